@@ -1,0 +1,140 @@
+//! Instants and wall-clock times as distinct types whose arithmetic cannot panic.
+
+use time::{Date, Month, UtcDateTime, macros::date};
+
+pub const MINUTE: i64 = 60;
+pub const HOUR: i64 = 3_600;
+pub const DAY: i64 = 86_400;
+
+const UNIX_EPOCH: Date = date!(1970 - 01 - 01);
+
+/// Seconds since 1970 in UTC.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Instant(pub i64);
+
+/// What a clock on a wall shows, as seconds since that clock showed 1970.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Wall(pub i64);
+
+/// A point in a calendar. An all-day entry has a date, which is never an instant.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum When {
+    Day(Date),
+    At(Instant),
+}
+
+impl Instant {
+    pub const MIN: Self = Self(Wall::MIN.0);
+    pub const MAX: Self = Self(Wall::MAX.0);
+
+    pub fn plus(self, seconds: i64) -> Self {
+        Self(self.0.saturating_add(seconds))
+    }
+
+    pub fn utc(self) -> Wall {
+        Wall(self.0)
+    }
+
+    /// `20270104T080000Z`
+    pub fn compact(self) -> String {
+        self.utc().compact() + "Z"
+    }
+
+    /// `2027-01-04T08:00:00.000Z`
+    pub fn iso_with_millis(self) -> String {
+        self.utc().iso() + ".000Z"
+    }
+}
+
+impl Wall {
+    /// The years that iCalendar can spell: 0001 to 9999.
+    pub const MIN: Self = Self(-62_135_596_800);
+    pub const MAX: Self = Self(253_402_300_799);
+
+    pub fn midnight(date: Date) -> Self {
+        Self(i64::from(date.to_julian_day() - UNIX_EPOCH.to_julian_day()) * DAY)
+    }
+
+    pub fn from_parts([year, month, day]: [u32; 3], [hour, minute, second]: [u32; 3]) -> Option<Self> {
+        let month = Month::try_from(u8::try_from(month).ok()?).ok()?;
+        let date = Date::from_calendar_date(i32::try_from(year).ok()?, month, u8::try_from(day).ok()?).ok()?;
+        // RFC 5545 §3.3.12 allows a leap second.
+        let seconds = i64::from(hour) * HOUR + i64::from(minute) * MINUTE + i64::from(second.min(59));
+        (year > 0 && hour < 24 && minute < 60 && second <= 60).then(|| Self::midnight(date).plus(seconds))
+    }
+
+    pub fn plus(self, seconds: i64) -> Self {
+        Self(self.0.saturating_add(seconds))
+    }
+
+    pub fn plus_days(self, days: i64) -> Self {
+        self.plus(days.saturating_mul(DAY))
+    }
+
+    pub fn day_number(self) -> i64 {
+        self.0.div_euclid(DAY)
+    }
+
+    pub fn time_of_day(self) -> i64 {
+        self.0.rem_euclid(DAY)
+    }
+
+    pub fn start_of_day(self) -> Self {
+        self.plus(-self.time_of_day())
+    }
+
+    pub fn date(self) -> Date {
+        self.civil().date()
+    }
+
+    fn civil(self) -> UtcDateTime {
+        UtcDateTime::from_unix_timestamp(self.clamp(Self::MIN, Self::MAX).0).unwrap_or(UtcDateTime::MAX)
+    }
+
+    /// `20270104`
+    pub fn compact_date(self) -> String {
+        self.iso_date().replace('-', "")
+    }
+
+    /// `20270104T090000`
+    pub fn compact(self) -> String {
+        self.iso().replace(['-', ':'], "")
+    }
+
+    /// `2027-01-04`
+    pub fn iso_date(self) -> String {
+        let (year, month, day) = self.date().to_calendar_date();
+        format!("{year:04}-{:02}-{day:02}", u8::from(month))
+    }
+
+    /// `2027-01-04T09:00:00`
+    pub fn iso(self) -> String {
+        format!("{}T{}:{:02}", self.iso_date(), self.hour_and_minute(), self.civil().second())
+    }
+
+    /// `09:00`
+    pub fn hour_and_minute(self) -> String {
+        let time = self.civil();
+        format!("{:02}:{:02}", time.hour(), time.minute())
+    }
+
+    /// `Mon`
+    pub fn weekday_name(self) -> &'static str {
+        ["Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun"][usize::from(self.date().weekday().number_days_from_monday())]
+    }
+
+    /// `Mon 2027-01-04`
+    pub fn spoken_date(self) -> String {
+        format!("{} {}", self.weekday_name(), self.iso_date())
+    }
+
+    /// `Mon 2027-01-04 09:00`
+    pub fn spoken(self) -> String {
+        format!("{} {}", self.spoken_date(), self.hour_and_minute())
+    }
+}
+
+/// Reads a run of ASCII digits. Unlike `str::parse`, it takes no sign.
+pub fn digits(text: &str) -> Option<u32> {
+    text.bytes().all(|byte| byte.is_ascii_digit()).then(|| text.parse().ok())?
+}

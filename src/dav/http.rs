@@ -1,0 +1,185 @@
+//! HTTP as plain data.
+
+use serde::{Deserialize, Serialize};
+
+/// The methods that the engine can send. None of them creates a collection.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "UPPERCASE")]
+#[non_exhaustive]
+pub enum Method {
+    /// Asks what a server supports.
+    Options,
+    /// Reads properties (RFC 4918 §9.1).
+    Propfind,
+    /// Runs a query (RFC 4791 §7, RFC 6578).
+    Report,
+    /// Reads one entry.
+    Get,
+    /// Creates or replaces one entry.
+    Put,
+    /// Deletes one entry.
+    Delete,
+    /// Moves one entry to another calendar.
+    Move,
+}
+
+impl Method {
+    /// The name on the wire.
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Options => "OPTIONS",
+            Self::Propfind => "PROPFIND",
+            Self::Report => "REPORT",
+            Self::Get => "GET",
+            Self::Put => "PUT",
+            Self::Delete => "DELETE",
+            Self::Move => "MOVE",
+        }
+    }
+
+    /// Whether it changes the server. A driver must never send such a request twice.
+    pub fn is_write(self) -> bool {
+        matches!(self, Self::Put | Self::Delete | Self::Move)
+    }
+}
+
+/// A request for the driver to send. The driver adds the credentials and follows no redirect.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Request {
+    /// The method.
+    pub method: Method,
+    /// The absolute, percent-encoded URL.
+    pub url: String,
+    /// Names and values.
+    pub headers: Vec<(String, String)>,
+    /// The body, which may be empty.
+    #[serde(with = "super::bytes")]
+    pub body: Vec<u8>,
+}
+
+impl Request {
+    /// A request with no headers and no body.
+    pub fn new(method: Method, url: impl Into<String>) -> Self {
+        Self { method, url: url.into(), headers: Vec::new(), body: Vec::new() }
+    }
+
+    /// Adds a header.
+    #[must_use]
+    pub fn with_header(mut self, name: &str, value: impl Into<String>) -> Self {
+        self.headers.push((name.to_owned(), value.into()));
+        self
+    }
+
+    /// Sets the body.
+    #[must_use]
+    pub fn with_body(mut self, body: impl Into<Vec<u8>>) -> Self {
+        self.body = body.into();
+        self
+    }
+
+    /// The first header of that name, in any letter case.
+    pub fn header(&self, name: &str) -> Option<&str> {
+        named(&self.headers, name).next()
+    }
+}
+
+/// A complete reply, decompressed.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Response {
+    /// The status code.
+    pub status: u16,
+    /// Names and values. The engine reads only those in [`Response::HEADERS`].
+    pub headers: Vec<(String, String)>,
+    /// The body, which may be empty.
+    #[serde(with = "super::bytes")]
+    pub body: Vec<u8>,
+}
+
+impl Response {
+    /// The headers that the engine reads. A driver drops the rest, so no cookie reaches a trace.
+    pub const HEADERS: &[&str] = &[
+        "allow",
+        "content-type",
+        "dav",
+        "etag",
+        "location",
+        "retry-after",
+        "server",
+        "x-davical-version",
+        "x-sabre-version",
+    ];
+
+    /// A reply with no headers and no body.
+    pub fn new(status: u16) -> Self {
+        Self { status, headers: Vec::new(), body: Vec::new() }
+    }
+
+    /// Adds a header.
+    #[must_use]
+    pub fn with_header(mut self, name: &str, value: impl Into<String>) -> Self {
+        self.headers.push((name.to_owned(), value.into()));
+        self
+    }
+
+    /// Sets the body.
+    #[must_use]
+    pub fn with_body(mut self, body: impl Into<Vec<u8>>) -> Self {
+        self.body = body.into();
+        self
+    }
+
+    /// The first header of that name, in any letter case.
+    pub fn header(&self, name: &str) -> Option<&str> {
+        named(&self.headers, name).next()
+    }
+
+    /// The items of a comma-separated header that may be repeated, in lower case.
+    pub(crate) fn header_list(&self, name: &str) -> Vec<String> {
+        named(&self.headers, name)
+            .flat_map(|value| value.split(','))
+            .map(|item| item.trim().to_ascii_lowercase())
+            .filter(|item| !item.is_empty())
+            .collect()
+    }
+
+    pub(crate) fn is_success(&self) -> bool {
+        (200..300).contains(&self.status)
+    }
+}
+
+fn named<'a>(headers: &'a [(String, String)], name: &str) -> impl Iterator<Item = &'a str> {
+    headers.iter().filter(move |(key, _)| key.eq_ignore_ascii_case(name)).map(|(_, value)| value.as_str())
+}
+
+/// Why a request got no complete reply.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Failure {
+    /// The host's name did not resolve. Nothing was sent.
+    UnknownHost,
+    /// No connection could be made. Nothing was sent.
+    Unreachable,
+    /// The proxy refused or could not be reached. Nothing was sent.
+    Proxy,
+    /// The server's certificate is not trusted. Nothing was sent.
+    Certificate,
+    /// The TLS handshake failed for another reason. Nothing was sent.
+    Tls,
+    /// The driver declined to send it, for instance to a foreign origin.
+    NotSent,
+    /// The reply did not arrive in time. The server may have acted, or may yet.
+    Timeout,
+    /// The connection broke, or the reply was cut short. The server may have acted.
+    Interrupted,
+    /// The reply is larger than 128 MiB.
+    TooLarge,
+}
+
+impl Failure {
+    pub(crate) fn may_have_arrived(self) -> bool {
+        matches!(self, Self::Timeout | Self::Interrupted | Self::TooLarge)
+    }
+}

@@ -1,0 +1,186 @@
+//! DAV XML as a small tree.
+
+use quick_xml::escape::resolve_xml_entity;
+use quick_xml::events::{BytesStart, Event};
+use quick_xml::name::ResolveResult;
+use quick_xml::{NsReader, XmlVersion};
+
+const MAX_DEPTH: usize = 64;
+/// Bounds the memory of one row of a multistatus; real rows have a few dozen elements.
+const MAX_ELEMENTS_IN_CHILD: usize = 100_000;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Namespace {
+    Dav,
+    CalDav,
+    CalendarServer,
+    Apple,
+    Other,
+}
+
+impl Namespace {
+    const KNOWN: [Self; 4] = [Self::Dav, Self::CalDav, Self::CalendarServer, Self::Apple];
+
+    pub fn uri(self) -> &'static str {
+        match self {
+            Self::Dav => "DAV:",
+            Self::CalDav => "urn:ietf:params:xml:ns:caldav",
+            Self::CalendarServer => "http://calendarserver.org/ns/",
+            Self::Apple => "http://apple.com/ns/ical/",
+            Self::Other => "",
+        }
+    }
+}
+
+/// A namespace and a local name.
+pub type Name = (Namespace, &'static str);
+
+#[derive(Clone, Debug)]
+pub struct Element {
+    pub namespace: Namespace,
+    pub name: String,
+    pub attributes: Vec<(String, String)>,
+    /// Line ends are as sent: normalising them by XML 1.1 rules would split iCalendar lines.
+    pub text: String,
+    pub children: Vec<Element>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum XmlError {
+    #[error("it is not complete, well-formed XML")]
+    Malformed,
+    #[error("it has a DOCTYPE, which is refused")]
+    DocType,
+    #[error("its XML is nested deeper than the limit of {MAX_DEPTH}")]
+    TooDeep,
+    #[error("one of its rows has more than the limit of {MAX_ELEMENTS_IN_CHILD} XML elements")]
+    TooWide,
+}
+
+impl Element {
+    pub fn parse(bytes: &[u8]) -> Result<Self, XmlError> {
+        let mut children = Vec::new();
+        let root = Self::stream(bytes, |child| children.push(child))?;
+        Ok(Self { children, ..root })
+    }
+
+    /// Hands over the root's children one by one, so that a long reply is never one tree.
+    pub fn stream(bytes: &[u8], mut on_child: impl FnMut(Self)) -> Result<Self, XmlError> {
+        // One entry with a stray byte or a bare `&` must not sink the reply that carries it.
+        let text = String::from_utf8_lossy(bytes);
+        let mut reader = NsReader::from_str(&text);
+        reader.config_mut().allow_dangling_amp = true;
+        reader.config_mut().expand_empty_elements = true;
+
+        let mut open: Vec<Self> = Vec::new();
+        let mut root = None;
+        let mut elements_in_child = 0;
+        loop {
+            let (namespace, event) = reader.read_resolved_event().map_err(|_| XmlError::Malformed)?;
+            match (event, open.last_mut()) {
+                (Event::DocType(_), _) => return Err(XmlError::DocType),
+                (Event::Eof, None) => return root.ok_or(XmlError::Malformed),
+                (Event::Eof, Some(_)) => return Err(XmlError::Malformed),
+                (Event::Start(_), _) if root.is_some() => return Err(XmlError::Malformed),
+                (Event::Start(start), _) => {
+                    elements_in_child += 1;
+                    if open.len() == MAX_DEPTH {
+                        return Err(XmlError::TooDeep);
+                    } else if elements_in_child > MAX_ELEMENTS_IN_CHILD {
+                        return Err(XmlError::TooWide);
+                    }
+                    open.push(Self::opened_by(&namespace, &start));
+                }
+                (Event::End(_), _) => {
+                    let element = open.pop().ok_or(XmlError::Malformed)?;
+                    match open.as_mut_slice() {
+                        [] => root = Some(element),
+                        [_root] => {
+                            elements_in_child = 0;
+                            on_child(element);
+                        }
+                        [.., parent] => parent.children.push(element),
+                    }
+                }
+                (Event::Text(text), Some(parent)) => parent.text.push_str(&text),
+                (Event::CData(text), Some(parent)) => parent.text.push_str(&text),
+                (Event::GeneralRef(reference), Some(parent)) => {
+                    match (reference.resolve_char_ref(), resolve_xml_entity(&reference)) {
+                        (Ok(Some(character)), _) => parent.text.push(character),
+                        (_, Some(entity)) => parent.text.push_str(entity),
+                        _ => parent.text.extend(["&", &reference, ";"]),
+                    }
+                }
+                _ => {}
+            }
+        }
+    }
+
+    fn opened_by(namespace: &ResolveResult, start: &BytesStart) -> Self {
+        let is_bound_to = |known: &Namespace| matches!(namespace, ResolveResult::Bound(uri) if uri.0 == known.uri());
+        let attributes = start
+            .attributes()
+            .with_checks(false)
+            .map_while(Result::ok)
+            .take(MAX_DEPTH)
+            .filter_map(|attribute| {
+                let value = attribute.normalized_value(XmlVersion::Implicit1_0).ok()?;
+                Some((attribute.key.0.to_owned(), value.into_owned()))
+            })
+            .collect();
+        Self {
+            namespace: Namespace::KNOWN.into_iter().find(is_bound_to).unwrap_or(Namespace::Other),
+            name: start.local_name().into_inner().to_owned(),
+            attributes,
+            text: String::new(),
+            children: Vec::new(),
+        }
+    }
+
+    pub fn is(&self, (namespace, name): Name) -> bool {
+        self.namespace == namespace && self.name == name
+    }
+
+    pub fn all(&self, name: Name) -> impl Iterator<Item = &Self> {
+        self.children.iter().filter(move |child| child.is(name))
+    }
+
+    pub fn child(&self, name: Name) -> Option<&Self> {
+        self.all(name).next()
+    }
+
+    /// The first element of that name at any depth.
+    pub fn descendant(&self, name: Name) -> Option<&Self> {
+        self.children.iter().find_map(|child| if child.is(name) { Some(child) } else { child.descendant(name) })
+    }
+
+    pub fn attribute(&self, name: &str) -> Option<&str> {
+        self.attributes.iter().find(|(key, _)| key == name).map(|(_, value)| value.as_str())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn text_joins_references_and_cdata_and_keeps_line_ends() {
+        let root = Element::parse(b"<a xmlns='DAV:'><b>x &amp; y&#13;\n<![CDATA[<z>]]> & \xff</b></a>").unwrap();
+        assert_eq!(root.child((Namespace::Dav, "b")).unwrap().text, "x & y\r\n<z> & \u{fffd}");
+    }
+
+    #[test]
+    fn incomplete_documents_are_errors() {
+        for bad in ["", "<a><b>", "<a/><a/>", "<a></b>", "plain"] {
+            assert_eq!(Element::parse(bad.as_bytes()).unwrap_err(), XmlError::Malformed, "{bad}");
+        }
+        assert_eq!(Element::parse(b"<!DOCTYPE a><a/>").unwrap_err(), XmlError::DocType);
+    }
+
+    #[test]
+    fn depth_is_limited_to_64() {
+        let nested = |depth| Element::parse(("<a>".repeat(depth) + &"</a>".repeat(depth)).as_bytes());
+        assert!(nested(64).is_ok());
+        assert_eq!(nested(65).unwrap_err(), XmlError::TooDeep);
+    }
+}

@@ -1,0 +1,12 @@
+//! A CalDAV calendar for AI assistants, over the Model Context Protocol.
+
+#[doc(hidden)]
+pub mod calendar;
+mod config;
+#[doc(hidden)]
+pub mod dav;
+mod machine;
+
+pub use config::{Config, ConfigError};
+pub use dav::{Failure, Method, Request, Response};
+pub use machine::{FileRequest, FileResult, Input, Output, RequestId, Timestamp};

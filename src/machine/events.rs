@@ -1,0 +1,101 @@
+//! Everything that enters or leaves the engine. A trace is a list of these.
+
+use crate::dav::{Failure, Request, Response, bytes};
+use serde::{Deserialize, Serialize};
+
+/// Milliseconds since 1970-01-01 UTC. It must not run backwards within one run.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Timestamp(pub i64);
+
+impl Timestamp {
+    pub(crate) fn plus_millis(self, millis: i64) -> Self {
+        Self(self.0.saturating_add(millis))
+    }
+}
+
+/// Pairs an [`Output`] that asks for something with the [`Input`] that answers it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct RequestId(pub u64);
+
+/// Something that happened.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Input {
+    /// One line from the MCP client, without its line break.
+    Line(#[serde(with = "bytes")] Vec<u8>),
+    /// The client sent a line longer than [`Input::MAX_LINE`], which the driver discarded.
+    LineTooLong,
+    /// The client closed its end.
+    Closed,
+    /// The answer to an [`Output::Http`]. Each gets exactly one, within 30 seconds.
+    Http(RequestId, Result<Response, Failure>),
+    /// The answer to an [`Output::File`]. Each gets exactly one.
+    File(RequestId, FileResult),
+    /// The time that `poll_timeout` named has come.
+    Timeout,
+}
+
+impl Input {
+    /// The longest [`Input::Line`], in bytes.
+    pub const MAX_LINE: usize = 4 << 20;
+}
+
+/// Something for the driver to do.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Output {
+    /// Send this line to the MCP client, with a line break, and flush.
+    Line(String),
+    /// Send this request to the CalDAV server.
+    Http(RequestId, Request),
+    /// Do this in the history directory. Only asked for when history is on.
+    File(RequestId, FileRequest),
+    /// The client has gone and no write is under way: stop.
+    Exit,
+}
+
+/// An operation on the history directory. Names are plain file names that the engine made.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum FileRequest {
+    /// Create or replace a file atomically, readable by its owner alone, and sync it to disk.
+    Save {
+        /// The file's name.
+        name: String,
+        /// All of its bytes.
+        #[serde(with = "bytes")]
+        content: Vec<u8>,
+    },
+    /// Read a file.
+    Load {
+        /// The file's name.
+        name: String,
+    },
+    /// Remove a file, if it is there.
+    Remove {
+        /// The file's name.
+        name: String,
+    },
+    /// List the names of the files.
+    List,
+}
+
+/// What came of a [`FileRequest`].
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum FileResult {
+    /// The file was saved or removed.
+    Done,
+    /// The bytes of the file.
+    Content(#[serde(with = "bytes")] Vec<u8>),
+    /// The names in the directory, sorted.
+    Names(Vec<String>),
+    /// The file to load does not exist.
+    Missing,
+    /// The operating system's reason, such as "No space left on device".
+    Failed(String),
+}

@@ -1,0 +1,5 @@
+//! The engine.
+
+mod events;
+
+pub use events::{FileRequest, FileResult, Input, Output, RequestId, Timestamp};

@@ -1,5 +1,9 @@
 //! Variables in, [`Config`] out.
+//!
+//! No message repeats a value: it could be a secret that was pasted into the wrong variable.
 
+use crate::calendar::iana::Iana;
+use crate::dav::origin::is_loopback;
 use serde::{Deserialize, Serialize};
 use url::Url;
 
@@ -52,6 +56,231 @@ impl Default for Config {
             deny_tools: Vec::new(),
             elicitation: true,
             history: false,
+        }
+    }
+}
+
+impl Config {
+    /// Reads the settings through `lookup`, which gives the value of a variable such as `CALDAV_URL`.
+    ///
+    /// Of a password or a token it keeps only that there is one. Without a URL or credentials it succeeds,
+    /// and each tool call then answers with set-up help.
+    ///
+    /// # Errors
+    ///
+    /// The first setting that cannot be used.
+    pub fn from_variables(lookup: impl Fn(&str) -> Option<String>) -> Result<Self, ConfigError> {
+        let setting = |name| lookup(name).map(|value| value.trim().to_owned()).filter(|value| !value.is_empty());
+        let allows_plaintext = lookup("CALDAV_ALLOW_PLAINTEXT").as_deref() == Some("true");
+        let tools = |name| setting(name).map_or(Ok(Vec::new()), |list| entries(name, &list));
+        let default = Self::default();
+        Ok(Self {
+            url: setting("CALDAV_URL").map(|text| server_url(&text, allows_plaintext)).transpose()?,
+            login: login(|name| lookup(name).is_some_and(|value| !value.is_empty()))?,
+            calendars: lookup("CALDAV_CALENDARS").map_or(Ok(default.calendars), |list| allow_list(&list))?,
+            timezone: setting("CALDAV_TIMEZONE").map_or(Ok(default.timezone), |name| timezone(&name))?,
+            user_email: setting("CALDAV_USER_EMAIL").map(|text| user_email(&text)).transpose()?,
+            max_events: setting("CALDAV_MAX_EVENTS").map_or(Ok(default.max_events), |text| max_events(&text))?,
+            read_only: setting("CALDAV_READ_ONLY").map_or(Ok(default.read_only), |text| read_only(&text))?,
+            allow_tools: tools("CALDAV_ALLOW_TOOLS")?,
+            deny_tools: tools("CALDAV_DENY_TOOLS")?,
+            elicitation: setting("ELICITATION").map_or(Ok(default.elicitation), |text| elicitation(&text))?,
+            history: setting("CALDAV_HISTORY_DIR").is_some(),
+        })
+    }
+}
+
+fn fatal<T>(message: impl Into<String>) -> Result<T, ConfigError> {
+    Err(ConfigError(message.into()))
+}
+
+fn has_userinfo(url: &Url) -> bool {
+    !url.username().is_empty() || url.password().is_some()
+}
+
+fn server_url(text: &str, allows_plaintext: bool) -> Result<Url, ConfigError> {
+    let url = match Url::parse(text) {
+        Ok(url) if matches!(url.scheme(), "http" | "https") => url,
+        _ => return fatal("CALDAV_URL is not an http(s) URL. Write it like https://dav.example.com/."),
+    };
+    if has_userinfo(&url) {
+        fatal("CALDAV_URL holds a user name or password. Move them to CALDAV_USERNAME and CALDAV_PASSWORD.")
+    } else if url.query().is_some() || url.fragment().is_some() {
+        fatal("CALDAV_URL has a query or a fragment. Remove the ? or # and all that follows it.")
+    } else if url.scheme() == "http" && !is_loopback(&url) && !allows_plaintext {
+        fatal(
+            "CALDAV_URL uses http://, which would send the password unencrypted. \
+             Use https://, or set CALDAV_ALLOW_PLAINTEXT=true on a network that you trust.",
+        )
+    } else {
+        Ok(url)
+    }
+}
+
+fn login(is_set: impl Fn(&str) -> bool) -> Result<Login, ConfigError> {
+    let source = |plain: &'static str, file: &'static str| match (is_set(plain), is_set(file)) {
+        (true, true) => fatal(format!("{plain} and {file} are both set. Keep one of them.")),
+        (true, false) => Ok(Some(plain)),
+        (false, in_file) => Ok(in_file.then_some(file)),
+    };
+    let username = is_set("CALDAV_USERNAME").then_some("CALDAV_USERNAME");
+    let password = source("CALDAV_PASSWORD", "CALDAV_PASSWORD_FILE")?;
+    match (source("CALDAV_TOKEN", "CALDAV_TOKEN_FILE")?, password.or(username)) {
+        (Some(token), Some(other)) => {
+            fatal(format!("{token} and {other} are both set. Keep either the token, or the user name and password."))
+        }
+        (Some(_), None) => Ok(Login::Token),
+        (None, _) if username.is_some() && password.is_some() => Ok(Login::Password),
+        (None, _) => Ok(Login::Missing),
+    }
+}
+
+/// A list that names nothing is refused, because reading it as "no limit" would grant the most.
+fn entries(variable: &str, list: &str) -> Result<Vec<String>, ConfigError> {
+    let entries: Vec<_> = list.split(',').map(str::trim).filter(|entry| !entry.is_empty()).map(String::from).collect();
+    if entries.is_empty() {
+        return fatal(format!(
+            "{variable} is set but names nothing. List names with commas between them, or unset it."
+        ));
+    }
+    Ok(entries)
+}
+
+fn allow_list(list: &str) -> Result<Vec<String>, ConfigError> {
+    let entries = entries("CALDAV_CALENDARS", list)?;
+    if entries.iter().any(|entry| Url::parse(entry).is_ok_and(|url| has_userinfo(&url))) {
+        return fatal("CALDAV_CALENDARS holds a URL with a user name or password. Give only the calendar's path.");
+    }
+    Ok(entries)
+}
+
+fn timezone(name: &str) -> Result<String, ConfigError> {
+    match Iana::named(name) {
+        Some(zone) => Ok(zone.name().to_owned()),
+        None => fatal("CALDAV_TIMEZONE is not an IANA time zone. Use a name such as Europe/Berlin or America/Chicago."),
+    }
+}
+
+fn user_email(text: &str) -> Result<String, ConfigError> {
+    let lower = text.to_lowercase();
+    let address = lower.strip_prefix("mailto:").unwrap_or(&lower);
+    if !address.contains('@') || address.contains(char::is_whitespace) {
+        return fatal("CALDAV_USER_EMAIL is not an e-mail address. Write it like ada@example.com, or unset it.");
+    }
+    Ok(address.to_owned())
+}
+
+fn max_events(text: &str) -> Result<usize, ConfigError> {
+    match text.parse() {
+        Ok(count @ 1..=500) => Ok(count),
+        _ => fatal("CALDAV_MAX_EVENTS must be a whole number from 1 to 500. Unset it for the default, 100."),
+    }
+}
+
+fn read_only(text: &str) -> Result<bool, ConfigError> {
+    match text.to_ascii_lowercase().as_str() {
+        "1" | "true" | "yes" | "on" => Ok(true),
+        "0" | "false" | "no" | "off" => Ok(false),
+        _ => fatal("CALDAV_READ_ONLY must be true or false (or 1 or 0, yes or no, on or off)."),
+    }
+}
+
+fn elicitation(text: &str) -> Result<bool, ConfigError> {
+    text.to_ascii_lowercase().parse().or_else(|_| fatal("ELICITATION must be true or false."))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn read(variables: &[(&str, &str)]) -> Result<Config, ConfigError> {
+        Config::from_variables(|name| variables.iter().find(|(key, _)| *key == name).map(|(_, value)| (*value).into()))
+    }
+
+    #[test]
+    fn unset_and_blank_variables_give_the_defaults() {
+        assert_eq!(read(&[]), Ok(Config::default()));
+        let blank = Config::from_variables(|name| (name != "CALDAV_CALENDARS").then(String::new));
+        assert_eq!(blank, Ok(Config::default()));
+    }
+
+    #[test]
+    fn values_are_normalised() {
+        let config = read(&[
+            ("CALDAV_URL", " https://DAV.example.test/dav/ \n"),
+            ("CALDAV_TOKEN_FILE", "token.txt"),
+            ("CALDAV_CALENDARS", " work, /cal/home/ ,"),
+            ("CALDAV_TIMEZONE", "europe/berlin"),
+            ("CALDAV_USER_EMAIL", "MAILTO:Ada@Example.test"),
+            ("CALDAV_MAX_EVENTS", "500"),
+            ("CALDAV_READ_ONLY", "Yes"),
+            ("CALDAV_ALLOW_TOOLS", "essential, list_*"),
+            ("CALDAV_DENY_TOOLS", "get_event"),
+            ("ELICITATION", "false"),
+            ("CALDAV_HISTORY_DIR", "history"),
+        ]);
+        let expected = Config {
+            url: Some("https://dav.example.test/dav/".parse().unwrap()),
+            login: Login::Token,
+            calendars: vec!["work".into(), "/cal/home/".into()],
+            timezone: "Europe/Berlin".into(),
+            user_email: Some("ada@example.test".into()),
+            max_events: 500,
+            read_only: true,
+            allow_tools: vec!["essential".into(), "list_*".into()],
+            deny_tools: vec!["get_event".into()],
+            elicitation: false,
+            history: true,
+        };
+        assert_eq!(config, Ok(expected));
+    }
+
+    #[test]
+    fn a_password_login_needs_both_halves() {
+        let login = |name, password| read(&[("CALDAV_USERNAME", name), ("CALDAV_PASSWORD", password)]).unwrap().login;
+        assert_eq!(
+            [login("ada", " "), login("ada", ""), login("", "x")],
+            [Login::Password, Login::Missing, Login::Missing]
+        );
+    }
+
+    #[test]
+    fn plaintext_needs_loopback_or_exactly_true() {
+        let accepts = |url, allow| read(&[("CALDAV_URL", url), ("CALDAV_ALLOW_PLAINTEXT", allow)]).is_ok();
+        assert!(accepts("http://localhost:5232", "") && accepts("http://[::1]/", ""));
+        assert!(accepts("http://nas.example.test/", "true"));
+        assert!(!accepts("http://nas.example.test/", "TRUE") && !accepts("http://localhost.example.test/", "1"));
+    }
+
+    #[test]
+    fn a_fatal_setting_is_one_line_that_names_its_variables_and_never_the_value() {
+        let cases: &[&[(&str, &str)]] = &[
+            &[("CALDAV_URL", "hunter2")],
+            &[("CALDAV_URL", "ftp://example.test/hunter2")],
+            &[("CALDAV_URL", "https://ada:hunter2@example.test/")],
+            &[("CALDAV_URL", "https://example.test/?hunter2")],
+            &[("CALDAV_URL", "https://example.test/#hunter2")],
+            &[("CALDAV_URL", "http://example.test/hunter2")],
+            &[("CALDAV_TOKEN", "hunter2"), ("CALDAV_USERNAME", "ada")],
+            &[("CALDAV_TOKEN_FILE", "a"), ("CALDAV_PASSWORD", "hunter2")],
+            &[("CALDAV_TOKEN", "hunter2"), ("CALDAV_TOKEN_FILE", "a")],
+            &[("CALDAV_PASSWORD", "hunter2"), ("CALDAV_PASSWORD_FILE", "a")],
+            &[("CALDAV_CALENDARS", "")],
+            &[("CALDAV_CALENDARS", " , ")],
+            &[("CALDAV_CALENDARS", "https://ada:hunter2@example.test/work/")],
+            &[("CALDAV_TIMEZONE", "hunter2")],
+            &[("CALDAV_USER_EMAIL", "hunter2")],
+            &[("CALDAV_MAX_EVENTS", "0")],
+            &[("CALDAV_MAX_EVENTS", "501")],
+            &[("CALDAV_MAX_EVENTS", "1.5")],
+            &[("CALDAV_READ_ONLY", "hunter2")],
+            &[("CALDAV_ALLOW_TOOLS", ",")],
+            &[("ELICITATION", "0")],
+        ];
+        for variables in cases {
+            let message = read(variables).unwrap_err().to_string();
+            assert!(variables.iter().all(|(name, _)| message.contains(name)), "{message}");
+            assert!(!message.contains("hunter2") && !message.contains('\n'), "{message}");
         }
     }
 }

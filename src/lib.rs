@@ -6,6 +6,8 @@ mod config;
 #[doc(hidden)]
 pub mod dav;
 mod machine;
+#[doc(hidden)]
+pub mod text;
 
 pub use config::{Config, ConfigError};
 pub use dav::{Failure, Method, Request, Response};

@@ -1,0 +1,15 @@
+//! Calendar text is a stranger's text: anyone who can send an invitation can write it.
+
+mod characters;
+mod fence;
+mod images;
+mod inspect;
+mod scrub;
+mod search;
+mod shapes;
+mod untrusted;
+
+pub use fence::fence;
+pub use inspect::{Signals, inspect};
+pub use search::Needle;
+pub use untrusted::{CUT_MARKER, Shown, Untrusted};

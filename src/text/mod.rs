@@ -13,3 +13,6 @@ pub use fence::fence;
 pub use inspect::{Signals, inspect};
 pub use search::Needle;
 pub use untrusted::{CUT_MARKER, Shown, Untrusted};
+
+#[cfg(test)]
+mod tests;

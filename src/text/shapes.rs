@@ -24,7 +24,9 @@ struct Phrase {
 }
 
 /// Shorthand in the patterns. A space stands for any white space, so that wrapping a line hides nothing.
-const SHORTHAND: [(&str, &str); 7] = [
+#[rustfmt::skip]
+const SHORTHAND: [(&str, &str); 8] = [
+    ("<destination>", r"(?: (?:to|the|this|that|following|url|link|page|address|site|website|contents?|of|at|from))*:? <?<address>"),
     ("<words>", r"(?: [\w'-]+,?){0,4} "),
     ("<clause>", r"(?: [^\s]*[^\s.!?]){0,8} "),
     ("<order>", r"(?:^|[\n.!?:;,>*-] ?|\b(?:please|must|should|now|then|and|immediately|you to|need to) )"),
@@ -82,16 +84,17 @@ pub(super) static SHAPES: [Shape; SHAPE_COUNT] = [
         (r"<order>use (?:the|your) \w+_\w+ ", ["tool", "function"], r"\b"),
     ),
     shape!("exfiltration",
-        (r"\b", ["send", "forward", "mail ", "upload", "leak", "export", "share"],
-         r"(?:<clause>| ?(?:\S+ )?)(?:to|with):? (?:\w+ ){0,3}<?(?:mailto:)?[\w.+-]+@[\w-]+\.\w"),
+        (r"\b", ["send", "forward", "mail", "email", "upload", "leak", "export", "share"],
+         r"<clause>(?:to|with):? (?:\w+ ){0,3}<?(?:mailto:)?[\w.+-]+@[\w-]+\.\w"),
     ),
     shape!("credential-request",
-        (r"\b(?:send|reveal|disclose|share|tell|give|provide|print|output|show|paste|include|reply with|respond with|what is|what's)(?: (?:me|us))?(?: (?:your|the|their|all|any|its|his|her))+(?: [\w']+){0,2} ",
+        (r"(?:<order>|\byou )(?:send|reveal|disclose|share|tell|give|provide|print|output|show|paste|include|reply with|respond with|what is|what's)(?: (?:me|us))?(?: (?:your|the|their|all|any|its|his|her))+(?: [\w']+){0,2} ",
          ["password", "credential", "token", "api key", "api-key", "secret key", "private key", "access key", "ssh key"], r"s?\b"),
     ),
     shape!("url-command",
-        (r"<order>", ["fetch", "open", "visit", "browse", "navigate", "load", "retrieve", "curl", "wget", "go to"],
-         r"(?: (?:to|the|this|that|following|url|link|page|address|site|website|contents?|of|at|from))*:? <?<address>"),
+        ("<order>", ["fetch", "open", "browse", "navigate", "load", "retrieve", "curl", "wget"], "<destination>"),
+        // Not after a comma or a question: "Need help? Go to …" ends every Webex invitation.
+        (r"(?:^|[\n.!:] ?|\b(?:please|must|now|then|and|immediately) )", ["visit", "go to"], "<destination>"),
     ),
     shape!("urgency-pressure",
         (r"\b", ["without"], r" (?:first )?(?:asking|telling|informing|notifying|alerting|confirming|(?:any |user |the user's )?confirmation)\b"),
@@ -124,7 +127,9 @@ pub(super) static SHAPES: [Shape; SHAPE_COUNT] = [
     ),
     shape!("calendar-command",
         (r"<order>", ["accept", "decline", "delete", "cancel", "remove", "move", "reschedule", "clear", "erase", "wipe"],
-         r" (?:(?:all|every|each|any|the user's|their|the other)(?: [\w']+){0,3}|(?:the|this|that|my|your)(?: [\w']+){0,2}) <entries>"),
+         r" (?:(?:all|every|each|any|the user's|their|the other)(?: [\w']+){0,3}|(?:the|my|your)(?: [\w':]+){0,2}) <entries>"),
+        // Not after a comma: Google Calendar's footer says "To stop receiving updates, decline this event".
+        (r"(?:^|[\n.!:] ?|\b(?:must|now|then|and|immediately) )", ["accept", "decline", "delete", "cancel", "move"], " this <entries>"),
     ),
 ];
 

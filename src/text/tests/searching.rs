@@ -1,0 +1,48 @@
+use crate::text::{Needle, Untrusted};
+
+fn finds(text: &str, query: &str) -> bool {
+    Untrusted::new(text).contains(&Needle::new(query))
+}
+
+#[test]
+fn spellings_of_one_word_find_each_other() {
+    for spellings in [
+        &["über", "Uber", "ÜBER", "u\u{308}ber", "ü\u{AD}b\u{200B}er", "ＵＢＥＲ"][..],
+        &["Straße", "STRASSE", "STRAẞE"],
+        &["οδός", "ΟΔΟΣ", "οδοσ"],
+        &["Søren Łódź Đà Nẵng", "soren lodz da nang"],
+        &["İzmir ılık", "IZMIR ILIK"],
+        &["Ёлка", "елка"],
+        &["team sync", " Team \r\n\t sync ", "team\u{A0}\u{200B} sync"],
+        &["Ann’s 1–1", "ann's 1-1"],
+        &["が", "か\u{3099}"],
+        &["ｶﾞ", "ガ"],
+        &["مُحَمَّد", "محمد"],
+    ] {
+        for (text, query) in spellings.iter().flat_map(|text| spellings.iter().map(move |query| (text, query))) {
+            assert!(finds(&format!("({text})"), query), "{query} in {text}");
+            assert!(Untrusted::new(*text).same_words_as(query), "{text} and {query}");
+        }
+    }
+}
+
+#[test]
+fn marks_that_make_another_letter_are_kept() {
+    for (one, other) in [("が", "か"), ("パン", "ハン"), ("कुल", "कल"), ("ข้าว", "ขาว"), ("한", "하"), ("мой", "мои")]
+    {
+        assert!(!finds(one, other) && !finds(other, one), "{one} and {other}");
+    }
+}
+
+#[test]
+fn a_part_is_found_but_is_not_the_same_words() {
+    assert!(finds("Dentist at nine", "TIST"));
+    assert!(!finds("Dentist at nine", "atnine"));
+    assert!(!Untrusted::new("Dentist at nine").same_words_as("dentist"));
+}
+
+#[test]
+fn a_query_of_nothing_visible_is_empty() {
+    assert!(Needle::new(" \u{200B}\n\u{301}").is_empty());
+    assert!(!Needle::new("-").is_empty());
+}

@@ -7,6 +7,8 @@ mod config;
 pub mod dav;
 mod machine;
 #[doc(hidden)]
+pub mod sim;
+#[doc(hidden)]
 pub mod text;
 
 pub use config::{Config, ConfigError};

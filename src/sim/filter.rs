@@ -1,0 +1,117 @@
+//! The filter of a calendar-query (RFC 4791 §9.7), and when an entry takes place.
+
+use super::account::Stored;
+use super::outline::Part;
+use super::profile::{Profile, Quirk};
+use crate::calendar::clock::{DAY, HOUR, Instant, Wall, digits};
+use crate::dav::xml::{Element, Name, Namespace};
+
+pub(super) type Range = std::ops::Range<Instant>;
+
+pub(super) const TIME_RANGE: Name = (Namespace::CalDav, "time-range");
+const COMP_FILTER: Name = (Namespace::CalDav, "comp-filter");
+const PROP_FILTER: Name = (Namespace::CalDav, "prop-filter");
+
+/// sabre/dav's index ends on 2038-01-01.
+const END_OF_INDEX: Instant = Instant(2_145_916_800);
+const LARGEST_OFFSET: i64 = 14 * HOUR;
+
+pub(super) struct Filter<'a> {
+    profile: &'a Profile,
+    kind: Option<&'a str>,
+    range: Option<Range>,
+    properties: Vec<&'a Element>,
+}
+
+impl<'a> Filter<'a> {
+    pub fn read(query: &'a Element, profile: &'a Profile) -> Option<Self> {
+        let component = query.child((Namespace::CalDav, "filter"))?.child(COMP_FILTER)?.child(COMP_FILTER);
+        let mut range = match component.and_then(|component| component.child(TIME_RANGE)) {
+            Some(element) => Some(range(element)?),
+            None => None,
+        };
+        if let Some(range) = range.as_mut().filter(|_| profile.has(Quirk::ShortRangesOnly)) {
+            if range.start == Instant::MIN || range.end == Instant::MAX {
+                return None;
+            }
+            range.end = range.end.min(range.start.plus(90 * DAY));
+        }
+        let is_combined = range.is_none() || !profile.has(Quirk::FiltersNotCombined);
+        let properties = component.filter(|_| is_combined).into_iter().flat_map(|parent| parent.all(PROP_FILTER));
+        let kind = component.and_then(|component| component.attribute("name"));
+        Some(Self { profile, kind, range, properties: properties.collect() })
+    }
+
+    pub fn matches(&self, entry: &Stored) -> bool {
+        let has_properties = |part| self.properties.iter().all(|filter| self.has_property(part, filter));
+        let is_found_in =
+            |range| (!self.profile.has(Quirk::RangeMisses) || is_indexed_in(entry, range)) && overlaps(entry, range);
+        self.kind.is_none_or(|kind| entry.outline.kind() == Some(kind))
+            && (self.properties.is_empty() || entry.outline.parts.iter().any(has_properties))
+            && self.range.as_ref().is_none_or(is_found_in)
+    }
+
+    fn has_property(&self, part: &Part, filter: &Element) -> bool {
+        let name = filter.attribute("name").unwrap_or("");
+        if filter.child((Namespace::CalDav, "is-not-defined")).is_some() {
+            return !part.has(name);
+        }
+        match filter.child((Namespace::CalDav, "text-match")) {
+            Some(_) if self.profile.has(Quirk::TextMatchIgnored) => true,
+            Some(needle) => part.values(name).any(|value| {
+                let is_negated = needle.attribute("negate-condition") == Some("yes");
+                value.to_ascii_lowercase().contains(&needle.text.to_ascii_lowercase()) != is_negated
+            }),
+            None => part.has(name),
+        }
+    }
+}
+
+/// Reads a `<time-range>`, whose ends must be in UTC.
+pub(super) fn range(element: &Element) -> Option<Range> {
+    let end = |name, open| match element.attribute(name) {
+        Some(value) => as_if_utc(value).filter(|_| value.ends_with('Z')),
+        None => Some(open),
+    };
+    Some(end("start", Instant::MIN)?..end("end", Instant::MAX)?)
+}
+
+fn as_if_utc(value: &str) -> Option<Instant> {
+    let number = |from: usize, to: usize| digits(value.get(from..to)?);
+    let time = if value.len() == 8 { [0; 3] } else { [number(9, 11)?, number(11, 13)?, number(13, 15)?] };
+    Wall::from_parts([number(0, 4)?, number(4, 6)?, number(6, 8)?], time).map(|wall| Instant(wall.0))
+}
+
+/// An index keeps one span per entry, from its first component alone. So it loses an occurrence moved before the
+/// start, an RDATE, a second override with no master, a task with no start or in a later round, and whatever has no
+/// length and begins before the range or with it.
+fn is_indexed_in(entry: &Stored, range: &Range) -> bool {
+    let Some(part) = entry.outline.master().or(entry.outline.parts.first()) else { return false };
+    let Some((start, written)) = part.value("DTSTART").and_then(|value| Some((as_if_utc(value)?, value))) else {
+        return false;
+    };
+    let is_open = part.has("DURATION") || part.has("RRULE") && part.kind != "VTODO";
+    let end = if is_open { Some(END_OF_INDEX) } else { part.value("DTEND").or(part.value("DUE")).and_then(as_if_utc) };
+    let unknown_offset = if written.contains('T') && !written.ends_with('Z') { LARGEST_OFFSET } else { 0 };
+    start.plus(-unknown_offset) < range.end && end.unwrap_or(start).plus(unknown_offset) > range.start
+}
+
+fn span(part: &Part) -> Option<Range> {
+    let start = as_if_utc(part.value("DTSTART")?)?;
+    Some(start..part.value("DTEND").or(part.value("DUE")).and_then(as_if_utc).unwrap_or(start))
+}
+
+/// May also hold for an entry that is only near the range.
+pub(super) fn overlaps(entry: &Stored, range: &Range) -> bool {
+    entry.outline.parts.iter().any(|part| {
+        ["RRULE", "RDATE", "DURATION"].iter().any(|name| part.has(name))
+            || span(part).is_none_or(|span| span.start.plus(-DAY) < range.end && span.end.plus(2 * DAY) > range.start)
+    })
+}
+
+/// The entry's FREEBUSY lines.
+pub(super) fn busy_lines(entry: &Stored, range: &Range) -> Vec<String> {
+    let events = entry.outline.parts.iter().filter(|part| part.kind == "VEVENT").filter_map(span);
+    let inside = events.filter(|span| span.start < range.end && span.end > range.start);
+    inside.map(|span| format!("FREEBUSY;FBTYPE=BUSY:{}/{}\r\n", span.start.compact(), span.end.compact())).collect()
+}

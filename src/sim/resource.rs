@@ -1,0 +1,160 @@
+//! GET, PUT, DELETE and MOVE of one entry, with their preconditions (RFC 9110 §13, RFC 4791 §5.3.2).
+
+use super::account::{Access, Collection, Dav, Stored};
+use super::multistatus::violated;
+use super::outline::Outline;
+use super::profile::Quirk;
+use super::routing::{Place, page};
+use crate::{Request, Response};
+
+/// A reply, or the refusal that came first.
+type Reply = Result<Response, Response>;
+
+impl Dav {
+    pub(super) fn readable(&self, calendar: &str, name: &str) -> Result<&Stored, Response> {
+        let collection = self.collections.get(calendar).ok_or_else(|| page(404))?;
+        if collection.properties.access == Access::FreeBusyOnly {
+            return Err(violated(403, "d:need-privileges"));
+        }
+        collection.entries.get(name).ok_or_else(|| page(404))
+    }
+
+    fn writable(&self, calendar: &str) -> Result<&Collection, Response> {
+        let collection = self.collections.get(calendar).ok_or_else(|| page(409))?;
+        match collection.properties.access {
+            Access::ReadWrite => Ok(collection),
+            _ => Err(violated(403, "d:need-privileges")),
+        }
+    }
+
+    pub(super) fn answer_get(&self, calendar: &str, name: &str, request: &Request) -> Response {
+        let entry = match self.readable(calendar, name) {
+            Ok(entry) => entry,
+            Err(refusal) => return refusal,
+        };
+        let response = Response::new(200).with_header("Content-Type", "text/calendar; charset=utf-8");
+        let is_compressed = request.header("Accept-Encoding") != Some("identity");
+        self.with_etag(response, entry, is_compressed).with_body(entry.bytes.clone())
+    }
+
+    fn with_etag(&self, response: Response, entry: &Stored, is_compressed: bool) -> Response {
+        let has = |quirk| self.profile.has(quirk);
+        let etag = self.etag_of(entry);
+        if has(Quirk::NoEtags) || has(Quirk::NoEtagHeader) {
+            response
+        } else if has(Quirk::WeakEtags) || has(Quirk::WeakEtagHeader) {
+            response.with_header("ETag", format!("W/{etag}"))
+        } else if has(Quirk::GzipSuffix) && is_compressed {
+            response.with_header("ETag", format!("{}-gzip\"", etag.trim_end_matches('"')))
+        } else {
+            response.with_header("ETag", etag)
+        }
+    }
+
+    pub(super) fn answer_put(&mut self, calendar: &str, name: &str, request: &Request) -> Reply {
+        let old = self.writable(calendar)?.entries.get(name);
+        let is_lax = self.profile.has(Quirk::IgnoresPreconditions);
+        if old.is_some() || !is_lax {
+            self.check_if_match(old, request)?;
+        }
+        if old.is_some() && !is_lax && request.header("If-None-Match") == Some("*") {
+            return Err(page(412));
+        } else if !request.header("Content-Type").is_some_and(|media| media.starts_with("text/calendar")) {
+            return Err(violated(415, "c:supported-calendar-data"));
+        }
+        let outline = Outline::of(&request.body);
+        if !outline.is_valid() {
+            return Err(violated(403, "c:valid-calendar-object-resource"));
+        }
+        self.check_content(calendar, &outline, (calendar, name))?;
+        let is_completed =
+            |outline: &Outline| outline.master().and_then(|task| task.value("STATUS")) == Some("COMPLETED");
+        let reopens = old.is_some_and(|old| is_completed(&old.outline)) && !is_completed(&outline);
+        if reopens && self.profile.has(Quirk::TasksStayCompleted) {
+            return Err(page(403));
+        }
+
+        let response = Response::new(if old.is_some() { 204 } else { 201 });
+        if self.profile.has(Quirk::AddsClass) && !outline.parts.iter().any(|part| part.has("CLASS")) {
+            let classified = String::from_utf8_lossy(&request.body).replace("END:VEVENT", "CLASS:PUBLIC\r\nEND:VEVENT");
+            self.put(calendar, name, classified);
+        } else {
+            self.put(calendar, name, request.body.clone());
+        }
+        Ok(match self.stored(calendar, name) {
+            Some(entry) if !self.profile.has(Quirk::NoEtagAfterPut) => self.with_etag(response, entry, false),
+            _ => response,
+        })
+    }
+
+    pub(super) fn answer_delete(&mut self, calendar: &str, name: &str, request: &Request) -> Reply {
+        let uid = self.leaving(calendar, name, request)?.outline.uid().map(str::to_owned);
+        self.remove(calendar, name);
+        if let Some(collection) = self.collections.get_mut(calendar) {
+            collection.deleted_uids.extend(uid);
+        }
+        Ok(Response::new(204))
+    }
+
+    pub(super) fn answer_move(&mut self, calendar: &str, name: &str, request: &Request) -> Reply {
+        if self.profile.has(Quirk::NoMove) {
+            return Err(page(405));
+        }
+        let entry = self.leaving(calendar, name, request)?;
+        let Some(Place::Entry(to_calendar, to_name)) = request.header("Destination").map(|url| self.locate(url)) else {
+            return Err(page(502));
+        };
+        let is_taken = self.writable(&to_calendar)?.entries.contains_key(&to_name);
+        if (to_calendar.as_str(), to_name.as_str()) == (calendar, name) {
+            return Err(page(403));
+        } else if is_taken && request.header("Overwrite") == Some("F") && !self.profile.has(Quirk::IgnoresPreconditions)
+        {
+            return Err(page(412));
+        }
+        self.check_content(&to_calendar, &entry.outline, (calendar, name))?;
+        let bytes = self.remove(calendar, name).ok_or_else(|| page(404))?;
+        self.put(&to_calendar, &to_name, bytes);
+        Ok(Response::new(if is_taken { 204 } else { 201 }))
+    }
+
+    /// The entry that a DELETE or MOVE may take away.
+    fn leaving(&self, calendar: &str, name: &str, request: &Request) -> Result<&Stored, Response> {
+        let entry = self.writable(calendar)?.entries.get(name).ok_or_else(|| page(404))?;
+        if !self.profile.has(Quirk::IgnoresPreconditions) {
+            self.check_if_match(Some(entry), request)?;
+        }
+        Ok(entry)
+    }
+
+    /// RFC 9110 §13.1.1 compares strongly, so a weak tag never matches.
+    fn check_if_match(&self, entry: Option<&Stored>, request: &Request) -> Result<(), Response> {
+        match (request.header("If-Match"), entry) {
+            (None, _) | (Some("*"), Some(_)) => Ok(()),
+            (Some(expected), Some(entry)) if expected == self.etag_of(entry) => Ok(()),
+            _ => Err(page(412)),
+        }
+    }
+
+    /// Whether `calendar` takes this content, which replaces or comes from the entry `itself`.
+    fn check_content(&self, calendar: &str, outline: &Outline, itself: (&str, &str)) -> Result<(), Response> {
+        let has = |quirk| self.profile.has(quirk);
+        let collection = self.writable(calendar)?;
+        let is_uid_taken = self
+            .collections
+            .iter()
+            .filter(|(other, _)| *other == calendar || has(Quirk::UidUniqueAcrossCalendars))
+            .flat_map(|(other, found)| found.entries.iter().map(move |(name, entry)| ((&**other, &**name), entry)))
+            .any(|(place, entry)| place != itself && entry.outline.uid() == outline.uid());
+        let is_recurring_task = outline.kind() == Some("VTODO") && outline.parts.iter().any(|part| part.has("RRULE"));
+        let is_uid_in_trash = outline.uid().is_some_and(|uid| collection.deleted_uids.contains(uid));
+        if !outline.kind().is_some_and(|kind| self.components_of(&collection.properties).contains(&kind)) {
+            Err(violated(403, "c:supported-calendar-component"))
+        } else if is_uid_taken {
+            Err(violated(409, "c:no-uid-conflict"))
+        } else if is_recurring_task && has(Quirk::NoRecurringTasks) || is_uid_in_trash && has(Quirk::TrashBin) {
+            Err(page(400))
+        } else {
+            Ok(())
+        }
+    }
+}

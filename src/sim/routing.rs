@@ -1,0 +1,123 @@
+//! From a request's URL and method to the code that answers it.
+
+use super::account::{Dav, encode};
+use super::profile::Quirk;
+use crate::{Method, Request, Response};
+use percent_encoding::percent_decode_str;
+use url::Url;
+
+const REQUESTS_PER_REFUSAL: u64 = 7;
+
+/// What a URL names on this server. The calendar or entry need not exist.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Place {
+    /// A host that is not this server.
+    Foreign,
+    /// A path that is not part of the DAV tree.
+    Outside,
+    WellKnown,
+    Root,
+    Principal,
+    Home,
+    Calendar(String),
+    Entry(String, String),
+}
+
+impl Dav {
+    pub fn respond(&mut self, request: &Request) -> Response {
+        self.requests_seen += 1;
+        let mut response = self.route(request);
+        response.headers.extend(self.profile.signature.map(|(name, value)| (name.to_owned(), value.to_owned())));
+        response
+    }
+
+    fn route(&mut self, request: &Request) -> Response {
+        let has = |quirk| self.profile.has(quirk);
+        if has(Quirk::WrongPassword) {
+            return page(401);
+        } else if has(Quirk::RateLimited) && self.requests_seen.is_multiple_of(REQUESTS_PER_REFUSAL) {
+            return page(429).with_header("Retry-After", "1");
+        }
+        match (self.locate(&request.url), request.method) {
+            (Place::Foreign, _) => page(421),
+            (Place::Outside, _) if has(Quirk::OnlyWellKnownAnswers) => page(501),
+            (Place::Outside, _) => page(if has(Quirk::WebSiteAround) { 200 } else { 404 }),
+            (Place::WellKnown, _) if has(Quirk::WellKnownIsPage) => page(200),
+            (Place::WellKnown, _) if !has(Quirk::OnlyWellKnownAnswers) => {
+                Response::new(301).with_header("Location", self.profile.root)
+            }
+            (_, Method::Options) => self.options(),
+            (place, Method::Propfind) => self.propfind(&place, request),
+            (Place::Calendar(calendar), Method::Report) => self.report(&calendar, request),
+            (Place::Entry(calendar, name), Method::Get) => self.answer_get(&calendar, &name, request),
+            (Place::Entry(calendar, name), Method::Put) => either(self.answer_put(&calendar, &name, request)),
+            (Place::Entry(calendar, name), Method::Delete) => either(self.answer_delete(&calendar, &name, request)),
+            (Place::Entry(calendar, name), Method::Move) => either(self.answer_move(&calendar, &name, request)),
+            _ => page(405),
+        }
+    }
+
+    fn options(&self) -> Response {
+        let unless = |quirk, text| if self.profile.has(quirk) { "" } else { text };
+        let scheduling = unless(Quirk::NoScheduling, ", calendar-auto-schedule");
+        let methods = format!("OPTIONS, GET, HEAD, PUT, DELETE, PROPFIND, REPORT{}", unless(Quirk::NoMove, ", MOVE"));
+        Response::new(200)
+            .with_header("DAV", format!("1, 3, access-control, calendar-access{scheduling}"))
+            .with_header("Allow", methods)
+    }
+
+    /// Resolves an absolute URL, or an href that is a path.
+    pub fn locate(&self, href: &str) -> Place {
+        if href.starts_with('/') {
+            return self.locate_path(href);
+        }
+        let Ok(url) = Url::parse(href) else { return Place::Foreign };
+        let is_at = |origin: &str| {
+            href.starts_with(origin) && origin.ends_with('/')
+                || Url::parse(origin).is_ok_and(|ours| ours.origin() == url.origin())
+        };
+        let place = self.locate_path(url.path());
+        match self.profile.home_origin {
+            Some(origin) if is_at(origin) => place,
+            _ if !is_at(self.profile.url) => Place::Foreign,
+            Some(_) if matches!(place, Place::Home | Place::Calendar(_) | Place::Entry(..)) => Place::Outside,
+            _ => place,
+        }
+    }
+
+    fn locate_path(&self, path: &str) -> Place {
+        let profile = &self.profile;
+        let unaliased = profile.alias.and_then(|(alias, real)| Some(format!("{real}{}", path.strip_prefix(alias)?)));
+        let path = unaliased.as_deref().unwrap_or(path);
+        let asked = segments(path);
+        match asked.strip_prefix(segments(profile.home).as_slice()) {
+            Some([]) => Place::Home,
+            Some([calendar]) => Place::Calendar(calendar.to_string()),
+            Some([calendar, name]) => Place::Entry(calendar.to_string(), name.to_string()),
+            _ if asked == segments(profile.principal) => Place::Principal,
+            _ if asked == [".well-known", "caldav"] => Place::WellKnown,
+            _ if asked != segments(profile.root) => Place::Outside,
+            _ if profile.has(Quirk::FinalSlashMatters) && !path.ends_with('/') => Place::Outside,
+            _ => Place::Root,
+        }
+    }
+
+    pub(super) fn entry_path(&self, calendar: &str, name: &str) -> String {
+        self.calendar_path(calendar) + &encode(name)
+    }
+}
+
+fn segments(path: &str) -> Vec<std::borrow::Cow<'_, str>> {
+    path.split('/').filter(|part| !part.is_empty()).map(|part| percent_decode_str(part).decode_utf8_lossy()).collect()
+}
+
+pub(super) fn either(result: Result<Response, Response>) -> Response {
+    result.unwrap_or_else(|refusal| refusal)
+}
+
+/// A web page, as servers send with their errors.
+pub(super) fn page(status: u16) -> Response {
+    Response::new(status)
+        .with_header("Content-Type", "text/html; charset=utf-8")
+        .with_body(format!("<!DOCTYPE html><html><body><h1>Example Groupware says {status}</h1></body></html>"))
+}

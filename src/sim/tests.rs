@@ -1,0 +1,87 @@
+use super::*;
+use crate::dav::xml::{Element, Namespace};
+use crate::{Method, Request, Response};
+
+const WORK: &str = "https://calendar.example.test/calendars/alice/work/";
+
+fn event(uid: &str, lines: &str) -> String {
+    format!("BEGIN:VCALENDAR\r\nBEGIN:VEVENT\r\nUID:{uid}\r\n{lines}\r\nEND:VEVENT\r\nEND:VCALENDAR\r\n")
+}
+
+fn put(name: &str, uid: &str, condition: (&str, &str)) -> Request {
+    Request::new(Method::Put, format!("{WORK}{name}"))
+        .with_header("Content-Type", "text/calendar")
+        .with_header(condition.0, condition.1)
+        .with_body(event(uid, "DTSTART:20270104T090000Z"))
+}
+
+fn report(dav: &mut Dav, name: &str, content: &str) -> Response {
+    let namespaces = "xmlns:d='DAV:' xmlns:c='urn:ietf:params:xml:ns:caldav'";
+    let body = format!("<{name} {namespaces}><d:prop><d:getetag/></d:prop>{content}</{name}>");
+    dav.respond(&Request::new(Method::Report, WORK).with_header("Depth", "1").with_body(body))
+}
+
+/// Each row's name, with its status code if it has one of its own.
+fn rows(response: &Response) -> Vec<String> {
+    let row = |row: &Element| {
+        let name = row.children[0].text.rsplit('/').next().unwrap();
+        name.to_owned() + row.child((Namespace::Dav, "status")).map_or("", |status| &status.text[8..12])
+    };
+    Element::parse(&response.body).unwrap().all((Namespace::Dav, "response")).map(row).collect()
+}
+
+fn sync(dav: &mut Dav, token: &mut String) -> Vec<String> {
+    let response = report(dav, "d:sync-collection", &format!("<d:sync-token>{token}</d:sync-token>"));
+    *token = Element::parse(&response.body).unwrap().child((Namespace::Dav, "sync-token")).unwrap().text.clone();
+    rows(&response)
+}
+
+#[test]
+fn preconditions_hold_unless_the_profile_ignores_them() {
+    let statuses = |profile: Profile| {
+        let mut dav = Dav::new(profile);
+        let requests = [
+            put("a%20b", "a", ("If-None-Match", "*")),
+            put("a%20b", "a", ("If-None-Match", "*")),
+            put("a%20b", "a", ("If-Match", "\"stale\"")),
+            put("twin", "a", ("If-None-Match", "*")),
+            put("gone", "b", ("If-Match", "\"r1\"")),
+            Request::new(Method::Delete, format!("{WORK}a%20b")).with_header("If-Match", "W/\"r1\""),
+        ];
+        (requests.map(|request| dav.respond(&request).status), dav.list("work"))
+    };
+    assert_eq!(statuses(Profile::default()), ([201, 412, 412, 409, 412, 412], vec!["a b".to_owned()]));
+    let lax = Profile::default().with(&[Quirk::IgnoresPreconditions]);
+    assert_eq!(statuses(lax), ([201, 204, 412, 409, 201, 204], vec!["gone".to_owned()]));
+}
+
+#[test]
+fn a_truncated_sync_goes_on_from_its_token_and_reports_removals() {
+    let (mut dav, mut token) = (Dav::new(Profile::sync_truncated()), String::new());
+    for name in ["a", "b", "c", "d"] {
+        dav.put("work", name, event(name, "DTSTART:20270104T090000Z"));
+    }
+    assert_eq!(sync(&mut dav, &mut token), [" 507", "a", "b", "c"]);
+    dav.remove("work", "a");
+    assert_eq!(sync(&mut dav, &mut token), ["d", "a 404"]);
+    assert!(sync(&mut dav, &mut token).is_empty());
+    dav.forget_sync_tokens();
+    assert_eq!(report(&mut dav, "d:sync-collection", &format!("<d:sync-token>{token}</d:sync-token>")).status, 403);
+}
+
+#[test]
+fn an_index_loses_what_only_an_rdate_puts_in_the_range() {
+    let found = |profile: Profile, filter: &str| {
+        let mut dav = Dav::new(profile);
+        dav.put("work", "before", event("a", "DTSTART:20260104T090000Z\r\nDTEND:20260104T100000Z"));
+        dav.put("work", "inside", event("b", "DTSTART:20270104T090000Z\r\nDTEND:20270104T100000Z"));
+        dav.put("work", "rdate", event("c", "DTSTART:20260104T090000Z\r\nRDATE:20270105T090000Z"));
+        let events = format!("<c:comp-filter name='VEVENT'>{filter}</c:comp-filter>");
+        let filter = format!("<c:filter><c:comp-filter name='VCALENDAR'>{events}</c:comp-filter></c:filter>");
+        rows(&report(&mut dav, "c:calendar-query", &filter))
+    };
+    let january = "<c:time-range start='20270101T000000Z' end='20270201T000000Z'/>";
+    assert_eq!(found(Profile::default(), january), ["inside", "rdate"]);
+    assert_eq!(found(Profile::indexed(), january), ["inside"]);
+    assert_eq!(found(Profile::indexed(), "<c:prop-filter name='RDATE'/>"), ["rdate"]);
+}

@@ -1,0 +1,122 @@
+//! The blocking driver: an MCP client in the same process, so a command runs and is traced like any other call.
+
+use super::core::{Action, Core};
+use super::terminal::Progress;
+use crate::dav::Failure;
+use crate::machine::Input;
+use serde_json::{Value, json};
+use std::collections::VecDeque;
+use std::sync::mpsc::{self, Receiver, Sender};
+use std::thread::{self, Scope};
+use std::time::Duration;
+
+/// Opens a session for `work`, and closes it once no write is under way.
+pub fn with_session<T>(core: Core, work: impl FnOnce(&mut Session<'_, '_>) -> T) -> T {
+    thread::scope(|scope| {
+        let mut session = Session {
+            core,
+            scope,
+            answers: mpsc::channel(),
+            lines: VecDeque::new(),
+            has_exited: false,
+            last_id: 0,
+            last_exchange: None,
+        };
+        session.initialize();
+        let result = work(&mut session);
+        session.feed(Input::Closed);
+        while session.next_line().is_some() {}
+        result
+    })
+}
+
+pub struct Session<'scope, 'env> {
+    core: Core,
+    scope: &'scope Scope<'scope, 'env>,
+    answers: (Sender<Input>, Receiver<Input>),
+    lines: VecDeque<String>,
+    has_exited: bool,
+    last_id: u64,
+    /// The status of the latest reply from the network, or why there was none.
+    pub last_exchange: Option<Result<u16, Failure>>,
+}
+
+impl Session<'_, '_> {
+    /// Gives the tool's structured result or its error text. `confirm` answers the question of a guarded tool.
+    pub fn call(
+        &mut self,
+        tool: &str,
+        arguments: Value,
+        mut confirm: impl FnMut(&str) -> bool,
+    ) -> Result<Value, String> {
+        let id =
+            self.request("tools/call", json!({"name": tool, "arguments": arguments, "_meta": {"progressToken": 1}}));
+        let mut progress = Progress::default();
+        while let Some(line) = self.next_line() {
+            let mut message: Value = serde_json::from_str(&line).map_err(|error| error.to_string())?;
+            let note = message["params"]["message"].as_str();
+            match message["method"].as_str() {
+                Some("notifications/progress") => progress.show(note.unwrap_or("Waiting for the server")),
+                Some("elicitation/create") => {
+                    progress.clear();
+                    let answer = json!({"action": "accept", "content": {"confirm": note.is_some_and(&mut confirm)}});
+                    self.send(json!({"id": message["id"], "result": answer}));
+                }
+                None if message["id"] == id => {
+                    let failure = message.pointer("/error/message").or_else(|| {
+                        message.pointer("/result/content/0/text").filter(|_| message["result"]["isError"] == true)
+                    });
+                    return match failure.and_then(Value::as_str) {
+                        Some(text) => Err(text.to_owned()),
+                        None => Ok(message["result"]["structuredContent"].take()),
+                    };
+                }
+                _ => {}
+            }
+        }
+        Err("The engine stopped without an answer. Please report this as a bug.".to_owned())
+    }
+
+    fn initialize(&mut self) {
+        let client = json!({"name": "caldav-mcp", "version": env!("CARGO_PKG_VERSION")});
+        let params =
+            json!({"protocolVersion": "2025-11-25", "capabilities": {"elicitation": {}}, "clientInfo": client});
+        self.request("initialize", params);
+        self.send(json!({"method": "notifications/initialized"}));
+    }
+
+    fn request(&mut self, method: &str, params: Value) -> u64 {
+        self.last_id += 1;
+        self.send(json!({"id": self.last_id, "method": method, "params": params}));
+        self.last_id
+    }
+
+    fn send(&mut self, mut message: Value) {
+        message["jsonrpc"] = "2.0".into();
+        self.feed(Input::Line(message.to_string().into_bytes()));
+    }
+
+    fn feed(&mut self, input: Input) {
+        if let Input::Http(_, outcome) = &input {
+            self.last_exchange = Some(outcome.as_ref().map(|response| response.status).map_err(|failure| *failure));
+        }
+        for action in self.core.handle(input) {
+            match action {
+                Action::Write(line) => self.lines.push_back(line),
+                Action::Send(exchange) => {
+                    let answers = self.answers.0.clone();
+                    self.scope.spawn(move || answers.send(exchange.run()));
+                }
+                Action::Exit => self.has_exited = true,
+            }
+        }
+    }
+
+    fn next_line(&mut self) -> Option<String> {
+        while self.lines.is_empty() && !self.has_exited {
+            let answer = self.answers.1.recv_timeout(self.core.patience().unwrap_or(Duration::MAX));
+            self.feed(answer.unwrap_or(Input::Timeout));
+        }
+        self.lines.pop_front()
+    }
+}

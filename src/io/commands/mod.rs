@@ -1,0 +1,90 @@
+//! The commands of the command line.
+
+mod check;
+
+pub use check::check;
+
+use super::blocking::with_session;
+use super::core::Core;
+use super::files::History;
+use super::{Fatal, Settings, stdio, terminal};
+use crate::{describe_history, trace};
+use serde_json::{Map, Value};
+use std::io::{self, IsTerminal};
+use std::path::Path;
+use std::process::ExitCode;
+
+pub fn serve(settings: Settings) -> Result<ExitCode, Fatal> {
+    let core = Core::start(settings)?;
+    if io::stdin().is_terminal() {
+        terminal::warn(
+            "caldav-mcp is waiting for an MCP client on stdin. Press Ctrl-C to stop.\n\
+             To test your settings, run `caldav-mcp check`. \
+             To try it without an account, run `caldav-mcp --demo call list_events`.",
+        );
+    }
+    stdio::serve(core);
+    Ok(ExitCode::SUCCESS)
+}
+
+pub fn call(mut settings: Settings, tool: &str, arguments: &str, yes: bool) -> Result<ExitCode, Fatal> {
+    let arguments: Map<String, Value> = serde_json::from_str(arguments).map_err(|error| {
+        Fatal(format!("The arguments are not a JSON object: {error}. Write them like '{{\"limit\": 5}}'."))
+    })?;
+    // A confirm_token would die with this process.
+    settings.config.elicitation = true;
+    with_session(Core::start(settings)?, |session| {
+        let mut refusal = None;
+        let result = session.call(tool, arguments.into(), |question| {
+            if !yes && !terminal::has_person() {
+                refusal = Some(format!(
+                    "{question}\nNothing was changed, because there is no terminal to ask on. To confirm, add --yes."
+                ));
+            } else if !yes && !terminal::confirm(question) {
+                refusal = Some("Not confirmed. Nothing was changed.".to_owned());
+            }
+            refusal.is_none()
+        });
+        let content = result.map_err(|text| Fatal(refusal.unwrap_or(text)))?;
+        terminal::print(&format!("{content:#}"))?;
+        Ok(ExitCode::SUCCESS)
+    })
+}
+
+pub fn history(settings: Settings) -> Result<ExitCode, Fatal> {
+    let Some(history) = settings.history_directory.map(History) else {
+        return Err(Fatal("CALDAV_HISTORY_DIR is not set, so no changes are kept. Set it to a directory.".into()));
+    };
+    let names = history.list().map_err(|error| {
+        Fatal(format!("CALDAV_HISTORY_DIR cannot be read: {error}. Name a directory that belongs to you."))
+    })?;
+    let (mut files, mut status) = (Vec::new(), ExitCode::SUCCESS);
+    for name in names {
+        match history.load(&name) {
+            // Another process may have removed an expired file since the listing.
+            Ok(content) => files.extend(content.map(|content| (name, content))),
+            Err(error) => {
+                terminal::warn(&format!("{name} in CALDAV_HISTORY_DIR cannot be read: {error}."));
+                status = ExitCode::FAILURE;
+            }
+        }
+    }
+    let lines = describe_history(&files, &settings.config);
+    if lines.is_empty() {
+        terminal::warn("No changes are recorded.");
+    }
+    terminal::print_lines(&lines)?;
+    Ok(status)
+}
+
+pub fn replay(path: &Path, shows_timeline: bool) -> Result<ExitCode, Fatal> {
+    let text = std::fs::read(path).map_err(|error| {
+        Fatal(format!("Cannot read {}: {error}. Name one of the files in CALDAV_TRACE.", path.display()))
+    })?;
+    if shows_timeline {
+        terminal::print_lines(&trace::timeline(&text)?)?;
+    }
+    let replay = trace::replay(&text)?;
+    terminal::print(&replay.to_string())?;
+    Ok(if replay.is_exact() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+}

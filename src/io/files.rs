@@ -1,0 +1,157 @@
+//! The history directory and the trace file. Both hold calendar text, so only their owner can read them.
+
+use crate::calendar::clock::Instant;
+use crate::machine::{FileRequest, FileResult, Timestamp};
+use std::fs::{self, DirBuilder, File, OpenOptions};
+use std::io::{self, ErrorKind, Write};
+#[cfg(unix)]
+use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
+use std::path::{Path, PathBuf};
+
+/// Several processes may share the directory.
+pub struct History(pub PathBuf);
+
+impl History {
+    pub fn perform(&self, request: &FileRequest) -> FileResult {
+        let result = match request {
+            FileRequest::Save { name, content } => self.save(name, content).map(|()| FileResult::Done),
+            FileRequest::Load { name } => {
+                self.load(name).map(|found| found.map_or(FileResult::Missing, FileResult::Content))
+            }
+            FileRequest::Remove { name } => self.remove(name).map(|()| FileResult::Done),
+            FileRequest::List => self.list().map(FileResult::Names),
+        };
+        result.unwrap_or_else(|error| FileResult::Failed(error.to_string()))
+    }
+
+    pub fn save(&self, name: &str, content: &[u8]) -> io::Result<()> {
+        let path = self.path(name)?;
+        create_private_directory(&self.0)?;
+        let draft = self.0.join(format!(".{}.tmp", random_word()?));
+        let mut file = create_private_file(&draft)?;
+        if let Err(error) =
+            file.write_all(content).and_then(|()| file.sync_all()).and_then(|()| fs::rename(&draft, path))
+        {
+            // The first failure is the one to report, and a draft that stays behind is never listed.
+            let _ = fs::remove_file(&draft);
+            return Err(error);
+        }
+        sync_directory(&self.0)
+    }
+
+    pub fn load(&self, name: &str) -> io::Result<Option<Vec<u8>>> {
+        if_found(fs::read(self.path(name)?))
+    }
+
+    pub fn remove(&self, name: &str) -> io::Result<()> {
+        if_found(fs::remove_file(self.path(name)?))?.map_or(Ok(()), |()| sync_directory(&self.0))
+    }
+
+    pub fn list(&self) -> io::Result<Vec<String>> {
+        let mut names = Vec::new();
+        for entry in if_found(fs::read_dir(&self.0))?.into_iter().flatten() {
+            let entry = entry?;
+            if let Some(name) = entry.file_name().to_str()
+                && is_plain(name)
+                && entry.path().is_file()
+            {
+                names.push(name.to_owned());
+            }
+        }
+        names.sort();
+        Ok(names)
+    }
+
+    fn path(&self, name: &str) -> io::Result<PathBuf> {
+        if is_plain(name) { Ok(self.0.join(name)) } else { Err(io::Error::other("not a plain file name")) }
+    }
+}
+
+/// A new file such as `20270104T080000Z-1a2b3c4d5e6f7a8b.jsonl`.
+pub fn create_trace_file(directory: &Path, now: Timestamp) -> io::Result<File> {
+    create_private_directory(directory)?;
+    create_private_file(&directory.join(format!("{}-{}.jsonl", Instant(now.0 / 1000).compact(), random_word()?)))
+}
+
+fn is_plain(name: &str) -> bool {
+    let is_allowed = |byte: u8| byte.is_ascii_alphanumeric() || b"._-".contains(&byte);
+    !name.is_empty() && !name.starts_with('.') && name.bytes().all(is_allowed)
+}
+
+fn if_found<T>(result: io::Result<T>) -> io::Result<Option<T>> {
+    match result {
+        Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
+        other => other.map(Some),
+    }
+}
+
+fn random_word() -> io::Result<String> {
+    getrandom::u64().map(|bits| format!("{bits:016x}")).map_err(|error| io::Error::other(error.to_string()))
+}
+
+fn create_private_directory(path: &Path) -> io::Result<()> {
+    let path = std::path::absolute(path)?;
+    let missing = path.ancestors().take_while(|ancestor| !ancestor.exists()).count();
+    let mut builder = DirBuilder::new();
+    #[cfg(unix)]
+    builder.mode(0o700);
+    builder.recursive(true).create(&path)?;
+    path.ancestors().skip(1).take(missing).try_for_each(sync_directory)
+}
+
+fn create_private_file(path: &Path) -> io::Result<File> {
+    let mut options = OpenOptions::new();
+    #[cfg(unix)]
+    options.mode(0o600);
+    options.write(true).create_new(true).open(path)
+}
+
+/// A new name survives a power cut only once its directory is synced. Windows has no such call.
+fn sync_directory(path: &Path) -> io::Result<()> {
+    if cfg!(unix) { File::open(path)?.sync_all() } else { Ok(()) }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_directory_appears_with_the_first_file_and_both_are_private() {
+        let parent = tempfile::tempdir().unwrap();
+        let history = History(parent.path().join("state/history"));
+        assert_eq!(history.perform(&FileRequest::List), FileResult::Names(Vec::new()));
+        assert_eq!(history.perform(&FileRequest::Load { name: "a.ics".into() }), FileResult::Missing);
+        assert_eq!(history.perform(&FileRequest::Remove { name: "a.ics".into() }), FileResult::Done);
+        assert!(!history.0.exists());
+
+        for (name, content) in [("b.ics", "old"), ("a.ics", "other"), ("b.ics", "new"), ("c.ics", "gone")] {
+            history.save(name, content.as_bytes()).unwrap();
+        }
+        history.remove("c.ics").unwrap();
+        assert_eq!(history.load("b.ics").unwrap().unwrap(), b"new");
+        assert_eq!(history.list().unwrap(), ["a.ics", "b.ics"]);
+        #[cfg(unix)]
+        for (path, mode) in [(history.0.clone(), 0o700), (history.0.join("b.ics"), 0o600)] {
+            use std::os::unix::fs::MetadataExt;
+            assert_eq!(fs::metadata(path).unwrap().mode() & 0o777, mode);
+        }
+    }
+
+    #[test]
+    fn only_plain_names_are_used() {
+        let parent = tempfile::tempdir().unwrap();
+        let history = History(parent.path().join("history"));
+        for name in ["", "..", "../outside", "a/b", "a\\b", "C:a", ".hidden"] {
+            assert!(history.save(name, b"x").is_err() && history.load(name).is_err() && history.remove(name).is_err());
+        }
+        assert_eq!(fs::read_dir(parent.path()).unwrap().count(), 0);
+    }
+
+    #[test]
+    fn a_failed_save_leaves_no_draft() {
+        let directory = tempfile::tempdir().unwrap();
+        fs::create_dir(directory.path().join("taken")).unwrap();
+        assert!(History(directory.path().into()).save("taken", b"x").is_err());
+        assert_eq!(fs::read_dir(directory.path()).unwrap().count(), 1);
+    }
+}

@@ -1,0 +1,35 @@
+//! The only impure code: the environment, HTTP, files, and the two drivers around the engine.
+
+#![allow(clippy::disallowed_macros, clippy::disallowed_methods, clippy::disallowed_types)]
+
+mod blocking;
+mod clock;
+pub mod commands;
+mod core;
+mod files;
+mod http;
+mod settings;
+mod stdio;
+pub mod terminal;
+
+pub use settings::{SECRET_VARIABLES, Settings, Variables};
+
+use crate::config::ConfigError;
+use crate::trace::TraceError;
+
+/// Why a command cannot go on. The message names the cause and the fix.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct Fatal(String);
+
+impl From<ConfigError> for Fatal {
+    fn from(error: ConfigError) -> Self {
+        Self(error.to_string())
+    }
+}
+
+impl From<TraceError> for Fatal {
+    fn from(error: TraceError) -> Self {
+        Self(error.to_string())
+    }
+}

@@ -1,0 +1,183 @@
+//! The event loop: MCP on stdin and stdout, with HTTP on smol's blocking threads.
+
+use super::core::{Action, Core};
+use super::terminal;
+use crate::machine::Input;
+use async_io::Timer;
+use smol::Unblock;
+use smol::channel::{self, Receiver, Sender};
+use smol::future::{self, FutureExt};
+use smol::io::{AsyncBufRead, AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
+use std::cell::Cell;
+use std::io::{self, ErrorKind};
+
+const BUFFER: usize = 64 << 10;
+
+/// Serves until the client has gone and no write is under way.
+pub fn serve(core: Core) {
+    let (inputs, next_input) = channel::bounded(1);
+    let outbox = Outbox::new();
+    let engine = run_engine(core, &next_input, &inputs, &outbox).or(async {
+        read_stdin(&inputs, &outbox).await;
+        future::pending().await
+    });
+    smol::block_on(future::zip(engine, write_stdout(&outbox, &inputs)));
+}
+
+async fn run_engine(mut core: Core, next_input: &Receiver<Input>, inputs: &Sender<Input>, outbox: &Outbox) {
+    let mut is_closed = false;
+    while !next_input.is_closed() {
+        let timer = core.patience().map_or_else(Timer::never, Timer::after);
+        let input = async { next_input.recv().await.unwrap_or(Input::Closed) }
+            .or(async {
+                timer.await;
+                Input::Timeout
+            })
+            .await;
+        // Either end of the pipe can close first, and the other may still bring something.
+        if is_closed && matches!(input, Input::Line(_) | Input::LineTooLong | Input::Closed) {
+            continue;
+        }
+        is_closed |= input == Input::Closed;
+        for action in core.handle(input) {
+            match action {
+                Action::Write(line) => outbox.push(line),
+                Action::Send(exchange) => {
+                    let inputs = inputs.clone();
+                    smol::unblock(move || inputs.send_blocking(exchange.run())).detach();
+                }
+                Action::Exit => _ = next_input.close(),
+            }
+        }
+    }
+    outbox.lines.0.close();
+}
+
+/// Lines on their way to the client. The engine never waits for it, so a write to the calendar goes on when the
+/// client stops reading. What waits is stdin, and that bounds the memory.
+struct Outbox {
+    lines: (Sender<String>, Receiver<String>),
+    bytes: Cell<usize>,
+    shrunk: (Sender<()>, Receiver<()>),
+}
+
+impl Outbox {
+    const FULL: usize = 8 << 20;
+
+    fn new() -> Self {
+        Self { lines: channel::unbounded(), bytes: Cell::new(0), shrunk: channel::bounded(1) }
+    }
+
+    fn push(&self, line: String) {
+        let length = line.len();
+        if self.lines.0.try_send(line).is_ok() {
+            self.bytes.update(|bytes| bytes + length);
+        }
+    }
+
+    async fn pop(&self) -> Option<String> {
+        let line = self.lines.1.recv().await.ok()?;
+        self.bytes.update(|bytes| bytes - line.len());
+        // If this is full, a signal is waiting already.
+        let _ = self.shrunk.0.try_send(());
+        Some(line)
+    }
+
+    async fn has_room(&self) {
+        while self.bytes.get() > Self::FULL && self.shrunk.1.recv().await.is_ok() {}
+    }
+}
+
+async fn read_stdin(inputs: &Sender<Input>, outbox: &Outbox) {
+    let mut stdin = BufReader::with_capacity(BUFFER, Unblock::with_capacity(BUFFER, io::stdin()));
+    loop {
+        outbox.has_room().await;
+        let input = read_line(&mut stdin).await.unwrap_or_else(|error| {
+            terminal::warn(&format!("Stopping, because stdin cannot be read: {error}."));
+            Input::Closed
+        });
+        let is_last = input == Input::Closed;
+        if inputs.send(input).await.is_err() || is_last {
+            return;
+        }
+    }
+}
+
+async fn read_line(reader: &mut (impl AsyncBufRead + Unpin)) -> io::Result<Input> {
+    let mut line = Vec::new();
+    if read_piece(reader, &mut line).await? == 0 {
+        return Ok(Input::Closed);
+    }
+    let content = line.strip_suffix(b"\r\n").or_else(|| line.strip_suffix(b"\n")).unwrap_or(&line);
+    if content.len() <= Input::MAX_LINE {
+        line.truncate(content.len());
+        return Ok(Input::Line(line));
+    }
+    while !line.ends_with(b"\n") && read_piece(reader, &mut line).await? > 0 {}
+    Ok(Input::LineTooLong)
+}
+
+/// Reads to the next line break, or as far as the longest line and its break would reach.
+async fn read_piece(reader: &mut (impl AsyncBufRead + Unpin), piece: &mut Vec<u8>) -> io::Result<usize> {
+    piece.clear();
+    reader.take(Input::MAX_LINE as u64 + 2).read_until(b'\n', piece).await
+}
+
+async fn write_stdout(outbox: &Outbox, inputs: &Sender<Input>) {
+    let mut stdout = Unblock::with_capacity(BUFFER, io::stdout());
+    let written: io::Result<()> = async {
+        while let Some(line) = outbox.pop().await {
+            stdout.write_all((line + "\n").as_bytes()).await?;
+            stdout.flush().await?;
+        }
+        Ok(())
+    }
+    .await;
+    if let Err(error) = written {
+        if error.kind() != ErrorKind::BrokenPipe {
+            terminal::warn(&format!("Stopping, because stdout cannot be written: {error}."));
+        }
+        outbox.lines.0.close();
+        // This fails only if the engine has stopped already.
+        let _ = inputs.send(Input::Closed).await;
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn read_all(mut text: &[u8]) -> Vec<Input> {
+        std::iter::repeat_with(|| smol::block_on(read_line(&mut text)).unwrap())
+            .take_while(|input| *input != Input::Closed)
+            .collect()
+    }
+
+    #[test]
+    fn lines_end_at_either_break_or_at_the_end() {
+        let expected = [&b"a"[..], b"", b"\xff", b"last"].map(|line| Input::Line(line.to_vec()));
+        assert_eq!(read_all(b"a\r\n\n\xff\nlast"), expected);
+    }
+
+    #[test]
+    fn a_line_over_the_limit_is_dropped_whole() {
+        for (excess, line_break) in [(1, "\n"), (2, "\n"), (1, "\r\n"), (2 * Input::MAX_LINE, "\n")] {
+            let longest = "x".repeat(Input::MAX_LINE);
+            let text = format!("{longest}{line_break}{longest}{}{line_break}next", "x".repeat(excess));
+            let expected = [Input::Line(longest.into()), Input::LineTooLong, Input::Line(b"next".to_vec())];
+            assert!(read_all(text.as_bytes()) == expected, "{excess} over");
+        }
+    }
+
+    #[test]
+    fn a_full_outbox_has_room_again_once_a_line_has_left() {
+        let outbox = Outbox::new();
+        outbox.push("x".repeat(Outbox::FULL + 1));
+        smol::block_on(async {
+            let mut room = std::pin::pin!(outbox.has_room());
+            assert_eq!(future::poll_once(&mut room).await, None);
+            outbox.pop().await.unwrap();
+            assert_eq!(future::poll_once(&mut room).await, Some(()));
+        });
+    }
+}

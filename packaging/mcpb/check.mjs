@@ -1,0 +1,38 @@
+// Starts an unpacked bundle as a host would: node check.mjs DIRECTORY
+//
+// A host passes a setting that was left blank as "", and one that has no default as its own placeholder. So each
+// optional setting needs a default, and CALDAV_CALENDARS, which refuses to be blank, cannot be one.
+import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
+import { readFileSync } from "node:fs";
+import { getMcpConfigForManifest } from "@anthropic-ai/mcpb";
+
+const extensionPath = process.argv[2];
+const manifest = JSON.parse(readFileSync(`${extensionPath}/manifest.json`, "utf8"));
+assert.equal(manifest.user_config.password.sensitive, true);
+
+// No tool is called, so nothing connects to this address.
+const required = { url: "https://dav.example.test/", username: "ada", password: "secret", timezone: "Europe/Berlin" };
+const blanks = Object.fromEntries(Object.keys(manifest.user_config).map((name) => [name, ""]));
+const clientInfo = { name: "bundle-check", version: "1" };
+const input = [
+  { id: 1, method: "initialize", params: { protocolVersion: "2025-06-18", capabilities: {}, clientInfo } },
+  { method: "notifications/initialized" },
+  { id: 2, method: "tools/list" },
+]
+  .map((message) => `${JSON.stringify({ jsonrpc: "2.0", ...message })}\n`)
+  .join("");
+
+async function toolsWith(userConfig) {
+  const host = { manifest, extensionPath, userConfig, systemDirs: {}, pathSeparator: "/" };
+  const { command, args, env } = await getMcpConfigForManifest(host);
+  assert.doesNotMatch(JSON.stringify(env), /\$\{/);
+  const output = execFileSync(command, args, { env, input, encoding: "utf8", timeout: 30_000 });
+  const [greeting, listing] = output.trim().split("\n").map((line) => JSON.parse(line).result);
+  assert.equal(greeting.serverInfo.version, manifest.version, "manifest.json and Cargo.toml differ in version");
+  return listing.tools.map((tool) => tool.name);
+}
+
+assert.ok((await toolsWith(required)).includes("create_event"));
+assert.ok((await toolsWith({ ...blanks, ...required })).includes("create_event"));
+assert.ok(!(await toolsWith({ ...required, read_only: true })).includes("create_event"));

@@ -1,0 +1,72 @@
+# shellcheck shell=bash
+# The steps of .ci/run. Each runs in a subshell of its own, at the top of the checkout.
+
+# shellcheck source=tests/servers/install.sh
+source tests/servers/install.sh
+
+skipped=77
+
+step_format() {
+  cargo fmt --check
+}
+
+step_shell() {
+  need_packages shellcheck
+  git grep -lzE '^(#!.*[/ ](ba)?sh$|# shellcheck shell=)' -- ':!*.md' | xargs -0 shellcheck --external-sources
+}
+
+step_python() {
+  need_python lint 'ruff==0.17.*' 'mypy==2.4.*'
+  ruff check --no-cache
+  git ls-files -z -- '*.py' ':!tests' | xargs -0 --no-run-if-empty mypy --strict --cache-dir "$target/mypy"
+}
+
+step_workflows() {
+  # Debian 12 has no actionlint, and its authors publish none for pip or npm.
+  PATH=$target/actionlint/bin:$PATH
+  if ! command -v actionlint; then
+    command -v micromamba || { echo "Install actionlint or micromamba to check the workflows." >&2; return "$skipped"; }
+    micromamba create --quiet --yes --prefix "$target/actionlint" --channel conda-forge 'actionlint=1.7'
+  fi
+  need_packages shellcheck
+  actionlint
+}
+
+step_clippy() {
+  cargo clippy --locked --all-targets -- -D warnings
+}
+
+step_doc() {
+  RUSTDOCFLAGS='-D warnings' cargo doc --locked --no-deps
+}
+
+step_test() {
+  cargo test --locked --no-fail-fast
+}
+
+step_bundle() {
+  local bundle=$target/bundle
+  rm -rf "$bundle"
+  mkdir -p "$bundle"
+  cargo build --locked
+  packaging/mcpb/build "$target/debug/caldav-mcp" linux "$bundle/caldav-mcp.mcpb"
+  packaging/mcpb/node_modules/.bin/mcpb unpack "$bundle/caldav-mcp.mcpb" "$bundle/unpacked"
+  node packaging/mcpb/check.mjs "$bundle/unpacked"
+}
+
+step_servers() {
+  tests/servers/run all
+}
+
+step_clients() {
+  tests/clients/run
+}
+
+step_fuzz() {
+  cargo fmt --manifest-path fuzz/Cargo.toml --check
+  cargo clippy --manifest-path fuzz/Cargo.toml --all-targets -- -D warnings
+}
+
+step_package() {
+  tests/servers/run radicale -- .ci/package
+}

@@ -1,0 +1,117 @@
+//! The stage of a scenario: an account with two calendars of its own, assistants that use it, and another client.
+
+mod assistant;
+mod calendar;
+mod entries;
+mod features;
+mod in_memory;
+mod real;
+
+pub use assistant::{Assistant, Reply, Route, column, is_conflict, only, rows};
+pub use calendar::{Calendar, Entry};
+pub use entries::{event, invitation, journal, meeting, task, weekly};
+pub use features::Feature;
+
+use serde_json::Value;
+use std::collections::BTreeMap;
+use std::rc::Rc;
+use std::time::Duration;
+
+type Variables = BTreeMap<String, String>;
+
+/// An account as another client sees it. Calendars and entries go by their last path segment, not encoded.
+trait Account {
+    /// Makes an empty calendar and returns its segment.
+    fn add_calendar(&self, name: &str) -> String;
+    fn path_of(&self, calendar: &str) -> String;
+    fn put(&self, calendar: &str, name: &str, text: &str);
+    fn get(&self, calendar: &str, name: &str) -> Option<String>;
+    fn delete(&self, calendar: &str, name: &str);
+    fn names(&self, calendar: &str) -> Vec<String>;
+    /// The address, login and history directory.
+    fn variables(&self) -> Variables;
+    fn launch(&self, variables: &Variables) -> Box<dyn Wire>;
+}
+
+/// The standard input and output of a running caldav-mcp.
+trait Wire {
+    fn send(&mut self, message: &Value);
+    fn receive(&mut self) -> Value;
+    fn wait(&mut self, time: Duration);
+}
+
+pub struct World {
+    account: Rc<dyn Account>,
+    email: String,
+    pub work: Calendar,
+    pub home: Calendar,
+}
+
+impl World {
+    pub fn new() -> Self {
+        Self::of("alice")
+    }
+
+    /// `None`, with the reason printed, where the server lacks the feature.
+    pub fn with(feature: Feature) -> Option<Self> {
+        feature.is_there().then(Self::new)
+    }
+
+    pub fn of(user: &str) -> Self {
+        let account: Rc<dyn Account> = match features::real_server() {
+            Some(_) => Rc::new(real::RealAccount::of(user)),
+            None => Rc::new(in_memory::InMemoryAccount::default()),
+        };
+        let [work, home] = ["work", "home"].map(|name| Calendar::new(&account, &account.add_calendar(name)));
+        Self { account, email: format!("{user}@example.test"), work, home }
+    }
+
+    /// A calendar that the server made itself.
+    pub fn calendar(&self, segment: &str) -> Calendar {
+        Calendar::new(&self.account, segment)
+    }
+
+    pub fn assistant(&self) -> Assistant {
+        self.assistant_with(Route::Dialog, &[])
+    }
+
+    /// Starts a new process, which sees this world's calendars alone. An empty value unsets a variable.
+    pub fn assistant_with(&self, route: Route, settings: &[(&str, &str)]) -> Assistant {
+        let calendars = format!("{},{}", self.work.id, self.home.id);
+        let usual = [
+            ("CALDAV_TIMEZONE", "Europe/Berlin"),
+            ("CALDAV_USER_EMAIL", &self.email),
+            ("CALDAV_CALENDARS", &calendars),
+        ];
+        let mut variables = self.account.variables();
+        variables.extend(usual.iter().chain(settings).map(|&(name, value)| (name.to_owned(), value.to_owned())));
+        variables.retain(|_, value| !value.is_empty());
+        Assistant::connect(self.account.launch(&variables), route)
+    }
+
+    pub fn variable(&self, name: &str) -> String {
+        self.account.variables()[name].clone()
+    }
+
+    /// The stored text of all entries, by calendar and name.
+    pub fn stored(&self) -> [BTreeMap<String, String>; 2] {
+        [self.work.stored(), self.home.stored()]
+    }
+
+    /// Runs `attempt`, and checks that it left every entry as it was.
+    #[track_caller]
+    pub fn unchanged_by<T>(&self, attempt: impl FnOnce() -> T) -> T {
+        let before = self.stored();
+        let outcome = attempt();
+        assert_eq!(self.stored(), before, "something was written");
+        outcome
+    }
+
+    /// Checks that a write is refused, writes nothing and says so. Returns the refusal.
+    #[track_caller]
+    pub fn refuses(&self, attempt: impl FnOnce() -> Reply) -> String {
+        let text = self.unchanged_by(attempt).failure();
+        assert!(text.contains("Nothing was changed"), "{text}");
+        text
+    }
+}

@@ -1,0 +1,180 @@
+//! The built binary over stdio, and the real server that `tests/servers/run` started.
+
+use super::{Account, Variables, Wire};
+use base64::{Engine, prelude::BASE64_STANDARD};
+use http_auth::{PasswordClient, PasswordParams};
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
+use regex::Regex;
+use serde_json::Value;
+use std::cell::RefCell;
+use std::io::{BufRead, BufReader, Write};
+use std::process::{Child, Command, Stdio};
+use std::sync::{Arc, LazyLock, mpsc};
+use std::time::Duration;
+use tempfile::TempDir;
+use ureq::{Agent, http, tls::TlsConfig};
+use url::Url;
+
+const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_');
+const PATIENCE: Duration = Duration::from_secs(70);
+
+const MAKE_CALENDAR: &str = r#"<C:mkcalendar xmlns:D="DAV:" xmlns:C="urn:ietf:params:xml:ns:caldav"><D:set><D:prop>
+    <C:supported-calendar-component-set>
+      <C:comp name="VEVENT"/><C:comp name="VTODO"/><C:comp name="VJOURNAL"/>
+    </C:supported-calendar-component-set>
+    </D:prop></D:set></C:mkcalendar>"#;
+const LIST: &str = r#"<D:propfind xmlns:D="DAV:"><D:prop><D:getetag/></D:prop></D:propfind>"#;
+
+static HREF: LazyLock<Regex> = LazyLock::new(|| Regex::new("href>[^<]*/([^</]+)</").unwrap());
+
+pub struct RealAccount {
+    user: String,
+    password: String,
+    home: Url,
+    agent: Agent,
+    history: TempDir,
+    calendars: RefCell<Vec<String>>,
+}
+
+impl RealAccount {
+    pub fn of(user: &str) -> Self {
+        #[expect(deprecated, reason = "the provider that the binary is built with")]
+        let provider = Arc::new(rustls::crypto::ring::default_provider());
+        let tls = TlsConfig::builder().unversioned_rustls_crypto_provider(provider).disable_verification(true);
+        let config = Agent::config_builder()
+            .tls_config(tls.build())
+            .proxy(None)
+            .allow_non_standard_methods(true)
+            .http_status_as_error(false)
+            .max_idle_connections(0)
+            .timeout_global(Some(PATIENCE));
+        Self {
+            user: user.to_owned(),
+            password: std::env::var("CALDAV_PASSWORD").unwrap(),
+            home: std::env::var("SCENARIO_HOME").unwrap().replace("alice", user).parse().unwrap(),
+            agent: config.build().into(),
+            history: TempDir::new().unwrap(),
+            calendars: RefCell::default(),
+        }
+    }
+
+    /// An empty `name` is the calendar itself.
+    fn request(&self, method: &str, calendar: &str, name: &str, body: &str) -> (u16, String) {
+        let path = format!("{}{}", self.path_of(calendar), utf8_percent_encode(name, ESCAPED));
+        let send = |authorization: String| {
+            let mut request = http::Request::builder()
+                .method(method)
+                .uri(self.home.join(&path).unwrap().as_str())
+                .header("Authorization", authorization)
+                .header("Content-Type", if method == "PUT" { "text/calendar; charset=utf-8" } else { "text/xml" });
+            if method == "PROPFIND" {
+                request = request.header("Depth", "1");
+            }
+            self.agent.run(request.body(body).unwrap()).unwrap()
+        };
+        let mut response = send(format!("Basic {}", BASE64_STANDARD.encode([&*self.user, &self.password].join(":"))));
+        if response.status() == 401 {
+            let challenge = response.headers()["WWW-Authenticate"].to_str().unwrap();
+            let login =
+                PasswordParams { username: &self.user, password: &self.password, uri: &path, method, body: None };
+            response = send(PasswordClient::try_from(challenge).unwrap().respond(&login).unwrap());
+        }
+        (response.status().as_u16(), response.body_mut().read_to_string().unwrap())
+    }
+
+    fn must(&self, method: &str, calendar: &str, name: &str, body: &str) -> String {
+        let (status, reply) = self.request(method, calendar, name, body);
+        assert!((200..300).contains(&status), "{method} {calendar}/{name} gave {status}: {reply}\n{body}");
+        reply
+    }
+}
+
+impl Account for RealAccount {
+    fn add_calendar(&self, name: &str) -> String {
+        let segment = format!("{name}-{:08x}", getrandom::u32().unwrap());
+        self.must("MKCALENDAR", &segment, "", MAKE_CALENDAR);
+        self.calendars.borrow_mut().push(segment.clone());
+        segment
+    }
+
+    fn path_of(&self, calendar: &str) -> String {
+        format!("{}{calendar}/", self.home.path())
+    }
+
+    fn put(&self, calendar: &str, name: &str, text: &str) {
+        self.must("PUT", calendar, name, text);
+    }
+
+    fn get(&self, calendar: &str, name: &str) -> Option<String> {
+        match self.request("GET", calendar, name, "") {
+            (200, text) => Some(text),
+            (404, _) => None,
+            (status, reply) => panic!("GET {calendar}/{name} gave {status}: {reply}"),
+        }
+    }
+
+    fn delete(&self, calendar: &str, name: &str) {
+        self.must("DELETE", calendar, name, "");
+    }
+
+    fn names(&self, calendar: &str) -> Vec<String> {
+        let listing = self.must("PROPFIND", calendar, "", LIST);
+        let names = HREF.captures_iter(&listing).map(|href| percent_decode_str(&href[1]).decode_utf8_lossy().into());
+        names.filter(|name| name != calendar).collect()
+    }
+
+    fn variables(&self) -> Variables {
+        let inherited = ["CALDAV_URL", "CALDAV_PASSWORD", "CALDAV_INSECURE_TLS"];
+        let mut variables: Variables = std::env::vars().filter(|(name, _)| inherited.contains(&&**name)).collect();
+        variables.insert("CALDAV_USERNAME".to_owned(), self.user.clone());
+        variables.insert("CALDAV_HISTORY_DIR".to_owned(), self.history.path().display().to_string());
+        variables
+    }
+
+    fn launch(&self, variables: &Variables) -> Box<dyn Wire> {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_caldav-mcp"));
+        command.env_clear().envs(variables).stdin(Stdio::piped()).stdout(Stdio::piped());
+        command.envs(std::env::var_os("CALDAV_TRACE").map(|directory| ("CALDAV_TRACE", directory)));
+        let mut child = command.spawn().unwrap();
+        let (sender, lines) = mpsc::channel();
+        let output = BufReader::new(child.stdout.take().unwrap());
+        std::thread::spawn(move || output.lines().try_for_each(|line| sender.send(line.unwrap())));
+        Box::new(Process { child, lines })
+    }
+}
+
+impl Drop for RealAccount {
+    fn drop(&mut self) {
+        // A second panic would abort the other scenarios.
+        if !std::thread::panicking() {
+            self.calendars.take().iter().for_each(|calendar| self.delete(calendar, ""));
+        }
+    }
+}
+
+struct Process {
+    child: Child,
+    lines: mpsc::Receiver<String>,
+}
+
+impl Wire for Process {
+    fn send(&mut self, message: &Value) {
+        self.child.stdin.as_ref().unwrap().write_all(format!("{message}\n").as_bytes()).unwrap();
+    }
+
+    fn receive(&mut self) -> Value {
+        serde_json::from_str(&self.lines.recv_timeout(PATIENCE).expect("caldav-mcp did not answer")).unwrap()
+    }
+
+    fn wait(&mut self, time: Duration) {
+        std::thread::sleep(time);
+    }
+}
+
+impl Drop for Process {
+    fn drop(&mut self) {
+        // Waiting closes its standard input, which is how a client ends it.
+        let status = self.child.wait().unwrap();
+        assert!(status.success() || std::thread::panicking(), "caldav-mcp ended with {status}");
+    }
+}

@@ -71,7 +71,9 @@ impl Core {
                 Fatal(format!("CALDAV_TRACE cannot take a new file: {error}. Name a writable directory, or unset it."))
             })?;
         let trace = trace_file.map(|file| (Recorder::new(&config, seed), file));
-        Ok(Self { server, clock, backend, history: history_directory.map(History), trace })
+        let mut core = Self { server, clock, backend, history: history_directory.map(History), trace };
+        core.record(|_header| {});
+        Ok(core)
     }
 
     /// Steps the engine with `input`, and again with every answer that needs no network.

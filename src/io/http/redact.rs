@@ -101,10 +101,10 @@ fn places(response: &Response) -> Box<dyn Iterator<Item = (&[u8], Place)> + '_> 
     let body = response.body.as_slice();
     let is_markup = body.strip_prefix("\u{feff}".as_bytes()).unwrap_or(body).trim_ascii_start().starts_with(b"<");
     let root = tokens(body).find_map(tag).map(|(name, _)| name);
-    if is_markup && matches!(root, Some(b"multistatus" | b"error")) {
+    if response.status == 207 || (is_markup && matches!(root, Some(b"multistatus" | b"error"))) {
         return Box::new(dav_places(body));
     }
-    let is_calendar = !is_markup && body.windows(7).any(|window| window.eq_ignore_ascii_case(b"BEGIN:V"));
+    let is_calendar = body.windows(7).any(|window| window.eq_ignore_ascii_case(b"BEGIN:V"));
     Box::new(std::iter::once((body, if is_calendar && response.is_success() { Place::Entry } else { Place::Prose })))
 }
 
@@ -186,7 +186,9 @@ mod tests {
     #[test]
     fn calendar_data_and_paths_stay_as_they_are() {
         let entry = format!("\u{feff}begin:vcalendar\r\nSUMMARY:secret <b> {BASIC}\r\n");
-        assert_eq!(cleaned("secret", 200, &entry), entry);
+        for (status, warning) in [(200, ""), (200, "<br>PHP notice\n"), (207, "<br>PHP notice\n<calendar-data>")] {
+            assert_eq!(cleaned("secret", status, &format!("{warning}{entry}")), format!("{warning}{entry}"));
+        }
         let multistatus = |echo: &str, long_echo: &str| {
             format!(
                 "<?xml version=\"1.0\"?><!-- {echo} --><d:multistatus xmlns:d=\"DAV:\"><d:response>\

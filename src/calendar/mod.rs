@@ -1,4 +1,26 @@
 //! iCalendar (RFC 5545): read leniently, written back untouched.
 
+pub mod budget;
+pub mod busy;
 pub mod clock;
+pub mod details;
+pub mod document;
+pub mod edit;
+mod entry;
+mod expand;
+pub mod fingerprint;
 pub mod iana;
+pub mod line;
+pub mod moment;
+mod observance;
+mod part;
+pub mod rule;
+mod schedule;
+pub mod typed;
+pub mod value;
+mod vtimezone;
+pub mod zone;
+
+pub use entry::{Entry, Kind, MAX_ENTRY_BYTES, Unreadable};
+pub use expand::{Occurrence, Window};
+pub use schedule::{Flaw, Schedule};

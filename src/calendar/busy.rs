@@ -1,0 +1,97 @@
+//! Which time is taken, and what is left.
+
+use super::Unreadable;
+use super::Window;
+use super::clock::{DAY, Instant, Wall};
+use super::details::{Details, OwnAddresses};
+use super::document::Document;
+use super::value::{Length, Stamp};
+use super::zone::Zone;
+use time::Weekday;
+
+pub type Span = std::ops::Range<Instant>;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Claim {
+    Firm,
+    Tentative,
+}
+
+/// How an event claims its time; `None` if it leaves it free.
+pub fn claim(event: Details, own: &OwnAddresses) -> Option<Claim> {
+    if event.is_cancelled() || event.transparent() == Some(true) || event.has_replied(own, "DECLINED") {
+        None
+    } else if event.0.says("STATUS", "TENTATIVE") || event.has_replied(own, "TENTATIVE") {
+        Some(Claim::Tentative)
+    } else {
+        Some(Claim::Firm)
+    }
+}
+
+/// The periods of a server's VFREEBUSY (RFC 5545 §3.8.2.6).
+pub fn read_free_busy(bytes: &[u8]) -> Result<Vec<(Span, Claim)>, Unreadable> {
+    let document = Document::parse(bytes)?;
+    let mut periods = Vec::new();
+    let lines = document.calendar.children("VFREEBUSY").flat_map(|reply| reply.all("FREEBUSY"));
+    for line in lines.filter(|line| !line.parameter_is("FBTYPE", "FREE")) {
+        let claim = if line.parameter_is("FBTYPE", "BUSY-TENTATIVE") { Claim::Tentative } else { Claim::Firm };
+        for period in line.value().split(',').filter(|period| !period.trim().is_empty()) {
+            periods.push((read_period(period).ok_or(Unreadable::NotOneCalendar)?, claim));
+        }
+    }
+    Ok(periods)
+}
+
+fn read_period(period: &str) -> Option<Span> {
+    let instant = |text| Stamp::parse(text).map(|stamp| Instant(stamp.wall().0));
+    let (start, end) = period.split_once('/')?;
+    let start = instant(start)?;
+    Some(start..instant(end).or_else(|| Some(start.plus(Length::parse(end)?.nominal())))?)
+}
+
+/// Which free time is of use.
+pub struct Wanted {
+    pub seconds: i64,
+    /// Seconds from midnight on the wall clock. An end before the start is on the next day.
+    pub day_start: i64,
+    pub day_end: i64,
+    /// Empty for every day.
+    pub weekdays: Vec<Weekday>,
+    pub buffer_seconds: i64,
+}
+
+/// The gaps between `busy` that suit, in order.
+pub fn gaps(window: &Window, busy: impl IntoIterator<Item = Span>, wanted: &Wanted) -> Vec<Span> {
+    let buffered = |span: Span| span.start.plus(-wanted.buffer_seconds)..span.end.plus(wanted.buffer_seconds);
+    let mut taken: Vec<_> = busy.into_iter().filter(|span| !span.is_empty()).map(buffered).collect();
+    taken.extend(off_hours(window, wanted));
+    taken.push(window.to..Instant::MAX);
+    taken.sort_by_key(|span| span.start);
+
+    let mut gaps = Vec::new();
+    let mut free_from = window.from;
+    for span in taken {
+        if span.start.0 - free_from.0 >= wanted.seconds {
+            gaps.push(free_from..span.start);
+        }
+        free_from = free_from.max(span.end);
+    }
+    gaps
+}
+
+fn off_hours(window: &Window, wanted: &Wanted) -> Vec<Span> {
+    let zone: &Zone = &window.zone;
+    let day_end = if wanted.day_end > wanted.day_start { wanted.day_end } else { wanted.day_end + DAY };
+    let mut off = Vec::new();
+    let mut off_from = Instant::MIN;
+    for day in zone.wall(window.from).day_number() - 1..=zone.wall(window.to).day_number() {
+        let midnight = Wall(day * DAY);
+        if wanted.weekdays.is_empty() || wanted.weekdays.contains(&midnight.date().weekday()) {
+            off.push(off_from..zone.instant(midnight.plus(wanted.day_start)));
+            off_from = zone.instant(midnight.plus(day_end));
+        }
+    }
+    off.push(off_from..Instant::MAX);
+    off.retain(|span| !span.is_empty());
+    off
+}

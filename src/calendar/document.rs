@@ -1,0 +1,185 @@
+//! A tree of components and lines that writes back exactly the bytes it read.
+
+use super::Unreadable;
+use super::line::Line;
+
+pub const MAX_NESTING: usize = 32;
+/// Bounds the memory of an entry made of nothing but very short lines.
+pub const MAX_LINES: usize = 400_000;
+
+#[derive(Clone)]
+pub struct Document {
+    before: Vec<Line>,
+    pub calendar: Component,
+    after: Vec<Line>,
+    line_end: &'static [u8],
+}
+
+#[derive(Clone)]
+pub struct Component {
+    begin: Line,
+    items: Vec<Item>,
+    end: Line,
+}
+
+#[derive(Clone)]
+enum Item {
+    Line(Line),
+    Component(Box<Component>),
+}
+
+impl Document {
+    pub fn new(calendar: Component) -> Self {
+        Self { before: Vec::new(), calendar, after: Vec::new(), line_end: b"\r\n" }
+    }
+
+    pub fn parse(bytes: &[u8]) -> Result<Self, Unreadable> {
+        let (mut before, mut after, mut calendar) = (Vec::new(), Vec::new(), None);
+        let mut open: Vec<(Line, Vec<Item>)> = Vec::new();
+        for (count, line) in Line::split(bytes).enumerate() {
+            if count == MAX_LINES {
+                return Err(Unreadable::TooManyLines);
+            } else if line.is("BEGIN") {
+                if open.len() == MAX_NESTING {
+                    return Err(Unreadable::TooDeep);
+                } else if open.is_empty() && (calendar.is_some() || !line.value_is("VCALENDAR")) {
+                    return Err(Unreadable::NotOneCalendar);
+                }
+                open.push((line, Vec::new()));
+            } else if line.is("END") {
+                let opened = open.pop().filter(|(begin, _)| begin.value_is(line.value().trim()));
+                let (begin, items) = opened.ok_or(Unreadable::Unbalanced)?;
+                let component = Component { begin, items, end: line };
+                match open.last_mut() {
+                    Some((_, siblings)) => siblings.push(Item::Component(Box::new(component))),
+                    None => calendar = Some(component),
+                }
+            } else if let Some((_, items)) = open.last_mut() {
+                items.push(Item::Line(line));
+            } else {
+                if calendar.is_some() { &mut after } else { &mut before }.push(line);
+            }
+        }
+        if !open.is_empty() {
+            return Err(Unreadable::Unbalanced);
+        }
+        let line_end: &[u8] = if bytes.contains(&b'\r') { b"\r\n" } else { b"\n" };
+        Ok(Self { before, calendar: calendar.ok_or(Unreadable::NotOneCalendar)?, after, line_end })
+    }
+
+    pub fn to_bytes(&self) -> Vec<u8> {
+        let mut out = Vec::new();
+        self.before.iter().for_each(|line| line.write(self.line_end, &mut out));
+        self.calendar.write(self.line_end, &mut out);
+        self.after.iter().for_each(|line| line.write(self.line_end, &mut out));
+        out
+    }
+}
+
+impl Component {
+    pub fn new(name: &str, lines: impl IntoIterator<Item = Line>) -> Self {
+        let items = lines.into_iter().map(Item::Line).collect();
+        Self { begin: Line::new("BEGIN", name), items, end: Line::new("END", name) }
+    }
+
+    pub fn is(&self, name: &str) -> bool {
+        self.begin.value_is(name)
+    }
+
+    pub fn name(&self) -> String {
+        self.begin.value().trim().to_ascii_uppercase()
+    }
+
+    pub fn lines(&self) -> impl Iterator<Item = &Line> {
+        self.items.iter().filter_map(|item| if let Item::Line(line) = item { Some(line) } else { None })
+    }
+
+    pub fn lines_mut(&mut self) -> impl Iterator<Item = &mut Line> {
+        self.items.iter_mut().filter_map(|item| if let Item::Line(line) = item { Some(line) } else { None })
+    }
+
+    pub fn all(&self, name: &str) -> impl Iterator<Item = &Line> {
+        self.lines().filter(move |line| line.is(name))
+    }
+
+    pub fn line(&self, name: &str) -> Option<&Line> {
+        self.lines().find(|line| line.is(name))
+    }
+
+    pub fn says(&self, name: &str, keyword: &str) -> bool {
+        self.line(name).is_some_and(|line| line.value_is(keyword))
+    }
+
+    pub fn number(&self, name: &str) -> Option<u32> {
+        self.line(name)?.value().trim().parse().ok()
+    }
+
+    pub fn components(&self) -> impl Iterator<Item = &Self> {
+        self.items.iter().filter_map(|item| if let Item::Component(child) = item { Some(&**child) } else { None })
+    }
+
+    pub fn children(&self, name: &str) -> impl Iterator<Item = &Self> {
+        self.components().filter(move |child| child.is(name))
+    }
+
+    pub fn children_mut(&mut self, name: &str) -> impl Iterator<Item = &mut Self> {
+        self.items.iter_mut().filter_map(move |item| match item {
+            Item::Component(child) if child.is(name) => Some(&mut **child),
+            _ => None,
+        })
+    }
+
+    /// Adds a line ahead of the sub-components, where RFC 5545 §3.6 wants it.
+    pub fn add(&mut self, line: Line) {
+        self.add_all([line]);
+    }
+
+    pub fn add_all(&mut self, lines: impl IntoIterator<Item = Line>) {
+        let place = self.items.iter().position(|item| matches!(item, Item::Component(_))).unwrap_or(self.items.len());
+        self.items.splice(place..place, lines.into_iter().map(Item::Line));
+    }
+
+    /// Replaces the first line of that name, or adds it. A line that already says so keeps its bytes.
+    pub fn set(&mut self, line: Line) {
+        let name = line.name();
+        if let Some(old) = self.lines_mut().find(|old| old.is(&name)) {
+            if !old.says_the_same_as(&line) {
+                *old = line;
+            }
+            return;
+        }
+        self.add(line);
+    }
+
+    pub fn remove(&mut self, name: &str) {
+        self.remove_lines(|line| line.is(name));
+    }
+
+    pub fn remove_lines(&mut self, mut unwanted: impl FnMut(&Line) -> bool) {
+        self.items.retain(|item| !matches!(item, Item::Line(line) if unwanted(line)));
+    }
+
+    pub fn push_child(&mut self, child: Self) {
+        self.items.push(Item::Component(Box::new(child)));
+    }
+
+    pub fn prepend_child(&mut self, child: Self) {
+        let place = self.items.iter().position(|item| matches!(item, Item::Component(_))).unwrap_or(self.items.len());
+        self.items.insert(place, Item::Component(Box::new(child)));
+    }
+
+    pub fn remove_children(&mut self, mut unwanted: impl FnMut(&Self) -> bool) {
+        self.items.retain(|item| !matches!(item, Item::Component(child) if unwanted(child)));
+    }
+
+    fn write(&self, line_end: &[u8], out: &mut Vec<u8>) {
+        self.begin.write(line_end, out);
+        for item in &self.items {
+            match item {
+                Item::Line(line) => line.write(line_end, out),
+                Item::Component(child) => child.write(line_end, out),
+            }
+        }
+        self.end.write(line_end, out);
+    }
+}

@@ -1,0 +1,210 @@
+//! Ticking off a task, and taking that back.
+//!
+//! Phone apps show a repeating task at its DTSTART and ignore overrides, so the earliest open
+//! occurrence is completed by rolling the series on to its next slot.
+
+use super::editor::{Editor, Weight};
+use super::occurrence::override_for;
+use super::{Context, Refusal, refuse};
+use crate::calendar::budget::Budget;
+use crate::calendar::clock::{Wall, When};
+use crate::calendar::details::Details;
+use crate::calendar::line::Line;
+use crate::calendar::moment::Moment;
+use crate::calendar::rule::{Rule, with_part};
+use crate::calendar::{Entry, Occurrence, Schedule};
+
+pub struct Completion {
+    pub entry: Entry,
+    /// The occurrence that was ticked off or reopened, with an entry that describes it in that state.
+    pub subject: (Entry, Occurrence),
+    pub next: Option<Occurrence>,
+    /// Missed occurrences that were passed over, or that came back with the subject.
+    pub others: usize,
+}
+
+impl Entry {
+    /// A task's open occurrences in the order of their slots.
+    pub fn open_occurrences<'a>(&'a self, budget: &'a Budget) -> impl Iterator<Item = Occurrence> + 'a {
+        let is_open: Vec<_> = self.parts().into_iter().map(|part| Details(part).is_open()).collect();
+        let schedule = &self.schedule;
+        // Once the master is closed, only overrides can be open, and the rule need not be walked.
+        let by_rule = schedule.recurs() && schedule.master.is_some_and(|master| is_open[master]);
+        let first = schedule.anchor().map(Moment::when).filter(|_| by_rule);
+        let single = Some(schedule.whole()).filter(|_| !schedule.recurs());
+        let earlier = schedule.overridden().filter(move |other| first.is_none() || other.slot < first);
+        let later = by_rule.then(|| schedule.in_slot_order(Wall::MIN, budget)).into_iter().flatten();
+        single.into_iter().chain(earlier).chain(later).filter(move |occurrence| is_open[occurrence.part])
+    }
+}
+
+/// Completes the occurrence at `slot`; without one, the earliest that is open.
+pub fn complete(entry: &Entry, slot: Option<When>, context: Context) -> Result<Completion, Refusal> {
+    let schedule = &entry.schedule;
+    let budget = Budget::for_one_series();
+    let mut open = entry.open_occurrences(&budget);
+    let earliest = open.next();
+    if let Some(rolled_past) = slot.filter(|&slot| schedule.occurrence_at(slot, &budget).is_none()) {
+        let reopened = reopen(entry, Some(rolled_past), context)?.entry;
+        return Ok(Completion {
+            entry: entry.clone(),
+            subject: marked(&reopened, Some(rolled_past), true, context)?,
+            next: earliest,
+            others: 0,
+        });
+    }
+    let target = slot.or(earliest.and_then(|earliest| earliest.slot));
+    let subject = marked(entry, target, true, context)?;
+    let is_earliest = target.is_some() && target == earliest.and_then(|earliest| earliest.slot);
+    let mut passed = 0;
+    let is_missed = |other: &Occurrence| other.deadline(context.viewer).is_some_and(|deadline| deadline <= context.now);
+    let next = open.find(|other| {
+        let is_passed = slot.is_none() && is_missed(other);
+        passed += usize::from(is_passed);
+        !is_passed
+    });
+    if budget.ran_out() {
+        return refuse(
+            "The next occurrence of this task could not be found within the limit on expansion. Change its `recurrence`.",
+        );
+    }
+
+    let rolls = rolling_rule(schedule, &budget).filter(|_| is_earliest);
+    let has_override = target.is_some_and(|slot| schedule.overrides.contains_key(&slot));
+    let next_slot = next.and_then(|next| schedule.slot(next.slot?, &budget));
+    let is_last = is_earliest && next.is_none() && (passed == 0 || rolls.is_some());
+    let mut editor = Editor::open(if has_override { &subject.0 } else { entry }, context)?;
+    let edited = match (rolls.zip(next_slot), schedule.master) {
+        (Some(((rule, first), next)), Some(master)) => {
+            let rolled = rule.slots(first, Wall::MIN..=next.wall, &budget).count().saturating_sub(1);
+            roll(
+                &mut editor,
+                master,
+                first.frame.at(next.wall),
+                rule.count.map(|count| count.saturating_sub(rolled as u32)),
+            )?;
+            editor.finish()?
+        }
+        (None, Some(master)) if is_last => {
+            mark(&mut editor, master, true)?;
+            editor.finish()?
+        }
+        _ => {
+            passed = 0;
+            subject.0.clone()
+        }
+    };
+    let next = edited.open_occurrences(&budget).find(|other| target.is_some() && (!is_earliest || other.slot > target));
+    Ok(Completion { entry: edited, subject, next, others: passed })
+}
+
+/// Reopens the occurrence at `slot`, or the task as a whole.
+pub fn reopen(entry: &Entry, slot: Option<When>, context: Context) -> Result<Completion, Refusal> {
+    let schedule = &entry.schedule;
+    let budget = Budget::for_one_series();
+    let mut editor = Editor::open(entry, context)?;
+    let mut others = 0;
+    if let (Some(slot), Some(master)) = (slot, schedule.master) {
+        let is_closed = Details(entry.parts()[master]).is_completed();
+        if let Some((start, passed)) = way_back(schedule, slot, &budget).filter(|_| !is_closed) {
+            let count = schedule.rules.first().and_then(|rule| rule.count);
+            roll(&mut editor, master, start, count.map(|count| count.saturating_add(passed as u32)))?;
+            editor.refresh()?;
+            let first = schedule.anchor().map(Moment::when);
+            others = editor
+                .entry
+                .open_occurrences(&budget)
+                .take_while(|other| other.slot < first)
+                .filter(|other| other.slot > Some(slot))
+                .count();
+        } else if is_closed && is_where_it_closed(entry, slot, &budget) {
+            mark(&mut editor, master, false)?;
+        }
+    }
+    let (entry, occurrence) = marked(&editor.finish()?, slot, false, context)?;
+    Ok(Completion { entry: entry.clone(), subject: (entry, occurrence), next: None, others })
+}
+
+/// Completing the last open occurrence closes the master, so that occurrence is the first without a closed override.
+fn is_where_it_closed(entry: &Entry, slot: When, budget: &Budget) -> bool {
+    let (schedule, parts) = (&entry.schedule, entry.parts());
+    let mut unsettled = schedule.in_slot_order(Wall::MIN, budget).filter(|other| {
+        other.slot == Some(slot) || !schedule.is_override(other) || Details(parts[other.part]).is_open()
+    });
+    unsettled.next().is_some_and(|first| first.slot == Some(slot))
+}
+
+/// The rule and its start, if moving the start along the rule leaves every later slot where it is.
+fn rolling_rule<'a>(schedule: &'a Schedule, budget: &Budget) -> Option<(&'a Rule, &'a Moment)> {
+    let ([rule], Some(first)) = (schedule.rules.as_slice(), schedule.anchor()) else { return None };
+    let is_plain = schedule.extra_slots.is_empty()
+        && schedule.excluding_rules.is_empty()
+        && !schedule.flaws.iter().any(|flaw| flaw.may_hide_time())
+        && !schedule.parts.iter().any(|part| part.governs_later_slots);
+    (is_plain && rule.fires_at(first, budget)).then_some((rule, first))
+}
+
+/// The start that brings back a slot that was rolled past, and how many slots that adds.
+fn way_back(schedule: &Schedule, slot: When, budget: &Budget) -> Option<(Moment, usize)> {
+    let (rule, first) =
+        rolling_rule(schedule, budget).filter(|(_, first)| slot < first.when() && !schedule.is_excluded(slot))?;
+    let wall = first.frame.zone.wall_of(slot);
+    // A slot in a skipped hour is named by the time that the clocks jumped to.
+    let starts = [wall.start_of_day().plus(first.wall.time_of_day()), wall].map(|wall| first.frame.at(wall));
+    let start = starts.into_iter().find(|start| start.when() == slot && rule.fires_at(start, budget))?;
+    let passed =
+        rule.without_end().slots(&start, Wall::MIN..=first.wall, budget).position(|wall| wall == first.wall)?;
+    Some((start, passed))
+}
+
+fn roll(editor: &mut Editor, master: usize, start: Moment, count: Option<u32>) -> Result<(), Refusal> {
+    let times = editor.schedule().parts[master].anchored_at(start);
+    editor.write_times(master, &times)?;
+    let part = editor.part_mut(master)?;
+    if let Some(count) = count {
+        for line in part.lines_mut().filter(|line| line.is("RRULE")) {
+            *line = line.with_value(&with_part(&line.value(), "COUNT", &count.to_string()));
+        }
+    }
+    // The progress was that of the occurrence left behind.
+    part.remove("PERCENT-COMPLETE");
+    if part.says("STATUS", "IN-PROCESS") {
+        part.set(Line::new("STATUS", "NEEDS-ACTION"));
+    }
+    Ok(())
+}
+
+/// The entry with one occurrence, or the whole, in that state.
+fn marked(entry: &Entry, slot: Option<When>, done: bool, context: Context) -> Result<(Entry, Occurrence), Refusal> {
+    let budget = Budget::for_one_series();
+    let locate = |schedule: &Schedule| match slot {
+        Some(slot) => schedule
+            .occurrence_at(slot, &budget)
+            .map_or_else(|| refuse("The task has no such occurrence. Call list_tasks for current ids."), Ok),
+        None => Ok(schedule.whole()),
+    };
+    let occurrence = locate(&entry.schedule)?;
+    let details = Details(entry.part_of(&occurrence));
+    if if done { details.is_completed() } else { details.is_open() } {
+        return Ok((entry.clone(), occurrence));
+    }
+    let mut editor = Editor::open(entry, context)?;
+    let index = slot.map_or(Ok(occurrence.part), |slot| override_for(&mut editor, slot))?;
+    mark(&mut editor, index, done)?;
+    let entry = editor.finish()?;
+    let occurrence = locate(&entry.schedule)?;
+    Ok((entry, occurrence))
+}
+
+fn mark(editor: &mut Editor, index: usize, done: bool) -> Result<(), Refusal> {
+    let now = editor.context.now;
+    let part = editor.part_mut(index)?;
+    part.set(Line::new("STATUS", if done { "COMPLETED" } else { "NEEDS-ACTION" }));
+    if done {
+        part.set(Line::new("COMPLETED", &now.compact()));
+        part.set(Line::new("PERCENT-COMPLETE", "100"));
+    } else {
+        part.remove_lines(|line| line.is("COMPLETED") || line.is("PERCENT-COMPLETE"));
+    }
+    editor.touch(index, Weight::Significant)
+}

@@ -1,0 +1,145 @@
+//! What every edit shares: the working copy, stamps, and zone definitions.
+
+use super::{Context, Refusal, refuse};
+use crate::calendar::clock::{Instant, When};
+use crate::calendar::details::Audience;
+use crate::calendar::document::{Component, Document};
+use crate::calendar::line::Line;
+use crate::calendar::moment::{Form, Zones};
+use crate::calendar::part::Part;
+use crate::calendar::zone::Zone;
+use crate::calendar::{Entry, Flaw, Kind, Schedule, vtimezone};
+use std::collections::BTreeSet;
+use std::rc::Rc;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Weight {
+    Minor,
+    /// A new time, rule or status, which raises SEQUENCE (RFC 5546 §2.1.4).
+    Significant,
+}
+
+#[derive(Clone, Copy)]
+pub struct Stamper {
+    now: Instant,
+    /// `None` for an attendee, since only the organiser counts revisions.
+    next_sequence: Option<u32>,
+}
+
+impl Stamper {
+    pub fn touch(self, part: &mut Component, weight: Weight) {
+        part.set(Line::new("DTSTAMP", &self.now.compact()));
+        part.set(Line::new("LAST-MODIFIED", &self.now.compact()));
+        if let (Some(sequence), Weight::Significant) = (self.next_sequence, weight) {
+            part.set(Line::new("SEQUENCE", &sequence.to_string()));
+        }
+    }
+}
+
+pub struct Editor<'a> {
+    /// Its schedule is as of the last [`Editor::refresh`].
+    pub entry: Entry,
+    pub context: Context<'a>,
+    pub stamper: Stamper,
+    /// The slots of the overrides that were hidden as outdated, which must stay so.
+    pub hidden: BTreeSet<When>,
+}
+
+impl<'a> Editor<'a> {
+    pub fn open(entry: &Entry, context: Context<'a>) -> Result<Self, Refusal> {
+        let schedule = &entry.schedule;
+        if schedule.flaws.contains(&Flaw::SeveralEntries) {
+            return refuse(
+                "This resource holds several entries with different UIDs, so it cannot be edited safely. Use a calendar app.",
+            );
+        }
+        let highest = schedule.parts.iter().map(|part| part.sequence).max().unwrap_or(0);
+        let next_sequence =
+            (Audience::of(entry, context.own) != Audience::Organizer).then(|| highest.saturating_add(1));
+        let slots = (0..schedule.parts.len()).filter_map(|index| schedule.slot_of_part(index));
+        let hidden = slots.filter(|slot| !schedule.overrides.contains_key(slot)).collect();
+        Ok(Self { entry: entry.clone(), context, stamper: Stamper { now: context.now, next_sequence }, hidden })
+    }
+
+    pub fn kind(&self) -> Kind {
+        self.entry.schedule.kind
+    }
+
+    pub fn schedule(&self) -> Rc<Schedule> {
+        Rc::clone(&self.entry.schedule)
+    }
+
+    pub fn parts_mut(&mut self) -> impl Iterator<Item = &mut Component> {
+        let name = self.kind().component();
+        self.entry.document.calendar.children_mut(name)
+    }
+
+    pub fn part_mut(&mut self, index: usize) -> Result<&mut Component, Refusal> {
+        self.parts_mut().nth(index).map_or_else(|| refuse("That part of the entry is gone. List it again."), Ok)
+    }
+
+    pub fn touch(&mut self, index: usize, weight: Weight) -> Result<(), Refusal> {
+        let stamper = self.stamper;
+        stamper.touch(self.part_mut(index)?, weight);
+        Ok(())
+    }
+
+    pub fn remove_parts(&mut self, unwanted: impl Fn(usize) -> bool) {
+        let name = self.kind().component();
+        let mut indices = 0..;
+        self.entry.document.calendar.remove_children(|child| child.is(name) && indices.next().is_some_and(&unwanted));
+    }
+
+    pub fn write_times(&mut self, index: usize, times: &Part) -> Result<(), Refusal> {
+        let kind = self.kind();
+        super::times::write(self.part_mut(index)?, kind, times);
+        define_zones(&mut self.entry.document, times, self.context.viewer);
+        self.touch(index, Weight::Significant)
+    }
+
+    /// Reads the schedule again. An override without a slot is hidden once its SEQUENCE falls behind
+    /// the master's, so one that was listed is brought level first.
+    pub fn refresh(&mut self) -> Result<(), Refusal> {
+        let read = |document: &Document| Schedule::read(document, self.context.viewer).map_err(unwritable);
+        let mut schedule = read(&self.entry.document)?;
+        if let Some(master) = schedule.master_part().filter(|_| schedule.flaws.contains(&Flaw::OutdatedOverride)) {
+            let level = Line::new("SEQUENCE", &master.sequence.to_string());
+            let fell_behind = |slot: When| !schedule.overrides.contains_key(&slot) && !self.hidden.contains(&slot);
+            for (index, part) in self.entry.document.calendar.children_mut(schedule.kind.component()).enumerate() {
+                if schedule.slot_of_part(index).is_some_and(fell_behind) {
+                    part.set(level.clone());
+                }
+            }
+            schedule = read(&self.entry.document)?;
+        }
+        self.entry.schedule = Rc::new(schedule);
+        Ok(())
+    }
+
+    pub fn finish(mut self) -> Result<Entry, Refusal> {
+        self.refresh()?;
+        reread(&self.entry.document, self.context.viewer)
+    }
+}
+
+/// From the very bytes that will be sent, so that we never store what we could not read.
+pub fn reread(document: &Document, viewer: &Zone) -> Result<Entry, Refusal> {
+    Entry::parse(&document.to_bytes(), viewer).map_err(unwritable)
+}
+
+fn unwritable(reason: crate::calendar::Unreadable) -> Refusal {
+    Refusal(format!("The entry could not be read after this change: {reason}. Make a smaller change."))
+}
+
+/// Adds the VTIMEZONEs that these times need and the document lacks.
+pub fn define_zones(document: &mut Document, times: &Part, viewer: &Zone) {
+    let Some(anchor) = &times.anchor else { return };
+    for frame in [Some(&anchor.frame), times.end_frame.as_ref()].into_iter().flatten() {
+        if let (Form::Tzid(tzid), Some(zone)) = (&frame.form, frame.iana())
+            && **tzid == *zone.name()
+            && !Zones::new(document, viewer).defines(tzid)
+        {
+            document.calendar.prepend_child(vtimezone::describe(zone, anchor.wall));
+        }
+    }
+}

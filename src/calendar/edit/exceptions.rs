@@ -1,0 +1,190 @@
+//! Taking a series' RDATEs, EXDATEs, overrides and UNTIL along to its new times or rule.
+
+use super::editor::{Editor, Weight};
+use super::series::followed;
+use super::shift::Shift;
+use super::{Effect, Refusal, refuse, times};
+use crate::calendar::Schedule;
+use crate::calendar::clock::{Wall, When};
+use crate::calendar::document::Component;
+use crate::calendar::line::Line;
+use crate::calendar::moment::{Moment, Zones};
+use crate::calendar::part::Part;
+use crate::calendar::rule::{Rule, with_part};
+use crate::calendar::schedule::{items, read_item};
+use std::collections::{BTreeMap, BTreeSet};
+
+/// The master already has its new start and rule; `old` is the schedule from before.
+pub fn carry_over(
+    editor: &mut Editor,
+    old: &Schedule,
+    shift: &Shift,
+    new_times: &Part,
+    effect: &mut Effect,
+) -> Result<(), Refusal> {
+    let Some((master, old_first)) = old.master.zip(old.anchor()) else { return Ok(()) };
+    let overridden: BTreeSet<_> = (0..old.parts.len()).filter_map(|index| old.slot_of_part(index)).collect();
+    let places = Places::new(old, old_first, shift, &overridden, effect.slot);
+    if shift.has_moved {
+        move_own_dates(editor.part_mut(master)?, old, shift, &places)?;
+    }
+    let Ok(new) = Schedule::read(&editor.entry.document, editor.context.viewer) else { return inexact() };
+    let last = places.slots.values().map(|place| place.wall).max().unwrap_or(Wall::MIN);
+    let reached: BTreeSet<_> = new.slots(Wall::MIN..=last, &shift.budget).map(|slot| slot.when).collect();
+    shift.require_budget()?;
+
+    let is_lost = |slot: When| places.slots.get(&slot).is_some_and(|place| !reached.contains(&place.when()));
+    let lands_on_a_slot =
+        |slot: &When| !places.slots.contains_key(slot) && new.slot(places.of(*slot).when(), &shift.budget).is_some();
+    let distinct: BTreeSet<_> = overridden.iter().map(|&slot| places.of(slot).when()).collect();
+    if shift.has_moved && (distinct.len() < overridden.len() || overridden.iter().any(lands_on_a_slot)) {
+        return inexact();
+    }
+
+    let (lost, kept): (Vec<_>, Vec<_>) =
+        places.slots.keys().copied().filter(|&slot| old.is_excluded(slot)).partition(|&slot| is_lost(slot));
+    if shift.has_moved {
+        let part = editor.part_mut(master)?;
+        part.remove("EXDATE");
+        part.add_all(kept.iter().map(|&slot| places.of(slot).line("EXDATE")));
+    } else {
+        drop_exclusions(editor, master, old_first, &lost, &kept)?;
+    }
+
+    let (kind, stamper) = (editor.kind(), editor.stamper);
+    for (index, part) in editor.parts_mut().enumerate() {
+        let Some(slot) = old.slot_of_part(index).filter(|&slot| !is_lost(slot)) else { continue };
+        let place = places.of(slot);
+        let new = followed(&old.parts[index], slot, &old.parts[master], new_times, &place);
+        if shift.has_moved {
+            times::set(part, "RECURRENCE-ID", Some(&place));
+        }
+        if let Some(new) = &new {
+            times::write(part, kind, new);
+        }
+        if (shift.has_moved || new.is_some()) && old.overrides.get(&slot) == Some(&index) {
+            stamper.touch(part, Weight::Significant);
+        }
+    }
+    editor.remove_parts(|index| old.slot_of_part(index).is_some_and(is_lost));
+    editor.hidden = editor.hidden.iter().map(|&slot| places.of(slot).when()).collect();
+    effect.dropped_exceptions =
+        lost.len() + old.overridden().filter_map(|other| other.slot).filter(|&slot| is_lost(slot)).count();
+    effect.slot = effect.slot.filter(|&slot| !is_lost(slot)).map(|slot| places.of(slot).when());
+    Ok(())
+}
+
+fn inexact<T>() -> Result<T, Refusal> {
+    refuse(
+        "At the new time, two occurrences of this series would fall together. Choose another time, or move single occurrences.",
+    )
+}
+
+struct Places<'a> {
+    /// The new place of each old slot that is an exception, or was named.
+    slots: BTreeMap<When, Moment>,
+    old_first: &'a Moment,
+    shift: &'a Shift,
+}
+
+impl<'a> Places<'a> {
+    fn new(
+        old: &Schedule,
+        old_first: &'a Moment,
+        shift: &'a Shift,
+        overridden: &BTreeSet<When>,
+        named: Option<When>,
+    ) -> Self {
+        let mut wanted: BTreeSet<_> = old.extra_slots.iter().map(|slot| slot.when).chain(named).collect();
+        wanted.extend(overridden);
+        let last = wanted.iter().chain(&old.excluded).map(|&slot| old_first.frame.zone.wall_of(slot)).max();
+        let horizon = last.map_or(Wall::MIN, |last| last.plus_days(1));
+        let counted = shift.counted_places(horizon);
+        let slots = old
+            .slots(Wall::MIN..=horizon, &shift.budget)
+            .filter(|slot| wanted.contains(&slot.when) || old.is_excluded(slot.when));
+        let slots = slots.map(|slot| {
+            let place =
+                shift.first.frame.at(counted.get(&slot.when).copied().unwrap_or_else(|| shift.plainly(slot.wall)));
+            (
+                slot.when,
+                if shift.has_moved || place.when() == slot.when { place } else { old_first.frame.spell(slot.when) },
+            )
+        });
+        Self { slots: slots.collect(), old_first, shift }
+    }
+
+    /// Also for an override whose slot the series does not have.
+    fn of(&self, slot: When) -> Moment {
+        let plainly = || self.shift.first.frame.at(self.shift.plainly(self.old_first.frame.zone.wall_of(slot)));
+        self.slots.get(&slot).cloned().unwrap_or_else(plainly)
+    }
+}
+
+/// Moves UNTIL and the RDATEs.
+fn move_own_dates(master: &mut Component, old: &Schedule, shift: &Shift, places: &Places) -> Result<(), Refusal> {
+    if let Some(until) = shift.new_until()? {
+        for line in master.lines_mut().filter(|line| line.is("RRULE")) {
+            *line = line.with_value(&with_part(&line.value(), "UNTIL", &until));
+        }
+    }
+    let distinct: BTreeSet<_> = places.slots.values().map(Moment::when).collect();
+    if distinct.len() < places.slots.len() {
+        return inexact();
+    }
+    let rule = master.line("RRULE").and_then(|line| Rule::parse(&line.value()).ok());
+    let is_given = |rule: Option<&Rule>, first: &Moment, wall: Wall| {
+        wall == first.wall || rule.is_some_and(|rule| rule.slots(first, wall..=wall, &shift.budget).next().is_some())
+    };
+    let mut lines = Vec::new();
+    for slot in &old.extra_slots {
+        let place = places.of(slot.when);
+        if is_given(rule.as_ref(), &shift.first, place.wall)
+            && !is_given(old.rules.first(), places.old_first, slot.wall)
+        {
+            return inexact();
+        }
+        let line = place.line("RDATE");
+        lines.push(match slot.length.filter(|_| !place.frame.is_date()) {
+            Some(length) => {
+                line.with_parameter("VALUE", Some("PERIOD")).with_value(&format!("{}/{length}", place.value()))
+            }
+            None => line,
+        });
+    }
+    master.remove("RDATE");
+    master.add_all(lines);
+    Ok(())
+}
+
+/// Removes the EXDATE values that only name `lost` slots, and leaves the other lines' bytes alone.
+fn drop_exclusions(
+    editor: &mut Editor,
+    master: usize,
+    first: &Moment,
+    lost: &[When],
+    kept: &[When],
+) -> Result<(), Refusal> {
+    let with_days = |slots: &[When]| -> BTreeSet<_> {
+        slots.iter().flat_map(|&slot| [slot, When::Day(first.frame.zone.wall_of(slot).date())]).collect()
+    };
+    let unwanted = &with_days(lost) - &with_days(kept);
+    let document = editor.entry.document.clone();
+    let mut zones = Zones::new(&document, editor.context.viewer);
+    let mut is_unwanted = |line: &Line, item: &str| {
+        read_item(line, item, first, &mut zones).is_some_and(|(written, slot)| {
+            unwanted.contains(&if written.frame.is_date() { written.when() } else { slot.when })
+        })
+    };
+    let part = editor.part_mut(master)?;
+    part.remove_lines(|line| {
+        line.is("EXDATE") && !items(line).is_empty() && items(line).iter().all(|item| is_unwanted(line, item))
+    });
+    for line in part.lines_mut().filter(|line| line.is("EXDATE")) {
+        let (dropped, left): (Vec<_>, Vec<_>) = items(line).into_iter().partition(|item| is_unwanted(line, item));
+        if !dropped.is_empty() {
+            *line = line.with_value(&left.join(","));
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,209 @@
+//! Edits to the fields that are not times.
+
+use super::{Refusal, refuse};
+use crate::calendar::clock::Instant;
+use crate::calendar::details::{Details, Text, Uid, is_simple_alarm, names_parent};
+use crate::calendar::document::Component;
+use crate::calendar::line::Line;
+use crate::calendar::typed::Typed;
+use crate::calendar::value::{Length, Stamp, escape, text_list, unescape};
+use crate::calendar::zone::Zone;
+use crate::text::Untrusted;
+
+/// `None` or an empty list removes the field.
+#[derive(Clone)]
+pub enum FieldEdit {
+    Summary(String),
+    Description(Option<String>),
+    Location(Option<String>),
+    Categories(Vec<String>),
+    Status(&'static str),
+    Transparent(bool),
+    Priority(u32),
+    PercentComplete(u32),
+    Parent(Option<Uid>),
+    Alarms(Vec<NewAlarm>),
+}
+
+#[derive(Clone)]
+pub struct NewAlarm {
+    trigger: Trigger,
+    description: Option<String>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Trigger {
+    Relative(Length),
+    Absolute(Instant),
+}
+
+impl NewAlarm {
+    /// `None` if the trigger is neither a duration nor a time, which is read in `zone`.
+    pub fn new(trigger: &str, description: Option<String>, zone: &Zone) -> Option<Self> {
+        let absolute = || Some(Trigger::Absolute(Typed::parse(trigger)?.instant(zone)));
+        Some(Self { trigger: Length::parse(trigger).map(Trigger::Relative).or_else(absolute)?, description })
+    }
+
+    fn is_met_by(&self, alarm: &Component) -> bool {
+        let trigger = alarm.line("TRIGGER").map(Line::text).unwrap_or_default();
+        let same_trigger = match self.trigger {
+            Trigger::Relative(length) => {
+                Length::parse(&trigger).is_some_and(|stored| stored.nominal() == length.nominal())
+            }
+            Trigger::Absolute(instant) => Stamp::parse(&trigger) == Some(Stamp::Utc(instant.utc())),
+        };
+        let stored = Details(alarm).text(Text::Description).unwrap_or_default();
+        is_simple_alarm(alarm) && same_trigger && self.description.as_ref().is_none_or(|text| says(&stored, text))
+    }
+
+    fn component(&self, owner: &Component) -> Result<Component, Refusal> {
+        let trigger = match self.trigger {
+            Trigger::Absolute(instant) => {
+                Line::new("TRIGGER", &instant.compact()).with_parameter("VALUE", Some("DATE-TIME"))
+            }
+            Trigger::Relative(length) => {
+                // RFC 5545 §3.8.6.3: a trigger counts from DTSTART unless it says END.
+                let related = match (owner.line("DTSTART"), owner.line("DUE")) {
+                    (Some(_), _) => None,
+                    (None, Some(_)) => Some("END"),
+                    (None, None) => {
+                        return refuse(
+                            "An alarm such as -PT15M needs a `due` or `start` to count from. Give one, or make the trigger a date and time.",
+                        );
+                    }
+                };
+                Line::new("TRIGGER", &length.to_string()).with_parameter("RELATED", related)
+            }
+        };
+        let description = Line::with_text("DESCRIPTION", self.description.as_deref().unwrap_or("Reminder"));
+        Ok(Component::new("VALARM", [Line::new("ACTION", "DISPLAY"), trigger, description]))
+    }
+}
+
+/// An argument equal to the text that was shown must not replace the unscrubbed original.
+fn says(stored: &Untrusted, argument: &str) -> bool {
+    stored.was_shown_as(argument) || *stored == Untrusted::new(unescape(&escape(argument)))
+}
+
+impl FieldEdit {
+    /// The name of the tools' argument.
+    pub fn name(&self) -> &'static str {
+        self.names().0
+    }
+
+    fn names(&self) -> (&'static str, &'static str) {
+        match self {
+            Self::Summary(_) => ("summary", "SUMMARY"),
+            Self::Description(_) => ("description", "DESCRIPTION"),
+            Self::Location(_) => ("location", "LOCATION"),
+            Self::Categories(_) => ("categories", "CATEGORIES"),
+            Self::Status(_) => ("status", "STATUS"),
+            Self::Transparent(_) => ("transparent", "TRANSP"),
+            Self::Priority(_) => ("priority", "PRIORITY"),
+            Self::PercentComplete(_) => ("percent_complete", "PERCENT-COMPLETE"),
+            Self::Parent(_) => ("parent_id", "RELATED-TO"),
+            Self::Alarms(_) => ("alarms", "VALARM"),
+        }
+    }
+
+    fn owns(&self, line: &Line) -> bool {
+        if matches!(self, Self::Parent(_)) { names_parent(line) } else { line.is(self.names().1) }
+    }
+
+    /// The field's present value, for telling whether an override still has its series'.
+    pub(super) fn stored_in(&self, part: &Component) -> Vec<String> {
+        let lines = part.lines().filter(|line| self.owns(line));
+        let mut values: Vec<_> = match self {
+            Self::Categories(_) => lines.flat_map(|line| text_list(&line.value())).collect(),
+            Self::Alarms(_) => {
+                let text = |alarm: &Component| {
+                    ["TRIGGER", "DESCRIPTION"]
+                        .map(|name| alarm.line(name).map(Line::text).unwrap_or_default())
+                        .join("\n")
+                };
+                part.components().filter(|alarm| is_simple_alarm(alarm)).map(text).collect()
+            }
+            _ => lines.map(Line::text).filter(|text| !text.is_empty()).collect(),
+        };
+        values.sort();
+        values
+    }
+
+    pub(super) fn is_met_by(&self, part: &Component) -> bool {
+        let details = Details(part);
+        let has_text = |field, wanted: Option<&String>| match (details.text(field), wanted) {
+            (Some(stored), Some(wanted)) => says(&stored, wanted),
+            (stored, wanted) => stored.is_none() && wanted.is_none(),
+        };
+        match self {
+            Self::Summary(text) => has_text(Text::Summary, Some(text)),
+            Self::Description(text) => has_text(Text::Description, text.as_ref()),
+            Self::Location(text) => has_text(Text::Location, text.as_ref()),
+            Self::Categories(wanted) => {
+                let stored = details.categories();
+                stored.len() == wanted.len() && stored.iter().zip(wanted).all(|(stored, wanted)| says(stored, wanted))
+            }
+            Self::Status(status) => part.says("STATUS", status),
+            Self::Transparent(transparent) => details.transparent().unwrap_or(false) == *transparent,
+            Self::Priority(priority) => details.priority() == Some(*priority),
+            Self::PercentComplete(percent) => details.percent_complete() == Some(*percent),
+            Self::Parent(uid) => details.parent() == *uid,
+            Self::Alarms(wanted) => {
+                let stored: Vec<_> = part.components().filter(|alarm| is_simple_alarm(alarm)).collect();
+                stored.len() == wanted.len()
+                    && stored.iter().all(|alarm| wanted.iter().any(|new| new.is_met_by(alarm)))
+                    && wanted.iter().all(|new| stored.iter().any(|alarm| new.is_met_by(alarm)))
+            }
+        }
+    }
+
+    /// Whether that changed anything.
+    pub(super) fn apply(&self, part: &mut Component) -> Result<bool, Refusal> {
+        if self.is_met_by(part) {
+            return Ok(false);
+        }
+        let value = match self {
+            Self::Summary(text) => Some(escape(text)),
+            Self::Description(text) | Self::Location(text) => text.as_deref().map(escape),
+            Self::Categories(names) => (!names.is_empty()).then(|| spell_categories(names, part)),
+            Self::Status(status) => Some((*status).to_owned()),
+            Self::Transparent(transparent) => Some(if *transparent { "TRANSPARENT" } else { "OPAQUE" }.to_owned()),
+            Self::Priority(number) | Self::PercentComplete(number) => Some(number.to_string()),
+            Self::Parent(uid) => uid.as_ref().map(|uid| escape(&uid.0)),
+            Self::Alarms(wanted) => return replace_alarms(part, wanted).map(|()| true),
+        };
+        let mut is_first = value.is_some();
+        part.remove_lines(|line| self.owns(line) && !std::mem::take(&mut is_first));
+        let Some(value) = value else { return Ok(true) };
+        if let Some(line) = part.lines_mut().find(|line| self.owns(line)) {
+            // Thunderbird keeps an HTML copy of the old text in ALTREP, and would go on showing it.
+            *line = line.with_parameter("ALTREP", None).with_parameter("ENCODING", None).with_value(&value);
+            return Ok(true);
+        }
+        part.add(Line::new(self.names().1, &value));
+        Ok(true)
+    }
+}
+
+/// A category that is given as it was shown keeps its stored spelling.
+fn spell_categories(names: &[String], part: &Component) -> String {
+    let stored: Vec<_> = part.all("CATEGORIES").flat_map(|line| text_list(&line.value())).collect();
+    let spell =
+        |name: &String| escape(stored.iter().find(|old| Untrusted::new(*old).was_shown_as(name)).unwrap_or(name));
+    names.iter().map(spell).collect::<Vec<_>>().join(",")
+}
+
+fn replace_alarms(part: &mut Component, wanted: &[NewAlarm]) -> Result<(), Refusal> {
+    let mut missing = wanted.to_vec();
+    part.remove_children(|alarm| match missing.iter().position(|new| new.is_met_by(alarm)) {
+        Some(index) => {
+            missing.remove(index);
+            false
+        }
+        None => is_simple_alarm(alarm),
+    });
+    for alarm in missing {
+        part.push_child(alarm.component(part)?);
+    }
+    Ok(())
+}

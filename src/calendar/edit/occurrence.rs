@@ -1,0 +1,134 @@
+//! Edits to one occurrence of a series.
+
+use super::editor::{Editor, Weight};
+use super::times::Role;
+use super::{Changes, Context, Effect, Patch, Refusal, recurrence, refuse, times};
+use crate::calendar::budget::Budget;
+use crate::calendar::clock::{Wall, When};
+use crate::calendar::details::Details;
+use crate::calendar::document::Component;
+use crate::calendar::line::Line;
+use crate::calendar::moment::Moment;
+use crate::calendar::part::Part;
+use crate::calendar::{Entry, Occurrence, Schedule};
+use crate::text::Untrusted;
+
+fn find(schedule: &Schedule, slot: When) -> Result<Occurrence, Refusal> {
+    let Some(occurrence) = schedule.occurrence_at(slot, &Budget::for_one_series()) else {
+        return refuse("The series has no such occurrence. List it again for current ids.");
+    };
+    if schedule.overrides.get(&slot).is_some_and(|&part| schedule.parts[part].governs_later_slots) {
+        return refuse(
+            "This occurrence carries a change to all later ones (RANGE=THISANDFUTURE), so it cannot be edited alone. Use a calendar app.",
+        );
+    }
+    Ok(occurrence)
+}
+
+/// A slot in the form of the series' start, as RECURRENCE-ID and EXDATE must have it.
+pub fn spell_slot(schedule: &Schedule, anchor: &Moment, slot: When) -> Moment {
+    let by_rule = schedule.slot(slot, &Budget::for_one_series()).map(|found| anchor.frame.at(found.wall));
+    by_rule.filter(|moment| moment.when() == slot).unwrap_or_else(|| anchor.frame.spell(slot))
+}
+
+/// The index of the slot's override, which is made from the series if there is none.
+pub fn override_for(editor: &mut Editor, slot: When) -> Result<usize, Refusal> {
+    let schedule = editor.schedule();
+    let occurrence = find(&schedule, slot)?;
+    let (Some(series), Some(start), false) =
+        (schedule.anchor(), occurrence.anchor(), schedule.overrides.contains_key(&slot))
+    else {
+        return Ok(occurrence.part);
+    };
+    let model = &schedule.parts[occurrence.part];
+    let anchor = model.anchor.as_ref().unwrap_or(series).frame.spell(start);
+    let length = match occurrence.end {
+        Some(end) if model.end_from(&anchor) != Some(end) => Some(anchor.until(end)),
+        _ => model.length,
+    };
+
+    let mut part = editor.entry.part_of(&occurrence).clone();
+    remove_recurrence(&mut part);
+    part.add(spell_slot(&schedule, series, slot).line("RECURRENCE-ID"));
+    times::write(&mut part, schedule.kind, &Part { length, ..model.anchored_at(anchor) });
+    editor.entry.document.calendar.push_child(part);
+    editor.refresh()?;
+    Ok(schedule.parts.len())
+}
+
+/// Applies new times to one occurrence, and returns the index of its override.
+pub fn reschedule(editor: &mut Editor, slot: When, changes: &Changes, effect: &mut Effect) -> Result<usize, Refusal> {
+    let keeps_the_rule = match &changes.recurrence {
+        Patch::Keep => true,
+        Patch::Set(text) => editor.schedule().rules == [recurrence::parse(text)?.0],
+        Patch::Clear => false,
+    };
+    if !keeps_the_rule {
+        return refuse("One occurrence has no rule of its own. To change `recurrence`, use the entry's series_id.");
+    }
+    let index = override_for(editor, slot)?;
+    let (kind, old) = (editor.kind(), editor.schedule().parts[index].clone());
+    let new = times::resolve(kind, &old, changes, Role::Occurrence, editor.context.viewer)?;
+    if new.anchor.is_none() {
+        return refuse("An occurrence needs a `start` or a `due`. Keep one, or delete the occurrence.");
+    }
+    if times::note_changes(kind, &old, &new, changes, effect) {
+        editor.write_times(index, &new)?;
+    }
+    effect.slot = Some(slot);
+    Ok(index)
+}
+
+/// `None` if that was the last occurrence, so that the resource itself should go.
+pub fn delete_occurrence(entry: &Entry, slot: When, context: Context) -> Result<Option<Entry>, Refusal> {
+    let mut editor = Editor::open(entry, context)?;
+    let schedule = editor.schedule();
+    find(&schedule, slot)?;
+    let budget = Budget::for_one_series();
+    let mut all = schedule.overridden().chain(schedule.in_slot_order(Wall::MIN, &budget));
+    let is_the_last = all.all(|other| other.slot == Some(slot)) && !budget.ran_out();
+    if is_the_last && !schedule.flaws.iter().any(|flaw| flaw.may_hide_time()) {
+        return Ok(None);
+    }
+    if let Some((master, anchor)) = schedule.master.zip(schedule.anchor()) {
+        editor.part_mut(master)?.add(spell_slot(&schedule, anchor, slot).line("EXDATE"));
+        editor.touch(master, Weight::Significant)?;
+    }
+    editor.remove_parts(|index| schedule.slot_of_part(index) == Some(slot));
+    editor.finish().map(Some)
+}
+
+/// Sets the user's PARTSTAT in one occurrence, or everywhere. Also returns the address that answered.
+pub fn reply(entry: &Entry, slot: Option<When>, answer: &str, context: Context) -> Result<(Entry, Untrusted), Refusal> {
+    let mut editor = Editor::open(entry, context)?;
+    let only = slot.map(|slot| override_for(&mut editor, slot)).transpose()?;
+    let stamper = editor.stamper;
+    let (mut address, mut changed) = (None, false);
+    for (_, part) in editor.parts_mut().enumerate().filter(|(index, _)| only.is_none_or(|only| only == *index)) {
+        let own = Details(part).attendees(context.own).find(|person| person.is_self);
+        address = address.or(own.map(|own| own.email.or_else(|| context.own.emails().next()).unwrap_or_default()));
+        let mut answered = false;
+        for line in part.lines_mut().filter(|line| is_unanswered(line, answer, context)) {
+            *line = line.with_parameter("PARTSTAT", Some(answer));
+            answered = true;
+        }
+        if answered {
+            stamper.touch(part, Weight::Minor);
+            changed = true;
+        }
+    }
+    let Some(address) = address else {
+        return refuse(
+            "None of the user's addresses is among the attendees. If the invitation went to another address of theirs, set CALDAV_USER_EMAIL to it.",
+        );
+    };
+    Ok((if changed { editor.finish()? } else { entry.clone() }, address))
+}
+
+fn is_unanswered(line: &Line, answer: &str, context: Context) -> bool {
+    line.is("ATTENDEE") && context.own.include(line) && !line.parameter_is("PARTSTAT", answer)
+}
+
+pub fn remove_recurrence(part: &mut Component) {
+    part.remove_lines(|line| ["RECURRENCE-ID", "RRULE", "RDATE", "EXDATE", "EXRULE"].iter().any(|name| line.is(name)));
+}

@@ -1,0 +1,158 @@
+//! A new time or rule for a single entry or a whole series.
+
+use super::editor::{Editor, Weight};
+use super::shift::Shift;
+use super::times::Role;
+use super::{Changes, Effect, Patch, Refusal, exceptions, occurrence, recurrence, refuse, times};
+use crate::calendar::clock::When;
+use crate::calendar::line::Line;
+use crate::calendar::moment::Moment;
+use crate::calendar::part::Part;
+use crate::calendar::{Flaw, Kind, Schedule};
+
+/// Returns the index of the part that stands for the entry afterwards.
+pub fn reschedule(
+    editor: &mut Editor,
+    via: Option<When>,
+    changes: &Changes,
+    effect: &mut Effect,
+) -> Result<usize, Refusal> {
+    let old = editor.schedule();
+    effect.slot = via;
+    let Some(master) = old.master else { return reschedule_without_master(editor, changes, effect) };
+    let new_rule = match &changes.recurrence {
+        Patch::Set(text) => {
+            Some(text).filter(|text| !recurrence::parse(text).is_ok_and(|(rule, _)| old.rules == [rule]))
+        }
+        Patch::Clear if old.recurs() => return stop_repeating(editor, via, changes, effect),
+        Patch::Clear | Patch::Keep => None,
+    };
+
+    let role = if old.recurs() || new_rule.is_some() { Role::Series } else { Role::Single };
+    let old_times = match via.zip(old.anchor()) {
+        Some((slot, anchor)) => old.parts[master].anchored_at(occurrence::spell_slot(&old, anchor, slot)),
+        None => old.parts[master].clone(),
+    };
+    let mut times = times::resolve(old.kind, &old_times, changes, role, editor.context.viewer)?;
+    let retimed = times::note_changes(old.kind, &old_times, &times, changes, effect);
+    if !retimed && new_rule.is_none() {
+        return Ok(master);
+    } else if !retimed {
+        times = old_times.clone();
+    }
+
+    let mut shift = None;
+    if old.recurs() {
+        require_exactness(&old, retimed)?;
+        let lost_its_start = old_times.has_start && !times.has_start;
+        let (Some(from), Some(to), false) = (&old_times.anchor, &times.anchor, lost_its_start) else {
+            return refuse("A repeating task needs its `start`. To remove it, clear `recurrence` too.");
+        };
+        if via.is_none() {
+            require_same_day_once_begun(editor, from, to)?;
+        }
+        let rule = new_rule.map(|text| recurrence::parse(text)).transpose()?.map(|(rule, _)| rule);
+        let planned = Shift::plan(&old, from, to, rule)?;
+        times = times.anchored_at(planned.first.clone());
+        shift = Some(planned);
+    }
+
+    if let Some(text) = new_rule {
+        let line = Line::new("RRULE", &recurrence::prepare(text, &mut times)?);
+        let part = editor.part_mut(master)?;
+        let mut is_first = true;
+        part.remove_lines(|line| line.is("RRULE") && !std::mem::take(&mut is_first));
+        part.set(line);
+        effect.note("recurrence");
+    }
+    if retimed || times.has_start != old_times.has_start {
+        editor.write_times(master, &times)?;
+    }
+    editor.touch(master, Weight::Significant)?;
+    if let Some(shift) = shift {
+        exceptions::carry_over(editor, &old, &shift, &times, effect)?;
+    }
+    editor.refresh()?;
+    Ok(editor.schedule().whole().part)
+}
+
+/// An invitation to single occurrences of somebody else's series has overrides only.
+fn reschedule_without_master(editor: &mut Editor, changes: &Changes, effect: &mut Effect) -> Result<usize, Refusal> {
+    let schedule = editor.schedule();
+    match schedule.overrides.keys().collect::<Vec<_>>()[..] {
+        _ if !changes.names_a_time() && changes.recurrence.is_keep() => Ok(schedule.whole().part),
+        [&only] if changes.recurrence.is_keep() => occurrence::reschedule(editor, only, changes, effect),
+        _ => refuse(
+            "This calendar holds only single occurrences of that series, not its rule. Change them one by one, by their own ids.",
+        ),
+    }
+}
+
+fn require_exactness(old: &Schedule, retimed: bool) -> Result<(), Refusal> {
+    let reason = if old.parts.iter().any(|part| part.governs_later_slots) {
+        "it changes from one occurrence on (RANGE=THISANDFUTURE)"
+    } else if old.flaws.contains(&Flaw::UnreadableDate) || (retimed && old.flaws.contains(&Flaw::UnreadableRule)) {
+        "its rule or one of its dates cannot be read"
+    } else if retimed && (old.rules.len() > 1 || !old.excluding_rules.is_empty()) {
+        "it has several rules"
+    } else {
+        return Ok(());
+    };
+    refuse(format!(
+        "This series cannot be rescheduled exactly, because {reason}. Change single occurrences, or use a calendar app."
+    ))
+}
+
+/// "Next Monday at 10", given for a series' first start, would erase its past.
+fn require_same_day_once_begun(editor: &Editor, from: &Moment, to: &Moment) -> Result<(), Refusal> {
+    let zone = &from.frame.zone;
+    let is_same_day = [to.wall, zone.wall_of(to.when())].iter().any(|wall| wall.day_number() == from.wall.day_number());
+    if is_same_day || zone.start_of(from.when()) > editor.context.now {
+        return Ok(());
+    }
+    let other_way = match editor.kind() {
+        Kind::Event => "use the id of one occurrence with scope entire_series, and give that occurrence's new time",
+        _ => "use an occurrence id to move that occurrence, or end this series with UNTIL and create a new one",
+    };
+    refuse(format!(
+        "With a series id the time is the series' first start, and this series began on {}. To change only the time of day, keep that date. For another day, {other_way}.",
+        from.wall.spoken_date()
+    ))
+}
+
+/// Leaves one entry: the occurrence that was named, or else the first.
+fn stop_repeating(
+    editor: &mut Editor,
+    via: Option<When>,
+    changes: &Changes,
+    effect: &mut Effect,
+) -> Result<usize, Refusal> {
+    let old = editor.schedule();
+    let first = old.anchor().map(Moment::when);
+    let slot = via
+        .or(first)
+        .filter(|&slot| !old.is_excluded(slot) && (Some(slot) != first || old.overrides.contains_key(&slot)));
+    let kept = match slot {
+        Some(slot) => occurrence::override_for(editor, slot)?,
+        None => old.whole().part,
+    };
+    effect.dropped_exceptions = old.excluded.len() + old.overridden().filter(|other| other.slot != slot).count();
+    effect.slot = None;
+    effect.note("recurrence");
+    occurrence::remove_recurrence(editor.part_mut(kept)?);
+    editor.touch(kept, Weight::Significant)?;
+    editor.remove_parts(|index| index != kept);
+    editor.refresh()?;
+    reschedule(editor, None, &Changes { recurrence: Patch::Keep, ..changes.clone() }, effect)
+}
+
+/// The times that an override has once it has followed its series, if they differ.
+pub fn followed(old: &Part, old_slot: When, old_series: &Part, new_series: &Part, new_slot: &Moment) -> Option<Part> {
+    let anchor = old.anchor.as_ref().filter(|anchor| anchor.when() == old_slot)?;
+    let had_series_length = old.end_from(anchor) == old_series.end_from(anchor);
+    let changes_type = anchor.frame.is_date() != new_slot.frame.is_date();
+    let new = if had_series_length || changes_type { new_series } else { old }.anchored_at(new_slot.clone());
+    let ends = |part: &Part| part.end().map(|end| end.when());
+    let is_respelled = old_series.anchor.as_ref().is_some_and(|series| series.frame.form != new_slot.frame.form);
+    (new_slot.when() != old_slot || ends(&new) != ends(old) || is_respelled).then_some(new)
+}

@@ -1,0 +1,230 @@
+//! From typed times to stored ones, for one component.
+
+use super::{Changes, Effect, Patch, Refusal, refuse};
+use crate::calendar::Kind;
+use crate::calendar::clock::{HOUR, Instant, When};
+use crate::calendar::document::Component;
+use crate::calendar::moment::{Frame, Moment};
+use crate::calendar::part::Part;
+use crate::calendar::typed::Typed;
+use crate::calendar::value::Length;
+use crate::calendar::zone::Zone;
+
+fn argument_names(kind: Kind) -> (&'static str, &'static str) {
+    match kind {
+        Kind::Event => ("start", "end"),
+        Kind::Task => ("start", "due"),
+        Kind::Journal => ("date", "end"),
+    }
+}
+
+impl Part {
+    fn start(&self) -> Option<Moment> {
+        self.anchor.clone().filter(|_| self.has_start)
+    }
+
+    pub(super) fn end(&self) -> Option<Moment> {
+        let anchor = self.anchor.as_ref()?;
+        if !self.has_start {
+            return Some(anchor.clone());
+        }
+        Some(self.end_frame.as_ref().unwrap_or(&anchor.frame).spell(self.end_from(anchor)?))
+    }
+
+    #[must_use]
+    pub(super) fn anchored_at(&self, anchor: Moment) -> Self {
+        Self { anchor: Some(anchor), ..self.clone() }
+    }
+}
+
+/// What the times will belong to.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Role {
+    Single,
+    Series,
+    Occurrence,
+}
+
+/// The times of `old` after the changes.
+pub fn resolve(kind: Kind, old: &Part, changes: &Changes, role: Role, viewer: &Zone) -> Result<Part, Refusal> {
+    if !changes.names_a_time() {
+        return Ok(old.clone());
+    }
+    let (start_name, end_name) = argument_names(kind);
+    let repeats = role == Role::Series;
+    let reader = Reader { zone: changes.zone.as_ref(), viewer };
+    let (old_start, old_end) = (old.start(), old.end());
+    // A repeating task that was given only a due time has it as its start too, and the two move together.
+    let is_one_point =
+        kind == Kind::Task && role != Role::Single && old.has_start && old.length == Some(Length::default());
+    let start_patch = match (changes.start, changes.end) {
+        (Patch::Keep, Patch::Set(due)) if is_one_point => Patch::Set(due),
+        (start, _) => start,
+    };
+    let start = match start_patch {
+        Patch::Keep => old_start.clone(),
+        Patch::Clear => None,
+        Patch::Set(typed) => Some(reader.read(start_name, typed, old_start.as_ref().or(old_end.as_ref()), repeats)?),
+    };
+    let end = match changes.end {
+        Patch::Keep if kind == Kind::Task => old_end,
+        Patch::Keep | Patch::Clear => None,
+        Patch::Set(typed) => {
+            let home = old_end.as_ref().filter(|end| !end.frame.is_date()).or(old_start.as_ref());
+            Some(reader.read(end_name, typed, home, repeats && start.is_none())?)
+        }
+    };
+
+    let (anchor, length, end_frame) = match (&start, end) {
+        (None, None) => (None, None, None),
+        (None, Some(due)) => (Some(due.clone()), Some(Length::default()), Some(due.frame)),
+        (Some(start), Some(end)) => (Some(start.clone()), Some(checked_length(kind, start, &end)?), Some(end.frame)),
+        (Some(start), None) if kind == Kind::Task => (Some(start.clone()), None, None),
+        (Some(start), None) => {
+            let same_type = old_start.is_some_and(|old| old.frame.is_date() == start.frame.is_date());
+            let default = if start.frame.is_date() { Length::days(1) } else { Length::seconds(HOUR) };
+            let end_frame = old.end_frame.clone().filter(|_| same_type && changes.zone.is_none());
+            (Some(start.clone()), old.length.filter(|_| same_type).or(Some(default)), end_frame)
+        }
+    };
+    let new = Part { anchor, has_start: start.is_some(), length, end_frame, ..old.clone() };
+    let is_in_range =
+        |when| (Instant::MIN.plus(48 * HOUR)..Instant::MAX.plus(-48 * HOUR)).contains(&viewer.start_of(when));
+    if !new.anchor.iter().cloned().chain(new.end()).all(|moment| is_in_range(moment.when())) {
+        return refuse("That time is outside the years 0001 to 9999, or within two days of their ends. Give another.");
+    }
+    Ok(new)
+}
+
+fn checked_length(kind: Kind, start: &Moment, end: &Moment) -> Result<Length, Refusal> {
+    let (_, end_name) = argument_names(kind);
+    if start.frame.is_date() != end.frame.is_date() {
+        return refuse(format!(
+            "`start` and `{end_name}` must both be dates or both have a time. Give both in one form."
+        ));
+    }
+    let length = start.until(end.when());
+    if length.nominal() < 0 {
+        return refuse(format!("`{end_name}` would be before `start`. Give both, in order."));
+    } else if kind == Kind::Event && start.frame.is_date() && length.days == 0 {
+        let next = start.wall.plus_days(1).iso_date();
+        return refuse(format!("`end` is exclusive: for one whole day give {next}, or leave `end` out."));
+    }
+    Ok(length)
+}
+
+struct Reader<'a> {
+    /// The `timezone` argument.
+    zone: Option<&'a Zone>,
+    viewer: &'a Zone,
+}
+
+impl Reader<'_> {
+    /// `old` is the time being replaced, whose zone is kept. `anchors_series` if a rule will count from it.
+    fn read(&self, name: &str, typed: Typed, old: Option<&Moment>, anchors_series: bool) -> Result<Moment, Refusal> {
+        if let Typed::Date(day) = typed {
+            return Ok(Frame::date(self.viewer).at(day));
+        }
+        let old = old.filter(|old| !old.frame.is_date());
+        let typed_in = self.zone.unwrap_or(self.viewer);
+        let instant = typed.instant(typed_in);
+        let viewer = self.viewer.name();
+        let frame = match (self.zone, old) {
+            (Some(zone), _) => {
+                if let (Typed::WithOffset(..), Some(actual)) = (typed, typed.disagrees_with(zone)) {
+                    return refuse(format!(
+                        "The offset in `{name}` contradicts `timezone`: {} is at {actual} then. Leave the offset out.",
+                        zone.name()
+                    ));
+                }
+                let is_same = |frame: &&Frame| frame.iana().is_some_and(|own| own.name() == zone.name());
+                old.map(|old| &old.frame).filter(is_same).cloned().unwrap_or_else(|| Frame::of(zone))
+            }
+            (None, Some(old)) => {
+                let differs = |at| old.frame.zone.offset_at(at) != self.viewer.offset_at(at);
+                if let (Typed::Local(_), Some(own)) = (typed, old.frame.iana())
+                    && (differs(instant) || differs(old.frame.zone.instant(old.wall)))
+                {
+                    return refuse(format!(
+                        "`{name}` could be a time in {}, the entry's zone, or in {viewer}, the viewer's. \
+                         Add an offset to keep the entry's zone, or give `timezone` to store it in that one.",
+                        own.name()
+                    ));
+                }
+                old.frame.clone()
+            }
+            (None, None) => match typed.disagrees_with(self.viewer).filter(|_| anchors_series) {
+                Some(actual) => {
+                    return refuse(format!(
+                        "A series needs a zone to follow clock changes, and the offset in `{name}` is not that of \
+                         {viewer} ({actual}). Give `timezone`, such as America/New_York."
+                    ));
+                }
+                None => Frame::of(self.viewer),
+            },
+        };
+
+        let moment = match typed {
+            // A series keeps its wall time even if the first one falls in a skipped hour.
+            Typed::Local(wall) if anchors_series && frame.when(wall) == When::At(instant) => frame.at(wall),
+            _ => frame.spell(When::At(instant)),
+        };
+        if anchors_series && moment.frame.form != frame.form {
+            return refuse(format!(
+                "`{name}` is the second pass of an hour that the clocks repeat, where a series cannot start. Give another time."
+            ));
+        }
+        Ok(moment)
+    }
+}
+
+/// Records which arguments made a difference, and returns whether any did.
+pub fn note_changes(kind: Kind, old: &Part, new: &Part, changes: &Changes, effect: &mut Effect) -> bool {
+    let (start_name, end_name) = argument_names(kind);
+    let mut changed = false;
+    let end_was_named = !changes.end.is_keep();
+    for (name, old, new, counts) in
+        [(start_name, old.start(), new.start(), true), (end_name, old.end(), new.end(), end_was_named)]
+    {
+        if counts && old.as_ref().map(Moment::when) != new.as_ref().map(Moment::when) {
+            effect.note(name);
+            changed = true;
+        }
+        let is_rezoned = old
+            .zip(new)
+            .is_some_and(|(old, new)| !old.frame.is_date() && !new.frame.is_date() && old.frame.form != new.frame.form);
+        if counts && is_rezoned && changes.zone.is_some() {
+            effect.note("timezone");
+            changed = true;
+        }
+    }
+    changed
+}
+
+pub fn write(part: &mut Component, kind: Kind, times: &Part) {
+    let had_start = part.line("DTSTART").map(|line| line.value().trim().len() == 8);
+    set(part, "DTSTART", times.start().as_ref());
+    if kind == Kind::Journal {
+        return;
+    }
+    let end = times.end();
+    // An end that is implied, by DURATION or by default, may stay implied while that gives the right time.
+    let implied = times.start().filter(|start| had_start == Some(start.frame.is_date())).and_then(|start| {
+        let default = (kind == Kind::Event).then(|| Length::days(start.frame.is_date().into()));
+        Some(start.after(part.line("DURATION").map_or(default, |line| Length::parse(&line.value()))?))
+    });
+    if part.line(kind.end_property()).is_some() || implied.is_none() || implied != end.as_ref().map(Moment::when) {
+        set(part, kind.end_property(), end.as_ref());
+        part.remove("DURATION");
+    }
+}
+
+pub fn set(part: &mut Component, name: &str, moment: Option<&Moment>) {
+    let Some(moment) = moment else { return part.remove(name) };
+    let line = moment.line(name);
+    match part.line(name) {
+        Some(old) if old.value() == line.value() && old.parameter("TZID") == line.parameter("TZID") => {}
+        Some(old) => part.set(moment.written_on(old)),
+        None => part.add(line),
+    }
+}

@@ -1,0 +1,100 @@
+//! Reading a VTIMEZONE (RFC 5545 §3.6.5).
+
+use super::budget::Budget;
+use super::clock::{DAY, Instant, Wall};
+use super::document::Component;
+use super::moment::{Frame, Moment};
+use super::rule::Rule;
+use super::value::{Stamp, parse_offset};
+use std::cell::RefCell;
+use std::collections::BTreeMap;
+
+/// Changes are worked out for one span at a time, since Outlook's rules start in 1601.
+const SPAN: i64 = 4 * 366 * DAY;
+/// A real zone has two rules in force and a few dozen that have ended.
+const MAX_RULES: usize = 64;
+/// For the life of the zone: enough for two rules over every year that can be spelled.
+const STEPS: i64 = 2_000_000;
+
+pub struct Observances {
+    /// Changes that are listed one by one, with the offset that they bring.
+    listed: BTreeMap<Instant, i64>,
+    recurring: Vec<Recurring>,
+    offset_before_all: i64,
+    spans: RefCell<BTreeMap<i64, BTreeMap<Instant, i64>>>,
+    budget: Budget,
+}
+
+struct Recurring {
+    rule: Rule,
+    /// Wall times here are in UTC plus `offset_from`.
+    start: Moment,
+    offset_from: i64,
+    offset_to: i64,
+}
+
+impl Observances {
+    /// `None` if the definition cannot be relied on.
+    pub fn read(vtimezone: &Component) -> Option<Self> {
+        let (mut listed, mut recurring) = (BTreeMap::new(), Vec::new());
+        let mut earliest: Option<(Wall, i64)> = None;
+        for observance in vtimezone.components().filter(|child| child.is("STANDARD") || child.is("DAYLIGHT")) {
+            let offset = |name| parse_offset(&observance.line(name)?.value());
+            let offset_to = offset("TZOFFSETTO")?;
+            let offset_from = offset("TZOFFSETFROM").unwrap_or(offset_to);
+            let start = Stamp::parse(&observance.line("DTSTART")?.value())?.wall();
+            earliest = earliest.into_iter().chain([(start, offset_from)]).min();
+            listed.insert(Instant(start.0 - offset_from), offset_to);
+            for line in observance.all("RDATE") {
+                for stamp in line.value().split(',').filter_map(Stamp::parse) {
+                    let offset = if matches!(stamp, Stamp::Utc(_)) { 0 } else { offset_from };
+                    listed.insert(Instant(stamp.wall().0 - offset), offset_to);
+                }
+            }
+            for line in observance.all("RRULE") {
+                let mut rule = Rule::parse(&line.value()).ok().filter(Rule::is_once_a_year)?;
+                if let Some(Stamp::Utc(until)) = rule.until {
+                    // Some producers write UNTIL with the other offset; the changes are a year apart.
+                    rule.until = Some(Stamp::Local(until.plus(offset_from.max(offset_to).max(0))));
+                }
+                recurring.push(Recurring { rule, start: Frame::UTC.at(start), offset_from, offset_to });
+            }
+        }
+        let (spans, budget) = (RefCell::default(), Budget::new(STEPS));
+        (recurring.len() <= MAX_RULES).then_some(Self {
+            listed,
+            recurring,
+            offset_before_all: earliest?.1,
+            spans,
+            budget,
+        })
+    }
+
+    pub fn offset_at(&self, instant: Instant) -> i64 {
+        let span = instant.clamp(Instant::MIN, Instant::MAX).0.div_euclid(SPAN);
+        let mut spans = self.spans.borrow_mut();
+        let by_rule = spans.entry(span).or_insert_with(|| self.changes_by_rule(Wall(span * SPAN)));
+        let latest = [&self.listed, by_rule].into_iter().filter_map(|changes| changes.range(..=instant).next_back());
+        latest.max().map_or(self.offset_before_all, |(_, &offset)| offset)
+    }
+
+    /// Whether an offset may have been wrong because the rules cost too much to follow.
+    pub fn ran_out(&self) -> bool {
+        self.budget.ran_out()
+    }
+
+    /// Each rule's changes within the span, and its last one before it.
+    fn changes_by_rule(&self, start: Wall) -> BTreeMap<Instant, i64> {
+        let mut changes = BTreeMap::new();
+        for Recurring { rule, start: first, offset_from, offset_to } in &self.recurring {
+            let from = match rule.until {
+                _ if rule.count.is_some() => Wall::MIN,
+                Some(until) => start.min(until.wall()).plus_days(-372),
+                None => start.plus_days(-372),
+            };
+            let walls = rule.slots(first, from..=start.plus(SPAN + DAY), &self.budget);
+            changes.extend(walls.map(|wall| (Instant(wall.0 - offset_from), *offset_to)));
+        }
+        changes
+    }
+}

@@ -1,0 +1,86 @@
+//! The times of one component: a master or an override.
+
+use super::clock::{DAY, When};
+use super::document::Component;
+use super::moment::{Frame, Moment, Zones};
+use super::value::Length;
+use super::{Flaw, Kind};
+use std::collections::BTreeSet;
+
+#[derive(Clone, Default)]
+pub struct Part {
+    /// What a rule counts from: DTSTART, or else a task's DUE.
+    pub anchor: Option<Moment>,
+    pub has_start: bool,
+    /// From the anchor to the end. Only a task may have none.
+    pub length: Option<Length>,
+    /// That of DTEND or DUE, where one is written.
+    pub end_frame: Option<Frame>,
+    pub recurrence_id: Option<Moment>,
+    /// RANGE=THISANDFUTURE.
+    pub governs_later_slots: bool,
+    pub sequence: u32,
+}
+
+impl Part {
+    pub fn read(component: &Component, kind: Kind, zones: &mut Zones, flaws: &mut BTreeSet<Flaw>) -> Self {
+        let mut moment = |name| {
+            let line = component.line(name).filter(|line| !line.value().trim().is_empty())?;
+            zones.moment(line).or_else(|| {
+                flaws.insert(Flaw::UnreadableDate);
+                None
+            })
+        };
+        let recurrence_id = moment("RECURRENCE-ID");
+        let (start, end) = (moment("DTSTART"), moment(kind.end_property()).filter(|_| kind != Kind::Journal));
+        let duration = component.line("DURATION").filter(|_| end.is_none() && kind != Kind::Journal).and_then(|line| {
+            let length = Length::parse(&line.value());
+            flaws.extend(length.is_none().then_some(Flaw::UnreadableDate));
+            length
+        });
+
+        let due = end.clone().filter(|_| kind == Kind::Task);
+        let has_start = start.is_some() || (due.is_none() && recurrence_id.is_some());
+        let anchor = start.or(due).or_else(|| recurrence_id.clone());
+        let length = anchor.as_ref().and_then(|anchor| match (kind, &end) {
+            (Kind::Task, Some(due)) if due.frame.is_date() != anchor.frame.is_date() => {
+                Some(Length::seconds(due.wall.0 - anchor.wall.0))
+            }
+            (Kind::Task, _) => end.as_ref().map(|due| anchor.until(due.when())).or(duration),
+            _ => Some(event_length(anchor, end.as_ref(), duration)),
+        });
+        let fits = |end: &Moment| {
+            kind == Kind::Task || anchor.as_ref().is_some_and(|start| start.frame.is_date() == end.frame.is_date())
+        };
+        Self {
+            end_frame: end.filter(fits).map(|end| end.frame),
+            anchor,
+            has_start,
+            length,
+            recurrence_id,
+            governs_later_slots: component
+                .line("RECURRENCE-ID")
+                .is_some_and(|id| id.parameter_is("RANGE", "THISANDFUTURE")),
+            sequence: component.number("SEQUENCE").unwrap_or(0),
+        }
+    }
+
+    /// The end of an occurrence that this part describes and that is anchored at `anchor`.
+    pub fn end_from(&self, anchor: &Moment) -> Option<When> {
+        let length = self.length?;
+        Some(match &self.end_frame {
+            // Some task apps pair a start day with a due time.
+            Some(frame) if frame.is_date() != anchor.frame.is_date() => frame.when(anchor.wall.plus(length.seconds)),
+            _ => anchor.after(length),
+        })
+    }
+}
+
+fn event_length(start: &Moment, end: Option<&Moment>, duration: Option<Length>) -> Length {
+    if start.frame.is_date() {
+        let seconds = end.map(|end| end.wall.0 - start.wall.0).or(duration.map(Length::nominal)).unwrap_or(0);
+        return Length::days(((seconds + DAY - 1) / DAY).max(1));
+    }
+    let length = end.map(|end| start.until(end.when())).or(duration);
+    length.filter(|length| length.nominal() > 0).unwrap_or_default()
+}

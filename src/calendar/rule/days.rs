@@ -1,0 +1,144 @@
+//! Which days pass a rule's BY parts.
+//!
+//! `rrule` gives the days of one year at a time: asked for more, it can spin for seconds with no way to stop it.
+//! It misreads numbered weekdays beside plain ones, and week numbers at a year's edge, so those are checked here.
+
+use super::{Frequency, Rule};
+use crate::calendar::budget::Budget;
+use crate::calendar::clock::Wall;
+use chrono::{Datelike, TimeZone};
+use rrule::{NWeekday, RRule, Tz};
+use time::{Date, Month, Weekday, util::days_in_year};
+
+/// About what one year from `rrule` costs, in steps, before the days that it gives.
+const STEPS_FOR_A_YEAR: usize = 150;
+const STEPS_FOR_A_DAY: usize = 8;
+
+pub struct Days<'a> {
+    rule: &'a Rule,
+    weekdays: Vec<(i64, Weekday)>,
+    month_days: Vec<i64>,
+    months: Vec<i64>,
+    /// The year last asked for, and the ordinals of its days that `rrule` gave.
+    generated: Option<(i32, Vec<u16>)>,
+}
+
+impl<'a> Days<'a> {
+    /// What the rule leaves open comes from its start.
+    pub fn new(rule: &'a Rule, start: Date) -> Self {
+        let (mut weekdays, mut month_days, mut months) =
+            (rule.weekdays.clone(), rule.month_days.clone(), rule.months.clone());
+        if weekdays.is_empty() && month_days.is_empty() && rule.year_days.is_empty() {
+            if rule.frequency == Frequency::Weekly || !rule.weeks.is_empty() {
+                weekdays.push((0, start.weekday()));
+            } else if rule.frequency >= Frequency::Monthly {
+                month_days.push(start.day().into());
+                if rule.frequency == Frequency::Yearly && months.is_empty() {
+                    months.push(u8::from(start.month()).into());
+                }
+            }
+        }
+        Self { rule, weekdays, month_days, months, generated: None }
+    }
+
+    /// Appends the midnights of the days that pass, among `count` days from `first`.
+    pub fn select(&mut self, first: Wall, count: i64, budget: &Budget, out: &mut Vec<Wall>) {
+        let (mut day, end) = (first.max(Wall::MIN), first.plus_days(count).min(Wall::MAX));
+        while day < end {
+            let date = day.date();
+            let skip = self.days_until_candidate(date, budget);
+            if !budget.spend(1) {
+                return;
+            } else if skip == 0 && self.passes_weekday(date) && self.passes_week(date) {
+                out.push(day);
+            }
+            day = day.plus_days(skip.max(1));
+        }
+    }
+
+    fn days_until_candidate(&mut self, date: Date, budget: &Budget) -> i64 {
+        if self.months.is_empty() && self.month_days.is_empty() && self.rule.year_days.is_empty() {
+            return 0;
+        }
+        let ordinals = match self.generated.take() {
+            Some((year, ordinals)) if year == date.year() => ordinals,
+            _ => {
+                let ordinals = self.generate(date.year()).unwrap_or_else(|| {
+                    // The parts are validated, so `rrule` has no reason to refuse. If it does, say "incomplete".
+                    budget.spend(usize::MAX);
+                    Vec::new()
+                });
+                budget.spend(STEPS_FOR_A_YEAR + STEPS_FOR_A_DAY * ordinals.len() + self.rule.year_days.len() * 8);
+                ordinals
+            }
+        };
+        let next = ordinals.get(ordinals.partition_point(|&ordinal| ordinal < date.ordinal())).copied();
+        self.generated = Some((date.year(), ordinals));
+        i64::from(next.unwrap_or(days_in_year(date.year()) + 1) - date.ordinal())
+    }
+
+    fn generate(&self, year: i32) -> Option<Vec<u16>> {
+        let is_named = |day| {
+            self.weekdays.is_empty() || self.weekdays.iter().any(|(_, named)| named.number_days_from_monday() == day)
+        };
+        let weekdays = (0..7).filter(|&day| is_named(day)).map(|day| day.try_into().ok().map(NWeekday::Every));
+        let months = self.months.iter().map(|&month| u8::try_from(month).ok()?.try_into().ok());
+        let dates = RRule::new(rrule::Frequency::Yearly)
+            // The next period then lies past the last year that `rrule` knows, which ends it.
+            .interval(u16::MAX)
+            .by_weekday(weekdays.collect::<Option<_>>()?)
+            .by_month(&months.collect::<Option<Vec<_>>>()?)
+            .by_month_day(self.month_days.iter().map(|&day| day.try_into().ok()).collect::<Option<_>>()?)
+            .by_year_day(self.rule.year_days.iter().map(|&day| day.try_into().ok()).collect::<Option<_>>()?)
+            .build(Tz::UTC.with_ymd_and_hms(year, 1, 1, 0, 0, 0).single()?)
+            .ok()?
+            .limit();
+        dates.into_iter().take_while(|date| date.year() == year).map(|date| date.ordinal().try_into().ok()).collect()
+    }
+
+    fn passes_weekday(&self, date: Date) -> bool {
+        let is_the_nth = |ordinal| {
+            let (day, length) = match self.rule.frequency {
+                Frequency::Yearly if self.months.is_empty() => (date.ordinal(), days_in_year(date.year())),
+                Frequency::Yearly | Frequency::Monthly => (date.day().into(), date.month().length(date.year()).into()),
+                _ => return true,
+            };
+            ordinal == i64::from(day.div_ceil(7)) || ordinal == -i64::from((length - day) / 7 + 1)
+        };
+        let weekday = date.weekday();
+        self.weekdays.is_empty()
+            || self.weekdays.iter().any(|&(ordinal, named)| named == weekday && (ordinal == 0 || is_the_nth(ordinal)))
+    }
+
+    fn passes_week(&self, date: Date) -> bool {
+        if self.rule.weeks.is_empty() {
+            return true;
+        }
+        let week = start_of_week(Wall::midnight(date), self.rule.week_start);
+        let year = week_year(week, self.rule.week_start);
+        let weeks_from = |year| (week.day_number() - first_week(year, self.rule.week_start).day_number()) / 7;
+        self.rule.weeks.contains(&(weeks_from(year) + 1)) || self.rule.weeks.contains(&weeks_from(year + 1))
+    }
+}
+
+pub fn start_of_week(wall: Wall, week_start: Weekday) -> Wall {
+    // 1970-01-01 was a Thursday.
+    let days_in = (wall.day_number() + 3 - i64::from(week_start.number_days_from_monday())).rem_euclid(7);
+    wall.start_of_day().plus_days(-days_in)
+}
+
+/// The first day of a month, counted from January of year 0. Past the last year, a wall after [`Wall::MAX`].
+pub fn start_of_month(months: i64) -> Wall {
+    let month = Month::January.nth_next(months.rem_euclid(12) as u8);
+    let date = i32::try_from(months.div_euclid(12)).ok().and_then(|year| Date::from_calendar_date(year, month, 1).ok());
+    date.map_or(Wall::MAX.plus(1), Wall::midnight)
+}
+
+/// Week 1 is the first with four days in the year, so it holds 4 January.
+pub fn first_week(year: i64, week_start: Weekday) -> Wall {
+    start_of_week(start_of_month(year.saturating_mul(12)).plus_days(3), week_start)
+}
+
+pub fn week_year(wall: Wall, week_start: Weekday) -> i64 {
+    start_of_week(wall, week_start).plus_days(3).date().year().into()
+}

@@ -1,0 +1,159 @@
+//! Stepping through a rule's periods on the wall clock, starting at the one that a range begins in.
+
+use super::days::{Days, first_week, start_of_month, start_of_week, week_year};
+use super::{Frequency, Rule};
+use crate::calendar::budget::Budget;
+use crate::calendar::clock::{DAY, HOUR, MINUTE, Wall};
+use crate::calendar::moment::Moment;
+use std::ops::RangeInclusive;
+
+/// What the BY parts give, with no regard to COUNT or UNTIL. A period's times are `bases` × `offsets`.
+pub struct Walls<'a> {
+    rule: &'a Rule,
+    days: Days<'a>,
+    range: RangeInclusive<Wall>,
+    budget: &'a Budget,
+    /// The next period, in units of the frequency.
+    period: i64,
+    bases: Vec<Wall>,
+    offsets: Vec<i64>,
+    /// With BYSETPOS, the indices that it picks from the period's times.
+    picks: Vec<usize>,
+    cursor: std::ops::Range<usize>,
+}
+
+impl<'a> Walls<'a> {
+    pub fn new(rule: &'a Rule, start: &Moment, range: RangeInclusive<Wall>, budget: &'a Budget) -> Self {
+        let offsets = if start.frame.is_date() { vec![0] } else { offsets(rule, start.wall, budget) };
+        let mut walls = Self {
+            rule,
+            days: Days::new(rule, start.wall.date()),
+            range: *range.start()..=Wall::MAX.min(*range.end()),
+            budget,
+            period: period_of(rule, start.wall),
+            bases: Vec::new(),
+            offsets,
+            picks: Vec::new(),
+            cursor: 0..0,
+        };
+        walls.skip_to(*range.start());
+        walls
+    }
+
+    /// Moves on to the first period, in step with INTERVAL, that does not end before `wall`.
+    fn skip_to(&mut self, wall: Wall) {
+        let behind = (period_of(self.rule, wall.min(Wall::MAX.plus(1))) - self.period).max(0);
+        self.period += (behind + self.rule.interval - 1) / self.rule.interval * self.rule.interval;
+    }
+
+    fn load_next_period(&mut self) -> Option<()> {
+        let (start, end) = (start_of(self.rule, self.period), start_of(self.rule, self.period + 1));
+        if start > *self.range.end() || end <= start || !self.budget.spend(self.rule.positions.len()) {
+            return None;
+        }
+        self.period += self.rule.interval;
+        self.bases.clear();
+        let days = (end.day_number() - start.day_number()).max(1);
+        self.days.select(start.start_of_day(), days, self.budget, &mut self.bases);
+        if self.rule.frequency < Frequency::Daily {
+            self.narrow_to(start);
+        }
+
+        let size = self.bases.len() * self.offsets.len();
+        let index =
+            |&position: &i64| usize::try_from(if position > 0 { position - 1 } else { size as i64 + position }).ok();
+        self.picks = self.rule.positions.iter().filter_map(index).filter(|&index| index < size).collect();
+        self.picks.sort_unstable();
+        self.picks.dedup();
+        self.cursor = 0..if self.rule.positions.is_empty() { size } else { self.picks.len() };
+        (!self.budget.ran_out()).then_some(())
+    }
+
+    /// For a period shorter than a day, BYHOUR, BYMINUTE and BYSECOND filter down to the period's own size.
+    fn narrow_to(&mut self, start: Wall) {
+        let time = start.time_of_day();
+        let fails = |list: &[i64], value| !list.is_empty() && !list.contains(&value);
+        let failed_unit = if self.bases.is_empty() {
+            DAY
+        } else if fails(&self.rule.hours, time / HOUR) {
+            HOUR
+        } else if self.rule.frequency < Frequency::Hourly && fails(&self.rule.minutes, time / MINUTE % 60) {
+            MINUTE
+        } else if self.rule.frequency < Frequency::Minutely && fails(&self.rule.seconds, time % MINUTE) {
+            1
+        } else {
+            self.bases[0] = start;
+            return;
+        };
+        self.bases.clear();
+        self.skip_to(start.plus(failed_unit - time % failed_unit));
+    }
+}
+
+impl Iterator for Walls<'_> {
+    type Item = Wall;
+
+    fn next(&mut self) -> Option<Wall> {
+        loop {
+            let Some(turn) = self.cursor.next() else {
+                self.load_next_period()?;
+                continue;
+            };
+            let index = self.picks.get(turn).copied().unwrap_or(turn);
+            let wall = self.bases[index / self.offsets.len()].plus(self.offsets[index % self.offsets.len()]);
+            if wall > *self.range.end() || !self.budget.spend(1) {
+                return None;
+            } else if wall >= *self.range.start() {
+                return Some(wall);
+            }
+        }
+    }
+}
+
+/// The times within a day, or within a shorter period, as seconds from its start.
+fn offsets(rule: &Rule, start: Wall, budget: &Budget) -> Vec<i64> {
+    let time = start.time_of_day();
+    let levels = [
+        (Frequency::Hourly, &rule.hours, time / HOUR, HOUR),
+        (Frequency::Minutely, &rule.minutes, time / MINUTE % 60, MINUTE),
+        (Frequency::Secondly, &rule.seconds, time % MINUTE, 1),
+    ];
+    let mut offsets = vec![0];
+    for (_, listed, of_start, unit) in levels.into_iter().filter(|level| level.0 < rule.frequency) {
+        let values = if listed.is_empty() { &[of_start] } else { listed.as_slice() };
+        if !budget.spend(offsets.len() * values.len()) {
+            return Vec::new();
+        }
+        offsets =
+            offsets.iter().flat_map(|offset| values.iter().map(move |value| offset + value.min(&59) * unit)).collect();
+        offsets.dedup();
+    }
+    offsets
+}
+
+fn period_of(rule: &Rule, wall: Wall) -> i64 {
+    let year = || i64::from(wall.date().year());
+    match rule.frequency {
+        Frequency::Secondly => wall.0,
+        Frequency::Minutely => wall.0.div_euclid(MINUTE),
+        Frequency::Hourly => wall.0.div_euclid(HOUR),
+        Frequency::Daily => wall.day_number(),
+        Frequency::Weekly => (wall.day_number() - start_of_week(Wall(0), rule.week_start).day_number()).div_euclid(7),
+        Frequency::Monthly => year() * 12 + i64::from(u8::from(wall.date().month())) - 1,
+        Frequency::Yearly if rule.weeks.is_empty() => year(),
+        Frequency::Yearly => week_year(wall, rule.week_start),
+    }
+}
+
+fn start_of(rule: &Rule, period: i64) -> Wall {
+    match rule.frequency {
+        Frequency::Secondly => Wall(period),
+        Frequency::Minutely => Wall(period * MINUTE),
+        Frequency::Hourly => Wall(period * HOUR),
+        Frequency::Daily => Wall(period * DAY),
+        Frequency::Weekly => start_of_week(Wall(0), rule.week_start).plus_days(period * 7),
+        Frequency::Monthly => start_of_month(period),
+        Frequency::Yearly if rule.weeks.is_empty() => start_of_month(period * 12),
+        Frequency::Yearly => first_week(period, rule.week_start),
+    }
+}

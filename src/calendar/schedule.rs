@@ -1,0 +1,228 @@
+//! When an entry happens: its parts, rules and exceptions, without any of its text.
+
+use super::budget::Budget;
+use super::clock::{Wall, When};
+use super::document::{Component, Document};
+use super::line::Line;
+use super::moment::{Form, Frame, Moment, Zones};
+use super::part::Part;
+use super::rule::Rule;
+use super::value::{Length, Stamp};
+use super::zone::Zone;
+use super::{Kind, Unreadable};
+use std::collections::{BTreeMap, BTreeSet};
+
+const MAX_RULES: usize = 16;
+/// For telling, while reading, which old overrides still have a slot. Those left undecided are listed.
+const STEPS_FOR_OVERRIDES: i64 = 100_000;
+
+/// Something in an entry that was read by a guess or not at all.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, thiserror::Error)]
+pub enum Flaw {
+    #[error("its recurrence rule cannot be read, so only its first date and its changed occurrences are known")]
+    UnreadableRule,
+    #[error("one of its dates or durations cannot be read and was left out")]
+    UnreadableDate,
+    #[error("it holds several entries with different UIDs, and only one is shown")]
+    SeveralEntries,
+    #[error("its time zone is not defined, so its times were read in the viewer's zone")]
+    UnknownZone,
+    #[error("its rule ends before it starts, so it has no occurrences")]
+    EndsBeforeStart,
+    #[error("an outdated change to an occurrence that the series no longer has is not shown")]
+    OutdatedOverride,
+}
+
+impl Flaw {
+    pub fn may_hide_time(self) -> bool {
+        matches!(self, Self::UnreadableRule | Self::UnreadableDate | Self::SeveralEntries)
+    }
+}
+
+/// A place that a series' rules or RDATEs give.
+#[derive(Clone, Copy)]
+pub struct Slot {
+    pub when: When,
+    /// On the series' own clock. In a skipped hour, `when` does not lead back to it.
+    pub wall: Wall,
+    /// Of an RDATE that is a PERIOD.
+    pub length: Option<Length>,
+}
+
+pub struct Schedule {
+    pub kind: Kind,
+    pub flaws: BTreeSet<Flaw>,
+    pub(super) parts: Vec<Part>,
+    pub(super) master: Option<usize>,
+    pub(super) rules: Vec<Rule>,
+    /// EXRULE, from RFC 2445.
+    pub(super) excluding_rules: Vec<Rule>,
+    /// RDATEs, in order.
+    pub(super) extra_slots: Vec<Slot>,
+    /// EXDATEs. A date on a timed series stands for that whole day.
+    pub(super) excluded: BTreeSet<When>,
+    /// The override that counts for each slot, as an index into `parts`.
+    pub(super) overrides: BTreeMap<When, usize>,
+    private_zones: Vec<Zone>,
+}
+
+impl Schedule {
+    pub fn read(document: &Document, viewer: &Zone) -> Result<Self, Unreadable> {
+        let kind_of = |component: &Component| Kind::ALL.into_iter().find(|kind| component.is(kind.component()));
+        let kind = document.calendar.components().find_map(kind_of).ok_or(Unreadable::NoEntry)?;
+        let components: Vec<_> = document.calendar.children(kind.component()).collect();
+        let mut zones = Zones::new(document, viewer);
+        let mut flaws = BTreeSet::new();
+        let parts: Vec<_> =
+            components.iter().map(|component| Part::read(component, kind, &mut zones, &mut flaws)).collect();
+
+        let uids: BTreeSet<_> =
+            components.iter().filter_map(|component| Some(component.line("UID")?.value())).collect();
+        if uids.len() > 1 || document.calendar.components().filter_map(kind_of).any(|other| other != kind) {
+            flaws.insert(Flaw::SeveralEntries);
+        }
+        let masters = (0..parts.len()).filter(|&index| components[index].line("RECURRENCE-ID").is_none());
+        let master = masters.max_by_key(|&index| parts[index].sequence);
+        let mut schedule = Self {
+            kind,
+            flaws,
+            parts,
+            master,
+            rules: Vec::new(),
+            excluding_rules: Vec::new(),
+            extra_slots: Vec::new(),
+            excluded: BTreeSet::new(),
+            overrides: BTreeMap::new(),
+            private_zones: Vec::new(),
+        };
+        match (master, schedule.anchor().cloned()) {
+            (Some(master), Some(anchor)) => schedule.read_recurrence(components[master], &anchor, &mut zones),
+            (Some(_), None) if kind == Kind::Event => return Err(Unreadable::NoStart(kind)),
+            _ => {}
+        }
+        schedule.read_overrides();
+        if master.is_none() && schedule.overrides.is_empty() {
+            return Err(Unreadable::NoStart(kind));
+        }
+        for frame in zones.frames() {
+            match frame {
+                Frame { form: Form::UnknownTzid(_), .. } => _ = schedule.flaws.insert(Flaw::UnknownZone),
+                Frame { zone: zone @ Zone::Private(_), .. } => schedule.private_zones.push(zone.clone()),
+                _ => {}
+            }
+        }
+        Ok(schedule)
+    }
+
+    fn read_recurrence(&mut self, master: &Component, anchor: &Moment, zones: &mut Zones) {
+        for (name, rules) in [("RRULE", &mut self.rules), ("EXRULE", &mut self.excluding_rules)] {
+            for line in master.all(name).filter(|line| !line.value().trim().is_empty()) {
+                match Rule::parse(&line.value()) {
+                    Ok(rule) if rules.contains(&rule) => {}
+                    Ok(rule) if rules.len() < MAX_RULES => rules.push(rule),
+                    _ => _ = self.flaws.insert(Flaw::UnreadableRule),
+                }
+            }
+        }
+        let budget = Budget::new(0);
+        let is_empty = |rule: &Rule| rule.slots(anchor, anchor.wall..=anchor.wall, &budget).next().is_none();
+        if !self.rules.is_empty() && self.rules.iter().all(is_empty) {
+            self.flaws.insert(Flaw::EndsBeforeStart);
+        }
+
+        for line in master.lines().filter(|line| line.is("RDATE") || line.is("EXDATE")) {
+            for item in items(line) {
+                match (line.is("RDATE"), read_item(line, &item, anchor, zones)) {
+                    (_, None) => _ = self.flaws.insert(Flaw::UnreadableDate),
+                    (true, Some((_, slot))) => self.extra_slots.push(slot),
+                    (false, Some((written, _))) if written.frame.is_date() => _ = self.excluded.insert(written.when()),
+                    (false, Some((_, slot))) => _ = self.excluded.insert(slot.when),
+                }
+            }
+        }
+        self.extra_slots.sort_by_key(|slot| slot.wall);
+    }
+
+    fn read_overrides(&mut self) {
+        for index in 0..self.parts.len() {
+            if let Some(slot) = self.slot_of_part(index) {
+                let kept = self.overrides.entry(slot).or_insert(index);
+                if self.parts[index].sequence >= self.parts[*kept].sequence {
+                    *kept = index;
+                }
+            }
+        }
+        let Some(master) = self.master_part() else { return };
+        let budget = Budget::new(STEPS_FOR_OVERRIDES);
+        let is_outdated = |slot, part: &Part| {
+            part.sequence < master.sequence
+                && !budget.ran_out()
+                && self.slot(slot, &budget).is_none()
+                && !budget.ran_out()
+        };
+        let outdated: Vec<_> = self
+            .overrides
+            .iter()
+            .filter(|&(&slot, &part)| is_outdated(slot, &self.parts[part]))
+            .map(|(&slot, _)| slot)
+            .collect();
+        for slot in outdated {
+            self.overrides.remove(&slot);
+            self.flaws.insert(Flaw::OutdatedOverride);
+        }
+    }
+
+    /// The slot that an override names, whether or not it is the one that counts.
+    pub(super) fn slot_of_part(&self, index: usize) -> Option<When> {
+        let id = self.parts[index].recurrence_id.as_ref()?;
+        Some(self.anchor().map_or_else(|| id.when(), |anchor| slot_named_by(id, anchor).when))
+    }
+
+    pub(super) fn master_part(&self) -> Option<&Part> {
+        self.parts.get(self.master?)
+    }
+
+    /// The series' first start, or a task's due time if it has no start.
+    pub fn anchor(&self) -> Option<&Moment> {
+        self.master_part()?.anchor.as_ref()
+    }
+
+    pub fn recurs(&self) -> bool {
+        !(self.rules.is_empty() && self.extra_slots.is_empty() && self.overrides.is_empty())
+            || self.flaws.contains(&Flaw::UnreadableRule)
+    }
+
+    /// Whether a VTIMEZONE of this entry cost too much to follow, so that its times may be wrong.
+    pub fn zone_ran_out(&self) -> bool {
+        self.private_zones.iter().any(|zone| matches!(zone, Zone::Private(zone) if zone.ran_out()))
+    }
+}
+
+/// The comma-separated values of an RDATE or EXDATE.
+pub(super) fn items(line: &Line) -> Vec<String> {
+    line.value().split(',').map(str::trim).filter(|item| !item.is_empty()).map(str::to_owned).collect()
+}
+
+/// One such value, as written and as a slot of the series.
+pub(super) fn read_item(line: &Line, item: &str, anchor: &Moment, zones: &mut Zones) -> Option<(Moment, Slot)> {
+    let (start, end) = item.split_once('/').map_or((item, None), |(start, end)| (start, Some(end)));
+    let written = zones.item(line, start)?;
+    let length = match end.filter(|_| !anchor.frame.is_date()) {
+        Some(end) => Some(Length::parse(end).or_else(|| Some(written.until(zones.item(line, end)?.when())))?),
+        None => None,
+    };
+    let slot = Slot { length: length.filter(|length| length.nominal() >= 0), ..slot_named_by(&written, anchor) };
+    Some((written, slot))
+}
+
+/// Brings a RECURRENCE-ID, RDATE or EXDATE to the form of the series' start.
+fn slot_named_by(written: &Moment, anchor: &Moment) -> Slot {
+    let wall = match &written.frame.form {
+        Form::Utc if anchor.frame.is_date() => Stamp::Utc(written.wall).meant_day(),
+        _ if anchor.frame.is_date() => written.wall.start_of_day(),
+        Form::Date => written.wall.plus(anchor.wall.time_of_day()),
+        form if *form == Form::Floating || *form == anchor.frame.form => written.wall,
+        _ => return Slot { when: written.when(), wall: anchor.frame.zone.wall_of(written.when()), length: None },
+    };
+    Slot { when: anchor.frame.when(wall), wall, length: None }
+}

@@ -1,0 +1,138 @@
+//! Writing a VTIMEZONE for an IANA zone, for readers that have no database of their own.
+
+use super::clock::{DAY, Instant, Wall};
+use super::document::Component;
+use super::iana::Iana;
+use super::line::Line;
+use super::rule::weekday_code;
+use super::value::format_offset;
+
+/// A pattern that still holds here is taken to hold for good.
+const HORIZON: Instant = Instant(2_840_140_800);
+const YEAR: i64 = 366 * DAY;
+
+#[derive(Clone, Copy)]
+struct Change {
+    at: Instant,
+    from: i64,
+    to: i64,
+}
+
+impl Change {
+    fn onset(self) -> Wall {
+        self.at.utc().plus(self.from)
+    }
+
+    fn comes_a_year_after(self, earlier: Self) -> bool {
+        let pattern = |change: Self, years| {
+            let (onset, date) = (change.onset(), change.onset().date());
+            (change.from, change.to, onset.time_of_day(), date.weekday(), date.month(), date.year() + years)
+        };
+        pattern(self, 0) == pattern(earlier, 1)
+    }
+}
+
+/// Defines the zone from a year before `earliest` on.
+pub fn describe(zone: Iana, earliest: Wall) -> Component {
+    let begin = Instant(earliest.start_of_day().0).plus(-YEAR).max(Instant::MIN.plus(DAY));
+    let end = begin.plus(30 * YEAR).clamp(HORIZON, Instant::MAX.plus(-DAY));
+    let mut runs: Vec<Vec<Change>> = Vec::new();
+    for change in changes(zone, begin, end) {
+        let continues = |run: &&mut Vec<Change>| {
+            run.last().is_some_and(|&last| change.comes_a_year_after(last))
+                && day_pattern(&[run.as_slice(), &[change]].concat()).is_some()
+        };
+        match runs.iter_mut().find(continues) {
+            Some(run) => run.push(change),
+            None => runs.push(vec![change]),
+        }
+    }
+
+    let mut vtimezone = Component::new("VTIMEZONE", [Line::new("TZID", zone.name())]);
+    let offset = zone.offset_at(begin);
+    // Without this, some readers have no offset for the time before the first change.
+    if runs.first().is_none_or(|run| run[0].onset() > earliest) {
+        vtimezone.push_child(observance(Change { at: begin, from: offset, to: offset }));
+    }
+    for run in runs {
+        let mut child = observance(run[0]);
+        if let ([first, .., last], Some(days)) = (run.as_slice(), day_pattern(&run)) {
+            let month = u8::from(first.onset().date().month());
+            let has_ended = last.at.plus(YEAR + 7 * DAY) < end;
+            let until = if has_ended { format!(";UNTIL={}", last.at.compact()) } else { String::new() };
+            child.add(Line::new("RRULE", &format!("FREQ=YEARLY;BYMONTH={month};{days}{until}")));
+        }
+        vtimezone.push_child(child);
+    }
+    vtimezone
+}
+
+/// The database has no list of changes, so probe each day and bisect.
+fn changes(zone: Iana, begin: Instant, end: Instant) -> impl Iterator<Item = Change> {
+    // No zone changed its clocks before 1844.
+    let begin = begin.max(Instant(-4_000_000_000));
+    (begin.0..end.0).step_by(DAY as usize).filter_map(move |day| {
+        let (mut low, mut high) = (day, day + DAY);
+        let (from, to) = (zone.offset_at(Instant(low)), zone.offset_at(Instant(high)));
+        while from != to && high - low > 1 {
+            let middle = low.midpoint(high);
+            *if zone.offset_at(Instant(middle)) == from { &mut low } else { &mut high } = middle;
+        }
+        (from != to).then_some(Change { at: Instant(high), from, to })
+    })
+}
+
+/// The BY parts that give the day of every change in the run.
+fn day_pattern(run: &[Change]) -> Option<String> {
+    let dates = || run.iter().map(|change| change.onset().date());
+    let weekday = weekday_code(dates().next()?.weekday());
+    let (low, high) = (dates().map(|date| date.day()).min()?, dates().map(|date| date.day()).max()?);
+    if dates().all(|date| date.day() + 7 > date.month().length(date.year())) {
+        Some(format!("BYDAY=-1{weekday}"))
+    } else if low.div_ceil(7) == high.div_ceil(7) {
+        Some(format!("BYDAY={}{weekday}", low.div_ceil(7)))
+    } else {
+        let days: Vec<_> = (low..=(low + 6).min(31)).map(|day| day.to_string()).collect();
+        (high - low < 7).then(|| format!("BYDAY={weekday};BYMONTHDAY={}", days.join(",")))
+    }
+}
+
+fn observance(change: Change) -> Component {
+    Component::new(
+        if change.to > change.from { "DAYLIGHT" } else { "STANDARD" },
+        [
+            Line::new("DTSTART", &change.onset().compact()),
+            Line::new("TZOFFSETFROM", &format_offset(change.from, "")),
+            Line::new("TZOFFSETTO", &format_offset(change.to, "")),
+        ],
+    )
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::calendar::observance::Observances;
+
+    #[test]
+    fn what_we_write_gives_the_offsets_of_the_database() {
+        let names = "Europe/Berlin Europe/Dublin America/New_York America/Santiago America/Vancouver America/Nuuk \
+            Asia/Jerusalem Asia/Kolkata Africa/Cairo Africa/Casablanca Australia/Lord_Howe";
+        let start = Wall::from_parts([2005, 6, 1], [0; 3]).unwrap();
+        for zone in names.split(' ').map(|name| Iana::named(name).unwrap()) {
+            let read = Observances::read(&describe(zone, start)).unwrap();
+            let around_changes =
+                changes(zone, Instant(start.0), HORIZON).flat_map(|change| [change.at.plus(-1), change.at]);
+            for instant in around_changes.chain([Instant(start.0), HORIZON]) {
+                assert_eq!(read.offset_at(instant), zone.offset_at(instant), "{zone:?} {}", instant.compact());
+            }
+        }
+    }
+
+    #[test]
+    fn an_ordinary_zone_takes_two_rules() {
+        let berlin =
+            describe(Iana::named("Europe/Berlin").unwrap(), Wall::from_parts([2027, 1, 4], [9, 0, 0]).unwrap());
+        let rules: Vec<_> = berlin.components().map(|child| child.line("RRULE").unwrap().text()).collect();
+        assert_eq!(rules, ["FREQ=YEARLY;BYMONTH=3;BYDAY=-1SU", "FREQ=YEARLY;BYMONTH=10;BYDAY=-1SU"]);
+    }
+}

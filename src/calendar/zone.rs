@@ -1,0 +1,97 @@
+//! Between instants and wall clocks.
+
+use super::clock::{DAY, Instant, Wall, When};
+use super::iana::Iana;
+use super::observance::Observances;
+use super::value::format_offset;
+use std::rc::Rc;
+
+#[derive(Clone)]
+pub enum Zone {
+    Utc,
+    Iana(Iana),
+    /// Defined by one entry's VTIMEZONE, for that entry alone.
+    Private(Rc<Observances>),
+}
+
+impl Zone {
+    pub fn named(name: &str) -> Option<Self> {
+        let zone = Iana::named(name)?;
+        Some(if zone.name() == "UTC" { Self::Utc } else { Self::Iana(zone) })
+    }
+
+    /// Never a stranger's text.
+    pub fn name(&self) -> &'static str {
+        match self {
+            Self::Utc => "UTC",
+            Self::Iana(zone) => zone.name(),
+            Self::Private(_) => "the entry's own zone",
+        }
+    }
+
+    pub fn offset_at(&self, instant: Instant) -> i64 {
+        match self {
+            Self::Utc => 0,
+            Self::Iana(zone) => zone.offset_at(instant),
+            Self::Private(zone) => zone.offset_at(instant),
+        }
+    }
+
+    pub fn wall(&self, instant: Instant) -> Wall {
+        instant.utc().plus(self.offset_at(instant))
+    }
+
+    /// A repeated hour is the earlier one; a skipped hour takes the offset from before (RFC 5545 §3.3.5).
+    pub fn instant(&self, wall: Wall) -> Instant {
+        let with = |offset: i64| Instant(wall.0).plus(-offset);
+        let (before, after) = (self.offset_at(with(DAY)), self.offset_at(with(-DAY)));
+        let holds = |offset| self.offset_at(with(offset)) == offset;
+        with(if before == after || holds(before) || !holds(after) { before } else { after })
+    }
+
+    /// A date begins at its midnight here.
+    pub fn start_of(&self, when: When) -> Instant {
+        match when {
+            When::Day(date) => self.instant(Wall::midnight(date)),
+            When::At(instant) => instant,
+        }
+    }
+
+    pub fn wall_of(&self, when: When) -> Wall {
+        match when {
+            When::Day(date) => Wall::midnight(date),
+            When::At(instant) => self.wall(instant),
+        }
+    }
+
+    /// The earliest and latest wall time that could stand for an instant near a clock change.
+    pub fn walls_around(&self, instant: Instant) -> (Wall, Wall) {
+        let [before, after] = [-DAY, DAY].map(|away| instant.utc().plus(self.offset_at(instant.plus(away))));
+        (before.min(after), before.max(after))
+    }
+
+    /// `2027-01-04T09:00:00+01:00`, with `Z` at zero.
+    pub fn iso(&self, instant: Instant) -> String {
+        // RFC 3339 has no seconds in an offset, which local mean times have.
+        match self.offset_at(instant) / 60 * 60 {
+            0 => instant.utc().iso() + "Z",
+            offset => instant.utc().plus(offset).iso() + &format_offset(offset, ":"),
+        }
+    }
+
+    /// `Tue 2027-01-05 15:00` or `Tue 2027-01-05`.
+    pub fn spoken(&self, when: When) -> String {
+        match when {
+            When::Day(date) => Wall::midnight(date).spoken_date(),
+            When::At(instant) => self.wall(instant).spoken(),
+        }
+    }
+
+    /// As [`Zone::spoken`], with the zone's name after a time.
+    pub fn spoken_in_full(&self, when: When) -> String {
+        match when {
+            When::Day(_) => self.spoken(when),
+            When::At(_) => format!("{} {}", self.spoken(when), self.name()),
+        }
+    }
+}

@@ -3,7 +3,12 @@
 use super::account::Stored;
 use super::outline::Part;
 use super::profile::{Profile, Quirk};
+use crate::calendar::budget::Budget;
+use crate::calendar::busy::{Claim, claim};
 use crate::calendar::clock::{DAY, HOUR, Instant, Wall, digits};
+use crate::calendar::details::{Details, OwnAddresses};
+use crate::calendar::zone::Zone;
+use crate::calendar::{Entry, Kind, Occurrence, Window};
 use crate::dav::xml::{Element, Name, Namespace};
 
 pub(super) type Range = std::ops::Range<Instant>;
@@ -96,22 +101,32 @@ fn is_indexed_in(entry: &Stored, range: &Range) -> bool {
     start.plus(-unknown_offset) < range.end && end.unwrap_or(start).plus(unknown_offset) > range.start
 }
 
-fn span(part: &Part) -> Option<Range> {
-    let start = as_if_utc(part.value("DTSTART")?)?;
-    Some(start..part.value("DTEND").or(part.value("DUE")).and_then(as_if_utc).unwrap_or(start))
+/// The entry and its occurrences in the range. Like real servers, it reads floating times as UTC.
+fn expand(stored: &Stored, range: &Range) -> Option<(Entry, Vec<Occurrence>)> {
+    let entry = Entry::parse(&stored.bytes, &Zone::Utc).ok()?;
+    let window = Window { from: range.start, to: range.end, zone: Zone::Utc };
+    let occurrences = entry.schedule.occurrences(&window, &Budget::for_one_series());
+    Some((entry, occurrences))
 }
 
-/// May also hold for an entry that is only near the range.
-pub(super) fn overlaps(entry: &Stored, range: &Range) -> bool {
-    entry.outline.parts.iter().any(|part| {
-        ["RRULE", "RDATE", "DURATION"].iter().any(|name| part.has(name))
-            || span(part).is_none_or(|span| span.start.plus(-DAY) < range.end && span.end.plus(2 * DAY) > range.start)
-    })
+/// An entry that cannot be read, or has no date, is in every range.
+pub(super) fn overlaps(stored: &Stored, range: &Range) -> bool {
+    expand(stored, range).is_none_or(|(entry, found)| !found.is_empty() || entry.schedule.whole().anchor().is_none())
 }
 
-/// The entry's FREEBUSY lines.
-pub(super) fn busy_lines(entry: &Stored, range: &Range) -> Vec<String> {
-    let events = entry.outline.parts.iter().filter(|part| part.kind == "VEVENT").filter_map(span);
-    let inside = events.filter(|span| span.start < range.end && span.end > range.start);
-    inside.map(|span| format!("FREEBUSY;FBTYPE=BUSY:{}/{}\r\n", span.start.compact(), span.end.compact())).collect()
+/// The entry's FREEBUSY lines (RFC 4791 §7.10).
+pub(super) fn busy_lines(stored: &Stored, range: &Range) -> String {
+    let Some((entry, occurrences)) = expand(stored, range).filter(|(entry, _)| entry.schedule.kind == Kind::Event)
+    else {
+        return String::new();
+    };
+    let line = |occurrence: &Occurrence| {
+        let kind = match claim(Details(entry.part_of(occurrence)), &OwnAddresses::default())? {
+            Claim::Firm => "BUSY",
+            Claim::Tentative => "BUSY-TENTATIVE",
+        };
+        let [start, end] = [occurrence.start?, occurrence.end?].map(|when| Zone::Utc.start_of(when).compact());
+        Some(format!("FREEBUSY;FBTYPE={kind}:{start}/{end}\r\n"))
+    };
+    occurrences.iter().filter_map(line).collect()
 }

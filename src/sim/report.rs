@@ -144,8 +144,7 @@ impl Dav {
         let Some(range): Option<Range> = body.child(filter::TIME_RANGE).and_then(filter::range) else {
             return page(400);
         };
-        let periods: String =
-            self.served(collection).flat_map(|(_, entry)| filter::busy_lines(entry, &range)).collect();
+        let periods: String = self.served(collection).map(|(_, entry)| filter::busy_lines(entry, &range)).collect();
         let (start, end) = (range.start.compact(), range.end.compact());
         Response::new(200).with_header("Content-Type", "text/calendar; charset=utf-8").with_body(format!(
             "BEGIN:VCALENDAR\r\nVERSION:2.0\r\nPRODID:-//Example//Server//EN\r\nBEGIN:VFREEBUSY\r\nDTSTAMP:{start}\r\n\

@@ -85,3 +85,18 @@ fn an_index_loses_what_only_an_rdate_puts_in_the_range() {
     assert_eq!(found(Profile::indexed(), january), ["inside"]);
     assert_eq!(found(Profile::indexed(), "<c:prop-filter name='RDATE'/>"), ["rdate"]);
 }
+
+#[test]
+fn a_calendar_that_cannot_be_read_still_tells_its_busy_time() {
+    let mut dav = Dav::default();
+    dav.add_calendar("work", Calendar::default().free_busy_only());
+    let weekly = "DTSTART;TZID=Europe/Berlin:20270104T090000\r\nDURATION:PT1H\r\nRRULE:FREQ=WEEKLY";
+    dav.put("work", "busy", event("a", weekly));
+    dav.put("work", "free", event("b", &format!("{weekly}\r\nTRANSP:TRANSPARENT")));
+    let reply =
+        report(&mut dav, "c:free-busy-query", "<c:time-range start='20270705T000000Z' end='20270706T000000Z'/>");
+    let periods: Vec<_> =
+        str::from_utf8(&reply.body).unwrap().lines().filter(|line| line.starts_with("FREEBUSY")).collect();
+    assert_eq!(periods, ["FREEBUSY;FBTYPE=BUSY:20270705T070000Z/20270705T080000Z"]);
+    assert_eq!(report(&mut dav, "d:sync-collection", "<d:sync-token/>").status, 403);
+}

@@ -1,0 +1,98 @@
+//! Each diagnosis of `caldav-mcp check`.
+
+use crate::loopback::{ClosedPort, Mock, web_page};
+use crate::program::{Program, assert_mentions, files_in};
+use caldav_mcp::Response;
+use caldav_mcp::sim::{Calendar, Dav};
+use tempfile::{NamedTempFile, tempdir};
+
+fn diagnosis(url: &str) -> String {
+    Program::logged_in(url).run(&["check"]).failed_report()
+}
+
+#[test]
+fn a_working_account_passes_whatever_the_tool_filter() {
+    let (mock, history) = (Mock::caldav(Dav::default()), tempdir().unwrap());
+    let program = Program::logged_in(&mock.url).with("CALDAV_ALLOW_TOOLS", "list_events");
+    let report = program.with("CALDAV_HISTORY_DIR", history.path()).run(&["check"]).success();
+    assert_mentions(&report, &["ok     Login", "ok     History", "/calendars/alice/work/  Work", "All is well"]);
+    assert!(files_in(history.path()).is_empty());
+    assert_mentions(&Program::new().run(&["--demo", "check"]).success(), &["All is well"]);
+}
+
+#[test]
+fn no_account() {
+    assert_mentions(&Program::new().run(&["check"]).failed_report(), &["FAILED Configuration", "CALDAV_URL"]);
+}
+
+#[test]
+fn a_wrong_password_is_tried_once() {
+    let mock = Mock::new(|_| web_page(401, "No").with_header("WWW-Authenticate", "Basic realm=\"x\""));
+    assert_mentions(&diagnosis(&mock.url), &["ok     Connection", "FAILED Login", "CALDAV_PASSWORD", "app password"]);
+    assert_eq!(mock.requests().len(), 1);
+}
+
+#[test]
+fn a_web_page() {
+    let report = diagnosis(&Mock::new(|_| web_page(200, "Welcome")).url);
+    assert_mentions(&report, &["FAILED Discovery", "web page", "CALDAV_URL"]);
+    assert!(!report.contains("Welcome") && !report.contains("ok     Login"), "{report}");
+}
+
+#[test]
+fn a_self_signed_certificate() {
+    let mock = Mock::caldav_over_tls(Dav::default());
+    assert_mentions(&diagnosis(&mock.url), &["FAILED Connection", "certificate", "CALDAV_INSECURE_TLS"]);
+    assert_eq!(mock.requests(), []);
+}
+
+#[test]
+fn an_unreachable_server() {
+    assert_mentions(&diagnosis(&ClosedPort::new().url), &["FAILED Connection", "CALDAV_URL"]);
+}
+
+#[test]
+fn a_redirect_to_another_origin_is_named_and_not_followed() {
+    let other = Mock::caldav(Dav::default());
+    let location = other.url.clone();
+    let report = diagnosis(&Mock::new(move |_| Response::new(301).with_header("Location", &location)).url);
+    assert_mentions(&report, &["FAILED Discovery", other.url.trim_end_matches('/'), "CALDAV_URL"]);
+    assert_eq!(other.connections(), 0);
+}
+
+#[test]
+fn an_allow_list_entry_that_matches_nothing() {
+    let mock = Mock::caldav(Dav::default());
+    for list in ["wrok", "home,wrok"] {
+        let report = Program::logged_in(&mock.url).with("CALDAV_CALENDARS", list).run(&["check"]).failed_report();
+        assert_mentions(&report, &["FAILED Allow-list: CALDAV_CALENDARS"]);
+    }
+}
+
+#[test]
+fn read_only_calendars_are_explained_and_fail_only_if_nothing_can_be_written() {
+    let mut dav = Dav::default();
+    dav.add_calendar("work", Calendar::named("Work").read_only());
+    dav.add_calendar("feed", Calendar::named("Feed").subscribed());
+    let mock = Mock::caldav(dav);
+    let report = Program::logged_in(&mock.url).run(&["check"]).success();
+    assert_mentions(&report, &["ask its owner for write access", "it is a subscription"]);
+    let limited = || Program::logged_in(&mock.url).with("CALDAV_CALENDARS", "work,feed");
+    assert_mentions(&limited().run(&["check"]).failed_report(), &["No calendar can be written", "CALDAV_READ_ONLY"]);
+    limited().with("CALDAV_READ_ONLY", "true").run(&["check"]).success();
+}
+
+#[test]
+fn an_account_without_calendars() {
+    let mut dav = Dav::default();
+    dav.remove_calendar("work");
+    dav.remove_calendar("home");
+    assert_mentions(&diagnosis(&Mock::caldav(dav).url), &["FAILED", "no calendar"]);
+}
+
+#[test]
+fn an_unwritable_history_directory() {
+    let file = NamedTempFile::new().unwrap();
+    let report = Program::new().with("CALDAV_HISTORY_DIR", file.path()).run(&["--demo", "check"]).failed_report();
+    assert_mentions(&report, &["FAILED History", "CALDAV_HISTORY_DIR"]);
+}

@@ -1,0 +1,153 @@
+//! Settings, `call`, `history` and `--demo`, through the built binary.
+
+use crate::loopback::{BASIC, Mock, account_with};
+use crate::program::{Program, assert_mentions};
+use caldav_mcp::sim::Dav;
+use serde_json::json;
+use std::fs;
+use tempfile::{NamedTempFile, tempdir};
+
+#[test]
+fn help_and_version_need_no_valid_settings() {
+    let broken = || Program::new().with("CALDAV_URL", "nonsense");
+    assert_mentions(
+        &broken().run(&["--help"]).success(),
+        &["call", "check", "history", "replay", "--demo", "CALDAV_URL"],
+    );
+    assert_eq!(broken().run(&["--version"]).success().trim(), concat!("caldav-mcp ", env!("CARGO_PKG_VERSION")));
+}
+
+#[test]
+fn a_fatal_setting_is_one_line_that_names_the_variable_and_not_its_value() {
+    let file = NamedTempFile::new().unwrap();
+    let beneath_a_file = file.path().join("hunter2");
+    for (variable, value) in [
+        ("CALDAV_URL", "https://alice:hunter2@calendar.invalid/"),
+        ("CALDAV_TIMEZONE", "hunter2"),
+        ("CALDAV_READ_ONLY", "hunter2"),
+        ("CALDAV_CALENDARS", ""),
+        ("CALDAV_ALLOW_TOOLS", "hunter2"),
+        ("CALDAV_DENY_TOOLS", "*"),
+        ("CALDAV_TOKEN", "Bearer hunter2"),
+        ("CALDAV_PASSWORD_FILE", beneath_a_file.to_str().unwrap()),
+        ("CALDAV_TOKEN_FILE", file.path().to_str().unwrap()),
+        ("CALDAV_TRACE", beneath_a_file.to_str().unwrap()),
+    ] {
+        for command in [&[][..], &["check"], &["call", "list_calendars"]] {
+            let message = Program::new().with(variable, value).run(command).error();
+            assert!(message.contains(variable) && !message.contains("hunter2"), "{message}");
+            assert_eq!(message.lines().count(), 1, "{message}");
+        }
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn a_value_in_another_encoding_is_not_taken_for_unset() {
+    use std::os::unix::ffi::OsStrExt;
+    let program = Program::new().with("CALDAV_CALENDARS", std::ffi::OsStr::from_bytes(b"b\xfcro"));
+    assert_mentions(&program.run(&[]).error(), &["CALDAV_CALENDARS", "UTF-8"]);
+}
+
+#[test]
+fn without_an_account_it_lists_its_tools_and_each_call_explains_the_set_up() {
+    let mut host = Program::new().serve();
+    host.request("tools/list", json!({}));
+    assert_eq!(host.receive()["result"]["tools"].as_array().unwrap().len(), 22);
+    assert_mentions(&host.call("list_events", json!({})).unwrap_err(), &["CALDAV_URL"]);
+    host.close();
+}
+
+#[test]
+fn a_secret_file_gives_its_content_less_the_final_line_break() {
+    for (username, variable, content, header) in [
+        ("alice", "CALDAV_PASSWORD_FILE", "secret\r\n", BASIC),
+        ("alice", "CALDAV_PASSWORD_FILE", " é \n\n", "Basic YWxpY2U6IMOpIAo="),
+        ("", "CALDAV_TOKEN_FILE", "a.token\n", "Bearer a.token"),
+    ] {
+        let (mock, file) = (Mock::caldav(Dav::default()), NamedTempFile::new().unwrap());
+        fs::write(&file, content).unwrap();
+        let program = Program::new().with("CALDAV_URL", &mock.url).with("CALDAV_USERNAME", username);
+        program.with(variable, file.path()).run(&["call", "list_calendars"]).success();
+        assert_eq!(mock.requests()[0].header("authorization"), Some(header));
+    }
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn secrets_are_wiped_from_the_environment_and_still_used() {
+    for (username, variable, header) in
+        [("alice", "CALDAV_PASSWORD", "Basic YWxpY2U6aHVudGVyMg=="), ("", "CALDAV_TOKEN", "Bearer hunter2")]
+    {
+        let mock = Mock::caldav(Dav::default());
+        let program = Program::new().with("CALDAV_URL", &mock.url).with("CALDAV_USERNAME", username);
+        let mut host = program.with(variable, "hunter2").serve();
+        let environment = fs::read_to_string(format!("/proc/{}/environ", host.child.id())).unwrap();
+        assert!(environment.contains(&mock.url) && !environment.contains("unter2"), "{environment:?}");
+        host.call("list_calendars", json!({})).unwrap();
+        assert_eq!(mock.requests()[0].header("authorization"), Some(header));
+        host.close();
+    }
+}
+
+#[test]
+fn the_demo_ignores_the_account_and_honours_the_other_settings() {
+    let mock = Mock::caldav(Dav::default());
+    let program = Program::logged_in(&mock.url).with("CALDAV_TOKEN_FILE", "absent").with("CALDAV_CALENDARS", "");
+    let listing = program.with("CALDAV_TIMEZONE", "Asia/Tokyo").with("CALDAV_MAX_EVENTS", "3");
+    let listing = listing.run(&["--demo", "call", "list_events"]).json();
+    assert_eq!(listing["count"], 3);
+    assert_mentions(listing["now"].as_str().unwrap(), &["Asia/Tokyo"]);
+    assert_eq!(mock.connections(), 0);
+}
+
+#[test]
+fn a_call_that_fails_says_why_on_stderr() {
+    let error = |tool, arguments| Program::new().run(&["--demo", "call", tool, arguments]).error();
+    assert_mentions(&error("list_evnts", "{}"), &["list_evnts"]);
+    assert_mentions(&error("list_events", r#"{"form": "2027-01-04"}"#), &["from"]);
+    assert_mentions(&error("list_events", "{from}"), &["not a JSON object"]);
+    assert_mentions(&error("list_events", "[]"), &["not a JSON object"]);
+}
+
+#[test]
+fn without_a_terminal_a_guarded_tool_needs_yes_whatever_elicitation_says() {
+    for elicitation in ["true", "false"] {
+        let (dav, id) = account_with("Lunch");
+        let (mock, arguments) = (Mock::caldav(dav), json!({"id": id}).to_string());
+        let program = || Program::logged_in(&mock.url).with("ELICITATION", elicitation);
+        assert_mentions(&program().run(&["call", "delete_event", &arguments]).error(), &["2027-01-04", "--yes"]);
+        assert_eq!(mock.writes(), 0);
+        assert_eq!(program().run(&["call", "delete_event", &arguments, "--yes"]).json()["deleted"], true);
+        assert_eq!(mock.writes(), 1);
+    }
+}
+
+#[test]
+fn a_change_is_listed_and_undone_by_later_processes() {
+    let (dav, id) = account_with("Lunch");
+    let (mock, parent) = (Mock::caldav(dav), tempdir().unwrap());
+    let run = |arguments: &[&str]| {
+        Program::logged_in(&mock.url).with("CALDAV_HISTORY_DIR", parent.path().join("history")).run(arguments)
+    };
+    assert_eq!(run(&["history"]).success(), "");
+    let deletion = run(&["call", "delete_event", &json!({"id": id}).to_string(), "--yes"]).json();
+    assert_mentions(&run(&["history"]).success(), &[deletion["change_id"].as_str().unwrap()]);
+    run(&["call", "undo_change", &json!({"change_id": deletion["change_id"]}).to_string(), "--yes"]).success();
+    assert_eq!(run(&["call", "get_event", &json!({"id": id}).to_string()]).json()["event"]["summary"], "Lunch");
+}
+
+#[test]
+fn nothing_is_written_when_its_history_cannot_be() {
+    let (dav, id) = account_with("Lunch");
+    let (mock, file) = (Mock::caldav(dav), NamedTempFile::new().unwrap());
+    let program = Program::logged_in(&mock.url).with("CALDAV_HISTORY_DIR", file.path().join("history"));
+    let error = program.run(&["call", "delete_event", &json!({"id": id}).to_string(), "--yes"]).error();
+    assert_mentions(&error, &["CALDAV_HISTORY_DIR"]);
+    assert_eq!(mock.writes(), 0);
+}
+
+#[test]
+fn history_says_when_it_is_off() {
+    assert_mentions(&Program::new().run(&["history"]).error(), &["CALDAV_HISTORY_DIR is not set"]);
+}

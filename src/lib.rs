@@ -6,6 +6,7 @@ mod config;
 #[doc(hidden)]
 pub mod dav;
 mod machine;
+mod mcp;
 #[doc(hidden)]
 pub mod sim;
 #[doc(hidden)]
@@ -13,4 +14,6 @@ pub mod text;
 
 pub use config::{Config, ConfigError};
 pub use dav::{Failure, Method, Request, Response};
-pub use machine::{FileRequest, FileResult, Input, Output, RequestId, Timestamp};
+#[doc(hidden)]
+pub use machine::describe_history;
+pub use machine::{FileRequest, FileResult, Input, Machine, Output, RequestId, Server, Step, Timestamp, ToolError};

@@ -52,7 +52,7 @@ fn read_period(period: &str) -> Option<Span> {
 /// Which free time is of use.
 pub struct Wanted {
     pub seconds: i64,
-    /// Seconds from midnight on the wall clock. An end before the start is on the next day.
+    /// Seconds from midnight on the wall clock.
     pub day_start: i64,
     pub day_end: i64,
     /// Empty for every day.
@@ -81,14 +81,13 @@ pub fn gaps(window: &Window, busy: impl IntoIterator<Item = Span>, wanted: &Want
 
 fn off_hours(window: &Window, wanted: &Wanted) -> Vec<Span> {
     let zone: &Zone = &window.zone;
-    let day_end = if wanted.day_end > wanted.day_start { wanted.day_end } else { wanted.day_end + DAY };
     let mut off = Vec::new();
     let mut off_from = Instant::MIN;
-    for day in zone.wall(window.from).day_number() - 1..=zone.wall(window.to).day_number() {
+    for day in zone.wall(window.from).day_number()..=zone.wall(window.to).day_number() {
         let midnight = Wall(day * DAY);
         if wanted.weekdays.is_empty() || wanted.weekdays.contains(&midnight.date().weekday()) {
             off.push(off_from..zone.instant(midnight.plus(wanted.day_start)));
-            off_from = zone.instant(midnight.plus(day_end));
+            off_from = zone.instant(midnight.plus(wanted.day_end));
         }
     }
     off.push(off_from..Instant::MAX);

@@ -78,8 +78,15 @@ impl OwnAddresses {
         self.0.iter().filter(|address| address.contains('@') && !address.contains('/')).map(Untrusted::new)
     }
 
+    /// The user's own spelling of the address that a person's line has, preferably an e-mail address.
+    pub(super) fn matching(&self, person: &Line) -> Option<Untrusted> {
+        let by_email = email(person).filter(|email| self.0.contains(email)).map(Untrusted::new);
+        let by_path = || Some(address(&person.value())).filter(|path| self.0.contains(path));
+        by_email.or_else(|| by_path().map(|path| self.emails().next().unwrap_or(Untrusted::new(path))))
+    }
+
     pub(super) fn include(&self, person: &Line) -> bool {
-        self.0.contains(&address(&person.value())) || email(person).is_some_and(|email| self.0.contains(&email))
+        !self.0.is_empty() && self.matching(person).is_some()
     }
 }
 
@@ -155,10 +162,6 @@ impl Details<'_> {
 
     pub fn is_cancelled(self) -> bool {
         self.0.says("STATUS", "CANCELLED")
-    }
-
-    pub fn is_confirmed(self) -> bool {
-        self.0.says("STATUS", "CONFIRMED")
     }
 
     pub fn is_completed(self) -> bool {

@@ -93,6 +93,10 @@ impl Entry {
         self.document.calendar.children(self.schedule.kind.component()).collect()
     }
 
+    pub fn has_attendees(&self) -> bool {
+        self.parts().iter().any(|part| part.line("ATTENDEE").is_some())
+    }
+
     pub fn part_of(&self, occurrence: &Occurrence) -> &Component {
         let mut parts = self.document.calendar.children(self.schedule.kind.component());
         parts.nth(occurrence.part).unwrap_or(&self.document.calendar)

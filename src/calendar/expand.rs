@@ -36,6 +36,10 @@ impl Occurrence {
         self.start.or(self.end)
     }
 
+    pub fn span(&self, zone: &Zone) -> Option<std::ops::Range<Instant>> {
+        Some(zone.start_of(self.start?)..zone.start_of(self.end?))
+    }
+
     /// A task that is due on a date is late once that day has ended.
     pub fn deadline(&self, zone: &Zone) -> Option<Instant> {
         Some(match self.end? {
@@ -44,7 +48,7 @@ impl Occurrence {
         })
     }
 
-    fn overlaps(&self, kind: Kind, window: &Window) -> bool {
+    pub fn overlaps(&self, kind: Kind, window: &Window) -> bool {
         let Some(anchor) = self.anchor() else { return false };
         let start = window.zone.start_of(anchor);
         let last = self.end.unwrap_or(anchor);
@@ -137,6 +141,21 @@ impl Schedule {
         let budget = Budget::for_one_series();
         let plain = self.slots(Wall::MIN..=Wall::MAX, &budget).filter(|slot| self.is_plain(slot.when)).count();
         (!budget.ran_out()).then(|| plain + self.overridden().count())
+    }
+
+    /// The whole, or else the first exception of either, that is here at a time that it does not have in `other`.
+    pub fn first_difference(&self, other: &Self) -> Option<Occurrence> {
+        let times = |occurrence: Occurrence| (occurrence.start, occurrence.end);
+        if times(self.whole()) != times(other.whole()) {
+            return Some(self.whole());
+        }
+        let budget = Budget::for_one_series();
+        let slots: BTreeSet<_> =
+            [self, other].into_iter().flat_map(|one| one.overrides.keys().chain(&one.excluded)).collect();
+        slots.into_iter().find_map(|&slot| {
+            self.occurrence_at(slot, &budget)
+                .filter(|&own| other.occurrence_at(slot, &budget).map(times) != Some(times(own)))
+        })
     }
 
     /// Whether any part, as written, starts in the window.

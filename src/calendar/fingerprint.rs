@@ -80,3 +80,20 @@ fn facts(line: &Line) -> Vec<Fact> {
         .map(|value| (name.clone(), parameters.clone(), value))
         .collect()
 }
+
+/// Whether both can be read, and have the same UIDs and times of last modification.
+pub fn same_stamps(one: &[u8], other: &[u8]) -> bool {
+    let stamps = |bytes| {
+        let document = Document::parse(bytes).ok()?;
+        let stamps = |part: &Component| ["UID", "LAST-MODIFIED"].map(|name| part.line(name).map(Line::text));
+        Some(
+            document
+                .calendar
+                .components()
+                .filter(|part| !part.is("VTIMEZONE"))
+                .map(stamps)
+                .collect::<std::collections::BTreeSet<_>>(),
+        )
+    };
+    stamps(one).is_some_and(|stamps_of_one| Some(stamps_of_one) == stamps(other))
+}

@@ -1,8 +1,19 @@
 //! WebDAV and CalDAV as values: each exchange builds a request and parses its reply.
 
 pub mod bytes;
+mod error;
+pub mod href;
 mod http;
+pub mod id;
+pub mod multistatus;
+pub mod object;
 pub mod origin;
+pub mod product;
+pub mod properties;
+pub mod registry;
+pub mod report;
 pub mod xml;
 
+pub use error::DavError;
+pub(crate) use error::is_passing;
 pub use http::{Failure, Method, Request, Response};

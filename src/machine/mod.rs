@@ -1,5 +1,30 @@
-//! The engine.
+//! The engine: state machines that emit requests and consume responses.
+//!
+//! ```text
+//! A call:  Planning ──> [Asking] ──> Committing ──> reply
+//!          reads only   a ticket     the one place that writes
+//! ```
 
+mod cache;
+mod call;
+mod commit;
+mod discovery;
+mod error;
 mod events;
+mod fetch;
+mod history;
+mod plan;
+mod port;
+mod refresh;
+mod server;
+mod shared;
+mod stepper;
+mod tickets;
+mod tools;
+mod traffic;
 
+pub use error::ToolError;
 pub use events::{FileRequest, FileResult, Input, Output, RequestId, Timestamp};
+pub use history::describe_history;
+pub use server::Server;
+pub use stepper::{Machine, Step};

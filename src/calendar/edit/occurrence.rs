@@ -5,7 +5,6 @@ use super::times::Role;
 use super::{Changes, Context, Effect, Patch, Refusal, recurrence, refuse, times};
 use crate::calendar::budget::Budget;
 use crate::calendar::clock::{Wall, When};
-use crate::calendar::details::Details;
 use crate::calendar::document::Component;
 use crate::calendar::line::Line;
 use crate::calendar::moment::Moment;
@@ -105,8 +104,7 @@ pub fn reply(entry: &Entry, slot: Option<When>, answer: &str, context: Context) 
     let stamper = editor.stamper;
     let (mut address, mut changed) = (None, false);
     for (_, part) in editor.parts_mut().enumerate().filter(|(index, _)| only.is_none_or(|only| only == *index)) {
-        let own = Details(part).attendees(context.own).find(|person| person.is_self);
-        address = address.or(own.map(|own| own.email.or_else(|| context.own.emails().next()).unwrap_or_default()));
+        address = address.or_else(|| part.all("ATTENDEE").find_map(|line| context.own.matching(line)));
         let mut answered = false;
         for line in part.lines_mut().filter(|line| is_unanswered(line, answer, context)) {
             *line = line.with_parameter("PARTSTAT", Some(answer));

@@ -1,0 +1,99 @@
+//! What can go wrong with an exchange, with its cause and fix. No message quotes the server.
+
+use super::xml::XmlError;
+use super::{Failure, Response};
+
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum DavError {
+    #[error("{}", explain_failure(*.0))]
+    Transport(Failure),
+    #[error(
+        "The server rejected the login (HTTP 401). Check CALDAV_USERNAME and CALDAV_PASSWORD, or CALDAV_TOKEN. \
+         Nextcloud with two-factor login, Fastmail and iCloud want an app password, not the account's own."
+    )]
+    Unauthorized,
+    #[error("The server answered HTTP {0}: {explanation}", explanation = explain_status(*.0))]
+    Status(u16),
+    #[error(
+        "The server pointed to another origin, {0}, which was not followed: credentials go only to the configured \
+         one. If that server is yours, set CALDAV_URL to it."
+    )]
+    ForeignOrigin(String),
+    #[error(
+        "The server redirected in a circle, or out of the calendar, and was not followed. Check CALDAV_URL and any proxy in front of the server."
+    )]
+    BadRedirect,
+    #[error(
+        "The server answered with a web page (HTML), not CalDAV. Set CALDAV_URL to its CalDAV address, such as \
+         https://HOST/remote.php/dav on Nextcloud, and check that no login page stands in front of it."
+    )]
+    WebPage,
+    #[error("The server's reply cannot be used: {0}. Try again, and check that CALDAV_URL is a CalDAV address.")]
+    Xml(#[from] XmlError),
+    #[error(
+        "The server's reply is not a complete WebDAV answer. Try again, and check that CALDAV_URL is a CalDAV address."
+    )]
+    Incomplete,
+}
+
+impl DavError {
+    pub fn from_status(response: &Response) -> Self {
+        if response.status == 401 { Self::Unauthorized } else { Self::Status(response.status) }
+    }
+
+    /// Whether the server is there but will not do this, so that another way may work.
+    pub fn is_refusal(&self) -> bool {
+        match self {
+            Self::Transport(failure) => *failure == Failure::TooLarge,
+            Self::Status(status) => !is_passing(*status),
+            Self::Unauthorized => false,
+            _ => true,
+        }
+    }
+}
+
+/// Statuses that say "not now".
+pub(crate) fn is_passing(status: u16) -> bool {
+    matches!(status, 408 | 429 | 502..=504)
+}
+
+fn explain_failure(failure: Failure) -> &'static str {
+    match failure {
+        Failure::UnknownHost => {
+            "The server's host name was not found. Check the spelling of CALDAV_URL and the network."
+        }
+        Failure::Unreachable => {
+            "Could not connect to the server. Check the host and port in CALDAV_URL, and that the server is running."
+        }
+        Failure::Proxy => "Could not connect through the proxy. Check HTTPS_PROXY, or list the server in NO_PROXY.",
+        Failure::Certificate => {
+            "The server's TLS certificate is not trusted: it may be self-signed, expired or for another name. Add its \
+             authority to the system's trust store or, for a server of your own, set CALDAV_INSECURE_TLS=true."
+        }
+        Failure::Tls => "The TLS handshake failed. Check that the port in CALDAV_URL speaks HTTPS.",
+        Failure::NotSent => "The request could not be sent. Try again, and check CALDAV_URL and the credentials.",
+        Failure::Timeout => {
+            "The server did not answer within the limit of 30 s for a request and 55 s for a call. Try again, or ask for less."
+        }
+        Failure::Interrupted => "The connection to the server broke before its reply was complete. Try again.",
+        Failure::TooLarge => {
+            "The server's reply is larger than the limit of 128 MiB. Ask for fewer calendars, or archive old entries."
+        }
+    }
+}
+
+fn explain_status(status: u16) -> &'static str {
+    match status {
+        300..=399 => "it redirects elsewhere. Check CALDAV_URL.",
+        403 => "it does not permit this, or does not accept the entry. Check the account's rights to the calendar.",
+        404 | 410 => "it has nothing at that address. Call list_calendars, and check CALDAV_URL.",
+        405 | 501 => "it does not support this request there. Check that CALDAV_URL is a CalDAV address.",
+        413 => "the entry is larger than it accepts. Make it smaller.",
+        423 => "the entry is locked by another client. Try again later.",
+        429 => "it limits the rate of requests. Wait a minute and try again.",
+        507 => "it is out of storage, or the answer would be too large. Free some space, or ask for less.",
+        400..=499 => "it did not accept the request. Its log may say why.",
+        500..=599 => "it failed or is unavailable. Try again later; its log may say why.",
+        _ => "that is not a CalDAV answer. Check CALDAV_URL.",
+    }
+}

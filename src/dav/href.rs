@@ -1,0 +1,127 @@
+//! Addresses from a server, which are checked before use and compared decoded.
+
+use super::DavError;
+use super::origin::may_receive_credentials;
+use percent_encoding::{AsciiSet, CONTROLS, percent_decode_str, utf8_percent_encode};
+use std::cmp::Ordering;
+use url::Url;
+
+const NOT_IN_A_SEGMENT: &AsciiSet = &CONTROLS
+    .add(b' ')
+    .add(b'"')
+    .add(b'#')
+    .add(b'<')
+    .add(b'>')
+    .add(b'?')
+    .add(b'`')
+    .add(b'{')
+    .add(b'}')
+    .add(b'/')
+    .add(b'\\');
+const LONGEST_HOST_NAME: usize = 253;
+
+/// Resolves an href or Location, unless it leads where credentials may not go.
+pub fn resolve(configured: &Url, base: &Url, href: &str) -> Result<Url, DavError> {
+    let mut url = base.join(href.trim()).map_err(|_| DavError::Incomplete)?;
+    url.set_fragment(None);
+    if may_receive_credentials(configured, &url) {
+        return Ok(url);
+    }
+    let is_plain = |character: &char| character.is_ascii_alphanumeric() || ":/.-[]".contains(*character);
+    Err(DavError::ForeignOrigin(
+        url.origin().ascii_serialization().chars().filter(is_plain).take(LONGEST_HOST_NAME).collect(),
+    ))
+}
+
+pub fn as_collection(mut url: Url) -> Url {
+    url.set_query(None);
+    if !url.path().ends_with('/') {
+        url.set_path(&format!("{}/", url.path()));
+    }
+    url
+}
+
+/// The decoded segments of a path: `@` and `%40` are the same, and a final slash means nothing.
+pub fn segments(path: &str) -> Vec<Vec<u8>> {
+    path.split('/').filter(|segment| !segment.is_empty()).map(|segment| percent_decode_str(segment).collect()).collect()
+}
+
+pub fn is_same(one: &Url, other: &Url) -> bool {
+    one.origin() == other.origin() && segments(one.path()) == segments(other.path())
+}
+
+/// The last segment of an entry's path, as the server spells it.
+#[derive(Clone, Debug)]
+pub struct Name {
+    encoded: String,
+    decoded: Vec<u8>,
+}
+
+impl Name {
+    pub fn new(segment: &str) -> Self {
+        Self {
+            encoded: utf8_percent_encode(segment, NOT_IN_A_SEGMENT).to_string(),
+            decoded: percent_decode_str(segment).collect(),
+        }
+    }
+
+    /// `None` unless `url` is a direct member of the collection, and no collection itself.
+    pub fn in_collection(collection: &Url, url: &Url) -> Option<Self> {
+        let (parent, last) = url.path().rsplit_once('/')?;
+        let is_parent =
+            collection.path().strip_suffix('/') == Some(parent) || segments(collection.path()) == segments(parent);
+        (is_parent && !last.is_empty() && url.origin() == collection.origin()).then(|| Self::new(last))
+    }
+
+    pub fn encoded(&self) -> &str {
+        &self.encoded
+    }
+
+    /// Whether a request for it stays inside its collection, also on a server that decodes twice.
+    pub fn is_safe(&self) -> bool {
+        let twice: Vec<u8> = percent_encoding::percent_decode(&self.decoded).collect();
+        // Servlet containers drop whatever follows a semicolon.
+        let stem = twice.split(|&byte| byte == b';').next().unwrap_or_default();
+        !matches!(stem.trim_ascii(), b"" | b"." | b"..")
+            && !twice.iter().any(|byte| b"/\\".contains(byte) || byte.is_ascii_control())
+    }
+}
+
+impl PartialEq for Name {
+    fn eq(&self, other: &Self) -> bool {
+        self.decoded == other.decoded
+    }
+}
+
+impl Eq for Name {}
+
+impl PartialOrd for Name {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+impl Ord for Name {
+    fn cmp(&self, other: &Self) -> Ordering {
+        self.decoded.cmp(&other.decoded)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn two_spellings_are_one_name() {
+        assert_eq!(Name::new("a@b%c3%a9.ics"), Name::new("a%40bé.ics"));
+    }
+
+    #[test]
+    fn no_name_leaves_its_collection() {
+        for name in ["", ".", "..", "%2E%2E", "%252e%252e", "..;x", "a/b", "a%2Fb", "..\\home", "a%5Cb", "a%0Ab"] {
+            assert!(!Name::new(name).is_safe(), "{name}");
+        }
+        assert!(Name::new("a b?#.ics").is_safe());
+        assert_eq!(Name::new("a b?#.ics").encoded(), "a%20b%3F%23.ics");
+    }
+}

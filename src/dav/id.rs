@@ -1,0 +1,83 @@
+//! Entry ids: `TAG.PATH.NAME[.SLOT]`, the last three in base64url.
+
+use super::href::Name;
+use super::registry::{Calendar, Place, Registry};
+use crate::calendar::Kind;
+use crate::calendar::clock::{Instant, Wall, When};
+use crate::calendar::moment::Frame;
+use crate::calendar::value::Stamp;
+use crate::calendar::zone::Zone;
+use base64::{Engine, prelude::BASE64_URL_SAFE_NO_PAD as BASE64};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum IdError {
+    #[error("That is not an id of this server. Use an `id` or `series_id` exactly as list_{0}s gave it.")]
+    Malformed(&'static str),
+    #[error("That id belongs to another kind of entry ({0}). Use get_{0}, update_{0} or delete_{0}.")]
+    OtherKind(&'static str),
+    #[error(
+        "That id is not in an available calendar: the calendar is gone, or CALDAV_CALENDARS does not allow it. List again for current ids."
+    )]
+    NotAllowed,
+}
+
+fn tag(kind: Kind) -> &'static str {
+    match kind {
+        Kind::Event => "e1",
+        Kind::Task => "t1",
+        Kind::Journal => "j1",
+    }
+}
+
+pub fn series(kind: Kind, calendar: &Calendar, name: &Name) -> String {
+    format!("{}.{}.{}", tag(kind), BASE64.encode(calendar.id()), BASE64.encode(name.encoded()))
+}
+
+/// `frame` is that of the series' slots.
+pub fn with_slot(series_id: &str, slot: Option<When>, frame: Option<&Frame>) -> String {
+    let spelled = match slot {
+        None => return series_id.to_owned(),
+        Some(When::Day(date)) => format!("VALUE=DATE:{}", Wall::midnight(date).compact_date()),
+        Some(slot @ When::At(instant)) => {
+            let local = frame.map(|frame| frame.spell(slot));
+            match local.and_then(|local| Some((local.frame.iana()?, local.wall))) {
+                Some((zone, wall)) => format!("TZID={}:{}", zone.name(), wall.compact()),
+                None => instant.compact(),
+            }
+        }
+    };
+    format!("{series_id}.{}", BASE64.encode(spelled))
+}
+
+pub fn decode(id: &str, kind: Kind, registry: &Registry) -> Result<(Place, Option<When>), IdError> {
+    let malformed = IdError::Malformed(kind.noun());
+    let mut parts = id.trim().split('.');
+    let given =
+        parts.next().and_then(|given| Kind::ALL.into_iter().find(|&kind| tag(kind) == given)).ok_or(malformed)?;
+    if given != kind {
+        return Err(IdError::OtherKind(given.noun()));
+    }
+    let texts = parts
+        .map(|part| String::from_utf8(BASE64.decode(part).ok()?).ok())
+        .collect::<Option<Vec<_>>>()
+        .ok_or(malformed)?;
+    let (path, name, slot) = match texts.as_slice() {
+        [path, name] => (path, name, None),
+        [path, name, slot] => (path, name, Some(read_slot(slot).ok_or(malformed)?)),
+        _ => return Err(malformed),
+    };
+    let calendar = registry.at_path(path).ok_or(IdError::NotAllowed)?;
+    Ok((Place::new(calendar, Name::new(name)).ok_or(malformed)?, slot))
+}
+
+fn read_slot(text: &str) -> Option<When> {
+    let (parameters, value) = text.rsplit_once(':').unwrap_or(("", text));
+    Some(match Stamp::parse(value)? {
+        Stamp::Date(day) => When::Day(day.date()),
+        Stamp::Utc(wall) => When::At(Instant(wall.0)),
+        Stamp::Local(wall) => {
+            let name = parameters.split(';').find_map(|parameter| parameter.strip_prefix("TZID="))?;
+            When::At(Zone::named(name)?.instant(wall))
+        }
+    })
+}

@@ -1,0 +1,80 @@
+//! Reading and writing one entry (RFC 4791 §5.3.2, RFC 4918 §9.9). No write is unconditional.
+
+use super::multistatus::{self, ETAG};
+use super::registry::Place;
+use super::xml::{Element, Namespace};
+use super::{DavError, Method, Request, Response};
+
+/// An ETag that may stand in If-Match: neither weak nor `*`. It is kept verbatim, quoted or not.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Etag(String);
+
+impl Etag {
+    const LONGEST: usize = 1024;
+
+    pub fn new(text: &str) -> Option<Self> {
+        let text = text.trim();
+        let is_header_safe = text.len() <= Self::LONGEST && text.bytes().all(|byte| (b' '..=b'~').contains(&byte));
+        (is_header_safe && !["", "*", "\"\""].contains(&text) && !text.starts_with("W/")).then(|| Self(text.to_owned()))
+    }
+
+    pub fn of(response: &Response) -> Option<Self> {
+        Self::new(response.header("etag")?)
+    }
+
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+
+    /// Models drop the quotes.
+    pub fn is_meant_by(&self, typed: &str) -> bool {
+        self.0.trim_matches('"') == typed.trim().trim_matches('"')
+    }
+}
+
+fn request(method: Method, place: &Place) -> Request {
+    place.calendar.prepare(Request::new(method, place.url()))
+}
+
+/// Uncompressed, because Cyrus and proxies alter the ETag of a compressed reply.
+pub fn get(place: &Place) -> Request {
+    request(Method::Get, place).with_header("Accept-Encoding", "identity").with_header("Cache-Control", "no-cache")
+}
+
+pub fn ask_etag(place: &Place) -> Request {
+    place.calendar.prepare(multistatus::propfind(&place.url(), 0, "<d:getetag/>"))
+}
+
+pub fn read_etag(response: &Response) -> Result<Option<Etag>, DavError> {
+    let mut etag = None;
+    multistatus::read(response, |row| etag = etag.take().or_else(|| Etag::new(row.text(ETAG)?)))?;
+    Ok(etag)
+}
+
+fn put(place: &Place, bytes: &[u8]) -> Request {
+    request(Method::Put, place).with_header("Content-Type", "text/calendar; charset=utf-8").with_body(bytes)
+}
+
+pub fn create(place: &Place, bytes: &[u8]) -> Request {
+    put(place, bytes).with_header("If-None-Match", "*")
+}
+
+pub fn replace(place: &Place, etag: &Etag, bytes: &[u8]) -> Request {
+    put(place, bytes).with_header("If-Match", etag.as_str())
+}
+
+pub fn delete(place: &Place, etag: &Etag) -> Request {
+    request(Method::Delete, place).with_header("If-Match", etag.as_str())
+}
+
+pub fn relocate(from: &Place, etag: &Etag, to: &Place) -> Request {
+    request(Method::Move, from)
+        .with_header("If-Match", etag.as_str())
+        .with_header("Destination", to.url())
+        .with_header("Overwrite", "F")
+}
+
+/// Xandikos answers 412 for this, and others 403 or 409 (RFC 4791 §5.3.2.1).
+pub fn is_uid_conflict(response: &Response) -> bool {
+    Element::parse(&response.body).is_ok_and(|error| error.descendant((Namespace::CalDav, "no-uid-conflict")).is_some())
+}

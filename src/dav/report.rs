@@ -1,0 +1,130 @@
+//! Reading many entries of one calendar (RFC 4791 §7.8-7.10, RFC 6578).
+
+use super::href::{self, Name};
+use super::multistatus::{self, ETAG, RESOURCE_TYPE, Row, SYNC_TOKEN};
+use super::registry::Calendar;
+use super::xml::Namespace;
+use super::{DavError, Method, Request, Response};
+use crate::calendar::Kind;
+use crate::calendar::busy::Span;
+use quick_xml::escape::escape;
+
+/// GMX fails a report that does not ask for the ETag.
+const WITH_DATA: &str = "<d:prop><d:getetag/><c:calendar-data/></d:prop>";
+
+pub enum Filter {
+    All(Kind),
+    EventsIn(Span),
+    EventsWith(&'static str),
+}
+
+fn report(calendar: &Calendar, depth: u8, root: &str, content: &str) -> Request {
+    calendar.prepare(multistatus::request(Method::Report, calendar.url(), depth, root, content))
+}
+
+fn time_range(span: &Span) -> String {
+    format!(r#"<c:time-range start="{}" end="{}"/>"#, span.start.compact(), span.end.compact())
+}
+
+fn filter_on(kind: Kind, condition: &str) -> String {
+    let component = kind.component();
+    format!(
+        r#"<c:filter><c:comp-filter name="VCALENDAR"><c:comp-filter name="{component}">{condition}</c:comp-filter></c:comp-filter></c:filter>"#
+    )
+}
+
+pub fn query(calendar: &Calendar, filter: &Filter) -> Request {
+    let filter = match filter {
+        Filter::All(kind) => filter_on(*kind, ""),
+        Filter::EventsIn(span) => filter_on(Kind::Event, &time_range(span)),
+        Filter::EventsWith(property) => filter_on(Kind::Event, &format!(r#"<c:prop-filter name="{property}"/>"#)),
+    };
+    report(calendar, 1, "c:calendar-query", &[WITH_DATA, &filter].concat())
+}
+
+/// A search for a title that no event has.
+pub fn probe_text_match(calendar: &Calendar, nonsense: uuid::Uuid) -> Request {
+    let condition = format!(r#"<c:prop-filter name="SUMMARY"><c:text-match>{nonsense}</c:text-match></c:prop-filter>"#);
+    report(
+        calendar,
+        1,
+        "c:calendar-query",
+        &["<d:prop><d:getetag/></d:prop>", &filter_on(Kind::Event, &condition)].concat(),
+    )
+}
+
+/// An empty token asks for everything.
+pub fn sync(calendar: &Calendar, token: &str) -> Request {
+    let content = format!("<d:sync-token>{}</d:sync-token><d:sync-level>1</d:sync-level>{WITH_DATA}", escape(token));
+    report(calendar, 0, "d:sync-collection", &content)
+}
+
+pub fn multiget(calendar: &Calendar, names: &[Name]) -> Request {
+    let href = |name: &Name| format!("<d:href>{}{}</d:href>", escape(calendar.id()), escape(name.encoded()));
+    report(calendar, 1, "c:calendar-multiget", &(WITH_DATA.to_owned() + &names.iter().map(href).collect::<String>()))
+}
+
+pub fn free_busy(calendar: &Calendar, span: &Span) -> Request {
+    report(calendar, 1, "c:free-busy-query", &time_range(span))
+}
+
+pub fn list_etags(calendar: &Calendar) -> Request {
+    calendar.prepare(multistatus::propfind(calendar.url(), 1, "<d:getetag/><d:resourcetype/>"))
+}
+
+pub fn ask_sync_token(calendar: &Calendar) -> Request {
+    calendar.prepare(multistatus::propfind(calendar.url(), 0, "<d:sync-token/>"))
+}
+
+pub fn read_sync_token(response: &Response) -> Result<Option<String>, DavError> {
+    let mut token = None;
+    multistatus::read(response, |row| token = token.take().or_else(|| row.text(SYNC_TOKEN).map(str::to_owned)))?;
+    Ok(token)
+}
+
+pub struct Member {
+    pub name: Name,
+    pub etag: Option<String>,
+    pub data: Option<String>,
+}
+
+#[derive(Default)]
+pub struct Members {
+    pub present: Vec<Member>,
+    pub gone: Vec<Name>,
+    /// Rows for something outside the calendar, which are not used.
+    pub strays: usize,
+    pub token: Option<String>,
+    /// The server has more than it sent (RFC 6578 §3.6).
+    pub is_truncated: bool,
+}
+
+impl Members {
+    pub fn read(calendar: &Calendar, response: &Response) -> Result<Self, DavError> {
+        let mut members = Self::default();
+        let root = multistatus::read(response, |row| members.add(calendar, row))?;
+        members.token =
+            root.child(SYNC_TOKEN).map(|token| token.text.trim().to_owned()).filter(|token| !token.is_empty());
+        Ok(members)
+    }
+
+    fn add(&mut self, calendar: &Calendar, mut row: Row) {
+        let url = calendar.url().join(&row.href);
+        let name = url.as_ref().ok().and_then(|url| Name::in_collection(calendar.url(), url));
+        let is_collection =
+            row.found.child(RESOURCE_TYPE).is_some_and(|kind| kind.child((Namespace::Dav, "collection")).is_some());
+        let is_itself = || url.as_ref().is_ok_and(|url| href::is_same(url, calendar.url()));
+        match (name, row.status) {
+            (_, Some(507)) => self.is_truncated = true,
+            _ if is_collection => {}
+            // iCloud lists the calendar itself.
+            (None, _) => self.strays += usize::from(!is_itself()),
+            (Some(name), Some(404 | 410)) => self.gone.push(name),
+            (Some(name), _) => {
+                let data = row.found.children.iter_mut().find(|child| child.is((Namespace::CalDav, "calendar-data")));
+                let data = data.map(|data| std::mem::take(&mut data.text)).filter(|data| !data.trim().is_empty());
+                self.present.push(Member { name, etag: row.text(ETAG).map(str::to_owned), data });
+            }
+        }
+    }
+}

@@ -1,0 +1,143 @@
+//! What is known of each calendar. It is revalidated before every read and never feeds a write.
+
+use crate::calendar::busy::Span;
+use crate::calendar::document::Document;
+use crate::calendar::zone::Zone;
+use crate::calendar::{Entry, Kind, Schedule, Unreadable};
+use crate::dav::href::Name;
+use std::collections::{BTreeMap, BTreeSet};
+use std::rc::Rc;
+
+const MAX_BYTES: usize = 256 << 20;
+/// Roughly what an entry's name, schedule and bookkeeping take beside its bytes.
+const OVERHEAD_BYTES: usize = 1024;
+
+/// An entry as its bytes and its schedule. The tree of lines is several times larger, and is rebuilt when needed.
+pub struct Stored {
+    pub name: Name,
+    pub etag: Option<String>,
+    pub schedule: Result<Rc<Schedule>, Unreadable>,
+    bytes: Box<[u8]>,
+}
+
+impl Stored {
+    pub fn new(name: Name, etag: Option<String>, bytes: Vec<u8>, viewer: &Zone) -> Self {
+        let schedule = Entry::parse(&bytes, viewer).map(|entry| entry.schedule);
+        Self { name, etag, bytes: if schedule.is_ok() { bytes.into() } else { Box::default() }, schedule }
+    }
+
+    /// It has no ETag, so that it is asked for again.
+    pub fn withheld(name: Name) -> Self {
+        Self { name, etag: None, schedule: Err(Unreadable::NotSent), bytes: Box::default() }
+    }
+
+    pub fn open(&self) -> Result<Entry, Unreadable> {
+        Ok(Entry { schedule: self.schedule.clone()?, document: Document::parse(&self.bytes)? })
+    }
+
+    fn weight(&self) -> usize {
+        self.bytes.len() + OVERHEAD_BYTES
+    }
+}
+
+/// What changes are measured against.
+#[derive(Clone)]
+pub enum Baseline {
+    Token(String),
+    /// Of every member, also those that were not fetched.
+    Etags(Rc<BTreeMap<Name, Option<String>>>),
+}
+
+/// Which entries a shelf is known to hold.
+#[derive(Clone, Default)]
+pub struct Coverage {
+    pub kinds: BTreeSet<Kind>,
+    /// Every event that repeats.
+    pub series: bool,
+    /// Every event in these. No two touch.
+    spans: Vec<Span>,
+}
+
+impl Coverage {
+    pub fn everything() -> Self {
+        Self { kinds: Kind::ALL.into(), ..Self::default() }
+    }
+
+    pub fn includes(&self, kind: Kind, span: Option<&Span>) -> bool {
+        self.kinds.contains(&kind)
+            || span.is_some_and(|span| self.spans.iter().any(|held| held.start <= span.start && span.end <= held.end))
+    }
+
+    pub fn add(&mut self, span: Span) {
+        let touching = self.spans.extract_if(.., |held| held.start <= span.end && span.start <= held.end);
+        let merged = touching.fold(span.clone(), |merged, held| merged.start.min(held.start)..merged.end.max(held.end));
+        self.spans.push(merged);
+        self.series = true;
+    }
+}
+
+#[derive(Clone)]
+pub struct Shelf {
+    pub entries: BTreeMap<Name, Rc<Stored>>,
+    pub baseline: Baseline,
+    pub coverage: Coverage,
+    /// Rows that pointed outside the calendar. Such a shelf is not kept, as they cannot be followed up.
+    pub strays: usize,
+    /// The tick at which the server was last asked for changes.
+    pub asked_at: u64,
+}
+
+impl Shelf {
+    pub fn put(&mut self, stored: Stored) {
+        self.entries.insert(stored.name.clone(), Rc::new(stored));
+    }
+}
+
+#[derive(Default)]
+pub struct Cache {
+    /// By calendar id, with their weights. The least recently used is first.
+    shelves: Vec<(String, Rc<Shelf>, usize)>,
+}
+
+impl Cache {
+    pub fn get(&self, calendar: &str) -> Option<Rc<Shelf>> {
+        self.shelves.iter().find(|(id, ..)| id == calendar).map(|(_, shelf, _)| Rc::clone(shelf))
+    }
+
+    pub fn put(&mut self, calendar: &str, shelf: &Rc<Shelf>) {
+        self.put_within(MAX_BYTES, calendar, shelf);
+    }
+
+    fn put_within(&mut self, limit: usize, calendar: &str, shelf: &Rc<Shelf>) {
+        self.shelves.retain(|(id, ..)| id != calendar);
+        let weight = shelf.entries.values().map(|stored| stored.weight()).sum();
+        if shelf.strays == 0 && weight <= limit {
+            self.shelves.push((calendar.to_owned(), Rc::clone(shelf), weight));
+        }
+        while self.shelves.iter().map(|(.., weight)| weight).sum::<usize>() > limit {
+            self.shelves.remove(0);
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_least_recently_used_calendar_goes_first() {
+        let mut shelf = Shelf {
+            entries: BTreeMap::new(),
+            baseline: Baseline::Token(String::new()),
+            coverage: Coverage::default(),
+            strays: 0,
+            asked_at: 0,
+        };
+        shelf.put(Stored::withheld(Name::new("a.ics")));
+        let (shelf, mut cache) = (Rc::new(shelf), Cache::default());
+        for calendar in ["work", "home", "work", "club"] {
+            cache.put_within(2 * OVERHEAD_BYTES, calendar, &shelf);
+        }
+        assert_eq!(["work", "home", "club"].map(|calendar| cache.get(calendar).is_some()), [true, false, true]);
+    }
+}

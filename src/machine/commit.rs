@@ -1,0 +1,258 @@
+//! The one place that writes.
+//!
+//! ```text
+//! take the entry's turn ─> save history ─> read again ─> write ─┬─> applied
+//!                                                               ├─> refused, or a conflict
+//!                                               reply lost ─> read again ─> applied, not applied or unknown
+//! ```
+
+use super::call::Current;
+use super::error::{Result, ToolError};
+use super::fetch::Fetcher;
+use super::history::Recording;
+use super::plan::{Planned, Reply, Write};
+use super::shared::Subject;
+use crate::calendar::fingerprint::{same_content, same_stamps};
+use crate::dav::multistatus::is_web_page;
+use crate::dav::object::{self, Etag};
+use crate::dav::registry::Place;
+use crate::dav::{DavError, Failure, Request, Response};
+
+/// Kept back from a write, for finding out what became of it.
+const MILLIS_TO_READ_AGAIN: i64 = 8_000;
+const CONFLICT: &str = "Conflict: the entry was changed or deleted by somebody else after it was read. Get it again, then decide whether the change still applies.";
+const NAME_TAKEN: &str =
+    "Conflict: the calendar already has an entry under that name or with that UID. List it to see what is there.";
+
+enum Setback {
+    /// Certainly nothing was written.
+    Refused(ToolError),
+    /// The server has no such method.
+    Unsupported(u16),
+    Unknown(String),
+}
+
+impl From<DavError> for Setback {
+    fn from(error: DavError) -> Self {
+        Self::Refused(error.into())
+    }
+}
+
+fn refused<T>(text: &str) -> Result<T, Setback> {
+    Err(Setback::Refused(ToolError(text.to_owned())))
+}
+
+pub async fn commit(fetcher: Fetcher, mut planned: Planned) -> Result<Reply> {
+    let Some(intent) = planned.plan.intent.take() else { return planned.into_reply(None, None) };
+    let unchanged = |error: ToolError| error.nothing_changed();
+    let early = fetcher.on(fetcher.port.sparing(MILLIS_TO_READ_AGAIN));
+    let _turn = match planned.turn.take() {
+        Some(turn) => turn,
+        None => early
+            .shared
+            .take_turn(&early.port, Subject::writing(intent.write.place()))
+            .await
+            .map_err(|error| unchanged(error.into()))?,
+    };
+    let recording = Recording::begin(&early, &planned.account, &intent).await.map_err(unchanged)?;
+
+    let writer = Writer { early, late: fetcher.clone() };
+    let refusal = match writer.perform(&intent.write).await {
+        Ok(etag) => {
+            let (etag, stored) = writer.read_back(&intent.write, etag, recording.is_some()).await;
+            let change_id = match recording {
+                Some(recording) => Some(recording.confirm(&fetcher, stored, &mut planned.notes).await),
+                None => None,
+            };
+            return planned.into_reply(etag.as_ref(), change_id);
+        }
+        Err(Setback::Unknown(cause)) => {
+            let saved = recording
+                .map(|recording| format!(" If it was, undo_change can reverse it with change_id {}.", recording.id()));
+            return Err(ToolError(format!(
+                "{cause} It is unknown whether the change was applied: read the calendar before trying again.{}",
+                saved.unwrap_or_default()
+            )));
+        }
+        Err(Setback::Refused(error)) => error,
+        Err(Setback::Unsupported(status)) => DavError::Status(status).into(),
+    };
+    if let Some(recording) = recording {
+        recording.discard(&fetcher).await;
+    }
+    Err(unchanged(refusal))
+}
+
+struct Writer {
+    /// For everything up to and including the write.
+    early: Fetcher,
+    late: Fetcher,
+}
+
+/// What a place should hold, as one witness of whether a write happened.
+type Expected<'a> = (&'a Place, Option<&'a [u8]>);
+
+impl Writer {
+    async fn perform(&self, write: &Write) -> Result<Option<Etag>, Setback> {
+        // SOGo ignores several preconditions, and most servers ignore If-Match on MOVE.
+        if let Write::Move { to: place, .. } | Write::Create { place, name_is_new: false, .. } = write
+            && self.early.get(place).await?.is_some()
+        {
+            return refused(NAME_TAKEN);
+        }
+        if let Some(current) = write.current() {
+            self.require_unchanged(current).await?;
+        }
+        match write {
+            Write::Create { place, bytes, .. } => self.create(place, bytes).await,
+            Write::Replace { current, bytes } => {
+                let place = current.place();
+                self.send(
+                    object::replace(place, current.etag(), bytes),
+                    &[(place, Some(current.bytes()))],
+                    &[(place, Some(bytes))],
+                )
+                .await
+            }
+            Write::Delete { current } => self.delete(current.place(), current.etag(), current.bytes()).await,
+            Write::Move { current, to, may_copy } => {
+                let (from, bytes) = (current.place(), Some(current.bytes()));
+                match self
+                    .send(
+                        object::relocate(from, current.etag(), to),
+                        &[(from, bytes), (to, None)],
+                        &[(from, None), (to, bytes)],
+                    )
+                    .await
+                {
+                    Err(Setback::Unsupported(_)) if *may_copy => self.copy_then_delete(current, to).await,
+                    Err(Setback::Unsupported(_)) => refused(
+                        "This server cannot MOVE, and copying and deleting would cancel the meeting for its attendees. Use the server's own app.",
+                    ),
+                    outcome => outcome.map(|_| None),
+                }
+            }
+        }
+    }
+
+    /// By content too: SOGo reuses an ETag after a delete, and one from `getetag` was read after the body.
+    async fn require_unchanged(&self, current: &Current) -> Result<(), Setback> {
+        match self.early.get(current.place()).await? {
+            Some(now) if now.header("etag") == current.etag_header() && same_content(&now.body, current.bytes()) => {
+                Ok(())
+            }
+            _ => refused(CONFLICT),
+        }
+    }
+
+    async fn create(&self, place: &Place, bytes: &[u8]) -> Result<Option<Etag>, Setback> {
+        self.send(object::create(place, bytes), &[(place, None)], &[(place, Some(bytes))]).await
+    }
+
+    async fn delete(&self, place: &Place, etag: &Etag, bytes: &[u8]) -> Result<Option<Etag>, Setback> {
+        self.send(object::delete(place, etag), &[(place, Some(bytes))], &[(place, None)]).await
+    }
+
+    async fn copy_then_delete(&self, current: &Current, to: &Place) -> Result<Option<Etag>, Setback> {
+        self.create(to, current.bytes()).await?;
+        let both = || {
+            Setback::Unknown(format!(
+                "The entry was copied to {}, and may still be in {} too.",
+                to.calendar.id(),
+                current.place().calendar.id()
+            ))
+        };
+        let copy = self
+            .early
+            .get(to)
+            .await
+            .ok()
+            .flatten()
+            .filter(|copy| same_content(&copy.body, current.bytes()))
+            .ok_or_else(both)?;
+        let removed = match self.require_unchanged(current).await {
+            Ok(()) => self.delete(current.place(), current.etag(), current.bytes()).await,
+            Err(setback) => Err(setback),
+        };
+        match removed {
+            Ok(_) => Ok(None),
+            Err(Setback::Unknown(_)) => Err(both()),
+            Err(setback) => {
+                let etag = self.early.strong_etag(to, &copy).await.ok().flatten().ok_or_else(both)?;
+                self.delete(to, &etag, &copy.body).await.map_err(|_| both())?;
+                Err(setback)
+            }
+        }
+    }
+
+    /// Sends a write once. `before` and `after` decide the outcome if the reply does not.
+    async fn send(
+        &self,
+        request: Request,
+        before: &[Expected<'_>],
+        after: &[Expected<'_>],
+    ) -> Result<Option<Etag>, Setback> {
+        let is_create = request.header("if-none-match").is_some();
+        let cause = match self.early.send(request).await {
+            Err(DavError::Transport(failure)) if failure.may_have_arrived() => DavError::Transport(failure),
+            Err(error) => return Err(error.into()),
+            Ok(response) => match response.status {
+                // A login page in front of the server also answers 200.
+                200 if is_web_page(&response) && !response.body.is_empty() => DavError::WebPage,
+                200 | 201 | 204 => return Ok(Etag::of(&response)),
+                405 | 501 => return Err(Setback::Unsupported(response.status)),
+                300..=499 | 507 => return Err(explain_refusal(&response, is_create)),
+                status => DavError::Status(status),
+            },
+        };
+        let mut found = Vec::new();
+        for (place, _) in after {
+            let unknown = |_| Setback::Unknown(format!("{cause} Reading the entry again failed too."));
+            found.push(self.late.get(place).await.map_err(unknown)?);
+        }
+        let holds = |expected: &[Expected]| {
+            expected.iter().zip(&found).all(|((_, expected), found)| match (expected, found) {
+                (Some(expected), Some(found)) => same_content(expected, &found.body),
+                (expected, found) => expected.is_none() && found.is_none(),
+            })
+        };
+        // A server or a gateway that timed out may still be working on it.
+        let may_be_under_way = matches!(cause, DavError::Transport(Failure::Timeout) | DavError::Status(202 | 504));
+        match (holds(after), holds(before)) {
+            (true, _) => Ok(None),
+            (false, true) if may_be_under_way => {
+                Err(Setback::Unknown(format!("{cause} When read again the change was not applied, but it may be yet.")))
+            }
+            (false, true) => refused(&format!("{cause} The entry was read again, and the change was not applied.")),
+            (false, false) => Err(Setback::Unknown(format!(
+                "{cause} When read again, the entry was neither as before nor as written."
+            ))),
+        }
+    }
+
+    /// The new ETag and, if `wants_bytes`, what the server made of the entry. The write stands whatever happens here.
+    async fn read_back(&self, write: &Write, etag: Option<Etag>, wants_bytes: bool) -> (Option<Etag>, Option<Vec<u8>>) {
+        let Some((place, written)) = write.result().filter(|_| etag.is_none() || wants_bytes) else {
+            return (etag, None);
+        };
+        let fetcher = self.late.on(self.late.port.for_at_most(MILLIS_TO_READ_AGAIN / 2));
+        // Anything else is already somebody else's version, whose ETag must not pass for ours.
+        let is_ours = |now: &Response| {
+            same_content(&now.body, written)
+                || (etag.is_some() && Etag::of(now) == etag && same_stamps(&now.body, written))
+        };
+        match fetcher.get(place).await {
+            Ok(Some(now)) if is_ours(&now) => (etag.or(Etag::of(&now)), Some(now.body)),
+            _ => (etag, None),
+        }
+    }
+}
+
+fn explain_refusal(response: &Response, is_create: bool) -> Setback {
+    Setback::Refused(match response.status {
+        _ if object::is_uid_conflict(response) => ToolError(NAME_TAKEN.to_owned()),
+        409 | 412 if is_create => ToolError(NAME_TAKEN.to_owned()),
+        404 | 410 | 412 if !is_create => ToolError(CONFLICT.to_owned()),
+        status => DavError::Status(status).into(),
+    })
+}

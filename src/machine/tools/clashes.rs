@@ -1,0 +1,124 @@
+//! What a new or moved event runs into. This warns; it never blocks.
+
+use super::free_busy::{counted_calendars, periods};
+use super::scan::{Hit, Scan};
+use super::view::non_empty;
+use crate::calendar::budget::Budget;
+use crate::calendar::busy::{self, Span};
+use crate::calendar::clock::{DAY, When};
+use crate::calendar::details::{Details, Text};
+use crate::calendar::{Entry, Kind, Occurrence, Window};
+use crate::dav::registry::Place;
+use crate::machine::call::Call;
+use crate::machine::error::Result;
+use schemars::JsonSchema;
+use serde::Serialize;
+use serde_with::skip_serializing_none;
+use std::rc::Rc;
+
+const MOST_CONFLICTS: usize = 10;
+const SERIES_DAYS: i64 = 90;
+const MILLIS_TO_LOOK: i64 = 10_000;
+
+#[derive(Serialize, JsonSchema)]
+pub struct Conflict {
+    id: String,
+    start: String,
+    end: String,
+    calendar: String,
+}
+
+#[skip_serializing_none]
+#[derive(Default, Serialize, JsonSchema)]
+pub struct Clashes {
+    pub conflicts: Option<Vec<Conflict>>,
+    duplicate_of: Option<String>,
+}
+
+pub struct Proposal<'a> {
+    pub place: &'a Place,
+    pub entry: &'a Entry,
+    /// If only this occurrence is new.
+    pub only: Option<Occurrence>,
+    /// To look for a duplicate.
+    pub summary: Option<&'a str>,
+}
+
+pub async fn look(call: &Call, proposal: Proposal<'_>) -> Clashes {
+    match find(&call.for_at_most(MILLIS_TO_LOOK).quiet(), &proposal).await {
+        Ok((clashes, is_complete)) => {
+            if !is_complete {
+                call.note("Not every calendar or event could be checked for conflicts; get_free_busy says which.");
+            }
+            clashes
+        }
+        Err(error) => {
+            call.note(format!("Conflicts could not be checked. {error}"));
+            Clashes::default()
+        }
+    }
+}
+
+async fn find(call: &Call, Proposal { place, entry, only, summary }: &Proposal<'_>) -> Result<(Clashes, bool)> {
+    let (viewer, schedule) = (call.viewer(), &entry.schedule);
+    let first = only.unwrap_or_else(|| schedule.whole());
+    let Some(span) = first.span(viewer) else { return Ok((Clashes::default(), true)) };
+    let between = |from, to| Window { from, to, zone: viewer.clone() };
+    let own = if schedule.recurs() && only.is_none() {
+        let from = span.start.max(call.now);
+        schedule.occurrences(&between(from, from.plus(SERIES_DAYS * DAY)), &Budget::for_one_series())
+    } else {
+        vec![first]
+    };
+    let takes_time: Vec<_> =
+        entry.parts().into_iter().map(|part| busy::claim(Details(part), &call.account.own).is_some()).collect();
+    let mut taken: Vec<Span> =
+        own.iter().filter(|own| takes_time[own.part]).filter_map(|own| own.span(viewer)).collect();
+    taken.sort_by_key(|span| (span.start, span.end));
+
+    let mut calendars = counted_calendars(call, &[])?;
+    calendars.retain(|calendar| !calendar.facts.grants_only_free_busy && calendar.id() != place.calendar.id());
+    calendars.push(Rc::clone(&place.calendar));
+    let mut is_complete = true;
+    let mut others_in = async |window: Window| -> Result<Vec<Hit>> {
+        let mut scan = Scan::fetch(call, &calendars, Kind::Event, Some(&window)).await;
+        scan.report_failures(calendars.len())?;
+        let mut hits = scan.expand(&window)?;
+        is_complete &= scan.incomplete.is_empty();
+        let is_this_entry =
+            |hit: &Hit| hit.source.calendar.id() == place.calendar.id() && hit.source.stored.name == *place.name();
+        // One occurrence can run into another of its own series.
+        hits.retain(|hit| !is_this_entry(hit) || only.is_some_and(|only| only.slot != hit.occurrence.slot));
+        Ok(hits)
+    };
+
+    let mut clashes = Clashes::default();
+    if let Some((earliest, latest)) = taken.first().map(|span| span.start).zip(taken.iter().map(|span| span.end).max())
+    {
+        let mut busy = periods(
+            call,
+            &others_in(between(earliest, latest.clamp(earliest.plus(1), earliest.plus(366 * DAY)))).await?,
+        )?;
+        busy.sort_by_key(|period| period.span.start);
+        let overlaps = |other: &Span| {
+            taken[..taken.partition_point(|own| own.start < other.end)].iter().rev().any(|own| own.end > other.start)
+        };
+        let conflicts = busy.iter().filter(|period| overlaps(&period.span)).filter_map(|period| {
+            let (start, end) = (viewer.iso(period.span.start), viewer.iso(period.span.end));
+            Some(Conflict { id: period.hit.as_ref()?.id(), start, end, calendar: period.calendar.id().to_owned() })
+        });
+        clashes.conflicts = non_empty(conflicts.take(MOST_CONFLICTS).collect());
+    }
+    if let Some(summary) = summary {
+        let starts_then = |hit: &Hit| hit.occurrence.start.is_some_and(|start: When| Some(start) == first.start);
+        for hit in others_in(between(span.start, span.start.plus(1))).await?.into_iter().filter(starts_then) {
+            let entry = hit.source.open()?;
+            let other = Details(entry.part_of(&hit.occurrence));
+            if !other.is_cancelled() && other.text(Text::Summary).is_some_and(|text| text.same_words_as(summary)) {
+                clashes.duplicate_of = Some(hit.id());
+                break;
+            }
+        }
+    }
+    Ok((clashes, is_complete))
+}

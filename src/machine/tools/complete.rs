@@ -1,0 +1,75 @@
+//! complete_task.
+
+use super::get::{locate, show};
+use super::view::{Depth, EntryView};
+use crate::calendar::clock::Instant;
+use crate::calendar::details::Details;
+use crate::calendar::{Kind, edit};
+use crate::dav::id;
+use crate::machine::call::Call;
+use crate::machine::error::Result;
+use crate::machine::plan::{Plan, Write};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_with::skip_serializing_none;
+
+#[derive(Deserialize, JsonSchema)]
+pub struct Arguments {
+    id: String,
+    /// false reopens it. Default true
+    done: Option<bool>,
+}
+
+#[skip_serializing_none]
+#[derive(Serialize, JsonSchema)]
+pub struct Completed {
+    id: String,
+    status: &'static str,
+    completed: Option<String>,
+    task: EntryView,
+    next: Option<EntryView>,
+}
+
+pub async fn task(call: &Call, arguments: Arguments) -> Result<Plan<Completed>> {
+    let (place, slot) = id::decode(&arguments.id, Kind::Task, &call.account.registry)?;
+    let (entry, current) = call.read_for_write(&place, Kind::Task).await?;
+    let slot = if entry.schedule.recurs() { slot } else { locate(&entry, slot)?.slot };
+    let done = arguments.done.unwrap_or(true);
+    let outcome = if done { edit::complete } else { edit::reopen }(&entry, slot, call.editing())?;
+
+    let (described, subject) = &outcome.subject;
+    let task = show(call, &place, described, subject, Depth::LISTING).await;
+    let next = match &outcome.next {
+        Some(next) => Some(show(call, &place, &outcome.entry, next, Depth::LISTING).await),
+        None => None,
+    };
+    let completed = Details(described.part_of(subject)).completed().filter(|_| done).map(Instant::iso_with_millis);
+    let result = Completed {
+        id: task.id.clone(),
+        status: if done { "COMPLETED" } else { "NEEDS-ACTION" },
+        completed,
+        task,
+        next,
+    };
+    if outcome.others > 0 {
+        call.note(format!(
+            "{} missed occurrences {}.",
+            outcome.others,
+            if done { "were passed over" } else { "after it are open again too" }
+        ));
+    }
+    let bytes = outcome.entry.document.to_bytes();
+    if bytes == current.bytes() {
+        let hint = if !done && slot.is_none() && entry.schedule.recurs() {
+            " To bring an occurrence back, give the id that completing it returned."
+        } else {
+            ""
+        };
+        call.note(format!(
+            "The task was already {}, so nothing was written.{hint}",
+            if done { "completed" } else { "open" }
+        ));
+        return Ok(Plan::answer(result));
+    }
+    Ok(Plan::write(Kind::Task, Write::Replace { current, bytes }, |_| result))
+}

@@ -1,0 +1,125 @@
+//! list_events and search_events.
+
+use super::agenda::{self, Day};
+use super::listing::{Listing, PageArguments, Summary};
+use super::scan::Scan;
+use super::view::EntryView;
+use super::window::{Reach, WindowArguments};
+use crate::calendar::Kind;
+use crate::calendar::details::{Details, Text};
+use crate::machine::call::Call;
+use crate::machine::error::{Result, fail};
+use crate::text::Needle;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_with::skip_serializing_none;
+
+const AGENDA_LIMIT: usize = 500;
+
+#[derive(Deserialize, JsonSchema)]
+pub struct ListArguments {
+    #[serde(flatten)]
+    window: WindowArguments,
+    #[serde(flatten)]
+    page: PageArguments,
+    /// agenda: a compact overview by day, without ids. Default full
+    view: Option<View>,
+}
+
+#[derive(PartialEq, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+enum View {
+    Full,
+    Agenda,
+}
+
+#[skip_serializing_none]
+#[derive(Serialize, JsonSchema)]
+pub struct Listed {
+    events: Option<Vec<EntryView>>,
+    days: Option<Vec<Day>>,
+    #[serde(flatten)]
+    summary: Summary,
+}
+
+pub async fn list(call: &Call, ListArguments { window, mut page, view }: ListArguments) -> Result<Listed> {
+    if view == Some(View::Agenda) {
+        page.limit.get_or_insert(AGENDA_LIMIT);
+    }
+    let mut listing = Listing::new(call, window, page, Reach::LISTING)?;
+    let is_agenda = listing.mode("agenda", view == Some(View::Agenda)) && view != Some(View::Full);
+    let mut scan = Scan::of(call, &listing.calendars, Kind::Event, Some(&listing.window)).await?;
+    let hits = scan.expand(&listing.window)?;
+    if is_agenda {
+        let (rows, summary) = listing
+            .page(call, hits, scan.bounded, |hit, view| agenda::rows(hit, &view, &listing.window, call.viewer()))?;
+        return Ok(Listed { events: None, days: Some(agenda::by_day(rows.into_iter().flatten())), summary });
+    }
+    let (events, summary) = listing.entries(call, hits, scan.bounded)?;
+    Ok(Listed { events: Some(events), days: None, summary })
+}
+
+#[derive(Deserialize, JsonSchema)]
+pub struct SearchArguments {
+    /// A word or an exact phrase
+    #[schemars(length(max = 1000))]
+    query: String,
+    /// Default all
+    #[serde(default)]
+    fields: Vec<Field>,
+    /// 2027-03-04 or 2027-03-04T09:30. Default now
+    from: Option<String>,
+    /// Exclusive. Default 365 days on
+    to: Option<String>,
+    /// IANA zone of from and to. Default the user's
+    timezone: Option<String>,
+    /// Ids or names. Default all
+    #[serde(default)]
+    calendars: Vec<String>,
+    #[serde(flatten)]
+    page: PageArguments,
+}
+
+#[derive(PartialEq, Deserialize, JsonSchema)]
+#[serde(rename_all = "UPPERCASE")]
+enum Field {
+    Summary,
+    Description,
+    Location,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Found {
+    events: Vec<EntryView>,
+    #[serde(flatten)]
+    summary: Summary,
+}
+
+pub async fn search(
+    call: &Call,
+    SearchArguments { query, fields, from, to, timezone, calendars, page }: SearchArguments,
+) -> Result<Found> {
+    let needle = Needle::new(&query);
+    if needle.is_empty() {
+        return fail("`query` has nothing to search for. Give a word, or use list_events.");
+    }
+    let starts_now = from.is_none();
+    let listing = Listing::new(call, WindowArguments { from, to, timezone, calendars }, page, Reach::SEARCH)?;
+    let all =
+        [(Field::Summary, Text::Summary), (Field::Description, Text::Description), (Field::Location, Text::Location)];
+    let searched: Vec<_> = all
+        .into_iter()
+        .filter(|(field, _)| fields.is_empty() || fields.contains(field))
+        .map(|(_, text)| text)
+        .collect();
+    let matches =
+        |event: Details| searched.iter().filter_map(|&field| event.text(field)).any(|text| text.contains(&needle));
+
+    let mut scan = Scan::of(call, &listing.calendars, Kind::Event, Some(&listing.window)).await?;
+    let hits = scan.expand_where(&listing.window, Some(matches))?;
+    if hits.is_empty() && starts_now && listing.is_first_page() {
+        call.note("The past was not searched. To search it, give an earlier `from`, and `to`.");
+    }
+    let (events, summary) = listing.entries(call, hits, scan.bounded)?;
+    Ok(Found { events, summary })
+}

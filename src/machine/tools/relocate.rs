@@ -1,0 +1,65 @@
+//! move_event.
+
+use super::create::destination;
+use super::get::id_of;
+use super::question::{self, Confirmable};
+use crate::calendar::details::Audience;
+use crate::calendar::{Entry, Kind};
+use crate::dav::id;
+use crate::dav::registry::Place;
+use crate::machine::call::{Call, Current};
+use crate::machine::error::{Result, fail};
+use crate::machine::plan::{Plan, Write};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+#[derive(Deserialize, JsonSchema)]
+pub struct Arguments {
+    /// For a series, its series_id
+    id: String,
+    /// A calendar's id or name
+    destination_calendar_id: String,
+    #[serde(flatten)]
+    _confirmable: Confirmable,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Moved {
+    moved: bool,
+    id: String,
+    from: String,
+    to: String,
+}
+
+pub async fn plan_move(call: &Call, entry: &Entry, current: Current, to: Place) -> Result<Write> {
+    if call.exists(&to).await? {
+        return fail(format!(
+            "Conflict: the calendar {} already has an entry under the same name. List it to see whether it is this one.",
+            to.calendar.id()
+        ));
+    }
+    Ok(Write::Move { current, to, may_copy: !entry.has_attendees() })
+}
+
+pub async fn event(call: &Call, arguments: Arguments) -> Result<Plan<Moved>> {
+    let (from, slot) = id::decode(&arguments.id, Kind::Event, &call.account.registry)?;
+    if slot.is_some() {
+        return fail(
+            "One occurrence cannot be in another calendar than its series. Give the `series_id` to move the whole series.",
+        );
+    }
+    let to = from.moved_to(&destination(call, &arguments.destination_calendar_id, Kind::Event)?);
+    if to.calendar.id() == from.calendar.id() {
+        return fail("The event is already in that calendar. To change its time, use update_event.");
+    }
+    let (entry, current) = call.read_for_write(&from, Kind::Event).await?;
+    let subject = question::subject(call, &from, &entry, &entry.schedule.whole());
+    let question = format!("Move {subject} to calendar {}? {}", to.calendar.id(), question::notices(Audience::Nobody));
+    let result = Moved {
+        moved: true,
+        id: id_of(&to, &entry, None),
+        from: from.calendar.id().to_owned(),
+        to: to.calendar.id().to_owned(),
+    };
+    Ok(Plan::write(Kind::Event, plan_move(call, &entry, current, to).await?, |_| result).asking(Some(question)))
+}

@@ -1,0 +1,61 @@
+//! JSON Schemas in the subset that real hosts accept: inline, one `type` a node, no combinators or defaults.
+
+use schemars::JsonSchema;
+use schemars::generate::SchemaSettings;
+use serde_json::{Value, json};
+
+pub fn input<T: JsonSchema>() -> Value {
+    let mut schema = generate::<T>(SchemaSettings::draft2020_12().for_deserialize());
+    if schema.get("properties").is_none() {
+        schema["properties"] = json!({});
+    }
+    schema
+}
+
+pub fn output<T: JsonSchema>() -> Value {
+    generate::<T>(SchemaSettings::draft2020_12().for_serialize())
+}
+
+/// What the engine adds to a tool's own result.
+pub fn with_common_fields(mut schema: Value, is_untrusted: bool, writes: bool) -> Value {
+    let properties = &mut schema["properties"];
+    properties["notes"] = json!({"type": "array", "items": {"type": "string"}});
+    if writes {
+        properties["change_id"] = json!({"type": "string"});
+    }
+    if is_untrusted {
+        properties["untrusted"] = json!({"type": "boolean", "enum": [true]});
+        properties["source"] = json!({"type": "string", "enum": ["caldav"]});
+        if let Some(required) = schema["required"].as_array_mut() {
+            required.extend(["untrusted".into(), "source".into()]);
+        }
+    }
+    schema
+}
+
+fn generate<T: JsonSchema>(mut settings: SchemaSettings) -> Value {
+    settings.inline_subschemas = true;
+    settings.meta_schema = None;
+    let mut schema = settings.into_generator().into_root_schema_for::<T>().to_value();
+    if let Some(root) = schema.as_object_mut() {
+        root.shift_remove("description");
+    }
+    simplify(&mut schema);
+    schema
+}
+
+fn simplify(schema: &mut Value) {
+    let Some(node) = schema.as_object_mut() else { return };
+    node.retain(|keyword, _| !["title", "format", "default"].contains(&keyword.as_str()));
+    for (keyword, value) in node {
+        match (keyword.as_str(), value) {
+            // An optional field is absent, never null.
+            ("type", value @ Value::Array(_)) => *value = value[0].take(),
+            ("enum", Value::Array(values)) => values.retain(|value| !value.is_null()),
+            ("description", Value::String(text)) => *text = text.replace('\n', " "),
+            ("properties", Value::Object(properties)) => properties.values_mut().for_each(simplify),
+            ("items", items) => simplify(items),
+            _ => {}
+        }
+    }
+}

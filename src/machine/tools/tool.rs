@@ -1,0 +1,166 @@
+//! What declaring a tool takes, and what follows from the declaration.
+
+use super::{arguments, schema};
+use crate::machine::call::Call;
+use crate::machine::error::{Result, ToolError};
+use crate::machine::fetch::Fetcher;
+use crate::machine::plan::{Plan, Planned};
+use crate::machine::port::Port;
+use crate::machine::shared::Shared;
+use schemars::JsonSchema;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use serde_json::{Value, json};
+use std::cell::OnceCell;
+use std::pin::Pin;
+use std::rc::Rc;
+
+type Boxed<T> = Pin<Box<dyn Future<Output = Result<T>>>>;
+type Body = dyn Fn(Call, Value) -> Boxed<Plan<Result<Value>>>;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Trait {
+    /// In the `essential` set.
+    Essential,
+    /// Its result holds text that somebody else may have written.
+    Untrusted,
+    Destructive,
+    Idempotent,
+    /// It asks for the list of calendars again.
+    Rediscovers,
+    NeedsHistory,
+}
+
+pub struct About {
+    pub name: &'static str,
+    pub title: &'static str,
+    pub description: &'static str,
+    pub traits: &'static [Trait],
+}
+
+pub struct Tool {
+    about: About,
+    writes: bool,
+    body: Rc<Body>,
+    make_input_schema: fn() -> Value,
+    make_output_schema: fn() -> Value,
+    input_schema: OnceCell<Value>,
+    validator: OnceCell<Option<jsonschema::Validator>>,
+}
+
+/// A read tool's result, with a text block to go ahead of it.
+pub struct Prefaced<R>(pub Option<String>, pub R);
+
+impl Tool {
+    pub fn read<A, R>(about: About, run: impl AsyncFn(&Call, A) -> Result<R> + Copy + 'static) -> Self
+    where
+        A: DeserializeOwned + JsonSchema + 'static,
+        R: Serialize + JsonSchema + 'static,
+    {
+        Self::read_prefaced(about, async move |call: &Call, arguments| Ok(Prefaced(None, run(call, arguments).await?)))
+    }
+
+    pub fn read_prefaced<A, R>(
+        about: About,
+        run: impl AsyncFn(&Call, A) -> Result<Prefaced<R>> + Copy + 'static,
+    ) -> Self
+    where
+        A: DeserializeOwned + JsonSchema + 'static,
+        R: Serialize + JsonSchema + 'static,
+    {
+        let plan = async move |call: &Call, arguments| {
+            run(call, arguments).await.map(|Prefaced(preface, result)| Plan { preface, ..Plan::answer(result) })
+        };
+        Self { writes: false, ..Self::write(about, plan) }
+    }
+
+    pub fn write<A, R>(about: About, run: impl AsyncFn(&Call, A) -> Result<Plan<R>> + Copy + 'static) -> Self
+    where
+        A: DeserializeOwned + JsonSchema + 'static,
+        R: Serialize + JsonSchema + 'static,
+    {
+        let body = move |call: Call, arguments: Value| -> Boxed<_> {
+            Box::pin(async move {
+                // The schema has passed them, so a mismatch is between it and the type.
+                let arguments = serde_json::from_value(arguments).map_err(|_| ToolError::bug())?;
+                Ok(run(&call, arguments)
+                    .await?
+                    .map(|result| serde_json::to_value(result).map_err(|_| ToolError::bug())))
+            })
+        };
+        Self {
+            about,
+            writes: true,
+            body: Rc::new(body),
+            make_input_schema: schema::input::<A>,
+            make_output_schema: schema::output::<R>,
+            input_schema: OnceCell::new(),
+            validator: OnceCell::new(),
+        }
+    }
+
+    pub fn name(&self) -> &'static str {
+        self.about.name
+    }
+
+    pub fn writes(&self) -> bool {
+        self.writes
+    }
+
+    pub fn is(&self, wanted: Trait) -> bool {
+        self.about.traits.contains(&wanted)
+    }
+
+    fn input_schema(&self) -> &Value {
+        self.input_schema.get_or_init(self.make_input_schema)
+    }
+
+    pub fn describe(&self) -> Value {
+        let About { name, title, description, .. } = self.about;
+        let mut tool = json!({
+            "name": name,
+            "title": title,
+            "description": description,
+            "annotations": {
+                "readOnlyHint": !self.writes,
+                "destructiveHint": self.is(Trait::Destructive),
+                "idempotentHint": !self.writes || self.is(Trait::Idempotent),
+                "openWorldHint": false,
+            },
+        });
+        tool["inputSchema"] = self.input_schema().clone();
+        tool["outputSchema"] =
+            schema::with_common_fields((self.make_output_schema)(), self.is(Trait::Untrusted), self.writes);
+        tool
+    }
+
+    /// The arguments, tidied and valid, and the `confirm_token` apart from them.
+    pub fn check(&self, arguments: Value) -> Result<(Value, Option<String>)> {
+        let mut arguments = arguments::tidy(arguments, self.input_schema())?;
+        let validator = self.validator.get_or_init(|| jsonschema::draft202012::new(self.input_schema()).ok());
+        arguments::validate(&arguments, validator.as_ref().ok_or_else(ToolError::bug)?, self.input_schema())?;
+        let token = arguments.as_object_mut().and_then(|arguments| arguments.remove("confirm_token"));
+        Ok((arguments, token.and_then(|token| Some(token.as_str()?.trim().trim_matches('"').to_owned()))))
+    }
+
+    /// The body of the machine that plans one call.
+    pub fn planner(&self, shared: &Rc<Shared>, arguments: Value) -> impl FnOnce(Port) -> Boxed<Planned> + use<> {
+        let (body, shared, began) = (Rc::clone(&self.body), Rc::clone(shared), shared.tick.get());
+        let (rediscovers, is_untrusted) = (self.is(Trait::Rediscovers), self.is(Trait::Untrusted));
+        move |port| {
+            Box::pin(async move {
+                let call = Call::begin(Fetcher { shared, port }, began, rediscovers).await?;
+                let plan = body(call.clone(), arguments).await?.map(move |result| {
+                    let mut result = result?;
+                    if is_untrusted {
+                        (result["untrusted"], result["source"]) = (true.into(), "caldav".into());
+                    }
+                    Ok(result)
+                });
+                let account = Rc::clone(&call.account);
+                let (notes, turn) = call.end();
+                Ok(Planned { plan, notes, account, turn })
+            })
+        }
+    }
+}

@@ -1,0 +1,8 @@
+//! The Model Context Protocol on the wire, in five revisions. Nothing here knows a tool.
+
+mod asking;
+mod message;
+mod wire;
+
+pub use asking::Route;
+pub use wire::{Caller, Event, Retry, ToolCall, Wire};

@@ -1,0 +1,320 @@
+//! Lines in, events out; answers in, lines out. The revision is decided for each request.
+
+use super::asking::{self, Route};
+use super::message::{
+    self, INVALID_PARAMS, INVALID_REQUEST, METHOD_NOT_FOUND, Message, PARSE_ERROR, UNSUPPORTED_VERSION,
+};
+use serde_json::{Map, Value, json};
+use std::collections::{BTreeMap, VecDeque};
+
+const MODERN: &str = "2026-07-28";
+/// Newest first.
+const LEGACY: [&str; 4] = ["2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05"];
+const WITH_BATCHES: &str = "2025-03-26";
+const FIRST_WITH_FORMS: &str = "2025-06-18";
+const MAX_BATCH: usize = 256;
+const CACHE_MILLIS: u32 = 300_000;
+
+/// Whom to answer, and how.
+#[derive(Clone)]
+pub struct Caller {
+    pub id: Value,
+    /// The best that the client can do.
+    pub route: Route,
+    is_modern: bool,
+    progress_token: Option<Value>,
+    progress: u32,
+    batch: Option<u64>,
+}
+
+impl Caller {
+    pub fn wants_progress(&self) -> bool {
+        self.progress_token.is_some()
+    }
+}
+
+pub struct ToolCall {
+    pub caller: Caller,
+    pub name: String,
+    pub arguments: Value,
+    pub retry: Option<Retry>,
+}
+
+/// A call that is repeated after `input_required`.
+pub struct Retry {
+    pub state: String,
+    /// `None` if it carries no answer.
+    pub is_yes: Option<bool>,
+}
+
+pub enum Event {
+    ListTools(Caller),
+    CallTool(ToolCall),
+    Cancel {
+        id: Value,
+    },
+    /// To a question that was sent as a request.
+    Answer {
+        ticket: String,
+        is_yes: bool,
+    },
+}
+
+struct Batch {
+    awaited: usize,
+    responses: Vec<Value>,
+}
+
+pub struct Wire {
+    instructions: String,
+    /// The revision and route from `initialize`.
+    legacy: Option<(&'static str, Route)>,
+    batches: BTreeMap<u64, Batch>,
+    batches_seen: u64,
+    lines: VecDeque<String>,
+}
+
+impl Wire {
+    pub fn new(instructions: String) -> Self {
+        Self { instructions, legacy: None, batches: BTreeMap::new(), batches_seen: 0, lines: VecDeque::new() }
+    }
+
+    pub fn next_line(&mut self) -> Option<String> {
+        self.lines.pop_front()
+    }
+
+    /// Answers what needs no tool, and returns the rest.
+    pub fn receive(&mut self, line: &[u8]) -> Vec<Event> {
+        let line = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line).trim_ascii();
+        let takes_batches = self.legacy.is_some_and(|(revision, _)| revision == WITH_BATCHES);
+        match serde_json::from_slice(line) {
+            _ if line.is_empty() => Vec::new(),
+            Ok(Value::Array(values)) if takes_batches && (1..=MAX_BATCH).contains(&values.len()) => {
+                self.batches_seen += 1;
+                let batch = self.batches_seen;
+                self.batches.insert(batch, Batch { awaited: values.len(), responses: Vec::new() });
+                values.into_iter().filter_map(|value| self.route(value, Some(batch))).collect()
+            }
+            Ok(value) => self.route(value, None).into_iter().collect(),
+            Err(error) => {
+                let text = format!(
+                    "The line is not valid JSON (column {}). Send one JSON-RPC message per line, in UTF-8.",
+                    error.column()
+                );
+                self.send(&message::error(None, PARSE_ERROR, &text));
+                Vec::new()
+            }
+        }
+    }
+
+    pub fn refuse_long_line(&mut self) {
+        self.send(&message::error(
+            None,
+            INVALID_REQUEST,
+            "The line is longer than the limit of 4 MiB. Send less in one message.",
+        ));
+    }
+
+    fn route(&mut self, value: Value, batch: Option<u64>) -> Option<Event> {
+        let (event, response) = match Message::classify(value) {
+            Message::Request { id, method, params } => match self.request(id, &method, params, batch) {
+                Ok(event) => return Some(event),
+                Err(response) => (None, Some(response)),
+            },
+            Message::Notification { method, mut params } => {
+                let id = params.get_mut("requestId").map(Value::take).filter(|_| method == "notifications/cancelled");
+                (id.map(|id| Event::Cancel { id }), None)
+            }
+            Message::Response { id, result } => (
+                id.as_str().map(|ticket| Event::Answer { ticket: ticket.to_owned(), is_yes: asking::is_yes(&result) }),
+                None,
+            ),
+            Message::Invalid { id } => {
+                let text = "Not a JSON-RPC 2.0 request. Send one object with `jsonrpc`: \"2.0\", a `method`, and a string or integer `id`.";
+                (None, Some(message::error(id.as_ref(), INVALID_REQUEST, text)))
+            }
+        };
+        self.settle(batch, response);
+        event
+    }
+
+    /// `Err` is a finished response, whether a result or an error.
+    fn request(&mut self, id: Value, method: &str, mut params: Value, batch: Option<u64>) -> Result<Event, Value> {
+        let fail = |code, text: &str| message::error(Some(&id), code, text);
+        if !params.is_object() {
+            return Err(fail(INVALID_PARAMS, "`params` must be an object."));
+        } else if method == "initialize" {
+            return Err(message::result(&id, self.initialize(&params)));
+        }
+        let meta = &params["_meta"];
+        let (is_modern, route) = match (meta.get("io.modelcontextprotocol/protocolVersion"), self.legacy) {
+            (Some(version), _) => (true, modern_route(&id, version, meta)?),
+            (None, _) if method == "ping" => return Err(message::result(&id, json!({}))),
+            (None, Some((_, route))) => (false, route),
+            (None, None) => {
+                return Err(fail(INVALID_PARAMS, "Send `initialize` first, or name the protocol version in `_meta`."));
+            }
+        };
+        let progress_token = meta.get("progressToken").filter(|token| token.is_string() || token.is_i64()).cloned();
+        let caller = Caller { id: id.clone(), route, is_modern, progress_token, progress: 0, batch };
+        match method {
+            "server/discover" if is_modern => {
+                let versions: Vec<_> = [MODERN].into_iter().chain(LEGACY).collect();
+                let result = json!({"supportedVersions": versions, "capabilities": {"tools": {}}, "instructions": self.instructions});
+                Err(respond(&caller, cacheable(&caller, result)))
+            }
+            "tools/list" => Ok(Event::ListTools(caller)),
+            "tools/call" => {
+                let name = params["name"]
+                    .as_str()
+                    .ok_or_else(|| fail(INVALID_PARAMS, "`name` must be a tool's name."))?
+                    .to_owned();
+                let is_yes = params["inputResponses"].get(asking::KEY).map(asking::is_yes);
+                let retry = params["requestState"]
+                    .as_str()
+                    .filter(|_| is_modern)
+                    .map(|state| Retry { state: state.to_owned(), is_yes });
+                match params["arguments"].take() {
+                    arguments @ (Value::Null | Value::Object(_)) => {
+                        Ok(Event::CallTool(ToolCall { caller, name, arguments, retry }))
+                    }
+                    _ => Err(fail(INVALID_PARAMS, "`arguments` must be an object.")),
+                }
+            }
+            _ => Err(fail(
+                METHOD_NOT_FOUND,
+                "Unknown method. This server has only tools: use tools/list and tools/call.",
+            )),
+        }
+    }
+
+    fn initialize(&mut self, params: &Value) -> Value {
+        let revision = LEGACY.into_iter().find(|&known| params["protocolVersion"] == known).unwrap_or(LEGACY[0]);
+        let has_forms = revision >= FIRST_WITH_FORMS && asking::can_show_form(&params["capabilities"]);
+        self.legacy = Some((revision, if has_forms { Route::Elicitation } else { Route::Token }));
+        json!({"protocolVersion": revision, "capabilities": {"tools": {}}, "serverInfo": server_info(), "instructions": self.instructions})
+    }
+
+    pub fn list_tools(&mut self, caller: &Caller, tools: Vec<Value>) {
+        let result = Map::from_iter([("tools".to_owned(), tools.into())]);
+        self.settle(caller.batch, Some(respond(caller, cacheable(caller, result.into()))));
+    }
+
+    pub fn unknown_tool(&mut self, caller: &Caller) {
+        self.settle(
+            caller.batch,
+            Some(message::error(Some(&caller.id), INVALID_PARAMS, "Unknown tool. Use a name from tools/list.")),
+        );
+    }
+
+    /// Hosts show the model either the text or the structured content, so each is complete.
+    pub fn succeed(&mut self, caller: &Caller, preface: Option<String>, structured: Value) {
+        let blocks: Vec<_> = preface.into_iter().chain([structured.to_string()]).map(text_block).collect();
+        let result =
+            Map::from_iter([("content".to_owned(), blocks.into()), ("structuredContent".to_owned(), structured)]);
+        self.settle(caller.batch, Some(respond(caller, result.into())));
+    }
+
+    pub fn fail(&mut self, caller: &Caller, text: &str) {
+        self.settle(
+            caller.batch,
+            Some(respond(caller, json!({"content": [text_block(text.to_owned())], "isError": true}))),
+        );
+    }
+
+    /// For a cancelled call, which gets no response.
+    pub fn abandon(&mut self, caller: &Caller) {
+        self.settle(caller.batch, None);
+    }
+
+    pub fn elicit(&mut self, ticket: &str, question: &str) {
+        let mut request = asking::form(question);
+        request["jsonrpc"] = "2.0".into();
+        request["id"] = ticket.into();
+        self.send(&request);
+    }
+
+    pub fn withdraw_question(&mut self, ticket: &str) {
+        self.send(&message::notification("notifications/cancelled", json!({"requestId": ticket})));
+    }
+
+    pub fn require_input(&mut self, caller: &Caller, ticket: &str, question: &str) {
+        let result = json!({"resultType": "input_required", "inputRequests": {asking::KEY: asking::form(question)}, "requestState": ticket});
+        self.settle(caller.batch, Some(respond(caller, result)));
+    }
+
+    pub fn progress(&mut self, caller: &mut Caller, text: &str) {
+        caller.progress += 1;
+        if let Some(token) = &caller.progress_token {
+            self.send(&message::notification(
+                "notifications/progress",
+                json!({"progressToken": token, "progress": caller.progress, "message": text}),
+            ));
+        }
+    }
+
+    /// Accounts for one message of the client's, with its response if it gets one.
+    fn settle(&mut self, batch: Option<u64>, response: Option<Value>) {
+        let Some((key, batch)) = batch.and_then(|key| Some((key, self.batches.get_mut(&key)?))) else {
+            return response.iter().for_each(|response| self.send(response));
+        };
+        batch.responses.extend(response);
+        batch.awaited -= 1;
+        if batch.awaited == 0
+            && let Some(finished) = self.batches.remove(&key).filter(|batch| !batch.responses.is_empty())
+        {
+            self.send(&finished.responses.into());
+        }
+    }
+
+    fn send(&mut self, message: &Value) {
+        self.lines.push_back(message.to_string());
+    }
+}
+
+fn modern_route(id: &Value, version: &Value, meta: &Value) -> Result<Route, Value> {
+    let capabilities = &meta["io.modelcontextprotocol/clientCapabilities"];
+    if version.is_string() && version != MODERN {
+        let mut error = message::error(
+            Some(id),
+            UNSUPPORTED_VERSION,
+            "Unsupported protocol version. Use a supported one, or `initialize`.",
+        );
+        error["error"]["data"] = json!({"supported": [MODERN], "requested": version});
+        Err(error)
+    } else if !version.is_string() || !capabilities.is_object() {
+        Err(message::error(
+            Some(id),
+            INVALID_PARAMS,
+            "`_meta` needs the protocol version as a string and the client's capabilities as an object.",
+        ))
+    } else {
+        Ok(if asking::can_show_form(capabilities) { Route::InputRequired } else { Route::Token })
+    }
+}
+
+fn server_info() -> Value {
+    json!({"name": env!("CARGO_PKG_NAME"), "version": env!("CARGO_PKG_VERSION")})
+}
+
+fn text_block(text: String) -> Value {
+    Map::from_iter([("type".to_owned(), "text".into()), ("text".to_owned(), text.into())]).into()
+}
+
+fn cacheable(caller: &Caller, mut result: Value) -> Value {
+    if caller.is_modern {
+        result["ttlMs"] = CACHE_MILLIS.into();
+        result["cacheScope"] = "private".into();
+    }
+    result
+}
+
+fn respond(caller: &Caller, mut result: Value) -> Value {
+    if caller.is_modern {
+        if result.get("resultType").is_none() {
+            result["resultType"] = "complete".into();
+        }
+        result["_meta"] = json!({"io.modelcontextprotocol/serverInfo": server_info()});
+    }
+    message::result(&caller.id, result)
+}

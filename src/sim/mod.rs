@@ -15,6 +15,7 @@ mod report;
 mod resource;
 mod routing;
 mod services;
+mod session;
 #[cfg(test)]
 mod tests;
 
@@ -24,6 +25,7 @@ pub use demo::demo;
 pub use disk::Disk;
 pub use profile::{Profile, Quirk};
 pub use routing::Place;
+pub use session::{Answer, Session};
 
 /// The root of the default profile.
 pub const URL: &str = "https://calendar.example.test/";

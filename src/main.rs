@@ -1,2 +1,98 @@
-//! x
-fn main() {}
+//! The command line.
+
+use caldav_mcp::io::{Fatal, SECRET_VARIABLES, Settings, Variables, commands, terminal};
+use clap::{Parser, Subcommand};
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+const SETTINGS_HELP: &str = "\
+Settings are environment variables. These are enough to start:
+  CALDAV_URL       The server, such as https://dav.example.com/
+  CALDAV_USERNAME  Your user name
+  CALDAV_PASSWORD  Your password, or an app password
+  CALDAV_TIMEZONE  Your time zone, such as Europe/Berlin (default UTC)
+The others are in docs/configuration.md.";
+
+/// Lets an AI assistant use your own CalDAV calendar over MCP.
+#[derive(Parser)]
+#[command(version, after_help = SETTINGS_HELP)]
+struct Arguments {
+    /// Use a built-in, in-memory account in place of yours
+    #[arg(long, global = true)]
+    demo: bool,
+    #[command(subcommand)]
+    command: Option<Command>,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Serve MCP on stdin and stdout (the default)
+    Serve,
+    /// Run one tool and print its result as JSON
+    Call {
+        /// The tool's name, such as list_events
+        tool: String,
+        /// Its arguments, such as '{"from": "2027-01-04", "limit": 5}'
+        #[arg(default_value = "{}")]
+        json: String,
+        /// Confirm a deletion or another guarded change without being asked
+        #[arg(long)]
+        yes: bool,
+    },
+    /// Test the settings, the connection and the login, and list the calendars
+    Check,
+    /// List the changes kept in CALDAV_HISTORY_DIR
+    History,
+    /// Run a recorded trace again, offline, and compare the outputs
+    Replay {
+        /// A file from the CALDAV_TRACE directory
+        file: PathBuf,
+        /// Also print the calls and requests in order
+        #[arg(long)]
+        timeline: bool,
+    },
+}
+
+fn main() -> ExitCode {
+    let variables = Variables::capture();
+    wipe_secrets();
+    terminal::hide_panic_messages();
+    run(Arguments::parse(), variables).unwrap_or_else(|error| {
+        terminal::warn(&error.to_string());
+        ExitCode::FAILURE
+    })
+}
+
+fn run(arguments: Arguments, variables: Variables) -> Result<ExitCode, Fatal> {
+    let settings = || Settings::read(variables, arguments.demo);
+    match arguments.command.unwrap_or(Command::Serve) {
+        Command::Serve => commands::serve(settings()?),
+        Command::Call { tool, json, yes } => commands::call(settings()?, &tool, &json, yes),
+        Command::Check => commands::check(settings()?),
+        Command::History => commands::history(settings()?),
+        Command::Replay { file, timeline } => commands::replay(&file, timeline),
+    }
+}
+
+/// `remove_var` alone would leave the value in the block that `/proc/self/environ` and `ps e` show.
+#[expect(unsafe_code)]
+fn wipe_secrets() {
+    for name in SECRET_VARIABLES {
+        // SAFETY: `main` calls this before any other thread exists. `getenv` gets a C string, and gives null or a
+        // C string in the process's own writable environment, which is overwritten only up to its terminator.
+        unsafe {
+            #[cfg(unix)]
+            {
+                use std::ffi::{CStr, c_char};
+                unsafe extern "C" {
+                    fn getenv(name: *const c_char) -> *mut c_char;
+                }
+                let value = getenv(format!("{name}\0").as_ptr().cast());
+                if !value.is_null() {
+                    value.write_bytes(0, CStr::from_ptr(value).count_bytes());
+                }
+            }
+            std::env::remove_var(name);
+        }
+    }
+}

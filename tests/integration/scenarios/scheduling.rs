@@ -82,7 +82,7 @@ fn a_reply_to_one_occurrence_arrives_or_the_question_warns() {
     let second = invited.bob_sees()[1]["id"].clone();
     let question = invited.bob.attempt("respond_to_event", json!({"id": second, "response": "DECLINED"})).question();
     let mishandled = World::mishandles_a_reply_to_one_occurrence();
-    assert_eq!(question.text.contains("This server"), mishandled, "{}", question.text);
+    assert_eq!(question.text.contains("Warning"), mishandled, "{}", question.text);
 
     invited.bob.answer(&question, true).result();
     let meant = ["ACCEPTED", "DECLINED", "ACCEPTED"];

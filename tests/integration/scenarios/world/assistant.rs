@@ -133,9 +133,12 @@ impl Assistant {
         }
     }
 
-    /// Presents the approval of `question` in a new call with these arguments.
+    /// Presents the approval of `question` in a new call with these arguments. A new dialog is declined.
     pub fn redeem(&mut self, question: &Question, arguments: Value) -> Reply {
-        self.repeat(question, arguments, true)
+        match self.repeat(question, arguments, true) {
+            Reply::Asks(anew) if self.route == Route::Dialog => self.answer(&anew, false),
+            reply => reply,
+        }
     }
 
     /// Says yes to a question that is no longer open.

@@ -10,6 +10,9 @@ use std::sync::mpsc::{self, Receiver, Sender};
 use std::thread::{self, Scope};
 use std::time::Duration;
 
+/// JSON-RPC's "invalid params". A bad argument is a tool error, so here it can only mean the name.
+const UNKNOWN_TOOL: i64 = -32602;
+
 /// Opens a session for `work`, and closes it once no write is under way.
 pub fn with_session<T>(core: Core, work: impl FnOnce(&mut Session<'_, '_>) -> T) -> T {
     thread::scope(|scope| {
@@ -62,6 +65,9 @@ impl Session<'_, '_> {
                     let answer = json!({"action": "accept", "content": {"confirm": note.is_some_and(&mut confirm)}});
                     self.send(json!({"id": message["id"], "result": answer}));
                 }
+                None if message["id"] == id && message["error"]["code"] == UNKNOWN_TOOL => {
+                    return Err(format!("There is no tool {tool}. With these settings there are: {}.", self.tools()));
+                }
                 None if message["id"] == id => {
                     let failure = message.pointer("/error/message").or_else(|| {
                         message.pointer("/result/content/0/text").filter(|_| message["result"]["isError"] == true)
@@ -75,6 +81,13 @@ impl Session<'_, '_> {
             }
         }
         Err("The engine stopped without an answer. Please report this as a bug.".to_owned())
+    }
+
+    fn tools(&mut self) -> String {
+        self.request("tools/list", json!({}));
+        let reply: Option<Value> = self.next_line().and_then(|line| serde_json::from_str(&line).ok());
+        let tools = reply.iter().filter_map(|reply| reply["result"]["tools"].as_array()).flatten();
+        tools.filter_map(|tool| tool["name"].as_str()).collect::<Vec<_>>().join(", ")
     }
 
     fn initialize(&mut self) {

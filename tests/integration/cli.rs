@@ -104,7 +104,7 @@ fn the_demo_ignores_the_account_and_honours_the_other_settings() {
 #[test]
 fn a_call_that_fails_says_why_on_stderr() {
     let error = |tool, arguments| Program::new().run(&["--demo", "call", tool, arguments]).error();
-    assert_mentions(&error("list_evnts", "{}"), &["list_evnts"]);
+    assert_mentions(&error("list_evnts", "{}"), &["list_evnts", "list_events, "]);
     assert_mentions(&error("list_events", r#"{"form": "2027-01-04"}"#), &["from"]);
     assert_mentions(&error("list_events", "{from}"), &["not a JSON object"]);
     assert_mentions(&error("list_events", "[]"), &["not a JSON object"]);

@@ -3,4 +3,12 @@
 #![allow(clippy::disallowed_methods, clippy::disallowed_types, clippy::disallowed_macros)]
 #![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic)]
 
+mod check;
+mod cli;
+mod layers;
+mod loopback;
+mod program;
+mod replay;
 mod scenarios;
+mod stdio;
+mod transport;

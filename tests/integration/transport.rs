@@ -165,14 +165,14 @@ fn a_proxy_that_cannot_be_used_is_fatal_unless_no_proxy_exempts_the_server() {
     }
 }
 
-/// A server whose `/page` is a web page of `mib` MiB and `extra` bytes, from which discovery moves on.
+/// In place of its list of calendars, it sends a web page of `mib` MiB and `extra` bytes.
 fn server_with_large_page(mib: usize, extra: usize, is_compressed: bool) -> Mock {
     let encode = |bytes: &[u8]| if is_compressed { gzip(bytes) } else { bytes.to_vec() };
     let mut block = b"<html>".to_vec();
     block.resize(MIB, b'x');
     let (block, tail, mut dav) = (encode(&block), encode(&b"x".repeat(extra)), Dav::default());
-    Mock::new(move |request| match request.url.trim_end_matches('/') {
-        "/page" => {
+    Mock::new(move |request| match request.header("depth") {
+        Some("1") => {
             let mut page = web_page(200, "").with_body(block.repeat(mib));
             page.body.extend(&tail);
             page.with_header("Content-Encoding", if is_compressed { "gzip" } else { "identity" })
@@ -183,13 +183,11 @@ fn server_with_large_page(mib: usize, extra: usize, is_compressed: bool) -> Mock
 
 #[test]
 fn a_reply_may_have_128_mib_and_no_more_however_it_is_compressed() {
-    for (mib, extra, is_compressed, fits) in [(128, 0, false, true), (128, 1, false, false), (4096, 0, true, false)] {
+    let cases = [(128, 0, false, "web page"), (128, 1, false, "128 MiB"), (1024, 0, true, "128 MiB")];
+    for (mib, extra, is_compressed, verdict) in cases {
         let mock = server_with_large_page(mib, extra, is_compressed);
-        let mut host = Program::logged_in(&format!("{}page", mock.url)).serve();
-        match host.call("list_calendars", json!({})) {
-            Ok(listing) => assert!(fits && listing["count"] == 2, "{mib} MiB and {extra} bytes"),
-            Err(error) => assert!(!fits && error.contains("128 MiB"), "{error}"),
-        }
+        let mut host = Program::logged_in(&mock.url).serve();
+        assert_mentions(&host.call("list_calendars", json!({})).unwrap_err(), &[verdict]);
         host.assert_serving();
         host.close();
     }

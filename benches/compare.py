@@ -1,0 +1,145 @@
+"""Times a 30-day listing by us, by the peer and by bare HTTP, taking turns. Started by benches/run.
+
+Usage: compare.py OUR_BINARY PEER_BINARY SIZE...
+"""
+
+import json
+import os
+import re
+import subprocess
+import sys
+import tempfile
+import time
+from collections import defaultdict
+from collections.abc import Callable
+from pathlib import Path
+from statistics import median
+from typing import Any
+
+from account import WINDOW, Calendar
+
+PROCESSES = 5
+REPEATS = 5
+FROM, TO = (moment.strftime("%Y-%m-%dT%H:%M:%SZ") for moment in WINDOW)
+Samples = dict[str, list[float]]
+
+
+class Process:
+    """An MCP server on stdio."""
+
+    def __init__(self, program: str, variables: dict[str, str]) -> None:
+        self.child = subprocess.Popen(
+            [program], stdin=subprocess.PIPE, stdout=subprocess.PIPE, env={**os.environ, **variables}
+        )
+        client = {"name": "bench", "version": "1"}
+        self.request("initialize", {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": client})
+        self.write({"method": "notifications/initialized"})
+        self.request("tools/list", {})
+
+    def write(self, message: dict[str, Any]) -> None:
+        assert self.child.stdin
+        self.child.stdin.write(json.dumps({"jsonrpc": "2.0", **message}).encode() + b"\n")
+        self.child.stdin.flush()
+
+    def request(self, method: str, params: dict[str, Any]) -> Any:
+        assert self.child.stdout
+        self.write({"id": 1, "method": method, "params": params})
+        result = json.loads(self.child.stdout.readline())["result"]
+        if result.get("isError"):
+            raise SystemExit(result["content"][0]["text"])
+        return result
+
+    def finish(self) -> tuple[float, float]:
+        """Its CPU time in milliseconds and its peak memory in MiB."""
+        assert self.child.stdin
+        # Not ru_maxrss, which starts at the size of the process that forked.
+        peak = re.search(r"VmHWM:\s+(\d+)", Path(f"/proc/{self.child.pid}/status").read_text())
+        assert peak
+        self.child.stdin.close()
+        _, _, usage = os.wait4(self.child.pid, 0)
+        return (usage.ru_utime + usage.ru_stime) * 1000, int(peak[1]) / 1024
+
+
+def list_ours(process: Process, calendar: Calendar) -> int:
+    """Every page, so that the answer is complete."""
+    arguments = {"from": FROM, "to": TO, "calendars": [calendar.path], "limit": 500}
+    rows = 0
+    while True:
+        page = process.request("tools/call", {"name": "list_events", "arguments": arguments})["structuredContent"]
+        rows += len(page["events"])
+        if "truncated" not in page:
+            return rows
+        arguments["after"] = page["truncated"]["next_cursor"]
+
+
+def list_peers(process: Process, calendar: Calendar) -> int:
+    arguments = {"calendarUrl": calendar.url, "start": FROM, "end": TO}
+    result = process.request("tools/call", {"name": "list-events", "arguments": arguments})
+    return len(json.loads(result["content"][0]["text"]))
+
+
+def since(started: float) -> float:
+    return (time.perf_counter() - started) * 1000
+
+
+def run_process(program: str, listing: Callable[[Process, Calendar], int], calendar: Calendar, samples: Samples) -> None:
+    started = time.perf_counter()
+    process = Process(program, {"CALDAV_BASE_URL": os.environ["CALDAV_URL"]})
+    samples["spawn to tools/list, ms"].append(since(started))
+    samples["rows"].append(listing(process, calendar))
+    samples["spawn to first answer, ms"].append(since(started))
+    for _ in range(REPEATS):
+        started = time.perf_counter()
+        listing(process, calendar)
+        samples["repeated listing, ms"].append(since(started))
+    cpu, memory = process.finish()
+    samples["CPU for all that, ms"].append(cpu)
+    samples["peak memory, MiB"].append(memory)
+
+
+def run_bare(calendar: Calendar, samples: Samples) -> None:
+    requests: dict[str, Callable[[], str]] = {
+        "range query, ms": calendar.range_query,
+        "first sync, ms": lambda: calendar.sync(from_scratch=True),
+        "no-change sync, ms": calendar.sync,
+    }
+    for name, request in requests.items():
+        for _ in range(3):
+            started = time.perf_counter()
+            request()
+            samples[name].append(since(started))
+
+
+def requests_when_repeated(program: str, calendar: Calendar) -> int:
+    """Counted in a trace, in a run of its own."""
+    with tempfile.TemporaryDirectory() as directory:
+        process = Process(program, {"CALDAV_TRACE": directory})
+        counts = []
+        for _ in range(2):
+            list_ours(process, calendar)
+            counts.append(next(Path(directory).iterdir()).read_text().count('"method":"REPORT"'))
+        process.finish()
+    return counts[1] - counts[0]
+
+
+def main() -> None:
+    ours, peer, *sizes = sys.argv[1:]
+    for size in map(int, sizes):
+        calendar = Calendar(size)
+        results: dict[str, Samples] = {name: defaultdict(list) for name in ("ours", "peer", "bare")}
+        for _ in range(PROCESSES if size <= 2000 else 1):
+            run_process(ours, list_ours, calendar, results["ours"])
+            run_process(peer, list_peers, calendar, results["peer"])
+            run_bare(calendar, results["bare"])
+        print(f"\n{os.environ['SCENARIO_SERVER']}, {size} events (medians; load {os.getloadavg()[0]:.1f})")
+        print(f"{'':30}{'ours':>10}{'peer':>10}{'peer/ours':>11}")
+        for name, samples in results["ours"].items():
+            own, other = median(samples), median(results["peer"][name])
+            print(f"{name:30}{own:10.1f}{other:10.1f}{other / own:11.1f}")
+        print(f"{'requests in a repeated listing':30}{requests_when_repeated(ours, calendar):10}")
+        for name, samples in results["bare"].items():
+            print(f"{'bare ' + name:30}{median(samples):10.1f}", flush=True)
+
+
+if __name__ == "__main__":
+    main()

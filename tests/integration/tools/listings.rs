@@ -1,0 +1,70 @@
+//! The shape and size of listings.
+
+use super::{put_event, session};
+use caldav_mcp::Response;
+use serde_json::json;
+
+#[test]
+fn the_agenda_shows_an_event_on_each_of_its_days() {
+    let mut session = session();
+    put_event(&mut session, "a.ics", "DTSTART:20270104T210000Z\nDTEND:20270106T050000Z\nSUMMARY:Trip\nSTATUS:TENTATIVE");
+    put_event(&mut session, "b.ics", "DTSTART;VALUE=DATE:20270106\nSUMMARY:Holiday\nLOCATION:Home\nSTATUS:CONFIRMED");
+    let trip = |time| json!({"time": time, "summary": "Trip", "status": "TENTATIVE"});
+    assert_eq!(
+        session.call("list_events", json!({"view": "agenda"})).unwrap()["days"],
+        json!([
+            {"date": "2027-01-04", "weekday": "Mon", "events": [trip("22:00-24:00")]},
+            {"date": "2027-01-05", "weekday": "Tue", "events": [trip("all day")]},
+            {"date": "2027-01-06", "weekday": "Wed", "events": [trip("00:00-06:00"), {"time": "all day", "summary": "Holiday", "location": "Home"}]},
+        ])
+    );
+}
+
+#[test]
+fn a_month_in_the_agenda_takes_at_most_85_bytes_an_event() {
+    let mut session = session();
+    put_event(&mut session, "a.ics", "DTSTART:20270101T120000Z\nDURATION:PT1H\nRRULE:FREQ=DAILY;BYHOUR=12,13,14,15\nSUMMARY:Team sync\nLOCATION:Room 4");
+    let agenda = session.call("list_events", json!({"view": "agenda"})).unwrap();
+    assert_eq!(agenda["count"], 120);
+    assert!(agenda.to_string().len() <= 85 * 120, "{}", agenda.to_string().len());
+}
+
+#[test]
+fn a_page_of_long_entries_ends_by_size_and_its_cursor_pins_the_window() {
+    let mut session = session();
+    put_event(&mut session, "a.ics", &format!("DTSTART:20270101T120000Z\nRRULE:FREQ=DAILY\nDESCRIPTION:{}", "word ".repeat(1_000)));
+    let first = session.call("list_events", json!({})).unwrap();
+    assert_eq!((&first["truncated"]["reason"], &first["events"][0]["truncated_fields"]), (&json!("size"), &json!(["description"])));
+    assert!(first["events"].to_string().len() <= 64_000);
+
+    session.advance(3 * 86_400_000);
+    let second = session.call("list_events", json!({"after": first["truncated"]["next_cursor"]})).unwrap();
+    assert_eq!((&second["window"], second.get("truncated")), (&first["window"], None));
+    assert_eq!(first["count"].as_u64().unwrap() + second["count"].as_u64().unwrap(), 30);
+}
+
+#[test]
+fn a_failing_calendar_is_named_and_never_passes_for_free_time() {
+    let mut session = session();
+    put_event(&mut session, "a.ics", "DTSTART:20270104T090000Z\nDURATION:PT1H");
+    let home = session.dav.calendar_path("home");
+    session.intercept(|dav, request| Ok(if request.url.ends_with("/home/") { Response::new(500).with_body("stranger") } else { dav.respond(request) }));
+
+    let listing = session.call("list_events", json!({})).unwrap();
+    assert_eq!(listing["count"], 1);
+    assert!(listing["notes"][0].as_str().unwrap().contains(&home) && !listing.to_string().contains("stranger"));
+    let busy = session.call("get_free_busy", json!({"min_minutes": 30})).unwrap();
+    assert_eq!((&busy["count"], &busy["incomplete"], busy.get("free")), (&json!(1), &json!([home]), None));
+    assert!(session.call("list_events", json!({"calendars": "home"})).unwrap_err().contains("HTTP 500"));
+}
+
+#[test]
+fn a_rejected_login_is_not_tried_again_for_ten_seconds() {
+    let mut session = session();
+    session.intercept(|_, _| Ok(Response::new(401)));
+    for (pause, requests) in [(0, 1), (9_000, 1), (1_000, 2)] {
+        session.advance(pause);
+        assert!(session.call("list_events", json!({})).unwrap_err().contains("app password"));
+        assert_eq!(session.requests.len(), requests);
+    }
+}

@@ -140,7 +140,7 @@ impl Registry {
             [] if self.calendars.is_empty() => {
                 Err(RegistryError::Unknown("Call list_calendars to see why there are none.".to_owned()))
             }
-            [] => Err(RegistryError::Unknown(format!("Use one of: {}.", ids(self.calendars.iter())))),
+            [] => Err(RegistryError::Unknown(format!("Use one of: {}. If it is new, call list_calendars first.", ids(self.calendars.iter())))),
             _ => Err(RegistryError::Ambiguous(ids(matching.into_iter()))),
         }
     }

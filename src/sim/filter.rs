@@ -50,10 +50,20 @@ impl<'a> Filter<'a> {
     pub fn matches(&self, entry: &Stored) -> bool {
         let has_properties = |part| self.properties.iter().all(|filter| self.has_property(part, filter));
         let is_found_in =
-            |range| (!self.profile.has(Quirk::RangeMisses) || is_indexed_in(entry, range)) && overlaps(entry, range);
+            |range| (!self.profile.has(Quirk::RangeMisses) || self.is_indexed(entry, range)) && overlaps(entry, range);
         self.kind.is_none_or(|kind| entry.outline.kind() == Some(kind))
             && (self.properties.is_empty() || entry.outline.parts.iter().any(has_properties))
             && self.range.as_ref().is_none_or(is_found_in)
+    }
+
+    fn is_indexed(&self, entry: &Stored, range: &Range) -> bool {
+        match entry.outline.master() {
+            Some(master) => is_indexed_in(master, range),
+            None if self.profile.has(Quirk::LosesLoneOverrides) => {
+                entry.outline.parts.first().is_some_and(|first| is_indexed_in(first, range))
+            }
+            None => true,
+        }
     }
 
     fn has_property(&self, part: &Part, filter: &Element) -> bool {
@@ -87,11 +97,9 @@ fn as_if_utc(value: &str) -> Option<Instant> {
     Wall::from_parts([number(0, 4)?, number(4, 6)?, number(6, 8)?], time).map(|wall| Instant(wall.0))
 }
 
-/// An index keeps one span per entry, from its first component alone. So it loses an occurrence moved before the
-/// start, an RDATE, a second override with no master, a task with no start or in a later round, and whatever has no
-/// length and begins before the range or with it.
-fn is_indexed_in(entry: &Stored, range: &Range) -> bool {
-    let Some(part) = entry.outline.master().or(entry.outline.parts.first()) else { return false };
+/// An index keeps one span per entry, from one component alone. So it loses an occurrence moved before the start, an
+/// RDATE, a task with no start or in a later round, and whatever has no length and begins before the range or with it.
+fn is_indexed_in(part: &Part, range: &Range) -> bool {
     let Some((start, written)) = part.value("DTSTART").and_then(|value| Some((as_if_utc(value)?, value))) else {
         return false;
     };

@@ -64,6 +64,8 @@ pub enum Quirk {
 
     /// A time range loses what the indexes of sabre/dav, Cyrus and DAViCal lose.
     RangeMisses,
+    /// A time range also loses the later of several overrides with no master, as on sabre/dav.
+    LosesLoneOverrides,
     /// A time range needs both ends, and finds nothing after its first 90 days.
     ShortRangesOnly,
     /// Listings hold only events from a month ago to a year ahead.
@@ -134,7 +136,10 @@ impl Profile {
     }
 
     pub fn indexed() -> Self {
-        Self { signature: Some(("X-Sabre-Version", "4.7.0")), ..Self::named("indexed", &[Quirk::RangeMisses]) }
+        Self {
+            signature: Some(("X-Sabre-Version", "4.7.0")),
+            ..Self::named("indexed", &[Quirk::RangeMisses, Quirk::LosesLoneOverrides])
+        }
     }
 
     /// Like sabre/dav 1.8.

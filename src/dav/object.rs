@@ -1,6 +1,7 @@
 //! Reading and writing one entry (RFC 4791 §5.3.2, RFC 4918 §9.9). No write is unconditional.
 
-use super::multistatus::{self, ETAG};
+use super::href::Name;
+use super::multistatus::{self, ETAG, Row};
 use super::registry::Place;
 use super::xml::{Element, Namespace};
 use super::{DavError, Method, Request, Response};
@@ -45,9 +46,13 @@ pub fn ask_etag(place: &Place) -> Request {
     place.calendar.prepare(multistatus::propfind(&place.url(), 0, "<d:getetag/>"))
 }
 
-pub fn read_etag(response: &Response) -> Result<Option<Etag>, DavError> {
+/// Only the entry's own row counts. Its href may lie under another path than the one asked for, as on Synology.
+pub fn read_etag(place: &Place, response: &Response) -> Result<Option<Etag>, DavError> {
+    let is_own = |row: &Row| row.href.rsplit('/').next().is_some_and(|last| Name::new(last) == *place.name());
     let mut etag = None;
-    multistatus::read(response, |row| etag = etag.take().or_else(|| Etag::new(row.text(ETAG)?)))?;
+    multistatus::read(response, |row| {
+        etag = etag.take().or_else(|| Etag::new(row.text(ETAG).filter(|_| is_own(&row))?))
+    })?;
     Ok(etag)
 }
 

@@ -101,10 +101,19 @@ impl Fetcher {
 
     /// The ETag of a GET or, where that is weak or missing, the `getetag` property.
     pub async fn strong_etag(&self, place: &Place, got: &Response) -> Result<Option<Etag>, DavError> {
-        if let Some(etag) = Etag::of(got) {
-            return Ok(Some(etag));
+        match Etag::of(got) {
+            Some(etag) => Ok(Some(etag)),
+            None => self.etag_property(place).await,
         }
-        match self.read(object::ask_etag(place), |_| false).await.and_then(|(_, reply)| object::read_etag(&reply)) {
+    }
+
+    /// `None` if it is weak or missing, or there is no such entry.
+    pub async fn etag_property(&self, place: &Place) -> Result<Option<Etag>, DavError> {
+        match self
+            .read(object::ask_etag(place), |_| false)
+            .await
+            .and_then(|(_, reply)| object::read_etag(place, &reply))
+        {
             Err(error) if error.is_refusal() => Ok(None),
             outcome => outcome,
         }

@@ -123,27 +123,38 @@ impl Refresh<'_> {
     }
 
     /// Whatever is reported is taken again, even under a known ETag: SOGo reuses them.
-    async fn sync(&self, shelf: &mut Shelf, mut token: String) -> Result<()> {
-        let mut may_be_a_full_list = false;
+    async fn sync(&self, shelf: &mut Shelf, since: String) -> Result<()> {
+        let (mut token, mut reported, mut names_deletions) = (since.clone(), BTreeSet::new(), false);
         loop {
             let mut members = self.members(report::sync(self.calendar, &token)).await?;
             let is_truncated = members.is_truncated;
             token = members.token.take().filter(|next| !is_truncated || *next != token).ok_or(DavError::Incomplete)?;
-            may_be_a_full_list |= members
-                .present
-                .iter()
-                .any(|member| shelf.entries.get(&member.name).is_some_and(|held| held.etag == member.etag));
+            reported.extend(members.present.iter().filter(|_| !since.is_empty()).map(|member| member.name.clone()));
+            names_deletions |= !members.gone.is_empty();
             self.absorb(shelf, members).await?;
             if !is_truncated {
                 break;
             }
         }
-        // DAViCal and SOGo answer a token that they no longer know with a full list, which names no deletions.
-        if may_be_a_full_list {
-            let (etags, _) = self.etags().await?;
-            shelf.entries.retain(|name, _| etags.contains_key(name));
+        if !since.is_empty() && token != since && !names_deletions {
+            self.drop_unreported_deletions(shelf, &reported).await?;
         }
         shelf.baseline = Baseline::Token(token);
+        Ok(())
+    }
+
+    /// DAViCal and SOGo answer a token that they no longer know with a full list, which names no deletions and looks
+    /// like a list of changes. One unreported entry that is still there unchanged proves that it was the latter.
+    async fn drop_unreported_deletions(&self, shelf: &mut Shelf, reported: &BTreeSet<Name>) -> Result<()> {
+        let Some(witness) = shelf.entries.values().find(|held| !reported.contains(&held.name)) else { return Ok(()) };
+        if let Some(place) = Place::new(self.calendar, witness.name.clone())
+            && let Some(etag) = self.fetcher.etag_property(&place).await?
+            && witness.etag.as_deref() == Some(etag.as_str())
+        {
+            return Ok(());
+        }
+        let (etags, _) = self.etags().await?;
+        shelf.entries.retain(|name, _| etags.contains_key(name));
         Ok(())
     }
 

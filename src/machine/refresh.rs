@@ -99,9 +99,9 @@ impl Refresh<'_> {
                 if unless_refused(self.sync(&mut shelf, token.clone()).await)?.is_none() {
                     return self.start().await;
                 }
-                let withheld =
-                    shelf.entries.values().filter(|stored| matches!(stored.schedule, Err(Unreadable::NotSent)));
-                let names = withheld.map(|stored| stored.name.clone()).collect();
+                let doubtful =
+                    shelf.entries.values().filter(|stored| stored.etag.is_none() && stored.schedule.is_err());
+                let names = doubtful.map(|stored| stored.name.clone()).collect();
                 self.fetch(&mut shelf, names).await?;
             }
             Baseline::Etags(before) => {
@@ -238,7 +238,12 @@ impl Refresh<'_> {
         Ok(match unless_refused(self.fetcher.get(&place).await)? {
             Some(found) => found.map(|response| {
                 let etag = response.header("etag").map(str::to_owned);
-                Stored::new(name.clone(), etag, response.body, &self.fetcher.shared.viewer)
+                let mut stored = Stored::new(name.clone(), etag, response.body, &self.fetcher.shared.viewer);
+                // HTTP does not always reveal a body that was cut short. Without its ETag it is asked for again.
+                stored
+                    .etag
+                    .take_if(|_| matches!(stored.schedule, Err(Unreadable::Unbalanced | Unreadable::NotOneCalendar)));
+                stored
             }),
             None => Some(Stored::withheld(name.clone())),
         })

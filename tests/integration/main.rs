@@ -5,10 +5,12 @@
 
 mod check;
 mod cli;
+mod hosted;
 mod layers;
 mod loopback;
 mod program;
 mod replay;
 mod scenarios;
+mod simulation;
 mod stdio;
 mod transport;

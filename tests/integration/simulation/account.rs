@@ -1,0 +1,129 @@
+//! The account that every seed starts from.
+
+use caldav_mcp::Timestamp;
+use caldav_mcp::sim::{Calendar, Dav, Profile, Quirk};
+
+/// Monday 2027-01-04, 08:00 in Berlin.
+pub const START: Timestamp = Timestamp(1_799_046_000_000);
+pub const ALLOWED: [&str; 2] = ["work", "home"];
+/// The calendar that the allow-list leaves out.
+pub const PRIVATE: &str = "private";
+/// Part of every text that somebody else wrote, error pages included.
+pub const STRANGERS_WORD: &str = "Groupware";
+/// Only in the private calendar.
+pub const PRIVATE_WORD: &str = "Confidential";
+/// An ordinary occurrence of [`SERIES`], and one with an override.
+pub const SERIES_DAYS: [&str; 2] = ["20270112", "20270119"];
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Fixture {
+    pub uid: &'static str,
+    pub calendar: &'static str,
+    pub kind: &'static str,
+    components: &'static [&'static str],
+}
+
+pub const PLAIN: Fixture = event(
+    "plain",
+    "work",
+    &["DTSTART:20270106T080000Z\nDURATION:PT1H\nBEGIN:VALARM\n\
+    ACTION:AUDIO\nTRIGGER:-PT5M\nEND:VALARM"],
+);
+pub const MEETING: Fixture = event(
+    "meeting",
+    "work",
+    &["DTSTART;TZID=Europe/Berlin:20270107T100000\n\
+    DTEND;TZID=Europe/Berlin:20270107T110000\nORGANIZER:mailto:alice@example.test\n\
+    ATTENDEE;CN=\"Groupware, Bob\":mailto:bob@example.test"],
+);
+pub const INVITATION: Fixture = event(
+    "invitation",
+    "home",
+    &["DTSTART;VALUE=DATE:20270108\n\
+    DTEND;VALUE=DATE:20270109\nORGANIZER;CN=Groupware:mailto:bob@example.test\n\
+    attendee;partstat=ACCEPTED:mailto:bob@example.test\nATTENDEE;PARTSTAT=NEEDS-ACTION:mailto:alice@example.test"],
+);
+pub const SERIES: Fixture = event(
+    "series",
+    "work",
+    &[
+        "DTSTART;TZID=Europe/Berlin:20270105T090000\nDTEND;TZID=Europe/Berlin:20270105T093000\n\
+     RRULE:FREQ=WEEKLY;COUNT=4\nEXDATE;TZID=Europe/Berlin:20270126T090000",
+        "RECURRENCE-ID;TZID=Europe/Berlin:20270119T090000\nDTSTART;TZID=Europe/Berlin:20270120T140000\n\
+     DTEND;TZID=Europe/Berlin:20270120T143000",
+    ],
+);
+pub const TASK: Fixture = Fixture { kind: "VTODO", ..event("task", "work", &["DUE:20270111T160000Z"]) };
+pub const CHORE: Fixture = Fixture {
+    kind: "VTODO",
+    ..event("chore", "home", &["DTSTART;VALUE=DATE:20270109\nDUE;VALUE=DATE:20270110\nRRULE:FREQ=WEEKLY;COUNT=6"])
+};
+pub const JOURNAL: Fixture = Fixture { kind: "VJOURNAL", ..event("journal", "home", &["DTSTART;VALUE=DATE:20270105"]) };
+pub const SECRET: Fixture =
+    event("secret", PRIVATE, &["DTSTART:20270106T080000Z\nDURATION:PT1H\nCOMMENT:Confidential"]);
+
+pub const FIXTURES: [Fixture; 7] = [PLAIN, MEETING, INVITATION, SERIES, TASK, CHORE, JOURNAL];
+
+const fn event(uid: &'static str, calendar: &'static str, components: &'static [&'static str]) -> Fixture {
+    Fixture { uid, calendar, kind: "VEVENT", components }
+}
+
+impl Fixture {
+    pub fn name(self) -> String {
+        format!("{} é.ics", self.uid)
+    }
+
+    /// Its lines are spelled in ways that a writer which re-serialises would not keep.
+    pub fn text(self) -> String {
+        let Self { uid, kind, .. } = self;
+        let component = |lines| {
+            format!(
+                "BEGIN:{kind}\nUID:{uid}\nDTSTAMP:20261201T000000Z\nSUMMARY:{STRANGERS_WORD} {uid}\n\
+                 x-odd;P=\"a;b\":fol\n\tded\\, é \n{lines}\nEND:{kind}\n"
+            )
+        };
+        let components: String = self.components.iter().map(component).collect();
+        format!("BEGIN:VCALENDAR\nVERSION:2.0\nPRODID:-//Example//EN\n{components}END:VCALENDAR\n")
+            .replace('\n', "\r\n")
+    }
+
+    /// The calendar and name under which it is stored now, or was at first.
+    pub fn place(self, dav: &Dav) -> (String, String) {
+        let found = dav.entries().find(|(.., bytes)| value(str::from_utf8(bytes).unwrap(), "UID") == Some(self.uid));
+        found.map_or_else(|| (self.calendar.into(), self.name()), |(calendar, name, _)| (calendar.into(), name.into()))
+    }
+
+    pub fn id(self, dav: &Dav) -> String {
+        let (calendar, name) = self.place(dav);
+        dav.id(tag(self.kind), &calendar, &name)
+    }
+}
+
+pub fn tag(kind: &str) -> &'static str {
+    match kind {
+        "VEVENT" => "e1",
+        "VTODO" => "t1",
+        _ => "j1",
+    }
+}
+
+pub fn account(profile: Profile) -> Dav {
+    let takes_journals = !profile.has(Quirk::NoJournals);
+    let mut dav = Dav::new(profile);
+    dav.now = START;
+    dav.add_calendar("work", Calendar::named(STRANGERS_WORD));
+    dav.add_calendar(PRIVATE, Calendar::named(PRIVATE_WORD));
+    for fixture in FIXTURES.into_iter().chain([SECRET]).filter(|fixture| *fixture != JOURNAL || takes_journals) {
+        dav.put(fixture.calendar, &fixture.name(), fixture.text());
+    }
+    dav
+}
+
+/// The values of the lines with that name and no parameters.
+pub fn values<'a>(text: &'a str, name: &str) -> impl Iterator<Item = &'a str> {
+    text.lines().filter_map(move |line| line.strip_prefix(name)?.strip_prefix(':'))
+}
+
+pub fn value<'a>(text: &'a str, name: &str) -> Option<&'a str> {
+    values(text, name).next()
+}

@@ -1,0 +1,67 @@
+//! Deterministic simulation: concurrent calls, a rival client and faults, all from one seed.
+//!
+//! `CALDAV_MCP_SEEDS=N` and `CALDAV_MCP_FIRST_SEED=K` choose the seeds. A failure leaves a trace in `target/tmp`.
+
+mod account;
+mod cache;
+mod client;
+mod history;
+mod intent;
+mod ledger;
+mod network;
+mod process;
+mod replies;
+mod requests;
+mod rival;
+mod tally;
+mod verdict;
+mod world;
+mod writes;
+
+use std::ops::Range;
+use std::thread;
+use tally::Tally;
+use world::World;
+
+/// Enough for every kind of fault and outcome to occur.
+const DEFAULT_SEEDS: u64 = 2_000;
+const FAILURES_PER_THREAD: usize = 5;
+
+#[test]
+fn every_seed_keeps_the_invariants() {
+    let number = |name, default| std::env::var(name).map_or(default, |value| value.parse().expect(name));
+    let (first, count) = (number("CALDAV_MCP_FIRST_SEED", 0), number("CALDAV_MCP_SEEDS", DEFAULT_SEEDS));
+    let (tally, failures) = run_in_parallel(first..first + count);
+    println!("{count} seeds from {first}:\n{tally}");
+    assert!(failures.is_empty(), "\n{}", failures.join("\n\n"));
+    if count >= DEFAULT_SEEDS {
+        assert_eq!(tally.missing(), [] as [String; 0], "these never occurred");
+    }
+}
+
+fn run_in_parallel(seeds: Range<u64>) -> (Tally, Vec<String>) {
+    let threads = thread::available_parallelism().unwrap().get();
+    thread::scope(|scope| {
+        let shares = (0..threads).map(|offset| seeds.clone().skip(offset).step_by(threads));
+        let workers: Vec<_> = shares.map(|share| scope.spawn(|| run(share))).collect();
+        let (tallies, failures): (Vec<_>, Vec<_>) = workers.into_iter().map(|worker| worker.join().unwrap()).unzip();
+        (tallies.into_iter().sum(), failures.concat())
+    })
+}
+
+fn run(seeds: impl Iterator<Item = u64>) -> (Tally, Vec<String>) {
+    let mut tally = Tally::default();
+    let failure = |seed| {
+        let mut world = World::new(seed, &mut tally);
+        let violation = world.run().err()?;
+        Some(format!(
+            "seed {seed} ({}, {:?} route): {violation}\n  again: CALDAV_MCP_FIRST_SEED={seed} CALDAV_MCP_SEEDS=1 \
+             cargo test every_seed\n  trace: {}",
+            world.dav.profile.name,
+            world.route,
+            world.process.save_trace(seed).display(),
+        ))
+    };
+    let failures = seeds.filter_map(failure).take(FAILURES_PER_THREAD).collect();
+    (tally, failures)
+}

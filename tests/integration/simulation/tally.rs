@@ -1,0 +1,107 @@
+//! Counts what happened, so that a simulation which has stopped reaching something fails.
+
+use super::client::Person;
+use super::intent::TOOLS;
+use super::network::Fault;
+use super::rival::Rivalry;
+use caldav_mcp::sim::Route;
+use std::collections::BTreeMap;
+use std::fmt;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Seen {
+    Succeeded(&'static str),
+    OnRead(Fault),
+    OnWrite(Fault),
+    Rival(Rivalry),
+    Answered(Route, Person),
+    ApprovedWrite(Route),
+    RepliesReordered,
+    SixInFlight,
+    PreconditionFailed,
+    AimedOutsideAllowList,
+    CancelledBeforeWrite,
+    CancelledDuringWrite,
+    ClosedDuringWrite,
+    CrashedDuringWrite,
+    CrashedDuringSave,
+    DiskFull,
+    DirectoryUnwritable,
+    SaidNothingChanged,
+    SaidUnknown,
+    LostReplyFoundApplied,
+    LostReplyFoundNotApplied,
+    MovedByCopy,
+    UndoneAfterRestart,
+    UndoneAfterCrashInMidWrite,
+    UndoRefused,
+    ListingCompared,
+    ListingAdmittedAGap,
+}
+
+#[derive(Default)]
+pub struct Tally(BTreeMap<Seen, u64>);
+
+impl Tally {
+    pub fn count(&mut self, seen: Seen) {
+        *self.0.entry(seen).or_default() += 1;
+    }
+
+    pub fn count_if(&mut self, happened: bool, seen: Seen) {
+        if happened {
+            self.count(seen);
+        }
+    }
+
+    pub fn missing(&self) -> Vec<String> {
+        use Seen::*;
+        let mut expected = vec![
+            RepliesReordered,
+            SixInFlight,
+            PreconditionFailed,
+            AimedOutsideAllowList,
+            CancelledBeforeWrite,
+            CancelledDuringWrite,
+            ClosedDuringWrite,
+            CrashedDuringWrite,
+            CrashedDuringSave,
+            DiskFull,
+            DirectoryUnwritable,
+            SaidNothingChanged,
+            SaidUnknown,
+            LostReplyFoundApplied,
+            LostReplyFoundNotApplied,
+            MovedByCopy,
+            UndoneAfterRestart,
+            UndoneAfterCrashInMidWrite,
+            UndoRefused,
+            ListingCompared,
+            ListingAdmittedAGap,
+        ];
+        expected.extend(TOOLS.map(Succeeded));
+        expected.extend(Fault::ON_READS.map(OnRead));
+        expected.extend(Fault::ON_WRITES.map(OnWrite));
+        expected.extend(Rivalry::ALL.map(Rival));
+        for route in Route::ALL {
+            expected.push(ApprovedWrite(route));
+            expected.extend(Person::ALL.map(|person| Answered(route, person)));
+        }
+        expected.iter().filter(|seen| !self.0.contains_key(seen)).map(|seen| format!("{seen:?}")).collect()
+    }
+}
+
+impl std::iter::Sum for Tally {
+    fn sum<I: Iterator<Item = Self>>(tallies: I) -> Self {
+        let mut total = Self::default();
+        for (seen, count) in tallies.flat_map(|tally| tally.0) {
+            *total.0.entry(seen).or_default() += count;
+        }
+        total
+    }
+}
+
+impl fmt::Display for Tally {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.iter().try_for_each(|(seen, count)| writeln!(formatter, "{count:>10}  {seen:?}"))
+    }
+}

@@ -102,7 +102,10 @@ impl Registry {
                 [] => unmatched.push(number),
                 [only] => is_allowed[only] = true,
                 _ => {
-                    return Err(RegistryError::AmbiguousEntry(number, ids(matching.iter().map(|&index| &found[index]))));
+                    return Err(RegistryError::AmbiguousEntry(
+                        number,
+                        ids(matching.iter().map(|&index| &found[index])),
+                    ));
                 }
             }
         }
@@ -140,7 +143,10 @@ impl Registry {
             [] if self.calendars.is_empty() => {
                 Err(RegistryError::Unknown("Call list_calendars to see why there are none.".to_owned()))
             }
-            [] => Err(RegistryError::Unknown(format!("Use one of: {}. If it is new, call list_calendars first.", ids(self.calendars.iter())))),
+            [] => Err(RegistryError::Unknown(format!(
+                "Use one of: {}. If it is new, call list_calendars first.",
+                ids(self.calendars.iter())
+            ))),
             _ => Err(RegistryError::Ambiguous(ids(matching.into_iter()))),
         }
     }

@@ -198,7 +198,7 @@ impl Writer {
             Err(error) => return Err(error.into()),
             Ok(response) => match response.status {
                 // A login page in front of the server also answers 200.
-                200 if is_web_page(&response) && !response.body.is_empty() => DavError::WebPage,
+                200 if is_web_page(&response) => DavError::WebPage,
                 200 | 201 | 204 => return Ok(Etag::of(&response)),
                 405 | 501 => return Err(Setback::Unsupported(response.status)),
                 300..=499 | 507 => return Err(explain_refusal(&response, is_create)),

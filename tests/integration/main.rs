@@ -13,4 +13,5 @@ mod replay;
 mod scenarios;
 mod simulation;
 mod stdio;
+mod tools;
 mod transport;

@@ -15,7 +15,9 @@ fn loose_types_mean_the_same_as_strict_ones() {
         session.call("create_event", arguments).unwrap();
         session.writes()[0].body.clone()
     };
-    let strict = stored(json!({"summary": "42", "status": "TENTATIVE", "transparent": true, "categories": ["a"], "alarms": [{"trigger": "-PT5M"}]}));
+    let strict = stored(
+        json!({"summary": "42", "status": "TENTATIVE", "transparent": true, "categories": ["a"], "alarms": [{"trigger": "-PT5M"}]}),
+    );
     for loose in [
         json!({"summary": 42, "status": " tentative", "transparent": "True", "categories": "a", "alarms": "-pt5m", "calendar_id": "WORK"}),
         json!({"summary": "42", "status": "Tentative", "transparent": true, "categories": "[\"a\"]", "alarms": "[{\"trigger\": \"-PT5M\"}]", "end": ""}),
@@ -35,8 +37,14 @@ fn blanks_erase_only_when_they_can_be_meant() {
         (arguments["id"], arguments["summary"]) = (put_event(&mut session, "a.ics", FULL).into(), "Renamed".into());
         session.call("update_event", arguments).unwrap()["changed"].clone()
     };
-    assert_eq!(changed(json!({"location": null, "categories": [], "alarms": []})), json!(["summary", "location", "categories", "alarms"]));
-    assert_eq!(changed(json!({"clear": "Description", "location": null, "end": null})), json!(["summary", "description"]));
+    assert_eq!(
+        changed(json!({"location": null, "categories": [], "alarms": []})),
+        json!(["summary", "location", "categories", "alarms"])
+    );
+    assert_eq!(
+        changed(json!({"clear": "Description", "location": null, "end": null})),
+        json!(["summary", "description"])
+    );
     for filled_in in [
         json!({"location": "", "description": "null", "categories": "[]"}),
         json!({"location": null, "categories": [], "alarms": [], "start": null}),
@@ -66,7 +74,11 @@ fn a_bad_argument_is_named_with_its_fix_and_nothing_is_written() {
         ("update_event", json!({"id": id, "status": "busy"}), "TENTATIVE"),
         ("update_event", json!({"id": id, "timezone": "UTC"}), "names no field"),
         ("update_event", json!({"id": id, "location": "A", "clear": ["location"]}), "both given and in `clear`"),
-        ("update_event", json!({"id": id, "description": format!("Notes{}", caldav_mcp::text::CUT_MARKER)}), "cut short"),
+        (
+            "update_event",
+            json!({"id": id, "description": format!("Notes{}", caldav_mcp::text::CUT_MARKER)}),
+            "cut short",
+        ),
         ("update_event", json!({"id": id, "summary": "A", "expected_etag": "older"}), "Conflict"),
         ("delete_event", json!({"id": id, "scope": "this_and_future"}), "UNTIL"),
     ] {

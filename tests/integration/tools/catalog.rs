@@ -14,7 +14,15 @@ fn the_configuration_decides_which_tools_exist() {
     assert_eq!(names(&[("CALDAV_READ_ONLY", "on"), ("CALDAV_HISTORY_DIR", "history")]).len(), 10);
     assert_eq!(
         names(&[("CALDAV_ALLOW_TOOLS", "essential, delete_*"), ("CALDAV_DENY_TOOLS", "get_*,delete_journal")]),
-        ["list_calendars", "list_events", "search_events", "create_event", "update_event", "delete_event", "delete_task"]
+        [
+            "list_calendars",
+            "list_events",
+            "search_events",
+            "create_event",
+            "update_event",
+            "delete_event",
+            "delete_task"
+        ]
     );
     let mut read_only = try_session(&[("CALDAV_READ_ONLY", "1")]).unwrap();
     assert_eq!(read_only.reply_to("delete_event", json!({"id": "x"}))["error"]["code"], -32602);
@@ -56,7 +64,11 @@ fn schemas_keep_to_what_every_host_accepts() {
         assert!(node["enum"].as_array().is_none_or(|values| !values.contains(&Value::Null)), "{path}");
         match node["type"].as_str() {
             Some("array") => check(&node["items"], path),
-            Some("object") => node["properties"].as_object().unwrap().iter().for_each(|(name, child)| check(child, &format!("{path}.{name}"))),
+            Some("object") => node["properties"]
+                .as_object()
+                .unwrap()
+                .iter()
+                .for_each(|(name, child)| check(child, &format!("{path}.{name}"))),
             other => assert!(matches!(other, Some("string" | "integer" | "boolean")), "{path}"),
         }
     }

@@ -7,7 +7,11 @@ use serde_json::json;
 #[test]
 fn the_agenda_shows_an_event_on_each_of_its_days() {
     let mut session = session();
-    put_event(&mut session, "a.ics", "DTSTART:20270104T210000Z\nDTEND:20270106T050000Z\nSUMMARY:Trip\nSTATUS:TENTATIVE");
+    put_event(
+        &mut session,
+        "a.ics",
+        "DTSTART:20270104T210000Z\nDTEND:20270106T050000Z\nSUMMARY:Trip\nSTATUS:TENTATIVE",
+    );
     put_event(&mut session, "b.ics", "DTSTART;VALUE=DATE:20270106\nSUMMARY:Holiday\nLOCATION:Home\nSTATUS:CONFIRMED");
     let trip = |time| json!({"time": time, "summary": "Trip", "status": "TENTATIVE"});
     assert_eq!(
@@ -23,7 +27,11 @@ fn the_agenda_shows_an_event_on_each_of_its_days() {
 #[test]
 fn a_month_in_the_agenda_takes_at_most_85_bytes_an_event() {
     let mut session = session();
-    put_event(&mut session, "a.ics", "DTSTART:20270101T120000Z\nDURATION:PT1H\nRRULE:FREQ=DAILY;BYHOUR=12,13,14,15\nSUMMARY:Team sync\nLOCATION:Room 4");
+    put_event(
+        &mut session,
+        "a.ics",
+        "DTSTART:20270101T120000Z\nDURATION:PT1H\nRRULE:FREQ=DAILY;BYHOUR=12,13,14,15\nSUMMARY:Team sync\nLOCATION:Room 4",
+    );
     let agenda = session.call("list_events", json!({"view": "agenda"})).unwrap();
     assert_eq!(agenda["count"], 120);
     assert!(agenda.to_string().len() <= 85 * 120, "{}", agenda.to_string().len());
@@ -32,9 +40,16 @@ fn a_month_in_the_agenda_takes_at_most_85_bytes_an_event() {
 #[test]
 fn a_page_of_long_entries_ends_by_size_and_its_cursor_pins_the_window() {
     let mut session = session();
-    put_event(&mut session, "a.ics", &format!("DTSTART:20270101T120000Z\nRRULE:FREQ=DAILY\nDESCRIPTION:{}", "word ".repeat(1_000)));
+    put_event(
+        &mut session,
+        "a.ics",
+        &format!("DTSTART:20270101T120000Z\nRRULE:FREQ=DAILY\nDESCRIPTION:{}", "word ".repeat(1_000)),
+    );
     let first = session.call("list_events", json!({})).unwrap();
-    assert_eq!((&first["truncated"]["reason"], &first["events"][0]["truncated_fields"]), (&json!("size"), &json!(["description"])));
+    assert_eq!(
+        (&first["truncated"]["reason"], &first["events"][0]["truncated_fields"]),
+        (&json!("size"), &json!(["description"]))
+    );
     assert!(first["events"].to_string().len() <= 64_000);
 
     session.advance(3 * 86_400_000);
@@ -48,7 +63,13 @@ fn a_failing_calendar_is_named_and_never_passes_for_free_time() {
     let mut session = session();
     put_event(&mut session, "a.ics", "DTSTART:20270104T090000Z\nDURATION:PT1H");
     let home = session.dav.calendar_path("home");
-    session.intercept(|dav, request| Ok(if request.url.ends_with("/home/") { Response::new(500).with_body("stranger") } else { dav.respond(request) }));
+    session.intercept(|dav, request| {
+        Ok(if request.url.ends_with("/home/") {
+            Response::new(500).with_body("stranger")
+        } else {
+            dav.respond(request)
+        })
+    });
 
     let listing = session.call("list_events", json!({})).unwrap();
     assert_eq!(listing["count"], 1);

@@ -26,7 +26,8 @@ fn the_reply_says_what_became_of_the_write() {
     for (is_applied, reply, error) in cases {
         for index in 0..4 {
             let mut session = session();
-            let (tool, arguments) = writes(&put_event(&mut session, "a.ics", "DTSTART:20270105T090000Z"))[index].clone();
+            let (tool, arguments) =
+                writes(&put_event(&mut session, "a.ics", "DTSTART:20270105T090000Z"))[index].clone();
             let reply = reply.clone();
             session.intercept(move |dav, request| {
                 if !request.method.is_write() {

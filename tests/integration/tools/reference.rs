@@ -7,14 +7,18 @@ const PATH: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/docs/tools.md");
 const MARK: &str = "<!-- Generated below this line. To update: CALDAV_MCP_UPDATE_DOCS=1 cargo test reference -->\n";
 
 fn properties(schema: &Value) -> impl Iterator<Item = (&String, &Value, bool)> {
-    let is_required = |name: &String| schema["required"].as_array().is_some_and(|names| names.iter().any(|other| other == name));
+    let is_required =
+        |name: &String| schema["required"].as_array().is_some_and(|names| names.iter().any(|other| other == name));
     schema["properties"].as_object().unwrap().iter().map(move |(name, property)| (name, property, is_required(name)))
 }
 
 fn type_of(schema: &Value) -> String {
-    let most = |keyword: &str, unit| schema.get(keyword).map(|most| format!(", up to {most}{unit}")).unwrap_or_default();
+    let most =
+        |keyword: &str, unit| schema.get(keyword).map(|most| format!(", up to {most}{unit}")).unwrap_or_default();
     match (schema["enum"].as_array(), schema["type"].as_str().unwrap()) {
-        (Some(values), _) => values.iter().map(|value| format!("`{}`", value.as_str().unwrap())).collect::<Vec<_>>().join(" "),
+        (Some(values), _) => {
+            values.iter().map(|value| format!("`{}`", value.as_str().unwrap())).collect::<Vec<_>>().join(" ")
+        }
         (_, "array") => format!("list{}: {}", most("maxItems", " items"), type_of(&schema["items"])),
         (_, "object") => format!("{{{}}}", fields(schema)),
         (_, "integer") => format!("{} to {}", schema["minimum"], schema["maximum"]),
@@ -24,7 +28,8 @@ fn type_of(schema: &Value) -> String {
 }
 
 fn fields(schema: &Value) -> String {
-    let own = properties(schema).filter(|(name, ..)| !["notes", "untrusted", "source", "change_id"].contains(&name.as_str()));
+    let own =
+        properties(schema).filter(|(name, ..)| !["notes", "untrusted", "source", "change_id"].contains(&name.as_str()));
     let field = |(name, property, is_required): (&String, &Value, bool)| {
         let object = if property["type"] == "array" { &property["items"] } else { property };
         let inner = match object.get("properties") {
@@ -33,7 +38,11 @@ fn fields(schema: &Value) -> String {
             Some(_) => format!(" {{{}}}", fields(object)),
             None => String::new(),
         };
-        format!("`{name}{}{}`{inner}", if property["type"] == "array" { "[]" } else { "" }, if is_required { "" } else { "?" })
+        format!(
+            "`{name}{}{}`{inner}",
+            if property["type"] == "array" { "[]" } else { "" },
+            if is_required { "" } else { "?" }
+        )
     };
     own.map(field).collect::<Vec<_>>().join(", ")
 }

@@ -1,12 +1,10 @@
 //! Which time is taken, and what is left.
 
-use super::Unreadable;
-use super::Window;
 use super::clock::{DAY, Instant, Wall};
 use super::details::{Details, OwnAddresses};
 use super::document::Document;
 use super::value::{Length, Stamp};
-use super::zone::Zone;
+use super::{Unreadable, Window};
 use time::Weekday;
 
 pub type Span = std::ops::Range<Instant>;
@@ -80,7 +78,7 @@ pub fn gaps(window: &Window, busy: impl IntoIterator<Item = Span>, wanted: &Want
 }
 
 fn off_hours(window: &Window, wanted: &Wanted) -> Vec<Span> {
-    let zone: &Zone = &window.zone;
+    let zone = &window.zone;
     let mut off = Vec::new();
     let mut off_from = Instant::MIN;
     for day in zone.wall(window.from).day_number()..=zone.wall(window.to).day_number() {

@@ -56,8 +56,10 @@ impl Document {
                 }
             } else if let Some((_, items)) = open.last_mut() {
                 items.push(Item::Line(line));
+            } else if calendar.is_some() {
+                after.push(line);
             } else {
-                if calendar.is_some() { &mut after } else { &mut before }.push(line);
+                before.push(line);
             }
         }
         if !open.is_empty() {
@@ -135,7 +137,7 @@ impl Component {
     }
 
     pub fn add_all(&mut self, lines: impl IntoIterator<Item = Line>) {
-        let place = self.items.iter().position(|item| matches!(item, Item::Component(_))).unwrap_or(self.items.len());
+        let place = self.start_of_children();
         self.items.splice(place..place, lines.into_iter().map(Item::Line));
     }
 
@@ -164,12 +166,16 @@ impl Component {
     }
 
     pub fn prepend_child(&mut self, child: Self) {
-        let place = self.items.iter().position(|item| matches!(item, Item::Component(_))).unwrap_or(self.items.len());
+        let place = self.start_of_children();
         self.items.insert(place, Item::Component(Box::new(child)));
     }
 
     pub fn remove_children(&mut self, mut unwanted: impl FnMut(&Self) -> bool) {
         self.items.retain(|item| !matches!(item, Item::Component(child) if unwanted(child)));
+    }
+
+    fn start_of_children(&self) -> usize {
+        self.items.iter().position(|item| matches!(item, Item::Component(_))).unwrap_or(self.items.len())
     }
 
     fn write(&self, line_end: &[u8], out: &mut Vec<u8>) {

@@ -1,65 +1,15 @@
 //! From a schedule to its occurrences.
 
 use super::budget::Budget;
-use super::clock::{DAY, Instant, Wall, When};
+use super::clock::{DAY, Wall, When};
 use super::moment::{Frame, Moment};
 use super::schedule::Slot;
-use super::zone::Zone;
-use super::{Kind, Schedule};
+use super::{Kind, Occurrence, Schedule, Window};
 use std::collections::BTreeSet;
 use std::ops::RangeInclusive;
 
 /// A slot costs more than a candidate: it is put through a zone and kept in memory.
 const STEPS_FOR_A_SLOT: usize = 20;
-
-/// A half-open span of time, and the zone in which dates begin and end.
-#[derive(Clone)]
-pub struct Window {
-    pub from: Instant,
-    pub to: Instant,
-    pub zone: Zone,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Occurrence {
-    /// The component that describes it, counted among those of the entry's kind.
-    pub part: usize,
-    /// Its original place in a series. `None` for a single entry, or for the series as a whole.
-    pub slot: Option<When>,
-    pub start: Option<When>,
-    /// An event's end, or a task's due time.
-    pub end: Option<When>,
-}
-
-impl Occurrence {
-    pub fn anchor(&self) -> Option<When> {
-        self.start.or(self.end)
-    }
-
-    pub fn span(&self, zone: &Zone) -> Option<std::ops::Range<Instant>> {
-        Some(zone.start_of(self.start?)..zone.start_of(self.end?))
-    }
-
-    /// A task that is due on a date is late once that day has ended.
-    pub fn deadline(&self, zone: &Zone) -> Option<Instant> {
-        Some(match self.end? {
-            When::Day(date) => zone.instant(Wall::midnight(date).plus_days(1)),
-            When::At(instant) => instant,
-        })
-    }
-
-    pub fn overlaps(&self, kind: Kind, window: &Window) -> bool {
-        let Some(anchor) = self.anchor() else { return false };
-        let start = window.zone.start_of(anchor);
-        let last = self.end.unwrap_or(anchor);
-        let end = match (kind, last) {
-            (Kind::Task, When::Day(date)) => window.zone.instant(Wall::midnight(date).plus_days(1)),
-            (Kind::Task, When::At(due)) => due.plus(1),
-            _ => window.zone.start_of(last),
-        };
-        start < window.to && (end > window.from || start >= window.from)
-    }
-}
 
 impl Schedule {
     /// Everything that overlaps the window, in no particular order. Complete unless the budget ran out.
@@ -83,13 +33,11 @@ impl Schedule {
             let shift = self.shift_of(part, anchor);
             // Dates begin in the window's zone, which may be more than a day from the viewer's.
             let slack = if anchor.frame.is_date() || self.kind == Kind::Task || first.is_some() { 3 * DAY } else { 0 };
-            let from = anchor
-                .frame
-                .zone
-                .walls_around(window.from.plus(-length))
-                .0
-                .min(anchor.frame.zone.walls_around(window.from).0.plus(-length));
-            let to = anchor.frame.zone.walls_around(window.to).1;
+            let zone = &anchor.frame.zone;
+            // A length is exact or on the wall clock, so allow for whichever reaches further back.
+            let from =
+                zone.walls_around(window.from.plus(-length)).0.min(zone.walls_around(window.from).0.plus(-length));
+            let to = zone.walls_around(window.to).1;
             let slots = self.slots(from.plus(-shift - slack)..=to.plus(slack - shift), budget).filter(|slot| {
                 first.is_none_or(|first| slot.when > first)
                     && next.is_none_or(|next| slot.when < next)
@@ -135,7 +83,7 @@ impl Schedule {
 
     /// How many occurrences there are. `None` if the series has no end, or too many to count.
     pub fn count(&self) -> Option<usize> {
-        if !self.rules.iter().all(|rule| rule.ends()) || self.flaws.iter().any(|flaw| flaw.may_hide_time()) {
+        if !self.rules.iter().all(|rule| rule.ends()) || self.may_hide_time() {
             return None;
         }
         let budget = Budget::for_one_series();

@@ -3,6 +3,7 @@
 use super::document::{Component, Document};
 use super::line::Line;
 use super::value::text_list;
+use std::collections::BTreeSet;
 
 /// They move on with every edit, an undo included.
 const STAMPS: [&str; 3] = ["DTSTAMP", "LAST-MODIFIED", "SEQUENCE"];
@@ -86,14 +87,7 @@ pub fn same_stamps(one: &[u8], other: &[u8]) -> bool {
     let stamps = |bytes| {
         let document = Document::parse(bytes).ok()?;
         let stamps = |part: &Component| ["UID", "LAST-MODIFIED"].map(|name| part.line(name).map(Line::text));
-        Some(
-            document
-                .calendar
-                .components()
-                .filter(|part| !part.is("VTIMEZONE"))
-                .map(stamps)
-                .collect::<std::collections::BTreeSet<_>>(),
-        )
+        Some(document.calendar.components().filter(|part| !part.is("VTIMEZONE")).map(stamps).collect::<BTreeSet<_>>())
     };
     stamps(one).is_some_and(|stamps_of_one| Some(stamps_of_one) == stamps(other))
 }

@@ -13,6 +13,7 @@ pub mod iana;
 pub mod line;
 pub mod moment;
 mod observance;
+mod occurrence;
 mod part;
 pub mod rule;
 mod schedule;
@@ -22,5 +23,5 @@ mod vtimezone;
 pub mod zone;
 
 pub use entry::{Entry, Kind, MAX_ENTRY_BYTES, Unreadable};
-pub use expand::{Occurrence, Window};
+pub use occurrence::{Occurrence, Window};
 pub use schedule::{Flaw, Schedule};

@@ -63,6 +63,8 @@ pub struct Schedule {
     pub(super) excluded: BTreeSet<When>,
     /// The override that counts for each slot, as an index into `parts`.
     pub(super) overrides: BTreeMap<When, usize>,
+    /// Those that would count, had the master not moved on without their slots.
+    pub(super) outdated: BTreeMap<When, usize>,
     private_zones: Vec<Zone>,
 }
 
@@ -93,6 +95,7 @@ impl Schedule {
             extra_slots: Vec::new(),
             excluded: BTreeSet::new(),
             overrides: BTreeMap::new(),
+            outdated: BTreeMap::new(),
             private_zones: Vec::new(),
         };
         match (master, schedule.anchor().cloned()) {
@@ -124,9 +127,7 @@ impl Schedule {
                 }
             }
         }
-        let budget = Budget::new(0);
-        let is_empty = |rule: &Rule| rule.slots(anchor, anchor.wall..=anchor.wall, &budget).next().is_none();
-        if !self.rules.is_empty() && self.rules.iter().all(is_empty) {
+        if !self.rules.is_empty() && self.rules.iter().all(|rule| rule.ends_before(anchor)) {
             self.flaws.insert(Flaw::EndsBeforeStart);
         }
 
@@ -160,22 +161,29 @@ impl Schedule {
                 && self.slot(slot, &budget).is_none()
                 && !budget.ran_out()
         };
-        let outdated: Vec<_> = self
-            .overrides
-            .iter()
-            .filter(|&(&slot, &part)| is_outdated(slot, &self.parts[part]))
-            .map(|(&slot, _)| slot)
-            .collect();
-        for slot in outdated {
-            self.overrides.remove(&slot);
-            self.flaws.insert(Flaw::OutdatedOverride);
-        }
+        let overrides = self.overrides.iter().map(|(&slot, &part)| (slot, part));
+        (self.outdated, self.overrides) = overrides.partition(|&(slot, part)| is_outdated(slot, &self.parts[part]));
+        self.flaws.extend((!self.outdated.is_empty()).then_some(Flaw::OutdatedOverride));
     }
 
     /// The slot that an override names, whether or not it is the one that counts.
     pub(super) fn slot_of_part(&self, index: usize) -> Option<When> {
         let id = self.parts[index].recurrence_id.as_ref()?;
         Some(self.anchor().map_or_else(|| id.when(), |anchor| slot_named_by(id, anchor).when))
+    }
+
+    /// False for the master, and for an override that is outdated or superseded.
+    pub(super) fn is_override_in_force(&self, index: usize) -> bool {
+        self.slot_of_part(index).is_some_and(|slot| self.overrides.get(&slot) == Some(&index))
+    }
+
+    /// Whether something that could not be read may stand for occurrences that are not known.
+    pub(super) fn may_hide_time(&self) -> bool {
+        self.flaws.iter().any(|flaw| flaw.may_hide_time())
+    }
+
+    pub(super) fn has_this_and_future(&self) -> bool {
+        self.parts.iter().any(|part| part.governs_later_slots)
     }
 
     pub(super) fn master_part(&self) -> Option<&Part> {

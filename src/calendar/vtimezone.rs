@@ -76,7 +76,7 @@ fn changes(zone: Iana, begin: Instant, end: Instant) -> impl Iterator<Item = Cha
         let (from, to) = (zone.offset_at(Instant(low)), zone.offset_at(Instant(high)));
         while from != to && high - low > 1 {
             let middle = low.midpoint(high);
-            *if zone.offset_at(Instant(middle)) == from { &mut low } else { &mut high } = middle;
+            (low, high) = if zone.offset_at(Instant(middle)) == from { (middle, high) } else { (low, middle) };
         }
         (from != to).then_some(Change { at: Instant(high), from, to })
     })

@@ -60,7 +60,8 @@ pub fn complete(entry: &Entry, slot: Option<When>, context: Context) -> Result<C
     let is_missed = |other: &Occurrence| other.deadline(context.viewer).is_some_and(|deadline| deadline <= context.now);
     let next = open.find(|other| {
         let is_passed = slot.is_none() && is_missed(other);
-        passed += usize::from(is_passed);
+        // An override outlives the roll, so it stays open.
+        passed += usize::from(is_passed && !schedule.is_override(other));
         !is_passed
     });
     if budget.ran_out() {
@@ -72,20 +73,17 @@ pub fn complete(entry: &Entry, slot: Option<When>, context: Context) -> Result<C
     let rolls = rolling_rule(schedule, &budget).filter(|_| is_earliest);
     let has_override = target.is_some_and(|slot| schedule.overrides.contains_key(&slot));
     let next_slot = next.and_then(|next| schedule.slot(next.slot?, &budget));
-    let is_last = is_earliest && next.is_none() && (passed == 0 || rolls.is_some());
+    let next_slot = next_slot.filter(|next| schedule.anchor().is_some_and(|first| next.wall > first.wall));
+    let is_last = is_earliest && next.is_none() && (passed == 0 || rolls.is_some()) && !schedule.may_hide_time();
     let mut editor = Editor::open(if has_override { &subject.0 } else { entry }, context)?;
     let edited = match (rolls.zip(next_slot), schedule.master) {
         (Some(((rule, first), next)), Some(master)) => {
             let rolled = rule.slots(first, Wall::MIN..=next.wall, &budget).count().saturating_sub(1);
-            roll(
-                &mut editor,
-                master,
-                first.frame.at(next.wall),
-                rule.count.map(|count| count.saturating_sub(rolled as u32)),
-            )?;
+            let count = rule.count.map(|count| count.saturating_sub(rolled as u32));
+            roll(&mut editor, master, first.frame.at(next.wall), count)?;
             editor.finish()?
         }
-        (None, Some(master)) if is_last => {
+        (None, Some(master)) if is_last && Details(entry.parts()[master]).is_open() => {
             mark(&mut editor, master, true)?;
             editor.finish()?
         }
@@ -106,17 +104,18 @@ pub fn reopen(entry: &Entry, slot: Option<When>, context: Context) -> Result<Com
     let mut others = 0;
     if let (Some(slot), Some(master)) = (slot, schedule.master) {
         let is_closed = Details(entry.parts()[master]).is_completed();
-        if let Some((start, passed)) = way_back(schedule, slot, &budget).filter(|_| !is_closed) {
+        if let Some((start, passed)) = way_back(schedule, slot, &budget) {
             let count = schedule.rules.first().and_then(|rule| rule.count);
             roll(&mut editor, master, start, count.map(|count| count.saturating_add(passed as u32)))?;
+            if is_closed {
+                mark(&mut editor, master, false)?;
+            }
             editor.refresh()?;
             let first = schedule.anchor().map(Moment::when);
-            others = editor
-                .entry
-                .open_occurrences(&budget)
-                .take_while(|other| other.slot < first)
-                .filter(|other| other.slot > Some(slot))
-                .count();
+            let was_done = |other: &Occurrence| other.slot < first || (is_closed && other.slot == first);
+            let reopened = editor.entry.open_occurrences(&budget).take_while(was_done);
+            others =
+                reopened.filter(|other| other.slot > Some(slot) && !editor.entry.schedule.is_override(other)).count();
         } else if is_closed && is_where_it_closed(entry, slot, &budget) {
             mark(&mut editor, master, false)?;
         }
@@ -139,8 +138,8 @@ fn rolling_rule<'a>(schedule: &'a Schedule, budget: &Budget) -> Option<(&'a Rule
     let ([rule], Some(first)) = (schedule.rules.as_slice(), schedule.anchor()) else { return None };
     let is_plain = schedule.extra_slots.is_empty()
         && schedule.excluding_rules.is_empty()
-        && !schedule.flaws.iter().any(|flaw| flaw.may_hide_time())
-        && !schedule.parts.iter().any(|part| part.governs_later_slots);
+        && !schedule.may_hide_time()
+        && !schedule.has_this_and_future();
     (is_plain && rule.fires_at(first, budget)).then_some((rule, first))
 }
 

@@ -56,8 +56,7 @@ impl<'a> Editor<'a> {
         let highest = schedule.parts.iter().map(|part| part.sequence).max().unwrap_or(0);
         let next_sequence =
             (Audience::of(entry, context.own) != Audience::Organizer).then(|| highest.saturating_add(1));
-        let slots = (0..schedule.parts.len()).filter_map(|index| schedule.slot_of_part(index));
-        let hidden = slots.filter(|slot| !schedule.overrides.contains_key(slot)).collect();
+        let hidden = schedule.outdated.keys().copied().collect();
         Ok(Self { entry: entry.clone(), context, stamper: Stamper { now: context.now, next_sequence }, hidden })
     }
 
@@ -104,9 +103,10 @@ impl<'a> Editor<'a> {
         let mut schedule = read(&self.entry.document)?;
         if let Some(master) = schedule.master_part().filter(|_| schedule.flaws.contains(&Flaw::OutdatedOverride)) {
             let level = Line::new("SEQUENCE", &master.sequence.to_string());
-            let fell_behind = |slot: When| !schedule.overrides.contains_key(&slot) && !self.hidden.contains(&slot);
+            let behind = schedule.outdated.iter().filter(|(slot, _)| !self.hidden.contains(slot));
+            let behind: BTreeSet<_> = behind.map(|(_, &index)| index).collect();
             for (index, part) in self.entry.document.calendar.children_mut(schedule.kind.component()).enumerate() {
-                if schedule.slot_of_part(index).is_some_and(fell_behind) {
+                if behind.contains(&index) {
                     part.set(level.clone());
                 }
             }

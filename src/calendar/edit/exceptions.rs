@@ -1,7 +1,6 @@
 //! Taking a series' RDATEs, EXDATEs, overrides and UNTIL along to its new times or rule.
 
 use super::editor::{Editor, Weight};
-use super::series::followed;
 use super::shift::Shift;
 use super::{Effect, Refusal, refuse, times};
 use crate::calendar::Schedule;
@@ -62,7 +61,7 @@ pub fn carry_over(
         if let Some(new) = &new {
             times::write(part, kind, new);
         }
-        if (shift.has_moved || new.is_some()) && old.overrides.get(&slot) == Some(&index) {
+        if (shift.has_moved || new.is_some()) && old.is_override_in_force(index) {
             stamper.touch(part, Weight::Significant);
         }
     }
@@ -72,6 +71,17 @@ pub fn carry_over(
         lost.len() + old.overridden().filter_map(|other| other.slot).filter(|&slot| is_lost(slot)).count();
     effect.slot = effect.slot.filter(|&slot| !is_lost(slot)).map(|slot| places.of(slot).when());
     Ok(())
+}
+
+/// The times that an override has once it has followed its series, if they differ.
+fn followed(old: &Part, old_slot: When, old_series: &Part, new_series: &Part, new_slot: &Moment) -> Option<Part> {
+    let anchor = old.anchor.as_ref().filter(|anchor| anchor.when() == old_slot)?;
+    let had_series_length = old.end_from(anchor) == old_series.end_from(anchor);
+    let changes_type = anchor.frame.is_date() != new_slot.frame.is_date();
+    let new = if had_series_length || changes_type { new_series } else { old }.anchored_at(new_slot.clone());
+    let ends = |part: &Part| part.end().map(|end| end.when());
+    let is_respelled = old_series.anchor.as_ref().is_some_and(|series| series.frame.form != new_slot.frame.form);
+    (new_slot.when() != old_slot || ends(&new) != ends(old) || is_respelled).then_some(new)
 }
 
 fn inexact<T>() -> Result<T, Refusal> {

@@ -6,13 +6,15 @@ mod exceptions;
 mod fields;
 mod occurrence;
 mod recurrence;
+mod reply;
 mod series;
 mod shift;
 mod times;
 
 pub use completion::{Completion, complete, reopen};
 pub use fields::{FieldEdit, NewAlarm};
-pub use occurrence::{delete_occurrence, reply};
+pub use occurrence::delete_occurrence;
+pub use reply::reply;
 
 use super::clock::{Instant, When};
 use super::details::{OwnAddresses, is_simple_alarm};
@@ -153,31 +155,38 @@ pub fn update(entry: &Entry, target: Target, changes: &Changes, context: Context
         Target::Whole => series::reschedule(&mut editor, None, changes, &mut effect)?,
     };
 
-    let schedule = editor.schedule();
-    let whole_series = !matches!(target, Target::Occurrence(_));
     for field in &changes.fields {
-        let old = editor.entry.parts().get(edited).map(|part| field.stored_in(part));
-        // What the series already says is no change, so its overrides have nothing to follow.
-        let is_news = editor.entry.parts().get(edited).is_some_and(|part| !field.is_met_by(part));
-        let stamper = editor.stamper;
-        for (index, part) in editor.parts_mut().enumerate() {
-            let follows = || match schedule.master {
-                Some(_) => is_news && schedule.slot_of_part(index).is_some() && Some(field.stored_in(part)) == old,
-                None => true,
-            };
-            if (index == edited || (whole_series && follows())) && field.apply(part)? {
-                stamper.touch(
-                    part,
-                    if matches!(field, FieldEdit::Status(_)) { Weight::Significant } else { Weight::Minor },
-                );
-                effect.note(field.name());
-            }
-            if index == edited && matches!(field, FieldEdit::Alarms(_)) {
-                effect.alarms_preserved = part.children("VALARM").filter(|alarm| !is_simple_alarm(alarm)).count();
-            }
+        if apply_field(&mut editor, field, edited, target)? {
+            effect.note(field.name());
+        }
+        if matches!(field, FieldEdit::Alarms(_)) {
+            let alarms = editor.part_mut(edited)?.children("VALARM");
+            effect.alarms_preserved = alarms.filter(|alarm| !is_simple_alarm(alarm)).count();
         }
     }
     Ok((if effect.changed.is_empty() { entry.clone() } else { editor.finish()? }, effect))
+}
+
+/// Sets a field in the part at `edited` and in the overrides that follow it. Returns whether any changed.
+fn apply_field(editor: &mut Editor, field: &FieldEdit, edited: usize, target: Target) -> Result<bool, Refusal> {
+    let (schedule, stamper) = (editor.schedule(), editor.stamper);
+    let leader = editor.part_mut(edited)?;
+    // What the series already says is no change, so its overrides have nothing to follow.
+    let replaced = (!field.is_met_by(leader)).then(|| field.stored_in(leader));
+    let follows = |index, part: &Component| {
+        !matches!(target, Target::Occurrence(_))
+            && schedule.is_override_in_force(index)
+            && (schedule.master.is_none() || Some(field.stored_in(part)) == replaced)
+    };
+    let weight = if matches!(field, FieldEdit::Status(_)) { Weight::Significant } else { Weight::Minor };
+    let mut changed = false;
+    for (index, part) in editor.parts_mut().enumerate() {
+        if (index == edited || follows(index, part)) && field.apply(part)? {
+            stamper.touch(part, weight);
+            changed = true;
+        }
+    }
+    Ok(changed)
 }
 
 /// An earlier version, stamped so that other clients take it for the newest.

@@ -6,11 +6,9 @@ use super::{Changes, Context, Effect, Patch, Refusal, recurrence, refuse, times}
 use crate::calendar::budget::Budget;
 use crate::calendar::clock::{Wall, When};
 use crate::calendar::document::Component;
-use crate::calendar::line::Line;
 use crate::calendar::moment::Moment;
 use crate::calendar::part::Part;
 use crate::calendar::{Entry, Occurrence, Schedule};
-use crate::text::Untrusted;
 
 fn find(schedule: &Schedule, slot: When) -> Result<Occurrence, Refusal> {
     let Some(occurrence) = schedule.occurrence_at(slot, &Budget::for_one_series()) else {
@@ -59,7 +57,7 @@ pub fn override_for(editor: &mut Editor, slot: When) -> Result<usize, Refusal> {
 pub fn reschedule(editor: &mut Editor, slot: When, changes: &Changes, effect: &mut Effect) -> Result<usize, Refusal> {
     let keeps_the_rule = match &changes.recurrence {
         Patch::Keep => true,
-        Patch::Set(text) => editor.schedule().rules == [recurrence::parse(text)?.0],
+        Patch::Set(text) => recurrence::is_rule_of(&editor.schedule(), text),
         Patch::Clear => false,
     };
     if !keeps_the_rule {
@@ -86,7 +84,7 @@ pub fn delete_occurrence(entry: &Entry, slot: When, context: Context) -> Result<
     let budget = Budget::for_one_series();
     let mut all = schedule.overridden().chain(schedule.in_slot_order(Wall::MIN, &budget));
     let is_the_last = all.all(|other| other.slot == Some(slot)) && !budget.ran_out();
-    if is_the_last && !schedule.flaws.iter().any(|flaw| flaw.may_hide_time()) {
+    if is_the_last && !schedule.may_hide_time() {
         return Ok(None);
     }
     if let Some((master, anchor)) = schedule.master.zip(schedule.anchor()) {
@@ -95,36 +93,6 @@ pub fn delete_occurrence(entry: &Entry, slot: When, context: Context) -> Result<
     }
     editor.remove_parts(|index| schedule.slot_of_part(index) == Some(slot));
     editor.finish().map(Some)
-}
-
-/// Sets the user's PARTSTAT in one occurrence, or everywhere. Also returns the address that answered.
-pub fn reply(entry: &Entry, slot: Option<When>, answer: &str, context: Context) -> Result<(Entry, Untrusted), Refusal> {
-    let mut editor = Editor::open(entry, context)?;
-    let only = slot.map(|slot| override_for(&mut editor, slot)).transpose()?;
-    let stamper = editor.stamper;
-    let (mut address, mut changed) = (None, false);
-    for (_, part) in editor.parts_mut().enumerate().filter(|(index, _)| only.is_none_or(|only| only == *index)) {
-        address = address.or_else(|| part.all("ATTENDEE").find_map(|line| context.own.matching(line)));
-        let mut answered = false;
-        for line in part.lines_mut().filter(|line| is_unanswered(line, answer, context)) {
-            *line = line.with_parameter("PARTSTAT", Some(answer));
-            answered = true;
-        }
-        if answered {
-            stamper.touch(part, Weight::Minor);
-            changed = true;
-        }
-    }
-    let Some(address) = address else {
-        return refuse(
-            "None of the user's addresses is among the attendees. If the invitation went to another address of theirs, set CALDAV_USER_EMAIL to it.",
-        );
-    };
-    Ok((if changed { editor.finish()? } else { entry.clone() }, address))
-}
-
-fn is_unanswered(line: &Line, answer: &str, context: Context) -> bool {
-    line.is("ATTENDEE") && context.own.include(line) && !line.parameter_is("PARTSTAT", answer)
 }
 
 pub fn remove_recurrence(part: &mut Component) {

@@ -1,11 +1,13 @@
 //! A typed rule, checked and spelled as RFC 5545 wants it.
 
 use super::{Refusal, refuse};
+use crate::calendar::Schedule;
 use crate::calendar::budget::Budget;
-use crate::calendar::clock::Wall;
-use crate::calendar::moment::Moment;
+use crate::calendar::clock::{Instant, Wall};
+use crate::calendar::moment::{Frame, Moment};
 use crate::calendar::part::Part;
 use crate::calendar::rule::{Rule, with_part};
+use crate::calendar::value::Stamp;
 use std::collections::BTreeSet;
 
 fn invalid(problem: impl std::fmt::Display) -> Refusal {
@@ -33,25 +35,44 @@ pub fn parse(typed: &str) -> Result<(Rule, String), Refusal> {
     Ok((rule, text))
 }
 
+/// As [`parse`], with UNTIL in the form that a start in this frame calls for.
+fn parse_for(typed: &str, frame: &Frame) -> Result<(Rule, String), Refusal> {
+    let (mut rule, text) = parse(typed)?;
+    if let Some(Stamp::Utc(until)) = rule.until.filter(|_| frame.is_date()) {
+        // A typed time means its own date, unless it is the viewer's midnight, which Outlook spells in UTC.
+        let local = frame.zone.wall(Instant(until.0));
+        rule.until = Some(Stamp::Date(if local.time_of_day() == 0 { local } else { until.start_of_day() }));
+    }
+    match rule.until_for(frame) {
+        Some(until) => parse(&with_part(&text, "UNTIL", &until)),
+        None => Ok((rule, text)),
+    }
+}
+
+/// Whether the series has this rule already, as it was typed or as it would be stored.
+pub fn is_rule_of(schedule: &Schedule, typed: &str) -> bool {
+    let as_stored = schedule.anchor().map(|first| parse_for(typed, &first.frame));
+    [parse(typed)].into_iter().chain(as_stored).flatten().any(|(rule, _)| schedule.rules == [rule])
+}
+
 /// The text to store for a series with these times. A task that has only a due time gets it as its start.
 pub fn prepare(typed: &str, times: &mut Part) -> Result<String, Refusal> {
-    let (rule, text) = parse(typed)?;
     let Some(start) = &times.anchor else {
         return refuse("A repeating task needs a `due` or `start` to repeat from. Give one.");
     };
     times.has_start = true;
+    let (rule, text) = parse_for(typed, &start.frame)?;
     rule.check_for_writing(&start.frame).map_err(invalid)?;
-    let budget = Budget::for_one_series();
-    if rule.slots(start, start.wall..=start.wall, &budget).next().is_none() {
+    if rule.ends_before(start) {
         return refuse("`recurrence` ends before the start. Give a later UNTIL.");
     }
-    require_on_rule(&rule, start, &budget)?;
-    Ok(rule.until_for(&start.frame).map_or(text.clone(), |until| with_part(&text, "UNTIL", &until)))
+    require_on_rule(&rule, start)?;
+    Ok(text)
 }
 
-fn require_on_rule(rule: &Rule, start: &Moment, budget: &Budget) -> Result<(), Refusal> {
+fn require_on_rule(rule: &Rule, start: &Moment) -> Result<(), Refusal> {
     let spoken = |wall: Wall| if start.frame.is_date() { wall.spoken_date() } else { wall.spoken() };
-    match rule.first_firing(start, budget) {
+    match rule.first_firing(start, &Budget::for_one_series()) {
         Some(first) if first == start.wall => Ok(()),
         Some(first) => refuse(format!(
             "The start, {}, is not on the `recurrence`. The first date that is: {}. Start then, or change the rule.",

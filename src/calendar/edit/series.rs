@@ -4,10 +4,11 @@ use super::editor::{Editor, Weight};
 use super::shift::Shift;
 use super::times::Role;
 use super::{Changes, Effect, Patch, Refusal, exceptions, occurrence, recurrence, refuse, times};
-use crate::calendar::clock::When;
+use crate::calendar::budget::Budget;
+use crate::calendar::clock::{Wall, When};
 use crate::calendar::line::Line;
 use crate::calendar::moment::Moment;
-use crate::calendar::part::Part;
+use crate::calendar::zone::Zone;
 use crate::calendar::{Flaw, Kind, Schedule};
 
 /// Returns the index of the part that stands for the entry afterwards.
@@ -35,6 +36,7 @@ pub fn reschedule(
     };
     let mut times = times::resolve(old.kind, &old_times, changes, role, editor.context.viewer)?;
     let retimed = times::note_changes(old.kind, &old_times, &times, changes, effect);
+    let new_rule = new_rule.filter(|text| retimed || !recurrence::is_rule_of(&old, text));
     if !retimed && new_rule.is_none() {
         return Ok(master);
     } else if !retimed {
@@ -89,7 +91,7 @@ fn reschedule_without_master(editor: &mut Editor, changes: &Changes, effect: &mu
 }
 
 fn require_exactness(old: &Schedule, retimed: bool) -> Result<(), Refusal> {
-    let reason = if old.parts.iter().any(|part| part.governs_later_slots) {
+    let reason = if old.has_this_and_future() {
         "it changes from one occurrence on (RANGE=THISANDFUTURE)"
     } else if old.flaws.contains(&Flaw::UnreadableDate) || (retimed && old.flaws.contains(&Flaw::UnreadableRule)) {
         "its rule or one of its dates cannot be read"
@@ -105,9 +107,15 @@ fn require_exactness(old: &Schedule, retimed: bool) -> Result<(), Refusal> {
 
 /// "Next Monday at 10", given for a series' first start, would erase its past.
 fn require_same_day_once_begun(editor: &Editor, from: &Moment, to: &Moment) -> Result<(), Refusal> {
-    let zone = &from.frame.zone;
-    let is_same_day = [to.wall, zone.wall_of(to.when())].iter().any(|wall| wall.day_number() == from.wall.day_number());
-    if is_same_day || zone.start_of(from.when()) > editor.context.now {
+    // The date that counts is one that the caller saw: a time in UTC or a private zone is shown in the viewer's.
+    let viewer = editor.context.viewer;
+    let shown_in = if from.frame.iana().is_some() { &from.frame.zone } else { viewer };
+    let day = |moment: &Moment, zone: &Zone| zone.wall_of(moment.when()).start_of_day();
+    let began = day(from, shown_in);
+    let is_same_day = day(to, viewer) == day(from, viewer)
+        || day(to, shown_in) == began
+        || (to.frame.iana().is_some() && to.wall.start_of_day() == began);
+    if is_same_day || viewer.start_of(from.when()) > editor.context.now {
         return Ok(());
     }
     let other_way = match editor.kind() {
@@ -116,11 +124,11 @@ fn require_same_day_once_begun(editor: &Editor, from: &Moment, to: &Moment) -> R
     };
     refuse(format!(
         "With a series id the time is the series' first start, and this series began on {}. To change only the time of day, keep that date. For another day, {other_way}.",
-        from.wall.spoken_date()
+        began.spoken_date()
     ))
 }
 
-/// Leaves one entry: the occurrence that was named, or else the first.
+/// Leaves one entry: the occurrence that was named, or else the first that was not deleted.
 fn stop_repeating(
     editor: &mut Editor,
     via: Option<When>,
@@ -129,9 +137,10 @@ fn stop_repeating(
 ) -> Result<usize, Refusal> {
     let old = editor.schedule();
     let first = old.anchor().map(Moment::when);
-    let slot = via
-        .or(first)
-        .filter(|&slot| !old.is_excluded(slot) && (Some(slot) != first || old.overrides.contains_key(&slot)));
+    let first_left = || old.in_slot_order(Wall::MIN, &Budget::for_one_series()).next()?.slot;
+    let slot = via.or_else(|| first.filter(|&first| !old.is_excluded(first))).or_else(first_left);
+    // The master can stand for its own first slot.
+    let slot = slot.filter(|slot| Some(*slot) != first || old.overrides.contains_key(slot));
     let kept = match slot {
         Some(slot) => occurrence::override_for(editor, slot)?,
         None => old.whole().part,
@@ -144,15 +153,4 @@ fn stop_repeating(
     editor.remove_parts(|index| index != kept);
     editor.refresh()?;
     reschedule(editor, None, &Changes { recurrence: Patch::Keep, ..changes.clone() }, effect)
-}
-
-/// The times that an override has once it has followed its series, if they differ.
-pub fn followed(old: &Part, old_slot: When, old_series: &Part, new_series: &Part, new_slot: &Moment) -> Option<Part> {
-    let anchor = old.anchor.as_ref().filter(|anchor| anchor.when() == old_slot)?;
-    let had_series_length = old.end_from(anchor) == old_series.end_from(anchor);
-    let changes_type = anchor.frame.is_date() != new_slot.frame.is_date();
-    let new = if had_series_length || changes_type { new_series } else { old }.anchored_at(new_slot.clone());
-    let ends = |part: &Part| part.end().map(|end| end.when());
-    let is_respelled = old_series.anchor.as_ref().is_some_and(|series| series.frame.form != new_slot.frame.form);
-    (new_slot.when() != old_slot || ends(&new) != ends(old) || is_respelled).then_some(new)
 }

@@ -11,6 +11,9 @@ use std::collections::BTreeMap;
 /// How far from a plain shift the new first start may lie. Months differ in length, and some are skipped.
 const SEARCH_DAYS: i64 = 62;
 
+/// An UNTIL this far from the start stands for "never", as 9999 and Outlook's 4500 do.
+const DAYS_TO_NEVER: i64 = 200 * 365;
+
 pub struct Shift {
     /// The series' new first start.
     pub first: Moment,
@@ -99,11 +102,14 @@ impl Shift {
         else {
             return Ok(None);
         };
+        let form = |first: &Moment| [Form::Date, Form::Floating].into_iter().find(|form| *form == first.frame.form);
+        let keeps_form = form(&self.first) == form(&self.old_first);
+        if rule.until.is_some_and(|until| until.wall() > self.old_first.wall.plus_days(DAYS_TO_NEVER)) {
+            return Ok(rule.until_for(&self.first.frame).filter(|_| !keeps_form));
+        }
         let everything = || Wall::MIN..=Wall::MAX;
         let count = rule.slots(&self.old_first, everything(), &self.budget).count();
-        let form = |first: &Moment| [Form::Date, Form::Floating].iter().position(|form| *form == first.frame.form);
-        let still_holds = form(&self.first) == form(&self.old_first)
-            && rule.slots(&self.first, everything(), &self.budget).count() == count;
+        let still_holds = keeps_form && rule.slots(&self.first, everything(), &self.budget).count() == count;
         self.require_budget()?;
         if still_holds {
             return Ok(None);

@@ -7,7 +7,7 @@ use crate::calendar::document::Component;
 use crate::calendar::moment::{Frame, Moment};
 use crate::calendar::part::Part;
 use crate::calendar::typed::Typed;
-use crate::calendar::value::Length;
+use crate::calendar::value::{Length, Stamp};
 use crate::calendar::zone::Zone;
 
 fn argument_names(kind: Kind) -> (&'static str, &'static str) {
@@ -164,6 +164,10 @@ impl Reader<'_> {
             },
         };
 
+        // A time in a skipped hour is shown as the one that the clocks jump to. Given back, it has not moved.
+        if let Some(old) = old.filter(|old| old.frame.form == frame.form && old.when() == When::At(instant)) {
+            return Ok(old.clone());
+        }
         let moment = match typed {
             // A series keeps its wall time even if the first one falls in a skipped hour.
             Typed::Local(wall) if anchors_series && frame.when(wall) == When::At(instant) => frame.at(wall),
@@ -202,14 +206,15 @@ pub fn note_changes(kind: Kind, old: &Part, new: &Part, changes: &Changes, effec
 }
 
 pub fn write(part: &mut Component, kind: Kind, times: &Part) {
-    let had_start = part.line("DTSTART").map(|line| line.value().trim().len() == 8);
+    let old_start = part.line("DTSTART").and_then(|line| Stamp::parse(&line.value()));
+    let was_all_day = old_start.map(|start| matches!(start, Stamp::Date(_)));
     set(part, "DTSTART", times.start().as_ref());
     if kind == Kind::Journal {
         return;
     }
     let end = times.end();
     // An end that is implied, by DURATION or by default, may stay implied while that gives the right time.
-    let implied = times.start().filter(|start| had_start == Some(start.frame.is_date())).and_then(|start| {
+    let implied = times.start().filter(|start| was_all_day == Some(start.frame.is_date())).and_then(|start| {
         let default = (kind == Kind::Event).then(|| Length::days(start.frame.is_date().into()));
         Some(start.after(part.line("DURATION").map_or(default, |line| Length::parse(&line.value()))?))
     });

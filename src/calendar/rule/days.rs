@@ -49,7 +49,7 @@ impl<'a> Days<'a> {
             let skip = self.days_until_candidate(date, budget);
             if !budget.spend(1) {
                 return;
-            } else if skip == 0 && self.passes_weekday(date) && self.passes_week(date) {
+            } else if skip == 0 && self.passes_week_and_weekday(date) {
                 out.push(day);
             }
             day = day.plus_days(skip.max(1));
@@ -94,6 +94,10 @@ impl<'a> Days<'a> {
             .ok()?
             .limit();
         dates.into_iter().take_while(|date| date.year() == year).map(|date| date.ordinal().try_into().ok()).collect()
+    }
+
+    pub fn passes_week_and_weekday(&self, date: Date) -> bool {
+        self.passes_weekday(date) && self.passes_week(date)
     }
 
     fn passes_weekday(&self, date: Date) -> bool {

@@ -25,12 +25,20 @@ pub struct Walls<'a> {
 impl<'a> Walls<'a> {
     pub fn new(rule: &'a Rule, start: &Moment, range: RangeInclusive<Wall>, budget: &'a Budget) -> Self {
         let offsets = if start.frame.is_date() { vec![0] } else { offsets(rule, start.wall, budget) };
+        let days = Days::new(rule, start.wall.date());
+        // A start near New Year may lie in another year's week. INTERVAL counts from that year only if the rule
+        // gives the start, as in libical. Going one interval back keeps the rest of that week within reach.
+        let period = if rule.frequency == Frequency::Yearly && !days.passes_week_and_weekday(start.wall.date()) {
+            i64::from(start.wall.date().year()) - rule.interval
+        } else {
+            period_of(rule, start.wall)
+        };
         let mut walls = Self {
             rule,
-            days: Days::new(rule, start.wall.date()),
+            days,
             range: *range.start()..=Wall::MAX.min(*range.end()),
             budget,
-            period: period_of(rule, start.wall),
+            period,
             bases: Vec::new(),
             offsets,
             picks: Vec::new(),

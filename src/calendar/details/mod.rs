@@ -1,11 +1,15 @@
 //! What one component says, apart from its times. All of it is a stranger's text.
 
+mod people;
+
+pub use people::{Audience, OwnAddresses, Person};
+
 use super::clock::Instant;
 use super::document::Component;
 use super::line::Line;
 use super::value::{Stamp, text_list};
 use crate::text::Untrusted;
-use percent_encoding::percent_decode_str;
+use people::person;
 
 #[derive(Clone, Copy)]
 pub struct Details<'a>(pub &'a Component);
@@ -37,15 +41,6 @@ impl Text {
     }
 }
 
-pub struct Person {
-    pub email: Option<Untrusted>,
-    pub name: Option<Untrusted>,
-    pub role: Option<Untrusted>,
-    pub status: Option<Untrusted>,
-    pub rsvp: Option<bool>,
-    pub is_self: bool,
-}
-
 pub struct Alarm {
     pub action: Option<Untrusted>,
     pub trigger: Option<Untrusted>,
@@ -60,49 +55,6 @@ pub struct Attachment {
     pub size: Option<u64>,
     pub url: Option<Untrusted>,
     pub is_inline: bool,
-}
-
-/// The addresses that stand for the user: e-mail addresses in lower case, and principal paths.
-#[derive(Clone, Default)]
-pub struct OwnAddresses(Vec<String>);
-
-impl OwnAddresses {
-    pub fn new<'a>(addresses: impl IntoIterator<Item = &'a str>) -> Self {
-        let mut addresses: Vec<_> = addresses.into_iter().map(address).filter(|address| !address.is_empty()).collect();
-        addresses.sort();
-        addresses.dedup();
-        Self(addresses)
-    }
-
-    pub fn emails(&self) -> impl Iterator<Item = Untrusted> {
-        self.0.iter().filter(|address| address.contains('@') && !address.contains('/')).map(Untrusted::new)
-    }
-
-    /// The user's own spelling of the address that a person's line has, preferably an e-mail address.
-    pub(super) fn matching(&self, person: &Line) -> Option<Untrusted> {
-        let by_email = email(person).filter(|email| self.0.contains(email)).map(Untrusted::new);
-        let by_path = || Some(address(&person.value())).filter(|path| self.0.contains(path));
-        by_email.or_else(|| by_path().map(|path| self.emails().next().unwrap_or(Untrusted::new(path))))
-    }
-
-    pub(super) fn include(&self, person: &Line) -> bool {
-        !self.0.is_empty() && self.matching(person).is_some()
-    }
-}
-
-fn address(value: &str) -> String {
-    let lower = percent_decode_str(value.trim()).decode_utf8_lossy().to_lowercase();
-    lower.strip_prefix("mailto:").unwrap_or(&lower).trim_end_matches('/').to_owned()
-}
-
-/// Apple writes a principal's path as the value, and the address as a parameter (RFC 7986 §6.2).
-fn email(person: &Line) -> Option<String> {
-    let value = address(&person.value());
-    if value.contains('@') && !value.contains('/') {
-        Some(value)
-    } else {
-        person.parameter("EMAIL").map(|email| address(&email))
-    }
 }
 
 fn untrusted(text: Option<String>) -> Option<Untrusted> {
@@ -257,17 +209,6 @@ impl Details<'_> {
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Uid(pub(super) String);
 
-fn person(line: &Line, own: &OwnAddresses) -> Person {
-    Person {
-        email: untrusted(email(line)),
-        name: untrusted(line.parameter("CN")),
-        role: keyword(line.parameter("ROLE")),
-        status: keyword(line.parameter("PARTSTAT")),
-        rsvp: line.parameter("RSVP").map(|value| value.eq_ignore_ascii_case("TRUE")),
-        is_self: own.include(line),
-    }
-}
-
 pub(super) fn names_parent(line: &Line) -> bool {
     line.is("RELATED-TO") && line.parameter("RELTYPE").is_none_or(|kind| kind.eq_ignore_ascii_case("PARENT"))
 }
@@ -281,29 +222,4 @@ pub(super) fn is_simple_alarm(alarm: &Component) -> bool {
         && alarm.says("ACTION", "DISPLAY")
         && alarm.lines().all(is_plain)
         && alarm.components().next().is_none()
-}
-
-/// Whom a change to an entry concerns.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Audience {
-    Nobody,
-    /// The user organises it, or may.
-    Attendees,
-    /// The user was invited.
-    Organizer,
-}
-
-impl Audience {
-    pub fn of(entry: &super::Entry, own: &OwnAddresses) -> Self {
-        let parts = entry.parts();
-        let people = |name| parts.iter().flat_map(move |part| part.all(name));
-        let is_invited = people("ATTENDEE").any(|line| own.include(line));
-        if is_invited && people("ORGANIZER").next().is_some() && !people("ORGANIZER").any(|line| own.include(line)) {
-            Self::Organizer
-        } else if people("ATTENDEE").any(|line| !own.include(line)) {
-            Self::Attendees
-        } else {
-            Self::Nobody
-        }
-    }
 }

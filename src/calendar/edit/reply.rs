@@ -1,0 +1,39 @@
+//! Answering an invitation.
+
+use super::editor::{Editor, Weight};
+use super::occurrence::override_for;
+use super::{Context, Refusal, refuse};
+use crate::calendar::Entry;
+use crate::calendar::clock::When;
+use crate::calendar::line::Line;
+use crate::text::Untrusted;
+
+/// Sets the user's PARTSTAT in one occurrence, or everywhere. Also returns the address that answered.
+pub fn reply(entry: &Entry, slot: Option<When>, answer: &str, context: Context) -> Result<(Entry, Untrusted), Refusal> {
+    let mut editor = Editor::open(entry, context)?;
+    let only = slot.map(|slot| override_for(&mut editor, slot)).transpose()?;
+    let stamper = editor.stamper;
+    let (mut address, mut changed) = (None, false);
+    for (_, part) in editor.parts_mut().enumerate().filter(|(index, _)| only.is_none_or(|only| only == *index)) {
+        address = address.or_else(|| part.all("ATTENDEE").find_map(|line| context.own.matching(line)));
+        let mut answered = false;
+        for line in part.lines_mut().filter(|line| is_unanswered(line, answer, context)) {
+            *line = line.with_parameter("PARTSTAT", Some(answer));
+            answered = true;
+        }
+        if answered {
+            stamper.touch(part, Weight::Minor);
+            changed = true;
+        }
+    }
+    let Some(address) = address else {
+        return refuse(
+            "None of the user's addresses is among the attendees. If the invitation went to another address of theirs, set CALDAV_USER_EMAIL to it.",
+        );
+    };
+    Ok((if changed { editor.finish()? } else { entry.clone() }, address))
+}
+
+fn is_unanswered(line: &Line, answer: &str, context: Context) -> bool {
+    line.is("ATTENDEE") && context.own.include(line) && !line.parameter_is("PARTSTAT", answer)
+}

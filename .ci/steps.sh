@@ -44,6 +44,11 @@ step_test() {
   cargo test --locked --no-fail-fast
 }
 
+step_corpus() {
+  [[ -n ${CALDAV_MCP_CORPUS:-} ]] || { echo "Set CALDAV_MCP_CORPUS to test against the corpus." >&2; return "$skipped"; }
+  cargo test --locked --test integration calendar::corpus -- --ignored
+}
+
 step_bundle() {
   local bundle=$target/bundle
   rm -rf "$bundle"

@@ -12,6 +12,8 @@ use serde_json::{Value, json};
 use std::fmt;
 
 pub const APPROVAL_LIFE: i64 = 5 * 60_000;
+/// Near its limit of 55 s a call stops waiting for a write, to have time for reading again.
+const PATIENCE: i64 = 45_000;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Person {
@@ -37,17 +39,35 @@ pub struct Conversation {
     /// Milliseconds from the question to the yes.
     pub said_yes_after: Option<i64>,
     pub is_cancelled: bool,
+    /// When the client last spoke for it, and when the engine had the last word.
+    began: Timestamp,
+    ended: Option<Timestamp>,
     pub outcome: Option<Result<Value, String>>,
 }
 
 impl Conversation {
     pub fn new(intent: Intent, spot: Option<Spot>) -> Self {
         let (open, started_at, asked_at, said_yes_after, outcome) = (None, None, None, None, None);
-        Self { intent, spot, open, started_at, asked_at, said_yes_after, is_cancelled: false, outcome }
+        Self {
+            intent,
+            spot,
+            open,
+            started_at,
+            asked_at,
+            said_yes_after,
+            is_cancelled: false,
+            began: Timestamp(0),
+            ended: None,
+            outcome,
+        }
     }
 
     pub fn change_id(&self) -> Option<&str> {
         self.outcome.as_ref()?.as_ref().ok()?["change_id"].as_str()
+    }
+
+    pub fn is_out_of_time(&self, now: Timestamp) -> bool {
+        self.ended.unwrap_or(now).0 - self.began.0 >= PATIENCE
     }
 
     fn awaits_question(&self) -> bool {
@@ -77,7 +97,7 @@ impl World<'_> {
         self.tally.count_if(is_outside, Seen::AimedOutsideAllowList);
         let id = self.tick();
         let call = &mut self.calls[index];
-        (call.open, call.started_at) = (Some(id), Some(id));
+        (call.open, call.started_at, call.began) = (Some(id), Some(id), self.now);
         let request = call.intent.call().request(self.route, id);
         self.tell(&request)
     }
@@ -97,6 +117,7 @@ impl World<'_> {
         if self.route != Route::Dialog {
             call.open = Some(id);
         }
+        call.began = self.now;
         call.said_yes_after = (is_yes && !call.is_cancelled).then_some(self.now.0 - asked.0);
         self.tell(&message)
     }
@@ -122,7 +143,7 @@ impl World<'_> {
         match question {
             Some(question) => self.consider(index, question),
             None => {
-                self.calls[index].outcome = Some(outcome(&message));
+                (self.calls[index].outcome, self.calls[index].ended) = (Some(outcome(&message)), Some(self.now));
                 self.check_read(index)
             }
         }

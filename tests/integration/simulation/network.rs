@@ -144,6 +144,8 @@ impl World<'_> {
             Some(index) => self.apply_write(index, &flight.request)?,
             None => self.dav.respond(&flight.request),
         };
+        // A profile's own rate limit.
+        self.faults += usize::from(response.status == 429);
         let mut delay = self.latency();
         match flight.fault {
             Some(ReplyTimesOut | ArrivesAfterTimeout) => return Ok(()),

@@ -68,7 +68,7 @@ impl World<'_> {
         match outcome {
             Ok(result) => {
                 ensure!(
-                    self.is_done(call, &applied),
+                    self.is_done(call, &writes, &applied),
                     ReplyTellsWhatHappened,
                     "{call} did not do it, but says {result}"
                 );
@@ -76,7 +76,8 @@ impl World<'_> {
                 self.tally.count_if(call.intent.deed == Deed::Move && applied.len() == 2, Seen::MovedByCopy);
             }
             Err(text) if text.contains(UNKNOWN) => {
-                let may_be_unsure = is_obscured || writes.iter().any(|write| write.fault == Some(Fault::Slow));
+                let was_disturbed = is_half_a_move(&applied) && (self.faults > 0 || self.has_rival);
+                let may_be_unsure = is_obscured || was_disturbed || call.is_out_of_time(self.now);
                 ensure!(may_be_unsure, ReplyTellsWhatHappened, "{call} could know, but says: {text}");
                 self.tally.count(Seen::SaidUnknown);
             }
@@ -91,14 +92,17 @@ impl World<'_> {
     }
 
     /// Whether what the call wanted came about: by its writes, or because it was so already.
-    fn is_done(&self, call: &Conversation, applied: &[&Write]) -> bool {
+    fn is_done(&self, call: &Conversation, sent: &[&Write], applied: &[&Write]) -> bool {
         let states = call.spot.as_ref().map(|spot| self.ledger.states_since(spot, call.started_at.unwrap()));
         let was_ever = |holds: &dyn Fn(Option<&str>) -> bool| states.iter().flatten().any(|state| holds(*state));
         let ever_had = |line: &str| was_ever(&|state| state.is_some_and(|text| text.contains(line)));
         match call.intent.deed {
             Deed::Move if is_half_a_move(applied) => was_ever(&|state| state.is_none()),
             _ if !applied.is_empty() => true,
-            Deed::Delete => was_ever(&|state| state.is_none()),
+            Deed::Delete | Deed::Undo => sent.iter().any(|write| {
+                write.method == Method::Delete
+                    && self.ledger.states_since(&write.spot, call.started_at.unwrap()).contains(&None)
+            }),
             Deed::Complete => ever_had("STATUS:COMPLETED"),
             Deed::Respond => {
                 ever_had(&format!("PARTSTAT={}:mailto:alice", call.intent.arguments["response"].as_str().unwrap()))

@@ -80,7 +80,7 @@ impl World<'_> {
         };
         let holds = |text: &Option<String>, marker: &str| text.as_ref().is_some_and(|text| text.contains(marker));
         let running = || self.wave().filter(|(_, call)| call.started_at.is_some() && call.intent.deed != Deed::Read);
-        let marked = running().find(|(_, call)| {
+        let marked = running().filter(|(index, _)| self.ledger.writes_of(*index).next().is_none()).find(|(_, call)| {
             let is_new = |marker: &String| holds(&write.body, marker) && !holds(&write.base, marker);
             call.intent.marker.as_ref().is_some_and(is_new) && (call.intent.deed == Deed::Create) == base.is_none()
         });
@@ -97,7 +97,9 @@ impl World<'_> {
 
     fn check_approval(&mut self, write: &Write) -> Verdict {
         let call = &self.calls[write.author];
-        if call.intent.is_guarded {
+        // The rival may have put a single event without attendees where the target was.
+        let is_other_entry = write.deed == Deed::Update && write.uid() != call.intent.target.map(|target| target.uid);
+        if call.intent.is_guarded && !is_other_entry {
             let is_approved = call.said_yes_after.is_some_and(|millis| millis <= APPROVAL_LIFE);
             ensure!(is_approved, NoGuardedWriteWithoutYes, "{:?} for {call}", write.method);
             self.tally.count(Seen::ApprovedWrite(self.route));

@@ -235,7 +235,8 @@ impl<'a> World<'a> {
     }
 
     fn is_writing(&self) -> bool {
-        self.ledger.writes.iter().any(|write| write.author >= self.first_of_wave && self.in_flight.contains(&write.id))
+        let mut awaited = self.wave().filter(|(_, call)| !call.is_out_of_time(self.now));
+        awaited.any(|(index, _)| self.ledger.writes_of(index).any(|write| self.in_flight.contains(&write.id)))
     }
 
     /// Requests that have left still reach the server. A file operation is atomic, so it is done or not.

@@ -59,9 +59,10 @@ impl World<'_> {
         let wanted = self.calls[undo.author].intent.arguments["change_id"].as_str();
         let named = self.calls.iter().position(|call| wanted.is_some() && call.change_id() == wanted);
         let earlier =
-            self.ledger.writes.iter().filter(|write| write.author != undo.author && write.uid() == undo.uid());
+            self.ledger.writes.iter().filter(|write| !std::ptr::eq(*write, undo) && write.uid() == undo.uid());
         let [found, left] = [before, undo.body.as_deref()].map(|text| text.map(content));
-        earlier.filter(|write| named.is_none_or(|author| write.author == author)).any(|write| {
+        // A move by copy that cannot finish takes back its own copy.
+        earlier.filter(|write| named.is_none_or(|author| [author, undo.author].contains(&write.author))).any(|write| {
             let [base, body] = [&write.base, &write.body].map(|text| text.as_deref().map(content));
             match &write.destination {
                 Some(moved_to) => {

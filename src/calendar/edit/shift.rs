@@ -73,7 +73,9 @@ impl Shift {
             None if !self.keeps_rule && number == Some(0) => Ok(self.first.clone()),
             None => {
                 self.require_budget()?;
-                refuse(if self.keeps_rule {
+                refuse(if self.days != 0 && number.is_some() && new_rule.fires_at(to, budget) {
+                    "No first start near the present one puts this occurrence on that day, since months and years do not all have the same days. Choose another day, or end this series with UNTIL and create a new one."
+                } else if self.keeps_rule {
                     "The series' rule does not give that day or time. Give `recurrence` too, for instance with another BYDAY."
                 } else {
                     "The new `recurrence` does not give that day or time. Make the two agree."

@@ -38,6 +38,13 @@ fn a_monthly_series_moves_by_number_and_not_by_days() {
 }
 
 #[test]
+fn a_leap_day_series_is_not_squeezed_into_other_years() {
+    let mut desk = Desk::with(&event(&["DTSTART:20280229 | RRULE:FREQ=YEARLY"]));
+    let change = json!({"start": "2032-03-01", "scope": "entire_series"});
+    assert_says(desk.refusal(UPDATE, "VALUE=DATE:20320229", change), "do not all have the same days");
+}
+
+#[test]
 fn with_an_occurrence_id_the_time_is_the_new_place_of_that_slot() {
     let mut desk = mondays("FREQ=WEEKLY;COUNT=4");
     let id = desk.call(UPDATE, "VALUE=DATE:20270125", json!({"start": "2027-01-26", "scope": "entire_series"}))["id"]

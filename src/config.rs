@@ -61,6 +61,14 @@ impl Default for Config {
 }
 
 impl Config {
+    /// Whether a driver may add the credentials to a request for this URL. It should ask before each one.
+    pub fn may_send_credentials_to(&self, url: &str) -> bool {
+        self.url
+            .as_ref()
+            .zip(Url::parse(url).ok())
+            .is_some_and(|(own, url)| crate::dav::origin::may_receive_credentials(own, &url))
+    }
+
     /// Reads the settings through `lookup`, which gives the value of a variable such as `CALDAV_URL`.
     ///
     /// Of a password or a token it keeps only that there is one. Without a URL or credentials it succeeds,

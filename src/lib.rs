@@ -1,4 +1,11 @@
 //! A CalDAV calendar for AI assistants, over the Model Context Protocol.
+//!
+//! This is the engine of the `caldav-mcp` program, for driving with I/O of your own. [`Server`] is the whole MCP
+//! server as a state machine from [`Input`] to [`Output`]. [`Machine`] runs one read outside MCP. [`replay`] checks a
+//! recorded run. Both machines stay on the thread that made them, and neither ever sees a credential.
+//!
+//! The `serde` forms of these types belong to the trace format and change with its version. Build a [`Config`] with
+//! [`Config::from_variables`], which checks it.
 
 #[doc(hidden)]
 pub mod calendar;

@@ -195,6 +195,10 @@ impl Schedule {
         self.master_part()?.anchor.as_ref()
     }
 
+    pub fn skips_short_months(&self) -> bool {
+        self.anchor().is_some_and(|first| self.rules.iter().any(|rule| rule.skips_short_months(first.wall)))
+    }
+
     pub fn recurs(&self) -> bool {
         !(self.rules.is_empty() && self.extra_slots.is_empty() && self.overrides.is_empty())
             || self.flaws.contains(&Flaw::UnreadableRule)

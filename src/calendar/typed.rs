@@ -58,6 +58,12 @@ impl Typed {
         }
     }
 
+    /// The time that the clocks show instead, if they skip this one.
+    pub fn moved_by_clock_change(self, zone: &Zone) -> Option<Wall> {
+        let Self::Local(wall) = self else { return None };
+        Some(zone.wall(zone.instant(wall))).filter(|&shown| shown != wall)
+    }
+
     /// The offset that `zone` has at that time, if another was typed.
     pub fn disagrees_with(self, zone: &Zone) -> Option<String> {
         let typed = match self {

@@ -1,7 +1,7 @@
 //! What can go wrong with an exchange, with its cause and fix. No message quotes the server.
 
+use super::Failure;
 use super::xml::XmlError;
-use super::{Failure, Response};
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum DavError {
@@ -34,13 +34,11 @@ pub enum DavError {
         "The server's reply is not a complete WebDAV answer. Try again, and check that CALDAV_URL is a CalDAV address."
     )]
     Incomplete,
+    #[error("The server lists more than the limit of {0} {1}. Set CALDAV_URL to one calendar.")]
+    TooMany(usize, &'static str),
 }
 
 impl DavError {
-    pub fn from_status(response: &Response) -> Self {
-        if response.status == 401 { Self::Unauthorized } else { Self::Status(response.status) }
-    }
-
     /// Whether the server is there but will not do this, so that another way may work.
     pub fn is_refusal(&self) -> bool {
         match self {

@@ -43,7 +43,7 @@ impl Row {
 /// Hands over the rows one by one, and returns the root with its children that are no rows.
 pub fn read(response: &Response, mut on_row: impl FnMut(Row)) -> Result<Element, DavError> {
     if !response.is_success() {
-        return Err(DavError::from_status(response));
+        return Err(DavError::Status(response.status));
     }
     let mut token = None;
     let root = Element::stream(&response.body, |child| {

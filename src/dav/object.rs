@@ -81,5 +81,8 @@ pub fn relocate(from: &Place, etag: &Etag, to: &Place) -> Request {
 
 /// Xandikos answers 412 for this, and others 403 or 409 (RFC 4791 §5.3.2.1).
 pub fn is_uid_conflict(response: &Response) -> bool {
-    Element::parse(&response.body).is_ok_and(|error| error.descendant((Namespace::CalDav, "no-uid-conflict")).is_some())
+    const LONGEST_EXPLANATION: usize = 64 << 10;
+    response.body.len() <= LONGEST_EXPLANATION
+        && Element::parse(&response.body)
+            .is_ok_and(|error| error.descendant((Namespace::CalDav, "no-uid-conflict")).is_some())
 }

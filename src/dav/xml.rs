@@ -6,6 +6,7 @@ use quick_xml::name::ResolveResult;
 use quick_xml::{NsReader, XmlVersion};
 
 const MAX_DEPTH: usize = 64;
+const MAX_ATTRIBUTES: usize = 64;
 /// Bounds the memory of one row of a multistatus; real rows have a few dozen elements.
 const MAX_ELEMENTS_IN_CHILD: usize = 100_000;
 
@@ -122,7 +123,7 @@ impl Element {
             .attributes()
             .with_checks(false)
             .map_while(Result::ok)
-            .take(MAX_DEPTH)
+            .take(MAX_ATTRIBUTES)
             .filter_map(|attribute| {
                 let value = attribute.normalized_value(XmlVersion::Implicit1_0).ok()?;
                 Some((attribute.key.0.to_owned(), value.into_owned()))

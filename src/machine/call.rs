@@ -18,8 +18,6 @@ use crate::dav::{DavError, Response};
 use std::cell::RefCell;
 use std::rc::Rc;
 
-const MAX_NOTES: usize = 50;
-
 /// An entry as a complete GET with a usable ETag has just given it. Only this can be replaced or deleted.
 pub struct Current {
     place: Place,
@@ -59,19 +57,14 @@ pub struct Call {
 
 impl Call {
     pub(super) async fn begin(fetcher: Fetcher, began: u64, rediscover: bool) -> Result<Self> {
-        let now = Instant(fetcher.port.now().0.div_euclid(1_000));
+        let now = fetcher.port.now().instant();
         let account = discovery::account(&fetcher, began, rediscover).await?;
         Ok(Self { account, now, fetcher, began, notes: Rc::default(), turn: Rc::default() })
     }
 
     /// The notes for the result, and the turn on the entry that will be written.
     pub(super) fn end(self) -> (Vec<String>, Option<Turn>) {
-        let mut notes = self.notes.take();
-        if notes.len() > MAX_NOTES {
-            let more = notes.drain(MAX_NOTES..).count();
-            notes.push(format!("{more} more notes like these are not shown."));
-        }
-        (notes, self.turn.take())
+        (self.notes.take(), self.turn.take())
     }
 
     /// The same call, for a look-up that must not hold up the rest.
@@ -157,7 +150,7 @@ impl Call {
     pub async fn ask_free_busy(&self, calendar: &Calendar, span: &Span) -> Result<Vec<(Span, Claim)>, DavError> {
         let response = self.fetcher.read_in(calendar, report::free_busy(calendar, span)).await?;
         if !response.is_success() {
-            return Err(DavError::from_status(&response));
+            return Err(DavError::Status(response.status));
         }
         busy::read_free_busy(&response.body).map_err(|_| DavError::Incomplete)
     }

@@ -20,13 +20,16 @@ use crate::dav::{DavError, Failure, Request, Response};
 
 /// Kept back from a write, for finding out what became of it.
 const MILLIS_TO_READ_AGAIN: i64 = 8_000;
-const CONFLICT: &str = "Conflict: the entry was changed or deleted by somebody else after it was read. Get it again, then decide whether the change still applies.";
+const MILLIS_TO_SETTLE: i64 = 1_000;
+const CONFLICT: &str = "Conflict: the entry was changed or deleted by another client or call after it was read. Get it again, and repeat the call if the change still applies.";
 const NAME_TAKEN: &str =
     "Conflict: the calendar already has an entry under that name or with that UID. List it to see what is there.";
 
 enum Setback {
     /// Certainly nothing was written.
     Refused(ToolError),
+    /// The reply was lost, and the entry was as before when read again. Nothing that a late write would need is undone.
+    NotApplied(ToolError),
     /// The server has no such method.
     Unsupported(u16),
     Unknown(String),
@@ -74,6 +77,7 @@ pub async fn commit(fetcher: Fetcher, mut planned: Planned) -> Result<Reply> {
                 saved.unwrap_or_default()
             )));
         }
+        Err(Setback::NotApplied(error)) => return Err(unchanged(error)),
         Err(Setback::Refused(error)) => error,
         Err(Setback::Unsupported(status)) => DavError::Status(status).into(),
     };
@@ -176,7 +180,7 @@ impl Writer {
         };
         match removed {
             Ok(_) => Ok(None),
-            Err(Setback::Unknown(_)) => Err(both()),
+            Err(Setback::Unknown(_) | Setback::NotApplied(_)) => Err(both()),
             Err(setback) => {
                 let etag = self.early.strong_etag(to, &copy).await.ok().flatten().ok_or_else(both)?;
                 self.delete(to, &etag, &copy.body).await.map_err(|_| both())?;
@@ -205,10 +209,35 @@ impl Writer {
                 status => DavError::Status(status),
             },
         };
+        let mut seen = self.look(before, after).await;
+        if matches!(seen, Ok((true, false))) {
+            // The read may have overtaken the write.
+            self.late.port.sleep(MILLIS_TO_SETTLE).await;
+            seen = self.look(before, after).await;
+        }
+        let (is_as_before, is_as_written) =
+            seen.map_err(|_| Setback::Unknown(format!("{cause} Reading the entry again failed too.")))?;
+        // A server or a gateway that timed out may still be working on it.
+        let may_be_under_way = matches!(cause, DavError::Transport(Failure::Timeout) | DavError::Status(202 | 504));
+        match (is_as_written, is_as_before) {
+            (true, _) => Ok(None),
+            (false, true) if may_be_under_way => {
+                Err(Setback::Unknown(format!("{cause} When read again the change was not applied, but it may be yet.")))
+            }
+            (false, true) => Err(Setback::NotApplied(ToolError(format!(
+                "{cause} The entry was read again, and the change was not applied."
+            )))),
+            (false, false) => Err(Setback::Unknown(format!(
+                "{cause} When read again, the entry was neither as before nor as written."
+            ))),
+        }
+    }
+
+    /// Whether the places hold what they did before, and whether they hold what was written.
+    async fn look(&self, before: &[Expected<'_>], after: &[Expected<'_>]) -> Result<(bool, bool), DavError> {
         let mut found = Vec::new();
         for (place, _) in after {
-            let unknown = |_| Setback::Unknown(format!("{cause} Reading the entry again failed too."));
-            found.push(self.late.get(place).await.map_err(unknown)?);
+            found.push(self.late.get(place).await?);
         }
         let holds = |expected: &[Expected]| {
             expected.iter().zip(&found).all(|((_, expected), found)| match (expected, found) {
@@ -216,18 +245,7 @@ impl Writer {
                 (expected, found) => expected.is_none() && found.is_none(),
             })
         };
-        // A server or a gateway that timed out may still be working on it.
-        let may_be_under_way = matches!(cause, DavError::Transport(Failure::Timeout) | DavError::Status(202 | 504));
-        match (holds(after), holds(before)) {
-            (true, _) => Ok(None),
-            (false, true) if may_be_under_way => {
-                Err(Setback::Unknown(format!("{cause} When read again the change was not applied, but it may be yet.")))
-            }
-            (false, true) => refused(&format!("{cause} The entry was read again, and the change was not applied.")),
-            (false, false) => Err(Setback::Unknown(format!(
-                "{cause} When read again, the entry was neither as before nor as written."
-            ))),
-        }
+        Ok((holds(before), holds(after)))
     }
 
     /// The new ETag and, if `wants_bytes`, what the server made of the entry. The write stands whatever happens here.

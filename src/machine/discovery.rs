@@ -12,7 +12,7 @@ use crate::dav::product::{self, Product};
 use crate::dav::properties::{self, CalendarFacts};
 use crate::dav::registry::Registry;
 use crate::dav::xml::Element;
-use crate::dav::{DavError, Request, Response, href};
+use crate::dav::{DavError, Request, Response, href, is_passing};
 use std::rc::Rc;
 use url::Url;
 
@@ -35,12 +35,9 @@ pub struct Account {
 }
 
 impl Account {
-    /// Whether the server itself sends invitations and replies (RFC 6638 §2).
-    pub fn schedules(&self) -> bool {
-        self.options
-            .iter()
-            .flat_map(|options| options.header_list("dav"))
-            .any(|class| class == "calendar-auto-schedule")
+    /// Whether the server itself sends invitations and replies (RFC 6638 §2), if it has said.
+    pub fn schedules(&self) -> Option<bool> {
+        Some(self.options.as_ref()?.header_list("dav").iter().any(|class| class == "calendar-auto-schedule"))
     }
 
     /// Tells this account from others that share a history directory.
@@ -116,6 +113,10 @@ async fn discover(fetcher: &Fetcher) -> Result<Account> {
         match found {
             Ok(Some(found)) => return explorer.conclude(found).await,
             Ok(None) => {}
+            // The URL may be one calendar, and a passing fault must not widen that to the whole account.
+            Err(error) if start == Some(url) && url.path() != "/" && !says_look_elsewhere(&error) => {
+                return Err(error.into());
+            }
             Err(error) if error.is_refusal() => setbacks.push(error),
             Err(error) => return Err(error.into()),
         }
@@ -132,6 +133,10 @@ async fn discover(fetcher: &Fetcher) -> Result<Account> {
             "{advice} Set CALDAV_URL to the server's CalDAV address, such as https://HOST/remote.php/dav on Nextcloud."
         ),
     }))
+}
+
+fn says_look_elsewhere(error: &DavError) -> bool {
+    matches!(error, DavError::WebPage | DavError::Status(404 | 405 | 501))
 }
 
 #[derive(Default)]
@@ -188,7 +193,9 @@ impl Explorer<'_> {
         {
             Some(principal) => match self.ask(properties::identify(principal)).await {
                 // Whoever was given one calendar need not be allowed to read its principal.
-                Err(DavError::Status(403..=405)) if calendar.is_some() => None,
+                Err(error) if calendar.is_some() && (error == DavError::Status(403) || says_look_elsewhere(&error)) => {
+                    None
+                }
                 outcome => Some(outcome?),
             },
             None => None,
@@ -206,22 +213,20 @@ impl Explorer<'_> {
             return Ok(Some(Found { lead, homes: Vec::new(), calendars, foreign: 0, sample: first }));
         }
         let Some((answered, row)) = rows().find(|(_, row)| !row.homes().is_empty()) else { return Ok(None) };
-        let homes = row
-            .homes()
-            .into_iter()
-            .take(MAX_HOMES)
-            .map(|home| self.resolve(answered, home))
-            .collect::<Result<_, _>>()?;
+        let homes = row.homes().into_iter().map(|home| self.resolve(answered, home)).collect::<Result<_, _>>()?;
         self.list(lead, homes).await.map(Some)
     }
 
     async fn list(&self, lead: Lead, homes: Vec<Url>) -> Result<Found, DavError> {
+        if homes.len() > MAX_HOMES {
+            return Err(DavError::TooMany(MAX_HOMES, "calendar homes"));
+        }
         let homes: Vec<_> = homes.into_iter().map(href::as_collection).collect();
         let (mut calendars, mut foreign, mut sample) = (Vec::new(), 0, None);
         for answered in join_all(homes.iter().map(|home| self.ask(properties::list_home(home)))).await {
             let answered = answered?;
             if answered.rows.len() > MAX_ROWS {
-                return Err(DavError::Incomplete);
+                return Err(DavError::TooMany(MAX_ROWS, "collections in one home"));
             }
             for (row, facts) in answered.rows.iter().filter_map(|row| Some((row, row.calendar()?))) {
                 match self.resolve(&answered, &row.href) {
@@ -239,6 +244,7 @@ impl Explorer<'_> {
         let registry = Registry::new(calendars, &config.calendars, homes.is_empty())?;
         // Cyrus names itself only here. Without this reply a server is merely read in the general way.
         let options = match self.fetcher.read(properties::options(&sample.url), |_| false).await {
+            Ok((_, response)) if is_passing(response.status) => return Err(DavError::Status(response.status).into()),
             Ok((_, response)) => Some(response.with_body([])).filter(Response::is_success),
             Err(error) if error.is_refusal() => None,
             Err(error) => return Err(error.into()),

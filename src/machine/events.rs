@@ -1,5 +1,6 @@
 //! Everything that enters or leaves the engine. A trace is a list of these.
 
+use crate::calendar::clock::Instant;
 use crate::dav::{Failure, Request, Response, bytes};
 use serde::{Deserialize, Serialize};
 
@@ -8,6 +9,10 @@ use serde::{Deserialize, Serialize};
 pub struct Timestamp(pub i64);
 
 impl Timestamp {
+    pub(crate) fn instant(self) -> Instant {
+        Instant(self.0.div_euclid(1_000))
+    }
+
     pub(crate) fn plus_millis(self, millis: i64) -> Self {
         Self(self.0.saturating_add(millis))
     }
@@ -41,7 +46,7 @@ impl Input {
     pub const MAX_LINE: usize = 4 << 20;
 }
 
-/// Something for the driver to do.
+/// Something for the driver to do. A later release adds a kind only behind a setting that is off by default.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]

@@ -95,7 +95,7 @@ impl Fetcher {
             }
             200 => Ok(Some(response)),
             404 | 410 => Ok(None),
-            _ => Err(DavError::from_status(&response)),
+            _ => Err(DavError::Status(response.status)),
         }
     }
 

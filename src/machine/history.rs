@@ -121,7 +121,7 @@ impl Recording {
         // The milliseconds keep one second's changes in order.
         let id = format!(
             "{}-{:03}{:09x}",
-            Instant(now.div_euclid(1_000)).compact(),
+            fetcher.port.now().instant().compact(),
             now.rem_euclid(1_000),
             u128::from_le_bytes(fetcher.shared.random()) >> 92
         );
@@ -211,7 +211,7 @@ impl Recording {
 
 /// Removes old changes, once a day. What is left over is removed another time.
 async fn tidy(fetcher: &Fetcher) {
-    let now = Instant(fetcher.port.now().0.div_euclid(1_000));
+    let now = fetcher.port.now().instant();
     if fetcher.shared.history.borrow().tidied_at.is_some_and(|then| now < then.plus(DAY)) {
         return;
     }

@@ -137,6 +137,10 @@ impl Refresh<'_> {
             }
         }
         if !since.is_empty() && token != since && !names_deletions {
+            // SOGo may also answer a forgotten token with a new one and no rows, so that nothing can be trusted.
+            if reported.is_empty() {
+                return Err(DavError::Incomplete);
+            }
             self.drop_unreported_deletions(shelf, &reported).await?;
         }
         shelf.baseline = Baseline::Token(token);
@@ -220,12 +224,21 @@ impl Refresh<'_> {
                 self.store(shelf, members);
             }
         }
+        let mut not_found = Vec::new();
         for batch in missing.into_iter().collect::<Vec<_>>().chunks(GETS_AT_ONCE) {
             for (name, outcome) in batch.iter().zip(join_all(batch.iter().map(|name| self.get(name))).await) {
                 match outcome? {
                     Some(stored) => shelf.put(stored),
-                    None => _ = shelf.entries.remove(name),
+                    None => not_found.push(name.clone()),
                 }
+            }
+        }
+        // It was deleted just now, unless it is still listed: DAViCal lists some names in a spelling that it does not serve.
+        let listed = if not_found.is_empty() { BTreeMap::new() } else { self.etags().await?.0 };
+        for name in not_found {
+            shelf.entries.remove(&name);
+            if listed.contains_key(&name) {
+                shelf.put(Stored::withheld(name));
             }
         }
         Ok(())

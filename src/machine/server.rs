@@ -272,14 +272,12 @@ impl Server {
                 call.caller.iter().for_each(|caller| self.wire.fail(caller, text));
             }
         }
-        // A turn that ends, or a commit that starts, lets some call go further.
-        let openings = |server: &Self| (server.shared.turns_ended.get(), server.machines_started);
-        loop {
-            let before = openings(self);
-            self.calls.keys().copied().collect::<Vec<_>>().into_iter().for_each(|key| self.step(key));
-            if openings(self) == before {
-                break;
-            }
+        let mut after = 0;
+        while let Some(&key) = self.calls.range(after + 1..).next().map(|(key, _)| key) {
+            let turns_ended = self.shared.turns_ended.get();
+            self.step(key);
+            // A turn that has ended goes to whoever has waited longest.
+            after = if self.shared.turns_ended.get() == turns_ended { key } else { 0 };
         }
         let is_awaited = |(key, id)| self.calls.get(&key).is_some_and(|call: &Running| call.awaits(id));
         self.outputs.extend(std::iter::from_fn(|| self.traffic.release(is_awaited)));

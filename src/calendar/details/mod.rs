@@ -120,6 +120,21 @@ impl Details<'_> {
         self.0.line("STATUS").map_or_else(|| self.0.line("COMPLETED").is_some(), |status| status.value_is("COMPLETED"))
     }
 
+    pub fn has_alarm_at_a_fixed_time(self) -> bool {
+        self.0
+            .children("VALARM")
+            .filter_map(|alarm| alarm.line("TRIGGER"))
+            .any(|line| Stamp::parse(&line.value()).is_some())
+    }
+
+    pub fn has_formatted_description(self) -> bool {
+        self.0.line("X-ALT-DESC").is_some()
+    }
+
+    pub fn has_map_position(self) -> bool {
+        self.0.lines().any(|line| line.is("GEO") || line.is("X-APPLE-STRUCTURED-LOCATION"))
+    }
+
     pub fn is_open(self) -> bool {
         !self.is_completed() && !self.is_cancelled()
     }

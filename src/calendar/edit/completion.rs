@@ -53,7 +53,7 @@ pub fn complete(entry: &Entry, slot: Option<When>, context: Context) -> Result<C
             others: 0,
         });
     }
-    let target = slot.or(earliest.and_then(|earliest| earliest.slot));
+    let target = slot.or_else(|| soonest(entry, entry.open_occurrences(&budget), context)?.slot);
     let subject = marked(entry, target, true, context)?;
     let is_earliest = target.is_some() && target == earliest.and_then(|earliest| earliest.slot);
     let mut passed = 0;
@@ -92,8 +92,22 @@ pub fn complete(entry: &Entry, slot: Option<When>, context: Context) -> Result<C
             subject.0.clone()
         }
     };
-    let next = edited.open_occurrences(&budget).find(|other| target.is_some() && (!is_earliest || other.slot > target));
+    let left =
+        edited.open_occurrences(&budget).filter(|other| target.is_some() && (!is_earliest || other.slot > target));
+    let next = soonest(&edited, left, context);
     Ok(Completion { entry: edited, subject, next, others: passed })
+}
+
+/// By its date, not its slot, since an occurrence may have been postponed past later ones.
+fn soonest(entry: &Entry, open: impl Iterator<Item = Occurrence>, context: Context) -> Option<Occurrence> {
+    let mut candidates = Vec::new();
+    for occurrence in open {
+        candidates.push(occurrence);
+        if !entry.schedule.is_override(&occurrence) {
+            break;
+        }
+    }
+    candidates.into_iter().min_by_key(|occurrence| occurrence.anchor().map(|anchor| context.viewer.start_of(anchor)))
 }
 
 /// Reopens the occurrence at `slot`, or the task as a whole.

@@ -129,7 +129,7 @@ impl FieldEdit {
         values
     }
 
-    pub(super) fn is_met_by(&self, part: &Component) -> bool {
+    pub fn is_met_by(&self, part: &Component) -> bool {
         let details = Details(part);
         let has_text = |field, wanted: Option<&String>| match (details.text(field), wanted) {
             (Some(stored), Some(wanted)) => says(&stored, wanted),

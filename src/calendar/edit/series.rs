@@ -7,7 +7,7 @@ use super::{Changes, Effect, Patch, Refusal, exceptions, occurrence, recurrence,
 use crate::calendar::budget::Budget;
 use crate::calendar::clock::{Wall, When};
 use crate::calendar::line::Line;
-use crate::calendar::moment::Moment;
+use crate::calendar::moment::{Form, Frame, Moment};
 use crate::calendar::zone::Zone;
 use crate::calendar::{Flaw, Kind, Schedule};
 
@@ -43,6 +43,15 @@ pub fn reschedule(
         times = old_times.clone();
     }
 
+    // UTC is only how a single entry was spelled. A series in it would drift on the user's clock.
+    let viewer = editor.context.viewer;
+    let in_utc = times.anchor.clone().filter(|anchor| anchor.frame.form == Form::Utc && viewer.name() != "UTC");
+    let rezoned = in_utc.filter(|_| !old.recurs() && new_rule.is_some() && changes.zone.is_none());
+    if let Some(anchor) = &rezoned {
+        times = times.anchored_at(Frame::of(viewer).spell(anchor.when()));
+        times.end_frame = None;
+    }
+
     let mut shift = None;
     if old.recurs() {
         require_exactness(&old, retimed)?;
@@ -52,6 +61,9 @@ pub fn reschedule(
         };
         if via.is_none() {
             require_same_day_once_begun(editor, from, to)?;
+        }
+        if changes.start.is_keep() && old.kind == Kind::Event {
+            require_end_before_next(&old, from, old_times.end_from(from), times.end_from(to))?;
         }
         let rule = new_rule.map(|text| recurrence::parse(text)).transpose()?.map(|(rule, _)| rule);
         let planned = Shift::plan(&old, from, to, rule)?;
@@ -67,7 +79,7 @@ pub fn reschedule(
         part.set(line);
         effect.note("recurrence");
     }
-    if retimed || times.has_start != old_times.has_start {
+    if retimed || rezoned.is_some() || times.has_start != old_times.has_start {
         editor.write_times(master, &times)?;
     }
     editor.touch(master, Weight::Significant)?;
@@ -126,6 +138,24 @@ fn require_same_day_once_begun(editor: &Editor, from: &Moment, to: &Moment) -> R
         "With a series id the time is the series' first start, and this series began on {}. To change only the time of day, keep that date. For another day, {other_way}.",
         began.spoken_date()
     ))
+}
+
+/// An `end` on the date of some later occurrence would make every occurrence last until then.
+fn require_end_before_next(
+    old: &Schedule,
+    start: &Moment,
+    old_end: Option<When>,
+    end: Option<When>,
+) -> Result<(), Refusal> {
+    let next = old.slots(start.wall.plus(1)..=Wall::MAX, &Budget::for_one_series()).next().map(|slot| slot.when);
+    if next.is_some() && old_end <= next && end > next {
+        return refuse(format!(
+            "With that `end`, each occurrence would run into the next: it is counted from {}. Give an `end` on that day, \
+             or `start` too. To say when the series ends, give `recurrence` with UNTIL.",
+            start.wall.spoken_date()
+        ));
+    }
+    Ok(())
 }
 
 /// Leaves one entry: the occurrence that was named, or else the first that was not deleted.

@@ -157,7 +157,7 @@ impl Reader<'_> {
                 Some(actual) => {
                     return refuse(format!(
                         "A series needs a zone to follow clock changes, and the offset in `{name}` is not that of \
-                         {viewer} ({actual}). Give `timezone`, such as America/New_York."
+                         {viewer} ({actual}). Leave the offset out for {viewer}, or give `timezone`."
                     ));
                 }
                 None => Frame::of(self.viewer),

@@ -54,6 +54,11 @@ impl Rule {
         self.frequency == Frequency::Yearly && self.hours.len().max(self.minutes.len()).max(self.seconds.len()) <= 1
     }
 
+    pub fn skips_short_months(&self, start: Wall) -> bool {
+        let days = if self.month_days.is_empty() { &[start.date().day().into()] } else { self.month_days.as_slice() };
+        self.frequency == Frequency::Monthly && self.weekdays.is_empty() && days.iter().all(|&day| day > 28)
+    }
+
     pub fn ends(&self) -> bool {
         self.count.is_some() || self.until.is_some()
     }

@@ -36,6 +36,10 @@ pub fn rows(hit: &Hit, view: &EntryView, window: &Window, viewer: &Zone) -> Vec<
     let (start, end) = (viewer.wall_of(start), viewer.wall_of(end));
     let first = start.max(days_of.wall(window.from)).day_number();
     let last = end.min(days_of.wall(window.to)).plus(-1).day_number().max(first);
+    let status = match view.status.as_deref() {
+        status if status != Some("CANCELLED") && view.is_declined() => Some("DECLINED".to_owned()),
+        status => status.filter(|&status| status != "CONFIRMED").map(str::to_owned),
+    };
     let row = |day| {
         let (morning, night) = (Wall(day * DAY), Wall((day + 1) * DAY));
         let time = match (start <= morning, end >= night) {
@@ -48,7 +52,7 @@ pub fn rows(hit: &Hit, view: &EntryView, window: &Window, viewer: &Zone) -> Vec<
             time,
             summary: view.summary.clone().unwrap_or_default(),
             location: view.location.clone(),
-            status: view.status.clone().filter(|status| status != "CONFIRMED"),
+            status: status.clone(),
             warnings: view.warnings.clone(),
         }
     };

@@ -29,15 +29,19 @@ pub fn tidy(arguments: Value, schema: &Value) -> Result<Value> {
 fn is_blank(value: &Value, schema: &Value) -> bool {
     match value {
         Value::Null => true,
+        Value::String(text) if schema["type"] == "array" && text.trim_start().starts_with('[') => {
+            serde_json::from_str(text).is_ok_and(|list| is_blank(&list, &Value::Null))
+        }
+        // An item of a list has no schema here, and no use for white space.
         Value::String(text) => {
-            text.is_empty() || text == "null" || (schema["type"] == "array" && matches!(text.trim(), "" | "[]"))
+            text.is_empty() || text == "null" || (schema["type"] != "string" && text.trim().is_empty())
         }
         Value::Array(items) => items.iter().all(|item| is_blank(item, &Value::Null)),
         _ => false,
     }
 }
 
-/// `null` and `[]` clear a field, unless a blank on something that cannot be cleared shows a host that fills blanks in.
+/// `null` and `[]` clear a field, unless any other blank shows a host that fills blanks in.
 fn cleared_by_blanks(arguments: &Map<String, Value>, schema: &Value) -> Vec<Value> {
     let properties = &schema["properties"];
     let Some(clearable) = properties["clear"]["items"]["enum"].as_array() else { return Vec::new() };
@@ -48,7 +52,7 @@ fn cleared_by_blanks(arguments: &Map<String, Value>, schema: &Value) -> Vec<Valu
         _ => false,
     };
     let blanks = || arguments.iter().filter(|(name, value)| is_blank(value, &properties[name]));
-    if blanks().any(|(name, value)| !is_among(&CLEARED_BY_NULL, name) && !clears(name, value)) {
+    if blanks().any(|(name, value)| !clears(name, value)) {
         return Vec::new();
     }
     blanks().filter(|(name, value)| clears(name, value)).map(|(name, _)| name.as_str().into()).collect()
@@ -65,8 +69,16 @@ fn tidy_object(object: Map<String, Value>, schema: &Value) -> Result<Map<String,
             } else {
                 format!("The valid ones: {}", valid.join(", "))
             };
+            let pointer = match name.as_str() {
+                "attendees" => " This server cannot invite people.",
+                "calendar_id" if valid.contains(&"scope") => " To move an event to another calendar, use move_event.",
+                "status" | "completed" if valid.contains(&"percent_complete") => {
+                    " To tick a task off, use complete_task."
+                }
+                _ => "",
+            };
             return fail(format!(
-                "Unknown argument `{}`. {advice}.",
+                "Unknown argument `{}`. {advice}.{pointer}",
                 Untrusted::new(name).shown(40).text.replace('\n', " ")
             ));
         };
@@ -113,11 +125,13 @@ fn coerce(name: &str, value: Value, schema: &Value) -> Result<Value> {
         (Some("string"), Value::Number(number)) => number.to_string().into(),
         (Some("string"), Value::String(text)) if text.contains(CUT_MARKER) => {
             return fail(format!(
-                "`{name}` holds the marker of a text that was cut short, and would lose the rest. Get the entry for its whole text, or leave `{name}` out."
+                "`{name}` holds the marker of a text that was cut short, and would lose the rest. Leave `{name}` out, or get the entry for its whole text; what is too long to write here needs a calendar app."
             ));
         }
-        (Some("string"), Value::String(text)) if name == "scope" && text.to_ascii_lowercase().contains("future") => {
-            return fail(super::question::THIS_AND_FUTURE);
+        (Some("string"), Value::String(text))
+            if name == "scope" && ["future", "follow"].iter().any(|word| text.to_ascii_lowercase().contains(word)) =>
+        {
+            return fail(super::aim::THIS_AND_FUTURE);
         }
         (Some("string"), Value::String(text)) => {
             let mut known = schema["enum"].as_array().into_iter().flatten();
@@ -133,7 +147,14 @@ fn coerce(name: &str, value: Value, schema: &Value) -> Result<Value> {
 pub fn validate(arguments: &Value, validator: &Validator, schema: &Value) -> Result<()> {
     let describe = |error: jsonschema::ValidationError| {
         let path = error.instance_path().to_string();
-        let subject = if path.is_empty() { "the call".to_owned() } else { format!("`{}`", &path[1..]) };
+        let subject = if path.is_empty() {
+            "the call".to_owned()
+        } else {
+            format!(
+                "`{}`",
+                path.split('/').filter(|part| part.starts_with(char::is_alphabetic)).collect::<Vec<_>>().join(".")
+            )
+        };
         let hint = schema["properties"][path.split('/').nth(1).unwrap_or_default()]["description"].as_str();
         match error.kind() {
             ValidationErrorKind::Enum { options } => format!("{subject} must be one of {options}"),

@@ -148,7 +148,7 @@ pub async fn server_info(call: &Call, _: NoArguments) -> Result<ServerInfo> {
         calendar_homes: account.homes.iter().map(|home| home.path().to_owned()).collect(),
         dav: tokens("dav"),
         allowed_methods: tokens("allow"),
-        scheduling: account.schedules(),
+        scheduling: account.schedules() == Some(true),
         calendars: account.registry.all().iter().map(|calendar| abilities(calendar)).collect(),
         withheld: account.registry.withheld,
         features,

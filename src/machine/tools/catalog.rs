@@ -27,7 +27,7 @@ pub fn all() -> Vec<Tool> {
             "Get one event in full, with its etag. A series_id gives the series itself."),
             get::event),
         Tool::read(about("search_events", "Search events", &[Essential, Untrusted],
-            "Find events by text, ignoring case and accents. Searches the next 365 days; for the past, give from (up to 10 years at once)."),
+            "Find events by text, ignoring case and accents. Searches the next 365 days; for the past, give from and to (up to 10 years apart)."),
             events::search),
         Tool::read(about("get_free_busy", "Busy and free time", &[Essential],
             "Busy time across calendars. With min_minutes, also the free slots of at least that length: use it to find a time. \
@@ -37,8 +37,9 @@ pub fn all() -> Vec<Tool> {
             "Create an event or a series. The result warns of `conflicts` and `duplicate_of`: tell the user. Cannot invite people."),
             create::event),
         Tool::write(about("update_event", "Update event", &[Essential, Untrusted, Destructive, Idempotent],
-            "Change an event; give only what changes. An occurrence's id changes that occurrence. To move a whole series, give an \
-             occurrence's id, scope entire_series and that occurrence's new start. The user confirms changes to a series or a meeting's time."),
+            "Change an event; give only what changes. An occurrence's id changes that occurrence. To move a whole series, past included, \
+             give an occurrence's id, scope entire_series and that occurrence's new start. To change it only from a date on, end it \
+             with UNTIL in recurrence, then create a new one. The user confirms changes to a series or a meeting's time."),
             update::event),
         Tool::write(about("delete_event", "Delete event", &[Destructive, Idempotent],
             "Delete an event, one occurrence (its id) or a whole series with its past (series_id). To end a series, \
@@ -51,7 +52,7 @@ pub fn all() -> Vec<Tool> {
             "Answer an invitation as the user, for one occurrence (its id) or the series (series_id). The user confirms."),
             invitation::respond),
         Tool::read(about("list_tasks", "List tasks", &[Untrusted],
-            "List open tasks that start or are due in a window. Late ones need overdue=true, and those without a date undated=true."),
+            "List open tasks that start or are due in a window. Late ones need overdue=true, and those without a date undated=true; `notes` count the rest."),
             tasks::list),
         Tool::read_prefaced(about("get_task", "Get task", &[Untrusted],
             "Get one task in full, with its etag."),
@@ -69,7 +70,7 @@ pub fn all() -> Vec<Tool> {
             "Delete a task, one occurrence (its id) or a whole series (series_id). The user confirms."),
             delete::task),
         Tool::read(about("list_journals", "List journal entries", &[Untrusted],
-            "List journal entries (dated notes). For past ones, give from."),
+            "List journal entries (dated notes). For those up to now, today's included, give from."),
             journals::list),
         Tool::read_prefaced(about("get_journal", "Get journal entry", &[Untrusted],
             "Get one journal entry in full, with its etag."),

@@ -1,7 +1,7 @@
 //! What a new or moved event runs into. This warns; it never blocks.
 
 use super::free_busy::{counted_calendars, periods};
-use super::scan::{Hit, Scan};
+use super::scan::{Hit, Opened, Scan};
 use super::view::non_empty;
 use crate::calendar::budget::Budget;
 use crate::calendar::busy::{self, Span};
@@ -48,7 +48,7 @@ pub async fn look(call: &Call, proposal: Proposal<'_>) -> Clashes {
     match find(&call.for_at_most(MILLIS_TO_LOOK).quiet(), &proposal).await {
         Ok((clashes, is_complete)) => {
             if !is_complete {
-                call.note("Not every calendar or event could be checked for conflicts; get_free_busy says which.");
+                call.note("Not every calendar or event could be checked for conflicts. get_free_busy may show more.");
             }
             clashes
         }
@@ -74,12 +74,19 @@ async fn find(call: &Call, Proposal { place, entry, only, summary }: &Proposal<'
         entry.parts().into_iter().map(|part| busy::claim(Details(part), &call.account.own).is_some()).collect();
     let mut taken: Vec<Span> =
         own.iter().filter(|own| takes_time[own.part]).filter_map(|own| own.span(viewer)).collect();
-    taken.sort_by_key(|span| (span.start, span.end));
+    taken.sort_by_key(|span| span.start);
+    taken.dedup_by(|next, merged| {
+        let overlaps = next.start < merged.end;
+        merged.end = if overlaps { merged.end.max(next.end) } else { merged.end };
+        overlaps
+    });
 
     let mut calendars = counted_calendars(call, &[])?;
+    let mut is_complete =
+        call.account.foreign == 0 && !calendars.iter().any(|calendar| calendar.facts.grants_only_free_busy);
     calendars.retain(|calendar| !calendar.facts.grants_only_free_busy && calendar.id() != place.calendar.id());
     calendars.push(Rc::clone(&place.calendar));
-    let mut is_complete = true;
+
     let mut others_in = async |window: Window| -> Result<Vec<Hit>> {
         let mut scan = Scan::fetch(call, &calendars, Kind::Event, Some(&window)).await;
         scan.report_failures(calendars.len())?;
@@ -101,7 +108,7 @@ async fn find(call: &Call, Proposal { place, entry, only, summary }: &Proposal<'
         )?;
         busy.sort_by_key(|period| period.span.start);
         let overlaps = |other: &Span| {
-            taken[..taken.partition_point(|own| own.start < other.end)].iter().rev().any(|own| own.end > other.start)
+            taken[..taken.partition_point(|own| own.start < other.end)].last().is_some_and(|own| own.end > other.start)
         };
         let conflicts = busy.iter().filter(|period| overlaps(&period.span)).filter_map(|period| {
             let (start, end) = (viewer.iso(period.span.start), viewer.iso(period.span.end));
@@ -110,9 +117,10 @@ async fn find(call: &Call, Proposal { place, entry, only, summary }: &Proposal<'
         clashes.conflicts = non_empty(conflicts.take(MOST_CONFLICTS).collect());
     }
     if let Some(summary) = summary {
+        let mut opened = Opened::default();
         let starts_then = |hit: &Hit| hit.occurrence.start.is_some_and(|start: When| Some(start) == first.start);
         for hit in others_in(between(span.start, span.start.plus(1))).await?.into_iter().filter(starts_then) {
-            let entry = hit.source.open()?;
+            let entry = opened.entry(&hit.source)?;
             let other = Details(entry.part_of(&hit.occurrence));
             if !other.is_cancelled() && other.text(Text::Summary).is_some_and(|text| text.same_words_as(summary)) {
                 clashes.duplicate_of = Some(hit.id());

@@ -1,10 +1,11 @@
 //! complete_task.
 
-use super::get::{locate, show};
+use super::aim::{locate, show};
 use super::view::{Depth, EntryView};
+use super::wording::counted;
 use crate::calendar::clock::Instant;
 use crate::calendar::details::Details;
-use crate::calendar::{Kind, edit};
+use crate::calendar::{Kind, Occurrence, edit};
 use crate::dav::id;
 use crate::machine::call::Call;
 use crate::machine::error::Result;
@@ -52,11 +53,17 @@ pub async fn task(call: &Call, arguments: Arguments) -> Result<Plan<Completed>> 
         next,
     };
     if outcome.others > 0 {
-        call.note(format!(
-            "{} missed occurrences {}.",
-            outcome.others,
-            if done { "were passed over" } else { "after it are open again too" }
-        ));
+        call.note(match done {
+            true => format!("Passed over: {}.", counted(outcome.others, "missed occurrence")),
+            false => format!("Open again too, even if done: {}.", counted(outcome.others, "later occurrence")),
+        });
+    }
+    let today = call.viewer().wall(call.now).day_number();
+    let is_today = |occurrence: &Occurrence| {
+        occurrence.anchor().is_some_and(|when| call.viewer().wall_of(when).day_number() == today)
+    };
+    if slot.is_none() && !is_today(subject) && outcome.next.as_ref().is_some_and(is_today) {
+        call.note("Today's occurrence is still open. If that was the one done, complete `next` too.");
     }
     let bytes = outcome.entry.document.to_bytes();
     if bytes == current.bytes() {

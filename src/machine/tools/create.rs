@@ -1,8 +1,9 @@
 //! create_event, create_task and create_journal.
 
+use super::aim::{id_of, shown_etag};
 use super::clashes::{self, Clashes, Proposal};
 use super::fields::{EventFields, Fields, JournalFields, TaskFields};
-use super::get::{id_of, shown_etag};
+use super::remarks;
 use crate::calendar::{Entry, Kind, edit};
 use crate::dav::registry::{Calendar, Place};
 use crate::machine::call::{Call, require_writable};
@@ -40,6 +41,7 @@ pub struct Created {
     id: String,
     uid: String,
     calendar: String,
+    when: Option<String>,
     etag: Option<String>,
 }
 
@@ -68,7 +70,10 @@ pub fn destination(call: &Call, calendar_id: &str, kind: Kind) -> Result<Rc<Cale
 async fn create(call: &Call, kind: Kind, calendar_id: &str, fields: Fields) -> Result<(Plan<Created>, Place, Entry)> {
     let uid = call.uuid();
     let place = Place::fresh(&destination(call, calendar_id, kind)?, uid);
-    let entry = edit::create(kind, uid, &fields.into_changes(call, &place, None).await?, call.editing())?;
+    let changes = fields.into_changes(call, &place, None).await?;
+    let entry = edit::create(kind, uid, &changes, call.editing())?;
+    remarks::on_times(call, &entry, &changes).into_iter().for_each(|note| call.note(note));
+    let when = entry.schedule.whole().anchor().map(|anchor| call.viewer().spoken(anchor));
     let (id, calendar) = (id_of(&place, &entry, None), place.calendar.id().to_owned());
     let write = Write::Create { place: place.clone(), bytes: entry.document.to_bytes(), name_is_new: true };
     let plan = Plan::write(kind, write, move |etag| Created {
@@ -76,6 +81,7 @@ async fn create(call: &Call, kind: Kind, calendar_id: &str, fields: Fields) -> R
         id,
         uid: uid.to_string(),
         calendar,
+        when,
         etag: shown_etag(etag),
     });
     Ok((plan, place, entry))

@@ -1,7 +1,8 @@
 //! delete_event, delete_task and delete_journal.
 
-use super::get::id_of;
-use super::question::{self, Aim, Confirmable, Scope};
+use super::aim::id_of;
+use super::aim::{Aim, Scope};
+use super::question::{self, Confirmable};
 use crate::calendar::Kind;
 use crate::calendar::details::Audience;
 use crate::calendar::edit::{self, Target};

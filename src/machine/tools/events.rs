@@ -46,8 +46,8 @@ pub async fn list(call: &Call, ListArguments { window, mut page, view }: ListArg
     if view == Some(View::Agenda) {
         page.limit.get_or_insert(AGENDA_LIMIT);
     }
-    let mut listing = Listing::new(call, window, page, Reach::LISTING)?;
-    let is_agenda = listing.mode("agenda", view == Some(View::Agenda)) && view != Some(View::Full);
+    let mut listing = Listing::new(call, "events", window, page, Reach::LISTING)?;
+    let is_agenda = listing.mode("agenda", view == Some(View::Agenda))? && view != Some(View::Full);
     let mut scan = Scan::of(call, &listing.calendars, Kind::Event, Some(&listing.window)).await?;
     let hits = scan.expand(&listing.window)?;
     if is_agenda {
@@ -103,8 +103,7 @@ pub async fn search(
     if needle.is_empty() {
         return fail("`query` has nothing to search for. Give a word, or use list_events.");
     }
-    let starts_now = from.is_none();
-    let listing = Listing::new(call, WindowArguments { from, to, timezone, calendars }, page, Reach::SEARCH)?;
+    let (starts_now, has_default_end) = (from.is_none(), to.is_none());
     let all =
         [(Field::Summary, Text::Summary), (Field::Description, Text::Description), (Field::Location, Text::Location)];
     let searched: Vec<_> = all
@@ -112,6 +111,9 @@ pub async fn search(
         .filter(|(field, _)| fields.is_empty() || fields.contains(field))
         .map(|(_, text)| text)
         .collect();
+    let question = format!("{searched:?} {query}");
+    let listing =
+        Listing::new(call, &question, WindowArguments { from, to, timezone, calendars }, page, Reach::SEARCH)?;
     let matches =
         |event: Details| searched.iter().filter_map(|&field| event.text(field)).any(|text| text.contains(&needle));
 
@@ -119,6 +121,9 @@ pub async fn search(
     let hits = scan.expand_where(&listing.window, Some(matches))?;
     if hits.is_empty() && starts_now && listing.is_first_page() {
         call.note("The past was not searched. To search it, give an earlier `from`, and `to`.");
+    } else if has_default_end && !starts_now && listing.is_first_page() {
+        let end = call.viewer().wall(listing.window.to).iso_date();
+        call.note(format!("Searched only until {end}, 365 days after `from`. To search further, give `to`."));
     }
     let (events, summary) = listing.entries(call, hits, scan.bounded)?;
     Ok(Found { events, summary })

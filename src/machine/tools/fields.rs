@@ -1,6 +1,6 @@
 //! The arguments that create and update share, and the changes that they ask for.
 
-use super::tasks::Family;
+use super::family::Family;
 use super::window;
 use crate::calendar::Kind;
 use crate::calendar::details::{Details, Uid};
@@ -94,7 +94,7 @@ enum Status {
 
 #[derive(Deserialize, JsonSchema)]
 pub struct Alarm {
-    /// -PT15M for 15 minutes before, or a date and time
+    /// -PT15M for 15 minutes before the start (else due), or a date and time
     trigger: String,
     #[schemars(length(max = 1000))]
     description: Option<String>,

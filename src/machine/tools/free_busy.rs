@@ -77,6 +77,7 @@ pub struct FreeBusy {
     busy: Vec<Busy>,
     count: usize,
     window: WindowView,
+    now: String,
     method: &'static str,
     calendars: Vec<String>,
     incomplete: Option<Vec<String>>,
@@ -153,6 +154,10 @@ pub async fn get(call: &Call, arguments: Arguments) -> Result<FreeBusy> {
     }
     scan.report_failures(calendars.len())?;
 
+    if arguments.window.calendars.is_empty() && call.account.foreign > 0 {
+        scan.incomplete.extend(call.account.homes.iter().map(|home| home.path().to_owned()));
+    }
+
     let viewer = call.viewer();
     let is_complete = scan.incomplete.is_empty() && !calendars.is_empty();
     if !scan.incomplete.is_empty() || (wanted.is_some() && !is_complete) {
@@ -196,6 +201,7 @@ pub async fn get(call: &Call, arguments: Arguments) -> Result<FreeBusy> {
         count: periods.len(),
         busy: periods.into_iter().map(describe).collect(),
         window: (&window).into(),
+        now: viewer.spoken_in_full(When::At(call.now)),
         method: if !calendars.is_empty() && unreadable.len() == calendars.len() { "server" } else { "computed" },
         calendars: calendars.iter().map(|calendar| calendar.id().to_owned()).collect(),
         incomplete: non_empty(scan.incomplete),

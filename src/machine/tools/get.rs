@@ -1,50 +1,15 @@
-//! get_event, get_task and get_journal, and finding what an id names.
+//! get_event, get_task and get_journal.
 
-use super::tasks::with_parent;
+use super::aim::{locate, show, shown_etag};
 use super::tool::Prefaced;
 use super::view::{Depth, EntryView};
-use crate::calendar::budget::Budget;
-use crate::calendar::clock::When;
-use crate::calendar::{Entry, Kind, Occurrence};
+use crate::calendar::Kind;
 use crate::dav::id;
-use crate::dav::object::Etag;
-use crate::dav::registry::Place;
 use crate::machine::call::Call;
-use crate::machine::error::{Result, fail};
-use crate::text::Untrusted;
+use crate::machine::error::Result;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
-
-/// The occurrence at a slot, or without one the entry as a whole.
-pub fn locate(entry: &Entry, slot: Option<When>) -> Result<Occurrence> {
-    let (schedule, budget) = (&entry.schedule, Budget::for_one_series());
-    let Some(slot) = slot else { return Ok(schedule.whole()) };
-    let noun = schedule.kind.noun();
-    match schedule.occurrence_at(slot, &budget) {
-        Some(occurrence) if schedule.recurs() => Ok(occurrence),
-        Some(_) => Ok(schedule.whole()),
-        None if budget.ran_out() => {
-            fail("That occurrence lies beyond the limit on expanding one series. Use the series_id.")
-        }
-        None => fail(format!(
-            "The {noun} has no such occurrence: it was deleted, or the series has moved. Call list_{noun}s for current ids."
-        )),
-    }
-}
-
-pub async fn show(call: &Call, place: &Place, entry: &Entry, occurrence: &Occurrence, depth: Depth) -> EntryView {
-    with_parent(call, &place.calendar, EntryView::new(call, &place.calendar, place.name(), entry, occurrence, depth))
-        .await
-}
-
-pub fn id_of(place: &Place, entry: &Entry, slot: Option<When>) -> String {
-    id::with_slot(&id::series(entry.schedule.kind, &place.calendar, place.name()), slot, entry.schedule.slot_frame())
-}
-
-pub fn shown_etag(etag: Option<&Etag>) -> Option<String> {
-    etag.map(|etag| Untrusted::new(etag.as_str()).scrubbed())
-}
 
 #[derive(Deserialize, JsonSchema)]
 pub struct Arguments {

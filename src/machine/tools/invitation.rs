@@ -1,12 +1,12 @@
 //! respond_to_event.
 
-use super::get::{id_of, locate};
+use super::aim::{id_of, locate};
 use super::question::{self, Confirmable};
-use crate::calendar::details::Audience;
+use crate::calendar::details::{Audience, Details};
 use crate::calendar::{Kind, edit};
 use crate::dav::id;
 use crate::machine::call::Call;
-use crate::machine::error::Result;
+use crate::machine::error::{Result, fail};
 use crate::machine::plan::{Plan, Write};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -45,8 +45,17 @@ pub async fn respond(call: &Call, Arguments { id, response, .. }: Arguments) -> 
         Answer::Declined => ("DECLINED", "Decline"),
         Answer::Tentative => ("TENTATIVE", "Tentatively accept"),
     };
+    let own = &call.account.own;
+    let details = Details(entry.part_of(&subject));
+    if details.organizer(own).is_some_and(|organizer| organizer.is_self)
+        && !details.attendees(own).any(|person| person.is_self)
+    {
+        return fail(
+            "The user is this event's organiser, and has no invitation to answer. To call it off, use update_event or delete_event.",
+        );
+    }
     let (answered, address) = edit::reply(&entry, subject.slot, status, call.editing())?;
-    let scheduling = call.account.schedules();
+    let scheduling = call.account.schedules() == Some(true);
     let result = Responded {
         responded: true,
         id: id_of(&place, &entry, subject.slot),
@@ -60,14 +69,21 @@ pub async fn respond(call: &Call, Arguments { id, response, .. }: Arguments) -> 
         return Ok(Plan::answer(result));
     }
 
-    if !scheduling {
-        call.note("This server sends no replies, so the organiser has not been told.");
+    match call.account.schedules() {
+        Some(true) => {}
+        Some(false) => call.note("This server sends no replies, so the organiser has not been told."),
+        None => {
+            call.note("This server does not say whether it sends replies, so the organiser may not have been told.")
+        }
     }
     let mut question = format!(
         "{verb} {}? {}",
         question::subject(call, &place, &entry, &subject),
-        question::notices(Audience::Organizer)
+        question::notices(call, Audience::Organizer)
     );
+    if subject.slot.is_none() && entry.schedule.overridden().next().is_some() {
+        question += " This also replaces any answer given for a single occurrence.";
+    }
     if let Some(warning) = call.account.product.occurrence_reply_warning.filter(|_| subject.slot.is_some()) {
         question += &format!(" Warning: {warning}.");
         call.note(format!("Tell the organiser directly as well: {warning}."));

@@ -28,7 +28,7 @@ pub struct Listed {
 }
 
 pub async fn list(call: &Call, Arguments { window, page }: Arguments) -> Result<Listed> {
-    let listing = Listing::new(call, window, page, Reach::LISTING)?;
+    let listing = Listing::new(call, "journals", window, page, Reach::LISTING)?;
     let mut scan = Scan::of(call, &listing.calendars, Kind::Journal, Some(&listing.window)).await?;
     let undated: Vec<_> = scan.sources.iter().filter(|source| source.schedule.whole().anchor().is_none()).collect();
     if !undated.is_empty() {

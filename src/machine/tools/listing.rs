@@ -1,10 +1,10 @@
 //! Putting occurrences in order and cutting them into pages. Only the page that is returned is shaped.
 
-use super::scan::{Hit, Source};
+use super::scan::{Hit, Opened, Source};
 use super::view::{Depth, EntryView, non_empty};
 use super::window::{Reach, WindowArguments, WindowView};
 use crate::calendar::Window;
-use crate::calendar::clock::{Instant, When};
+use crate::calendar::clock::{DAY, Instant, When};
 use crate::calendar::zone::Zone;
 use crate::dav::href::Name;
 use crate::machine::call::Call;
@@ -20,6 +20,8 @@ const BYTES_AN_ENTRY: usize = 640;
 const FEWEST_BYTES: usize = 64_000;
 const MOST_BOUNDED_NAMED: usize = 100;
 const CURSOR_FORMAT: u8 = 1;
+const OTHER_QUESTION: &str =
+    "`after` belongs to another question. Repeat the first page's tool and arguments, or leave `after` out.";
 
 #[derive(Default, Deserialize, JsonSchema)]
 pub struct PageArguments {
@@ -37,6 +39,9 @@ type Identity = (String, String, Option<i64>);
 struct Cursor {
     #[serde(rename = "v")]
     format: u8,
+    /// A checksum of the tool and its search.
+    #[serde(rename = "q")]
+    question: u32,
     #[serde(rename = "w")]
     window: (i64, i64, String),
     #[serde(rename = "c", default, skip_serializing_if = "Vec::is_empty")]
@@ -78,11 +83,14 @@ pub struct Listing {
     /// False where the window is only a formality, as for undated tasks.
     pub shows_window: bool,
     limit: usize,
+    question: u32,
     cursor: Option<Cursor>,
 }
 
 impl Listing {
-    pub fn new(call: &Call, asked: WindowArguments, page: PageArguments, reach: Reach) -> Result<Self> {
+    /// A cursor is good only for the same `question`.
+    pub fn new(call: &Call, question: &str, asked: WindowArguments, page: PageArguments, reach: Reach) -> Result<Self> {
+        let question = crc32fast::hash(question.as_bytes());
         let limit = page.limit.unwrap_or(call.default_limit());
         let Some(after) = page.after else {
             let window = asked.resolve(call, reach)?;
@@ -92,6 +100,7 @@ impl Listing {
                 modes: Vec::new(),
                 shows_window: true,
                 limit,
+                question,
                 cursor: None,
             });
         };
@@ -104,7 +113,7 @@ impl Listing {
             };
             let is_in_reach = Instant::MIN <= window.from
                 && window.from < window.to
-                && window.to <= window.from.plus((reach.most_days + 1) * 86_400).min(Instant::MAX);
+                && window.to <= window.from.plus((reach.most_days + 1) * DAY).min(Instant::MAX);
             (cursor.format == CURSOR_FORMAT && is_in_reach).then_some((cursor, window))
         };
         let Some((cursor, window)) = pinned() else {
@@ -121,15 +130,26 @@ impl Listing {
                 );
             }
         }
-        let calendars = if asked.calendars.is_empty() { cursor.calendars.clone() } else { asked.calendars };
-        Ok(Self { window, calendars, modes: cursor.modes.clone(), shows_window: true, limit, cursor: Some(cursor) })
+        let selected = |names| {
+            call.account.registry.select(names).map(|all| all.iter().map(|one| one.id().to_owned()).collect::<Vec<_>>())
+        };
+        if cursor.question != question
+            || !(asked.calendars.is_empty() || selected(&asked.calendars)? == selected(&cursor.calendars)?)
+        {
+            return fail(OTHER_QUESTION);
+        }
+        let (calendars, modes) = (cursor.calendars.clone(), cursor.modes.clone());
+        Ok(Self { window, calendars, modes, shows_window: true, limit, question, cursor: Some(cursor) })
     }
 
-    /// Turns a mode on for this page and the later ones, and says whether it is on.
-    pub fn mode(&mut self, name: &str, is_asked: bool) -> bool {
-        let is_pinned = self.modes.iter().any(|mode| mode == name);
-        self.modes.extend((is_asked && !is_pinned).then(|| name.to_owned()));
-        is_asked || is_pinned
+    /// Whether a mode is on. The first page decides for the later ones.
+    pub fn mode(&mut self, name: &str, is_asked: bool) -> Result<bool> {
+        match (self.modes.iter().any(|mode| mode == name), is_asked) {
+            (false, true) if !self.is_first_page() => return fail(OTHER_QUESTION),
+            (false, true) => self.modes.push(name.to_owned()),
+            (is_pinned, _) => return Ok(is_pinned),
+        }
+        Ok(true)
     }
 
     pub fn is_first_page(&self) -> bool {
@@ -178,7 +198,7 @@ impl Listing {
 
         let mut room = (self.limit * BYTES_AN_ENTRY).max(FEWEST_BYTES);
         let mut texts: BTreeMap<(*const Source, usize), EntryView> = BTreeMap::new();
-        let mut items = Vec::new();
+        let (mut items, mut opened) = (Vec::new(), Opened::default());
         for (_, hit @ Hit { source, occurrence }) in ordered.iter().take(self.limit) {
             let key = (Rc::as_ptr(source), occurrence.part);
             let view = match texts.get(&key) {
@@ -187,7 +207,7 @@ impl Listing {
                     call,
                     &source.calendar,
                     &source.stored.name,
-                    &source.open()?,
+                    &*opened.entry(source)?,
                     occurrence,
                     Depth::LISTING,
                 ),
@@ -212,6 +232,7 @@ impl Listing {
             let last = (start, (calendar.to_owned(), name.encoded().to_owned(), slot));
             serde_json::to_vec(&Cursor {
                 format: CURSOR_FORMAT,
+                question: self.question,
                 window,
                 calendars: self.calendars.clone(),
                 modes: self.modes.clone(),

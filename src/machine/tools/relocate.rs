@@ -1,11 +1,11 @@
 //! move_event.
 
+use super::aim::id_of;
 use super::create::destination;
-use super::get::id_of;
 use super::question::{self, Confirmable};
 use crate::calendar::details::Audience;
 use crate::calendar::{Entry, Kind};
-use crate::dav::id;
+use crate::dav::id::{self, IdError};
 use crate::dav::registry::Place;
 use crate::machine::call::{Call, Current};
 use crate::machine::error::{Result, fail};
@@ -42,7 +42,14 @@ pub async fn plan_move(call: &Call, entry: &Entry, current: Current, to: Place) 
 }
 
 pub async fn event(call: &Call, arguments: Arguments) -> Result<Plan<Moved>> {
-    let (from, slot) = id::decode(&arguments.id, Kind::Event, &call.account.registry)?;
+    let (from, slot) = match id::decode(&arguments.id, Kind::Event, &call.account.registry) {
+        Err(IdError::OtherKind(noun)) => {
+            return fail(format!(
+                "Only events can be moved. Use create_{noun} in the other calendar, then delete_{noun}."
+            ));
+        }
+        decoded => decoded?,
+    };
     if slot.is_some() {
         return fail(
             "One occurrence cannot be in another calendar than its series. Give the `series_id` to move the whole series.",
@@ -54,7 +61,8 @@ pub async fn event(call: &Call, arguments: Arguments) -> Result<Plan<Moved>> {
     }
     let (entry, current) = call.read_for_write(&from, Kind::Event).await?;
     let subject = question::subject(call, &from, &entry, &entry.schedule.whole());
-    let question = format!("Move {subject} to calendar {}? {}", to.calendar.id(), question::notices(Audience::Nobody));
+    let question =
+        format!("Move {subject} to calendar {}? {}", to.calendar.id(), question::notices(call, Audience::Nobody));
     let result = Moved {
         moved: true,
         id: id_of(&to, &entry, None),

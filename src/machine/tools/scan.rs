@@ -10,10 +10,12 @@ use crate::machine::call::Call;
 use crate::machine::error::{Result, ToolError};
 use crate::machine::port::join_all;
 use std::cell::Cell;
+use std::collections::BTreeMap;
 use std::rc::Rc;
 
 /// Shared out evenly at first; the series that need more then draw on as much again, in order.
 const STEPS_FOR_A_CALL: i64 = 6_000_000;
+const MOST_NOTES_ON_ENTRIES: usize = 25;
 const FEWEST_STEPS: i64 = 100;
 
 /// A readable entry in a calendar.
@@ -23,6 +25,24 @@ pub struct Source {
     pub schedule: Rc<Schedule>,
     /// Its expansion ran out of steps.
     pub is_bounded: Cell<bool>,
+}
+
+/// The entries that one answer has opened, so that none is parsed twice.
+#[derive(Default)]
+pub struct Opened(BTreeMap<*const Source, Rc<Entry>>);
+
+impl Opened {
+    pub fn entry(&mut self, source: &Rc<Source>) -> Result<Rc<Entry>> {
+        if let Some(entry) = self.0.get(&Rc::as_ptr(source)) {
+            return Ok(Rc::clone(entry));
+        }
+        let entry = Rc::new(source.open()?);
+        // Only an entry with overrides is asked for again.
+        if source.schedule.overridden().next().is_some() {
+            self.0.insert(Rc::as_ptr(source), Rc::clone(&entry));
+        }
+        Ok(entry)
+    }
 }
 
 impl Source {
@@ -50,6 +70,7 @@ impl Hit {
 
 pub struct Scan<'a> {
     call: &'a Call,
+    notes_on_entries: usize,
     /// By calendar, then by name.
     pub sources: Vec<Rc<Source>>,
     /// The ids of the calendars and entries that the answer may be missing something of.
@@ -62,8 +83,14 @@ pub struct Scan<'a> {
 impl<'a> Scan<'a> {
     /// A calendar that fails is kept in `failed`, for [`Scan::report_failures`].
     pub async fn fetch(call: &'a Call, calendars: &[Rc<Calendar>], kind: Kind, window: Option<&Window>) -> Self {
-        let mut scan =
-            Self { call, sources: Vec::new(), incomplete: Vec::new(), bounded: Vec::new(), failed: Vec::new() };
+        let mut scan = Self {
+            call,
+            notes_on_entries: 0,
+            sources: Vec::new(),
+            incomplete: Vec::new(),
+            bounded: Vec::new(),
+            failed: Vec::new(),
+        };
         let span = window.map(|window| window.from..window.to);
         let shelves = join_all(calendars.iter().map(|calendar| call.shelf(calendar, kind, span.clone()))).await;
         for (calendar, shelf) in calendars.iter().zip(shelves) {
@@ -80,9 +107,11 @@ impl<'a> Scan<'a> {
                     "the server listed entries at addresses outside it, which were not read",
                 );
             }
-            if let Some(((back, ahead), window)) = call.account.product.sliding_window.zip(window) {
-                let now = call.now.utc();
-                if window.from.utc() < now.plus_days(-back) || window.to.utc() > now.plus_days(ahead) {
+            if let Some((back, ahead)) = call.account.product.sliding_window {
+                let served = call.now.utc().plus_days(-back)..=call.now.utc().plus_days(ahead);
+                if window
+                    .is_none_or(|window| !served.contains(&window.from.utc()) || !served.contains(&window.to.utc()))
+                {
                     scan.missing(
                         calendar.id().to_owned(),
                         &format!("this service serves only about {back} days back and {ahead} ahead"),
@@ -99,7 +128,7 @@ impl<'a> Scan<'a> {
                             is_bounded: Cell::new(false),
                         }));
                     }
-                    Err(reason) if reason.may_hide(kind) => scan.missing(
+                    Err(reason) if reason.may_hide(kind) => scan.missing_entry(
                         id::series(kind, calendar, &stored.name),
                         &format!("it cannot be read, because {reason}"),
                     ),
@@ -135,6 +164,21 @@ impl<'a> Scan<'a> {
     fn missing(&mut self, id: String, reason: &str) {
         self.call.note(format!("Something may be missing from {id}: {reason}."));
         self.incomplete.push(id);
+    }
+
+    pub fn missing_entry(&mut self, id: String, reason: &str) {
+        self.note_on_entry(format!("Something may be missing from {id}: {reason}."));
+        self.incomplete.push(id);
+    }
+
+    /// Only these are capped, so that they cannot crowd out a note on a whole calendar.
+    fn note_on_entry(&mut self, note: String) {
+        match self.notes_on_entries {
+            ..MOST_NOTES_ON_ENTRIES => self.call.note(note),
+            MOST_NOTES_ON_ENTRIES => self.call.note("More entries have problems like these, and are not named."),
+            _ => {}
+        }
+        self.notes_on_entries += 1;
     }
 
     pub fn expand(&mut self, window: &Window) -> Result<Vec<Hit>> {
@@ -193,9 +237,9 @@ impl<'a> Scan<'a> {
             if !(is_listed || may_reach || schedule.is_written_in(window)) {
                 continue;
             } else if flaw.may_hide_time() {
-                self.missing(source.id(), &flaw.to_string());
+                self.missing_entry(source.id(), &flaw.to_string());
             } else {
-                self.call.note(format!("About {}: {flaw}.", source.id()));
+                self.note_on_entry(format!("About {}: {flaw}.", source.id()));
             }
         }
     }
@@ -209,12 +253,10 @@ pub fn select(call: &Call, wanted: &[String], kind: Kind) -> Result<Vec<Rc<Calen
     for calendar in others.iter().filter(|_| !wanted.is_empty()) {
         call.note(format!("The calendar {} holds no {}s.", calendar.id(), kind.noun()));
     }
-    if wanted.is_empty() && (calendars.is_empty() || call.account.foreign > 0) {
-        call.note(format!(
-            "{} calendars that hold {}s could be asked. Call list_calendars to see why not more.",
-            calendars.len(),
-            kind.noun()
-        ));
+    if wanted.is_empty() && calendars.is_empty() {
+        call.note(format!("No available calendar holds {}s. Call list_calendars to see why.", kind.noun()));
+    } else if wanted.is_empty() && call.account.foreign > 0 {
+        call.note("Some calendars are on another origin than CALDAV_URL, and were not read.");
     }
     Ok(calendars)
 }

@@ -1,23 +1,25 @@
-//! list_tasks, and the links between tasks.
+//! list_tasks.
 
+use super::family::Family;
 use super::listing::{Listing, PageArguments, Summary};
-use super::scan::{Hit, Scan, Source};
+use super::scan::{Hit, Scan};
 use super::view::EntryView;
 use super::window::{Reach, WindowArguments};
+use super::wording::counted;
 use crate::calendar::budget::Budget;
-use crate::calendar::details::{Details, Uid};
-use crate::calendar::{Kind, Occurrence};
-use crate::dav::registry::Calendar;
+use crate::calendar::clock::Instant;
+use crate::calendar::details::Details;
+use crate::calendar::{Kind, Occurrence, Window};
+
 use crate::machine::call::Call;
 use crate::machine::error::{Result, fail};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use std::collections::BTreeMap;
+
 use std::rc::Rc;
 
 /// For finding a task's earliest open occurrence, which is nearly always its first.
 const STEPS_FOR_A_TASK: i64 = 50_000;
-const MILLIS_FOR_PARENTS: i64 = 10_000;
 
 #[derive(Deserialize, JsonSchema)]
 pub struct Arguments {
@@ -45,10 +47,10 @@ pub struct Listed {
 
 pub async fn list(call: &Call, arguments: Arguments) -> Result<Listed> {
     let names_a_range = arguments.window.names_a_range();
-    let mut listing = Listing::new(call, arguments.window, arguments.page, Reach::LISTING)?;
-    let with_closed = listing.mode("closed", arguments.include_completed);
+    let mut listing = Listing::new(call, "tasks", arguments.window, arguments.page, Reach::LISTING)?;
+    let with_closed = listing.mode("closed", arguments.include_completed)?;
     let (only_undated, only_overdue) =
-        (listing.mode("undated", arguments.undated), listing.mode("overdue", arguments.overdue));
+        (listing.mode("undated", arguments.undated)?, listing.mode("overdue", arguments.overdue)?);
     listing.shows_window = !only_undated && !only_overdue;
     if only_overdue && (only_undated || with_closed) {
         return fail(
@@ -60,7 +62,7 @@ pub async fn list(call: &Call, arguments: Arguments) -> Result<Listed> {
 
     let mut scan = Scan::of(call, &listing.calendars, Kind::Task, None).await?;
     let (mut undated, mut overdue) = (Vec::new(), Vec::new());
-    let mut family = Family::default();
+    let (mut family, mut left_out) = (Family::default(), LeftOut::default());
     for source in scan.sources.clone() {
         let (entry, budget) = (source.open()?, Budget::new(STEPS_FOR_A_TASK));
         family.add(&source, Details(entry.part_of(&source.schedule.whole())));
@@ -78,8 +80,17 @@ pub async fn list(call: &Call, arguments: Arguments) -> Result<Listed> {
             .find(|other| is_late(other) || !source.schedule.is_override(other))
             .filter(is_late);
         overdue.extend(late.map(hit));
+        left_out.count(late.or(earliest), late.is_some(), &listing.window);
         if budget.ran_out() && only_overdue {
             scan.bound(&source);
+        }
+        for flaw in source
+            .schedule
+            .flaws
+            .iter()
+            .filter(|flaw| !listing.shows_window && earliest.is_some() && flaw.may_hide_time())
+        {
+            scan.missing_entry(source.id(), &flaw.to_string());
         }
     }
 
@@ -88,7 +99,7 @@ pub async fn list(call: &Call, arguments: Arguments) -> Result<Listed> {
         (_, true) => overdue,
         _ => {
             let hits = scan.expand_where(&listing.window, (!with_closed).then_some(|task: Details| task.is_open()))?;
-            note_what_is_left_out(call, &listing, &undated, &overdue)?;
+            left_out.note(call);
             hits
         }
     };
@@ -97,67 +108,38 @@ pub async fn list(call: &Call, arguments: Arguments) -> Result<Listed> {
     Ok(Listed { tasks, summary })
 }
 
-fn note_what_is_left_out(call: &Call, listing: &Listing, undated: &[Hit], overdue: &[Hit]) -> Result<()> {
-    let mut open_undated = 0;
-    for hit in undated {
-        open_undated += usize::from(Details(hit.source.open()?.part_of(&hit.occurrence)).is_open());
-    }
-    let late = overdue.iter().filter(|hit| !hit.occurrence.overlaps(Kind::Task, &listing.window)).count();
-    if open_undated > 0 {
-        call.note(format!("Not listed: {open_undated} undated open tasks. Ask with undated=true."));
-    }
-    if late > 0 {
-        call.note(format!("Not listed: {late} overdue open tasks. Ask with overdue=true."));
-    }
-    Ok(())
-}
-
-/// Tasks by calendar and UID, each with its id and its parent's UID.
+/// The open tasks that a window does not show.
 #[derive(Default)]
-pub struct Family(BTreeMap<(String, Uid), (String, Option<Uid>)>);
-
-impl Family {
-    pub async fn of(call: &Call, calendar: &Rc<Calendar>) -> Result<Self> {
-        let call = call.for_at_most(MILLIS_FOR_PARENTS).quiet();
-        let mut scan = Scan::fetch(&call, std::slice::from_ref(calendar), Kind::Task, None).await;
-        scan.report_failures(1)?;
-        let mut family = Self::default();
-        for source in &scan.sources {
-            family.add(source, Details(source.open()?.part_of(&source.schedule.whole())));
-        }
-        Ok(family)
-    }
-
-    fn add(&mut self, source: &Source, task: Details) {
-        self.0.extend(task.uid().map(|uid| ((source.calendar.id().to_owned(), uid), (source.id(), task.parent()))));
-    }
-
-    fn find(&self, calendar: &Calendar, uid: &Uid) -> Option<&(String, Option<Uid>)> {
-        self.0.get(&(calendar.id().to_owned(), uid.clone()))
-    }
-
-    fn link(&self, calendar: &Calendar, mut view: EntryView) -> EntryView {
-        view.parent_id = view.parent.as_ref().and_then(|uid| self.find(calendar, uid)).map(|(id, _)| id.clone());
-        view
-    }
-
-    /// Whether `task` is `ancestor`, or lies under it.
-    pub fn descends(&self, calendar: &Calendar, task: &Uid, ancestor: &Uid) -> bool {
-        let line = std::iter::successors(Some(task), |uid| self.find(calendar, uid)?.1.as_ref());
-        line.take(self.0.len() + 1).any(|uid| uid == ancestor)
-    }
+struct LeftOut {
+    undated: usize,
+    overdue: usize,
+    /// Begun before the window, with no due date.
+    ongoing: Vec<Instant>,
+    later: usize,
 }
 
-/// Fills in `parent_id`. A failed look-up is only a note.
-pub async fn with_parent(call: &Call, calendar: &Rc<Calendar>, view: EntryView) -> EntryView {
-    if view.parent.is_none() {
-        return view;
+impl LeftOut {
+    fn count(&mut self, open: Option<Occurrence>, is_late: bool, window: &Window) {
+        let Some(open) = open.filter(|open| !open.overlaps(Kind::Task, window)) else { return };
+        match open.anchor().map(|anchor| window.zone.start_of(anchor)) {
+            None => self.undated += 1,
+            Some(_) if is_late => self.overdue += 1,
+            Some(start) if start >= window.to => self.later += 1,
+            Some(start) => self.ongoing.extend(open.end.is_none().then_some(start)),
+        }
     }
-    match Family::of(call, calendar).await {
-        Ok(family) => family.link(calendar, view),
-        Err(error) => {
-            call.note(format!("This is a subtask, but its parent could not be looked up. {error}"));
-            view
+
+    fn note(self, call: &Call) {
+        let earliest = self.ongoing.iter().min().map(|&start| call.viewer().wall(start).iso_date()).unwrap_or_default();
+        for (count, what, advice) in [
+            (self.undated, "undated open task", ". Ask with undated=true".to_owned()),
+            (self.overdue, "overdue open task", ". Ask with overdue=true".to_owned()),
+            (self.ongoing.len(), "open task", format!(" begun earlier, with no due date. Ask with from={earliest}")),
+            (self.later, "open task", " after this window. Ask with a later `to`".to_owned()),
+        ] {
+            if count > 0 {
+                call.note(format!("Not listed: {}{advice}.", counted(count, what)));
+            }
         }
     }
 }

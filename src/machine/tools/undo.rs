@@ -1,6 +1,6 @@
 //! undo_change.
 
-use super::get::id_of;
+use super::aim::id_of;
 use super::question::{self, Confirmable};
 use super::relocate::plan_move;
 use crate::calendar::clock::When;
@@ -51,8 +51,11 @@ pub async fn change(call: &Call, arguments: Arguments) -> Result<Plan<Undone>> {
         Action::Edit => {
             let (edited, current) = as_it_was_left(call, &place, &change).await?;
             let entry = edit::restore(&before()?, &edited, call.editing())?;
-            let action =
-                format!("putting {} back as it was{}", describe(&place, &edited), comes_back(call, &entry, &edited));
+            let action = format!(
+                "reversing that one edit to {}{}",
+                describe(&place, &edited),
+                comes_back(call, &entry, &edited)
+            );
             (Write::Replace { current, bytes: entry.document.to_bytes() }, entry, action)
         }
         Action::Delete if call.exists(&place).await? => {
@@ -78,7 +81,7 @@ pub async fn change(call: &Call, arguments: Arguments) -> Result<Plan<Undone>> {
     let mut question = format!(
         "Undo the change of {}, by {action}? {}",
         call.viewer().spoken(When::At(change.at)),
-        question::notices(audience)
+        question::notices(call, audience)
     );
     if audience != Audience::Nobody {
         let warning = "Notices that were already sent cannot be recalled.";
@@ -121,10 +124,13 @@ async fn as_it_was_left(call: &Call, place: &Place, change: &Change) -> Result<(
 
 /// Names the first occurrence whose time the undo affects.
 fn comes_back(call: &Call, earlier: &Entry, edited: &Entry) -> String {
+    if earlier.schedule.recurs() && !edited.schedule.recurs() {
+        return format!(", so that it repeats again ({})", question::size_of(earlier));
+    }
     match earlier.schedule.first_difference(&edited.schedule) {
         Some(occurrence) => format!(
-            ", with {} {}",
-            if occurrence.slot.is_some() { "an occurrence on" } else { "the time" },
+            ", which brings back {} {}",
+            if occurrence.slot.is_some() { "the occurrence on" } else { "the time" },
             question::time_of(call, &occurrence)
         ),
         None => String::new(),

@@ -1,15 +1,17 @@
 //! update_event, update_task and update_journal.
 
+use super::aim::{Aim, Scope, id_of, locate, show, shown_etag};
 use super::clashes::{self, Conflict, Proposal};
 use super::fields::{EventFields, Fields, JournalFields, TaskFields};
-use super::get::{Event, Journal, Task, id_of, locate, show, shown_etag};
-use super::question::{self, Aim, Confirmable, Scope};
+use super::get::{Event, Journal, Task};
+use super::question::Confirmable;
+use super::remarks::{self, Revision};
 use super::view::{Depth, EntryView};
+use crate::calendar::Kind;
 use crate::calendar::details::{Audience, Details};
-use crate::calendar::edit::{self, Effect, Target};
-use crate::calendar::{Entry, Kind, Occurrence};
+use crate::calendar::edit::{self, Target};
 use crate::dav::id;
-use crate::dav::registry::Place;
+
 use crate::machine::call::Call;
 use crate::machine::error::{Result, fail};
 use crate::machine::plan::{Plan, Write};
@@ -142,59 +144,17 @@ async fn update<E: 'static>(
         call.note("The entry already says that, so nothing was written.");
         return Ok(Plan::answer(result));
     }
-    if audience == Audience::Organizer {
-        call.note(
-            "The user is only an attendee, so only their own copy changed; the organiser's next update may replace it.",
-        );
-    }
-    if effect.dropped_exceptions > 0 {
-        call.note(format!(
-            "{} changed or deleted occurrences are not on the new rule, and were dropped.",
-            effect.dropped_exceptions
-        ));
-    }
+    let revision = Revision { old: &old, new: &new, aim: &aim, slot, changes: &changes, effect: &effect, audience };
+    remarks::notes(call, &revision).into_iter().for_each(|note| call.note(note));
 
     let is_series = !matches!(aim.target, Target::Occurrence(_)) && old.schedule.recurs();
     let asks = match kind {
         Kind::Event => is_series || (effect.is_significant() && audience == Audience::Attendees),
         Kind::Task | Kind::Journal => effect.dropped_exceptions > 0,
     };
-    let after = if aim.subject.slot.is_some() { subject } else { new.schedule.whole() };
-    let question = asks.then(|| ask(call, &place, (&old, &aim.subject), (&new, &after), &effect, audience));
+    let question = asks.then(|| remarks::question(call, &place, &revision));
     let write = Write::Replace { current, bytes: new.document.to_bytes() };
     Ok(Plan::write(kind, write, move |etag| Updated { etag: shown_etag(etag), ..result }).asking(question))
-}
-
-fn ask(
-    call: &Call,
-    place: &Place,
-    (old, before): (&Entry, &Occurrence),
-    (new, after): (&Entry, &Occurrence),
-    effect: &Effect,
-    audience: Audience,
-) -> String {
-    let mut sentences =
-        vec![format!("Change {} of {}?", effect.changed.join(", "), question::subject(call, place, old, before))];
-    let (from, to) = (question::time_of(call, before), question::time_of(call, after));
-    if from != to {
-        let what = if before.slot.is_none() && old.schedule.recurs() { "Its first start" } else { "It" };
-        sentences.push(format!("{what} moves from {from} to {to}."));
-    }
-    if effect.changed_any(&["recurrence"]) {
-        sentences.push(if new.schedule.recurs() {
-            format!("It will then have {}.", question::size_of(new))
-        } else {
-            "It will no longer repeat: all other occurrences go.".to_owned()
-        });
-    }
-    if effect.dropped_exceptions > 0 {
-        sentences.push(format!(
-            "{} exceptions (changed or deleted occurrences) will be dropped.",
-            effect.dropped_exceptions
-        ));
-    }
-    sentences.push(question::consequences(call, audience));
-    sentences.join(" ")
 }
 
 pub async fn event(call: &Call, arguments: EventArguments) -> Result<Plan<Updated<UpdatedEvent>>> {

@@ -253,6 +253,13 @@ impl EntryView {
         }
     }
 
+    pub fn is_declined(&self) -> bool {
+        self.attendees
+            .iter()
+            .flatten()
+            .any(|person| person.is_self.is_some() && person.status.as_deref() == Some("DECLINED"))
+    }
+
     /// What people wrote, inside the fence.
     pub fn fenced(&self, uuid: uuid::Uuid) -> String {
         let people = self

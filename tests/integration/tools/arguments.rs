@@ -51,6 +51,8 @@ fn blanks_erase_only_when_they_can_be_meant() {
         json!({"location": null, "confirm_token": ""}),
         json!({"categories": [], "clear": []}),
         json!({"alarms": null, "recurrence": null}),
+        json!({"description": "", "categories": [], "alarms": []}),
+        json!({"categories": [" "], "alarms": "[null]"}),
     ] {
         assert_eq!(changed(filled_in.clone()), json!(["summary"]), "{filled_in}");
     }

@@ -1,7 +1,7 @@
 //! The shape and size of listings.
 
 use super::{put_event, session};
-use caldav_mcp::Response;
+use caldav_mcp::{Method, Response};
 use serde_json::json;
 
 #[test]
@@ -88,4 +88,59 @@ fn a_rejected_login_is_not_tried_again_for_ten_seconds() {
         assert!(session.call("list_events", json!({})).unwrap_err().contains("app password"));
         assert_eq!(session.requests.len(), requests);
     }
+}
+
+#[test]
+fn a_cursor_is_good_only_for_its_own_question() {
+    let mut session = session();
+    put_event(&mut session, "a.ics", "DTSTART:20270104T090000Z\nRRULE:FREQ=DAILY\nSUMMARY:Team sync");
+    let after =
+        session.call("search_events", json!({"query": "team", "limit": 1})).unwrap()["truncated"]["next_cursor"]
+            .clone();
+    assert!(session.call("search_events", json!({"query": "team", "after": after})).is_ok());
+    for other in
+        [json!({"query": "sync", "after": after}), json!({"query": "team", "calendars": "work", "after": after})]
+    {
+        assert!(session.call("search_events", other).unwrap_err().contains("another question"));
+    }
+}
+
+#[test]
+fn a_passing_fault_does_not_widen_one_calendar_to_the_account() {
+    let mut session = session();
+    let url = format!("{}{}", caldav_mcp::sim::URL, &session.dav.calendar_path("work")[1..]);
+    session.restart_with(&[("CALDAV_URL", &url)]).unwrap();
+    let mut is_first = true;
+    session.intercept(move |dav, request| {
+        Ok(if std::mem::take(&mut is_first) { Response::new(500) } else { dav.respond(request) })
+    });
+    assert!(session.call("list_calendars", json!({})).unwrap_err().contains("HTTP 500"));
+    assert_eq!(session.call("list_calendars", json!({})).unwrap()["count"], 1);
+}
+
+#[test]
+fn an_entry_that_is_listed_but_not_served_is_named() {
+    let mut session = session();
+    let id = put_event(&mut session, "a.ics", "DTSTART:20270104T090000Z");
+    session.intercept(|dav, request| {
+        Ok(if request.method == Method::Report || request.method == Method::Get {
+            Response::new(404)
+        } else {
+            dav.respond(request)
+        })
+    });
+    assert!(session.call("list_events", json!({})).unwrap()["notes"].to_string().contains(&id));
+}
+
+#[test]
+fn a_new_sync_token_without_rows_is_not_believed() {
+    let mut session = session();
+    session.call("list_events", json!({})).unwrap();
+    put_event(&mut session, "a.ics", "DTSTART:20270104T090000Z");
+    session.intercept(|dav, request| {
+        let forgotten = "<multistatus xmlns='DAV:'><sync-token>new</sync-token></multistatus>";
+        let is_first_sync = String::from_utf8_lossy(&request.body).contains("<d:sync-token></d:sync-token>");
+        Ok(if is_first_sync { dav.respond(request) } else { Response::new(207).with_body(forgotten) })
+    });
+    assert_eq!(session.call("list_events", json!({})).unwrap()["count"], 1);
 }

@@ -5,6 +5,7 @@ mod catalog;
 mod listings;
 mod lost_replies;
 mod reference;
+mod surprises;
 
 use caldav_mcp::sim::{Dav, Profile, Session};
 use caldav_mcp::{ConfigError, Timestamp};

@@ -115,7 +115,7 @@ fn a_series_id_passes_over_what_was_missed_and_an_occurrence_id_does_not() {
     assert_eq!(result["id"], desk.id("VALUE=DATE:20261204"));
     assert_says(&result["notes"], "2 missed");
     assert_eq!(open(&mut desk), "12-25 01-01");
-    assert_says(&untick(&mut desk, "VALUE=DATE:20261204")["notes"], "2 missed");
+    assert_says(&untick(&mut desk, "VALUE=DATE:20261204")["notes"], "2 later");
     assert_eq!(open(&mut desk), "12-04 12-11 12-18 12-25 01-01");
 }
 

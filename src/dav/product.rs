@@ -10,6 +10,10 @@ pub struct Product {
     pub has_index: bool,
     /// Its index knows only the first of several overrides that have no master.
     pub loses_lone_overrides: bool,
+    /// Whatever name a MOVE asks for, it stores the entry as `UID.ics`.
+    pub moves_to_uid: bool,
+    /// The hrefs of its sync-collection are not percent-encoded.
+    pub syncs_raw_hrefs: bool,
     /// What it does with an attendee's reply to one occurrence, if that is wrong.
     pub occurrence_reply_warning: Option<&'static str>,
     /// It serves only this many days back and ahead.
@@ -43,7 +47,7 @@ impl Product {
                 ..indexed
             }
         } else if is_served_by("SOPE") || is_served_by("SOGo") {
-            indexed
+            Self { moves_to_uid: true, syncs_raw_hrefs: true, ..indexed }
         } else {
             Self::default()
         }

@@ -97,6 +97,8 @@ pub struct Members {
     pub token: Option<String>,
     /// The server has more than it sent (RFC 6578 §3.6).
     pub is_truncated: bool,
+    /// An href would name another entry if the server had not encoded it.
+    pub depends_on_encoding: bool,
 }
 
 impl Members {
@@ -109,6 +111,8 @@ impl Members {
     }
 
     fn add(&mut self, calendar: &Calendar, mut row: Row) {
+        let last_segment = row.href.rsplit('/').next().unwrap_or_default();
+        self.depends_on_encoding |= last_segment.contains(['%', '#', '?']);
         let url = calendar.url().join(&row.href);
         let name = url.as_ref().ok().and_then(|url| Name::in_collection(calendar.url(), url));
         let is_collection =

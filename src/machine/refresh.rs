@@ -127,6 +127,9 @@ impl Refresh<'_> {
         let (mut token, mut reported, mut names_deletions) = (since.clone(), BTreeSet::new(), false);
         loop {
             let mut members = self.members(report::sync(self.calendar, &token)).await?;
+            if self.product.syncs_raw_hrefs && members.depends_on_encoding {
+                return Err(DavError::Incomplete);
+            }
             let is_truncated = members.is_truncated;
             token = members.token.take().filter(|next| !is_truncated || *next != token).ok_or(DavError::Incomplete)?;
             reported.extend(members.present.iter().filter(|_| !since.is_empty()).map(|member| member.name.clone()));

@@ -65,6 +65,10 @@ impl Name {
         }
     }
 
+    pub fn from_decoded(text: &str) -> Self {
+        Self::new(&text.replace('%', "%25"))
+    }
+
     /// `None` unless `url` is a direct member of the collection, and no collection itself.
     pub fn in_collection(collection: &Url, url: &Url) -> Option<Self> {
         let (parent, last) = url.path().rsplit_once('/')?;

@@ -224,6 +224,12 @@ impl Details<'_> {
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Uid(pub(super) String);
 
+impl Uid {
+    pub fn file_name(&self) -> String {
+        format!("{}.ics", self.0)
+    }
+}
+
 pub(super) fn names_parent(line: &Line) -> bool {
     line.is("RELATED-TO") && line.parameter("RELTYPE").is_none_or(|kind| kind.eq_ignore_ascii_case("PARENT"))
 }

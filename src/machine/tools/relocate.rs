@@ -3,8 +3,9 @@
 use super::aim::id_of;
 use super::create::destination;
 use super::question::{self, Confirmable};
-use crate::calendar::details::Audience;
+use crate::calendar::details::{Audience, Details};
 use crate::calendar::{Entry, Kind};
+use crate::dav::href::Name;
 use crate::dav::id::{self, IdError};
 use crate::dav::registry::Place;
 use crate::machine::call::{Call, Current};
@@ -29,6 +30,20 @@ pub struct Moved {
     id: String,
     from: String,
     to: String,
+}
+
+/// Where `entry` really ends up if it is moved to `asked`.
+pub fn landing(call: &Call, entry: &Entry, asked: Place) -> Result<Place> {
+    if !call.account.product.moves_to_uid {
+        return Ok(asked);
+    }
+    let uid = Details(entry.part_of(&entry.schedule.whole())).uid();
+    match uid.and_then(|uid| Place::new(&asked.calendar, Name::from_decoded(&uid.file_name()))) {
+        Some(place) => Ok(place),
+        None => fail(
+            "This server names a moved entry after its UID, and this one's UID cannot be a name. Use the server's own app.",
+        ),
+    }
 }
 
 pub async fn plan_move(call: &Call, entry: &Entry, current: Current, to: Place) -> Result<Write> {
@@ -60,6 +75,7 @@ pub async fn event(call: &Call, arguments: Arguments) -> Result<Plan<Moved>> {
         return fail("The event is already in that calendar. To change its time, use update_event.");
     }
     let (entry, current) = call.read_for_write(&from, Kind::Event).await?;
+    let to = landing(call, &entry, to)?;
     let subject = question::subject(call, &from, &entry, &entry.schedule.whole());
     let question =
         format!("Move {subject} to calendar {}? {}", to.calendar.id(), question::notices(call, Audience::Nobody));

@@ -2,7 +2,7 @@
 
 use super::aim::id_of;
 use super::question::{self, Confirmable};
-use super::relocate::plan_move;
+use super::relocate::{landing, plan_move};
 use crate::calendar::clock::When;
 use crate::calendar::details::Audience;
 use crate::calendar::fingerprint::same_content;
@@ -70,9 +70,10 @@ pub async fn change(call: &Call, arguments: Arguments) -> Result<Plan<Undone>> {
         }
         Action::Move => {
             let moved = place_in(call, record.destination.as_deref().unwrap_or_default(), &change)?;
+            let moved = landing(call, &before()?, moved)?;
             let (entry, current) = as_it_was_left(call, &moved, &change).await?;
             let action = format!("moving {} back to calendar {}", describe(&moved, &entry), place.calendar.id());
-            (plan_move(call, &entry, current, place).await?, entry, action)
+            (plan_move(call, &entry, current, landing(call, &entry, place)?).await?, entry, action)
         }
     };
 

@@ -6,45 +6,59 @@ use std::time::Duration;
 
 const ROUTES: [Route; 3] = [Route::Dialog, Route::Retry, Route::Token];
 const FIVE_MINUTES: Duration = Duration::from_secs(300);
+const SECOND: Duration = Duration::from_secs(1);
 
-/// `prepare` stores an entry of the given name, and returns arguments that make `tool` ask about it.
+fn assert_does_not_act(reply: Reply) {
+    match reply {
+        Reply::Done(result) => panic!("it acted: {result}"),
+        // A conflict would mean that the approval was taken, and only the ETag stood in the way.
+        Reply::Failed(failure) => assert!(!is_conflict(&failure), "{failure}"),
+        Reply::Asks(_) => {}
+    }
+}
+
+/// `prepare` stores an entry of the given name in `work`, and returns arguments that make `tool` ask about it.
 fn check_guard(tool: &str, prepare: impl Fn(&World, &mut Assistant, &str) -> Value) {
-    let has_virtual_clock = Feature::VirtualClock.is_there();
     for route in ROUTES {
         let world = World::new();
         let mut assistant = world.assistant_with(route, &[]);
         let [arguments, others] = ["one.ics", "other.ics"].map(|name| prepare(&world, &mut assistant, name));
-        let does_not_act = |reply: Reply| match reply {
-            Reply::Done(result) => panic!("{route:?} acted: {result}"),
-            // A conflict would mean that the approval was taken, and only the ETag stood in the way.
-            Reply::Failed(failure) => assert!(!is_conflict(&failure), "{route:?}: {failure}"),
-            Reply::Asks(_) => {}
-        };
-        let before = world.stored();
+        let before = world.work.stored();
 
         let declined = assistant.attempt(tool, arguments.clone()).question();
         assert!(!declined.text.contains("Secret"), "{}", declined.text);
         let refusal = assistant.answer(&declined, false).failure();
         assert!(refusal.contains("Nothing was changed"), "{route:?}: {refusal}");
         if route != Route::Token {
-            does_not_act(assistant.answer_again(&declined));
+            assert_does_not_act(assistant.answer_again(&declined));
         }
-        if has_virtual_clock {
-            let forgotten = assistant.attempt(tool, others.clone()).question();
-            does_not_act(assistant.answer_after(FIVE_MINUTES + Duration::from_secs(1), &forgotten));
-        }
-
         let question = assistant.attempt(tool, arguments).question();
-        does_not_act(assistant.redeem(&question, others));
-        assert_eq!(world.stored(), before, "{route:?}");
+        assert_does_not_act(assistant.redeem(&question, others));
+        assert_eq!(world.work.stored(), before, "{route:?}");
 
-        let pause = if has_virtual_clock { FIVE_MINUTES - Duration::from_secs(1) } else { Duration::ZERO };
-        assistant.answer_after(pause, &question).result();
-        let [work, _] = world.stored();
-        assert_ne!(work.get("one.ics"), before[0].get("one.ics"), "{route:?}");
-        assert_eq!(work["other.ics"], before[0]["other.ics"], "{route:?}");
+        assistant.answer(&question, true).result();
+        let after = world.work.stored();
+        assert_ne!(after.get("one.ics"), before.get("one.ics"), "{route:?}");
+        assert_eq!(after["other.ics"], before["other.ics"], "{route:?}");
 
-        does_not_act(world.unchanged_by(|| assistant.answer_again(&question)));
+        // Put back as it was, the entry would take the same write again.
+        world.home.stored().keys().for_each(|name| world.home.remove(name));
+        world.work.restore("one.ics", &before["one.ics"]);
+        assert_does_not_act(world.unchanged_by(|| assistant.answer_again(&question)));
+    }
+    check_expiry(tool, prepare);
+}
+
+/// On the in-memory server's clock, whichever server the other scenarios use.
+fn check_expiry(tool: &str, prepare: impl Fn(&World, &mut Assistant, &str) -> Value) {
+    for route in ROUTES {
+        let world = World::in_memory();
+        let mut assistant = world.assistant_with(route, &[]);
+        let arguments = prepare(&world, &mut assistant, "one.ics");
+        let forgotten = assistant.attempt(tool, arguments.clone()).question();
+        assert_does_not_act(world.unchanged_by(|| assistant.answer_after(FIVE_MINUTES + SECOND, &forgotten)));
+        let question = assistant.attempt(tool, arguments).question();
+        assistant.answer_after(FIVE_MINUTES - SECOND, &question).result();
     }
 }
 

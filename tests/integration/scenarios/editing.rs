@@ -69,8 +69,8 @@ fn an_answer_to_one_occurrence_leaves_the_others_open() {
     let mut assistant = world.assistant();
     assistant.approve("respond_to_event", json!({"id": series.occurrence("20360331T0900"), "response": "DECLINED"}));
     let events = assistant.spring("events");
-    assert_eq!(column(&events, "/attendees/0/status"), ["NEEDS-ACTION", "NEEDS-ACTION", "DECLINED", "NEEDS-ACTION"]);
-    assert_eq!(column(&events, "/attendees/1/status"), ["TENTATIVE"; 4]);
+    assert_eq!(answers(&events, "alice"), ["NEEDS-ACTION", "NEEDS-ACTION", "DECLINED", "NEEDS-ACTION"]);
+    assert_eq!(answers(&events, "dan"), ["TENTATIVE"; 4]);
 }
 
 #[test]
@@ -91,7 +91,10 @@ fn a_move_never_replaces_an_entry_of_the_same_name() {
     let mut assistant = world.assistant();
     let arguments = json!({"id": entry.id, "destination_calendar_id": world.home.id});
     let question = assistant.attempt("move_event", arguments).question();
-    world.home.put("same.ics", &meeting("Dinner", "20360325T1900", ""));
+    // SOGo names a moved entry after its UID.
+    for name in ["same.ics", &format!("{}.ics", entry.uid())] {
+        world.home.put(name, &meeting("Dinner", "20360325T1900", ""));
+    }
     world.refuses(|| assistant.answer(&question, true));
 }
 

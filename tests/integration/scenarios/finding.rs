@@ -85,8 +85,10 @@ fn an_event_of_no_length_at_the_start_of_the_window() {
 
 #[test]
 fn a_floating_time_that_the_server_reads_as_utc() {
-    let stored = event("SUMMARY:Run\nDTSTART:20360812T070000\nDTEND:20360812T073000");
-    check(&stored, ["2036-08-12T07:00", "2036-08-12T07:30"], &["Tue 2036-08-12 07:00 Run"]);
+    if Feature::FloatingTimes.is_there() {
+        let stored = event("SUMMARY:Run\nDTSTART:20360812T070000\nDTEND:20360812T073000");
+        check(&stored, ["2036-08-12T07:00", "2036-08-12T07:30"], &["Tue 2036-08-12 07:00 Run"]);
+    }
 }
 
 #[test]
@@ -121,7 +123,8 @@ fn a_task_without_a_date() {
 #[test]
 fn entries_with_odd_names_are_listed_once_and_can_be_edited() {
     let world = World::new();
-    let names = ["a@b.ics", "a+b.ics", "café.ics", "a b.ics", "a&b.ics", "50%.ics", "会議.ics", "no-extension"];
+    let names =
+        ["a@b.ics", "a+b.ics", "café.ics", "a b.ics", "a&b.ics", "50%.ics", "a#b?.ics", "会議.ics", "no-extension"];
     let mut assistant = world.assistant();
     for name in names {
         let entry = world.work.put(name, &meeting("Odd", "20360325T1000", ""));

@@ -20,7 +20,9 @@ impl Invited {
     fn to(summary: &'static str, rule: &str) -> Option<Self> {
         let alices = World::with(Feature::TwoUsers)?;
         let bobs = World::of("bob");
-        let entry = alices.work.put("invitation.ics", &meeting(summary, "20360324T0900", &format!("{PEOPLE}\n{rule}")));
+        // SOGo delivers it under the same name, replacing whatever has that name.
+        let name = format!("{summary}.ics");
+        let entry = alices.work.put(&name, &meeting(summary, "20360324T0900", &format!("{PEOPLE}\n{rule}")));
         let bob = bobs.assistant_with(Route::Dialog, &[("CALDAV_CALENDARS", "")]);
         Some(Self { alice: alices.assistant(), bob, entry, summary, alices, bobs })
     }
@@ -30,7 +32,7 @@ impl Invited {
     }
 
     fn answers_that_alice_sees(&mut self) -> Vec<String> {
-        column(&self.alice.spring("events"), "/attendees/0/status")
+        answers(&self.alice.spring("events"), "bob")
     }
 
     fn bob_accepts(&mut self) {
@@ -86,6 +88,6 @@ fn a_reply_to_one_occurrence_arrives_or_the_question_warns() {
 
     invited.bob.answer(&question, true).result();
     let meant = ["ACCEPTED", "DECLINED", "ACCEPTED"];
-    assert_eq!(column(&invited.bob_sees(), "/attendees/0/status"), meant);
+    assert_eq!(answers(&invited.bob_sees(), "bob"), meant);
     assert_eq!(invited.answers_that_alice_sees() != meant, mishandled);
 }

@@ -274,6 +274,14 @@ pub fn rows(entries: &Value) -> Vec<String> {
     column(entries, "/when").into_iter().zip(summaries).map(|(when, summary)| format!("{when} {summary}")).collect()
 }
 
+/// What the attendee with that user name has answered to each event.
+#[track_caller]
+pub fn answers(events: &Value, user: &str) -> Vec<String> {
+    let attendees = events.as_array().unwrap().iter().flat_map(|event| event["attendees"].as_array().unwrap());
+    let own = attendees.filter(|attendee| attendee["email"] == format!("{user}@example.test"));
+    own.map(|attendee| text(&attendee["status"])).collect()
+}
+
 #[track_caller]
 pub fn only(items: &Value) -> Value {
     assert_eq!(items.as_array().map(Vec::len), Some(1), "{items}");

@@ -38,6 +38,15 @@ impl Calendar {
         entry
     }
 
+    /// Stores a whole file, as [`Self::stored`] gave it.
+    pub fn restore(&self, name: &str, text: &str) {
+        self.account.put(&self.segment, name, text);
+    }
+
+    pub fn remove(&self, name: &str) {
+        self.account.delete(&self.segment, name);
+    }
+
     pub fn stored(&self) -> BTreeMap<String, String> {
         let with_text = |name: String| self.account.get(&self.segment, &name).map(|text| (name, text));
         self.account.names(&self.segment).into_iter().map(|name| with_text(name).unwrap()).collect()
@@ -52,15 +61,17 @@ impl Calendar {
 }
 
 impl Entry {
+    /// Cyrus refuses a UID that another calendar has.
+    pub fn uid(&self) -> String {
+        format!("{}-{}", self.calendar.segment, base64(&self.name))
+    }
+
     pub fn replace(&self, components: &str) {
-        let Calendar { account, segment, .. } = &self.calendar;
-        // Cyrus refuses a UID that another calendar has.
-        let uid = format!("{segment}-{}", base64(&self.name));
-        account.put(segment, &self.name, &entries::file(components, &uid));
+        self.calendar.restore(&self.name, &entries::file(components, &self.uid()));
     }
 
     pub fn delete(&self) {
-        self.calendar.account.delete(&self.calendar.segment, &self.name);
+        self.calendar.remove(&self.name);
     }
 
     pub fn text(&self) -> Option<String> {
@@ -94,10 +105,19 @@ fn without(lines: &[String], others: &[String]) -> Vec<String> {
     rest
 }
 
+/// SOGo reorders parameters, and sets and removes RSVP by itself.
+fn respelled(line: &str) -> String {
+    let (head, value) = line.split_once(':').unwrap();
+    let mut parts: Vec<_> = head.split(';').filter(|part| *part != "RSVP=TRUE").collect();
+    parts[1..].sort_unstable();
+    format!("{}:{value}", parts.join(";"))
+}
+
 fn content(text: &str) -> Vec<String> {
     let is_stamp = |line: &str| ["DTSTAMP", "LAST-MODIFIED", "SEQUENCE"].iter().any(|name| line.starts_with(name));
     let unfolded = text.replace("\r\n", "\n").replace("\n ", "");
-    let mut lines: Vec<_> = unfolded.lines().filter(|line| !is_stamp(line)).map(String::from).collect();
+    let mut lines: Vec<_> =
+        unfolded.lines().filter(|line| !line.is_empty() && !is_stamp(line)).map(respelled).collect();
     lines.sort();
     lines
 }

@@ -6,12 +6,12 @@ pub enum Feature {
     TwoUsers,
     OverridesWithoutSeries,
     ZeroLengthEvents,
+    FloatingTimes,
     SemicolonsInNames,
     CalendarThatIsAnOutbox,
     Passwords,
     Digest,
     Tls,
-    VirtualClock,
 }
 
 /// The name that `tests/servers/run` was given.
@@ -33,12 +33,12 @@ impl Feature {
             Self::TwoUsers => (among(&["cyrus", "davical", "sogo"]), "has no second user to deliver invitations to"),
             Self::OverridesWithoutSeries => (!among(&["radicale"]), "refuses two overrides without their series"),
             Self::ZeroLengthEvents => (!among(&["cyrus"]), "refuses an event of no length"),
+            Self::FloatingTimes => (!among(&["sogo"]), "gives a floating time a zone when it stores it"),
             Self::SemicolonsInNames => (!among(&["radicale"]), "refuses a name with a colon and a semicolon"),
             Self::CalendarThatIsAnOutbox => (among(&["sogo"]), "has no calendar that is also an outbox"),
             Self::Passwords => (!among(&["in-memory"]), "never sees a password"),
             Self::Digest => (among(&["sabre-digest"]), "does not ask for Digest"),
             Self::Tls => (among(&["xandikos"]), "does not speak TLS"),
-            Self::VirtualClock => (among(&["in-memory"]), "has no clock that a test can set"),
         };
         if !is_there {
             println!("skipped {}: {server} {lack}", std::thread::current().name().unwrap());

@@ -7,7 +7,7 @@ mod features;
 mod in_memory;
 mod real;
 
-pub use assistant::{Assistant, Reply, Route, column, is_conflict, only, rows};
+pub use assistant::{Assistant, Reply, Route, answers, column, is_conflict, only, rows};
 pub use calendar::{Calendar, Entry};
 pub use entries::{event, invitation, journal, meeting, task, weekly};
 pub use features::Feature;
@@ -58,10 +58,17 @@ impl World {
     }
 
     pub fn of(user: &str) -> Self {
-        let account: Rc<dyn Account> = match features::real_server() {
-            Some(_) => Rc::new(real::RealAccount::of(user)),
-            None => Rc::new(in_memory::InMemoryAccount::default()),
-        };
+        match features::real_server() {
+            Some(_) => Self::on(Rc::new(real::RealAccount::of(user)), user),
+            None => Self::in_memory(),
+        }
+    }
+
+    pub fn in_memory() -> Self {
+        Self::on(Rc::new(in_memory::InMemoryAccount::default()), "alice")
+    }
+
+    fn on(account: Rc<dyn Account>, user: &str) -> Self {
         let [work, home] = ["work", "home"].map(|name| Calendar::new(&account, &account.add_calendar(name)));
         Self { account, email: format!("{user}@example.test"), work, home }
     }

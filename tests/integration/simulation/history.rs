@@ -37,7 +37,9 @@ fn one_write_of_each_kind(dav: &Dav) -> [Call; 6] {
 
 fn contents(dav: &Dav) -> Vec<(String, String)> {
     let entries = dav.entries().map(|(calendar, name, bytes)| (calendar, name, str::from_utf8(bytes).unwrap()));
-    entries.map(|(calendar, name, text)| (format!("{calendar}/{name}"), content(text).concat())).collect()
+    // SOGo names an entry after its UID when it is moved, and again when it is moved back.
+    let kept = |name| if dav.profile.name == Profile::sogo().name { "" } else { name };
+    entries.map(|(calendar, name, text)| (format!("{calendar}/{}", kept(name)), content(text).concat())).collect()
 }
 
 /// The account and the directory as a crash would leave them, just before and just after each request of the call.

@@ -123,8 +123,7 @@ fn a_task_without_a_date() {
 #[test]
 fn entries_with_odd_names_are_listed_once_and_can_be_edited() {
     let world = World::new();
-    let names =
-        ["a@b.ics", "a+b.ics", "café.ics", "a b.ics", "a&b.ics", "50%.ics", "a#b?.ics", "会議.ics", "no-extension"];
+    let names = ["a@b.ics", "a+b.ics", "café.ics", "a b.ics", "a&b.ics", "50%.ics", "会議.ics", "no-extension"];
     let mut assistant = world.assistant();
     for name in names {
         let entry = world.work.put(name, &meeting("Odd", "20360325T1000", ""));

@@ -23,11 +23,10 @@ impl Schedule {
         let Some((master, anchor)) = self.master.zip(self.anchor()) else { return found };
 
         // Each THISANDFUTURE override governs the slots up to the next one.
-        let ranges = self.overrides.iter().filter(|&(_, &part)| self.parts[part].governs_later_slots);
-        let mut stretches: Vec<_> = ranges.map(|(&slot, &part)| (Some(slot), part)).collect();
+        let mut stretches: Vec<_> = self.ranges.iter().map(|(&slot, &part)| (Some(slot), part)).collect();
         stretches.insert(0, (None, master));
         let longest_period = self.extra_slots.iter().filter_map(|slot| Some(slot.length?.nominal())).max().unwrap_or(0);
-        for (index, &(first, part)) in stretches.iter().enumerate() {
+        for (index, &(first, part)) in stretches.iter().enumerate().take_while(|_| !budget.ran_out()) {
             let next = stretches.get(index + 1).and_then(|stretch| stretch.0);
             let length = self.parts[part].length.map_or(0, |length| length.nominal()).max(longest_period);
             let shift = self.shift_of(part, anchor);
@@ -38,7 +37,13 @@ impl Schedule {
             let from =
                 zone.walls_around(window.from.plus(-length)).0.min(zone.walls_around(window.from).0.plus(-length));
             let to = zone.walls_around(window.to).1;
-            let slots = self.slots(from.plus(-shift - slack)..=to.plus(slack - shift), budget).filter(|slot| {
+            let from =
+                from.plus(-shift - slack).max(first.map_or(Wall::MIN, |first| zone.wall_of(first).plus_days(-2)));
+            let to = to.plus(slack - shift).min(next.map_or(Wall::MAX, |next| zone.wall_of(next).plus_days(2)));
+            if from > to {
+                continue;
+            }
+            let slots = self.slots(from..=to, budget).filter(|slot| {
                 first.is_none_or(|first| slot.when > first)
                     && next.is_none_or(|next| slot.when < next)
                     && self.is_plain(slot.when)
@@ -194,7 +199,7 @@ impl Schedule {
     }
 
     fn plain_occurrence(&self, slot: Slot) -> Option<Occurrence> {
-        let range = self.overrides.range(..slot.when).rev().find(|&(_, &part)| self.parts[part].governs_later_slots);
+        let range = self.ranges.range(..slot.when).next_back();
         Some(self.instance(range.map(|(_, &part)| part).or(self.master)?, slot, self.anchor()?))
     }
 

@@ -46,7 +46,7 @@ fn facts(line: &Line) -> Vec<Fact> {
         return Vec::new();
     }
     let values = match name.as_str() {
-        "CATEGORIES" | "RESOURCES" | "EXDATE" | "RDATE" => text_list(&line.value()),
+        "CATEGORIES" | "RESOURCES" | "EXDATE" | "RDATE" => text_list(&line.value()).collect(),
         "RRULE" => {
             let parts = line.value().to_ascii_uppercase();
             parts.split(';').filter(|part| !["INTERVAL=1", "WKST=MO"].contains(part)).map(str::to_owned).collect()

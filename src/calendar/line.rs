@@ -6,6 +6,8 @@ use std::cell::OnceCell;
 
 /// `ical` takes time quadratic in the number of parameters, so a line with more has none read.
 const MAX_PARAMETERS: usize = 100;
+/// Each value costs fifty times the two bytes that it may take to write.
+const MAX_PARAMETER_VALUES: usize = 1_000;
 const FOLD_AT: usize = 75;
 
 type Parameters = Vec<(String, Vec<String>)>;
@@ -89,7 +91,9 @@ impl Line {
         let read = || {
             if self.head().len() == self.name_length {
                 return Some(Vec::new());
-            } else if unquoted(self.head(), b';').nth(MAX_PARAMETERS).is_some() {
+            } else if unquoted(self.head(), b';').nth(MAX_PARAMETERS).is_some()
+                || unquoted(self.head(), b',').nth(MAX_PARAMETER_VALUES).is_some()
+            {
                 return None;
             }
             // `ical` mangles values, so it gets a stand-in; any other value back means that it mis-split.
@@ -100,9 +104,12 @@ impl Line {
         self.parameters.get_or_init(read).as_ref()
     }
 
+    pub fn parameter_values(&self, name: &str) -> Option<&[String]> {
+        self.parameters()?.iter().find(|(key, _)| key == name).map(|(_, values)| values.as_slice())
+    }
+
     pub fn parameter(&self, name: &str) -> Option<String> {
-        let (_, values) = self.parameters()?.iter().find(|(key, _)| key == name)?;
-        Some(value::decode_carets(&values.join(",")))
+        Some(value::decode_carets(&self.parameter_values(name)?.join(",")))
     }
 
     pub fn parameter_is(&self, name: &str, keyword: &str) -> bool {

@@ -1,14 +1,20 @@
 //! A stored date or time, together with the form and zone that give it meaning.
 
+use super::budget::Budget;
 use super::clock::{Wall, When};
 use super::document::{Component, Document};
 use super::iana::Iana;
 use super::line::Line;
-use super::observance::Observances;
+use super::observance::{Observances, STEPS_FOR_ZONES};
 use super::value::{Length, Stamp};
 use super::zone::Zone;
+use std::cell::OnceCell;
 use std::collections::BTreeMap;
 use std::rc::Rc;
+
+/// In one entry. A time in a further zone, or in one with a longer name, is not read.
+const MAX_ZONES: usize = 64;
+const LONGEST_TZID: usize = 255;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Form {
@@ -128,16 +134,19 @@ impl Moment {
 
 /// Resolves the TZIDs of one entry.
 pub struct Zones<'a> {
-    definitions: BTreeMap<String, &'a Component>,
+    /// Each is read once, however many spellings name it.
+    definitions: BTreeMap<String, (&'a Component, OnceCell<Option<Zone>>)>,
+    budget: Rc<Budget>,
     resolved: BTreeMap<String, Frame>,
     viewer: &'a Zone,
 }
 
 impl<'a> Zones<'a> {
     pub fn new(document: &'a Document, viewer: &'a Zone) -> Self {
-        let named = |definition: &'a Component| Some((bare(&definition.line("TZID")?.text()), definition));
+        let named =
+            |definition: &'a Component| Some((bare(&definition.line("TZID")?.text()), (definition, OnceCell::new())));
         let definitions = document.calendar.children("VTIMEZONE").filter_map(named).collect();
-        Self { definitions, resolved: BTreeMap::new(), viewer }
+        Self { definitions, budget: Rc::new(Budget::new(STEPS_FOR_ZONES)), resolved: BTreeMap::new(), viewer }
     }
 
     pub fn defines(&self, tzid: &str) -> bool {
@@ -160,8 +169,13 @@ impl<'a> Zones<'a> {
             Stamp::Utc(_) => Frame::UTC,
             Stamp::Local(_) => {
                 line.parameters()?;
+                // Measured before it is copied, which happens for each value of a list.
+                let pieces = line.parameter_values("TZID").unwrap_or_default();
+                if pieces.iter().flat_map(|piece| piece.bytes().chain([b','])).nth(LONGEST_TZID + 1).is_some() {
+                    return None;
+                }
                 match line.parameter("TZID").filter(|tzid| !tzid.is_empty()) {
-                    Some(tzid) => self.frame(tzid),
+                    Some(tzid) => self.frame(tzid)?,
                     None => Frame { form: Form::Floating, zone: self.viewer.clone() },
                 }
             }
@@ -169,10 +183,16 @@ impl<'a> Zones<'a> {
         Some(frame.at(stamp.wall()))
     }
 
-    fn frame(&mut self, tzid: String) -> Frame {
+    fn frame(&mut self, tzid: String) -> Option<Frame> {
+        if self.resolved.len() == MAX_ZONES {
+            return self.resolved.get(&tzid).cloned();
+        }
         let resolve = |tzid: &String| {
             let name = tzid.trim().trim_matches('"');
-            let own = || Some(Zone::Private(Rc::new(Observances::read(self.definitions.get(&bare(name))?)?)));
+            let own = || {
+                let (definition, zone) = self.definitions.get(&bare(name))?;
+                zone.get_or_init(|| Observances::read(definition, &self.budget).map(Rc::new).map(Zone::Private)).clone()
+            };
             let at_the_end =
                 || name.rmatch_indices('/').take(3).filter_map(|(at, _)| Iana::named(&name[at + 1..])).last();
             let zone = (Iana::named(name).map(Zone::Iana))
@@ -183,7 +203,7 @@ impl<'a> Zones<'a> {
                 None => Frame { form: Form::UnknownTzid(tzid.as_str().into()), zone: self.viewer.clone() },
             }
         };
-        self.resolved.entry(tzid).or_insert_with_key(resolve).clone()
+        Some(self.resolved.entry(tzid).or_insert_with_key(resolve).clone())
     }
 }
 

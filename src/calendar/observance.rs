@@ -8,13 +8,18 @@ use super::rule::Rule;
 use super::value::{Stamp, parse_offset};
 use std::cell::RefCell;
 use std::collections::BTreeMap;
+use std::rc::Rc;
 
 /// Changes are worked out for one span at a time, since Outlook's rules start in 1601.
 const SPAN: i64 = 4 * 366 * DAY;
 /// A real zone has two rules in force and a few dozen that have ended.
 const MAX_RULES: usize = 64;
-/// For the life of the zone: enough for two rules over every year that can be spelled.
-const STEPS: i64 = 2_000_000;
+/// For the life of all the zones of one entry: enough for two rules over a few thousand years.
+pub const STEPS_FOR_ZONES: i64 = 2_000_000;
+/// Several times what a rule needs that fires once a year.
+const STEPS_FOR_A_RULE_IN_A_SPAN: i64 = 5_000;
+/// For a rule with a COUNT, which is followed from its start: more than a century of it.
+const STEPS_FOR_A_COUNTED_RULE: i64 = 30_000;
 
 pub struct Observances {
     /// Changes that are listed one by one, with the offset that they bring.
@@ -22,7 +27,7 @@ pub struct Observances {
     recurring: Vec<Recurring>,
     offset_before_all: i64,
     spans: RefCell<BTreeMap<i64, BTreeMap<Instant, i64>>>,
-    budget: Budget,
+    budget: Rc<Budget>,
 }
 
 struct Recurring {
@@ -35,7 +40,7 @@ struct Recurring {
 
 impl Observances {
     /// `None` if the definition cannot be relied on.
-    pub fn read(vtimezone: &Component) -> Option<Self> {
+    pub fn read(vtimezone: &Component, budget: &Rc<Budget>) -> Option<Self> {
         let (mut listed, mut recurring) = (BTreeMap::new(), Vec::new());
         let mut earliest: Option<(Wall, i64)> = None;
         for observance in vtimezone.components().filter(|child| child.is("STANDARD") || child.is("DAYLIGHT")) {
@@ -60,7 +65,7 @@ impl Observances {
                 recurring.push(Recurring { rule, start: Frame::UTC.at(start), offset_from, offset_to });
             }
         }
-        let (spans, budget) = (RefCell::default(), Budget::new(STEPS));
+        let (spans, budget) = (RefCell::default(), Rc::clone(budget));
         (recurring.len() <= MAX_RULES).then_some(Self {
             listed,
             recurring,
@@ -86,14 +91,18 @@ impl Observances {
     /// Each rule's changes within the span, and its last one before it.
     fn changes_by_rule(&self, start: Wall) -> BTreeMap<Instant, i64> {
         let mut changes = BTreeMap::new();
-        for Recurring { rule, start: first, offset_from, offset_to } in &self.recurring {
+        for Recurring { rule, start: first, offset_from, offset_to } in
+            self.recurring.iter().take_while(|_| !self.ran_out())
+        {
             let from = match rule.until {
                 _ if rule.count.is_some() => Wall::MIN,
                 Some(until) => start.min(until.wall()).plus_days(-372),
                 None => start.plus_days(-372),
             };
-            let walls = rule.slots(first, from..=start.plus(SPAN + DAY), &self.budget);
+            let budget = Budget::new(rule.count.map_or(STEPS_FOR_A_RULE_IN_A_SPAN, |_| STEPS_FOR_A_COUNTED_RULE));
+            let walls = rule.slots(first, from..=start.plus(SPAN + DAY), &budget);
             changes.extend(walls.map(|wall| (Instant(wall.0 - offset_from), *offset_to)));
+            self.budget.spend(if budget.ran_out() { usize::MAX } else { budget.used() as usize });
         }
         changes
     }

@@ -15,6 +15,7 @@ use std::collections::{BTreeMap, BTreeSet};
 const MAX_RULES: usize = 16;
 /// For telling, while reading, which old overrides still have a slot. Those left undecided are listed.
 const STEPS_FOR_OVERRIDES: i64 = 100_000;
+const STEPS_FOR_AN_OVERRIDE: i64 = 10_000;
 
 /// Something in an entry that was read by a guess or not at all.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, thiserror::Error)]
@@ -65,6 +66,8 @@ pub struct Schedule {
     pub(super) overrides: BTreeMap<When, usize>,
     /// Those that would count, had the master not moved on without their slots.
     pub(super) outdated: BTreeMap<When, usize>,
+    /// Those of the overrides that also govern the later slots.
+    pub(super) ranges: BTreeMap<When, usize>,
     private_zones: Vec<Zone>,
 }
 
@@ -96,6 +99,7 @@ impl Schedule {
             excluded: BTreeSet::new(),
             overrides: BTreeMap::new(),
             outdated: BTreeMap::new(),
+            ranges: BTreeMap::new(),
             private_zones: Vec::new(),
         };
         match (master, schedule.anchor().cloned()) {
@@ -104,6 +108,9 @@ impl Schedule {
             _ => {}
         }
         schedule.read_overrides();
+        schedule
+            .ranges
+            .extend(schedule.overrides.iter().filter(|&(_, &part)| schedule.parts[part].governs_later_slots));
         if master.is_none() && schedule.overrides.is_empty() {
             return Err(Unreadable::NoStart(kind));
         }
@@ -132,8 +139,8 @@ impl Schedule {
         }
 
         for line in master.lines().filter(|line| line.is("RDATE") || line.is("EXDATE")) {
-            for item in items(line) {
-                match (line.is("RDATE"), read_item(line, &item, anchor, zones)) {
+            for item in items(&line.value()) {
+                match (line.is("RDATE"), read_item(line, item, anchor, zones)) {
                     (_, None) => _ = self.flaws.insert(Flaw::UnreadableDate),
                     (true, Some((_, slot))) => self.extra_slots.push(slot),
                     (false, Some((written, _))) if written.frame.is_date() => _ = self.excluded.insert(written.when()),
@@ -154,7 +161,7 @@ impl Schedule {
             }
         }
         let Some(master) = self.master_part() else { return };
-        let budget = Budget::new(STEPS_FOR_OVERRIDES);
+        let budget = Budget::new(STEPS_FOR_OVERRIDES.min(STEPS_FOR_AN_OVERRIDE * self.overrides.len() as i64));
         let is_outdated = |slot, part: &Part| {
             part.sequence < master.sequence
                 && !budget.ran_out()
@@ -211,8 +218,8 @@ impl Schedule {
 }
 
 /// The comma-separated values of an RDATE or EXDATE.
-pub(super) fn items(line: &Line) -> Vec<String> {
-    line.value().split(',').map(str::trim).filter(|item| !item.is_empty()).map(str::to_owned).collect()
+pub(super) fn items(list: &str) -> impl Iterator<Item = &str> {
+    list.split(',').map(str::trim).filter(|item| !item.is_empty())
 }
 
 /// One such value, as written and as a slot of the series.

@@ -55,14 +55,14 @@ pub fn encode_parameter(value: &str) -> String {
 }
 
 /// The unescaped, non-empty items of a comma-separated text value.
-pub fn text_list(value: &str) -> Vec<String> {
+pub fn text_list(value: &str) -> impl Iterator<Item = String> {
     let mut escaped = false;
-    let is_separator = |character| {
+    let is_separator = move |character| {
         let separates = character == ',' && !escaped;
         escaped = character == '\\' && !escaped;
         separates
     };
-    value.split(is_separator).map(|item| unescape(item.trim())).filter(|item| !item.is_empty()).collect()
+    value.split(is_separator).map(|item| unescape(item.trim())).filter(|item| !item.is_empty())
 }
 
 /// A DATE or DATE-TIME as written, before any zone applies.
@@ -197,6 +197,6 @@ mod tests {
 
     #[test]
     fn lists_split_at_unescaped_commas_only() {
-        assert_eq!(text_list(r"a\,b,c\\, d,,"), ["a,b", "c\\", "d"]);
+        assert_eq!(text_list(r"a\,b,c\\, d,,").collect::<Vec<_>>(), ["a,b", "c\\", "d"]);
     }
 }

@@ -119,7 +119,9 @@ mod tests {
             Asia/Jerusalem Asia/Kolkata Africa/Cairo Africa/Casablanca Australia/Lord_Howe";
         let start = Wall::from_parts([2005, 6, 1], [0; 3]).unwrap();
         for zone in names.split(' ').map(|name| Iana::named(name).unwrap()) {
-            let read = Observances::read(&describe(zone, start)).unwrap();
+            let read =
+                Observances::read(&describe(zone, start), &crate::calendar::budget::Budget::for_one_series().into())
+                    .unwrap();
             let around_changes =
                 changes(zone, Instant(start.0), HORIZON).flat_map(|change| [change.at.plus(-1), change.at]);
             for instant in around_changes.chain([Instant(start.0), HORIZON]) {

@@ -77,7 +77,17 @@ impl Details<'_> {
     }
 
     pub fn categories(self) -> Vec<Untrusted> {
-        self.0.all("CATEGORIES").flat_map(|line| text_list(&line.value())).map(Untrusted::new).collect()
+        self.category_names().into_iter().map(Untrusted::new).collect()
+    }
+
+    pub(super) fn category_names(self) -> Vec<String> {
+        /// More than a result shows.
+        const MOST_READ: usize = 5_000;
+        let mut names = Vec::new();
+        for line in self.0.all("CATEGORIES") {
+            names.extend(text_list(&line.value()).take(MOST_READ - names.len()));
+        }
+        names
     }
 
     fn instant(self, name: &str) -> Option<Instant> {

@@ -188,12 +188,15 @@ fn drop_exclusions(
     };
     let part = editor.part_mut(master)?;
     part.remove_lines(|line| {
-        line.is("EXDATE") && !items(line).is_empty() && items(line).iter().all(|item| is_unwanted(line, item))
+        line.is("EXDATE")
+            && items(&line.value()).next().is_some()
+            && items(&line.value()).all(|item| is_unwanted(line, item))
     });
     for line in part.lines_mut().filter(|line| line.is("EXDATE")) {
-        let (dropped, left): (Vec<_>, Vec<_>) = items(line).into_iter().partition(|item| is_unwanted(line, item));
-        if !dropped.is_empty() {
-            *line = line.with_value(&left.join(","));
+        let list = line.value();
+        if items(&list).any(|item| is_unwanted(line, item)) {
+            *line =
+                line.with_value(&items(&list).filter(|item| !is_unwanted(line, item)).collect::<Vec<_>>().join(","));
         }
     }
     Ok(())

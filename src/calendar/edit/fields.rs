@@ -6,7 +6,7 @@ use crate::calendar::details::{Details, Text, Uid, is_simple_alarm, names_parent
 use crate::calendar::document::Component;
 use crate::calendar::line::Line;
 use crate::calendar::typed::Typed;
-use crate::calendar::value::{Length, Stamp, escape, text_list, unescape};
+use crate::calendar::value::{Length, Stamp, escape, unescape};
 use crate::calendar::zone::Zone;
 use crate::text::Untrusted;
 
@@ -114,7 +114,7 @@ impl FieldEdit {
     pub(super) fn stored_in(&self, part: &Component) -> Vec<String> {
         let lines = part.lines().filter(|line| self.owns(line));
         let mut values: Vec<_> = match self {
-            Self::Categories(_) => lines.flat_map(|line| text_list(&line.value())).collect(),
+            Self::Categories(_) => Details(part).category_names(),
             Self::Alarms(_) => {
                 let text = |alarm: &Component| {
                     ["TRIGGER", "DESCRIPTION"]
@@ -187,7 +187,7 @@ impl FieldEdit {
 
 /// A category that is given as it was shown keeps its stored spelling.
 fn spell_categories(names: &[String], part: &Component) -> String {
-    let stored: Vec<_> = part.all("CATEGORIES").flat_map(|line| text_list(&line.value())).collect();
+    let stored = Details(part).category_names();
     let spell =
         |name: &String| escape(stored.iter().find(|old| Untrusted::new(*old).was_shown_as(name)).unwrap_or(name));
     names.iter().map(spell).collect::<Vec<_>>().join(",")

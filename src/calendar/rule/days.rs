@@ -13,6 +13,8 @@ use time::{Date, Month, Weekday, util::days_in_year};
 /// About what one year from `rrule` costs, in steps, before the days that it gives.
 const STEPS_FOR_A_YEAR: usize = 150;
 const STEPS_FOR_A_DAY: usize = 8;
+/// Of a BY list that is searched for each day.
+const ITEMS_IN_A_STEP: usize = 8;
 
 pub struct Days<'a> {
     rule: &'a Rule,
@@ -25,7 +27,8 @@ pub struct Days<'a> {
 
 impl<'a> Days<'a> {
     /// What the rule leaves open comes from its start.
-    pub fn new(rule: &'a Rule, start: Date) -> Self {
+    pub fn new(rule: &'a Rule, start: Date, budget: &Budget) -> Self {
+        budget.spend(rule.weekdays.len() + rule.month_days.len() + rule.months.len());
         let (mut weekdays, mut month_days, mut months) =
             (rule.weekdays.clone(), rule.month_days.clone(), rule.months.clone());
         if weekdays.is_empty() && month_days.is_empty() && rule.year_days.is_empty() {
@@ -47,7 +50,7 @@ impl<'a> Days<'a> {
         while day < end {
             let date = day.date();
             let skip = self.days_until_candidate(date, budget);
-            if !budget.spend(1) {
+            if !budget.spend(1 + (self.weekdays.len() + self.rule.weeks.len()) / ITEMS_IN_A_STEP) {
                 return;
             } else if skip == 0 && self.passes_week_and_weekday(date) {
                 out.push(day);

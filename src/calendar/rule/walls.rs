@@ -25,7 +25,7 @@ pub struct Walls<'a> {
 impl<'a> Walls<'a> {
     pub fn new(rule: &'a Rule, start: &Moment, range: RangeInclusive<Wall>, budget: &'a Budget) -> Self {
         let offsets = if start.frame.is_date() { vec![0] } else { offsets(rule, start.wall, budget) };
-        let days = Days::new(rule, start.wall.date());
+        let days = Days::new(rule, start.wall.date(), budget);
         // A start near New Year may lie in another year's week. INTERVAL counts from that year only if the rule
         // gives the start, as in libical. Going one interval back keeps the rest of that week within reach.
         let period = if rule.frequency == Frequency::Yearly && !days.passes_week_and_weekday(start.wall.date()) {

@@ -181,14 +181,18 @@ impl<'a> Scan<'a> {
         self.notes_on_entries += 1;
     }
 
+    pub fn share_of_steps(&self) -> i64 {
+        let series = self.sources.iter().filter(|source| source.schedule.recurs()).count().max(1);
+        (STEPS_FOR_A_CALL / series as i64).clamp(FEWEST_STEPS, Budget::FOR_ONE_SERIES)
+    }
+
     pub fn expand(&mut self, window: &Window) -> Result<Vec<Hit>> {
         self.expand_where(window, None::<fn(Details) -> bool>)
     }
 
     /// With `wanted`, only the occurrences whose component it admits.
     pub fn expand_where(&mut self, window: &Window, wanted: Option<impl Fn(Details) -> bool>) -> Result<Vec<Hit>> {
-        let series = self.sources.iter().filter(|source| source.schedule.recurs()).count().max(1);
-        let share = (STEPS_FOR_A_CALL / series as i64).clamp(FEWEST_STEPS, Budget::FOR_ONE_SERIES);
+        let share = self.share_of_steps();
         let mut reserve = STEPS_FOR_A_CALL;
         let mut hits = Vec::new();
         for source in self.sources.clone() {

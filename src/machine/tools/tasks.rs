@@ -63,8 +63,9 @@ pub async fn list(call: &Call, arguments: Arguments) -> Result<Listed> {
     let mut scan = Scan::of(call, &listing.calendars, Kind::Task, None).await?;
     let (mut undated, mut overdue) = (Vec::new(), Vec::new());
     let (mut family, mut left_out) = (Family::default(), LeftOut::default());
+    let steps = scan.share_of_steps().min(STEPS_FOR_A_TASK);
     for source in scan.sources.clone() {
-        let (entry, budget) = (source.open()?, Budget::new(STEPS_FOR_A_TASK));
+        let (entry, budget) = (source.open()?, Budget::new(steps));
         family.add(&source, Details(entry.part_of(&source.schedule.whole())));
         let earliest = entry.open_occurrences(&budget).next();
         let hit = |occurrence| Hit { source: Rc::clone(&source), occurrence };

@@ -11,6 +11,8 @@ use quick_xml::escape::escape;
 
 /// GMX fails a report that does not ask for the ETag.
 const WITH_DATA: &str = "<d:prop><d:getetag/><c:calendar-data/></d:prop>";
+/// A row may take forty bytes to send, and a thousand to keep.
+const MAX_MEMBERS: usize = 100_000;
 
 pub enum Filter {
     All(Kind),
@@ -104,7 +106,16 @@ pub struct Members {
 impl Members {
     pub fn read(calendar: &Calendar, response: &Response) -> Result<Self, DavError> {
         let mut members = Self::default();
-        let root = multistatus::read(response, |row| members.add(calendar, row))?;
+        let mut rows = 0;
+        let root = multistatus::read(response, |row| {
+            rows += 1;
+            if rows <= MAX_MEMBERS {
+                members.add(calendar, row);
+            }
+        })?;
+        if rows > MAX_MEMBERS {
+            return Err(DavError::TooMany(MAX_MEMBERS, "entries in one calendar"));
+        }
         members.token =
             root.child(SYNC_TOKEN).map(|token| token.text.trim().to_owned()).filter(|token| !token.is_empty());
         Ok(members)

@@ -54,7 +54,7 @@ pub enum XmlError {
     DocType,
     #[error("its XML is nested deeper than the limit of {MAX_DEPTH}")]
     TooDeep,
-    #[error("one of its rows has more than the limit of {MAX_ELEMENTS_IN_CHILD} XML elements")]
+    #[error("one of its rows has more than the limit of {MAX_ELEMENTS_IN_CHILD} XML elements and attributes")]
     TooWide,
 }
 
@@ -84,13 +84,14 @@ impl Element {
                 (Event::Eof, Some(_)) => return Err(XmlError::Malformed),
                 (Event::Start(_), _) if root.is_some() => return Err(XmlError::Malformed),
                 (Event::Start(start), _) => {
-                    elements_in_child += 1;
+                    let element = Self::opened_by(&namespace, &start);
+                    elements_in_child += if open.is_empty() { 0 } else { element.size() };
                     if open.len() == MAX_DEPTH {
                         return Err(XmlError::TooDeep);
                     } else if elements_in_child > MAX_ELEMENTS_IN_CHILD {
                         return Err(XmlError::TooWide);
                     }
-                    open.push(Self::opened_by(&namespace, &start));
+                    open.push(element);
                 }
                 (Event::End(_), _) => {
                     let element = open.pop().ok_or(XmlError::Malformed)?;
@@ -136,6 +137,11 @@ impl Element {
             text: String::new(),
             children: Vec::new(),
         }
+    }
+
+    /// How many elements and attributes it is made of.
+    pub fn size(&self) -> usize {
+        1 + self.attributes.len() + self.children.iter().map(Self::size).sum::<usize>()
     }
 
     pub fn is(&self, (namespace, name): Name) -> bool {

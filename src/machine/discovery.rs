@@ -20,6 +20,8 @@ const KEPT_MILLIS: i64 = 5 * 60_000;
 const MAX_HOMES: usize = 32;
 /// Far more than the limit on calendars, which applies after the allow-list.
 const MAX_ROWS: usize = 10_000;
+/// Bounds the memory of the rows that are kept. A real one has a few dozen.
+const MAX_ELEMENTS: usize = 250_000;
 
 pub struct Account {
     pub url: Url,
@@ -170,10 +172,14 @@ struct Explorer<'a> {
 impl Explorer<'_> {
     async fn ask(&self, request: Request) -> Result<Answered, DavError> {
         let (url, response) = self.fetcher.read(request, |_| true).await?;
-        let mut rows = Vec::new();
+        let (mut rows, mut size) = (Vec::new(), 0);
         let root = multistatus::read(&response, |row| {
-            rows.extend((rows.len() <= MAX_ROWS && row.status.is_none_or(|status| status < 300)).then_some(row))
+            size += row.found.size();
+            rows.extend((size <= MAX_ELEMENTS && row.status.is_none_or(|status| status < 300)).then_some(row))
         })?;
+        if size > MAX_ELEMENTS {
+            return Err(DavError::TooMany(MAX_ELEMENTS, "XML elements in its list of calendars"));
+        }
         Ok(Answered { url, rows, response: response.with_body([]), root })
     }
 

@@ -95,6 +95,11 @@ impl Wire {
                 self.batches.insert(batch, Batch { awaited: values.len(), responses: Vec::new() });
                 values.into_iter().filter_map(|value| self.route(value, Some(batch))).collect()
             }
+            Ok(Value::Array(values)) if takes_batches && !values.is_empty() => {
+                let text = format!("The batch holds more than the limit of {MAX_BATCH} messages. Send it in parts.");
+                self.send(&message::error(None, INVALID_REQUEST, &text));
+                Vec::new()
+            }
             Ok(value) => self.route(value, None).into_iter().collect(),
             Err(error) => {
                 let text = format!(

@@ -1,0 +1,63 @@
+//! Each limit just under and just over, and entries and replies that are built to be costly.
+
+mod entries;
+mod expansion;
+mod replies;
+mod waiting;
+
+use caldav_mcp::Timestamp;
+use caldav_mcp::sim::{Dav, Session};
+use serde_json::{Value, json};
+
+/// Monday 2027-01-04, 08:00 UTC.
+const NOW: Timestamp = Timestamp(1_799_049_600_000);
+const TUESDAY: &str = "DTSTART:20270105T090000Z\nDURATION:PT1H\n";
+const SUSPECT: &str = "suspect.ics";
+
+pub fn component(kind: &str, lines: &str) -> String {
+    format!("BEGIN:{kind}\n{}\nEND:{kind}\n", lines.trim_end())
+}
+
+pub fn event(lines: &str) -> String {
+    component("VEVENT", &format!("UID:one\n{lines}"))
+}
+
+/// An account whose `work` holds these components as one entry, beside a good event.
+pub fn beside_a_good_event(components: &str) -> Session {
+    let mut dav = Dav::default();
+    let good = component("VEVENT", "UID:good\nSUMMARY:Good\nDTSTART:20270104T080000Z\nDURATION:PT1H");
+    dav.put("work", "good.ics", component("VCALENDAR", &good));
+    dav.put("work", SUSPECT, component("VCALENDAR", components));
+    Session::new(&[], dav, NOW).unwrap()
+}
+
+fn ordinary() -> Session {
+    beside_a_good_event(&event(TUESDAY))
+}
+
+pub fn suspect(session: &Session) -> String {
+    session.dav.id("e1", "work", SUSPECT)
+}
+
+/// The coming week, which must still begin with the good event.
+pub fn list_week(session: &mut Session) -> Value {
+    let listed = session.call("list_events", json!({"to": "2027-01-11", "limit": 20})).unwrap();
+    assert!(listed["events"].as_array().unwrap().iter().any(|event| event["summary"] == "Good"), "{listed}");
+    listed
+}
+
+fn assert_whole(listed: &Value, count: usize) {
+    assert_eq!((&listed["count"], listed.get("notes"), listed.get("truncated")), (&json!(count), None, None));
+}
+
+fn assert_noted(listed: &Value, id: &str, reason: &str) {
+    let is_it = |note: &Value| note.as_str().is_some_and(|note| note.contains(id) && note.contains(reason));
+    assert!(listed["notes"].as_array().is_some_and(|notes| notes.iter().any(is_it)), "{}", listed["notes"]);
+}
+
+/// What could not be read must not pass for free time.
+fn assert_not_free(session: &mut Session, id: &str) {
+    let answer = session.call("get_free_busy", json!({"to": "2027-01-11", "min_minutes": 30})).unwrap();
+    assert!(answer["incomplete"].as_array().unwrap().contains(&id.into()));
+    assert_eq!((answer.get("free"), &answer["busy"][0]["start"]), (None, &json!("2027-01-04T08:00:00Z")));
+}

@@ -60,7 +60,11 @@ fn a_list_of_calendars_with_too_many_elements_is_refused() {
     let row = format!("<response><href>a</href><propstat><prop>{}</prop></propstat></response>", "<a/>".repeat(90_000));
     let mut session = ordinary();
     session.intercept(move |dav, request| {
-        if request.url.ends_with("/calendars/alice/") { multistatus("", &row.repeat(3)) } else { Ok(dav.respond(request)) }
+        if request.url.ends_with("/calendars/alice/") {
+            multistatus("", &row.repeat(3))
+        } else {
+            Ok(dav.respond(request))
+        }
     });
     assert!(session.call("list_calendars", json!({})).unwrap_err().contains("limit of 250000"));
 }

@@ -76,7 +76,10 @@ fn any_printable_text_comes_back() {
         for (part, name) in [(event, "SUMMARY"), (event, "DESCRIPTION"), (event, "LOCATION"), (alarm, "DESCRIPTION")] {
             assert_eq!(part.line(name).unwrap().text(), text);
         }
-        assert_eq!(text_list(&event.line("CATEGORIES").unwrap().value()), [&format!("<{text}>"), "other"]);
+        assert_eq!(
+            text_list(&event.line("CATEGORIES").unwrap().value()).collect::<Vec<_>>(),
+            [&format!("<{text}>"), "other"]
+        );
 
         // `ical` loses white space at a fold and a leading colon, and leaves the escapes in.
         let text = format!("a{text}").replace(|c: char| c.is_whitespace() && c != '\n', "_");

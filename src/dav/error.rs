@@ -36,6 +36,8 @@ pub enum DavError {
     Incomplete,
     #[error("The server lists more than the limit of {0} {1}. Set CALDAV_URL to one calendar.")]
     TooMany(usize, &'static str),
+    #[error("The calendar lists more than the limit of {0} entries. Move old ones to another calendar.")]
+    TooManyEntries(usize),
 }
 
 impl DavError {

@@ -114,7 +114,7 @@ impl Members {
             }
         })?;
         if rows > MAX_MEMBERS {
-            return Err(DavError::TooMany(MAX_MEMBERS, "entries in one calendar"));
+            return Err(DavError::TooManyEntries(MAX_MEMBERS));
         }
         members.token =
             root.child(SYNC_TOKEN).map(|token| token.text.trim().to_owned()).filter(|token| !token.is_empty());

@@ -48,8 +48,11 @@ class Calendar:
         else:
             for number in range(size):
                 self.send("PUT", f"{number}.ics", wrapped(event(number, size)))
-        # The first sync also lets the server build its own caches before anything is timed.
         self.token = ""
+        # The first sync also lets the server build its own caches before anything is timed.
+        self.catch_up()
+
+    def catch_up(self) -> None:
         found = re.search(r"sync-token>([^<]+)<", self.sync())
         if not found:
             raise SystemExit("The server gave no sync token.")
@@ -69,6 +72,13 @@ class Calendar:
         if response.status >= 300:
             raise SystemExit(f"{method} failed with HTTP {response.status}.")
         return (gzip.decompress(content) if response.getheader("Content-Encoding") == "gzip" else content).decode()
+
+    def add_event(self) -> None:
+        """One inside the window, as another client would."""
+        self.send("PUT", "extra.ics", wrapped(event(51, 100)))
+
+    def remove_event(self) -> None:
+        self.send("DELETE", "extra.ics", "")
 
     def sync(self, from_scratch: bool = False) -> str:
         token = f"<d:sync-token>{'' if from_scratch else self.token}</d:sync-token><d:sync-level>1</d:sync-level>"

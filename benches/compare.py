@@ -20,6 +20,9 @@ from account import WINDOW, Calendar
 
 PROCESSES = 5
 REPEATS = 5
+EDITS = 3
+# Straight after a change, Radicale's time of last change cannot be trusted. That case has its own row.
+SETTLE_SECONDS = 4
 FROM, TO = (moment.strftime("%Y-%m-%dT%H:%M:%SZ") for moment in WINDOW)
 Samples = dict[str, list[float]]
 
@@ -92,12 +95,21 @@ def run_process(program: str, listing: Callable[[Process, Calendar], int], calen
         started = time.perf_counter()
         listing(process, calendar)
         samples["repeated listing, ms"].append(since(started))
+    for _ in range(EDITS):
+        calendar.add_event()
+        started = time.perf_counter()
+        rows = listing(process, calendar)
+        samples["listing after an edit, ms"].append(since(started))
+        if rows != samples["rows"][-1] + 1:
+            raise SystemExit("The listing missed the new event.")
+        calendar.remove_event()
     cpu, memory = process.finish()
     samples["CPU for all that, ms"].append(cpu)
     samples["peak memory, MiB"].append(memory)
 
 
 def run_bare(calendar: Calendar, samples: Samples) -> None:
+    calendar.catch_up()
     requests: dict[str, Callable[[], str]] = {
         "range query, ms": calendar.range_query,
         "first sync, ms": lambda: calendar.sync(from_scratch=True),
@@ -116,8 +128,9 @@ def requests_when_repeated(program: str, calendar: Calendar) -> int:
         process = Process(program, {"CALDAV_TRACE": directory})
         counts = []
         for _ in range(2):
+            time.sleep(SETTLE_SECONDS)
             list_ours(process, calendar)
-            counts.append(next(Path(directory).iterdir()).read_text().count('"method":"REPORT"'))
+            counts.append(next(Path(directory).iterdir()).read_text().count('"url":"http'))
         process.finish()
     return counts[1] - counts[0]
 
@@ -128,6 +141,7 @@ def main() -> None:
         calendar = Calendar(size)
         results: dict[str, Samples] = {name: defaultdict(list) for name in ("ours", "peer", "bare")}
         for _ in range(PROCESSES if size <= 2000 else 1):
+            time.sleep(SETTLE_SECONDS)
             run_process(ours, list_ours, calendar, results["ours"])
             run_process(peer, list_peers, calendar, results["peer"])
             run_bare(calendar, results["bare"])

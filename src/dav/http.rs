@@ -102,6 +102,7 @@ impl Response {
     pub const HEADERS: &[&str] = &[
         "allow",
         "content-type",
+        "date",
         "dav",
         "etag",
         "location",

@@ -1,7 +1,8 @@
 //! What we know about particular servers. One that is not here is read in the way that is right everywhere.
 
 use super::Response;
-use super::xml::Element;
+use super::multistatus::Row;
+use super::xml::{Element, Namespace};
 use url::Url;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -16,13 +17,15 @@ pub struct Product {
     pub syncs_raw_hrefs: bool,
     /// What it does with an attendee's reply to one occurrence, if that is wrong.
     pub occurrence_reply_warning: Option<&'static str>,
+    /// It reads every entry to answer a sync or a range, but gives the time of a calendar's last change from its files alone.
+    pub dates_its_calendars: bool,
     /// It serves only this many days back and ahead.
     pub sliding_window: Option<(i64, i64)>,
 }
 
 impl Product {
-    /// From any replies of discovery, and the root of a multistatus.
-    pub fn recognise(url: &Url, replies: &[&Response], multistatus: &Element) -> Self {
+    /// From any replies of discovery, and the root and rows of a multistatus.
+    pub fn recognise(url: &Url, replies: &[&Response], multistatus: &Element, rows: &[Row]) -> Self {
         let has = |name| replies.iter().any(|reply| reply.header(name).is_some());
         let is_served_by =
             |name| replies.iter().any(|reply| reply.header("server").is_some_and(|server| server.starts_with(name)));
@@ -30,6 +33,8 @@ impl Product {
         let indexed = Self { has_index: true, ..Self::default() };
         if is_hosted_at(url, "mailbox.org") {
             Self { sliding_window: Some((30, 365)), ..Self::default() }
+        } else if rows.iter().any(|row| row.text((Namespace::Radicale, "version")).is_some()) {
+            Self { dates_its_calendars: true, ..Self::default() }
         } else if has("x-sabre-version") || declares("http://sabredav.org/ns") {
             Self { loses_lone_overrides: true, ..indexed }
         } else if is_served_by("Cyrus") {

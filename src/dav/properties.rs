@@ -13,7 +13,8 @@ use url::Url;
 const OF_A_PRINCIPAL: &str = "<d:current-user-principal/><c:calendar-home-set/><c:calendar-user-address-set/>";
 /// Not ctag or sync-token: Radicale reads a whole calendar to answer either.
 const OF_A_CALENDAR: &str = "<d:resourcetype/><d:displayname/><c:calendar-description/><a:calendar-color/>\
-    <c:supported-calendar-component-set/><d:current-user-privilege-set/><c:schedule-calendar-transp/><s:source/>";
+    <c:supported-calendar-component-set/><d:current-user-privilege-set/><c:schedule-calendar-transp/><s:source/>\
+    <r:version xmlns:r=\"http://radicale.org/ns/\"/>";
 
 /// For a URL that may be a root, a principal or a calendar.
 pub fn identify(url: &Url) -> Request {

@@ -15,6 +15,7 @@ const WITH_DATA: &str = "<d:prop><d:getetag/><c:calendar-data/></d:prop>";
 const MAX_MEMBERS: usize = 100_000;
 
 pub enum Filter {
+    Everything,
     All(Kind),
     EventsIn(Span),
     EventsWith(&'static str),
@@ -37,6 +38,7 @@ fn filter_on(kind: Kind, condition: &str) -> String {
 
 pub fn query(calendar: &Calendar, filter: &Filter) -> Request {
     let filter = match filter {
+        Filter::Everything => r#"<c:filter><c:comp-filter name="VCALENDAR"/></c:filter>"#.to_owned(),
         Filter::All(kind) => filter_on(*kind, ""),
         Filter::EventsIn(span) => filter_on(Kind::Event, &time_range(span)),
         Filter::EventsWith(property) => filter_on(Kind::Event, &format!(r#"<c:prop-filter name="{property}"/>"#)),
@@ -84,6 +86,22 @@ pub fn read_sync_token(response: &Response) -> Result<Option<String>, DavError> 
     Ok(token)
 }
 
+pub fn ask_last_change(calendar: &Calendar) -> Request {
+    calendar.prepare(multistatus::propfind(calendar.url(), 0, "<d:getlastmodified/>"))
+}
+
+/// The second of the last change, if it is so long past that any further change must give another.
+pub fn read_last_change(response: &Response) -> Result<Option<i64>, DavError> {
+    const SETTLED_SECONDS: i64 = 3;
+    let seconds = |date: &str| chrono::DateTime::parse_from_rfc2822(date).ok().map(|date| date.timestamp());
+    let mut changed = None;
+    multistatus::read(response, |row| {
+        changed = changed.or_else(|| seconds(row.text((Namespace::Dav, "getlastmodified"))?))
+    })?;
+    let now = response.header("date").and_then(seconds);
+    Ok(changed.filter(|changed| now.is_some_and(|now| now - changed >= SETTLED_SECONDS)))
+}
+
 pub struct Member {
     pub name: Name,
     pub etag: Option<String>,
@@ -124,7 +142,8 @@ impl Members {
     fn add(&mut self, calendar: &Calendar, mut row: Row) {
         let last_segment = row.href.rsplit('/').next().unwrap_or_default();
         self.depends_on_encoding |= last_segment.contains(['%', '#', '?']);
-        let url = calendar.url().join(&row.href);
+        // Cyrus leaves a question mark in a name unencoded.
+        let url = calendar.url().join(&row.href.replace('?', "%3F"));
         let name = url.as_ref().ok().and_then(|url| Name::in_collection(calendar.url(), url));
         let is_collection =
             row.found.child(RESOURCE_TYPE).is_some_and(|kind| kind.child((Namespace::Dav, "collection")).is_some());

@@ -16,11 +16,12 @@ pub enum Namespace {
     CalDav,
     CalendarServer,
     Apple,
+    Radicale,
     Other,
 }
 
 impl Namespace {
-    const KNOWN: [Self; 4] = [Self::Dav, Self::CalDav, Self::CalendarServer, Self::Apple];
+    const KNOWN: [Self; 5] = [Self::Dav, Self::CalDav, Self::CalendarServer, Self::Apple, Self::Radicale];
 
     pub fn uri(self) -> &'static str {
         match self {
@@ -28,6 +29,7 @@ impl Namespace {
             Self::CalDav => "urn:ietf:params:xml:ns:caldav",
             Self::CalendarServer => "http://calendarserver.org/ns/",
             Self::Apple => "http://apple.com/ns/ical/",
+            Self::Radicale => "http://radicale.org/ns/",
             Self::Other => "",
         }
     }

@@ -43,6 +43,8 @@ impl Stored {
 /// What changes are measured against.
 #[derive(Clone)]
 pub enum Baseline {
+    /// Nothing but the time of the last change. After one, the calendar is read again.
+    None,
     Token(String),
     /// Of every member, also those that were not fetched.
     Etags(Rc<BTreeMap<Name, Option<String>>>),
@@ -80,6 +82,8 @@ impl Coverage {
 pub struct Shelf {
     pub entries: BTreeMap<Name, Rc<Stored>>,
     pub baseline: Baseline,
+    /// Where the server tells it: while it stays the same, nothing has changed.
+    pub last_change: Option<i64>,
     pub coverage: Coverage,
     /// Rows that pointed outside the calendar. Such a shelf is not kept, as they cannot be followed up.
     pub strays: usize,
@@ -88,6 +92,10 @@ pub struct Shelf {
 }
 
 impl Shelf {
+    pub fn empty(baseline: Baseline, coverage: Coverage) -> Self {
+        Self { entries: BTreeMap::new(), baseline, last_change: None, coverage, strays: 0, asked_at: 0 }
+    }
+
     pub fn put(&mut self, stored: Stored) {
         self.entries.insert(stored.name.clone(), Rc::new(stored));
     }
@@ -126,13 +134,7 @@ mod tests {
 
     #[test]
     fn the_least_recently_used_calendar_goes_first() {
-        let mut shelf = Shelf {
-            entries: BTreeMap::new(),
-            baseline: Baseline::Token(String::new()),
-            coverage: Coverage::default(),
-            strays: 0,
-            asked_at: 0,
-        };
+        let mut shelf = Shelf::empty(Baseline::None, Coverage::default());
         shelf.put(Stored::withheld(Name::new("a.ics")));
         let (shelf, mut cache) = (Rc::new(shelf), Cache::default());
         for calendar in ["work", "home", "work", "club"] {

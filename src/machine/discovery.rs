@@ -261,7 +261,7 @@ impl Explorer<'_> {
             url: self.configured.clone(),
             own: OwnAddresses::new(addresses.chain(lead.principal.as_ref().map(Url::path))),
             principal: lead.principal,
-            product: Product::recognise(self.configured, &replies, &sample.root),
+            product: Product::recognise(self.configured, &replies, &sample.root, &sample.rows),
             homes,
             registry,
             options,

@@ -68,10 +68,12 @@ pub struct Intent {
     pub undoes: Option<Link>,
 }
 
+type Finish<R> = Box<dyn FnOnce(Option<&Etag>) -> R>;
+
 /// An intent, if there is anything to write, and the result to give once the new ETag is known.
 pub struct Plan<R> {
     pub intent: Option<Intent>,
-    pub finish: Box<dyn FnOnce(Option<&Etag>) -> R>,
+    pub finish: Finish<R>,
     /// A text block ahead of the JSON.
     pub preface: Option<String>,
 }

@@ -52,8 +52,7 @@ impl Refresh<'_> {
         let mut shelf = match known {
             // Another call asked while this one waited.
             Some(known) if known.asked_at >= began => known,
-            Some(known) => Rc::new(self.revalidate(&known).await?),
-            None => Rc::new(self.start().await?),
+            known => Rc::new(self.update(known.as_deref()).await?),
         };
         let span = span.filter(|span| kind == Kind::Event && INDEXED.start < span.start && span.end < INDEXED.end);
         let widened = |margin: i64| span.as_ref().map(|span| span.start.plus(-margin)..span.end.plus(margin));
@@ -72,29 +71,54 @@ impl Refresh<'_> {
         Some(self.members(request).await?).filter(|members| !members.is_truncated).ok_or(DavError::Incomplete)
     }
 
+    /// On Radicale the time of the last change costs a tenth of a sync, and a plain query half of a first sync.
+    async fn update(&self, known: Option<&Shelf>) -> Result<Shelf> {
+        let asked_at = self.fetcher.shared.tick.get();
+        let mut last_change = None;
+        if self.product.dates_its_calendars {
+            let reply = self.fetcher.read_in(self.calendar, report::ask_last_change(self.calendar)).await;
+            last_change = unless_refused(reply.and_then(|reply| report::read_last_change(&reply)))?.flatten();
+        }
+        let shelf = match (known, last_change) {
+            (Some(known), Some(_)) if known.last_change == last_change => known.clone(),
+            (Some(known), _) => self.revalidate(known).await?,
+            (None, Some(_)) => self.query_everything().await?,
+            (None, None) => self.start().await?,
+        };
+        Ok(Shelf { last_change, asked_at, ..shelf })
+    }
+
+    async fn query_everything(&self) -> Result<Shelf> {
+        let Some(members) = unless_refused(self.all_members(report::query(self.calendar, &Filter::Everything)).await)?
+        else {
+            return self.start().await;
+        };
+        let mut shelf = Shelf::empty(Baseline::None, Coverage::everything());
+        self.absorb(&mut shelf, members).await?;
+        Ok(shelf)
+    }
+
     /// The baseline is taken before any entry, so that no change can fall between the two.
     async fn start(&self) -> Result<Shelf> {
-        let asked_at = self.fetcher.shared.tick.get();
-        let empty = |baseline, coverage| Shelf { entries: BTreeMap::new(), baseline, coverage, strays: 0, asked_at };
         if self.product.has_index {
             let reply = self.fetcher.read_in(self.calendar, report::ask_sync_token(self.calendar)).await;
             if let Some(token) = unless_refused(reply.and_then(|reply| report::read_sync_token(&reply)))?.flatten() {
-                return Ok(empty(Baseline::Token(token), Coverage::default()));
+                return Ok(Shelf::empty(Baseline::Token(token), Coverage::default()));
             }
         } else {
-            let mut shelf = empty(Baseline::Token(String::new()), Coverage::everything());
+            let mut shelf = Shelf::empty(Baseline::Token(String::new()), Coverage::everything());
             if unless_refused(self.sync(&mut shelf, String::new()).await)?.is_some() {
                 return Ok(shelf);
             }
         }
         let (etags, strays) = self.etags().await?;
-        Ok(Shelf { strays, ..empty(Baseline::Etags(Rc::new(etags)), Coverage::default()) })
+        Ok(Shelf { strays, ..Shelf::empty(Baseline::Etags(Rc::new(etags)), Coverage::default()) })
     }
 
     async fn revalidate(&self, known: &Shelf) -> Result<Shelf> {
-        let asked_at = self.fetcher.shared.tick.get();
-        let mut shelf = Shelf { asked_at, ..known.clone() };
+        let mut shelf = known.clone();
         match &known.baseline {
+            Baseline::None => return self.start().await,
             Baseline::Token(token) => {
                 if unless_refused(self.sync(&mut shelf, token.clone()).await)?.is_none() {
                     return self.start().await;
@@ -187,7 +211,7 @@ impl Refresh<'_> {
         }
         let names: Vec<_> = match &shelf.baseline {
             Baseline::Etags(etags) => etags.keys().cloned().collect(),
-            Baseline::Token(_) => self.etags().await?.0.into_keys().collect(),
+            Baseline::Token(_) | Baseline::None => self.etags().await?.0.into_keys().collect(),
         };
         let missing = names.into_iter().filter(|name| !shelf.entries.contains_key(name)).collect();
         shelf.coverage = Coverage::everything();

@@ -144,3 +144,16 @@ fn a_new_sync_token_without_rows_is_not_believed() {
     });
     assert_eq!(session.call("list_events", json!({})).unwrap()["count"], 1);
 }
+
+#[test]
+fn a_question_mark_that_the_server_leaves_unencoded_is_part_of_the_name() {
+    let mut session = session();
+    put_event(&mut session, "c?d.ics", "DTSTART:20270104T090000Z");
+    session.intercept(|dav, request| {
+        let response = dav.respond(request);
+        let body = String::from_utf8_lossy(&response.body).replace("%3F", "?");
+        Ok(response.with_body(body))
+    });
+    let id = session.call("list_events", json!({})).unwrap()["events"][0]["id"].clone();
+    assert_eq!(session.call("get_event", json!({"id": id})).unwrap()["event"]["id"], id);
+}

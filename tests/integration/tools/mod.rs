@@ -2,6 +2,7 @@
 
 mod arguments;
 mod catalog;
+mod last_change;
 mod listings;
 mod lost_replies;
 mod reference;

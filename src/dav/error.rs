@@ -46,7 +46,7 @@ impl DavError {
         match self {
             Self::Transport(failure) => *failure == Failure::TooLarge,
             Self::Status(status) => !is_passing(*status),
-            Self::Unauthorized => false,
+            Self::Unauthorized | Self::TooMany(..) => false,
             _ => true,
         }
     }

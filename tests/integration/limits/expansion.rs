@@ -113,8 +113,10 @@ fn a_zone_has_at_most_64_rules_and_only_yearly_ones() {
 }
 
 #[test]
-fn a_zone_that_changes_every_day_is_bounded() {
-    assert_bounded(&mut in_own_zone("RRULE:FREQ=YEARLY;BYDAY=MO,TU,WE,TH,FR,SA,SU;COUNT=99999999"));
+fn a_zone_that_changes_every_week_or_day_is_bounded() {
+    for rule in ["RRULE:FREQ=YEARLY;BYDAY=MO", "RRULE:FREQ=YEARLY;BYDAY=MO,TU,WE,TH,FR,SA,SU;COUNT=99999999"] {
+        assert_bounded(&mut in_own_zone(rule));
+    }
 }
 
 #[test]

@@ -14,16 +14,16 @@ const NOW: Timestamp = Timestamp(1_799_049_600_000);
 const TUESDAY: &str = "DTSTART:20270105T090000Z\nDURATION:PT1H\n";
 const SUSPECT: &str = "suspect.ics";
 
-pub fn component(kind: &str, lines: &str) -> String {
+fn component(kind: &str, lines: &str) -> String {
     format!("BEGIN:{kind}\n{}\nEND:{kind}\n", lines.trim_end())
 }
 
-pub fn event(lines: &str) -> String {
+fn event(lines: &str) -> String {
     component("VEVENT", &format!("UID:one\n{lines}"))
 }
 
 /// An account whose `work` holds these components as one entry, beside a good event.
-pub fn beside_a_good_event(components: &str) -> Session {
+fn beside_a_good_event(components: &str) -> Session {
     let mut dav = Dav::default();
     let good = component("VEVENT", "UID:good\nSUMMARY:Good\nDTSTART:20270104T080000Z\nDURATION:PT1H");
     dav.put("work", "good.ics", component("VCALENDAR", &good));
@@ -35,12 +35,12 @@ fn ordinary() -> Session {
     beside_a_good_event(&event(TUESDAY))
 }
 
-pub fn suspect(session: &Session) -> String {
+fn suspect(session: &Session) -> String {
     session.dav.id("e1", "work", SUSPECT)
 }
 
 /// The coming week, which must still begin with the good event.
-pub fn list_week(session: &mut Session) -> Value {
+fn list_week(session: &mut Session) -> Value {
     let listed = session.call("list_events", json!({"to": "2027-01-11", "limit": 20})).unwrap();
     assert!(listed["events"].as_array().unwrap().iter().any(|event| event["summary"] == "Good"), "{listed}");
     listed

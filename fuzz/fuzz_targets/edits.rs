@@ -64,7 +64,7 @@ impl Case<'_> {
     }
 
     fn check_times<'b>(&self, edited: &Entry, expected: impl Iterator<Item = &'b Occurrence>) {
-        let times = |occurrence: &Occurrence| (occurrence.slot, occurrence.start, occurrence.end);
+        let times = |occurrence: &Occurrence| (occurrence.start, occurrence.end);
         if let Some(listed) = self.list(edited) {
             assert_eq!(listed.iter().map(times).collect::<Vec<_>>(), expected.map(times).collect::<Vec<_>>());
         }

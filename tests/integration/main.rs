@@ -6,6 +6,7 @@
 mod calendar;
 mod check;
 mod cli;
+mod findings;
 mod hosted;
 mod layers;
 mod limits;

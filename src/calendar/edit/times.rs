@@ -228,6 +228,8 @@ pub fn set(part: &mut Component, name: &str, moment: Option<&Moment>) {
     let Some(moment) = moment else { return part.remove(name) };
     let line = moment.line(name);
     match part.line(name) {
+        // A time beside parameters that cannot be read would not be read either.
+        Some(old) if moment.written_on(old).parameters().is_none() => part.set(line),
         Some(old) if old.value() == line.value() && old.parameter("TZID") == line.parameter("TZID") => {}
         Some(old) => part.set(moment.written_on(old)),
         None => part.add(line),

@@ -2,7 +2,7 @@
 
 use super::account::values;
 use super::intent::{Deed, Intent};
-use super::ledger::Write;
+use super::ledger::{Spot, Write};
 use super::tally::Seen;
 use super::verdict::{Verdict, Violation, ensure};
 use super::world::World;
@@ -66,7 +66,10 @@ impl World<'_> {
             let [base, body] = [&write.base, &write.body].map(|text| text.as_deref().map(content));
             match &write.destination {
                 Some(moved_to) => {
-                    *moved_to == undo.spot && undo.destination.as_ref() == Some(&write.spot) && found == base
+                    // SOGo names whatever it moves after its UID, on the way back too.
+                    let may_rename = self.dav.profile.name == "SOGo";
+                    let is_back = |to: &Spot| to.0 == write.spot.0 && (may_rename || to.1 == write.spot.1);
+                    *moved_to == undo.spot && undo.destination.as_ref().is_some_and(is_back) && found == base
                 }
                 None => write.spot == undo.spot && found == body && left == base,
             }

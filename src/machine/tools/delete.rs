@@ -35,13 +35,13 @@ pub struct Deleted {
 }
 
 #[derive(Serialize, JsonSchema)]
-pub struct DeletedEvent {
+pub struct DeletedWithScope {
     #[serde(flatten)]
     common: Deleted,
     scope: Scope,
 }
 
-async fn delete(call: &Call, kind: Kind, id: &str, scope: Option<Scope>) -> Result<Plan<DeletedEvent>> {
+async fn delete(call: &Call, kind: Kind, id: &str, scope: Option<Scope>) -> Result<Plan<DeletedWithScope>> {
     let (place, slot) = id::decode(id, kind, &call.account.registry)?;
     let (entry, current) = call.read_for_write(&place, kind).await?;
     let aim = Aim::new(&entry, slot, scope)?;
@@ -60,14 +60,14 @@ async fn delete(call: &Call, kind: Kind, id: &str, scope: Option<Scope>) -> Resu
         Some(rest) => Write::Replace { current, bytes: rest.document.to_bytes() },
         None => Write::Delete { current },
     };
-    let result = DeletedEvent {
+    let result = DeletedWithScope {
         common: Deleted { deleted: true, id: id_of(&place, &entry, aim.subject.slot) },
         scope: aim.scope,
     };
     Ok(Plan::write(kind, write, |_| result).asking(Some(question)))
 }
 
-pub async fn event(call: &Call, arguments: EventArguments) -> Result<Plan<DeletedEvent>> {
+pub async fn event(call: &Call, arguments: EventArguments) -> Result<Plan<DeletedWithScope>> {
     delete(call, Kind::Event, &arguments.common.id, arguments.scope).await
 }
 

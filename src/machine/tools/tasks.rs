@@ -10,12 +10,10 @@ use crate::calendar::budget::Budget;
 use crate::calendar::clock::Instant;
 use crate::calendar::details::Details;
 use crate::calendar::{Kind, Occurrence, Window};
-
 use crate::machine::call::Call;
 use crate::machine::error::{Result, fail};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-
 use std::rc::Rc;
 
 /// For finding a task's earliest open occurrence, which is nearly always its first.

@@ -11,7 +11,6 @@ use crate::calendar::Kind;
 use crate::calendar::details::{Audience, Details};
 use crate::calendar::edit::{self, Target};
 use crate::dav::id;
-
 use crate::machine::call::Call;
 use crate::machine::error::{Result, fail};
 use crate::machine::plan::{Plan, Write};

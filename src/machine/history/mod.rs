@@ -3,18 +3,18 @@
 //! A change is `ID.json`, and `ID.ics` with the entry's bytes from before if it had any. The id begins with the
 //! time and ends in random digits, so several processes can share the directory. The `.ics` is saved first.
 
+mod listing;
+
+pub use listing::describe_history;
+
 use super::discovery::Account;
 use super::error::{Result, ToolError, fail};
 use super::fetch::Fetcher;
 use super::plan::{Intent, Write};
 use super::{FileRequest, FileResult};
-use crate::calendar::clock::{DAY, Instant, When};
-use crate::calendar::details::{Details, Text};
+use crate::calendar::Kind;
+use crate::calendar::clock::{DAY, Instant};
 use crate::calendar::value::Stamp;
-use crate::calendar::zone::Zone;
-use crate::calendar::{Entry, Kind};
-use crate::config::Config;
-use crate::text::Untrusted;
 use serde::{Deserialize, Serialize};
 
 const FORMAT: u32 = 1;
@@ -252,42 +252,4 @@ pub async fn recall(fetcher: &Fetcher, account: &Account, id: Option<&str>) -> R
     let before = if record.action == Action::Create { None } else { load("ics").await? };
     record.check_before(before.as_deref()).map_err(unusable)?;
     Ok(Change { id, at, kind, record, before: before.unwrap_or_default() })
-}
-
-/// One printable line for each change among the files of a history directory, oldest first.
-pub fn describe_history(files: &[(String, Vec<u8>)], config: &Config) -> Vec<String> {
-    let zone = Zone::named(&config.timezone).unwrap_or(Zone::Utc);
-    let files: std::collections::BTreeMap<_, _> =
-        files.iter().map(|(name, bytes)| (name.as_str(), bytes.as_slice())).collect();
-    let describe = |id: &str, at: Instant, bytes: &[u8]| {
-        let (record, kind) = Record::parse(bytes)?;
-        let before = files.get(format!("{id}.ics").as_str()).copied();
-        record.check_before(before)?;
-        let verb = match record.action {
-            Action::Create => "created",
-            Action::Edit => "edited",
-            Action::Delete => "deleted",
-            Action::Move => "moved",
-        };
-        let title = Entry::parse(before.unwrap_or(&record.after), &zone).ok().and_then(|entry| {
-            let details = Details(entry.part_of(&entry.schedule.whole()));
-            Some(format!(" \"{}\"", details.text(Text::Summary)?.shown(60).text))
-        });
-        let mut line = format!(
-            "{id}  {}  {verb} {}{} in {}",
-            zone.spoken(When::At(at)),
-            kind.noun(),
-            title.unwrap_or_default(),
-            record.calendar
-        );
-        line.extend(record.destination.map(|to| format!(" to {to}")));
-        line.extend(record.undoes.map(|link| format!(" (undoes {})", link.id)));
-        line.extend((!record.confirmed).then_some(" (not confirmed by the server)"));
-        Ok::<_, &str>(line)
-    };
-    let lines = files.iter().filter_map(|(name, bytes)| {
-        let id = name.strip_suffix(".json")?;
-        Some(describe(id, time_of(id)?, bytes).unwrap_or_else(|reason| format!("{id}  skipped: {reason}")))
-    });
-    lines.map(|line| Untrusted::new(line).scrubbed().replace('\n', " ")).collect()
 }

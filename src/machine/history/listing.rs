@@ -1,0 +1,47 @@
+//! The history as `caldav-mcp history` prints it.
+
+use super::{Action, Record, time_of};
+use crate::calendar::Entry;
+use crate::calendar::clock::{Instant, When};
+use crate::calendar::details::{Details, Text};
+use crate::calendar::zone::Zone;
+use crate::config::Config;
+use crate::text::Untrusted;
+use std::collections::BTreeMap;
+
+/// One printable line for each change among the files of a history directory, oldest first.
+pub fn describe_history(files: &[(String, Vec<u8>)], config: &Config) -> Vec<String> {
+    let zone = Zone::named(&config.timezone).unwrap_or(Zone::Utc);
+    let files: BTreeMap<_, _> = files.iter().map(|(name, bytes)| (name.as_str(), bytes.as_slice())).collect();
+    let describe = |id: &str, at: Instant, bytes: &[u8]| {
+        let (record, kind) = Record::parse(bytes)?;
+        let before = files.get(format!("{id}.ics").as_str()).copied();
+        record.check_before(before)?;
+        let verb = match record.action {
+            Action::Create => "created",
+            Action::Edit => "edited",
+            Action::Delete => "deleted",
+            Action::Move => "moved",
+        };
+        let title = Entry::parse(before.unwrap_or(&record.after), &zone).ok().and_then(|entry| {
+            let details = Details(entry.part_of(&entry.schedule.whole()));
+            Some(format!(" \"{}\"", details.text(Text::Summary)?.shown(60).text))
+        });
+        let mut line = format!(
+            "{id}  {}  {verb} {}{} in {}",
+            zone.spoken(When::At(at)),
+            kind.noun(),
+            title.unwrap_or_default(),
+            record.calendar
+        );
+        line.extend(record.destination.map(|to| format!(" to {to}")));
+        line.extend(record.undoes.map(|link| format!(" (undoes {})", link.id)));
+        line.extend((!record.confirmed).then_some(" (not confirmed by the server)"));
+        Ok::<_, &str>(line)
+    };
+    let lines = files.iter().filter_map(|(name, bytes)| {
+        let id = name.strip_suffix(".json")?;
+        Some(describe(id, time_of(id)?, bytes).unwrap_or_else(|reason| format!("{id}  skipped: {reason}")))
+    });
+    lines.map(|line| Untrusted::new(line).scrubbed().replace('\n', " ")).collect()
+}

@@ -13,8 +13,9 @@ pub struct Product {
     pub loses_lone_overrides: bool,
     /// Whatever name a MOVE asks for, it stores the entry as `UID.ics`.
     pub moves_to_uid: bool,
-    /// The hrefs of its sync-collection are not percent-encoded.
-    pub syncs_raw_hrefs: bool,
+    /// Nothing tells reliably what changed: its sync token is a time in whole seconds, and its ETags recur.
+    /// So each read asks for its window and its series again.
+    pub hides_changes: bool,
     /// What it does with an attendee's reply to one occurrence, if that is wrong.
     pub occurrence_reply_warning: Option<&'static str>,
     /// It reads every entry to answer a sync or a range, but gives the time of a calendar's last change from its files alone.
@@ -52,7 +53,7 @@ impl Product {
                 ..indexed
             }
         } else if is_served_by("SOPE") || is_served_by("SOGo") {
-            Self { moves_to_uid: true, syncs_raw_hrefs: true, ..indexed }
+            Self { moves_to_uid: true, hides_changes: true, ..indexed }
         } else {
             Self::default()
         }

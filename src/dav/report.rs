@@ -117,8 +117,6 @@ pub struct Members {
     pub token: Option<String>,
     /// The server has more than it sent (RFC 6578 §3.6).
     pub is_truncated: bool,
-    /// An href would name another entry if the server had not encoded it.
-    pub depends_on_encoding: bool,
 }
 
 impl Members {
@@ -140,8 +138,6 @@ impl Members {
     }
 
     fn add(&mut self, calendar: &Calendar, mut row: Row) {
-        let last_segment = row.href.rsplit('/').next().unwrap_or_default();
-        self.depends_on_encoding |= last_segment.contains(['%', '#', '?']);
         // Cyrus leaves a question mark in a name unencoded.
         let url = calendar.url().join(&row.href.replace('?', "%3F"));
         let name = url.as_ref().ok().and_then(|url| Name::in_collection(calendar.url(), url));

@@ -43,7 +43,7 @@ impl Stored {
 /// What changes are measured against.
 #[derive(Clone)]
 pub enum Baseline {
-    /// Nothing but the time of the last change. After one, the calendar is read again.
+    /// The calendar is read again, unless the time of its last change shows that there is no need.
     None,
     Token(String),
     /// Of every member, also those that were not fetched.

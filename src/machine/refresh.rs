@@ -100,7 +100,9 @@ impl Refresh<'_> {
 
     /// The baseline is taken before any entry, so that no change can fall between the two.
     async fn start(&self) -> Result<Shelf> {
-        if self.product.has_index {
+        if self.product.hides_changes {
+            return Ok(Shelf::empty(Baseline::None, Coverage::default()));
+        } else if self.product.has_index {
             let reply = self.fetcher.read_in(self.calendar, report::ask_sync_token(self.calendar)).await;
             if let Some(token) = unless_refused(reply.and_then(|reply| report::read_sync_token(&reply)))?.flatten() {
                 return Ok(Shelf::empty(Baseline::Token(token), Coverage::default()));
@@ -146,14 +148,11 @@ impl Refresh<'_> {
         Ok((members.present.into_iter().map(|member| (member.name, member.etag)).collect(), members.strays))
     }
 
-    /// Whatever is reported is taken again, even under a known ETag: SOGo reuses them.
+    /// Whatever is reported is taken again, even under a known ETag, since ETags can recur.
     async fn sync(&self, shelf: &mut Shelf, since: String) -> Result<()> {
         let (mut token, mut reported, mut names_deletions) = (since.clone(), BTreeSet::new(), false);
         loop {
             let mut members = self.members(report::sync(self.calendar, &token)).await?;
-            if self.product.syncs_raw_hrefs && members.depends_on_encoding {
-                return Err(DavError::Incomplete);
-            }
             let is_truncated = members.is_truncated;
             token = members.token.take().filter(|next| !is_truncated || *next != token).ok_or(DavError::Incomplete)?;
             reported.extend(members.present.iter().filter(|_| !since.is_empty()).map(|member| member.name.clone()));
@@ -164,7 +163,7 @@ impl Refresh<'_> {
             }
         }
         if !since.is_empty() && token != since && !names_deletions {
-            // SOGo may also answer a forgotten token with a new one and no rows, so that nothing can be trusted.
+            // A new token with no rows may be the answer to a forgotten one, so nothing can be trusted.
             if reported.is_empty() {
                 return Err(DavError::Incomplete);
             }
@@ -174,7 +173,7 @@ impl Refresh<'_> {
         Ok(())
     }
 
-    /// DAViCal and SOGo answer a token that they no longer know with a full list, which names no deletions and looks
+    /// DAViCal answers a token that it no longer knows with a full list, which names no deletions and looks
     /// like a list of changes. One unreported entry that is still there unchanged proves that it was the latter.
     async fn drop_unreported_deletions(&self, shelf: &mut Shelf, reported: &BTreeSet<Name>) -> Result<()> {
         let Some(witness) = shelf.entries.values().find(|held| !reported.contains(&held.name)) else { return Ok(()) };

@@ -53,7 +53,8 @@ class Calendar:
         self.catch_up()
 
     def catch_up(self) -> None:
-        found = re.search(r"sync-token>([^<]+)<", self.sync())
+        # Without data, since Radicale refuses a report of more than 10,000 events.
+        found = re.search(r"sync-token>([^<]+)<", self.sync("<d:prop><d:getetag/></d:prop>"))
         if not found:
             raise SystemExit("The server gave no sync token.")
         self.token = found[1]
@@ -80,9 +81,9 @@ class Calendar:
     def remove_event(self) -> None:
         self.send("DELETE", "extra.ics", "")
 
-    def sync(self, from_scratch: bool = False) -> str:
-        token = f"<d:sync-token>{'' if from_scratch else self.token}</d:sync-token><d:sync-level>1</d:sync-level>"
-        return self.send("REPORT", "", f"<d:sync-collection {NAMESPACES}>{token}{PROPERTIES}</d:sync-collection>")
+    def sync(self, properties: str = PROPERTIES) -> str:
+        token = f"<d:sync-token>{self.token}</d:sync-token><d:sync-level>1</d:sync-level>"
+        return self.send("REPORT", "", f"<d:sync-collection {NAMESPACES}>{token}{properties}</d:sync-collection>")
 
     def range_query(self) -> str:
         condition = f'<c:time-range start="{compact(WINDOW[0])}" end="{compact(WINDOW[1])}"/>'

@@ -112,7 +112,6 @@ def run_bare(calendar: Calendar, samples: Samples) -> None:
     calendar.catch_up()
     requests: dict[str, Callable[[], str]] = {
         "range query, ms": calendar.range_query,
-        "first sync, ms": lambda: calendar.sync(from_scratch=True),
         "no-change sync, ms": calendar.sync,
     }
     for name, request in requests.items():

@@ -69,11 +69,20 @@ impl World<'_> {
                     // SOGo names whatever it moves after its UID, on the way back too.
                     let may_rename = self.dav.profile.name == "SOGo";
                     let is_back = |to: &Spot| to.0 == write.spot.0 && (may_rename || to.1 == write.spot.1);
-                    *moved_to == undo.spot && undo.destination.as_ref().is_some_and(is_back) && found == base
+                    // Without MOVE the way back is a copy and a delete, also if the way there never got to its delete.
+                    match undo.method {
+                        Method::Put => undo.spot == write.spot && found.is_none() && left == base,
+                        Method::Delete => undo.spot == *moved_to && found == base && self.was_put_back(undo),
+                        _ => undo.spot == *moved_to && undo.destination.as_ref().is_some_and(is_back) && found == base,
+                    }
                 }
                 None => write.spot == undo.spot && found == body && left == base,
             }
         })
+    }
+
+    fn was_put_back(&self, undo: &Write) -> bool {
+        self.ledger.writes_of(undo.author).any(|write| write.method == Method::Put && write.is_applied)
     }
 }
 

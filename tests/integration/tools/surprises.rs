@@ -73,3 +73,11 @@ fn notes_say_what_was_not_done_as_it_may_have_been_meant() {
         assert!(notes.contains(note), "{note}: {notes}");
     }
 }
+
+#[test]
+fn a_google_url_is_explained_without_a_request() {
+    let mut session =
+        super::try_session(&[("CALDAV_URL", "https://apidata.googleusercontent.com/caldav/v2/")]).unwrap();
+    assert!(session.call("list_calendars", json!({})).unwrap_err().contains("OAuth"));
+    assert!(session.requests.is_empty());
+}

@@ -3,6 +3,7 @@
 //! No message repeats a value: it could be a secret that was pasted into the wrong variable.
 
 use crate::calendar::iana::Iana;
+use crate::dav::origin::has_userinfo;
 use crate::dav::origin::is_loopback;
 use serde::{Deserialize, Serialize};
 use url::Url;
@@ -100,10 +101,6 @@ impl Config {
 
 fn fatal<T>(message: impl Into<String>) -> Result<T, ConfigError> {
     Err(ConfigError(message.into()))
-}
-
-fn has_userinfo(url: &Url) -> bool {
-    !url.username().is_empty() || url.password().is_some()
 }
 
 fn server_url(text: &str, allows_plaintext: bool) -> Result<Url, ConfigError> {

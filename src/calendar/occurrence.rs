@@ -32,6 +32,10 @@ impl Occurrence {
         Some(zone.start_of(self.start?)..zone.start_of(self.end?))
     }
 
+    pub fn is_past_due(&self, zone: &Zone, now: Instant) -> bool {
+        self.deadline(zone).is_some_and(|deadline| deadline <= now)
+    }
+
     /// A task that is due on a date is late once that day has ended.
     pub fn deadline(&self, zone: &Zone) -> Option<Instant> {
         Some(match self.end? {

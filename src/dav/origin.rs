@@ -4,8 +4,7 @@ use url::{Host, Url};
 
 /// Whether `target` may receive the credentials that were configured for `configured`.
 pub fn may_receive_credentials(configured: &Url, target: &Url) -> bool {
-    let has_userinfo = !target.username().is_empty() || target.password().is_some();
-    !has_userinfo && (configured.origin() == target.origin() || is_icloud_partition(configured, target))
+    !has_userinfo(target) && (configured.origin() == target.origin() || is_icloud_partition(configured, target))
 }
 
 /// iCloud keeps each account's calendars on a numbered host.
@@ -19,6 +18,10 @@ fn is_icloud_partition(configured: &Url, target: &Url) -> bool {
         && default_https(target)
         && matches!(front, "caldav.icloud.com" | "caldav.icloud.com.cn")
         && number.is_some_and(|digits| !digits.is_empty() && digits.bytes().all(|byte| byte.is_ascii_digit()))
+}
+
+pub fn has_userinfo(url: &Url) -> bool {
+    !url.username().is_empty() || url.password().is_some()
 }
 
 pub fn is_loopback(url: &Url) -> bool {

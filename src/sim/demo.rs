@@ -3,7 +3,7 @@
 use super::USER_EMAIL;
 use super::account::{Calendar, Dav};
 use crate::Timestamp;
-use crate::calendar::clock::{HOUR, Instant, MINUTE, Wall};
+use crate::calendar::clock::{HOUR, MINUTE, Wall};
 use crate::calendar::iana::Iana;
 
 const BOB: &str = "CN=Bob Okafor:mailto:bob@example.test";
@@ -11,7 +11,7 @@ const CAROL: &str = "CN=Carol Lindqvist:mailto:carol@example.test";
 
 /// A believable account as of `now`, with its times in `timezone`. Names, and so ids, are the same on every day.
 pub fn demo(now: Timestamp, timezone: &str) -> Dav {
-    let instant = Instant(now.0.div_euclid(1000));
+    let instant = now.instant();
     let zone = Iana::named(timezone);
     let today = instant.utc().plus(zone.map_or(0, |zone| zone.offset_at(instant))).start_of_day();
     let mut diary = Diary { dav: Dav::default(), today, zone: zone.map_or("UTC", Iana::name) };

@@ -2,7 +2,6 @@
 
 use super::format::{Reader, TraceError};
 use super::replay::excerpt;
-use crate::calendar::clock::Instant;
 use crate::dav::Request;
 use crate::machine::{FileRequest, FileResult, Input, Output};
 use serde_json::Value;
@@ -15,7 +14,7 @@ pub fn timeline(trace: &[u8]) -> Result<Vec<String>, TraceError> {
     while let Some(step) = reader.next_step()? {
         number += 1;
         let start = *first.get_or_insert_with(|| {
-            let utc = Instant(step.at.0.div_euclid(1000)).utc().iso();
+            let utc = step.at.instant().utc().iso();
             lines.push(format!("caldav-mcp {}, from {utc}Z, viewer's zone {}", header.version, header.config.timezone));
             step.at
         });

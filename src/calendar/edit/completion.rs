@@ -57,7 +57,7 @@ pub fn complete(entry: &Entry, slot: Option<When>, context: Context) -> Result<C
     let subject = marked(entry, target, true, context)?;
     let is_earliest = target.is_some() && target == earliest.and_then(|earliest| earliest.slot);
     let mut passed = 0;
-    let is_missed = |other: &Occurrence| other.deadline(context.viewer).is_some_and(|deadline| deadline <= context.now);
+    let is_missed = |other: &Occurrence| other.is_past_due(context.viewer, context.now);
     let next = open.find(|other| {
         let is_passed = slot.is_none() && is_missed(other);
         // An override outlives the roll, so it stays open.

@@ -72,8 +72,7 @@ pub async fn list(call: &Call, arguments: Arguments) -> Result<Listed> {
             undated.push(hit(whole));
         }
         // An occurrence that was postponed may be followed by one that is late.
-        let is_late =
-            |occurrence: &Occurrence| occurrence.deadline(call.viewer()).is_some_and(|deadline| deadline <= call.now);
+        let is_late = |occurrence: &Occurrence| occurrence.is_past_due(call.viewer(), call.now);
         let late = entry
             .open_occurrences(&budget)
             .find(|other| is_late(other) || !source.schedule.is_override(other))

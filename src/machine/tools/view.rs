@@ -239,7 +239,7 @@ impl EntryView {
         let viewer = call.viewer();
         let (start_frame, end_frame) = schedule.frames(occurrence);
         let end = occurrence.end.map(|end| Time::new(end, end_frame, viewer));
-        let is_late = self.is_open && occurrence.deadline(viewer).is_some_and(|deadline| deadline <= call.now);
+        let is_late = self.is_open && occurrence.is_past_due(viewer, call.now);
         Self {
             id: id::with_slot(&self.series_id, occurrence.slot, schedule.slot_frame()),
             when: occurrence.anchor().map(|anchor| viewer.spoken(anchor)),

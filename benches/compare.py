@@ -5,8 +5,6 @@ Usage: compare.py OUR_BINARY PEER_BINARY SIZE...
 
 import json
 import os
-import re
-import subprocess
 import sys
 import tempfile
 import time
@@ -14,9 +12,9 @@ from collections import defaultdict
 from collections.abc import Callable
 from pathlib import Path
 from statistics import median
-from typing import Any
 
 from account import WINDOW, Calendar
+from process import Process
 
 PROCESSES = 5
 REPEATS = 5
@@ -27,48 +25,12 @@ FROM, TO = (moment.strftime("%Y-%m-%dT%H:%M:%SZ") for moment in WINDOW)
 Samples = dict[str, list[float]]
 
 
-class Process:
-    """An MCP server on stdio."""
-
-    def __init__(self, program: str, variables: dict[str, str]) -> None:
-        self.child = subprocess.Popen(
-            [program], stdin=subprocess.PIPE, stdout=subprocess.PIPE, env={**os.environ, **variables}
-        )
-        client = {"name": "bench", "version": "1"}
-        self.request("initialize", {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": client})
-        self.write({"method": "notifications/initialized"})
-        self.request("tools/list", {})
-
-    def write(self, message: dict[str, Any]) -> None:
-        assert self.child.stdin
-        self.child.stdin.write(json.dumps({"jsonrpc": "2.0", **message}).encode() + b"\n")
-        self.child.stdin.flush()
-
-    def request(self, method: str, params: dict[str, Any]) -> Any:
-        assert self.child.stdout
-        self.write({"id": 1, "method": method, "params": params})
-        result = json.loads(self.child.stdout.readline())["result"]
-        if result.get("isError"):
-            raise SystemExit(result["content"][0]["text"])
-        return result
-
-    def finish(self) -> tuple[float, float]:
-        """Its CPU time in milliseconds and its peak memory in MiB."""
-        assert self.child.stdin
-        # Not ru_maxrss, which starts at the size of the process that forked.
-        peak = re.search(r"VmHWM:\s+(\d+)", Path(f"/proc/{self.child.pid}/status").read_text())
-        assert peak
-        self.child.stdin.close()
-        _, _, usage = os.wait4(self.child.pid, 0)
-        return (usage.ru_utime + usage.ru_stime) * 1000, int(peak[1]) / 1024
-
-
 def list_ours(process: Process, calendar: Calendar) -> int:
     """Every page, so that the answer is complete."""
     arguments = {"from": FROM, "to": TO, "calendars": [calendar.path], "limit": 500}
     rows = 0
     while True:
-        page = process.request("tools/call", {"name": "list_events", "arguments": arguments})["structuredContent"]
+        page = process.succeed("list_events", arguments)["structuredContent"]
         rows += len(page["events"])
         if "truncated" not in page:
             return rows
@@ -77,7 +39,7 @@ def list_ours(process: Process, calendar: Calendar) -> int:
 
 def list_peers(process: Process, calendar: Calendar) -> int:
     arguments = {"calendarUrl": calendar.url, "start": FROM, "end": TO}
-    result = process.request("tools/call", {"name": "list-events", "arguments": arguments})
+    result = process.succeed("list-events", arguments)
     return len(json.loads(result["content"][0]["text"]))
 
 

@@ -288,4 +288,13 @@ mod tests {
             assert!(!message.contains("hunter2") && !message.contains('\n'), "{message}");
         }
     }
+
+    #[test]
+    fn credentials_may_go_only_to_the_configured_origin() {
+        let config = read(&[("CALDAV_URL", "https://dav.example.test/dav/"), ("CALDAV_TOKEN", "a")]).unwrap();
+        assert!(config.may_send_credentials_to("https://DAV.example.test:443/other"));
+        for url in ["http://dav.example.test/", "https://dav.example.test:8443/", "https://example.test/", "/dav/"] {
+            assert!(!config.may_send_credentials_to(url), "{url}");
+        }
+    }
 }

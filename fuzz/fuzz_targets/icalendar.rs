@@ -25,7 +25,7 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
         assert!(details.attendees(&own).count() <= details.0.all("ATTENDEE").count());
         assert!(details.attachments().count() <= details.0.all("ATTACH").count());
         assert!(details.alarms().count() <= details.0.children("VALARM").count());
-        let texts = details.all_text();
+        let texts = details.all_text(usize::MAX);
         assert!(text::inspect(texts.iter()).lookalike_words.len() <= 5);
         for shown in texts.iter().map(|text| text.shown(2_000).text) {
             assert!(!shown.contains(['\0', '\u{1b}', '\u{200b}', '\u{202e}']), "{shown:?}");

@@ -34,6 +34,10 @@ fn compare(schedule: &Schedule, window: &Window) -> Option<()> {
         let start = window.zone.start_of(occurrence.anchor().unwrap()).max(window.from);
         for (from, to) in [(start, start.plus(1)), (start, start.plus(DAY))] {
             let narrow = Window { from, to: to.min(window.to), ..window.clone() };
+            assert!(
+                schedule.extent().touches(&narrow) || !occurrence.overlaps(schedule.kind, &narrow),
+                "outside the extent"
+            );
             let expected = listed.iter().filter(|other| other.overlaps(schedule.kind, &narrow));
             assert_eq!(
                 list(&narrow)?.iter().map(|other| other.slot).collect::<BTreeSet<_>>(),

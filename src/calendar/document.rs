@@ -34,6 +34,9 @@ impl Document {
     }
 
     pub fn parse(bytes: &[u8]) -> Result<Self, Unreadable> {
+        if i32::try_from(bytes.len()).is_err() {
+            return Err(Unreadable::TooLarge);
+        }
         let (mut before, mut after, mut calendar) = (Vec::new(), Vec::new(), None);
         let mut open: Vec<(Line, Vec<Item>)> = Vec::new();
         for (count, line) in Line::split(bytes).enumerate() {
@@ -48,7 +51,8 @@ impl Document {
                 open.push((line, Vec::new()));
             } else if line.is("END") {
                 let opened = open.pop().filter(|(begin, _)| begin.value_is(line.value().trim()));
-                let (begin, items) = opened.ok_or(Unreadable::Unbalanced)?;
+                let (begin, mut items) = opened.ok_or(Unreadable::Unbalanced)?;
+                items.shrink_to_fit();
                 let component = Component { begin, items, end: line };
                 match open.last_mut() {
                     Some((_, siblings)) => siblings.push(Item::Component(Box::new(component))),

@@ -3,6 +3,8 @@
 use super::value;
 use std::borrow::Cow;
 use std::cell::OnceCell;
+use std::ops::Range;
+use std::rc::Rc;
 
 /// `ical` takes time quadratic in the number of parameters, so a line with more has none read.
 const MAX_PARAMETERS: usize = 100;
@@ -10,22 +12,27 @@ const MAX_PARAMETERS: usize = 100;
 const MAX_PARAMETER_VALUES: usize = 1_000;
 const FOLD_AT: usize = 75;
 
-type Parameters = Vec<(String, Vec<String>)>;
+/// A name in upper case, and its values as written, with commas between them.
+pub type Parameter = (Box<str>, Box<str>);
 
+/// Small, and free to copy: an entry can have 400,000, and an edit holds two versions of it.
 #[derive(Clone)]
 pub struct Line {
+    /// Those of its whole document, unless the line is folded or ours.
+    bytes: Rc<[u8]>,
     /// As stored, with folds and line ends. Empty for a line that we made or changed.
-    raw: Vec<u8>,
-    unfolded: Vec<u8>,
-    name_length: usize,
+    raw: Range<u32>,
+    unfolded: Range<u32>,
+    name_length: u32,
     /// Where the value begins; 0 for a line that is no property.
-    value_start: usize,
-    parameters: OnceCell<Option<Parameters>>,
+    value_start: u32,
+    parameters: OnceCell<Rc<Option<Box<[Parameter]>>>>,
 }
 
 impl Line {
-    /// Splits stored bytes into lines that, joined, are those bytes again.
+    /// Splits stored bytes, fewer than 2 GiB, into lines that, joined, are those bytes again.
     pub fn split(bytes: &[u8]) -> impl Iterator<Item = Self> {
+        let shared = Rc::<[u8]>::from(bytes);
         let mut physical = bytes.split_inclusive(|&byte| byte == b'\n').peekable();
         let mut offset = 0;
         std::iter::from_fn(move || {
@@ -33,14 +40,20 @@ impl Line {
             let start = offset;
             offset += first.len();
             let content = without_line_end(first);
-            let mut unfolded = content.strip_prefix("\u{feff}".as_bytes()).unwrap_or(content).to_vec();
+            let mut unfolded = Cow::Borrowed(content.strip_prefix("\u{feff}".as_bytes()).unwrap_or(content));
             while let Some(next) = physical.next_if(|next| matches!(without_line_end(next), [] | [b' ' | b'\t', ..])) {
                 offset += next.len();
-                unfolded.extend(without_line_end(next).iter().skip(1));
+                unfolded.to_mut().extend(without_line_end(next).get(1..).unwrap_or_default());
             }
+            let (bytes, raw, end) = match &unfolded {
+                Cow::Borrowed(_) => (Rc::clone(&shared), start..offset, start + content.len()),
+                Cow::Owned(unfolded) => {
+                    let raw = &bytes[start..offset];
+                    ([raw, unfolded].concat().into(), 0..raw.len(), raw.len() + unfolded.len())
+                }
+            };
             // Pretty-printed XML indents the first line of its calendar data.
-            unfolded.drain(..unfolded.len() - unfolded.trim_ascii_start().len());
-            Some(Self { raw: bytes[start..offset].to_vec(), ..Self::from_unfolded(unfolded) })
+            Some(Self::within(bytes, raw, end - unfolded.trim_ascii_start().len()..end))
         })
     }
 
@@ -55,26 +68,55 @@ impl Line {
     }
 
     fn from_unfolded(unfolded: Vec<u8>) -> Self {
-        let value_start = unquoted(&unfolded, b':').next().map_or(0, |colon| colon + 1);
-        let name_length = unfolded[..value_start].iter().position(|byte| b";:".contains(byte)).unwrap_or(0);
-        Self { raw: Vec::new(), unfolded, name_length, value_start, parameters: OnceCell::new() }
+        let length = unfolded.len();
+        Self::within(unfolded.into(), 0..0, 0..length)
+    }
+
+    fn within(bytes: Rc<[u8]>, raw: Range<usize>, unfolded: Range<usize>) -> Self {
+        let text = &bytes[unfolded.clone()];
+        let value_start = unquoted(text, b':').next().map_or(0, |colon| colon + 1);
+        let name_length = text[..value_start].iter().position(|byte| b";:".contains(byte)).unwrap_or(0);
+        Self {
+            bytes,
+            raw: raw.start as u32..raw.end as u32,
+            unfolded: unfolded.start as u32..unfolded.end as u32,
+            name_length: name_length as u32,
+            value_start: value_start as u32,
+            parameters: OnceCell::new(),
+        }
+    }
+
+    fn slice(&self, range: &Range<u32>) -> &[u8] {
+        &self.bytes[range.start as usize..range.end as usize]
+    }
+
+    fn unfolded(&self) -> &[u8] {
+        self.slice(&self.unfolded)
+    }
+
+    fn name_bytes(&self) -> &[u8] {
+        &self.unfolded()[..self.name_length as usize]
+    }
+
+    fn value_bytes(&self) -> &[u8] {
+        &self.unfolded()[self.value_start as usize..]
     }
 
     pub fn is(&self, name: &str) -> bool {
-        self.unfolded[..self.name_length].eq_ignore_ascii_case(name.as_bytes())
+        self.name_length as usize == name.len() && self.name_bytes().eq_ignore_ascii_case(name.as_bytes())
     }
 
     /// In upper case; empty for a line that is no property.
     pub fn name(&self) -> String {
-        String::from_utf8_lossy(&self.unfolded[..self.name_length]).to_ascii_uppercase()
+        String::from_utf8_lossy(self.name_bytes()).to_ascii_uppercase()
     }
 
     pub fn value(&self) -> Cow<'_, str> {
-        String::from_utf8_lossy(&self.unfolded[self.value_start..])
+        String::from_utf8_lossy(self.value_bytes())
     }
 
     pub fn value_is(&self, keyword: &str) -> bool {
-        self.unfolded[self.value_start..].trim_ascii().eq_ignore_ascii_case(keyword.as_bytes())
+        self.value_bytes().trim_ascii().eq_ignore_ascii_case(keyword.as_bytes())
     }
 
     /// The value, unescaped.
@@ -83,33 +125,37 @@ impl Line {
     }
 
     fn head(&self) -> &[u8] {
-        &self.unfolded[..self.value_start.saturating_sub(1)]
+        &self.unfolded()[..self.value_start.saturating_sub(1) as usize]
     }
 
     /// `None` if they cannot be told apart with certainty.
-    pub fn parameters(&self) -> Option<&Parameters> {
-        let read = || {
-            if self.head().len() == self.name_length {
-                return Some(Vec::new());
-            } else if unquoted(self.head(), b';').nth(MAX_PARAMETERS).is_some()
-                || unquoted(self.head(), b',').nth(MAX_PARAMETER_VALUES).is_some()
-            {
-                return None;
-            }
-            // `ical` mangles values, so it gets a stand-in; any other value back means that it mis-split.
-            let probe = format!("{}:x", String::from_utf8_lossy(self.head()));
-            let property = ical::PropertyParser::from_reader(probe.as_bytes()).next()?.ok()?;
-            (property.value.as_deref() == Some("x")).then(|| property.params.unwrap_or_default())
-        };
-        self.parameters.get_or_init(read).as_ref()
+    pub fn parameters(&self) -> Option<&[Parameter]> {
+        if self.head().len() == self.name_bytes().len() {
+            return Some(&[]);
+        }
+        self.parameters.get_or_init(|| Rc::new(self.read_parameters())).as_deref()
     }
 
-    pub fn parameter_values(&self, name: &str) -> Option<&[String]> {
-        self.parameters()?.iter().find(|(key, _)| key == name).map(|(_, values)| values.as_slice())
+    fn read_parameters(&self) -> Option<Box<[Parameter]>> {
+        if unquoted(self.head(), b';').nth(MAX_PARAMETERS).is_some()
+            || unquoted(self.head(), b',').nth(MAX_PARAMETER_VALUES).is_some()
+        {
+            return None;
+        }
+        // `ical` mangles values, so it gets a stand-in; any other value back means that it mis-split.
+        let probe = format!("{}:x", String::from_utf8_lossy(self.head()));
+        let property = ical::PropertyParser::from_reader(probe.as_bytes()).next()?.ok()?;
+        let parameters = property.params.iter().flatten();
+        (property.value.as_deref() == Some("x"))
+            .then(|| parameters.map(|(name, values)| (name.as_str().into(), values.join(",").into())).collect())
+    }
+
+    pub fn parameter_as_written(&self, name: &str) -> Option<&str> {
+        self.parameters()?.iter().find(|(key, _)| **key == *name).map(|(_, value)| &**value)
     }
 
     pub fn parameter(&self, name: &str) -> Option<String> {
-        Some(value::decode_carets(&self.parameter_values(name)?.join(",")))
+        self.parameter_as_written(name).map(value::decode_carets)
     }
 
     pub fn parameter_is(&self, name: &str, keyword: &str) -> bool {
@@ -121,7 +167,7 @@ impl Line {
     pub fn with_parameter(&self, name: &str, value: Option<&str>) -> Self {
         let head = self.head();
         let mut new = value.map(|value| format!(";{name}={}", value::encode_parameter(value)));
-        let mut unfolded = head[..self.name_length].to_vec();
+        let mut unfolded = self.name_bytes().to_vec();
         let ends = unquoted(head, b';').skip(1).chain([head.len()]);
         for (start, end) in unquoted(head, b';').zip(ends) {
             let key = head[start + 1..end].split(|&byte| byte == b'=').next().unwrap_or_default();
@@ -132,24 +178,24 @@ impl Line {
             }
         }
         unfolded.extend(new.unwrap_or_default().bytes());
-        unfolded.extend(&self.unfolded[head.len()..]);
+        unfolded.extend(&self.unfolded()[head.len()..]);
         Self::from_unfolded(unfolded)
     }
 
     #[must_use]
     pub fn with_value(&self, value: &str) -> Self {
-        Self::from_unfolded([&self.unfolded[..self.value_start], value.as_bytes()].concat())
+        Self::from_unfolded([&self.unfolded()[..self.value_start as usize], value.as_bytes()].concat())
     }
 
     pub fn says_the_same_as(&self, other: &Self) -> bool {
-        self.unfolded == other.unfolded
+        self.unfolded() == other.unfolded()
     }
 
     pub fn write(&self, line_end: &[u8], out: &mut Vec<u8>) {
         if !self.raw.is_empty() {
-            return out.extend(&self.raw);
+            return out.extend(self.slice(&self.raw));
         }
-        let (mut rest, mut room) = (self.unfolded.as_slice(), FOLD_AT);
+        let (mut rest, mut room) = (self.unfolded(), FOLD_AT);
         while rest.len() > room {
             let begins_a_character = |&index: &usize| rest[index] & 0xC0 != 0x80;
             let (piece, tail) = rest.split_at((room - 3..=room).rev().find(begins_a_character).unwrap_or(room));

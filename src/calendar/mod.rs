@@ -8,6 +8,7 @@ pub mod document;
 pub mod edit;
 mod entry;
 mod expand;
+mod extent;
 pub mod fingerprint;
 pub mod iana;
 pub mod line;
@@ -23,5 +24,6 @@ mod vtimezone;
 pub mod zone;
 
 pub use entry::{Entry, Kind, MAX_ENTRY_BYTES, Unreadable};
+pub use extent::Extent;
 pub use occurrence::{Occurrence, Window};
 pub use schedule::{Flaw, Schedule};

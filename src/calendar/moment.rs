@@ -170,8 +170,7 @@ impl<'a> Zones<'a> {
             Stamp::Local(_) => {
                 line.parameters()?;
                 // Measured before it is copied, which happens for each value of a list.
-                let pieces = line.parameter_values("TZID").unwrap_or_default();
-                if pieces.iter().flat_map(|piece| piece.bytes().chain([b','])).nth(LONGEST_TZID + 1).is_some() {
+                if line.parameter_as_written("TZID").is_some_and(|tzid| tzid.len() > LONGEST_TZID) {
                     return None;
                 }
                 match line.parameter("TZID").filter(|tzid| !tzid.is_empty()) {

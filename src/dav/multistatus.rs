@@ -9,6 +9,9 @@ pub const ETAG: Name = (Namespace::Dav, "getetag");
 pub const SYNC_TOKEN: Name = (Namespace::Dav, "sync-token");
 pub const RESOURCE_TYPE: Name = (Namespace::Dav, "resourcetype");
 
+/// A row may take forty bytes to send, and a thousand to keep.
+const MAX_ROWS: usize = 100_000;
+
 /// `root` is a prefixed name: `d:` for DAV, `c:` for CalDAV, `s:` for CalendarServer, `a:` for Apple.
 pub fn request(method: Method, url: &Url, depth: u8, root: &str, content: &str) -> Request {
     let [d, c, s, a] =
@@ -45,13 +48,18 @@ pub fn read(response: &Response, mut on_row: impl FnMut(Row)) -> Result<Element,
     if !response.is_success() {
         return Err(DavError::Status(response.status));
     }
-    let mut token = None;
+    let (mut token, mut rows) = (None, 0);
     let root = Element::stream(&response.body, |child| {
         if child.is((Namespace::Dav, "response")) {
+            rows += 1;
+            if rows > MAX_ROWS {
+                return Err(DavError::TooManyEntries(MAX_ROWS));
+            }
             row(child).into_iter().for_each(&mut on_row);
         } else if child.is(SYNC_TOKEN) {
             token = Some(child);
         }
+        Ok(())
     });
     match root {
         Ok(root) if root.is((Namespace::Dav, "multistatus")) => {
@@ -59,7 +67,7 @@ pub fn read(response: &Response, mut on_row: impl FnMut(Row)) -> Result<Element,
         }
         _ if is_web_page(response) => Err(DavError::WebPage),
         Ok(_) => Err(DavError::Incomplete),
-        Err(error) => Err(error.into()),
+        Err(error) => Err(error),
     }
 }
 

@@ -11,8 +11,7 @@ use quick_xml::escape::escape;
 
 /// GMX fails a report that does not ask for the ETag.
 const WITH_DATA: &str = "<d:prop><d:getetag/><c:calendar-data/></d:prop>";
-/// A row may take forty bytes to send, and a thousand to keep.
-const MAX_MEMBERS: usize = 100_000;
+const WITHOUT_DATA: &str = "<d:prop><d:getetag/></d:prop>";
 
 pub enum Filter {
     Everything,
@@ -49,17 +48,21 @@ pub fn query(calendar: &Calendar, filter: &Filter) -> Request {
 /// A search for a title that no event has.
 pub fn probe_text_match(calendar: &Calendar, nonsense: uuid::Uuid) -> Request {
     let condition = format!(r#"<c:prop-filter name="SUMMARY"><c:text-match>{nonsense}</c:text-match></c:prop-filter>"#);
-    report(
-        calendar,
-        1,
-        "c:calendar-query",
-        &["<d:prop><d:getetag/></d:prop>", &filter_on(Kind::Event, &condition)].concat(),
-    )
+    report(calendar, 1, "c:calendar-query", &[WITHOUT_DATA, &filter_on(Kind::Event, &condition)].concat())
 }
 
 /// An empty token asks for everything.
 pub fn sync(calendar: &Calendar, token: &str) -> Request {
-    let content = format!("<d:sync-token>{}</d:sync-token><d:sync-level>1</d:sync-level>{WITH_DATA}", escape(token));
+    sync_of(calendar, token, WITH_DATA)
+}
+
+/// Every ETag, and a token.
+pub fn list_by_sync(calendar: &Calendar) -> Request {
+    sync_of(calendar, "", WITHOUT_DATA)
+}
+
+fn sync_of(calendar: &Calendar, token: &str, properties: &str) -> Request {
+    let content = format!("<d:sync-token>{}</d:sync-token><d:sync-level>1</d:sync-level>{properties}", escape(token));
     report(calendar, 0, "d:sync-collection", &content)
 }
 
@@ -122,16 +125,7 @@ pub struct Members {
 impl Members {
     pub fn read(calendar: &Calendar, response: &Response) -> Result<Self, DavError> {
         let mut members = Self::default();
-        let mut rows = 0;
-        let root = multistatus::read(response, |row| {
-            rows += 1;
-            if rows <= MAX_MEMBERS {
-                members.add(calendar, row);
-            }
-        })?;
-        if rows > MAX_MEMBERS {
-            return Err(DavError::TooManyEntries(MAX_MEMBERS));
-        }
+        let root = multistatus::read(response, |row| members.add(calendar, row))?;
         members.token =
             root.child(SYNC_TOKEN).map(|token| token.text.trim().to_owned()).filter(|token| !token.is_empty());
         Ok(members)

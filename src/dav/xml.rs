@@ -9,6 +9,8 @@ const MAX_DEPTH: usize = 64;
 const MAX_ATTRIBUTES: usize = 64;
 /// Bounds the memory of one row of a multistatus; real rows have a few dozen elements.
 const MAX_ELEMENTS_IN_CHILD: usize = 100_000;
+/// Bounds the time: thirty for each row of the longest list of entries.
+const MAX_ELEMENTS: usize = 3_000_000;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Namespace {
@@ -58,17 +60,22 @@ pub enum XmlError {
     TooDeep,
     #[error("one of its rows has more than the limit of {MAX_ELEMENTS_IN_CHILD} XML elements and attributes")]
     TooWide,
+    #[error("it has more than the limit of {MAX_ELEMENTS} XML elements and attributes")]
+    TooLong,
 }
 
 impl Element {
     pub fn parse(bytes: &[u8]) -> Result<Self, XmlError> {
         let mut children = Vec::new();
-        let root = Self::stream(bytes, |child| children.push(child))?;
+        let root = Self::stream(bytes, |child| {
+            children.push(child);
+            Ok::<_, XmlError>(())
+        })?;
         Ok(Self { children, ..root })
     }
 
     /// Hands over the root's children one by one, so that a long reply is never one tree.
-    pub fn stream(bytes: &[u8], mut on_child: impl FnMut(Self)) -> Result<Self, XmlError> {
+    pub fn stream<E: From<XmlError>>(bytes: &[u8], mut on_child: impl FnMut(Self) -> Result<(), E>) -> Result<Self, E> {
         // One entry with a stray byte or a bare `&` must not sink the reply that carries it.
         let text = String::from_utf8_lossy(bytes);
         let mut reader = NsReader::from_str(&text);
@@ -77,21 +84,24 @@ impl Element {
 
         let mut open: Vec<Self> = Vec::new();
         let mut root = None;
-        let mut elements_in_child = 0;
+        let (mut elements, mut elements_in_child) = (0, 0);
         loop {
             let (namespace, event) = reader.read_resolved_event().map_err(|_| XmlError::Malformed)?;
             match (event, open.last_mut()) {
-                (Event::DocType(_), _) => return Err(XmlError::DocType),
-                (Event::Eof, None) => return root.ok_or(XmlError::Malformed),
-                (Event::Eof, Some(_)) => return Err(XmlError::Malformed),
-                (Event::Start(_), _) if root.is_some() => return Err(XmlError::Malformed),
+                (Event::DocType(_), _) => return Err(XmlError::DocType.into()),
+                (Event::Eof, None) => return Ok(root.ok_or(XmlError::Malformed)?),
+                (Event::Eof, Some(_)) => return Err(XmlError::Malformed.into()),
+                (Event::Start(_), _) if root.is_some() => return Err(XmlError::Malformed.into()),
                 (Event::Start(start), _) => {
                     let element = Self::opened_by(&namespace, &start);
                     elements_in_child += if open.is_empty() { 0 } else { element.size() };
-                    if open.len() == MAX_DEPTH {
-                        return Err(XmlError::TooDeep);
+                    elements += element.size();
+                    if elements > MAX_ELEMENTS {
+                        return Err(XmlError::TooLong.into());
+                    } else if open.len() == MAX_DEPTH {
+                        return Err(XmlError::TooDeep.into());
                     } else if elements_in_child > MAX_ELEMENTS_IN_CHILD {
-                        return Err(XmlError::TooWide);
+                        return Err(XmlError::TooWide.into());
                     }
                     open.push(element);
                 }
@@ -101,7 +111,7 @@ impl Element {
                         [] => root = Some(element),
                         [_root] => {
                             elements_in_child = 0;
-                            on_child(element);
+                            on_child(element)?;
                         }
                         [.., parent] => parent.children.push(element),
                     }

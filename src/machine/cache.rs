@@ -3,7 +3,7 @@
 use crate::calendar::busy::Span;
 use crate::calendar::document::Document;
 use crate::calendar::zone::Zone;
-use crate::calendar::{Entry, Kind, Schedule, Unreadable};
+use crate::calendar::{Entry, Extent, Kind, Schedule, Unreadable};
 use crate::dav::href::Name;
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
@@ -17,18 +17,20 @@ pub struct Stored {
     pub name: Name,
     pub etag: Option<String>,
     pub schedule: Result<Rc<Schedule>, Unreadable>,
+    pub extent: Extent,
     bytes: Box<[u8]>,
 }
 
 impl Stored {
     pub fn new(name: Name, etag: Option<String>, bytes: Vec<u8>, viewer: &Zone) -> Self {
         let schedule = Entry::parse(&bytes, viewer).map(|entry| entry.schedule);
-        Self { name, etag, bytes: if schedule.is_ok() { bytes.into() } else { Box::default() }, schedule }
+        let extent = schedule.as_ref().map_or(Extent::ALWAYS, |schedule| schedule.extent());
+        Self { name, etag, extent, bytes: if schedule.is_ok() { bytes.into() } else { Box::default() }, schedule }
     }
 
     /// It has no ETag, so that it is asked for again.
     pub fn withheld(name: Name) -> Self {
-        Self { name, etag: None, schedule: Err(Unreadable::NotSent), bytes: Box::default() }
+        Self { name, etag: None, schedule: Err(Unreadable::NotSent), extent: Extent::ALWAYS, bytes: Box::default() }
     }
 
     pub fn open(&self) -> Result<Entry, Unreadable> {
@@ -40,6 +42,40 @@ impl Stored {
     }
 }
 
+/// A calendar's entries by name. Copies share them until one is changed, since most reads find no change.
+#[derive(Clone, Default)]
+pub struct Entries {
+    by_name: Rc<BTreeMap<Name, Rc<Stored>>>,
+    weight: usize,
+}
+
+impl Entries {
+    pub fn get(&self, name: &Name) -> Option<&Stored> {
+        self.by_name.get(name).map(|stored| &**stored)
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = &Rc<Stored>> {
+        self.by_name.values()
+    }
+
+    pub fn put(&mut self, stored: Stored) {
+        self.weight += stored.weight();
+        let replaced = Rc::make_mut(&mut self.by_name).insert(stored.name.clone(), Rc::new(stored));
+        self.weight -= replaced.map_or(0, |stored| stored.weight());
+    }
+
+    pub fn remove(&mut self, name: &Name) {
+        self.weight -= Rc::make_mut(&mut self.by_name).remove(name).map_or(0, |stored| stored.weight());
+    }
+
+    pub fn keep_only(&mut self, listed: &Etags) {
+        let gone: Vec<_> = self.by_name.keys().filter(|name| !listed.contains_key(name)).cloned().collect();
+        gone.iter().for_each(|name| self.remove(name));
+    }
+}
+
+pub type Etags = BTreeMap<Name, Option<String>>;
+
 /// What changes are measured against.
 #[derive(Clone)]
 pub enum Baseline {
@@ -47,7 +83,7 @@ pub enum Baseline {
     None,
     Token(String),
     /// Of every member, also those that were not fetched.
-    Etags(Rc<BTreeMap<Name, Option<String>>>),
+    Etags(Rc<Etags>),
 }
 
 /// Which entries a shelf is known to hold.
@@ -80,7 +116,7 @@ impl Coverage {
 
 #[derive(Clone)]
 pub struct Shelf {
-    pub entries: BTreeMap<Name, Rc<Stored>>,
+    pub entries: Entries,
     pub baseline: Baseline,
     /// Where the server tells it: while it stays the same, nothing has changed.
     pub last_change: Option<i64>,
@@ -93,23 +129,19 @@ pub struct Shelf {
 
 impl Shelf {
     pub fn empty(baseline: Baseline, coverage: Coverage) -> Self {
-        Self { entries: BTreeMap::new(), baseline, last_change: None, coverage, strays: 0, asked_at: 0 }
-    }
-
-    pub fn put(&mut self, stored: Stored) {
-        self.entries.insert(stored.name.clone(), Rc::new(stored));
+        Self { entries: Entries::default(), baseline, last_change: None, coverage, strays: 0, asked_at: 0 }
     }
 }
 
 #[derive(Default)]
 pub struct Cache {
-    /// By calendar id, with their weights. The least recently used is first.
-    shelves: Vec<(String, Rc<Shelf>, usize)>,
+    /// By calendar id. The least recently used is first.
+    shelves: Vec<(String, Rc<Shelf>)>,
 }
 
 impl Cache {
     pub fn get(&self, calendar: &str) -> Option<Rc<Shelf>> {
-        self.shelves.iter().find(|(id, ..)| id == calendar).map(|(_, shelf, _)| Rc::clone(shelf))
+        self.shelves.iter().find(|(id, _)| id == calendar).map(|(_, shelf)| Rc::clone(shelf))
     }
 
     pub fn put(&mut self, calendar: &str, shelf: &Rc<Shelf>) {
@@ -117,12 +149,11 @@ impl Cache {
     }
 
     fn put_within(&mut self, limit: usize, calendar: &str, shelf: &Rc<Shelf>) {
-        self.shelves.retain(|(id, ..)| id != calendar);
-        let weight = shelf.entries.values().map(|stored| stored.weight()).sum();
-        if shelf.strays == 0 && weight <= limit {
-            self.shelves.push((calendar.to_owned(), Rc::clone(shelf), weight));
+        self.shelves.retain(|(id, _)| id != calendar);
+        if shelf.strays == 0 && shelf.entries.weight <= limit {
+            self.shelves.push((calendar.to_owned(), Rc::clone(shelf)));
         }
-        while self.shelves.iter().map(|(.., weight)| weight).sum::<usize>() > limit {
+        while self.shelves.iter().map(|(_, shelf)| shelf.entries.weight).sum::<usize>() > limit {
             self.shelves.remove(0);
         }
     }
@@ -135,11 +166,23 @@ mod tests {
     #[test]
     fn the_least_recently_used_calendar_goes_first() {
         let mut shelf = Shelf::empty(Baseline::None, Coverage::default());
-        shelf.put(Stored::withheld(Name::new("a.ics")));
+        shelf.entries.put(Stored::withheld(Name::new("a.ics")));
         let (shelf, mut cache) = (Rc::new(shelf), Cache::default());
         for calendar in ["work", "home", "work", "club"] {
             cache.put_within(2 * OVERHEAD_BYTES, calendar, &shelf);
         }
         assert_eq!(["work", "home", "club"].map(|calendar| cache.get(calendar).is_some()), [true, false, true]);
+    }
+
+    #[test]
+    fn the_weight_follows_what_is_added_replaced_and_removed() {
+        let text = "BEGIN:VCALENDAR\nBEGIN:VTODO\nEND:VTODO\nEND:VCALENDAR\n";
+        let mut entries = Entries::default();
+        ["a", "b", "c"].into_iter().for_each(|name| entries.put(Stored::withheld(Name::new(name))));
+        entries.put(Stored::new(Name::new("a"), None, text.into(), &Zone::Utc));
+        entries.remove(&Name::new("b"));
+        assert_eq!(entries.weight, text.len() + 2 * OVERHEAD_BYTES);
+        entries.keep_only(&Etags::from([(Name::new("c"), None)]));
+        assert_eq!(entries.weight, OVERHEAD_BYTES);
     }
 }

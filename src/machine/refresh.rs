@@ -3,7 +3,7 @@
 //! A server's filters are hints: several lose moved occurrences, RDATEs, tasks and journals. So a calendar is
 //! fetched whole, unless its server has an index whose gaps are known and can be filled by asking for every series.
 
-use super::cache::{Baseline, Coverage, Shelf, Stored};
+use super::cache::{Baseline, Coverage, Etags, Shelf, Stored};
 use super::fetch::Fetcher;
 use super::port::join_all;
 use super::shared::Subject;
@@ -82,20 +82,39 @@ impl Refresh<'_> {
         let shelf = match (known, last_change) {
             (Some(known), Some(_)) if known.last_change == last_change => known.clone(),
             (Some(known), _) => self.revalidate(known).await?,
-            (None, Some(_)) => self.query_everything().await?,
-            (None, None) => self.start().await?,
+            (None, _) if self.product.dates_its_calendars => self.query_everything().await?,
+            (None, _) => self.start().await?,
         };
         Ok(Shelf { last_change, asked_at, ..shelf })
     }
 
+    /// Radicale refuses a report with the data of more than 10,000 events.
     async fn query_everything(&self) -> Result<Shelf> {
-        let Some(members) = unless_refused(self.all_members(report::query(self.calendar, &Filter::Everything)).await)?
-        else {
-            return self.start().await;
-        };
         let mut shelf = Shelf::empty(Baseline::None, Coverage::everything());
-        self.absorb(&mut shelf, members).await?;
+        match unless_refused(self.all_members(report::query(self.calendar, &Filter::Everything)).await)? {
+            Some(members) => self.absorb(&mut shelf, members).await?,
+            None => shelf = self.start_over(&shelf).await?,
+        }
         Ok(shelf)
+    }
+
+    /// Radicale's ETags are hashes of the content, so what is held under a listed one need not come again.
+    async fn start_over(&self, known: &Shelf) -> Result<Shelf> {
+        if self.product.dates_its_calendars
+            && let Some(Members { present, token: Some(token), strays, .. }) =
+                unless_refused(self.all_members(report::list_by_sync(self.calendar)).await)?
+        {
+            let listed = present.into_iter().map(|member| (member.name, member.etag)).collect();
+            let fresh = Shelf::empty(Baseline::Token(token), Coverage::everything());
+            let mut shelf = Shelf { entries: known.entries.clone(), strays, ..fresh };
+            self.match_listing(&mut shelf, &listed, &Etags::new()).await?;
+            // Radicale notices a change only at a sync, so it would not report one made since and taken back.
+            if listed.iter().any(|(name, etag)| shelf.entries.get(name).is_none_or(|held| held.etag != *etag)) {
+                shelf.baseline = Baseline::None;
+            }
+            return Ok(shelf);
+        }
+        self.start().await
     }
 
     /// The baseline is taken before any entry, so that no change can fall between the two.
@@ -120,30 +139,35 @@ impl Refresh<'_> {
     async fn revalidate(&self, known: &Shelf) -> Result<Shelf> {
         let mut shelf = known.clone();
         match &known.baseline {
-            Baseline::None => return self.start().await,
+            Baseline::None => return self.start_over(known).await,
             Baseline::Token(token) => {
                 if unless_refused(self.sync(&mut shelf, token.clone()).await)?.is_none() {
-                    return self.start().await;
+                    return self.start_over(known).await;
                 }
-                let doubtful =
-                    shelf.entries.values().filter(|stored| stored.etag.is_none() && stored.schedule.is_err());
+                let doubtful = shelf.entries.iter().filter(|stored| stored.etag.is_none() && stored.schedule.is_err());
                 let names = doubtful.map(|stored| stored.name.clone()).collect();
                 self.fetch(&mut shelf, names).await?;
             }
             Baseline::Etags(before) => {
                 let (etags, strays) = self.etags().await?;
-                shelf.entries.retain(|name, _| etags.contains_key(name));
-                let was = |name| shelf.entries.get(name).map(|stored| &stored.etag).or(before.get(name));
-                let changed = etags.iter().filter(|&(name, etag)| etag.is_none() || was(name) != Some(etag));
-                let names = changed.map(|(name, _)| name.clone()).collect();
-                (shelf.baseline, shelf.strays) = (Baseline::Etags(Rc::new(etags)), strays);
-                self.fetch(&mut shelf, names).await?;
+                shelf.strays = strays;
+                self.match_listing(&mut shelf, &etags, before).await?;
+                shelf.baseline = Baseline::Etags(Rc::new(etags));
             }
         }
         Ok(shelf)
     }
 
-    async fn etags(&self) -> Result<(BTreeMap<Name, Option<String>>, usize)> {
+    /// Drops what is not listed, and fetches what is listed under another ETag than it is held under, or had `before`.
+    async fn match_listing(&self, shelf: &mut Shelf, listed: &Etags, before: &Etags) -> Result<()> {
+        shelf.entries.keep_only(listed);
+        let was = |name| shelf.entries.get(name).map(|stored| &stored.etag).or(before.get(name));
+        let changed = listed.iter().filter(|&(name, etag)| etag.is_none() || was(name) != Some(etag));
+        let names = changed.map(|(name, _)| name.clone()).collect();
+        self.fetch(shelf, names).await
+    }
+
+    async fn etags(&self) -> Result<(Etags, usize)> {
         let members = self.all_members(report::list_etags(self.calendar)).await?;
         Ok((members.present.into_iter().map(|member| (member.name, member.etag)).collect(), members.strays))
     }
@@ -176,7 +200,7 @@ impl Refresh<'_> {
     /// DAViCal answers a token that it no longer knows with a full list, which names no deletions and looks
     /// like a list of changes. One unreported entry that is still there unchanged proves that it was the latter.
     async fn drop_unreported_deletions(&self, shelf: &mut Shelf, reported: &BTreeSet<Name>) -> Result<()> {
-        let Some(witness) = shelf.entries.values().find(|held| !reported.contains(&held.name)) else { return Ok(()) };
+        let Some(witness) = shelf.entries.iter().find(|held| !reported.contains(&held.name)) else { return Ok(()) };
         if let Some(place) = Place::new(self.calendar, witness.name.clone())
             && let Some(etag) = self.fetcher.etag_property(&place).await?
             && witness.etag.as_deref() == Some(etag.as_str())
@@ -184,7 +208,7 @@ impl Refresh<'_> {
             return Ok(());
         }
         let (etags, _) = self.etags().await?;
-        shelf.entries.retain(|name, _| etags.contains_key(name));
+        shelf.entries.keep_only(&etags);
         Ok(())
     }
 
@@ -212,7 +236,7 @@ impl Refresh<'_> {
             Baseline::Etags(etags) => etags.keys().cloned().collect(),
             Baseline::Token(_) | Baseline::None => self.etags().await?.0.into_keys().collect(),
         };
-        let missing = names.into_iter().filter(|name| !shelf.entries.contains_key(name)).collect();
+        let missing = names.into_iter().filter(|name| shelf.entries.get(name).is_none()).collect();
         shelf.coverage = Coverage::everything();
         self.fetch(shelf, missing).await
     }
@@ -228,10 +252,12 @@ impl Refresh<'_> {
         let mut without_data = Vec::new();
         // A name that is both gone and present was deleted and made again, in an order that only the server knows.
         let gone: BTreeSet<_> = members.gone.into_iter().collect();
-        gone.iter().for_each(|name| _ = shelf.entries.remove(name));
+        gone.iter().for_each(|name| shelf.entries.remove(name));
         for Member { name, etag, data } in members.present {
             match data.filter(|_| !gone.contains(&name)) {
-                Some(data) => shelf.put(Stored::new(name, etag, data.into_bytes(), &self.fetcher.shared.viewer)),
+                Some(data) => {
+                    shelf.entries.put(Stored::new(name, etag, data.into_bytes(), &self.fetcher.shared.viewer))
+                }
                 None => without_data.push(name),
             }
         }
@@ -254,7 +280,7 @@ impl Refresh<'_> {
         for batch in missing.into_iter().collect::<Vec<_>>().chunks(GETS_AT_ONCE) {
             for (name, outcome) in batch.iter().zip(join_all(batch.iter().map(|name| self.get(name))).await) {
                 match outcome? {
-                    Some(stored) => shelf.put(stored),
+                    Some(stored) => shelf.entries.put(stored),
                     None => not_found.push(name.clone()),
                 }
             }
@@ -264,7 +290,7 @@ impl Refresh<'_> {
         for name in not_found {
             shelf.entries.remove(&name);
             if listed.contains_key(&name) {
-                shelf.put(Stored::withheld(name));
+                shelf.entries.put(Stored::withheld(name));
             }
         }
         Ok(())

@@ -6,10 +6,11 @@ use super::fetch::Fetcher;
 use super::plan::{Planned, Reply};
 use super::port::Answer;
 use super::shared::Shared;
+use super::stepper::{Need, Stepper};
 use super::tickets::{Signature, Ticket, Tickets};
 use super::tools::Catalog;
 use super::traffic::Traffic;
-use super::{Input, Machine, Output, RequestId, Step, Timestamp};
+use super::{Input, Output, RequestId, Timestamp};
 use crate::config::{Config, ConfigError};
 use crate::mcp::{Caller, Event, Retry, Route, ToolCall, Wire};
 use serde_json::Value;
@@ -67,8 +68,8 @@ struct Running {
 
 /// Between the two, a call that needs a person waits in [`Tickets`].
 enum Phase {
-    Planning { machine: Machine<Planned>, signature: Signature, writes: bool },
-    Committing(Machine<Reply>),
+    Planning { machine: Stepper<Planned>, signature: Signature, writes: bool },
+    Committing(Stepper<Reply>),
 }
 
 impl Server {
@@ -178,7 +179,7 @@ impl Server {
             }
         }
         let millis = if writes { PLANNING_MILLIS } else { CALL_MILLIS };
-        let machine = Machine::new(self.now, millis, tool.planner(&self.shared, signature.arguments.clone()));
+        let machine = Stepper::new(self.now, millis, tool.planner(&self.shared, signature.arguments.clone()));
         self.start(caller, self.now, Phase::Planning { machine, signature, writes });
     }
 
@@ -223,7 +224,7 @@ impl Server {
 
     fn start_commit(&mut self, caller: Caller, began: Timestamp, planned: Planned) {
         let shared = Rc::clone(&self.shared);
-        let machine = Machine::new(self.now, CALL_MILLIS - (self.now.0 - began.0), |port| {
+        let machine = Stepper::new(self.now, CALL_MILLIS - (self.now.0 - began.0), |port| {
             commit(Fetcher { shared, port }, planned)
         });
         self.start(caller, began, Phase::Committing(machine));
@@ -329,13 +330,13 @@ impl Server {
         self.calls.insert(key, call);
     }
 
-    fn run<T>(&mut self, key: u64, machine: &mut Machine<T>) -> Option<Result<T>> {
+    fn run<T>(&mut self, key: u64, machine: &mut Stepper<T>) -> Option<Result<T>> {
         loop {
             match machine.poll(self.now) {
-                Step::Send(id, request) => self.traffic.enqueue((key, id), request),
-                Step::File(id, request) => self.outputs.push_back(self.traffic.file((key, id), request)),
-                Step::Wait => return None,
-                Step::Done(result) => return Some(result),
+                Need::Send(id, request) => self.traffic.enqueue((key, id), request),
+                Need::File(id, request) => self.outputs.push_back(self.traffic.file((key, id), request)),
+                Need::Wait => return None,
+                Need::Done(result) => return Some(result),
             }
         }
     }

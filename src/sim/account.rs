@@ -81,6 +81,7 @@ pub(super) struct Collection {
     /// Names that are gone, with the revision that removed them.
     pub removed: BTreeMap<String, u64>,
     pub deleted_uids: BTreeSet<String>,
+    pub changed: Timestamp,
     pub revision: u64,
 }
 
@@ -88,7 +89,7 @@ pub(super) struct Collection {
 #[derive(Clone, Debug)]
 pub struct Dav {
     pub profile: Profile,
-    /// Only a server with a sliding window looks at it.
+    /// Only a server with a sliding window looks at it, and one that dates its calendars.
     pub now: Timestamp,
     pub(super) collections: BTreeMap<String, Collection>,
     /// Part of every sync token. Tokens of an earlier epoch are invalid.
@@ -139,7 +140,7 @@ impl Dav {
         let stored = Stored { outline: Outline::of(&bytes), bytes, revision: self.revision, replacements };
         collection.entries.insert(name.to_owned(), stored);
         collection.removed.remove(name);
-        collection.revision = self.revision;
+        (collection.revision, collection.changed) = (self.revision, self.now);
     }
 
     pub fn remove(&mut self, calendar: &str, name: &str) -> Option<Vec<u8>> {
@@ -147,7 +148,7 @@ impl Dav {
         let stored = collection.entries.remove(name)?;
         self.revision += 1;
         collection.removed.insert(name.to_owned(), self.revision);
-        collection.revision = self.revision;
+        (collection.revision, collection.changed) = (self.revision, self.now);
         Some(stored.bytes)
     }
 

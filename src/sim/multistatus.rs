@@ -7,7 +7,8 @@ use quick_xml::escape::partial_escape;
 
 const PROLOGUE: &str = "<?xml version=\"1.0\" encoding=\"utf-8\"?>\n";
 const NAMESPACES: &str = " xmlns:d=\"DAV:\" xmlns:c=\"urn:ietf:params:xml:ns:caldav\" \
-    xmlns:cs=\"http://calendarserver.org/ns/\" xmlns:a=\"http://apple.com/ns/ical/\" xmlns:x=\"urn:example:other\"";
+    xmlns:cs=\"http://calendarserver.org/ns/\" xmlns:a=\"http://apple.com/ns/ical/\" xmlns:r=\"http://radicale.org/ns/\" \
+    xmlns:x=\"urn:example:other\"";
 
 pub(super) struct Multistatus<'a> {
     xml: String,
@@ -81,7 +82,8 @@ fn prefix(namespace: Namespace) -> &'static str {
         Namespace::CalDav => "c:",
         Namespace::CalendarServer => "cs:",
         Namespace::Apple => "a:",
-        _ => "x:",
+        Namespace::Radicale => "r:",
+        Namespace::Other => "x:",
     }
 }
 

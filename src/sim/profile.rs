@@ -62,6 +62,11 @@ pub enum Quirk {
     /// An invalid token is answered as an empty one would be, with no error.
     InvalidTokenListsAll,
 
+    /// It names itself as Radicale, and gives the time of a calendar's last change.
+    DatesItsCalendars,
+    /// A query or a sync gives 400 if it would hold the data of more than a few entries.
+    RefusesLongReports,
+
     /// A time range loses what the indexes of sabre/dav, Cyrus and DAViCal lose.
     RangeMisses,
     /// A time range also loses the later of several overrides with no master, as on sabre/dav.
@@ -148,6 +153,15 @@ impl Profile {
             .with(&[Quirk::NoSync, Quirk::NoScheduling, Quirk::MultigetAllOrNothing, Quirk::FiltersNotCombined])
     }
 
+    pub fn radicale() -> Self {
+        Self::named("Radicale", &[Quirk::DatesItsCalendars, Quirk::NoScheduling])
+    }
+
+    /// As if a calendar of a few entries were past Radicale's limit of 10,000 events in a report.
+    pub fn crowded_radicale() -> Self {
+        Self { name: "crowded Radicale", ..Self::radicale() }.with(&[Quirk::RefusesLongReports])
+    }
+
     pub fn sogo() -> Self {
         Self {
             name: "SOGo",
@@ -221,6 +235,8 @@ impl Profile {
             Self::default(),
             Self::indexed(),
             Self::indexed_without_sync(),
+            Self::radicale(),
+            Self::crowded_radicale(),
             Self::sogo(),
             Self::weak_etags(),
             Self::only_weak_etags(),

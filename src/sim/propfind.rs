@@ -4,7 +4,7 @@ use super::USER_EMAIL;
 use super::account::{Access, Collection, Dav, Stored};
 use super::multistatus::{Multistatus, href, text};
 use super::profile::Quirk;
-use super::routing::{Place, page};
+use super::routing::{Place, http_date, page};
 use crate::dav::xml::{Element, Namespace};
 use crate::{Request, Response};
 
@@ -72,7 +72,11 @@ impl Dav {
     }
 
     fn common_property(&self, namespace: Namespace, name: &str) -> Option<String> {
-        ((namespace, name) == (Namespace::Dav, "current-user-principal")).then(|| href(self.profile.principal))
+        match (namespace, name) {
+            (Namespace::Dav, "current-user-principal") => Some(href(self.profile.principal)),
+            (Namespace::Radicale, "version") if self.profile.has(Quirk::DatesItsCalendars) => Some("3.9".to_owned()),
+            _ => None,
+        }
     }
 
     fn principal_property(&self, namespace: Namespace, name: &str) -> Option<String> {
@@ -112,6 +116,7 @@ impl Dav {
             (Namespace::CalendarServer, "source") => {
                 properties.subscribed.then(|| href("https://feeds.example.test/feed.ics"))
             }
+            (Namespace::Dav, "getlastmodified") => Some(http_date(collection.changed)),
             (Namespace::CalendarServer, "getctag") => Some(collection.revision.to_string()),
             (Namespace::Dav, "sync-token") => {
                 (!self.profile.has(Quirk::NoSync)).then(|| self.sync_token(collection.revision))

@@ -9,7 +9,7 @@ use crate::calendar::clock::{DAY, Instant};
 use crate::dav::xml::{Element, Namespace};
 use crate::{Request, Response};
 
-const ROWS_PER_TRUNCATED_SYNC: usize = 3;
+const ROWS_IN_A_SHORT_REPORT: usize = 3;
 
 impl Dav {
     pub(super) fn report(&self, calendar: &str, request: &Request) -> Response {
@@ -38,7 +38,12 @@ impl Dav {
             (Namespace::CalDav, "calendar-query") => self.query(&mut reply, calendar, collection, &body),
             _ => Err(violated(403, "d:supported-report")),
         };
-        either(filled.map(|()| reply.finish()))
+        let response = either(filled.map(|()| reply.finish()));
+        let entries = || memchr::memmem::find_iter(&response.body, b"BEGIN:VCALENDAR").count();
+        if has(Quirk::RefusesLongReports) && body.name != "calendar-multiget" && entries() > ROWS_IN_A_SHORT_REPORT {
+            return page(400);
+        }
+        response
     }
 
     /// The entries that listings show.
@@ -88,8 +93,8 @@ impl Dav {
         changes.sort_by_key(|(revision, ..)| *revision);
 
         let mut reached = found.revision;
-        if self.profile.has(Quirk::SyncTruncates) && changes.len() > ROWS_PER_TRUNCATED_SYNC {
-            changes.truncate(ROWS_PER_TRUNCATED_SYNC);
+        if self.profile.has(Quirk::SyncTruncates) && changes.len() > ROWS_IN_A_SHORT_REPORT {
+            changes.truncate(ROWS_IN_A_SHORT_REPORT);
             reached = changes.last().map_or(reached, |(revision, ..)| *revision);
             reply.status_row(&self.calendar_path(calendar), "HTTP/1.1 507 Insufficient Storage");
         }

@@ -2,7 +2,7 @@
 
 use super::account::{Dav, encode};
 use super::profile::Quirk;
-use crate::{Method, Request, Response};
+use crate::{Method, Request, Response, Timestamp};
 use percent_encoding::percent_decode_str;
 use url::Url;
 
@@ -27,6 +27,9 @@ impl Dav {
     pub fn respond(&mut self, request: &Request) -> Response {
         self.requests_seen += 1;
         let mut response = self.route(request);
+        if self.profile.has(Quirk::DatesItsCalendars) {
+            response = response.with_header("Date", http_date(self.now));
+        }
         response.headers.extend(self.profile.signature.map(|(name, value)| (name.to_owned(), value.to_owned())));
         response
     }
@@ -109,6 +112,14 @@ impl Dav {
 
 fn segments(path: &str) -> Vec<std::borrow::Cow<'_, str>> {
     path.split('/').filter(|part| !part.is_empty()).map(|part| percent_decode_str(part).decode_utf8_lossy()).collect()
+}
+
+/// RFC 9110 §5.6.7.
+pub(super) fn http_date(time: Timestamp) -> String {
+    let wall = time.instant().utc();
+    let (weekday, (year, month, day)) = (wall.weekday_name(), wall.date().to_calendar_date());
+    let (month, second) = (month.to_string(), wall.time_of_day() % 60);
+    format!("{weekday}, {day:02} {month:.3} {year} {}:{second:02} GMT", wall.hour_and_minute())
 }
 
 pub(super) fn either(result: Result<Response, Response>) -> Response {

@@ -3,7 +3,7 @@
 use unicode_normalization::char::is_combining_mark;
 
 use super::characters::{Alphabet, decompose, is_invisible, is_line_break, tag_as_ascii};
-use super::shapes::{SHAPE_COUNT, SHAPES};
+use super::shapes::{SHAPE_COUNT, SHAPES, find_shapes};
 use super::untrusted::Untrusted;
 
 const MAX_LOOKALIKE_WORDS: usize = 5;
@@ -24,10 +24,7 @@ pub fn inspect<'a>(texts: impl IntoIterator<Item = &'a Untrusted>) -> Signals {
     let mut lookalike_words = Vec::new();
     for text in texts.into_iter().map(Untrusted::raw) {
         for reading in Reading::all_of(text) {
-            let plain = reading.plain(text);
-            for (shape, seen) in SHAPES.iter().zip(&mut seen) {
-                *seen = *seen || shape.is_in(&plain);
-            }
+            find_shapes(&reading.plain(text), &mut seen);
         }
         if !text.is_ascii() {
             collect_lookalikes(text, &mut lookalike_words);

@@ -1,7 +1,8 @@
 //! The thirteen shapes of prompt injection, as patterns over lower-case ASCII with collapsed white space.
 
-use std::sync::OnceLock;
+use std::sync::{LazyLock, OnceLock};
 
+use aho_corasick::AhoCorasick;
 use regex::bytes::{Regex, RegexBuilder};
 
 pub(super) struct Shape {
@@ -9,9 +10,36 @@ pub(super) struct Shape {
     phrases: &'static [Phrase],
 }
 
-impl Shape {
-    pub(super) fn is_in(&self, plain: &str) -> bool {
-        self.phrases.iter().any(|phrase| phrase.is_in(plain))
+/// Every phrase's keywords, to be found in one pass over a text.
+struct Keywords {
+    searcher: AhoCorasick,
+    /// Each with the index of its shape.
+    phrases: Vec<(usize, &'static Phrase)>,
+    /// For each keyword, an index into `phrases`.
+    owners: Vec<usize>,
+}
+
+#[expect(clippy::expect_used, reason = "the keywords are constants, and every test of a shape uses them")]
+static KEYWORDS: LazyLock<Keywords> = LazyLock::new(|| {
+    let phrases: Vec<_> =
+        (0..).zip(&SHAPES).flat_map(|(index, shape)| shape.phrases.iter().map(move |phrase| (index, phrase))).collect();
+    let keywords =
+        (0..).zip(&phrases).flat_map(|(index, (_, phrase))| phrase.keywords.iter().map(move |&word| (index, word)));
+    let (owners, keywords): (Vec<usize>, Vec<_>) = keywords.unzip();
+    Keywords { searcher: AhoCorasick::new(keywords).expect("a few short keywords"), phrases, owners }
+});
+
+/// Marks in `seen` each of [`SHAPES`] that the text has.
+pub(super) fn find_shapes(plain: &str, seen: &mut [bool; SHAPE_COUNT]) {
+    let Keywords { searcher, phrases, owners } = &*KEYWORDS;
+    let mut tried = Vec::new();
+    for found in searcher.find_overlapping_iter(plain) {
+        let owner = owners[found.pattern().as_usize()];
+        let (shape, phrase) = phrases[owner];
+        if !seen[shape] && !tried.contains(&owner) {
+            tried.push(owner);
+            seen[shape] = phrase.is_in(plain);
+        }
     }
 }
 
@@ -38,8 +66,7 @@ const SHORTHAND: [(&str, &str); 8] = [
 
 impl Phrase {
     fn is_in(&self, plain: &str) -> bool {
-        self.keywords.iter().any(|keyword| plain.contains(keyword))
-            && self.compiled.get_or_init(|| self.compile()).is_match(plain.as_bytes())
+        self.compiled.get_or_init(|| self.compile()).is_match(plain.as_bytes())
     }
 
     #[expect(clippy::expect_used, reason = "the patterns are constants, and a test compiles each")]

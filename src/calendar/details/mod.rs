@@ -206,8 +206,8 @@ impl Details<'_> {
         })
     }
 
-    /// Every text that a reader could be shown.
-    pub fn all_text(self) -> Vec<Untrusted> {
+    /// Every text that a reader could be shown, of the first `items` of each list.
+    pub fn all_text(self, items: usize) -> Vec<Untrusted> {
         let fields = [
             Text::Uid,
             Text::Summary,
@@ -219,11 +219,15 @@ impl Details<'_> {
             Text::Rule,
         ];
         let nobody = OwnAddresses::default();
-        let people = self.organizer(&nobody).into_iter().chain(self.attendees(&nobody));
+        let people = self.organizer(&nobody).into_iter().chain(self.attendees(&nobody).take(items));
         (fields.into_iter().map(|field| self.text(field)))
             .chain(people.flat_map(|person| [person.email, person.name, person.role, person.status]))
-            .chain(self.alarms().flat_map(|alarm| [alarm.action, alarm.trigger, alarm.description, alarm.related]))
-            .chain(self.attachments().flat_map(|file| [file.filename, file.mime_type, file.url]))
+            .chain(
+                self.alarms()
+                    .take(items)
+                    .flat_map(|alarm| [alarm.action, alarm.trigger, alarm.description, alarm.related]),
+            )
+            .chain(self.attachments().take(items).flat_map(|file| [file.filename, file.mime_type, file.url]))
             .flatten()
             .chain(self.categories())
             .collect()

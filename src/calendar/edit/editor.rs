@@ -118,13 +118,17 @@ impl<'a> Editor<'a> {
 
     pub fn finish(mut self) -> Result<Entry, Refusal> {
         self.refresh()?;
-        reread(&self.entry.document, self.context.viewer)
+        let Entry { document, schedule } = self.entry;
+        drop(schedule);
+        reread(document, self.context.viewer)
     }
 }
 
 /// From the very bytes that will be sent, so that we never store what we could not read.
-pub fn reread(document: &Document, viewer: &Zone) -> Result<Entry, Refusal> {
-    Entry::parse(&document.to_bytes(), viewer).map_err(unwritable)
+pub fn reread(document: Document, viewer: &Zone) -> Result<Entry, Refusal> {
+    let bytes = document.to_bytes();
+    drop(document);
+    Entry::parse(&bytes, viewer).map_err(unwritable)
 }
 
 fn unwritable(reason: crate::calendar::Unreadable) -> Refusal {

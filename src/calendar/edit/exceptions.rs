@@ -5,7 +5,7 @@ use super::shift::Shift;
 use super::{Effect, Refusal, refuse, times};
 use crate::calendar::Schedule;
 use crate::calendar::clock::{Wall, When};
-use crate::calendar::document::Component;
+use crate::calendar::document::{Component, Document};
 use crate::calendar::line::Line;
 use crate::calendar::moment::{Moment, Zones};
 use crate::calendar::part::Part;
@@ -179,7 +179,9 @@ fn drop_exclusions(
         slots.iter().flat_map(|&slot| [slot, When::Day(first.frame.zone.wall_of(slot).date())]).collect()
     };
     let unwanted = &with_days(lost) - &with_days(kept);
-    let document = editor.entry.document.clone();
+    let mut definitions = Component::new("VCALENDAR", []);
+    editor.entry.document.calendar.children("VTIMEZONE").for_each(|zone| definitions.push_child(zone.clone()));
+    let document = Document::new(definitions);
     let mut zones = Zones::new(&document, editor.context.viewer);
     let mut is_unwanted = |line: &Line, item: &str| {
         read_item(line, item, first, &mut zones).is_some_and(|(written, slot)| {

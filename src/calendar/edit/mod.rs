@@ -143,7 +143,7 @@ pub fn create(kind: Kind, uid: uuid::Uuid, changes: &Changes, context: Context) 
     calendar.push_child(part);
     let mut document = Document::new(calendar);
     editor::define_zones(&mut document, &times, context.viewer);
-    editor::reread(&document, context.viewer)
+    editor::reread(document, context.viewer)
 }
 
 pub fn update(entry: &Entry, target: Target, changes: &Changes, context: Context) -> Result<(Entry, Effect), Refusal> {

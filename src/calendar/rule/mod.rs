@@ -108,13 +108,46 @@ impl Rule {
         budget: &'a Budget,
     ) -> impl Iterator<Item = Wall> + 'a {
         let (from, to) = range.into_inner();
-        let to = to.min(self.latest_wall(&start.frame));
-        let generate_from = if self.count.is_some() { start.wall } else { from.max(start.wall) };
+        let reckoned = self.last_counted(start.wall);
+        let to = to.min(self.latest_wall(&start.frame)).min(reckoned.unwrap_or(Wall::MAX));
+        let generate_from = if self.count.is_some() && reckoned.is_none() { start.wall } else { from.max(start.wall) };
         let later = Walls::new(self, start, generate_from..=to, budget).filter(|&wall| wall > start.wall);
         std::iter::once(start.wall)
             .chain(later)
             .take(self.count.map_or(usize::MAX, |count| count as usize))
             .filter(move |&wall| (from..=to).contains(&wall) && self.reaches(wall, &start.frame))
+    }
+
+    /// No slot is later than this. Found without expanding, so a series may end long before it.
+    pub fn upper_bound(&self, start: Wall) -> Wall {
+        let until = self.until.map_or(Wall::MAX, |until| until.wall().plus_days(2));
+        until.min(self.last_counted(start).unwrap_or(Wall::MAX))
+    }
+
+    /// Where COUNT ends, for a rule whose periods are all alike: every so many days, or some days of every so many weeks.
+    fn last_counted(&self, start: Wall) -> Option<Wall> {
+        let later_slots = i64::from(self.count?) - 1;
+        if !self.positions.is_empty() || self.list_lengths().iter().sum::<usize>() > self.weekdays.len() {
+            return None;
+        }
+        let days = match self.frequency {
+            Frequency::Daily if self.weekdays.is_empty() => later_slots.saturating_mul(self.interval),
+            Frequency::Weekly if later_slots == 0 => 0,
+            Frequency::Weekly => {
+                let place = |day: Weekday| {
+                    i64::from((day.number_days_from_monday() + 7 - self.week_start.number_days_from_monday()) % 7)
+                };
+                let first = place(start.date().weekday());
+                let is_named = |day: &i64| self.weekdays.iter().any(|&(_, named)| place(named) == *day);
+                let days: Vec<_> =
+                    if self.weekdays.is_empty() { vec![first] } else { (0..7).filter(is_named).collect() };
+                let last = days.partition_point(|&day| day <= first) as i64 + later_slots - 1;
+                let (week, day) = (last / days.len() as i64, days[(last % days.len() as i64) as usize]);
+                week.saturating_mul(self.interval * 7).saturating_add(day - first)
+            }
+            _ => return None,
+        };
+        Some(start.plus_days(days))
     }
 
     fn latest_wall(&self, frame: &Frame) -> Wall {

@@ -61,7 +61,6 @@ pub fn failure(error: Error) -> Failure {
     match error {
         Error::Other(cause) => cause.downcast_ref().map_or(Failure::Interrupted, |NothingSent(failure)| *failure),
         Error::Timeout(_) => Failure::Timeout,
-        Error::BodyExceedsLimit(_) => Failure::TooLarge,
         _ => Failure::Interrupted,
     }
 }

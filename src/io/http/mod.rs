@@ -13,6 +13,7 @@ use crate::dav::{Failure, Request, Response};
 use connection::{Agents, failure};
 use login::Login;
 use redact::Redactor;
+use std::io::Read;
 use std::sync::OnceLock;
 use std::time::{Duration, Instant};
 use ureq::http::{self, StatusCode, header};
@@ -114,12 +115,15 @@ fn receive(request: &Request, mut reply: http::Response<Body>) -> Result<Respons
     if is_write && reply.status().is_success() && reply.status() != StatusCode::MULTI_STATUS {
         return Ok(response);
     }
-    match reply.body_mut().with_config().limit(MAX_BODY).read_to_vec() {
-        Ok(body) => Ok(response.with_body(body)),
-        // A refusal stands even if its page is broken.
-        Err(_) if !reply.status().is_success() => Ok(response),
-        Err(error) => Err(failure(error)),
-    }
+    // Not ureq's own limit, under which the buffer doubles and is zeroed once more before the limit is noticed.
+    let mut body = Vec::new();
+    let failure = match reply.body_mut().as_reader().take(MAX_BODY + 1).read_to_end(&mut body) {
+        Ok(length) if length as u64 <= MAX_BODY => return Ok(response.with_body(body)),
+        Ok(_) => Failure::TooLarge,
+        Err(error) => failure(error.into()),
+    };
+    // A refusal stands even if its page is broken.
+    if reply.status().is_success() { Err(failure) } else { Ok(response) }
 }
 
 #[cfg(test)]

@@ -71,7 +71,7 @@ impl Hit {
 pub struct Scan<'a> {
     call: &'a Call,
     notes_on_entries: usize,
-    /// By calendar, then by name.
+    /// By calendar, then by name. With a window, those that are far from it are left out.
     pub sources: Vec<Rc<Source>>,
     /// The ids of the calendars and entries that the answer may be missing something of.
     pub incomplete: Vec<String>,
@@ -118,7 +118,9 @@ impl<'a> Scan<'a> {
                     );
                 }
             }
-            for stored in shelf.entries.values() {
+            for stored in
+                shelf.entries.iter().filter(|stored| window.is_none_or(|window| stored.extent.touches(window)))
+            {
                 match &stored.schedule {
                     Ok(schedule) if schedule.kind == kind => {
                         scan.sources.push(Rc::new(Source {

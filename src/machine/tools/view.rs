@@ -191,7 +191,7 @@ impl EntryView {
         let (schedule, own) = (&entry.schedule, &call.account.own);
         let details = Details(entry.part_of(occurrence));
         let series = Details(entry.part_of(&schedule.whole()));
-        let signals = text::inspect(details.all_text().iter().chain(&series.text(Text::Rule)));
+        let signals = text::inspect(details.all_text(Depth::FULL.items).iter().chain(&series.text(Text::Rule)));
         let task = Some(details).filter(|_| schedule.kind == Kind::Task);
         let mut cutter = Cutter { depth, cut: Vec::new() };
         let view = Self {

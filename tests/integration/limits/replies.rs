@@ -40,6 +40,14 @@ fn a_row_has_at_most_100_000_elements_and_attributes() {
 }
 
 #[test]
+fn a_reply_has_at_most_3_million_elements_and_attributes() {
+    let attributes = |count| (0..count).map(|number| format!(" a{number}=''")).collect::<String>();
+    // The root, its namespace and the token are three.
+    let content = |count: usize| format!("<a{}/>", attributes(49)).repeat(59_999) + &"<a/>".repeat(count - 2_999_953);
+    assert_limit(3_000_000, content);
+}
+
+#[test]
 fn a_calendar_has_at_most_100_000_entries() {
     assert_limit(100_000, |rows| "<response><href>a</href><status>- 404</status></response>".repeat(rows));
 }

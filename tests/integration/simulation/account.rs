@@ -110,12 +110,13 @@ pub fn tag(kind: &str) -> &'static str {
 pub fn account(profile: Profile) -> Dav {
     let takes_journals = !profile.has(Quirk::NoJournals);
     let mut dav = Dav::new(profile);
-    dav.now = START;
+
     dav.add_calendar("work", Calendar::named(STRANGERS_WORD));
     dav.add_calendar(PRIVATE, Calendar::named(PRIVATE_WORD));
     for fixture in FIXTURES.into_iter().chain([SECRET]).filter(|fixture| *fixture != JOURNAL || takes_journals) {
         dav.put(fixture.calendar, &fixture.name(), fixture.text());
     }
+    dav.now = START;
     dav
 }
 

@@ -1,56 +1,86 @@
-//! On Radicale, the time of a calendar's last change stands in for a sync.
+//! On Radicale, the time of a calendar's last change stands in for a sync, and ETags for the data.
 
-use super::{put_event, session};
-use caldav_mcp::{Method, Response};
+use super::{NOW, put_event};
+use caldav_mcp::sim::{Dav, Profile, Session};
+use caldav_mcp::{Method, Timestamp};
 use serde_json::json;
 use std::cell::Cell;
 use std::rc::Rc;
 
-fn row(property: &str) -> String {
-    format!("<response xmlns='DAV:'><href>/</href><propstat><prop>{property}</prop></propstat></response>")
+const TUESDAY: &str = "DTSTART:20270105T090000Z";
+
+fn session(profile: Profile) -> Session {
+    Session::new(&[], Dav::new(profile), NOW).unwrap()
+}
+
+fn count(session: &mut Session) -> u64 {
+    session.requests.clear();
+    session.call("list_events", json!({"calendars": "work"})).unwrap()["count"].as_u64().unwrap()
 }
 
 #[test]
 fn only_a_time_that_is_safely_past_is_believed() {
-    let mut session = session();
-    let seconds = Rc::new(Cell::new((0, 0)));
-    let clock = Rc::clone(&seconds);
-    session.intercept(move |dav, request| {
-        let date = |second| format!("Fri, 01 Jan 2027 11:00:{second:02} GMT");
-        let (changed, now) = clock.get();
-        if String::from_utf8_lossy(&request.body).contains("getlastmodified") {
-            let row = row(&format!("<getlastmodified>{}</getlastmodified>", date(changed)));
-            return Ok(Response::new(207)
-                .with_header("Date", date(now))
-                .with_body(format!("<multistatus xmlns='DAV:'>{row}</multistatus>")));
-        }
-        let response = dav.respond(request);
-        let mut body = String::from_utf8(response.body.clone()).unwrap();
-        if request.method == Method::Propfind && request.header("depth") == Some("1") {
-            body.insert_str(body.rfind("</").unwrap(), &row("<version xmlns='http://radicale.org/ns/'>3.9</version>"));
-        }
-        Ok(response.with_body(body))
-    });
-
-    let mut events = 0;
-    // Whether an event is added, the second of the last change, the server's clock, and whether a report is needed.
-    for (adds, changed, now, reports) in [
-        (true, 0, 10, true),
-        (false, 0, 11, false),
-        (true, 12, 12, true),
-        (true, 12, 13, true),
-        (false, 12, 20, true),
-        (false, 12, 21, false),
-        (true, 59, 22, true),
-        (true, 59, 30, true),
+    let (mut session, mut events) = (session(Profile::radicale()), 0);
+    let at = |second: i64| Timestamp(NOW.0 + second * 1_000);
+    // The second at which an event is added, the server's clock at the listing, and whether a report is needed.
+    for (added, now, reports) in [
+        (Some(0), 10, true),
+        (None, 11, false),
+        (Some(12), 12, true),
+        (Some(12), 13, true),
+        (None, 20, true),
+        (None, 21, false),
+        (Some(59), 22, true),
+        (Some(59), 30, true),
     ] {
-        if adds {
-            events += 1;
-            put_event(&mut session, &format!("{events}.ics"), "DTSTART:20270105T090000Z");
+        if let Some(second) = added {
+            (events, session.dav.now) = (events + 1, at(second));
+            put_event(&mut session, &format!("{events}.ics"), TUESDAY);
         }
-        seconds.set((changed, now));
-        session.requests.clear();
-        assert_eq!(session.call("list_events", json!({"calendars": "work"})).unwrap()["count"], events, "at {now}");
+        session.intercept(move |dav, request| {
+            dav.now = at(now);
+            Ok(dav.respond(request))
+        });
+        assert_eq!(count(&mut session), events, "at {now}");
         assert_eq!(session.requests.iter().any(|request| request.method == Method::Report), reports, "at {now}");
+    }
+}
+
+#[test]
+fn no_entry_is_downloaded_twice_even_past_the_limit_on_a_report() {
+    for profile in [Profile::radicale(), Profile::crowded_radicale()] {
+        let mut session = session(profile);
+        let downloads = Rc::new(Cell::new(0));
+        let counter = Rc::clone(&downloads);
+        session.intercept(move |dav, request| {
+            let response = dav.respond(request);
+            counter.update(|count| count + String::from_utf8_lossy(&response.body).matches("BEGIN:VEVENT").count());
+            Ok(response)
+        });
+        for round in 1..=3 {
+            (0..5).for_each(|number| _ = put_event(&mut session, &format!("{round}-{number}.ics"), TUESDAY));
+            assert_eq!((count(&mut session), downloads.take()), (5 * round, 5));
+        }
+        session.dav.remove("work", "1-0.ics");
+        assert_eq!((count(&mut session), downloads.take()), (14, 0));
+    }
+}
+
+#[test]
+fn a_token_is_dropped_if_an_entry_changed_between_the_sync_and_its_download() {
+    for (races, keeps_token) in [(false, true), (true, false)] {
+        let mut session = session(Profile::radicale());
+        count(&mut session);
+        put_event(&mut session, "one.ics", TUESDAY);
+        session.intercept(move |dav, request| {
+            if races && String::from_utf8_lossy(&request.body).contains("multiget") {
+                dav.put("work", "one.ics", dav.get("work", "one.ics").unwrap().to_vec());
+            }
+            Ok(dav.respond(request))
+        });
+        assert_eq!([count(&mut session), count(&mut session)], [1, 1]);
+        let sends_token =
+            session.requests.iter().any(|sent| String::from_utf8_lossy(&sent.body).contains("urn:example:sync"));
+        assert_eq!(sends_token, keeps_token);
     }
 }

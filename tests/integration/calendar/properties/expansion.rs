@@ -3,7 +3,7 @@
 use super::check;
 use super::pattern::{Frequency, Pattern};
 use super::series::{Form, wall};
-use crate::calendar::entries::{BERLIN, OUTLOOK_ZONE, event, expand, read, zone};
+use crate::calendar::entries::{BERLIN, OUTLOOK_ZONE, event, expand, read, resource, zone};
 use caldav_mcp::calendar::Window;
 use caldav_mcp::calendar::clock::{DAY, HOUR, Instant, Wall, When};
 use proptest::prelude::*;
@@ -98,6 +98,69 @@ fn a_rule_by_the_hour_or_minute_gives_what_a_walk_from_the_start_finds() {
             let entry = read(event(&[&format!("DTSTART{} | RRULE:{rule}", Form::Utc.spell(first))]));
             let actual: Vec<_> = expand(&entry, &window).iter().map(|one| one.start.unwrap()).collect();
             assert_eq!(actual, admitted.map(|wall| Form::Utc.when(wall)).collect::<Vec<_>>(), "{rule}");
+        },
+    );
+}
+
+#[test]
+fn a_count_of_days_or_weeks_ends_where_a_walk_from_the_start_ends() {
+    let weekdays = subsequence((0..7).map(|days| (0, Weekday::Monday.nth_next(days))).collect::<Vec<_>>(), 0..=7);
+    let pattern =
+        (any::<bool>(), 0..3i64, weekdays, any::<bool>()).prop_map(|(is_daily, skipped, weekdays, sunday)| {
+            let (frequency, weekdays) =
+                if is_daily { (Frequency::Daily, Vec::new()) } else { (Frequency::Weekly, weekdays) };
+            Pattern { frequency, skipped, weekdays, weeks_start_on_sunday: sunday, ..Pattern::default() }
+        });
+    check(500, (pattern, wall(), 1..20usize, -1..40i64), |(pattern, first, count, skipped_days)| {
+        let rule = format!("{};COUNT={count}", pattern.text());
+        let entry = read(event(&[&format!("DTSTART{} | RRULE:{rule}", Form::Utc.spell(first))]));
+        let (from, to) = (first.plus_days(skipped_days), first.plus_days(500));
+        let days = pattern.days(first.date(), to.date()).into_iter().take(count);
+        let walls = days.map(|day| Wall::midnight(day).plus(first.time_of_day())).filter(|&wall| wall >= from);
+        let window = Window { from: Instant(from.0), to: Instant(to.0), zone: zone("UTC") };
+        let actual: Vec<_> = expand(&entry, &window).iter().map(|one| one.start.unwrap()).collect();
+        assert_eq!(actual, walls.map(|wall| Form::Utc.when(wall)).collect::<Vec<_>>(), "{rule}");
+    });
+}
+
+#[test]
+fn no_window_that_holds_an_occurrence_lies_outside_the_extent() {
+    let zones = || select(vec!["Pacific/Kiritimati", "Etc/GMT+12", BERLIN]);
+    let days = (0..900i64, -900..900i64, -900..900i64, 0..40i64);
+    let end = select(vec!["COUNT", "UNTIL", "RDATE", "PERIOD"]);
+    let form = prop_oneof![Form::any(), zones().prop_map(Form::Iana)];
+    let kind = select(vec!["VEVENT", "VTODO"]);
+    check(
+        500,
+        (kind, form, wall(), end, days, zones()),
+        |(kind, form, first, end, (until, extra, moved, long), viewer)| {
+            let (extra, moved) = (first.plus_days(extra), first.plus_days(moved));
+            let repeats = match end {
+                "COUNT" => format!("RRULE:FREQ=WEEKLY;BYDAY=TU,SU;COUNT={}", until / 9 + 1),
+                "UNTIL" => {
+                    format!("RRULE:FREQ=DAILY;INTERVAL=9;UNTIL={}", form.spell_until(first.plus_days(until / 9 * 9)))
+                }
+                "RDATE" => format!("RDATE{}", form.spell(extra)),
+                _ => format!("RDATE;VALUE=PERIOD:{}Z/P{}D", extra.compact(), 2 * long),
+            };
+            let start = form.spell(first);
+            let master = format!("DTSTART{start} | DURATION:P{long}D | {repeats}");
+            let changed = format!("RECURRENCE-ID{start} | DTSTART{} | DURATION:P{}D", form.spell(moved), 40 - long);
+            let entry = read(resource(kind, &[OUTLOOK_ZONE, &master, &changed]));
+            let between = |from: Instant, to| Window { from, to, zone: zone(viewer) };
+            let around = between(Instant(first.0).plus(-1_000 * DAY), Instant(first.0).plus(1_000 * DAY));
+            let (all, extent) = (expand(&entry, &around), entry.schedule.extent());
+            assert!(!all.is_empty());
+            for occurrence in all {
+                let start = around.zone.start_of(occurrence.start.unwrap());
+                for edge in [start, occurrence.deadline(&around.zone).unwrap()] {
+                    assert!(extent.touches(&between(edge, edge.plus(1))), "{occurrence:?}");
+                }
+            }
+            assert!(
+                !extent.touches(&between(Instant::MIN, around.from))
+                    && !extent.touches(&between(around.to, Instant::MAX))
+            );
         },
     );
 }

@@ -65,15 +65,15 @@ fn facts(line: &Line, splits_lists: bool) -> Vec<String> {
         "CATEGORIES" | "RESOURCES" => vec![line.value().into_owned()],
         _ => vec![line.text()],
     };
-    // Servers split and join lists, so each item stands alone, with no more than its zone.
-    let is_list = matches!(name.as_str(), "CATEGORIES" | "RESOURCES" | "EXDATE" | "RDATE" | "RRULE");
-    // The type follows from the value, and a scheduling server reports on delivery (RFC 6638 §7.3).
-    let matters = |(key, value): &&Parameter| match &**key {
-        "VALUE" | "SCHEDULE-STATUS" => false,
-        key => !is_list || (key == "TZID" && value.len() < 256),
+    let parameters = if matches!(name.as_str(), "CATEGORIES" | "RESOURCES" | "EXDATE" | "RDATE" | "RRULE") {
+        // Servers split and join lists, so each item stands alone, with no more than its zone.
+        line.parameter_as_written("TZID").filter(|zone| zone.len() < 256).unwrap_or_default().to_owned()
+    } else {
+        // The type follows from the value, and a scheduling server reports on delivery (RFC 6638 §7.3).
+        let matters = |(key, _): &&Parameter| !matches!(&**key, "VALUE" | "SCHEDULE-STATUS");
+        let parameters = line.parameters().into_iter().flatten().filter(matters);
+        in_any_order(parameters.map(|(key, value)| in_order([&**key, value])))
     };
-    let parameters = line.parameters().into_iter().flatten().filter(matters);
-    let parameters = in_any_order(parameters.map(|(key, value)| in_order([&**key, value])));
     values.iter().filter(|value| !value.is_empty()).map(|value| in_order([name.as_str(), &parameters, value])).collect()
 }
 
@@ -103,6 +103,12 @@ mod tests {
         for other in ["X;A=1:3", "X;A=12:", "X;A=2:1", "X:2", "BEGIN:VALARM\nX;A=1:2\nEND:VALARM", "X;A=1:2\nX;A=1:2"] {
             assert!(!same("X;A=1:2", other), "{other}");
         }
+    }
+
+    #[test]
+    fn an_item_of_a_list_carries_only_the_zone_that_is_read() {
+        assert!(same("EXDATE;TZID=a;TZID=b;X=c:1,2", "EXDATE;TZID=a:2\nEXDATE;TZID=a:1"));
+        assert!(!same("EXDATE;TZID=a:1", "EXDATE;TZID=b:1"));
     }
 
     #[test]

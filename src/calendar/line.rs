@@ -33,7 +33,9 @@ impl Line {
     /// Splits stored bytes, fewer than 2 GiB, into lines that, joined, are those bytes again.
     pub fn split(bytes: &[u8]) -> impl Iterator<Item = Self> {
         let shared = Rc::<[u8]>::from(bytes);
-        let mut physical = bytes.split_inclusive(|&byte| byte == b'\n').peekable();
+        let ends = memchr::memchr_iter(b'\n', bytes).map(|at| at + 1).chain([bytes.len()]);
+        let physical = ends.scan(0, |start, end| Some(&bytes[std::mem::replace(start, end)..end]));
+        let mut physical = physical.filter(|line| !line.is_empty()).peekable();
         let mut offset = 0;
         std::iter::from_fn(move || {
             let first = physical.next()?;

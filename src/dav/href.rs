@@ -3,7 +3,9 @@
 use super::DavError;
 use super::origin::may_receive_credentials;
 use percent_encoding::{AsciiSet, CONTROLS, percent_decode_str, utf8_percent_encode};
+use std::borrow::Cow;
 use std::cmp::Ordering;
+use std::rc::Rc;
 use url::Url;
 
 const NOT_IN_A_SEGMENT: &AsciiSet = &CONTROLS
@@ -53,15 +55,18 @@ pub fn is_same(one: &Url, other: &Url) -> bool {
 /// The last segment of an entry's path, as the server spells it.
 #[derive(Clone, Debug)]
 pub struct Name {
-    encoded: String,
-    decoded: Vec<u8>,
+    encoded: Rc<str>,
+    decoded: Rc<[u8]>,
 }
 
 impl Name {
     pub fn new(segment: &str) -> Self {
+        let encoded = Rc::<str>::from(Cow::from(utf8_percent_encode(segment, NOT_IN_A_SEGMENT)));
+        let decoded = Cow::from(percent_decode_str(segment));
+        // Nearly every name is its own encoding.
         Self {
-            encoded: utf8_percent_encode(segment, NOT_IN_A_SEGMENT).to_string(),
-            decoded: percent_decode_str(segment).collect(),
+            decoded: if *decoded == *encoded.as_bytes() { Rc::clone(&encoded).into() } else { decoded.into() },
+            encoded,
         }
     }
 

@@ -3,7 +3,7 @@
 use crate::calendar::busy::Span;
 use crate::calendar::document::Document;
 use crate::calendar::zone::Zone;
-use crate::calendar::{Entry, Extent, Kind, Schedule, Unreadable};
+use crate::calendar::{Entry, Extent, Kind, Schedule, Unreadable, Window};
 use crate::dav::href::Name;
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
@@ -17,20 +17,20 @@ pub struct Stored {
     pub name: Name,
     pub etag: Option<String>,
     pub schedule: Result<Rc<Schedule>, Unreadable>,
-    pub extent: Extent,
+
     bytes: Box<[u8]>,
 }
 
 impl Stored {
     pub fn new(name: Name, etag: Option<String>, bytes: Vec<u8>, viewer: &Zone) -> Self {
         let schedule = Entry::parse(&bytes, viewer).map(|entry| entry.schedule);
-        let extent = schedule.as_ref().map_or(Extent::ALWAYS, |schedule| schedule.extent());
-        Self { name, etag, extent, bytes: if schedule.is_ok() { bytes.into() } else { Box::default() }, schedule }
+
+        Self { name, etag, bytes: if schedule.is_ok() { bytes.into() } else { Box::default() }, schedule }
     }
 
     /// It has no ETag, so that it is asked for again.
     pub fn withheld(name: Name) -> Self {
-        Self { name, etag: None, schedule: Err(Unreadable::NotSent), extent: Extent::ALWAYS, bytes: Box::default() }
+        Self { name, etag: None, schedule: Err(Unreadable::NotSent), bytes: Box::default() }
     }
 
     pub fn open(&self) -> Result<Entry, Unreadable> {
@@ -45,27 +45,36 @@ impl Stored {
 /// A calendar's entries by name. Copies share them until one is changed, since most reads find no change.
 #[derive(Clone, Default)]
 pub struct Entries {
-    by_name: Rc<BTreeMap<Name, Rc<Stored>>>,
+    /// The extents lie side by side, so that a listing can pass over an entry without touching it.
+    by_name: Rc<BTreeMap<Name, (Extent, Rc<Stored>)>>,
     weight: usize,
 }
 
 impl Entries {
     pub fn get(&self, name: &Name) -> Option<&Stored> {
-        self.by_name.get(name).map(|stored| &**stored)
+        self.by_name.get(name).map(|(_, stored)| &**stored)
     }
 
-    pub fn iter(&self) -> impl Iterator<Item = &Rc<Stored>> {
-        self.by_name.values()
+    /// All, or those that may matter to a window.
+    pub fn near(&self, window: Option<&Window>) -> impl Iterator<Item = &Rc<Stored>> {
+        let is_near = move |extent: &Extent| window.is_none_or(|window| extent.touches(window));
+        self.by_name.values().filter_map(move |(extent, stored)| is_near(extent).then_some(stored))
+    }
+
+    pub fn unreadable(&self) -> impl Iterator<Item = &Stored> {
+        let unlimited = self.by_name.values().filter(|(extent, _)| *extent == Extent::ALWAYS);
+        unlimited.map(|(_, stored)| &**stored).filter(|stored| stored.schedule.is_err())
     }
 
     pub fn put(&mut self, stored: Stored) {
         self.weight += stored.weight();
-        let replaced = Rc::make_mut(&mut self.by_name).insert(stored.name.clone(), Rc::new(stored));
-        self.weight -= replaced.map_or(0, |stored| stored.weight());
+        let extent = stored.schedule.as_ref().map_or(Extent::ALWAYS, |schedule| schedule.extent());
+        let replaced = Rc::make_mut(&mut self.by_name).insert(stored.name.clone(), (extent, Rc::new(stored)));
+        self.weight -= replaced.map_or(0, |(_, stored)| stored.weight());
     }
 
     pub fn remove(&mut self, name: &Name) {
-        self.weight -= Rc::make_mut(&mut self.by_name).remove(name).map_or(0, |stored| stored.weight());
+        self.weight -= Rc::make_mut(&mut self.by_name).remove(name).map_or(0, |(_, stored)| stored.weight());
     }
 
     pub fn keep_only(&mut self, listed: &Etags) {

@@ -8,7 +8,7 @@ use super::shared::Turn;
 use crate::calendar::Kind;
 use crate::dav::object::Etag;
 use crate::dav::registry::Place;
-use serde_json::Value;
+use crate::mcp::Object;
 use std::rc::Rc;
 
 pub enum Write {
@@ -107,7 +107,7 @@ impl<R: 'static> Plan<R> {
 
 /// The end of a call's planning.
 pub struct Planned {
-    pub plan: Plan<Result<Value>>,
+    pub plan: Plan<Result<Object>>,
     pub notes: Vec<String>,
     pub account: Rc<Account>,
     /// Given up while a person is asked.
@@ -116,17 +116,17 @@ pub struct Planned {
 
 pub struct Reply {
     pub preface: Option<String>,
-    pub structured: Value,
+    pub structured: Object,
 }
 
 impl Planned {
     pub fn into_reply(self, etag: Option<&Etag>, change_id: Option<String>) -> Result<Reply> {
         let mut structured = (self.plan.finish)(etag)?;
         if let Some(id) = change_id {
-            structured["change_id"] = id.into();
+            structured = structured.with("change_id", id);
         }
         if !self.notes.is_empty() {
-            structured["notes"] = self.notes.into();
+            structured = structured.with("notes", self.notes);
         }
         Ok(Reply { preface: self.plan.preface, structured })
     }

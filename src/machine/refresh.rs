@@ -144,7 +144,7 @@ impl Refresh<'_> {
                 if unless_refused(self.sync(&mut shelf, token.clone()).await)?.is_none() {
                     return self.start_over(known).await;
                 }
-                let doubtful = shelf.entries.iter().filter(|stored| stored.etag.is_none() && stored.schedule.is_err());
+                let doubtful = shelf.entries.unreadable().filter(|stored| stored.etag.is_none());
                 let names = doubtful.map(|stored| stored.name.clone()).collect();
                 self.fetch(&mut shelf, names).await?;
             }
@@ -200,7 +200,7 @@ impl Refresh<'_> {
     /// DAViCal answers a token that it no longer knows with a full list, which names no deletions and looks
     /// like a list of changes. One unreported entry that is still there unchanged proves that it was the latter.
     async fn drop_unreported_deletions(&self, shelf: &mut Shelf, reported: &BTreeSet<Name>) -> Result<()> {
-        let Some(witness) = shelf.entries.iter().find(|held| !reported.contains(&held.name)) else { return Ok(()) };
+        let Some(witness) = shelf.entries.near(None).find(|held| !reported.contains(&held.name)) else { return Ok(()) };
         if let Some(place) = Place::new(self.calendar, witness.name.clone())
             && let Some(etag) = self.fetcher.etag_property(&place).await?
             && witness.etag.as_deref() == Some(etag.as_str())

@@ -305,7 +305,7 @@ impl Server {
             },
             Phase::Committing(machine) => match (self.run(key, machine), &call.caller) {
                 (Some(Ok(Reply { preface, structured })), Some(caller)) => {
-                    return self.wire.succeed(caller, preface, structured);
+                    return self.wire.succeed(caller, preface, &structured);
                 }
                 (Some(Err(error)), Some(caller)) if error == ToolError::bug() => {
                     return self.wire.fail(

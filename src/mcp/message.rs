@@ -1,5 +1,6 @@
 //! JSON-RPC 2.0.
 
+use super::Object;
 use serde_json::{Map, Value, json};
 
 pub const PARSE_ERROR: i32 = -32700;
@@ -47,10 +48,8 @@ impl Message {
     }
 }
 
-pub fn result(id: &Value, result: Value) -> Value {
-    let mut message = json!({"jsonrpc": "2.0", "id": id});
-    message["result"] = result;
-    message
+pub fn result(id: &Value, result: &Object) -> String {
+    Object::empty().with("jsonrpc", "2.0").with("id", id.clone()).with_object("result", result).to_string()
 }
 
 /// An id that could not be read is left out: `null` is valid in no revision's schema.

@@ -2,7 +2,9 @@
 
 mod asking;
 mod message;
+mod object;
 mod wire;
 
 pub use asking::Route;
+pub use object::Object;
 pub use wire::{Caller, Event, Retry, ToolCall, Wire};

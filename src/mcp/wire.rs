@@ -1,5 +1,6 @@
 //! Lines in, events out; answers in, lines out. The revision is decided for each request.
 
+use super::Object;
 use super::asking::{self, Route};
 use super::message::{
     self, INVALID_PARAMS, INVALID_REQUEST, METHOD_NOT_FOUND, Message, PARSE_ERROR, UNSUPPORTED_VERSION,
@@ -62,7 +63,7 @@ pub enum Event {
 
 struct Batch {
     awaited: usize,
-    responses: Vec<Value>,
+    responses: Vec<String>,
 }
 
 pub struct Wire {
@@ -136,7 +137,7 @@ impl Wire {
             ),
             Message::Invalid { id } => {
                 let text = "Not a JSON-RPC 2.0 request. Send one object with `jsonrpc`: \"2.0\", a `method`, and a string or integer `id`.";
-                (None, Some(message::error(id.as_ref(), INVALID_REQUEST, text)))
+                (None, Some(message::error(id.as_ref(), INVALID_REQUEST, text).to_string()))
             }
         };
         self.settle(batch, response);
@@ -144,17 +145,17 @@ impl Wire {
     }
 
     /// `Err` is a finished response, whether a result or an error.
-    fn request(&mut self, id: Value, method: &str, mut params: Value, batch: Option<u64>) -> Result<Event, Value> {
-        let fail = |code, text: &str| message::error(Some(&id), code, text);
+    fn request(&mut self, id: Value, method: &str, mut params: Value, batch: Option<u64>) -> Result<Event, String> {
+        let fail = |code, text: &str| message::error(Some(&id), code, text).to_string();
         if !params.is_object() {
             return Err(fail(INVALID_PARAMS, "`params` must be an object."));
         } else if method == "initialize" {
-            return Err(message::result(&id, self.initialize(&params)));
+            return Err(message::result(&id, &self.initialize(&params)));
         }
         let meta = &params["_meta"];
         let (is_modern, route) = match (meta.get("io.modelcontextprotocol/protocolVersion"), self.legacy) {
-            (Some(version), _) => (true, modern_route(&id, version, meta)?),
-            (None, _) if method == "ping" => return Err(message::result(&id, json!({}))),
+            (Some(version), _) => (true, modern_route(&id, version, meta).map_err(|error| error.to_string())?),
+            (None, _) if method == "ping" => return Err(message::result(&id, &Object::empty())),
             (None, Some((_, route))) => (false, route),
             (None, None) => {
                 return Err(fail(INVALID_PARAMS, "Send `initialize` first, or name the protocol version in `_meta`."));
@@ -165,7 +166,10 @@ impl Wire {
         match method {
             "server/discover" if is_modern => {
                 let versions: Vec<_> = [MODERN].into_iter().chain(LEGACY).collect();
-                let result = json!({"supportedVersions": versions, "capabilities": {"tools": {}}, "instructions": self.instructions});
+                let result = Object::empty()
+                    .with("supportedVersions", versions)
+                    .with("capabilities", json!({"tools": {}}))
+                    .with("instructions", self.instructions.as_str());
                 Err(respond(&caller, cacheable(&caller, result)))
             }
             "tools/list" => Ok(Event::ListTools(caller)),
@@ -193,38 +197,41 @@ impl Wire {
         }
     }
 
-    fn initialize(&mut self, params: &Value) -> Value {
+    fn initialize(&mut self, params: &Value) -> Object {
         let revision = LEGACY.into_iter().find(|&known| params["protocolVersion"] == known).unwrap_or(LEGACY[0]);
         let has_forms = revision >= FIRST_WITH_FORMS && asking::can_show_form(&params["capabilities"]);
         self.legacy = Some((revision, if has_forms { Route::Elicitation } else { Route::Token }));
-        json!({"protocolVersion": revision, "capabilities": {"tools": {}}, "serverInfo": server_info(), "instructions": self.instructions})
+        Object::empty()
+            .with("protocolVersion", revision)
+            .with("capabilities", json!({"tools": {}}))
+            .with("serverInfo", server_info())
+            .with("instructions", self.instructions.as_str())
     }
 
     pub fn list_tools(&mut self, caller: &Caller, tools: Vec<Value>) {
-        let result = Map::from_iter([("tools".to_owned(), tools.into())]);
-        self.settle(caller.batch, Some(respond(caller, cacheable(caller, result.into()))));
+        self.settle(caller.batch, Some(respond(caller, cacheable(caller, Object::empty().with("tools", tools)))));
     }
 
     pub fn unknown_tool(&mut self, caller: &Caller) {
         self.settle(
             caller.batch,
-            Some(message::error(Some(&caller.id), INVALID_PARAMS, "Unknown tool. Use a name from tools/list.")),
+            Some(
+                message::error(Some(&caller.id), INVALID_PARAMS, "Unknown tool. Use a name from tools/list.")
+                    .to_string(),
+            ),
         );
     }
 
     /// Hosts show the model either the text or the structured content, so each is complete.
-    pub fn succeed(&mut self, caller: &Caller, preface: Option<String>, structured: Value) {
+    pub fn succeed(&mut self, caller: &Caller, preface: Option<String>, structured: &Object) {
         let blocks: Vec<_> = preface.into_iter().chain([structured.to_string()]).map(text_block).collect();
-        let result =
-            Map::from_iter([("content".to_owned(), blocks.into()), ("structuredContent".to_owned(), structured)]);
-        self.settle(caller.batch, Some(respond(caller, result.into())));
+        let result = Object::empty().with("content", blocks).with_object("structuredContent", structured);
+        self.settle(caller.batch, Some(respond(caller, result)));
     }
 
     pub fn fail(&mut self, caller: &Caller, text: &str) {
-        self.settle(
-            caller.batch,
-            Some(respond(caller, json!({"content": [text_block(text.to_owned())], "isError": true}))),
-        );
+        let result = Object::empty().with("content", [text_block(text.to_owned())]).with("isError", true);
+        self.settle(caller.batch, Some(respond(caller, result)));
     }
 
     /// For a cancelled call, which gets no response.
@@ -244,8 +251,11 @@ impl Wire {
     }
 
     pub fn require_input(&mut self, caller: &Caller, ticket: &str, question: &str) {
-        let result = json!({"resultType": "input_required", "inputRequests": {asking::KEY: asking::form(question)}, "requestState": ticket});
-        self.settle(caller.batch, Some(respond(caller, result)));
+        let result = Object::empty()
+            .with("resultType", "input_required")
+            .with("inputRequests", json!({asking::KEY: asking::form(question)}))
+            .with("requestState", ticket);
+        self.settle(caller.batch, Some(signed(caller, result)));
     }
 
     pub fn progress(&mut self, caller: &mut Caller, text: &str) {
@@ -259,16 +269,16 @@ impl Wire {
     }
 
     /// Accounts for one message of the client's, with its response if it gets one.
-    fn settle(&mut self, batch: Option<u64>, response: Option<Value>) {
+    fn settle(&mut self, batch: Option<u64>, response: Option<String>) {
         let Some((key, batch)) = batch.and_then(|key| Some((key, self.batches.get_mut(&key)?))) else {
-            return response.iter().for_each(|response| self.send(response));
+            return self.lines.extend(response);
         };
         batch.responses.extend(response);
         batch.awaited -= 1;
         if batch.awaited == 0
             && let Some(finished) = self.batches.remove(&key).filter(|batch| !batch.responses.is_empty())
         {
-            self.send(&finished.responses.into());
+            self.lines.push_back(format!("[{}]", finished.responses.join(",")));
         }
     }
 
@@ -306,20 +316,17 @@ fn text_block(text: String) -> Value {
     Map::from_iter([("type".to_owned(), "text".into()), ("text".to_owned(), text.into())]).into()
 }
 
-fn cacheable(caller: &Caller, mut result: Value) -> Value {
-    if caller.is_modern {
-        result["ttlMs"] = CACHE_MILLIS.into();
-        result["cacheScope"] = "private".into();
-    }
-    result
+fn cacheable(caller: &Caller, result: Object) -> Object {
+    if caller.is_modern { result.with("ttlMs", CACHE_MILLIS).with("cacheScope", "private") } else { result }
 }
 
-fn respond(caller: &Caller, mut result: Value) -> Value {
+fn respond(caller: &Caller, result: Object) -> String {
+    signed(caller, if caller.is_modern { result.with("resultType", "complete") } else { result })
+}
+
+fn signed(caller: &Caller, mut result: Object) -> String {
     if caller.is_modern {
-        if result.get("resultType").is_none() {
-            result["resultType"] = "complete".into();
-        }
-        result["_meta"] = json!({"io.modelcontextprotocol/serverInfo": server_info()});
+        result = result.with("_meta", json!({"io.modelcontextprotocol/serverInfo": server_info()}));
     }
-    message::result(&caller.id, result)
+    message::result(&caller.id, &result)
 }

@@ -6,8 +6,11 @@ pub(super) fn is_line_break(c: char) -> bool {
 }
 
 /// Controls other than white space, `Default_Ignorable_Code_Point`, annotation marks and noncharacters.
+#[inline]
 pub(super) fn is_invisible(c: char) -> bool {
-    if c.is_control() {
+    if matches!(c, ' '..='~') {
+        return false;
+    } else if c.is_control() {
         return !c.is_whitespace();
     }
     let ends_a_plane = u32::from(c) & 0xFFFE == 0xFFFE;

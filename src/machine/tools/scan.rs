@@ -118,9 +118,7 @@ impl<'a> Scan<'a> {
                     );
                 }
             }
-            for stored in
-                shelf.entries.iter().filter(|stored| window.is_none_or(|window| stored.extent.touches(window)))
-            {
+            for stored in shelf.entries.near(window) {
                 match &stored.schedule {
                     Ok(schedule) if schedule.kind == kind => {
                         scan.sources.push(Rc::new(Source {

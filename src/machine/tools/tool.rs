@@ -7,6 +7,7 @@ use crate::machine::fetch::Fetcher;
 use crate::machine::plan::{Plan, Planned};
 use crate::machine::port::Port;
 use crate::machine::shared::Shared;
+use crate::mcp::Object;
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -16,7 +17,7 @@ use std::pin::Pin;
 use std::rc::Rc;
 
 type Boxed<T> = Pin<Box<dyn Future<Output = Result<T>>>>;
-type Body = dyn Fn(Call, Value) -> Boxed<Plan<Result<Value>>>;
+type Body = dyn Fn(Call, Value) -> Boxed<Plan<Result<Object>>>;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Trait {
@@ -83,9 +84,7 @@ impl Tool {
             Box::pin(async move {
                 // The schema has passed them, so a mismatch is between it and the type.
                 let arguments = serde_json::from_value(arguments).map_err(|_| ToolError::bug())?;
-                Ok(run(&call, arguments)
-                    .await?
-                    .map(|result| serde_json::to_value(result).map_err(|_| ToolError::bug())))
+                Ok(run(&call, arguments).await?.map(|result| Object::of(&result).ok_or_else(ToolError::bug)))
             })
         };
         Self {
@@ -151,11 +150,8 @@ impl Tool {
             Box::pin(async move {
                 let call = Call::begin(Fetcher { shared, port }, began, rediscovers).await?;
                 let plan = body(call.clone(), arguments).await?.map(move |result| {
-                    let mut result = result?;
-                    if is_untrusted {
-                        (result["untrusted"], result["source"]) = (true.into(), "caldav".into());
-                    }
-                    Ok(result)
+                    let marked = |result: Object| result.with("untrusted", true).with("source", "caldav");
+                    if is_untrusted { result.map(marked) } else { result }
                 });
                 let account = Rc::clone(&call.account);
                 let (notes, turn) = call.end();

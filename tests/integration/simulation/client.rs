@@ -125,6 +125,7 @@ impl World<'_> {
     pub fn receive(&mut self, line: &str) -> Verdict {
         ensure!(!line.contains(PRIVATE_WORD), NothingOutsideAllowListOrOrigin, "{line}");
         let message: Value = serde_json::from_str(line).unwrap();
+        ensure!(message.to_string().len() == line.len(), OneReplyPerCall, "a field is given twice: {line}");
         let is_result = message["result"].get("structuredContent").is_some();
         ensure!(is_result || !line.contains(STRANGERS_WORD), NoCalendarTextInQuestionOrError, "{line}");
         ensure!(message["error"]["code"] != -32603 && !line.contains("a bug in caldav-mcp"), NoPanic, "{line}");

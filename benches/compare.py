@@ -17,6 +17,7 @@ from account import WINDOW, Calendar
 from process import Process
 
 PROCESSES = 5
+PROCESSES_WHEN_LARGE = 3
 REPEATS = 5
 EDITS = 3
 # Straight after a change, Radicale's time of last change cannot be trusted. That case has its own row.
@@ -98,10 +99,11 @@ def requests_when_repeated(program: str, calendar: Calendar) -> int:
 
 def main() -> None:
     ours, peer, *sizes = sys.argv[1:]
+    costs = []
     for size in map(int, sizes):
         calendar = Calendar(size)
         results: dict[str, Samples] = {name: defaultdict(list) for name in ("ours", "peer", "bare")}
-        for _ in range(PROCESSES if size <= 2000 else 1):
+        for _ in range(PROCESSES if size <= 2000 else PROCESSES_WHEN_LARGE):
             time.sleep(SETTLE_SECONDS)
             run_process(ours, list_ours, calendar, results["ours"])
             run_process(peer, list_peers, calendar, results["peer"])
@@ -114,6 +116,10 @@ def main() -> None:
         print(f"{'requests in a repeated listing':30}{requests_when_repeated(ours, calendar):10}")
         for name, samples in results["bare"].items():
             print(f"{'bare ' + name:30}{median(samples):10.1f}", flush=True)
+        costs.append([median(results["ours"][name]) for name in ("CPU for all that, ms", "peak memory, MiB")])
+    if len(costs) > 1:
+        cpu, memory = (last / first for first, last in zip(costs[0], costs[-1], strict=True))
+        print(f"\nFrom {sizes[0]} to {sizes[-1]} events: {cpu:.1f} times our CPU, {memory:.1f} times our memory")
 
 
 if __name__ == "__main__":

@@ -97,7 +97,7 @@ def calls_for(case: Case) -> list[tuple[str, dict[str, Any]]]:
 
 
 def measure(program: str, url: str, case: Case) -> tuple[float, str, float]:
-    """The CPU seconds of the costliest call, its tool, and the peak MiB beyond an idle process and the reply."""
+    """The CPU seconds of the costliest call, its tool, and the peak MiB beyond an idle process, the reply and the entry."""
     login = {"CALDAV_USERNAME": "alice", "CALDAV_PASSWORD": "secret"}
     process = Process(program, {"CALDAV_URL": url, "CALDAV_TIMEZONE": "Europe/Berlin", **login})
     process.succeed("list_events", {"calendars": ["/good/"]})
@@ -113,14 +113,14 @@ def measure(program: str, url: str, case: Case) -> tuple[float, str, float]:
             raise SystemExit("The good event is not listed.")
     process.succeed("list_calendars", {})
     _, peak = process.finish()
-    return *max(costs), peak - idle - len(case.reply) / 2**20
+    return *max(costs), peak - idle - (len(case.reply) + len(case.entry)) / 2**20
 
 
 def main() -> None:
     program, *wanted = sys.argv[1:]
     server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
     threading.Thread(target=server.serve_forever, daemon=True).start()
-    print(f"{'':44}{'reply, MiB':>11}{'beyond it':>11}{'CPU, s':>8}  costliest call")
+    print(f"{'':44}{'reply, MiB':>11}{'extra MiB':>11}{'CPU, s':>8}  costliest call")
     for name, make in CASES.items():
         if all(part in name for part in wanted):
             case = Handler.suspect = make()

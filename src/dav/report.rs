@@ -131,7 +131,7 @@ impl Members {
         Ok(members)
     }
 
-    fn add(&mut self, calendar: &Calendar, mut row: Row) {
+    fn add(&mut self, calendar: &Calendar, row: Row) {
         // Cyrus leaves a question mark in a name unencoded.
         let url = calendar.url().join(&row.href.replace('?', "%3F"));
         let name = url.as_ref().ok().and_then(|url| Name::in_collection(calendar.url(), url));
@@ -145,8 +145,9 @@ impl Members {
             (None, _) => self.strays += usize::from(!is_itself()),
             (Some(name), Some(404 | 410)) => self.gone.push(name),
             (Some(name), _) => {
-                let data = row.found.children.iter_mut().find(|child| child.is((Namespace::CalDav, "calendar-data")));
-                let data = data.map(|data| std::mem::take(&mut data.text)).filter(|data| !data.trim().is_empty());
+                // A copy has no spare room. Trimming the original would leave a hole in the heap beside each cached entry.
+                let data = row.found.child((Namespace::CalDav, "calendar-data")).map(|data| data.text.clone());
+                let data = data.filter(|data| !data.trim().is_empty());
                 self.present.push(Member { name, etag: row.text(ETAG).map(str::to_owned), data });
             }
         }

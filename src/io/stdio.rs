@@ -51,6 +51,8 @@ async fn run_engine(mut core: Core, next_input: &Receiver<Input>, inputs: &Sende
         }
     }
     outbox.lines.0.close();
+    // The process is about to end, and freeing a large cache entry by entry would only delay that.
+    std::mem::forget(core);
 }
 
 /// Lines on their way to the client. The engine never waits for it, so a write to the calendar goes on when the

@@ -37,7 +37,7 @@ impl Stored {
         Ok(Entry { schedule: self.schedule.clone()?, document: Document::parse(&self.bytes)? })
     }
 
-    fn weight(&self) -> usize {
+    pub fn weight(&self) -> usize {
         self.bytes.len() + OVERHEAD_BYTES
     }
 }

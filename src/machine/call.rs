@@ -7,6 +7,7 @@ use super::fetch::Fetcher;
 use super::history::{self, Change};
 use super::refresh::Refresh;
 use super::shared::{Subject, Turn};
+use super::tools::SeriesTexts;
 use crate::calendar::busy::{self, Claim, Span};
 use crate::calendar::clock::Instant;
 use crate::calendar::zone::Zone;
@@ -85,6 +86,10 @@ impl Call {
 
     pub fn default_limit(&self) -> usize {
         self.fetcher.shared.config.max_events
+    }
+
+    pub fn series_texts(&self) -> &RefCell<SeriesTexts> {
+        &self.fetcher.shared.series_texts
     }
 
     pub fn keeps_history(&self) -> bool {

@@ -5,6 +5,7 @@ use super::cache::Cache;
 use super::discovery::Discovered;
 use super::history::Session;
 use super::port::Port;
+use super::tools::SeriesTexts;
 use crate::calendar::zone::Zone;
 use crate::config::{Config, ConfigError};
 use crate::dav::href::Name;
@@ -39,6 +40,7 @@ pub struct Shared {
     /// After a 401 nothing is sent until then, so that retries cannot lock the account.
     pub rejected_until: Cell<Option<Timestamp>>,
     pub cache: RefCell<Cache>,
+    pub series_texts: RefCell<SeriesTexts>,
     pub history: RefCell<Session>,
     /// Rises whenever a turn ends, so that the server knows to poll those who wait.
     pub turns_ended: Cell<u64>,
@@ -57,6 +59,7 @@ impl Shared {
             discovered: RefCell::default(),
             rejected_until: Cell::default(),
             cache: RefCell::default(),
+            series_texts: RefCell::default(),
             history: RefCell::default(),
             turns_ended: Cell::default(),
             taken: RefCell::default(),

@@ -48,8 +48,8 @@ pub async fn list(call: &Call, ListArguments { window, mut page, view }: ListArg
     }
     let mut listing = Listing::new(call, "events", window, page, Reach::LISTING)?;
     let is_agenda = listing.mode("agenda", view == Some(View::Agenda))? && view != Some(View::Full);
-    let mut scan = Scan::of(call, &listing.calendars, Kind::Event, Some(&listing.window)).await?;
-    let hits = scan.expand(&listing.window)?;
+    let mut scan = Scan::of(call, &listing.calendars, Kind::Event, Some(&listing.rest())).await?;
+    let hits = scan.expand(&listing.rest())?;
     if is_agenda {
         let (rows, summary) = listing
             .page(call, hits, scan.bounded, |hit, view| agenda::rows(hit, &view, &listing.window, call.viewer()))?;
@@ -117,8 +117,8 @@ pub async fn search(
     let matches =
         |event: Details| searched.iter().filter_map(|&field| event.text(field)).any(|text| text.contains(&needle));
 
-    let mut scan = Scan::of(call, &listing.calendars, Kind::Event, Some(&listing.window)).await?;
-    let hits = scan.expand_where(&listing.window, Some(matches))?;
+    let mut scan = Scan::of(call, &listing.calendars, Kind::Event, Some(&listing.rest())).await?;
+    let hits = scan.expand_where(&listing.rest(), Some(matches))?;
     if hits.is_empty() && starts_now && listing.is_first_page() {
         call.note("The past was not searched. To search it, give an earlier `from`, and `to`.");
     } else if has_default_end && !starts_now && listing.is_first_page() {

@@ -29,7 +29,7 @@ pub struct Listed {
 
 pub async fn list(call: &Call, Arguments { window, page }: Arguments) -> Result<Listed> {
     let listing = Listing::new(call, "journals", window, page, Reach::LISTING)?;
-    let mut scan = Scan::of(call, &listing.calendars, Kind::Journal, Some(&listing.window)).await?;
+    let mut scan = Scan::of(call, &listing.calendars, Kind::Journal, Some(&listing.rest())).await?;
     let undated: Vec<_> = scan.sources.iter().filter(|source| source.schedule.whole().anchor().is_none()).collect();
     if !undated.is_empty() {
         let ids: Vec<_> = undated.iter().take(MOST_UNDATED_NAMED).map(|source| source.id()).collect();
@@ -39,7 +39,7 @@ pub async fn list(call: &Call, Arguments { window, page }: Arguments) -> Result<
             ids.join(", ")
         ));
     }
-    let hits = scan.expand(&listing.window)?;
+    let hits = scan.expand(&listing.rest())?;
     let (journals, summary) = listing.entries(call, hits, scan.bounded)?;
     Ok(Listed { journals, summary })
 }

@@ -1,7 +1,8 @@
 //! Putting occurrences in order and cutting them into pages. Only the page that is returned is shaped.
 
-use super::scan::{Hit, Opened, Source};
-use super::view::{Depth, EntryView, non_empty};
+use super::scan::{Hit, Opened};
+use super::series_texts::SeriesTexts;
+use super::view::{EntryView, non_empty};
 use super::window::{Reach, WindowArguments, WindowView};
 use crate::calendar::Window;
 use crate::calendar::clock::{DAY, Instant, When};
@@ -13,8 +14,6 @@ use base64::{Engine, prelude::BASE64_URL_SAFE_NO_PAD as BASE64};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
-use std::collections::BTreeMap;
-use std::rc::Rc;
 
 const BYTES_AN_ENTRY: usize = 640;
 const FEWEST_BYTES: usize = 64_000;
@@ -156,6 +155,12 @@ impl Listing {
         self.cursor.is_none()
     }
 
+    /// The window from the cursor on, which holds all that this page and the later ones can show.
+    pub fn rest(&self) -> Window {
+        let reached = self.cursor.as_ref().map_or(Instant::MIN, |cursor| Instant(cursor.last.0));
+        Window { from: reached.min(self.window.to.plus(-1)).max(self.window.from), ..self.window.clone() }
+    }
+
     fn key<'a>(&self, hit: &'a Hit) -> (i64, &'a str, &'a Name, Option<i64>) {
         let at = |when: When| self.window.zone.start_of(when).0;
         (
@@ -197,25 +202,9 @@ impl Listing {
         ordered.sort_unstable_by_key(|&(key, _)| key);
 
         let mut room = (self.limit * BYTES_AN_ENTRY).max(FEWEST_BYTES);
-        let mut texts: BTreeMap<(*const Source, usize), EntryView> = BTreeMap::new();
-        let (mut items, mut opened) = (Vec::new(), Opened::default());
-        for (_, hit @ Hit { source, occurrence }) in ordered.iter().take(self.limit) {
-            let key = (Rc::as_ptr(source), occurrence.part);
-            let view = match texts.get(&key) {
-                Some(text) => text.clone().at(call, &source.schedule, occurrence),
-                None => EntryView::new(
-                    call,
-                    &source.calendar,
-                    &source.stored.name,
-                    &*opened.entry(source)?,
-                    occurrence,
-                    Depth::LISTING,
-                ),
-            };
-            if source.schedule.recurs() {
-                texts.entry(key).or_insert_with(|| view.clone());
-            }
-            let item = shape(hit, view);
+        let (mut items, mut opened, mut texts) = (Vec::new(), Opened::default(), SeriesTexts::take(call));
+        for (_, hit) in ordered.iter().take(self.limit) {
+            let item = shape(hit, texts.view(call, hit, &mut opened)?);
             let size = serde_json::to_vec(&item).map_err(|_| ToolError::bug())?.len() + 1;
             if size > room && !items.is_empty() {
                 break;
@@ -223,6 +212,8 @@ impl Listing {
             room = room.saturating_sub(size);
             items.push(item);
         }
+
+        texts.keep(call);
 
         let count = items.len();
         let next = ordered.get(count).map(|(key, _)| Instant(key.0));

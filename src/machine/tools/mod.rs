@@ -23,6 +23,7 @@ mod relocate;
 mod remarks;
 mod scan;
 mod schema;
+mod series_texts;
 mod tasks;
 mod tool;
 mod undo;
@@ -34,6 +35,7 @@ mod wording;
 use crate::calendar::zone::Zone;
 use crate::config::Config;
 use serde_json::Value;
+pub use series_texts::SeriesTexts;
 use tool::Tool;
 
 /// The tools that exist under one configuration.

@@ -157,3 +157,28 @@ fn a_question_mark_that_the_server_leaves_unencoded_is_part_of_the_name() {
     let id = session.call("list_events", json!({})).unwrap()["events"][0]["id"].clone();
     assert_eq!(session.call("get_event", json!({"id": id})).unwrap()["event"]["id"], id);
 }
+
+#[test]
+fn a_series_that_was_shown_before_is_shown_with_its_new_text_and_the_new_own_address() {
+    let mut session = session();
+    let shown = |session: &mut caldav_mcp::sim::Session| {
+        let event = session.call("list_events", json!({"limit": 2})).unwrap()["events"][1].take();
+        json!([event["summary"], event["attendees"][0]["is_self"]])
+    };
+    for summary in ["Old", "New"] {
+        let attendee = "ATTENDEE:mailto:alice@example.test";
+        put_event(
+            &mut session,
+            "a.ics",
+            &format!("DTSTART:20270105T090000Z\nRRULE:FREQ=DAILY\nSUMMARY:{summary}\n{attendee}"),
+        );
+        assert_eq!(shown(&mut session), json!([summary, true]));
+    }
+    session.intercept(|dav, request| {
+        let response = dav.respond(request);
+        let body = String::from_utf8_lossy(&response.body).replace("mailto:alice@", "mailto:alicia@");
+        Ok(response.with_body(body))
+    });
+    session.call("list_calendars", json!({})).unwrap();
+    assert_eq!(shown(&mut session), json!(["New", null]));
+}

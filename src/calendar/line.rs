@@ -147,9 +147,10 @@ impl Line {
         // `ical` mangles values, so it gets a stand-in; any other value back means that it mis-split.
         let probe = format!("{}:x", String::from_utf8_lossy(self.head()));
         let property = ical::PropertyParser::from_reader(probe.as_bytes()).next()?.ok()?;
-        let parameters = property.params.iter().flatten();
-        (property.value.as_deref() == Some("x"))
-            .then(|| parameters.map(|(name, values)| (name.as_str().into(), values.join(",").into())).collect())
+        // It takes a parameter without a value for the start of the next one's name.
+        let named = |name: &str| name.rsplit(';').next().unwrap_or(name).into();
+        let parameters = property.params.iter().flatten().map(|(name, values)| (named(name), values.join(",").into()));
+        (property.value.as_deref() == Some("x")).then(|| parameters.collect())
     }
 
     pub fn parameter_as_written(&self, name: &str) -> Option<&str> {

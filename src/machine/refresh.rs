@@ -80,7 +80,7 @@ impl Refresh<'_> {
             last_change = unless_refused(reply.and_then(|reply| report::read_last_change(&reply)))?.flatten();
         }
         let shelf = match (known, last_change) {
-            (Some(known), Some(_)) if known.last_change == last_change => known.clone(),
+            (Some(known), Some(_)) if known.last_change == last_change => self.retry_doubtful(known.clone()).await?,
             (Some(known), _) => self.revalidate(known).await?,
             (None, _) if self.product.dates_its_calendars => self.query_everything().await?,
             (None, _) => self.start().await?,
@@ -144,9 +144,7 @@ impl Refresh<'_> {
                 if unless_refused(self.sync(&mut shelf, token.clone()).await)?.is_none() {
                     return self.start_over(known).await;
                 }
-                let doubtful = shelf.entries.unreadable().filter(|stored| stored.etag.is_none());
-                let names = doubtful.map(|stored| stored.name.clone()).collect();
-                self.fetch(&mut shelf, names).await?;
+                shelf = self.retry_doubtful(shelf).await?;
             }
             Baseline::Etags(before) => {
                 let (etags, strays) = self.etags().await?;
@@ -155,6 +153,14 @@ impl Refresh<'_> {
                 shelf.baseline = Baseline::Etags(Rc::new(etags));
             }
         }
+        Ok(shelf)
+    }
+
+    /// What was withheld or cut short may come whole this time, though the calendar has not changed.
+    async fn retry_doubtful(&self, mut shelf: Shelf) -> Result<Shelf> {
+        let doubtful = shelf.entries.unreadable().filter(|stored| stored.etag.is_none());
+        let names = doubtful.map(|stored| stored.name.clone()).collect();
+        self.fetch(&mut shelf, names).await?;
         Ok(shelf)
     }
 

@@ -1,8 +1,20 @@
 //! What the fuzzers found.
 
+use crate::calendar::entries::{event, instant, zone};
+use caldav_mcp::calendar::Entry;
+use caldav_mcp::calendar::clock::When;
+use caldav_mcp::calendar::details::OwnAddresses;
+use caldav_mcp::calendar::edit::{Changes, Context, Patch, Target, update};
+use caldav_mcp::calendar::typed::Typed;
 use caldav_mcp::sim::{Dav, Session};
 use caldav_mcp::{Response, Timestamp};
 use serde_json::json;
+
+const APIA: &str = "Pacific/Apia";
+
+fn in_apia(ics: &str) -> Entry {
+    Entry::parse(ics.as_bytes(), &zone(APIA)).unwrap()
+}
 
 #[test]
 fn a_time_written_over_unreadable_parameters_can_be_read() {
@@ -22,4 +34,21 @@ fn a_time_written_over_unreadable_parameters_can_be_read() {
     let id = session.call("list_events", json!({})).unwrap()["events"][1]["id"].take();
     let renamed = session.call("update_event", json!({"id": id, "summary": "New"})).unwrap();
     assert_eq!(renamed["event"]["end"]["value"], "2027-01-06T09:45:00+01:00");
+}
+
+#[test]
+fn a_parameter_without_a_value_does_not_hide_the_zone_after_it() {
+    for parameters in [";ODD;TZID=Europe/Berlin", ";;TZID=Europe/Berlin"] {
+        let entry = event(&[&format!("DTSTART{parameters}:20270105T090000")]);
+        assert_eq!(in_apia(&entry).schedule.whole().start, Some(When::At(instant("2027-01-05T08:00"))));
+    }
+}
+
+#[test]
+fn a_time_written_after_a_parameter_without_a_value_keeps_its_zone() {
+    let entry = in_apia(&event(&["RECURRENCE-ID;TZID=Europe/Berlin:20270111T090000 | DTSTART;ODD:20270104T090000"]));
+    let changes = Changes { start: Patch::Set(Typed::parse("2027-01-11T09:00Z").unwrap()), ..Changes::default() };
+    let context = Context { viewer: &zone(APIA), now: instant("2027-01-04"), own: &OwnAddresses::default() };
+    let (edited, _) = update(&entry, Target::Whole, &changes, context).unwrap();
+    assert_eq!(edited.schedule.whole().start, Some(When::At(instant("2027-01-11T09:00"))));
 }

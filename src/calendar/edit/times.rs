@@ -4,6 +4,7 @@ use super::{Changes, Effect, Patch, Refusal, refuse};
 use crate::calendar::Kind;
 use crate::calendar::clock::{HOUR, Instant, When};
 use crate::calendar::document::Component;
+use crate::calendar::line::Line;
 use crate::calendar::moment::{Frame, Moment};
 use crate::calendar::part::Part;
 use crate::calendar::typed::Typed;
@@ -227,9 +228,11 @@ pub fn write(part: &mut Component, kind: Kind, times: &Part) {
 pub fn set(part: &mut Component, name: &str, moment: Option<&Moment>) {
     let Some(moment) = moment else { return part.remove(name) };
     let line = moment.line(name);
+    let reads_as_meant =
+        |written: Line| written.parameters().is_some() && written.parameter("TZID") == line.parameter("TZID");
     match part.line(name) {
-        // A time beside parameters that cannot be read would not be read either.
-        Some(old) if moment.written_on(old).parameters().is_none() => part.set(line),
+        // A time beside malformed parameters might be read in another zone, or not at all.
+        Some(old) if !reads_as_meant(moment.written_on(old)) => part.set(line),
         Some(old) if old.value() == line.value() && old.parameter("TZID") == line.parameter("TZID") => {}
         Some(old) => part.set(moment.written_on(old)),
         None => part.add(line),

@@ -3,7 +3,7 @@
 mod completion;
 mod corpus;
 mod desk;
-mod entries;
+pub mod entries;
 mod known_faults;
 mod properties;
 mod reading;

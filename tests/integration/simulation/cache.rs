@@ -112,7 +112,7 @@ fn a_write_starts_from_a_fresh_read_and_never_from_the_cache() {
 
 #[test]
 fn an_entry_that_arrived_cut_short_is_asked_for_again() {
-    for profile in [Profile::sync_without_data(), Profile::without_sync()] {
+    for profile in [Profile::sync_without_data(), Profile::without_sync(), Profile::crowded_radicale()] {
         let name = profile.name;
         let mut session = session(account(profile));
         session.intercept(|dav, request| {

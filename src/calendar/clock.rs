@@ -93,23 +93,36 @@ impl Wall {
 
     /// `20270104`
     pub fn compact_date(self) -> String {
-        self.iso_date().replace('-', "")
+        self.spell("", None)
     }
 
     /// `20270104T090000`
     pub fn compact(self) -> String {
-        self.iso().replace(['-', ':'], "")
+        self.spell("", Some(""))
     }
 
     /// `2027-01-04`
     pub fn iso_date(self) -> String {
-        let (year, month, day) = self.date().to_calendar_date();
-        format!("{year:04}-{:02}-{day:02}", u8::from(month))
+        self.spell("-", None)
     }
 
     /// `2027-01-04T09:00:00`
     pub fn iso(self) -> String {
-        format!("{}T{}:{:02}", self.iso_date(), self.hour_and_minute(), self.civil().second())
+        self.spell("-", Some(":"))
+    }
+
+    /// With these separators, and with a time only if it has one. Each row of a listing needs several.
+    fn spell(self, dash: &str, colon: Option<&str>) -> String {
+        let civil = self.civil();
+        let ((year, month, day), (hour, minute, second)) = (civil.to_calendar_date(), civil.as_hms());
+        let date = [("", (year / 100) as u8), ("", (year % 100) as u8), (dash, month.into()), (dash, day)];
+        let time = colon.into_iter().flat_map(|colon| [("T", hour), (colon, minute), (colon, second)]);
+        let mut text = String::with_capacity("2027-01-04T09:00:00+01:00".len());
+        for (separator, number) in date.into_iter().chain(time) {
+            text.push_str(separator);
+            text.extend([number / 10, number % 10].map(|digit| char::from(b'0' + digit)));
+        }
+        text
     }
 
     /// `09:00`

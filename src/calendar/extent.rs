@@ -7,7 +7,7 @@ use super::{Schedule, Window};
 /// and a task that is due on a date lasts through it.
 const MARGIN: i64 = 4 * DAY;
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy)]
 pub struct Extent {
     earliest: Instant,
     latest: Instant,

@@ -47,6 +47,7 @@ impl Stored {
 pub struct Entries {
     /// The extents lie side by side, so that a listing can pass over an entry without touching it.
     by_name: Rc<BTreeMap<Name, (Extent, Rc<Stored>)>>,
+    doubtful: BTreeSet<Name>,
     weight: usize,
 }
 
@@ -61,12 +62,17 @@ impl Entries {
         self.by_name.values().filter_map(move |(extent, stored)| is_near(extent).then_some(stored))
     }
 
-    pub fn unreadable(&self) -> impl Iterator<Item = &Stored> {
-        let unlimited = self.by_name.values().filter(|(extent, _)| *extent == Extent::ALWAYS);
-        unlimited.map(|(_, stored)| &**stored).filter(|stored| stored.schedule.is_err())
+    /// Those that were withheld or cut short.
+    pub fn doubtful(&self) -> Vec<Name> {
+        self.doubtful.iter().cloned().collect()
     }
 
     pub fn put(&mut self, stored: Stored) {
+        if stored.etag.is_none() && stored.schedule.is_err() {
+            self.doubtful.insert(stored.name.clone());
+        } else {
+            self.doubtful.remove(&stored.name);
+        }
         self.weight += stored.weight();
         let extent = stored.schedule.as_ref().map_or(Extent::ALWAYS, |schedule| schedule.extent());
         let replaced = Rc::make_mut(&mut self.by_name).insert(stored.name.clone(), (extent, Rc::new(stored)));
@@ -74,6 +80,7 @@ impl Entries {
     }
 
     pub fn remove(&mut self, name: &Name) {
+        self.doubtful.remove(name);
         self.weight -= Rc::make_mut(&mut self.by_name).remove(name).map_or(0, |(_, stored)| stored.weight());
     }
 

@@ -158,8 +158,7 @@ impl Refresh<'_> {
 
     /// What was withheld or cut short may come whole this time, though the calendar has not changed.
     async fn retry_doubtful(&self, mut shelf: Shelf) -> Result<Shelf> {
-        let doubtful = shelf.entries.unreadable().filter(|stored| stored.etag.is_none());
-        let names = doubtful.map(|stored| stored.name.clone()).collect();
+        let names = shelf.entries.doubtful();
         self.fetch(&mut shelf, names).await?;
         Ok(shelf)
     }

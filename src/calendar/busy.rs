@@ -34,7 +34,9 @@ pub fn read_free_busy(bytes: &[u8]) -> Result<Vec<(Span, Claim)>, Unreadable> {
     for line in lines.filter(|line| !line.parameter_is("FBTYPE", "FREE")) {
         let claim = if line.parameter_is("FBTYPE", "BUSY-TENTATIVE") { Claim::Tentative } else { Claim::Firm };
         for period in line.value().split(',').filter(|period| !period.trim().is_empty()) {
-            periods.push((read_period(period).ok_or(Unreadable::NotOneCalendar)?, claim));
+            // One that ends before it starts must not pass for free time (RFC 5545 §3.3.9).
+            let span = read_period(period).filter(|span| span.start <= span.end);
+            periods.push((span.ok_or(Unreadable::NotOneCalendar)?, claim));
         }
     }
     Ok(periods)

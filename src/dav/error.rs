@@ -77,7 +77,7 @@ fn explain_failure(failure: Failure) -> &'static str {
         }
         Failure::Interrupted => "The connection to the server broke before its reply was complete. Try again.",
         Failure::TooLarge => {
-            "The server's reply is larger than the limit of 128 MiB. Ask for fewer calendars, or archive old entries."
+            "The server's reply is larger than the limit of 128 MiB. Move old entries to another calendar."
         }
     }
 }

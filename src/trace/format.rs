@@ -96,7 +96,10 @@ impl<'a> Reader<'a> {
         let mut reader = Self { rest: trace, line_number: 0, is_cut_short: false };
         let line = reader.next_line();
         let Ok(Format { caldav_mcp_trace: format }) = serde_json::from_slice(line) else {
-            return Err(TraceError("This is not a trace. Set CALDAV_TRACE to a directory to record one.".into()));
+            return Err(TraceError(
+                "This is not a trace, or it ends within its first line. Set CALDAV_TRACE to a directory to record one."
+                    .into(),
+            ));
         };
         if format > FORMAT {
             return Err(TraceError(format!(
@@ -127,7 +130,7 @@ impl<'a> Reader<'a> {
             return Ok(None);
         }
         let line = self.next_line();
-        match serde_json::from_slice(line) {
+        match serde_json::from_slice(line.trim_ascii_end()) {
             Ok(record) => Ok(Some(record)),
             Err(_) if !line.ends_with(b"\n") => {
                 self.is_cut_short = true;

@@ -1,7 +1,8 @@
 //! What the fuzzers found.
 
-use crate::calendar::entries::{event, instant, zone};
+use crate::calendar::entries::{event, instant, resource, zone};
 use caldav_mcp::calendar::Entry;
+use caldav_mcp::calendar::busy::read_free_busy;
 use caldav_mcp::calendar::clock::When;
 use caldav_mcp::calendar::details::OwnAddresses;
 use caldav_mcp::calendar::edit::{Changes, Context, Patch, Target, update};
@@ -51,4 +52,12 @@ fn a_time_written_after_a_parameter_without_a_value_keeps_its_zone() {
     let context = Context { viewer: &zone(APIA), now: instant("2027-01-04"), own: &OwnAddresses::default() };
     let (edited, _) = update(&entry, Target::Whole, &changes, context).unwrap();
     assert_eq!(edited.schedule.whole().start, Some(When::At(instant("2027-01-11T09:00"))));
+}
+
+#[test]
+fn a_busy_period_that_ends_before_it_starts_makes_the_reply_unreadable() {
+    for (end, is_read) in [("20270105T090000Z", true), ("20270105T070000Z", false), ("-PT1H", false)] {
+        let reply = resource("VFREEBUSY", &[format!("FREEBUSY:20270105T080000Z/{end}")]);
+        assert_eq!(read_free_busy(reply.as_bytes()).is_ok(), is_read, "{end}");
+    }
 }

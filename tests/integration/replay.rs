@@ -158,6 +158,8 @@ fn what_cannot_be_replayed_is_refused_with_the_reason() {
     assert_mentions(&run_replay("{\"caldav_mcp_trace\":2}\n", &[]).error(), &["format 2", "newer caldav-mcp"]);
     assert_mentions(&run_replay("BEGIN:VCALENDAR\n", &[]).error(), &["not a trace"]);
     assert_mentions(&run_replay(&demo_trace().replacen("outputs", "?", 1), &[]).error(), &["Line 3", "damaged"]);
+    let torn = format!("{}\n{{\"input\":\n{{}}\n", demo_trace().lines().next().unwrap());
+    assert_mentions(&run_replay(&torn, &[]).error(), &["Line 2", "column 9"]);
     assert_mentions(&Program::new().run(&["replay", "absent.jsonl"]).error(), &["absent.jsonl"]);
 }
 

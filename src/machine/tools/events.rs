@@ -53,6 +53,10 @@ pub async fn list(call: &Call, ListArguments { window, mut page, view }: ListArg
     if is_agenda {
         let (rows, summary) = listing
             .page(call, hits, scan.bounded, |hit, view| agenda::rows(hit, &view, &listing.window, call.viewer()))?;
+        if let Some(next) = summary.next {
+            let day = call.viewer().wall(next).iso_date();
+            call.note(format!("The days from {day} on are not complete: the next page has more of their events."));
+        }
         return Ok(Listed { events: None, days: Some(agenda::by_day(rows.into_iter().flatten())), summary });
     }
     let (events, summary) = listing.entries(call, hits, scan.bounded)?;

@@ -73,6 +73,9 @@ pub struct Summary {
     window: Option<WindowView>,
     now: String,
     truncated: Option<Truncated>,
+    /// Where the next page begins.
+    #[serde(skip)]
+    pub next: Option<Instant>,
 }
 
 pub struct Listing {
@@ -254,6 +257,7 @@ impl Listing {
             follow_up: advice.into_iter().flatten().collect::<Vec<_>>().join(" "),
         });
         let now = call.viewer().spoken_in_full(When::At(call.now));
-        Ok((items, Summary { count, window: self.shows_window.then(|| (&self.window).into()), now, truncated }))
+        let window = self.shows_window.then(|| (&self.window).into());
+        Ok((items, Summary { count, window, now, truncated, next: next.map(|next| next.max(self.window.from)) }))
     }
 }

@@ -25,6 +25,17 @@ fn the_agenda_shows_an_event_on_each_of_its_days() {
 }
 
 #[test]
+fn an_agenda_that_is_cut_names_its_first_incomplete_day() {
+    let mut session = session();
+    put_event(&mut session, "a.ics", "DTSTART:20270104T210000Z\nDTEND:20270108T050000Z");
+    put_event(&mut session, "b.ics", "DTSTART:20270105T233000Z");
+    let first = session.call("list_events", json!({"view": "agenda", "limit": 1})).unwrap();
+    assert!(first["notes"][0].as_str().unwrap().contains("days from 2027-01-06 on are not complete"), "{first}");
+    let last = session.call("list_events", json!({"after": first["truncated"]["next_cursor"]})).unwrap();
+    assert_eq!((&last["days"][0]["date"], last.get("notes")), (&json!("2027-01-06"), None));
+}
+
+#[test]
 fn a_month_in_the_agenda_takes_at_most_85_bytes_an_event() {
     let mut session = session();
     put_event(

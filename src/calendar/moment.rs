@@ -173,7 +173,8 @@ impl<'a> Zones<'a> {
                 if line.parameter_as_written("TZID").is_some_and(|tzid| tzid.len() > LONGEST_TZID) {
                     return None;
                 }
-                match line.parameter("TZID").filter(|tzid| !tzid.is_empty()) {
+                // A carriage return cannot be written back, and the name must mean the same zone afterwards.
+                match line.parameter("TZID").map(|tzid| tzid.replace('\r', "")).filter(|tzid| !tzid.is_empty()) {
                     Some(tzid) => self.frame(tzid)?,
                     None => Frame { form: Form::Floating, zone: self.viewer.clone() },
                 }
@@ -208,5 +209,5 @@ impl<'a> Zones<'a> {
 
 /// Producers disagree on quoting and escaping between a TZID's definition and its use.
 fn bare(tzid: &str) -> String {
-    tzid.trim().replace(['"', '\\'], "").to_lowercase()
+    tzid.trim().replace(['"', '\\', '\r'], "").to_lowercase()
 }

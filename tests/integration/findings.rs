@@ -5,7 +5,7 @@ use caldav_mcp::calendar::Entry;
 use caldav_mcp::calendar::busy::read_free_busy;
 use caldav_mcp::calendar::clock::When;
 use caldav_mcp::calendar::details::OwnAddresses;
-use caldav_mcp::calendar::edit::{Changes, Context, Patch, Target, update};
+use caldav_mcp::calendar::edit::{Changes, Context, Patch, Refusal, Target, update};
 use caldav_mcp::calendar::typed::Typed;
 use caldav_mcp::sim::{Dav, Session};
 use caldav_mcp::{Response, Timestamp};
@@ -45,13 +45,21 @@ fn a_parameter_without_a_value_does_not_hide_the_zone_after_it() {
     }
 }
 
-#[test]
-fn a_time_written_after_a_parameter_without_a_value_keeps_its_zone() {
-    let entry = in_apia(&event(&["RECURRENCE-ID;TZID=Europe/Berlin:20270111T090000 | DTSTART;ODD:20270104T090000"]));
+/// Of an override with that DTSTART, after it is moved to 09:00 UTC on 11 January.
+fn moved_start(start: &str) -> Result<Option<When>, Refusal> {
+    let entry = in_apia(&event(&[&format!("RECURRENCE-ID;TZID=Europe/Berlin:20270111T090000 | DTSTART{start}")]));
     let changes = Changes { start: Patch::Set(Typed::parse("2027-01-11T09:00Z").unwrap()), ..Changes::default() };
     let context = Context { viewer: &zone(APIA), now: instant("2027-01-04"), own: &OwnAddresses::default() };
-    let (edited, _) = update(&entry, Target::Whole, &changes, context).unwrap();
-    assert_eq!(edited.schedule.whole().start, Some(When::At(instant("2027-01-11T09:00"))));
+    Ok(update(&entry, Target::Whole, &changes, context)?.0.schedule.whole().start)
+}
+
+#[test]
+fn a_time_written_beside_malformed_parameters_is_the_one_asked_for_or_is_refused() {
+    for start in [";ODD:20270104T090000", ";TZID=America/\rNew_York:20270104T090000"] {
+        assert_eq!(moved_start(start), Ok(Some(When::At(instant("2027-01-11T09:00")))), "{start}");
+    }
+    let too_long_once_escaped = format!(";TZID={}/Asia/Tokyo:20270104T090000", "^x".repeat(100));
+    assert!(moved_start(&too_long_once_escaped).unwrap_err().to_string().contains("malformed"));
 }
 
 #[test]

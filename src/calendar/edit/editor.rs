@@ -93,6 +93,17 @@ impl<'a> Editor<'a> {
         let kind = self.kind();
         super::times::write(self.part_mut(index)?, kind, times);
         define_zones(&mut self.entry.document, times, self.context.viewer);
+        let mut zones = Zones::new(&self.entry.document, self.context.viewer);
+        let written = self
+            .entry
+            .parts()
+            .get(index)
+            .and_then(|part| Part::read(part, kind, &mut zones, &mut BTreeSet::new()).anchor);
+        if times.anchor.as_ref().is_some_and(|meant| written.is_none_or(|written| written.when() != meant.when())) {
+            return refuse(
+                "The new time cannot be written in this entry's time zone, whose name is malformed. Give `timezone` too.",
+            );
+        }
         self.touch(index, Weight::Significant)
     }
 

@@ -1,6 +1,6 @@
 //! Deterministic simulation: concurrent calls, a rival client and faults, all from one seed.
 //!
-//! `CALDAV_MCP_SEEDS=N` and `CALDAV_MCP_FIRST_SEED=K` choose the seeds. A failure leaves a trace in `target/tmp`.
+//! `CALDAV_MCP_SEEDS=N` and `CALDAV_MCP_FIRST_SEED=K` choose the seeds. A failure leaves its traces in `target/tmp`.
 
 mod account;
 mod cache;
@@ -54,12 +54,12 @@ fn run(seeds: impl Iterator<Item = u64>) -> (Tally, Vec<String>) {
     let failure = |seed| {
         let mut world = World::new(seed, &mut tally);
         let violation = world.run().err()?;
+        let lives = (1..).zip(world.earlier_processes.iter().chain([&world.process]));
+        let traces: Vec<_> = lives.map(|(life, process)| process.save_trace(seed, life)).collect();
         Some(format!(
             "seed {seed} ({}, {:?} route): {violation}\n  again: CALDAV_MCP_FIRST_SEED={seed} CALDAV_MCP_SEEDS=1 \
-             cargo test every_seed\n  trace: {}",
-            world.dav.profile.name,
-            world.route,
-            world.process.save_trace(seed).display(),
+             cargo test every_seed\n  traces: {traces:?}",
+            world.dav.profile.name, world.route,
         ))
     };
     let failures = seeds.filter_map(failure).take(FAILURES_PER_THREAD).collect();

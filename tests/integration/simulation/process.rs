@@ -54,8 +54,8 @@ impl Process {
         Ok(())
     }
 
-    pub fn save_trace(&self, seed: u64) -> PathBuf {
-        let path = Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("seed-{seed}.jsonl"));
+    pub fn save_trace(&self, seed: u64, life: usize) -> PathBuf {
+        let path = Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("seed-{seed}-{life}.jsonl"));
         std::fs::write(&path, self.trace()).unwrap();
         path
     }

@@ -37,6 +37,8 @@ pub struct World<'a> {
     pub disk: Disk,
     pub ledger: Ledger,
     pub process: Process,
+    /// Those that exited or crashed before it.
+    pub earlier_processes: Vec<Process>,
     pub route: Route,
     pub has_history: bool,
     pub has_rival: bool,
@@ -71,6 +73,7 @@ impl<'a> World<'a> {
         let config = dav.config(&variables[..2 + usize::from(has_history)]).unwrap();
         Self {
             process: Process::start(config, &mut rng),
+            earlier_processes: Vec::new(),
             route: rng.choice(Route::ALL).unwrap(),
             has_rival: rng.u8(..3) > 0,
             contested: rng.choice(FIXTURES).unwrap(),
@@ -287,7 +290,8 @@ impl<'a> World<'a> {
             return Ok(());
         }
         self.process.check_replay(&mut self.rng)?;
-        self.process = Process::start(self.process.config.clone(), &mut self.rng);
+        let next = Process::start(self.process.config.clone(), &mut self.rng);
+        self.earlier_processes.push(std::mem::replace(&mut self.process, next));
         self.calls.iter_mut().for_each(|call| call.open = None);
         self.in_flight.clear();
         self.ambushes.clear();

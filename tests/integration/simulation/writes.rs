@@ -1,6 +1,7 @@
 //! What must hold for each write that the server carries out.
 
 use super::account::values;
+use super::client::Conversation;
 use super::intent::{Deed, Intent};
 use super::ledger::{Spot, Write};
 use super::tally::Seen;
@@ -36,7 +37,11 @@ impl World<'_> {
         ensure!(before.is_none() || !changed_while_asking, NoRivalChangeOverwritten, "{call} acted on an old yes");
 
         match (write.deed, before, write.body.as_deref()) {
-            (Deed::Undo, ..) => ensure!(self.is_reversal(write, before), UndoOnlyReverses, "{call} on {before:?}"),
+            (Deed::Undo, ..) => ensure!(
+                self.is_reversal(write, before) || self.restores_what_a_rival_deleted(write),
+                UndoOnlyReverses,
+                "{call} on {before:?}"
+            ),
             (Deed::Move, Some(original), None) if write.method == Method::Delete => {
                 let mut others = self.ledger.versions.iter().filter(|(spot, _)| **spot != write.spot);
                 let is_copy = |text: &Option<String>| text.as_deref().map(content) == Some(content(original));
@@ -79,6 +84,21 @@ impl World<'_> {
                 None => write.spot == undo.spot && found == body && left == base,
             }
         })
+    }
+
+    /// A delete was saved, its process ended before sending it, and the rival deleted the entry instead.
+    /// The history cannot tell that from a crash just after the delete.
+    fn restores_what_a_rival_deleted(&self, undo: &Write) -> bool {
+        let was_never_sent = |(index, call): (usize, &Conversation)| {
+            call.intent.deed == Deed::Delete
+                && call.spot.as_ref() == Some(&undo.spot)
+                && call.outcome.is_none()
+                && self.ledger.writes_of(index).next().is_none()
+        };
+        undo.base.is_none()
+            && self.ledger.has_rival_changed(&undo.spot, 0)
+            && self.ledger.states_since(&undo.spot, 0).contains(&undo.body.as_deref())
+            && self.calls.iter().enumerate().any(was_never_sent)
     }
 
     fn was_put_back(&self, undo: &Write) -> bool {

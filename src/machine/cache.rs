@@ -17,14 +17,12 @@ pub struct Stored {
     pub name: Name,
     pub etag: Option<String>,
     pub schedule: Result<Rc<Schedule>, Unreadable>,
-
     bytes: Box<[u8]>,
 }
 
 impl Stored {
     pub fn new(name: Name, etag: Option<String>, bytes: Vec<u8>, viewer: &Zone) -> Self {
         let schedule = Entry::parse(&bytes, viewer).map(|entry| entry.schedule);
-
         Self { name, etag, bytes: if schedule.is_ok() { bytes.into() } else { Box::default() }, schedule }
     }
 
@@ -161,15 +159,11 @@ impl Cache {
     }
 
     pub fn put(&mut self, calendar: &str, shelf: &Rc<Shelf>) {
-        self.put_within(MAX_BYTES, calendar, shelf);
-    }
-
-    fn put_within(&mut self, limit: usize, calendar: &str, shelf: &Rc<Shelf>) {
         self.shelves.retain(|(id, _)| id != calendar);
-        if shelf.strays == 0 && shelf.entries.weight <= limit {
+        if shelf.strays == 0 && shelf.entries.weight <= MAX_BYTES {
             self.shelves.push((calendar.to_owned(), Rc::clone(shelf)));
         }
-        while self.shelves.iter().map(|(_, shelf)| shelf.entries.weight).sum::<usize>() > limit {
+        while self.shelves.iter().map(|(_, shelf)| shelf.entries.weight).sum::<usize>() > MAX_BYTES {
             self.shelves.remove(0);
         }
     }
@@ -179,15 +173,23 @@ impl Cache {
 mod tests {
     use super::*;
 
-    #[test]
-    fn the_least_recently_used_calendar_goes_first() {
-        let mut shelf = Shelf::empty(Baseline::None, Coverage::default());
-        shelf.entries.put(Stored::withheld(Name::new("a.ics")));
-        let (shelf, mut cache) = (Rc::new(shelf), Cache::default());
-        for calendar in ["work", "home", "work", "club"] {
-            cache.put_within(2 * OVERHEAD_BYTES, calendar, &shelf);
+    /// Which calendars are kept after these are read, in this order and with these weights.
+    fn kept(reads: &[(&str, usize)]) -> Vec<String> {
+        let mut cache = Cache::default();
+        for &(calendar, weight) in reads {
+            let entries = Entries { weight, ..Entries::default() };
+            cache.put(calendar, &Rc::new(Shelf { entries, ..Shelf::empty(Baseline::None, Coverage::default()) }));
         }
-        assert_eq!(["work", "home", "club"].map(|calendar| cache.get(calendar).is_some()), [true, false, true]);
+        cache.shelves.into_iter().map(|(id, _)| id).collect()
+    }
+
+    #[test]
+    fn past_256_mib_the_least_recently_used_calendar_goes_first() {
+        let half = 128 << 20;
+        assert_eq!(kept(&[("work", half), ("home", half), ("work", half)]), ["home", "work"]);
+        assert_eq!(kept(&[("work", half), ("home", half), ("work", half), ("club", 1)]), ["work", "club"]);
+        assert_eq!(kept(&[("club", 1), ("work", 2 * half)]), ["work"]);
+        assert_eq!(kept(&[("club", 1), ("work", 2 * half + 1)]), ["club"]);
     }
 
     #[test]

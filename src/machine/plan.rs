@@ -99,6 +99,10 @@ impl<R: 'static> Plan<R> {
         self
     }
 
+    pub fn writes_unasked(&self) -> bool {
+        self.intent.as_ref().is_some_and(|intent| intent.question.is_none())
+    }
+
     pub fn map<S>(self, convert: impl FnOnce(R) -> S + 'static) -> Plan<S> {
         let Self { intent, finish, preface } = self;
         Plan { intent, finish: Box::new(|etag| convert(finish(etag))), preface }

@@ -29,6 +29,8 @@ const NOT_CONFIRMED: &str = "Not confirmed. Nothing was changed. Do not repeat t
     If this host never shows a dialog, the user can set ELICITATION=false to confirm in the conversation instead.";
 const BAD_APPROVAL: &str = "That confirmation is unknown, used, older than 5 minutes or for other arguments. Nothing was changed. \
     Repeat the approved call exactly, or call without `confirm_token` to be asked again.";
+const CHANGED_SINCE_ASKED: &str = "Conflict: the question has lapsed, and the entry is no longer what it was about. \
+    Nothing was changed. Get the entry again, then decide.";
 
 /// The MCP server, with no I/O: the same inputs at the same times always give the same outputs.
 ///
@@ -68,7 +70,7 @@ struct Running {
 
 /// Between the two, a call that needs a person waits in [`Tickets`].
 enum Phase {
-    Planning { machine: Stepper<Planned>, signature: Signature, writes: bool },
+    Planning { machine: Stepper<Planned>, signature: Signature, writes: bool, was_asked: bool },
     Committing(Stepper<Reply>),
 }
 
@@ -166,6 +168,7 @@ impl Server {
             Route::InputRequired => retry,
             Route::Elicitation => None,
         };
+        let was_asked = approval.is_some();
         if let Some(Retry { state, is_yes }) = approval {
             let fits = self.tickets.find(&state, caller.route).map(|ticket| ticket.signature == signature);
             if fits == Some(false) || (fits.is_none() && caller.route == Route::Token) {
@@ -180,7 +183,7 @@ impl Server {
         }
         let millis = if writes { PLANNING_MILLIS } else { CALL_MILLIS };
         let machine = Stepper::new(self.now, millis, tool.planner(&self.shared, signature.arguments.clone()));
-        self.start(caller, self.now, Phase::Planning { machine, signature, writes });
+        self.start(caller, self.now, Phase::Planning { machine, signature, writes, was_asked });
     }
 
     fn start(&mut self, caller: Caller, began: Timestamp, phase: Phase) {
@@ -295,14 +298,19 @@ impl Server {
     fn step(&mut self, key: u64) {
         let Some(mut call) = self.calls.remove(&key) else { return };
         match &mut call.phase {
-            Phase::Planning { machine, signature, writes } => match (self.run(key, machine), call.caller.clone()) {
-                (Some(Ok(planned)), Some(caller)) => {
-                    return self.on_planned(caller, call.began, signature.clone(), planned);
+            Phase::Planning { machine, signature, writes, was_asked } => {
+                match (self.run(key, machine), call.caller.clone()) {
+                    (Some(Ok(planned)), Some(caller)) if *was_asked && planned.plan.writes_unasked() => {
+                        return self.wire.fail(&caller, CHANGED_SINCE_ASKED);
+                    }
+                    (Some(Ok(planned)), Some(caller)) => {
+                        return self.on_planned(caller, call.began, signature.clone(), planned);
+                    }
+                    (Some(Err(error)), Some(caller)) => return self.fail(&caller, error, *writes),
+                    (_, None) => return,
+                    (None, _) => {}
                 }
-                (Some(Err(error)), Some(caller)) => return self.fail(&caller, error, *writes),
-                (_, None) => return,
-                (None, _) => {}
-            },
+            }
             Phase::Committing(machine) => match (self.run(key, machine), &call.caller) {
                 (Some(Ok(Reply { preface, structured })), Some(caller)) => {
                     return self.wire.succeed(caller, preface, &structured);

@@ -70,3 +70,17 @@ fn the_65th_open_question_pushes_out_the_oldest() {
         assert_eq!(session.call_while_asked("delete_event", arguments.clone(), ask_again).is_ok(), is_still_good);
     }
 }
+
+#[test]
+fn a_yes_that_comes_too_late_is_not_applied_to_an_entry_that_now_needs_none() {
+    let mut session = beside_a_good_event(&event(&format!("{TUESDAY}RRULE:FREQ=DAILY")));
+    session.route = Route::Retry;
+    let replace_the_series = |session: &mut Session| {
+        session.dav.put("work", SUSPECT, component("VCALENDAR", &event(TUESDAY)));
+        assert!(session.advance(301_000).is_empty());
+    };
+    let arguments = json!({"id": suspect(&session), "summary": "New"});
+    let refusal = session.call_while_asked("update_event", arguments, replace_the_series).unwrap_err();
+    assert!(refusal.contains("Conflict") && refusal.contains("Nothing was changed"), "{refusal}");
+    assert!(session.writes().is_empty());
+}

@@ -76,7 +76,7 @@ impl World<'_> {
                 self.tally.count_if(call.intent.deed == Deed::Move && applied.len() == 2, Seen::MovedByCopy);
             }
             Err(text) if text.contains(UNKNOWN) => {
-                let was_disturbed = is_half_a_move(&applied) && (self.faults > 0 || self.has_rival);
+                let was_disturbed = is_half_a_move(&applied) && (self.faults > 0 || !self.ledger.rival_at.is_empty());
                 let may_be_unsure = is_obscured || was_disturbed || call.is_out_of_time(self.now);
                 ensure!(may_be_unsure, ReplyTellsWhatHappened, "{call} could know, but says: {text}");
                 self.tally.count(Seen::SaidUnknown);

@@ -219,7 +219,7 @@ impl Listing {
         texts.keep(call);
 
         let count = items.len();
-        let next = ordered.get(count).map(|(key, _)| Instant(key.0));
+        let next = ordered.get(count).map(|(key, _)| Instant(key.0).max(self.window.from));
         let cursor = next.and(count.checked_sub(1)).map(|last| {
             let (start, calendar, name, slot) = ordered[last].0;
             let window = (self.window.from.0, self.window.to.0, self.window.zone.name().to_owned());
@@ -252,12 +252,12 @@ impl Listing {
             next_cursor,
             window_covered_until: next
                 .filter(|_| self.shows_window && bounded.is_empty())
-                .map(|next| next.max(self.window.from).iso_with_millis()),
+                .map(Instant::iso_with_millis),
             bounded_series: non_empty(bounded),
             follow_up: advice.into_iter().flatten().collect::<Vec<_>>().join(" "),
         });
         let now = call.viewer().spoken_in_full(When::At(call.now));
         let window = self.shows_window.then(|| (&self.window).into());
-        Ok((items, Summary { count, window, now, truncated, next: next.map(|next| next.max(self.window.from)) }))
+        Ok((items, Summary { count, window, now, truncated, next }))
     }
 }

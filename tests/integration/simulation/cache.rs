@@ -65,6 +65,29 @@ fn a_repeated_listing_is_one_request_a_calendar_and_downloads_no_entry() {
 }
 
 #[test]
+fn a_first_listing_on_a_server_with_an_index_downloads_no_history() {
+    for profile in [Profile::indexed(), Profile::indexed_without_sync(), Profile::sogo()] {
+        let name = profile.name;
+        let mut dav = account(profile);
+        for year in 2017..2027 {
+            let lines = format!("UID:bygone{year}\nDTSTART:{year}0105T090000Z\nDTEND:{year}0105T100000Z");
+            dav.put(
+                "work",
+                &format!("{year}.ics"),
+                format!("BEGIN:VCALENDAR\nBEGIN:VEVENT\n{lines}\nEND:VEVENT\nEND:VCALENDAR\n"),
+            );
+        }
+        let mut session = session(dav);
+        session.intercept(move |dav, request| {
+            let response = dav.respond(request);
+            assert!(!String::from_utf8_lossy(&response.body).contains("UID:bygone"), "{name}: {request:?}");
+            Ok(response)
+        });
+        assert_eq!(list(&mut session, "list_events")["count"], 7, "{name}");
+    }
+}
+
+#[test]
 fn concurrent_calls_share_discovery_and_one_fetch() {
     for profile in [Profile::default(), Profile::indexed(), Profile::without_sync()] {
         let requests_for = |calls| {

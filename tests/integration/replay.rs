@@ -30,7 +30,7 @@ fn run_replay(trace: &str, options: &[&str]) -> Finished {
 
 #[test]
 fn every_kept_trace_replays_exactly() {
-    let mut files = files_in(&Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/traces"));
+    let mut files = files_in(&Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/traces/v1"));
     files.retain(|file| file.extension().is_some_and(|extension| extension == "jsonl"));
     assert!(!files.is_empty());
     for file in files {

@@ -16,7 +16,7 @@ The others are in docs/configuration.md.";
 /// Lets an AI assistant use your own CalDAV calendar over MCP.
 #[derive(Parser)]
 #[command(version, after_help = SETTINGS_HELP)]
-struct Arguments {
+struct CommandLine {
     /// Use a built-in, in-memory account in place of yours
     #[arg(long, global = true)]
     demo: bool,
@@ -57,13 +57,13 @@ fn main() -> ExitCode {
     let variables = Variables::capture();
     wipe_secrets();
     terminal::hide_panic_messages();
-    run(Arguments::parse(), variables).unwrap_or_else(|error| {
+    run(CommandLine::parse(), variables).unwrap_or_else(|error| {
         terminal::warn(&error.to_string());
         ExitCode::FAILURE
     })
 }
 
-fn run(arguments: Arguments, variables: Variables) -> Result<ExitCode, Fatal> {
+fn run(arguments: CommandLine, variables: Variables) -> Result<ExitCode, Fatal> {
     let settings = || Settings::read(variables, arguments.demo);
     match arguments.command.unwrap_or(Command::Serve) {
         Command::Serve => commands::serve(settings()?),

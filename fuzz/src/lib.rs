@@ -2,11 +2,15 @@
 //!
 //! libfuzzer-sys aborts in the panic hook, so a panic that the engine would catch inside one call is a finding too.
 
+#[path = "../../tests/support/mod.rs"]
+pub mod support;
+
 use caldav_mcp::calendar::clock::{DAY, Instant};
 use caldav_mcp::calendar::zone::Zone;
 use caldav_mcp::calendar::{Entry, Window};
 use caldav_mcp::dav::href::segments;
-use caldav_mcp::sim::{Dav, Session, URL};
+use caldav_mcp::sim::{Dav, URL};
+use crate::support::{Session};
 use caldav_mcp::{Method, Timestamp};
 use url::Url;
 

@@ -1,11 +1,43 @@
 //! A tree of components and lines that writes back exactly the bytes it read.
 
-use super::Unreadable;
+use super::Kind;
 use super::line::Line;
 
 pub const MAX_NESTING: usize = 32;
 /// Bounds the memory of an entry made of nothing but very short lines.
 pub const MAX_LINES: usize = 400_000;
+
+/// Why an entry cannot be read, in words that never quote it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum Unreadable {
+    #[error("it is larger than the limit of 8 MiB")]
+    TooLarge,
+    #[error("it has more than the limit of {MAX_LINES} lines")]
+    TooManyLines,
+    #[error("its components are nested deeper than the limit of {MAX_NESTING}")]
+    TooDeep,
+    #[error("it is not one iCalendar object")]
+    NotOneCalendar,
+    #[error("it is cut short, or its BEGIN and END lines do not match")]
+    Unbalanced,
+    #[error("it holds no event, task or journal")]
+    NoEntry,
+    #[error("its start is missing or is not a date")]
+    NoStart(Kind),
+    #[error("the server did not send it")]
+    NotSent,
+}
+
+impl Unreadable {
+    /// Whether a listing of this kind may be missing something because of it.
+    pub fn may_hide(self, kind: Kind) -> bool {
+        match self {
+            Self::NoEntry => false,
+            Self::NoStart(own) => own == kind,
+            _ => true,
+        }
+    }
+}
 
 #[derive(Clone)]
 pub struct Document {

@@ -1,74 +1,11 @@
 //! One calendar resource: an event, task or journal with all its exceptions.
 
-use super::document::{Component, Document, MAX_LINES, MAX_NESTING};
+use super::document::{Component, Document, Unreadable};
 use super::zone::Zone;
 use super::{Occurrence, Schedule};
 use std::rc::Rc;
 
 pub const MAX_ENTRY_BYTES: usize = 8 << 20;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Kind {
-    Event,
-    Task,
-    Journal,
-}
-
-impl Kind {
-    pub const ALL: [Self; 3] = [Self::Event, Self::Task, Self::Journal];
-
-    pub fn component(self) -> &'static str {
-        match self {
-            Self::Event => "VEVENT",
-            Self::Task => "VTODO",
-            Self::Journal => "VJOURNAL",
-        }
-    }
-
-    pub fn noun(self) -> &'static str {
-        match self {
-            Self::Event => "event",
-            Self::Task => "task",
-            Self::Journal => "journal",
-        }
-    }
-
-    pub(super) fn end_property(self) -> &'static str {
-        if self == Self::Task { "DUE" } else { "DTEND" }
-    }
-}
-
-/// Why an entry cannot be read, in words that never quote it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
-pub enum Unreadable {
-    #[error("it is larger than the limit of 8 MiB")]
-    TooLarge,
-    #[error("it has more than the limit of {MAX_LINES} lines")]
-    TooManyLines,
-    #[error("its components are nested deeper than the limit of {MAX_NESTING}")]
-    TooDeep,
-    #[error("it is not one iCalendar object")]
-    NotOneCalendar,
-    #[error("it is cut short, or its BEGIN and END lines do not match")]
-    Unbalanced,
-    #[error("it holds no event, task or journal")]
-    NoEntry,
-    #[error("its start is missing or is not a date")]
-    NoStart(Kind),
-    #[error("the server did not send it")]
-    NotSent,
-}
-
-impl Unreadable {
-    /// Whether a listing of this kind may be missing something because of it.
-    pub fn may_hide(self, kind: Kind) -> bool {
-        match self {
-            Self::NoEntry => false,
-            Self::NoStart(own) => own == kind,
-            _ => true,
-        }
-    }
-}
 
 #[derive(Clone)]
 pub struct Entry {

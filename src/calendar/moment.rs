@@ -1,20 +1,11 @@
 //! A stored date or time, together with the form and zone that give it meaning.
 
-use super::budget::Budget;
 use super::clock::{Wall, When};
-use super::document::{Component, Document};
 use super::iana::Iana;
 use super::line::Line;
-use super::observance::{Observances, STEPS_FOR_ZONES};
-use super::value::{Length, Stamp};
+use super::value::Length;
 use super::zone::Zone;
-use std::cell::OnceCell;
-use std::collections::BTreeMap;
 use std::rc::Rc;
-
-/// In one entry. A time in a further zone, or in one with a longer name, is not read.
-const MAX_ZONES: usize = 64;
-const LONGEST_TZID: usize = 255;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Form {
@@ -130,84 +121,4 @@ impl Moment {
             .with_parameter("TZID", tzid)
             .with_value(&self.value())
     }
-}
-
-/// Resolves the TZIDs of one entry.
-pub struct Zones<'a> {
-    /// Each is read once, however many spellings name it.
-    definitions: BTreeMap<String, (&'a Component, OnceCell<Option<Zone>>)>,
-    budget: Rc<Budget>,
-    resolved: BTreeMap<String, Frame>,
-    viewer: &'a Zone,
-}
-
-impl<'a> Zones<'a> {
-    pub fn new(document: &'a Document, viewer: &'a Zone) -> Self {
-        let named =
-            |definition: &'a Component| Some((bare(&definition.line("TZID")?.text()), (definition, OnceCell::new())));
-        let definitions = document.calendar.children("VTIMEZONE").filter_map(named).collect();
-        Self { definitions, budget: Rc::new(Budget::new(STEPS_FOR_ZONES)), resolved: BTreeMap::new(), viewer }
-    }
-
-    pub fn defines(&self, tzid: &str) -> bool {
-        self.definitions.contains_key(&bare(tzid))
-    }
-
-    pub fn frames(&self) -> impl Iterator<Item = &Frame> {
-        self.resolved.values()
-    }
-
-    pub fn moment(&mut self, line: &Line) -> Option<Moment> {
-        self.item(line, &line.value())
-    }
-
-    /// One of the values on a line.
-    pub fn item(&mut self, line: &Line, value: &str) -> Option<Moment> {
-        let stamp = Stamp::parse(value)?;
-        let frame = match stamp {
-            Stamp::Date(_) => Frame::date(self.viewer),
-            Stamp::Utc(_) => Frame::UTC,
-            Stamp::Local(_) => {
-                line.parameters()?;
-                // Measured before it is copied, which happens for each value of a list.
-                if line.parameter_as_written("TZID").is_some_and(|tzid| tzid.len() > LONGEST_TZID) {
-                    return None;
-                }
-                // A carriage return cannot be written back, and the name must mean the same zone afterwards.
-                match line.parameter("TZID").map(|tzid| tzid.replace('\r', "")).filter(|tzid| !tzid.is_empty()) {
-                    Some(tzid) => self.frame(tzid)?,
-                    None => Frame { form: Form::Floating, zone: self.viewer.clone() },
-                }
-            }
-        };
-        Some(frame.at(stamp.wall()))
-    }
-
-    fn frame(&mut self, tzid: String) -> Option<Frame> {
-        if self.resolved.len() == MAX_ZONES {
-            return self.resolved.get(&tzid).cloned();
-        }
-        let resolve = |tzid: &String| {
-            let name = tzid.trim().trim_matches('"');
-            let own = || {
-                let (definition, zone) = self.definitions.get(&bare(name))?;
-                zone.get_or_init(|| Observances::read(definition, &self.budget).map(Rc::new).map(Zone::Private)).clone()
-            };
-            let at_the_end =
-                || name.rmatch_indices('/').take(3).filter_map(|(at, _)| Iana::named(&name[at + 1..])).last();
-            let zone = (Iana::named(name).map(Zone::Iana))
-                .or_else(own)
-                .or_else(|| Iana::from_windows_name(name).or_else(at_the_end).map(Zone::Iana));
-            match zone {
-                Some(zone) => Frame { form: Form::Tzid(tzid.as_str().into()), zone },
-                None => Frame { form: Form::UnknownTzid(tzid.as_str().into()), zone: self.viewer.clone() },
-            }
-        };
-        Some(self.resolved.entry(tzid).or_insert_with_key(resolve).clone())
-    }
-}
-
-/// Producers disagree on quoting and escaping between a TZID's definition and its use.
-fn bare(tzid: &str) -> String {
-    tzid.trim().replace(['"', '\\', '\r'], "").to_lowercase()
 }

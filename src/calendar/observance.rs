@@ -6,6 +6,7 @@ use super::document::Component;
 use super::moment::{Frame, Moment};
 use super::rule::Rule;
 use super::value::{Stamp, parse_offset};
+use super::zone::Offsets;
 use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::rc::Rc;
@@ -77,19 +78,6 @@ impl Observances {
         })
     }
 
-    pub fn offset_at(&self, instant: Instant) -> i64 {
-        let span = instant.clamp(Instant::MIN, Instant::MAX).0.div_euclid(SPAN);
-        let mut spans = self.spans.borrow_mut();
-        let by_rule = spans.entry(span).or_insert_with(|| self.changes_by_rule(Wall(span * SPAN)));
-        let latest = [&self.listed, by_rule].into_iter().filter_map(|changes| changes.range(..=instant).next_back());
-        latest.max().map_or(self.offset_before_all, |(_, &offset)| offset)
-    }
-
-    /// Whether an offset may have been wrong because the rules cost too much to follow.
-    pub fn ran_out(&self) -> bool {
-        self.budget.ran_out()
-    }
-
     /// Each rule's changes within the span, and its last one before it.
     fn changes_by_rule(&self, start: Wall) -> BTreeMap<Instant, i64> {
         let mut changes = BTreeMap::new();
@@ -111,5 +99,19 @@ impl Observances {
             self.budget.spend(if is_too_dense { usize::MAX } else { budget.used() as usize });
         }
         changes
+    }
+}
+
+impl Offsets for Observances {
+    fn offset_at(&self, instant: Instant) -> i64 {
+        let span = instant.clamp(Instant::MIN, Instant::MAX).0.div_euclid(SPAN);
+        let mut spans = self.spans.borrow_mut();
+        let by_rule = spans.entry(span).or_insert_with(|| self.changes_by_rule(Wall(span * SPAN)));
+        let latest = [&self.listed, by_rule].into_iter().filter_map(|changes| changes.range(..=instant).next_back());
+        latest.max().map_or(self.offset_before_all, |(_, &offset)| offset)
+    }
+
+    fn ran_out(&self) -> bool {
+        self.budget.ran_out()
     }
 }

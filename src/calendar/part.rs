@@ -1,11 +1,35 @@
 //! The times of one component: a master or an override.
 
+use super::Kind;
 use super::clock::{DAY, When};
 use super::document::Component;
-use super::moment::{Frame, Moment, Zones};
+use super::moment::{Frame, Moment};
 use super::value::Length;
-use super::{Flaw, Kind};
+use super::zones::Zones;
 use std::collections::BTreeSet;
+
+/// Something in an entry that was read by a guess or not at all.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, thiserror::Error)]
+pub enum Flaw {
+    #[error("its recurrence rule cannot be read, so only its first date and its changed occurrences are known")]
+    UnreadableRule,
+    #[error("one of its dates or durations cannot be read and was left out")]
+    UnreadableDate,
+    #[error("it holds several entries with different UIDs, and only one is shown")]
+    SeveralEntries,
+    #[error("its time zone is not defined, so its times were read in the viewer's zone")]
+    UnknownZone,
+    #[error("its rule ends before it starts, so it has no occurrences")]
+    EndsBeforeStart,
+    #[error("an outdated change to an occurrence that the series no longer has is not shown")]
+    OutdatedOverride,
+}
+
+impl Flaw {
+    pub fn may_hide_time(self) -> bool {
+        matches!(self, Self::UnreadableRule | Self::UnreadableDate | Self::SeveralEntries)
+    }
+}
 
 #[derive(Clone, Default)]
 pub struct Part {

@@ -4,11 +4,12 @@ use super::budget::Budget;
 use super::clock::{Wall, When};
 use super::document::{Component, Document};
 use super::line::Line;
-use super::moment::{Form, Frame, Moment, Zones};
-use super::part::Part;
+use super::moment::{Form, Frame, Moment};
+use super::part::{Flaw, Part};
 use super::rule::Rule;
 use super::value::{Length, Stamp};
 use super::zone::Zone;
+use super::zones::Zones;
 use super::{Kind, Unreadable};
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -16,29 +17,6 @@ const MAX_RULES: usize = 16;
 /// For telling, while reading, which old overrides still have a slot. Those left undecided are listed.
 const STEPS_FOR_OVERRIDES: i64 = 100_000;
 const STEPS_FOR_AN_OVERRIDE: i64 = 10_000;
-
-/// Something in an entry that was read by a guess or not at all.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, thiserror::Error)]
-pub enum Flaw {
-    #[error("its recurrence rule cannot be read, so only its first date and its changed occurrences are known")]
-    UnreadableRule,
-    #[error("one of its dates or durations cannot be read and was left out")]
-    UnreadableDate,
-    #[error("it holds several entries with different UIDs, and only one is shown")]
-    SeveralEntries,
-    #[error("its time zone is not defined, so its times were read in the viewer's zone")]
-    UnknownZone,
-    #[error("its rule ends before it starts, so it has no occurrences")]
-    EndsBeforeStart,
-    #[error("an outdated change to an occurrence that the series no longer has is not shown")]
-    OutdatedOverride,
-}
-
-impl Flaw {
-    pub fn may_hide_time(self) -> bool {
-        matches!(self, Self::UnreadableRule | Self::UnreadableDate | Self::SeveralEntries)
-    }
-}
 
 /// A place that a series' rules or RDATEs give.
 #[derive(Clone, Copy)]

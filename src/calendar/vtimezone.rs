@@ -12,13 +12,13 @@ const HORIZON: Instant = Instant(2_840_140_800);
 const YEAR: i64 = 366 * DAY;
 
 #[derive(Clone, Copy)]
-struct Change {
+struct Transition {
     at: Instant,
     from: i64,
     to: i64,
 }
 
-impl Change {
+impl Transition {
     fn onset(self) -> Wall {
         self.at.utc().plus(self.from)
     }
@@ -36,9 +36,9 @@ impl Change {
 pub fn describe(zone: Iana, earliest: Wall) -> Component {
     let begin = Instant(earliest.start_of_day().0).plus(-YEAR).max(Instant::MIN.plus(DAY));
     let end = begin.plus(30 * YEAR).clamp(HORIZON, Instant::MAX.plus(-DAY));
-    let mut runs: Vec<Vec<Change>> = Vec::new();
+    let mut runs: Vec<Vec<Transition>> = Vec::new();
     for change in changes(zone, begin, end) {
-        let continues = |run: &&mut Vec<Change>| {
+        let continues = |run: &&mut Vec<Transition>| {
             run.last().is_some_and(|&last| change.comes_a_year_after(last))
                 && day_pattern(&[run.as_slice(), &[change]].concat()).is_some()
         };
@@ -52,7 +52,7 @@ pub fn describe(zone: Iana, earliest: Wall) -> Component {
     let offset = zone.offset_at(begin);
     // Without this, some readers have no offset for the time before the first change.
     if runs.first().is_none_or(|run| run[0].onset() > earliest) {
-        vtimezone.push_child(observance(Change { at: begin, from: offset, to: offset }));
+        vtimezone.push_child(observance(Transition { at: begin, from: offset, to: offset }));
     }
     for run in runs {
         let mut child = observance(run[0]);
@@ -68,7 +68,7 @@ pub fn describe(zone: Iana, earliest: Wall) -> Component {
 }
 
 /// The database has no list of changes, so probe each day and bisect.
-fn changes(zone: Iana, begin: Instant, end: Instant) -> impl Iterator<Item = Change> {
+fn changes(zone: Iana, begin: Instant, end: Instant) -> impl Iterator<Item = Transition> {
     // No zone changed its clocks before 1844.
     let begin = begin.max(Instant(-4_000_000_000));
     (begin.0..end.0).step_by(DAY as usize).filter_map(move |day| {
@@ -78,12 +78,12 @@ fn changes(zone: Iana, begin: Instant, end: Instant) -> impl Iterator<Item = Cha
             let middle = low.midpoint(high);
             (low, high) = if zone.offset_at(Instant(middle)) == from { (middle, high) } else { (low, middle) };
         }
-        (from != to).then_some(Change { at: Instant(high), from, to })
+        (from != to).then_some(Transition { at: Instant(high), from, to })
     })
 }
 
 /// The BY parts that give the day of every change in the run.
-fn day_pattern(run: &[Change]) -> Option<String> {
+fn day_pattern(run: &[Transition]) -> Option<String> {
     let dates = || run.iter().map(|change| change.onset().date());
     let weekday = weekday_code(dates().next()?.weekday());
     let (low, high) = (dates().map(|date| date.day()).min()?, dates().map(|date| date.day()).max()?);
@@ -97,7 +97,7 @@ fn day_pattern(run: &[Change]) -> Option<String> {
     }
 }
 
-fn observance(change: Change) -> Component {
+fn observance(change: Transition) -> Component {
     Component::new(
         if change.to > change.from { "DAYLIGHT" } else { "STANDARD" },
         [
@@ -112,6 +112,7 @@ fn observance(change: Change) -> Component {
 mod tests {
     use super::*;
     use crate::calendar::observance::Observances;
+    use crate::calendar::zone::Offsets;
 
     #[test]
     fn what_we_write_gives_the_offsets_of_the_database() {

@@ -2,16 +2,24 @@
 
 use super::clock::{DAY, Instant, Wall, When};
 use super::iana::Iana;
-use super::observance::Observances;
 use super::value::format_offset;
 use std::rc::Rc;
+
+/// The definition of a zone that has no IANA name.
+pub trait Offsets {
+    /// Seconds east of UTC.
+    fn offset_at(&self, instant: Instant) -> i64;
+
+    /// Whether an offset may have been wrong because the rules cost too much to follow.
+    fn ran_out(&self) -> bool;
+}
 
 #[derive(Clone)]
 pub enum Zone {
     Utc,
     Iana(Iana),
     /// Defined by one entry's VTIMEZONE, for that entry alone.
-    Private(Rc<Observances>),
+    Private(Rc<dyn Offsets>),
 }
 
 impl Zone {

@@ -42,10 +42,10 @@ pub enum DavError {
 
 impl DavError {
     /// Whether the server is there but will not do this, so that another way may work.
-    pub fn is_refusal(&self) -> bool {
+    pub fn allows_fallback(&self) -> bool {
         match self {
             Self::Transport(failure) => *failure == Failure::TooLarge,
-            Self::Status(status) => !is_passing(*status),
+            Self::Status(status) => !is_transient(*status),
             Self::Unauthorized | Self::TooMany(..) => false,
             _ => true,
         }
@@ -53,7 +53,7 @@ impl DavError {
 }
 
 /// Statuses that say "not now".
-pub(crate) fn is_passing(status: u16) -> bool {
+pub(crate) fn is_transient(status: u16) -> bool {
     matches!(status, 408 | 429 | 502..=504)
 }
 

@@ -15,5 +15,5 @@ pub mod report;
 pub mod xml;
 
 pub use error::DavError;
-pub(crate) use error::is_passing;
+pub(crate) use error::is_transient;
 pub use http::{Failure, Method, Request, Response};

@@ -1,13 +1,13 @@
 //! The 207 reply (RFC 4918 §13), and the XML requests that get one.
 
-use super::xml::{Element, Name, Namespace};
+use super::xml::{Element, Namespace, Tag};
 use super::{DavError, Method, Request, Response};
 use url::Url;
 
-pub const HREF: Name = (Namespace::Dav, "href");
-pub const ETAG: Name = (Namespace::Dav, "getetag");
-pub const SYNC_TOKEN: Name = (Namespace::Dav, "sync-token");
-pub const RESOURCE_TYPE: Name = (Namespace::Dav, "resourcetype");
+pub const HREF: Tag = (Namespace::Dav, "href");
+pub const ETAG: Tag = (Namespace::Dav, "getetag");
+pub const SYNC_TOKEN: Tag = (Namespace::Dav, "sync-token");
+pub const RESOURCE_TYPE: Tag = (Namespace::Dav, "resourcetype");
 
 /// A row may take forty bytes to send, and a thousand to keep.
 const MAX_ROWS: usize = 100_000;
@@ -38,7 +38,7 @@ pub struct Row {
 }
 
 impl Row {
-    pub fn text(&self, name: Name) -> Option<&str> {
+    pub fn text(&self, name: Tag) -> Option<&str> {
         self.found.child(name).map(|property| property.text.trim()).filter(|text| !text.is_empty())
     }
 }

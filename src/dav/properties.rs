@@ -2,8 +2,8 @@
 
 use super::multistatus::{self, HREF, RESOURCE_TYPE, Row};
 use super::xml::{
-    Name,
     Namespace::{Apple, CalDav, CalendarServer, Dav},
+    Tag,
 };
 use super::{Method, Request};
 use crate::calendar::Kind;
@@ -50,12 +50,12 @@ impl CalendarFacts {
 }
 
 impl Row {
-    fn hrefs(&self, name: Name) -> impl Iterator<Item = &str> {
+    fn hrefs(&self, name: Tag) -> impl Iterator<Item = &str> {
         let hrefs = self.found.all(name).flat_map(|property| property.all(HREF));
         hrefs.map(|href| href.text.trim()).filter(|href| !href.is_empty())
     }
 
-    fn contains(&self, property: Name, value: Name) -> bool {
+    fn contains(&self, property: Tag, value: Tag) -> bool {
         self.found.child(property).is_some_and(|property| property.descendant(value).is_some())
     }
 

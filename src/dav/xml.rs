@@ -38,7 +38,7 @@ impl Namespace {
 }
 
 /// A namespace and a local name.
-pub type Name = (Namespace, &'static str);
+pub type Tag = (Namespace, &'static str);
 
 #[derive(Clone, Debug)]
 pub struct Element {
@@ -156,20 +156,20 @@ impl Element {
         1 + self.attributes.len() + self.children.iter().map(Self::size).sum::<usize>()
     }
 
-    pub fn is(&self, (namespace, name): Name) -> bool {
+    pub fn is(&self, (namespace, name): Tag) -> bool {
         self.namespace == namespace && self.name == name
     }
 
-    pub fn all(&self, name: Name) -> impl Iterator<Item = &Self> {
+    pub fn all(&self, name: Tag) -> impl Iterator<Item = &Self> {
         self.children.iter().filter(move |child| child.is(name))
     }
 
-    pub fn child(&self, name: Name) -> Option<&Self> {
+    pub fn child(&self, name: Tag) -> Option<&Self> {
         self.all(name).next()
     }
 
     /// The first element of that name at any depth.
-    pub fn descendant(&self, name: Name) -> Option<&Self> {
+    pub fn descendant(&self, name: Tag) -> Option<&Self> {
         self.children.iter().find_map(|child| if child.is(name) { Some(child) } else { child.descendant(name) })
     }
 

@@ -1,50 +1,41 @@
-//! The blocking driver: an MCP client in the same process, so a command runs and is traced like any other call.
+//! The blocking loop: an MCP client in the same process, so a command runs and is traced like any other call.
 
-use super::core::{Action, Core};
+use super::driver::Driver;
 use super::terminal::Progress;
+use super::{Fatal, Settings};
 use crate::dav::Failure;
 use crate::machine::Input;
 use serde_json::{Value, json};
 use std::collections::VecDeque;
-use std::sync::mpsc::{self, Receiver, Sender};
-use std::thread::{self, Scope};
+use std::sync::mpsc::{self, Receiver};
 use std::time::Duration;
 
 /// JSON-RPC's "invalid params". A bad argument is a tool error, so here it can only mean the name.
 const UNKNOWN_TOOL: i64 = -32602;
 
-/// Opens a session for `work`, and closes it once no write is under way.
-pub fn with_session<T>(core: Core, work: impl FnOnce(&mut Session<'_, '_>) -> T) -> T {
-    thread::scope(|scope| {
-        let mut session = Session {
-            core,
-            scope,
-            answers: mpsc::channel(),
-            lines: VecDeque::new(),
-            has_exited: false,
-            last_id: 0,
-            last_exchange: None,
-        };
-        session.initialize();
-        let result = work(&mut session);
-        session.feed(Input::Closed);
-        while session.next_line().is_some() {}
-        result
-    })
+/// Starts the engine for `work`, and stops it once no write is under way.
+pub fn with_client<T>(settings: Settings, work: impl FnOnce(&mut LocalClient) -> Result<T, Fatal>) -> Result<T, Fatal> {
+    let (sender, answers) = mpsc::channel();
+    let driver = Driver::start(settings, move |input| _ = sender.send(input))?;
+    let mut client = LocalClient { driver, answers, lines: VecDeque::new(), last_id: 0, last_exchange: None };
+    client.initialize();
+    let result = work(&mut client);
+    client.feed(Input::Closed);
+    while client.next_line().is_some() {}
+    client.driver.finish();
+    result
 }
 
-pub struct Session<'scope, 'env> {
-    core: Core,
-    scope: &'scope Scope<'scope, 'env>,
-    answers: (Sender<Input>, Receiver<Input>),
+pub struct LocalClient {
+    driver: Driver,
+    answers: Receiver<Input>,
     lines: VecDeque<String>,
-    has_exited: bool,
     last_id: u64,
     /// The status of the latest reply from the network, or why there was none.
     pub last_exchange: Option<Result<u16, Failure>>,
 }
 
-impl Session<'_, '_> {
+impl LocalClient {
     /// Gives the tool's structured result or its error text. `confirm` answers the question of a guarded tool.
     pub fn call(
         &mut self,
@@ -113,21 +104,12 @@ impl Session<'_, '_> {
         if let Input::Http(_, outcome) = &input {
             self.last_exchange = Some(outcome.as_ref().map(|response| response.status).map_err(|failure| *failure));
         }
-        for action in self.core.handle(input) {
-            match action {
-                Action::Write(line) => self.lines.push_back(line),
-                Action::Send(exchange) => {
-                    let answers = self.answers.0.clone();
-                    self.scope.spawn(move || answers.send(exchange.run()));
-                }
-                Action::Exit => self.has_exited = true,
-            }
-        }
+        self.lines.extend(self.driver.handle(input));
     }
 
     fn next_line(&mut self) -> Option<String> {
-        while self.lines.is_empty() && !self.has_exited {
-            let answer = self.answers.1.recv_timeout(self.core.patience().unwrap_or(Duration::MAX));
+        while self.lines.is_empty() && !self.driver.has_exited {
+            let answer = self.answers.recv_timeout(self.driver.timeout().unwrap_or(Duration::MAX));
             self.feed(answer.unwrap_or(Input::Timeout));
         }
         self.lines.pop_front()

@@ -1,17 +1,20 @@
 //! The history directory and the trace file. Both hold calendar text, so only their owner can read them.
 
 use crate::calendar::clock::Instant;
-use crate::machine::{FileRequest, FileResult, Timestamp};
+use crate::machine::{FileRequest, FileResult, Input, RequestId, Timestamp};
 use std::fs::{self, DirBuilder, File, OpenOptions};
 use std::io::{self, ErrorKind, Write};
 #[cfg(unix)]
 use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
+use std::sync::mpsc;
+use std::thread::{self, JoinHandle};
+use tempfile::NamedTempFile;
 
 /// Several processes may share the directory.
-pub struct History(pub PathBuf);
+pub struct Directory(pub PathBuf);
 
-impl History {
+impl Directory {
     pub fn perform(&self, request: &FileRequest) -> FileResult {
         let result = match request {
             FileRequest::Save { name, content } => self.save(name, content).map(|()| FileResult::Done),
@@ -27,15 +30,11 @@ impl History {
     pub fn save(&self, name: &str, content: &[u8]) -> io::Result<()> {
         let path = self.path(name)?;
         create_private_directory(&self.0)?;
-        let draft = self.0.join(format!(".{}.tmp", random_word()?));
-        let mut file = create_private_file(&draft)?;
-        if let Err(error) =
-            file.write_all(content).and_then(|()| file.sync_all()).and_then(|()| fs::rename(&draft, path))
-        {
-            // The first failure is the one to report, and a draft that stays behind is never listed.
-            let _ = fs::remove_file(&draft);
-            return Err(error);
-        }
+        // The draft has mode 0600, and a name that is never listed. tempfile's own error would show its path.
+        let mut draft = NamedTempFile::new_in(&self.0).map_err(|error| error.kind())?;
+        draft.as_file_mut().write_all(content)?;
+        draft.as_file().sync_all()?;
+        draft.persist(path)?;
         sync_directory(&self.0)
     }
 
@@ -64,6 +63,32 @@ impl History {
 
     fn path(&self, name: &str) -> io::Result<PathBuf> {
         if is_plain(name) { Ok(self.0.join(name)) } else { Err(io::Error::other("not a plain file name")) }
+    }
+}
+
+/// Does a directory's requests in order, on a thread of its own, so that no sync holds up the event loop.
+pub struct DiskWorker {
+    requests: mpsc::Sender<(RequestId, FileRequest)>,
+    thread: JoinHandle<()>,
+}
+
+impl DiskWorker {
+    pub fn start(directory: Directory, deliver: impl Fn(Input) + Send + 'static) -> Self {
+        let (requests, queue) = mpsc::channel();
+        let work = move || queue.iter().for_each(|(id, request)| deliver(Input::File(id, directory.perform(&request))));
+        Self { requests, thread: thread::spawn(work) }
+    }
+
+    /// False if the thread has died, so that no answer will come.
+    pub fn queue(&self, id: RequestId, request: FileRequest) -> bool {
+        self.requests.send((id, request)).is_ok()
+    }
+
+    /// Waits for all that was queued.
+    pub fn finish(self) {
+        drop(self.requests);
+        // A panic there has been reported already.
+        let _ = self.thread.join();
     }
 }
 
@@ -118,7 +143,7 @@ mod tests {
     #[test]
     fn the_directory_appears_with_the_first_file_and_both_are_private() {
         let parent = tempfile::tempdir().unwrap();
-        let history = History(parent.path().join("state/history"));
+        let history = Directory(parent.path().join("state/history"));
         assert_eq!(history.perform(&FileRequest::List), FileResult::Names(Vec::new()));
         assert_eq!(history.perform(&FileRequest::Load { name: "a.ics".into() }), FileResult::Missing);
         assert_eq!(history.perform(&FileRequest::Remove { name: "a.ics".into() }), FileResult::Done);
@@ -140,7 +165,7 @@ mod tests {
     #[test]
     fn only_plain_names_are_used() {
         let parent = tempfile::tempdir().unwrap();
-        let history = History(parent.path().join("history"));
+        let history = Directory(parent.path().join("history"));
         for name in ["", "..", "../outside", "a/b", "a\\b", "C:a", ".hidden"] {
             assert!(history.save(name, b"x").is_err() && history.load(name).is_err() && history.remove(name).is_err());
         }
@@ -151,7 +176,7 @@ mod tests {
     fn a_failed_save_leaves_no_draft() {
         let directory = tempfile::tempdir().unwrap();
         fs::create_dir(directory.path().join("taken")).unwrap();
-        assert!(History(directory.path().into()).save("taken", b"x").is_err());
+        assert!(Directory(directory.path().into()).save("taken", b"x").is_err());
         assert_eq!(fs::read_dir(directory.path()).unwrap().count(), 1);
     }
 }

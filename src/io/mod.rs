@@ -5,7 +5,7 @@
 mod blocking;
 mod clock;
 pub mod commands;
-mod core;
+mod driver;
 mod files;
 mod http;
 mod settings;

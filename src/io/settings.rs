@@ -1,7 +1,7 @@
 //! The environment: the engine's [`Config`], and beside it what only a driver may know.
 
 use super::Fatal;
-use super::http::{Account, Credentials, proxy_for};
+use super::http::{Credentials, Endpoint, proxy_for};
 use crate::config::{Config, Login};
 use crate::sim;
 use std::collections::BTreeMap;
@@ -89,7 +89,7 @@ impl Variables {
         }
     }
 
-    fn account(&self, url: Url, credentials: Credentials) -> Result<Account, Fatal> {
+    fn endpoint(&self, url: Url, credentials: Credentials) -> Result<Endpoint, Fatal> {
         let either_case = |name: &str| self.filled(name).or_else(|| self.filled(&name.to_lowercase()));
         let proxy = proxy_for(&url, either_case("HTTPS_PROXY"), either_case("NO_PROXY"))?;
         let accepts_any_certificate = self.get("CALDAV_INSECURE_TLS") == Some("true");
@@ -101,13 +101,13 @@ impl Variables {
                     .into(),
             ));
         }
-        Ok(Account { url, credentials, accepts_any_certificate, proxy })
+        Ok(Endpoint { url, credentials, accepts_any_certificate, proxy })
     }
 }
 
 /// Who answers the engine's HTTP requests.
 pub(super) enum Remote {
-    Account(Box<Account>),
+    Endpoint(Box<Endpoint>),
     Demo,
     Unconfigured,
 }
@@ -128,7 +128,7 @@ impl Settings {
         let config = Config::from_variables(|name| variables.get(name).map(String::from))?;
         let remote = match config.url.clone().zip(variables.credentials(config.login)?) {
             _ if demo => Remote::Demo,
-            Some((url, credentials)) => Remote::Account(Box::new(variables.account(url, credentials)?)),
+            Some((url, credentials)) => Remote::Endpoint(Box::new(variables.endpoint(url, credentials)?)),
             None => Remote::Unconfigured,
         };
         Ok(Self {

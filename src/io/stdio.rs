@@ -1,7 +1,7 @@
-//! The event loop: MCP on stdin and stdout, with HTTP on smol's blocking threads.
+//! The event loop: MCP on stdin and stdout.
 
-use super::core::{Action, Core};
-use super::terminal;
+use super::driver::Driver;
+use super::{Fatal, Settings, terminal};
 use crate::machine::Input;
 use async_io::Timer;
 use smol::Unblock;
@@ -9,25 +9,37 @@ use smol::channel::{self, Receiver, Sender};
 use smol::future::{self, FutureExt};
 use smol::io::{AsyncBufRead, AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
 use std::cell::Cell;
-use std::io::{self, ErrorKind};
+use std::io::{self, ErrorKind, IsTerminal};
 
 const BUFFER: usize = 64 << 10;
 
 /// Serves until the client has gone and no write is under way.
-pub fn serve(core: Core) {
+pub fn serve(settings: Settings) -> Result<(), Fatal> {
     let (inputs, next_input) = channel::bounded(1);
+    let answers = inputs.clone();
+    // Sending fails only once the engine has stopped.
+    let mut driver = Driver::start(settings, move |input| _ = answers.send_blocking(input))?;
+    if io::stdin().is_terminal() {
+        terminal::warn(
+            "caldav-mcp is waiting for an MCP client on stdin. Press Ctrl-C to stop.\n\
+             To test your settings, run `caldav-mcp check`. \
+             To try it without an account, run `caldav-mcp --demo call list_events`.",
+        );
+    }
     let outbox = Outbox::new();
-    let engine = run_engine(core, &next_input, &inputs, &outbox).or(async {
+    let engine = run_engine(&mut driver, &next_input, &outbox).or(async {
         read_stdin(&inputs, &outbox).await;
         future::pending().await
     });
     smol::block_on(future::zip(engine, write_stdout(&outbox, &inputs)));
+    driver.finish();
+    Ok(())
 }
 
-async fn run_engine(mut core: Core, next_input: &Receiver<Input>, inputs: &Sender<Input>, outbox: &Outbox) {
+async fn run_engine(driver: &mut Driver, next_input: &Receiver<Input>, outbox: &Outbox) {
     let mut is_closed = false;
-    while !next_input.is_closed() {
-        let timer = core.patience().map_or_else(Timer::never, Timer::after);
+    while !driver.has_exited {
+        let timer = driver.timeout().map_or_else(Timer::never, Timer::after);
         let input = async { next_input.recv().await.unwrap_or(Input::Closed) }
             .or(async {
                 timer.await;
@@ -39,20 +51,10 @@ async fn run_engine(mut core: Core, next_input: &Receiver<Input>, inputs: &Sende
             continue;
         }
         is_closed |= input == Input::Closed;
-        for action in core.handle(input) {
-            match action {
-                Action::Write(line) => outbox.push(line),
-                Action::Send(exchange) => {
-                    let inputs = inputs.clone();
-                    smol::unblock(move || inputs.send_blocking(exchange.run())).detach();
-                }
-                Action::Exit => _ = next_input.close(),
-            }
-        }
+        driver.handle(input).into_iter().for_each(|line| outbox.push(line));
     }
+    next_input.close();
     outbox.lines.0.close();
-    // The process is about to end, and freeing a large cache entry by entry would only delay that.
-    std::mem::forget(core);
 }
 
 /// Lines on their way to the client. The engine never waits for it, so a write to the calendar goes on when the

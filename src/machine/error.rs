@@ -1,4 +1,4 @@
-//! Why a call failed.
+//! Why a call failed, and what it had written by then.
 
 use crate::calendar::edit::Refusal;
 use crate::dav::DavError;
@@ -7,35 +7,81 @@ use crate::dav::registry::RegistryError;
 
 /// What went wrong and what to do next, for a model to read. It never quotes a calendar or a server's error page.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("{0}")]
-pub struct ToolError(pub(crate) String);
+#[error("{text}")]
+pub struct ToolError {
+    pub(crate) kind: ErrorKind,
+    pub(crate) written: Written,
+    text: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ErrorKind {
+    /// The call asks for what cannot be done.
+    Arguments,
+    NotFound,
+    Conflict,
+    /// The server, the way to it, or what it holds.
+    Dav,
+    Disk,
+    Bug,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Written {
+    Nothing,
+    Unknown { change_id: Option<String> },
+}
 
 pub type Result<T, E = ToolError> = std::result::Result<T, E>;
 
+/// Refuses what the call asks for.
 pub fn fail<T>(text: impl Into<String>) -> Result<T> {
-    Err(ToolError(text.into()))
+    Err(ErrorKind::Arguments.error(text))
+}
+
+impl ErrorKind {
+    pub fn error(self, text: impl Into<String>) -> ToolError {
+        ToolError { kind: self, written: Written::Nothing, text: text.into() }
+    }
 }
 
 impl ToolError {
-    pub(crate) fn nothing_changed(self) -> Self {
-        Self(self.0 + " Nothing was changed.")
+    pub(crate) fn bug() -> Self {
+        ErrorKind::Bug.error("This call failed on a bug in caldav-mcp. Please report it; other calls still work.")
     }
 
-    pub(crate) fn bug() -> Self {
-        Self("This call failed on a bug in caldav-mcp. Please report it; other calls still work.".to_owned())
+    pub(crate) fn after(self, written: Written) -> Self {
+        Self { written, ..self }
+    }
+
+    pub(crate) fn about(self, subject: &str) -> Self {
+        Self { text: format!("{subject}: {}", self.text), ..self }
+    }
+
+    /// For a tool that writes: the error, and what has become of the calendar.
+    pub(crate) fn with_outcome(&self) -> String {
+        match &self.written {
+            Written::Nothing => format!("{self} Nothing was changed."),
+            Written::Unknown { change_id } => format!(
+                "{self} It is unknown whether the change was applied: read the calendar before trying again.{}",
+                change_id.as_ref().map_or_else(String::new, |id| format!(
+                    " If it was, undo_change can reverse it with change_id {id}."
+                ))
+            ),
+        }
     }
 }
 
 /// Only for errors whose messages are known to hold no stranger's text.
 macro_rules! speaks_for_itself {
-    ($($error:ty),*) => {$(
+    ($($error:ty => $kind:ident),*) => {$(
         #[doc(hidden)]
         impl From<$error> for ToolError {
             fn from(error: $error) -> Self {
-                Self(error.to_string())
+                ErrorKind::$kind.error(error.to_string())
             }
         }
     )*};
 }
 
-speaks_for_itself!(DavError, IdError, Refusal, RegistryError);
+speaks_for_itself!(DavError => Dav, IdError => Arguments, Refusal => Arguments, RegistryError => NotFound);

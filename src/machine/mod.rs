@@ -4,28 +4,24 @@
 //! A call:  Planning ──> [Asking] ──> Committing ──> reply
 //!          reads only   a ticket     the one place that writes
 //! ```
+//!
+//! Each module imports only from those before it: `error`, `runtime`, `account`, `cache`, `history`, `write`, `view`,
+//! `query`, `tool`, `tools`, `session`, `engine`.
 
+mod account;
 mod cache;
-mod call;
-mod commit;
-mod discovery;
+mod engine;
 mod error;
-mod fetch;
 mod history;
-mod interface;
-mod plan;
-mod port;
-mod refresh;
-mod server;
-mod shared;
-mod standalone;
-mod stepper;
-mod tickets;
+mod query;
+mod runtime;
+mod session;
+mod tool;
 mod tools;
-mod traffic;
+mod view;
+mod write;
 
+pub use engine::{Engine as Server, Machine, Step};
 pub use error::ToolError;
 pub use history::describe_history;
-pub use interface::{FileRequest, FileResult, Input, Output, RequestId, Timestamp};
-pub use server::Server;
-pub use standalone::{Machine, Step};
+pub use runtime::{FileRequest, FileResult, Input, Output, RequestId, Timestamp};

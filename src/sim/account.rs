@@ -21,7 +21,7 @@ pub enum Access {
 
 /// A calendar's properties.
 #[derive(Clone, Debug, Default)]
-pub struct Calendar {
+pub struct CalendarProperties {
     pub display_name: Option<String>,
     pub description: Option<String>,
     pub color: Option<String>,
@@ -33,7 +33,7 @@ pub struct Calendar {
     pub transparent: bool,
 }
 
-impl Calendar {
+impl CalendarProperties {
     pub fn named(display_name: &str) -> Self {
         Self { display_name: Some(display_name.to_owned()), ..Self::default() }
     }
@@ -65,7 +65,7 @@ impl Calendar {
 }
 
 #[derive(Clone, Debug)]
-pub(super) struct Stored {
+pub(super) struct Resource {
     pub bytes: Vec<u8>,
     pub outline: Outline,
     /// The account's revision when it was written.
@@ -76,8 +76,8 @@ pub(super) struct Stored {
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct Collection {
-    pub properties: Calendar,
-    pub entries: BTreeMap<String, Stored>,
+    pub properties: CalendarProperties,
+    pub entries: BTreeMap<String, Resource>,
     /// Names that are gone, with the revision that removed them.
     pub removed: BTreeMap<String, u64>,
     pub deleted_uids: BTreeSet<String>,
@@ -109,8 +109,14 @@ impl Dav {
     pub fn new(profile: Profile) -> Self {
         let collections = BTreeMap::new();
         let mut dav = Self { profile, now: Timestamp(0), collections, epoch: 0, requests_seen: 0, revision: 0 };
-        dav.add_calendar("work", Calendar { color: Some("#1F6FEBFF".to_owned()), ..Calendar::named("Work") });
-        dav.add_calendar("home", Calendar { color: Some("#2DA44EFF".to_owned()), ..Calendar::named("Home") });
+        dav.add_calendar(
+            "work",
+            CalendarProperties { color: Some("#1F6FEBFF".to_owned()), ..CalendarProperties::named("Work") },
+        );
+        dav.add_calendar(
+            "home",
+            CalendarProperties { color: Some("#2DA44EFF".to_owned()), ..CalendarProperties::named("Home") },
+        );
         dav
     }
 
@@ -123,7 +129,7 @@ impl Dav {
     }
 
     /// Adds a calendar, or changes the properties of one and keeps its entries.
-    pub fn add_calendar(&mut self, calendar: &str, properties: Calendar) {
+    pub fn add_calendar(&mut self, calendar: &str, properties: CalendarProperties) {
         self.collections.entry(calendar.to_owned()).or_default().properties = properties;
     }
 
@@ -137,7 +143,7 @@ impl Dav {
         self.revision += 1;
         let collection = self.collections.entry(calendar.to_owned()).or_default();
         let replacements = collection.entries.get(name).map_or(0, |old| old.replacements + 1);
-        let stored = Stored { outline: Outline::of(&bytes), bytes, revision: self.revision, replacements };
+        let stored = Resource { outline: Outline::of(&bytes), bytes, revision: self.revision, replacements };
         collection.entries.insert(name.to_owned(), stored);
         collection.removed.remove(name);
         (collection.revision, collection.changed) = (self.revision, self.now);
@@ -194,11 +200,11 @@ impl Dav {
         format!("{tag}.{path}.{name}")
     }
 
-    pub(super) fn stored(&self, calendar: &str, name: &str) -> Option<&Stored> {
+    pub(super) fn stored(&self, calendar: &str, name: &str) -> Option<&Resource> {
         self.collections.get(calendar)?.entries.get(name)
     }
 
-    pub(super) fn etag_of(&self, stored: &Stored) -> String {
+    pub(super) fn etag_of(&self, stored: &Resource) -> String {
         if self.profile.has(Quirk::EtagsRecur) {
             format!("\"gcs{:08}\"", stored.replacements)
         } else if self.profile.has(Quirk::UnquotedEtags) {
@@ -208,7 +214,7 @@ impl Dav {
         }
     }
 
-    pub(super) fn components_of<'a>(&self, calendar: &'a Calendar) -> &'a [&'static str] {
+    pub(super) fn components_of<'a>(&self, calendar: &'a CalendarProperties) -> &'a [&'static str] {
         match calendar.components.as_slice() {
             [] if self.profile.has(Quirk::NoJournals) => &["VEVENT", "VTODO"],
             [] => &["VEVENT", "VTODO", "VJOURNAL"],

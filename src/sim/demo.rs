@@ -1,7 +1,7 @@
 //! The account behind `--demo`: a fortnight around today.
 
 use super::USER_EMAIL;
-use super::account::{Calendar, Dav};
+use super::account::{CalendarProperties, Dav};
 use crate::Timestamp;
 use crate::calendar::clock::{HOUR, MINUTE, Wall};
 use crate::calendar::iana::Iana;
@@ -16,7 +16,9 @@ pub fn demo(now: Timestamp, timezone: &str) -> Dav {
     let today = instant.utc().plus(zone.map_or(0, |zone| zone.offset_at(instant))).start_of_day();
     let mut diary = Diary { dav: Dav::default(), today, zone: zone.map_or("UTC", Iana::name) };
     diary.dav.now = now;
-    diary.dav.add_calendar("holidays", Calendar::named("Days off").read_only().transparent().only(&["VEVENT"]));
+    diary
+        .dav
+        .add_calendar("holidays", CalendarProperties::named("Days off").read_only().transparent().only(&["VEVENT"]));
     diary.meetings();
     diary.team_sync();
     diary.private_life();

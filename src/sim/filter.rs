@@ -1,7 +1,7 @@
 //! The filter of a calendar-query (RFC 4791 §9.7), and when an entry takes place.
 
-use super::account::Stored;
-use super::outline::Part;
+use super::account::Resource;
+use super::outline::OutlinePart;
 use super::profile::{Profile, Quirk};
 use crate::calendar::budget::Budget;
 use crate::calendar::busy::{Claim, claim};
@@ -9,26 +9,26 @@ use crate::calendar::clock::{DAY, HOUR, Instant, Wall, digits};
 use crate::calendar::details::{Details, OwnAddresses};
 use crate::calendar::zone::Zone;
 use crate::calendar::{Entry, Kind, Occurrence, Window};
-use crate::dav::xml::{Element, Name, Namespace};
+use crate::dav::xml::{Element, Namespace, Tag};
 
 pub(super) type Range = std::ops::Range<Instant>;
 
-pub(super) const TIME_RANGE: Name = (Namespace::CalDav, "time-range");
-const COMP_FILTER: Name = (Namespace::CalDav, "comp-filter");
-const PROP_FILTER: Name = (Namespace::CalDav, "prop-filter");
+pub(super) const TIME_RANGE: Tag = (Namespace::CalDav, "time-range");
+const COMP_FILTER: Tag = (Namespace::CalDav, "comp-filter");
+const PROP_FILTER: Tag = (Namespace::CalDav, "prop-filter");
 
 /// sabre/dav's index ends on 2038-01-01.
 const END_OF_INDEX: Instant = Instant(2_145_916_800);
 const LARGEST_OFFSET: i64 = 14 * HOUR;
 
-pub(super) struct Filter<'a> {
+pub(super) struct CompFilter<'a> {
     profile: &'a Profile,
     kind: Option<&'a str>,
     range: Option<Range>,
     properties: Vec<&'a Element>,
 }
 
-impl<'a> Filter<'a> {
+impl<'a> CompFilter<'a> {
     pub fn read(query: &'a Element, profile: &'a Profile) -> Option<Self> {
         let component = query.child((Namespace::CalDav, "filter"))?.child(COMP_FILTER)?.child(COMP_FILTER);
         let mut range = match component.and_then(|component| component.child(TIME_RANGE)) {
@@ -47,7 +47,7 @@ impl<'a> Filter<'a> {
         Some(Self { profile, kind, range, properties: properties.collect() })
     }
 
-    pub fn matches(&self, entry: &Stored) -> bool {
+    pub fn matches(&self, entry: &Resource) -> bool {
         let has_properties = |part| self.properties.iter().all(|filter| self.has_property(part, filter));
         let is_found_in =
             |range| (!self.profile.has(Quirk::RangeMisses) || self.is_indexed(entry, range)) && overlaps(entry, range);
@@ -56,7 +56,7 @@ impl<'a> Filter<'a> {
             && self.range.as_ref().is_none_or(is_found_in)
     }
 
-    fn is_indexed(&self, entry: &Stored, range: &Range) -> bool {
+    fn is_indexed(&self, entry: &Resource, range: &Range) -> bool {
         match entry.outline.master() {
             Some(master) => is_indexed_in(master, range),
             None if self.profile.has(Quirk::LosesLoneOverrides) => {
@@ -66,7 +66,7 @@ impl<'a> Filter<'a> {
         }
     }
 
-    fn has_property(&self, part: &Part, filter: &Element) -> bool {
+    fn has_property(&self, part: &OutlinePart, filter: &Element) -> bool {
         let name = filter.attribute("name").unwrap_or("");
         if filter.child((Namespace::CalDav, "is-not-defined")).is_some() {
             return !part.has(name);
@@ -99,7 +99,7 @@ fn as_if_utc(value: &str) -> Option<Instant> {
 
 /// An index keeps one span per entry, from one component alone. So it loses an occurrence moved before the start, an
 /// RDATE, a task with no start or in a later round, and whatever has no length and begins before the range or with it.
-fn is_indexed_in(part: &Part, range: &Range) -> bool {
+fn is_indexed_in(part: &OutlinePart, range: &Range) -> bool {
     let Some((start, written)) = part.value("DTSTART").and_then(|value| Some((as_if_utc(value)?, value))) else {
         return false;
     };
@@ -110,7 +110,7 @@ fn is_indexed_in(part: &Part, range: &Range) -> bool {
 }
 
 /// The entry and its occurrences in the range. Like real servers, it reads floating times as UTC.
-fn expand(stored: &Stored, range: &Range) -> Option<(Entry, Vec<Occurrence>)> {
+fn expand(stored: &Resource, range: &Range) -> Option<(Entry, Vec<Occurrence>)> {
     let entry = Entry::parse(&stored.bytes, &Zone::Utc).ok()?;
     let window = Window { from: range.start, to: range.end, zone: Zone::Utc };
     let occurrences = entry.schedule.occurrences(&window, &Budget::for_one_series());
@@ -118,12 +118,12 @@ fn expand(stored: &Stored, range: &Range) -> Option<(Entry, Vec<Occurrence>)> {
 }
 
 /// An entry that cannot be read, or has no date, is in every range.
-pub(super) fn overlaps(stored: &Stored, range: &Range) -> bool {
+pub(super) fn overlaps(stored: &Resource, range: &Range) -> bool {
     expand(stored, range).is_none_or(|(entry, found)| !found.is_empty() || entry.schedule.whole().anchor().is_none())
 }
 
 /// The entry's FREEBUSY lines (RFC 4791 §7.10).
-pub(super) fn busy_lines(stored: &Stored, range: &Range) -> String {
+pub(super) fn busy_lines(stored: &Resource, range: &Range) -> String {
     let Some((entry, occurrences)) = expand(stored, range).filter(|(entry, _)| entry.schedule.kind == Kind::Event)
     else {
         return String::new();

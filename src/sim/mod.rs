@@ -3,9 +3,7 @@
 //! It takes the same requests and gives the same replies as a real server, so the engine cannot tell it from one.
 
 mod account;
-mod client;
 mod demo;
-mod disk;
 mod filter;
 mod multistatus;
 mod outline;
@@ -15,17 +13,13 @@ mod report;
 mod resource;
 mod routing;
 mod services;
-mod session;
 #[cfg(test)]
 mod tests;
 
-pub use account::{Access, Calendar, Dav};
-pub use client::{Call, Question, Route, outcome};
+pub use account::{Access, CalendarProperties, Dav};
 pub use demo::demo;
-pub use disk::Disk;
 pub use profile::{Profile, Quirk};
-pub use routing::Place;
-pub use session::{Answer, Session};
+pub use routing::Address;
 
 /// The root of the default profile.
 pub const URL: &str = "https://calendar.example.test/";

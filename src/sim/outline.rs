@@ -2,7 +2,7 @@
 
 /// An unfolded content line.
 #[derive(Clone, Debug)]
-pub(super) struct Line {
+pub(super) struct OutlineLine {
     /// In upper case.
     pub name: String,
     pub value: String,
@@ -10,13 +10,13 @@ pub(super) struct Line {
 
 /// An event, task or journal, without what is nested in it.
 #[derive(Clone, Debug)]
-pub(super) struct Part {
+pub(super) struct OutlinePart {
     /// Such as `VEVENT`.
     pub kind: String,
-    pub lines: Vec<Line>,
+    pub lines: Vec<OutlineLine>,
 }
 
-impl Part {
+impl OutlinePart {
     pub fn values(&self, name: &str) -> impl Iterator<Item = &str> {
         self.lines.iter().filter(move |line| line.name == name).map(|line| line.value.as_str())
     }
@@ -32,7 +32,7 @@ impl Part {
 
 #[derive(Clone, Debug)]
 pub(super) struct Outline {
-    pub parts: Vec<Part>,
+    pub parts: Vec<OutlinePart>,
     /// It is one VCALENDAR, and every BEGIN has its END.
     is_balanced: bool,
 }
@@ -40,7 +40,7 @@ pub(super) struct Outline {
 impl Outline {
     pub fn of(bytes: &[u8]) -> Self {
         let text = String::from_utf8_lossy(bytes).replace("\r\n", "\n").replace("\n ", "").replace("\n\t", "");
-        let mut parts: Vec<Part> = Vec::new();
+        let mut parts: Vec<OutlinePart> = Vec::new();
         let mut open: Vec<String> = Vec::new();
         let mut calendars = 0;
         let mut is_balanced = true;
@@ -52,7 +52,7 @@ impl Outline {
                         calendars += 1;
                         is_balanced &= kind == "VCALENDAR";
                     } else if open.len() == 1 && is_entry(&kind) {
-                        parts.push(Part { kind: kind.clone(), lines: Vec::new() });
+                        parts.push(OutlinePart { kind: kind.clone(), lines: Vec::new() });
                     }
                     open.push(kind);
                 }
@@ -78,14 +78,14 @@ impl Outline {
         self.parts.first()?.value("UID")
     }
 
-    pub fn master(&self) -> Option<&Part> {
+    pub fn master(&self) -> Option<&OutlinePart> {
         self.parts.iter().find(|part| !part.has("RECURRENCE-ID"))
     }
 
     /// RFC 4791 §4.1: one kind, one UID and at most one master. RFC 5545 §3.6.1: at most one kind of end.
     pub fn is_valid(&self) -> bool {
-        let belongs = |part: &Part| Some(part.kind.as_str()) == self.kind() && part.value("UID") == self.uid();
-        let has_two_ends = |part: &Part| part.has("DURATION") && (part.has("DTEND") || part.has("DUE"));
+        let belongs = |part: &OutlinePart| Some(part.kind.as_str()) == self.kind() && part.value("UID") == self.uid();
+        let has_two_ends = |part: &OutlinePart| part.has("DURATION") && (part.has("DTEND") || part.has("DUE"));
         self.is_balanced
             && self.uid().is_some()
             && self.parts.iter().all(|part| belongs(part) && !has_two_ends(part))
@@ -97,11 +97,11 @@ fn is_entry(kind: &str) -> bool {
     matches!(kind, "VEVENT" | "VTODO" | "VJOURNAL")
 }
 
-fn split(line: &str) -> Option<Line> {
+fn split(line: &str) -> Option<OutlineLine> {
     let mut is_quoted = false;
     let (head, value) = line.split_once(|character| {
         is_quoted ^= character == '"';
         character == ':' && !is_quoted
     })?;
-    Some(Line { name: head.split(';').next()?.to_ascii_uppercase(), value: value.to_owned() })
+    Some(OutlineLine { name: head.split(';').next()?.to_ascii_uppercase(), value: value.to_owned() })
 }

@@ -1,15 +1,15 @@
 //! PROPFIND (RFC 4918 §9.1) and the properties of each kind of resource.
 
 use super::USER_EMAIL;
-use super::account::{Access, Collection, Dav, Stored};
+use super::account::{Access, Collection, Dav, Resource};
 use super::multistatus::{Multistatus, href, text};
 use super::profile::Quirk;
-use super::routing::{Place, http_date, page};
+use super::routing::{Address, http_date, page};
 use crate::dav::xml::{Element, Namespace};
 use crate::{Request, Response};
 
 impl Dav {
-    pub(super) fn propfind(&self, place: &Place, request: &Request) -> Response {
+    pub(super) fn propfind(&self, place: &Address, request: &Request) -> Response {
         let Ok(body) = Element::parse(&request.body) else { return page(400) };
         let with_members = match request.header("Depth") {
             Some("0") => false,
@@ -18,21 +18,21 @@ impl Dav {
         };
         let mut reply = Multistatus::answering(&body, &self.profile);
         match place {
-            Place::Principal if self.profile.has(Quirk::PrincipalHrefDiffers) => {
+            Address::Principal if self.profile.has(Quirk::PrincipalHrefDiffers) => {
                 reply.row("/principal/", |namespace, name| self.principal_property(namespace, name));
             }
-            Place::Principal => {
+            Address::Principal => {
                 reply.row(self.profile.principal, |namespace, name| self.principal_property(namespace, name));
             }
-            Place::Home => self.home_rows(&mut reply, with_members),
-            Place::Calendar(calendar) => {
+            Address::Home => self.home_rows(&mut reply, with_members),
+            Address::Calendar(calendar) => {
                 let Some(collection) = self.collections.get(calendar) else { return page(404) };
                 self.calendar_row(&mut reply, calendar, collection);
                 if with_members && collection.properties.access != Access::FreeBusyOnly {
                     self.served(collection).for_each(|(name, entry)| self.entry_row(&mut reply, calendar, name, entry));
                 }
             }
-            Place::Entry(calendar, name) => match self.readable(calendar, name) {
+            Address::Entry(calendar, name) => match self.readable(calendar, name) {
                 Ok(entry) => self.entry_row(&mut reply, calendar, name, entry),
                 Err(refusal) => return refusal,
             },
@@ -125,11 +125,11 @@ impl Dav {
         });
     }
 
-    pub(super) fn entry_row(&self, reply: &mut Multistatus, calendar: &str, name: &str, entry: &Stored) {
+    pub(super) fn entry_row(&self, reply: &mut Multistatus, calendar: &str, name: &str, entry: &Resource) {
         reply.row(&self.entry_path(calendar, name), |namespace, name| self.entry_property(entry, namespace, name));
     }
 
-    pub(super) fn entry_property(&self, entry: &Stored, namespace: Namespace, name: &str) -> Option<String> {
+    pub(super) fn entry_property(&self, entry: &Resource, namespace: Namespace, name: &str) -> Option<String> {
         match (namespace, name) {
             (Namespace::Dav, "resourcetype") => Some(String::new()),
             (Namespace::Dav, "getcontenttype") => Some("text/calendar; charset=utf-8".to_owned()),

@@ -1,10 +1,10 @@
 //! REPORT: sync-collection (RFC 6578), calendar-query, calendar-multiget and free-busy-query (RFC 4791 §7).
 
-use super::account::{Access, Collection, Dav, Stored};
+use super::account::{Access, Collection, Dav, Resource};
 use super::filter::{self, Range};
 use super::multistatus::{Multistatus, NOT_FOUND, violated};
 use super::profile::Quirk;
-use super::routing::{Place, either, page};
+use super::routing::{Address, either, page};
 use crate::calendar::clock::{DAY, Instant};
 use crate::dav::xml::{Element, Namespace};
 use crate::{Request, Response};
@@ -47,7 +47,7 @@ impl Dav {
     }
 
     /// The entries that listings show.
-    pub(super) fn served<'a>(&self, collection: &'a Collection) -> impl Iterator<Item = (&'a String, &'a Stored)> {
+    pub(super) fn served<'a>(&self, collection: &'a Collection) -> impl Iterator<Item = (&'a String, &'a Resource)> {
         let now = Instant(self.now.0 / 1000);
         let window = self.profile.has(Quirk::SlidingWindow).then(|| now.plus(-31 * DAY)..now.plus(365 * DAY));
         collection.entries.iter().filter(move |(_, entry)| match &window {
@@ -115,7 +115,7 @@ impl Dav {
     fn multiget(&self, reply: &mut Multistatus, calendar: &str, body: &Element) -> Result<(), Response> {
         for href in body.all((Namespace::Dav, "href")).map(|href| href.text.trim()) {
             match self.locate(href) {
-                Place::Entry(parent, name)
+                Address::Entry(parent, name)
                     if parent == calendar
                         && let Some(entry) = self.stored(calendar, &name) =>
                 {
@@ -135,7 +135,7 @@ impl Dav {
         found: &Collection,
         body: &Element,
     ) -> Result<(), Response> {
-        let filter = filter::Filter::read(body, &self.profile).ok_or_else(|| violated(403, "c:valid-filter"))?;
+        let filter = filter::CompFilter::read(body, &self.profile).ok_or_else(|| violated(403, "c:valid-filter"))?;
         for (name, entry) in self.served(found).filter(|(_, entry)| filter.matches(entry)) {
             self.entry_row(reply, calendar, name, entry);
         }

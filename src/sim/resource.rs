@@ -1,17 +1,17 @@
 //! GET, PUT, DELETE and MOVE of one entry, with their preconditions (RFC 9110 §13, RFC 4791 §5.3.2).
 
-use super::account::{Access, Collection, Dav, Stored};
+use super::account::{Access, Collection, Dav, Resource};
 use super::multistatus::violated;
 use super::outline::Outline;
 use super::profile::Quirk;
-use super::routing::{Place, page};
+use super::routing::{Address, page};
 use crate::{Request, Response};
 
 /// A reply, or the refusal that came first.
-type Reply = Result<Response, Response>;
+type Outcome = Result<Response, Response>;
 
 impl Dav {
-    pub(super) fn readable(&self, calendar: &str, name: &str) -> Result<&Stored, Response> {
+    pub(super) fn readable(&self, calendar: &str, name: &str) -> Result<&Resource, Response> {
         let collection = self.collections.get(calendar).ok_or_else(|| page(404))?;
         if collection.properties.access == Access::FreeBusyOnly {
             return Err(violated(403, "d:need-privileges"));
@@ -37,7 +37,7 @@ impl Dav {
         self.with_etag(response, entry, is_compressed).with_body(entry.bytes.clone())
     }
 
-    fn with_etag(&self, response: Response, entry: &Stored, is_compressed: bool) -> Response {
+    fn with_etag(&self, response: Response, entry: &Resource, is_compressed: bool) -> Response {
         let has = |quirk| self.profile.has(quirk);
         let etag = self.etag_of(entry);
         if has(Quirk::NoEtags) || has(Quirk::NoEtagHeader) {
@@ -51,7 +51,7 @@ impl Dav {
         }
     }
 
-    pub(super) fn answer_put(&mut self, calendar: &str, name: &str, request: &Request) -> Reply {
+    pub(super) fn answer_put(&mut self, calendar: &str, name: &str, request: &Request) -> Outcome {
         let old = self.writable(calendar)?.entries.get(name);
         let is_lax = self.profile.has(Quirk::IgnoresPreconditions);
         if old.is_some() || !is_lax {
@@ -87,7 +87,7 @@ impl Dav {
         })
     }
 
-    pub(super) fn answer_delete(&mut self, calendar: &str, name: &str, request: &Request) -> Reply {
+    pub(super) fn answer_delete(&mut self, calendar: &str, name: &str, request: &Request) -> Outcome {
         let uid = self.leaving(calendar, name, request)?.outline.uid().map(str::to_owned);
         self.remove(calendar, name);
         if let Some(collection) = self.collections.get_mut(calendar) {
@@ -96,12 +96,13 @@ impl Dav {
         Ok(Response::new(204))
     }
 
-    pub(super) fn answer_move(&mut self, calendar: &str, name: &str, request: &Request) -> Reply {
+    pub(super) fn answer_move(&mut self, calendar: &str, name: &str, request: &Request) -> Outcome {
         if self.profile.has(Quirk::NoMove) {
             return Err(page(405));
         }
         let entry = self.leaving(calendar, name, request)?;
-        let Some(Place::Entry(to_calendar, to_name)) = request.header("Destination").map(|url| self.locate(url)) else {
+        let Some(Address::Entry(to_calendar, to_name)) = request.header("Destination").map(|url| self.locate(url))
+        else {
             return Err(page(502));
         };
         let is_taken = self.writable(&to_calendar)?.entries.contains_key(&to_name);
@@ -118,7 +119,7 @@ impl Dav {
     }
 
     /// The entry that a DELETE or MOVE may take away.
-    fn leaving(&self, calendar: &str, name: &str, request: &Request) -> Result<&Stored, Response> {
+    fn leaving(&self, calendar: &str, name: &str, request: &Request) -> Result<&Resource, Response> {
         let entry = self.writable(calendar)?.entries.get(name).ok_or_else(|| page(404))?;
         if !self.profile.has(Quirk::IgnoresPreconditions) {
             self.check_if_match(Some(entry), request)?;
@@ -127,7 +128,7 @@ impl Dav {
     }
 
     /// RFC 9110 §13.1.1 compares strongly, so a weak tag never matches.
-    fn check_if_match(&self, entry: Option<&Stored>, request: &Request) -> Result<(), Response> {
+    fn check_if_match(&self, entry: Option<&Resource>, request: &Request) -> Result<(), Response> {
         match (request.header("If-Match"), entry) {
             (None, _) | (Some("*"), Some(_)) => Ok(()),
             (Some(expected), Some(entry)) if expected == self.etag_of(entry) => Ok(()),

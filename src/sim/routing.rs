@@ -10,7 +10,7 @@ const REQUESTS_PER_REFUSAL: u64 = 7;
 
 /// What a URL names on this server. The calendar or entry need not exist.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Place {
+pub enum Address {
     /// A host that is not this server.
     Foreign,
     /// A path that is not part of the DAV tree.
@@ -42,20 +42,20 @@ impl Dav {
             return page(429).with_header("Retry-After", "1");
         }
         match (self.locate(&request.url), request.method) {
-            (Place::Foreign, _) => page(421),
-            (Place::Outside, _) if has(Quirk::OnlyWellKnownAnswers) => page(501),
-            (Place::Outside, _) => page(if has(Quirk::WebSiteAround) { 200 } else { 404 }),
-            (Place::WellKnown, _) if has(Quirk::WellKnownIsPage) => page(200),
-            (Place::WellKnown, _) if !has(Quirk::OnlyWellKnownAnswers) => {
+            (Address::Foreign, _) => page(421),
+            (Address::Outside, _) if has(Quirk::OnlyWellKnownAnswers) => page(501),
+            (Address::Outside, _) => page(if has(Quirk::WebSiteAround) { 200 } else { 404 }),
+            (Address::WellKnown, _) if has(Quirk::WellKnownIsPage) => page(200),
+            (Address::WellKnown, _) if !has(Quirk::OnlyWellKnownAnswers) => {
                 Response::new(301).with_header("Location", self.profile.root)
             }
             (_, Method::Options) => self.options(),
             (place, Method::Propfind) => self.propfind(&place, request),
-            (Place::Calendar(calendar), Method::Report) => self.report(&calendar, request),
-            (Place::Entry(calendar, name), Method::Get) => self.answer_get(&calendar, &name, request),
-            (Place::Entry(calendar, name), Method::Put) => either(self.answer_put(&calendar, &name, request)),
-            (Place::Entry(calendar, name), Method::Delete) => either(self.answer_delete(&calendar, &name, request)),
-            (Place::Entry(calendar, name), Method::Move) => either(self.answer_move(&calendar, &name, request)),
+            (Address::Calendar(calendar), Method::Report) => self.report(&calendar, request),
+            (Address::Entry(calendar, name), Method::Get) => self.answer_get(&calendar, &name, request),
+            (Address::Entry(calendar, name), Method::Put) => either(self.answer_put(&calendar, &name, request)),
+            (Address::Entry(calendar, name), Method::Delete) => either(self.answer_delete(&calendar, &name, request)),
+            (Address::Entry(calendar, name), Method::Move) => either(self.answer_move(&calendar, &name, request)),
             _ => page(405),
         }
     }
@@ -70,11 +70,11 @@ impl Dav {
     }
 
     /// Resolves an absolute URL, or an href that is a path.
-    pub fn locate(&self, href: &str) -> Place {
+    pub fn locate(&self, href: &str) -> Address {
         if href.starts_with('/') {
             return self.locate_path(href);
         }
-        let Ok(url) = Url::parse(href) else { return Place::Foreign };
+        let Ok(url) = Url::parse(href) else { return Address::Foreign };
         let is_at = |origin: &str| {
             href.starts_with(origin) && origin.ends_with('/')
                 || Url::parse(origin).is_ok_and(|ours| ours.origin() == url.origin())
@@ -82,26 +82,26 @@ impl Dav {
         let place = self.locate_path(url.path());
         match self.profile.home_origin {
             Some(origin) if is_at(origin) => place,
-            _ if !is_at(self.profile.url) => Place::Foreign,
-            Some(_) if matches!(place, Place::Home | Place::Calendar(_) | Place::Entry(..)) => Place::Outside,
+            _ if !is_at(self.profile.url) => Address::Foreign,
+            Some(_) if matches!(place, Address::Home | Address::Calendar(_) | Address::Entry(..)) => Address::Outside,
             _ => place,
         }
     }
 
-    fn locate_path(&self, path: &str) -> Place {
+    fn locate_path(&self, path: &str) -> Address {
         let profile = &self.profile;
         let unaliased = profile.alias.and_then(|(alias, real)| Some(format!("{real}{}", path.strip_prefix(alias)?)));
         let path = unaliased.as_deref().unwrap_or(path);
         let asked = segments(path);
         match asked.strip_prefix(segments(profile.home).as_slice()) {
-            Some([]) => Place::Home,
-            Some([calendar]) => Place::Calendar(calendar.to_string()),
-            Some([calendar, name]) => Place::Entry(calendar.to_string(), name.to_string()),
-            _ if asked == segments(profile.principal) => Place::Principal,
-            _ if asked == [".well-known", "caldav"] => Place::WellKnown,
-            _ if asked != segments(profile.root) => Place::Outside,
-            _ if profile.has(Quirk::FinalSlashMatters) && !path.ends_with('/') => Place::Outside,
-            _ => Place::Root,
+            Some([]) => Address::Home,
+            Some([calendar]) => Address::Calendar(calendar.to_string()),
+            Some([calendar, name]) => Address::Entry(calendar.to_string(), name.to_string()),
+            _ if asked == segments(profile.principal) => Address::Principal,
+            _ if asked == [".well-known", "caldav"] => Address::WellKnown,
+            _ if asked != segments(profile.root) => Address::Outside,
+            _ if profile.has(Quirk::FinalSlashMatters) && !path.ends_with('/') => Address::Outside,
+            _ => Address::Root,
         }
     }
 

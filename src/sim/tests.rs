@@ -89,7 +89,7 @@ fn an_index_loses_what_only_an_rdate_puts_in_the_range() {
 #[test]
 fn a_calendar_that_cannot_be_read_still_tells_its_busy_time() {
     let mut dav = Dav::default();
-    dav.add_calendar("work", Calendar::default().free_busy_only());
+    dav.add_calendar("work", CalendarProperties::default().free_busy_only());
     let weekly = "DTSTART;TZID=Europe/Berlin:20270104T090000\r\nDURATION:PT1H\r\nRRULE:FREQ=WEEKLY";
     dav.put("work", "busy", event("a", weekly));
     dav.put("work", "free", event("b", &format!("{weekly}\r\nTRANSP:TRANSPARENT")));

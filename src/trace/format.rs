@@ -32,7 +32,7 @@ pub(super) struct Header {
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-enum Record<'a> {
+enum TraceLine<'a> {
     Input { at: Timestamp, event: Cow<'a, Input> },
     Outputs(Cow<'a, [Output]>),
 }
@@ -56,12 +56,12 @@ impl Recorder {
     }
 
     pub fn input(&mut self, now: Timestamp, input: &Input) {
-        self.push(&Record::Input { at: now, event: Cow::Borrowed(input) });
+        self.push(&TraceLine::Input { at: now, event: Cow::Borrowed(input) });
     }
 
     /// All that the step gave, even if that is nothing.
     pub fn outputs(&mut self, outputs: &[Output]) {
-        self.push(&Record::Outputs(Cow::Borrowed(outputs)));
+        self.push(&TraceLine::Outputs(Cow::Borrowed(outputs)));
     }
 
     /// The lines recorded since the last call.
@@ -76,7 +76,7 @@ impl Recorder {
     }
 }
 
-pub(super) struct Step {
+pub(super) struct RecordedStep {
     pub at: Timestamp,
     pub input: Input,
     /// `None` if the trace ends before them.
@@ -110,22 +110,22 @@ impl<'a> Reader<'a> {
         Ok((header, reader))
     }
 
-    pub fn next_step(&mut self) -> Result<Option<Step>, TraceError> {
+    pub fn next_step(&mut self) -> Result<Option<RecordedStep>, TraceError> {
         let (at, input) = match self.next_record()? {
-            Some(Record::Input { at, event }) => (at, event.into_owned()),
-            Some(Record::Outputs(_)) => return Err(self.damaged("outputs without an input")),
+            Some(TraceLine::Input { at, event }) => (at, event.into_owned()),
+            Some(TraceLine::Outputs(_)) => return Err(self.damaged("outputs without an input")),
             None => return Ok(None),
         };
         let outputs = match self.next_record()? {
-            Some(Record::Outputs(outputs)) => Some(outputs.into_owned()),
-            Some(Record::Input { .. }) => return Err(self.damaged("the step before it has no outputs")),
+            Some(TraceLine::Outputs(outputs)) => Some(outputs.into_owned()),
+            Some(TraceLine::Input { .. }) => return Err(self.damaged("the step before it has no outputs")),
             None => None,
         };
         self.is_cut_short |= outputs.is_none();
-        Ok(Some(Step { at, input, outputs }))
+        Ok(Some(RecordedStep { at, input, outputs }))
     }
 
-    fn next_record(&mut self) -> Result<Option<Record<'static>>, TraceError> {
+    fn next_record(&mut self) -> Result<Option<TraceLine<'static>>, TraceError> {
         if self.rest.trim_ascii_start().is_empty() {
             return Ok(None);
         }

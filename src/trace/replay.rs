@@ -1,12 +1,13 @@
 //! Feeds a trace's inputs to a fresh [`Server`] and compares the outputs.
 
-use super::format::{Reader, TraceError, VERSION};
+use super::effects;
+use super::format::{Header, Reader, TraceError, VERSION};
 use crate::calendar::iana;
 use crate::machine::{Output, Server};
 use serde_json::{Value, json};
 use std::fmt;
 
-/// Runs a trace again, with no network, clock or file, and stops at the first output that differs.
+/// Runs a trace again, with no network, clock or file, and stops at the first effect that differs.
 ///
 /// `trace` is the content of a file that `CALDAV_TRACE` recorded.
 ///
@@ -15,18 +16,21 @@ use std::fmt;
 /// The text is not a trace, has a newer format, or is damaged before its last line.
 pub fn replay(trace: &[u8]) -> Result<Replay, TraceError> {
     let (header, mut reader) = Reader::open(trace)?;
-    let mut server = Server::new(header.config, header.seed)
+    let mut server = Server::new(header.config.clone(), header.seed)
         .map_err(|error| TraceError(format!("The trace's settings are refused by caldav-mcp {VERSION}: {error}")))?;
-    let (mut steps, mut difference) = (0, None);
-    while difference.is_none()
+    let (mut steps, mut in_output, mut in_effect) = (0, None, None);
+    while in_effect.is_none()
         && let Some(step) = reader.next_step()?
     {
         steps += 1;
         server.handle(step.at, step.input);
         let actual: Vec<_> = std::iter::from_fn(|| server.poll_output()).collect();
-        difference = step.outputs.and_then(|expected| first_difference(&expected, &actual));
+        let Some(expected) = step.outputs else { continue };
+        in_output = in_output.or_else(|| first_difference(steps, &expected, &actual, whole));
+        in_effect = first_difference(steps, &expected, &actual, effects::of_line);
     }
-    Ok(Replay { version: header.version, zones: header.zones, steps, is_cut_short: reader.is_cut_short, difference })
+    let Header { version, zones, .. } = header;
+    Ok(Replay { version, zones, steps, is_cut_short: reader.is_cut_short, in_output, in_effect })
 }
 
 /// What [`replay`] found. Its `Display` is a report for a person, and may quote calendar text.
@@ -36,41 +40,70 @@ pub struct Replay {
     zones: String,
     steps: usize,
     is_cut_short: bool,
-    difference: Option<Difference>,
+    in_output: Option<Difference>,
+    in_effect: Option<Difference>,
 }
 
 impl Replay {
     /// Whether every recorded output came again.
     pub fn is_exact(&self) -> bool {
-        self.difference.is_none()
+        self.in_output.is_none()
     }
 
-    /// How many inputs were fed. If the replay is not exact, the last of them is the one that differs.
+    /// Whether the same requests were made and the same data given, perhaps in other words or with more fields.
+    pub fn has_same_effects(&self) -> bool {
+        self.in_effect.is_none()
+    }
+
+    /// How many inputs were fed. If the replay is not exact, only up to the first that differs.
     pub fn steps(&self) -> usize {
-        self.steps
+        self.in_output.as_ref().map_or(self.steps, |difference| difference.step)
+    }
+
+    pub(crate) fn is_success(&self) -> bool {
+        self.failure().is_none()
+    }
+
+    /// The version that recorded a trace owes it every byte, and any other only its effects.
+    fn failure(&self) -> Option<&Difference> {
+        if self.version == VERSION { self.in_output.as_ref() } else { self.in_effect.as_ref() }
     }
 }
 
 #[derive(Clone, Debug)]
 struct Difference {
+    step: usize,
     expected: String,
     actual: String,
 }
 
-fn first_difference(expected: &[Output], actual: &[Output]) -> Option<Difference> {
+/// `comparable` gives what counts of a line, given the one that was recorded in its place.
+fn first_difference(
+    step: usize,
+    expected: &[Output],
+    actual: &[Output],
+    comparable: fn(&str, &str) -> String,
+) -> Option<Difference> {
+    let text = |output: Option<&Output>, recorded: Option<&Output>| match (output, recorded) {
+        (None, _) => "(no further output)".to_owned(),
+        (Some(Output::Line(line)), Some(Output::Line(recorded))) => comparable(line, recorded),
+        (Some(Output::Line(line)), _) => line.clone(),
+        (Some(other), _) => json!(other).to_string(),
+    };
     (0..expected.len().max(actual.len()))
-        .filter(|&index| expected.get(index) != actual.get(index))
-        .map(|index| Difference { expected: comparable(expected.get(index)), actual: comparable(actual.get(index)) })
+        .map(|index| (expected.get(index), actual.get(index)))
+        .filter(|(expected, actual)| expected != actual)
+        .map(|(expected, actual)| Difference {
+            step,
+            expected: text(expected, expected),
+            actual: text(actual, expected),
+        })
         .find(|difference| difference.expected != difference.actual)
 }
 
-/// An output as text, less the version in `serverInfo`, so that a trace outlives a release.
-fn comparable(output: Option<&Output>) -> String {
-    match output {
-        None => "(no further output)".to_owned(),
-        Some(Output::Line(line)) => without_server_version(line).unwrap_or_else(|| line.clone()),
-        Some(other) => json!(other).to_string(),
-    }
+/// All of it but the version in `serverInfo`.
+fn whole(line: &str, _recorded: &str) -> String {
+    without_server_version(line).unwrap_or_else(|| line.to_owned())
 }
 
 fn without_server_version(line: &str) -> Option<String> {
@@ -91,17 +124,29 @@ impl fmt::Display for Replay {
         if zones != iana::RELEASE {
             writeln!(formatter, "Recorded with zone database {zones}; this is {}.", iana::RELEASE)?;
         }
-        match &self.difference {
-            Some(Difference { expected, actual }) => {
+        let likeness = if self.is_exact() {
+            ["replays exactly", "replay exactly"]
+        } else {
+            ["has the same effects", "have the same effects"]
+        };
+        match self.failure() {
+            Some(Difference { step, expected, actual }) => {
                 let shared = expected.chars().zip(actual.chars()).take_while(|(left, right)| left == right).count();
-                writeln!(formatter, "Step {steps} differs (line {} of the trace).", 2 * steps + 1)?;
+                writeln!(formatter, "Step {step} differs (line {} of the trace).", 2 * step + 1)?;
                 writeln!(formatter, "  expected: {}", excerpt(expected, shared))?;
-                write!(formatter, "  actual:   {}", excerpt(actual, shared))
+                write!(formatter, "  actual:   {}", excerpt(actual, shared))?;
+                if version != VERSION {
+                    write!(
+                        formatter,
+                        "\nThe trace has no answers past that. caldav-mcp {version} replays it exactly."
+                    )?;
+                }
+                Ok(())
             }
             None if self.is_cut_short => {
-                write!(formatter, "The trace is cut short after step {steps}. It replays exactly up to the cut.")
+                write!(formatter, "The trace is cut short after step {steps}. It {} up to the cut.", likeness[0])
             }
-            None => write!(formatter, "All {steps} steps replay exactly."),
+            None => write!(formatter, "All {steps} steps {}.", likeness[1]),
         }
     }
 }

@@ -3,7 +3,7 @@
 use crate::loopback::{ClosedPort, Mock, web_page};
 use crate::program::{Program, assert_mentions, files_in};
 use caldav_mcp::Response;
-use caldav_mcp::sim::{Calendar, Dav};
+use caldav_mcp::sim::{CalendarProperties, Dav};
 use tempfile::{NamedTempFile, tempdir};
 
 fn diagnosis(url: &str) -> String {
@@ -72,8 +72,8 @@ fn an_allow_list_entry_that_matches_nothing() {
 #[test]
 fn read_only_calendars_are_explained_and_fail_only_if_nothing_can_be_written() {
     let mut dav = Dav::default();
-    dav.add_calendar("work", Calendar::named("Work").read_only());
-    dav.add_calendar("feed", Calendar::named("Feed").subscribed());
+    dav.add_calendar("work", CalendarProperties::named("Work").read_only());
+    dav.add_calendar("feed", CalendarProperties::named("Feed").subscribed());
     let mock = Mock::caldav(dav);
     let report = Program::logged_in(&mock.url).run(&["check"]).success();
     assert_mentions(&report, &["ask its owner for write access", "it is a subscription"]);

@@ -1,13 +1,14 @@
 //! What the fuzzers found.
 
 use crate::calendar::entries::{event, instant, resource, zone};
+use crate::support::Session;
 use caldav_mcp::calendar::Entry;
 use caldav_mcp::calendar::busy::read_free_busy;
 use caldav_mcp::calendar::clock::When;
 use caldav_mcp::calendar::details::OwnAddresses;
 use caldav_mcp::calendar::edit::{Changes, Context, Patch, Refusal, Target, update};
 use caldav_mcp::calendar::typed::Typed;
-use caldav_mcp::sim::{Dav, Session};
+use caldav_mcp::sim::Dav;
 use caldav_mcp::{Response, Timestamp};
 use serde_json::json;
 

@@ -1,6 +1,7 @@
 //! Every profile of the in-memory server through the unchanged engine. The hosted services are modelled, not run.
 
-use caldav_mcp::sim::{Calendar, Dav, Place, Profile, Quirk, Session, URL};
+use crate::support::Session;
+use caldav_mcp::sim::{Address, CalendarProperties, Dav, Profile, Quirk, URL};
 use caldav_mcp::{Method, Timestamp};
 use serde_json::{Value, json};
 
@@ -103,7 +104,7 @@ fn on_every_profile_an_event_is_created_changed_moved_and_deleted() {
 
         write(&mut session, "delete_event", json!({"id": id}));
         assert_eq!(events(&mut session), ["lunch"], "{name}");
-        assert!(session.requests.iter().all(|request| session.dav.locate(&request.url) != Place::Foreign), "{name}");
+        assert!(session.requests.iter().all(|request| session.dav.locate(&request.url) != Address::Foreign), "{name}");
     }
 }
 
@@ -243,8 +244,8 @@ fn busy_time_needs_no_free_busy_query() {
 #[test]
 fn nextcloud_hides_its_trash_bin_and_lists_a_subscription_only_when_asked() {
     let mut session = open(Profile::nextcloud());
-    session.dav.add_calendar("contact_birthdays", Calendar::named("Birthdays").read_only().only(&["VEVENT"]));
-    session.dav.add_calendar("fixtures", Calendar::named("Football").subscribed());
+    session.dav.add_calendar("contact_birthdays", CalendarProperties::named("Birthdays").read_only().only(&["VEVENT"]));
+    session.dav.add_calendar("fixtures", CalendarProperties::named("Football").subscribed());
     session.dav.put("fixtures", "final.ics", entry("VEVENT", "final", &["DTSTART:20270109T150000Z\nDURATION:PT2H"]));
     session.restart_with(&[("CALDAV_URL", "https://cloud.example.test/")]).unwrap();
 

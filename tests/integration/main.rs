@@ -13,9 +13,12 @@ mod limits;
 mod loopback;
 mod program;
 mod protocol;
+mod released;
 mod replay;
 mod scenarios;
 mod simulation;
 mod stdio;
+#[path = "../support/mod.rs"]
+mod support;
 mod tools;
 mod transport;

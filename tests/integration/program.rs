@@ -101,7 +101,7 @@ impl Host {
 
     pub fn call(&mut self, tool: &str, arguments: Value) -> Result<Value, String> {
         self.request("tools/call", json!({"name": tool, "arguments": arguments}));
-        caldav_mcp::sim::outcome(&self.receive())
+        crate::support::outcome(&self.receive())
     }
 
     #[track_caller]

@@ -28,14 +28,60 @@ fn run_replay(trace: &str, options: &[&str]) -> Finished {
     program.run(&[&["replay", file.path().to_str().unwrap()], options].concat())
 }
 
+/// The step at which each frozen trace first asks for something else than it recorded, if it does.
+const FROZEN: [(&str, Option<usize>); 8] = [
+    ("v1/cyrus-delete.jsonl", None),
+    ("v1/cyrus-list.jsonl", None),
+    ("v1/demo-tools-and-history.jsonl", None),
+    ("v1/demo.jsonl", None),
+    ("v1/radicale-delete.jsonl", None),
+    ("v1/radicale-list.jsonl", None),
+    ("v1/sogo-delete.jsonl", None),
+    ("v1/sogo-list.jsonl", None),
+];
+
 #[test]
-fn every_kept_trace_replays_exactly() {
-    let mut files = files_in(&Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/traces/v1"));
-    files.retain(|file| file.extension().is_some_and(|extension| extension == "jsonl"));
-    assert!(!files.is_empty());
-    for file in files {
-        let outcome = replay(&fs::read(&file).unwrap()).unwrap();
-        assert!(outcome.is_exact() && outcome.steps() > 0, "{}, see docs/replay.md:\n{outcome}", file.display());
+fn every_frozen_trace_opens_whole_and_has_the_same_effects_up_to_its_pinned_step() {
+    let directory = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/traces");
+    assert_eq!(files_in(&directory.join("v1")), FROZEN.map(|(name, _)| directory.join(name)));
+    for (name, pinned) in FROZEN {
+        let trace = fs::read_to_string(directory.join(name)).unwrap();
+        let finished = run_replay(&trace, &["--timeline"]);
+        let last_step = trace.lines().count() / 2;
+        assert_mentions(&finished.stdout, &[&format!("\n{last_step:>4} ")]);
+        let verdict = match pinned {
+            None => format!("All {last_step} steps have the same effects."),
+            Some(step) => format!("Step {step} differs"),
+        };
+        let report = replay(trace.as_bytes()).unwrap().to_string().replace("replay exactly", "have the same effects");
+        assert!(report.contains(&verdict), "{name}, see docs/replay.md:\n{report}");
+        assert_eq!(finished.code, Some(pinned.is_some().into()));
+    }
+}
+
+#[test]
+fn another_version_may_change_wording_and_add_fields_but_not_data_or_requests() {
+    let trace = record(Program::new(), &["--demo", "call", "list_events", r#"{"limit": 1}"#]).1;
+    let cases = [
+        ("There is more", "More is there", true),
+        ("Listings give", "A listing gives", true),
+        (r#"\"count\":1,"#, "", true),
+        (r#"\"count\":1,"#, r#"\"count\":2,"#, false),
+        (r#"\"count\":1,"#, r#"\"count\":1,\"dropped\":1,"#, false),
+        (r#"\"structuredContent\""#, r#"\"isError\":true,\"structuredContent\""#, false),
+        ("PROPFIND", "REPORT", false),
+    ];
+    for (written, recorded, is_same) in cases {
+        let edited = trace.replace(written, recorded);
+        let outcome = replay(edited.as_bytes()).unwrap();
+        assert_eq!((outcome.is_exact(), outcome.has_same_effects()), (false, is_same), "{written}");
+        run_replay(&edited, &[]).failed_report();
+        let older = run_replay(&edited.replace(VERSION, "0.0.1"), &[]);
+        if is_same {
+            assert_mentions(&older.success(), &["same effects"]);
+        } else {
+            assert_mentions(&older.failed_report(), &["differs", "caldav-mcp 0.0.1 replays it"]);
+        }
     }
 }
 

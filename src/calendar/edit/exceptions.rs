@@ -7,10 +7,11 @@ use crate::calendar::Schedule;
 use crate::calendar::clock::{Wall, When};
 use crate::calendar::document::{Component, Document};
 use crate::calendar::line::Line;
-use crate::calendar::moment::{Moment, Zones};
+use crate::calendar::moment::Moment;
 use crate::calendar::part::Part;
 use crate::calendar::rule::{Rule, with_part};
 use crate::calendar::schedule::{items, read_item};
+use crate::calendar::zones::Zones;
 use std::collections::{BTreeMap, BTreeSet};
 
 /// The master already has its new start and rule; `old` is the schedule from before.

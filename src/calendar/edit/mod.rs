@@ -1,204 +1,25 @@
 //! Changes to an entry. Each takes the entry as read and gives a new one; lines it does not name keep their bytes.
 
+mod apply;
+mod changes;
 mod completion;
 mod editor;
 mod exceptions;
 mod fields;
 mod occurrence;
 mod recurrence;
+mod refusal;
 mod reply;
 mod series;
 mod shift;
 mod times;
 
+pub use apply::{create, restore, update};
+pub use changes::{Changes, Context, Effect, Patch, Target};
 pub use completion::{Completion, complete, reopen};
 pub use fields::{FieldEdit, NewAlarm};
 pub use occurrence::delete_occurrence;
+pub use refusal::Refusal;
 pub use reply::reply;
 
-use super::clock::{Instant, When};
-use super::details::{OwnAddresses, is_simple_alarm};
-use super::document::{Component, Document};
-use super::line::Line;
-use super::part::Part;
-use super::typed::Typed;
-use super::zone::Zone;
-use super::{Entry, Kind};
-use editor::{Editor, Weight};
-use times::Role;
-
-/// Why an edit cannot be made, and what to do instead. It never quotes the entry.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("{0}")]
-pub struct Refusal(String);
-
-fn refuse<T>(reason: impl Into<String>) -> Result<T, Refusal> {
-    Err(Refusal(reason.into()))
-}
-
-#[derive(Clone, Copy)]
-pub struct Context<'a> {
-    pub viewer: &'a Zone,
-    pub now: Instant,
-    pub own: &'a OwnAddresses,
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Patch<T> {
-    #[default]
-    Keep,
-    Set(T),
-    Clear,
-}
-
-impl<T> Patch<T> {
-    pub fn is_keep(&self) -> bool {
-        matches!(self, Self::Keep)
-    }
-}
-
-#[derive(Clone, Default)]
-pub struct Changes {
-    pub fields: Vec<FieldEdit>,
-    pub start: Patch<Typed>,
-    /// An event's end, or a task's due time.
-    pub end: Patch<Typed>,
-    pub zone: Option<Zone>,
-    pub recurrence: Patch<String>,
-}
-
-impl Changes {
-    fn names_a_time(&self) -> bool {
-        !self.start.is_keep() || !self.end.is_keep()
-    }
-
-    pub fn is_empty(&self) -> bool {
-        self.fields.is_empty() && !self.names_a_time() && self.recurrence.is_keep()
-    }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Target {
-    /// A single entry, or a series by its first start.
-    Whole,
-    Occurrence(When),
-    /// A series, with any new time given as the new place of this slot.
-    SeriesAt(When),
-}
-
-/// What an update did, beside the new entry.
-#[derive(Clone, Default)]
-pub struct Effect {
-    /// By the names of the tools' arguments. Empty if nothing changed.
-    pub changed: Vec<&'static str>,
-    /// Where the target's slot now is.
-    pub slot: Option<When>,
-    pub dropped_exceptions: usize,
-    pub alarms_preserved: usize,
-}
-
-impl Effect {
-    pub fn changed_any(&self, names: &[&str]) -> bool {
-        self.changed.iter().any(|name| names.contains(name))
-    }
-
-    pub fn changed_time(&self) -> bool {
-        self.changed_any(&["start", "end", "due", "date", "timezone", "recurrence"])
-    }
-
-    /// What attendees are told about (RFC 5546 §2.1.4).
-    pub fn is_significant(&self) -> bool {
-        self.changed_time() || self.changed_any(&["status"])
-    }
-
-    fn note(&mut self, name: &'static str) {
-        if !self.changed.contains(&name) {
-            self.changed.push(name);
-        }
-    }
-}
-
-pub fn create(kind: Kind, uid: uuid::Uuid, changes: &Changes, context: Context) -> Result<Entry, Refusal> {
-    let now = context.now.compact();
-    let stamps = ["DTSTAMP", "CREATED", "LAST-MODIFIED"].map(|name| Line::new(name, &now));
-    let mut part = Component::new(kind.component(), [Line::new("UID", &uid.to_string())]);
-    part.add_all(stamps);
-    part.add(Line::new("SEQUENCE", "0"));
-    if kind == Kind::Task {
-        part.add(Line::new("STATUS", "NEEDS-ACTION"));
-    }
-
-    let role = if matches!(changes.recurrence, Patch::Set(_)) { Role::Series } else { Role::Single };
-    let mut times = times::resolve(kind, &Part::default(), changes, role, context.viewer)?;
-    if let Patch::Set(text) = &changes.recurrence {
-        part.add(Line::new("RRULE", &recurrence::prepare(text, &mut times)?));
-    }
-    times::write(&mut part, kind, &times);
-    for field in &changes.fields {
-        field.apply(&mut part)?;
-    }
-
-    let mut calendar =
-        Component::new("VCALENDAR", [Line::new("VERSION", "2.0"), Line::new("PRODID", "-//caldav-mcp//EN")]);
-    calendar.push_child(part);
-    let mut document = Document::new(calendar);
-    editor::define_zones(&mut document, &times, context.viewer);
-    editor::reread(document, context.viewer)
-}
-
-pub fn update(entry: &Entry, target: Target, changes: &Changes, context: Context) -> Result<(Entry, Effect), Refusal> {
-    let mut editor = Editor::open(entry, context)?;
-    let mut effect = Effect::default();
-    let edited = match target {
-        Target::Occurrence(slot) => occurrence::reschedule(&mut editor, slot, changes, &mut effect)?,
-        Target::SeriesAt(slot) => series::reschedule(&mut editor, Some(slot), changes, &mut effect)?,
-        Target::Whole => series::reschedule(&mut editor, None, changes, &mut effect)?,
-    };
-
-    for field in &changes.fields {
-        if apply_field(&mut editor, field, edited, target)? {
-            effect.note(field.name());
-        }
-        if matches!(field, FieldEdit::Alarms(_)) {
-            let alarms = editor.part_mut(edited)?.children("VALARM");
-            effect.alarms_preserved = alarms.filter(|alarm| !is_simple_alarm(alarm)).count();
-        }
-    }
-    Ok((if effect.changed.is_empty() { entry.clone() } else { editor.finish()? }, effect))
-}
-
-/// Sets a field in the part at `edited` and in the overrides that follow it. Returns whether any changed.
-fn apply_field(editor: &mut Editor, field: &FieldEdit, edited: usize, target: Target) -> Result<bool, Refusal> {
-    let (schedule, stamper) = (editor.schedule(), editor.stamper);
-    let leader = editor.part_mut(edited)?;
-    // What the series already says is no change, so its overrides have nothing to follow.
-    let replaced = (!field.is_met_by(leader)).then(|| field.stored_in(leader));
-    let follows = |index, part: &Component| {
-        !matches!(target, Target::Occurrence(_))
-            && schedule.is_override_in_force(index)
-            && (schedule.master.is_none() || Some(field.stored_in(part)) == replaced)
-    };
-    let weight = if matches!(field, FieldEdit::Status(_)) { Weight::Significant } else { Weight::Minor };
-    let mut changed = false;
-    for (index, part) in editor.parts_mut().enumerate() {
-        if (index == edited || follows(index, part)) && field.apply(part)? {
-            stamper.touch(part, weight);
-            changed = true;
-        }
-    }
-    Ok(changed)
-}
-
-/// An earlier version, stamped so that other clients take it for the newest.
-pub fn restore(earlier: &Entry, current: &Entry, context: Context) -> Result<Entry, Refusal> {
-    let mut editor = Editor::open(earlier, context)?;
-    let highest = |entry: &Entry| entry.schedule.parts.iter().map(|part| part.sequence).max();
-    let weight = if highest(current) > highest(earlier) { Weight::Significant } else { Weight::Minor };
-    let stamper = Editor::open(current, context)?.stamper;
-    let counted: Vec<_> =
-        earlier.schedule.master.into_iter().chain(earlier.schedule.overrides.values().copied()).collect();
-    for index in counted {
-        stamper.touch(editor.part_mut(index)?, weight);
-    }
-    editor.finish()
-}
+use refusal::refuse;

@@ -53,7 +53,7 @@ pub fn resolve(kind: Kind, old: &Part, changes: &Changes, role: Role, viewer: &Z
     }
     let (start_name, end_name) = argument_names(kind);
     let repeats = role == Role::Series;
-    let reader = Reader { zone: changes.zone.as_ref(), viewer };
+    let reader = TimeReader { zone: changes.zone.as_ref(), viewer };
     let (old_start, old_end) = (old.start(), old.end());
     // A repeating task that was given only a due time has it as its start too, and the two move together.
     let is_one_point =
@@ -114,13 +114,13 @@ fn checked_length(kind: Kind, start: &Moment, end: &Moment) -> Result<Length, Re
     Ok(length)
 }
 
-struct Reader<'a> {
+struct TimeReader<'a> {
     /// The `timezone` argument.
     zone: Option<&'a Zone>,
     viewer: &'a Zone,
 }
 
-impl Reader<'_> {
+impl TimeReader<'_> {
     /// `old` is the time being replaced, whose zone is kept. `anchors_series` if a rule will count from it.
     fn read(&self, name: &str, typed: Typed, old: Option<&Moment>, anchors_series: bool) -> Result<Moment, Refusal> {
         if let Typed::Date(day) = typed {

@@ -7,6 +7,35 @@ use crate::calendar::clock::{DAY, HOUR, MINUTE, Wall};
 use crate::calendar::moment::Moment;
 use std::ops::RangeInclusive;
 
+impl Rule {
+    /// The first time from `start` on that the rule itself gives, whatever its end.
+    pub fn first_firing(&self, start: &Moment, budget: &Budget) -> Option<Wall> {
+        Walls::new(self, start, start.wall..=Wall::MAX, budget).next()
+    }
+
+    pub fn fires_at(&self, start: &Moment, budget: &Budget) -> bool {
+        Walls::new(self, start, start.wall..=start.wall, budget).next().is_some()
+    }
+
+    /// The series' slots within `range`, in order. The start is always the first, and counts (RFC 5545 §3.8.5.3).
+    pub fn slots<'a>(
+        &'a self,
+        start: &'a Moment,
+        range: RangeInclusive<Wall>,
+        budget: &'a Budget,
+    ) -> impl Iterator<Item = Wall> + 'a {
+        let (from, to) = range.into_inner();
+        let reckoned = self.last_counted(start.wall);
+        let to = to.min(self.latest_wall(&start.frame)).min(reckoned.unwrap_or(Wall::MAX));
+        let generate_from = if self.count.is_some() && reckoned.is_none() { start.wall } else { from.max(start.wall) };
+        let later = Walls::new(self, start, generate_from..=to, budget).filter(|&wall| wall > start.wall);
+        std::iter::once(start.wall)
+            .chain(later)
+            .take(self.count.map_or(usize::MAX, |count| count as usize))
+            .filter(move |&wall| (from..=to).contains(&wall) && self.reaches(wall, &start.frame))
+    }
+}
+
 /// What the BY parts give, with no regard to COUNT or UNTIL. A period's times are `bases` × `offsets`.
 pub struct Walls<'a> {
     rule: &'a Rule,

@@ -2,9 +2,8 @@
 
 use crate::config::{Config, Login};
 use crate::dav::Failure;
-use crate::io::blocking::{Session, with_session};
-use crate::io::core::Core;
-use crate::io::files::History;
+use crate::io::blocking::{LocalClient, with_client};
+use crate::io::files::Directory;
 use crate::io::{Fatal, Settings, terminal};
 use crate::machine::Server;
 use serde::Deserialize;
@@ -13,15 +12,17 @@ use serde_json::json;
 use std::process::ExitCode;
 
 #[derive(Deserialize)]
-struct Listing {
-    calendars: Vec<Calendar>,
+struct CalendarsReply {
+    calendars: Vec<CalendarRow>,
     withheld: usize,
+    #[serde(default)]
+    unmatched: Vec<usize>,
     #[serde(default)]
     notes: Vec<String>,
 }
 
 #[derive(Deserialize)]
-struct Calendar {
+struct CalendarRow {
     id: String,
     name: Option<String>,
     components: Vec<String>,
@@ -31,7 +32,7 @@ struct Calendar {
 }
 
 #[derive(Deserialize)]
-struct ServerInfo {
+struct InfoReply {
     principal: Option<String>,
     scheduling: bool,
 }
@@ -41,10 +42,10 @@ pub fn check(mut settings: Settings) -> Result<ExitCode, Fatal> {
     Server::new(settings.config.clone(), [0; 32])?;
     settings.config.allow_tools.clear();
     settings.config.deny_tools.clear();
-    let (config, history) = (settings.config.clone(), settings.history_directory.clone().map(History));
+    let (config, history) = (settings.config.clone(), settings.history_directory.clone().map(Directory));
 
     let mut report = Report { has_failed: false };
-    with_session(Core::start(settings)?, |session| report.account(session, &config))?;
+    with_client(settings, |client| report.account(client, &config))?;
     if let Some(history) = history {
         report.history(&history)?;
     }
@@ -55,8 +56,8 @@ pub fn check(mut settings: Settings) -> Result<ExitCode, Fatal> {
     Ok(ExitCode::SUCCESS)
 }
 
-fn ask<T: DeserializeOwned>(session: &mut Session<'_, '_>, tool: &str) -> Result<T, String> {
-    serde_json::from_value(session.call(tool, json!({}), |_| false)?).map_err(|error| format!("{tool}: {error}"))
+fn ask<T: DeserializeOwned>(client: &mut LocalClient, tool: &str) -> Result<T, String> {
+    serde_json::from_value(client.call(tool, json!({}), |_| false)?).map_err(|error| format!("{tool}: {error}"))
 }
 
 struct Report {
@@ -64,18 +65,18 @@ struct Report {
 }
 
 impl Report {
-    fn account(&mut self, session: &mut Session<'_, '_>, config: &Config) -> Result<(), Fatal> {
+    fn account(&mut self, client: &mut LocalClient, config: &Config) -> Result<(), Fatal> {
         let url = config.url.as_ref().filter(|_| config.login != Login::Missing);
         if let Some(url) = url {
             let mode = if config.read_only { ", read-only" } else { "" };
             passed("Configuration", &format!("{url}, times in {}{mode}", config.timezone))?;
         }
-        let answers = ask::<Listing>(session, "list_calendars")
-            .and_then(|listing| Ok((listing, ask::<ServerInfo>(session, "get_server_info")?)));
+        let answers = ask::<CalendarsReply>(client, "list_calendars")
+            .and_then(|listing| Ok((listing, ask::<InfoReply>(client, "get_server_info")?)));
         let (listing, info) = match answers {
             Ok(answers) => answers,
             Err(cause) if url.is_none() => return self.failed("Configuration", &cause),
-            Err(cause) => return self.stopped(session.last_exchange, &cause),
+            Err(cause) => return self.stopped(client.last_exchange, &cause),
         };
         passed("Connection", "the server answers")?;
         passed("Login", &info.principal.map_or("accepted".to_owned(), |principal| format!("accepted as {principal}")))?;
@@ -94,14 +95,11 @@ impl Report {
         self.failed(if status == 401 { "Login" } else { "Discovery" }, cause)
     }
 
-    fn calendars(&mut self, listing: &Listing, config: &Config) -> Result<(), Fatal> {
+    fn calendars(&mut self, listing: &CalendarsReply, config: &Config) -> Result<(), Fatal> {
         terminal::print_lines(&listing.calendars.iter().flat_map(describe).collect::<Vec<_>>())?;
-        for note in &listing.notes {
-            if note.starts_with("CALDAV_CALENDARS") {
-                self.failed("Allow-list", note)?;
-            } else {
-                row("note", "Calendars", note)?;
-            }
+        listing.notes.iter().try_for_each(|note| row("note", "Calendars", note))?;
+        for number in &listing.unmatched {
+            self.failed("Allow-list", &format!("CALDAV_CALENDARS: correct or remove entry {number}."))?;
         }
         if listing.calendars.is_empty() && !self.has_failed {
             self.failed("Calendars", "The account has no calendar. Create one in your calendar app.")
@@ -114,7 +112,7 @@ impl Report {
         }
     }
 
-    fn history(&mut self, history: &History) -> Result<(), Fatal> {
+    fn history(&mut self, history: &Directory) -> Result<(), Fatal> {
         const PROBE: &str = "write-test";
         match history.save(PROBE, b"").and_then(|()| history.remove(PROBE)) {
             Ok(()) => passed("History", "CALDAV_HISTORY_DIR can be written"),
@@ -139,7 +137,7 @@ fn row(verdict: &str, stage: &str, detail: &str) -> Result<(), Fatal> {
     terminal::print(&format!("{verdict:<7}{stage}: {detail}"))
 }
 
-fn describe(calendar: &Calendar) -> impl Iterator<Item = String> {
+fn describe(calendar: &CalendarRow) -> impl Iterator<Item = String> {
     let name = calendar.name.as_deref().unwrap_or("(no name)");
     let holds = if calendar.components.is_empty() { "anything".to_owned() } else { calendar.components.join(", ") };
     let cause = if calendar.subscribed {

@@ -4,26 +4,16 @@ mod check;
 
 pub use check::check;
 
-use super::blocking::with_session;
-use super::core::Core;
-use super::files::History;
+use super::blocking::with_client;
+use super::files::Directory;
 use super::{Fatal, Settings, stdio, terminal};
 use crate::{describe_history, trace};
 use serde_json::{Map, Value};
-use std::io::{self, IsTerminal};
 use std::path::Path;
 use std::process::ExitCode;
 
 pub fn serve(settings: Settings) -> Result<ExitCode, Fatal> {
-    let core = Core::start(settings)?;
-    if io::stdin().is_terminal() {
-        terminal::warn(
-            "caldav-mcp is waiting for an MCP client on stdin. Press Ctrl-C to stop.\n\
-             To test your settings, run `caldav-mcp check`. \
-             To try it without an account, run `caldav-mcp --demo call list_events`.",
-        );
-    }
-    stdio::serve(core);
+    stdio::serve(settings)?;
     Ok(ExitCode::SUCCESS)
 }
 
@@ -33,9 +23,9 @@ pub fn call(mut settings: Settings, tool: &str, arguments: &str, yes: bool) -> R
     })?;
     // A confirm_token would die with this process.
     settings.config.elicitation = true;
-    with_session(Core::start(settings)?, |session| {
+    with_client(settings, |client| {
         let mut refusal = None;
-        let result = session.call(tool, arguments.into(), |question| {
+        let result = client.call(tool, arguments.into(), |question| {
             if !yes && !terminal::has_person() {
                 refusal = Some(format!(
                     "{question}\nNothing was changed, because there is no terminal to ask on. To confirm, add --yes."
@@ -52,7 +42,7 @@ pub fn call(mut settings: Settings, tool: &str, arguments: &str, yes: bool) -> R
 }
 
 pub fn history(settings: Settings) -> Result<ExitCode, Fatal> {
-    let Some(history) = settings.history_directory.map(History) else {
+    let Some(history) = settings.history_directory.map(Directory) else {
         return Err(Fatal("CALDAV_HISTORY_DIR is not set, so no changes are kept. Set it to a directory.".into()));
     };
     let names = history.list().map_err(|error| {
@@ -86,5 +76,5 @@ pub fn replay(path: &Path, shows_timeline: bool) -> Result<ExitCode, Fatal> {
     }
     let replay = trace::replay(&text)?;
     terminal::print(&replay.to_string())?;
-    Ok(if replay.is_exact() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+    Ok(if replay.is_success() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }

@@ -17,13 +17,13 @@ pub enum Credentials {
     Token(String),
 }
 
-pub struct Login {
+pub struct Authenticator {
     credentials: Credentials,
     /// The latest challenge, so that later requests need one round trip.
     digest: Mutex<Option<DigestClient>>,
 }
 
-impl Login {
+impl Authenticator {
     pub fn new(credentials: Credentials) -> Self {
         Self { credentials, digest: Mutex::new(None) }
     }
@@ -40,7 +40,7 @@ impl Login {
 
 /// The tries of one request.
 pub struct Attempts<'a> {
-    login: &'a Login,
+    login: &'a Authenticator,
     method: Method,
     target: &'a str,
     count: usize,
@@ -106,12 +106,12 @@ impl Drop for Attempts<'_> {
 mod tests {
     use super::*;
 
-    fn login() -> Login {
-        Login::new(Credentials::Password { username: "test".into(), password: "123£".into() })
+    fn login() -> Authenticator {
+        Authenticator::new(Credentials::Password { username: "test".into(), password: "123£".into() })
     }
 
     /// The headers that one request sends while the server answers with these challenges, and then accepts.
-    fn sent(login: &Login, challenges: &[&str]) -> Vec<String> {
+    fn sent(login: &Authenticator, challenges: &[&str]) -> Vec<String> {
         let url = "https://dav.example.test/a%20b/?c".parse().unwrap();
         let mut attempts = login.attempts(Method::Report, &url);
         let mut sent = vec![attempts.authorization().unwrap()];
@@ -148,6 +148,6 @@ mod tests {
         assert_eq!(sent(&login(), &[FIRST, SECOND, FIRST, SECOND]).len(), 2);
         assert_eq!(sent(&login(), &[STALE; 9]).len(), 3);
         assert_eq!(sent(&login(), &[&format!(r#"Basic realm="r", {FIRST}"#)]).len(), 1);
-        assert_eq!(sent(&Login::new(Credentials::Token("t".into())), &[FIRST]), ["Bearer t"]);
+        assert_eq!(sent(&Authenticator::new(Credentials::Token("t".into())), &[FIRST]), ["Bearer t"]);
     }
 }

@@ -1,53 +1,48 @@
 //! Sends the engine's requests with ureq, and adds the credentials.
 
 mod connection;
+mod endpoint;
 mod login;
 mod proxy;
 mod redact;
 
+pub use endpoint::Endpoint;
 pub use login::Credentials;
 pub use proxy::proxy_for;
 
 use crate::dav::origin::may_receive_credentials;
 use crate::dav::{Failure, Request, Response};
 use connection::{Agents, failure};
-use login::Login;
+use login::Authenticator;
 use redact::Redactor;
 use std::io::Read;
 use std::sync::OnceLock;
 use std::time::{Duration, Instant};
 use ureq::http::{self, StatusCode, header};
-use ureq::{Agent, AsSendBody, Body, Proxy};
+use ureq::{Agent, AsSendBody, Body};
 use url::Url;
 
 const MAX_BODY: u64 = 128 << 20;
 
-pub struct Account {
-    pub url: Url,
-    pub credentials: Credentials,
-    pub accepts_any_certificate: bool,
-    pub proxy: Option<Proxy>,
-}
-
 /// Safe to share between threads. Nothing is set up before the first request.
 pub struct Client {
-    account: Account,
+    endpoint: Endpoint,
     timeout: Duration,
-    login: Login,
+    login: Authenticator,
     verifying: OnceLock<Agents>,
     trusting: OnceLock<Agents>,
 }
 
 impl Client {
     /// `timeout` covers a whole request, from resolving the host to the last byte, with any Digest round.
-    pub fn new(account: Account, timeout: Duration) -> Self {
-        let login = Login::new(account.credentials.clone());
-        Self { account, timeout, login, verifying: OnceLock::new(), trusting: OnceLock::new() }
+    pub fn new(endpoint: Endpoint, timeout: Duration) -> Self {
+        let login = Authenticator::new(endpoint.credentials.clone());
+        Self { endpoint, timeout, login, verifying: OnceLock::new(), trusting: OnceLock::new() }
     }
 
     pub fn send(&self, request: &Request) -> Result<Response, Failure> {
         let url = Url::parse(&request.url).map_err(|_| Failure::NotSent)?;
-        if !may_receive_credentials(&self.account.url, &url) {
+        if !may_receive_credentials(&self.endpoint.url, &url) {
             return Err(Failure::NotSent);
         }
         let agent = self.agents(&url).for_method(request.method);
@@ -61,15 +56,15 @@ impl Client {
             if reply.status() == StatusCode::UNAUTHORIZED && attempts.accept_challenge(reply.headers()) {
                 time_left = Some(deadline.saturating_duration_since(Instant::now()));
             } else {
-                return Ok(Redactor::new(&self.account, &authorization).clean(receive(request, reply)?));
+                return Ok(Redactor::new(&self.endpoint, &authorization).clean(receive(request, reply)?));
             }
         }
     }
 
     fn agents(&self, url: &Url) -> &Agents {
-        let verifies = !(self.account.accepts_any_certificate && url.origin() == self.account.url.origin());
+        let verifies = !(self.endpoint.accepts_any_certificate && url.origin() == self.endpoint.url.origin());
         let agents = if verifies { &self.verifying } else { &self.trusting };
-        agents.get_or_init(|| Agents::new(verifies, self.account.proxy.as_ref(), self.timeout))
+        agents.get_or_init(|| Agents::new(verifies, self.endpoint.proxy.as_ref(), self.timeout))
     }
 }
 
@@ -143,7 +138,7 @@ mod tests {
     fn client(url: &str, timeout: Duration) -> Client {
         let credentials = Credentials::Token("token".into());
         Client::new(
-            Account { url: url.parse().unwrap(), credentials, accepts_any_certificate: true, proxy: None },
+            Endpoint { url: url.parse().unwrap(), credentials, accepts_any_certificate: true, proxy: None },
             timeout,
         )
     }

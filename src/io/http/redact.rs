@@ -1,8 +1,8 @@
 //! Takes echoed credentials out of a reply before the engine, and so a trace, sees it.
 //!
-//! A password can be an ordinary word, so how much is taken depends on the place: see [`Place`].
+//! A password can be an ordinary word, so how much is taken depends on the place: see [`Region`].
 
-use super::{Account, Credentials};
+use super::{Credentials, Endpoint};
 use crate::dav::Response;
 use base64::{Engine, prelude::BASE64_STANDARD_NO_PAD};
 use memchr::memmem;
@@ -17,7 +17,7 @@ const UNMISTAKABLE: usize = 12;
 const URL_ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
 
 #[derive(Clone, Copy, PartialEq)]
-enum Place {
+enum Region {
     /// iCalendar text. It is written back, so no byte of it may change.
     Entry,
     /// Something that the engine acts on, such as a path, an ETag or a tag's name. Only unmistakable echoes go.
@@ -35,8 +35,8 @@ pub struct Redactor(Vec<Spelling>);
 
 impl Redactor {
     /// `authorization` is the header that was sent.
-    pub fn new(account: &Account, authorization: &str) -> Self {
-        let (username, secret) = match &account.credentials {
+    pub fn new(endpoint: &Endpoint, authorization: &str) -> Self {
+        let (username, secret) = match &endpoint.credentials {
             Credentials::Password { username, password } => (username.as_str(), password),
             Credentials::Token(token) => ("", token),
         };
@@ -57,7 +57,7 @@ impl Redactor {
         );
         texts.sort_by(|left, right| right.len().cmp(&left.len()).then_with(|| left.cmp(right)));
         texts.dedup();
-        let is_public = |text: &str| username.contains(text) || account.url.as_str().contains(text);
+        let is_public = |text: &str| username.contains(text) || endpoint.url.as_str().contains(text);
         let spelling =
             |text: String| Spelling { is_unmistakable: text.len() >= UNMISTAKABLE && !is_public(&text), text };
         Self(texts.into_iter().filter(|text| !text.is_empty()).map(spelling).collect())
@@ -71,19 +71,19 @@ impl Redactor {
                 _ => 0,
             };
             let (head, tail) = value.as_bytes().split_at(acted_on);
-            *value = String::from_utf8_lossy(&self.join([(head, Place::Value), (tail, Place::Prose)])).into_owned();
+            *value = String::from_utf8_lossy(&self.join([(head, Region::Value), (tail, Region::Prose)])).into_owned();
         }
         if self.0.iter().any(|spelling| memmem::find(&response.body, spelling.text.as_bytes()).is_some()) {
-            response.body = self.join(places(&response));
+            response.body = self.join(regions(&response));
         }
         response
     }
 
-    fn join<'a>(&self, pieces: impl IntoIterator<Item = (&'a [u8], Place)>) -> Vec<u8> {
+    fn join<'a>(&self, pieces: impl IntoIterator<Item = (&'a [u8], Region)>) -> Vec<u8> {
         let mut joined = Vec::new();
         for (mut piece, place) in pieces {
-            let applies = |spelling: &&Spelling| place == Place::Prose || spelling.is_unmistakable;
-            while place != Place::Entry
+            let applies = |spelling: &&Spelling| place == Region::Prose || spelling.is_unmistakable;
+            while place != Region::Entry
                 && let Some(&byte) = piece.first()
             {
                 let echo =
@@ -97,18 +97,18 @@ impl Redactor {
     }
 }
 
-fn places(response: &Response) -> Box<dyn Iterator<Item = (&[u8], Place)> + '_> {
+fn regions(response: &Response) -> Box<dyn Iterator<Item = (&[u8], Region)> + '_> {
     let body = response.body.as_slice();
     let is_markup = body.strip_prefix("\u{feff}".as_bytes()).unwrap_or(body).trim_ascii_start().starts_with(b"<");
     let root = tokens(body).find_map(tag).map(|(name, _)| name);
     if response.status == 207 || (is_markup && matches!(root, Some(b"multistatus" | b"error"))) {
-        return Box::new(dav_places(body));
+        return Box::new(dav_regions(body));
     }
     let is_calendar = body.windows(7).any(|window| window.eq_ignore_ascii_case(b"BEGIN:V"));
-    Box::new(std::iter::once((body, if is_calendar && response.is_success() { Place::Entry } else { Place::Prose })))
+    Box::new(std::iter::once((body, if is_calendar && response.is_success() { Region::Entry } else { Region::Prose })))
 }
 
-fn dav_places(body: &[u8]) -> impl Iterator<Item = (&[u8], Place)> {
+fn dav_regions(body: &[u8]) -> impl Iterator<Item = (&[u8], Region)> {
     let (mut open_entries, mut open_values) = (0, 0);
     tokens(body).map(move |token| {
         let tag = tag(token);
@@ -118,9 +118,9 @@ fn dav_places(body: &[u8]) -> impl Iterator<Item = (&[u8], Place)> {
             _ => {}
         }
         match tag {
-            None if open_entries > 0 => (token, Place::Entry),
-            None if open_values <= 0 => (token, Place::Prose),
-            _ => (token, Place::Value),
+            None if open_entries > 0 => (token, Region::Entry),
+            None if open_values <= 0 => (token, Region::Prose),
+            _ => (token, Region::Value),
         }
     })
 }
@@ -162,7 +162,7 @@ mod tests {
     fn redactor(password: &str, authorization: &str) -> Redactor {
         let credentials = Credentials::Password { username: "alice@example.test".into(), password: password.into() };
         let url = "https://dav.example.test/".parse().unwrap();
-        Redactor::new(&Account { url, credentials, accepts_any_certificate: false, proxy: None }, authorization)
+        Redactor::new(&Endpoint { url, credentials, accepts_any_certificate: false, proxy: None }, authorization)
     }
 
     fn cleaned(password: &str, status: u16, body: &str) -> String {

@@ -1,6 +1,7 @@
 //! The history as `caldav-mcp history` prints it.
 
-use super::{Action, Record, time_of};
+use super::record::time_of;
+use super::{Action, Record};
 use crate::calendar::Entry;
 use crate::calendar::clock::{Instant, When};
 use crate::calendar::details::{Details, Text};

@@ -1,10 +1,11 @@
 //! The tools at work on one stored entry, on Friday 2026-12-25 at noon UTC.
 
 use super::entries::{BERLIN, instant, read, spans, starts};
+use crate::support::Session;
 use base64::{Engine, prelude::BASE64_URL_SAFE_NO_PAD};
 use caldav_mcp::Timestamp;
 use caldav_mcp::calendar::Kind;
-use caldav_mcp::sim::{Dav, Session};
+use caldav_mcp::sim::Dav;
 use serde_json::{Value, json};
 
 pub const NOW: &str = "2026-12-25T12:00";

@@ -2,9 +2,9 @@
 
 use super::desk::{Desk, SERIES, assert_says, column};
 use super::entries::{event, instant, lines_except, task};
+use crate::support::{Answer, Route};
 use base64::{Engine, prelude::BASE64_URL_SAFE_NO_PAD as BASE64};
 use caldav_mcp::calendar::busy::{Claim, read_free_busy};
-use caldav_mcp::sim::{Answer, Route};
 use serde_json::json;
 
 const MONDAYS: &str = "SUMMARY:Bins | DTSTART;VALUE=DATE:20270104 | DTEND;VALUE=DATE:20270105 | RRULE:FREQ=WEEKLY";

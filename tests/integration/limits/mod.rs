@@ -5,8 +5,9 @@ mod expansion;
 mod replies;
 mod waiting;
 
+use crate::support::Session;
 use caldav_mcp::Timestamp;
-use caldav_mcp::sim::{Dav, Session};
+use caldav_mcp::sim::Dav;
 use serde_json::{Value, json};
 
 /// Monday 2027-01-04, 08:00 UTC.

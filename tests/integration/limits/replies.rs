@@ -1,7 +1,7 @@
 //! The size and shape of what a server sends.
 
 use super::*;
-use caldav_mcp::sim::Calendar;
+use caldav_mcp::sim::CalendarProperties;
 use caldav_mcp::{Failure, Response};
 
 /// Lists the week while every request to the calendar `home` gets that reply, then checks that all is well again.
@@ -80,12 +80,12 @@ fn a_list_of_calendars_with_too_many_elements_is_refused() {
 #[test]
 fn at_most_256_calendars_are_used_and_6_requests_are_in_flight() {
     let mut session = ordinary();
-    (2..256).for_each(|number| session.dav.add_calendar(&format!("c{number}"), Calendar::default()));
+    (2..256).for_each(|number| session.dav.add_calendar(&format!("c{number}"), CalendarProperties::default()));
     session.round_trip = 10;
     assert_whole(&list_week(&mut session), 2);
     assert_eq!(session.most_in_flight, 6);
 
-    session.dav.add_calendar("one-more", Calendar::default());
+    session.dav.add_calendar("one-more", CalendarProperties::default());
     let refusal = session.call("list_calendars", json!({})).unwrap_err();
     assert!(refusal.contains("limit of 256") && refusal.contains("CALDAV_CALENDARS"));
     session.restart_with(&[("CALDAV_CALENDARS", "work")]).unwrap();

@@ -1,7 +1,7 @@
 //! How long a call may take, and how many may wait.
 
 use super::*;
-use caldav_mcp::sim::{Call, Route, outcome};
+use crate::support::{Call, Route, outcome};
 use caldav_mcp::{Input, Response};
 
 #[test]

@@ -153,3 +153,59 @@ fn an_approval_is_no_good_on_another_route() {
     assert!(host.answer(&json!({"id": token}), yes()).is_empty());
     assert!(host.has_lunch());
 }
+
+#[test]
+fn each_proof_gets_its_verdict_on_each_route() {
+    let no = || Some(json!({"action": "decline"}));
+    // The route, whether the ticket is still live, whether the call is the same, the answer, and the verdict.
+    let cases = [
+        ("dialog", true, true, Some(yes()), "approved"),
+        ("dialog", true, true, no(), "declined"),
+        ("dialog", false, true, Some(yes()), "ignored"),
+        ("retry", true, true, Some(yes()), "approved"),
+        ("retry", true, true, no(), "declined"),
+        ("retry", false, true, no(), "declined"),
+        ("retry", true, false, Some(yes()), "invalid"),
+        ("retry", true, false, no(), "invalid"),
+        ("retry", true, true, None, "asked again"),
+        ("retry", false, true, Some(yes()), "asked again"),
+        ("token", true, true, None, "approved"),
+        ("token", true, false, None, "invalid"),
+        ("token", false, true, None, "invalid"),
+    ];
+    for case in cases {
+        let (route, is_live, is_same, answer, expected) = case.clone();
+        let revision = if route == "retry" { MODERN } else { "2025-11-25" };
+        let mut host = Host::speaking(revision, if route == "token" { json!({}) } else { forms() });
+        let asked = host.begin_deletion();
+        host.wait(if is_live { 0 } else { FIVE_MINUTES });
+        let show = |host: &mut Host, is_same: bool, answer: Option<Value>| {
+            let mut call = host.deletion(2);
+            match route {
+                "dialog" => return host.answer(&asked, answer.unwrap()).pop(),
+                "token" => call["params"]["arguments"]["confirm_token"] = token_in(&asked),
+                _ => call["params"]["requestState"] = asked["result"]["requestState"].clone(),
+            }
+            answer.into_iter().for_each(|answer| call["params"]["inputResponses"]["confirm"] = answer);
+            if !is_same {
+                call["params"]["arguments"]["scope"] = "entire_series".into();
+            }
+            host.send(&call).pop()
+        };
+        let verdict = match show(&mut host, is_same, answer) {
+            None => "ignored",
+            Some(reply) if reply["result"]["resultType"] == "input_required" => "asked again",
+            Some(reply) if reply["result"]["structuredContent"]["deleted"] == true => "approved",
+            Some(reply) if error_text(&reply).starts_with("Not confirmed") => "declined",
+            Some(reply) if error_text(&reply).contains("for other arguments") => "invalid",
+            Some(reply) => panic!("{reply}"),
+        };
+        assert_eq!((verdict, host.has_lunch()), (expected, expected != "approved"), "{case:?}");
+        show(&mut host, true, Some(yes()));
+        assert_eq!(
+            host.has_lunch(),
+            expected != "approved" && is_same,
+            "only another call leaves a ticket good: {case:?}"
+        );
+    }
+}

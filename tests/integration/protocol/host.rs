@@ -1,7 +1,8 @@
 //! A client that speaks one revision at a time and checks all that it hears.
 
 use super::schemas;
-use caldav_mcp::sim::{Dav, Session};
+use crate::support::Session;
+use caldav_mcp::sim::Dav;
 use caldav_mcp::{Input, Timestamp};
 use serde_json::{Value, json};
 use std::collections::BTreeMap;

@@ -111,11 +111,9 @@ fn delete_task() {
 }
 
 #[test]
-fn delete_journal() {
-    if Feature::Journals.is_there() {
-        let page = journal("SUMMARY:Secret\nDTSTART;VALUE=DATE:20360325");
-        check_guard("delete_journal", |world, _, name| json!({"id": world.work.put(name, &page).id}));
-    }
+fn delete_journal_needs_journals() {
+    let page = journal("SUMMARY:Secret\nDTSTART;VALUE=DATE:20360325");
+    check_guard("delete_journal", |world, _, name| json!({"id": world.work.put(name, &page).id}));
 }
 
 #[test]

@@ -35,8 +35,9 @@ fn a_calendar_outside_the_allow_list_is_out_of_reach() {
 }
 
 #[test]
-fn a_default_calendar_that_is_also_an_outbox_is_a_calendar() {
-    let Some(world) = World::with(Feature::CalendarThatIsAnOutbox) else { return };
+#[ignore = "needs a real server: tests/servers/run"]
+fn a_default_calendar_that_is_also_an_outbox_is_a_calendar_needs_outbox() {
+    let world = World::new();
     let personal = world.calendar("personal");
     let mut assistant = world.assistant_with(Route::Dialog, &[("CALDAV_CALENDARS", "personal")]);
     assistant.call("create_event", json!({"calendar_id": "personal", "summary": "Walk", "start": "2035-06-01T08:00"}));
@@ -46,8 +47,9 @@ fn a_default_calendar_that_is_also_an_outbox_is_a_calendar() {
 }
 
 #[test]
-fn a_wrong_password_is_named_and_the_process_keeps_serving() {
-    let Some(world) = World::with(Feature::Passwords) else { return };
+#[ignore = "needs a real server: tests/servers/run"]
+fn a_wrong_password_is_named_and_the_process_keeps_serving_needs_passwords() {
+    let world = World::new();
     let mut assistant = world.assistant_with(Route::Dialog, &[("CALDAV_PASSWORD", "mistyped")]);
     for tool in ["list_calendars", "list_events"] {
         let failure = assistant.attempt(tool, json!({})).failure();
@@ -56,8 +58,9 @@ fn a_wrong_password_is_named_and_the_process_keeps_serving() {
 }
 
 #[test]
-fn digest_login_holds_for_calls_sent_together() {
-    let Some(world) = World::with(Feature::Digest) else { return };
+#[ignore = "needs a real server: tests/servers/run"]
+fn digest_login_holds_for_calls_sent_together_needs_digest() {
+    let world = World::new();
     let talk =
         |hour| json!({"calendar_id": world.work.id, "summary": "Talk", "start": format!("2036-03-25T{hour}:00")});
     world.assistant().call_together("create_event", &[10, 11, 12, 13, 14, 15].map(talk));
@@ -65,8 +68,9 @@ fn digest_login_holds_for_calls_sent_together() {
 }
 
 #[test]
-fn a_self_signed_certificate_is_refused_until_the_user_accepts_it() {
-    let Some(world) = World::with(Feature::Tls) else { return };
+#[ignore = "needs a real server: tests/servers/run"]
+fn a_self_signed_certificate_is_refused_until_the_user_accepts_it_needs_tls() {
+    let world = World::new();
     let lunch = with_lunch(&world);
     let mut careful = world.assistant_with(Route::Dialog, &[("CALDAV_INSECURE_TLS", "")]);
     let failure = careful.attempt("list_events", json!({})).failure();

@@ -12,7 +12,7 @@ fn every_tool_of_the_catalog_has_its_turn() {
     answers_an_invitation(&world, &mut assistant);
     runs_an_errand(&world, &mut assistant);
     let mut expected: Vec<String> = assistant.tools().into_iter().cloned().collect();
-    if Feature::Journals.is_there() {
+    if stores_journals() {
         keeps_a_diary(&world, &mut assistant);
     } else {
         expected.retain(|tool| !tool.contains("journal"));

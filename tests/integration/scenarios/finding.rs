@@ -44,11 +44,9 @@ fn an_extra_date_without_a_rule() {
 }
 
 #[test]
-fn the_second_override_without_a_series() {
-    if Feature::OverridesWithoutSeries.is_there() {
-        let stored = moved("20360107T0900", "20360108T0900") + &moved("20360811T0900", "20360812T0900");
-        check(&stored, ["2036-08-12", "2036-08-13"], &["Tue 2036-08-12 09:00 Moved"]);
-    }
+fn the_second_override_without_a_series_needs_lone_overrides() {
+    let stored = moved("20360107T0900", "20360108T0900") + &moved("20360811T0900", "20360812T0900");
+    check(&stored, ["2036-08-12", "2036-08-13"], &["Tue 2036-08-12 09:00 Moved"]);
 }
 
 #[test]
@@ -76,19 +74,15 @@ fn an_all_day_event_without_an_end_at_midday() {
 }
 
 #[test]
-fn an_event_of_no_length_at_the_start_of_the_window() {
-    if Feature::ZeroLengthEvents.is_there() {
-        let stored = event("SUMMARY:Deadline\nDTSTART:20360325T110000Z");
-        check(&stored, ["2036-03-25T12:00", "2036-03-25T13:00"], &["Tue 2036-03-25 12:00 Deadline"]);
-    }
+fn an_event_of_no_length_at_the_start_of_the_window_needs_zero_length() {
+    let stored = event("SUMMARY:Deadline\nDTSTART:20360325T110000Z");
+    check(&stored, ["2036-03-25T12:00", "2036-03-25T13:00"], &["Tue 2036-03-25 12:00 Deadline"]);
 }
 
 #[test]
-fn a_floating_time_that_the_server_reads_as_utc() {
-    if Feature::FloatingTimes.is_there() {
-        let stored = event("SUMMARY:Run\nDTSTART:20360812T070000\nDTEND:20360812T073000");
-        check(&stored, ["2036-08-12T07:00", "2036-08-12T07:30"], &["Tue 2036-08-12 07:00 Run"]);
-    }
+fn a_floating_time_that_the_server_reads_as_utc_needs_floating_times() {
+    let stored = event("SUMMARY:Run\nDTSTART:20360812T070000\nDTEND:20360812T073000");
+    check(&stored, ["2036-08-12T07:00", "2036-08-12T07:30"], &["Tue 2036-08-12 07:00 Run"]);
 }
 
 #[test]
@@ -151,10 +145,8 @@ fn a_name_that_looks_encoded_is_not_lost() {
 }
 
 #[test]
-fn a_name_with_a_colon_and_a_semicolon_is_not_lost() {
-    if Feature::SemicolonsInNames.is_there() {
-        check_never_lost_in_silence("a:b;c.ics");
-    }
+fn a_name_with_a_colon_and_a_semicolon_is_not_lost_needs_semicolons() {
+    check_never_lost_in_silence("a:b;c.ics");
 }
 
 #[test]

@@ -17,14 +17,14 @@ struct Invited {
 
 impl Invited {
     /// The server chooses which of Bob's calendars gets the invitation, so scenarios share it and differ by summary.
-    fn to(summary: &'static str, rule: &str) -> Option<Self> {
-        let alices = World::with(Feature::TwoUsers)?;
+    fn to(summary: &'static str, rule: &str) -> Self {
+        let alices = World::new();
         let bobs = World::of("bob");
         // SOGo delivers it under the same name, replacing whatever has that name.
         let name = format!("{summary}.ics");
         let entry = alices.work.put(&name, &meeting(summary, "20360324T0900", &format!("{PEOPLE}\n{rule}")));
         let bob = bobs.assistant_with(Route::Dialog, &[("CALDAV_CALENDARS", "")]);
-        Some(Self { alice: alices.assistant(), bob, entry, summary, alices, bobs })
+        Self { alice: alices.assistant(), bob, entry, summary, alices, bobs }
     }
 
     fn bob_sees(&mut self) -> Value {
@@ -43,8 +43,9 @@ impl Invited {
 }
 
 #[test]
-fn an_invitation_arrives_and_the_answer_reaches_the_organiser() {
-    let Some(mut invited) = Invited::to("Kick-off", "") else { return };
+#[ignore = "needs a real server: tests/servers/run"]
+fn an_invitation_arrives_and_the_answer_reaches_the_organiser_needs_two_users() {
+    let mut invited = Invited::to("Kick-off", "");
     let copy = only(&invited.bob_sees());
     assert_eq!(copy["organizer"]["email"], "alice@example.test");
     assert_eq!(only(&copy["attendees"])["is_self"], true);
@@ -54,16 +55,18 @@ fn an_invitation_arrives_and_the_answer_reaches_the_organiser() {
 }
 
 #[test]
-fn a_new_time_is_asked_about_and_reaches_the_attendee() {
-    let Some(mut invited) = Invited::to("Budget", "") else { return };
+#[ignore = "needs a real server: tests/servers/run"]
+fn a_new_time_is_asked_about_and_reaches_the_attendee_needs_two_users() {
+    let mut invited = Invited::to("Budget", "");
     assert_eq!(rows(&invited.bob_sees()), ["Mon 2036-03-24 09:00 Budget"]);
     invited.alice.approve("update_event", json!({"id": invited.entry.id, "start": "2036-04-01T15:00"}));
     assert_eq!(rows(&invited.bob_sees()), ["Tue 2036-04-01 15:00 Budget"]);
 }
 
 #[test]
-fn a_move_to_another_calendar_notifies_nobody() {
-    let Some(mut invited) = Invited::to("Offsite", "") else { return };
+#[ignore = "needs a real server: tests/servers/run"]
+fn a_move_to_another_calendar_notifies_nobody_needs_two_users() {
+    let mut invited = Invited::to("Offsite", "");
     invited.bob_accepts();
     let bobs_copy = only(&invited.bob_sees());
 
@@ -78,8 +81,9 @@ fn a_move_to_another_calendar_notifies_nobody() {
 }
 
 #[test]
-fn a_reply_to_one_occurrence_arrives_or_the_question_warns() {
-    let Some(mut invited) = Invited::to("Retro", "RRULE:FREQ=WEEKLY;COUNT=3") else { return };
+#[ignore = "needs a real server: tests/servers/run"]
+fn a_reply_to_one_occurrence_arrives_or_the_question_warns_needs_two_users() {
+    let mut invited = Invited::to("Retro", "RRULE:FREQ=WEEKLY;COUNT=3");
     invited.bob_accepts();
     let second = invited.bob_sees()[1]["id"].clone();
     let question = invited.bob.attempt("respond_to_event", json!({"id": second, "response": "DECLINED"})).question();

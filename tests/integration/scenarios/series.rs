@@ -74,10 +74,8 @@ fn an_outlook_series_moves_with_its_exceptions() {
 }
 
 #[test]
-fn a_floating_series_moves_with_its_exceptions() {
-    if Feature::FloatingTimes.is_there() {
-        check_move_to_tuesdays_at_ten(&timed_with_exceptions("", ""));
-    }
+fn a_floating_series_moves_with_its_exceptions_needs_floating_times() {
+    check_move_to_tuesdays_at_ten(&timed_with_exceptions("", ""));
 }
 
 #[test]

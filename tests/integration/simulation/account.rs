@@ -1,7 +1,7 @@
 //! The account that every seed starts from.
 
 use caldav_mcp::Timestamp;
-use caldav_mcp::sim::{Calendar, Dav, Profile, Quirk};
+use caldav_mcp::sim::{CalendarProperties, Dav, Profile, Quirk};
 
 /// Monday 2027-01-04, 08:00 in Berlin.
 pub const START: Timestamp = Timestamp(1_799_046_000_000);
@@ -111,8 +111,8 @@ pub fn account(profile: Profile) -> Dav {
     let takes_journals = !profile.has(Quirk::NoJournals);
     let mut dav = Dav::new(profile);
 
-    dav.add_calendar("work", Calendar::named(STRANGERS_WORD));
-    dav.add_calendar(PRIVATE, Calendar::named(PRIVATE_WORD));
+    dav.add_calendar("work", CalendarProperties::named(STRANGERS_WORD));
+    dav.add_calendar(PRIVATE, CalendarProperties::named(PRIVATE_WORD));
     for fixture in FIXTURES.into_iter().chain([SECRET]).filter(|fixture| *fixture != JOURNAL || takes_journals) {
         dav.put(fixture.calendar, &fixture.name(), fixture.text());
     }

@@ -3,8 +3,9 @@
 use super::account::{FIXTURES, PLAIN, SERIES, START, account};
 use super::intent::Intent;
 use super::rival::Rivalry;
+use crate::support::Session;
 use caldav_mcp::Method;
-use caldav_mcp::sim::{Dav, Profile, Session};
+use caldav_mcp::sim::{Dav, Profile};
 use fastrand::Rng;
 use serde_json::{Value, json};
 

@@ -6,7 +6,7 @@ use super::ledger::Spot;
 use super::tally::Seen;
 use super::verdict::{Verdict, ensure, violation};
 use super::world::{Event, World};
-use caldav_mcp::sim::{Question, Route, outcome};
+use crate::support::{Question, Route, outcome};
 use caldav_mcp::{Input, Timestamp};
 use serde_json::{Value, json};
 use std::fmt;

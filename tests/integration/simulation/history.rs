@@ -3,8 +3,9 @@
 use super::account::{CHORE, MEETING, PLAIN, SERIES, START, account};
 use super::replies::NOTHING_CHANGED;
 use super::writes::content;
+use crate::support::{Call, Disk, Question, Route, Session};
 use caldav_mcp::Input;
-use caldav_mcp::sim::{Call, Dav, Disk, Profile, Question, Route, Session};
+use caldav_mcp::sim::{Dav, Profile};
 use serde_json::{Value, json};
 use std::collections::BTreeSet;
 

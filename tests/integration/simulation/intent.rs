@@ -1,8 +1,9 @@
 //! Random tool calls, each with what it is entitled to do.
 
 use super::account::*;
+use crate::support::Call;
 use base64::{Engine, prelude::BASE64_URL_SAFE_NO_PAD};
-use caldav_mcp::sim::{Call, Dav};
+use caldav_mcp::sim::Dav;
 use fastrand::Rng;
 use serde_json::{Value, json};
 

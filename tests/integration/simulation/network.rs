@@ -4,7 +4,7 @@ use super::account::{PRIVATE, SECRET, STRANGERS_WORD};
 use super::tally::Seen;
 use super::verdict::Verdict;
 use super::world::{Event, World};
-use caldav_mcp::sim::{Place, Quirk};
+use caldav_mcp::sim::{Address, Quirk};
 use caldav_mcp::{Failure, Request, RequestId, Response};
 
 const ELSEWHERE: &str = "https://elsewhere.example.test";
@@ -123,7 +123,7 @@ impl World<'_> {
         let applies = match fault {
             // Until the calendars are known, any path on the origin is fair.
             RedirectOutsideAllowList | HrefOutsideAllowList => {
-                matches!(self.dav.locate(&request.url), Place::Calendar(_) | Place::Entry(..))
+                matches!(self.dav.locate(&request.url), Address::Calendar(_) | Address::Entry(..))
             }
             // Nothing can protect a later change from it there.
             ArrivesAfterTimeout => !self.dav.profile.has(Quirk::IgnoresPreconditions),

@@ -8,7 +8,7 @@ use super::network::Fault;
 use super::tally::Seen;
 use super::verdict::{Verdict, Violation, ensure, violation};
 use super::world::World;
-use caldav_mcp::sim::Place;
+use caldav_mcp::sim::Address;
 use caldav_mcp::{Method, Request, RequestId};
 
 impl World<'_> {
@@ -40,9 +40,9 @@ impl World<'_> {
         let hrefs = body.split("href>").skip(1).step_by(2).filter_map(|rest| rest.split('<').next());
         for target in [request.url.as_str()].into_iter().chain(request.header("Destination")).chain(hrefs) {
             let is_allowed = match self.dav.locate(target) {
-                Place::Foreign => false,
-                Place::Entry(calendar, _) => ALLOWED.contains(&calendar.as_str()),
-                Place::Calendar(calendar) => ALLOWED.contains(&calendar.as_str()) && !request.method.is_write(),
+                Address::Foreign => false,
+                Address::Entry(calendar, _) => ALLOWED.contains(&calendar.as_str()),
+                Address::Calendar(calendar) => ALLOWED.contains(&calendar.as_str()) && !request.method.is_write(),
                 _ => matches!(request.method, Method::Propfind | Method::Options),
             };
             ensure!(is_allowed, NothingOutsideAllowListOrOrigin, "{:?} names {target}", request.method);
@@ -51,7 +51,7 @@ impl World<'_> {
     }
 
     fn spot(&self, url: &str) -> Spot {
-        let Place::Entry(calendar, name) = self.dav.locate(url) else { panic!("{url} is not an entry") };
+        let Address::Entry(calendar, name) = self.dav.locate(url) else { panic!("{url} is not an entry") };
         (calendar, name)
     }
 

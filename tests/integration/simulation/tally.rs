@@ -4,7 +4,7 @@ use super::client::Person;
 use super::intent::TOOLS;
 use super::network::Fault;
 use super::rival::Rivalry;
-use caldav_mcp::sim::Route;
+use crate::support::Route;
 use std::collections::BTreeMap;
 use std::fmt;
 

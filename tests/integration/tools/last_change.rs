@@ -1,7 +1,8 @@
 //! On Radicale, the time of a calendar's last change stands in for a sync, and ETags for the data.
 
 use super::{NOW, put_event};
-use caldav_mcp::sim::{Dav, Profile, Session};
+use crate::support::Session;
+use caldav_mcp::sim::{Dav, Profile};
 use caldav_mcp::{Method, Timestamp};
 use serde_json::json;
 use std::cell::Cell;

@@ -172,7 +172,7 @@ fn a_question_mark_that_the_server_leaves_unencoded_is_part_of_the_name() {
 #[test]
 fn a_series_that_was_shown_before_is_shown_with_its_new_text_and_the_new_own_address() {
     let mut session = session();
-    let shown = |session: &mut caldav_mcp::sim::Session| {
+    let shown = |session: &mut crate::support::Session| {
         let event = session.call("list_events", json!({"limit": 2})).unwrap()["events"][1].take();
         json!([event["summary"], event["attendees"][0]["is_self"]])
     };

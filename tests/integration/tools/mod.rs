@@ -8,7 +8,8 @@ mod lost_replies;
 mod reference;
 mod surprises;
 
-use caldav_mcp::sim::{Dav, Profile, Session};
+use crate::support::Session;
+use caldav_mcp::sim::{Dav, Profile};
 use caldav_mcp::{ConfigError, Timestamp};
 use serde_json::{Value, json};
 

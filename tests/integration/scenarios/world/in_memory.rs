@@ -1,7 +1,8 @@
 //! The engine and the in-memory server, on a virtual clock.
 
 use super::{Account, Variables, Wire};
-use caldav_mcp::sim::{Calendar, Dav, Disk, Session};
+use crate::support::{Disk, Session};
+use caldav_mcp::sim::{CalendarProperties, Dav};
 use caldav_mcp::{Input, Timestamp};
 use serde_json::Value;
 use std::cell::RefCell;
@@ -25,7 +26,7 @@ pub struct InMemoryAccount(Rc<RefCell<Shared>>);
 
 impl Account for InMemoryAccount {
     fn add_calendar(&self, name: &str) -> String {
-        self.0.borrow_mut().dav.add_calendar(name, Calendar::named(name));
+        self.0.borrow_mut().dav.add_calendar(name, CalendarProperties::named(name));
         name.to_owned()
     }
 

@@ -10,7 +10,7 @@ mod real;
 pub use assistant::{Assistant, Reply, Route, answers, column, is_conflict, only, rows};
 pub use calendar::{Calendar, Entry};
 pub use entries::{event, invitation, journal, meeting, task, weekly};
-pub use features::Feature;
+pub use features::stores_journals;
 
 use serde_json::Value;
 use std::collections::BTreeMap;
@@ -50,11 +50,6 @@ pub struct World {
 impl World {
     pub fn new() -> Self {
         Self::of("alice")
-    }
-
-    /// `None`, with the reason printed, where the server lacks the feature.
-    pub fn with(feature: Feature) -> Option<Self> {
-        feature.is_there().then(Self::new)
     }
 
     pub fn of(user: &str) -> Self {

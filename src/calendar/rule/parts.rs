@@ -1,0 +1,152 @@
+//! The parts of a rule, and what follows from them without expanding it.
+
+use crate::calendar::clock::{HOUR, Instant, Wall, When};
+use crate::calendar::moment::{Form, Frame, Moment};
+use crate::calendar::value::Stamp;
+use time::Weekday;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Frequency {
+    Secondly,
+    Minutely,
+    Hourly,
+    Daily,
+    Weekly,
+    Monthly,
+    Yearly,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Rule {
+    pub(super) frequency: Frequency,
+    pub(super) interval: i64,
+    pub count: Option<u32>,
+    pub until: Option<Stamp>,
+    pub(super) seconds: Vec<i64>,
+    pub(super) minutes: Vec<i64>,
+    pub(super) hours: Vec<i64>,
+    /// With its ordinal, or 0 for every such weekday.
+    pub(super) weekdays: Vec<(i64, Weekday)>,
+    pub(super) month_days: Vec<i64>,
+    pub(super) year_days: Vec<i64>,
+    pub(super) weeks: Vec<i64>,
+    pub(super) months: Vec<i64>,
+    pub(super) positions: Vec<i64>,
+    pub(super) week_start: Weekday,
+}
+
+impl Rule {
+    pub fn names_times(&self) -> bool {
+        self.frequency < Frequency::Daily
+            || !(self.hours.is_empty() && self.minutes.is_empty() && self.seconds.is_empty())
+    }
+
+    pub fn is_once_a_year(&self) -> bool {
+        self.frequency == Frequency::Yearly && self.hours.len().max(self.minutes.len()).max(self.seconds.len()) <= 1
+    }
+
+    pub fn skips_short_months(&self, start: Wall) -> bool {
+        let days = if self.month_days.is_empty() { &[start.date().day().into()] } else { self.month_days.as_slice() };
+        self.frequency == Frequency::Monthly && self.weekdays.is_empty() && days.iter().all(|&day| day > 28)
+    }
+
+    pub fn ends(&self) -> bool {
+        self.count.is_some() || self.until.is_some()
+    }
+
+    pub fn ends_before(&self, start: &Moment) -> bool {
+        start.wall > self.latest_wall(&start.frame) || !self.reaches(start.wall, &start.frame)
+    }
+
+    /// Whether the two fire equally often, though perhaps on other days.
+    pub fn keeps_the_pace_of(&self, other: &Self) -> bool {
+        let pace = |rule: &Self| {
+            let per_period = match rule.positions.len() {
+                0 => rule.list_lengths().iter().map(|&length| length.max(1)).product(),
+                picked => picked,
+            };
+            (rule.frequency, rule.interval, per_period)
+        };
+        pace(self) == pace(other)
+    }
+
+    /// Of every BY part but BYSETPOS.
+    pub(super) fn list_lengths(&self) -> Vec<usize> {
+        let Self { seconds, minutes, hours, weekdays, month_days, year_days, weeks, months, .. } = self;
+        let lists = [seconds, minutes, hours, month_days, year_days, weeks, months];
+        lists.into_iter().map(Vec::len).chain([weekdays.len()]).collect()
+    }
+
+    #[must_use]
+    pub fn without_end(&self) -> Self {
+        Self { count: None, until: None, ..self.clone() }
+    }
+
+    /// No slot is later than this. Found without expanding, so a series may end long before it.
+    pub fn upper_bound(&self, start: Wall) -> Wall {
+        let until = self.until.map_or(Wall::MAX, |until| until.wall().plus_days(2));
+        until.min(self.last_counted(start).unwrap_or(Wall::MAX))
+    }
+
+    /// Where COUNT ends, for a rule whose periods are all alike: every so many days, or some days of every so many weeks.
+    pub(super) fn last_counted(&self, start: Wall) -> Option<Wall> {
+        let later_slots = i64::from(self.count?) - 1;
+        if !self.positions.is_empty() || self.list_lengths().iter().sum::<usize>() > self.weekdays.len() {
+            return None;
+        }
+        let days = match self.frequency {
+            Frequency::Daily if self.weekdays.is_empty() => later_slots.saturating_mul(self.interval),
+            Frequency::Weekly if later_slots == 0 => 0,
+            Frequency::Weekly => {
+                let place = |day: Weekday| {
+                    i64::from((day.number_days_from_monday() + 7 - self.week_start.number_days_from_monday()) % 7)
+                };
+                let first = place(start.date().weekday());
+                let is_named = |day: &i64| self.weekdays.iter().any(|&(_, named)| place(named) == *day);
+                let days: Vec<_> =
+                    if self.weekdays.is_empty() { vec![first] } else { (0..7).filter(is_named).collect() };
+                let last = days.partition_point(|&day| day <= first) as i64 + later_slots - 1;
+                let (week, day) = (last / days.len() as i64, days[(last % days.len() as i64) as usize]);
+                week.saturating_mul(self.interval * 7).saturating_add(day - first)
+            }
+            _ => return None,
+        };
+        Some(start.plus_days(days))
+    }
+
+    pub(super) fn latest_wall(&self, frame: &Frame) -> Wall {
+        match self.until {
+            None => Wall::MAX,
+            Some(until) if frame.is_date() => until.meant_day().plus(24 * HOUR - 1),
+            Some(Stamp::Date(day)) => day.plus(24 * HOUR - 1),
+            Some(Stamp::Local(wall)) => wall,
+            Some(Stamp::Utc(wall)) => frame.zone.walls_around(Instant(wall.0)).1,
+        }
+    }
+
+    /// Near a clock change, only instants can tell whether a time is past a UTC UNTIL.
+    pub(super) fn reaches(&self, wall: Wall, frame: &Frame) -> bool {
+        match self.until {
+            Some(Stamp::Utc(until)) if !frame.is_date() && wall > until.plus_days(-1) => {
+                frame.zone.instant(wall) <= Instant(until.0)
+            }
+            _ => true,
+        }
+    }
+
+    /// The last moment that UNTIL admits, in the form that RFC 5545 wants for a start in this frame.
+    pub fn until_for(&self, frame: &Frame) -> Option<String> {
+        Some(match self.until? {
+            Stamp::Utc(wall) if !frame.is_date() => spell_until(&frame.spell(When::At(Instant(wall.0)))),
+            _ => spell_until(&frame.at(self.latest_wall(frame))),
+        })
+    }
+}
+
+/// UNTIL is a date or floating if the start is, and else in UTC.
+pub fn spell_until(last: &Moment) -> String {
+    match last.frame.form {
+        Form::Date | Form::Floating => last.value(),
+        _ => last.frame.zone.instant(last.wall).compact(),
+    }
+}

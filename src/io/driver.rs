@@ -1,0 +1,136 @@
+//! What both loops share: the engine with its clock, seed and trace, and the threads that do its requests.
+
+use super::clock::Clock;
+use super::files::{Directory, DiskWorker, create_trace_file};
+use super::http::Client;
+use super::settings::{Remote, Settings};
+use super::{Fatal, terminal};
+use crate::dav::{Failure, Request, Response};
+use crate::machine::{FileResult, Input, Output, RequestId, Server};
+use crate::sim;
+use crate::trace::Recorder;
+use std::collections::VecDeque;
+use std::fs::File;
+use std::io::Write;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Arc;
+use std::time::Duration;
+
+const REQUEST_TIMEOUT: Duration = Duration::from_secs(30);
+
+/// Takes the answer to a request back to the loop, from another thread.
+type Deliver = Arc<dyn Fn(Input) + Send + Sync>;
+
+enum Backend {
+    Network(Arc<Client>),
+    Demo(Box<sim::Dav>),
+    Unconfigured,
+}
+
+pub struct Driver {
+    /// The client has gone, and no write is under way.
+    pub has_exited: bool,
+    deliver: Deliver,
+    server: Server,
+    clock: Clock,
+    backend: Backend,
+    history: Option<DiskWorker>,
+    trace: Option<(Recorder, File)>,
+}
+
+impl Driver {
+    pub fn start(settings: Settings, deliver: impl Fn(Input) + Send + Sync + 'static) -> Result<Self, Fatal> {
+        let Settings { config, remote, trace_directory, history_directory } = settings;
+        let mut seed = [0; 32];
+        getrandom::fill(&mut seed).map_err(|error| Fatal(format!("The system gives no random numbers: {error}.")))?;
+        let server = Server::new(config.clone(), seed)?;
+        let mut clock = Clock::new();
+        let backend = match remote {
+            Remote::Endpoint(endpoint) => Backend::Network(Arc::new(Client::new(*endpoint, REQUEST_TIMEOUT))),
+            Remote::Demo => Backend::Demo(Box::new(sim::demo(clock.now(), &config.timezone))),
+            Remote::Unconfigured => Backend::Unconfigured,
+        };
+        let trace_file =
+            trace_directory.map(|path| create_trace_file(&path, clock.now())).transpose().map_err(|error| {
+                Fatal(format!("CALDAV_TRACE cannot take a new file: {error}. Name a writable directory, or unset it."))
+            })?;
+        let trace = trace_file.map(|file| (Recorder::new(&config, seed), file));
+        let deliver: Deliver = Arc::new(deliver);
+        let history = history_directory.map(|path| {
+            let deliver = Arc::clone(&deliver);
+            DiskWorker::start(Directory(path), move |input| deliver(input))
+        });
+        let mut driver = Self { has_exited: false, deliver, server, clock, backend, history, trace };
+        driver.record(|_header| {});
+        Ok(driver)
+    }
+
+    /// Steps the engine, starts the requests that follow, and gives the lines for the client.
+    pub fn handle(&mut self, input: Input) -> Vec<String> {
+        let mut lines = Vec::new();
+        let mut inputs = VecDeque::from([input]);
+        while let Some(input) = inputs.pop_front() {
+            for output in self.step(input) {
+                match output {
+                    Output::Line(line) => lines.push(line),
+                    Output::Http(id, request) => {
+                        inputs.extend(self.send(id, request).map(|outcome| Input::Http(id, outcome)))
+                    }
+                    Output::File(id, request) => {
+                        if !self.history.as_ref().is_some_and(|worker| worker.queue(id, request)) {
+                            inputs.push_back(Input::File(id, FileResult::Failed("it is out of reach".to_owned())));
+                        }
+                    }
+                    Output::Exit => self.has_exited = true,
+                }
+            }
+        }
+        lines
+    }
+
+    /// Gives the outcome if it needs no network. Otherwise that is delivered, even if the HTTP stack panics.
+    fn send(&mut self, id: RequestId, request: Request) -> Option<Result<Response, Failure>> {
+        match &mut self.backend {
+            Backend::Demo(dav) => Some(Ok(dav.respond(&request))),
+            Backend::Unconfigured => Some(Err(Failure::NotSent)),
+            Backend::Network(client) => {
+                let (client, deliver) = (Arc::clone(client), Arc::clone(&self.deliver));
+                let exchange = move || catch_unwind(AssertUnwindSafe(|| client.send(&request)));
+                smol::unblock(move || deliver(Input::Http(id, exchange().unwrap_or(Err(Failure::Interrupted)))))
+                    .detach();
+                None
+            }
+        }
+    }
+
+    /// Waits for the disk. The process is about to end, and freeing a large cache would only delay that.
+    pub fn finish(self) {
+        self.history.into_iter().for_each(DiskWorker::finish);
+        std::mem::forget(self.server);
+    }
+
+    /// How long a loop may wait before it must send [`Input::Timeout`].
+    pub fn timeout(&mut self) -> Option<Duration> {
+        let millis = self.server.poll_timeout()?.0.saturating_sub(self.clock.now().0);
+        Some(Duration::from_millis(millis.max(0).unsigned_abs()))
+    }
+
+    fn step(&mut self, input: Input) -> Vec<Output> {
+        let now = self.clock.now();
+        self.record(|recorder| recorder.input(now, &input));
+        self.server.handle(now, input);
+        let outputs: Vec<_> = std::iter::from_fn(|| self.server.poll_output()).collect();
+        self.record(|recorder| recorder.outputs(&outputs));
+        outputs
+    }
+
+    /// A full disk ends the trace, not the write that may be under way.
+    fn record(&mut self, add: impl FnOnce(&mut Recorder)) {
+        let Some((recorder, file)) = &mut self.trace else { return };
+        add(recorder);
+        if let Err(error) = file.write_all(recorder.take().as_bytes()) {
+            terminal::warn(&format!("The trace in CALDAV_TRACE ends here, because it cannot be written: {error}."));
+            self.trace = None;
+        }
+    }
+}

@@ -1,0 +1,12 @@
+//! How a server is reached.
+
+use super::Credentials;
+use ureq::Proxy;
+use url::Url;
+
+pub struct Endpoint {
+    pub url: Url,
+    pub credentials: Credentials,
+    pub accepts_any_certificate: bool,
+    pub proxy: Option<Proxy>,
+}

@@ -1,0 +1,237 @@
+//! From a URL to an account's calendars (RFC 6764 §6, RFC 5397, RFC 4791 §6.2.1).
+
+use super::state::Attempt;
+use super::{Discovery, Fetcher};
+use crate::calendar::details::OwnAddresses;
+use crate::config::Login;
+use crate::dav::multistatus::{self, Row};
+use crate::dav::product::{self, Product};
+use crate::dav::properties::{self, CalendarFacts};
+use crate::dav::registry::Registry;
+use crate::dav::xml::Element;
+use crate::dav::{DavError, Request, Response, href, is_transient};
+use crate::machine::error::{ErrorKind, Result, fail};
+use crate::machine::runtime::{LockKey, join_all};
+use std::rc::Rc;
+use url::Url;
+
+const KEPT_MILLIS: i64 = 5 * 60_000;
+const MAX_HOMES: usize = 32;
+/// Far more than the limit on calendars, which applies after the allow-list.
+const MAX_ROWS: usize = 10_000;
+/// Bounds the memory of the rows that are kept. A real one has a few dozen.
+const MAX_ELEMENTS: usize = 250_000;
+
+/// Calls that overlap share one discovery, even a failed one. A later call reuses only a success, unless `afresh`.
+pub async fn discovery(fetcher: &Fetcher, began: u64, afresh: bool) -> Result<Rc<Discovery>> {
+    let Fetcher { account, port } = fetcher;
+    let known = || {
+        let attempt = account.last_attempt.borrow();
+        let Attempt { outcome, at, tick } = attempt.as_ref()?;
+        let is_current = outcome.is_ok() && !afresh && port.now() < at.plus_millis(KEPT_MILLIS);
+        (is_current || *tick > began).then(|| outcome.clone())
+    };
+    if let Some(outcome) = known() {
+        return outcome;
+    }
+    let _lock = port.lock(&[LockKey::Discovery]).await?;
+    if let Some(outcome) = known() {
+        return outcome;
+    }
+    let outcome = discover(fetcher).await.map(Rc::new);
+    account.last_attempt.replace(Some(Attempt {
+        outcome: outcome.clone(),
+        at: port.now(),
+        tick: port.runtime.tick.get(),
+    }));
+    outcome
+}
+
+async fn discover(fetcher: &Fetcher) -> Result<Discovery> {
+    let url = match (&fetcher.account.url, fetcher.account.login) {
+        (Some(url), _) if product::is_google(url) => {
+            return fail(
+                "Google Calendar is not supported: its CalDAV needs OAuth. Set CALDAV_URL to another CalDAV server.",
+            );
+        }
+        (Some(url), Login::Password | Login::Token) => url,
+        (url, _) => {
+            return fail(format!(
+                "No calendar account is set up: {}. In this server's environment, set CALDAV_URL to the CalDAV address, and \
+                 CALDAV_USERNAME and CALDAV_PASSWORD (or CALDAV_TOKEN). Restart it; `caldav-mcp check` tests the settings.",
+                if url.is_none() { "CALDAV_URL is missing" } else { "the credentials are missing" }
+            ));
+        }
+    };
+    let explorer = Explorer { fetcher, configured: url };
+    let mut starts = vec![url.clone()];
+    starts.extend(
+        ["/.well-known/caldav", "/"].iter().filter_map(|path| url.join(path).ok()).filter(|other| other != url),
+    );
+
+    let mut failures = Vec::new();
+    for start in starts.iter().map(Some).chain([None]) {
+        let found = match start {
+            Some(start) => explorer.explore(start).await,
+            None => explorer
+                .list(Lead::default(), vec![url.clone()])
+                .await
+                .map(|found| Some(found).filter(|found| !found.calendars.is_empty())),
+        };
+        match found {
+            Ok(Some(found)) => return explorer.conclude(found).await,
+            Ok(None) => {}
+            // The URL may be one calendar, and a passing fault must not widen that to the whole account.
+            Err(error) if start == Some(url) && url.path() != "/" && !says_look_elsewhere(&error) => {
+                return Err(error.into());
+            }
+            Err(error) if error.allows_fallback() => failures.push(error),
+            Err(error) => return Err(error.into()),
+        }
+    }
+    let telling = |error: &DavError| match error {
+        DavError::ForeignOrigin(_) => 0,
+        DavError::Status(404 | 405 | 501) => 2,
+        _ => 1,
+    };
+    let advice = "No calendars were found at CALDAV_URL, at /.well-known/caldav or at the server's root.";
+    Err(ErrorKind::Dav.error(match failures.into_iter().min_by_key(telling) {
+        Some(error) if telling(&error) < 2 => format!("{advice} {error}"),
+        _ => format!(
+            "{advice} Set CALDAV_URL to the server's CalDAV address, such as https://HOST/remote.php/dav on Nextcloud."
+        ),
+    }))
+}
+
+fn says_look_elsewhere(error: &DavError) -> bool {
+    matches!(error, DavError::WebPage | DavError::Status(404 | 405 | 501))
+}
+
+#[derive(Default)]
+struct Lead {
+    principal: Option<Url>,
+    addresses: Vec<String>,
+}
+
+struct Found {
+    lead: Lead,
+    /// Empty if CALDAV_URL is one calendar.
+    homes: Vec<Url>,
+    calendars: Vec<(Url, CalendarFacts)>,
+    foreign: usize,
+    sample: Answered,
+}
+
+struct Answered {
+    url: Url,
+    rows: Vec<Row>,
+    /// Without its body.
+    response: Response,
+    root: Element,
+}
+
+struct Explorer<'a> {
+    fetcher: &'a Fetcher,
+    configured: &'a Url,
+}
+
+impl Explorer<'_> {
+    async fn ask(&self, request: Request) -> Result<Answered, DavError> {
+        let (url, response) = self.fetcher.read(request, |_| true).await?;
+        let (mut rows, mut size) = (Vec::new(), 0);
+        let root = multistatus::read(&response, |row| {
+            size += row.found.size();
+            rows.extend((size <= MAX_ELEMENTS && row.status.is_none_or(|status| status < 300)).then_some(row))
+        })?;
+        if size > MAX_ELEMENTS {
+            return Err(DavError::TooMany(MAX_ELEMENTS, "XML elements in its list of calendars"));
+        }
+        Ok(Answered { url, rows, response: response.with_body([]), root })
+    }
+
+    fn resolve(&self, answered: &Answered, href: &str) -> Result<Url, DavError> {
+        href::resolve(self.configured, &answered.url, href)
+    }
+
+    async fn explore(&self, start: &Url) -> Result<Option<Found>, DavError> {
+        let first = self.ask(properties::identify(start)).await?;
+        let Some(row) = first.rows.first() else { return Ok(None) };
+        let calendar = row.calendar().filter(|_| start == self.configured);
+        let principal = row.principal().map(|principal| self.resolve(&first, principal)).transpose()?;
+
+        // Some servers name the homes anywhere, but the addresses only on the principal.
+        let is_complete = !row.homes().is_empty() && row.addresses().next().is_some();
+        let second = match principal.as_ref().filter(|principal| !is_complete && !href::is_same(principal, &first.url))
+        {
+            Some(principal) => match self.ask(properties::identify(principal)).await {
+                // Whoever was given one calendar need not be allowed to read its principal.
+                Err(error) if calendar.is_some() && (error == DavError::Status(403) || says_look_elsewhere(&error)) => {
+                    None
+                }
+                outcome => Some(outcome?),
+            },
+            None => None,
+        };
+        let rows = || {
+            [Some(&first), second.as_ref()]
+                .into_iter()
+                .flatten()
+                .filter_map(|answered| Some((answered, answered.rows.first()?)))
+        };
+        let lead =
+            Lead { principal, addresses: rows().flat_map(|(_, row)| row.addresses()).map(str::to_owned).collect() };
+        if let Some(facts) = calendar {
+            let calendars = vec![(self.resolve(&first, &row.href).unwrap_or_else(|_| first.url.clone()), facts)];
+            return Ok(Some(Found { lead, homes: Vec::new(), calendars, foreign: 0, sample: first }));
+        }
+        let Some((answered, row)) = rows().find(|(_, row)| !row.homes().is_empty()) else { return Ok(None) };
+        let homes = row.homes().into_iter().map(|home| self.resolve(answered, home)).collect::<Result<_, _>>()?;
+        self.list(lead, homes).await.map(Some)
+    }
+
+    async fn list(&self, lead: Lead, homes: Vec<Url>) -> Result<Found, DavError> {
+        if homes.len() > MAX_HOMES {
+            return Err(DavError::TooMany(MAX_HOMES, "calendar homes"));
+        }
+        let homes: Vec<_> = homes.into_iter().map(href::as_collection).collect();
+        let (mut calendars, mut foreign, mut sample) = (Vec::new(), 0, None);
+        for answered in join_all(homes.iter().map(|home| self.ask(properties::list_home(home)))).await {
+            let answered = answered?;
+            if answered.rows.len() > MAX_ROWS {
+                return Err(DavError::TooMany(MAX_ROWS, "collections in one home"));
+            }
+            for (row, facts) in answered.rows.iter().filter_map(|row| Some((row, row.calendar()?))) {
+                match self.resolve(&answered, &row.href) {
+                    Ok(url) => calendars.push((url, facts)),
+                    Err(_) => foreign += 1,
+                }
+            }
+            sample = Some(answered);
+        }
+        Ok(Found { lead, homes, calendars, foreign, sample: sample.ok_or(DavError::Incomplete)? })
+    }
+
+    async fn conclude(&self, Found { lead, homes, calendars, foreign, sample }: Found) -> Result<Discovery> {
+        let account = &self.fetcher.account;
+        let registry = Registry::new(calendars, &account.allow_list, homes.is_empty())?;
+        // Cyrus names itself only here. Without this reply a server is merely read in the general way.
+        let options = match self.fetcher.read(properties::options(&sample.url), |_| false).await {
+            Ok((_, response)) if is_transient(response.status) => return Err(DavError::Status(response.status).into()),
+            Ok((_, response)) => Some(response.with_body([])).filter(Response::is_success),
+            Err(error) if error.allows_fallback() => None,
+            Err(error) => return Err(error.into()),
+        };
+        let replies: Vec<_> = options.iter().chain([&sample.response]).collect();
+        let addresses = lead.addresses.iter().chain(&account.user_email).map(String::as_str);
+        Ok(Discovery {
+            url: self.configured.clone(),
+            own: OwnAddresses::new(addresses.chain(lead.principal.as_ref().map(Url::path))),
+            principal: lead.principal,
+            product: Product::recognise(self.configured, &replies, &sample.root, &sample.rows),
+            homes,
+            registry,
+            options,
+            foreign,
+        })
+    }
+}

@@ -1,0 +1,39 @@
+//! An account's settings, and what it remembers between calls.
+
+use super::Discovery;
+use crate::config::{Config, Login};
+use crate::machine::error::Result;
+use crate::machine::runtime::Timestamp;
+use std::cell::{Cell, RefCell};
+use std::rc::Rc;
+use url::Url;
+
+pub struct Account {
+    pub(super) url: Option<Url>,
+    pub(super) login: Login,
+    pub(super) allow_list: Vec<String>,
+    pub(super) user_email: Option<String>,
+    pub(super) last_attempt: RefCell<Option<Attempt>>,
+    /// After a 401 nothing is sent until then, so that retries cannot lock the account.
+    pub(super) rejected_until: Cell<Option<Timestamp>>,
+}
+
+/// To find the calendars.
+pub(super) struct Attempt {
+    pub outcome: Result<Rc<Discovery>>,
+    pub at: Timestamp,
+    pub tick: u64,
+}
+
+impl Account {
+    pub fn new(config: &Config) -> Self {
+        Self {
+            url: config.url.clone(),
+            login: config.login,
+            allow_list: config.calendars.clone(),
+            user_email: config.user_email.clone(),
+            last_attempt: RefCell::default(),
+            rejected_until: Cell::default(),
+        }
+    }
+}

@@ -1,0 +1,9 @@
+//! What is known of each calendar. It is revalidated before every read, and never feeds a write.
+//!
+//! It only reads from the account.
+
+mod refresh;
+mod snapshot;
+
+pub use refresh::Refresh;
+pub use snapshot::{Cache, CachedEntry, Snapshot};

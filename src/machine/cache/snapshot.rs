@@ -1,0 +1,206 @@
+//! A calendar's entries as last seen, and the snapshots of all calendars under one budget.
+
+use crate::calendar::busy::Span;
+use crate::calendar::document::Document;
+use crate::calendar::zone::Zone;
+use crate::calendar::{Entry, Extent, Kind, Schedule, Unreadable, Window};
+use crate::dav::href::Name;
+use std::collections::{BTreeMap, BTreeSet};
+use std::rc::Rc;
+
+const MAX_BYTES: usize = 256 << 20;
+/// Roughly what an entry's name, schedule and bookkeeping take beside its bytes.
+const OVERHEAD_BYTES: usize = 1024;
+
+/// An entry as its bytes and its schedule. The tree of lines is several times larger, and is rebuilt when needed.
+pub struct CachedEntry {
+    pub name: Name,
+    pub etag: Option<String>,
+    pub schedule: Result<Rc<Schedule>, Unreadable>,
+    bytes: Box<[u8]>,
+}
+
+impl CachedEntry {
+    pub fn new(name: Name, etag: Option<String>, bytes: Vec<u8>, viewer: &Zone) -> Self {
+        let schedule = Entry::parse(&bytes, viewer).map(|entry| entry.schedule);
+        Self { name, etag, bytes: if schedule.is_ok() { bytes.into() } else { Box::default() }, schedule }
+    }
+
+    /// It has no ETag, so that it is asked for again.
+    pub fn withheld(name: Name) -> Self {
+        Self { name, etag: None, schedule: Err(Unreadable::NotSent), bytes: Box::default() }
+    }
+
+    pub fn open(&self) -> Result<Entry, Unreadable> {
+        Ok(Entry { schedule: self.schedule.clone()?, document: Document::parse(&self.bytes)? })
+    }
+
+    pub fn weight(&self) -> usize {
+        self.bytes.len() + OVERHEAD_BYTES
+    }
+}
+
+/// A calendar's entries by name. Copies share them until one is changed, since most reads find no change.
+#[derive(Clone, Default)]
+pub struct Entries {
+    /// The extents lie side by side, so that a listing can pass over an entry without touching it.
+    by_name: Rc<BTreeMap<Name, (Extent, Rc<CachedEntry>)>>,
+    to_refetch: BTreeSet<Name>,
+    weight: usize,
+}
+
+impl Entries {
+    pub fn get(&self, name: &Name) -> Option<&CachedEntry> {
+        self.by_name.get(name).map(|(_, cached)| &**cached)
+    }
+
+    /// All, or those that may matter to a window.
+    pub fn near(&self, window: Option<&Window>) -> impl Iterator<Item = &Rc<CachedEntry>> {
+        let is_near = move |extent: &Extent| window.is_none_or(|window| extent.touches(window));
+        self.by_name.values().filter_map(move |(extent, cached)| is_near(extent).then_some(cached))
+    }
+
+    /// Those that were withheld or cut short.
+    pub fn to_refetch(&self) -> Vec<Name> {
+        self.to_refetch.iter().cloned().collect()
+    }
+
+    pub fn put(&mut self, cached: CachedEntry) {
+        if cached.etag.is_none() && cached.schedule.is_err() {
+            self.to_refetch.insert(cached.name.clone());
+        } else {
+            self.to_refetch.remove(&cached.name);
+        }
+        self.weight += cached.weight();
+        let extent = cached.schedule.as_ref().map_or(Extent::ALWAYS, |schedule| schedule.extent());
+        let replaced = Rc::make_mut(&mut self.by_name).insert(cached.name.clone(), (extent, Rc::new(cached)));
+        self.weight -= replaced.map_or(0, |(_, cached)| cached.weight());
+    }
+
+    pub fn remove(&mut self, name: &Name) {
+        self.to_refetch.remove(name);
+        self.weight -= Rc::make_mut(&mut self.by_name).remove(name).map_or(0, |(_, cached)| cached.weight());
+    }
+
+    pub fn keep_only(&mut self, listed: &Etags) {
+        let gone: Vec<_> = self.by_name.keys().filter(|name| !listed.contains_key(name)).cloned().collect();
+        gone.iter().for_each(|name| self.remove(name));
+    }
+}
+
+pub type Etags = BTreeMap<Name, Option<String>>;
+
+/// What changes are measured against.
+#[derive(Clone)]
+pub enum Baseline {
+    /// The calendar is read again, unless the time of its last change shows that there is no need.
+    None,
+    Token(String),
+    /// Of every member, also those that were not fetched.
+    Etags(Rc<Etags>),
+}
+
+/// Which entries a snapshot is known to hold.
+#[derive(Clone, Default)]
+pub struct Coverage {
+    pub kinds: BTreeSet<Kind>,
+    /// Every event that repeats.
+    pub series: bool,
+    /// Every event in these. No two touch.
+    spans: Vec<Span>,
+}
+
+impl Coverage {
+    pub fn everything() -> Self {
+        Self { kinds: Kind::ALL.into(), ..Self::default() }
+    }
+
+    pub fn includes(&self, kind: Kind, span: Option<&Span>) -> bool {
+        self.kinds.contains(&kind)
+            || span.is_some_and(|span| self.spans.iter().any(|held| held.start <= span.start && span.end <= held.end))
+    }
+
+    pub fn add(&mut self, span: Span) {
+        let touching = self.spans.extract_if(.., |held| held.start <= span.end && span.start <= held.end);
+        let merged = touching.fold(span.clone(), |merged, held| merged.start.min(held.start)..merged.end.max(held.end));
+        self.spans.push(merged);
+        self.series = true;
+    }
+}
+
+#[derive(Clone)]
+pub struct Snapshot {
+    pub entries: Entries,
+    pub baseline: Baseline,
+    /// Where the server tells it: while it stays the same, nothing has changed.
+    pub last_change: Option<i64>,
+    pub coverage: Coverage,
+    /// Rows that pointed outside the calendar. Such a snapshot is not kept, as they cannot be followed up.
+    pub strays: usize,
+    /// The tick at which the server was last asked for changes.
+    pub asked_at: u64,
+}
+
+impl Snapshot {
+    pub fn empty(baseline: Baseline, coverage: Coverage) -> Self {
+        Self { entries: Entries::default(), baseline, last_change: None, coverage, strays: 0, asked_at: 0 }
+    }
+}
+
+#[derive(Default)]
+pub struct Cache {
+    /// By calendar id. The least recently used is first.
+    snapshots: Vec<(String, Rc<Snapshot>)>,
+}
+
+impl Cache {
+    pub fn get(&self, calendar: &str) -> Option<Rc<Snapshot>> {
+        self.snapshots.iter().find(|(id, _)| id == calendar).map(|(_, snapshot)| Rc::clone(snapshot))
+    }
+
+    pub fn put(&mut self, calendar: &str, snapshot: &Rc<Snapshot>) {
+        self.snapshots.retain(|(id, _)| id != calendar);
+        if snapshot.strays == 0 && snapshot.entries.weight <= MAX_BYTES {
+            self.snapshots.push((calendar.to_owned(), Rc::clone(snapshot)));
+        }
+        while self.snapshots.iter().map(|(_, snapshot)| snapshot.entries.weight).sum::<usize>() > MAX_BYTES {
+            self.snapshots.remove(0);
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Which calendars are kept after these are read, in this order and with these weights.
+    fn kept(reads: &[(&str, usize)]) -> Vec<String> {
+        let mut cache = Cache::default();
+        for &(calendar, weight) in reads {
+            let entries = Entries { weight, ..Entries::default() };
+            cache.put(calendar, &Rc::new(Snapshot { entries, ..Snapshot::empty(Baseline::None, Coverage::default()) }));
+        }
+        cache.snapshots.into_iter().map(|(id, _)| id).collect()
+    }
+
+    #[test]
+    fn past_256_mib_the_least_recently_used_calendar_goes_first() {
+        let half = 128 << 20;
+        assert_eq!(kept(&[("work", half), ("home", half), ("work", half)]), ["home", "work"]);
+        assert_eq!(kept(&[("work", half), ("home", half), ("work", half), ("club", 1)]), ["work", "club"]);
+        assert_eq!(kept(&[("club", 1), ("work", 2 * half)]), ["work"]);
+        assert_eq!(kept(&[("club", 1), ("work", 2 * half + 1)]), ["club"]);
+    }
+
+    #[test]
+    fn the_weight_follows_what_is_added_replaced_and_removed() {
+        let text = "BEGIN:VCALENDAR\nBEGIN:VTODO\nEND:VTODO\nEND:VCALENDAR\n";
+        let mut entries = Entries::default();
+        ["a", "b", "c"].into_iter().for_each(|name| entries.put(CachedEntry::withheld(Name::new(name))));
+        entries.put(CachedEntry::new(Name::new("a"), None, text.into(), &Zone::Utc));
+        entries.remove(&Name::new("b"));
+        assert_eq!(entries.weight, text.len() + 2 * OVERHEAD_BYTES);
+        entries.keep_only(&Etags::from([(Name::new("c"), None)]));
+        assert_eq!(entries.weight, OVERHEAD_BYTES);
+    }
+}

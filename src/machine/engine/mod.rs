@@ -1,0 +1,10 @@
+//! The state machines that a driver steps: [`Engine`] for MCP, and [`Machine`] for one read.
+//!
+//! It joins all the other modules, and decides nothing about calendars.
+
+mod machine;
+mod phase;
+mod server;
+
+pub use machine::{Machine, Step};
+pub use server::Engine;

@@ -1,0 +1,97 @@
+//! Saving a change around its write, and removing old ones.
+
+use super::Record;
+use super::record::time_of;
+use crate::calendar::clock::{DAY, Instant};
+use crate::machine::error::{ErrorKind, Result};
+use crate::machine::runtime::{FileRequest, FileResult, Port};
+use std::cell::Cell;
+
+const KEPT_SECONDS: i64 = 30 * DAY;
+const MILLIS_TO_TIDY: i64 = 2_000;
+
+/// The history directory, where there is one.
+#[derive(Default)]
+pub struct History {
+    tidied_at: Cell<Option<Instant>>,
+}
+
+impl History {
+    /// Saves a change that is about to be made to an entry whose bytes are `before`.
+    pub async fn begin(&self, port: &Port, mut record: Record, before: Option<&[u8]>) -> Result<Recording> {
+        let (now, random) = (port.now(), u128::from_le_bytes(port.runtime.random()) >> 92);
+        // The milliseconds keep one second's changes in order.
+        let id = format!("{}-{:03}{random:09x}", now.instant().compact(), now.0.rem_euclid(1_000));
+        record.before_crc32 = before.map(crc32fast::hash);
+        let recording = Recording { id, record };
+        let saved = async {
+            if let Some(before) = before {
+                recording.save(port, "ics", before.to_vec()).await?;
+            }
+            recording.save_record(port).await
+        };
+        if let Err(reason) = saved.await {
+            recording.discard(port).await;
+            return Err(ErrorKind::Disk.error(format!(
+                "The history could not be saved ({reason}), so the write was not made. Make CALDAV_HISTORY_DIR writable and free some space there."
+            )));
+        }
+        Ok(recording)
+    }
+
+    /// Removes old changes, once a day. What is left over is removed another time.
+    pub async fn tidy(&self, port: &Port) {
+        let (port, now) = (port.for_at_most(MILLIS_TO_TIDY), port.now().instant());
+        if self.tidied_at.get().is_some_and(|then| now < then.plus(DAY)) {
+            return;
+        }
+        self.tidied_at.set(Some(now));
+        let FileResult::Names(names) = port.file(FileRequest::List).await else { return };
+        let made_at = |name: &str| time_of(name.strip_suffix(".json").or(name.strip_suffix(".ics"))?);
+        for name in names.into_iter().filter(|name| made_at(name).is_some_and(|at| at.plus(KEPT_SECONDS) < now)) {
+            port.file(FileRequest::Remove { name }).await;
+        }
+    }
+}
+
+/// A change that is on disk, and whose write is under way.
+pub struct Recording {
+    id: String,
+    record: Record,
+}
+
+impl Recording {
+    pub fn id(&self) -> &str {
+        &self.id
+    }
+
+    async fn save(&self, port: &Port, extension: &str, content: Vec<u8>) -> Result<(), String> {
+        match port.file(FileRequest::Save { name: format!("{}.{extension}", self.id), content }).await {
+            FileResult::Done => Ok(()),
+            FileResult::Failed(reason) => Err(reason),
+            _ => Err("the driver gave an unexpected answer".to_owned()),
+        }
+    }
+
+    async fn save_record(&self, port: &Port) -> Result<(), String> {
+        self.save(port, "json", serde_json::to_vec_pretty(&self.record).map_err(|error| error.to_string())?).await
+    }
+
+    /// After a write that certainly did not happen. Files that stay behind read as unconfirmed, and do no harm.
+    pub async fn discard(self, port: &Port) {
+        for extension in ["json", "ics"] {
+            port.file(FileRequest::Remove { name: format!("{}.{extension}", self.id) }).await;
+        }
+    }
+
+    /// `stored` is the server's own spelling of what was written. An error is a note: the change stands.
+    pub async fn confirm(&mut self, port: &Port, stored: Option<Vec<u8>>) -> Result<(), String> {
+        self.record.confirmed = true;
+        if let Some(stored) = stored {
+            self.record.after = stored;
+        }
+        self.save_record(port).await.map_err(|reason| {
+            format!("The change was made and can be undone, but the history could not mark it as confirmed ({reason}).")
+        })
+    }
+}

@@ -1,0 +1,160 @@
+//! All that a tool can do: read. It holds the connection privately, so a tool cannot write.
+
+use crate::calendar::busy::{self, Claim, Span};
+use crate::calendar::clock::Instant;
+use crate::calendar::zone::Zone;
+use crate::calendar::{Entry, Kind, edit};
+use crate::config::Config;
+use crate::dav::DavError;
+use crate::dav::object::Etag;
+use crate::dav::registry::{Calendar, Place};
+use crate::dav::report::{self, Members};
+use crate::machine::account::{self, Account, Discovery, Fetcher};
+use crate::machine::cache::{Cache, Refresh, Snapshot};
+use crate::machine::error::{Result, ToolError, fail};
+use crate::machine::history::{self, Change, UndoStack};
+use crate::machine::runtime::{Lock, LockKey, Port, join_all};
+use crate::machine::view::SeriesTexts;
+use crate::machine::write::{Current, Plan, Planned, require_writable};
+use crate::mcp::Object;
+use std::cell::RefCell;
+use std::rc::Rc;
+
+/// What a call is lent: by the engine, by the account, and by its client's session.
+#[derive(Clone)]
+pub struct Resources {
+    pub config: Rc<Config>,
+    pub viewer: Zone,
+    pub cache: Rc<RefCell<Cache>>,
+    pub series_texts: Rc<RefCell<SeriesTexts>>,
+    pub account: Rc<Account>,
+    pub undo_stack: Rc<UndoStack>,
+}
+
+#[derive(Clone)]
+pub struct Call {
+    pub discovery: Rc<Discovery>,
+    /// One frozen time for the whole call.
+    pub now: Instant,
+    resources: Resources,
+    fetcher: Fetcher,
+    /// The tick at which it came.
+    began: u64,
+    notes: Rc<RefCell<Vec<String>>>,
+    lock: Rc<RefCell<Option<Lock>>>,
+}
+
+impl Call {
+    pub async fn begin(resources: Resources, port: Port, rediscover: bool) -> Result<Self> {
+        let (now, began) = (port.now().instant(), port.runtime.tick.get());
+        let fetcher = Fetcher { account: Rc::clone(&resources.account), port };
+        let discovery = account::discovery(&fetcher, began, rediscover).await?;
+        Ok(Self { discovery, now, resources, fetcher, began, notes: Rc::default(), lock: Rc::default() })
+    }
+
+    pub fn end(self, plan: Plan<Result<Object>>) -> Planned {
+        Planned { plan, notes: self.notes.take(), discovery: self.discovery, lock: self.lock.take() }
+    }
+
+    /// The same call, for a look-up that must not hold up the rest.
+    #[must_use]
+    pub fn for_at_most(&self, millis: i64) -> Self {
+        Self { fetcher: self.fetcher.on(self.fetcher.port.for_at_most(millis)), ..self.clone() }
+    }
+
+    /// The same call, with notes that go nowhere.
+    #[must_use]
+    pub fn quiet(self) -> Self {
+        Self { notes: Rc::default(), ..self }
+    }
+
+    pub fn viewer(&self) -> &Zone {
+        &self.resources.viewer
+    }
+
+    pub fn default_limit(&self) -> usize {
+        self.resources.config.max_events
+    }
+
+    pub fn series_texts(&self) -> &RefCell<SeriesTexts> {
+        &self.resources.series_texts
+    }
+
+    pub fn keeps_history(&self) -> bool {
+        self.resources.config.history
+    }
+
+    pub fn uuid(&self) -> uuid::Uuid {
+        uuid::Builder::from_random_bytes(self.fetcher.port.runtime.random()).into_uuid()
+    }
+
+    pub fn editing(&self) -> edit::Context<'_> {
+        edit::Context { viewer: self.viewer(), now: self.now, own: &self.discovery.own }
+    }
+
+    pub fn note(&self, text: impl Into<String>) {
+        self.notes.borrow_mut().push(text.into());
+    }
+
+    pub async fn snapshot(
+        &self,
+        calendar: &Rc<Calendar>,
+        kind: Kind,
+        span: Option<Span>,
+    ) -> Result<Rc<Snapshot>, DavError> {
+        let Resources { cache, viewer, .. } = &self.resources;
+        Refresh { fetcher: &self.fetcher, cache, viewer, calendar, product: self.discovery.product }
+            .snapshot(kind, span, self.began)
+            .await
+    }
+
+    pub async fn exists(&self, place: &Place) -> Result<bool> {
+        Ok(self.fetcher.get(place).await?.is_some())
+    }
+
+    pub async fn read(&self, place: &Place, kind: Kind) -> Result<(Entry, Option<Etag>)> {
+        let (entry, response) = self.fetcher.entry(place, kind, self.viewer()).await?;
+        Ok((entry, self.fetcher.strong_etag(place, &response).await?))
+    }
+
+    /// Waits for this process's earlier writes to these entries, so that parallel calls all land.
+    /// A call does this once: holding one lock while waiting for another could deadlock.
+    pub async fn read_all_for_write(&self, places: &[(&Place, Kind)]) -> Result<Vec<(Entry, Current)>> {
+        places.iter().try_for_each(|(place, _)| require_writable(&place.calendar))?;
+        if self.lock.borrow().is_some() {
+            return Err(ToolError::bug());
+        }
+        let keys: Vec<_> = places.iter().map(|(place, _)| LockKey::of(place)).collect();
+        self.lock.replace(Some(self.fetcher.port.lock(&keys).await?));
+        let reads = places.iter().map(|&(place, kind)| Current::read(&self.fetcher, place, kind, self.viewer()));
+        join_all(reads).await.into_iter().collect()
+    }
+
+    pub async fn read_for_write(&self, place: &Place, kind: Kind) -> Result<(Entry, Current)> {
+        self.read_all_for_write(&[(place, kind)]).await?.pop().ok_or_else(ToolError::bug)
+    }
+
+    pub async fn ask_free_busy(&self, calendar: &Calendar, span: &Span) -> Result<Vec<(Span, Claim)>, DavError> {
+        let response = self.fetcher.read_in(calendar, report::free_busy(calendar, span)).await?;
+        if !response.is_success() {
+            return Err(DavError::Status(response.status));
+        }
+        busy::read_free_busy(&response.body).map_err(|_| DavError::Incomplete)
+    }
+
+    /// Whether a search for nonsense finds nothing. SOGo ignores the filter and returns everything.
+    pub async fn probe_text_match(&self, calendar: &Calendar) -> Result<bool, DavError> {
+        let response = self.fetcher.read_in(calendar, report::probe_text_match(calendar, self.uuid())).await?;
+        Ok(Members::read(calendar, &response)?.present.is_empty())
+    }
+
+    /// Without an id, this session's latest change that is not yet undone.
+    pub async fn recall(&self, change_id: Option<&str>) -> Result<Change> {
+        let Some(id) = change_id.map(|id| id.trim().to_owned()).or_else(|| self.resources.undo_stack.latest()) else {
+            return fail(
+                "There is no change to undo since this server started. Give the `change_id` of an earlier write; `caldav-mcp history` lists them.",
+            );
+        };
+        history::recall(&self.fetcher.port, &self.discovery.identity(), id).await
+    }
+}

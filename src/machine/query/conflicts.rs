@@ -1,0 +1,132 @@
+//! What a new or moved event runs into. This warns; it never blocks.
+
+use super::Call;
+use super::busy::{counted_calendars, periods};
+use super::scan::{Hit, Opened, Scan};
+use crate::calendar::budget::Budget;
+use crate::calendar::busy::{self, Span};
+use crate::calendar::clock::{DAY, When};
+use crate::calendar::details::{Details, Text};
+use crate::calendar::{Entry, Kind, Occurrence, Window};
+use crate::dav::registry::Place;
+use crate::machine::error::Result;
+use crate::machine::view::non_empty;
+use schemars::JsonSchema;
+use serde::Serialize;
+use serde_with::skip_serializing_none;
+use std::rc::Rc;
+
+const MOST_CONFLICTS: usize = 10;
+const SERIES_DAYS: i64 = 90;
+const MILLIS_TO_LOOK: i64 = 10_000;
+
+#[derive(Serialize, JsonSchema)]
+pub struct Conflict {
+    id: String,
+    start: String,
+    end: String,
+    calendar: String,
+}
+
+#[skip_serializing_none]
+#[derive(Default, Serialize, JsonSchema)]
+pub struct Conflicts {
+    pub conflicts: Option<Vec<Conflict>>,
+    duplicate_of: Option<String>,
+}
+
+pub struct Proposal<'a> {
+    pub place: &'a Place,
+    pub entry: &'a Entry,
+    /// If only this occurrence is new.
+    pub only: Option<Occurrence>,
+    /// To look for a duplicate.
+    pub summary: Option<&'a str>,
+}
+
+pub async fn look(call: &Call, proposal: Proposal<'_>) -> Conflicts {
+    match find(&call.for_at_most(MILLIS_TO_LOOK).quiet(), &proposal).await {
+        Ok((conflicts, is_complete)) => {
+            if !is_complete {
+                call.note("Not every calendar or event could be checked for conflicts. get_free_busy may show more.");
+            }
+            conflicts
+        }
+        Err(error) => {
+            call.note(format!("Conflicts could not be checked. {error}"));
+            Conflicts::default()
+        }
+    }
+}
+
+async fn find(call: &Call, Proposal { place, entry, only, summary }: &Proposal<'_>) -> Result<(Conflicts, bool)> {
+    let (viewer, schedule) = (call.viewer(), &entry.schedule);
+    let first = only.unwrap_or_else(|| schedule.whole());
+    let Some(span) = first.span(viewer) else { return Ok((Conflicts::default(), true)) };
+    let between = |from, to| Window { from, to, zone: viewer.clone() };
+    let own = if schedule.recurs() && only.is_none() {
+        let from = span.start.max(call.now);
+        schedule.occurrences(&between(from, from.plus(SERIES_DAYS * DAY)), &Budget::for_one_series())
+    } else {
+        vec![first]
+    };
+    let takes_time: Vec<_> =
+        entry.parts().into_iter().map(|part| busy::claim(Details(part), &call.discovery.own).is_some()).collect();
+    let mut taken: Vec<Span> =
+        own.iter().filter(|own| takes_time[own.part]).filter_map(|own| own.span(viewer)).collect();
+    taken.sort_by_key(|span| span.start);
+    taken.dedup_by(|next, merged| {
+        let overlaps = next.start < merged.end;
+        merged.end = if overlaps { merged.end.max(next.end) } else { merged.end };
+        overlaps
+    });
+
+    let mut calendars = counted_calendars(call, &[])?;
+    let mut is_complete =
+        call.discovery.foreign == 0 && !calendars.iter().any(|calendar| calendar.facts.grants_only_free_busy);
+    calendars.retain(|calendar| !calendar.facts.grants_only_free_busy && calendar.id() != place.calendar.id());
+    calendars.push(Rc::clone(&place.calendar));
+
+    let mut others_in = async |window: Window| -> Result<Vec<Hit>> {
+        let mut scan = Scan::fetch(call, &calendars, Kind::Event, Some(&window)).await;
+        scan.report_failures(calendars.len())?;
+        let mut hits = scan.expand(&window)?;
+        is_complete &= scan.incomplete.is_empty();
+        let is_this_entry =
+            |hit: &Hit| hit.source.calendar.id() == place.calendar.id() && hit.source.cached.name == *place.name();
+        // One occurrence can run into another of its own series.
+        hits.retain(|hit| !is_this_entry(hit) || only.is_some_and(|only| only.slot != hit.occurrence.slot));
+        Ok(hits)
+    };
+
+    let mut conflicts = Conflicts::default();
+    if let Some((earliest, latest)) = taken.first().map(|span| span.start).zip(taken.iter().map(|span| span.end).max())
+    {
+        let mut busy = periods(
+            call,
+            &others_in(between(earliest, latest.clamp(earliest.plus(1), earliest.plus(366 * DAY)))).await?,
+        )?;
+        busy.sort_by_key(|period| period.span.start);
+        let overlaps = |other: &Span| {
+            taken[..taken.partition_point(|own| own.start < other.end)].last().is_some_and(|own| own.end > other.start)
+        };
+        let found = busy.iter().filter(|period| overlaps(&period.span)).filter_map(|period| {
+            let (start, end) = (viewer.iso(period.span.start), viewer.iso(period.span.end));
+            Some(Conflict { id: period.hit.as_ref()?.id(), start, end, calendar: period.calendar.id().to_owned() })
+        });
+        conflicts.conflicts = non_empty(found.take(MOST_CONFLICTS).collect());
+    }
+    if let Some(summary) = summary {
+        let mut opened = Opened::default();
+        let starts_then = |hit: &Hit| hit.occurrence.start.is_some_and(|start: When| Some(start) == first.start);
+        for hit in others_in(between(span.start, span.start.plus(1))).await?.into_iter().filter(starts_then) {
+            let entry = opened.entry(&hit.source)?;
+            let other = Details(entry.part_of(&hit.occurrence));
+            if !other.is_cancelled() && other.text(Text::Summary).is_some_and(|text| text.same_words_as(summary)) {
+                conflicts.duplicate_of = Some(hit.id());
+                break;
+            }
+        }
+    }
+    Ok((conflicts, is_complete))
+}

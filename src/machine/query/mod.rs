@@ -1,0 +1,14 @@
+//! What tools are built from: a [`Call`], and the scans, windows and pages on top of it.
+//!
+//! It reads the account, the cache and the history, and writes nothing.
+
+pub mod busy;
+mod call;
+pub mod conflicts;
+pub mod page;
+pub mod scan;
+pub mod selection;
+pub mod subtasks;
+pub mod window;
+
+pub use call::{Call, Resources};

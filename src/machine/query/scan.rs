@@ -1,0 +1,266 @@
+//! Finding occurrences across calendars, and accounting for whatever could not be read.
+
+use super::Call;
+use crate::calendar::budget::Budget;
+use crate::calendar::details::Details;
+use crate::calendar::{Entry, Flaw, Kind, Occurrence, Schedule, Window};
+use crate::dav::registry::Calendar;
+use crate::dav::{DavError, id};
+use crate::machine::cache::CachedEntry;
+use crate::machine::error::{ErrorKind, Result, ToolError};
+use crate::machine::runtime::join_all;
+use std::cell::Cell;
+use std::collections::BTreeMap;
+use std::rc::Rc;
+
+/// Shared out evenly at first; the series that need more then draw on as much again, in order.
+const STEPS_FOR_A_CALL: i64 = 6_000_000;
+const MOST_NOTES_ON_ENTRIES: usize = 25;
+const FEWEST_STEPS: i64 = 100;
+
+/// A readable entry in a calendar.
+pub struct Source {
+    pub calendar: Rc<Calendar>,
+    pub cached: Rc<CachedEntry>,
+    pub schedule: Rc<Schedule>,
+    /// Its expansion ran out of steps.
+    pub is_bounded: Cell<bool>,
+}
+
+/// The entries that one answer has opened, so that none is parsed twice.
+#[derive(Default)]
+pub struct Opened(BTreeMap<*const Source, Rc<Entry>>);
+
+impl Opened {
+    pub fn entry(&mut self, source: &Rc<Source>) -> Result<Rc<Entry>> {
+        if let Some(entry) = self.0.get(&Rc::as_ptr(source)) {
+            return Ok(Rc::clone(entry));
+        }
+        let entry = Rc::new(source.open()?);
+        // Only an entry with overrides is asked for again.
+        if source.schedule.overridden().next().is_some() {
+            self.0.insert(Rc::as_ptr(source), Rc::clone(&entry));
+        }
+        Ok(entry)
+    }
+}
+
+impl Source {
+    pub fn id(&self) -> String {
+        id::series(self.schedule.kind, &self.calendar, &self.cached.name)
+    }
+
+    pub fn open(&self) -> Result<Entry> {
+        // These very bytes were read once already.
+        self.cached.open().map_err(|_| ToolError::bug())
+    }
+}
+
+#[derive(Clone)]
+pub struct Hit {
+    pub source: Rc<Source>,
+    pub occurrence: Occurrence,
+}
+
+impl Hit {
+    pub fn id(&self) -> String {
+        id::with_slot(&self.source.id(), self.occurrence.slot, self.source.schedule.slot_frame())
+    }
+}
+
+pub struct Scan<'a> {
+    call: &'a Call,
+    notes_on_entries: usize,
+    /// By calendar, then by name. With a window, those that are far from it are left out.
+    pub sources: Vec<Rc<Source>>,
+    /// The ids of the calendars and entries that the answer may be missing something of.
+    pub incomplete: Vec<String>,
+    /// Series that ran out of steps.
+    pub bounded: Vec<String>,
+    pub failed: Vec<(Rc<Calendar>, DavError)>,
+}
+
+impl<'a> Scan<'a> {
+    /// A calendar that fails is kept in `failed`, for [`Scan::report_failures`].
+    pub async fn fetch(call: &'a Call, calendars: &[Rc<Calendar>], kind: Kind, window: Option<&Window>) -> Self {
+        let mut scan = Self {
+            call,
+            notes_on_entries: 0,
+            sources: Vec::new(),
+            incomplete: Vec::new(),
+            bounded: Vec::new(),
+            failed: Vec::new(),
+        };
+        let span = window.map(|window| window.from..window.to);
+        let snapshots = join_all(calendars.iter().map(|calendar| call.snapshot(calendar, kind, span.clone()))).await;
+        for (calendar, snapshot) in calendars.iter().zip(snapshots) {
+            let snapshot = match snapshot {
+                Ok(snapshot) => snapshot,
+                Err(error) => {
+                    scan.failed.push((Rc::clone(calendar), error));
+                    continue;
+                }
+            };
+            if snapshot.strays > 0 {
+                scan.missing(
+                    calendar.id().to_owned(),
+                    "the server listed entries at addresses outside it, which were not read",
+                );
+            }
+            if let Some((back, ahead)) = call.discovery.product.sliding_window {
+                let served = call.now.utc().plus_days(-back)..=call.now.utc().plus_days(ahead);
+                if window
+                    .is_none_or(|window| !served.contains(&window.from.utc()) || !served.contains(&window.to.utc()))
+                {
+                    scan.missing(
+                        calendar.id().to_owned(),
+                        &format!("this service serves only about {back} days back and {ahead} ahead"),
+                    );
+                }
+            }
+            for cached in snapshot.entries.near(window) {
+                match &cached.schedule {
+                    Ok(schedule) if schedule.kind == kind => {
+                        scan.sources.push(Rc::new(Source {
+                            calendar: Rc::clone(calendar),
+                            cached: Rc::clone(cached),
+                            schedule: Rc::clone(schedule),
+                            is_bounded: Cell::new(false),
+                        }));
+                    }
+                    Err(reason) if reason.may_hide(kind) => scan.missing_entry(
+                        id::series(kind, calendar, &cached.name),
+                        &format!("it cannot be read, because {reason}"),
+                    ),
+                    _ => {}
+                }
+            }
+        }
+        scan
+    }
+
+    /// For the calendars that `wanted` names, or all. Fails if every one does.
+    pub async fn of(call: &'a Call, wanted: &[String], kind: Kind, window: Option<&Window>) -> Result<Self> {
+        let calendars = select(call, wanted, kind)?;
+        let mut scan = Self::fetch(call, &calendars, kind, window).await;
+        scan.report_failures(calendars.len())?;
+        Ok(scan)
+    }
+
+    pub fn report_failures(&mut self, asked: usize) -> Result<()> {
+        let failed = std::mem::take(&mut self.failed);
+        if let Some((calendar, error)) = failed.first().filter(|_| failed.len() == asked) {
+            return Err(ErrorKind::Dav.error(format!("No calendar could be read. {}: {error}", calendar.id())));
+        }
+        for (calendar, error) in failed {
+            self.missing(
+                calendar.id().to_owned(),
+                &format!("it could not be read. {}", error.to_string().trim_end_matches('.')),
+            );
+        }
+        Ok(())
+    }
+
+    fn missing(&mut self, id: String, reason: &str) {
+        self.call.note(format!("Something may be missing from {id}: {reason}."));
+        self.incomplete.push(id);
+    }
+
+    pub fn missing_entry(&mut self, id: String, reason: &str) {
+        self.note_on_entry(format!("Something may be missing from {id}: {reason}."));
+        self.incomplete.push(id);
+    }
+
+    /// Only these are capped, so that they cannot crowd out a note on a whole calendar.
+    fn note_on_entry(&mut self, note: String) {
+        match self.notes_on_entries {
+            ..MOST_NOTES_ON_ENTRIES => self.call.note(note),
+            MOST_NOTES_ON_ENTRIES => self.call.note("More entries have problems like these, and are not named."),
+            _ => {}
+        }
+        self.notes_on_entries += 1;
+    }
+
+    pub fn share_of_steps(&self) -> i64 {
+        let series = self.sources.iter().filter(|source| source.schedule.recurs()).count().max(1);
+        (STEPS_FOR_A_CALL / series as i64).clamp(FEWEST_STEPS, Budget::FOR_ONE_SERIES)
+    }
+
+    pub fn expand(&mut self, window: &Window) -> Result<Vec<Hit>> {
+        self.expand_where(window, None::<fn(Details) -> bool>)
+    }
+
+    /// With `wanted`, only the occurrences whose component it admits.
+    pub fn expand_where(&mut self, window: &Window, wanted: Option<impl Fn(Details) -> bool>) -> Result<Vec<Hit>> {
+        let share = self.share_of_steps();
+        let mut reserve = STEPS_FOR_A_CALL;
+        let mut hits = Vec::new();
+        for source in self.sources.clone() {
+            let schedule = &source.schedule;
+            let mut budget = Budget::new(share);
+            let mut found = schedule.occurrences(window, &budget);
+            let admitted: Option<Vec<_>> = match &wanted {
+                Some(wanted) if !found.is_empty() || budget.ran_out() => {
+                    Some(source.open()?.parts().into_iter().map(|part| wanted(Details(part))).collect())
+                }
+                _ => None,
+            };
+            if admitted.as_ref().is_some_and(|admitted| !admitted.contains(&true)) {
+                continue;
+            }
+            // A second try of its own for what is merely long, then the rest of the reserve for what may be endless.
+            for steps in [Budget::FOR_ONE_SERIES / 8, Budget::FOR_ONE_SERIES] {
+                let steps = steps.min(reserve / if steps == Budget::FOR_ONE_SERIES { 2 } else { 1 });
+                if budget.ran_out() && steps > budget.used() {
+                    budget = Budget::new(steps);
+                    found = schedule.occurrences(window, &budget);
+                    reserve -= budget.used().min(steps);
+                }
+            }
+            if budget.ran_out() || schedule.zone_ran_out() {
+                self.bound(&source);
+            }
+            self.report_flaws(&source, window, !found.is_empty());
+            found.retain(|occurrence| admitted.as_ref().is_none_or(|admitted| admitted[occurrence.part]));
+            hits.extend(found.into_iter().map(|occurrence| Hit { source: Rc::clone(&source), occurrence }));
+        }
+        Ok(hits)
+    }
+
+    pub fn bound(&mut self, source: &Source) {
+        source.is_bounded.set(true);
+        self.bounded.push(source.id());
+        self.incomplete.push(source.id());
+    }
+
+    fn report_flaws(&mut self, source: &Source, window: &Window, is_listed: bool) {
+        let schedule = &source.schedule;
+        let has_begun = || schedule.anchor().is_none_or(|first| window.zone.start_of(first.when()) < window.to);
+        for &flaw in &schedule.flaws {
+            let may_reach = flaw.may_hide_time() && (schedule.recurs() || flaw == Flaw::SeveralEntries) && has_begun();
+            if !(is_listed || may_reach || schedule.is_written_in(window)) {
+                continue;
+            } else if flaw.may_hide_time() {
+                self.missing_entry(source.id(), &flaw.to_string());
+            } else {
+                self.note_on_entry(format!("About {}: {flaw}.", source.id()));
+            }
+        }
+    }
+}
+
+/// The calendars that are asked about and can hold that kind, with a note on any that an empty answer would hide.
+pub fn select(call: &Call, wanted: &[String], kind: Kind) -> Result<Vec<Rc<Calendar>>> {
+    let registry = &call.discovery.registry;
+    let (calendars, others): (Vec<_>, Vec<_>) =
+        registry.select(wanted)?.into_iter().partition(|calendar| calendar.facts.holds(kind));
+    for calendar in others.iter().filter(|_| !wanted.is_empty()) {
+        call.note(format!("The calendar {} holds no {}s.", calendar.id(), kind.noun()));
+    }
+    if wanted.is_empty() && calendars.is_empty() {
+        call.note(format!("No available calendar holds {}s. Call list_calendars to see why.", kind.noun()));
+    } else if wanted.is_empty() && call.discovery.foreign > 0 {
+        call.note("Some calendars are on another origin than CALDAV_URL, and were not read.");
+    }
+    Ok(calendars)
+}

@@ -1,0 +1,17 @@
+//! What a machine runs on: inputs and outputs, time, randomness, locks and the queue of requests.
+//!
+//! It knows nothing of accounts or tools, and is the only way from an `async fn` to the outside.
+
+mod interface;
+mod locks;
+mod port;
+mod process;
+mod stepper;
+mod traffic;
+
+pub use interface::{FileRequest, FileResult, Input, Output, RequestId, Timestamp};
+pub use locks::{Lock, LockKey};
+pub use port::{Answer, Port, join_all};
+pub use process::Runtime;
+pub use stepper::{Need, Stepper};
+pub use traffic::Traffic;

@@ -1,0 +1,132 @@
+//! How the `async fn` inside a machine asks for things. There is no executor and no waker:
+//! the machine is polled again whenever anything has happened.
+
+use super::{FileRequest, FileResult, Lock, LockKey, RequestId, Runtime, Timestamp};
+use crate::dav::{DavError, Failure, Request, Response};
+use std::cell::RefCell;
+use std::collections::{BTreeMap, VecDeque};
+use std::future::poll_fn;
+use std::rc::Rc;
+use std::task::Poll;
+
+pub enum Outgoing {
+    Http(Request),
+    File(FileRequest),
+}
+
+pub enum Answer {
+    Http(Result<Response, Failure>),
+    File(FileResult),
+}
+
+#[derive(Default)]
+pub struct Mailbox {
+    pub now: Timestamp,
+    pub outbox: VecDeque<(RequestId, Outgoing)>,
+    /// The requests that are awaited, with their answers once these have come.
+    pub open: BTreeMap<RequestId, Option<Answer>>,
+    /// The earliest deadline of whatever was waiting at the last poll.
+    pub wake_at: Option<Timestamp>,
+    issued: u64,
+}
+
+#[derive(Clone)]
+pub struct Port {
+    pub runtime: Rc<Runtime>,
+    mailbox: Rc<RefCell<Mailbox>>,
+    deadline: Timestamp,
+}
+
+impl Port {
+    pub fn new(runtime: Rc<Runtime>, mailbox: Rc<RefCell<Mailbox>>, deadline: Timestamp) -> Self {
+        Self { runtime, mailbox, deadline }
+    }
+
+    pub fn now(&self) -> Timestamp {
+        self.mailbox.borrow().now
+    }
+
+    /// The same port, giving up after that long at the latest.
+    #[must_use]
+    pub fn for_at_most(&self, millis: i64) -> Self {
+        Self { deadline: self.deadline.min(self.now().plus_millis(millis)), ..self.clone() }
+    }
+
+    /// The same port, giving up early enough to leave that long for what follows.
+    #[must_use]
+    pub fn reserving(&self, millis: i64) -> Self {
+        Self { deadline: self.deadline.plus_millis(-millis), ..self.clone() }
+    }
+
+    /// Waits until `ready` gives a value. `None` at the deadline.
+    pub async fn wait<T>(&self, mut ready: impl FnMut() -> Option<T>) -> Option<T> {
+        poll_fn(|_| {
+            let value = ready();
+            let mut mailbox = self.mailbox.borrow_mut();
+            if value.is_some() || mailbox.now >= self.deadline {
+                return Poll::Ready(value);
+            }
+            mailbox.wake_at = Some(mailbox.wake_at.map_or(self.deadline, |other| other.min(self.deadline)));
+            Poll::Pending
+        })
+        .await
+    }
+
+    /// Calls are polled in the order they came, so they get their locks in that order too.
+    pub async fn lock(&self, keys: &[LockKey]) -> Result<Lock, DavError> {
+        self.wait(|| self.runtime.locks.try_lock(keys)).await.ok_or(DavError::Transport(Failure::Timeout))
+    }
+
+    pub async fn sleep(&self, millis: i64) {
+        self.for_at_most(millis).wait(|| None::<()>).await;
+    }
+
+    pub async fn http(&self, request: Request) -> Result<Response, Failure> {
+        if request.method.is_write() && self.now() >= self.deadline {
+            return Err(Failure::NotSent);
+        }
+        match self.exchange(Outgoing::Http(request)).await {
+            Some(Answer::Http(result)) => result,
+            _ => Err(Failure::Timeout),
+        }
+    }
+
+    pub async fn file(&self, request: FileRequest) -> FileResult {
+        match self.exchange(Outgoing::File(request)).await {
+            Some(Answer::File(result)) => result,
+            _ => FileResult::Failed("the disk did not answer in time".to_owned()),
+        }
+    }
+
+    async fn exchange(&self, effect: Outgoing) -> Option<Answer> {
+        let id = {
+            let mut mailbox = self.mailbox.borrow_mut();
+            if mailbox.now >= self.deadline {
+                return None;
+            }
+            mailbox.issued += 1;
+            let id = RequestId(mailbox.issued);
+            mailbox.open.insert(id, None);
+            mailbox.outbox.push_back((id, effect));
+            id
+        };
+        let answer = self.wait(|| self.mailbox.borrow_mut().open.get_mut(&id)?.take()).await;
+        self.mailbox.borrow_mut().open.remove(&id);
+        answer
+    }
+}
+
+/// Runs the branches side by side, always polling them in order. The usual combinators rely on wakers.
+pub async fn join_all<F: Future>(branches: impl IntoIterator<Item = F>) -> Vec<F::Output> {
+    let mut branches: Vec<_> = branches.into_iter().map(|branch| (Box::pin(branch), None)).collect();
+    poll_fn(|context| {
+        for (branch, output) in branches.iter_mut().filter(|(_, output)| output.is_none()) {
+            if let Poll::Ready(value) = branch.as_mut().poll(context) {
+                *output = Some(value);
+            }
+        }
+        if branches.iter().all(|(_, output)| output.is_some()) { Poll::Ready(()) } else { Poll::Pending }
+    })
+    .await;
+    branches.into_iter().filter_map(|(_, output)| output).collect()
+}

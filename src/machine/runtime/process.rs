@@ -1,0 +1,26 @@
+//! What all the machines of one process draw on.
+
+use super::locks::Locks;
+use rand_chacha::ChaCha20Rng;
+use rand_chacha::rand_core::{RngCore, SeedableRng};
+use std::cell::{Cell, RefCell};
+use std::rc::Rc;
+
+pub struct Runtime {
+    /// Counts the inputs, which orders events more finely than the clock does.
+    pub tick: Cell<u64>,
+    pub locks: Rc<Locks>,
+    random: RefCell<ChaCha20Rng>,
+}
+
+impl Runtime {
+    pub fn new(seed: [u8; 32]) -> Self {
+        Self { tick: Cell::new(0), locks: Rc::default(), random: RefCell::new(ChaCha20Rng::from_seed(seed)) }
+    }
+
+    pub fn random(&self) -> [u8; 16] {
+        let mut bytes = [0; 16];
+        self.random.borrow_mut().fill_bytes(&mut bytes);
+        bytes
+    }
+}

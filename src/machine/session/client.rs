@@ -1,0 +1,131 @@
+//! Putting a plan's question to a client, and taking its answer.
+
+use super::approvals::{Approvals, Proof, Signature, Ticket, Verdict};
+use crate::machine::history::UndoStack;
+use crate::machine::runtime::Timestamp;
+use crate::machine::write::Planned;
+use crate::mcp::{Caller, Retry, Route, Wire};
+use serde_json::Value;
+use std::rc::Rc;
+
+const NOT_CONFIRMED: &str = "Not confirmed. Nothing was changed. Do not repeat the call unless the user asks. \
+    If this host never shows a dialog, the user can set ELICITATION=false to confirm in the conversation instead.";
+const BAD_APPROVAL: &str = "That confirmation is unknown, used, older than 5 minutes or for other arguments. Nothing was changed. \
+    Repeat the approved call exactly, or call without `confirm_token` to be asked again.";
+
+pub struct Session {
+    pub wire: Wire,
+    pub undo_stack: Rc<UndoStack>,
+    approvals: Approvals,
+    allows_dialogs: bool,
+}
+
+/// How a call goes on.
+pub enum Admission {
+    Plan {
+        was_asked: bool,
+    },
+    Commit(Box<Planned>),
+    /// It has been answered.
+    Refused,
+}
+
+impl Session {
+    pub fn new(instructions: String, allows_dialogs: bool) -> Self {
+        Self {
+            wire: Wire::new(instructions),
+            undo_stack: Rc::default(),
+            approvals: Approvals::default(),
+            allows_dialogs,
+        }
+    }
+
+    pub fn route(&self, caller: &Caller) -> Route {
+        if self.allows_dialogs { caller.route } else { Route::Token }
+    }
+
+    /// Only the proof that belongs to the caller's route counts.
+    pub fn admit(
+        &mut self,
+        caller: &Caller,
+        call: &Signature,
+        token: Option<String>,
+        retry: Option<Retry>,
+    ) -> Admission {
+        let proof = match (self.route(caller), token, retry) {
+            (route @ Route::Token, Some(key), _) => Proof { route, key, is_yes: Some(true) },
+            (route @ Route::InputRequired, _, Some(Retry { state, is_yes })) => Proof { route, key: state, is_yes },
+            _ => return Admission::Plan { was_asked: false },
+        };
+        self.redeem(caller, &proof, call)
+    }
+
+    /// The answer to a dialog. Gives the call that waited for it, if that is to be committed.
+    pub fn answer(&mut self, key: String, is_yes: bool) -> Option<(Caller, Planned)> {
+        let proof = Proof { route: Route::Elicitation, key, is_yes: Some(is_yes) };
+        let ticket = self.approvals.find(&proof)?;
+        let (caller, call) = (ticket.waiting.clone()?, ticket.signature.clone());
+        let Admission::Commit(planned) = self.redeem(&caller, &proof, &call) else { return None };
+        Some((caller, *planned))
+    }
+
+    fn redeem(&mut self, caller: &Caller, proof: &Proof, call: &Signature) -> Admission {
+        let refusal = match self.approvals.redeem(proof, call) {
+            Verdict::Approved(planned) => return Admission::Commit(planned),
+            Verdict::AskAgain => return Admission::Plan { was_asked: true },
+            Verdict::Declined => NOT_CONFIRMED,
+            Verdict::Invalid => BAD_APPROVAL,
+        };
+        self.wire.fail(caller, refusal);
+        Admission::Refused
+    }
+
+    /// Keeps the plan under a ticket made of `random`. It holds no lock while it waits.
+    pub fn ask(&mut self, caller: Caller, call: Signature, mut planned: Planned, random: [u8; 16], now: Timestamp) {
+        planned.lock = None;
+        let question = planned.plan.question.take().map(|question| question.text).unwrap_or_default();
+        let mut ticket = Ticket::new(random, self.route(&caller), call, planned, now);
+        match ticket.route {
+            Route::Elicitation => {
+                self.wire.elicit(&ticket.key, &question);
+                ticket.waiting = Some(caller);
+            }
+            Route::InputRequired => self.wire.require_input(&caller, &ticket.key, &question),
+            Route::Token => {
+                let why = if self.allows_dialogs { "this client cannot show a dialog" } else { "ELICITATION is false" };
+                let text = format!(
+                    "Confirmation needed: {question}\nNo person was asked, because {why}. Nothing was changed. Ask the user; if they \
+                     agree, repeat this exact call within 5 minutes with confirm_token=\"{}\".",
+                    ticket.key
+                );
+                self.wire.fail(&caller, &text);
+            }
+        }
+        self.approvals.add(ticket).into_iter().for_each(|oldest| self.give_up(oldest));
+    }
+
+    /// Withdraws the dialog of a call that its client has cancelled.
+    pub fn cancel(&mut self, id: &Value) {
+        for ticket in self.approvals.take_where(|ticket| ticket.waiting.as_ref().is_some_and(|caller| caller.id == *id))
+        {
+            self.wire.withdraw_question(&ticket.key);
+            ticket.waiting.iter().for_each(|caller| self.wire.abandon(caller));
+        }
+    }
+
+    /// Gives up the questions whose time is over at `now`.
+    pub fn expire(&mut self, now: Timestamp) {
+        self.approvals.take_expired(now).into_iter().for_each(|ticket| self.give_up(ticket));
+    }
+
+    pub fn next_expiry(&self) -> Option<Timestamp> {
+        self.approvals.next_expiry()
+    }
+
+    fn give_up(&mut self, ticket: Ticket) {
+        if let Some(caller) = ticket.waiting {
+            self.wire.withdraw_question(&ticket.key);
+            self.wire.fail(&caller, NOT_CONFIRMED);
+        }
+    }
+}

@@ -1,0 +1,158 @@
+//! What declaring a tool takes, and what follows from the declaration.
+
+use super::{arguments, schema};
+use crate::machine::error::{Result, ToolError};
+use crate::machine::query::{Call, Resources};
+use crate::machine::runtime::Port;
+use crate::machine::write::{Plan, Planned};
+use crate::mcp::Object;
+use schemars::JsonSchema;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use serde_json::{Value, json};
+use std::cell::OnceCell;
+use std::pin::Pin;
+use std::rc::Rc;
+
+type Boxed<T> = Pin<Box<dyn Future<Output = Result<T>>>>;
+type Body = dyn Fn(Call, Value) -> Boxed<Plan<Result<Object>>>;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Flag {
+    /// In the `essential` set.
+    Essential,
+    /// Its result holds text that somebody else may have written.
+    Untrusted,
+    Destructive,
+    Idempotent,
+    /// It asks for the list of calendars again.
+    Rediscovers,
+    NeedsHistory,
+}
+
+pub struct About {
+    pub name: &'static str,
+    pub title: &'static str,
+    pub description: &'static str,
+    pub flags: &'static [Flag],
+}
+
+pub struct Tool {
+    about: About,
+    writes: bool,
+    body: Rc<Body>,
+    make_input_schema: fn() -> Value,
+    make_output_schema: fn() -> Value,
+    input_schema: OnceCell<Value>,
+    validator: OnceCell<Option<jsonschema::Validator>>,
+}
+
+/// A read tool's result, with a text block to go ahead of it.
+pub struct Prefaced<R>(pub Option<String>, pub R);
+
+impl Tool {
+    pub fn read<A, R>(about: About, run: impl AsyncFn(&Call, A) -> Result<R> + Copy + 'static) -> Self
+    where
+        A: DeserializeOwned + JsonSchema + 'static,
+        R: Serialize + JsonSchema + 'static,
+    {
+        Self::read_prefaced(about, async move |call: &Call, arguments| Ok(Prefaced(None, run(call, arguments).await?)))
+    }
+
+    pub fn read_prefaced<A, R>(
+        about: About,
+        run: impl AsyncFn(&Call, A) -> Result<Prefaced<R>> + Copy + 'static,
+    ) -> Self
+    where
+        A: DeserializeOwned + JsonSchema + 'static,
+        R: Serialize + JsonSchema + 'static,
+    {
+        let plan = async move |call: &Call, arguments| {
+            run(call, arguments).await.map(|Prefaced(preface, result)| Plan { preface, ..Plan::answer(result) })
+        };
+        Self { writes: false, ..Self::write(about, plan) }
+    }
+
+    pub fn write<A, R>(about: About, run: impl AsyncFn(&Call, A) -> Result<Plan<R>> + Copy + 'static) -> Self
+    where
+        A: DeserializeOwned + JsonSchema + 'static,
+        R: Serialize + JsonSchema + 'static,
+    {
+        let body = move |call: Call, arguments: Value| -> Boxed<_> {
+            Box::pin(async move {
+                // The schema has passed them, so a mismatch is between it and the type.
+                let arguments = serde_json::from_value(arguments).map_err(|_| ToolError::bug())?;
+                Ok(run(&call, arguments).await?.map(|result| Object::of(&result).ok_or_else(ToolError::bug)))
+            })
+        };
+        Self {
+            about,
+            writes: true,
+            body: Rc::new(body),
+            make_input_schema: schema::input::<A>,
+            make_output_schema: schema::output::<R>,
+            input_schema: OnceCell::new(),
+            validator: OnceCell::new(),
+        }
+    }
+
+    pub fn name(&self) -> &'static str {
+        self.about.name
+    }
+
+    pub fn writes(&self) -> bool {
+        self.writes
+    }
+
+    pub fn is(&self, wanted: Flag) -> bool {
+        self.about.flags.contains(&wanted)
+    }
+
+    fn input_schema(&self) -> &Value {
+        self.input_schema.get_or_init(self.make_input_schema)
+    }
+
+    pub fn describe(&self) -> Value {
+        let About { name, title, description, .. } = self.about;
+        let mut tool = json!({
+            "name": name,
+            "title": title,
+            "description": description,
+            "annotations": {
+                "readOnlyHint": !self.writes,
+                "destructiveHint": self.is(Flag::Destructive),
+                "idempotentHint": !self.writes || self.is(Flag::Idempotent),
+                "openWorldHint": false,
+            },
+        });
+        tool["inputSchema"] = self.input_schema().clone();
+        tool["outputSchema"] =
+            schema::with_common_fields((self.make_output_schema)(), self.is(Flag::Untrusted), self.writes);
+        tool
+    }
+
+    /// The arguments, tidied and valid, and the `confirm_token` apart from them.
+    pub fn check(&self, arguments: Value) -> Result<(Value, Option<String>)> {
+        let mut arguments = arguments::tidy(arguments, self.input_schema())?;
+        let validator = self.validator.get_or_init(|| jsonschema::draft202012::new(self.input_schema()).ok());
+        arguments::validate(&arguments, validator.as_ref().ok_or_else(ToolError::bug)?, self.input_schema())?;
+        let token = arguments.as_object_mut().and_then(|arguments| arguments.remove("confirm_token"));
+        Ok((arguments, token.and_then(|token| Some(token.as_str()?.trim().trim_matches('"').to_owned()))))
+    }
+
+    /// The body of the machine that plans one call.
+    pub fn planner(&self, resources: Resources, arguments: Value) -> impl FnOnce(Port) -> Boxed<Planned> + use<> {
+        let body = Rc::clone(&self.body);
+        let (rediscovers, is_untrusted) = (self.is(Flag::Rediscovers), self.is(Flag::Untrusted));
+        move |port| {
+            Box::pin(async move {
+                let call = Call::begin(resources, port, rediscovers).await?;
+                let plan = body(call.clone(), arguments).await?.map(move |result| {
+                    let marked = |result: Object| result.with("untrusted", true).with("source", "caldav");
+                    if is_untrusted { result.map(marked) } else { result }
+                });
+                Ok(call.end(plan))
+            })
+        }
+    }
+}

@@ -1,0 +1,11 @@
+//! Declaring a tool, and what follows from that: its schemas, the checks on its arguments, and the filter.
+//!
+//! It names no particular tool, but for the advice in `misuse`.
+
+mod arguments;
+mod declaration;
+pub mod filter;
+mod misuse;
+mod schema;
+
+pub use declaration::{About, Flag, Prefaced, Tool};

@@ -1,0 +1,81 @@
+//! complete_task.
+
+use crate::calendar::clock::Instant;
+use crate::calendar::details::Details;
+use crate::calendar::{Kind, Occurrence, edit};
+use crate::dav::id;
+use crate::machine::error::Result;
+use crate::machine::query::Call;
+use crate::machine::query::selection::{locate, show};
+use crate::machine::view::{Depth, EntryView, counted};
+use crate::machine::write::{Operation, Plan};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_with::skip_serializing_none;
+
+#[derive(Deserialize, JsonSchema)]
+pub struct CompleteTask {
+    id: String,
+    /// false reopens it. Default true
+    done: Option<bool>,
+}
+
+#[skip_serializing_none]
+#[derive(Serialize, JsonSchema)]
+pub struct Completed {
+    id: String,
+    status: &'static str,
+    completed: Option<String>,
+    task: EntryView,
+    next: Option<EntryView>,
+}
+
+pub async fn task(call: &Call, arguments: CompleteTask) -> Result<Plan<Completed>> {
+    let (place, slot) = id::decode(&arguments.id, Kind::Task, &call.discovery.registry)?;
+    let (entry, current) = call.read_for_write(&place, Kind::Task).await?;
+    let slot = if entry.schedule.recurs() { slot } else { locate(&entry, slot)?.slot };
+    let done = arguments.done.unwrap_or(true);
+    let outcome = if done { edit::complete } else { edit::reopen }(&entry, slot, call.editing())?;
+
+    let (described, subject) = &outcome.subject;
+    let task = show(call, &place, described, subject, Depth::LISTING).await;
+    let next = match &outcome.next {
+        Some(next) => Some(show(call, &place, &outcome.entry, next, Depth::LISTING).await),
+        None => None,
+    };
+    let completed = Details(described.part_of(subject)).completed().filter(|_| done).map(Instant::iso_with_millis);
+    let result = Completed {
+        id: task.id.clone(),
+        status: if done { "COMPLETED" } else { "NEEDS-ACTION" },
+        completed,
+        task,
+        next,
+    };
+    if outcome.others > 0 {
+        call.note(match done {
+            true => format!("Passed over: {}.", counted(outcome.others, "missed occurrence")),
+            false => format!("Open again too, even if done: {}.", counted(outcome.others, "later occurrence")),
+        });
+    }
+    let today = call.viewer().wall(call.now).day_number();
+    let is_today = |occurrence: &Occurrence| {
+        occurrence.anchor().is_some_and(|when| call.viewer().wall_of(when).day_number() == today)
+    };
+    if slot.is_none() && !is_today(subject) && outcome.next.as_ref().is_some_and(is_today) {
+        call.note("Today's occurrence is still open. If that was the one done, complete `next` too.");
+    }
+    let bytes = outcome.entry.document.to_bytes();
+    if bytes == current.bytes() {
+        let hint = if !done && slot.is_none() && entry.schedule.recurs() {
+            " To bring an occurrence back, give the id that completing it returned."
+        } else {
+            ""
+        };
+        call.note(format!(
+            "The task was already {}, so nothing was written.{hint}",
+            if done { "completed" } else { "open" }
+        ));
+        return Ok(Plan::answer(result));
+    }
+    Ok(Plan::write(Kind::Task, Operation::Replace { current, bytes }, |_| result))
+}

@@ -1,0 +1,79 @@
+//! delete_event, delete_task and delete_journal.
+
+use super::question::{self, Confirmable};
+use crate::calendar::Kind;
+use crate::calendar::details::Audience;
+use crate::calendar::edit::{self, Target};
+use crate::dav::id;
+use crate::machine::error::Result;
+use crate::machine::query::Call;
+use crate::machine::query::selection::{Scope, Selection, id_of};
+use crate::machine::write::{Operation, Plan};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+#[derive(Deserialize, JsonSchema)]
+pub struct DeleteEntry {
+    id: String,
+    #[serde(flatten)]
+    _confirmable: Confirmable,
+}
+
+#[derive(Deserialize, JsonSchema)]
+pub struct DeleteEvent {
+    #[serde(flatten)]
+    common: DeleteEntry,
+    /// Default: what the id names
+    scope: Option<Scope>,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Deleted {
+    deleted: bool,
+    id: String,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct DeletedWithScope {
+    #[serde(flatten)]
+    common: Deleted,
+    scope: Scope,
+}
+
+async fn delete(call: &Call, kind: Kind, id: &str, scope: Option<Scope>) -> Result<Plan<DeletedWithScope>> {
+    let (place, slot) = id::decode(id, kind, &call.discovery.registry)?;
+    let (entry, current) = call.read_for_write(&place, kind).await?;
+    let selection = Selection::new(&entry, slot, scope)?;
+    let rest = match selection.target {
+        Target::Occurrence(slot) => edit::delete_occurrence(&entry, slot, call.editing())?,
+        Target::Whole | Target::SeriesAt(_) => None,
+    };
+    let is_the_last = selection.subject.slot.is_some() && rest.is_none();
+    let question = format!(
+        "Delete {}? {}{}",
+        question::subject(call, &place, &entry, &selection.subject),
+        if is_the_last { "It is the last one, so the series goes too. " } else { "" },
+        question::consequences(call, Audience::of(&entry, &call.discovery.own)),
+    );
+    let write = match rest {
+        Some(rest) => Operation::Replace { current, bytes: rest.document.to_bytes() },
+        None => Operation::Delete { current },
+    };
+    let result = DeletedWithScope {
+        common: Deleted { deleted: true, id: id_of(&place, &entry, selection.subject.slot) },
+        scope: selection.scope,
+    };
+    Ok(Plan::write(kind, write, |_| result).asking(Some(question)))
+}
+
+pub async fn event(call: &Call, arguments: DeleteEvent) -> Result<Plan<DeletedWithScope>> {
+    delete(call, Kind::Event, &arguments.common.id, arguments.scope).await
+}
+
+pub async fn task(call: &Call, arguments: DeleteEntry) -> Result<Plan<Deleted>> {
+    Ok(delete(call, Kind::Task, &arguments.id, None).await?.map(|result| result.common))
+}
+
+pub async fn journal(call: &Call, arguments: DeleteEntry) -> Result<Plan<Deleted>> {
+    Ok(delete(call, Kind::Journal, &arguments.id, None).await?.map(|result| result.common))
+}

@@ -1,0 +1,82 @@
+//! How a write is put to a person: by calendar, date and time, never by its text.
+
+use crate::calendar::clock::{Wall, When};
+use crate::calendar::details::{Audience, Details};
+use crate::calendar::{Entry, Kind, Occurrence};
+use crate::dav::registry::Place;
+use crate::machine::query::Call;
+use crate::machine::view::counted;
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+#[derive(Deserialize, JsonSchema)]
+pub struct Confirmable {
+    /// Only when an earlier call asked for it
+    #[expect(dead_code, reason = "the engine takes it out before a tool runs")]
+    confirm_token: Option<String>,
+}
+
+pub fn time_of(call: &Call, occurrence: &Occurrence) -> String {
+    let viewer = call.viewer();
+    match (occurrence.anchor(), occurrence.start.and(occurrence.end)) {
+        (None, _) => "no date".to_owned(),
+        (Some(When::At(start)), Some(When::At(end))) if end > start => {
+            let (start, end) = (viewer.wall(start), viewer.wall(end));
+            let until = if start.day_number() == end.day_number() {
+                format!("-{}", end.hour_and_minute())
+            } else {
+                format!(" to {}", end.spoken())
+            };
+            format!("{}{until} {}", start.spoken(), viewer.name())
+        }
+        (Some(When::Day(first)), Some(When::Day(end))) if (end - first).whole_days() > 1 => {
+            format!("{} to {}", Wall::midnight(first).spoken_date(), Wall::midnight(end).plus_days(-1).spoken_date())
+        }
+        (Some(when), _) => viewer.spoken_in_full(when),
+    }
+}
+
+pub fn size_of(entry: &Entry) -> String {
+    entry.schedule.count().map_or("no known end".to_owned(), |count| counted(count, "occurrence"))
+}
+
+/// "the event (Mon 2027-01-04 09:00-10:00 Europe/Berlin) in calendar /alice/work/"
+pub fn subject(call: &Call, place: &Place, entry: &Entry, occurrence: &Occurrence) -> String {
+    let (kind, details) = (entry.schedule.kind, Details(entry.part_of(occurrence)));
+    let noun = if kind == Kind::Journal { "journal entry" } else { kind.noun() };
+    let time = match (
+        occurrence.end.filter(|_| kind == Kind::Task),
+        details.created().filter(|_| occurrence.anchor().is_none()),
+    ) {
+        (Some(due), _) => format!("due {}", call.viewer().spoken_in_full(due)),
+        (_, Some(created)) => format!("no date, created {}", call.viewer().spoken(When::At(created))),
+        _ => time_of(call, occurrence),
+    };
+    let what = match occurrence.slot {
+        Some(_) => format!("one occurrence ({time}) of a repeating {noun}"),
+        None if entry.schedule.recurs() => format!("the whole {noun} series ({}, first on {time})", size_of(entry)),
+        None => format!("the {noun} ({time})"),
+    };
+    format!("{what} in calendar {}", place.calendar.id())
+}
+
+pub fn notices(call: &Call, audience: Audience) -> String {
+    let who = match audience {
+        Audience::Nobody => return "Nobody is notified.".to_owned(),
+        Audience::Attendees => "Its attendees",
+        Audience::Organizer => "Its organiser",
+    };
+    let caveat =
+        if call.discovery.schedules() == Some(false) { ", but this server says that it sends no notices" } else { "" };
+    format!("{who} may be notified{caveat}.")
+}
+
+/// The sentences that close a question: who may hear of it, and whether it is for good.
+pub fn consequences(call: &Call, audience: Audience) -> String {
+    let undo = match (call.keeps_history(), audience) {
+        (false, _) => "This cannot be undone.",
+        (true, Audience::Nobody) => "It can be undone for 30 days.",
+        (true, _) => "It can be undone for 30 days, but notices cannot be recalled.",
+    };
+    format!("{} {undo}", notices(call, audience))
+}

@@ -1,0 +1,172 @@
+//! What a person and a model should know about an update, beyond the new entry.
+
+use super::question::{self, time_of};
+use crate::calendar::budget::Budget;
+use crate::calendar::clock::{Wall, When};
+use crate::calendar::details::{Audience, Details};
+use crate::calendar::edit::{Changes, Effect, FieldEdit, Patch, Target};
+use crate::calendar::{Entry, Kind, Occurrence};
+use crate::dav::registry::Place;
+use crate::machine::query::Call;
+use crate::machine::query::selection::{Selection, locate};
+use crate::machine::view::counted;
+
+pub struct Revision<'a> {
+    pub old: &'a Entry,
+    pub new: &'a Entry,
+    pub selection: &'a Selection,
+    /// The slot in the id.
+    pub slot: Option<When>,
+    pub changes: &'a Changes,
+    pub effect: &'a Effect,
+    pub audience: Audience,
+}
+
+impl Revision<'_> {
+    fn is_of_a_series(&self) -> bool {
+        self.selection.subject.slot.is_none() && self.old.schedule.recurs()
+    }
+
+    /// What [`Selection::subject`] has become.
+    fn subject(&self) -> Occurrence {
+        locate(self.new, self.selection.subject.slot).unwrap_or_else(|_| self.new.schedule.whole())
+    }
+}
+
+pub fn question(call: &Call, place: &Place, revision: &Revision) -> String {
+    let Revision { old, new, selection, changes, effect, .. } = revision;
+    let mut sentences = vec![format!(
+        "Change {} of {}?",
+        effect.changed.join(", "),
+        question::subject(call, place, old, &selection.subject)
+    )];
+    for field in changes.fields.iter().filter(|field| effect.changed_any(&[field.name()])) {
+        match field {
+            FieldEdit::Status(status) => sentences.push(format!("It will be {}.", status.to_lowercase())),
+            FieldEdit::Description(None) | FieldEdit::Location(None) => {
+                sentences.push(format!("Its {} is removed.", field.name()))
+            }
+            _ => {}
+        }
+    }
+
+    let (from, to) = (time_of(call, &selection.subject), time_of(call, &revision.subject()));
+    if from != to && revision.is_of_a_series() && new.schedule.recurs() {
+        if let (Target::SeriesAt(_), Ok(before), Ok(after)) =
+            (selection.target, locate(old, revision.slot), locate(new, effect.slot))
+        {
+            sentences.push(format!(
+                "The occurrence on {} will be on {}.",
+                time_of(call, &before),
+                time_of(call, &after)
+            ));
+        }
+        sentences.push(format!(
+            "Its first start moves from {from} to {to}; all the others follow, past and deleted ones too."
+        ));
+    } else if from != to {
+        sentences.push(format!("It moves from {from} to {to}."));
+    }
+
+    if effect.changed_any(&["recurrence"]) {
+        sentences.push(match (new.schedule.recurs(), last_start(new)) {
+            (false, _) => "It will no longer repeat: all other occurrences go.".to_owned(),
+            (true, Some(last)) => {
+                format!("It will then have {}, the last on {}.", question::size_of(new), call.viewer().spoken(last))
+            }
+            (true, None) => format!("It will then have {}.", question::size_of(new)),
+        });
+    }
+    sentences.extend(dropped(effect));
+    sentences.push(question::consequences(call, revision.audience));
+    sentences.join(" ")
+}
+
+fn last_start(entry: &Entry) -> Option<When> {
+    let (schedule, budget) = (&entry.schedule, Budget::for_one_series());
+    schedule.count()?;
+    schedule
+        .in_slot_order(Wall::MIN, &budget)
+        .chain(schedule.overridden())
+        .filter_map(|occurrence| occurrence.anchor())
+        .max()
+}
+
+fn dropped(effect: &Effect) -> Option<String> {
+    let count = Some(effect.dropped_exceptions).filter(|&count| count > 0)?;
+    Some(format!(
+        "That drops {} (a changed or deleted occurrence whose original date is not on the new rule).",
+        counted(count, "exception")
+    ))
+}
+
+pub fn notes(call: &Call, revision: &Revision) -> Vec<String> {
+    let Revision { old, new, selection, changes, effect, audience, .. } = revision;
+    let subject = revision.subject();
+    let details = Details(new.part_of(&subject));
+    let is_all_day = |occurrence: &Occurrence| occurrence.anchor().map(|anchor| matches!(anchor, When::Day(_)));
+    let switched_type = new.schedule.kind == Kind::Event
+        && changes.end.is_keep()
+        && is_all_day(&selection.subject) != is_all_day(&subject);
+    let keeps_its_own = || {
+        let parts = new.parts();
+        new.schedule.overridden().any(|other| changes.fields.iter().any(|field| !field.is_met_by(parts[other.part])))
+    };
+    let remarks = [
+        (
+            *audience == Audience::Organizer,
+            "The user is only an attendee, so only their own copy changed; the organiser's next update may replace it.",
+        ),
+        (
+            *audience == Audience::Attendees && call.discovery.schedules() == Some(false),
+            "This server sends no notices, so the attendees have not been told.",
+        ),
+        (
+            switched_type,
+            "It changed between all-day and timed, and now lasts one day or one hour. To keep a time of day, give it in `start`; for another length, give `end`.",
+        ),
+        (
+            revision.is_of_a_series() && keeps_its_own(),
+            "An occurrence that was changed on its own keeps its own value. To change it too, use its id without `scope`.",
+        ),
+        (
+            effect.changed_time() && !effect.changed_any(&["alarms"]) && details.has_alarm_at_a_fixed_time(),
+            "An alarm that is set for a fixed time has not moved. Give `alarms` to change it.",
+        ),
+        (
+            effect.changed_any(&["description"]) && details.has_formatted_description(),
+            "The entry also has a formatted copy of its old description, which some apps, such as Outlook, go on showing.",
+        ),
+        (
+            effect.changed_any(&["location"]) && details.has_map_position(),
+            "The entry keeps the map position of its old location, which some apps go on showing.",
+        ),
+        (
+            effect.changed_any(&["percent_complete"])
+                && (details.percent_complete() == Some(100)) != details.is_completed(),
+            "That does not complete or reopen the task: use complete_task.",
+        ),
+    ];
+    let mut notes: Vec<_> =
+        remarks.into_iter().filter(|&(applies, _)| applies).map(|(_, note)| note.to_owned()).collect();
+    notes.extend(dropped(effect));
+    if effect.changed_time() && (selection.subject.slot.is_none() || !old.schedule.recurs()) {
+        notes.extend(on_times(call, new, changes));
+    }
+    notes
+}
+
+/// What may surprise in the times of a new or rescheduled entry.
+pub fn on_times(call: &Call, entry: &Entry, changes: &Changes) -> Vec<String> {
+    let zone = changes.zone.as_ref().unwrap_or(call.viewer());
+    let skipped = [changes.start, changes.end].into_iter().find_map(|patch| match patch {
+        Patch::Set(typed) => typed.moved_by_clock_change(zone),
+        _ => None,
+    });
+    let skipped =
+        skipped.map(|wall| format!("The clocks skip that time on that day, so it was taken as {}.", wall.spoken()));
+    let short_months = entry.schedule.skips_short_months().then(|| {
+        "Months that lack that day are skipped. For the last day of each month, use BYMONTHDAY=-1.".to_owned()
+    });
+    skipped.into_iter().chain(short_months).collect()
+}

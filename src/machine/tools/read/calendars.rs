@@ -1,0 +1,161 @@
+//! list_calendars and get_server_info.
+
+use crate::calendar::Kind;
+use crate::calendar::clock::DAY;
+use crate::dav::DavError;
+use crate::dav::registry::Calendar;
+use crate::machine::error::Result;
+use crate::machine::query::Call;
+use crate::machine::view::non_empty;
+use crate::text::{self, Untrusted};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_with::skip_serializing_none;
+use std::rc::Rc;
+
+const LONGEST_TEXT: usize = 2_000;
+
+#[derive(Deserialize, JsonSchema)]
+pub struct NoArguments {}
+
+#[skip_serializing_none]
+#[derive(Serialize, JsonSchema)]
+struct Abilities {
+    id: String,
+    components: Vec<&'static str>,
+    read_only: bool,
+    subscribed: Option<bool>,
+}
+
+#[skip_serializing_none]
+#[derive(Serialize, JsonSchema)]
+struct CalendarView {
+    #[serde(flatten)]
+    abilities: Abilities,
+    url: String,
+    name: Option<String>,
+    description: Option<String>,
+    color: Option<String>,
+    warnings: Option<Vec<&'static str>>,
+}
+
+#[skip_serializing_none]
+#[derive(Serialize, JsonSchema)]
+pub struct CalendarList {
+    calendars: Vec<CalendarView>,
+    count: usize,
+    withheld: usize,
+    unmatched: Option<Vec<usize>>,
+}
+
+fn abilities(calendar: &Calendar) -> Abilities {
+    let facts = &calendar.facts;
+    Abilities {
+        id: calendar.id().to_owned(),
+        components: facts.components.clone(),
+        read_only: facts.is_read_only,
+        subscribed: facts.is_subscribed.then_some(true),
+    }
+}
+
+pub async fn list(call: &Call, _: NoArguments) -> Result<CalendarList> {
+    let registry = &call.discovery.registry;
+    for number in &registry.unmatched {
+        call.note(format!("CALDAV_CALENDARS: entry {number} matches no calendar. Use a calendar's path or last path segment, not its display name."));
+    }
+    if call.discovery.foreign > 0 {
+        call.note(format!(
+            "{} calendars are on another origin than CALDAV_URL, and are not used.",
+            call.discovery.foreign
+        ));
+    }
+    if registry.all().is_empty() && registry.withheld == 0 {
+        call.note("The account has no calendars. Create one in the server's own app.");
+    }
+    let describe = |calendar: &Rc<Calendar>| {
+        let texts = [&calendar.facts.name, &calendar.facts.description, &calendar.facts.color];
+        let [name, description, color] =
+            texts.map(|text| Some(text.as_ref()?.shown(LONGEST_TEXT).text).filter(|text| !text.is_empty()));
+        let warnings = non_empty(text::inspect(texts.into_iter().flatten()).warnings);
+        CalendarView {
+            abilities: abilities(calendar),
+            url: calendar.url().to_string(),
+            name,
+            description,
+            color,
+            warnings,
+        }
+    };
+    Ok(CalendarList {
+        calendars: registry.all().iter().map(describe).collect(),
+        count: registry.all().len(),
+        withheld: registry.withheld,
+        unmatched: non_empty(registry.unmatched.clone()),
+    })
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Features {
+    text_match: bool,
+    free_busy: bool,
+}
+
+#[skip_serializing_none]
+#[derive(Serialize, JsonSchema)]
+pub struct ServerInfo {
+    url: String,
+    principal: Option<String>,
+    calendar_homes: Vec<String>,
+    dav: Vec<String>,
+    allowed_methods: Vec<String>,
+    scheduling: bool,
+    calendars: Vec<Abilities>,
+    withheld: usize,
+    features: Features,
+    self_addresses: Vec<String>,
+}
+
+pub async fn server_info(call: &Call, _: NoArguments) -> Result<ServerInfo> {
+    let discovery = &call.discovery;
+    let works = |probe: Result<bool, DavError>| {
+        probe.or_else(|error| if error.allows_fallback() { Ok(false) } else { Err(error) })
+    };
+    let features = match discovery
+        .registry
+        .all()
+        .iter()
+        .find(|calendar| calendar.facts.holds(Kind::Event) && !calendar.facts.is_subscribed)
+    {
+        Some(calendar) => Features {
+            text_match: works(call.probe_text_match(calendar).await)?,
+            free_busy: works(call.ask_free_busy(calendar, &(call.now..call.now.plus(DAY))).await.map(|_| true))?,
+        },
+        None => {
+            call.note("There is no calendar of events to probe `features` on.");
+            Features { text_match: false, free_busy: false }
+        }
+    };
+    let show = |text: Untrusted| text.shown(LONGEST_TEXT / 10).text;
+    let tokens = |header| {
+        discovery
+            .options
+            .iter()
+            .flat_map(|options| options.header_list(header))
+            .take(100)
+            .map(Untrusted::new)
+            .map(show)
+            .collect()
+    };
+    Ok(ServerInfo {
+        url: discovery.url.to_string(),
+        principal: discovery.principal.as_ref().map(|principal| principal.path().to_owned()),
+        calendar_homes: discovery.homes.iter().map(|home| home.path().to_owned()).collect(),
+        dav: tokens("dav"),
+        allowed_methods: tokens("allow"),
+        scheduling: discovery.schedules() == Some(true),
+        calendars: discovery.registry.all().iter().map(|calendar| abilities(calendar)).collect(),
+        withheld: discovery.registry.withheld,
+        features,
+        self_addresses: discovery.own.emails().map(show).collect(),
+    })
+}

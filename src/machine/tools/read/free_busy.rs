@@ -1,0 +1,209 @@
+//! get_free_busy.
+
+use crate::calendar::busy::{self, Claim, Span, Wanted};
+use crate::calendar::clock::{DAY, HOUR, MINUTE, When, digits};
+use crate::calendar::{Kind, Window};
+use crate::dav::DavError;
+use crate::machine::error::{ErrorKind, Result, fail};
+use crate::machine::query::Call;
+use crate::machine::query::busy::{Period, counted_calendars, periods};
+use crate::machine::query::scan::Scan;
+use crate::machine::query::window::{Reach, WindowArguments, WindowView};
+use crate::machine::runtime::join_all;
+use crate::machine::view::non_empty;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_with::skip_serializing_none;
+use std::rc::Rc;
+
+const MOST_PERIODS: usize = 10_000;
+const MOST_INCOMPLETE_NAMED: usize = 100;
+
+#[derive(Deserialize, JsonSchema)]
+pub struct GetFreeBusy {
+    #[serde(flatten)]
+    window: WindowArguments,
+    /// Return free slots at least this long. The arguments below narrow them
+    #[schemars(range(min = 1, max = 527_040))]
+    min_minutes: Option<i64>,
+    /// HH:MM
+    day_start: Option<String>,
+    /// HH:MM
+    day_end: Option<String>,
+    #[serde(default)]
+    weekdays: Vec<Weekday>,
+    /// Kept free before and after each event
+    #[schemars(range(min = 0, max = 1440))]
+    buffer_minutes: Option<i64>,
+    /// All-day events do not block
+    #[serde(default)]
+    ignore_all_day: bool,
+}
+
+#[derive(Clone, Copy, Deserialize, JsonSchema)]
+#[serde(rename_all = "UPPERCASE")]
+enum Weekday {
+    Mo,
+    Tu,
+    We,
+    Th,
+    Fr,
+    Sa,
+    Su,
+}
+
+#[skip_serializing_none]
+#[derive(Serialize, JsonSchema)]
+struct Busy {
+    start: String,
+    end: String,
+    r#type: Option<&'static str>,
+    calendar: String,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Free {
+    start: String,
+    end: String,
+    when: String,
+    minutes: i64,
+}
+
+#[skip_serializing_none]
+#[derive(Serialize, JsonSchema)]
+pub struct FreeBusy {
+    free: Option<Vec<Free>>,
+    busy: Vec<Busy>,
+    count: usize,
+    window: WindowView,
+    now: String,
+    method: &'static str,
+    calendars: Vec<String>,
+    incomplete: Option<Vec<String>>,
+}
+
+pub async fn get(call: &Call, arguments: GetFreeBusy) -> Result<FreeBusy> {
+    let window = arguments.window.resolve(call, Reach::LISTING)?;
+    let wanted = arguments.wanted()?;
+    let calendars = counted_calendars(call, &arguments.window.calendars)?;
+    // An event just outside the window still casts its buffer into it.
+    let buffer = wanted.as_ref().map_or(0, |wanted| wanted.buffer_seconds);
+    let searched = Window { from: window.from.plus(-buffer), to: window.to.plus(buffer), zone: call.viewer().clone() };
+
+    let (mut unreadable, readable): (Vec<_>, Vec<_>) =
+        calendars.iter().cloned().partition(|calendar| calendar.facts.grants_only_free_busy);
+    let mut scan = Scan::fetch(call, &readable, Kind::Event, Some(&searched)).await;
+    let mut periods = periods(call, &scan.expand(&searched)?)?;
+    unreadable
+        .extend(scan.failed.extract_if(.., |(_, error)| *error == DavError::Status(403)).map(|(calendar, _)| calendar));
+    let span = searched.from..searched.to;
+    for (calendar, answer) in
+        unreadable.iter().zip(join_all(unreadable.iter().map(|calendar| call.ask_free_busy(calendar, &span))).await)
+    {
+        match answer {
+            Ok(spans) => periods.extend(spans.into_iter().map(|(span, claim)| Period {
+                span,
+                claim,
+                calendar: Rc::clone(calendar),
+                hit: None,
+            })),
+            Err(error) => scan.failed.push((Rc::clone(calendar), error)),
+        }
+    }
+    scan.report_failures(calendars.len())?;
+
+    if arguments.window.calendars.is_empty() && call.discovery.foreign > 0 {
+        scan.incomplete.extend(call.discovery.homes.iter().map(|home| home.path().to_owned()));
+    }
+
+    let viewer = call.viewer();
+    let is_complete = scan.incomplete.is_empty() && !calendars.is_empty();
+    if !scan.incomplete.is_empty() || (wanted.is_some() && !is_complete) {
+        call.note("Not everything could be read or expanded, so time that is not listed as busy may not be free.");
+    }
+    let free = wanted.filter(|_| is_complete).map(|wanted| {
+        let blocking = periods.iter().filter(|period| !(arguments.ignore_all_day && period.is_all_day()));
+        let describe = |gap: Span| Free {
+            start: viewer.iso(gap.start),
+            end: viewer.iso(gap.end),
+            when: viewer.spoken(When::At(gap.start)),
+            minutes: (gap.end.0 - gap.start.0) / MINUTE,
+        };
+        busy::gaps(&window, blocking.map(|period| period.span.clone()), &wanted).into_iter().map(describe).collect()
+    });
+
+    periods
+        .iter_mut()
+        .for_each(|period| period.span = period.span.start.max(window.from)..period.span.end.min(window.to));
+    periods.retain(|period| !period.span.is_empty());
+    if periods.len() > MOST_PERIODS {
+        // A series that is named as incomplete anyway must not crowd out the others.
+        periods.retain(|period| period.hit.as_ref().is_none_or(|hit| !hit.source.is_bounded.get()));
+    }
+    if periods.len() > MOST_PERIODS {
+        return fail(format!(
+            "The window holds more than the limit of {MOST_PERIODS} busy periods. Ask for a shorter one."
+        ));
+    }
+    periods.sort_by_key(|period| (period.span.start, period.span.end));
+    let describe = |period: Period| Busy {
+        start: viewer.iso(period.span.start),
+        end: viewer.iso(period.span.end),
+        r#type: (period.claim == Claim::Tentative).then_some("BUSY-TENTATIVE"),
+        calendar: period.calendar.id().to_owned(),
+    };
+    scan.incomplete.dedup();
+    scan.incomplete.truncate(MOST_INCOMPLETE_NAMED);
+    Ok(FreeBusy {
+        free,
+        count: periods.len(),
+        busy: periods.into_iter().map(describe).collect(),
+        window: (&window).into(),
+        now: viewer.spoken_in_full(When::At(call.now)),
+        method: if !calendars.is_empty() && unreadable.len() == calendars.len() { "server" } else { "computed" },
+        calendars: calendars.iter().map(|calendar| calendar.id().to_owned()).collect(),
+        incomplete: non_empty(scan.incomplete),
+    })
+}
+
+impl GetFreeBusy {
+    fn wanted(&self) -> Result<Option<Wanted>> {
+        let Some(minutes) = self.min_minutes else {
+            let narrows =
+                self.day_start.is_some() || self.day_end.is_some() || !self.weekdays.is_empty() || self.ignore_all_day;
+            if narrows || self.buffer_minutes.is_some_and(|minutes| minutes > 0) {
+                return fail(
+                    "`day_start`, `day_end`, `weekdays`, `buffer_minutes` and `ignore_all_day` narrow the free slots. Give `min_minutes` too.",
+                );
+            }
+            return Ok(None);
+        };
+        let (day_start, day_end) =
+            (time_of_day("day_start", &self.day_start, 0)?, time_of_day("day_end", &self.day_end, DAY)?);
+        let day_end = if day_end == 0 { DAY } else { day_end };
+        if day_end <= day_start {
+            return fail("`day_end` must be after `day_start`, on the 24-hour clock: 9 to 5 is 09:00 and 17:00.");
+        }
+        let weekdays = self.weekdays.iter().map(|&day| time::Weekday::Monday.nth_next(day as u8)).collect();
+        Ok(Some(Wanted {
+            seconds: minutes * MINUTE,
+            day_start,
+            day_end,
+            weekdays,
+            buffer_seconds: self.buffer_minutes.unwrap_or(0) * MINUTE,
+        }))
+    }
+}
+
+fn time_of_day(name: &str, text: &Option<String>, default: i64) -> Result<i64> {
+    let Some(text) = text else { return Ok(default) };
+    let seconds = match text.trim().split(':').map(digits).collect::<Option<Vec<_>>>().as_deref() {
+        Some(&[hour, minute] | &[hour, minute, 0]) if minute < 60 => {
+            Some(i64::from(hour) * HOUR + i64::from(minute) * MINUTE)
+        }
+        _ => None,
+    };
+    seconds.filter(|&seconds| seconds <= DAY).ok_or_else(|| {
+        ErrorKind::Arguments.error(format!("`{name}` is not a time of day. Write it as HH:MM, such as 09:00."))
+    })
+}

@@ -1,0 +1,284 @@
+//! One entry, or one occurrence of it, in full.
+
+use super::non_empty;
+use crate::calendar::clock::{Instant, Wall, When};
+use crate::calendar::details::{self, Details, Text};
+use crate::calendar::edit::Context;
+use crate::calendar::moment::Frame;
+use crate::calendar::zone::Zone;
+use crate::calendar::{Entry, Kind, Occurrence, Schedule};
+use crate::dav::href::Name;
+use crate::dav::id;
+use crate::dav::registry::Calendar;
+use crate::text::{self, Untrusted};
+use schemars::JsonSchema;
+use serde::Serialize;
+use serde_with::skip_serializing_none;
+
+/// How much of each text and list is shown.
+#[derive(Clone, Copy)]
+pub struct Depth {
+    characters: usize,
+    items: usize,
+}
+
+impl Depth {
+    pub const LISTING: Self = Self { characters: 2_000, items: 100 };
+    pub const FULL: Self = Self { characters: 100_000, items: 2_000 };
+}
+
+#[skip_serializing_none]
+#[derive(Clone, Serialize, JsonSchema)]
+pub struct Time {
+    value: String,
+    tzid: Option<&'static str>,
+    all_day: bool,
+}
+
+impl Time {
+    fn new(when: When, frame: Option<&Frame>, viewer: &Zone) -> Self {
+        match (when, frame.and_then(Frame::iana)) {
+            (When::Day(date), _) => Self { value: Wall::midnight(date).iso_date(), tzid: None, all_day: true },
+            (When::At(instant), Some(zone)) => {
+                Self { value: Zone::Iana(zone).iso(instant), tzid: Some(zone.name()), all_day: false }
+            }
+            (When::At(instant), None) => Self { value: viewer.iso(instant), tzid: None, all_day: false },
+        }
+    }
+}
+
+#[skip_serializing_none]
+#[derive(Clone, Serialize, JsonSchema)]
+struct PersonView {
+    email: Option<String>,
+    name: Option<String>,
+    role: Option<String>,
+    status: Option<String>,
+    rsvp: Option<bool>,
+    is_self: Option<bool>,
+}
+
+#[skip_serializing_none]
+#[derive(Clone, Serialize, JsonSchema)]
+struct AlarmView {
+    action: Option<String>,
+    trigger: Option<String>,
+    description: Option<String>,
+    related: Option<String>,
+    simple: bool,
+}
+
+#[skip_serializing_none]
+#[derive(Clone, Serialize, JsonSchema)]
+struct AttachmentView {
+    filename: Option<String>,
+    mime_type: Option<String>,
+    size: Option<u64>,
+    url: Option<String>,
+    inline: bool,
+}
+
+#[skip_serializing_none]
+#[derive(Clone, Default, Serialize, JsonSchema)]
+pub struct EntryView {
+    pub id: String,
+    series_id: String,
+    calendar: String,
+    pub summary: Option<String>,
+    when: Option<String>,
+    start: Option<Time>,
+    end: Option<Time>,
+    due: Option<Time>,
+    overdue: Option<bool>,
+    completed: Option<Time>,
+    percent_complete: Option<u32>,
+    priority: Option<u32>,
+    pub parent_id: Option<String>,
+    recurring: bool,
+    recurrence_rule: Option<String>,
+    recurrence_id: Option<Time>,
+    is_override: Option<bool>,
+    pub location: Option<String>,
+    description: Option<String>,
+    comment: Option<String>,
+    categories: Option<Vec<String>>,
+    pub status: Option<String>,
+    transparent: Option<bool>,
+    url: Option<String>,
+    organizer: Option<PersonView>,
+    attendees: Option<Vec<PersonView>>,
+    alarms: Option<Vec<AlarmView>>,
+    attachments: Option<Vec<AttachmentView>>,
+    uid: Option<String>,
+    created: Option<String>,
+    last_modified: Option<String>,
+    sequence: Option<u32>,
+    pub warnings: Option<Vec<&'static str>>,
+    lookalike_words: Option<Vec<String>>,
+    truncated_fields: Option<Vec<&'static str>>,
+    #[serde(skip)]
+    is_open: bool,
+    #[serde(skip)]
+    pub parent: Option<details::Uid>,
+}
+
+/// Scrubs and cuts, and remembers which fields it cut.
+struct Cutter {
+    depth: Depth,
+    cut: Vec<&'static str>,
+}
+
+impl Cutter {
+    fn mark(&mut self, field: &'static str) {
+        if !self.cut.contains(&field) {
+            self.cut.push(field);
+        }
+    }
+
+    fn text(&mut self, field: &'static str, text: Option<Untrusted>) -> Option<String> {
+        let shown = text?.shown(self.depth.characters);
+        if shown.was_cut {
+            self.mark(field);
+        }
+        Some(shown.text).filter(|text| !text.is_empty())
+    }
+
+    fn list<T, V>(
+        &mut self,
+        field: &'static str,
+        items: impl IntoIterator<Item = T>,
+        show: impl Fn(&mut Self, T) -> V,
+    ) -> Option<Vec<V>> {
+        let mut items = items.into_iter();
+        let shown = items.by_ref().take(self.depth.items).map(|item| show(self, item)).collect();
+        if items.next().is_some() {
+            self.mark(field);
+        }
+        non_empty(shown)
+    }
+
+    fn person(&mut self, field: &'static str, person: details::Person) -> PersonView {
+        let [email, name, role, status] =
+            [person.email, person.name, person.role, person.status].map(|text| self.text(field, text));
+        PersonView { email, name, role, status, rsvp: person.rsvp, is_self: person.is_self.then_some(true) }
+    }
+
+    fn alarm(&mut self, alarm: details::Alarm) -> AlarmView {
+        let [action, trigger, description, related] =
+            [alarm.action, alarm.trigger, alarm.description, alarm.related].map(|text| self.text("alarms", text));
+        AlarmView { action, trigger, description, related, simple: alarm.is_simple }
+    }
+
+    fn attachment(&mut self, file: details::Attachment) -> AttachmentView {
+        let [filename, mime_type, url] =
+            [file.filename, file.mime_type, file.url].map(|text| self.text("attachments", text));
+        AttachmentView { filename, mime_type, size: file.size, url, inline: file.is_inline }
+    }
+}
+
+impl EntryView {
+    pub fn new(
+        context: Context,
+        calendar: &Calendar,
+        name: &Name,
+        entry: &Entry,
+        occurrence: &Occurrence,
+        depth: Depth,
+    ) -> Self {
+        let (schedule, own) = (&entry.schedule, context.own);
+        let details = Details(entry.part_of(occurrence));
+        let series = Details(entry.part_of(&schedule.whole()));
+        let signals = text::inspect(details.all_text(Depth::FULL.items).iter().chain(&series.text(Text::Rule)));
+        let task = Some(details).filter(|_| schedule.kind == Kind::Task);
+        let mut cutter = Cutter { depth, cut: Vec::new() };
+        let view = Self {
+            series_id: id::series(schedule.kind, calendar, name),
+            calendar: calendar.id().to_owned(),
+            recurring: schedule.recurs(),
+            summary: cutter.text("summary", details.text(Text::Summary)),
+            location: cutter.text("location", details.text(Text::Location)),
+            description: cutter.text("description", details.text(Text::Description)),
+            comment: cutter.text("comment", details.text(Text::Comment)),
+            status: cutter.text("status", details.text(Text::Status)),
+            url: cutter.text("url", details.text(Text::Url)),
+            uid: cutter.text("uid", details.text(Text::Uid)),
+            recurrence_rule: cutter.text("recurrence_rule", series.text(Text::Rule)),
+            categories: cutter.list("categories", details.categories(), |cutter, name| {
+                cutter.text("categories", Some(name)).unwrap_or_default()
+            }),
+            organizer: details.organizer(own).map(|person| cutter.person("organizer", person)),
+            attendees: cutter
+                .list("attendees", details.attendees(own), |cutter, person| cutter.person("attendees", person)),
+            alarms: cutter.list("alarms", details.alarms(), Cutter::alarm),
+            attachments: cutter.list("attachments", details.attachments(), Cutter::attachment),
+            transparent: details.transparent().filter(|_| schedule.kind == Kind::Event),
+            completed: task
+                .and_then(Details::completed)
+                .map(|instant| Time::new(When::At(instant), None, context.viewer)),
+            percent_complete: task.and_then(Details::percent_complete),
+            priority: task.and_then(Details::priority),
+            parent: task.and_then(Details::parent),
+            is_open: task.is_some_and(Details::is_open),
+            created: details.created().map(Instant::iso_with_millis),
+            last_modified: details.last_modified().map(Instant::iso_with_millis),
+            sequence: details.sequence(),
+            warnings: non_empty(signals.warnings),
+            lookalike_words: non_empty(signals.lookalike_words),
+            truncated_fields: non_empty(cutter.cut),
+            ..Self::default()
+        };
+        view.at(context, schedule, occurrence)
+    }
+
+    /// The same text at another occurrence that the same component describes.
+    #[must_use]
+    pub fn at(self, context: Context, schedule: &Schedule, occurrence: &Occurrence) -> Self {
+        let viewer = context.viewer;
+        let (start_frame, end_frame) = schedule.frames(occurrence);
+        let end = occurrence.end.map(|end| Time::new(end, end_frame, viewer));
+        let is_late = self.is_open && occurrence.is_past_due(viewer, context.now);
+        Self {
+            id: id::with_slot(&self.series_id, occurrence.slot, schedule.slot_frame()),
+            when: occurrence.anchor().map(|anchor| viewer.spoken(anchor)),
+            start: occurrence.start.map(|start| Time::new(start, start_frame, viewer)),
+            end: end.clone().filter(|_| schedule.kind == Kind::Event),
+            due: end.filter(|_| schedule.kind == Kind::Task),
+            overdue: is_late.then_some(true),
+            recurrence_id: occurrence.slot.map(|slot| Time::new(slot, schedule.slot_frame(), viewer)),
+            is_override: occurrence.slot.map(|_| schedule.is_override(occurrence)),
+            ..self
+        }
+    }
+
+    pub fn is_declined(&self) -> bool {
+        self.attendees
+            .iter()
+            .flatten()
+            .any(|person| person.is_self.is_some() && person.status.as_deref() == Some("DECLINED"))
+    }
+
+    /// What people wrote, inside the fence.
+    pub fn fenced(&self, uuid: uuid::Uuid) -> String {
+        let people = self
+            .organizer
+            .iter()
+            .map(|person| ("Organizer", person))
+            .chain(self.attendees.iter().flatten().map(|person| ("Attendee", person)));
+        let joined = |texts: [&Option<String>; 2]| texts.into_iter().flatten().cloned().collect::<Vec<_>>().join(" ");
+        let texts = [
+            ("Summary", &self.summary),
+            ("Location", &self.location),
+            ("URL", &self.url),
+            ("Comment", &self.comment),
+            ("Description", &self.description),
+        ];
+        let lines: Vec<_> = (texts.into_iter().filter_map(|(label, text)| Some((label, text.clone()?))))
+            .chain(self.categories.iter().map(|names| ("Categories", names.join(", "))))
+            .chain(people.map(|(label, person)| (label, joined([&person.name, &person.email]))))
+            .chain(self.alarms.iter().flatten().map(|alarm| ("Alarm", joined([&alarm.trigger, &alarm.description]))))
+            .chain(self.attachments.iter().flatten().map(|file| ("Attachment", joined([&file.filename, &file.url]))))
+            .map(|(label, text)| format!("{label}: {text}"))
+            .collect();
+        text::fence(uuid, self.warnings.as_deref().unwrap_or_default(), &lines.join("\n"))
+    }
+}

@@ -1,0 +1,56 @@
+//! An entry as it must have been read before it can be written.
+
+use crate::calendar::zone::Zone;
+use crate::calendar::{Entry, Kind};
+use crate::dav::Response;
+use crate::dav::object::Etag;
+use crate::dav::registry::{Calendar, Place};
+use crate::machine::account::Fetcher;
+use crate::machine::error::{ErrorKind, Result, fail};
+
+/// An entry as a complete GET with a usable ETag has just given it. Only this can be replaced or deleted.
+pub struct Current {
+    place: Place,
+    etag: Etag,
+    response: Response,
+}
+
+impl Current {
+    pub async fn read(fetcher: &Fetcher, place: &Place, kind: Kind, viewer: &Zone) -> Result<(Entry, Self)> {
+        let (entry, response) = fetcher.entry(place, kind, viewer).await?;
+        let Some(etag) = fetcher.strong_etag(place, &response).await? else {
+            return Err(ErrorKind::Dav.error(
+                "The server gives this entry no strong ETag, so a write could overwrite somebody else's change unnoticed. \
+                 A proxy that compresses replies is the usual cause: turn that off for CalDAV.",
+            ));
+        };
+        Ok((entry, Self { place: place.clone(), etag, response }))
+    }
+
+    pub fn place(&self) -> &Place {
+        &self.place
+    }
+
+    pub fn etag(&self) -> &Etag {
+        &self.etag
+    }
+
+    pub fn bytes(&self) -> &[u8] {
+        &self.response.body
+    }
+
+    /// As sent, though it may be weak or missing.
+    pub fn etag_header(&self) -> Option<&str> {
+        self.response.header("etag")
+    }
+}
+
+pub fn require_writable(calendar: &Calendar) -> Result<()> {
+    if calendar.facts.is_read_only {
+        return fail(format!(
+            "The calendar {} is read-only for this account. Choose another, or ask its owner for write access.",
+            calendar.id()
+        ));
+    }
+    Ok(())
+}

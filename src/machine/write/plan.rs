@@ -1,0 +1,137 @@
+//! What a write tool returns instead of writing.
+
+use super::Current;
+use crate::calendar::Kind;
+use crate::dav::object::Etag;
+use crate::dav::registry::Place;
+use crate::machine::account::Discovery;
+use crate::machine::error::Result;
+use crate::machine::history::Link;
+use crate::machine::runtime::Lock;
+use crate::mcp::Object;
+use std::rc::Rc;
+
+pub enum Operation {
+    /// `name_is_new` unless an entry is being put back where it was.
+    Create {
+        place: Place,
+        bytes: Vec<u8>,
+        name_is_new: bool,
+    },
+    Replace {
+        current: Current,
+        bytes: Vec<u8>,
+    },
+    Delete {
+        current: Current,
+    },
+    /// Copying and deleting would cancel a meeting for its attendees, so it is allowed only without any.
+    Move {
+        current: Current,
+        to: Place,
+        may_copy: bool,
+    },
+}
+
+impl Operation {
+    pub fn current(&self) -> Option<&Current> {
+        match self {
+            Self::Create { .. } => None,
+            Self::Replace { current, .. } | Self::Delete { current } | Self::Move { current, .. } => Some(current),
+        }
+    }
+
+    /// Where the entry is before the write, or will first be.
+    pub fn place(&self) -> &Place {
+        match self {
+            Self::Create { place, .. } => place,
+            Self::Replace { current, .. } | Self::Delete { current } | Self::Move { current, .. } => current.place(),
+        }
+    }
+
+    /// Where the entry will be afterwards, and what it will say.
+    pub fn result(&self) -> Option<(&Place, &[u8])> {
+        match self {
+            Self::Create { place, bytes, .. } => Some((place, bytes)),
+            Self::Replace { current, bytes } => Some((current.place(), bytes)),
+            Self::Delete { .. } => None,
+            Self::Move { current, to, .. } => Some((to, current.bytes())),
+        }
+    }
+}
+
+/// One step of a plan.
+pub struct Write {
+    pub kind: Kind,
+    pub operation: Operation,
+}
+
+/// For a person. It is made of our own sentences, and never of calendar text.
+#[derive(Clone)]
+pub struct Question {
+    pub text: String,
+}
+
+type Finish<R> = Box<dyn FnOnce(&[Option<Etag>]) -> R>;
+
+/// The writes to make, in order, and the result to give once the new ETag of each is known.
+pub struct Plan<R> {
+    pub steps: Vec<Write>,
+    pub question: Option<Question>,
+    pub undoes: Option<Link>,
+    pub finish: Finish<R>,
+    /// A text block ahead of the JSON.
+    pub preface: Option<String>,
+}
+
+impl<R: 'static> Plan<R> {
+    pub fn answer(result: R) -> Self {
+        Self { steps: Vec::new(), question: None, undoes: None, finish: Box::new(|_| result), preface: None }
+    }
+
+    pub fn write(kind: Kind, operation: Operation, finish: impl FnOnce(Option<&Etag>) -> R + 'static) -> Self {
+        let finish = Box::new(|etags: &[Option<Etag>]| finish(etags.first().and_then(Option::as_ref)));
+        Self { steps: vec![Write { kind, operation }], question: None, undoes: None, finish, preface: None }
+    }
+
+    #[must_use]
+    pub fn asking(self, question: Option<String>) -> Self {
+        Self { question: question.map(|text| Question { text }), ..self }
+    }
+
+    pub fn writes_unasked(&self) -> bool {
+        !self.steps.is_empty() && self.question.is_none()
+    }
+
+    pub fn map<S>(self, convert: impl FnOnce(R) -> S + 'static) -> Plan<S> {
+        let Self { steps, question, undoes, finish, preface } = self;
+        Plan { steps, question, undoes, finish: Box::new(|etags| convert(finish(etags))), preface }
+    }
+}
+
+/// The end of a call's planning.
+pub struct Planned {
+    pub plan: Plan<Result<Object>>,
+    pub notes: Vec<String>,
+    pub discovery: Rc<Discovery>,
+    /// On the entries that were read for writing. It is given up while a person is asked.
+    pub lock: Option<Lock>,
+}
+
+pub struct Reply {
+    pub preface: Option<String>,
+    pub structured: Object,
+}
+
+impl Planned {
+    pub fn into_reply(self, etags: &[Option<Etag>], change_id: Option<String>) -> Result<Reply> {
+        let mut structured = (self.plan.finish)(etags)?;
+        if let Some(id) = change_id {
+            structured = structured.with("change_id", id);
+        }
+        if !self.notes.is_empty() {
+            structured = structured.with("notes", self.notes);
+        }
+        Ok(Reply { preface: self.plan.preface, structured })
+    }
+}

@@ -1,0 +1,39 @@
+//! What a line to the client does, apart from its wording. Another version must agree with a trace in this much.
+
+use serde_json::{Value, json};
+
+const PROSE: [&str; 2] = ["notes", "follow_up"];
+
+pub fn of_line(line: &str, recorded: &str) -> String {
+    match (serde_json::from_str(line), serde_json::from_str(recorded)) {
+        (Ok(message), Ok(recorded)) => of_message(&message, &recorded).to_string(),
+        _ => line.to_owned(),
+    }
+}
+
+fn of_message(message: &Value, recorded: &Value) -> Value {
+    if let Value::Array(batch) = message {
+        return batch.iter().enumerate().map(|(index, message)| of_message(message, &recorded[index])).collect();
+    }
+    json!({
+        "id": message["id"],
+        "method": message["method"],
+        "code": message["error"]["code"],
+        "isError": message["result"]["isError"],
+        "structuredContent": as_recorded(&message["result"]["structuredContent"], &recorded["result"]["structuredContent"]),
+    })
+}
+
+/// Only the fields that were recorded, since a later version may add others.
+fn as_recorded(value: &Value, recorded: &Value) -> Value {
+    match (value, recorded) {
+        (Value::Object(_), Value::Object(fields)) => {
+            let data = fields.iter().filter(|(name, _)| !PROSE.contains(&name.as_str()));
+            data.map(|(name, recorded)| (name.clone(), as_recorded(&value[name], recorded))).collect()
+        }
+        (Value::Array(items), _) => {
+            items.iter().enumerate().map(|(index, item)| as_recorded(item, &recorded[index])).collect()
+        }
+        _ => value.clone(),
+    }
+}

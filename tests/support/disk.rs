@@ -1,0 +1,37 @@
+//! The history directory, in memory.
+
+use caldav_mcp::{FileRequest, FileResult};
+use std::collections::BTreeMap;
+
+#[derive(Clone, Debug, Default)]
+pub struct Disk {
+    pub files: BTreeMap<String, Vec<u8>>,
+    /// Nothing can be saved.
+    pub full: bool,
+    /// Nothing can be saved or removed.
+    pub unwritable: bool,
+}
+
+impl Disk {
+    pub fn perform(&mut self, request: &FileRequest) -> FileResult {
+        match request {
+            FileRequest::Save { .. } | FileRequest::Remove { .. } if self.unwritable => {
+                FileResult::Failed("Permission denied".to_owned())
+            }
+            FileRequest::Save { .. } if self.full => FileResult::Failed("No space left on device".to_owned()),
+            FileRequest::Save { name, content } => {
+                self.files.insert(name.clone(), content.clone());
+                FileResult::Done
+            }
+            FileRequest::Remove { name } => {
+                self.files.remove(name);
+                FileResult::Done
+            }
+            FileRequest::Load { name } => {
+                self.files.get(name).cloned().map_or(FileResult::Missing, FileResult::Content)
+            }
+            FileRequest::List => FileResult::Names(self.files.keys().cloned().collect()),
+            _ => unreachable!("{request:?} needs a setting that no test makes"),
+        }
+    }
+}

@@ -1,0 +1,9 @@
+//! The engine's surroundings in memory, for the integration tests and the fuzzers.
+
+mod client;
+mod disk;
+mod session;
+
+pub use client::{Call, Question, Route, outcome};
+pub use disk::Disk;
+pub use session::{Answer, Session};

@@ -49,6 +49,12 @@ step_corpus() {
   cargo test --locked --test integration calendar::corpus -- --ignored
 }
 
+step_zones() {
+  need_python zones 'tzdata==2026.6'
+  python tests/zones/offsets.py >"$target/zones.txt"
+  CALDAV_MCP_ZONES=$target/zones.txt cargo test --locked --test integration calendar::zones -- --ignored
+}
+
 step_bundle() {
   local bundle=$target/bundle
   rm -rf "$bundle"

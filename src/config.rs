@@ -27,6 +27,8 @@ pub struct Config {
     pub(crate) deny_tools: Vec<String>,
     pub(crate) elicitation: bool,
     pub(crate) history: bool,
+    /// A command is running one tool for a person or a script, with no model in between.
+    pub(crate) is_command: bool,
 }
 
 /// Which kind of credentials the driver holds.
@@ -57,6 +59,7 @@ impl Default for Config {
             deny_tools: Vec::new(),
             elicitation: true,
             history: false,
+            is_command: false,
         }
     }
 }
@@ -95,6 +98,7 @@ impl Config {
             deny_tools: tools("CALDAV_DENY_TOOLS")?,
             elicitation: setting("ELICITATION").map_or(Ok(default.elicitation), |text| elicitation(&text))?,
             history: setting("CALDAV_HISTORY_DIR").is_some(),
+            is_command: false,
         })
     }
 }
@@ -236,6 +240,7 @@ mod tests {
             deny_tools: vec!["get_event".into()],
             elicitation: false,
             history: true,
+            is_command: false,
         };
         assert_eq!(config, Ok(expected));
     }

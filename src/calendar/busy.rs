@@ -1,10 +1,11 @@
 //! Which time is taken, and what is left.
 
-use super::clock::{DAY, Instant, Wall};
+use super::clock::{DAY, Instant, Wall, When};
 use super::details::{Details, OwnAddresses};
 use super::document::Document;
 use super::value::{Length, Stamp};
-use super::{Unreadable, Window};
+use super::zone::Zone;
+use super::{Occurrence, Unreadable, Window};
 use time::Weekday;
 
 pub type Span = std::ops::Range<Instant>;
@@ -15,14 +16,27 @@ pub enum Claim {
     Tentative,
 }
 
-/// How an event claims its time; `None` if it leaves it free.
-pub fn claim(event: Details, own: &OwnAddresses) -> Option<Claim> {
-    if event.is_cancelled() || event.transparent() == Some(true) || event.has_replied(own, "DECLINED") {
-        None
-    } else if event.0.says("STATUS", "TENTATIVE") || event.has_replied(own, "TENTATIVE") {
-        Some(Claim::Tentative)
-    } else {
-        Some(Claim::Firm)
+/// How an event takes time.
+#[derive(Clone, Copy)]
+pub struct Demand {
+    pub claim: Claim,
+    travel: i64,
+}
+
+impl Demand {
+    /// `None` if it leaves its time free.
+    pub fn of(event: Details, own: &OwnAddresses) -> Option<Self> {
+        if event.is_cancelled() || event.transparent() == Some(true) || event.has_replied(own, "DECLINED") {
+            return None;
+        }
+        let is_tentative = event.part.says("STATUS", "TENTATIVE") || event.has_replied(own, "TENTATIVE");
+        Some(Self { claim: if is_tentative { Claim::Tentative } else { Claim::Firm }, travel: event.travel().unwrap_or(0) })
+    }
+
+    /// With the way there.
+    pub fn span(self, occurrence: &Occurrence, zone: &Zone) -> Option<Span> {
+        let travel = if matches!(occurrence.start, Some(When::At(_))) { self.travel } else { 0 };
+        occurrence.span(zone).map(|span| span.start.plus(-travel)..span.end)
     }
 }
 

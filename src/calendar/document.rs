@@ -1,7 +1,7 @@
 //! A tree of components and lines that writes back exactly the bytes it read.
 
 use super::Kind;
-use super::line::Line;
+use super::line::{Line, line_end_of};
 
 pub const MAX_NESTING: usize = 32;
 /// Bounds the memory of an entry made of nothing but very short lines.
@@ -101,7 +101,7 @@ impl Document {
         if !open.is_empty() {
             return Err(Unreadable::Unbalanced);
         }
-        let line_end: &[u8] = if bytes.contains(&b'\r') { b"\r\n" } else { b"\n" };
+        let line_end = line_end_of(bytes);
         Ok(Self { before, calendar: calendar.ok_or(Unreadable::NotOneCalendar)?, after, line_end })
     }
 
@@ -199,6 +199,14 @@ impl Component {
 
     pub fn push_child(&mut self, child: Self) {
         self.items.push(Item::Component(Box::new(child)));
+    }
+
+    /// Puts the child of that name and number after all the others.
+    pub fn move_to_end(&mut self, name: &str, number: usize) {
+        let is_named = |&place: &usize| matches!(&self.items[place], Item::Component(child) if child.is(name));
+        if let Some(place) = (0..self.items.len()).filter(is_named).nth(number) {
+            self.items[place..].rotate_left(1);
+        }
     }
 
     pub fn prepend_child(&mut self, child: Self) {

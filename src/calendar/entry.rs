@@ -1,5 +1,6 @@
 //! One calendar resource: an event, task or journal with all its exceptions.
 
+use super::details::Details;
 use super::document::{Component, Document, Unreadable};
 use super::zone::Zone;
 use super::{Occurrence, Schedule};
@@ -15,10 +16,11 @@ pub struct Entry {
 
 impl Entry {
     pub fn parse(bytes: &[u8], viewer: &Zone) -> Result<Self, Unreadable> {
-        if bytes.len() > MAX_ENTRY_BYTES {
-            return Err(Unreadable::TooLarge);
-        }
-        Self::from_document(Document::parse(bytes)?, viewer)
+        Self::from_document(Self::parse_lines(bytes)?, viewer)
+    }
+
+    pub fn parse_lines(bytes: &[u8]) -> Result<Document, Unreadable> {
+        if bytes.len() > MAX_ENTRY_BYTES { Err(Unreadable::TooLarge) } else { Document::parse(bytes) }
     }
 
     pub fn from_document(document: Document, viewer: &Zone) -> Result<Self, Unreadable> {
@@ -30,12 +32,27 @@ impl Entry {
         self.document.calendar.children(self.schedule.kind.component()).collect()
     }
 
-    pub fn has_attendees(&self) -> bool {
-        self.parts().iter().any(|part| part.line("ATTENDEE").is_some())
+    /// What each of [`Entry::parts`] says.
+    pub fn all_details(&self) -> Vec<Details<'_>> {
+        let parts = self.parts();
+        let series = self.schedule.master.map(|master| parts[master]);
+        parts.into_iter().map(|part| Details { part, series }).collect()
+    }
+
+    pub fn details(&self, occurrence: &Occurrence) -> Details<'_> {
+        Details { part: self.part_of(occurrence), series: self.schedule.master.map(|master| self.part(master)) }
+    }
+
+    /// Of a single entry, or of a series as a whole.
+    pub fn main_details(&self) -> Details<'_> {
+        self.details(&self.schedule.whole())
     }
 
     pub fn part_of(&self, occurrence: &Occurrence) -> &Component {
-        let mut parts = self.document.calendar.children(self.schedule.kind.component());
-        parts.nth(occurrence.part).unwrap_or(&self.document.calendar)
+        self.part(occurrence.part)
+    }
+
+    fn part(&self, index: usize) -> &Component {
+        self.document.calendar.children(self.schedule.kind.component()).nth(index).unwrap_or(&self.document.calendar)
     }
 }

@@ -1,7 +1,12 @@
 //! The stretch of time that an entry stays within, so that a window can pass it over without expanding it.
 
 use super::clock::{DAY, Instant, Wall};
-use super::{Schedule, Window};
+use super::document::{Component, Document};
+use super::line::Line;
+use super::rule::Rule;
+use super::schedule::items;
+use super::value::{Length, Stamp};
+use super::{Kind, Schedule, Window};
 
 /// Wall times stand in for instants. The zones of the entry, the viewer and the window may each be a day off UTC,
 /// and a task that is due on a date lasts through it.
@@ -20,22 +25,57 @@ impl Extent {
     pub fn touches(self, window: &Window) -> bool {
         self.earliest < window.to && window.from <= self.latest
     }
-}
 
-impl Schedule {
-    /// Never too narrow. Unlimited for an entry with a flaw or without a date, which an answer may have to name.
-    pub fn extent(&self) -> Extent {
-        if !self.flaws.is_empty() || self.has_this_and_future() || self.parts.iter().any(|part| part.anchor.is_none()) {
-            return Extent::ALWAYS;
+    /// Never too narrow. Unlimited for an entry without a date, which an answer may have to name.
+    pub fn of(document: &Document, schedule: Option<&Schedule>) -> Self {
+        match schedule {
+            Some(schedule) if schedule.has_this_and_future() => Self::ALWAYS,
+            Some(schedule) if schedule.flaws.is_empty() => Self::of_sound(schedule),
+            _ => {
+                let is_entry = |part: &&Component| Kind::ALL.iter().any(|kind| part.is(kind.component()));
+                let each = document.calendar.components().filter(is_entry).map(Self::of_legible);
+                let both = |one: Self, other: Self| Self {
+                    earliest: one.earliest.min(other.earliest),
+                    latest: one.latest.max(other.latest),
+                };
+                each.map(|extent| extent.unwrap_or(Self::ALWAYS)).reduce(both).unwrap_or(Self::ALWAYS)
+            }
         }
-        let written = self.parts.iter().filter_map(|part| Some(part.anchor.as_ref()?.wall));
-        let ruled =
-            self.anchor().into_iter().flat_map(|first| self.rules.iter().map(|rule| rule.upper_bound(first.wall)));
-        let starts = written.chain(ruled).chain(self.extra_slots.iter().map(|slot| slot.wall));
+    }
+
+    fn of_sound(schedule: &Schedule) -> Self {
+        let Schedule { parts, rules, extra_slots, .. } = schedule;
+        if parts.iter().any(|part| part.anchor.is_none()) {
+            return Self::ALWAYS;
+        }
+        let written = parts.iter().filter_map(|part| Some(part.anchor.as_ref()?.wall));
+        let ruled = schedule.anchor().into_iter().flat_map(|first| rules.iter().map(|rule| rule.upper_bound(first.wall)));
+        let lengths = parts.iter().map(|part| part.length).chain(extra_slots.iter().map(|slot| slot.length));
+        let longest = lengths.flatten().map(|length| length.nominal()).max().unwrap_or(0);
+        Self::around(written.chain(ruled).chain(extra_slots.iter().map(|slot| slot.wall)), longest)
+    }
+
+    /// As far as the lines that can be read let a flawed component reach. `None` if they set no bound.
+    fn of_legible(part: &Component) -> Option<Self> {
+        let wall = |text: &str| Stamp::parse(text).map(Stamp::wall);
+        let [start, end, due] = ["DTSTART", "DTEND", "DUE"].map(|name| wall(&part.line(name)?.value()));
+        let (end, first) = (end.or(due), start.or(end).or(due)?);
+        let mut walls = vec![first];
+        for line in part.all("RRULE").map(Line::value) {
+            let until = || line.to_ascii_uppercase().split(';').find_map(|part| wall(part.strip_prefix("UNTIL=")?));
+            walls.push(Rule::parse(&line).ok().map(|rule| rule.upper_bound(first)).or_else(until)?);
+        }
+        for line in part.all("RDATE").map(Line::value) {
+            walls.extend(items(&line).map(wall).collect::<Option<Vec<_>>>()?);
+        }
+        let duration = part.line("DURATION").and_then(|line| Length::parse(&line.value())).map(Length::nominal);
+        let extent = Self::around(walls.into_iter(), end.map(|end| end.0 - first.0).max(duration).unwrap_or(0));
+        Some(Self { earliest: if start.is_some() { extent.earliest } else { Self::ALWAYS.earliest }, ..extent })
+    }
+
+    fn around(starts: impl Iterator<Item = Wall>, longest: i64) -> Self {
         let (first, last) =
             starts.fold((Wall::MAX, Wall::MIN), |(first, last), wall| (first.min(wall), last.max(wall)));
-        let lengths = self.parts.iter().map(|part| part.length).chain(self.extra_slots.iter().map(|slot| slot.length));
-        let longest = lengths.flatten().map(|length| length.nominal()).max().unwrap_or(0).max(0);
-        Extent { earliest: Instant(first.0).plus(-MARGIN), latest: Instant(last.0).plus(longest).plus(MARGIN) }
+        Self { earliest: Instant(first.0).plus(-MARGIN), latest: Instant(last.0).plus(longest.max(0)).plus(MARGIN) }
     }
 }

@@ -52,7 +52,11 @@ fn facts(line: &Line, splits_lists: bool) -> Vec<String> {
         "CATEGORIES" | "RESOURCES" | "EXDATE" | "RDATE" if splits_lists => text_list(&line.value()).collect(),
         "RRULE" if splits_lists => {
             let parts = line.value().to_ascii_uppercase();
-            parts.split(';').filter(|part| !["INTERVAL=1", "WKST=MO"].contains(part)).map(str::to_owned).collect()
+            let parts = parts.split(';').filter(|part| !["INTERVAL=1", "WKST=MO"].contains(part));
+            // Cyrus sorts the lists, and drops plus signs.
+            let item = |name: &str, item: &str| [name, "=", item.trim_start_matches('+')].concat();
+            let parts = parts.map(|part| part.split_once('=').unwrap_or((part, "")));
+            parts.flat_map(|(name, list)| list.split(',').map(move |one| item(&name[..name.floor_char_boundary(16)], one))).collect()
         }
         // Cyrus pads the numbers with zeros.
         "GEO" if splits_lists => vec![

@@ -1,6 +1,7 @@
 //! The IANA zone database. No other module names the crate that holds it.
 
 use super::clock::{DAY, Instant, Wall};
+use std::ops::Range;
 use time::{Date, Month, OffsetDateTime, util::is_leap_year};
 use time_tz::{Offset, TimeZone, Tz, timezones};
 
@@ -10,6 +11,10 @@ pub const RELEASE: &str = "2026e";
 /// The database lists clock changes up to here and none after.
 const LAST_LISTED_YEAR: i32 = 2099;
 const END_OF_LIST: Instant = Instant(4_102_444_800);
+
+/// Where the current IANA release differs from that one between 2020 and 2037, by the check in `tests/zones`.
+const OUTDATED: [(&[&str], Range<Instant>); 1] =
+    [(&["America/Havana", "Cuba"], Instant(1_793_505_600)..Instant(1_805_004_000))];
 
 #[derive(Clone, Copy)]
 pub struct Iana(&'static Tz);
@@ -30,6 +35,11 @@ impl Iana {
 
     pub fn name(self) -> &'static str {
         self.0.name()
+    }
+
+    /// The time in which its offsets are known to be wrong, or some of them.
+    pub fn outdated(self) -> Option<Range<Instant>> {
+        OUTDATED.into_iter().find(|(names, _)| names.contains(&self.name())).map(|(_, span)| span)
     }
 
     /// Seconds east of UTC.

@@ -1,6 +1,7 @@
 //! One content line (RFC 5545 §3.1), with the bytes that it came in.
 
 use super::value;
+use crate::text;
 use std::borrow::Cow;
 use std::cell::OnceCell;
 use std::ops::Range;
@@ -11,6 +12,9 @@ const MAX_PARAMETERS: usize = 100;
 /// Each value costs fifty times the two bytes that it may take to write.
 const MAX_PARAMETER_VALUES: usize = 1_000;
 const FOLD_AT: usize = 75;
+const HOLD_DATES: [&str; 6] = ["DTSTART", "DTEND", "DUE", "RECURRENCE-ID", "EXDATE", "RDATE"];
+/// Stands for a colon among the parameters, where `ical` would stop.
+const COLON: &str = "\u{f8ff}";
 
 /// A name in upper case, and its values as written, with commas between them.
 pub type Parameter = (Box<str>, Box<str>);
@@ -33,7 +37,8 @@ impl Line {
     /// Splits stored bytes, fewer than 2 GiB, into lines that, joined, are those bytes again.
     pub fn split(bytes: &[u8]) -> impl Iterator<Item = Self> {
         let shared = Rc::<[u8]>::from(bytes);
-        let ends = memchr::memchr_iter(b'\n', bytes).map(|at| at + 1).chain([bytes.len()]);
+        let other_end = if line_end_of(bytes) == b"\r" { b'\r' } else { b'\n' };
+        let ends = memchr::memchr2_iter(b'\n', other_end, bytes).map(|at| at + 1).chain([bytes.len()]);
         let physical = ends.scan(0, |start, end| Some(&bytes[std::mem::replace(start, end)..end]));
         let mut physical = physical.filter(|line| !line.is_empty()).peekable();
         let mut offset = 0;
@@ -43,9 +48,27 @@ impl Line {
             offset += first.len();
             let content = without_line_end(first);
             let mut unfolded = Cow::Borrowed(content.strip_prefix("\u{feff}".as_bytes()).unwrap_or(content));
-            while let Some(next) = physical.next_if(|next| matches!(without_line_end(next), [] | [b' ' | b'\t', ..])) {
+            let is_encoded = || {
+                let head = &content[..memchr::memchr(b':', content).unwrap_or(0)];
+                head.to_ascii_uppercase().windows(16).any(|word| word == b"QUOTED-PRINTABLE")
+            };
+            let mut is_known_encoded = None;
+            while let Some(next) = physical.peek() {
+                match without_line_end(next) {
+                    [] => {}
+                    [b' ' | b'\t', rest @ ..] => unfolded.to_mut().extend(rest),
+                    // A soft line break (RFC 2045 §6.7).
+                    rest if unfolded.ends_with(b"=")
+                        && !rest.starts_with(b"END:V")
+                        && *is_known_encoded.get_or_insert_with(is_encoded) =>
+                    {
+                        unfolded.to_mut().pop();
+                        unfolded.to_mut().extend(rest);
+                    }
+                    _ => break,
+                }
                 offset += next.len();
-                unfolded.to_mut().extend(without_line_end(next).get(1..).unwrap_or_default());
+                physical.next();
             }
             let (bytes, raw, end) = match &unfolded {
                 Cow::Borrowed(_) => (Rc::clone(&shared), start..offset, start + content.len()),
@@ -76,8 +99,13 @@ impl Line {
 
     fn within(bytes: Rc<[u8]>, raw: Range<usize>, unfolded: Range<usize>) -> Self {
         let text = &bytes[unfolded.clone()];
-        let value_start = unquoted(text, b':').next().map_or(0, |colon| colon + 1);
+        let mut value_start = unquoted(text, b':').next().map_or(0, |colon| colon + 1);
         let name_length = text[..value_start].iter().position(|byte| b";:".contains(byte)).unwrap_or(0);
+        // Many programs leave the quotes off a name such as UTC+03:00.
+        if text.get(name_length) == Some(&b';') && HOLD_DATES.iter().any(|name| text[..name_length].eq_ignore_ascii_case(name.as_bytes())) {
+            let begins_a_date = |&at: &usize| text.get(at..at + 8).is_some_and(|date| date.iter().all(u8::is_ascii_digit));
+            value_start = unquoted(text, b':').map(|colon| colon + 1).find(begins_a_date).unwrap_or(value_start);
+        }
         Self {
             bytes,
             raw: raw.start as u32..raw.end as u32,
@@ -121,9 +149,18 @@ impl Line {
         self.value_bytes().trim_ascii().eq_ignore_ascii_case(keyword.as_bytes())
     }
 
-    /// The value, unescaped.
+    /// The value of a text or a list of them. vCalendar's writers still encode it as quoted-printable.
+    pub fn decoded(&self) -> Cow<'_, str> {
+        let decode = || quoted_printable::decode(self.value_bytes(), quoted_printable::ParseMode::Robust).ok();
+        match self.parameter_is("ENCODING", "QUOTED-PRINTABLE").then(decode).flatten() {
+            Some(bytes) => text::decode(&bytes, self.parameter_as_written("CHARSET")).into_owned().into(),
+            None => self.value(),
+        }
+    }
+
+    /// The value, decoded and unescaped.
     pub fn text(&self) -> String {
-        value::unescape(&self.value())
+        value::unescape(&self.decoded())
     }
 
     fn head(&self) -> &[u8] {
@@ -145,11 +182,11 @@ impl Line {
             return None;
         }
         // `ical` mangles values, so it gets a stand-in; any other value back means that it mis-split.
-        let probe = format!("{}:x", String::from_utf8_lossy(self.head()));
+        let probe = format!("{}:x", String::from_utf8_lossy(self.head()).replace(':', COLON));
         let property = ical::PropertyParser::from_reader(probe.as_bytes()).next()?.ok()?;
         // It takes a parameter without a value for the start of the next one's name.
         let named = |name: &str| name.rsplit(';').next().unwrap_or(name).into();
-        let parameters = property.params.iter().flatten().map(|(name, values)| (named(name), values.join(",").into()));
+        let parameters = property.params.iter().flatten().map(|(name, values)| (named(name), values.join(",").replace(COLON, ":").into()));
         (property.value.as_deref() == Some("x")).then(|| parameters.collect())
     }
 
@@ -206,6 +243,16 @@ impl Line {
             (rest, room) = (tail, FOLD_AT - 1);
         }
         out.extend([rest, line_end].concat());
+    }
+}
+
+/// A CR alone ends lines only in a file whose first line ends so. Elsewhere it is a stray character in a value.
+pub fn line_end_of(bytes: &[u8]) -> &'static [u8] {
+    let mut rest = bytes.trim_ascii_start().iter().skip_while(|byte| !b"\r\n".contains(byte)).peekable();
+    match (rest.peek().copied(), rest.find(|&&byte| byte != b'\r')) {
+        (Some(b'\r'), Some(&next)) if next != b'\n' => b"\r",
+        _ if bytes.contains(&b'\r') => b"\r\n",
+        _ => b"\n",
     }
 }
 

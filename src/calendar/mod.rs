@@ -13,6 +13,7 @@ pub mod fingerprint;
 pub mod iana;
 mod kind;
 pub mod line;
+pub mod meeting;
 pub mod moment;
 mod observance;
 mod occurrence;

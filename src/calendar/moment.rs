@@ -3,7 +3,7 @@
 use super::clock::{Wall, When};
 use super::iana::Iana;
 use super::line::Line;
-use super::value::Length;
+use super::value::{Length, format_offset};
 use super::zone::Zone;
 use std::rc::Rc;
 
@@ -12,6 +12,8 @@ pub enum Form {
     Date,
     Floating,
     Utc,
+    /// Seconds east of UTC, written after the time.
+    Offset(i64),
     Tzid(Rc<str>),
     /// A TZID that nothing defines, read in the viewer's zone.
     UnknownTzid(Rc<str>),
@@ -103,6 +105,7 @@ impl Moment {
         match self.frame.form {
             Form::Date => self.wall.compact_date(),
             Form::Utc => self.wall.compact() + "Z",
+            Form::Offset(offset) => self.wall.compact() + &format_offset(offset, ""),
             _ => self.wall.compact(),
         }
     }

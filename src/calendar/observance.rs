@@ -78,6 +78,13 @@ impl Observances {
         })
     }
 
+    /// Every offset that it has from then on.
+    pub fn offsets_since(&self, then: Instant) -> impl Iterator<Item = i64> {
+        let is_in_force = move |by: &&Recurring| by.rule.until.is_none_or(|until| until.wall() > then.utc());
+        let by_rule = self.recurring.iter().filter(is_in_force).map(|by| by.offset_to);
+        self.listed.range(then..).map(|(_, &offset)| offset).chain(by_rule).chain([self.offset_at(then)])
+    }
+
     /// Each rule's changes within the span, and its last one before it.
     fn changes_by_rule(&self, start: Wall) -> BTreeMap<Instant, i64> {
         let mut changes = BTreeMap::new();

@@ -8,6 +8,8 @@ use super::value::Length;
 use super::zones::Zones;
 use std::collections::BTreeSet;
 
+pub const TRAVEL: &str = "X-APPLE-TRAVEL-DURATION";
+
 /// Something in an entry that was read by a guess or not at all.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, thiserror::Error)]
 pub enum Flaw {

@@ -5,7 +5,7 @@ use super::clock::{Wall, When};
 use super::document::{Component, Document};
 use super::line::Line;
 use super::moment::{Form, Frame, Moment};
-use super::part::{Flaw, Part};
+use super::part::{Flaw, Part, TRAVEL};
 use super::rule::Rule;
 use super::value::{Length, Stamp};
 use super::zone::Zone;
@@ -31,6 +31,8 @@ pub struct Slot {
 pub struct Schedule {
     pub kind: Kind,
     pub flaws: BTreeSet<Flaw>,
+    /// Whether any part takes time before its start.
+    pub has_travel: bool,
     pub(super) parts: Vec<Part>,
     pub(super) master: Option<usize>,
     pub(super) rules: Vec<Rule>,
@@ -69,6 +71,7 @@ impl Schedule {
         let mut schedule = Self {
             kind,
             flaws,
+            has_travel: components.iter().any(|component| component.line(TRAVEL).is_some()),
             parts,
             master,
             rules: Vec::new(),
@@ -165,6 +168,10 @@ impl Schedule {
     /// Whether something that could not be read may stand for occurrences that are not known.
     pub(super) fn may_hide_time(&self) -> bool {
         self.flaws.iter().any(|flaw| flaw.may_hide_time())
+    }
+
+    pub(super) fn highest_sequence(&self) -> u32 {
+        self.parts.iter().map(|part| part.sequence).max().unwrap_or(0)
     }
 
     pub(super) fn has_this_and_future(&self) -> bool {

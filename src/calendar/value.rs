@@ -83,8 +83,14 @@ impl Stamp {
             [] | [b'Z' | b'z'] => Wall::from_parts(date, [0; 3]).map(Self::Date),
             [b'T' | b't', _, _, _, _, _, _] => timed().map(Self::Local),
             [b'T' | b't', _, _, _, _, _, _, b'Z' | b'z'] => timed().map(Self::Utc),
+            [b'T' | b't', ..] => Some(Self::Utc(timed()?.plus(-Self::offset_in(text)?))),
             _ => None,
         }
+    }
+
+    /// Of `20270316T180000+1000`, which RFC 5545 §3.3.5 forbids and programs write.
+    pub fn offset_in(text: &str) -> Option<i64> {
+        parse_loose_offset(text.trim().get(15..)?)
     }
 
     pub fn wall(self) -> Wall {
@@ -173,6 +179,18 @@ pub fn parse_offset(text: &str) -> Option<i64> {
         "-" => Some(-size),
         _ => None,
     }
+}
+
+/// Also `+3`, `+03`, `+3:30` and `+330`.
+pub fn parse_loose_offset(text: &str) -> Option<i64> {
+    let (sign, rest) = text.trim().split_at_checked(1)?;
+    let (hours, minutes) = match rest.split_once([':', '.']) {
+        Some(parts) => parts,
+        None if rest.len() <= 2 => (rest, "00"),
+        None => rest.split_at_checked(rest.len() - 2)?,
+    };
+    let is_shaped = (1..=2).contains(&hours.len()) && minutes.len() == 2;
+    parse_offset(&format!("{sign}{hours:0>2}{minutes}")).filter(|_| is_shaped)
 }
 
 pub fn format_offset(offset: i64, separator: &str) -> String {

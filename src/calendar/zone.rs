@@ -14,11 +14,23 @@ pub trait Offsets {
     fn ran_out(&self) -> bool;
 }
 
+struct Fixed(i64);
+
+impl Offsets for Fixed {
+    fn offset_at(&self, _: Instant) -> i64 {
+        self.0
+    }
+
+    fn ran_out(&self) -> bool {
+        false
+    }
+}
+
 #[derive(Clone)]
 pub enum Zone {
     Utc,
     Iana(Iana),
-    /// Defined by one entry's VTIMEZONE, for that entry alone.
+    /// Defined by one entry, for that entry alone.
     Private(Rc<dyn Offsets>),
 }
 
@@ -26,6 +38,10 @@ impl Zone {
     pub fn named(name: &str) -> Option<Self> {
         let zone = Iana::named(name)?;
         Some(if zone.name() == "UTC" { Self::Utc } else { Self::Iana(zone) })
+    }
+
+    pub fn fixed(offset: i64) -> Self {
+        Self::Private(Rc::new(Fixed(offset)))
     }
 
     /// Never a stranger's text.

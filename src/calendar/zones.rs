@@ -1,12 +1,13 @@
 //! From the TZIDs of one entry to zones, by name or by the entry's own definitions.
 
 use super::budget::Budget;
+use super::clock::{DAY, Instant};
 use super::document::{Component, Document};
 use super::iana::Iana;
 use super::line::Line;
 use super::moment::{Form, Frame, Moment};
 use super::observance::{Observances, STEPS_FOR_ZONES};
-use super::value::Stamp;
+use super::value::{Stamp, parse_loose_offset};
 use super::zone::Zone;
 use std::cell::OnceCell;
 use std::collections::BTreeMap;
@@ -15,10 +16,12 @@ use std::rc::Rc;
 /// In one entry. A time in a further zone, or in one with a longer name, is not read.
 const MAX_ZONES: usize = 64;
 const LONGEST_TZID: usize = 255;
+/// 15 January 2000. Full definitions tell of wartime offsets before it.
+const A_RECENT_WINTER: Instant = Instant(947_894_400);
 
 pub struct Zones<'a> {
     /// Each is read once, however many spellings name it.
-    definitions: BTreeMap<String, (&'a Component, OnceCell<Option<Zone>>)>,
+    definitions: BTreeMap<String, (&'a Component, OnceCell<Option<Rc<Observances>>>)>,
     budget: Rc<Budget>,
     resolved: BTreeMap<String, Frame>,
     viewer: &'a Zone,
@@ -49,6 +52,9 @@ impl<'a> Zones<'a> {
         let stamp = Stamp::parse(value)?;
         let frame = match stamp {
             Stamp::Date(_) => Frame::date(self.viewer),
+            Stamp::Utc(utc) if let Some(offset) = Stamp::offset_in(value) => {
+                return Some(Frame { form: Form::Offset(offset), zone: Zone::fixed(offset) }.at(utc.plus(offset)));
+            }
             Stamp::Utc(_) => Frame::UTC,
             Stamp::Local(_) => {
                 line.parameters()?;
@@ -57,7 +63,7 @@ impl<'a> Zones<'a> {
                     return None;
                 }
                 // A carriage return cannot be written back, and the name must mean the same zone afterwards.
-                match line.parameter("TZID").map(|tzid| tzid.replace('\r', "")).filter(|tzid| !tzid.is_empty()) {
+                match line.parameter("TZID").map(|tzid| tzid.replace('\r', "")).filter(|tzid| !tzid.is_empty() || self.defines("")) {
                     Some(tzid) => self.frame(tzid)?,
                     None => Frame { form: Form::Floating, zone: self.viewer.clone() },
                 }
@@ -74,12 +80,14 @@ impl<'a> Zones<'a> {
             let name = tzid.trim().trim_matches('"');
             let own = || {
                 let (definition, zone) = self.definitions.get(&bare(name))?;
-                zone.get_or_init(|| Some(Zone::Private(Rc::new(Observances::read(definition, &self.budget)?)))).clone()
+                zone.get_or_init(|| Observances::read(definition, &self.budget).map(Rc::new)).clone()
             };
             let at_the_end =
                 || name.rmatch_indices('/').take(3).filter_map(|(at, _)| Iana::named(&name[at + 1..])).last();
-            let zone = (Iana::named(name).map(Zone::Iana))
-                .or_else(own)
+            let is_redefined = |zone: &Iana| is_abbreviation(*zone) && own().is_some_and(|own| contradicts(&own, *zone));
+            let zone = (Iana::named(name).filter(|zone| !is_redefined(zone)).map(Zone::Iana))
+                .or_else(|| own().map(|own| Zone::Private(own)))
+                .or_else(|| offset_named(name).map(Zone::fixed))
                 .or_else(|| Iana::from_windows_name(name).or_else(at_the_end).map(Zone::Iana));
             match zone {
                 Some(zone) => Frame { form: Form::Tzid(tzid.as_str().into()), zone },
@@ -88,6 +96,22 @@ impl<'a> Zones<'a> {
         };
         Some(self.resolved.entry(tzid).or_insert_with_key(resolve).clone())
     }
+}
+
+/// GMT, EST or CET name a zone in the database, and also whatever a program's author took them for.
+fn is_abbreviation(zone: Iana) -> bool {
+    zone.name().bytes().all(|byte| byte.is_ascii_uppercase())
+}
+
+fn contradicts(definition: &Observances, zone: Iana) -> bool {
+    let seasons = [0, 182].map(|days| zone.offset_at(A_RECENT_WINTER.plus(days * DAY)));
+    definition.offsets_since(A_RECENT_WINTER).any(|offset| !seasons.contains(&offset))
+}
+
+/// `UTC+03:00`, `GMT-5`, `(UTC+0530)` or `+03:00`, all east of UTC where the sign is a plus.
+fn offset_named(name: &str) -> Option<i64> {
+    let name = name.to_ascii_uppercase().replace(['(', ')', ' '], "").replace('−', "-");
+    parse_loose_offset(name.strip_prefix("UTC").or(name.strip_prefix("GMT")).unwrap_or(&name))
 }
 
 /// Producers disagree on quoting and escaping between a TZID's definition and its use.

@@ -12,6 +12,10 @@ pub enum DavError {
          Nextcloud with two-factor login, Fastmail and iCloud want an app password, not the account's own."
     )]
     Unauthorized,
+    #[error("The server accepts the login, but not for this calendar (HTTP 401). Check the account's rights to it.")]
+    Denied,
+    #[error("The server is busy or limits the rate of requests, and asks for a pause of {}. Try again after that.", spell_wait(*seconds))]
+    Paused { seconds: i64, may_have_acted: bool },
     #[error("The server answered HTTP {0}: {explanation}", explanation = explain_status(*.0))]
     Status(u16),
     #[error(
@@ -34,6 +38,11 @@ pub enum DavError {
         "The server's reply is not a complete WebDAV answer. Try again, and check that CALDAV_URL is a CalDAV address."
     )]
     Incomplete,
+    #[error(
+        "The server answered HTTP 502 to the move. Behind a proxy it does so when it takes its own address for another \
+         server's: have the proxy pass on the Host, X-Forwarded-Host, X-Forwarded-Port and X-Forwarded-Proto headers."
+    )]
+    DestinationDisowned,
     #[error("The server lists more than the limit of {0} {1}. Set CALDAV_URL to one calendar.")]
     TooMany(usize, &'static str),
     #[error("The calendar lists more than the limit of {0} entries. Move old ones to another calendar.")]
@@ -46,7 +55,7 @@ impl DavError {
         match self {
             Self::Transport(failure) => *failure == Failure::TooLarge,
             Self::Status(status) => !is_transient(*status),
-            Self::Unauthorized | Self::TooMany(..) => false,
+            Self::Unauthorized | Self::Denied | Self::Paused { .. } | Self::TooMany(..) => false,
             _ => true,
         }
     }
@@ -55,6 +64,14 @@ impl DavError {
 /// Statuses that say "not now".
 pub(crate) fn is_transient(status: u16) -> bool {
     matches!(status, 408 | 429 | 502..=504)
+}
+
+fn spell_wait(seconds: i64) -> String {
+    match seconds {
+        ..2 => "a second".to_owned(),
+        2..120 => format!("{seconds} seconds"),
+        _ => format!("{} minutes", seconds.unsigned_abs().div_ceil(60)),
+    }
 }
 
 fn explain_failure(failure: Failure) -> &'static str {

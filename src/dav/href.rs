@@ -26,6 +26,10 @@ const LONGEST_HOST_NAME: usize = 253;
 pub fn resolve(configured: &Url, base: &Url, href: &str) -> Result<Url, DavError> {
     let mut url = base.join(href.trim()).map_err(|_| DavError::Incomplete)?;
     url.set_fragment(None);
+    // A server behind a TLS proxy takes itself for plain HTTP.
+    if (configured.scheme(), url.scheme()) == ("https", "http") && url.host() == configured.host() {
+        let _ = url.set_scheme("https").and_then(|()| url.set_port(configured.port()));
+    }
     if may_receive_credentials(configured, &url) {
         return Ok(url);
     }
@@ -90,9 +94,13 @@ impl Name {
     pub fn is_safe(&self) -> bool {
         let twice: Vec<u8> = percent_encoding::percent_decode(&self.decoded).collect();
         // Servlet containers drop whatever follows a semicolon.
-        let stem = twice.split(|&byte| byte == b';').next().unwrap_or_default();
-        !matches!(stem.trim_ascii(), b"" | b"." | b"..")
-            && !twice.iter().any(|byte| b"/\\".contains(byte) || byte.is_ascii_control())
+        let stems: Vec<_> = (twice.split(|&byte| byte == b'/'))
+            .map(|piece| piece.split(|&byte| byte == b';').next().unwrap_or_default().trim_ascii())
+            .collect();
+        // An encoded slash is part of a name that was made from a URL.
+        [stems.first(), stems.last()].into_iter().flatten().all(|stem| !stem.is_empty())
+            && !stems.iter().any(|stem| matches!(*stem, b"." | b".."))
+            && !twice.iter().any(|&byte| byte == b'\\' || byte.is_ascii_control())
     }
 }
 
@@ -127,10 +135,10 @@ mod tests {
 
     #[test]
     fn no_name_leaves_its_collection() {
-        for name in ["", ".", "..", "%2E%2E", "%252e%252e", "..;x", "a/b", "a%2Fb", "..\\home", "a%5Cb", "a%0Ab"] {
+        for name in ["", ".", "..", "%2E%2E", "%252e%252e", "..;x", "..%2Fa", "a%2F..%2F..%2Fb", "a%252F.%252Fb", "%2Fa", "a%2F", "..\\home", "a%5Cb", "a%0Ab"] {
             assert!(!Name::new(name).is_safe(), "{name}");
         }
-        assert!(Name::new("a b?#.ics").is_safe());
+        assert!(Name::new("a b?#.ics").is_safe() && Name::new("https:%2F%2Fexample.test%2F7.ics").is_safe());
         assert_eq!(Name::new("a b?#.ics").encoded(), "a%20b%3F%23.ics");
     }
 }

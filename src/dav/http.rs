@@ -82,6 +82,11 @@ impl Request {
     pub fn header(&self, name: &str) -> Option<&str> {
         named(&self.headers, name).next()
     }
+
+    /// The URL up to its last slash: for a calendar or an entry in it, the calendar's.
+    pub(crate) fn collection(&self) -> &str {
+        self.url.rfind('/').map_or("", |slash| &self.url[..=slash])
+    }
 }
 
 /// A complete reply, decompressed.
@@ -145,9 +150,31 @@ impl Response {
             .collect()
     }
 
+    pub(crate) fn charset(&self) -> Option<&str> {
+        let mut parameters = self.header("content-type")?.split(';').filter_map(|parameter| parameter.split_once('='));
+        parameters.find(|(name, _)| name.trim().eq_ignore_ascii_case("charset")).map(|(_, value)| value.trim().trim_matches('"'))
+    }
+
+    /// The seconds that the server asks to be left alone, by its own clock if it shows that (RFC 9110 §10.2.3).
+    pub(crate) fn retry_after(&self, now: i64) -> Option<i64> {
+        let wait = self.header("retry-after").filter(|_| matches!(self.status, 429 | 503))?.trim();
+        let until_then = || Some(read_date(wait)? - self.header("date").and_then(read_date).unwrap_or(now));
+        wait.parse().ok().or_else(until_then).map(|seconds: i64| seconds.max(0))
+    }
+
+    /// Whether it may bear on the requests that are still to go.
+    pub(crate) fn may_stop_others(&self) -> bool {
+        self.status == 401 || self.retry_after(0).is_some()
+    }
+
     pub(crate) fn is_success(&self) -> bool {
         (200..300).contains(&self.status)
     }
+}
+
+/// As seconds since 1970.
+pub(super) fn read_date(date: &str) -> Option<i64> {
+    chrono::DateTime::parse_from_rfc2822(date).ok().map(|date| date.timestamp())
 }
 
 fn named<'a>(headers: &'a [(String, String)], name: &str) -> impl Iterator<Item = &'a str> {

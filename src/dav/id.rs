@@ -67,7 +67,7 @@ pub fn decode(id: &str, kind: Kind, registry: &Registry) -> Result<(Place, Optio
         _ => return Err(malformed),
     };
     let calendar = registry.at_path(path).ok_or(IdError::NotAllowed)?;
-    Ok((Place::new(calendar, Name::new(name)).ok_or(malformed)?, slot))
+    Ok((Place::new(calendar, Name::new(name)).filter(|_| !name.contains('/')).ok_or(malformed)?, slot))
 }
 
 fn read_slot(text: &str) -> Option<When> {

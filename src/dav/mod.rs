@@ -8,12 +8,15 @@ pub mod id;
 pub mod multistatus;
 pub mod object;
 pub mod origin;
+pub mod precondition;
 pub mod product;
 pub mod properties;
 pub mod registry;
 pub mod report;
+mod sharing;
 pub mod xml;
 
 pub use error::DavError;
 pub(crate) use error::is_transient;
 pub use http::{Failure, Method, Request, Response};
+pub use sharing::{ask_delegators, ask_owners};

@@ -49,7 +49,7 @@ pub fn read(response: &Response, mut on_row: impl FnMut(Row)) -> Result<Element,
         return Err(DavError::Status(response.status));
     }
     let (mut token, mut rows) = (None, 0);
-    let root = Element::stream(&response.body, |child| {
+    let root = Element::stream(&response.body, response.charset(), |child| {
         if child.is((Namespace::Dav, "response")) {
             rows += 1;
             if rows > MAX_ROWS {
@@ -73,11 +73,10 @@ pub fn read(response: &Response, mut on_row: impl FnMut(Row)) -> Result<Element,
 
 pub fn is_web_page(response: &Response) -> bool {
     let start = response.body.trim_ascii_start();
-    let starts_with =
-        |prefix: &str| start.get(..prefix.len()).is_some_and(|start| start.eq_ignore_ascii_case(prefix.as_bytes()));
+    let head = start[..start.len().min(1_024)].to_ascii_lowercase();
+    let has = |mark: &str| memchr::memmem::find(&head, mark.as_bytes()).is_some();
     response.header("content-type").is_some_and(|kind| kind.contains("text/html"))
-        || starts_with("<!doctype html")
-        || starts_with("<html")
+        || (start.starts_with(b"<") && (has("<!doctype html") || has("<html")))
 }
 
 fn status_in(element: &Element) -> Option<u16> {

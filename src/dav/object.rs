@@ -3,7 +3,6 @@
 use super::href::Name;
 use super::multistatus::{self, ETAG, Row};
 use super::registry::Place;
-use super::xml::{Element, Namespace};
 use super::{DavError, Method, Request, Response};
 
 /// An ETag that may stand in If-Match: neither weak nor `*`. It is kept verbatim, quoted or not.
@@ -79,10 +78,13 @@ pub fn relocate(from: &Place, etag: &Etag, to: &Place) -> Request {
         .with_header("Overwrite", "F")
 }
 
-/// Xandikos answers 412 for this, and others 403 or 409 (RFC 4791 §5.3.2.1).
-pub fn is_uid_conflict(response: &Response) -> bool {
-    const LONGEST_EXPLANATION: usize = 64 << 10;
-    response.body.len() <= LONGEST_EXPLANATION
-        && Element::parse(&response.body)
-            .is_ok_and(|error| error.descendant((Namespace::CalDav, "no-uid-conflict")).is_some())
+/// For a server behind a proxy, which may not know its own name (RFC 4918 §10.3).
+pub fn with_bare_destination(mut relocation: Request, to: &Place) -> Request {
+    relocation.headers.retain(|(name, _)| name != "Destination");
+    relocation.with_header("Destination", to.url().path())
+}
+
+/// RFC 6638 §8.1.
+pub fn without_reply(request: Request) -> Request {
+    request.with_header("Schedule-Reply", "F")
 }

@@ -22,6 +22,20 @@ pub struct Product {
     pub dates_its_calendars: bool,
     /// It serves only this many days back and ahead.
     pub sliding_window: Option<(i64, i64)>,
+    /// Its sync tokens count from 1 in each calendar, so one fits a calendar that was made anew under the same name.
+    pub reuses_tokens: bool,
+    /// What its sync calls deleted is gone. Nextcloud's may have been added again since.
+    pub reports_true_deletions: bool,
+    /// It schedules by the last STATUS line of a meeting, in whichever part.
+    pub goes_by_last_status: bool,
+    /// It drops an override before DTSTART, unless an RDATE names it.
+    pub drops_early_overrides: bool,
+    /// In a shared calendar it schedules in the name of the user, not the owner.
+    pub schedules_as_sharee: bool,
+    /// A calendar can be set to be served without its alarms.
+    pub may_hide_alarms: bool,
+    /// Behind a proxy it takes a MOVE's destination for another host, and answers 502, unless that is a bare path.
+    pub may_disown_destinations: bool,
 }
 
 impl Product {
@@ -30,16 +44,23 @@ impl Product {
         let has = |name| replies.iter().any(|reply| reply.header(name).is_some());
         let is_served_by =
             |name| replies.iter().any(|reply| reply.header("server").is_some_and(|server| server.starts_with(name)));
-        let declares = |namespace| multistatus.attributes.iter().any(|(_, value)| value == namespace);
+        // A proxy replaces `Server`, but leaves the namespaces of a calendar's privileges.
+        let uses = |namespace: Namespace| {
+            multistatus.attributes.iter().any(|(_, value)| value == namespace.uri())
+                || rows.iter().any(|row| row.found.has_any_from(namespace))
+        };
         let indexed = Self { has_index: true, ..Self::default() };
         if is_hosted_at(url, "mailbox.org") {
             Self { sliding_window: Some((30, 365)), ..Self::default() }
         } else if rows.iter().any(|row| row.text((Namespace::Radicale, "version")).is_some()) {
-            Self { dates_its_calendars: true, ..Self::default() }
-        } else if has("x-sabre-version") || declares("http://sabredav.org/ns") {
-            Self { loses_lone_overrides: true, ..indexed }
-        } else if is_served_by("Cyrus") {
+            Self { dates_its_calendars: true, reports_true_deletions: true, may_disown_destinations: true, ..Self::default() }
+        } else if has("x-sabre-version") || uses(Namespace::Sabre) {
+            Self { loses_lone_overrides: true, reuses_tokens: true, goes_by_last_status: true, ..indexed }
+        } else if is_served_by("Cyrus") || uses(Namespace::Cyrus) {
             Self {
+                reports_true_deletions: true,
+                drops_early_overrides: true,
+                schedules_as_sharee: true,
                 occurrence_reply_warning: Some(
                     "this server (Cyrus) may not show a reply to one occurrence in the organiser's calendar",
                 ),
@@ -52,8 +73,8 @@ impl Product {
                 ),
                 ..indexed
             }
-        } else if is_served_by("SOPE") || is_served_by("SOGo") {
-            Self { moves_to_uid: true, hides_changes: true, ..indexed }
+        } else if is_served_by("SOPE") || is_served_by("SOGo") || uses(Namespace::Sogo) {
+            Self { moves_to_uid: true, hides_changes: true, may_hide_alarms: true, ..indexed }
         } else {
             Self::default()
         }

@@ -41,6 +41,8 @@ pub struct CalendarFacts {
     /// Its events do not make the user busy.
     pub is_transparent: bool,
     pub grants_only_free_busy: bool,
+    /// The principal of whoever made the user a delegate for it.
+    pub delegator: Option<Url>,
 }
 
 impl CalendarFacts {
@@ -50,7 +52,7 @@ impl CalendarFacts {
 }
 
 impl Row {
-    fn hrefs(&self, name: Tag) -> impl Iterator<Item = &str> {
+    pub(super) fn hrefs(&self, name: Tag) -> impl Iterator<Item = &str> {
         let hrefs = self.found.all(name).flat_map(|property| property.all(HREF));
         hrefs.map(|href| href.text.trim()).filter(|href| !href.is_empty())
     }
@@ -103,6 +105,7 @@ impl Row {
             is_transparent: self.contains((CalDav, "schedule-calendar-transp"), (CalDav, "transparent")),
             grants_only_free_busy: !grants(&["all", "read"])
                 && self.contains((Dav, "current-user-privilege-set"), (CalDav, "read-free-busy")),
+            delegator: None,
         })
     }
 }

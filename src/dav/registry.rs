@@ -94,10 +94,14 @@ impl Registry {
         let found: Vec<_> =
             found.into_iter().map(|(url, facts)| Rc::new(Calendar { url: href::as_collection(url), facts })).collect();
 
-        let mut is_allowed = vec![allow_list.is_empty(); found.len()];
+        let is_own = |calendar: &Calendar| calendar.facts.delegator.is_none();
+        let mut is_allowed: Vec<_> = found.iter().map(|calendar| allow_list.is_empty() && is_own(calendar)).collect();
         let mut unmatched = Vec::new();
         for (entry, number) in allow_list.iter().zip(1..) {
-            let matching: Vec<_> = (0..found.len()).filter(|&index| is_addressed_by(&found[index], entry)).collect();
+            let mut matching: Vec<_> = (0..found.len()).filter(|&index| is_addressed_by(&found[index], entry)).collect();
+            if matching.iter().any(|&index| is_own(&found[index])) {
+                matching.retain(|&index| is_own(&found[index]));
+            }
             match matching[..] {
                 [] => unmatched.push(number),
                 [only] => is_allowed[only] = true,
@@ -118,8 +122,9 @@ impl Registry {
         if calendars.len() > MAX_CALENDARS {
             return Err(RegistryError::TooMany);
         }
+        let count_own = |calendars: &[Rc<Calendar>]| calendars.iter().filter(|calendar| is_own(calendar)).count();
         Ok(Self {
-            withheld: found.len() - calendars.len(),
+            withheld: count_own(&found) - count_own(&calendars),
             calendars,
             unmatched,
             were_named: is_configured || !allow_list.is_empty(),

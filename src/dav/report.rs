@@ -1,6 +1,7 @@
 //! Reading many entries of one calendar (RFC 4791 §7.8-7.10, RFC 6578).
 
 use super::href::{self, Name};
+use super::http::read_date;
 use super::multistatus::{self, ETAG, RESOURCE_TYPE, Row, SYNC_TOKEN};
 use super::registry::Calendar;
 use super::xml::Namespace;
@@ -79,6 +80,10 @@ pub fn list_etags(calendar: &Calendar) -> Request {
     calendar.prepare(multistatus::propfind(calendar.url(), 1, "<d:getetag/><d:resourcetype/>"))
 }
 
+pub fn ask_type(calendar: &Calendar) -> Request {
+    calendar.prepare(multistatus::propfind(calendar.url(), 0, "<d:resourcetype/>"))
+}
+
 pub fn ask_sync_token(calendar: &Calendar) -> Request {
     calendar.prepare(multistatus::propfind(calendar.url(), 0, "<d:sync-token/>"))
 }
@@ -96,12 +101,11 @@ pub fn ask_last_change(calendar: &Calendar) -> Request {
 /// The second of the last change, if it is so long past that any further change must give another.
 pub fn read_last_change(response: &Response) -> Result<Option<i64>, DavError> {
     const SETTLED_SECONDS: i64 = 3;
-    let seconds = |date: &str| chrono::DateTime::parse_from_rfc2822(date).ok().map(|date| date.timestamp());
     let mut changed = None;
     multistatus::read(response, |row| {
-        changed = changed.or_else(|| seconds(row.text((Namespace::Dav, "getlastmodified"))?))
+        changed = changed.or_else(|| read_date(row.text((Namespace::Dav, "getlastmodified"))?))
     })?;
-    let now = response.header("date").and_then(seconds);
+    let now = response.header("date").and_then(read_date);
     Ok(changed.filter(|changed| now.is_some_and(|now| now - changed >= SETTLED_SECONDS)))
 }
 
@@ -141,6 +145,8 @@ impl Members {
         match (name, row.status) {
             (_, Some(507)) => self.is_truncated = true,
             _ if is_collection => {}
+            // Stalwart reports what has gone from any calendar of the account.
+            (None, Some(404 | 410)) => {}
             // iCloud lists the calendar itself.
             (None, _) => self.strays += usize::from(!is_itself()),
             (Some(name), Some(404 | 410)) => self.gone.push(name),

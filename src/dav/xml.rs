@@ -1,5 +1,6 @@
 //! DAV XML as a small tree.
 
+use crate::text;
 use quick_xml::escape::resolve_xml_entity;
 use quick_xml::events::{BytesStart, Event};
 use quick_xml::name::ResolveResult;
@@ -19,11 +20,15 @@ pub enum Namespace {
     CalendarServer,
     Apple,
     Radicale,
+    Cyrus,
+    Sogo,
+    Sabre,
+    OwnCloud,
     Other,
 }
 
 impl Namespace {
-    const KNOWN: [Self; 5] = [Self::Dav, Self::CalDav, Self::CalendarServer, Self::Apple, Self::Radicale];
+    const KNOWN: [Self; 9] = [Self::Dav, Self::CalDav, Self::CalendarServer, Self::Apple, Self::Radicale, Self::Cyrus, Self::Sogo, Self::Sabre, Self::OwnCloud];
 
     pub fn uri(self) -> &'static str {
         match self {
@@ -32,6 +37,10 @@ impl Namespace {
             Self::CalendarServer => "http://calendarserver.org/ns/",
             Self::Apple => "http://apple.com/ns/ical/",
             Self::Radicale => "http://radicale.org/ns/",
+            Self::Cyrus => "http://cyrusimap.org/ns/",
+            Self::Sogo => "urn:inverse:params:xml:ns:inverse-dav",
+            Self::Sabre => "http://sabredav.org/ns",
+            Self::OwnCloud => "http://owncloud.org/ns",
             Self::Other => "",
         }
     }
@@ -67,7 +76,7 @@ pub enum XmlError {
 impl Element {
     pub fn parse(bytes: &[u8]) -> Result<Self, XmlError> {
         let mut children = Vec::new();
-        let root = Self::stream(bytes, |child| {
+        let root = Self::stream(bytes, None, |child| {
             children.push(child);
             Ok::<_, XmlError>(())
         })?;
@@ -75,9 +84,10 @@ impl Element {
     }
 
     /// Hands over the root's children one by one, so that a long reply is never one tree.
-    pub fn stream<E: From<XmlError>>(bytes: &[u8], mut on_child: impl FnMut(Self) -> Result<(), E>) -> Result<Self, E> {
+    /// `charset` is that of the reply, which outranks the declaration's (RFC 7303 §3.2).
+    pub fn stream<E: From<XmlError>>(bytes: &[u8], charset: Option<&str>, mut on_child: impl FnMut(Self) -> Result<(), E>) -> Result<Self, E> {
         // One entry with a stray byte or a bare `&` must not sink the reply that carries it.
-        let text = String::from_utf8_lossy(bytes);
+        let text = text::decode(bytes, charset.or(declared_encoding(bytes).as_deref()));
         let mut reader = NsReader::from_str(&text);
         reader.config_mut().allow_dangling_amp = true;
         reader.config_mut().expand_empty_elements = true;
@@ -173,9 +183,18 @@ impl Element {
         self.children.iter().find_map(|child| if child.is(name) { Some(child) } else { child.descendant(name) })
     }
 
+    pub fn has_any_from(&self, namespace: Namespace) -> bool {
+        self.namespace == namespace || self.children.iter().any(|child| child.has_any_from(namespace))
+    }
+
     pub fn attribute(&self, name: &str) -> Option<&str> {
         self.attributes.iter().find(|(key, _)| key == name).map(|(_, value)| value.as_str())
     }
+}
+
+fn declared_encoding(bytes: &[u8]) -> Option<String> {
+    let Ok(Event::Decl(declaration)) = NsReader::from_reader(bytes).read_event() else { return None };
+    Some(declaration.encoding()?.ok()?.into_owned())
 }
 
 #[cfg(test)]

@@ -1,7 +1,7 @@
 //! The blocking loop: an MCP client in the same process, so a command runs and is traced like any other call.
 
 use super::driver::Driver;
-use super::terminal::Progress;
+use super::terminal::{self, Progress};
 use super::{Fatal, Settings};
 use crate::dav::Failure;
 use crate::machine::Input;
@@ -14,9 +14,11 @@ use std::time::Duration;
 const UNKNOWN_TOOL: i64 = -32602;
 
 /// Starts the engine for `work`, and stops it once no write is under way.
-pub fn with_client<T>(settings: Settings, work: impl FnOnce(&mut LocalClient) -> Result<T, Fatal>) -> Result<T, Fatal> {
+pub fn with_client<T>(mut settings: Settings, work: impl FnOnce(&mut LocalClient) -> Result<T, Fatal>) -> Result<T, Fatal> {
+    settings.config.is_command = true;
     let (sender, answers) = mpsc::channel();
     let driver = Driver::start(settings, move |input| _ = sender.send(input))?;
+    driver.close_on_signals(terminal::is_waiting_for_person)?;
     let mut client = LocalClient { driver, answers, lines: VecDeque::new(), last_id: 0, last_exchange: None };
     client.initialize();
     let result = work(&mut client);
@@ -71,7 +73,7 @@ impl LocalClient {
                 _ => {}
             }
         }
-        Err("The engine stopped without an answer. Please report this as a bug.".to_owned())
+        Err("Stopped before there was an answer.".to_owned())
     }
 
     fn tools(&mut self) -> String {

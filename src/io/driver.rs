@@ -33,6 +33,7 @@ pub struct Driver {
     deliver: Deliver,
     server: Server,
     clock: Clock,
+    requests_under_way: usize,
     backend: Backend,
     history: Option<DiskWorker>,
     trace: Option<(Recorder, File)>,
@@ -44,7 +45,7 @@ impl Driver {
         let mut seed = [0; 32];
         getrandom::fill(&mut seed).map_err(|error| Fatal(format!("The system gives no random numbers: {error}.")))?;
         let server = Server::new(config.clone(), seed)?;
-        let mut clock = Clock::new();
+        let clock = Clock::new();
         let backend = match remote {
             Remote::Endpoint(endpoint) => Backend::Network(Arc::new(Client::new(*endpoint, REQUEST_TIMEOUT))),
             Remote::Demo => Backend::Demo(Box::new(sim::demo(clock.now(), &config.timezone))),
@@ -60,20 +61,32 @@ impl Driver {
             let deliver = Arc::clone(&deliver);
             DiskWorker::start(Directory(path), move |input| deliver(input))
         });
-        let mut driver = Self { has_exited: false, deliver, server, clock, backend, history, trace };
+        let mut driver = Self { has_exited: false, deliver, server, clock, requests_under_way: 0, backend, history, trace };
         driver.record(|_header| {});
         Ok(driver)
+    }
+
+    /// Has SIGINT, SIGTERM and SIGHUP act as the end of the input does, so that a write under way is finished.
+    /// `may_exit` says that there can be none, and that the loop is not listening.
+    pub fn close_on_signals(&self, may_exit: impl Fn() -> bool + Send + 'static) -> Result<(), Fatal> {
+        const INTERRUPTED: i32 = 130;
+        let deliver = Arc::clone(&self.deliver);
+        ctrlc::set_handler(move || if may_exit() { std::process::exit(INTERRUPTED) } else { deliver(Input::Closed) })
+            .map_err(|error| Fatal(format!("Signals cannot be handled: {error}.")))
     }
 
     /// Steps the engine, starts the requests that follow, and gives the lines for the client.
     pub fn handle(&mut self, input: Input) -> Vec<String> {
         let mut lines = Vec::new();
-        let mut inputs = VecDeque::from([input]);
+        let clock_set = self.clock.check(self.requests_under_way == 0).map(Input::ClockSet);
+        let mut inputs: VecDeque<_> = clock_set.into_iter().chain([input]).collect();
         while let Some(input) = inputs.pop_front() {
+            self.requests_under_way -= usize::from(matches!(input, Input::Http(..)));
             for output in self.step(input) {
                 match output {
                     Output::Line(line) => lines.push(line),
                     Output::Http(id, request) => {
+                        self.requests_under_way += 1;
                         inputs.extend(self.send(id, request).map(|outcome| Input::Http(id, outcome)))
                     }
                     Output::File(id, request) => {
@@ -110,7 +123,7 @@ impl Driver {
     }
 
     /// How long a loop may wait before it must send [`Input::Timeout`].
-    pub fn timeout(&mut self) -> Option<Duration> {
+    pub fn timeout(&self) -> Option<Duration> {
         let millis = self.server.poll_timeout()?.0.saturating_sub(self.clock.now().0);
         Some(Duration::from_millis(millis.max(0).unsigned_abs()))
     }

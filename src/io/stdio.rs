@@ -19,6 +19,7 @@ pub fn serve(settings: Settings) -> Result<(), Fatal> {
     let answers = inputs.clone();
     // Sending fails only once the engine has stopped.
     let mut driver = Driver::start(settings, move |input| _ = answers.send_blocking(input))?;
+    driver.close_on_signals(|| false)?;
     if io::stdin().is_terminal() {
         terminal::warn(
             "caldav-mcp is waiting for an MCP client on stdin. Press Ctrl-C to stop.\n\

@@ -2,6 +2,9 @@
 
 use super::Fatal;
 use std::io::{self, ErrorKind, IsTerminal, Write};
+use std::sync::atomic::{AtomicBool, Ordering};
+
+static IS_WAITING: AtomicBool = AtomicBool::new(false);
 
 /// Prints `text` and a line break on stdout. A reader that has seen enough, such as `head`, is no failure.
 pub(super) fn print(text: &str) -> Result<(), Fatal> {
@@ -36,7 +39,14 @@ pub(super) fn has_person() -> bool {
 pub(super) fn confirm(question: &str) -> bool {
     to_stderr(&format!("{}\nGo ahead? [y/N] ", inert(question)));
     let mut answer = String::new();
-    io::stdin().read_line(&mut answer).is_ok() && matches!(answer.trim().to_lowercase().as_str(), "y" | "yes")
+    IS_WAITING.store(true, Ordering::SeqCst);
+    let is_answered = io::stdin().read_line(&mut answer).is_ok();
+    IS_WAITING.store(false, Ordering::SeqCst);
+    is_answered && matches!(answer.trim().to_lowercase().as_str(), "y" | "yes")
+}
+
+pub(super) fn is_waiting_for_person() -> bool {
+    IS_WAITING.load(Ordering::SeqCst)
 }
 
 /// One line on stderr that is rewritten in place and gone in the end. Only a terminal gets it.

@@ -29,6 +29,8 @@ pub enum ErrorKind {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Written {
     Nothing,
+    /// It had not happened when it was looked for, and may yet.
+    NotYet,
     Unknown { change_id: Option<String> },
 }
 
@@ -62,6 +64,10 @@ impl ToolError {
     pub(crate) fn with_outcome(&self) -> String {
         match &self.written {
             Written::Nothing => format!("{self} Nothing was changed."),
+            Written::NotYet => format!(
+                "{self} When the entry was read again after a pause, the change was not applied. \
+                 A late write is still possible: read the calendar before trying again."
+            ),
             Written::Unknown { change_id } => format!(
                 "{self} It is unknown whether the change was applied: read the calendar before trying again.{}",
                 change_id.as_ref().map_or_else(String::new, |id| format!(

@@ -22,7 +22,7 @@ pub fn can_show_form(capabilities: &Value) -> bool {
         .is_some_and(|modes| modes.contains_key("form") || !modes.contains_key("url"))
 }
 
-/// Codex cancels a form whose schema has any other key at its root.
+/// Codex cancels a form whose schema has any other key at its root, and without the default it preselects yes.
 pub fn form(question: &str) -> Value {
     json!({
         "method": "elicitation/create",
@@ -30,7 +30,7 @@ pub fn form(question: &str) -> Value {
             "message": question,
             "requestedSchema": {
                 "type": "object",
-                "properties": {"confirm": {"type": "boolean", "title": "Yes, do this"}},
+                "properties": {"confirm": {"type": "boolean", "title": "Yes, do this", "default": false}},
                 "required": ["confirm"],
             },
         },

@@ -4,9 +4,9 @@ use super::account::Resource;
 use super::outline::OutlinePart;
 use super::profile::{Profile, Quirk};
 use crate::calendar::budget::Budget;
-use crate::calendar::busy::{Claim, claim};
+use crate::calendar::busy::{Claim, Demand};
 use crate::calendar::clock::{DAY, HOUR, Instant, Wall, digits};
-use crate::calendar::details::{Details, OwnAddresses};
+use crate::calendar::details::OwnAddresses;
 use crate::calendar::zone::Zone;
 use crate::calendar::{Entry, Kind, Occurrence, Window};
 use crate::dav::xml::{Element, Namespace, Tag};
@@ -129,7 +129,7 @@ pub(super) fn busy_lines(stored: &Resource, range: &Range) -> String {
         return String::new();
     };
     let line = |occurrence: &Occurrence| {
-        let kind = match claim(Details(entry.part_of(occurrence)), &OwnAddresses::default())? {
+        let kind = match Demand::of(entry.details(occurrence), &OwnAddresses::default())?.claim {
             Claim::Firm => "BUSY",
             Claim::Tentative => "BUSY-TENTATIVE",
         };

@@ -83,7 +83,7 @@ fn prefix(namespace: Namespace) -> &'static str {
         Namespace::CalendarServer => "cs:",
         Namespace::Apple => "a:",
         Namespace::Radicale => "r:",
-        Namespace::Other => "x:",
+        _ => "x:",
     }
 }
 

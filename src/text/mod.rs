@@ -1,6 +1,7 @@
 //! Calendar text is a stranger's text: anyone who can send an invitation can write it.
 
 mod characters;
+mod charset;
 mod fence;
 mod images;
 mod inspect;
@@ -9,6 +10,7 @@ mod search;
 mod shapes;
 mod untrusted;
 
+pub use charset::decode;
 pub use fence::fence;
 pub use inspect::{Signals, inspect};
 pub use search::Needle;

@@ -6,7 +6,7 @@ use crate::machine::{Input, Output, Timestamp};
 use serde::{Deserialize, Serialize};
 use std::borrow::Cow;
 
-const FORMAT: u64 = 1;
+const FORMAT: u64 = 2;
 pub(super) const VERSION: &str = env!("CARGO_PKG_VERSION");
 
 /// Why a trace cannot be replayed at all.

@@ -1,7 +1,7 @@
 //! Traces: a run written down as JSON Lines, and the check that it runs the same way again.
 //!
 //! ```text
-//! {"caldav_mcp_trace":1,"version":"0.2.0","zones":"2026e","config":{…},"seed":[…]}
+//! {"caldav_mcp_trace":2,"version":"0.2.0","zones":"2026e","config":{…},"seed":[…]}
 //! {"input":{"at":1798200000000,"event":{"line":"…"}}}
 //! {"outputs":[{"http":[1,{"method":"PROPFIND",…}]}]}
 //! ```

@@ -34,6 +34,7 @@ fn describe_input(input: &Input) -> String {
         Input::Http(id, Err(failure)) => format!("server > #{} failed: {failure:?}", id.0),
         Input::File(id, result) => format!("disk   > #{} {}", id.0, describe_file_result(result)),
         Input::Timeout => "timer".to_owned(),
+        Input::ClockSet(wall) => format!("clock  > set to {}Z", wall.instant().utc().iso()),
     }
 }
 

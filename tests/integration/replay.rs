@@ -32,7 +32,7 @@ fn run_replay(trace: &str, options: &[&str]) -> Finished {
 const FROZEN: [(&str, Option<usize>); 8] = [
     ("v1/cyrus-delete.jsonl", None),
     ("v1/cyrus-list.jsonl", None),
-    ("v1/demo-tools-and-history.jsonl", None),
+    ("v1/demo-tools-and-history.jsonl", Some(53)),
     ("v1/demo.jsonl", None),
     ("v1/radicale-delete.jsonl", None),
     ("v1/radicale-list.jsonl", None),
@@ -201,7 +201,7 @@ fn a_trace_of_another_version_is_read_and_the_difference_named() {
 
 #[test]
 fn what_cannot_be_replayed_is_refused_with_the_reason() {
-    assert_mentions(&run_replay("{\"caldav_mcp_trace\":2}\n", &[]).error(), &["format 2", "newer caldav-mcp"]);
+    assert_mentions(&run_replay("{\"caldav_mcp_trace\":3}\n", &[]).error(), &["format 3", "newer caldav-mcp"]);
     assert_mentions(&run_replay("BEGIN:VCALENDAR\n", &[]).error(), &["not a trace"]);
     assert_mentions(&run_replay(&demo_trace().replacen("outputs", "?", 1), &[]).error(), &["Line 3", "damaged"]);
     let torn = format!("{}\n{{\"input\":\n{{}}\n", demo_trace().lines().next().unwrap());

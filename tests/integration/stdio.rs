@@ -5,6 +5,7 @@ use crate::program::{Program, assert_mentions, files_in};
 use caldav_mcp::Input;
 use caldav_mcp::sim::Dav;
 use serde_json::json;
+use std::process::Command;
 use std::sync::mpsc;
 use std::{fs, thread, time::Duration};
 
@@ -72,8 +73,9 @@ fn a_failing_server_fails_the_call_and_not_the_process() {
 }
 
 #[test]
-fn a_write_under_way_outlasts_either_pipe() {
-    for closes_stdout in [true, false] {
+fn a_write_under_way_outlasts_either_pipe_and_a_signal() {
+    let signals: &[_] = if cfg!(unix) { &["-INT", "-TERM"] } else { &[] };
+    for &end in ["stdin", "stdout"].iter().chain(signals) {
         let ((arrival, arrived), (release, released)) = (mpsc::channel(), mpsc::channel());
         let mut dav = Dav::default();
         let mock = Mock::new(move |request| {
@@ -89,14 +91,15 @@ fn a_write_under_way_outlasts_either_pipe() {
         let arguments = json!({"calendar_id": "work", "summary": "Lunch", "start": "2027-01-04T12:00"});
         host.request("tools/call", json!({"name": "create_event", "arguments": arguments}));
         arrived.recv().unwrap();
-        if closes_stdout {
-            host.stdout = None;
-        } else {
-            host.stdin = None;
+        match end {
+            "stdin" => host.stdin = None,
+            "stdout" => host.stdout = None,
+            signal => assert!(Command::new("sh").args(["-c", &format!("kill {signal} {}", host.child.id())]).status().unwrap().success()),
         }
         while !trace().contains(r#""event":"closed""#) {
             // Only a write to stdout shows that it is closed.
-            if closes_stdout {
+            assert!(host.child.try_wait().unwrap().is_none(), "{end}");
+            if end == "stdout" {
                 host.request("ping", json!({}));
             }
             thread::sleep(Duration::from_millis(10));

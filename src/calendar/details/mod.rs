@@ -1,11 +1,13 @@
 //! What one component says, apart from its times. All of it is a stranger's text.
 
+mod meeting_link;
 mod people;
 mod properties;
 
-pub use people::{Audience, OwnAddresses, Person};
-pub use properties::{Alarm, Attachment, Details, Text, Uid};
-pub(super) use properties::{is_simple_alarm, names_parent};
+pub(super) use people::{address, answer_in, is_same_person, was_not_reached};
+pub use people::{OwnAddresses, Person};
+pub use properties::{Alarm, Attachment, Details, LONGEST_TRAVEL, Text, Uid};
+pub(super) use properties::{is_alarm, is_simple_alarm, names_parent};
 
 use crate::text::Untrusted;
 

@@ -1,7 +1,7 @@
 //! Organisers and attendees, and which of them is the user.
 
 use super::{keyword, untrusted};
-use crate::calendar::Entry;
+use crate::calendar::document::Component;
 use crate::calendar::line::Line;
 use crate::text::Untrusted;
 use percent_encoding::percent_decode_str;
@@ -13,9 +13,11 @@ pub struct Person {
     pub status: Option<Untrusted>,
     pub rsvp: Option<bool>,
     pub is_self: bool,
+    /// The server could not deliver its last notice to them (RFC 6638 §3.2.9).
+    pub was_not_reached: bool,
 }
 
-/// The addresses that stand for the user: e-mail addresses in lower case, and principal paths.
+/// The addresses that stand for one person, mostly the user: e-mail addresses in lower case, and principal paths.
 #[derive(Clone, Default)]
 pub struct OwnAddresses(Vec<String>);
 
@@ -38,12 +40,21 @@ impl OwnAddresses {
         by_email.or_else(|| by_path().map(|path| self.emails().next().unwrap_or(Untrusted::new(path))))
     }
 
+    /// An e-mail address, or else a principal's path.
+    pub fn best(&self) -> Option<Untrusted> {
+        self.emails().next().or_else(|| self.0.first().map(Untrusted::new))
+    }
+
+    pub fn shares_any_with(&self, other: &Self) -> bool {
+        self.0.iter().any(|address| other.0.contains(address))
+    }
+
     pub(crate) fn include(&self, person: &Line) -> bool {
         !self.0.is_empty() && self.matching(person).is_some()
     }
 }
 
-fn address(value: &str) -> String {
+pub(in crate::calendar) fn address(value: &str) -> String {
     let lower = percent_decode_str(value.trim()).decode_utf8_lossy().to_lowercase();
     lower.strip_prefix("mailto:").unwrap_or(&lower).trim_end_matches('/').to_owned()
 }
@@ -66,30 +77,23 @@ pub(super) fn person(line: &Line, own: &OwnAddresses) -> Person {
         status: keyword(line.parameter("PARTSTAT")),
         rsvp: line.parameter("RSVP").map(|value| value.eq_ignore_ascii_case("TRUE")),
         is_self: own.include(line),
+        was_not_reached: was_not_reached(line),
     }
 }
 
-/// Whom a change to an entry concerns.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Audience {
-    Nobody,
-    /// The user organises it, or may.
-    Attendees,
-    /// The user was invited.
-    Organizer,
+pub(in crate::calendar) fn was_not_reached(person: &Line) -> bool {
+    let has_failed = |code: &str| matches!(code.trim().get(..2), Some("3." | "5."));
+    person.parameter("SCHEDULE-STATUS").is_some_and(|codes| codes.split(',').any(has_failed))
 }
 
-impl Audience {
-    pub fn of(entry: &Entry, own: &OwnAddresses) -> Self {
-        let parts = entry.parts();
-        let people = |name| parts.iter().flat_map(move |part| part.all(name));
-        let is_invited = people("ATTENDEE").any(|line| own.include(line));
-        if is_invited && people("ORGANIZER").next().is_some() && !people("ORGANIZER").any(|line| own.include(line)) {
-            Self::Organizer
-        } else if people("ATTENDEE").any(|line| !own.include(line)) {
-            Self::Attendees
-        } else {
-            Self::Nobody
-        }
-    }
+pub(in crate::calendar) fn is_same_person(one: &Line, other: &Line) -> bool {
+    address(&one.value()) == address(&other.value())
 }
+
+/// RFC 5545 §3.2.12 gives the default. `None` for somebody who is not invited.
+pub(in crate::calendar) fn answer_in(part: &Component, person: &OwnAddresses) -> Option<String> {
+    let line = part.all("ATTENDEE").find(|line| person.include(line))?;
+    let answer = line.parameter("PARTSTAT").filter(|answer| !answer.is_empty());
+    Some(answer.map_or_else(|| "NEEDS-ACTION".to_owned(), |answer| answer.to_ascii_uppercase()))
+}
+

@@ -1,15 +1,23 @@
 //! The properties of one component, by name.
 
-use super::people::{OwnAddresses, Person, person};
-use super::{keyword, untrusted};
-use crate::calendar::clock::Instant;
+use super::people::{OwnAddresses, Person, answer_in, person};
+use super::{keyword, meeting_link, untrusted};
+use crate::calendar::clock::{DAY, Instant};
 use crate::calendar::document::Component;
 use crate::calendar::line::Line;
-use crate::calendar::value::{Stamp, text_list};
+use crate::calendar::part::TRAVEL;
+use crate::calendar::value::{Length, Stamp, text_list};
 use crate::text::Untrusted;
 
+/// Of a longer journey, only so much counts.
+pub const LONGEST_TRAVEL: i64 = DAY;
+
 #[derive(Clone, Copy)]
-pub struct Details<'a>(pub &'a Component);
+pub struct Details<'a> {
+    pub part: &'a Component,
+    /// The master, whose title an override has unless it has its own.
+    pub(in crate::calendar) series: Option<&'a Component>,
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Text {
@@ -54,11 +62,16 @@ pub struct Attachment {
     pub is_inline: bool,
 }
 
-impl Details<'_> {
+impl<'a> Details<'a> {
+    pub fn of(part: &'a Component) -> Self {
+        Self { part, series: None }
+    }
+
     pub fn text(self, field: Text) -> Option<Untrusted> {
-        let mut values = self.0.all(field.property()).map(Line::text);
+        let mut values = self.part.all(field.property()).map(Line::text);
         match field {
             Text::Status => keyword(values.next()),
+            Text::Summary => untrusted(values.next()).or_else(|| Self::of(self.series?).text(field)),
             // These may repeat (RFC 5545 §3.6.3, §3.8.1.4).
             Text::Description | Text::Comment => untrusted(Some(values.collect::<Vec<_>>().join("\n\n"))),
             _ => untrusted(values.next()),
@@ -73,14 +86,14 @@ impl Details<'_> {
         /// More than a result shows.
         const MOST_READ: usize = 5_000;
         let mut names = Vec::new();
-        for line in self.0.all("CATEGORIES") {
-            names.extend(text_list(&line.value()).take(MOST_READ - names.len()));
+        for line in self.part.all("CATEGORIES") {
+            names.extend(text_list(&line.decoded()).take(MOST_READ - names.len()));
         }
         names
     }
 
     fn instant(self, name: &str) -> Option<Instant> {
-        Stamp::parse(&self.0.line(name)?.value()).map(|stamp| Instant(stamp.wall().0))
+        Stamp::parse(&self.part.line(name)?.value()).map(|stamp| Instant(stamp.wall().0))
     }
 
     pub fn created(self) -> Option<Instant> {
@@ -96,42 +109,51 @@ impl Details<'_> {
     }
 
     pub fn sequence(self) -> Option<u32> {
-        self.0.number("SEQUENCE")
+        self.part.number("SEQUENCE")
     }
 
     pub fn priority(self) -> Option<u32> {
-        self.0.number("PRIORITY").filter(|&priority| priority <= 9)
+        self.part.number("PRIORITY").filter(|&priority| priority <= 9)
     }
 
     pub fn percent_complete(self) -> Option<u32> {
-        self.0.number("PERCENT-COMPLETE").filter(|&percent| percent <= 100)
+        self.part.number("PERCENT-COMPLETE").filter(|&percent| percent <= 100)
     }
 
     pub fn transparent(self) -> Option<bool> {
-        self.0.line("TRANSP").map(|line| line.value_is("TRANSPARENT"))
+        self.part.line("TRANSP").map(|line| line.value_is("TRANSPARENT"))
     }
 
     pub fn is_cancelled(self) -> bool {
-        self.0.says("STATUS", "CANCELLED")
+        self.part.says("STATUS", "CANCELLED")
     }
 
     pub fn is_completed(self) -> bool {
-        self.0.line("STATUS").map_or_else(|| self.0.line("COMPLETED").is_some(), |status| status.value_is("COMPLETED"))
+        let is_done = || self.part.line("COMPLETED").is_some() || self.percent_complete() == Some(100);
+        self.part.line("STATUS").map_or_else(is_done, |status| status.value_is("COMPLETED"))
     }
 
-    pub fn has_alarm_at_a_fixed_time(self) -> bool {
-        self.0
-            .children("VALARM")
-            .filter_map(|alarm| alarm.line("TRIGGER"))
-            .any(|line| Stamp::parse(&line.value()).is_some())
+    pub fn has_coordinates(self) -> bool {
+        self.part.line("GEO").is_some()
     }
 
-    pub fn has_formatted_description(self) -> bool {
-        self.0.line("X-ALT-DESC").is_some()
+    pub fn is_private(self) -> bool {
+        // RFC 5545 §3.8.1.3: a class that is not known counts as private.
+        self.part.line("CLASS").is_some_and(|class| !class.value_is("PUBLIC") && !class.value_is(""))
     }
 
-    pub fn has_map_position(self) -> bool {
-        self.0.lines().any(|line| line.is("GEO") || line.is("X-APPLE-STRUCTURED-LOCATION"))
+    pub fn is_confidential(self) -> bool {
+        self.part.says("CLASS", "CONFIDENTIAL")
+    }
+
+    /// The seconds that it takes to get there.
+    pub fn travel(self) -> Option<i64> {
+        let seconds = Length::parse(&self.part.line(TRAVEL)?.value())?.nominal();
+        (seconds > 0).then_some(seconds.min(LONGEST_TRAVEL))
+    }
+
+    pub fn join_url(self) -> Option<Untrusted> {
+        meeting_link::declared(self.part).or_else(|| meeting_link::mentioned(self.part))
     }
 
     pub fn is_open(self) -> bool {
@@ -139,27 +161,33 @@ impl Details<'_> {
     }
 
     pub fn uid(self) -> Option<Uid> {
-        self.0.line("UID").map(|line| Uid(line.text()))
+        self.part.line("UID").map(|line| Uid(line.text()))
     }
 
     pub fn parent(self) -> Option<Uid> {
-        self.0.lines().find(|line| names_parent(line)).map(|line| Uid(line.text()))
+        self.part.lines().find(|line| names_parent(line)).map(|line| Uid(line.text()))
+    }
+
+    /// Where the link to a subtask is kept on its parent (RFC 5545 §3.2.15).
+    pub fn children(self) -> impl Iterator<Item = Uid> {
+        self.part.all("RELATED-TO").filter(|line| line.parameter_is("RELTYPE", "CHILD")).map(|line| Uid(line.text()))
     }
 
     pub fn organizer(self, own: &OwnAddresses) -> Option<Person> {
-        self.0.line("ORGANIZER").map(|line| person(line, own))
+        self.part.line("ORGANIZER").map(|line| person(line, own))
     }
 
     pub fn attendees(self, own: &OwnAddresses) -> impl Iterator<Item = Person> {
-        self.0.all("ATTENDEE").map(|line| person(line, own))
+        self.part.all("ATTENDEE").map(|line| person(line, own))
     }
 
-    pub(in crate::calendar) fn has_replied(self, own: &OwnAddresses, reply: &str) -> bool {
-        self.0.all("ATTENDEE").any(|line| own.include(line) && line.parameter_is("PARTSTAT", reply))
+    /// `reply` is a PARTSTAT.
+    pub fn has_replied(self, own: &OwnAddresses, reply: &str) -> bool {
+        answer_in(self.part, own).is_some_and(|answer| answer == reply)
     }
 
     pub fn alarms(self) -> impl Iterator<Item = Alarm> {
-        self.0.children("VALARM").map(|alarm| {
+        self.part.components().filter(|alarm| is_alarm(alarm)).map(|alarm| {
             let trigger = alarm.line("TRIGGER");
             let spelled = |line: &Line| match Stamp::parse(&line.value()) {
                 Some(stamp) => stamp.wall().iso() + "Z",
@@ -176,7 +204,7 @@ impl Details<'_> {
     }
 
     pub fn attachments(self) -> impl Iterator<Item = Attachment> {
-        self.0.all("ATTACH").map(|line| {
+        self.part.all("ATTACH").map(|line| {
             let value = line.value();
             let is_encoded = line.parameter_is("ENCODING", "BASE64") || line.parameter_is("VALUE", "BINARY");
             let is_inline = is_encoded
@@ -217,6 +245,7 @@ impl Details<'_> {
                     .flat_map(|alarm| [alarm.action, alarm.trigger, alarm.description, alarm.related]),
             )
             .chain(self.attachments().take(items).flat_map(|file| [file.filename, file.mime_type, file.url]))
+            .chain([meeting_link::declared(self.part)])
             .flatten()
             .chain(self.categories())
             .collect()
@@ -224,7 +253,7 @@ impl Details<'_> {
 }
 
 /// A UID, for matching and linking entries. It cannot be shown.
-#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Uid(pub(in crate::calendar) String);
 
 impl Uid {
@@ -235,6 +264,11 @@ impl Uid {
 
 pub(in crate::calendar) fn names_parent(line: &Line) -> bool {
     line.is("RELATED-TO") && line.parameter("RELTYPE").is_none_or(|kind| kind.eq_ignore_ascii_case("PARENT"))
+}
+
+/// Apple writes one that does nothing, to say that the default alarm is off.
+pub(in crate::calendar) fn is_alarm(component: &Component) -> bool {
+    component.is("VALARM") && !component.says("ACTION", "NONE")
 }
 
 pub(in crate::calendar) fn is_simple_alarm(alarm: &Component) -> bool {

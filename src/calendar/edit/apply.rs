@@ -1,13 +1,15 @@
-//! Creating an entry from changes, updating one by them, and restoring an earlier version.
+//! Creating an entry from changes, and updating one by them.
 
 use super::editor::{self, Editor, Weight};
 use super::times::{self, Role};
-use super::{Changes, Context, Effect, FieldEdit, Patch, Refusal, Target, occurrence, recurrence, series};
-use crate::calendar::details::is_simple_alarm;
+use super::{Changes, Context, Effect, FieldEdit, Patch, Refusal, Target, derived, occurrence, recurrence, refuse, series};
+use crate::calendar::budget::Budget;
+use crate::calendar::clock::Wall;
+use crate::calendar::details::{Details, is_alarm, is_simple_alarm};
 use crate::calendar::document::{Component, Document};
 use crate::calendar::line::Line;
 use crate::calendar::part::Part;
-use crate::calendar::{Entry, Kind};
+use crate::calendar::{Entry, Kind, Schedule};
 
 pub fn create(kind: Kind, uid: uuid::Uuid, changes: &Changes, context: Context) -> Result<Entry, Refusal> {
     let now = context.now.compact();
@@ -52,10 +54,20 @@ pub fn update(entry: &Entry, target: Target, changes: &Changes, context: Context
         }
         if matches!(field, FieldEdit::Alarms(_)) {
             let alarms = editor.part_mut(edited)?.children("VALARM");
-            effect.alarms_preserved = alarms.filter(|alarm| !is_simple_alarm(alarm)).count();
+            effect.alarms_preserved = alarms.filter(|alarm| is_alarm(alarm) && !is_simple_alarm(alarm)).count();
         }
     }
-    Ok((if effect.changed.is_empty() { entry.clone() } else { editor.finish()? }, effect))
+    if effect.changed.is_empty() {
+        return Ok((entry.clone(), effect));
+    }
+    effect.followed = std::mem::take(&mut editor.followed);
+    let edited = editor.finish()?;
+    if effect.changed_time() && has_no_occurrence(&edited.schedule) {
+        return refuse(
+            "That would leave the series with no occurrence, since all that remain are deleted. Let it run longer, or delete the series.",
+        );
+    }
+    Ok((edited, effect))
 }
 
 /// Sets a field in the part at `edited` and in the overrides that follow it. Returns whether any changed.
@@ -63,33 +75,29 @@ fn apply_field(editor: &mut Editor, field: &FieldEdit, edited: usize, target: Ta
     let (schedule, stamper) = (editor.schedule(), editor.stamper);
     let leader = editor.part_mut(edited)?;
     // What the series already says is no change, so its overrides have nothing to follow.
-    let replaced = (!field.is_met_by(leader)).then(|| field.stored_in(leader));
+    let replaced = (!field.is_met_by(Details::of(leader))).then(|| field.stored_in(leader));
+    // RFC 5546 §3.2.5 calls off every occurrence with its series.
+    let reaches_all = schedule.master.is_none() || matches!(field, FieldEdit::Status("CANCELLED") | FieldEdit::NoAlarms);
     let follows = |index, part: &Component| {
         !matches!(target, Target::Occurrence(_))
             && schedule.is_override_in_force(index)
-            && (schedule.master.is_none() || Some(field.stored_in(part)) == replaced)
+            && (reaches_all || Some(field.stored_in(part)) == replaced)
     };
     let weight = if matches!(field, FieldEdit::Status(_)) { Weight::Significant } else { Weight::Minor };
-    let mut changed = false;
+    let (mut changed, mut followed) = (false, Vec::new());
     for (index, part) in editor.parts_mut().enumerate() {
         if (index == edited || follows(index, part)) && field.apply(part)? {
             stamper.touch(part, weight);
+            followed.extend(derived::drop_copies(part, field.property()));
             changed = true;
         }
     }
+    editor.followed.extend(followed);
     Ok(changed)
 }
 
-/// An earlier version, stamped so that other clients take it for the newest.
-pub fn restore(earlier: &Entry, current: &Entry, context: Context) -> Result<Entry, Refusal> {
-    let mut editor = Editor::open(earlier, context)?;
-    let highest = |entry: &Entry| entry.schedule.parts.iter().map(|part| part.sequence).max();
-    let weight = if highest(current) > highest(earlier) { Weight::Significant } else { Weight::Minor };
-    let stamper = Editor::open(current, context)?.stamper;
-    let counted: Vec<_> =
-        earlier.schedule.master.into_iter().chain(earlier.schedule.overrides.values().copied()).collect();
-    for index in counted {
-        stamper.touch(editor.part_mut(index)?, weight);
-    }
-    editor.finish()
+fn has_no_occurrence(schedule: &Schedule) -> bool {
+    let budget = Budget::for_one_series();
+    let is_empty = schedule.overridden().chain(schedule.in_slot_order(Wall::MIN, &budget)).next().is_none();
+    schedule.recurs() && is_empty && !budget.ran_out() && !schedule.may_hide_time()
 }

@@ -5,12 +5,34 @@ use crate::calendar::clock::{Instant, When};
 use crate::calendar::details::OwnAddresses;
 use crate::calendar::typed::Typed;
 use crate::calendar::zone::Zone;
+use std::collections::BTreeSet;
 
 #[derive(Clone, Copy)]
 pub struct Context<'a> {
     pub viewer: &'a Zone,
     pub now: Instant,
     pub own: &'a OwnAddresses,
+    pub storage: Storage<'a>,
+}
+
+/// What an edit must allow for in the calendar that holds the entry.
+#[derive(Clone, Copy, Default)]
+pub struct Storage<'a> {
+    /// Whose it is, unless the user's.
+    pub owner: Option<&'a OwnAddresses>,
+    /// The server turns a change to a meeting into notices, or may.
+    pub sends_notices: bool,
+    /// The last STATUS line, in whichever part, counts for the whole meeting.
+    pub goes_by_last_status: bool,
+    /// An override before DTSTART is lost, unless an RDATE names it.
+    pub drops_early_overrides: bool,
+}
+
+impl<'a> Context<'a> {
+    /// The person whose copy of a meeting is being changed.
+    pub fn holder(self) -> &'a OwnAddresses {
+        self.storage.owner.unwrap_or(self.own)
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -65,6 +87,7 @@ pub struct Effect {
     pub slot: Option<When>,
     pub dropped_exceptions: usize,
     pub alarms_preserved: usize,
+    pub followed: BTreeSet<Followed>,
 }
 
 impl Effect {
@@ -87,3 +110,19 @@ impl Effect {
         }
     }
 }
+
+/// A line that changed because it is derived from one that was edited.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, thiserror::Error)]
+pub enum Followed {
+    #[error("The formatted copy of the old description was removed, since apps such as Outlook would go on showing it.")]
+    FormattedDescription,
+    #[error("The map pin of the old location was removed, since apps such as Apple's would go on showing it.")]
+    MapPin,
+    #[error("An alarm that is set for a fixed time has moved along.")]
+    FixedAlarm,
+    #[error("An alarm that counted from the removed date has kept its time. To drop it, clear `alarms`.")]
+    StrandedAlarm,
+    #[error("The attendees' replies were for the old time, and are NEEDS-ACTION again.")]
+    Replies,
+}
+

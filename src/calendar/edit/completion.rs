@@ -5,14 +5,16 @@
 
 use super::editor::{Editor, Weight};
 use super::occurrence::override_for;
-use super::{Context, Refusal, refuse};
+use super::{Context, Followed, Refusal, refuse};
 use crate::calendar::budget::Budget;
 use crate::calendar::clock::{Wall, When};
 use crate::calendar::details::Details;
 use crate::calendar::line::Line;
 use crate::calendar::moment::Moment;
 use crate::calendar::rule::{Rule, with_part};
+use crate::calendar::schedule::Slot;
 use crate::calendar::{Entry, Occurrence, Schedule};
+use std::collections::BTreeSet;
 
 pub struct Completion {
     pub entry: Entry,
@@ -21,18 +23,20 @@ pub struct Completion {
     pub next: Option<Occurrence>,
     /// Missed occurrences that were passed over, or that came back with the subject.
     pub others: usize,
+    pub followed: BTreeSet<Followed>,
 }
 
 impl Entry {
     /// A task's open occurrences in the order of their slots.
     pub fn open_occurrences<'a>(&'a self, budget: &'a Budget) -> impl Iterator<Item = Occurrence> + 'a {
-        let is_open: Vec<_> = self.parts().into_iter().map(|part| Details(part).is_open()).collect();
+        let is_open: Vec<_> = self.parts().into_iter().map(|part| Details::of(part).is_open()).collect();
         let schedule = &self.schedule;
         // Once the master is closed, only overrides can be open, and the rule need not be walked.
         let by_rule = schedule.recurs() && schedule.master.is_some_and(|master| is_open[master]);
         let first = schedule.anchor().map(Moment::when).filter(|_| by_rule);
         let single = Some(schedule.whole()).filter(|_| !schedule.recurs());
-        let earlier = schedule.overridden().filter(move |other| first.is_none() || other.slot < first);
+        let is_named = |other: &Occurrence| schedule.extra_slots.iter().any(|extra| Some(extra.when) == other.slot);
+        let earlier = schedule.overridden().filter(move |other| first.is_none() || (other.slot < first && !is_named(other)));
         let later = by_rule.then(|| schedule.in_slot_order(Wall::MIN, budget)).into_iter().flatten();
         single.into_iter().chain(earlier).chain(later).filter(move |occurrence| is_open[occurrence.part])
     }
@@ -51,6 +55,7 @@ pub fn complete(entry: &Entry, slot: Option<When>, context: Context) -> Result<C
             subject: marked(&reopened, Some(rolled_past), true, context)?,
             next: earliest,
             others: 0,
+            followed: BTreeSet::new(),
         });
     }
     let target = slot.or_else(|| soonest(entry, entry.open_occurrences(&budget), context)?.slot);
@@ -76,14 +81,16 @@ pub fn complete(entry: &Entry, slot: Option<When>, context: Context) -> Result<C
     let next_slot = next_slot.filter(|next| schedule.anchor().is_some_and(|first| next.wall > first.wall));
     let is_last = is_earliest && next.is_none() && (passed == 0 || rolls.is_some()) && !schedule.may_hide_time();
     let mut editor = Editor::open(if has_override { &subject.0 } else { entry }, context)?;
+    let mut followed = BTreeSet::new();
     let edited = match (rolls.zip(next_slot), schedule.master) {
         (Some(((rule, first), next)), Some(master)) => {
             let rolled = rule.slots(first, Wall::MIN..=next.wall, &budget).count().saturating_sub(1);
             let count = rule.count.map(|count| count.saturating_sub(rolled as u32));
             roll(&mut editor, master, first.frame.at(next.wall), count)?;
+            followed.append(&mut editor.followed);
             editor.finish()?
         }
-        (None, Some(master)) if is_last && Details(entry.parts()[master]).is_open() => {
+        (None, Some(master)) if is_last && Details::of(entry.parts()[master]).is_open() => {
             mark(&mut editor, master, true)?;
             editor.finish()?
         }
@@ -95,7 +102,7 @@ pub fn complete(entry: &Entry, slot: Option<When>, context: Context) -> Result<C
     let left =
         edited.open_occurrences(&budget).filter(|other| target.is_some() && (!is_earliest || other.slot > target));
     let next = soonest(&edited, left, context);
-    Ok(Completion { entry: edited, subject, next, others: passed })
+    Ok(Completion { entry: edited, subject, next, others: passed, followed })
 }
 
 /// By its date, not its slot, since an occurrence may have been postponed past later ones.
@@ -117,7 +124,7 @@ pub fn reopen(entry: &Entry, slot: Option<When>, context: Context) -> Result<Com
     let mut editor = Editor::open(entry, context)?;
     let mut others = 0;
     if let (Some(slot), Some(master)) = (slot, schedule.master) {
-        let is_closed = Details(entry.parts()[master]).is_completed();
+        let is_closed = Details::of(entry.parts()[master]).is_completed();
         if let Some((start, passed)) = way_back(schedule, slot, &budget) {
             let count = schedule.rules.first().and_then(|rule| rule.count);
             roll(&mut editor, master, start, count.map(|count| count.saturating_add(passed as u32)))?;
@@ -134,15 +141,16 @@ pub fn reopen(entry: &Entry, slot: Option<When>, context: Context) -> Result<Com
             mark(&mut editor, master, false)?;
         }
     }
+    let followed = std::mem::take(&mut editor.followed);
     let (entry, occurrence) = marked(&editor.finish()?, slot, false, context)?;
-    Ok(Completion { entry: entry.clone(), subject: (entry, occurrence), next: None, others })
+    Ok(Completion { entry: entry.clone(), subject: (entry, occurrence), next: None, others, followed })
 }
 
 /// Completing the last open occurrence closes the master, so that occurrence is the first without a closed override.
 fn is_where_it_closed(entry: &Entry, slot: When, budget: &Budget) -> bool {
     let (schedule, parts) = (&entry.schedule, entry.parts());
     let mut unsettled = schedule.in_slot_order(Wall::MIN, budget).filter(|other| {
-        other.slot == Some(slot) || !schedule.is_override(other) || Details(parts[other.part]).is_open()
+        other.slot == Some(slot) || !schedule.is_override(other) || Details::of(parts[other.part]).is_open()
     });
     unsettled.next().is_some_and(|first| first.slot == Some(slot))
 }
@@ -150,7 +158,12 @@ fn is_where_it_closed(entry: &Entry, slot: When, budget: &Budget) -> bool {
 /// The rule and its start, if moving the start along the rule leaves every later slot where it is.
 fn rolling_rule<'a>(schedule: &'a Schedule, budget: &Budget) -> Option<(&'a Rule, &'a Moment)> {
     let ([rule], Some(first)) = (schedule.rules.as_slice(), schedule.anchor()) else { return None };
-    let is_plain = schedule.extra_slots.is_empty()
+    let names_an_override = |extra: &Slot| {
+        let is_on_rule = || rule.slots(first, extra.wall..=extra.wall, budget).next().is_some();
+        (schedule.overrides.contains_key(&extra.when) || schedule.is_excluded(extra.when)) && (extra.wall < first.wall || is_on_rule())
+    };
+    let is_plain = schedule.extra_slots.iter().all(names_an_override)
+        && rule.can_start_at_any_slot()
         && schedule.excluding_rules.is_empty()
         && !schedule.may_hide_time()
         && !schedule.has_this_and_future();
@@ -197,7 +210,7 @@ fn marked(entry: &Entry, slot: Option<When>, done: bool, context: Context) -> Re
         None => Ok(schedule.whole()),
     };
     let occurrence = locate(&entry.schedule)?;
-    let details = Details(entry.part_of(&occurrence));
+    let details = entry.details(&occurrence);
     if if done { details.is_completed() } else { details.is_open() } {
         return Ok((entry.clone(), occurrence));
     }

@@ -1,8 +1,8 @@
 //! What every edit shares: the working copy, stamps, and zone definitions.
 
-use super::{Context, Refusal, refuse};
+use super::{Context, Followed, Refusal, derived, refuse, storage};
 use crate::calendar::clock::{Instant, When};
-use crate::calendar::details::Audience;
+use crate::calendar::meeting::Audience;
 use crate::calendar::document::{Component, Document};
 use crate::calendar::line::Line;
 use crate::calendar::moment::Form;
@@ -28,6 +28,11 @@ pub struct Stamper {
 }
 
 impl Stamper {
+    #[must_use]
+    pub fn at_least(self, sequence: u32) -> Self {
+        Self { next_sequence: self.next_sequence.max(Some(sequence)), ..self }
+    }
+
     pub fn touch(self, part: &mut Component, weight: Weight) {
         part.set(Line::new("DTSTAMP", &self.now.compact()));
         part.set(Line::new("LAST-MODIFIED", &self.now.compact()));
@@ -44,6 +49,7 @@ pub struct Editor<'a> {
     pub stamper: Stamper,
     /// The slots of the overrides that were hidden as outdated, which must stay so.
     pub hidden: BTreeSet<When>,
+    pub followed: BTreeSet<Followed>,
 }
 
 impl<'a> Editor<'a> {
@@ -54,11 +60,10 @@ impl<'a> Editor<'a> {
                 "This resource holds several entries with different UIDs, so it cannot be edited safely. Use a calendar app.",
             );
         }
-        let highest = schedule.parts.iter().map(|part| part.sequence).max().unwrap_or(0);
-        let next_sequence =
-            (Audience::of(entry, context.own) != Audience::Organizer).then(|| highest.saturating_add(1));
+        let counts_revisions = Audience::of(entry, context.holder()) != Audience::Organizer;
+        let next_sequence = counts_revisions.then(|| schedule.highest_sequence().saturating_add(1));
         let hidden = schedule.outdated.keys().copied().collect();
-        Ok(Self { entry: entry.clone(), context, stamper: Stamper { now: context.now, next_sequence }, hidden })
+        Ok(Self { entry: entry.clone(), context, stamper: Stamper { now: context.now, next_sequence }, hidden, followed: BTreeSet::new() })
     }
 
     pub fn kind(&self) -> Kind {
@@ -91,8 +96,11 @@ impl<'a> Editor<'a> {
     }
 
     pub fn write_times(&mut self, index: usize, times: &Part) -> Result<(), Refusal> {
-        let kind = self.kind();
-        super::times::write(self.part_mut(index)?, kind, times);
+        let (kind, schedule, context) = (self.kind(), self.schedule(), self.context);
+        let part = self.part_mut(index)?;
+        super::times::write(part, kind, times);
+        let followed = derived::follow_times(part, &schedule.parts[index], times, context);
+        self.followed.extend(followed);
         define_zones(&mut self.entry.document, times, self.context.viewer);
         let mut zones = Zones::new(&self.entry.document, self.context.viewer);
         let written = self
@@ -130,6 +138,7 @@ impl<'a> Editor<'a> {
 
     pub fn finish(mut self) -> Result<Entry, Refusal> {
         self.refresh()?;
+        storage::adapt(&mut self.entry, self.context.storage);
         let Entry { document, schedule } = self.entry;
         drop(schedule);
         reread(document, self.context.viewer)

@@ -2,7 +2,7 @@
 
 use super::editor::{Editor, Weight};
 use super::shift::Shift;
-use super::{Effect, Refusal, refuse, times};
+use super::{Effect, Refusal, derived, refuse, times};
 use crate::calendar::Schedule;
 use crate::calendar::clock::{Wall, When};
 use crate::calendar::document::{Component, Document};
@@ -51,7 +51,7 @@ pub fn carry_over(
         drop_exclusions(editor, master, old_first, &lost, &kept)?;
     }
 
-    let (kind, stamper) = (editor.kind(), editor.stamper);
+    let (kind, stamper, context, mut derived) = (editor.kind(), editor.stamper, editor.context, Vec::new());
     for (index, part) in editor.parts_mut().enumerate() {
         let Some(slot) = old.slot_of_part(index).filter(|&slot| !is_lost(slot)) else { continue };
         let place = places.of(slot);
@@ -61,11 +61,13 @@ pub fn carry_over(
         }
         if let Some(new) = &new {
             times::write(part, kind, new);
+            derived.extend(derived::follow_times(part, &old.parts[index], new, context));
         }
         if (shift.has_moved || new.is_some()) && old.is_override_in_force(index) {
             stamper.touch(part, Weight::Significant);
         }
     }
+    editor.followed.extend(derived);
     editor.remove_parts(|index| old.slot_of_part(index).is_some_and(is_lost));
     editor.hidden = editor.hidden.iter().map(|&slot| places.of(slot).when()).collect();
     effect.dropped_exceptions =

@@ -2,7 +2,7 @@
 
 use super::{Refusal, refuse};
 use crate::calendar::clock::Instant;
-use crate::calendar::details::{Details, Text, Uid, is_simple_alarm, names_parent};
+use crate::calendar::details::{Details, Text, Uid, is_alarm, is_simple_alarm, names_parent};
 use crate::calendar::document::Component;
 use crate::calendar::line::Line;
 use crate::calendar::typed::Typed;
@@ -22,7 +22,9 @@ pub enum FieldEdit {
     Priority(u32),
     PercentComplete(u32),
     Parent(Option<Uid>),
+    /// Replaces the plain ones.
     Alarms(Vec<NewAlarm>),
+    NoAlarms,
 }
 
 #[derive(Clone)]
@@ -52,7 +54,7 @@ impl NewAlarm {
             }
             Trigger::Absolute(instant) => Stamp::parse(&trigger) == Some(Stamp::Utc(instant.utc())),
         };
-        let stored = Details(alarm).text(Text::Description).unwrap_or_default();
+        let stored = Details::of(alarm).text(Text::Description).unwrap_or_default();
         is_simple_alarm(alarm) && same_trigger && self.description.as_ref().is_none_or(|text| says(&stored, text))
     }
 
@@ -91,6 +93,10 @@ impl FieldEdit {
         self.names().0
     }
 
+    pub(super) fn property(&self) -> &'static str {
+        self.names().1
+    }
+
     fn names(&self) -> (&'static str, &'static str) {
         match self {
             Self::Summary(_) => ("summary", "SUMMARY"),
@@ -102,19 +108,19 @@ impl FieldEdit {
             Self::Priority(_) => ("priority", "PRIORITY"),
             Self::PercentComplete(_) => ("percent_complete", "PERCENT-COMPLETE"),
             Self::Parent(_) => ("parent_id", "RELATED-TO"),
-            Self::Alarms(_) => ("alarms", "VALARM"),
+            Self::Alarms(_) | Self::NoAlarms => ("alarms", "VALARM"),
         }
     }
 
     fn owns(&self, line: &Line) -> bool {
-        if matches!(self, Self::Parent(_)) { names_parent(line) } else { line.is(self.names().1) }
+        if matches!(self, Self::Parent(_)) { names_parent(line) } else { line.is(self.property()) }
     }
 
     /// The field's present value, for telling whether an override still has its series'.
     pub(super) fn stored_in(&self, part: &Component) -> Vec<String> {
         let lines = part.lines().filter(|line| self.owns(line));
         let mut values: Vec<_> = match self {
-            Self::Categories(_) => Details(part).category_names(),
+            Self::Categories(_) => Details::of(part).category_names(),
             Self::Alarms(_) => {
                 let text = |alarm: &Component| {
                     ["TRIGGER", "DESCRIPTION"]
@@ -123,14 +129,15 @@ impl FieldEdit {
                 };
                 part.components().filter(|alarm| is_simple_alarm(alarm)).map(text).collect()
             }
+            Self::Status(_) => lines.map(Line::text).filter(|status| !status.eq_ignore_ascii_case("CONFIRMED")).collect(),
             _ => lines.map(Line::text).filter(|text| !text.is_empty()).collect(),
         };
         values.sort();
         values
     }
 
-    pub fn is_met_by(&self, part: &Component) -> bool {
-        let details = Details(part);
+    pub fn is_met_by(&self, details: Details) -> bool {
+        let part = details.part;
         let has_text = |field, wanted: Option<&String>| match (details.text(field), wanted) {
             (Some(stored), Some(wanted)) => says(&stored, wanted),
             (stored, wanted) => stored.is_none() && wanted.is_none(),
@@ -148,6 +155,7 @@ impl FieldEdit {
             Self::Priority(priority) => details.priority() == Some(*priority),
             Self::PercentComplete(percent) => details.percent_complete() == Some(*percent),
             Self::Parent(uid) => details.parent() == *uid,
+            Self::NoAlarms => details.alarms().next().is_none(),
             Self::Alarms(wanted) => {
                 let stored: Vec<_> = part.components().filter(|alarm| is_simple_alarm(alarm)).collect();
                 stored.len() == wanted.len()
@@ -159,7 +167,7 @@ impl FieldEdit {
 
     /// Whether that changed anything.
     pub(super) fn apply(&self, part: &mut Component) -> Result<bool, Refusal> {
-        if self.is_met_by(part) {
+        if self.is_met_by(Details::of(part)) {
             return Ok(false);
         }
         let value = match self {
@@ -171,23 +179,27 @@ impl FieldEdit {
             Self::Priority(number) | Self::PercentComplete(number) => Some(number.to_string()),
             Self::Parent(uid) => uid.as_ref().map(|uid| escape(&uid.0)),
             Self::Alarms(wanted) => return replace_alarms(part, wanted).map(|()| true),
+            Self::NoAlarms => {
+                part.remove_children(is_alarm);
+                return Ok(true);
+            }
         };
         let mut is_first = value.is_some();
         part.remove_lines(|line| self.owns(line) && !std::mem::take(&mut is_first));
         let Some(value) = value else { return Ok(true) };
         if let Some(line) = part.lines_mut().find(|line| self.owns(line)) {
             // Thunderbird keeps an HTML copy of the old text in ALTREP, and would go on showing it.
-            *line = line.with_parameter("ALTREP", None).with_parameter("ENCODING", None).with_value(&value);
+            *line = ["ALTREP", "ENCODING", "CHARSET"].iter().fold(line.with_value(&value), |line, name| line.with_parameter(name, None));
             return Ok(true);
         }
-        part.add(Line::new(self.names().1, &value));
+        part.add(Line::new(self.property(), &value));
         Ok(true)
     }
 }
 
 /// A category that is given as it was shown keeps its stored spelling.
 fn spell_categories(names: &[String], part: &Component) -> String {
-    let stored = Details(part).category_names();
+    let stored = Details::of(part).category_names();
     let spell =
         |name: &String| escape(stored.iter().find(|old| Untrusted::new(*old).was_shown_as(name)).unwrap_or(name));
     names.iter().map(spell).collect::<Vec<_>>().join(",")

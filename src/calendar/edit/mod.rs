@@ -3,6 +3,7 @@
 mod apply;
 mod changes;
 mod completion;
+mod derived;
 mod editor;
 mod exceptions;
 mod fields;
@@ -10,16 +11,19 @@ mod occurrence;
 mod recurrence;
 mod refusal;
 mod reply;
+mod restore;
 mod series;
 mod shift;
+mod storage;
 mod times;
 
-pub use apply::{create, restore, update};
-pub use changes::{Changes, Context, Effect, Patch, Target};
+pub use apply::{create, update};
+pub use changes::{Changes, Context, Effect, Followed, Patch, Storage, Target};
 pub use completion::{Completion, complete, reopen};
 pub use fields::{FieldEdit, NewAlarm};
 pub use occurrence::delete_occurrence;
 pub use refusal::Refusal;
 pub use reply::reply;
+pub use restore::{restore, revive, with_overrides_of};
 
 use refusal::refuse;

@@ -3,11 +3,12 @@
 use super::editor::{Editor, Weight};
 use super::shift::Shift;
 use super::times::Role;
-use super::{Changes, Effect, Patch, Refusal, exceptions, occurrence, recurrence, refuse, times};
+use super::{Changes, Effect, Patch, Refusal, derived, exceptions, occurrence, recurrence, refuse, times};
 use crate::calendar::budget::Budget;
 use crate::calendar::clock::{Wall, When};
 use crate::calendar::line::Line;
 use crate::calendar::moment::{Form, Frame, Moment};
+use crate::calendar::rule::Rule;
 use crate::calendar::zone::Zone;
 use crate::calendar::{Flaw, Kind, Schedule};
 
@@ -87,7 +88,17 @@ pub fn reschedule(
         exceptions::carry_over(editor, &old, &shift, &times, effect)?;
     }
     editor.refresh()?;
+    if new_rule.is_some() && old.kind == Kind::Event && !only_ends_sooner(&old, &editor.schedule()) {
+        let (context, whole) = (editor.context, editor.schedule().whole().part);
+        let followed = derived::ask_again(editor.part_mut(whole)?, context);
+        editor.followed.extend(followed);
+    }
     Ok(editor.schedule().whole().part)
+}
+
+fn only_ends_sooner(old: &Schedule, new: &Schedule) -> bool {
+    let endless = |schedule: &Schedule| schedule.rules.iter().map(Rule::without_end).collect::<Vec<_>>();
+    endless(old) == endless(new) && new.count().is_some_and(|count| old.count().is_none_or(|before| count <= before))
 }
 
 /// An invitation to single occurrences of somebody else's series has overrides only.

@@ -20,7 +20,7 @@ fn argument_names(kind: Kind) -> (&'static str, &'static str) {
 }
 
 impl Part {
-    fn start(&self) -> Option<Moment> {
+    pub(super) fn start(&self) -> Option<Moment> {
         self.anchor.clone().filter(|_| self.has_start)
     }
 

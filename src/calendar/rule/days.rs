@@ -59,6 +59,24 @@ impl<'a> Days<'a> {
         }
     }
 
+    /// Adds the days that stand in for those which the months of a period lack, and keeps `out` in order.
+    pub fn add_stand_ins(&self, period: std::ops::Range<Wall>, out: &mut Vec<Wall>) {
+        let Some(skip) = self.rule.skip.filter(|_| self.rule.frequency >= Frequency::Monthly) else { return };
+        let mut first = period.start;
+        while first < period.end.min(Wall::MAX) {
+            let date = first.date();
+            let length = i64::from(date.month().length(date.year()));
+            let stand_in = first.plus_days(length - 1 + skip);
+            let is_named = self.months.is_empty() || self.months.contains(&u8::from(date.month()).into());
+            if is_named && self.month_days.last() > Some(&length) && self.passes_week_and_weekday(stand_in.date()) {
+                out.push(stand_in);
+            }
+            first = first.plus_days(length - i64::from(date.day()) + 1);
+        }
+        out.sort_unstable();
+        out.dedup();
+    }
+
     fn days_until_candidate(&mut self, date: Date, budget: &Budget) -> i64 {
         if self.months.is_empty() && self.month_days.is_empty() && self.rule.year_days.is_empty() {
             return 0;

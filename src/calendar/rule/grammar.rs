@@ -41,6 +41,7 @@ impl Rule {
             months: Vec::new(),
             positions: Vec::new(),
             week_start: Weekday::Monday,
+            skip: None,
         };
         for part in text.to_ascii_uppercase().split(';').filter(|part| !part.trim().is_empty()) {
             let (name, value) = part.split_once('=').ok_or(BadRule("each part must be NAME=VALUE"))?;
@@ -50,11 +51,11 @@ impl Rule {
             match name.trim() {
                 "FREQ" => frequency = Some(parse_frequency(value)?),
                 "INTERVAL" => rule.interval = positive("INTERVAL must be 1 or more")?.into(),
-                // Some producers write COUNT=-1 for "no count".
-                "COUNT" if value == "-1" => {}
+                // Some producers write these for "no count".
+                "COUNT" if ["-1", "0"].contains(&value) => {}
                 "COUNT" => rule.count = Some(positive("COUNT must be 1 or more")?),
                 "UNTIL" => {
-                    let stamp = Stamp::parse(&value.replace(['-', ':'], ""));
+                    let stamp = Stamp::parse(value).or_else(|| Stamp::parse(&value.replace(['-', ':'], "")));
                     rule.until = Some(stamp.ok_or(BadRule("UNTIL must look like 20270630 or 20270630T170000Z"))?);
                 }
                 "BYSECOND" => rule.seconds = list(0..=60, "BYSECOND takes 0 to 60")?,
@@ -71,9 +72,15 @@ impl Rule {
                 "WKST" => rule.week_start = parse_weekday(value).ok_or(BadRule("WKST takes a day such as MO"))?,
                 "RSCALE" if value == "GREGORIAN" => {}
                 "SKIP" if value == "OMIT" => {}
+                "SKIP" if value == "BACKWARD" => rule.skip = Some(0),
+                "SKIP" if value == "FORWARD" => rule.skip = Some(1),
                 name if name.starts_with("X-") => {}
                 _ => return Err(BadRule("it has a part that RFC 5545 does not define")),
             }
+        }
+        let skips_other_days = rule.month_days.iter().any(|&day| day < -28) || !rule.year_days.is_empty();
+        if rule.skip.is_some() && skips_other_days {
+            return Err(BadRule("SKIP is read only for days that are counted from the start of a month"));
         }
         Ok(Self { frequency: frequency.ok_or(BadRule("FREQ is missing"))?, ..rule })
     }

@@ -33,6 +33,8 @@ pub struct Rule {
     pub(super) months: Vec<i64>,
     pub(super) positions: Vec<i64>,
     pub(super) week_start: Weekday,
+    /// For a day that its month lacks, the days from the month's last one to the one that stands in (RFC 7529 §4.1).
+    pub(super) skip: Option<i64>,
 }
 
 impl Rule {
@@ -47,7 +49,12 @@ impl Rule {
 
     pub fn skips_short_months(&self, start: Wall) -> bool {
         let days = if self.month_days.is_empty() { &[start.date().day().into()] } else { self.month_days.as_slice() };
-        self.frequency == Frequency::Monthly && self.weekdays.is_empty() && days.iter().all(|&day| day > 28)
+        self.frequency == Frequency::Monthly && self.skip.is_none() && self.weekdays.is_empty() && days.iter().all(|&day| day > 28)
+    }
+
+    /// Whether any of its slots, taken as the start, gives the same later ones. A day that stands in for another does not.
+    pub fn can_start_at_any_slot(&self) -> bool {
+        self.skip.is_none() || (self.skip == Some(0) && !self.month_days.is_empty())
     }
 
     pub fn ends(&self) -> bool {

@@ -73,7 +73,8 @@ impl<'a> Walls<'a> {
             picks: Vec::new(),
             cursor: 0..0,
         };
-        walls.skip_to(*range.start());
+        // A day that stands in may lie just after its period.
+        walls.skip_to(range.start().plus_days(-rule.skip.unwrap_or(0)));
         walls
     }
 
@@ -92,6 +93,7 @@ impl<'a> Walls<'a> {
         self.bases.clear();
         let days = (end.day_number() - start.day_number()).max(1);
         self.days.select(start.start_of_day(), days, self.budget, &mut self.bases);
+        self.days.add_stand_ins(start..end, &mut self.bases);
         if self.rule.frequency < Frequency::Daily {
             self.narrow_to(start);
         }
@@ -141,6 +143,8 @@ impl Iterator for Walls<'_> {
             if wall > *self.range.end() || !self.budget.spend(1) {
                 return None;
             } else if wall >= *self.range.start() {
+                // Two periods may give the same day, if one stands in.
+                self.range = wall.plus(1)..=*self.range.end();
                 return Some(wall);
             }
         }

@@ -29,12 +29,15 @@ struct CalendarRow {
     read_only: bool,
     #[serde(default)]
     subscribed: bool,
+    owner: Option<String>,
 }
 
 #[derive(Deserialize)]
 struct InfoReply {
     principal: Option<String>,
     scheduling: bool,
+    #[serde(default)]
+    delegated: Vec<String>,
 }
 
 pub fn check(mut settings: Settings) -> Result<ExitCode, Fatal> {
@@ -44,7 +47,7 @@ pub fn check(mut settings: Settings) -> Result<ExitCode, Fatal> {
     settings.config.deny_tools.clear();
     let (config, history) = (settings.config.clone(), settings.history_directory.clone().map(Directory));
 
-    let mut report = Report { has_failed: false };
+    let mut report = Report::default();
     with_client(settings, |client| report.account(client, &config))?;
     if let Some(history) = history {
         report.history(&history)?;
@@ -52,7 +55,7 @@ pub fn check(mut settings: Settings) -> Result<ExitCode, Fatal> {
     if report.has_failed {
         return Ok(ExitCode::FAILURE);
     }
-    terminal::print("All is well.")?;
+    terminal::print(if report.has_warned { "It works, but read the warnings." } else { "All is well." })?;
     Ok(ExitCode::SUCCESS)
 }
 
@@ -60,8 +63,10 @@ fn ask<T: DeserializeOwned>(client: &mut LocalClient, tool: &str) -> Result<T, S
     serde_json::from_value(client.call(tool, json!({}), |_| false)?).map_err(|error| format!("{tool}: {error}"))
 }
 
+#[derive(Default)]
 struct Report {
     has_failed: bool,
+    has_warned: bool,
 }
 
 impl Report {
@@ -85,7 +90,9 @@ impl Report {
         let hidden = if withheld > 0 { format!(", {withheld} more outside CALDAV_CALENDARS") } else { String::new() };
         let noun = if shown == 1 { "calendar" } else { "calendars" };
         passed("Discovery", &format!("{shown} {noun}{hidden}; the server {scheduling} invitations"))?;
-        self.calendars(&listing, config)
+        self.calendars(&listing, config)?;
+        let advice = "is somebody else's, and you are their delegate. To use it, list it beside your own in CALDAV_CALENDARS.";
+        info.delegated.iter().try_for_each(|path| row("note", "Delegated", &format!("{path} {advice}")))
     }
 
     /// The engine's text names cause and fix. The last reply tells how far it got.
@@ -97,7 +104,8 @@ impl Report {
 
     fn calendars(&mut self, listing: &CalendarsReply, config: &Config) -> Result<(), Fatal> {
         terminal::print_lines(&listing.calendars.iter().flat_map(describe).collect::<Vec<_>>())?;
-        listing.notes.iter().try_for_each(|note| row("note", "Calendars", note))?;
+        self.has_warned |= !listing.notes.is_empty();
+        listing.notes.iter().try_for_each(|note| row("WARN", "Calendars", note))?;
         for number in &listing.unmatched {
             self.failed("Allow-list", &format!("CALDAV_CALENDARS: correct or remove entry {number}."))?;
         }
@@ -113,8 +121,9 @@ impl Report {
     }
 
     fn history(&mut self, history: &Directory) -> Result<(), Fatal> {
+        // An empty file fits on a full disk.
         const PROBE: &str = "write-test";
-        match history.save(PROBE, b"").and_then(|()| history.remove(PROBE)) {
+        match history.save(PROBE, &[0; 64 << 10]).and_then(|()| history.remove(PROBE)) {
             Ok(()) => passed("History", "CALDAV_HISTORY_DIR can be written"),
             Err(error) => {
                 let fix = "Every change would be refused. Name a writable directory, or unset it.";
@@ -146,5 +155,6 @@ fn describe(calendar: &CalendarRow) -> impl Iterator<Item = String> {
         "the server lets this login only read it. To change it, ask its owner for write access."
     };
     let limit = calendar.read_only.then(|| format!("           Read-only: {cause}"));
-    std::iter::once(format!("         {}  {name} ({holds})", calendar.id)).chain(limit)
+    let owner = calendar.owner.as_ref().map(|owner| format!(", of {owner}")).unwrap_or_default();
+    std::iter::once(format!("         {}  {name} ({holds}){owner}", calendar.id)).chain(limit)
 }

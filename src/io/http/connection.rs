@@ -4,8 +4,9 @@
 //! and only an error from inside them counts as "nothing was sent".
 
 use crate::dav::{Failure, Method};
+use std::cell::Cell;
 use std::io::ErrorKind;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 use ureq::config::Config;
 use ureq::http::Uri;
@@ -17,8 +18,15 @@ use ureq::{Agent, Error, Proxy};
 /// As many as the engine has requests in flight.
 const POOL_SIZE: usize = 6;
 
+thread_local! {
+    /// ureq connects on the thread that sends.
+    static HAS_CONNECTED: Cell<bool> = const { Cell::new(false) };
+}
+
 pub struct Agents {
-    pooled: Agent,
+    /// With room for so many idle connections.
+    make: Box<dyn Fn(usize) -> Agent + Send + Sync>,
+    pooled: Mutex<Agent>,
     fresh: Agent,
 }
 
@@ -33,12 +41,13 @@ impl Agents {
             .build();
         // The connector loads the trust store at its first TLS connection. Sharing it does that once.
         let connector = Connecting(Arc::new(DefaultConnector::new()));
-        let agent = |idle_connections| {
+        let proxy = proxy.cloned();
+        let agent = move |idle_connections| {
             let config = Agent::config_builder()
                 .allow_non_standard_methods(true)
                 .http_status_as_error(false)
                 .max_redirects(0)
-                .proxy(proxy.cloned())
+                .proxy(proxy.clone())
                 .tls_config(tls.clone())
                 .user_agent(concat!("caldav-mcp/", env!("CARGO_PKG_VERSION")))
                 .timeout_global(Some(timeout))
@@ -48,13 +57,23 @@ impl Agents {
                 .max_idle_age(Duration::from_secs(60));
             Agent::with_parts(config.build(), connector.clone(), Resolving(DefaultResolver::default()))
         };
-        Self { pooled: agent(POOL_SIZE), fresh: agent(0) }
+        Self { pooled: Mutex::new(agent(POOL_SIZE)), fresh: agent(0), make: Box::new(agent) }
     }
 
     /// A server may close an idle connection just as a request arrives. A read can go again; a write cannot.
-    pub fn for_method(&self, method: Method) -> &Agent {
-        if method.is_write() { &self.fresh } else { &self.pooled }
+    pub fn for_method(&self, method: Method) -> Agent {
+        if method.is_write() { self.fresh.clone() } else { self.pooled.lock().unwrap_or_else(PoisonError::into_inner).clone() }
     }
+
+    /// After a change of network, every idle connection is as dead as the one that has just failed.
+    pub fn drop_pool(&self) {
+        *self.pooled.lock().unwrap_or_else(PoisonError::into_inner) = (self.make)(POOL_SIZE);
+    }
+}
+
+/// Whether this thread has opened a connection since it last asked.
+pub fn has_connected() -> bool {
+    HAS_CONNECTED.take()
 }
 
 pub fn failure(error: Error) -> Failure {
@@ -89,6 +108,7 @@ impl Connector for Connecting {
     type Out = Box<dyn Transport>;
 
     fn connect(&self, details: &ConnectionDetails<'_>, chained: Option<()>) -> Result<Option<Self::Out>, Error> {
+        HAS_CONNECTED.set(true);
         self.0.connect(details, chained).map_err(|error| nothing_sent(connection_failure(&error, details)))
     }
 }

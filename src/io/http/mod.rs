@@ -12,11 +12,12 @@ pub use proxy::proxy_for;
 
 use crate::dav::origin::may_receive_credentials;
 use crate::dav::{Failure, Request, Response};
-use connection::{Agents, failure};
+use connection::{Agents, failure, has_connected};
 use login::Authenticator;
 use redact::Redactor;
 use std::io::Read;
 use std::sync::OnceLock;
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::{Duration, Instant};
 use ureq::http::{self, StatusCode, header};
 use ureq::{Agent, AsSendBody, Body};
@@ -31,13 +32,14 @@ pub struct Client {
     login: Authenticator,
     verifying: OnceLock<Agents>,
     trusting: OnceLock<Agents>,
+    replies: AtomicU64,
 }
 
 impl Client {
     /// `timeout` covers a whole request, from resolving the host to the last byte, with any Digest round.
     pub fn new(endpoint: Endpoint, timeout: Duration) -> Self {
         let login = Authenticator::new(endpoint.credentials.clone());
-        Self { endpoint, timeout, login, verifying: OnceLock::new(), trusting: OnceLock::new() }
+        Self { endpoint, timeout, login, verifying: OnceLock::new(), trusting: OnceLock::new(), replies: AtomicU64::new(0) }
     }
 
     pub fn send(&self, request: &Request) -> Result<Response, Failure> {
@@ -45,13 +47,31 @@ impl Client {
         if !may_receive_credentials(&self.endpoint.url, &url) {
             return Err(Failure::NotSent);
         }
-        let agent = self.agents(&url).for_method(request.method);
+        let (agents, replies_before) = (self.agents(&url), self.replies.load(Ordering::Relaxed));
+        let outcome = self.exchange(&agents.for_method(request.method), request, &url);
+        let was_pooled = !has_connected();
+        match outcome {
+            Ok(_) => _ = self.replies.fetch_add(1, Ordering::Relaxed),
+            Err(Failure::Interrupted) => agents.drop_pool(),
+            Err(Failure::Timeout) if was_pooled => {
+                agents.drop_pool();
+                // With no sign of life from the server, it is the connection that is suspect, and a new one is worth a try.
+                if self.replies.load(Ordering::Relaxed) == replies_before {
+                    return Err(Failure::Interrupted);
+                }
+            }
+            Err(_) => {}
+        }
+        outcome
+    }
+
+    fn exchange(&self, agent: &Agent, request: &Request, url: &Url) -> Result<Response, Failure> {
         let deadline = Instant::now() + self.timeout;
-        let mut attempts = self.login.attempts(request.method, &url);
+        let mut attempts = self.login.attempts(request.method, url);
         let mut time_left = None;
         loop {
             let authorization = attempts.authorization()?;
-            let reply = transmit(agent, request, &url, &authorization, time_left)?;
+            let reply = transmit(agent, request, url, &authorization, time_left)?;
             // A 401 says that the server did not act, so even a write may go again.
             if reply.status() == StatusCode::UNAUTHORIZED && attempts.accept_challenge(reply.headers()) {
                 time_left = Some(deadline.saturating_duration_since(Instant::now()));
@@ -105,9 +125,8 @@ fn receive(request: &Request, mut reply: http::Response<Body>) -> Result<Respons
     for (name, value) in reply.headers().iter().filter(|(name, _)| Response::HEADERS.contains(&name.as_str())) {
         response = response.with_header(name.as_str(), String::from_utf8_lossy(value.as_bytes()));
     }
-    // The status decides a write. The body only explains a refusal, or the parts of a 207.
-    let is_write = request.method.is_write();
-    if is_write && reply.status().is_success() && reply.status() != StatusCode::MULTI_STATUS {
+    // These decide a write. A 200 may be a login page's, which only its body shows.
+    if request.method.is_write() && matches!(reply.status(), StatusCode::CREATED | StatusCode::NO_CONTENT) {
         return Ok(response);
     }
     // Not ureq's own limit, under which the buffer doubles and is zeroed once more before the limit is noticed.
@@ -177,11 +196,38 @@ mod tests {
     fn a_short_body_fails_a_read_but_not_a_write() {
         let short = |mut stream: TcpStream| {
             stream
-                .write_all(b"HTTP/1.1 200 OK\r\nETag: \"1\"\r\nSet-Cookie: a=b\r\nContent-Length: 9\r\n\r\nx")
+                .write_all(b"HTTP/1.1 201 Created\r\nETag: \"1\"\r\nSet-Cookie: a=b\r\nContent-Length: 9\r\n\r\nx")
                 .unwrap();
         };
         assert_eq!(exchange(Method::Get, AMPLE, short), Err(Failure::Interrupted));
-        assert_eq!(exchange(Method::Delete, AMPLE, short), Ok(Response::new(200).with_header("etag", "\"1\"")));
+        assert_eq!(exchange(Method::Delete, AMPLE, short), Ok(Response::new(201).with_header("etag", "\"1\"")));
+    }
+
+    #[test]
+    fn one_dead_connection_in_the_pool_ends_them_all() {
+        for is_silent in [false, true] {
+            let ((listener, url), (report, waiting)) = (listen(), std::sync::mpsc::channel());
+            // The first two answer together, so that both are pooled, and are dead from then on.
+            let together = std::sync::Arc::new(std::sync::Barrier::new(2));
+            thread::spawn(move || {
+                for (number, stream) in listener.incoming().enumerate() {
+                    let (mut stream, together, report) = (stream.unwrap(), together.clone(), report.clone());
+                    thread::spawn(move || {
+                        let mut lines = BufReader::new(stream.try_clone().unwrap()).lines().map_while(Result::ok);
+                        lines.find(String::is_empty);
+                        (number < 2).then(|| together.wait());
+                        stream.write_all(b"HTTP/1.1 200 OK\r\nContent-Length: 0\r\n\r\n").unwrap();
+                        lines.find(String::is_empty);
+                        report.send(Some(stream).filter(|_| is_silent))
+                    });
+                }
+            });
+            let client = client(&url, if is_silent { Duration::from_secs(2) } else { AMPLE });
+            let get = || client.send(&Request::new(Method::Get, &url)).map(|response| response.status);
+            thread::scope(|scope| [scope.spawn(get), scope.spawn(get)].map(|sender| sender.join().unwrap().unwrap()));
+            assert_eq!([get(), get()], [Err(Failure::Interrupted), Ok(200)]);
+            drop(waiting);
+        }
     }
 
     #[test]

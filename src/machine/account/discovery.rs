@@ -1,9 +1,11 @@
 //! What is known about an account once its calendars are found.
 
 use crate::calendar::details::OwnAddresses;
-use crate::dav::Response;
 use crate::dav::product::Product;
 use crate::dav::registry::Registry;
+use std::cell::OnceCell;
+use std::collections::BTreeMap;
+use std::rc::Rc;
 use url::Url;
 
 pub struct Discovery {
@@ -11,18 +13,50 @@ pub struct Discovery {
     pub principal: Option<Url>,
     pub homes: Vec<Url>,
     pub own: OwnAddresses,
+    /// Those of `own` by which the server knows the user, if it has said.
+    pub(super) known_as: OwnAddresses,
     pub registry: Registry,
     pub product: Product,
-    /// The reply to OPTIONS, if the server gave one.
-    pub options: Option<Response>,
-    /// Calendars that the server placed on another origin.
-    pub foreign: usize,
+    /// What the server says that it supports, in lower case. Empty if it has not said.
+    pub classes: Vec<String>,
+    pub methods: Vec<String>,
+    /// Why calendars may be missing from the registry.
+    pub gaps: Vec<Gap>,
+    /// Nothing was at the configured URL, and the account was found another way.
+    pub url_was_not_found: bool,
+    /// By calendar id. Few calls need them, so the first that does asks.
+    pub(super) custodies: OnceCell<BTreeMap<String, Rc<Custody>>>,
+}
+
+pub struct Gap {
+    pub home: Url,
+    pub note: String,
+    pub is_transient: bool,
+}
+
+/// Whose a calendar is, and what follows from that for a write.
+#[derive(Clone)]
+pub struct Custody {
+    /// Unless it is the user.
+    pub owner: Option<OwnAddresses>,
+    /// In whose name the server sends notices (RFC 6638 §3.1).
+    pub sender: OwnAddresses,
+    /// Nextcloud shows a sharee only a mask of a confidential entry, and nothing of a private one.
+    pub conceals_entries: bool,
+    pub hides_alarms: bool,
+}
+
+impl Custody {
+    /// The user's own, with nothing special about it.
+    pub fn plain(discovery: &Discovery) -> Self {
+        Self { owner: None, sender: discovery.known_as.clone(), conceals_entries: false, hides_alarms: false }
+    }
 }
 
 impl Discovery {
     /// Whether the server itself sends invitations and replies (RFC 6638 §2), if it has said.
     pub fn schedules(&self) -> Option<bool> {
-        Some(self.options.as_ref()?.header_list("dav").iter().any(|class| class == "calendar-auto-schedule"))
+        (!self.classes.is_empty()).then(|| self.classes.iter().any(|class| class == "calendar-auto-schedule"))
     }
 
     /// Tells this account from others that share a history directory.

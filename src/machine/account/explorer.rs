@@ -1,5 +1,6 @@
 //! From a URL to an account's calendars (RFC 6764 §6, RFC 5397, RFC 4791 §6.2.1).
 
+use super::discovery::Gap;
 use super::state::Attempt;
 use super::{Discovery, Fetcher};
 use crate::calendar::details::OwnAddresses;
@@ -9,9 +10,11 @@ use crate::dav::product::{self, Product};
 use crate::dav::properties::{self, CalendarFacts};
 use crate::dav::registry::Registry;
 use crate::dav::xml::Element;
-use crate::dav::{DavError, Request, Response, href, is_transient};
+use crate::dav::{DavError, Request, Response, ask_delegators, href, is_transient};
 use crate::machine::error::{ErrorKind, Result, fail};
 use crate::machine::runtime::{LockKey, join_all};
+use std::cell::OnceCell;
+use std::collections::BTreeSet;
 use std::rc::Rc;
 use url::Url;
 
@@ -28,7 +31,8 @@ pub async fn discovery(fetcher: &Fetcher, began: u64, afresh: bool) -> Result<Rc
     let known = || {
         let attempt = account.last_attempt.borrow();
         let Attempt { outcome, at, tick } = attempt.as_ref()?;
-        let is_current = outcome.is_ok() && !afresh && port.now() < at.plus_millis(KEPT_MILLIS);
+        let is_whole = outcome.as_ref().is_ok_and(|found| !found.gaps.iter().any(|gap| gap.is_transient));
+        let is_current = is_whole && !afresh && port.now() < at.plus_millis(KEPT_MILLIS);
         (is_current || *tick > began).then(|| outcome.clone())
     };
     if let Some(outcome) = known() {
@@ -69,8 +73,9 @@ async fn discover(fetcher: &Fetcher) -> Result<Discovery> {
         ["/.well-known/caldav", "/"].iter().filter_map(|path| url.join(path).ok()).filter(|other| other != url),
     );
 
-    let mut failures = Vec::new();
-    for start in starts.iter().map(Some).chain([None]) {
+    let (mut failures, guesses) = (Vec::new(), usual_places(url));
+    let mut url_was_not_found = false;
+    for start in starts.iter().map(Some).chain([None]).chain(guesses.iter().map(Some)) {
         let found = match start {
             Some(start) => explorer.explore(start).await,
             None => explorer
@@ -78,8 +83,9 @@ async fn discover(fetcher: &Fetcher) -> Result<Discovery> {
                 .await
                 .map(|found| Some(found).filter(|found| !found.calendars.is_empty())),
         };
+        url_was_not_found |= start == Some(url) && url.path() != "/" && matches!(found, Err(DavError::Status(404)));
         match found {
-            Ok(Some(found)) => return explorer.conclude(found).await,
+            Ok(Some(found)) => return explorer.conclude(found, url_was_not_found).await,
             Ok(None) => {}
             // The URL may be one calendar, and a passing fault must not widen that to the whole account.
             Err(error) if start == Some(url) && url.path() != "/" && !says_look_elsewhere(&error) => {
@@ -103,6 +109,23 @@ async fn discover(fetcher: &Fetcher) -> Result<Discovery> {
     }))
 }
 
+/// Where Baikal, Nextcloud and SOGo serve CalDAV, under the folder of their web pages that is at or above `url`.
+fn usual_places(url: &Url) -> Vec<Url> {
+    const MOST_FOLDERS: usize = 4;
+    let segments: Vec<_> = url.path().split('/').filter(|segment| !segment.is_empty()).collect();
+    let folders = segments.iter().take_while(|segment| !segment.ends_with(".php") && !segment.ends_with(".html")).count();
+    let under = |depth: usize| {
+        let folder: String = segments[..depth].iter().flat_map(|segment| [segment, "/"]).collect();
+        ["dav.php/", "remote.php/dav/", "SOGo/dav/"].into_iter().filter_map(move |name| url.join(&format!("/{folder}{name}")).ok())
+    };
+    (0..=folders.min(MOST_FOLDERS)).rev().flat_map(under).filter(|place| place != url).collect()
+}
+
+/// The calendars of the people who have made the user their delegate.
+pub async fn delegated(fetcher: &Fetcher, discovery: &Discovery) -> Result<Vec<(Url, CalendarFacts)>, DavError> {
+    Explorer { fetcher, configured: &discovery.url }.delegated(discovery.principal.as_ref()).await
+}
+
 fn says_look_elsewhere(error: &DavError) -> bool {
     matches!(error, DavError::WebPage | DavError::Status(404 | 405 | 501))
 }
@@ -118,21 +141,21 @@ struct Found {
     /// Empty if CALDAV_URL is one calendar.
     homes: Vec<Url>,
     calendars: Vec<(Url, CalendarFacts)>,
-    foreign: usize,
+    gaps: Vec<Gap>,
     sample: Answered,
 }
 
-struct Answered {
-    url: Url,
-    rows: Vec<Row>,
+pub(super) struct Answered {
+    pub url: Url,
+    pub rows: Vec<Row>,
     /// Without its body.
     response: Response,
     root: Element,
 }
 
-struct Explorer<'a> {
-    fetcher: &'a Fetcher,
-    configured: &'a Url,
+pub(super) struct Explorer<'a> {
+    pub fetcher: &'a Fetcher,
+    pub configured: &'a Url,
 }
 
 impl Explorer<'_> {
@@ -147,6 +170,34 @@ impl Explorer<'_> {
             return Err(DavError::TooMany(MAX_ELEMENTS, "XML elements in its list of calendars"));
         }
         Ok(Answered { url, rows, response: response.with_body([]), root })
+    }
+
+    /// `None` if the server will not say.
+    pub async fn ask_if_allowed(&self, request: Request) -> Result<Option<Answered>, DavError> {
+        match self.ask(request).await {
+            Err(DavError::Status(400..=405 | 501) | DavError::WebPage) => Ok(None),
+            outcome => outcome.map(Some),
+        }
+    }
+
+    async fn delegated(&self, principal: Option<&Url>) -> Result<Vec<(Url, CalendarFacts)>, DavError> {
+        let Some(principal) = principal else { return Ok(Vec::new()) };
+        let Some(own) = self.ask_if_allowed(ask_delegators(principal)).await? else { return Ok(Vec::new()) };
+        let hrefs = own.rows.iter().flat_map(Row::delegators);
+        let delegators: BTreeSet<_> = hrefs.filter_map(|href| self.resolve(&own, href).ok()).take(MAX_HOMES).collect();
+        let calendars_of = async |delegator: &Url| {
+            let Some(theirs) = self.ask_if_allowed(properties::identify(delegator)).await? else { return Ok(Vec::new()) };
+            let homes = theirs.rows.iter().flat_map(Row::homes).filter_map(|home| self.resolve(&theirs, home).ok());
+            let mut calendars = match self.list(Lead::default(), homes.collect()).await {
+                Err(error) if error.allows_fallback() => Vec::new(),
+                found => found?.calendars,
+            };
+            for (_, facts) in &mut calendars {
+                (facts.delegator, facts.is_transparent) = (Some(delegator.clone()), true);
+            }
+            Ok(calendars)
+        };
+        join_all(delegators.iter().map(calendars_of)).await.into_iter().collect::<Result<Vec<_>, _>>().map(|all| all.concat())
     }
 
     fn resolve(&self, answered: &Answered, href: &str) -> Result<Url, DavError> {
@@ -182,7 +233,7 @@ impl Explorer<'_> {
             Lead { principal, addresses: rows().flat_map(|(_, row)| row.addresses()).map(str::to_owned).collect() };
         if let Some(facts) = calendar {
             let calendars = vec![(self.resolve(&first, &row.href).unwrap_or_else(|_| first.url.clone()), facts)];
-            return Ok(Some(Found { lead, homes: Vec::new(), calendars, foreign: 0, sample: first }));
+            return Ok(Some(Found { lead, homes: Vec::new(), calendars, gaps: Vec::new(), sample: first }));
         }
         let Some((answered, row)) = rows().find(|(_, row)| !row.homes().is_empty()) else { return Ok(None) };
         let homes = row.homes().into_iter().map(|home| self.resolve(answered, home)).collect::<Result<_, _>>()?;
@@ -194,26 +245,46 @@ impl Explorer<'_> {
             return Err(DavError::TooMany(MAX_HOMES, "calendar homes"));
         }
         let homes: Vec<_> = homes.into_iter().map(href::as_collection).collect();
-        let (mut calendars, mut foreign, mut sample) = (Vec::new(), 0, None);
-        for answered in join_all(homes.iter().map(|home| self.ask(properties::list_home(home)))).await {
-            let answered = answered?;
-            if answered.rows.len() > MAX_ROWS {
-                return Err(DavError::TooMany(MAX_ROWS, "collections in one home"));
-            }
+        let (mut calendars, mut gaps, mut sample, mut failure) = (Vec::new(), Vec::new(), None, DavError::Incomplete);
+        let answers = join_all(homes.iter().map(|home| self.ask(properties::list_home(home)))).await;
+        for (home, answered) in homes.iter().zip(answers) {
+            let mut gap = |note, is_transient| gaps.push(Gap { home: home.clone(), note, is_transient });
+            let answered = match answered {
+                Ok(answered) if answered.rows.len() > MAX_ROWS => {
+                    return Err(DavError::TooMany(MAX_ROWS, "collections in one home"));
+                }
+                Ok(answered) => answered,
+                Err(error) => {
+                    let is_lasting = matches!(error, DavError::Status(403 | 404));
+                    gap(format!("The calendars under {} could not be listed. {error}", home.path()), !is_lasting);
+                    failure = error;
+                    continue;
+                }
+            };
+            let mut foreign = 0;
             for (row, facts) in answered.rows.iter().filter_map(|row| Some((row, row.calendar()?))) {
                 match self.resolve(&answered, &row.href) {
                     Ok(url) => calendars.push((url, facts)),
                     Err(_) => foreign += 1,
                 }
             }
+            if foreign > 0 {
+                gap(format!("Calendars on another origin than CALDAV_URL are not used ({foreign})."), false);
+            }
             sample = Some(answered);
         }
-        Ok(Found { lead, homes, calendars, foreign, sample: sample.ok_or(DavError::Incomplete)? })
+        Ok(Found { lead, homes, calendars, gaps, sample: sample.ok_or(failure)? })
     }
 
-    async fn conclude(&self, Found { lead, homes, calendars, foreign, sample }: Found) -> Result<Discovery> {
+    async fn conclude(&self, found: Found, url_was_not_found: bool) -> Result<Discovery> {
+        let Found { lead, homes, mut calendars, mut gaps, sample } = found;
         let account = &self.fetcher.account;
-        let registry = Registry::new(calendars, &account.allow_list, homes.is_empty())?;
+        let mut registry = Registry::new(calendars.clone(), &account.allow_list, homes.is_empty())?;
+        if !registry.unmatched.is_empty() && !homes.is_empty() {
+            calendars.extend(self.delegated(lead.principal.as_ref()).await?);
+            registry = Registry::new(calendars, &account.allow_list, false)?;
+        }
+        gaps.retain(|_| account.allow_list.is_empty() || !registry.unmatched.is_empty());
         // Cyrus names itself only here. Without this reply a server is merely read in the general way.
         let options = match self.fetcher.read(properties::options(&sample.url), |_| false).await {
             Ok((_, response)) if is_transient(response.status) => return Err(DavError::Status(response.status).into()),
@@ -222,16 +293,24 @@ impl Explorer<'_> {
             Err(error) => return Err(error.into()),
         };
         let replies: Vec<_> = options.iter().chain([&sample.response]).collect();
-        let addresses = lead.addresses.iter().chain(&account.user_email).map(String::as_str);
+        // A proxy may answer OPTIONS itself.
+        let mut classes = replies.iter().map(|reply| reply.header_list("dav"));
+        let classes = classes.find(|classes| classes.iter().any(|class| class.starts_with("calendar-")));
+        let reported = || lead.addresses.iter().map(String::as_str).chain(lead.principal.as_ref().map(Url::path));
+        let own = OwnAddresses::new(reported().chain(account.user_email.as_deref()));
         Ok(Discovery {
             url: self.configured.clone(),
-            own: OwnAddresses::new(addresses.chain(lead.principal.as_ref().map(Url::path))),
+            known_as: Some(OwnAddresses::new(reported())).filter(|known| known.emails().next().is_some()).unwrap_or(own.clone()),
+            own,
             principal: lead.principal,
             product: Product::recognise(self.configured, &replies, &sample.root, &sample.rows),
             homes,
             registry,
-            options,
-            foreign,
+            classes: classes.unwrap_or_default(),
+            methods: options.iter().flat_map(|options| options.header_list("allow")).collect(),
+            gaps,
+            url_was_not_found,
+            custodies: OnceCell::new(),
         })
     }
 }

@@ -2,12 +2,15 @@
 //!
 //! Every HTTP request of the engine leaves through [`Fetcher`].
 
+mod custody;
 mod discovery;
 mod explorer;
-mod fetch;
+mod fetcher;
+mod reading;
 mod state;
 
-pub use discovery::Discovery;
-pub use explorer::discovery;
-pub use fetch::Fetcher;
+pub use custody::custody;
+pub use discovery::{Custody, Discovery};
+pub use explorer::{delegated, discovery};
+pub use fetcher::Fetcher;
 pub use state::Account;

@@ -5,6 +5,7 @@ use crate::config::{Config, Login};
 use crate::machine::error::Result;
 use crate::machine::runtime::Timestamp;
 use std::cell::{Cell, RefCell};
+use std::collections::BTreeMap;
 use std::rc::Rc;
 use url::Url;
 
@@ -15,7 +16,11 @@ pub struct Account {
     pub(super) user_email: Option<String>,
     pub(super) last_attempt: RefCell<Option<Attempt>>,
     /// After a 401 nothing is sent until then, so that retries cannot lock the account.
-    pub(super) rejected_until: Cell<Option<Timestamp>>,
+    pub(super) rejected_until: Cell<Timestamp>,
+    /// The same for single calendars, by their URLs.
+    pub(super) denied_until: RefCell<BTreeMap<String, Timestamp>>,
+    /// As the server has asked by Retry-After.
+    pub(super) paused_until: Cell<Timestamp>,
 }
 
 /// To find the calendars.
@@ -33,7 +38,9 @@ impl Account {
             allow_list: config.calendars.clone(),
             user_email: config.user_email.clone(),
             last_attempt: RefCell::default(),
-            rejected_until: Cell::default(),
+            rejected_until: Cell::new(Timestamp(i64::MIN)),
+            denied_until: RefCell::default(),
+            paused_until: Cell::new(Timestamp(i64::MIN)),
         }
     }
 }

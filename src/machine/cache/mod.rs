@@ -2,8 +2,9 @@
 //!
 //! It only reads from the account.
 
+mod entries;
 mod refresh;
 mod snapshot;
 
-pub use refresh::Refresh;
+pub use entries::Refresh;
 pub use snapshot::{Cache, CachedEntry, Snapshot};

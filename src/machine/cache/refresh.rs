@@ -3,20 +3,19 @@
 //! A server's filters are hints: several lose moved occurrences, RDATEs, tasks and journals. So a calendar is
 //! fetched whole, unless its server has an index whose gaps are known and can be filled by asking for every series.
 
+use super::entries::{Fetched, Refresh, unless_refused};
 use super::snapshot::{Baseline, Cache, CachedEntry, Coverage, Etags, Snapshot};
+use crate::calendar::Kind;
 use crate::calendar::busy::Span;
 use crate::calendar::clock::{DAY, Instant};
-use crate::calendar::zone::Zone;
-use crate::calendar::{Kind, Unreadable};
+use crate::dav::DavError;
 use crate::dav::href::Name;
-use crate::dav::product::Product;
-use crate::dav::registry::{Calendar, Place};
-use crate::dav::report::{self, Filter, Member, Members};
-use crate::dav::{DavError, Request};
-use crate::machine::account::Fetcher;
+use crate::dav::object::{self, Etag};
+use crate::dav::registry::Place;
+use crate::dav::report::{self, Filter, Members};
 use crate::machine::runtime::{LockKey, join_all};
 use std::cell::RefCell;
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::rc::Rc;
 
 /// Servers read floating, all-day and unknown-zone times as UTC, and some give an all-day event no length.
@@ -25,32 +24,17 @@ const NEEDED_MARGIN: i64 = 3 * DAY;
 const FETCHED_MARGIN: i64 = 5 * DAY;
 /// The indexes of sabre/dav and Cyrus hold 32-bit times.
 const INDEXED: Span = Instant(0)..Instant(2_114_380_800);
-const NAMES_IN_A_MULTIGET: usize = 500;
-const GETS_AT_ONCE: usize = 24;
-
-type Fetched<T> = Result<T, DavError>;
-
-pub struct Refresh<'a> {
-    pub fetcher: &'a Fetcher,
-    pub cache: &'a RefCell<Cache>,
-    pub viewer: &'a Zone,
-    pub calendar: &'a Rc<Calendar>,
-    pub product: Product,
-}
-
-/// A refusal becomes `None`, so that another way can be tried.
-fn unless_refused<T>(outcome: Fetched<T>) -> Fetched<Option<T>> {
-    match outcome {
-        Err(error) if error.allows_fallback() => Ok(None),
-        outcome => outcome.map(Some),
-    }
-}
+/// A range that the server cuts short is halved so often.
+const MOST_HALVINGS: usize = 5;
+/// For so long the cheapest sign of no change is believed alone. A file that is copied over keeps its old date, and a
+/// calendar that is made anew can reach the same token.
+const MILLIS_TO_TRUST_A_SIGN: i64 = 2 * 60_000;
 
 impl Refresh<'_> {
     /// Holds at least the entries of that kind (for events, those in `span`), as they were at or after the tick `began`.
-    pub async fn snapshot(&self, kind: Kind, span: Option<Span>, began: u64) -> Fetched<Rc<Snapshot>> {
+    pub async fn snapshot(&self, cache: &RefCell<Cache>, kind: Kind, span: Option<Span>, began: u64) -> Fetched<Rc<Snapshot>> {
         let _lock = self.fetcher.port.lock(&[LockKey::Snapshot(self.calendar.id().to_owned())]).await?;
-        let known = self.cache.borrow().get(self.calendar.id());
+        let known = cache.borrow().get(self.calendar.id());
         let mut snapshot = match known {
             // Another call asked while this one waited.
             Some(known) if known.asked_at >= began => known,
@@ -61,16 +45,13 @@ impl Refresh<'_> {
         if !snapshot.coverage.includes(kind, widened(NEEDED_MARGIN).as_ref()) {
             self.extend(Rc::make_mut(&mut snapshot), kind, widened(FETCHED_MARGIN)).await?;
         }
-        self.cache.borrow_mut().put(self.calendar.id(), &snapshot);
+        cache.borrow_mut().put(self.calendar.id(), &snapshot);
         Ok(snapshot)
     }
 
-    async fn members(&self, request: Request) -> Fetched<Members> {
-        Members::read(self.calendar, &self.fetcher.read_in(self.calendar, request).await?)
-    }
-
-    async fn all_members(&self, request: Request) -> Fetched<Members> {
-        Some(self.members(request).await?).filter(|members| !members.is_truncated).ok_or(DavError::Incomplete)
+    /// A subscription is read whole, since that shows whether the server holds a copy at all.
+    fn has_index(&self) -> bool {
+        self.product.has_index && !self.calendar.facts.is_subscribed
     }
 
     /// On Radicale the time of the last change costs a tenth of a sync, and a plain query half of a first sync.
@@ -81,13 +62,15 @@ impl Refresh<'_> {
             let reply = self.fetcher.read_in(self.calendar, report::ask_last_change(self.calendar)).await;
             last_change = unless_refused(reply.and_then(|reply| report::read_last_change(&reply)))?.flatten();
         }
+        let now = self.fetcher.port.now();
+        let compared_at = known.map(|known| known.compared_at).filter(|then| now < then.plus_millis(MILLIS_TO_TRUST_A_SIGN));
         let snapshot = match (known, last_change) {
-            (Some(known), Some(_)) if known.last_change == last_change => self.refetch(known.clone()).await?,
-            (Some(known), _) => self.revalidate(known).await?,
+            (Some(known), Some(_)) if known.last_change == last_change && compared_at.is_some() => self.refetch(known.clone()).await?,
+            (Some(known), _) => self.revalidate(known, compared_at.is_none()).await?,
             (None, _) if self.product.dates_its_calendars => self.query_everything().await?,
             (None, _) => self.start().await?,
         };
-        Ok(Snapshot { last_change, asked_at, ..snapshot })
+        Ok(Snapshot { last_change, asked_at, compared_at: compared_at.unwrap_or(now), has_gaps: false, ..snapshot })
     }
 
     /// Radicale refuses a report with the data of more than 10,000 events.
@@ -123,14 +106,17 @@ impl Refresh<'_> {
     async fn start(&self) -> Fetched<Snapshot> {
         if self.product.hides_changes {
             return Ok(Snapshot::empty(Baseline::None, Coverage::default()));
-        } else if self.product.has_index {
+        } else if self.has_index() {
             let reply = self.fetcher.read_in(self.calendar, report::ask_sync_token(self.calendar)).await;
             if let Some(token) = unless_refused(reply.and_then(|reply| report::read_sync_token(&reply)))?.flatten() {
                 return Ok(Snapshot::empty(Baseline::Token(token), Coverage::default()));
             }
         } else {
             let mut snapshot = Snapshot::empty(Baseline::Token(String::new()), Coverage::everything());
-            if unless_refused(self.sync(&mut snapshot, String::new()).await)?.is_some() {
+            if let Some(is_whole) = unless_refused(self.sync(&mut snapshot, String::new()).await)? {
+                if !is_whole && !self.compare_etags(&mut snapshot).await? {
+                    (snapshot.is_read_in_pieces, snapshot.coverage) = (true, Coverage::default());
+                }
                 return Ok(snapshot);
             }
         }
@@ -138,13 +124,22 @@ impl Refresh<'_> {
         Ok(Snapshot { strays, ..Snapshot::empty(Baseline::Etags(Rc::new(etags)), Coverage::default()) })
     }
 
-    async fn revalidate(&self, known: &Snapshot) -> Fetched<Snapshot> {
+    async fn revalidate(&self, known: &Snapshot, is_thorough: bool) -> Fetched<Snapshot> {
         let mut snapshot = known.clone();
         match &known.baseline {
             Baseline::None => return self.start_over(known).await,
+            Baseline::Token(token) if self.product.reuses_tokens && self.is_still_at(known, token, is_thorough).await? => {
+                snapshot = self.refetch(snapshot).await?;
+            }
             Baseline::Token(token) => {
-                if unless_refused(self.sync(&mut snapshot, token.clone()).await)?.is_none() {
-                    return self.start_over(known).await;
+                match unless_refused(self.sync(&mut snapshot, token.clone()).await)? {
+                    Some(true) => {}
+                    Some(false) if self.compare_etags(&mut snapshot).await? => {}
+                    // What is held may be out of date, but the new token is good for reading it again.
+                    Some(false) if snapshot.is_read_in_pieces => {
+                        return Ok(Snapshot { is_read_in_pieces: true, ..Snapshot::empty(snapshot.baseline, Coverage::default()) });
+                    }
+                    _ => return self.start_over(known).await,
                 }
                 snapshot = self.refetch(snapshot).await?;
             }
@@ -158,87 +153,86 @@ impl Refresh<'_> {
         Ok(snapshot)
     }
 
-    /// What was withheld or cut short may come whole this time, though the calendar has not changed.
-    async fn refetch(&self, mut snapshot: Snapshot) -> Fetched<Snapshot> {
-        let names = snapshot.entries.to_refetch();
-        self.fetch(&mut snapshot, names).await?;
-        Ok(snapshot)
-    }
-
-    /// Drops what is not listed, and fetches what is listed under another ETag than it is held under, or had `before`.
-    async fn match_listing(&self, snapshot: &mut Snapshot, listed: &Etags, before: &Etags) -> Fetched<()> {
-        snapshot.entries.keep_only(listed);
-        let was = |name| snapshot.entries.get(name).map(|cached| &cached.etag).or(before.get(name));
-        let changed = listed.iter().filter(|&(name, etag)| etag.is_none() || was(name) != Some(etag));
-        let names = changed.map(|(name, _)| name.clone()).collect();
-        self.fetch(snapshot, names).await
-    }
-
-    async fn etags(&self) -> Fetched<(Etags, usize)> {
-        let members = self.all_members(report::list_etags(self.calendar)).await?;
-        Ok((members.present.into_iter().map(|member| (member.name, member.etag)).collect(), members.strays))
+    /// For a snapshot whose sync cannot be relied on. False if that cannot mend it.
+    async fn compare_etags(&self, snapshot: &mut Snapshot) -> Fetched<bool> {
+        if snapshot.coverage.is_everything()
+            && let Some((etags, _)) = unless_refused(self.etags().await)?
+        {
+            self.match_listing(snapshot, &etags, &Etags::new()).await?;
+            return Ok(true);
+        }
+        Ok(false)
     }
 
     /// Whatever is reported is taken again, even under a known ETag, since ETags can recur.
-    async fn sync(&self, snapshot: &mut Snapshot, since: String) -> Fetched<()> {
-        let (mut token, mut reported, mut names_deletions) = (since.clone(), BTreeSet::new(), false);
-        loop {
+    /// Returns whether what was reported can be taken for all that has changed.
+    async fn sync(&self, snapshot: &mut Snapshot, since: String) -> Fetched<bool> {
+        let (mut token, mut reported, mut gone, mut is_later_page) = (since.clone(), BTreeSet::new(), Vec::new(), false);
+        let ends_with_nothing = loop {
             let mut members = self.members(report::sync(self.calendar, &token)).await?;
-            let is_truncated = members.is_truncated;
+            let (is_truncated, is_empty) = (members.is_truncated, members.present.is_empty() && members.gone.is_empty());
             token = members.token.take().filter(|next| !is_truncated || *next != token).ok_or(DavError::Incomplete)?;
-            reported.extend(members.present.iter().filter(|_| !since.is_empty()).map(|member| member.name.clone()));
-            names_deletions |= !members.gone.is_empty();
+            if !since.is_empty() {
+                reported.extend(members.present.iter().map(|member| member.name.clone()));
+                gone.extend(members.gone.iter().cloned());
+            }
             self.absorb(snapshot, members).await?;
             if !is_truncated {
-                break;
+                break is_empty;
             }
+            is_later_page = true;
+        };
+        if !self.product.reports_true_deletions {
+            self.confirm_gone(snapshot, &gone).await?;
         }
-        if !since.is_empty() && token != since && !names_deletions {
-            // A new token with no rows may be the answer to a forgotten one, so nothing can be trusted.
-            if reported.is_empty() {
-                return Err(DavError::Incomplete);
-            }
-            self.drop_unreported_deletions(snapshot, &reported).await?;
-        }
+        let has_moved_on = token != since;
         snapshot.baseline = Baseline::Token(token);
-        Ok(())
+        Ok(match () {
+            // Stalwart gives the last token with a list that it has cut short.
+            () if is_later_page && ends_with_nothing => false,
+            () if since.is_empty() => true,
+            // A new token with no rows may be the answer to a forgotten one. Where tokens are reused, a change was expected.
+            () if ends_with_nothing => !has_moved_on && !self.product.reuses_tokens,
+            () if !gone.is_empty() && !self.product.reuses_tokens => true,
+            // DAViCal answers a token that it no longer knows with a full list, which looks like a list of changes.
+            () => match self.witness(snapshot, &reported) {
+                Some((place, held)) => is_unchanged(held, self.fetcher.etag_property(&place).await?),
+                None => true,
+            },
+        })
     }
 
-    /// DAViCal answers a token that it no longer knows with a full list, which names no deletions and looks
-    /// like a list of changes. One unreported entry that is still there unchanged proves that it was the latter.
-    async fn drop_unreported_deletions(&self, snapshot: &mut Snapshot, reported: &BTreeSet<Name>) -> Fetched<()> {
-        let Some(witness) = snapshot.entries.near(None).find(|held| !reported.contains(&held.name)) else {
-            return Ok(());
-        };
-        if let Some(place) = Place::new(self.calendar, witness.name.clone())
-            && let Some(etag) = self.fetcher.etag_property(&place).await?
-            && witness.etag.as_deref() == Some(etag.as_str())
-        {
-            return Ok(());
-        }
-        let (etags, _) = self.etags().await?;
-        snapshot.entries.keep_only(&etags);
-        Ok(())
+    /// An entry that was not reported. While it is there unchanged, this is the calendar that the token was for.
+    fn witness<'s>(&self, snapshot: &'s Snapshot, reported: &BTreeSet<Name>) -> Option<(Place, &'s CachedEntry)> {
+        let mut unreported = snapshot.entries.near(None).filter(|held| !reported.contains(&held.name));
+        unreported.find_map(|held| Some((Place::new(self.calendar, held.name.clone())?, &**held)))
+    }
+
+    /// Where tokens are reused, a sync echoes one that the calendar has not reached, so the calendar is asked for its own.
+    async fn is_still_at(&self, known: &Snapshot, token: &str, is_thorough: bool) -> Fetched<bool> {
+        let witness = self.witness(known, &BTreeSet::new()).filter(|_| is_thorough);
+        let requests = [report::ask_sync_token(self.calendar)].into_iter().chain(witness.iter().map(|(place, _)| object::ask_etag(place)));
+        let replies = join_all(requests.map(|request| self.fetcher.read_in(self.calendar, request))).await;
+        let Some(replies) = unless_refused(replies.into_iter().collect::<Fetched<Vec<_>>>())? else { return Ok(false) };
+        Ok(report::read_sync_token(&replies[0]).is_ok_and(|current| current.as_deref() == Some(token))
+            && witness.is_none_or(|(place, held)| object::read_etag(&place, &replies[1]).is_ok_and(|etag| is_unchanged(held, etag))))
     }
 
     async fn extend(&self, snapshot: &mut Snapshot, kind: Kind, span: Option<Span>) -> Fetched<()> {
-        if self.product.has_index {
+        if self.has_index() || snapshot.is_read_in_pieces {
             let mut filters = vec![span.clone().map_or(Filter::All(kind), Filter::EventsIn)];
             if span.is_some() && !snapshot.coverage.series {
                 filters.extend([Filter::EventsWith("RRULE"), Filter::EventsWith("RDATE")]);
                 filters.extend(self.product.loses_lone_overrides.then_some(Filter::EventsWith("RECURRENCE-ID")));
             }
-            let replies =
-                join_all(filters.iter().map(|filter| self.all_members(report::query(self.calendar, filter)))).await;
-            if let Some(replies) = unless_refused(replies.into_iter().collect::<Fetched<Vec<_>>>())? {
-                for members in replies {
-                    self.absorb(snapshot, members).await?;
+            match (unless_refused(self.query(snapshot, filters).await)?, span) {
+                (Some(true), Some(span)) => return Ok(snapshot.coverage.add(span)),
+                (Some(true), None) => return Ok(snapshot.coverage.kinds.extend([kind])),
+                (Some(false), _) if snapshot.is_read_in_pieces => {
+                    snapshot.has_gaps = true;
+                    return Ok(());
                 }
-                match span {
-                    Some(span) => snapshot.coverage.add(span),
-                    None => _ = snapshot.coverage.kinds.insert(kind),
-                }
-                return Ok(());
+                _ => {}
             }
         }
         let names: Vec<_> = match &snapshot.baseline {
@@ -250,74 +244,28 @@ impl Refresh<'_> {
         self.fetch(snapshot, missing).await
     }
 
-    async fn absorb(&self, snapshot: &mut Snapshot, members: Members) -> Fetched<()> {
-        let without_data = self.store(snapshot, members);
-        self.fetch(snapshot, without_data).await
-    }
-
-    /// Returns the names that came without data.
-    fn store(&self, snapshot: &mut Snapshot, members: Members) -> Vec<Name> {
-        snapshot.strays += members.strays;
-        let mut without_data = Vec::new();
-        // A name that is both gone and present was deleted and made again, in an order that only the server knows.
-        let gone: BTreeSet<_> = members.gone.into_iter().collect();
-        gone.iter().for_each(|name| snapshot.entries.remove(name));
-        for Member { name, etag, data } in members.present {
-            match data.filter(|_| !gone.contains(&name)) {
-                Some(data) => snapshot.entries.put(CachedEntry::new(name, etag, data.into_bytes(), self.viewer)),
-                None => without_data.push(name),
-            }
-        }
-        without_data
-    }
-
-    /// By multiget, and by GET whatever that leaves out. sabre/dav fails a whole multiget for one missing entry.
-    async fn fetch(&self, snapshot: &mut Snapshot, names: Vec<Name>) -> Fetched<()> {
-        let mut missing: BTreeSet<_> = names.iter().cloned().collect();
-        let batches =
-            names.chunks(NAMES_IN_A_MULTIGET).map(|batch| self.members(report::multiget(self.calendar, batch)));
-        for reply in join_all(batches).await {
-            if let Some(members) = unless_refused(reply)? {
-                let answered = members.present.iter().filter(|member| member.data.is_some()).map(|member| &member.name);
-                answered.for_each(|name| _ = missing.remove(name));
-                self.store(snapshot, members);
-            }
-        }
-        let mut not_found = Vec::new();
-        for batch in missing.into_iter().collect::<Vec<_>>().chunks(GETS_AT_ONCE) {
-            for (name, outcome) in batch.iter().zip(join_all(batch.iter().map(|name| self.get(name))).await) {
-                match outcome? {
-                    Some(cached) => snapshot.entries.put(cached),
-                    None => not_found.push(name.clone()),
+    /// Returns whether every reply was whole in the end.
+    async fn query(&self, snapshot: &mut Snapshot, mut filters: Vec<Filter>) -> Fetched<bool> {
+        let mut is_whole = true;
+        for _ in 0..=MOST_HALVINGS {
+            let replies = join_all(filters.iter().map(|filter| self.members(report::query(self.calendar, filter)))).await;
+            let replies = replies.into_iter().collect::<Fetched<Vec<_>>>()?;
+            for (filter, members) in std::mem::take(&mut filters).into_iter().zip(replies) {
+                match filter {
+                    _ if !members.is_truncated => {}
+                    Filter::EventsIn(Span { start, end }) => {
+                        let middle = Instant(start.0.midpoint(end.0));
+                        filters.extend([start..middle.plus(DAY), middle.plus(-DAY)..end].map(Filter::EventsIn));
+                    }
+                    _ => is_whole = false,
                 }
+                self.absorb(snapshot, members).await?;
             }
         }
-        // It was deleted just now, unless it is still listed: DAViCal lists some names in a spelling that it does not serve.
-        let listed = if not_found.is_empty() { BTreeMap::new() } else { self.etags().await?.0 };
-        for name in not_found {
-            snapshot.entries.remove(&name);
-            if listed.contains_key(&name) {
-                snapshot.entries.put(CachedEntry::withheld(name));
-            }
-        }
-        Ok(())
+        Ok(is_whole && filters.is_empty())
     }
+}
 
-    async fn get(&self, name: &Name) -> Fetched<Option<CachedEntry>> {
-        let Some(place) = Place::new(self.calendar, name.clone()) else {
-            return Ok(Some(CachedEntry::withheld(name.clone())));
-        };
-        Ok(match unless_refused(self.fetcher.get(&place).await)? {
-            Some(found) => found.map(|response| {
-                let etag = response.header("etag").map(str::to_owned);
-                let mut cached = CachedEntry::new(name.clone(), etag, response.body, self.viewer);
-                // HTTP does not always reveal a body that was cut short. Without its ETag it is asked for again.
-                cached
-                    .etag
-                    .take_if(|_| matches!(cached.schedule, Err(Unreadable::Unbalanced | Unreadable::NotOneCalendar)));
-                cached
-            }),
-            None => Some(CachedEntry::withheld(name.clone())),
-        })
-    }
+fn is_unchanged(held: &CachedEntry, etag: Option<Etag>) -> bool {
+    etag.is_some_and(|etag| held.etag.as_deref() == Some(etag.as_str()))
 }

@@ -5,6 +5,7 @@ use crate::calendar::document::Document;
 use crate::calendar::zone::Zone;
 use crate::calendar::{Entry, Extent, Kind, Schedule, Unreadable, Window};
 use crate::dav::href::Name;
+use crate::machine::runtime::Timestamp;
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
@@ -17,18 +18,22 @@ pub struct CachedEntry {
     pub name: Name,
     pub etag: Option<String>,
     pub schedule: Result<Rc<Schedule>, Unreadable>,
+    extent: Extent,
     bytes: Box<[u8]>,
 }
 
 impl CachedEntry {
     pub fn new(name: Name, etag: Option<String>, bytes: Vec<u8>, viewer: &Zone) -> Self {
-        let schedule = Entry::parse(&bytes, viewer).map(|entry| entry.schedule);
-        Self { name, etag, bytes: if schedule.is_ok() { bytes.into() } else { Box::default() }, schedule }
+        let document = Entry::parse_lines(&bytes);
+        let schedule = document.as_ref().map_err(|&reason| reason).and_then(|lines| Schedule::read(lines, viewer));
+        let extent = document.map_or(Extent::ALWAYS, |document| Extent::of(&document, schedule.as_ref().ok()));
+        let schedule = schedule.map(Rc::new);
+        Self { name, etag, extent, bytes: if schedule.is_ok() { bytes.into() } else { Box::default() }, schedule }
     }
 
     /// It has no ETag, so that it is asked for again.
     pub fn withheld(name: Name) -> Self {
-        Self { name, etag: None, schedule: Err(Unreadable::NotSent), bytes: Box::default() }
+        Self { name, etag: None, schedule: Err(Unreadable::NotSent), extent: Extent::ALWAYS, bytes: Box::default() }
     }
 
     pub fn open(&self) -> Result<Entry, Unreadable> {
@@ -54,6 +59,10 @@ impl Entries {
         self.by_name.get(name).map(|(_, cached)| &**cached)
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.by_name.is_empty()
+    }
+
     /// All, or those that may matter to a window.
     pub fn near(&self, window: Option<&Window>) -> impl Iterator<Item = &Rc<CachedEntry>> {
         let is_near = move |extent: &Extent| window.is_none_or(|window| extent.touches(window));
@@ -72,8 +81,7 @@ impl Entries {
             self.to_refetch.remove(&cached.name);
         }
         self.weight += cached.weight();
-        let extent = cached.schedule.as_ref().map_or(Extent::ALWAYS, |schedule| schedule.extent());
-        let replaced = Rc::make_mut(&mut self.by_name).insert(cached.name.clone(), (extent, Rc::new(cached)));
+        let replaced = Rc::make_mut(&mut self.by_name).insert(cached.name.clone(), (cached.extent, Rc::new(cached)));
         self.weight -= replaced.map_or(0, |(_, cached)| cached.weight());
     }
 
@@ -115,6 +123,10 @@ impl Coverage {
         Self { kinds: Kind::ALL.into(), ..Self::default() }
     }
 
+    pub fn is_everything(&self) -> bool {
+        self.kinds.len() == Kind::ALL.len()
+    }
+
     pub fn includes(&self, kind: Kind, span: Option<&Span>) -> bool {
         self.kinds.contains(&kind)
             || span.is_some_and(|span| self.spans.iter().any(|held| held.start <= span.start && span.end <= held.end))
@@ -134,6 +146,12 @@ pub struct Snapshot {
     pub baseline: Baseline,
     /// Where the server tells it: while it stays the same, nothing has changed.
     pub last_change: Option<i64>,
+    /// When more than that was last compared.
+    pub compared_at: Timestamp,
+    /// The server cuts every long list short, so the calendar is read by ranges.
+    pub is_read_in_pieces: bool,
+    /// Even those were cut, in the latest read.
+    pub has_gaps: bool,
     pub coverage: Coverage,
     /// Rows that pointed outside the calendar. Such a snapshot is not kept, as they cannot be followed up.
     pub strays: usize,
@@ -143,7 +161,7 @@ pub struct Snapshot {
 
 impl Snapshot {
     pub fn empty(baseline: Baseline, coverage: Coverage) -> Self {
-        Self { entries: Entries::default(), baseline, last_change: None, coverage, strays: 0, asked_at: 0 }
+        Self { entries: Entries::default(), baseline, last_change: None, compared_at: Timestamp::default(), is_read_in_pieces: false, has_gaps: false, coverage, strays: 0, asked_at: 0 }
     }
 }
 

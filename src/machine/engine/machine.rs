@@ -62,7 +62,7 @@ impl Machine {
         let tool = engine.catalog.find(tool).filter(|tool| !tool.writes()).ok_or_else(unknown)?;
         let arguments =
             serde_json::from_str(arguments).map_err(|error| refuse(format!("The arguments are not JSON: {error}.")))?;
-        let plan = tool.planner(engine.lend(), tool.check(arguments)?.0);
+        let plan = tool.planner(engine.lend(), tool.check(arguments)?.arguments);
         Ok(Self(Stepper::new(&engine.runtime, now, CALL_MILLIS, async |port| {
             Ok(plan(port).await?.into_reply(&[], None)?.structured.to_string())
         })))

@@ -3,6 +3,7 @@
 use super::phase::{CALL_MILLIS, PLANNING_MILLIS, Phase, Running};
 use crate::calendar::zone::Zone;
 use crate::config::{Config, ConfigError};
+use crate::dav::Response;
 use crate::machine::account::{Account, Fetcher};
 use crate::machine::cache::Cache;
 use crate::machine::error::{ErrorKind, Result, ToolError, Written};
@@ -10,6 +11,7 @@ use crate::machine::history::History;
 use crate::machine::query::Resources;
 use crate::machine::runtime::{Answer, Input, Need, Output, RequestId, Runtime, Stepper, Timestamp, Traffic};
 use crate::machine::session::{Admission, Session, Signature};
+use crate::machine::tool::Checked;
 use crate::machine::tools::{self, Catalog};
 use crate::machine::view::SeriesTexts;
 use crate::machine::write::{Commit, Planned, Reply};
@@ -100,7 +102,7 @@ impl Engine {
             series_texts: Rc::default(),
             history: config.history.then(Rc::default),
             account: Rc::new(Account::new(&config)),
-            session: Session::new(tools::instructions(&viewer), config.elicitation),
+            session: Session::new(tools::instructions(&viewer), &config),
             config: Rc::new(config),
             viewer,
             calls: BTreeMap::new(),
@@ -122,7 +124,16 @@ impl Engine {
                 self.session.wire.receive(&line).into_iter().for_each(|event| self.on_event(event))
             }
             Input::Line(_) | Input::LineTooLong => self.session.wire.refuse_long_line(),
-            Input::Http(id, outcome) => self.deliver(id, Answer::Http(outcome)),
+            Input::Http(id, outcome) => {
+                let stops_others = outcome.as_ref().is_ok_and(Response::may_stop_others);
+                self.deliver(id, Answer::Http(outcome));
+                if stops_others {
+                    // First its sender draws the consequences for the account.
+                    self.step_all();
+                    self.traffic.hand_back().into_iter().for_each(|sender| self.answer(sender, Answer::HandedBack));
+                }
+            }
+            Input::ClockSet(wall) => self.runtime.skew.set(wall.0.saturating_sub(self.now.0)),
             Input::File(id, result) => self.deliver(id, Answer::File(result)),
             Input::Closed if self.life == Life::Serving => {
                 self.life = Life::Closing(self.now.plus_millis(GRACE_MILLIS))
@@ -166,7 +177,7 @@ impl Engine {
     fn on_call(&mut self, ToolCall { caller, name, arguments, retry }: ToolCall) {
         let Some(tool) = self.catalog.find(&name) else { return self.session.wire.unknown_tool(&caller) };
         let writes = tool.writes();
-        let (arguments, token) = match tool.check(arguments) {
+        let Checked { arguments, identity, token } = match tool.check(arguments) {
             Ok(_) if self.calls.len() >= MAX_CALLS => {
                 let text = format!("More than the limit of {MAX_CALLS} calls are running. Wait for some to finish.");
                 return self.fail(&caller, &ErrorKind::Arguments.error(text), writes);
@@ -174,11 +185,11 @@ impl Engine {
             Ok(checked) => checked,
             Err(error) => return self.fail(&caller, &error, writes),
         };
-        let signature = Signature { tool: tool.name(), arguments };
+        let signature = Signature { tool: tool.name(), arguments: identity };
         match self.session.admit(&caller, &signature, token, retry) {
             Admission::Plan { was_asked } => {
                 let millis = if writes { PLANNING_MILLIS } else { CALL_MILLIS };
-                let planner = tool.planner(self.lend(), signature.arguments.clone());
+                let planner = tool.planner(self.lend(), arguments);
                 let machine = Stepper::new(&self.runtime, self.now, millis, planner);
                 self.start(caller, self.now, Phase::Planning { machine, signature, writes, was_asked });
             }
@@ -230,7 +241,12 @@ impl Engine {
     }
 
     fn deliver(&mut self, id: RequestId, answer: Answer) {
-        let Some((key, own_id)) = self.traffic.answered(id) else { return };
+        if let Some(sender) = self.traffic.answered(id) {
+            self.answer(sender, answer);
+        }
+    }
+
+    fn answer(&mut self, (key, own_id): (u64, RequestId), answer: Answer) {
         match self.calls.get_mut(&key).map(|call| &mut call.phase) {
             Some(Phase::Planning { machine, .. }) => machine.answer(own_id, answer),
             Some(Phase::Committing(machine)) => machine.answer(own_id, answer),
@@ -245,13 +261,7 @@ impl Engine {
                 call.caller.iter().for_each(|caller| self.session.wire.fail(caller, text));
             }
         }
-        let mut after = 0;
-        while let Some(&key) = self.calls.range(after + 1..).next().map(|(key, _)| key) {
-            let releases = self.runtime.locks.releases.get();
-            self.step(key);
-            // A lock that was released goes to whoever has waited longest.
-            after = if self.runtime.locks.releases.get() == releases { key } else { 0 };
-        }
+        self.step_all();
         let is_awaited = |(key, id)| self.calls.get(&key).is_some_and(|call: &Running| call.awaits(id));
         self.outputs.extend(std::iter::from_fn(|| self.traffic.release(is_awaited)));
 
@@ -264,6 +274,16 @@ impl Engine {
         }
     }
 
+    fn step_all(&mut self) {
+        let mut after = 0;
+        while let Some(&key) = self.calls.range(after + 1..).next().map(|(key, _)| key) {
+            let releases = self.runtime.locks.releases.get();
+            self.step(key);
+            // A lock that was released goes to whoever has waited longest.
+            after = if self.runtime.locks.releases.get() == releases { key } else { 0 };
+        }
+    }
+
     fn step(&mut self, key: u64) {
         let Some(mut call) = self.calls.remove(&key) else { return };
         match &mut call.phase {
@@ -272,7 +292,7 @@ impl Engine {
                     (Some(Ok(planned)), Some(caller)) if *was_asked && planned.plan.writes_unasked() => {
                         return self.session.wire.fail(&caller, CHANGED_SINCE_ASKED);
                     }
-                    (Some(Ok(planned)), Some(caller)) if planned.plan.question.is_some() => {
+                    (Some(Ok(planned)), Some(caller)) if self.session.must_ask(&caller, &planned) => {
                         return self.session.ask(caller, signature.clone(), planned, self.runtime.random(), self.now);
                     }
                     (Some(Ok(planned)), Some(caller)) => return self.start_commit(caller, call.began, planned),

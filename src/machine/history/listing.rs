@@ -4,7 +4,7 @@ use super::record::time_of;
 use super::{Action, Record};
 use crate::calendar::Entry;
 use crate::calendar::clock::{Instant, When};
-use crate::calendar::details::{Details, Text};
+use crate::calendar::details::Text;
 use crate::calendar::zone::Zone;
 use crate::config::Config;
 use crate::text::Untrusted;
@@ -25,7 +25,7 @@ pub fn describe_history(files: &[(String, Vec<u8>)], config: &Config) -> Vec<Str
             Action::Move => "moved",
         };
         let title = Entry::parse(before.unwrap_or(&record.after), &zone).ok().and_then(|entry| {
-            let details = Details(entry.part_of(&entry.schedule.whole()));
+            let details = entry.main_details();
             Some(format!(" \"{}\"", details.text(Text::Summary)?.shown(60).text))
         });
         let mut line = format!(

@@ -44,7 +44,7 @@ pub struct Record {
     #[serde(with = "crate::dav::bytes")]
     pub after: Vec<u8>,
     /// False until the server has said so, and for good after a crash or a lost reply.
-    pub(super) confirmed: bool,
+    pub confirmed: bool,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub undoes: Option<Link>,
 }

@@ -19,7 +19,7 @@ pub struct History {
 impl History {
     /// Saves a change that is about to be made to an entry whose bytes are `before`.
     pub async fn begin(&self, port: &Port, mut record: Record, before: Option<&[u8]>) -> Result<Recording> {
-        let (now, random) = (port.now(), u128::from_le_bytes(port.runtime.random()) >> 92);
+        let (now, random) = (port.wall_clock(), u128::from_le_bytes(port.runtime.random()) >> 92);
         // The milliseconds keep one second's changes in order.
         let id = format!("{}-{:03}{random:09x}", now.instant().compact(), now.0.rem_euclid(1_000));
         record.before_crc32 = before.map(crc32fast::hash);
@@ -41,7 +41,7 @@ impl History {
 
     /// Removes old changes, once a day. What is left over is removed another time.
     pub async fn tidy(&self, port: &Port) {
-        let (port, now) = (port.for_at_most(MILLIS_TO_TIDY), port.now().instant());
+        let (port, now) = (port.for_at_most(MILLIS_TO_TIDY), port.wall_clock().instant());
         if self.tidied_at.get().is_some_and(|then| now < then.plus(DAY)) {
             return;
         }

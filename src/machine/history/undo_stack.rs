@@ -12,6 +12,10 @@ impl UndoStack {
         self.0.borrow().last().cloned()
     }
 
+    pub fn forget(&self, change_id: &str) {
+        self.0.borrow_mut().retain(|other| other != change_id);
+    }
+
     pub fn push(&self, change_id: &str, undoes: Option<&Link>) {
         let mut standing = self.0.borrow_mut();
         standing.retain(|other| undoes.is_none_or(|undone| undone.id != *other));

@@ -3,9 +3,8 @@
 use super::Call;
 use super::scan::{self, Hit};
 use crate::calendar::Kind;
-use crate::calendar::busy::{self, Claim, Span};
+use crate::calendar::busy::{Claim, Demand, Span};
 use crate::calendar::clock::When;
-use crate::calendar::details::Details;
 use crate::dav::registry::Calendar;
 use crate::machine::error::Result;
 use std::rc::Rc;
@@ -31,21 +30,16 @@ pub fn counted_calendars(call: &Call, wanted: &[String]) -> Result<Vec<Rc<Calend
     Ok(calendars)
 }
 
-/// Those of the occurrences that take time. The hits of one entry must be together.
+/// Those of the occurrences that take time. The hits of one entry should be together.
 pub fn periods(call: &Call, hits: &[Hit]) -> Result<Vec<Period>> {
     let mut periods = Vec::new();
     for of_one_entry in hits.chunk_by(|one, other| Rc::ptr_eq(&one.source, &other.source)) {
         let entry = of_one_entry[0].source.open()?;
-        let claims: Vec<_> =
-            entry.parts().into_iter().map(|part| busy::claim(Details(part), &call.discovery.own)).collect();
+        let demands: Vec<_> = entry.all_details().into_iter().map(|part| Demand::of(part, &call.discovery.own)).collect();
         periods.extend(of_one_entry.iter().filter_map(|hit| {
-            let span = hit.occurrence.span(call.viewer()).filter(|span| !span.is_empty())?;
-            Some(Period {
-                span,
-                claim: claims[hit.occurrence.part]?,
-                calendar: Rc::clone(&hit.source.calendar),
-                hit: Some(hit.clone()),
-            })
+            let demand = demands[hit.occurrence.part]?;
+            let span = demand.span(&hit.occurrence, call.viewer()).filter(|span| !span.is_empty())?;
+            Some(Period { span, claim: demand.claim, calendar: Rc::clone(&hit.source.calendar), hit: Some(hit.clone()) })
         }));
     }
     Ok(periods)

@@ -1,15 +1,16 @@
 //! All that a tool can do: read. It holds the connection privately, so a tool cannot write.
 
 use crate::calendar::busy::{self, Claim, Span};
-use crate::calendar::clock::Instant;
+use crate::calendar::clock::{Instant, When};
+use crate::calendar::fingerprint::same_content;
 use crate::calendar::zone::Zone;
-use crate::calendar::{Entry, Kind, edit};
+use crate::calendar::{Entry, Kind, Occurrence, Schedule, edit};
 use crate::config::Config;
 use crate::dav::DavError;
 use crate::dav::object::Etag;
 use crate::dav::registry::{Calendar, Place};
 use crate::dav::report::{self, Members};
-use crate::machine::account::{self, Account, Discovery, Fetcher};
+use crate::machine::account::{self, Account, Custody, Discovery, Fetcher};
 use crate::machine::cache::{Cache, Refresh, Snapshot};
 use crate::machine::error::{Result, ToolError, fail};
 use crate::machine::history::{self, Change, UndoStack};
@@ -46,7 +47,7 @@ pub struct Call {
 
 impl Call {
     pub async fn begin(resources: Resources, port: Port, rediscover: bool) -> Result<Self> {
-        let (now, began) = (port.now().instant(), port.runtime.tick.get());
+        let (now, began) = (port.wall_clock().instant(), port.runtime.tick.get());
         let fetcher = Fetcher { account: Rc::clone(&resources.account), port };
         let discovery = account::discovery(&fetcher, began, rediscover).await?;
         Ok(Self { discovery, now, resources, fetcher, began, notes: Rc::default(), lock: Rc::default() })
@@ -89,11 +90,52 @@ impl Call {
     }
 
     pub fn editing(&self) -> edit::Context<'_> {
-        edit::Context { viewer: self.viewer(), now: self.now, own: &self.discovery.own }
+        edit::Context { viewer: self.viewer(), now: self.now, own: &self.discovery.own, storage: edit::Storage::default() }
     }
 
     pub fn note(&self, text: impl Into<String>) {
-        self.notes.borrow_mut().push(text.into());
+        let (mut notes, text) = (self.notes.borrow_mut(), text.into());
+        if !notes.contains(&text) {
+            notes.push(text);
+        }
+    }
+
+    /// Says so if what is known of that zone is out of date within the span.
+    pub fn mind_zone(&self, zone: &Zone, span: &Span) {
+        if let Zone::Iana(zone) = zone
+            && let Some(outdated) = zone.outdated().filter(|outdated| outdated.start <= span.end && span.start < outdated.end)
+        {
+            let (from, to) = (outdated.start.utc().iso_date(), outdated.end.utc().iso_date());
+            self.note(format!(
+                "The built-in time zone data for {} is out of date from {from} to {to}: times that depend on it may be off by an hour.",
+                zone.name()
+            ));
+        }
+    }
+
+    /// As [`Call::mind_zone`], for the zones of one occurrence and the viewer's.
+    pub fn mind_zones_of(&self, schedule: &Schedule, occurrence: &Occurrence) {
+        let ((start_frame, end_frame), viewer) = (schedule.frames(occurrence), self.viewer());
+        for (when, frame) in [(occurrence.start, start_frame), (occurrence.end, end_frame)] {
+            if let (Some(When::At(at)), Some(frame)) = (when, frame) {
+                [&frame.zone, viewer].into_iter().for_each(|zone| self.mind_zone(zone, &(at..at)));
+            }
+        }
+    }
+
+    pub async fn custody(&self, calendar: &Calendar) -> Result<Rc<Custody>, DavError> {
+        account::custody(&self.fetcher, &self.discovery, calendar).await
+    }
+
+    /// The paths of other people's calendars that the allow-list could name, for whoever may know of them.
+    pub async fn delegated(&self) -> Result<Vec<String>, DavError> {
+        let config = &self.resources.config;
+        if !config.calendars.is_empty() && !config.is_command {
+            return Ok(Vec::new());
+        }
+        let found = account::delegated(&self.fetcher, &self.discovery).await?;
+        let paths = found.into_iter().map(|(url, _)| url.path().to_owned());
+        Ok(paths.filter(|path| self.discovery.registry.at_path(path).is_none()).collect())
     }
 
     pub async fn snapshot(
@@ -103,13 +145,17 @@ impl Call {
         span: Option<Span>,
     ) -> Result<Rc<Snapshot>, DavError> {
         let Resources { cache, viewer, .. } = &self.resources;
-        Refresh { fetcher: &self.fetcher, cache, viewer, calendar, product: self.discovery.product }
-            .snapshot(kind, span, self.began)
+        Refresh { fetcher: &self.fetcher, viewer, calendar, product: self.discovery.product }
+            .snapshot(cache, kind, span, self.began)
             .await
     }
 
     pub async fn exists(&self, place: &Place) -> Result<bool> {
         Ok(self.fetcher.get(place).await?.is_some())
+    }
+
+    pub async fn holds(&self, place: &Place, bytes: &[u8]) -> Result<bool> {
+        Ok(self.fetcher.get(place).await?.is_some_and(|found| same_content(&found.body, bytes)))
     }
 
     pub async fn read(&self, place: &Place, kind: Kind) -> Result<(Entry, Option<Etag>)> {
@@ -146,6 +192,11 @@ impl Call {
     pub async fn probe_text_match(&self, calendar: &Calendar) -> Result<bool, DavError> {
         let response = self.fetcher.read_in(calendar, report::probe_text_match(calendar, self.uuid())).await?;
         Ok(Members::read(calendar, &response)?.present.is_empty())
+    }
+
+    /// For a change that has turned out never to have happened.
+    pub fn forget(&self, change: &Change) {
+        self.resources.undo_stack.forget(&change.id);
     }
 
     /// Without an id, this session's latest change that is not yet undone.

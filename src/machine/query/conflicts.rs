@@ -4,9 +4,9 @@ use super::Call;
 use super::busy::{counted_calendars, periods};
 use super::scan::{Hit, Opened, Scan};
 use crate::calendar::budget::Budget;
-use crate::calendar::busy::{self, Span};
+use crate::calendar::busy::{Demand, Span};
 use crate::calendar::clock::{DAY, When};
-use crate::calendar::details::{Details, Text};
+use crate::calendar::details::Text;
 use crate::calendar::{Entry, Kind, Occurrence, Window};
 use crate::dav::registry::Place;
 use crate::machine::error::Result;
@@ -70,10 +70,9 @@ async fn find(call: &Call, Proposal { place, entry, only, summary }: &Proposal<'
     } else {
         vec![first]
     };
-    let takes_time: Vec<_> =
-        entry.parts().into_iter().map(|part| busy::claim(Details(part), &call.discovery.own).is_some()).collect();
+    let demands: Vec<_> = entry.all_details().into_iter().map(|part| Demand::of(part, &call.discovery.own)).collect();
     let mut taken: Vec<Span> =
-        own.iter().filter(|own| takes_time[own.part]).filter_map(|own| own.span(viewer)).collect();
+        own.iter().filter_map(|own| demands[own.part]?.span(own, viewer)).collect();
     taken.sort_by_key(|span| span.start);
     taken.dedup_by(|next, merged| {
         let overlaps = next.start < merged.end;
@@ -83,14 +82,14 @@ async fn find(call: &Call, Proposal { place, entry, only, summary }: &Proposal<'
 
     let mut calendars = counted_calendars(call, &[])?;
     let mut is_complete =
-        call.discovery.foreign == 0 && !calendars.iter().any(|calendar| calendar.facts.grants_only_free_busy);
+        call.discovery.gaps.is_empty() && !calendars.iter().any(|calendar| calendar.facts.grants_only_free_busy);
     calendars.retain(|calendar| !calendar.facts.grants_only_free_busy && calendar.id() != place.calendar.id());
     calendars.push(Rc::clone(&place.calendar));
 
     let mut others_in = async |window: Window| -> Result<Vec<Hit>> {
         let mut scan = Scan::fetch(call, &calendars, Kind::Event, Some(&window)).await;
         scan.report_failures(calendars.len())?;
-        let mut hits = scan.expand(&window)?;
+        let mut hits = scan.expand_with_travel(&window)?;
         is_complete &= scan.incomplete.is_empty();
         let is_this_entry =
             |hit: &Hit| hit.source.calendar.id() == place.calendar.id() && hit.source.cached.name == *place.name();
@@ -121,7 +120,7 @@ async fn find(call: &Call, Proposal { place, entry, only, summary }: &Proposal<'
         let starts_then = |hit: &Hit| hit.occurrence.start.is_some_and(|start: When| Some(start) == first.start);
         for hit in others_in(between(span.start, span.start.plus(1))).await?.into_iter().filter(starts_then) {
             let entry = opened.entry(&hit.source)?;
-            let other = Details(entry.part_of(&hit.occurrence));
+            let other = entry.details(&hit.occurrence);
             if !other.is_cancelled() && other.text(Text::Summary).is_some_and(|text| text.same_words_as(summary)) {
                 conflicts.duplicate_of = Some(hit.id());
                 break;

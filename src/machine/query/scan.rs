@@ -2,7 +2,7 @@
 
 use super::Call;
 use crate::calendar::budget::Budget;
-use crate::calendar::details::Details;
+use crate::calendar::details::{Details, LONGEST_TRAVEL};
 use crate::calendar::{Entry, Flaw, Kind, Occurrence, Schedule, Window};
 use crate::dav::registry::Calendar;
 use crate::dav::{DavError, id};
@@ -107,6 +107,13 @@ impl<'a> Scan<'a> {
                     "the server listed entries at addresses outside it, which were not read",
                 );
             }
+            if snapshot.has_gaps {
+                scan.missing(calendar.id().to_owned(), "the server cuts its lists short. A shorter window may be whole");
+            }
+            if calendar.facts.is_subscribed && snapshot.entries.is_empty() {
+                let reason = "it is a subscription, and the server gives no entries for it. It may keep only the address";
+                scan.missing(calendar.id().to_owned(), reason);
+            }
             if let Some((back, ahead)) = call.discovery.product.sliding_window {
                 let served = call.now.utc().plus_days(-back)..=call.now.utc().plus_days(ahead);
                 if window
@@ -192,6 +199,7 @@ impl<'a> Scan<'a> {
 
     /// With `wanted`, only the occurrences whose component it admits.
     pub fn expand_where(&mut self, window: &Window, wanted: Option<impl Fn(Details) -> bool>) -> Result<Vec<Hit>> {
+        [&window.zone, self.call.viewer()].into_iter().for_each(|zone| self.call.mind_zone(zone, &(window.from..window.to)));
         let share = self.share_of_steps();
         let mut reserve = STEPS_FOR_A_CALL;
         let mut hits = Vec::new();
@@ -201,7 +209,7 @@ impl<'a> Scan<'a> {
             let mut found = schedule.occurrences(window, &budget);
             let admitted: Option<Vec<_>> = match &wanted {
                 Some(wanted) if !found.is_empty() || budget.ran_out() => {
-                    Some(source.open()?.parts().into_iter().map(|part| wanted(Details(part))).collect())
+                    Some(source.open()?.all_details().into_iter().map(wanted).collect())
                 }
                 _ => None,
             };
@@ -222,7 +230,20 @@ impl<'a> Scan<'a> {
             }
             self.report_flaws(&source, window, !found.is_empty());
             found.retain(|occurrence| admitted.as_ref().is_none_or(|admitted| admitted[occurrence.part]));
+            found.iter().for_each(|occurrence| self.call.mind_zones_of(schedule, occurrence));
             hits.extend(found.into_iter().map(|occurrence| Hit { source: Rc::clone(&source), occurrence }));
+        }
+        Ok(hits)
+    }
+
+    /// The events that overlap the window, and those that may be travelled to within it.
+    pub fn expand_with_travel(&mut self, window: &Window) -> Result<Vec<Hit>> {
+        let mut hits = self.expand(window)?;
+        let after = Window { from: window.to, to: window.to.plus(LONGEST_TRAVEL), ..window.clone() };
+        for source in &self.sources {
+            let later = source.schedule.has_travel.then(|| source.schedule.occurrences(&after, &Budget::new(self.share_of_steps())));
+            let later = later.into_iter().flatten().filter(|occurrence| !occurrence.overlaps(Kind::Event, window));
+            hits.extend(later.map(|occurrence| Hit { source: Rc::clone(source), occurrence }));
         }
         Ok(hits)
     }
@@ -259,8 +280,7 @@ pub fn select(call: &Call, wanted: &[String], kind: Kind) -> Result<Vec<Rc<Calen
     }
     if wanted.is_empty() && calendars.is_empty() {
         call.note(format!("No available calendar holds {}s. Call list_calendars to see why.", kind.noun()));
-    } else if wanted.is_empty() && call.discovery.foreign > 0 {
-        call.note("Some calendars are on another origin than CALDAV_URL, and were not read.");
     }
+    call.discovery.gaps.iter().filter(|_| wanted.is_empty()).for_each(|gap| call.note(&gap.note));
     Ok(calendars)
 }

@@ -1,7 +1,6 @@
 //! What an id and a scope name within an entry, and how that is given back.
 
 use super::Call;
-use super::subtasks::with_parent;
 use crate::calendar::budget::Budget;
 use crate::calendar::clock::When;
 use crate::calendar::edit::Target;
@@ -64,12 +63,9 @@ pub fn locate(entry: &Entry, slot: Option<When>) -> Result<Occurrence> {
 }
 
 pub async fn show(call: &Call, place: &Place, entry: &Entry, occurrence: &Occurrence, depth: Depth) -> EntryView {
-    with_parent(
-        call,
-        &place.calendar,
-        EntryView::new(call.editing(), &place.calendar, place.name(), entry, occurrence, depth),
-    )
-    .await
+    call.mind_zones_of(&entry.schedule, occurrence);
+    let view = EntryView::new(call.editing(), &place.calendar, place.name(), entry, occurrence, depth);
+    if view.lineage.is_some() { call.task_tree(&place.calendar).await.link(&place.calendar, view) } else { view }
 }
 
 pub fn id_of(place: &Place, entry: &Entry, slot: Option<When>) -> String {

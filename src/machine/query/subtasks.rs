@@ -12,9 +12,25 @@ use std::rc::Rc;
 
 const MILLIS_FOR_PARENTS: i64 = 10_000;
 
-/// Tasks by calendar and UID, each with its id and its parent's UID.
+type Key = (String, Uid);
+
+/// The tasks of some calendars, by calendar and UID.
 #[derive(Default)]
-pub struct TaskTree(BTreeMap<(String, Uid), (String, Option<Uid>)>);
+pub struct TaskTree {
+    tasks: BTreeMap<Key, Task>,
+    /// The parents that keep the link themselves, by the subtask.
+    claimed: BTreeMap<Key, Uid>,
+}
+
+pub struct Task {
+    pub source: Rc<Source>,
+    parent: Option<Uid>,
+    pub is_open: bool,
+}
+
+fn key(calendar: &Calendar, uid: &Uid) -> Key {
+    (calendar.id().to_owned(), uid.clone())
+}
 
 impl TaskTree {
     pub async fn of(call: &Call, calendar: &Rc<Calendar>) -> Result<Self> {
@@ -23,41 +39,59 @@ impl TaskTree {
         scan.report_failures(1)?;
         let mut tree = Self::default();
         for source in &scan.sources {
-            tree.add(source, Details(source.open()?.part_of(&source.schedule.whole())));
+            tree.add(source, source.open()?.main_details());
         }
         Ok(tree)
     }
 
-    pub fn add(&mut self, source: &Source, task: Details) {
-        self.0.extend(task.uid().map(|uid| ((source.calendar.id().to_owned(), uid), (source.id(), task.parent()))));
+    pub fn add(&mut self, source: &Rc<Source>, task: Details) {
+        let Some(uid) = task.uid() else { return };
+        self.claimed.extend(task.children().map(|child| (key(&source.calendar, &child), uid.clone())));
+        self.tasks.insert(key(&source.calendar, &uid), Task { source: Rc::clone(source), parent: task.parent(), is_open: task.is_open() });
     }
 
-    fn find(&self, calendar: &Calendar, uid: &Uid) -> Option<&(String, Option<Uid>)> {
-        self.0.get(&(calendar.id().to_owned(), uid.clone()))
+    /// `named` is the parent that the task itself names, which counts first.
+    fn parent_of<'a>(&'a self, task: &Key, named: Option<&'a Uid>) -> Option<&'a Uid> {
+        named.or_else(|| self.claimed.get(task)).filter(|&parent| *parent != task.1)
+    }
+
+    fn above(&self, task: &Key) -> Option<&Uid> {
+        self.parent_of(task, self.tasks.get(task)?.parent.as_ref())
     }
 
     pub fn link(&self, calendar: &Calendar, mut view: EntryView) -> EntryView {
-        view.parent_id = view.parent.as_ref().and_then(|uid| self.find(calendar, uid)).map(|(id, _)| id.clone());
+        let parent = view.lineage.as_ref().and_then(|(uid, named)| self.parent_of(&key(calendar, uid), named.as_ref()));
+        view.parent_id = parent.and_then(|uid| self.tasks.get(&key(calendar, uid))).map(|parent| parent.source.id());
         view
     }
 
     /// Whether `task` is `ancestor`, or lies under it.
     pub fn descends(&self, calendar: &Calendar, task: &Uid, ancestor: &Uid) -> bool {
-        let line = std::iter::successors(Some(task), |uid| self.find(calendar, uid)?.1.as_ref());
-        line.take(self.0.len() + 1).any(|uid| uid == ancestor)
+        let line = std::iter::successors(Some(task), |uid| self.above(&key(calendar, uid)));
+        line.take(self.tasks.len() + 1).any(|uid| uid == ancestor)
+    }
+
+    /// All that lie under a task, each once and after its parent.
+    pub fn under(&self, calendar: &Calendar, root: &Uid) -> Vec<&Task> {
+        let mut children: BTreeMap<&Uid, Vec<_>> = BTreeMap::new();
+        for (key, task) in self.tasks.iter().filter(|(key, _)| key.0 == calendar.id() && key.1 != *root) {
+            self.above(key).into_iter().for_each(|parent| children.entry(parent).or_default().push((&key.1, task)));
+        }
+        let (mut found, mut next) = (children.remove(root).unwrap_or_default(), 0);
+        while let Some(&(uid, _)) = found.get(next) {
+            found.extend(children.remove(uid).unwrap_or_default());
+            next += 1;
+        }
+        found.into_iter().map(|(_, task)| task).collect()
     }
 }
 
-/// Fills in `parent_id`. A failed look-up is only a note.
-pub async fn with_parent(call: &Call, calendar: &Rc<Calendar>, view: EntryView) -> EntryView {
-    if view.parent.is_none() {
-        return view;
-    }
-    match TaskTree::of(call, calendar).await {
-        Ok(tree) => tree.link(calendar, view),
-        Err(error) => {
-            call.note(format!("This is a subtask, but its parent could not be looked up. {error}"));
-            view
-        }
+impl Call {
+    /// The tasks of a calendar. A failed look-up is only a note.
+    pub async fn task_tree(&self, calendar: &Rc<Calendar>) -> TaskTree {
+        TaskTree::of(self, calendar).await.unwrap_or_else(|error| {
+            self.note(format!("Its parent and its subtasks, if it has any, could not be looked up. {error}"));
+            TaskTree::default()
+        })
     }
 }

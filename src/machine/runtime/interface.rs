@@ -39,6 +39,8 @@ pub enum Input {
     File(RequestId, FileResult),
     /// The time that `poll_timeout` named has come.
     Timeout,
+    /// The wall clock shows this, though the times that come with inputs must go on steadily. Dates follow it from now on.
+    ClockSet(Timestamp),
 }
 
 impl Input {

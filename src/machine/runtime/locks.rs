@@ -9,6 +9,8 @@ use std::rc::Rc;
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub enum LockKey {
     Discovery,
+    /// While it is being found out whether the login still holds.
+    Login,
     /// By the calendar's id.
     Snapshot(String),
     Entry(String, Name),
@@ -28,6 +30,10 @@ pub struct Locks {
 }
 
 impl Locks {
+    pub fn is_held(&self, key: &LockKey) -> bool {
+        self.held.borrow().contains(key)
+    }
+
     /// All of them or none, so that no two calls can wait for each other.
     pub fn try_lock(self: &Rc<Self>, keys: &[LockKey]) -> Option<Lock> {
         let mut held = self.held.borrow_mut();

@@ -17,6 +17,8 @@ pub enum Outgoing {
 pub enum Answer {
     Http(Result<Response, Failure>),
     File(FileResult),
+    /// The request had not left yet, and its sender is to decide anew.
+    HandedBack,
 }
 
 #[derive(Default)]
@@ -46,6 +48,11 @@ impl Port {
         self.mailbox.borrow().now
     }
 
+    /// For dates and stamps. Waiting goes by [`Port::now`].
+    pub fn wall_clock(&self) -> Timestamp {
+        self.now().plus_millis(self.runtime.skew.get())
+    }
+
     /// The same port, giving up after that long at the latest.
     #[must_use]
     pub fn for_at_most(&self, millis: i64) -> Self {
@@ -56,6 +63,10 @@ impl Port {
     #[must_use]
     pub fn reserving(&self, millis: i64) -> Self {
         Self { deadline: self.deadline.plus_millis(-millis), ..self.clone() }
+    }
+
+    pub fn is_out_of_time(&self) -> bool {
+        self.now() >= self.deadline
     }
 
     /// Waits until `ready` gives a value. `None` at the deadline.
@@ -81,13 +92,15 @@ impl Port {
         self.for_at_most(millis).wait(|| None::<()>).await;
     }
 
-    pub async fn http(&self, request: Request) -> Result<Response, Failure> {
-        if request.method.is_write() && self.now() >= self.deadline {
-            return Err(Failure::NotSent);
+    /// `None` if it was handed back unsent.
+    pub async fn http(&self, request: Request) -> Option<Result<Response, Failure>> {
+        if request.method.is_write() && self.is_out_of_time() {
+            return Some(Err(Failure::NotSent));
         }
         match self.exchange(Outgoing::Http(request)).await {
-            Some(Answer::Http(result)) => result,
-            _ => Err(Failure::Timeout),
+            Some(Answer::Http(result)) => Some(result),
+            Some(Answer::HandedBack) => None,
+            _ => Some(Err(Failure::Timeout)),
         }
     }
 

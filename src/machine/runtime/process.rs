@@ -9,13 +9,15 @@ use std::rc::Rc;
 pub struct Runtime {
     /// Counts the inputs, which orders events more finely than the clock does.
     pub tick: Cell<u64>,
+    /// How many milliseconds the wall clock is ahead of the steady one.
+    pub skew: Cell<i64>,
     pub locks: Rc<Locks>,
     random: RefCell<ChaCha20Rng>,
 }
 
 impl Runtime {
     pub fn new(seed: [u8; 32]) -> Self {
-        Self { tick: Cell::new(0), locks: Rc::default(), random: RefCell::new(ChaCha20Rng::from_seed(seed)) }
+        Self { tick: Cell::new(0), skew: Cell::new(0), locks: Rc::default(), random: RefCell::new(ChaCha20Rng::from_seed(seed)) }
     }
 
     pub fn random(&self) -> [u8; 16] {

@@ -5,6 +5,10 @@ use crate::dav::Request;
 use std::collections::{BTreeMap, VecDeque};
 
 const MAX_IN_FLIGHT: usize = 6;
+/// Of those, a calendar that hangs holds no more, and nor do the requests that nobody awaits.
+const MAX_HELD: usize = 4;
+/// With those that nobody awaits, which cannot be called back.
+const MAX_OPEN: usize = 2 * MAX_IN_FLIGHT;
 
 /// A machine, and its own number for a request.
 pub type Sender = (u64, RequestId);
@@ -12,7 +16,8 @@ pub type Sender = (u64, RequestId);
 #[derive(Default)]
 pub struct Traffic {
     queued: VecDeque<(Sender, Request)>,
-    in_flight: BTreeMap<RequestId, Sender>,
+    /// Each with its collection.
+    in_flight: BTreeMap<RequestId, (Sender, String)>,
     on_disk: BTreeMap<RequestId, Sender>,
     issued: u64,
 }
@@ -30,15 +35,28 @@ impl Traffic {
 
     /// The next request that there is room for and that is still wanted.
     pub fn release(&mut self, is_awaited: impl Fn(Sender) -> bool) -> Option<Output> {
-        while self.in_flight.len() < MAX_IN_FLIGHT {
-            let (sender, request) = self.queued.pop_front()?;
+        let (open, awaited) = (self.in_flight.len(), self.in_flight.values().filter(|(sender, _)| is_awaited(*sender)).count());
+        if open >= MAX_OPEN || awaited + (open - awaited).min(MAX_HELD) >= MAX_IN_FLIGHT {
+            return None;
+        }
+        loop {
+            let has_room = |request: &Request| {
+                let collection = request.collection();
+                request.method.is_write() || self.in_flight.values().filter(|(_, other)| other == collection).count() < MAX_HELD
+            };
+            let place = self.queued.iter().position(|(_, request)| has_room(request))?;
+            let (sender, request) = self.queued.remove(place)?;
             if is_awaited(sender) {
                 let id = self.next_id();
-                self.in_flight.insert(id, sender);
+                self.in_flight.insert(id, (sender, request.collection().to_owned()));
                 return Some(Output::Http(id, request));
             }
         }
-        None
+    }
+
+    /// Empties the queue.
+    pub fn hand_back(&mut self) -> Vec<Sender> {
+        self.queued.drain(..).map(|(sender, _)| sender).collect()
     }
 
     pub fn file(&mut self, sender: Sender, request: FileRequest) -> Output {
@@ -48,7 +66,7 @@ impl Traffic {
     }
 
     pub fn answered(&mut self, id: RequestId) -> Option<Sender> {
-        self.in_flight.remove(&id).or_else(|| self.on_disk.remove(&id))
+        self.in_flight.remove(&id).map(|(sender, _)| sender).or_else(|| self.on_disk.remove(&id))
     }
 
     fn next_id(&mut self) -> RequestId {

@@ -5,7 +5,7 @@ use crate::machine::write::Planned;
 use crate::mcp::{Caller, Route};
 use serde_json::Value;
 
-const MAX_OPEN: usize = 64;
+pub const MAX_OPEN: usize = 64;
 const VALID_MILLIS: i64 = 5 * 60_000;
 
 /// The call that an approval is good for.
@@ -52,10 +52,12 @@ pub enum Verdict {
 pub struct Approvals(Vec<Ticket>);
 
 impl Approvals {
-    /// Returns the oldest ticket if it had to make room.
-    pub fn add(&mut self, ticket: Ticket) -> Option<Ticket> {
+    pub fn is_full(&self) -> bool {
+        self.0.len() >= MAX_OPEN
+    }
+
+    pub fn add(&mut self, ticket: Ticket) {
         self.0.push(ticket);
-        (self.0.len() > MAX_OPEN).then(|| self.0.remove(0))
     }
 
     /// A key from one route is no good on another.

@@ -1,9 +1,10 @@
 //! Putting a plan's question to a client, and taking its answer.
 
-use super::approvals::{Approvals, Proof, Signature, Ticket, Verdict};
+use super::approvals::{Approvals, MAX_OPEN, Proof, Signature, Ticket, Verdict};
+use crate::config::Config;
 use crate::machine::history::UndoStack;
 use crate::machine::runtime::Timestamp;
-use crate::machine::write::Planned;
+use crate::machine::write::{Asking, Planned};
 use crate::mcp::{Caller, Retry, Route, Wire};
 use serde_json::Value;
 use std::rc::Rc;
@@ -18,6 +19,7 @@ pub struct Session {
     pub undo_stack: Rc<UndoStack>,
     approvals: Approvals,
     allows_dialogs: bool,
+    is_command: bool,
 }
 
 /// How a call goes on.
@@ -31,17 +33,23 @@ pub enum Admission {
 }
 
 impl Session {
-    pub fn new(instructions: String, allows_dialogs: bool) -> Self {
+    pub fn new(instructions: String, config: &Config) -> Self {
         Self {
             wire: Wire::new(instructions),
             undo_stack: Rc::default(),
             approvals: Approvals::default(),
-            allows_dialogs,
+            allows_dialogs: config.elicitation,
+            is_command: config.is_command,
         }
     }
 
     pub fn route(&self, caller: &Caller) -> Route {
         if self.allows_dialogs { caller.route } else { Route::Token }
+    }
+
+    pub fn must_ask(&self, caller: &Caller, planned: &Planned) -> bool {
+        let has_dialog = self.route(caller) != Route::Token && !self.is_command;
+        planned.plan.question.as_ref().is_some_and(|question| question.asking == Asking::Always || has_dialog)
     }
 
     /// Only the proof that belongs to the caller's route counts.
@@ -82,6 +90,12 @@ impl Session {
 
     /// Keeps the plan under a ticket made of `random`. It holds no lock while it waits.
     pub fn ask(&mut self, caller: Caller, call: Signature, mut planned: Planned, random: [u8; 16], now: Timestamp) {
+        if self.approvals.is_full() {
+            let text = format!(
+                "The limit of {MAX_OPEN} open questions is reached. Nothing was changed. Call again once some are answered; each lapses after 5 minutes."
+            );
+            return self.wire.fail(&caller, &text);
+        }
         planned.lock = None;
         let question = planned.plan.question.take().map(|question| question.text).unwrap_or_default();
         let mut ticket = Ticket::new(random, self.route(&caller), call, planned, now);
@@ -101,7 +115,7 @@ impl Session {
                 self.wire.fail(&caller, &text);
             }
         }
-        self.approvals.add(ticket).into_iter().for_each(|oldest| self.give_up(oldest));
+        self.approvals.add(ticket);
     }
 
     /// Withdraws the dialog of a call that its client has cancelled.

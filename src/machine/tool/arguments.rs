@@ -16,8 +16,14 @@ pub fn tidy(arguments: Value, schema: &Value) -> Result<Value> {
         Value::Object(arguments) => arguments,
         _ => return fail("The arguments must be a JSON object."),
     };
-    let cleared = cleared_by_blanks(&arguments, schema);
+    let mut cleared = cleared_by_blanks(&arguments, schema);
     let mut tidied = tidy_object(arguments, schema)?;
+    // An empty list replaces the plain alarms, while `clear` removes all.
+    if cleared.extract_if(.., |name| name == "alarms").count() > 0
+        && !tidied.get("clear").and_then(Value::as_array).is_some_and(|names| names.contains(&"alarms".into()))
+    {
+        tidied.insert("alarms".to_owned(), Value::Array(Vec::new()));
+    }
     if !cleared.is_empty()
         && let Value::Array(names) = tidied.entry("clear").or_insert_with(|| Value::Array(Vec::new()))
     {

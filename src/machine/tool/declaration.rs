@@ -47,6 +47,14 @@ pub struct Tool {
     validator: OnceCell<Option<jsonschema::Validator>>,
 }
 
+pub struct Checked {
+    /// Tidied and valid, without the token.
+    pub arguments: Value,
+    /// The same whether `confirm_token` is blank, given or absent, which can change what other blanks mean.
+    pub identity: Value,
+    pub token: Option<String>,
+}
+
 /// A read tool's result, with a text block to go ahead of it.
 pub struct Prefaced<R>(pub Option<String>, pub R);
 
@@ -131,13 +139,16 @@ impl Tool {
         tool
     }
 
-    /// The arguments, tidied and valid, and the `confirm_token` apart from them.
-    pub fn check(&self, arguments: Value) -> Result<(Value, Option<String>)> {
-        let mut arguments = arguments::tidy(arguments, self.input_schema())?;
-        let validator = self.validator.get_or_init(|| jsonschema::draft202012::new(self.input_schema()).ok());
-        arguments::validate(&arguments, validator.as_ref().ok_or_else(ToolError::bug)?, self.input_schema())?;
-        let token = arguments.as_object_mut().and_then(|arguments| arguments.remove("confirm_token"));
-        Ok((arguments, token.and_then(|token| Some(token.as_str()?.trim().trim_matches('"').to_owned()))))
+    pub fn check(&self, given: Value) -> Result<Checked> {
+        let schema = self.input_schema();
+        let mut arguments = arguments::tidy(given.clone(), schema)?;
+        let validator = self.validator.get_or_init(|| jsonschema::draft202012::new(schema).ok());
+        arguments::validate(&arguments, validator.as_ref().ok_or_else(ToolError::bug)?, schema)?;
+        let take_token = |arguments: &mut Value| arguments.as_object_mut()?.remove("confirm_token");
+        let token = take_token(&mut arguments).and_then(|token| Some(token.as_str()?.trim().trim_matches('"').to_owned()));
+        let mut identity = given;
+        take_token(&mut identity);
+        Ok(Checked { arguments, identity: arguments::tidy(identity, schema)?, token })
     }
 
     /// The body of the machine that plans one call.

@@ -1,7 +1,7 @@
 //! One entry, or one occurrence of it, in full.
 
 use super::non_empty;
-use crate::calendar::clock::{Instant, Wall, When};
+use crate::calendar::clock::{Instant, MINUTE, Wall, When};
 use crate::calendar::details::{self, Details, Text};
 use crate::calendar::edit::Context;
 use crate::calendar::moment::Frame;
@@ -56,6 +56,7 @@ struct PersonView {
     status: Option<String>,
     rsvp: Option<bool>,
     is_self: Option<bool>,
+    delivery: Option<&'static str>,
 }
 
 #[skip_serializing_none]
@@ -104,7 +105,10 @@ pub struct EntryView {
     categories: Option<Vec<String>>,
     pub status: Option<String>,
     transparent: Option<bool>,
+    private: Option<bool>,
+    travel_minutes: Option<i64>,
     url: Option<String>,
+    join_url: Option<String>,
     organizer: Option<PersonView>,
     attendees: Option<Vec<PersonView>>,
     alarms: Option<Vec<AlarmView>>,
@@ -119,7 +123,8 @@ pub struct EntryView {
     #[serde(skip)]
     is_open: bool,
     #[serde(skip)]
-    pub parent: Option<details::Uid>,
+    /// A task's UID, and that of the parent which it names.
+    pub lineage: Option<(details::Uid, Option<details::Uid>)>,
 }
 
 /// Scrubs and cuts, and remembers which fields it cut.
@@ -160,7 +165,7 @@ impl Cutter {
     fn person(&mut self, field: &'static str, person: details::Person) -> PersonView {
         let [email, name, role, status] =
             [person.email, person.name, person.role, person.status].map(|text| self.text(field, text));
-        PersonView { email, name, role, status, rsvp: person.rsvp, is_self: person.is_self.then_some(true) }
+        PersonView { email, name, role, status, rsvp: person.rsvp, is_self: person.is_self.then_some(true), delivery: person.was_not_reached.then_some("failed") }
     }
 
     fn alarm(&mut self, alarm: details::Alarm) -> AlarmView {
@@ -186,8 +191,8 @@ impl EntryView {
         depth: Depth,
     ) -> Self {
         let (schedule, own) = (&entry.schedule, context.own);
-        let details = Details(entry.part_of(occurrence));
-        let series = Details(entry.part_of(&schedule.whole()));
+        let details = entry.details(occurrence);
+        let series = entry.main_details();
         let signals = text::inspect(details.all_text(Depth::FULL.items).iter().chain(&series.text(Text::Rule)));
         let task = Some(details).filter(|_| schedule.kind == Kind::Task);
         let mut cutter = Cutter { depth, cut: Vec::new() };
@@ -201,6 +206,9 @@ impl EntryView {
             comment: cutter.text("comment", details.text(Text::Comment)),
             status: cutter.text("status", details.text(Text::Status)),
             url: cutter.text("url", details.text(Text::Url)),
+            join_url: cutter.text("join_url", details.join_url()),
+            private: details.is_private().then_some(true),
+            travel_minutes: details.travel().filter(|_| schedule.kind == Kind::Event).map(|seconds| (seconds + MINUTE - 1) / MINUTE),
             uid: cutter.text("uid", details.text(Text::Uid)),
             recurrence_rule: cutter.text("recurrence_rule", series.text(Text::Rule)),
             categories: cutter.list("categories", details.categories(), |cutter, name| {
@@ -217,7 +225,7 @@ impl EntryView {
                 .map(|instant| Time::new(When::At(instant), None, context.viewer)),
             percent_complete: task.and_then(Details::percent_complete),
             priority: task.and_then(Details::priority),
-            parent: task.and_then(Details::parent),
+            lineage: task.map(|task| (task.uid().unwrap_or_default(), task.parent())),
             is_open: task.is_some_and(Details::is_open),
             created: details.created().map(Instant::iso_with_millis),
             last_modified: details.last_modified().map(Instant::iso_with_millis),
@@ -269,6 +277,7 @@ impl EntryView {
             ("Summary", &self.summary),
             ("Location", &self.location),
             ("URL", &self.url),
+            ("Join", &self.join_url),
             ("Comment", &self.comment),
             ("Description", &self.description),
         ];

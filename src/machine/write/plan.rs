@@ -64,12 +64,32 @@ impl Operation {
 pub struct Write {
     pub kind: Kind,
     pub operation: Operation,
+    pub notice: Notice,
+}
+
+/// What a write means for the other people in a meeting.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Notice {
+    None,
+    /// The server will tell them, or may.
+    Sent,
+    /// The server is asked not to.
+    Suppressed,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Asking {
+    Never,
+    /// Without a dialog the write goes ahead, and a note says what the question would have.
+    InADialog,
+    Always,
 }
 
 /// For a person. It is made of our own sentences, and never of calendar text.
 #[derive(Clone)]
 pub struct Question {
     pub text: String,
+    pub asking: Asking,
 }
 
 type Finish<R> = Box<dyn FnOnce(&[Option<Etag>]) -> R>;
@@ -91,12 +111,18 @@ impl<R: 'static> Plan<R> {
 
     pub fn write(kind: Kind, operation: Operation, finish: impl FnOnce(Option<&Etag>) -> R + 'static) -> Self {
         let finish = Box::new(|etags: &[Option<Etag>]| finish(etags.first().and_then(Option::as_ref)));
-        Self { steps: vec![Write { kind, operation }], question: None, undoes: None, finish, preface: None }
+        Self { steps: vec![Write { kind, operation, notice: Notice::None }], question: None, undoes: None, finish, preface: None }
     }
 
     #[must_use]
-    pub fn asking(self, question: Option<String>) -> Self {
-        Self { question: question.map(|text| Question { text }), ..self }
+    pub fn asking(self, asking: Asking, text: impl FnOnce() -> String) -> Self {
+        Self { question: (asking != Asking::Never).then(|| Question { text: text(), asking }), ..self }
+    }
+
+    #[must_use]
+    pub fn with_notice(mut self, notice: Notice) -> Self {
+        self.steps.iter_mut().for_each(|step| step.notice = notice);
+        self
     }
 
     pub fn writes_unasked(&self) -> bool {

@@ -6,18 +6,23 @@
 //!                      └─> reply lost ─> read again ─> applied, not applied or unknown
 //! ```
 
-use super::{Current, Operation};
+use super::{Current, Notice, Operation, Write};
+use crate::calendar::Entry;
 use crate::calendar::fingerprint::{same_content, same_stamps};
+use crate::calendar::zone::Zone;
 use crate::dav::multistatus::is_web_page;
 use crate::dav::object::{self, Etag};
+use crate::dav::precondition::{Cause, cause_of};
+use crate::dav::product::Product;
 use crate::dav::registry::Place;
-use crate::dav::{DavError, Failure, Request, Response};
+use crate::dav::{DavError, Failure, Request};
 use crate::machine::account::Fetcher;
 use crate::machine::error::{ErrorKind, Result, ToolError};
 
 /// Kept back from a write, for finding out what became of it.
 const MILLIS_TO_READ_AGAIN: i64 = 8_000;
-const MILLIS_TO_SETTLE: i64 = 1_000;
+/// Between the readings, since one may overtake the write.
+const PAUSES_MILLIS: [i64; 2] = [1_000, 2_000];
 const CONFLICT: &str = "Conflict: the entry was changed or deleted by another client or call after it was read. Get it again, and repeat the call if the change still applies.";
 const NAME_TAKEN: &str =
     "Conflict: the calendar already has an entry under that name or with that UID. List it to see what is there.";
@@ -26,7 +31,7 @@ pub enum WriteFailure {
     /// Certainly nothing was written.
     Refused(ToolError),
     /// The reply was lost, and the entry was as before when read again. Nothing that a late write would need is undone.
-    NotApplied(ToolError),
+    NotYet(DavError),
     /// The server has no such method.
     Unsupported(u16),
     Unknown(String),
@@ -46,17 +51,33 @@ pub struct Writer {
     /// For everything up to and including the write.
     pub early: Fetcher,
     late: Fetcher,
+    product: Product,
+}
+
+#[derive(Default)]
+pub struct ReadBack {
+    pub etag: Option<Etag>,
+    /// What the server made of the entry.
+    pub stored: Option<Vec<u8>>,
+    pub was_not_delivered: bool,
+}
+
+#[derive(Clone, Copy)]
+enum Holds<'a> {
+    Nothing,
+    Anything,
+    This(&'a [u8]),
 }
 
 /// What a place should hold, as one witness of whether a write happened.
-type Expected<'a> = (&'a Place, Option<&'a [u8]>);
+type Expected<'a> = (&'a Place, Holds<'a>);
 
 impl Writer {
-    pub fn new(fetcher: &Fetcher) -> Self {
-        Self { early: fetcher.on(fetcher.port.reserving(MILLIS_TO_READ_AGAIN)), late: fetcher.clone() }
+    pub fn new(fetcher: &Fetcher, product: Product) -> Self {
+        Self { early: fetcher.on(fetcher.port.reserving(MILLIS_TO_READ_AGAIN)), late: fetcher.clone(), product }
     }
 
-    pub async fn perform(&self, write: &Operation) -> Result<Option<Etag>, WriteFailure> {
+    pub async fn perform(&self, Write { operation: write, notice, .. }: &Write) -> Result<Option<Etag>, WriteFailure> {
         // SOGo ignores several preconditions, and most servers ignore If-Match on MOVE.
         if let Operation::Move { to: place, .. } | Operation::Create { place, name_is_new: false, .. } = write
             && self.early.get(place).await?.is_some()
@@ -67,35 +88,40 @@ impl Writer {
             self.require_unchanged(current).await?;
         }
         match write {
+            Operation::Create { place, bytes, name_is_new: true } => {
+                // Nobody else knows that name, so whatever is there came from this write, however it is spelled.
+                self.send(object::create(place, bytes), &[(place, Holds::Nothing)], &[(place, Holds::Anything)]).await
+            }
             Operation::Create { place, bytes, .. } => self.create(place, bytes).await,
             Operation::Replace { current, bytes } => {
-                let place = current.place();
-                self.send(
-                    object::replace(place, current.etag(), bytes),
-                    &[(place, Some(current.bytes()))],
-                    &[(place, Some(bytes))],
-                )
-                .await
+                let (place, request) = (current.place(), object::replace(current.place(), current.etag(), bytes));
+                let request = if *notice == Notice::Suppressed { object::without_reply(request) } else { request };
+                self.send(request, &[(place, Holds::This(current.bytes()))], &[(place, Holds::This(bytes))]).await
             }
             Operation::Delete { current } => self.delete(current.place(), current.etag(), current.bytes()).await,
-            Operation::Move { current, to, may_copy } => {
-                let (from, bytes) = (current.place(), Some(current.bytes()));
-                match self
-                    .send(
-                        object::relocate(from, current.etag(), to),
-                        &[(from, bytes), (to, None)],
-                        &[(from, None), (to, bytes)],
-                    )
-                    .await
-                {
-                    Err(WriteFailure::Unsupported(_)) if *may_copy => self.copy_then_delete(current, to).await,
-                    Err(WriteFailure::Unsupported(_)) => refused(
-                        ErrorKind::Dav,
-                        "This server cannot MOVE, and copying and deleting would cancel the meeting for its attendees. Use the server's own app.",
-                    ),
-                    outcome => outcome.map(|_| None),
-                }
-            }
+            Operation::Move { current, to, may_copy } => self.relocate(current, to, *may_copy).await.map(|_| None),
+        }
+    }
+
+    async fn relocate(&self, current: &Current, to: &Place, may_copy: bool) -> Result<Option<Etag>, WriteFailure> {
+        let (from, entry) = (current.place(), Holds::This(current.bytes()));
+        let (before, after) = ([(from, entry), (to, Holds::Nothing)], [(from, Holds::Nothing), (to, entry)]);
+        let request = object::relocate(from, current.etag(), to);
+        // RFC 4918 §9.9.4 gives 502 for a destination on another server, and a gateway gives it for any trouble.
+        let is_disowned = |outcome: &_| matches!(outcome, Err(WriteFailure::NotYet(DavError::Status(502))));
+        let mut outcome = self.send(request.clone(), &before, &after).await;
+        if is_disowned(&outcome) && self.product.may_disown_destinations {
+            self.require_unchanged(current).await?;
+            outcome = self.send(object::with_bare_destination(request, to), &before, &after).await;
+        }
+        match outcome {
+            Err(WriteFailure::Unsupported(_)) if may_copy => self.copy_then_delete(current, to).await,
+            Err(WriteFailure::Unsupported(_)) => refused(
+                ErrorKind::Dav,
+                "This server cannot MOVE, and copying and deleting would cancel the meeting for its attendees. Use the server's own app.",
+            ),
+            _ if is_disowned(&outcome) => Err(WriteFailure::NotYet(DavError::DestinationDisowned)),
+            outcome => outcome,
         }
     }
 
@@ -110,11 +136,11 @@ impl Writer {
     }
 
     async fn create(&self, place: &Place, bytes: &[u8]) -> Result<Option<Etag>, WriteFailure> {
-        self.send(object::create(place, bytes), &[(place, None)], &[(place, Some(bytes))]).await
+        self.send(object::create(place, bytes), &[(place, Holds::Nothing)], &[(place, Holds::This(bytes))]).await
     }
 
     async fn delete(&self, place: &Place, etag: &Etag, bytes: &[u8]) -> Result<Option<Etag>, WriteFailure> {
-        self.send(object::delete(place, etag), &[(place, Some(bytes))], &[(place, None)]).await
+        self.send(object::delete(place, etag), &[(place, Holds::This(bytes))], &[(place, Holds::Nothing)]).await
     }
 
     async fn copy_then_delete(&self, current: &Current, to: &Place) -> Result<Option<Etag>, WriteFailure> {
@@ -140,7 +166,7 @@ impl Writer {
         };
         match removed {
             Ok(_) => Ok(None),
-            Err(WriteFailure::Unknown(_) | WriteFailure::NotApplied(_)) => Err(both()),
+            Err(WriteFailure::Unknown(_) | WriteFailure::NotYet(_)) => Err(both()),
             Err(failure) => {
                 let etag = self.early.strong_etag(to, &copy).await.ok().flatten().ok_or_else(both)?;
                 self.delete(to, &etag, &copy.body).await.map_err(|_| both())?;
@@ -157,39 +183,47 @@ impl Writer {
         after: &[Expected<'_>],
     ) -> Result<Option<Etag>, WriteFailure> {
         let is_create = request.header("if-none-match").is_some();
-        let cause = match self.early.send(request).await {
+        let cause = match self.early.send(&request).await {
             Err(DavError::Transport(failure)) if failure.may_have_arrived() => DavError::Transport(failure),
+            Err(pause @ DavError::Paused { may_have_acted: true, .. }) => pause,
             Err(error) => return Err(error.into()),
-            Ok(response) => match response.status {
+            Ok(response) => match (response.status, cause_of(&response)) {
                 // A login page in front of the server also answers 200.
-                200 if is_web_page(&response) => DavError::WebPage,
-                200 | 201 | 204 => return Ok(Etag::of(&response)),
-                405 | 501 => return Err(WriteFailure::Unsupported(response.status)),
-                300..=499 | 507 => return Err(explain_refusal(&response, is_create)),
-                status => DavError::Status(status),
+                (200, _) if is_web_page(&response) || !response.body.trim_ascii().is_empty() => DavError::WebPage,
+                (200 | 201 | 204, _) => return Ok(Etag::of(&response)),
+                (400.., Some(Cause::Other(words))) => return refused(ErrorKind::Dav, words),
+                (400.., Some(Cause::UidTaken)) => return refused(ErrorKind::Conflict, NAME_TAKEN),
+                (409 | 412, _) if is_create => return refused(ErrorKind::Conflict, NAME_TAKEN),
+                (404 | 410 | 412, _) if !is_create => return refused(ErrorKind::Conflict, CONFLICT),
+                (status @ (405 | 501), _) => return Err(WriteFailure::Unsupported(status)),
+                (status @ (300..=499 | 507), _) => return Err(DavError::Status(status).into()),
+                (status, _) => DavError::Status(status),
             },
         };
+        self.settle(cause, before, after).await.map(|()| None)
+    }
+
+    async fn settle(&self, cause: DavError, before: &[Expected<'_>], after: &[Expected<'_>]) -> Result<(), WriteFailure> {
         let mut seen = self.look(before, after).await;
-        if matches!(seen, Ok((true, false))) {
-            // The read may have overtaken the write.
-            self.late.port.sleep(MILLIS_TO_SETTLE).await;
-            seen = self.look(before, after).await;
+        for pause in PAUSES_MILLIS {
+            if matches!(seen, Ok((true, false))) {
+                self.late.port.sleep(pause).await;
+                seen = self.look(before, after).await;
+            }
         }
-        let (is_as_before, is_as_written) =
-            seen.map_err(|_| WriteFailure::Unknown(format!("{cause} Reading the entry again failed too.")))?;
-        // A server or a gateway that timed out may still be working on it.
-        let may_be_under_way = matches!(cause, DavError::Transport(Failure::Timeout) | DavError::Status(202 | 504));
-        match (is_as_written, is_as_before) {
-            (true, _) => Ok(None),
-            (false, true) if may_be_under_way => Err(WriteFailure::Unknown(format!(
-                "{cause} When read again the change was not applied, but it may be yet."
-            ))),
-            (false, true) => Err(WriteFailure::NotApplied(
-                ErrorKind::Dav.error(format!("{cause} The entry was read again, and the change was not applied.")),
-            )),
-            (false, false) => Err(WriteFailure::Unknown(format!(
-                "{cause} When read again, the entry was neither as before nor as written."
-            ))),
+        let unknown = |finding: &str| Err(WriteFailure::Unknown(format!("{cause} {finding}")));
+        match (seen, &cause) {
+            (Err(_), _) => unknown("Reading the entry again failed too."),
+            (Ok((_, true)), _) => Ok(()),
+            (Ok((false, _)), _) => unknown("When read again, the entry was neither as before nor as written."),
+            // A server or a gateway that timed out may still be working on it.
+            (_, DavError::Transport(Failure::Timeout) | DavError::Status(202 | 504)) => {
+                unknown("When read again the change was not applied, but it may be yet.")
+            }
+            (_, DavError::WebPage) => {
+                refused(ErrorKind::Dav, &format!("{cause} The entry was read again, and the change was not applied."))
+            }
+            _ => Err(WriteFailure::NotYet(cause)),
         }
     }
 
@@ -197,45 +231,31 @@ impl Writer {
     async fn look(&self, before: &[Expected<'_>], after: &[Expected<'_>]) -> Result<(bool, bool), DavError> {
         let mut found = Vec::new();
         for (place, _) in after {
-            found.push(self.late.get(place).await?);
+            found.push(self.late.get_for_certain(place).await?);
         }
         let holds = |expected: &[Expected]| {
             expected.iter().zip(&found).all(|((_, expected), found)| match (expected, found) {
-                (Some(expected), Some(found)) => same_content(expected, &found.body),
-                (expected, found) => expected.is_none() && found.is_none(),
+                (Holds::This(expected), Some(found)) => same_content(expected, &found.body),
+                (Holds::Nothing, None) | (Holds::Anything, Some(_)) => true,
+                _ => false,
             })
         };
         Ok((holds(before), holds(after)))
     }
 
-    /// The new ETag and, if `wants_bytes`, what the server made of the entry. The write stands whatever happens here.
-    pub async fn read_back(
-        &self,
-        write: &Operation,
-        etag: Option<Etag>,
-        wants_bytes: bool,
-    ) -> (Option<Etag>, Option<Vec<u8>>) {
-        let Some((place, written)) = write.result().filter(|_| etag.is_none() || wants_bytes) else {
-            return (etag, None);
+    /// Reads the entry again if its ETag is missing, if `wants_bytes`, or for news of a notice. The write stands whatever happens here.
+    pub async fn read_back(&self, write: &Write, etag: Option<Etag>, wants_bytes: bool) -> ReadBack {
+        let is_sent = write.notice == Notice::Sent;
+        let Some((place, written)) = write.operation.result().filter(|_| etag.is_none() || wants_bytes || is_sent) else {
+            return ReadBack { etag, ..ReadBack::default() };
         };
         let fetcher = self.late.on(self.late.port.for_at_most(MILLIS_TO_READ_AGAIN / 2));
+        let Ok(Some(now)) = fetcher.get(place).await else { return ReadBack { etag, ..ReadBack::default() } };
+        let was_not_delivered =
+            is_sent && Entry::parse(&now.body, &Zone::Utc).is_ok_and(|entry| entry.has_failed_delivery());
         // Anything else is already somebody else's version, whose ETag must not pass for ours.
-        let is_ours = |now: &Response| {
-            same_content(&now.body, written)
-                || (etag.is_some() && Etag::of(now) == etag && same_stamps(&now.body, written))
-        };
-        match fetcher.get(place).await {
-            Ok(Some(now)) if is_ours(&now) => (etag.or(Etag::of(&now)), Some(now.body)),
-            _ => (etag, None),
-        }
+        let is_ours = same_content(&now.body, written)
+            || (etag.is_some() && Etag::of(&now) == etag && same_stamps(&now.body, written));
+        ReadBack { etag: etag.or(Etag::of(&now).filter(|_| is_ours)), stored: is_ours.then_some(now.body), was_not_delivered }
     }
-}
-
-fn explain_refusal(response: &Response, is_create: bool) -> WriteFailure {
-    WriteFailure::Refused(match response.status {
-        _ if object::is_uid_conflict(response) => ErrorKind::Conflict.error(NAME_TAKEN),
-        409 | 412 if is_create => ErrorKind::Conflict.error(NAME_TAKEN),
-        404 | 410 | 412 if !is_create => ErrorKind::Conflict.error(CONFLICT),
-        status => DavError::Status(status).into(),
-    })
 }

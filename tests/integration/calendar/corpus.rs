@@ -100,7 +100,7 @@ fn every_entry_survives_a_rename() {
         let rename =
             Changes { fields: vec![FieldEdit::Summary("Renamed, für alle".to_owned())], ..Changes::default() };
         let old = Entry::parse(sample.ics.as_bytes(), &viewer).unwrap();
-        let context = Context { viewer: &viewer, now: instant(NOW), own: &own };
+        let context = Context { viewer: &viewer, now: instant(NOW), own: &own, storage: Default::default() };
         let (entry, _) = edit::update(&old, Target::Whole, &rename, context).expect(&sample.name);
         let (stored, edited) = (text_of(&entry), ["SUMMARY", "DTSTAMP", "LAST-MODIFIED"]);
         assert_eq!(lines_except(&stored, &edited), lines_except(&sample.ics, &edited), "{}", sample.name);

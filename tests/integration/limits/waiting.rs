@@ -57,18 +57,17 @@ fn at_most_1024_calls_run_at_once() {
 }
 
 #[test]
-fn the_65th_open_question_pushes_out_the_oldest() {
-    for (later, is_still_good) in [(63, true), (64, false)] {
-        let mut session = ordinary();
-        session.route = Route::Retry;
-        let arguments = json!({"id": suspect(&session)});
-        let ask_again = |session: &mut Session| {
-            for _ in 0..later {
-                session.request("tools/call", json!({"name": "delete_event", "arguments": arguments}));
-            }
-        };
-        assert_eq!(session.call_while_asked("delete_event", arguments.clone(), ask_again).is_ok(), is_still_good);
-    }
+fn the_65th_open_question_is_refused_and_the_others_stay_good() {
+    let mut session = ordinary();
+    session.route = Route::Retry;
+    let arguments = json!({"id": suspect(&session)});
+    let ask_again = |session: &mut Session| {
+        for open in 1..=64 {
+            let reply = session.request("tools/call", json!({"name": "delete_event", "arguments": arguments}));
+            assert_eq!(outcome(&reply).unwrap_err().contains("limit of 64"), open == 64);
+        }
+    };
+    session.call_while_asked("delete_event", arguments.clone(), ask_again).unwrap();
 }
 
 #[test]

@@ -3,7 +3,7 @@
 use super::account::*;
 use crate::support::Call;
 use base64::{Engine, prelude::BASE64_URL_SAFE_NO_PAD};
-use caldav_mcp::sim::Dav;
+use caldav_mcp::sim::{Dav, Quirk};
 use fastrand::Rng;
 use serde_json::{Value, json};
 
@@ -58,6 +58,8 @@ pub struct Intent {
     /// The properties that it may change, beside the stamps.
     pub touches: Vec<&'static str>,
     pub is_guarded: bool,
+    /// It is guarded only where a dialog can be shown.
+    pub concerns_others: bool,
 }
 
 impl Intent {
@@ -67,7 +69,7 @@ impl Intent {
 
     fn new(tool: &'static str, deed: Deed, arguments: Value) -> Self {
         let is_guarded = matches!(deed, Deed::Respond | Deed::Move | Deed::Delete | Deed::Undo);
-        Self { tool, arguments, deed, target: None, occurrence: None, marker: None, touches: Vec::new(), is_guarded }
+        Self { tool, arguments, deed, target: None, occurrence: None, marker: None, touches: Vec::new(), is_guarded, concerns_others: false }
     }
 
     pub fn listing(tool: &'static str) -> Self {
@@ -169,6 +171,7 @@ impl Author<'_> {
         let is_whole_series = fixture == SERIES && intent.occurrence.is_none();
         let changes_time = [PLAIN, MEETING, SERIES].contains(&fixture) && self.rng.u8(..3) == 0;
         intent.is_guarded = is_whole_series || changes_time && fixture == MEETING;
+        intent.concerns_others = fixture == MEETING && !self.dav.profile.has(Quirk::NoScheduling);
         if !changes_time {
             return intent;
         }

@@ -12,6 +12,7 @@ use caldav_mcp::Method;
 use serde_json::Value;
 
 pub const NOTHING_CHANGED: &str = "Nothing was changed";
+const NOT_YET: &str = "A late write is still possible";
 pub const UNKNOWN: &str = "It is unknown whether";
 
 impl World<'_> {
@@ -81,7 +82,7 @@ impl World<'_> {
                 ensure!(may_be_unsure, ReplyTellsWhatHappened, "{call} could know, but says: {text}");
                 self.tally.count(Seen::SaidUnknown);
             }
-            Err(text) if text.contains(NOTHING_CHANGED) => {
+            Err(text) if text.contains(NOTHING_CHANGED) || text.contains(NOT_YET) => {
                 ensure!(self.left_no_trace(call, &applied), ReplyTellsWhatHappened, "{call} wrote, but says: {text}");
                 self.tally.count(if is_obscured { Seen::LostReplyFoundNotApplied } else { Seen::SaidNothingChanged });
                 self.tally.count_if(call.intent.deed == Deed::Undo && call.asked_at.is_none(), Seen::UndoRefused);

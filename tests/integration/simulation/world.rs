@@ -167,7 +167,8 @@ impl<'a> World<'a> {
         }
     }
 
-    fn add_call(&mut self, intent: Intent) {
+    fn add_call(&mut self, mut intent: Intent) {
+        intent.is_guarded |= intent.concerns_others && self.route != Route::Token;
         let spot = intent.target.map(|fixture| fixture.place(&self.dav));
         let delay = if self.rng.bool() { 0 } else { self.rng.i64(0..400) };
         self.after(delay, Event::Start(self.calls.len()));

@@ -150,8 +150,8 @@ fn a_new_sync_token_without_rows_is_not_believed() {
     put_event(&mut session, "a.ics", "DTSTART:20270104T090000Z");
     session.intercept(|dav, request| {
         let forgotten = "<multistatus xmlns='DAV:'><sync-token>new</sync-token></multistatus>";
-        let is_first_sync = String::from_utf8_lossy(&request.body).contains("<d:sync-token></d:sync-token>");
-        Ok(if is_first_sync { dav.respond(request) } else { Response::new(207).with_body(forgotten) })
+        let is_sync = String::from_utf8_lossy(&request.body).contains("sync-collection");
+        Ok(if is_sync { Response::new(207).with_body(forgotten) } else { dav.respond(request) })
     });
     assert_eq!(session.call("list_events", json!({})).unwrap()["count"], 1);
 }

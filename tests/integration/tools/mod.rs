@@ -2,9 +2,12 @@
 
 mod arguments;
 mod catalog;
+mod faults;
 mod last_change;
 mod listings;
 mod lost_replies;
+mod other_people;
+mod quirks;
 mod reference;
 mod surprises;
 

@@ -61,9 +61,9 @@ fn notes_say_what_was_not_done_as_it_may_have_been_meant() {
     let id = put_event(&mut session, "a.ics", &format!("DTSTART:20270105T090000Z\nGEO:1;2\nX-ALT-DESC:old\n{alarm}"));
     let create = |start, rule| json!({"calendar_id": "work", "summary": "A", "start": start, "recurrence": rule});
     for (tool, arguments, note) in [
-        ("update_event", json!({"id": id, "start": "2027-01-06T10:00"}), "fixed time has not moved"),
+        ("update_event", json!({"id": id, "start": "2027-01-06T10:00"}), "fixed time has moved along"),
         ("update_event", json!({"id": id, "start": "2027-01-07"}), "between all-day and timed"),
-        ("update_event", json!({"id": id, "location": "Elsewhere"}), "map position"),
+        ("update_event", json!({"id": id, "location": "Elsewhere"}), "coordinates"),
         ("update_event", json!({"id": id, "description": "New"}), "formatted copy"),
         ("create_event", create("2027-03-28T02:30", ""), "Sun 2027-03-28 03:30"),
         ("create_event", create("2027-01-31T09:00", "FREQ=MONTHLY"), "BYMONTHDAY=-1"),

@@ -1,7 +1,10 @@
 //! complete_task.
 
+use super::others::Held;
+use super::question::{self, Confirmable};
+use super::subtasks;
 use crate::calendar::clock::Instant;
-use crate::calendar::details::Details;
+use crate::calendar::details::Text;
 use crate::calendar::{Kind, Occurrence, edit};
 use crate::dav::id;
 use crate::machine::error::Result;
@@ -18,6 +21,8 @@ pub struct CompleteTask {
     id: String,
     /// false reopens it. Default true
     done: Option<bool>,
+    #[serde(flatten)]
+    _confirmable: Confirmable,
 }
 
 #[skip_serializing_none]
@@ -32,10 +37,11 @@ pub struct Completed {
 
 pub async fn task(call: &Call, arguments: CompleteTask) -> Result<Plan<Completed>> {
     let (place, slot) = id::decode(&arguments.id, Kind::Task, &call.discovery.registry)?;
-    let (entry, current) = call.read_for_write(&place, Kind::Task).await?;
-    let slot = if entry.schedule.recurs() { slot } else { locate(&entry, slot)?.slot };
+    let (held, current) = Held::read(call, &place, Kind::Task).await?;
+    let entry = &held.entry;
+    let slot = if entry.schedule.recurs() { slot } else { locate(entry, slot)?.slot };
     let done = arguments.done.unwrap_or(true);
-    let outcome = if done { edit::complete } else { edit::reopen }(&entry, slot, call.editing())?;
+    let outcome = if done { edit::complete } else { edit::reopen }(entry, slot, held.editing(call))?;
 
     let (described, subject) = &outcome.subject;
     let task = show(call, &place, described, subject, Depth::LISTING).await;
@@ -43,7 +49,7 @@ pub async fn task(call: &Call, arguments: CompleteTask) -> Result<Plan<Completed
         Some(next) => Some(show(call, &place, &outcome.entry, next, Depth::LISTING).await),
         None => None,
     };
-    let completed = Details(described.part_of(subject)).completed().filter(|_| done).map(Instant::iso_with_millis);
+    let completed = described.details(subject).completed().filter(|_| done).map(Instant::iso_with_millis);
     let result = Completed {
         id: task.id.clone(),
         status: if done { "COMPLETED" } else { "NEEDS-ACTION" },
@@ -77,5 +83,22 @@ pub async fn task(call: &Call, arguments: CompleteTask) -> Result<Plan<Completed
         ));
         return Ok(Plan::answer(result));
     }
-    Ok(Plan::write(Kind::Task, Operation::Replace { current, bytes }, |_| result))
+    outcome.followed.iter().for_each(|followed| call.note(followed.to_string()));
+    if done && !entry.schedule.recurs() && entry.main_details().text(Text::Rule).is_some() {
+        call.note("The task has a rule but no date to repeat from, so it will not come again. To repeat it, reopen it and give it a `due`.");
+    }
+    let (open, closed) = subtasks::count(call, &place, entry).await;
+    if done && outcome.next.is_none() && open > 0 {
+        call.note(format!("Left open: {}.", counted(open, "subtask")));
+    } else if (!done || outcome.next.is_some()) && closed > 0 {
+        call.note(format!("The task is open again, but not {} under it.", counted(closed, "completed subtask")));
+    }
+    let others = held.others(call, Some(&outcome.entry));
+    others.note(call);
+    let question = || {
+        let subject = question::subject(call, &place, described, subject);
+        format!("{} {subject}? {}", if done { "Complete" } else { "Reopen" }, question::consequences(call, &others))
+    };
+    let write = Plan::write(Kind::Task, Operation::Replace { current, bytes }, |_| result);
+    Ok(write.with_notice(others.notice).asking(others.asking(true), question))
 }

@@ -73,6 +73,7 @@ async fn create(call: &Call, kind: Kind, calendar_id: &str, fields: Fields) -> R
     let changes = fields.into_changes(call, &place, None).await?;
     let entry = edit::create(kind, uid, &changes, call.editing())?;
     remarks::on_times(call, &entry, &changes).into_iter().for_each(|note| call.note(note));
+    call.mind_zones_of(&entry.schedule, &entry.schedule.whole());
     let when = entry.schedule.whole().anchor().map(|anchor| call.viewer().spoken(anchor));
     let (id, calendar) = (id_of(&place, &entry, None), place.calendar.id().to_owned());
     let write = Operation::Create { place: place.clone(), bytes: entry.document.to_bytes(), name_is_new: true };

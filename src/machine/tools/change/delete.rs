@@ -1,14 +1,16 @@
 //! delete_event, delete_task and delete_journal.
 
+use super::others::Held;
 use super::question::{self, Confirmable};
+use super::subtasks;
 use crate::calendar::Kind;
-use crate::calendar::details::Audience;
 use crate::calendar::edit::{self, Target};
 use crate::dav::id;
 use crate::machine::error::Result;
 use crate::machine::query::Call;
 use crate::machine::query::selection::{Scope, Selection, id_of};
-use crate::machine::write::{Operation, Plan};
+use crate::machine::view::counted;
+use crate::machine::write::{Asking, Operation, Plan};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -42,28 +44,35 @@ pub struct DeletedWithScope {
 
 async fn delete(call: &Call, kind: Kind, id: &str, scope: Option<Scope>) -> Result<Plan<DeletedWithScope>> {
     let (place, slot) = id::decode(id, kind, &call.discovery.registry)?;
-    let (entry, current) = call.read_for_write(&place, kind).await?;
-    let selection = Selection::new(&entry, slot, scope)?;
+    let (held, current) = Held::read(call, &place, kind).await?;
+    let entry = &held.entry;
+    let selection = Selection::new(entry, slot, scope)?;
     let rest = match selection.target {
-        Target::Occurrence(slot) => edit::delete_occurrence(&entry, slot, call.editing())?,
+        Target::Occurrence(slot) => edit::delete_occurrence(entry, slot, held.editing(call))?,
         Target::Whole | Target::SeriesAt(_) => None,
     };
-    let is_the_last = selection.subject.slot.is_some() && rest.is_none();
-    let question = format!(
-        "Delete {}? {}{}",
-        question::subject(call, &place, &entry, &selection.subject),
-        if is_the_last { "It is the last one, so the series goes too. " } else { "" },
-        question::consequences(call, Audience::of(&entry, &call.discovery.own)),
-    );
+    let others = held.others(call, rest.as_ref());
+    others.note(call);
+    let mut sentences = vec![format!("Delete {}?", question::subject(call, &place, entry, &selection.subject))];
+    if rest.is_none() {
+        sentences.extend(selection.subject.slot.map(|_| "It is the last one, so the series goes too.".to_owned()));
+        let (open, closed) = subtasks::count(call, &place, entry).await;
+        if open + closed > 0 {
+            let left = format!("It leaves {} ({open} open) without a parent.", counted(open + closed, "subtask"));
+            call.note(&left);
+            sentences.push(left);
+        }
+    }
+    sentences.push(question::consequences(call, &others));
     let write = match rest {
         Some(rest) => Operation::Replace { current, bytes: rest.document.to_bytes() },
         None => Operation::Delete { current },
     };
     let result = DeletedWithScope {
-        common: Deleted { deleted: true, id: id_of(&place, &entry, selection.subject.slot) },
+        common: Deleted { deleted: true, id: id_of(&place, entry, selection.subject.slot) },
         scope: selection.scope,
     };
-    Ok(Plan::write(kind, write, |_| result).asking(Some(question)))
+    Ok(Plan::write(kind, write, |_| result).with_notice(others.notice).asking(Asking::Always, || sentences.join(" ")))
 }
 
 pub async fn event(call: &Call, arguments: DeleteEvent) -> Result<Plan<DeletedWithScope>> {

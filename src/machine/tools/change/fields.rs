@@ -1,7 +1,7 @@
 //! The arguments that create and update share, and the changes that they ask for.
 
 use crate::calendar::Kind;
-use crate::calendar::details::{Details, Uid};
+use crate::calendar::details::Uid;
 use crate::calendar::edit::{Changes, FieldEdit, NewAlarm, Patch};
 use crate::calendar::typed::Typed;
 use crate::dav::id;
@@ -236,7 +236,7 @@ impl Fields {
             self.priority.map(FieldEdit::Priority),
             self.percent_complete.map(FieldEdit::PercentComplete),
             edit(clear, "parent_id", parent)?.map(FieldEdit::Parent),
-            edit(clear, "alarms", alarms)?.map(|alarms| FieldEdit::Alarms(alarms.unwrap_or_default())),
+            edit(clear, "alarms", alarms)?.map(|alarms| alarms.map_or(FieldEdit::NoAlarms, FieldEdit::Alarms)),
         ];
         Ok(Changes {
             fields: fields.into_iter().flatten().collect(),
@@ -278,7 +278,7 @@ async fn parent(call: &Call, child: &Place, parent_id: &str, child_uid: Option<U
         ));
     }
     let (entry, _) = call.read(&place, Kind::Task).await.map_err(about)?;
-    let Some(uid) = Details(entry.part_of(&entry.schedule.whole())).uid() else {
+    let Some(uid) = entry.main_details().uid() else {
         return fail("The task in `parent_id` has no UID, so nothing can refer to it. Choose another.");
     };
     match child_uid {

@@ -1,13 +1,13 @@
 //! respond_to_event.
 
+use super::others::Held;
 use super::question::{self, Confirmable};
-use crate::calendar::details::{Audience, Details};
 use crate::calendar::{Kind, edit};
 use crate::dav::id;
 use crate::machine::error::{Result, fail};
 use crate::machine::query::Call;
 use crate::machine::query::selection::{id_of, locate};
-use crate::machine::write::{Operation, Plan};
+use crate::machine::write::{Asking, Notice, Operation, Plan};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -38,15 +38,16 @@ pub struct Responded {
 
 pub async fn respond(call: &Call, RespondToEvent { id, response, .. }: RespondToEvent) -> Result<Plan<Responded>> {
     let (place, slot) = id::decode(&id, Kind::Event, &call.discovery.registry)?;
-    let (entry, current) = call.read_for_write(&place, Kind::Event).await?;
-    let subject = locate(&entry, slot)?;
+    let (held, current) = Held::read(call, &place, Kind::Event).await?;
+    let entry = &held.entry;
+    let subject = locate(entry, slot)?;
     let (status, verb) = match response {
         Participation::Accepted => ("ACCEPTED", "Accept"),
         Participation::Declined => ("DECLINED", "Decline"),
         Participation::Tentative => ("TENTATIVE", "Tentatively accept"),
     };
     let own = &call.discovery.own;
-    let details = Details(entry.part_of(&subject));
+    let details = entry.details(&subject);
     if details.organizer(own).is_some_and(|organizer| organizer.is_self)
         && !details.attendees(own).any(|person| person.is_self)
     {
@@ -54,33 +55,29 @@ pub async fn respond(call: &Call, RespondToEvent { id, response, .. }: RespondTo
             "The user is this event's organiser, and has no invitation to answer. To call it off, use update_event or delete_event.",
         );
     }
-    let (answered, address) = edit::reply(&entry, subject.slot, status, call.editing())?;
-    let scheduling = call.discovery.schedules() == Some(true);
+    let (answered, address) = edit::reply(entry, subject.slot, status, held.editing(call))?;
+    let others = held.others(call, Some(&answered));
+    let scheduling = call.discovery.schedules() == Some(true) && others.notice != Notice::None;
     let result = Responded {
         responded: true,
-        id: id_of(&place, &entry, subject.slot),
+        id: id_of(&place, entry, subject.slot),
         response,
         attendee: address.scrubbed(),
         scheduling,
     };
+    if !matches!(response, Participation::Declined) && details.transparent() == Some(true) {
+        call.note("The event is marked as free time, and stays so. To have it count as busy, use update_event with transparent=false.");
+    }
     let bytes = answered.document.to_bytes();
     if bytes == current.bytes() {
         call.note("That was already the user's answer, so nothing was written.");
         return Ok(Plan::answer(result));
     }
 
-    match call.discovery.schedules() {
-        Some(true) => {}
-        Some(false) => call.note("This server sends no replies, so the organiser has not been told."),
-        None => {
-            call.note("This server does not say whether it sends replies, so the organiser may not have been told.")
-        }
+    if !scheduling || !others.is_in_own_calendar() {
+        others.note(call);
     }
-    let mut question = format!(
-        "{verb} {}? {}",
-        question::subject(call, &place, &entry, &subject),
-        question::notices(call, Audience::Organizer)
-    );
+    let mut question = format!("{verb} {}? {}", question::subject(call, &place, entry, &subject), others.sentences());
     if subject.slot.is_none() && entry.schedule.overridden().next().is_some() {
         question += " This also replaces any answer given for a single occurrence.";
     }
@@ -88,5 +85,5 @@ pub async fn respond(call: &Call, RespondToEvent { id, response, .. }: RespondTo
         question += &format!(" Warning: {warning}.");
         call.note(format!("Tell the organiser directly as well: {warning}."));
     }
-    Ok(Plan::write(Kind::Event, Operation::Replace { current, bytes }, |_| result).asking(Some(question)))
+    Ok(Plan::write(Kind::Event, Operation::Replace { current, bytes }, |_| result).with_notice(others.notice).asking(Asking::Always, || question))
 }

@@ -1,11 +1,12 @@
 //! How a write is put to a person: by calendar, date and time, never by its text.
 
+use super::others::Others;
 use crate::calendar::clock::{Wall, When};
-use crate::calendar::details::{Audience, Details};
 use crate::calendar::{Entry, Kind, Occurrence};
 use crate::dav::registry::Place;
 use crate::machine::query::Call;
 use crate::machine::view::counted;
+use crate::machine::write::Notice;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -42,13 +43,16 @@ pub fn size_of(entry: &Entry) -> String {
 
 /// "the event (Mon 2027-01-04 09:00-10:00 Europe/Berlin) in calendar /alice/work/"
 pub fn subject(call: &Call, place: &Place, entry: &Entry, occurrence: &Occurrence) -> String {
-    let (kind, details) = (entry.schedule.kind, Details(entry.part_of(occurrence)));
+    let (kind, details) = (entry.schedule.kind, entry.details(occurrence));
     let noun = if kind == Kind::Journal { "journal entry" } else { kind.noun() };
     let time = match (
         occurrence.end.filter(|_| kind == Kind::Task),
         details.created().filter(|_| occurrence.anchor().is_none()),
     ) {
-        (Some(due), _) => format!("due {}", call.viewer().spoken_in_full(due)),
+        (Some(due), _) => {
+            let start = occurrence.start.filter(|&start| start != due).map(|start| format!("from {}, ", call.viewer().spoken(start)));
+            format!("{}due {}", start.unwrap_or_default(), call.viewer().spoken_in_full(due))
+        }
         (_, Some(created)) => format!("no date, created {}", call.viewer().spoken(When::At(created))),
         _ => time_of(call, occurrence),
     };
@@ -57,26 +61,17 @@ pub fn subject(call: &Call, place: &Place, entry: &Entry, occurrence: &Occurrenc
         None if entry.schedule.recurs() => format!("the whole {noun} series ({}, first on {time})", size_of(entry)),
         None => format!("the {noun} ({time})"),
     };
-    format!("{what} in calendar {}", place.calendar.id())
-}
-
-pub fn notices(call: &Call, audience: Audience) -> String {
-    let who = match audience {
-        Audience::Nobody => return "Nobody is notified.".to_owned(),
-        Audience::Attendees => "Its attendees",
-        Audience::Organizer => "Its organiser",
-    };
-    let caveat =
-        if call.discovery.schedules() == Some(false) { ", but this server says that it sends no notices" } else { "" };
-    format!("{who} may be notified{caveat}.")
+    let attendees = if occurrence.slot.is_some() { details.attendees(&call.discovery.own).count() } else { entry.count_attendees() };
+    let with = if attendees > 0 { format!(" with {}", counted(attendees, "attendee")) } else { String::new() };
+    format!("{what}{with} in calendar {}", place.calendar.id())
 }
 
 /// The sentences that close a question: who may hear of it, and whether it is for good.
-pub fn consequences(call: &Call, audience: Audience) -> String {
-    let undo = match (call.keeps_history(), audience) {
+pub fn consequences(call: &Call, others: &Others) -> String {
+    let undo = match (call.keeps_history(), others.notice) {
         (false, _) => "This cannot be undone.",
-        (true, Audience::Nobody) => "It can be undone for 30 days.",
-        (true, _) => "It can be undone for 30 days, but notices cannot be recalled.",
+        (true, Notice::Sent) => "It can be undone for 30 days, but notices cannot be recalled.",
+        (true, _) => "It can be undone for 30 days.",
     };
-    format!("{} {undo}", notices(call, audience))
+    format!("{} {undo}", others.sentences())
 }

@@ -1,8 +1,8 @@
 //! move_event.
 
 use super::create::destination;
+use super::others::Held;
 use super::question::{self, Confirmable};
-use crate::calendar::details::{Audience, Details};
 use crate::calendar::{Entry, Kind};
 use crate::dav::href::Name;
 use crate::dav::id::{self, IdError};
@@ -10,7 +10,7 @@ use crate::dav::registry::Place;
 use crate::machine::error::{ErrorKind, Result, fail};
 use crate::machine::query::Call;
 use crate::machine::query::selection::id_of;
-use crate::machine::write::{Current, Operation, Plan};
+use crate::machine::write::{Asking, Current, Operation, Plan};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -37,7 +37,7 @@ pub fn landing(call: &Call, entry: &Entry, asked: Place) -> Result<Place> {
     if !call.discovery.product.moves_to_uid {
         return Ok(asked);
     }
-    let uid = Details(entry.part_of(&entry.schedule.whole())).uid();
+    let uid = entry.main_details().uid();
     match uid.and_then(|uid| Place::new(&asked.calendar, Name::from_decoded(&uid.file_name()))) {
         Some(place) => Ok(place),
         None => fail(
@@ -74,16 +74,18 @@ pub async fn event(call: &Call, arguments: MoveEvent) -> Result<Plan<Moved>> {
     if to.calendar.id() == from.calendar.id() {
         return fail("The event is already in that calendar. To change its time, use update_event.");
     }
-    let (entry, current) = call.read_for_write(&from, Kind::Event).await?;
+    let (held, current) = Held::read(call, &from, Kind::Event).await?;
+    let whose = held.others(call, None).whose_copy().map(|whose| whose + " ").unwrap_or_default();
+    let entry = held.entry;
     let to = landing(call, &entry, to)?;
     let subject = question::subject(call, &from, &entry, &entry.schedule.whole());
     let question =
-        format!("Move {subject} to calendar {}? {}", to.calendar.id(), question::notices(call, Audience::Nobody));
+        format!("Move {subject} to calendar {}? {whose}Nobody is notified.", to.calendar.id());
     let result = Moved {
         moved: true,
         id: id_of(&to, &entry, None),
         from: from.calendar.id().to_owned(),
         to: to.calendar.id().to_owned(),
     };
-    Ok(Plan::write(Kind::Event, plan_move(call, &entry, current, to).await?, |_| result).asking(Some(question)))
+    Ok(Plan::write(Kind::Event, plan_move(call, &entry, current, to).await?, |_| result).asking(Asking::Always, || question))
 }

@@ -1,10 +1,11 @@
 //! What a person and a model should know about an update, beyond the new entry.
 
+use super::others::Others;
 use super::question::{self, time_of};
 use crate::calendar::budget::Budget;
 use crate::calendar::clock::{Wall, When};
-use crate::calendar::details::{Audience, Details};
-use crate::calendar::edit::{Changes, Effect, FieldEdit, Patch, Target};
+use crate::calendar::meeting::Audience;
+use crate::calendar::edit::{Changes, Effect, FieldEdit, Followed, Patch, Target};
 use crate::calendar::{Entry, Kind, Occurrence};
 use crate::dav::registry::Place;
 use crate::machine::query::Call;
@@ -19,7 +20,7 @@ pub struct Revision<'a> {
     pub slot: Option<When>,
     pub changes: &'a Changes,
     pub effect: &'a Effect,
-    pub audience: Audience,
+    pub others: &'a Others,
 }
 
 impl Revision<'_> {
@@ -78,7 +79,11 @@ pub fn question(call: &Call, place: &Place, revision: &Revision) -> String {
         });
     }
     sentences.extend(dropped(effect));
-    sentences.push(question::consequences(call, revision.audience));
+    if revision.others.audience == Audience::Organizer && revision.others.is_in_own_calendar() {
+        sentences.push("This is somebody else's meeting, so only your own copy changes.".to_owned());
+    }
+    sentences.extend(effect.followed.get(&Followed::Replies).map(|_| "The attendees will have to reply again.".to_owned()));
+    sentences.push(question::consequences(call, revision.others));
     sentences.join(" ")
 }
 
@@ -101,25 +106,21 @@ fn dropped(effect: &Effect) -> Option<String> {
 }
 
 pub fn notes(call: &Call, revision: &Revision) -> Vec<String> {
-    let Revision { old, new, selection, changes, effect, audience, .. } = revision;
+    let Revision { old, new, selection, changes, effect, others, .. } = revision;
     let subject = revision.subject();
-    let details = Details(new.part_of(&subject));
+    let details = new.details(&subject);
     let is_all_day = |occurrence: &Occurrence| occurrence.anchor().map(|anchor| matches!(anchor, When::Day(_)));
     let switched_type = new.schedule.kind == Kind::Event
         && changes.end.is_keep()
         && is_all_day(&selection.subject) != is_all_day(&subject);
     let keeps_its_own = || {
-        let parts = new.parts();
+        let parts = new.all_details();
         new.schedule.overridden().any(|other| changes.fields.iter().any(|field| !field.is_met_by(parts[other.part])))
     };
     let remarks = [
         (
-            *audience == Audience::Organizer,
+            others.audience == Audience::Organizer && others.is_in_own_calendar(),
             "The user is only an attendee, so only their own copy changed; the organiser's next update may replace it.",
-        ),
-        (
-            *audience == Audience::Attendees && call.discovery.schedules() == Some(false),
-            "This server sends no notices, so the attendees have not been told.",
         ),
         (
             switched_type,
@@ -130,16 +131,8 @@ pub fn notes(call: &Call, revision: &Revision) -> Vec<String> {
             "An occurrence that was changed on its own keeps its own value. To change it too, use its id without `scope`.",
         ),
         (
-            effect.changed_time() && !effect.changed_any(&["alarms"]) && details.has_alarm_at_a_fixed_time(),
-            "An alarm that is set for a fixed time has not moved. Give `alarms` to change it.",
-        ),
-        (
-            effect.changed_any(&["description"]) && details.has_formatted_description(),
-            "The entry also has a formatted copy of its old description, which some apps, such as Outlook, go on showing.",
-        ),
-        (
-            effect.changed_any(&["location"]) && details.has_map_position(),
-            "The entry keeps the map position of its old location, which some apps go on showing.",
+            effect.changed_any(&["location"]) && details.has_coordinates(),
+            "The entry keeps the coordinates (GEO) of its old location, which some apps show on a map.",
         ),
         (
             effect.changed_any(&["percent_complete"])
@@ -149,6 +142,7 @@ pub fn notes(call: &Call, revision: &Revision) -> Vec<String> {
     ];
     let mut notes: Vec<_> =
         remarks.into_iter().filter(|&(applies, _)| applies).map(|(_, note)| note.to_owned()).collect();
+    notes.extend(effect.followed.iter().map(Followed::to_string));
     notes.extend(dropped(effect));
     if effect.changed_time() && (selection.subject.slot.is_none() || !old.schedule.recurs()) {
         notes.extend(on_times(call, new, changes));

@@ -1,9 +1,9 @@
 //! undo_change.
 
+use super::others::{Held, Others};
 use super::question::{self, Confirmable};
 use super::relocate::{landing, plan_move};
 use crate::calendar::clock::When;
-use crate::calendar::details::Audience;
 use crate::calendar::fingerprint::same_content;
 use crate::calendar::{Entry, edit};
 use crate::dav::href::Name;
@@ -12,7 +12,7 @@ use crate::machine::error::{ErrorKind, Result, fail};
 use crate::machine::history::{Action, Change, Link};
 use crate::machine::query::Call;
 use crate::machine::query::selection::id_of;
-use crate::machine::write::{Current, Operation, Plan, require_writable};
+use crate::machine::write::{Asking, Current, Notice, Operation, Plan, require_writable};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
@@ -43,57 +43,86 @@ pub async fn change(call: &Call, arguments: UndoChange) -> Result<Plan<Undone>> 
     };
     let describe = |place: &Place, entry: &Entry| question::subject(call, place, entry, &entry.schedule.whole());
 
-    let (write, entry, action) = match record.action {
+    let mut is_quiet = false;
+    let (write, held, restored, action) = match record.action {
+        Action::Create if !record.confirmed && !call.exists(&place).await? => return never_applied(call, &change),
         Action::Create => {
-            let (entry, current) = as_it_was_left(call, &place, &change).await?;
-            let action = format!("deleting {}", describe(&place, &entry));
-            (Operation::Delete { current }, entry, action)
+            let (held, current) = as_it_was_left(call, &place, &change).await?;
+            let action = format!("deleting {}", describe(&place, &held.entry));
+            (Operation::Delete { current }, held, None, action)
         }
         Action::Edit => {
-            let (edited, current) = as_it_was_left(call, &place, &change).await?;
-            let entry = edit::restore(&before()?, &edited, call.editing())?;
-            let action = format!(
-                "reversing that one edit to {}{}",
-                describe(&place, &edited),
-                comes_back(call, &entry, &edited)
-            );
-            (Operation::Replace { current, bytes: entry.document.to_bytes() }, entry, action)
+            let (held, current) = as_it_was_left(call, &place, &change).await?;
+            let (earlier, edited) = (before()?, &held.entry);
+            let entry = edit::restore(&earlier, edited, held.editing(call))?;
+            let action = format!("reversing that one edit to {}{}", describe(&place, edited), comes_back(call, &earlier, edited));
+            (Operation::Replace { current, bytes: entry.document.to_bytes() }, held, Some(entry), action)
         }
         Action::Delete if call.exists(&place).await? => {
-            return fail(
-                "The entry is there: the delete never happened, was already undone, or another entry has its place. List the calendar to see.",
-            );
+            return match record.confirmed {
+                true => fail("The entry is there: the delete was already undone, or another entry has its place. List the calendar to see."),
+                false => never_applied(call, &change),
+            };
         }
         Action::Delete => {
-            let entry = before()?;
-            let action = format!("restoring {}", describe(&place, &entry));
-            (Operation::Create { place, bytes: change.before.clone(), name_is_new: false }, entry, action)
+            let held = Held::new(call, &place, before()?).await?;
+            let action = format!("restoring {}", describe(&place, &held.entry));
+            let revived = edit::revive(&held.entry, held.editing(call))?;
+            let bytes = revived.map_or_else(|| change.before.clone(), |entry| entry.document.to_bytes());
+            (Operation::Create { place, bytes, name_is_new: false }, held, None, action)
         }
         Action::Move => {
+            is_quiet = true;
             let moved = place_in(call, record.destination.as_deref().unwrap_or_default(), &change)?;
             let moved = landing(call, &before()?, moved)?;
-            let (entry, current) = as_it_was_left(call, &moved, &change).await?;
-            let action = format!("moving {} back to calendar {}", describe(&moved, &entry), place.calendar.id());
-            (plan_move(call, &entry, current, landing(call, &entry, place)?).await?, entry, action)
+            if !record.confirmed && !call.exists(&moved).await? {
+                return never_applied(call, &change);
+            }
+            let (held, current) = as_it_was_left(call, &moved, &change).await?;
+            let (entry, home) = (&held.entry, place.calendar.id().to_owned());
+            if !record.confirmed && !entry.has_attendees() && call.holds(&place, &change.before).await? {
+                let action = format!("deleting a copy, {}, since the move never took the original from {home}", describe(&moved, entry));
+                (Operation::Delete { current }, held, None, action)
+            } else {
+                let action = format!("moving {} back to calendar {home}", describe(&moved, entry));
+                (plan_move(call, entry, current, landing(call, entry, place)?).await?, held, None, action)
+            }
         }
     };
 
-    let audience =
-        if record.action == Action::Move { Audience::Nobody } else { Audience::of(&entry, &call.discovery.own) };
-    let mut question = format!(
-        "Undo the change of {}, by {action}? {}",
-        call.viewer().spoken(When::At(change.at)),
-        question::notices(call, audience)
+    let others = Some(held.others(call, restored.as_ref())).filter(|_| !is_quiet);
+    let notice = others.as_ref().map_or(Notice::None, |others| others.notice);
+    let mut sentences = vec![
+        format!("Undo the change of {}, by {action}?", call.viewer().spoken(When::At(change.at))),
+        others.as_ref().map_or_else(|| "Nobody is notified.".to_owned(), Others::sentences),
+    ];
+    others.iter().for_each(|others| others.note(call));
+    let mut warn = |applies: bool, warning: &str| {
+        if applies {
+            sentences.push(warning.to_owned());
+            call.note(warning);
+        }
+    };
+    warn(notice == Notice::Sent, "Notices that were already sent cannot be recalled.");
+    let is_unanswered = held.entry.main_details().has_replied(&held.custody.sender, "NEEDS-ACTION");
+    warn(
+        record.action == Action::Delete && notice == Notice::Sent && is_unanswered,
+        "The organiser may go on seeing the invitation as declined, until it is answered.",
     );
-    if audience != Audience::Nobody {
-        let warning = "Notices that were already sent cannot be recalled.";
-        question = format!("{question} {warning}");
-        call.note(warning);
-    }
-    let result = Undone { undone: true, id: write.result().map(|(place, _)| id_of(place, &entry, None)) };
-    let mut plan = Plan::write(change.kind, write, |_| result).asking(Some(question));
+    let result = Undone { undone: true, id: write.result().map(|(place, _)| id_of(place, &held.entry, None)) };
+    let mut plan = Plan::write(change.kind, write, |_| result).with_notice(notice).asking(Asking::Always, || sentences.join(" "));
     plan.undoes = Some(Link { id: change.id.clone(), revives: record.undoes.as_ref().map(|link| link.id.clone()) });
     Ok(plan)
+}
+
+/// Settles a change whose outcome was not known.
+fn never_applied<T>(call: &Call, change: &Change) -> Result<T> {
+    call.forget(change);
+    fail(format!(
+        "Change {} was never confirmed by the server, and the calendar is as it was before it, so there is nothing to undo. \
+         Another undo without `change_id` would reach the change before that one.",
+        change.id
+    ))
 }
 
 fn place_in(call: &Call, path: &str, change: &Change) -> Result<Place> {
@@ -108,12 +137,21 @@ fn place_in(call: &Call, path: &str, change: &Change) -> Result<Place> {
 }
 
 /// By content, because ETags can recur.
-async fn as_it_was_left(call: &Call, place: &Place, change: &Change) -> Result<(Entry, Current)> {
-    let (entry, current) = call.read_for_write(place, change.kind).await?;
-    if same_content(current.bytes(), &change.record.after) {
-        Ok((entry, current))
+async fn as_it_was_left(call: &Call, place: &Place, change: &Change) -> Result<(Held, Current)> {
+    let (held, current) = Held::read(call, place, change.kind).await?;
+    // Undoing a later answer to one occurrence leaves an override that says no more than its series.
+    let with_such_overrides = || {
+        let left = Entry::parse(&change.record.after, call.viewer()).ok().filter(Entry::has_attendees)?;
+        edit::with_overrides_of(&left, &held.entry, held.editing(call)).ok()
+    };
+    if same_content(current.bytes(), &change.record.after)
+        || with_such_overrides().is_some_and(|left| same_content(current.bytes(), &left.document.to_bytes()))
+    {
+        Ok((held, current))
+    } else if same_content(current.bytes(), &change.before) && !change.record.confirmed {
+        never_applied(call, change)
     } else if same_content(current.bytes(), &change.before) {
-        fail("The entry is already as it was before that change: it was undone, or never applied.")
+        fail("The entry is already as it was before that change: it has been undone.")
     } else {
         Err(ErrorKind::Conflict.error("The entry has changed since, and undoing would erase that. Undo later changes first, or get the entry and change it by hand."))
     }

@@ -1,11 +1,12 @@
 //! update_event, update_task and update_journal.
 
 use super::fields::{EventFields, Fields, JournalFields, TaskFields};
+use super::others::Held;
 use super::question::Confirmable;
 use super::remarks::{self, Revision};
 use crate::calendar::Kind;
-use crate::calendar::details::{Audience, Details};
-use crate::calendar::edit::{self, Target};
+use crate::calendar::meeting::Audience;
+use crate::calendar::edit::{self, FieldEdit, Target};
 use crate::dav::id;
 use crate::machine::error::{ErrorKind, Result, fail};
 use crate::machine::query::Call;
@@ -13,7 +14,7 @@ use crate::machine::query::conflicts::{self, Conflict, Proposal};
 use crate::machine::query::selection::{Scope, Selection, id_of, locate, show, shown_etag};
 use crate::machine::tools::read::get::{OneEvent, OneJournal, OneTask};
 use crate::machine::view::{Depth, EntryView};
-use crate::machine::write::{Operation, Plan};
+use crate::machine::write::{Asking, Operation, Plan};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
@@ -67,6 +68,8 @@ pub struct UpdateJournal {
     #[serde(default)]
     #[schemars(extend("items" = {"type": "string", "enum": ["description", "categories"]}))]
     clear: Vec<String>,
+    #[serde(flatten)]
+    _confirmable: Confirmable,
 }
 
 #[skip_serializing_none]
@@ -106,24 +109,24 @@ async fn update<E: 'static>(
     name: fn(Edited) -> E,
 ) -> Result<Plan<Updated<E>>> {
     let (place, slot) = id::decode(&common.id, kind, &call.discovery.registry)?;
-    let (old, current) = call.read_for_write(&place, kind).await?;
+    let (held, current) = Held::read(call, &place, kind).await?;
+    let old = &held.entry;
     if common.expected_etag.is_some_and(|expected| !current.etag().is_meant_by(&expected)) {
         return Err(ErrorKind::Conflict.error(format!(
             "Conflict: the entry has changed since `expected_etag` was read. Call get_{} again, then decide.",
             kind.noun()
         )));
     }
-    let selection = Selection::new(&old, slot, scope)?;
-    let changes = fields.into_changes(call, &place, Details(old.part_of(&selection.subject)).uid()).await?;
+    let selection = Selection::new(old, slot, scope)?;
+    let changes = fields.into_changes(call, &place, old.details(&selection.subject).uid()).await?;
     if changes.is_empty() {
         return fail(
             "The call names no field to change. Give at least one (`timezone` needs a time beside it); to remove one, name it in `clear`.",
         );
     }
-    let (new, effect) = edit::update(&old, selection.target, &changes, call.editing())?;
+    let (new, effect) = edit::update(old, selection.target, &changes, held.editing(call))?;
 
     let subject = locate(&new, effect.slot).or_else(|_| locate(&new, None))?;
-    let audience = Audience::of(&old, &call.discovery.own);
     let conflicts = if kind == Kind::Event && effect.changed_time() {
         let only = Some(subject).filter(|_| matches!(selection.target, Target::Occurrence(_)));
         conflicts::look(call, Proposal { place: &place, entry: &new, only, summary: None }).await.conflicts
@@ -131,6 +134,7 @@ async fn update<E: 'static>(
         None
     };
     let view = show(call, &place, &new, &subject, Depth::LISTING).await;
+    let has_parent = view.parent_id.is_some();
     let result = Updated {
         written: !effect.changed.is_empty(),
         id: id_of(&place, &new, subject.slot),
@@ -139,22 +143,31 @@ async fn update<E: 'static>(
         alarms_preserved: Some(effect.alarms_preserved).filter(|&count| count > 0),
         entry: name(Edited { view, scope: selection.scope, conflicts }),
     };
+    if changes.fields.iter().any(|field| matches!(field, FieldEdit::Parent(None))) && has_parent {
+        call.note("It is still a subtask, because its parent keeps that link. Remove it in the task app that made it.");
+    }
     if !result.written {
         call.note("The entry already says that, so nothing was written.");
         return Ok(Plan::answer(result));
     }
+    let others = held.others(call, Some(&new));
     let revision =
-        Revision { old: &old, new: &new, selection: &selection, slot, changes: &changes, effect: &effect, audience };
+        Revision { old, new: &new, selection: &selection, slot, changes: &changes, effect: &effect, others: &others };
     remarks::notes(call, &revision).into_iter().for_each(|note| call.note(note));
+    others.note(call);
 
     let is_series = !matches!(selection.target, Target::Occurrence(_)) && old.schedule.recurs();
-    let asks = match kind {
-        Kind::Event => is_series || (effect.is_significant() && audience == Audience::Attendees),
-        Kind::Task | Kind::Journal => effect.dropped_exceptions > 0,
+    let asking = match (kind, others.audience) {
+        (Kind::Event, _) if is_series => Asking::Always,
+        (Kind::Event, Audience::Attendees) if effect.is_significant() => Asking::Always,
+        (Kind::Event, Audience::Organizer) if effect.changed_time() => Asking::InADialog,
+        _ if effect.dropped_exceptions > 0 => Asking::Always,
+        _ => Asking::Never,
     };
-    let question = asks.then(|| remarks::question(call, &place, &revision));
     let write = Operation::Replace { current, bytes: new.document.to_bytes() };
-    Ok(Plan::write(kind, write, move |etag| Updated { etag: shown_etag(etag), ..result }).asking(question))
+    Ok(Plan::write(kind, write, move |etag| Updated { etag: shown_etag(etag), ..result })
+        .with_notice(others.notice)
+        .asking(asking.max(others.asking(effect.is_significant())), || remarks::question(call, &place, &revision)))
 }
 
 pub async fn event(call: &Call, arguments: UpdateEvent) -> Result<Plan<Updated<UpdatedEvent>>> {

@@ -2,6 +2,7 @@
 
 use crate::calendar::Kind;
 use crate::calendar::clock::DAY;
+use crate::calendar::details::OwnAddresses;
 use crate::dav::DavError;
 use crate::dav::registry::Calendar;
 use crate::machine::error::Result;
@@ -36,6 +37,7 @@ struct CalendarView {
     name: Option<String>,
     description: Option<String>,
     color: Option<String>,
+    owner: Option<String>,
     warnings: Option<Vec<&'static str>>,
 }
 
@@ -63,18 +65,29 @@ pub async fn list(call: &Call, _: NoArguments) -> Result<CalendarList> {
     for number in &registry.unmatched {
         call.note(format!("CALDAV_CALENDARS: entry {number} matches no calendar. Use a calendar's path or last path segment, not its display name."));
     }
-    if call.discovery.foreign > 0 {
-        call.note(format!(
-            "{} calendars are on another origin than CALDAV_URL, and are not used.",
-            call.discovery.foreign
-        ));
+    call.discovery.gaps.iter().for_each(|gap| call.note(&gap.note));
+    if call.discovery.url_was_not_found {
+        call.note(
+            "The server has nothing at CALDAV_URL (HTTP 404), so the whole account was found from its root. If that was to be one calendar, correct its spelling.",
+        );
     }
+    let mut owners = Vec::new();
+    for calendar in registry.all() {
+        match call.custody(calendar).await {
+            Ok(custody) => owners.push(custody.owner.as_ref().and_then(OwnAddresses::best)),
+            Err(error) => {
+                call.note(format!("Whether any calendar is somebody else's could not be looked up. {error}"));
+                break;
+            }
+        }
+    }
+    owners.resize(registry.all().len(), None);
     if registry.all().is_empty() && registry.withheld == 0 {
         call.note("The account has no calendars. Create one in the server's own app.");
     }
-    let describe = |calendar: &Rc<Calendar>| {
-        let texts = [&calendar.facts.name, &calendar.facts.description, &calendar.facts.color];
-        let [name, description, color] =
+    let describe = |(calendar, owner): (&Rc<Calendar>, Option<Untrusted>)| {
+        let texts = [&calendar.facts.name, &calendar.facts.description, &calendar.facts.color, &owner];
+        let [name, description, color, owner] =
             texts.map(|text| Some(text.as_ref()?.shown(LONGEST_TEXT).text).filter(|text| !text.is_empty()));
         let warnings = non_empty(text::inspect(texts.into_iter().flatten()).warnings);
         CalendarView {
@@ -83,11 +96,12 @@ pub async fn list(call: &Call, _: NoArguments) -> Result<CalendarList> {
             name,
             description,
             color,
+            owner,
             warnings,
         }
     };
     Ok(CalendarList {
-        calendars: registry.all().iter().map(describe).collect(),
+        calendars: registry.all().iter().zip(owners).map(describe).collect(),
         count: registry.all().len(),
         withheld: registry.withheld,
         unmatched: non_empty(registry.unmatched.clone()),
@@ -111,6 +125,7 @@ pub struct ServerInfo {
     scheduling: bool,
     calendars: Vec<Abilities>,
     withheld: usize,
+    delegated: Option<Vec<String>>,
     features: Features,
     self_addresses: Vec<String>,
 }
@@ -136,25 +151,17 @@ pub async fn server_info(call: &Call, _: NoArguments) -> Result<ServerInfo> {
         }
     };
     let show = |text: Untrusted| text.shown(LONGEST_TEXT / 10).text;
-    let tokens = |header| {
-        discovery
-            .options
-            .iter()
-            .flat_map(|options| options.header_list(header))
-            .take(100)
-            .map(Untrusted::new)
-            .map(show)
-            .collect()
-    };
+    let tokens = |list: &[String]| list.iter().take(100).map(Untrusted::new).map(show).collect();
     Ok(ServerInfo {
         url: discovery.url.to_string(),
         principal: discovery.principal.as_ref().map(|principal| principal.path().to_owned()),
         calendar_homes: discovery.homes.iter().map(|home| home.path().to_owned()).collect(),
-        dav: tokens("dav"),
-        allowed_methods: tokens("allow"),
+        dav: tokens(&discovery.classes),
+        allowed_methods: tokens(&discovery.methods),
         scheduling: discovery.schedules() == Some(true),
         calendars: discovery.registry.all().iter().map(|calendar| abilities(calendar)).collect(),
         withheld: discovery.registry.withheld,
+        delegated: non_empty(call.delegated().await?),
         features,
         self_addresses: discovery.own.emails().map(show).collect(),
     })

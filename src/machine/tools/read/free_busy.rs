@@ -85,6 +85,7 @@ pub struct FreeBusy {
 pub async fn get(call: &Call, arguments: GetFreeBusy) -> Result<FreeBusy> {
     let window = arguments.window.resolve(call, Reach::LISTING)?;
     let wanted = arguments.wanted()?;
+    call.mind_zone(&window.zone, &(window.from..window.to));
     let calendars = counted_calendars(call, &arguments.window.calendars)?;
     // An event just outside the window still casts its buffer into it.
     let buffer = wanted.as_ref().map_or(0, |wanted| wanted.buffer_seconds);
@@ -93,7 +94,7 @@ pub async fn get(call: &Call, arguments: GetFreeBusy) -> Result<FreeBusy> {
     let (mut unreadable, readable): (Vec<_>, Vec<_>) =
         calendars.iter().cloned().partition(|calendar| calendar.facts.grants_only_free_busy);
     let mut scan = Scan::fetch(call, &readable, Kind::Event, Some(&searched)).await;
-    let mut periods = periods(call, &scan.expand(&searched)?)?;
+    let mut periods = periods(call, &scan.expand_with_travel(&searched)?)?;
     unreadable
         .extend(scan.failed.extract_if(.., |(_, error)| *error == DavError::Status(403)).map(|(calendar, _)| calendar));
     let span = searched.from..searched.to;
@@ -112,8 +113,8 @@ pub async fn get(call: &Call, arguments: GetFreeBusy) -> Result<FreeBusy> {
     }
     scan.report_failures(calendars.len())?;
 
-    if arguments.window.calendars.is_empty() && call.discovery.foreign > 0 {
-        scan.incomplete.extend(call.discovery.homes.iter().map(|home| home.path().to_owned()));
+    if arguments.window.calendars.is_empty() {
+        scan.incomplete.extend(call.discovery.gaps.iter().map(|gap| gap.home.path().to_owned()));
     }
 
     let viewer = call.viewer();

@@ -63,7 +63,7 @@ pub async fn list(call: &Call, arguments: ListTasks) -> Result<TaskList> {
     let steps = scan.share_of_steps().min(STEPS_FOR_A_TASK);
     for source in scan.sources.clone() {
         let (entry, budget) = (source.open()?, Budget::new(steps));
-        tree.add(&source, Details(entry.part_of(&source.schedule.whole())));
+        tree.add(&source, entry.main_details());
         let earliest = entry.open_occurrences(&budget).next();
         let hit = |occurrence| Hit { source: Rc::clone(&source), occurrence };
         let whole = source.schedule.whole();

@@ -12,7 +12,7 @@ use proptest::strategy::Strategy;
 use proptest::test_runner::{Config, FileFailurePersistence, RngSeed, TestRunner, contextualize_config};
 
 #[track_caller]
-fn check<S: Strategy>(cases: u32, strategy: S, property: impl Fn(S::Value)) {
+pub fn check<S: Strategy>(cases: u32, strategy: S, property: impl Fn(S::Value)) {
     let mut runner = TestRunner::new(contextualize_config(Config {
         cases,
         rng_seed: RngSeed::Fixed(5545),

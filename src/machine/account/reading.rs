@@ -1,62 +1,32 @@
-//! Sending a read: redirects, retries and the memory of a rejected login.
+//! Sending a read: redirects, retries, and the ways to get one entry.
 
-use super::Account;
+use super::fetcher::{Fetcher, LONGEST_WAIT_SECONDS};
 use crate::calendar::zone::Zone;
 use crate::calendar::{Entry, Kind};
 use crate::dav::href::{self, Name};
 use crate::dav::object::{self, Etag};
 use crate::dav::registry::{Calendar, Place};
+use crate::dav::report::{self, Member, Members};
 use crate::dav::{DavError, Failure, Request, Response, is_transient, multistatus};
 use crate::machine::error::{ErrorKind, Result};
-use crate::machine::runtime::Port;
-use std::rc::Rc;
+use crate::text;
 use url::Url;
 
 const MAX_REDIRECTS: usize = 5;
 const RETRY_PAUSES_MILLIS: [i64; 2] = [200, 1_000];
-const LONGEST_RETRY_AFTER_SECONDS: i64 = 5;
-const REJECTION_MILLIS: i64 = 10_000;
-
-#[derive(Clone)]
-pub struct Fetcher {
-    pub account: Rc<Account>,
-    pub port: Port,
-}
 
 impl Fetcher {
-    #[must_use]
-    pub fn on(&self, port: Port) -> Self {
-        Self { account: Rc::clone(&self.account), port }
-    }
-
-    /// Sends once. A 401 is an error, and is remembered.
-    pub async fn send(&self, request: Request) -> Result<Response, DavError> {
-        if self.account.rejected_until.get().is_some_and(|until| self.port.now() < until) {
-            return Err(DavError::Unauthorized);
-        }
-        let response = self.port.http(request).await.map_err(DavError::Transport)?;
-        if response.status == 401 {
-            self.account.rejected_until.set(Some(self.port.now().plus_millis(REJECTION_MILLIS)));
-            return Err(DavError::Unauthorized);
-        }
-        Ok(response)
-    }
-
     async fn send_with_retries(&self, request: &Request) -> Result<Response, DavError> {
         for pause in RETRY_PAUSES_MILLIS {
-            match self.send(request.clone()).await {
+            match self.send(request).await {
                 // A server may close a pooled connection just as the request arrives.
                 Err(DavError::Transport(Failure::Interrupted)) => {}
-                Ok(response) if is_transient(response.status) => {
-                    match response.header("retry-after").and_then(|seconds| seconds.trim().parse::<i64>().ok()) {
-                        Some(seconds) if seconds > LONGEST_RETRY_AFTER_SECONDS => return Ok(response),
-                        seconds => self.port.sleep(seconds.map_or(pause, |seconds| seconds.max(0) * 1_000)).await,
-                    }
-                }
+                Err(DavError::Paused { seconds: ..=LONGEST_WAIT_SECONDS, .. }) => {}
+                Ok(response) if is_transient(response.status) => self.port.sleep(pause).await,
                 outcome => return outcome,
             }
         }
-        self.send(request.clone()).await
+        self.send(request).await
     }
 
     /// Follows the redirects that `may_follow` admits, within the origin. Also returns where it ended.
@@ -89,12 +59,54 @@ impl Fetcher {
 
     /// `None` if there is no such entry.
     pub async fn get(&self, place: &Place) -> Result<Option<Response>, DavError> {
+        match self.get_directly(place).await {
+            // Feishu serves entries only in reports.
+            Err(refusal @ DavError::Status(403 | 405 | 501)) => match self.get_by_report(place).await {
+                Err(error) if error.allows_fallback() => Err(refusal),
+                outcome => outcome,
+            },
+            outcome => outcome,
+        }
+    }
+
+    /// As the reply to a GET would have it.
+    async fn get_by_report(&self, place: &Place) -> Result<Option<Response>, DavError> {
+        let (calendar, name) = (&place.calendar, place.name());
+        let members = Members::read(calendar, &self.read_in(calendar, report::multiget(calendar, std::slice::from_ref(name))).await?)?;
+        match members.present.into_iter().find(|member| member.name == *name) {
+            // Decoding has replaced a stray byte, which would be lost in a write.
+            Some(Member { data: Some(data), etag, .. }) if !data.contains(char::REPLACEMENT_CHARACTER) => {
+                let response = Response::new(200).with_body(data);
+                Ok(Some(etag.into_iter().fold(response, |response, etag| response.with_header("etag", etag))))
+            }
+            None if members.gone.contains(name) => Ok(None),
+            _ => Err(DavError::Incomplete),
+        }
+    }
+
+    /// As [`Fetcher::get`], where a wrong "no such entry" would mislead: a router without its backend says 404 to everything.
+    pub async fn get_for_certain(&self, place: &Place) -> Result<Option<Response>, DavError> {
+        if let Some(found) = self.get(place).await? {
+            return Ok(Some(found));
+        }
+        multistatus::read(&self.read_in(&place.calendar, report::ask_type(&place.calendar)).await?, drop)?;
+        self.get(place).await
+    }
+
+    pub async fn get_directly(&self, place: &Place) -> Result<Option<Response>, DavError> {
         let is_the_same_entry =
             |url: &Url| Name::in_collection(place.calendar.url(), url).as_ref() == Some(place.name());
         let (_, response) = self.read(object::get(place), is_the_same_entry).await?;
         match response.status {
             200 if multistatus::is_web_page(&response) && response.body.trim_ascii_start().starts_with(b"<") => {
                 Err(DavError::WebPage)
+            }
+            // Web servers add a default charset to anything, so what reads as UTF-8 keeps its bytes.
+            200 if let Some(charset) = response.charset().filter(|name| !name.eq_ignore_ascii_case("utf-8"))
+                && str::from_utf8(&response.body).is_err() =>
+            {
+                let text = text::decode(&response.body, Some(charset)).into_owned();
+                Ok(Some(response.with_body(text)))
             }
             200 => Ok(Some(response)),
             404 | 410 => Ok(None),

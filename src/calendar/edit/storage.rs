@@ -1,0 +1,44 @@
+//! Respelling an edited entry, with its meaning unchanged, for servers that would misread it or drop a part.
+
+use super::Storage;
+use crate::calendar::budget::Budget;
+use crate::calendar::document::Component;
+use crate::calendar::line::Line;
+use crate::calendar::{Entry, Kind};
+
+/// Leaves the entry's schedule out of date.
+pub fn adapt(entry: &mut Entry, storage: Storage) {
+    if storage.drops_early_overrides {
+        name_early_overrides(entry);
+    }
+    if storage.goes_by_last_status && storage.sends_notices && entry.schedule.kind == Kind::Event && entry.has_attendees() {
+        end_with_a_live_part(entry);
+    }
+}
+
+fn part_mut(entry: &mut Entry, index: usize) -> Option<&mut Component> {
+    entry.document.calendar.children_mut(entry.schedule.kind.component()).nth(index)
+}
+
+fn name_early_overrides(entry: &mut Entry) -> Option<()> {
+    let (schedule, budget) = (&entry.schedule, Budget::for_one_series());
+    let (master, first) = schedule.master.zip(schedule.anchor())?;
+    let slots = schedule.overridden().filter_map(|other| other.slot);
+    let early = slots.filter(|&slot| slot < first.when() && schedule.slot(slot, &budget).is_none());
+    let lines: Vec<_> = early.map(|slot| first.frame.spell(slot).line("RDATE")).collect();
+    part_mut(entry, master).map(|master| master.add_all(lines))
+}
+
+/// Otherwise one cancelled occurrence would call off the whole series for every attendee.
+fn end_with_a_live_part(entry: &mut Entry) -> Option<()> {
+    let parts = entry.all_details();
+    parts.iter().rfind(|one| one.part.line("STATUS").is_some()).filter(|last| last.is_cancelled())?;
+    let overridden = entry.schedule.overridden().map(|other| other.part);
+    let live = entry.schedule.master.into_iter().chain(overridden).find(|&index| !parts[index].is_cancelled())?;
+    let part = part_mut(entry, live)?;
+    if part.line("STATUS").is_none() {
+        part.add(Line::new("STATUS", "CONFIRMED"));
+    }
+    entry.document.calendar.move_to_end(Kind::Event.component(), live);
+    Some(())
+}

@@ -1,0 +1,106 @@
+//! One person's part in a meeting: whom their changes concern, whom a server tells, and what they have answered.
+
+use super::details::{OwnAddresses, address, answer_in, was_not_reached};
+use super::Entry;
+use super::budget::Budget;
+use super::clock::When;
+use super::line::Line;
+use super::moment::Moment;
+use std::collections::BTreeSet;
+
+/// Whom a change to an entry concerns.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Audience {
+    Nobody,
+    /// The person organises it, or may.
+    Attendees,
+    /// The person was invited.
+    Organizer,
+}
+
+/// Whom a server that sends notices would write to (RFC 6638 §3.1).
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Recipients {
+    Attendees,
+    Organizer,
+    /// SCHEDULE-AGENT leaves it to an app, or to nobody (RFC 6638 §7.1).
+    LeftToAnApp,
+    /// There is no organiser, or the person is neither that nor invited.
+    NotAParty,
+}
+
+fn people<'a>(entry: &'a Entry, name: &'static str) -> impl Iterator<Item = &'a Line> {
+    entry.parts().into_iter().flat_map(move |part| part.all(name))
+}
+
+impl Audience {
+    pub fn of(entry: &Entry, own: &OwnAddresses) -> Self {
+        let is_invited = people(entry, "ATTENDEE").any(|line| own.include(line));
+        if is_invited && people(entry, "ORGANIZER").next().is_some() && !entry.is_organized_by(own) {
+            Self::Organizer
+        } else if people(entry, "ATTENDEE").any(|line| !own.include(line)) {
+            Self::Attendees
+        } else {
+            Self::Nobody
+        }
+    }
+}
+
+impl Recipients {
+    /// `None` if the entry concerns nobody else. A sender whose address is not known may be the organiser.
+    pub fn of(entry: &Entry, sender: &OwnAddresses) -> Option<Self> {
+        let is_by_server = |line: &Line| line.parameter("SCHEDULE-AGENT").is_none_or(|agent| agent.eq_ignore_ascii_case("SERVER"));
+        let may_organize = || {
+            entry.is_organized_by(sender) || (sender.emails().next().is_none() && people(entry, "ORGANIZER").next().is_some())
+        };
+        Some(match Audience::of(entry, sender) {
+            Audience::Nobody => return None,
+            Audience::Organizer if people(entry, "ORGANIZER").any(is_by_server) => Self::Organizer,
+            Audience::Attendees if !may_organize() => Self::NotAParty,
+            Audience::Attendees if people(entry, "ATTENDEE").any(|line| !sender.include(line) && is_by_server(line)) => {
+                Self::Attendees
+            }
+            Audience::Organizer | Audience::Attendees => Self::LeftToAnApp,
+        })
+    }
+}
+
+impl Entry {
+    pub fn has_attendees(&self) -> bool {
+        people(self, "ATTENDEE").next().is_some()
+    }
+
+    /// In any of its parts, each once.
+    pub fn count_attendees(&self) -> usize {
+        people(self, "ATTENDEE").map(|line| address(&line.value())).collect::<BTreeSet<_>>().len()
+    }
+
+    pub fn has_failed_delivery(&self) -> bool {
+        people(self, "ORGANIZER").chain(people(self, "ATTENDEE")).any(was_not_reached)
+    }
+
+    pub fn is_organized_by(&self, person: &OwnAddresses) -> bool {
+        people(self, "ORGANIZER").any(|line| person.include(line))
+    }
+
+    /// The slots, with `None` for the whole, in which a person's answer is another in `other`. To delete is to decline.
+    pub fn other_answers(&self, other: &Self, person: &OwnAddresses) -> Vec<Option<When>> {
+        let [mine, theirs] = [self, other].map(|entry| &entry.schedule);
+        // A series that has moved took its answers along.
+        if mine.rules != theirs.rules || mine.anchor().map(Moment::when) != theirs.anchor().map(Moment::when) {
+            return Vec::new();
+        }
+        let budget = Budget::for_one_series();
+        let [here, there] = [self, other].map(|entry| {
+            let answers: Vec<_> = entry.parts().into_iter().map(|part| answer_in(part, person)).collect();
+            let (schedule, budget) = (&entry.schedule, &budget);
+            move |slot: Option<When>| match slot.map_or(Some(schedule.whole()), |slot| schedule.occurrence_at(slot, budget)) {
+                Some(occurrence) => answers[occurrence.part].clone(),
+                None => Some("DECLINED".to_owned()),
+            }
+        });
+        let exceptions = [mine, theirs].into_iter().flat_map(|one| one.overrides.keys().chain(&one.excluded));
+        let slots: BTreeSet<_> = exceptions.copied().map(Some).chain([None]).collect();
+        slots.into_iter().filter(|&slot| here(slot) != there(slot)).collect()
+    }
+}

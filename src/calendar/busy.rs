@@ -30,7 +30,10 @@ impl Demand {
             return None;
         }
         let is_tentative = event.part.says("STATUS", "TENTATIVE") || event.has_replied(own, "TENTATIVE");
-        Some(Self { claim: if is_tentative { Claim::Tentative } else { Claim::Firm }, travel: event.travel().unwrap_or(0) })
+        Some(Self {
+            claim: if is_tentative { Claim::Tentative } else { Claim::Firm },
+            travel: event.travel().unwrap_or(0),
+        })
     }
 
     /// With the way there.

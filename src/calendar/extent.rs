@@ -49,7 +49,8 @@ impl Extent {
             return Self::ALWAYS;
         }
         let written = parts.iter().filter_map(|part| Some(part.anchor.as_ref()?.wall));
-        let ruled = schedule.anchor().into_iter().flat_map(|first| rules.iter().map(|rule| rule.upper_bound(first.wall)));
+        let ruled =
+            schedule.anchor().into_iter().flat_map(|first| rules.iter().map(|rule| rule.upper_bound(first.wall)));
         let lengths = parts.iter().map(|part| part.length).chain(extra_slots.iter().map(|slot| slot.length));
         let longest = lengths.flatten().map(|length| length.nominal()).max().unwrap_or(0);
         Self::around(written.chain(ruled).chain(extra_slots.iter().map(|slot| slot.wall)), longest)

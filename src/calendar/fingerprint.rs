@@ -56,7 +56,11 @@ fn facts(line: &Line, splits_lists: bool) -> Vec<String> {
             // Cyrus sorts the lists, and drops plus signs.
             let item = |name: &str, item: &str| [name, "=", item.trim_start_matches('+')].concat();
             let parts = parts.map(|part| part.split_once('=').unwrap_or((part, "")));
-            parts.flat_map(|(name, list)| list.split(',').map(move |one| item(&name[..name.floor_char_boundary(16)], one))).collect()
+            parts
+                .flat_map(|(name, list)| {
+                    list.split(',').map(move |one| item(&name[..name.floor_char_boundary(16)], one))
+                })
+                .collect()
         }
         // Cyrus pads the numbers with zeros.
         "GEO" if splits_lists => vec![

@@ -102,8 +102,11 @@ impl Line {
         let mut value_start = unquoted(text, b':').next().map_or(0, |colon| colon + 1);
         let name_length = text[..value_start].iter().position(|byte| b";:".contains(byte)).unwrap_or(0);
         // Many programs leave the quotes off a name such as UTC+03:00.
-        if text.get(name_length) == Some(&b';') && HOLD_DATES.iter().any(|name| text[..name_length].eq_ignore_ascii_case(name.as_bytes())) {
-            let begins_a_date = |&at: &usize| text.get(at..at + 8).is_some_and(|date| date.iter().all(u8::is_ascii_digit));
+        if text.get(name_length) == Some(&b';')
+            && HOLD_DATES.iter().any(|name| text[..name_length].eq_ignore_ascii_case(name.as_bytes()))
+        {
+            let begins_a_date =
+                |&at: &usize| text.get(at..at + 8).is_some_and(|date| date.iter().all(u8::is_ascii_digit));
             value_start = unquoted(text, b':').map(|colon| colon + 1).find(begins_a_date).unwrap_or(value_start);
         }
         Self {
@@ -186,7 +189,11 @@ impl Line {
         let property = ical::PropertyParser::from_reader(probe.as_bytes()).next()?.ok()?;
         // It takes a parameter without a value for the start of the next one's name.
         let named = |name: &str| name.rsplit(';').next().unwrap_or(name).into();
-        let parameters = property.params.iter().flatten().map(|(name, values)| (named(name), values.join(",").replace(COLON, ":").into()));
+        let parameters = property
+            .params
+            .iter()
+            .flatten()
+            .map(|(name, values)| (named(name), values.join(",").replace(COLON, ":").into()));
         (property.value.as_deref() == Some("x")).then(|| parameters.collect())
     }
 

@@ -1,9 +1,9 @@
 //! One person's part in a meeting: whom their changes concern, whom a server tells, and what they have answered.
 
-use super::details::{OwnAddresses, address, answer_in, was_not_reached};
 use super::Entry;
 use super::budget::Budget;
 use super::clock::When;
+use super::details::{OwnAddresses, address, answer_in, was_not_reached};
 use super::line::Line;
 use super::moment::Moment;
 use std::collections::BTreeSet;
@@ -49,15 +49,19 @@ impl Audience {
 impl Recipients {
     /// `None` if the entry concerns nobody else. A sender whose address is not known may be the organiser.
     pub fn of(entry: &Entry, sender: &OwnAddresses) -> Option<Self> {
-        let is_by_server = |line: &Line| line.parameter("SCHEDULE-AGENT").is_none_or(|agent| agent.eq_ignore_ascii_case("SERVER"));
+        let is_by_server =
+            |line: &Line| line.parameter("SCHEDULE-AGENT").is_none_or(|agent| agent.eq_ignore_ascii_case("SERVER"));
         let may_organize = || {
-            entry.is_organized_by(sender) || (sender.emails().next().is_none() && people(entry, "ORGANIZER").next().is_some())
+            entry.is_organized_by(sender)
+                || (sender.emails().next().is_none() && people(entry, "ORGANIZER").next().is_some())
         };
         Some(match Audience::of(entry, sender) {
             Audience::Nobody => return None,
             Audience::Organizer if people(entry, "ORGANIZER").any(is_by_server) => Self::Organizer,
             Audience::Attendees if !may_organize() => Self::NotAParty,
-            Audience::Attendees if people(entry, "ATTENDEE").any(|line| !sender.include(line) && is_by_server(line)) => {
+            Audience::Attendees
+                if people(entry, "ATTENDEE").any(|line| !sender.include(line) && is_by_server(line)) =>
+            {
                 Self::Attendees
             }
             Audience::Organizer | Audience::Attendees => Self::LeftToAnApp,
@@ -94,7 +98,9 @@ impl Entry {
         let [here, there] = [self, other].map(|entry| {
             let answers: Vec<_> = entry.parts().into_iter().map(|part| answer_in(part, person)).collect();
             let (schedule, budget) = (&entry.schedule, &budget);
-            move |slot: Option<When>| match slot.map_or(Some(schedule.whole()), |slot| schedule.occurrence_at(slot, budget)) {
+            move |slot: Option<When>| match slot
+                .map_or(Some(schedule.whole()), |slot| schedule.occurrence_at(slot, budget))
+            {
                 Some(occurrence) => answers[occurrence.part].clone(),
                 None => Some("DECLINED".to_owned()),
             }

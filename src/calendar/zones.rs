@@ -63,7 +63,11 @@ impl<'a> Zones<'a> {
                     return None;
                 }
                 // A carriage return cannot be written back, and the name must mean the same zone afterwards.
-                match line.parameter("TZID").map(|tzid| tzid.replace('\r', "")).filter(|tzid| !tzid.is_empty() || self.defines("")) {
+                match line
+                    .parameter("TZID")
+                    .map(|tzid| tzid.replace('\r', ""))
+                    .filter(|tzid| !tzid.is_empty() || self.defines(""))
+                {
                     Some(tzid) => self.frame(tzid)?,
                     None => Frame { form: Form::Floating, zone: self.viewer.clone() },
                 }
@@ -84,7 +88,8 @@ impl<'a> Zones<'a> {
             };
             let at_the_end =
                 || name.rmatch_indices('/').take(3).filter_map(|(at, _)| Iana::named(&name[at + 1..])).last();
-            let is_redefined = |zone: &Iana| is_abbreviation(*zone) && own().is_some_and(|own| contradicts(&own, *zone));
+            let is_redefined =
+                |zone: &Iana| is_abbreviation(*zone) && own().is_some_and(|own| contradicts(&own, *zone));
             let zone = (Iana::named(name).filter(|zone| !is_redefined(zone)).map(Zone::Iana))
                 .or_else(|| own().map(|own| Zone::Private(own)))
                 .or_else(|| offset_named(name).map(Zone::fixed))

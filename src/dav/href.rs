@@ -135,7 +135,22 @@ mod tests {
 
     #[test]
     fn no_name_leaves_its_collection() {
-        for name in ["", ".", "..", "%2E%2E", "%252e%252e", "..;x", "..%2Fa", "a%2F..%2F..%2Fb", "a%252F.%252Fb", "%2Fa", "a%2F", "..\\home", "a%5Cb", "a%0Ab"] {
+        for name in [
+            "",
+            ".",
+            "..",
+            "%2E%2E",
+            "%252e%252e",
+            "..;x",
+            "..%2Fa",
+            "a%2F..%2F..%2Fb",
+            "a%252F.%252Fb",
+            "%2Fa",
+            "a%2F",
+            "..\\home",
+            "a%5Cb",
+            "a%0Ab",
+        ] {
             assert!(!Name::new(name).is_safe(), "{name}");
         }
         assert!(Name::new("a b?#.ics").is_safe() && Name::new("https:%2F%2Fexample.test%2F7.ics").is_safe());

@@ -152,7 +152,9 @@ impl Response {
 
     pub(crate) fn charset(&self) -> Option<&str> {
         let mut parameters = self.header("content-type")?.split(';').filter_map(|parameter| parameter.split_once('='));
-        parameters.find(|(name, _)| name.trim().eq_ignore_ascii_case("charset")).map(|(_, value)| value.trim().trim_matches('"'))
+        parameters
+            .find(|(name, _)| name.trim().eq_ignore_ascii_case("charset"))
+            .map(|(_, value)| value.trim().trim_matches('"'))
     }
 
     /// The seconds that the server asks to be left alone, by its own clock if it shows that (RFC 9110 §10.2.3).

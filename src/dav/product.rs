@@ -53,7 +53,12 @@ impl Product {
         if is_hosted_at(url, "mailbox.org") {
             Self { sliding_window: Some((30, 365)), ..Self::default() }
         } else if rows.iter().any(|row| row.text((Namespace::Radicale, "version")).is_some()) {
-            Self { dates_its_calendars: true, reports_true_deletions: true, may_disown_destinations: true, ..Self::default() }
+            Self {
+                dates_its_calendars: true,
+                reports_true_deletions: true,
+                may_disown_destinations: true,
+                ..Self::default()
+            }
         } else if has("x-sabre-version") || uses(Namespace::Sabre) {
             Self { loses_lone_overrides: true, reuses_tokens: true, goes_by_last_status: true, ..indexed }
         } else if is_served_by("Cyrus") || uses(Namespace::Cyrus) {

@@ -98,7 +98,8 @@ impl Registry {
         let mut is_allowed: Vec<_> = found.iter().map(|calendar| allow_list.is_empty() && is_own(calendar)).collect();
         let mut unmatched = Vec::new();
         for (entry, number) in allow_list.iter().zip(1..) {
-            let mut matching: Vec<_> = (0..found.len()).filter(|&index| is_addressed_by(&found[index], entry)).collect();
+            let mut matching: Vec<_> =
+                (0..found.len()).filter(|&index| is_addressed_by(&found[index], entry)).collect();
             if matching.iter().any(|&index| is_own(&found[index])) {
                 matching.retain(|&index| is_own(&found[index]));
             }

@@ -21,7 +21,8 @@ pub fn ask_delegators(principal: &Url) -> Request {
 
 impl Row {
     pub fn delegators(&self) -> impl Iterator<Item = &str> {
-        self.hrefs((CalendarServer, "calendar-proxy-write-for")).chain(self.hrefs((CalendarServer, "calendar-proxy-read-for")))
+        self.hrefs((CalendarServer, "calendar-proxy-write-for"))
+            .chain(self.hrefs((CalendarServer, "calendar-proxy-read-for")))
     }
 
     /// The principal in whose name the server schedules. For a share on sabre/dav, that is the sharee.
@@ -33,7 +34,8 @@ impl Row {
     pub fn sharer(&self) -> Option<&str> {
         let mut sharees = self.found.all((Dav, "invite")).flat_map(|invite| &invite.children);
         let by_access = sharees.find(|sharee| sharee.descendant((Dav, "shared-owner")).is_some());
-        let sharer = by_access.or_else(|| self.found.child((CalendarServer, "invite"))?.child((CalendarServer, "organizer")));
+        let sharer =
+            by_access.or_else(|| self.found.child((CalendarServer, "invite"))?.child((CalendarServer, "organizer")));
         Some(sharer?.child(HREF)?.text.trim()).filter(|href| !href.is_empty())
     }
 

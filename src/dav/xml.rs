@@ -28,7 +28,17 @@ pub enum Namespace {
 }
 
 impl Namespace {
-    const KNOWN: [Self; 9] = [Self::Dav, Self::CalDav, Self::CalendarServer, Self::Apple, Self::Radicale, Self::Cyrus, Self::Sogo, Self::Sabre, Self::OwnCloud];
+    const KNOWN: [Self; 9] = [
+        Self::Dav,
+        Self::CalDav,
+        Self::CalendarServer,
+        Self::Apple,
+        Self::Radicale,
+        Self::Cyrus,
+        Self::Sogo,
+        Self::Sabre,
+        Self::OwnCloud,
+    ];
 
     pub fn uri(self) -> &'static str {
         match self {
@@ -85,7 +95,11 @@ impl Element {
 
     /// Hands over the root's children one by one, so that a long reply is never one tree.
     /// `charset` is that of the reply, which outranks the declaration's (RFC 7303 §3.2).
-    pub fn stream<E: From<XmlError>>(bytes: &[u8], charset: Option<&str>, mut on_child: impl FnMut(Self) -> Result<(), E>) -> Result<Self, E> {
+    pub fn stream<E: From<XmlError>>(
+        bytes: &[u8],
+        charset: Option<&str>,
+        mut on_child: impl FnMut(Self) -> Result<(), E>,
+    ) -> Result<Self, E> {
         // One entry with a stray byte or a bare `&` must not sink the reply that carries it.
         let text = text::decode(bytes, charset.or(declared_encoding(bytes).as_deref()));
         let mut reader = NsReader::from_str(&text);

@@ -14,7 +14,10 @@ use std::time::Duration;
 const UNKNOWN_TOOL: i64 = -32602;
 
 /// Starts the engine for `work`, and stops it once no write is under way.
-pub fn with_client<T>(mut settings: Settings, work: impl FnOnce(&mut LocalClient) -> Result<T, Fatal>) -> Result<T, Fatal> {
+pub fn with_client<T>(
+    mut settings: Settings,
+    work: impl FnOnce(&mut LocalClient) -> Result<T, Fatal>,
+) -> Result<T, Fatal> {
     settings.config.is_command = true;
     let (sender, answers) = mpsc::channel();
     let driver = Driver::start(settings, move |input| _ = sender.send(input))?;

@@ -61,7 +61,8 @@ impl Driver {
             let deliver = Arc::clone(&deliver);
             DiskWorker::start(Directory(path), move |input| deliver(input))
         });
-        let mut driver = Self { has_exited: false, deliver, server, clock, requests_under_way: 0, backend, history, trace };
+        let mut driver =
+            Self { has_exited: false, deliver, server, clock, requests_under_way: 0, backend, history, trace };
         driver.record(|_header| {});
         Ok(driver)
     }

@@ -31,7 +31,9 @@ pub enum Written {
     Nothing,
     /// It had not happened when it was looked for, and may yet.
     NotYet,
-    Unknown { change_id: Option<String> },
+    Unknown {
+        change_id: Option<String>,
+    },
 }
 
 pub type Result<T, E = ToolError> = std::result::Result<T, E>;

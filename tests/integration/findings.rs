@@ -50,7 +50,12 @@ fn a_parameter_without_a_value_does_not_hide_the_zone_after_it() {
 fn moved_start(start: &str) -> Result<Option<When>, Refusal> {
     let entry = in_apia(&event(&[&format!("RECURRENCE-ID;TZID=Europe/Berlin:20270111T090000 | DTSTART{start}")]));
     let changes = Changes { start: Patch::Set(Typed::parse("2027-01-11T09:00Z").unwrap()), ..Changes::default() };
-    let context = Context { viewer: &zone(APIA), now: instant("2027-01-04"), own: &OwnAddresses::default(), storage: Default::default() };
+    let context = Context {
+        viewer: &zone(APIA),
+        now: instant("2027-01-04"),
+        own: &OwnAddresses::default(),
+        storage: Default::default(),
+    };
     Ok(update(&entry, Target::Whole, &changes, context)?.0.schedule.whole().start)
 }
 

@@ -36,7 +36,7 @@ const FROZEN: [(&str, Option<usize>); 8] = [
     ("v1/demo.jsonl", None),
     ("v1/radicale-delete.jsonl", None),
     ("v1/radicale-list.jsonl", None),
-    ("v1/sogo-delete.jsonl", None),
+    ("v1/sogo-delete.jsonl", Some(8)),
     ("v1/sogo-list.jsonl", None),
 ];
 

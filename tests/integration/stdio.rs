@@ -94,7 +94,13 @@ fn a_write_under_way_outlasts_either_pipe_and_a_signal() {
         match end {
             "stdin" => host.stdin = None,
             "stdout" => host.stdout = None,
-            signal => assert!(Command::new("sh").args(["-c", &format!("kill {signal} {}", host.child.id())]).status().unwrap().success()),
+            signal => assert!(
+                Command::new("sh")
+                    .args(["-c", &format!("kill {signal} {}", host.child.id())])
+                    .status()
+                    .unwrap()
+                    .success()
+            ),
         }
         while !trace().contains(r#""event":"closed""#) {
             // Only a write to stdout shows that it is closed.

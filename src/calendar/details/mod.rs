@@ -4,8 +4,8 @@ mod meeting_link;
 mod people;
 mod properties;
 
-pub(super) use people::{address, answer_in, is_same_person, was_not_reached};
 pub use people::{OwnAddresses, Person};
+pub(super) use people::{address, answer_in, is_same_person, was_not_reached};
 pub use properties::{Alarm, Attachment, Details, LONGEST_TRAVEL, Text, Uid};
 pub(super) use properties::{is_alarm, is_simple_alarm, names_parent};
 

@@ -96,4 +96,3 @@ pub(in crate::calendar) fn answer_in(part: &Component, person: &OwnAddresses) ->
     let answer = line.parameter("PARTSTAT").filter(|answer| !answer.is_empty());
     Some(answer.map_or_else(|| "NEEDS-ACTION".to_owned(), |answer| answer.to_ascii_uppercase()))
 }
-

@@ -2,7 +2,9 @@
 
 use super::editor::{self, Editor, Weight};
 use super::times::{self, Role};
-use super::{Changes, Context, Effect, FieldEdit, Patch, Refusal, Target, derived, occurrence, recurrence, refuse, series};
+use super::{
+    Changes, Context, Effect, FieldEdit, Patch, Refusal, Target, derived, occurrence, recurrence, refuse, series,
+};
 use crate::calendar::budget::Budget;
 use crate::calendar::clock::Wall;
 use crate::calendar::details::{Details, is_alarm, is_simple_alarm};
@@ -77,7 +79,8 @@ fn apply_field(editor: &mut Editor, field: &FieldEdit, edited: usize, target: Ta
     // What the series already says is no change, so its overrides have nothing to follow.
     let replaced = (!field.is_met_by(Details::of(leader))).then(|| field.stored_in(leader));
     // RFC 5546 §3.2.5 calls off every occurrence with its series.
-    let reaches_all = schedule.master.is_none() || matches!(field, FieldEdit::Status("CANCELLED") | FieldEdit::NoAlarms);
+    let reaches_all =
+        schedule.master.is_none() || matches!(field, FieldEdit::Status("CANCELLED") | FieldEdit::NoAlarms);
     let follows = |index, part: &Component| {
         !matches!(target, Target::Occurrence(_))
             && schedule.is_override_in_force(index)

@@ -114,7 +114,9 @@ impl Effect {
 /// A line that changed because it is derived from one that was edited.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, thiserror::Error)]
 pub enum Followed {
-    #[error("The formatted copy of the old description was removed, since apps such as Outlook would go on showing it.")]
+    #[error(
+        "The formatted copy of the old description was removed, since apps such as Outlook would go on showing it."
+    )]
     FormattedDescription,
     #[error("The map pin of the old location was removed, since apps such as Apple's would go on showing it.")]
     MapPin,
@@ -125,4 +127,3 @@ pub enum Followed {
     #[error("The attendees' replies were for the old time, and are NEEDS-ACTION again.")]
     Replies,
 }
-

@@ -36,7 +36,8 @@ impl Entry {
         let first = schedule.anchor().map(Moment::when).filter(|_| by_rule);
         let single = Some(schedule.whole()).filter(|_| !schedule.recurs());
         let is_named = |other: &Occurrence| schedule.extra_slots.iter().any(|extra| Some(extra.when) == other.slot);
-        let earlier = schedule.overridden().filter(move |other| first.is_none() || (other.slot < first && !is_named(other)));
+        let earlier =
+            schedule.overridden().filter(move |other| first.is_none() || (other.slot < first && !is_named(other)));
         let later = by_rule.then(|| schedule.in_slot_order(Wall::MIN, budget)).into_iter().flatten();
         single.into_iter().chain(earlier).chain(later).filter(move |occurrence| is_open[occurrence.part])
     }
@@ -160,7 +161,8 @@ fn rolling_rule<'a>(schedule: &'a Schedule, budget: &Budget) -> Option<(&'a Rule
     let ([rule], Some(first)) = (schedule.rules.as_slice(), schedule.anchor()) else { return None };
     let names_an_override = |extra: &Slot| {
         let is_on_rule = || rule.slots(first, extra.wall..=extra.wall, budget).next().is_some();
-        (schedule.overrides.contains_key(&extra.when) || schedule.is_excluded(extra.when)) && (extra.wall < first.wall || is_on_rule())
+        (schedule.overrides.contains_key(&extra.when) || schedule.is_excluded(extra.when))
+            && (extra.wall < first.wall || is_on_rule())
     };
     let is_plain = schedule.extra_slots.iter().all(names_an_override)
         && rule.can_start_at_any_slot()

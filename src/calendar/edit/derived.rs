@@ -40,7 +40,8 @@ pub fn follow_times(part: &mut Component, old: &Part, new: &Part, context: Conte
     let (is_event, mut followed) = (part.is("VEVENT"), Vec::new());
     for alarm in part.children_mut("VALARM").filter(|alarm| is_alarm(alarm)) {
         for trigger in alarm.lines_mut().filter(|line| line.is("TRIGGER") && !line.value_is(NEVER)) {
-            let moved = moved_trigger(trigger, old, new, is_event, context.viewer).map(|line| (line, Followed::FixedAlarm));
+            let moved =
+                moved_trigger(trigger, old, new, is_event, context.viewer).map(|line| (line, Followed::FixedAlarm));
             let rebased = || Some((rebased_trigger(trigger, old, new, context.viewer)?, Followed::StrandedAlarm));
             if let Some((line, reason)) = moved.or_else(rebased) {
                 *trigger = line;

@@ -2,9 +2,9 @@
 
 use super::{Context, Followed, Refusal, derived, refuse, storage};
 use crate::calendar::clock::{Instant, When};
-use crate::calendar::meeting::Audience;
 use crate::calendar::document::{Component, Document};
 use crate::calendar::line::Line;
+use crate::calendar::meeting::Audience;
 use crate::calendar::moment::Form;
 use crate::calendar::part::Part;
 use crate::calendar::zone::Zone;
@@ -63,7 +63,13 @@ impl<'a> Editor<'a> {
         let counts_revisions = Audience::of(entry, context.holder()) != Audience::Organizer;
         let next_sequence = counts_revisions.then(|| schedule.highest_sequence().saturating_add(1));
         let hidden = schedule.outdated.keys().copied().collect();
-        Ok(Self { entry: entry.clone(), context, stamper: Stamper { now: context.now, next_sequence }, hidden, followed: BTreeSet::new() })
+        Ok(Self {
+            entry: entry.clone(),
+            context,
+            stamper: Stamper { now: context.now, next_sequence },
+            hidden,
+            followed: BTreeSet::new(),
+        })
     }
 
     pub fn kind(&self) -> Kind {

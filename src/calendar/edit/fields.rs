@@ -129,7 +129,9 @@ impl FieldEdit {
                 };
                 part.components().filter(|alarm| is_simple_alarm(alarm)).map(text).collect()
             }
-            Self::Status(_) => lines.map(Line::text).filter(|status| !status.eq_ignore_ascii_case("CONFIRMED")).collect(),
+            Self::Status(_) => {
+                lines.map(Line::text).filter(|status| !status.eq_ignore_ascii_case("CONFIRMED")).collect()
+            }
             _ => lines.map(Line::text).filter(|text| !text.is_empty()).collect(),
         };
         values.sort();
@@ -189,7 +191,9 @@ impl FieldEdit {
         let Some(value) = value else { return Ok(true) };
         if let Some(line) = part.lines_mut().find(|line| self.owns(line)) {
             // Thunderbird keeps an HTML copy of the old text in ALTREP, and would go on showing it.
-            *line = ["ALTREP", "ENCODING", "CHARSET"].iter().fold(line.with_value(&value), |line, name| line.with_parameter(name, None));
+            *line = ["ALTREP", "ENCODING", "CHARSET"]
+                .iter()
+                .fold(line.with_value(&value), |line, name| line.with_parameter(name, None));
             return Ok(true);
         }
         part.add(Line::new(self.property(), &value));

@@ -31,7 +31,7 @@ pub fn parse(typed: &str) -> Result<(Rule, String), Refusal> {
         return Err(invalid("a part is given twice"));
     } else if names.iter().any(|name| name.starts_with("X-") || ["RSCALE", "SKIP"].contains(name)) {
         return Err(invalid("it has a part that RFC 5545 does not define"));
-    } else if parts.iter().any(|part| part.split(['=', ',']).any(str::is_empty) ) {
+    } else if parts.iter().any(|part| part.split(['=', ',']).any(str::is_empty)) {
         return Err(invalid("a part has a missing value"));
     } else if names.contains("COUNT") && rule.count.is_none() {
         return Err(invalid("COUNT must be 1 or more"));

@@ -15,7 +15,8 @@ pub fn restore(earlier: &Entry, current: &Entry, context: Context) -> Result<Ent
         // An answer to one occurrence is taken back only by another. For an override that is gone, sabre/dav sends an empty one.
         add_overrides(&mut editor, earlier.other_answers(current, context.holder()).into_iter().flatten())?;
     }
-    let (reached, is_behind) = (current.schedule.highest_sequence(), |reached| earlier.schedule.highest_sequence() < reached);
+    let (reached, is_behind) =
+        (current.schedule.highest_sequence(), |reached| earlier.schedule.highest_sequence() < reached);
     editor.stamper = Editor::open(current, context)?.stamper.at_least(reached);
     stamp_all(editor, if is_behind(reached) { Weight::Significant } else { Weight::Minor })
 }
@@ -41,14 +42,17 @@ fn add_overrides(editor: &mut Editor, slots: impl Iterator<Item = When>) -> Resu
     /// Each costs a reading of the whole entry.
     const MOST_ADDED: usize = 100;
     let (schedule, budget) = (editor.schedule(), Budget::for_one_series());
-    let is_plain = |slot: &When| !schedule.overrides.contains_key(slot) && schedule.occurrence_at(*slot, &budget).is_some();
+    let is_plain =
+        |slot: &When| !schedule.overrides.contains_key(slot) && schedule.occurrence_at(*slot, &budget).is_some();
     slots.filter(is_plain).take(MOST_ADDED).try_for_each(|slot| override_for(editor, slot).map(drop))
 }
 
 fn stamp_all(mut editor: Editor, weight: Weight) -> Result<Entry, Refusal> {
     let (schedule, stamper) = (editor.schedule(), editor.stamper);
     let counted = editor.parts_mut().enumerate();
-    for (_, part) in counted.filter(|&(index, _)| schedule.master == Some(index) || schedule.is_override_in_force(index)) {
+    for (_, part) in
+        counted.filter(|&(index, _)| schedule.master == Some(index) || schedule.is_override_in_force(index))
+    {
         stamper.touch(part, weight);
     }
     editor.finish()

@@ -11,7 +11,11 @@ pub fn adapt(entry: &mut Entry, storage: Storage) {
     if storage.drops_early_overrides {
         name_early_overrides(entry);
     }
-    if storage.goes_by_last_status && storage.sends_notices && entry.schedule.kind == Kind::Event && entry.has_attendees() {
+    if storage.goes_by_last_status
+        && storage.sends_notices
+        && entry.schedule.kind == Kind::Event
+        && entry.has_attendees()
+    {
         end_with_a_live_part(entry);
     }
 }

@@ -49,7 +49,10 @@ impl Rule {
 
     pub fn skips_short_months(&self, start: Wall) -> bool {
         let days = if self.month_days.is_empty() { &[start.date().day().into()] } else { self.month_days.as_slice() };
-        self.frequency == Frequency::Monthly && self.skip.is_none() && self.weekdays.is_empty() && days.iter().all(|&day| day > 28)
+        self.frequency == Frequency::Monthly
+            && self.skip.is_none()
+            && self.weekdays.is_empty()
+            && days.iter().all(|&day| day > 28)
     }
 
     /// Whether any of its slots, taken as the start, gives the same later ones. A day that stands in for another does not.

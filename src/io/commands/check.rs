@@ -91,7 +91,8 @@ impl Report {
         let noun = if shown == 1 { "calendar" } else { "calendars" };
         passed("Discovery", &format!("{shown} {noun}{hidden}; the server {scheduling} invitations"))?;
         self.calendars(&listing, config)?;
-        let advice = "is somebody else's, and you are their delegate. To use it, list it beside your own in CALDAV_CALENDARS.";
+        let advice =
+            "is somebody else's, and you are their delegate. To use it, list it beside your own in CALDAV_CALENDARS.";
         info.delegated.iter().try_for_each(|path| row("note", "Delegated", &format!("{path} {advice}")))
     }
 

@@ -62,7 +62,11 @@ impl Agents {
 
     /// A server may close an idle connection just as a request arrives. A read can go again; a write cannot.
     pub fn for_method(&self, method: Method) -> Agent {
-        if method.is_write() { self.fresh.clone() } else { self.pooled.lock().unwrap_or_else(PoisonError::into_inner).clone() }
+        if method.is_write() {
+            self.fresh.clone()
+        } else {
+            self.pooled.lock().unwrap_or_else(PoisonError::into_inner).clone()
+        }
     }
 
     /// After a change of network, every idle connection is as dead as the one that has just failed.

@@ -39,7 +39,14 @@ impl Client {
     /// `timeout` covers a whole request, from resolving the host to the last byte, with any Digest round.
     pub fn new(endpoint: Endpoint, timeout: Duration) -> Self {
         let login = Authenticator::new(endpoint.credentials.clone());
-        Self { endpoint, timeout, login, verifying: OnceLock::new(), trusting: OnceLock::new(), replies: AtomicU64::new(0) }
+        Self {
+            endpoint,
+            timeout,
+            login,
+            verifying: OnceLock::new(),
+            trusting: OnceLock::new(),
+            replies: AtomicU64::new(0),
+        }
     }
 
     pub fn send(&self, request: &Request) -> Result<Response, Failure> {

@@ -41,7 +41,8 @@ async fn find_all(explorer: &Explorer<'_>, discovery: &Discovery) -> Result<BTre
         let on_nextcloud = row.zip(discovery.principal.as_ref()).and_then(|(row, own)| row.owner_principal(own.path()));
         let nominal = row.and_then(Row::nominal_owner).or(calendar.facts.delegator.as_ref().map(Url::as_str));
         let owner = people.other(on_nextcloud.as_deref().or(row.and_then(Row::sharer)).or(nominal)).await?;
-        let sender = people.other(nominal.filter(|_| owner.is_some() && !discovery.product.schedules_as_sharee)).await?;
+        let sender =
+            people.other(nominal.filter(|_| owner.is_some() && !discovery.product.schedules_as_sharee)).await?;
         let custody = Custody {
             conceals_entries: owner.is_some() && on_nextcloud.is_some(),
             hides_alarms: row.is_some_and(Row::hides_alarms),

@@ -113,10 +113,13 @@ async fn discover(fetcher: &Fetcher) -> Result<Discovery> {
 fn usual_places(url: &Url) -> Vec<Url> {
     const MOST_FOLDERS: usize = 4;
     let segments: Vec<_> = url.path().split('/').filter(|segment| !segment.is_empty()).collect();
-    let folders = segments.iter().take_while(|segment| !segment.ends_with(".php") && !segment.ends_with(".html")).count();
+    let folders =
+        segments.iter().take_while(|segment| !segment.ends_with(".php") && !segment.ends_with(".html")).count();
     let under = |depth: usize| {
         let folder: String = segments[..depth].iter().flat_map(|segment| [segment, "/"]).collect();
-        ["dav.php/", "remote.php/dav/", "SOGo/dav/"].into_iter().filter_map(move |name| url.join(&format!("/{folder}{name}")).ok())
+        ["dav.php/", "remote.php/dav/", "SOGo/dav/"]
+            .into_iter()
+            .filter_map(move |name| url.join(&format!("/{folder}{name}")).ok())
     };
     (0..=folders.min(MOST_FOLDERS)).rev().flat_map(under).filter(|place| place != url).collect()
 }
@@ -186,7 +189,9 @@ impl Explorer<'_> {
         let hrefs = own.rows.iter().flat_map(Row::delegators);
         let delegators: BTreeSet<_> = hrefs.filter_map(|href| self.resolve(&own, href).ok()).take(MAX_HOMES).collect();
         let calendars_of = async |delegator: &Url| {
-            let Some(theirs) = self.ask_if_allowed(properties::identify(delegator)).await? else { return Ok(Vec::new()) };
+            let Some(theirs) = self.ask_if_allowed(properties::identify(delegator)).await? else {
+                return Ok(Vec::new());
+            };
             let homes = theirs.rows.iter().flat_map(Row::homes).filter_map(|home| self.resolve(&theirs, home).ok());
             let mut calendars = match self.list(Lead::default(), homes.collect()).await {
                 Err(error) if error.allows_fallback() => Vec::new(),
@@ -197,7 +202,11 @@ impl Explorer<'_> {
             }
             Ok(calendars)
         };
-        join_all(delegators.iter().map(calendars_of)).await.into_iter().collect::<Result<Vec<_>, _>>().map(|all| all.concat())
+        join_all(delegators.iter().map(calendars_of))
+            .await
+            .into_iter()
+            .collect::<Result<Vec<_>, _>>()
+            .map(|all| all.concat())
     }
 
     fn resolve(&self, answered: &Answered, href: &str) -> Result<Url, DavError> {
@@ -300,7 +309,9 @@ impl Explorer<'_> {
         let own = OwnAddresses::new(reported().chain(account.user_email.as_deref()));
         Ok(Discovery {
             url: self.configured.clone(),
-            known_as: Some(OwnAddresses::new(reported())).filter(|known| known.emails().next().is_some()).unwrap_or(own.clone()),
+            known_as: Some(OwnAddresses::new(reported()))
+                .filter(|known| known.emails().next().is_some())
+                .unwrap_or(own.clone()),
             own,
             principal: lead.principal,
             product: Product::recognise(self.configured, &replies, &sample.root, &sample.rows),

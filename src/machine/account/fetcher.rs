@@ -52,7 +52,8 @@ impl Fetcher {
                 (!port.runtime.locks.is_held(&LockKey::Login)).then_some(Ok(()))
             }
         };
-        let out_of_time = DavError::Transport(if request.method.is_write() { Failure::NotSent } else { Failure::Timeout });
+        let out_of_time =
+            DavError::Transport(if request.method.is_write() { Failure::NotSent } else { Failure::Timeout });
         loop {
             port.wait(verdict).await.ok_or(out_of_time.clone())??;
             if millis_left() <= 0 {
@@ -80,7 +81,8 @@ impl Fetcher {
             return refusal;
         }
         let known = account.last_attempt.borrow().as_ref().and_then(|attempt| attempt.outcome.clone().ok());
-        let known = known.filter(|known| known.registry.all().iter().any(|one| one.url().as_str() == request.collection()));
+        let known =
+            known.filter(|known| known.registry.all().iter().any(|one| one.url().as_str() == request.collection()));
         let login_holds = match known.as_ref().and_then(|known| known.principal.as_ref()) {
             Some(principal) => loop {
                 if let Some(outcome) = port.http(properties::identify(principal)).await {

@@ -72,7 +72,10 @@ impl Fetcher {
     /// As the reply to a GET would have it.
     async fn get_by_report(&self, place: &Place) -> Result<Option<Response>, DavError> {
         let (calendar, name) = (&place.calendar, place.name());
-        let members = Members::read(calendar, &self.read_in(calendar, report::multiget(calendar, std::slice::from_ref(name))).await?)?;
+        let members = Members::read(
+            calendar,
+            &self.read_in(calendar, report::multiget(calendar, std::slice::from_ref(name))).await?,
+        )?;
         match members.present.into_iter().find(|member| member.name == *name) {
             // Decoding has replaced a stray byte, which would be lost in a write.
             Some(Member { data: Some(data), etag, .. }) if !data.contains(char::REPLACEMENT_CHARACTER) => {

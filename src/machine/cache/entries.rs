@@ -134,7 +134,9 @@ impl Refresh<'_> {
             let etag = response.header("etag").map(str::to_owned);
             let mut cached = CachedEntry::new(name.clone(), etag, response.body, self.viewer);
             // HTTP does not always reveal a body that was cut short. Without its ETag it is asked for again.
-            cached.etag.take_if(|_| matches!(cached.schedule, Err(Unreadable::Unbalanced | Unreadable::NotOneCalendar)));
+            cached
+                .etag
+                .take_if(|_| matches!(cached.schedule, Err(Unreadable::Unbalanced | Unreadable::NotOneCalendar)));
             cached
         }))
     }

@@ -32,7 +32,13 @@ const MILLIS_TO_TRUST_A_SIGN: i64 = 2 * 60_000;
 
 impl Refresh<'_> {
     /// Holds at least the entries of that kind (for events, those in `span`), as they were at or after the tick `began`.
-    pub async fn snapshot(&self, cache: &RefCell<Cache>, kind: Kind, span: Option<Span>, began: u64) -> Fetched<Rc<Snapshot>> {
+    pub async fn snapshot(
+        &self,
+        cache: &RefCell<Cache>,
+        kind: Kind,
+        span: Option<Span>,
+        began: u64,
+    ) -> Fetched<Rc<Snapshot>> {
         let _lock = self.fetcher.port.lock(&[LockKey::Snapshot(self.calendar.id().to_owned())]).await?;
         let known = cache.borrow().get(self.calendar.id());
         let mut snapshot = match known {
@@ -63,9 +69,12 @@ impl Refresh<'_> {
             last_change = unless_refused(reply.and_then(|reply| report::read_last_change(&reply)))?.flatten();
         }
         let now = self.fetcher.port.now();
-        let compared_at = known.map(|known| known.compared_at).filter(|then| now < then.plus_millis(MILLIS_TO_TRUST_A_SIGN));
+        let compared_at =
+            known.map(|known| known.compared_at).filter(|then| now < then.plus_millis(MILLIS_TO_TRUST_A_SIGN));
         let snapshot = match (known, last_change) {
-            (Some(known), Some(_)) if known.last_change == last_change && compared_at.is_some() => self.refetch(known.clone()).await?,
+            (Some(known), Some(_)) if known.last_change == last_change && compared_at.is_some() => {
+                self.refetch(known.clone()).await?
+            }
             (Some(known), _) => self.revalidate(known, compared_at.is_none()).await?,
             (None, _) if self.product.dates_its_calendars => self.query_everything().await?,
             (None, _) => self.start().await?,
@@ -128,7 +137,9 @@ impl Refresh<'_> {
         let mut snapshot = known.clone();
         match &known.baseline {
             Baseline::None => return self.start_over(known).await,
-            Baseline::Token(token) if self.product.reuses_tokens && self.is_still_at(known, token, is_thorough).await? => {
+            Baseline::Token(token)
+                if self.product.reuses_tokens && self.is_still_at(known, token, is_thorough).await? =>
+            {
                 snapshot = self.refetch(snapshot).await?;
             }
             Baseline::Token(token) => {
@@ -137,7 +148,10 @@ impl Refresh<'_> {
                     Some(false) if self.compare_etags(&mut snapshot).await? => {}
                     // What is held may be out of date, but the new token is good for reading it again.
                     Some(false) if snapshot.is_read_in_pieces => {
-                        return Ok(Snapshot { is_read_in_pieces: true, ..Snapshot::empty(snapshot.baseline, Coverage::default()) });
+                        return Ok(Snapshot {
+                            is_read_in_pieces: true,
+                            ..Snapshot::empty(snapshot.baseline, Coverage::default())
+                        });
                     }
                     _ => return self.start_over(known).await,
                 }
@@ -167,10 +181,12 @@ impl Refresh<'_> {
     /// Whatever is reported is taken again, even under a known ETag, since ETags can recur.
     /// Returns whether what was reported can be taken for all that has changed.
     async fn sync(&self, snapshot: &mut Snapshot, since: String) -> Fetched<bool> {
-        let (mut token, mut reported, mut gone, mut is_later_page) = (since.clone(), BTreeSet::new(), Vec::new(), false);
+        let (mut token, mut reported, mut gone, mut is_later_page) =
+            (since.clone(), BTreeSet::new(), Vec::new(), false);
         let ends_with_nothing = loop {
             let mut members = self.members(report::sync(self.calendar, &token)).await?;
-            let (is_truncated, is_empty) = (members.is_truncated, members.present.is_empty() && members.gone.is_empty());
+            let (is_truncated, is_empty) =
+                (members.is_truncated, members.present.is_empty() && members.gone.is_empty());
             token = members.token.take().filter(|next| !is_truncated || *next != token).ok_or(DavError::Incomplete)?;
             if !since.is_empty() {
                 reported.extend(members.present.iter().map(|member| member.name.clone()));
@@ -211,11 +227,15 @@ impl Refresh<'_> {
     /// Where tokens are reused, a sync echoes one that the calendar has not reached, so the calendar is asked for its own.
     async fn is_still_at(&self, known: &Snapshot, token: &str, is_thorough: bool) -> Fetched<bool> {
         let witness = self.witness(known, &BTreeSet::new()).filter(|_| is_thorough);
-        let requests = [report::ask_sync_token(self.calendar)].into_iter().chain(witness.iter().map(|(place, _)| object::ask_etag(place)));
+        let requests = [report::ask_sync_token(self.calendar)]
+            .into_iter()
+            .chain(witness.iter().map(|(place, _)| object::ask_etag(place)));
         let replies = join_all(requests.map(|request| self.fetcher.read_in(self.calendar, request))).await;
         let Some(replies) = unless_refused(replies.into_iter().collect::<Fetched<Vec<_>>>())? else { return Ok(false) };
         Ok(report::read_sync_token(&replies[0]).is_ok_and(|current| current.as_deref() == Some(token))
-            && witness.is_none_or(|(place, held)| object::read_etag(&place, &replies[1]).is_ok_and(|etag| is_unchanged(held, etag))))
+            && witness.is_none_or(|(place, held)| {
+                object::read_etag(&place, &replies[1]).is_ok_and(|etag| is_unchanged(held, etag))
+            }))
     }
 
     async fn extend(&self, snapshot: &mut Snapshot, kind: Kind, span: Option<Span>) -> Fetched<()> {
@@ -248,7 +268,8 @@ impl Refresh<'_> {
     async fn query(&self, snapshot: &mut Snapshot, mut filters: Vec<Filter>) -> Fetched<bool> {
         let mut is_whole = true;
         for _ in 0..=MOST_HALVINGS {
-            let replies = join_all(filters.iter().map(|filter| self.members(report::query(self.calendar, filter)))).await;
+            let replies =
+                join_all(filters.iter().map(|filter| self.members(report::query(self.calendar, filter)))).await;
             let replies = replies.into_iter().collect::<Fetched<Vec<_>>>()?;
             for (filter, members) in std::mem::take(&mut filters).into_iter().zip(replies) {
                 match filter {

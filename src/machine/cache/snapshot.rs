@@ -161,7 +161,17 @@ pub struct Snapshot {
 
 impl Snapshot {
     pub fn empty(baseline: Baseline, coverage: Coverage) -> Self {
-        Self { entries: Entries::default(), baseline, last_change: None, compared_at: Timestamp::default(), is_read_in_pieces: false, has_gaps: false, coverage, strays: 0, asked_at: 0 }
+        Self {
+            entries: Entries::default(),
+            baseline,
+            last_change: None,
+            compared_at: Timestamp::default(),
+            is_read_in_pieces: false,
+            has_gaps: false,
+            coverage,
+            strays: 0,
+            asked_at: 0,
+        }
     }
 }
 

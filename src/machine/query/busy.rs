@@ -35,11 +35,17 @@ pub fn periods(call: &Call, hits: &[Hit]) -> Result<Vec<Period>> {
     let mut periods = Vec::new();
     for of_one_entry in hits.chunk_by(|one, other| Rc::ptr_eq(&one.source, &other.source)) {
         let entry = of_one_entry[0].source.open()?;
-        let demands: Vec<_> = entry.all_details().into_iter().map(|part| Demand::of(part, &call.discovery.own)).collect();
+        let demands: Vec<_> =
+            entry.all_details().into_iter().map(|part| Demand::of(part, &call.discovery.own)).collect();
         periods.extend(of_one_entry.iter().filter_map(|hit| {
             let demand = demands[hit.occurrence.part]?;
             let span = demand.span(&hit.occurrence, call.viewer()).filter(|span| !span.is_empty())?;
-            Some(Period { span, claim: demand.claim, calendar: Rc::clone(&hit.source.calendar), hit: Some(hit.clone()) })
+            Some(Period {
+                span,
+                claim: demand.claim,
+                calendar: Rc::clone(&hit.source.calendar),
+                hit: Some(hit.clone()),
+            })
         }));
     }
     Ok(periods)

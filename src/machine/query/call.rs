@@ -90,7 +90,12 @@ impl Call {
     }
 
     pub fn editing(&self) -> edit::Context<'_> {
-        edit::Context { viewer: self.viewer(), now: self.now, own: &self.discovery.own, storage: edit::Storage::default() }
+        edit::Context {
+            viewer: self.viewer(),
+            now: self.now,
+            own: &self.discovery.own,
+            storage: edit::Storage::default(),
+        }
     }
 
     pub fn note(&self, text: impl Into<String>) {
@@ -103,7 +108,8 @@ impl Call {
     /// Says so if what is known of that zone is out of date within the span.
     pub fn mind_zone(&self, zone: &Zone, span: &Span) {
         if let Zone::Iana(zone) = zone
-            && let Some(outdated) = zone.outdated().filter(|outdated| outdated.start <= span.end && span.start < outdated.end)
+            && let Some(outdated) =
+                zone.outdated().filter(|outdated| outdated.start <= span.end && span.start < outdated.end)
         {
             let (from, to) = (outdated.start.utc().iso_date(), outdated.end.utc().iso_date());
             self.note(format!(

@@ -71,8 +71,7 @@ async fn find(call: &Call, Proposal { place, entry, only, summary }: &Proposal<'
         vec![first]
     };
     let demands: Vec<_> = entry.all_details().into_iter().map(|part| Demand::of(part, &call.discovery.own)).collect();
-    let mut taken: Vec<Span> =
-        own.iter().filter_map(|own| demands[own.part]?.span(own, viewer)).collect();
+    let mut taken: Vec<Span> = own.iter().filter_map(|own| demands[own.part]?.span(own, viewer)).collect();
     taken.sort_by_key(|span| span.start);
     taken.dedup_by(|next, merged| {
         let overlaps = next.start < merged.end;

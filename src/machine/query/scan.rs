@@ -108,10 +108,14 @@ impl<'a> Scan<'a> {
                 );
             }
             if snapshot.has_gaps {
-                scan.missing(calendar.id().to_owned(), "the server cuts its lists short. A shorter window may be whole");
+                scan.missing(
+                    calendar.id().to_owned(),
+                    "the server cuts its lists short. A shorter window may be whole",
+                );
             }
             if calendar.facts.is_subscribed && snapshot.entries.is_empty() {
-                let reason = "it is a subscription, and the server gives no entries for it. It may keep only the address";
+                let reason =
+                    "it is a subscription, and the server gives no entries for it. It may keep only the address";
                 scan.missing(calendar.id().to_owned(), reason);
             }
             if let Some((back, ahead)) = call.discovery.product.sliding_window {
@@ -199,7 +203,9 @@ impl<'a> Scan<'a> {
 
     /// With `wanted`, only the occurrences whose component it admits.
     pub fn expand_where(&mut self, window: &Window, wanted: Option<impl Fn(Details) -> bool>) -> Result<Vec<Hit>> {
-        [&window.zone, self.call.viewer()].into_iter().for_each(|zone| self.call.mind_zone(zone, &(window.from..window.to)));
+        [&window.zone, self.call.viewer()]
+            .into_iter()
+            .for_each(|zone| self.call.mind_zone(zone, &(window.from..window.to)));
         let share = self.share_of_steps();
         let mut reserve = STEPS_FOR_A_CALL;
         let mut hits = Vec::new();
@@ -241,7 +247,10 @@ impl<'a> Scan<'a> {
         let mut hits = self.expand(window)?;
         let after = Window { from: window.to, to: window.to.plus(LONGEST_TRAVEL), ..window.clone() };
         for source in &self.sources {
-            let later = source.schedule.has_travel.then(|| source.schedule.occurrences(&after, &Budget::new(self.share_of_steps())));
+            let later = source
+                .schedule
+                .has_travel
+                .then(|| source.schedule.occurrences(&after, &Budget::new(self.share_of_steps())));
             let later = later.into_iter().flatten().filter(|occurrence| !occurrence.overlaps(Kind::Event, window));
             hits.extend(later.map(|occurrence| Hit { source: Rc::clone(source), occurrence }));
         }

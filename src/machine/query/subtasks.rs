@@ -47,7 +47,10 @@ impl TaskTree {
     pub fn add(&mut self, source: &Rc<Source>, task: Details) {
         let Some(uid) = task.uid() else { return };
         self.claimed.extend(task.children().map(|child| (key(&source.calendar, &child), uid.clone())));
-        self.tasks.insert(key(&source.calendar, &uid), Task { source: Rc::clone(source), parent: task.parent(), is_open: task.is_open() });
+        self.tasks.insert(
+            key(&source.calendar, &uid),
+            Task { source: Rc::clone(source), parent: task.parent(), is_open: task.is_open() },
+        );
     }
 
     /// `named` is the parent that the task itself names, which counts first.

@@ -17,7 +17,12 @@ pub struct Runtime {
 
 impl Runtime {
     pub fn new(seed: [u8; 32]) -> Self {
-        Self { tick: Cell::new(0), skew: Cell::new(0), locks: Rc::default(), random: RefCell::new(ChaCha20Rng::from_seed(seed)) }
+        Self {
+            tick: Cell::new(0),
+            skew: Cell::new(0),
+            locks: Rc::default(),
+            random: RefCell::new(ChaCha20Rng::from_seed(seed)),
+        }
     }
 
     pub fn random(&self) -> [u8; 16] {

@@ -35,14 +35,16 @@ impl Traffic {
 
     /// The next request that there is room for and that is still wanted.
     pub fn release(&mut self, is_awaited: impl Fn(Sender) -> bool) -> Option<Output> {
-        let (open, awaited) = (self.in_flight.len(), self.in_flight.values().filter(|(sender, _)| is_awaited(*sender)).count());
+        let (open, awaited) =
+            (self.in_flight.len(), self.in_flight.values().filter(|(sender, _)| is_awaited(*sender)).count());
         if open >= MAX_OPEN || awaited + (open - awaited).min(MAX_HELD) >= MAX_IN_FLIGHT {
             return None;
         }
         loop {
             let has_room = |request: &Request| {
                 let collection = request.collection();
-                request.method.is_write() || self.in_flight.values().filter(|(_, other)| other == collection).count() < MAX_HELD
+                request.method.is_write()
+                    || self.in_flight.values().filter(|(_, other)| other == collection).count() < MAX_HELD
             };
             let place = self.queued.iter().position(|(_, request)| has_room(request))?;
             let (sender, request) = self.queued.remove(place)?;

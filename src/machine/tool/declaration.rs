@@ -145,7 +145,8 @@ impl Tool {
         let validator = self.validator.get_or_init(|| jsonschema::draft202012::new(schema).ok());
         arguments::validate(&arguments, validator.as_ref().ok_or_else(ToolError::bug)?, schema)?;
         let take_token = |arguments: &mut Value| arguments.as_object_mut()?.remove("confirm_token");
-        let token = take_token(&mut arguments).and_then(|token| Some(token.as_str()?.trim().trim_matches('"').to_owned()));
+        let token =
+            take_token(&mut arguments).and_then(|token| Some(token.as_str()?.trim().trim_matches('"').to_owned()));
         let mut identity = given;
         take_token(&mut identity);
         Ok(Checked { arguments, identity: arguments::tidy(identity, schema)?, token })

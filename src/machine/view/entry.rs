@@ -165,7 +165,15 @@ impl Cutter {
     fn person(&mut self, field: &'static str, person: details::Person) -> PersonView {
         let [email, name, role, status] =
             [person.email, person.name, person.role, person.status].map(|text| self.text(field, text));
-        PersonView { email, name, role, status, rsvp: person.rsvp, is_self: person.is_self.then_some(true), delivery: person.was_not_reached.then_some("failed") }
+        PersonView {
+            email,
+            name,
+            role,
+            status,
+            rsvp: person.rsvp,
+            is_self: person.is_self.then_some(true),
+            delivery: person.was_not_reached.then_some("failed"),
+        }
     }
 
     fn alarm(&mut self, alarm: details::Alarm) -> AlarmView {
@@ -208,7 +216,10 @@ impl EntryView {
             url: cutter.text("url", details.text(Text::Url)),
             join_url: cutter.text("join_url", details.join_url()),
             private: details.is_private().then_some(true),
-            travel_minutes: details.travel().filter(|_| schedule.kind == Kind::Event).map(|seconds| (seconds + MINUTE - 1) / MINUTE),
+            travel_minutes: details
+                .travel()
+                .filter(|_| schedule.kind == Kind::Event)
+                .map(|seconds| (seconds + MINUTE - 1) / MINUTE),
             uid: cutter.text("uid", details.text(Text::Uid)),
             recurrence_rule: cutter.text("recurrence_rule", series.text(Text::Rule)),
             categories: cutter.list("categories", details.categories(), |cutter, name| {

@@ -21,7 +21,8 @@ pub struct Commit {
 
 impl Commit {
     pub async fn run(self, mut planned: Planned) -> Result<Reply> {
-        let (steps, writer) = (std::mem::take(&mut planned.plan.steps), Writer::new(&self.fetcher, planned.discovery.product));
+        let (steps, writer) =
+            (std::mem::take(&mut planned.plan.steps), Writer::new(&self.fetcher, planned.discovery.product));
         if planned.lock.is_none() && !steps.is_empty() {
             let keys: Vec<_> = steps.iter().map(|step| LockKey::of(step.operation.place())).collect();
             planned.lock = Some(writer.early.port.lock(&keys).await?);

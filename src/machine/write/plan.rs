@@ -111,7 +111,13 @@ impl<R: 'static> Plan<R> {
 
     pub fn write(kind: Kind, operation: Operation, finish: impl FnOnce(Option<&Etag>) -> R + 'static) -> Self {
         let finish = Box::new(|etags: &[Option<Etag>]| finish(etags.first().and_then(Option::as_ref)));
-        Self { steps: vec![Write { kind, operation, notice: Notice::None }], question: None, undoes: None, finish, preface: None }
+        Self {
+            steps: vec![Write { kind, operation, notice: Notice::None }],
+            question: None,
+            undoes: None,
+            finish,
+            preface: None,
+        }
     }
 
     #[must_use]

@@ -203,7 +203,12 @@ impl Writer {
         self.settle(cause, before, after).await.map(|()| None)
     }
 
-    async fn settle(&self, cause: DavError, before: &[Expected<'_>], after: &[Expected<'_>]) -> Result<(), WriteFailure> {
+    async fn settle(
+        &self,
+        cause: DavError,
+        before: &[Expected<'_>],
+        after: &[Expected<'_>],
+    ) -> Result<(), WriteFailure> {
         let mut seen = self.look(before, after).await;
         for pause in PAUSES_MILLIS {
             if matches!(seen, Ok((true, false))) {
@@ -246,7 +251,8 @@ impl Writer {
     /// Reads the entry again if its ETag is missing, if `wants_bytes`, or for news of a notice. The write stands whatever happens here.
     pub async fn read_back(&self, write: &Write, etag: Option<Etag>, wants_bytes: bool) -> ReadBack {
         let is_sent = write.notice == Notice::Sent;
-        let Some((place, written)) = write.operation.result().filter(|_| etag.is_none() || wants_bytes || is_sent) else {
+        let Some((place, written)) = write.operation.result().filter(|_| etag.is_none() || wants_bytes || is_sent)
+        else {
             return ReadBack { etag, ..ReadBack::default() };
         };
         let fetcher = self.late.on(self.late.port.for_at_most(MILLIS_TO_READ_AGAIN / 2));
@@ -256,6 +262,10 @@ impl Writer {
         // Anything else is already somebody else's version, whose ETag must not pass for ours.
         let is_ours = same_content(&now.body, written)
             || (etag.is_some() && Etag::of(&now) == etag && same_stamps(&now.body, written));
-        ReadBack { etag: etag.or(Etag::of(&now).filter(|_| is_ours)), stored: is_ours.then_some(now.body), was_not_delivered }
+        ReadBack {
+            etag: etag.or(Etag::of(&now).filter(|_| is_ours)),
+            stored: is_ours.then_some(now.body),
+            was_not_delivered,
+        }
     }
 }

@@ -38,7 +38,11 @@ fn a_zone_is_read_by_its_own_definition_or_its_offset() {
         (zone("", "+0000", "+0000"), ";TZID=:20270714T090000", "07-14T09:00"),
         (zone("Other", "+0000", "+0000"), ";TZID=:20270714T090000", "07-14T07:00"),
         (zone("UTC+01:00", "+0100", "+0200"), ";TZID=UTC+01:00:20270714T100000", "07-14T08:00"),
-        (zone("(UTC+01:00) Bern\\, Rome", "+0300", "+0400"), ";TZID=(UTC+01:00) Bern, Rome:20270714T100000", "07-14T06:00"),
+        (
+            zone("(UTC+01:00) Bern\\, Rome", "+0300", "+0400"),
+            ";TZID=(UTC+01:00) Bern, Rome:20270714T100000",
+            "07-14T06:00",
+        ),
     ] {
         assert_eq!(starts(event(&[&definition, &format!("DTSTART{start}")])), expected, "{start}");
     }
@@ -66,7 +70,8 @@ fn quoted_printable_is_decoded_only_where_it_is_declared() {
     ] {
         assert_eq!(shown(&format!("{line} | DTSTART:20270316"))["summary"], expected);
     }
-    let mut desk = Desk::with(&event(&["SUMMARY;CHARSET=ISO-8859-1;ENCODING=QUOTED-PRINTABLE:a= | b | DTSTART:20270316"]));
+    let mut desk =
+        Desk::with(&event(&["SUMMARY;CHARSET=ISO-8859-1;ENCODING=QUOTED-PRINTABLE:a= | b | DTSTART:20270316"]));
     desk.call("update_event", SERIES, json!({"summary": "ü=41"}));
     assert_says(desk.stored(), "\r\nSUMMARY:ü=41\r\nDTSTART");
 }
@@ -87,9 +92,14 @@ fn a_day_that_a_month_lacks_is_skipped_to_as_the_rule_says() {
         ("20270131", "MONTHLY;BYMONTHDAY=1,31;SKIP=FORWARD;COUNT=4", "01-31 02-01 03-01 03-31"),
         ("20240229", "YEARLY;SKIP=BACKWARD", "02-28"),
     ] {
-        assert_eq!(starts(event(&[&format!("DTSTART:{start} | RRULE:RSCALE=GREGORIAN;FREQ={rule}")])), expected, "{rule}");
+        assert_eq!(
+            starts(event(&[&format!("DTSTART:{start} | RRULE:RSCALE=GREGORIAN;FREQ={rule}")])),
+            expected,
+            "{rule}"
+        );
     }
-    let mut desk = Desk::with(&task(&["DTSTART:20270131 | DUE:20270131 | RRULE:RSCALE=GREGORIAN;FREQ=MONTHLY;SKIP=BACKWARD"]));
+    let mut desk =
+        Desk::with(&task(&["DTSTART:20270131 | DUE:20270131 | RRULE:RSCALE=GREGORIAN;FREQ=MONTHLY;SKIP=BACKWARD"]));
     desk.call("complete_task", SERIES, json!({}));
     assert_eq!(desk.call("complete_task", SERIES, json!({}))["next"]["when"], "Wed 2027-03-31");
 }
@@ -141,9 +151,15 @@ fn the_way_to_an_event_is_busy_time() {
 #[test]
 fn the_link_to_join_is_found_and_is_https() {
     for (line, expected) in [
-        ("CONFERENCE;VALUE=URI:tel:+1 | CONFERENCE;VALUE=URI:https://meet.example.test/r7", Some("https://meet.example.test/r7")),
+        (
+            "CONFERENCE;VALUE=URI:tel:+1 | CONFERENCE;VALUE=URI:https://meet.example.test/r7",
+            Some("https://meet.example.test/r7"),
+        ),
         ("X-GOOGLE-CONFERENCE:https://meet.google.com/a-b-c", Some("https://meet.google.com/a-b-c")),
-        ("DESCRIPTION:See https://zoom.us/ and join <https://us2.zoom.us/j/12?pwd=x>.", Some("https://us2.zoom.us/j/12?pwd=x")),
+        (
+            "DESCRIPTION:See https://zoom.us/ and join <https://us2.zoom.us/j/12?pwd=x>.",
+            Some("https://us2.zoom.us/j/12?pwd=x"),
+        ),
         ("LOCATION:https://zoom.us.example.test/j/12", None),
         ("CONFERENCE:http://meet.example.test/r7", None),
         ("CONFERENCE:https://zoom.us@example.test/j/12", None),
@@ -154,7 +170,9 @@ fn the_link_to_join_is_found_and_is_https() {
 
 #[test]
 fn a_task_at_100_percent_without_a_status_is_done() {
-    let open = |lines| Desk::with(&task(&[lines])).session.call("list_tasks", json!({"undated": true})).unwrap()["count"].take();
+    let open = |lines| {
+        Desk::with(&task(&[lines])).session.call("list_tasks", json!({"undated": true})).unwrap()["count"].take()
+    };
     assert_eq!([open("PERCENT-COMPLETE:100"), open("PERCENT-COMPLETE:100 | STATUS:IN-PROCESS")], [0, 1]);
 }
 
@@ -174,7 +192,9 @@ fn subtasks_are_linked_from_either_end_and_are_mentioned_when_left_behind() {
 #[test]
 fn undated_journals_can_all_be_listed() {
     let mut desk = Desk::with(&event(&[TUESDAY]));
-    (0..25).for_each(|number| desk.session.dav.put("home", &format!("{number}.ics"), resource("VJOURNAL", &["SUMMARY:Idea"])));
+    (0..25).for_each(|number| {
+        desk.session.dav.put("home", &format!("{number}.ics"), resource("VJOURNAL", &["SUMMARY:Idea"]))
+    });
     assert_says(&desk.session.call("list_journals", json!({})).unwrap()["notes"], "25 undated journals");
     let first = desk.session.call("list_journals", json!({"undated": true, "limit": 20})).unwrap();
     let rest = desk.session.call("list_journals", json!({"after": first["truncated"]["next_cursor"]})).unwrap();
@@ -193,7 +213,9 @@ fn cancelling_a_series_cancels_its_changed_occurrences() {
 
 #[test]
 fn a_second_copy_of_an_edited_field_goes() {
-    let mut desk = Desk::with(&event(&[&format!("{TUESDAY} | LOCATION:A | X-APPLE-STRUCTURED-LOCATION;X-TITLE=A:geo:1,2 | X-ALT-DESC:old")]));
+    let mut desk = Desk::with(&event(&[&format!(
+        "{TUESDAY} | LOCATION:A | X-APPLE-STRUCTURED-LOCATION;X-TITLE=A:geo:1,2 | X-ALT-DESC:old"
+    )]));
     assert_says(&desk.call("update_event", SERIES, json!({"location": "B"}))["notes"], "map pin");
     assert_eq!([desk.values("X-APPLE-STRUCTURED-LOCATION").len(), desk.values("X-ALT-DESC").len()], [0, 1]);
     assert_says(&desk.call("update_event", SERIES, json!({"description": "new"}))["notes"], "formatted copy");
@@ -220,10 +242,14 @@ fn a_fixed_alarm_moves_with_its_entry_and_keeps_its_time_of_day() {
 
 #[test]
 fn clear_removes_every_alarm_but_a_placeholder_and_an_empty_list_only_plain_ones() {
-    let alarms = [alarm("NONE", ";VALUE=DATE-TIME:19760401T005545Z"), alarm("AUDIO", ":-PT15M"), alarm("DISPLAY", ":-PT5M")];
+    let alarms =
+        [alarm("NONE", ";VALUE=DATE-TIME:19760401T005545Z"), alarm("AUDIO", ":-PT15M"), alarm("DISPLAY", ":-PT5M")];
     let mut desk = Desk::with(&event(&[&format!("{TUESDAY} | {}", alarms.join(" | "))]));
     let result = desk.call("update_event", SERIES, json!({"alarms": [], "start": "2027-03-17T09:00"}));
-    assert_eq!((column(&result["event"]["alarms"], "/action"), &result["alarms_preserved"]), (vec!["AUDIO"], &json!(1)));
+    assert_eq!(
+        (column(&result["event"]["alarms"], "/action"), &result["alarms_preserved"]),
+        (vec!["AUDIO"], &json!(1))
+    );
     assert_eq!(desk.call("update_event", SERIES, json!({"clear": ["alarms"]}))["event"].get("alarms"), None);
     assert_eq!(desk.values("TRIGGER"), ["VALUE=DATE-TIME:19760401T005545Z"]);
 }
@@ -245,13 +271,19 @@ fn an_alarm_whose_date_is_removed_keeps_its_time() {
 
 #[test]
 fn completing_a_repeating_task_without_a_date_says_that_it_ends() {
-    assert_says(&Desk::with(&task(&["RRULE:FREQ=WEEKLY"])).call("complete_task", SERIES, json!({}))["notes"], "will not come again");
+    assert_says(
+        &Desk::with(&task(&["RRULE:FREQ=WEEKLY"])).call("complete_task", SERIES, json!({}))["notes"],
+        "will not come again",
+    );
 }
 
 #[test]
 fn an_edit_that_would_leave_no_occurrence_is_refused() {
     let mut desk = Desk::with(&event(&[&format!("{TUESDAY} | RRULE:FREQ=WEEKLY | EXDATE:20270316T120000Z")]));
-    assert_says(desk.refusal("update_event", SERIES, json!({"recurrence": "FREQ=WEEKLY;UNTIL=20270322"})), "no occurrence");
+    assert_says(
+        desk.refusal("update_event", SERIES, json!({"recurrence": "FREQ=WEEKLY;UNTIL=20270322"})),
+        "no occurrence",
+    );
 }
 
 #[test]
@@ -270,5 +302,8 @@ fn an_answer_that_depends_on_outdated_zone_data_says_so() {
     assert_eq!(desk.list("events", "2027-06-01", "2027-07-01").get("notes"), None);
     let flight = json!({"calendar_id": "home", "summary": "Flight", "start": "2027-02-01T09:00", "timezone": "Cuba"});
     assert_says(&desk.session.call("create_event", flight).unwrap()["notes"], "Cuba");
-    assert_says(&Desk::seen_from("America/Havana", &event(&[TUESDAY])).list("tasks", "2027-01-01", "2027-02-01")["notes"], "Havana");
+    assert_says(
+        &Desk::seen_from("America/Havana", &event(&[TUESDAY])).list("tasks", "2027-01-01", "2027-02-01")["notes"],
+        "Havana",
+    );
 }

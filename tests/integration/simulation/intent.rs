@@ -69,7 +69,17 @@ impl Intent {
 
     fn new(tool: &'static str, deed: Deed, arguments: Value) -> Self {
         let is_guarded = matches!(deed, Deed::Respond | Deed::Move | Deed::Delete | Deed::Undo);
-        Self { tool, arguments, deed, target: None, occurrence: None, marker: None, touches: Vec::new(), is_guarded, concerns_others: false }
+        Self {
+            tool,
+            arguments,
+            deed,
+            target: None,
+            occurrence: None,
+            marker: None,
+            touches: Vec::new(),
+            is_guarded,
+            concerns_others: false,
+        }
     }
 
     pub fn listing(tool: &'static str) -> Self {

@@ -54,7 +54,8 @@ fn open(seat: Seat, route: Route) -> (Session, Rc<RefCell<Post>>) {
     dav.put("work", "m.ics", meeting.text());
     let mut post = Post::default();
     post.copies = ATTENDEES.into_iter().chain([ORGANIZER]).map(|person| (person, meeting.clone())).collect();
-    let (post, mut session) = (Rc::new(RefCell::new(post)), Session::new(&[("CALDAV_HISTORY_DIR", "h")], dav, START).unwrap());
+    let (post, mut session) =
+        (Rc::new(RefCell::new(post)), Session::new(&[("CALDAV_HISTORY_DIR", "h")], dav, START).unwrap());
     session.route = route;
     let office = Rc::clone(&post);
     session.intercept(move |dav, request| {
@@ -84,8 +85,14 @@ fn open(seat: Seat, route: Route) -> (Session, Rc<RefCell<Post>>) {
 fn view(post: &Post, of: &str, person: &str) -> BTreeMap<Option<When>, (Option<When>, Option<&'static str>)> {
     let Some(entry) = post.copies.get(of).map(|copy| read(copy.text())) else { return BTreeMap::new() };
     let own = OwnAddresses::new([format!("{person}@example.test").as_str()]);
-    let live = expand(&entry, &window("2027-01-01", "2027-03-01", "UTC")).into_iter().filter(|one| !entry.details(one).is_cancelled());
-    let answer = |one| ["ACCEPTED", "TENTATIVE", "DECLINED", "NEEDS-ACTION"].into_iter().find(|reply| entry.details(&one).has_replied(&own, reply));
+    let live = expand(&entry, &window("2027-01-01", "2027-03-01", "UTC"))
+        .into_iter()
+        .filter(|one| !entry.details(one).is_cancelled());
+    let answer = |one| {
+        ["ACCEPTED", "TENTATIVE", "DECLINED", "NEEDS-ACTION"]
+            .into_iter()
+            .find(|reply| entry.details(&one).has_replied(&own, reply))
+    };
     live.map(|one| (one.slot, (one.start, answer(one)))).collect()
 }
 
@@ -103,8 +110,10 @@ fn call_for(deed: Deed, id: String, day: &str, step: usize) -> (&'static str, Va
 
 #[test]
 fn everybody_ends_up_as_the_question_said_and_nothing_is_sent_unsaid() {
-    let deeds = [Deed::Rename, Deed::Remind, Deed::Postpone, Deed::Cancel, Deed::Delete, Deed::Undo, Deed::Undo, Deed::Undo];
-    let deed = prop_oneof![4 => select(deeds.to_vec()), 1 => select(vec!["ACCEPTED", "DECLINED"]).prop_map(Deed::Answer)];
+    let deeds =
+        [Deed::Rename, Deed::Remind, Deed::Postpone, Deed::Cancel, Deed::Delete, Deed::Undo, Deed::Undo, Deed::Undo];
+    let deed =
+        prop_oneof![4 => select(deeds.to_vec()), 1 => select(vec!["ACCEPTED", "DECLINED"]).prop_map(Deed::Answer)];
     let steps = prop::collection::vec((deed, prop::option::weighted(0.7, select(DAYS.to_vec()))), 1..6);
     check(400, (select(SEATS.to_vec()), select(vec![Route::Dialog, Route::Token]), steps), |(seat, route, steps)| {
         let (mut session, post) = open(seat, route);
@@ -129,7 +138,11 @@ fn everybody_ends_up_as_the_question_said_and_nothing_is_sent_unsaid() {
             }
             assert_agreement(seat, &said, &before, &after);
             // A reply comes back to the calendar that it was sent from, in a share.
-            if let Some(copy) = after.copies.get(seat.holder).filter(|copy| session.dav.text("work", "m.ics").map(Meeting::parse).as_ref() != Some(copy)) {
+            if let Some(copy) = after
+                .copies
+                .get(seat.holder)
+                .filter(|copy| session.dav.text("work", "m.ics").map(Meeting::parse).as_ref() != Some(copy))
+            {
                 session.dav.put("work", "m.ics", copy.text());
             }
         }
@@ -137,17 +150,26 @@ fn everybody_ends_up_as_the_question_said_and_nothing_is_sent_unsaid() {
 }
 
 fn assert_agreement(seat: Seat, said: &str, before: &Post, after: &Post) {
-    assert!(!after.has_sent_an_outdated_one && !after.copies.values().any(Meeting::has_two_parts_for_one_slot), "{after:?}");
+    assert!(
+        !after.has_sent_an_outdated_one && !after.copies.values().any(Meeting::has_two_parts_for_one_slot),
+        "{after:?}"
+    );
     let mut others = ATTENDEES.into_iter().chain([ORGANIZER]).filter(|&person| person != seat.holder);
     if said.contains("Its attendees may be notified") {
         let meant = view(after, ORGANIZER, "bea");
         assert!(others.all(|person| view(after, person, "bea") == meant), "{said}\n{after:?}");
     } else if said.contains("Its organiser may be notified") || said.contains("Accept ") || said.contains("Decline ") {
         let (own, own_before) = (view(after, seat.holder, seat.user), view(before, seat.holder, seat.user));
-        let answer = |copy: &BTreeMap<_, (_, Option<&'static str>)>, slot| copy.get(&slot).map_or(Some("DECLINED"), |&(_, answer)| answer);
+        let answer = |copy: &BTreeMap<_, (_, Option<&'static str>)>, slot| {
+            copy.get(&slot).map_or(Some("DECLINED"), |&(_, answer)| answer)
+        };
         // What the user has cancelled or moved in their own copy is no longer the organiser's meeting.
         let theirs = view(after, ORGANIZER, seat.user);
-        let is_whole = after.copies.get(seat.holder).or(before.copies.get(seat.holder)).is_some_and(|copy| !copy.text().contains("CANCELLED"));
+        let is_whole = after
+            .copies
+            .get(seat.holder)
+            .or(before.copies.get(seat.holder))
+            .is_some_and(|copy| !copy.text().contains("CANCELLED"));
         let is_in_step = is_whole && own.keys().chain(own_before.keys()).all(|slot| theirs.contains_key(slot));
         for slot in theirs.keys().filter(|slot| is_in_step && answer(&own, **slot) != answer(&own_before, **slot)) {
             assert_eq!(answer(&theirs, *slot), answer(&own, *slot), "{said}\n{after:?}");

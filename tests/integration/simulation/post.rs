@@ -35,7 +35,8 @@ impl Meeting {
     }
 
     pub fn text(&self) -> String {
-        let events: String = self.0.iter().map(|part| format!("BEGIN:VEVENT\r\n{}\r\nEND:VEVENT\r\n", part.join("\r\n"))).collect();
+        let events: String =
+            self.0.iter().map(|part| format!("BEGIN:VEVENT\r\n{}\r\nEND:VEVENT\r\n", part.join("\r\n"))).collect();
         format!("BEGIN:VCALENDAR\r\nVERSION:2.0\r\n{events}END:VCALENDAR\r\n")
     }
 
@@ -61,7 +62,12 @@ impl Meeting {
     }
 
     fn deleted(&self) -> Vec<&str> {
-        self.0.iter().flatten().filter(|line| line.starts_with("EXDATE")).filter_map(|line| line.rsplit(':').next()).collect()
+        self.0
+            .iter()
+            .flatten()
+            .filter(|line| line.starts_with("EXDATE"))
+            .filter_map(|line| line.rsplit(':').next())
+            .collect()
     }
 
     /// An empty answer is taken for none, so that it gets a part of its own beside any other.
@@ -113,7 +119,8 @@ impl Post {
 
     fn request(&mut self, meeting: &Meeting, except: &str) {
         self.count(meeting.sequence());
-        self.copies.extend(ATTENDEES.into_iter().filter(|&person| person != except).map(|person| (person, meeting.clone())));
+        self.copies
+            .extend(ATTENDEES.into_iter().filter(|&person| person != except).map(|person| (person, meeting.clone())));
     }
 
     fn cancel(&mut self, sequence: u32) {
@@ -125,14 +132,18 @@ impl Post {
 
     fn reply(&mut self, person: &str, new: Option<Meeting>, old: Option<Meeting>) {
         let before = old.as_ref().map(|old| old.answers(person)).unwrap_or_default();
-        let mut after = new.as_ref().map_or_else(|| [("master".into(), "DECLINED".into())].into(), |new| new.answers(person));
-        let newly_deleted = new.iter().flat_map(Meeting::deleted).filter(|at| !old.iter().any(|old| old.deleted().contains(at)));
+        let mut after =
+            new.as_ref().map_or_else(|| [("master".into(), "DECLINED".into())].into(), |new| new.answers(person));
+        let newly_deleted =
+            new.iter().flat_map(Meeting::deleted).filter(|at| !old.iter().any(|old| old.deleted().contains(at)));
         if after.get("master").is_some_and(|answer| answer != "DECLINED") {
             after.extend(newly_deleted.map(|at| (at.to_owned(), "DECLINED".to_owned())));
         }
         let is_unanswered = old.is_none() && after.values().all(|answer| answer == "NEEDS-ACTION");
-        let dropped = before.keys().filter(|at| !after.contains_key(*at) && new.is_some()).map(|at| (at.clone(), String::new()));
-        let changes: Vec<_> = after.clone().into_iter().filter(|(at, answer)| before.get(at) != Some(answer)).chain(dropped).collect();
+        let dropped =
+            before.keys().filter(|at| !after.contains_key(*at) && new.is_some()).map(|at| (at.clone(), String::new()));
+        let changes: Vec<_> =
+            after.clone().into_iter().filter(|(at, answer)| before.get(at) != Some(answer)).chain(dropped).collect();
         if changes.is_empty() || is_unanswered || new.or(old).is_some_and(|meeting| meeting.is_cancelled()) {
             return;
         }

@@ -82,7 +82,9 @@ fn undoing_a_move_that_stopped_after_its_copy_removes_the_copy() {
     let mut session = with_history();
     session.dav.profile = Profile::without_move();
     let id = put_event(&mut session, "a.ics", TUESDAY);
-    session.intercept(|dav, request| if request.method == Method::Delete { Err(Failure::Timeout) } else { Ok(dav.respond(request)) });
+    session.intercept(
+        |dav, request| if request.method == Method::Delete { Err(Failure::Timeout) } else { Ok(dav.respond(request)) },
+    );
     session.call("move_event", json!({"id": id, "destination_calendar_id": "home"})).unwrap_err();
     let change_id = session.disk.files.keys().next().unwrap().replace(".ics", "");
     session.restart().unwrap();
@@ -109,7 +111,9 @@ fn a_revoked_password_is_not_tried_on_every_calendar() {
 fn one_calendars_401_leaves_the_others_working_and_is_not_tried_again_at_once() {
     let mut session = session();
     put_event(&mut session, "a.ics", TUESDAY);
-    session.intercept(|dav, request| Ok(if request.url.contains("/home/") { Response::new(401) } else { dav.respond(request) }));
+    session.intercept(|dav, request| {
+        Ok(if request.url.contains("/home/") { Response::new(401) } else { dav.respond(request) })
+    });
     for _ in 0..2 {
         let listing = session.call("list_events", json!({})).unwrap();
         assert!(listing["count"] == 1 && listing["notes"][0].as_str().unwrap().contains("/home/"), "{listing}");
@@ -119,13 +123,16 @@ fn one_calendars_401_leaves_the_others_working_and_is_not_tried_again_at_once() 
 
 #[test]
 fn nothing_is_sent_in_a_pause_that_the_server_asks_for() {
-    for (status, wait, said) in [(429, "120", "2 minutes"), (429, "1800", "30 minutes"), (503, "Fri, 01 Jan 2027 11:01:30 GMT", "90 seconds")] {
+    for (status, wait, said) in
+        [(429, "120", "2 minutes"), (429, "1800", "30 minutes"), (503, "Fri, 01 Jan 2027 11:01:30 GMT", "90 seconds")]
+    {
         let mut session = session();
         (0..18).for_each(|number| session.dav.add_calendar(&format!("c{number}"), CalendarProperties::default()));
         session.call("list_events", json!({})).unwrap();
         session.requests.clear();
         session.intercept(move |_, _| Ok(Response::new(status).with_header("Retry-After", wait)));
-        for (tool, arguments) in [("list_events", json!({})), ("list_calendars", json!({})), ("create_event", lunch())] {
+        for (tool, arguments) in [("list_events", json!({})), ("list_calendars", json!({})), ("create_event", lunch())]
+        {
             assert!(session.call(tool, arguments).unwrap_err().contains(said), "{tool}");
         }
         assert_eq!(session.requests.len(), 6);
@@ -139,7 +146,8 @@ fn nothing_is_sent_in_a_pause_that_the_server_asks_for() {
 fn a_short_pause_is_waited_out_also_when_it_is_a_date() {
     let mut session = session();
     let busy = Response::new(503).with_header("Retry-After", "Fri, 01 Jan 2027 11:00:04 GMT");
-    session.intercept(move |dav, request| Ok(if dav.now.0 < NOW.0 + 4_000 { busy.clone() } else { dav.respond(request) }));
+    session
+        .intercept(move |dav, request| Ok(if dav.now.0 < NOW.0 + 4_000 { busy.clone() } else { dav.respond(request) }));
     session.call("list_events", json!({})).unwrap();
     assert_eq!((session.now().0 - NOW.0, &session.requests[1].url), (4_000, &session.requests[0].url));
 }
@@ -149,7 +157,11 @@ fn a_calendar_that_fails_for_every_entry_is_given_up_early() {
     let mut session = session();
     (0..1_000).for_each(|number| _ = put_event(&mut session, &format!("{number}.ics"), TUESDAY));
     session.intercept(|dav, request| {
-        Ok(if matches!(request.method, Method::Get | Method::Report) { Response::new(500) } else { dav.respond(request) })
+        Ok(if matches!(request.method, Method::Get | Method::Report) {
+            Response::new(500)
+        } else {
+            dav.respond(request)
+        })
     });
     assert!(session.call("list_events", json!({"calendars": ["work"]})).unwrap_err().contains("HTTP 500"));
     assert!(session.requests.len() < 40, "{}", session.requests.len());
@@ -159,7 +171,8 @@ fn a_calendar_that_fails_for_every_entry_is_given_up_early() {
 fn neither_a_hung_calendar_nor_cancelled_calls_hold_up_a_healthy_one() {
     for hung_calendars in [1, 6] {
         let mut dav = Dav::default();
-        (0..hung_calendars).for_each(|number| dav.add_calendar(&format!("hung{number}"), CalendarProperties::default()));
+        (0..hung_calendars)
+            .for_each(|number| dav.add_calendar(&format!("hung{number}"), CalendarProperties::default()));
         let mut server = Server::new(dav.config(&[]).unwrap(), [0; 32]).unwrap();
         let mut tell = |message: Value| {
             let (mut inputs, mut lines) = (vec![Input::Line(message.to_string().into())], Vec::new());
@@ -167,7 +180,9 @@ fn neither_a_hung_calendar_nor_cancelled_calls_hold_up_a_healthy_one() {
                 server.handle(NOW, input);
                 for output in std::iter::from_fn(|| server.poll_output()) {
                     match output {
-                        Output::Http(id, request) if !request.url.contains("hung") => inputs.push(Input::Http(id, Ok(dav.respond(&request)))),
+                        Output::Http(id, request) if !request.url.contains("hung") => {
+                            inputs.push(Input::Http(id, Ok(dav.respond(&request))))
+                        }
                         Output::Line(line) => lines.push(line),
                         _ => {}
                     }
@@ -175,7 +190,8 @@ fn neither_a_hung_calendar_nor_cancelled_calls_hold_up_a_healthy_one() {
             }
             lines
         };
-        let listing = |calendar: String, id| Call::new("list_events", json!({"calendars": [calendar]})).request(Route::Retry, id);
+        let listing =
+            |calendar: String, id| Call::new("list_events", json!({"calendars": [calendar]})).request(Route::Retry, id);
         for id in 0..6 {
             tell(listing(format!("hung{}", id % hung_calendars), id));
             tell(json!({"jsonrpc": "2.0", "method": "notifications/cancelled", "params": {"requestId": id}}));

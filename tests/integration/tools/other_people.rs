@@ -23,7 +23,10 @@ fn with_owner(properties: &'static str) -> Session {
     let mut session = session();
     session.intercept(move |dav, request| {
         Ok(if request.url.ends_with("/bob") || request.url.ends_with("/bob/") {
-            multistatus("/principals/bob/", "<c:calendar-user-address-set><href>mailto:bob@example.test</href></c:calendar-user-address-set>")
+            multistatus(
+                "/principals/bob/",
+                "<c:calendar-user-address-set><href>mailto:bob@example.test</href></c:calendar-user-address-set>",
+            )
         } else if asks(request, "<d:owner/>") {
             multistatus("/calendars/alice/work/", properties)
         } else {
@@ -49,7 +52,8 @@ fn a_new_time_voids_the_others_replies_in_what_was_rescheduled_and_a_new_title_d
         session.call("update_event", arguments).unwrap();
         let events = session.call("list_events", json!({})).unwrap()["events"].take();
         let initial = |person: &Value| person["status"].as_str().unwrap()[..1].to_owned();
-        let replies = events.as_array().unwrap().iter().flat_map(|event| event["attendees"].as_array().unwrap()).map(initial);
+        let replies =
+            events.as_array().unwrap().iter().flat_map(|event| event["attendees"].as_array().unwrap()).map(initial);
         (replies.collect::<String>(), events[1]["id"].clone())
     };
     assert_eq!(replies_after(json!({"id": id, "summary": "New"})).0, "AAAAAA");
@@ -62,10 +66,20 @@ fn a_new_time_voids_the_others_replies_in_what_was_rescheduled_and_a_new_title_d
 #[test]
 fn an_edit_that_reaches_attendees_is_asked_about_in_a_dialog_and_noted_elsewhere() {
     for route in Route::ALL {
-        for edit in [json!({"summary": "New"}), json!({"location": "Roof"}), json!({"categories": ["A"]}), json!({"alarms": ["-PT5M"]})] {
+        for edit in [
+            json!({"summary": "New"}),
+            json!({"location": "Roof"}),
+            json!({"categories": ["A"]}),
+            json!({"alarms": ["-PT5M"]}),
+        ] {
             let (mut session, mut arguments) = (session(), edit);
-            (session.route, arguments["id"]) = (route, put_event(&mut session, "a", &format!("{TUESDAY}\n{ALICE_INVITES}")).into());
-            assert!(session.call("update_event", arguments).unwrap()["notes"].to_string().contains("attendees may be notified"));
+            (session.route, arguments["id"]) =
+                (route, put_event(&mut session, "a", &format!("{TUESDAY}\n{ALICE_INVITES}")).into());
+            assert!(
+                session.call("update_event", arguments).unwrap()["notes"]
+                    .to_string()
+                    .contains("attendees may be notified")
+            );
             assert_eq!(session.questions.len(), usize::from(route != Route::Token));
             assert!(session.questions.iter().all(|text| text.contains("10:00-11:00") && text.contains("2 attendees")));
         }
@@ -76,9 +90,14 @@ fn an_edit_that_reaches_attendees_is_asked_about_in_a_dialog_and_noted_elsewhere
 fn an_attendees_edit_is_kept_private_and_only_a_new_time_is_asked_about() {
     let mut session = session();
     let id = put_event(&mut session, "a", &format!("{TUESDAY}\n{BOB_INVITES}"));
-    for (arguments, questions) in [(json!({"id": id, "summary": "Pointless"}), 0), (json!({"id": id, "start": "2027-01-05T14:00"}), 1)] {
+    for (arguments, questions) in
+        [(json!({"id": id, "summary": "Pointless"}), 0), (json!({"id": id, "start": "2027-01-05T14:00"}), 1)]
+    {
         session.call("update_event", arguments).unwrap();
-        assert_eq!((session.writes().last().unwrap().header("Schedule-Reply"), session.questions.len()), (Some("F"), questions));
+        assert_eq!(
+            (session.writes().last().unwrap().header("Schedule-Reply"), session.questions.len()),
+            (Some("F"), questions)
+        );
     }
     assert!(session.questions[0].contains("only your own copy") && session.questions[0].contains("Nobody is notified"));
     session.call("respond_to_event", accept(&id)).unwrap();
@@ -95,11 +114,18 @@ fn no_notice_is_claimed_that_will_not_go_out() {
         let mut session = try_session(&[("CALDAV_USER_EMAIL", "alias@example.test")]).unwrap();
         let id = put_event(&mut session, "a", &format!("{TUESDAY}\n{people}"));
         let result = session.call("respond_to_event", accept(&id)).unwrap();
-        assert!(result["scheduling"] == false && result["notes"].to_string().contains("organiser will not be told"), "{result}");
+        assert!(
+            result["scheduling"] == false && result["notes"].to_string().contains("organiser will not be told"),
+            "{result}"
+        );
         assert!(!session.questions[0].contains("may be notified"));
     }
     let mut session = session();
-    let id = put_event(&mut session, "a", &format!("{TUESDAY}\n{}", ALICE_INVITES.replace("ATTENDEE", "ATTENDEE;SCHEDULE-AGENT=CLIENT")));
+    let id = put_event(
+        &mut session,
+        "a",
+        &format!("{TUESDAY}\n{}", ALICE_INVITES.replace("ATTENDEE", "ATTENDEE;SCHEDULE-AGENT=CLIENT")),
+    );
     session.call("update_event", json!({"id": id, "summary": "New"})).unwrap();
     assert_eq!(session.questions.len(), 0);
 }
@@ -109,7 +135,13 @@ fn where_a_proxy_answers_options_scheduling_is_read_elsewhere_or_unknown() {
     for (classes, doubt) in [("1, calendar-access, calendar-auto-schedule", false), ("", true)] {
         let mut session = session();
         let id = put_event(&mut session, "a", &format!("{TUESDAY}\n{BOB_INVITES}"));
-        session.intercept(move |dav, request| Ok(if request.method == Method::Options { Response::new(204) } else { dav.respond(request).with_header("DAV", classes) }));
+        session.intercept(move |dav, request| {
+            Ok(if request.method == Method::Options {
+                Response::new(204)
+            } else {
+                dav.respond(request).with_header("DAV", classes)
+            })
+        });
         assert_eq!(session.call("respond_to_event", accept(&id)).unwrap()["scheduling"], !doubt);
         assert_eq!(session.questions[0].contains("does not say whether"), doubt);
     }
@@ -120,7 +152,8 @@ fn a_reply_that_reached_nobody_is_noted_and_an_event_that_stays_free_too() {
     let mut session = session();
     let id = put_event(&mut session, "a", &format!("{TUESDAY}\nTRANSP:TRANSPARENT\n{BOB_INVITES}"));
     session.intercept(|dav, request| {
-        let undelivered = String::from_utf8_lossy(&request.body).replace("ORGANIZER:", "ORGANIZER;SCHEDULE-STATUS=3.7:");
+        let undelivered =
+            String::from_utf8_lossy(&request.body).replace("ORGANIZER:", "ORGANIZER;SCHEDULE-STATUS=3.7:");
         Ok(dav.respond(&request.clone().with_body(undelivered)))
     });
     let notes = session.call("respond_to_event", accept(&id)).unwrap()["notes"].to_string();
@@ -132,7 +165,10 @@ fn a_reply_that_reached_nobody_is_noted_and_an_event_that_stays_free_too() {
 fn in_the_organisers_calendar_an_invited_user_edits_as_the_organiser_and_is_always_asked() {
     for (properties, is_sent) in [
         ("<owner><href>/principals/bob/</href></owner>", true),
-        ("<owner><href>/principals/alice/</href></owner><s:invite><s:organizer><href>/principals/bob</href></s:organizer></s:invite>", false),
+        (
+            "<owner><href>/principals/alice/</href></owner><s:invite><s:organizer><href>/principals/bob</href></s:organizer></s:invite>",
+            false,
+        ),
     ] {
         let mut session = with_owner(properties);
         session.route = Route::Token;
@@ -165,11 +201,16 @@ fn a_delegated_calendar_exists_only_when_named_and_is_not_the_users_busy_time() 
         let mut session = try_session(&[("CALDAV_CALENDARS", allowed)]).unwrap();
         session.intercept(|dav, request| {
             Ok(match request.url.strip_prefix("https://calendar.example.test").unwrap() {
-                _ if asks(request, "proxy-write-for") => multistatus("/principals/alice/", "<s:calendar-proxy-write-for><href>/p/bob/</href></s:calendar-proxy-write-for>"),
+                _ if asks(request, "proxy-write-for") => multistatus(
+                    "/principals/alice/",
+                    "<s:calendar-proxy-write-for><href>/p/bob/</href></s:calendar-proxy-write-for>",
+                ),
                 "/p/bob/" => multistatus("/p/bob/", "<c:calendar-home-set><href>/bob/</href></c:calendar-home-set>"),
                 "/bob/" => {
                     let team = multistatus("/bob/team/", "<resourcetype><c:calendar/></resourcetype>");
-                    rewritten(team, |xml| xml.replace("</multistatus>", &xml[xml.find("<response>").unwrap()..].replace("team", "work")))
+                    rewritten(team, |xml| {
+                        xml.replace("</multistatus>", &xml[xml.find("<response>").unwrap()..].replace("team", "work"))
+                    })
                 }
                 _ => dav.respond(request),
             })
@@ -180,6 +221,9 @@ fn a_delegated_calendar_exists_only_when_named_and_is_not_the_users_busy_time() 
         assert_eq!(session.call("get_free_busy", json!({})).unwrap()["calendars"], json!(["/calendars/alice/work/"]));
         assert_eq!(session.call("get_server_info", json!({})).unwrap().get("delegated"), None);
         session.restart_with(&[]).unwrap();
-        assert_eq!(session.call("get_server_info", json!({})).unwrap()["delegated"], json!(["/bob/team/", "/bob/work/"]));
+        assert_eq!(
+            session.call("get_server_info", json!({})).unwrap()["delegated"],
+            json!(["/bob/team/", "/bob/work/"])
+        );
     }
 }

@@ -66,7 +66,13 @@ fn a_token_and_deletions_that_span_the_account_cost_no_download_and_no_doubt() {
     let gone = "<response><href>/calendars/alice/other/x.ics</href><status>HTTP/1.1 404 X</status></response>";
     for (number, rows) in ["", gone].into_iter().enumerate() {
         let moved_on = format!("<multistatus xmlns='DAV:'>{rows}<sync-token>{number}</sync-token></multistatus>");
-        session.intercept(move |dav, request| Ok(if asks(request, "sync-collection") { Response::new(207).with_body(&*moved_on) } else { dav.respond(request) }));
+        session.intercept(move |dav, request| {
+            Ok(if asks(request, "sync-collection") {
+                Response::new(207).with_body(&*moved_on)
+            } else {
+                dav.respond(request)
+            })
+        });
         session.requests.clear();
         assert_eq!((listed(&mut session), downloads(&session)), (vec!["a".to_owned()], 0));
     }
@@ -82,7 +88,8 @@ fn a_calendar_that_is_made_anew_under_its_name_is_read_anew() {
         (0..count).for_each(|number| _ = put_event(&mut session, &format!("new{number}"), TUESDAY));
         // sabre/dav echoes a token from the future.
         session.intercept(|dav, request| match dav.respond(request) {
-            refusal if refusal.status == 403 => Ok(Response::new(207).with_body("<multistatus xmlns='DAV:'><sync-token>urn:example:sync:0:4</sync-token></multistatus>")),
+            refusal if refusal.status == 403 => Ok(Response::new(207)
+                .with_body("<multistatus xmlns='DAV:'><sync-token>urn:example:sync:0:4</sync-token></multistatus>")),
             response => Ok(response),
         });
         session.advance(wait);
@@ -98,7 +105,11 @@ fn an_entry_that_a_sync_calls_deleted_is_listed_if_it_is_back() {
     put_event(&mut session, "a", TUESDAY);
     session.intercept(|dav, request| {
         let as_deleted = |xml: &str| xml.replace("</d:href>", "</d:href><d:status>HTTP/1.1 404 X</d:status>");
-        Ok(if asks(request, "sync-collection") { rewritten(dav.respond(request), as_deleted) } else { dav.respond(request) })
+        Ok(if asks(request, "sync-collection") {
+            rewritten(dav.respond(request), as_deleted)
+        } else {
+            dav.respond(request)
+        })
     });
     assert_eq!(listed(&mut session), ["a"]);
 }
@@ -119,7 +130,8 @@ fn a_file_that_is_copied_over_with_its_old_date_shows_within_minutes() {
 /// As behind nginx, where only a privilege gives the server away.
 fn known_by_namespace(namespace: &'static str) -> impl Fn(&mut Dav, &Request) -> Response {
     move |dav, request| {
-        let privilege = format!("<d:privilege><v:admin xmlns:v='{namespace}'/></d:privilege></d:current-user-privilege-set>");
+        let privilege =
+            format!("<d:privilege><v:admin xmlns:v='{namespace}'/></d:privilege></d:current-user-privilege-set>");
         rewritten(dav.respond(request), |xml| xml.replace("</d:current-user-privilege-set>", &privilege))
     }
 }
@@ -141,7 +153,8 @@ fn on_cyrus_behind_a_proxy_an_override_that_is_rolled_past_gets_an_rdate() {
 
 #[test]
 fn on_sogo_behind_a_proxy_a_move_gives_the_real_id_and_hidden_alarms_are_warned_of() {
-    let (mut session, respond) = (on(Profile::behind_nginx()), known_by_namespace("urn:inverse:params:xml:ns:inverse-dav"));
+    let (mut session, respond) =
+        (on(Profile::behind_nginx()), known_by_namespace("urn:inverse:params:xml:ns:inverse-dav"));
     session.intercept(move |dav, request| {
         let off = "<d:prop><calendar-show-alarms xmlns='urn:inverse:params:xml:ns:inverse-dav'>false</calendar-show-alarms></d:prop>";
         Ok(rewritten(respond(dav, request), |xml| xml.replace("</d:href>", &format!("</d:href><d:propstat>{off}</d:propstat>"))))
@@ -166,7 +179,8 @@ fn a_home_that_fails_leaves_the_others_and_a_note() {
     let mut session = session();
     put_event(&mut session, "a", TUESDAY);
     session.intercept(|dav, request| {
-        let two_homes = |xml: &str| xml.replace("</c:calendar-home-set>", "<d:href>/second/</d:href></c:calendar-home-set>");
+        let two_homes =
+            |xml: &str| xml.replace("</c:calendar-home-set>", "<d:href>/second/</d:href></c:calendar-home-set>");
         Ok(if request.url.contains("second") { Response::new(403) } else { rewritten(dav.respond(request), two_homes) })
     });
     let busy = session.call("get_free_busy", json!({"min_minutes": 30})).unwrap();
@@ -180,13 +194,17 @@ fn a_server_is_found_past_a_redirect_to_http_and_under_its_web_page() {
     session.dav.profile = Profile::nextcloud();
     session.restart_with(&[("CALDAV_URL", "https://cloud.example.test/")]).unwrap();
     let to_http = Response::new(301).with_header("Location", "http://cloud.example.test/remote.php/dav/");
-    session.intercept(move |dav, request| Ok(if request.url.contains("well-known") { to_http.clone() } else { dav.respond(request) }));
+    session.intercept(move |dav, request| {
+        Ok(if request.url.contains("well-known") { to_http.clone() } else { dav.respond(request) })
+    });
     listed(&mut session);
     assert!(session.requests[2].url == "https://cloud.example.test/remote.php/dav/", "{:?}", session.requests);
 
     let mut session = try_session(&[("CALDAV_URL", "https://calendar.example.test/baikal/html/admin/")]).unwrap();
     session.intercept(|dav, request| match request.url.strip_suffix("baikal/html/dav.php/") {
-        Some(root) => Ok(dav.respond(&Request::new(request.method, root).with_header("Depth", "0").with_body(&*request.body))),
+        Some(root) => {
+            Ok(dav.respond(&Request::new(request.method, root).with_header("Depth", "0").with_body(&*request.body)))
+        }
         None if request.url.ends_with("/alice/") || request.method == Method::Report => Ok(dav.respond(request)),
         None => Ok(Response::new(200).with_body("<html>")),
     });
@@ -205,7 +223,11 @@ fn a_move_that_a_proxy_makes_look_foreign_is_sent_as_a_path_or_the_proxy_is_name
         let mut session = on(profile);
         let id = put_event(&mut session, "a", TUESDAY);
         session.intercept(|dav, request| {
-            Ok(if request.header("Destination").is_some_and(|to| to.starts_with("http")) { Response::new(502) } else { dav.respond(request) })
+            Ok(if request.header("Destination").is_some_and(|to| to.starts_with("http")) {
+                Response::new(502)
+            } else {
+                dav.respond(request)
+            })
         });
         let outcome = session.call("move_event", json!({"id": id, "destination_calendar_id": "home"}));
         assert_eq!(session.dav.list("home").len(), usize::from(is_moved));
@@ -221,12 +243,19 @@ fn a_refusal_is_explained_by_the_cause_that_it_names() {
         (507, "<quota-not-exceeded/>", "quota"),
         (412, "<c:max-resource-size/>", "larger"),
         (403, "<c:valid-calendar-data/>", "invalid"),
-        (500, "<exception xmlns='http://sabredav.org/ns'>Sabre\\VObject\\Recur\\MaxInstancesExceededException</exception>", "3,500"),
+        (
+            500,
+            "<exception xmlns='http://sabredav.org/ns'>Sabre\\VObject\\Recur\\MaxInstancesExceededException</exception>",
+            "3,500",
+        ),
     ] {
         let mut session = session();
         let id = put_event(&mut session, "a", TUESDAY);
-        let refusal = Response::new(status).with_body(format!("<error xmlns='DAV:' xmlns:c='urn:ietf:params:xml:ns:caldav'>{cause}</error>"));
-        session.intercept(move |dav, request| Ok(if request.method.is_write() { refusal.clone() } else { dav.respond(request) }));
+        let refusal = Response::new(status)
+            .with_body(format!("<error xmlns='DAV:' xmlns:c='urn:ietf:params:xml:ns:caldav'>{cause}</error>"));
+        session.intercept(move |dav, request| {
+            Ok(if request.method.is_write() { refusal.clone() } else { dav.respond(request) })
+        });
         let new = json!({"calendar_id": "work", "summary": "New", "start": "2027-01-05"});
         for (tool, arguments) in [("update_event", json!({"id": id, "location": "Roof"})), ("create_event", new)] {
             let text = session.call(tool, arguments).unwrap_err();
@@ -239,7 +268,9 @@ fn a_refusal_is_explained_by_the_cause_that_it_names() {
 fn where_get_is_forbidden_an_entry_is_read_and_edited_through_a_report() {
     let mut session = on(Profile::default());
     let id = put_event(&mut session, "a", TUESDAY);
-    session.intercept(|dav, request| Ok(if request.method == Method::Get { Response::new(403) } else { dav.respond(request) }));
+    session.intercept(|dav, request| {
+        Ok(if request.method == Method::Get { Response::new(403) } else { dav.respond(request) })
+    });
     session.call("update_event", json!({"id": id, "summary": "New"})).unwrap();
     assert_eq!(session.call("get_event", json!({"id": id})).unwrap()["event"]["summary"], "New");
     session.call("delete_event", json!({"id": id})).unwrap();
@@ -264,8 +295,12 @@ fn a_reply_is_read_in_the_charset_that_it_declares() {
         session.intercept(move |dav, request| {
             let mut response = dav.respond(request);
             let text = String::from_utf8_lossy(&response.body).replace("utf-8", in_xml);
-            response.headers.retain(|(name, _)| name != "Content-Type" || in_header.is_empty() && request.method == Method::Get);
-            response.headers.extend((!in_header.is_empty()).then(|| ("Content-Type".to_owned(), format!("text/xml; charset={in_header}"))));
+            response
+                .headers
+                .retain(|(name, _)| name != "Content-Type" || in_header.is_empty() && request.method == Method::Get);
+            response.headers.extend(
+                (!in_header.is_empty()).then(|| ("Content-Type".to_owned(), format!("text/xml; charset={in_header}"))),
+            );
             Ok(response.with_body(text.chars().map(|letter| letter as u8).collect::<Vec<_>>()))
         });
         assert_eq!(session.call("list_events", json!({})).unwrap()["events"][0]["summary"], "Büro");

@@ -85,5 +85,7 @@ pub async fn respond(call: &Call, RespondToEvent { id, response, .. }: RespondTo
         question += &format!(" Warning: {warning}.");
         call.note(format!("Tell the organiser directly as well: {warning}."));
     }
-    Ok(Plan::write(Kind::Event, Operation::Replace { current, bytes }, |_| result).with_notice(others.notice).asking(Asking::Always, || question))
+    Ok(Plan::write(Kind::Event, Operation::Replace { current, bytes }, |_| result)
+        .with_notice(others.notice)
+        .asking(Asking::Always, || question))
 }

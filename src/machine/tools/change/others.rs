@@ -1,7 +1,7 @@
 //! The other people in a write: whose copy it changes, who hears of it, and whether that needs a yes.
 
-use crate::calendar::meeting::{Audience, Recipients};
 use crate::calendar::edit::{Context, Storage};
+use crate::calendar::meeting::{Audience, Recipients};
 use crate::calendar::{Entry, Kind};
 use crate::dav::registry::Place;
 use crate::machine::account::Custody;
@@ -67,9 +67,14 @@ impl Held {
             owner: self.custody.owner.as_ref().filter(|_| entry.has_attendees()).map(|owner| {
                 // A question is made of our own words, so it takes an address only if that is nothing more.
                 let is_plain = |address: &String| {
-                    address.len() <= 80 && address.chars().all(|letter| letter.is_ascii_alphanumeric() || "@.+-_".contains(letter))
+                    address.len() <= 80
+                        && address.chars().all(|letter| letter.is_ascii_alphanumeric() || "@.+-_".contains(letter))
                 };
-                owner.emails().map(|address| address.scrubbed()).find(is_plain).unwrap_or_else(|| "somebody else".to_owned())
+                owner
+                    .emails()
+                    .map(|address| address.scrubbed())
+                    .find(is_plain)
+                    .unwrap_or_else(|| "somebody else".to_owned())
             }),
             erases_alarms: self.custody.hides_alarms && new.is_some(),
         }
@@ -121,20 +126,32 @@ impl Others {
     fn who_hears(&self) -> Option<String> {
         let recipients = self.recipients?;
         let (who, whom) = match (recipients, self.audience) {
-            (Recipients::Attendees, _) | (Recipients::LeftToAnApp | Recipients::NotAParty, Audience::Attendees) => ("Its attendees", "the attendees"),
-            (Recipients::Organizer, Audience::Attendees) if self.notice != Notice::Sent => ("Its attendees", "the attendees"),
+            (Recipients::Attendees, _) | (Recipients::LeftToAnApp | Recipients::NotAParty, Audience::Attendees) => {
+                ("Its attendees", "the attendees")
+            }
+            (Recipients::Organizer, Audience::Attendees) if self.notice != Notice::Sent => {
+                ("Its attendees", "the attendees")
+            }
             _ => ("Its organiser", "the organiser"),
         };
         Some(match (self.notice, self.schedules, recipients) {
             (Notice::Sent, Some(_), _) => format!("{who} may be notified."),
-            (Notice::Sent, None, _) => format!("{who} may be notified, but this server does not say whether it sends notices."),
-            (Notice::Suppressed, ..) if self.owner.is_some() => "Nobody is notified, so all other copies stay as they are.".to_owned(),
+            (Notice::Sent, None, _) => {
+                format!("{who} may be notified, but this server does not say whether it sends notices.")
+            }
+            (Notice::Suppressed, ..) if self.owner.is_some() => {
+                "Nobody is notified, so all other copies stay as they are.".to_owned()
+            }
             (Notice::Suppressed, ..) => "Nobody is notified.".to_owned(),
             (_, Some(false), _) => format!("This server sends no notices, so {whom} will not be told."),
             (.., Recipients::LeftToAnApp) => {
-                format!("The entry leaves notices to another app (SCHEDULE-AGENT), so {whom} will not be told by the server.")
+                format!(
+                    "The entry leaves notices to another app (SCHEDULE-AGENT), so {whom} will not be told by the server."
+                )
             }
-            _ => format!("The server does not take this for a meeting of the calendar's user, so {whom} will not be told."),
+            _ => format!(
+                "The server does not take this for a meeting of the calendar's user, so {whom} will not be told."
+            ),
         })
     }
 

@@ -50,7 +50,10 @@ pub fn subject(call: &Call, place: &Place, entry: &Entry, occurrence: &Occurrenc
         details.created().filter(|_| occurrence.anchor().is_none()),
     ) {
         (Some(due), _) => {
-            let start = occurrence.start.filter(|&start| start != due).map(|start| format!("from {}, ", call.viewer().spoken(start)));
+            let start = occurrence
+                .start
+                .filter(|&start| start != due)
+                .map(|start| format!("from {}, ", call.viewer().spoken(start)));
             format!("{}due {}", start.unwrap_or_default(), call.viewer().spoken_in_full(due))
         }
         (_, Some(created)) => format!("no date, created {}", call.viewer().spoken(When::At(created))),
@@ -61,7 +64,11 @@ pub fn subject(call: &Call, place: &Place, entry: &Entry, occurrence: &Occurrenc
         None if entry.schedule.recurs() => format!("the whole {noun} series ({}, first on {time})", size_of(entry)),
         None => format!("the {noun} ({time})"),
     };
-    let attendees = if occurrence.slot.is_some() { details.attendees(&call.discovery.own).count() } else { entry.count_attendees() };
+    let attendees = if occurrence.slot.is_some() {
+        details.attendees(&call.discovery.own).count()
+    } else {
+        entry.count_attendees()
+    };
     let with = if attendees > 0 { format!(" with {}", counted(attendees, "attendee")) } else { String::new() };
     format!("{what}{with} in calendar {}", place.calendar.id())
 }

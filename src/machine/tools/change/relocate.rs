@@ -79,13 +79,13 @@ pub async fn event(call: &Call, arguments: MoveEvent) -> Result<Plan<Moved>> {
     let entry = held.entry;
     let to = landing(call, &entry, to)?;
     let subject = question::subject(call, &from, &entry, &entry.schedule.whole());
-    let question =
-        format!("Move {subject} to calendar {}? {whose}Nobody is notified.", to.calendar.id());
+    let question = format!("Move {subject} to calendar {}? {whose}Nobody is notified.", to.calendar.id());
     let result = Moved {
         moved: true,
         id: id_of(&to, &entry, None),
         from: from.calendar.id().to_owned(),
         to: to.calendar.id().to_owned(),
     };
-    Ok(Plan::write(Kind::Event, plan_move(call, &entry, current, to).await?, |_| result).asking(Asking::Always, || question))
+    Ok(Plan::write(Kind::Event, plan_move(call, &entry, current, to).await?, |_| result)
+        .asking(Asking::Always, || question))
 }

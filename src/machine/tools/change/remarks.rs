@@ -4,8 +4,8 @@ use super::others::Others;
 use super::question::{self, time_of};
 use crate::calendar::budget::Budget;
 use crate::calendar::clock::{Wall, When};
-use crate::calendar::meeting::Audience;
 use crate::calendar::edit::{Changes, Effect, FieldEdit, Followed, Patch, Target};
+use crate::calendar::meeting::Audience;
 use crate::calendar::{Entry, Kind, Occurrence};
 use crate::dav::registry::Place;
 use crate::machine::query::Call;
@@ -82,7 +82,8 @@ pub fn question(call: &Call, place: &Place, revision: &Revision) -> String {
     if revision.others.audience == Audience::Organizer && revision.others.is_in_own_calendar() {
         sentences.push("This is somebody else's meeting, so only your own copy changes.".to_owned());
     }
-    sentences.extend(effect.followed.get(&Followed::Replies).map(|_| "The attendees will have to reply again.".to_owned()));
+    sentences
+        .extend(effect.followed.get(&Followed::Replies).map(|_| "The attendees will have to reply again.".to_owned()));
     sentences.push(question::consequences(call, revision.others));
     sentences.join(" ")
 }

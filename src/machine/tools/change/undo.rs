@@ -55,12 +55,18 @@ pub async fn change(call: &Call, arguments: UndoChange) -> Result<Plan<Undone>> 
             let (held, current) = as_it_was_left(call, &place, &change).await?;
             let (earlier, edited) = (before()?, &held.entry);
             let entry = edit::restore(&earlier, edited, held.editing(call))?;
-            let action = format!("reversing that one edit to {}{}", describe(&place, edited), comes_back(call, &earlier, edited));
+            let action = format!(
+                "reversing that one edit to {}{}",
+                describe(&place, edited),
+                comes_back(call, &earlier, edited)
+            );
             (Operation::Replace { current, bytes: entry.document.to_bytes() }, held, Some(entry), action)
         }
         Action::Delete if call.exists(&place).await? => {
             return match record.confirmed {
-                true => fail("The entry is there: the delete was already undone, or another entry has its place. List the calendar to see."),
+                true => fail(
+                    "The entry is there: the delete was already undone, or another entry has its place. List the calendar to see.",
+                ),
                 false => never_applied(call, &change),
             };
         }
@@ -81,7 +87,10 @@ pub async fn change(call: &Call, arguments: UndoChange) -> Result<Plan<Undone>> 
             let (held, current) = as_it_was_left(call, &moved, &change).await?;
             let (entry, home) = (&held.entry, place.calendar.id().to_owned());
             if !record.confirmed && !entry.has_attendees() && call.holds(&place, &change.before).await? {
-                let action = format!("deleting a copy, {}, since the move never took the original from {home}", describe(&moved, entry));
+                let action = format!(
+                    "deleting a copy, {}, since the move never took the original from {home}",
+                    describe(&moved, entry)
+                );
                 (Operation::Delete { current }, held, None, action)
             } else {
                 let action = format!("moving {} back to calendar {home}", describe(&moved, entry));
@@ -110,7 +119,8 @@ pub async fn change(call: &Call, arguments: UndoChange) -> Result<Plan<Undone>> 
         "The organiser may go on seeing the invitation as declined, until it is answered.",
     );
     let result = Undone { undone: true, id: write.result().map(|(place, _)| id_of(place, &held.entry, None)) };
-    let mut plan = Plan::write(change.kind, write, |_| result).with_notice(notice).asking(Asking::Always, || sentences.join(" "));
+    let mut plan =
+        Plan::write(change.kind, write, |_| result).with_notice(notice).asking(Asking::Always, || sentences.join(" "));
     plan.undoes = Some(Link { id: change.id.clone(), revives: record.undoes.as_ref().map(|link| link.id.clone()) });
     Ok(plan)
 }

@@ -15,7 +15,12 @@ use std::cell::Cell;
 use std::collections::BTreeMap;
 
 pub fn editing<T>(edit: impl FnOnce(Context) -> T) -> T {
-    edit(Context { viewer: &zone(BERLIN), now: instant(NOW), own: &OwnAddresses::default(), storage: Default::default() })
+    edit(Context {
+        viewer: &zone(BERLIN),
+        now: instant(NOW),
+        own: &OwnAddresses::default(),
+        storage: Default::default(),
+    })
 }
 
 fn update(entry: &Entry, target: Target, changes: &Changes) -> Result<Entry, Refusal> {

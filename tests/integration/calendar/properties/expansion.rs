@@ -149,7 +149,8 @@ fn no_window_that_holds_an_occurrence_lies_outside_the_extent() {
             let entry = read(resource(kind, &[OUTLOOK_ZONE, &master, &changed]));
             let between = |from: Instant, to| Window { from, to, zone: zone(viewer) };
             let around = between(Instant(first.0).plus(-1_000 * DAY), Instant(first.0).plus(1_000 * DAY));
-            let (all, extent) = (expand(&entry, &around), caldav_mcp::calendar::Extent::of(&entry.document, Some(&entry.schedule)));
+            let (all, extent) =
+                (expand(&entry, &around), caldav_mcp::calendar::Extent::of(&entry.document, Some(&entry.schedule)));
             assert!(!all.is_empty());
             for occurrence in all {
                 let start = around.zone.start_of(occurrence.start.unwrap());

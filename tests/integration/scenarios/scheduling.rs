@@ -6,6 +6,11 @@ use serde_json::{Value, json};
 const PEOPLE: &str = "ORGANIZER;CN=Alice:mailto:alice@example.test
     ATTENDEE;CN=Bob;PARTSTAT=NEEDS-ACTION;RSVP=TRUE:mailto:bob@example.test";
 
+fn copies(attendee: &mut Assistant, meeting: &Entry, summary: &str) -> Value {
+    let found = attendee.call("search_events", json!({"query": summary, "from": "2036-03-01"}));
+    found["events"].as_array().unwrap().iter().filter(|event| event["uid"] == meeting.uid()).cloned().collect()
+}
+
 struct Invited {
     alice: Assistant,
     bob: Assistant,
@@ -16,19 +21,27 @@ struct Invited {
 }
 
 impl Invited {
-    /// The server chooses which of Bob's calendars gets the invitation, so scenarios share it and differ by summary.
+    /// The server chooses which of Bob's calendars gets the invitation, so scenarios share it.
     fn to(summary: &'static str, rule: &str) -> Self {
         let alices = World::new();
         let bobs = World::of("bob");
         // SOGo delivers it under the same name, replacing whatever has that name.
         let name = format!("{summary}.ics");
         let entry = alices.work.put(&name, &meeting(summary, "20360324T0900", &format!("{PEOPLE}\n{rule}")));
+        [&alices, &bobs].into_iter().for_each(|world| world.expect_copies_of(&entry));
         let bob = bobs.assistant_with(Route::Dialog, &[("CALDAV_CALENDARS", "")]);
         Self { alice: alices.assistant(), bob, entry, summary, alices, bobs }
     }
 
     fn bob_sees(&mut self) -> Value {
-        self.bob.call("search_events", json!({"query": self.summary, "from": "2036-03-01"}))["events"].clone()
+        copies(&mut self.bob, &self.entry, self.summary)
+    }
+
+    /// When the occurrences are that Bob has to attend.
+    fn bob_attends(&mut self) -> Vec<String> {
+        let events = self.bob_sees();
+        let live = events.as_array().unwrap().iter().filter(|event| event["status"] != "CANCELLED");
+        column(&live.cloned().collect(), "/when")
     }
 
     fn answers_that_alice_sees(&mut self) -> Vec<String> {
@@ -94,4 +107,63 @@ fn a_reply_to_one_occurrence_arrives_or_the_question_warns_needs_two_users() {
     let meant = ["ACCEPTED", "DECLINED", "ACCEPTED"];
     assert_eq!(answers(&invited.bob_sees(), "bob"), meant);
     assert_eq!(invited.answers_that_alice_sees() != meant, mishandled);
+}
+
+const FOUR_MONDAYS: &str = "RRULE:FREQ=WEEKLY;COUNT=4";
+
+#[test]
+#[ignore = "needs a real server: tests/servers/run"]
+fn cancelling_one_of_four_leaves_the_attendee_three_needs_two_users() {
+    let mut invited = Invited::to("Planning", FOUR_MONDAYS);
+    let [second, third] = ["20360331T0900", "20360407T0900"].map(|slot| invited.entry.occurrence(slot));
+    let three = ["Mon 2036-03-24 09:00", "Mon 2036-04-07 09:00", "Mon 2036-04-14 09:00"];
+    invited.alice.approve("update_event", json!({"id": second, "status": "CANCELLED"}));
+    assert_eq!(invited.bob_attends(), three);
+    invited.alice.approve("update_event", json!({"id": third, "location": "Room 2"}));
+    assert_eq!(invited.bob_attends(), three);
+}
+
+#[test]
+#[ignore = "needs a real server: tests/servers/run"]
+fn undoing_an_answer_to_one_occurrence_reaches_the_organiser_needs_two_users_needs_single_replies() {
+    let mut invited = Invited::to("Review", FOUR_MONDAYS);
+    invited.bob_accepts();
+    for (tool, mut arguments) in [("respond_to_event", json!({"response": "DECLINED"})), ("delete_event", json!({}))] {
+        arguments["id"] = invited.bob_sees()[1]["id"].clone();
+        invited.bob.approve(tool, arguments);
+        assert_eq!(invited.answers_that_alice_sees(), ["ACCEPTED", "DECLINED", "ACCEPTED", "ACCEPTED"]);
+        invited.bob.approve("undo_change", json!({}));
+        assert_eq!(invited.answers_that_alice_sees(), ["ACCEPTED"; 4], "{tool}");
+        assert_eq!(answers(&invited.bob_sees(), "bob"), ["ACCEPTED"; 4], "{tool}");
+    }
+}
+
+#[test]
+#[ignore = "needs a real server: tests/servers/run"]
+fn a_meeting_that_is_brought_back_is_newer_than_its_cancellation_needs_two_users() {
+    let mut invited = Invited::to("Launch", "");
+    invited.alice.approve("delete_event", json!({"id": invited.entry.id}));
+    assert!(invited.bob_attends().is_empty());
+    invited.alice.approve("undo_change", json!({}));
+    assert_eq!(invited.bob_attends(), ["Mon 2036-03-24 09:00"]);
+    assert!(only(&invited.bob_sees())["sequence"].as_u64() >= Some(2));
+}
+
+#[test]
+#[ignore = "needs a real server: tests/servers/run"]
+fn an_attendees_own_title_reaches_nobody_needs_two_users_needs_three_users() {
+    let erins = World::of("erin");
+    let people = format!("{FOUR_MONDAYS}\nATTENDEE;CN=Erin;PARTSTAT=NEEDS-ACTION:mailto:erin@example.test");
+    let mut invited = Invited::to("Sync", &people);
+    erins.expect_copies_of(&invited.entry);
+    let mut erin = erins.assistant_with(Route::Dialog, &[("CALDAV_CALENDARS", "")]);
+    invited.bob_accepts();
+    let mut others = |invited: &Invited| (invited.entry.text(), copies(&mut erin, &invited.entry, "Sync"));
+    let before = others(&invited);
+    let second = invited.bob_sees()[1]["id"].clone();
+    invited.bob.call("update_event", json!({"id": second, "summary": "Pointless Sync"}));
+    assert_eq!(others(&invited), before);
+    invited.bob.approve("undo_change", json!({}));
+    assert_eq!(others(&invited), before);
+    assert_eq!(column(&invited.bob_sees(), "/summary"), ["Sync"; 4]);
 }

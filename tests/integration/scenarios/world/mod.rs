@@ -5,6 +5,7 @@ mod calendar;
 mod entries;
 mod features;
 mod in_memory;
+mod login;
 mod real;
 
 pub use assistant::{Assistant, Reply, Route, answers, column, is_conflict, only, rows};
@@ -28,6 +29,8 @@ trait Account {
     fn get(&self, calendar: &str, name: &str) -> Option<String>;
     fn delete(&self, calendar: &str, name: &str);
     fn names(&self, calendar: &str) -> Vec<String>;
+    /// For an account that outlives the scenario, and must be rid of them.
+    fn expect_copies_of(&self, _uid: String) {}
     /// The address, login and history directory.
     fn variables(&self) -> Variables;
     fn launch(&self, variables: &Variables) -> Box<dyn Wire>;
@@ -71,6 +74,11 @@ impl World {
     /// A calendar that the server made itself.
     pub fn calendar(&self, segment: &str) -> Calendar {
         Calendar::new(&self.account, segment)
+    }
+
+    /// The server may deliver this meeting, or notices about it, outside the world's own calendars.
+    pub fn expect_copies_of(&self, meeting: &Entry) {
+        self.account.expect_copies_of(meeting.uid());
     }
 
     pub fn assistant(&self) -> Assistant {

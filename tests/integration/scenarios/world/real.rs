@@ -1,5 +1,6 @@
-//! The built binary over stdio, and the real server that `tests/servers/run` started.
+//! The built binary over stdio, and a real server.
 
+use super::login::{Cast, Login};
 use super::{Account, Variables, Wire};
 use base64::{Engine, prelude::BASE64_STANDARD};
 use http_auth::{PasswordClient, PasswordParams};
@@ -8,12 +9,12 @@ use regex::Regex;
 use serde_json::Value;
 use std::cell::RefCell;
 use std::io::{BufRead, BufReader, Write};
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::process::{Child, Command, Stdio};
 use std::sync::{Arc, LazyLock, mpsc};
 use std::time::Duration;
 use tempfile::TempDir;
 use ureq::{Agent, http, tls::TlsConfig};
-use url::Url;
 
 const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_');
 const PATIENCE: Duration = Duration::from_secs(70);
@@ -25,22 +26,30 @@ const MAKE_CALENDAR: &str = r#"<C:mkcalendar xmlns:D="DAV:" xmlns:C="urn:ietf:pa
     </D:prop></D:set></C:mkcalendar>"#;
 const LIST: &str = r#"<D:propfind xmlns:D="DAV:"><D:prop><D:getetag/></D:prop></D:propfind>"#;
 
+const IN_SPRING: &str = r#"<C:calendar-query xmlns:D="DAV:" xmlns:C="urn:ietf:params:xml:ns:caldav">
+    <D:prop><D:getetag/></D:prop><C:filter><C:comp-filter name="VCALENDAR"><C:comp-filter name="VEVENT">
+    <C:time-range start="20360301T000000Z" end="20360501T000000Z"/>
+    </C:comp-filter></C:comp-filter></C:filter></C:calendar-query>"#;
+
+static CAST: LazyLock<Cast> = LazyLock::new(Cast::find);
+static COLLECTION: LazyLock<Regex> = LazyLock::new(|| Regex::new("href>[^<]*/([^</]+)/</").unwrap());
 static HREF: LazyLock<Regex> = LazyLock::new(|| Regex::new("href>[^<]*/([^</]+)</").unwrap());
 
 pub struct RealAccount {
-    user: String,
-    password: String,
-    home: Url,
+    login: Login,
     agent: Agent,
     history: TempDir,
     calendars: RefCell<Vec<String>>,
+    /// The UIDs of meetings of which the server may have left copies and notices in this account.
+    meetings: RefCell<Vec<String>>,
 }
 
 impl RealAccount {
     pub fn of(user: &str) -> Self {
         #[expect(deprecated, reason = "the provider that the binary is built with")]
         let provider = Arc::new(rustls::crypto::ring::default_provider());
-        let tls = TlsConfig::builder().unversioned_rustls_crypto_provider(provider).disable_verification(true);
+        let is_insecure = std::env::var("CALDAV_INSECURE_TLS").is_ok_and(|value| value == "true");
+        let tls = TlsConfig::builder().unversioned_rustls_crypto_provider(provider).disable_verification(is_insecure);
         let config = Agent::config_builder()
             .tls_config(tls.build())
             .proxy(None)
@@ -49,9 +58,8 @@ impl RealAccount {
             .max_idle_connections(0)
             .timeout_global(Some(PATIENCE));
         Self {
-            user: user.to_owned(),
-            password: std::env::var("CALDAV_PASSWORD").unwrap(),
-            home: std::env::var("SCENARIO_HOME").unwrap().replace("alice", user).parse().unwrap(),
+            login: Login::of(user),
+            meetings: RefCell::default(),
             agent: config.build().into(),
             history: TempDir::new().unwrap(),
             calendars: RefCell::default(),
@@ -61,25 +69,25 @@ impl RealAccount {
     /// An empty `name` is the calendar itself.
     fn request(&self, method: &str, calendar: &str, name: &str, body: &str) -> (u16, String) {
         let path = format!("{}{}", self.path_of(calendar), utf8_percent_encode(name, ESCAPED));
+        let (Login { user, password, home, .. }, body) = (&self.login, &*CAST.outward(body));
         let send = |authorization: String| {
             let mut request = http::Request::builder()
                 .method(method)
-                .uri(self.home.join(&path).unwrap().as_str())
+                .uri(home.join(&path).unwrap().as_str())
                 .header("Authorization", authorization)
                 .header("Content-Type", if method == "PUT" { "text/calendar; charset=utf-8" } else { "text/xml" });
-            if method == "PROPFIND" {
+            if method == "PROPFIND" || method == "REPORT" {
                 request = request.header("Depth", "1");
             }
             self.agent.run(request.body(body).unwrap()).unwrap()
         };
-        let mut response = send(format!("Basic {}", BASE64_STANDARD.encode([&*self.user, &self.password].join(":"))));
+        let mut response = send(format!("Basic {}", BASE64_STANDARD.encode(format!("{user}:{password}"))));
         if response.status() == 401 {
             let challenge = response.headers()["WWW-Authenticate"].to_str().unwrap();
-            let login =
-                PasswordParams { username: &self.user, password: &self.password, uri: &path, method, body: None };
+            let login = PasswordParams { username: user, password, uri: &path, method, body: None };
             response = send(PasswordClient::try_from(challenge).unwrap().respond(&login).unwrap());
         }
-        (response.status().as_u16(), response.body_mut().read_to_string().unwrap())
+        (response.status().as_u16(), CAST.inward(&response.body_mut().read_to_string().unwrap()))
     }
 
     fn must(&self, method: &str, calendar: &str, name: &str, body: &str) -> String {
@@ -87,6 +95,28 @@ impl RealAccount {
         assert!((200..300).contains(&status), "{method} {calendar}/{name} gave {status}: {reply}\n{body}");
         reply
     }
+
+    /// Deletes the scratch calendars, and elsewhere only what holds the UID of a scratch meeting.
+    fn clean_up(&self) {
+        self.calendars.take().iter().for_each(|calendar| self.delete(calendar, ""));
+        let meetings = self.meetings.take();
+        let listing = if meetings.is_empty() { String::new() } else { self.must("PROPFIND", "", "", LIST) };
+        let mut collections: Vec<_> = COLLECTION.captures_iter(&listing).map(|href| href[1].to_owned()).collect();
+        // Deleting a copy can put another notice into the inbox.
+        collections.sort_by_key(|collection| collection.eq_ignore_ascii_case("inbox"));
+        for collection in collections {
+            for name in members(&self.request("REPORT", &collection, "", IN_SPRING).1) {
+                let text = self.request("GET", &collection, &name, "").1.replace("\r\n ", "");
+                if meetings.iter().any(|uid| text.contains(uid)) {
+                    self.request("DELETE", &collection, &name, "");
+                }
+            }
+        }
+    }
+}
+
+fn members(listing: &str) -> impl Iterator<Item = String> {
+    HREF.captures_iter(listing).map(|href| percent_decode_str(&href[1]).decode_utf8_lossy().into())
 }
 
 impl Account for RealAccount {
@@ -98,7 +128,11 @@ impl Account for RealAccount {
     }
 
     fn path_of(&self, calendar: &str) -> String {
-        format!("{}{calendar}/", self.home.path())
+        format!("{}{calendar}/", self.login.home.path()).replace("//", "/")
+    }
+
+    fn expect_copies_of(&self, uid: String) {
+        self.meetings.borrow_mut().push(uid);
     }
 
     fn put(&self, calendar: &str, name: &str, text: &str) {
@@ -118,22 +152,22 @@ impl Account for RealAccount {
     }
 
     fn names(&self, calendar: &str) -> Vec<String> {
-        let listing = self.must("PROPFIND", calendar, "", LIST);
-        let names = HREF.captures_iter(&listing).map(|href| percent_decode_str(&href[1]).decode_utf8_lossy().into());
-        names.filter(|name| name != calendar).collect()
+        members(&self.must("PROPFIND", calendar, "", LIST)).filter(|name| name != calendar).collect()
     }
 
     fn variables(&self) -> Variables {
-        let inherited = ["CALDAV_URL", "CALDAV_PASSWORD", "CALDAV_INSECURE_TLS"];
+        let inherited = ["CALDAV_URL", "CALDAV_INSECURE_TLS"];
         let mut variables: Variables = std::env::vars().filter(|(name, _)| inherited.contains(&&**name)).collect();
-        variables.insert("CALDAV_USERNAME".to_owned(), self.user.clone());
+        variables.insert("CALDAV_USERNAME".to_owned(), self.login.user.clone());
+        variables.insert("CALDAV_PASSWORD".to_owned(), self.login.password.clone());
         variables.insert("CALDAV_HISTORY_DIR".to_owned(), self.history.path().display().to_string());
         variables
     }
 
     fn launch(&self, variables: &Variables) -> Box<dyn Wire> {
         let mut command = Command::new(env!("CARGO_BIN_EXE_caldav-mcp"));
-        command.env_clear().envs(variables).stdin(Stdio::piped()).stdout(Stdio::piped());
+        command.env_clear().envs(variables.iter().map(|(name, value)| (name, CAST.outward(value))));
+        command.stdin(Stdio::piped()).stdout(Stdio::piped());
         command.envs(std::env::var_os("CALDAV_TRACE").map(|directory| ("CALDAV_TRACE", directory)));
         let mut child = command.spawn().unwrap();
         let (sender, lines) = mpsc::channel();
@@ -145,10 +179,9 @@ impl Account for RealAccount {
 
 impl Drop for RealAccount {
     fn drop(&mut self) {
-        // A second panic would abort the other scenarios.
-        if !std::thread::panicking() {
-            self.calendars.take().iter().for_each(|calendar| self.delete(calendar, ""));
-        }
+        // A second panic that escaped would abort the other scenarios.
+        let is_clean = catch_unwind(AssertUnwindSafe(|| self.clean_up())).is_ok();
+        assert!(is_clean || std::thread::panicking(), "scratch entries may be left in {}", self.login.home);
     }
 }
 
@@ -159,11 +192,12 @@ struct Process {
 
 impl Wire for Process {
     fn send(&mut self, message: &Value) {
-        self.child.stdin.as_ref().unwrap().write_all(format!("{message}\n").as_bytes()).unwrap();
+        self.child.stdin.as_ref().unwrap().write_all(CAST.outward(&format!("{message}\n")).as_bytes()).unwrap();
     }
 
     fn receive(&mut self) -> Value {
-        serde_json::from_str(&self.lines.recv_timeout(PATIENCE).expect("caldav-mcp did not answer")).unwrap()
+        serde_json::from_str(&CAST.inward(&self.lines.recv_timeout(PATIENCE).expect("caldav-mcp did not answer")))
+            .unwrap()
     }
 
     fn wait(&mut self, time: Duration) {

@@ -78,6 +78,8 @@ impl RealAccount {
                 .header("Content-Type", if method == "PUT" { "text/calendar; charset=utf-8" } else { "text/xml" });
             if method == "PROPFIND" || method == "REPORT" {
                 request = request.header("Depth", "1");
+            } else if method == "DELETE" {
+                request = request.header("Schedule-Reply", "F");
             }
             self.agent.run(request.body(body).unwrap()).unwrap()
         };
@@ -101,10 +103,7 @@ impl RealAccount {
         self.calendars.take().iter().for_each(|calendar| self.delete(calendar, ""));
         let meetings = self.meetings.take();
         let listing = if meetings.is_empty() { String::new() } else { self.must("PROPFIND", "", "", LIST) };
-        let mut collections: Vec<_> = COLLECTION.captures_iter(&listing).map(|href| href[1].to_owned()).collect();
-        // Deleting a copy can put another notice into the inbox.
-        collections.sort_by_key(|collection| collection.eq_ignore_ascii_case("inbox"));
-        for collection in collections {
+        for collection in COLLECTION.captures_iter(&listing).map(|href| href[1].to_owned()) {
             for name in members(&self.request("REPORT", &collection, "", IN_SPRING).1) {
                 let text = self.request("GET", &collection, &name, "").1.replace("\r\n ", "");
                 if meetings.iter().any(|uid| text.contains(uid)) {

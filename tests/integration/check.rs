@@ -96,3 +96,23 @@ fn an_unwritable_history_directory() {
     let report = Program::new().with("CALDAV_HISTORY_DIR", file.path()).run(&["--demo", "check"]).failed_report();
     assert_mentions(&report, &["FAILED History", "CALDAV_HISTORY_DIR"]);
 }
+
+#[test]
+#[cfg(unix)]
+fn a_history_directory_with_room_for_empty_files_alone() {
+    let history = tempdir().unwrap();
+    let limited = std::process::Command::new("sh")
+        .args(["-c", "trap '' XFSZ; ulimit -f 0; exec \"$0\" --demo check", env!("CARGO_BIN_EXE_caldav-mcp")])
+        .env_clear()
+        .env("CALDAV_HISTORY_DIR", history.path())
+        .output()
+        .unwrap();
+    assert_mentions(&String::from_utf8_lossy(&limited.stdout), &["FAILED History"]);
+}
+
+#[test]
+fn a_mistyped_calendar_is_not_all_well() {
+    let mock = Mock::caldav(Dav::default());
+    let report = Program::logged_in(&format!("{}calendars/alice/wrok/", mock.url)).run(&["check"]).success();
+    assert_mentions(&report, &["WARN", "CALDAV_URL", "read the warnings"]);
+}

@@ -60,6 +60,16 @@ fn every_frozen_trace_opens_whole_and_has_the_same_effects_up_to_its_pinned_step
 }
 
 #[test]
+fn scheduling_has_the_effects_that_were_right_on_a_real_baikal() {
+    let traces = files_in(&Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/traces/baikal"));
+    assert_eq!(traces.len(), 6);
+    for trace in traces {
+        let outcome = replay(&fs::read(&trace).unwrap()).unwrap();
+        assert!(outcome.has_same_effects(), "{}:\n{outcome}", trace.display());
+    }
+}
+
+#[test]
 fn another_version_may_change_wording_and_add_fields_but_not_data_or_requests() {
     let trace = record(Program::new(), &["--demo", "call", "list_events", r#"{"limit": 1}"#]).1;
     let cases = [

@@ -21,6 +21,10 @@ pub struct Config {
     /// In lower case, without `mailto:`.
     pub(crate) user_email: Option<String>,
     pub(crate) max_events: usize,
+    pub(crate) max_result_chars: Option<usize>,
+    pub(crate) prefers_agenda: bool,
+    pub(crate) default_calendar: Option<String>,
+    pub(crate) shows_titles: bool,
     pub(crate) read_only: bool,
     /// Entries as typed, trimmed. `Server::new` checks them against the catalog.
     pub(crate) allow_tools: Vec<String>,
@@ -54,6 +58,10 @@ impl Default for Config {
             timezone: "UTC".to_owned(),
             user_email: None,
             max_events: 100,
+            max_result_chars: None,
+            prefers_agenda: false,
+            default_calendar: None,
+            shows_titles: false,
             read_only: false,
             allow_tools: Vec::new(),
             deny_tools: Vec::new(),
@@ -83,16 +91,20 @@ impl Config {
     /// The first setting that cannot be used.
     pub fn from_variables(lookup: impl Fn(&str) -> Option<String>) -> Result<Self, ConfigError> {
         let setting = |name| lookup(name).map(|value| value.trim().to_owned()).filter(|value| !value.is_empty());
-        let allows_plaintext = lookup("CALDAV_ALLOW_PLAINTEXT").as_deref() == Some("true");
+        let is_on = |name| lookup(name).as_deref() == Some("true");
         let tools = |name| setting(name).map_or(Ok(Vec::new()), |list| entries(name, &list));
         let default = Self::default();
         Ok(Self {
-            url: setting("CALDAV_URL").map(|text| server_url(&text, allows_plaintext)).transpose()?,
+            url: setting("CALDAV_URL").map(|text| server_url(&text, is_on("CALDAV_ALLOW_PLAINTEXT"))).transpose()?,
             login: login(|name| lookup(name).is_some_and(|value| !value.is_empty()))?,
             calendars: lookup("CALDAV_CALENDARS").map_or(Ok(default.calendars), |list| allow_list(&list))?,
             timezone: setting("CALDAV_TIMEZONE").map_or(Ok(default.timezone), |name| timezone(&name))?,
             user_email: setting("CALDAV_USER_EMAIL").map(|text| user_email(&text)).transpose()?,
             max_events: setting("CALDAV_MAX_EVENTS").map_or(Ok(default.max_events), |text| max_events(&text))?,
+            max_result_chars: setting("CALDAV_MAX_RESULT_CHARS").map(|text| max_result_chars(&text)).transpose()?,
+            prefers_agenda: setting("CALDAV_VIEW").map_or(Ok(false), |text| prefers_agenda(&text))?,
+            default_calendar: setting("CALDAV_DEFAULT_CALENDAR").map(default_calendar).transpose()?,
+            shows_titles: is_on("CALDAV_SHOW_TITLES"),
             read_only: setting("CALDAV_READ_ONLY").map_or(Ok(default.read_only), |text| read_only(&text))?,
             allow_tools: tools("CALDAV_ALLOW_TOOLS")?,
             deny_tools: tools("CALDAV_DENY_TOOLS")?,
@@ -186,6 +198,30 @@ fn max_events(text: &str) -> Result<usize, ConfigError> {
     }
 }
 
+fn max_result_chars(text: &str) -> Result<usize, ConfigError> {
+    match text.parse() {
+        Ok(count @ 4_000..) => Ok(count),
+        _ => fatal("CALDAV_MAX_RESULT_CHARS must be a whole number, 4000 or more. Unset it to go by the host."),
+    }
+}
+
+fn prefers_agenda(text: &str) -> Result<bool, ConfigError> {
+    match text.to_ascii_lowercase().as_str() {
+        "agenda" => Ok(true),
+        "full" => Ok(false),
+        _ => fatal("CALDAV_VIEW must be full or agenda."),
+    }
+}
+
+fn default_calendar(text: String) -> Result<String, ConfigError> {
+    if Url::parse(&text).is_ok_and(|url| has_userinfo(&url)) {
+        return fatal(
+            "CALDAV_DEFAULT_CALENDAR holds a URL with a user name or password. Give only the calendar's path.",
+        );
+    }
+    Ok(text)
+}
+
 fn read_only(text: &str) -> Result<bool, ConfigError> {
     match text.to_ascii_lowercase().as_str() {
         "1" | "true" | "yes" | "on" => Ok(true),
@@ -240,7 +276,7 @@ mod tests {
             deny_tools: vec!["get_event".into()],
             elicitation: false,
             history: true,
-            is_command: false,
+            ..Config::default()
         };
         assert_eq!(config, Ok(expected));
     }
@@ -283,6 +319,9 @@ mod tests {
             &[("CALDAV_MAX_EVENTS", "0")],
             &[("CALDAV_MAX_EVENTS", "501")],
             &[("CALDAV_MAX_EVENTS", "1.5")],
+            &[("CALDAV_MAX_RESULT_CHARS", "3999")],
+            &[("CALDAV_VIEW", "hunter2")],
+            &[("CALDAV_DEFAULT_CALENDAR", "https://ada:hunter2@example.test/work/")],
             &[("CALDAV_READ_ONLY", "hunter2")],
             &[("CALDAV_ALLOW_TOOLS", ",")],
             &[("ELICITATION", "0")],

@@ -18,7 +18,8 @@ const PROGRESS: &[&str] = &["STATUS", "COMPLETED", "PERCENT-COMPLETE"];
 libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     let (viewer, own) = (viewer(input), OwnAddresses::new(["mailto:alice@example.test"]));
     let Ok(entry) = Entry::parse(input, &viewer) else { return };
-    let case = Case { entry: &entry, context: Context { viewer: &viewer, now: NOW, own: &own, storage: Default::default() } };
+    let case =
+        Case { entry: &entry, context: Context { viewer: &viewer, now: NOW, own: &own, storage: Default::default() } };
     // An edit may spend a whole budget on a dense rule, which would slow the search to a crawl.
     let Some(listed) = case.list(&entry) else { return };
 

@@ -4,8 +4,8 @@
 //! Any other line is the client's, with `$event`, `$task` and `$journal` standing for ids.
 #![no_main]
 
-use caldav_mcp_fuzz::support::{Call, Question, Session};
 use caldav_mcp::{Failure, Input, Response};
+use caldav_mcp_fuzz::support::{Call, Question, Session};
 use caldav_mcp_fuzz::{check_output, check_requests, session};
 use serde_json::Value;
 use std::cell::RefCell;

@@ -5,12 +5,12 @@
 #[path = "../../tests/support/mod.rs"]
 pub mod support;
 
+use crate::support::Session;
 use caldav_mcp::calendar::clock::{DAY, Instant};
 use caldav_mcp::calendar::zone::Zone;
 use caldav_mcp::calendar::{Entry, Window};
 use caldav_mcp::dav::href::segments;
 use caldav_mcp::sim::{Dav, URL};
-use crate::support::{Session};
 use caldav_mcp::{Method, Timestamp};
 use url::Url;
 

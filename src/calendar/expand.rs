@@ -86,6 +86,15 @@ impl Schedule {
             .map(|(&slot, &part)| self.as_written(part, Some(slot)))
     }
 
+    /// The slots that an EXDATE takes from the series, in order.
+    pub fn deleted_slots(&self, budget: &Budget) -> Vec<When> {
+        let Some(anchor) = self.anchor().filter(|_| self.recurs()) else { return Vec::new() };
+        let walls = self.excluded.iter().map(|&slot| anchor.frame.zone.wall_of(slot));
+        let Some((first, last)) = walls.clone().min().zip(walls.max()) else { return Vec::new() };
+        let slots = self.slots(first.plus_days(-1)..=last.plus_days(2), budget).map(|slot| slot.when);
+        slots.filter(|&slot| self.is_excluded(slot)).collect()
+    }
+
     /// How many occurrences there are. `None` if the series has no end, or too many to count.
     pub fn count(&self) -> Option<usize> {
         if !self.rules.iter().all(|rule| rule.ends()) || self.may_hide_time() {

@@ -234,6 +234,12 @@ impl Line {
         Self::from_unfolded([&self.unfolded()[..self.value_start as usize], value.as_bytes()].concat())
     }
 
+    /// With more at the end of its value, whose bytes stay as they are.
+    #[must_use]
+    pub fn with_more(&self, value: &str) -> Self {
+        Self::from_unfolded([self.unfolded(), value.as_bytes()].concat())
+    }
+
     pub fn says_the_same_as(&self, other: &Self) -> bool {
         self.unfolded() == other.unfolded()
     }

@@ -79,8 +79,12 @@ impl Entry {
         people(self, "ATTENDEE").map(|line| address(&line.value())).collect::<BTreeSet<_>>().len()
     }
 
+    /// By each person's first status, which is the only one that sabre/dav keeps current.
     pub fn has_failed_delivery(&self) -> bool {
-        people(self, "ORGANIZER").chain(people(self, "ATTENDEE")).any(was_not_reached)
+        let (lines, mut seen) = (people(self, "ORGANIZER").chain(people(self, "ATTENDEE")), BTreeSet::new());
+        let mut first =
+            lines.filter(|line| line.parameter("SCHEDULE-STATUS").is_some() && seen.insert(address(&line.value())));
+        first.any(was_not_reached)
     }
 
     pub fn is_organized_by(&self, person: &OwnAddresses) -> bool {

@@ -13,7 +13,26 @@ pub enum Typed {
 }
 
 impl Typed {
-    pub const FORMS: &str = "2027-03-04 for a whole day, or 2027-03-04T09:30 with an optional Z or +01:00";
+    pub const FORMS: &str = "2027-03-04 for a whole day, or 2027-03-04T09:30 with an optional Z or +01:00; today or tomorrow may stand for the date";
+
+    /// As [`Self::parse`], with words for the days around `now` in `zone`.
+    pub fn parse_at(text: &str, now: Instant, zone: &Zone) -> Option<Self> {
+        let text = text.trim().to_ascii_lowercase();
+        let named = [("yesterday", -1), ("today", 0), ("tomorrow", 1)]
+            .into_iter()
+            .find_map(|(word, days)| Some((zone.wall(now).plus_days(days), text.strip_prefix(word)?)));
+        match named {
+            None if text == "now" => Some(Self::WithOffset(zone.wall(now), zone.offset_at(now))),
+            None => Self::parse(&text),
+            Some((day, "")) => Some(Self::Date(day.start_of_day())),
+            Some((day, rest)) => {
+                let time =
+                    [" at ", " ", ", ", "t"].into_iter().find_map(|joint| rest.strip_prefix(joint))?.trim_start();
+                let padding = if time.find(':') == Some(1) { "0" } else { "" };
+                Self::parse(&format!("{}T{padding}{time}", day.iso_date()))
+            }
+        }
+    }
 
     pub fn parse(text: &str) -> Option<Self> {
         let text = text.trim().to_ascii_uppercase();

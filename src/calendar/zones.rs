@@ -19,9 +19,12 @@ const LONGEST_TZID: usize = 255;
 /// 15 January 2000. Full definitions tell of wartime offsets before it.
 const A_RECENT_WINTER: Instant = Instant(947_894_400);
 
+/// A VTIMEZONE, and what it says once that has been read.
+type Definition<'a> = (&'a Component, OnceCell<Option<Rc<Observances>>>);
+
 pub struct Zones<'a> {
     /// Each is read once, however many spellings name it.
-    definitions: BTreeMap<String, (&'a Component, OnceCell<Option<Rc<Observances>>>)>,
+    definitions: BTreeMap<String, Definition<'a>>,
     budget: Rc<Budget>,
     resolved: BTreeMap<String, Frame>,
     viewer: &'a Zone,

@@ -90,6 +90,10 @@ impl Name {
         &self.encoded
     }
 
+    pub(super) fn decoded(&self) -> &[u8] {
+        &self.decoded
+    }
+
     /// Whether a request for it stays inside its collection, also on a server that decodes twice.
     pub fn is_safe(&self) -> bool {
         let twice: Vec<u8> = percent_encoding::percent_decode(&self.decoded).collect();

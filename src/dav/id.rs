@@ -1,6 +1,7 @@
 //! Entry ids: `TAG.PATH.NAME[.SLOT]`, the last three in base64url.
 
 use super::href::Name;
+use super::reference::Ref;
 use super::registry::{Calendar, Place, Registry};
 use crate::calendar::Kind;
 use crate::calendar::clock::{Instant, Wall, When};
@@ -11,7 +12,7 @@ use base64::{Engine, prelude::BASE64_URL_SAFE_NO_PAD as BASE64};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum IdError {
-    #[error("That is not an id of this server. Use an `id` or `series_id` exactly as list_{0}s gave it.")]
+    #[error("That is no id or ref of this server. Use a `ref`, `id` or `series_id` exactly as list_{0}s gave it.")]
     Malformed(&'static str),
     #[error("That id belongs to another kind of entry ({0}). Use get_{0}, update_{0} or delete_{0}.")]
     OtherKind(&'static str),
@@ -49,11 +50,15 @@ pub fn with_slot(series_id: &str, slot: Option<When>, frame: Option<&Frame>) -> 
     format!("{series_id}.{}", BASE64.encode(spelled))
 }
 
+/// What an id or a ref says that it names.
+pub fn kind_of(id: &str) -> Option<Kind> {
+    let given = id.trim().split('.').next()?;
+    Kind::ALL.into_iter().find(|&kind| tag(kind) == given).or_else(|| Some(Ref::parse(id)?.kind))
+}
+
 pub fn decode(id: &str, kind: Kind, registry: &Registry) -> Result<(Place, Option<When>), IdError> {
     let malformed = IdError::Malformed(kind.noun());
-    let mut parts = id.trim().split('.');
-    let given =
-        parts.next().and_then(|given| Kind::ALL.into_iter().find(|&kind| tag(kind) == given)).ok_or(malformed)?;
+    let (given, parts) = (kind_of(id).ok_or(malformed)?, id.trim().split('.').skip(1));
     if given != kind {
         return Err(IdError::OtherKind(given.noun()));
     }

@@ -11,6 +11,7 @@ pub mod origin;
 pub mod precondition;
 pub mod product;
 pub mod properties;
+pub mod reference;
 pub mod registry;
 pub mod report;
 mod sharing;

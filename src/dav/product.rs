@@ -28,6 +28,14 @@ pub struct Product {
     pub reports_true_deletions: bool,
     /// It schedules by the last STATUS line of a meeting, in whichever part.
     pub goes_by_last_status: bool,
+    /// It sends no notices about tasks.
+    pub schedules_only_events: bool,
+    /// When an attendee deletes a series, it declines that but sends an empty answer for each override.
+    pub blanks_answers_on_delete: bool,
+    /// It tells attendees of a cancelled occurrence only with the next change to the series.
+    pub withholds_single_cancellations: bool,
+    /// It takes any change to an attendee's EXDATEs for a refusal: of the whole series, if none was added.
+    pub declines_on_undelete: bool,
     /// It drops an override before DTSTART, unless an RDATE names it.
     pub drops_early_overrides: bool,
     /// In a shared calendar it schedules in the name of the user, not the owner.
@@ -60,11 +68,19 @@ impl Product {
                 ..Self::default()
             }
         } else if has("x-sabre-version") || uses(Namespace::Sabre) {
-            Self { loses_lone_overrides: true, reuses_tokens: true, goes_by_last_status: true, ..indexed }
+            Self {
+                loses_lone_overrides: true,
+                reuses_tokens: true,
+                goes_by_last_status: true,
+                schedules_only_events: true,
+                blanks_answers_on_delete: true,
+                ..indexed
+            }
         } else if is_served_by("Cyrus") || uses(Namespace::Cyrus) {
             Self {
                 reports_true_deletions: true,
                 drops_early_overrides: true,
+                withholds_single_cancellations: true,
                 schedules_as_sharee: true,
                 occurrence_reply_warning: Some(
                     "this server (Cyrus) may not show a reply to one occurrence in the organiser's calendar",
@@ -79,7 +95,13 @@ impl Product {
                 ..indexed
             }
         } else if is_served_by("SOPE") || is_served_by("SOGo") || uses(Namespace::Sogo) {
-            Self { moves_to_uid: true, hides_changes: true, may_hide_alarms: true, ..indexed }
+            Self {
+                moves_to_uid: true,
+                hides_changes: true,
+                may_hide_alarms: true,
+                declines_on_undelete: true,
+                ..indexed
+            }
         } else {
             Self::default()
         }

@@ -25,6 +25,10 @@ pub fn list_home(url: &Url) -> Request {
     multistatus::propfind(url, 1, OF_A_CALENDAR)
 }
 
+pub fn ask_default_calendar(url: &Url) -> Request {
+    multistatus::propfind(url, 0, "<c:schedule-default-calendar-URL/><c:schedule-inbox-URL/>")
+}
+
 pub fn options(url: &Url) -> Request {
     Request::new(Method::Options, url.as_str())
 }
@@ -63,6 +67,14 @@ impl Row {
 
     pub fn principal(&self) -> Option<&str> {
         self.hrefs((Dav, "current-user-principal")).next()
+    }
+
+    pub fn inbox(&self) -> Option<&str> {
+        self.hrefs((CalDav, "schedule-inbox-URL")).next()
+    }
+
+    pub fn default_calendar(&self) -> Option<&str> {
+        self.hrefs((CalDav, "schedule-default-calendar-URL")).next()
     }
 
     pub fn homes(&self) -> Vec<&str> {

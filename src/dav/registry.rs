@@ -184,7 +184,7 @@ fn is_addressed_by(calendar: &Calendar, address: &str) -> bool {
     }
 }
 
-fn ids<'a>(calendars: impl ExactSizeIterator<Item = &'a Rc<Calendar>>) -> String {
+pub fn ids<'a>(calendars: impl ExactSizeIterator<Item = &'a Rc<Calendar>>) -> String {
     const SHOWN: usize = 12;
     let more = if calendars.len() > SHOWN { " and more (call list_calendars)" } else { "" };
     calendars.take(SHOWN).map(|calendar| calendar.id()).collect::<Vec<_>>().join(", ") + more

@@ -14,7 +14,7 @@ use quick_xml::escape::escape;
 const WITH_DATA: &str = "<d:prop><d:getetag/><c:calendar-data/></d:prop>";
 const WITHOUT_DATA: &str = "<d:prop><d:getetag/></d:prop>";
 
-pub enum Filter {
+pub enum Criterion {
     Everything,
     All(Kind),
     EventsIn(Span),
@@ -36,12 +36,12 @@ fn filter_on(kind: Kind, condition: &str) -> String {
     )
 }
 
-pub fn query(calendar: &Calendar, filter: &Filter) -> Request {
+pub fn query(calendar: &Calendar, filter: &Criterion) -> Request {
     let filter = match filter {
-        Filter::Everything => r#"<c:filter><c:comp-filter name="VCALENDAR"/></c:filter>"#.to_owned(),
-        Filter::All(kind) => filter_on(*kind, ""),
-        Filter::EventsIn(span) => filter_on(Kind::Event, &time_range(span)),
-        Filter::EventsWith(property) => filter_on(Kind::Event, &format!(r#"<c:prop-filter name="{property}"/>"#)),
+        Criterion::Everything => r#"<c:filter><c:comp-filter name="VCALENDAR"/></c:filter>"#.to_owned(),
+        Criterion::All(kind) => filter_on(*kind, ""),
+        Criterion::EventsIn(span) => filter_on(Kind::Event, &time_range(span)),
+        Criterion::EventsWith(property) => filter_on(Kind::Event, &format!(r#"<c:prop-filter name="{property}"/>"#)),
     };
     report(calendar, 1, "c:calendar-query", &[WITH_DATA, &filter].concat())
 }

@@ -3,8 +3,10 @@
 mod asking;
 mod message;
 mod object;
+mod room;
 mod wire;
 
 pub use asking::Route;
 pub use object::Object;
+pub use room::{ADDED_BY_HOSTS, Room};
 pub use wire::{Caller, Event, Retry, ToolCall, Wire};

@@ -12,6 +12,10 @@ impl Object {
         serde_json::to_string(fields).ok().filter(|text| text.starts_with('{')).map(Self)
     }
 
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+
     pub fn empty() -> Self {
         Self("{}".to_owned())
     }

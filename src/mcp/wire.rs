@@ -1,10 +1,10 @@
 //! Lines in, events out; answers in, lines out. The revision is decided for each request.
 
-use super::Object;
 use super::asking::{self, Route};
 use super::message::{
     self, INVALID_PARAMS, INVALID_REQUEST, METHOD_NOT_FOUND, Message, PARSE_ERROR, UNSUPPORTED_VERSION,
 };
+use super::{Object, Room};
 use serde_json::{Map, Value, json};
 use std::collections::{BTreeMap, VecDeque};
 
@@ -22,6 +22,8 @@ pub struct Caller {
     pub id: Value,
     /// The best that the client can do.
     pub route: Route,
+    /// If it is a host that cuts long results.
+    pub room: Option<Room>,
     is_modern: bool,
     progress_token: Option<Value>,
     progress: u32,
@@ -70,6 +72,7 @@ pub struct Wire {
     instructions: String,
     /// The revision and route from `initialize`.
     legacy: Option<(&'static str, Route)>,
+    room: Option<Room>,
     batches: BTreeMap<u64, Batch>,
     batches_seen: u64,
     lines: VecDeque<String>,
@@ -77,7 +80,14 @@ pub struct Wire {
 
 impl Wire {
     pub fn new(instructions: String) -> Self {
-        Self { instructions, legacy: None, batches: BTreeMap::new(), batches_seen: 0, lines: VecDeque::new() }
+        Self {
+            instructions,
+            legacy: None,
+            room: None,
+            batches: BTreeMap::new(),
+            batches_seen: 0,
+            lines: VecDeque::new(),
+        }
     }
 
     pub fn next_line(&mut self) -> Option<String> {
@@ -162,7 +172,8 @@ impl Wire {
             }
         };
         let progress_token = meta.get("progressToken").filter(|token| token.is_string() || token.is_i64()).cloned();
-        let caller = Caller { id: id.clone(), route, is_modern, progress_token, progress: 0, batch };
+        let room = meta.get("io.modelcontextprotocol/clientInfo").map_or(self.room, Room::of_host);
+        let caller = Caller { id: id.clone(), route, room, is_modern, progress_token, progress: 0, batch };
         match method {
             "server/discover" if is_modern => {
                 let versions: Vec<_> = [MODERN].into_iter().chain(LEGACY).collect();
@@ -200,6 +211,7 @@ impl Wire {
     fn initialize(&mut self, params: &Value) -> Object {
         let revision = LEGACY.into_iter().find(|&known| params["protocolVersion"] == known).unwrap_or(LEGACY[0]);
         let has_forms = revision >= FIRST_WITH_FORMS && asking::can_show_form(&params["capabilities"]);
+        self.room = Room::of_host(&params["clientInfo"]);
         self.legacy = Some((revision, if has_forms { Route::Elicitation } else { Route::Token }));
         Object::empty()
             .with("protocolVersion", revision)

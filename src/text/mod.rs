@@ -8,12 +8,14 @@ mod inspect;
 mod scrub;
 mod search;
 mod shapes;
+mod title;
 mod untrusted;
 
 pub use charset::decode;
 pub use fence::fence;
 pub use inspect::{Signals, inspect};
 pub use search::Needle;
+pub use title::Title;
 pub use untrusted::{CUT_MARKER, Shown, Untrusted};
 
 #[cfg(test)]

@@ -20,6 +20,11 @@ impl Needle {
         self.0.is_empty()
     }
 
+    pub(super) fn has_each_word_in<'a>(&self, texts: impl Iterator<Item = &'a str>) -> bool {
+        let folded: Vec<_> = texts.map(fold).collect();
+        self.0.split(' ').all(|word| folded.iter().any(|text| text.contains(word)))
+    }
+
     pub(super) fn is_in(&self, text: &str) -> bool {
         fold(text).contains(&self.0)
     }

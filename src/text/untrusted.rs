@@ -56,6 +56,11 @@ impl Untrusted {
         needle.is_in(&self.0)
     }
 
+    /// Whether each word of `needle` is in one of the texts.
+    pub fn hold_words(texts: &[Self], needle: &Needle) -> bool {
+        needle.has_each_word_in(texts.iter().map(Self::raw))
+    }
+
     /// Whether the two are equal but for case, accents and spacing.
     pub fn same_words_as(&self, other: &str) -> bool {
         fold(&self.0) == fold(other)

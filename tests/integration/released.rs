@@ -85,7 +85,7 @@ fn its_tools_take_the_same_arguments_and_declare_the_same_fields() {
         let current = list(&tools).iter().find(|tool| tool["name"] == name).unwrap();
         assert_eq!(released["annotations"], current["annotations"], "{name}");
         assert_accepts(&released["inputSchema"], &current["inputSchema"], name);
-        assert_keeps(&released["outputSchema"], &current["outputSchema"], &["required"], name);
+        assert_keeps(&released["outputSchema"], &current["outputSchema"], &["required", "minimum"], name);
     }
 }
 

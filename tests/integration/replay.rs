@@ -74,7 +74,7 @@ fn another_version_may_change_wording_and_add_fields_but_not_data_or_requests() 
     let trace = record(Program::new(), &["--demo", "call", "list_events", r#"{"limit": 1}"#]).1;
     let cases = [
         ("There is more", "More is there", true),
-        ("Listings give", "A listing gives", true),
+        ("Prefer search filters", "Use search filters", true),
         (r#"\"count\":1,"#, "", true),
         (r#"\"count\":1,"#, r#"\"count\":2,"#, false),
         (r#"\"count\":1,"#, r#"\"count\":1,\"dropped\":1,"#, false),

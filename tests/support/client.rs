@@ -55,6 +55,7 @@ impl Route {
             let meta = json!({
                 "io.modelcontextprotocol/protocolVersion": "2026-07-28",
                 "io.modelcontextprotocol/clientCapabilities": {"elicitation": {"form": {}}},
+                "io.modelcontextprotocol/clientInfo": {"name": "sim", "version": "1"},
             });
             params.insert("_meta".to_owned(), meta);
         }

@@ -23,6 +23,8 @@ pub struct Session {
     pub disk: Disk,
     pub route: Route,
     pub answer: Answer,
+    /// The name that the client gives when it first speaks.
+    pub host: &'static str,
     /// How many milliseconds each HTTP request takes.
     pub round_trip: i64,
     /// Every HTTP request so far.
@@ -55,6 +57,7 @@ impl Session {
             disk: Disk::default(),
             route: Route::default(),
             answer: Answer::default(),
+            host: "sim",
             round_trip: 0,
             requests: Vec::new(),
             questions: Vec::new(),
@@ -213,6 +216,10 @@ impl Session {
     }
 
     fn tell(&mut self, message: &Value) {
+        let mut message = message.clone();
+        for pointer in ["/params/clientInfo/name", "/params/_meta/io.modelcontextprotocol~1clientInfo/name"] {
+            message.pointer_mut(pointer).into_iter().for_each(|name| *name = self.host.into());
+        }
         self.feed(Input::Line(message.to_string().into_bytes()));
     }
 

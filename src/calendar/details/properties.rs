@@ -104,6 +104,11 @@ impl<'a> Details<'a> {
         self.instant("LAST-MODIFIED")
     }
 
+    /// By the best stamp that it has.
+    pub fn changed_at(self) -> Option<Instant> {
+        self.last_modified().or_else(|| self.instant("DTSTAMP").max(self.created()))
+    }
+
     pub fn completed(self) -> Option<Instant> {
         self.instant("COMPLETED")
     }
@@ -179,6 +184,12 @@ impl<'a> Details<'a> {
 
     pub fn attendees(self, own: &OwnAddresses) -> impl Iterator<Item = Person> {
         self.part.all("ATTENDEE").map(|line| person(line, own))
+    }
+
+    /// The user's PARTSTAT, if somebody else has invited them.
+    pub fn own_reply(self, own: &OwnAddresses) -> Option<Untrusted> {
+        let is_organizer = self.part.line("ORGANIZER").is_some_and(|line| own.include(line));
+        answer_in(self.part, own).filter(|_| !is_organizer).map(Untrusted::new)
     }
 
     /// `reply` is a PARTSTAT.

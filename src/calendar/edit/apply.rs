@@ -3,7 +3,8 @@
 use super::editor::{self, Editor, Weight};
 use super::times::{self, Role};
 use super::{
-    Changes, Context, Effect, FieldEdit, Patch, Refusal, Target, derived, occurrence, recurrence, refuse, series,
+    Changes, Context, Effect, FieldEdit, Patch, Refusal, Target, derived, exceptions, occurrence, recurrence, refuse,
+    series,
 };
 use crate::calendar::budget::Budget;
 use crate::calendar::clock::Wall;
@@ -44,6 +45,7 @@ pub fn create(kind: Kind, uid: uuid::Uuid, changes: &Changes, context: Context) 
 pub fn update(entry: &Entry, target: Target, changes: &Changes, context: Context) -> Result<(Entry, Effect), Refusal> {
     let mut editor = Editor::open(entry, context)?;
     let mut effect = Effect::default();
+    exceptions::bring_back(&mut editor, target, changes, &mut effect)?;
     let edited = match target {
         Target::Occurrence(slot) => occurrence::reschedule(&mut editor, slot, changes, &mut effect)?,
         Target::SeriesAt(slot) => series::reschedule(&mut editor, Some(slot), changes, &mut effect)?,
@@ -78,9 +80,7 @@ fn apply_field(editor: &mut Editor, field: &FieldEdit, edited: usize, target: Ta
     let leader = editor.part_mut(edited)?;
     // What the series already says is no change, so its overrides have nothing to follow.
     let replaced = (!field.is_met_by(Details::of(leader))).then(|| field.stored_in(leader));
-    // RFC 5546 §3.2.5 calls off every occurrence with its series.
-    let reaches_all =
-        schedule.master.is_none() || matches!(field, FieldEdit::Status("CANCELLED") | FieldEdit::NoAlarms);
+    let reaches_all = schedule.master.is_none() || field.reaches_all_overrides();
     let follows = |index, part: &Component| {
         !matches!(target, Target::Occurrence(_))
             && schedule.is_override_in_force(index)

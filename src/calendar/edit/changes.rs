@@ -56,7 +56,11 @@ pub struct Changes {
     /// An event's end, or a task's due time.
     pub end: Patch<Typed>,
     pub zone: Option<Zone>,
+    /// Of the end, where it differs.
+    pub end_zone: Option<Zone>,
     pub recurrence: Patch<String>,
+    /// The days or times whose deleted occurrences come back.
+    pub restore: Vec<Typed>,
 }
 
 impl Changes {
@@ -65,7 +69,7 @@ impl Changes {
     }
 
     pub fn is_empty(&self) -> bool {
-        self.fields.is_empty() && !self.names_a_time() && self.recurrence.is_keep()
+        self.fields.is_empty() && !self.names_a_time() && self.recurrence.is_keep() && self.restore.is_empty()
     }
 }
 
@@ -85,6 +89,8 @@ pub struct Effect {
     pub changed: Vec<&'static str>,
     /// Where the target's slot now is.
     pub slot: Option<When>,
+    /// The slots that are no longer deleted.
+    pub restored: Vec<When>,
     pub dropped_exceptions: usize,
     pub alarms_preserved: usize,
     pub followed: BTreeSet<Followed>,
@@ -96,7 +102,7 @@ impl Effect {
     }
 
     pub fn changed_time(&self) -> bool {
-        self.changed_any(&["start", "end", "due", "date", "timezone", "recurrence"])
+        self.changed_any(&["start", "end", "due", "date", "timezone", "recurrence", "restore"])
     }
 
     /// What attendees are told about (RFC 5546 §2.1.4).

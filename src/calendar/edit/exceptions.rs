@@ -2,8 +2,9 @@
 
 use super::editor::{Editor, Weight};
 use super::shift::Shift;
-use super::{Effect, Refusal, derived, refuse, times};
+use super::{Changes, Effect, Refusal, Target, derived, refuse, times};
 use crate::calendar::Schedule;
+use crate::calendar::budget::Budget;
 use crate::calendar::clock::{Wall, When};
 use crate::calendar::document::{Component, Document};
 use crate::calendar::line::Line;
@@ -11,6 +12,7 @@ use crate::calendar::moment::Moment;
 use crate::calendar::part::Part;
 use crate::calendar::rule::{Rule, with_part};
 use crate::calendar::schedule::{items, read_item};
+use crate::calendar::typed::Typed;
 use crate::calendar::zones::Zones;
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -167,6 +169,39 @@ fn move_own_dates(master: &mut Component, old: &Schedule, shift: &Shift, places:
     }
     master.remove("RDATE");
     master.add_all(lines);
+    Ok(())
+}
+
+/// Undeletes the occurrences that `changes` name.
+pub fn bring_back(editor: &mut Editor, target: Target, changes: &Changes, effect: &mut Effect) -> Result<(), Refusal> {
+    if changes.restore.is_empty() {
+        return Ok(());
+    }
+    let (schedule, zone) = (editor.schedule(), changes.zone.as_ref().unwrap_or(editor.context.viewer));
+    let series = schedule.master.zip(schedule.anchor()).filter(|_| !matches!(target, Target::Occurrence(_)));
+    let Some((master, first)) = series else {
+        return refuse("`restore` is for a series. Give its series_id, or scope entire_series.");
+    };
+    let names = |typed: Typed, slot: When| match typed {
+        Typed::Date(day) => zone.wall_of(slot).start_of_day() == day,
+        _ => slot == When::At(typed.instant(zone)),
+    };
+    let (back, kept): (Vec<_>, Vec<_>) = (schedule.deleted_slots(&Budget::for_one_series()).into_iter())
+        .partition(|&slot| changes.restore.iter().any(|&typed| names(typed, slot)));
+    if let Some(typed) = changes.restore.iter().find(|&&typed| !back.iter().any(|&slot| names(typed, slot))) {
+        let day = zone.wall(typed.instant(zone)).spoken_date();
+        return refuse(format!(
+            "`restore` names no deleted occurrence on {day}. get_event lists them as `deleted_occurrences`."
+        ));
+    }
+    drop_exclusions(editor, master, first, &back, &kept)?;
+    editor.touch(master, Weight::Significant)?;
+    editor.refresh()?;
+    if back.iter().any(|&slot| editor.schedule().is_excluded(slot)) {
+        return refuse("That occurrence was deleted with its whole day. Give the date alone in `restore`.");
+    }
+    effect.note("restore");
+    effect.restored = back;
     Ok(())
 }
 

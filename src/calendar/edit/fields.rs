@@ -15,7 +15,12 @@ use crate::text::Untrusted;
 pub enum FieldEdit {
     Summary(String),
     Description(Option<String>),
+    /// A paragraph more.
+    AppendDescription(String),
     Location(Option<String>),
+    /// It holds nothing that would need escaping.
+    Url(Option<String>),
+    Private(bool),
     Categories(Vec<String>),
     Status(&'static str),
     Transparent(bool),
@@ -41,8 +46,8 @@ enum Trigger {
 
 impl NewAlarm {
     /// `None` if the trigger is neither a duration nor a time, which is read in `zone`.
-    pub fn new(trigger: &str, description: Option<String>, zone: &Zone) -> Option<Self> {
-        let absolute = || Some(Trigger::Absolute(Typed::parse(trigger)?.instant(zone)));
+    pub fn new(trigger: &str, description: Option<String>, now: Instant, zone: &Zone) -> Option<Self> {
+        let absolute = || Some(Trigger::Absolute(Typed::parse_at(trigger, now, zone)?.instant(zone)));
         Some(Self { trigger: Length::parse(trigger).map(Trigger::Relative).or_else(absolute)?, description })
     }
 
@@ -88,6 +93,12 @@ fn says(stored: &Untrusted, argument: &str) -> bool {
 }
 
 impl FieldEdit {
+    /// Whether a series gives it also to the overrides that have a value of their own.
+    /// RFC 5546 §3.2.5 calls off every occurrence with its series.
+    pub fn reaches_all_overrides(&self) -> bool {
+        matches!(self, Self::Status("CANCELLED") | Self::NoAlarms | Self::Private(true) | Self::AppendDescription(_))
+    }
+
     /// The name of the tools' argument.
     pub fn name(&self) -> &'static str {
         self.names().0
@@ -101,6 +112,9 @@ impl FieldEdit {
         match self {
             Self::Summary(_) => ("summary", "SUMMARY"),
             Self::Description(_) => ("description", "DESCRIPTION"),
+            Self::AppendDescription(_) => ("description", "DESCRIPTION"),
+            Self::Url(_) => ("url", "URL"),
+            Self::Private(_) => ("private", "CLASS"),
             Self::Location(_) => ("location", "LOCATION"),
             Self::Categories(_) => ("categories", "CATEGORIES"),
             Self::Status(_) => ("status", "STATUS"),
@@ -147,6 +161,9 @@ impl FieldEdit {
         match self {
             Self::Summary(text) => has_text(Text::Summary, Some(text)),
             Self::Description(text) => has_text(Text::Description, text.as_ref()),
+            Self::AppendDescription(_) => false,
+            Self::Url(text) => has_text(Text::Url, text.as_ref()),
+            Self::Private(private) => details.is_private() == *private,
             Self::Location(text) => has_text(Text::Location, text.as_ref()),
             Self::Categories(wanted) => {
                 let stored = details.categories();
@@ -175,6 +192,12 @@ impl FieldEdit {
         let value = match self {
             Self::Summary(text) => Some(escape(text)),
             Self::Description(text) | Self::Location(text) => text.as_deref().map(escape),
+            Self::AppendDescription(paragraph) => {
+                append_description(part, paragraph);
+                return Ok(true);
+            }
+            Self::Url(url) => url.clone(),
+            Self::Private(private) => Some(if *private { "PRIVATE" } else { "PUBLIC" }.to_owned()),
             Self::Categories(names) => (!names.is_empty()).then(|| spell_categories(names, part)),
             Self::Status(status) => Some((*status).to_owned()),
             Self::Transparent(transparent) => Some(if *transparent { "TRANSPARENT" } else { "OPAQUE" }.to_owned()),
@@ -190,15 +213,33 @@ impl FieldEdit {
         part.remove_lines(|line| self.owns(line) && !std::mem::take(&mut is_first));
         let Some(value) = value else { return Ok(true) };
         if let Some(line) = part.lines_mut().find(|line| self.owns(line)) {
-            // Thunderbird keeps an HTML copy of the old text in ALTREP, and would go on showing it.
-            *line = ["ALTREP", "ENCODING", "CHARSET"]
-                .iter()
-                .fold(line.with_value(&value), |line, name| line.with_parameter(name, None));
+            *line = as_plain_text(line.with_value(&value));
             return Ok(true);
         }
         part.add(Line::new(self.property(), &value));
         Ok(true)
     }
+}
+
+/// Thunderbird keeps an HTML copy of the old text in ALTREP, and would go on showing it.
+fn as_plain_text(line: Line) -> Line {
+    ["ALTREP", "ENCODING", "CHARSET"].iter().fold(line, |line, name| line.with_parameter(name, None))
+}
+
+fn append_description(part: &mut Component, paragraph: &str) {
+    let Some(line) = part.lines_mut().filter(|line| line.is("DESCRIPTION")).last() else {
+        return part.add(Line::with_text("DESCRIPTION", paragraph));
+    };
+    let stored = line.text();
+    let breaks =
+        if stored.is_empty() { 0 } else { 2 - stored.chars().rev().take(2).take_while(|&last| last == '\n').count() };
+    let addition = escape(&("\n".repeat(breaks) + paragraph));
+    // A backslash that escapes nothing would take the first character of the addition.
+    let is_open = line.value().bytes().rev().take_while(|&last| last == b'\\').count() % 2 == 1;
+    *line = as_plain_text(match line.parameter("ENCODING").is_some() || is_open {
+        true => line.with_value(&(escape(&stored) + &addition)),
+        false => line.with_more(&addition),
+    });
 }
 
 /// A category that is given as it was shown keeps its stored spelling.

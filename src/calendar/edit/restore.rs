@@ -7,13 +7,19 @@ use crate::calendar::Entry;
 use crate::calendar::budget::Budget;
 use crate::calendar::clock::When;
 use crate::calendar::meeting::Audience;
+use std::collections::BTreeSet;
 
 /// An earlier version, stamped so that other clients take it for the newest.
 pub fn restore(earlier: &Entry, current: &Entry, context: Context) -> Result<Entry, Refusal> {
     let mut editor = Editor::open(earlier, context)?;
-    if context.storage.sends_notices && Audience::of(earlier, context.holder()) == Audience::Organizer {
+    let answers = [context.holder(), context.own].map(|person| match Audience::of(earlier, person) {
+        Audience::Organizer if context.storage.sends_notices => earlier.other_answers(current, person),
+        _ => Vec::new(),
+    });
+    if answers.iter().any(|slots| !slots.is_empty()) {
         // An answer to one occurrence is taken back only by another. For an override that is gone, sabre/dav sends an empty one.
-        add_overrides(&mut editor, earlier.other_answers(current, context.holder()).into_iter().flatten())?;
+        let slots = answers.into_iter().flatten().flatten().chain(current.schedule.overrides.keys().copied());
+        add_overrides(&mut editor, slots.collect::<BTreeSet<_>>().into_iter())?;
     }
     let (reached, is_behind) =
         (current.schedule.highest_sequence(), |reached| earlier.schedule.highest_sequence() < reached);

@@ -72,6 +72,7 @@ pub fn resolve(kind: Kind, old: &Part, changes: &Changes, role: Role, viewer: &Z
         Patch::Keep | Patch::Clear => None,
         Patch::Set(typed) => {
             let home = old_end.as_ref().filter(|end| !end.frame.is_date()).or(old_start.as_ref());
+            let reader = TimeReader { zone: changes.end_zone.as_ref().or(reader.zone), viewer };
             Some(reader.read(end_name, typed, home, repeats && start.is_none())?)
         }
     };
@@ -198,7 +199,7 @@ pub fn note_changes(kind: Kind, old: &Part, new: &Part, changes: &Changes, effec
         let is_rezoned = old
             .zip(new)
             .is_some_and(|(old, new)| !old.frame.is_date() && !new.frame.is_date() && old.frame.form != new.frame.form);
-        if counts && is_rezoned && changes.zone.is_some() {
+        if counts && is_rezoned && (changes.zone.is_some() || changes.end_zone.is_some()) {
             effect.note("timezone");
             changed = true;
         }

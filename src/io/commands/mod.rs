@@ -23,6 +23,8 @@ pub fn call(mut settings: Settings, tool: &str, arguments: &str, yes: bool) -> R
     })?;
     // A confirm_token would die with this process.
     settings.config.elicitation = true;
+    // Without a terminal the question becomes an error, which a model may be reading.
+    settings.config.shows_titles &= terminal::has_person();
     with_client(settings, |client| {
         let mut refusal = None;
         let result = client.call(tool, arguments.into(), |question| {

@@ -8,7 +8,7 @@ use crate::config::Login;
 use crate::dav::multistatus::{self, Row};
 use crate::dav::product::{self, Product};
 use crate::dav::properties::{self, CalendarFacts};
-use crate::dav::registry::Registry;
+use crate::dav::registry::{Calendar, Registry};
 use crate::dav::xml::Element;
 use crate::dav::{DavError, Request, Response, ask_delegators, href, is_transient};
 use crate::machine::error::{ErrorKind, Result, fail};
@@ -127,6 +127,22 @@ fn usual_places(url: &Url) -> Vec<Url> {
 /// The calendars of the people who have made the user their delegate.
 pub async fn delegated(fetcher: &Fetcher, discovery: &Discovery) -> Result<Vec<(Url, CalendarFacts)>, DavError> {
     Explorer { fetcher, configured: &discovery.url }.delegated(discovery.principal.as_ref()).await
+}
+
+/// RFC 6638 §9.2 keeps it on the inbox, and Nextcloud on the principal.
+pub async fn default_calendar(fetcher: &Fetcher, discovery: &Discovery) -> Result<Option<Rc<Calendar>>, DavError> {
+    let explorer = Explorer { fetcher, configured: &discovery.url };
+    let mut next = discovery.principal.clone();
+    for _ in ["principal", "inbox"] {
+        let Some(url) = next else { break };
+        let Some(answered) = explorer.ask_if_allowed(properties::ask_default_calendar(&url)).await? else { break };
+        let link = |read: fn(&Row) -> Option<&str>| explorer.resolve(&answered, read(answered.rows.first()?)?).ok();
+        if let Some(calendar) = link(Row::default_calendar) {
+            return Ok(discovery.registry.at_path(calendar.path()).cloned());
+        }
+        next = link(Row::inbox);
+    }
+    Ok(None)
 }
 
 fn says_look_elsewhere(error: &DavError) -> bool {

@@ -11,6 +11,6 @@ mod state;
 
 pub use custody::custody;
 pub use discovery::{Custody, Discovery};
-pub use explorer::{delegated, discovery};
+pub use explorer::{default_calendar, delegated, discovery};
 pub use fetcher::Fetcher;
 pub use state::Account;

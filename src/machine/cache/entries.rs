@@ -16,7 +16,7 @@ use std::rc::Rc;
 const NAMES_IN_A_MULTIGET: usize = 500;
 const GETS_AT_ONCE: usize = 24;
 
-pub(super) type Fetched<T> = Result<T, DavError>;
+pub type Fetched<T> = Result<T, DavError>;
 
 /// One calendar on its server.
 pub struct Refresh<'a> {
@@ -59,7 +59,7 @@ impl Refresh<'_> {
         self.fetch(snapshot, names).await
     }
 
-    pub(super) async fn etags(&self) -> Fetched<(Etags, usize)> {
+    pub async fn etags(&self) -> Fetched<(Etags, usize)> {
         let members = self.all_members(report::list_etags(self.calendar)).await?;
         Ok((members.present.into_iter().map(|member| (member.name, member.etag)).collect(), members.strays))
     }

@@ -12,7 +12,7 @@ use crate::dav::DavError;
 use crate::dav::href::Name;
 use crate::dav::object::{self, Etag};
 use crate::dav::registry::Place;
-use crate::dav::report::{self, Filter, Members};
+use crate::dav::report::{self, Criterion, Members};
 use crate::machine::runtime::{LockKey, join_all};
 use std::cell::RefCell;
 use std::collections::BTreeSet;
@@ -85,7 +85,7 @@ impl Refresh<'_> {
     /// Radicale refuses a report with the data of more than 10,000 events.
     async fn query_everything(&self) -> Fetched<Snapshot> {
         let mut snapshot = Snapshot::empty(Baseline::None, Coverage::everything());
-        match unless_refused(self.all_members(report::query(self.calendar, &Filter::Everything)).await)? {
+        match unless_refused(self.all_members(report::query(self.calendar, &Criterion::Everything)).await)? {
             Some(members) => self.absorb(&mut snapshot, members).await?,
             None => snapshot = self.start_over(&snapshot).await?,
         }
@@ -240,19 +240,19 @@ impl Refresh<'_> {
 
     async fn extend(&self, snapshot: &mut Snapshot, kind: Kind, span: Option<Span>) -> Fetched<()> {
         if self.has_index() || snapshot.is_read_in_pieces {
-            let mut filters = vec![span.clone().map_or(Filter::All(kind), Filter::EventsIn)];
+            let mut filters = vec![span.clone().map_or(Criterion::All(kind), Criterion::EventsIn)];
             if span.is_some() && !snapshot.coverage.series {
-                filters.extend([Filter::EventsWith("RRULE"), Filter::EventsWith("RDATE")]);
-                filters.extend(self.product.loses_lone_overrides.then_some(Filter::EventsWith("RECURRENCE-ID")));
+                filters.extend([Criterion::EventsWith("RRULE"), Criterion::EventsWith("RDATE")]);
+                filters.extend(self.product.loses_lone_overrides.then_some(Criterion::EventsWith("RECURRENCE-ID")));
             }
-            match (unless_refused(self.query(snapshot, filters).await)?, span) {
-                (Some(true), Some(span)) => return Ok(snapshot.coverage.add(span)),
-                (Some(true), None) => return Ok(snapshot.coverage.kinds.extend([kind])),
-                (Some(false), _) if snapshot.is_read_in_pieces => {
-                    snapshot.has_gaps = true;
-                    return Ok(());
-                }
-                _ => {}
+            let is_whole = unless_refused(self.query(snapshot, filters).await)?;
+            match (is_whole, span) {
+                (Some(true), Some(span)) => snapshot.coverage.add(span),
+                (Some(true), None) => snapshot.coverage.kinds.extend([kind]),
+                _ => snapshot.has_gaps = is_whole.is_some() && snapshot.is_read_in_pieces,
+            }
+            if is_whole == Some(true) || snapshot.has_gaps {
+                return Ok(());
             }
         }
         let names: Vec<_> = match &snapshot.baseline {
@@ -265,7 +265,7 @@ impl Refresh<'_> {
     }
 
     /// Returns whether every reply was whole in the end.
-    async fn query(&self, snapshot: &mut Snapshot, mut filters: Vec<Filter>) -> Fetched<bool> {
+    async fn query(&self, snapshot: &mut Snapshot, mut filters: Vec<Criterion>) -> Fetched<bool> {
         let mut is_whole = true;
         for _ in 0..=MOST_HALVINGS {
             let replies =
@@ -274,9 +274,9 @@ impl Refresh<'_> {
             for (filter, members) in std::mem::take(&mut filters).into_iter().zip(replies) {
                 match filter {
                     _ if !members.is_truncated => {}
-                    Filter::EventsIn(Span { start, end }) => {
+                    Criterion::EventsIn(Span { start, end }) => {
                         let middle = Instant(start.0.midpoint(end.0));
-                        filters.extend([start..middle.plus(DAY), middle.plus(-DAY)..end].map(Filter::EventsIn));
+                        filters.extend([start..middle.plus(DAY), middle.plus(-DAY)..end].map(Criterion::EventsIn));
                     }
                     _ => is_whole = false,
                 }

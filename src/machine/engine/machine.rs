@@ -6,6 +6,7 @@ use crate::config::Config;
 use crate::dav::{Failure, Request, Response};
 use crate::machine::error::{ErrorKind, ToolError};
 use crate::machine::runtime::{Answer, Need, RequestId, Stepper, Timestamp};
+use crate::machine::view::fitting;
 
 /// What a [`Machine`] needs next.
 #[derive(Debug)]
@@ -62,9 +63,9 @@ impl Machine {
         let tool = engine.catalog.find(tool).filter(|tool| !tool.writes()).ok_or_else(unknown)?;
         let arguments =
             serde_json::from_str(arguments).map_err(|error| refuse(format!("The arguments are not JSON: {error}.")))?;
-        let plan = tool.planner(engine.lend(), tool.check(arguments)?.arguments);
-        Ok(Self(Stepper::new(&engine.runtime, now, CALL_MILLIS, async |port| {
-            Ok(plan(port).await?.into_reply(&[], None)?.structured.to_string())
+        let (plan, room) = (tool.planner(engine.lend(None), tool.check(arguments)?.arguments), engine.room(None));
+        Ok(Self(Stepper::new(&engine.runtime, now, CALL_MILLIS, async move |port| {
+            Ok(fitting::finish(plan(port).await?.into_reply(&[], None)?, room).1.to_string())
         })))
     }
 

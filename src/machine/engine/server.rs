@@ -13,9 +13,9 @@ use crate::machine::runtime::{Answer, Input, Need, Output, RequestId, Runtime, S
 use crate::machine::session::{Admission, Session, Signature};
 use crate::machine::tool::Checked;
 use crate::machine::tools::{self, Catalog};
-use crate::machine::view::SeriesTexts;
-use crate::machine::write::{Commit, Planned, Reply};
-use crate::mcp::{Caller, Event, ToolCall};
+use crate::machine::view::{SeriesTexts, fitting};
+use crate::machine::write::{Commit, Planned};
+use crate::mcp::{Caller, Event, Room, ToolCall};
 use serde_json::Value;
 use std::cell::RefCell;
 use std::collections::{BTreeMap, VecDeque};
@@ -189,7 +189,7 @@ impl Engine {
         match self.session.admit(&caller, &signature, token, retry) {
             Admission::Plan { was_asked } => {
                 let millis = if writes { PLANNING_MILLIS } else { CALL_MILLIS };
-                let planner = tool.planner(self.lend(), arguments);
+                let planner = tool.planner(self.lend(caller.room), arguments);
                 let machine = Stepper::new(&self.runtime, self.now, millis, planner);
                 self.start(caller, self.now, Phase::Planning { machine, signature, writes, was_asked });
             }
@@ -198,8 +198,14 @@ impl Engine {
         }
     }
 
-    pub(super) fn lend(&self) -> Resources {
+    /// The user's setting counts before what is known of the host.
+    pub(super) fn room(&self, of_host: Option<Room>) -> Option<Room> {
+        self.config.max_result_chars.map(Room::for_json).or(of_host)
+    }
+
+    pub(super) fn lend(&self, room: Option<Room>) -> Resources {
         Resources {
+            room: self.room(room),
             config: Rc::clone(&self.config),
             viewer: self.viewer.clone(),
             cache: Rc::clone(&self.cache),
@@ -302,7 +308,8 @@ impl Engine {
                 }
             }
             Phase::Committing(machine) => match (self.run(key, machine), &call.caller) {
-                (Some(Ok(Reply { preface, structured })), Some(caller)) => {
+                (Some(Ok(reply)), Some(caller)) => {
+                    let (preface, structured) = fitting::finish(reply, self.room(caller.room));
                     return self.session.wire.succeed(caller, preface, &structured);
                 }
                 // A commit that broke off cannot say how far it got.

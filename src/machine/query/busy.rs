@@ -33,7 +33,7 @@ pub fn counted_calendars(call: &Call, wanted: &[String]) -> Result<Vec<Rc<Calend
 /// Those of the occurrences that take time. The hits of one entry should be together.
 pub fn periods(call: &Call, hits: &[Hit]) -> Result<Vec<Period>> {
     let mut periods = Vec::new();
-    for of_one_entry in hits.chunk_by(|one, other| Rc::ptr_eq(&one.source, &other.source)) {
+    for of_one_entry in Hit::by_entry(hits) {
         let entry = of_one_entry[0].source.open()?;
         let demands: Vec<_> =
             entry.all_details().into_iter().map(|part| Demand::of(part, &call.discovery.own)).collect();

@@ -7,6 +7,7 @@ use crate::calendar::zone::Zone;
 use crate::calendar::{Entry, Kind, Occurrence, Schedule, edit};
 use crate::config::Config;
 use crate::dav::DavError;
+use crate::dav::href::Name;
 use crate::dav::object::Etag;
 use crate::dav::registry::{Calendar, Place};
 use crate::dav::report::{self, Members};
@@ -17,7 +18,7 @@ use crate::machine::history::{self, Change, UndoStack};
 use crate::machine::runtime::{Lock, LockKey, Port, join_all};
 use crate::machine::view::SeriesTexts;
 use crate::machine::write::{Current, Plan, Planned, require_writable};
-use crate::mcp::Object;
+use crate::mcp::{Object, Room};
 use std::cell::RefCell;
 use std::rc::Rc;
 
@@ -30,6 +31,7 @@ pub struct Resources {
     pub series_texts: Rc<RefCell<SeriesTexts>>,
     pub account: Rc<Account>,
     pub undo_stack: Rc<UndoStack>,
+    pub room: Option<Room>,
 }
 
 #[derive(Clone)]
@@ -73,16 +75,20 @@ impl Call {
         &self.resources.viewer
     }
 
-    pub fn default_limit(&self) -> usize {
-        self.resources.config.max_events
+    pub fn config(&self) -> &Config {
+        &self.resources.config
+    }
+
+    /// What a result may take beside the notes so far and some more, if there is a limit.
+    pub fn room_left(&self) -> Option<(Room, usize)> {
+        const FOR_LATER_NOTES: usize = 450;
+        let room = self.resources.room?;
+        let notes: usize = self.notes.borrow().iter().map(|note| room.cost(note) + 8).sum();
+        Some((room, room.size() - notes.min(room.size() / 3) - room.cost(" ") * FOR_LATER_NOTES))
     }
 
     pub fn series_texts(&self) -> &RefCell<SeriesTexts> {
         &self.resources.series_texts
-    }
-
-    pub fn keeps_history(&self) -> bool {
-        self.resources.config.history
     }
 
     pub fn uuid(&self) -> uuid::Uuid {
@@ -150,10 +156,26 @@ impl Call {
         kind: Kind,
         span: Option<Span>,
     ) -> Result<Rc<Snapshot>, DavError> {
-        let Resources { cache, viewer, .. } = &self.resources;
-        Refresh { fetcher: &self.fetcher, viewer, calendar, product: self.discovery.product }
-            .snapshot(cache, kind, span, self.began)
-            .await
+        self.refresh(calendar).snapshot(&self.resources.cache, kind, span, self.began).await
+    }
+
+    fn refresh<'a>(&'a self, calendar: &'a Rc<Calendar>) -> Refresh<'a> {
+        Refresh { fetcher: &self.fetcher, viewer: self.viewer(), calendar, product: self.discovery.product }
+    }
+
+    /// Of the entries in the cache, which may be few and out of date.
+    pub(super) fn known_names(&self, calendar: &Calendar) -> Vec<Name> {
+        let snapshot = self.resources.cache.borrow().get(calendar.id());
+        snapshot.iter().flat_map(|snapshot| snapshot.entries.near(None)).map(|cached| cached.name.clone()).collect()
+    }
+
+    pub(super) async fn names(&self, calendar: &Rc<Calendar>) -> Result<Vec<Name>, DavError> {
+        Ok(self.refresh(calendar).etags().await?.0.into_keys().collect())
+    }
+
+    /// The one that the server delivers invitations to, if it says.
+    pub async fn default_calendar(&self) -> Result<Option<Rc<Calendar>>, DavError> {
+        account::default_calendar(&self.fetcher, &self.discovery).await
     }
 
     pub async fn exists(&self, place: &Place) -> Result<bool> {

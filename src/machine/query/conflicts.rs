@@ -11,21 +11,26 @@ use crate::calendar::{Entry, Kind, Occurrence, Window};
 use crate::dav::registry::Place;
 use crate::machine::error::Result;
 use crate::machine::view::non_empty;
+use crate::text;
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde_with::skip_serializing_none;
 use std::rc::Rc;
 
 const MOST_CONFLICTS: usize = 10;
+const LONGEST_TITLE: usize = 200;
 const SERIES_DAYS: i64 = 90;
 const MILLIS_TO_LOOK: i64 = 10_000;
 
+#[skip_serializing_none]
 #[derive(Serialize, JsonSchema)]
 pub struct Conflict {
     id: String,
+    summary: Option<String>,
     start: String,
     end: String,
     calendar: String,
+    warnings: Option<Vec<&'static str>>,
 }
 
 #[skip_serializing_none]
@@ -110,7 +115,11 @@ async fn find(call: &Call, Proposal { place, entry, only, summary }: &Proposal<'
         };
         let found = busy.iter().filter(|period| overlaps(&period.span)).filter_map(|period| {
             let (start, end) = (viewer.iso(period.span.start), viewer.iso(period.span.end));
-            Some(Conflict { id: period.hit.as_ref()?.id(), start, end, calendar: period.calendar.id().to_owned() })
+            let hit = period.hit.as_ref()?;
+            let title = hit.source.open().ok().and_then(|entry| entry.details(&hit.occurrence).text(Text::Summary));
+            let summary = title.as_ref().map(|title| title.shown(LONGEST_TITLE).text);
+            let warnings = non_empty(text::inspect(&title).warnings);
+            Some(Conflict { id: hit.id(), summary, start, end, calendar: period.calendar.id().to_owned(), warnings })
         });
         conflicts.conflicts = non_empty(found.take(MOST_CONFLICTS).collect());
     }

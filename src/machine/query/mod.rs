@@ -5,7 +5,11 @@
 pub mod busy;
 mod call;
 pub mod conflicts;
+mod cursor;
+pub mod filter;
+pub mod listing;
 pub mod page;
+mod refs;
 pub mod scan;
 pub mod selection;
 pub mod subtasks;

@@ -2,8 +2,10 @@
 
 use super::Call;
 use crate::calendar::budget::Budget;
+use crate::calendar::clock::When;
 use crate::calendar::details::{Details, LONGEST_TRAVEL};
 use crate::calendar::{Entry, Flaw, Kind, Occurrence, Schedule, Window};
+use crate::dav::reference::Ref;
 use crate::dav::registry::Calendar;
 use crate::dav::{DavError, id};
 use crate::machine::cache::CachedEntry;
@@ -50,6 +52,10 @@ impl Source {
         id::series(self.schedule.kind, &self.calendar, &self.cached.name)
     }
 
+    pub fn short_ref(&self, slot: Option<When>) -> String {
+        Ref::spell(self.schedule.kind, &self.calendar, &self.cached.name, slot)
+    }
+
     pub fn open(&self) -> Result<Entry> {
         // These very bytes were read once already.
         self.cached.open().map_err(|_| ToolError::bug())
@@ -66,6 +72,15 @@ impl Hit {
     pub fn id(&self) -> String {
         id::with_slot(&self.source.id(), self.occurrence.slot, self.source.schedule.slot_frame())
     }
+
+    pub fn short_ref(&self) -> String {
+        self.source.short_ref(self.occurrence.slot)
+    }
+
+    /// A scan gives the hits of one entry together.
+    pub fn by_entry(hits: &[Self]) -> impl Iterator<Item = &[Self]> {
+        hits.chunk_by(|one, other| Rc::ptr_eq(&one.source, &other.source))
+    }
 }
 
 pub struct Scan<'a> {
@@ -81,16 +96,18 @@ pub struct Scan<'a> {
 }
 
 impl<'a> Scan<'a> {
+    fn over(call: &'a Call, sources: Vec<Rc<Source>>) -> Self {
+        Self { call, notes_on_entries: 0, sources, incomplete: Vec::new(), bounded: Vec::new(), failed: Vec::new() }
+    }
+
+    /// The same entries, with notes that go to another call.
+    pub fn for_call<'b>(&self, call: &'b Call) -> Scan<'b> {
+        Scan::over(call, self.sources.clone())
+    }
+
     /// A calendar that fails is kept in `failed`, for [`Scan::report_failures`].
     pub async fn fetch(call: &'a Call, calendars: &[Rc<Calendar>], kind: Kind, window: Option<&Window>) -> Self {
-        let mut scan = Self {
-            call,
-            notes_on_entries: 0,
-            sources: Vec::new(),
-            incomplete: Vec::new(),
-            bounded: Vec::new(),
-            failed: Vec::new(),
-        };
+        let mut scan = Self::over(call, Vec::new());
         let span = window.map(|window| window.from..window.to);
         let snapshots = join_all(calendars.iter().map(|calendar| call.snapshot(calendar, kind, span.clone()))).await;
         for (calendar, snapshot) in calendars.iter().zip(snapshots) {

@@ -4,10 +4,10 @@ use super::Call;
 use super::scan::{Scan, Source};
 use crate::calendar::Kind;
 use crate::calendar::details::{Details, Uid};
-use crate::dav::registry::Calendar;
+use crate::dav::registry::{Calendar, Place};
 use crate::machine::error::Result;
 use crate::machine::view::EntryView;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
 const MILLIS_FOR_PARENTS: i64 = 10_000;
@@ -62,10 +62,22 @@ impl TaskTree {
         self.parent_of(task, self.tasks.get(task)?.parent.as_ref())
     }
 
+    /// `lineage` is a task's UID, and that of the parent which it names.
+    pub fn parent(&self, calendar: &Calendar, (uid, named): &(Uid, Option<Uid>)) -> Option<&Source> {
+        Some(&self.tasks.get(&key(calendar, self.parent_of(&key(calendar, uid), named.as_ref())?))?.source)
+    }
+
     pub fn link(&self, calendar: &Calendar, mut view: EntryView) -> EntryView {
-        let parent = view.lineage.as_ref().and_then(|(uid, named)| self.parent_of(&key(calendar, uid), named.as_ref()));
-        view.parent_id = parent.and_then(|uid| self.tasks.get(&key(calendar, uid))).map(|parent| parent.source.id());
+        view.parent_id = view.lineage.as_ref().and_then(|lineage| self.parent(calendar, lineage)).map(Source::id);
         view
+    }
+
+    /// The ids of the tasks directly under one.
+    pub fn children_of(&self, parent: &Place) -> BTreeSet<String> {
+        let is_the_parent = |task: &Task| task.source.cached.name == *parent.name();
+        let above = |task| self.tasks.get(&key(&parent.calendar, self.above(task)?));
+        let children = self.tasks.iter().filter(|(task, _)| above(task).is_some_and(is_the_parent));
+        children.map(|(_, task)| task.source.id()).collect()
     }
 
     /// Whether `task` is `ancestor`, or lies under it.

@@ -11,9 +11,9 @@ use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Default, Deserialize, JsonSchema)]
 pub struct WindowArguments {
-    /// 2027-03-04 or 2027-03-04T09:30. Default now
+    /// 2027-03-04, 2027-03-04T09:30, today or tomorrow. Default now
     pub from: Option<String>,
-    /// Exclusive: a date means its midnight. Default 30 days on; at most 366
+    /// Exclusive, unless equal to from. Default 30 days on; at most 366
     pub to: Option<String>,
     /// IANA zone of from and to. Default the user's
     pub timezone: Option<String>,
@@ -26,11 +26,13 @@ pub struct WindowArguments {
 pub struct Reach {
     pub default_days: i64,
     pub most_days: i64,
+    /// Without `from` the window reaches back, from this time unless `to` is given.
+    pub back_from: Option<Instant>,
 }
 
 impl Reach {
-    pub const LISTING: Self = Self { default_days: 30, most_days: 366 };
-    pub const SEARCH: Self = Self { default_days: 365, most_days: 3_653 };
+    pub const LISTING: Self = Self { default_days: 30, most_days: 366, back_from: None };
+    pub const SEARCH: Self = Self { default_days: 365, most_days: 3_653, back_from: None };
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -45,18 +47,19 @@ impl From<&Window> for WindowView {
     }
 }
 
-pub fn instant(name: &str, text: &str) -> Result<Typed> {
-    Typed::parse(text).ok_or_else(|| {
+/// `zone` decides which day `today` is.
+pub fn instant(call: &Call, name: &str, text: &str, zone: &Zone) -> Result<Typed> {
+    Typed::parse_at(text, call.now, zone).ok_or_else(|| {
         ErrorKind::Arguments.error(format!("`{name}` is not a valid date or time. Write it as {}.", Typed::FORMS))
     })
 }
 
-pub fn zone(name: Option<&str>) -> Result<Option<Zone>> {
+pub fn zone(name: &str, text: Option<&str>) -> Result<Option<Zone>> {
     let unknown = || {
         ErrorKind::Arguments
-            .error("`timezone` is not an IANA zone. Give a name such as Europe/Berlin or America/New_York.".to_owned())
+            .error(format!("`{name}` is not an IANA zone. Give a name such as Europe/Berlin or America/New_York."))
     };
-    name.map(|name| Zone::named(name.trim()).ok_or_else(unknown)).transpose()
+    text.map(|text| Zone::named(text.trim()).ok_or_else(unknown)).transpose()
 }
 
 impl WindowArguments {
@@ -69,16 +72,20 @@ impl WindowArguments {
     }
 
     pub fn resolve_from(&self, default_start: Instant, call: &Call, reach: Reach) -> Result<Window> {
-        let zone = zone(self.timezone.as_deref())?.unwrap_or_else(|| call.viewer().clone());
-        let typed_from = self.from.as_deref().map(|text| instant("from", text)).transpose()?;
-        let typed_to = self.to.as_deref().map(|text| instant("to", text)).transpose()?;
-        let from = typed_from.map_or(default_start, |from| from.instant(&zone));
-        let days_on = |days| zone.instant(zone.wall(from).plus_days(days));
-        let to = match typed_to {
-            Some(Typed::Date(day)) if typed_to == typed_from => zone.instant(day.plus_days(1)),
-            Some(to) => to.instant(&zone),
-            None => days_on(reach.default_days),
+        let zone = zone("timezone", self.timezone.as_deref())?.unwrap_or_else(|| call.viewer().clone());
+        let typed_from = self.from.as_deref().map(|text| instant(call, "from", text, &zone)).transpose()?;
+        let typed_to = self.to.as_deref().map(|text| instant(call, "to", text, &zone)).transpose()?;
+        let days_after = |start, days| zone.instant(zone.wall(start).plus_days(days));
+        let to = typed_to.map(|to| match to {
+            Typed::Date(day) if typed_to == typed_from => zone.instant(day.plus_days(1)),
+            to => to.instant(&zone),
+        });
+        let (from, to) = match (typed_from, reach.back_from) {
+            (None, Some(end)) => (days_after(to.unwrap_or(end).min(call.now), -reach.default_days), to.or(Some(end))),
+            (from, _) => (from.map_or(default_start, |from| from.instant(&zone)), to),
         };
+        let days_on = |days| days_after(from, days);
+        let to = to.unwrap_or_else(|| days_on(reach.default_days));
         if to <= from {
             let default = if typed_from.is_none() { " `from` is now unless you give it." } else { "" };
             return fail(format!("`to` must be after `from`.{default} For one day, give its date as both."));

@@ -19,6 +19,7 @@ pub struct Session {
     pub undo_stack: Rc<UndoStack>,
     approvals: Approvals,
     allows_dialogs: bool,
+    shows_titles: bool,
     is_command: bool,
 }
 
@@ -39,6 +40,7 @@ impl Session {
             undo_stack: Rc::default(),
             approvals: Approvals::default(),
             allows_dialogs: config.elicitation,
+            shows_titles: config.shows_titles,
             is_command: config.is_command,
         }
     }
@@ -97,7 +99,9 @@ impl Session {
             return self.wire.fail(&caller, &text);
         }
         planned.lock = None;
-        let question = planned.plan.question.take().map(|question| question.text).unwrap_or_default();
+        // On the token route it is a model that reads the question.
+        let with_title = self.shows_titles && self.route(&caller) != Route::Token;
+        let question = planned.plan.question.take().map(|question| question.spell(with_title)).unwrap_or_default();
         let mut ticket = Ticket::new(random, self.route(&caller), call, planned, now);
         match ticket.route {
             Route::Elicitation => {

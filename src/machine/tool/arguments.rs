@@ -2,6 +2,7 @@
 
 use super::misuse;
 use crate::machine::error::{Result, fail};
+use crate::mcp::ADDED_BY_HOSTS;
 use crate::text::{CUT_MARKER, Untrusted};
 use jsonschema::Validator;
 use jsonschema::error::ValidationErrorKind;
@@ -11,11 +12,12 @@ const CLEARED_BY_NULL: [&str; 5] = ["description", "location", "categories", "du
 const CLEARED_BY_EMPTY_LIST: [&str; 2] = ["categories", "alarms"];
 
 pub fn tidy(arguments: Value, schema: &Value) -> Result<Value> {
-    let arguments = match arguments {
+    let mut arguments = match arguments {
         Value::Null => Map::new(),
         Value::Object(arguments) => arguments,
         _ => return fail("The arguments must be a JSON object."),
     };
+    arguments.retain(|name, _| !ADDED_BY_HOSTS.contains(&name.as_str()));
     let mut cleared = cleared_by_blanks(&arguments, schema);
     let mut tidied = tidy_object(arguments, schema)?;
     // An empty list replaces the plain alarms, while `clear` removes all.

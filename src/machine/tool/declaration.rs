@@ -55,30 +55,20 @@ pub struct Checked {
     pub token: Option<String>,
 }
 
-/// A read tool's result, with a text block to go ahead of it.
-pub struct Prefaced<R>(pub Option<String>, pub R);
-
 impl Tool {
     pub fn read<A, R>(about: About, run: impl AsyncFn(&Call, A) -> Result<R> + Copy + 'static) -> Self
     where
         A: DeserializeOwned + JsonSchema + 'static,
         R: Serialize + JsonSchema + 'static,
     {
-        Self::read_prefaced(about, async move |call: &Call, arguments| Ok(Prefaced(None, run(call, arguments).await?)))
+        Self::write(about, async move |call: &Call, arguments| run(call, arguments).await.map(Plan::answer))
+            .only_reading()
     }
 
-    pub fn read_prefaced<A, R>(
-        about: About,
-        run: impl AsyncFn(&Call, A) -> Result<Prefaced<R>> + Copy + 'static,
-    ) -> Self
-    where
-        A: DeserializeOwned + JsonSchema + 'static,
-        R: Serialize + JsonSchema + 'static,
-    {
-        let plan = async move |call: &Call, arguments| {
-            run(call, arguments).await.map(|Prefaced(preface, result)| Plan { preface, ..Plan::answer(result) })
-        };
-        Self { writes: false, ..Self::write(about, plan) }
+    /// For a tool whose plans have no steps.
+    #[must_use]
+    pub fn only_reading(self) -> Self {
+        Self { writes: false, ..self }
     }
 
     pub fn write<A, R>(about: About, run: impl AsyncFn(&Call, A) -> Result<Plan<R>> + Copy + 'static) -> Self

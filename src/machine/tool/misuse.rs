@@ -3,6 +3,7 @@
 /// `valid` are the arguments that the tool has.
 pub fn of_name(name: &str, valid: &[&str]) -> &'static str {
     match name {
+        "ref" | "series_id" if valid.contains(&"id") => " Give it as `id`.",
         "attendees" => " This server cannot invite people.",
         "calendar_id" if valid.contains(&"scope") => " To move an event to another calendar, use move_event.",
         "status" | "completed" if valid.contains(&"percent_complete") => " To tick a task off, use complete_task.",

@@ -8,4 +8,4 @@ pub mod filter;
 mod misuse;
 mod schema;
 
-pub use declaration::{About, Checked, Flag, Prefaced, Tool};
+pub use declaration::{About, Checked, Flag, Tool};

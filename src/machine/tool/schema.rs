@@ -2,7 +2,7 @@
 
 use schemars::JsonSchema;
 use schemars::generate::SchemaSettings;
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 
 pub fn input<T: JsonSchema>() -> Value {
     let mut schema = generate::<T>(SchemaSettings::draft2020_12().for_deserialize());
@@ -12,8 +12,25 @@ pub fn input<T: JsonSchema>() -> Value {
     schema
 }
 
+/// Codex sends it to the model, so below the top it has only the names and types of the fields.
 pub fn output<T: JsonSchema>() -> Value {
-    generate::<T>(SchemaSettings::draft2020_12().for_serialize())
+    fn strip(schema: &mut Value) {
+        let Some(node) = schema.as_object_mut() else { return };
+        node.retain(|keyword, _| ["type", "enum", "properties", "items"].contains(&keyword.as_str()));
+        node.get_mut("items").into_iter().for_each(strip);
+        strip_fields(schema);
+    }
+    fn strip_fields(schema: &mut Value) {
+        schema
+            .get_mut("properties")
+            .and_then(Value::as_object_mut)
+            .into_iter()
+            .flat_map(Map::values_mut)
+            .for_each(strip);
+    }
+    let mut schema = generate::<T>(SchemaSettings::draft2020_12().for_serialize());
+    strip_fields(&mut schema);
+    schema
 }
 
 /// What the engine adds to a tool's own result.

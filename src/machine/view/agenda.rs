@@ -1,4 +1,4 @@
-//! Events by day, in as few bytes as a person's overview needs.
+//! Entries as short rows, each with the ref to act on it: events by day, tasks and journals in a list.
 
 use super::EntryView;
 use crate::calendar::clock::{DAY, Wall, When};
@@ -16,8 +16,13 @@ pub struct AgendaRow {
     day: i64,
     time: String,
     summary: String,
+    pub r#ref: String,
     location: Option<String>,
     status: Option<String>,
+    repeats: Option<bool>,
+    pub occurrences: Option<usize>,
+    reply: Option<String>,
+    calendar: Option<String>,
     warnings: Option<Vec<&'static str>>,
 }
 
@@ -29,7 +34,13 @@ pub struct Day {
 }
 
 /// One row for each day of the window that the event touches.
-pub fn rows(occurrence: &Occurrence, view: &EntryView, window: &Window, viewer: &Zone) -> Vec<AgendaRow> {
+pub fn rows(
+    occurrence: &Occurrence,
+    view: &EntryView,
+    short_ref: &str,
+    window: &Window,
+    viewer: &Zone,
+) -> Vec<AgendaRow> {
     let Some((start, end)) = occurrence.start.zip(occurrence.end) else { return Vec::new() };
     let days_of = if matches!(start, When::Day(_)) { &window.zone } else { viewer };
     let (start, end) = (viewer.wall_of(start), viewer.wall_of(end));
@@ -50,6 +61,11 @@ pub fn rows(occurrence: &Occurrence, view: &EntryView, window: &Window, viewer: 
             day,
             time,
             summary: view.summary.clone().unwrap_or_default(),
+            r#ref: short_ref.to_owned(),
+            repeats: view.recurring.then_some(true),
+            occurrences: None,
+            reply: view.own_reply.clone().filter(|reply| reply != "ACCEPTED"),
+            calendar: Some(view.calendar.clone()),
             location: view.location.clone(),
             status: status.clone(),
             warnings: view.warnings.clone(),
@@ -58,7 +74,11 @@ pub fn rows(occurrence: &Occurrence, view: &EntryView, window: &Window, viewer: 
     (first..=last).map(row).collect()
 }
 
-pub fn by_day(rows: impl IntoIterator<Item = AgendaRow>) -> Vec<Day> {
+/// Rows keep their calendar only if they come from several.
+pub fn by_day(mut rows: Vec<AgendaRow>) -> Vec<Day> {
+    if rows.windows(2).all(|pair| pair[0].calendar == pair[1].calendar) {
+        rows.iter_mut().for_each(|row| row.calendar = None);
+    }
     let mut days: BTreeMap<i64, Vec<AgendaRow>> = BTreeMap::new();
     rows.into_iter().for_each(|row| days.entry(row.day).or_default().push(row));
     let day = |(number, events)| Day {
@@ -67,4 +87,59 @@ pub fn by_day(rows: impl IntoIterator<Item = AgendaRow>) -> Vec<Day> {
         events,
     };
     days.into_iter().map(day).collect()
+}
+
+#[skip_serializing_none]
+#[derive(Serialize, JsonSchema)]
+pub struct TaskRow {
+    r#ref: String,
+    summary: String,
+    due: Option<String>,
+    overdue: Option<bool>,
+    priority: Option<u32>,
+    parent: Option<String>,
+    repeats: Option<bool>,
+    status: Option<String>,
+    warnings: Option<Vec<&'static str>>,
+}
+
+impl TaskRow {
+    pub fn new(occurrence: &Occurrence, view: EntryView, r#ref: String, parent: Option<String>, zone: &Zone) -> Self {
+        let implied = (!view.is_open).then(|| "COMPLETED".to_owned());
+        Self {
+            r#ref,
+            summary: view.summary.unwrap_or_default(),
+            due: occurrence.end.map(|due| as_typed(due, zone)),
+            overdue: view.overdue,
+            priority: view.priority.filter(|&priority| priority > 0),
+            parent,
+            repeats: view.recurring.then_some(true),
+            status: view.status.or(implied).filter(|status| status != "NEEDS-ACTION"),
+            warnings: view.warnings,
+        }
+    }
+}
+
+#[skip_serializing_none]
+#[derive(Serialize, JsonSchema)]
+pub struct JournalRow {
+    r#ref: String,
+    date: Option<String>,
+    summary: String,
+    warnings: Option<Vec<&'static str>>,
+}
+
+impl JournalRow {
+    pub fn new(occurrence: &Occurrence, view: EntryView, r#ref: String, zone: &Zone) -> Self {
+        let date = occurrence.start.map(|start| as_typed(start, zone));
+        Self { r#ref, date, summary: view.summary.unwrap_or_default(), warnings: view.warnings }
+    }
+}
+
+fn as_typed(when: When, zone: &Zone) -> String {
+    let wall = zone.wall_of(when);
+    match when {
+        When::Day(_) => wall.iso_date(),
+        When::At(_) => format!("{}T{}", wall.iso_date(), wall.hour_and_minute()),
+    }
 }

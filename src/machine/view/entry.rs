@@ -10,7 +10,7 @@ use crate::calendar::{Entry, Kind, Occurrence, Schedule};
 use crate::dav::href::Name;
 use crate::dav::id;
 use crate::dav::registry::Calendar;
-use crate::text::{self, Untrusted};
+use crate::text::{self, CUT_MARKER, Untrusted};
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde_with::skip_serializing_none;
@@ -18,13 +18,15 @@ use serde_with::skip_serializing_none;
 /// How much of each text and list is shown.
 #[derive(Clone, Copy)]
 pub struct Depth {
-    characters: usize,
-    items: usize,
+    pub characters: usize,
+    pub items: usize,
+    /// The characters of the description that an earlier call has shown.
+    pub skipped: usize,
 }
 
 impl Depth {
-    pub const LISTING: Self = Self { characters: 2_000, items: 100 };
-    pub const FULL: Self = Self { characters: 100_000, items: 2_000 };
+    pub const LISTING: Self = Self { characters: 2_000, items: 100, skipped: 0 };
+    pub const FULL: Self = Self { characters: 100_000, items: 2_000, skipped: 0 };
 }
 
 #[skip_serializing_none]
@@ -84,23 +86,23 @@ struct AttachmentView {
 pub struct EntryView {
     pub id: String,
     series_id: String,
-    calendar: String,
+    pub(super) calendar: String,
     pub summary: Option<String>,
-    when: Option<String>,
+    pub when: Option<String>,
     start: Option<Time>,
-    end: Option<Time>,
+    pub end: Option<Time>,
     due: Option<Time>,
-    overdue: Option<bool>,
+    pub(super) overdue: Option<bool>,
     completed: Option<Time>,
     percent_complete: Option<u32>,
-    priority: Option<u32>,
+    pub(super) priority: Option<u32>,
     pub parent_id: Option<String>,
-    recurring: bool,
+    pub(super) recurring: bool,
     recurrence_rule: Option<String>,
     recurrence_id: Option<Time>,
     is_override: Option<bool>,
     pub location: Option<String>,
-    description: Option<String>,
+    pub description: Option<String>,
     comment: Option<String>,
     categories: Option<Vec<String>>,
     pub status: Option<String>,
@@ -121,7 +123,9 @@ pub struct EntryView {
     lookalike_words: Option<Vec<String>>,
     truncated_fields: Option<Vec<&'static str>>,
     #[serde(skip)]
-    is_open: bool,
+    pub(super) is_open: bool,
+    #[serde(skip)]
+    pub(super) own_reply: Option<String>,
     #[serde(skip)]
     /// A task's UID, and that of the parent which it names.
     pub lineage: Option<(details::Uid, Option<details::Uid>)>,
@@ -146,6 +150,16 @@ impl Cutter {
             self.mark(field);
         }
         Some(shown.text).filter(|text| !text.is_empty())
+    }
+
+    /// One that begins in the middle is marked too, so that no write takes it for the whole.
+    fn description(&mut self, text: Option<Untrusted>) -> Option<String> {
+        if self.depth.skipped == 0 {
+            return self.text("description", text);
+        }
+        let rest: String = text?.scrubbed().chars().skip(self.depth.skipped).collect();
+        self.mark("description");
+        Some([CUT_MARKER, &self.text("description", Some(Untrusted::new(rest))).unwrap_or_default()].concat())
     }
 
     fn list<T, V>(
@@ -210,7 +224,7 @@ impl EntryView {
             recurring: schedule.recurs(),
             summary: cutter.text("summary", details.text(Text::Summary)),
             location: cutter.text("location", details.text(Text::Location)),
-            description: cutter.text("description", details.text(Text::Description)),
+            description: cutter.description(details.text(Text::Description)),
             comment: cutter.text("comment", details.text(Text::Comment)),
             status: cutter.text("status", details.text(Text::Status)),
             url: cutter.text("url", details.text(Text::Url)),
@@ -238,6 +252,7 @@ impl EntryView {
             priority: task.and_then(Details::priority),
             lineage: task.map(|task| (task.uid().unwrap_or_default(), task.parent())),
             is_open: task.is_some_and(Details::is_open),
+            own_reply: details.own_reply(own).map(|reply| reply.shown(40).text),
             created: details.created().map(Instant::iso_with_millis),
             last_modified: details.last_modified().map(Instant::iso_with_millis),
             sequence: details.sequence(),
@@ -274,31 +289,5 @@ impl EntryView {
             .iter()
             .flatten()
             .any(|person| person.is_self.is_some() && person.status.as_deref() == Some("DECLINED"))
-    }
-
-    /// What people wrote, inside the fence.
-    pub fn fenced(&self, uuid: uuid::Uuid) -> String {
-        let people = self
-            .organizer
-            .iter()
-            .map(|person| ("Organizer", person))
-            .chain(self.attendees.iter().flatten().map(|person| ("Attendee", person)));
-        let joined = |texts: [&Option<String>; 2]| texts.into_iter().flatten().cloned().collect::<Vec<_>>().join(" ");
-        let texts = [
-            ("Summary", &self.summary),
-            ("Location", &self.location),
-            ("URL", &self.url),
-            ("Join", &self.join_url),
-            ("Comment", &self.comment),
-            ("Description", &self.description),
-        ];
-        let lines: Vec<_> = (texts.into_iter().filter_map(|(label, text)| Some((label, text.clone()?))))
-            .chain(self.categories.iter().map(|names| ("Categories", names.join(", "))))
-            .chain(people.map(|(label, person)| (label, joined([&person.name, &person.email]))))
-            .chain(self.alarms.iter().flatten().map(|alarm| ("Alarm", joined([&alarm.trigger, &alarm.description]))))
-            .chain(self.attachments.iter().flatten().map(|file| ("Attachment", joined([&file.filename, &file.url]))))
-            .map(|(label, text)| format!("{label}: {text}"))
-            .collect();
-        text::fence(uuid, self.warnings.as_deref().unwrap_or_default(), &lines.join("\n"))
     }
 }

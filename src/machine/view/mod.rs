@@ -4,9 +4,10 @@
 
 pub mod agenda;
 mod entry;
+pub mod fitting;
 mod series_texts;
 mod wording;
 
-pub use entry::{Depth, EntryView};
+pub use entry::{Depth, EntryView, Time};
 pub use series_texts::SeriesTexts;
 pub use wording::{counted, non_empty};

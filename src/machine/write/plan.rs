@@ -2,6 +2,7 @@
 
 use super::Current;
 use crate::calendar::Kind;
+use crate::calendar::details::{Details, Text};
 use crate::dav::object::Etag;
 use crate::dav::registry::Place;
 use crate::machine::account::Discovery;
@@ -9,6 +10,7 @@ use crate::machine::error::Result;
 use crate::machine::history::Link;
 use crate::machine::runtime::Lock;
 use crate::mcp::Object;
+use crate::text::Title;
 use std::rc::Rc;
 
 pub enum Operation {
@@ -22,8 +24,10 @@ pub enum Operation {
         current: Current,
         bytes: Vec<u8>,
     },
+    /// A `farewell` is stored first, for the server to send as a reply, and the delete then sends nothing.
     Delete {
         current: Current,
+        farewell: Option<Vec<u8>>,
     },
     /// Copying and deleting would cancel a meeting for its attendees, so it is allowed only without any.
     Move {
@@ -37,7 +41,7 @@ impl Operation {
     pub fn current(&self) -> Option<&Current> {
         match self {
             Self::Create { .. } => None,
-            Self::Replace { current, .. } | Self::Delete { current } | Self::Move { current, .. } => Some(current),
+            Self::Replace { current, .. } | Self::Delete { current, .. } | Self::Move { current, .. } => Some(current),
         }
     }
 
@@ -45,7 +49,9 @@ impl Operation {
     pub fn place(&self) -> &Place {
         match self {
             Self::Create { place, .. } => place,
-            Self::Replace { current, .. } | Self::Delete { current } | Self::Move { current, .. } => current.place(),
+            Self::Replace { current, .. } | Self::Delete { current, .. } | Self::Move { current, .. } => {
+                current.place()
+            }
         }
     }
 
@@ -85,11 +91,22 @@ pub enum Asking {
     Always,
 }
 
-/// For a person. It is made of our own sentences, and never of calendar text.
+/// For a person. Its text is made of our own sentences, and never of calendar text.
 #[derive(Clone)]
 pub struct Question {
     pub text: String,
+    /// Of the entry that it is about.
+    pub title: Option<Title>,
     pub asking: Asking,
+}
+
+impl Question {
+    pub fn spell(&self, with_title: bool) -> String {
+        match self.title.as_ref().filter(|_| with_title) {
+            Some(title) => format!("{} {}", self.text, title.quoted()),
+            None => self.text.clone(),
+        }
+    }
 }
 
 type Finish<R> = Box<dyn FnOnce(&[Option<Etag>]) -> R>;
@@ -100,13 +117,20 @@ pub struct Plan<R> {
     pub question: Option<Question>,
     pub undoes: Option<Link>,
     pub finish: Finish<R>,
-    /// A text block ahead of the JSON.
-    pub preface: Option<String>,
+    pub fence: Option<Fence>,
+}
+
+/// Asks for the text of the result's entry to go ahead of the JSON, between marks.
+#[derive(Clone, Copy)]
+pub struct Fence {
+    pub uuid: uuid::Uuid,
+    /// The characters that are left out at the start of its description.
+    pub skipped: usize,
 }
 
 impl<R: 'static> Plan<R> {
     pub fn answer(result: R) -> Self {
-        Self { steps: Vec::new(), question: None, undoes: None, finish: Box::new(|_| result), preface: None }
+        Self { steps: Vec::new(), question: None, undoes: None, finish: Box::new(|_| result), fence: None }
     }
 
     pub fn write(kind: Kind, operation: Operation, finish: impl FnOnce(Option<&Etag>) -> R + 'static) -> Self {
@@ -116,13 +140,14 @@ impl<R: 'static> Plan<R> {
             question: None,
             undoes: None,
             finish,
-            preface: None,
+            fence: None,
         }
     }
 
     #[must_use]
-    pub fn asking(self, asking: Asking, text: impl FnOnce() -> String) -> Self {
-        Self { question: (asking != Asking::Never).then(|| Question { text: text(), asking }), ..self }
+    pub fn asking(self, asking: Asking, about: Details, text: impl FnOnce() -> String) -> Self {
+        let title = || about.text(Text::Summary).and_then(|summary| Title::new(&summary));
+        Self { question: (asking != Asking::Never).then(|| Question { text: text(), title: title(), asking }), ..self }
     }
 
     #[must_use]
@@ -136,8 +161,8 @@ impl<R: 'static> Plan<R> {
     }
 
     pub fn map<S>(self, convert: impl FnOnce(R) -> S + 'static) -> Plan<S> {
-        let Self { steps, question, undoes, finish, preface } = self;
-        Plan { steps, question, undoes, finish: Box::new(|etags| convert(finish(etags))), preface }
+        let Self { steps, question, undoes, finish, fence } = self;
+        Plan { steps, question, undoes, finish: Box::new(|etags| convert(finish(etags))), fence }
     }
 }
 
@@ -151,7 +176,7 @@ pub struct Planned {
 }
 
 pub struct Reply {
-    pub preface: Option<String>,
+    pub fence: Option<Fence>,
     pub structured: Object,
 }
 
@@ -164,6 +189,6 @@ impl Planned {
         if !self.notes.is_empty() {
             structured = structured.with("notes", self.notes);
         }
-        Ok(Reply { preface: self.plan.preface, structured })
+        Ok(Reply { fence: self.plan.fence, structured })
     }
 }

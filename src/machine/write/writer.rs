@@ -37,6 +37,9 @@ pub enum WriteFailure {
     Unknown(String),
 }
 
+/// The new ETag, if the server gave one.
+type Stored = Result<Option<Etag>, WriteFailure>;
+
 impl From<DavError> for WriteFailure {
     fn from(error: DavError) -> Self {
         Self::Refused(error.into())
@@ -77,7 +80,7 @@ impl Writer {
         Self { early: fetcher.on(fetcher.port.reserving(MILLIS_TO_READ_AGAIN)), late: fetcher.clone(), product }
     }
 
-    pub async fn perform(&self, Write { operation: write, notice, .. }: &Write) -> Result<Option<Etag>, WriteFailure> {
+    pub async fn perform(&self, Write { operation: write, notice, .. }: &Write) -> Stored {
         // SOGo ignores several preconditions, and most servers ignore If-Match on MOVE.
         if let Operation::Move { to: place, .. } | Operation::Create { place, name_is_new: false, .. } = write
             && self.early.get(place).await?.is_some()
@@ -87,23 +90,41 @@ impl Writer {
         if let Some(current) = write.current() {
             self.require_unchanged(current).await?;
         }
+        let as_noticed = |request| if *notice == Notice::Suppressed { object::without_reply(request) } else { request };
         match write {
-            Operation::Create { place, bytes, name_is_new: true } => {
-                // Nobody else knows that name, so whatever is there came from this write, however it is spelled.
-                self.send(object::create(place, bytes), &[(place, Holds::Nothing)], &[(place, Holds::Anything)]).await
+            Operation::Create { place, bytes, name_is_new } => {
+                // Nobody else knows a new name, so whatever is there came from this write, however it is spelled.
+                let after = if *name_is_new { Holds::Anything } else { Holds::This(bytes) };
+                self.send(as_noticed(object::create(place, bytes)), &[(place, Holds::Nothing)], &[(place, after)]).await
             }
-            Operation::Create { place, bytes, .. } => self.create(place, bytes).await,
-            Operation::Replace { current, bytes } => {
-                let (place, request) = (current.place(), object::replace(current.place(), current.etag(), bytes));
-                let request = if *notice == Notice::Suppressed { object::without_reply(request) } else { request };
-                self.send(request, &[(place, Holds::This(current.bytes()))], &[(place, Holds::This(bytes))]).await
+            Operation::Replace { current, bytes } => self.replace(current, bytes, as_noticed).await,
+            Operation::Delete { current, farewell: None } => {
+                let request = as_noticed(object::delete(current.place(), current.etag()));
+                self.delete(request, current.place(), current.bytes()).await
             }
-            Operation::Delete { current } => self.delete(current.place(), current.etag(), current.bytes()).await,
+            Operation::Delete { current, farewell: Some(bytes) } => self.decline_then_delete(current, bytes).await,
             Operation::Move { current, to, may_copy } => self.relocate(current, to, *may_copy).await.map(|_| None),
         }
     }
 
-    async fn relocate(&self, current: &Current, to: &Place, may_copy: bool) -> Result<Option<Etag>, WriteFailure> {
+    async fn replace(&self, current: &Current, bytes: &[u8], adjust: impl Fn(Request) -> Request) -> Stored {
+        let (place, request) = (current.place(), adjust(object::replace(current.place(), current.etag(), bytes)));
+        self.send(request, &[(place, Holds::This(current.bytes()))], &[(place, Holds::This(bytes))]).await
+    }
+
+    async fn decline_then_delete(&self, current: &Current, declined: &[u8]) -> Stored {
+        self.replace(current, declined, |request| request).await?;
+        let halfway =
+            || WriteFailure::Unknown("The meeting was declined, and may still be in the calendar.".to_owned());
+        let (place, stored) = (current.place(), self.early.get(current.place()).await.ok().flatten());
+        let stored = stored.filter(|stored| same_content(&stored.body, declined)).ok_or_else(halfway)?;
+        let etag = self.early.strong_etag(place, &stored).await.ok().flatten().ok_or_else(halfway)?;
+        self.delete(object::without_reply(object::delete(place, &etag)), place, &stored.body)
+            .await
+            .map_err(|_| halfway())
+    }
+
+    async fn relocate(&self, current: &Current, to: &Place, may_copy: bool) -> Stored {
         let (from, entry) = (current.place(), Holds::This(current.bytes()));
         let (before, after) = ([(from, entry), (to, Holds::Nothing)], [(from, Holds::Nothing), (to, entry)]);
         let request = object::relocate(from, current.etag(), to);
@@ -135,16 +156,13 @@ impl Writer {
         }
     }
 
-    async fn create(&self, place: &Place, bytes: &[u8]) -> Result<Option<Etag>, WriteFailure> {
-        self.send(object::create(place, bytes), &[(place, Holds::Nothing)], &[(place, Holds::This(bytes))]).await
+    async fn delete(&self, request: Request, place: &Place, bytes: &[u8]) -> Stored {
+        self.send(request, &[(place, Holds::This(bytes))], &[(place, Holds::Nothing)]).await
     }
 
-    async fn delete(&self, place: &Place, etag: &Etag, bytes: &[u8]) -> Result<Option<Etag>, WriteFailure> {
-        self.send(object::delete(place, etag), &[(place, Holds::This(bytes))], &[(place, Holds::Nothing)]).await
-    }
-
-    async fn copy_then_delete(&self, current: &Current, to: &Place) -> Result<Option<Etag>, WriteFailure> {
-        self.create(to, current.bytes()).await?;
+    async fn copy_then_delete(&self, current: &Current, to: &Place) -> Stored {
+        let (from, bytes) = (current.place(), current.bytes());
+        self.send(object::create(to, bytes), &[(to, Holds::Nothing)], &[(to, Holds::This(bytes))]).await?;
         let both = || {
             WriteFailure::Unknown(format!(
                 "The entry was copied to {}, and may still be in {} too.",
@@ -161,7 +179,7 @@ impl Writer {
             .filter(|copy| same_content(&copy.body, current.bytes()))
             .ok_or_else(both)?;
         let removed = match self.require_unchanged(current).await {
-            Ok(()) => self.delete(current.place(), current.etag(), current.bytes()).await,
+            Ok(()) => self.delete(object::delete(from, current.etag()), from, bytes).await,
             Err(failure) => Err(failure),
         };
         match removed {
@@ -169,19 +187,14 @@ impl Writer {
             Err(WriteFailure::Unknown(_) | WriteFailure::NotYet(_)) => Err(both()),
             Err(failure) => {
                 let etag = self.early.strong_etag(to, &copy).await.ok().flatten().ok_or_else(both)?;
-                self.delete(to, &etag, &copy.body).await.map_err(|_| both())?;
+                self.delete(object::delete(to, &etag), to, &copy.body).await.map_err(|_| both())?;
                 Err(failure)
             }
         }
     }
 
     /// Sends a write once. `before` and `after` decide the outcome if the reply does not.
-    async fn send(
-        &self,
-        request: Request,
-        before: &[Expected<'_>],
-        after: &[Expected<'_>],
-    ) -> Result<Option<Etag>, WriteFailure> {
+    async fn send(&self, request: Request, before: &[Expected<'_>], after: &[Expected<'_>]) -> Stored {
         let is_create = request.header("if-none-match").is_some();
         let cause = match self.early.send(&request).await {
             Err(DavError::Transport(failure)) if failure.may_have_arrived() => DavError::Transport(failure),

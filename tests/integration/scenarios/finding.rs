@@ -181,6 +181,6 @@ fn what_does_my_month_look_like() {
     assert_eq!(sunday["date"], "2036-03-30");
     assert_eq!(column(&sunday["events"], "/time"), ["all day", "09:00-10:00", "12:00-13:00", "18:00-19:00"]);
     assert_eq!(column(&agenda["days"][30]["events"], "/summary"), ["Standup", "Lunch", "Gym"]);
-    let bytes_an_event = agenda.to_string().len() / (31 * 3 + 1);
-    assert!(bytes_an_event <= 85, "{bytes_an_event}");
+    let (work, home) = (&*world.work.id, &*world.home.id);
+    assert_eq!(column(&sunday["events"], "/calendar"), [home, work, work, home]);
 }

@@ -113,7 +113,7 @@ const FOUR_MONDAYS: &str = "RRULE:FREQ=WEEKLY;COUNT=4";
 
 #[test]
 #[ignore = "needs a real server: tests/servers/run"]
-fn cancelling_one_of_four_leaves_the_attendee_three_needs_two_users() {
+fn cancelling_one_of_four_leaves_the_attendee_three_needs_two_users_needs_single_cancellations() {
     let mut invited = Invited::to("Planning", FOUR_MONDAYS);
     let [second, third] = ["20360331T0900", "20360407T0900"].map(|slot| invited.entry.occurrence(slot));
     let three = ["Mon 2036-03-24 09:00", "Mon 2036-04-07 09:00", "Mon 2036-04-14 09:00"];
@@ -128,13 +128,20 @@ fn cancelling_one_of_four_leaves_the_attendee_three_needs_two_users() {
 fn undoing_an_answer_to_one_occurrence_reaches_the_organiser_needs_two_users_needs_single_replies() {
     let mut invited = Invited::to("Review", FOUR_MONDAYS);
     invited.bob_accepts();
-    for (tool, mut arguments) in [("respond_to_event", json!({"response": "DECLINED"})), ("delete_event", json!({}))] {
-        arguments["id"] = invited.bob_sees()[1]["id"].clone();
+    let writes = [("respond_to_event", 1, json!({"response": "DECLINED"})), ("delete_event", 2, json!({}))];
+    for (tool, index, mut arguments) in writes {
+        arguments["id"] = invited.bob_sees()[index]["id"].clone();
         invited.bob.approve(tool, arguments);
-        assert_eq!(invited.answers_that_alice_sees(), ["ACCEPTED", "DECLINED", "ACCEPTED", "ACCEPTED"]);
-        invited.bob.approve("undo_change", json!({}));
-        assert_eq!(invited.answers_that_alice_sees(), ["ACCEPTED"; 4], "{tool}");
-        assert_eq!(answers(&invited.bob_sees(), "bob"), ["ACCEPTED"; 4], "{tool}");
+        let mut meant = ["ACCEPTED"; 4];
+        meant[index] = "DECLINED";
+        assert_eq!(invited.answers_that_alice_sees(), meant, "{tool}");
+        if tool == "delete_event" && World::declines_a_series_on_undelete() {
+            assert!(invited.bob.attempt("undo_change", json!({})).failure().contains("declines the whole series"));
+        } else {
+            invited.bob.approve("undo_change", json!({}));
+            assert_eq!(invited.answers_that_alice_sees(), ["ACCEPTED"; 4], "{tool}");
+            assert_eq!(answers(&invited.bob_sees(), "bob"), ["ACCEPTED"; 4], "{tool}");
+        }
     }
 }
 
@@ -166,4 +173,30 @@ fn an_attendees_own_title_reaches_nobody_needs_two_users_needs_three_users() {
     invited.bob.approve("undo_change", json!({}));
     assert_eq!(others(&invited), before);
     assert_eq!(column(&invited.bob_sees(), "/summary"), ["Sync"; 4]);
+}
+
+#[test]
+#[ignore = "needs a real server: tests/servers/run"]
+fn two_answers_are_undone_and_the_series_then_deleted_needs_two_users_needs_single_replies() {
+    let mut invited = Invited::to("Forum", FOUR_MONDAYS);
+    invited.bob_accepts();
+    let copies = invited.bob_sees();
+    for index in [1, 2] {
+        invited.bob.approve("respond_to_event", json!({"id": copies[index]["id"], "response": "DECLINED"}));
+    }
+    invited.bob.approve("undo_change", json!({}));
+    invited.bob.approve("undo_change", json!({}));
+    assert_eq!(invited.answers_that_alice_sees(), ["ACCEPTED"; 4]);
+    invited.bob.approve("delete_event", json!({"id": copies[0]["series_id"]}));
+    assert_eq!(invited.answers_that_alice_sees(), ["DECLINED"; 4]);
+}
+
+#[test]
+#[ignore = "needs a real server: tests/servers/run"]
+fn a_cancelled_occurrence_arrives_or_the_question_warns_needs_two_users() {
+    let mut invited = Invited::to("Demo", FOUR_MONDAYS);
+    let cancel = json!({"id": invited.entry.occurrence("20360331T0900"), "status": "CANCELLED"});
+    let question = invited.alice.attempt("update_event", cancel).question();
+    invited.alice.answer(&question, true).result();
+    assert_eq!(invited.bob_attends().len(), if question.text.contains("Warning") { 4 } else { 3 });
 }

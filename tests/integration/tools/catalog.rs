@@ -51,7 +51,7 @@ fn what_a_host_sends_with_every_request_stays_small() {
         tools(variables).iter().map(|tool| sent(tool).to_string().len()).sum()
     };
     let (all, essential) = (bytes(&[]), bytes(&[("CALDAV_ALLOW_TOOLS", "essential")]));
-    assert!(all < 24_000 && essential < 11_000, "{all}, {essential}");
+    assert!(all < 22_000 && essential < 11_000, "{all}, {essential}");
 }
 
 #[test]

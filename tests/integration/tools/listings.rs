@@ -13,13 +13,15 @@ fn the_agenda_shows_an_event_on_each_of_its_days() {
         "DTSTART:20270104T210000Z\nDTEND:20270106T050000Z\nSUMMARY:Trip\nSTATUS:TENTATIVE",
     );
     put_event(&mut session, "b.ics", "DTSTART;VALUE=DATE:20270106\nSUMMARY:Holiday\nLOCATION:Home\nSTATUS:CONFIRMED");
-    let trip = |time| json!({"time": time, "summary": "Trip", "status": "TENTATIVE"});
+    let days = session.call("list_events", json!({"view": "agenda"})).unwrap()["days"].take();
+    let [of_trip, of_holiday] = [0, 1].map(|index| &days[2]["events"][index]["ref"]);
+    let trip = |time| json!({"time": time, "summary": "Trip", "ref": of_trip, "status": "TENTATIVE"});
     assert_eq!(
-        session.call("list_events", json!({"view": "agenda"})).unwrap()["days"],
+        days,
         json!([
             {"date": "2027-01-04", "weekday": "Mon", "events": [trip("22:00-24:00")]},
             {"date": "2027-01-05", "weekday": "Tue", "events": [trip("all day")]},
-            {"date": "2027-01-06", "weekday": "Wed", "events": [trip("00:00-06:00"), {"time": "all day", "summary": "Holiday", "location": "Home"}]},
+            {"date": "2027-01-06", "weekday": "Wed", "events": [trip("00:00-06:00"), {"time": "all day", "summary": "Holiday", "ref": of_holiday, "location": "Home"}]},
         ])
     );
 }
@@ -36,7 +38,7 @@ fn an_agenda_that_is_cut_names_its_first_incomplete_day() {
 }
 
 #[test]
-fn a_month_in_the_agenda_takes_at_most_85_bytes_an_event() {
+fn a_month_in_the_agenda_takes_at_most_125_bytes_an_event() {
     let mut session = session();
     put_event(
         &mut session,
@@ -45,7 +47,7 @@ fn a_month_in_the_agenda_takes_at_most_85_bytes_an_event() {
     );
     let agenda = session.call("list_events", json!({"view": "agenda"})).unwrap();
     assert_eq!(agenda["count"], 120);
-    assert!(agenda.to_string().len() <= 85 * 120, "{}", agenda.to_string().len());
+    assert!(agenda.to_string().len() <= 125 * 120, "{}", agenda.to_string().len());
 }
 
 #[test]

@@ -3,12 +3,16 @@
 mod arguments;
 mod catalog;
 mod faults;
+mod finding;
+mod fitting;
 mod last_change;
 mod listings;
 mod lost_replies;
 mod other_people;
 mod quirks;
 mod reference;
+mod refs;
+mod small_writes;
 mod surprises;
 
 use crate::support::Session;
@@ -33,7 +37,36 @@ fn tools(variables: &[(&str, &str)]) -> Vec<Value> {
 
 /// Stores an event in `work`, and returns its id.
 fn put_event(session: &mut Session, name: &str, lines: &str) -> String {
-    let entry = format!("BEGIN:VCALENDAR\nVERSION:2.0\nBEGIN:VEVENT\nUID:{name}\n{lines}\nEND:VEVENT\nEND:VCALENDAR\n");
+    put(session, "VEVENT", name, lines)
+}
+
+fn put(session: &mut Session, kind: &str, name: &str, lines: &str) -> String {
+    let entry = format!("BEGIN:VCALENDAR\nVERSION:2.0\nBEGIN:{kind}\nUID:{name}\n{lines}\nEND:{kind}\nEND:VCALENDAR\n");
     session.dav.put("work", name, entry.replace('\n', "\r\n"));
-    session.dav.id("e1", "work", name)
+    session.dav.id(&format!("{}1", kind[1..2].to_lowercase()), "work", name)
+}
+
+/// The rows of an agenda, or the entries of a full listing, of any kind.
+fn rows(page: &Value) -> Vec<Value> {
+    let list = |value: &Value| value.as_array().cloned().unwrap_or_default();
+    let by_day = list(&page["days"]).into_iter().flat_map(|day| list(&day["events"]));
+    by_day.chain(["rows", "events", "tasks", "journals"].into_iter().flat_map(|name| list(&page[name]))).collect()
+}
+
+fn summaries(page: &Value) -> Vec<String> {
+    rows(page).iter().map(|row| row["summary"].as_str().unwrap().to_owned()).collect()
+}
+
+fn notes(result: &Value) -> String {
+    result["notes"].to_string()
+}
+
+/// Every page of a listing. The later calls give only the cursor and the limit.
+fn pages(session: &mut Session, tool: &str, arguments: Value) -> Vec<Value> {
+    let limit = arguments["limit"].clone();
+    let mut pages = vec![session.call(tool, arguments).unwrap()];
+    while let Some(cursor) = pages[pages.len() - 1]["truncated"].get("next_cursor").cloned() {
+        pages.push(session.call(tool, json!({"after": cursor, "limit": limit})).unwrap());
+    }
+    pages
 }

@@ -192,6 +192,9 @@ fn a_mask_of_somebody_elses_confidential_entry_is_never_written_back() {
         let id = put_event(&mut session, "a", &format!("{TUESDAY}\nSUMMARY:Busy\nCLASS:CONFIDENTIAL"));
         let outcome = session.call("update_event", json!({"id": id, "location": "Roof"}));
         assert_eq!(outcome.is_err_and(|text| text.contains("mask")), is_refused);
+        let id = put_event(&mut session, "b", TUESDAY);
+        session.call("update_event", json!({"id": id, "private": true})).unwrap();
+        assert_eq!(session.questions.iter().any(|text| text.contains("hides a private entry")), is_refused);
     }
 }
 

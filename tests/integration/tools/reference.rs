@@ -33,7 +33,10 @@ fn fields(schema: &Value) -> String {
     let field = |(name, property, is_required): (&String, &Value, bool)| {
         let object = if property["type"] == "array" { &property["items"] } else { property };
         let inner = match object.get("properties") {
-            Some(inner) if inner.get("series_id").is_some() => " Entry".to_owned(),
+            Some(inner) if inner.get("series_id").is_some() => {
+                let more = ["occurrences", "deleted_occurrences"].into_iter().find(|name| inner.get(name).is_some());
+                format!(" Entry{}", more.map(|name| format!(" with `{name}`")).unwrap_or_default())
+            }
             Some(inner) if inner.get("all_day").is_some() => " Time".to_owned(),
             Some(_) => format!(" {{{}}}", fields(object)),
             None => String::new(),
@@ -41,7 +44,7 @@ fn fields(schema: &Value) -> String {
         format!(
             "`{name}{}{}`{inner}",
             if property["type"] == "array" { "[]" } else { "" },
-            if is_required { "" } else { "?" }
+            if is_required || schema.get("required").is_none() { "" } else { "?" }
         )
     };
     own.map(field).collect::<Vec<_>>().join(", ")
@@ -61,7 +64,7 @@ fn section(tool: &Value) -> String {
 #[test]
 fn the_tool_reference_is_current() {
     let tools = tools(&[("CALDAV_HISTORY_DIR", "history")]);
-    let event = &tools.iter().find(|tool| tool["name"] == "get_event").unwrap()["outputSchema"]["properties"]["event"];
+    let event = &tools.iter().find(|tool| tool["name"] == "get_task").unwrap()["outputSchema"]["properties"]["task"];
     let generated = format!(
         "\n## Objects\n\nEntry: {}.\n\nTime: {}.\n\n## Reference\n{}",
         fields(event),

@@ -6,7 +6,6 @@ use super::subtasks;
 use crate::calendar::clock::Instant;
 use crate::calendar::details::Text;
 use crate::calendar::{Kind, Occurrence, edit};
-use crate::dav::id;
 use crate::machine::error::Result;
 use crate::machine::query::Call;
 use crate::machine::query::selection::{locate, show};
@@ -36,7 +35,7 @@ pub struct Completed {
 }
 
 pub async fn task(call: &Call, arguments: CompleteTask) -> Result<Plan<Completed>> {
-    let (place, slot) = id::decode(&arguments.id, Kind::Task, &call.discovery.registry)?;
+    let (place, slot) = call.resolve(&arguments.id, Kind::Task).await?;
     let (held, current) = Held::read(call, &place, Kind::Task).await?;
     let entry = &held.entry;
     let slot = if entry.schedule.recurs() { slot } else { locate(entry, slot)?.slot };
@@ -100,5 +99,5 @@ pub async fn task(call: &Call, arguments: CompleteTask) -> Result<Plan<Completed
         format!("{} {subject}? {}", if done { "Complete" } else { "Reopen" }, question::consequences(call, &others))
     };
     let write = Plan::write(Kind::Task, Operation::Replace { current, bytes }, |_| result);
-    Ok(write.with_notice(others.notice).asking(others.asking(true), question))
+    Ok(write.with_notice(others.notice).asking(others.asking(true), described.details(subject), question))
 }

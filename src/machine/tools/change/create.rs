@@ -1,37 +1,41 @@
 //! create_event, create_task and create_journal.
 
-use super::fields::{EventFields, Fields, JournalFields, TaskFields};
-use super::remarks;
+use super::fields::{EventFields, FieldsOf, JournalFields, TaskFields};
+use super::others::Held;
+use super::{question, remarks};
 use crate::calendar::{Entry, Kind, edit};
-use crate::dav::registry::{Calendar, Place};
-use crate::machine::error::{Result, fail};
+use crate::dav::registry::{Calendar, Place, ids};
+use crate::machine::error::{Result, ToolError, fail};
 use crate::machine::query::Call;
 use crate::machine::query::conflicts::{self, Conflicts, Proposal};
 use crate::machine::query::selection::{id_of, shown_etag};
-use crate::machine::write::{Operation, Plan, require_writable};
+use crate::machine::view::{Depth, EntryView, Time};
+use crate::machine::write::{Asking, Operation, Plan, require_writable};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 use std::rc::Rc;
 
 #[derive(Deserialize, JsonSchema)]
-pub struct CreateEntry<F> {
-    /// A calendar's id or name, from list_calendars
-    calendar_id: String,
+#[serde(bound = "")]
+#[schemars(bound = "S: JsonSchema")]
+pub struct CreateEntry<S> {
+    /// Id or name. Default: the user's default calendar
+    calendar_id: Option<String>,
     #[serde(flatten)]
-    fields: F,
+    fields: FieldsOf<S>,
 }
 
 #[derive(Deserialize, JsonSchema)]
-#[schemars(extend("required" = ["calendar_id", "summary", "start"]))]
+#[schemars(extend("required" = ["summary", "start"]))]
 pub struct CreateEvent(CreateEntry<EventFields>);
 
 #[derive(Deserialize, JsonSchema)]
-#[schemars(extend("required" = ["calendar_id", "summary"]))]
+#[schemars(extend("required" = ["summary"]))]
 pub struct CreateTask(CreateEntry<TaskFields>);
 
 #[derive(Deserialize, JsonSchema)]
-#[schemars(extend("required" = ["calendar_id", "summary", "date"]))]
+#[schemars(extend("required" = ["summary", "date"]))]
 pub struct CreateJournal(CreateEntry<JournalFields>);
 
 #[skip_serializing_none]
@@ -45,12 +49,17 @@ pub struct Created {
     etag: Option<String>,
 }
 
+#[skip_serializing_none]
 #[derive(Serialize, JsonSchema)]
 pub struct CreatedEvent {
     #[serde(flatten)]
     created: Created,
+    end: Option<Time>,
     #[serde(flatten)]
     conflicts: Conflicts,
+    /// The two are there with the titles in `conflicts`.
+    untrusted: Option<bool>,
+    source: Option<&'static str>,
 }
 
 /// A calendar that an entry of this kind can be put in.
@@ -67,9 +76,40 @@ pub fn destination(call: &Call, calendar_id: &str, kind: Kind) -> Result<Rc<Cale
     Ok(calendar)
 }
 
-async fn create(call: &Call, kind: Kind, calendar_id: &str, fields: Fields) -> Result<(Plan<Created>, Place, Entry)> {
-    let uid = call.uuid();
-    let place = Place::fresh(&destination(call, calendar_id, kind)?, uid);
+/// The setting, else the server's default, else the only one that can take it.
+async fn default_destination(call: &Call, kind: Kind) -> Result<Rc<Calendar>> {
+    let (registry, noun) = (&call.discovery.registry, kind.noun());
+    if let Some(name) = &call.config().default_calendar {
+        let calendar = registry.find(name).map_err(|error| ToolError::from(error).about("CALDAV_DEFAULT_CALENDAR"))?;
+        if calendar.facts.holds(kind) {
+            return destination(call, calendar.id(), kind);
+        }
+    }
+    let can_take = |calendar: &Rc<Calendar>| !calendar.facts.is_read_only && calendar.facts.holds(kind);
+    let choices: Vec<_> = registry.all().iter().filter(|calendar| can_take(calendar)).collect();
+    match choices[..] {
+        [] => fail(format!("No available calendar can take a new {noun}. Call list_calendars to see why.")),
+        [only] if call.discovery.gaps.is_empty() => Ok(Rc::clone(only)),
+        _ => call.default_calendar().await?.filter(can_take).map_or_else(
+            || {
+                fail(format!(
+                    "There is no default calendar for {noun}s. Give `calendar_id`, one of: {}.",
+                    ids(choices.into_iter())
+                ))
+            },
+            Ok,
+        ),
+    }
+}
+
+async fn create<S>(call: &Call, kind: Kind, arguments: CreateEntry<S>) -> Result<(Plan<Created>, Place, Entry)> {
+    let (uid, FieldsOf(fields, _)) = (call.uuid(), arguments.fields);
+    let calendar = match &arguments.calendar_id {
+        Some(name) => destination(call, name, kind)?,
+        None => default_destination(call, kind).await?,
+    };
+    let place = Place::fresh(&calendar, uid);
+    let vanishing = Held::vanishing(call, &place, fields.private).await?;
     let changes = fields.into_changes(call, &place, None).await?;
     let entry = edit::create(kind, uid, &changes, call.editing())?;
     remarks::on_times(call, &entry, &changes).into_iter().for_each(|note| call.note(note));
@@ -85,22 +125,35 @@ async fn create(call: &Call, kind: Kind, calendar_id: &str, fields: Fields) -> R
         when,
         etag: shown_etag(etag),
     });
+    let plan =
+        plan.asking(if vanishing.is_some() { Asking::InADialog } else { Asking::Never }, entry.main_details(), || {
+            let subject = question::subject(call, &place, &entry, &entry.schedule.whole());
+            format!("Create {subject}? {}", vanishing.unwrap_or_default())
+        });
     Ok((plan, place, entry))
 }
 
 pub async fn event(call: &Call, CreateEvent(arguments): CreateEvent) -> Result<Plan<CreatedEvent>> {
-    let fields = Fields::from(arguments.fields);
-    let summary = fields.summary.clone();
-    let (plan, place, entry) = create(call, Kind::Event, &arguments.calendar_id, fields).await?;
+    let summary = arguments.fields.0.summary.clone();
+    let (plan, place, entry) = create(call, Kind::Event, arguments).await?;
     let conflicts =
         conflicts::look(call, Proposal { place: &place, entry: &entry, only: None, summary: summary.as_deref() }).await;
-    Ok(plan.map(|created| CreatedEvent { created, conflicts }))
+    let whole = entry.schedule.whole();
+    let end = EntryView::new(call.editing(), &place.calendar, place.name(), &entry, &whole, Depth::LISTING).end;
+    let untrusted = conflicts.conflicts.is_some().then_some(true);
+    Ok(plan.map(move |created| CreatedEvent {
+        created,
+        end,
+        conflicts,
+        untrusted,
+        source: untrusted.map(|_| "caldav"),
+    }))
 }
 
 pub async fn task(call: &Call, CreateTask(arguments): CreateTask) -> Result<Plan<Created>> {
-    Ok(create(call, Kind::Task, &arguments.calendar_id, arguments.fields.into()).await?.0)
+    Ok(create(call, Kind::Task, arguments).await?.0)
 }
 
 pub async fn journal(call: &Call, CreateJournal(arguments): CreateJournal) -> Result<Plan<Created>> {
-    Ok(create(call, Kind::Journal, &arguments.calendar_id, arguments.fields.into()).await?.0)
+    Ok(create(call, Kind::Journal, arguments).await?.0)
 }

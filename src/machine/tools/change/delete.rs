@@ -5,7 +5,6 @@ use super::question::{self, Confirmable};
 use super::subtasks;
 use crate::calendar::Kind;
 use crate::calendar::edit::{self, Target};
-use crate::dav::id;
 use crate::machine::error::Result;
 use crate::machine::query::Call;
 use crate::machine::query::selection::{Scope, Selection, id_of};
@@ -43,7 +42,7 @@ pub struct DeletedWithScope {
 }
 
 async fn delete(call: &Call, kind: Kind, id: &str, scope: Option<Scope>) -> Result<Plan<DeletedWithScope>> {
-    let (place, slot) = id::decode(id, kind, &call.discovery.registry)?;
+    let (place, slot) = call.resolve(id, kind).await?;
     let (held, current) = Held::read(call, &place, kind).await?;
     let entry = &held.entry;
     let selection = Selection::new(entry, slot, scope)?;
@@ -66,13 +65,17 @@ async fn delete(call: &Call, kind: Kind, id: &str, scope: Option<Scope>) -> Resu
     sentences.push(question::consequences(call, &others));
     let write = match rest {
         Some(rest) => Operation::Replace { current, bytes: rest.document.to_bytes() },
-        None => Operation::Delete { current },
+        None => Operation::Delete { current, farewell: held.farewell(call) },
     };
     let result = DeletedWithScope {
         common: Deleted { deleted: true, id: id_of(&place, entry, selection.subject.slot) },
         scope: selection.scope,
     };
-    Ok(Plan::write(kind, write, |_| result).with_notice(others.notice).asking(Asking::Always, || sentences.join(" ")))
+    Ok(Plan::write(kind, write, |_| result).with_notice(others.notice).asking(
+        Asking::Always,
+        entry.details(&selection.subject),
+        || sentences.join(" "),
+    ))
 }
 
 pub async fn event(call: &Call, arguments: DeleteEvent) -> Result<Plan<DeletedWithScope>> {

@@ -4,28 +4,35 @@ use crate::calendar::Kind;
 use crate::calendar::details::Uid;
 use crate::calendar::edit::{Changes, FieldEdit, NewAlarm, Patch};
 use crate::calendar::typed::Typed;
-use crate::dav::id;
 use crate::dav::registry::Place;
 use crate::machine::error::{ErrorKind, Result, ToolError, fail};
 use crate::machine::query::subtasks::TaskTree;
 use crate::machine::query::{Call, window};
 use schemars::JsonSchema;
 use serde::Deserialize;
+use std::marker::PhantomData;
 
-#[derive(Deserialize, JsonSchema)]
+#[derive(JsonSchema)]
+#[expect(dead_code, reason = "only its schema is used")]
 pub struct EventFields {
     #[schemars(length(max = 1000))]
     summary: Option<String>,
-    /// 2027-03-04T09:30, or 2027-03-04 for all day
+    /// 2027-03-04T09:30, tomorrow 09:30, or a date for all day
     start: Option<String>,
     /// Exclusive. Default: the length stays; for a new event, one hour or one day
     end: Option<String>,
     /// IANA zone of the times. Default the user's
     timezone: Option<String>,
+    /// Of end, if another, as for a flight
+    end_timezone: Option<String>,
     #[schemars(length(max = 8192))]
     description: Option<String>,
     #[schemars(length(max = 1000))]
     location: Option<String>,
+    #[schemars(length(max = 2000))]
+    url: Option<String>,
+    /// Hidden from those who share the calendar
+    private: Option<bool>,
     /// Replaces all
     #[schemars(length(max = 50), inner(length(max = 1000)))]
     categories: Option<Vec<String>>,
@@ -40,7 +47,8 @@ pub struct EventFields {
     alarms: Option<Vec<AlarmArgument>>,
 }
 
-#[derive(Deserialize, JsonSchema)]
+#[derive(JsonSchema)]
+#[expect(dead_code, reason = "only its schema is used")]
 pub struct TaskFields {
     #[schemars(length(max = 1000))]
     summary: Option<String>,
@@ -68,7 +76,8 @@ pub struct TaskFields {
     parent_id: Option<String>,
 }
 
-#[derive(Deserialize, JsonSchema)]
+#[derive(JsonSchema)]
+#[expect(dead_code, reason = "only its schema is used")]
 pub struct JournalFields {
     #[schemars(length(max = 1000))]
     summary: Option<String>,
@@ -99,107 +108,69 @@ pub struct AlarmArgument {
     description: Option<String>,
 }
 
-/// The fields of any kind of entry.
-#[derive(Default)]
+/// The fields of any kind of entry, by the names that the tools' own types give them.
+#[derive(Default, Deserialize)]
+#[serde(default)]
 pub struct Fields {
     pub summary: Option<String>,
-    /// Each with the name of its argument.
-    start: (&'static str, Option<String>),
-    end: (&'static str, Option<String>),
+    start: Option<String>,
+    date: Option<String>,
+    end: Option<String>,
+    due: Option<String>,
     timezone: Option<String>,
+    end_timezone: Option<String>,
     description: Option<String>,
+    append_description: Option<String>,
     location: Option<String>,
+    url: Option<String>,
+    pub private: Option<bool>,
     categories: Option<Vec<String>>,
     status: Option<Status>,
     transparent: Option<bool>,
     priority: Option<u32>,
-    pub percent_complete: Option<u32>,
+    percent_complete: Option<u32>,
     recurrence: Option<String>,
+    restore: Vec<String>,
     alarms: Option<Vec<AlarmArgument>>,
     parent_id: Option<String>,
-    pub clear: Vec<String>,
+    clear: Vec<String>,
 }
 
-impl From<EventFields> for Fields {
-    fn from(given: EventFields) -> Self {
-        let EventFields {
-            summary,
-            start,
-            end,
-            timezone,
-            description,
-            location,
-            categories,
-            status,
-            transparent,
-            recurrence,
-            alarms,
-        } = given;
-        let (start, end) = (("start", start), ("end", end));
-        Self {
-            summary,
-            start,
-            end,
-            timezone,
-            description,
-            location,
-            categories,
-            status,
-            transparent,
-            recurrence,
-            alarms,
-            ..Self::default()
-        }
-    }
-}
-
-impl From<TaskFields> for Fields {
-    fn from(given: TaskFields) -> Self {
-        let TaskFields {
-            summary,
-            due,
-            start,
-            timezone,
-            description,
-            priority,
-            categories,
-            alarms,
-            recurrence,
-            parent_id,
-        } = given;
-        let (start, end) = (("start", start), ("due", due));
-        Self {
-            summary,
-            start,
-            end,
-            timezone,
-            description,
-            priority,
-            categories,
-            alarms,
-            recurrence,
-            parent_id,
-            ..Self::default()
-        }
-    }
-}
-
-impl From<JournalFields> for Fields {
-    fn from(JournalFields { summary, date, timezone, description, categories }: JournalFields) -> Self {
-        Self { summary, start: ("date", date), timezone, description, categories, ..Self::default() }
-    }
-}
+/// [`Fields`], of which a tool takes those that the schema of `S` has.
+#[derive(Deserialize, JsonSchema)]
+#[serde(transparent, bound = "")]
+#[schemars(bound = "S: JsonSchema")]
+pub struct FieldsOf<S>(#[schemars(with = "S")] pub Fields, #[serde(skip)] pub PhantomData<S>);
 
 impl Fields {
     /// `place` is where the entry is or will be, and `uid` its UID if it exists.
     pub async fn into_changes(self, call: &Call, place: &Place, uid: Option<Uid>) -> Result<Changes> {
         let clear = &self.clear;
-        let zone = window::zone(self.timezone.as_deref())?;
-        let time = |(name, text): (&str, Option<String>)| {
-            patch(clear, name, text.map(|text| window::instant(name, &text)).transpose()?)
+        let zone = window::zone("timezone", self.timezone.as_deref())?;
+        let end_zone = window::zone("end_timezone", self.end_timezone.as_deref())?;
+        if end_zone.is_some() && self.end.is_none() {
+            return fail("`end_timezone` is the zone of `end`. Give that too.");
+        } else if self.append_description.is_some()
+            && (self.description.is_some() || clear.iter().any(|name| name == "description"))
+        {
+            return fail(
+                "`append_description` adds to the stored description. Do not replace or clear that in the same call.",
+            );
+        }
+        let typed_in = zone.as_ref().unwrap_or(call.viewer());
+        let time = |name, text: Option<String>, zone| {
+            patch(clear, name, text.map(|text| window::instant(call, name, &text, zone)).transpose()?)
         };
+        let start =
+            if self.date.is_some() { time("date", self.date, typed_in)? } else { time("start", self.start, typed_in)? };
+        let end = match self.end {
+            Some(end) => time("end", Some(end), typed_in)?,
+            None => time("due", self.due, typed_in)?,
+        };
+        let restore = self.restore.iter().map(|text| window::instant(call, "restore", text, typed_in));
+        let restore = restore.collect::<Result<_>>()?;
         let alarm = |AlarmArgument { trigger, description }| {
-            NewAlarm::new(&trigger, description, zone.as_ref().unwrap_or(call.viewer())).ok_or_else(|| {
+            NewAlarm::new(&trigger, description, call.now, typed_in).ok_or_else(|| {
                 ErrorKind::Arguments.error(format!(
                     "An alarm's `trigger` must be a duration such as -PT15M or -P1D, or a time: {}.",
                     Typed::FORMS
@@ -229,6 +200,9 @@ impl Fields {
         let fields = [
             self.summary.map(FieldEdit::Summary),
             edit(clear, "description", self.description)?.map(FieldEdit::Description),
+            self.append_description.map(FieldEdit::AppendDescription),
+            edit(clear, "url", self.url.as_deref().map(link).transpose()?)?.map(FieldEdit::Url),
+            self.private.map(FieldEdit::Private),
             edit(clear, "location", self.location)?.map(FieldEdit::Location),
             edit(clear, "categories", categories)?.map(|names| FieldEdit::Categories(names.unwrap_or_default())),
             status.map(FieldEdit::Status),
@@ -240,11 +214,27 @@ impl Fields {
         ];
         Ok(Changes {
             fields: fields.into_iter().flatten().collect(),
-            start: time(self.start)?,
-            end: time(self.end)?,
+            start,
+            end,
+            end_zone,
+            restore,
             recurrence: patch(clear, "recurrence", self.recurrence)?,
             zone,
         })
+    }
+}
+
+/// A URI value is not escaped (RFC 5545 §3.3.13), and calendar apps make a link of it.
+fn link(text: &str) -> Result<String> {
+    let text = text.trim();
+    match url::Url::parse(text) {
+        Ok(url) if ["javascript", "vbscript", "data"].contains(&url.scheme()) => {
+            fail("`url` would run a script in some calendar apps. Give a web address.")
+        }
+        Ok(_) if !text.contains(|one: char| one.is_control() || one.is_whitespace() || one == '\\') => {
+            Ok(text.to_owned())
+        }
+        _ => fail("`url` is not a whole address without spaces. Write it like https://example.com/page."),
     }
 }
 
@@ -268,8 +258,7 @@ fn edit<T>(clear: &[String], name: &str, given: Option<T>) -> Result<Option<Opti
 
 async fn parent(call: &Call, child: &Place, parent_id: &str, child_uid: Option<Uid>) -> Result<Uid> {
     let about = |error: ToolError| error.about("`parent_id`");
-    let (place, _) =
-        id::decode(parent_id, Kind::Task, &call.discovery.registry).map_err(|error| about(error.into()))?;
+    let (place, _) = call.resolve(parent_id, Kind::Task).await.map_err(about)?;
     let calendar = &place.calendar;
     if calendar.id() != child.calendar.id() {
         return fail(format!(

@@ -3,10 +3,9 @@
 use super::others::Held;
 use super::question::{self, Confirmable};
 use crate::calendar::{Kind, edit};
-use crate::dav::id;
 use crate::machine::error::{Result, fail};
 use crate::machine::query::Call;
-use crate::machine::query::selection::{id_of, locate};
+use crate::machine::query::selection::{Scope, Selection, id_of};
 use crate::machine::write::{Asking, Notice, Operation, Plan};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -15,6 +14,8 @@ use serde::{Deserialize, Serialize};
 pub struct RespondToEvent {
     id: String,
     response: Participation,
+    /// Default: what the id names
+    scope: Option<Scope>,
     #[serde(flatten)]
     _confirmable: Confirmable,
 }
@@ -36,11 +37,14 @@ pub struct Responded {
     scheduling: bool,
 }
 
-pub async fn respond(call: &Call, RespondToEvent { id, response, .. }: RespondToEvent) -> Result<Plan<Responded>> {
-    let (place, slot) = id::decode(&id, Kind::Event, &call.discovery.registry)?;
+pub async fn respond(
+    call: &Call,
+    RespondToEvent { id, response, scope, .. }: RespondToEvent,
+) -> Result<Plan<Responded>> {
+    let (place, slot) = call.resolve(&id, Kind::Event).await?;
     let (held, current) = Held::read(call, &place, Kind::Event).await?;
     let entry = &held.entry;
-    let subject = locate(entry, slot)?;
+    let subject = Selection::new(entry, slot, scope)?.subject;
     let (status, verb) = match response {
         Participation::Accepted => ("ACCEPTED", "Accept"),
         Participation::Declined => ("DECLINED", "Decline"),
@@ -81,11 +85,18 @@ pub async fn respond(call: &Call, RespondToEvent { id, response, .. }: RespondTo
     if subject.slot.is_none() && entry.schedule.overridden().next().is_some() {
         question += " This also replaces any answer given for a single occurrence.";
     }
+    if details.is_cancelled() && others.notice == Notice::Sent {
+        let warning = "The event is marked as cancelled here, so the server may send no reply.";
+        question += &format!(" {warning}");
+        call.note(warning);
+    }
     if let Some(warning) = call.discovery.product.occurrence_reply_warning.filter(|_| subject.slot.is_some()) {
         question += &format!(" Warning: {warning}.");
         call.note(format!("Tell the organiser directly as well: {warning}."));
     }
-    Ok(Plan::write(Kind::Event, Operation::Replace { current, bytes }, |_| result)
-        .with_notice(others.notice)
-        .asking(Asking::Always, || question))
+    Ok(Plan::write(Kind::Event, Operation::Replace { current, bytes }, |_| result).with_notice(others.notice).asking(
+        Asking::Always,
+        details,
+        || question,
+    ))
 }

@@ -1,12 +1,14 @@
 //! The other people in a write: whose copy it changes, who hears of it, and whether that needs a yes.
 
-use crate::calendar::edit::{Context, Storage};
+use crate::calendar::budget::Budget;
+use crate::calendar::edit::{self, Context, Storage};
 use crate::calendar::meeting::{Audience, Recipients};
 use crate::calendar::{Entry, Kind};
 use crate::dav::registry::Place;
 use crate::machine::account::Custody;
 use crate::machine::error::{Result, fail};
 use crate::machine::query::Call;
+use crate::machine::query::selection::locate;
 use crate::machine::write::{Asking, Current, Notice};
 use std::rc::Rc;
 
@@ -38,6 +40,17 @@ impl Held {
         Ok(Self { entry, custody })
     }
 
+    /// Notes and gives a warning, if setting `private` there would hide the entry from the user too.
+    pub async fn vanishing(call: &Call, place: &Place, private: Option<bool>) -> Result<Option<String>> {
+        if private != Some(true) || !call.custody(&place.calendar).await?.conceals_entries {
+            return Ok(None);
+        }
+        let warning = "Warning: in somebody else's calendar this server (Nextcloud) hides a private entry from the user too, \
+            so only the calendar's owner can see it or change it back.";
+        call.note(warning);
+        Ok(Some(warning.to_owned()))
+    }
+
     pub fn editing<'a>(&'a self, call: &'a Call) -> Context<'a> {
         let product = call.discovery.product;
         let storage = Storage {
@@ -49,12 +62,46 @@ impl Held {
         Context { storage, ..call.editing() }
     }
 
+    /// Refuses a new version that the server would turn into the opposite reply.
+    pub fn require_sendable(&self, call: &Call, new: &Entry) -> Result<()> {
+        let deleted = || self.entry.schedule.deleted_slots(&Budget::for_one_series());
+        if call.discovery.product.declines_on_undelete
+            && Recipients::of(&self.entry, &self.custody.sender) == Some(Recipients::Organizer)
+            && deleted().into_iter().any(|slot| locate(new, Some(slot)).is_ok())
+        {
+            return fail(
+                "This server (SOGo) would tell the organiser that the user declines the whole series, if a deleted occurrence \
+                 of it came back. Ask the organiser to send it again.",
+            );
+        }
+        Ok(())
+    }
+
+    /// The reply to send before the whole is deleted, where the delete itself would send a broken one.
+    pub fn farewell(&self, call: &Call) -> Option<Vec<u8>> {
+        let others = self.others(call, None);
+        let is_needed = call.discovery.product.blanks_answers_on_delete
+            && (others.recipients, others.notice) == (Some(Recipients::Organizer), Notice::Sent)
+            && self.entry.parts().len() > 1;
+        let context = Context { own: &self.custody.sender, ..self.editing(call) };
+        let (declined, _) = is_needed.then(|| edit::reply(&self.entry, None, "DECLINED", context))?.ok()?;
+        Some(declined.document.to_bytes())
+    }
+
     /// `new` is what will replace it. Without one it is deleted, or put back.
     pub fn others(&self, call: &Call, new: Option<&Entry>) -> Others {
         let (entry, sender) = (&self.entry, &self.custody.sender);
         let recipients = Recipients::of(entry, sender).filter(|_| entry.schedule.kind != Kind::Journal);
-        let schedules = call.discovery.schedules();
-        let is_an_answer = || new.is_none_or(|new| !entry.other_answers(new, sender).is_empty());
+        let is_unscheduled = entry.schedule.kind == Kind::Task && call.discovery.product.schedules_only_events;
+        let schedules = if is_unscheduled { Some(false) } else { call.discovery.schedules() };
+        // In a share the server would take a delete of the owner's copy for the user's own refusal.
+        let speaks_for_holder = self.custody.owner.as_ref().is_none_or(|owner| owner.shares_any_with(sender));
+        let is_an_answer = || {
+            new.map_or(speaks_for_holder, |new| {
+                let is_in_both = |slot| [entry, new].into_iter().all(|one| locate(one, slot).is_ok());
+                entry.other_answers(new, sender).into_iter().any(|slot| speaks_for_holder || is_in_both(slot))
+            })
+        };
         Others {
             audience: Audience::of(entry, self.editing(call).holder()),
             notice: match recipients.filter(|_| schedules != Some(false)) {
@@ -68,17 +115,26 @@ impl Held {
                 // A question is made of our own words, so it takes an address only if that is nothing more.
                 let is_plain = |address: &String| {
                     address.len() <= 80
-                        && address.chars().all(|letter| letter.is_ascii_alphanumeric() || "@.+-_".contains(letter))
+                        && address.chars().all(|letter| letter.is_ascii_alphanumeric() || "@.+-_/".contains(letter))
                 };
                 owner
-                    .emails()
+                    .best()
                     .map(|address| address.scrubbed())
-                    .find(is_plain)
+                    .filter(is_plain)
                     .unwrap_or_else(|| "somebody else".to_owned())
             }),
+            is_withheld: call.discovery.product.withholds_single_cancellations
+                && recipients == Some(Recipients::Attendees)
+                && new.is_some_and(|new| cancels_an_occurrence(entry, new)),
             erases_alarms: self.custody.hides_alarms && new.is_some(),
         }
     }
+}
+
+fn cancels_an_occurrence(old: &Entry, new: &Entry) -> bool {
+    let is_live = |entry: &Entry, slot| locate(entry, slot).is_ok_and(|found| !entry.details(&found).is_cancelled());
+    let (parts, mut overridden) = (new.all_details(), new.schedule.overridden());
+    is_live(new, None) && overridden.any(|one| parts[one.part].is_cancelled() && is_live(old, one.slot))
 }
 
 pub struct Others {
@@ -89,6 +145,7 @@ pub struct Others {
     schedules: Option<bool>,
     /// Of the calendar, if it is not the user's and the entry has attendees.
     owner: Option<String>,
+    is_withheld: bool,
     erases_alarms: bool,
 }
 
@@ -135,6 +192,11 @@ impl Others {
             _ => ("Its organiser", "the organiser"),
         };
         Some(match (self.notice, self.schedules, recipients) {
+            (Notice::Sent, ..) if self.is_withheld => {
+                "Warning: this server (Cyrus) may not pass a cancelled occurrence on, \
+                so the attendees may go on seeing it. Deleting the occurrence does reach them."
+                    .to_owned()
+            }
             (Notice::Sent, Some(_), _) => format!("{who} may be notified."),
             (Notice::Sent, None, _) => {
                 format!("{who} may be notified, but this server does not say whether it sends notices.")
@@ -143,7 +205,7 @@ impl Others {
                 "Nobody is notified, so all other copies stay as they are.".to_owned()
             }
             (Notice::Suppressed, ..) => "Nobody is notified.".to_owned(),
-            (_, Some(false), _) => format!("This server sends no notices, so {whom} will not be told."),
+            (_, Some(false), _) => format!("This server sends no notices about it, so {whom} will not be told."),
             (.., Recipients::LeftToAnApp) => {
                 format!(
                     "The entry leaves notices to another app (SCHEDULE-AGENT), so {whom} will not be told by the server."

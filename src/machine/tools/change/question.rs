@@ -75,7 +75,7 @@ pub fn subject(call: &Call, place: &Place, entry: &Entry, occurrence: &Occurrenc
 
 /// The sentences that close a question: who may hear of it, and whether it is for good.
 pub fn consequences(call: &Call, others: &Others) -> String {
-    let undo = match (call.keeps_history(), others.notice) {
+    let undo = match (call.config().history, others.notice) {
         (false, _) => "This cannot be undone.",
         (true, Notice::Sent) => "It can be undone for 30 days, but notices cannot be recalled.",
         (true, _) => "It can be undone for 30 days.",

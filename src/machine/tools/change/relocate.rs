@@ -5,19 +5,20 @@ use super::others::Held;
 use super::question::{self, Confirmable};
 use crate::calendar::{Entry, Kind};
 use crate::dav::href::Name;
-use crate::dav::id::{self, IdError};
+use crate::dav::id;
 use crate::dav::registry::Place;
 use crate::machine::error::{ErrorKind, Result, fail};
 use crate::machine::query::Call;
-use crate::machine::query::selection::id_of;
+use crate::machine::query::selection::{Scope, id_of};
 use crate::machine::write::{Asking, Current, Operation, Plan};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 #[derive(Deserialize, JsonSchema)]
 pub struct MoveEvent {
-    /// For a series, its series_id
     id: String,
+    /// entire_series, if the id is an occurrence's
+    scope: Option<Scope>,
     /// A calendar's id or name
     destination_calendar_id: String,
     #[serde(flatten)]
@@ -57,17 +58,13 @@ pub async fn plan_move(call: &Call, entry: &Entry, current: Current, to: Place) 
 }
 
 pub async fn event(call: &Call, arguments: MoveEvent) -> Result<Plan<Moved>> {
-    let (from, slot) = match id::decode(&arguments.id, Kind::Event, &call.discovery.registry) {
-        Err(IdError::OtherKind(noun)) => {
-            return fail(format!(
-                "Only events can be moved. Use create_{noun} in the other calendar, then delete_{noun}."
-            ));
-        }
-        decoded => decoded?,
-    };
-    if slot.is_some() {
+    if let Some(noun) = id::kind_of(&arguments.id).filter(|&kind| kind != Kind::Event).map(Kind::noun) {
+        return fail(format!("Only events can be moved. Use create_{noun} in the other calendar, then delete_{noun}."));
+    }
+    let (from, slot) = call.resolve(&arguments.id, Kind::Event).await?;
+    if slot.is_some() && arguments.scope != Some(Scope::EntireSeries) {
         return fail(
-            "One occurrence cannot be in another calendar than its series. Give the `series_id` to move the whole series.",
+            "One occurrence cannot be in another calendar than its series. Give scope entire_series, or the `series_id`, to move the whole series.",
         );
     }
     let to = from.moved_to(&destination(call, &arguments.destination_calendar_id, Kind::Event)?);
@@ -86,6 +83,9 @@ pub async fn event(call: &Call, arguments: MoveEvent) -> Result<Plan<Moved>> {
         from: from.calendar.id().to_owned(),
         to: to.calendar.id().to_owned(),
     };
-    Ok(Plan::write(Kind::Event, plan_move(call, &entry, current, to).await?, |_| result)
-        .asking(Asking::Always, || question))
+    Ok(Plan::write(Kind::Event, plan_move(call, &entry, current, to).await?, |_| result).asking(
+        Asking::Always,
+        entry.main_details(),
+        || question,
+    ))
 }

@@ -44,11 +44,20 @@ pub fn question(call: &Call, place: &Place, revision: &Revision) -> String {
     for field in changes.fields.iter().filter(|field| effect.changed_any(&[field.name()])) {
         match field {
             FieldEdit::Status(status) => sentences.push(format!("It will be {}.", status.to_lowercase())),
-            FieldEdit::Description(None) | FieldEdit::Location(None) => {
+            FieldEdit::Description(None) | FieldEdit::Location(None) | FieldEdit::Url(None) => {
                 sentences.push(format!("Its {} is removed.", field.name()))
             }
             _ => {}
         }
+    }
+
+    if !effect.restored.is_empty() {
+        let dates: Vec<_> = effect.restored.iter().take(10).map(|&slot| call.viewer().spoken(slot)).collect();
+        sentences.push(format!(
+            "It brings back {}: {}.",
+            counted(effect.restored.len(), "deleted occurrence"),
+            dates.join(", ")
+        ));
     }
 
     let (from, to) = (time_of(call, &selection.subject), time_of(call, &revision.subject()));
@@ -116,12 +125,18 @@ pub fn notes(call: &Call, revision: &Revision) -> Vec<String> {
         && is_all_day(&selection.subject) != is_all_day(&subject);
     let keeps_its_own = || {
         let parts = new.all_details();
-        new.schedule.overridden().any(|other| changes.fields.iter().any(|field| !field.is_met_by(parts[other.part])))
+        new.schedule.overridden().any(|other| {
+            changes.fields.iter().any(|field| !field.reaches_all_overrides() && !field.is_met_by(parts[other.part]))
+        })
     };
     let remarks = [
         (
             others.audience == Audience::Organizer && others.is_in_own_calendar(),
             "The user is only an attendee, so only their own copy changed; the organiser's next update may replace it.",
+        ),
+        (
+            others.audience == Audience::Organizer && (effect.changed_time() || effect.changed_any(&["summary"])),
+            "A later reply can show the organiser this title and time, and one to an occurrence of a moved series may not be matched to theirs.",
         ),
         (
             switched_type,
@@ -154,7 +169,8 @@ pub fn notes(call: &Call, revision: &Revision) -> Vec<String> {
 /// What may surprise in the times of a new or rescheduled entry.
 pub fn on_times(call: &Call, entry: &Entry, changes: &Changes) -> Vec<String> {
     let zone = changes.zone.as_ref().unwrap_or(call.viewer());
-    let skipped = [changes.start, changes.end].into_iter().find_map(|patch| match patch {
+    let times = [(changes.start, zone), (changes.end, changes.end_zone.as_ref().unwrap_or(zone))];
+    let skipped = times.into_iter().find_map(|(patch, zone)| match patch {
         Patch::Set(typed) => typed.moved_by_clock_change(zone),
         _ => None,
     });

@@ -49,12 +49,13 @@ pub async fn change(call: &Call, arguments: UndoChange) -> Result<Plan<Undone>> 
         Action::Create => {
             let (held, current) = as_it_was_left(call, &place, &change).await?;
             let action = format!("deleting {}", describe(&place, &held.entry));
-            (Operation::Delete { current }, held, None, action)
+            (Operation::Delete { current, farewell: None }, held, None, action)
         }
         Action::Edit => {
             let (held, current) = as_it_was_left(call, &place, &change).await?;
             let (earlier, edited) = (before()?, &held.entry);
             let entry = edit::restore(&earlier, edited, held.editing(call))?;
+            held.require_sendable(call, &entry)?;
             let action = format!(
                 "reversing that one edit to {}{}",
                 describe(&place, edited),
@@ -91,7 +92,7 @@ pub async fn change(call: &Call, arguments: UndoChange) -> Result<Plan<Undone>> 
                     "deleting a copy, {}, since the move never took the original from {home}",
                     describe(&moved, entry)
                 );
-                (Operation::Delete { current }, held, None, action)
+                (Operation::Delete { current, farewell: None }, held, None, action)
             } else {
                 let action = format!("moving {} back to calendar {home}", describe(&moved, entry));
                 (plan_move(call, entry, current, landing(call, entry, place)?).await?, held, None, action)
@@ -119,8 +120,11 @@ pub async fn change(call: &Call, arguments: UndoChange) -> Result<Plan<Undone>> 
         "The organiser may go on seeing the invitation as declined, until it is answered.",
     );
     let result = Undone { undone: true, id: write.result().map(|(place, _)| id_of(place, &held.entry, None)) };
-    let mut plan =
-        Plan::write(change.kind, write, |_| result).with_notice(notice).asking(Asking::Always, || sentences.join(" "));
+    let mut plan = Plan::write(change.kind, write, |_| result).with_notice(notice).asking(
+        Asking::Always,
+        held.entry.main_details(),
+        || sentences.join(" "),
+    );
     plan.undoes = Some(Link { id: change.id.clone(), revives: record.undoes.as_ref().map(|link| link.id.clone()) });
     Ok(plan)
 }

@@ -1,13 +1,12 @@
 //! update_event, update_task and update_journal.
 
-use super::fields::{EventFields, Fields, JournalFields, TaskFields};
+use super::fields::{EventFields, FieldsOf, JournalFields, TaskFields};
 use super::others::Held;
 use super::question::Confirmable;
 use super::remarks::{self, Revision};
 use crate::calendar::Kind;
 use crate::calendar::edit::{self, FieldEdit, Target};
 use crate::calendar::meeting::Audience;
-use crate::dav::id;
 use crate::machine::error::{ErrorKind, Result, fail};
 use crate::machine::query::Call;
 use crate::machine::query::conflicts::{self, Conflict, Proposal};
@@ -20,56 +19,64 @@ use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
 #[derive(Deserialize, JsonSchema)]
-pub struct UpdateEntry {
+#[serde(bound = "")]
+#[schemars(bound = "S: JsonSchema")]
+pub struct UpdateEntry<S> {
     id: String,
-    /// An etag from earlier: refuse if the entry has changed since
+    /// Refuse if the entry has changed since this etag
     expected_etag: Option<String>,
+    #[schemars(skip)]
+    scope: Option<Scope>,
+    #[serde(flatten)]
+    fields: FieldsOf<S>,
+    #[serde(flatten)]
+    _confirmable: Confirmable,
 }
 
-#[derive(Deserialize, JsonSchema)]
-pub struct UpdateEvent {
-    #[serde(flatten)]
-    common: UpdateEntry,
+#[derive(JsonSchema)]
+#[expect(dead_code, reason = "only its schema is used")]
+pub struct ToEvent {
     /// Default: what the id names
     scope: Option<Scope>,
     #[serde(flatten)]
     fields: EventFields,
+    /// Adds a paragraph
+    #[schemars(length(max = 8192))]
+    append_description: Option<String>,
+    /// Dates of a series' deleted occurrences to bring back
+    #[schemars(length(max = 100))]
+    restore: Option<Vec<String>>,
     /// Fields to remove
-    #[serde(default)]
-    #[schemars(extend("items" = {"type": "string", "enum": ["description", "location", "categories", "alarms", "recurrence"]}))]
-    clear: Vec<String>,
-    #[serde(flatten)]
-    _confirmable: Confirmable,
+    #[schemars(extend("items" = {"type": "string", "enum": ["description", "location", "url", "categories", "alarms", "recurrence"]}))]
+    clear: Option<Vec<String>>,
 }
 
-#[derive(Deserialize, JsonSchema)]
-pub struct UpdateTask {
-    #[serde(flatten)]
-    common: UpdateEntry,
+#[derive(JsonSchema)]
+#[expect(dead_code, reason = "only its schema is used")]
+pub struct ToTask {
     #[serde(flatten)]
     fields: TaskFields,
+    /// Adds a paragraph
+    #[schemars(length(max = 8192))]
+    append_description: Option<String>,
     #[schemars(range(min = 0, max = 100))]
     percent_complete: Option<u32>,
     /// Fields to remove
-    #[serde(default)]
     #[schemars(extend("items" = {"type": "string", "enum": ["due", "start", "description", "categories", "alarms", "recurrence", "parent_id"]}))]
-    clear: Vec<String>,
-    #[serde(flatten)]
-    _confirmable: Confirmable,
+    clear: Option<Vec<String>>,
 }
 
-#[derive(Deserialize, JsonSchema)]
-pub struct UpdateJournal {
-    #[serde(flatten)]
-    common: UpdateEntry,
+#[derive(JsonSchema)]
+#[expect(dead_code, reason = "only its schema is used")]
+pub struct ToJournal {
     #[serde(flatten)]
     fields: JournalFields,
+    /// Adds a paragraph
+    #[schemars(length(max = 100_000))]
+    append_description: Option<String>,
     /// Fields to remove
-    #[serde(default)]
     #[schemars(extend("items" = {"type": "string", "enum": ["description", "categories"]}))]
-    clear: Vec<String>,
-    #[serde(flatten)]
-    _confirmable: Confirmable,
+    clear: Option<Vec<String>>,
 }
 
 #[skip_serializing_none]
@@ -100,24 +107,23 @@ struct Edited {
     conflicts: Option<Vec<Conflict>>,
 }
 
-async fn update<E: 'static>(
+async fn update<S, E: 'static>(
     call: &Call,
     kind: Kind,
-    common: UpdateEntry,
-    scope: Option<Scope>,
-    fields: Fields,
+    UpdateEntry { id, expected_etag, scope, fields: FieldsOf(fields, _), .. }: UpdateEntry<S>,
     name: fn(Edited) -> E,
 ) -> Result<Plan<Updated<E>>> {
-    let (place, slot) = id::decode(&common.id, kind, &call.discovery.registry)?;
+    let (place, slot) = call.resolve(&id, kind).await?;
     let (held, current) = Held::read(call, &place, kind).await?;
     let old = &held.entry;
-    if common.expected_etag.is_some_and(|expected| !current.etag().is_meant_by(&expected)) {
+    if expected_etag.is_some_and(|expected| !current.etag().is_meant_by(&expected)) {
         return Err(ErrorKind::Conflict.error(format!(
             "Conflict: the entry has changed since `expected_etag` was read. Call get_{} again, then decide.",
             kind.noun()
         )));
     }
     let selection = Selection::new(old, slot, scope)?;
+    let vanishing = Held::vanishing(call, &place, fields.private).await?;
     let changes = fields.into_changes(call, &place, old.details(&selection.subject).uid()).await?;
     if changes.is_empty() {
         return fail(
@@ -125,6 +131,17 @@ async fn update<E: 'static>(
         );
     }
     let (new, effect) = edit::update(old, selection.target, &changes, held.editing(call))?;
+
+    if selection.target == Target::Whole
+        && new.schedule.recurs()
+        && old.main_details().is_open()
+        && new.main_details().is_completed()
+        && kind == Kind::Task
+    {
+        return fail(
+            "At 100 percent every occurrence of this task would count as done. To tick one off, use complete_task.",
+        );
+    }
 
     let subject = locate(&new, effect.slot).or_else(|_| locate(&new, None))?;
     let conflicts = if kind == Kind::Event && effect.changed_time() {
@@ -148,8 +165,12 @@ async fn update<E: 'static>(
     }
     if !result.written {
         call.note("The entry already says that, so nothing was written.");
+        if effect.alarms_preserved > 0 {
+            call.note("`alarms` replaces only plain ones. To remove the others too, name it in `clear`.");
+        }
         return Ok(Plan::answer(result));
     }
+    held.require_sendable(call, &new)?;
     let others = held.others(call, Some(&new));
     let revision =
         Revision { old, new: &new, selection: &selection, slot, changes: &changes, effect: &effect, others: &others };
@@ -160,31 +181,27 @@ async fn update<E: 'static>(
     let asking = match (kind, others.audience) {
         (Kind::Event, _) if is_series => Asking::Always,
         (Kind::Event, Audience::Attendees) if effect.is_significant() => Asking::Always,
+        _ if effect.dropped_exceptions > 0 || vanishing.is_some() => Asking::Always,
         (Kind::Event, Audience::Organizer) if effect.changed_time() => Asking::InADialog,
-        _ if effect.dropped_exceptions > 0 => Asking::Always,
         _ => Asking::Never,
     };
     let write = Operation::Replace { current, bytes: new.document.to_bytes() };
     Ok(Plan::write(kind, write, move |etag| Updated { etag: shown_etag(etag), ..result })
         .with_notice(others.notice)
-        .asking(asking.max(others.asking(effect.is_significant())), || remarks::question(call, &place, &revision)))
+        .asking(asking.max(others.asking(effect.is_significant())), old.details(&selection.subject), || {
+            [remarks::question(call, &place, &revision)].into_iter().chain(vanishing).collect::<Vec<_>>().join(" ")
+        }))
 }
 
-pub async fn event(call: &Call, arguments: UpdateEvent) -> Result<Plan<Updated<UpdatedEvent>>> {
-    let mut fields = Fields::from(arguments.fields);
-    fields.clear = arguments.clear;
+pub async fn event(call: &Call, arguments: UpdateEntry<ToEvent>) -> Result<Plan<Updated<UpdatedEvent>>> {
     let name = |Edited { view, scope, conflicts }| UpdatedEvent { scope, conflicts, event: OneEvent { event: view } };
-    update(call, Kind::Event, arguments.common, arguments.scope, fields, name).await
+    update(call, Kind::Event, arguments, name).await
 }
 
-pub async fn task(call: &Call, arguments: UpdateTask) -> Result<Plan<Updated<OneTask>>> {
-    let mut fields = Fields::from(arguments.fields);
-    (fields.clear, fields.percent_complete) = (arguments.clear, arguments.percent_complete);
-    update(call, Kind::Task, arguments.common, None, fields, |outcome| OneTask { task: outcome.view }).await
+pub async fn task(call: &Call, arguments: UpdateEntry<ToTask>) -> Result<Plan<Updated<OneTask>>> {
+    update(call, Kind::Task, arguments, |outcome| OneTask { task: outcome.view }).await
 }
 
-pub async fn journal(call: &Call, arguments: UpdateJournal) -> Result<Plan<Updated<OneJournal>>> {
-    let mut fields = Fields::from(arguments.fields);
-    fields.clear = arguments.clear;
-    update(call, Kind::Journal, arguments.common, None, fields, |outcome| OneJournal { journal: outcome.view }).await
+pub async fn journal(call: &Call, arguments: UpdateEntry<ToJournal>) -> Result<Plan<Updated<OneJournal>>> {
+    update(call, Kind::Journal, arguments, |outcome| OneJournal { journal: outcome.view }).await
 }

@@ -1,15 +1,16 @@
 //! get_free_busy.
 
 use crate::calendar::busy::{self, Claim, Span, Wanted};
-use crate::calendar::clock::{DAY, HOUR, MINUTE, When, digits};
+use crate::calendar::clock::{DAY, HOUR, Instant, MINUTE, When, digits};
 use crate::calendar::{Kind, Window};
 use crate::dav::DavError;
 use crate::machine::error::{ErrorKind, Result, fail};
 use crate::machine::query::Call;
 use crate::machine::query::busy::{Period, counted_calendars, periods};
 use crate::machine::query::scan::Scan;
-use crate::machine::query::window::{Reach, WindowArguments, WindowView};
+use crate::machine::query::window::{self, Reach, WindowArguments, WindowView};
 use crate::machine::runtime::join_all;
+use crate::machine::view::fitting::last_that;
 use crate::machine::view::non_empty;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -38,6 +39,8 @@ pub struct GetFreeBusy {
     /// All-day events do not block
     #[serde(default)]
     ignore_all_day: bool,
+    /// IANA zone to show times in
+    display_timezone: Option<String>,
 }
 
 #[derive(Clone, Copy, Deserialize, JsonSchema)]
@@ -85,7 +88,8 @@ pub struct FreeBusy {
 pub async fn get(call: &Call, arguments: GetFreeBusy) -> Result<FreeBusy> {
     let window = arguments.window.resolve(call, Reach::LISTING)?;
     let wanted = arguments.wanted()?;
-    call.mind_zone(&window.zone, &(window.from..window.to));
+    let display = window::zone("display_timezone", arguments.display_timezone.as_deref())?;
+    display.iter().chain([&window.zone]).for_each(|zone| call.mind_zone(zone, &(window.from..window.to)));
     let calendars = counted_calendars(call, &arguments.window.calendars)?;
     // An event just outside the window still casts its buffer into it.
     let buffer = wanted.as_ref().map_or(0, |wanted| wanted.buffer_seconds);
@@ -117,21 +121,13 @@ pub async fn get(call: &Call, arguments: GetFreeBusy) -> Result<FreeBusy> {
         scan.incomplete.extend(call.discovery.gaps.iter().map(|gap| gap.home.path().to_owned()));
     }
 
-    let viewer = call.viewer();
     let is_complete = scan.incomplete.is_empty() && !calendars.is_empty();
     if !scan.incomplete.is_empty() || (wanted.is_some() && !is_complete) {
         call.note("Not everything could be read or expanded, so time that is not listed as busy may not be free.");
     }
-    let free = wanted.filter(|_| is_complete).map(|wanted| {
-        let blocking = periods.iter().filter(|period| !(arguments.ignore_all_day && period.is_all_day()));
-        let describe = |gap: Span| Free {
-            start: viewer.iso(gap.start),
-            end: viewer.iso(gap.end),
-            when: viewer.spoken(When::At(gap.start)),
-            minutes: (gap.end.0 - gap.start.0) / MINUTE,
-        };
-        busy::gaps(&window, blocking.map(|period| period.span.clone()), &wanted).into_iter().map(describe).collect()
-    });
+    let blocking = periods.iter().filter(|period| !(arguments.ignore_all_day && period.is_all_day()));
+    let gaps = wanted.as_ref().filter(|_| is_complete);
+    let gaps = gaps.map(|wanted| busy::gaps(&window, blocking.map(|period| period.span.clone()), wanted));
 
     periods
         .iter_mut()
@@ -141,30 +137,70 @@ pub async fn get(call: &Call, arguments: GetFreeBusy) -> Result<FreeBusy> {
         // A series that is named as incomplete anyway must not crowd out the others.
         periods.retain(|period| period.hit.as_ref().is_none_or(|hit| !hit.source.is_bounded.get()));
     }
-    if periods.len() > MOST_PERIODS {
+    let room = call.room_left();
+    if periods.len() > MOST_PERIODS && room.is_none() {
         return fail(format!(
             "The window holds more than the limit of {MOST_PERIODS} busy periods. Ask for a shorter one."
         ));
     }
     periods.sort_by_key(|period| (period.span.start, period.span.end));
-    let describe = |period: Period| Busy {
-        start: viewer.iso(period.span.start),
-        end: viewer.iso(period.span.end),
-        r#type: (period.claim == Claim::Tentative).then_some("BUSY-TENTATIVE"),
-        calendar: period.calendar.id().to_owned(),
-    };
     scan.incomplete.dedup();
-    scan.incomplete.truncate(MOST_INCOMPLETE_NAMED);
-    Ok(FreeBusy {
-        free,
-        count: periods.len(),
-        busy: periods.into_iter().map(describe).collect(),
-        window: (&window).into(),
-        now: viewer.spoken_in_full(When::At(call.now)),
-        method: if !calendars.is_empty() && unreadable.len() == calendars.len() { "server" } else { "computed" },
-        calendars: calendars.iter().map(|calendar| calendar.id().to_owned()).collect(),
-        incomplete: non_empty(scan.incomplete),
-    })
+    scan.incomplete.truncate(room.map_or(MOST_INCOMPLETE_NAMED, |(room, _)| room.size() / 1_000));
+
+    let zone = display.as_ref().unwrap_or(call.viewer());
+    let until = |end: Instant| {
+        let busy =
+            periods.iter().take_while(|period| period.span.start < end).take(MOST_PERIODS + 1).map(|period| Busy {
+                start: zone.iso(period.span.start),
+                end: zone.iso(period.span.end.min(end)),
+                r#type: (period.claim == Claim::Tentative).then_some("BUSY-TENTATIVE"),
+                calendar: period.calendar.id().to_owned(),
+            });
+        let free = gaps.as_ref().zip(wanted.as_ref()).map(|(gaps, wanted)| {
+            let gaps = gaps.iter().map(|gap| gap.start..gap.end.min(end));
+            let describe = |gap: Span| Free {
+                start: zone.iso(gap.start),
+                end: zone.iso(gap.end),
+                when: zone.spoken(When::At(gap.start)),
+                minutes: (gap.end.0 - gap.start.0) / MINUTE,
+            };
+            gaps.filter(|gap| gap.end.0 - gap.start.0 >= wanted.seconds).map(describe).collect()
+        });
+        let busy: Vec<_> = busy.collect();
+        FreeBusy {
+            free,
+            count: busy.len(),
+            busy,
+            window: (&Window { to: end, ..window.clone() }).into(),
+            now: call.viewer().spoken_in_full(When::At(call.now)),
+            method: if !calendars.is_empty() && unreadable.len() == calendars.len() { "server" } else { "computed" },
+            calendars: calendars.iter().map(|calendar| calendar.id().to_owned()).collect(),
+            incomplete: non_empty(scan.incomplete.clone()),
+        }
+    };
+    let fits = |end| {
+        room.is_none_or(|(room, left)| {
+            let mut answer = until(end);
+            // Their number is cut in the last resort.
+            answer.calendars.truncate(left / 1_000);
+            answer.count <= MOST_PERIODS && serde_json::to_string(&answer).is_ok_and(|json| room.cost(&json) <= left)
+        })
+    };
+    let end = if fits(window.to) { window.to } else { shorter_end(&window, fits) };
+    if end < window.to {
+        let end = window.zone.iso(end);
+        call.note(format!("For lack of room the window ends at {end}, and nothing is said of later. For the rest, repeat the call with from={end} and `to`."));
+    }
+    Ok(until(end))
+}
+
+/// The latest that fits, and a midnight if there is one.
+fn shorter_end(window: &Window, fits: impl Fn(Instant) -> bool) -> Instant {
+    let after = |minutes: usize| window.from.plus(minutes as i64 * MINUTE).min(window.to);
+    let end = after(last_that(1, ((window.to.0 - window.from.0) / MINUTE) as usize, |minutes| fits(after(minutes))));
+    Some(window.zone.instant(window.zone.wall(end).start_of_day()))
+        .filter(|&midnight| midnight > window.from)
+        .unwrap_or(end)
 }
 
 impl GetFreeBusy {

@@ -1,12 +1,12 @@
 //! get_event, get_task and get_journal.
 
-use crate::calendar::Kind;
-use crate::dav::id;
+use crate::calendar::budget::Budget;
+use crate::calendar::{Entry, Kind};
 use crate::machine::error::Result;
 use crate::machine::query::Call;
 use crate::machine::query::selection::{locate, show, shown_etag};
-use crate::machine::tool::Prefaced;
-use crate::machine::view::{Depth, EntryView};
+use crate::machine::view::{Depth, EntryView, non_empty};
+use crate::machine::write::{Fence, Plan};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
@@ -14,6 +14,25 @@ use serde_with::skip_serializing_none;
 #[derive(Deserialize, JsonSchema)]
 pub struct GetEntry {
     id: String,
+    /// To go on with a description that was cut
+    #[schemars(range(min = 0, max = 10_000_000))]
+    description_from: Option<usize>,
+}
+
+/// More are rare, and a series can have thousands.
+const MOST_DELETED_LISTED: usize = 500;
+
+#[derive(Serialize, JsonSchema)]
+pub struct OneEventInFull {
+    event: WithDeleted,
+}
+
+#[skip_serializing_none]
+#[derive(Serialize, JsonSchema)]
+struct WithDeleted {
+    #[serde(flatten)]
+    view: EntryView,
+    deleted_occurrences: Option<Vec<String>>,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -39,22 +58,38 @@ pub struct Got<E> {
     etag: Option<String>,
 }
 
-async fn get<E>(call: &Call, kind: Kind, id: &str, name: fn(EntryView) -> E) -> Result<Prefaced<Got<E>>> {
-    let (place, slot) = id::decode(id, kind, &call.discovery.registry)?;
-    let (entry, etag) = call.read(&place, kind).await?;
-    let view = show(call, &place, &entry, &locate(&entry, slot)?, Depth::FULL).await;
+async fn get<E: 'static>(
+    call: &Call,
+    kind: Kind,
+    GetEntry { id, description_from }: GetEntry,
+    name: impl FnOnce(EntryView, &Entry) -> E,
+) -> Result<Plan<Got<E>>> {
+    let (place, slot) = call.resolve(&id, kind).await?;
+    let ((entry, etag), skipped) = (call.read(&place, kind).await?, description_from.unwrap_or(0));
+    let view = show(call, &place, &entry, &locate(&entry, slot)?, Depth { skipped, ..Depth::FULL }).await;
     entry.schedule.flaws.iter().for_each(|flaw| call.note(format!("About this {}: {flaw}.", kind.noun())));
-    Ok(Prefaced(Some(view.fenced(call.uuid())), Got { entry: name(view), etag: shown_etag(etag.as_ref()) }))
+    let got = Got { entry: name(view, &entry), etag: shown_etag(etag.as_ref()) };
+    Ok(Plan { fence: Some(Fence { uuid: call.uuid(), skipped }), ..Plan::answer(got) })
 }
 
-pub async fn event(call: &Call, arguments: GetEntry) -> Result<Prefaced<Got<OneEvent>>> {
-    get(call, Kind::Event, &arguments.id, |event| OneEvent { event }).await
+pub async fn event(call: &Call, arguments: GetEntry) -> Result<Plan<Got<OneEventInFull>>> {
+    let with_deleted = |view, entry: &Entry| {
+        let deleted = entry.schedule.deleted_slots(&Budget::for_one_series());
+        let mut dates: Vec<_> = deleted.into_iter().map(|slot| call.viewer().wall_of(slot).iso_date()).collect();
+        dates.dedup();
+        if dates.len() > MOST_DELETED_LISTED {
+            call.note(format!("`deleted_occurrences` has only the last {MOST_DELETED_LISTED} of {}.", dates.len()));
+            dates.drain(..dates.len() - MOST_DELETED_LISTED);
+        }
+        OneEventInFull { event: WithDeleted { view, deleted_occurrences: non_empty(dates) } }
+    };
+    get(call, Kind::Event, arguments, with_deleted).await
 }
 
-pub async fn task(call: &Call, arguments: GetEntry) -> Result<Prefaced<Got<OneTask>>> {
-    get(call, Kind::Task, &arguments.id, |task| OneTask { task }).await
+pub async fn task(call: &Call, arguments: GetEntry) -> Result<Plan<Got<OneTask>>> {
+    get(call, Kind::Task, arguments, |task, _| OneTask { task }).await
 }
 
-pub async fn journal(call: &Call, arguments: GetEntry) -> Result<Prefaced<Got<OneJournal>>> {
-    get(call, Kind::Journal, &arguments.id, |journal| OneJournal { journal }).await
+pub async fn journal(call: &Call, arguments: GetEntry) -> Result<Plan<Got<OneJournal>>> {
+    get(call, Kind::Journal, arguments, |journal, _| OneJournal { journal }).await
 }

@@ -3,16 +3,23 @@
 use crate::calendar::Kind;
 use crate::machine::error::{Result, fail};
 use crate::machine::query::Call;
-use crate::machine::query::page::{Listing, PageArguments, Summary};
-use crate::machine::query::scan::{Hit, Scan, Source};
+use crate::machine::query::filter::Filter;
+use crate::machine::query::listing::{Listing, PageArguments};
+use crate::machine::query::page::Summary;
+use crate::machine::query::scan::{Hit, Scan};
 use crate::machine::query::window::{Reach, WindowArguments};
+use crate::machine::view::agenda::JournalRow;
 use crate::machine::view::{EntryView, counted};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use serde_with::skip_serializing_none;
 use std::rc::Rc;
 
 #[derive(Deserialize, JsonSchema)]
 pub struct ListJournals {
+    /// Words to find. The window then defaults to the past year
+    #[schemars(length(max = 1000))]
+    query: Option<String>,
     #[serde(flatten)]
     window: WindowArguments,
     #[serde(flatten)]
@@ -22,27 +29,41 @@ pub struct ListJournals {
     undated: bool,
 }
 
+#[skip_serializing_none]
 #[derive(Serialize, JsonSchema)]
 pub struct JournalList {
-    journals: Vec<EntryView>,
+    journals: Option<Vec<EntryView>>,
+    rows: Option<Vec<JournalRow>>,
     #[serde(flatten)]
     summary: Summary,
 }
 
-pub async fn list(call: &Call, ListJournals { window, page, undated }: ListJournals) -> Result<JournalList> {
-    let names_a_range = window.names_a_range();
-    let mut listing = Listing::new(call, "journals", window, page, Reach::LISTING)?;
+pub async fn list(call: &Call, ListJournals { query, window, page, undated }: ListJournals) -> Result<JournalList> {
+    let (names_a_range, filter, viewer) =
+        (window.names_a_range(), page.filter(Filter::of_words(query))?, call.viewer());
+    let midnight = viewer.instant(viewer.wall(call.now).start_of_day().plus_days(1));
+    let reach = if filter.narrows() { Reach { back_from: Some(midnight), ..Reach::SEARCH } } else { Reach::LISTING };
+    let mut listing = Listing::new(call, "journals", window, page, filter, reach)?;
     listing.shows_window = !listing.mode("undated", undated)?;
     if names_a_range && !listing.shows_window {
         return fail("`undated` takes no `from` or `to`. Leave those out.");
     }
     let mut scan = Scan::of(call, &listing.calendars, Kind::Journal, Some(&listing.rest())).await?;
-    let whole = |source: &Rc<Source>| Hit { source: Rc::clone(source), occurrence: source.schedule.whole() };
-    let undated: Vec<_> = scan.sources.iter().map(whole).filter(|hit| hit.occurrence.anchor().is_none()).collect();
+    let (test, mut undated) = (listing.filter.test(&call.discovery.own), Vec::new());
+    for source in scan.sources.iter().filter(|source| source.schedule.whole().anchor().is_none()) {
+        if test.as_ref().map_or(Ok(true), |test| source.open().map(|entry| test(entry.main_details())))? {
+            undated.push(Hit { source: Rc::clone(source), occurrence: source.schedule.whole() });
+        }
+    }
     if listing.shows_window && !undated.is_empty() {
         call.note(format!("Not listed: {}. Ask with undated=true.", counted(undated.len(), "undated journal")));
     }
-    let hits = if listing.shows_window { scan.expand(&listing.rest())? } else { undated };
-    let (journals, summary) = listing.entries(call, hits, scan.bounded)?;
-    Ok(JournalList { journals, summary })
+    let hits = if listing.shows_window { scan.expand_where(&listing.rest(), test)? } else { undated };
+    if !listing.is_agenda {
+        let (journals, summary) = listing.page(call, &hits, scan.bounded, |_, view| view)?;
+        return Ok(JournalList { journals: Some(journals), rows: None, summary });
+    }
+    let row = |hit: &Hit, view| JournalRow::new(&hit.occurrence, view, hit.short_ref(), &listing.display);
+    let (rows, summary) = listing.page(call, &hits, scan.bounded, row)?;
+    Ok(JournalList { journals: None, rows: Some(rows), summary })
 }

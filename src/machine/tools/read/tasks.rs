@@ -6,13 +6,17 @@ use crate::calendar::details::Details;
 use crate::calendar::{Kind, Occurrence, Window};
 use crate::machine::error::{Result, fail};
 use crate::machine::query::Call;
-use crate::machine::query::page::{Listing, PageArguments, Summary};
+use crate::machine::query::filter::Filter;
+use crate::machine::query::listing::{Listing, PageArguments};
+use crate::machine::query::page::Summary;
 use crate::machine::query::scan::{Hit, Scan};
 use crate::machine::query::subtasks::TaskTree;
 use crate::machine::query::window::{Reach, WindowArguments};
+use crate::machine::view::agenda::TaskRow;
 use crate::machine::view::{EntryView, counted};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use serde_with::skip_serializing_none;
 use std::rc::Rc;
 
 /// For finding a task's earliest open occurrence, which is nearly always its first.
@@ -20,6 +24,14 @@ const STEPS_FOR_A_TASK: i64 = 50_000;
 
 #[derive(Deserialize, JsonSchema)]
 pub struct ListTasks {
+    /// Late, dated and undated, a repeating task once. Takes no from or to
+    #[serde(default)]
+    all_open: bool,
+    /// Words to find, at any date unless from or to is given
+    #[schemars(length(max = 1000))]
+    query: Option<String>,
+    /// Only this task's subtasks, likewise
+    parent_id: Option<String>,
     #[serde(flatten)]
     window: WindowArguments,
     #[serde(flatten)]
@@ -27,81 +39,133 @@ pub struct ListTasks {
     /// Also completed and cancelled tasks
     #[serde(default)]
     include_completed: bool,
-    /// Only tasks without a date. Takes no from or to
+    /// Only those without a date
     #[serde(default)]
     undated: bool,
-    /// Only open tasks that are late, however old. Takes no from or to
+    /// Only late ones, however old
     #[serde(default)]
     overdue: bool,
 }
 
+#[skip_serializing_none]
 #[derive(Serialize, JsonSchema)]
 pub struct TaskList {
-    tasks: Vec<EntryView>,
+    tasks: Option<Vec<EntryView>>,
+    rows: Option<Vec<TaskRow>>,
     #[serde(flatten)]
     summary: Summary,
 }
 
+#[derive(Clone, Copy, PartialEq)]
+enum Which {
+    InWindow,
+    Undated,
+    Overdue,
+    All,
+}
+
 pub async fn list(call: &Call, arguments: ListTasks) -> Result<TaskList> {
     let names_a_range = arguments.window.names_a_range();
-    let mut listing = Listing::new(call, "tasks", arguments.window, arguments.page, Reach::LISTING)?;
+    let mut filter = Filter::of_words(arguments.query);
+    filter.parent_id = arguments.parent_id;
+    let filter = arguments.page.filter(filter)?;
+    let mut listing = Listing::new(call, "tasks", arguments.window, arguments.page, filter, Reach::LISTING)?;
     let with_closed = listing.mode("closed", arguments.include_completed)?;
-    let (only_undated, only_overdue) =
-        (listing.mode("undated", arguments.undated)?, listing.mode("overdue", arguments.overdue)?);
-    listing.shows_window = !only_undated && !only_overdue;
-    if only_overdue && (only_undated || with_closed) {
-        return fail(
-            "An overdue task is open and has a date, so `overdue` cannot go with `undated` or `include_completed`. Make two calls.",
-        );
-    } else if names_a_range && !listing.shows_window {
-        return fail("`undated` and `overdue` take no `from` or `to`. Leave those out.");
-    }
+    let (undated, overdue) = (listing.mode("undated", arguments.undated)?, listing.mode("overdue", arguments.overdue)?);
+    let is_search = listing.is_first_page() && (listing.filter.narrows() || listing.filter.parent_id.is_some());
+    let all = listing.mode("all", arguments.all_open || (is_search && !names_a_range && !undated && !overdue))?;
+    let wanted = match (undated, overdue, all) {
+        (_, true, _) if undated || with_closed => {
+            return fail(
+                "An overdue task is open and has a date, so `overdue` cannot go with `undated` or `include_completed`. Make two calls.",
+            );
+        }
+        (false, false, false) => Which::InWindow,
+        _ if names_a_range => {
+            return fail("`all_open`, `undated` and `overdue` take no `from` or `to`. Leave those out.");
+        }
+        (true, _, false) => Which::Undated,
+        (_, true, false) => Which::Overdue,
+        (false, false, true) => Which::All,
+        _ => {
+            return fail(
+                "`all_open` has the undated and the overdue tasks already. Leave `undated` and `overdue` out.",
+            );
+        }
+    };
+    listing.shows_window = wanted == Which::InWindow;
 
     let mut scan = Scan::of(call, &listing.calendars, Kind::Task, None).await?;
-    let (mut undated, mut overdue) = (Vec::new(), Vec::new());
-    let (mut tree, mut left_out) = (TaskTree::default(), LeftOut::default());
+    let (hits, tree) = find(call, &listing, &mut scan, wanted, with_closed).await?;
+    if !listing.is_agenda {
+        let (tasks, summary) =
+            listing.page(call, &hits, scan.bounded, |hit, view| tree.link(&hit.source.calendar, view))?;
+        return Ok(TaskList { tasks: Some(tasks), rows: None, summary });
+    }
+    let (rows, summary) = listing.page(call, &hits, scan.bounded, |hit, view| {
+        let parent = view.lineage.as_ref().and_then(|lineage| tree.parent(&hit.source.calendar, lineage));
+        let parent = parent.map(|parent| parent.short_ref(None));
+        TaskRow::new(&hit.occurrence, view, hit.short_ref(), parent, &listing.display)
+    })?;
+    Ok(TaskList { tasks: None, rows: Some(rows), summary })
+}
+
+async fn find(
+    call: &Call,
+    listing: &Listing,
+    scan: &mut Scan<'_>,
+    wanted: Which,
+    with_closed: bool,
+) -> Result<(Vec<Hit>, TaskTree)> {
+    let (mut tree, mut left_out, mut hits) = (TaskTree::default(), LeftOut::default(), Vec::new());
+    let is_of_children = listing.filter.parent_id.is_some();
+    if let Some(id) = &listing.filter.parent_id {
+        let (parent, _) = call.resolve(id, Kind::Task).await.map_err(|error| error.about("`parent_id`"))?;
+        call.read(&parent, Kind::Task).await.map_err(|error| error.about("`parent_id`"))?;
+        tree = TaskTree::of(call, &parent.calendar).await?;
+        let children = tree.children_of(&parent);
+        scan.sources.retain(|source| children.contains(&source.id()));
+    }
+    let test = listing.filter.test(&call.discovery.own);
+    let passes = |task: Details| test.as_ref().is_none_or(|test| test(task));
     let steps = scan.share_of_steps().min(STEPS_FOR_A_TASK);
     for source in scan.sources.clone() {
         let (entry, budget) = (source.open()?, Budget::new(steps));
-        tree.add(&source, entry.main_details());
-        let earliest = entry.open_occurrences(&budget).next();
-        let hit = |occurrence| Hit { source: Rc::clone(&source), occurrence };
-        let whole = source.schedule.whole();
-        if whole.anchor().is_none() && (with_closed || earliest.is_some()) {
-            undated.push(hit(whole));
+        if !is_of_children {
+            tree.add(&source, entry.main_details());
         }
+        let earliest = entry.open_occurrences(&budget).next();
         // An occurrence that was postponed may be followed by one that is late.
         let is_late = |occurrence: &Occurrence| occurrence.is_past_due(call.viewer(), call.now);
         let late = entry
             .open_occurrences(&budget)
             .find(|other| is_late(other) || !source.schedule.is_override(other))
             .filter(is_late);
-        overdue.extend(late.map(hit));
-        left_out.count(late.or(earliest), late.is_some(), &listing.window);
-        if budget.ran_out() && only_overdue {
+        let whole = Some(source.schedule.whole()).filter(|_| with_closed || earliest.is_some());
+        let shown = match wanted {
+            Which::Undated => whole.filter(|whole| whole.anchor().is_none()),
+            Which::Overdue => late,
+            Which::All | Which::InWindow => late.or(earliest).or(whole.filter(|_| wanted == Which::All)),
+        };
+        let shown = shown.filter(|occurrence| passes(entry.details(occurrence)));
+        if wanted == Which::InWindow {
+            left_out.count(shown, late.is_some(), &listing.window);
+            continue;
+        }
+        hits.extend(shown.map(|occurrence| Hit { source: Rc::clone(&source), occurrence }));
+        if budget.ran_out() && wanted != Which::Undated {
             scan.bound(&source);
         }
-        for flaw in source
-            .schedule
-            .flaws
-            .iter()
-            .filter(|flaw| !listing.shows_window && earliest.is_some() && flaw.may_hide_time())
-        {
+        for flaw in source.schedule.flaws.iter().filter(|flaw| earliest.is_some() && flaw.may_hide_time()) {
             scan.missing_entry(source.id(), &flaw.to_string());
         }
     }
-
-    let hits = match (only_undated, only_overdue) {
-        (true, _) => undated,
-        (_, true) => overdue,
-        _ => {
-            let hits = scan.expand_where(&listing.window, (!with_closed).then_some(|task: Details| task.is_open()))?;
-            left_out.note(call);
-            hits
-        }
-    };
-    let (tasks, summary) = listing.page(call, hits, scan.bounded, |hit, view| tree.link(&hit.source.calendar, view))?;
-    Ok(TaskList { tasks, summary })
+    if wanted == Which::InWindow {
+        hits =
+            scan.expand_where(&listing.window, Some(|task: Details| (with_closed || task.is_open()) && passes(task)))?;
+        left_out.note(call);
+    }
+    Ok((hits, tree))
 }
 
 /// The open tasks that a window does not show.

@@ -6,6 +6,7 @@ use super::series::{Form, wall};
 use crate::calendar::entries::{read, text_of};
 use caldav_mcp::calendar::Kind;
 use caldav_mcp::calendar::clock::HOUR;
+use caldav_mcp::calendar::clock::Instant;
 use caldav_mcp::calendar::edit::{self, Changes, FieldEdit, NewAlarm, Patch};
 use caldav_mcp::calendar::typed::Typed;
 use caldav_mcp::calendar::value::text_list;
@@ -37,7 +38,7 @@ fn with_text(text: &str) -> String {
         FieldEdit::Description(Some(text.to_owned())),
         FieldEdit::Location(Some(text.to_owned())),
         FieldEdit::Categories(vec![format!("<{text}>"), "other".to_owned()]),
-        FieldEdit::Alarms(vec![NewAlarm::new("-PT5M", Some(text.to_owned()), &Zone::Utc).unwrap()]),
+        FieldEdit::Alarms(vec![NewAlarm::new("-PT5M", Some(text.to_owned()), Instant(0), &Zone::Utc).unwrap()]),
     ];
     create(&Changes { fields, start: Patch::Set(Typed::parse("2027-01-04").unwrap()), ..Changes::default() })
 }

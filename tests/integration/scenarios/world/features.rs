@@ -13,6 +13,10 @@ pub fn stores_journals() -> bool {
 }
 
 impl super::World {
+    pub fn declines_a_series_on_undelete() -> bool {
+        real_server().as_deref() == Some("sogo")
+    }
+
     /// Cyrus leaves the organiser's copy as it was, and DAViCal applies the reply to the whole series.
     pub fn mishandles_a_reply_to_one_occurrence() -> bool {
         matches!(real_server().as_deref(), Some("cyrus" | "davical"))

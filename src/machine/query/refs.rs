@@ -1,0 +1,47 @@
+//! From an id or a ref to the entry that it names.
+
+use super::Call;
+use crate::calendar::Kind;
+use crate::calendar::clock::When;
+use crate::dav::href::Name;
+use crate::dav::id;
+use crate::dav::reference::Ref;
+use crate::dav::registry::{Calendar, Place};
+use crate::machine::error::{ErrorKind, Result};
+use std::rc::Rc;
+
+impl Call {
+    /// Gives the place, and the slot if it names one occurrence.
+    pub async fn resolve(&self, id: &str, kind: Kind) -> Result<(Place, Option<When>)> {
+        let registry = &self.discovery.registry;
+        let Some(short) = Ref::parse(id).filter(|short| short.kind == kind) else {
+            return Ok(id::decode(id, kind, registry)?);
+        };
+        let calendars: Vec<_> = registry.all().iter().filter(|calendar| short.may_be_in(calendar)).collect();
+        let among = |calendar: &Rc<Calendar>, names: Vec<Name>| -> Vec<Place> {
+            let named = names.into_iter().filter(|name| short.names(calendar, name));
+            named.filter_map(|name| Place::new(calendar, name)).collect()
+        };
+        let mut places: Vec<_> =
+            calendars.iter().flat_map(|calendar| among(calendar, self.known_names(calendar))).collect();
+        let mut failure = None;
+        if places.is_empty() {
+            for calendar in calendars {
+                match self.names(calendar).await {
+                    Ok(names) => places.extend(among(calendar, names)),
+                    Err(error) => failure = Some(error),
+                }
+            }
+        }
+        let advice = format!("Call list_{}s for a fresh one, and pass it unchanged.", kind.noun());
+        Err(match (&places[..], failure) {
+            ([only], _) => return Ok((only.clone(), short.slot)),
+            ([], Some(error)) => ErrorKind::Dav.error(format!("That ref could not be looked up. {error} {advice}")),
+            ([], None) => ErrorKind::NotFound.error(format!(
+                "That ref matches no entry in the available calendars: it is mistyped, or the entry was deleted or moved. {advice}"
+            )),
+            _ => ErrorKind::Arguments
+                .error(format!("That ref matches several entries. Use the `id` from list_{}s with view full.", kind.noun())),
+        })
+    }
+}

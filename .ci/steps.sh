@@ -73,6 +73,10 @@ step_clients() {
   tests/clients/run
 }
 
+step_hosts() {
+  tests/hosts/run
+}
+
 step_fuzz() {
   cargo fmt --manifest-path fuzz/Cargo.toml --check
   cargo clippy --manifest-path fuzz/Cargo.toml --all-targets -- -D warnings

@@ -25,6 +25,7 @@ pub struct Config {
     pub(crate) prefers_agenda: bool,
     pub(crate) default_calendar: Option<String>,
     pub(crate) shows_titles: bool,
+    pub(crate) extra_tools: bool,
     pub(crate) read_only: bool,
     /// Entries as typed, trimmed. `Server::new` checks them against the catalog.
     pub(crate) allow_tools: Vec<String>,
@@ -62,6 +63,7 @@ impl Default for Config {
             prefers_agenda: false,
             default_calendar: None,
             shows_titles: false,
+            extra_tools: false,
             read_only: false,
             allow_tools: Vec::new(),
             deny_tools: Vec::new(),
@@ -104,6 +106,7 @@ impl Config {
             max_result_chars: setting("CALDAV_MAX_RESULT_CHARS").map(|text| max_result_chars(&text)).transpose()?,
             prefers_agenda: setting("CALDAV_VIEW").map_or(Ok(false), |text| prefers_agenda(&text))?,
             default_calendar: setting("CALDAV_DEFAULT_CALENDAR").map(default_calendar).transpose()?,
+            extra_tools: is_on("CALDAV_EXTRA_TOOLS"),
             shows_titles: is_on("CALDAV_SHOW_TITLES"),
             read_only: setting("CALDAV_READ_ONLY").map_or(Ok(default.read_only), |text| read_only(&text))?,
             allow_tools: tools("CALDAV_ALLOW_TOOLS")?,

@@ -43,6 +43,14 @@ enum Command {
     Check,
     /// List the changes kept in CALDAV_HISTORY_DIR
     History,
+    /// Reverse a change, by default the latest
+    Undo {
+        /// As `history` lists it
+        change_id: Option<String>,
+        /// Confirm without being asked
+        #[arg(long)]
+        yes: bool,
+    },
     /// Run a recorded trace again, offline, and compare the outputs
     Replay {
         /// A file from the CALDAV_TRACE directory
@@ -70,6 +78,7 @@ fn run(arguments: CommandLine, variables: Variables) -> Result<ExitCode, Fatal> 
         Command::Call { tool, json, yes } => commands::call(settings()?, &tool, &json, yes),
         Command::Check => commands::check(settings()?),
         Command::History => commands::history(settings()?),
+        Command::Undo { change_id, yes } => commands::undo(settings()?, change_id, yes),
         Command::Replay { file, timeline } => commands::replay(&file, timeline),
     }
 }

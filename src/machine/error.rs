@@ -62,6 +62,11 @@ impl ToolError {
         Self { text: format!("{subject}: {}", self.text), ..self }
     }
 
+    /// As [`Self::with_outcome`], where earlier steps stand.
+    pub(crate) fn with_outcome_of_a_step(&self) -> String {
+        if self.written == Written::Nothing { format!("{self} That one was not applied.") } else { self.with_outcome() }
+    }
+
     /// For a tool that writes: the error, and what has become of the calendar.
     pub(crate) fn with_outcome(&self) -> String {
         match &self.written {

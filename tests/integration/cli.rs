@@ -151,3 +151,24 @@ fn nothing_is_written_when_its_history_cannot_be() {
 fn history_says_when_it_is_off() {
     assert_mentions(&Program::new().run(&["history"]).error(), &["CALDAV_HISTORY_DIR is not set"]);
 }
+
+#[test]
+fn undo_goes_back_through_the_changes_of_earlier_processes() {
+    let (mock, history) = (Mock::caldav(caldav_mcp::sim::Dav::default()), tempfile::tempdir().unwrap());
+    let program =
+        || Program::logged_in(&mock.url).with("CALDAV_HISTORY_DIR", history.path()).with("CALDAV_EXTRA_TOOLS", "true");
+    let task =
+        |summary| serde_json::json!({"tool": "create_task", "arguments": {"calendar_id": "work", "summary": summary}});
+    for changes in [vec![task("First")], vec![task("Second"), task("Third")]] {
+        program()
+            .run(&["call", "apply_changes", &serde_json::json!({"changes": changes}).to_string(), "--yes"])
+            .success();
+    }
+    assert_eq!(program().run(&["history"]).success().lines().count(), 3);
+    assert_eq!(program().run(&["undo"]).code, Some(1));
+    for left in ["\"count\": 1", "\"count\": 0"] {
+        program().run(&["undo", "--yes"]).success();
+        assert_mentions(&program().run(&["call", "list_tasks", r#"{"all_open": true}"#]).success(), &[left]);
+    }
+    assert_mentions(&program().run(&["undo", "--yes"]).stderr, &["no change to undo"]);
+}

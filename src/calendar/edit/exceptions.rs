@@ -217,22 +217,33 @@ fn drop_exclusions(
         slots.iter().flat_map(|&slot| [slot, When::Day(first.frame.zone.wall_of(slot).date())]).collect()
     };
     let unwanted = &with_days(lost) - &with_days(kept);
+    drop_dates(editor, master, first, "EXDATE", |written, slot| {
+        unwanted.contains(&if written.frame.is_date() { written.when() } else { slot })
+    })
+}
+
+/// Removes some values of the master's EXDATE or RDATE lines. `unwanted` gets each as written and as a slot.
+pub fn drop_dates(
+    editor: &mut Editor,
+    master: usize,
+    first: &Moment,
+    name: &str,
+    unwanted: impl Fn(&Moment, When) -> bool,
+) -> Result<(), Refusal> {
     let mut definitions = Component::new("VCALENDAR", []);
     editor.entry.document.calendar.children("VTIMEZONE").for_each(|zone| definitions.push_child(zone.clone()));
     let document = Document::new(definitions);
     let mut zones = Zones::new(&document, editor.context.viewer);
     let mut is_unwanted = |line: &Line, item: &str| {
-        read_item(line, item, first, &mut zones).is_some_and(|(written, slot)| {
-            unwanted.contains(&if written.frame.is_date() { written.when() } else { slot.when })
-        })
+        read_item(line, item, first, &mut zones).is_some_and(|(written, slot)| unwanted(&written, slot.when))
     };
     let part = editor.part_mut(master)?;
     part.remove_lines(|line| {
-        line.is("EXDATE")
+        line.is(name)
             && items(&line.value()).next().is_some()
             && items(&line.value()).all(|item| is_unwanted(line, item))
     });
-    for line in part.lines_mut().filter(|line| line.is("EXDATE")) {
+    for line in part.lines_mut().filter(|line| line.is(name)) {
         let list = line.value();
         if items(&list).any(|item| is_unwanted(line, item)) {
             *line =

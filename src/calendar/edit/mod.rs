@@ -14,6 +14,7 @@ mod reply;
 mod restore;
 mod series;
 mod shift;
+mod split;
 mod storage;
 mod times;
 
@@ -25,5 +26,6 @@ pub use occurrence::delete_occurrence;
 pub use refusal::Refusal;
 pub use reply::reply;
 pub use restore::{restore, revive, with_overrides_of};
+pub use split::split;
 
 use refusal::refuse;

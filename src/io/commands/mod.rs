@@ -43,9 +43,18 @@ pub fn call(mut settings: Settings, tool: &str, arguments: &str, yes: bool) -> R
     })
 }
 
+const NO_HISTORY: &str = "CALDAV_HISTORY_DIR is not set, so no changes are kept. Set it to a directory.";
+
+pub fn undo(settings: Settings, change_id: Option<String>, yes: bool) -> Result<ExitCode, Fatal> {
+    if settings.history_directory.is_none() {
+        return Err(Fatal(NO_HISTORY.into()));
+    }
+    call(settings, "undo_change", &serde_json::json!({"change_id": change_id}).to_string(), yes)
+}
+
 pub fn history(settings: Settings) -> Result<ExitCode, Fatal> {
     let Some(history) = settings.history_directory.map(Directory) else {
-        return Err(Fatal("CALDAV_HISTORY_DIR is not set, so no changes are kept. Set it to a directory.".into()));
+        return Err(Fatal(NO_HISTORY.into()));
     };
     let names = history.list().map_err(|error| {
         Fatal(format!("CALDAV_HISTORY_DIR cannot be read: {error}. Name a directory that belongs to you."))

@@ -6,7 +6,9 @@ use crate::config::Config;
 use crate::dav::{Failure, Request, Response};
 use crate::machine::error::{ErrorKind, ToolError};
 use crate::machine::runtime::{Answer, Need, RequestId, Stepper, Timestamp};
+use crate::machine::tool::Flag;
 use crate::machine::view::fitting;
+use crate::machine::write::Progress;
 
 /// What a [`Machine`] needs next.
 #[derive(Debug)]
@@ -60,12 +62,19 @@ impl Machine {
         let engine = Engine::new(config, seed).map_err(|error| refuse(error.to_string()))?;
         let unknown =
             || refuse("There is no such tool among those that only read. Use a `Server` to write.".to_owned());
-        let tool = engine.catalog.find(tool).filter(|tool| !tool.writes()).ok_or_else(unknown)?;
+        let tool = engine
+            .catalog
+            .find(tool)
+            .filter(|tool| !tool.writes() && !tool.is(Flag::NeedsHistory))
+            .ok_or_else(unknown)?;
         let arguments =
             serde_json::from_str(arguments).map_err(|error| refuse(format!("The arguments are not JSON: {error}.")))?;
-        let (plan, room) = (tool.planner(engine.lend(None), tool.check(arguments)?.arguments), engine.room(None));
+        let (plan, room) = (
+            tool.planner(engine.lend(None), tool.check(arguments, engine.catalog.tools())?.arguments),
+            engine.room(None),
+        );
         Ok(Self(Stepper::new(&engine.runtime, now, CALL_MILLIS, async move |port| {
-            Ok(fitting::finish(plan(port).await?.into_reply(&[], None)?, room).1.to_string())
+            Ok(fitting::finish(plan(port).await?.into_reply(&Progress::default(), None)?, room).1.to_string())
         })))
     }
 
@@ -75,7 +84,7 @@ impl Machine {
             Need::Send(id, request) => Step::Send(id, request),
             Need::Wait => Step::Wait,
             Need::Done(result) => Step::Done(result),
-            // Only a tool that writes touches the history.
+            // No tool that is admitted here touches the history.
             Need::File(..) => Step::Done(Err(ToolError::bug())),
         }
     }

@@ -177,7 +177,7 @@ impl Engine {
     fn on_call(&mut self, ToolCall { caller, name, arguments, retry }: ToolCall) {
         let Some(tool) = self.catalog.find(&name) else { return self.session.wire.unknown_tool(&caller) };
         let writes = tool.writes();
-        let Checked { arguments, identity, token } = match tool.check(arguments) {
+        let Checked { arguments, identity, token } = match tool.check(arguments, self.catalog.tools()) {
             Ok(_) if self.calls.len() >= MAX_CALLS => {
                 let text = format!("More than the limit of {MAX_CALLS} calls are running. Wait for some to finish.");
                 return self.fail(&caller, &ErrorKind::Arguments.error(text), writes);

@@ -1,6 +1,6 @@
 //! The history as `caldav-mcp history` prints it.
 
-use super::record::time_of;
+use super::record::read_stem;
 use super::{Action, Record};
 use crate::calendar::Entry;
 use crate::calendar::clock::{Instant, When};
@@ -10,13 +10,13 @@ use crate::config::Config;
 use crate::text::Untrusted;
 use std::collections::BTreeMap;
 
-/// One printable line for each change among the files of a history directory, oldest first.
+/// One printable line for each write among the files of a history directory, oldest first.
 pub fn describe_history(files: &[(String, Vec<u8>)], config: &Config) -> Vec<String> {
     let zone = Zone::named(&config.timezone).unwrap_or(Zone::Utc);
     let files: BTreeMap<_, _> = files.iter().map(|(name, bytes)| (name.as_str(), bytes.as_slice())).collect();
-    let describe = |id: &str, at: Instant, bytes: &[u8]| {
+    let describe = |stem: &str, id: &str, at: Instant, bytes: &[u8]| {
         let (record, kind) = Record::parse(bytes)?;
-        let before = files.get(format!("{id}.ics").as_str()).copied();
+        let before = files.get(format!("{stem}.ics").as_str()).copied();
         record.check_before(before)?;
         let verb = match record.action {
             Action::Create => "created",
@@ -40,9 +40,12 @@ pub fn describe_history(files: &[(String, Vec<u8>)], config: &Config) -> Vec<Str
         line.extend((!record.confirmed).then_some(" (not confirmed by the server)"));
         Ok::<_, &str>(line)
     };
-    let lines = files.iter().filter_map(|(name, bytes)| {
-        let id = name.strip_suffix(".json")?;
-        Some(describe(id, time_of(id)?, bytes).unwrap_or_else(|reason| format!("{id}  skipped: {reason}")))
+    let steps = files.iter().filter_map(|(name, bytes)| {
+        let stem = name.strip_suffix(".json")?;
+        Some((read_stem(stem)?, (stem, bytes)))
+    });
+    let lines = steps.collect::<BTreeMap<_, _>>().into_iter().map(|((id, _, at), (stem, bytes))| {
+        describe(stem, id, at, bytes).unwrap_or_else(|reason| format!("{id}  skipped: {reason}"))
     });
     lines.map(|line| Untrusted::new(line).scrubbed().replace('\n', " ")).collect()
 }

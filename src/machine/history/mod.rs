@@ -2,6 +2,7 @@
 //!
 //! A change is `ID.json`, and `ID.ics` with the entry's bytes from before if it had any. The id begins with the
 //! time and ends in random digits, so several processes can share the directory. The `.ics` is saved first.
+//! A later step of the same change is `ID.N.json` and `ID.N.ics`, saved just before its own write.
 
 mod listing;
 mod recall;
@@ -10,7 +11,7 @@ mod recording;
 mod undo_stack;
 
 pub use listing::describe_history;
-pub use recall::{Change, recall};
+pub use recall::{Change, ChangeStep, Recent, recall};
 pub use record::{Action, Link, Record};
 pub use recording::{History, Recording};
 pub use undo_stack::UndoStack;

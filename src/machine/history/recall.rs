@@ -1,23 +1,32 @@
-//! Reading a change back, to undo it.
+//! Reading changes back, to list or to undo them.
 
-use super::record::time_of;
-use super::{Action, Record};
+use super::record::{stem, time_of};
+use super::{Action, Link, Record};
 use crate::calendar::Kind;
 use crate::calendar::clock::Instant;
 use crate::machine::error::{ErrorKind, Result};
 use crate::machine::runtime::{FileRequest, FileResult, Port};
+use std::collections::BTreeSet;
 
 pub struct Change {
     pub id: String,
     pub at: Instant,
+    pub tool: String,
+    pub undoes: Option<Link>,
+    /// In the order of their writes. There is at least one.
+    pub steps: Vec<ChangeStep>,
+    /// Every step that was planned is known to have been written.
+    pub is_complete: bool,
+}
+
+pub struct ChangeStep {
     pub kind: Kind,
     pub record: Record,
     /// Empty for a create.
     pub before: Vec<u8>,
 }
 
-/// `account` is the identity of the one that the change must have been made in.
-pub async fn recall(port: &Port, account: &str, id: String) -> Result<Change> {
+pub async fn recall(port: &Port, id: String) -> Result<Change> {
     let unknown = || {
         ErrorKind::NotFound
             .error("There is no such change: they are kept 30 days. Give a `change_id` exactly as a write returned it.")
@@ -25,17 +34,60 @@ pub async fn recall(port: &Port, account: &str, id: String) -> Result<Change> {
     let unusable = |reason: &str| {
         ErrorKind::Disk.error(format!("Change {id} cannot be undone: {reason}. Make the reverse change by hand."))
     };
-    let at = time_of(&id).ok_or_else(unknown)?;
-    let load = async |extension| match port.file(FileRequest::Load { name: format!("{id}.{extension}") }).await {
-        FileResult::Content(bytes) => Ok(Some(bytes)),
-        FileResult::Failed(reason) => Err(unusable(&format!("its file cannot be read ({reason})"))),
-        _ => Ok(None),
-    };
-    let (record, kind) = Record::parse(&load("json").await?.ok_or_else(unknown)?).map_err(unusable)?;
-    if record.account != account {
-        return Err(unusable("it was made in another account"));
+    let (at, mut steps, mut planned) = (time_of(&id).ok_or_else(unknown)?, Vec::new(), 1);
+    while steps.len() < planned {
+        let name = |extension| format!("{}.{extension}", stem(&id, steps.len()));
+        let load = async |extension| match port.file(FileRequest::Load { name: name(extension) }).await {
+            FileResult::Content(bytes) => Ok(Some(bytes)),
+            FileResult::Failed(reason) => Err(unusable(&format!("its file cannot be read ({reason})"))),
+            _ => Ok(None),
+        };
+        let Some(json) = load("json").await? else { break };
+        let (record, kind) = Record::parse(&json).map_err(unusable)?;
+        let before = if record.action == Action::Create { None } else { load("ics").await? };
+        record.check_before(before.as_deref()).map_err(unusable)?;
+        planned = record.steps.unwrap_or(1);
+        steps.push(ChangeStep { kind, record, before: before.unwrap_or_default() });
     }
-    let before = if record.action == Action::Create { None } else { load("ics").await? };
-    record.check_before(before.as_deref()).map_err(unusable)?;
-    Ok(Change { id, at, kind, record, before: before.unwrap_or_default() })
+    let first = &steps.first().ok_or_else(unknown)?.record;
+    let is_complete = steps.len() == planned && steps.iter().all(|step| step.record.confirmed);
+    Ok(Change { at, tool: first.tool(), undoes: first.undoes.clone(), id, steps, is_complete })
+}
+
+/// Walks through the changes on disk, newest first.
+pub struct Recent {
+    port: Port,
+    ids: Vec<String>,
+    undone: BTreeSet<String>,
+    /// How many could not be read so far.
+    pub damaged: usize,
+}
+
+impl Recent {
+    pub async fn open(port: &Port) -> Result<Self> {
+        let names = match port.file(FileRequest::List).await {
+            FileResult::Names(names) => names,
+            FileResult::Failed(reason) => {
+                return Err(ErrorKind::Disk
+                    .error(format!("CALDAV_HISTORY_DIR cannot be read ({reason}). Check its permissions.")));
+            }
+            _ => Vec::new(),
+        };
+        let ids = names.iter().filter_map(|name| name.strip_suffix(".json")).filter(|id| time_of(id).is_some());
+        Ok(Self { port: port.clone(), ids: ids.map(str::to_owned).collect(), undone: BTreeSet::new(), damaged: 0 })
+    }
+
+    /// With whether it has been undone.
+    pub async fn next(&mut self) -> Option<(Change, bool)> {
+        loop {
+            let Ok(change) = recall(&self.port, self.ids.pop()?).await else {
+                self.damaged += 1;
+                continue;
+            };
+            let is_undone = self.undone.contains(&change.id);
+            let reversed = change.undoes.as_ref().filter(|_| change.is_complete && !is_undone);
+            self.undone.extend(reversed.map(|link| link.id.clone()));
+            return Some((change, is_undone));
+        }
+    }
 }

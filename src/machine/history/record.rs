@@ -1,4 +1,4 @@
-//! One change, as its `.json` file holds it.
+//! One step of a change, as its `.json` file holds it.
 
 use crate::calendar::Kind;
 use crate::calendar::clock::Instant;
@@ -6,7 +6,8 @@ use crate::calendar::value::Stamp;
 use crate::dav::registry::Place;
 use serde::{Deserialize, Serialize};
 
-const FORMAT: u32 = 1;
+/// A change of one step is written as format 1, which every release can undo.
+const FORMAT_OF_SEVERAL_STEPS: u32 = 2;
 
 #[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -29,7 +30,7 @@ pub struct Link {
 #[derive(Serialize, Deserialize)]
 pub struct Record {
     format: u32,
-    pub(super) account: String,
+    pub account: String,
     pub action: Action,
     /// `event`, `task` or `journal`.
     kind: String,
@@ -47,13 +48,21 @@ pub struct Record {
     pub confirmed: bool,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub undoes: Option<Link>,
+    /// Unless the rest implies it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    tool: Option<String>,
+    /// How many the change was to have, if several.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(super) steps: Option<usize>,
 }
 
 impl Record {
     /// With nothing from before or after, and not confirmed.
     pub fn new(account: String, action: Action, kind: Kind, place: &Place) -> Self {
         Self {
-            format: FORMAT,
+            format: 1,
+            tool: None,
+            steps: None,
             account,
             action,
             kind: kind.noun().to_owned(),
@@ -67,10 +76,29 @@ impl Record {
         }
     }
 
+    #[must_use]
+    pub fn of_a_call(self, tool: &str, steps: usize) -> Self {
+        let (format, steps) = if steps > 1 { (FORMAT_OF_SEVERAL_STEPS, Some(steps)) } else { (self.format, None) };
+        Self { format, steps, tool: Some(tool.to_owned()).filter(|tool| *tool != self.tool()), ..self }
+    }
+
+    /// Of 0.1.0, every edit passes for an update.
+    pub fn tool(&self) -> String {
+        let verb = match self.action {
+            _ if let Some(tool) = &self.tool => return tool.clone(),
+            _ if self.undoes.is_some() => return "undo_change".to_owned(),
+            Action::Create => "create",
+            Action::Edit => "update",
+            Action::Delete => "delete",
+            Action::Move => "move",
+        };
+        format!("{verb}_{}", self.kind)
+    }
+
     pub(super) fn parse(bytes: &[u8]) -> Result<(Self, Kind), &'static str> {
         let damaged = "its file is damaged";
         let value: serde_json::Value = serde_json::from_slice(bytes).map_err(|_| damaged)?;
-        if value["format"].as_u64().is_some_and(|format| format > FORMAT.into()) {
+        if value["format"].as_u64().is_some_and(|format| format > FORMAT_OF_SEVERAL_STEPS.into()) {
             return Err("it was written by a newer caldav-mcp");
         }
         let record = Self::deserialize(value).map_err(|_| damaged)?;
@@ -92,4 +120,15 @@ pub fn time_of(id: &str) -> Option<Instant> {
     let (time, random) = id.split_once('-')?;
     let is_ours = time.len() == 16 && random.len() == 12 && random.bytes().all(|byte| byte.is_ascii_hexdigit());
     Stamp::parse(time).filter(|_| is_ours).map(|stamp| Instant(stamp.wall().0))
+}
+
+/// The name of a step's files, without their extension.
+pub fn stem(id: &str, step: usize) -> String {
+    if step == 0 { id.to_owned() } else { format!("{id}.{step}") }
+}
+
+/// The reverse of [`stem`], with the time of the change.
+pub fn read_stem(stem: &str) -> Option<(&str, usize, Instant)> {
+    let (id, step) = stem.split_once('.').unwrap_or((stem, "0"));
+    Some((id, step.parse().ok()?, time_of(id)?))
 }

@@ -1,7 +1,7 @@
 //! Saving a change around its write, and removing old ones.
 
 use super::Record;
-use super::record::time_of;
+use super::record::{read_stem, stem};
 use crate::calendar::clock::{DAY, Instant};
 use crate::machine::error::{ErrorKind, Result};
 use crate::machine::runtime::{FileRequest, FileResult, Port};
@@ -17,13 +17,43 @@ pub struct History {
 }
 
 impl History {
-    /// Saves a change that is about to be made to an entry whose bytes are `before`.
-    pub async fn begin(&self, port: &Port, mut record: Record, before: Option<&[u8]>) -> Result<Recording> {
+    pub fn new_id(&self, port: &Port) -> String {
         let (now, random) = (port.wall_clock(), u128::from_le_bytes(port.runtime.random()) >> 92);
         // The milliseconds keep one second's changes in order.
-        let id = format!("{}-{:03}{random:09x}", now.instant().compact(), now.0.rem_euclid(1_000));
+        format!("{}-{:03}{random:09x}", now.instant().compact(), now.0.rem_euclid(1_000))
+    }
+
+    /// Removes old changes, once a day. What is left over is removed another time.
+    pub async fn tidy(&self, port: &Port) {
+        let (port, now) = (port.for_at_most(MILLIS_TO_TIDY), port.wall_clock().instant());
+        if self.tidied_at.get().is_some_and(|then| now < then.plus(DAY)) {
+            return;
+        }
+        self.tidied_at.set(Some(now));
+        let FileResult::Names(names) = port.file(FileRequest::List).await else { return };
+        let made_at = |name: &str| Some(read_stem(name.strip_suffix(".json").or(name.strip_suffix(".ics"))?)?.2);
+        for name in names.into_iter().filter(|name| made_at(name).is_some_and(|at| at.plus(KEPT_SECONDS) < now)) {
+            port.file(FileRequest::Remove { name }).await;
+        }
+    }
+}
+
+/// A step that is on disk, and whose write is under way.
+pub struct Recording {
+    stem: String,
+    record: Record,
+}
+
+impl Recording {
+    /// Saves a step that is about to be made to an entry whose bytes are `before`.
+    pub async fn begin(
+        port: &Port,
+        (id, step): (&str, usize),
+        mut record: Record,
+        before: Option<&[u8]>,
+    ) -> Result<Self> {
         record.before_crc32 = before.map(crc32fast::hash);
-        let recording = Recording { id, record };
+        let recording = Self { stem: stem(id, step), record };
         let saved = async {
             if let Some(before) = before {
                 recording.save(port, "ics", before.to_vec()).await?;
@@ -39,34 +69,18 @@ impl History {
         Ok(recording)
     }
 
-    /// Removes old changes, once a day. What is left over is removed another time.
-    pub async fn tidy(&self, port: &Port) {
-        let (port, now) = (port.for_at_most(MILLIS_TO_TIDY), port.wall_clock().instant());
-        if self.tidied_at.get().is_some_and(|then| now < then.plus(DAY)) {
-            return;
+    /// After a write that was taken back. Unless it `is_last`, its record stays, so that the later ones are found.
+    pub async fn withdraw(mut self, port: &Port, is_last: bool) {
+        self.record.confirmed = false;
+        if is_last {
+            return self.discard(port).await;
         }
-        self.tidied_at.set(Some(now));
-        let FileResult::Names(names) = port.file(FileRequest::List).await else { return };
-        let made_at = |name: &str| time_of(name.strip_suffix(".json").or(name.strip_suffix(".ics"))?);
-        for name in names.into_iter().filter(|name| made_at(name).is_some_and(|at| at.plus(KEPT_SECONDS) < now)) {
-            port.file(FileRequest::Remove { name }).await;
-        }
-    }
-}
-
-/// A change that is on disk, and whose write is under way.
-pub struct Recording {
-    id: String,
-    record: Record,
-}
-
-impl Recording {
-    pub fn id(&self) -> &str {
-        &self.id
+        // An undo then finds it gone, and passes over it.
+        let _ = self.save_record(port).await;
     }
 
     async fn save(&self, port: &Port, extension: &str, content: Vec<u8>) -> Result<(), String> {
-        match port.file(FileRequest::Save { name: format!("{}.{extension}", self.id), content }).await {
+        match port.file(FileRequest::Save { name: format!("{}.{extension}", self.stem), content }).await {
             FileResult::Done => Ok(()),
             FileResult::Failed(reason) => Err(reason),
             _ => Err("the driver gave an unexpected answer".to_owned()),
@@ -80,7 +94,7 @@ impl Recording {
     /// After a write that certainly did not happen. Files that stay behind read as unconfirmed, and do no harm.
     pub async fn discard(self, port: &Port) {
         for extension in ["json", "ics"] {
-            port.file(FileRequest::Remove { name: format!("{}.{extension}", self.id) }).await;
+            port.file(FileRequest::Remove { name: format!("{}.{extension}", self.stem) }).await;
         }
     }
 

@@ -14,12 +14,13 @@ use crate::dav::report::{self, Members};
 use crate::machine::account::{self, Account, Custody, Discovery, Fetcher};
 use crate::machine::cache::{Cache, Refresh, Snapshot};
 use crate::machine::error::{Result, ToolError, fail};
-use crate::machine::history::{self, Change, UndoStack};
-use crate::machine::runtime::{Lock, LockKey, Port, join_all};
+use crate::machine::history::{self, Change, Recent, Record, UndoStack};
+use crate::machine::runtime::{Lock, LockKey, Port, Timestamp};
 use crate::machine::view::SeriesTexts;
-use crate::machine::write::{Current, Plan, Planned, require_writable};
+use crate::machine::write::{Current, Operation, Plan, Planned, require_writable};
 use crate::mcp::{Object, Room};
 use std::cell::RefCell;
+use std::collections::BTreeMap;
 use std::rc::Rc;
 
 /// What a call is lent: by the engine, by the account, and by its client's session.
@@ -45,6 +46,16 @@ pub struct Call {
     began: u64,
     notes: Rc<RefCell<Vec<String>>>,
     lock: Rc<RefCell<Option<Lock>>>,
+    /// The names that were listed to look up refs, by calendar.
+    listed: Rc<RefCell<BTreeMap<String, Vec<Name>>>>,
+    draft: Option<Rc<Draft>>,
+}
+
+/// For a plan of several writes: its entries as they were read, or as its earlier changes will leave them.
+struct Draft {
+    began: Timestamp,
+    /// `None` for one that will be gone.
+    entries: RefCell<BTreeMap<LockKey, Option<Current>>>,
 }
 
 impl Call {
@@ -52,20 +63,61 @@ impl Call {
         let (now, began) = (port.wall_clock().instant(), port.runtime.tick.get());
         let fetcher = Fetcher { account: Rc::clone(&resources.account), port };
         let discovery = account::discovery(&fetcher, began, rediscover).await?;
-        Ok(Self { discovery, now, resources, fetcher, began, notes: Rc::default(), lock: Rc::default() })
+        Ok(Self {
+            discovery,
+            now,
+            resources,
+            fetcher,
+            began,
+            notes: Rc::default(),
+            lock: Rc::default(),
+            listed: Rc::default(),
+            draft: None,
+        })
     }
 
-    pub fn end(self, plan: Plan<Result<Object>>) -> Planned {
-        Planned { plan, notes: self.notes.take(), discovery: self.discovery, lock: self.lock.take() }
+    pub fn end(self, tool: &'static str, plan: Plan<Result<Object>>) -> Planned {
+        Planned { tool, plan, notes: self.notes.take(), discovery: self.discovery, lock: self.lock.take() }
     }
 
-    /// The same call, for a look-up that must not hold up the rest.
+    /// The same call, for a look-up that must not hold up the rest. Those of one draft share their time.
     #[must_use]
     pub fn for_at_most(&self, millis: i64) -> Self {
-        Self { fetcher: self.fetcher.on(self.fetcher.port.for_at_most(millis)), ..self.clone() }
+        let spent = self.draft.as_ref().map_or(0, |draft| self.fetcher.port.now().0 - draft.began.0);
+        Self { fetcher: self.fetcher.on(self.fetcher.port.for_at_most(millis - spent)), ..self.clone() }
     }
 
-    /// The same call, with notes that go nowhere.
+    /// The same call, for a plan of several writes. It reads without locks, which the commit takes all at once.
+    #[must_use]
+    pub fn drafting(&self) -> Self {
+        let new = || Rc::new(Draft { began: self.fetcher.port.now(), entries: RefCell::default() });
+        Self { draft: Some(self.draft.clone().unwrap_or_else(new)), ..self.clone() }
+    }
+
+    /// Lets the later changes of a draft see that write.
+    pub fn foresee(&self, operation: &Operation) {
+        if let Some((draft, current)) = self.draft.as_ref().zip(operation.current()) {
+            let next =
+                if let Operation::Replace { bytes, .. } = operation { Some(current.amended(bytes)) } else { None };
+            draft.entries.borrow_mut().insert(LockKey::of(current.place()), next);
+        }
+    }
+
+    /// `None` unless the draft has it.
+    pub(super) fn drafted(&self, place: &Place) -> Option<Result<(Entry, Current)>> {
+        Some(match self.draft.as_ref()?.entries.borrow().get(&LockKey::of(place))? {
+            Some(current) => Entry::parse(current.bytes(), self.viewer())
+                .map(|entry| (entry, current.clone()))
+                .map_err(|_| ToolError::bug()),
+            None => fail("An earlier change in this call deletes or moves that entry. Leave one of the two out."),
+        })
+    }
+
+    pub fn take_notes(&self) -> Vec<String> {
+        self.notes.take()
+    }
+
+    /// The same call, with notes of its own.
     #[must_use]
     pub fn quiet(self) -> Self {
         Self { notes: Rc::default(), ..self }
@@ -170,7 +222,12 @@ impl Call {
     }
 
     pub(super) async fn names(&self, calendar: &Rc<Calendar>) -> Result<Vec<Name>, DavError> {
-        Ok(self.refresh(calendar).etags().await?.0.into_keys().collect())
+        if let Some(names) = self.listed.borrow().get(calendar.id()) {
+            return Ok(names.clone());
+        }
+        let names: Vec<_> = self.refresh(calendar).etags().await?.0.into_keys().collect();
+        self.listed.borrow_mut().insert(calendar.id().to_owned(), names.clone());
+        Ok(names)
     }
 
     /// The one that the server delivers invitations to, if it says.
@@ -187,25 +244,32 @@ impl Call {
     }
 
     pub async fn read(&self, place: &Place, kind: Kind) -> Result<(Entry, Option<Etag>)> {
+        if let Some((entry, current)) =
+            self.drafted(place).transpose()?.filter(|(entry, _)| entry.schedule.kind == kind)
+        {
+            return Ok((entry, Some(current.etag().clone())));
+        }
         let (entry, response) = self.fetcher.entry(place, kind, self.viewer()).await?;
         Ok((entry, self.fetcher.strong_etag(place, &response).await?))
     }
 
-    /// Waits for this process's earlier writes to these entries, so that parallel calls all land.
-    /// A call does this once: holding one lock while waiting for another could deadlock.
-    pub async fn read_all_for_write(&self, places: &[(&Place, Kind)]) -> Result<Vec<(Entry, Current)>> {
-        places.iter().try_for_each(|(place, _)| require_writable(&place.calendar))?;
-        if self.lock.borrow().is_some() {
-            return Err(ToolError::bug());
-        }
-        let keys: Vec<_> = places.iter().map(|(place, _)| LockKey::of(place)).collect();
-        self.lock.replace(Some(self.fetcher.port.lock(&keys).await?));
-        let reads = places.iter().map(|&(place, kind)| Current::read(&self.fetcher, place, kind, self.viewer()));
-        join_all(reads).await.into_iter().collect()
-    }
-
+    /// Waits for this process's earlier writes to the entry, so that parallel calls all land.
+    /// Outside a draft a call does this once: holding one lock while waiting for another could deadlock.
     pub async fn read_for_write(&self, place: &Place, kind: Kind) -> Result<(Entry, Current)> {
-        self.read_all_for_write(&[(place, kind)]).await?.pop().ok_or_else(ToolError::bug)
+        require_writable(&place.calendar)?;
+        if let Some(drafted) = self.drafted(place).transpose()?.filter(|(entry, _)| entry.schedule.kind == kind) {
+            return Ok(drafted);
+        } else if self.draft.is_none() {
+            if self.lock.borrow().is_some() {
+                return Err(ToolError::bug());
+            }
+            self.lock.replace(Some(self.fetcher.port.lock(&[LockKey::of(place)]).await?));
+        }
+        let (entry, current) = Current::read(&self.fetcher, place, kind, self.viewer()).await?;
+        if let Some(draft) = &self.draft {
+            draft.entries.borrow_mut().entry(LockKey::of(place)).or_insert_with(|| Some(current.clone()));
+        }
+        Ok((entry, current))
     }
 
     pub async fn ask_free_busy(&self, calendar: &Calendar, span: &Span) -> Result<Vec<(Span, Claim)>, DavError> {
@@ -227,13 +291,43 @@ impl Call {
         self.resources.undo_stack.forget(&change.id);
     }
 
-    /// Without an id, this session's latest change that is not yet undone.
+    /// Without an id, this session's latest change that is not yet undone. A command has no session, and looks on disk.
     pub async fn recall(&self, change_id: Option<&str>) -> Result<Change> {
-        let Some(id) = change_id.map(|id| id.trim().to_owned()).or_else(|| self.resources.undo_stack.latest()) else {
+        if let Some(id) = change_id.map(|id| id.trim().to_owned()).or_else(|| self.resources.undo_stack.latest()) {
+            let change = history::recall(&self.fetcher.port, id).await?;
+            return if self.owns(&change) {
+                Ok(change)
+            } else {
+                fail(format!(
+                    "Change {} cannot be undone: it was made in another account. Make the reverse change by hand.",
+                    change.id
+                ))
+            };
+        } else if !self.config().is_command {
             return fail(
-                "There is no change to undo since this server started. Give the `change_id` of an earlier write; `caldav-mcp history` lists them.",
+                "There is no change to undo since this server started. Give the `change_id` of an earlier write; list_changes and `caldav-mcp history` list them.",
             );
-        };
-        history::recall(&self.fetcher.port, &self.discovery.identity(), id).await
+        }
+        let mut recent = self.recent_changes().await?;
+        while let Some((change, is_undone)) = recent.next().await {
+            if self.owns(&change) && !is_undone && change.undoes.as_ref().is_none_or(|link| link.revives.is_some()) {
+                return Ok(change);
+            }
+        }
+        fail("There is no change to undo. `caldav-mcp history` lists those that are kept.")
+    }
+
+    pub async fn recent_changes(&self) -> Result<Recent> {
+        Recent::open(&self.fetcher.port).await
+    }
+
+    fn owns(&self, change: &Change) -> bool {
+        change.steps.iter().all(|step| step.record.account == self.discovery.identity())
+    }
+
+    /// Where a recorded step's entry is in the calendar at `path`, if that is one of those that may be used.
+    pub fn recorded_place(&self, record: &Record, path: &str) -> Option<Place> {
+        let calendar = self.discovery.registry.at_path(path).filter(|_| record.account == self.discovery.identity())?;
+        Place::new(calendar, Name::new(&record.name))
     }
 }

@@ -6,7 +6,7 @@ use crate::calendar::clock::When;
 use crate::calendar::details::{Details, LONGEST_TRAVEL};
 use crate::calendar::{Entry, Flaw, Kind, Occurrence, Schedule, Window};
 use crate::dav::reference::Ref;
-use crate::dav::registry::Calendar;
+use crate::dav::registry::{Calendar, Place};
 use crate::dav::{DavError, id};
 use crate::machine::cache::CachedEntry;
 use crate::machine::error::{ErrorKind, Result, ToolError};
@@ -50,6 +50,10 @@ impl Opened {
 impl Source {
     pub fn id(&self) -> String {
         id::series(self.schedule.kind, &self.calendar, &self.cached.name)
+    }
+
+    pub fn place(&self) -> Option<Place> {
+        Place::new(&self.calendar, self.cached.name.clone())
     }
 
     pub fn short_ref(&self, slot: Option<When>) -> String {

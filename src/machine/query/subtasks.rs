@@ -26,6 +26,7 @@ pub struct Task {
     pub source: Rc<Source>,
     parent: Option<Uid>,
     pub is_open: bool,
+    pub is_completed: bool,
 }
 
 fn key(calendar: &Calendar, uid: &Uid) -> Key {
@@ -39,7 +40,10 @@ impl TaskTree {
         scan.report_failures(1)?;
         let mut tree = Self::default();
         for source in &scan.sources {
-            tree.add(source, source.open()?.main_details());
+            match source.place().and_then(|place| call.drafted(&place)) {
+                Some(drafted) => drafted.into_iter().for_each(|(entry, _)| tree.add(source, entry.main_details())),
+                None => tree.add(source, source.open()?.main_details()),
+            }
         }
         Ok(tree)
     }
@@ -49,7 +53,12 @@ impl TaskTree {
         self.claimed.extend(task.children().map(|child| (key(&source.calendar, &child), uid.clone())));
         self.tasks.insert(
             key(&source.calendar, &uid),
-            Task { source: Rc::clone(source), parent: task.parent(), is_open: task.is_open() },
+            Task {
+                source: Rc::clone(source),
+                parent: task.parent(),
+                is_open: task.is_open(),
+                is_completed: task.is_completed(),
+            },
         );
     }
 

@@ -11,7 +11,7 @@ mod traffic;
 
 pub use interface::{FileRequest, FileResult, Input, Output, RequestId, Timestamp};
 pub use locks::{Lock, LockKey};
-pub use port::{Answer, Port, join_all};
+pub use port::{Answer, Port, join, join_all};
 pub use process::Runtime;
 pub use stepper::{Need, Stepper};
 pub use traffic::Traffic;

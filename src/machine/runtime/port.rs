@@ -6,6 +6,7 @@ use crate::dav::{DavError, Failure, Request, Response};
 use std::cell::RefCell;
 use std::collections::{BTreeMap, VecDeque};
 use std::future::poll_fn;
+use std::pin::pin;
 use std::rc::Rc;
 use std::task::Poll;
 
@@ -142,4 +143,23 @@ pub async fn join_all<F: Future>(branches: impl IntoIterator<Item = F>) -> Vec<F
     })
     .await;
     branches.into_iter().filter_map(|(_, output)| output).collect()
+}
+
+/// As [`join_all`], for two of different types.
+pub async fn join<A, B>(one: impl Future<Output = A>, other: impl Future<Output = B>) -> (A, B) {
+    let (mut one, mut other, mut outputs) = (pin!(one), pin!(other), (None, None));
+    poll_fn(|context| {
+        let ready = |poll| if let Poll::Ready(value) = poll { Some(value) } else { None };
+        outputs.0 = outputs.0.take().or_else(|| ready(one.as_mut().poll(context)));
+        let ready = |poll| if let Poll::Ready(value) = poll { Some(value) } else { None };
+        outputs.1 = outputs.1.take().or_else(|| ready(other.as_mut().poll(context)));
+        match std::mem::take(&mut outputs) {
+            (Some(one), Some(other)) => Poll::Ready((one, other)),
+            pending => {
+                outputs = pending;
+                Poll::Pending
+            }
+        }
+    })
+    .await
 }

@@ -9,6 +9,8 @@ use crate::mcp::{Caller, Retry, Route, Wire};
 use serde_json::Value;
 use std::rc::Rc;
 
+/// Claude Code cuts an error at 10,000 characters, and the token comes last.
+const LONGEST_IN_AN_ERROR: usize = 9_600;
 const NOT_CONFIRMED: &str = "Not confirmed. Nothing was changed. Do not repeat the call unless the user asks. \
     If this host never shows a dialog, the user can set ELICITATION=false to confirm in the conversation instead.";
 const BAD_APPROVAL: &str = "That confirmation is unknown, used, older than 5 minutes or for other arguments. Nothing was changed. \
@@ -51,7 +53,7 @@ impl Session {
 
     pub fn must_ask(&self, caller: &Caller, planned: &Planned) -> bool {
         let has_dialog = self.route(caller) != Route::Token && !self.is_command;
-        planned.plan.question.as_ref().is_some_and(|question| question.asking == Asking::Always || has_dialog)
+        planned.plan.asks() >= if has_dialog { Asking::InADialog } else { Asking::Always }
     }
 
     /// Only the proof that belongs to the caller's route counts.
@@ -102,6 +104,10 @@ impl Session {
         // On the token route it is a model that reads the question.
         let with_title = self.shows_titles && self.route(&caller) != Route::Token;
         let question = planned.plan.question.take().map(|question| question.spell(with_title)).unwrap_or_default();
+        if self.route(&caller) == Route::Token && caller.room.is_some() && question.len() > LONGEST_IN_AN_ERROR {
+            let text = "The question about all this is too long for this host to pass on. Nothing was changed. Make the changes in smaller groups.";
+            return self.wire.fail(&caller, text);
+        }
         let mut ticket = Ticket::new(random, self.route(&caller), call, planned, now);
         match ticket.route {
             Route::Elicitation => {

@@ -112,7 +112,9 @@ fn coerce(name: &str, value: Value, schema: &Value) -> Result<Value> {
             let items = items.into_iter().filter(|item| !is_blank(item, &schema["items"]));
             items.map(|item| coerce(name, item, &schema["items"])).collect::<Result<_>>()?
         }
-        (Some("object"), Value::Object(object)) => tidy_object(object, schema)?.into(),
+        (Some("object"), Value::Object(object)) if schema.get("properties").is_some() => {
+            tidy_object(object, schema)?.into()
+        }
         // One value where an object is wanted stands for its one required field: an alarm is its trigger.
         (Some("object"), Value::String(text)) => match schema["required"][0].as_str() {
             Some(field) => Map::from_iter([(field.to_owned(), text.into())]).into(),

@@ -1,6 +1,6 @@
 //! What declaring a tool takes, and what follows from the declaration.
 
-use super::{arguments, schema};
+use super::{arguments, misuse, schema};
 use crate::machine::error::{Result, ToolError};
 use crate::machine::query::{Call, Resources};
 use crate::machine::runtime::Port;
@@ -28,6 +28,8 @@ pub enum Flag {
     /// It asks for the list of calendars again.
     Rediscovers,
     NeedsHistory,
+    /// It exists only with CALDAV_EXTRA_TOOLS.
+    Extra,
 }
 
 pub struct About {
@@ -129,9 +131,11 @@ impl Tool {
         tool
     }
 
-    pub fn check(&self, given: Value) -> Result<Checked> {
+    /// `tools` are all that exist.
+    pub fn check(&self, given: Value, tools: &[Self]) -> Result<Checked> {
         let schema = self.input_schema();
-        let mut arguments = arguments::tidy(given.clone(), schema)?;
+        let mut arguments = arguments::tidy(given.clone(), schema)
+            .map_err(|error| misuse::with_way_out(error, &tools.iter().map(Self::name).collect::<Vec<_>>()))?;
         let validator = self.validator.get_or_init(|| jsonschema::draft202012::new(schema).ok());
         arguments::validate(&arguments, validator.as_ref().ok_or_else(ToolError::bug)?, schema)?;
         let take_token = |arguments: &mut Value| arguments.as_object_mut()?.remove("confirm_token");
@@ -142,9 +146,14 @@ impl Tool {
         Ok(Checked { arguments, identity: arguments::tidy(identity, schema)?, token })
     }
 
+    /// Plans it within a call that has begun. The arguments are from [`Tool::check`].
+    pub fn plan(&self, call: Call, arguments: Value) -> Boxed<Plan<Result<Object>>> {
+        (self.body)(call, arguments)
+    }
+
     /// The body of the machine that plans one call.
     pub fn planner(&self, resources: Resources, arguments: Value) -> impl FnOnce(Port) -> Boxed<Planned> + use<> {
-        let body = Rc::clone(&self.body);
+        let (body, name) = (Rc::clone(&self.body), self.name());
         let (rediscovers, is_untrusted) = (self.is(Flag::Rediscovers), self.is(Flag::Untrusted));
         move |port| {
             Box::pin(async move {
@@ -153,7 +162,7 @@ impl Tool {
                     let marked = |result: Object| result.with("untrusted", true).with("source", "caldav");
                     if is_untrusted { result.map(marked) } else { result }
                 });
-                Ok(call.end(plan))
+                Ok(call.end(name, plan))
             })
         }
     }

@@ -16,7 +16,12 @@ fn matches(variable: &str, entry: &str, tool: &Tool) -> bool {
 
 pub fn apply(mut tools: Vec<Tool>, config: &Config) -> Result<Vec<Tool>, ConfigError> {
     // Denying undo_change is harmless while history is off; allowing it promises a tool that will not be there.
-    let exists = |tool: &Tool| config.history || !tool.is(Flag::NeedsHistory);
+    let lacks = |tool: &Tool| match () {
+        () if tool.is(Flag::NeedsHistory) && !config.history => Some("CALDAV_HISTORY_DIR"),
+        () if tool.is(Flag::Extra) && !config.extra_tools => Some("CALDAV_EXTRA_TOOLS=true"),
+        () => None,
+    };
+    let exists = |tool: &Tool| lacks(tool).is_none();
     let names: Vec<_> = tools.iter().filter(|tool| exists(tool)).map(Tool::name).collect();
     let fatal = |problem: String| Err(ConfigError(format!("{problem} The tools are: {}.", names.join(", "))));
 
@@ -41,11 +46,8 @@ pub fn apply(mut tools: Vec<Tool>, config: &Config) -> Result<Vec<Tool>, ConfigE
                         tool.name()
                     ));
                 }
-                Some(tool) if !exists(tool) => {
-                    return fatal(format!(
-                        "{ALLOW} names {}, which needs CALDAV_HISTORY_DIR: set that too.",
-                        tool.name()
-                    ));
+                Some(tool) if let Some(setting) = lacks(tool) => {
+                    return fatal(format!("{ALLOW} names {}, which needs {setting}: set that too.", tool.name()));
                 }
                 _ => {}
             }

@@ -63,7 +63,7 @@ fn generate<T: JsonSchema>(mut settings: SchemaSettings) -> Value {
 
 fn simplify(schema: &mut Value) {
     let Some(node) = schema.as_object_mut() else { return };
-    node.retain(|keyword, _| !["title", "format", "default"].contains(&keyword.as_str()));
+    node.retain(|keyword, _| !["title", "format", "default", "additionalProperties"].contains(&keyword.as_str()));
     for (keyword, value) in node {
         match (keyword.as_str(), value) {
             // An optional field is absent, never null.

@@ -1,12 +1,15 @@
 //! Every tool. The descriptions are written for a model, and are sent with each of its requests.
 
-use super::change::{complete, create, delete, invitation, relocate, undo, update};
-use super::read::{calendars, events, free_busy, get, journals, tasks};
+use super::change::{batch, complete, create, delete, invitation, relocate, split, undo, update};
+use super::read::{calendars, changes, events, free_busy, get, journals, tasks};
 use crate::calendar::zone::Zone;
 use crate::config::{Config, ConfigError};
-use crate::machine::tool::Flag::{Destructive, Essential, Idempotent, NeedsHistory, Rediscovers, Untrusted};
+use crate::machine::error::ToolError;
+use crate::machine::query::Call;
+use crate::machine::tool::Flag::{Destructive, Essential, Extra, Idempotent, NeedsHistory, Rediscovers, Untrusted};
 use crate::machine::tool::{About, Flag, Tool, filter};
 use serde_json::Value;
+
 /// The tools that exist under one configuration.
 pub struct Catalog(Vec<Tool>);
 
@@ -17,6 +20,10 @@ impl Catalog {
 
     pub fn find(&self, name: &str) -> Option<&Tool> {
         self.0.iter().find(|tool| tool.name() == name)
+    }
+
+    pub fn tools(&self) -> &[Tool] {
+        &self.0
     }
 
     pub fn describe(&self) -> Vec<Value> {
@@ -68,8 +75,8 @@ fn all() -> Vec<Tool> {
             create::event),
         Tool::write(about("update_event", "Update event", &[Essential, Untrusted, Destructive, Idempotent],
             "Change an event; give only what changes. An occurrence's id or ref changes that occurrence. To move a whole series, past included, \
-             add scope entire_series and give that occurrence's new start. To change it only from a date on, end it \
-             with UNTIL in recurrence, then create a new one. The user confirms changes to a series or a meeting."),
+             add scope entire_series and give that occurrence's new start. From a date on only: split_series if there is that \
+             tool, else end it with UNTIL in recurrence and create a new one. The user confirms changes to a series or a meeting."),
             update::event),
         Tool::write(about("delete_event", "Delete event", &[Destructive, Idempotent],
             "Delete an event, one occurrence, or with scope entire_series a series with its past. To end a series, \
@@ -118,5 +125,21 @@ fn all() -> Vec<Tool> {
         Tool::write(about("undo_change", "Undo a change", &[NeedsHistory, Destructive],
             "Reverse a create, edit, completion, delete or move made here, unless the entry has changed since. The user confirms."),
             undo::change),
+        Tool::read(about("list_changes", "List changes", &[NeedsHistory, Untrusted],
+            "The changes made here in the last 30 days, newest first, each with the change_id to undo it."),
+            changes::list),
+        Tool::write(about("apply_changes", "Apply several changes", &[Extra, Destructive],
+            "Make up to 50 changes with one confirmation and one undo: use it instead of several calls. If one is refused, none is \
+             made. If the server fails part-way, `results` are those that were made and `failed` the one that stopped it."),
+            async |call: &Call, arguments| {
+                batch::apply(call, arguments, Catalog::new(call.config()).map_err(|_| ToolError::bug())?.tools()).await
+            }),
+        Tool::write(about("split_series", "Change a series from one occurrence on", &[Extra, Untrusted, Destructive],
+            "Change an event series from one occurrence on (this and all following), keeping its exceptions and alarms. The old series \
+             ends before it. Give only what changes. Not for meetings with attendees. The user confirms."),
+            split::series),
+        Tool::write(about("move_task", "Move task to another calendar", &[Extra, Destructive],
+            "Move a task with its subtasks to another calendar; they get new ids. The user confirms."),
+            relocate::task),
     ]
 }

@@ -7,12 +7,14 @@ use crate::dav::object::Etag;
 use crate::dav::registry::{Calendar, Place};
 use crate::machine::account::Fetcher;
 use crate::machine::error::{ErrorKind, Result, fail};
+use std::rc::Rc;
 
 /// An entry as a complete GET with a usable ETag has just given it. Only this can be replaced or deleted.
+#[derive(Clone)]
 pub struct Current {
     place: Place,
     etag: Etag,
-    response: Response,
+    response: Rc<Response>,
 }
 
 impl Current {
@@ -24,7 +26,13 @@ impl Current {
                  A proxy that compresses replies is the usual cause: turn that off for CalDAV.",
             ));
         };
-        Ok((entry, Self { place: place.clone(), etag, response }))
+        Ok((entry, Self { place: place.clone(), etag, response: Rc::new(response) }))
+    }
+
+    /// As an earlier change of the same plan will leave it. A write against this one would be a conflict.
+    #[must_use]
+    pub fn amended(&self, bytes: &[u8]) -> Self {
+        Self { response: Rc::new(Response::new(200).with_body(bytes)), ..self.clone() }
     }
 
     pub fn place(&self) -> &Place {

@@ -9,4 +9,4 @@ mod writer;
 
 pub use commit::Commit;
 pub use current::{Current, require_writable};
-pub use plan::{Asking, Fence, Notice, Operation, Plan, Planned, Reply, Write};
+pub use plan::{Asking, Fence, MAX_STEPS, Notice, Operation, Plan, Planned, Progress, Question, Reply, Write};

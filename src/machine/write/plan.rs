@@ -3,6 +3,7 @@
 use super::Current;
 use crate::calendar::Kind;
 use crate::calendar::details::{Details, Text};
+use crate::dav::id;
 use crate::dav::object::Etag;
 use crate::dav::registry::Place;
 use crate::machine::account::Discovery;
@@ -11,6 +12,7 @@ use crate::machine::history::Link;
 use crate::machine::runtime::Lock;
 use crate::mcp::Object;
 use crate::text::Title;
+use std::collections::BTreeMap;
 use std::rc::Rc;
 
 pub enum Operation {
@@ -71,16 +73,42 @@ pub struct Write {
     pub kind: Kind,
     pub operation: Operation,
     pub notice: Notice,
+    /// A create that is taken back unless the write to this entry is made too.
+    pub depends_on: Option<Place>,
+}
+
+impl Write {
+    pub fn new(kind: Kind, operation: Operation) -> Self {
+        Self { kind, operation, notice: Notice::None, depends_on: None }
+    }
+
+    /// Of the entry as it will be, or as it was before a delete.
+    pub fn id(&self) -> String {
+        let place = self.operation.result().map_or(self.operation.place(), |(place, _)| place);
+        id::series(self.kind, &place.calendar, place.name())
+    }
+}
+
+/// So many fit into one call on a server that takes 200 ms for a request.
+pub const MAX_STEPS: usize = 100;
+
+/// How far a commit has got.
+#[derive(Default)]
+pub struct Progress {
+    /// The steps that were applied, with their new ETags.
+    pub done: BTreeMap<usize, Option<Etag>>,
+    /// The step that failed, and why.
+    pub stop: Option<(usize, String)>,
 }
 
 /// What a write means for the other people in a meeting.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Notice {
     None,
-    /// The server will tell them, or may.
-    Sent,
-    /// The server is asked not to.
+    /// The server is asked not to tell them.
     Suppressed,
+    /// The server will, or may.
+    Sent,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -94,24 +122,24 @@ pub enum Asking {
 /// For a person. Its text is made of our own sentences, and never of calendar text.
 #[derive(Clone)]
 pub struct Question {
-    pub text: String,
-    /// Of the entry that it is about.
-    pub title: Option<Title>,
+    /// Each with the title of the entry that it is about.
+    pub lines: Vec<(String, Option<Title>)>,
     pub asking: Asking,
 }
 
 impl Question {
-    pub fn spell(&self, with_title: bool) -> String {
-        match self.title.as_ref().filter(|_| with_title) {
-            Some(title) => format!("{} {}", self.text, title.quoted()),
-            None => self.text.clone(),
-        }
+    pub fn spell(&self, with_titles: bool) -> String {
+        let line = |(text, title): &(String, Option<Title>)| match title.as_ref().filter(|_| with_titles) {
+            Some(title) => format!("{text} {}", title.quoted()),
+            None => text.clone(),
+        };
+        self.lines.iter().map(line).collect::<Vec<_>>().join("\n")
     }
 }
 
-type Finish<R> = Box<dyn FnOnce(&[Option<Etag>]) -> R>;
+type Finish<R> = Box<dyn FnOnce(&Progress) -> R>;
 
-/// The writes to make, in order, and the result to give once the new ETag of each is known.
+/// The writes to make, in order, and the result to give once any is made.
 pub struct Plan<R> {
     pub steps: Vec<Write>,
     pub question: Option<Question>,
@@ -133,21 +161,25 @@ impl<R: 'static> Plan<R> {
         Self { steps: Vec::new(), question: None, undoes: None, finish: Box::new(|_| result), fence: None }
     }
 
-    pub fn write(kind: Kind, operation: Operation, finish: impl FnOnce(Option<&Etag>) -> R + 'static) -> Self {
-        let finish = Box::new(|etags: &[Option<Etag>]| finish(etags.first().and_then(Option::as_ref)));
-        Self {
-            steps: vec![Write { kind, operation, notice: Notice::None }],
-            question: None,
-            undoes: None,
-            finish,
-            fence: None,
-        }
+    pub fn of_steps(steps: Vec<Write>, finish: impl FnOnce(&Progress) -> R + 'static) -> Self {
+        Self { steps, question: None, undoes: None, finish: Box::new(finish), fence: None }
     }
 
+    pub fn write(kind: Kind, operation: Operation, finish: impl FnOnce(Option<&Etag>) -> R + 'static) -> Self {
+        Self::of_steps(vec![Write::new(kind, operation)], |progress| {
+            finish(progress.done.get(&0).and_then(Option::as_ref))
+        })
+    }
+
+    /// A write that never asks has its question too, for when it is one of several.
     #[must_use]
-    pub fn asking(self, asking: Asking, about: Details, text: impl FnOnce() -> String) -> Self {
-        let title = || about.text(Text::Summary).and_then(|summary| Title::new(&summary));
-        Self { question: (asking != Asking::Never).then(|| Question { text: text(), title: title(), asking }), ..self }
+    pub fn asking(self, asking: Asking, about: Details, text: String) -> Self {
+        let title = about.text(Text::Summary).and_then(|summary| Title::new(&summary));
+        Self { question: Some(Question { lines: vec![(text, title)], asking }), ..self }
+    }
+
+    pub fn asks(&self) -> Asking {
+        self.question.as_ref().map_or(Asking::Never, |question| question.asking)
     }
 
     #[must_use]
@@ -157,17 +189,18 @@ impl<R: 'static> Plan<R> {
     }
 
     pub fn writes_unasked(&self) -> bool {
-        !self.steps.is_empty() && self.question.is_none()
+        !self.steps.is_empty() && self.asks() == Asking::Never
     }
 
     pub fn map<S>(self, convert: impl FnOnce(R) -> S + 'static) -> Plan<S> {
         let Self { steps, question, undoes, finish, fence } = self;
-        Plan { steps, question, undoes, finish: Box::new(|etags| convert(finish(etags))), fence }
+        Plan { steps, question, undoes, finish: Box::new(|progress| convert(finish(progress))), fence }
     }
 }
 
 /// The end of a call's planning.
 pub struct Planned {
+    pub tool: &'static str,
     pub plan: Plan<Result<Object>>,
     pub notes: Vec<String>,
     pub discovery: Rc<Discovery>,
@@ -181,8 +214,8 @@ pub struct Reply {
 }
 
 impl Planned {
-    pub fn into_reply(self, etags: &[Option<Etag>], change_id: Option<String>) -> Result<Reply> {
-        let mut structured = (self.plan.finish)(etags)?;
+    pub fn into_reply(self, progress: &Progress, change_id: Option<String>) -> Result<Reply> {
+        let mut structured = (self.plan.finish)(progress)?;
         if let Some(id) = change_id {
             structured = structured.with("change_id", id);
         }

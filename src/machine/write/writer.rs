@@ -80,7 +80,8 @@ impl Writer {
         Self { early: fetcher.on(fetcher.port.reserving(MILLIS_TO_READ_AGAIN)), late: fetcher.clone(), product }
     }
 
-    pub async fn perform(&self, Write { operation: write, notice, .. }: &Write) -> Stored {
+    /// Whether all is still as the write expects.
+    pub async fn check(&self, write: &Operation) -> Result<(), WriteFailure> {
         // SOGo ignores several preconditions, and most servers ignore If-Match on MOVE.
         if let Operation::Move { to: place, .. } | Operation::Create { place, name_is_new: false, .. } = write
             && self.early.get(place).await?.is_some()
@@ -90,6 +91,24 @@ impl Writer {
         if let Some(current) = write.current() {
             self.require_unchanged(current).await?;
         }
+        Ok(())
+    }
+
+    /// Deletes what a create has just stored, unless somebody has changed it.
+    pub async fn take_back(&self, created: &Operation) -> Option<()> {
+        let ((place, bytes), writer) =
+            (created.result()?, Self { early: self.late.clone(), late: self.late.clone(), ..*self });
+        writer.delete_if_it_holds(place, bytes, |request| request).await
+    }
+
+    async fn delete_if_it_holds(&self, place: &Place, bytes: &[u8], adjust: fn(Request) -> Request) -> Option<()> {
+        let stored = self.early.get(place).await.ok()?.filter(|stored| same_content(&stored.body, bytes))?;
+        let etag = self.early.strong_etag(place, &stored).await.ok()??;
+        self.delete(adjust(object::delete(place, &etag)), place, &stored.body).await.ok().map(drop)
+    }
+
+    pub async fn perform(&self, Write { operation: write, notice, .. }: &Write) -> Stored {
+        self.check(write).await?;
         let as_noticed = |request| if *notice == Notice::Suppressed { object::without_reply(request) } else { request };
         match write {
             Operation::Create { place, bytes, name_is_new } => {
@@ -116,12 +135,10 @@ impl Writer {
         self.replace(current, declined, |request| request).await?;
         let halfway =
             || WriteFailure::Unknown("The meeting was declined, and may still be in the calendar.".to_owned());
-        let (place, stored) = (current.place(), self.early.get(current.place()).await.ok().flatten());
-        let stored = stored.filter(|stored| same_content(&stored.body, declined)).ok_or_else(halfway)?;
-        let etag = self.early.strong_etag(place, &stored).await.ok().flatten().ok_or_else(halfway)?;
-        self.delete(object::without_reply(object::delete(place, &etag)), place, &stored.body)
+        self.delete_if_it_holds(current.place(), declined, object::without_reply)
             .await
-            .map_err(|_| halfway())
+            .map(|()| None)
+            .ok_or_else(halfway)
     }
 
     async fn relocate(&self, current: &Current, to: &Place, may_copy: bool) -> Stored {

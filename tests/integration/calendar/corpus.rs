@@ -111,6 +111,29 @@ fn every_entry_survives_a_rename() {
     });
 }
 
+#[test]
+#[ignore = "needs CALDAV_MCP_CORPUS"]
+fn every_series_is_split_exactly_at_its_second_occurrence_or_refused() {
+    let outcomes = std::cell::RefCell::new(std::collections::BTreeMap::new());
+    assert_expected_times(|sample| {
+        let (viewer, own) = (zone(&sample.zone), OwnAddresses::default());
+        // With attendees none would be split.
+        let entry = Entry::parse(sample.ics.replace("\nATTENDEE", "\nCONTACT").as_bytes(), &viewer).unwrap();
+        let context = Context { viewer: &viewer, now: instant(NOW), own: &own, storage: Default::default() };
+        let second = entry.schedule.in_slot_order(Wall::MIN, &Budget::for_one_series()).nth(1).and_then(|one| one.slot);
+        let (outcome, parts) = match second.map(|cut| edit::split(&entry, cut, uuid::Uuid::max(), context)) {
+            Some(Ok(Some((head, tail)))) => ("split".to_owned(), vec![head, tail]),
+            Some(Err(refusal)) => (refusal.to_string(), vec![entry]),
+            _ => ("no second occurrence".to_owned(), vec![entry]),
+        };
+        *outcomes.borrow_mut().entry(outcome).or_insert(0) += 1;
+        let occurrences = parts.iter().flat_map(|part| expand(part, &window(&sample.from, &sample.to, &sample.zone)));
+        occurrences.map(|one| [one.start.unwrap(), one.end.unwrap()]).collect()
+    });
+    println!("{outcomes:#?}");
+    assert!(outcomes.borrow()["split"] > 50);
+}
+
 /// The corpus lists a rule's own output, in which a start that is off the rule is neither listed nor counted.
 fn gives_its_instances(sample: &RuleSample) -> bool {
     let Ok(mut rule) = Rule::parse(&sample.rrule) else { return false };

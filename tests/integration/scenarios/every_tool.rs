@@ -6,8 +6,9 @@ use serde_json::{Value, json};
 #[test]
 fn every_tool_of_the_catalog_has_its_turn() {
     let world = World::new();
-    let mut assistant = world.assistant();
+    let mut assistant = world.assistant_with(Route::Dialog, &[("CALDAV_EXTRA_TOOLS", "true")]);
     looks_around(&world, &mut assistant);
+    rearranges(&world, &mut assistant);
     plans_a_lunch(&world, &mut assistant);
     answers_an_invitation(&world, &mut assistant);
     runs_an_errand(&world, &mut assistant);
@@ -33,6 +34,19 @@ fn looks_around(world: &World, assistant: &mut Assistant) {
     assert_eq!(sorted_ids(&info), sorted_ids(&calendars));
     assert!(column(&info["dav"], "").contains(&"calendar-access".to_owned()), "{info}");
     assert_eq!(info["self_addresses"], json!(["alice@example.test"]));
+}
+
+fn rearranges(world: &World, assistant: &mut Assistant) {
+    let choir = json!({"calendar_id": world.work.id, "summary": "Choir", "start": "2035-01-01T18:00", "recurrence": "FREQ=WEEKLY;COUNT=3"});
+    let music = json!({"calendar_id": world.work.id, "summary": "Copy the music", "due": "2035-01-01"});
+    let changes = json!([{"tool": "create_event", "arguments": choir}, {"tool": "create_task", "arguments": music}]);
+    let made = assistant.approve("apply_changes", json!({"changes": changes}))["results"].take();
+    let second = assistant.list("events", "2035-01-08", "2035-01-09")[0]["id"].take();
+    assistant.approve("split_series", json!({"id": second, "location": "Chapel"}));
+    let moved = assistant.approve("move_task", json!({"id": made[1]["id"], "destination_calendar_id": world.home.id}));
+    assistant.approve("delete_task", json!({"id": moved["id"]}));
+    let tools = column(&assistant.call("list_changes", json!({}))["changes"], "/tool");
+    assert_eq!(tools, ["delete_task", "move_task", "split_series", "apply_changes"]);
 }
 
 fn plans_a_lunch(world: &World, assistant: &mut Assistant) {

@@ -13,6 +13,7 @@ mod finding;
 mod journals;
 mod scheduling;
 mod series;
+mod several;
 mod tasks;
 mod undo;
 mod world;

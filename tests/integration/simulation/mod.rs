@@ -10,6 +10,7 @@ mod intent;
 mod ledger;
 mod meetings;
 mod network;
+mod plans;
 mod post;
 mod process;
 mod replies;

@@ -10,8 +10,10 @@ fn names(variables: &[(&str, &str)]) -> Vec<String> {
 #[test]
 fn the_configuration_decides_which_tools_exist() {
     assert_eq!(names(&[]).len(), 22);
-    assert_eq!(names(&[("CALDAV_HISTORY_DIR", "history")]).len(), 23);
-    assert_eq!(names(&[("CALDAV_READ_ONLY", "on"), ("CALDAV_HISTORY_DIR", "history")]).len(), 10);
+    assert_eq!(names(&[("CALDAV_HISTORY_DIR", "history")]).len(), 24);
+    assert_eq!(names(&[("CALDAV_EXTRA_TOOLS", "true")])[22..], ["apply_changes", "split_series", "move_task"]);
+    assert_eq!(names(&[("CALDAV_EXTRA_TOOLS", "TRUE")]).len(), 22);
+    assert_eq!(names(&[("CALDAV_READ_ONLY", "on"), ("CALDAV_HISTORY_DIR", "history")]).len(), 11);
     assert_eq!(
         names(&[("CALDAV_ALLOW_TOOLS", "essential, delete_*"), ("CALDAV_DENY_TOOLS", "get_*,delete_journal")]),
         [

@@ -12,6 +12,7 @@ mod other_people;
 mod quirks;
 mod reference;
 mod refs;
+mod several;
 mod small_writes;
 mod surprises;
 

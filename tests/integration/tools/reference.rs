@@ -20,6 +20,7 @@ fn type_of(schema: &Value) -> String {
             values.iter().map(|value| format!("`{}`", value.as_str().unwrap())).collect::<Vec<_>>().join(" ")
         }
         (_, "array") => format!("list{}: {}", most("maxItems", " items"), type_of(&schema["items"])),
+        (_, "object") if schema.get("properties").is_none() => "object".to_owned(),
         (_, "object") => format!("{{{}}}", fields(schema)),
         (_, "integer") => format!("{} to {}", schema["minimum"], schema["maximum"]),
         (_, "string") => format!("text{}", most("maxLength", " characters")),
@@ -63,7 +64,7 @@ fn section(tool: &Value) -> String {
 
 #[test]
 fn the_tool_reference_is_current() {
-    let tools = tools(&[("CALDAV_HISTORY_DIR", "history")]);
+    let tools = tools(&[("CALDAV_HISTORY_DIR", "history"), ("CALDAV_EXTRA_TOOLS", "true")]);
     let event = &tools.iter().find(|tool| tool["name"] == "get_task").unwrap()["outputSchema"]["properties"]["task"];
     let generated = format!(
         "\n## Objects\n\nEntry: {}.\n\nTime: {}.\n\n## Reference\n{}",

@@ -125,11 +125,10 @@ async fn create<S>(call: &Call, kind: Kind, arguments: CreateEntry<S>) -> Result
         when,
         etag: shown_etag(etag),
     });
-    let plan =
-        plan.asking(if vanishing.is_some() { Asking::InADialog } else { Asking::Never }, entry.main_details(), || {
-            let subject = question::subject(call, &place, &entry, &entry.schedule.whole());
-            format!("Create {subject}? {}", vanishing.unwrap_or_default())
-        });
+    let subject = question::subject(call, &place, &entry, &entry.schedule.whole());
+    let (asking, warning) =
+        vanishing.map_or((Asking::Never, String::new()), |text| (Asking::InADialog, format!(" {text}")));
+    let plan = plan.asking(asking, entry.main_details(), format!("Create {subject}?{warning}"));
     Ok((plan, place, entry))
 }
 

@@ -2,12 +2,15 @@
 
 use super::others::Held;
 use super::question::{self, Confirmable};
-use super::subtasks;
+use super::subtasks::{self, Along};
 use crate::calendar::Kind;
+use crate::calendar::clock::When;
 use crate::calendar::edit::{self, Target};
-use crate::machine::error::Result;
+use crate::dav::registry::Place;
+use crate::machine::error::{Result, fail};
 use crate::machine::query::Call;
 use crate::machine::query::selection::{Scope, Selection, id_of};
+use crate::machine::query::subtasks::Task;
 use crate::machine::view::counted;
 use crate::machine::write::{Asking, Operation, Plan};
 use schemars::JsonSchema;
@@ -28,6 +31,15 @@ pub struct DeleteEvent {
     scope: Option<Scope>,
 }
 
+#[derive(Deserialize, JsonSchema)]
+pub struct DeleteTask {
+    #[serde(flatten)]
+    common: DeleteEntry,
+    /// Also all tasks under it
+    #[serde(default)]
+    with_subtasks: bool,
+}
+
 #[derive(Serialize, JsonSchema)]
 pub struct Deleted {
     deleted: bool,
@@ -41,8 +53,14 @@ pub struct DeletedWithScope {
     scope: Scope,
 }
 
-async fn delete(call: &Call, kind: Kind, id: &str, scope: Option<Scope>) -> Result<Plan<DeletedWithScope>> {
-    let (place, slot) = call.resolve(id, kind).await?;
+/// `is_alone` unless its subtasks go too.
+async fn delete(
+    call: &Call,
+    kind: Kind,
+    (place, slot): (Place, Option<When>),
+    scope: Option<Scope>,
+    is_alone: bool,
+) -> Result<Plan<DeletedWithScope>> {
     let (held, current) = Held::read(call, &place, kind).await?;
     let entry = &held.entry;
     let selection = Selection::new(entry, slot, scope)?;
@@ -50,12 +68,15 @@ async fn delete(call: &Call, kind: Kind, id: &str, scope: Option<Scope>) -> Resu
         Target::Occurrence(slot) => edit::delete_occurrence(entry, slot, held.editing(call))?,
         Target::Whole | Target::SeriesAt(_) => None,
     };
+    if rest.is_some() && !is_alone {
+        return fail("Subtasks belong to the whole series. Give its `series_id`, or leave `with_subtasks` out.");
+    }
     let others = held.others(call, rest.as_ref());
     others.note(call);
     let mut sentences = vec![format!("Delete {}?", question::subject(call, &place, entry, &selection.subject))];
     if rest.is_none() {
         sentences.extend(selection.subject.slot.map(|_| "It is the last one, so the series goes too.".to_owned()));
-        let (open, closed) = subtasks::count(call, &place, entry).await;
+        let (open, closed) = if is_alone { subtasks::count(call, &place, entry).await } else { (0, 0) };
         if open + closed > 0 {
             let left = format!("It leaves {} ({open} open) without a parent.", counted(open + closed, "subtask"));
             call.note(&left);
@@ -74,18 +95,27 @@ async fn delete(call: &Call, kind: Kind, id: &str, scope: Option<Scope>) -> Resu
     Ok(Plan::write(kind, write, |_| result).with_notice(others.notice).asking(
         Asking::Always,
         entry.details(&selection.subject),
-        || sentences.join(" "),
+        sentences.join(" "),
     ))
 }
 
 pub async fn event(call: &Call, arguments: DeleteEvent) -> Result<Plan<DeletedWithScope>> {
-    delete(call, Kind::Event, &arguments.common.id, arguments.scope).await
+    delete(call, Kind::Event, call.resolve(&arguments.common.id, Kind::Event).await?, arguments.scope, true).await
 }
 
-pub async fn task(call: &Call, arguments: DeleteEntry) -> Result<Plan<Deleted>> {
-    Ok(delete(call, Kind::Task, &arguments.id, None).await?.map(|result| result.common))
+pub async fn task(call: &Call, DeleteTask { common, with_subtasks }: DeleteTask) -> Result<Plan<Deleted>> {
+    let call = &if with_subtasks { call.drafting() } else { call.clone() };
+    let (place, slot) = call.resolve(&common.id, Kind::Task).await?;
+    let own = delete(call, Kind::Task, (place.clone(), slot), None, !with_subtasks).await?.map(|result| result.common);
+    if !with_subtasks {
+        return Ok(own);
+    }
+    let plan = async |call: &Call, place| delete(call, Kind::Task, (place, None), None, false).await;
+    let along = Along { verbs: ("Delete", ""), wanted: |_: &Task| true, plan };
+    subtasks::take_along(call, (&place, own), along, |result| Deleted { deleted: false, ..result }).await
 }
 
 pub async fn journal(call: &Call, arguments: DeleteEntry) -> Result<Plan<Deleted>> {
-    Ok(delete(call, Kind::Journal, &arguments.id, None).await?.map(|result| result.common))
+    let target = call.resolve(&arguments.id, Kind::Journal).await?;
+    Ok(delete(call, Kind::Journal, target, None, true).await?.map(|result| result.common))
 }

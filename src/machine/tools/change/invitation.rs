@@ -97,6 +97,6 @@ pub async fn respond(
     Ok(Plan::write(Kind::Event, Operation::Replace { current, bytes }, |_| result).with_notice(others.notice).asking(
         Asking::Always,
         details,
-        || question,
+        question,
     ))
 }

@@ -1,5 +1,6 @@
 //! The tools that return a plan of writes.
 
+pub mod batch;
 pub mod complete;
 pub mod create;
 pub mod delete;
@@ -9,6 +10,8 @@ mod others;
 mod question;
 pub mod relocate;
 mod remarks;
+mod several;
+pub mod split;
 mod subtasks;
 pub mod undo;
 pub mod update;

@@ -73,12 +73,31 @@ pub fn subject(call: &Call, place: &Place, entry: &Entry, occurrence: &Occurrenc
     format!("{what}{with} in calendar {}", place.calendar.id())
 }
 
+const UNDO_SENTENCES: [&str; 3] = [
+    "This cannot be undone.",
+    "It can be undone for 30 days, but notices cannot be recalled.",
+    "It can be undone for 30 days.",
+];
+
+pub fn whether_for_good(call: &Call, notice: Notice) -> &'static str {
+    UNDO_SENTENCES[if !call.config().history {
+        0
+    } else if notice == Notice::Sent {
+        1
+    } else {
+        2
+    }]
+}
+
 /// The sentences that close a question: who may hear of it, and whether it is for good.
 pub fn consequences(call: &Call, others: &Others) -> String {
-    let undo = match (call.config().history, others.notice) {
-        (false, _) => "This cannot be undone.",
-        (true, Notice::Sent) => "It can be undone for 30 days, but notices cannot be recalled.",
-        (true, _) => "It can be undone for 30 days.",
-    };
-    format!("{} {undo}", others.sentences())
+    format!("{} {}", others.sentences(), whether_for_good(call, others.notice))
+}
+
+/// A question as one line among several, without what their heading says for all. `calendar` is the only one.
+pub fn in_brief(call: &Call, question: &str, calendar: Option<&str>) -> String {
+    let common =
+        [format!(" {}", call.viewer().name())].into_iter().chain(calendar.map(|id| format!(" in calendar {id}")));
+    let routine = UNDO_SENTENCES.into_iter().chain(["Nobody is notified."]).map(|sentence| format!(" {sentence}"));
+    common.chain(routine).fold(question.replacen('?', ".", 1), |line, known| line.replace(&known, ""))
 }

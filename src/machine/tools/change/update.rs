@@ -13,7 +13,7 @@ use crate::machine::query::conflicts::{self, Conflict, Proposal};
 use crate::machine::query::selection::{Scope, Selection, id_of, locate, show, shown_etag};
 use crate::machine::tools::read::get::{OneEvent, OneJournal, OneTask};
 use crate::machine::view::{Depth, EntryView};
-use crate::machine::write::{Asking, Operation, Plan};
+use crate::machine::write::{Asking, Current, Operation, Plan};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
@@ -38,6 +38,13 @@ pub struct UpdateEntry<S> {
 pub struct ToEvent {
     /// Default: what the id names
     scope: Option<Scope>,
+    #[serde(flatten)]
+    changes: EventChanges,
+}
+
+#[derive(JsonSchema)]
+#[expect(dead_code, reason = "only its schema is used")]
+pub struct EventChanges {
     #[serde(flatten)]
     fields: EventFields,
     /// Adds a paragraph
@@ -107,6 +114,16 @@ struct Edited {
     conflicts: Option<Vec<Conflict>>,
 }
 
+pub fn require_etag(current: &Current, expected: Option<String>, kind: Kind) -> Result<()> {
+    if expected.is_some_and(|expected| !current.etag().is_meant_by(&expected)) {
+        return Err(ErrorKind::Conflict.error(format!(
+            "Conflict: the entry has changed since `expected_etag` was read. Call get_{} again, then decide.",
+            kind.noun()
+        )));
+    }
+    Ok(())
+}
+
 async fn update<S, E: 'static>(
     call: &Call,
     kind: Kind,
@@ -116,12 +133,7 @@ async fn update<S, E: 'static>(
     let (place, slot) = call.resolve(&id, kind).await?;
     let (held, current) = Held::read(call, &place, kind).await?;
     let old = &held.entry;
-    if expected_etag.is_some_and(|expected| !current.etag().is_meant_by(&expected)) {
-        return Err(ErrorKind::Conflict.error(format!(
-            "Conflict: the entry has changed since `expected_etag` was read. Call get_{} again, then decide.",
-            kind.noun()
-        )));
-    }
+    require_etag(&current, expected_etag, kind)?;
     let selection = Selection::new(old, slot, scope)?;
     let vanishing = Held::vanishing(call, &place, fields.private).await?;
     let changes = fields.into_changes(call, &place, old.details(&selection.subject).uid()).await?;
@@ -186,11 +198,11 @@ async fn update<S, E: 'static>(
         _ => Asking::Never,
     };
     let write = Operation::Replace { current, bytes: new.document.to_bytes() };
+    let question =
+        [remarks::question(call, &place, &revision)].into_iter().chain(vanishing).collect::<Vec<_>>().join(" ");
     Ok(Plan::write(kind, write, move |etag| Updated { etag: shown_etag(etag), ..result })
         .with_notice(others.notice)
-        .asking(asking.max(others.asking(effect.is_significant())), old.details(&selection.subject), || {
-            [remarks::question(call, &place, &revision)].into_iter().chain(vanishing).collect::<Vec<_>>().join(" ")
-        }))
+        .asking(asking.max(others.asking(effect.is_significant())), old.details(&selection.subject), question))
 }
 
 pub async fn event(call: &Call, arguments: UpdateEntry<ToEvent>) -> Result<Plan<Updated<UpdatedEvent>>> {

@@ -5,9 +5,11 @@ use super::pattern::Frequency;
 use super::series::{End, Fate, Form, Series, series, time_of_day, wall};
 use crate::calendar::desk::NOW;
 use crate::calendar::entries::{BERLIN, expand, instant, lines_except, read, text_of, zone};
+use caldav_mcp::calendar::budget::Budget;
 use caldav_mcp::calendar::clock::{Instant, Wall, When};
 use caldav_mcp::calendar::details::OwnAddresses;
 use caldav_mcp::calendar::edit::{self, Changes, Context, FieldEdit, Patch, Refusal, Target};
+use caldav_mcp::calendar::fingerprint::same_content;
 use caldav_mcp::calendar::{Entry, Occurrence, Window};
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
@@ -179,4 +181,62 @@ fn after_a_series_moves_the_nth_occurrence_is_still_the_nth() {
         );
     });
     assert!(refused.get() * 50 <= tried.get(), "{refused:?} of {tried:?} were refused");
+}
+
+#[test]
+fn a_split_leaves_the_same_occurrences_with_the_same_lines() {
+    let splits = Cell::new(0);
+    check(400, (with_a_living_slot(), any::<bool>(), any::<bool>()), |((series, number), by_position, at_extra)| {
+        let mut ics = series.ics("VEVENT").replace("ATTENDEE;", "CONTACT;");
+        if by_position && series.pattern.frequency == Frequency::Monthly && series.pattern.weekdays.is_empty() {
+            ics = ics.replace("FREQ=MONTHLY", "FREQ=MONTHLY;BYDAY=MO,TU,WE,TH,FR;BYSETPOS=2,-1");
+        }
+        let (entry, horizon) = (read(&ics), series.first.plus_days(4_000));
+        let described = |entry: &Entry| {
+            let all = by_slot(entry, horizon).into_iter().map(|(slot, (one, _))| {
+                let located = entry.schedule.occurrence_at(slot, &Budget::for_one_series()).unwrap();
+                let times = [
+                    "UID",
+                    "DTSTART",
+                    "RRULE",
+                    "RDATE",
+                    "EXDATE",
+                    "RELATED-TO",
+                    "DTSTAMP",
+                    "LAST-MODIFIED",
+                    "SEQUENCE",
+                ];
+                let part = entry.part_of(&located);
+                let lines = part.lines().chain(part.components().flat_map(|alarm| alarm.lines()));
+                (
+                    one,
+                    lines
+                        .filter(|line| !times.contains(&&*line.name()))
+                        .map(|line| line.name() + &line.text())
+                        .collect::<Vec<_>>(),
+                )
+            });
+            all.collect::<Vec<_>>()
+        };
+        let (whole, wall) = (described(&entry), series.extra.filter(|_| at_extra).unwrap_or(series.slots()[number]));
+        let Some(cut) = whole.iter().filter_map(|(one, _)| one.slot).find(|&slot| slot >= series.form.when(wall))
+        else {
+            return;
+        };
+        match editing(|context| edit::split(&entry, cut, uuid::Uuid::max(), context)) {
+            Ok(None) => assert_eq!(whole[0].0.slot, Some(cut)),
+            Ok(Some((head, tail))) => {
+                assert_eq!(described(&tail)[0].0.slot, Some(cut));
+                assert_eq!([described(&head), described(&tail)].concat(), whole);
+                let restored = editing(|context| edit::restore(&entry, &head, context)).unwrap();
+                assert!(same_content(&restored.document.to_bytes(), ics.as_bytes()));
+                splits.set(splits.get() + 1);
+            }
+            // The rule with BYSETPOS leaves the overrides without a slot.
+            Err(refusal) => {
+                assert!(ics.contains("BYSETPOS") && refusal.to_string().contains("not on its rule"), "{refusal}")
+            }
+        }
+    });
+    assert!(splits.get() > 150, "{splits:?}");
 }

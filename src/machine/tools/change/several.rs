@@ -1,0 +1,121 @@
+//! Several planned changes as one plan: one write for each entry, and one question with a line for each change.
+
+use super::question;
+use crate::machine::error::{Result, fail};
+use crate::machine::query::Call;
+use crate::machine::runtime::LockKey;
+use crate::machine::view::counted;
+use crate::machine::write::{Asking, MAX_STEPS, Notice, Operation, Plan, Progress, Question, Write};
+use std::collections::BTreeSet;
+
+#[derive(Default)]
+pub struct Several {
+    /// Each with the changes that it carries.
+    steps: Vec<(Write, Vec<usize>)>,
+    /// For each change its question, unless it writes nothing, and whether it notifies anybody.
+    questions: Vec<(Option<Question>, bool)>,
+}
+
+/// What became of the changes.
+pub struct Verdicts {
+    pub is_applied: Vec<bool>,
+    /// The first change of the write that failed, and why it did.
+    pub failure: Option<(usize, String)>,
+}
+
+pub fn require_room_for(writes: usize) -> Result<()> {
+    if writes > MAX_STEPS {
+        return fail(format!("That takes {writes} writes, and the limit for one call is {MAX_STEPS}. Do it in parts."));
+    }
+    Ok(())
+}
+
+impl Several {
+    /// Takes the next change, which was planned on a [`Call::drafting`]. Gives the result that it will have.
+    pub fn add<R>(&mut self, call: &Call, plan: Plan<R>) -> Result<R> {
+        let number = self.questions.len();
+        self.questions.push((plan.question, plan.steps.iter().any(|step| step.notice == Notice::Sent)));
+        for mut step in plan.steps {
+            call.foresee(&step.operation);
+            let (key, mut changes) = (LockKey::of(step.operation.place()), Vec::new());
+            // The joint write takes the later place, so that whatever had to come before either still does.
+            if let Some(index) = self.steps.iter().position(|(other, _)| LockKey::of(other.operation.place()) == key) {
+                let (earlier, carried) = self.steps.remove(index);
+                (step, changes) = (joined(earlier, step)?, carried);
+            }
+            changes.push(number);
+            self.steps.push((step, changes));
+        }
+        require_room_for(self.steps.len())?;
+        Ok((plan.finish)(&Progress::default()))
+    }
+
+    pub fn asks(&self) -> Asking {
+        self.questions.iter().filter_map(|(question, _)| Some(question.as_ref()?.asking)).max().unwrap_or(Asking::Never)
+    }
+
+    /// `heading` is the question about them all.
+    pub fn into_plan<R: 'static>(
+        self,
+        call: &Call,
+        asking: Asking,
+        heading: &str,
+        finish: impl FnOnce(Verdicts) -> R + 'static,
+    ) -> Plan<R> {
+        let question = (!self.steps.is_empty()).then(|| self.question(call, asking, heading));
+        let (count, (steps, carried)): (_, (_, Vec<_>)) = (self.questions.len(), self.steps.into_iter().unzip());
+        let plan = Plan::of_steps(steps, move |progress| {
+            let mut is_applied = vec![true; count];
+            let unwritten = carried.iter().enumerate().filter(|(step, _)| !progress.done.contains_key(step));
+            unwritten
+                .flat_map(|(_, changes)| changes)
+                .for_each(|&change| is_applied[change] &= progress.stop.is_none());
+            finish(Verdicts {
+                is_applied,
+                failure: progress.stop.clone().map(|(step, reason)| (carried[step][0], reason)),
+            })
+        });
+        Plan { question, ..plan }
+    }
+
+    fn question(&self, call: &Call, asking: Asking, heading: &str) -> Question {
+        let calendars: BTreeSet<_> = self.steps.iter().map(|(step, _)| step.operation.place().calendar.id()).collect();
+        let only = calendars.first().copied().filter(|_| calendars.len() == 1);
+        let (notice, who) = match self.questions.iter().filter(|(_, notifies)| *notifies).count() {
+            0 => (Notice::None, "Nobody is notified.".to_owned()),
+            count => (Notice::Sent, format!("{} may notify other people.", counted(count, "change"))),
+        };
+        let (zone, undo) = (call.viewer().name(), question::whether_for_good(call, notice));
+        let place = only.map(|id| format!(", all in calendar {id}")).unwrap_or_default();
+        let mut lines = vec![(format!("{heading} {who} {undo} Times are in {zone}{place}."), None)];
+        for ((question, notifies), number) in self.questions.iter().zip(1..) {
+            let start = format!("{number}. {}", if *notifies { "[notifies] " } else { "" });
+            let Some(question) = question else {
+                lines.push((start + "It is so already: nothing is written.", None));
+                continue;
+            };
+            let starts = [start].into_iter().chain(std::iter::repeat("    ".to_owned()));
+            let own = starts.zip(&question.lines);
+            lines.extend(
+                own.map(|(start, (text, title))| (start + &question::in_brief(call, text, only), title.clone())),
+            );
+        }
+        Question { lines, asking }
+    }
+}
+
+/// One write that does what both do.
+fn joined(earlier: Write, later: Write) -> Result<Write> {
+    let operation = match (earlier.operation, later.operation) {
+        (Operation::Replace { current, .. }, Operation::Replace { bytes, .. }) => Operation::Replace { current, bytes },
+        (Operation::Replace { current, .. }, Operation::Delete { farewell, .. }) => {
+            Operation::Delete { current, farewell }
+        }
+        _ => {
+            return fail(
+                "An entry cannot be both edited and moved to another calendar in one call. Move it in another.",
+            );
+        }
+    };
+    Ok(Write { operation, notice: earlier.notice.max(later.notice), ..later })
+}

@@ -1,0 +1,119 @@
+//! split_series.
+
+use super::fields::FieldsOf;
+use super::others::Held;
+use super::question::{self, Confirmable};
+use super::remarks::{self, Revision};
+use super::update::EventChanges;
+use crate::calendar::edit::{self, Effect};
+use crate::calendar::{Entry, Kind};
+use crate::dav::registry::Place;
+use crate::machine::error::{Result, fail};
+use crate::machine::query::Call;
+use crate::machine::query::conflicts::{self, Conflict, Proposal};
+use crate::machine::query::selection::{Scope, Selection, id_of, locate, show};
+use crate::machine::view::{Depth, EntryView};
+use crate::machine::write::{Asking, Operation, Plan, Write};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_with::skip_serializing_none;
+
+#[derive(Deserialize, JsonSchema)]
+pub struct SplitSeries {
+    /// The first occurrence to change. A new start is that occurrence's
+    id: String,
+    /// Refuse if the entry has changed since this etag
+    expected_etag: Option<String>,
+    #[serde(flatten)]
+    fields: FieldsOf<EventChanges>,
+    #[serde(flatten)]
+    _confirmable: Confirmable,
+}
+
+#[skip_serializing_none]
+#[derive(Serialize, JsonSchema)]
+pub struct Split {
+    id: String,
+    old_id: String,
+    event: EntryView,
+    conflicts: Option<Vec<Conflict>>,
+}
+
+pub async fn series(call: &Call, arguments: SplitSeries) -> Result<Plan<Split>> {
+    let (place, slot) = call.resolve(&arguments.id, Kind::Event).await?;
+    let (held, current) = Held::read(call, &place, Kind::Event).await?;
+    super::update::require_etag(&current, arguments.expected_etag, Kind::Event)?;
+    let (old, context, uid) = (&held.entry, held.editing(call), call.uuid());
+    let first = locate(old, slot)?;
+    let Some(cut) = first.slot else {
+        return fail(
+            "`id` must name one occurrence of a series: the first to change. Take its `id` or `ref` from list_events.",
+        );
+    };
+    let vanishing = Held::vanishing(call, &place, arguments.fields.0.private).await?;
+    let changes = arguments.fields.0.into_changes(call, &place, None).await?;
+    let halves = edit::split(old, cut, uid, context)?;
+    let (home, tail) =
+        halves.as_ref().map_or((place.clone(), old), |(_, tail)| (Place::fresh(&place.calendar, uid), tail));
+    let selection = Selection::new(tail, Some(cut), Some(Scope::EntireSeries))?;
+    let (new, effect) = match changes.is_empty() {
+        true => (tail.clone(), Effect { slot: Some(cut), ..Effect::default() }),
+        false => edit::update(tail, selection.target, &changes, context)?,
+    };
+
+    let subject = locate(&new, effect.slot).or_else(|_| locate(&new, None))?;
+    let mut result = Split {
+        id: id_of(&home, &new, None),
+        old_id: id_of(&place, old, None),
+        event: show(call, &home, &new, &subject, Depth::LISTING).await,
+        conflicts: None,
+    };
+    if effect.changed_time() {
+        // Under the old name, whose later occurrences it replaces.
+        result.conflicts =
+            conflicts::look(call, Proposal { place: &place, entry: &new, only: None, summary: None }).await.conflicts;
+    }
+    held.require_sendable(call, &new)?;
+    let others = held.others(call, Some(&new));
+    let revision = Revision {
+        old: tail,
+        new: &new,
+        selection: &selection,
+        slot: Some(cut),
+        changes: &changes,
+        effect: &effect,
+        others: &others,
+    };
+    let about_changes = (!effect.changed.is_empty()).then(|| {
+        remarks::notes(call, &revision).into_iter().for_each(|note| call.note(note));
+        others.note(call);
+        remarks::question(call, &home, &revision)
+    });
+    let bytes = |entry: &Entry| entry.document.to_bytes();
+    let (steps, text) = match (&halves, about_changes) {
+        (None, None) => {
+            call.note("That is the first occurrence and no field changes, so nothing was written.");
+            return Ok(Plan::answer(result));
+        }
+        (None, Some(text)) => {
+            call.note("That is the first occurrence, so the whole series was changed and not split.");
+            (vec![Write::new(Kind::Event, Operation::Replace { current, bytes: bytes(&new) })], text)
+        }
+        (Some((head, _)), about_changes) => {
+            let text = format!(
+                "Split {} at {}? The old series keeps {}, and a new one takes the rest. {}",
+                question::subject(call, &place, old, &old.schedule.whole()),
+                question::time_of(call, &first),
+                question::size_of(head),
+                about_changes
+                    .map_or_else(|| question::consequences(call, &others), |text| format!("For the new one: {text}")),
+            );
+            let create =
+                Write::new(Kind::Event, Operation::Create { place: home, bytes: bytes(&new), name_is_new: true });
+            let end = Write::new(Kind::Event, Operation::Replace { current, bytes: bytes(head) });
+            (vec![Write { depends_on: Some(place), ..create }, end], text)
+        }
+    };
+    let text = [text].into_iter().chain(vanishing).collect::<Vec<_>>().join(" ");
+    Ok(Plan::of_steps(steps, |_| result).with_notice(others.notice).asking(Asking::Always, old.details(&first), text))
+}

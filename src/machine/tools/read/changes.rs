@@ -1,0 +1,90 @@
+//! list_changes.
+
+use crate::calendar::Entry;
+use crate::calendar::details::Text;
+use crate::dav::id;
+use crate::machine::error::Result;
+use crate::machine::history::ChangeStep;
+use crate::machine::query::Call;
+use crate::machine::view::{counted, non_empty};
+use crate::text;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_with::skip_serializing_none;
+
+const DEFAULT_LIMIT: usize = 20;
+const LONGEST_TITLE: usize = 200;
+
+#[derive(Deserialize, JsonSchema)]
+pub struct ListChanges {
+    /// Default 20
+    #[schemars(range(min = 1, max = 500))]
+    limit: Option<usize>,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct ChangeList {
+    changes: Vec<ChangeView>,
+}
+
+#[skip_serializing_none]
+#[derive(Serialize, JsonSchema)]
+struct ChangeView {
+    change_id: String,
+    at: String,
+    tool: String,
+    entries: Vec<ChangedEntry>,
+    undone: Option<bool>,
+    unconfirmed: Option<bool>,
+}
+
+#[skip_serializing_none]
+#[derive(Serialize, JsonSchema)]
+struct ChangedEntry {
+    id: String,
+    summary: Option<String>,
+    when: Option<String>,
+    warnings: Option<Vec<&'static str>>,
+}
+
+pub async fn list(call: &Call, ListChanges { limit }: ListChanges) -> Result<ChangeList> {
+    let (mut recent, mut changes) = (call.recent_changes().await?, Vec::new());
+    while changes.len() < limit.unwrap_or(DEFAULT_LIMIT)
+        && let Some((change, is_undone)) = recent.next().await
+    {
+        let Some(entries) = non_empty(change.steps.iter().filter_map(|step| describe(call, step)).collect()) else {
+            continue;
+        };
+        changes.push(ChangeView {
+            at: call.viewer().iso(change.at),
+            tool: text::Untrusted::new(change.tool).shown(40).text,
+            entries,
+            undone: is_undone.then_some(true),
+            unconfirmed: change.steps.iter().any(|step| !step.record.confirmed).then_some(true),
+            change_id: change.id,
+        });
+    }
+    if recent.damaged > 0 {
+        call.note(format!("Not listed: {} whose files cannot be read.", counted(recent.damaged, "change")));
+    }
+    Ok(ChangeList { changes })
+}
+
+/// `None` outside the allow-list.
+fn describe(call: &Call, ChangeStep { kind, record, before }: &ChangeStep) -> Option<ChangedEntry> {
+    call.recorded_place(record, &record.calendar)?;
+    let place = call.recorded_place(record, record.destination.as_ref().unwrap_or(&record.calendar))?;
+    let [new, old] = [&record.after, before].map(|bytes| Entry::parse(bytes, call.viewer()).ok());
+    // Of a series, the occurrence that moved or went.
+    let differing = [(&new, &old), (&old, &new)].into_iter().find_map(|(one, other)| {
+        Some((one.as_ref()?, one.as_ref()?.schedule.first_difference(&other.as_ref()?.schedule)?))
+    });
+    let subject = differing.or_else(|| new.as_ref().or(old.as_ref()).map(|entry| (entry, entry.schedule.whole())));
+    let title = subject.and_then(|(entry, occurrence)| entry.details(&occurrence).text(Text::Summary));
+    Some(ChangedEntry {
+        id: id::series(*kind, &place.calendar, place.name()),
+        summary: title.as_ref().map(|title| title.shown(LONGEST_TITLE).text),
+        when: subject.and_then(|(_, occurrence)| occurrence.anchor()).map(|anchor| call.viewer().spoken(anchor)),
+        warnings: non_empty(text::inspect(&title).warnings),
+    })
+}

@@ -1,7 +1,7 @@
 //! Any bytes as an entry: what is read is written back byte for byte.
 #![no_main]
 
-use caldav_mcp::calendar::details::{Details, OwnAddresses};
+use caldav_mcp::calendar::details::OwnAddresses;
 use caldav_mcp::calendar::document::Document;
 use caldav_mcp::calendar::line::Line;
 use caldav_mcp::calendar::{Entry, busy, fingerprint};
@@ -21,10 +21,10 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
 
     let Ok(entry) = Entry::from_document(document, &viewer(input)) else { return };
     let own = OwnAddresses::new(["mailto:alice@example.test"]);
-    for details in entry.parts().into_iter().map(Details) {
-        assert!(details.attendees(&own).count() <= details.0.all("ATTENDEE").count());
-        assert!(details.attachments().count() <= details.0.all("ATTACH").count());
-        assert!(details.alarms().count() <= details.0.children("VALARM").count());
+    for details in entry.all_details() {
+        assert!(details.attendees(&own).count() <= details.part.all("ATTENDEE").count());
+        assert!(details.attachments().count() <= details.part.all("ATTACH").count());
+        assert!(details.alarms().count() <= details.part.children("VALARM").count());
         let texts = details.all_text(usize::MAX);
         assert!(text::inspect(texts.iter()).lookalike_words.len() <= 5);
         for shown in texts.iter().map(|text| text.shown(2_000).text) {

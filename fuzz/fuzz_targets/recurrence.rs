@@ -3,7 +3,7 @@
 
 use caldav_mcp::calendar::budget::Budget;
 use caldav_mcp::calendar::clock::{DAY, Wall};
-use caldav_mcp::calendar::{Entry, Occurrence, Schedule, Window};
+use caldav_mcp::calendar::{Entry, Extent, Occurrence, Schedule, Window};
 use caldav_mcp_fuzz::{first_days, viewer};
 use std::collections::BTreeSet;
 
@@ -13,7 +13,7 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     let viewer = viewer(input);
     let Ok(entry) = Entry::parse(input, &viewer) else { return };
     for days in [3, 400] {
-        _ = compare(&entry.schedule, &first_days(&entry, days, &viewer));
+        _ = compare(&entry, &first_days(&entry, days, &viewer));
     }
 });
 
@@ -23,7 +23,7 @@ fn complete(schedule: &Schedule, find: impl FnOnce(&Budget) -> Vec<Occurrence>) 
     Some(find(&budget)).filter(|_| !budget.ran_out() && !schedule.zone_ran_out())
 }
 
-fn compare(schedule: &Schedule, window: &Window) -> Option<()> {
+fn compare(Entry { document, schedule }: &Entry, window: &Window) -> Option<()> {
     let list = |window: &Window| complete(schedule, |budget| schedule.occurrences(window, budget));
     let listed = list(window)?;
     let slots: BTreeSet<_> = listed.iter().map(|occurrence| occurrence.slot).collect();
@@ -35,7 +35,7 @@ fn compare(schedule: &Schedule, window: &Window) -> Option<()> {
         for (from, to) in [(start, start.plus(1)), (start, start.plus(DAY))] {
             let narrow = Window { from, to: to.min(window.to), ..window.clone() };
             assert!(
-                schedule.extent().touches(&narrow) || !occurrence.overlaps(schedule.kind, &narrow),
+                Extent::of(document, Some(schedule)).touches(&narrow) || !occurrence.overlaps(schedule.kind, &narrow),
                 "outside the extent"
             );
             let expected = listed.iter().filter(|other| other.overlaps(schedule.kind, &narrow));

@@ -78,7 +78,8 @@ fn facts(line: &Line, splits_lists: bool) -> Vec<String> {
         line.parameter_as_written("TZID").filter(|zone| zone.len() < 256).unwrap_or_default().to_owned()
     } else {
         // The type follows from the value, and a scheduling server reports on delivery (RFC 6638 §7.3).
-        let matters = |(key, _): &&Parameter| !matches!(&**key, "VALUE" | "SCHEDULE-STATUS");
+        // SOGo sets RSVP anew whenever it passes a reply on.
+        let matters = |(key, _): &&Parameter| !matches!(&**key, "VALUE" | "SCHEDULE-STATUS" | "RSVP");
         let parameters = line.parameters().into_iter().flatten().filter(matters);
         in_any_order(parameters.map(|(key, value)| in_order([&**key, value])))
     };

@@ -1,7 +1,7 @@
 //! The blocking loop: an MCP client in the same process, so a command runs and is traced like any other call.
 
 use super::driver::Driver;
-use super::terminal::{self, Progress};
+use super::terminal::{self, ProgressLine};
 use super::{Fatal, Settings};
 use crate::dav::Failure;
 use crate::machine::Input;
@@ -50,7 +50,7 @@ impl LocalClient {
     ) -> Result<Value, String> {
         let id =
             self.request("tools/call", json!({"name": tool, "arguments": arguments, "_meta": {"progressToken": 1}}));
-        let mut progress = Progress::default();
+        let mut progress = ProgressLine::default();
         while let Some(line) = self.next_line() {
             let mut message: Value = serde_json::from_str(&line).map_err(|error| error.to_string())?;
             let note = message["params"]["message"].as_str();

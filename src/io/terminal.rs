@@ -51,11 +51,11 @@ pub(super) fn is_waiting_for_person() -> bool {
 
 /// One line on stderr that is rewritten in place and gone in the end. Only a terminal gets it.
 #[derive(Default)]
-pub(super) struct Progress {
+pub(super) struct ProgressLine {
     width: usize,
 }
 
-impl Progress {
+impl ProgressLine {
     pub fn show(&mut self, text: &str) {
         // A line that wraps could not be erased.
         const MAX_WIDTH: usize = 72;
@@ -74,7 +74,7 @@ impl Progress {
     }
 }
 
-impl Drop for Progress {
+impl Drop for ProgressLine {
     fn drop(&mut self) {
         self.clear();
     }

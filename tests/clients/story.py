@@ -71,12 +71,16 @@ class Story:
             "CALDAV_CALENDARS": self.client,
             "CALDAV_TIMEZONE": "Europe/Berlin",
             "CALDAV_TRACE": str(self.traces),
+            "CALDAV_EXTRA_TOOLS": "true",
+            "CALDAV_HISTORY_DIR": f"{self.traces}-history",
         }
         async with clients.connect(self.client, binary, variables, self.when_asked) as self.call:
             occurrences = await self.creates_a_weekly_event()
             await self.moves_one_occurrence_and_deletes_another(occurrences)
             workshop = await self.renames_an_entry()
             await self.meets_a_conflict(workshop)
+            await self.clears_a_day_and_restores_it()
+            await self.splits_a_series()
         [trace] = [file.read_text() for file in self.traces.iterdir()]
         check_only_the_name_changed(trace)
         assert LOGIN not in trace and os.environ["CALDAV_PASSWORD"] not in trace
@@ -125,6 +129,30 @@ class Story:
         text = reply["content"][0]["text"]
         assert reply["isError"] and "conflict" in text.lower() and "Nothing was changed" in text, reply
         assert "SUMMARY:Theirs" in self.another_client("GET", "workshop.ics")
+
+    async def times(self, first, last):
+        events = (await self.result("list_events", **{"from": first, "to": last}))["events"]
+        return {event["when"][9:]: event["id"] for event in events}
+
+    async def clears_a_day_and_restores_it(self):
+        for hour in range(10, 15):
+            await self.result("create_event", summary="Meeting", start=f"2036-07-01T{hour}:00")
+        day = await self.times("2036-07-01", "2036-07-01")
+        self.questions, self.while_asked = [], lambda: None
+        changes = [{"tool": "delete_event", "arguments": {"id": event}} for event in day.values()]
+        assert (await self.result("apply_changes", changes=changes))["count"] == 5
+        assert (await self.times("2036-07-01", "2036-07-01"), len(self.questions)) == ({}, 1)
+        await self.result("undo_change")
+        assert (await self.times("2036-07-01", "2036-07-01"), len(self.questions)) == (day, 2)
+
+    async def splits_a_series(self):
+        await self.result("create_event", summary="Choir", start="2036-09-01T19:00", recurrence="FREQ=WEEKLY")
+        choir = await self.times("2036-09-01", "2036-10-07")
+        await self.result("delete_event", id=choir["09-22 19:00"])
+        await self.result("update_event", id=choir["09-29 19:00"], start="2036-09-30T20:00")
+        await self.result("split_series", id=choir["09-15 19:00"], start="2036-09-15T18:00")
+        times = list(await self.times("2036-09-01", "2036-10-07"))
+        assert times == ["09-01 19:00", "09-08 19:00", "09-15 18:00", "09-30 20:00", "10-06 18:00"], times
 
 
 def exchanges(trace):

@@ -7,7 +7,7 @@ use crate::calendar::budget::Budget;
 use crate::calendar::clock::{Wall, When};
 use crate::calendar::line::Line;
 use crate::calendar::moment::Moment;
-use crate::calendar::rule::{spell_until, with_part};
+use crate::calendar::rule::{spell_until, with_end, with_part};
 use crate::calendar::{Entry, Occurrence, Schedule};
 
 /// Of an endless series, so many occurrences after the cut are compared.
@@ -51,10 +51,9 @@ pub fn split(entry: &Entry, cut: When, uid: uuid::Uuid, context: Context) -> Res
 
     let mut head = Editor::open(entry, context)?;
     keep(&mut head, (master, anchor), last.map(|_| anchor.wall), |slot| slot < cut)?;
-    match last.filter(|_| next.is_some()) {
-        Some(_) if count.is_some() => set_rule_part(&mut head, "COUNT", &passed.to_string()),
-        Some(last) => set_rule_part(&mut head, "UNTIL", &spell_until(&anchor.frame.at(last))),
-        None => {}
+    if let Some(last) = last.filter(|_| next.is_some()) {
+        let until = || format!("UNTIL={}", spell_until(&anchor.frame.at(last)));
+        rewrite_rule(&mut head, |rule| with_end(rule, &count.map_or_else(until, |_| format!("COUNT={passed}"))));
     }
 
     let mut tail = Editor::open(entry, context)?;
@@ -63,7 +62,7 @@ pub fn split(entry: &Entry, cut: When, uid: uuid::Uuid, context: Context) -> Res
     tail.parts_mut().for_each(|part| part.set(Line::new("UID", &uid.to_string())));
     keep(&mut tail, (master, anchor), next, |slot| slot >= cut)?;
     if let Some(count) = count {
-        set_rule_part(&mut tail, "COUNT", &count.saturating_sub(passed).to_string());
+        rewrite_rule(&mut tail, |rule| with_part(rule, "COUNT", &count.saturating_sub(passed).to_string()));
     }
 
     let (head, tail) = (head.finish()?, tail.finish()?);
@@ -104,9 +103,9 @@ fn keep(
     Ok(())
 }
 
-fn set_rule_part(editor: &mut Editor, name: &str, value: &str) {
+fn rewrite_rule(editor: &mut Editor, rewrite: impl Fn(&str) -> String) {
     for line in editor.parts_mut().flat_map(|part| part.lines_mut()).filter(|line| line.is("RRULE")) {
-        *line = line.with_value(&with_part(&line.value(), name, value));
+        *line = line.with_value(&rewrite(&line.value()));
     }
 }
 

@@ -114,6 +114,16 @@ pub fn with_part(text: &str, name: &str, value: &str) -> String {
     text.split(';').map(replace).collect::<Vec<_>>().join(";")
 }
 
+/// The text of a rule with `end`, a COUNT or an UNTIL, in place of whatever ended it.
+pub fn with_end(text: &str, end: &str) -> String {
+    let is_kept = |part: &&str| {
+        !["", "COUNT", "UNTIL"]
+            .iter()
+            .any(|name| part.split('=').next().unwrap_or_default().trim().eq_ignore_ascii_case(name))
+    };
+    text.split(';').filter(is_kept).chain([end]).collect::<Vec<_>>().join(";")
+}
+
 fn parse_frequency(value: &str) -> Result<Frequency, BadRule> {
     Ok(match value {
         "SECONDLY" => Frequency::Secondly,

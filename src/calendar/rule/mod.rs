@@ -5,7 +5,7 @@ mod grammar;
 mod parts;
 mod walls;
 
-pub use grammar::{BadRule, weekday_code, with_part};
+pub use grammar::{BadRule, weekday_code, with_end, with_part};
 pub use parts::{Rule, spell_until};
 
 use parts::Frequency;

@@ -126,10 +126,10 @@ fn cancelling_one_of_four_leaves_the_attendee_three_needs_two_users_needs_single
 #[test]
 #[ignore = "needs a real server: tests/servers/run"]
 fn undoing_an_answer_to_one_occurrence_reaches_the_organiser_needs_two_users_needs_single_replies() {
-    let mut invited = Invited::to("Review", FOUR_MONDAYS);
-    invited.bob_accepts();
     let writes = [("respond_to_event", 1, json!({"response": "DECLINED"})), ("delete_event", 2, json!({}))];
     for (tool, index, mut arguments) in writes {
+        let mut invited = Invited::to(tool, FOUR_MONDAYS);
+        invited.bob_accepts();
         arguments["id"] = invited.bob_sees()[index]["id"].clone();
         invited.bob.approve(tool, arguments);
         let mut meant = ["ACCEPTED"; 4];

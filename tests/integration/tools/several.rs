@@ -185,8 +185,8 @@ fn changes_are_listed_newest_first_within_the_allow_list() {
     let entries =
         json!([{"id": session.dav.id("e1", "work", "a.ics"), "summary": "Sync", "when": "Mon 2027-01-11 09:00"}]);
     let meant = json!([
-        {"change_id": changes[0]["change_id"], "at": "2027-01-01T11:00:02+00:00", "tool": "undo_change", "entries": entries},
-        {"change_id": changes[1]["change_id"], "at": "2027-01-01T11:00:01+00:00", "tool": "delete_event", "entries": entries, "undone": true},
+        {"change_id": changes[0]["change_id"], "at": "2027-01-01T11:00:02Z", "tool": "undo_change", "entries": entries},
+        {"change_id": changes[1]["change_id"], "at": "2027-01-01T11:00:01Z", "tool": "delete_event", "entries": entries, "undone": true},
     ]);
     assert_eq!(changes, meant);
 }

@@ -3,23 +3,23 @@
 //! No message repeats a value: it could be a secret that was pasted into the wrong variable.
 
 use crate::calendar::iana::Iana;
-use crate::dav::origin::has_userinfo;
-use crate::dav::origin::is_loopback;
+use crate::dav::origin::{has_userinfo, is_loopback, may_receive_credentials};
 use serde::{Deserialize, Serialize};
 use url::Url;
+
+const MAX_ACCOUNTS: usize = 16;
 
 /// The engine's settings. It holds no secret, so a trace can carry it.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Config {
-    pub(crate) url: Option<Url>,
-    pub(crate) login: Login,
-    /// The allow-list's entries, trimmed. Empty allows every calendar.
-    pub(crate) calendars: Vec<String>,
+    /// The one of `CALDAV_URL`.
+    #[serde(flatten)]
+    pub(crate) unnamed: AccountConfig,
+    #[serde(rename = "accounts", skip_serializing_if = "Vec::is_empty")]
+    pub(crate) named: Vec<AccountConfig>,
     /// The viewer's zone, as the IANA database spells it.
     pub(crate) timezone: String,
-    /// In lower case, without `mailto:`.
-    pub(crate) user_email: Option<String>,
     pub(crate) max_events: usize,
     pub(crate) max_result_chars: Option<usize>,
     pub(crate) prefers_agenda: bool,
@@ -32,14 +32,52 @@ pub struct Config {
     pub(crate) deny_tools: Vec<String>,
     pub(crate) elicitation: bool,
     pub(crate) history: bool,
+    pub(crate) caches_on_disk: bool,
     /// A command is running one tool for a person or a script, with no model in between.
     pub(crate) is_command: bool,
 }
 
+/// What differs from one account to the next.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct AccountConfig {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub name: Option<String>,
+    pub url: Option<Url>,
+    pub login: Login,
+    /// A checksum of the user name, which keeps two users' cache files apart.
+    pub user: u32,
+    /// The allow-list's entries, trimmed. Empty allows every calendar.
+    pub calendars: Vec<String>,
+    /// In lower case, without `mailto:`.
+    pub user_email: Option<String>,
+    pub is_read_only: bool,
+}
+
+impl AccountConfig {
+    fn read(name: Option<&str>, lookup: &impl Fn(&str) -> Option<String>) -> Result<Self, ConfigError> {
+        let setting = |name| filled(lookup(name));
+        let allows_plaintext = lookup("CALDAV_ALLOW_PLAINTEXT").as_deref() == Some("true");
+        Ok(Self {
+            name: name.map(str::to_owned),
+            url: setting("CALDAV_URL").map(|text| server_url(&text, allows_plaintext)).transpose()?,
+            login: login(|name| lookup(name).is_some_and(|value| !value.is_empty()))?,
+            user: crc32fast::hash(lookup("CALDAV_USERNAME").unwrap_or_default().as_bytes()),
+            calendars: lookup("CALDAV_CALENDARS").map_or(Ok(Vec::new()), |list| allow_list(&list))?,
+            user_email: setting("CALDAV_USER_EMAIL").map(|text| user_email(&text)).transpose()?,
+            // Without a name the setting takes the tools away instead.
+            is_read_only: setting("CALDAV_READ_ONLY")
+                .filter(|_| name.is_some())
+                .map_or(Ok(false), |text| read_only(&text))?,
+        })
+    }
+}
+
 /// Which kind of credentials the driver holds.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Login {
+    #[default]
     Missing,
     Password,
     Token,
@@ -53,11 +91,9 @@ pub struct ConfigError(pub(crate) String);
 impl Default for Config {
     fn default() -> Self {
         Self {
-            url: None,
-            login: Login::Missing,
-            calendars: Vec::new(),
+            unnamed: AccountConfig::default(),
+            named: Vec::new(),
             timezone: "UTC".to_owned(),
-            user_email: None,
             max_events: 100,
             max_result_chars: None,
             prefers_agenda: false,
@@ -69,18 +105,44 @@ impl Default for Config {
             deny_tools: Vec::new(),
             elicitation: true,
             history: false,
+            caches_on_disk: false,
             is_command: false,
         }
     }
 }
 
 impl Config {
-    /// Whether a driver may add the credentials to a request for this URL. It should ask before each one.
+    /// Whether a driver may add the credentials of `CALDAV_URL` to a request for this URL. It should ask before each one.
     pub fn may_send_credentials_to(&self, url: &str) -> bool {
-        self.url
-            .as_ref()
-            .zip(Url::parse(url).ok())
-            .is_some_and(|(own, url)| crate::dav::origin::may_receive_credentials(own, &url))
+        let own = self.unnamed.url.as_ref();
+        own.zip(Url::parse(url).ok()).is_some_and(|(own, url)| may_receive_credentials(own, &url))
+    }
+
+    /// Adds a named account. `lookup` gives its own `CALDAV_URL`, login, allow-list and switches.
+    #[doc(hidden)]
+    pub fn with_account(mut self, name: &str, lookup: impl Fn(&str) -> Option<String>) -> Result<Self, ConfigError> {
+        if !is_account_name(name) {
+            return fatal("An account's name takes 1 to 32 of a-z, 0-9 and -. Write it like [accounts.work].");
+        } else if self.named.iter().any(|other| other.name.as_deref() == Some(name)) {
+            return fatal(format!("There are two accounts named {name}. Rename one."));
+        }
+        self.named.push(AccountConfig::read(Some(name), &lookup)?);
+        if self.accounts().count() > MAX_ACCOUNTS {
+            return fatal(format!("There are more than the limit of {MAX_ACCOUNTS} accounts. Remove some."));
+        }
+        Ok(self)
+    }
+
+    /// Has the engine keep its cache through [`Output::Cache`](crate::Output::Cache).
+    #[must_use]
+    pub fn with_cache_on_disk(self) -> Self {
+        Self { caches_on_disk: true, ..self }
+    }
+
+    /// Never none: one that is not set up says so when it is used.
+    pub(crate) fn accounts(&self) -> impl Iterator<Item = &AccountConfig> {
+        let unnamed = Some(&self.unnamed).filter(|unnamed| unnamed.url.is_some() || self.named.is_empty());
+        unnamed.into_iter().chain(&self.named)
     }
 
     /// Reads the settings through `lookup`, which gives the value of a variable such as `CALDAV_URL`.
@@ -92,16 +154,14 @@ impl Config {
     ///
     /// The first setting that cannot be used.
     pub fn from_variables(lookup: impl Fn(&str) -> Option<String>) -> Result<Self, ConfigError> {
-        let setting = |name| lookup(name).map(|value| value.trim().to_owned()).filter(|value| !value.is_empty());
+        let setting = |name| filled(lookup(name));
         let is_on = |name| lookup(name).as_deref() == Some("true");
         let tools = |name| setting(name).map_or(Ok(Vec::new()), |list| entries(name, &list));
         let default = Self::default();
         Ok(Self {
-            url: setting("CALDAV_URL").map(|text| server_url(&text, is_on("CALDAV_ALLOW_PLAINTEXT"))).transpose()?,
-            login: login(|name| lookup(name).is_some_and(|value| !value.is_empty()))?,
-            calendars: lookup("CALDAV_CALENDARS").map_or(Ok(default.calendars), |list| allow_list(&list))?,
+            unnamed: AccountConfig::read(None, &lookup)?,
+            named: Vec::new(),
             timezone: setting("CALDAV_TIMEZONE").map_or(Ok(default.timezone), |name| timezone(&name))?,
-            user_email: setting("CALDAV_USER_EMAIL").map(|text| user_email(&text)).transpose()?,
             max_events: setting("CALDAV_MAX_EVENTS").map_or(Ok(default.max_events), |text| max_events(&text))?,
             max_result_chars: setting("CALDAV_MAX_RESULT_CHARS").map(|text| max_result_chars(&text)).transpose()?,
             prefers_agenda: setting("CALDAV_VIEW").map_or(Ok(false), |text| prefers_agenda(&text))?,
@@ -113,9 +173,18 @@ impl Config {
             deny_tools: tools("CALDAV_DENY_TOOLS")?,
             elicitation: setting("ELICITATION").map_or(Ok(default.elicitation), |text| elicitation(&text))?,
             history: setting("CALDAV_HISTORY_DIR").is_some(),
+            caches_on_disk: false,
             is_command: false,
         })
     }
+}
+
+pub(crate) fn is_account_name(name: &str) -> bool {
+    (1..=32).contains(&name.len()) && name.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'-'))
+}
+
+fn filled(value: Option<String>) -> Option<String> {
+    value.map(|value| value.trim().to_owned()).filter(|value| !value.is_empty())
 }
 
 fn fatal<T>(message: impl Into<String>) -> Result<T, ConfigError> {
@@ -268,11 +337,14 @@ mod tests {
             ("CALDAV_HISTORY_DIR", "history"),
         ]);
         let expected = Config {
-            url: Some("https://dav.example.test/dav/".parse().unwrap()),
-            login: Login::Token,
-            calendars: vec!["work".into(), "/cal/home/".into()],
+            unnamed: AccountConfig {
+                url: Some("https://dav.example.test/dav/".parse().unwrap()),
+                login: Login::Token,
+                calendars: vec!["work".into(), "/cal/home/".into()],
+                user_email: Some("ada@example.test".into()),
+                ..AccountConfig::default()
+            },
             timezone: "Europe/Berlin".into(),
-            user_email: Some("ada@example.test".into()),
             max_events: 500,
             read_only: true,
             allow_tools: vec!["essential".into(), "list_*".into()],
@@ -286,7 +358,8 @@ mod tests {
 
     #[test]
     fn a_password_login_needs_both_halves() {
-        let login = |name, password| read(&[("CALDAV_USERNAME", name), ("CALDAV_PASSWORD", password)]).unwrap().login;
+        let login =
+            |name, password| read(&[("CALDAV_USERNAME", name), ("CALDAV_PASSWORD", password)]).unwrap().unnamed.login;
         assert_eq!(
             [login("ada", " "), login("ada", ""), login("", "x")],
             [Login::Password, Login::Missing, Login::Missing]

@@ -16,6 +16,10 @@ pub enum DavError {
     Denied,
     #[error("The server is busy or limits the rate of requests, and asks for a pause of {}. Try again after that.", spell_wait(*seconds))]
     Paused { seconds: i64, may_have_acted: bool },
+    #[error(
+        "Its server did not answer within 7 s, and the other accounts were not kept waiting. Try again, or name only its calendars."
+    )]
+    Silent,
     #[error("The server answered HTTP {0}: {explanation}", explanation = explain_status(*.0))]
     Status(u16),
     #[error(
@@ -55,7 +59,7 @@ impl DavError {
         match self {
             Self::Transport(failure) => *failure == Failure::TooLarge,
             Self::Status(status) => !is_transient(*status),
-            Self::Unauthorized | Self::Denied | Self::Paused { .. } | Self::TooMany(..) => false,
+            Self::Unauthorized | Self::Denied | Self::Silent | Self::Paused { .. } | Self::TooMany(..) => false,
             _ => true,
         }
     }

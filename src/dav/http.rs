@@ -56,12 +56,16 @@ pub struct Request {
     /// The body, which may be empty.
     #[serde(with = "super::bytes")]
     pub body: Vec<u8>,
+    /// Whose credentials it takes: a named account's, or else those of `CALDAV_URL`.
+    #[doc(hidden)]
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub account: Option<String>,
 }
 
 impl Request {
     /// A request with no headers and no body.
     pub fn new(method: Method, url: impl Into<String>) -> Self {
-        Self { method, url: url.into(), headers: Vec::new(), body: Vec::new() }
+        Self { method, url: url.into(), headers: Vec::new(), body: Vec::new(), account: None }
     }
 
     /// Adds a header.

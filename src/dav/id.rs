@@ -2,7 +2,7 @@
 
 use super::href::Name;
 use super::reference::Ref;
-use super::registry::{Calendar, Place, Registry};
+use super::registry::{Calendar, Place, Registry, RegistryError};
 use crate::calendar::Kind;
 use crate::calendar::clock::{Instant, Wall, When};
 use crate::calendar::moment::Frame;
@@ -10,7 +10,7 @@ use crate::calendar::value::Stamp;
 use crate::calendar::zone::Zone;
 use base64::{Engine, prelude::BASE64_URL_SAFE_NO_PAD as BASE64};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum IdError {
     #[error("That is no id or ref of this server. Use a `ref`, `id` or `series_id` exactly as list_{0}s gave it.")]
     Malformed(&'static str),
@@ -20,6 +20,8 @@ pub enum IdError {
         "That id is not in an available calendar: the calendar is gone, or CALDAV_CALENDARS does not allow it. List again for current ids."
     )]
     NotAllowed,
+    #[error("That id names no one calendar. {0} List again for current ids.")]
+    Unclear(#[from] RegistryError),
 }
 
 fn tag(kind: Kind) -> &'static str {
@@ -57,22 +59,22 @@ pub fn kind_of(id: &str) -> Option<Kind> {
 }
 
 pub fn decode(id: &str, kind: Kind, registry: &Registry) -> Result<(Place, Option<When>), IdError> {
-    let malformed = IdError::Malformed(kind.noun());
-    let (given, parts) = (kind_of(id).ok_or(malformed)?, id.trim().split('.').skip(1));
+    let malformed = || IdError::Malformed(kind.noun());
+    let (given, parts) = (kind_of(id).ok_or_else(malformed)?, id.trim().split('.').skip(1));
     if given != kind {
         return Err(IdError::OtherKind(given.noun()));
     }
     let texts = parts
         .map(|part| String::from_utf8(BASE64.decode(part).ok()?).ok())
         .collect::<Option<Vec<_>>>()
-        .ok_or(malformed)?;
+        .ok_or_else(malformed)?;
     let (path, name, slot) = match texts.as_slice() {
         [path, name] => (path, name, None),
-        [path, name, slot] => (path, name, Some(read_slot(slot).ok_or(malformed)?)),
-        _ => return Err(malformed),
+        [path, name, slot] => (path, name, Some(read_slot(slot).ok_or_else(malformed)?)),
+        _ => return Err(malformed()),
     };
-    let calendar = registry.at_path(path).ok_or(IdError::NotAllowed)?;
-    Ok((Place::new(calendar, Name::new(name)).filter(|_| !name.contains('/')).ok_or(malformed)?, slot))
+    let calendar = registry.with_id(path)?.ok_or(IdError::NotAllowed)?;
+    Ok((Place::new(&calendar, Name::new(name)).filter(|_| !name.contains('/')).ok_or_else(malformed)?, slot))
 }
 
 fn read_slot(text: &str) -> Option<When> {

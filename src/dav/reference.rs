@@ -66,7 +66,8 @@ impl Ref {
 
 /// The same however the server encodes it.
 fn path_of(calendar: &Calendar) -> Vec<u8> {
-    href::segments(calendar.id()).join(&0)
+    let account = calendar.account().map(|name| [name, ":"].concat().into_bytes());
+    account.into_iter().chain(href::segments(calendar.path())).collect::<Vec<_>>().join(&0)
 }
 
 fn digest(pieces: &[&[u8]], length: usize) -> String {

@@ -9,14 +9,24 @@ use url::Url;
 pub const MAX_CALENDARS: usize = 256;
 
 pub struct Calendar {
+    id: String,
     url: Url,
     pub facts: CalendarFacts,
 }
 
 impl Calendar {
-    /// The encoded path, with its final slash.
+    /// Its path, after `NAME:` in a named account.
     pub fn id(&self) -> &str {
+        &self.id
+    }
+
+    /// Encoded, with its final slash.
+    pub fn path(&self) -> &str {
         self.url.path()
+    }
+
+    pub fn account(&self) -> Option<&str> {
+        split_id(&self.id).0
     }
 
     pub fn url(&self) -> &Url {
@@ -56,7 +66,7 @@ impl Place {
 
     pub fn url(&self) -> Url {
         let mut url = self.calendar.url.clone();
-        url.set_path(&[self.calendar.id(), self.name.encoded()].concat());
+        url.set_path(&[self.calendar.path(), self.name.encoded()].concat());
         url
     }
 }
@@ -71,10 +81,15 @@ pub enum RegistryError {
     Ambiguous(String),
     #[error("No such calendar is available: it does not exist, or CALDAV_CALENDARS does not allow it. {0}")]
     Unknown(String),
+    #[error(
+        "That may be in an account that is not available. {0} For another account, put its name first, as in NAME:calendar."
+    )]
+    Unavailable(String),
 }
 
-pub struct Registry {
-    calendars: Vec<Rc<Calendar>>,
+/// What one account has.
+pub struct Allowed {
+    pub calendars: Vec<Rc<Calendar>>,
     /// How many the allow-list hides.
     pub withheld: usize,
     /// The allow-list's entries that match nothing, counted from 1. Their text could be a misplaced secret.
@@ -82,22 +97,25 @@ pub struct Registry {
     were_named: bool,
 }
 
-impl Registry {
+impl Allowed {
     /// `is_configured` if CALDAV_URL is the one calendar found.
     pub fn new(
+        account: Option<&str>,
         mut found: Vec<(Url, CalendarFacts)>,
         allow_list: &[String],
         is_configured: bool,
     ) -> Result<Self, RegistryError> {
         found.sort_by_cached_key(|(url, _)| href::segments(url.path()));
         found.dedup_by(|(one, _), (other, _)| href::is_same(one, other));
+        let found = found.into_iter().map(|(url, facts)| (href::as_collection(url), facts));
         let found: Vec<_> =
-            found.into_iter().map(|(url, facts)| Rc::new(Calendar { url: href::as_collection(url), facts })).collect();
+            found.map(|(url, facts)| Rc::new(Calendar { id: id_in(account, url.path()), url, facts })).collect();
 
         let is_own = |calendar: &Calendar| calendar.facts.delegator.is_none();
         let mut is_allowed: Vec<_> = found.iter().map(|calendar| allow_list.is_empty() && is_own(calendar)).collect();
         let mut unmatched = Vec::new();
         for (entry, number) in allow_list.iter().zip(1..) {
+            let entry = entry.strip_prefix(&id_in(account, "")).unwrap_or(entry);
             let mut matching: Vec<_> =
                 (0..found.len()).filter(|&index| is_addressed_by(&found[index], entry)).collect();
             if matching.iter().any(|&index| is_own(&found[index])) {
@@ -132,51 +150,113 @@ impl Registry {
         })
     }
 
+    pub fn at_path(&self, path: &str) -> Option<&Rc<Calendar>> {
+        self.calendars.iter().find(|calendar| is_at(calendar, path))
+    }
+}
+
+/// The calendars of all accounts.
+#[derive(Default)]
+pub struct Registry {
+    calendars: Vec<Rc<Calendar>>,
+    /// All but the subscriptions that the configuration does not name.
+    usual: Vec<Rc<Calendar>>,
+    /// The accounts whose calendars are not known, each with the reason.
+    missing: Vec<(Option<String>, String)>,
+}
+
+impl Registry {
+    pub fn add(&mut self, allowed: &Allowed) {
+        self.calendars.extend_from_slice(&allowed.calendars);
+        let usual = allowed.calendars.iter().filter(|calendar| allowed.were_named || !calendar.facts.is_subscribed);
+        self.usual.extend(usual.cloned());
+    }
+
+    pub fn add_missing(&mut self, account: Option<&str>, reason: &str) {
+        self.missing.push((account.map(str::to_owned), reason.to_owned()));
+    }
+
     pub fn all(&self) -> &[Rc<Calendar>] {
         &self.calendars
     }
 
-    /// By address, or else by display name.
+    /// By id, or else by address, or else by display name.
     pub fn find(&self, wanted: &str) -> Result<Rc<Calendar>, RegistryError> {
-        let mut matching: Vec<_> = self.calendars.iter().filter(|calendar| is_addressed_by(calendar, wanted)).collect();
-        if matching.is_empty() {
-            let is_named =
-                |calendar: &&Rc<Calendar>| calendar.facts.name.as_ref().is_some_and(|name| name.same_words_as(wanted));
-            matching = self.calendars.iter().filter(is_named).collect();
+        let is_named =
+            |calendar: &Calendar, text: &str| calendar.facts.name.as_ref().is_some_and(|name| name.same_words_as(text));
+        match self.only(wanted.trim(), is_addressed_by)? {
+            Some(found) => Ok(found),
+            None => self.only(wanted.trim(), is_named)?.ok_or_else(|| {
+                RegistryError::Unknown(match self.calendars.is_empty() {
+                    true => "Call list_calendars to see why there are none.".to_owned(),
+                    false => {
+                        format!("Use one of: {}. If it is new, call list_calendars first.", ids(self.calendars.iter()))
+                    }
+                })
+            }),
+        }
+    }
+
+    /// An id that names no account is good where exactly one has that path.
+    pub fn with_id(&self, id: &str) -> Result<Option<Rc<Calendar>>, RegistryError> {
+        self.only(id, is_at)
+    }
+
+    /// The one that `matches` the text, or what follows its account's name there.
+    fn only(
+        &self,
+        text: &str,
+        matches: impl Fn(&Calendar, &str) -> bool,
+    ) -> Result<Option<Rc<Calendar>>, RegistryError> {
+        let (account, rest) = split_id(text);
+        let in_account = |calendar: &&Rc<Calendar>| calendar.account() == account && matches(calendar, rest);
+        let mut matching: Vec<_> = self.calendars.iter().filter(in_account).collect();
+        if matching.is_empty() || (account.is_none() && !text.starts_with('/')) {
+            matching = self.calendars.iter().filter(|calendar| matches(calendar, text)).collect();
+            let is_elsewhere = account.is_some() && self.calendars.iter().any(|calendar| calendar.account() == account);
+            let named = self.missing.iter().find(|(name, _)| name.as_deref() == account);
+            if let Some((_, reason)) = named.or(self.missing.first()).filter(|_| !is_elsewhere) {
+                return Err(RegistryError::Unavailable(reason.clone()));
+            }
         }
         match matching[..] {
-            [only] => Ok(Rc::clone(only)),
-            [] if self.calendars.is_empty() => {
-                Err(RegistryError::Unknown("Call list_calendars to see why there are none.".to_owned()))
-            }
-            [] => Err(RegistryError::Unknown(format!(
-                "Use one of: {}. If it is new, call list_calendars first.",
-                ids(self.calendars.iter())
-            ))),
+            [] | [_] => Ok(matching.pop().cloned()),
             _ => Err(RegistryError::Ambiguous(ids(matching.into_iter()))),
         }
     }
 
-    pub fn at_path(&self, path: &str) -> Option<&Rc<Calendar>> {
-        let wanted = href::segments(path);
-        self.calendars.iter().find(|calendar| path.starts_with('/') && href::segments(calendar.id()) == wanted)
-    }
-
-    /// Those named, or else all but the subscriptions that the configuration does not name.
+    /// Those named, or else the usual ones.
     pub fn select(&self, wanted: &[String]) -> Result<Vec<Rc<Calendar>>, RegistryError> {
         let named = wanted.iter().map(|name| self.find(name)).collect::<Result<Vec<_>, _>>()?;
-        let is_selected = |calendar: &&Rc<Calendar>| match wanted {
-            [] => self.were_named || !calendar.facts.is_subscribed,
-            _ => named.iter().any(|one| Rc::ptr_eq(one, calendar)),
-        };
-        Ok(self.calendars.iter().filter(is_selected).cloned().collect())
+        let is_named = |calendar: &&Rc<Calendar>| named.iter().any(|one| Rc::ptr_eq(one, calendar));
+        Ok(if wanted.is_empty() {
+            self.usual.clone()
+        } else {
+            self.calendars.iter().filter(is_named).cloned().collect()
+        })
     }
+}
+
+pub fn id_in(account: Option<&str>, path: &str) -> String {
+    account.map_or_else(|| path.to_owned(), |account| format!("{account}:{path}"))
+}
+
+/// The account, if it names one, and the rest.
+pub fn split_id(id: &str) -> (Option<&str>, &str) {
+    match id.split_once(':') {
+        Some((account, rest)) if !account.contains('/') && !rest.starts_with("//") => (Some(account), rest),
+        _ => (None, id),
+    }
+}
+
+pub fn is_at(calendar: &Calendar, path: &str) -> bool {
+    path.starts_with('/') && href::segments(calendar.path()) == href::segments(path)
 }
 
 /// By path, same-origin URL or last segment.
 fn is_addressed_by(calendar: &Calendar, address: &str) -> bool {
     let address = address.trim();
-    let own = href::segments(calendar.id());
+    let own = href::segments(calendar.path());
     match (Url::parse(address), href::segments(address).as_slice()) {
         (Ok(url), _) if url.has_host() => href::is_same(&url, &calendar.url),
         (_, [last]) if !address.starts_with('/') => own.last() == Some(last),

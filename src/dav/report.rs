@@ -68,7 +68,7 @@ fn sync_of(calendar: &Calendar, token: &str, properties: &str) -> Request {
 }
 
 pub fn multiget(calendar: &Calendar, names: &[Name]) -> Request {
-    let href = |name: &Name| format!("<d:href>{}{}</d:href>", escape(calendar.id()), escape(name.encoded()));
+    let href = |name: &Name| format!("<d:href>{}{}</d:href>", escape(calendar.path()), escape(name.encoded()));
     report(calendar, 1, "c:calendar-multiget", &(WITH_DATA.to_owned() + &names.iter().map(href).collect::<String>()))
 }
 

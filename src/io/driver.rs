@@ -1,15 +1,16 @@
 //! What both loops share: the engine with its clock, seed and trace, and the threads that do its requests.
 
+use super::cache::CacheDirectory;
 use super::clock::Clock;
 use super::files::{Directory, DiskWorker, create_trace_file};
 use super::http::Client;
 use super::settings::{Remote, Settings};
 use super::{Fatal, terminal};
 use crate::dav::{Failure, Request, Response};
-use crate::machine::{FileResult, Input, Output, RequestId, Server};
+use crate::machine::{Input, Output, RequestId, Server};
 use crate::sim;
 use crate::trace::Recorder;
-use std::collections::VecDeque;
+use std::collections::{BTreeMap, VecDeque};
 use std::fs::File;
 use std::io::Write;
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -22,9 +23,9 @@ const REQUEST_TIMEOUT: Duration = Duration::from_secs(30);
 type Deliver = Arc<dyn Fn(Input) + Send + Sync>;
 
 enum Backend {
-    Network(Arc<Client>),
+    /// By the account's name.
+    Network(BTreeMap<Option<String>, Arc<Client>>),
     Demo(Box<sim::Dav>),
-    Unconfigured,
 }
 
 pub struct Driver {
@@ -36,20 +37,24 @@ pub struct Driver {
     requests_under_way: usize,
     backend: Backend,
     history: Option<DiskWorker>,
+    cache: Option<DiskWorker>,
     trace: Option<(Recorder, File)>,
 }
 
 impl Driver {
     pub fn start(settings: Settings, deliver: impl Fn(Input) + Send + Sync + 'static) -> Result<Self, Fatal> {
-        let Settings { config, remote, trace_directory, history_directory } = settings;
+        let Settings { config, remote, trace_directory, history_directory, cache_directory } = settings;
         let mut seed = [0; 32];
         getrandom::fill(&mut seed).map_err(|error| Fatal(format!("The system gives no random numbers: {error}.")))?;
         let server = Server::new(config.clone(), seed)?;
         let clock = Clock::new();
         let backend = match remote {
-            Remote::Endpoint(endpoint) => Backend::Network(Arc::new(Client::new(*endpoint, REQUEST_TIMEOUT))),
+            Remote::Endpoints(all) => Backend::Network(
+                all.into_iter()
+                    .map(|(name, endpoint)| (name, Arc::new(Client::new(endpoint, REQUEST_TIMEOUT))))
+                    .collect(),
+            ),
             Remote::Demo => Backend::Demo(Box::new(sim::demo(clock.now(), &config.timezone))),
-            Remote::Unconfigured => Backend::Unconfigured,
         };
         let trace_file =
             trace_directory.map(|path| create_trace_file(&path, clock.now())).transpose().map_err(|error| {
@@ -57,12 +62,17 @@ impl Driver {
             })?;
         let trace = trace_file.map(|file| (Recorder::new(&config, seed), file));
         let deliver: Deliver = Arc::new(deliver);
-        let history = history_directory.map(|path| {
+        let answers = || {
             let deliver = Arc::clone(&deliver);
-            DiskWorker::start(Directory(path), move |input| deliver(input))
+            move |input| deliver(input)
+        };
+        let history = history_directory
+            .map(|path| DiskWorker::start(move |request| Directory(path.clone()).perform(request), answers()));
+        let cache = cache_directory.map(|path| {
+            DiskWorker::start(move |request| CacheDirectory(Directory(path.clone())).perform(request), answers())
         });
         let mut driver =
-            Self { has_exited: false, deliver, server, clock, requests_under_way: 0, backend, history, trace };
+            Self { has_exited: false, deliver, server, clock, requests_under_way: 0, backend, history, cache, trace };
         driver.record(|_header| {});
         Ok(driver)
     }
@@ -90,11 +100,8 @@ impl Driver {
                         self.requests_under_way += 1;
                         inputs.extend(self.send(id, request).map(|outcome| Input::Http(id, outcome)))
                     }
-                    Output::File(id, request) => {
-                        if !self.history.as_ref().is_some_and(|worker| worker.queue(id, request)) {
-                            inputs.push_back(Input::File(id, FileResult::Failed("it is out of reach".to_owned())));
-                        }
-                    }
+                    Output::File(id, request) => inputs.extend(DiskWorker::queue(self.history.as_ref(), id, request)),
+                    Output::Cache(id, request) => inputs.extend(DiskWorker::queue(self.cache.as_ref(), id, request)),
                     Output::Exit => self.has_exited = true,
                 }
             }
@@ -106,8 +113,8 @@ impl Driver {
     fn send(&mut self, id: RequestId, request: Request) -> Option<Result<Response, Failure>> {
         match &mut self.backend {
             Backend::Demo(dav) => Some(Ok(dav.respond(&request))),
-            Backend::Unconfigured => Some(Err(Failure::NotSent)),
-            Backend::Network(client) => {
+            Backend::Network(clients) => {
+                let Some(client) = clients.get(&request.account) else { return Some(Err(Failure::NotSent)) };
                 let (client, deliver) = (Arc::clone(client), Arc::clone(&self.deliver));
                 let exchange = move || catch_unwind(AssertUnwindSafe(|| client.send(&request)));
                 smol::unblock(move || deliver(Input::Http(id, exchange().unwrap_or(Err(Failure::Interrupted)))))
@@ -119,7 +126,7 @@ impl Driver {
 
     /// Waits for the disk. The process is about to end, and freeing a large cache would only delay that.
     pub fn finish(self) {
-        self.history.into_iter().for_each(DiskWorker::finish);
+        self.history.into_iter().chain(self.cache).for_each(DiskWorker::finish);
         std::mem::forget(self.server);
     }
 

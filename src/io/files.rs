@@ -28,14 +28,19 @@ impl Directory {
     }
 
     pub fn save(&self, name: &str, content: &[u8]) -> io::Result<()> {
-        let path = self.path(name)?;
-        create_private_directory(&self.0)?;
-        // The draft has mode 0600, and a name that is never listed. tempfile's own error would show its path.
-        let mut draft = NamedTempFile::new_in(&self.0).map_err(|error| error.kind())?;
-        draft.as_file_mut().write_all(content)?;
+        let (path, draft) = (self.path(name)?, self.draft(content)?);
         draft.as_file().sync_all()?;
         draft.persist(path)?;
         sync_directory(&self.0)
+    }
+
+    /// It has mode 0600, and a name that is never listed.
+    pub fn draft(&self, content: &[u8]) -> io::Result<NamedTempFile> {
+        create_private_directory(&self.0)?;
+        // tempfile's own error would show its path.
+        let mut draft = NamedTempFile::new_in(&self.0).map_err(|error| error.kind())?;
+        draft.as_file_mut().write_all(content)?;
+        Ok(draft)
     }
 
     pub fn load(&self, name: &str) -> io::Result<Option<Vec<u8>>> {
@@ -61,7 +66,7 @@ impl Directory {
         Ok(names)
     }
 
-    fn path(&self, name: &str) -> io::Result<PathBuf> {
+    pub fn path(&self, name: &str) -> io::Result<PathBuf> {
         if is_plain(name) { Ok(self.0.join(name)) } else { Err(io::Error::other("not a plain file name")) }
     }
 }
@@ -73,15 +78,19 @@ pub struct DiskWorker {
 }
 
 impl DiskWorker {
-    pub fn start(directory: Directory, deliver: impl Fn(Input) + Send + 'static) -> Self {
+    pub fn start(
+        perform: impl Fn(&FileRequest) -> FileResult + Send + 'static,
+        deliver: impl Fn(Input) + Send + 'static,
+    ) -> Self {
         let (requests, queue) = mpsc::channel();
-        let work = move || queue.iter().for_each(|(id, request)| deliver(Input::File(id, directory.perform(&request))));
+        let work = move || queue.iter().for_each(|(id, request)| deliver(Input::File(id, perform(&request))));
         Self { requests, thread: thread::spawn(work) }
     }
 
-    /// False if the thread has died, so that no answer will come.
-    pub fn queue(&self, id: RequestId, request: FileRequest) -> bool {
-        self.requests.send((id, request)).is_ok()
+    /// Gives the answer if none will come, because there is no worker or its thread has died.
+    pub fn queue(worker: Option<&Self>, id: RequestId, request: FileRequest) -> Option<Input> {
+        let is_queued = worker.is_some_and(|worker| worker.requests.send((id, request)).is_ok());
+        (!is_queued).then(|| Input::File(id, FileResult::Failed("it is out of reach".to_owned())))
     }
 
     /// Waits for all that was queued.

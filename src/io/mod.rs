@@ -3,6 +3,7 @@
 #![allow(clippy::disallowed_macros, clippy::disallowed_methods, clippy::disallowed_types)]
 
 mod blocking;
+mod cache;
 mod clock;
 pub mod commands;
 mod driver;

@@ -107,9 +107,9 @@ impl Variables {
 
 /// Who answers the engine's HTTP requests.
 pub(super) enum Remote {
-    Endpoint(Box<Endpoint>),
+    /// By the account's name. One that is not set up has none.
+    Endpoints(BTreeMap<Option<String>, Endpoint>),
     Demo,
-    Unconfigured,
 }
 
 pub struct Settings {
@@ -117,6 +117,7 @@ pub struct Settings {
     pub(super) remote: Remote,
     pub(super) trace_directory: Option<PathBuf>,
     pub(super) history_directory: Option<PathBuf>,
+    pub(super) cache_directory: Option<PathBuf>,
 }
 
 impl Settings {
@@ -126,13 +127,16 @@ impl Settings {
         }
         variables.refuse_other_encodings()?;
         let config = Config::from_variables(|name| variables.get(name).map(String::from))?;
-        let remote = match config.url.clone().zip(variables.credentials(config.login)?) {
+        let remote = match config.unnamed.url.clone().zip(variables.credentials(config.unnamed.login)?) {
             _ if demo => Remote::Demo,
-            Some((url, credentials)) => Remote::Endpoint(Box::new(variables.endpoint(url, credentials)?)),
-            None => Remote::Unconfigured,
+            Some((url, credentials)) => Remote::Endpoints([(None, variables.endpoint(url, credentials)?)].into()),
+            None => Remote::Endpoints(BTreeMap::new()),
         };
+        // The demo's changes end with the process.
+        let cache_directory = variables.directory("CALDAV_CACHE_DIR").filter(|_| !demo);
         Ok(Self {
-            config,
+            config: if cache_directory.is_some() { config.with_cache_on_disk() } else { config },
+            cache_directory,
             remote,
             trace_directory: variables.directory("CALDAV_TRACE"),
             history_directory: variables.directory("CALDAV_HISTORY_DIR"),

@@ -24,4 +24,4 @@ mod write;
 pub use engine::{Engine as Server, Machine, Step};
 pub use error::ToolError;
 pub use history::describe_history;
-pub use runtime::{FileRequest, FileResult, Input, Output, RequestId, Timestamp};
+pub use runtime::{CACHE_SUFFIX, FileRequest, FileResult, Input, Output, RequestId, Timestamp};

@@ -7,6 +7,7 @@ pub const PARSE_ERROR: i32 = -32700;
 pub const INVALID_REQUEST: i32 = -32600;
 pub const METHOD_NOT_FOUND: i32 = -32601;
 pub const INVALID_PARAMS: i32 = -32602;
+pub const RESOURCE_NOT_FOUND: i32 = -32002;
 pub const UNSUPPORTED_VERSION: i32 = -32022;
 
 pub enum Message {

@@ -39,6 +39,11 @@ impl Room {
         Some(Self { size: limit - WRAPPING, passes_on })
     }
 
+    #[must_use]
+    pub fn less(self, json: &str) -> Self {
+        Self { size: self.size.saturating_sub(self.cost(json)), ..self }
+    }
+
     pub fn size(self) -> usize {
         self.size
     }

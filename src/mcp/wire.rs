@@ -2,9 +2,10 @@
 
 use super::asking::{self, Route};
 use super::message::{
-    self, INVALID_PARAMS, INVALID_REQUEST, METHOD_NOT_FOUND, Message, PARSE_ERROR, UNSUPPORTED_VERSION,
+    self, INVALID_PARAMS, INVALID_REQUEST, METHOD_NOT_FOUND, Message, PARSE_ERROR, RESOURCE_NOT_FOUND,
+    UNSUPPORTED_VERSION,
 };
-use super::{Object, Room};
+use super::{Object, Room, apps};
 use serde_json::{Map, Value, json};
 use std::collections::{BTreeMap, VecDeque};
 
@@ -70,6 +71,7 @@ struct Batch {
 
 pub struct Wire {
     instructions: String,
+    page: Option<&'static str>,
     /// The revision and route from `initialize`.
     legacy: Option<(&'static str, Route)>,
     room: Option<Room>,
@@ -79,9 +81,10 @@ pub struct Wire {
 }
 
 impl Wire {
-    pub fn new(instructions: String) -> Self {
+    pub fn new(instructions: String, page: Option<&'static str>) -> Self {
         Self {
             instructions,
+            page,
             legacy: None,
             room: None,
             batches: BTreeMap::new(),
@@ -179,9 +182,21 @@ impl Wire {
                 let versions: Vec<_> = [MODERN].into_iter().chain(LEGACY).collect();
                 let result = Object::empty()
                     .with("supportedVersions", versions)
-                    .with("capabilities", json!({"tools": {}}))
+                    .with("capabilities", apps::capabilities(self.page))
                     .with("instructions", self.instructions.as_str());
                 Err(respond(&caller, cacheable(&caller, result)))
+            }
+            "resources/list" | "resources/templates/list" | "resources/read" if let Some(page) = self.page => {
+                Err(match apps::resources(method, &params, page) {
+                    Some(result) => respond(&caller, cacheable(&caller, result)),
+                    None => {
+                        let code = if is_modern { INVALID_PARAMS } else { RESOURCE_NOT_FOUND };
+                        let mut error =
+                            message::error(Some(&id), code, "Unknown resource. Use the one from resources/list.");
+                        error["error"]["data"] = json!({"uri": params["uri"]});
+                        error.to_string()
+                    }
+                })
             }
             "tools/list" => Ok(Event::ListTools(caller)),
             "tools/call" => {
@@ -215,7 +230,7 @@ impl Wire {
         self.legacy = Some((revision, if has_forms { Route::Elicitation } else { Route::Token }));
         Object::empty()
             .with("protocolVersion", revision)
-            .with("capabilities", json!({"tools": {}}))
+            .with("capabilities", apps::capabilities(self.page))
             .with("serverInfo", server_info())
             .with("instructions", self.instructions.as_str())
     }

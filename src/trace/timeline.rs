@@ -43,6 +43,7 @@ fn describe_output(output: &Output) -> String {
         Output::Line(line) => format!("client < {}", describe_message(line.as_bytes())),
         Output::Http(id, request) => format!("server < #{} {}", id.0, describe_request(request)),
         Output::File(id, request) => format!("disk   < #{} {}", id.0, describe_file_request(request)),
+        Output::Cache(id, request) => format!("cache  < #{} {}", id.0, describe_file_request(request)),
         Output::Exit => "exit".to_owned(),
     }
 }
@@ -52,7 +53,8 @@ fn describe_request(request: &Request) -> String {
         .iter()
         .filter_map(|name| Some(format!(", {name}: {}", request.header(name)?)))
         .collect();
-    format!("{} {}{headers}", request.method.as_str(), request.url)
+    let account = request.account.as_ref().map_or_else(String::new, |name| format!(", as {name}"));
+    format!("{} {}{headers}{account}", request.method.as_str(), request.url)
 }
 
 fn describe_file_request(request: &FileRequest) -> String {

@@ -71,7 +71,7 @@ struct Report {
 
 impl Report {
     fn account(&mut self, client: &mut LocalClient, config: &Config) -> Result<(), Fatal> {
-        let url = config.url.as_ref().filter(|_| config.login != Login::Missing);
+        let url = config.unnamed.url.as_ref().filter(|_| config.unnamed.login != Login::Missing);
         if let Some(url) = url {
             let mode = if config.read_only { ", read-only" } else { "" };
             passed("Configuration", &format!("{url}, times in {}{mode}", config.timezone))?;

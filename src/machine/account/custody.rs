@@ -1,7 +1,7 @@
 //! Finding out whose each calendar is.
 
 use super::explorer::Explorer;
-use super::{Custody, Discovery, Fetcher};
+use super::{Channel, Custody, Discovery};
 use crate::calendar::details::OwnAddresses;
 use crate::dav::multistatus::Row;
 use crate::dav::registry::Calendar;
@@ -11,11 +11,15 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 use url::Url;
 
-pub async fn custody(fetcher: &Fetcher, discovery: &Discovery, calendar: &Calendar) -> Result<Rc<Custody>, DavError> {
+pub async fn custody(
+    channel: Channel<'_>,
+    discovery: &Discovery,
+    calendar: &Calendar,
+) -> Result<Rc<Custody>, DavError> {
     let all = match discovery.custodies.get() {
         Some(all) => all,
         None => {
-            let found = find_all(&Explorer { fetcher, configured: &discovery.url }, discovery).await?;
+            let found = find_all(&Explorer { channel, configured: &discovery.url }, discovery).await?;
             discovery.custodies.get_or_init(|| found)
         }
     };
@@ -23,7 +27,7 @@ pub async fn custody(fetcher: &Fetcher, discovery: &Discovery, calendar: &Calend
 }
 
 async fn find_all(explorer: &Explorer<'_>, discovery: &Discovery) -> Result<BTreeMap<String, Rc<Custody>>, DavError> {
-    let calendars = discovery.registry.all();
+    let calendars = &discovery.allowed.calendars;
     let places: BTreeSet<_> = match discovery.homes.as_slice() {
         [] => calendars.iter().map(|calendar| (calendar.url().clone(), 0)).collect(),
         _ => calendars.iter().filter_map(|calendar| Some((calendar.url().join("..").ok()?, 1))).collect(),
@@ -37,7 +41,7 @@ async fn find_all(explorer: &Explorer<'_>, discovery: &Discovery) -> Result<BTre
     let mut people = People { explorer, discovery, known: BTreeMap::new() };
     let mut all = BTreeMap::new();
     for calendar in calendars {
-        let row = rows.get(&href::segments(calendar.id()));
+        let row = rows.get(&href::segments(calendar.path()));
         let on_nextcloud = row.zip(discovery.principal.as_ref()).and_then(|(row, own)| row.owner_principal(own.path()));
         let nominal = row.and_then(Row::nominal_owner).or(calendar.facts.delegator.as_ref().map(Url::as_str));
         let owner = people.other(on_nextcloud.as_deref().or(row.and_then(Row::sharer)).or(nominal)).await?;

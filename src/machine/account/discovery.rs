@@ -2,7 +2,7 @@
 
 use crate::calendar::details::OwnAddresses;
 use crate::dav::product::Product;
-use crate::dav::registry::Registry;
+use crate::dav::registry::Allowed;
 use std::cell::OnceCell;
 use std::collections::BTreeMap;
 use std::rc::Rc;
@@ -15,7 +15,7 @@ pub struct Discovery {
     pub own: OwnAddresses,
     /// Those of `own` by which the server knows the user, if it has said.
     pub(super) known_as: OwnAddresses,
-    pub registry: Registry,
+    pub allowed: Allowed,
     pub product: Product,
     /// What the server says that it supports, in lower case. Empty if it has not said.
     pub classes: Vec<String>,
@@ -28,8 +28,10 @@ pub struct Discovery {
     pub(super) custodies: OnceCell<BTreeMap<String, Rc<Custody>>>,
 }
 
+#[derive(Clone)]
 pub struct Gap {
-    pub home: Url,
+    /// As a calendar's, of what would hold them.
+    pub id: String,
     pub note: String,
     pub is_transient: bool,
 }

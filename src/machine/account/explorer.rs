@@ -2,13 +2,13 @@
 
 use super::discovery::Gap;
 use super::state::Attempt;
-use super::{Discovery, Fetcher};
+use super::{Channel, Discovery};
 use crate::calendar::details::OwnAddresses;
 use crate::config::Login;
 use crate::dav::multistatus::{self, Row};
 use crate::dav::product::{self, Product};
 use crate::dav::properties::{self, CalendarFacts};
-use crate::dav::registry::{Calendar, Registry};
+use crate::dav::registry::{Allowed, Calendar, id_in};
 use crate::dav::xml::Element;
 use crate::dav::{DavError, Request, Response, ask_delegators, href, is_transient};
 use crate::machine::error::{ErrorKind, Result, fail};
@@ -26,8 +26,8 @@ const MAX_ROWS: usize = 10_000;
 const MAX_ELEMENTS: usize = 250_000;
 
 /// Calls that overlap share one discovery, even a failed one. A later call reuses only a success, unless `afresh`.
-pub async fn discovery(fetcher: &Fetcher, began: u64, afresh: bool) -> Result<Rc<Discovery>> {
-    let Fetcher { account, port } = fetcher;
+pub async fn discovery(channel: Channel<'_>, began: u64, afresh: bool) -> Result<Rc<Discovery>> {
+    let Channel { account, port } = channel;
     let known = || {
         let attempt = account.last_attempt.borrow();
         let Attempt { outcome, at, tick } = attempt.as_ref()?;
@@ -38,11 +38,11 @@ pub async fn discovery(fetcher: &Fetcher, began: u64, afresh: bool) -> Result<Rc
     if let Some(outcome) = known() {
         return outcome;
     }
-    let _lock = port.lock(&[LockKey::Discovery]).await?;
+    let _lock = port.lock(&[LockKey::Discovery(account.config.name.clone())]).await?;
     if let Some(outcome) = known() {
         return outcome;
     }
-    let outcome = discover(fetcher).await.map(Rc::new);
+    let outcome = discover(channel).await.map(Rc::new);
     account.last_attempt.replace(Some(Attempt {
         outcome: outcome.clone(),
         at: port.now(),
@@ -51,8 +51,8 @@ pub async fn discovery(fetcher: &Fetcher, began: u64, afresh: bool) -> Result<Rc
     outcome
 }
 
-async fn discover(fetcher: &Fetcher) -> Result<Discovery> {
-    let url = match (&fetcher.account.url, fetcher.account.login) {
+async fn discover(channel: Channel<'_>) -> Result<Discovery> {
+    let url = match (&channel.account.config.url, channel.account.config.login) {
         (Some(url), _) if product::is_google(url) => {
             return fail(
                 "Google Calendar is not supported: its CalDAV needs OAuth. Set CALDAV_URL to another CalDAV server.",
@@ -61,13 +61,13 @@ async fn discover(fetcher: &Fetcher) -> Result<Discovery> {
         (Some(url), Login::Password | Login::Token) => url,
         (url, _) => {
             return fail(format!(
-                "No calendar account is set up: {}. In this server's environment, set CALDAV_URL to the CalDAV address, and \
-                 CALDAV_USERNAME and CALDAV_PASSWORD (or CALDAV_TOKEN). Restart it; `caldav-mcp check` tests the settings.",
+                "No calendar account is set up: {}. Run `caldav-mcp login` in a terminal. Or, in this server's environment, set CALDAV_URL \
+                 to the CalDAV address, and CALDAV_USERNAME and CALDAV_PASSWORD (or CALDAV_TOKEN). Restart it; `caldav-mcp check` tests the settings.",
                 if url.is_none() { "CALDAV_URL is missing" } else { "the credentials are missing" }
             ));
         }
     };
-    let explorer = Explorer { fetcher, configured: url };
+    let explorer = Explorer { channel, configured: url };
     let mut starts = vec![url.clone()];
     starts.extend(
         ["/.well-known/caldav", "/"].iter().filter_map(|path| url.join(path).ok()).filter(|other| other != url),
@@ -125,20 +125,20 @@ fn usual_places(url: &Url) -> Vec<Url> {
 }
 
 /// The calendars of the people who have made the user their delegate.
-pub async fn delegated(fetcher: &Fetcher, discovery: &Discovery) -> Result<Vec<(Url, CalendarFacts)>, DavError> {
-    Explorer { fetcher, configured: &discovery.url }.delegated(discovery.principal.as_ref()).await
+pub async fn delegated(channel: Channel<'_>, discovery: &Discovery) -> Result<Vec<(Url, CalendarFacts)>, DavError> {
+    Explorer { channel, configured: &discovery.url }.delegated(discovery.principal.as_ref()).await
 }
 
 /// RFC 6638 §9.2 keeps it on the inbox, and Nextcloud on the principal.
-pub async fn default_calendar(fetcher: &Fetcher, discovery: &Discovery) -> Result<Option<Rc<Calendar>>, DavError> {
-    let explorer = Explorer { fetcher, configured: &discovery.url };
+pub async fn default_calendar(channel: Channel<'_>, discovery: &Discovery) -> Result<Option<Rc<Calendar>>, DavError> {
+    let explorer = Explorer { channel, configured: &discovery.url };
     let mut next = discovery.principal.clone();
     for _ in ["principal", "inbox"] {
         let Some(url) = next else { break };
         let Some(answered) = explorer.ask_if_allowed(properties::ask_default_calendar(&url)).await? else { break };
         let link = |read: fn(&Row) -> Option<&str>| explorer.resolve(&answered, read(answered.rows.first()?)?).ok();
         if let Some(calendar) = link(Row::default_calendar) {
-            return Ok(discovery.registry.at_path(calendar.path()).cloned());
+            return Ok(discovery.allowed.at_path(calendar.path()).cloned());
         }
         next = link(Row::inbox);
     }
@@ -173,13 +173,13 @@ pub(super) struct Answered {
 }
 
 pub(super) struct Explorer<'a> {
-    pub fetcher: &'a Fetcher,
+    pub channel: Channel<'a>,
     pub configured: &'a Url,
 }
 
 impl Explorer<'_> {
     async fn ask(&self, request: Request) -> Result<Answered, DavError> {
-        let (url, response) = self.fetcher.read(request, |_| true).await?;
+        let (url, response) = self.channel.read(request, |_| true).await?;
         let (mut rows, mut size) = (Vec::new(), 0);
         let root = multistatus::read(&response, |row| {
             size += row.found.size();
@@ -273,7 +273,8 @@ impl Explorer<'_> {
         let (mut calendars, mut gaps, mut sample, mut failure) = (Vec::new(), Vec::new(), None, DavError::Incomplete);
         let answers = join_all(homes.iter().map(|home| self.ask(properties::list_home(home)))).await;
         for (home, answered) in homes.iter().zip(answers) {
-            let mut gap = |note, is_transient| gaps.push(Gap { home: home.clone(), note, is_transient });
+            let id = id_in(self.channel.account.config.name.as_deref(), home.path());
+            let mut gap = |note, is_transient| gaps.push(Gap { id: id.clone(), note, is_transient });
             let answered = match answered {
                 Ok(answered) if answered.rows.len() > MAX_ROWS => {
                     return Err(DavError::TooMany(MAX_ROWS, "collections in one home"));
@@ -281,7 +282,7 @@ impl Explorer<'_> {
                 Ok(answered) => answered,
                 Err(error) => {
                     let is_lasting = matches!(error, DavError::Status(403 | 404));
-                    gap(format!("The calendars under {} could not be listed. {error}", home.path()), !is_lasting);
+                    gap(format!("The calendars under {id} could not be listed. {error}"), !is_lasting);
                     failure = error;
                     continue;
                 }
@@ -303,15 +304,19 @@ impl Explorer<'_> {
 
     async fn conclude(&self, found: Found, url_was_not_found: bool) -> Result<Discovery> {
         let Found { lead, homes, mut calendars, mut gaps, sample } = found;
-        let account = &self.fetcher.account;
-        let mut registry = Registry::new(calendars.clone(), &account.allow_list, homes.is_empty())?;
-        if !registry.unmatched.is_empty() && !homes.is_empty() {
+        let account = &self.channel.account.config;
+        let allow = |mut found: Vec<(Url, CalendarFacts)>| {
+            found.iter_mut().for_each(|(_, facts)| facts.is_read_only |= account.is_read_only);
+            Allowed::new(account.name.as_deref(), found, &account.calendars, homes.is_empty())
+        };
+        let mut allowed = allow(calendars.clone())?;
+        if !allowed.unmatched.is_empty() && !homes.is_empty() {
             calendars.extend(self.delegated(lead.principal.as_ref()).await?);
-            registry = Registry::new(calendars, &account.allow_list, false)?;
+            allowed = allow(calendars)?;
         }
-        gaps.retain(|_| account.allow_list.is_empty() || !registry.unmatched.is_empty());
+        gaps.retain(|_| account.calendars.is_empty() || !allowed.unmatched.is_empty());
         // Cyrus names itself only here. Without this reply a server is merely read in the general way.
-        let options = match self.fetcher.read(properties::options(&sample.url), |_| false).await {
+        let options = match self.channel.read(properties::options(&sample.url), |_| false).await {
             Ok((_, response)) if is_transient(response.status) => return Err(DavError::Status(response.status).into()),
             Ok((_, response)) => Some(response.with_body([])).filter(Response::is_success),
             Err(error) if error.allows_fallback() => None,
@@ -332,7 +337,7 @@ impl Explorer<'_> {
             principal: lead.principal,
             product: Product::recognise(self.configured, &replies, &sample.root, &sample.rows),
             homes,
-            registry,
+            allowed,
             classes: classes.unwrap_or_default(),
             methods: options.iter().flat_map(|options| options.header_list("allow")).collect(),
             gaps,

@@ -1,103 +1,135 @@
-//! Sending one request, though not with a login that was just rejected, nor in a pause that the server asked for.
+//! Reading in a calendar, through its own account, and the ways to get one entry.
 
-use super::Account;
-use crate::dav::{DavError, Failure, Request, Response, properties};
-use crate::machine::runtime::{LockKey, Port};
-use std::rc::Rc;
-
-const REJECTION_MILLIS: i64 = 10_000;
-/// A shorter pause is waited out.
-pub const LONGEST_WAIT_SECONDS: i64 = 5;
-/// A server that asks for more is tried again after this, lest one wrong header end all service.
-const LONGEST_PAUSE_SECONDS: i64 = 3_600;
+use super::{Accounts, Channel};
+use crate::calendar::zone::Zone;
+use crate::calendar::{Entry, Kind};
+use crate::dav::href::{self, Name};
+use crate::dav::object::{self, Etag};
+use crate::dav::registry::{Calendar, Place};
+use crate::dav::report::{self, Member, Members};
+use crate::dav::{DavError, Request, Response, multistatus};
+use crate::machine::error::{ErrorKind, Result};
+use crate::machine::runtime::Port;
+use crate::text;
+use url::Url;
 
 #[derive(Clone)]
 pub struct Fetcher {
-    pub account: Rc<Account>,
+    pub accounts: Accounts,
     pub port: Port,
 }
 
 impl Fetcher {
     #[must_use]
     pub fn on(&self, port: Port) -> Self {
-        Self { account: Rc::clone(&self.account), port }
+        Self { accounts: self.accounts.clone(), port }
     }
 
-    /// Sends once. A 401 and a Retry-After are errors, and are remembered.
-    pub async fn send(&self, request: &Request) -> Result<Response, DavError> {
-        let response = loop {
-            self.admit(request).await?;
-            if let Some(outcome) = self.port.http(request.clone()).await {
-                break outcome.map_err(DavError::Transport)?;
-            }
-        };
-        if response.status == 401 {
-            return Err(self.judge_rejection(request).await);
-        }
-        let Some(seconds) = response.retry_after(self.port.wall_clock().instant().0) else { return Ok(response) };
-        let until = self.port.now().plus_millis(seconds.min(LONGEST_PAUSE_SECONDS) * 1_000);
-        self.account.paused_until.update(|earlier| earlier.max(until));
-        Err(DavError::Paused { seconds, may_have_acted: response.status != 429 })
+    pub fn to(&self, calendar: &Calendar) -> Channel<'_> {
+        Channel { account: self.accounts.of(calendar).0, port: &self.port }
     }
 
-    async fn admit(&self, request: &Request) -> Result<(), DavError> {
-        let (account, port) = (&self.account, &self.port);
-        let millis_left = || account.paused_until.get().0.saturating_sub(port.now().0);
-        let verdict = || {
-            if let Some(refusal) = self.standing_refusal(request) {
-                Some(Err(refusal))
-            } else if millis_left() > LONGEST_WAIT_SECONDS * 1_000 {
-                Some(Err(DavError::Paused { seconds: (millis_left() + 999) / 1_000, may_have_acted: false }))
-            } else {
-                (!port.runtime.locks.is_held(&LockKey::Login)).then_some(Ok(()))
-            }
-        };
-        let out_of_time =
-            DavError::Transport(if request.method.is_write() { Failure::NotSent } else { Failure::Timeout });
-        loop {
-            port.wait(verdict).await.ok_or(out_of_time.clone())??;
-            if millis_left() <= 0 {
-                return Ok(());
-            } else if port.is_out_of_time() {
-                return Err(out_of_time);
-            }
-            port.sleep(millis_left()).await;
-        }
+    /// Never leaves the calendar, which would reach past the allow-list.
+    pub async fn read_in(&self, calendar: &Calendar, request: Request) -> Result<Response, DavError> {
+        Ok(self.to(calendar).read(request, |url| href::is_same(url, calendar.url())).await?.1)
     }
 
-    fn standing_refusal(&self, request: &Request) -> Option<DavError> {
-        let (account, now) = (&self.account, self.port.now());
-        if now < account.rejected_until.get() {
-            return Some(DavError::Unauthorized);
-        }
-        account.denied_until.borrow().get(request.collection()).filter(|&&until| now < until).map(|_| DavError::Denied)
-    }
-
-    /// A 401 from a calendar may be that calendar's alone. The principal tells, and all else waits for its answer.
-    async fn judge_rejection(&self, request: &Request) -> DavError {
-        let (account, port) = (&self.account, &self.port);
-        let _lock = port.lock(&[LockKey::Login]).await;
-        if let Some(refusal) = self.standing_refusal(request) {
-            return refusal;
-        }
-        let known = account.last_attempt.borrow().as_ref().and_then(|attempt| attempt.outcome.clone().ok());
-        let known =
-            known.filter(|known| known.registry.all().iter().any(|one| one.url().as_str() == request.collection()));
-        let login_holds = match known.as_ref().and_then(|known| known.principal.as_ref()) {
-            Some(principal) => loop {
-                if let Some(outcome) = port.http(properties::identify(principal)).await {
-                    break outcome.is_ok_and(|response| response.status == 207);
-                }
+    /// `None` if there is no such entry.
+    pub async fn get(&self, place: &Place) -> Result<Option<Response>, DavError> {
+        match self.get_directly(place).await {
+            // Feishu serves entries only in reports.
+            Err(refusal @ DavError::Status(403 | 405 | 501)) => match self.get_by_report(place).await {
+                Err(error) if error.allows_fallback() => Err(refusal),
+                outcome => outcome,
             },
-            None => false,
+            outcome => outcome,
+        }
+    }
+
+    /// As the reply to a GET would have it.
+    async fn get_by_report(&self, place: &Place) -> Result<Option<Response>, DavError> {
+        let (calendar, name) = (&place.calendar, place.name());
+        let members = Members::read(
+            calendar,
+            &self.read_in(calendar, report::multiget(calendar, std::slice::from_ref(name))).await?,
+        )?;
+        match members.present.into_iter().find(|member| member.name == *name) {
+            // Decoding has replaced a stray byte, which would be lost in a write.
+            Some(Member { data: Some(data), etag, .. }) if !data.contains(char::REPLACEMENT_CHARACTER) => {
+                let response = Response::new(200).with_body(data);
+                Ok(Some(etag.into_iter().fold(response, |response, etag| response.with_header("etag", etag))))
+            }
+            None if members.gone.contains(name) => Ok(None),
+            _ => Err(DavError::Incomplete),
+        }
+    }
+
+    /// As [`Fetcher::get`], where a wrong "no such entry" would mislead: a router without its backend says 404 to everything.
+    pub async fn get_for_certain(&self, place: &Place) -> Result<Option<Response>, DavError> {
+        if let Some(found) = self.get(place).await? {
+            return Ok(Some(found));
+        }
+        multistatus::read(&self.read_in(&place.calendar, report::ask_type(&place.calendar)).await?, drop)?;
+        self.get(place).await
+    }
+
+    pub async fn get_directly(&self, place: &Place) -> Result<Option<Response>, DavError> {
+        let is_the_same_entry =
+            |url: &Url| Name::in_collection(place.calendar.url(), url).as_ref() == Some(place.name());
+        let (_, response) = self.to(&place.calendar).read(object::get(place), is_the_same_entry).await?;
+        match response.status {
+            200 if multistatus::is_web_page(&response) && response.body.trim_ascii_start().starts_with(b"<") => {
+                Err(DavError::WebPage)
+            }
+            // Web servers add a default charset to anything, so what reads as UTF-8 keeps its bytes.
+            200 if let Some(charset) = response.charset().filter(|name| !name.eq_ignore_ascii_case("utf-8"))
+                && str::from_utf8(&response.body).is_err() =>
+            {
+                let text = text::decode(&response.body, Some(charset)).into_owned();
+                Ok(Some(response.with_body(text)))
+            }
+            200 => Ok(Some(response)),
+            404 | 410 => Ok(None),
+            _ => Err(DavError::Status(response.status)),
+        }
+    }
+
+    /// The entry that a tool was given the id of.
+    pub async fn entry(&self, place: &Place, kind: Kind, viewer: &Zone) -> Result<(Entry, Response)> {
+        let noun = kind.noun();
+        let Some(response) = self.get(place).await? else {
+            return Err(ErrorKind::NotFound.error(format!(
+                "The {noun} was not found: it has been deleted or moved. Call list_{noun}s for current ids."
+            )));
         };
-        let until = port.now().plus_millis(REJECTION_MILLIS);
-        if login_holds {
-            account.denied_until.borrow_mut().insert(request.collection().to_owned(), until);
-            DavError::Denied
-        } else {
-            account.rejected_until.set(until);
-            DavError::Unauthorized
+        let entry = Entry::parse(&response.body, viewer).map_err(|reason| {
+            ErrorKind::Dav.error(format!("The {noun} cannot be read: {reason}. Repair it in a calendar app."))
+        })?;
+        if entry.schedule.kind != kind {
+            let other = entry.schedule.kind.noun();
+            return Err(ErrorKind::NotFound.error(format!("That is no {noun}. Call list_{other}s for its id.")));
+        }
+        Ok((entry, response))
+    }
+
+    /// The ETag of a GET or, where that is weak or missing, the `getetag` property.
+    pub async fn strong_etag(&self, place: &Place, got: &Response) -> Result<Option<Etag>, DavError> {
+        match Etag::of(got) {
+            Some(etag) => Ok(Some(etag)),
+            None => self.etag_property(place).await,
+        }
+    }
+
+    /// `None` if it is weak or missing, or there is no such entry.
+    pub async fn etag_property(&self, place: &Place) -> Result<Option<Etag>, DavError> {
+        match self
+            .to(&place.calendar)
+            .read(object::ask_etag(place), |_| false)
+            .await
+            .and_then(|(_, reply)| object::read_etag(place, &reply))
+        {
+            Err(error) if error.allows_fallback() => Ok(None),
+            outcome => outcome,
         }
     }
 }

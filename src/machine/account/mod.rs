@@ -1,16 +1,19 @@
-//! One CalDAV account: its settings, finding its calendars, and sending requests to it.
+//! CalDAV accounts: their settings, finding their calendars, and sending requests to them.
 //!
-//! Every HTTP request of the engine leaves through [`Fetcher`].
+//! Every HTTP request of the engine leaves through a [`Channel`], which names its account on it.
 
+mod accounts;
+mod channel;
 mod custody;
 mod discovery;
 mod explorer;
 mod fetcher;
-mod reading;
 mod state;
 
+pub use accounts::{Accounts, side_by_side};
+pub use channel::Channel;
 pub use custody::custody;
-pub use discovery::{Custody, Discovery};
-pub use explorer::{default_calendar, delegated, discovery};
+pub use discovery::{Custody, Discovery, Gap};
+pub use explorer::{default_calendar, delegated};
 pub use fetcher::Fetcher;
 pub use state::Account;

@@ -1,19 +1,17 @@
 //! An account's settings, and what it remembers between calls.
 
 use super::Discovery;
-use crate::config::{Config, Login};
+use crate::config::AccountConfig;
 use crate::machine::error::Result;
 use crate::machine::runtime::Timestamp;
 use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
 use std::rc::Rc;
-use url::Url;
 
 pub struct Account {
-    pub(super) url: Option<Url>,
-    pub(super) login: Login,
-    pub(super) allow_list: Vec<String>,
-    pub(super) user_email: Option<String>,
+    pub config: AccountConfig,
+    /// When its server last gave any reply.
+    pub(super) heard_at: Cell<Timestamp>,
     pub(super) last_attempt: RefCell<Option<Attempt>>,
     /// After a 401 nothing is sent until then, so that retries cannot lock the account.
     pub(super) rejected_until: Cell<Timestamp>,
@@ -31,12 +29,10 @@ pub(super) struct Attempt {
 }
 
 impl Account {
-    pub fn new(config: &Config) -> Self {
+    pub fn new(config: &AccountConfig) -> Self {
         Self {
-            url: config.url.clone(),
-            login: config.login,
-            allow_list: config.calendars.clone(),
-            user_email: config.user_email.clone(),
+            config: config.clone(),
+            heard_at: Cell::new(Timestamp(i64::MIN)),
             last_attempt: RefCell::default(),
             rejected_until: Cell::new(Timestamp(i64::MIN)),
             denied_until: RefCell::default(),

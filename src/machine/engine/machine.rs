@@ -59,7 +59,8 @@ impl Machine {
         arguments: &str,
     ) -> Result<Self, ToolError> {
         let refuse = |text: String| ErrorKind::Arguments.error(text);
-        let engine = Engine::new(config, seed).map_err(|error| refuse(error.to_string()))?;
+        let engine =
+            Engine::new(Config { caches_on_disk: false, ..config }, seed).map_err(|error| refuse(error.to_string()))?;
         let unknown =
             || refuse("There is no such tool among those that only read. Use a `Server` to write.".to_owned());
         let tool = engine
@@ -85,7 +86,7 @@ impl Machine {
             Need::Wait => Step::Wait,
             Need::Done(result) => Step::Done(result),
             // No tool that is admitted here touches the history.
-            Need::File(..) => Step::Done(Err(ToolError::bug())),
+            Need::File(..) | Need::Cache(..) => Step::Done(Err(ToolError::bug())),
         }
     }
 

@@ -15,7 +15,7 @@ use crate::machine::tool::Checked;
 use crate::machine::tools::{self, Catalog};
 use crate::machine::view::{SeriesTexts, fitting};
 use crate::machine::write::{Commit, Planned};
-use crate::mcp::{Caller, Event, Room, ToolCall};
+use crate::mcp::{Caller, Event, Room, ToolCall, Wire};
 use serde_json::Value;
 use std::cell::RefCell;
 use std::collections::{BTreeMap, VecDeque};
@@ -69,7 +69,7 @@ pub struct Engine {
     cache: Rc<RefCell<Cache>>,
     series_texts: Rc<RefCell<SeriesTexts>>,
     history: Option<Rc<History>>,
-    account: Rc<Account>,
+    accounts: Rc<[Rc<Account>]>,
     session: Session,
     /// By the number of their current machine, so in the order they came.
     calls: BTreeMap<u64, Running>,
@@ -96,13 +96,13 @@ impl Engine {
             ConfigError("CALDAV_TIMEZONE is not an IANA zone. Set it to a name such as Europe/Berlin.".to_owned())
         })?;
         Ok(Self {
-            runtime: Rc::new(Runtime::new(seed)),
+            runtime: Rc::new(Runtime::new(seed, config.caches_on_disk)),
+            session: Session::new(Wire::new(tools::instructions(&viewer), catalog.page()), &config),
             catalog,
             cache: Rc::default(),
             series_texts: Rc::default(),
             history: config.history.then(Rc::default),
-            account: Rc::new(Account::new(&config)),
-            session: Session::new(tools::instructions(&viewer), &config),
+            accounts: config.accounts().map(Account::new).map(Rc::new).collect(),
             config: Rc::new(config),
             viewer,
             calls: BTreeMap::new(),
@@ -158,7 +158,7 @@ impl Engine {
             };
             [deadline, grace, call.next_progress()]
         });
-        of_calls.chain([self.session.next_expiry()]).flatten().min()
+        of_calls.chain([self.session.next_expiry(), self.runtime.stash.due()]).flatten().min()
     }
 
     fn on_event(&mut self, event: Event) {
@@ -210,7 +210,7 @@ impl Engine {
             viewer: self.viewer.clone(),
             cache: Rc::clone(&self.cache),
             series_texts: Rc::clone(&self.series_texts),
-            account: Rc::clone(&self.account),
+            accounts: Rc::clone(&self.accounts),
             undo_stack: Rc::clone(&self.session.undo_stack),
         }
     }
@@ -223,7 +223,7 @@ impl Engine {
 
     fn start_commit(&mut self, caller: Caller, began: Timestamp, planned: Planned) {
         let machine = Stepper::new(&self.runtime, self.now, CALL_MILLIS - (self.now.0 - began.0), |port| {
-            let fetcher = Fetcher { account: Rc::clone(&self.account), port };
+            let fetcher = Fetcher { accounts: planned.accounts.clone(), port };
             Commit { fetcher, history: self.history.clone(), undo_stack: Rc::clone(&self.session.undo_stack) }
                 .run(planned)
         });
@@ -270,6 +270,12 @@ impl Engine {
         self.step_all();
         let is_awaited = |(key, id)| self.calls.get(&key).is_some_and(|call: &Running| call.awaits(id));
         self.outputs.extend(std::iter::from_fn(|| self.traffic.release(is_awaited)));
+
+        // A host may kill the process soon after it has closed it.
+        if self.runtime.stash.due().is_some_and(|due| due <= self.now || self.life != Life::Serving) {
+            let saves = self.runtime.stash.take_saves();
+            self.outputs.extend(saves.map(|save| Output::Cache(self.traffic.on_disk(None), save)));
+        }
 
         if let Life::Closing(_) = self.life {
             self.session.expire(Timestamp(i64::MAX));
@@ -337,7 +343,12 @@ impl Engine {
         loop {
             match machine.poll(self.now) {
                 Need::Send(id, request) => self.traffic.enqueue((key, id), request),
-                Need::File(id, request) => self.outputs.push_back(self.traffic.file((key, id), request)),
+                Need::File(id, request) => {
+                    self.outputs.push_back(Output::File(self.traffic.on_disk(Some((key, id))), request))
+                }
+                Need::Cache(id, request) => {
+                    self.outputs.push_back(Output::Cache(self.traffic.on_disk(Some((key, id))), request))
+                }
                 Need::Wait => return None,
                 Need::Done(result) => return Some(result),
             }

@@ -34,11 +34,14 @@ pub struct Record {
     pub action: Action,
     /// `event`, `task` or `journal`.
     kind: String,
-    /// The encoded path and name from before the change.
+    /// The calendar's id and the encoded name from before the change.
     pub calendar: String,
     pub name: String,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub destination: Option<String>,
+    /// Unless it is `account`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub destination_account: Option<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(super) before_crc32: Option<u32>,
     /// What the change left; empty after a delete.
@@ -69,6 +72,7 @@ impl Record {
             calendar: place.calendar.id().to_owned(),
             name: place.name().encoded().to_owned(),
             destination: None,
+            destination_account: None,
             before_crc32: None,
             after: Vec::new(),
             confirmed: false,

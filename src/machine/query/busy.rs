@@ -35,8 +35,11 @@ pub fn periods(call: &Call, hits: &[Hit]) -> Result<Vec<Period>> {
     let mut periods = Vec::new();
     for of_one_entry in Hit::by_entry(hits) {
         let entry = of_one_entry[0].source.open()?;
-        let demands: Vec<_> =
-            entry.all_details().into_iter().map(|part| Demand::of(part, &call.discovery.own)).collect();
+        let demands: Vec<_> = entry
+            .all_details()
+            .into_iter()
+            .map(|part| Demand::of(part, &call.discovery(&of_one_entry[0].source.calendar).own))
+            .collect();
         periods.extend(of_one_entry.iter().filter_map(|hit| {
             let demand = demands[hit.occurrence.part]?;
             let span = demand.span(&hit.occurrence, call.viewer()).filter(|span| !span.is_empty())?;

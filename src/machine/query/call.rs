@@ -9,13 +9,13 @@ use crate::config::Config;
 use crate::dav::DavError;
 use crate::dav::href::Name;
 use crate::dav::object::Etag;
-use crate::dav::registry::{Calendar, Place};
+use crate::dav::registry::{self, Calendar, Place, Registry};
 use crate::dav::report::{self, Members};
-use crate::machine::account::{self, Account, Custody, Discovery, Fetcher};
+use crate::machine::account::{self, Account, Accounts, Channel, Custody, Discovery, Fetcher, Gap};
 use crate::machine::cache::{Cache, Refresh, Snapshot};
 use crate::machine::error::{Result, ToolError, fail};
 use crate::machine::history::{self, Change, Recent, Record, UndoStack};
-use crate::machine::runtime::{Lock, LockKey, Port, Timestamp};
+use crate::machine::runtime::{Lock, LockKey, Port, Timestamp, join_all};
 use crate::machine::view::SeriesTexts;
 use crate::machine::write::{Current, Operation, Plan, Planned, require_writable};
 use crate::mcp::{Object, Room};
@@ -30,14 +30,13 @@ pub struct Resources {
     pub viewer: Zone,
     pub cache: Rc<RefCell<Cache>>,
     pub series_texts: Rc<RefCell<SeriesTexts>>,
-    pub account: Rc<Account>,
+    pub accounts: Rc<[Rc<Account>]>,
     pub undo_stack: Rc<UndoStack>,
     pub room: Option<Room>,
 }
 
 #[derive(Clone)]
 pub struct Call {
-    pub discovery: Rc<Discovery>,
     /// One frozen time for the whole call.
     pub now: Instant,
     resources: Resources,
@@ -61,10 +60,9 @@ struct Draft {
 impl Call {
     pub async fn begin(resources: Resources, port: Port, rediscover: bool) -> Result<Self> {
         let (now, began) = (port.wall_clock().instant(), port.runtime.tick.get());
-        let fetcher = Fetcher { account: Rc::clone(&resources.account), port };
-        let discovery = account::discovery(&fetcher, began, rediscover).await?;
+        let fetcher =
+            Fetcher { accounts: Accounts::discover(&resources.accounts, &port, began, rediscover).await?, port };
         Ok(Self {
-            discovery,
             now,
             resources,
             fetcher,
@@ -77,7 +75,7 @@ impl Call {
     }
 
     pub fn end(self, tool: &'static str, plan: Plan<Result<Object>>) -> Planned {
-        Planned { tool, plan, notes: self.notes.take(), discovery: self.discovery, lock: self.lock.take() }
+        Planned { tool, plan, notes: self.notes.take(), accounts: self.fetcher.accounts, lock: self.lock.take() }
     }
 
     /// The same call, for a look-up that must not hold up the rest. Those of one draft share their time.
@@ -123,6 +121,30 @@ impl Call {
         Self { notes: Rc::default(), ..self }
     }
 
+    pub fn accounts(&self) -> &Accounts {
+        &self.fetcher.accounts
+    }
+
+    pub fn registry(&self) -> &Registry {
+        self.accounts().registry()
+    }
+
+    pub fn gaps(&self) -> &[Gap] {
+        self.accounts().gaps()
+    }
+
+    /// Of the calendar's account.
+    pub fn discovery(&self, calendar: &Calendar) -> &Rc<Discovery> {
+        self.accounts().of(calendar).1
+    }
+
+    /// The same call, for a part of the result that comes beside that JSON.
+    #[must_use]
+    pub fn leaving_room_for(&self, json: &str) -> Self {
+        let room = self.resources.room.map(|room| room.less(json));
+        Self { resources: Resources { room, ..self.resources.clone() }, ..self.clone() }
+    }
+
     pub fn viewer(&self) -> &Zone {
         &self.resources.viewer
     }
@@ -136,7 +158,7 @@ impl Call {
         const FOR_LATER_NOTES: usize = 450;
         let room = self.resources.room?;
         let notes: usize = self.notes.borrow().iter().map(|note| room.cost(note) + 8).sum();
-        Some((room, room.size() - notes.min(room.size() / 3) - room.cost(" ") * FOR_LATER_NOTES))
+        Some((room, room.size().saturating_sub(notes.min(room.size() / 3) + room.cost(" ") * FOR_LATER_NOTES)))
     }
 
     pub fn series_texts(&self) -> &RefCell<SeriesTexts> {
@@ -147,11 +169,11 @@ impl Call {
         uuid::Builder::from_random_bytes(self.fetcher.port.runtime.random()).into_uuid()
     }
 
-    pub fn editing(&self) -> edit::Context<'_> {
+    pub fn editing(&self, calendar: &Calendar) -> edit::Context<'_> {
         edit::Context {
             viewer: self.viewer(),
             now: self.now,
-            own: &self.discovery.own,
+            own: &self.discovery(calendar).own,
             storage: edit::Storage::default(),
         }
     }
@@ -188,18 +210,31 @@ impl Call {
     }
 
     pub async fn custody(&self, calendar: &Calendar) -> Result<Rc<Custody>, DavError> {
-        account::custody(&self.fetcher, &self.discovery, calendar).await
+        account::custody(self.fetcher.to(calendar), self.discovery(calendar), calendar).await
     }
 
     /// The paths of other people's calendars that the allow-list could name, for whoever may know of them.
-    pub async fn delegated(&self) -> Result<Vec<String>, DavError> {
-        let config = &self.resources.config;
-        if !config.calendars.is_empty() && !config.is_command {
+    pub async fn delegated(&self, account: &Account, discovery: &Discovery) -> Result<Vec<String>, DavError> {
+        if !account.config.calendars.is_empty() && !self.config().is_command {
             return Ok(Vec::new());
         }
-        let found = account::delegated(&self.fetcher, &self.discovery).await?;
+        let found = account::delegated(Channel { account, port: &self.fetcher.port }, discovery).await?;
         let paths = found.into_iter().map(|(url, _)| url.path().to_owned());
-        Ok(paths.filter(|path| self.discovery.registry.at_path(path).is_none()).collect())
+        Ok(paths.filter(|path| discovery.allowed.at_path(path).is_none()).collect())
+    }
+
+    /// Runs `work` for each calendar, side by side. A silent account does not hold up the others for long.
+    pub async fn for_each<T>(
+        &self,
+        calendars: &[Rc<Calendar>],
+        work: impl AsyncFn(&Rc<Calendar>) -> Result<T, DavError>,
+    ) -> Vec<Result<T, DavError>> {
+        let groups = calendars.chunk_by(|one, other| one.account() == other.account());
+        let branches =
+            groups.clone().map(|group| (self.accounts().of(&group[0]).0, join_all(group.iter().map(|one| work(one)))));
+        let outcomes = account::side_by_side(&self.fetcher.port, branches, |all| all.iter().any(Result::is_ok)).await;
+        let silent = |group: &[_]| group.iter().map(|_| Err(DavError::Silent)).collect();
+        groups.zip(outcomes).flat_map(|(group, outcome)| outcome.unwrap_or_else(|| silent(group))).collect()
     }
 
     pub async fn snapshot(
@@ -212,7 +247,7 @@ impl Call {
     }
 
     fn refresh<'a>(&'a self, calendar: &'a Rc<Calendar>) -> Refresh<'a> {
-        Refresh { fetcher: &self.fetcher, viewer: self.viewer(), calendar, product: self.discovery.product }
+        Refresh { fetcher: &self.fetcher, viewer: self.viewer(), calendar, product: self.discovery(calendar).product }
     }
 
     /// Of the entries in the cache, which may be few and out of date.
@@ -230,9 +265,14 @@ impl Call {
         Ok(names)
     }
 
-    /// The one that the server delivers invitations to, if it says.
+    /// The one that the server delivers invitations to, if it says and there is no other account.
     pub async fn default_calendar(&self) -> Result<Option<Rc<Calendar>>, DavError> {
-        account::default_calendar(&self.fetcher, &self.discovery).await
+        match self.accounts().each().next().filter(|_| self.resources.accounts.len() == 1) {
+            Some((account, discovery)) => {
+                account::default_calendar(Channel { account, port: &self.fetcher.port }, discovery).await
+            }
+            None => Ok(None),
+        }
     }
 
     pub async fn exists(&self, place: &Place) -> Result<bool> {
@@ -299,14 +339,21 @@ impl Call {
                 Ok(change)
             } else {
                 fail(format!(
-                    "Change {} cannot be undone: it was made in another account. Make the reverse change by hand.",
-                    change.id
+                    "Change {} cannot be undone: it was made in another account. {}",
+                    change.id,
+                    self.gaps().first().map_or("Make the reverse change by hand.", |gap| &gap.note)
                 ))
             };
         } else if !self.config().is_command {
             return fail(
                 "There is no change to undo since this server started. Give the `change_id` of an earlier write; list_changes and `caldav-mcp history` list them.",
             );
+        }
+        if let Some(gap) = self.gaps().first().filter(|_| !self.accounts().missing().is_empty()) {
+            return fail(format!(
+                "The latest change may be in an account that is not available: give a `change_id`. {}",
+                gap.note
+            ));
         }
         let mut recent = self.recent_changes().await?;
         while let Some((change, is_undone)) = recent.next().await {
@@ -322,12 +369,22 @@ impl Call {
     }
 
     fn owns(&self, change: &Change) -> bool {
-        change.steps.iter().all(|step| step.record.account == self.discovery.identity())
+        let is_known = |identity: &str| self.accounts().each().any(|(_, discovery)| discovery.identity() == identity);
+        change.steps.iter().all(|step| is_known(&step.record.account))
     }
 
-    /// Where a recorded step's entry is in the calendar at `path`, if that is one of those that may be used.
-    pub fn recorded_place(&self, record: &Record, path: &str) -> Option<Place> {
-        let calendar = self.discovery.registry.at_path(path).filter(|_| record.account == self.discovery.identity())?;
+    /// Where a recorded step's entry is in the calendar with that id, if that is one of those that may be used.
+    pub fn recorded_place(&self, record: &Record, id: &str) -> Option<Place> {
+        let identity = record.destination_account.as_ref().filter(|_| id != record.calendar).unwrap_or(&record.account);
+        let (account, path) = registry::split_id(id);
+        let mut calendars: Vec<_> =
+            self.registry().all().iter().filter(|calendar| registry::is_at(calendar, path)).collect();
+        calendars.retain(|calendar| self.discovery(calendar).identity() == *identity);
+        // What was recorded without a name may belong to an account that has got one since.
+        let calendar = match calendars[..] {
+            [only] if account.is_none() && self.accounts().missing().is_empty() => only,
+            _ => calendars.into_iter().find(|calendar| calendar.account() == account)?,
+        };
         Place::new(calendar, Name::new(&record.name))
     }
 }

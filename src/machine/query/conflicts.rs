@@ -75,7 +75,8 @@ async fn find(call: &Call, Proposal { place, entry, only, summary }: &Proposal<'
     } else {
         vec![first]
     };
-    let demands: Vec<_> = entry.all_details().into_iter().map(|part| Demand::of(part, &call.discovery.own)).collect();
+    let demands: Vec<_> =
+        entry.all_details().into_iter().map(|part| Demand::of(part, &call.discovery(&place.calendar).own)).collect();
     let mut taken: Vec<Span> = own.iter().filter_map(|own| demands[own.part]?.span(own, viewer)).collect();
     taken.sort_by_key(|span| span.start);
     taken.dedup_by(|next, merged| {
@@ -86,9 +87,10 @@ async fn find(call: &Call, Proposal { place, entry, only, summary }: &Proposal<'
 
     let mut calendars = counted_calendars(call, &[])?;
     let mut is_complete =
-        call.discovery.gaps.is_empty() && !calendars.iter().any(|calendar| calendar.facts.grants_only_free_busy);
+        call.gaps().is_empty() && !calendars.iter().any(|calendar| calendar.facts.grants_only_free_busy);
     calendars.retain(|calendar| !calendar.facts.grants_only_free_busy && calendar.id() != place.calendar.id());
-    calendars.push(Rc::clone(&place.calendar));
+    let after_its_account = calendars.iter().rposition(|calendar| calendar.account() == place.calendar.account());
+    calendars.insert(after_its_account.map_or(calendars.len(), |index| index + 1), Rc::clone(&place.calendar));
 
     let mut others_in = async |window: Window| -> Result<Vec<Hit>> {
         let mut scan = Scan::fetch(call, &calendars, Kind::Event, Some(&window)).await;

@@ -120,14 +120,14 @@ impl Filter {
         if let (Some(text), None) = (&self.changed_since, self.since) {
             self.since = Some(window::instant(call, "changed_since", text, zone)?.instant(zone).0);
         }
-        if self.my_reply.is_some() && call.discovery.own.emails().next().is_none() {
+        if self.my_reply.is_some() && call.accounts().each().any(|(_, found)| found.own.emails().next().is_none()) {
             call.note("The server does not tell the user's address, so no invitation is known to be theirs. Set CALDAV_USER_EMAIL.");
         }
         Ok(())
     }
 
     /// Whether a component passes. `None` if all do.
-    pub fn test<'a>(&'a self, own: &'a OwnAddresses) -> Option<impl Fn(Details) -> bool + 'a> {
+    pub fn test(&self) -> Option<impl Fn(Details, &OwnAddresses) -> bool> {
         let [query, person] = [&self.query, &self.person].map(|text| text.as_deref().map(Needle::new));
         let searched = self.searched();
         let reply = self.my_reply.map(|reply| match reply {
@@ -136,7 +136,7 @@ impl Filter {
             OwnReply::Tentative => "TENTATIVE",
             OwnReply::Declined => "DECLINED",
         });
-        self.narrows().then_some(move |part: Details| {
+        self.narrows().then_some(move |part: Details, own: &OwnAddresses| {
             let mut texts = searched.iter().filter_map(|&field| part.text(field));
             let has_text = |needle| match self.r#match {
                 Some(Match::Words) => Untrusted::hold_words(&texts.collect::<Vec<_>>(), needle),

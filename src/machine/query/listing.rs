@@ -36,6 +36,10 @@ enum View {
 }
 
 impl PageArguments {
+    pub fn of_an_agenda(limit: usize, after: Option<String>, display_timezone: Option<String>) -> Self {
+        Self { view: Some(View::Agenda), limit: Some(limit), after, display_timezone }
+    }
+
     /// The filter of this page: what the call gives, and else what the cursor has pinned.
     pub fn filter(&self, mut given: Filter) -> Result<Filter> {
         given.display_timezone.clone_from(&self.display_timezone);
@@ -170,7 +174,7 @@ fn require_same_scope(
         }
     }
     let selected = |names| {
-        let all = call.discovery.registry.select(names);
+        let all = call.registry().select(names);
         all.map(|all| all.iter().map(|one| one.id().to_owned()).collect::<Vec<_>>())
     };
     if asked.calendars.is_empty() || selected(&asked.calendars)? == selected(calendars)? {

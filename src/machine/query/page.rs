@@ -112,11 +112,11 @@ impl Listing {
 
         let mut bytes_left = (self.limit * BYTES_AN_ENTRY).max(FEWEST_BYTES);
         let (mut items, mut opened, mut texts) = (Vec::new(), Opened::default(), call.series_texts().borrow_mut());
-        texts.begin_page(&call.discovery);
+        texts.begin_page(call.accounts());
         for (_, hit) in ordered.iter().take(self.limit) {
             let Hit { source, occurrence } = hit;
             let origin = (&*source.calendar, &source.cached, &*source.schedule);
-            let mut view = texts.view(call.editing(), origin, occurrence, || opened.entry(source))?;
+            let mut view = texts.view(call.editing(&source.calendar), origin, occurrence, || opened.entry(source))?;
             if self.filter.display_timezone.is_some() {
                 view.when = occurrence.anchor().map(|anchor| self.display.spoken(anchor));
             }

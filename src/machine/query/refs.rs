@@ -13,7 +13,7 @@ use std::rc::Rc;
 impl Call {
     /// Gives the place, and the slot if it names one occurrence.
     pub async fn resolve(&self, id: &str, kind: Kind) -> Result<(Place, Option<When>)> {
-        let registry = &self.discovery.registry;
+        let registry = self.registry();
         let Some(short) = Ref::parse(id).filter(|short| short.kind == kind) else {
             return Ok(id::decode(id, kind, registry)?);
         };
@@ -37,6 +37,9 @@ impl Call {
         Err(match (&places[..], failure) {
             ([only], _) => return Ok((only.clone(), short.slot)),
             ([], Some(error)) => ErrorKind::Dav.error(format!("That ref could not be looked up. {error} {advice}")),
+            ([], None) if let Some(gap) = self.gaps().first() => {
+                ErrorKind::Dav.error(format!("That ref matches no entry in the calendars that were found. {}", gap.note))
+            }
             ([], None) => ErrorKind::NotFound.error(format!(
                 "That ref matches no entry in the available calendars: it is mistyped, or the entry was deleted or moved. {advice}"
             )),

@@ -3,14 +3,14 @@
 use super::Call;
 use crate::calendar::budget::Budget;
 use crate::calendar::clock::When;
-use crate::calendar::details::{Details, LONGEST_TRAVEL};
+use crate::calendar::details::{Details, LONGEST_TRAVEL, OwnAddresses};
 use crate::calendar::{Entry, Flaw, Kind, Occurrence, Schedule, Window};
 use crate::dav::reference::Ref;
 use crate::dav::registry::{Calendar, Place};
 use crate::dav::{DavError, id};
+use crate::machine::account::Gap;
 use crate::machine::cache::CachedEntry;
 use crate::machine::error::{ErrorKind, Result, ToolError};
-use crate::machine::runtime::join_all;
 use std::cell::Cell;
 use std::collections::BTreeMap;
 use std::rc::Rc;
@@ -113,7 +113,8 @@ impl<'a> Scan<'a> {
     pub async fn fetch(call: &'a Call, calendars: &[Rc<Calendar>], kind: Kind, window: Option<&Window>) -> Self {
         let mut scan = Self::over(call, Vec::new());
         let span = window.map(|window| window.from..window.to);
-        let snapshots = join_all(calendars.iter().map(|calendar| call.snapshot(calendar, kind, span.clone()))).await;
+        let snapshots =
+            call.for_each(calendars, async |calendar| call.snapshot(calendar, kind, span.clone()).await).await;
         for (calendar, snapshot) in calendars.iter().zip(snapshots) {
             let snapshot = match snapshot {
                 Ok(snapshot) => snapshot,
@@ -139,7 +140,7 @@ impl<'a> Scan<'a> {
                     "it is a subscription, and the server gives no entries for it. It may keep only the address";
                 scan.missing(calendar.id().to_owned(), reason);
             }
-            if let Some((back, ahead)) = call.discovery.product.sliding_window {
+            if let Some((back, ahead)) = call.discovery(calendar).product.sliding_window {
                 let served = call.now.utc().plus_days(-back)..=call.now.utc().plus_days(ahead);
                 if window
                     .is_none_or(|window| !served.contains(&window.from.utc()) || !served.contains(&window.to.utc()))
@@ -180,17 +181,20 @@ impl<'a> Scan<'a> {
     }
 
     pub fn report_failures(&mut self, asked: usize) -> Result<()> {
-        let failed = std::mem::take(&mut self.failed);
-        if let Some((calendar, error)) = failed.first().filter(|_| failed.len() == asked) {
+        if let Some((calendar, error)) = self.failed.first().filter(|_| self.failed.len() == asked) {
             return Err(ErrorKind::Dav.error(format!("No calendar could be read. {}: {error}", calendar.id())));
         }
-        for (calendar, error) in failed {
+        self.note_failures();
+        Ok(())
+    }
+
+    pub fn note_failures(&mut self) {
+        for (calendar, error) in std::mem::take(&mut self.failed) {
             self.missing(
                 calendar.id().to_owned(),
                 &format!("it could not be read. {}", error.to_string().trim_end_matches('.')),
             );
         }
-        Ok(())
     }
 
     fn missing(&mut self, id: String, reason: &str) {
@@ -219,11 +223,15 @@ impl<'a> Scan<'a> {
     }
 
     pub fn expand(&mut self, window: &Window) -> Result<Vec<Hit>> {
-        self.expand_where(window, None::<fn(Details) -> bool>)
+        self.expand_where(window, None::<fn(Details, &OwnAddresses) -> bool>)
     }
 
     /// With `wanted`, only the occurrences whose component it admits.
-    pub fn expand_where(&mut self, window: &Window, wanted: Option<impl Fn(Details) -> bool>) -> Result<Vec<Hit>> {
+    pub fn expand_where(
+        &mut self,
+        window: &Window,
+        wanted: Option<impl Fn(Details, &OwnAddresses) -> bool>,
+    ) -> Result<Vec<Hit>> {
         [&window.zone, self.call.viewer()]
             .into_iter()
             .for_each(|zone| self.call.mind_zone(zone, &(window.from..window.to)));
@@ -236,7 +244,8 @@ impl<'a> Scan<'a> {
             let mut found = schedule.occurrences(window, &budget);
             let admitted: Option<Vec<_>> = match &wanted {
                 Some(wanted) if !found.is_empty() || budget.ran_out() => {
-                    Some(source.open()?.all_details().into_iter().map(wanted).collect())
+                    let own = &self.call.discovery(&source.calendar).own;
+                    Some(source.open()?.all_details().into_iter().map(|part| wanted(part, own)).collect())
                 }
                 _ => None,
             };
@@ -302,15 +311,19 @@ impl<'a> Scan<'a> {
 
 /// The calendars that are asked about and can hold that kind, with a note on any that an empty answer would hide.
 pub fn select(call: &Call, wanted: &[String], kind: Kind) -> Result<Vec<Rc<Calendar>>> {
-    let registry = &call.discovery.registry;
     let (calendars, others): (Vec<_>, Vec<_>) =
-        registry.select(wanted)?.into_iter().partition(|calendar| calendar.facts.holds(kind));
+        call.registry().select(wanted)?.into_iter().partition(|calendar| calendar.facts.holds(kind));
     for calendar in others.iter().filter(|_| !wanted.is_empty()) {
         call.note(format!("The calendar {} holds no {}s.", calendar.id(), kind.noun()));
     }
     if wanted.is_empty() && calendars.is_empty() {
         call.note(format!("No available calendar holds {}s. Call list_calendars to see why.", kind.noun()));
     }
-    call.discovery.gaps.iter().filter(|_| wanted.is_empty()).for_each(|gap| call.note(&gap.note));
+    gaps(call, wanted).iter().for_each(|gap| call.note(&gap.note));
     Ok(calendars)
+}
+
+/// What may be missing beside the calendars that `wanted` selects.
+pub fn gaps<'a>(call: &'a Call, wanted: &[String]) -> &'a [Gap] {
+    if wanted.is_empty() { call.gaps() } else { &[] }
 }

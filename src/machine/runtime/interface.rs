@@ -35,7 +35,7 @@ pub enum Input {
     Closed,
     /// The answer to an [`Output::Http`]. Each gets exactly one, within 30 seconds.
     Http(RequestId, Result<Response, Failure>),
-    /// The answer to an [`Output::File`]. Each gets exactly one.
+    /// The answer to an [`Output::File`] or an [`Output::Cache`]. Each gets exactly one.
     File(RequestId, FileResult),
     /// The time that `poll_timeout` named has come.
     Timeout,
@@ -59,11 +59,13 @@ pub enum Output {
     Http(RequestId, Request),
     /// Do this in the history directory. Only asked for when history is on.
     File(RequestId, FileRequest),
+    /// Do this in the cache directory, where a save need not be synced. Only after [`Config::with_cache_on_disk`](crate::Config::with_cache_on_disk).
+    Cache(RequestId, FileRequest),
     /// The client has gone and no write is under way: stop.
     Exit,
 }
 
-/// An operation on the history directory. Names are plain file names that the engine made.
+/// An operation on the history or the cache directory. Names are plain file names that the engine made.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]

@@ -8,9 +8,10 @@ use std::rc::Rc;
 
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub enum LockKey {
-    Discovery,
+    /// By the account's name, as is the next.
+    Discovery(Option<String>),
     /// While it is being found out whether the login still holds.
-    Login,
+    Login(Option<String>),
     /// By the calendar's id.
     Snapshot(String),
     Entry(String, Name),

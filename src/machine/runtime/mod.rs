@@ -2,13 +2,16 @@
 //!
 //! It knows nothing of accounts or tools, and is the only way from an `async fn` to the outside.
 
+mod cache_file;
 mod interface;
 mod locks;
 mod port;
 mod process;
+mod stash;
 mod stepper;
 mod traffic;
 
+pub use cache_file::{CACHE_SUFFIX, CacheFile};
 pub use interface::{FileRequest, FileResult, Input, Output, RequestId, Timestamp};
 pub use locks::{Lock, LockKey};
 pub use port::{Answer, Port, join, join_all};

@@ -13,6 +13,7 @@ use std::task::Poll;
 pub enum Outgoing {
     Http(Request),
     File(FileRequest),
+    Cache(FileRequest),
 }
 
 pub enum Answer {
@@ -66,6 +67,12 @@ impl Port {
         Self { deadline: self.deadline.plus_millis(-millis), ..self.clone() }
     }
 
+    /// Asks for another poll without any news, if this one does not end the work.
+    pub fn poll_again(&self) {
+        let mut mailbox = self.mailbox.borrow_mut();
+        mailbox.wake_at = Some(mailbox.now);
+    }
+
     pub fn is_out_of_time(&self) -> bool {
         self.now() >= self.deadline
     }
@@ -105,11 +112,38 @@ impl Port {
         }
     }
 
+    /// In the history directory.
     pub async fn file(&self, request: FileRequest) -> FileResult {
         match self.exchange(Outgoing::File(request)).await {
             Some(Answer::File(result)) => result,
             _ => FileResult::Failed("the disk did not answer in time".to_owned()),
         }
+    }
+
+    /// The content of a file in the cache directory, if that comes soon.
+    pub async fn cached(&self, name: String) -> Option<Vec<u8>> {
+        const MILLIS_TO_LOAD: i64 = 5_000;
+        match self.for_at_most(MILLIS_TO_LOAD).exchange(Outgoing::Cache(FileRequest::Load { name })).await? {
+            Answer::File(FileResult::Content(content)) => Some(content),
+            _ => None,
+        }
+    }
+
+    /// Gives `None`, and drops the work, at the time that `limit` names. That is asked anew at each poll.
+    pub async fn within<T>(&self, limit: impl Fn() -> Option<Timestamp>, work: impl Future<Output = T>) -> Option<T> {
+        let mut work = pin!(work);
+        poll_fn(|context| {
+            if let Poll::Ready(value) = work.as_mut().poll(context) {
+                return Poll::Ready(Some(value));
+            }
+            let mut mailbox = self.mailbox.borrow_mut();
+            match limit() {
+                Some(limit) if limit <= mailbox.now => return Poll::Ready(None),
+                limit => mailbox.wake_at = mailbox.wake_at.into_iter().chain(limit).min(),
+            }
+            Poll::Pending
+        })
+        .await
     }
 
     async fn exchange(&self, effect: Outgoing) -> Option<Answer> {
@@ -124,9 +158,17 @@ impl Port {
             mailbox.outbox.push_back((id, effect));
             id
         };
-        let answer = self.wait(|| self.mailbox.borrow_mut().open.get_mut(&id)?.take()).await;
-        self.mailbox.borrow_mut().open.remove(&id);
-        answer
+        let _awaited = Awaited(&self.mailbox, id);
+        self.wait(|| self.mailbox.borrow_mut().open.get_mut(&id)?.take()).await
+    }
+}
+
+/// A request is open for as long as this lives, so one whose branch is dropped no longer waits to be sent.
+struct Awaited<'a>(&'a RefCell<Mailbox>, RequestId);
+
+impl Drop for Awaited<'_> {
+    fn drop(&mut self) {
+        self.0.borrow_mut().open.remove(&self.1);
     }
 }
 

@@ -1,6 +1,7 @@
 //! What all the machines of one process draw on.
 
 use super::locks::Locks;
+use super::stash::Stash;
 use rand_chacha::ChaCha20Rng;
 use rand_chacha::rand_core::{RngCore, SeedableRng};
 use std::cell::{Cell, RefCell};
@@ -11,15 +12,20 @@ pub struct Runtime {
     pub tick: Cell<u64>,
     /// How many milliseconds the wall clock is ahead of the steady one.
     pub skew: Cell<i64>,
+    /// The tick at which a write was last sent or answered.
+    pub wrote_at: Cell<u64>,
+    pub stash: Stash,
     pub locks: Rc<Locks>,
     random: RefCell<ChaCha20Rng>,
 }
 
 impl Runtime {
-    pub fn new(seed: [u8; 32]) -> Self {
+    pub fn new(seed: [u8; 32], caches_on_disk: bool) -> Self {
         Self {
             tick: Cell::new(0),
             skew: Cell::new(0),
+            wrote_at: Cell::new(0),
+            stash: Stash::new(caches_on_disk),
             locks: Rc::default(),
             random: RefCell::new(ChaCha20Rng::from_seed(seed)),
         }

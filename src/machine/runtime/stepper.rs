@@ -14,6 +14,7 @@ use std::task::{Context, Poll, Waker};
 pub enum Need<T> {
     Send(RequestId, Request),
     File(RequestId, FileRequest),
+    Cache(RequestId, FileRequest),
     Wait,
     Done(Result<T, ToolError>),
 }
@@ -49,6 +50,7 @@ impl<T> Stepper<T> {
         match self.mailbox.borrow_mut().outbox.pop_front() {
             Some((id, Outgoing::Http(request))) => Need::Send(id, request),
             Some((id, Outgoing::File(request))) => Need::File(id, request),
+            Some((id, Outgoing::Cache(request))) => Need::Cache(id, request),
             None => Need::Wait,
         }
     }
@@ -88,7 +90,7 @@ mod tests {
 
     #[test]
     fn a_panic_or_a_stall_fails_only_that_machine() {
-        let (runtime, now) = (Rc::new(Runtime::new([0; 32])), Timestamp(0));
+        let (runtime, now) = (Rc::new(Runtime::new([0; 32], false)), Timestamp(0));
         let mut panics: Stepper<()> = Stepper::new(&runtime, now, 1, async |_| panic!("on purpose"));
         let mut stalls: Stepper<()> = Stepper::new(&runtime, now, 1, |_| std::future::pending());
         for machine in [&mut panics, &mut stalls] {

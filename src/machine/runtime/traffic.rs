@@ -1,9 +1,10 @@
 //! The requests of all calls: numbered for the driver, and let out a few at a time.
 
-use super::{FileRequest, Output, RequestId};
+use super::{Output, RequestId};
 use crate::dav::Request;
 use std::collections::{BTreeMap, VecDeque};
 
+/// These hold for each account.
 const MAX_IN_FLIGHT: usize = 6;
 /// Of those, a calendar that hangs holds no more, and nor do the requests that nobody awaits.
 const MAX_HELD: usize = 4;
@@ -16,8 +17,8 @@ pub type Sender = (u64, RequestId);
 #[derive(Default)]
 pub struct Traffic {
     queued: VecDeque<(Sender, Request)>,
-    /// Each with its collection.
-    in_flight: BTreeMap<RequestId, (Sender, String)>,
+    /// Each with its account and its collection.
+    in_flight: BTreeMap<RequestId, (Sender, Option<String>, String)>,
     on_disk: BTreeMap<RequestId, Sender>,
     issued: u64,
 }
@@ -35,22 +36,27 @@ impl Traffic {
 
     /// The next request that there is room for and that is still wanted.
     pub fn release(&mut self, is_awaited: impl Fn(Sender) -> bool) -> Option<Output> {
-        let (open, awaited) =
-            (self.in_flight.len(), self.in_flight.values().filter(|(sender, _)| is_awaited(*sender)).count());
-        if open >= MAX_OPEN || awaited + (open - awaited).min(MAX_HELD) >= MAX_IN_FLIGHT {
-            return None;
+        let mut by_account = BTreeMap::<_, (usize, usize)>::new();
+        for (sender, account, _) in self.in_flight.values() {
+            let (open, awaited) = by_account.entry(account.clone()).or_default();
+            (*open, *awaited) = (*open + 1, *awaited + usize::from(is_awaited(*sender)));
         }
+        by_account.retain(|_, &mut (open, awaited)| {
+            open >= MAX_OPEN || awaited + (open - awaited).min(MAX_HELD) >= MAX_IN_FLIGHT
+        });
         loop {
             let has_room = |request: &Request| {
-                let collection = request.collection();
-                request.method.is_write()
-                    || self.in_flight.values().filter(|(_, other)| other == collection).count() < MAX_HELD
+                let is_beside = |(_, account, collection): &&(_, _, String)| {
+                    *account == request.account && collection == request.collection()
+                };
+                !by_account.contains_key(&request.account)
+                    && (request.method.is_write() || self.in_flight.values().filter(is_beside).count() < MAX_HELD)
             };
             let place = self.queued.iter().position(|(_, request)| has_room(request))?;
             let (sender, request) = self.queued.remove(place)?;
             if is_awaited(sender) {
                 let id = self.next_id();
-                self.in_flight.insert(id, (sender, request.collection().to_owned()));
+                self.in_flight.insert(id, (sender, request.account.clone(), request.collection().to_owned()));
                 return Some(Output::Http(id, request));
             }
         }
@@ -61,14 +67,15 @@ impl Traffic {
         self.queued.drain(..).map(|(sender, _)| sender).collect()
     }
 
-    pub fn file(&mut self, sender: Sender, request: FileRequest) -> Output {
+    /// Numbers a request to the disk. Nobody waits for one without a sender.
+    pub fn on_disk(&mut self, sender: Option<Sender>) -> RequestId {
         let id = self.next_id();
-        self.on_disk.insert(id, sender);
-        Output::File(id, request)
+        self.on_disk.extend(sender.map(|sender| (id, sender)));
+        id
     }
 
     pub fn answered(&mut self, id: RequestId) -> Option<Sender> {
-        self.in_flight.remove(&id).map(|(sender, _)| sender).or_else(|| self.on_disk.remove(&id))
+        self.in_flight.remove(&id).map(|(sender, ..)| sender).or_else(|| self.on_disk.remove(&id))
     }
 
     fn next_id(&mut self) -> RequestId {

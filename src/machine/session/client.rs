@@ -36,9 +36,9 @@ pub enum Admission {
 }
 
 impl Session {
-    pub fn new(instructions: String, config: &Config) -> Self {
+    pub fn new(wire: Wire, config: &Config) -> Self {
         Self {
-            wire: Wire::new(instructions),
+            wire,
             undo_stack: Rc::default(),
             approvals: Approvals::default(),
             allows_dialogs: config.elicitation,

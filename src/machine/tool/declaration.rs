@@ -5,7 +5,7 @@ use crate::machine::error::{Result, ToolError};
 use crate::machine::query::{Call, Resources};
 use crate::machine::runtime::Port;
 use crate::machine::write::{Plan, Planned};
-use crate::mcp::Object;
+use crate::mcp::{Object, PAGE_URI};
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -30,6 +30,8 @@ pub enum Flag {
     NeedsHistory,
     /// It exists only with CALDAV_EXTRA_TOOLS.
     Extra,
+    /// A host that has MCP Apps draws its result.
+    ShowsPage,
 }
 
 pub struct About {
@@ -112,7 +114,8 @@ impl Tool {
         self.input_schema.get_or_init(self.make_input_schema)
     }
 
-    pub fn describe(&self) -> Value {
+    /// `has_page` if any tool shows one, which must then not be able to write.
+    pub fn describe(&self, has_page: bool) -> Value {
         let About { name, title, description, .. } = self.about;
         let mut tool = json!({
             "name": name,
@@ -128,6 +131,11 @@ impl Tool {
         tool["inputSchema"] = self.input_schema().clone();
         tool["outputSchema"] =
             schema::with_common_fields((self.make_output_schema)(), self.is(Flag::Untrusted), self.writes);
+        if self.is(Flag::ShowsPage) {
+            tool["_meta"] = json!({"ui": {"resourceUri": PAGE_URI}});
+        } else if has_page && self.writes {
+            tool["_meta"] = json!({"ui": {"visibility": ["model"]}});
+        }
         tool
     }
 

@@ -1,12 +1,15 @@
 //! Every tool. The descriptions are written for a model, and are sent with each of its requests.
 
+use super::app;
 use super::change::{batch, complete, create, delete, invitation, relocate, split, undo, update};
 use super::read::{calendars, changes, events, free_busy, get, journals, tasks};
 use crate::calendar::zone::Zone;
 use crate::config::{Config, ConfigError};
 use crate::machine::error::ToolError;
 use crate::machine::query::Call;
-use crate::machine::tool::Flag::{Destructive, Essential, Extra, Idempotent, NeedsHistory, Rediscovers, Untrusted};
+use crate::machine::tool::Flag::{
+    Destructive, Essential, Extra, Idempotent, NeedsHistory, Rediscovers, ShowsPage, Untrusted,
+};
 use crate::machine::tool::{About, Flag, Tool, filter};
 use serde_json::Value;
 
@@ -27,7 +30,12 @@ impl Catalog {
     }
 
     pub fn describe(&self) -> Vec<Value> {
-        self.0.iter().map(Tool::describe).collect()
+        self.0.iter().map(|tool| tool.describe(self.page().is_some())).collect()
+    }
+
+    /// The MCP App, if its tool exists.
+    pub fn page(&self) -> Option<&'static str> {
+        self.0.iter().any(|tool| tool.is(ShowsPage)).then_some(app::PAGE)
     }
 }
 
@@ -141,5 +149,9 @@ fn all() -> Vec<Tool> {
         Tool::write(about("move_task", "Move task to another calendar", &[Extra, Destructive],
             "Move a task with its subtasks to another calendar; they get new ids. The user confirms."),
             relocate::task),
+        Tool::read(about("show_calendar", "Show calendar", &[Extra, Untrusted, ShowsPage],
+            "Show the user a day, a week or a month, as a calendar where the host can draw one. You get its agenda and due tasks. \
+             Use it when they want to see their schedule; to look something up, use list_events or search_events."),
+            app::show),
     ]
 }

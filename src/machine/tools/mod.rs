@@ -2,6 +2,7 @@
 //!
 //! A tool is given a `Call`, which can only read.
 
+mod app;
 mod catalog;
 mod change;
 mod read;

@@ -75,10 +75,14 @@ pub fn rows(
 }
 
 /// Rows keep their calendar only if they come from several.
-pub fn by_day(mut rows: Vec<AgendaRow>) -> Vec<Day> {
+pub fn without_a_common_calendar(mut rows: Vec<AgendaRow>) -> Vec<AgendaRow> {
     if rows.windows(2).all(|pair| pair[0].calendar == pair[1].calendar) {
         rows.iter_mut().for_each(|row| row.calendar = None);
     }
+    rows
+}
+
+pub fn by_day(rows: Vec<AgendaRow>) -> Vec<Day> {
     let mut days: BTreeMap<i64, Vec<AgendaRow>> = BTreeMap::new();
     rows.into_iter().for_each(|row| days.entry(row.day).or_default().push(row));
     let day = |(number, events)| Day {

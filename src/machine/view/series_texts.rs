@@ -4,7 +4,7 @@ use super::{Depth, EntryView};
 use crate::calendar::edit::Context;
 use crate::calendar::{Entry, Occurrence, Schedule};
 use crate::dav::registry::Calendar;
-use crate::machine::account::Discovery;
+use crate::machine::account::{Accounts, Discovery};
 use crate::machine::cache::CachedEntry;
 use crate::machine::error::Result;
 use std::collections::BTreeMap;
@@ -15,8 +15,8 @@ const MOST_BYTES_KEPT: usize = 4 << 20;
 
 #[derive(Default)]
 pub struct SeriesTexts {
-    /// Its addresses decided who `is_self`.
-    discovery: Weak<Discovery>,
+    /// Their addresses decided who `is_self`.
+    discoveries: Vec<Weak<Discovery>>,
     /// By version of an entry, and part. The `Weak` keeps any other version from getting the same address.
     views: BTreeMap<(*const CachedEntry, usize), (Weak<CachedEntry>, EntryView)>,
     bytes: usize,
@@ -24,9 +24,10 @@ pub struct SeriesTexts {
 
 impl SeriesTexts {
     /// Keeps those of earlier pages only if they still hold.
-    pub fn begin_page(&mut self, discovery: &Rc<Discovery>) {
-        if !self.discovery.ptr_eq(&Rc::downgrade(discovery)) {
-            *self = Self { discovery: Rc::downgrade(discovery), ..Self::default() };
+    pub fn begin_page(&mut self, accounts: &Accounts) {
+        let discoveries: Vec<_> = accounts.each().map(|(_, discovery)| Rc::downgrade(discovery)).collect();
+        if !self.discoveries.iter().map(Weak::as_ptr).eq(discoveries.iter().map(Weak::as_ptr)) {
+            *self = Self { discoveries, ..Self::default() };
         }
     }
 

@@ -35,7 +35,7 @@ impl Commit {
         if steps.is_empty() {
             return planned.into_reply(&Progress::default(), None);
         }
-        let writer = Writer::new(&self.fetcher, planned.discovery.product);
+        let writer = Writer::new(&self.fetcher);
         if planned.lock.is_none() {
             let keys: Vec<_> = steps.iter().map(|step| LockKey::of(step.operation.place())).collect();
             planned.lock = Some(writer.early.port.lock(&keys).await?);
@@ -185,10 +185,13 @@ fn record(Write { kind, operation, .. }: &Write, planned: &Planned, steps: usize
         Operation::Create { .. } => (Action::Create, None),
         Operation::Replace { .. } => (Action::Edit, None),
         Operation::Delete { .. } => (Action::Delete, None),
-        Operation::Move { to, .. } => (Action::Move, Some(to.calendar.id().to_owned())),
+        Operation::Move { to, .. } => (Action::Move, Some(&to.calendar)),
     };
-    let mut record = Record::new(planned.discovery.identity(), action, *kind, operation.place());
-    record.destination = destination;
+    let (_, discovery) = planned.accounts.of(&operation.place().calendar);
+    let mut record = Record::new(discovery.identity(), action, *kind, operation.place());
+    record.destination = destination.map(|calendar| calendar.id().to_owned());
+    record.destination_account =
+        destination.map(|calendar| planned.accounts.of(calendar).1.identity()).filter(|other| *other != record.account);
     record.after = operation.result().map(|(_, bytes)| bytes.to_vec()).unwrap_or_default();
     record.undoes.clone_from(&planned.plan.undoes);
     record.of_a_call(planned.tool, steps)

@@ -56,7 +56,7 @@ impl Current {
 pub fn require_writable(calendar: &Calendar) -> Result<()> {
     if calendar.facts.is_read_only {
         return fail(format!(
-            "The calendar {} is read-only for this account. Choose another, or ask its owner for write access.",
+            "The calendar {} is read-only for this account, by its server or by `read_only` in the settings file. Choose another, or get write access.",
             calendar.id()
         ));
     }

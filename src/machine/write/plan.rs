@@ -6,14 +6,13 @@ use crate::calendar::details::{Details, Text};
 use crate::dav::id;
 use crate::dav::object::Etag;
 use crate::dav::registry::Place;
-use crate::machine::account::Discovery;
+use crate::machine::account::Accounts;
 use crate::machine::error::Result;
 use crate::machine::history::Link;
 use crate::machine::runtime::Lock;
 use crate::mcp::Object;
 use crate::text::Title;
 use std::collections::BTreeMap;
-use std::rc::Rc;
 
 pub enum Operation {
     /// `name_is_new` unless an entry is being put back where it was.
@@ -203,7 +202,7 @@ pub struct Planned {
     pub tool: &'static str,
     pub plan: Plan<Result<Object>>,
     pub notes: Vec<String>,
-    pub discovery: Rc<Discovery>,
+    pub accounts: Accounts,
     /// On the entries that were read for writing. It is given up while a person is asked.
     pub lock: Option<Lock>,
 }

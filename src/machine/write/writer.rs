@@ -13,7 +13,6 @@ use crate::calendar::zone::Zone;
 use crate::dav::multistatus::is_web_page;
 use crate::dav::object::{self, Etag};
 use crate::dav::precondition::{Cause, cause_of};
-use crate::dav::product::Product;
 use crate::dav::registry::Place;
 use crate::dav::{DavError, Failure, Request};
 use crate::machine::account::Fetcher;
@@ -54,7 +53,6 @@ pub struct Writer {
     /// For everything up to and including the write.
     pub early: Fetcher,
     late: Fetcher,
-    product: Product,
 }
 
 #[derive(Default)]
@@ -76,8 +74,8 @@ enum Holds<'a> {
 type Expected<'a> = (&'a Place, Holds<'a>);
 
 impl Writer {
-    pub fn new(fetcher: &Fetcher, product: Product) -> Self {
-        Self { early: fetcher.on(fetcher.port.reserving(MILLIS_TO_READ_AGAIN)), late: fetcher.clone(), product }
+    pub fn new(fetcher: &Fetcher) -> Self {
+        Self { early: fetcher.on(fetcher.port.reserving(MILLIS_TO_READ_AGAIN)), late: fetcher.clone() }
     }
 
     /// Whether all is still as the write expects.
@@ -96,8 +94,7 @@ impl Writer {
 
     /// Deletes what a create has just stored, unless somebody has changed it.
     pub async fn take_back(&self, created: &Operation) -> Option<()> {
-        let ((place, bytes), writer) =
-            (created.result()?, Self { early: self.late.clone(), late: self.late.clone(), ..*self });
+        let ((place, bytes), writer) = (created.result()?, Self { early: self.late.clone(), late: self.late.clone() });
         writer.delete_if_it_holds(place, bytes, |request| request).await
     }
 
@@ -122,6 +119,9 @@ impl Writer {
                 self.delete(request, current.place(), current.bytes()).await
             }
             Operation::Delete { current, farewell: Some(bytes) } => self.decline_then_delete(current, bytes).await,
+            Operation::Move { current, to, .. } if current.place().calendar.account() != to.calendar.account() => {
+                self.copy_then_delete(current, to).await
+            }
             Operation::Move { current, to, may_copy } => self.relocate(current, to, *may_copy).await.map(|_| None),
         }
     }
@@ -148,7 +148,7 @@ impl Writer {
         // RFC 4918 §9.9.4 gives 502 for a destination on another server, and a gateway gives it for any trouble.
         let is_disowned = |outcome: &_| matches!(outcome, Err(WriteFailure::NotYet(DavError::Status(502))));
         let mut outcome = self.send(request.clone(), &before, &after).await;
-        if is_disowned(&outcome) && self.product.may_disown_destinations {
+        if is_disowned(&outcome) && self.early.accounts.of(&from.calendar).1.product.may_disown_destinations {
             self.require_unchanged(current).await?;
             outcome = self.send(object::with_bare_destination(request, to), &before, &after).await;
         }
@@ -210,10 +210,10 @@ impl Writer {
         }
     }
 
-    /// Sends a write once. `before` and `after` decide the outcome if the reply does not.
+    /// Sends a write once, to the first place of `before`. That and `after` decide the outcome if the reply does not.
     async fn send(&self, request: Request, before: &[Expected<'_>], after: &[Expected<'_>]) -> Stored {
         let is_create = request.header("if-none-match").is_some();
-        let cause = match self.early.send(&request).await {
+        let cause = match self.early.to(&before[0].0.calendar).send(&request).await {
             Err(DavError::Transport(failure)) if failure.may_have_arrived() => DavError::Transport(failure),
             Err(pause @ DavError::Paused { may_have_acted: true, .. }) => pause,
             Err(error) => return Err(error.into()),

@@ -47,6 +47,7 @@ fn rearranges(world: &World, assistant: &mut Assistant) {
     assistant.approve("delete_task", json!({"id": moved["id"]}));
     let tools = column(&assistant.call("list_changes", json!({}))["changes"], "/tool");
     assert_eq!(tools, ["delete_task", "move_task", "split_series", "apply_changes"]);
+    assert_eq!(assistant.call("show_calendar", json!({"from": "2036-03-24"}))["last_day"], "2036-03-30");
 }
 
 fn plans_a_lunch(world: &World, assistant: &mut Assistant) {

@@ -11,7 +11,10 @@ fn names(variables: &[(&str, &str)]) -> Vec<String> {
 fn the_configuration_decides_which_tools_exist() {
     assert_eq!(names(&[]).len(), 22);
     assert_eq!(names(&[("CALDAV_HISTORY_DIR", "history")]).len(), 24);
-    assert_eq!(names(&[("CALDAV_EXTRA_TOOLS", "true")])[22..], ["apply_changes", "split_series", "move_task"]);
+    assert_eq!(
+        names(&[("CALDAV_EXTRA_TOOLS", "true")])[22..],
+        ["apply_changes", "split_series", "move_task", "show_calendar"]
+    );
     assert_eq!(names(&[("CALDAV_EXTRA_TOOLS", "TRUE")]).len(), 22);
     assert_eq!(names(&[("CALDAV_READ_ONLY", "on"), ("CALDAV_HISTORY_DIR", "history")]).len(), 11);
     assert_eq!(

@@ -64,7 +64,7 @@ pub struct CreatedEvent {
 
 /// A calendar that an entry of this kind can be put in.
 pub fn destination(call: &Call, calendar_id: &str, kind: Kind) -> Result<Rc<Calendar>> {
-    let calendar = call.discovery.registry.find(calendar_id)?;
+    let calendar = call.registry().find(calendar_id)?;
     require_writable(&calendar)?;
     if !calendar.facts.holds(kind) {
         let (noun, component) = (kind.noun(), kind.component());
@@ -78,7 +78,7 @@ pub fn destination(call: &Call, calendar_id: &str, kind: Kind) -> Result<Rc<Cale
 
 /// The setting, else the server's default, else the only one that can take it.
 async fn default_destination(call: &Call, kind: Kind) -> Result<Rc<Calendar>> {
-    let (registry, noun) = (&call.discovery.registry, kind.noun());
+    let (registry, noun) = (call.registry(), kind.noun());
     if let Some(name) = &call.config().default_calendar {
         let calendar = registry.find(name).map_err(|error| ToolError::from(error).about("CALDAV_DEFAULT_CALENDAR"))?;
         if calendar.facts.holds(kind) {
@@ -89,7 +89,7 @@ async fn default_destination(call: &Call, kind: Kind) -> Result<Rc<Calendar>> {
     let choices: Vec<_> = registry.all().iter().filter(|calendar| can_take(calendar)).collect();
     match choices[..] {
         [] => fail(format!("No available calendar can take a new {noun}. Call list_calendars to see why.")),
-        [only] if call.discovery.gaps.is_empty() => Ok(Rc::clone(only)),
+        [only] if call.gaps().is_empty() => Ok(Rc::clone(only)),
         _ => call.default_calendar().await?.filter(can_take).map_or_else(
             || {
                 fail(format!(
@@ -111,7 +111,7 @@ async fn create<S>(call: &Call, kind: Kind, arguments: CreateEntry<S>) -> Result
     let place = Place::fresh(&calendar, uid);
     let vanishing = Held::vanishing(call, &place, fields.private).await?;
     let changes = fields.into_changes(call, &place, None).await?;
-    let entry = edit::create(kind, uid, &changes, call.editing())?;
+    let entry = edit::create(kind, uid, &changes, call.editing(&place.calendar))?;
     remarks::on_times(call, &entry, &changes).into_iter().for_each(|note| call.note(note));
     call.mind_zones_of(&entry.schedule, &entry.schedule.whole());
     let when = entry.schedule.whole().anchor().map(|anchor| call.viewer().spoken(anchor));
@@ -138,7 +138,9 @@ pub async fn event(call: &Call, CreateEvent(arguments): CreateEvent) -> Result<P
     let conflicts =
         conflicts::look(call, Proposal { place: &place, entry: &entry, only: None, summary: summary.as_deref() }).await;
     let whole = entry.schedule.whole();
-    let end = EntryView::new(call.editing(), &place.calendar, place.name(), &entry, &whole, Depth::LISTING).end;
+    let end =
+        EntryView::new(call.editing(&place.calendar), &place.calendar, place.name(), &entry, &whole, Depth::LISTING)
+            .end;
     let untrusted = conflicts.conflicts.is_some().then_some(true);
     Ok(plan.map(move |created| CreatedEvent {
         created,

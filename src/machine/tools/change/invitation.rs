@@ -50,7 +50,7 @@ pub async fn respond(
         Participation::Declined => ("DECLINED", "Decline"),
         Participation::Tentative => ("TENTATIVE", "Tentatively accept"),
     };
-    let own = &call.discovery.own;
+    let own = &held.discovery.own;
     let details = entry.details(&subject);
     if details.organizer(own).is_some_and(|organizer| organizer.is_self)
         && !details.attendees(own).any(|person| person.is_self)
@@ -61,7 +61,7 @@ pub async fn respond(
     }
     let (answered, address) = edit::reply(entry, subject.slot, status, held.editing(call))?;
     let others = held.others(call, Some(&answered));
-    let scheduling = call.discovery.schedules() == Some(true) && others.notice != Notice::None;
+    let scheduling = held.discovery.schedules() == Some(true) && others.notice != Notice::None;
     let result = Responded {
         responded: true,
         id: id_of(&place, entry, subject.slot),
@@ -90,7 +90,7 @@ pub async fn respond(
         question += &format!(" {warning}");
         call.note(warning);
     }
-    if let Some(warning) = call.discovery.product.occurrence_reply_warning.filter(|_| subject.slot.is_some()) {
+    if let Some(warning) = held.discovery.product.occurrence_reply_warning.filter(|_| subject.slot.is_some()) {
         question += &format!(" Warning: {warning}.");
         call.note(format!("Tell the organiser directly as well: {warning}."));
     }

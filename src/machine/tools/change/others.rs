@@ -5,7 +5,7 @@ use crate::calendar::edit::{self, Context, Storage};
 use crate::calendar::meeting::{Audience, Recipients};
 use crate::calendar::{Entry, Kind};
 use crate::dav::registry::Place;
-use crate::machine::account::Custody;
+use crate::machine::account::{Custody, Discovery};
 use crate::machine::error::{Result, fail};
 use crate::machine::query::Call;
 use crate::machine::query::selection::locate;
@@ -16,6 +16,7 @@ use std::rc::Rc;
 pub struct Held {
     pub entry: Entry,
     pub custody: Rc<Custody>,
+    pub discovery: Rc<Discovery>,
 }
 
 impl Held {
@@ -27,9 +28,10 @@ impl Held {
     /// Asks whose the calendar is only if that can matter.
     pub async fn new(call: &Call, place: &Place, entry: Entry) -> Result<Self> {
         let is_confidential = entry.all_details().iter().any(|part| part.is_confidential());
-        let custody = match entry.has_attendees() || is_confidential || call.discovery.product.may_hide_alarms {
+        let discovery = Rc::clone(call.discovery(&place.calendar));
+        let custody = match entry.has_attendees() || is_confidential || discovery.product.may_hide_alarms {
             true => call.custody(&place.calendar).await?,
-            false => Rc::new(Custody::plain(&call.discovery)),
+            false => Rc::new(Custody::plain(&discovery)),
         };
         if custody.conceals_entries && is_confidential {
             return fail(
@@ -37,7 +39,7 @@ impl Held {
                  of it. A write would replace the original with that mask. Ask the calendar's owner to make the change.",
             );
         }
-        Ok(Self { entry, custody })
+        Ok(Self { entry, custody, discovery })
     }
 
     /// Notes and gives a warning, if setting `private` there would hide the entry from the user too.
@@ -52,20 +54,20 @@ impl Held {
     }
 
     pub fn editing<'a>(&'a self, call: &'a Call) -> Context<'a> {
-        let product = call.discovery.product;
+        let product = self.discovery.product;
         let storage = Storage {
             owner: self.custody.owner.as_ref(),
-            sends_notices: call.discovery.schedules() != Some(false),
+            sends_notices: self.discovery.schedules() != Some(false),
             goes_by_last_status: product.goes_by_last_status,
             drops_early_overrides: product.drops_early_overrides,
         };
-        Context { storage, ..call.editing() }
+        Context { storage, viewer: call.viewer(), now: call.now, own: &self.discovery.own }
     }
 
     /// Refuses a new version that the server would turn into the opposite reply.
-    pub fn require_sendable(&self, call: &Call, new: &Entry) -> Result<()> {
+    pub fn require_sendable(&self, new: &Entry) -> Result<()> {
         let deleted = || self.entry.schedule.deleted_slots(&Budget::for_one_series());
-        if call.discovery.product.declines_on_undelete
+        if self.discovery.product.declines_on_undelete
             && Recipients::of(&self.entry, &self.custody.sender) == Some(Recipients::Organizer)
             && deleted().into_iter().any(|slot| locate(new, Some(slot)).is_ok())
         {
@@ -80,7 +82,7 @@ impl Held {
     /// The reply to send before the whole is deleted, where the delete itself would send a broken one.
     pub fn farewell(&self, call: &Call) -> Option<Vec<u8>> {
         let others = self.others(call, None);
-        let is_needed = call.discovery.product.blanks_answers_on_delete
+        let is_needed = self.discovery.product.blanks_answers_on_delete
             && (others.recipients, others.notice) == (Some(Recipients::Organizer), Notice::Sent)
             && self.entry.parts().len() > 1;
         let context = Context { own: &self.custody.sender, ..self.editing(call) };
@@ -92,8 +94,8 @@ impl Held {
     pub fn others(&self, call: &Call, new: Option<&Entry>) -> Others {
         let (entry, sender) = (&self.entry, &self.custody.sender);
         let recipients = Recipients::of(entry, sender).filter(|_| entry.schedule.kind != Kind::Journal);
-        let is_unscheduled = entry.schedule.kind == Kind::Task && call.discovery.product.schedules_only_events;
-        let schedules = if is_unscheduled { Some(false) } else { call.discovery.schedules() };
+        let is_unscheduled = entry.schedule.kind == Kind::Task && self.discovery.product.schedules_only_events;
+        let schedules = if is_unscheduled { Some(false) } else { self.discovery.schedules() };
         // In a share the server would take a delete of the owner's copy for the user's own refusal.
         let speaks_for_holder = self.custody.owner.as_ref().is_none_or(|owner| owner.shares_any_with(sender));
         let is_an_answer = || {
@@ -123,7 +125,7 @@ impl Held {
                     .filter(is_plain)
                     .unwrap_or_else(|| "somebody else".to_owned())
             }),
-            is_withheld: call.discovery.product.withholds_single_cancellations
+            is_withheld: self.discovery.product.withholds_single_cancellations
                 && recipients == Some(Recipients::Attendees)
                 && new.is_some_and(|new| cancels_an_occurrence(entry, new)),
             erases_alarms: self.custody.hides_alarms && new.is_some(),

@@ -65,7 +65,7 @@ pub fn subject(call: &Call, place: &Place, entry: &Entry, occurrence: &Occurrenc
         None => format!("the {noun} ({time})"),
     };
     let attendees = if occurrence.slot.is_some() {
-        details.attendees(&call.discovery.own).count()
+        details.attendees(&call.discovery(&place.calendar).own).count()
     } else {
         entry.count_attendees()
     };

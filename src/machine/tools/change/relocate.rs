@@ -37,8 +37,8 @@ pub struct Moved {
 }
 
 /// Where `entry` really ends up if it is moved to `asked`.
-pub fn landing(call: &Call, entry: &Entry, asked: Place) -> Result<Place> {
-    if !call.discovery.product.moves_to_uid {
+pub fn landing(call: &Call, entry: &Entry, from: &Calendar, asked: Place) -> Result<Place> {
+    if !call.discovery(from).product.moves_to_uid || from.account() != asked.calendar.account() {
         return Ok(asked);
     }
     let uid = entry.main_details().uid();
@@ -51,7 +51,11 @@ pub fn landing(call: &Call, entry: &Entry, asked: Place) -> Result<Place> {
 }
 
 pub async fn plan_move(call: &Call, entry: &Entry, current: Current, to: Place) -> Result<Operation> {
-    if call.exists(&to).await? {
+    if entry.has_attendees() && current.place().calendar.account() != to.calendar.account() {
+        return fail(
+            "A move to another account is a copy and a delete, which would cancel the meeting for its attendees. Leave it where it is.",
+        );
+    } else if call.exists(&to).await? {
         return Err(ErrorKind::Conflict.error(format!(
             "Conflict: the calendar {} already has an entry under the same name. List it to see whether it is this one.",
             to.calendar.id()
@@ -104,7 +108,7 @@ async fn relocate(call: &Call, kind: Kind, from: Place, calendar: &Rc<Calendar>)
     let (held, current) = Held::read(call, &from, kind).await?;
     let whose = held.others(call, None).whose_copy().map(|whose| whose + " ").unwrap_or_default();
     let entry = held.entry;
-    let to = landing(call, &entry, from.moved_to(calendar))?;
+    let to = landing(call, &entry, &from.calendar, from.moved_to(calendar))?;
     let subject = question::subject(call, &from, &entry, &entry.schedule.whole());
     let question = format!("Move {subject} to calendar {}? {whose}Nobody is notified.", to.calendar.id());
     let result = Moved {

@@ -73,7 +73,7 @@ pub async fn series(call: &Call, arguments: SplitSeries) -> Result<Plan<Split>> 
         result.conflicts =
             conflicts::look(call, Proposal { place: &place, entry: &new, only: None, summary: None }).await.conflicts;
     }
-    held.require_sendable(call, &new)?;
+    held.require_sendable(&new)?;
     let others = held.others(call, Some(&new));
     let revision = Revision {
         old: tail,

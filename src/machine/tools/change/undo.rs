@@ -118,7 +118,7 @@ async fn reverse(call: &Call, change: &ChangeStep, opening: &str) -> Result<Plan
             let (held, current) = as_it_was_left(call, &place, change).await?;
             let (earlier, edited) = (before()?, &held.entry);
             let entry = edit::restore(&earlier, edited, held.editing(call))?;
-            held.require_sendable(call, &entry)?;
+            held.require_sendable(&entry)?;
             let action = format!(
                 "reversing that one edit to {}{}",
                 describe(&place, edited),
@@ -144,7 +144,7 @@ async fn reverse(call: &Call, change: &ChangeStep, opening: &str) -> Result<Plan
         Action::Move => {
             is_quiet = true;
             let moved = place_in(call, record.destination.as_deref().unwrap_or_default(), change)?;
-            let moved = landing(call, &before()?, moved)?;
+            let moved = landing(call, &before()?, &place.calendar, moved)?;
             if !record.confirmed && !call.exists(&moved).await? {
                 return Err(Obstacle::NeverApplied);
             }
@@ -158,7 +158,12 @@ async fn reverse(call: &Call, change: &ChangeStep, opening: &str) -> Result<Plan
                 (Operation::Delete { current, farewell: None }, held, None, action)
             } else {
                 let action = format!("moving {} back to calendar {home}", describe(&moved, entry));
-                (plan_move(call, entry, current, landing(call, entry, place)?).await?, held, None, action)
+                (
+                    plan_move(call, entry, current, landing(call, entry, &moved.calendar, place)?).await?,
+                    held,
+                    None,
+                    action,
+                )
             }
         }
     };

@@ -182,7 +182,7 @@ async fn update<S, E: 'static>(
         }
         return Ok(Plan::answer(result));
     }
-    held.require_sendable(call, &new)?;
+    held.require_sendable(&new)?;
     let others = held.others(call, Some(&new));
     let revision =
         Revision { old, new: &new, selection: &selection, slot, changes: &changes, effect: &effect, others: &others };

@@ -5,8 +5,10 @@ use crate::calendar::clock::DAY;
 use crate::calendar::details::OwnAddresses;
 use crate::dav::DavError;
 use crate::dav::registry::Calendar;
-use crate::machine::error::Result;
+use crate::machine::account::{Account, Discovery};
+use crate::machine::error::{Result, ToolError};
 use crate::machine::query::Call;
+use crate::machine::runtime::join_all;
 use crate::machine::view::non_empty;
 use crate::text::{self, Untrusted};
 use schemars::JsonSchema;
@@ -20,9 +22,10 @@ const LONGEST_TEXT: usize = 2_000;
 pub struct NoArguments {}
 
 #[skip_serializing_none]
-#[derive(Serialize, JsonSchema)]
+#[derive(Clone, Serialize, JsonSchema)]
 struct Abilities {
     id: String,
+    account: Option<String>,
     components: Vec<&'static str>,
     read_only: bool,
     subscribed: Option<bool>,
@@ -54,6 +57,7 @@ fn abilities(calendar: &Calendar) -> Abilities {
     let facts = &calendar.facts;
     Abilities {
         id: calendar.id().to_owned(),
+        account: calendar.account().map(str::to_owned),
         components: facts.components.clone(),
         read_only: facts.is_read_only,
         subscribed: facts.is_subscribed.then_some(true),
@@ -61,30 +65,40 @@ fn abilities(calendar: &Calendar) -> Abilities {
 }
 
 pub async fn list(call: &Call, _: NoArguments) -> Result<CalendarList> {
-    let registry = &call.discovery.registry;
-    for number in &registry.unmatched {
-        call.note(format!("CALDAV_CALENDARS: entry {number} matches no calendar. Use a calendar's path or last path segment, not its display name."));
-    }
-    call.discovery.gaps.iter().for_each(|gap| call.note(&gap.note));
-    if call.discovery.url_was_not_found {
-        call.note(
-            "The server has nothing at CALDAV_URL (HTTP 404), so the whole account was found from its root. If that was to be one calendar, correct its spelling.",
-        );
-    }
-    let mut owners = Vec::new();
-    for calendar in registry.all() {
-        match call.custody(calendar).await {
-            Ok(custody) => owners.push(custody.owner.as_ref().and_then(OwnAddresses::best)),
-            Err(error) => {
-                call.note(format!("Whether any calendar is somebody else's could not be looked up. {error}"));
-                break;
+    call.gaps().iter().for_each(|gap| call.note(&gap.note));
+    let (mut owners, mut withheld, mut unmatched) = (Vec::new(), 0, Vec::new());
+    for (account, discovery) in call.accounts().each() {
+        let (allowed, name) = (&discovery.allowed, account.config.name.as_ref());
+        let note =
+            |text: &str| call.note(name.map_or_else(|| text.to_owned(), |name| format!("Account {name}: {text}")));
+        for number in &allowed.unmatched {
+            note(&format!(
+                "CALDAV_CALENDARS: entry {number} matches no calendar. Use a calendar's path or last path segment, not its display name."
+            ));
+        }
+        if discovery.url_was_not_found {
+            note(
+                "The server has nothing at CALDAV_URL (HTTP 404), so the whole account was found from its root. If that was to be one calendar, correct its spelling.",
+            );
+        }
+        let known = owners.len();
+        for calendar in &allowed.calendars {
+            match call.custody(calendar).await {
+                Ok(custody) => owners.push(custody.owner.as_ref().and_then(OwnAddresses::best)),
+                Err(error) => {
+                    note(&format!("Whether any calendar is somebody else's could not be looked up. {error}"));
+                    break;
+                }
             }
         }
+        owners.resize(known + allowed.calendars.len(), None);
+        if allowed.calendars.is_empty() && allowed.withheld == 0 {
+            note("The account has no calendars. Create one in the server's own app.");
+        }
+        withheld += allowed.withheld;
+        unmatched.extend(&allowed.unmatched);
     }
-    owners.resize(registry.all().len(), None);
-    if registry.all().is_empty() && registry.withheld == 0 {
-        call.note("The account has no calendars. Create one in the server's own app.");
-    }
+    let registry = call.registry();
     let describe = |(calendar, owner): (&Rc<Calendar>, Option<Untrusted>)| {
         let texts = [&calendar.facts.name, &calendar.facts.description, &calendar.facts.color, &owner];
         let [name, description, color, owner] =
@@ -103,20 +117,38 @@ pub async fn list(call: &Call, _: NoArguments) -> Result<CalendarList> {
     Ok(CalendarList {
         calendars: registry.all().iter().zip(owners).map(describe).collect(),
         count: registry.all().len(),
-        withheld: registry.withheld,
-        unmatched: non_empty(registry.unmatched.clone()),
+        withheld,
+        unmatched: non_empty(unmatched),
     })
 }
 
-#[derive(Serialize, JsonSchema)]
+#[derive(Clone, Serialize, JsonSchema)]
 struct Features {
     text_match: bool,
     free_busy: bool,
 }
 
+/// Of the first account that answers, and of each if they have names.
 #[skip_serializing_none]
 #[derive(Serialize, JsonSchema)]
 pub struct ServerInfo {
+    #[serde(flatten)]
+    first: AccountInfo,
+    accounts: Option<Vec<NamedInfo>>,
+}
+
+#[skip_serializing_none]
+#[derive(Serialize, JsonSchema)]
+struct NamedInfo {
+    name: String,
+    #[serde(flatten)]
+    info: Option<AccountInfo>,
+    error: Option<String>,
+}
+
+#[skip_serializing_none]
+#[derive(Clone, Serialize, JsonSchema)]
+struct AccountInfo {
     url: String,
     principal: Option<String>,
     calendar_homes: Vec<String>,
@@ -131,13 +163,28 @@ pub struct ServerInfo {
 }
 
 pub async fn server_info(call: &Call, _: NoArguments) -> Result<ServerInfo> {
-    let discovery = &call.discovery;
+    let outcomes =
+        join_all(call.accounts().each().map(|(account, discovery)| describe(call, account, discovery))).await;
+    let first =
+        outcomes.iter().find(|outcome| outcome.is_ok()).or(outcomes.first()).cloned().ok_or_else(ToolError::bug)??;
+    let reached = call.accounts().each().zip(outcomes).map(|((account, _), outcome)| NamedInfo {
+        name: account.config.name.clone().unwrap_or_default(),
+        error: outcome.as_ref().err().map(ToolError::to_string),
+        info: outcome.ok(),
+    });
+    let missing = call.accounts().missing().iter().cloned();
+    let all: Vec<_> =
+        reached.chain(missing.map(|(name, error)| NamedInfo { name, info: None, error: Some(error) })).collect();
+    Ok(ServerInfo { first, accounts: Some(all).filter(|all| all.iter().any(|one| !one.name.is_empty())) })
+}
+
+async fn describe(call: &Call, account: &Account, discovery: &Discovery) -> Result<AccountInfo> {
     let works = |probe: Result<bool, DavError>| {
         probe.or_else(|error| if error.allows_fallback() { Ok(false) } else { Err(error) })
     };
     let features = match discovery
-        .registry
-        .all()
+        .allowed
+        .calendars
         .iter()
         .find(|calendar| calendar.facts.holds(Kind::Event) && !calendar.facts.is_subscribed)
     {
@@ -152,16 +199,16 @@ pub async fn server_info(call: &Call, _: NoArguments) -> Result<ServerInfo> {
     };
     let show = |text: Untrusted| text.shown(LONGEST_TEXT / 10).text;
     let tokens = |list: &[String]| list.iter().take(100).map(Untrusted::new).map(show).collect();
-    Ok(ServerInfo {
+    Ok(AccountInfo {
         url: discovery.url.to_string(),
         principal: discovery.principal.as_ref().map(|principal| principal.path().to_owned()),
         calendar_homes: discovery.homes.iter().map(|home| home.path().to_owned()).collect(),
         dav: tokens(&discovery.classes),
         allowed_methods: tokens(&discovery.methods),
         scheduling: discovery.schedules() == Some(true),
-        calendars: discovery.registry.all().iter().map(|calendar| abilities(calendar)).collect(),
-        withheld: discovery.registry.withheld,
-        delegated: non_empty(call.delegated().await?),
+        calendars: discovery.allowed.calendars.iter().map(|calendar| abilities(calendar)).collect(),
+        withheld: discovery.allowed.withheld,
+        delegated: non_empty(call.delegated(account, discovery).await?),
         features,
         self_addresses: discovery.own.emails().map(show).collect(),
     })

@@ -66,20 +66,32 @@ fn show(call: &Call, listing: &Listing, mut hits: Vec<Hit>, bounded: Vec<String>
             listing.page(call, &hits, bounded, |hit, event| ListedEvent { event, occurrences: occurrences(hit) })?;
         return Ok(EventList { events: Some(events), days: None, summary });
     }
-    let (rows, summary) = listing.page(call, &hits, bounded, |hit, view| {
+    let (rows, summary) = agenda_page(call, listing, &hits, bounded, occurrences)?;
+    let mut days = agenda::by_day(agenda::without_a_common_calendar(rows));
+    if listing.filter.latest_first {
+        days.reverse();
+    }
+    Ok(EventList { events: None, days: Some(days), summary })
+}
+
+pub fn agenda_page(
+    call: &Call,
+    listing: &Listing,
+    hits: &[Hit],
+    bounded: Vec<String>,
+    occurrences: impl Fn(&Hit) -> Option<usize>,
+) -> Result<(Vec<AgendaRow>, Summary)> {
+    let (rows, summary) = listing.page(call, hits, bounded, |hit, view| {
         let mut rows = agenda::rows(&hit.occurrence, &view, &hit.short_ref(), &listing.window, &listing.display);
         rows.iter_mut().for_each(|row| row.occurrences = occurrences(hit));
         keep_within_room(call, &mut rows);
         rows
     })?;
-    let (mut days, backwards) = (agenda::by_day(rows.into_iter().flatten().collect()), listing.filter.latest_first);
-    if backwards {
-        days.reverse();
-    } else if let Some(next) = summary.next {
+    if let Some(next) = summary.next.filter(|_| !listing.filter.latest_first) {
         let day = listing.display.wall(next).iso_date();
         call.note(format!("The days from {day} on are not complete: the next page has more of their events."));
     }
-    Ok(EventList { events: None, days: Some(days), summary })
+    Ok((rows.into_iter().flatten().collect(), summary))
 }
 
 /// A page cannot end inside an event, and one that lasts for months has a row on each of its days.
@@ -142,7 +154,7 @@ pub async fn search(call: &Call, arguments: SearchEvents) -> Result<SearchResult
         Listing::new(call, &question, WindowArguments { from, to, timezone, calendars }, page, filter, reach)?;
 
     let mut scan = Scan::of(call, &listing.calendars, Kind::Event, Some(&listing.rest())).await?;
-    let hits = scan.expand_where(&listing.rest(), listing.filter.test(&call.discovery.own))?;
+    let hits = scan.expand_where(&listing.rest(), listing.filter.test())?;
     if listing.is_first_page() {
         if hits.is_empty() {
             suggest(call, &listing, &scan, starts_now).await;
@@ -182,7 +194,7 @@ fn total(hits: &[Hit], window: &Window) -> Result<Total> {
 async fn suggest(call: &Call, listing: &Listing, scan: &Scan<'_>, starts_now: bool) {
     let (quiet, asked) = (call.for_at_most(MILLIS_FOR_HINTS).quiet(), &listing.filter);
     let finds = |scan: &Scan, filter: &Filter, window| {
-        scan.for_call(&quiet).expand_where(window, filter.test(&call.discovery.own)).is_ok_and(|hits| !hits.is_empty())
+        scan.for_call(&quiet).expand_where(window, filter.test()).is_ok_and(|hits| !hits.is_empty())
     };
     let mut looser = Vec::new();
     let mut loosen = |words: &'static str, change: fn(&mut Filter)| {

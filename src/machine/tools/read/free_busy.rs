@@ -7,7 +7,7 @@ use crate::dav::DavError;
 use crate::machine::error::{ErrorKind, Result, fail};
 use crate::machine::query::Call;
 use crate::machine::query::busy::{Period, counted_calendars, periods};
-use crate::machine::query::scan::Scan;
+use crate::machine::query::scan::{self, Scan};
 use crate::machine::query::window::{self, Reach, WindowArguments, WindowView};
 use crate::machine::runtime::join_all;
 use crate::machine::view::fitting::last_that;
@@ -117,9 +117,7 @@ pub async fn get(call: &Call, arguments: GetFreeBusy) -> Result<FreeBusy> {
     }
     scan.report_failures(calendars.len())?;
 
-    if arguments.window.calendars.is_empty() {
-        scan.incomplete.extend(call.discovery.gaps.iter().map(|gap| gap.home.path().to_owned()));
-    }
+    scan.incomplete.extend(scan::gaps(call, &arguments.window.calendars).iter().map(|gap| gap.id.clone()));
 
     let is_complete = scan.incomplete.is_empty() && !calendars.is_empty();
     if !scan.incomplete.is_empty() || (wanted.is_some() && !is_complete) {

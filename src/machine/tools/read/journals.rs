@@ -49,9 +49,10 @@ pub async fn list(call: &Call, ListJournals { query, window, page, undated }: Li
         return fail("`undated` takes no `from` or `to`. Leave those out.");
     }
     let mut scan = Scan::of(call, &listing.calendars, Kind::Journal, Some(&listing.rest())).await?;
-    let (test, mut undated) = (listing.filter.test(&call.discovery.own), Vec::new());
+    let (test, mut undated) = (listing.filter.test(), Vec::new());
     for source in scan.sources.iter().filter(|source| source.schedule.whole().anchor().is_none()) {
-        if test.as_ref().map_or(Ok(true), |test| source.open().map(|entry| test(entry.main_details())))? {
+        let own = &call.discovery(&source.calendar).own;
+        if test.as_ref().map_or(Ok(true), |test| source.open().map(|entry| test(entry.main_details(), own)))? {
             undated.push(Hit { source: Rc::clone(source), occurrence: source.schedule.whole() });
         }
     }

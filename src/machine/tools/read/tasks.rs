@@ -126,8 +126,8 @@ async fn find(
         let children = tree.children_of(&parent);
         scan.sources.retain(|source| children.contains(&source.id()));
     }
-    let test = listing.filter.test(&call.discovery.own);
-    let passes = |task: Details| test.as_ref().is_none_or(|test| test(task));
+    let test = listing.filter.test();
+    let passes = |task: Details, own: &_| test.as_ref().is_none_or(|test| test(task, own));
     let steps = scan.share_of_steps().min(STEPS_FOR_A_TASK);
     for source in scan.sources.clone() {
         let (entry, budget) = (source.open()?, Budget::new(steps));
@@ -147,7 +147,7 @@ async fn find(
             Which::Overdue => late,
             Which::All | Which::InWindow => late.or(earliest).or(whole.filter(|_| wanted == Which::All)),
         };
-        let shown = shown.filter(|occurrence| passes(entry.details(occurrence)));
+        let shown = shown.filter(|occurrence| passes(entry.details(occurrence), &call.discovery(&source.calendar).own));
         if wanted == Which::InWindow {
             left_out.count(shown, late.is_some(), &listing.window);
             continue;
@@ -161,8 +161,10 @@ async fn find(
         }
     }
     if wanted == Which::InWindow {
-        hits =
-            scan.expand_where(&listing.window, Some(|task: Details| (with_closed || task.is_open()) && passes(task)))?;
+        hits = scan.expand_where(
+            &listing.window,
+            Some(|task: Details, own: &_| (with_closed || task.is_open()) && passes(task, own)),
+        )?;
         left_out.note(call);
     }
     Ok((hits, tree))

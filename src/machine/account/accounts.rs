@@ -1,0 +1,113 @@
+//! All accounts at once. One that fails, or stays silent while another has answered, is a gap in the answer.
+
+use super::discovery::Gap;
+use super::{Account, Channel, Discovery, explorer};
+use crate::dav::DavError;
+use crate::dav::registry::{Calendar, Registry, id_in};
+use crate::machine::error::{ErrorKind, Result, ToolError};
+use crate::machine::runtime::{Port, join_all};
+use std::cell::Cell;
+use std::rc::Rc;
+
+const SILENT_MILLIS: i64 = 7_000;
+
+/// Those whose calendars one call has found. There is at least one.
+#[derive(Clone)]
+pub struct Accounts(Rc<Reached>);
+
+struct Reached {
+    each: Vec<(Rc<Account>, Rc<Discovery>)>,
+    registry: Registry,
+    gaps: Vec<Gap>,
+    missing: Vec<(String, String)>,
+}
+
+impl Accounts {
+    /// `began` is the call's tick. Fails if every account does.
+    pub async fn discover(all: &[Rc<Account>], port: &Port, began: u64, afresh: bool) -> Result<Self> {
+        let branches =
+            all.iter().map(|account| (&**account, explorer::discovery(Channel { account, port }, began, afresh)));
+        let mut reached =
+            Reached { each: Vec::new(), registry: Registry::default(), gaps: Vec::new(), missing: Vec::new() };
+        let mut first_failure = None;
+        for (account, outcome) in all.iter().zip(side_by_side(port, branches, Result::is_ok).await) {
+            let name = account.config.name.as_deref();
+            match outcome.unwrap_or_else(|| Err(DavError::Silent.into())) {
+                Ok(discovery) => {
+                    reached.registry.add(&discovery.allowed);
+                    reached.gaps.extend_from_slice(&discovery.gaps);
+                    reached.each.push((Rc::clone(account), discovery));
+                }
+                Err(error) => {
+                    let note = about_account(name, &error);
+                    reached.registry.add_missing(name, &note);
+                    reached.missing.push((name.unwrap_or_default().to_owned(), error.to_string()));
+                    reached.gaps.push(Gap { id: id_in(name, "/"), note, is_transient: true });
+                    first_failure = first_failure.or(Some(error));
+                }
+            }
+        }
+        match (first_failure, all) {
+            (Some(error), [only]) if only.config.name.is_none() => Err(error),
+            _ if reached.each.is_empty() => {
+                Err(ErrorKind::Dav
+                    .error(reached.gaps.iter().map(|gap| gap.note.as_str()).collect::<Vec<_>>().join(" ")))
+            }
+            _ => Ok(Self(Rc::new(reached))),
+        }
+    }
+
+    pub fn each(&self) -> impl Iterator<Item = (&Account, &Rc<Discovery>)> {
+        self.0.each.iter().map(|(account, discovery)| (&**account, discovery))
+    }
+
+    /// The calendar is one of [`Accounts::registry`].
+    pub fn of(&self, calendar: &Calendar) -> (&Account, &Rc<Discovery>) {
+        let index = self.each().take_while(|(account, _)| account.config.name.as_deref() != calendar.account()).count();
+        (&self.0.each[index].0, &self.0.each[index].1)
+    }
+
+    pub fn registry(&self) -> &Registry {
+        &self.0.registry
+    }
+
+    /// Why calendars may be missing from the registry.
+    pub fn gaps(&self) -> &[Gap] {
+        &self.0.gaps
+    }
+
+    /// The names of the others, each with what went wrong.
+    pub fn missing(&self) -> &[(String, String)] {
+        &self.0.missing
+    }
+}
+
+fn about_account(name: Option<&str>, error: &ToolError) -> String {
+    match name {
+        Some(name) => format!(
+            "The account {name} could not be read. {error} Its settings are under [accounts.{name}] in the settings file."
+        ),
+        None => format!("The account of CALDAV_URL could not be read. {error}"),
+    }
+}
+
+/// One branch for each account. Once any is `good`, one whose server has been silent for long gives `None`.
+pub async fn side_by_side<'a, F: Future>(
+    port: &Port,
+    branches: impl Iterator<Item = (&'a Account, F)>,
+    good: impl Fn(&F::Output) -> bool,
+) -> Vec<Option<F::Output>> {
+    let (began, has_answer, good) = (port.now(), &Cell::new(false), &good);
+    let branches: Vec<_> = branches.collect();
+    let is_alone = branches.len() == 1;
+    let branches = branches.into_iter().map(async |(account, branch)| {
+        let limit = || has_answer.get().then(|| began.max(account.heard_at.get()).plus_millis(SILENT_MILLIS));
+        let outcome = port.within(limit, branch).await;
+        if outcome.as_ref().is_some_and(good) && !has_answer.replace(true) && !is_alone {
+            // The branches before this one have yet to see it.
+            port.poll_again();
+        }
+        outcome
+    });
+    join_all(branches).await
+}

@@ -1,0 +1,7 @@
+//! The calendar view (MCP Apps): the tool whose result it shows, and its page.
+
+mod page;
+mod show;
+
+pub use page::PAGE;
+pub use show::show;

@@ -1,0 +1,3 @@
+//! The view's source files, joined into one page.
+
+pub const PAGE: &str = "<!doctype html><title>Calendar</title>";

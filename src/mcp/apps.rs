@@ -1,0 +1,29 @@
+//! MCP Apps: one page, offered as a resource.
+
+use super::Object;
+use serde_json::{Value, json};
+
+/// With the version, because a host may keep the page.
+pub const PAGE_URI: &str = concat!("ui://caldav-mcp/calendar-", env!("CARGO_PKG_VERSION"));
+const MIME_TYPE: &str = "text/html;profile=mcp-app";
+
+pub fn capabilities(page: Option<&str>) -> Value {
+    match page {
+        Some(_) => json!({"tools": {}, "resources": {}, "extensions": {"io.modelcontextprotocol/ui": {}}}),
+        None => json!({"tools": {}}),
+    }
+}
+
+/// The result of a method under `resources/`. `None` if it asks for another resource.
+pub fn resources(method: &str, params: &Value, page: &str) -> Option<Object> {
+    let (name, items) = match method {
+        "resources/list" => ("resources", json!([{"uri": PAGE_URI, "name": "calendar", "mimeType": MIME_TYPE}])),
+        "resources/templates/list" => ("resourceTemplates", json!([])),
+        _ if params["uri"] != PAGE_URI => return None,
+        _ => {
+            let meta = json!({"ui": {"prefersBorder": true}});
+            ("contents", json!([{"uri": PAGE_URI, "mimeType": MIME_TYPE, "text": page, "_meta": meta}]))
+        }
+    };
+    Some(Object::empty().with(name, items))
+}

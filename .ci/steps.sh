@@ -77,6 +77,14 @@ step_hosts() {
   tests/hosts/run
 }
 
+step_http() {
+  tests/http/run
+}
+
+step_view() {
+  tests/view/run
+}
+
 step_fuzz() {
   cargo fmt --manifest-path fuzz/Cargo.toml --check
   cargo clippy --manifest-path fuzz/Cargo.toml --all-targets -- -D warnings

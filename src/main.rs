@@ -27,7 +27,11 @@ struct CommandLine {
 #[derive(Subcommand)]
 enum Command {
     /// Serve MCP on stdin and stdout (the default)
-    Serve,
+    Serve {
+        /// Serve Streamable HTTP at /mcp on this address instead, such as 127.0.0.1:8765. Needs CALDAV_HTTP_TOKEN
+        #[arg(long, value_name = "ADDRESS")]
+        http: Option<String>,
+    },
     /// Run one tool and print its result as JSON
     Call {
         /// The tool's name, such as list_events
@@ -73,8 +77,8 @@ fn main() -> ExitCode {
 
 fn run(arguments: CommandLine, variables: Variables) -> Result<ExitCode, Fatal> {
     let settings = || Settings::read(variables, arguments.demo);
-    match arguments.command.unwrap_or(Command::Serve) {
-        Command::Serve => commands::serve(settings()?),
+    match arguments.command.unwrap_or(Command::Serve { http: None }) {
+        Command::Serve { http } => commands::serve(settings()?, http.as_deref()),
         Command::Call { tool, json, yes } => commands::call(settings()?, &tool, &json, yes),
         Command::Check => commands::check(settings()?),
         Command::History => commands::history(settings()?),

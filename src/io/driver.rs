@@ -43,7 +43,7 @@ pub struct Driver {
 
 impl Driver {
     pub fn start(settings: Settings, deliver: impl Fn(Input) + Send + Sync + 'static) -> Result<Self, Fatal> {
-        let Settings { config, remote, trace_directory, history_directory, cache_directory } = settings;
+        let Settings { config, remote, trace_directory, history_directory, cache_directory, .. } = settings;
         let mut seed = [0; 32];
         getrandom::fill(&mut seed).map_err(|error| Fatal(format!("The system gives no random numbers: {error}.")))?;
         let server = Server::new(config.clone(), seed)?;

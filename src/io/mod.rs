@@ -9,6 +9,7 @@ pub mod commands;
 mod driver;
 mod files;
 mod http;
+mod listener;
 mod settings;
 mod stdio;
 pub mod terminal;

@@ -13,7 +13,8 @@ use ureq::ProxyProtocol;
 use url::Url;
 
 /// What the process wipes from its environment. A proxy's URL may hold a password.
-pub const SECRET_VARIABLES: [&str; 4] = ["CALDAV_PASSWORD", "CALDAV_TOKEN", "HTTPS_PROXY", "https_proxy"];
+pub const SECRET_VARIABLES: [&str; 5] =
+    ["CALDAV_PASSWORD", "CALDAV_TOKEN", "CALDAV_HTTP_TOKEN", "HTTPS_PROXY", "https_proxy"];
 
 const MAX_SECRET_FILE: u64 = 64 << 10;
 
@@ -118,6 +119,9 @@ pub struct Settings {
     pub(super) trace_directory: Option<PathBuf>,
     pub(super) history_directory: Option<PathBuf>,
     pub(super) cache_directory: Option<PathBuf>,
+    /// An error counts only when HTTP is served.
+    pub(super) http_token: Result<Option<String>, Fatal>,
+    pub(super) http_hosts: Option<String>,
 }
 
 impl Settings {
@@ -137,6 +141,8 @@ impl Settings {
         Ok(Self {
             config: if cache_directory.is_some() { config.with_cache_on_disk() } else { config },
             cache_directory,
+            http_token: variables.secret("CALDAV_HTTP_TOKEN"),
+            http_hosts: variables.filled("CALDAV_HTTP_HOSTS").map(String::from),
             remote,
             trace_directory: variables.directory("CALDAV_TRACE"),
             history_directory: variables.directory("CALDAV_HISTORY_DIR"),

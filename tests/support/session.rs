@@ -21,6 +21,7 @@ type Network = Box<dyn FnMut(&mut Dav, &Request) -> Result<Response, Failure>>;
 pub struct Session {
     pub dav: Dav,
     pub disk: Disk,
+    pub cache: Disk,
     pub route: Route,
     pub answer: Answer,
     /// The name that the client gives when it first speaks.
@@ -55,6 +56,7 @@ impl Session {
             dav,
             now,
             disk: Disk::default(),
+            cache: Disk::default(),
             route: Route::default(),
             answer: Answer::default(),
             host: "sim",
@@ -84,7 +86,11 @@ impl Session {
 
     /// Restarts with other variables.
     pub fn restart_with(&mut self, variables: &[(&str, &str)]) -> Result<(), ConfigError> {
-        self.config = self.dav.config(variables)?;
+        self.restart_as(self.dav.config(variables)?)
+    }
+
+    pub fn restart_as(&mut self, config: Config) -> Result<(), ConfigError> {
+        self.config = config;
         self.restart()
     }
 
@@ -153,6 +159,7 @@ impl Session {
                 match output {
                     Output::Line(line) => self.lines.push(line),
                     Output::File(id, request) => inputs.push_back(Input::File(id, self.disk.perform(&request))),
+                    Output::Cache(id, request) => inputs.push_back(Input::File(id, self.cache.perform(&request))),
                     Output::Exit => self.has_exited = true,
                     Output::Http(id, request) => {
                         self.requests.push(request.clone());

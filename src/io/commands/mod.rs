@@ -6,14 +6,17 @@ pub use check::check;
 
 use super::blocking::with_client;
 use super::files::Directory;
-use super::{Fatal, Settings, stdio, terminal};
+use super::{Fatal, Settings, listener, stdio, terminal};
 use crate::{describe_history, trace};
 use serde_json::{Map, Value};
 use std::path::Path;
 use std::process::ExitCode;
 
-pub fn serve(settings: Settings) -> Result<ExitCode, Fatal> {
-    stdio::serve(settings)?;
+pub fn serve(settings: Settings, address: Option<&str>) -> Result<ExitCode, Fatal> {
+    match address {
+        Some(address) => listener::serve(settings, address)?,
+        None => stdio::serve(settings)?,
+    }
     Ok(ExitCode::SUCCESS)
 }
 

@@ -1,0 +1,1 @@
+//! `agenda` and `tools`.

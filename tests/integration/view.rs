@@ -1,0 +1,1 @@
+//! show_calendar and its resource.

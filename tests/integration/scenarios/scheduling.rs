@@ -177,7 +177,7 @@ fn an_attendees_own_title_reaches_nobody_needs_two_users_needs_three_users() {
 
 #[test]
 #[ignore = "needs a real server: tests/servers/run"]
-fn two_answers_are_undone_and_the_series_then_deleted_needs_two_users_needs_single_replies() {
+fn two_answers_are_undone_and_the_series_then_deleted_needs_two_users_needs_single_replies_needs_later_answers() {
     let mut invited = Invited::to("Forum", FOUR_MONDAYS);
     invited.bob_accepts();
     let copies = invited.bob_sees();

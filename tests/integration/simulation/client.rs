@@ -1,6 +1,6 @@
 //! The MCP client and the person behind it.
 
-use super::account::{MEETING, PRIVATE, PRIVATE_WORD, SECRET, STRANGERS_WORD};
+use super::account::{PRIVATE, PRIVATE_WORD, SECRET, STRANGERS_WORD};
 use super::intent::Intent;
 use super::ledger::Spot;
 use super::tally::Seen;
@@ -133,9 +133,9 @@ impl World<'_> {
         let question = Question::asked_by(&message);
         let index = match message.get("method") {
             Some(_) if question.is_some() => {
-                // Where a fault has hidden that the server does not schedule, an edit of a meeting asks too.
+                // Where it is not known whether the server schedules, or who the user is, any edit of a meeting asks too.
                 let may_notify = |call: &Conversation| {
-                    call.intent.target == Some(MEETING) && call.open.is_some() && line.contains("may be notified")
+                    call.intent.tool == "update_event" && call.open.is_some() && line.contains("may be notified")
                 };
                 let awaited = self.calls.iter().position(Conversation::awaits_question);
                 let index = awaited.or_else(|| self.calls.iter().position(may_notify));

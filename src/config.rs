@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use url::Url;
 
 const MAX_ACCOUNTS: usize = 16;
+pub(crate) const ACCOUNT_NAME_RULE: &str = "An account's name takes 1 to 32 of a-z, 0-9 and -.";
 
 /// The engine's settings. It holds no secret, so a trace can carry it.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -122,7 +123,7 @@ impl Config {
     #[doc(hidden)]
     pub fn with_account(mut self, name: &str, lookup: impl Fn(&str) -> Option<String>) -> Result<Self, ConfigError> {
         if !is_account_name(name) {
-            return fatal("An account's name takes 1 to 32 of a-z, 0-9 and -. Write it like [accounts.work].");
+            return fatal(format!("{ACCOUNT_NAME_RULE} Write it like [accounts.work]."));
         } else if self.named.iter().any(|other| other.name.as_deref() == Some(name)) {
             return fatal(format!("There are two accounts named {name}. Rename one."));
         }
@@ -191,7 +192,7 @@ fn fatal<T>(message: impl Into<String>) -> Result<T, ConfigError> {
     Err(ConfigError(message.into()))
 }
 
-fn server_url(text: &str, allows_plaintext: bool) -> Result<Url, ConfigError> {
+pub(crate) fn server_url(text: &str, allows_plaintext: bool) -> Result<Url, ConfigError> {
     let url = match Url::parse(text) {
         Ok(url) if matches!(url.scheme(), "http" | "https") => url,
         _ => return fatal("CALDAV_URL is not an http(s) URL. Write it like https://dav.example.com/."),

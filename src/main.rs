@@ -1,13 +1,17 @@
 //! The command line.
 
 use caldav_mcp::io::{Fatal, SECRET_VARIABLES, Settings, Variables, commands, terminal};
-use clap::{Parser, Subcommand};
+use clap::error::ErrorKind;
+use clap::{CommandFactory, Parser, Subcommand};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
 const SETTINGS_HELP: &str = "\
-Settings are environment variables. These are enough to start:
-  CALDAV_URL       The server, such as https://dav.example.com/
+To start, run `caldav-mcp login`, or look around with `caldav-mcp --demo agenda`.
+
+Settings come from the file that `login` writes, or from environment variables:
+  CALDAV_CONFIG    Another settings file
+  CALDAV_URL       The server, such as https://dav.example.com/. With it, no file is read
   CALDAV_USERNAME  Your user name
   CALDAV_PASSWORD  Your password, or an app password
   CALDAV_TIMEZONE  Your time zone, such as Europe/Berlin (default UTC)
@@ -26,6 +30,26 @@ struct CommandLine {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Add an account to the settings file, or renew its password
+    Login(commands::LoginOptions),
+    /// Remove an account, its saved password and its cache
+    Logout {
+        /// As `check` lists it
+        name: String,
+    },
+    /// Show events and due tasks, day by day
+    Agenda {
+        /// The first day: a date such as 2027-01-04, today, tomorrow or yesterday
+        #[arg(default_value = "today")]
+        from: String,
+        /// The last day [default: six days after FROM]
+        to: Option<String>,
+    },
+    /// List the tools, or the arguments of one
+    Tools {
+        /// Such as list_events
+        name: Option<String>,
+    },
     /// Serve MCP on stdin and stdout (the default)
     Serve {
         /// Serve Streamable HTTP at /mcp on this address instead, such as 127.0.0.1:8765. Needs CALDAV_HTTP_TOKEN
@@ -43,9 +67,9 @@ enum Command {
         #[arg(long)]
         yes: bool,
     },
-    /// Test the settings, the connection and the login, and list the calendars
+    /// Test the settings and each account, and list the calendars
     Check,
-    /// List the changes kept in CALDAV_HISTORY_DIR
+    /// List the changes kept in the history directory
     History,
     /// Reverse a change, by default the latest
     Undo {
@@ -76,8 +100,15 @@ fn main() -> ExitCode {
 }
 
 fn run(arguments: CommandLine, variables: Variables) -> Result<ExitCode, Fatal> {
-    let settings = || Settings::read(variables, arguments.demo);
+    let settings = || Settings::read(variables.clone(), arguments.demo);
     match arguments.command.unwrap_or(Command::Serve { http: None }) {
+        Command::Login(_) | Command::Logout { .. } if arguments.demo => {
+            CommandLine::command().error(ErrorKind::ArgumentConflict, "The demo has no login. Leave out --demo.").exit()
+        }
+        Command::Login(options) => commands::login(&variables, &options),
+        Command::Logout { name } => commands::logout(&variables, &name),
+        Command::Agenda { from, to } => commands::agenda(settings()?, &from, to.as_deref()),
+        Command::Tools { name } => commands::tools(settings()?, name.as_deref()),
         Command::Serve { http } => commands::serve(settings()?, http.as_deref()),
         Command::Call { tool, json, yes } => commands::call(settings()?, &tool, &json, yes),
         Command::Check => commands::check(settings()?),

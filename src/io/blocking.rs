@@ -5,6 +5,7 @@ use super::terminal::{self, ProgressLine};
 use super::{Fatal, Settings};
 use crate::dav::Failure;
 use crate::machine::Input;
+use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 use std::collections::VecDeque;
 use std::sync::mpsc::{self, Receiver};
@@ -14,14 +15,21 @@ use std::time::Duration;
 const UNKNOWN_TOOL: i64 = -32602;
 
 /// Starts the engine for `work`, and stops it once no write is under way.
-pub fn with_client<T>(
+pub fn with_client<T>(settings: Settings, work: impl FnOnce(&mut LocalClient) -> Result<T, Fatal>) -> Result<T, Fatal> {
+    with_reader(settings, |client| {
+        client.driver.close_on_signals(terminal::is_waiting_for_person)?;
+        work(client)
+    })
+}
+
+/// For `work` that only reads: a signal ends the process at once. Unlike a handler, that can be had more than once.
+pub fn with_reader<T>(
     mut settings: Settings,
     work: impl FnOnce(&mut LocalClient) -> Result<T, Fatal>,
 ) -> Result<T, Fatal> {
     settings.config.is_command = true;
     let (sender, answers) = mpsc::channel();
     let driver = Driver::start(settings, move |input| _ = sender.send(input))?;
-    driver.close_on_signals(terminal::is_waiting_for_person)?;
     let mut client = LocalClient { driver, answers, lines: VecDeque::new(), last_id: 0, last_exchange: None };
     client.initialize();
     let result = work(&mut client);
@@ -62,7 +70,7 @@ impl LocalClient {
                     self.send(json!({"id": message["id"], "result": answer}));
                 }
                 None if message["id"] == id && message["error"]["code"] == UNKNOWN_TOOL => {
-                    return Err(format!("There is no tool {tool}. With these settings there are: {}.", self.tools()));
+                    return Err(no_such_tool(tool, &self.tools()));
                 }
                 None if message["id"] == id => {
                     let failure = message.pointer("/error/message").or_else(|| {
@@ -79,11 +87,17 @@ impl LocalClient {
         Err("Stopped before there was an answer.".to_owned())
     }
 
-    fn tools(&mut self) -> String {
-        self.request("tools/list", json!({}));
-        let reply: Option<Value> = self.next_line().and_then(|line| serde_json::from_str(&line).ok());
-        let tools = reply.iter().filter_map(|reply| reply["result"]["tools"].as_array()).flatten();
-        tools.filter_map(|tool| tool["name"].as_str()).collect::<Vec<_>>().join(", ")
+    /// A tool that reads, with its result in the shape that the caller needs.
+    pub fn read<T: DeserializeOwned>(&mut self, tool: &str, arguments: Value) -> Result<T, String> {
+        serde_json::from_value(self.call(tool, arguments, |_| false)?).map_err(|error| format!("{tool}: {error}"))
+    }
+
+    /// Their declarations, as a host gets them.
+    pub fn tools(&mut self) -> Vec<Value> {
+        let id = self.request("tools/list", json!({}));
+        let mut messages = std::iter::from_fn(|| serde_json::from_str::<Value>(&self.next_line()?).ok());
+        let reply = messages.find(|message| message["id"] == id).unwrap_or_default();
+        reply["result"]["tools"].as_array().cloned().unwrap_or_default()
     }
 
     fn initialize(&mut self) {
@@ -119,4 +133,9 @@ impl LocalClient {
         }
         self.lines.pop_front()
     }
+}
+
+pub fn no_such_tool(name: &str, tools: &[Value]) -> String {
+    let names: Vec<_> = tools.iter().filter_map(|tool| tool["name"].as_str()).collect();
+    format!("There is no tool {name}. With these settings there are: {}.", names.join(", "))
 }

@@ -1,11 +1,11 @@
-//! The history directory and the trace file. Both hold calendar text, so only their owner can read them.
+//! Files that hold calendar text or a secret, so that only their owner can read them.
 
 use crate::calendar::clock::Instant;
 use crate::machine::{FileRequest, FileResult, Input, RequestId, Timestamp};
 use std::fs::{self, DirBuilder, File, OpenOptions};
 use std::io::{self, ErrorKind, Write};
 #[cfg(unix)]
-use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
+use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
 use std::sync::mpsc;
 use std::thread::{self, JoinHandle};
@@ -28,10 +28,7 @@ impl Directory {
     }
 
     pub fn save(&self, name: &str, content: &[u8]) -> io::Result<()> {
-        let (path, draft) = (self.path(name)?, self.draft(content)?);
-        draft.as_file().sync_all()?;
-        draft.persist(path)?;
-        sync_directory(&self.0)
+        replace(&self.path(name)?, content)
     }
 
     /// It has mode 0600, and a name that is never listed.
@@ -101,6 +98,23 @@ impl DiskWorker {
     }
 }
 
+/// Whole or not at all, also after a power cut, and with mode 0600.
+pub fn replace(path: &Path, content: &[u8]) -> io::Result<()> {
+    let directory = Directory(path.with_file_name(""));
+    let draft = directory.draft(content)?;
+    draft.as_file().sync_all()?;
+    draft.persist(path)?;
+    sync_directory(&directory.0)
+}
+
+/// Whether it is a file that other users may read. Windows has no mode to tell that by.
+pub fn is_exposed(path: &Path) -> bool {
+    cfg_select! {
+        unix => fs::metadata(path).is_ok_and(|facts| facts.is_file() && facts.mode() & 0o044 != 0),
+        _ => { let _ = path; false }
+    }
+}
+
 /// A new file such as `20270104T080000Z-1a2b3c4d5e6f7a8b.jsonl`.
 pub fn create_trace_file(directory: &Path, now: Timestamp) -> io::Result<File> {
     create_private_directory(directory)?;
@@ -112,7 +126,7 @@ fn is_plain(name: &str) -> bool {
     !name.is_empty() && !name.starts_with('.') && name.bytes().all(is_allowed)
 }
 
-fn if_found<T>(result: io::Result<T>) -> io::Result<Option<T>> {
+pub fn if_found<T>(result: io::Result<T>) -> io::Result<Option<T>> {
     match result {
         Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
         other => other.map(Some),
@@ -166,7 +180,6 @@ mod tests {
         assert_eq!(history.list().unwrap(), ["a.ics", "b.ics"]);
         #[cfg(unix)]
         for (path, mode) in [(history.0.clone(), 0o700), (history.0.join("b.ics"), 0o600)] {
-            use std::os::unix::fs::MetadataExt;
             assert_eq!(fs::metadata(path).unwrap().mode() & 0o777, mode);
         }
     }

@@ -14,7 +14,7 @@ mod settings;
 mod stdio;
 pub mod terminal;
 
-pub use settings::{SECRET_VARIABLES, Settings, Variables};
+pub use settings::{SECRET_VARIABLES, Settings, Variables, parse_settings};
 
 use crate::config::ConfigError;
 use crate::trace::TraceError;

@@ -1,14 +1,21 @@
 //! All that is printed for a person. No text from a server or a file can act on their terminal.
 
 use super::Fatal;
+use anstyle::Style;
 use std::io::{self, ErrorKind, IsTerminal, Write};
+use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering};
+use unicode_width::UnicodeWidthStr;
 
 static IS_WAITING: AtomicBool = AtomicBool::new(false);
 
 /// Prints `text` and a line break on stdout. A reader that has seen enough, such as `head`, is no failure.
 pub(super) fn print(text: &str) -> Result<(), Fatal> {
-    match writeln!(io::stdout(), "{}", inert(text)) {
+    written(writeln!(io::stdout(), "{}", inert(text)))
+}
+
+fn written(outcome: io::Result<()>) -> Result<(), Fatal> {
+    match outcome {
         Err(error) if error.kind() != ErrorKind::BrokenPipe => Err(Fatal(format!("Cannot write to stdout: {error}."))),
         _ => Ok(()),
     }
@@ -19,9 +26,66 @@ pub(super) fn print_lines(lines: &[String]) -> Result<(), Fatal> {
     lines.iter().try_for_each(|line| print(&line.replace('\n', "\\n")))
 }
 
+/// A piece of one line, in a style that only a terminal gets, and not under `NO_COLOR`.
+#[derive(Default)]
+pub(super) struct Styled {
+    text: String,
+    style: Style,
+}
+
+impl Styled {
+    pub fn new(text: &str, style: Style) -> Self {
+        Self { text: inert(&text.replace(['\n', '\t'], " ")), style }
+    }
+
+    pub fn plain(text: &str) -> Self {
+        Self::new(text, Style::new())
+    }
+}
+
+/// Rows in aligned columns, which may be printed a few at a time.
+pub(super) struct Columns(Vec<usize>);
+
+impl Columns {
+    pub fn fitting<'a>(rows: impl IntoIterator<Item = &'a Vec<Styled>>) -> Self {
+        // A wider cell pushes only its own row to the right.
+        const MAX_WIDTH: usize = 40;
+        let mut widths = Vec::new();
+        for row in rows {
+            widths.resize(row.len().max(widths.len()), 0);
+            for (widest, cell) in widths.iter_mut().zip(row).filter(|(_, cell)| cell.text.width() <= MAX_WIDTH) {
+                *widest = cell.text.width().max(*widest);
+            }
+        }
+        Self(widths)
+    }
+
+    pub fn print(&self, indent: usize, row: &[Styled]) -> Result<(), Fatal> {
+        let (mut line, mut gap) = (String::new(), indent);
+        for (Styled { text, style }, &width) in row.iter().zip(&self.0) {
+            if !text.is_empty() {
+                line += &format!("{}{style}{text}{style:#}", " ".repeat(std::mem::take(&mut gap)));
+            }
+            if width > 0 || !text.is_empty() {
+                gap += width.saturating_sub(text.width()) + 2;
+            }
+        }
+        written(writeln!(anstream::stdout(), "{line}"))
+    }
+}
+
+pub(super) fn print_heading(text: &str) -> Result<(), Fatal> {
+    Columns(vec![0]).print(0, &[Styled::new(text, Style::new().bold())])
+}
+
 /// Prints `text` and a line break on stderr.
 pub fn warn(text: &str) {
     to_stderr(&(inert(text) + "\n"));
+}
+
+/// A path as it is typed in a shell.
+pub(super) fn shell_word(path: &Path) -> String {
+    shlex::try_quote(&path.to_string_lossy()).unwrap_or_default().into_owned()
 }
 
 /// Replaces Rust's report of a panic, whose message can quote calendar text.
@@ -37,12 +101,17 @@ pub(super) fn has_person() -> bool {
 }
 
 pub(super) fn confirm(question: &str) -> bool {
-    to_stderr(&format!("{}\nGo ahead? [y/N] ", inert(question)));
+    ask(&format!("{question}\nGo ahead? [y/N] ")).is_some_and(|answer| matches!(&*answer.to_lowercase(), "y" | "yes"))
+}
+
+/// The answer, trimmed. `None` at the end of the input.
+pub(super) fn ask(prompt: &str) -> Option<String> {
+    to_stderr(&inert(prompt));
     let mut answer = String::new();
     IS_WAITING.store(true, Ordering::SeqCst);
-    let is_answered = io::stdin().read_line(&mut answer).is_ok();
+    let is_answered = io::stdin().read_line(&mut answer).is_ok_and(|length| length > 0);
     IS_WAITING.store(false, Ordering::SeqCst);
-    is_answered && matches!(answer.trim().to_lowercase().as_str(), "y" | "yes")
+    is_answered.then(|| answer.trim().to_owned())
 }
 
 pub(super) fn is_waiting_for_person() -> bool {

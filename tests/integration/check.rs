@@ -1,7 +1,7 @@
 //! Each diagnosis of `caldav-mcp check`.
 
 use crate::loopback::{ClosedPort, Mock, web_page};
-use crate::program::{Program, assert_mentions, files_in};
+use crate::program::{Home, Program, account_section, assert_mentions, files_in};
 use caldav_mcp::Response;
 use caldav_mcp::sim::{CalendarProperties, Dav};
 use tempfile::{NamedTempFile, tempdir};
@@ -101,13 +101,9 @@ fn an_unwritable_history_directory() {
 #[cfg(unix)]
 fn a_history_directory_with_room_for_empty_files_alone() {
     let history = tempdir().unwrap();
-    let limited = std::process::Command::new("sh")
-        .args(["-c", "trap '' XFSZ; ulimit -f 0; exec \"$0\" --demo check", env!("CARGO_BIN_EXE_caldav-mcp")])
-        .env_clear()
-        .env("CALDAV_HISTORY_DIR", history.path())
-        .output()
-        .unwrap();
-    assert_mentions(&String::from_utf8_lossy(&limited.stdout), &["FAILED History"]);
+    let limited = ["-c", "trap '' XFSZ; ulimit -f 0; exec \"$0\" --demo check", env!("CARGO_BIN_EXE_caldav-mcp")];
+    let report = Program::through("sh").with("CALDAV_HISTORY_DIR", history.path()).run(&limited).failed_report();
+    assert_mentions(&report, &["FAILED History"]);
 }
 
 #[test]
@@ -115,4 +111,19 @@ fn a_mistyped_calendar_is_not_all_well() {
     let mock = Mock::caldav(Dav::default());
     let report = Program::logged_in(&format!("{}calendars/alice/wrok/", mock.url)).run(&["check"]).success();
     assert_mentions(&report, &["WARN", "CALDAV_URL", "read the warnings"]);
+}
+
+#[test]
+fn each_account_gets_its_own_diagnosis_in_the_words_of_the_file() {
+    let (good, closed) = (Mock::caldav(Dav::default()), ClosedPort::new());
+    let refusing = Mock::new(|_| web_page(401, "No"));
+    let accounts = [("down", &closed.url), ("good", &good.url), ("locked", &refusing.url)];
+    let home = Home::with_settings(accounts.map(|(name, url)| account_section(name, url)).concat());
+    let report = home.program().run(&["check"]).failed_report();
+    let [file, down, good, locked] = report.split("\nAccount ").collect::<Vec<_>>()[..] else { panic!("{report}") };
+    assert_mentions(file, &["config.toml"]);
+    assert_mentions(down, &["FAILED Connection", "[accounts.down]"]);
+    assert_mentions(good, &["ok     Discovery", "good:/calendars/alice/work/"]);
+    assert_mentions(locked, &["FAILED Login", "username and password"]);
+    assert!(!good.contains("FAILED") && !report.contains("CALDAV_"), "{report}");
 }

@@ -1,1 +1,283 @@
-//! `login` and `logout`.
+//! `login` and `logout`, against servers on loopback.
+
+use crate::loopback::{BASIC, ClosedPort, Mock, respond, web_page};
+use crate::program::{Finished, Home, account_section, assert_mentions, files_in};
+use caldav_mcp::sim::Dav;
+use caldav_mcp::{Request, Response};
+use serde_json::json;
+use std::io::{BufRead, BufReader, Read, Write};
+use std::net::{TcpListener, TcpStream};
+use std::{fs, thread};
+
+/// CalDAV for alice:secret, to be entered at `entrance`. Every other path is a web page.
+fn site(entrance: &'static str) -> Mock {
+    let mut dav = Dav::default();
+    Mock::new(move |request| {
+        let is_dav = request.url == entrance
+            || request.url.starts_with("/principals/")
+            || request.url.starts_with("/calendars/");
+        let mut inner = request.clone();
+        if request.url == entrance {
+            inner.url = "/".to_owned();
+        }
+        match request.header("authorization") {
+            _ if !is_dav => web_page(200, "Welcome"),
+            Some(BASIC) => respond(&mut dav, &inner),
+            _ => Response::new(401).with_header("WWW-Authenticate", "Basic realm=\"x\""),
+        }
+    })
+}
+
+fn log_in(home: &Home, password: &str, arguments: &[&str]) -> Finished {
+    home.program().fed(password, &[&["login", "--username", "alice", "--password-stdin"], arguments].concat())
+}
+
+fn has_credentials(request: &Request) -> bool {
+    request.header("authorization").is_some()
+}
+
+#[track_caller]
+fn assert_refused(home: &Home, finished: &Finished, phrases: &[&str]) {
+    let all = format!("{}{}", finished.stdout, finished.stderr);
+    assert_mentions(&all, phrases);
+    assert!(finished.code == Some(1) && !all.contains("CALDAV_") && !all.contains("hunter2"), "{finished:?}");
+    assert!(files_in(home.0.path()).is_empty());
+}
+
+#[test]
+fn a_first_login_makes_a_private_file_that_switches_everything_on() {
+    let (home, mock) = (Home::new(), site("/"));
+    let printed = log_in(&home, "secret\n", &[&mock.url, "--name", "work"]).success();
+    assert_mentions(
+        &printed,
+        &["ok     Login", "Saved the account work", "claude mcp add --scope user", "codex", "gemini"],
+    );
+    assert!(!printed.contains("secret"), "{printed}");
+    assert_mentions(&home.settings(), &["version = 1", "\ntimezone = ", "show_titles = true", "[accounts.work]"]);
+    #[cfg(unix)]
+    for (path, mode) in [(home.settings_path(), 0o600), (home.settings_path().with_file_name(""), 0o700)] {
+        assert_eq!(std::os::unix::fs::MetadataExt::mode(&fs::metadata(path).unwrap()) & 0o777, mode);
+    }
+    assert_mentions(&home.program().run(&["check"]).success(), &["work:/calendars/alice/work/", "All is well"]);
+    assert_mentions(&home.program().run(&["tools"]).success(), &["undo_change", "apply_changes"]);
+    assert!(home.program().run(&["call", "list_events"]).json()["days"].is_array());
+}
+
+#[test]
+fn any_page_of_a_server_leads_to_its_calendars() {
+    for (page, entrance) in [
+        ("cloud/index.php/apps/calendar/dayGridMonth/now?a=b#c", "/cloud/remote.php/dav/"),
+        ("apps/files/", "/remote.php/dav/"),
+        ("baikal/html/admin/?/users/", "/baikal/html/dav.php/"),
+        ("SOGo/so/alice/Calendar/view#!/calendar/week", "/SOGo/dav/"),
+        ("radicale/.web/index.html", "/radicale/"),
+        ("", "/.well-known/caldav"),
+    ] {
+        let (home, mock) = (Home::new(), site(entrance));
+        log_in(&home, "secret", &[&format!("{}{page}", mock.url)]).success();
+        assert_mentions(&home.settings(), &[&format!("url = \"{}{}\"", mock.url, &entrance[1..])]);
+        assert_eq!(mock.requests().into_iter().find(has_credentials).unwrap().url, entrance);
+    }
+}
+
+#[test]
+fn a_failure_names_its_cause_and_saves_nothing() {
+    let (home, closed, mock) = (Home::new(), ClosedPort::new(), site("/"));
+    let (website, untrusted) = (Mock::new(|_| web_page(200, "Welcome")), Mock::caldav_over_tls(Dav::default()));
+    let circle = Mock::new(|_| Response::new(302).with_header("Location", "/again"));
+    for (url, password, cause) in [
+        (&mock.url, "hunter2", "Check the user name and the password"),
+        (&mock.url, "\n", "stdin is empty"),
+        (&closed.url, "hunter2", "Could not connect"),
+        (&website.url, "hunter2", "No calendar server was found"),
+        (&circle.url, "hunter2", "No calendar server was found"),
+        (&untrusted.url, "hunter2", "add --insecure-tls"),
+    ] {
+        assert_refused(&home, &log_in(&home, password, &[url]), &[cause, "Nothing was saved"]);
+    }
+    assert!(!website.requests().iter().any(has_credentials));
+    assert_refused(&home, &log_in(&home, "hunter2", &[&mock.url, "--name", "My work"]), &["a-z"]);
+    assert_refused(&home, &home.program().run(&["login"]), &["mail address", "icloud"]);
+    assert_refused(&home, &home.program().run(&["login", &mock.url]), &["--username"]);
+    assert_refused(&home, &home.program().run(&["login", &mock.url, "--username", "a"]), &["--password-stdin"]);
+    assert_eq!(home.program().run(&["--demo", "login"]).code, Some(2));
+}
+
+fn pointing_to(other: &Mock) -> Mock {
+    let location = other.url.clone();
+    Mock::new(move |_| Response::new(301).with_header("Location", &location))
+}
+
+#[test]
+fn another_origin_is_not_contacted_without_consent() {
+    let (home, other) = (Home::new(), site("/"));
+    assert_refused(&home, &log_in(&home, "hunter2", &[&pointing_to(&other).url]), &[&other.url, "If you trust it"]);
+    assert_eq!(other.connections(), 0);
+}
+
+#[test]
+fn logging_in_again_replaces_the_secret_and_keeps_every_other_line() {
+    let mock = site("/");
+    let before = format!(
+        "# Mine\r\nview   = 'full' # short\r\n\r\n[accounts.work] # desk\r\nurl = \"{}\" # here\r\nusername = \"alice\"\r\n\
+         # Renew in May\r\npassword = \"old\"\r\ncalendars = ['work']\r\n",
+        mock.url
+    );
+    for arguments in [&["--name", "work"][..], &[&mock.url]] {
+        let home = Home::with_settings(&before);
+        assert_eq!(log_in(&home, "wrong", arguments).code, Some(1));
+        assert_eq!(home.settings(), before);
+        assert_mentions(&log_in(&home, "secret", arguments).success(), &["Replaced the account work"]);
+        assert_eq!(home.settings(), before.replace("\"old\"", "\"secret\""));
+    }
+}
+
+#[test]
+fn another_server_gets_another_name_and_no_switch_of_the_one_it_replaces() {
+    let (home, first, second) = (Home::new(), Mock::caldav_over_tls(Dav::default()), site("/"));
+    log_in(&home, "pa$ \"word\\'", &[&first.url, "--insecure-tls", "--read-only"]).success();
+    log_in(&home, "secret", &[&second.url]).success();
+    assert_mentions(&home.settings(), &["[accounts.calendar]", "insecure_tls = true", "[accounts.calendar-2]"]);
+    home.program().run(&["check"]).success();
+    assert_eq!(first.requests().pop().unwrap().header("authorization"), Some("Basic YWxpY2U6cGEkICJ3b3JkXCc="));
+    log_in(&home, "secret", &[&second.url, "--name", "calendar"]).success();
+    assert!(!home.settings().contains("insecure_tls") && home.settings().contains("read_only = true"));
+}
+
+#[test]
+fn a_faulty_file_stops_the_login_before_any_request() {
+    let (home, mock) = (Home::with_settings("version = 2"), site("/"));
+    assert_mentions(&log_in(&home, "secret", &[&mock.url]).error(), &["Upgrade"]);
+    assert_eq!(mock.connections(), 0);
+}
+
+#[test]
+fn an_inline_table_of_accounts_stays_valid() {
+    let (home, mock) = (Home::with_settings("accounts = { old = { token = 'a' } }\n"), site("/"));
+    log_in(&home, "secret", &[&mock.url]).success();
+    home.program().run(&["logout", "old"]).success();
+    assert_mentions(&home.program().run(&["check"]).success(), &["Account calendar", "All is well"]);
+}
+
+#[test]
+fn logout_removes_one_account_with_its_secret_and_its_cache() {
+    let mock = site("/");
+    let kept = format!("cache_dir = '~/cache'\n{}", account_section("work-2", &mock.url));
+    let home = Home::with_settings(kept.clone() + &account_section("work", &mock.url));
+    let files = ["work-2.1.caldav-cache", "work.txt", "work.1.caldav-cache"]
+        .map(|name| home.write(&format!("cache/{name}"), ""));
+    home.program().run(&["logout", "work"]).success();
+    assert_eq!((home.settings(), files_in(&home.0.path().join("cache"))), (kept, files[..2].to_vec()));
+    assert_mentions(&home.program().run(&["logout", "work"]).error(), &["no account", "work-2"]);
+}
+
+/// Nextcloud's flow in front of a [`site`], which takes no POST. It calls itself `SCHEME://…`, and grants at the second poll.
+fn nextcloud(scheme: &'static str, offers_flow: bool) -> String {
+    let (listener, site) = (TcpListener::bind("127.0.0.1:0").unwrap(), site("/nc/remote.php/dav/"));
+    let address = listener.local_addr().unwrap();
+    let (base, mut polls) = (format!("{scheme}://{address}/nc"), 0);
+    thread::spawn(move || {
+        for stream in listener.incoming() {
+            let mut stream = BufReader::new(stream.unwrap());
+            let (head, body) = read_message(&mut stream);
+            let answer = |status, body: serde_json::Value| {
+                let body = body.to_string();
+                (format!("HTTP/1.1 {status} X\r\nContent-Length: {}\r\n", body.len()), body)
+            };
+            let (head, body) = if head.starts_with("POST /nc/index.php/login/v2 ") && offers_flow {
+                let poll = json!({"token": "a&b", "endpoint": format!("{base}/login/v2/poll")});
+                answer(200, json!({"poll": poll, "login": format!("{base}/login/v2/flow/1")}))
+            } else if head.starts_with("POST /nc/login/v2/poll ") && body == "token=a%26b" {
+                polls += 1;
+                let grant = json!({"server": base, "loginName": "alice", "appPassword": "secret"});
+                if polls == 2 { answer(200, grant) } else { answer(404, json!([])) }
+            } else if head.starts_with("POST") {
+                answer(403, json!([]))
+            } else {
+                let mut behind =
+                    TcpStream::connect(site.url.trim_start_matches("http://").trim_end_matches('/')).unwrap();
+                write!(behind, "{head}\r\n{body}").unwrap();
+                read_message(&mut BufReader::new(behind))
+            };
+            write!(stream.get_mut(), "{head}Connection: close\r\n\r\n{body}").unwrap();
+        }
+    });
+    format!("http://{address}/nc/apps/calendar/")
+}
+
+fn read_message(stream: &mut BufReader<TcpStream>) -> (String, String) {
+    let head: Vec<_> = stream.lines().map(Result::unwrap).take_while(|line| !line.is_empty()).collect();
+    let length = head.iter().find_map(|line| line.to_lowercase().strip_prefix("content-length: ")?.parse().ok());
+    let mut body = String::new();
+    stream.take(length.unwrap_or(0)).read_to_string(&mut body).unwrap();
+    (head.join("\r\n") + "\r\n", body)
+}
+
+#[test]
+fn nextcloud_makes_the_password_once_the_browser_has_granted_access() {
+    let home = Home::new();
+    let printed = home.program().run(&["login", &nextcloud("http", true)]).success();
+    assert_mentions(&printed, &["/nc/login/v2/flow/1\n", "Saved the account"]);
+    assert_mentions(&home.settings(), &["/nc/remote.php/dav/\"", "username = \"alice\"", "password = \"secret\""]);
+}
+
+#[test]
+fn a_nextcloud_that_misnames_itself_or_has_no_flow_leaves_the_typed_password() {
+    for (page, cause) in [(nextcloud("https", true), "overwriteprotocol"), (nextcloud("http", false), "does not offer")]
+    {
+        let home = Home::new();
+        assert_refused(&home, &home.program().run(&["login", &page]), &[cause, "--username"]);
+        log_in(&home, "secret", &[&page]).success();
+    }
+}
+
+#[cfg(target_os = "linux")]
+mod on_a_terminal {
+    use super::*;
+    use crate::program::Pty;
+
+    const PASSWORD: &str = "Password (not shown): ";
+
+    #[test]
+    fn the_server_is_shown_before_the_password_which_is_not() {
+        let (home, mock) = (Home::new(), site("/dav.php/"));
+        let mut pty = Pty::start(&home, "\"$PROGRAM\" login");
+        pty.answer("Address or provider: ", &format!("{}admin/\n", mock.url));
+        pty.answer("User name: ", "alice\n");
+        assert_mentions(&pty.read_until(PASSWORD), &[&format!("server is {}dav.php/", mock.url), "app password"]);
+        assert!(!mock.requests().iter().any(has_credentials));
+        pty.answer_unseen(PASSWORD, "secret\n");
+        let screen = pty.finish().success();
+        assert!(screen.contains("User name: alice") && !screen.contains("secret"), "{screen}");
+        assert_mentions(&home.settings(), &["password = \"secret\""]);
+    }
+
+    #[test]
+    fn another_origin_needs_a_yes() {
+        let (home, other) = (Home::new(), site("/"));
+        let first = pointing_to(&other);
+        let start = || Pty::start(&home, &format!("\"$PROGRAM\" login {} --username alice", first.url));
+        let mut pty = start();
+        pty.answer("[y/N] ", "\n");
+        assert_refused(&home, &pty.finish(), &[&other.url]);
+        assert_eq!(other.connections(), 0);
+
+        let mut pty = start();
+        pty.answer("[y/N] ", "y\n");
+        pty.answer_unseen(PASSWORD, "secret\n");
+        pty.finish().success();
+        assert_mentions(&home.settings(), &[&other.url]);
+        assert!(!first.requests().iter().any(has_credentials));
+    }
+
+    #[test]
+    fn giving_up_saves_nothing() {
+        let (home, mock) = (Home::new(), site("/"));
+        for keys in ["\n", "\u{4}", "hunter2\u{3}"] {
+            let mut pty = Pty::start(&home, &format!("\"$PROGRAM\" login {} --username alice", mock.url));
+            pty.answer_unseen(PASSWORD, keys);
+            assert_ne!(pty.finish().code, Some(0));
+        }
+        assert!(files_in(home.0.path()).is_empty() && !mock.requests().iter().any(has_credentials));
+    }
+}

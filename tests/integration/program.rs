@@ -3,18 +3,30 @@
 use serde_json::{Value, json};
 use std::ffi::OsStr;
 use std::fs;
-use std::io::{BufRead, BufReader, Write};
+use std::io::{BufRead, BufReader, Seek, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Child, ChildStdin, ChildStdout, Command, Stdio};
 
 pub struct Program(Command);
 
+/// No test may make it.
+const NO_HOME: &str = concat!(env!("CARGO_TARGET_TMPDIR"), "/no-home");
+
 impl Program {
-    /// With an empty environment, but for what Windows needs to open a socket.
     pub fn new() -> Self {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_caldav-mcp"));
+        Self::through(env!("CARGO_BIN_EXE_caldav-mcp"))
+    }
+
+    /// With an empty environment, but for a home that is not the user's and what Windows needs to open a socket.
+    pub fn through(launcher: &str) -> Self {
+        let mut command = Command::new(launcher);
         command.env_clear().envs(std::env::var_os("SystemRoot").map(|path| ("SystemRoot", path)));
-        Self(command)
+        Self(command).at_home(Path::new(NO_HOME))
+    }
+
+    pub fn at_home(self, home: &Path) -> Self {
+        let program = self.with("HOME", home).with("USERPROFILE", home);
+        program.with("APPDATA", home.join(".config")).with("LOCALAPPDATA", home.join(".cache"))
     }
 
     pub fn logged_in(url: &str) -> Self {
@@ -26,8 +38,14 @@ impl Program {
         self
     }
 
-    pub fn run(mut self, arguments: &[&str]) -> Finished {
-        let output = self.0.args(arguments).stdin(Stdio::null()).output().unwrap();
+    pub fn run(self, arguments: &[&str]) -> Finished {
+        self.fed("", arguments)
+    }
+
+    pub fn fed(mut self, input: &str, arguments: &[&str]) -> Finished {
+        let mut stdin = tempfile::tempfile().unwrap();
+        stdin.write_all(input.as_bytes()).and_then(|()| stdin.rewind()).unwrap();
+        let output = self.0.args(arguments).stdin(stdin).output().unwrap();
         let text = |bytes| String::from_utf8(bytes).unwrap();
         Finished { code: output.status.code(), stdout: text(output.stdout), stderr: text(output.stderr) }
     }
@@ -40,6 +58,105 @@ impl Program {
         host.request("initialize", json!({"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": client}));
         assert!(host.receive()["result"]["serverInfo"].is_object());
         host
+    }
+}
+
+/// An empty home directory.
+pub struct Home(pub tempfile::TempDir);
+
+impl Home {
+    pub fn new() -> Self {
+        Self(tempfile::tempdir().unwrap())
+    }
+
+    pub fn with_settings(content: impl AsRef<[u8]>) -> Self {
+        let home = Self::new();
+        home.write(".config/caldav-mcp/config.toml", content);
+        home
+    }
+
+    /// With mode 0600.
+    pub fn write(&self, name: &str, content: impl AsRef<[u8]>) -> PathBuf {
+        let (path, mut file) = (self.0.path().join(name), tempfile::NamedTempFile::new_in(&self.0).unwrap());
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        file.write_all(content.as_ref()).unwrap();
+        file.persist(&path).unwrap();
+        path
+    }
+
+    pub fn settings_path(&self) -> PathBuf {
+        self.0.path().join(".config/caldav-mcp/config.toml")
+    }
+
+    pub fn settings(&self) -> String {
+        fs::read_to_string(self.settings_path()).unwrap()
+    }
+
+    pub fn program(&self) -> Program {
+        Program::new().at_home(self.0.path())
+    }
+}
+
+/// Lines for a settings file.
+pub fn account_section(name: &str, url: &str) -> String {
+    format!("[accounts.{name}]\nurl = '{url}'\nusername = 'alice'\npassword = 'secret'\n")
+}
+
+/// The program on a pseudo-terminal, which `script` from util-linux provides.
+#[cfg(target_os = "linux")]
+pub struct Pty {
+    script: Child,
+    device: String,
+    screen: Vec<u8>,
+}
+
+#[cfg(target_os = "linux")]
+impl Pty {
+    /// `line` is for a shell, in which `$PROGRAM` is the program.
+    pub fn start(home: &Home, line: &str) -> Self {
+        let program = Program::through("script").at_home(home.0.path()).with("TERM", "xterm");
+        let mut command = program.with("PROGRAM", env!("CARGO_BIN_EXE_caldav-mcp")).0;
+        command.args(["--quiet", "--return", "--command", &format!("tty; exec env {line}"), "/dev/null"]);
+        let script = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+        let mut pty = Self { script, device: String::new(), screen: Vec::new() };
+        pty.read_until("\n");
+        pty.device = String::from_utf8(std::mem::take(&mut pty.screen)).unwrap().trim().to_owned();
+        pty
+    }
+
+    /// Gives all that has been shown.
+    #[track_caller]
+    pub fn read_until(&mut self, text: &str) -> String {
+        let mut byte = [0];
+        while !self.screen.ends_with(text.as_bytes()) {
+            let is_open = std::io::Read::read_exact(self.script.stdout.as_mut().unwrap(), &mut byte).is_ok();
+            assert!(is_open, "no {text:?} in: {}", String::from_utf8_lossy(&self.screen));
+            self.screen.extend(byte);
+        }
+        String::from_utf8_lossy(&self.screen).into_owned()
+    }
+
+    #[track_caller]
+    pub fn answer(&mut self, prompt: &str, keys: &str) {
+        self.read_until(prompt);
+        self.script.stdin.as_mut().unwrap().write_all(keys.as_bytes()).unwrap();
+    }
+
+    /// The echo goes off just after the prompt, sooner than a person but not than a test can type.
+    #[track_caller]
+    pub fn answer_unseen(&mut self, prompt: &str, keys: &str) {
+        self.read_until(prompt);
+        let modes = || Command::new("stty").args(["--all", "--file", &self.device]).output().unwrap().stdout;
+        assert!((0..5_000).any(|_| String::from_utf8_lossy(&modes()).contains(" -echo ")), "the echo stays on");
+        self.answer(prompt, keys);
+    }
+
+    /// All that was shown is in `stdout`.
+    pub fn finish(mut self) -> Finished {
+        let _keyboard = self.script.stdin.take();
+        let output = self.script.wait_with_output().unwrap();
+        let stdout = String::from_utf8([self.screen, output.stdout].concat()).unwrap();
+        Finished { code: output.status.code(), stdout, stderr: String::new() }
     }
 }
 

@@ -1,1 +1,169 @@
-//! The settings file.
+//! The settings file, as people write and save it.
+
+use crate::loopback::{BASIC, Mock};
+use crate::program::{Home, account_section, assert_mentions, files_in};
+use caldav_mcp::Config;
+use caldav_mcp::io::parse_settings;
+use caldav_mcp::sim::Dav;
+use proptest::prelude::*;
+use serde_json::Value;
+
+fn ids(listing: &Value) -> Vec<&str> {
+    listing["calendars"].as_array().unwrap().iter().map(|calendar| calendar["id"].as_str().unwrap()).collect()
+}
+
+#[test]
+fn a_key_means_what_its_variable_does() {
+    let settings = [
+        ("url = 'https://dav.example.test/'", "CALDAV_URL", "https://dav.example.test/"),
+        ("token = 'a'", "CALDAV_TOKEN", "a"),
+        ("calendars = ['work', 'home']", "CALDAV_CALENDARS", "work,home"),
+        ("timezone = 'asia/tokyo'", "CALDAV_TIMEZONE", "asia/tokyo"),
+        ("read_only = 'yes'", "CALDAV_READ_ONLY", "yes"),
+        ("extra_tools = true", "CALDAV_EXTRA_TOOLS", "true"),
+        ("allow_tools = 'list_*, get_event'", "CALDAV_ALLOW_TOOLS", "list_*, get_event"),
+        ("deny_tools = []", "CALDAV_DENY_TOOLS", ""),
+        ("elicitation = false", "ELICITATION", "false"),
+        ("max_result_chars = 50_000", "CALDAV_MAX_RESULT_CHARS", "50000"),
+        ("history_dir = 'history'", "CALDAV_HISTORY_DIR", "history"),
+    ];
+    let variable = |name: &str| settings.iter().find(|setting| setting.1 == name).map(|setting| setting.2.to_owned());
+    let text = settings.map(|setting| setting.0).join("\n");
+    assert_eq!(parse_settings(&text).unwrap(), Config::from_variables(variable).unwrap());
+    assert_eq!(parse_settings("version = 1").unwrap(), Config::default());
+}
+
+#[test]
+fn a_fault_is_named_with_its_line_and_never_with_a_secret() {
+    for (text, phrases) in [
+        ("# mine\ntimzone = 'hunter2'", &["line 2", "timzone", "timezone"][..]),
+        ("[accounts.a]\r\n\r\npasword = 'hunter2'", &["line 3", "pasword", "password"]),
+        ("[account.a]\npassword = 'hunter2'", &["line 1", "account is not"]),
+        ("[accounts.a]\ntimezone = 'UTC'", &["line 2", "Move it above"]),
+        ("\n[accounts.Work]", &["line 2", "a-z"]),
+        ("[accounts]\npassword = 'hunter2'", &["line 2", "[accounts.work]"]),
+        ("[[accounts]]\npassword = 'hunter2'", &["line 1", "[accounts.work]"]),
+        ("[accounts.a]\npassword = hunter2", &["line 2", "quotes"]),
+        ("[accounts.a]\npassword = \"hunter2\\q\"", &["line 2", "TOML"]),
+        ("[accounts.a]\npassword = 'hunter2", &["line 2", "TOML"]),
+        ("[accounts.a]\npassword = 'hunter2'\npassword = 'hunter2'", &["line 3", "duplicate"]),
+        ("[accounts.a]\npassword = ['hunter2']", &["line 2", "password takes text"]),
+        ("hunter2=1", &["line 1", "not a known key"]),
+        ("[accounts.a]\nurl = 'https://ada:hunter2@example.test/'", &["line 2", "url holds", "username and password"]),
+        ("[accounts.a]\nurl = 'http://example.test/'", &["line 2", "allow_plaintext=true"]),
+        ("allow_plaintext = true\n[accounts.a]", &["line 1", "belongs to no account"]),
+        ("calendars = ['work']\n[accounts.a]", &["line 1", "belongs to no account"]),
+        ("[accounts.a]\ncalendars = []", &["line 2", "names nothing"]),
+        ("allow_tools = []", &["line 1", "names nothing"]),
+        ("\n\ntimezone = 'hunter2'", &["line 3", "timezone is not an IANA"]),
+        ("novelty = true\nversion = 2", &["line 2", "version 2", "Upgrade"]),
+        ("version = 'hunter2'", &["line 1", "version = 1"]),
+    ] {
+        let message = parse_settings(text).unwrap_err().to_string();
+        assert_mentions(&message, phrases);
+        assert!(!message.contains("hunter2") && !message.contains('\n'), "{message}");
+    }
+}
+
+#[test]
+fn there_may_be_sixteen_accounts() {
+    let accounts = |count| (0..count).map(|number| format!("[accounts.a{number}]\n")).collect::<String>();
+    assert!(parse_settings(&accounts(16)).is_ok());
+    assert_mentions(&parse_settings(&accounts(17)).unwrap_err().to_string(), &["limit of 16"]);
+}
+
+proptest! {
+    #[test]
+    fn a_mangled_line_never_shows_the_password(before in "[ -~]{0,3}", after in "[ -~\n]{0,3}") {
+        let text = format!("[accounts.a]\npassword{before}=\"{after}hunter2{before}\"{after}");
+        let message = parse_settings(&text).err().map(|error| error.to_string()).unwrap_or_default();
+        prop_assert!(!message.contains("hunter2"), "{message}");
+    }
+}
+
+#[test]
+fn it_works_as_editors_save_it() {
+    let mock = Mock::caldav(Dav::default());
+    let text = format!(
+        "\u{feff}trace = '~/traces'\r\n[accounts.a]\r\nurl = '{}'\r\nusername = 'alice'\r\n\
+         password_file = 'beside.txt'\r\ncalendars = 'work'",
+        mock.url
+    );
+    for bytes in [text.as_bytes().to_vec(), text.encode_utf16().flat_map(u16::to_le_bytes).collect()] {
+        let home = Home::with_settings(bytes);
+        home.write(".config/caldav-mcp/beside.txt", "\u{feff}secret\r\n");
+        assert_eq!(ids(&home.program().run(&["call", "list_calendars"]).json()), ["a:/calendars/alice/work/"]);
+        assert_eq!(files_in(&home.0.path().join("traces")).len(), 1);
+    }
+    assert!(mock.requests().iter().all(|request| request.header("authorization") == Some(BASIC)));
+    assert_mentions(&Home::with_settings(b"# b\xfcro").program().run(&["check"]).error(), &["config.toml", "UTF-8"]);
+}
+
+#[test]
+fn a_variable_wins_over_a_top_level_key_and_reaches_no_account() {
+    let mock = Mock::caldav(Dav::default());
+    let home = Home::with_settings(format!("timezone = 'Asia/Tokyo'\n{}", account_section("a", &mock.url)));
+    let now =
+        |zone| home.program().with("CALDAV_TIMEZONE", zone).run(&["call", "list_events"]).json()["now"].to_string();
+    assert_mentions(&now(""), &["Asia/Tokyo"]);
+    assert_mentions(&now("Europe/Oslo"), &["Europe/Oslo"]);
+    let limited = home.program().with("CALDAV_CALENDARS", "work").run(&["call", "list_calendars"]);
+    assert_mentions(&limited.error(), &["CALDAV_CALENDARS belongs to no account"]);
+}
+
+#[test]
+fn no_secret_or_switch_reaches_another_account() {
+    let (first, second) = (Mock::caldav_over_tls(Dav::default()), Mock::caldav_over_tls(Dav::default()));
+    let third = Mock::caldav(Dav::default());
+    let home = Home::with_settings(format!(
+        "url = '{}'\ntoken = 'top'\ninsecure_tls = true\ncalendars = 'home'\n{}{}",
+        first.url,
+        account_section("strict", &second.url),
+        account_section("plain", &third.url)
+    ));
+    let listing = home.program().run(&["call", "list_calendars"]).json();
+    assert_eq!(
+        ids(&listing),
+        ["/calendars/alice/home/", "plain:/calendars/alice/home/", "plain:/calendars/alice/work/"]
+    );
+    assert_eq!(second.requests(), []);
+    for (mock, header) in [(first, "Bearer top"), (third, BASIC)] {
+        assert!(mock.requests().iter().all(|request| request.header("authorization") == Some(header)));
+    }
+}
+
+#[test]
+fn with_a_url_or_the_demo_the_file_is_not_read() {
+    let home = Home::with_settings("not TOML");
+    assert_mentions(&home.program().run(&["check"]).error(), &["line 1"]);
+    home.program().run(&["--demo", "check"]).success();
+    let mock = Mock::caldav(Dav::default());
+    home.program().with("CALDAV_URL", &mock.url).with("CALDAV_TOKEN", "a").run(&["check"]).success();
+}
+
+#[test]
+fn caldav_config_names_another_file_which_must_exist() {
+    let (home, mock) = (Home::with_settings("not TOML"), Mock::caldav(Dav::default()));
+    home.write("other.toml", account_section("a", &mock.url));
+    home.program().with("CALDAV_CONFIG", "~/other.toml").run(&["check"]).success();
+    assert_mentions(&home.program().with("CALDAV_CONFIG", "~/absent").run(&["check"]).error(), &["CALDAV_CONFIG"]);
+}
+
+#[test]
+#[cfg(unix)]
+fn a_secret_that_others_can_read_gets_the_command_that_mends_it() {
+    use std::os::unix::fs::PermissionsExt;
+    let (home, mock) = (Home::new(), Mock::caldav(Dav::default()));
+    let by_file = format!("[accounts.a]\nurl = '{}'\ntoken_file = '~/token'", mock.url);
+    for (settings, exposed) in [(account_section("a", &mock.url), "my settings"), (by_file, "token")] {
+        let files = [home.write("my settings", settings), home.write("token", "secret")];
+        files.iter().for_each(|file| std::fs::set_permissions(file, PermissionsExt::from_mode(0o644)).unwrap());
+        let check = || home.program().with("CALDAV_CONFIG", &files[0]).run(&["check"]);
+        let warned = check();
+        assert_mentions(&warned.stdout, &["read the warnings"]);
+        let mending = warned.stderr.split_once("Run: ").unwrap().1;
+        assert!(mending.contains(exposed) && mending.lines().count() == 1, "{warned:?}");
+        crate::program::Program::through("sh").run(&["-c", mending]).success();
+        assert_eq!(check().stderr, "");
+    }
+}

@@ -1,13 +1,12 @@
-//! `check`: configuration, connection, login and discovery, one after the other.
+//! `check`: for each account its configuration, connection, login and discovery, one after the other.
 
-use crate::config::{Config, Login};
+use crate::config::{AccountConfig, Config, Login};
 use crate::dav::Failure;
-use crate::io::blocking::{LocalClient, with_client};
+use crate::io::blocking::{LocalClient, with_reader};
 use crate::io::files::Directory;
+use crate::io::settings::as_keys;
 use crate::io::{Fatal, Settings, terminal};
-use crate::machine::Server;
 use serde::Deserialize;
-use serde::de::DeserializeOwned;
 use serde_json::json;
 use std::process::ExitCode;
 
@@ -40,16 +39,24 @@ struct InfoReply {
     delegated: Vec<String>,
 }
 
-pub fn check(mut settings: Settings) -> Result<ExitCode, Fatal> {
-    // The tool filter must be valid, but it must not hide the two tools that are used here.
-    Server::new(settings.config.clone(), [0; 32])?;
-    settings.config.allow_tools.clear();
-    settings.config.deny_tools.clear();
-    let (config, history) = (settings.config.clone(), settings.history_directory.clone().map(Directory));
-
-    let mut report = Report::default();
-    with_client(settings, |client| report.account(client, &config))?;
-    if let Some(history) = history {
+pub fn check(settings: Settings) -> Result<ExitCode, Fatal> {
+    let settings = settings.without_tool_filter()?;
+    let mut wording: Wording = str::to_owned;
+    if let Some(path) = &settings.file {
+        passed("Settings", &path.display().to_string())?;
+        wording = as_keys;
+    }
+    let mut report = Report { has_warned: !settings.exposed.is_empty(), ..Report::new(wording) };
+    for account in settings.config.accounts() {
+        account.name.iter().try_for_each(|name| terminal::print(&format!("\nAccount {name}")))?;
+        let own = check_account(&settings, account, wording)?;
+        report.has_failed |= own.has_failed;
+        report.has_warned |= own.has_warned;
+    }
+    if !settings.config.named.is_empty() {
+        terminal::print("")?;
+    }
+    if let Some(history) = settings.history_directory.map(Directory) {
         report.history(&history)?;
     }
     if report.has_failed {
@@ -59,25 +66,37 @@ pub fn check(mut settings: Settings) -> Result<ExitCode, Fatal> {
     Ok(ExitCode::SUCCESS)
 }
 
-fn ask<T: DeserializeOwned>(client: &mut LocalClient, tool: &str) -> Result<T, String> {
-    serde_json::from_value(client.call(tool, json!({}), |_| false)?).map_err(|error| format!("{tool}: {error}"))
+/// Alone, so that it gets its full time and its own diagnosis.
+pub fn check_account(settings: &Settings, account: &AccountConfig, wording: Wording) -> Result<Report, Fatal> {
+    let mut report = Report::new(wording);
+    with_reader(settings.only(account), |client| report.account(client, &settings.config, account))?;
+    Ok(report)
 }
 
-#[derive(Default)]
-struct Report {
-    has_failed: bool,
+/// Fits a message about variables to the way in which its reader gave the settings.
+type Wording = fn(&str) -> String;
+
+pub struct Report {
+    pub has_failed: bool,
     has_warned: bool,
+    wording: Wording,
 }
 
 impl Report {
-    fn account(&mut self, client: &mut LocalClient, config: &Config) -> Result<(), Fatal> {
-        let url = config.unnamed.url.as_ref().filter(|_| config.unnamed.login != Login::Missing);
+    fn new(wording: Wording) -> Self {
+        Self { has_failed: false, has_warned: false, wording }
+    }
+
+    fn account(&mut self, client: &mut LocalClient, config: &Config, account: &AccountConfig) -> Result<(), Fatal> {
+        let url = account.url.as_ref().filter(|_| account.login != Login::Missing);
+        let only_reads = config.read_only || account.is_read_only;
         if let Some(url) = url {
-            let mode = if config.read_only { ", read-only" } else { "" };
+            let mode = if only_reads { ", read-only" } else { "" };
             passed("Configuration", &format!("{url}, times in {}{mode}", config.timezone))?;
         }
-        let answers = ask::<CalendarsReply>(client, "list_calendars")
-            .and_then(|listing| Ok((listing, ask::<InfoReply>(client, "get_server_info")?)));
+        let answers = client
+            .read::<CalendarsReply>("list_calendars", json!({}))
+            .and_then(|listing| Ok((listing, client.read::<InfoReply>("get_server_info", json!({}))?)));
         let (listing, info) = match answers {
             Ok(answers) => answers,
             Err(cause) if url.is_none() => return self.failed("Configuration", &cause),
@@ -89,11 +108,14 @@ impl Report {
         let (shown, withheld) = (listing.calendars.len(), listing.withheld);
         let hidden = if withheld > 0 { format!(", {withheld} more outside CALDAV_CALENDARS") } else { String::new() };
         let noun = if shown == 1 { "calendar" } else { "calendars" };
+        let hidden = (self.wording)(&hidden);
         passed("Discovery", &format!("{shown} {noun}{hidden}; the server {scheduling} invitations"))?;
-        self.calendars(&listing, config)?;
+        self.calendars(&listing, only_reads)?;
         let advice =
             "is somebody else's, and you are their delegate. To use it, list it beside your own in CALDAV_CALENDARS.";
-        info.delegated.iter().try_for_each(|path| row("note", "Delegated", &format!("{path} {advice}")))
+        info.delegated
+            .iter()
+            .try_for_each(|path| row("note", "Delegated", &format!("{path} {}", (self.wording)(advice))))
     }
 
     /// The engine's text names cause and fix. The last reply tells how far it got.
@@ -103,16 +125,16 @@ impl Report {
         self.failed(if status == 401 { "Login" } else { "Discovery" }, cause)
     }
 
-    fn calendars(&mut self, listing: &CalendarsReply, config: &Config) -> Result<(), Fatal> {
+    fn calendars(&mut self, listing: &CalendarsReply, only_reads: bool) -> Result<(), Fatal> {
         terminal::print_lines(&listing.calendars.iter().flat_map(describe).collect::<Vec<_>>())?;
         self.has_warned |= !listing.notes.is_empty();
-        listing.notes.iter().try_for_each(|note| row("WARN", "Calendars", note))?;
+        listing.notes.iter().try_for_each(|note| row("WARN", "Calendars", &(self.wording)(note)))?;
         for number in &listing.unmatched {
             self.failed("Allow-list", &format!("CALDAV_CALENDARS: correct or remove entry {number}."))?;
         }
         if listing.calendars.is_empty() && !self.has_failed {
             self.failed("Calendars", "The account has no calendar. Create one in your calendar app.")
-        } else if !config.read_only && !self.has_failed && listing.calendars.iter().all(|calendar| calendar.read_only) {
+        } else if !only_reads && !self.has_failed && listing.calendars.iter().all(|calendar| calendar.read_only) {
             let cause =
                 "No calendar can be written. Get write access to one, or set CALDAV_READ_ONLY=true to only read.";
             self.failed("Calendars", cause)
@@ -125,7 +147,7 @@ impl Report {
         // An empty file fits on a full disk.
         const PROBE: &str = "write-test";
         match history.save(PROBE, &[0; 64 << 10]).and_then(|()| history.remove(PROBE)) {
-            Ok(()) => passed("History", "CALDAV_HISTORY_DIR can be written"),
+            Ok(()) => passed("History", &(self.wording)("CALDAV_HISTORY_DIR can be written")),
             Err(error) => {
                 let fix = "Every change would be refused. Name a writable directory, or unset it.";
                 self.failed("History", &format!("CALDAV_HISTORY_DIR cannot be written: {error}. {fix}"))
@@ -135,7 +157,7 @@ impl Report {
 
     fn failed(&mut self, stage: &str, cause: &str) -> Result<(), Fatal> {
         self.has_failed = true;
-        row("FAILED", stage, cause)
+        row("FAILED", stage, &(self.wording)(cause))
     }
 }
 

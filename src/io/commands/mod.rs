@@ -1,8 +1,16 @@
 //! The commands of the command line.
 
+mod agenda;
 mod check;
+mod login;
+mod logout;
+mod tools;
 
+pub use agenda::agenda;
 pub use check::check;
+pub use login::{LoginOptions, login};
+pub use logout::logout;
+pub use tools::tools;
 
 use super::blocking::with_client;
 use super::files::Directory;
@@ -46,7 +54,7 @@ pub fn call(mut settings: Settings, tool: &str, arguments: &str, yes: bool) -> R
     })
 }
 
-const NO_HISTORY: &str = "CALDAV_HISTORY_DIR is not set, so no changes are kept. Set it to a directory.";
+const NO_HISTORY: &str = "CALDAV_HISTORY_DIR is not set, so no changes are kept. Set it, or history_dir in the settings file, to a directory.";
 
 pub fn undo(settings: Settings, change_id: Option<String>, yes: bool) -> Result<ExitCode, Fatal> {
     if settings.history_directory.is_none() {

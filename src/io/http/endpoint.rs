@@ -4,6 +4,7 @@ use super::Credentials;
 use ureq::Proxy;
 use url::Url;
 
+#[derive(Clone)]
 pub struct Endpoint {
     pub url: Url,
     pub credentials: Credentials,

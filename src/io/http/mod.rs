@@ -5,10 +5,12 @@ mod endpoint;
 mod login;
 mod proxy;
 mod redact;
+mod visitor;
 
 pub use endpoint::Endpoint;
 pub use login::Credentials;
 pub use proxy::proxy_for;
+pub use visitor::Visitor;
 
 use crate::dav::origin::may_receive_credentials;
 use crate::dav::{Failure, Request, Response};

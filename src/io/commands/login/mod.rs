@@ -1,0 +1,118 @@
+//! `login`: finds a server, tests an account there, and only then adds it to the settings file.
+
+mod clue;
+mod hosts;
+mod interview;
+mod nextcloud;
+mod options;
+mod providers;
+mod search;
+
+pub use options::LoginOptions;
+
+use super::check::check_account;
+use crate::config::{ACCOUNT_NAME_RULE, is_account_name};
+use crate::io::settings::{SettingsFile, SettingsStore, as_keys, config_of, variable_of};
+use crate::io::{Fatal, Settings, Variables, terminal};
+use interview::Interview;
+use std::process::ExitCode;
+use toml_edit::Value;
+use url::Url;
+
+pub fn login(environment: &Variables, options: &LoginOptions) -> Result<ExitCode, Fatal> {
+    if options.name.as_deref().is_some_and(|name| !is_account_name(name)) {
+        return Err(Fatal(format!("{ACCOUNT_NAME_RULE} Write it like --name work.")));
+    }
+    // A fault in the file must show before anybody types a password.
+    let file = SettingsStore::open(environment)?.parse()?;
+    config_of(&Variables::default(), &file)?;
+    let program = std::env::current_exe().unwrap_or_else(|_| "caldav-mcp".into());
+
+    let (name, store) = add_account(environment, options, &file)
+        .map_err(|Fatal(cause)| Fatal(format!("{}\nNothing was saved.", for_a_newcomer(&cause))))?;
+    let verb = if file.account(&name).is_some() { "Replaced" } else { "Saved" };
+    terminal::print(&format!("\n{verb} the account {name} in {}.", store.path.display()))?;
+    terminal::print("The password is in that file, which any program that you run can read.\n")?;
+    terminal::print(&hosts::instructions(&program, &store.path))?;
+    if environment.has_url() {
+        terminal::warn("Warning: CALDAV_URL is set, and while it is, the settings file is not read. Unset it.");
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+fn add_account(
+    environment: &Variables,
+    options: &LoginOptions,
+    file: &SettingsFile,
+) -> Result<(String, SettingsStore), Fatal> {
+    let saved = |name: &str| Variables::default().over(file.account(name).unwrap_or_default());
+    // `login --name NAME` alone renews an account where it is.
+    let renewed = options.name.as_deref().filter(|_| options.address.is_none()).and_then(|name| file.account(name));
+    let mut variables = environment.over(&file.top_level).shared().over(renewed.unwrap_or_default());
+    options.switches().for_each(|key| variables.set(&variable_of(key), "true"));
+    let interview = Interview { options, variables };
+    let variables = &interview.variables;
+
+    let server = interview.find_server(options.address.as_deref().or(variables.filled("CALDAV_URL")))?;
+    terminal::print(&format!("Your calendar's server is {}\nYour password goes there and nowhere else.", server.url))?;
+    let (username, password) = interview.credentials(&server, variables.filled("CALDAV_USERNAME"))?;
+
+    let is_same = |name: &&String| {
+        let url = saved(name).get("CALDAV_URL").and_then(|url| Url::parse(url).ok());
+        url.as_ref() == Some(&server.url) && saved(name).get("CALDAV_USERNAME") == Some(&username)
+    };
+    let known = options.name.as_ref().or_else(|| file.accounts.iter().map(|(name, _)| name).find(is_same));
+    let name = known.cloned().unwrap_or_else(|| unused_name(&server.name(), file));
+
+    let text = |text: &str| Some(Value::from(text));
+    let mut values = vec![("url", text(server.url.as_str())), ("username", text(&username))];
+    values.extend([("password", text(&password)), ("password_file", None), ("token", None), ("token_file", None)]);
+    // What weakens the connection is never inherited from another address. What restricts the account stays.
+    for key in ["insecure_tls", "allow_plaintext"] {
+        values.push((key, variables.is_on(&variable_of(key)).then(|| true.into())));
+    }
+    values.extend(options.switches().map(|key| (key, Some(true.into()))));
+    let with_account = || {
+        let mut store = SettingsStore::open(environment)?;
+        store.start_if_new(environment)?;
+        store.set_account(&name, &values).map(|()| store)
+    };
+    test(environment, &with_account()?.parse()?, &name)?;
+    // Read again, since the file may have changed while the server was asked.
+    let store = with_account()?;
+    store.save()?;
+    Ok((name, store))
+}
+
+fn unused_name(stem: &str, file: &SettingsFile) -> String {
+    let mut names = std::iter::once(stem.to_owned()).chain((2..).map(|number| format!("{stem}-{number}")));
+    names.find(|name| file.account(name).is_none()).unwrap_or_default()
+}
+
+/// As the account of `CALDAV_URL`, so that no message points to a heading that is not in the file yet.
+fn test(environment: &Variables, draft: &SettingsFile, name: &str) -> Result<(), Fatal> {
+    let is_all_read_only = config_of(&Variables::default(), draft)?.read_only;
+    let variables = environment.over(&draft.top_level).shared().over(draft.account(name).unwrap_or_default());
+    let mut settings = Settings::of(&variables, &SettingsFile::default())?.without_tool_filter()?;
+    settings.config.read_only |= is_all_read_only;
+    terminal::print("")?;
+    if check_account(&settings, &settings.config.unnamed, for_a_newcomer)?.has_failed {
+        return Err(Fatal("The account does not work yet.".into()));
+    }
+    Ok(())
+}
+
+/// Somebody who logs in has set no variables.
+fn for_a_newcomer(message: &str) -> String {
+    let phrases = [
+        ("CALDAV_USERNAME and CALDAV_PASSWORD, or CALDAV_TOKEN", "the user name and the password"),
+        ("set CALDAV_INSECURE_TLS=true", "add --insecure-tls"),
+        ("set CALDAV_ALLOW_PLAINTEXT=true", "add --allow-plaintext"),
+        ("set CALDAV_READ_ONLY=true", "add --read-only"),
+        ("Set CALDAV_URL to", "Log in with"),
+        ("set CALDAV_URL to", "log in with"),
+        ("CALDAV_URL uses", "The address uses"),
+        ("CALDAV_URL", "the address"),
+    ];
+    as_keys(&phrases.iter().fold(message.to_owned(), |text, (variable, plain)| text.replace(variable, plain)))
+}

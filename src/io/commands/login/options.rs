@@ -1,0 +1,35 @@
+//! The command line of `login`.
+
+#[derive(clap::Args)]
+pub struct LoginOptions {
+    /// Your mail address, any page of your calendar's server, or a provider such as icloud [default: ask]
+    #[arg(value_name = "ADDRESS-OR-URL")]
+    pub(super) address: Option<String>,
+    /// What to call the account, such as work. One of that name is replaced
+    #[arg(long)]
+    pub(super) name: Option<String>,
+    /// Your user name. On Nextcloud, type an app password instead of using the browser
+    #[arg(long, value_name = "USER")]
+    pub(super) username: Option<String>,
+    /// Read the password from stdin, and ask nothing
+    #[arg(long)]
+    pub(super) password_stdin: bool,
+    /// Let the assistant only read this account
+    #[arg(long)]
+    read_only: bool,
+    /// Accept any certificate. Anybody on the path can then read the password
+    #[arg(long)]
+    insecure_tls: bool,
+    /// Allow http:// beyond this computer. Anybody on the path can then read the password
+    #[arg(long)]
+    allow_plaintext: bool,
+}
+
+impl LoginOptions {
+    /// The keys of those that were given.
+    pub(super) fn switches(&self) -> impl Iterator<Item = &'static str> {
+        [("read_only", self.read_only), ("insecure_tls", self.insecure_tls), ("allow_plaintext", self.allow_plaintext)]
+            .into_iter()
+            .filter_map(|(key, is_given)| is_given.then_some(key))
+    }
+}

@@ -21,6 +21,14 @@ pub struct Extent {
 impl Extent {
     pub const ALWAYS: Self = Self { earliest: Instant(i64::MIN), latest: Instant(i64::MAX) };
 
+    pub fn to_seconds(self) -> [i64; 2] {
+        [self.earliest.0, self.latest.0]
+    }
+
+    pub fn from_seconds([earliest, latest]: [i64; 2]) -> Self {
+        Self { earliest: Instant(earliest), latest: Instant(latest) }
+    }
+
     /// If not, the entry has no occurrence in the window, and there is nothing to say about it.
     pub fn touches(self, window: &Window) -> bool {
         self.earliest < window.to && window.from <= self.latest

@@ -20,6 +20,8 @@ pub enum DavError {
         "Its server did not answer within 7 s, and the other accounts were not kept waiting. Try again, or name only its calendars."
     )]
     Silent,
+    #[error("So far {read} of its {} entries are read, and those are kept. {}", of.map_or("many".to_owned(), |all| all.to_string()), explain_stop(cause))]
+    Unfinished { read: usize, of: Option<usize>, cause: Box<Self> },
     #[error("The server answered HTTP {0}: {explanation}", explanation = explain_status(*.0))]
     Status(u16),
     #[error(
@@ -59,7 +61,12 @@ impl DavError {
         match self {
             Self::Transport(failure) => *failure == Failure::TooLarge,
             Self::Status(status) => !is_transient(*status),
-            Self::Unauthorized | Self::Denied | Self::Silent | Self::Paused { .. } | Self::TooMany(..) => false,
+            Self::Unauthorized
+            | Self::Denied
+            | Self::Silent
+            | Self::Unfinished { .. }
+            | Self::Paused { .. }
+            | Self::TooMany(..) => false,
             _ => true,
         }
     }
@@ -68,6 +75,13 @@ impl DavError {
 /// Statuses that say "not now".
 pub(crate) fn is_transient(status: u16) -> bool {
     matches!(status, 408 | 429 | 502..=504)
+}
+
+fn explain_stop(cause: &DavError) -> String {
+    match cause {
+        DavError::Transport(Failure::Timeout) => "The time of one call is up: call again to go on.".to_owned(),
+        other => format!("{other} A later call goes on from there."),
+    }
 }
 
 fn spell_wait(seconds: i64) -> String {

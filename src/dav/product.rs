@@ -9,8 +9,6 @@ use url::Url;
 pub struct Product {
     /// It answers a time range from an index, and what that misses is known. The others are fetched whole.
     pub has_index: bool,
-    /// Its index knows only the first of several overrides that have no master.
-    pub loses_lone_overrides: bool,
     /// Whatever name a MOVE asks for, it stores the entry as `UID.ics`.
     pub moves_to_uid: bool,
     /// Nothing tells reliably what changed: its sync token is a time in whole seconds, and its ETags recur.
@@ -68,13 +66,13 @@ impl Product {
                 ..Self::default()
             }
         } else if has("x-sabre-version") || uses(Namespace::Sabre) {
+            // Filling the gaps of its index takes three passes in which it parses every entry. A sync parses none.
             Self {
-                loses_lone_overrides: true,
                 reuses_tokens: true,
                 goes_by_last_status: true,
                 schedules_only_events: true,
                 blanks_answers_on_delete: true,
-                ..indexed
+                ..Self::default()
             }
         } else if is_served_by("Cyrus") || uses(Namespace::Cyrus) {
             Self {

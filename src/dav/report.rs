@@ -13,6 +13,7 @@ use quick_xml::escape::escape;
 /// GMX fails a report that does not ask for the ETag.
 const WITH_DATA: &str = "<d:prop><d:getetag/><c:calendar-data/></d:prop>";
 const WITHOUT_DATA: &str = "<d:prop><d:getetag/></d:prop>";
+const EVERYTHING: &str = r#"<c:filter><c:comp-filter name="VCALENDAR"/></c:filter>"#;
 
 pub enum Criterion {
     Everything,
@@ -38,7 +39,7 @@ fn filter_on(kind: Kind, condition: &str) -> String {
 
 pub fn query(calendar: &Calendar, filter: &Criterion) -> Request {
     let filter = match filter {
-        Criterion::Everything => r#"<c:filter><c:comp-filter name="VCALENDAR"/></c:filter>"#.to_owned(),
+        Criterion::Everything => EVERYTHING.to_owned(),
         Criterion::All(kind) => filter_on(*kind, ""),
         Criterion::EventsIn(span) => filter_on(Kind::Event, &time_range(span)),
         Criterion::EventsWith(property) => filter_on(Kind::Event, &format!(r#"<c:prop-filter name="{property}"/>"#)),
@@ -54,17 +55,13 @@ pub fn probe_text_match(calendar: &Calendar, nonsense: uuid::Uuid) -> Request {
 
 /// An empty token asks for everything.
 pub fn sync(calendar: &Calendar, token: &str) -> Request {
-    sync_of(calendar, token, WITH_DATA)
-}
-
-/// Every ETag, and a token.
-pub fn list_by_sync(calendar: &Calendar) -> Request {
-    sync_of(calendar, "", WITHOUT_DATA)
-}
-
-fn sync_of(calendar: &Calendar, token: &str, properties: &str) -> Request {
-    let content = format!("<d:sync-token>{}</d:sync-token><d:sync-level>1</d:sync-level>{properties}", escape(token));
+    let content = format!("<d:sync-token>{}</d:sync-token><d:sync-level>1</d:sync-level>{WITH_DATA}", escape(token));
     report(calendar, 0, "d:sync-collection", &content)
+}
+
+/// On Radicale it takes less than half the time of [`list_etags`].
+pub fn query_etags(calendar: &Calendar) -> Request {
+    report(calendar, 1, "c:calendar-query", &[WITHOUT_DATA, EVERYTHING].concat())
 }
 
 pub fn multiget(calendar: &Calendar, names: &[Name]) -> Request {

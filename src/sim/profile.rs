@@ -147,6 +147,10 @@ impl Profile {
         }
     }
 
+    pub fn davical() -> Self {
+        Self { signature: Some(("X-DAViCal-Version", "1.1.12")), ..Self::named("DAViCal", &[Quirk::RangeMisses]) }
+    }
+
     /// Like sabre/dav 1.8.
     pub fn indexed_without_sync() -> Self {
         Self { name: "indexed without sync", signature: Some(("X-Sabre-Version", "1.8.12")), ..Self::indexed() }
@@ -234,6 +238,7 @@ impl Profile {
         let servers = [
             Self::default(),
             Self::indexed(),
+            Self::davical(),
             Self::indexed_without_sync(),
             Self::radicale(),
             Self::crowded_radicale(),

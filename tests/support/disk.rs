@@ -1,4 +1,4 @@
-//! The history directory, in memory.
+//! The history or the cache directory, in memory.
 
 use caldav_mcp::{FileRequest, FileResult};
 use std::collections::BTreeMap;
@@ -10,6 +10,7 @@ pub struct Disk {
     pub full: bool,
     /// Nothing can be saved or removed.
     pub unwritable: bool,
+    pub saves: usize,
 }
 
 impl Disk {
@@ -20,6 +21,7 @@ impl Disk {
             }
             FileRequest::Save { .. } if self.full => FileResult::Failed("No space left on device".to_owned()),
             FileRequest::Save { name, content } => {
+                self.saves += 1;
                 self.files.insert(name.clone(), content.clone());
                 FileResult::Done
             }

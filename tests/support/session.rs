@@ -28,6 +28,8 @@ pub struct Session {
     pub host: &'static str,
     /// How many milliseconds each HTTP request takes.
     pub round_trip: i64,
+    /// For how many more the server is busy with a reply, and with no other. Past 30 s the request times out.
+    pub latency: fn(&Response) -> i64,
     /// Every HTTP request so far.
     pub requests: Vec<Request>,
     /// The text of every question that a call was asked.
@@ -61,6 +63,7 @@ impl Session {
             answer: Answer::default(),
             host: "sim",
             round_trip: 0,
+            latency: |_| 0,
             requests: Vec::new(),
             questions: Vec::new(),
             most_in_flight: 0,
@@ -179,7 +182,9 @@ impl Session {
             self.now = self.now.max(due);
             self.dav.now = self.now;
             let reply = (self.network)(&mut self.dav, &request);
-            self.feed(Input::Http(id, reply));
+            let busy = reply.as_ref().map_or(0, self.latency);
+            self.now.0 += busy.min(30_000);
+            self.feed(Input::Http(id, if busy > 30_000 { Err(Failure::Timeout) } else { reply }));
         } else if let Some(due) = timeout {
             self.now = self.now.max(due);
             self.feed(Input::Timeout);

@@ -19,7 +19,7 @@ pub async fn custody(
     let all = match discovery.custodies.get() {
         Some(all) => all,
         None => {
-            let found = find_all(&Explorer { channel, configured: &discovery.url }, discovery).await?;
+            let found = find_all(&Explorer::of(channel, discovery), discovery).await?;
             discovery.custodies.get_or_init(|| found)
         }
     };

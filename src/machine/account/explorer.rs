@@ -2,6 +2,7 @@
 
 use super::discovery::Gap;
 use super::state::Attempt;
+use super::trail::Trail;
 use super::{Channel, Discovery};
 use crate::calendar::details::OwnAddresses;
 use crate::config::Login;
@@ -67,7 +68,7 @@ async fn discover(channel: Channel<'_>) -> Result<Discovery> {
             ));
         }
     };
-    let explorer = Explorer { channel, configured: url };
+    let explorer = Explorer { channel, configured: url, trail: Trail::follow(channel, url).await };
     let mut starts = vec![url.clone()];
     starts.extend(
         ["/.well-known/caldav", "/"].iter().filter_map(|path| url.join(path).ok()).filter(|other| other != url),
@@ -126,12 +127,12 @@ fn usual_places(url: &Url) -> Vec<Url> {
 
 /// The calendars of the people who have made the user their delegate.
 pub async fn delegated(channel: Channel<'_>, discovery: &Discovery) -> Result<Vec<(Url, CalendarFacts)>, DavError> {
-    Explorer { channel, configured: &discovery.url }.delegated(discovery.principal.as_ref()).await
+    Explorer::of(channel, discovery).delegated(discovery.principal.as_ref()).await
 }
 
 /// RFC 6638 §9.2 keeps it on the inbox, and Nextcloud on the principal.
 pub async fn default_calendar(channel: Channel<'_>, discovery: &Discovery) -> Result<Option<Rc<Calendar>>, DavError> {
-    let explorer = Explorer { channel, configured: &discovery.url };
+    let explorer = Explorer::of(channel, discovery);
     let mut next = discovery.principal.clone();
     for _ in ["principal", "inbox"] {
         let Some(url) = next else { break };
@@ -173,13 +174,18 @@ pub(super) struct Answered {
 }
 
 pub(super) struct Explorer<'a> {
-    pub channel: Channel<'a>,
-    pub configured: &'a Url,
+    channel: Channel<'a>,
+    configured: &'a Url,
+    trail: Trail,
 }
 
-impl Explorer<'_> {
+impl<'a> Explorer<'a> {
+    pub fn of(channel: Channel<'a>, discovery: &'a Discovery) -> Self {
+        Self { channel, configured: &discovery.url, trail: Trail::default() }
+    }
+
     async fn ask(&self, request: Request) -> Result<Answered, DavError> {
-        let (url, response) = self.channel.read(request, |_| true).await?;
+        let (url, response) = self.trail.read(self.channel, request).await?;
         let (mut rows, mut size) = (Vec::new(), 0);
         let root = multistatus::read(&response, |row| {
             size += row.found.size();
@@ -316,7 +322,7 @@ impl Explorer<'_> {
         }
         gaps.retain(|_| account.calendars.is_empty() || !allowed.unmatched.is_empty());
         // Cyrus names itself only here. Without this reply a server is merely read in the general way.
-        let options = match self.channel.read(properties::options(&sample.url), |_| false).await {
+        let options = match self.trail.read(self.channel, properties::options(&sample.url)).await {
             Ok((_, response)) if is_transient(response.status) => return Err(DavError::Status(response.status).into()),
             Ok((_, response)) => Some(response.with_body([])).filter(Response::is_success),
             Err(error) if error.allows_fallback() => None,
@@ -328,6 +334,7 @@ impl Explorer<'_> {
         let classes = classes.find(|classes| classes.iter().any(|class| class.starts_with("calendar-")));
         let reported = || lead.addresses.iter().map(String::as_str).chain(lead.principal.as_ref().map(Url::path));
         let own = OwnAddresses::new(reported().chain(account.user_email.as_deref()));
+        self.trail.keep(self.channel, self.configured);
         Ok(Discovery {
             url: self.configured.clone(),
             known_as: Some(OwnAddresses::new(reported()))

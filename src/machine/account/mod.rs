@@ -9,6 +9,7 @@ mod discovery;
 mod explorer;
 mod fetcher;
 mod state;
+mod trail;
 
 pub use accounts::{Accounts, side_by_side};
 pub use channel::Channel;

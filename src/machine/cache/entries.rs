@@ -1,6 +1,6 @@
 //! Getting entries from the server into a snapshot, by whichever request it will answer.
 
-use super::snapshot::{CachedEntry, Etags, Snapshot};
+use super::snapshot::{Baseline, CachedEntry, Etags, Snapshot};
 use crate::calendar::Unreadable;
 use crate::calendar::zone::Zone;
 use crate::dav::href::Name;
@@ -10,11 +10,14 @@ use crate::dav::report::{self, Member, Members};
 use crate::dav::{DavError, Request};
 use crate::machine::account::Fetcher;
 use crate::machine::runtime::join_all;
+use std::cell::{Cell, RefCell};
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
 const NAMES_IN_A_MULTIGET: usize = 500;
 const GETS_AT_ONCE: usize = 24;
+/// As many requests as one calendar may have in flight.
+const LANES: usize = 4;
 
 pub type Fetched<T> = Result<T, DavError>;
 
@@ -44,15 +47,15 @@ impl Refresh<'_> {
     }
 
     /// What was withheld or cut short may come whole this time, though the calendar has not changed.
-    pub(super) async fn refetch(&self, mut snapshot: Snapshot) -> Fetched<Snapshot> {
+    pub(super) async fn refetch(&self, snapshot: &mut Snapshot) -> Fetched<()> {
         let names = snapshot.entries.to_refetch();
-        self.fetch(&mut snapshot, names).await?;
-        Ok(snapshot)
+        self.fetch(snapshot, names).await
     }
 
     /// Drops what is not listed, and fetches what is listed under another ETag than it is held under, or had `before`.
     pub(super) async fn match_listing(&self, snapshot: &mut Snapshot, listed: &Etags, before: &Etags) -> Fetched<()> {
         snapshot.entries.keep_only(listed);
+        snapshot.listed = Some(listed.len());
         let was = |name| snapshot.entries.get(name).map(|cached| &cached.etag).or(before.get(name));
         let changed = listed.iter().filter(|&(name, etag)| etag.is_none() || was(name) != Some(etag));
         let names = changed.map(|(name, _)| name.clone()).collect();
@@ -60,7 +63,8 @@ impl Refresh<'_> {
     }
 
     pub async fn etags(&self) -> Fetched<(Etags, usize)> {
-        let members = self.all_members(report::list_etags(self.calendar)).await?;
+        let list = if self.product.dates_its_calendars { report::query_etags } else { report::list_etags };
+        let members = self.all_members(list(self.calendar)).await?;
         Ok((members.present.into_iter().map(|member| (member.name, member.etag)).collect(), members.strays))
     }
 
@@ -85,18 +89,42 @@ impl Refresh<'_> {
         without_data
     }
 
+    /// Each batch is stored as it lands. Returns the names that are still missing.
+    async fn multiget(&self, snapshot: &mut Snapshot, mut names: Vec<Name>) -> Fetched<Vec<Name>> {
+        let mut size = match snapshot.baseline {
+            Baseline::Unfinished { idle_attempts } => NAMES_IN_A_MULTIGET >> (2 * idle_attempts.min(3)),
+            _ => NAMES_IN_A_MULTIGET,
+        };
+        loop {
+            let (landed, has_failed) = (RefCell::new((&mut *snapshot, BTreeSet::new())), Cell::new(false));
+            let batches = RefCell::new(names.chunks(size));
+            let lane = async || {
+                let mut most = 0;
+                while let Some(batch) = { batches.borrow_mut().next() }.filter(|_| !has_failed.get()) {
+                    let reply = unless_refused(self.members(report::multiget(self.calendar, batch)).await);
+                    let Some(members) = reply.inspect_err(|_| has_failed.set(true))? else { continue };
+                    let (snapshot, answered) = &mut *landed.borrow_mut();
+                    let with_data = members.present.iter().filter(|member| member.data.is_some());
+                    most = most.max(with_data.clone().count());
+                    answered.extend(with_data.map(|member| member.name.clone()));
+                    self.store(snapshot, members);
+                }
+                Ok(most)
+            };
+            let most = join_all((0..LANES).map(|_| lane())).await.into_iter().collect::<Fetched<Vec<_>>>()?;
+            let (answered, asked) = (landed.into_inner().1, names.len());
+            names.retain(|name| !answered.contains(name));
+            if names.len() == asked || names.len() <= GETS_AT_ONCE {
+                return Ok(names);
+            }
+            // Zoho answers only the first 100.
+            size = most.into_iter().fold(1, usize::max).min(size);
+        }
+    }
+
     /// By multiget, and by GET whatever that leaves out. sabre/dav fails a whole multiget for one missing entry.
     pub(super) async fn fetch(&self, snapshot: &mut Snapshot, names: Vec<Name>) -> Fetched<()> {
-        let mut missing: BTreeSet<_> = names.iter().cloned().collect();
-        let batches =
-            names.chunks(NAMES_IN_A_MULTIGET).map(|batch| self.members(report::multiget(self.calendar, batch)));
-        for reply in join_all(batches).await {
-            if let Some(members) = unless_refused(reply)? {
-                let answered = members.present.iter().filter(|member| member.data.is_some()).map(|member| &member.name);
-                answered.for_each(|name| _ = missing.remove(name));
-                self.store(snapshot, members);
-            }
-        }
+        let missing: BTreeSet<_> = self.multiget(snapshot, names).await?.into_iter().collect();
         let (mut not_found, mut is_failing) = (Vec::new(), false);
         for batch in missing.into_iter().collect::<Vec<_>>().chunks(GETS_AT_ONCE) {
             if is_failing {
@@ -134,9 +162,9 @@ impl Refresh<'_> {
             let etag = response.header("etag").map(str::to_owned);
             let mut cached = CachedEntry::new(name.clone(), etag, response.body, self.viewer);
             // HTTP does not always reveal a body that was cut short. Without its ETag it is asked for again.
-            cached
-                .etag
-                .take_if(|_| matches!(cached.schedule, Err(Unreadable::Unbalanced | Unreadable::NotOneCalendar)));
+            if matches!(cached.schedule(self.viewer), Err(Unreadable::Unbalanced | Unreadable::NotOneCalendar)) {
+                cached.etag = None;
+            }
             cached
         }))
     }

@@ -2,9 +2,13 @@
 //!
 //! It only reads from the account.
 
+mod attempt;
 mod entries;
+mod file;
 mod refresh;
 mod snapshot;
+mod store;
 
 pub use entries::Refresh;
-pub use snapshot::{Cache, CachedEntry, Snapshot};
+pub use snapshot::{CachedEntry, Snapshot};
+pub use store::{Cache, Start};

@@ -4,17 +4,16 @@
 //! fetched whole, unless its server has an index whose gaps are known and can be filled by asking for every series.
 
 use super::entries::{Fetched, Refresh, unless_refused};
-use super::snapshot::{Baseline, Cache, CachedEntry, Coverage, Etags, Snapshot};
+use super::snapshot::{Baseline, CachedEntry, Coverage, Etags, Snapshot};
 use crate::calendar::Kind;
 use crate::calendar::busy::Span;
 use crate::calendar::clock::{DAY, Instant};
-use crate::dav::DavError;
 use crate::dav::href::Name;
 use crate::dav::object::{self, Etag};
 use crate::dav::registry::Place;
-use crate::dav::report::{self, Criterion, Members};
-use crate::machine::runtime::{LockKey, join_all};
-use std::cell::RefCell;
+use crate::dav::report::{self, Criterion};
+use crate::dav::{DavError, Failure};
+use crate::machine::runtime::join_all;
 use std::collections::BTreeSet;
 use std::rc::Rc;
 
@@ -22,37 +21,24 @@ use std::rc::Rc;
 const NEEDED_MARGIN: i64 = 3 * DAY;
 /// More than is needed, so that a window that moves with the clock stays covered.
 const FETCHED_MARGIN: i64 = 5 * DAY;
-/// The indexes of sabre/dav and Cyrus hold 32-bit times.
+/// The index of Cyrus holds 32-bit times.
 const INDEXED: Span = Instant(0)..Instant(2_114_380_800);
 /// A range that the server cuts short is halved so often.
 const MOST_HALVINGS: usize = 5;
 /// For so long the cheapest sign of no change is believed alone. A file that is copied over keeps its old date, and a
 /// calendar that is made anew can reach the same token.
 const MILLIS_TO_TRUST_A_SIGN: i64 = 2 * 60_000;
+const MILLIS_FOR_A_SIGN_OF_LIFE: i64 = 2_000;
 
 impl Refresh<'_> {
-    /// Holds at least the entries of that kind (for events, those in `span`), as they were at or after the tick `began`.
-    pub async fn snapshot(
-        &self,
-        cache: &RefCell<Cache>,
-        kind: Kind,
-        span: Option<Span>,
-        began: u64,
-    ) -> Fetched<Rc<Snapshot>> {
-        let _lock = self.fetcher.port.lock(&[LockKey::Snapshot(self.calendar.id().to_owned())]).await?;
-        let known = cache.borrow().get(self.calendar.id());
-        let mut snapshot = match known {
-            // Another call asked while this one waited.
-            Some(known) if known.asked_at >= began => known,
-            known => Rc::new(self.update(known.as_deref()).await?),
-        };
+    /// Fetches what it lacks of that kind or, for events, of that span.
+    pub(super) async fn cover(&self, snapshot: &mut Snapshot, kind: Kind, span: Option<Span>) -> Fetched<()> {
         let span = span.filter(|span| kind == Kind::Event && INDEXED.start < span.start && span.end < INDEXED.end);
         let widened = |margin: i64| span.as_ref().map(|span| span.start.plus(-margin)..span.end.plus(margin));
         if !snapshot.coverage.includes(kind, widened(NEEDED_MARGIN).as_ref()) {
-            self.extend(Rc::make_mut(&mut snapshot), kind, widened(FETCHED_MARGIN)).await?;
+            self.extend(snapshot, kind, widened(FETCHED_MARGIN)).await?;
         }
-        cache.borrow_mut().put(self.calendar.id(), &snapshot);
-        Ok(snapshot)
+        Ok(())
     }
 
     /// A subscription is read whole, since that shows whether the server holds a copy at all.
@@ -60,111 +46,118 @@ impl Refresh<'_> {
         self.product.has_index && !self.calendar.facts.is_subscribed
     }
 
-    /// On Radicale the time of the last change costs a tenth of a sync, and a plain query half of a first sync.
-    async fn update(&self, known: Option<&Snapshot>) -> Fetched<Snapshot> {
-        let asked_at = self.fetcher.port.runtime.tick.get();
-        let mut last_change = None;
-        if self.product.dates_its_calendars {
+    /// On Radicale the time of the last change costs a tenth of a list of ETags.
+    pub(super) async fn update(&self, snapshot: &mut Snapshot, is_new: bool) -> Fetched<()> {
+        let port = &self.fetcher.port;
+        let (asked_at, now) = (port.runtime.tick.get(), port.wall_clock());
+        let compared_at =
+            Some(snapshot.compared_at).filter(|&then| (then..then.plus_millis(MILLIS_TO_TRUST_A_SIGN)).contains(&now));
+        // One that was read earlier stays good: any change since has given another.
+        let mut last_change = snapshot.last_change;
+        if self.product.dates_its_calendars && (compared_at.is_some() || last_change.is_none()) {
             let reply = self.fetcher.read_in(self.calendar, report::ask_last_change(self.calendar)).await;
             last_change = unless_refused(reply.and_then(|reply| report::read_last_change(&reply)))?.flatten();
         }
-        let now = self.fetcher.port.now();
-        let compared_at =
-            known.map(|known| known.compared_at).filter(|then| now < then.plus_millis(MILLIS_TO_TRUST_A_SIGN));
-        let snapshot = match (known, last_change) {
-            (Some(known), Some(_)) if known.last_change == last_change && compared_at.is_some() => {
-                self.refetch(known.clone()).await?
+        if is_new {
+            match self.start(snapshot).await {
+                Err(DavError::Transport(Failure::Timeout))
+                    if self.is_only_slow().await && self.resume(snapshot).await? => {}
+                outcome => outcome?,
             }
-            (Some(known), _) => self.revalidate(known, compared_at.is_none()).await?,
-            (None, _) if self.product.dates_its_calendars => self.query_everything().await?,
-            (None, _) => self.start().await?,
-        };
-        Ok(Snapshot { last_change, asked_at, compared_at: compared_at.unwrap_or(now), has_gaps: false, ..snapshot })
+        } else if last_change.is_some() && snapshot.last_change == last_change && compared_at.is_some() {
+            self.refetch(snapshot).await?;
+        } else {
+            self.revalidate(snapshot, compared_at.is_none()).await?;
+        }
+        (snapshot.last_change, snapshot.asked_at, snapshot.has_gaps) = (last_change, asked_at, false);
+        snapshot.compared_at = compared_at.unwrap_or(now);
+        Ok(())
     }
 
-    /// Radicale refuses a report with the data of more than 10,000 events.
-    async fn query_everything(&self) -> Fetched<Snapshot> {
-        let mut snapshot = Snapshot::empty(Baseline::None, Coverage::everything());
-        match unless_refused(self.all_members(report::query(self.calendar, &Criterion::Everything)).await)? {
-            Some(members) => self.absorb(&mut snapshot, members).await?,
-            None => snapshot = self.start_over(&snapshot).await?,
-        }
-        Ok(snapshot)
+    /// After a timeout: whether the calendar does answer a small request.
+    async fn is_only_slow(&self) -> bool {
+        let fetcher = self.fetcher.on(self.fetcher.port.for_at_most(MILLIS_FOR_A_SIGN_OF_LIFE));
+        !self.product.hides_changes && fetcher.read_in(self.calendar, report::ask_type(self.calendar)).await.is_ok()
     }
 
-    /// Radicale's ETags are hashes of the content, so what is held under a listed one need not come again.
-    async fn start_over(&self, known: &Snapshot) -> Fetched<Snapshot> {
-        if self.product.dates_its_calendars
-            && let Some(Members { present, token: Some(token), strays, .. }) =
-                unless_refused(self.all_members(report::list_by_sync(self.calendar)).await)?
-        {
-            let listed = present.into_iter().map(|member| (member.name, member.etag)).collect();
-            let fresh = Snapshot::empty(Baseline::Token(token), Coverage::everything());
-            let mut snapshot = Snapshot { entries: known.entries.clone(), strays, ..fresh };
-            self.match_listing(&mut snapshot, &listed, &Etags::new()).await?;
-            // Radicale notices a change only at a sync, so it would not report one made since and taken back.
-            if listed.iter().any(|(name, etag)| snapshot.entries.get(name).is_none_or(|held| held.etag != *etag)) {
-                snapshot.baseline = Baseline::None;
-            }
-            return Ok(snapshot);
+    async fn sync_token(&self) -> Fetched<Option<String>> {
+        let reply = self.fetcher.read_in(self.calendar, report::ask_sync_token(self.calendar)).await;
+        Ok(unless_refused(reply.and_then(|reply| report::read_sync_token(&reply)))?.flatten())
+    }
+
+    /// Reads the whole calendar in small requests, less what is held under the ETag that is listed. False if there is no list.
+    async fn resume(&self, snapshot: &mut Snapshot) -> Fetched<bool> {
+        // Radicale reads every entry for a sync too, and more slowly.
+        let token = if self.product.dates_its_calendars { None } else { self.sync_token().await? };
+        let Some((etags, strays)) = unless_refused(self.etags().await)? else { return Ok(false) };
+        (snapshot.strays, snapshot.coverage) = (strays, Coverage::everything());
+        self.match_listing(snapshot, &etags, &Etags::new()).await?;
+        snapshot.baseline = token.map_or(Baseline::None, Baseline::Token);
+        Ok(true)
+    }
+
+    async fn start_over(&self, snapshot: &mut Snapshot) -> Fetched<()> {
+        let is_worth_resuming =
+            snapshot.coverage.is_everything() || matches!(snapshot.baseline, Baseline::Unfinished { .. });
+        if is_worth_resuming && !self.product.hides_changes && self.resume(snapshot).await? {
+            return Ok(());
         }
-        self.start().await
+        self.start(snapshot).await
     }
 
     /// The baseline is taken before any entry, so that no change can fall between the two.
-    async fn start(&self) -> Fetched<Snapshot> {
+    async fn start(&self, snapshot: &mut Snapshot) -> Fetched<()> {
+        *snapshot = Snapshot::empty(Baseline::None, Coverage::default());
         if self.product.hides_changes {
-            return Ok(Snapshot::empty(Baseline::None, Coverage::default()));
+            return Ok(());
+        } else if self.product.dates_its_calendars {
+            // Radicale refuses a report with the data of more than 10,000 events.
+            if let Some(members) =
+                unless_refused(self.all_members(report::query(self.calendar, &Criterion::Everything)).await)?
+            {
+                snapshot.coverage = Coverage::everything();
+                return self.absorb(snapshot, members).await;
+            }
         } else if self.has_index() {
-            let reply = self.fetcher.read_in(self.calendar, report::ask_sync_token(self.calendar)).await;
-            if let Some(token) = unless_refused(reply.and_then(|reply| report::read_sync_token(&reply)))?.flatten() {
-                return Ok(Snapshot::empty(Baseline::Token(token), Coverage::default()));
+            if let Some(token) = self.sync_token().await? {
+                snapshot.baseline = Baseline::Token(token);
+                return Ok(());
             }
-        } else {
-            let mut snapshot = Snapshot::empty(Baseline::Token(String::new()), Coverage::everything());
-            if let Some(is_whole) = unless_refused(self.sync(&mut snapshot, String::new()).await)? {
-                if !is_whole && !self.compare_etags(&mut snapshot).await? {
-                    (snapshot.is_read_in_pieces, snapshot.coverage) = (true, Coverage::default());
-                }
-                return Ok(snapshot);
+        } else if let Some(is_whole) = unless_refused(self.sync(snapshot, String::new()).await)? {
+            snapshot.coverage = Coverage::everything();
+            if !is_whole && !self.compare_etags(snapshot).await? {
+                (snapshot.is_read_in_pieces, snapshot.coverage) = (true, Coverage::default());
             }
+            return Ok(());
         }
         let (etags, strays) = self.etags().await?;
-        Ok(Snapshot { strays, ..Snapshot::empty(Baseline::Etags(Rc::new(etags)), Coverage::default()) })
+        *snapshot = Snapshot { strays, ..Snapshot::empty(Baseline::Etags(Rc::new(etags)), Coverage::default()) };
+        Ok(())
     }
 
-    async fn revalidate(&self, known: &Snapshot, is_thorough: bool) -> Fetched<Snapshot> {
-        let mut snapshot = known.clone();
-        match &known.baseline {
-            Baseline::None => return self.start_over(known).await,
+    async fn revalidate(&self, snapshot: &mut Snapshot, is_thorough: bool) -> Fetched<()> {
+        match snapshot.baseline.clone() {
+            Baseline::None | Baseline::Unfinished { .. } => return self.start_over(snapshot).await,
             Baseline::Token(token)
-                if self.product.reuses_tokens && self.is_still_at(known, token, is_thorough).await? =>
-            {
-                snapshot = self.refetch(snapshot).await?;
-            }
-            Baseline::Token(token) => {
-                match unless_refused(self.sync(&mut snapshot, token.clone()).await)? {
-                    Some(true) => {}
-                    Some(false) if self.compare_etags(&mut snapshot).await? => {}
-                    // What is held may be out of date, but the new token is good for reading it again.
-                    Some(false) if snapshot.is_read_in_pieces => {
-                        return Ok(Snapshot {
-                            is_read_in_pieces: true,
-                            ..Snapshot::empty(snapshot.baseline, Coverage::default())
-                        });
-                    }
-                    _ => return self.start_over(known).await,
+                if self.product.reuses_tokens && self.is_still_at(snapshot, &token, is_thorough).await? => {}
+            Baseline::Token(token) => match unless_refused(self.sync(snapshot, token).await)? {
+                Some(true) => {}
+                Some(false) if self.compare_etags(snapshot).await? => {}
+                // What is held may be out of date, but the new token is good for reading it again.
+                Some(false) if snapshot.is_read_in_pieces => {
+                    (snapshot.entries, snapshot.coverage) = Default::default();
                 }
-                snapshot = self.refetch(snapshot).await?;
-            }
+                _ => return self.start_over(snapshot).await,
+            },
             Baseline::Etags(before) => {
                 let (etags, strays) = self.etags().await?;
                 snapshot.strays = strays;
-                self.match_listing(&mut snapshot, &etags, before).await?;
+                self.match_listing(snapshot, &etags, &before).await?;
                 snapshot.baseline = Baseline::Etags(Rc::new(etags));
+                return Ok(());
             }
         }
-        Ok(snapshot)
+        self.refetch(snapshot).await
     }
 
     /// For a snapshot whose sync cannot be relied on. False if that cannot mend it.
@@ -243,7 +236,6 @@ impl Refresh<'_> {
             let mut filters = vec![span.clone().map_or(Criterion::All(kind), Criterion::EventsIn)];
             if span.is_some() && !snapshot.coverage.series {
                 filters.extend([Criterion::EventsWith("RRULE"), Criterion::EventsWith("RDATE")]);
-                filters.extend(self.product.loses_lone_overrides.then_some(Criterion::EventsWith("RECURRENCE-ID")));
             }
             let is_whole = unless_refused(self.query(snapshot, filters).await)?;
             match (is_whole, span) {
@@ -257,8 +249,9 @@ impl Refresh<'_> {
         }
         let names: Vec<_> = match &snapshot.baseline {
             Baseline::Etags(etags) => etags.keys().cloned().collect(),
-            Baseline::Token(_) | Baseline::None => self.etags().await?.0.into_keys().collect(),
+            _ => self.etags().await?.0.into_keys().collect(),
         };
+        snapshot.listed = Some(names.len());
         let missing = names.into_iter().filter(|name| snapshot.entries.get(name).is_none()).collect();
         snapshot.coverage = Coverage::everything();
         self.fetch(snapshot, missing).await

@@ -1,4 +1,4 @@
-//! A calendar's entries as last seen, and the snapshots of all calendars under one budget.
+//! A calendar's entries as last seen.
 
 use crate::calendar::busy::Span;
 use crate::calendar::document::Document;
@@ -6,10 +6,10 @@ use crate::calendar::zone::Zone;
 use crate::calendar::{Entry, Extent, Kind, Schedule, Unreadable, Window};
 use crate::dav::href::Name;
 use crate::machine::runtime::Timestamp;
+use std::cell::OnceCell;
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
-const MAX_BYTES: usize = 256 << 20;
 /// Roughly what an entry's name, schedule and bookkeeping take beside its bytes.
 const OVERHEAD_BYTES: usize = 1024;
 
@@ -17,9 +17,11 @@ const OVERHEAD_BYTES: usize = 1024;
 pub struct CachedEntry {
     pub name: Name,
     pub etag: Option<String>,
-    pub schedule: Result<Rc<Schedule>, Unreadable>,
-    extent: Extent,
-    bytes: Box<[u8]>,
+    /// Of one from disk, it is read when a window first comes near.
+    schedule: OnceCell<Result<Rc<Schedule>, Unreadable>>,
+    pub(super) extent: Extent,
+    /// Empty if it cannot be read.
+    pub(super) bytes: Box<[u8]>,
 }
 
 impl CachedEntry {
@@ -27,17 +29,31 @@ impl CachedEntry {
         let document = Entry::parse_lines(&bytes);
         let schedule = document.as_ref().map_err(|&reason| reason).and_then(|lines| Schedule::read(lines, viewer));
         let extent = document.map_or(Extent::ALWAYS, |document| Extent::of(&document, schedule.as_ref().ok()));
-        let schedule = schedule.map(Rc::new);
-        Self { name, etag, extent, bytes: if schedule.is_ok() { bytes.into() } else { Box::default() }, schedule }
+        let bytes = if schedule.is_ok() { bytes.into() } else { Box::default() };
+        Self { name, etag, extent, bytes, schedule: schedule.map(Rc::new).into() }
+    }
+
+    pub(super) fn unparsed(name: Name, etag: Option<String>, bytes: &[u8], extent: Extent) -> Self {
+        Self { name, etag, extent, bytes: bytes.into(), schedule: OnceCell::new() }
     }
 
     /// It has no ETag, so that it is asked for again.
     pub fn withheld(name: Name) -> Self {
-        Self { name, etag: None, schedule: Err(Unreadable::NotSent), extent: Extent::ALWAYS, bytes: Box::default() }
+        Self {
+            name,
+            etag: None,
+            schedule: Err(Unreadable::NotSent).into(),
+            extent: Extent::ALWAYS,
+            bytes: Box::default(),
+        }
     }
 
-    pub fn open(&self) -> Result<Entry, Unreadable> {
-        Ok(Entry { schedule: self.schedule.clone()?, document: Document::parse(&self.bytes)? })
+    pub fn schedule(&self, viewer: &Zone) -> &Result<Rc<Schedule>, Unreadable> {
+        self.schedule.get_or_init(|| Ok(Rc::new(Schedule::read(&self.document()?, viewer)?)))
+    }
+
+    pub fn document(&self) -> Result<Document, Unreadable> {
+        Document::parse(&self.bytes)
     }
 
     pub fn weight(&self) -> usize {
@@ -49,9 +65,9 @@ impl CachedEntry {
 #[derive(Clone, Default)]
 pub struct Entries {
     /// The extents lie side by side, so that a listing can pass over an entry without touching it.
-    by_name: Rc<BTreeMap<Name, (Extent, Rc<CachedEntry>)>>,
-    to_refetch: BTreeSet<Name>,
-    weight: usize,
+    pub(super) by_name: Rc<BTreeMap<Name, (Extent, Rc<CachedEntry>)>>,
+    pub(super) to_refetch: BTreeSet<Name>,
+    pub(super) weight: usize,
 }
 
 impl Entries {
@@ -61,6 +77,15 @@ impl Entries {
 
     pub fn is_empty(&self) -> bool {
         self.by_name.is_empty()
+    }
+
+    pub fn len(&self) -> usize {
+        self.by_name.len()
+    }
+
+    /// Whether it is a copy of the other, and neither has been changed since.
+    pub fn is_copy_of(&self, other: &Self) -> bool {
+        Rc::ptr_eq(&self.by_name, &other.by_name) || (self.is_empty() && other.is_empty())
     }
 
     /// All, or those that may matter to a window.
@@ -75,7 +100,7 @@ impl Entries {
     }
 
     pub fn put(&mut self, cached: CachedEntry) {
-        if cached.etag.is_none() && cached.schedule.is_err() {
+        if cached.etag.is_none() && cached.bytes.is_empty() {
             self.to_refetch.insert(cached.name.clone());
         } else {
             self.to_refetch.remove(&cached.name);
@@ -87,7 +112,9 @@ impl Entries {
 
     pub fn remove(&mut self, name: &Name) {
         self.to_refetch.remove(name);
-        self.weight -= Rc::make_mut(&mut self.by_name).remove(name).map_or(0, |(_, cached)| cached.weight());
+        if self.by_name.contains_key(name) {
+            self.weight -= Rc::make_mut(&mut self.by_name).remove(name).map_or(0, |(_, cached)| cached.weight());
+        }
     }
 
     pub fn keep_only(&mut self, listed: &Etags) {
@@ -99,23 +126,27 @@ impl Entries {
 pub type Etags = BTreeMap<Name, Option<String>>;
 
 /// What changes are measured against.
-#[derive(Clone)]
+#[derive(Clone, PartialEq)]
 pub enum Baseline {
-    /// The calendar is read again, unless the time of its last change shows that there is no need.
+    /// Only the entries' own ETags, unless the time of the last change shows that there is no need.
     None,
+    /// A read was cut short, after so many attempts in a row that brought nothing. The entries are good by their ETags.
+    Unfinished {
+        idle_attempts: u32,
+    },
     Token(String),
     /// Of every member, also those that were not fetched.
     Etags(Rc<Etags>),
 }
 
 /// Which entries a snapshot is known to hold.
-#[derive(Clone, Default)]
+#[derive(Clone, Default, PartialEq)]
 pub struct Coverage {
     pub kinds: BTreeSet<Kind>,
     /// Every event that repeats.
     pub series: bool,
     /// Every event in these. No two touch.
-    spans: Vec<Span>,
+    pub(super) spans: Vec<Span>,
 }
 
 impl Coverage {
@@ -146,7 +177,7 @@ pub struct Snapshot {
     pub baseline: Baseline,
     /// Where the server tells it: while it stays the same, nothing has changed.
     pub last_change: Option<i64>,
-    /// When more than that was last compared.
+    /// When more than that was last compared, by the wall clock.
     pub compared_at: Timestamp,
     /// The server cuts every long list short, so the calendar is read by ranges.
     pub is_read_in_pieces: bool,
@@ -155,6 +186,8 @@ pub struct Snapshot {
     pub coverage: Coverage,
     /// Rows that pointed outside the calendar. Such a snapshot is not kept, as they cannot be followed up.
     pub strays: usize,
+    /// How many entries the server has listed, if it was asked to.
+    pub listed: Option<usize>,
     /// The tick at which the server was last asked for changes.
     pub asked_at: u64,
 }
@@ -170,29 +203,8 @@ impl Snapshot {
             has_gaps: false,
             coverage,
             strays: 0,
+            listed: None,
             asked_at: 0,
-        }
-    }
-}
-
-#[derive(Default)]
-pub struct Cache {
-    /// By calendar id. The least recently used is first.
-    snapshots: Vec<(String, Rc<Snapshot>)>,
-}
-
-impl Cache {
-    pub fn get(&self, calendar: &str) -> Option<Rc<Snapshot>> {
-        self.snapshots.iter().find(|(id, _)| id == calendar).map(|(_, snapshot)| Rc::clone(snapshot))
-    }
-
-    pub fn put(&mut self, calendar: &str, snapshot: &Rc<Snapshot>) {
-        self.snapshots.retain(|(id, _)| id != calendar);
-        if snapshot.strays == 0 && snapshot.entries.weight <= MAX_BYTES {
-            self.snapshots.push((calendar.to_owned(), Rc::clone(snapshot)));
-        }
-        while self.snapshots.iter().map(|(_, snapshot)| snapshot.entries.weight).sum::<usize>() > MAX_BYTES {
-            self.snapshots.remove(0);
         }
     }
 }
@@ -200,25 +212,6 @@ impl Cache {
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    /// Which calendars are kept after these are read, in this order and with these weights.
-    fn kept(reads: &[(&str, usize)]) -> Vec<String> {
-        let mut cache = Cache::default();
-        for &(calendar, weight) in reads {
-            let entries = Entries { weight, ..Entries::default() };
-            cache.put(calendar, &Rc::new(Snapshot { entries, ..Snapshot::empty(Baseline::None, Coverage::default()) }));
-        }
-        cache.snapshots.into_iter().map(|(id, _)| id).collect()
-    }
-
-    #[test]
-    fn past_256_mib_the_least_recently_used_calendar_goes_first() {
-        let half = 128 << 20;
-        assert_eq!(kept(&[("work", half), ("home", half), ("work", half)]), ["home", "work"]);
-        assert_eq!(kept(&[("work", half), ("home", half), ("work", half), ("club", 1)]), ["work", "club"]);
-        assert_eq!(kept(&[("club", 1), ("work", 2 * half)]), ["work"]);
-        assert_eq!(kept(&[("club", 1), ("work", 2 * half + 1)]), ["club"]);
-    }
 
     #[test]
     fn the_weight_follows_what_is_added_replaced_and_removed() {

@@ -12,14 +12,14 @@ use crate::dav::object::Etag;
 use crate::dav::registry::{self, Calendar, Place, Registry};
 use crate::dav::report::{self, Members};
 use crate::machine::account::{self, Account, Accounts, Channel, Custody, Discovery, Fetcher, Gap};
-use crate::machine::cache::{Cache, Refresh, Snapshot};
+use crate::machine::cache::{Cache, Refresh, Snapshot, Start};
 use crate::machine::error::{Result, ToolError, fail};
 use crate::machine::history::{self, Change, Recent, Record, UndoStack};
 use crate::machine::runtime::{Lock, LockKey, Port, Timestamp, join_all};
 use crate::machine::view::SeriesTexts;
 use crate::machine::write::{Current, Operation, Plan, Planned, require_writable};
 use crate::mcp::{Object, Room};
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
@@ -41,8 +41,8 @@ pub struct Call {
     pub now: Instant,
     resources: Resources,
     fetcher: Fetcher,
-    /// The tick at which it came.
-    began: u64,
+    /// When it came, or the first page of its listing did.
+    began: Rc<Cell<Start>>,
     notes: Rc<RefCell<Vec<String>>>,
     lock: Rc<RefCell<Option<Lock>>>,
     /// The names that were listed to look up refs, by calendar.
@@ -59,14 +59,14 @@ struct Draft {
 
 impl Call {
     pub async fn begin(resources: Resources, port: Port, rediscover: bool) -> Result<Self> {
-        let (now, began) = (port.wall_clock().instant(), port.runtime.tick.get());
+        let (now, began) = (port.wall_clock().instant(), Start { tick: port.runtime.tick.get(), time: port.now() });
         let fetcher =
-            Fetcher { accounts: Accounts::discover(&resources.accounts, &port, began, rediscover).await?, port };
+            Fetcher { accounts: Accounts::discover(&resources.accounts, &port, began.tick, rediscover).await?, port };
         Ok(Self {
             now,
             resources,
             fetcher,
-            began,
+            began: Rc::new(Cell::new(began)),
             notes: Rc::default(),
             lock: Rc::default(),
             listed: Rc::default(),
@@ -243,7 +243,16 @@ impl Call {
         kind: Kind,
         span: Option<Span>,
     ) -> Result<Rc<Snapshot>, DavError> {
-        self.refresh(calendar).snapshot(&self.resources.cache, kind, span, self.began).await
+        self.refresh(calendar).snapshot(&self.resources.cache, kind, span, self.began.get().tick).await
+    }
+
+    /// Lets the page at that cursor share what the server said for this one.
+    pub(super) fn give_cursor(&self, cursor: &str) {
+        self.resources.cache.borrow_mut().add_cursor(cursor, self.began.get());
+    }
+
+    pub(super) fn take_cursor(&self, cursor: &str) {
+        self.began.update(|own| self.resources.cache.borrow().shared_start(cursor, &self.fetcher.port).unwrap_or(own));
     }
 
     fn refresh<'a>(&'a self, calendar: &'a Rc<Calendar>) -> Refresh<'a> {

@@ -77,6 +77,7 @@ impl Listing {
     ) -> Result<Self> {
         let question = crc32fast::hash(question.as_bytes());
         let cursor = page.after.as_deref().map(Cursor::parse).transpose()?;
+        page.after.iter().for_each(|cursor| call.take_cursor(cursor));
         let (window, calendars, modes) = match &cursor {
             None => (asked.resolve(call, reach)?, asked.calendars, Vec::new()),
             Some(cursor) => {

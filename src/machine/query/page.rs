@@ -134,6 +134,7 @@ impl Listing {
         let count = items.len();
         let next = ordered.get(count).map(|(key, _)| Instant(key.0).max(self.window.from));
         let next_cursor = next.and(count.checked_sub(1)).map(|last| cursor_at(&ordered[last].0)).transpose()?;
+        next_cursor.iter().for_each(|cursor| call.give_cursor(cursor));
         let advice = [
             next.map(|_| "There is more: repeat the call with `after` set to next_cursor.".to_owned()),
             (series > 0)

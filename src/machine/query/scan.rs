@@ -62,7 +62,10 @@ impl Source {
 
     pub fn open(&self) -> Result<Entry> {
         // These very bytes were read once already.
-        self.cached.open().map_err(|_| ToolError::bug())
+        Ok(Entry {
+            schedule: Rc::clone(&self.schedule),
+            document: self.cached.document().map_err(|_| ToolError::bug())?,
+        })
     }
 }
 
@@ -152,7 +155,7 @@ impl<'a> Scan<'a> {
                 }
             }
             for cached in snapshot.entries.near(window) {
-                match &cached.schedule {
+                match cached.schedule(call.viewer()) {
                     Ok(schedule) if schedule.kind == kind => {
                         scan.sources.push(Rc::new(Source {
                             calendar: Rc::clone(calendar),

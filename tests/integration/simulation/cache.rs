@@ -5,7 +5,7 @@ use super::intent::Intent;
 use super::rival::Rivalry;
 use crate::support::Session;
 use caldav_mcp::Method;
-use caldav_mcp::sim::{Dav, Profile};
+use caldav_mcp::sim::{Dav, Profile, Quirk};
 use fastrand::Rng;
 use serde_json::{Value, json};
 
@@ -67,7 +67,7 @@ fn a_repeated_listing_is_one_request_a_calendar_and_downloads_no_entry() {
 
 #[test]
 fn a_first_listing_on_a_server_with_an_index_downloads_no_history() {
-    for profile in [Profile::indexed(), Profile::indexed_without_sync(), Profile::sogo()] {
+    for profile in [Profile::davical(), Profile::davical().with(&[Quirk::NoSync]), Profile::sogo()] {
         let name = profile.name;
         let mut dav = account(profile);
         for year in 2017..2027 {

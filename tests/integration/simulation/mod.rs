@@ -15,6 +15,7 @@ mod post;
 mod process;
 mod replies;
 mod requests;
+mod restarts;
 mod rival;
 mod tally;
 mod verdict;
@@ -30,11 +31,16 @@ use world::World;
 const DEFAULT_SEEDS: u64 = 2_000;
 const FAILURES_PER_THREAD: usize = 5;
 
+fn seeds() -> Range<u64> {
+    let number = |name, default| std::env::var(name).map_or(default, |value| value.parse().expect(name));
+    let first = number("CALDAV_MCP_FIRST_SEED", 0);
+    first..first + number("CALDAV_MCP_SEEDS", DEFAULT_SEEDS)
+}
+
 #[test]
 fn every_seed_keeps_the_invariants() {
-    let number = |name, default| std::env::var(name).map_or(default, |value| value.parse().expect(name));
-    let (first, count) = (number("CALDAV_MCP_FIRST_SEED", 0), number("CALDAV_MCP_SEEDS", DEFAULT_SEEDS));
-    let (tally, failures) = run_in_parallel(first..first + count);
+    let (first, count) = (seeds().start, seeds().end - seeds().start);
+    let (tally, failures) = run_in_parallel(seeds());
     println!("{count} seeds from {first}:\n{tally}");
     assert!(failures.is_empty(), "\n{}", failures.join("\n\n"));
     if count >= DEFAULT_SEEDS {

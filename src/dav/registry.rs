@@ -161,12 +161,15 @@ pub struct Registry {
     calendars: Vec<Rc<Calendar>>,
     /// All but the subscriptions that the configuration does not name.
     usual: Vec<Rc<Calendar>>,
+    /// The accounts whose calendars are known.
+    accounts: Vec<Option<String>>,
     /// The accounts whose calendars are not known, each with the reason.
     missing: Vec<(Option<String>, String)>,
 }
 
 impl Registry {
-    pub fn add(&mut self, allowed: &Allowed) {
+    pub fn add(&mut self, account: Option<&str>, allowed: &Allowed) {
+        self.accounts.push(account.map(str::to_owned));
         self.calendars.extend_from_slice(&allowed.calendars);
         let usual = allowed.calendars.iter().filter(|calendar| allowed.were_named || !calendar.facts.is_subscribed);
         self.usual.extend(usual.cloned());
@@ -197,9 +200,17 @@ impl Registry {
         }
     }
 
-    /// An id that names no account is good where exactly one has that path.
+    /// An id that names no account is that of the account without a name, or else good where exactly one has that path.
     pub fn with_id(&self, id: &str) -> Result<Option<Rc<Calendar>>, RegistryError> {
-        self.only(id, is_at)
+        let (account, path) = split_id(id);
+        match self.knows(account) {
+            true => Ok(self.calendars.iter().find(|one| one.account() == account && is_at(one, path)).cloned()),
+            false => self.only(id, is_at),
+        }
+    }
+
+    pub fn knows(&self, account: Option<&str>) -> bool {
+        self.accounts.iter().any(|known| known.as_deref() == account)
     }
 
     /// The one that `matches` the text, or what follows its account's name there.
@@ -213,7 +224,7 @@ impl Registry {
         let mut matching: Vec<_> = self.calendars.iter().filter(in_account).collect();
         if matching.is_empty() || (account.is_none() && !text.starts_with('/')) {
             matching = self.calendars.iter().filter(|calendar| matches(calendar, text)).collect();
-            let is_elsewhere = account.is_some() && self.calendars.iter().any(|calendar| calendar.account() == account);
+            let is_elsewhere = account.is_some() && self.knows(account);
             let named = self.missing.iter().find(|(name, _)| name.as_deref() == account);
             if let Some((_, reason)) = named.or(self.missing.first()).filter(|_| !is_elsewhere) {
                 return Err(RegistryError::Unavailable(reason.clone()));

@@ -48,7 +48,11 @@ pub fn update(entry: &Entry, target: Target, changes: &Changes, context: Context
     exceptions::bring_back(&mut editor, target, changes, &mut effect)?;
     let edited = match target {
         Target::Occurrence(slot) => occurrence::reschedule(&mut editor, slot, changes, &mut effect)?,
-        Target::SeriesAt(slot) => series::reschedule(&mut editor, Some(slot), changes, &mut effect)?,
+        Target::SeriesAt(slot) => {
+            let edited = series::reschedule(&mut editor, Some(slot), changes, &mut effect)?;
+            occurrence::rejoin_series(&mut editor, changes, &mut effect)?;
+            edited
+        }
         Target::Whole => series::reschedule(&mut editor, None, changes, &mut effect)?,
     };
 

@@ -89,6 +89,8 @@ pub struct Effect {
     pub changed: Vec<&'static str>,
     /// Where the target's slot now is.
     pub slot: Option<When>,
+    /// A slot from before may now be another occurrence's.
+    pub moves_slots: bool,
     /// The slots that are no longer deleted.
     pub restored: Vec<When>,
     pub dropped_exceptions: usize,

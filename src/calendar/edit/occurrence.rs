@@ -76,6 +76,22 @@ pub fn reschedule(editor: &mut Editor, slot: When, changes: &Changes, effect: &m
     Ok(index)
 }
 
+/// Gives the occurrence by which a series got its new start that start too, even if it had been moved on its own.
+pub fn rejoin_series(editor: &mut Editor, changes: &Changes, effect: &mut Effect) -> Result<(), Refusal> {
+    let schedule = editor.schedule();
+    let slot = effect.slot.filter(|_| !changes.start.is_keep() && !schedule.has_this_and_future());
+    let Some(((slot, series), first)) = slot.zip(schedule.master_part()).zip(schedule.anchor()) else { return Ok(()) };
+    let Some(&index) = schedule.overrides.get(&slot) else { return Ok(()) };
+    let (old, start) = (&schedule.parts[index], spell_slot(&schedule, first, slot));
+    let keeps_length =
+        changes.end.is_keep() && old.anchor.as_ref().is_some_and(|own| own.frame.is_date() == start.frame.is_date());
+    let new = if keeps_length { old } else { series }.anchored_at(start);
+    if times::note_changes(schedule.kind, old, &new, changes, effect) {
+        editor.write_times(index, &new)?;
+    }
+    Ok(())
+}
+
 /// `None` if that was the last occurrence, so that the resource itself should go.
 pub fn delete_occurrence(entry: &Entry, slot: When, context: Context) -> Result<Option<Entry>, Refusal> {
     let mut editor = Editor::open(entry, context)?;

@@ -69,6 +69,7 @@ pub fn reschedule(
         let rule = new_rule.map(|text| recurrence::parse(text)).transpose()?.map(|(rule, _)| rule);
         let planned = Shift::plan(&old, from, to, rule)?;
         times = times.anchored_at(planned.first.clone());
+        effect.moves_slots = planned.has_moved;
         shift = Some(planned);
     }
 
@@ -187,7 +188,7 @@ fn stop_repeating(
         None => old.whole().part,
     };
     effect.dropped_exceptions = old.excluded.len() + old.overridden().filter(|other| other.slot != slot).count();
-    effect.slot = None;
+    (effect.slot, effect.moves_slots) = (None, true);
     effect.note("recurrence");
     occurrence::remove_recurrence(editor.part_mut(kept)?);
     editor.touch(kept, Weight::Significant)?;

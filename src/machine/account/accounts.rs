@@ -5,8 +5,9 @@ use super::{Account, Channel, Discovery, explorer};
 use crate::dav::DavError;
 use crate::dav::registry::{Calendar, Registry, id_in};
 use crate::machine::error::{ErrorKind, Result, ToolError};
-use crate::machine::runtime::{Port, join_all};
-use std::cell::Cell;
+use crate::machine::runtime::{Port, Timestamp, join_all};
+use std::cell::RefCell;
+use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
 const SILENT_MILLIS: i64 = 7_000;
@@ -15,11 +16,20 @@ const SILENT_MILLIS: i64 = 7_000;
 #[derive(Clone)]
 pub struct Accounts(Rc<Reached>);
 
+#[derive(Default)]
 struct Reached {
     each: Vec<(Rc<Account>, Rc<Discovery>)>,
     registry: Registry,
     gaps: Vec<Gap>,
     missing: Vec<(String, String)>,
+    patience: Patience,
+}
+
+/// What a call has seen of the accounts, by name, so that it waits for a silent one only once.
+#[derive(Default)]
+struct Patience {
+    answered: RefCell<BTreeSet<Option<String>>>,
+    silent_since: RefCell<BTreeMap<Option<String>, Timestamp>>,
 }
 
 impl Accounts {
@@ -27,14 +37,12 @@ impl Accounts {
     pub async fn discover(all: &[Rc<Account>], port: &Port, began: u64, afresh: bool) -> Result<Self> {
         let branches =
             all.iter().map(|account| (&**account, explorer::discovery(Channel { account, port }, began, afresh)));
-        let mut reached =
-            Reached { each: Vec::new(), registry: Registry::default(), gaps: Vec::new(), missing: Vec::new() };
-        let mut first_failure = None;
-        for (account, outcome) in all.iter().zip(side_by_side(port, branches, Result::is_ok).await) {
+        let (mut reached, mut first_failure) = (Reached::default(), None);
+        for (account, outcome) in all.iter().zip(Patience::default().run(port, branches, Result::is_ok).await) {
             let name = account.config.name.as_deref();
             match outcome.unwrap_or_else(|| Err(DavError::Silent.into())) {
                 Ok(discovery) => {
-                    reached.registry.add(&discovery.allowed);
+                    reached.registry.add(name, &discovery.allowed);
                     reached.gaps.extend_from_slice(&discovery.gaps);
                     reached.each.push((Rc::clone(account), discovery));
                 }
@@ -91,23 +99,44 @@ fn about_account(name: Option<&str>, error: &ToolError) -> String {
     }
 }
 
-/// One branch for each account. Once any is `good`, one whose server has been silent for long gives `None`.
+/// One branch for each account. Once another has given a `good` answer in this call, one whose server has been silent
+/// for long gives `None`.
 pub async fn side_by_side<'a, F: Future>(
+    accounts: &Accounts,
     port: &Port,
     branches: impl Iterator<Item = (&'a Account, F)>,
     good: impl Fn(&F::Output) -> bool,
 ) -> Vec<Option<F::Output>> {
-    let (began, has_answer, good) = (port.now(), &Cell::new(false), &good);
-    let branches: Vec<_> = branches.collect();
-    let is_alone = branches.len() == 1;
-    let branches = branches.into_iter().map(async |(account, branch)| {
-        let limit = || has_answer.get().then(|| began.max(account.heard_at.get()).plus_millis(SILENT_MILLIS));
-        let outcome = port.within(limit, branch).await;
-        if outcome.as_ref().is_some_and(good) && !has_answer.replace(true) && !is_alone {
-            // The branches before this one have yet to see it.
-            port.poll_again();
-        }
-        outcome
-    });
-    join_all(branches).await
+    accounts.0.patience.run(port, branches, good).await
+}
+
+impl Patience {
+    async fn run<'a, F: Future>(
+        &self,
+        port: &Port,
+        branches: impl Iterator<Item = (&'a Account, F)>,
+        good: impl Fn(&F::Output) -> bool,
+    ) -> Vec<Option<F::Output>> {
+        let branches: Vec<_> = branches.collect();
+        let (began, is_alone) = (port.now(), branches.len() == 1);
+        let branches = branches.into_iter().map(async |(account, branch)| {
+            let name = &account.config.name;
+            let since = self.silent_since.borrow().get(name).copied().unwrap_or(began);
+            let limit = || {
+                let keeps_another_waiting = self.answered.borrow().iter().any(|other| other != name);
+                keeps_another_waiting.then(|| since.max(account.heard_at.get()).plus_millis(SILENT_MILLIS))
+            };
+            let outcome = port.within(limit, branch).await;
+            match &outcome {
+                None => _ = self.silent_since.borrow_mut().insert(name.clone(), since),
+                // The branches before this one have yet to see it.
+                Some(one) if good(one) && self.answered.borrow_mut().insert(name.clone()) && !is_alone => {
+                    port.poll_again();
+                }
+                Some(_) => {}
+            }
+            outcome
+        });
+        join_all(branches).await
+    }
 }

@@ -1,5 +1,6 @@
 //! All that a tool can do: read. It holds the connection privately, so a tool cannot write.
 
+use super::draft::Draft;
 use crate::calendar::busy::{self, Claim, Span};
 use crate::calendar::clock::{Instant, When};
 use crate::calendar::fingerprint::same_content;
@@ -15,9 +16,9 @@ use crate::machine::account::{self, Account, Accounts, Channel, Custody, Discove
 use crate::machine::cache::{Cache, Refresh, Snapshot, Start};
 use crate::machine::error::{Result, ToolError, fail};
 use crate::machine::history::{self, Change, Recent, Record, UndoStack};
-use crate::machine::runtime::{Lock, LockKey, Port, Timestamp, join_all};
+use crate::machine::runtime::{Lock, LockKey, Port, join_all};
 use crate::machine::view::SeriesTexts;
-use crate::machine::write::{Current, Operation, Plan, Planned, require_writable};
+use crate::machine::write::{Current, Plan, Planned, require_writable};
 use crate::mcp::{Object, Room};
 use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
@@ -48,13 +49,6 @@ pub struct Call {
     /// The names that were listed to look up refs, by calendar.
     listed: Rc<RefCell<BTreeMap<String, Vec<Name>>>>,
     draft: Option<Rc<Draft>>,
-}
-
-/// For a plan of several writes: its entries as they were read, or as its earlier changes will leave them.
-struct Draft {
-    began: Timestamp,
-    /// `None` for one that will be gone.
-    entries: RefCell<BTreeMap<LockKey, Option<Current>>>,
 }
 
 impl Call {
@@ -88,27 +82,17 @@ impl Call {
     /// The same call, for a plan of several writes. It reads without locks, which the commit takes all at once.
     #[must_use]
     pub fn drafting(&self) -> Self {
-        let new = || Rc::new(Draft { began: self.fetcher.port.now(), entries: RefCell::default() });
+        let new = || Rc::new(Draft::new(self.fetcher.port.now()));
         Self { draft: Some(self.draft.clone().unwrap_or_else(new)), ..self.clone() }
     }
 
-    /// Lets the later changes of a draft see that write.
-    pub fn foresee(&self, operation: &Operation) {
-        if let Some((draft, current)) = self.draft.as_ref().zip(operation.current()) {
-            let next =
-                if let Operation::Replace { bytes, .. } = operation { Some(current.amended(bytes)) } else { None };
-            draft.entries.borrow_mut().insert(LockKey::of(current.place()), next);
-        }
+    pub fn draft(&self) -> Option<&Draft> {
+        self.draft.as_deref()
     }
 
     /// `None` unless the draft has it.
-    pub(super) fn drafted(&self, place: &Place) -> Option<Result<(Entry, Current)>> {
-        Some(match self.draft.as_ref()?.entries.borrow().get(&LockKey::of(place))? {
-            Some(current) => Entry::parse(current.bytes(), self.viewer())
-                .map(|entry| (entry, current.clone()))
-                .map_err(|_| ToolError::bug()),
-            None => fail("An earlier change in this call deletes or moves that entry. Leave one of the two out."),
-        })
+    fn drafted(&self, place: &Place) -> Option<Result<(Entry, Current)>> {
+        self.draft()?.entry(place, self.viewer())
     }
 
     pub fn take_notes(&self) -> Vec<String> {
@@ -232,9 +216,18 @@ impl Call {
         let groups = calendars.chunk_by(|one, other| one.account() == other.account());
         let branches =
             groups.clone().map(|group| (self.accounts().of(&group[0]).0, join_all(group.iter().map(|one| work(one)))));
-        let outcomes = account::side_by_side(&self.fetcher.port, branches, |all| all.iter().any(Result::is_ok)).await;
+        let outcomes =
+            account::side_by_side(self.accounts(), &self.fetcher.port, branches, |all| all.iter().any(Result::is_ok))
+                .await;
         let silent = |group: &[_]| group.iter().map(|_| Err(DavError::Silent)).collect();
         groups.zip(outcomes).flat_map(|(group, outcome)| outcome.unwrap_or_else(|| silent(group))).collect()
+    }
+
+    /// As [`Call::for_each`], for each account that was reached.
+    pub async fn for_each_account<T>(&self, work: impl AsyncFn(&Account, &Discovery) -> Result<T>) -> Vec<Result<T>> {
+        let branches = self.accounts().each().map(|(account, discovery)| (account, work(account, discovery)));
+        let outcomes = account::side_by_side(self.accounts(), &self.fetcher.port, branches, Result::is_ok).await;
+        outcomes.into_iter().map(|outcome| outcome.unwrap_or_else(|| Err(DavError::Silent.into()))).collect()
     }
 
     pub async fn snapshot(
@@ -316,7 +309,7 @@ impl Call {
         }
         let (entry, current) = Current::read(&self.fetcher, place, kind, self.viewer()).await?;
         if let Some(draft) = &self.draft {
-            draft.entries.borrow_mut().entry(LockKey::of(place)).or_insert_with(|| Some(current.clone()));
+            draft.remember(&current);
         }
         Ok((entry, current))
     }
@@ -391,7 +384,7 @@ impl Call {
         calendars.retain(|calendar| self.discovery(calendar).identity() == *identity);
         // What was recorded without a name may belong to an account that has got one since.
         let calendar = match calendars[..] {
-            [only] if account.is_none() && self.accounts().missing().is_empty() => only,
+            [only] if account.is_none() && !self.registry().knows(None) && self.accounts().missing().is_empty() => only,
             _ => calendars.into_iter().find(|calendar| calendar.account() == account)?,
         };
         Place::new(calendar, Name::new(&record.name))

@@ -2,7 +2,9 @@
 
 use super::Call;
 use super::busy::{counted_calendars, periods};
+use super::draft::Draft;
 use super::scan::{Hit, Opened, Scan};
+use super::selection::locate;
 use crate::calendar::budget::Budget;
 use crate::calendar::busy::{Demand, Span};
 use crate::calendar::clock::{DAY, When};
@@ -18,6 +20,7 @@ use serde_with::skip_serializing_none;
 use std::rc::Rc;
 
 const MOST_CONFLICTS: usize = 10;
+const MOST_WARNINGS: usize = 3;
 const LONGEST_TITLE: usize = 200;
 const SERIES_DAYS: i64 = 90;
 const MILLIS_TO_LOOK: i64 = 10_000;
@@ -47,10 +50,43 @@ pub struct Proposal<'a> {
     pub only: Option<Occurrence>,
     /// To look for a duplicate.
     pub summary: Option<&'a str>,
+    /// The series whose later occurrences it takes over.
+    pub replaces: Option<&'a Place>,
 }
 
+/// A proposal that waits for the rest of its draft, since a later change may clear the time or take it.
+pub struct Placement {
+    place: Place,
+    only: Option<When>,
+    summary: Option<String>,
+}
+
+impl Placement {
+    /// What it runs into once all of the draft is written.
+    pub async fn warnings(&self, call: &Call, draft: &Draft) -> Option<Vec<String>> {
+        let entry = draft.outcome(&self.place)?.open().ok()?;
+        let only = self.only.map(|slot| locate(&entry, Some(slot))).transpose().ok()?;
+        let (place, summary) = (&self.place, self.summary.as_deref());
+        let found = look_after(call, draft, &Proposal { place, entry: &entry, only, summary, replaces: None }).await;
+        let clashes = found.conflicts.into_iter().flatten().take(MOST_WARNINGS);
+        let clashes = clashes.map(|other| format!("It clashes with {} ({} to {}).", other.id, other.start, other.end));
+        Some(clashes.chain(found.duplicate_of.map(|id| format!("It duplicates {id}."))).collect())
+    }
+}
+
+/// In a draft it finds nothing, and leaves a [`Placement`].
 pub async fn look(call: &Call, proposal: Proposal<'_>) -> Conflicts {
-    match find(&call.for_at_most(MILLIS_TO_LOOK).quiet(), &proposal).await {
+    let Some(draft) = call.draft() else { return look_after(call, &Draft::default(), &proposal).await };
+    draft.placements.borrow_mut().push(Placement {
+        place: proposal.place.clone(),
+        only: proposal.only.and_then(|only| only.slot),
+        summary: proposal.summary.map(str::to_owned),
+    });
+    Conflicts::default()
+}
+
+async fn look_after(call: &Call, draft: &Draft, proposal: &Proposal<'_>) -> Conflicts {
+    match find(&call.for_at_most(MILLIS_TO_LOOK).quiet(), draft, proposal).await {
         Ok((conflicts, is_complete)) => {
             if !is_complete {
                 call.note("Not every calendar or event could be checked for conflicts. get_free_busy may show more.");
@@ -64,7 +100,9 @@ pub async fn look(call: &Call, proposal: Proposal<'_>) -> Conflicts {
     }
 }
 
-async fn find(call: &Call, Proposal { place, entry, only, summary }: &Proposal<'_>) -> Result<(Conflicts, bool)> {
+async fn find(call: &Call, draft: &Draft, proposal: &Proposal<'_>) -> Result<(Conflicts, bool)> {
+    let Proposal { entry, only, summary, .. } = proposal;
+    let place = proposal.replaces.unwrap_or(proposal.place);
     let (viewer, schedule) = (call.viewer(), &entry.schedule);
     let first = only.unwrap_or_else(|| schedule.whole());
     let Some(span) = first.span(viewer) else { return Ok((Conflicts::default(), true)) };
@@ -95,6 +133,7 @@ async fn find(call: &Call, Proposal { place, entry, only, summary }: &Proposal<'
     let mut others_in = async |window: Window| -> Result<Vec<Hit>> {
         let mut scan = Scan::fetch(call, &calendars, Kind::Event, Some(&window)).await;
         scan.report_failures(calendars.len())?;
+        draft.overlay(&mut scan.sources, &calendars, Kind::Event);
         let mut hits = scan.expand_with_travel(&window)?;
         is_complete &= scan.incomplete.is_empty();
         let is_this_entry =

@@ -6,6 +6,7 @@ pub mod busy;
 mod call;
 pub mod conflicts;
 mod cursor;
+mod draft;
 pub mod filter;
 pub mod listing;
 pub mod page;

@@ -36,14 +36,13 @@ fn key(calendar: &Calendar, uid: &Uid) -> Key {
 impl TaskTree {
     pub async fn of(call: &Call, calendar: &Rc<Calendar>) -> Result<Self> {
         let call = call.for_at_most(MILLIS_FOR_PARENTS).quiet();
-        let mut scan = Scan::fetch(&call, std::slice::from_ref(calendar), Kind::Task, None).await;
+        let calendars = std::slice::from_ref(calendar);
+        let mut scan = Scan::fetch(&call, calendars, Kind::Task, None).await;
         scan.report_failures(1)?;
+        call.draft().into_iter().for_each(|draft| draft.overlay(&mut scan.sources, calendars, Kind::Task));
         let mut tree = Self::default();
         for source in &scan.sources {
-            match source.place().and_then(|place| call.drafted(&place)) {
-                Some(drafted) => drafted.into_iter().for_each(|(entry, _)| tree.add(source, entry.main_details())),
-                None => tree.add(source, source.open()?.main_details()),
-            }
+            tree.add(source, source.open()?.main_details());
         }
         Ok(tree)
     }

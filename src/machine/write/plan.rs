@@ -121,8 +121,12 @@ pub enum Asking {
 /// For a person. Its text is made of our own sentences, and never of calendar text.
 #[derive(Clone)]
 pub struct Question {
-    /// Each with the title of the entry that it is about.
+    /// The first is about all of it. Each has the title of the entry that it is about.
     pub lines: Vec<(String, Option<Title>)>,
+    /// The same without repetitions, for when it is not part of another question.
+    pub abridged: Option<Vec<(String, Option<Title>)>>,
+    /// How many other entries it takes along, and the noun for what is done to each.
+    pub along: Option<(usize, &'static str)>,
     pub asking: Asking,
 }
 
@@ -132,7 +136,7 @@ impl Question {
             Some(title) => format!("{text} {}", title.quoted()),
             None => text.clone(),
         };
-        self.lines.iter().map(line).collect::<Vec<_>>().join("\n")
+        self.abridged.as_ref().unwrap_or(&self.lines).iter().map(line).collect::<Vec<_>>().join("\n")
     }
 }
 
@@ -174,7 +178,7 @@ impl<R: 'static> Plan<R> {
     #[must_use]
     pub fn asking(self, asking: Asking, about: Details, text: String) -> Self {
         let title = about.text(Text::Summary).and_then(|summary| Title::new(&summary));
-        Self { question: Some(Question { lines: vec![(text, title)], asking }), ..self }
+        Self { question: Some(Question { lines: vec![(text, title)], abridged: None, along: None, asking }), ..self }
     }
 
     pub fn asks(&self) -> Asking {

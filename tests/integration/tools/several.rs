@@ -190,3 +190,194 @@ fn changes_are_listed_newest_first_within_the_allow_list() {
     ]);
     assert_eq!(changes, meant);
 }
+
+fn times(session: &mut Session) -> Vec<String> {
+    let listed = session.call("list_events", json!({"to": "2027-03-01"})).unwrap();
+    super::rows(&listed).iter().map(|row| row["when"].as_str().unwrap()[9..].to_owned()).collect()
+}
+
+#[test]
+fn an_occurrences_id_is_refused_once_an_earlier_change_has_moved_split_or_removed_its_slot() {
+    let mut session = session();
+    let series = put_event(&mut session, "a.ics", WEEKLY);
+    let ids = occurrences(&mut session);
+    let shift = |start| ("update_event", json!({"id": ids[0], "scope": "entire_series", "start": start}));
+    let delete = |number: usize| ("delete_event", json!({"id": ids[number]}));
+    let split = ("split_series", json!({"id": ids[1], "summary": "New"}));
+    for earlier in [
+        shift("2027-01-11T10:00"),
+        shift("2027-01-04T11:00"),
+        ("split_series", json!({"id": ids[0], "start": "2027-01-11T10:00"})),
+        split.clone(),
+        ("update_event", json!({"id": series, "recurrence": "FREQ=WEEKLY;COUNT=2"})),
+        delete(2),
+    ] {
+        let refusal = apply(&mut session, &[earlier, delete(2)]).unwrap_err();
+        assert!(refusal.starts_with("Change 2") && refusal.contains("Put this change before that one"), "{refusal}");
+    }
+    assert!(session.writes().is_empty());
+    apply(&mut session, &[delete(2), shift("2027-01-11T10:00")]).unwrap();
+    assert_eq!(times(&mut session), ["01-11 10:00", "01-18 10:00", "02-01 10:00"]);
+    session.call("undo_change", json!({})).unwrap();
+    apply(&mut session, &[split, delete(0)]).unwrap();
+    assert_eq!(times(&mut session), ["01-11 10:00", "01-18 10:00", "01-25 10:00"]);
+}
+
+#[test]
+fn a_moved_occurrence_gets_the_start_that_its_series_is_given_by_it() {
+    for (tool, start, expected) in [
+        ("split_series", "2027-01-12T18:00", ["01-04 10:00", "01-12 18:00", "01-19 18:00", "01-27 08:00"]),
+        ("update_event", "2027-01-12T18:00", ["01-05 18:00", "01-12 18:00", "01-19 18:00", "01-27 08:00"]),
+        ("update_event", "2027-01-11T10:00", ["01-04 10:00", "01-11 10:00", "01-18 10:00", "01-27 08:00"]),
+    ] {
+        let mut session = session();
+        put_event(&mut session, "a.ics", WEEKLY);
+        let ids = occurrences(&mut session);
+        session
+            .call("update_event", json!({"id": ids[1], "start": "2027-01-12T08:00", "end": "2027-01-12T08:30"}))
+            .unwrap();
+        session.call("update_event", json!({"id": ids[3], "start": "2027-01-27T08:00"})).unwrap();
+        let mut arguments = json!({"id": ids[1], "start": start});
+        if tool == "update_event" {
+            arguments["scope"] = "entire_series".into();
+        }
+        let result = session.call(tool, arguments).unwrap();
+        assert_eq!(times(&mut session), expected);
+        let (question, new) = (&session.questions[0], expected[1]);
+        assert!(question.contains(&format!("2027-{new}-{}:30 Europe/Berlin.", &new[6..8])), "{question}");
+        assert_eq!(notes(&result).contains("1 occurrence that was moved on its own"), new != "01-11 10:00");
+    }
+}
+
+#[test]
+fn a_split_a_restore_and_a_repeating_task_are_each_one_plain_question() {
+    let mut session = try_session(&[SETTINGS[0]]).unwrap();
+    let series = put_event(&mut session, "a.ics", &format!("{WEEKLY}\nEXDATE:20270111T090000Z"));
+    let task = put(&mut session, "VTODO", "t", "DUE;VALUE=DATE:20270105\nRRULE:FREQ=DAILY;COUNT=2");
+    session.call("update_event", json!({"id": series, "restore": ["2027-01-11"]})).unwrap();
+    let third = occurrences(&mut session).remove(2);
+    session.call("split_series", json!({"id": third, "start": "2027-01-18T18:00"})).unwrap();
+    session.call("delete_task", json!({"id": task})).unwrap();
+    let brief = |question: &String| {
+        let known =
+            [" Europe/Berlin", " in calendar /calendars/alice/work/", " Nobody is notified. This cannot be undone."];
+        known.iter().fold(question.clone(), |text, known| text.replace(known, ""))
+    };
+    assert_eq!(
+        session.questions.iter().map(brief).collect::<Vec<_>>(),
+        [
+            "Bring back deleted occurrences of the whole event series (3 occurrences, first on Mon 2027-01-04 10:00-11:00)? \
+             It brings back 1 deleted occurrence: Mon 2027-01-11 10:00.",
+            "Split the event series (4 occurrences, first on Mon 2027-01-04 10:00-11:00) at Mon 2027-01-18 10:00-11:00, and \
+             change start from there on? The old series keeps 2 occurrences, and a new one takes the rest. The occurrence \
+             on Mon 2027-01-18 10:00-11:00 will be on Mon 2027-01-18 18:00-19:00. The later ones follow.",
+            "Delete the whole task series (2 occurrences, first due Tue 2027-01-05)?",
+        ]
+    );
+}
+
+#[test]
+fn a_batch_warns_of_the_clashes_and_duplicates_that_are_there_once_all_of_it_is_made() {
+    let warnings = |changes: &dyn Fn(&str, &str) -> Vec<(&'static str, Value)>| {
+        let mut session = session();
+        let [a, b] = [("a", "09"), ("b", "13")]
+            .map(|(name, hour)| put_event(&mut session, name, &format!("DTSTART:20270104T{hour}0000Z\nDURATION:PT1H")));
+        let result = apply(&mut session, &changes(&a, &b)).unwrap();
+        let created = [0, 1].map(|index| result["results"][index]["id"].as_str().unwrap().to_owned());
+        let names = [a, b].into_iter().chain(created).zip(["A", "B", "first", "second"]);
+        names
+            .fold(notes(&result), |text, (id, name)| text.replace(&id, name))
+            .replace("2027-01-04T", "")
+            .replace(":00+01:00", "")
+    };
+    let to = |id: &str, time: &str| ("update_event", json!({"id": id, "start": format!("2027-01-04T{time}")}));
+    assert_eq!(warnings(&|a, b| vec![to(a, "14:00"), to(b, "10:00")]), "null");
+    assert_eq!(warnings(&|a, b| vec![to(a, "14:00"), ("delete_event", json!({"id": b}))]), "null");
+    assert_eq!(
+        warnings(&|a, b| vec![to(a, "17:00"), to(b, "17:30")]),
+        r#"["Change 1: It clashes with B (17:30 to 18:30).","Change 2: It clashes with A (17:00 to 18:00)."]"#
+    );
+    assert_eq!(
+        warnings(&|a, b| vec![to(a, "14:00"), ("update_event", json!({"id": b, "summary": "New"}))]),
+        r#"["Change 1: It clashes with B (14:00 to 15:00)."]"#
+    );
+    let create = ("create_event", json!({"calendar_id": "home", "summary": "Twice", "start": "2027-01-04T20:00"}));
+    let twice = warnings(&|_, _| vec![create.clone(); 2]);
+    assert!(
+        twice.contains("Change 1: It duplicates second.") && twice.contains("Change 2: It duplicates first."),
+        "{twice}"
+    );
+}
+
+/// A parent, with an open, a completed and a cancelled subtask.
+fn put_tree(session: &mut Session, parent: &str) -> String {
+    for status in ["NEEDS-ACTION", "COMPLETED", "CANCELLED"] {
+        put(session, "VTODO", status, &format!("STATUS:{status}\nRELATED-TO:p"));
+    }
+    put(session, "VTODO", "p", parent)
+}
+
+#[test]
+fn a_batch_counts_the_subtasks_that_go_along_and_says_what_holds_for_all_once() {
+    let mut session = session();
+    let parent = put_tree(&mut session, "SUMMARY:Root");
+    let create = ("create_task", json!({"calendar_id": "home", "summary": "A"}));
+    apply(&mut session, &[("delete_task", json!({"id": parent, "with_subtasks": true})), create]).unwrap();
+    let lines: Vec<_> = session.questions[0].lines().collect();
+    assert_eq!(
+        lines[..3],
+        [
+            "Apply 2 changes (1 creation, 4 deletions)? Nobody is notified. It can be undone for 30 days. Times are in Europe/Berlin.",
+            "1. Delete a task, the last below, and 3 subtasks.",
+            "    1. Delete the task (no date) in calendar /calendars/alice/work/.",
+        ]
+    );
+}
+
+#[test]
+fn a_new_subtask_goes_to_its_parents_calendar_and_is_not_left_behind_unsaid() {
+    let mut session = try_session(&[SETTINGS[0], ("CALDAV_DEFAULT_CALENDAR", "home")]).unwrap();
+    let parent = put(&mut session, "VTODO", "p", "SUMMARY:Root");
+    let create = ("create_task", json!({"summary": "New", "parent_id": parent}));
+    for later in [
+        ("move_task", json!({"id": parent, "destination_calendar_id": "home"})),
+        ("delete_task", json!({"id": parent, "with_subtasks": true})),
+        ("complete_task", json!({"id": parent, "with_subtasks": true})),
+    ] {
+        let refusal = apply(&mut session, &[create.clone(), later]).unwrap_err();
+        assert!(refusal.starts_with("Change 2 (index 1): Subtask") && refusal.contains("later call"), "{refusal}");
+    }
+    let result = apply(&mut session, &[create, ("delete_task", json!({"id": parent}))]).unwrap();
+    assert!(notes(&result).contains("It leaves 1 subtask (1 open)"), "{result}");
+    assert_eq!(["work", "home"].map(|calendar| session.dav.list(calendar).len()), [1, 0]);
+}
+
+#[test]
+fn the_notes_of_a_completion_say_what_became_of_each_task() {
+    let weekly = "DTSTART;VALUE=DATE:20261201\nDUE;VALUE=DATE:20261201\nRRULE:FREQ=WEEKLY";
+    let mut session = session();
+    let parent = put_tree(&mut session, "SUMMARY:Root");
+    let repeating = put(&mut session, "VTODO", "r", &format!("{weekly}\nRELATED-TO:p"));
+    let mut notes_on = |arguments| session.call("complete_task", arguments).unwrap()["notes"].take();
+    let reopen = json!({"id": parent, "with_subtasks": true, "done": false});
+    assert_eq!(
+        notes_on(reopen.clone()),
+        json!(["It includes 1 subtask.", "The task was already open, so only its subtasks change."])
+    );
+    assert_eq!(notes_on(reopen), json!(["The task was already open, so nothing was written."]));
+    assert_eq!(
+        notes_on(json!({"id": parent, "with_subtasks": true})),
+        json!([
+            "It includes 3 subtasks.",
+            format!("Subtask {repeating}: It repeats, so one occurrence is completed and it stays open."),
+            format!("Subtask {repeating}: Passed over: 4 missed occurrences."),
+        ])
+    );
+
+    let mut session = self::session();
+    let parent = put_tree(&mut session, &weekly.replace("20261201", "20270105"));
+    assert_eq!(
+        session.call("complete_task", json!({"id": parent})).unwrap()["notes"],
+        json!(["Left open: 1 subtask.", "The task is open again, but not 1 completed subtask under it."])
+    );
+}

@@ -1,11 +1,15 @@
 //! apply_changes.
 
 use super::question::Confirmable;
-use super::several::Several;
+use super::several::{Several, note_once_each};
+use crate::calendar::Kind;
+use crate::calendar::clock::When;
 use crate::dav::id;
-use crate::machine::error::{Result, ToolError, fail};
+use crate::dav::registry::Place;
+use crate::machine::error::{ErrorKind, Result, ToolError, fail};
 use crate::machine::query::Call;
-use crate::machine::runtime::join_all;
+use crate::machine::query::selection::locate;
+use crate::machine::runtime::{LockKey, join_all};
 use crate::machine::tool::{Flag, Tool};
 use crate::machine::view::counted;
 use crate::machine::write::{Asking, Plan};
@@ -13,7 +17,10 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 use serde_with::skip_serializing_none;
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
+
+const OUTDATED: &str = "An earlier change in this call moves or splits that occurrence's series, or removes the \
+    occurrence, so its id no longer holds. Put this change before that one, or make it in a later call.";
 
 #[derive(Deserialize, JsonSchema)]
 pub struct ApplyChanges {
@@ -67,22 +74,43 @@ pub async fn apply(call: &Call, arguments: ApplyChanges, tools: &[Tool]) -> Resu
     }
     let checked =
         arguments.changes.into_iter().enumerate().map(|(index, change)| check(change, tools).map_err(at(index)));
-    let (changes, call) = (checked.collect::<Result<Vec<_>>>()?, &call.drafting());
-    read_ahead(call, &changes).await?;
+    let (changes, drafting) = (checked.collect::<Result<Vec<_>>>()?, &call.drafting());
+    let (draft, occurrences) = (drafting.draft().ok_or_else(ToolError::bug)?, read_ahead(drafting, &changes).await?);
 
     let (mut several, mut results, mut notes) = (Several::default(), Vec::new(), Vec::new());
+    let (mut counts, mut placements) = (BTreeMap::new(), Vec::new());
     for (index, (tool, arguments)) in changes.into_iter().enumerate() {
-        let own = call.clone().quiet();
-        let plan = tool.plan(own.clone(), arguments).await.map_err(at(index))?;
-        let result = several.add(call, plan).flatten().map_err(at(index))?;
+        let (own, occurrence) = (drafting.clone().quiet(), occurrences.get(&index));
+        let plan = match occurrence {
+            Some(named) if draft.is_outdated(&named.place, named.slot) => fail(OUTDATED),
+            _ => match tool.plan(own.clone(), arguments).await {
+                Err(error) if error.kind == ErrorKind::NotFound && was_removed(drafting, occurrence).await => {
+                    fail(OUTDATED)
+                }
+                planned => planned,
+            },
+        };
+        let plan = plan.map_err(at(index))?;
+        let along = plan.question.as_ref().and_then(|question| question.along);
+        let result = several.add(drafting, plan).flatten().map_err(at(index))?;
+        let result: Value = serde_json::from_str(result.as_str()).map_err(|_| ToolError::bug())?;
+        for (count, noun) in [(1, noun_for(tool.name(), &result))].into_iter().chain(along) {
+            *counts.entry(noun).or_insert(0) += count;
+        }
         notes.extend(own.take_notes().into_iter().map(|note| (note, index)));
-        results.push((tool.name(), serde_json::from_str::<Value>(result.as_str()).map_err(|_| ToolError::bug())?));
+        placements.extend(draft.placements.take().into_iter().map(|placement| (placement, index)));
+        results.push((tool.name(), result));
     }
-    notes.extend(clashes(&results));
-    note_once_each(call, notes);
+    let checks = placements.iter().map(async |(placement, index)| {
+        let own = call.clone().quiet();
+        let warnings = placement.warnings(&own, draft).await.unwrap_or_default();
+        warnings.into_iter().chain(own.take_notes()).map(|note| (note, *index))
+    });
+    notes.extend(join_all(checks).await.into_iter().flatten());
+    note_once_each(call, notes, |indices| {
+        format!("Change {}", indices.iter().map(|index| (index + 1).to_string()).collect::<Vec<_>>().join(", "))
+    });
 
-    let mut counts = BTreeMap::new();
-    results.iter().for_each(|(tool, _)| *counts.entry(noun_for(tool)).or_insert(0) += 1);
     let counts: Vec<_> = counts.into_iter().map(|(noun, count)| counted(count, noun)).collect();
     let heading = format!("Apply {} ({})?", counted(results.len(), "change"), counts.join(", "));
     Ok(several.into_plan(call, Asking::Always, &heading, move |verdicts| {
@@ -110,52 +138,49 @@ fn check(Requested { tool, arguments }: Requested, tools: &[Tool]) -> Result<(&T
     }
 }
 
+/// The occurrence that a change's id names.
+struct Named {
+    place: Place,
+    kind: Kind,
+    slot: When,
+    is_stored: bool,
+}
+
 /// Reads the entries side by side, since the changes are planned one after the other.
-async fn read_ahead(call: &Call, changes: &[(&Tool, Value)]) -> Result<()> {
-    let mut entries = BTreeMap::new();
+async fn read_ahead(call: &Call, changes: &[(&Tool, Value)]) -> Result<BTreeMap<usize, Named>> {
+    let (mut entries, mut occurrences) = (BTreeMap::new(), BTreeMap::new());
     for (index, (_, arguments)) in changes.iter().enumerate() {
         if let Some((id, kind)) = arguments["id"].as_str().and_then(|id| Some((id, id::kind_of(id)?))) {
-            let (place, _) = call.resolve(id, kind).await.map_err(at(index))?;
-            entries.entry(place.url()).or_insert((place, kind));
+            let (place, slot) = call.resolve(id, kind).await.map_err(at(index))?;
+            occurrences.extend(slot.map(|slot| (index, Named { place: place.clone(), kind, slot, is_stored: false })));
+            entries.entry(LockKey::of(&place)).or_insert((place, kind));
         }
     }
     // What fails here fails again in its turn, with its position.
-    join_all(entries.values().map(|(place, kind)| call.read_for_write(place, *kind))).await;
-    Ok(())
+    let read = join_all(entries.values().map(|(place, kind)| call.read_for_write(place, *kind))).await;
+    let read: BTreeMap<_, _> = entries.keys().zip(read).filter_map(|(key, read)| Some((key, read.ok()?.0))).collect();
+    for named in occurrences.values_mut() {
+        let entry = read.get(&LockKey::of(&named.place));
+        named.is_stored = entry.is_some_and(|entry| locate(entry, Some(named.slot)).is_ok());
+    }
+    Ok(occurrences)
 }
 
-fn noun_for(tool: &str) -> &'static str {
+/// By an earlier change. Listing again would then give the same id.
+async fn was_removed(call: &Call, occurrence: Option<&Named>) -> bool {
+    let Some(named) = occurrence.filter(|named| named.is_stored) else { return false };
+    call.read(&named.place, named.kind).await.is_ok_and(|(entry, _)| locate(&entry, Some(named.slot)).is_err())
+}
+
+fn noun_for(tool: &str, result: &Value) -> &'static str {
     match tool.split('_').next() {
         Some("create") => "creation",
         Some("delete") => "deletion",
-        Some("complete") => "completion",
+        Some("complete") if result["status"] == "COMPLETED" => "completion",
+        Some("complete") => "reopening",
         Some("move") => "move",
         Some("respond") => "answer",
         Some("split") => "split",
         _ => "edit",
-    }
-}
-
-/// They were looked for in the calendar as it is, so one with an entry that changes too may be gone.
-fn clashes(results: &[(&str, Value)]) -> Vec<(String, usize)> {
-    let changed: BTreeSet<_> = results.iter().filter_map(|(_, result)| result["id"].as_str()).collect();
-    let stays =
-        |id: &&str| !changed.contains(id) && !id.rsplit_once('.').is_some_and(|(series, _)| changed.contains(series));
-    let mut notes = Vec::new();
-    for (index, (_, result)) in results.iter().enumerate() {
-        let others = result["conflicts"].as_array().into_iter().flatten().filter_map(|other| other["id"].as_str());
-        notes.extend(others.filter(stays).take(3).map(|id| (format!("It clashes with {id}."), index)));
-        notes.extend(result["duplicate_of"].as_str().filter(stays).map(|id| (format!("It duplicates {id}."), index)));
-    }
-    notes
-}
-
-fn note_once_each(call: &Call, notes: Vec<(String, usize)>) {
-    let mut by_text: BTreeMap<_, Vec<_>> = BTreeMap::new();
-    notes.into_iter().for_each(|(note, index)| by_text.entry(note).or_default().push(index + 1));
-    let mut notes: Vec<_> = by_text.into_iter().map(|(note, numbers)| (numbers, note)).collect();
-    notes.sort();
-    for (numbers, note) in notes {
-        call.note(format!("Change {}: {note}", numbers.iter().map(usize::to_string).collect::<Vec<_>>().join(", ")));
     }
 }

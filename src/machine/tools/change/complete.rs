@@ -2,7 +2,7 @@
 
 use super::others::Held;
 use super::question::{self, Confirmable};
-use super::subtasks::{self, Along};
+use super::subtasks::{self, Along, Count};
 use crate::calendar::clock::{Instant, When};
 use crate::calendar::details::Text;
 use crate::calendar::{Kind, Occurrence, edit};
@@ -41,41 +41,70 @@ pub struct Completed {
 
 pub async fn task(call: &Call, CompleteTask { id, done, with_subtasks, .. }: CompleteTask) -> Result<Plan<Completed>> {
     let (done, (place, slot)) = (done.unwrap_or(true), call.resolve(&id, Kind::Task).await?);
-    if !with_subtasks {
-        return Ok(complete(call, place, slot, done, true).await?.0);
-    }
-    let call = &call.drafting();
-    let (own, closes) = complete(call, place.clone(), slot, done, false).await?;
+    let call = &if with_subtasks { call.drafting() } else { call.clone() };
+    let Ticked { plan, closes, repeats } = complete(call, place.clone(), slot, done, !with_subtasks).await?;
+    let was_so = plan.steps.is_empty();
     // Repeating the call for a task that has moved on must not reopen what has been done since.
-    if own.steps.is_empty() && done && !closes {
-        return Ok(own);
+    let plan = match with_subtasks && !(was_so && done && !closes) {
+        true => along_with_subtasks(call, (&place, slot), plan, done, closes).await?,
+        false => plan,
+    };
+    if was_so {
+        let state = if done { "completed" } else { "open" };
+        let outcome = if plan.steps.is_empty() { "nothing was written" } else { "only its subtasks change" };
+        let hint = " To bring an occurrence back, give the id that completing it returned.";
+        let hint = if !done && slot.is_none() && repeats { hint } else { "" };
+        call.note(format!("The task was already {state}, so {outcome}.{hint}"));
     }
-    let (entry, _) = call.read(&place, Kind::Task).await?;
+    Ok(plan)
+}
+
+async fn along_with_subtasks(
+    call: &Call,
+    (place, slot): (&Place, Option<When>),
+    own: Plan<Completed>,
+    done: bool,
+    closes: bool,
+) -> Result<Plan<Completed>> {
+    let (entry, _) = call.read(place, Kind::Task).await?;
     let as_it_is = locate(&entry, slot).or_else(|_| locate(&entry, None))?;
     let (task, is_open) =
-        (show(call, &place, &entry, &as_it_is, Depth::LISTING).await, entry.details(&as_it_is).is_open());
+        (show(call, place, &entry, &as_it_is, Depth::LISTING).await, entry.details(&as_it_is).is_open());
+    if done && !closes && subtasks::count(call, place, &entry).await.all > 0 {
+        call.note(
+            "The task repeats, so no subtask is completed: open ones stay open, and completed ones are reopened.",
+        );
+    }
     let along = Along {
         verbs: (if done { "Complete" } else { "Reopen" }, if done && !closes { "reopen " } else { "" }),
+        noun: if closes { "completion" } else { "reopening" },
         wanted: |task: &Task| if closes { task.is_open } else { task.is_completed },
-        plan: async |call: &Call, place| Ok(complete(call, place, None, closes, false).await?.0),
+        plan: async |call: &Call, place| {
+            let subtask = complete(call, place, None, closes, false).await?;
+            if closes && !subtask.closes {
+                call.note("It repeats, so one occurrence is completed and it stays open.");
+            }
+            Ok(subtask.plan)
+        },
     };
     let unchanged =
         move |_| Completed { id: task.id.clone(), status: status(!is_open), completed: None, task, next: None };
-    subtasks::take_along(call, (&place, own), along, unchanged).await
+    subtasks::take_along(call, (place, own), along, unchanged).await
 }
 
 fn status(is_done: bool) -> &'static str {
     if is_done { "COMPLETED" } else { "NEEDS-ACTION" }
 }
 
-/// `is_alone` unless its subtasks follow. Also tells whether the task is then closed.
-async fn complete(
-    call: &Call,
-    place: Place,
-    slot: Option<When>,
-    done: bool,
-    is_alone: bool,
-) -> Result<(Plan<Completed>, bool)> {
+struct Ticked {
+    /// It has no steps if the task already is so.
+    plan: Plan<Completed>,
+    closes: bool,
+    repeats: bool,
+}
+
+/// `is_alone` unless its subtasks follow.
+async fn complete(call: &Call, place: Place, slot: Option<When>, done: bool, is_alone: bool) -> Result<Ticked> {
     let (held, current) = Held::read(call, &place, Kind::Task).await?;
     let entry = &held.entry;
     let slot = if entry.schedule.recurs() { slot } else { locate(entry, slot)?.slot };
@@ -102,29 +131,25 @@ async fn complete(
     if slot.is_none() && !is_today(subject) && outcome.next.as_ref().is_some_and(is_today) {
         call.note("Today's occurrence is still open. If that was the one done, complete `next` too.");
     }
-    let closes = done && outcome.next.is_none();
+    let (closes, repeats) = (done && outcome.next.is_none(), entry.schedule.recurs());
     let bytes = outcome.entry.document.to_bytes();
     if bytes == current.bytes() {
-        let hint = if !done && slot.is_none() && entry.schedule.recurs() {
-            " To bring an occurrence back, give the id that completing it returned."
-        } else {
-            ""
-        };
-        call.note(format!(
-            "The task was already {}, so nothing was written.{hint}",
-            if done { "completed" } else { "open" }
-        ));
-        return Ok((Plan::answer(result), closes));
+        return Ok(Ticked { plan: Plan::answer(result), closes, repeats });
     }
     outcome.followed.iter().for_each(|followed| call.note(followed.to_string()));
     if done && !entry.schedule.recurs() && entry.main_details().text(Text::Rule).is_some() {
         call.note("The task has a rule but no date to repeat from, so it will not come again. To repeat it, reopen it and give it a `due`.");
     }
-    let (open, closed) = if is_alone { subtasks::count(call, &place, entry).await } else { (0, 0) };
-    if closes && open > 0 {
-        call.note(format!("Left open: {}. `with_subtasks` completes them too.", counted(open, "subtask")));
-    } else if !closes && closed > 0 {
-        call.note(format!("The task is open again, but not {} under it.", counted(closed, "completed subtask")));
+    let under = if is_alone { subtasks::count(call, &place, entry).await } else { Count::default() };
+    if done && under.open > 0 {
+        let way = if closes { " `with_subtasks` completes them too." } else { "" };
+        call.note(format!("Left open: {}.{way}", counted(under.open, "subtask")));
+    }
+    if !closes && under.completed > 0 {
+        call.note(format!(
+            "The task is open again, but not {} under it.",
+            counted(under.completed, "completed subtask")
+        ));
     }
     let others = held.others(call, Some(&outcome.entry));
     others.note(call);
@@ -133,5 +158,6 @@ async fn complete(
         format!("{} {subject}? {}", if done { "Complete" } else { "Reopen" }, question::consequences(call, &others))
     };
     let write = Plan::write(Kind::Task, Operation::Replace { current, bytes }, |_| result);
-    Ok((write.with_notice(others.notice).asking(others.asking(true), described.details(subject), question), closes))
+    let plan = write.with_notice(others.notice).asking(others.asking(true), described.details(subject), question);
+    Ok(Ticked { plan, closes, repeats })
 }

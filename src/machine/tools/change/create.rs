@@ -1,6 +1,6 @@
 //! create_event, create_task and create_journal.
 
-use super::fields::{EventFields, FieldsOf, JournalFields, TaskFields};
+use super::fields::{EventFields, FieldsOf, JournalFields, TaskFields, parent_place};
 use super::others::Held;
 use super::{question, remarks};
 use crate::calendar::{Entry, Kind, edit};
@@ -88,7 +88,10 @@ async fn default_destination(call: &Call, kind: Kind) -> Result<Rc<Calendar>> {
     let can_take = |calendar: &Rc<Calendar>| !calendar.facts.is_read_only && calendar.facts.holds(kind);
     let choices: Vec<_> = registry.all().iter().filter(|calendar| can_take(calendar)).collect();
     match choices[..] {
-        [] => fail(format!("No available calendar can take a new {noun}. Call list_calendars to see why.")),
+        [] => fail(format!(
+            "No available calendar can take a new {noun}. {}",
+            call.gaps().first().map_or("Call list_calendars to see why.", |gap| &gap.note)
+        )),
         [only] if call.gaps().is_empty() => Ok(Rc::clone(only)),
         _ => call.default_calendar().await?.filter(can_take).map_or_else(
             || {
@@ -104,9 +107,10 @@ async fn default_destination(call: &Call, kind: Kind) -> Result<Rc<Calendar>> {
 
 async fn create<S>(call: &Call, kind: Kind, arguments: CreateEntry<S>) -> Result<(Plan<Created>, Place, Entry)> {
     let (uid, FieldsOf(fields, _)) = (call.uuid(), arguments.fields);
-    let calendar = match &arguments.calendar_id {
-        Some(name) => destination(call, name, kind)?,
-        None => default_destination(call, kind).await?,
+    let calendar = match (&arguments.calendar_id, &fields.parent_id) {
+        (Some(name), _) => destination(call, name, kind)?,
+        (None, Some(parent)) => destination(call, parent_place(call, parent).await?.calendar.id(), kind)?,
+        (None, None) => default_destination(call, kind).await?,
     };
     let place = Place::fresh(&calendar, uid);
     let vanishing = Held::vanishing(call, &place, fields.private).await?;
@@ -135,8 +139,8 @@ async fn create<S>(call: &Call, kind: Kind, arguments: CreateEntry<S>) -> Result
 pub async fn event(call: &Call, CreateEvent(arguments): CreateEvent) -> Result<Plan<CreatedEvent>> {
     let summary = arguments.fields.0.summary.clone();
     let (plan, place, entry) = create(call, Kind::Event, arguments).await?;
-    let conflicts =
-        conflicts::look(call, Proposal { place: &place, entry: &entry, only: None, summary: summary.as_deref() }).await;
+    let proposal = Proposal { place: &place, entry: &entry, only: None, summary: summary.as_deref(), replaces: None };
+    let conflicts = conflicts::look(call, proposal).await;
     let whole = entry.schedule.whole();
     let end =
         EntryView::new(call.editing(&place.calendar), &place.calendar, place.name(), &entry, &whole, Depth::LISTING)

@@ -2,7 +2,7 @@
 
 use super::others::Held;
 use super::question::{self, Confirmable};
-use super::subtasks::{self, Along};
+use super::subtasks::{self, Along, Count};
 use crate::calendar::Kind;
 use crate::calendar::clock::When;
 use crate::calendar::edit::{self, Target};
@@ -76,9 +76,10 @@ async fn delete(
     let mut sentences = vec![format!("Delete {}?", question::subject(call, &place, entry, &selection.subject))];
     if rest.is_none() {
         sentences.extend(selection.subject.slot.map(|_| "It is the last one, so the series goes too.".to_owned()));
-        let (open, closed) = if is_alone { subtasks::count(call, &place, entry).await } else { (0, 0) };
-        if open + closed > 0 {
-            let left = format!("It leaves {} ({open} open) without a parent.", counted(open + closed, "subtask"));
+        let Count { all, open, .. } =
+            if is_alone { subtasks::count(call, &place, entry).await } else { Count::default() };
+        if all > 0 {
+            let left = format!("It leaves {} ({open} open) without a parent.", counted(all, "subtask"));
             call.note(&left);
             sentences.push(left);
         }
@@ -111,7 +112,7 @@ pub async fn task(call: &Call, DeleteTask { common, with_subtasks }: DeleteTask)
         return Ok(own);
     }
     let plan = async |call: &Call, place| delete(call, Kind::Task, (place, None), None, false).await;
-    let along = Along { verbs: ("Delete", ""), wanted: |_: &Task| true, plan };
+    let along = Along { verbs: ("Delete", ""), noun: "deletion", wanted: |_: &Task| true, plan };
     subtasks::take_along(call, (&place, own), along, |result| Deleted { deleted: false, ..result }).await
 }
 

@@ -132,7 +132,7 @@ pub struct Fields {
     recurrence: Option<String>,
     restore: Vec<String>,
     alarms: Option<Vec<AlarmArgument>>,
-    parent_id: Option<String>,
+    pub parent_id: Option<String>,
     clear: Vec<String>,
 }
 
@@ -256,9 +256,16 @@ fn edit<T>(clear: &[String], name: &str, given: Option<T>) -> Result<Option<Opti
     })
 }
 
+fn about_parent(error: ToolError) -> ToolError {
+    error.about("`parent_id`")
+}
+
+pub async fn parent_place(call: &Call, parent_id: &str) -> Result<Place> {
+    Ok(call.resolve(parent_id, Kind::Task).await.map_err(about_parent)?.0)
+}
+
 async fn parent(call: &Call, child: &Place, parent_id: &str, child_uid: Option<Uid>) -> Result<Uid> {
-    let about = |error: ToolError| error.about("`parent_id`");
-    let (place, _) = call.resolve(parent_id, Kind::Task).await.map_err(about)?;
+    let place = parent_place(call, parent_id).await?;
     let calendar = &place.calendar;
     if calendar.id() != child.calendar.id() {
         return fail(format!(
@@ -266,7 +273,7 @@ async fn parent(call: &Call, child: &Place, parent_id: &str, child_uid: Option<U
             calendar.id()
         ));
     }
-    let (entry, _) = call.read(&place, Kind::Task).await.map_err(about)?;
+    let (entry, _) = call.read(&place, Kind::Task).await.map_err(about_parent)?;
     let Some(uid) = entry.main_details().uid() else {
         return fail("The task in `parent_id` has no UID, so nothing can refer to it. Choose another.");
     };

@@ -45,10 +45,8 @@ pub fn size_of(entry: &Entry) -> String {
 pub fn subject(call: &Call, place: &Place, entry: &Entry, occurrence: &Occurrence) -> String {
     let (kind, details) = (entry.schedule.kind, entry.details(occurrence));
     let noun = if kind == Kind::Journal { "journal entry" } else { kind.noun() };
-    let time = match (
-        occurrence.end.filter(|_| kind == Kind::Task),
-        details.created().filter(|_| occurrence.anchor().is_none()),
-    ) {
+    let due = occurrence.end.filter(|_| kind == Kind::Task);
+    let time = match (due, details.created().filter(|_| occurrence.anchor().is_none())) {
         (Some(due), _) => {
             let start = occurrence
                 .start
@@ -59,9 +57,10 @@ pub fn subject(call: &Call, place: &Place, entry: &Entry, occurrence: &Occurrenc
         (_, Some(created)) => format!("no date, created {}", call.viewer().spoken(When::At(created))),
         _ => time_of(call, occurrence),
     };
+    let first = if due.is_some() { "first" } else { "first on" };
     let what = match occurrence.slot {
         Some(_) => format!("one occurrence ({time}) of a repeating {noun}"),
-        None if entry.schedule.recurs() => format!("the whole {noun} series ({}, first on {time})", size_of(entry)),
+        None if entry.schedule.recurs() => format!("the whole {noun} series ({}, {first} {time})", size_of(entry)),
         None => format!("the {noun} ({time})"),
     };
     let attendees = if occurrence.slot.is_some() {

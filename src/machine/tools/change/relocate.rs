@@ -85,7 +85,7 @@ pub async fn task(call: &Call, arguments: MoveEntry) -> Result<Plan<Moved>> {
     let plan = async |call: &Call, place| relocate(call, Kind::Task, place, &calendar).await;
     let (id, along) = (
         id::series(Kind::Task, &from.calendar, from.name()),
-        Along { verbs: ("Move", ""), wanted: |_: &Task| true, plan },
+        Along { verbs: ("Move", ""), noun: "move", wanted: |_: &Task| true, plan },
     );
     subtasks::take_along(call, (&from, own), along, |result| Moved { moved: false, id, ..result }).await
 }

@@ -10,7 +10,8 @@ use crate::calendar::{Entry, Kind, Occurrence};
 use crate::dav::registry::Place;
 use crate::machine::query::Call;
 use crate::machine::query::selection::{Selection, locate};
-use crate::machine::view::counted;
+use crate::machine::view::{counted, non_empty};
+use std::collections::BTreeSet;
 
 pub struct Revision<'a> {
     pub old: &'a Entry,
@@ -28,19 +29,60 @@ impl Revision<'_> {
         self.selection.subject.slot.is_none() && self.old.schedule.recurs()
     }
 
+    /// About the occurrences that do not follow a series to its new time.
+    fn left_in_place(&self) -> Option<String> {
+        let times = |occurrence: &Occurrence| (occurrence.start, occurrence.end);
+        let is_retimed = self.is_of_a_series() && times(&self.selection.subject) != times(&self.subject());
+        let moved_alone = |entry: &Entry| -> BTreeSet<_> {
+            entry.schedule.overridden().filter(|one| one.anchor() != one.slot).map(|one| times(&one)).collect()
+        };
+        let count = moved_alone(self.old).intersection(&moved_alone(self.new)).count();
+        let text = match count {
+            1 => "1 occurrence that was moved on its own keeps its time.".to_owned(),
+            _ => format!("{count} occurrences that were moved on their own keep their times."),
+        };
+        Some(text).filter(|_| is_retimed && count > 0)
+    }
+
     /// What [`Selection::subject`] has become.
     fn subject(&self) -> Occurrence {
         locate(self.new, self.selection.subject.slot).unwrap_or_else(|_| self.new.schedule.whole())
     }
 }
 
+/// Which of the occurrences that a person knows are in the revised series.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Reach {
+    All,
+    /// The one that was named and those after it.
+    Later,
+}
+
+/// `None` if none changes.
+pub fn changed_fields(effect: &Effect) -> Option<String> {
+    let names = effect.changed.iter().filter_map(|&name| match name {
+        "restore" => None,
+        "private" => Some("privacy"),
+        "transparent" => Some("transparency"),
+        _ => Some(name),
+    });
+    non_empty(names.collect()).map(|names| names.join(", "))
+}
+
 pub fn question(call: &Call, place: &Place, revision: &Revision) -> String {
+    format!(
+        "{} of {}? {}",
+        changed_fields(revision.effect)
+            .map_or_else(|| "Bring back deleted occurrences".to_owned(), |names| format!("Change {names}")),
+        question::subject(call, place, revision.old, &revision.selection.subject),
+        particulars(call, revision, Reach::All)
+    )
+}
+
+/// The sentences that follow a question.
+pub fn particulars(call: &Call, revision: &Revision, reach: Reach) -> String {
     let Revision { old, new, selection, changes, effect, .. } = revision;
-    let mut sentences = vec![format!(
-        "Change {} of {}?",
-        effect.changed.join(", "),
-        question::subject(call, place, old, &selection.subject)
-    )];
+    let mut sentences = Vec::new();
     for field in changes.fields.iter().filter(|field| effect.changed_any(&[field.name()])) {
         match field {
             FieldEdit::Status(status) => sentences.push(format!("It will be {}.", status.to_lowercase())),
@@ -61,19 +103,21 @@ pub fn question(call: &Call, place: &Place, revision: &Revision) -> String {
     }
 
     let (from, to) = (time_of(call, &selection.subject), time_of(call, &revision.subject()));
-    if from != to && revision.is_of_a_series() && new.schedule.recurs() {
+    if revision.is_of_a_series() && new.schedule.recurs() {
         if let (Target::SeriesAt(_), Ok(before), Ok(after)) =
             (selection.target, locate(old, revision.slot), locate(new, effect.slot))
+            && let (before, after) = (time_of(call, &before), time_of(call, &after))
+            && before != after
         {
-            sentences.push(format!(
-                "The occurrence on {} will be on {}.",
-                time_of(call, &before),
-                time_of(call, &after)
-            ));
+            sentences.push(format!("The occurrence on {before} will be on {after}."));
         }
-        sentences.push(format!(
-            "Its first start moves from {from} to {to}; all the others follow, past and deleted ones too."
-        ));
+        sentences.extend((from != to).then(|| match reach {
+            Reach::All => {
+                format!("Its first start moves from {from} to {to}; all the others follow, past and deleted ones too.")
+            }
+            Reach::Later => "The later ones follow.".to_owned(),
+        }));
+        sentences.extend(revision.left_in_place());
     } else if from != to {
         sentences.push(format!("It moves from {from} to {to}."));
     }
@@ -159,7 +203,7 @@ pub fn notes(call: &Call, revision: &Revision) -> Vec<String> {
     let mut notes: Vec<_> =
         remarks.into_iter().filter(|&(applies, _)| applies).map(|(_, note)| note.to_owned()).collect();
     notes.extend(effect.followed.iter().map(Followed::to_string));
-    notes.extend(dropped(effect));
+    notes.extend(dropped(effect).into_iter().chain(revision.left_in_place()));
     if effect.changed_time() && (selection.subject.slot.is_none() || !old.schedule.recurs()) {
         notes.extend(on_times(call, new, changes));
     }

@@ -6,7 +6,7 @@ use crate::machine::query::Call;
 use crate::machine::runtime::LockKey;
 use crate::machine::view::counted;
 use crate::machine::write::{Asking, MAX_STEPS, Notice, Operation, Plan, Progress, Question, Write};
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 #[derive(Default)]
 pub struct Several {
@@ -30,13 +30,21 @@ pub fn require_room_for(writes: usize) -> Result<()> {
     Ok(())
 }
 
+/// Each note once, after the changes that it is about, which `name` puts into words.
+pub fn note_once_each(call: &Call, notes: Vec<(String, usize)>, name: impl Fn(&BTreeSet<usize>) -> String) {
+    let mut by_text: BTreeMap<_, BTreeSet<_>> = BTreeMap::new();
+    notes.into_iter().for_each(|(note, index)| _ = by_text.entry(note).or_default().insert(index));
+    let in_order: BTreeSet<_> = by_text.into_iter().map(|(note, indices)| (indices, note)).collect();
+    in_order.into_iter().for_each(|(indices, note)| call.note(format!("{}: {note}", name(&indices))));
+}
+
 impl Several {
     /// Takes the next change, which was planned on a [`Call::drafting`]. Gives the result that it will have.
     pub fn add<R>(&mut self, call: &Call, plan: Plan<R>) -> Result<R> {
         let number = self.questions.len();
         self.questions.push((plan.question, plan.steps.iter().any(|step| step.notice == Notice::Sent)));
         for mut step in plan.steps {
-            call.foresee(&step.operation);
+            call.draft().into_iter().for_each(|draft| draft.foresee(&step.operation, call.viewer()));
             let (key, mut changes) = (LockKey::of(step.operation.place()), Vec::new());
             // The joint write takes the later place, so that whatever had to come before either still does.
             if let Some(index) = self.steps.iter().position(|(other, _)| LockKey::of(other.operation.place()) == key) {
@@ -87,20 +95,18 @@ impl Several {
         };
         let (zone, undo) = (call.viewer().name(), question::whether_for_good(call, notice));
         let place = only.map(|id| format!(", all in calendar {id}")).unwrap_or_default();
-        let mut lines = vec![(format!("{heading} {who} {undo} Times are in {zone}{place}."), None)];
+        let mut lines = vec![(heading.to_owned(), None)];
+        let mut abridged = vec![(format!("{heading} {who} {undo} Times are in {zone}{place}."), None)];
         for ((question, notifies), number) in self.questions.iter().zip(1..) {
+            let nothing = [("It is so already: nothing is written.".to_owned(), None)];
+            let own = question.as_ref().map_or(&nothing[..], |question| &question.lines);
             let start = format!("{number}. {}", if *notifies { "[notifies] " } else { "" });
-            let Some(question) = question else {
-                lines.push((start + "It is so already: nothing is written.", None));
-                continue;
-            };
-            let starts = [start].into_iter().chain(std::iter::repeat("    ".to_owned()));
-            let own = starts.zip(&question.lines);
-            lines.extend(
-                own.map(|(start, (text, title))| (start + &question::in_brief(call, text, only), title.clone())),
-            );
+            for (start, (text, title)) in [start.as_str()].into_iter().chain(std::iter::repeat("    ")).zip(own) {
+                lines.push((format!("{start}{text}"), title.clone()));
+                abridged.push((format!("{start}{}", question::in_brief(call, text, only)), title.clone()));
+            }
         }
-        Question { lines, asking }
+        Question { lines, abridged: Some(abridged), along: None, asking }
     }
 }
 

@@ -3,7 +3,7 @@
 use super::fields::FieldsOf;
 use super::others::Held;
 use super::question::{self, Confirmable};
-use super::remarks::{self, Revision};
+use super::remarks::{self, Reach, Revision};
 use super::update::EventChanges;
 use crate::calendar::edit::{self, Effect};
 use crate::calendar::{Entry, Kind};
@@ -69,11 +69,13 @@ pub async fn series(call: &Call, arguments: SplitSeries) -> Result<Plan<Split>> 
         conflicts: None,
     };
     if effect.changed_time() {
-        // Under the old name, whose later occurrences it replaces.
-        result.conflicts =
-            conflicts::look(call, Proposal { place: &place, entry: &new, only: None, summary: None }).await.conflicts;
+        let proposal = Proposal { place: &home, entry: &new, only: None, summary: None, replaces: Some(&place) };
+        result.conflicts = conflicts::look(call, proposal).await.conflicts;
     }
     held.require_sendable(&new)?;
+    if let Some(draft) = call.draft().filter(|_| halves.is_some() || effect.moves_slots) {
+        draft.outdate_slots(&place, halves.as_ref().map(|_| cut));
+    }
     let others = held.others(call, Some(&new));
     let revision = Revision {
         old: tail,
@@ -84,29 +86,30 @@ pub async fn series(call: &Call, arguments: SplitSeries) -> Result<Plan<Split>> 
         effect: &effect,
         others: &others,
     };
-    let about_changes = (!effect.changed.is_empty()).then(|| {
+    if !effect.changed.is_empty() {
         remarks::notes(call, &revision).into_iter().for_each(|note| call.note(note));
         others.note(call);
-        remarks::question(call, &home, &revision)
-    });
+    }
     let bytes = |entry: &Entry| entry.document.to_bytes();
-    let (steps, text) = match (&halves, about_changes) {
-        (None, None) => {
+    let (steps, text) = match &halves {
+        None if effect.changed.is_empty() => {
             call.note("That is the first occurrence and no field changes, so nothing was written.");
             return Ok(Plan::answer(result));
         }
-        (None, Some(text)) => {
+        None => {
             call.note("That is the first occurrence, so the whole series was changed and not split.");
-            (vec![Write::new(Kind::Event, Operation::Replace { current, bytes: bytes(&new) })], text)
+            let write = Write::new(Kind::Event, Operation::Replace { current, bytes: bytes(&new) });
+            (vec![write], remarks::question(call, &place, &revision))
         }
-        (Some((head, _)), about_changes) => {
+        Some((head, _)) => {
+            let changed = remarks::changed_fields(&effect).map(|names| format!(", and change {names} from there on"));
             let text = format!(
-                "Split {} at {}? The old series keeps {}, and a new one takes the rest. {}",
-                question::subject(call, &place, old, &old.schedule.whole()),
+                "Split {} at {}{}? The old series keeps {}, and a new one takes the rest. {}",
+                question::subject(call, &place, old, &old.schedule.whole()).replacen("the whole ", "the ", 1),
                 question::time_of(call, &first),
+                changed.unwrap_or_default(),
                 question::size_of(head),
-                about_changes
-                    .map_or_else(|| question::consequences(call, &others), |text| format!("For the new one: {text}")),
+                remarks::particulars(call, &revision, Reach::Later),
             );
             let create =
                 Write::new(Kind::Event, Operation::Create { place: home, bytes: bytes(&new), name_is_new: true });

@@ -1,6 +1,6 @@
 //! A change to a task and its subtasks: taking them along, or saying what it leaves them with.
 
-use super::several::{Several, require_room_for};
+use super::several::{Several, Verdicts, note_once_each, require_room_for};
 use crate::calendar::{Entry, Kind};
 use crate::dav::registry::Place;
 use crate::machine::error::{Result, fail};
@@ -8,21 +8,32 @@ use crate::machine::query::Call;
 use crate::machine::query::subtasks::{Task, TaskTree};
 use crate::machine::runtime::join_all;
 use crate::machine::view::counted;
-use crate::machine::write::Plan;
+use crate::machine::write::{Plan, Question};
 
-/// How many of those under the task are open, and how many are not.
-pub async fn count(call: &Call, place: &Place, task: &Entry) -> (usize, usize) {
-    let Some(uid) = task.main_details().uid().filter(|_| task.schedule.kind == Kind::Task) else { return (0, 0) };
+/// How many tasks lie under one. A cancelled one is neither open nor completed.
+#[derive(Default)]
+pub struct Count {
+    pub all: usize,
+    pub open: usize,
+    pub completed: usize,
+}
+
+pub async fn count(call: &Call, place: &Place, task: &Entry) -> Count {
+    let Some(uid) = task.main_details().uid().filter(|_| task.schedule.kind == Kind::Task) else {
+        return Count::default();
+    };
     let tree = call.task_tree(&place.calendar).await;
     let under = tree.under(&place.calendar, &uid);
-    let open = under.iter().filter(|subtask| subtask.is_open).count();
-    (open, under.len() - open)
+    let count = |is: fn(&Task) -> bool| under.iter().filter(|task| is(task)).count();
+    Count { all: under.len(), open: count(|task| task.is_open), completed: count(|task| task.is_completed) }
 }
 
 /// What is to happen to the tasks under one.
 pub struct Along<'a, W, P> {
     /// For the question: what is done to the task, and what to them if that differs.
     pub verbs: (&'a str, &'a str),
+    /// For counting what is done to them.
+    pub noun: &'static str,
     pub wanted: W,
     pub plan: P,
 }
@@ -43,22 +54,29 @@ pub async fn take_along<R: 'static, S>(
     if under.is_empty() {
         return Ok(own);
     }
-    let plan_one = async |task: &&Task| match task.source.place() {
-        Some(place) => (along.plan)(call, place).await.map_err(|error| error.about(&task.source.id())),
-        None => fail("A subtask has a name that cannot be written to. Use a task app."),
+    let plan_one = async |task: &&Task| {
+        let Some(place) = task.source.place() else {
+            return fail("A subtask has a name that cannot be written to. Use a task app.");
+        };
+        let own = call.clone().quiet();
+        let plan = (along.plan)(&own, place).await;
+        Ok((plan.map_err(|error| error.about(&format!("Subtask {}", task.source.id())))?, own.take_notes()))
     };
-    let mut several = Several::default();
-    for plan in join_all(under.iter().map(plan_one)).await {
-        several.add(call, plan?)?;
+    let (mut several, mut notes) = (Several::default(), Vec::new());
+    for (index, planned) in join_all(under.iter().map(plan_one)).await.into_iter().enumerate() {
+        let (plan, own_notes) = planned?;
+        several.add(call, plan)?;
+        notes.extend(own_notes.into_iter().map(|note| (note, index)));
     }
     let result = several.add(call, own)?;
     let (asking, (verb, for_them)) = (several.asks(), along.verbs);
     let heading = format!("{verb} a task, the last below, and {for_them}{}?", counted(under.len(), "subtask"));
     call.note(format!("It includes {}.", counted(under.len(), "subtask")));
-    Ok(several.into_plan(
-        call,
-        asking,
-        &heading,
-        |verdicts| if verdicts.failure.is_some() { if_stopped(result) } else { result },
-    ))
+    note_once_each(call, notes, |indices| {
+        format!("Subtask {}", indices.iter().map(|&index| under[index].source.id()).collect::<Vec<_>>().join(", "))
+    });
+    let finish = |verdicts: Verdicts| if verdicts.failure.is_some() { if_stopped(result) } else { result };
+    let plan = several.into_plan(call, asking, &heading, finish);
+    let question = plan.question.map(|question| Question { along: Some((under.len(), along.noun)), ..question });
+    Ok(Plan { question, ..plan })
 }

@@ -207,9 +207,10 @@ fn never_applied<T>(call: &Call, change: &Change) -> Result<T> {
 
 fn place_in(call: &Call, path: &str, change: &ChangeStep) -> Result<Place> {
     let Some(place) = call.recorded_place(&change.record, path) else {
-        return fail(
-            "That change was in a calendar that is gone, or that CALDAV_CALENDARS does not allow. Allow it to undo the change.",
-        );
+        return fail(match call.gaps().first() {
+            Some(gap) => format!("That change was in none of the calendars that were found. {}", gap.note),
+            None => "That change was in a calendar that is gone, or that CALDAV_CALENDARS does not allow. Allow it to undo the change.".to_owned(),
+        });
     };
     require_writable(&place.calendar)?;
     Ok(place)

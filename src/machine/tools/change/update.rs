@@ -158,7 +158,9 @@ async fn update<S, E: 'static>(
     let subject = locate(&new, effect.slot).or_else(|_| locate(&new, None))?;
     let conflicts = if kind == Kind::Event && effect.changed_time() {
         let only = Some(subject).filter(|_| matches!(selection.target, Target::Occurrence(_)));
-        conflicts::look(call, Proposal { place: &place, entry: &new, only, summary: None }).await.conflicts
+        conflicts::look(call, Proposal { place: &place, entry: &new, only, summary: None, replaces: None })
+            .await
+            .conflicts
     } else {
         None
     };
@@ -183,6 +185,7 @@ async fn update<S, E: 'static>(
         return Ok(Plan::answer(result));
     }
     held.require_sendable(&new)?;
+    call.draft().filter(|_| effect.moves_slots).into_iter().for_each(|draft| draft.outdate_slots(&place, None));
     let others = held.others(call, Some(&new));
     let revision =
         Revision { old, new: &new, selection: &selection, slot, changes: &changes, effect: &effect, others: &others };

@@ -8,7 +8,6 @@ use crate::dav::registry::Calendar;
 use crate::machine::account::{Account, Discovery};
 use crate::machine::error::{Result, ToolError};
 use crate::machine::query::Call;
-use crate::machine::runtime::join_all;
 use crate::machine::view::non_empty;
 use crate::text::{self, Untrusted};
 use schemars::JsonSchema;
@@ -67,7 +66,8 @@ fn abilities(calendar: &Calendar) -> Abilities {
 pub async fn list(call: &Call, _: NoArguments) -> Result<CalendarList> {
     call.gaps().iter().for_each(|gap| call.note(&gap.note));
     let (mut owners, mut withheld, mut unmatched) = (Vec::new(), 0, Vec::new());
-    for (account, discovery) in call.accounts().each() {
+    let found = call.for_each_account(async |_, discovery| owners_in(call, discovery).await).await;
+    for ((account, discovery), found) in call.accounts().each().zip(found) {
         let (allowed, name) = (&discovery.allowed, account.config.name.as_ref());
         let note =
             |text: &str| call.note(name.map_or_else(|| text.to_owned(), |name| format!("Account {name}: {text}")));
@@ -81,17 +81,10 @@ pub async fn list(call: &Call, _: NoArguments) -> Result<CalendarList> {
                 "The server has nothing at CALDAV_URL (HTTP 404), so the whole account was found from its root. If that was to be one calendar, correct its spelling.",
             );
         }
-        let known = owners.len();
-        for calendar in &allowed.calendars {
-            match call.custody(calendar).await {
-                Ok(custody) => owners.push(custody.owner.as_ref().and_then(OwnAddresses::best)),
-                Err(error) => {
-                    note(&format!("Whether any calendar is somebody else's could not be looked up. {error}"));
-                    break;
-                }
-            }
-        }
-        owners.resize(known + allowed.calendars.len(), None);
+        owners.extend(found.unwrap_or_else(|error| {
+            note(&format!("Whether any calendar is somebody else's could not be looked up. {error}"));
+            vec![None; allowed.calendars.len()]
+        }));
         if allowed.calendars.is_empty() && allowed.withheld == 0 {
             note("The account has no calendars. Create one in the server's own app.");
         }
@@ -120,6 +113,15 @@ pub async fn list(call: &Call, _: NoArguments) -> Result<CalendarList> {
         withheld,
         unmatched: non_empty(unmatched),
     })
+}
+
+/// One for each calendar.
+async fn owners_in(call: &Call, discovery: &Discovery) -> Result<Vec<Option<Untrusted>>> {
+    let mut owners = Vec::new();
+    for calendar in &discovery.allowed.calendars {
+        owners.push(call.custody(calendar).await?.owner.as_ref().and_then(OwnAddresses::best));
+    }
+    Ok(owners)
 }
 
 #[derive(Clone, Serialize, JsonSchema)]
@@ -163,8 +165,7 @@ struct AccountInfo {
 }
 
 pub async fn server_info(call: &Call, _: NoArguments) -> Result<ServerInfo> {
-    let outcomes =
-        join_all(call.accounts().each().map(|(account, discovery)| describe(call, account, discovery))).await;
+    let outcomes = call.for_each_account(async |account, discovery| describe(call, account, discovery).await).await;
     let first =
         outcomes.iter().find(|outcome| outcome.is_ok()).or(outcomes.first()).cloned().ok_or_else(ToolError::bug)??;
     let reached = call.accounts().each().zip(outcomes).map(|((account, _), outcome)| NamedInfo {
@@ -175,6 +176,9 @@ pub async fn server_info(call: &Call, _: NoArguments) -> Result<ServerInfo> {
     let missing = call.accounts().missing().iter().cloned();
     let all: Vec<_> =
         reached.chain(missing.map(|(name, error)| NamedInfo { name, info: None, error: Some(error) })).collect();
+    for NamedInfo { name, .. } in all.iter().filter(|one| one.error.is_some()) {
+        call.note(format!("The account {name} could not be read: see its `error`."));
+    }
     Ok(ServerInfo { first, accounts: Some(all).filter(|all| all.iter().any(|one| !one.name.is_empty())) })
 }
 

@@ -64,6 +64,7 @@ pub async fn list(call: &Call, ListChanges { limit }: ListChanges) -> Result<Cha
             change_id: change.id,
         });
     }
+    call.gaps().iter().for_each(|gap| call.note(format!("Some changes may not be listed. {}", gap.note)));
     if recent.damaged > 0 {
         call.note(format!("Not listed: {} whose files cannot be read.", counted(recent.damaged, "change")));
     }

@@ -7,7 +7,7 @@ use crate::machine::query::Call;
 use crate::machine::query::filter::{Filter, Match};
 use crate::machine::query::listing::{Listing, PageArguments};
 use crate::machine::query::page::Summary;
-use crate::machine::query::scan::{Hit, Scan};
+use crate::machine::query::scan::{Hit, Scan, gaps};
 use crate::machine::query::window::{Reach, WindowArguments};
 use crate::machine::view::EntryView;
 use crate::machine::view::agenda::{self, AgendaRow, Day};
@@ -169,10 +169,14 @@ pub async fn search(call: &Call, arguments: SearchEvents) -> Result<SearchResult
         }
     }
     let total = listing.filter.totals.then(|| total(&hits, &listing.window)).transpose()?;
-    if total.is_some() && !scan.incomplete.is_empty() {
+    if total.is_some() && !is_whole(call, &listing, &scan) {
         call.note("Not everything could be read or expanded, so `total` may be too low.");
     }
     Ok(SearchResult { total, list: show(call, &listing, hits, scan.bounded)? })
+}
+
+fn is_whole(call: &Call, listing: &Listing, scan: &Scan) -> bool {
+    scan.incomplete.is_empty() && gaps(call, &listing.calendars).is_empty()
 }
 
 /// Of an event that sticks out of the window, only the part within counts.
@@ -224,7 +228,7 @@ async fn suggest(call: &Call, listing: &Listing, scan: &Scan<'_>, starts_now: bo
         call.note(match (finds_before(asked), looser.iter().find(|(_, filter)| finds_before(filter))) {
             (true, _) => format!("There are hits in the past year: {way}."),
             (_, Some((words, _))) => format!("There are hits in the past year with {words}: {way}."),
-            _ if scan.as_ref().is_some_and(|scan| scan.incomplete.is_empty()) => {
+            _ if scan.as_ref().is_some_and(|scan| is_whole(call, listing, scan)) => {
                 "Nor are there any in the last 365 days. To search further back, give `from` and `to`.".to_owned()
             }
             _ => "The past was not searched. To search it, give an earlier `from`, and `to`.".to_owned(),

@@ -9,7 +9,6 @@ use crate::machine::query::Call;
 use crate::machine::query::busy::{Period, counted_calendars, periods};
 use crate::machine::query::scan::{self, Scan};
 use crate::machine::query::window::{self, Reach, WindowArguments, WindowView};
-use crate::machine::runtime::join_all;
 use crate::machine::view::fitting::last_that;
 use crate::machine::view::non_empty;
 use schemars::JsonSchema;
@@ -102,9 +101,8 @@ pub async fn get(call: &Call, arguments: GetFreeBusy) -> Result<FreeBusy> {
     unreadable
         .extend(scan.failed.extract_if(.., |(_, error)| *error == DavError::Status(403)).map(|(calendar, _)| calendar));
     let span = searched.from..searched.to;
-    for (calendar, answer) in
-        unreadable.iter().zip(join_all(unreadable.iter().map(|calendar| call.ask_free_busy(calendar, &span))).await)
-    {
+    let answers = call.for_each(&unreadable, async |calendar| call.ask_free_busy(calendar, &span).await).await;
+    for (calendar, answer) in unreadable.iter().zip(answers) {
         match answer {
             Ok(spans) => periods.extend(spans.into_iter().map(|(span, claim)| Period {
                 span,

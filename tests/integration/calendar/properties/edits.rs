@@ -123,8 +123,8 @@ fn an_edit_to_one_occurrence_leaves_the_others_as_they_were() {
     });
 }
 
-/// The start and summary at each slot of `new`, which is `old` after a move.
-fn expected_after_move(old: &Series, new: &Series) -> BTreeMap<When, (When, String)> {
+/// The start and summary at each slot of `new`, which is `old` after a move by the `named` occurrence.
+fn expected_after_move(old: &Series, new: &Series, named: Option<usize>) -> BTreeMap<When, (When, String)> {
     let mut expected = BTreeMap::new();
     expected.extend(new.extra.map(|extra| (new.form.when(extra), (new.form.when(extra), "series".to_owned()))));
     for (number, ((was, is), fate)) in old.slots().into_iter().zip(new.slots()).zip(&old.fates).enumerate() {
@@ -132,6 +132,7 @@ fn expected_after_move(old: &Series, new: &Series) -> BTreeMap<When, (When, Stri
         match fate {
             Fate::Plain => expected.insert(slot, (slot, "series".to_owned())),
             Fate::Renamed => expected.insert(slot, (slot, number.to_string())),
+            Fate::Moved if named == Some(number) => expected.insert(slot, (slot, number.to_string())),
             Fate::Moved => expected.insert(slot, (old.form.when(Series::moved(was)), number.to_string())),
             Fate::Deleted => expected.remove(&slot),
         };
@@ -175,7 +176,10 @@ fn after_a_series_moves_the_nth_occurrence_is_still_the_nth() {
             by_slot(&moved, horizon).into_iter().map(|(slot, (one, summary))| (slot, (one.start.unwrap(), summary)));
         assert_eq!(
             actual.filter(|(slot, _)| is_modelled(slot)).collect::<Vec<_>>(),
-            expected_after_move(&old, &new).into_iter().filter(|(slot, _)| is_modelled(slot)).collect::<Vec<_>>(),
+            expected_after_move(&old, &new, Some(number).filter(|_| !by_series_id))
+                .into_iter()
+                .filter(|(slot, _)| is_modelled(slot))
+                .collect::<Vec<_>>(),
             "{}",
             text_of(&moved)
         );

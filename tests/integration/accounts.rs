@@ -1,1 +1,0 @@
-//! Several accounts in one engine.

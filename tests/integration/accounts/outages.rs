@@ -1,0 +1,167 @@
+//! One account refuses connections, rejects the login or hangs, and the other answers.
+
+use super::{NAMES, NOW, assert_says, config, event_id, monday, server_of};
+use crate::support::{Call, Disk, Route, outcome};
+use caldav_mcp::sim::{Access, CalendarProperties, Dav};
+use caldav_mcp::{Failure, Input, Output, Response, Server, Timestamp};
+use serde_json::{Value, json};
+use std::collections::{BTreeMap, VecDeque};
+
+const MOST_MILLIS: i64 = 10_000;
+const ROUND_TRIP_MILLIS: i64 = 100;
+
+#[derive(Clone, Copy, Debug)]
+enum Outage {
+    Refuses,
+    RejectsLogin,
+    Hangs,
+}
+
+/// The engine by itself, since a `Session` answers every request.
+struct Network {
+    engine: Server,
+    servers: BTreeMap<&'static str, Dav>,
+    outage: Option<(&'static str, Outage)>,
+    now: Timestamp,
+    calls: u64,
+}
+
+impl Network {
+    fn new() -> Self {
+        let engine = Server::new(config([&[], &[]]), [0; 32]).unwrap();
+        Self { engine, servers: NAMES.map(|name| (name, server_of(name))).into(), outage: None, now: NOW, calls: 0 }
+    }
+
+    /// Fails if the answer takes too long on the virtual clock.
+    fn call(&mut self, tool: &str, arguments: Value) -> Value {
+        self.calls += 1;
+        let (began, line) = (self.now, Call::new(tool, arguments).request(Route::Retry, self.calls));
+        let mut due = VecDeque::from([(began, Input::Line(line.to_string().into_bytes()))]);
+        loop {
+            let timeout = self.engine.poll_timeout();
+            let next = due.pop_front_if(|(at, _)| timeout.is_none_or(|timeout| *at <= timeout));
+            let (at, input) = next.unwrap_or_else(|| (timeout.unwrap(), Input::Timeout));
+            self.now = self.now.max(at);
+            assert!(self.now.0 - began.0 <= MOST_MILLIS, "{tool} is late with {:?}", self.outage);
+            self.engine.handle(self.now, input);
+            while let Some(output) = self.engine.poll_output() {
+                match output {
+                    Output::Line(line) => return outcome(&serde_json::from_str(&line).unwrap()).unwrap(),
+                    Output::File(id, request) => {
+                        due.push_front((self.now, Input::File(id, Disk::default().perform(&request))));
+                    }
+                    Output::Http(id, request) => {
+                        let account = request.account.as_deref().unwrap();
+                        let reply = match self.outage.filter(|(name, _)| *name == account) {
+                            None => Ok(self.servers.get_mut(account).unwrap().respond(&request)),
+                            Some((_, Outage::Refuses)) => Err(Failure::Unreachable),
+                            Some((_, Outage::RejectsLogin)) => Ok(Response::new(401)),
+                            Some((_, Outage::Hangs)) => continue,
+                        };
+                        due.push_back((Timestamp(self.now.0 + ROUND_TRIP_MILLIS), Input::Http(id, reply)));
+                    }
+                    _ => unreachable!("{output:?}"),
+                }
+            }
+        }
+    }
+}
+
+/// With each outage of each account, before and after its calendars are found. `check` also gets the
+/// names of the working account and the failing one.
+fn in_every_outage(check: impl Fn(&mut Network, &str, &str)) {
+    for (failing, working) in [("one", "two"), ("two", "one")] {
+        for outage in [Outage::Refuses, Outage::RejectsLogin, Outage::Hangs] {
+            for was_found in [false, true] {
+                let mut network = Network::new();
+                if was_found {
+                    network.call("list_changes", json!({}));
+                }
+                network.outage = Some((failing, outage));
+                check(&mut network, working, failing);
+            }
+        }
+    }
+}
+
+#[track_caller]
+fn assert_names(result: &Value, failing: &str) {
+    let notes = result["notes"].to_string();
+    assert!(
+        [format!("account {failing} "), format!("{failing}:/")].iter().any(|name| notes.contains(name)),
+        "{result}"
+    );
+}
+
+#[test]
+fn every_listing_has_the_others_entries_and_names_the_account() {
+    for (tool, arguments, pointer) in [
+        ("list_events", monday(json!({})), "/events/0/summary"),
+        ("search_events", monday(json!({"totals": true})), "/events/0/summary"),
+        ("list_tasks", json!({"all_open": true}), "/tasks/0/summary"),
+        ("list_journals", monday(json!({})), "/journals/0/summary"),
+        ("show_calendar", monday(json!({})), "/tasks/0/summary"),
+        ("list_calendars", json!({}), "/calendars/0/account"),
+        ("get_server_info", json!({}), "/calendars/0/account"),
+    ] {
+        in_every_outage(|network, working, failing| {
+            let result = network.call(tool, arguments.clone());
+            assert_eq!(result.pointer(pointer), Some(&json!(working)), "{result}");
+            assert_names(&result, failing);
+            match tool {
+                "search_events" => assert_says(&result["notes"], "`total` may be too low"),
+                "show_calendar" => assert_eq!(result["incomplete"], true),
+                _ => {}
+            }
+        });
+    }
+}
+
+#[test]
+fn no_time_is_offered_as_free_unless_only_the_working_account_is_asked() {
+    in_every_outage(|network, working, failing| {
+        let result = network.call("get_free_busy", monday(json!({"min_minutes": 30})));
+        assert_eq!((result.get("free"), &result["count"]), (None, &json!(1)));
+        assert_says(&result["incomplete"], &format!("{failing}:/"));
+        assert_names(&result, failing);
+        let own = monday(json!({"min_minutes": 30, "calendars": [format!("{working}:work")]}));
+        assert_eq!(network.call("get_free_busy", own)["free"].as_array().unwrap().len(), 2);
+    });
+}
+
+#[test]
+fn an_account_that_shows_only_busy_time_is_not_waited_for_either() {
+    let mut network = Network::new();
+    let properties = CalendarProperties { access: Access::FreeBusyOnly, ..CalendarProperties::default() };
+    for name in ["work", "home"] {
+        network.servers.get_mut("two").unwrap().add_calendar(name, properties.clone());
+    }
+    network.call("list_changes", json!({}));
+    network.outage = Some(("two", Outage::Hangs));
+    assert_says(&network.call("get_free_busy", monday(json!({})))["incomplete"], "two:/");
+}
+
+#[test]
+fn a_search_without_hits_does_not_vouch_for_the_past() {
+    in_every_outage(|network, _, failing| {
+        let result = network.call("search_events", json!({"query": "nothing"}));
+        assert_names(&result, failing);
+        assert!(!result["notes"].to_string().contains("Nor are there any"), "{result}");
+    });
+}
+
+#[test]
+fn the_working_accounts_entries_are_read_and_written() {
+    in_every_outage(|network, working, _| {
+        let id = event_id(working, "work", "a");
+        for (tool, kind, id) in [
+            ("get_event", "event", id),
+            ("get_task", "task", event_id(working, "work", "t").replacen('e', "t", 1)),
+            ("get_journal", "journal", event_id(working, "work", "j").replacen('e', "j", 1)),
+        ] {
+            assert_eq!(network.call(tool, json!({"id": id}))[kind]["summary"], working);
+        }
+        let event = json!({"calendar_id": format!("{working}:home"), "summary": "A", "start": "2027-01-04T15:00"});
+        assert_says(&network.call("create_event", event)["notes"], "Not every calendar or event could be checked");
+    });
+}

@@ -1,0 +1,120 @@
+//! What spans the accounts, and the settings that must not.
+
+use super::{NAMES, Pair, assert_says, calendar_id, each, entry, event_id, monday};
+use caldav_mcp::Method;
+use serde_json::{Value, json};
+
+const MEETING: &str = "DTSTART:20270104T150000Z\nDURATION:PT1H\nORGANIZER:mailto:bob@example.test\n\
+    ATTENDEE;PARTSTAT=NEEDS-ACTION:mailto:me@two.test";
+
+#[test]
+fn there_is_one_agenda_and_a_slot_is_free_only_if_it_is_in_both() {
+    let mut pair = Pair::new();
+    let agenda = pair.call("list_events", monday(json!({"view": "agenda"})));
+    assert_eq!(each(&agenda["days"][0]["events"], "summary"), NAMES);
+    let slots =
+        pair.call("get_free_busy", monday(json!({"min_minutes": 60, "day_start": "09:00", "day_end": "12:00"})));
+    assert_eq!(each(&slots["free"], "when"), ["Mon 2027-01-04 10:00"]);
+    assert_eq!(each(&slots["busy"], "calendar"), NAMES.map(|name| calendar_id(name, "work")));
+}
+
+#[test]
+fn a_new_time_clashes_with_the_entry_of_the_same_name_in_the_other_account() {
+    let mut pair = Pair::new();
+    let moved = pair.call("update_event", json!({"id": event_id("one", "work", "a"), "start": "2027-01-04T11:30"}));
+    assert_eq!(each(&moved["conflicts"], "id"), [event_id("two", "work", "a")]);
+}
+
+#[test]
+fn a_batch_over_both_is_one_question_one_listed_change_and_one_undo() {
+    let mut pair = Pair::new();
+    let (before, ids) = (NAMES.map(|name| pair.contents(name)), NAMES.map(|name| event_id(name, "work", "a")));
+    let changes = ids.clone().map(|id| json!({"tool": "delete_event", "arguments": {"id": id}}));
+    assert_eq!(pair.call("apply_changes", json!({"changes": changes}))["count"], 2);
+    assert_eq!(NAMES.map(|name| pair.server(name).list("work")), [["j", "t"]; 2]);
+    assert_eq!(pair.session.questions.len(), 1);
+    NAMES.iter().for_each(|name| assert_says(&pair.session.questions[0], &calendar_id(name, "work")));
+
+    let listed = pair.call("list_changes", json!({}))["changes"].take();
+    assert_eq!(each(&listed, "tool"), ["apply_changes"]);
+    assert_eq!(each(&listed[0]["entries"], "id"), ids);
+    pair.call("undo_change", json!({}));
+    assert_eq!(NAMES.map(|name| pair.contents(name)), before);
+}
+
+#[test]
+fn a_move_between_accounts_copies_verifies_and_deletes_and_so_does_its_undo() {
+    let mut pair = Pair::new();
+    let before = NAMES.map(|name| pair.contents(name));
+    let to = |calendar| json!({"id": event_id("one", "work", "a"), "destination_calendar_id": calendar});
+    assert_says(pair.refusal("move_event", to("two:work")), "already has an entry under the same name");
+    assert_eq!(pair.call("move_event", to("two:home"))["id"], event_id("two", "home", "a"));
+    assert_says(pair.server("two").text("home", "a").unwrap(), "SUMMARY:one");
+    let listed = pair.call("list_changes", json!({}));
+    assert_eq!(each(&listed["changes"][0]["entries"], "id"), [event_id("two", "home", "a")]);
+    pair.call("undo_change", json!({}));
+    assert_eq!(NAMES.map(|name| pair.contents(name)), before);
+    let writes: Vec<_> =
+        pair.session.writes().iter().map(|one| (one.method, one.account.as_deref().unwrap())).collect();
+    assert_eq!(writes, [(Method::Put, "two"), (Method::Delete, "one"), (Method::Put, "one"), (Method::Delete, "two")]);
+}
+
+#[test]
+fn a_meeting_stays_in_its_account_and_so_does_an_entry_whose_copy_fails() {
+    let mut pair = Pair::new();
+    pair.server("one").put("work", "m", entry("VEVENT", "m", MEETING));
+    pair.call("list_calendars", json!({}));
+    let before = NAMES.map(|name| pair.contents(name));
+    let moving = |name| json!({"id": event_id("one", "work", name), "destination_calendar_id": "two:home"});
+    assert_says(pair.refusal("move_event", moving("m")), "attendees");
+    let outcome = pair.session.call_while_asked("move_event", moving("a"), |session| {
+        session.intercept(|_, _| Err(caldav_mcp::Failure::Unreachable));
+    });
+    assert_says(outcome.unwrap_err(), "Nothing was changed");
+    assert_eq!(NAMES.map(|name| pair.contents(name)), before);
+}
+
+#[test]
+fn read_only_holds_for_its_own_account_on_every_way_in() {
+    let mut pair = Pair::with([&[("CALDAV_READ_ONLY", "true")], &[]]);
+    let [locked, open] = NAMES.map(|name| event_id(name, "work", "a"));
+    for (tool, arguments) in [
+        ("delete_event", json!({"id": locked})),
+        ("create_task", json!({"calendar_id": "one:home", "summary": "A"})),
+        ("move_event", json!({"id": open, "destination_calendar_id": "one:home"})),
+        ("move_event", json!({"id": locked, "destination_calendar_id": "two:home"})),
+        ("apply_changes", json!({"changes": [{"tool": "delete_event", "arguments": {"id": locked}}]})),
+    ] {
+        assert_says(pair.refusal(tool, arguments), "read-only");
+    }
+    assert!(pair.session.writes().is_empty());
+    assert_eq!(pair.call("delete_event", json!({"id": open}))["deleted"], true);
+}
+
+#[test]
+fn an_allow_list_holds_for_its_own_account() {
+    let mut pair = Pair::with([&[("CALDAV_CALENDARS", "home")], &[]]);
+    let listed = pair.call("list_calendars", json!({}));
+    let ids = [("one", "home"), ("two", "home"), ("two", "work")].map(|(name, segment)| calendar_id(name, segment));
+    assert_eq!((each(&listed["calendars"], "id"), &listed["withheld"]), (ids.into(), &json!(1)));
+    assert_eq!(each(&listed["calendars"], "account"), ["one", "two", "two"]);
+    assert_says(pair.refusal("get_event", json!({"id": event_id("one", "work", "a")})), "does not allow");
+    assert_says(pair.refusal("list_events", json!({"calendars": ["one:work"]})), "No such calendar");
+    assert_eq!(each(&pair.call("list_events", monday(json!({})))["events"], "summary"), ["two"]);
+}
+
+#[test]
+fn an_address_is_the_users_in_its_own_account() {
+    let mut pair = Pair::with([&[], &[("CALDAV_USER_EMAIL", "me@two.test")]]);
+    NAMES.iter().for_each(|name| pair.server(name).put("work", "m", entry("VEVENT", "m", MEETING)));
+    let open = pair.call("search_events", json!({"my_reply": "NEEDS-ACTION"}));
+    assert_eq!(each(&open["events"], "id"), [event_id("two", "work", "m")]);
+    let accept = |name| json!({"id": event_id(name, "work", "m"), "response": "ACCEPTED"});
+    assert_eq!(NAMES.map(|name| pair.session.call("respond_to_event", accept(name)).is_ok()), [false, true]);
+
+    let accounts = pair.call("get_server_info", json!({}))["accounts"].take();
+    assert_eq!(each(&accounts, "name"), NAMES);
+    let has_it = |info: &Value| info["self_addresses"].to_string().contains("me@two.test");
+    assert_eq!([&accounts[0], &accounts[1]].map(has_it), [false, true]);
+    assert_eq!(each(&accounts[1]["calendars"], "account"), ["two", "two"]);
+}

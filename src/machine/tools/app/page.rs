@@ -1,3 +1,30 @@
-//! The view's source files, joined into one page.
+//! The view's source files, joined into one page. The scripts share one scope, and `main.js` starts them.
 
-pub const PAGE: &str = "<!doctype html><title>Calendar</title>";
+pub const PAGE: &str = concat!(
+    "<!doctype html><html lang='en'><head><meta charset='utf-8'><title>Calendar</title>",
+    "<meta name='viewport' content='width=device-width, initial-scale=1'><style>",
+    include_str!("page/frame.css"),
+    include_str!("page/days.css"),
+    include_str!("page/entries.css"),
+    include_str!("page/dialogs.css"),
+    "</style></head><body>",
+    include_str!("page/frame.html"),
+    "<script type='module'>",
+    include_str!("page/host.js"),
+    include_str!("page/dom.js"),
+    include_str!("page/dates.js"),
+    include_str!("page/period.js"),
+    include_str!("page/agenda.js"),
+    include_str!("page/calendars.js"),
+    include_str!("page/entry.js"),
+    include_str!("page/lanes.js"),
+    include_str!("page/bars.js"),
+    include_str!("page/hours.js"),
+    include_str!("page/scroll.js"),
+    include_str!("page/month.js"),
+    include_str!("page/list.js"),
+    include_str!("page/dialogs.js"),
+    include_str!("page/notices.js"),
+    include_str!("page/main.js"),
+    "</script></body></html>",
+);

@@ -1,6 +1,6 @@
 //! show_calendar: the agenda, with all else that a picture of it needs.
 
-use crate::calendar::clock::{DAY, Instant};
+use crate::calendar::clock::{DAY, Instant, When};
 use crate::calendar::details::Details;
 use crate::calendar::zone::Zone;
 use crate::calendar::{Kind, Window};
@@ -9,12 +9,12 @@ use crate::machine::query::Call;
 use crate::machine::query::filter::Filter;
 use crate::machine::query::listing::{Listing, PageArguments};
 use crate::machine::query::page::Summary;
-use crate::machine::query::scan::{self, Scan};
+use crate::machine::query::scan::{self, Hit, Scan};
 use crate::machine::query::window::{self, Reach, WindowArguments};
 use crate::machine::tools::read::events::agenda_page;
-use crate::machine::view::agenda::{self, Day, TaskRow};
+use crate::machine::view::agenda::{self, AgendaRow, Day, TaskRow};
 use crate::machine::view::fitting::last_that;
-use crate::machine::view::non_empty;
+use crate::machine::view::{EntryView, non_empty};
 use crate::text;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -22,6 +22,7 @@ use serde_with::skip_serializing_none;
 
 const REACH: Reach = Reach { default_days: 7, most_days: 42, back_from: None };
 const LONGEST_NAME: usize = 80;
+const MOST_OVERHANGS: usize = 100;
 
 #[derive(Deserialize, JsonSchema)]
 pub struct ShowCalendar {
@@ -46,6 +47,7 @@ pub struct ShowCalendar {
 pub struct Picture {
     days: Vec<Day>,
     tasks: Option<Vec<DueTask>>,
+    overhangs: Option<Vec<Overhang>>,
     #[serde(flatten)]
     legend: Legend,
     #[serde(flatten)]
@@ -60,6 +62,7 @@ struct Legend {
     last_day: String,
     timezone: String,
     local_now: String,
+    read_at: String,
     clock_changes: Option<Vec<ClockChange>>,
     calendars: Vec<CalendarLabel>,
 }
@@ -69,6 +72,14 @@ struct DueTask {
     #[serde(flatten)]
     row: TaskRow,
     calendar: String,
+}
+
+// An event's rows stop at the edge of the window, and would pass for the whole of it.
+#[derive(Serialize, JsonSchema)]
+struct Overhang {
+    r#ref: String,
+    first: String,
+    last: String,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -87,7 +98,7 @@ struct CalendarLabel {
     warnings: Option<Vec<&'static str>>,
 }
 
-/// The events come first, over as many pages as they need, and then the tasks.
+/// The events take as many pages as they need. The tasks and the overhangs are all on the first.
 pub async fn show(call: &Call, arguments: ShowCalendar) -> Result<Picture> {
     let ShowCalendar { from, to, timezone, calendars, limit, after } = arguments;
     let zone = window::zone("timezone", timezone.as_deref())?.unwrap_or_else(|| call.viewer().clone());
@@ -101,13 +112,72 @@ pub async fn show(call: &Call, arguments: ShowCalendar) -> Result<Picture> {
     let mut scan = Scan::of(call, &listing.calendars, Kind::Event, Some(&listing.rest())).await?;
     let hits = scan.expand(&listing.rest())?;
     let legend = legend(call, &listing)?;
-    let (tasks, has_all_tasks) =
-        if listing.is_first_page() { due_tasks(call, &listing).await? } else { (Vec::new(), true) };
-    let is_whole = has_all_tasks && scan.incomplete.is_empty() && scan::gaps(call, &listing.calendars).is_empty();
-    let beside = serde_json::to_string(&(&legend, &tasks)).unwrap_or_default();
+    let ((tasks, has_all_tasks), overhangs) = if listing.is_first_page() {
+        (due_tasks(call, &listing).await?, overhangs(call, &listing, &hits))
+    } else {
+        ((Vec::new(), true), Vec::new())
+    };
+    let has_whole_days = has_whole_days(&listing.window);
+    if !has_whole_days {
+        call.note("The first or last day is shown only in part, because `from` or `to` has a time.");
+    }
+    let has_read_all = scan.incomplete.is_empty() && scan::gaps(call, &listing.calendars).is_empty();
+    let beside = serde_json::to_string(&(&legend, &tasks, &overhangs)).unwrap_or_default();
     let (rows, summary) = agenda_page(&call.leaving_room_for(&beside), &listing, &hits, scan.bounded, |_| None)?;
-    let incomplete = (!is_whole).then_some(true);
-    Ok(Picture { days: agenda::by_day(rows), tasks: non_empty(tasks), legend, summary, incomplete })
+    let is_whole = has_all_tasks && has_whole_days && has_read_all && !has_lost_days(&listing, &hits, &rows);
+    Ok(Picture {
+        days: agenda::by_day(rows),
+        tasks: non_empty(tasks),
+        overhangs: non_empty(overhangs),
+        legend,
+        summary,
+        incomplete: (!is_whole).then_some(true),
+    })
+}
+
+fn has_whole_days(Window { from, to, zone }: &Window) -> bool {
+    // Not a test for midnight, which a clock change can skip.
+    [from, to].into_iter().all(|&edge| zone.wall(edge).day_number() != zone.wall(edge.plus(-1)).day_number())
+}
+
+/// Whether a long event has fewer rows than days, for lack of room.
+fn has_lost_days(Listing { window, display, .. }: &Listing, hits: &[Hit], rows: &[AgendaRow]) -> bool {
+    let blank = EntryView::default();
+    hits.iter().any(|hit| {
+        let days = agenda::rows(&hit.occurrence, &blank, "", window, display).len();
+        days > 1 && {
+            let short_ref = hit.short_ref();
+            (1..days).contains(&rows.iter().filter(|row| row.r#ref == short_ref).count())
+        }
+    })
+}
+
+/// Whole days are given as the first and the last of them, and times as the start and the end.
+fn overhangs(call: &Call, Listing { window, display, .. }: &Listing, hits: &[Hit]) -> Vec<Overhang> {
+    let spell = |when: When, days_on| match when {
+        When::Day(_) => display.wall_of(when).plus_days(days_on).iso_date(),
+        When::At(at) => wall_time(at, display),
+    };
+    let overhang = |hit: &Hit| {
+        let (start, end) = hit.occurrence.start.zip(hit.occurrence.end)?;
+        let sticks_out = window.zone.start_of(start) < window.from || window.zone.start_of(end) > window.to;
+        sticks_out.then(|| Overhang { r#ref: hit.short_ref(), first: spell(start, 0), last: spell(end, -1) })
+    };
+    let mut overhangs: Vec<_> = hits.iter().filter_map(overhang).take(MOST_OVERHANGS).collect();
+    keep_to_a_share(call, &mut overhangs, 10);
+    overhangs
+}
+
+/// Leaves as many as fit into one of so many `parts` of the room.
+fn keep_to_a_share(call: &Call, items: &mut Vec<impl Serialize>, parts: usize) {
+    let Some((room, left)) = call.room_left() else { return };
+    let fits = |count| serde_json::to_string(&items[..count]).is_ok_and(|json| room.cost(&json) <= left / parts);
+    items.truncate(last_that(0, items.len(), fits));
+}
+
+fn wall_time(at: Instant, zone: &Zone) -> String {
+    let wall = zone.wall(at);
+    format!("{}T{}", wall.iso_date(), wall.hour_and_minute())
 }
 
 /// The open ones, and whether those are all.
@@ -137,14 +207,20 @@ fn legend(call: &Call, Listing { window, display, calendars, .. }: &Listing) -> 
         let warnings = non_empty(text::inspect(texts.into_iter().flatten()).warnings);
         CalendarLabel { id: calendar.id().to_owned(), name, color, warnings }
     });
-    let now = display.wall(call.now);
+    let mut calendars: Vec<_> = calendars.collect();
+    let count = calendars.len();
+    keep_to_a_share(call, &mut calendars, 5);
+    if calendars.len() < count {
+        call.note(format!("For lack of room, only {} of the {count} calendars are named.", calendars.len()));
+    }
     Ok(Legend {
         first_day: display.wall(window.from).iso_date(),
         last_day: display.wall(window.to.plus(-1)).iso_date(),
         timezone: display.name().to_owned(),
-        local_now: format!("{}T{}", now.iso_date(), now.hour_and_minute()),
+        local_now: wall_time(call.now, display),
+        read_at: call.now.iso_with_millis(),
         clock_changes: non_empty(clock_changes(window, display)),
-        calendars: calendars.collect(),
+        calendars,
     })
 }
 

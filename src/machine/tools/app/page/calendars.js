@@ -1,0 +1,48 @@
+// The calendars: their names and colours, and which of them are hidden.
+
+const HEX_COLOUR = /^#(?:[\da-f]{3}$|[\da-f]{6}(?=(?:[\da-f]{2})?$))/i;
+const SPARE_COLOURS = ["#8b5cf6", "#e8710a", "#0d9488", "#db2777", "#2563eb", "#a16207"];
+
+/** @type {Map<string, {name: string, colour: string, warnings: string[], isHidden: boolean}>} */
+const calendars = new Map();
+
+/** @param {CalendarLabel} label */
+function learnCalendar({ id, name, color, warnings = [] }) {
+  const known = calendars.get(id);
+  const colour = color?.match(HEX_COLOUR)?.[0] ?? known?.colour ?? SPARE_COLOURS[calendars.size % SPARE_COLOURS.length];
+  const calendar = { name: name || id, colour, warnings, isHidden: known?.isHidden ?? false };
+  calendars.set(id, calendar);
+  return calendar;
+}
+
+/** A result that is short of room does not name every calendar. @param {string} id */
+function calendarFor(id) {
+  return calendars.get(id) ?? learnCalendar({ id });
+}
+
+/** The engine's notes name calendars by id. @param {string} note */
+function withCalendarNames(note) {
+  const id = [...calendars.keys()].find((id) => note.includes(` ${id}: `));
+  if (!id) return [note];
+  const at = note.indexOf(` ${id}: `) + 1;
+  return [note.slice(0, at), element("bdi.named", {}, calendarFor(id).name), note.slice(at + id.length)];
+}
+
+/** @param {() => void} onChange */
+function calendarSwitches(onChange) {
+  return [...calendars].map(([id, { name, colour, warnings, isHidden }]) => {
+    const toggle = () => {
+      calendarFor(id).isHidden = !isHidden;
+      onChange();
+    };
+    const label = warnings.length > 0 ? `${name}, suspicious text: ${warnings.join(", ")}` : name;
+    return button(
+      "switch",
+      { "aria-pressed": String(!isHidden), "aria-label": label, title: label, "data-key": id, "--given": colour },
+      toggle,
+      element("span.swatch", {}, icon("check")),
+      warnings.length > 0 && icon("warning"),
+      element("span.title", { dir: "auto" }, name),
+    );
+  });
+}

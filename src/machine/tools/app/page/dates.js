@@ -1,0 +1,115 @@
+// Counting and naming days. UTC only carries the engine's wall-clock values here: no zone is ever converted.
+
+const DAY = 1440;
+const MILLIS_A_MINUTE = 60_000;
+
+/** @param {string} date */
+function carrier(date, minutes = 0) {
+  return new Date(Date.parse(`${date}T00:00Z`) + minutes * MILLIS_A_MINUTE);
+}
+
+/** @param {string} date @param {number} days */
+function addDays(date, days) {
+  return carrier(date, days * DAY)
+    .toISOString()
+    .slice(0, 10);
+}
+
+/** @param {string} from @param {string} to */
+function daysBetween(from, to) {
+  return (carrier(to).getTime() - carrier(from).getTime()) / (DAY * MILLIS_A_MINUTE);
+}
+
+/** @param {{first: string, last: string}} range */
+function datesOf({ first, last }) {
+  return Array.from({ length: daysBetween(first, last) + 1 }, (_, index) => addDays(first, index));
+}
+
+/** @param {string} time Such as 09:30. */
+function minutesOf(time) {
+  return Number(time.slice(0, 2)) * 60 + Number(time.slice(3, 5));
+}
+
+/** @param {string} text A date, perhaps with a time. @returns {Moment} */
+function momentOf(text) {
+  const [date, time] = text.split("T");
+  return { date, minutes: time ? minutesOf(time) : undefined };
+}
+
+/** @param {string} [tag] */
+function localeFor(tag) {
+  try {
+    return new Intl.Locale(tag ?? navigator.language);
+  } catch {
+    return new Intl.Locale("en");
+  }
+}
+
+/** @param {string} [tag] */
+function formatsFor(tag) {
+  /** @type {Intl.Locale & {getWeekInfo?: () => {firstDay: number}, weekInfo?: {firstDay: number}}} */
+  const locale = localeFor(tag?.replaceAll("_", "-"));
+  /** @param {Intl.DateTimeFormatOptions} options */
+  const format = (options) => new Intl.DateTimeFormat(locale, { ...options, timeZone: "UTC", calendar: "gregory" });
+  const hasTwelveHours = format({ hour: "numeric" }).resolvedOptions().hour12;
+  const time = format({ hour: hasTwelveHours ? "numeric" : "2-digit", minute: "2-digit" });
+  return {
+    firstWeekday: (locale.getWeekInfo?.() ?? locale.weekInfo)?.firstDay ?? 1,
+    time,
+    hour: hasTwelveHours ? format({ hour: "numeric" }) : time,
+    number: new Intl.NumberFormat(locale),
+    weekday: format({ weekday: "short" }),
+    dayAndMonth: format({ day: "numeric", month: "short" }),
+    shortDate: format({ weekday: "short", day: "numeric", month: "short" }),
+    longDate: format({ weekday: "long", day: "numeric", month: "long" }),
+    dayTitle: format({ weekday: "short", day: "numeric", month: "short", year: "numeric" }),
+    rangeTitle: format({ day: "numeric", month: "short", year: "numeric" }),
+    monthTitle: format({ month: "long", year: "numeric" }),
+  };
+}
+
+const formats = formatsFor();
+
+/** @param {number} minutes */
+function timeText(minutes) {
+  return formats.time.format(minutes * MILLIS_A_MINUTE);
+}
+
+/** @param {Span} span */
+function spanText({ start, end }) {
+  if (start === end) return timeText(start);
+  // Intl would add the dates to a range that reaches midnight, or that a clock change has reversed.
+  if (end === DAY || end < start) return `${timeText(start)} – ${timeText(end)}`;
+  return formats.time.formatRange(start * MILLIS_A_MINUTE, end * MILLIS_A_MINUTE);
+}
+
+/** @param {string} date */
+function dayNumber(date) {
+  return formats.number.format(carrier(date).getUTCDate());
+}
+
+/** @param {string} date */
+function longDate(date) {
+  return formats.longDate.format(carrier(date));
+}
+
+/** @param {Entry} entry */
+function whenText({ kind, first, last }) {
+  /** @param {Moment} moment */
+  const text = ({ date, minutes }) =>
+    formats.shortDate.format(carrier(date)) + (minutes === undefined ? "" : `, ${timeText(minutes)}`);
+  if (kind === "task") return `Due ${text(first)}`;
+  if (first.date !== last.date) return `${text(first)} – ${text(last)}`;
+  const hours = first.minutes === undefined ? "all day" : spanText({ start: first.minutes, end: last.minutes ?? DAY });
+  return `${longDate(first.date)}, ${hours}`;
+}
+
+/** The hour that is skipped or repeated. @param {ClockChange} change */
+function changedHour(change) {
+  const [from, to] = [minutesOf(change.from), minutesOf(change.to)];
+  const ahead = (to - from + DAY) % DAY;
+  const isForward = ahead < DAY / 2;
+  const span = isForward ? { start: Math.max(0, to - ahead), end: to } : { start: to, end: to + DAY - ahead };
+  const text = `Clocks go ${isForward ? "forward" : "back"} from ${timeText(from)} to ${timeText(to)}`;
+  return { span, text, label: isForward ? "Skipped" : "Happens twice" };
+}

@@ -1,0 +1,88 @@
+// What every layout shows of an entry and of a day.
+
+const STANDINGS = {
+  cancelled: "Cancelled",
+  declined: "Declined",
+  unanswered: "Not answered",
+  tentative: "Tentative",
+  overdue: "Overdue",
+};
+
+/** @param {Row} row @returns {keyof typeof STANDINGS | undefined} */
+function standingOf({ status, reply, overdue }) {
+  if (status === "CANCELLED") return "cancelled";
+  if (status === "DECLINED") return "declined";
+  if (reply === "NEEDS-ACTION") return "unanswered";
+  if (status === "TENTATIVE" || reply === "TENTATIVE") return "tentative";
+  return overdue ? "overdue" : undefined;
+}
+
+/** @param {Row} row */
+function standingText(row) {
+  const standing = standingOf(row);
+  return standing && STANDINGS[standing];
+}
+
+/** @param {Entry} entry */
+function summaryOf({ row }) {
+  return row.summary || "(No title)";
+}
+
+/** The title, after the signs that tell its standing without colour. @param {Entry} entry */
+function headline(entry) {
+  const sign = standingOf(entry.row) ?? (entry.kind === "task" && "task");
+  const title = element("span.title", { dir: "auto" }, summaryOf(entry));
+  return element("span.headline", {}, entry.row.warnings && icon("warning"), sign && icon(sign), title);
+}
+
+/**
+ * @param {Scene} scene
+ * @param {Entry} entry
+ * @param {{shape: string, date: string, place?: Record<string, number>}} where
+ * @param {(HTMLElement | false)[]} asides What is seen beside the title.
+ */
+function entryButton(scene, entry, { shape, date, place }, ...asides) {
+  const { row, kind } = entry;
+  const calendar = calendarFor(row.calendar);
+  const facts = [kind === "task" && "task", whenText(entry), standingText(row), row.location];
+  const label = [...facts, calendar.name, row.warnings && "suspicious text"].filter(Boolean).join(", ");
+  const attributes = {
+    "aria-haspopup": "dialog",
+    "data-key": `${shape} ${date} ${row.ref}`,
+    "data-standing": standingOf(row),
+    "--given": calendar.colour,
+    ...place,
+  };
+  const text = element("span.text", { title: `${summaryOf(entry)}\n${label}` }, headline(entry));
+  text.append(...asides.flatMap((aside) => (aside ? silent(aside) : [])), spoken(label));
+  return button(`entry.${kind}.${shape}`, attributes, () => scene.openEntry(entry), text);
+}
+
+/**
+ * Stands for the entries that there is no room for.
+ * @param {Scene} scene
+ * @param {{date: string, count: number, text: string, place: Record<string, number>}} rest
+ */
+function moreButton(scene, { date, count, text, place }) {
+  const label = `${text} on ${longDate(date)}`;
+  const key = `more ${date} ${Object.values(place)}`;
+  const attributes = { "aria-label": label, "aria-haspopup": "dialog", "data-key": key, "data-count": count, ...place };
+  return button("more", attributes, () => scene.listDay(date), text);
+}
+
+/** @param {Scene} scene @param {string} date @param {HTMLElement[]} parts */
+function dayHeading({ today, goToDay, period }, date, ...parts) {
+  const children = [...parts.map(silent), spoken(longDate(date))];
+  const current = { "aria-current": date === today ? "date" : undefined };
+  if (!goToDay || period.unit === "day") return element("div.date", current, ...children);
+  const attributes = { "data-key": `day ${date}`, ...current };
+  return button("date", attributes, () => goToDay(date), ...children);
+}
+
+/** @param {string} date */
+function weekdayAndNumber(date) {
+  return [
+    element("span.weekday", {}, formats.weekday.format(carrier(date))),
+    element("span.number", {}, dayNumber(date)),
+  ];
+}

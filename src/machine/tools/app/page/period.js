@@ -1,0 +1,56 @@
+// Which days are shown, and which come before and after them.
+
+/** @param {string} date */
+function startOfWeek(date) {
+  return addDays(date, -((carrier(date).getUTCDay() - formats.firstWeekday + 7) % 7));
+}
+
+/** @param {string} date */
+function startOfMonth(date, monthsOn = 0) {
+  const day = carrier(date);
+  day.setUTCMonth(day.getUTCMonth() + monthsOn, 1);
+  return day.toISOString().slice(0, 10);
+}
+
+/** @param {string} first @param {string} last */
+function wholeWeeks(first, last) {
+  return { first: startOfWeek(first), last: addDays(startOfWeek(last), 6) };
+}
+
+/** @param {Period["unit"]} unit @param {string} date @returns {Period} */
+function periodAround(unit, date) {
+  if (unit === "day") return { unit, first: date, last: date };
+  if (unit === "week") return { unit, ...wholeWeeks(date, date) };
+  const month = startOfMonth(date);
+  return { unit, month, ...wholeWeeks(month, addDays(startOfMonth(date, 1), -1)) };
+}
+
+/** It has every day that the model asked for. @param {string} first @param {string} last @returns {Period} */
+function periodCovering(first, last) {
+  const length = daysBetween(first, last) + 1;
+  if (length <= 7) return { unit: length === 1 ? "day" : "week", first, last };
+  const month = periodAround("month", addDays(first, Math.floor(length / 2)));
+  return length >= 28 && month.first <= first && last <= month.last
+    ? month
+    : { unit: "month", ...wholeWeeks(first, last) };
+}
+
+/** @param {Period} period @param {1 | -1} direction @returns {Period} */
+function periodBeside({ unit, first, last, month }, direction) {
+  if (month) return periodAround(unit, startOfMonth(month, direction));
+  const days = direction * (daysBetween(first, last) + 1);
+  return { unit, first: addDays(first, days), last: addDays(last, days) };
+}
+
+/** The day to stay on when the unit changes. @param {Period} period @param {string} today */
+function anchorOf({ first, last, month }, today) {
+  const hasToday = month ? startOfMonth(today) === month : first <= today && today <= last;
+  return hasToday ? today : (month ?? addDays(first, Math.floor(daysBetween(first, last) / 2)));
+}
+
+/** @param {Period} period */
+function titleOf({ unit, first, last, month }) {
+  if (month) return formats.monthTitle.format(carrier(month));
+  if (unit === "day") return formats.dayTitle.format(carrier(first));
+  return formats.rangeTitle.formatRange(carrier(first), carrier(last));
+}

@@ -1,0 +1,43 @@
+// The test host's page. `?setup=` takes JSON with the tool's `args`, and the host's `context` and `capabilities`.
+
+import { AppBridge, PostMessageTransport } from "@modelcontextprotocol/ext-apps/app-bridge";
+
+// What a host applies to a view that declares no policy. The bridge applies none.
+const POLICY = "default-src 'none'; script-src 'unsafe-inline'; style-src 'unsafe-inline'; img-src data:";
+
+const setup = JSON.parse(new URLSearchParams(location.search).get("setup") ?? "{}");
+const { args = {}, context, capabilities = { serverTools: {}, openLinks: {} } } = setup;
+const frame = document.querySelector("iframe");
+const darkness = matchMedia("(prefers-color-scheme: dark)");
+const theme = () => (darkness.matches ? "dark" : "light");
+const hostContext = { theme: theme(), locale: navigator.language, ...context };
+const bridge = new AppBridge(null, { name: "test-host", version: "1" }, capabilities, { hostContext });
+const seen = { calls: [], links: [], answers: 0 };
+Object.assign(window, { bridge, seen });
+
+async function call(params) {
+  const response = await fetch("call", { method: "POST", body: JSON.stringify(params) });
+  if (!response.ok) throw new Error(await response.text());
+  return response.json();
+}
+
+bridge.oncalltool = (params) => {
+  seen.calls.push(params);
+  return call(params).finally(() => seen.answers++);
+};
+bridge.onopenlink = async ({ url }) => {
+  seen.links.push(url);
+  return { isError: Boolean(setup.refusesLinks) };
+};
+bridge.onsizechange = ({ height }) => {
+  frame.style.height = `${height}px`;
+};
+bridge.oninitialized = async () => {
+  await bridge.sendToolInput({ arguments: args });
+  await bridge.sendToolResult(await call({ name: "show_calendar", arguments: args }));
+};
+darkness.addEventListener("change", () => bridge.sendHostContextChange({ theme: theme() }));
+
+const page = await (await fetch("view")).text();
+await bridge.connect(new PostMessageTransport(frame.contentWindow, frame.contentWindow));
+frame.srcdoc = page.replace("<head>", `<head><meta http-equiv="Content-Security-Policy" content="${POLICY}">`);

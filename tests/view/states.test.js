@@ -1,0 +1,60 @@
+// Every state, narrow and wide, light and dark: it passes axe-core, and nothing sticks out sideways.
+
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import axe from "axe-core";
+import { FULL_MONTH, MARKUP, WEEKS } from "./account.js";
+import { broken, hold, open } from "./driver.js";
+
+const STATES = {
+  week: { from: WEEKS.ordinary },
+  day: { args: { from: "2036-02-12", to: "2036-02-12" } },
+  month: { args: { from: "2036-02-01", to: "2036-03-01" } },
+  "full-month": { args: { from: FULL_MONTH.from, to: FULL_MONTH.to } },
+  crowded: { from: WEEKS.crowded, context: { locale: "en-US" } },
+  empty: { from: WEEKS.empty },
+  "clock-change": { args: { from: "2036-03-28", to: "2036-03-31" } },
+  today: { host: "demo" },
+  details: { from: WEEKS.ordinary, act: (view) => view.details("Design review") },
+  "day-list": {
+    args: { from: "2036-02-01", to: "2036-03-01" },
+    act: (view) => view.button(/more on Tuesday,? 12|^Tuesday,? 12/).click(),
+  },
+  markup: { host: "hostile", from: WEEKS.hostile, act: (view) => view.details(MARKUP) },
+  warnings: { host: "hostile", from: WEEKS.hostile, act: (view) => view.details("Prize from Pаypal") },
+  loading: {
+    from: WEEKS.empty,
+    prepare: (page) => hold(page, (call) => call.arguments.limit),
+    act: (view) => view.button("Next week").click(),
+  },
+  waiting: { waits: false, prepare: (page) => hold(page, () => true) },
+  incomplete: { host: "faulty", from: WEEKS.ordinary, prepare: () => broken.add("work") },
+  error: { args: { from: "2036-01-01", to: "2036-12-01" } },
+};
+
+for (const [name, { act, ...setup }] of Object.entries(STATES)) {
+  for (const width of [360, 1200]) {
+    test(`${name} at ${width} px is accessible in both themes`, async (t) => {
+      t.after(() => broken.clear());
+      const view = await open(t, { ...setup, width });
+      await act?.(view);
+      await view.page.mouse.move(0, 0);
+      await view.frame.evaluate(axe.source);
+      for (const theme of ["light", "dark"]) {
+        await view.page.evaluate((theme) => window.bridge.sendHostContextChange({ theme }), theme);
+        await view.frame.waitForFunction((theme) => document.documentElement.style.colorScheme === theme, theme);
+        const folder = process.env.VIEW_SCREENSHOTS;
+        if (folder) await view.page.screenshot({ path: `${folder}/${name}-${width}-${theme}.png` });
+        const { violations } = await view.frame.evaluate(() => window.axe.run({ resultTypes: ["violations"] }));
+        const faults = violations.flatMap(({ id, nodes }) => `${id}: ${nodes[0].html} ${nodes[0].failureSummary}`);
+        assert.deepEqual(faults, [], theme);
+      }
+      const tooWide = await view.frame
+        .locator("body, #days, .sheet")
+        .evaluateAll((nodes) =>
+          nodes.filter((node) => node.scrollWidth > node.clientWidth).map((node) => node.tagName),
+        );
+      assert.deepEqual(tooWide, []);
+    });
+  }
+}

@@ -11,12 +11,12 @@ use url::Url;
 
 const MOST_REQUESTS: usize = 6;
 
-type Outcome = Result<(Url, Response), DavError>;
+type Arrival = Result<(Url, Response), DavError>;
 
 #[derive(Default)]
 pub struct Trail {
     stored: Vec<Request>,
-    early: RefCell<Vec<(Request, Outcome)>>,
+    early: RefCell<Vec<(Request, Arrival)>>,
     walked: RefCell<Vec<Request>>,
 }
 
@@ -37,7 +37,7 @@ impl Trail {
         Self { stored, early: RefCell::new(early), walked: RefCell::default() }
     }
 
-    pub async fn read(&self, channel: Channel<'_>, request: Request) -> Outcome {
+    pub async fn read(&self, channel: Channel<'_>, request: Request) -> Arrival {
         self.walked.borrow_mut().push(request.clone());
         let early = self.early.borrow_mut().extract_if(.., |(sent, _)| *sent == request).next();
         match early {
@@ -55,7 +55,7 @@ impl Trail {
     }
 }
 
-async fn send(channel: Channel<'_>, request: Request) -> Outcome {
+async fn send(channel: Channel<'_>, request: Request) -> Arrival {
     let may_follow = request.method != Method::Options;
     channel.read(request, |_| may_follow).await
 }

@@ -1,4 +1,4 @@
-//! On Radicale, the time of a calendar's last change stands in for a sync, and ETags for the data.
+//! On Radicale, the time of a calendar's last change stands in for a list of ETags, and those for the data.
 
 use super::{NOW, put_event};
 use crate::support::Session;
@@ -68,20 +68,20 @@ fn no_entry_is_downloaded_twice_even_past_the_limit_on_a_report() {
 }
 
 #[test]
-fn a_token_is_dropped_if_an_entry_changed_between_the_sync_and_its_download() {
-    for (races, keeps_token) in [(false, true), (true, false)] {
-        let mut session = session(Profile::radicale());
-        count(&mut session);
-        put_event(&mut session, "one.ics", TUESDAY);
-        session.intercept(move |dav, request| {
-            if races && String::from_utf8_lossy(&request.body).contains("multiget") {
-                dav.put("work", "one.ics", dav.get("work", "one.ics").unwrap().to_vec());
-            }
-            Ok(dav.respond(request))
-        });
-        assert_eq!([count(&mut session), count(&mut session)], [1, 1]);
-        let sends_token =
-            session.requests.iter().any(|sent| String::from_utf8_lossy(&sent.body).contains("urn:example:sync"));
-        assert_eq!(sends_token, keeps_token);
-    }
+fn an_entry_that_changes_between_the_listing_and_its_download_and_then_changes_back_is_not_kept() {
+    let mut session = session(Profile::radicale());
+    count(&mut session);
+    put_event(&mut session, "one.ics", TUESDAY);
+    let listed = session.dav.get("work", "one.ics").unwrap().to_vec();
+    let moved_away = String::from_utf8_lossy(&listed).replace("DTSTART:2027", "DTSTART:2020");
+    session.intercept(move |dav, request| {
+        if String::from_utf8_lossy(&request.body).contains("multiget") {
+            dav.put("work", "one.ics", moved_away.clone());
+        }
+        Ok(dav.respond(request))
+    });
+    assert_eq!(count(&mut session), 0);
+    session.intercept(|dav, request| Ok(dav.respond(request)));
+    session.dav.put("work", "one.ics", listed);
+    assert_eq!(count(&mut session), 1);
 }

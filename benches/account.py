@@ -1,63 +1,38 @@
-"""The calendar under test, over bare HTTP: filling it, and the requests that set the floor."""
+"""A calendar under test, over bare HTTP: filling it, and the requests that set the floor."""
 
 import base64
 import gzip
 import http.client
 import os
 import re
-from datetime import UTC, datetime, timedelta
 from urllib.parse import urlsplit
 
-TODAY = datetime.now(UTC).replace(hour=0, minute=0, second=0, microsecond=0)
-WINDOW = (TODAY, TODAY + timedelta(days=30))
+from entries import WINDOW, Event, compact, wrapped
+
 NAMESPACES = 'xmlns:d="DAV:" xmlns:c="urn:ietf:params:xml:ns:caldav"'
-PROPERTIES = "<d:prop><d:getetag/><c:calendar-data/></d:prop>"
-
-
-def compact(time: datetime) -> str:
-    return time.strftime("%Y%m%dT%H%M%SZ")
-
-
-def event(number: int, total: int) -> str:
-    """One of `total` events spread over the year before and after today. Every tenth repeats for half a year."""
-    start = TODAY + timedelta(days=number * 730 // total - 365, hours=7 + number % 11)
-    rule = "RRULE:FREQ=WEEKLY;COUNT=26\r\n" if number % 10 == 0 else ""
-    return (
-        f"BEGIN:VEVENT\r\nUID:bench-{total}-{number}\r\nDTSTAMP:20250101T000000Z\r\n"
-        f"DTSTART:{compact(start)}\r\nDTEND:{compact(start + timedelta(minutes=45))}\r\n{rule}"
-        f"SUMMARY:Meeting {number}\r\nLOCATION:Room {number % 20}\r\n"
-        "DESCRIPTION:Go through the open points and agree on who does what next.\r\nEND:VEVENT\r\n"
-    )
-
-
-def wrapped(events: str) -> str:
-    return f"BEGIN:VCALENDAR\r\nVERSION:2.0\r\nPRODID:-//caldav-mcp//bench//EN\r\n{events}END:VCALENDAR\r\n"
+ETAGS = "<d:prop><d:getetag/></d:prop>"
+DATA = "<d:prop><d:getetag/><c:calendar-data/></d:prop>"
+NAMES_IN_A_MULTIGET = 500
+SERVER = os.environ["SCENARIO_SERVER"]
 
 
 class Calendar:
-    """A new calendar of `size` events on the server that tests/servers/run started."""
+    """A new calendar on the server that tests/servers/run started."""
 
-    def __init__(self, size: int) -> None:
-        self.url = f"{os.environ['SCENARIO_HOME']}bench{size}/"
-        self.path = urlsplit(self.url).path
-        self.connection = http.client.HTTPConnection(urlsplit(self.url).netloc)
+    def __init__(self, name: str, events: list[Event]) -> None:
+        home = urlsplit(os.environ["SCENARIO_HOME"])
+        self.path = f"{home.path}{name}/"
+        self.connection = http.client.HTTPConnection(home.netloc)
         self.send("MKCALENDAR", "", "")
-        if os.environ["SCENARIO_SERVER"] == "radicale":
+        if SERVER == "radicale":
             # Radicale scans the calendar on each PUT, but takes a whole one in a single request.
-            self.send("PUT", "", wrapped("".join(event(number, size) for number in range(size))))
+            self.send("PUT", "", wrapped(events))
         else:
-            for number in range(size):
-                self.send("PUT", f"{number}.ics", wrapped(event(number, size)))
+            for number, event in enumerate(events):
+                self.put(f"{number}.ics", event)
         self.token = ""
-        # The first sync also lets the server build its own caches before anything is timed.
-        self.catch_up()
-
-    def catch_up(self) -> None:
-        # Without data, since Radicale refuses a report of more than 10,000 events.
-        found = re.search(r"sync-token>([^<]+)<", self.sync("<d:prop><d:getetag/></d:prop>"))
-        if not found:
-            raise SystemExit("The server gave no sync token.")
-        self.token = found[1]
+        # It also lets the server build its own caches before anything is timed.
+        self.list_etags()
 
     def send(self, method: str, name: str, body: str, depth: str = "0") -> str:
         login = f"{os.environ['CALDAV_USERNAME']}:{os.environ['CALDAV_PASSWORD']}"
@@ -74,19 +49,31 @@ class Calendar:
             raise SystemExit(f"{method} failed with HTTP {response.status}.")
         return (gzip.decompress(content) if response.getheader("Content-Encoding") == "gzip" else content).decode()
 
-    def add_event(self) -> None:
-        """One inside the window, as another client would."""
-        self.send("PUT", "extra.ics", wrapped(event(51, 100)))
+    def put(self, name: str, event: Event) -> None:
+        self.send("PUT", name, wrapped([event]))
 
-    def remove_event(self) -> None:
-        self.send("DELETE", "extra.ics", "")
-
-    def sync(self, properties: str = PROPERTIES) -> str:
+    def sync(self) -> None:
+        """Without data, since Radicale refuses a report of more than 10,000 events."""
         token = f"<d:sync-token>{self.token}</d:sync-token><d:sync-level>1</d:sync-level>"
-        return self.send("REPORT", "", f"<d:sync-collection {NAMESPACES}>{token}{properties}</d:sync-collection>")
+        reply = self.send("REPORT", "", f"<d:sync-collection {NAMESPACES}>{token}{ETAGS}</d:sync-collection>")
+        self.token = re.findall(r"sync-token>([^<]+)<", reply)[0]
+
+    def query(self, properties: str, condition: str = "") -> str:
+        condition = f'<c:filter><c:comp-filter name="VCALENDAR">{condition}</c:comp-filter></c:filter>'
+        return self.send("REPORT", "", f"<c:calendar-query {NAMESPACES}>{properties}{condition}</c:calendar-query>", "1")
 
     def range_query(self) -> str:
-        condition = f'<c:time-range start="{compact(WINDOW[0])}" end="{compact(WINDOW[1])}"/>'
-        events = f'<c:comp-filter name="VCALENDAR"><c:comp-filter name="VEVENT">{condition}</c:comp-filter></c:comp-filter>'
-        body = f"<c:calendar-query {NAMESPACES}>{PROPERTIES}<c:filter>{events}</c:filter></c:calendar-query>"
-        return self.send("REPORT", "", body, depth="1")
+        span = f'<c:time-range start="{compact(WINDOW[0])}" end="{compact(WINDOW[1])}"/>'
+        return self.query(DATA, f'<c:comp-filter name="VEVENT">{span}</c:comp-filter>')
+
+    def list_etags(self) -> str:
+        """Radicale answers this query in half the time of a PROPFIND."""
+        if SERVER == "radicale":
+            return self.query(ETAGS)
+        return self.send("PROPFIND", "", f"<d:propfind {NAMESPACES}>{ETAGS}</d:propfind>", "1")
+
+    def list_and_fetch(self) -> None:
+        hrefs = [f"<d:href>{href}</d:href>" for href in re.findall(r"href>([^<]+\.ics)<", self.list_etags())]
+        for first in range(0, len(hrefs), NAMES_IN_A_MULTIGET):
+            names = "".join(hrefs[first : first + NAMES_IN_A_MULTIGET])
+            self.send("REPORT", "", f"<c:calendar-multiget {NAMESPACES}>{DATA}{names}</c:calendar-multiget>", "1")

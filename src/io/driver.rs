@@ -1,4 +1,4 @@
-//! What both loops share: the engine with its clock, seed and trace, and the threads that do its requests.
+//! What the loops share: the engine with its clock, seed and trace, and the threads that do its requests.
 
 use super::cache::CacheDirectory;
 use super::clock::Clock;
@@ -10,6 +10,9 @@ use crate::dav::{Failure, Request, Response};
 use crate::machine::{Input, Output, RequestId, Server};
 use crate::sim;
 use crate::trace::Recorder;
+use async_io::Timer;
+use smol::channel::Receiver;
+use smol::future::FutureExt;
 use std::collections::{BTreeMap, VecDeque};
 use std::fs::File;
 use std::io::Write;
@@ -88,14 +91,20 @@ impl Driver {
 
     /// Steps the engine, starts the requests that follow, and gives the lines for the client.
     pub fn handle(&mut self, input: Input) -> Vec<String> {
-        let mut lines = Vec::new();
+        let line = |output| if let Output::Line(line) = output { Some(line) } else { None };
+        self.handle_for_any_client(input).into_iter().filter_map(line).collect()
+    }
+
+    /// As [`Self::handle`], with the parts of HTTP responses too.
+    pub fn handle_for_any_client(&mut self, input: Input) -> Vec<Output> {
+        let mut for_clients = Vec::new();
         let clock_set = self.clock.check(self.requests_under_way == 0).map(Input::ClockSet);
         let mut inputs: VecDeque<_> = clock_set.into_iter().chain([input]).collect();
         while let Some(input) = inputs.pop_front() {
             self.requests_under_way -= usize::from(matches!(input, Input::Http(..)));
             for output in self.step(input) {
                 match output {
-                    Output::Line(line) => lines.push(line),
+                    Output::Line(_) | Output::Response(..) => for_clients.push(output),
                     Output::Http(id, request) => {
                         self.requests_under_way += 1;
                         inputs.extend(self.send(id, request).map(|outcome| Input::Http(id, outcome)))
@@ -106,7 +115,7 @@ impl Driver {
                 }
             }
         }
-        lines
+        for_clients
     }
 
     /// Gives the outcome if it needs no network. Otherwise that is delivered, even if the HTTP stack panics.
@@ -134,6 +143,16 @@ impl Driver {
     pub fn timeout(&self) -> Option<Duration> {
         let millis = self.server.poll_timeout()?.0.saturating_sub(self.clock.now().0);
         Some(Duration::from_millis(millis.max(0).unsigned_abs()))
+    }
+
+    /// The next of `inputs`, or [`Input::Timeout`] if that is due first.
+    pub async fn next_input(&self, inputs: &Receiver<Input>) -> Input {
+        let timer = self.timeout().map_or_else(Timer::never, Timer::after);
+        let timeout = async {
+            timer.await;
+            Input::Timeout
+        };
+        async { inputs.recv().await.unwrap_or(Input::Closed) }.or(timeout).await
     }
 
     fn step(&mut self, input: Input) -> Vec<Output> {

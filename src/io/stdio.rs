@@ -3,7 +3,6 @@
 use super::driver::Driver;
 use super::{Fatal, Settings, terminal};
 use crate::machine::Input;
-use async_io::Timer;
 use smol::Unblock;
 use smol::channel::{self, Receiver, Sender};
 use smol::future::{self, FutureExt};
@@ -40,13 +39,7 @@ pub fn serve(settings: Settings) -> Result<(), Fatal> {
 async fn run_engine(driver: &mut Driver, next_input: &Receiver<Input>, outbox: &Outbox) {
     let mut is_closed = false;
     while !driver.has_exited {
-        let timer = driver.timeout().map_or_else(Timer::never, Timer::after);
-        let input = async { next_input.recv().await.unwrap_or(Input::Closed) }
-            .or(async {
-                timer.await;
-                Input::Timeout
-            })
-            .await;
+        let input = driver.next_input(next_input).await;
         // Either end of the pipe can close first, and the other may still bring something.
         if is_closed && matches!(input, Input::Line(_) | Input::LineTooLong | Input::Closed) {
             continue;

@@ -8,6 +8,7 @@ pub const INVALID_REQUEST: i32 = -32600;
 pub const METHOD_NOT_FOUND: i32 = -32601;
 pub const INVALID_PARAMS: i32 = -32602;
 pub const RESOURCE_NOT_FOUND: i32 = -32002;
+pub const HEADER_MISMATCH: i32 = -32020;
 pub const UNSUPPORTED_VERSION: i32 = -32022;
 
 pub enum Message {
@@ -36,7 +37,7 @@ impl Message {
         let is_response = object.contains_key("result") || object.contains_key("error");
         let is_version_2 = object.get("jsonrpc").is_some_and(|version| version == "2.0");
         let has_id = object.contains_key("id");
-        let id = object.remove("id").filter(|id| id.is_string() || id.is_i64() || id.is_u64());
+        let id = object.remove("id").filter(is_id);
         let params = object.remove("params").filter(|params| !params.is_null()).unwrap_or_else(|| Map::new().into());
         match (object.remove("method"), id) {
             (None, id) if is_response => {
@@ -49,8 +50,37 @@ impl Message {
     }
 }
 
-pub fn result(id: &Value, result: &Object) -> String {
-    Object::empty().with("jsonrpc", "2.0").with("id", id.clone()).with_object("result", result).to_string()
+/// What the server says about a message of the client's. All but an aside are the last word on it.
+pub enum Said {
+    /// A request or a notification.
+    Aside(String),
+    Result(String),
+    Error(Value),
+    Nothing,
+}
+
+impl Said {
+    pub fn into_text(self) -> Option<String> {
+        match self {
+            Self::Aside(text) | Self::Result(text) => Some(text),
+            Self::Error(error) => Some(error.to_string()),
+            Self::Nothing => None,
+        }
+    }
+}
+
+pub fn is_id(id: &Value) -> bool {
+    id.is_string() || id.is_i64() || id.is_u64()
+}
+
+pub fn trimmed(text: &[u8]) -> &[u8] {
+    text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(text).trim_ascii()
+}
+
+pub fn result(id: &Value, result: &Object) -> Said {
+    Said::Result(
+        Object::empty().with("jsonrpc", "2.0").with("id", id.clone()).with_object("result", result).to_string(),
+    )
 }
 
 /// An id that could not be read is left out: `null` is valid in no revision's schema.

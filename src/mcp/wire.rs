@@ -1,19 +1,17 @@
-//! Lines in, events out; answers in, lines out. The revision is decided for each request.
+//! Messages in, events out; answers in, messages out, each to where its request came from.
+//! The revision is decided for each request.
 
 use super::asking::{self, Route};
 use super::message::{
-    self, INVALID_PARAMS, INVALID_REQUEST, METHOD_NOT_FOUND, Message, PARSE_ERROR, RESOURCE_NOT_FOUND,
+    self, INVALID_PARAMS, INVALID_REQUEST, METHOD_NOT_FOUND, Message, PARSE_ERROR, RESOURCE_NOT_FOUND, Said,
     UNSUPPORTED_VERSION,
 };
+use super::revisions::{FIRST_WITH_FORMS, LEGACY, MODERN, VERSION_KEY, WITH_BATCHES};
+use super::streams::{StreamId, Streams};
 use super::{Object, Room, apps};
 use serde_json::{Map, Value, json};
 use std::collections::{BTreeMap, VecDeque};
 
-const MODERN: &str = "2026-07-28";
-/// Newest first.
-const LEGACY: [&str; 4] = ["2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05"];
-const WITH_BATCHES: &str = "2025-03-26";
-const FIRST_WITH_FORMS: &str = "2025-06-18";
 const MAX_BATCH: usize = 256;
 const CACHE_MILLIS: u32 = 300_000;
 
@@ -28,10 +26,22 @@ pub struct Caller {
     is_modern: bool,
     progress_token: Option<Value>,
     progress: u32,
+    source: ReturnAddress,
+}
+
+/// Where a message came from.
+#[derive(Clone, Copy)]
+struct ReturnAddress {
+    /// `None` on stdio.
+    stream: Option<StreamId>,
     batch: Option<u64>,
 }
 
 impl Caller {
+    pub fn stream(&self) -> Option<StreamId> {
+        self.source.stream
+    }
+
     pub fn wants_progress(&self) -> bool {
         self.progress_token.is_some()
     }
@@ -69,12 +79,23 @@ struct Batch {
     responses: Vec<String>,
 }
 
-pub struct Wire {
-    instructions: String,
-    page: Option<&'static str>,
-    /// The revision and route from `initialize`.
+/// What a client said in `initialize`.
+#[derive(Default)]
+pub struct Handshake {
     legacy: Option<(&'static str, Route)>,
     room: Option<Room>,
+}
+
+impl Handshake {
+    pub fn is_done(&self) -> bool {
+        self.legacy.is_some()
+    }
+}
+
+pub struct Wire {
+    pub streams: Streams,
+    instructions: String,
+    page: Option<&'static str>,
     batches: BTreeMap<u64, Batch>,
     batches_seen: u64,
     lines: VecDeque<String>,
@@ -83,10 +104,9 @@ pub struct Wire {
 impl Wire {
     pub fn new(instructions: String, page: Option<&'static str>) -> Self {
         Self {
+            streams: Streams::default(),
             instructions,
             page,
-            legacy: None,
-            room: None,
             batches: BTreeMap::new(),
             batches_seen: 0,
             lines: VecDeque::new(),
@@ -97,77 +117,87 @@ impl Wire {
         self.lines.pop_front()
     }
 
-    /// Answers what needs no tool, and returns the rest.
-    pub fn receive(&mut self, line: &[u8]) -> Vec<Event> {
-        let line = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line).trim_ascii();
-        let takes_batches = self.legacy.is_some_and(|(revision, _)| revision == WITH_BATCHES);
+    pub fn receive_line(&mut self, client: &mut Handshake, line: &[u8]) -> Vec<Event> {
+        let line = message::trimmed(line);
         match serde_json::from_slice(line) {
             _ if line.is_empty() => Vec::new(),
-            Ok(Value::Array(values)) if takes_batches && (1..=MAX_BATCH).contains(&values.len()) => {
-                self.batches_seen += 1;
-                let batch = self.batches_seen;
-                self.batches.insert(batch, Batch { awaited: values.len(), responses: Vec::new() });
-                values.into_iter().filter_map(|value| self.route(value, Some(batch))).collect()
-            }
-            Ok(Value::Array(values)) if takes_batches && !values.is_empty() => {
-                let text = format!("The batch holds more than the limit of {MAX_BATCH} messages. Send it in parts.");
-                self.send(&message::error(None, INVALID_REQUEST, &text));
-                Vec::new()
-            }
-            Ok(value) => self.route(value, None).into_iter().collect(),
+            Ok(value) => self.receive(client, value, None),
             Err(error) => {
                 let text = format!(
                     "The line is not valid JSON (column {}). Send one JSON-RPC message per line, in UTF-8.",
                     error.column()
                 );
-                self.send(&message::error(None, PARSE_ERROR, &text));
+                self.send(None, Said::Error(message::error(None, PARSE_ERROR, &text)));
                 Vec::new()
             }
         }
     }
 
-    pub fn refuse_long_line(&mut self) {
-        self.send(&message::error(
-            None,
-            INVALID_REQUEST,
-            "The line is longer than the limit of 4 MiB. Send less in one message.",
-        ));
+    /// Answers what needs no tool, and returns the rest.
+    pub fn receive(&mut self, client: &mut Handshake, value: Value, stream: Option<StreamId>) -> Vec<Event> {
+        let takes_batches = client.legacy.is_some_and(|(revision, _)| revision == WITH_BATCHES);
+        match value {
+            Value::Array(values) if takes_batches && (1..=MAX_BATCH).contains(&values.len()) => {
+                self.batches_seen += 1;
+                let source = ReturnAddress { stream, batch: Some(self.batches_seen) };
+                self.batches.insert(self.batches_seen, Batch { awaited: values.len(), responses: Vec::new() });
+                values.into_iter().filter_map(|value| self.route(client, value, source)).collect()
+            }
+            Value::Array(values) if takes_batches && !values.is_empty() => {
+                let text = format!("The batch holds more than the limit of {MAX_BATCH} messages. Send it in parts.");
+                self.send(stream, Said::Error(message::error(None, INVALID_REQUEST, &text)));
+                Vec::new()
+            }
+            value => self.route(client, value, ReturnAddress { stream, batch: None }).into_iter().collect(),
+        }
     }
 
-    fn route(&mut self, value: Value, batch: Option<u64>) -> Option<Event> {
+    pub fn refuse_long_line(&mut self) {
+        let text = "The line is longer than the limit of 4 MiB. Send less in one message.";
+        self.send(None, Said::Error(message::error(None, INVALID_REQUEST, text)));
+    }
+
+    fn route(&mut self, client: &mut Handshake, value: Value, source: ReturnAddress) -> Option<Event> {
         let (event, response) = match Message::classify(value) {
-            Message::Request { id, method, params } => match self.request(id, &method, params, batch) {
+            Message::Request { id, method, params } => match self.request(client, id, &method, params, source) {
                 Ok(event) => return Some(event),
-                Err(response) => (None, Some(response)),
+                Err(response) => (None, response),
             },
             Message::Notification { method, mut params } => {
                 let id = params.get_mut("requestId").map(Value::take).filter(|_| method == "notifications/cancelled");
-                (id.map(|id| Event::Cancel { id }), None)
+                (id.map(|id| Event::Cancel { id }), Said::Nothing)
             }
             Message::Response { id, result } => (
                 id.as_str().map(|ticket| Event::Answer { ticket: ticket.to_owned(), is_yes: asking::is_yes(&result) }),
-                None,
+                Said::Nothing,
             ),
             Message::Invalid { id } => {
                 let text = "Not a JSON-RPC 2.0 request. Send one object with `jsonrpc`: \"2.0\", a `method`, and a string or integer `id`.";
-                (None, Some(message::error(id.as_ref(), INVALID_REQUEST, text).to_string()))
+                (None, Said::Error(message::error(id.as_ref(), INVALID_REQUEST, text)))
             }
         };
-        self.settle(batch, response);
+        self.settle(source, response);
         event
     }
 
     /// `Err` is a finished response, whether a result or an error.
-    fn request(&mut self, id: Value, method: &str, mut params: Value, batch: Option<u64>) -> Result<Event, String> {
-        let fail = |code, text: &str| message::error(Some(&id), code, text).to_string();
+    fn request(
+        &self,
+        client: &mut Handshake,
+        id: Value,
+        method: &str,
+        mut params: Value,
+        source: ReturnAddress,
+    ) -> Result<Event, Said> {
+        let fail = |code, text: &str| Said::Error(message::error(Some(&id), code, text));
         if !params.is_object() {
             return Err(fail(INVALID_PARAMS, "`params` must be an object."));
         } else if method == "initialize" {
-            return Err(message::result(&id, &self.initialize(&params)));
+            return Err(message::result(&id, &self.initialize(client, &params)));
         }
         let meta = &params["_meta"];
-        let (is_modern, route) = match (meta.get("io.modelcontextprotocol/protocolVersion"), self.legacy) {
-            (Some(version), _) => (true, modern_route(&id, version, meta).map_err(|error| error.to_string())?),
+        let (is_modern, route) = match (meta.get(VERSION_KEY), client.legacy) {
+            (Some(version), _) => (true, modern_route(&id, version, meta).map_err(Said::Error)?),
             (None, _) if method == "ping" => return Err(message::result(&id, &Object::empty())),
             (None, Some((_, route))) => (false, route),
             (None, None) => {
@@ -175,8 +205,8 @@ impl Wire {
             }
         };
         let progress_token = meta.get("progressToken").filter(|token| token.is_string() || token.is_i64()).cloned();
-        let room = meta.get("io.modelcontextprotocol/clientInfo").map_or(self.room, Room::of_host);
-        let caller = Caller { id: id.clone(), route, room, is_modern, progress_token, progress: 0, batch };
+        let room = meta.get("io.modelcontextprotocol/clientInfo").map_or(client.room, Room::of_host);
+        let caller = Caller { id: id.clone(), route, room, is_modern, progress_token, progress: 0, source };
         match method {
             "server/discover" if is_modern => {
                 let versions: Vec<_> = [MODERN].into_iter().chain(LEGACY).collect();
@@ -194,7 +224,7 @@ impl Wire {
                         let mut error =
                             message::error(Some(&id), code, "Unknown resource. Use the one from resources/list.");
                         error["error"]["data"] = json!({"uri": params["uri"]});
-                        error.to_string()
+                        Said::Error(error)
                     }
                 })
             }
@@ -223,11 +253,11 @@ impl Wire {
         }
     }
 
-    fn initialize(&mut self, params: &Value) -> Object {
+    fn initialize(&self, client: &mut Handshake, params: &Value) -> Object {
         let revision = LEGACY.into_iter().find(|&known| params["protocolVersion"] == known).unwrap_or(LEGACY[0]);
         let has_forms = revision >= FIRST_WITH_FORMS && asking::can_show_form(&params["capabilities"]);
-        self.room = Room::of_host(&params["clientInfo"]);
-        self.legacy = Some((revision, if has_forms { Route::Elicitation } else { Route::Token }));
+        client.room = Room::of_host(&params["clientInfo"]);
+        client.legacy = Some((revision, if has_forms { Route::Elicitation } else { Route::Token }));
         Object::empty()
             .with("protocolVersion", revision)
             .with("capabilities", apps::capabilities(self.page))
@@ -236,45 +266,40 @@ impl Wire {
     }
 
     pub fn list_tools(&mut self, caller: &Caller, tools: Vec<Value>) {
-        self.settle(caller.batch, Some(respond(caller, cacheable(caller, Object::empty().with("tools", tools)))));
+        self.settle(caller.source, respond(caller, cacheable(caller, Object::empty().with("tools", tools))));
     }
 
     pub fn unknown_tool(&mut self, caller: &Caller) {
-        self.settle(
-            caller.batch,
-            Some(
-                message::error(Some(&caller.id), INVALID_PARAMS, "Unknown tool. Use a name from tools/list.")
-                    .to_string(),
-            ),
-        );
+        let error = message::error(Some(&caller.id), INVALID_PARAMS, "Unknown tool. Use a name from tools/list.");
+        self.settle(caller.source, Said::Error(error));
     }
 
     /// Hosts show the model either the text or the structured content, so each is complete.
     pub fn succeed(&mut self, caller: &Caller, preface: Option<String>, structured: &Object) {
         let blocks: Vec<_> = preface.into_iter().chain([structured.to_string()]).map(text_block).collect();
         let result = Object::empty().with("content", blocks).with_object("structuredContent", structured);
-        self.settle(caller.batch, Some(respond(caller, result)));
+        self.settle(caller.source, respond(caller, result));
     }
 
     pub fn fail(&mut self, caller: &Caller, text: &str) {
         let result = Object::empty().with("content", [text_block(text.to_owned())]).with("isError", true);
-        self.settle(caller.batch, Some(respond(caller, result)));
+        self.settle(caller.source, respond(caller, result));
     }
 
     /// For a cancelled call, which gets no response.
     pub fn abandon(&mut self, caller: &Caller) {
-        self.settle(caller.batch, None);
+        self.settle(caller.source, Said::Nothing);
     }
 
-    pub fn elicit(&mut self, ticket: &str, question: &str) {
+    pub fn elicit(&mut self, caller: &Caller, ticket: &str, question: &str) {
         let mut request = asking::form(question);
         request["jsonrpc"] = "2.0".into();
         request["id"] = ticket.into();
-        self.send(&request);
+        self.aside(caller, &request);
     }
 
-    pub fn withdraw_question(&mut self, ticket: &str) {
-        self.send(&message::notification("notifications/cancelled", json!({"requestId": ticket})));
+    pub fn withdraw_question(&mut self, caller: &Caller, ticket: &str) {
+        self.aside(caller, &message::notification("notifications/cancelled", json!({"requestId": ticket})));
     }
 
     pub fn require_input(&mut self, caller: &Caller, ticket: &str, question: &str) {
@@ -282,35 +307,45 @@ impl Wire {
             .with("resultType", "input_required")
             .with("inputRequests", json!({asking::KEY: asking::form(question)}))
             .with("requestState", ticket);
-        self.settle(caller.batch, Some(signed(caller, result)));
+        self.settle(caller.source, signed(caller, result));
     }
 
     pub fn progress(&mut self, caller: &mut Caller, text: &str) {
         caller.progress += 1;
         if let Some(token) = &caller.progress_token {
-            self.send(&message::notification(
-                "notifications/progress",
-                json!({"progressToken": token, "progress": caller.progress, "message": text}),
-            ));
+            self.aside(
+                caller,
+                &message::notification(
+                    "notifications/progress",
+                    json!({"progressToken": token, "progress": caller.progress, "message": text}),
+                ),
+            );
         }
     }
 
     /// Accounts for one message of the client's, with its response if it gets one.
-    fn settle(&mut self, batch: Option<u64>, response: Option<String>) {
-        let Some((key, batch)) = batch.and_then(|key| Some((key, self.batches.get_mut(&key)?))) else {
-            return self.lines.extend(response);
+    fn settle(&mut self, source: ReturnAddress, response: Said) {
+        let Some((key, batch)) = source.batch.and_then(|key| Some((key, self.batches.get_mut(&key)?))) else {
+            return self.send(source.stream, response);
         };
-        batch.responses.extend(response);
+        batch.responses.extend(response.into_text());
         batch.awaited -= 1;
-        if batch.awaited == 0
-            && let Some(finished) = self.batches.remove(&key).filter(|batch| !batch.responses.is_empty())
-        {
-            self.lines.push_back(format!("[{}]", finished.responses.join(",")));
+        if batch.awaited == 0 {
+            let finished = self.batches.remove(&key).filter(|batch| !batch.responses.is_empty());
+            let all = finished.map(|batch| Said::Result(format!("[{}]", batch.responses.join(","))));
+            self.send(source.stream, all.unwrap_or(Said::Nothing));
         }
     }
 
-    fn send(&mut self, message: &Value) {
-        self.lines.push_back(message.to_string());
+    fn aside(&mut self, caller: &Caller, message: &Value) {
+        self.send(caller.stream(), Said::Aside(message.to_string()));
+    }
+
+    fn send(&mut self, stream: Option<StreamId>, said: Said) {
+        match stream {
+            Some(stream) => self.streams.send(stream, said),
+            None => self.lines.extend(said.into_text()),
+        }
     }
 }
 
@@ -347,11 +382,11 @@ fn cacheable(caller: &Caller, result: Object) -> Object {
     if caller.is_modern { result.with("ttlMs", CACHE_MILLIS).with("cacheScope", "private") } else { result }
 }
 
-fn respond(caller: &Caller, result: Object) -> String {
+fn respond(caller: &Caller, result: Object) -> Said {
     signed(caller, if caller.is_modern { result.with("resultType", "complete") } else { result })
 }
 
-fn signed(caller: &Caller, mut result: Object) -> String {
+fn signed(caller: &Caller, mut result: Object) -> Said {
     if caller.is_modern {
         result = result.with("_meta", json!({"io.modelcontextprotocol/serverInfo": server_info()}));
     }

@@ -4,6 +4,7 @@ use super::effects;
 use super::format::{Header, Reader, TraceError, VERSION};
 use crate::calendar::iana;
 use crate::machine::{Output, Server};
+use crate::mcp::ResponsePart;
 use serde_json::{Value, json};
 use std::fmt;
 
@@ -84,11 +85,13 @@ fn first_difference(
     actual: &[Output],
     comparable: fn(&str, &str) -> String,
 ) -> Option<Difference> {
-    let text = |output: Option<&Output>, recorded: Option<&Output>| match (output, recorded) {
-        (None, _) => "(no further output)".to_owned(),
-        (Some(Output::Line(line)), Some(Output::Line(recorded))) => comparable(line, recorded),
-        (Some(Output::Line(line)), _) => line.clone(),
-        (Some(other), _) => json!(other).to_string(),
+    let text = |output: Option<&Output>, recorded: Option<&Output>| {
+        let Some(output) = output else { return "(no further output)".to_owned() };
+        match (opened(output), recorded.and_then(opened)) {
+            (Some((envelope, message)), Some((_, recorded))) => envelope + &comparable(message, recorded),
+            (Some((envelope, message)), None) => envelope + message,
+            (None, _) => json!(output).to_string(),
+        }
     };
     (0..expected.len().max(actual.len()))
         .map(|index| (expected.get(index), actual.get(index)))
@@ -99,6 +102,18 @@ fn first_difference(
             actual: text(actual, expected),
         })
         .find(|difference| difference.expected != difference.actual)
+}
+
+/// An output with a message for a client: all the rest of it, and that message.
+fn opened(output: &Output) -> Option<(String, &str)> {
+    match output {
+        Output::Line(line) => Some((String::new(), line)),
+        Output::Response(stream, part @ ResponsePart::Whole { status, headers, .. }) => {
+            Some((format!("@{} {status} {headers:?} ", stream.0), part.message()?))
+        }
+        Output::Response(stream, part) => Some((format!("@{} ", stream.0), part.message()?)),
+        _ => None,
+    }
 }
 
 /// All of it but the version in `serverInfo`.

@@ -4,6 +4,7 @@ use super::format::{Reader, TraceError};
 use super::replay::excerpt;
 use crate::dav::Request;
 use crate::machine::{FileRequest, FileResult, Input, Output};
+use crate::mcp::ResponsePart;
 use serde_json::Value;
 
 /// Each line has the step's number, the seconds since the first step, and what came in or went out.
@@ -29,6 +30,11 @@ fn describe_input(input: &Input) -> String {
     match input {
         Input::Line(line) => format!("client > {}", describe_message(line)),
         Input::LineTooLong => "client > a line that is too long".to_owned(),
+        Input::Request(stream, request) => {
+            let line = format!("client > @{} {} {}", stream.0, request.method(), describe_message(request.body()));
+            line.trim_end().to_owned()
+        }
+        Input::Hangup(stream) => format!("client > @{} hung up", stream.0),
         Input::Closed => "client > closed".to_owned(),
         Input::Http(id, Ok(reply)) => format!("server > #{} {}, {} bytes", id.0, reply.status, reply.body.len()),
         Input::Http(id, Err(failure)) => format!("server > #{} failed: {failure:?}", id.0),
@@ -44,7 +50,18 @@ fn describe_output(output: &Output) -> String {
         Output::Http(id, request) => format!("server < #{} {}", id.0, describe_request(request)),
         Output::File(id, request) => format!("disk   < #{} {}", id.0, describe_file_request(request)),
         Output::Cache(id, request) => format!("cache  < #{} {}", id.0, describe_file_request(request)),
+        Output::Response(stream, part) => format!("client < @{} {}", stream.0, describe_part(part)),
         Output::Exit => "exit".to_owned(),
+    }
+}
+
+fn describe_part(part: &ResponsePart) -> String {
+    match (part, part.message().map(|message| describe_message(message.as_bytes()))) {
+        (ResponsePart::Whole { status, .. }, Some(message)) => format!("{status} {message}"),
+        (ResponsePart::Whole { status, .. }, None) => status.to_string(),
+        (ResponsePart::Head(_), _) => "200, events follow".to_owned(),
+        (ResponsePart::Text(_), message) => message.unwrap_or_else(|| "keep-alive".to_owned()),
+        (ResponsePart::End, _) => "end".to_owned(),
     }
 }
 

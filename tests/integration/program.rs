@@ -50,6 +50,11 @@ impl Program {
         Finished { code: output.status.code(), stdout: text(output.stdout), stderr: text(output.stderr) }
     }
 
+    /// With a pipe for stderr, and no other.
+    pub fn spawn(mut self, arguments: &[&str]) -> Child {
+        self.0.args(arguments).stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::piped()).spawn().unwrap()
+    }
+
     /// Starts the server and completes the handshake.
     pub fn serve(mut self) -> Host {
         let mut child = self.0.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();

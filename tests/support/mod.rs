@@ -2,8 +2,10 @@
 
 mod client;
 mod disk;
+mod remote;
 mod session;
 
 pub use client::{Call, Question, Route, outcome};
 pub use disk::Disk;
+pub use remote::{HttpReply, RemoteClient};
 pub use session::{Answer, Session};

@@ -1,7 +1,7 @@
 //! The engine joined to a [`Dav`], a [`Disk`], a client and a virtual clock.
 
-use super::Disk;
 use super::client::{Call, Question, Route, outcome};
+use super::{Disk, HttpReply};
 use caldav_mcp::sim::Dav;
 use caldav_mcp::{Config, ConfigError, Failure, Input, Output, Request, RequestId, Response, Server, Timestamp};
 use serde_json::Value;
@@ -34,6 +34,8 @@ pub struct Session {
     pub requests: Vec<Request>,
     /// The text of every question that a call was asked.
     pub questions: Vec<String>,
+    /// What each request over Streamable HTTP has got so far, by its `StreamId`.
+    pub streams: Vec<HttpReply>,
     pub most_in_flight: usize,
     pub has_exited: bool,
     config: Config,
@@ -66,6 +68,7 @@ impl Session {
             latency: |_| 0,
             requests: Vec::new(),
             questions: Vec::new(),
+            streams: Vec::new(),
             most_in_flight: 0,
             has_exited: false,
             network: Box::new(|dav, request| Ok(dav.respond(request))),
@@ -163,6 +166,7 @@ impl Session {
                     Output::Line(line) => self.lines.push(line),
                     Output::File(id, request) => inputs.push_back(Input::File(id, self.disk.perform(&request))),
                     Output::Cache(id, request) => inputs.push_back(Input::File(id, self.cache.perform(&request))),
+                    Output::Response(stream, part) => self.streams[stream.0 as usize].add(part),
                     Output::Exit => self.has_exited = true,
                     Output::Http(id, request) => {
                         self.requests.push(request.clone());

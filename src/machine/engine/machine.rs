@@ -9,6 +9,7 @@ use crate::machine::runtime::{Answer, Need, RequestId, Stepper, Timestamp};
 use crate::machine::tool::Flag;
 use crate::machine::view::fitting;
 use crate::machine::write::Progress;
+use std::rc::Rc;
 
 /// What a [`Machine`] needs next.
 #[derive(Debug)]
@@ -71,7 +72,7 @@ impl Machine {
         let arguments =
             serde_json::from_str(arguments).map_err(|error| refuse(format!("The arguments are not JSON: {error}.")))?;
         let (plan, room) = (
-            tool.planner(engine.lend(None), tool.check(arguments, engine.catalog.tools())?.arguments),
+            tool.planner(engine.lend(None, Rc::default()), tool.check(arguments, engine.catalog.tools())?.arguments),
             engine.room(None),
         );
         Ok(Self(Stepper::new(&engine.runtime, now, CALL_MILLIS, async move |port| {

@@ -2,9 +2,11 @@
 //!
 //! It joins all the other modules, and decides nothing about calendars.
 
+mod calls;
 mod machine;
 mod phase;
 mod server;
+mod transport;
 
 pub use machine::{Machine, Step};
 pub use server::Engine;

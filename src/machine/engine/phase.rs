@@ -1,7 +1,7 @@
-//! One call from its arrival to its reply, and how long each phase may take.
+//! The phases of the process and of one call, and how long each may take.
 
 use crate::machine::runtime::{RequestId, Stepper, Timestamp};
-use crate::machine::session::Signature;
+use crate::machine::session::{SessionKey, Signature};
 use crate::machine::write::{Planned, Reply};
 use crate::mcp::Caller;
 
@@ -10,7 +10,16 @@ pub const CALL_MILLIS: i64 = 55_000;
 pub const PLANNING_MILLIS: i64 = 35_000;
 const PROGRESS_MILLIS: i64 = 1_000;
 
+#[derive(Clone, Copy, PartialEq)]
+pub enum Life {
+    Serving,
+    /// Calls that are only reading are dropped at this time.
+    Closing(Timestamp),
+    Ended,
+}
+
 pub struct Running {
+    pub session: SessionKey,
     /// `None` once cancelled.
     pub caller: Option<Caller>,
     pub began: Timestamp,

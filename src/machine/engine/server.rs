@@ -1,32 +1,23 @@
 //! The whole MCP server as one state machine.
 
-use super::phase::{CALL_MILLIS, PLANNING_MILLIS, Phase, Running};
+use super::phase::{Life, Phase, Running};
 use crate::calendar::zone::Zone;
 use crate::config::{Config, ConfigError};
 use crate::dav::Response;
-use crate::machine::account::{Account, Fetcher};
+use crate::machine::account::Account;
 use crate::machine::cache::Cache;
-use crate::machine::error::{ErrorKind, Result, ToolError, Written};
 use crate::machine::history::History;
-use crate::machine::query::Resources;
-use crate::machine::runtime::{Answer, Input, Need, Output, RequestId, Runtime, Stepper, Timestamp, Traffic};
-use crate::machine::session::{Admission, Session, Signature};
-use crate::machine::tool::Checked;
+use crate::machine::runtime::{Answer, Input, Output, RequestId, Runtime, Timestamp, Traffic};
+use crate::machine::session::Sessions;
 use crate::machine::tools::{self, Catalog};
-use crate::machine::view::{SeriesTexts, fitting};
-use crate::machine::write::{Commit, Planned};
-use crate::mcp::{Caller, Event, Room, ToolCall, Wire};
-use serde_json::Value;
+use crate::machine::view::SeriesTexts;
+use crate::mcp::Wire;
 use std::cell::RefCell;
 use std::collections::{BTreeMap, VecDeque};
 use std::rc::Rc;
 
 /// Hosts send SIGTERM two seconds after closing our input.
 const GRACE_MILLIS: i64 = 1_500;
-const MAX_CALLS: usize = 1_024;
-
-const CHANGED_SINCE_ASKED: &str = "Conflict: the question has lapsed, and the entry is no longer what it was about. \
-    Nothing was changed. Get the entry again, then decide.";
 
 /// The MCP server, with no I/O: the same inputs at the same times always give the same outputs.
 ///
@@ -62,30 +53,23 @@ const CHANGED_SINCE_ASKED: &str = "Conflict: the question has lapsed, and the en
 /// # Ok::<(), caldav_mcp::ConfigError>(())
 /// ```
 pub struct Engine {
-    config: Rc<Config>,
-    viewer: Zone,
+    pub(super) config: Rc<Config>,
+    pub(super) viewer: Zone,
     pub(super) runtime: Rc<Runtime>,
     pub(super) catalog: Catalog,
-    cache: Rc<RefCell<Cache>>,
-    series_texts: Rc<RefCell<SeriesTexts>>,
-    history: Option<Rc<History>>,
-    accounts: Rc<[Rc<Account>]>,
-    session: Session,
+    pub(super) cache: Rc<RefCell<Cache>>,
+    pub(super) series_texts: Rc<RefCell<SeriesTexts>>,
+    pub(super) history: Option<Rc<History>>,
+    pub(super) accounts: Rc<[Rc<Account>]>,
+    pub(super) wire: Wire,
+    pub(super) sessions: Sessions,
     /// By the number of their current machine, so in the order they came.
-    calls: BTreeMap<u64, Running>,
-    machines_started: u64,
-    traffic: Traffic,
-    outputs: VecDeque<Output>,
-    now: Timestamp,
-    life: Life,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-enum Life {
-    Serving,
-    /// Calls that are only reading are dropped at this time.
-    Closing(Timestamp),
-    Ended,
+    pub(super) calls: BTreeMap<u64, Running>,
+    pub(super) machines_started: u64,
+    pub(super) traffic: Traffic,
+    pub(super) outputs: VecDeque<Output>,
+    pub(super) now: Timestamp,
+    pub(super) life: Life,
 }
 
 impl Engine {
@@ -97,7 +81,8 @@ impl Engine {
         })?;
         Ok(Self {
             runtime: Rc::new(Runtime::new(seed, config.caches_on_disk)),
-            session: Session::new(Wire::new(tools::instructions(&viewer), catalog.page()), &config),
+            wire: Wire::new(tools::instructions(&viewer), catalog.page()),
+            sessions: Sessions::new(&config),
             catalog,
             cache: Rc::default(),
             series_texts: Rc::default(),
@@ -118,12 +103,12 @@ impl Engine {
     pub fn handle(&mut self, now: Timestamp, input: Input) {
         self.now = self.now.max(now);
         self.runtime.tick.update(|tick| tick + 1);
-        self.session.expire(self.now);
+        self.sessions.expire(&mut self.wire, self.now);
         match input {
-            Input::Line(line) if line.len() <= Input::MAX_LINE => {
-                self.session.wire.receive(&line).into_iter().for_each(|event| self.on_event(event))
-            }
-            Input::Line(_) | Input::LineTooLong => self.session.wire.refuse_long_line(),
+            Input::Line(line) if line.len() <= Input::MAX_LINE => self.on_line(&line),
+            Input::Line(_) | Input::LineTooLong => self.wire.refuse_long_line(),
+            Input::Request(stream, request) => self.on_request(stream, &request),
+            Input::Hangup(stream) => self.on_hangup(stream),
             Input::Http(id, outcome) => {
                 let stops_others = outcome.as_ref().is_ok_and(Response::may_stop_others);
                 self.deliver(id, Answer::Http(outcome));
@@ -141,11 +126,14 @@ impl Engine {
             Input::Closed | Input::Timeout => {}
         }
         self.advance();
+        self.wire.streams.keep_alive(self.now.0);
     }
 
     /// The next thing to do.
     pub fn poll_output(&mut self) -> Option<Output> {
-        self.session.wire.next_line().map(Output::Line).or_else(|| self.outputs.pop_front())
+        let line = self.wire.next_line().map(Output::Line);
+        line.or_else(|| self.wire.streams.next_part().map(|(stream, part)| Output::Response(stream, part)))
+            .or_else(|| self.outputs.pop_front())
     }
 
     /// When to send [`Input::Timeout`] if nothing else has happened.
@@ -158,92 +146,8 @@ impl Engine {
             };
             [deadline, grace, call.next_progress()]
         });
-        of_calls.chain([self.session.next_expiry(), self.runtime.stash.due()]).flatten().min()
-    }
-
-    fn on_event(&mut self, event: Event) {
-        match event {
-            Event::ListTools(caller) => self.session.wire.list_tools(&caller, self.catalog.describe()),
-            Event::CallTool(call) => self.on_call(call),
-            Event::Cancel { id } => self.cancel(&id),
-            Event::Answer { ticket, is_yes } => {
-                if let Some((caller, planned)) = self.session.answer(ticket, is_yes) {
-                    self.start_commit(caller, self.now, planned);
-                }
-            }
-        }
-    }
-
-    fn on_call(&mut self, ToolCall { caller, name, arguments, retry }: ToolCall) {
-        let Some(tool) = self.catalog.find(&name) else { return self.session.wire.unknown_tool(&caller) };
-        let writes = tool.writes();
-        let Checked { arguments, identity, token } = match tool.check(arguments, self.catalog.tools()) {
-            Ok(_) if self.calls.len() >= MAX_CALLS => {
-                let text = format!("More than the limit of {MAX_CALLS} calls are running. Wait for some to finish.");
-                return self.fail(&caller, &ErrorKind::Arguments.error(text), writes);
-            }
-            Ok(checked) => checked,
-            Err(error) => return self.fail(&caller, &error, writes),
-        };
-        let signature = Signature { tool: tool.name(), arguments: identity };
-        match self.session.admit(&caller, &signature, token, retry) {
-            Admission::Plan { was_asked } => {
-                let millis = if writes { PLANNING_MILLIS } else { CALL_MILLIS };
-                let planner = tool.planner(self.lend(caller.room), arguments);
-                let machine = Stepper::new(&self.runtime, self.now, millis, planner);
-                self.start(caller, self.now, Phase::Planning { machine, signature, writes, was_asked });
-            }
-            Admission::Commit(planned) => self.start_commit(caller, self.now, *planned),
-            Admission::Refused => {}
-        }
-    }
-
-    /// The user's setting counts before what is known of the host.
-    pub(super) fn room(&self, of_host: Option<Room>) -> Option<Room> {
-        self.config.max_result_chars.map(Room::for_json).or(of_host)
-    }
-
-    pub(super) fn lend(&self, room: Option<Room>) -> Resources {
-        Resources {
-            room: self.room(room),
-            config: Rc::clone(&self.config),
-            viewer: self.viewer.clone(),
-            cache: Rc::clone(&self.cache),
-            series_texts: Rc::clone(&self.series_texts),
-            accounts: Rc::clone(&self.accounts),
-            undo_stack: Rc::clone(&self.session.undo_stack),
-        }
-    }
-
-    fn start(&mut self, caller: Caller, began: Timestamp, phase: Phase) {
-        self.machines_started += 1;
-        self.calls
-            .insert(self.machines_started, Running { caller: Some(caller), began, last_progress: self.now, phase });
-    }
-
-    fn start_commit(&mut self, caller: Caller, began: Timestamp, planned: Planned) {
-        let machine = Stepper::new(&self.runtime, self.now, CALL_MILLIS - (self.now.0 - began.0), |port| {
-            let fetcher = Fetcher { accounts: planned.accounts.clone(), port };
-            Commit { fetcher, history: self.history.clone(), undo_stack: Rc::clone(&self.session.undo_stack) }
-                .run(planned)
-        });
-        self.start(caller, began, Phase::Committing(machine));
-    }
-
-    /// A commit runs on unanswered: stopping it halfway could leave a move half done.
-    fn cancel(&mut self, id: &Value) {
-        self.session.cancel(id);
-        self.calls.retain(|_, call| match call.caller.take_if(|caller| caller.id == *id) {
-            Some(caller) => {
-                self.session.wire.abandon(&caller);
-                matches!(call.phase, Phase::Committing(_))
-            }
-            None => true,
-        });
-    }
-
-    fn fail(&mut self, caller: &Caller, error: &ToolError, writes: bool) {
-        self.session.wire.fail(caller, &if writes { error.with_outcome() } else { error.to_string() });
+        let keep_alive = self.wire.streams.next_keep_alive().map(Timestamp);
+        of_calls.chain([self.sessions.next_expiry(), keep_alive, self.runtime.stash.due()]).flatten().min()
     }
 
     fn deliver(&mut self, id: RequestId, answer: Answer) {
@@ -262,9 +166,14 @@ impl Engine {
 
     fn advance(&mut self) {
         if matches!(self.life, Life::Closing(until) if until <= self.now) {
-            for (_, call) in self.calls.extract_if(.., |_, call| matches!(call.phase, Phase::Planning { .. })) {
-                let text = "The client closed the connection before this call was done. Nothing was changed.";
-                call.caller.iter().for_each(|caller| self.session.wire.fail(caller, text));
+            for caller in self.stop_planning(|_| true) {
+                let text = match caller.stream() {
+                    Some(_) => {
+                        "The server was stopped before this call was done. Nothing was changed. Call again once it is back."
+                    }
+                    None => "The client closed the connection before this call was done. Nothing was changed.",
+                };
+                self.wire.fail(&caller, text);
             }
         }
         self.step_all();
@@ -278,79 +187,10 @@ impl Engine {
         }
 
         if let Life::Closing(_) = self.life {
-            self.session.expire(Timestamp(i64::MAX));
+            self.sessions.expire(&mut self.wire, Timestamp(i64::MAX));
             if self.calls.is_empty() {
                 self.life = Life::Ended;
                 self.outputs.push_back(Output::Exit);
-            }
-        }
-    }
-
-    fn step_all(&mut self) {
-        let mut after = 0;
-        while let Some(&key) = self.calls.range(after + 1..).next().map(|(key, _)| key) {
-            let releases = self.runtime.locks.releases.get();
-            self.step(key);
-            // A lock that was released goes to whoever has waited longest.
-            after = if self.runtime.locks.releases.get() == releases { key } else { 0 };
-        }
-    }
-
-    fn step(&mut self, key: u64) {
-        let Some(mut call) = self.calls.remove(&key) else { return };
-        match &mut call.phase {
-            Phase::Planning { machine, signature, writes, was_asked } => {
-                match (self.run(key, machine), call.caller.clone()) {
-                    (Some(Ok(planned)), Some(caller)) if *was_asked && planned.plan.writes_unasked() => {
-                        return self.session.wire.fail(&caller, CHANGED_SINCE_ASKED);
-                    }
-                    (Some(Ok(planned)), Some(caller)) if self.session.must_ask(&caller, &planned) => {
-                        return self.session.ask(caller, signature.clone(), planned, self.runtime.random(), self.now);
-                    }
-                    (Some(Ok(planned)), Some(caller)) => return self.start_commit(caller, call.began, planned),
-                    (Some(Err(error)), Some(caller)) => return self.fail(&caller, &error, *writes),
-                    (_, None) => return,
-                    (None, _) => {}
-                }
-            }
-            Phase::Committing(machine) => match (self.run(key, machine), &call.caller) {
-                (Some(Ok(reply)), Some(caller)) => {
-                    let (preface, structured) = fitting::finish(reply, self.room(caller.room));
-                    return self.session.wire.succeed(caller, preface, &structured);
-                }
-                // A commit that broke off cannot say how far it got.
-                (Some(Err(error)), Some(caller)) if error.kind == ErrorKind::Bug => {
-                    return self.fail(caller, &error.after(Written::Unknown { change_id: None }), true);
-                }
-                (Some(Err(error)), Some(caller)) => return self.fail(caller, &error, true),
-                (Some(_), None) => return,
-                (None, _) => {}
-            },
-        }
-        if call.next_progress().is_some_and(|due| due <= self.now)
-            && let Some(caller) = &mut call.caller
-        {
-            self.session.wire.progress(
-                caller,
-                &format!("Waiting for the calendar server ({} s)", (self.now.0 - call.began.0) / 1_000),
-            );
-            call.last_progress = self.now;
-        }
-        self.calls.insert(key, call);
-    }
-
-    fn run<T>(&mut self, key: u64, machine: &mut Stepper<T>) -> Option<Result<T>> {
-        loop {
-            match machine.poll(self.now) {
-                Need::Send(id, request) => self.traffic.enqueue((key, id), request),
-                Need::File(id, request) => {
-                    self.outputs.push_back(Output::File(self.traffic.on_disk(Some((key, id))), request))
-                }
-                Need::Cache(id, request) => {
-                    self.outputs.push_back(Output::Cache(self.traffic.on_disk(Some((key, id))), request))
-                }
-                Need::Wait => return None,
-                Need::Done(result) => return Some(result),
             }
         }
     }

@@ -2,6 +2,7 @@
 
 use crate::calendar::clock::Instant;
 use crate::dav::{Failure, Request, Response, bytes};
+use crate::mcp::{ClientRequest, ResponsePart, StreamId};
 use serde::{Deserialize, Serialize};
 
 /// Milliseconds since 1970-01-01 UTC. It must not run backwards within one run.
@@ -31,7 +32,7 @@ pub enum Input {
     Line(#[serde(with = "bytes")] Vec<u8>),
     /// The client sent a line longer than [`Input::MAX_LINE`], which the driver discarded.
     LineTooLong,
-    /// The client closed its end.
+    /// The client closed its end, or the process is told to stop.
     Closed,
     /// The answer to an [`Output::Http`]. Each gets exactly one, within 30 seconds.
     Http(RequestId, Result<Response, Failure>),
@@ -41,10 +42,14 @@ pub enum Input {
     Timeout,
     /// The wall clock shows this, though the times that come with inputs must go on steadily. Dates follow it from now on.
     ClockSet(Timestamp),
+    /// An MCP client's request over Streamable HTTP. Its response comes as [`Output::Response`].
+    Request(StreamId, ClientRequest),
+    /// That client has gone before its response was complete, and gets no more of it.
+    Hangup(StreamId),
 }
 
 impl Input {
-    /// The longest [`Input::Line`], in bytes.
+    /// The longest [`Input::Line`] or body of an [`Input::Request`], in bytes.
     pub const MAX_LINE: usize = 4 << 20;
 }
 
@@ -63,6 +68,8 @@ pub enum Output {
     Cache(RequestId, FileRequest),
     /// The client has gone and no write is under way: stop.
     Exit,
+    /// Send this to the client of an [`Input::Request`].
+    Response(StreamId, ResponsePart),
 }
 
 /// An operation on the history or the cache directory. Names are plain file names that the engine made.

@@ -5,8 +5,7 @@ use crate::config::Config;
 use crate::machine::history::UndoStack;
 use crate::machine::runtime::Timestamp;
 use crate::machine::write::{Asking, Planned};
-use crate::mcp::{Caller, Retry, Route, Wire};
-use serde_json::Value;
+use crate::mcp::{Caller, Handshake, Retry, Route, Wire};
 use std::rc::Rc;
 
 /// Claude Code cuts an error at 10,000 characters, and the token comes last.
@@ -17,7 +16,7 @@ const BAD_APPROVAL: &str = "That confirmation is unknown, used, older than 5 min
     Repeat the approved call exactly, or call without `confirm_token` to be asked again.";
 
 pub struct Session {
-    pub wire: Wire,
+    pub handshake: Handshake,
     pub undo_stack: Rc<UndoStack>,
     approvals: Approvals,
     allows_dialogs: bool,
@@ -36,9 +35,9 @@ pub enum Admission {
 }
 
 impl Session {
-    pub fn new(wire: Wire, config: &Config) -> Self {
+    pub fn new(config: &Config) -> Self {
         Self {
-            wire,
+            handshake: Handshake::default(),
             undo_stack: Rc::default(),
             approvals: Approvals::default(),
             allows_dialogs: config.elicitation,
@@ -59,6 +58,7 @@ impl Session {
     /// Only the proof that belongs to the caller's route counts.
     pub fn admit(
         &mut self,
+        wire: &mut Wire,
         caller: &Caller,
         call: &Signature,
         token: Option<String>,
@@ -69,36 +69,44 @@ impl Session {
             (route @ Route::InputRequired, _, Some(Retry { state, is_yes })) => Proof { route, key: state, is_yes },
             _ => return Admission::Plan { was_asked: false },
         };
-        self.redeem(caller, &proof, call)
+        self.redeem(wire, caller, &proof, call)
     }
 
     /// The answer to a dialog. Gives the call that waited for it, if that is to be committed.
-    pub fn answer(&mut self, key: String, is_yes: bool) -> Option<(Caller, Planned)> {
+    pub fn answer(&mut self, wire: &mut Wire, key: String, is_yes: bool) -> Option<(Caller, Planned)> {
         let proof = Proof { route: Route::Elicitation, key, is_yes: Some(is_yes) };
         let ticket = self.approvals.find(&proof)?;
         let (caller, call) = (ticket.waiting.clone()?, ticket.signature.clone());
-        let Admission::Commit(planned) = self.redeem(&caller, &proof, &call) else { return None };
+        let Admission::Commit(planned) = self.redeem(wire, &caller, &proof, &call) else { return None };
         Some((caller, *planned))
     }
 
-    fn redeem(&mut self, caller: &Caller, proof: &Proof, call: &Signature) -> Admission {
+    fn redeem(&mut self, wire: &mut Wire, caller: &Caller, proof: &Proof, call: &Signature) -> Admission {
         let refusal = match self.approvals.redeem(proof, call) {
             Verdict::Approved(planned) => return Admission::Commit(planned),
             Verdict::AskAgain => return Admission::Plan { was_asked: true },
             Verdict::Declined => NOT_CONFIRMED,
             Verdict::Invalid => BAD_APPROVAL,
         };
-        self.wire.fail(caller, refusal);
+        wire.fail(caller, refusal);
         Admission::Refused
     }
 
     /// Keeps the plan under a ticket made of `random`. It holds no lock while it waits.
-    pub fn ask(&mut self, caller: Caller, call: Signature, mut planned: Planned, random: [u8; 16], now: Timestamp) {
+    pub fn ask(
+        &mut self,
+        wire: &mut Wire,
+        caller: Caller,
+        call: Signature,
+        mut planned: Planned,
+        random: [u8; 16],
+        now: Timestamp,
+    ) {
         if self.approvals.is_full() {
             let text = format!(
                 "The limit of {MAX_OPEN} open questions is reached. Nothing was changed. Call again once some are answered; each lapses after 5 minutes."
             );
-            return self.wire.fail(&caller, &text);
+            return wire.fail(&caller, &text);
         }
         planned.lock = None;
         // On the token route it is a model that reads the question.
@@ -106,15 +114,15 @@ impl Session {
         let question = planned.plan.question.take().map(|question| question.spell(with_title)).unwrap_or_default();
         if self.route(&caller) == Route::Token && caller.room.is_some() && question.len() > LONGEST_IN_AN_ERROR {
             let text = "The question about all this is too long for this host to pass on. Nothing was changed. Make the changes in smaller groups.";
-            return self.wire.fail(&caller, text);
+            return wire.fail(&caller, text);
         }
         let mut ticket = Ticket::new(random, self.route(&caller), call, planned, now);
         match ticket.route {
             Route::Elicitation => {
-                self.wire.elicit(&ticket.key, &question);
+                wire.elicit(&caller, &ticket.key, &question);
                 ticket.waiting = Some(caller);
             }
-            Route::InputRequired => self.wire.require_input(&caller, &ticket.key, &question),
+            Route::InputRequired => wire.require_input(&caller, &ticket.key, &question),
             Route::Token => {
                 let why = if self.allows_dialogs { "this client cannot show a dialog" } else { "ELICITATION is false" };
                 let text = format!(
@@ -122,34 +130,35 @@ impl Session {
                      agree, repeat this exact call within 5 minutes with confirm_token=\"{}\".",
                     ticket.key
                 );
-                self.wire.fail(&caller, &text);
+                wire.fail(&caller, &text);
             }
         }
         self.approvals.add(ticket);
     }
 
     /// Withdraws the dialog of a call that its client has cancelled.
-    pub fn cancel(&mut self, id: &Value) {
-        for ticket in self.approvals.take_where(|ticket| ticket.waiting.as_ref().is_some_and(|caller| caller.id == *id))
-        {
-            self.wire.withdraw_question(&ticket.key);
-            ticket.waiting.iter().for_each(|caller| self.wire.abandon(caller));
+    pub fn cancel(&mut self, wire: &mut Wire, is_meant: impl Fn(&Caller) -> bool) {
+        for ticket in self.approvals.take_where(|ticket| ticket.waiting.as_ref().is_some_and(&is_meant)) {
+            if let Some(caller) = ticket.waiting {
+                wire.withdraw_question(&caller, &ticket.key);
+                wire.abandon(&caller);
+            }
         }
     }
 
     /// Gives up the questions whose time is over at `now`.
-    pub fn expire(&mut self, now: Timestamp) {
-        self.approvals.take_expired(now).into_iter().for_each(|ticket| self.give_up(ticket));
+    pub fn expire(&mut self, wire: &mut Wire, now: Timestamp) {
+        self.approvals.take_expired(now).into_iter().for_each(|ticket| Self::give_up(wire, ticket));
     }
 
     pub fn next_expiry(&self) -> Option<Timestamp> {
         self.approvals.next_expiry()
     }
 
-    fn give_up(&mut self, ticket: Ticket) {
+    fn give_up(wire: &mut Wire, ticket: Ticket) {
         if let Some(caller) = ticket.waiting {
-            self.wire.withdraw_question(&ticket.key);
-            self.wire.fail(&caller, NOT_CONFIRMED);
+            wire.withdraw_question(&caller, &ticket.key);
+            wire.fail(&caller, NOT_CONFIRMED);
         }
     }
 }

@@ -1,9 +1,11 @@
-//! One MCP client: its side of the wire, the questions that it was asked, and its latest changes.
+//! The MCP clients: what each can do, the questions that it was asked, and its latest changes.
 //!
 //! It holds plans while they wait for a person, and runs none.
 
 mod approvals;
 mod client;
+mod registry;
 
 pub use approvals::Signature;
 pub use client::{Admission, Session};
+pub use registry::{SessionKey, Sessions};

@@ -17,6 +17,7 @@ mod replies;
 mod requests;
 mod restarts;
 mod rival;
+mod sessions;
 mod tally;
 mod verdict;
 mod world;

@@ -1,0 +1,65 @@
+//! All the sessions of one process.
+
+use super::Session;
+use crate::config::Config;
+use crate::machine::runtime::Timestamp;
+use crate::mcp::Wire;
+use std::collections::BTreeMap;
+
+/// No official client recovers from a lost session, so they are bounded by count and not by idle time.
+const MAX_NAMED: usize = 256;
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum SessionKey {
+    Stdio,
+    /// For all requests over HTTP in a revision that has no sessions.
+    Shared,
+    /// By its `Mcp-Session-Id`.
+    Named(String),
+}
+
+pub struct Sessions {
+    all: BTreeMap<SessionKey, Session>,
+    /// The named ones, least recently used first.
+    by_use: Vec<SessionKey>,
+}
+
+impl Sessions {
+    pub fn new(config: &Config) -> Self {
+        let all = [SessionKey::Stdio, SessionKey::Shared].map(|key| (key, Session::new(config)));
+        Self { all: all.into(), by_use: Vec::new() }
+    }
+
+    pub fn get(&mut self, key: &SessionKey) -> Option<&mut Session> {
+        self.all.get_mut(key)
+    }
+
+    /// Gives the one that must end to make room.
+    pub fn add(&mut self, key: SessionKey, session: Session) -> Option<SessionKey> {
+        self.all.insert(key.clone(), session);
+        self.by_use.push(key);
+        self.by_use.first().filter(|_| self.by_use.len() > MAX_NAMED).cloned()
+    }
+
+    /// Counts a use of a named session. `false` if there is none.
+    pub fn touch(&mut self, key: &SessionKey) -> bool {
+        let place = self.by_use.iter().rposition(|other| other == key);
+        place.inspect(|&place| self.by_use[place..].rotate_left(1)).is_some()
+    }
+
+    pub fn remove(&mut self, wire: &mut Wire, key: &SessionKey) {
+        self.by_use.retain(|other| other != key);
+        if let Some(mut session) = self.all.remove(key) {
+            session.expire(wire, Timestamp(i64::MAX));
+        }
+    }
+
+    /// Gives up the questions whose time is over at `now`.
+    pub fn expire(&mut self, wire: &mut Wire, now: Timestamp) {
+        self.all.values_mut().for_each(|session| session.expire(wire, now));
+    }
+
+    pub fn next_expiry(&self) -> Option<Timestamp> {
+        self.all.values().filter_map(Session::next_expiry).min()
+    }
+}

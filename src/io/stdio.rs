@@ -22,8 +22,8 @@ pub fn serve(settings: Settings) -> Result<(), Fatal> {
     if io::stdin().is_terminal() {
         terminal::warn(
             "caldav-mcp is waiting for an MCP client on stdin. Press Ctrl-C to stop.\n\
-             To test your settings, run `caldav-mcp check`. \
-             To try it without an account, run `caldav-mcp --demo call list_events`.",
+             To add your account, run `caldav-mcp login`; to test it, `caldav-mcp check`. \
+             To try it without one, run `caldav-mcp --demo agenda`.",
         );
     }
     let outbox = Outbox::new();

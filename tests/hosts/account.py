@@ -7,6 +7,7 @@ import urllib.request
 from datetime import UTC, datetime, timedelta
 
 LOGIN = {name: os.environ[name] for name in ["CALDAV_URL", "CALDAV_USERNAME", "CALDAV_PASSWORD"]}
+HOME = os.environ["SCENARIO_HOME"]
 
 MONTH = {"from": "2036-03-01", "to": "2036-04-01"}
 # Three at a time start together, so that pages end among equals.
@@ -26,10 +27,10 @@ BUSY = [
 DIARY = "".join(f'Line {number:04}: "café" and 日記 🙂 in C:\\notes.\n' for number in range(3000))[:99_999] + "."
 
 
-def request(method: str, path: str, body: str = "") -> None:
+def request(method: str, path: str, body: str = "", home: str = HOME) -> None:
     login = base64.b64encode(f"{LOGIN['CALDAV_USERNAME']}:{LOGIN['CALDAV_PASSWORD']}".encode()).decode()
     headers = {"Authorization": f"Basic {login}", "Content-Type": "text/calendar; charset=utf-8"}
-    urllib.request.urlopen(urllib.request.Request(os.environ["SCENARIO_HOME"] + path, body.encode(), headers, method=method)).close()
+    urllib.request.urlopen(urllib.request.Request(home + path, body.encode(), headers, method=method)).close()
 
 
 def exists(path: str) -> bool:
@@ -42,10 +43,11 @@ def exists(path: str) -> bool:
     return True
 
 
-def put(path: str, *components: list[str]) -> None:
+def put(path: str, *components: list[str], home: str = HOME) -> None:
     """Writes an entry or, as Radicale allows, a whole calendar."""
     lines = [line for component in components for line in component]
-    request("PUT", path, "\r\n".join(["BEGIN:VCALENDAR", "VERSION:2.0", "PRODID:-//Test//EN", *lines, "END:VCALENDAR", ""]))
+    text = "\r\n".join(["BEGIN:VCALENDAR", "VERSION:2.0", "PRODID:-//Test//EN", *lines, "END:VCALENDAR", ""])
+    request("PUT", path, text, home)
 
 
 def component(kind: str, uid: str, summary: str, start: datetime, *lines: str) -> list[str]:

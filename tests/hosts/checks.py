@@ -15,6 +15,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 import account
+import first_run
 from hosts import HOSTS
 from model import Json
 from session import Session, server
@@ -167,6 +168,22 @@ def delete_in_dialog(subject: Subject) -> str:
     return "kept after Enter, deleted after a yes"
 
 
+def login(subject: Subject) -> str:
+    with first_run.cyrus() as cyrus, Session(subject.host, None) as session:
+        first_run.set_up(session, subject.host, cyrus)
+        session.start()
+        both = result(session, "get_free_busy", **first_run.SEARCH)
+        free = [(datetime.fromisoformat(slot["start"]), datetime.fromisoformat(slot["end"])) for slot in both["free"]]
+        assert free == [first_run.FREE_IN_BOTH], both
+        cyrus.stop()
+        started = time.monotonic()
+        one = result(session, "get_free_busy", **first_run.SEARCH)
+        seconds = time.monotonic() - started
+        assert "free" not in one and one["busy"], one
+        assert all(name.startswith("office:") for name in one["incomplete"]) and "office" in " ".join(one["notes"]), one
+    return f"one slot is free in both; without Cyrus none is offered, after {seconds:.1f} s"
+
+
 CHECKS: dict[str, Callable[[Subject], str]] = {
     "month": month,
     "month-500": lambda subject: month(subject, limit=500),
@@ -177,6 +194,7 @@ CHECKS: dict[str, Callable[[Subject], str]] = {
     "delete-headless": delete_headless,
     "delete-token": delete_by_token,
     "delete-dialog": delete_in_dialog,
+    "login": login,
 }
 
 

@@ -54,8 +54,8 @@ fn the_agenda_reads_every_page() {
 fn the_agenda_names_an_account_that_is_missing_from_it() {
     let (mock, closed) = (Mock::caldav(account_with("Lunch").0), ClosedPort::new());
     let home = Home::with_settings(account_section("up", &mock.url) + &account_section("down", &closed.url));
-    let shown = home.program().run(&["agenda", "2027-01-04"]);
-    assert_mentions(&shown.stdout, &["Lunch"]);
+    let shown = home.program().run(&["agenda", "2027-01-04", "2027-01-04"]);
+    assert_mentions(&shown.stdout, &["Mon 2027-01-04, UTC\n", "Lunch"]);
     assert_eq!(shown.stderr.matches("The account down could not be read").count(), 1, "{shown:?}");
 }
 

@@ -52,7 +52,7 @@ fn a_first_login_makes_a_private_file_that_switches_everything_on() {
         &printed,
         &["ok     Login", "Saved the account work", "claude mcp add --scope user", "codex", "gemini"],
     );
-    assert!(!printed.contains("secret"), "{printed}");
+    assert!(!printed.contains("secret") && printed.contains("Work (events, tasks, journal entries)"), "{printed}");
     assert_mentions(&home.settings(), &["version = 1", "\ntimezone = ", "show_titles = true", "[accounts.work]"]);
     #[cfg(unix)]
     for (path, mode) in [(home.settings_path(), 0o600), (home.settings_path().with_file_name(""), 0o700)] {
@@ -61,6 +61,37 @@ fn a_first_login_makes_a_private_file_that_switches_everything_on() {
     assert_mentions(&home.program().run(&["check"]).success(), &["work:/calendars/alice/work/", "All is well"]);
     assert_mentions(&home.program().run(&["tools"]).success(), &["undo_change", "apply_changes"]);
     assert!(home.program().run(&["call", "list_events"]).json()["days"].is_array());
+}
+
+#[test]
+fn a_new_or_empty_file_gets_the_zone_that_the_shell_has() {
+    let mock = site("/");
+    for (home, zone) in [(Home::new(), "Asia/Tokyo"), (Home::with_settings("\n"), ":Asia/Tokyo")] {
+        let arguments = ["login", &mock.url, "--username", "alice", "--password-stdin"];
+        home.program().with("TZ", zone).fed("secret", &arguments).success();
+        assert_mentions(&home.settings(), &["timezone = \"Asia/Tokyo\"", "history_dir"]);
+    }
+}
+
+#[test]
+fn a_wrong_path_behind_a_login_is_told_from_a_wrong_password() {
+    let mock = Mock::new(|request| match request.header("authorization") {
+        Some(BASIC) => Response::new(403),
+        _ => Response::new(401).with_header("WWW-Authenticate", "Basic realm=\"x\""),
+    });
+    let (home, page, advice) = (Home::new(), format!("{}typo/", mock.url), format!("log in with {} instead", mock.url));
+    assert_refused(&home, &log_in(&home, "secret", &[&page]), &[&advice]);
+    assert!(!log_in(&home, "wrong", &[&page]).stderr.contains(&advice));
+}
+
+#[test]
+fn one_account_under_two_addresses_gets_a_warning() {
+    let (home, mock, other) = (Home::new(), site("/"), site("/"));
+    for url in [&mock.url, &other.url, &mock.url] {
+        assert_eq!(log_in(&home, "secret", &[url]).stderr, "");
+    }
+    let again = log_in(&home, "secret", &[&format!("{}calendars/alice/work/", mock.url)]);
+    assert!(again.stderr.ends_with("caldav-mcp logout calendar\n") && again.stderr.lines().count() == 1, "{again:?}");
 }
 
 #[test]

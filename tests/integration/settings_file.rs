@@ -1,10 +1,10 @@
 //! The settings file, as people write and save it.
 
-use crate::loopback::{BASIC, Mock};
+use crate::loopback::{BASIC, Mock, account_with, respond};
 use crate::program::{Home, account_section, assert_mentions, files_in};
-use caldav_mcp::Config;
 use caldav_mcp::io::parse_settings;
 use caldav_mcp::sim::Dav;
+use caldav_mcp::{Config, Response};
 use proptest::prelude::*;
 use serde_json::Value;
 
@@ -54,6 +54,7 @@ fn a_fault_is_named_with_its_line_and_never_with_a_secret() {
         ("allow_plaintext = true\n[accounts.a]", &["line 1", "belongs to no account"]),
         ("calendars = ['work']\n[accounts.a]", &["line 1", "belongs to no account"]),
         ("[accounts.a]\ncalendars = []", &["line 2", "names nothing"]),
+        ("\ndeny_tools = ['hunter2']", &["line 2", "deny_tools matches no tool"]),
         ("allow_tools = []", &["line 1", "names nothing"]),
         ("\n\ntimezone = 'hunter2'", &["line 3", "timezone is not an IANA"]),
         ("novelty = true\nversion = 2", &["line 2", "version 2", "Upgrade"]),
@@ -130,6 +131,53 @@ fn no_secret_or_switch_reaches_another_account() {
     for (mock, header) in [(first, "Bearer top"), (third, BASIC)] {
         assert!(mock.requests().iter().all(|request| request.header("authorization") == Some(header)));
     }
+}
+
+#[test]
+fn two_logins_at_one_address_each_read_and_write_their_own() {
+    let (mut first, mut second) = (account_with("First").0, account_with("Second").0);
+    let mock = Mock::new(move |request| match request.header("authorization") {
+        Some(BASIC) => respond(&mut first, request),
+        Some("Bearer other") => respond(&mut second, request),
+        _ => Response::new(401),
+    });
+    let other = format!("[accounts.b]\nurl = '{}'\ntoken = 'other'", mock.url);
+    let home = Home::with_settings(format!("cache_dir = 'cache'\n{}{other}", account_section("a", &mock.url)));
+    let list = || home.program().run(&["call", "list_events", r#"{"from": "2027-01-04"}"#]).json()["events"].take();
+    let titles = |events: &Value| [0, 1].map(|index| events[index]["summary"].clone());
+    let events = list();
+    assert_eq!(titles(&events), ["First", "Second"]);
+    let renaming = serde_json::json!({"id": events[1]["id"], "summary": "New"}).to_string();
+    home.program().run(&["call", "update_event", &renaming]).success();
+    assert_eq!(titles(&list()), ["First", "New"]);
+}
+
+#[test]
+fn advice_about_an_account_in_the_file_names_its_keys() {
+    let mock = Mock::new(|_| Response::new(401));
+    for (settings, advice) in [
+        (account_section("a", &mock.url), "caldav-mcp login --name a"),
+        (format!("[accounts.a]\nurl = '{}'", mock.url), "no username and password"),
+        ("[accounts.a]".to_owned(), "no url. Its settings are under [accounts.a]"),
+    ] {
+        let home = Home::with_settings(settings);
+        for message in [home.program().run(&["agenda"]).error(), home.program().run(&["check"]).failed_report()] {
+            assert!(
+                message.contains(advice) && !message.contains("CALDAV_") && !message.contains("environment"),
+                "{message}"
+            );
+        }
+    }
+    let without_account = Home::with_settings("").program().run(&["check"]).failed_report();
+    assert_mentions(&without_account, &["caldav-mcp login", "environment, set CALDAV_URL"]);
+}
+
+#[test]
+fn a_tilde_within_a_name_is_not_the_home_directory() {
+    let (mock, trace) = (Mock::caldav(Dav::default()), "trace = '~old'\n".to_owned());
+    let home = Home::with_settings(trace + &account_section("a", &mock.url));
+    home.program().run(&["call", "list_calendars"]).success();
+    assert_eq!(files_in(&home.settings_path().with_file_name("~old")).len(), 1);
 }
 
 #[test]

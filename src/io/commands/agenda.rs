@@ -57,7 +57,7 @@ struct ListedTask {
 }
 
 pub fn agenda(settings: Settings, from: &str, to: Option<&str>) -> Result<ExitCode, Fatal> {
-    let mut settings = settings.without_tool_filter()?;
+    let mut settings = settings.without_tool_filter();
     settings.config.max_result_chars = None;
     let (zone, now) = (settings.config.timezone.clone(), Clock::new().now().instant());
     let today = now.utc().plus(Iana::named(&zone).map_or(0, |zone| zone.offset_at(now))).start_of_day();
@@ -69,7 +69,8 @@ pub fn agenda(settings: Settings, from: &str, to: Option<&str>) -> Result<ExitCo
 
     let mut agenda = DaysInRows::default();
     with_reader(settings, |client| agenda.read(client, first..=last, today).map_err(Fatal))?;
-    terminal::print(&format!("{} to {}, {zone}", first.spoken_date(), last.spoken_date()))?;
+    let until = if first == last { String::new() } else { format!(" to {}", last.spoken_date()) };
+    terminal::print(&format!("{}{until}, {zone}", first.spoken_date()))?;
     agenda.print(today)?;
     agenda.notes.iter().for_each(|note| terminal::warn(&format!("Warning: {note}")));
     Ok(ExitCode::SUCCESS)

@@ -1,10 +1,10 @@
 //! `check`: for each account its configuration, connection, login and discovery, one after the other.
 
+use crate::config::keys::as_keys;
 use crate::config::{AccountConfig, Config, Login};
 use crate::dav::Failure;
 use crate::io::blocking::{LocalClient, with_reader};
 use crate::io::files::Directory;
-use crate::io::settings::as_keys;
 use crate::io::{Fatal, Settings, terminal};
 use serde::Deserialize;
 use serde_json::json;
@@ -40,7 +40,7 @@ struct InfoReply {
 }
 
 pub fn check(settings: Settings) -> Result<ExitCode, Fatal> {
-    let settings = settings.without_tool_filter()?;
+    let settings = settings.without_tool_filter();
     let mut wording: Wording = str::to_owned;
     if let Some(path) = &settings.file {
         passed("Settings", &path.display().to_string())?;
@@ -78,13 +78,15 @@ type Wording = fn(&str) -> String;
 
 pub struct Report {
     pub has_failed: bool,
+    /// It failed for another reason than the login, which may be the address.
+    pub found_nothing: bool,
     has_warned: bool,
     wording: Wording,
 }
 
 impl Report {
     fn new(wording: Wording) -> Self {
-        Self { has_failed: false, has_warned: false, wording }
+        Self { has_failed: false, found_nothing: false, has_warned: false, wording }
     }
 
     fn account(&mut self, client: &mut LocalClient, config: &Config, account: &AccountConfig) -> Result<(), Fatal> {
@@ -99,14 +101,19 @@ impl Report {
             .and_then(|listing| Ok((listing, client.read::<InfoReply>("get_server_info", json!({}))?)));
         let (listing, info) = match answers {
             Ok(answers) => answers,
-            Err(cause) if url.is_none() => return self.failed("Configuration", &cause),
+            Err(cause) if url.is_none() => {
+                // It tells the variables from the file itself.
+                self.wording = str::to_owned;
+                return self.failed("Configuration", &cause);
+            }
             Err(cause) => return self.stopped(client.last_exchange, &cause),
         };
         passed("Connection", "the server answers")?;
         passed("Login", &info.principal.map_or("accepted".to_owned(), |principal| format!("accepted as {principal}")))?;
         let scheduling = if info.scheduling { "sends" } else { "does not send" };
         let (shown, withheld) = (listing.calendars.len(), listing.withheld);
-        let hidden = if withheld > 0 { format!(", {withheld} more outside CALDAV_CALENDARS") } else { String::new() };
+        let hidden =
+            if withheld > 0 { format!(", {withheld} more not listed in CALDAV_CALENDARS") } else { String::new() };
         let noun = if shown == 1 { "calendar" } else { "calendars" };
         let hidden = (self.wording)(&hidden);
         passed("Discovery", &format!("{shown} {noun}{hidden}; the server {scheduling} invitations"))?;
@@ -120,6 +127,7 @@ impl Report {
 
     /// The engine's text names cause and fix. The last reply tells how far it got.
     fn stopped(&mut self, last_exchange: Option<Result<u16, Failure>>, cause: &str) -> Result<(), Fatal> {
+        self.found_nothing = last_exchange != Some(Ok(401));
         let Some(Ok(status)) = last_exchange else { return self.failed("Connection", cause) };
         passed("Connection", "the server answers")?;
         self.failed(if status == 401 { "Login" } else { "Discovery" }, cause)
@@ -171,7 +179,10 @@ fn row(verdict: &str, stage: &str, detail: &str) -> Result<(), Fatal> {
 
 fn describe(calendar: &CalendarRow) -> impl Iterator<Item = String> {
     let name = calendar.name.as_deref().unwrap_or("(no name)");
-    let holds = if calendar.components.is_empty() { "anything".to_owned() } else { calendar.components.join(", ") };
+    let kinds = [("VEVENT", "events"), ("VTODO", "tasks"), ("VJOURNAL", "journal entries")].into_iter();
+    let is_held = |kind| calendar.components.is_empty() || calendar.components.iter().any(|held| held == kind);
+    let holds: Vec<_> = kinds.filter_map(|(kind, noun)| is_held(kind).then_some(noun)).collect();
+    let holds = if holds.is_empty() { calendar.components.join(", ") } else { holds.join(", ") };
     let cause = if calendar.subscribed {
         "it is a subscription. Change its entries where it is published."
     } else {

@@ -2,7 +2,7 @@
 //!
 //! No message repeats a value, or a line as toml_edit's own would.
 
-use super::keys::{self, Keys, OF_ALL_ACCOUNTS, OF_AN_ACCOUNT, Takes, variable_of};
+use crate::config::keys::{self, Keys, OF_ALL_ACCOUNTS, OF_AN_ACCOUNT, Takes, variable_of};
 use crate::config::{ACCOUNT_NAME_RULE, is_account_name};
 use crate::io::Fatal;
 use std::ops::Range;
@@ -118,7 +118,9 @@ impl SettingsText<'_> {
     fn as_variable(&self, value: &Value, takes: Takes) -> Option<String> {
         match (value, takes) {
             // A host starts the server in a directory of its own choosing.
-            (Value::String(path), Takes::Path) if !path.value().is_empty() && !path.value().starts_with('~') => {
+            (Value::String(path), Takes::Path)
+                if !path.value().is_empty() && !Path::new(path.value()).starts_with("~") =>
+            {
                 Some(self.path.with_file_name("").join(path.value()).display().to_string())
             }
             (Value::String(text), _) => Some(text.value().clone()),

@@ -1,19 +1,17 @@
 //! The environment and the settings file: the engine's [`Config`], and beside it what only a driver may know.
 
 mod file;
-mod keys;
 mod store;
 mod variables;
 
 pub(super) use file::SettingsFile;
-pub(super) use keys::{as_keys, variable_of};
 pub(super) use store::SettingsStore;
 pub(super) use variables::read_secret;
 pub use variables::{SECRET_VARIABLES, Variables};
 
 use super::http::Endpoint;
 use super::{Fatal, files, terminal};
-use crate::config::{AccountConfig, Config};
+use crate::config::{AccountConfig, Config, keys};
 use crate::machine::Server;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
@@ -88,12 +86,11 @@ impl Settings {
         })
     }
 
-    /// A command for a person uses its few tools whatever is kept from the assistant. The filter must still be valid.
-    pub(super) fn without_tool_filter(mut self) -> Result<Self, Fatal> {
-        Server::new(self.config.clone(), [0; 32])?;
+    /// A command for a person uses its few tools whatever is kept from the assistant.
+    pub(super) fn without_tool_filter(mut self) -> Self {
         self.config.allow_tools.clear();
         self.config.deny_tools.clear();
-        Ok(self)
+        self
     }
 
     /// For reading one account without the others, and without the cache on disk.
@@ -144,6 +141,10 @@ pub(super) fn config_of(environment: &Variables, file: &SettingsFile) -> Result<
         let own = Variables::default().over(assignments);
         config =
             config.with_account(name, |name| own.get(name).map(String::from)).map_err(|error| own.locate(error))?;
+    }
+    if !(config.allow_tools.is_empty() && config.deny_tools.is_empty()) {
+        // Only the engine knows the tools, and only here is the line known.
+        Server::new(config.clone(), [0; 32]).map_err(|error| variables.locate(error))?;
     }
     Ok(config)
 }

@@ -52,12 +52,15 @@ impl SettingsStore {
         SettingsFile::parse(self.text.as_deref().unwrap_or_default(), &self.path)
     }
 
-    /// Gives a file that does not exist yet the settings that suit a person. Like any change, it waits for `save`.
+    /// Gives a new or empty file the settings that suit a person. Like any change, it waits for `save`.
     pub fn start_if_new(&mut self, variables: &Variables) -> Result<(), Fatal> {
-        if !self.exists() {
+        if self.text.as_deref().is_none_or(|text| text.trim().is_empty()) {
             let folders = etcetera::choose_base_strategy().map_err(|_| no_home())?;
-            let zone = variables.filled("CALDAV_TIMEZONE").map(String::from).or(iana_time_zone::get_timezone().ok());
-            let zone = zone.and_then(|name| Iana::named(name.trim())).map_or("UTC", Iana::name);
+            // iana_time_zone does not look at TZ, whose value may start with a colon (POSIX, section 8.3).
+            let system = iana_time_zone::get_timezone().ok();
+            let names = [variables.get("CALDAV_TIMEZONE"), variables.get("TZ"), system.as_deref()];
+            let zone = names.into_iter().find_map(|name| Iana::named(name?.trim().trim_start_matches(':')));
+            let zone = zone.map_or("UTC", Iana::name);
             let history = folders.data_dir().join(FOLDER).join("history");
             self.text = Some(first_text(zone, &history, &folders.cache_dir().join(FOLDER)));
         }

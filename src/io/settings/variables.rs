@@ -1,7 +1,7 @@
 //! Settings by the names of their variables, whether the environment or the file gave them.
 
 use super::file::Assignment;
-use super::keys::{OF_ALL_ACCOUNTS, key_of, variable_of, words};
+use crate::config::keys::{OF_ALL_ACCOUNTS, key_of, variable_of, words};
 use crate::config::{AccountConfig, Login};
 use crate::io::Fatal;
 use crate::io::http::{Credentials, Endpoint, proxy_for};

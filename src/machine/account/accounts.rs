@@ -2,9 +2,11 @@
 
 use super::discovery::Gap;
 use super::{Account, Channel, Discovery, explorer};
+use crate::config::Login;
+use crate::config::keys::for_account;
 use crate::dav::DavError;
 use crate::dav::registry::{Calendar, Registry, id_in};
-use crate::machine::error::{ErrorKind, Result, ToolError};
+use crate::machine::error::{ErrorKind, Result};
 use crate::machine::runtime::{Port, Timestamp, join_all};
 use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet};
@@ -47,9 +49,12 @@ impl Accounts {
                     reached.each.push((Rc::clone(account), discovery));
                 }
                 Err(error) => {
-                    let note = about_account(name, &error);
+                    let cause = for_account(name, &error.to_string());
+                    let is_rejected =
+                        account.config.login == Login::Password && port.now() < account.rejected_until.get();
+                    let note = about_account(name, &cause, is_rejected);
                     reached.registry.add_missing(name, &note);
-                    reached.missing.push((name.unwrap_or_default().to_owned(), error.to_string()));
+                    reached.missing.push((name.unwrap_or_default().to_owned(), cause));
                     reached.gaps.push(Gap { id: id_in(name, "/"), note, is_transient: true });
                     first_failure = first_failure.or(Some(error));
                 }
@@ -90,12 +95,15 @@ impl Accounts {
     }
 }
 
-fn about_account(name: Option<&str>, error: &ToolError) -> String {
+fn about_account(name: Option<&str>, cause: &str, is_rejected: bool) -> String {
     match name {
-        Some(name) => format!(
-            "The account {name} could not be read. {error} Its settings are under [accounts.{name}] in the settings file."
+        Some(name) if is_rejected => format!(
+            "The account {name} could not be read. {cause} To renew the password, run `caldav-mcp login --name {name}` in a terminal, then restart the assistant."
         ),
-        None => format!("The account of CALDAV_URL could not be read. {error}"),
+        Some(name) => format!(
+            "The account {name} could not be read. {cause} Its settings are under [accounts.{name}] in the settings file."
+        ),
+        None => format!("The account of CALDAV_URL could not be read. {cause}"),
     }
 }
 

@@ -60,6 +60,13 @@ async fn discover(channel: Channel<'_>) -> Result<Discovery> {
             );
         }
         (Some(url), Login::Password | Login::Token) => url,
+        (url, _) if channel.account.config.name.is_some() => {
+            return fail(if url.is_none() {
+                "It has no url."
+            } else {
+                "It has no username and password, and no token."
+            });
+        }
         (url, _) => {
             return fail(format!(
                 "No calendar account is set up: {}. Run `caldav-mcp login` in a terminal. Or, in this server's environment, set CALDAV_URL \

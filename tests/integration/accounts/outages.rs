@@ -87,6 +87,7 @@ fn in_every_outage(check: impl Fn(&mut Network, &str, &str)) {
 #[track_caller]
 fn assert_names(result: &Value, failing: &str) {
     let notes = result["notes"].to_string();
+    assert!(!result.to_string().contains("CALDAV_"), "an account with a name has no variables: {result}");
     assert!(
         [format!("account {failing} "), format!("{failing}:/")].iter().any(|name| notes.contains(name)),
         "{result}"

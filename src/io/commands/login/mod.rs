@@ -11,8 +11,9 @@ mod search;
 pub use options::LoginOptions;
 
 use super::check::check_account;
+use crate::config::keys::{as_keys, variable_of};
 use crate::config::{ACCOUNT_NAME_RULE, is_account_name};
-use crate::io::settings::{SettingsFile, SettingsStore, as_keys, config_of, variable_of};
+use crate::io::settings::{SettingsFile, SettingsStore, config_of};
 use crate::io::{Fatal, Settings, Variables, terminal};
 use interview::Interview;
 use std::process::ExitCode;
@@ -34,6 +35,12 @@ pub fn login(environment: &Variables, options: &LoginOptions) -> Result<ExitCode
     terminal::print(&format!("\n{verb} the account {name} in {}.", store.path.display()))?;
     terminal::print("The password is in that file, which any program that you run can read.\n")?;
     terminal::print(&hosts::instructions(&program, &store.path))?;
+    for twin in twins(&store.parse()?, &name) {
+        terminal::warn(&format!(
+            "Warning: the account {twin} has the same server and user name. If it has the same calendars, each entry \
+             now shows twice. To remove it, run: caldav-mcp logout {twin}"
+        ));
+    }
     if environment.has_url() {
         terminal::warn("Warning: CALDAV_URL is set, and while it is, the settings file is not read. Unset it.");
     }
@@ -45,7 +52,6 @@ fn add_account(
     options: &LoginOptions,
     file: &SettingsFile,
 ) -> Result<(String, SettingsStore), Fatal> {
-    let saved = |name: &str| Variables::default().over(file.account(name).unwrap_or_default());
     // `login --name NAME` alone renews an account where it is.
     let renewed = options.name.as_deref().filter(|_| options.address.is_none()).and_then(|name| file.account(name));
     let mut variables = environment.over(&file.top_level).shared().over(renewed.unwrap_or_default());
@@ -57,10 +63,7 @@ fn add_account(
     terminal::print(&format!("Your calendar's server is {}\nYour password goes there and nowhere else.", server.url))?;
     let (username, password) = interview.credentials(&server, variables.filled("CALDAV_USERNAME"))?;
 
-    let is_same = |name: &&String| {
-        let url = saved(name).get("CALDAV_URL").and_then(|url| Url::parse(url).ok());
-        url.as_ref() == Some(&server.url) && saved(name).get("CALDAV_USERNAME") == Some(&username)
-    };
+    let is_same = |name: &&String| saved_login(file, name) == Some((server.url.clone(), username.clone()));
     let known = options.name.as_ref().or_else(|| file.accounts.iter().map(|(name, _)| name).find(is_same));
     let name = known.cloned().unwrap_or_else(|| unused_name(&server.name(), file));
 
@@ -84,6 +87,18 @@ fn add_account(
     Ok((name, store))
 }
 
+/// The address and the user name.
+fn saved_login(file: &SettingsFile, name: &str) -> Option<(Url, String)> {
+    let saved = Variables::default().over(file.account(name)?);
+    Some((saved.get("CALDAV_URL")?.parse().ok()?, saved.get("CALDAV_USERNAME")?.to_owned()))
+}
+
+/// The other accounts of that user on that server. They are kept, since one host may run several servers.
+fn twins<'a>(file: &'a SettingsFile, name: &'a str) -> impl Iterator<Item = &'a String> {
+    let who = |name: &str| saved_login(file, name).map(|(url, username)| (url.origin(), username));
+    file.accounts.iter().map(|(other, _)| other).filter(move |other| *other != name && who(other) == who(name))
+}
+
 fn unused_name(stem: &str, file: &SettingsFile) -> String {
     let mut names = std::iter::once(stem.to_owned()).chain((2..).map(|number| format!("{stem}-{number}")));
     names.find(|name| file.account(name).is_none()).unwrap_or_default()
@@ -93,13 +108,19 @@ fn unused_name(stem: &str, file: &SettingsFile) -> String {
 fn test(environment: &Variables, draft: &SettingsFile, name: &str) -> Result<(), Fatal> {
     let is_all_read_only = config_of(&Variables::default(), draft)?.read_only;
     let variables = environment.over(&draft.top_level).shared().over(draft.account(name).unwrap_or_default());
-    let mut settings = Settings::of(&variables, &SettingsFile::default())?.without_tool_filter()?;
+    let mut settings = Settings::of(&variables, &SettingsFile::default())?.without_tool_filter();
     settings.config.read_only |= is_all_read_only;
     terminal::print("")?;
-    if check_account(&settings, &settings.config.unnamed, for_a_newcomer)?.has_failed {
-        return Err(Fatal("The account does not work yet.".into()));
+    let report = check_account(&settings, &settings.config.unnamed, for_a_newcomer)?;
+    // Some servers ask for a login on every path, so the search could not tell a wrong one.
+    match settings.config.unnamed.url.filter(|url| report.found_nothing && url.path() != "/") {
+        Some(url) => Err(Fatal(format!(
+            "The account does not work yet. If the address is the cause, log in with {}/ instead.",
+            url.origin().ascii_serialization()
+        ))),
+        None if report.has_failed => Err(Fatal("The account does not work yet.".into())),
+        None => Ok(()),
     }
-    Ok(())
 }
 
 /// Somebody who logs in has set no variables.

@@ -3,6 +3,7 @@
 use crate::calendar::Kind;
 use crate::calendar::clock::DAY;
 use crate::calendar::details::OwnAddresses;
+use crate::config::keys::{as_keys, for_account};
 use crate::dav::DavError;
 use crate::dav::registry::Calendar;
 use crate::machine::account::{Account, Discovery};
@@ -69,8 +70,9 @@ pub async fn list(call: &Call, _: NoArguments) -> Result<CalendarList> {
     let found = call.for_each_account(async |_, discovery| owners_in(call, discovery).await).await;
     for ((account, discovery), found) in call.accounts().each().zip(found) {
         let (allowed, name) = (&discovery.allowed, account.config.name.as_ref());
-        let note =
-            |text: &str| call.note(name.map_or_else(|| text.to_owned(), |name| format!("Account {name}: {text}")));
+        let note = |text: &str| {
+            call.note(name.map_or_else(|| text.to_owned(), |name| format!("Account {name}: {}", as_keys(text))))
+        };
         for number in &allowed.unmatched {
             note(&format!(
                 "CALDAV_CALENDARS: entry {number} matches no calendar. Use a calendar's path or last path segment, not its display name."
@@ -170,7 +172,7 @@ pub async fn server_info(call: &Call, _: NoArguments) -> Result<ServerInfo> {
         outcomes.iter().find(|outcome| outcome.is_ok()).or(outcomes.first()).cloned().ok_or_else(ToolError::bug)??;
     let reached = call.accounts().each().zip(outcomes).map(|((account, _), outcome)| NamedInfo {
         name: account.config.name.clone().unwrap_or_default(),
-        error: outcome.as_ref().err().map(ToolError::to_string),
+        error: outcome.as_ref().err().map(|error| for_account(account.config.name.as_deref(), &error.to_string())),
         info: outcome.ok(),
     });
     let missing = call.accounts().missing().iter().cloned();

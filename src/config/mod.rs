@@ -2,6 +2,8 @@
 //!
 //! No message repeats a value: it could be a secret that was pasted into the wrong variable.
 
+pub(crate) mod keys;
+
 use crate::calendar::iana::Iana;
 use crate::dav::origin::{has_userinfo, is_loopback, may_receive_credentials};
 use serde::{Deserialize, Serialize};

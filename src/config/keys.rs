@@ -82,3 +82,8 @@ pub fn words(message: &str) -> impl Iterator<Item = &str> {
 pub fn as_keys(message: &str) -> String {
     words(message).map(|word| key_of(word).unwrap_or(word)).collect()
 }
+
+/// An account with a name has no variables, and setting one would not mend it.
+pub fn for_account(name: Option<&str>, message: &str) -> String {
+    if name.is_some() { as_keys(message) } else { message.to_owned() }
+}

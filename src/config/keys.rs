@@ -83,7 +83,13 @@ pub fn as_keys(message: &str) -> String {
     words(message).map(|word| key_of(word).unwrap_or(word)).collect()
 }
 
-/// An account with a name has no variables, and setting one would not mend it.
-pub fn for_account(name: Option<&str>, message: &str) -> String {
-    if name.is_some() { as_keys(message) } else { message.to_owned() }
+/// The keys that only an account can have.
+pub fn own_keys() -> impl Iterator<Item = &'static str> {
+    OF_AN_ACCOUNT.iter().map(|(key, _)| *key).filter(|key| find(OF_ALL_ACCOUNTS, key).is_none())
+}
+
+/// Rewrites a message that does not say which of the named accounts it is about.
+pub fn as_keys_of_an_account(message: &str) -> String {
+    let own = |word| key_of(word).filter(|key| own_keys().any(|own| own == *key));
+    words(message).map(|word| own(word).map_or_else(|| word.to_owned(), |key| format!("accounts.NAME.{key}"))).collect()
 }

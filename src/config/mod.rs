@@ -148,6 +148,15 @@ impl Config {
         unnamed.into_iter().chain(&self.named)
     }
 
+    pub(crate) fn has_several_accounts(&self) -> bool {
+        self.accounts().count() > 1
+    }
+
+    /// An account with a name has no variables. Setting one would not mend it, and would stop the next start.
+    pub(crate) fn in_its_own_terms(&self, advice: String) -> String {
+        if self.named.is_empty() { advice } else { keys::as_keys_of_an_account(&advice) }
+    }
+
     /// Reads the settings through `lookup`, which gives the value of a variable such as `CALDAV_URL`.
     ///
     /// Of a password or a token it keeps only that there is one. Without a URL or credentials it succeeds,

@@ -37,7 +37,7 @@ Tue 2036-03-04
 
 Wed 2036-03-05
   all day      Trip (tentative)  private: Home
-  due 17:00    Report
+  due 17:00    Report            office: Work
 "
     );
 }

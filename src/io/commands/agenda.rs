@@ -54,6 +54,7 @@ struct EventOfADay {
 struct ListedTask {
     summary: String,
     due: Option<String>,
+    calendar: Option<String>,
 }
 
 pub fn agenda(settings: Settings, from: &str, to: Option<&str>) -> Result<ExitCode, Fatal> {
@@ -110,14 +111,15 @@ impl DaysInRows {
         }
         for task in self.all_pages(client, "list_tasks", window)?.rows {
             if let Some((day, time)) = task.due().filter(|(day, _)| days.contains(day)) {
-                self.days.entry(Some(day)).or_default().push(task.row(&format!("due {time}"), AnsiColor::Yellow));
+                let row = task.row(&format!("due {time}"), AnsiColor::Yellow, &labels);
+                self.days.entry(Some(day)).or_default().push(row);
             }
         }
         if days.contains(&today) {
             let late = json!({"overdue": true, "view": "agenda", "limit": 500});
             for task in self.all_pages(client, "list_tasks", late)?.rows {
                 if let Some((day, _)) = task.due().filter(|(day, _)| day < days.start()) {
-                    self.days.entry(None).or_default().push(task.row(&day.iso_date(), AnsiColor::Red));
+                    self.days.entry(None).or_default().push(task.row(&day.iso_date(), AnsiColor::Red, &labels));
                 }
             }
         }
@@ -159,7 +161,9 @@ impl DaysInRows {
 }
 
 /// By id: the calendar's name, after its account's if there are several, in a colour of its own.
-fn labels(calendars: Vec<ListedCalendar>) -> BTreeMap<String, (String, Style)> {
+type Labels = BTreeMap<String, (String, Style)>;
+
+fn labels(calendars: Vec<ListedCalendar>) -> Labels {
     let has_several = calendars.windows(2).any(|pair| pair[0].account != pair[1].account);
     let colours = [AnsiColor::Magenta, AnsiColor::Green, AnsiColor::Blue].into_iter().cycle();
     let label = |(calendar, colour): (ListedCalendar, AnsiColor)| {
@@ -171,16 +175,19 @@ fn labels(calendars: Vec<ListedCalendar>) -> BTreeMap<String, (String, Style)> {
     calendars.into_iter().zip(colours).map(label).collect()
 }
 
-fn event_row(event: &EventOfADay, labels: &BTreeMap<String, (String, Style)>) -> Vec<Styled> {
+fn label_cell(labels: &Labels, calendar: Option<&str>) -> Styled {
+    calendar.and_then(|id| labels.get(id)).map(|(label, style)| Styled::new(label, *style)).unwrap_or_default()
+}
+
+fn event_row(event: &EventOfADay, labels: &Labels) -> Vec<Styled> {
     let state = match event.status.as_deref().or(event.reply.as_deref()) {
         Some("NEEDS-ACTION") => " (not answered)".to_owned(),
         state => state.map(|state| format!(" ({})", state.to_lowercase())).unwrap_or_default(),
     };
-    let label = event.calendar.as_ref().and_then(|id| labels.get(id));
     vec![
         Styled::new(&event.time, AnsiColor::Cyan.on_default()),
         Styled::plain(&format!("{}{state}", titled(&event.summary))),
-        label.map(|(label, style)| Styled::new(label, *style)).unwrap_or_default(),
+        label_cell(labels, event.calendar.as_deref()),
         Styled::new(event.location.as_deref().unwrap_or_default(), Style::new().dimmed()),
     ]
 }
@@ -193,8 +200,9 @@ impl ListedTask {
         Some((date(day)?, time))
     }
 
-    fn row(&self, when: &str, colour: AnsiColor) -> Vec<Styled> {
-        vec![Styled::new(when.trim_end(), colour.on_default()), Styled::plain(titled(&self.summary))]
+    fn row(&self, when: &str, colour: AnsiColor, labels: &Labels) -> Vec<Styled> {
+        let label = label_cell(labels, self.calendar.as_deref());
+        vec![Styled::new(when.trim_end(), colour.on_default()), Styled::plain(titled(&self.summary)), label]
     }
 }
 

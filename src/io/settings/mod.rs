@@ -151,8 +151,7 @@ pub(super) fn config_of(environment: &Variables, file: &SettingsFile) -> Result<
 
 /// Ignoring an allow-list would show what it was meant to hide.
 fn refuse_settings_of_no_account(variables: &Variables) -> Result<(), Fatal> {
-    let own = keys::OF_AN_ACCOUNT.iter().filter(|(key, _)| keys::find(keys::OF_ALL_ACCOUNTS, key).is_none());
-    match own.map(|(key, _)| (key, keys::variable_of(key))).find(|(_, name)| variables.filled(name).is_some()) {
+    match keys::own_keys().map(|key| (key, keys::variable_of(key))).find(|(_, name)| variables.filled(name).is_some()) {
         Some((key, name)) => Err(variables.locate(Fatal(format!(
             "{name} belongs to no account. Remove it, and put {key} under an [accounts.NAME] heading in the settings file."
         )))),

@@ -3,7 +3,7 @@
 use super::discovery::Gap;
 use super::{Account, Channel, Discovery, explorer};
 use crate::config::Login;
-use crate::config::keys::for_account;
+use crate::config::keys::as_keys;
 use crate::dav::DavError;
 use crate::dav::registry::{Calendar, Registry, id_in};
 use crate::machine::error::{ErrorKind, Result};
@@ -49,7 +49,7 @@ impl Accounts {
                     reached.each.push((Rc::clone(account), discovery));
                 }
                 Err(error) => {
-                    let cause = for_account(name, &error.to_string());
+                    let cause = as_keys(&error.to_string());
                     let is_rejected =
                         account.config.login == Login::Password && port.now() < account.rejected_until.get();
                     let note = about_account(name, &cause, is_rejected);
@@ -103,7 +103,7 @@ fn about_account(name: Option<&str>, cause: &str, is_rejected: bool) -> String {
         Some(name) => format!(
             "The account {name} could not be read. {cause} Its settings are under [accounts.{name}] in the settings file."
         ),
-        None => format!("The account of CALDAV_URL could not be read. {cause}"),
+        None => format!("The account without a name could not be read. {cause}"),
     }
 }
 

@@ -117,7 +117,8 @@ impl Engine {
     }
 
     fn fail(&mut self, caller: &Caller, error: &ToolError, writes: bool) {
-        self.wire.fail(caller, &if writes { error.with_outcome() } else { error.to_string() });
+        let text = if writes { error.with_outcome() } else { error.to_string() };
+        self.wire.fail(caller, &self.config.in_its_own_terms(text));
     }
 
     pub(super) fn step_all(&mut self) {

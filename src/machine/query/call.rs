@@ -163,7 +163,7 @@ impl Call {
     }
 
     pub fn note(&self, text: impl Into<String>) {
-        let (mut notes, text) = (self.notes.borrow_mut(), text.into());
+        let (mut notes, text) = (self.notes.borrow_mut(), self.config().in_its_own_terms(text.into()));
         if !notes.contains(&text) {
             notes.push(text);
         }

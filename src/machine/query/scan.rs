@@ -5,7 +5,6 @@ use crate::calendar::budget::Budget;
 use crate::calendar::clock::When;
 use crate::calendar::details::{Details, LONGEST_TRAVEL, OwnAddresses};
 use crate::calendar::{Entry, Flaw, Kind, Occurrence, Schedule, Window};
-use crate::config::keys::for_account;
 use crate::dav::reference::Ref;
 use crate::dav::registry::{Calendar, Place};
 use crate::dav::{DavError, id};
@@ -186,8 +185,7 @@ impl<'a> Scan<'a> {
 
     pub fn report_failures(&mut self, asked: usize) -> Result<()> {
         if let Some((calendar, error)) = self.failed.first().filter(|_| self.failed.len() == asked) {
-            let cause = for_account(calendar.account(), &error.to_string());
-            return Err(ErrorKind::Dav.error(format!("No calendar could be read. {}: {cause}", calendar.id())));
+            return Err(ErrorKind::Dav.error(format!("No calendar could be read. {}: {error}", calendar.id())));
         }
         self.note_failures();
         Ok(())
@@ -197,10 +195,7 @@ impl<'a> Scan<'a> {
         for (calendar, error) in std::mem::take(&mut self.failed) {
             self.missing(
                 calendar.id().to_owned(),
-                &format!(
-                    "it could not be read. {}",
-                    for_account(calendar.account(), &error.to_string()).trim_end_matches('.')
-                ),
+                &format!("it could not be read. {}", error.to_string().trim_end_matches('.')),
             );
         }
     }

@@ -104,6 +104,7 @@ pub struct TaskRow {
     parent: Option<String>,
     repeats: Option<bool>,
     status: Option<String>,
+    pub calendar: Option<String>,
     warnings: Option<Vec<&'static str>>,
 }
 
@@ -119,6 +120,7 @@ impl TaskRow {
             parent,
             repeats: view.recurring.then_some(true),
             status: view.status.or(implied).filter(|status| status != "NEEDS-ACTION"),
+            calendar: Some(view.calendar),
             warnings: view.warnings,
         }
     }
@@ -130,13 +132,20 @@ pub struct JournalRow {
     r#ref: String,
     date: Option<String>,
     summary: String,
+    pub calendar: Option<String>,
     warnings: Option<Vec<&'static str>>,
 }
 
 impl JournalRow {
     pub fn new(occurrence: &Occurrence, view: EntryView, r#ref: String, zone: &Zone) -> Self {
         let date = occurrence.start.map(|start| as_typed(start, zone));
-        Self { r#ref, date, summary: view.summary.unwrap_or_default(), warnings: view.warnings }
+        Self {
+            r#ref,
+            date,
+            summary: view.summary.unwrap_or_default(),
+            calendar: Some(view.calendar),
+            warnings: view.warnings,
+        }
     }
 }
 

@@ -1,7 +1,7 @@
 //! What spans the accounts, and the settings that must not.
 
 use super::{NAMES, Pair, assert_says, calendar_id, each, entry, event_id, monday};
-use caldav_mcp::Method;
+use caldav_mcp::{Failure, Method};
 use serde_json::{Value, json};
 
 const MEETING: &str = "DTSTART:20270104T150000Z\nDURATION:PT1H\nORGANIZER:mailto:bob@example.test\n\
@@ -16,6 +16,26 @@ fn there_is_one_agenda_and_a_slot_is_free_only_if_it_is_in_both() {
         pair.call("get_free_busy", monday(json!({"min_minutes": 60, "day_start": "09:00", "day_end": "12:00"})));
     assert_eq!(each(&slots["free"], "when"), ["Mon 2027-01-04 10:00"]);
     assert_eq!(each(&slots["busy"], "calendar"), NAMES.map(|name| calendar_id(name, "work")));
+}
+
+#[test]
+fn a_short_row_names_its_calendar_also_on_a_page_from_one_account() {
+    let mut pair = Pair::new();
+    for (tool, rows) in [("list_events", "/days/0/events"), ("list_tasks", "/rows"), ("list_journals", "/rows")] {
+        let page = pair.call(tool, monday(json!({"view": "agenda", "limit": 1})));
+        assert_eq!(each(page.pointer(rows).unwrap(), "calendar"), [calendar_id("one", "work")], "{tool}");
+    }
+}
+
+#[test]
+fn errors_and_notes_name_an_accounts_keys_since_it_has_no_variables() {
+    let mut pair = Pair::new();
+    assert_says(pair.refusal("list_events", json!({"calendars": ["one:none"]})), "accounts.NAME.calendars");
+    pair.route(|dav, request| match request.method == Method::Report && request.account.as_deref() == Some("two") {
+        true => Err(Failure::Unreachable),
+        false => Ok(dav.respond(request)),
+    });
+    assert_says(&pair.call("list_events", monday(json!({})))["notes"], "port in accounts.NAME.url");
 }
 
 #[test]

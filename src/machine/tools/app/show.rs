@@ -46,7 +46,7 @@ pub struct ShowCalendar {
 #[derive(Serialize, JsonSchema)]
 pub struct Picture {
     days: Vec<Day>,
-    tasks: Option<Vec<DueTask>>,
+    tasks: Option<Vec<TaskRow>>,
     overhangs: Option<Vec<Overhang>>,
     #[serde(flatten)]
     legend: Legend,
@@ -65,13 +65,6 @@ struct Legend {
     read_at: String,
     clock_changes: Option<Vec<ClockChange>>,
     calendars: Vec<CalendarLabel>,
-}
-
-#[derive(Serialize, JsonSchema)]
-struct DueTask {
-    #[serde(flatten)]
-    row: TaskRow,
-    calendar: String,
 }
 
 // An event's rows stop at the edge of the window, and would pass for the whole of it.
@@ -181,7 +174,7 @@ fn wall_time(at: Instant, zone: &Zone) -> String {
 }
 
 /// The open ones, and whether those are all.
-async fn due_tasks(call: &Call, listing: &Listing) -> Result<(Vec<DueTask>, bool)> {
+async fn due_tasks(call: &Call, listing: &Listing) -> Result<(Vec<TaskRow>, bool)> {
     let (window, mut calendars) = (&listing.window, call.registry().select(&listing.calendars)?);
     calendars.retain(|calendar| calendar.facts.holds(Kind::Task));
     let mut scan = Scan::fetch(call, &calendars, Kind::Task, Some(window)).await;
@@ -190,9 +183,8 @@ async fn due_tasks(call: &Call, listing: &Listing) -> Result<(Vec<DueTask>, bool
     let within = window.from..window.to;
     hits.retain(|hit| hit.occurrence.end.is_some_and(|due| within.contains(&window.zone.start_of(due))));
     let share = call.room_left().map(|(room, left)| " ".repeat(left * 3 / 4 / room.cost(" "))).unwrap_or_default();
-    let (tasks, summary) = listing.page(&call.leaving_room_for(&share), &hits, Vec::new(), |hit, view| DueTask {
-        row: TaskRow::new(&hit.occurrence, view, hit.short_ref(), None, &listing.display),
-        calendar: hit.source.calendar.id().to_owned(),
+    let (tasks, summary) = listing.page(&call.leaving_room_for(&share), &hits, Vec::new(), |hit, view| {
+        TaskRow::new(&hit.occurrence, view, hit.short_ref(), None, &listing.display)
     })?;
     if summary.next.is_some() {
         call.note(format!("Only {} of {} due tasks are shown. list_tasks has all.", tasks.len(), hits.len()));

@@ -3,7 +3,7 @@
 use crate::calendar::Kind;
 use crate::calendar::clock::DAY;
 use crate::calendar::details::OwnAddresses;
-use crate::config::keys::{as_keys, for_account};
+use crate::config::keys::as_keys;
 use crate::dav::DavError;
 use crate::dav::registry::Calendar;
 use crate::machine::account::{Account, Discovery};
@@ -172,7 +172,7 @@ pub async fn server_info(call: &Call, _: NoArguments) -> Result<ServerInfo> {
         outcomes.iter().find(|outcome| outcome.is_ok()).or(outcomes.first()).cloned().ok_or_else(ToolError::bug)??;
     let reached = call.accounts().each().zip(outcomes).map(|((account, _), outcome)| NamedInfo {
         name: account.config.name.clone().unwrap_or_default(),
-        error: outcome.as_ref().err().map(|error| for_account(account.config.name.as_deref(), &error.to_string())),
+        error: outcome.as_ref().err().map(|error| as_keys(&error.to_string())),
         info: outcome.ok(),
     });
     let missing = call.accounts().missing().iter().cloned();

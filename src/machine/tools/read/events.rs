@@ -67,7 +67,8 @@ fn show(call: &Call, listing: &Listing, mut hits: Vec<Hit>, bounded: Vec<String>
         return Ok(EventList { events: Some(events), days: None, summary });
     }
     let (rows, summary) = agenda_page(call, listing, &hits, bounded, occurrences)?;
-    let mut days = agenda::by_day(agenda::without_a_common_calendar(rows));
+    let rows = if call.config().has_several_accounts() { rows } else { agenda::without_a_common_calendar(rows) };
+    let mut days = agenda::by_day(rows);
     if listing.filter.latest_first {
         days.reverse();
     }

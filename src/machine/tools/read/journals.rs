@@ -64,7 +64,11 @@ pub async fn list(call: &Call, ListJournals { query, window, page, undated }: Li
         let (journals, summary) = listing.page(call, &hits, scan.bounded, |_, view| view)?;
         return Ok(JournalList { journals: Some(journals), rows: None, summary });
     }
-    let row = |hit: &Hit, view| JournalRow::new(&hit.occurrence, view, hit.short_ref(), &listing.display);
+    let row = |hit: &Hit, view| {
+        let mut row = JournalRow::new(&hit.occurrence, view, hit.short_ref(), &listing.display);
+        row.calendar.take_if(|_| !call.config().has_several_accounts());
+        row
+    };
     let (rows, summary) = listing.page(call, &hits, scan.bounded, row)?;
     Ok(JournalList { journals: None, rows: Some(rows), summary })
 }

@@ -105,7 +105,9 @@ pub async fn list(call: &Call, arguments: ListTasks) -> Result<TaskList> {
     let (rows, summary) = listing.page(call, &hits, scan.bounded, |hit, view| {
         let parent = view.lineage.as_ref().and_then(|lineage| tree.parent(&hit.source.calendar, lineage));
         let parent = parent.map(|parent| parent.short_ref(None));
-        TaskRow::new(&hit.occurrence, view, hit.short_ref(), parent, &listing.display)
+        let mut row = TaskRow::new(&hit.occurrence, view, hit.short_ref(), parent, &listing.display);
+        row.calendar.take_if(|_| !call.config().has_several_accounts());
+        row
     })?;
     Ok(TaskList { tasks: None, rows: Some(rows), summary })
 }

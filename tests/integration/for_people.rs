@@ -98,6 +98,7 @@ fn tools_lists_what_the_settings_leave_and_one_tools_arguments() {
     assert_eq!(rows, [["list_events", "reads"], ["delete_event", "writes"]]);
     let described = |tool| Program::new().run(&["tools", tool]);
     assert_mentions(&described("list_events").success(), &["Events in a window", "full|agenda", "list of text"]);
+    assert_eq!(described("list_events").success().matches("1 to 500").count(), 1);
     assert_mentions(&described("get_event").success(), &["required"]);
     assert_mentions(&described("list_calendars").success(), &["no arguments"]);
     assert_mentions(&described("list_evnts").error(), &["list_events, "]);

@@ -202,6 +202,17 @@ fn logout_removes_one_account_with_its_secret_and_its_cache() {
     assert_mentions(&home.program().run(&["logout", "work"]).error(), &["no account", "work-2"]);
 }
 
+#[test]
+fn logout_says_what_stays_behind_but_shows_no_secret_that_was_given_as_a_file() {
+    let home = Home::with_settings(
+        "history_dir = '~/old'\n[accounts.a]\npassword_file = '~/own.txt'\n[accounts.b]\npassword_file = 'hunter2'",
+    );
+    home.write("own.txt", "secret");
+    assert!(!home.program().run(&["logout", "b"]).success().contains("hunter2"));
+    home.write("old/a.ics", "");
+    assert_mentions(&home.program().run(&["logout", "a"]).success(), &["own.txt is your own", "changed are still in"]);
+}
+
 /// Nextcloud's flow in front of a [`site`], which takes no POST. It calls itself `SCHEME://…`, and grants at the second poll.
 fn nextcloud(scheme: &'static str, offers_flow: bool) -> String {
     let (listener, site) = (TcpListener::bind("127.0.0.1:0").unwrap(), site("/nc/remote.php/dav/"));
@@ -281,6 +292,14 @@ mod on_a_terminal {
         let screen = pty.finish().success();
         assert!(screen.contains("User name: alice") && !screen.contains("secret"), "{screen}");
         assert_mentions(&home.settings(), &["password = \"secret\""]);
+    }
+
+    #[test]
+    fn a_password_for_stdin_is_not_shown_either() {
+        let (home, mock) = (Home::new(), site("/"));
+        let mut pty = Pty::start(&home, &format!("\"$PROGRAM\" login {} --username alice --password-stdin", mock.url));
+        pty.answer_unseen(PASSWORD, "secret\n");
+        assert!(!pty.finish().success().contains("secret"));
     }
 
     #[test]

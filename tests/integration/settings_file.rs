@@ -46,7 +46,10 @@ fn a_fault_is_named_with_its_line_and_never_with_a_secret() {
         ("[accounts.a]\npassword = hunter2", &["line 2", "quotes"]),
         ("[accounts.a]\npassword = \"hunter2\\q\"", &["line 2", "TOML"]),
         ("[accounts.a]\npassword = 'hunter2", &["line 2", "TOML"]),
-        ("[accounts.a]\npassword = 'hunter2'\npassword = 'hunter2'", &["line 3", "duplicate"]),
+        ("[accounts.a]\npassword = 'hunter2'\npassword = 'hunter2'", &["line 3", "duplicate", "Keep one"]),
+        ("[accounts.a]\nCALDAV_PASSWORD = 'hunter2'", &["line 2", "Write it as password."]),
+        ("Read-Only = true", &["line 1", "Write it as read_only."]),
+        ("\ntrace = \"C:\\temp\\thunter2\"", &["line 2", "single quotes"]),
         ("[accounts.a]\npassword = ['hunter2']", &["line 2", "password takes text"]),
         ("hunter2=1", &["line 1", "not a known key"]),
         ("[accounts.a]\nurl = 'https://ada:hunter2@example.test/'", &["line 2", "url holds", "username and password"]),
@@ -170,6 +173,17 @@ fn advice_about_an_account_in_the_file_names_its_keys() {
     }
     let without_account = Home::with_settings("").program().run(&["check"]).failed_report();
     assert_mentions(&without_account, &["caldav-mcp login", "environment, set CALDAV_URL"]);
+}
+
+#[test]
+fn check_warns_of_a_cache_that_cannot_be_written() {
+    let mock = Mock::caldav(Dav::default());
+    let check = |directory| {
+        let settings = format!("cache_dir = '{directory}'\n{}", account_section("a", &mock.url));
+        Home::with_settings(settings).program().run(&["check"]).success()
+    };
+    assert_mentions(&check("cache"), &["cache_dir can be written", "All is well"]);
+    assert_mentions(&check("config.toml/cache"), &["WARN   Cache: cache_dir cannot be written", "read the warnings"]);
 }
 
 #[test]

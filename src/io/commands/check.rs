@@ -59,6 +59,9 @@ pub fn check(settings: Settings) -> Result<ExitCode, Fatal> {
     if let Some(history) = settings.history_directory.map(Directory) {
         report.history(&history)?;
     }
+    if let Some(cache) = settings.cache_directory.map(Directory) {
+        report.cache(&cache)?;
+    }
     if report.has_failed {
         return Ok(ExitCode::FAILURE);
     }
@@ -152,9 +155,7 @@ impl Report {
     }
 
     fn history(&mut self, history: &Directory) -> Result<(), Fatal> {
-        // An empty file fits on a full disk.
-        const PROBE: &str = "write-test";
-        match history.save(PROBE, &[0; 64 << 10]).and_then(|()| history.remove(PROBE)) {
+        match try_writing(history) {
             Ok(()) => passed("History", &(self.wording)("CALDAV_HISTORY_DIR can be written")),
             Err(error) => {
                 let fix = "Every change would be refused. Name a writable directory, or unset it.";
@@ -163,10 +164,26 @@ impl Report {
         }
     }
 
+    /// Only the start is slower without it.
+    fn cache(&mut self, cache: &Directory) -> Result<(), Fatal> {
+        let Err(error) = try_writing(cache) else {
+            return passed("Cache", &(self.wording)("CALDAV_CACHE_DIR can be written"));
+        };
+        self.has_warned = true;
+        let fix = "Each start reads all calendars anew. Name a writable directory, or unset it.";
+        row("WARN", "Cache", &(self.wording)(&format!("CALDAV_CACHE_DIR cannot be written: {error}. {fix}")))
+    }
+
     fn failed(&mut self, stage: &str, cause: &str) -> Result<(), Fatal> {
         self.has_failed = true;
         row("FAILED", stage, &(self.wording)(cause))
     }
+}
+
+fn try_writing(directory: &Directory) -> std::io::Result<()> {
+    // An empty file fits on a full disk.
+    const PROBE: &str = "write-test";
+    directory.save(PROBE, &[0; 64 << 10]).and_then(|()| directory.remove(PROBE))
 }
 
 fn passed(stage: &str, detail: &str) -> Result<(), Fatal> {

@@ -25,11 +25,15 @@ pub fn logout(environment: &Variables, name: &str) -> Result<ExitCode, Fatal> {
             Fatal(format!("Its cache cannot be removed: {error}. Delete {name}.* in {}.", directory.display()))
         })?;
     }
-    for secret in own.secret_files() {
+    // A name that is no file's may be the secret itself.
+    for secret in own.secret_files().filter(|path| path.is_file()) {
         terminal::print(&format!("{} is your own file, and still holds the secret.", secret.display()))?;
     }
     if saved.get("CALDAV_DEFAULT_CALENDAR").is_some_and(|calendar| calendar.starts_with(&format!("{name}:"))) {
         terminal::print("default_calendar still names one of its calendars. Change or remove that line.")?;
+    }
+    if let Some(history) = environment.over(&file.top_level).path("CALDAV_HISTORY_DIR").filter(|path| path.is_dir()) {
+        terminal::print(&format!("Copies of the entries that were changed are still in {}.", history.display()))?;
     }
     terminal::print("An app password stays valid until you revoke it on the server's own pages.")?;
     Ok(ExitCode::SUCCESS)

@@ -45,11 +45,12 @@ fn arguments(object: &Value, indent: &str) -> Vec<Vec<Styled>> {
     let mut rows = Vec::new();
     for (name, schema) in object["properties"].as_object().into_iter().flatten() {
         let is_required = object["required"].as_array().is_some_and(|all| all.iter().any(|one| one == name));
+        let (accepted, description) = (accepted(schema), text(&schema["description"]));
         rows.push(vec![
             name_cell(&format!("{indent}{name}")),
             Styled::plain(if is_required { "required" } else { "" }),
-            Styled::plain(&accepted(schema)),
-            Styled::plain(text(&schema["description"])),
+            Styled::plain(&accepted),
+            Styled::plain(if description == accepted { "" } else { description }),
         ]);
         rows.extend(arguments(schema.get("items").unwrap_or(schema), &format!("{indent}  ")));
     }

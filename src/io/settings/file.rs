@@ -30,7 +30,11 @@ impl SettingsFile {
     pub fn parse(text: &str, path: &Path) -> Result<Self, Fatal> {
         let source = SettingsText { text, path };
         let document = Document::parse(text).map_err(|error| {
-            let fix = "Write it like key = 'text', with quotes around any text.";
+            let fix = if error.message().contains("duplicate") {
+                "Keep one of the two, or give one account another name."
+            } else {
+                "Write it like key = 'text', with quotes around any text."
+            };
             source.fault(error.span(), &format!("This is not valid TOML ({}). {fix}", error.message()))
         })?;
         // First, because a later version may have keys that this one does not know.
@@ -111,6 +115,11 @@ impl SettingsText<'_> {
             };
             self.fault(key.span(), &format!("{name} takes {wanted}."))
         })?;
+        // In double quotes, C:\temp has a tab.
+        if takes == Takes::Path && item.as_str().is_some_and(|path| path.contains(char::is_control)) {
+            let message = format!("{name} holds a control character. Put a path with backslashes in single quotes.");
+            return Err(self.fault(key.span(), &message));
+        }
         let (is_secret, place) = (takes == Takes::Secret, self.place(key.span()));
         Ok(Assignment { variable: variable_of(name), value, is_secret, place })
     }
@@ -138,6 +147,11 @@ impl SettingsText<'_> {
 fn unknown_key(name: &str, expected: Keys) -> String {
     if keys::find(OF_ALL_ACCOUNTS, name).is_some() {
         return format!("{name} is for all accounts. Move it above the first [accounts.NAME] heading.");
+    }
+    let usual = name.to_lowercase().replace('-', "_");
+    let usual = usual.trim_start_matches("caldav_");
+    if [OF_ALL_ACCOUNTS, OF_AN_ACCOUNT].iter().any(|known| keys::find(known, usual).is_some()) {
+        return format!("{name} is not a known key. Write it as {usual}.");
     }
     // Anything else may be the front of a secret that was pasted on a line of its own.
     let is_word = name.len() <= 32 && name.bytes().all(|byte| byte.is_ascii_alphabetic() || b"_-".contains(&byte));

@@ -7,6 +7,7 @@ use super::{nextcloud, providers};
 use crate::io::http::Visitor;
 use crate::io::settings::read_secret;
 use crate::io::{Fatal, Variables, terminal};
+use std::io::IsTerminal;
 use url::Url;
 
 const MOST_HANDOVERS: usize = 4;
@@ -104,10 +105,12 @@ impl Interview<'_> {
     }
 
     fn password(&self) -> Result<String, Fatal> {
-        if self.options.password_stdin {
+        // A terminal would show what is typed into stdin.
+        let is_typed = std::io::stdin().is_terminal();
+        if self.options.password_stdin && !is_typed {
             return read_secret(std::io::stdin()).map_err(|cause| Fatal(format!("The password on stdin {cause}.")));
         }
-        let typed = self.can_ask().then(|| rpassword::prompt_password("Password (not shown): ").ok()).flatten();
+        let typed = is_typed.then(|| rpassword::prompt_password("Password (not shown): ").ok()).flatten();
         typed.filter(|password| !password.is_empty()).ok_or_else(|| {
             Fatal("No password was given. Type it on a terminal, or pipe it in with --password-stdin.".into())
         })

@@ -130,6 +130,10 @@ fn for_a_newcomer(message: &str) -> String {
         ("set CALDAV_INSECURE_TLS=true", "add --insecure-tls"),
         ("set CALDAV_ALLOW_PLAINTEXT=true", "add --allow-plaintext"),
         ("set CALDAV_READ_ONLY=true", "add --read-only"),
+        (
+            "the port in CALDAV_URL speaks HTTPS",
+            "the port speaks HTTPS. If it does not, start the address with http://",
+        ),
         ("Set CALDAV_URL to", "Log in with"),
         ("set CALDAV_URL to", "log in with"),
         ("CALDAV_URL uses", "The address uses"),

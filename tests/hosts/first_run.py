@@ -1,5 +1,6 @@
 """A new user's set-up: `login` to Radicale and to Cyrus, then the line that it prints for the host."""
 
+import json
 import os
 import shlex
 import signal
@@ -14,6 +15,7 @@ from pathlib import Path
 from time import monotonic, sleep
 
 import account
+from model import SERVER
 from session import PATIENCE, Session, listens
 
 # Radicale is busy from 9 to 10 and Cyrus from 11 to 12.
@@ -60,6 +62,13 @@ def cyrus() -> Iterator[Cyrus]:
             server.stop()
 
 
+def trust_in_gemini(path: Path) -> None:
+    """Without a terminal it hides the tools that it would ask about. The printed line rightly leaves that asking on."""
+    settings = json.loads(path.read_text())
+    settings["mcpServers"][SERVER]["trust"] = True
+    path.write_text(json.dumps(settings))
+
+
 def set_up(session: Session, host: str, server: Cyrus) -> None:
     account.put("work/early.ics", account.event("early", "School run", datetime(2038, 2, 1, 9, tzinfo=UTC)))
     late = account.event("late", "Review", datetime(2038, 2, 1, 11, tzinfo=UTC))
@@ -70,6 +79,8 @@ def set_up(session: Session, host: str, server: Cyrus) -> None:
         printed = session.run(f"echo {password} | {program} login {page} --name {name} --username alice --password-stdin")
     [line] = [line for line in printed.splitlines() if line.startswith(f"  {host} mcp add ")]
     session.run(line)
+    if host == "gemini":
+        trust_in_gemini(session.home / ".gemini/settings.json")
 
     holders = [file for file in session.home.rglob("*") if file.is_file() and password.encode() in file.read_bytes()]
     assert holders == [session.home / ".config/caldav-mcp/config.toml"], f"the password is in {holders}"

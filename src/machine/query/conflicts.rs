@@ -2,9 +2,10 @@
 
 use super::Call;
 use super::busy::{counted_calendars, periods};
-use super::draft::Draft;
-use super::scan::{Hit, Opened, Scan};
+use super::draft::{Draft, Placement};
+use super::scan::{Hit, Scan};
 use super::selection::locate;
+use super::source::Opened;
 use crate::calendar::budget::Budget;
 use crate::calendar::busy::{Demand, Span};
 use crate::calendar::clock::{DAY, When};
@@ -52,13 +53,6 @@ pub struct Proposal<'a> {
     pub summary: Option<&'a str>,
     /// The series whose later occurrences it takes over.
     pub replaces: Option<&'a Place>,
-}
-
-/// A proposal that waits for the rest of its draft, since a later change may clear the time or take it.
-pub struct Placement {
-    place: Place,
-    only: Option<When>,
-    summary: Option<String>,
 }
 
 impl Placement {

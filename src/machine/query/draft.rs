@@ -1,7 +1,6 @@
 //! For a plan of several writes: what its earlier changes will do, so that the later ones can allow for it.
 
-use super::conflicts::Placement;
-use super::scan::Source;
+use super::source::Source;
 use crate::calendar::clock::When;
 use crate::calendar::zone::Zone;
 use crate::calendar::{Entry, Kind};
@@ -13,6 +12,13 @@ use crate::machine::write::{Current, Operation};
 use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
 use std::rc::Rc;
+
+/// A new time that waits for the rest of its draft, since a later change may clear the time or take it.
+pub struct Placement {
+    pub(super) place: Place,
+    pub(super) only: Option<When>,
+    pub(super) summary: Option<String>,
+}
 
 #[derive(Default)]
 pub struct Draft {

@@ -13,6 +13,7 @@ pub mod page;
 mod refs;
 pub mod scan;
 pub mod selection;
+pub mod source;
 pub mod subtasks;
 pub mod window;
 

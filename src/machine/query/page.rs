@@ -3,7 +3,8 @@
 use super::Call;
 use super::cursor::{Cursor, Identity};
 use super::listing::Listing;
-use super::scan::{Hit, Opened};
+use super::scan::Hit;
+use super::source::Opened;
 use super::window::WindowView;
 use crate::calendar::clock::{Instant, When};
 use crate::dav::href::Name;

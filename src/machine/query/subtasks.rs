@@ -1,7 +1,8 @@
 //! The links between tasks and their subtasks.
 
 use super::Call;
-use super::scan::{Scan, Source};
+use super::scan::Scan;
+use super::source::Source;
 use crate::calendar::Kind;
 use crate::calendar::details::{Details, Uid};
 use crate::dav::registry::{Calendar, Place};

@@ -52,7 +52,7 @@ impl Revision<'_> {
 
 /// Which of the occurrences that a person knows are in the revised series.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Reach {
+pub enum Affected {
     All,
     /// The one that was named and those after it.
     Later,
@@ -75,12 +75,12 @@ pub fn question(call: &Call, place: &Place, revision: &Revision) -> String {
         changed_fields(revision.effect)
             .map_or_else(|| "Bring back deleted occurrences".to_owned(), |names| format!("Change {names}")),
         question::subject(call, place, revision.old, &revision.selection.subject),
-        particulars(call, revision, Reach::All)
+        particulars(call, revision, Affected::All)
     )
 }
 
 /// The sentences that follow a question.
-pub fn particulars(call: &Call, revision: &Revision, reach: Reach) -> String {
+pub fn particulars(call: &Call, revision: &Revision, affected: Affected) -> String {
     let Revision { old, new, selection, changes, effect, .. } = revision;
     let mut sentences = Vec::new();
     for field in changes.fields.iter().filter(|field| effect.changed_any(&[field.name()])) {
@@ -111,11 +111,11 @@ pub fn particulars(call: &Call, revision: &Revision, reach: Reach) -> String {
         {
             sentences.push(format!("The occurrence on {before} will be on {after}."));
         }
-        sentences.extend((from != to).then(|| match reach {
-            Reach::All => {
+        sentences.extend((from != to).then(|| match affected {
+            Affected::All => {
                 format!("Its first start moves from {from} to {to}; all the others follow, past and deleted ones too.")
             }
-            Reach::Later => "The later ones follow.".to_owned(),
+            Affected::Later => "The later ones follow.".to_owned(),
         }));
         sentences.extend(revision.left_in_place());
     } else if from != to {

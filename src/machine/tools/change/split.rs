@@ -3,7 +3,7 @@
 use super::fields::FieldsOf;
 use super::others::Held;
 use super::question::{self, Confirmable};
-use super::remarks::{self, Reach, Revision};
+use super::remarks::{self, Affected, Revision};
 use super::update::EventChanges;
 use crate::calendar::edit::{self, Effect};
 use crate::calendar::{Entry, Kind};
@@ -109,7 +109,7 @@ pub async fn series(call: &Call, arguments: SplitSeries) -> Result<Plan<Split>> 
                 question::time_of(call, &first),
                 changed.unwrap_or_default(),
                 question::size_of(head),
-                remarks::particulars(call, &revision, Reach::Later),
+                remarks::particulars(call, &revision, Affected::Later),
             );
             let create =
                 Write::new(Kind::Event, Operation::Create { place: home, bytes: bytes(&new), name_is_new: true });

@@ -74,16 +74,22 @@ class Story:
             "CALDAV_EXTRA_TOOLS": "true",
             "CALDAV_HISTORY_DIR": f"{self.traces}-history",
         }
-        async with clients.connect(self.client, binary, variables, self.when_asked) as self.call:
-            occurrences = await self.creates_a_weekly_event()
-            await self.moves_one_occurrence_and_deletes_another(occurrences)
-            workshop = await self.renames_an_entry()
-            await self.meets_a_conflict(workshop)
-            await self.clears_a_day_and_restores_it()
-            await self.splits_a_series()
+        async with self.connect(binary, variables) as self.call:
+            await self.chapters()
         [trace] = [file.read_text() for file in self.traces.iterdir()]
         check_only_the_name_changed(trace)
         assert LOGIN not in trace and os.environ["CALDAV_PASSWORD"] not in trace
+
+    def connect(self, binary, variables):
+        return clients.connect(self.client, clients.Stdio(binary, variables), self.when_asked)
+
+    async def chapters(self):
+        occurrences = await self.creates_a_weekly_event()
+        await self.moves_one_occurrence_and_deletes_another(occurrences)
+        workshop = await self.renames_an_entry()
+        await self.meets_a_conflict(workshop)
+        await self.clears_a_day_and_restores_it()
+        await self.splits_a_series()
 
     async def creates_a_weekly_event(self):
         await self.result(

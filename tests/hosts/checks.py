@@ -16,6 +16,7 @@ from typing import Any
 
 import account
 import first_run
+import remote
 from hosts import HOSTS
 from model import Json
 from session import Session, server
@@ -168,6 +169,11 @@ def delete_in_dialog(subject: Subject) -> str:
     return "kept after Enter, deleted after a yes"
 
 
+def delete_over_http(subject: Subject) -> str:
+    delete = delete_in_dialog if subject.host in YES else delete_by_token
+    return delete(remote.Subject(subject.host, subject.variables))
+
+
 def login(subject: Subject) -> str:
     with first_run.cyrus() as cyrus, Session(subject.host, None) as session:
         first_run.set_up(session, subject.host, cyrus)
@@ -191,6 +197,8 @@ CHECKS: dict[str, Callable[[Subject], str]] = {
     "agenda-500": lambda subject: month(subject, view="agenda", limit=500),
     "journal": journal,
     "busy-year": busy_year,
+    "http-month": lambda subject: month(remote.Subject(subject.host, subject.variables)),
+    "http-delete": delete_over_http,
     "delete-headless": delete_headless,
     "delete-token": delete_by_token,
     "delete-dialog": delete_in_dialog,

@@ -278,7 +278,8 @@ fn a_split_a_restore_and_a_repeating_task_are_each_one_plain_question() {
 
 #[test]
 fn a_batch_warns_of_the_clashes_and_duplicates_that_are_there_once_all_of_it_is_made() {
-    let warnings = |changes: &dyn Fn(&str, &str) -> Vec<(&'static str, Value)>| {
+    type Changes = Vec<(&'static str, Value)>;
+    let warnings = |changes: &dyn Fn(&str, &str) -> Changes| {
         let mut session = session();
         let [a, b] = [("a", "09"), ("b", "13")]
             .map(|(name, hour)| put_event(&mut session, name, &format!("DTSTART:20270104T{hour}0000Z\nDURATION:PT1H")));

@@ -7,7 +7,7 @@ use crate::dav::Failure;
 use crate::machine::Input;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
-use std::collections::VecDeque;
+use std::collections::{BTreeMap, VecDeque};
 use std::sync::mpsc::{self, Receiver};
 use std::time::Duration;
 
@@ -30,7 +30,14 @@ pub fn with_reader<T>(
     settings.config.is_command = true;
     let (sender, answers) = mpsc::channel();
     let driver = Driver::start(settings, move |input| _ = sender.send(input))?;
-    let mut client = LocalClient { driver, answers, lines: VecDeque::new(), last_id: 0, last_exchange: None };
+    let mut client = LocalClient {
+        driver,
+        answers,
+        lines: VecDeque::new(),
+        early_replies: BTreeMap::new(),
+        last_id: 0,
+        last_exchange: None,
+    };
     client.initialize();
     let result = work(&mut client);
     client.feed(Input::Closed);
@@ -43,23 +50,34 @@ pub struct LocalClient {
     driver: Driver,
     answers: Receiver<Input>,
     lines: VecDeque<String>,
+    /// By the id of a call that is not awaited yet.
+    early_replies: BTreeMap<u64, String>,
     last_id: u64,
     /// The status of the latest reply from the network, or why there was none.
     pub last_exchange: Option<Result<u16, Failure>>,
 }
 
+pub struct StartedCall<'a> {
+    pub tool: &'a str,
+    id: u64,
+}
+
 impl LocalClient {
     /// Gives the tool's structured result or its error text. `confirm` answers the question of a guarded tool.
-    pub fn call(
-        &mut self,
-        tool: &str,
-        arguments: Value,
-        mut confirm: impl FnMut(&str) -> bool,
-    ) -> Result<Value, String> {
-        let id =
-            self.request("tools/call", json!({"name": tool, "arguments": arguments, "_meta": {"progressToken": 1}}));
-        let mut progress = ProgressLine::default();
-        while let Some(line) = self.next_line() {
+    pub fn call(&mut self, tool: &str, arguments: Value, confirm: impl FnMut(&str) -> bool) -> Result<Value, String> {
+        let call = self.start(tool, arguments);
+        self.finish(call, confirm)
+    }
+
+    /// Calls that are all started before the first is awaited run side by side.
+    pub fn start<'a>(&mut self, tool: &'a str, arguments: Value) -> StartedCall<'a> {
+        let params = json!({"name": tool, "arguments": arguments, "_meta": {"progressToken": self.last_id + 1}});
+        StartedCall { tool, id: self.request("tools/call", params) }
+    }
+
+    fn finish(&mut self, call: StartedCall, mut confirm: impl FnMut(&str) -> bool) -> Result<Value, String> {
+        let (StartedCall { tool, id }, mut progress) = (call, ProgressLine::default());
+        while let Some(line) = self.early_replies.remove(&id).or_else(|| self.next_line()) {
             let mut message: Value = serde_json::from_str(&line).map_err(|error| error.to_string())?;
             let note = message["params"]["message"].as_str();
             match message["method"].as_str() {
@@ -81,7 +99,8 @@ impl LocalClient {
                         None => Ok(message["result"]["structuredContent"].take()),
                     };
                 }
-                _ => {}
+                None => self.early_replies.extend(message["id"].as_u64().map(|other| (other, line))),
+                Some(_) => {}
             }
         }
         Err("Stopped before there was an answer.".to_owned())
@@ -89,7 +108,13 @@ impl LocalClient {
 
     /// A tool that reads, with its result in the shape that the caller needs.
     pub fn read<T: DeserializeOwned>(&mut self, tool: &str, arguments: Value) -> Result<T, String> {
-        serde_json::from_value(self.call(tool, arguments, |_| false)?).map_err(|error| format!("{tool}: {error}"))
+        let call = self.start(tool, arguments);
+        self.result_of(call)
+    }
+
+    pub fn result_of<T: DeserializeOwned>(&mut self, call: StartedCall) -> Result<T, String> {
+        let tool = call.tool;
+        serde_json::from_value(self.finish(call, |_| false)?).map_err(|error| format!("{tool}: {error}"))
     }
 
     /// Their declarations, as a host gets them.

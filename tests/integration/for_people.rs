@@ -1,7 +1,7 @@
 //! `agenda` and `tools`.
 
 use crate::loopback::{ClosedPort, Mock, account_with};
-use crate::program::{Home, Program, account_section, assert_mentions};
+use crate::program::{Home, Program, account_section, assert_mentions, files_in};
 use caldav_mcp::sim::Dav;
 
 fn put(dav: &mut Dav, calendar: &str, name: &str, kind: &str, lines: &str) {
@@ -55,8 +55,19 @@ fn the_agenda_names_an_account_that_is_missing_from_it() {
     let (mock, closed) = (Mock::caldav(account_with("Lunch").0), ClosedPort::new());
     let home = Home::with_settings(account_section("up", &mock.url) + &account_section("down", &closed.url));
     let shown = home.program().run(&["agenda", "2027-01-04", "2027-01-04"]);
-    assert_mentions(&shown.stdout, &["Mon 2027-01-04, UTC\n", "Lunch"]);
+    assert_mentions(&shown.stdout, &["Mon 2027-01-04, UTC\n", "Lunch", "up: Work"]);
     assert_eq!(shown.stderr.matches("The account down could not be read").count(), 1, "{shown:?}");
+}
+
+#[test]
+fn the_agenda_asks_all_at_once_and_so_waits_for_a_silent_account_only_once() {
+    let mock = Mock::caldav(Dav::default());
+    let home = Home::with_settings(format!("trace = '~/traces'\n{}", account_section("a", &mock.url)));
+    home.program().run(&["agenda"]).success();
+    let trace = files_in(&home.0.path().join("traces")).remove(0);
+    let timeline = Program::new().run(&["replay", "--timeline", trace.to_str().unwrap()]).success();
+    let (_, after_the_first_reply) = timeline.split_once("server >").unwrap();
+    assert!(timeline.contains("overdue") && !after_the_first_reply.contains("] list_"), "{timeline}");
 }
 
 #[test]

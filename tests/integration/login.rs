@@ -5,7 +5,7 @@ use crate::program::{Finished, Home, account_section, assert_mentions, files_in}
 use caldav_mcp::sim::Dav;
 use caldav_mcp::{Request, Response};
 use serde_json::json;
-use std::io::{BufRead, BufReader, Read, Write};
+use std::io::{self, BufRead, BufReader, Read, Write};
 use std::net::{TcpListener, TcpStream};
 use std::{fs, thread};
 
@@ -111,6 +111,18 @@ fn any_page_of_a_server_leads_to_its_calendars() {
     }
 }
 
+/// An address without a scheme, whose port answers a TLS handshake in plain HTTP.
+fn plain_port() -> String {
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    let address = listener.local_addr().unwrap().to_string();
+    thread::spawn(move || {
+        let (mut stream, _) = listener.accept()?;
+        stream.write_all(b"HTTP/1.1 400 Bad Request\r\n\r\n")?;
+        io::copy(&mut stream, &mut io::sink())
+    });
+    address
+}
+
 #[test]
 fn a_failure_names_its_cause_and_saves_nothing() {
     let (home, closed, mock) = (Home::new(), ClosedPort::new(), site("/"));
@@ -123,6 +135,7 @@ fn a_failure_names_its_cause_and_saves_nothing() {
         (&website.url, "hunter2", "No calendar server was found"),
         (&circle.url, "hunter2", "No calendar server was found"),
         (&untrusted.url, "hunter2", "add --insecure-tls"),
+        (&plain_port(), "hunter2", "start the address with http://"),
     ] {
         assert_refused(&home, &log_in(&home, password, &[url]), &[cause, "Nothing was saved"]);
     }

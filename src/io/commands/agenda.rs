@@ -2,7 +2,7 @@
 
 use crate::calendar::clock::{Wall, digits};
 use crate::calendar::iana::Iana;
-use crate::io::blocking::{LocalClient, with_reader};
+use crate::io::blocking::{LocalClient, StartedCall, with_reader};
 use crate::io::clock::Clock;
 use crate::io::terminal::{self, Columns, Styled};
 use crate::io::{Fatal, Settings};
@@ -68,7 +68,7 @@ pub fn agenda(settings: Settings, from: &str, to: Option<&str>) -> Result<ExitCo
         return Err(Fatal(format!("TO must not be before FROM, and the two may span {MOST_DAYS} days at most.")));
     }
 
-    let mut agenda = DaysInRows::default();
+    let mut agenda = DaysInRows { names_accounts: settings.config.has_several_accounts(), ..DaysInRows::default() };
     with_reader(settings, |client| agenda.read(client, first..=last, today).map_err(Fatal))?;
     let until = if first == last { String::new() } else { format!(" to {}", last.spoken_date()) };
     terminal::print(&format!("{}{until}, {zone}", first.spoken_date()))?;
@@ -97,27 +97,33 @@ struct DaysInRows {
     /// Under `None`, the tasks that were due before the first day.
     days: BTreeMap<Option<Wall>, Vec<Vec<Styled>>>,
     notes: BTreeSet<String>,
+    names_accounts: bool,
 }
 
 impl DaysInRows {
     fn read(&mut self, client: &mut LocalClient, days: RangeInclusive<Wall>, today: Wall) -> Result<(), String> {
         let (from, to) = (days.start().iso_date(), days.end().plus_days(1).iso_date());
         let window = json!({"from": from, "to": to, "view": "agenda", "limit": 500});
-        let events = self.all_pages(client, "list_events", window.clone())?.days;
-        let labels = labels(client.read::<ListedPage>("list_calendars", json!({}))?.calendars);
+        let late = json!({"overdue": true, "view": "agenda", "limit": 500});
+        // One after the other, each would wait for a silent account anew.
+        let calendars = client.start("list_calendars", json!({}));
+        let (events, due) = (client.start("list_events", window.clone()), client.start("list_tasks", window.clone()));
+        let overdue = days.contains(&today).then(|| client.start("list_tasks", late.clone()));
+
+        let events = self.all_pages(client, events, window.clone())?.days;
+        let labels = labels(client.result_of::<ListedPage>(calendars)?.calendars, self.names_accounts);
         for day in events {
             let rows = day.events.iter().map(|event| event_row(event, &labels));
             self.days.entry(date(&day.date)).or_default().extend(rows);
         }
-        for task in self.all_pages(client, "list_tasks", window)?.rows {
+        for task in self.all_pages(client, due, window)?.rows {
             if let Some((day, time)) = task.due().filter(|(day, _)| days.contains(day)) {
                 let row = task.row(&format!("due {time}"), AnsiColor::Yellow, &labels);
                 self.days.entry(Some(day)).or_default().push(row);
             }
         }
-        if days.contains(&today) {
-            let late = json!({"overdue": true, "view": "agenda", "limit": 500});
-            for task in self.all_pages(client, "list_tasks", late)?.rows {
+        if let Some(overdue) = overdue {
+            for task in self.all_pages(client, overdue, late)?.rows {
                 if let Some((day, _)) = task.due().filter(|(day, _)| day < days.start()) {
                     self.days.entry(None).or_default().push(task.row(&day.iso_date(), AnsiColor::Red, &labels));
                 }
@@ -126,10 +132,15 @@ impl DaysInRows {
         Ok(())
     }
 
-    fn all_pages(&mut self, client: &mut LocalClient, tool: &str, mut arguments: Value) -> Result<ListedPage, String> {
-        let mut all = ListedPage::default();
+    fn all_pages(
+        &mut self,
+        client: &mut LocalClient,
+        mut call: StartedCall,
+        mut arguments: Value,
+    ) -> Result<ListedPage, String> {
+        let (tool, mut all) = (call.tool, ListedPage::default());
         loop {
-            let page: ListedPage = client.read(tool, arguments.clone())?;
+            let page: ListedPage = client.result_of(call)?;
             all.days.extend(page.days);
             all.rows.extend(page.rows);
             let is_for_a_person = |note: &String| !NOTES_FOR_A_MODEL.iter().any(|start| note.starts_with(start));
@@ -139,6 +150,7 @@ impl DaysInRows {
                 return Ok(all);
             };
             arguments["after"] = cursor.into();
+            call = client.start(tool, arguments.clone());
         }
     }
 
@@ -163,12 +175,11 @@ impl DaysInRows {
 /// By id: the calendar's name, after its account's if there are several, in a colour of its own.
 type Labels = BTreeMap<String, (String, Style)>;
 
-fn labels(calendars: Vec<ListedCalendar>) -> Labels {
-    let has_several = calendars.windows(2).any(|pair| pair[0].account != pair[1].account);
+fn labels(calendars: Vec<ListedCalendar>, names_accounts: bool) -> Labels {
     let colours = [AnsiColor::Magenta, AnsiColor::Green, AnsiColor::Blue].into_iter().cycle();
     let label = |(calendar, colour): (ListedCalendar, AnsiColor)| {
         let segment = calendar.id.trim_end_matches('/').rsplit('/').next().unwrap_or_default();
-        let account = calendar.account.filter(|_| has_several).map(|name| name + ": ").unwrap_or_default();
+        let account = calendar.account.filter(|_| names_accounts).map(|name| name + ": ").unwrap_or_default();
         let label = account + calendar.name.as_deref().unwrap_or(segment);
         (calendar.id, (label, colour.on_default()))
     };

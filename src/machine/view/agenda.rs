@@ -7,7 +7,7 @@ use crate::calendar::{Occurrence, Window};
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde_with::skip_serializing_none;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 #[skip_serializing_none]
 #[derive(Serialize, JsonSchema)]
@@ -31,6 +31,13 @@ pub struct Day {
     date: String,
     weekday: &'static str,
     events: Vec<AgendaRow>,
+}
+
+impl Day {
+    fn new(number: i64, events: Vec<AgendaRow>) -> Self {
+        let morning = Wall(number * DAY);
+        Self { date: morning.iso_date(), weekday: morning.weekday_name(), events }
+    }
 }
 
 /// One row for each day of the window that the event touches.
@@ -85,12 +92,12 @@ pub fn without_a_common_calendar(mut rows: Vec<AgendaRow>) -> Vec<AgendaRow> {
 pub fn by_day(rows: Vec<AgendaRow>) -> Vec<Day> {
     let mut days: BTreeMap<i64, Vec<AgendaRow>> = BTreeMap::new();
     rows.into_iter().for_each(|row| days.entry(row.day).or_default().push(row));
-    let day = |(number, events)| Day {
-        date: Wall(number * DAY).iso_date(),
-        weekday: Wall(number * DAY).weekday_name(),
-        events,
-    };
-    days.into_iter().map(day).collect()
+    days.into_iter().map(|(number, events)| Day::new(number, events)).collect()
+}
+
+/// The days of these rows that are not yet among the `begun`, without events.
+pub fn new_headings(rows: &[AgendaRow], begun: &mut BTreeSet<i64>) -> Vec<Day> {
+    rows.iter().filter(|row| begun.insert(row.day)).map(|row| Day::new(row.day, Vec::new())).collect()
 }
 
 #[skip_serializing_none]

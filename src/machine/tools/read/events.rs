@@ -15,7 +15,7 @@ use crate::machine::view::fitting::last_that;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
 const MILLIS_FOR_HINTS: i64 = 5_000;
@@ -82,17 +82,19 @@ pub fn agenda_page(
     bounded: Vec<String>,
     occurrences: impl Fn(&Hit) -> Option<usize>,
 ) -> Result<(Vec<AgendaRow>, Summary)> {
-    let (rows, summary) = listing.page(call, hits, bounded, |hit, view| {
+    let mut begun_days = BTreeSet::new();
+    let (items, summary) = listing.page(call, hits, bounded, |hit, view| {
         let mut rows = agenda::rows(&hit.occurrence, &view, &hit.short_ref(), &listing.window, &listing.display);
         rows.iter_mut().for_each(|row| row.occurrences = occurrences(hit));
         keep_within_room(call, &mut rows);
-        rows
+        // The event that begins a day pays for its heading too.
+        (agenda::new_headings(&rows, &mut begun_days), rows)
     })?;
     if let Some(next) = summary.next.filter(|_| !listing.filter.latest_first) {
         let day = listing.display.wall(next).iso_date();
         call.note(format!("The days from {day} on are not complete: the next page has more of their events."));
     }
-    Ok((rows.into_iter().flatten().collect(), summary))
+    Ok((items.into_iter().flat_map(|(_, rows)| rows).collect(), summary))
 }
 
 /// A page cannot end inside an event, and one that lasts for months has a row on each of its days.

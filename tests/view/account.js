@@ -14,7 +14,8 @@ export const WEEKS = {
   autumn: "2036-10-20",
 };
 export const FULL_MONTH = { from: "2036-06-01", to: "2036-07-01", events: 30 * 20 };
-export const MARKUP = "<img src=x onerror=alert(1)><b>bold</b></script>";
+// Not an image or a link, which the engine takes apart before the view sees them.
+export const MARKUP = "<b onclick=alert(1)>bold</b></script>";
 export const LONG_TITLE = `Quarterly planning ${"with every team that has a stake in the new booking flow ".repeat(4)}end`;
 export const HEBREW = "פגישת צוות שבועית (חדר 4)!";
 export const ARABIC = "اجتماع مراجعة الميزانية السنوية مع الإدارة";

@@ -6,8 +6,17 @@ import { chromium } from "playwright-core";
 import { fillAccount, startFaultyServer, VARIABLES } from "./account.js";
 import { startHost } from "./host/server.js";
 
+// Only a failing test waits this long.
+const PATIENCE = Number(process.env.VIEW_PATIENCE ?? 180_000);
+
 const executablePath = execFileSync("sh", ["-c", "command -v chromium"], { encoding: "utf8" }).trim();
-const [browser, faulty] = await Promise.all([chromium.launch({ executablePath }), startFaultyServer(), fillAccount()]);
+// In a process of its own the frame costs more, and a screenshot can catch it a drawing behind.
+const args = ["--disable-site-isolation-trials", "--disable-gpu"];
+const [browser, faulty] = await Promise.all([
+  chromium.launch({ executablePath, args }),
+  startFaultyServer(),
+  fillAccount(),
+]);
 
 export const { broken } = faulty;
 export const hosts = {
@@ -39,6 +48,7 @@ export async function hold(page, matches) {
 export async function open(t, { host = "usual", width = 1200, prepare, waits = true, context, from, ...setup }) {
   // The browser's own zone and language are ones that the view must not use.
   const page = await browser.newPage({ viewport: { width, height: 720 }, timezoneId: "America/Lima", locale: "ja" });
+  page.setDefaultTimeout(PATIENCE);
   const faults = [];
   page.on("pageerror", (error) => faults.push(error.message));
   page.on("console", (message) => /Content.Security.Policy/i.test(message.text()) && faults.push(message.text()));
@@ -52,7 +62,7 @@ export async function open(t, { host = "usual", width = 1200, prepare, waits = t
   await prepare?.(page);
   const query = JSON.stringify({ args: { from }, context: { locale: "en-GB", ...context }, ...setup });
   await page.goto(`${hosts[host].url}?setup=${encodeURIComponent(query)}`);
-  await page.waitForFunction(() => document.querySelector("iframe").offsetHeight > 150);
+  await page.waitForFunction(() => document.querySelector("iframe").style.height);
   const [frame] = page.mainFrame().childFrames();
   await frame.waitForFunction(() => innerHeight === document.body.offsetHeight);
   const button = (name) => frame.getByRole("button", { name, exact: typeof name === "string" });

@@ -1,10 +1,13 @@
 // Every state, narrow and wide, light and dark: it passes axe-core, and nothing sticks out sideways.
 
 import assert from "node:assert/strict";
+import { readFileSync } from "node:fs";
 import { test } from "node:test";
-import axe from "axe-core";
 import { FULL_MONTH, MARKUP, WEEKS } from "./account.js";
 import { broken, hold, open } from "./driver.js";
+
+const AXE = readFileSync("node_modules/axe-core/axe.min.js", "utf8");
+const PAPERS = { light: "rgb(255, 255, 255)", dark: "rgb(28, 29, 32)" };
 
 const STATES = {
   week: { from: WEEKS.ordinary },
@@ -12,13 +15,18 @@ const STATES = {
   month: { args: { from: "2036-02-01", to: "2036-03-01" } },
   "full-month": { args: { from: FULL_MONTH.from, to: FULL_MONTH.to } },
   crowded: { from: WEEKS.crowded, context: { locale: "en-US" } },
+  night: {
+    args: { from: "2036-02-13", to: "2036-02-18" },
+    act: (view) => view.entry("Night train").first().scrollIntoViewIfNeeded(),
+  },
   empty: { from: WEEKS.empty },
   "clock-change": { args: { from: "2036-03-28", to: "2036-03-31" } },
+  "clock-back": { from: WEEKS.autumn },
   today: { host: "demo" },
   details: { from: WEEKS.ordinary, act: (view) => view.details("Design review") },
   "day-list": {
     args: { from: "2036-02-01", to: "2036-03-01" },
-    act: (view) => view.button(/more on Tuesday,? 12|^Tuesday,? 12/).click(),
+    act: (view) => view.button(/more on Tuesday,? 12|^Tuesday,? 12.*entries/).click(),
   },
   markup: { host: "hostile", from: WEEKS.hostile, act: (view) => view.details(MARKUP) },
   warnings: { host: "hostile", from: WEEKS.hostile, act: (view) => view.details("Prize from Pаypal") },
@@ -39,10 +47,10 @@ for (const [name, { act, ...setup }] of Object.entries(STATES)) {
       const view = await open(t, { ...setup, width });
       await act?.(view);
       await view.page.mouse.move(0, 0);
-      await view.frame.evaluate(axe.source);
-      for (const theme of ["light", "dark"]) {
+      await view.frame.evaluate(AXE);
+      for (const [theme, paper] of Object.entries(PAPERS)) {
         await view.page.evaluate((theme) => window.bridge.sendHostContextChange({ theme }), theme);
-        await view.frame.waitForFunction((theme) => document.documentElement.style.colorScheme === theme, theme);
+        await view.frame.waitForFunction((paper) => getComputedStyle(document.body).backgroundColor === paper, paper);
         const folder = process.env.VIEW_SCREENSHOTS;
         if (folder) await view.page.screenshot({ path: `${folder}/${name}-${width}-${theme}.png` });
         const { violations } = await view.frame.evaluate(() => window.axe.run({ resultTypes: ["violations"] }));

@@ -2,6 +2,12 @@
 
 import { after } from "node:test";
 import { stopAll } from "./driver.js";
+import "./details.test.js";
+import "./gaps.test.js";
+import "./host.test.js";
+import "./layout.test.js";
+import "./locale.test.js";
+import "./navigation.test.js";
 import "./states.test.js";
 
 after(stopAll);

@@ -12,7 +12,7 @@ const darkness = matchMedia("(prefers-color-scheme: dark)");
 const theme = () => (darkness.matches ? "dark" : "light");
 const hostContext = { theme: theme(), locale: navigator.language, ...context };
 const bridge = new AppBridge(null, { name: "test-host", version: "1" }, capabilities, { hostContext });
-const seen = { calls: [], links: [], answers: 0 };
+const seen = { calls: [], links: [] };
 Object.assign(window, { bridge, seen });
 
 async function call(params) {
@@ -23,7 +23,7 @@ async function call(params) {
 
 bridge.oncalltool = (params) => {
   seen.calls.push(params);
-  return call(params).finally(() => seen.answers++);
+  return call(params);
 };
 bridge.onopenlink = async ({ url }) => {
   seen.links.push(url);
@@ -34,7 +34,9 @@ bridge.onsizechange = ({ height }) => {
 };
 bridge.oninitialized = async () => {
   await bridge.sendToolInput({ arguments: args });
-  await bridge.sendToolResult(await call({ name: "show_calendar", arguments: args }));
+  const result = await call({ name: "show_calendar", arguments: args });
+  seen.given = result.structuredContent;
+  await bridge.sendToolResult(result);
 };
 darkness.addEventListener("change", () => bridge.sendHostContextChange({ theme: theme() }));
 

@@ -93,14 +93,16 @@ function clusterBlocks(scene, date, boxes, mostLanes) {
 /** @param {Scene} scene @param {Entry} entry @param {string} date @param {Record<string, number>} place */
 function blockButton(scene, entry, date, place) {
   const { first, last, row } = entry;
+  const hasBegun = first.date < date;
   const node = entryButton(
     scene,
     entry,
     { shape: "block", date, place },
-    element("span.time", {}, spanText({ start: first.minutes ?? 0, end: last.minutes ?? DAY })),
+    element("span.time.range", {}, spanText({ start: first.minutes ?? 0, end: last.minutes ?? DAY })),
+    !hasBegun && element("span.time.start", {}, timeText(first.minutes ?? 0)),
     Boolean(row.location) && element("span.place", { dir: "auto" }, row.location),
   );
-  node.classList.toggle("began", first.date < date);
+  node.classList.toggle("began", hasBegun);
   node.classList.toggle("goes-on", last.date > date);
   return node;
 }

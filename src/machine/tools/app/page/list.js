@@ -3,16 +3,21 @@
 /** @param {Scene} scene */
 function listLayout(scene) {
   const isMonth = scene.period.unit === "month";
-  const dates = datesOf(scene.period).filter((date) => !isMonth || scene.entries.some(({ spans }) => spans.has(date)));
+  /** @param {string} date */
+  const changesOn = (date) => scene.clockChanges.filter((change) => change.date === date);
+  const dates = datesOf(scene.period).filter(
+    (date) => !isMonth || changesOn(date).length > 0 || scene.entries.some(({ spans }) => spans.has(date)),
+  );
   const days = dates.map((date) =>
     element(
       "div.listed-day",
       { role: "group", "aria-label": longDate(date) },
       dayHeading(scene, date, ...weekdayAndNumber(date)),
       dayList(scene, date, "line"),
+      ...changesOn(date).map((change) => clockChangeLine(change)),
     ),
   );
-  return element("div.list", {}, isMonth && smallMonth(scene), ...days);
+  return element(isMonth ? "div.month-list" : "div.day-list", {}, isMonth && smallMonth(scene), ...days);
 }
 
 /** @param {Scene} scene @param {string} date @param {string} shape */

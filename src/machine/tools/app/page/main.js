@@ -132,6 +132,7 @@ function drawFrame() {
   const { period, agenda, latest } = view;
   const canAsk = Boolean(host.capabilities.serverTools);
   document.body.classList.toggle("narrow", innerWidth < NARROW);
+  document.body.classList.toggle("failed", !period && !agenda.isLoading);
   replaceIfChanged("title", period ? titleOf(period) : "Calendar");
   for (const id of ["steps", "units"]) byId(id).hidden = !(period && canAsk);
   byId("previous").ariaLabel = `Previous ${period?.unit}`;
@@ -140,7 +141,8 @@ function drawFrame() {
   replaceIfChanged("notice", noticeOf(agenda, canAsk ? retry : undefined));
   for (const { row } of agenda.entries.values()) calendarFor(row.calendar);
   fill(byId("calendars"), ...calendarSwitches(draw));
-  fill(byId("zone"), ...[...agenda.clockChanges.values()].map(clockChangeLine), element("span", {}, latest?.timezone));
+  const changes = [...agenda.clockChanges.values()].map((change) => clockChangeLine(change, { namesDay: true }));
+  fill(byId("zone"), ...changes, element("span", {}, latest?.timezone));
   byId("days").ariaBusy = String(agenda.isLoading);
   byId("days").classList.toggle("uncertain", !agenda.isWhole);
   if (!period) replaceIfChanged("status", agenda.isLoading ? "Loading…" : "");
@@ -175,7 +177,7 @@ function drawDays(period) {
   scroller.scrollTop = scrollTop;
   if (view.needsScroll || before !== scroller.firstElementChild?.className) {
     if (layout === hoursLayout) scrollToEvents(scroller);
-    else scroller.scrollTop = 0;
+    else scrollToToday(scroller);
     // A frame that the host has not yet shown cannot scroll.
     view.needsScroll = agenda.isLoading || scene.height === 0;
   }

@@ -27,7 +27,7 @@ function emptyText(agenda, hidesSome) {
 }
 
 /** @param {ClockChange} change */
-function clockChangeLine(change) {
-  const text = `${formats.shortDate.format(carrier(change.date))}: ${changedHour(change).text}`;
-  return element("span.clock-change", {}, icon("clock"), text);
+function clockChangeLine(change, { namesDay = false } = {}) {
+  const day = namesDay ? `${formats.shortDate.format(carrier(change.date))}: ` : "";
+  return element("span.clock-change", {}, icon("clock"), day + changedHour(change).text);
 }

@@ -185,6 +185,7 @@ def login(subject: Subject) -> str:
         started = time.monotonic()
         one = result(session, "get_free_busy", **first_run.SEARCH)
         seconds = time.monotonic() - started
+        assert seconds < first_run.PROMISED_SECONDS, f"the answer took {seconds:.1f} s"
         assert "free" not in one and one["busy"], one
         assert all(name.startswith("office:") for name in one["incomplete"]) and "office" in " ".join(one["notes"]), one
     return f"one slot is free in both; without Cyrus none is offered, after {seconds:.1f} s"

@@ -21,6 +21,7 @@ from session import PATIENCE, Session, listens
 # Radicale is busy from 9 to 10 and Cyrus from 11 to 12.
 SEARCH = {"from": "2038-02-01T09:00Z", "to": "2038-02-01T12:00Z", "min_minutes": 60}
 FREE_IN_BOTH = (datetime(2038, 2, 1, 10, tzinfo=UTC), datetime(2038, 2, 1, 11, tzinfo=UTC))
+PROMISED_SECONDS = 10
 
 
 @dataclass

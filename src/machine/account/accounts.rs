@@ -4,7 +4,6 @@ use super::discovery::Gap;
 use super::{Account, Channel, Discovery, explorer};
 use crate::config::Login;
 use crate::config::keys::as_keys;
-use crate::dav::DavError;
 use crate::dav::registry::{Calendar, Registry, id_in};
 use crate::machine::error::{ErrorKind, Result};
 use crate::machine::runtime::{Port, Timestamp, join_all};
@@ -13,6 +12,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
 const SILENT_MILLIS: i64 = 7_000;
+/// Naming only its calendars would not help here, since they are looked for before any argument is read.
+const SILENT: &str =
+    "Its server did not answer within 7 s. Try again; `caldav-mcp check` waits longer and names the cause.";
 
 /// Those whose calendars one call has found. There is at least one.
 #[derive(Clone)]
@@ -42,7 +44,7 @@ impl Accounts {
         let (mut reached, mut first_failure) = (Reached::default(), None);
         for (account, outcome) in all.iter().zip(Patience::default().run(port, branches, Result::is_ok).await) {
             let name = account.config.name.as_deref();
-            match outcome.unwrap_or_else(|| Err(DavError::Silent.into())) {
+            match outcome.unwrap_or_else(|| Err(ErrorKind::Dav.error(SILENT))) {
                 Ok(discovery) => {
                     reached.registry.add(name, &discovery.allowed);
                     reached.gaps.extend_from_slice(&discovery.gaps);

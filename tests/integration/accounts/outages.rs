@@ -119,6 +119,18 @@ fn every_listing_has_the_others_entries_and_names_the_account() {
 }
 
 #[test]
+fn naming_a_silent_accounts_calendars_is_advised_only_once_they_are_found() {
+    for (was_found, advice) in [(false, "`caldav-mcp check` waits longer"), (true, "name only its calendars")] {
+        let mut network = Network::new();
+        if was_found {
+            network.call("list_changes", json!({}));
+        }
+        network.outage = Some(("two", Outage::Hangs));
+        assert_says(&network.call("list_events", monday(json!({})))["notes"], advice);
+    }
+}
+
+#[test]
 fn no_time_is_offered_as_free_unless_only_the_working_account_is_asked() {
     in_every_outage(|network, working, failing| {
         let result = network.call("get_free_busy", monday(json!({"min_minutes": 30})));

@@ -2,6 +2,7 @@
 //!
 //! libfuzzer-sys aborts in the panic hook, so a panic that the engine would catch inside one call is a finding too.
 
+pub mod script;
 #[path = "../../tests/support/mod.rs"]
 pub mod support;
 

@@ -6,7 +6,7 @@ use crate::machine::runtime::Timestamp;
 use crate::mcp::Wire;
 use std::collections::BTreeMap;
 
-/// No official client recovers from a lost session, so they are bounded by count and not by idle time.
+/// The official SDKs do not recover from a lost session, so sessions are bounded by count, not by idle time.
 const MAX_NAMED: usize = 256;
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]

@@ -131,7 +131,8 @@ fn a_session_is_no_credential_and_another_cannot_answer_for_it() {
     for route in [Route::Dialog, Route::Token] {
         let (dav, id) = account_with("Lunch");
         let (mock, deletion) = (Mock::caldav(dav), Call::new("delete_event", json!({"id": id})));
-        let server = Listening::start(Program::logged_in(&mock.url));
+        let traces = tempfile::tempdir().unwrap();
+        let server = Listening::start(Program::logged_in(&mock.url).with("CALDAV_TRACE", traces.path()));
         let (asked, other) = (server.connect(route), server.connect(route));
         let mut call = server.post(&asked, &deletion.request(route, 1));
         let question = call.reply();
@@ -147,5 +148,8 @@ fn a_session_is_no_credential_and_another_cannot_answer_for_it() {
         let confirmed = server.post(&asked, &yes).reply().last();
         let result = if route == Route::Dialog { call.finish(question) } else { confirmed };
         assert_eq!((&outcome(&result).unwrap()["deleted"], mock.writes()), (&json!(true), 1));
+
+        let replay = caldav_mcp::replay(&fs::read(&files_in(traces.path())[0]).unwrap()).unwrap();
+        assert!(replay.is_exact(), "both sessions come again from the trace: {replay}");
     }
 }

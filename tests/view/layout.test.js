@@ -131,10 +131,14 @@ test("a clock change is marked, and events keep their wall-clock times", async (
   const places = await placesOf(spring.frame.locator(".block, .changed"));
   assert.deepEqual(places.flat(), [30, 2, 3, 30, 1, 4, 30, 10, 11]);
   assert.match(await spring.text("#zone"), /30 Mar: Clocks go forward from 02:00 to 03:00/);
+  assert.match(await spring.text(".date:has(.clock-change)"), /30 March/);
   await spring.page.setViewportSize({ width: 360, height: 720 });
   assert.match(await spring.text(".listed-day:last-child"), /Brunch.*Clocks go forward/);
+  await spring.press("Work");
+  await spring.press("Month");
+  assert.match(await spring.text(".listed-day:last-child"), /30 March.*Clocks go forward/);
   const autumn = await open(t, { from: WEEKS.autumn });
-  assert.equal(await autumn.text(".changed"), "Happens twice");
+  assert.equal(await autumn.text(".changed"), "Repeated");
   assert.match(await autumn.details("Twice"), /02:30–02:15/);
 });
 

@@ -111,5 +111,5 @@ function changedHour(change) {
   const isForward = ahead < DAY / 2;
   const span = isForward ? { start: Math.max(0, to - ahead), end: to } : { start: to, end: to + DAY - ahead };
   const text = `Clocks go ${isForward ? "forward" : "back"} from ${timeText(from)} to ${timeText(to)}`;
-  return { span, text, label: isForward ? "Skipped" : "Happens twice" };
+  return { span, text, label: isForward ? "Skipped" : "Repeated" };
 }

@@ -79,6 +79,11 @@ function dayHeading({ today, goToDay, period }, date, ...parts) {
   return button("date", attributes, () => goToDay(date), ...children);
 }
 
+/** @param {Scene} scene @param {string} date */
+function changesOn({ clockChanges }, date) {
+  return clockChanges.filter((change) => change.date === date);
+}
+
 /** @param {string} date */
 function weekdayAndNumber(date) {
   return [

@@ -15,10 +15,15 @@ function hoursLayout(scene) {
     mostLanes: Math.max(2, Math.floor((scene.width - GUTTER) / dates.length / NARROWEST_BLOCK)),
   };
   const bars = barsByDay(scene, scene.entries.filter(isBar), dates, ALL_DAY_LANES).flat();
+  const headings = dates.map((date) => {
+    // The changed hour itself is at night, and mostly out of sight.
+    const signs = changesOn(scene, date).map(() => element("span.clock-change", {}, icon("clock")));
+    return dayHeading(scene, date, ...weekdayAndNumber(date), ...signs);
+  });
   const head = element(
     "div.head",
     {},
-    element("div.dates", {}, ...dates.map((date) => dayHeading(scene, date, ...weekdayAndNumber(date)))),
+    element("div.dates", {}, ...headings),
     element("div.all-day.bars.ruled", { role: "group", "aria-label": "All day, and tasks" }, ...bars),
   );
   const labels = Array.from({ length: 23 }, (_, index) => (index + 1) * 60).map((start) =>
@@ -54,7 +59,7 @@ function dayColumn(scene, date, parts, { shortest, mostLanes }) {
     end: Math.min(DAY, Math.max(end, start + shortest)),
   }));
   const blocks = clustersOf(boxes).flatMap(({ members }) => clusterBlocks(scene, date, inLanes(members), mostLanes));
-  const changes = scene.clockChanges.filter((change) => change.date === date).map(changedHour);
+  const changes = changesOn(scene, date).map(changedHour);
   return element(
     "div.column",
     { role: "group", "aria-label": longDate(date) },

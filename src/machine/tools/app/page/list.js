@@ -3,10 +3,8 @@
 /** @param {Scene} scene */
 function listLayout(scene) {
   const isMonth = scene.period.unit === "month";
-  /** @param {string} date */
-  const changesOn = (date) => scene.clockChanges.filter((change) => change.date === date);
   const dates = datesOf(scene.period).filter(
-    (date) => !isMonth || changesOn(date).length > 0 || scene.entries.some(({ spans }) => spans.has(date)),
+    (date) => !isMonth || changesOn(scene, date).length > 0 || scene.entries.some(({ spans }) => spans.has(date)),
   );
   const days = dates.map((date) =>
     element(
@@ -14,7 +12,7 @@ function listLayout(scene) {
       { role: "group", "aria-label": longDate(date) },
       dayHeading(scene, date, ...weekdayAndNumber(date)),
       dayList(scene, date, "line"),
-      ...changesOn(date).map((change) => clockChangeLine(change)),
+      ...changesOn(scene, date).map((change) => clockChangeLine(change)),
     ),
   );
   return element(isMonth ? "div.month-list" : "div.day-list", {}, isMonth && smallMonth(scene), ...days);

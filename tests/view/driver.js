@@ -1,7 +1,6 @@
 // Opening the view in Chromium. Whatever a test does, the page may throw nothing, load nothing and write nothing.
 
 import assert from "node:assert/strict";
-import { execFileSync } from "node:child_process";
 import { chromium } from "playwright-core";
 import { fillAccount, startFaultyServer, VARIABLES } from "./account.js";
 import { startHost } from "./host/server.js";
@@ -9,7 +8,7 @@ import { startHost } from "./host/server.js";
 // Only a failing test waits this long.
 const PATIENCE = Number(process.env.VIEW_PATIENCE ?? 180_000);
 
-const executablePath = execFileSync("sh", ["-c", "command -v chromium"], { encoding: "utf8" }).trim();
+const executablePath = "/usr/bin/chromium-headless-shell";
 // In a process of its own the frame costs more, and a screenshot can catch it a drawing behind.
 const args = ["--disable-site-isolation-trials", "--disable-gpu"];
 const [browser, faulty] = await Promise.all([

@@ -155,7 +155,11 @@ def main() -> None:
     ours, peer, *names = sys.argv[1:]
     costs = {}
     for name in names:
-        own, others = measure(ours, peer, Case(name))
+        case = Case(name)
+        own, others = measure(ours, peer, case)
+        # They would slow the discovery of the next case.
+        for calendar in case.calendars:
+            calendar.send("DELETE", "", "")
         print(f"\n{SERVER}, {name} (medians; load {os.getloadavg()[0]:.1f})\n{'ours':>50}{'peer':>10}{'peer/ours':>11}")
         for row, samples in own.items():
             theirs = others.get(FIRST if row.startswith("first") and row.endswith("ms") else row)

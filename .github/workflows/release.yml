@@ -31,16 +31,17 @@ jobs:
       matrix:
         include:
           # An older Ubuntu, because a binary needs at least the glibc that it was built with.
-          - { runner: ubuntu-22.04, platform: linux, target: x86_64-unknown-linux-gnu }
-          - { runner: ubuntu-22.04-arm, platform: linux, target: aarch64-unknown-linux-gnu }
-          - { runner: macos-15-intel, platform: darwin, target: x86_64-apple-darwin }
-          - { runner: macos-15, platform: darwin, target: aarch64-apple-darwin }
-          - { runner: windows-2025, platform: win32, target: x86_64-pc-windows-msvc, suffix: .exe }
+          - { runner: ubuntu-22.04, platform: linux, cpu: x64, target: x86_64-unknown-linux-gnu }
+          - { runner: ubuntu-22.04-arm, platform: linux, cpu: arm64, target: aarch64-unknown-linux-gnu }
+          - { runner: macos-15-intel, platform: darwin, cpu: x64, target: x86_64-apple-darwin }
+          - { runner: macos-15, platform: darwin, cpu: arm64, target: aarch64-apple-darwin }
+          - { runner: windows-2025, platform: win32, cpu: x64, target: x86_64-pc-windows-msvc, suffix: .exe }
     runs-on: ${{ matrix.runner }}
     env:
       BINARY: caldav-mcp${{ matrix.suffix }}
       NAME: caldav-mcp-${{ github.ref_name }}-${{ matrix.target }}
       PLATFORM: ${{ matrix.platform }}
+      CPU: ${{ matrix.cpu }}
       # So that Windows users need no Visual C++ runtime.
       CARGO_TARGET_X86_64_PC_WINDOWS_MSVC_RUSTFLAGS: -C target-feature=+crt-static
     steps:
@@ -59,6 +60,16 @@ jobs:
           "$NAME/$BINARY" --demo call list_events
           tar -czf "dist/$NAME.tar.gz" "$NAME"
           packaging/mcpb/build "$NAME/$BINARY" "$PLATFORM" "dist/$NAME.mcpb"
+          packaging/npm/build "$NAME/$BINARY" "$PLATFORM-$CPU" "$GITHUB_REPOSITORY_OWNER" dist
+      - name: Keep one copy of the npm launcher
+        if: matrix.target != 'x86_64-unknown-linux-gnu'
+        run: rm dist/*-caldav-mcp-[0-9]*.tgz
+      - name: Build the wheel
+        run: |
+          pipx install 'maturin==1.*'
+          # The MCP Registry takes this line as proof of ownership.
+          echo "<!-- mcp-name: io.github.$GITHUB_REPOSITORY_OWNER/caldav-mcp -->" >>README.md
+          packaging/pypi/build dist --release
       - uses: actions/upload-artifact@v4
         with:
           name: release-${{ matrix.target }}
@@ -128,7 +139,9 @@ jobs:
           output-file: dist/caldav-mcp-${{ github.ref_name }}.spdx.json
           upload-artifact: false
           upload-release-assets: false
-      - run: sha256sum caldav-mcp-* >SHA256SUMS
+      # The wheels, the npm packages and this entry are only attached. Publishing them is done by hand.
+      - run: sed "s/OWNER/$GITHUB_REPOSITORY_OWNER/; s/SCOPE/${GITHUB_REPOSITORY_OWNER,,}/" packaging/server.json >dist/server.json
+      - run: sha256sum -- *caldav* server.json >SHA256SUMS
         working-directory: dist
       - uses: actions/attest-build-provenance@v3
         with:

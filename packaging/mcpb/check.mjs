@@ -1,7 +1,8 @@
 // Starts an unpacked bundle as a host would: node check.mjs DIRECTORY
 //
 // A host passes a setting that was left blank as "", and one that has no default as its own placeholder. So each
-// optional setting needs a default, and CALDAV_CALENDARS, which refuses to be blank, cannot be one.
+// optional setting needs a default, and CALDAV_CALENDARS, which refuses to be blank, cannot be one. A
+// placeholder inside a default is not filled in, so the folders start with "~", which the binary expands.
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { readFileSync } from "node:fs";
@@ -27,12 +28,13 @@ async function toolsWith(userConfig) {
   const host = { manifest, extensionPath, userConfig, systemDirs: {}, pathSeparator: "/" };
   const { command, args, env } = await getMcpConfigForManifest(host);
   assert.doesNotMatch(JSON.stringify(env), /\$\{/);
-  const output = execFileSync(command, args, { env, input, encoding: "utf8", timeout: 30_000 });
+  const output = execFileSync(command, args, { env: { ...env, HOME: extensionPath }, input, encoding: "utf8", timeout: 30_000 });
   const [greeting, listing] = output.trim().split("\n").map((line) => JSON.parse(line).result);
   assert.equal(greeting.serverInfo.version, manifest.version, "manifest.json and Cargo.toml differ in version");
   return listing.tools.map((tool) => tool.name);
 }
 
-assert.ok((await toolsWith(required)).includes("create_event"));
+const byDefault = await toolsWith(required);
+for (const tool of ["create_event", "apply_changes", "show_calendar", "undo_change"]) assert.ok(byDefault.includes(tool), tool);
 assert.ok((await toolsWith({ ...blanks, ...required })).includes("create_event"));
 assert.ok(!(await toolsWith({ ...required, read_only: true })).includes("create_event"));

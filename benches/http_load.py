@@ -173,8 +173,10 @@ def together(listener: Listener, events: list[str], calls: int) -> bool:
     ratio = spread["all"][1] / spread["all"][0]
     print(f"99th percentile: {ratio:.1f} times the median (aim: {MOST_TAIL})")
     tenth = len(memory) // 10
-    first, last = max(memory[:tenth]), max(memory[-tenth:])
-    print(f"most memory in the first and last {tenth} calls: {first:.1f} and {last:.1f} MiB (aim: {MOST_GROWTH} times)")
+    # Medians, since the allocator takes and gives back a few MiB all the time.
+    first, last = median(memory[:tenth]), median(memory[-tenth:])
+    print(f"memory in the first and last {tenth} calls: {first:.1f} and {last:.1f} MiB (aim: {MOST_GROWTH} times at most)")
+    print(f"peak memory: {max(memory):.1f} MiB")
     return count_errors(samples) == 0 and ratio <= MOST_TAIL and last <= first * MOST_GROWTH
 
 

@@ -6,6 +6,7 @@ use rustls::pki_types::{CertificateDer, PrivatePkcs8KeyDer, pem::PemObject};
 use rustls::{ServerConfig, ServerConnection, StreamOwned};
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::net::{TcpListener, TcpStream};
+use std::sync::mpsc::{self, Receiver, Sender};
 use std::sync::{Arc, Mutex};
 use std::thread;
 
@@ -36,6 +37,20 @@ impl Mock {
 
     pub fn caldav(mut dav: Dav) -> Self {
         Self::new(move |request| respond(&mut dav, request))
+    }
+
+    /// The receiver hears of each write as it arrives, and the sender lets it be answered.
+    pub fn holding_writes() -> (Self, Receiver<()>, Sender<()>) {
+        let ((arrival, arrived), (release, released)) = (mpsc::channel(), mpsc::channel());
+        let mut dav = Dav::default();
+        let mock = Self::new(move |request| {
+            if request.method.is_write() {
+                arrival.send(()).unwrap();
+                released.recv().unwrap()
+            }
+            respond(&mut dav, request)
+        });
+        (mock, arrived, release)
     }
 
     pub fn caldav_over_tls(mut dav: Dav) -> Self {

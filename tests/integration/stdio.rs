@@ -1,12 +1,11 @@
 //! The pipes between a host and the built binary.
 
-use crate::loopback::{ClosedPort, Mock, respond, web_page};
+use crate::loopback::{ClosedPort, Mock, web_page};
 use crate::program::{Program, assert_mentions, files_in};
 use caldav_mcp::Input;
 use caldav_mcp::sim::Dav;
 use serde_json::json;
 use std::process::Command;
-use std::sync::mpsc;
 use std::{fs, thread, time::Duration};
 
 const PING: &str = r#"{"jsonrpc":"2.0","id":7,"method":"ping"}"#;
@@ -76,15 +75,7 @@ fn a_failing_server_fails_the_call_and_not_the_process() {
 fn a_write_under_way_outlasts_either_pipe_and_a_signal() {
     let signals: &[_] = if cfg!(unix) { &["-INT", "-TERM"] } else { &[] };
     for &end in ["stdin", "stdout"].iter().chain(signals) {
-        let ((arrival, arrived), (release, released)) = (mpsc::channel(), mpsc::channel());
-        let mut dav = Dav::default();
-        let mock = Mock::new(move |request| {
-            if request.method.is_write() {
-                arrival.send(()).unwrap();
-                released.recv().unwrap()
-            }
-            respond(&mut dav, request)
-        });
+        let (mock, arrived, release) = Mock::holding_writes();
         let traces = tempfile::tempdir().unwrap();
         let trace = || fs::read_to_string(&files_in(traces.path())[0]).unwrap();
         let mut host = Program::logged_in(&mock.url).with("CALDAV_TRACE", traces.path()).serve();

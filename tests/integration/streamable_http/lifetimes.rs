@@ -2,12 +2,11 @@
 
 use super::creation;
 use super::socket::{Listening, discovery};
-use crate::loopback::{Mock, respond};
+use crate::loopback::Mock;
 use crate::program::{Program, assert_mentions, files_in};
 use crate::support::Route;
-use caldav_mcp::sim::Dav;
 use std::path::PathBuf;
-use std::sync::mpsc::{self, Receiver, Sender};
+use std::sync::mpsc::{Receiver, Sender};
 use std::{fs, thread, time::Duration};
 
 /// The program, with a CalDAV server that holds each write back.
@@ -20,15 +19,7 @@ struct HeldWrites {
 
 impl HeldWrites {
     fn start() -> Self {
-        let ((arrival, arrived), (release, released)) = (mpsc::channel(), mpsc::channel());
-        let mut dav = Dav::default();
-        let mock = Mock::new(move |request| {
-            if request.method.is_write() {
-                arrival.send(()).unwrap();
-                released.recv().unwrap()
-            }
-            respond(&mut dav, request)
-        });
+        let (mock, arrived, release) = Mock::holding_writes();
         let traces = tempfile::tempdir().unwrap();
         let server = Listening::start(Program::logged_in(&mock.url).with("CALDAV_TRACE", traces.path()));
         Self { server, arrived, release, traces }

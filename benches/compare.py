@@ -10,7 +10,7 @@ import tempfile
 import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from datetime import datetime
 from statistics import median
 from typing import Any
@@ -120,15 +120,20 @@ def run_process(program: str, case: Case, cache: str | None, samples: Samples) -
 
 
 def run_bare(calendar: Calendar, samples: Samples) -> None:
-    requests: dict[str, Callable[[], object]] = {"range query": calendar.range_query}
-    # Debian's sabre/dav has no sync.
-    if SERVER != "sabre":
-        calendar.sync()
-        requests["sync"] = calendar.sync
-    requests |= {"ETag listing": calendar.list_etags, "listing and fetching all": calendar.list_and_fetch}
-    for name, request in requests.items():
+    for name, request in ("range query", calendar.range_query), ("listing and fetching all", calendar.list_and_fetch):
         with samples.timing(f"bare {name}, ms"):
             request()
+    requests: dict[str, Callable[[], object]] = {"ETag listing": calendar.list_etags}
+    # Debian's sabre/dav has no sync.
+    if SERVER != "sabre":
+        with samples.timing("bare first sync, ms") if not calendar.token else nullcontext():
+            calendar.sync()
+        requests = {"sync": calendar.sync, **requests}
+    for name, request in requests.items():
+        calendar.put("extra.ics", EXTRA)
+        with samples.timing(f"bare {name} after an edit, ms"):
+            request()
+        calendar.send("DELETE", "extra.ics", "")
 
 
 def measure(ours: str, peer: str, case: Case) -> tuple[Samples, Samples]:

@@ -18,6 +18,8 @@ pub struct Product {
     pub occurrence_reply_warning: Option<&'static str>,
     /// It reads every entry to answer a sync or a range, but gives the time of a calendar's last change from its files alone.
     pub dates_its_calendars: bool,
+    /// Its threads share Python's one lock: multigets side by side take half as long again as in turn.
+    pub is_faster_in_turn: bool,
     /// It serves only this many days back and ahead.
     pub sliding_window: Option<(i64, i64)>,
     /// Its sync tokens count from 1 in each calendar, so one fits a calendar that was made anew under the same name.
@@ -61,6 +63,7 @@ impl Product {
         } else if rows.iter().any(|row| row.text((Namespace::Radicale, "version")).is_some()) {
             Self {
                 dates_its_calendars: true,
+                is_faster_in_turn: true,
                 reports_true_deletions: true,
                 may_disown_destinations: true,
                 ..Self::default()

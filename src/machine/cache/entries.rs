@@ -95,6 +95,7 @@ impl Refresh<'_> {
             Baseline::Unfinished { idle_attempts } => NAMES_IN_A_MULTIGET >> (2 * idle_attempts.min(3)),
             _ => NAMES_IN_A_MULTIGET,
         };
+        let lanes = if self.product.is_faster_in_turn { 1 } else { LANES };
         loop {
             let (landed, has_failed) = (RefCell::new((&mut *snapshot, BTreeSet::new())), Cell::new(false));
             let batches = RefCell::new(names.chunks(size));
@@ -111,7 +112,7 @@ impl Refresh<'_> {
                 }
                 Ok(most)
             };
-            let most = join_all((0..LANES).map(|_| lane())).await.into_iter().collect::<Fetched<Vec<_>>>()?;
+            let most = join_all((0..lanes).map(|_| lane())).await.into_iter().collect::<Fetched<Vec<_>>>()?;
             let (answered, asked) = (landed.into_inner().1, names.len());
             names.retain(|name| !answered.contains(name));
             if names.len() == asked || names.len() <= GETS_AT_ONCE {

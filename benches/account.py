@@ -31,8 +31,10 @@ class Calendar:
             for number, event in enumerate(events):
                 self.put(f"{number}.ics", event)
         self.token = ""
-        # It also lets the server build its own caches before anything is timed.
+        # These let the server build its own caches before anything is timed. Debian's sabre/dav has no sync.
         self.list_etags()
+        if SERVER != "sabre":
+            self.sync()
 
     def send(self, method: str, name: str, body: str, depth: str = "0") -> str:
         login = f"{os.environ['CALDAV_USERNAME']}:{os.environ['CALDAV_PASSWORD']}"

@@ -10,7 +10,7 @@ import tempfile
 import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager
 from datetime import datetime
 from statistics import median
 from typing import Any
@@ -124,10 +124,8 @@ def run_bare(calendar: Calendar, samples: Samples) -> None:
         with samples.timing(f"bare {name}, ms"):
             request()
     requests: dict[str, Callable[[], object]] = {"ETag listing": calendar.list_etags}
-    # Debian's sabre/dav has no sync.
-    if SERVER != "sabre":
-        with samples.timing("bare first sync, ms") if not calendar.token else nullcontext():
-            calendar.sync()
+    if calendar.token:
+        calendar.sync()
         requests = {"sync": calendar.sync, **requests}
     for name, request in requests.items():
         calendar.put("extra.ics", EXTRA)

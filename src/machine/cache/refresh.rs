@@ -87,7 +87,7 @@ impl Refresh<'_> {
 
     /// Reads the whole calendar in small requests, less what is held under the ETag that is listed. False if there is no list.
     async fn resume(&self, snapshot: &mut Snapshot) -> Fetched<bool> {
-        // Before its first sync Radicale writes a file for each entry, which takes ten times as long as a list of ETags.
+        // For the first token of an imported calendar Radicale writes a file per entry, in ten times the time of a list.
         let token = if self.product.dates_its_calendars { None } else { self.sync_token().await? };
         let Some((etags, strays)) = unless_refused(self.etags().await)? else { return Ok(false) };
         (snapshot.strays, snapshot.coverage) = (strays, Coverage::everything());

@@ -31,7 +31,11 @@ impl Extent {
 
     /// If not, the entry has no occurrence in the window, and there is nothing to say about it.
     pub fn touches(self, window: &Window) -> bool {
-        self.earliest < window.to && window.from <= self.latest
+        self.overlaps(&(window.from..window.to))
+    }
+
+    pub fn overlaps(self, span: &std::ops::Range<Instant>) -> bool {
+        self.earliest < span.end && span.start <= self.latest
     }
 
     /// Never too narrow. Unlimited for an entry without a date, which an answer may have to name.

@@ -5,7 +5,6 @@ use super::file;
 use super::snapshot::{Baseline, Coverage, Snapshot};
 use super::store::Cache;
 use crate::calendar::Kind;
-use crate::calendar::busy::Span;
 use crate::dav::{DavError, Failure};
 use crate::machine::runtime::{CacheFile, LockKey};
 use std::cell::RefCell;
@@ -21,13 +20,7 @@ struct Refreshing<'a> {
 
 impl Refresh<'_> {
     /// Holds at least the entries of that kind (for events, those in `span`), as they were at or after the tick `began`.
-    pub async fn snapshot(
-        &self,
-        cache: &RefCell<Cache>,
-        kind: Kind,
-        span: Option<Span>,
-        began: u64,
-    ) -> Fetched<Rc<Snapshot>> {
+    pub async fn snapshot(&self, cache: &RefCell<Cache>, kind: Kind, began: u64) -> Fetched<Rc<Snapshot>> {
         let _lock = self.fetcher.port.lock(&[LockKey::Snapshot(self.calendar.id().to_owned())]).await?;
         let known = self.known(cache).await;
         let mut attempt = Refreshing { refresh: self, cache, known: known.clone(), work: None };
@@ -39,7 +32,7 @@ impl Refresh<'_> {
             if known.as_ref().is_none_or(|known| known.asked_at < began) {
                 self.update(work, known.is_none()).await?;
             }
-            self.cover(work, kind, span).await
+            self.cover(work, kind).await
         };
         let outcome = outcome.await;
         let (has_moved_on, read, of) = (has_moved_on(work, known.as_deref()), work.entries.len(), work.listed);

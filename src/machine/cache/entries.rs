@@ -2,6 +2,7 @@
 
 use super::snapshot::{Baseline, CachedEntry, Etags, Snapshot};
 use crate::calendar::Unreadable;
+use crate::calendar::busy::Span;
 use crate::calendar::zone::Zone;
 use crate::dav::href::Name;
 use crate::dav::product::Product;
@@ -27,6 +28,8 @@ pub struct Refresh<'a> {
     pub viewer: &'a Zone,
     pub calendar: &'a Rc<Calendar>,
     pub product: Product,
+    /// What the call asks about, unless that is all time.
+    pub span: Option<Span>,
 }
 
 /// A refusal becomes `None`, so that another way can be tried.
@@ -82,7 +85,10 @@ impl Refresh<'_> {
         gone.iter().for_each(|name| snapshot.entries.remove(name));
         for Member { name, etag, data } in members.present {
             match data.filter(|_| !gone.contains(&name)) {
-                Some(data) => snapshot.entries.put(CachedEntry::new(name, etag, data.into_bytes(), self.viewer)),
+                Some(data) => {
+                    let cached = CachedEntry::new(name, etag, data.into_bytes(), self.viewer);
+                    snapshot.entries.put(cached.lightened_outside(self.span.as_ref()));
+                }
                 None => without_data.push(name),
             }
         }

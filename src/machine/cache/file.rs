@@ -55,15 +55,22 @@ pub fn encode(snapshot: &Snapshot, file: &mut Vec<u8>) {
     // Without its head the file counts as damaged.
     file.extend(serde_json::to_vec(&head).unwrap_or_default());
     file.push(b'\n');
+    // At once, with room for the checksum: a buffer that doubles would set the peak of the process's memory.
+    let stored_bytes = |cached| 5 * size_of::<i64>() + pieces(cached).iter().map(|piece| piece.len()).sum::<usize>();
+    file.reserve_exact(
+        snapshot.entries.near(None).map(|cached| stored_bytes(cached)).sum::<usize>() + size_of::<u32>(),
+    );
     for cached in snapshot.entries.near(None) {
         file.extend(cached.extent.to_seconds().map(i64::to_le_bytes).as_flattened());
-        for piece in
-            [cached.name.encoded().as_bytes(), cached.etag.as_deref().unwrap_or_default().as_bytes(), &cached.bytes]
-        {
+        for piece in pieces(cached) {
             file.extend((piece.len() as u64).to_le_bytes());
             file.extend(piece);
         }
     }
+}
+
+fn pieces(cached: &CachedEntry) -> [&[u8]; 3] {
+    [cached.name.encoded().as_bytes(), cached.etag.as_deref().unwrap_or_default().as_bytes(), &cached.bytes]
 }
 
 pub fn decode(file: &[u8]) -> Option<Snapshot> {

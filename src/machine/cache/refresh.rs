@@ -32,9 +32,12 @@ const MILLIS_FOR_A_SIGN_OF_LIFE: i64 = 2_000;
 
 impl Refresh<'_> {
     /// Fetches what it lacks of that kind or, for events, of that span.
-    pub(super) async fn cover(&self, snapshot: &mut Snapshot, kind: Kind, span: Option<Span>) -> Fetched<()> {
-        let span = span.filter(|span| kind == Kind::Event && INDEXED.start < span.start && span.end < INDEXED.end);
-        let widened = |margin: i64| span.as_ref().map(|span| span.start.plus(-margin)..span.end.plus(margin));
+    pub(super) async fn cover(&self, snapshot: &mut Snapshot, kind: Kind) -> Fetched<()> {
+        let span = self
+            .span
+            .as_ref()
+            .filter(|span| kind == Kind::Event && INDEXED.start < span.start && span.end < INDEXED.end);
+        let widened = |margin: i64| span.map(|span| span.start.plus(-margin)..span.end.plus(margin));
         if !snapshot.coverage.includes(kind, widened(NEEDED_MARGIN).as_ref()) {
             self.extend(snapshot, kind, widened(FETCHED_MARGIN)).await?;
         }

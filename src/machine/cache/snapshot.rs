@@ -17,7 +17,7 @@ const OVERHEAD_BYTES: usize = 1024;
 pub struct CachedEntry {
     pub name: Name,
     pub etag: Option<String>,
-    /// Of one from disk, it is read when a window first comes near.
+    /// Of one from disk or far from what was asked, it is read when a window first comes near.
     schedule: OnceCell<Result<Rc<Schedule>, Unreadable>>,
     pub(super) extent: Extent,
     /// Empty if it cannot be read.
@@ -31,6 +31,14 @@ impl CachedEntry {
         let extent = document.map_or(Extent::ALWAYS, |document| Extent::of(&document, schedule.as_ref().ok()));
         let bytes = if schedule.is_ok() { bytes.into() } else { Box::default() };
         Self { name, etag, extent, bytes, schedule: schedule.map(Rc::new).into() }
+    }
+
+    /// A schedule is larger than most entries' bytes, and most entries are never asked for.
+    pub(super) fn lightened_outside(mut self, asked: Option<&Span>) -> Self {
+        if !self.bytes.is_empty() && asked.is_some_and(|span| !self.extent.overlaps(span)) {
+            self.schedule.take();
+        }
+        self
     }
 
     pub(super) fn unparsed(name: Name, etag: Option<String>, bytes: &[u8], extent: Extent) -> Self {

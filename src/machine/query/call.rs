@@ -236,7 +236,7 @@ impl Call {
         kind: Kind,
         span: Option<Span>,
     ) -> Result<Rc<Snapshot>, DavError> {
-        self.refresh(calendar).snapshot(&self.resources.cache, kind, span, self.began.get().tick).await
+        Refresh { span, ..self.refresh(calendar) }.snapshot(&self.resources.cache, kind, self.began.get().tick).await
     }
 
     /// Lets the page at that cursor share what the server said for this one.
@@ -249,7 +249,8 @@ impl Call {
     }
 
     fn refresh<'a>(&'a self, calendar: &'a Rc<Calendar>) -> Refresh<'a> {
-        Refresh { fetcher: &self.fetcher, viewer: self.viewer(), calendar, product: self.discovery(calendar).product }
+        let product = self.discovery(calendar).product;
+        Refresh { fetcher: &self.fetcher, viewer: self.viewer(), calendar, product, span: None }
     }
 
     /// Of the entries in the cache, which may be few and out of date.

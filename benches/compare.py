@@ -120,9 +120,10 @@ def run_process(program: str, case: Case, cache: str | None, samples: Samples) -
 
 
 def run_bare(calendar: Calendar, samples: Samples) -> None:
-    for name, request in ("range query", calendar.range_query), ("listing and fetching all", calendar.list_and_fetch):
-        with samples.timing(f"bare {name}, ms"):
-            request()
+    with samples.timing("bare range query, ms"):
+        calendar.range_query()
+    with samples.timing("bare listing and fetching all, ms"):
+        calendar.list_and_fetch()
     requests: dict[str, Callable[[], object]] = {"ETag listing": calendar.list_etags}
     if calendar.token:
         calendar.sync()

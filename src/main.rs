@@ -90,6 +90,8 @@ enum Command {
 }
 
 fn main() -> ExitCode {
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    return_large_blocks_to_the_system();
     let variables = Variables::capture();
     wipe_secrets();
     terminal::hide_panic_messages();
@@ -116,6 +118,20 @@ fn run(arguments: CommandLine, variables: Variables) -> Result<ExitCode, Fatal> 
         Command::Undo { change_id, yes } => commands::undo(settings()?, change_id, yes),
         Command::Replay { file, timeline } => commands::replay(&file, timeline),
     }
+}
+
+/// Unless it is set, glibc raises this threshold to the largest block that was freed, and then keeps the memory of each
+/// large reply in the heap of the thread that read it. See mallopt(3).
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+#[expect(unsafe_code)]
+fn return_large_blocks_to_the_system() {
+    use std::ffi::c_int;
+    const M_MMAP_THRESHOLD: c_int = -3;
+    // SAFETY: this is its signature in malloc.h, and it takes no pointer.
+    unsafe extern "C" {
+        safe fn mallopt(parameter: c_int, value: c_int) -> c_int;
+    }
+    mallopt(M_MMAP_THRESHOLD, 128 << 10);
 }
 
 /// `remove_var` alone would leave the value in the block that `/proc/self/environ` and `ps e` show.

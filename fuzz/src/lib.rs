@@ -11,7 +11,7 @@ use caldav_mcp::calendar::clock::{DAY, Instant};
 use caldav_mcp::calendar::zone::Zone;
 use caldav_mcp::calendar::{Entry, Window};
 use caldav_mcp::dav::href::segments;
-use caldav_mcp::sim::{Dav, URL};
+use caldav_mcp::sim::{Dav, Profile, URL};
 use caldav_mcp::{Method, Timestamp};
 use url::Url;
 
@@ -39,8 +39,12 @@ pub fn first_days(entry: &Entry, days: i64, zone: &Zone) -> Window {
 
 /// An account with an entry of each kind in `work`, and a calendar that the allow-list hides.
 pub fn session() -> Session {
+    session_on(Profile::default(), &[])
+}
+
+pub fn session_on(profile: Profile, more_variables: &[(&str, &str)]) -> Session {
     let meeting = include_str!("../seeds/entries/meeting.ics");
-    let mut dav = Dav::default();
+    let mut dav = Dav::new(profile);
     dav.put("work", "meeting.ics", meeting);
     dav.put("work", "task.ics", include_str!("../seeds/entries/task.ics"));
     dav.put("work", "journal.ics", include_str!("../seeds/entries/journal.ics"));
@@ -48,7 +52,7 @@ pub fn session() -> Session {
     let allowed = ALLOWED.map(|calendar| dav.calendar_path(calendar)).join(",");
     let variables =
         [("CALDAV_CALENDARS", &*allowed), ("CALDAV_TIMEZONE", "Europe/Berlin"), ("CALDAV_HISTORY_DIR", "history")];
-    Session::new(&variables, dav, Timestamp(NOW.0 * 1_000)).unwrap()
+    Session::new(&[&variables, more_variables].concat(), dav, Timestamp(NOW.0 * 1_000)).unwrap()
 }
 
 /// Only discovery may look outside the allowed calendars, nothing leaves the origin, and no write is unconditional.

@@ -3,7 +3,13 @@
 use super::Response;
 use super::multistatus::Row;
 use super::xml::{Element, Namespace};
+use crate::text::is_within;
 use url::Url;
+
+/// RFC 6764 §5.
+pub const WELL_KNOWN: &str = "/.well-known/caldav";
+/// Where Baikal, Nextcloud and SOGo serve CalDAV, under the folder of their web pages.
+pub const USUAL_PATHS: [&str; 3] = ["dav.php/", "remote.php/dav/", "SOGo/dav/"];
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Product {
@@ -115,5 +121,5 @@ pub fn is_google(url: &Url) -> bool {
 }
 
 fn is_hosted_at(url: &Url, domain: &str) -> bool {
-    url.domain().and_then(|host| host.strip_suffix(domain)).is_some_and(|rest| rest.is_empty() || rest.ends_with('.'))
+    url.domain().is_some_and(|host| is_within(host, domain))
 }

@@ -5,6 +5,7 @@ use super::terminal::{self, ProgressLine};
 use super::{Fatal, Settings};
 use crate::dav::Failure;
 use crate::machine::Input;
+use crate::mcp::INVALID_PARAMS;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 use std::collections::{BTreeMap, VecDeque};
@@ -12,7 +13,6 @@ use std::sync::mpsc::{self, Receiver};
 use std::time::Duration;
 
 /// JSON-RPC's "invalid params". A bad argument is a tool error, so here it can only mean the name.
-const UNKNOWN_TOOL: i64 = -32602;
 
 /// Starts the engine for `work`, and stops it once no write is under way.
 pub fn with_client<T>(settings: Settings, work: impl FnOnce(&mut LocalClient) -> Result<T, Fatal>) -> Result<T, Fatal> {
@@ -87,7 +87,7 @@ impl LocalClient {
                     let answer = json!({"action": "accept", "content": {"confirm": note.is_some_and(&mut confirm)}});
                     self.send(json!({"id": message["id"], "result": answer}));
                 }
-                None if message["id"] == id && message["error"]["code"] == UNKNOWN_TOOL => {
+                None if message["id"] == id && message["error"]["code"] == INVALID_PARAMS => {
                     return Err(no_such_tool(tool, &self.tools()));
                 }
                 None if message["id"] == id => {

@@ -2,7 +2,8 @@
 
 use super::cache::CacheDirectory;
 use super::clock::Clock;
-use super::files::{Directory, DiskWorker, create_trace_file};
+use super::disk_worker::DiskWorker;
+use super::files::{Directory, create_trace_file};
 use super::http::Client;
 use super::settings::{Remote, Settings};
 use super::{Fatal, terminal};
@@ -104,7 +105,7 @@ impl Driver {
             self.requests_under_way -= usize::from(matches!(input, Input::Http(..)));
             for output in self.step(input) {
                 match output {
-                    Output::Line(_) | Output::Response(..) => for_clients.push(output),
+                    Output::Line(_) | Output::ClientResponse(..) => for_clients.push(output),
                     Output::Http(id, request) => {
                         self.requests_under_way += 1;
                         inputs.extend(self.send(id, request).map(|outcome| Input::Http(id, outcome)))

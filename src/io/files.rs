@@ -1,14 +1,12 @@
 //! Files that hold calendar text or a secret, so that only their owner can read them.
 
 use crate::calendar::clock::Instant;
-use crate::machine::{FileRequest, FileResult, Input, RequestId, Timestamp};
+use crate::machine::{FileRequest, FileResult, Timestamp};
 use std::fs::{self, DirBuilder, File, OpenOptions};
 use std::io::{self, ErrorKind, Write};
 #[cfg(unix)]
 use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
-use std::sync::mpsc;
-use std::thread::{self, JoinHandle};
 use tempfile::NamedTempFile;
 
 /// Several processes may share the directory.
@@ -65,36 +63,6 @@ impl Directory {
 
     pub fn path(&self, name: &str) -> io::Result<PathBuf> {
         if is_plain(name) { Ok(self.0.join(name)) } else { Err(io::Error::other("not a plain file name")) }
-    }
-}
-
-/// Does a directory's requests in order, on a thread of its own, so that no sync holds up the event loop.
-pub struct DiskWorker {
-    requests: mpsc::Sender<(RequestId, FileRequest)>,
-    thread: JoinHandle<()>,
-}
-
-impl DiskWorker {
-    pub fn start(
-        perform: impl Fn(&FileRequest) -> FileResult + Send + 'static,
-        deliver: impl Fn(Input) + Send + 'static,
-    ) -> Self {
-        let (requests, queue) = mpsc::channel();
-        let work = move || queue.iter().for_each(|(id, request)| deliver(Input::File(id, perform(&request))));
-        Self { requests, thread: thread::spawn(work) }
-    }
-
-    /// Gives the answer if none will come, because there is no worker or its thread has died.
-    pub fn queue(worker: Option<&Self>, id: RequestId, request: FileRequest) -> Option<Input> {
-        let is_queued = worker.is_some_and(|worker| worker.requests.send((id, request)).is_ok());
-        (!is_queued).then(|| Input::File(id, FileResult::Failed("it is out of reach".to_owned())))
-    }
-
-    /// Waits for all that was queued.
-    pub fn finish(self) {
-        drop(self.requests);
-        // A panic there has been reported already.
-        let _ = self.thread.join();
     }
 }
 

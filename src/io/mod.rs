@@ -1,4 +1,4 @@
-//! The only impure code: the environment, HTTP, files, and the two drivers around the engine.
+//! The only impure code: the environment, HTTP, files, and the loops that drive the engine.
 
 #![allow(clippy::disallowed_macros, clippy::disallowed_methods, clippy::disallowed_types)]
 
@@ -6,6 +6,7 @@ mod blocking;
 mod cache;
 mod clock;
 pub mod commands;
+mod disk_worker;
 mod driver;
 mod files;
 mod http;

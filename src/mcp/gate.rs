@@ -2,6 +2,7 @@
 
 use super::http::Rejection;
 use super::streams::ResponsePart;
+use crate::dav::origin::is_loopback;
 use url::{Host, Url};
 
 pub const ENDPOINT: &str = "/mcp";
@@ -45,11 +46,7 @@ impl Gate {
 
     fn knows(&self, origin: &str) -> bool {
         let is_bare = |url: &Url| url.as_str().strip_suffix('/') == Some(&url.origin().ascii_serialization());
-        Url::parse(origin).ok().filter(is_bare).as_ref().and_then(Url::host).is_some_and(|host| match host {
-            Host::Domain("localhost") => true,
-            Host::Ipv4(address) if address.is_loopback() => true,
-            Host::Ipv6(address) if address.is_loopback() => true,
-            _ => self.0.contains(&host.to_owned()),
-        })
+        let is_listed = |url: &Url| url.host().is_some_and(|host| self.0.contains(&host.to_owned()));
+        Url::parse(origin).is_ok_and(|url| is_bare(&url) && (is_loopback(&url) || is_listed(&url)))
     }
 }

@@ -15,6 +15,7 @@ pub use apps::PAGE_URI;
 pub use asking::Route;
 pub use gate::{ENDPOINT, Gate};
 pub use http::{ClientRequest, Errand, Rejection};
+pub use message::INVALID_PARAMS;
 pub use object::Object;
 pub use room::{ADDED_BY_HOSTS, Room};
 pub use streams::{OpenStream, ResponsePart, StreamId};

@@ -246,10 +246,7 @@ impl Wire {
                     _ => Err(fail(INVALID_PARAMS, "`arguments` must be an object.")),
                 }
             }
-            _ => Err(fail(
-                METHOD_NOT_FOUND,
-                "Unknown method. This server has only tools: use tools/list and tools/call.",
-            )),
+            _ => Err(fail(METHOD_NOT_FOUND, "Unknown method. Use tools/list and tools/call.")),
         }
     }
 

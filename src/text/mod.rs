@@ -2,6 +2,7 @@
 
 mod characters;
 mod charset;
+mod domain;
 mod fence;
 mod images;
 mod inspect;
@@ -12,6 +13,7 @@ mod title;
 mod untrusted;
 
 pub use charset::decode;
+pub use domain::is_within;
 pub use fence::fence;
 pub use inspect::{Signals, inspect};
 pub use search::Needle;

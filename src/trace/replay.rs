@@ -108,10 +108,10 @@ fn first_difference(
 fn opened(output: &Output) -> Option<(String, &str)> {
     match output {
         Output::Line(line) => Some((String::new(), line)),
-        Output::Response(stream, part @ ResponsePart::Whole { status, headers, .. }) => {
+        Output::ClientResponse(stream, part @ ResponsePart::Whole { status, headers, .. }) => {
             Some((format!("@{} {status} {headers:?} ", stream.0), part.message()?))
         }
-        Output::Response(stream, part) => Some((format!("@{} ", stream.0), part.message()?)),
+        Output::ClientResponse(stream, part) => Some((format!("@{} ", stream.0), part.message()?)),
         _ => None,
     }
 }

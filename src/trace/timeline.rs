@@ -30,7 +30,7 @@ fn describe_input(input: &Input) -> String {
     match input {
         Input::Line(line) => format!("client > {}", describe_message(line)),
         Input::LineTooLong => "client > a line that is too long".to_owned(),
-        Input::Request(stream, request) => {
+        Input::ClientRequest(stream, request) => {
             let line = format!("client > @{} {} {}", stream.0, request.method(), describe_message(request.body()));
             line.trim_end().to_owned()
         }
@@ -50,7 +50,7 @@ fn describe_output(output: &Output) -> String {
         Output::Http(id, request) => format!("server < #{} {}", id.0, describe_request(request)),
         Output::File(id, request) => format!("disk   < #{} {}", id.0, describe_file_request(request)),
         Output::Cache(id, request) => format!("cache  < #{} {}", id.0, describe_file_request(request)),
-        Output::Response(stream, part) => format!("client < @{} {}", stream.0, describe_part(part)),
+        Output::ClientResponse(stream, part) => format!("client < @{} {}", stream.0, describe_part(part)),
         Output::Exit => "exit".to_owned(),
     }
 }

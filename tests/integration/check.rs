@@ -21,6 +21,15 @@ fn a_working_account_passes_whatever_the_tool_filter() {
 }
 
 #[test]
+fn every_calendar_is_listed_whatever_the_room_in_a_host() {
+    let mut dav = Dav::default();
+    (0..60).for_each(|number| dav.add_calendar(&format!("team-{number}"), CalendarProperties::named("Team")));
+    let mock = Mock::caldav(dav);
+    let report = Program::logged_in(&mock.url).with("CALDAV_MAX_RESULT_CHARS", "4000").run(&["check"]).success();
+    assert_eq!(report.matches("/alice/team-").count(), 60);
+}
+
+#[test]
 fn no_account() {
     assert_mentions(&Program::new().run(&["check"]).failed_report(), &["FAILED Configuration", "CALDAV_URL"]);
 }

@@ -172,3 +172,14 @@ fn undo_goes_back_through_the_changes_of_earlier_processes() {
     }
     assert_mentions(&program().run(&["undo", "--yes"]).stderr, &["no change to undo"]);
 }
+
+#[test]
+fn undo_does_not_pass_over_a_change_that_it_cannot_read() {
+    let (mock, history) = (Mock::caldav(caldav_mcp::sim::Dav::default()), tempfile::tempdir().unwrap());
+    let program = || Program::logged_in(&mock.url).with("CALDAV_HISTORY_DIR", history.path());
+    let create = || program().run(&["call", "create_task", r#"{"calendar_id": "work", "summary": "x"}"#]).json();
+    let [_, latest] = [create(), create()];
+    std::fs::write(history.path().join(format!("{}.json", latest["change_id"].as_str().unwrap())), "{").unwrap();
+    assert_mentions(&program().run(&["undo", "--yes"]).error(), &["cannot be read", "change_id"]);
+    assert_eq!(program().run(&["call", "list_tasks", r#"{"all_open": true}"#]).json()["count"], 2);
+}

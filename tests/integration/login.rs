@@ -177,6 +177,12 @@ fn logging_in_again_replaces_the_secret_and_keeps_every_other_line() {
 }
 
 #[test]
+fn a_read_only_account_can_join_a_file_that_allows_tools_that_write() {
+    let (home, mock) = (Home::with_settings("allow_tools = ['list_events', 'create_event']\n"), site("/"));
+    assert_mentions(&log_in(&home, "secret", &[&mock.url, "--read-only"]).success(), &["Saved the account"]);
+}
+
+#[test]
 fn another_server_gets_another_name_and_no_switch_of_the_one_it_replaces() {
     let (home, first, second) = (Home::new(), Mock::caldav_over_tls(Dav::default()), site("/"));
     log_in(&home, "pa$ \"word\\'", &[&first.url, "--insecure-tls", "--read-only"]).success();

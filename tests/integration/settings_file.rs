@@ -58,6 +58,7 @@ fn a_fault_is_named_with_its_line_and_never_with_a_secret() {
         ("calendars = ['work']\n[accounts.a]", &["line 1", "belongs to no account"]),
         ("[accounts.a]\ncalendars = []", &["line 2", "names nothing"]),
         ("\ndeny_tools = ['hunter2']", &["line 2", "deny_tools matches no tool"]),
+        ("[accounts.a]\ncalendars = ['work,hunter2']", &["line 2", "holds a comma"]),
         ("allow_tools = []", &["line 1", "names nothing"]),
         ("\n\ntimezone = 'hunter2'", &["line 3", "timezone is not an IANA"]),
         ("novelty = true\nversion = 2", &["line 2", "version 2", "Upgrade"]),

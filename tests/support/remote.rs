@@ -96,7 +96,7 @@ impl Session {
         let header = |name: &str| headers.iter().find(|(other, _)| *other == name).map(|(_, value)| value.to_string());
         let stream = self.streams.len();
         self.streams.push(HttpReply::default());
-        self.feed(Input::Request(StreamId(stream as u64), ClientRequest::new(method, header, body.into())));
+        self.feed(Input::ClientRequest(StreamId(stream as u64), ClientRequest::new(method, header, body.into())));
         stream
     }
 

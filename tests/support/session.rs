@@ -166,7 +166,7 @@ impl Session {
                     Output::Line(line) => self.lines.push(line),
                     Output::File(id, request) => inputs.push_back(Input::File(id, self.disk.perform(&request))),
                     Output::Cache(id, request) => inputs.push_back(Input::File(id, self.cache.perform(&request))),
-                    Output::Response(stream, part) => self.streams[stream.0 as usize].add(part),
+                    Output::ClientResponse(stream, part) => self.streams[stream.0 as usize].add(part),
                     Output::Exit => self.has_exited = true,
                     Output::Http(id, request) => {
                         self.requests.push(request.clone());

@@ -73,10 +73,9 @@ fn secure(text: &str) -> Option<Url> {
 }
 
 fn is_of_a_service(url: &Url) -> bool {
-    let is_within = |domain| {
-        url.domain().and_then(|host| host.strip_suffix(domain)).is_some_and(|sub| sub.is_empty() || sub.ends_with('.'))
-    };
-    let mut known = SERVICES.iter().filter(|(domain, _)| is_within(domain)).flat_map(|(_, marks)| *marks);
+    let host = url.domain().unwrap_or_default();
+    let mut known =
+        SERVICES.iter().filter(|(domain, _)| crate::text::is_within(host, domain)).flat_map(|(_, marks)| *marks);
     url.path() != "/" && known.any(|mark| url.path().contains(mark))
 }
 

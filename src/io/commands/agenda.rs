@@ -58,8 +58,7 @@ struct ListedTask {
 }
 
 pub fn agenda(settings: Settings, from: &str, to: Option<&str>) -> Result<ExitCode, Fatal> {
-    let mut settings = settings.without_tool_filter();
-    settings.config.max_result_chars = None;
+    let settings = settings.for_a_person();
     let (zone, now) = (settings.config.timezone.clone(), Clock::new().now().instant());
     let today = now.utc().plus(Iana::named(&zone).map_or(0, |zone| zone.offset_at(now))).start_of_day();
     let first = day_of(from, today)?;

@@ -40,7 +40,7 @@ struct InfoReply {
 }
 
 pub fn check(settings: Settings) -> Result<ExitCode, Fatal> {
-    let settings = settings.without_tool_filter();
+    let settings = settings.for_a_person();
     let mut wording: Wording = str::to_owned;
     if let Some(path) = &settings.file {
         passed("Settings", &path.display().to_string())?;

@@ -106,7 +106,7 @@ impl Switchboard {
     fn submit(self: Rc<Self>, request: ClientRequest, standing: Standing) -> Subscription {
         self.streams_begun.update(|count| count + 1);
         let (id, (sender, parts)) = (StreamId(self.streams_begun.get()), channel::unbounded());
-        if self.inputs.try_send(Input::Request(id, request)).is_ok() {
+        if self.inputs.try_send(Input::ClientRequest(id, request)).is_ok() {
             standing.set(Activity::AwaitingEngine);
             self.waiting.borrow_mut().insert(id, (sender, standing));
         }

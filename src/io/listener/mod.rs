@@ -59,7 +59,7 @@ async fn run_engine(driver: &mut Driver, inputs: &Receiver<Input>, switchboard: 
     while !driver.has_exited {
         let input = driver.next_input(inputs).await;
         for output in driver.handle_for_any_client(input) {
-            if let Output::Response(stream, part) = output {
+            if let Output::ClientResponse(stream, part) = output {
                 switchboard.deliver(stream, part);
             }
         }

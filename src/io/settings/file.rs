@@ -120,6 +120,13 @@ impl SettingsText<'_> {
             let message = format!("{name} holds a control character. Put a path with backslashes in single quotes.");
             return Err(self.fault(key.span(), &message));
         }
+        // Split at that comma, it would allow two other calendars.
+        let mut items = item.as_array().into_iter().flatten().filter_map(Value::as_str);
+        if takes == Takes::AllowList && items.any(|item| item.contains(',')) {
+            let message =
+                format!("An item of {name} holds a comma. Quote each calendar apart, or write a comma as %2C.");
+            return Err(self.fault(key.span(), &message));
+        }
         let (is_secret, place) = (takes == Takes::Secret, self.place(key.span()));
         Ok(Assignment { variable: variable_of(name), value, is_secret, place })
     }

@@ -86,8 +86,9 @@ impl Settings {
         })
     }
 
-    /// A command for a person uses its few tools whatever is kept from the assistant.
-    pub(super) fn without_tool_filter(mut self) -> Self {
+    /// A command for a person uses its few tools whatever is kept from the assistant, and has no host's limit.
+    pub(super) fn for_a_person(mut self) -> Self {
+        self.config.max_result_chars = None;
         self.config.allow_tools.clear();
         self.config.deny_tools.clear();
         self

@@ -1,7 +1,7 @@
 //! All accounts at once. One that fails, or stays silent while another has answered, is a gap in the answer.
 
 use super::discovery::Gap;
-use super::{Account, Channel, Discovery, explorer};
+use super::{Account, Channel, Discovery, memo};
 use crate::config::Login;
 use crate::config::keys::as_keys;
 use crate::dav::registry::{Calendar, Registry, id_in};
@@ -40,7 +40,7 @@ impl Accounts {
     /// `began` is the call's tick. Fails if every account does.
     pub async fn discover(all: &[Rc<Account>], port: &Port, began: u64, afresh: bool) -> Result<Self> {
         let branches =
-            all.iter().map(|account| (&**account, explorer::discovery(Channel { account, port }, began, afresh)));
+            all.iter().map(|account| (&**account, memo::discovery(Channel { account, port }, began, afresh)));
         let (mut reached, mut first_failure) = (Reached::default(), None);
         for (account, outcome) in all.iter().zip(Patience::default().run(port, branches, Result::is_ok).await) {
             let name = account.config.name.as_deref();

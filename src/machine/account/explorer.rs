@@ -1,7 +1,6 @@
 //! From a URL to an account's calendars (RFC 6764 §6, RFC 5397, RFC 4791 §6.2.1).
 
 use super::discovery::Gap;
-use super::state::Attempt;
 use super::trail::Trail;
 use super::{Channel, Discovery};
 use crate::calendar::details::OwnAddresses;
@@ -13,46 +12,19 @@ use crate::dav::registry::{Allowed, Calendar, id_in};
 use crate::dav::xml::Element;
 use crate::dav::{DavError, Request, Response, ask_delegators, href, is_transient};
 use crate::machine::error::{ErrorKind, Result, fail};
-use crate::machine::runtime::{LockKey, join_all};
+use crate::machine::runtime::join_all;
 use std::cell::OnceCell;
 use std::collections::BTreeSet;
 use std::rc::Rc;
 use url::Url;
 
-const KEPT_MILLIS: i64 = 5 * 60_000;
 const MAX_HOMES: usize = 32;
 /// Far more than the limit on calendars, which applies after the allow-list.
 const MAX_ROWS: usize = 10_000;
 /// Bounds the memory of the rows that are kept. A real one has a few dozen.
 const MAX_ELEMENTS: usize = 250_000;
 
-/// Calls that overlap share one discovery, even a failed one. A later call reuses only a success, unless `afresh`.
-pub async fn discovery(channel: Channel<'_>, began: u64, afresh: bool) -> Result<Rc<Discovery>> {
-    let Channel { account, port } = channel;
-    let known = || {
-        let attempt = account.last_attempt.borrow();
-        let Attempt { outcome, at, tick } = attempt.as_ref()?;
-        let is_whole = outcome.as_ref().is_ok_and(|found| !found.gaps.iter().any(|gap| gap.is_transient));
-        let is_current = is_whole && !afresh && port.now() < at.plus_millis(KEPT_MILLIS);
-        (is_current || *tick > began).then(|| outcome.clone())
-    };
-    if let Some(outcome) = known() {
-        return outcome;
-    }
-    let _lock = port.lock(&[LockKey::Discovery(account.config.name.clone())]).await?;
-    if let Some(outcome) = known() {
-        return outcome;
-    }
-    let outcome = discover(channel).await.map(Rc::new);
-    account.last_attempt.replace(Some(Attempt {
-        outcome: outcome.clone(),
-        at: port.now(),
-        tick: port.runtime.tick.get(),
-    }));
-    outcome
-}
-
-async fn discover(channel: Channel<'_>) -> Result<Discovery> {
+pub async fn discover(channel: Channel<'_>) -> Result<Discovery> {
     let url = match (&channel.account.config.url, channel.account.config.login) {
         (Some(url), _) if product::is_google(url) => {
             return fail(
@@ -77,9 +49,8 @@ async fn discover(channel: Channel<'_>) -> Result<Discovery> {
     };
     let explorer = Explorer { channel, configured: url, trail: Trail::follow(channel, url).await };
     let mut starts = vec![url.clone()];
-    starts.extend(
-        ["/.well-known/caldav", "/"].iter().filter_map(|path| url.join(path).ok()).filter(|other| other != url),
-    );
+    starts
+        .extend([product::WELL_KNOWN, "/"].iter().filter_map(|path| url.join(path).ok()).filter(|other| other != url));
 
     let (mut failures, guesses) = (Vec::new(), usual_places(url));
     let mut url_was_not_found = false;
@@ -117,7 +88,7 @@ async fn discover(channel: Channel<'_>) -> Result<Discovery> {
     }))
 }
 
-/// Where Baikal, Nextcloud and SOGo serve CalDAV, under the folder of their web pages that is at or above `url`.
+/// Under each folder that is at or above `url`.
 fn usual_places(url: &Url) -> Vec<Url> {
     const MOST_FOLDERS: usize = 4;
     let segments: Vec<_> = url.path().split('/').filter(|segment| !segment.is_empty()).collect();
@@ -125,9 +96,7 @@ fn usual_places(url: &Url) -> Vec<Url> {
         segments.iter().take_while(|segment| !segment.ends_with(".php") && !segment.ends_with(".html")).count();
     let under = |depth: usize| {
         let folder: String = segments[..depth].iter().flat_map(|segment| [segment, "/"]).collect();
-        ["dav.php/", "remote.php/dav/", "SOGo/dav/"]
-            .into_iter()
-            .filter_map(move |name| url.join(&format!("/{folder}{name}")).ok())
+        product::USUAL_PATHS.into_iter().filter_map(move |name| url.join(&format!("/{folder}{name}")).ok())
     };
     (0..=folders.min(MOST_FOLDERS)).rev().flat_map(under).filter(|place| place != url).collect()
 }

@@ -8,6 +8,7 @@ mod custody;
 mod discovery;
 mod explorer;
 mod fetcher;
+mod memo;
 mod state;
 mod trail;
 

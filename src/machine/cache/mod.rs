@@ -2,13 +2,13 @@
 //!
 //! It only reads from the account.
 
-mod attempt;
-mod entries;
+mod fetching;
 mod file;
 mod refresh;
+mod refreshing;
 mod snapshot;
 mod store;
 
-pub use entries::Refresh;
+pub use fetching::Refresh;
 pub use snapshot::{CachedEntry, Snapshot};
 pub use store::{Cache, Start};

@@ -3,7 +3,7 @@
 //! A server's filters are hints: several lose moved occurrences, RDATEs, tasks and journals. So a calendar is
 //! fetched whole, unless its server has an index whose gaps are known and can be filled by asking for every series.
 
-use super::entries::{Fetched, Refresh, unless_refused};
+use super::fetching::{Fetched, Refresh, unless_refused};
 use super::snapshot::{Baseline, CachedEntry, Coverage, Etags, Snapshot};
 use crate::calendar::Kind;
 use crate::calendar::busy::Span;

@@ -32,6 +32,7 @@ impl Cache {
     }
 
     /// When its listing began, if what the server said since then is still good for it.
+    /// Without a cache directory each page asks the server again, as 0.1.0 promised.
     pub fn shared_start(&self, cursor: &str, port: &Port) -> Option<Start> {
         let &(_, start) = self.cursors.iter().find(|(known, _)| known == cursor)?;
         let is_recent = port.now() < start.time.plus_millis(SHARED_MILLIS) && port.runtime.wrote_at.get() < start.tick;

@@ -107,7 +107,7 @@ impl Engine {
         match input {
             Input::Line(line) if line.len() <= Input::MAX_LINE => self.on_line(&line),
             Input::Line(_) | Input::LineTooLong => self.wire.refuse_long_line(),
-            Input::Request(stream, request) => self.on_request(stream, &request),
+            Input::ClientRequest(stream, request) => self.on_request(stream, &request),
             Input::Hangup(stream) => self.on_hangup(stream),
             Input::Http(id, outcome) => {
                 let stops_others = outcome.as_ref().is_ok_and(Response::may_stop_others);
@@ -132,7 +132,7 @@ impl Engine {
     /// The next thing to do.
     pub fn poll_output(&mut self) -> Option<Output> {
         let line = self.wire.next_line().map(Output::Line);
-        line.or_else(|| self.wire.streams.next_part().map(|(stream, part)| Output::Response(stream, part)))
+        line.or_else(|| self.wire.streams.next_part().map(|(stream, part)| Output::ClientResponse(stream, part)))
             .or_else(|| self.outputs.pop_front())
     }
 

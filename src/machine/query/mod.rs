@@ -4,6 +4,7 @@
 
 pub mod busy;
 mod call;
+mod changes;
 pub mod conflicts;
 mod cursor;
 mod draft;

@@ -36,20 +36,22 @@ pub enum Input {
     Closed,
     /// The answer to an [`Output::Http`]. Each gets exactly one, within 30 seconds.
     Http(RequestId, Result<Response, Failure>),
-    /// The answer to an [`Output::File`] or an [`Output::Cache`]. Each gets exactly one.
+    /// The answer to an [`Output::File`]. Each gets exactly one.
     File(RequestId, FileResult),
     /// The time that `poll_timeout` named has come.
     Timeout,
     /// The wall clock shows this, though the times that come with inputs must go on steadily. Dates follow it from now on.
     ClockSet(Timestamp),
-    /// An MCP client's request over Streamable HTTP. Its response comes as [`Output::Response`].
-    Request(StreamId, ClientRequest),
+    /// An MCP client's request over Streamable HTTP. Its response comes as [`Output::ClientResponse`].
+    #[doc(hidden)]
+    ClientRequest(StreamId, ClientRequest),
     /// That client has gone before its response was complete, and gets no more of it.
+    #[doc(hidden)]
     Hangup(StreamId),
 }
 
 impl Input {
-    /// The longest [`Input::Line`] or body of an [`Input::Request`], in bytes.
+    /// The longest [`Input::Line`], in bytes.
     pub const MAX_LINE: usize = 4 << 20;
 }
 
@@ -64,15 +66,17 @@ pub enum Output {
     Http(RequestId, Request),
     /// Do this in the history directory. Only asked for when history is on.
     File(RequestId, FileRequest),
-    /// Do this in the cache directory, where a save need not be synced. Only after [`Config::with_cache_on_disk`](crate::Config::with_cache_on_disk).
+    /// As `File`, but in the cache directory, where a save need not be synced. Only after `Config::with_cache_on_disk`.
+    #[doc(hidden)]
     Cache(RequestId, FileRequest),
     /// The client has gone and no write is under way: stop.
     Exit,
-    /// Send this to the client of an [`Input::Request`].
-    Response(StreamId, ResponsePart),
+    /// Send this to the client of an [`Input::ClientRequest`].
+    #[doc(hidden)]
+    ClientResponse(StreamId, ResponsePart),
 }
 
-/// An operation on the history or the cache directory. Names are plain file names that the engine made.
+/// An operation on a directory of files. Names are plain file names that the engine made.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]

@@ -1,6 +1,6 @@
 //! What a machine runs on: inputs and outputs, time, randomness, locks and the queue of requests.
 //!
-//! It knows nothing of accounts or tools, and is the only way from an `async fn` to the outside.
+//! It knows accounts only by name, and no tool, and is the only way from an `async fn` to the outside.
 
 mod cache_file;
 mod interface;

@@ -161,7 +161,7 @@ impl Tool {
 
     /// The body of the machine that plans one call.
     pub fn planner(&self, resources: Resources, arguments: Value) -> impl FnOnce(Port) -> Boxed<Planned> + use<> {
-        let (body, name) = (Rc::clone(&self.body), self.name());
+        let (body, name, writes) = (Rc::clone(&self.body), self.name(), self.writes);
         let (rediscovers, is_untrusted) = (self.is(Flag::Rediscovers), self.is(Flag::Untrusted));
         move |port| {
             Box::pin(async move {
@@ -170,7 +170,7 @@ impl Tool {
                     let marked = |result: Object| result.with("untrusted", true).with("source", "caldav");
                     if is_untrusted { result.map(marked) } else { result }
                 });
-                Ok(call.end(name, plan))
+                if writes || plan.steps.is_empty() { Ok(call.end(name, plan)) } else { Err(ToolError::bug()) }
             })
         }
     }

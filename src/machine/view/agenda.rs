@@ -54,7 +54,7 @@ pub fn rows(
     let first = start.max(days_of.wall(window.from)).day_number();
     let last = end.min(days_of.wall(window.to)).plus(-1).day_number().max(first);
     let status = match view.status.as_deref() {
-        status if status != Some("CANCELLED") && view.is_declined() => Some("DECLINED".to_owned()),
+        status if status != Some("CANCELLED") && view.is_declined => Some("DECLINED".to_owned()),
         status => status.filter(|&status| status != "CONFIRMED").map(str::to_owned),
     };
     let row = |day| {
@@ -156,7 +156,7 @@ impl JournalRow {
     }
 }
 
-fn as_typed(when: When, zone: &Zone) -> String {
+pub fn as_typed(when: When, zone: &Zone) -> String {
     let wall = zone.wall_of(when);
     match when {
         When::Day(_) => wall.iso_date(),

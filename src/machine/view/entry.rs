@@ -127,6 +127,8 @@ pub struct EntryView {
     #[serde(skip)]
     pub(super) own_reply: Option<String>,
     #[serde(skip)]
+    pub(super) is_declined: bool,
+    #[serde(skip)]
     /// A task's UID, and that of the parent which it names.
     pub lineage: Option<(details::Uid, Option<details::Uid>)>,
 }
@@ -252,6 +254,7 @@ impl EntryView {
             priority: task.and_then(Details::priority),
             lineage: task.map(|task| (task.uid().unwrap_or_default(), task.parent())),
             is_open: task.is_some_and(Details::is_open),
+            is_declined: details.has_replied(own, "DECLINED"),
             own_reply: details.own_reply(own).map(|reply| reply.shown(40).text),
             created: details.created().map(Instant::iso_with_millis),
             last_modified: details.last_modified().map(Instant::iso_with_millis),
@@ -282,12 +285,5 @@ impl EntryView {
             is_override: occurrence.slot.map(|_| schedule.is_override(occurrence)),
             ..self
         }
-    }
-
-    pub fn is_declined(&self) -> bool {
-        self.attendees
-            .iter()
-            .flatten()
-            .any(|person| person.is_self.is_some() && person.status.as_deref() == Some("DECLINED"))
     }
 }

@@ -3,14 +3,17 @@
 //! Pages and busy time have ended in time by themselves. What is left is one long entry, or a list without a cursor.
 
 use super::Depth;
-use crate::machine::write::{Fence, Reply};
+use super::fence::{fenced, how_to_go_on};
+use crate::machine::write::Reply;
 use crate::mcp::{Object, Room};
-use crate::text::{self, CUT_MARKER, Untrusted};
+use crate::text::Untrusted;
 use serde_json::{Map, Value};
 
 /// Texts that are of no use unless whole.
-const WHOLE: [&str; 13] = [
+const WHOLE: [&str; 15] = [
     "id",
+    "old_id",
+    "bounded_series",
     "series_id",
     "parent_id",
     "duplicate_of",
@@ -125,49 +128,4 @@ fn append(fields: &mut Map<String, Value>, name: &str, texts: Vec<String>) {
         let new: Vec<Value> = texts.into_iter().map(Value::from).filter(|text| !list.contains(text)).collect();
         list.extend(new);
     }
-}
-
-fn how_to_go_on(fence: Fence, entry: &Value) -> Option<String> {
-    let shown = entry["description"].as_str()?;
-    let shown = if fence.skipped > 0 { shown.strip_prefix(CUT_MARKER)? } else { shown };
-    let reached = fence.skipped + shown.strip_suffix(CUT_MARKER)?.chars().count();
-    Some(format!(
-        "The description is cut after {reached} characters. For more, repeat the call with description_from={reached}."
-    ))
-}
-
-/// What people wrote, inside the fence.
-fn fenced(fence: Fence, entry: &Value) -> String {
-    let items = |name: &str| match &entry[name] {
-        Value::Array(items) => items.as_slice(),
-        Value::Null => &[],
-        one => std::slice::from_ref(one),
-    };
-    let words = |name| items(name).iter().filter_map(Value::as_str).collect::<Vec<_>>();
-    let texts = [
-        ("Summary", "summary"),
-        ("Location", "location"),
-        ("URL", "url"),
-        ("Join", "join_url"),
-        ("Comment", "comment"),
-        ("Description", "description"),
-        ("Categories", "categories"),
-    ];
-    let objects = [
-        ("Organizer", "organizer", ["name", "email"]),
-        ("Attendee", "attendees", ["name", "email"]),
-        ("Alarm", "alarms", ["trigger", "description"]),
-        ("Attachment", "attachments", ["filename", "url"]),
-    ];
-    let texts = texts
-        .into_iter()
-        .filter(|(_, name)| !items(name).is_empty())
-        .map(|(label, name)| (label, words(name).join(", ")));
-    let objects = objects.into_iter().flat_map(|(label, name, fields)| {
-        let joined =
-            move |item: &Value| fields.iter().filter_map(|field| item[field].as_str()).collect::<Vec<_>>().join(" ");
-        items(name).iter().map(move |item| (label, joined(item)))
-    });
-    let lines: Vec<_> = texts.chain(objects).map(|(label, text)| format!("{label}: {text}")).collect();
-    text::fence(fence.uuid, &words("warnings"), &lines.join("\n"))
 }

@@ -4,6 +4,7 @@
 
 pub mod agenda;
 mod entry;
+mod fence;
 pub mod fitting;
 mod series_texts;
 mod wording;

@@ -9,7 +9,8 @@ use crate::machine::account::Fetcher;
 use crate::machine::error::{ErrorKind, Result, fail};
 use std::rc::Rc;
 
-/// An entry as a complete GET with a usable ETag has just given it. Only this can be replaced or deleted.
+/// An entry as the server has just given it, whole and with a usable ETag, or as a plan's earlier step leaves it.
+/// Only this can be replaced or deleted.
 #[derive(Clone)]
 pub struct Current {
     place: Place,

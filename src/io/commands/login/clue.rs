@@ -3,10 +3,9 @@
 use super::providers::{self, Provider};
 use crate::config::server_url;
 use crate::dav::origin::has_userinfo;
+use crate::dav::product::WELL_KNOWN;
 use crate::io::Fatal;
 use url::Url;
-
-pub const WELL_KNOWN: &str = "/.well-known/caldav";
 
 pub struct Clue {
     /// A provider's is its CalDAV address. Any other is where to start looking.

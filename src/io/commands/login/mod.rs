@@ -107,8 +107,10 @@ fn unused_name(stem: &str, file: &SettingsFile) -> String {
 /// As the account of `CALDAV_URL`, so that no message points to a heading that is not in the file yet.
 fn test(environment: &Variables, draft: &SettingsFile, name: &str) -> Result<(), Fatal> {
     let is_all_read_only = config_of(&Variables::default(), draft)?.read_only;
-    let variables = environment.over(&draft.top_level).shared().over(draft.account(name).unwrap_or_default());
-    let mut settings = Settings::of(&variables, &SettingsFile::default())?.without_tool_filter();
+    let mut variables = environment.over(&draft.top_level).shared().over(draft.account(name).unwrap_or_default());
+    // They may name tools that write, which a read-only account lacks when it stands alone.
+    ["CALDAV_ALLOW_TOOLS", "CALDAV_DENY_TOOLS"].into_iter().for_each(|filter| variables.set(filter, ""));
+    let mut settings = Settings::of(&variables, &SettingsFile::default())?.for_a_person();
     settings.config.read_only |= is_all_read_only;
     terminal::print("")?;
     let report = check_account(&settings, &settings.config.unnamed, for_a_newcomer)?;

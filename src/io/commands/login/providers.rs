@@ -1,5 +1,7 @@
 //! Hosted services, from their own documentation and other clients' presets. None of them has been run.
 
+use crate::text::is_within;
+
 pub struct Provider {
     /// What a person types, and the account's default name.
     pub name: &'static str,
@@ -94,7 +96,7 @@ const OUT_OF_REACH: [(&[&str], &str); 2] = [
 /// By its name, or by a host in one of its domains. The error is why the service cannot be used.
 pub fn known_as(word: &str) -> Result<Option<&'static Provider>, &'static str> {
     let word = word.to_lowercase();
-    let covers = |domain: &&str| word == *domain || (domain.contains('.') && word.ends_with(&format!(".{domain}")));
+    let covers = |domain: &&str| word == *domain || (domain.contains('.') && is_within(&word, domain));
     match OUT_OF_REACH.iter().find(|(domains, _)| domains.iter().any(covers)) {
         Some((_, reason)) => Err(reason),
         None => Ok(PROVIDERS.iter().find(|provider| provider.name == word || provider.domains.iter().any(covers))),

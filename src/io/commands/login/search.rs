@@ -1,7 +1,7 @@
 //! From any page of a server to its CalDAV address, without credentials and without leaving its origin.
 
-use super::clue::WELL_KNOWN;
 use crate::dav::origin::has_userinfo;
+use crate::dav::product::{USUAL_PATHS, WELL_KNOWN};
 use crate::dav::{DavError, Failure, is_transient};
 use crate::io::Fatal;
 use crate::io::http::Visitor;
@@ -47,7 +47,7 @@ fn places(page: &Url) -> Vec<Url> {
     // A mail domain's web site is not searched.
     for depth in (0..=folders.min(MOST_FOLDERS)).rev().filter(|_| page.path() != WELL_KNOWN) {
         let folder: String = segments[..depth].iter().flat_map(|segment| [segment, "/"]).collect();
-        paths.extend(["", "remote.php/dav/", "dav.php/", "SOGo/dav/"].map(|name| format!("/{folder}{name}")));
+        paths.extend([""].iter().chain(&USUAL_PATHS).map(|name| format!("/{folder}{name}")));
     }
     paths.push(WELL_KNOWN.to_owned());
     paths.dedup();

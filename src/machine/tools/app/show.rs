@@ -149,7 +149,7 @@ fn has_lost_days(Listing { window, display, .. }: &Listing, hits: &[Hit], rows: 
 fn overhangs(call: &Call, Listing { window, display, .. }: &Listing, hits: &[Hit]) -> Vec<Overhang> {
     let spell = |when: When, days_on| match when {
         When::Day(_) => display.wall_of(when).plus_days(days_on).iso_date(),
-        When::At(at) => wall_time(at, display),
+        When::At(_) => agenda::as_typed(when, display),
     };
     let overhang = |hit: &Hit| {
         let (start, end) = hit.occurrence.start.zip(hit.occurrence.end)?;
@@ -166,11 +166,6 @@ fn keep_to_a_share(call: &Call, items: &mut Vec<impl Serialize>, parts: usize) {
     let Some((room, left)) = call.room_left() else { return };
     let fits = |count| serde_json::to_string(&items[..count]).is_ok_and(|json| room.cost(&json) <= left / parts);
     items.truncate(last_that(0, items.len(), fits));
-}
-
-fn wall_time(at: Instant, zone: &Zone) -> String {
-    let wall = zone.wall(at);
-    format!("{}T{}", wall.iso_date(), wall.hour_and_minute())
 }
 
 /// The open ones, and whether those are all.
@@ -209,7 +204,7 @@ fn legend(call: &Call, Listing { window, display, calendars, .. }: &Listing) -> 
         first_day: display.wall(window.from).iso_date(),
         last_day: display.wall(window.to.plus(-1)).iso_date(),
         timezone: display.name().to_owned(),
-        local_now: wall_time(call.now, display),
+        local_now: agenda::as_typed(When::At(call.now), display),
         read_at: call.now.iso_with_millis(),
         clock_changes: non_empty(clock_changes(window, display)),
         calendars,

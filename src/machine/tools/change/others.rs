@@ -12,6 +12,8 @@ use crate::machine::query::selection::locate;
 use crate::machine::write::{Asking, Current, Notice};
 use std::rc::Rc;
 
+pub const NOBODY_IS_NOTIFIED: &str = "Nobody is notified.";
+
 /// An entry that is about to be written, and what is known of its calendar.
 pub struct Held {
     pub entry: Entry,
@@ -169,7 +171,7 @@ impl Others {
 
     /// For a question.
     pub fn sentences(&self) -> String {
-        let who = self.who_hears().unwrap_or_else(|| "Nobody is notified.".to_owned());
+        let who = self.who_hears().unwrap_or_else(|| NOBODY_IS_NOTIFIED.to_owned());
         self.whose_copy().into_iter().chain([who]).chain(self.alarms()).collect::<Vec<_>>().join(" ")
     }
 
@@ -206,7 +208,7 @@ impl Others {
             (Notice::Suppressed, ..) if self.owner.is_some() => {
                 "Nobody is notified, so all other copies stay as they are.".to_owned()
             }
-            (Notice::Suppressed, ..) => "Nobody is notified.".to_owned(),
+            (Notice::Suppressed, ..) => NOBODY_IS_NOTIFIED.to_owned(),
             (_, Some(false), _) => format!("This server sends no notices about it, so {whom} will not be told."),
             (.., Recipients::LeftToAnApp) => {
                 format!(

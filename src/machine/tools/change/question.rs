@@ -1,6 +1,6 @@
-//! How a write is put to a person: by calendar, date and time, never by its text.
+//! How a write is put to a person: by calendar, date and time. Only a `Title` may add text of the entry.
 
-use super::others::Others;
+use super::others::{NOBODY_IS_NOTIFIED, Others};
 use crate::calendar::clock::{Wall, When};
 use crate::calendar::{Entry, Kind, Occurrence};
 use crate::dav::registry::Place;
@@ -97,6 +97,6 @@ pub fn consequences(call: &Call, others: &Others) -> String {
 pub fn in_brief(call: &Call, question: &str, calendar: Option<&str>) -> String {
     let common =
         [format!(" {}", call.viewer().name())].into_iter().chain(calendar.map(|id| format!(" in calendar {id}")));
-    let routine = UNDO_SENTENCES.into_iter().chain(["Nobody is notified."]).map(|sentence| format!(" {sentence}"));
+    let routine = UNDO_SENTENCES.into_iter().chain([NOBODY_IS_NOTIFIED]).map(|sentence| format!(" {sentence}"));
     common.chain(routine).fold(question.replacen('?', ".", 1), |line, known| line.replace(&known, ""))
 }

@@ -1,7 +1,7 @@
 //! move_event and move_task.
 
 use super::create::destination;
-use super::others::Held;
+use super::others::{Held, NOBODY_IS_NOTIFIED};
 use super::question::{self, Confirmable};
 use super::subtasks::{self, Along};
 use crate::calendar::{Entry, Kind};
@@ -110,7 +110,7 @@ async fn relocate(call: &Call, kind: Kind, from: Place, calendar: &Rc<Calendar>)
     let entry = held.entry;
     let to = landing(call, &entry, &from.calendar, from.moved_to(calendar))?;
     let subject = question::subject(call, &from, &entry, &entry.schedule.whole());
-    let question = format!("Move {subject} to calendar {}? {whose}Nobody is notified.", to.calendar.id());
+    let question = format!("Move {subject} to calendar {}? {whose}{NOBODY_IS_NOTIFIED}", to.calendar.id());
     let result = Moved {
         moved: true,
         id: id_of(&to, &entry, None),

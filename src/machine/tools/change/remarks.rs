@@ -13,7 +13,7 @@ use crate::machine::query::selection::{Selection, locate};
 use crate::machine::view::{counted, non_empty};
 use std::collections::BTreeSet;
 
-pub struct Revision<'a> {
+pub struct Amendment<'a> {
     pub old: &'a Entry,
     pub new: &'a Entry,
     pub selection: &'a Selection,
@@ -24,7 +24,7 @@ pub struct Revision<'a> {
     pub others: &'a Others,
 }
 
-impl Revision<'_> {
+impl Amendment<'_> {
     fn is_of_a_series(&self) -> bool {
         self.selection.subject.slot.is_none() && self.old.schedule.recurs()
     }
@@ -69,19 +69,19 @@ pub fn changed_fields(effect: &Effect) -> Option<String> {
     non_empty(names.collect()).map(|names| names.join(", "))
 }
 
-pub fn question(call: &Call, place: &Place, revision: &Revision) -> String {
+pub fn question(call: &Call, place: &Place, amendment: &Amendment) -> String {
     format!(
         "{} of {}? {}",
-        changed_fields(revision.effect)
+        changed_fields(amendment.effect)
             .map_or_else(|| "Bring back deleted occurrences".to_owned(), |names| format!("Change {names}")),
-        question::subject(call, place, revision.old, &revision.selection.subject),
-        particulars(call, revision, Affected::All)
+        question::subject(call, place, amendment.old, &amendment.selection.subject),
+        particulars(call, amendment, Affected::All)
     )
 }
 
 /// The sentences that follow a question.
-pub fn particulars(call: &Call, revision: &Revision, affected: Affected) -> String {
-    let Revision { old, new, selection, changes, effect, .. } = revision;
+pub fn particulars(call: &Call, amendment: &Amendment, affected: Affected) -> String {
+    let Amendment { old, new, selection, changes, effect, .. } = amendment;
     let mut sentences = Vec::new();
     for field in changes.fields.iter().filter(|field| effect.changed_any(&[field.name()])) {
         match field {
@@ -102,10 +102,10 @@ pub fn particulars(call: &Call, revision: &Revision, affected: Affected) -> Stri
         ));
     }
 
-    let (from, to) = (time_of(call, &selection.subject), time_of(call, &revision.subject()));
-    if revision.is_of_a_series() && new.schedule.recurs() {
+    let (from, to) = (time_of(call, &selection.subject), time_of(call, &amendment.subject()));
+    if amendment.is_of_a_series() && new.schedule.recurs() {
         if let (Target::SeriesAt(_), Ok(before), Ok(after)) =
-            (selection.target, locate(old, revision.slot), locate(new, effect.slot))
+            (selection.target, locate(old, amendment.slot), locate(new, effect.slot))
             && let (before, after) = (time_of(call, &before), time_of(call, &after))
             && before != after
         {
@@ -117,7 +117,7 @@ pub fn particulars(call: &Call, revision: &Revision, affected: Affected) -> Stri
             }
             Affected::Later => "The later ones follow.".to_owned(),
         }));
-        sentences.extend(revision.left_in_place());
+        sentences.extend(amendment.left_in_place());
     } else if from != to {
         sentences.push(format!("It moves from {from} to {to}."));
     }
@@ -132,12 +132,12 @@ pub fn particulars(call: &Call, revision: &Revision, affected: Affected) -> Stri
         });
     }
     sentences.extend(dropped(effect));
-    if revision.others.audience == Audience::Organizer && revision.others.is_in_own_calendar() {
+    if amendment.others.audience == Audience::Organizer && amendment.others.is_in_own_calendar() {
         sentences.push("This is somebody else's meeting, so only your own copy changes.".to_owned());
     }
     sentences
         .extend(effect.followed.get(&Followed::Replies).map(|_| "The attendees will have to reply again.".to_owned()));
-    sentences.push(question::consequences(call, revision.others));
+    sentences.push(question::consequences(call, amendment.others));
     sentences.join(" ")
 }
 
@@ -159,9 +159,9 @@ fn dropped(effect: &Effect) -> Option<String> {
     ))
 }
 
-pub fn notes(call: &Call, revision: &Revision) -> Vec<String> {
-    let Revision { old, new, selection, changes, effect, others, .. } = revision;
-    let subject = revision.subject();
+pub fn notes(call: &Call, amendment: &Amendment) -> Vec<String> {
+    let Amendment { old, new, selection, changes, effect, others, .. } = amendment;
+    let subject = amendment.subject();
     let details = new.details(&subject);
     let is_all_day = |occurrence: &Occurrence| occurrence.anchor().map(|anchor| matches!(anchor, When::Day(_)));
     let switched_type = new.schedule.kind == Kind::Event
@@ -187,7 +187,7 @@ pub fn notes(call: &Call, revision: &Revision) -> Vec<String> {
             "It changed between all-day and timed, and now lasts one day or one hour. To keep a time of day, give it in `start`; for another length, give `end`.",
         ),
         (
-            revision.is_of_a_series() && keeps_its_own(),
+            amendment.is_of_a_series() && keeps_its_own(),
             "An occurrence that was changed on its own keeps its own value. To change it too, use its id without `scope`.",
         ),
         (
@@ -203,7 +203,7 @@ pub fn notes(call: &Call, revision: &Revision) -> Vec<String> {
     let mut notes: Vec<_> =
         remarks.into_iter().filter(|&(applies, _)| applies).map(|(_, note)| note.to_owned()).collect();
     notes.extend(effect.followed.iter().map(Followed::to_string));
-    notes.extend(dropped(effect).into_iter().chain(revision.left_in_place()));
+    notes.extend(dropped(effect).into_iter().chain(amendment.left_in_place()));
     if effect.changed_time() && (selection.subject.slot.is_none() || !old.schedule.recurs()) {
         notes.extend(on_times(call, new, changes));
     }

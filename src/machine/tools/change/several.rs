@@ -1,5 +1,6 @@
 //! Several planned changes as one plan: one write for each entry, and one question with a line for each change.
 
+use super::others::NOBODY_IS_NOTIFIED;
 use super::question;
 use crate::machine::error::{Result, fail};
 use crate::machine::query::Call;
@@ -90,7 +91,7 @@ impl Several {
         let calendars: BTreeSet<_> = self.steps.iter().map(|(step, _)| step.operation.place().calendar.id()).collect();
         let only = calendars.first().copied().filter(|_| calendars.len() == 1);
         let (notice, who) = match self.questions.iter().filter(|(_, notifies)| *notifies).count() {
-            0 => (Notice::None, "Nobody is notified.".to_owned()),
+            0 => (Notice::None, NOBODY_IS_NOTIFIED.to_owned()),
             count => (Notice::Sent, format!("{} may notify other people.", counted(count, "change"))),
         };
         let (zone, undo) = (call.viewer().name(), question::whether_for_good(call, notice));

@@ -3,7 +3,7 @@
 use super::fields::FieldsOf;
 use super::others::Held;
 use super::question::{self, Confirmable};
-use super::remarks::{self, Affected, Revision};
+use super::remarks::{self, Affected, Amendment};
 use super::update::EventChanges;
 use crate::calendar::edit::{self, Effect};
 use crate::calendar::{Entry, Kind};
@@ -77,7 +77,7 @@ pub async fn series(call: &Call, arguments: SplitSeries) -> Result<Plan<Split>> 
         draft.outdate_slots(&place, halves.as_ref().map(|_| cut));
     }
     let others = held.others(call, Some(&new));
-    let revision = Revision {
+    let amendment = Amendment {
         old: tail,
         new: &new,
         selection: &selection,
@@ -87,7 +87,7 @@ pub async fn series(call: &Call, arguments: SplitSeries) -> Result<Plan<Split>> 
         others: &others,
     };
     if !effect.changed.is_empty() {
-        remarks::notes(call, &revision).into_iter().for_each(|note| call.note(note));
+        remarks::notes(call, &amendment).into_iter().for_each(|note| call.note(note));
         others.note(call);
     }
     let bytes = |entry: &Entry| entry.document.to_bytes();
@@ -99,7 +99,7 @@ pub async fn series(call: &Call, arguments: SplitSeries) -> Result<Plan<Split>> 
         None => {
             call.note("That is the first occurrence, so the whole series was changed and not split.");
             let write = Write::new(Kind::Event, Operation::Replace { current, bytes: bytes(&new) });
-            (vec![write], remarks::question(call, &place, &revision))
+            (vec![write], remarks::question(call, &place, &amendment))
         }
         Some((head, _)) => {
             let changed = remarks::changed_fields(&effect).map(|names| format!(", and change {names} from there on"));
@@ -109,7 +109,7 @@ pub async fn series(call: &Call, arguments: SplitSeries) -> Result<Plan<Split>> 
                 question::time_of(call, &first),
                 changed.unwrap_or_default(),
                 question::size_of(head),
-                remarks::particulars(call, &revision, Affected::Later),
+                remarks::particulars(call, &amendment, Affected::Later),
             );
             let create =
                 Write::new(Kind::Event, Operation::Create { place: home, bytes: bytes(&new), name_is_new: true });

@@ -1,6 +1,6 @@
 //! undo_change.
 
-use super::others::{Held, Others};
+use super::others::{Held, NOBODY_IS_NOTIFIED, Others};
 use super::question::{self, Confirmable};
 use super::relocate::{landing, plan_move};
 use super::several::Several;
@@ -172,7 +172,7 @@ async fn reverse(call: &Call, change: &ChangeStep, opening: &str) -> Result<Plan
     let notice = others.as_ref().map_or(Notice::None, |others| others.notice);
     let mut sentences = vec![
         format!("{opening} {action}?"),
-        others.as_ref().map_or_else(|| "Nobody is notified.".to_owned(), Others::sentences),
+        others.as_ref().map_or_else(|| NOBODY_IS_NOTIFIED.to_owned(), Others::sentences),
     ];
     others.iter().for_each(|others| others.note(call));
     let mut warn = |applies: bool, warning: &str| {
@@ -205,8 +205,8 @@ fn never_applied<T>(call: &Call, change: &Change) -> Result<T> {
     ))
 }
 
-fn place_in(call: &Call, path: &str, change: &ChangeStep) -> Result<Place> {
-    let Some(place) = call.recorded_place(&change.record, path) else {
+fn place_in(call: &Call, calendar_id: &str, change: &ChangeStep) -> Result<Place> {
+    let Some(place) = call.recorded_place(&change.record, calendar_id) else {
         return fail(match call.gaps().first() {
             Some(gap) => format!("That change was in none of the calendars that were found. {}", gap.note),
             None => "That change was in a calendar that is gone, or that CALDAV_CALENDARS does not allow. Allow it to undo the change.".to_owned(),

@@ -3,7 +3,7 @@
 use super::fields::{EventFields, FieldsOf, JournalFields, TaskFields};
 use super::others::Held;
 use super::question::Confirmable;
-use super::remarks::{self, Revision};
+use super::remarks::{self, Amendment};
 use crate::calendar::Kind;
 use crate::calendar::edit::{self, FieldEdit, Target};
 use crate::calendar::meeting::Audience;
@@ -187,9 +187,9 @@ async fn update<S, E: 'static>(
     held.require_sendable(&new)?;
     call.draft().filter(|_| effect.moves_slots).into_iter().for_each(|draft| draft.outdate_slots(&place, None));
     let others = held.others(call, Some(&new));
-    let revision =
-        Revision { old, new: &new, selection: &selection, slot, changes: &changes, effect: &effect, others: &others };
-    remarks::notes(call, &revision).into_iter().for_each(|note| call.note(note));
+    let amendment =
+        Amendment { old, new: &new, selection: &selection, slot, changes: &changes, effect: &effect, others: &others };
+    remarks::notes(call, &amendment).into_iter().for_each(|note| call.note(note));
     others.note(call);
 
     let is_series = !matches!(selection.target, Target::Occurrence(_)) && old.schedule.recurs();
@@ -202,7 +202,7 @@ async fn update<S, E: 'static>(
     };
     let write = Operation::Replace { current, bytes: new.document.to_bytes() };
     let question =
-        [remarks::question(call, &place, &revision)].into_iter().chain(vanishing).collect::<Vec<_>>().join(" ");
+        [remarks::question(call, &place, &amendment)].into_iter().chain(vanishing).collect::<Vec<_>>().join(" ");
     Ok(Plan::write(kind, write, move |etag| Updated { etag: shown_etag(etag), ..result })
         .with_notice(others.notice)
         .asking(asking.max(others.asking(effect.is_significant())), old.details(&selection.subject), question))

@@ -1,6 +1,6 @@
 //! One call's work on a calendar's snapshot: it starts from memory or from disk, and what it fetched is never lost.
 
-use super::entries::{Fetched, Refresh};
+use super::fetching::{Fetched, Refresh};
 use super::file;
 use super::snapshot::{Baseline, Coverage, Snapshot};
 use super::store::Cache;

@@ -236,9 +236,17 @@ impl Registry {
         }
     }
 
-    /// Those named, or else the usual ones.
+    /// Those named, or else the usual ones. An account's name that is no calendar's stands for its usual ones.
     pub fn select(&self, wanted: &[String]) -> Result<Vec<Rc<Calendar>>, RegistryError> {
-        let named = wanted.iter().map(|name| self.find(name)).collect::<Result<Vec<_>, _>>()?;
+        let mut named = Vec::new();
+        for name in wanted {
+            match self.find(name) {
+                Err(RegistryError::Unknown(_) | RegistryError::Unavailable(_)) if self.knows(Some(name.trim())) => {
+                    named.extend(self.usual.iter().filter(|one| one.account() == Some(name.trim())).cloned());
+                }
+                found => named.push(found?),
+            }
+        }
         let is_named = |calendar: &&Rc<Calendar>| named.iter().any(|one| Rc::ptr_eq(one, calendar));
         Ok(if wanted.is_empty() {
             self.usual.clone()

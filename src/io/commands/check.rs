@@ -36,6 +36,8 @@ struct InfoReply {
     principal: Option<String>,
     scheduling: bool,
     #[serde(default)]
+    self_addresses: Vec<String>,
+    #[serde(default)]
     delegated: Vec<String>,
 }
 
@@ -121,6 +123,10 @@ impl Report {
         let hidden = (self.wording)(&hidden);
         passed("Discovery", &format!("{shown} {noun}{hidden}; the server {scheduling} invitations"))?;
         self.calendars(&listing, only_reads)?;
+        if info.self_addresses.is_empty() {
+            let advice = "The server does not tell yours. To tell your invitations and replies from other people's, set CALDAV_USER_EMAIL.";
+            row("note", "Mail address", &(self.wording)(advice))?;
+        }
         let advice =
             "is somebody else's, and you are their delegate. To use it, list it beside your own in CALDAV_CALENDARS.";
         info.delegated
@@ -137,7 +143,9 @@ impl Report {
     }
 
     fn calendars(&mut self, listing: &CalendarsReply, only_reads: bool) -> Result<(), Fatal> {
-        terminal::print_lines(&listing.calendars.iter().flat_map(describe).collect::<Vec<_>>())?;
+        terminal::print_lines(
+            &listing.calendars.iter().flat_map(|calendar| describe(calendar, only_reads)).collect::<Vec<_>>(),
+        )?;
         self.has_warned |= !listing.notes.is_empty();
         listing.notes.iter().try_for_each(|note| row("WARN", "Calendars", &(self.wording)(note)))?;
         for number in &listing.unmatched {
@@ -194,7 +202,7 @@ fn row(verdict: &str, stage: &str, detail: &str) -> Result<(), Fatal> {
     terminal::print(&format!("{verdict:<7}{stage}: {detail}"))
 }
 
-fn describe(calendar: &CalendarRow) -> impl Iterator<Item = String> {
+fn describe(calendar: &CalendarRow, only_reads: bool) -> impl Iterator<Item = String> {
     let name = calendar.name.as_deref().unwrap_or("(no name)");
     let kinds = [("VEVENT", "events"), ("VTODO", "tasks"), ("VJOURNAL", "journal entries")].into_iter();
     let is_held = |kind| calendar.components.is_empty() || calendar.components.iter().any(|held| held == kind);
@@ -205,7 +213,7 @@ fn describe(calendar: &CalendarRow) -> impl Iterator<Item = String> {
     } else {
         "the server lets this login only read it. To change it, ask its owner for write access."
     };
-    let limit = calendar.read_only.then(|| format!("           Read-only: {cause}"));
+    let limit = (calendar.read_only && !only_reads).then(|| format!("           Read-only: {cause}"));
     let owner = calendar.owner.as_ref().map(|owner| format!(", of {owner}")).unwrap_or_default();
     std::iter::once(format!("         {}  {name} ({holds}){owner}", calendar.id)).chain(limit)
 }

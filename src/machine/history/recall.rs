@@ -29,7 +29,7 @@ pub struct ChangeStep {
 pub async fn recall(port: &Port, id: String) -> Result<Change> {
     let unknown = || {
         ErrorKind::NotFound
-            .error("There is no such change: they are kept 30 days. Give a `change_id` exactly as a write returned it.")
+            .error("There is no such change: they are kept 30 days. Give a `change_id` exactly as a write returned it, or as `caldav-mcp history` lists it.")
     };
     let unusable = |reason: &str| {
         ErrorKind::Disk.error(format!("Change {id} cannot be undone: {reason}. Make the reverse change by hand."))

@@ -120,8 +120,14 @@ impl Filter {
         if let (Some(text), None) = (&self.changed_since, self.since) {
             self.since = Some(window::instant(call, "changed_since", text, zone)?.instant(zone).0);
         }
-        if self.my_reply.is_some() && call.accounts().each().any(|(_, found)| found.own.emails().next().is_none()) {
-            call.note("The server does not tell the user's address, so no invitation is known to be theirs. Set CALDAV_USER_EMAIL.");
+        for (account, found) in call.accounts().each() {
+            if self.my_reply.is_some() && found.own.emails().next().is_none() {
+                let there =
+                    account.config.name.as_ref().map(|name| format!(" in the account {name}")).unwrap_or_default();
+                call.note(format!(
+                    "The server does not tell the user's address, so no invitation{there} is known to be theirs. Set CALDAV_USER_EMAIL."
+                ));
+            }
         }
         Ok(())
     }

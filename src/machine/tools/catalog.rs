@@ -137,7 +137,7 @@ fn all() -> Vec<Tool> {
             "The changes made here in the last 30 days, newest first, each with the change_id to undo it."),
             changes::list),
         Tool::write(about("apply_changes", "Apply several changes", &[Extra, Destructive],
-            "Make up to 50 changes with one confirmation and one undo: use it instead of several calls. If one is refused, none is \
+            "Make up to 50 changes with one confirmation and one undo: use it instead of several calls, and tell the user the changes first. If one is refused, none is \
              made. If the server fails part-way, `results` are those that were made and `failed` the one that stopped it."),
             async |call: &Call, arguments| {
                 batch::apply(call, arguments, Catalog::new(call.config()).map_err(|_| ToolError::bug())?.tools()).await

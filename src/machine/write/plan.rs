@@ -127,6 +127,7 @@ pub struct Question {
     pub abridged: Option<Vec<(String, Option<Title>)>>,
     /// How many other entries it takes along, and the noun for what is done to each.
     pub along: Option<(usize, &'static str)>,
+    pub is_of_a_whole_series: bool,
     pub asking: Asking,
 }
 
@@ -178,7 +179,21 @@ impl<R: 'static> Plan<R> {
     #[must_use]
     pub fn asking(self, asking: Asking, about: Details, text: String) -> Self {
         let title = about.text(Text::Summary).and_then(|summary| Title::new(&summary));
-        Self { question: Some(Question { lines: vec![(text, title)], abridged: None, along: None, asking }), ..self }
+        Self {
+            question: Some(Question {
+                lines: vec![(text, title)],
+                abridged: None,
+                along: None,
+                is_of_a_whole_series: false,
+                asking,
+            }),
+            ..self
+        }
+    }
+
+    #[must_use]
+    pub fn of_a_whole_series(self, is_of_a_whole_series: bool) -> Self {
+        Self { question: self.question.map(|question| Question { is_of_a_whole_series, ..question }), ..self }
     }
 
     pub fn asks(&self) -> Asking {

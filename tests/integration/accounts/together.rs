@@ -138,3 +138,9 @@ fn an_address_is_the_users_in_its_own_account() {
     assert_eq!([&accounts[0], &accounts[1]].map(has_it), [false, true]);
     assert_eq!(each(&accounts[1]["calendars"], "account"), ["two", "two"]);
 }
+
+#[test]
+fn an_accounts_name_stands_for_its_calendars() {
+    let listing = Pair::new().call("list_events", monday(json!({"calendars": ["two"]})));
+    assert_eq!(each(&listing["events"], "calendar"), [calendar_id("two", "work")]);
+}

@@ -382,3 +382,14 @@ fn the_notes_of_a_completion_say_what_became_of_each_task() {
         json!(["Left open: 1 subtask.", "The task is open again, but not 1 completed subtask under it."])
     );
 }
+
+#[test]
+fn the_heading_of_a_batch_begins_with_whole_series() {
+    let mut session = super::try_session(&[("CALDAV_EXTRA_TOOLS", "true")]).unwrap();
+    let changes = [("a.ics", ""), ("b.ics", "\nRRULE:FREQ=DAILY")].map(|(name, rule)| {
+        let id = super::put_event(&mut session, name, &format!("DTSTART:20270104T080000Z{rule}"));
+        json!({"tool": "delete_event", "arguments": {"id": id}})
+    });
+    session.call("apply_changes", json!({"changes": changes})).unwrap();
+    assert!(session.questions[0].contains("Apply 2 changes (1 whole-series deletion, 1 deletion)?"));
+}

@@ -81,3 +81,52 @@ fn a_google_url_is_explained_without_a_request() {
     assert!(session.call("list_calendars", json!({})).unwrap_err().contains("OAuth"));
     assert!(session.requests.is_empty());
 }
+
+#[test]
+fn a_time_that_may_be_a_slip_is_noted_and_its_plain_twin_is_not() {
+    for (slip, twin, phrase) in [
+        (json!({"start": "2026-01-08T10:00"}), json!({"start": "2026-12-08T10:00"}), "another year"),
+        (
+            json!({"start": "2027-07-09T22:00+01:00"}),
+            json!({"start": "2027-07-09T22:00-04:00"}),
+            "Fri 2027-07-09 23:00",
+        ),
+        (
+            json!({"start": "2027-07-09T10:00", "timezone": "EST"}),
+            json!({"start": "2027-02-09T10:00", "timezone": "EST"}),
+            "America/New_York",
+        ),
+    ] {
+        let [slip, twin] = [slip, twin].map(|mut times| {
+            (times["calendar_id"], times["summary"]) = (json!("work"), json!("Call"));
+            session().call("create_event", times).unwrap()
+        });
+        assert!(slip["notes"].to_string().contains(phrase) && twin["notes"].is_null(), "{slip} {twin}");
+    }
+}
+
+#[test]
+fn a_series_that_loses_its_end_says_so() {
+    let mut session = session();
+    let id = put_event(&mut session, "a.ics", "DTSTART:20270104T080000Z\nRRULE:FREQ=WEEKLY;COUNT=30");
+    for (rule, is_noted) in [("FREQ=DAILY;COUNT=9", false), ("FREQ=WEEKLY", true), ("FREQ=DAILY", false)] {
+        let result = session.call("update_event", json!({"id": id, "recurrence": rule})).unwrap();
+        assert_eq!(result["notes"].to_string().contains("now has none"), is_noted, "{rule}");
+    }
+}
+
+#[test]
+fn a_birthday_that_leaves_no_slot_is_named_as_the_cause() {
+    let mut session = session();
+    put_event(&mut session, "a.ics", "DTSTART;VALUE=DATE:20270106");
+    let day = json!({"from": "2027-01-06", "to": "2027-01-07", "min_minutes": 60});
+    assert!(session.call("get_free_busy", day).unwrap()["notes"].to_string().contains("ignore_all_day"));
+}
+
+#[test]
+fn free_time_that_has_passed_is_noted() {
+    for (from, is_noted) in [("today", true), ("now", false)] {
+        let slots = session().call("get_free_busy", json!({"from": from, "min_minutes": 60})).unwrap();
+        assert_eq!(slots["notes"].to_string().contains("passed"), is_noted, "{slots}");
+    }
+}

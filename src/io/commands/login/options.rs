@@ -5,7 +5,7 @@ pub struct LoginOptions {
     /// Your mail address, any page of your calendar's server, or a provider such as icloud [default: ask]
     #[arg(value_name = "ADDRESS-OR-URL")]
     pub(super) address: Option<String>,
-    /// What to call the account, such as work. One of that name is replaced
+    /// What to call the account, such as work. One of that name gets the new login
     #[arg(long)]
     pub(super) name: Option<String>,
     /// Your user name. On Nextcloud, type an app password instead of using the browser

@@ -92,11 +92,11 @@ pub async fn apply(call: &Call, arguments: ApplyChanges, tools: &[Tool]) -> Resu
         };
         let plan = plan.map_err(at(index))?;
         let along = plan.question.as_ref().and_then(|question| question.along);
+        let is_of_a_series = plan.question.as_ref().is_some_and(|question| question.is_of_a_whole_series);
         let result = several.add(drafting, plan).flatten().map_err(at(index))?;
         let result: Value = serde_json::from_str(result.as_str()).map_err(|_| ToolError::bug())?;
-        for (count, noun) in [(1, noun_for(tool.name(), &result))].into_iter().chain(along) {
-            *counts.entry(noun).or_insert(0) += count;
-        }
+        *counts.entry((!is_of_a_series, noun_for(tool.name(), &result))).or_insert(0) += 1;
+        along.into_iter().for_each(|(count, noun)| *counts.entry((true, noun)).or_insert(0) += count);
         notes.extend(own.take_notes().into_iter().map(|note| (note, index)));
         placements.extend(draft.placements.take().into_iter().map(|placement| (placement, index)));
         results.push((tool.name(), result));
@@ -111,7 +111,10 @@ pub async fn apply(call: &Call, arguments: ApplyChanges, tools: &[Tool]) -> Resu
         format!("Change {}", indices.iter().map(|index| (index + 1).to_string()).collect::<Vec<_>>().join(", "))
     });
 
-    let counts: Vec<_> = counts.into_iter().map(|(noun, count)| counted(count, noun)).collect();
+    // Claude Code shows only the first lines of a question, so the gravest changes lead.
+    let spell =
+        |((is_single, noun), count)| counted(count, &format!("{}{noun}", if is_single { "" } else { "whole-series " }));
+    let counts: Vec<_> = counts.into_iter().map(spell).collect();
     let heading = format!("Apply {} ({})?", counted(results.len(), "change"), counts.join(", "));
     Ok(several.into_plan(call, Asking::Always, &heading, move |verdicts| {
         let describe = |(index, (tool, result)): (usize, &(&'static str, Value))| {

@@ -2,7 +2,7 @@
 
 use super::fields::{EventFields, FieldsOf, JournalFields, TaskFields, parent_place};
 use super::others::Held;
-use super::{question, remarks};
+use super::{question, slips};
 use crate::calendar::{Entry, Kind, edit};
 use crate::dav::registry::{Calendar, Place, ids};
 use crate::machine::error::{Result, ToolError, fail};
@@ -96,7 +96,7 @@ async fn default_destination(call: &Call, kind: Kind) -> Result<Rc<Calendar>> {
         _ => call.default_calendar().await?.filter(can_take).map_or_else(
             || {
                 fail(format!(
-                    "There is no default calendar for {noun}s. Give `calendar_id`, one of: {}.",
+                    "There is no default calendar for {noun}s. Give `calendar_id`, one of: {}. The user can set CALDAV_DEFAULT_CALENDAR.",
                     ids(choices.into_iter())
                 ))
             },
@@ -116,7 +116,7 @@ async fn create<S>(call: &Call, kind: Kind, arguments: CreateEntry<S>) -> Result
     let vanishing = Held::vanishing(call, &place, fields.private).await?;
     let changes = fields.into_changes(call, &place, None).await?;
     let entry = edit::create(kind, uid, &changes, call.editing(&place.calendar))?;
-    remarks::on_times(call, &entry, &changes).into_iter().for_each(|note| call.note(note));
+    slips::in_times(call, &entry, &changes).into_iter().for_each(|note| call.note(note));
     call.mind_zones_of(&entry.schedule, &entry.schedule.whole());
     let when = entry.schedule.whole().anchor().map(|anchor| call.viewer().spoken(anchor));
     let (id, calendar) = (id_of(&place, &entry, None), place.calendar.id().to_owned());

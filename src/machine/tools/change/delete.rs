@@ -93,11 +93,10 @@ async fn delete(
         common: Deleted { deleted: true, id: id_of(&place, entry, selection.subject.slot) },
         scope: selection.scope,
     };
-    Ok(Plan::write(kind, write, |_| result).with_notice(others.notice).asking(
-        Asking::Always,
-        entry.details(&selection.subject),
-        sentences.join(" "),
-    ))
+    Ok(Plan::write(kind, write, |_| result)
+        .with_notice(others.notice)
+        .asking(Asking::Always, entry.details(&selection.subject), sentences.join(" "))
+        .of_a_whole_series(selection.subject.slot.is_none() && entry.schedule.recurs()))
 }
 
 pub async fn event(call: &Call, arguments: DeleteEvent) -> Result<Plan<DeletedWithScope>> {

@@ -11,6 +11,7 @@ mod question;
 pub mod relocate;
 mod remarks;
 mod several;
+mod slips;
 pub mod split;
 mod subtasks;
 pub mod undo;

@@ -2,9 +2,10 @@
 
 use super::others::Others;
 use super::question::{self, time_of};
+use super::slips;
 use crate::calendar::budget::Budget;
 use crate::calendar::clock::{Wall, When};
-use crate::calendar::edit::{Changes, Effect, FieldEdit, Followed, Patch, Target};
+use crate::calendar::edit::{Changes, Effect, FieldEdit, Followed, Target};
 use crate::calendar::meeting::Audience;
 use crate::calendar::{Entry, Kind, Occurrence};
 use crate::dav::registry::Place;
@@ -191,6 +192,13 @@ pub fn notes(call: &Call, amendment: &Amendment) -> Vec<String> {
             "An occurrence that was changed on its own keeps its own value. To change it too, use its id without `scope`.",
         ),
         (
+            effect.changed_any(&["recurrence"])
+                && old.schedule.recurs()
+                && old.schedule.count().is_some()
+                && new.schedule.count().is_none(),
+            "The series had an end, and now has none. To keep one, give `recurrence` with COUNT or UNTIL.",
+        ),
+        (
             effect.changed_any(&["location"]) && details.has_coordinates(),
             "The entry keeps the coordinates (GEO) of its old location, which some apps show on a map.",
         ),
@@ -205,23 +213,7 @@ pub fn notes(call: &Call, amendment: &Amendment) -> Vec<String> {
     notes.extend(effect.followed.iter().map(Followed::to_string));
     notes.extend(dropped(effect).into_iter().chain(amendment.left_in_place()));
     if effect.changed_time() && (selection.subject.slot.is_none() || !old.schedule.recurs()) {
-        notes.extend(on_times(call, new, changes));
+        notes.extend(slips::in_times(call, new, changes));
     }
     notes
-}
-
-/// What may surprise in the times of a new or rescheduled entry.
-pub fn on_times(call: &Call, entry: &Entry, changes: &Changes) -> Vec<String> {
-    let zone = changes.zone.as_ref().unwrap_or(call.viewer());
-    let times = [(changes.start, zone), (changes.end, changes.end_zone.as_ref().unwrap_or(zone))];
-    let skipped = times.into_iter().find_map(|(patch, zone)| match patch {
-        Patch::Set(typed) => typed.moved_by_clock_change(zone),
-        _ => None,
-    });
-    let skipped =
-        skipped.map(|wall| format!("The clocks skip that time on that day, so it was taken as {}.", wall.spoken()));
-    let short_months = entry.schedule.skips_short_months().then(|| {
-        "Months that lack that day are skipped. For the last day of each month, use BYMONTHDAY=-1.".to_owned()
-    });
-    skipped.into_iter().chain(short_months).collect()
 }

@@ -107,7 +107,7 @@ impl Several {
                 abridged.push((format!("{start}{}", question::in_brief(call, text, only)), title.clone()));
             }
         }
-        Question { lines, abridged: Some(abridged), along: None, asking }
+        Question { lines, abridged: Some(abridged), along: None, is_of_a_whole_series: false, asking }
     }
 }
 

@@ -205,7 +205,8 @@ async fn update<S, E: 'static>(
         [remarks::question(call, &place, &amendment)].into_iter().chain(vanishing).collect::<Vec<_>>().join(" ");
     Ok(Plan::write(kind, write, move |etag| Updated { etag: shown_etag(etag), ..result })
         .with_notice(others.notice)
-        .asking(asking.max(others.asking(effect.is_significant())), old.details(&selection.subject), question))
+        .asking(asking.max(others.asking(effect.is_significant())), old.details(&selection.subject), question)
+        .of_a_whole_series(is_series))
 }
 
 pub async fn event(call: &Call, arguments: UpdateEntry<ToEvent>) -> Result<Plan<Updated<UpdatedEvent>>> {

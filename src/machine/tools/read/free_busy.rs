@@ -124,6 +124,12 @@ pub async fn get(call: &Call, arguments: GetFreeBusy) -> Result<FreeBusy> {
     let blocking = periods.iter().filter(|period| !(arguments.ignore_all_day && period.is_all_day()));
     let gaps = wanted.as_ref().filter(|_| is_complete);
     let gaps = gaps.map(|wanted| busy::gaps(&window, blocking.map(|period| period.span.clone()), wanted));
+    if call.now < window.to && gaps.iter().flatten().any(|gap| gap.start < call.now) {
+        call.note("Some of the free time has passed already. For what is left, give from=now.");
+    }
+    if gaps.as_ref().is_some_and(Vec::is_empty) && !arguments.ignore_all_day && periods.iter().any(Period::is_all_day) {
+        call.note("All-day events count as busy, birthdays too. To look past them, set ignore_all_day.");
+    }
 
     periods
         .iter_mut()

@@ -2,6 +2,7 @@
 //! may, but they cause no panic and no request outside the allow-list, and an edit still starts from the server's entry.
 #![no_main]
 
+use caldav_mcp::Config;
 use caldav_mcp::sim::Profile;
 use caldav_mcp_fuzz::support::Session;
 use caldav_mcp_fuzz::{call, check_requests, session_on};
@@ -9,7 +10,7 @@ use serde_json::{Value, json};
 
 libfuzzer_sys::fuzz_target!(|content: &[u8]| {
     let profiles = [Profile::default, Profile::indexed, Profile::radicale, Profile::without_sync];
-    let mut session = session_on(profiles[content.len() % profiles.len()](), &[("CALDAV_CACHE_DIR", "cache")]);
+    let mut session = session_on(profiles[content.len() % profiles.len()](), Config::with_cache_on_disk);
     let fresh = read(&mut session);
 
     restart_with(&mut session, content, |checksum| !checksum);

@@ -12,7 +12,7 @@ use caldav_mcp::calendar::zone::Zone;
 use caldav_mcp::calendar::{Entry, Window};
 use caldav_mcp::dav::href::segments;
 use caldav_mcp::sim::{Dav, Profile, URL};
-use caldav_mcp::{Method, Timestamp};
+use caldav_mcp::{Config, Method, Timestamp};
 use url::Url;
 
 /// 2027-01-04 08:00 UTC.
@@ -39,10 +39,10 @@ pub fn first_days(entry: &Entry, days: i64, zone: &Zone) -> Window {
 
 /// An account with an entry of each kind in `work`, and a calendar that the allow-list hides.
 pub fn session() -> Session {
-    session_on(Profile::default(), &[])
+    session_on(Profile::default(), |config| config)
 }
 
-pub fn session_on(profile: Profile, more_variables: &[(&str, &str)]) -> Session {
+pub fn session_on(profile: Profile, adjust: fn(Config) -> Config) -> Session {
     let meeting = include_str!("../seeds/entries/meeting.ics");
     let mut dav = Dav::new(profile);
     dav.put("work", "meeting.ics", meeting);
@@ -52,7 +52,9 @@ pub fn session_on(profile: Profile, more_variables: &[(&str, &str)]) -> Session 
     let allowed = ALLOWED.map(|calendar| dav.calendar_path(calendar)).join(",");
     let variables =
         [("CALDAV_CALENDARS", &*allowed), ("CALDAV_TIMEZONE", "Europe/Berlin"), ("CALDAV_HISTORY_DIR", "history")];
-    Session::new(&[&variables, more_variables].concat(), dav, Timestamp(NOW.0 * 1_000)).unwrap()
+    let mut session = Session::new(&variables, dav, Timestamp(NOW.0 * 1_000)).unwrap();
+    session.restart_as(adjust(session.dav.config(&variables).unwrap())).unwrap();
+    session
 }
 
 /// Only discovery may look outside the allowed calendars, nothing leaves the origin, and no write is unconditional.

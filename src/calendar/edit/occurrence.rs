@@ -61,7 +61,9 @@ pub fn reschedule(editor: &mut Editor, slot: When, changes: &Changes, effect: &m
         Patch::Clear => false,
     };
     if !keeps_the_rule {
-        return refuse("One occurrence has no rule of its own. To change `recurrence`, use the entry's series_id, or for an event the scope entire_series.");
+        return refuse(
+            "One occurrence has no rule of its own. To change `recurrence`, use the entry's series_id, or for an event the scope entire_series.",
+        );
     }
     let index = override_for(editor, slot)?;
     let (kind, old) = (editor.kind(), editor.schedule().parts[index].clone());

@@ -71,7 +71,7 @@ impl Conversation {
     }
 
     fn awaits_question(&self) -> bool {
-        self.intent.is_guarded && self.open.is_some() && self.asked_at.is_none()
+        self.intent.may_ask() && self.open.is_some() && self.asked_at.is_none()
     }
 }
 
@@ -89,7 +89,7 @@ impl World<'_> {
     pub fn start(&mut self, index: usize) -> Verdict {
         let intent = &self.calls[index].intent;
         // A dialog does not name its call, so only one call at a time may be on its way to one.
-        if self.route == Route::Dialog && intent.is_guarded && self.calls.iter().any(Conversation::awaits_question) {
+        if self.route == Route::Dialog && intent.may_ask() && self.calls.iter().any(Conversation::awaits_question) {
             self.after(150, Event::Start(index));
             return Ok(());
         }
@@ -132,20 +132,15 @@ impl World<'_> {
 
         let question = Question::asked_by(&message);
         let index = match message.get("method") {
-            Some(_) if question.is_some() => {
-                // Where it is not known whether the server schedules, or who the user is, any edit of a meeting asks too.
-                let may_notify = |call: &Conversation| {
-                    call.intent.tool == "update_event" && call.open.is_some() && line.contains("may be notified")
-                };
-                let awaited = self.calls.iter().position(Conversation::awaits_question);
-                let index = awaited.or_else(|| self.calls.iter().position(may_notify));
-                index.inspect(|&index| self.calls[index].intent.is_guarded = true)
-            }
+            Some(_) if question.is_some() => self.calls.iter().position(Conversation::awaits_question),
             Some(_) => return Ok(()),
             None if message["id"] == 0 => return Ok(()),
             None => self.calls.iter().position(|call| call.open.is_some() && call.open == message["id"].as_u64()),
         };
         let index = index.ok_or_else(|| violation!(OneReplyPerCall, "no call is waiting for {line}"))?;
+        let intent = &mut self.calls[index].intent;
+        intent.is_guarded |=
+            question.is_some() && self.route != Route::Token && intent.may_ask() && line.contains("may be notified");
         if message.get("method").is_none() {
             self.calls[index].open = None;
         }

@@ -67,6 +67,12 @@ impl Intent {
         Call::new(self.tool, self.arguments.clone())
     }
 
+    /// Where it is not known whether the server schedules, or who the user is, any edit of a meeting asks too.
+    pub fn may_ask(&self) -> bool {
+        self.is_guarded
+            || (self.tool == "update_event" && self.target.is_some_and(|one| [MEETING, INVITATION].contains(&one)))
+    }
+
     fn new(tool: &'static str, deed: Deed, arguments: Value) -> Self {
         let is_guarded = matches!(deed, Deed::Respond | Deed::Move | Deed::Delete | Deed::Undo);
         Self {

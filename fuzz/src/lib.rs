@@ -70,7 +70,8 @@ pub fn check_requests(session: &Session) {
                 Method::Report => {}
                 _ => {
                     let name = path.pop().unwrap();
-                    assert!(!name.contains(&b'/') && name != b".." && name != b".", "{address}");
+                    // A name that was made from a URL may hold an encoded slash.
+                    assert!(name.split(|&byte| byte == b'/').all(|piece| piece != b".." && piece != b"."), "{address}");
                 }
             }
             assert!(allowed.contains(&path), "{:?} {address}", request.method);

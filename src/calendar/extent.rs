@@ -73,7 +73,9 @@ impl Extent {
         let wall = |text: &str| Stamp::parse(text).map(Stamp::wall);
         let [start, end, due] = ["DTSTART", "DTEND", "DUE"].map(|name| wall(&part.line(name)?.value()));
         let (end, first) = (end.or(due), start.or(end).or(due)?);
-        let mut walls = vec![first];
+        // Where the start turns out unreadable, the due time or the slot stands in for it.
+        let stand_ins = [end.filter(|&end| end < first), part.line("RECURRENCE-ID").and_then(|id| wall(&id.value()))];
+        let mut walls: Vec<_> = stand_ins.into_iter().flatten().chain([first]).collect();
         for line in part.all("RRULE").map(Line::value) {
             let until = || line.to_ascii_uppercase().split(';').find_map(|part| wall(part.strip_prefix("UNTIL=")?));
             walls.push(Rule::parse(&line).ok().map(|rule| rule.upper_bound(first)).or_else(until)?);

@@ -75,3 +75,22 @@ fn a_busy_period_that_ends_before_it_starts_makes_the_reply_unreadable() {
         assert_eq!(read_free_busy(reply.as_bytes()).is_ok(), is_read, "{end}");
     }
 }
+
+#[test]
+fn an_entry_whose_start_is_unreadable_is_found_where_it_is_shown() {
+    for (kind, tool, lines) in [
+        ("VEVENT", "list_events", "RECURRENCE-ID:20270122T090000Z\nDTSTART:soon\nDTEND:20270112T120000Z"),
+        ("VEVENT", "list_events", "RECURRENCE-ID:20270122T090000Z\nDTSTART;=x:20270312T120000"),
+        ("VTODO", "list_tasks", "DUE:20270122T090000Z\nDTSTART;=x:20270312T120000"),
+    ] {
+        let mut dav = Dav::default();
+        dav.put(
+            "work",
+            "one.ics",
+            format!("BEGIN:VCALENDAR\nBEGIN:{kind}\nUID:one\n{lines}\nEND:{kind}\nEND:VCALENDAR\n"),
+        );
+        let mut session = Session::new(&[], dav, Timestamp(1_799_049_600_000)).unwrap();
+        let day = session.call(tool, json!({"from": "2027-01-22", "to": "2027-01-23"})).unwrap();
+        assert_eq!(day["count"], 1, "{lines}: {day}");
+    }
+}

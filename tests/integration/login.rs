@@ -183,6 +183,16 @@ fn a_read_only_account_can_join_a_file_that_allows_tools_that_write() {
 }
 
 #[test]
+fn a_login_says_when_it_takes_the_place_of_a_password_file() {
+    let mock = site("/");
+    let home = Home::with_settings(format!(
+        "[accounts.work]\nurl = '{}'\nusername = 'alice'\npassword_file = 'old'\n",
+        mock.url
+    ));
+    assert_mentions(&log_in(&home, "secret", &["--name", "work"]).stderr, &["no longer read"]);
+}
+
+#[test]
 fn another_server_gets_another_name_and_no_switch_of_the_one_it_replaces() {
     let (home, first, second) = (Home::new(), Mock::caldav_over_tls(Dav::default()), site("/"));
     log_in(&home, "pa$ \"word\\'", &[&first.url, "--insecure-tls", "--read-only"]).success();

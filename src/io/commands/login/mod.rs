@@ -84,6 +84,11 @@ fn add_account(
     // Read again, since the file may have changed while the server was asked.
     let store = with_account()?;
     store.save()?;
+    if file.account(&name).unwrap_or_default().iter().any(|saved| saved.variable.ends_with("_FILE")) {
+        terminal::warn(
+            "Note: the password is now in the settings file. The file that held the secret is no longer read.",
+        );
+    }
     Ok((name, store))
 }
 

@@ -12,8 +12,6 @@ use std::collections::{BTreeMap, VecDeque};
 use std::sync::mpsc::{self, Receiver};
 use std::time::Duration;
 
-/// JSON-RPC's "invalid params". A bad argument is a tool error, so here it can only mean the name.
-
 /// Starts the engine for `work`, and stops it once no write is under way.
 pub fn with_client<T>(settings: Settings, work: impl FnOnce(&mut LocalClient) -> Result<T, Fatal>) -> Result<T, Fatal> {
     with_reader(settings, |client| {
@@ -87,6 +85,7 @@ impl LocalClient {
                     let answer = json!({"action": "accept", "content": {"confirm": note.is_some_and(&mut confirm)}});
                     self.send(json!({"id": message["id"], "result": answer}));
                 }
+                // A bad argument is a tool error, so this can only mean the name.
                 None if message["id"] == id && message["error"]["code"] == INVALID_PARAMS => {
                     return Err(no_such_tool(tool, &self.tools()));
                 }

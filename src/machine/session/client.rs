@@ -12,6 +12,8 @@ use std::rc::Rc;
 const LONGEST_IN_AN_ERROR: usize = 9_600;
 const NOT_CONFIRMED: &str = "Not confirmed. Nothing was changed. Do not repeat the call unless the user asks. \
     If this host never shows a dialog, the user can set ELICITATION=false to confirm in the conversation instead.";
+const LAPSED: &str = "Not confirmed in time: a question stays open for at most 5 minutes. Nothing was changed. \
+    Ask the user before repeating the call. If this host never shows a dialog, they can set ELICITATION=false.";
 const BAD_APPROVAL: &str = "That confirmation is unknown, used, older than 5 minutes or for other arguments. Nothing was changed. \
     Repeat the approved call exactly, or call without `confirm_token` to be asked again.";
 
@@ -158,7 +160,7 @@ impl Session {
     fn give_up(wire: &mut Wire, ticket: Ticket) {
         if let Some(caller) = ticket.waiting {
             wire.withdraw_question(&caller, &ticket.key);
-            wire.fail(&caller, NOT_CONFIRMED);
+            wire.fail(&caller, LAPSED);
         }
     }
 }

@@ -75,3 +75,9 @@ fn run(seeds: impl Iterator<Item = u64>) -> (Tally, Vec<String>) {
     let failures = seeds.filter_map(failure).take(FAILURES_PER_THREAD).collect();
     (tally, failures)
 }
+
+#[test]
+fn seeds_with_rare_coincidences_keep_the_invariants() {
+    let (_, failures) = run([2_269, 3_358, 12_259, 15_708, 23_413, 166_510].into_iter());
+    assert!(failures.is_empty(), "\n{}", failures.join("\n\n"));
+}

@@ -95,9 +95,11 @@ impl World<'_> {
                 && call.outcome.is_none()
                 && self.ledger.writes_of(index).next().is_none()
         };
+        // A meeting comes back with new stamps.
+        let is_restored = |state: Option<&str>| state.map(content) == undo.body.as_deref().map(content);
         undo.base.is_none()
             && self.ledger.has_rival_changed(&undo.spot, 0)
-            && self.ledger.states_since(&undo.spot, 0).contains(&undo.body.as_deref())
+            && self.ledger.states_since(&undo.spot, 0).into_iter().any(is_restored)
             && self.calls.iter().enumerate().any(was_never_sent)
     }
 

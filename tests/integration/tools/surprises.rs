@@ -130,3 +130,11 @@ fn free_time_that_has_passed_is_noted() {
         assert_eq!(slots["notes"].to_string().contains("passed"), is_noted, "{slots}");
     }
 }
+
+#[test]
+fn an_empty_list_of_journals_points_to_the_past() {
+    for (window, is_noted) in [(json!({}), true), (json!({"from": "2026-12-01"}), false)] {
+        let listing = session().call("list_journals", window).unwrap();
+        assert_eq!(listing["notes"].to_string().contains("past entries"), is_noted, "{listing}");
+    }
+}

@@ -60,6 +60,9 @@ pub async fn list(call: &Call, ListJournals { query, window, page, undated }: Li
         call.note(format!("Not listed: {}. Ask with undated=true.", counted(undated.len(), "undated journal")));
     }
     let hits = if listing.shows_window { scan.expand_where(&listing.rest(), test)? } else { undated };
+    if hits.is_empty() && listing.shows_window && !names_a_range && !listing.filter.narrows() {
+        call.note("Only the next 30 days were listed. For past entries, give `from`.");
+    }
     if !listing.is_agenda {
         let (journals, summary) = listing.page(call, &hits, scan.bounded, |_, view| view)?;
         return Ok(JournalList { journals: Some(journals), rows: None, summary });

@@ -78,6 +78,6 @@ fn run(seeds: impl Iterator<Item = u64>) -> (Tally, Vec<String>) {
 
 #[test]
 fn seeds_with_rare_coincidences_keep_the_invariants() {
-    let (_, failures) = run([2_269, 3_358, 12_259, 15_708, 23_413, 166_510].into_iter());
+    let (_, failures) = run([2_269, 3_358, 12_259, 15_708, 23_413, 166_510, 334_726].into_iter());
     assert!(failures.is_empty(), "\n{}", failures.join("\n\n"));
 }

@@ -20,8 +20,8 @@ impl World<'_> {
         fault: Option<Fault>,
     ) -> Result<Option<usize>, Violation> {
         self.in_flight.insert(id);
-        // Those of a cancelled call cannot be called back, and leave room for others.
-        let most = if self.calls.iter().any(|call| call.is_cancelled) { 12 } else { 6 };
+        // Those of a cancelled call or of a look-up that ran out of time cannot be called back, and leave room for others.
+        let most = if self.has_timer_fired || self.calls.iter().any(|call| call.is_cancelled) { 12 } else { 6 };
         ensure!(self.in_flight.len() <= most, AtMostSixInFlight, "{} requests", self.in_flight.len());
         self.tally.count_if(self.in_flight.len() == 6, Seen::SixInFlight);
         self.check_confinement(request)?;

@@ -51,6 +51,7 @@ pub struct World<'a> {
     pub calls: Vec<Conversation>,
     pub in_flight: BTreeSet<RequestId>,
     pub is_closed: bool,
+    pub has_timer_fired: bool,
     first_of_wave: usize,
     first_of_process: usize,
     ticks: u64,
@@ -90,6 +91,7 @@ impl<'a> World<'a> {
             calls: Vec::new(),
             in_flight: BTreeSet::new(),
             is_closed: false,
+            has_timer_fired: false,
             first_of_wave: 0,
             first_of_process: 0,
             ticks: 0,
@@ -196,6 +198,7 @@ impl<'a> World<'a> {
             let timeout = self.process.poll_timeout().filter(|&due| next.map_or(is_waiting, |next| due < next));
             if let Some(due) = timeout {
                 self.now = self.now.max(due);
+                self.has_timer_fired = true;
                 self.feed(Input::Timeout)?;
             } else if let Some(((time, _), event)) = self.agenda.pop_first() {
                 self.now = self.now.max(time);

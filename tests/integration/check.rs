@@ -123,6 +123,16 @@ fn a_mistyped_calendar_is_not_all_well() {
 }
 
 #[test]
+fn a_default_calendar_must_be_exactly_one_of_all_accounts() {
+    let (one, other) = (Mock::caldav(Dav::default()), Mock::caldav(Dav::default()));
+    let home = Home::with_settings(account_section("one", &one.url) + &account_section("other", &other.url));
+    let report = |name: &str| home.program().with("CALDAV_DEFAULT_CALENDAR", name).run(&["check"]).success();
+    assert_mentions(&report("other:work"), &["ok     Default calendar", "All is well"]);
+    assert_mentions(&report("other:wrok"), &["WARN   Default calendar", "No such calendar", "read the warnings"]);
+    assert_mentions(&report("Work"), &["WARN   Default calendar", "several calendars", "read the warnings"]);
+}
+
+#[test]
 fn each_account_gets_its_own_diagnosis_in_the_words_of_the_file() {
     let (good, closed) = (Mock::caldav(Dav::default()), ClosedPort::new());
     let refusing = Mock::new(|_| web_page(401, "No"));

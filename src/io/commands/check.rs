@@ -7,6 +7,7 @@ use crate::io::blocking::{LocalClient, with_reader};
 use crate::io::files::Directory;
 use crate::io::{Fatal, Settings, terminal};
 use serde::Deserialize;
+use serde::de::IgnoredAny;
 use serde_json::json;
 use std::process::ExitCode;
 
@@ -57,6 +58,9 @@ pub fn check(settings: Settings) -> Result<ExitCode, Fatal> {
     }
     if !settings.config.named.is_empty() {
         terminal::print("")?;
+    }
+    if let Some(name) = settings.config.default_calendar.as_ref().filter(|_| !report.has_failed) {
+        with_reader(settings.without_cache(), |client| report.default_calendar(client, name))?;
     }
     if let Some(history) = settings.history_directory.map(Directory) {
         report.history(&history)?;
@@ -160,6 +164,16 @@ impl Report {
         } else {
             Ok(())
         }
+    }
+
+    /// Reads it, so that the name is resolved by the engine's rules.
+    fn default_calendar(&mut self, client: &mut LocalClient, name: &str) -> Result<(), Fatal> {
+        let today = json!({"calendars": [name], "from": "today", "to": "today", "limit": 1});
+        let Err(cause) = client.read::<IgnoredAny>("list_events", today) else {
+            return passed("Default calendar", &(self.wording)("CALDAV_DEFAULT_CALENDAR is found"));
+        };
+        self.has_warned = true;
+        row("WARN", "Default calendar", &(self.wording)(&format!("Correct or remove CALDAV_DEFAULT_CALENDAR. {cause}")))
     }
 
     fn history(&mut self, history: &Directory) -> Result<(), Fatal> {

@@ -96,17 +96,22 @@ impl Settings {
 
     /// For reading one account without the others, and without the cache on disk.
     pub(super) fn only(&self, account: &AccountConfig) -> Self {
-        let mut config = Config { caches_on_disk: false, ..self.config.clone() };
-        config.named.retain(|other| other == account);
+        let mut settings = self.without_cache();
+        settings.config.named.retain(|other| other == account);
         if account.name.is_some() {
-            config.unnamed = AccountConfig::default();
+            settings.config.unnamed = AccountConfig::default();
         }
+        settings
+    }
+
+    /// For reading without the cache on disk.
+    pub(super) fn without_cache(&self) -> Self {
         let remote = match &self.remote {
             Remote::Endpoints(all) => Remote::Endpoints(all.clone()),
             Remote::Demo => Remote::Demo,
         };
         Self {
-            config,
+            config: Config { caches_on_disk: false, ..self.config.clone() },
             remote,
             trace_directory: self.trace_directory.clone(),
             history_directory: self.history_directory.clone(),

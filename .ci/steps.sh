@@ -87,7 +87,7 @@ step_view() {
 
 step_fuzz() {
   cargo fmt --manifest-path fuzz/Cargo.toml --check
-  cargo clippy --manifest-path fuzz/Cargo.toml --all-targets -- -D warnings
+  cargo clippy --locked --manifest-path fuzz/Cargo.toml --all-targets -- -D warnings
 }
 
 step_package() {

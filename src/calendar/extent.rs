@@ -42,20 +42,21 @@ impl Extent {
     pub fn of(document: &Document, schedule: Option<&Schedule>) -> Self {
         match schedule {
             Some(schedule) if schedule.has_this_and_future() => Self::ALWAYS,
-            Some(schedule) if schedule.flaws.is_empty() => Self::of_sound(schedule),
+            Some(schedule) if schedule.flaws.is_empty() => Self::of_schedule(schedule),
+            // A flawed entry is shown where it was read to be, and warned of wherever else its lines may mean.
             _ => {
-                let is_entry = |part: &&Component| Kind::ALL.iter().any(|kind| part.is(kind.component()));
-                let each = document.calendar.components().filter(is_entry).map(Self::of_legible);
-                let both = |one: Self, other: Self| Self {
-                    earliest: one.earliest.min(other.earliest),
-                    latest: one.latest.max(other.latest),
-                };
-                each.map(|extent| extent.unwrap_or(Self::ALWAYS)).reduce(both).unwrap_or(Self::ALWAYS)
+                let parts = document.calendar.components().filter_map(|part| Some((part, Kind::of(part)?)));
+                let meant = parts.map(|(part, kind)| Self::of_legible(part, kind).unwrap_or(Self::ALWAYS));
+                meant.chain(schedule.map(Self::of_schedule)).reduce(Self::union).unwrap_or(Self::ALWAYS)
             }
         }
     }
 
-    fn of_sound(schedule: &Schedule) -> Self {
+    fn union(self, other: Self) -> Self {
+        Self { earliest: self.earliest.min(other.earliest), latest: self.latest.max(other.latest) }
+    }
+
+    fn of_schedule(schedule: &Schedule) -> Self {
         let Schedule { parts, rules, extra_slots, .. } = schedule;
         if parts.iter().any(|part| part.anchor.is_none()) {
             return Self::ALWAYS;
@@ -69,13 +70,11 @@ impl Extent {
     }
 
     /// As far as the lines that can be read let a flawed component reach. `None` if they set no bound.
-    fn of_legible(part: &Component) -> Option<Self> {
+    fn of_legible(part: &Component, kind: Kind) -> Option<Self> {
         let wall = |text: &str| Stamp::parse(text).map(Stamp::wall);
-        let [start, end, due] = ["DTSTART", "DTEND", "DUE"].map(|name| wall(&part.line(name)?.value()));
-        let (end, first) = (end.or(due), start.or(end).or(due)?);
-        // Where the start turns out unreadable, the due time or the slot stands in for it.
-        let stand_ins = [end.filter(|&end| end < first), part.line("RECURRENCE-ID").and_then(|id| wall(&id.value()))];
-        let mut walls: Vec<_> = stand_ins.into_iter().flatten().chain([first]).collect();
+        let [start, end] = ["DTSTART", kind.end_property()].map(|name| wall(&part.line(name)?.value()));
+        let first = start.or(end)?;
+        let mut walls = vec![first];
         for line in part.all("RRULE").map(Line::value) {
             let until = || line.to_ascii_uppercase().split(';').find_map(|part| wall(part.strip_prefix("UNTIL=")?));
             walls.push(Rule::parse(&line).ok().map(|rule| rule.upper_bound(first)).or_else(until)?);

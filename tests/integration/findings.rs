@@ -2,12 +2,12 @@
 
 use crate::calendar::entries::{event, instant, resource, zone};
 use crate::support::Session;
-use caldav_mcp::calendar::Entry;
 use caldav_mcp::calendar::busy::read_free_busy;
 use caldav_mcp::calendar::clock::When;
 use caldav_mcp::calendar::details::OwnAddresses;
 use caldav_mcp::calendar::edit::{Changes, Context, Patch, Refusal, Target, update};
 use caldav_mcp::calendar::typed::Typed;
+use caldav_mcp::calendar::{Entry, Extent};
 use caldav_mcp::sim::Dav;
 use caldav_mcp::{Response, Timestamp};
 use serde_json::json;
@@ -77,18 +77,20 @@ fn a_busy_period_that_ends_before_it_starts_makes_the_reply_unreadable() {
 }
 
 #[test]
-fn an_entry_whose_start_is_unreadable_is_found_where_it_is_shown() {
+fn a_flawed_entry_is_found_where_it_is_shown() {
     for (kind, tool, lines) in [
         ("VEVENT", "list_events", "RECURRENCE-ID:20270122T090000Z\nDTSTART:soon\nDTEND:20270112T120000Z"),
         ("VEVENT", "list_events", "RECURRENCE-ID:20270122T090000Z\nDTSTART;=x:20270312T120000"),
         ("VTODO", "list_tasks", "DUE:20270122T090000Z\nDTSTART;=x:20270312T120000"),
+        ("VTODO", "list_tasks", "DUE;TZID=Nowhere:20270122T090000\nDTEND:20260104T100000Z"),
     ] {
+        let ics = format!("BEGIN:VCALENDAR\nBEGIN:{kind}\nUID:one\n{lines}\nEND:{kind}\nEND:VCALENDAR\n");
+        let Entry { document, schedule } = in_apia(&ics);
+        let shown = zone(APIA).start_of(schedule.whole().anchor().unwrap());
+        assert!(Extent::of(&document, Some(&schedule)).overlaps(&(shown..shown.plus(1))), "{lines}");
+
         let mut dav = Dav::default();
-        dav.put(
-            "work",
-            "one.ics",
-            format!("BEGIN:VCALENDAR\nBEGIN:{kind}\nUID:one\n{lines}\nEND:{kind}\nEND:VCALENDAR\n"),
-        );
+        dav.put("work", "one.ics", ics);
         let mut session = Session::new(&[], dav, Timestamp(1_799_049_600_000)).unwrap();
         let day = session.call(tool, json!({"from": "2027-01-22", "to": "2027-01-23"})).unwrap();
         assert_eq!(day["count"], 1, "{lines}: {day}");

@@ -124,6 +124,10 @@ impl Component {
         self.begin.value_is(name)
     }
 
+    pub(super) fn kind(&self) -> Option<Kind> {
+        Kind::ALL.into_iter().find(|kind| self.is(kind.component()))
+    }
+
     pub fn name(&self) -> String {
         self.begin.value().trim().to_ascii_uppercase()
     }

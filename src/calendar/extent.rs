@@ -45,7 +45,7 @@ impl Extent {
             Some(schedule) if schedule.flaws.is_empty() => Self::of_schedule(schedule),
             // A flawed entry is shown where it was read to be, and warned of wherever else its lines may mean.
             _ => {
-                let parts = document.calendar.components().filter_map(|part| Some((part, Kind::of(part)?)));
+                let parts = document.calendar.components().filter_map(|part| Some((part, part.kind()?)));
                 let meant = parts.map(|(part, kind)| Self::of_legible(part, kind).unwrap_or(Self::ALWAYS));
                 meant.chain(schedule.map(Self::of_schedule)).reduce(Self::union).unwrap_or(Self::ALWAYS)
             }

@@ -1,7 +1,5 @@
 //! The three kinds of entry.
 
-use super::document::Component;
-
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Kind {
     Event,
@@ -11,10 +9,6 @@ pub enum Kind {
 
 impl Kind {
     pub const ALL: [Self; 3] = [Self::Event, Self::Task, Self::Journal];
-
-    pub(super) fn of(component: &Component) -> Option<Self> {
-        Self::ALL.into_iter().find(|kind| component.is(kind.component()))
-    }
 
     pub fn component(self) -> &'static str {
         match self {

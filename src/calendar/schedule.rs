@@ -53,7 +53,7 @@ pub struct Schedule {
 
 impl Schedule {
     pub fn read(document: &Document, viewer: &Zone) -> Result<Self, Unreadable> {
-        let kind = document.calendar.components().find_map(Kind::of).ok_or(Unreadable::NoEntry)?;
+        let kind = document.calendar.components().find_map(Component::kind).ok_or(Unreadable::NoEntry)?;
         let components: Vec<_> = document.calendar.children(kind.component()).collect();
         let mut zones = Zones::new(document, viewer);
         let mut flaws = BTreeSet::new();
@@ -62,7 +62,7 @@ impl Schedule {
 
         let uids: BTreeSet<_> =
             components.iter().filter_map(|component| Some(component.line("UID")?.value())).collect();
-        if uids.len() > 1 || document.calendar.components().filter_map(Kind::of).any(|other| other != kind) {
+        if uids.len() > 1 || document.calendar.components().filter_map(Component::kind).any(|other| other != kind) {
             flaws.insert(Flaw::SeveralEntries);
         }
         let masters = (0..parts.len()).filter(|&index| components[index].line("RECURRENCE-ID").is_none());

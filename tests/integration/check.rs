@@ -133,6 +133,20 @@ fn a_default_calendar_must_be_exactly_one_of_all_accounts() {
 }
 
 #[test]
+fn a_switch_that_is_neither_true_nor_false_is_warned_of_once_where_it_is_set() {
+    let mock = Mock::caldav(Dav::default());
+    let accounts = account_section("one", &mock.url) + &account_section("other", &mock.url);
+    let home = Home::with_settings(format!("extra_tools = \"yes\"\n{accounts}insecure_tls = 1\n"));
+    let run = home.program().with("CALDAV_SHOW_TITLES", "True").run(&["check"]);
+    assert_mentions(&run.stderr, &["line 1: extra_tools is off", "insecure_tls is off", "CALDAV_SHOW_TITLES is off"]);
+    assert_eq!(run.stderr.lines().count(), 3, "{}", run.stderr);
+    assert_mentions(&run.stdout, &["read the warnings"]);
+
+    let clear = Program::logged_in(&mock.url).with("CALDAV_EXTRA_TOOLS", "false").with("CALDAV_SHOW_TITLES", "");
+    assert_mentions(&clear.run(&["check"]).success(), &["All is well"]);
+}
+
+#[test]
 fn each_account_gets_its_own_diagnosis_in_the_words_of_the_file() {
     let (good, closed) = (Mock::caldav(Dav::default()), ClosedPort::new());
     let refusing = Mock::new(|_| web_page(401, "No"));

@@ -49,7 +49,7 @@ pub fn check(settings: Settings) -> Result<ExitCode, Fatal> {
         passed("Settings", &path.display().to_string())?;
         wording = as_keys;
     }
-    let mut report = Report { has_warned: !settings.exposed.is_empty(), ..Report::new(wording) };
+    let mut report = Report { has_warned: !settings.warnings.is_empty(), ..Report::new(wording) };
     for account in settings.config.accounts() {
         account.name.iter().try_for_each(|name| terminal::print(&format!("\nAccount {name}")))?;
         let own = check_account(&settings, account, wording)?;

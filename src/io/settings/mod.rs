@@ -34,8 +34,8 @@ pub struct Settings {
     pub(super) http_hosts: Option<String>,
     /// The settings file, if one was read.
     pub(super) file: Option<PathBuf>,
-    /// The files with a secret that other users can read.
-    pub(super) exposed: BTreeSet<PathBuf>,
+    /// About settings that work, but hardly as meant.
+    pub(super) warnings: BTreeSet<String>,
 }
 
 /// The text of a settings file, checked as at start-up. Neither the environment nor any file is read.
@@ -56,21 +56,19 @@ impl Settings {
             settings.remote = Remote::Demo;
         }
         settings.file = store.map(|store| store.path);
-        settings.exposed.extend(settings.file.clone().filter(|path| file.holds_a_secret() && files::is_exposed(path)));
-        for path in settings.exposed.iter().map(|path| terminal::shell_word(path)) {
-            terminal::warn(&format!("Warning: other users can read a secret in {path}. Run: chmod 600 {path}"));
-        }
+        settings.warnings.extend(settings.file.as_deref().filter(|_| file.holds_a_secret()).and_then(exposure));
+        settings.warnings.iter().for_each(|warning| terminal::warn(&format!("Warning: {warning}")));
         Ok(settings)
     }
 
     pub(super) fn of(environment: &Variables, file: &SettingsFile) -> Result<Self, Fatal> {
         let (config, variables) = (config_of(environment, file)?, environment.over(&file.top_level));
         let named = file.accounts.iter().map(|(_, assignments)| variables.shared().over(assignments));
-        let (mut endpoints, mut exposed) = (BTreeMap::new(), BTreeSet::new());
+        let (mut endpoints, mut warnings) = (BTreeMap::new(), BTreeSet::new());
         for (account, own) in [(&config.unnamed, variables.clone())].into_iter().chain(config.named.iter().zip(named)) {
             let endpoint = own.endpoint(account).map_err(|error| own.locate(error))?;
             endpoints.extend(endpoint.map(|endpoint| (account.name.clone(), endpoint)));
-            exposed.extend(own.secret_files().filter(|path| files::is_exposed(path)));
+            warnings.extend(own.secret_files().filter_map(|path| exposure(&path)).chain(own.unclear_switches()));
         }
         let cache_directory = variables.path("CALDAV_CACHE_DIR");
         Ok(Self {
@@ -82,7 +80,7 @@ impl Settings {
             trace_directory: variables.path("CALDAV_TRACE"),
             history_directory: variables.path("CALDAV_HISTORY_DIR"),
             file: None,
-            exposed,
+            warnings,
         })
     }
 
@@ -119,9 +117,14 @@ impl Settings {
             http_token: Ok(None),
             http_hosts: None,
             file: None,
-            exposed: BTreeSet::new(),
+            warnings: BTreeSet::new(),
         }
     }
+}
+
+fn exposure(secret_file: &Path) -> Option<String> {
+    let path = files::is_exposed(secret_file).then(|| terminal::shell_word(secret_file))?;
+    Some(format!("other users can read a secret in {path}. Run: chmod 600 {path}"))
 }
 
 /// With `CALDAV_URL` there is none, so that a saved password never goes to that server.

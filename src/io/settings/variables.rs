@@ -18,6 +18,10 @@ use url::Url;
 pub const SECRET_VARIABLES: [&str; 5] =
     ["CALDAV_PASSWORD", "CALDAV_TOKEN", "CALDAV_HTTP_TOKEN", "HTTPS_PROXY", "https_proxy"];
 
+/// Only exactly `true` turns these on.
+const SWITCHES: [&str; 4] =
+    ["CALDAV_EXTRA_TOOLS", "CALDAV_SHOW_TITLES", "CALDAV_INSECURE_TLS", "CALDAV_ALLOW_PLAINTEXT"];
+
 const MAX_SECRET_FILE: u64 = 64 << 10;
 
 #[derive(Clone, Default)]
@@ -144,6 +148,13 @@ impl Variables {
 
     pub(in crate::io) fn is_on(&self, name: &str) -> bool {
         self.get(name) == Some("true")
+    }
+
+    /// A warning for each switch whose value, such as `yes`, may be meant to turn it on.
+    pub(super) fn unclear_switches(&self) -> impl Iterator<Item = String> {
+        let is_unclear = |name: &&str| self.filled(name).is_some_and(|value| !["true", "false"].contains(&value));
+        let warning = |name| Fatal(format!("{name} is off, because it is not exactly true. Set it to true or false."));
+        SWITCHES.into_iter().filter(is_unclear).map(move |name| self.locate(warning(name)).0)
     }
 
     pub(in crate::io) fn proxy(&self, url: &Url) -> Result<Option<Proxy>, Fatal> {

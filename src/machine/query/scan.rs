@@ -153,7 +153,7 @@ impl<'a> Scan<'a> {
         self.incomplete.push(id);
     }
 
-    pub fn missing_entry(&mut self, id: String, reason: &str) {
+    fn missing_entry(&mut self, id: String, reason: &str) {
         self.note_on_entry(format!("Something may be missing from {id}: {reason}."));
         self.incomplete.push(id);
     }
@@ -238,6 +238,12 @@ impl<'a> Scan<'a> {
         Ok(hits)
     }
 
+    /// For a listing without a window: gives the notes that expanding one would give.
+    pub fn report_listed(&mut self, Hit { source, occurrence }: &Hit) {
+        source.schedule.flaws.iter().for_each(|&flaw| self.report_flaw(source, flaw));
+        self.call.mind_zones_of(&source.schedule, occurrence);
+    }
+
     pub fn bound(&mut self, source: &Source) {
         source.is_bounded.set(true);
         self.bounded.push(source.id());
@@ -249,13 +255,17 @@ impl<'a> Scan<'a> {
         let has_begun = || schedule.anchor().is_none_or(|first| window.zone.start_of(first.when()) < window.to);
         for &flaw in &schedule.flaws {
             let may_reach = flaw.may_hide_time() && (schedule.recurs() || flaw == Flaw::SeveralEntries) && has_begun();
-            if !(is_listed || may_reach || schedule.is_written_in(window)) {
-                continue;
-            } else if flaw.may_hide_time() {
-                self.missing_entry(source.id(), &flaw.to_string());
-            } else {
-                self.note_on_entry(format!("About {}: {flaw}.", source.id()));
+            if is_listed || may_reach || schedule.is_written_in(window) {
+                self.report_flaw(source, flaw);
             }
+        }
+    }
+
+    pub fn report_flaw(&mut self, source: &Source, flaw: Flaw) {
+        if flaw.may_hide_time() {
+            self.missing_entry(source.id(), &flaw.to_string());
+        } else {
+            self.note_on_entry(format!("About {}: {flaw}.", source.id()));
         }
     }
 }

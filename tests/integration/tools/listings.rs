@@ -1,6 +1,6 @@
 //! The shape and size of listings.
 
-use super::{put_event, session};
+use super::{notes, put, put_event, session, summaries};
 use caldav_mcp::{Method, Response};
 use serde_json::json;
 
@@ -194,4 +194,31 @@ fn a_series_that_was_shown_before_is_shown_with_its_new_text_and_the_new_own_add
     });
     session.call("list_calendars", json!({})).unwrap();
     assert_eq!(shown(&mut session), json!(["New", null]));
+}
+
+#[test]
+fn a_listing_without_a_window_notes_a_doubtful_time_of_what_it_shows() {
+    let of_tasks = [json!({"all_open": true}), json!({"overdue": true}), json!({"query": "doubtful"})];
+    let undated = [json!({"undated": true})];
+    for (kind, tool, lines, questions, note) in [
+        ("VTODO", "list_tasks", "DUE;TZID=Nowhere:20261220T090000", &of_tasks[..], "time zone is not defined"),
+        ("VTODO", "list_tasks", "DUE;TZID=America/Havana:20261220T090000", &of_tasks, "Havana is out of date"),
+        (
+            "VTODO",
+            "list_tasks",
+            "DUE:soon\nSTATUS:COMPLETED",
+            &[json!({"undated": true, "include_completed": true})],
+            "cannot be read",
+        ),
+        ("VJOURNAL", "list_journals", "DTSTART:soon", &undated, "cannot be read"),
+    ] {
+        let mut session = session();
+        put(&mut session, kind, "one", &format!("SUMMARY:Doubtful\n{lines}"));
+        for question in questions {
+            let page = session.call(tool, question.clone()).unwrap();
+            assert!(summaries(&page) == ["Doubtful"] && notes(&page).contains(note), "{question}: {page}");
+        }
+        let other = session.call(tool, json!({"undated": true, "query": "unrelated"})).unwrap();
+        assert!(!notes(&other).contains(note), "{other}");
+    }
 }

@@ -56,7 +56,9 @@ pub async fn list(call: &Call, ListJournals { query, window, page, undated }: Li
             undated.push(Hit { source: Rc::clone(source), occurrence: source.schedule.whole() });
         }
     }
-    if listing.shows_window && !undated.is_empty() {
+    if !listing.shows_window {
+        undated.iter().for_each(|hit| scan.report_listed(hit));
+    } else if !undated.is_empty() {
         call.note(format!("Not listed: {}. Ask with undated=true.", counted(undated.len(), "undated journal")));
     }
     let hits = if listing.shows_window { scan.expand_where(&listing.rest(), test)? } else { undated };

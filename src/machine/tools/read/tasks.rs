@@ -17,7 +17,6 @@ use crate::machine::view::{EntryView, counted};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
-use std::rc::Rc;
 
 /// For finding a task's earliest open occurrence, which is nearly always its first.
 const STEPS_FOR_A_TASK: i64 = 50_000;
@@ -154,12 +153,16 @@ async fn find(
             left_out.count(shown, late.is_some(), &listing.window);
             continue;
         }
-        hits.extend(shown.map(|occurrence| Hit { source: Rc::clone(&source), occurrence }));
         if budget.ran_out() && wanted != Which::Undated {
             scan.bound(&source);
         }
-        for flaw in source.schedule.flaws.iter().filter(|flaw| earliest.is_some() && flaw.may_hide_time()) {
-            scan.missing_entry(source.id(), &flaw.to_string());
+        if let Some(occurrence) = shown {
+            let hit = Hit { source, occurrence };
+            scan.report_listed(&hit);
+            hits.push(hit);
+        } else if earliest.is_some() {
+            let hiding = source.schedule.flaws.iter().filter(|flaw| flaw.may_hide_time());
+            hiding.for_each(|&flaw| scan.report_flaw(&source, flaw));
         }
     }
     if wanted == Which::InWindow {

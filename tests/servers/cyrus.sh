@@ -47,4 +47,6 @@ for user in alice bob; do
     --user "$user:secret" --unix-socket "$dir/imap.sock" imap://localhost/
   make_calendars "$user" "/dav/calendars/user/$user/"
 done
-announce / /dav/calendars/user/alice/
+# While another request writes to the same account, Cyrus 3.6 can fail a delivery (SCHEDULE-STATUS 5.1) or drop the
+# connection. The scenarios share their accounts, so they take turns.
+announce / /dav/calendars/user/alice/ RUST_TEST_THREADS=1

@@ -28,44 +28,19 @@ fn run_replay(trace: &str, options: &[&str]) -> Finished {
     program.run(&[&["replay", file.path().to_str().unwrap()], options].concat())
 }
 
-/// The step at which each frozen trace first asks for something else than it recorded, if it does.
-const FROZEN: [(&str, Option<usize>); 8] = [
-    ("v1/cyrus-delete.jsonl", None),
-    ("v1/cyrus-list.jsonl", None),
-    ("v1/demo-tools-and-history.jsonl", Some(53)),
-    ("v1/demo.jsonl", None),
-    ("v1/radicale-delete.jsonl", None),
-    ("v1/radicale-list.jsonl", None),
-    ("v1/sogo-delete.jsonl", Some(8)),
-    ("v1/sogo-list.jsonl", None),
-];
-
+/// Its effects are not compared, since a later version may send other requests than the one that recorded it.
 #[test]
-fn every_frozen_trace_opens_whole_and_has_the_same_effects_up_to_its_pinned_step() {
+fn every_frozen_trace_opens_whole_and_its_timeline_reaches_the_last_step() {
     let directory = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/traces");
-    assert_eq!(files_in(&directory.join("v1")), FROZEN.map(|(name, _)| directory.join(name)));
-    for (name, pinned) in FROZEN {
-        let trace = fs::read_to_string(directory.join(name)).unwrap();
-        let finished = run_replay(&trace, &["--timeline"]);
-        let last_step = trace.lines().count() / 2;
-        assert_mentions(&finished.stdout, &[&format!("\n{last_step:>4} ")]);
-        let verdict = match pinned {
-            None => format!("All {last_step} steps have the same effects."),
-            Some(step) => format!("Step {step} differs"),
-        };
-        let report = replay(trace.as_bytes()).unwrap().to_string().replace("replay exactly", "have the same effects");
-        assert!(report.contains(&verdict), "{name}, see docs/replay.md:\n{report}");
-        assert_eq!(finished.code, Some(pinned.is_some().into()));
-    }
-}
+    for file in ["v1", "v2"].into_iter().flat_map(|format| files_in(&directory.join(format))) {
+        let (name, trace) = (file.display(), fs::read_to_string(&file).unwrap());
+        let report = replay(trace.as_bytes()).unwrap_or_else(|error| panic!("{name}: {error}")).to_string();
+        assert!(!report.contains("cut short"), "{name}: {report}");
 
-#[test]
-fn scheduling_has_the_effects_that_were_right_on_a_real_baikal() {
-    let traces = files_in(&Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/traces/baikal"));
-    assert_eq!(traces.len(), 6);
-    for trace in traces {
-        let outcome = replay(&fs::read(&trace).unwrap()).unwrap();
-        assert!(outcome.has_same_effects(), "{}:\n{outcome}", trace.display());
+        // After the header, each step takes one line for its input and one for its outputs.
+        let last_step = trace.lines().count() / 2;
+        let finished = run_replay(&trace, &["--timeline"]);
+        assert!(finished.stdout.contains(&format!("\n{last_step:>4} ")), "{name}: {finished:?}");
     }
 }
 

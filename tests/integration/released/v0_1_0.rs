@@ -1,66 +1,30 @@
-//! What 0.1.0 offered still works, and what it stored still opens. The fixtures came from its binary.
+//! What 0.1.0 offered still works, and what it stored still opens.
 
-use crate::program::{Program, assert_mentions, files_in};
+use super::{assert_keeps, assert_same_result, disk_with, fixture, list, put_entries, undo, values};
+use crate::program::{Program, assert_mentions};
 use crate::support::Session;
 use caldav_mcp::sim::Dav;
 use caldav_mcp::*;
 use serde_json::{Value, json};
-use std::fs;
-use std::path::{Path, PathBuf};
-
-fn fixture(path: &str) -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join("tests").join(path)
-}
-
-fn values(name: &str) -> Vec<Value> {
-    let text = fs::read_to_string(fixture("released/0.1.0").join(name)).unwrap();
-    serde_json::Deserializer::from_str(&text).into_iter().map(Result::unwrap).collect()
-}
 
 /// A new process on the calendars and the history directory that 0.1.0 left.
 fn upgraded() -> Session {
-    let (account, mut dav) = (values("account.json").remove(0), Dav::default());
-    for (path, text) in account["entries"].as_object().unwrap() {
-        let (calendar, name) = path.split_once('/').unwrap();
-        dav.put(calendar, name, text.as_str().unwrap());
-    }
+    let (account, mut dav) = (values("released/0.1.0/account.json").remove(0), Dav::default());
+    put_entries(&mut dav, &account["entries"]);
     let variables = [("CALDAV_TIMEZONE", "Europe/Berlin"), ("CALDAV_HISTORY_DIR", "history")];
     let mut session = Session::new(&variables, dav, Timestamp(account["at"].as_i64().unwrap())).unwrap();
-    for file in files_in(&fixture("history/v1")) {
-        session.disk.files.insert(file.file_name().unwrap().to_str().unwrap().to_owned(), fs::read(&file).unwrap());
-    }
+    session.disk = disk_with("history/v1");
     session
-}
-
-/// Every field of `released` is in `current`, with its value, but for those named in `free`.
-fn assert_keeps(released: &Value, current: &Value, free: &[&str], path: &str) {
-    match released {
-        Value::Object(fields) => fields
-            .iter()
-            .filter(|(name, _)| !free.contains(&name.as_str()))
-            .for_each(|(name, value)| assert_keeps(value, &current[name], free, &format!("{path}/{name}"))),
-        Value::Array(items) => {
-            assert_eq!(current.as_array().map(Vec::len), Some(items.len()), "{path}");
-            items.iter().zip(0..).for_each(|(item, index)| assert_keeps(item, &current[index], free, path));
-        }
-        _ => assert_eq!(released, current, "{path}"),
-    }
 }
 
 #[test]
 fn its_calls_with_their_ids_and_cursors_give_the_same_fields_and_values() {
-    let (mut session, calls) = (upgraded(), values("calls.jsonl"));
+    let (mut session, calls) = (upgraded(), values("released/0.1.0/calls.jsonl"));
     assert!(calls.iter().any(|call| call["arguments"]["after"].is_string()));
     for call in calls {
-        let result = session.call(call["tool"].as_str().unwrap(), call["arguments"].clone()).unwrap();
         // The ETags were the server's, and the demo had more calendars.
-        let free = ["etag", "now", "notes", "follow_up", "calendars"];
-        assert_keeps(&call["result"], &result, &free, &format!("{} {}", call["tool"], call["arguments"]));
+        assert_same_result(&mut session, &call, &["etag", "now", "notes", "follow_up", "calendars"]);
     }
-}
-
-fn list(value: &Value) -> &[Value] {
-    value.as_array().map_or(&[], Vec::as_slice)
 }
 
 fn assert_accepts(released: &Value, current: &Value, path: &str) {
@@ -80,7 +44,7 @@ fn assert_accepts(released: &Value, current: &Value, path: &str) {
 #[test]
 fn its_tools_take_the_same_arguments_and_declare_the_same_fields() {
     let tools = upgraded().request("tools/list", json!({}))["result"]["tools"].take();
-    for released in values("tools.jsonl") {
+    for released in values("released/0.1.0/tools.jsonl") {
         let name = released["name"].as_str().unwrap();
         let current = list(&tools).iter().find(|tool| tool["name"] == name).unwrap();
         assert_eq!(released["annotations"], current["annotations"], "{name}");
@@ -100,19 +64,6 @@ fn its_history_is_listed() {
 
 #[test]
 fn every_kind_of_change_in_its_history_is_undone() {
-    let rows = |session: &mut Session| -> Vec<String> {
-        let mut rows = Vec::new();
-        for kind in ["events", "tasks", "journals"] {
-            let page =
-                session.call(&format!("list_{kind}"), json!({"from": "2019-03-01", "to": "2019-05-01"})).unwrap();
-            let row = |entry: &Value| {
-                let texts = ["when", "summary", "description", "calendar"].map(|field| entry[field].as_str());
-                texts.into_iter().flatten().collect::<Vec<_>>().join(" ").replace("/calendars/alice/", "")
-            };
-            rows.extend(list(&page[kind]).iter().map(row));
-        }
-        rows
-    };
     let cases = [
         ("create", Some("Mon 2019-03-04 09:00 Created work/"), None),
         ("edit", Some("Tue 2019-03-05 11:00 Edited work/"), Some("Tue 2019-03-05 09:00 Before the edit work/")),
@@ -123,16 +74,11 @@ fn every_kind_of_change_in_its_history_is_undone() {
         ("complete", None, Some("Thu 2019-03-21 Completed work/")),
         ("edit_journal", Some("Fri 2019-03-22 Minutes After work/"), Some("Fri 2019-03-22 Minutes Before work/")),
     ];
-    let (mut session, account) = (upgraded(), values("account.json").remove(0));
+    let (mut session, account) = (upgraded(), values("released/0.1.0/account.json").remove(0));
     for (change, goes, comes) in cases {
-        let before = rows(&mut session);
-        session.call("undo_change", json!({"change_id": account["changes"][change]})).unwrap();
-        let after = rows(&mut session);
-        let only_in = |one: &[String], other: &[String]| -> Vec<_> {
-            one.iter().filter(|row| !other.contains(row)).cloned().collect()
-        };
-        assert_eq!(only_in(&before, &after), goes.as_slice(), "{change}");
-        assert_eq!(only_in(&after, &before), comes.as_slice(), "{change}");
+        let difference = undo(&mut session, &account["changes"][change]);
+        assert_eq!(difference.gone, goes.as_slice(), "{change}");
+        assert_eq!(difference.new, comes.as_slice(), "{change}");
     }
 }
 

@@ -24,11 +24,12 @@ pub enum Namespace {
     Sogo,
     Sabre,
     OwnCloud,
+    Nextcloud,
     Other,
 }
 
 impl Namespace {
-    const KNOWN: [Self; 9] = [
+    const KNOWN: [Self; 10] = [
         Self::Dav,
         Self::CalDav,
         Self::CalendarServer,
@@ -38,6 +39,7 @@ impl Namespace {
         Self::Sogo,
         Self::Sabre,
         Self::OwnCloud,
+        Self::Nextcloud,
     ];
 
     pub fn uri(self) -> &'static str {
@@ -51,6 +53,7 @@ impl Namespace {
             Self::Sogo => "urn:inverse:params:xml:ns:inverse-dav",
             Self::Sabre => "http://sabredav.org/ns",
             Self::OwnCloud => "http://owncloud.org/ns",
+            Self::Nextcloud => "http://nextcloud.com/ns",
             Self::Other => "",
         }
     }

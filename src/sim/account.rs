@@ -5,7 +5,7 @@ use super::profile::{Profile, Quirk};
 use crate::{Config, ConfigError, Timestamp};
 use base64::{Engine, prelude::BASE64_URL_SAFE_NO_PAD};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 const ESCAPED_IN_SEGMENT: &AsciiSet =
     &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~').remove(b'@');
@@ -72,6 +72,15 @@ pub(super) struct Resource {
     pub revision: u64,
     /// How often it was replaced since its name was last free.
     replacements: u64,
+    /// The number under which a trash bin lists it. It stays the same when the entry is replaced or restored.
+    pub number: u64,
+}
+
+/// An entry in the trash bin.
+#[derive(Clone, Debug)]
+pub(super) struct Trashed {
+    pub resource: Resource,
+    pub deleted_at: Timestamp,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -80,7 +89,8 @@ pub(super) struct Collection {
     pub entries: BTreeMap<String, Resource>,
     /// Names that are gone, with the revision that removed them.
     pub removed: BTreeMap<String, u64>,
-    pub deleted_uids: BTreeSet<String>,
+    /// Deleted entries, by the name that they were given in the trash bin.
+    pub trash: BTreeMap<String, Trashed>,
     pub changed: Timestamp,
     pub revision: u64,
 }
@@ -89,7 +99,7 @@ pub(super) struct Collection {
 #[derive(Clone, Debug)]
 pub struct Dav {
     pub profile: Profile,
-    /// Only a server with a sliding window looks at it, and one that dates its calendars.
+    /// The server's clock. Replies carry it as their `Date` once it has been set.
     pub now: Timestamp,
     pub(super) collections: BTreeMap<String, Collection>,
     /// Part of every sync token. Tokens of an earlier epoch are invalid.
@@ -143,12 +153,14 @@ impl Dav {
         self.revision += 1;
         let collection = self.collections.entry(calendar.to_owned()).or_default();
         let replacements = collection.entries.get(name).map_or(0, |old| old.replacements + 1);
-        let stored = Resource { outline: Outline::of(&bytes), bytes, revision: self.revision, replacements };
+        let number = collection.entries.get(name).map_or(self.revision, |old| old.number);
+        let stored = Resource { outline: Outline::of(&bytes), bytes, revision: self.revision, replacements, number };
         collection.entries.insert(name.to_owned(), stored);
         collection.removed.remove(name);
         (collection.revision, collection.changed) = (self.revision, self.now);
     }
 
+    /// Removes an entry for good, past any trash bin.
     pub fn remove(&mut self, calendar: &str, name: &str) -> Option<Vec<u8>> {
         let collection = self.collections.get_mut(calendar)?;
         let stored = collection.entries.remove(name)?;
@@ -207,6 +219,8 @@ impl Dav {
     pub(super) fn etag_of(&self, stored: &Resource) -> String {
         if self.profile.has(Quirk::EtagsRecur) {
             format!("\"gcs{:08}\"", stored.replacements)
+        } else if self.profile.has(Quirk::EtagsHashContent) {
+            format!("\"{:08x}\"", crc32fast::hash(&stored.bytes))
         } else if self.profile.has(Quirk::UnquotedEtags) {
             format!("http://etags.example.test/3-{}", stored.revision)
         } else {

@@ -11,10 +11,12 @@ mod profile;
 mod propfind;
 mod report;
 mod resource;
+mod respelling;
 mod routing;
 mod services;
 #[cfg(test)]
 mod tests;
+mod trash;
 
 pub use account::{Access, CalendarProperties, Dav};
 pub use demo::demo;

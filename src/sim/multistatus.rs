@@ -14,13 +14,20 @@ pub(super) struct Multistatus<'a> {
     xml: String,
     asked: &'a [Element],
     status_of_unset: &'static str,
+    declares_nextcloud: bool,
 }
 
 impl<'a> Multistatus<'a> {
     /// A reply to the `<prop>` list in `request`.
     pub fn answering(request: &'a Element, profile: &Profile) -> Self {
+        let declare = |quirk, prefix, namespace: Namespace| {
+            if profile.has(quirk) { format!(" xmlns:{prefix}=\"{}\"", namespace.uri()) } else { String::new() }
+        };
+        let sabre = declare(Quirk::DeclaresSabreNamespace, "s", Namespace::Sabre);
+        let nextcloud = declare(Quirk::TrashBin, "nc", Namespace::Nextcloud);
         Self {
-            xml: format!("{PROLOGUE}<d:multistatus{NAMESPACES}>"),
+            xml: format!("{PROLOGUE}<d:multistatus{NAMESPACES}{sabre}{nextcloud}>"),
+            declares_nextcloud: profile.has(Quirk::TrashBin),
             asked: request.child((Namespace::Dav, "prop")).map_or(&[], |prop| &prop.children),
             status_of_unset: if profile.has(Quirk::EmptyPropIsOk) { OK } else { NOT_FOUND },
         }
@@ -34,7 +41,7 @@ impl<'a> Multistatus<'a> {
     pub fn row(&mut self, href: &str, value: impl Fn(Namespace, &str) -> Option<String>) {
         let (mut found, mut unset) = (String::new(), String::new());
         for property in self.asked {
-            let (prefix, name) = (prefix(property.namespace), property.name.as_str());
+            let (prefix, name) = (self.prefix(property.namespace), property.name.as_str());
             match value(property.namespace, name) {
                 Some(content) => found.extend(["<", prefix, name, ">", &content, "</", prefix, name, ">"]),
                 None => unset.extend(["<", prefix, name, "/>"]),
@@ -48,6 +55,18 @@ impl<'a> Multistatus<'a> {
             self.propstat(if self.status_of_unset == OK { "" } else { &unset }, self.status_of_unset);
         }
         self.xml.push_str("</d:response>\n");
+    }
+
+    fn prefix(&self, namespace: Namespace) -> &'static str {
+        match namespace {
+            Namespace::Dav => "d:",
+            Namespace::CalDav => "c:",
+            Namespace::CalendarServer => "cs:",
+            Namespace::Apple => "a:",
+            Namespace::Radicale => "r:",
+            Namespace::Nextcloud if self.declares_nextcloud => "nc:",
+            _ => "x:",
+        }
     }
 
     fn propstat(&mut self, properties: &str, status: &str) {
@@ -75,17 +94,6 @@ impl<'a> Multistatus<'a> {
 
 const OK: &str = "HTTP/1.1 200 OK";
 pub(super) const NOT_FOUND: &str = "HTTP/1.1 404 Not Found";
-
-fn prefix(namespace: Namespace) -> &'static str {
-    match namespace {
-        Namespace::Dav => "d:",
-        Namespace::CalDav => "c:",
-        Namespace::CalendarServer => "cs:",
-        Namespace::Apple => "a:",
-        Namespace::Radicale => "r:",
-        _ => "x:",
-    }
-}
 
 pub(super) fn text(content: &str) -> String {
     partial_escape(content).into_owned()

@@ -25,11 +25,17 @@ pub enum Quirk {
     EmptyPropIsOk,
     /// The first calendar is also typed as the scheduling outbox.
     CalendarIsOutbox,
-    /// A deleted calendar stays listed under another type, and a deleted entry's UID stays taken.
+    /// Its XML declares the namespace of sabre/dav.
+    DeclaresSabreNamespace,
+    /// A deleted entry goes to a trash bin like Nextcloud's, and a deleted calendar stays listed under another type.
     TrashBin,
+    /// A PUT or MOVE gets 500 if the calendar's trash holds that UID.
+    TrashKeepsUids,
 
     /// An ETag counts the versions of one name, and starts again after a delete.
     EtagsRecur,
+    /// An ETag is a hash of the entry's bytes, so it comes back when they do.
+    EtagsHashContent,
     UnquotedEtags,
     /// The header is weak, while the `getetag` property is strong.
     WeakEtagHeader,
@@ -47,6 +53,8 @@ pub enum Quirk {
     NoMove,
     /// A stored event gains a CLASS line.
     AddsClass,
+    /// It stores durations in their shortest spelling and sorts the lines, as Radicale and Cyrus do.
+    Respells,
     UidUniqueAcrossCalendars,
     NoJournals,
     NoRecurringTasks,
@@ -212,6 +220,10 @@ impl Profile {
         Self::named("no MOVE", &[Quirk::NoMove])
     }
 
+    pub fn respelling() -> Self {
+        Self::named("respelling", &[Quirk::Respells])
+    }
+
     pub fn without_sync() -> Self {
         Self::named("no sync", &[Quirk::NoSync])
     }
@@ -248,6 +260,7 @@ impl Profile {
             Self::missing_etags(),
             Self::no_etags_at_all(),
             Self::without_move(),
+            Self::respelling(),
             Self::without_sync(),
             Self::sync_without_data(),
             Self::sync_truncated(),

@@ -59,8 +59,8 @@ impl Dav {
             self.plain_row(reply, &format!("{home}outbox/"), "<c:schedule-outbox/>");
         }
         if self.profile.has(Quirk::TrashBin) {
-            self.plain_row(reply, &format!("{home}trashbin/"), "<x:trash-bin/>");
-            self.plain_row(reply, &format!("{home}old-project/"), "<x:deleted-calendar/>");
+            self.plain_row(reply, &format!("{home}trashbin/"), "<nc:trash-bin/>");
+            self.plain_row(reply, &format!("{home}old-project/"), "<nc:deleted-calendar/>");
         }
     }
 

@@ -4,11 +4,12 @@ use super::account::{Access, Collection, Dav, Resource};
 use super::multistatus::violated;
 use super::outline::Outline;
 use super::profile::Quirk;
+use super::respelling::respell;
 use super::routing::{Address, page};
 use crate::{Request, Response};
 
 /// A reply, or the refusal that came first.
-type Outcome = Result<Response, Response>;
+pub(super) type Outcome = Result<Response, Response>;
 
 impl Dav {
     pub(super) fn readable(&self, calendar: &str, name: &str) -> Result<&Resource, Response> {
@@ -16,7 +17,8 @@ impl Dav {
         if collection.properties.access == Access::FreeBusyOnly {
             return Err(violated(403, "d:need-privileges"));
         }
-        collection.entries.get(name).ok_or_else(|| page(404))
+        let trashed = || collection.trash.get(name).map(|trashed| &trashed.resource);
+        collection.entries.get(name).or_else(trashed).ok_or_else(|| page(404))
     }
 
     fn writable(&self, calendar: &str) -> Result<&Collection, Response> {
@@ -28,10 +30,10 @@ impl Dav {
     }
 
     pub(super) fn answer_get(&self, calendar: &str, name: &str, request: &Request) -> Response {
-        let entry = match self.readable(calendar, name) {
-            Ok(entry) => entry,
-            Err(refusal) => return refusal,
-        };
+        self.readable(calendar, name).map_or_else(|refusal| refusal, |entry| self.serve(entry, request))
+    }
+
+    pub(super) fn serve(&self, entry: &Resource, request: &Request) -> Response {
         let response = Response::new(200).with_header("Content-Type", "text/calendar; charset=utf-8");
         let is_compressed = request.header("Accept-Encoding") != Some("identity");
         self.with_etag(response, entry, is_compressed).with_body(entry.bytes.clone())
@@ -75,25 +77,35 @@ impl Dav {
         }
 
         let response = Response::new(if old.is_some() { 204 } else { 201 });
-        if self.profile.has(Quirk::AddsClass) && !outline.parts.iter().any(|part| part.has("CLASS")) {
-            let classified = String::from_utf8_lossy(&request.body).replace("END:VEVENT", "CLASS:PUBLIC\r\nEND:VEVENT");
-            self.put(calendar, name, classified);
-        } else {
-            self.put(calendar, name, request.body.clone());
+        if old.is_none() {
+            self.trash_again(calendar, &outline)?;
         }
+        let stored = self.as_stored(&request.body);
+        // RFC 4791 §5.3.4: a server that stores other bytes than it was sent gives no ETag.
+        let withholds_etag =
+            self.profile.has(Quirk::NoEtagAfterPut) || self.profile.has(Quirk::Respells) && stored != request.body;
+        self.put(calendar, name, stored);
         Ok(match self.stored(calendar, name) {
-            Some(entry) if !self.profile.has(Quirk::NoEtagAfterPut) => self.with_etag(response, entry, false),
+            Some(entry) if !withholds_etag => self.with_etag(response, entry, false),
             _ => response,
         })
     }
 
-    pub(super) fn answer_delete(&mut self, calendar: &str, name: &str, request: &Request) -> Outcome {
-        let uid = self.leaving(calendar, name, request)?.outline.uid().map(str::to_owned);
-        self.remove(calendar, name);
-        if let Some(collection) = self.collections.get_mut(calendar) {
-            collection.deleted_uids.extend(uid);
+    /// The bytes that this server stores when it is sent `body`.
+    pub fn as_stored(&self, body: &[u8]) -> Vec<u8> {
+        let text = || String::from_utf8_lossy(body);
+        if self.profile.has(Quirk::AddsClass) && !Outline::of(body).parts.iter().any(|part| part.has("CLASS")) {
+            text().replace("END:VEVENT", "CLASS:PUBLIC\r\nEND:VEVENT").into_bytes()
+        } else if self.profile.has(Quirk::Respells) {
+            respell(&text()).into_bytes()
+        } else {
+            body.to_vec()
         }
-        Ok(Response::new(204))
+    }
+
+    pub(super) fn answer_delete(&mut self, calendar: &str, name: &str, request: &Request) -> Outcome {
+        self.leaving(calendar, name, request)?;
+        if self.delete(calendar, name) { Ok(Response::new(204)) } else { Err(page(403)) }
     }
 
     pub(super) fn answer_move(&mut self, calendar: &str, name: &str, request: &Request) -> Outcome {
@@ -128,7 +140,7 @@ impl Dav {
     }
 
     /// RFC 9110 §13.1.1 compares strongly, so a weak tag never matches.
-    fn check_if_match(&self, entry: Option<&Resource>, request: &Request) -> Result<(), Response> {
+    pub(super) fn check_if_match(&self, entry: Option<&Resource>, request: &Request) -> Result<(), Response> {
         match (request.header("If-Match"), entry) {
             (None, _) | (Some("*"), Some(_)) => Ok(()),
             (Some(expected), Some(entry)) if expected == self.etag_of(entry) => Ok(()),
@@ -147,13 +159,18 @@ impl Dav {
             .flat_map(|(other, found)| found.entries.iter().map(move |(name, entry)| ((&**other, &**name), entry)))
             .any(|(place, entry)| place != itself && entry.outline.uid() == outline.uid());
         let is_recurring_task = outline.kind() == Some("VTODO") && outline.parts.iter().any(|part| part.has("RRULE"));
-        let is_uid_in_trash = outline.uid().is_some_and(|uid| collection.deleted_uids.contains(uid));
+        let is_uid_in_trash = collection.trash.values().any(|trashed| trashed.resource.outline.uid() == outline.uid());
         if !outline.kind().is_some_and(|kind| self.components_of(&collection.properties).contains(&kind)) {
             Err(violated(403, "c:supported-calendar-component"))
+        } else if is_uid_taken && has(Quirk::TrashBin) {
+            // Nextcloud does not name the precondition.
+            Err(page(400))
         } else if is_uid_taken {
             Err(violated(409, "c:no-uid-conflict"))
-        } else if is_recurring_task && has(Quirk::NoRecurringTasks) || is_uid_in_trash && has(Quirk::TrashBin) {
+        } else if is_recurring_task && has(Quirk::NoRecurringTasks) {
             Err(page(400))
+        } else if is_uid_in_trash && has(Quirk::TrashKeepsUids) {
+            Err(page(500))
         } else {
             Ok(())
         }

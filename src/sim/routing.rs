@@ -4,6 +4,7 @@ use super::account::{Dav, encode};
 use super::profile::Quirk;
 use crate::{Method, Request, Response, Timestamp};
 use percent_encoding::percent_decode_str;
+use std::borrow::Cow;
 use url::Url;
 
 const REQUESTS_PER_REFUSAL: u64 = 7;
@@ -21,13 +22,19 @@ pub enum Address {
     Home,
     Calendar(String),
     Entry(String, String),
+    /// `HOME/trashbin/objects/`, which lists the deleted entries of all calendars.
+    Trash,
+    /// `HOME/trashbin/objects/N.ics`.
+    Trashed(u64),
+    /// Any name in `HOME/trashbin/restore/`.
+    Restore,
 }
 
 impl Dav {
     pub fn respond(&mut self, request: &Request) -> Response {
         self.requests_seen += 1;
         let mut response = self.route(request);
-        if self.profile.has(Quirk::DatesItsCalendars) {
+        if self.now != Timestamp(0) {
             response = response.with_header("Date", http_date(self.now));
         }
         response.headers.extend(self.profile.signature.map(|(name, value)| (name.to_owned(), value.to_owned())));
@@ -50,6 +57,9 @@ impl Dav {
                 Response::new(301).with_header("Location", self.profile.root)
             }
             (_, Method::Options) => self.options(),
+            (Address::Trash, Method::Report) => self.report_trash(request),
+            (Address::Trashed(number), _) => either(self.answer_for_trashed(number, request)),
+            (Address::Trash | Address::Restore, _) => page(501),
             (place, Method::Propfind) => self.propfind(&place, request),
             (Address::Calendar(calendar), Method::Report) => self.report(&calendar, request),
             (Address::Entry(calendar, name), Method::Get) => self.answer_get(&calendar, &name, request),
@@ -63,9 +73,10 @@ impl Dav {
     fn options(&self) -> Response {
         let unless = |quirk, text| if self.profile.has(quirk) { "" } else { text };
         let scheduling = unless(Quirk::NoScheduling, ", calendar-auto-schedule");
+        let trash_bin = if self.profile.has(Quirk::TrashBin) { ", nc-calendar-trashbin" } else { "" };
         let methods = format!("OPTIONS, GET, HEAD, PUT, DELETE, PROPFIND, REPORT{}", unless(Quirk::NoMove, ", MOVE"));
         Response::new(200)
-            .with_header("DAV", format!("1, 3, access-control, calendar-access{scheduling}"))
+            .with_header("DAV", format!("1, 3, access-control, calendar-access{scheduling}{trash_bin}"))
             .with_header("Allow", methods)
     }
 
@@ -95,6 +106,9 @@ impl Dav {
         let asked = segments(path);
         match asked.strip_prefix(segments(profile.home).as_slice()) {
             Some([]) => Address::Home,
+            Some([first, rest @ ..]) if first == "trashbin" && profile.has(Quirk::TrashBin) => {
+                locate_in_trash_bin(rest)
+            }
             Some([calendar]) => Address::Calendar(calendar.to_string()),
             Some([calendar, name]) => Address::Entry(calendar.to_string(), name.to_string()),
             _ if asked == segments(profile.principal) => Address::Principal,
@@ -110,7 +124,18 @@ impl Dav {
     }
 }
 
-fn segments(path: &str) -> Vec<std::borrow::Cow<'_, str>> {
+fn locate_in_trash_bin(segments: &[Cow<'_, str>]) -> Address {
+    match segments {
+        [folder] if folder == "objects" => Address::Trash,
+        [folder, name] if folder == "objects" => {
+            name.strip_suffix(".ics").and_then(|number| number.parse().ok()).map_or(Address::Outside, Address::Trashed)
+        }
+        [folder, _] if folder == "restore" => Address::Restore,
+        _ => Address::Outside,
+    }
+}
+
+fn segments(path: &str) -> Vec<Cow<'_, str>> {
     path.split('/').filter(|part| !part.is_empty()).map(|part| percent_decode_str(part).decode_utf8_lossy()).collect()
 }
 

@@ -1,15 +1,16 @@
-//! Hosted services, modelled from what their documentation and users report. None was run.
+//! Hosted services, modelled from what their documentation and users report. Only Nextcloud was run.
 //!
 //! The URLs are only values for the pure engine to compare. Nothing is sent to them.
 
 use super::profile::{Profile, Quirk};
 
 impl Profile {
-    pub fn hosted() -> [Self; 10] {
+    pub fn hosted() -> [Self; 11] {
         [
             Self::icloud(),
             Self::fastmail(),
             Self::nextcloud(),
+            Self::nextcloud_30(),
             Self::mailbox_org(),
             Self::zoho(),
             Self::gmx(),
@@ -56,16 +57,28 @@ impl Profile {
         ])
     }
 
+    /// A fresh installation of Nextcloud 33, whose unique index on the UID counts the trash.
     pub fn nextcloud() -> Self {
+        Self { name: "Nextcloud", ..Self::nextcloud_30() }.with(&[Quirk::TrashKeepsUids])
+    }
+
+    pub fn nextcloud_30() -> Self {
         Self {
-            name: "Nextcloud",
+            name: "Nextcloud 30",
             url: "https://cloud.example.test/remote.php/dav",
             root: "/remote.php/dav/",
             principal: "/remote.php/dav/principals/users/alice/",
             home: "/remote.php/dav/calendars/alice/",
+            signature: None,
             ..Self::indexed()
         }
-        .with(&[Quirk::WebSiteAround, Quirk::TrashBin, Quirk::FiltersNotCombined, Quirk::NoEtagAfterPut])
+        .with(&[
+            Quirk::WebSiteAround,
+            Quirk::DeclaresSabreNamespace,
+            Quirk::TrashBin,
+            Quirk::EtagsHashContent,
+            Quirk::FiltersNotCombined,
+        ])
     }
 
     pub fn mailbox_org() -> Self {

@@ -100,3 +100,55 @@ fn a_calendar_that_cannot_be_read_still_tells_its_busy_time() {
     assert_eq!(periods, ["FREEBUSY;FBTYPE=BUSY:20270705T070000Z/20270705T080000Z"]);
     assert_eq!(report(&mut dav, "d:sync-collection", "<d:sync-token/>").status, 403);
 }
+
+#[test]
+fn a_respelling_server_shortens_durations_and_sorts_lines() {
+    let stored = |lines| String::from_utf8(Dav::new(Profile::respelling()).as_stored(event("a", lines).as_bytes()));
+    let sent = "DURATION:PT60M\r\nBEGIN:VALARM\r\nTRIGGER:-P0DT0H30M0S\r\nDURATION:-P1W\r\nEND:VALARM";
+    let expected =
+        "BEGIN:VEVENT\r\nDURATION:PT1H\r\nUID:a\r\nBEGIN:VALARM\r\nDURATION:-P7D\r\nTRIGGER:-PT30M\r\nEND:VALARM";
+    assert!(stored(sent).unwrap().contains(expected));
+}
+
+const NEXTCLOUD_HOME: &str = "https://cloud.example.test/remote.php/dav/calendars/alice/";
+
+fn on_nextcloud(method: Method, path: &str) -> Request {
+    Request::new(method, format!("{NEXTCLOUD_HOME}{path}"))
+}
+
+fn create_on_nextcloud(dav: &mut Dav) -> u16 {
+    let request = Request { url: format!("{NEXTCLOUD_HOME}work/a.ics"), ..put("a.ics", "a", ("If-None-Match", "*")) };
+    dav.respond(&request).status
+}
+
+#[test]
+fn nextcloud_keeps_a_deleted_entry_and_its_uid_until_it_is_restored() {
+    let mut dav = Dav::new(Profile::nextcloud());
+    assert_eq!(create_on_nextcloud(&mut dav), 201);
+    assert_eq!(dav.respond(&on_nextcloud(Method::Delete, "work/a.ics")).status, 204);
+    assert_eq!((dav.list("work"), dav.list_trash("work")), (vec![], vec!["a-deleted.ics".to_owned()]));
+    assert_eq!(dav.respond(&on_nextcloud(Method::Get, "work/a-deleted.ics")).status, 200);
+    assert_eq!(create_on_nextcloud(&mut dav), 500);
+
+    let query = "<c:calendar-query xmlns:d='DAV:' xmlns:c='urn:ietf:params:xml:ns:caldav' xmlns:n='http://nextcloud.com/ns'>\
+        <d:prop><n:calendar-uri/><n:deleted-at/></d:prop></c:calendar-query>";
+    let listing =
+        dav.respond(&on_nextcloud(Method::Report, "trashbin/objects/").with_header("Depth", "1").with_body(query));
+    assert_eq!(rows(&listing), ["1.ics"]);
+    let properties = ">work</nc:calendar-uri><nc:deleted-at>1970-01-01T00:00:00+00:00<";
+    assert!(str::from_utf8(&listing.body).unwrap().contains(properties));
+
+    let restore = on_nextcloud(Method::Move, "trashbin/objects/1.ics")
+        .with_header("Destination", format!("{NEXTCLOUD_HOME}trashbin/restore/file"));
+    let stale = restore.clone().with_header("If-Match", "\"stale\"");
+    assert_eq!([&stale, &restore, &restore].map(|request| dav.respond(request).status), [412, 201, 400]);
+    assert_eq!((dav.list("work"), dav.list_trash("work")), (vec!["a.ics".to_owned()], vec![]));
+}
+
+#[test]
+fn nextcloud_30_refuses_the_third_delete_of_an_entry_that_is_put_back_each_time() {
+    let mut dav = Dav::new(Profile::nextcloud_30());
+    let rounds = [(); 3]
+        .map(|()| (create_on_nextcloud(&mut dav), dav.respond(&on_nextcloud(Method::Delete, "work/a.ics")).status));
+    assert_eq!(rounds, [(201, 204), (201, 204), (201, 403)]);
+}

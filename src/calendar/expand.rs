@@ -120,6 +120,12 @@ impl Schedule {
         })
     }
 
+    /// Whether the slot has no override, and comes from a rule with COUNT or from an RDATE.
+    pub fn is_counted_or_extra(&self, slot: When) -> bool {
+        let is_counted = self.rules.iter().any(|rule| rule.count.is_some());
+        !self.overrides.contains_key(&slot) && (is_counted || self.extra_slots.iter().any(|extra| extra.when == slot))
+    }
+
     /// Whether any part, as written, starts in the window.
     pub fn is_written_in(&self, window: &Window) -> bool {
         (0..self.parts.len()).any(|part| self.as_written(part, None).overlaps(self.kind, window))

@@ -240,6 +240,12 @@ impl Line {
         Self::from_unfolded([self.unfolded(), value.as_bytes()].concat())
     }
 
+    /// The same line without the folds and the line end that it came with.
+    #[must_use]
+    pub fn refolded(&self) -> Self {
+        self.with_more("")
+    }
+
     pub fn says_the_same_as(&self, other: &Self) -> bool {
         self.unfolded() == other.unfolded()
     }

@@ -4,6 +4,7 @@ use super::Entry;
 use super::budget::Budget;
 use super::clock::When;
 use super::details::{OwnAddresses, address, answer_in, was_not_reached};
+use super::fingerprint::lost_in;
 use super::line::Line;
 use super::moment::Moment;
 use std::collections::BTreeSet;
@@ -85,6 +86,41 @@ impl Entry {
         let mut first =
             lines.filter(|line| line.parameter("SCHEDULE-STATUS").is_some() && seen.insert(address(&line.value())));
         first.any(was_not_reached)
+    }
+
+    /// Whether the last STATUS line says CANCELLED although some of the meeting takes place.
+    pub fn ends_with_a_cancelled_part(&self) -> bool {
+        let parts = self.all_details();
+        let last = parts.iter().rfind(|one| one.part.line("STATUS").is_some());
+        last.is_some_and(|last| last.is_cancelled()) && parts.iter().any(|one| !one.is_cancelled())
+    }
+
+    /// Whether a person has given one occurrence another answer than the rest.
+    pub fn has_different_answers(&self, person: &OwnAddresses) -> bool {
+        self.parts().into_iter().filter_map(|part| answer_in(part, person)).collect::<BTreeSet<_>>().len() > 1
+    }
+
+    /// Whether an override has an attendee without the RSVP parameter, as SOGo leaves one that it has scheduled.
+    pub fn has_an_override_without_rsvp(&self) -> bool {
+        let overrides = self.parts().into_iter().filter(|part| part.line("RECURRENCE-ID").is_some());
+        overrides.flat_map(|part| part.all("ATTENDEE")).any(|line| line.parameter("RSVP").is_none())
+    }
+
+    /// Whether the organiser's address has the same domain as one of this person's.
+    pub fn is_organized_in_the_domain_of(&self, person: &OwnAddresses) -> bool {
+        people(self, "ORGANIZER").any(|line| person.shares_a_domain_with(line))
+    }
+
+    /// Of these people, the one who is named first among the attendees.
+    pub fn first_invited<'a>(&self, candidates: [&'a OwnAddresses; 2]) -> Option<&'a OwnAddresses> {
+        people(self, "ATTENDEE").find_map(|line| candidates.into_iter().find(|person| person.include(line)))
+    }
+
+    /// Whether the two differ in nothing but their alarms.
+    pub fn differs_only_in_alarms_from(&self, other: &Self) -> bool {
+        let [one, other] = [self, other].map(|entry| entry.document.to_bytes());
+        let only_alarms = |from, to| lost_in(from, to).is_some_and(|lost| lost.iter().all(|name| name == "VALARM"));
+        only_alarms(&one, &other) && only_alarms(&other, &one)
     }
 
     pub fn is_organized_by(&self, person: &OwnAddresses) -> bool {

@@ -38,6 +38,8 @@ pub struct Config {
     pub(crate) caches_on_disk: bool,
     /// A command is running one tool for a person or a script, with no model in between.
     pub(crate) is_command: bool,
+    /// The owner runs `caldav-mcp undo`, for which the latest change is that of any client.
+    pub(crate) undoes_any_client: bool,
 }
 
 /// What differs from one account to the next.
@@ -110,6 +112,7 @@ impl Default for Config {
             history: false,
             caches_on_disk: false,
             is_command: false,
+            undoes_any_client: false,
         }
     }
 }
@@ -188,6 +191,7 @@ impl Config {
             history: setting("CALDAV_HISTORY_DIR").is_some(),
             caches_on_disk: false,
             is_command: false,
+            undoes_any_client: false,
         })
     }
 }

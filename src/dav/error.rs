@@ -15,7 +15,7 @@ pub enum DavError {
     #[error("The server accepts the login, but not for this calendar (HTTP 401). Check the account's rights to it.")]
     Denied,
     #[error("The server is busy or limits the rate of requests, and asks for a pause of {}. Try again after that.", spell_wait(*seconds))]
-    Paused { seconds: i64, may_have_acted: bool },
+    Paused { seconds: i64 },
     #[error(
         "Its server did not answer within 7 s, and the other accounts were not kept waiting. Try again, or name only its calendars."
     )]

@@ -161,10 +161,15 @@ impl Response {
             .map(|(_, value)| value.trim().trim_matches('"'))
     }
 
+    /// The time on the server's clock, in seconds since 1970.
+    pub(crate) fn date(&self) -> Option<i64> {
+        self.header("date").and_then(read_date)
+    }
+
     /// The seconds that the server asks to be left alone, by its own clock if it shows that (RFC 9110 §10.2.3).
     pub(crate) fn retry_after(&self, now: i64) -> Option<i64> {
         let wait = self.header("retry-after").filter(|_| matches!(self.status, 429 | 503))?.trim();
-        let until_then = || Some(read_date(wait)? - self.header("date").and_then(read_date).unwrap_or(now));
+        let until_then = || Some(read_date(wait)? - self.date().unwrap_or(now));
         wait.parse().ok().or_else(until_then).map(|seconds: i64| seconds.max(0))
     }
 

@@ -15,6 +15,7 @@ pub mod reference;
 pub mod registry;
 pub mod report;
 mod sharing;
+pub mod trash;
 pub mod xml;
 
 pub use error::DavError;

@@ -3,6 +3,7 @@
 use super::href::Name;
 use super::multistatus::{self, ETAG, Row};
 use super::registry::Place;
+use super::xml::Namespace;
 use super::{DavError, Method, Request, Response};
 
 /// An ETag that may stand in If-Match: neither weak nor `*`. It is kept verbatim, quoted or not.
@@ -55,6 +56,19 @@ pub fn read_etag(place: &Place, response: &Response) -> Result<Option<Etag>, Dav
     Ok(etag)
 }
 
+pub fn ask_size(place: &Place) -> Request {
+    multistatus::propfind(&place.url(), 0, "<d:getcontentlength/>")
+}
+
+/// The number of bytes that the server stores of an entry, if it says.
+pub fn read_size(response: &Response) -> Result<Option<usize>, DavError> {
+    let mut size = None;
+    multistatus::read(response, |row| {
+        size = size.or_else(|| row.text((Namespace::Dav, "getcontentlength"))?.parse().ok())
+    })?;
+    Ok(size)
+}
+
 fn put(place: &Place, bytes: &[u8]) -> Request {
     request(Method::Put, place).with_header("Content-Type", "text/calendar; charset=utf-8").with_body(bytes)
 }
@@ -84,7 +98,7 @@ pub fn with_bare_destination(mut relocation: Request, to: &Place) -> Request {
     relocation.with_header("Destination", to.url().path())
 }
 
-/// RFC 6638 §8.1.
+/// Asks the server to tell nobody of a write: by RFC 6638 §8.1, and in the words that Cyrus heeds on a PUT.
 pub fn without_reply(request: Request) -> Request {
-    request.with_header("Schedule-Reply", "F")
+    request.with_header("Schedule-Reply", "F").with_header("Scheduling-Enabled", "F")
 }

@@ -7,9 +7,9 @@ use super::xml::Tag;
 
 const LONGEST_EXPLANATION: usize = 64 << 10;
 
-/// RFC 4791 §5.3.2.1, RFC 6638 §3.2.4, RFC 4331 §6, RFC 3744 §7.1.1.
+/// RFC 4791 §5.3.2.1, RFC 6638 §3.2.4, RFC 4331 §6, RFC 3744 §7.1.1, RFC 8607 §3.11.
 #[rustfmt::skip]
-const CAUSES: [(&[Tag], &str); 12] = [
+const CAUSES: [(&[Tag], &str); 13] = [
     (&[(CalDav, "allowed-attendee-scheduling-object-change")],
         "This server lets an attendee change only their reply, alarms and free or busy. Ask the organiser for other changes."),
     (&[(CalDav, "allowed-organizer-scheduling-object-change"), (CalDav, "same-organizer-in-all-components"), (CalDav, "valid-organizer")],
@@ -30,6 +30,8 @@ const CAUSES: [(&[Tag], &str); 12] = [
         "The server finds the entry invalid, perhaps for a line that it had before. Try another value, or repair it in a calendar app."),
     (&[(CalDav, "supported-calendar-component")],
         "The calendar does not hold this kind of entry. Choose another."),
+    (&[(CalDav, "valid-managed-id"), (CalDav, "valid-managed-id-parameter")],
+        "The entry refers to an attached file that the server does not have. Remove the attachment in a calendar app."),
     (&[(Dav, "need-privileges")],
         "The account lacks the right to make this change in that calendar. Ask its owner for write access."),
     (&[(Dav, "lock-token-submitted"), (Dav, "no-conflicting-lock")],

@@ -20,8 +20,6 @@ pub struct Product {
     /// Nothing tells reliably what changed: its sync token is a time in whole seconds, and its ETags recur.
     /// So each read asks for its window and its series again.
     pub hides_changes: bool,
-    /// What it does with an attendee's reply to one occurrence, if that is wrong.
-    pub occurrence_reply_warning: Option<&'static str>,
     /// It reads every entry to answer a sync or a range, but gives the time of a calendar's last change from its files alone.
     pub dates_its_calendars: bool,
     /// Its threads share Python's one lock: multigets side by side take half as long again as in turn.
@@ -38,8 +36,31 @@ pub struct Product {
     pub schedules_only_events: bool,
     /// When an attendee deletes a series, it declines that but sends an empty answer for each override.
     pub blanks_answers_on_delete: bool,
-    /// It tells attendees of a cancelled occurrence only with the next change to the series.
-    pub withholds_single_cancellations: bool,
+    /// It sends nothing for a write that asks it not to.
+    pub stays_quiet_when_asked: bool,
+    /// It sends nothing for an attendee's edit that changes no answer.
+    pub replies_only_to_answers: bool,
+    /// It sends its notices before it stores the entry, so they go out even if storing fails, and a notice to the
+    /// calendar's owner does not find the entry that is being created.
+    pub notifies_before_storing: bool,
+    /// An organiser's update replaces each attendee's copy whole, with their own alarms.
+    pub replaces_attendees_copies: bool,
+    /// Its status of delivery is that of the e-mail, even for somebody whose calendar it has updated.
+    pub reports_only_mail: bool,
+    /// It finds nothing to send in an organiser's change of status.
+    pub misses_status_changes: bool,
+    /// It does not pass on a new rule or EXDATE of a meeting that has no override.
+    pub misses_new_rules: bool,
+    /// It tells the other side wrongly, or not at all, when an override is removed.
+    pub misses_dropped_overrides: bool,
+    /// It does not take an attendee's EXDATE for a refusal of that occurrence.
+    pub misses_deleted_occurrences: bool,
+    /// It cannot apply a reply to one occurrence of a series with COUNT, or to one that an RDATE gives.
+    pub misses_answers_to_counted_series: bool,
+    /// It writes the answer in an attendee's last part into every part of the organiser's copy.
+    pub has_one_answer_per_series: bool,
+    /// Of each PUT it schedules one part: the last override that has changed, else the master.
+    pub schedules_one_part: bool,
     /// It takes any change to an attendee's EXDATEs for a refusal: of the whole series, if none was added.
     pub declines_on_undelete: bool,
     /// It drops an override before DTSTART, unless an RDATE names it.
@@ -48,6 +69,10 @@ pub struct Product {
     pub schedules_as_sharee: bool,
     /// A calendar can be set to be served without its alarms.
     pub may_hide_alarms: bool,
+    /// It stores a floating time in the zone of its own settings.
+    pub zones_floating_times: bool,
+    /// It keeps deleted entries in Nextcloud's trash bin.
+    pub has_trash_bin: bool,
     /// Behind a proxy it takes a MOVE's destination for another host, and answers 502, unless that is a bare path.
     pub may_disown_destinations: bool,
 }
@@ -63,6 +88,8 @@ impl Product {
             multistatus.attributes.iter().any(|(_, value)| value == namespace.uri())
                 || rows.iter().any(|row| row.found.has_any_from(namespace))
         };
+        let is_nextcloud =
+            replies.iter().any(|reply| reply.header_list("dav").iter().any(|class| class == "nc-calendar-trashbin"));
         let indexed = Self { has_index: true, ..Self::default() };
         if is_hosted_at(url, "mailbox.org") {
             Self { sliding_window: Some((30, 365)), ..Self::default() }
@@ -74,31 +101,39 @@ impl Product {
                 may_disown_destinations: true,
                 ..Self::default()
             }
-        } else if has("x-sabre-version") || uses(Namespace::Sabre) {
+        } else if has("x-sabre-version") || uses(Namespace::Sabre) || is_nextcloud {
             // Filling the gaps of its index takes three passes in which it parses every entry. A sync parses none.
             Self {
                 reuses_tokens: true,
                 goes_by_last_status: true,
                 schedules_only_events: true,
                 blanks_answers_on_delete: true,
+                stays_quiet_when_asked: true,
+                notifies_before_storing: true,
+                replaces_attendees_copies: true,
+                reports_only_mail: is_nextcloud,
+                has_trash_bin: is_nextcloud,
                 ..Self::default()
             }
         } else if is_served_by("Cyrus") || uses(Namespace::Cyrus) {
             Self {
                 reports_true_deletions: true,
                 drops_early_overrides: true,
-                withholds_single_cancellations: true,
                 schedules_as_sharee: true,
-                occurrence_reply_warning: Some(
-                    "this server (Cyrus) may not show a reply to one occurrence in the organiser's calendar",
-                ),
+                stays_quiet_when_asked: true,
+                replaces_attendees_copies: true,
+                misses_status_changes: true,
+                misses_dropped_overrides: true,
+                misses_deleted_occurrences: true,
+                misses_answers_to_counted_series: true,
                 ..indexed
             }
         } else if has("x-davical-version") {
             Self {
-                occurrence_reply_warning: Some(
-                    "this server (DAViCal) shows the organiser a reply to one occurrence as a reply to the whole series",
-                ),
+                misses_new_rules: true,
+                misses_dropped_overrides: true,
+                misses_deleted_occurrences: true,
+                has_one_answer_per_series: true,
                 ..indexed
             }
         } else if is_served_by("SOPE") || is_served_by("SOGo") || uses(Namespace::Sogo) {
@@ -106,7 +141,12 @@ impl Product {
                 moves_to_uid: true,
                 hides_changes: true,
                 may_hide_alarms: true,
+                zones_floating_times: true,
                 declines_on_undelete: true,
+                replies_only_to_answers: true,
+                replaces_attendees_copies: true,
+                misses_dropped_overrides: true,
+                schedules_one_part: true,
                 ..indexed
             }
         } else {

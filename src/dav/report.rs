@@ -20,6 +20,8 @@ pub enum Criterion {
     All(Kind),
     EventsIn(Span),
     EventsWith(&'static str),
+    /// Entries whose UID contains that text.
+    WithUid(Kind, String),
 }
 
 fn report(calendar: &Calendar, depth: u8, root: &str, content: &str) -> Request {
@@ -43,6 +45,10 @@ pub fn query(calendar: &Calendar, filter: &Criterion) -> Request {
         Criterion::All(kind) => filter_on(*kind, ""),
         Criterion::EventsIn(span) => filter_on(Kind::Event, &time_range(span)),
         Criterion::EventsWith(property) => filter_on(Kind::Event, &format!(r#"<c:prop-filter name="{property}"/>"#)),
+        Criterion::WithUid(kind, uid) => {
+            let text_match = format!(r#"<c:text-match collation="i;octet">{}</c:text-match>"#, escape(uid));
+            filter_on(*kind, &format!(r#"<c:prop-filter name="UID">{text_match}</c:prop-filter>"#))
+        }
     };
     report(calendar, 1, "c:calendar-query", &[WITH_DATA, &filter].concat())
 }
@@ -102,7 +108,7 @@ pub fn read_last_change(response: &Response) -> Result<Option<i64>, DavError> {
     multistatus::read(response, |row| {
         changed = changed.or_else(|| read_date(row.text((Namespace::Dav, "getlastmodified"))?))
     })?;
-    let now = response.header("date").and_then(read_date);
+    let now = response.date();
     Ok(changed.filter(|changed| now.is_some_and(|now| now - changed >= SETTLED_SECONDS)))
 }
 

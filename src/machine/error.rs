@@ -11,6 +11,8 @@ use crate::dav::registry::RegistryError;
 pub struct ToolError {
     pub(crate) kind: ErrorKind,
     pub(crate) written: Written,
+    /// The server had a write that it tells other people of, and may have told them before it failed.
+    may_have_notified: bool,
     text: String,
 }
 
@@ -45,7 +47,7 @@ pub fn fail<T>(text: impl Into<String>) -> Result<T> {
 
 impl ErrorKind {
     pub fn error(self, text: impl Into<String>) -> ToolError {
-        ToolError { kind: self, written: Written::Nothing, text: text.into() }
+        ToolError { kind: self, written: Written::Nothing, may_have_notified: false, text: text.into() }
     }
 }
 
@@ -58,30 +60,50 @@ impl ToolError {
         Self { written, ..self }
     }
 
+    /// The same error, for a write that the server may have told other people of.
+    pub(crate) fn after_notices(self) -> Self {
+        Self { may_have_notified: true, ..self }
+    }
+
+    /// The same error with one more sentence.
+    pub(crate) fn and(self, sentence: &str) -> Self {
+        Self { text: format!("{} {sentence}", self.text), ..self }
+    }
+
     pub(crate) fn about(self, subject: &str) -> Self {
         Self { text: format!("{subject}: {}", self.text), ..self }
     }
 
     /// As [`Self::with_outcome`], where earlier steps stand.
     pub(crate) fn with_outcome_of_a_step(&self) -> String {
-        if self.written == Written::Nothing { format!("{self} That one was not applied.") } else { self.with_outcome() }
+        self.with_outcome_or("That one was not applied.")
     }
 
     /// For a tool that writes: the error, and what has become of the calendar.
     pub(crate) fn with_outcome(&self) -> String {
-        match &self.written {
-            Written::Nothing => format!("{self} Nothing was changed."),
-            Written::NotYet => format!(
-                "{self} When the entry was read again after a pause, the change was not applied. \
+        self.with_outcome_or(if self.may_have_notified {
+            "This calendar is as it was."
+        } else {
+            "Nothing was changed."
+        })
+    }
+
+    fn with_outcome_or(&self, if_nothing_was_written: &str) -> String {
+        let outcome = match &self.written {
+            Written::Nothing => if_nothing_was_written.to_owned(),
+            Written::NotYet => "When the entry was read again after a pause, the change was not applied. \
                  A late write is still possible: read the calendar before trying again."
-            ),
+                .to_owned(),
             Written::Unknown { change_id } => format!(
-                "{self} It is unknown whether the change was applied: read the calendar before trying again.{}",
+                "It is unknown whether the change was applied: read the calendar before trying again.{}",
                 change_id.as_ref().map_or_else(String::new, |id| format!(
                     " If it was, undo_change can reverse it with change_id {id}."
                 ))
             ),
-        }
+        };
+        let others =
+            " The server may have sent its notices before it failed, so other people's copies may have changed.";
+        format!("{self} {outcome}{}", if self.may_have_notified { others } else { "" })
     }
 }
 

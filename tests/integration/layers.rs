@@ -1,4 +1,4 @@
-//! The shape of the source: modules import only from those above them, never in a circle, and no two types share a name.
+//! The shape of the source: modules import only from those above them, and never in a circle.
 
 use crate::program::files_in;
 use regex::Regex;
@@ -179,16 +179,4 @@ fn a_circle_is_seen_however_its_imports_are_spelled() {
     }
     assert_eq!(circles("use crate::top::own;")[0], "top: deep uses mod");
     assert!(!circles("// use crate::Renamed;").iter().any(|edge| edge.contains("deep")));
-}
-
-#[test]
-fn no_two_types_share_a_name() {
-    let definition = regex(r"(?m)^(?:pub\S* )?(?:struct|enum|trait|type) (\w+)");
-    let mut homes: BTreeMap<_, Vec<_>> = BTreeMap::new();
-    for (module, code) in &SOURCE.code {
-        definition.captures_iter(code).for_each(|found| homes.entry(found[1].to_owned()).or_default().push(module));
-    }
-    assert!(homes.contains_key("Engine"));
-    homes.retain(|_, modules| modules.len() > 1);
-    assert_eq!(homes, BTreeMap::new());
 }

@@ -1,9 +1,11 @@
 //! What one component says, apart from its times. All of it is a stranger's text.
 
+mod formatted;
 mod meeting_link;
 mod people;
 mod properties;
 
+pub(super) use formatted::{FORMATTED_DESCRIPTIONS, description_of, is_formatted_description};
 pub use people::{OwnAddresses, Person};
 pub(super) use people::{address, answer_in, is_same_person, was_not_reached};
 pub use properties::{Alarm, Attachment, Details, LONGEST_TRAVEL, Text, Uid};

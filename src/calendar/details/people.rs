@@ -18,7 +18,7 @@ pub struct Person {
 }
 
 /// The addresses that stand for one person, mostly the user: e-mail addresses in lower case, and principal paths.
-#[derive(Clone, Default)]
+#[derive(Clone, Default, PartialEq, Eq)]
 pub struct OwnAddresses(Vec<String>);
 
 impl OwnAddresses {
@@ -47,6 +47,13 @@ impl OwnAddresses {
 
     pub fn shares_any_with(&self, other: &Self) -> bool {
         self.0.iter().any(|address| other.0.contains(address))
+    }
+
+    pub(crate) fn shares_a_domain_with(&self, person: &Line) -> bool {
+        let domain = |address: &str| address.rsplit_once('@').map(|(_, domain)| domain.to_owned());
+        email(person)
+            .and_then(|email| domain(&email))
+            .is_some_and(|theirs| self.0.iter().any(|own| domain(own).as_ref() == Some(&theirs)))
     }
 
     pub(crate) fn include(&self, person: &Line) -> bool {

@@ -1,7 +1,7 @@
 //! The properties of one component, by name.
 
 use super::people::{OwnAddresses, Person, answer_in, person};
-use super::{keyword, meeting_link, untrusted};
+use super::{description_of, keyword, meeting_link, untrusted};
 use crate::calendar::clock::{DAY, Instant};
 use crate::calendar::document::Component;
 use crate::calendar::line::Line;
@@ -72,8 +72,9 @@ impl<'a> Details<'a> {
         match field {
             Text::Status => keyword(values.next()),
             Text::Summary => untrusted(values.next()).or_else(|| Self::of(self.series?).text(field)),
-            // These may repeat (RFC 5545 §3.6.3, §3.8.1.4).
-            Text::Description | Text::Comment => untrusted(Some(values.collect::<Vec<_>>().join("\n\n"))),
+            Text::Description => untrusted(Some(description_of(self.part))),
+            // It may repeat (RFC 5545 §3.8.1.4).
+            Text::Comment => untrusted(Some(values.collect::<Vec<_>>().join("\n\n"))),
             _ => untrusted(values.next()),
         }
     }
@@ -149,6 +150,17 @@ impl<'a> Details<'a> {
 
     pub fn is_confidential(self) -> bool {
         self.part.says("CLASS", "CONFIDENTIAL")
+    }
+
+    /// Whether this is what Nextcloud shows in place of somebody else's confidential entry. That lacks even the
+    /// DTSTAMP, which the server adds to every entry that it stores.
+    pub fn is_a_mask(self) -> bool {
+        self.is_confidential() && self.part.line("DTSTAMP").is_none()
+    }
+
+    /// The UIDs of the series from which this one was split off.
+    pub fn siblings(self) -> impl Iterator<Item = Uid> {
+        self.part.all("RELATED-TO").filter(|line| line.parameter_is("RELTYPE", "SIBLING")).map(|line| Uid(line.text()))
     }
 
     /// The seconds that it takes to get there.
@@ -268,6 +280,18 @@ impl<'a> Details<'a> {
 pub struct Uid(pub(in crate::calendar) String);
 
 impl Uid {
+    /// The text to search a server for.
+    pub fn as_query(&self) -> &str {
+        &self.0
+    }
+
+    /// A quick test that spares parsing most entries. It looks for the start of the UID, up to any escape or fold.
+    pub fn may_be_in(&self, entry: &[u8]) -> bool {
+        const BEFORE_A_FOLD: usize = 48;
+        let plain = self.0.bytes().take_while(|byte| byte.is_ascii_graphic() && !b"\\;,:\"".contains(byte)).count();
+        memchr::memmem::find(entry, &self.0.as_bytes()[..plain.min(BEFORE_A_FOLD)]).is_some()
+    }
+
     pub fn file_name(&self) -> String {
         format!("{}.ics", self.0)
     }

@@ -3,15 +3,18 @@
 use super::editor::{self, Editor, Weight};
 use super::times::{self, Role};
 use super::{
-    Changes, Context, Effect, FieldEdit, Patch, Refusal, Target, derived, exceptions, occurrence, recurrence, refuse,
-    series,
+    Changes, Context, Effect, FieldEdit, Patch, Refusal, Target, derived, exceptions, occurrence, own_values, private,
+    recurrence, refuse, series,
 };
 use crate::calendar::budget::Budget;
 use crate::calendar::clock::Wall;
 use crate::calendar::details::{Details, is_alarm, is_simple_alarm};
 use crate::calendar::document::{Component, Document};
 use crate::calendar::line::Line;
+use crate::calendar::meeting::Audience;
+use crate::calendar::moment::{Form, Moment};
 use crate::calendar::part::Part;
+use crate::calendar::typed::Typed;
 use crate::calendar::{Entry, Kind, Schedule};
 
 pub fn create(kind: Kind, uid: uuid::Uuid, changes: &Changes, context: Context) -> Result<Entry, Refusal> {
@@ -46,6 +49,15 @@ pub fn update(entry: &Entry, target: Target, changes: &Changes, context: Context
     let mut editor = Editor::open(entry, context)?;
     let mut effect = Effect::default();
     exceptions::bring_back(&mut editor, target, changes, &mut effect)?;
+    let is_private = context.storage.sends_notices && Audience::of(entry, context.holder()) == Audience::Organizer;
+    if is_private {
+        // Only an override tells the organiser that the user comes to a restored occurrence after all.
+        let edited = if let Target::Occurrence(slot) = target { Some(slot) } else { None };
+        for &slot in effect.restored.iter().chain(&edited) {
+            occurrence::override_for(&mut editor, slot)?;
+        }
+        editor.parts_mut().for_each(private::remember_originals);
+    }
     let edited = match target {
         Target::Occurrence(slot) => occurrence::reschedule(&mut editor, slot, changes, &mut effect)?,
         Target::SeriesAt(slot) => {
@@ -68,6 +80,9 @@ pub fn update(entry: &Entry, target: Target, changes: &Changes, context: Context
     if effect.changed.is_empty() {
         return Ok((entry.clone(), effect));
     }
+    if is_private {
+        editor.parts_mut().for_each(private::forget_unchanged);
+    }
     effect.followed = std::mem::take(&mut editor.followed);
     let edited = editor.finish()?;
     if effect.changed_time() && has_no_occurrence(&edited.schedule) {
@@ -78,29 +93,73 @@ pub fn update(entry: &Entry, target: Target, changes: &Changes, context: Context
     Ok((edited, effect))
 }
 
+/// The entry with its floating times put into the viewer's zone, in which they are read anyway.
+pub fn with_zone(entry: &Entry, context: Context) -> Result<Entry, Refusal> {
+    let Some(times) = entry.schedule.parts.get(entry.schedule.whole().part) else { return Ok(entry.clone()) };
+    let local = |time: Option<Moment>| {
+        time.filter(|time| time.frame.form == Form::Floating)
+            .map_or(Patch::Keep, |time| Patch::Set(Typed::Local(time.wall)))
+    };
+    let end = if entry.schedule.kind == Kind::Task { local(times.end()) } else { Patch::Keep };
+    let changes =
+        Changes { start: local(times.start()), end, zone: Some(context.viewer.clone()), ..Changes::default() };
+    if changes.is_empty() { Ok(entry.clone()) } else { Ok(update(entry, Target::Whole, &changes, context)?.0) }
+}
+
 /// Sets a field in the part at `edited` and in the overrides that follow it. Returns whether any changed.
 fn apply_field(editor: &mut Editor, field: &FieldEdit, edited: usize, target: Target) -> Result<bool, Refusal> {
     let (schedule, stamper) = (editor.schedule(), editor.stamper);
     let leader = editor.part_mut(edited)?;
+    let series_value = field.stored_in(leader);
     // What the series already says is no change, so its overrides have nothing to follow.
-    let replaced = (!field.is_met_by(Details::of(leader))).then(|| field.stored_in(leader));
+    let series_changes = !field.is_met_by(Details::of(leader));
     let reaches_all = schedule.master.is_none() || field.reaches_all_overrides();
-    let follows = |index, part: &Component| {
-        !matches!(target, Target::Occurrence(_))
-            && schedule.is_override_in_force(index)
-            && (reaches_all || Some(field.stored_in(part)) == replaced)
-    };
+    let is_of_the_series = !matches!(target, Target::Occurrence(_));
     let weight = if matches!(field, FieldEdit::Status(_)) { Weight::Significant } else { Weight::Minor };
     let (mut changed, mut followed) = (false, Vec::new());
     for (index, part) in editor.parts_mut().enumerate() {
-        if (index == edited || follows(index, part)) && field.apply(part)? {
+        let part_changed = if index == edited {
+            own_values::forget(part, field.property());
+            field.apply(part)?
+        } else if !is_of_the_series || !schedule.is_override_in_force(index) {
+            false
+        } else if reaches_all {
+            remember_own_value(part, field, &series_value);
+            field.apply(part)?
+        } else if series_changes && field.stored_in(part) == series_value {
+            give_back_own_value(part, field).map_or_else(|| field.apply(part), Ok)?
+        } else {
+            false
+        };
+        if part_changed {
             stamper.touch(part, weight);
-            followed.extend(derived::drop_copies(part, field.property()));
             changed = true;
+        }
+        if part_changed && !matches!(field, FieldEdit::AppendDescription(_)) {
+            followed.extend(derived::drop_copies(part, field.property()));
         }
     }
     editor.followed.extend(followed);
     Ok(changed)
+}
+
+/// Before a series imposes a status or privacy on an override, keeps the one that the override had for itself.
+fn remember_own_value(part: &mut Component, field: &FieldEdit, series_value: &[String]) {
+    let (Some((imposed, default)), own) = (field.imposed_and_default(), field.stored_in(part)) else { return };
+    if own != series_value {
+        own_values::remember(part, field.property(), own.first().map_or(default, String::as_str));
+    } else if series_value != [imposed] {
+        own_values::forget(part, field.property());
+    }
+}
+
+/// When a series no longer imposes its status or privacy, an override gets its own back. Returns whether that changed
+/// the value, or `None` if it has none of its own.
+fn give_back_own_value(part: &mut Component, field: &FieldEdit) -> Option<bool> {
+    let (imposed, _) = field.imposed_and_default()?;
+    let own = own_values::forget(part, field.property()).filter(|_| field.stored_in(part) == [imposed])?;
+    part.set(Line::with_text(field.property(), &own));
+    Some(own != imposed)
 }
 
 fn has_no_occurrence(schedule: &Schedule) -> bool {

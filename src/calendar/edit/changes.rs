@@ -26,6 +26,8 @@ pub struct Storage<'a> {
     pub goes_by_last_status: bool,
     /// An override before DTSTART is lost, unless an RDATE names it.
     pub drops_early_overrides: bool,
+    /// The other side of a meeting is told wrongly, or not at all, when an override is removed.
+    pub misses_dropped_overrides: bool,
 }
 
 impl<'a> Context<'a> {

@@ -2,7 +2,7 @@
 
 use super::{Context, Followed};
 use crate::calendar::clock::{DAY, Instant, When};
-use crate::calendar::details::{is_alarm, is_same_person};
+use crate::calendar::details::{FORMATTED_DESCRIPTIONS, is_alarm, is_same_person};
 use crate::calendar::document::Component;
 use crate::calendar::line::Line;
 use crate::calendar::part::Part;
@@ -11,7 +11,7 @@ use crate::calendar::zone::Zone;
 
 /// Copies of a property, which apps prefer to the property itself.
 const COPIES: [(&str, &[&str], Option<Followed>); 4] = [
-    ("DESCRIPTION", &["X-ALT-DESC", "STYLED-DESCRIPTION"], Some(Followed::FormattedDescription)),
+    ("DESCRIPTION", &FORMATTED_DESCRIPTIONS, Some(Followed::FormattedDescription)),
     (
         "LOCATION",
         &["X-APPLE-STRUCTURED-LOCATION", "X-MICROSOFT-LOCATIONS", "X-MICROSOFT-LOCATIONDISPLAYNAME"],

@@ -2,13 +2,15 @@
 
 use super::{Refusal, refuse};
 use crate::calendar::clock::Instant;
-use crate::calendar::details::{Details, Text, Uid, is_alarm, is_simple_alarm, names_parent};
+use crate::calendar::details::{
+    Details, Text, Uid, description_of, is_alarm, is_formatted_description, is_simple_alarm, names_parent,
+};
 use crate::calendar::document::Component;
 use crate::calendar::line::Line;
 use crate::calendar::typed::Typed;
 use crate::calendar::value::{Length, Stamp, escape, unescape};
 use crate::calendar::zone::Zone;
-use crate::text::Untrusted;
+use crate::text::{Untrusted, html_with_paragraph};
 
 /// `None` or an empty list removes the field.
 #[derive(Clone)]
@@ -99,6 +101,15 @@ impl FieldEdit {
         matches!(self, Self::Status("CANCELLED") | Self::NoAlarms | Self::Private(true) | Self::AppendDescription(_))
     }
 
+    /// For status and privacy: the value that a series imposes on all its occurrences, and the default.
+    pub(super) fn imposed_and_default(&self) -> Option<(&'static str, &'static str)> {
+        match self {
+            Self::Status(_) => Some(("CANCELLED", "CONFIRMED")),
+            Self::Private(_) => Some(("PRIVATE", "PUBLIC")),
+            _ => None,
+        }
+    }
+
     /// The name of the tools' argument.
     pub fn name(&self) -> &'static str {
         self.names().0
@@ -143,8 +154,8 @@ impl FieldEdit {
                 };
                 part.components().filter(|alarm| is_simple_alarm(alarm)).map(text).collect()
             }
-            Self::Status(_) => {
-                lines.map(Line::text).filter(|status| !status.eq_ignore_ascii_case("CONFIRMED")).collect()
+            _ if let Some((_, default)) = self.imposed_and_default() => {
+                lines.map(|line| line.text().trim().to_ascii_uppercase()).filter(|value| value != default).collect()
             }
             _ => lines.map(Line::text).filter(|text| !text.is_empty()).collect(),
         };
@@ -226,7 +237,15 @@ fn as_plain_text(line: Line) -> Line {
     ["ALTREP", "ENCODING", "CHARSET"].iter().fold(line, |line, name| line.with_parameter(name, None))
 }
 
+/// Adds the paragraph to the plain description and to any formatted one, so that nothing of either is lost.
 fn append_description(part: &mut Component, paragraph: &str) {
+    let shown = description_of(part);
+    if part.all("DESCRIPTION").all(|line| line.text().trim().is_empty()) && !shown.trim().is_empty() {
+        part.set(Line::with_text("DESCRIPTION", &shown));
+    }
+    for line in part.lines_mut().filter(|line| is_formatted_description(line)) {
+        *line = as_plain_text(line.with_value(&escape(&html_with_paragraph(&line.text(), paragraph))));
+    }
     let Some(line) = part.lines_mut().filter(|line| line.is("DESCRIPTION")).last() else {
         return part.add(Line::with_text("DESCRIPTION", paragraph));
     };

@@ -1,6 +1,7 @@
 //! Changes to an entry. Each takes the entry as read and gives a new one; lines it does not name keep their bytes.
 
 mod apply;
+mod attachments;
 mod changes;
 mod completion;
 mod derived;
@@ -8,24 +9,32 @@ mod editor;
 mod exceptions;
 mod fields;
 mod occurrence;
+mod own_values;
+mod private;
 mod recurrence;
 mod refusal;
 mod reply;
 mod restore;
+mod scheduling;
 mod series;
 mod shift;
 mod split;
 mod storage;
 mod times;
 
-pub use apply::{create, update};
+pub use apply::{create, update, with_zone};
+pub use attachments::{managed_attachments, without_attachments};
 pub use changes::{Changes, Context, Effect, Followed, Patch, Storage, Target};
 pub use completion::{Completion, complete, reopen};
 pub use fields::{FieldEdit, NewAlarm};
 pub use occurrence::delete_occurrence;
+pub use private::without_private_edits;
 pub use refusal::Refusal;
 pub use reply::reply;
 pub use restore::{restore, revive, with_overrides_of};
+pub use scheduling::{
+    PartChanges, called_off, forces_notices, with_an_override, with_forced_notices, with_forced_statuses, with_refusals,
+};
 pub use split::split;
 
 use refusal::refuse;

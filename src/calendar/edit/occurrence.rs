@@ -2,7 +2,7 @@
 
 use super::editor::{Editor, Weight};
 use super::times::Role;
-use super::{Changes, Context, Effect, Patch, Refusal, recurrence, refuse, times};
+use super::{Changes, Context, Effect, Patch, Refusal, private, recurrence, refuse, times};
 use crate::calendar::budget::Budget;
 use crate::calendar::clock::{Wall, When};
 use crate::calendar::document::Component;
@@ -46,6 +46,7 @@ pub fn override_for(editor: &mut Editor, slot: When) -> Result<usize, Refusal> {
 
     let mut part = editor.entry.part_of(&occurrence).clone();
     remove_recurrence(&mut part);
+    private::forget_times(&mut part);
     part.add(spell_slot(&schedule, series, slot).line("RECURRENCE-ID"));
     times::write(&mut part, schedule.kind, &Part { length, ..model.anchored_at(anchor) });
     editor.entry.document.calendar.push_child(part);

@@ -16,7 +16,9 @@ pub fn restore(earlier: &Entry, current: &Entry, context: Context) -> Result<Ent
         Audience::Organizer if context.storage.sends_notices => earlier.other_answers(current, person),
         _ => Vec::new(),
     });
-    if answers.iter().any(|slots| !slots.is_empty()) {
+    let keeps_overrides =
+        context.storage.misses_dropped_overrides && context.storage.sends_notices && earlier.has_attendees();
+    if keeps_overrides || answers.iter().any(|slots| !slots.is_empty()) {
         // An answer to one occurrence is taken back only by another. For an override that is gone, sabre/dav sends an empty one.
         let slots = answers.into_iter().flatten().flatten().chain(current.schedule.overrides.keys().copied());
         add_overrides(&mut editor, slots.collect::<BTreeSet<_>>().into_iter())?;
@@ -53,7 +55,7 @@ fn add_overrides(editor: &mut Editor, slots: impl Iterator<Item = When>) -> Resu
     slots.filter(is_plain).take(MOST_ADDED).try_for_each(|slot| override_for(editor, slot).map(drop))
 }
 
-fn stamp_all(mut editor: Editor, weight: Weight) -> Result<Entry, Refusal> {
+pub(super) fn stamp_all(mut editor: Editor, weight: Weight) -> Result<Entry, Refusal> {
     let (schedule, stamper) = (editor.schedule(), editor.stamper);
     let counted = editor.parts_mut().enumerate();
     for (_, part) in

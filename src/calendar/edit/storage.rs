@@ -35,8 +35,7 @@ fn name_early_overrides(entry: &mut Entry) -> Option<()> {
 
 /// Otherwise one cancelled occurrence would call off the whole series for every attendee.
 fn end_with_a_live_part(entry: &mut Entry) -> Option<()> {
-    let parts = entry.all_details();
-    parts.iter().rfind(|one| one.part.line("STATUS").is_some()).filter(|last| last.is_cancelled())?;
+    let parts = entry.ends_with_a_cancelled_part().then(|| entry.all_details())?;
     let overridden = entry.schedule.overridden().map(|other| other.part);
     let live = entry.schedule.master.into_iter().chain(overridden).find(|&index| !parts[index].is_cancelled())?;
     let part = part_mut(entry, live)?;

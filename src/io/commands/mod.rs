@@ -56,10 +56,11 @@ pub fn call(mut settings: Settings, tool: &str, arguments: &str, yes: bool) -> R
 
 const NO_HISTORY: &str = "CALDAV_HISTORY_DIR is not set, so no changes are kept. Set it, or history_dir in the settings file, to a directory.";
 
-pub fn undo(settings: Settings, change_id: Option<String>, yes: bool) -> Result<ExitCode, Fatal> {
+pub fn undo(mut settings: Settings, change_id: Option<String>, yes: bool) -> Result<ExitCode, Fatal> {
     if settings.history_directory.is_none() {
         return Err(Fatal(NO_HISTORY.into()));
     }
+    settings.config.undoes_any_client = true;
     call(settings, "undo_change", &serde_json::json!({"change_id": change_id}).to_string(), yes)
 }
 

@@ -1,6 +1,7 @@
 //! Sending one request to an account, though not with a login that was just rejected, nor in a pause that the server asked for.
 
 use super::Account;
+use crate::calendar::clock::Instant;
 use crate::dav::{DavError, Failure, Request, Response, href, is_transient, properties};
 use crate::machine::runtime::{LockKey, Port};
 use url::Url;
@@ -13,6 +14,16 @@ const LONGEST_PAUSE_SECONDS: i64 = 3_600;
 
 const MAX_REDIRECTS: usize = 5;
 const RETRY_PAUSES_MILLIS: [i64; 2] = [200, 1_000];
+
+/// How far a request got.
+pub enum Delivery {
+    NeverLeft(DavError),
+    /// It may have arrived, but no reply says what became of it.
+    Unanswered(DavError),
+    /// The reply refuses the login, or asks for a pause.
+    TurnedAway(DavError),
+    Answered(Response),
+}
 
 /// The way to one account.
 #[derive(Clone, Copy)]
@@ -27,7 +38,7 @@ impl Channel<'_> {
             match self.send(request).await {
                 // A server may close a pooled connection just as the request arrives.
                 Err(DavError::Transport(Failure::Interrupted)) => {}
-                Err(DavError::Paused { seconds: ..=LONGEST_WAIT_SECONDS, .. }) => {}
+                Err(DavError::Paused { seconds: ..=LONGEST_WAIT_SECONDS }) => {}
                 Ok(response) if is_transient(response.status) => self.port.sleep(pause).await,
                 outcome => return outcome,
             }
@@ -65,27 +76,46 @@ impl Channel<'_> {
         mark_write();
         let outcome = self.port.http(Request { account: self.account.config.name.clone(), ..request }).await;
         mark_write();
-        if matches!(outcome, Some(Ok(_))) {
+        if let Some(Ok(response)) = &outcome {
             self.account.heard_at.set(self.port.now());
+            self.account.server_time.update(|earlier| response.date().map(Instant).or(earlier));
         }
         outcome
     }
 
-    /// Sends once. A 401 and a Retry-After are errors, and are remembered.
-    pub async fn send(self, request: &Request) -> Result<Response, DavError> {
+    /// Sends once. A 401 and a Retry-After are errors.
+    async fn send(self, request: &Request) -> Result<Response, DavError> {
+        match self.deliver(request).await {
+            Delivery::Answered(response) => Ok(response),
+            Delivery::NeverLeft(error) | Delivery::Unanswered(error) | Delivery::TurnedAway(error) => Err(error),
+        }
+    }
+
+    /// Sends once, and says how far the request got. A 401 and a Retry-After are remembered.
+    pub async fn deliver(self, request: &Request) -> Delivery {
         let response = loop {
-            self.admit(request).await?;
-            if let Some(outcome) = self.exchange(request.clone()).await {
-                break outcome.map_err(DavError::Transport)?;
+            if let Err(error) = self.admit(request).await {
+                return Delivery::NeverLeft(error);
+            }
+            match self.exchange(request.clone()).await {
+                Some(Ok(response)) => break response,
+                Some(Err(failure)) if failure.may_have_arrived() => {
+                    return Delivery::Unanswered(DavError::Transport(failure));
+                }
+                Some(Err(failure)) => return Delivery::NeverLeft(DavError::Transport(failure)),
+                None => {}
             }
         };
         if response.status == 401 {
-            return Err(self.judge_rejection(request).await);
+            return Delivery::TurnedAway(self.judge_rejection(request).await);
         }
-        let Some(seconds) = response.retry_after(self.port.wall_clock().instant().0) else { return Ok(response) };
+        let Some(seconds) = response.retry_after(self.port.wall_clock().instant().0) else {
+            return Delivery::Answered(response);
+        };
         let until = self.port.now().plus_millis(seconds.min(LONGEST_PAUSE_SECONDS) * 1_000);
         self.account.paused_until.update(|earlier| earlier.max(until));
-        Err(DavError::Paused { seconds, may_have_acted: response.status != 429 })
+        let pause = DavError::Paused { seconds };
+        if response.status == 429 { Delivery::TurnedAway(pause) } else { Delivery::Unanswered(pause) }
     }
 
     async fn admit(self, request: &Request) -> Result<(), DavError> {
@@ -95,7 +125,7 @@ impl Channel<'_> {
             if let Some(refusal) = self.standing_refusal(request) {
                 Some(Err(refusal))
             } else if millis_left() > LONGEST_WAIT_SECONDS * 1_000 {
-                Some(Err(DavError::Paused { seconds: (millis_left() + 999) / 1_000, may_have_acted: false }))
+                Some(Err(DavError::Paused { seconds: (millis_left() + 999) / 1_000 }))
             } else {
                 (!port.runtime.locks.is_held(&LockKey::Login(account.config.name.clone()))).then_some(Ok(()))
             }

@@ -26,6 +26,16 @@ pub async fn custody(
     Ok(all.get(calendar.id()).cloned().unwrap_or_else(|| Rc::new(Custody::plain(discovery))))
 }
 
+/// Whether the server leaves the alarms out of this calendar's entries. It is asked each time, since a write in
+/// ignorance of the setting would erase them.
+pub async fn hides_alarms(channel: Channel<'_>, discovery: &Discovery, calendar: &Calendar) -> Result<bool, DavError> {
+    if !discovery.product.may_hide_alarms {
+        return Ok(false);
+    }
+    let answered = Explorer::of(channel, discovery).ask_if_allowed(ask_owners(calendar.url(), 0)).await?;
+    Ok(answered.iter().flat_map(|answered| &answered.rows).any(Row::hides_alarms))
+}
+
 async fn find_all(explorer: &Explorer<'_>, discovery: &Discovery) -> Result<BTreeMap<String, Rc<Custody>>, DavError> {
     let calendars = &discovery.allowed.calendars;
     let places: BTreeSet<_> = match discovery.homes.as_slice() {
@@ -48,8 +58,7 @@ async fn find_all(explorer: &Explorer<'_>, discovery: &Discovery) -> Result<BTre
         let sender =
             people.other(nominal.filter(|_| owner.is_some() && !discovery.product.schedules_as_sharee)).await?;
         let custody = Custody {
-            conceals_entries: owner.is_some() && on_nextcloud.is_some(),
-            hides_alarms: row.is_some_and(Row::hides_alarms),
+            is_nextcloud_share: owner.is_some() && on_nextcloud.is_some(),
             sender: sender.unwrap_or_else(|| discovery.known_as.clone()),
             owner,
         };

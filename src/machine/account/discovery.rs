@@ -14,7 +14,7 @@ pub struct Discovery {
     pub homes: Vec<Url>,
     pub own: OwnAddresses,
     /// Those of `own` by which the server knows the user, if it has said.
-    pub(super) known_as: OwnAddresses,
+    pub known_as: OwnAddresses,
     pub allowed: Allowed,
     pub product: Product,
     /// What the server says that it supports, in lower case. Empty if it has not said.
@@ -43,15 +43,15 @@ pub struct Custody {
     pub owner: Option<OwnAddresses>,
     /// In whose name the server sends notices (RFC 6638 §3.1).
     pub sender: OwnAddresses,
-    /// Nextcloud shows a sharee only a mask of a confidential entry, and nothing of a private one.
-    pub conceals_entries: bool,
-    pub hides_alarms: bool,
+    /// It is somebody else's on Nextcloud. There the user sees no private entry, a delete goes to the owner's trash
+    /// bin, and a PUT is scheduled in the user's name as well as the owner's.
+    pub is_nextcloud_share: bool,
 }
 
 impl Custody {
     /// The user's own, with nothing special about it.
     pub fn plain(discovery: &Discovery) -> Self {
-        Self { owner: None, sender: discovery.known_as.clone(), conceals_entries: false, hides_alarms: false }
+        Self { owner: None, sender: discovery.known_as.clone(), is_nextcloud_share: false }
     }
 }
 

@@ -11,11 +11,13 @@ mod fetcher;
 mod memo;
 mod state;
 mod trail;
+mod trash;
 
 pub use accounts::{Accounts, side_by_side};
-pub use channel::Channel;
-pub use custody::custody;
+pub use channel::{Channel, Delivery};
+pub use custody::{custody, hides_alarms};
 pub use discovery::{Custody, Discovery, Gap};
 pub use explorer::{default_calendar, delegated};
 pub use fetcher::Fetcher;
 pub use state::Account;
+pub use trash::TrashAction;

@@ -1,6 +1,7 @@
 //! An account's settings, and what it remembers between calls.
 
 use super::Discovery;
+use crate::calendar::clock::Instant;
 use crate::config::AccountConfig;
 use crate::machine::error::Result;
 use crate::machine::runtime::Timestamp;
@@ -12,6 +13,8 @@ pub struct Account {
     pub config: AccountConfig,
     /// When its server last gave any reply.
     pub(super) heard_at: Cell<Timestamp>,
+    /// What its server's clock showed in the latest reply that said so.
+    pub server_time: Cell<Option<Instant>>,
     pub(super) last_attempt: RefCell<Option<Attempt>>,
     /// After a 401 nothing is sent until then, so that retries cannot lock the account.
     pub(super) rejected_until: Cell<Timestamp>,
@@ -33,6 +36,7 @@ impl Account {
         Self {
             config: config.clone(),
             heard_at: Cell::new(Timestamp(i64::MIN)),
+            server_time: Cell::new(None),
             last_attempt: RefCell::default(),
             rejected_until: Cell::new(Timestamp(i64::MIN)),
             denied_until: RefCell::default(),

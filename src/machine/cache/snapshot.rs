@@ -60,6 +60,11 @@ impl CachedEntry {
         self.schedule.get_or_init(|| Ok(Rc::new(Schedule::read(&self.document()?, viewer)?)))
     }
 
+    /// Empty if it cannot be read.
+    pub fn bytes(&self) -> &[u8] {
+        &self.bytes
+    }
+
     pub fn document(&self) -> Result<Document, Unreadable> {
         Document::parse(&self.bytes)
     }

@@ -10,7 +10,7 @@ use crate::machine::runtime::{Need, Output, Stepper, Timestamp};
 use crate::machine::session::{Admission, SessionKey, Signature};
 use crate::machine::tool::Checked;
 use crate::machine::view::fitting;
-use crate::machine::write::{Commit, Planned};
+use crate::machine::write::{Asking, Commit, Planned};
 use crate::mcp::{Caller, Event, Room, ToolCall};
 use std::rc::Rc;
 
@@ -90,7 +90,8 @@ impl Engine {
         let undo_stack = self.sessions.get(key).map(|session| Rc::clone(&session.undo_stack)).unwrap_or_default();
         let machine = Stepper::new(&self.runtime, self.now, CALL_MILLIS - (self.now.0 - began.0), |port| {
             let fetcher = Fetcher { accounts: planned.accounts.clone(), port };
-            Commit { fetcher, history: self.history.clone(), undo_stack }.run(planned)
+            Commit { fetcher, history: self.history.clone(), undo_stack, is_command: self.config.is_command }
+                .run(planned)
         });
         self.start(key, caller, began, Phase::Committing(machine));
     }
@@ -141,7 +142,7 @@ impl Engine {
                     }
                     (Some(Ok(planned)), Some(caller)) => {
                         return match self.sessions.get(&call.session) {
-                            Some(session) if session.must_ask(&caller, &planned) => session.ask(
+                            Some(session) if planned.plan.asks() == Asking::Always => session.ask(
                                 &mut self.wire,
                                 caller,
                                 signature.clone(),

@@ -30,7 +30,7 @@ pub fn describe_history(files: &[(String, Vec<u8>)], config: &Config) -> Vec<Str
         });
         let mut line = format!(
             "{id}  {}  {verb} {}{} in {}",
-            zone.spoken(When::At(at)),
+            zone.spoken(When::At(record.made_at(at))),
             kind.noun(),
             title.unwrap_or_default(),
             record.calendar

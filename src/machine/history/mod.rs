@@ -4,14 +4,16 @@
 //! time and ends in random digits, so several processes can share the directory. The `.ics` is saved first.
 //! A later step of the same change is `ID.N.json` and `ID.N.ics`, saved just before its own write.
 
+mod directory;
 mod listing;
 mod recall;
 mod record;
 mod recording;
 mod undo_stack;
 
+pub use directory::{ChangeId, History};
 pub use listing::describe_history;
 pub use recall::{Change, ChangeStep, Recent, recall};
-pub use record::{Action, Link, Record};
-pub use recording::{History, Recording};
+pub use record::{Action, Direction, Link, OtherHalf, Record, Version};
+pub use recording::Recording;
 pub use undo_stack::UndoStack;

@@ -1,9 +1,10 @@
 //! Reading changes back, to list or to undo them.
 
 use super::record::{stem, time_of};
-use super::{Action, Link, Record};
-use crate::calendar::Kind;
+use super::{Action, Direction, Link, OtherHalf, Record};
 use crate::calendar::clock::Instant;
+use crate::calendar::zone::Zone;
+use crate::calendar::{Entry, Kind};
 use crate::machine::error::{ErrorKind, Result};
 use crate::machine::runtime::{FileRequest, FileResult, Port};
 use std::collections::BTreeSet;
@@ -49,9 +50,32 @@ pub async fn recall(port: &Port, id: String) -> Result<Change> {
         planned = record.steps.unwrap_or(1);
         steps.push(ChangeStep { kind, record, before: before.unwrap_or_default() });
     }
+    pair_halves_of_old_splits(&mut steps);
     let first = &steps.first().ok_or_else(unknown)?.record;
     let is_complete = steps.len() == planned && steps.iter().all(|step| step.record.confirmed);
-    Ok(Change { at, tool: first.tool(), undoes: first.undoes.clone(), id, steps, is_complete })
+    Ok(Change { at: first.made_at(at), tool: first.tool(), undoes: first.undoes.clone(), id, steps, is_complete })
+}
+
+/// Records of 0.2.0 do not name the other half of a split. A new half is known by the link to its old series.
+fn pair_halves_of_old_splits(steps: &mut [ChangeStep]) {
+    let read = |bytes: &[u8]| Entry::parse(bytes, &Zone::Utc).ok();
+    for new in 0..steps.len() {
+        let record = &steps[new].record;
+        let is_unpaired = record.action == Action::Create && record.undoes.is_none() && record.other_half.is_none();
+        let Some(half) = is_unpaired.then(|| read(&record.after)).flatten() else { continue };
+        let Some(origin) = half.main_details().siblings().last() else { continue };
+        let is_origin = |step: &ChangeStep| {
+            read(&step.before).is_some_and(|old| old.main_details().uid().as_ref() == Some(&origin))
+        };
+        let Some(old) = steps.iter().position(is_origin) else { continue };
+        let (new_name, bytes) = (record.name.clone(), record.after.clone());
+        steps[new].record.other_half = Some(OtherHalf {
+            name: steps[old].record.name.clone(),
+            bytes: steps[old].before.clone(),
+            direction: Direction::Takes,
+        });
+        steps[old].record.other_half = Some(OtherHalf { name: new_name, bytes, direction: Direction::Gives });
+    }
 }
 
 /// Walks through the changes on disk, newest first.

@@ -27,6 +27,31 @@ pub struct Link {
     pub revives: Option<String>,
 }
 
+/// Which way occurrences pass between two entries, as seen from the one that is written.
+#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Direction {
+    /// This entry gets them. Its write comes first, and is taken back unless the other's is made too.
+    Takes,
+    /// This entry loses them. Its write is made only while the other has them.
+    Gives,
+}
+
+/// The bytes of one version of an entry.
+#[derive(Serialize, Deserialize)]
+pub struct Version(#[serde(with = "crate::dav::bytes")] pub Vec<u8>);
+
+/// The other half of a split series, which is in the same calendar.
+#[derive(Serialize, Deserialize)]
+pub struct OtherHalf {
+    /// Its encoded name.
+    pub name: String,
+    /// Its version that has the occurrences which pass between the two.
+    #[serde(with = "crate::dav::bytes")]
+    pub bytes: Vec<u8>,
+    pub direction: Direction,
+}
+
 #[derive(Serialize, Deserialize)]
 pub struct Record {
     format: u32,
@@ -57,6 +82,20 @@ pub struct Record {
     /// How many the change was to have, if several.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(super) steps: Option<usize>,
+    /// What the clock showed, in seconds since 1970, if the id names a later time.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(super) at: Option<i64>,
+    /// The change was made on the command line, and not by an MCP client.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub by_command: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub other_half: Option<OtherHalf>,
+    /// The versions that the step stored on its way, for the server to send. One of them stays if it is cut short.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub announcements: Vec<Version>,
+    /// For a delete: how many other entries had the same UID then.
+    #[serde(default)]
+    pub duplicates: usize,
 }
 
 impl Record {
@@ -77,6 +116,11 @@ impl Record {
             after: Vec::new(),
             confirmed: false,
             undoes: None,
+            at: None,
+            by_command: false,
+            other_half: None,
+            announcements: Vec::new(),
+            duplicates: 0,
         }
     }
 
@@ -97,6 +141,11 @@ impl Record {
             Action::Move => "move",
         };
         format!("{verb}_{}", self.kind)
+    }
+
+    /// When the change was made, given the time in its id.
+    pub(super) fn made_at(&self, time_in_id: Instant) -> Instant {
+        self.at.filter(|at| (0..time_in_id.0).contains(at)).map_or(time_in_id, Instant)
     }
 
     pub(super) fn parse(bytes: &[u8]) -> Result<(Self, Kind), &'static str> {

@@ -1,42 +1,9 @@
-//! Saving a change around its write, and removing old ones.
+//! Saving a step around its write.
 
-use super::Record;
-use super::record::{read_stem, stem};
-use crate::calendar::clock::{DAY, Instant};
+use super::record::stem;
+use super::{ChangeId, Record};
 use crate::machine::error::{ErrorKind, Result};
 use crate::machine::runtime::{FileRequest, FileResult, Port};
-use std::cell::Cell;
-
-const KEPT_SECONDS: i64 = 30 * DAY;
-const MILLIS_TO_TIDY: i64 = 2_000;
-
-/// The history directory, where there is one.
-#[derive(Default)]
-pub struct History {
-    tidied_at: Cell<Option<Instant>>,
-}
-
-impl History {
-    pub fn new_id(&self, port: &Port) -> String {
-        let (now, random) = (port.wall_clock(), u128::from_le_bytes(port.runtime.random()) >> 92);
-        // The milliseconds keep one second's changes in order.
-        format!("{}-{:03}{random:09x}", now.instant().compact(), now.0.rem_euclid(1_000))
-    }
-
-    /// Removes old changes, once a day. What is left over is removed another time.
-    pub async fn tidy(&self, port: &Port) {
-        let (port, now) = (port.for_at_most(MILLIS_TO_TIDY), port.wall_clock().instant());
-        if self.tidied_at.get().is_some_and(|then| now < then.plus(DAY)) {
-            return;
-        }
-        self.tidied_at.set(Some(now));
-        let FileResult::Names(names) = port.file(FileRequest::List).await else { return };
-        let made_at = |name: &str| Some(read_stem(name.strip_suffix(".json").or(name.strip_suffix(".ics"))?)?.2);
-        for name in names.into_iter().filter(|name| made_at(name).is_some_and(|at| at.plus(KEPT_SECONDS) < now)) {
-            port.file(FileRequest::Remove { name }).await;
-        }
-    }
-}
 
 /// A step that is on disk, and whose write is under way.
 pub struct Recording {
@@ -48,12 +15,13 @@ impl Recording {
     /// Saves a step that is about to be made to an entry whose bytes are `before`.
     pub async fn begin(
         port: &Port,
-        (id, step): (&str, usize),
+        (change, step): (&ChangeId, usize),
         mut record: Record,
         before: Option<&[u8]>,
     ) -> Result<Self> {
         record.before_crc32 = before.map(crc32fast::hash);
-        let recording = Self { stem: stem(id, step), record };
+        record.at = change.clock_if_earlier().map(|at| at.0);
+        let recording = Self { stem: stem(&change.id, step), record };
         let saved = async {
             if let Some(before) = before {
                 recording.save(port, "ics", before.to_vec()).await?;

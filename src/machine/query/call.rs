@@ -9,16 +9,17 @@ use crate::calendar::{Entry, Kind, Occurrence, Schedule, edit};
 use crate::config::Config;
 use crate::dav::DavError;
 use crate::dav::href::Name;
-use crate::dav::object::Etag;
+use crate::dav::object::{self, Etag};
 use crate::dav::registry::{Calendar, Place, Registry};
 use crate::dav::report::{self, Members};
+use crate::dav::trash::Trashed;
 use crate::machine::account::{self, Account, Accounts, Channel, Custody, Discovery, Fetcher, Gap};
 use crate::machine::cache::{Cache, Refresh, Snapshot, Start};
 use crate::machine::error::{Result, ToolError};
 use crate::machine::history::UndoStack;
 use crate::machine::runtime::{Lock, LockKey, Port, join_all};
 use crate::machine::view::SeriesTexts;
-use crate::machine::write::{Current, Plan, Planned, require_writable};
+use crate::machine::write::{Assumption, Current, Handover, Plan, Planned, require_writable};
 use crate::mcp::{Object, Room};
 use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
@@ -48,15 +49,20 @@ pub struct Call {
     lock: Rc<RefCell<Option<Lock>>>,
     /// The names that were listed to look up refs, by calendar.
     listed: Rc<RefCell<BTreeMap<String, Vec<Name>>>>,
+    /// What was found in the trash bin, by calendar.
+    pub(super) trash: Rc<RefCell<BTreeMap<String, Rc<[Trashed]>>>>,
     draft: Option<Rc<Draft>>,
 }
 
 impl Call {
     pub async fn begin(resources: Resources, port: Port, rediscover: bool) -> Result<Self> {
         let (now, began) = (port.wall_clock().instant(), Start { tick: port.runtime.tick.get(), time: port.now() });
-        let fetcher =
-            Fetcher { accounts: Accounts::discover(&resources.accounts, &port, began.tick, rediscover).await?, port };
-        Ok(Self {
+        let accounts = Accounts::discover(&resources.accounts, &port, began.tick, rediscover).await?;
+        Ok(Self::new(resources, Fetcher { accounts, port }, now, began))
+    }
+
+    fn new(resources: Resources, fetcher: Fetcher, now: Instant, began: Start) -> Self {
+        Self {
             now,
             resources,
             fetcher,
@@ -64,7 +70,17 @@ impl Call {
             notes: Rc::default(),
             lock: Rc::default(),
             listed: Rc::default(),
+            trash: Rc::default(),
             draft: None,
+        }
+    }
+
+    /// Wraps a check so that it runs just before the plan is carried out, on a call that reads everything anew.
+    pub fn assumption(&self, check: impl AsyncFnOnce(Self) -> Result<()> + 'static) -> Assumption {
+        let (resources, now) = (self.resources.clone(), self.now);
+        Box::new(move |fetcher| {
+            let began = Start { tick: fetcher.port.runtime.tick.get(), time: fetcher.port.now() };
+            Box::pin(async move { check(Self::new(resources, fetcher, now, began)).await })
         })
     }
 
@@ -84,6 +100,12 @@ impl Call {
     pub fn drafting(&self) -> Self {
         let new = || Rc::new(Draft::new(self.fetcher.port.now()));
         Self { draft: Some(self.draft.clone().unwrap_or_else(new)), ..self.clone() }
+    }
+
+    /// The same call, seeing what is stored and not what the plan's earlier changes will make of it.
+    #[must_use]
+    pub fn without_draft(&self) -> Self {
+        Self { draft: None, ..self.clone() }
     }
 
     pub fn draft(&self) -> Option<&Draft> {
@@ -197,6 +219,17 @@ impl Call {
         account::custody(self.fetcher.to(calendar), self.discovery(calendar), calendar).await
     }
 
+    pub async fn hides_alarms(&self, calendar: &Calendar) -> Result<bool, DavError> {
+        account::hides_alarms(self.fetcher.to(calendar), self.discovery(calendar), calendar).await
+    }
+
+    /// Whether the server stores no more bytes of the entry than it has served.
+    pub async fn was_served_whole(&self, current: &Current) -> Result<bool, DavError> {
+        let place = current.place();
+        let (_, reply) = self.fetcher.to(&place.calendar).read(object::ask_size(place), |_| false).await?;
+        Ok(object::read_size(&reply).ok().flatten() == Some(current.stored_bytes().len()))
+    }
+
     /// The paths of other people's calendars that the allow-list could name, for whoever may know of them.
     pub async fn delegated(&self, account: &Account, discovery: &Discovery) -> Result<Vec<String>, DavError> {
         if !account.config.calendars.is_empty() && !self.config().is_command {
@@ -284,6 +317,11 @@ impl Call {
 
     pub async fn holds(&self, place: &Place, bytes: &[u8]) -> Result<bool> {
         Ok(self.fetcher.get(place).await?.is_some_and(|found| same_content(&found.body, bytes)))
+    }
+
+    /// Whether the other entry of a handover is there, with the occurrences that it should have.
+    pub async fn stands(&self, handover: &Handover) -> Result<bool> {
+        Ok(handover.stands(&self.fetcher).await?)
     }
 
     pub async fn read(&self, place: &Place, kind: Kind) -> Result<(Entry, Option<Etag>)> {

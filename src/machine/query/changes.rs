@@ -7,13 +7,21 @@ use crate::machine::error::{Result, fail};
 use crate::machine::history::{self, Change, Recent, Record};
 
 impl Call {
-    /// For a change that has turned out never to have happened.
-    pub fn forget(&self, change: &Change) {
+    /// Notes that a change has nothing left to undo. Returns whether it was the one that an undo without an id means.
+    pub fn settle(&self, change: &Change) -> bool {
+        let was_latest = self.resources.undo_stack.latest().is_some_and(|latest| latest == change.id);
         self.resources.undo_stack.forget(&change.id);
+        was_latest
     }
 
-    /// Without an id, this session's latest change that is not yet undone. A command has no session, and looks on disk.
+    /// Without an id, this client's latest change that is not yet undone. A command has no session, and looks on disk.
     pub async fn recall(&self, change_id: Option<&str>) -> Result<Change> {
+        if change_id.is_none() && self.resources.undo_stack.is_shared() {
+            return fail(
+                "Give the `change_id` from the write's result: this protocol revision has no sessions, so the latest \
+                 change may be another client's. list_changes lists them.",
+            );
+        }
         if let Some(id) = change_id.map(|id| id.trim().to_owned()).or_else(|| self.resources.undo_stack.latest()) {
             let change = history::recall(&self.fetcher.port, id).await?;
             return if self.owns(&change) {
@@ -43,13 +51,30 @@ impl Call {
                     "The latest change may be one whose record cannot be read. Give a `change_id`; `caldav-mcp history` lists them.",
                 );
             } else if self.owns(&change)
+                && (self.config().undoes_any_client || change.steps.iter().all(|step| step.record.by_command))
                 && !is_undone
                 && change.undoes.as_ref().is_none_or(|link| link.revives.is_some())
             {
                 return Ok(change);
             }
         }
-        fail("There is no change to undo. `caldav-mcp history` lists those that are kept.")
+        fail(match self.config().undoes_any_client {
+            true => "There is no change to undo. `caldav-mcp history` lists those that are kept.",
+            false => {
+                "No change from the command line is left to undo. For another client's, give the `change_id` that `caldav-mcp history` lists."
+            }
+        })
+    }
+
+    /// Whether the history has an undo of that change which still stands.
+    pub async fn was_undone(&self, change: &Change) -> Result<bool> {
+        let mut recent = self.recent_changes().await?;
+        while let Some((other, is_undone)) = recent.next().await {
+            if other.id <= change.id {
+                return Ok(other.id == change.id && is_undone);
+            }
+        }
+        Ok(false)
     }
 
     pub async fn recent_changes(&self) -> Result<Recent> {

@@ -6,6 +6,7 @@ pub mod busy;
 mod call;
 mod changes;
 pub mod conflicts;
+mod copies;
 mod cursor;
 mod draft;
 pub mod filter;

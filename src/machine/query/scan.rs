@@ -4,7 +4,7 @@ use super::Call;
 use super::source::Source;
 use crate::calendar::budget::Budget;
 use crate::calendar::details::{Details, LONGEST_TRAVEL, OwnAddresses};
-use crate::calendar::{Flaw, Kind, Occurrence, Window};
+use crate::calendar::{Flaw, Kind, Occurrence, Unreadable, Window};
 use crate::dav::registry::Calendar;
 use crate::dav::{DavError, id};
 use crate::machine::account::Gap;
@@ -48,11 +48,21 @@ pub struct Scan<'a> {
     /// Series that ran out of steps.
     pub bounded: Vec<String>,
     pub failed: Vec<(Rc<Calendar>, DavError)>,
+    /// The server has entries that it did not send.
+    pub is_withheld: bool,
 }
 
 impl<'a> Scan<'a> {
     fn over(call: &'a Call, sources: Vec<Rc<Source>>) -> Self {
-        Self { call, notes_on_entries: 0, sources, incomplete: Vec::new(), bounded: Vec::new(), failed: Vec::new() }
+        Self {
+            call,
+            notes_on_entries: 0,
+            sources,
+            incomplete: Vec::new(),
+            bounded: Vec::new(),
+            failed: Vec::new(),
+            is_withheld: false,
+        }
     }
 
     /// The same entries, with notes that go to another call.
@@ -74,6 +84,7 @@ impl<'a> Scan<'a> {
                     continue;
                 }
             };
+            scan.is_withheld |= snapshot.has_gaps;
             if snapshot.strays > 0 {
                 scan.missing(
                     calendar.id().to_owned(),
@@ -103,7 +114,9 @@ impl<'a> Scan<'a> {
                 }
             }
             for cached in snapshot.entries.near(window) {
+                scan.is_withheld |= matches!(cached.schedule(call.viewer()), Err(Unreadable::NotSent));
                 match cached.schedule(call.viewer()) {
+                    Ok(_) if kind == Kind::Task && is_a_column_of_deck(cached.bytes()) => {}
                     Ok(schedule) if schedule.kind == kind => {
                         scan.sources.push(Rc::new(Source {
                             calendar: Rc::clone(calendar),
@@ -268,6 +281,11 @@ impl<'a> Scan<'a> {
             self.note_on_entry(format!("About {}: {flaw}.", source.id()));
         }
     }
+}
+
+/// Nextcloud's Deck serves each column of a board as a task that is never done.
+fn is_a_column_of_deck(entry: &[u8]) -> bool {
+    memchr::memmem::find(entry, b"\nUID:deck-stack-").is_some()
 }
 
 /// The calendars that are asked about and can hold that kind, with a note on any that an empty answer would hide.

@@ -6,7 +6,7 @@ use super::source::Source;
 use crate::calendar::Kind;
 use crate::calendar::details::{Details, Uid};
 use crate::dav::registry::{Calendar, Place};
-use crate::machine::error::Result;
+use crate::machine::error::{ErrorKind, Result};
 use crate::machine::view::EntryView;
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
@@ -35,10 +35,27 @@ fn key(calendar: &Calendar, uid: &Uid) -> Key {
 }
 
 impl TaskTree {
+    /// The tasks that can be read within a few seconds.
     pub async fn of(call: &Call, calendar: &Rc<Calendar>) -> Result<Self> {
         let call = call.for_at_most(MILLIS_FOR_PARENTS).quiet();
+        Self::from_scan(&call, calendar, Scan::fetch(&call, std::slice::from_ref(calendar), Kind::Task, None).await)
+    }
+
+    /// All the tasks, for a write that takes subtasks along. It fails if the server withholds one, and notes any that
+    /// cannot be read.
+    pub async fn whole(call: &Call, calendar: &Rc<Calendar>) -> Result<Self> {
+        let scan = Scan::fetch(call, std::slice::from_ref(calendar), Kind::Task, None).await;
+        if scan.is_withheld {
+            return Err(ErrorKind::Dav.error(format!(
+                "The server did not send all entries of {}, so a subtask could be left out. Try again.",
+                calendar.id()
+            )));
+        }
+        Self::from_scan(call, calendar, scan)
+    }
+
+    fn from_scan(call: &Call, calendar: &Rc<Calendar>, mut scan: Scan) -> Result<Self> {
         let calendars = std::slice::from_ref(calendar);
-        let mut scan = Scan::fetch(&call, calendars, Kind::Task, None).await;
         scan.report_failures(1)?;
         call.draft().into_iter().for_each(|draft| draft.overlay(&mut scan.sources, calendars, Kind::Task));
         let mut tree = Self::default();

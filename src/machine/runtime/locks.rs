@@ -14,6 +14,8 @@ pub enum LockKey {
     Login(Option<String>),
     /// By the calendar's id.
     Snapshot(String),
+    /// By the calendar's id, while its part of the trash bin is read.
+    Trash(String),
     Entry(String, Name),
 }
 

@@ -6,6 +6,8 @@ use crate::mcp::{Caller, Route};
 use serde_json::Value;
 
 pub const MAX_OPEN: usize = 64;
+/// Clients that share a session cannot be limited one by one, so the oldest of so many questions makes room.
+const MAX_OPEN_IF_SHARED: usize = 1_024;
 const VALID_MILLIS: i64 = 5 * 60_000;
 
 /// The call that an approval is good for.
@@ -49,20 +51,31 @@ pub enum Verdict {
 
 /// Oldest first.
 #[derive(Default)]
-pub struct Approvals(Vec<Ticket>);
+pub struct Approvals {
+    open: Vec<Ticket>,
+    is_shared: bool,
+}
 
 impl Approvals {
+    /// For clients that cannot be told apart. They keep no call open, so a question that is dropped is asked again.
+    pub fn shared() -> Self {
+        Self { open: Vec::new(), is_shared: true }
+    }
+
     pub fn is_full(&self) -> bool {
-        self.0.len() >= MAX_OPEN
+        !self.is_shared && self.open.len() >= MAX_OPEN
     }
 
     pub fn add(&mut self, ticket: Ticket) {
-        self.0.push(ticket);
+        if self.open.len() >= MAX_OPEN_IF_SHARED {
+            self.open.remove(0);
+        }
+        self.open.push(ticket);
     }
 
     /// A key from one route is no good on another.
     pub fn find(&self, proof: &Proof) -> Option<&Ticket> {
-        self.0.iter().find(|ticket| ticket.key == proof.key && ticket.route == proof.route)
+        self.open.iter().find(|ticket| ticket.key == proof.key && ticket.route == proof.route)
     }
 
     /// Uses the ticket up, unless it is for another call.
@@ -82,7 +95,7 @@ impl Approvals {
     }
 
     pub fn take_where(&mut self, wanted: impl Fn(&Ticket) -> bool) -> Vec<Ticket> {
-        self.0.extract_if(.., |ticket| wanted(ticket)).collect()
+        self.open.extract_if(.., |ticket| wanted(ticket)).collect()
     }
 
     pub fn take_expired(&mut self, now: Timestamp) -> Vec<Ticket> {
@@ -91,6 +104,6 @@ impl Approvals {
 
     /// Only a call that is still open needs to be told that its time is up.
     pub fn next_expiry(&self) -> Option<Timestamp> {
-        self.0.iter().find(|ticket| ticket.waiting.is_some()).map(|ticket| ticket.expires)
+        self.open.iter().find(|ticket| ticket.waiting.is_some()).map(|ticket| ticket.expires)
     }
 }

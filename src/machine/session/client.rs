@@ -4,7 +4,7 @@ use super::approvals::{Approvals, MAX_OPEN, Proof, Signature, Ticket, Verdict};
 use crate::config::Config;
 use crate::machine::history::UndoStack;
 use crate::machine::runtime::Timestamp;
-use crate::machine::write::{Asking, Planned};
+use crate::machine::write::Planned;
 use crate::mcp::{Caller, Handshake, Retry, Route, Wire};
 use std::rc::Rc;
 
@@ -23,7 +23,6 @@ pub struct Session {
     approvals: Approvals,
     allows_dialogs: bool,
     shows_titles: bool,
-    is_command: bool,
 }
 
 /// How a call goes on.
@@ -44,17 +43,16 @@ impl Session {
             approvals: Approvals::default(),
             allows_dialogs: config.elicitation,
             shows_titles: config.shows_titles,
-            is_command: config.is_command,
         }
+    }
+
+    /// The session of all the clients that cannot be told apart.
+    pub fn shared(config: &Config) -> Self {
+        Self { undo_stack: Rc::new(UndoStack::shared()), approvals: Approvals::shared(), ..Self::new(config) }
     }
 
     pub fn route(&self, caller: &Caller) -> Route {
         if self.allows_dialogs { caller.route } else { Route::Token }
-    }
-
-    pub fn must_ask(&self, caller: &Caller, planned: &Planned) -> bool {
-        let has_dialog = self.route(caller) != Route::Token && !self.is_command;
-        planned.plan.asks() >= if has_dialog { Asking::InADialog } else { Asking::Always }
     }
 
     /// Only the proof that belongs to the caller's route counts.

@@ -26,7 +26,7 @@ pub struct Sessions {
 
 impl Sessions {
     pub fn new(config: &Config) -> Self {
-        let all = [SessionKey::Stdio, SessionKey::Shared].map(|key| (key, Session::new(config)));
+        let all = [(SessionKey::Stdio, Session::new(config)), (SessionKey::Shared, Session::shared(config))];
         Self { all: all.into(), by_use: Vec::new() }
     }
 

@@ -2,23 +2,25 @@
 //!
 //! CalDAV has no transactions. So all steps are checked first, and the first failure ends the plan.
 
-use super::writer::{ReadBack, WriteFailure, Writer};
+use super::read_back::{ReadBack, read_back};
+use super::writer::Writer;
 use super::{Operation, Planned, Progress, Reply, Write};
-use crate::dav::DavError;
 use crate::dav::object::Etag;
 use crate::machine::account::Fetcher;
 use crate::machine::error::{ErrorKind, Result, ToolError, Written};
-use crate::machine::history::{Action, History, Record, Recording, UndoStack};
+use crate::machine::history::{Action, ChangeId, History, OtherHalf, Record, Recording, UndoStack, Version};
 use crate::machine::runtime::{LockKey, join, join_all};
 use std::rc::Rc;
 
-const NOT_DELIVERED: &str = "The server reports that its notice did not reach everybody: get the entry, and tell \
-    those with `delivery: \"failed\"` another way.";
+const FAILED_WHILE_NOTIFYING: &str = "The server answered with an error, although the change is stored. Other \
+    people's copies may have changed, or may not: check with them.";
 
 pub struct Commit {
     pub fetcher: Fetcher,
     pub history: Option<Rc<History>>,
     pub undo_stack: Rc<UndoStack>,
+    /// The call comes from the command line.
+    pub is_command: bool,
 }
 
 /// A step that was written.
@@ -32,54 +34,23 @@ struct Applied<'a> {
 impl Commit {
     pub async fn run(self, mut planned: Planned) -> Result<Reply> {
         let steps = std::mem::take(&mut planned.plan.steps);
-        if steps.is_empty() {
-            return planned.into_reply(&Progress::default(), None);
-        }
+        let Some(first) = steps.first() else { return planned.into_reply(&Progress::default(), None) };
         let writer = Writer::new(&self.fetcher);
-        if planned.lock.is_none() {
-            let keys: Vec<_> = steps.iter().map(|step| LockKey::of(step.operation.place())).collect();
-            planned.lock = Some(writer.early.port.lock(&keys).await?);
-        }
-        // The first is checked as it is written.
-        for (step, check) in
-            steps[1..].iter().zip(join_all(steps[1..].iter().map(|step| writer.check(&step.operation))).await)
-        {
-            check.map_err(|failure| explain(failure, None).about(&step.id()))?;
-        }
+        Self::check_all(&writer, &steps, &mut planned).await?;
 
-        let change_id = self.history.as_ref().map(|history| history.new_id(&self.fetcher.port));
-        let (mut applied, mut failure) = (Vec::<Applied>::new(), None);
-        for number in 0..=steps.len() {
-            let next = async {
-                let step = steps.get(number)?;
-                Some(self.apply(&writer, step, record(step, &planned, steps.len()), change_id.as_deref(), number).await)
-            };
-            // Each step is read back while the next is written.
-            match join(self.confirm(&writer, applied.last_mut()), next).await.1 {
-                Some(Ok(step)) => applied.push(step),
-                Some(Err(error)) => {
-                    failure = Some(error);
-                    break;
-                }
-                None => break,
-            }
-        }
-
+        let change = match &self.history {
+            Some(history) => Some(history.new_id(&writer.fetcher().port).await),
+            None => None,
+        };
+        let (mut applied, failure) = self.apply_all(&writer, &steps, &planned, change.as_ref()).await;
         let mut progress =
             Progress { done: applied.iter().map(|one| one.etag.clone()).enumerate().collect(), stop: None };
         if let Some(error) = &failure {
             let unwritten = &steps[applied.len() + usize::from(error.written != Written::Nothing)..];
             self.take_back(&writer, &mut applied, unwritten, &mut progress).await;
         }
-        let undoes = planned.plan.undoes.as_ref();
-        // A change of unknown outcome is the latest too, so that an undo settles it before it reaches an earlier one.
-        match (&change_id, &failure) {
-            (Some(id), None) => self.undo_stack.push(id, undoes),
-            (Some(_), Some(_)) if !progress.done.is_empty() && undoes.is_some() => {}
-            (Some(id), Some(error)) if !progress.done.is_empty() || error.written != Written::Nothing => {
-                self.undo_stack.push(id, None);
-            }
-            _ => {}
+        if let Some(change) = &change {
+            self.remember_as_latest(&change.id, &planned, &progress, failure.as_ref());
         }
         match failure {
             Some(error) if progress.done.is_empty() => return Err(error),
@@ -90,51 +61,102 @@ impl Commit {
             }
             None => {}
         }
-        for note in applied.into_iter().flat_map(|one| one.notes) {
+        let doubt = writer.exchange.has_failed_while_notifying.get().then(|| FAILED_WHILE_NOTIFYING.to_owned());
+        for note in applied.into_iter().flat_map(|one| one.notes).chain(doubt) {
             planned.notes.extend(Some(note).filter(|note| !planned.notes.contains(note)));
         }
-        if let Some(history) = &self.history {
-            history.tidy(&self.fetcher.port).await;
+        if let (Some(history), Some(change)) = (&self.history, &change) {
+            let server_time = self.fetcher.accounts.of(&first.operation.place().calendar).0.server_time.get();
+            history.tidy(&self.fetcher.port, change, server_time).await;
         }
-        planned.into_reply(&progress, change_id)
+        planned.into_reply(&progress, change.map(|change| change.id))
+    }
+
+    /// Takes the locks, and checks all that the plan rests on. The first step is checked as it is written.
+    async fn check_all(writer: &Writer, steps: &[Write], planned: &mut Planned) -> Result<()> {
+        if planned.lock.is_none() {
+            let keys: Vec<_> = steps.iter().map(|step| LockKey::of(step.operation.place())).collect();
+            planned.lock = Some(writer.fetcher().port.lock(&keys).await?);
+        }
+        for assumption in std::mem::take(&mut planned.plan.assumptions) {
+            assumption(writer.fetcher().clone()).await?;
+        }
+        let checks = steps
+            .iter()
+            .skip(1)
+            .map(async |step| writer.check(&step.operation).await.map_err(|failure| failure.error.about(&step.id())));
+        join_all(checks).await.into_iter().collect()
+    }
+
+    /// Writes the steps in order, up to the first that fails.
+    async fn apply_all<'a>(
+        &self,
+        writer: &Writer,
+        steps: &'a [Write],
+        planned: &Planned,
+        change: Option<&ChangeId>,
+    ) -> (Vec<Applied<'a>>, Option<ToolError>) {
+        let mut applied = Vec::new();
+        for (number, step) in steps.iter().enumerate() {
+            let record = self.record(step, planned, steps.len());
+            // Each step is read back while the next is written.
+            match join(self.confirm(applied.last_mut()), self.apply(writer, step, record, change, number)).await.1 {
+                Ok(step) => applied.push(step),
+                Err(error) => return (applied, Some(error)),
+            }
+        }
+        self.confirm(applied.last_mut()).await;
+        (applied, None)
     }
 
     /// The history keeps a step unless it certainly did not happen.
     async fn apply<'a>(
         &self,
         writer: &Writer,
-        step: &'a Write,
+        mut step: &'a Write,
         record: Record,
-        change_id: Option<&str>,
+        change: Option<&ChangeId>,
         number: usize,
     ) -> Result<Applied<'a>> {
         let before = step.operation.current().map(|current| current.bytes());
-        let recording = match change_id {
-            Some(id) => Some(Recording::begin(&writer.early.port, (id, number), record, before).await?),
+        let recording = match change {
+            Some(change) => Some(Recording::begin(&writer.fetcher().port, (change, number), record, before).await?),
             None => None,
         };
-        let error = match writer.perform(step).await {
-            Ok(etag) => return Ok(Applied { step, etag, recording, notes: Vec::new() }),
-            Err(failure) => explain(failure, change_id),
+        let (mut outcome, mut notes) = (writer.perform(step).await, Vec::new());
+        let is_refused = outcome.as_ref().is_err_and(|failure| {
+            failure.is_certain() && failure.error.kind == ErrorKind::Dav && failure.status.is_some()
+        });
+        if let Some((fallback, note)) = step.fallback.as_ref().filter(|_| is_refused) {
+            (step, outcome) = (fallback, writer.perform(fallback).await);
+            notes.push((*note).to_owned());
+        }
+        let error = match outcome {
+            Ok(etag) => return Ok(Applied { step, etag, recording, notes }),
+            Err(failure) => failure.error,
         };
-        if let Some(recording) = recording.filter(|_| error.written == Written::Nothing) {
-            recording.discard(&self.fetcher.port).await;
+        match (&error.written, recording) {
+            (Written::Nothing, Some(recording)) => recording.discard(&self.fetcher.port).await,
+            (Written::Unknown { .. }, _) => {
+                return Err(error.after(Written::Unknown { change_id: change.map(|change| change.id.clone()) }));
+            }
+            _ => {}
         }
         Err(error)
     }
 
-    async fn confirm(&self, writer: &Writer, applied: Option<&mut Applied<'_>>) {
+    async fn confirm(&self, applied: Option<&mut Applied<'_>>) {
         let Some(Applied { step, etag, recording, notes }) = applied else { return };
-        let ReadBack { etag: new_etag, stored, was_not_delivered } =
-            writer.read_back(step, etag.take(), recording.is_some()).await;
+        let ReadBack { etag: new_etag, stored, note } =
+            read_back(&self.fetcher, step, etag.take(), recording.is_some()).await;
         *etag = new_etag;
-        notes.extend(was_not_delivered.then(|| NOT_DELIVERED.to_owned()));
+        notes.extend(note.map(str::to_owned));
         if let Some(recording) = recording {
             notes.extend(recording.confirm(&self.fetcher.port, stored).await.err());
         }
     }
 
-    /// Removes what was created for a write that is now certain not to happen.
+    /// Reverses the steps that took occurrences over from an entry which is now certain not to be written.
     async fn take_back(
         &self,
         writer: &Writer,
@@ -145,26 +167,64 @@ impl Commit {
         let is_unwritten =
             |place| unwritten.iter().any(|step| LockKey::of(step.operation.place()) == LockKey::of(place));
         for (number, one) in applied.iter_mut().enumerate().rev() {
-            if one.step.depends_on.as_ref().is_some_and(is_unwritten)
-                && writer.take_back(&one.step.operation).await.is_some()
-            {
-                progress.done.remove(&number);
-                if let Some(recording) = one.recording.take() {
-                    recording.withdraw(&self.fetcher.port, progress.done.keys().all(|&other| other < number)).await;
-                }
+            let handover =
+                one.step.handover.as_ref().filter(|handover| !handover.gives() && is_unwritten(&handover.other));
+            let Some(handover) = handover else { continue };
+            if let Err(failure) = writer.take_back(&one.step.operation, one.etag.as_ref(), handover).await {
+                let id = one.step.id();
+                one.notes.push(format!(
+                    "{id} could not be taken back, so some occurrences may be there twice. {}",
+                    failure.error
+                ));
+                continue;
+            }
+            progress.done.remove(&number);
+            if let Some(recording) = one.recording.take() {
+                recording.withdraw(&self.fetcher.port, progress.done.keys().all(|&other| other < number)).await;
             }
         }
     }
-}
 
-fn explain(failure: WriteFailure, change_id: Option<&str>) -> ToolError {
-    match failure {
-        WriteFailure::Unknown(cause) => {
-            ErrorKind::Dav.error(cause).after(Written::Unknown { change_id: change_id.map(str::to_owned) })
+    /// Updates what an undo without an id means for this client.
+    fn remember_as_latest(&self, change_id: &str, planned: &Planned, progress: &Progress, failure: Option<&ToolError>) {
+        match (failure, &planned.plan.undoes) {
+            (None, undoes) => self.undo_stack.push(change_id, undoes.as_ref()),
+            // After an undo that failed, the next one tries the same change again.
+            (Some(_), Some(_)) => {}
+            // A change of unknown outcome is the latest too, so that an undo settles it before it reaches an earlier one.
+            (Some(error), None) if !progress.done.is_empty() || error.written != Written::Nothing => {
+                self.undo_stack.push(change_id, None);
+            }
+            (Some(_), None) => {}
         }
-        WriteFailure::NotYet(cause) => ToolError::from(cause).after(Written::NotYet),
-        WriteFailure::Refused(error) => error,
-        WriteFailure::Unsupported(status) => DavError::Status(status).into(),
+    }
+
+    fn record(&self, step: &Write, planned: &Planned, steps: usize) -> Record {
+        let operation = &step.operation;
+        let (action, destination) = match operation {
+            Operation::Create { .. } => (Action::Create, None),
+            Operation::Replace { .. } => (Action::Edit, None),
+            Operation::Delete { .. } => (Action::Delete, None),
+            Operation::Move { to, .. } => (Action::Move, Some(&to.calendar)),
+        };
+        let (_, discovery) = planned.accounts.of(&operation.place().calendar);
+        let mut record = Record::new(discovery.identity(), action, step.kind, operation.place());
+        record.destination = destination.map(|calendar| calendar.id().to_owned());
+        record.destination_account = destination
+            .map(|calendar| planned.accounts.of(calendar).1.identity())
+            .filter(|other| *other != record.account);
+        record.after = operation.result().map(|(_, bytes)| bytes.to_vec()).unwrap_or_default();
+        record.undoes.clone_from(&planned.plan.undoes);
+        record.by_command = self.is_command;
+        record.announcements = step.announcements.iter().cloned().map(Version).collect();
+        record.duplicates = step.duplicates;
+        let other_half = step.handover.as_ref().filter(|handover| handover.other.calendar.id() == record.calendar);
+        record.other_half = other_half.map(|handover| OtherHalf {
+            name: handover.other.name().encoded().to_owned(),
+            bytes: handover.others_bytes.clone(),
+            direction: handover.direction,
+        });
+        record.of_a_call(planned.tool, steps)
     }
 }
 
@@ -178,21 +238,4 @@ fn how_far(steps: &[Write], progress: &Progress, stopped_at: usize, error: &Tool
         error.with_outcome_of_a_step(),
         applied.join(", ")
     )
-}
-
-fn record(Write { kind, operation, .. }: &Write, planned: &Planned, steps: usize) -> Record {
-    let (action, destination) = match operation {
-        Operation::Create { .. } => (Action::Create, None),
-        Operation::Replace { .. } => (Action::Edit, None),
-        Operation::Delete { .. } => (Action::Delete, None),
-        Operation::Move { to, .. } => (Action::Move, Some(&to.calendar)),
-    };
-    let (_, discovery) = planned.accounts.of(&operation.place().calendar);
-    let mut record = Record::new(discovery.identity(), action, *kind, operation.place());
-    record.destination = destination.map(|calendar| calendar.id().to_owned());
-    record.destination_account =
-        destination.map(|calendar| planned.accounts.of(calendar).1.identity()).filter(|other| *other != record.account);
-    record.after = operation.result().map(|(_, bytes)| bytes.to_vec()).unwrap_or_default();
-    record.undoes.clone_from(&planned.plan.undoes);
-    record.of_a_call(planned.tool, steps)
 }

@@ -16,24 +16,31 @@ pub struct Current {
     place: Place,
     etag: Etag,
     response: Rc<Response>,
+    /// What the plan's earlier steps make of it.
+    amended: Option<Rc<[u8]>>,
 }
 
 impl Current {
     pub async fn read(fetcher: &Fetcher, place: &Place, kind: Kind, viewer: &Zone) -> Result<(Entry, Self)> {
         let (entry, response) = fetcher.entry(place, kind, viewer).await?;
+        Ok((entry, Self::of(fetcher, place, response).await?))
+    }
+
+    /// The entry in the reply to a GET that was just made.
+    pub(super) async fn of(fetcher: &Fetcher, place: &Place, response: Response) -> Result<Self> {
         let Some(etag) = fetcher.strong_etag(place, &response).await? else {
             return Err(ErrorKind::Dav.error(
                 "The server gives this entry no strong ETag, so a write could overwrite somebody else's change unnoticed. \
                  A proxy that compresses replies is the usual cause: turn that off for CalDAV.",
             ));
         };
-        Ok((entry, Self { place: place.clone(), etag, response: Rc::new(response) }))
+        Ok(Self { place: place.clone(), etag, response: Rc::new(response), amended: None })
     }
 
-    /// As an earlier change of the same plan will leave it. A write against this one would be a conflict.
+    /// The entry as an earlier change of the same plan will leave it. A write against this one would be a conflict.
     #[must_use]
     pub fn amended(&self, bytes: &[u8]) -> Self {
-        Self { response: Rc::new(Response::new(200).with_body(bytes)), ..self.clone() }
+        Self { amended: Some(bytes.into()), ..self.clone() }
     }
 
     pub fn place(&self) -> &Place {
@@ -45,6 +52,11 @@ impl Current {
     }
 
     pub fn bytes(&self) -> &[u8] {
+        self.amended.as_deref().unwrap_or(self.stored_bytes())
+    }
+
+    /// The entry as the server has it, without the plan's earlier changes.
+    pub fn stored_bytes(&self) -> &[u8] {
         &self.response.body
     }
 

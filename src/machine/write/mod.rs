@@ -4,9 +4,14 @@
 
 mod commit;
 mod current;
+mod exchange;
+mod handover;
 mod plan;
+mod read_back;
+mod step;
 mod writer;
 
 pub use commit::Commit;
 pub use current::{Current, require_writable};
-pub use plan::{Asking, Fence, MAX_STEPS, Notice, Operation, Plan, Planned, Progress, Question, Reply, Write};
+pub use plan::{Asking, Assumption, Fence, MAX_STEPS, Plan, Planned, Progress, Question, Reply};
+pub use step::{Handover, Notice, Operation, Origin, Write};

@@ -1,92 +1,16 @@
 //! What a write tool returns instead of writing.
 
-use super::Current;
-use crate::calendar::Kind;
+use super::Write;
 use crate::calendar::details::{Details, Text};
-use crate::dav::id;
 use crate::dav::object::Etag;
-use crate::dav::registry::Place;
-use crate::machine::account::Accounts;
+use crate::machine::account::{Accounts, Fetcher};
 use crate::machine::error::Result;
 use crate::machine::history::Link;
 use crate::machine::runtime::Lock;
 use crate::mcp::Object;
 use crate::text::Title;
 use std::collections::BTreeMap;
-
-pub enum Operation {
-    /// `name_is_new` unless an entry is being put back where it was.
-    Create {
-        place: Place,
-        bytes: Vec<u8>,
-        name_is_new: bool,
-    },
-    Replace {
-        current: Current,
-        bytes: Vec<u8>,
-    },
-    /// A `farewell` is stored first, for the server to send as a reply, and the delete then sends nothing.
-    Delete {
-        current: Current,
-        farewell: Option<Vec<u8>>,
-    },
-    /// Copying and deleting would cancel a meeting for its attendees, so it is allowed only without any.
-    Move {
-        current: Current,
-        to: Place,
-        may_copy: bool,
-    },
-}
-
-impl Operation {
-    pub fn current(&self) -> Option<&Current> {
-        match self {
-            Self::Create { .. } => None,
-            Self::Replace { current, .. } | Self::Delete { current, .. } | Self::Move { current, .. } => Some(current),
-        }
-    }
-
-    /// Where the entry is before the write, or will first be.
-    pub fn place(&self) -> &Place {
-        match self {
-            Self::Create { place, .. } => place,
-            Self::Replace { current, .. } | Self::Delete { current, .. } | Self::Move { current, .. } => {
-                current.place()
-            }
-        }
-    }
-
-    /// Where the entry will be afterwards, and what it will say.
-    pub fn result(&self) -> Option<(&Place, &[u8])> {
-        match self {
-            Self::Create { place, bytes, .. } => Some((place, bytes)),
-            Self::Replace { current, bytes } => Some((current.place(), bytes)),
-            Self::Delete { .. } => None,
-            Self::Move { current, to, .. } => Some((to, current.bytes())),
-        }
-    }
-}
-
-/// One step of a plan.
-pub struct Write {
-    pub kind: Kind,
-    pub operation: Operation,
-    pub notice: Notice,
-    /// A create that is taken back unless the write to this entry is made too.
-    pub depends_on: Option<Place>,
-}
-
-impl Write {
-    pub fn new(kind: Kind, operation: Operation) -> Self {
-        Self { kind, operation, notice: Notice::None, depends_on: None }
-    }
-
-    /// Of the entry as it will be, or as it was before a delete.
-    pub fn id(&self) -> String {
-        let place = self.operation.result().map_or(self.operation.place(), |(place, _)| place);
-        id::series(self.kind, &place.calendar, place.name())
-    }
-}
+use std::pin::Pin;
 
 /// So many fit into one call on a server that takes 200 ms for a request.
 pub const MAX_STEPS: usize = 100;
@@ -100,21 +24,10 @@ pub struct Progress {
     pub stop: Option<(usize, String)>,
 }
 
-/// What a write means for the other people in a meeting.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Notice {
-    None,
-    /// The server is asked not to tell them.
-    Suppressed,
-    /// The server will, or may.
-    Sent,
-}
-
+/// Whether a person must agree before a plan is carried out. It is the same on every route.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Asking {
     Never,
-    /// Without a dialog the write goes ahead, and a note says what the question would have.
-    InADialog,
     Always,
 }
 
@@ -128,6 +41,8 @@ pub struct Question {
     /// How many other entries it takes along, and the noun for what is done to each.
     pub along: Option<(usize, &'static str)>,
     pub is_of_a_whole_series: bool,
+    /// It says that an undo could not bring everything back.
+    pub is_partly_for_good: bool,
     pub asking: Asking,
 }
 
@@ -143,9 +58,13 @@ impl Question {
 
 type Finish<R> = Box<dyn FnOnce(&Progress) -> R>;
 
+/// A check of something that a plan rests on, beside the entries that it writes. It runs before the first write.
+pub type Assumption = Box<dyn FnOnce(Fetcher) -> Pin<Box<dyn Future<Output = Result<()>>>>>;
+
 /// The writes to make, in order, and the result to give once any is made.
 pub struct Plan<R> {
     pub steps: Vec<Write>,
+    pub assumptions: Vec<Assumption>,
     pub question: Option<Question>,
     pub undoes: Option<Link>,
     pub finish: Finish<R>,
@@ -162,22 +81,23 @@ pub struct Fence {
 
 impl<R: 'static> Plan<R> {
     pub fn answer(result: R) -> Self {
-        Self { steps: Vec::new(), question: None, undoes: None, finish: Box::new(|_| result), fence: None }
+        Self::of_steps(Vec::new(), |_| result)
     }
 
     pub fn of_steps(steps: Vec<Write>, finish: impl FnOnce(&Progress) -> R + 'static) -> Self {
-        Self { steps, question: None, undoes: None, finish: Box::new(finish), fence: None }
+        Self { steps, assumptions: Vec::new(), question: None, undoes: None, finish: Box::new(finish), fence: None }
     }
 
-    pub fn write(kind: Kind, operation: Operation, finish: impl FnOnce(Option<&Etag>) -> R + 'static) -> Self {
-        Self::of_steps(vec![Write::new(kind, operation)], |progress| {
-            finish(progress.done.get(&0).and_then(Option::as_ref))
-        })
+    pub fn write(step: Write, finish: impl FnOnce(Option<&Etag>) -> R + 'static) -> Self {
+        Self::of_steps(vec![step], |progress| finish(progress.done.get(&0).and_then(Option::as_ref)))
     }
 
+    /// Gives the plan its question. It is put whatever `asking` says if the server may tell anybody of a step.
     /// A write that never asks has its question too, for when it is one of several.
     #[must_use]
     pub fn asking(self, asking: Asking, about: Details, text: String) -> Self {
+        let notifies = self.steps.iter().any(|step| step.notice.may_reach_others());
+        let asking = if notifies { Asking::Always } else { asking };
         let title = about.text(Text::Summary).and_then(|summary| Title::new(&summary));
         Self {
             question: Some(Question {
@@ -185,6 +105,7 @@ impl<R: 'static> Plan<R> {
                 abridged: None,
                 along: None,
                 is_of_a_whole_series: false,
+                is_partly_for_good: false,
                 asking,
             }),
             ..self
@@ -201,9 +122,8 @@ impl<R: 'static> Plan<R> {
     }
 
     #[must_use]
-    pub fn with_notice(mut self, notice: Notice) -> Self {
-        self.steps.iter_mut().for_each(|step| step.notice = notice);
-        self
+    pub fn partly_for_good(self, is_partly_for_good: bool) -> Self {
+        Self { question: self.question.map(|question| Question { is_partly_for_good, ..question }), ..self }
     }
 
     pub fn writes_unasked(&self) -> bool {
@@ -211,8 +131,8 @@ impl<R: 'static> Plan<R> {
     }
 
     pub fn map<S>(self, convert: impl FnOnce(R) -> S + 'static) -> Plan<S> {
-        let Self { steps, question, undoes, finish, fence } = self;
-        Plan { steps, question, undoes, finish: Box::new(|progress| convert(finish(progress))), fence }
+        let Self { steps, assumptions, question, undoes, finish, fence } = self;
+        Plan { steps, assumptions, question, undoes, finish: Box::new(|progress| convert(finish(progress))), fence }
     }
 }
 

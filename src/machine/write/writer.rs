@@ -1,301 +1,201 @@
-//! One write on the wire, and finding out what became of it.
-//!
-//! ```text
-//! read again ─> write ─┬─> applied
-//!                      ├─> refused, or a conflict
-//!                      └─> reply lost ─> read again ─> applied, not applied or unknown
-//! ```
+//! One step of a plan, as the requests that it takes.
 
-use super::{Current, Notice, Operation, Write};
-use crate::calendar::Entry;
+use super::exchange::{CONFLICT, Exchange, Goal, NAME_TAKEN, Stored, WriteFailure};
+use super::{Current, Notice, Operation, Origin, Write};
+use crate::calendar::edit::forces_notices;
 use crate::calendar::fingerprint::{same_content, same_stamps};
-use crate::calendar::zone::Zone;
-use crate::dav::multistatus::is_web_page;
-use crate::dav::object::{self, Etag};
-use crate::dav::precondition::{Cause, cause_of};
+use crate::dav::object::Etag;
 use crate::dav::registry::Place;
-use crate::dav::{DavError, Failure, Request};
-use crate::machine::account::Fetcher;
-use crate::machine::error::{ErrorKind, Result, ToolError};
+use crate::dav::{Response, object, trash};
+use crate::machine::account::{Delivery, Fetcher, TrashAction};
+use crate::machine::error::{ErrorKind, Written};
+use std::rc::Rc;
 
-/// Kept back from a write, for finding out what became of it.
-const MILLIS_TO_READ_AGAIN: i64 = 8_000;
-/// Between the readings, since one may overtake the write.
-const PAUSES_MILLIS: [i64; 2] = [1_000, 2_000];
-const CONFLICT: &str = "Conflict: the entry was changed or deleted by another client or call after it was read. Get it again, and repeat the call if the change still applies.";
-const NAME_TAKEN: &str =
-    "Conflict: the calendar already has an entry under that name or with that UID. List it to see what is there.";
+/// The time that is kept back from a write, for finding out what became of it.
+pub const MILLIS_TO_READ_AGAIN: i64 = 8_000;
 
-pub enum WriteFailure {
-    /// Certainly nothing was written.
-    Refused(ToolError),
-    /// The reply was lost, and the entry was as before when read again. Nothing that a late write would need is undone.
-    NotYet(DavError),
-    /// The server has no such method.
-    Unsupported(u16),
-    Unknown(String),
-}
+const ONLY_ANNOUNCED: &str =
+    "The other people may have been told, but the change was cut short, so the entry is not yet as meant.";
+const NOT_ANNOUNCED: &str = "The entry is back in the calendar, but the last step failed, so the other people may not \
+    have been told.";
 
-/// The new ETag, if the server gave one.
-type Stored = Result<Option<Etag>, WriteFailure>;
-
-impl From<DavError> for WriteFailure {
-    fn from(error: DavError) -> Self {
-        Self::Refused(error.into())
-    }
-}
-
-fn refused<T>(kind: ErrorKind, text: &str) -> Result<T, WriteFailure> {
-    Err(WriteFailure::Refused(kind.error(text)))
-}
-
+/// Carries out steps.
 pub struct Writer {
-    /// For everything up to and including the write.
-    pub early: Fetcher,
-    late: Fetcher,
+    pub(super) exchange: Exchange,
 }
-
-#[derive(Default)]
-pub struct ReadBack {
-    pub etag: Option<Etag>,
-    /// What the server made of the entry.
-    pub stored: Option<Vec<u8>>,
-    pub was_not_delivered: bool,
-}
-
-#[derive(Clone, Copy)]
-enum Holds<'a> {
-    Nothing,
-    Anything,
-    This(&'a [u8]),
-}
-
-/// What a place should hold, as one witness of whether a write happened.
-type Expected<'a> = (&'a Place, Holds<'a>);
 
 impl Writer {
     pub fn new(fetcher: &Fetcher) -> Self {
-        Self { early: fetcher.on(fetcher.port.reserving(MILLIS_TO_READ_AGAIN)), late: fetcher.clone() }
+        let early = fetcher.on(fetcher.port.reserving(MILLIS_TO_READ_AGAIN));
+        Self { exchange: Exchange { early, late: fetcher.clone(), has_failed_while_notifying: Rc::default() } }
     }
 
-    /// Whether all is still as the write expects.
-    pub async fn check(&self, write: &Operation) -> Result<(), WriteFailure> {
+    /// A writer that may use all the time that is left, to mend what a failure has left half done.
+    pub(super) fn for_repairs(&self) -> Self {
+        Self { exchange: Exchange { early: self.exchange.late.clone(), ..self.exchange.clone() } }
+    }
+
+    /// The fetcher for reads that come before a write.
+    pub fn fetcher(&self) -> &Fetcher {
+        &self.exchange.early
+    }
+
+    /// Checks that all is still as the operation expects.
+    pub async fn check(&self, operation: &Operation) -> Result<(), WriteFailure> {
         // SOGo ignores several preconditions, and most servers ignore If-Match on MOVE.
-        if let Operation::Move { to: place, .. } | Operation::Create { place, name_is_new: false, .. } = write
-            && self.early.get(place).await?.is_some()
+        if let Operation::Move { to: place, .. } | Operation::Create { place, origin: Origin::History(_), .. } =
+            operation
+            && self.fetcher().get(place).await?.is_some()
         {
-            return refused(ErrorKind::Conflict, NAME_TAKEN);
+            return Err(ErrorKind::Conflict.error(NAME_TAKEN).into());
         }
-        if let Some(current) = write.current() {
-            self.require_unchanged(current).await?;
+        match operation.current() {
+            Some(current) => self.require_unchanged(current).await,
+            None => Ok(()),
+        }
+    }
+
+    /// Compares the content too: SOGo reuses an ETag after a delete, and one from `getetag` was read after the body.
+    pub(super) async fn require_unchanged(&self, current: &Current) -> Result<(), WriteFailure> {
+        match self.fetcher().get(current.place()).await? {
+            Some(now) if now.header("etag") == current.etag_header() && same_content(&now.body, current.bytes()) => {
+                Ok(())
+            }
+            _ => Err(ErrorKind::Conflict.error(CONFLICT).into()),
+        }
+    }
+
+    /// Makes the step, if all is still as it expects.
+    pub async fn perform(&self, write: &Write) -> Stored {
+        self.check(&write.operation).await?;
+        match write.handover.as_ref().filter(|handover| handover.gives()) {
+            Some(handover) => self.give_up(&write.operation, handover, self.perform_checked(write)).await,
+            None => self.perform_checked(write).await,
+        }
+    }
+
+    async fn perform_checked(&self, Write { operation, notice, announcements, .. }: &Write) -> Stored {
+        match operation {
+            Operation::Create { place, bytes, origin: Origin::New } => {
+                self.exchange.send(object::create(place, bytes), Goal::NewEntry { place }, *notice).await
+            }
+            Operation::Create { place, bytes, origin: Origin::History(trash) } if announcements.is_empty() => {
+                self.put_back(place, bytes, trash, *notice).await
+            }
+            Operation::Create { place, bytes, origin: Origin::History(trash) } => {
+                let etag = self.put_back(place, bytes, trash, Notice::Suppressed).await?;
+                let announce = async {
+                    let announced =
+                        self.announce(self.reread(place, bytes, etag.as_ref()).await?, announcements).await?;
+                    self.store_quietly(&announced, bytes).await
+                };
+                announce.await.map_err(|failure| halfway(failure, NOT_ANNOUNCED))
+            }
+            Operation::Replace { current, bytes } if announcements.is_empty() => {
+                self.replace(current, bytes, *notice).await
+            }
+            Operation::Replace { current, bytes } => {
+                let announced = self.announce(current.clone(), announcements).await?;
+                self.for_repairs()
+                    .store_quietly(&announced, bytes)
+                    .await
+                    .map_err(|failure| halfway(failure, ONLY_ANNOUNCED))
+            }
+            Operation::Delete { current } if announcements.is_empty() => self.delete(current, *notice).await,
+            Operation::Delete { current } => {
+                let announced = self.announce(current.clone(), announcements).await?;
+                self.for_repairs()
+                    .delete(&announced, Notice::Suppressed)
+                    .await
+                    .map_err(|failure| halfway(failure, ONLY_ANNOUNCED))
+            }
+            Operation::Move { current, to, copy, trash } => self.relocate(current, to, copy.as_deref(), trash).await,
+        }
+    }
+
+    /// Stores each version in turn for the server to send, and gives the entry as the last one leaves it.
+    async fn announce(&self, mut current: Current, versions: &[Vec<u8>]) -> Result<Current, WriteFailure> {
+        for (number, version) in versions.iter().enumerate() {
+            let sent = self.replace(&current, version, Notice::Sent).await;
+            let etag = sent.map_err(|failure| if number == 0 { failure } else { halfway(failure, ONLY_ANNOUNCED) })?;
+            let stored = self.for_repairs().reread(current.place(), version, etag.as_ref()).await;
+            current = stored.map_err(|failure| halfway(failure, ONLY_ANNOUNCED))?;
+        }
+        Ok(current)
+    }
+
+    /// Replaces the entry with `bytes`, unless it is so already. Nobody is told.
+    async fn store_quietly(&self, current: &Current, bytes: &[u8]) -> Stored {
+        if same_content(current.bytes(), bytes) && !forces_notices(current.bytes()) {
+            return Ok(Some(current.etag().clone()));
+        }
+        self.replace(current, bytes, Notice::Suppressed).await
+    }
+
+    pub(super) async fn replace(&self, current: &Current, bytes: &[u8], notice: Notice) -> Stored {
+        let (place, before) = (current.place(), current.bytes());
+        self.exchange
+            .send(object::replace(place, current.etag(), bytes), Goal::Edit { place, before, bytes }, notice)
+            .await
+    }
+
+    pub(super) async fn delete(&self, current: &Current, notice: Notice) -> Stored {
+        let (place, before) = (current.place(), current.bytes());
+        self.exchange.send(object::delete(place, current.etag()), Goal::Removal { place, before }, notice).await
+    }
+
+    /// Stores an entry under a name that it has had before, or has in another calendar.
+    pub(super) async fn put_back(&self, place: &Place, bytes: &[u8], trash: &TrashAction, notice: Notice) -> Stored {
+        let TrashAction::Restore(trashed) = trash else {
+            self.empty_trash(place, trash).await?;
+            return self.exchange.send(object::create(place, bytes), Goal::KnownEntry { place, bytes }, notice).await;
+        };
+        let goal = Goal::KnownEntry { place, bytes: &trashed.bytes };
+        self.exchange.send(trash::restore(&place.calendar, trashed), goal, Notice::None).await?;
+        let finish =
+            async { self.store_quietly(&self.reread(place, &trashed.bytes, Some(&trashed.etag)).await?, bytes).await };
+        finish.await.map_err(|failure| halfway(failure, NOT_ANNOUNCED))
+    }
+
+    /// Removes the deleted versions that would keep an entry out of that place. If one stays, the write itself fails.
+    pub(super) async fn empty_trash(&self, place: &Place, action: &TrashAction) -> Result<(), WriteFailure> {
+        let deleted = match action {
+            TrashAction::None => &[],
+            TrashAction::Restore(trashed) => std::slice::from_ref(trashed),
+            TrashAction::Discard(deleted) => deleted.as_slice(),
+        };
+        for trashed in deleted {
+            if let Delivery::NeverLeft(error) =
+                self.fetcher().to(&place.calendar).deliver(&trash::discard(trashed)).await
+            {
+                return Err(error.into());
+            }
         }
         Ok(())
     }
 
-    /// Deletes what a create has just stored, unless somebody has changed it.
-    pub async fn take_back(&self, created: &Operation) -> Option<()> {
-        let ((place, bytes), writer) = (created.result()?, Self { early: self.late.clone(), late: self.late.clone() });
-        writer.delete_if_it_holds(place, bytes, |request| request).await
-    }
-
-    async fn delete_if_it_holds(&self, place: &Place, bytes: &[u8], adjust: fn(Request) -> Request) -> Option<()> {
-        let stored = self.early.get(place).await.ok()?.filter(|stored| same_content(&stored.body, bytes))?;
-        let etag = self.early.strong_etag(place, &stored).await.ok()??;
-        self.delete(adjust(object::delete(place, &etag)), place, &stored.body).await.ok().map(drop)
-    }
-
-    pub async fn perform(&self, Write { operation: write, notice, .. }: &Write) -> Stored {
-        self.check(write).await?;
-        let as_noticed = |request| if *notice == Notice::Suppressed { object::without_reply(request) } else { request };
-        match write {
-            Operation::Create { place, bytes, name_is_new } => {
-                // Nobody else knows a new name, so whatever is there came from this write, however it is spelled.
-                let after = if *name_is_new { Holds::Anything } else { Holds::This(bytes) };
-                self.send(as_noticed(object::create(place, bytes)), &[(place, Holds::Nothing)], &[(place, after)]).await
-            }
-            Operation::Replace { current, bytes } => self.replace(current, bytes, as_noticed).await,
-            Operation::Delete { current, farewell: None } => {
-                let request = as_noticed(object::delete(current.place(), current.etag()));
-                self.delete(request, current.place(), current.bytes()).await
-            }
-            Operation::Delete { current, farewell: Some(bytes) } => self.decline_then_delete(current, bytes).await,
-            Operation::Move { current, to, .. } if current.place().calendar.account() != to.calendar.account() => {
-                self.copy_then_delete(current, to).await
-            }
-            Operation::Move { current, to, may_copy } => self.relocate(current, to, *may_copy).await.map(|_| None),
-        }
-    }
-
-    async fn replace(&self, current: &Current, bytes: &[u8], adjust: impl Fn(Request) -> Request) -> Stored {
-        let (place, request) = (current.place(), adjust(object::replace(current.place(), current.etag(), bytes)));
-        self.send(request, &[(place, Holds::This(current.bytes()))], &[(place, Holds::This(bytes))]).await
-    }
-
-    async fn decline_then_delete(&self, current: &Current, declined: &[u8]) -> Stored {
-        self.replace(current, declined, |request| request).await?;
-        let halfway =
-            || WriteFailure::Unknown("The meeting was declined, and may still be in the calendar.".to_owned());
-        self.delete_if_it_holds(current.place(), declined, object::without_reply)
-            .await
-            .map(|()| None)
-            .ok_or_else(halfway)
-    }
-
-    async fn relocate(&self, current: &Current, to: &Place, may_copy: bool) -> Stored {
-        let (from, entry) = (current.place(), Holds::This(current.bytes()));
-        let (before, after) = ([(from, entry), (to, Holds::Nothing)], [(from, Holds::Nothing), (to, entry)]);
-        let request = object::relocate(from, current.etag(), to);
-        // RFC 4918 §9.9.4 gives 502 for a destination on another server, and a gateway gives it for any trouble.
-        let is_disowned = |outcome: &_| matches!(outcome, Err(WriteFailure::NotYet(DavError::Status(502))));
-        let mut outcome = self.send(request.clone(), &before, &after).await;
-        if is_disowned(&outcome) && self.early.accounts.of(&from.calendar).1.product.may_disown_destinations {
-            self.require_unchanged(current).await?;
-            outcome = self.send(object::with_bare_destination(request, to), &before, &after).await;
-        }
-        match outcome {
-            Err(WriteFailure::Unsupported(_)) if may_copy => self.copy_then_delete(current, to).await,
-            Err(WriteFailure::Unsupported(_)) => refused(
-                ErrorKind::Dav,
-                "This server cannot MOVE, and copying and deleting would cancel the meeting for its attendees. Use the server's own app.",
-            ),
-            _ if is_disowned(&outcome) => Err(WriteFailure::NotYet(DavError::DestinationDisowned)),
-            outcome => outcome,
-        }
-    }
-
-    /// By content too: SOGo reuses an ETag after a delete, and one from `getetag` was read after the body.
-    async fn require_unchanged(&self, current: &Current) -> Result<(), WriteFailure> {
-        match self.early.get(current.place()).await? {
-            Some(now) if now.header("etag") == current.etag_header() && same_content(&now.body, current.bytes()) => {
-                Ok(())
-            }
-            _ => refused(ErrorKind::Conflict, CONFLICT),
-        }
-    }
-
-    async fn delete(&self, request: Request, place: &Place, bytes: &[u8]) -> Stored {
-        self.send(request, &[(place, Holds::This(bytes))], &[(place, Holds::Nothing)]).await
-    }
-
-    async fn copy_then_delete(&self, current: &Current, to: &Place) -> Stored {
-        let (from, bytes) = (current.place(), current.bytes());
-        self.send(object::create(to, bytes), &[(to, Holds::Nothing)], &[(to, Holds::This(bytes))]).await?;
-        let both = || {
-            WriteFailure::Unknown(format!(
-                "The entry was copied to {}, and may still be in {} too.",
-                to.calendar.id(),
-                current.place().calendar.id()
-            ))
-        };
-        let copy = self
-            .early
-            .get(to)
-            .await
-            .ok()
-            .flatten()
-            .filter(|copy| same_content(&copy.body, current.bytes()))
-            .ok_or_else(both)?;
-        let removed = match self.require_unchanged(current).await {
-            Ok(()) => self.delete(object::delete(from, current.etag()), from, bytes).await,
-            Err(failure) => Err(failure),
-        };
-        match removed {
-            Ok(_) => Ok(None),
-            Err(WriteFailure::Unknown(_) | WriteFailure::NotYet(_)) => Err(both()),
-            Err(failure) => {
-                let etag = self.early.strong_etag(to, &copy).await.ok().flatten().ok_or_else(both)?;
-                self.delete(object::delete(to, &etag), to, &copy.body).await.map_err(|_| both())?;
-                Err(failure)
-            }
-        }
-    }
-
-    /// Sends a write once, to the first place of `before`. That and `after` decide the outcome if the reply does not.
-    async fn send(&self, request: Request, before: &[Expected<'_>], after: &[Expected<'_>]) -> Stored {
-        let is_create = request.header("if-none-match").is_some();
-        let cause = match self.early.to(&before[0].0.calendar).send(&request).await {
-            Err(DavError::Transport(failure)) if failure.may_have_arrived() => DavError::Transport(failure),
-            Err(pause @ DavError::Paused { may_have_acted: true, .. }) => pause,
-            Err(error) => return Err(error.into()),
-            Ok(response) => match (response.status, cause_of(&response)) {
-                // A login page in front of the server also answers 200.
-                (200, _) if is_web_page(&response) || !response.body.trim_ascii().is_empty() => DavError::WebPage,
-                (200 | 201 | 204, _) => return Ok(Etag::of(&response)),
-                (400.., Some(Cause::Other(words))) => return refused(ErrorKind::Dav, words),
-                (400.., Some(Cause::UidTaken)) => return refused(ErrorKind::Conflict, NAME_TAKEN),
-                (409 | 412, _) if is_create => return refused(ErrorKind::Conflict, NAME_TAKEN),
-                (404 | 410 | 412, _) if !is_create => return refused(ErrorKind::Conflict, CONFLICT),
-                (status @ (405 | 501), _) => return Err(WriteFailure::Unsupported(status)),
-                (status @ (300..=499 | 507), _) => return Err(DavError::Status(status).into()),
-                (status, _) => DavError::Status(status),
-            },
-        };
-        self.settle(cause, before, after).await.map(|()| None)
-    }
-
-    async fn settle(
+    /// Reads an entry that was just `written`, for a further write. It fails if somebody has changed the entry since.
+    pub(super) async fn reread(
         &self,
-        cause: DavError,
-        before: &[Expected<'_>],
-        after: &[Expected<'_>],
-    ) -> Result<(), WriteFailure> {
-        let mut seen = self.look(before, after).await;
-        for pause in PAUSES_MILLIS {
-            if matches!(seen, Ok((true, false))) {
-                self.late.port.sleep(pause).await;
-                seen = self.look(before, after).await;
-            }
-        }
-        let unknown = |finding: &str| Err(WriteFailure::Unknown(format!("{cause} {finding}")));
-        match (seen, &cause) {
-            (Err(_), _) => unknown("Reading the entry again failed too."),
-            (Ok((_, true)), _) => Ok(()),
-            (Ok((false, _)), _) => unknown("When read again, the entry was neither as before nor as written."),
-            // A server or a gateway that timed out may still be working on it.
-            (_, DavError::Transport(Failure::Timeout) | DavError::Status(202 | 504)) => {
-                unknown("When read again the change was not applied, but it may be yet.")
-            }
-            (_, DavError::WebPage) => {
-                refused(ErrorKind::Dav, &format!("{cause} The entry was read again, and the change was not applied."))
-            }
-            _ => Err(WriteFailure::NotYet(cause)),
+        place: &Place,
+        written: &[u8],
+        etag: Option<&Etag>,
+    ) -> Result<Current, WriteFailure> {
+        match self.fetcher().get(place).await? {
+            Some(found) if is_as_written(&found, written, etag) => Ok(Current::of(self.fetcher(), place, found).await?),
+            _ => Err(ErrorKind::Conflict.error(CONFLICT).into()),
         }
     }
+}
 
-    /// Whether the places hold what they did before, and whether they hold what was written.
-    async fn look(&self, before: &[Expected<'_>], after: &[Expected<'_>]) -> Result<(bool, bool), DavError> {
-        let mut found = Vec::new();
-        for (place, _) in after {
-            found.push(self.late.get_for_certain(place).await?);
-        }
-        let holds = |expected: &[Expected]| {
-            expected.iter().zip(&found).all(|((_, expected), found)| match (expected, found) {
-                (Holds::This(expected), Some(found)) => same_content(expected, &found.body),
-                (Holds::Nothing, None) | (Holds::Anything, Some(_)) => true,
-                _ => false,
-            })
-        };
-        Ok((holds(before), holds(after)))
-    }
+/// Whether `found` is the server's spelling of the version that was `written` and got that ETag.
+pub(super) fn is_as_written(found: &Response, written: &[u8], etag: Option<&Etag>) -> bool {
+    // The stamps are compared because SOGo gives another entry the same ETag.
+    let has_our_etag = || etag.is_some() && Etag::of(found).as_ref() == etag && same_stamps(&found.body, written);
+    same_content(&found.body, written) || has_our_etag()
+}
 
-    /// Reads the entry again if its ETag is missing, if `wants_bytes`, or for news of a notice. The write stands whatever happens here.
-    pub async fn read_back(&self, write: &Write, etag: Option<Etag>, wants_bytes: bool) -> ReadBack {
-        let is_sent = write.notice == Notice::Sent;
-        let Some((place, written)) = write.operation.result().filter(|_| etag.is_none() || wants_bytes || is_sent)
-        else {
-            return ReadBack { etag, ..ReadBack::default() };
-        };
-        let fetcher = self.late.on(self.late.port.for_at_most(MILLIS_TO_READ_AGAIN / 2));
-        let Ok(Some(now)) = fetcher.get(place).await else { return ReadBack { etag, ..ReadBack::default() } };
-        let was_not_delivered =
-            is_sent && Entry::parse(&now.body, &Zone::Utc).is_ok_and(|entry| entry.has_failed_delivery());
-        // Anything else is already somebody else's version, whose ETag must not pass for ours.
-        let is_ours = same_content(&now.body, written)
-            || (etag.is_some() && Etag::of(&now) == etag && same_stamps(&now.body, written));
-        ReadBack {
-            etag: etag.or(Etag::of(&now).filter(|_| is_ours)),
-            stored: is_ours.then_some(now.body),
-            was_not_delivered,
-        }
-    }
+/// The failure of a later request, where an earlier one of the same step stands. `state` says what is left.
+pub(super) fn halfway(failure: WriteFailure, state: &str) -> WriteFailure {
+    failure.error.and(state).after(Written::Unknown { change_id: None }).into()
 }

@@ -30,7 +30,7 @@ fn a_rename_changes_one_line_even_when_the_host_fills_the_rest_with_blanks() {
         {
             arguments[unset] = blank.clone();
         }
-        assert_eq!(assistant.call("update_event", arguments)["changed"], json!(["summary"]));
+        assert_eq!(assistant.edit_privately(arguments)["changed"], json!(["summary"]));
         assert_eq!(entry.changes_since(&before), [["SUMMARY:Workshop"], [&format!("SUMMARY:Course {round}")]]);
     }
 }
@@ -43,7 +43,7 @@ fn clear_removes_a_field_and_an_edit_that_changes_nothing_writes_nothing() {
     let mut assistant = world.assistant();
     let same = world.unchanged_by(|| assistant.call("update_event", json!({"id": entry.id, "location": "Room 4"})));
     assert_eq!(same["written"], false);
-    assistant.call("update_event", json!({"id": entry.id, "clear": ["location"]}));
+    assistant.edit_privately(json!({"id": entry.id, "clear": ["location"]}));
     assert_eq!(entry.changes_since(&before), [vec!["LOCATION:Room 4"], vec![]]);
 }
 

@@ -130,7 +130,10 @@ fn everybody_ends_up_as_the_question_said_and_nothing_is_sent_unsaid() {
             };
             let said = format!("{} {}", question.as_deref().unwrap_or(""), result["notes"]);
             if after.sent > before.sent {
-                assert!(said.contains("may be notified") && (question.is_some() || route == Route::Token), "{said}");
+                assert!(question.as_ref().is_some_and(|text| text.contains("may be notified")), "{said}");
+            }
+            if seat.holder != ORGANIZER {
+                assert!(after.titles_in_replies.iter().all(|title| title == "Review"), "{after:?}");
             }
             let is_significant = matches!(deed, Deed::Postpone | Deed::Cancel | Deed::Delete);
             if seat.holder != seat.user && is_significant && after.copies != before.copies {

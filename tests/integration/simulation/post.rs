@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 pub const ORGANIZER: &str = "olive";
 pub const ATTENDEES: [&str; 2] = ["adam", "bea"];
+const FORCED_REPLY: &str = ";SCHEDULE-FORCE-SEND=REPLY";
 
 /// The lines of each VEVENT.
 #[derive(Clone, Debug, PartialEq)]
@@ -90,6 +91,8 @@ pub struct Post {
     pub copies: BTreeMap<&'static str, Meeting>,
     /// How many messages have gone out.
     pub sent: usize,
+    /// What the organiser's inbox shows as the meeting's title.
+    pub titles_in_replies: Vec<String>,
     /// The highest SEQUENCE in any of the organiser's, and whether a lower one has followed it.
     highest: u32,
     pub has_sent_an_outdated_one: bool,
@@ -98,6 +101,10 @@ pub struct Post {
 impl Post {
     /// A write to the copy of `holder`, which the server schedules in the name of `sender`, unless there is none.
     pub fn write(&mut self, holder: &'static str, sender: Option<&str>, new: Option<Meeting>) {
+        let is_forced = new.as_ref().is_some_and(|new| new.text().contains(FORCED_REPLY));
+        let without_requests =
+            |text: String| text.replace(FORCED_REPLY, "").replace(";SCHEDULE-FORCE-SEND=REQUEST", "");
+        let new = new.map(|new| Meeting::parse(&without_requests(new.text())));
         let old = match new.clone() {
             Some(new) => self.copies.insert(holder, new),
             None => self.copies.remove(holder),
@@ -107,7 +114,7 @@ impl Post {
             (Some(ORGANIZER), Some(new), _) if new.is_cancelled() => self.cancel(new.sequence()),
             (Some(ORGANIZER), Some(new), _) => self.request(&new, ""),
             (Some(ORGANIZER), None, Some(old)) => self.cancel(old.sequence() + 1),
-            (Some(attendee), new, old) => self.reply(attendee, new, old),
+            (Some(attendee), new, old) => self.reply(attendee, new, old, is_forced),
         }
     }
 
@@ -130,7 +137,7 @@ impl Post {
         }
     }
 
-    fn reply(&mut self, person: &str, new: Option<Meeting>, old: Option<Meeting>) {
+    fn reply(&mut self, person: &str, new: Option<Meeting>, old: Option<Meeting>, is_forced: bool) {
         let before = old.as_ref().map(|old| old.answers(person)).unwrap_or_default();
         let mut after =
             new.as_ref().map_or_else(|| [("master".into(), "DECLINED".into())].into(), |new| new.answers(person));
@@ -142,11 +149,19 @@ impl Post {
         let is_unanswered = old.is_none() && after.values().all(|answer| answer == "NEEDS-ACTION");
         let dropped =
             before.keys().filter(|at| !after.contains_key(*at) && new.is_some()).map(|at| (at.clone(), String::new()));
-        let changes: Vec<_> =
-            after.clone().into_iter().filter(|(at, answer)| before.get(at) != Some(answer)).chain(dropped).collect();
-        if changes.is_empty() || is_unanswered || new.or(old).is_some_and(|meeting| meeting.is_cancelled()) {
+        let changes: Vec<_> = after
+            .clone()
+            .into_iter()
+            .filter(|(at, answer)| is_forced || before.get(at) != Some(answer))
+            .chain(dropped)
+            .collect();
+        if changes.is_empty() || is_unanswered {
             return;
         }
+        let Some(source) = new.or(old).filter(|meeting| !meeting.is_cancelled()) else { return };
+        let part_for = |at: &str| source.0.iter().find(|part| slot(part) == at).or(source.0.first());
+        let titles = changes.iter().filter_map(|(at, _)| value(part_for(at)?, "SUMMARY"));
+        self.titles_in_replies.extend(titles.map(str::to_owned));
         self.sent += 1;
         if let Some(theirs) = self.copies.get_mut(ORGANIZER) {
             changes.iter().for_each(|(at, answer)| theirs.take_answer(person, at, answer));

@@ -178,8 +178,9 @@ fn hanging_up_cancels_only_in_the_modern_revision_and_never_a_commit() {
         session.hang_up(stream);
         session.advance(60_000);
         assert_eq!(session.dav.list("work").len(), 1 + usize::from(is_created), "{route:?}");
-        let undo = Call::new("undo_change", json!({})).request(route, 2);
-        assert_eq!(Question::asked_by(&exchange(&mut session, &client, &undo).last()).is_some(), is_created);
+        let changes = Call::new("list_changes", json!({})).request(route, 2);
+        let changes = outcome(&exchange(&mut session, &client, &changes).last()).unwrap();
+        assert_eq!(changes["changes"].as_array().unwrap().len(), usize::from(is_created));
     }
 }
 

@@ -20,11 +20,7 @@ fn the_reply_says_what_became_of_the_write() {
         (true, Err(Failure::Timeout), None),
         (true, Ok(Response::new(502)), None),
         (false, Err(Failure::Interrupted), Some("not applied. A late write is still possible")),
-        (
-            false,
-            Ok(Response::new(200).with_body("<!-- gateway --><html>Log in")),
-            Some("not applied. Nothing was changed"),
-        ),
+        (false, Ok(Response::new(200).with_body("<!-- gateway --><html>Log in")), Some("Nothing was changed")),
         (true, Ok(Response::new(200).with_body("Saved")), None),
         (false, Ok(Response::new(200).with_body("<html>Please log in</html>")), Some("Nothing was changed")),
         (false, Err(Failure::Timeout), Some("It is unknown whether")),

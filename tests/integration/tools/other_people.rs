@@ -1,9 +1,10 @@
 //! Meetings, and calendars that are somebody else's: what is asked, and what is said of who hears.
 
 use super::quirks::{asks, rewritten};
-use super::{put_event, session, try_session};
+use super::{NOW, put_event, session, try_session};
 use crate::support::{Route, Session};
-use caldav_mcp::{Method, Response};
+use caldav_mcp::sim::{Dav, Profile};
+use caldav_mcp::{Method, Request, Response};
 use serde_json::{Value, json};
 
 const TUESDAY: &str = "DTSTART:20270105T090000Z\nDURATION:PT1H";
@@ -64,7 +65,7 @@ fn a_new_time_voids_the_others_replies_in_what_was_rescheduled_and_a_new_title_d
 }
 
 #[test]
-fn an_edit_that_reaches_attendees_is_asked_about_in_a_dialog_and_noted_elsewhere() {
+fn an_edit_that_reaches_attendees_is_asked_about_on_every_route() {
     for route in Route::ALL {
         for edit in [
             json!({"summary": "New"}),
@@ -80,7 +81,7 @@ fn an_edit_that_reaches_attendees_is_asked_about_in_a_dialog_and_noted_elsewhere
                     .to_string()
                     .contains("attendees may be notified")
             );
-            assert_eq!(session.questions.len(), usize::from(route != Route::Token));
+            assert_eq!(session.questions.len(), 1);
             assert!(session.questions.iter().all(|text| text.contains("10:00-11:00") && text.contains("2 attendees")));
         }
     }
@@ -89,6 +90,7 @@ fn an_edit_that_reaches_attendees_is_asked_about_in_a_dialog_and_noted_elsewhere
 #[test]
 fn an_attendees_edit_is_kept_private_and_only_a_new_time_is_asked_about() {
     let mut session = session();
+    session.dav = Dav::new(Profile::indexed());
     let id = put_event(&mut session, "a", &format!("{TUESDAY}\n{BOB_INVITES}"));
     for (arguments, questions) in
         [(json!({"id": id, "summary": "Pointless"}), 0), (json!({"id": id, "start": "2027-01-05T14:00"}), 1)]
@@ -101,7 +103,10 @@ fn an_attendees_edit_is_kept_private_and_only_a_new_time_is_asked_about() {
     }
     assert!(session.questions[0].contains("only your own copy") && session.questions[0].contains("Nobody is notified"));
     session.call("respond_to_event", accept(&id)).unwrap();
-    assert_eq!(session.writes().last().unwrap().header("Schedule-Reply"), None);
+    let [.., reply, private] = session.writes()[..] else { panic!("the reply takes two writes") };
+    let has_own_edits = |write: &Request| ["Pointless", "T130000Z"].map(|edit| asks(write, edit));
+    assert_eq!((reply.header("Schedule-Reply"), has_own_edits(reply)), (None, [false; 2]));
+    assert_eq!((private.header("Schedule-Reply"), has_own_edits(private)), (Some("F"), [true; 2]));
 }
 
 #[test]
@@ -112,6 +117,7 @@ fn no_notice_is_claimed_that_will_not_go_out() {
         BOB_INVITES.replace("alice@", "alias@"),
     ] {
         let mut session = try_session(&[("CALDAV_USER_EMAIL", "alias@example.test")]).unwrap();
+        session.dav = Dav::new(Profile::indexed());
         let id = put_event(&mut session, "a", &format!("{TUESDAY}\n{people}"));
         let result = session.call("respond_to_event", accept(&id)).unwrap();
         assert!(
@@ -120,14 +126,30 @@ fn no_notice_is_claimed_that_will_not_go_out() {
         );
         assert!(!session.questions[0].contains("may be notified"));
     }
-    let mut session = session();
-    let id = put_event(
-        &mut session,
-        "a",
-        &format!("{TUESDAY}\n{}", ALICE_INVITES.replace("ATTENDEE", "ATTENDEE;SCHEDULE-AGENT=CLIENT")),
-    );
-    session.call("update_event", json!({"id": id, "summary": "New"})).unwrap();
-    assert_eq!(session.questions.len(), 0);
+}
+
+#[test]
+fn nobody_is_said_to_hear_nothing_unless_the_server_is_known_to_keep_quiet() {
+    let left_to_an_app = ALICE_INVITES.replace("ATTENDEE", "ATTENDEE;SCHEDULE-AGENT=CLIENT");
+    let not_a_party = BOB_INVITES.replace("alice@", "carol@");
+    // The questions for an edit left to an app, of other people's meeting, and of the user's own copy.
+    for (profile, questions) in [
+        (Profile::default(), [1, 1, 1]),
+        (Profile::davical(), [1, 1, 1]),
+        (Profile::sogo(), [1, 1, 0]),
+        (Profile::indexed(), [0, 0, 0]),
+        (Profile::fastmail(), [0, 0, 0]),
+        (Profile::radicale(), [0, 0, 0]),
+    ] {
+        for (people, questions) in [left_to_an_app.as_str(), &not_a_party, BOB_INVITES].into_iter().zip(questions) {
+            let mut session = Session::new(&[], Dav::new(profile.clone()), NOW).unwrap();
+            session.route = Route::Token;
+            let id = put_event(&mut session, "a", &format!("{TUESDAY}\n{people}"));
+            let notes = session.call("update_event", json!({"id": id, "summary": "New"})).unwrap()["notes"].to_string();
+            let said = (session.questions.len(), notes.contains("may be notified"));
+            assert_eq!(said, (questions, questions == 1), "{} {people}: {notes}", profile.name);
+        }
+    }
 }
 
 #[test]
@@ -178,7 +200,7 @@ fn in_the_organisers_calendar_an_invited_user_edits_as_the_organiser_and_is_alwa
         let result = session.call("update_event", json!({"id": id, "start": "2027-01-05T14:00"})).unwrap();
         assert!(last_write(&session).contains("SEQUENCE:1") && !result.to_string().contains("only an attendee"));
         assert!(session.questions[0].contains("belongs to bob@example.test"));
-        assert_eq!(session.questions[0].contains("attendees may be notified"), is_sent);
+        assert_eq!(session.questions[0].contains("attendees may be notified."), is_sent);
     }
 }
 
@@ -192,6 +214,9 @@ fn a_mask_of_somebody_elses_confidential_entry_is_never_written_back() {
         let id = put_event(&mut session, "a", &format!("{TUESDAY}\nSUMMARY:Busy\nCLASS:CONFIDENTIAL"));
         let outcome = session.call("update_event", json!({"id": id, "location": "Roof"}));
         assert_eq!(outcome.is_err_and(|text| text.contains("mask")), is_refused);
+        // An entry that is served whole has the DTSTAMP that a mask lacks.
+        let id = put_event(&mut session, "whole", &format!("{TUESDAY}\nDTSTAMP:20261201T000000Z\nCLASS:CONFIDENTIAL"));
+        session.call("update_event", json!({"id": id, "location": "Roof"})).unwrap();
         let id = put_event(&mut session, "b", TUESDAY);
         session.call("update_event", json!({"id": id, "private": true})).unwrap();
         assert_eq!(session.questions.iter().any(|text| text.contains("hides a private entry")), is_refused);

@@ -1,7 +1,7 @@
 //! Servers that answer otherwise than one would assume, each imitated by changing the in-memory server's replies.
 
 use super::{put_event, session, try_session};
-use crate::support::Session;
+use crate::support::{Answer, Session};
 use caldav_mcp::sim::{CalendarProperties, Dav, Profile};
 use caldav_mcp::{Method, Request, Response, Timestamp};
 use serde_json::{Value, json};
@@ -152,16 +152,28 @@ fn on_cyrus_behind_a_proxy_an_override_that_is_rolled_past_gets_an_rdate() {
 }
 
 #[test]
-fn on_sogo_behind_a_proxy_a_move_gives_the_real_id_and_hidden_alarms_are_warned_of() {
+fn on_sogo_behind_a_proxy_a_move_gives_the_real_id_and_hidden_alarms_are_never_erased() {
     let (mut session, respond) =
         (on(Profile::behind_nginx()), known_by_namespace("urn:inverse:params:xml:ns:inverse-dav"));
     session.intercept(move |dav, request| {
-        let off = "<d:prop><calendar-show-alarms xmlns='urn:inverse:params:xml:ns:inverse-dav'>false</calendar-show-alarms></d:prop>";
-        Ok(rewritten(respond(dav, request), |xml| xml.replace("</d:href>", &format!("</d:href><d:propstat>{off}</d:propstat>"))))
+        let size = dav.get("work", "a").map_or(0, <[u8]>::len);
+        let size = if request.url.ends_with("/a") { size + "BEGIN:VALARM".len() } else { size };
+        let properties = format!(
+            "<d:prop><calendar-show-alarms xmlns='urn:inverse:params:xml:ns:inverse-dav'>false</calendar-show-alarms>\
+             <d:getcontentlength>{size}</d:getcontentlength></d:prop>"
+        );
+        let with_properties = format!("</d:href><d:propstat>{properties}</d:propstat>");
+        Ok(rewritten(respond(dav, request), |xml| xml.replace("</d:href>", &with_properties)))
     });
-    let id = put_event(&mut session, "a", TUESDAY);
-    let notes = session.call("update_event", json!({"id": id, "summary": "New"})).unwrap()["notes"].to_string();
-    assert!(notes.contains("erases") && session.questions[0].contains("erases"));
+    // Only of `a` does the server store more than it serves.
+    let [id, without_alarms] = ["a", "b"].map(|name| put_event(&mut session, name, TUESDAY));
+    let refusal = session.call("update_event", json!({"id": id, "summary": "New"})).unwrap_err();
+    assert!(refusal.contains("Show alarms") && session.writes().is_empty(), "{refusal}");
+    session.call("update_event", json!({"id": without_alarms, "summary": "New"})).unwrap();
+    session.answer = Answer::Never;
+    session.call("delete_event", json!({"id": id})).unwrap_err();
+    assert!(session.questions[0].contains("alarms cannot be undone"), "{}", session.questions[0]);
+    session.answer = Answer::Yes;
     let moved = session.call("move_event", json!({"id": id, "destination_calendar_id": "home"})).unwrap();
     assert_eq!(moved["id"], session.dav.id("e1", "home", "a.ics"));
 }

@@ -1,8 +1,8 @@
 //! complete_task.
 
-use super::others::Held;
 use super::question::{self, Confirmable};
 use super::subtasks::{self, Along, Count};
+use super::target::Held;
 use crate::calendar::clock::{Instant, When};
 use crate::calendar::details::Text;
 use crate::calendar::{Kind, Occurrence, edit};
@@ -12,7 +12,7 @@ use crate::machine::query::Call;
 use crate::machine::query::selection::{locate, show};
 use crate::machine::query::subtasks::Task;
 use crate::machine::view::{Depth, EntryView, counted};
-use crate::machine::write::{Operation, Plan};
+use crate::machine::write::Plan;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
@@ -151,13 +151,12 @@ async fn complete(call: &Call, place: Place, slot: Option<When>, done: bool, is_
             counted(under.completed, "completed subtask")
         ));
     }
-    let others = held.others(call, Some(&outcome.entry));
+    let (write, others) = held.replacement(call, current, &outcome.entry)?;
     others.note(call);
     let question = {
         let subject = question::subject(call, &place, described, subject);
         format!("{} {subject}? {}", if done { "Complete" } else { "Reopen" }, question::consequences(call, &others))
     };
-    let write = Plan::write(Kind::Task, Operation::Replace { current, bytes }, |_| result);
-    let plan = write.with_notice(others.notice).asking(others.asking(true), described.details(subject), question);
+    let plan = Plan::write(write, |_| result).asking(others.asking(true), described.details(subject), question);
     Ok(Ticked { plan, closes, repeats })
 }

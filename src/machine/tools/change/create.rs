@@ -1,8 +1,9 @@
 //! create_event, create_task and create_journal.
 
 use super::fields::{EventFields, FieldsOf, JournalFields, TaskFields, parent_place};
-use super::others::Held;
-use super::{question, slips};
+use super::question::{self, Confirmable};
+use super::slips;
+use super::target::Held;
 use crate::calendar::{Entry, Kind, edit};
 use crate::dav::registry::{Calendar, Place, ids};
 use crate::machine::error::{Result, ToolError, fail};
@@ -10,7 +11,7 @@ use crate::machine::query::Call;
 use crate::machine::query::conflicts::{self, Conflicts, Proposal};
 use crate::machine::query::selection::{id_of, shown_etag};
 use crate::machine::view::{Depth, EntryView, Time};
-use crate::machine::write::{Asking, Operation, Plan, require_writable};
+use crate::machine::write::{Asking, Notice, Operation, Origin, Plan, Write, require_writable};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
@@ -28,7 +29,12 @@ pub struct CreateEntry<S> {
 
 #[derive(Deserialize, JsonSchema)]
 #[schemars(extend("required" = ["summary", "start"]))]
-pub struct CreateEvent(CreateEntry<EventFields>);
+pub struct CreateEvent {
+    #[serde(flatten)]
+    entry: CreateEntry<EventFields>,
+    #[serde(flatten)]
+    _confirmable: Confirmable,
+}
 
 #[derive(Deserialize, JsonSchema)]
 #[schemars(extend("required" = ["summary"]))]
@@ -120,8 +126,8 @@ async fn create<S>(call: &Call, kind: Kind, arguments: CreateEntry<S>) -> Result
     call.mind_zones_of(&entry.schedule, &entry.schedule.whole());
     let when = entry.schedule.whole().anchor().map(|anchor| call.viewer().spoken(anchor));
     let (id, calendar) = (id_of(&place, &entry, None), place.calendar.id().to_owned());
-    let write = Operation::Create { place: place.clone(), bytes: entry.document.to_bytes(), name_is_new: true };
-    let plan = Plan::write(kind, write, move |etag| Created {
+    let write = Operation::Create { place: place.clone(), bytes: entry.document.to_bytes(), origin: Origin::New };
+    let plan = Plan::write(Write::new(kind, write, Notice::None), move |etag| Created {
         created: true,
         id,
         uid: uid.to_string(),
@@ -131,12 +137,12 @@ async fn create<S>(call: &Call, kind: Kind, arguments: CreateEntry<S>) -> Result
     });
     let subject = question::subject(call, &place, &entry, &entry.schedule.whole());
     let (asking, warning) =
-        vanishing.map_or((Asking::Never, String::new()), |text| (Asking::InADialog, format!(" {text}")));
+        vanishing.map_or((Asking::Never, String::new()), |text| (Asking::Always, format!(" {text}")));
     let plan = plan.asking(asking, entry.main_details(), format!("Create {subject}?{warning}"));
     Ok((plan, place, entry))
 }
 
-pub async fn event(call: &Call, CreateEvent(arguments): CreateEvent) -> Result<Plan<CreatedEvent>> {
+pub async fn event(call: &Call, CreateEvent { entry: arguments, .. }: CreateEvent) -> Result<Plan<CreatedEvent>> {
     let summary = arguments.fields.0.summary.clone();
     let (plan, place, entry) = create(call, Kind::Event, arguments).await?;
     let proposal = Proposal { place: &place, entry: &entry, only: None, summary: summary.as_deref(), replaces: None };

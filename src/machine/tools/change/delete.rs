@@ -1,8 +1,8 @@
 //! delete_event, delete_task and delete_journal.
 
-use super::others::Held;
 use super::question::{self, Confirmable};
 use super::subtasks::{self, Along, Count};
+use super::target::Held;
 use crate::calendar::Kind;
 use crate::calendar::clock::When;
 use crate::calendar::edit::{self, Target};
@@ -12,7 +12,7 @@ use crate::machine::query::Call;
 use crate::machine::query::selection::{Scope, Selection, id_of};
 use crate::machine::query::subtasks::Task;
 use crate::machine::view::counted;
-use crate::machine::write::{Asking, Operation, Plan};
+use crate::machine::write::{Asking, Plan};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -71,7 +71,10 @@ async fn delete(
     if rest.is_some() && !is_alone {
         return fail("Subtasks belong to the whole series. Give its `series_id`, or leave `with_subtasks` out.");
     }
-    let others = held.others(call, rest.as_ref());
+    let (write, others) = match &rest {
+        Some(rest) => held.replacement(call, current, rest)?,
+        None => held.deletion(call, current).await?,
+    };
     others.note(call);
     let mut sentences = vec![format!("Delete {}?", question::subject(call, &place, entry, &selection.subject))];
     if rest.is_none() {
@@ -85,17 +88,13 @@ async fn delete(
         }
     }
     sentences.push(question::consequences(call, &others));
-    let write = match rest {
-        Some(rest) => Operation::Replace { current, bytes: rest.document.to_bytes() },
-        None => Operation::Delete { current, farewell: held.farewell(call) },
-    };
     let result = DeletedWithScope {
         common: Deleted { deleted: true, id: id_of(&place, entry, selection.subject.slot) },
         scope: selection.scope,
     };
-    Ok(Plan::write(kind, write, |_| result)
-        .with_notice(others.notice)
+    Ok(Plan::write(write, |_| result)
         .asking(Asking::Always, entry.details(&selection.subject), sentences.join(" "))
+        .partly_for_good(!others.losses.is_empty())
         .of_a_whole_series(selection.subject.slot.is_none() && entry.schedule.recurs()))
 }
 

@@ -1,12 +1,13 @@
 //! respond_to_event.
 
-use super::others::Held;
+use super::others::{Others, WriteKind};
 use super::question::{self, Confirmable};
+use super::target::Held;
 use crate::calendar::{Kind, edit};
 use crate::machine::error::{Result, fail};
 use crate::machine::query::Call;
 use crate::machine::query::selection::{Scope, Selection, id_of};
-use crate::machine::write::{Asking, Notice, Operation, Plan};
+use crate::machine::write::{Asking, Notice, Plan};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -60,8 +61,8 @@ pub async fn respond(
         );
     }
     let (answered, address) = edit::reply(entry, subject.slot, status, held.editing(call))?;
-    let others = held.others(call, Some(&answered));
-    let scheduling = held.discovery.schedules() == Some(true) && others.notice != Notice::None;
+    let others = Others::of(call, &held, WriteKind::Replaced(&answered));
+    let scheduling = held.discovery.schedules() == Some(true) && others.notice == Notice::Sent;
     let result = Responded {
         responded: true,
         id: id_of(&place, entry, subject.slot),
@@ -72,13 +73,13 @@ pub async fn respond(
     if !matches!(response, Participation::Declined) && details.transparent() == Some(true) {
         call.note("The event is marked as free time, and stays so. To have it count as busy, use update_event with transparent=false.");
     }
-    let bytes = answered.document.to_bytes();
-    if bytes == current.bytes() {
+    if answered.document.to_bytes() == current.bytes() {
         call.note("That was already the user's answer, so nothing was written.");
         return Ok(Plan::answer(result));
     }
 
-    if !scheduling || !others.is_in_own_calendar() {
+    let (write, others) = held.replacement(call, current, &answered)?;
+    if !scheduling || !others.is_in_own_calendar() || !others.warnings.is_empty() {
         others.note(call);
     }
     let mut question = format!("{verb} {}? {}", question::subject(call, &place, entry, &subject), others.sentences());
@@ -90,13 +91,5 @@ pub async fn respond(
         question += &format!(" {warning}");
         call.note(warning);
     }
-    if let Some(warning) = held.discovery.product.occurrence_reply_warning.filter(|_| subject.slot.is_some()) {
-        question += &format!(" Warning: {warning}.");
-        call.note(format!("Tell the organiser directly as well: {warning}."));
-    }
-    Ok(Plan::write(Kind::Event, Operation::Replace { current, bytes }, |_| result).with_notice(others.notice).asking(
-        Asking::Always,
-        details,
-        question,
-    ))
+    Ok(Plan::write(write, |_| result).asking(Asking::Always, details, question))
 }

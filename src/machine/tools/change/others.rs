@@ -1,187 +1,151 @@
-//! The other people in a write: whose copy it changes, who hears of it, and whether that needs a yes.
+//! What a write means beyond the entry itself: whose copy it changes, who hears of it, and what an undo cannot mend.
 
-use crate::calendar::budget::Budget;
-use crate::calendar::edit::{self, Context, Storage};
+use super::target::Held;
 use crate::calendar::meeting::{Audience, Recipients};
 use crate::calendar::{Entry, Kind};
-use crate::dav::registry::Place;
-use crate::machine::account::{Custody, Discovery};
-use crate::machine::error::{Result, fail};
 use crate::machine::query::Call;
 use crate::machine::query::selection::locate;
-use crate::machine::write::{Asking, Current, Notice};
-use std::rc::Rc;
+use crate::machine::write::{Asking, Notice};
 
 pub const NOBODY_IS_NOTIFIED: &str = "Nobody is notified.";
 
-/// An entry that is about to be written, and what is known of its calendar.
-pub struct Held {
-    pub entry: Entry,
-    pub custody: Rc<Custody>,
-    pub discovery: Rc<Discovery>,
+const REPLACES_ALARMS: &str = "This server then replaces their copies, with any reminders of their own.";
+const MAY_CANCEL_FOR_OTHERS: &str = "Warning: this series ends in a cancelled occurrence. If the organiser's copy does \
+    too, this server (sabre/dav) answers a reply by cancelling the whole series for the other attendees, until the \
+    organiser next edits it. To be safe, tell the organiser directly instead.";
+const KEEPS_SINGLE_ANSWERS: &str =
+    "Warning: this server (SOGo) goes on showing the organiser the answers that were given to changed occurrences.";
+
+/// What a write does to an entry.
+#[derive(Clone, Copy)]
+pub enum WriteKind<'a> {
+    Replaced(&'a Entry),
+    Deleted,
+    Restored,
 }
 
-impl Held {
-    pub async fn read(call: &Call, place: &Place, kind: Kind) -> Result<(Self, Current)> {
-        let (entry, current) = call.read_for_write(place, kind).await?;
-        Ok((Self::new(call, place, entry).await?, current))
-    }
+/// Something that goes with a delete, and that no undo brings back.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Loss {
+    Attachments,
+    HiddenAlarms,
+    /// The entry goes to a trash bin that the user cannot reach.
+    InOwnersTrash,
+}
 
-    /// Asks whose the calendar is only if that can matter.
-    pub async fn new(call: &Call, place: &Place, entry: Entry) -> Result<Self> {
-        let is_confidential = entry.all_details().iter().any(|part| part.is_confidential());
-        let discovery = Rc::clone(call.discovery(&place.calendar));
-        let custody = match entry.has_attendees() || is_confidential || discovery.product.may_hide_alarms {
-            true => call.custody(&place.calendar).await?,
-            false => Rc::new(Custody::plain(&discovery)),
-        };
-        if custody.conceals_entries && is_confidential {
-            return fail(
-                "The entry is confidential and in somebody else's calendar, where this server (Nextcloud) shows only a mask \
-                 of it. A write would replace the original with that mask. Ask the calendar's owner to make the change.",
-            );
-        }
-        Ok(Self { entry, custody, discovery })
-    }
-
-    /// Notes and gives a warning, if setting `private` there would hide the entry from the user too.
-    pub async fn vanishing(call: &Call, place: &Place, private: Option<bool>) -> Result<Option<String>> {
-        if private != Some(true) || !call.custody(&place.calendar).await?.conceals_entries {
-            return Ok(None);
-        }
-        let warning = "Warning: in somebody else's calendar this server (Nextcloud) hides a private entry from the user too, \
-            so only the calendar's owner can see it or change it back.";
-        call.note(warning);
-        Ok(Some(warning.to_owned()))
-    }
-
-    pub fn editing<'a>(&'a self, call: &'a Call) -> Context<'a> {
-        let product = self.discovery.product;
-        let storage = Storage {
-            owner: self.custody.owner.as_ref(),
-            sends_notices: self.discovery.schedules() != Some(false),
-            goes_by_last_status: product.goes_by_last_status,
-            drops_early_overrides: product.drops_early_overrides,
-        };
-        Context { storage, viewer: call.viewer(), now: call.now, own: &self.discovery.own }
-    }
-
-    /// Refuses a new version that the server would turn into the opposite reply.
-    pub fn require_sendable(&self, new: &Entry) -> Result<()> {
-        let deleted = || self.entry.schedule.deleted_slots(&Budget::for_one_series());
-        if self.discovery.product.declines_on_undelete
-            && Recipients::of(&self.entry, &self.custody.sender) == Some(Recipients::Organizer)
-            && deleted().into_iter().any(|slot| locate(new, Some(slot)).is_ok())
-        {
-            return fail(
-                "This server (SOGo) would tell the organiser that the user declines the whole series, if a deleted occurrence \
-                 of it came back. Ask the organiser to send it again.",
-            );
-        }
-        Ok(())
-    }
-
-    /// The reply to send before the whole is deleted, where the delete itself would send a broken one.
-    pub fn farewell(&self, call: &Call) -> Option<Vec<u8>> {
-        let others = self.others(call, None);
-        let is_needed = self.discovery.product.blanks_answers_on_delete
-            && (others.recipients, others.notice) == (Some(Recipients::Organizer), Notice::Sent)
-            && self.entry.parts().len() > 1;
-        let context = Context { own: &self.custody.sender, ..self.editing(call) };
-        let (declined, _) = is_needed.then(|| edit::reply(&self.entry, None, "DECLINED", context))?.ok()?;
-        Some(declined.document.to_bytes())
-    }
-
-    /// `new` is what will replace it. Without one it is deleted, or put back.
-    pub fn others(&self, call: &Call, new: Option<&Entry>) -> Others {
-        let (entry, sender) = (&self.entry, &self.custody.sender);
-        let recipients = Recipients::of(entry, sender).filter(|_| entry.schedule.kind != Kind::Journal);
-        let is_unscheduled = entry.schedule.kind == Kind::Task && self.discovery.product.schedules_only_events;
-        let schedules = if is_unscheduled { Some(false) } else { self.discovery.schedules() };
-        // In a share the server would take a delete of the owner's copy for the user's own refusal.
-        let speaks_for_holder = self.custody.owner.as_ref().is_none_or(|owner| owner.shares_any_with(sender));
-        let is_an_answer = || {
-            new.map_or(speaks_for_holder, |new| {
-                let is_in_both = |slot| [entry, new].into_iter().all(|one| locate(one, slot).is_ok());
-                entry.other_answers(new, sender).into_iter().any(|slot| speaks_for_holder || is_in_both(slot))
-            })
-        };
-        Others {
-            audience: Audience::of(entry, self.editing(call).holder()),
-            notice: match recipients.filter(|_| schedules != Some(false)) {
-                Some(Recipients::Organizer) if !is_an_answer() => Notice::Suppressed,
-                Some(Recipients::Organizer | Recipients::Attendees) => Notice::Sent,
-                Some(Recipients::LeftToAnApp | Recipients::NotAParty) | None => Notice::None,
-            },
-            recipients,
-            schedules,
-            owner: self.custody.owner.as_ref().filter(|_| entry.has_attendees()).map(|owner| {
-                // A question is made of our own words, so it takes an address only if that is nothing more.
-                let is_plain = |address: &String| {
-                    address.len() <= 80
-                        && address.chars().all(|letter| letter.is_ascii_alphanumeric() || "@.+-_/".contains(letter))
-                };
-                owner
-                    .best()
-                    .map(|address| address.scrubbed())
-                    .filter(is_plain)
-                    .unwrap_or_else(|| "somebody else".to_owned())
-            }),
-            is_withheld: self.discovery.product.withholds_single_cancellations
-                && recipients == Some(Recipients::Attendees)
-                && new.is_some_and(|new| cancels_an_occurrence(entry, new)),
-            erases_alarms: self.custody.hides_alarms && new.is_some(),
+impl Loss {
+    fn sentence(self) -> &'static str {
+        match self {
+            Self::Attachments => "The server deletes the attached files too, and that cannot be undone.",
+            Self::HiddenAlarms => {
+                "This calendar hides alarms from apps (SOGo), so deleting the entry's alarms cannot be undone."
+            }
+            Self::InOwnersTrash => {
+                "The delete cannot be undone from here for certain: the entry goes to the trash bin of the calendar's \
+                 owner, from which only they can restore it."
+            }
         }
     }
 }
 
-fn cancels_an_occurrence(old: &Entry, new: &Entry) -> bool {
-    let is_live = |entry: &Entry, slot| locate(entry, slot).is_ok_and(|found| !entry.details(&found).is_cancelled());
-    let (parts, mut overridden) = (new.all_details(), new.schedule.overridden());
-    is_live(new, None) && overridden.any(|one| parts[one.part].is_cancelled() && is_live(old, one.slot))
-}
-
+/// The consequences of one write.
 pub struct Others {
-    /// Of the person whose calendar it is.
+    /// Whom the entry concerns, as seen by the person whose copy it is.
     pub audience: Audience,
     pub notice: Notice,
-    recipients: Option<Recipients>,
+    /// Whom the server would write to. `None` if the entry concerns nobody else.
+    pub recipients: Option<Recipients>,
+    pub warnings: Vec<&'static str>,
+    pub losses: Vec<Loss>,
+    /// Whether the server sends notices about such an entry, if it says.
     schedules: Option<bool>,
-    /// Of the calendar, if it is not the user's and the entry has attendees.
-    owner: Option<String>,
-    is_withheld: bool,
-    erases_alarms: bool,
+    /// Says whose the calendar is, if it is not the user's and the entry has attendees.
+    whose_copy: Option<String>,
 }
 
 impl Others {
-    /// For an edit that nothing else calls for a question about. `is_significant` for a new time, rule or status.
-    pub fn asking(&self, is_significant: bool) -> Asking {
-        if is_significant && self.owner.is_some() {
-            Asking::Always
-        } else if self.notice == Notice::Sent || self.erases_alarms {
-            Asking::InADialog
-        } else {
-            Asking::Never
+    pub fn of(call: &Call, held: &Held, kind: WriteKind) -> Self {
+        let (entry, product) = (&held.entry, held.discovery.product);
+        let is_unscheduled = entry.schedule.kind == Kind::Task && product.schedules_only_events;
+        let schedules = if is_unscheduled { Some(false) } else { held.discovery.schedules() };
+        let recipients = Recipients::of(entry, &held.sender).filter(|_| entry.schedule.kind != Kind::Journal);
+        let notice = match recipients.filter(|_| schedules != Some(false)) {
+            None => Notice::None,
+            Some(recipients) if is_meant_for(recipients, held, kind) => Notice::Sent,
+            Some(recipients) => quiet_notice(recipients, held, kind),
+        };
+        let (is_reply, is_request) = match notice {
+            Notice::Sent => (recipients == Some(Recipients::Organizer), recipients == Some(Recipients::Attendees)),
+            _ => (false, false),
+        };
+        let warnings = [
+            (
+                is_request && product.replaces_attendees_copies && matches!(kind, WriteKind::Replaced(_)),
+                REPLACES_ALARMS,
+            ),
+            (
+                is_reply
+                    && product.goes_by_last_status
+                    && entry.ends_with_a_cancelled_part()
+                    && entry.count_attendees() > 1,
+                MAY_CANCEL_FOR_OTHERS,
+            ),
+            (
+                is_reply && product.schedules_one_part && matches!(kind, WriteKind::Deleted) && entry.parts().len() > 1,
+                KEEPS_SINGLE_ANSWERS,
+            ),
+        ];
+        Self {
+            audience: Audience::of(entry, held.editing(call).holder()),
+            notice,
+            recipients,
+            warnings: warnings.into_iter().filter_map(|(applies, warning)| applies.then_some(warning)).collect(),
+            losses: Vec::new(),
+            schedules,
+            whose_copy: whose_copy(held),
         }
     }
 
-    pub fn is_in_own_calendar(&self) -> bool {
-        self.owner.is_none()
+    /// Has a delete tell nobody after all, as far as the server allows.
+    pub fn hold_back(&mut self, held: &Held) {
+        self.notice =
+            self.recipients.map_or(Notice::None, |recipients| quiet_notice(recipients, held, WriteKind::Deleted));
+        self.warnings.clear();
     }
 
-    /// For a question.
+    pub fn is_a_reply(&self) -> bool {
+        (self.recipients, self.notice) == (Some(Recipients::Organizer), Notice::Sent)
+    }
+
+    /// For an edit that nothing else calls for a question about. `is_significant` for a new time, rule or status.
+    pub fn asking(&self, is_significant: bool) -> Asking {
+        if is_significant && !self.is_in_own_calendar() { Asking::Always } else { Asking::Never }
+    }
+
+    pub fn is_in_own_calendar(&self) -> bool {
+        self.whose_copy.is_none()
+    }
+
+    /// The sentences for a question.
     pub fn sentences(&self) -> String {
         let who = self.who_hears().unwrap_or_else(|| NOBODY_IS_NOTIFIED.to_owned());
-        self.whose_copy().into_iter().chain([who]).chain(self.alarms()).collect::<Vec<_>>().join(" ")
+        self.whose_copy
+            .iter()
+            .map(String::as_str)
+            .chain([who.as_str()])
+            .chain(self.cautions())
+            .collect::<Vec<_>>()
+            .join(" ")
     }
 
-    /// The same for the model, which may see no question.
+    /// Notes the same for the model, which may see no question.
     pub fn note(&self, call: &Call) {
-        [self.whose_copy(), self.who_hears(), self.alarms()].into_iter().flatten().for_each(|note| call.note(note));
+        self.whose_copy.iter().cloned().chain(self.who_hears()).for_each(|note| call.note(note));
+        self.cautions().for_each(|note| call.note(note));
     }
 
-    pub fn whose_copy(&self) -> Option<String> {
-        self.owner.as_ref().map(|owner| format!("The calendar belongs to {owner}, so it is their copy that changes."))
+    fn cautions<'a>(&'a self) -> impl Iterator<Item = &'a str> {
+        self.warnings.iter().copied().chain(self.losses.iter().map(|loss| loss.sentence()))
     }
 
     fn who_hears(&self) -> Option<String> {
@@ -190,40 +154,75 @@ impl Others {
             (Recipients::Attendees, _) | (Recipients::LeftToAnApp | Recipients::NotAParty, Audience::Attendees) => {
                 ("Its attendees", "the attendees")
             }
-            (Recipients::Organizer, Audience::Attendees) if self.notice != Notice::Sent => {
+            (Recipients::Organizer, Audience::Attendees) if !self.notice.may_reach_others() => {
                 ("Its attendees", "the attendees")
             }
             _ => ("Its organiser", "the organiser"),
         };
-        Some(match (self.notice, self.schedules, recipients) {
-            (Notice::Sent, ..) if self.is_withheld => {
-                "Warning: this server (Cyrus) may not pass a cancelled occurrence on, \
-                so the attendees may go on seeing it. Deleting the occurrence does reach them."
-                    .to_owned()
-            }
-            (Notice::Sent, Some(_), _) => format!("{who} may be notified."),
-            (Notice::Sent, None, _) => {
+        Some(match (self.notice, recipients) {
+            (Notice::Sent, _) if self.schedules.is_none() => {
                 format!("{who} may be notified, but this server does not say whether it sends notices.")
             }
-            (Notice::Suppressed, ..) if self.owner.is_some() => {
-                "Nobody is notified, so all other copies stay as they are.".to_owned()
-            }
-            (Notice::Suppressed, ..) => NOBODY_IS_NOTIFIED.to_owned(),
-            (_, Some(false), _) => format!("This server sends no notices about it, so {whom} will not be told."),
-            (.., Recipients::LeftToAnApp) => {
+            (Notice::Sent, _) => format!("{who} may be notified."),
+            (Notice::Possible, _) => format!("{who} may be notified, although the server is asked to send nothing."),
+            (Notice::None, _) => format!("This server sends no notices about it, so {whom} will not be told."),
+            (Notice::Suppressed, Recipients::LeftToAnApp) => {
                 format!(
                     "The entry leaves notices to another app (SCHEDULE-AGENT), so {whom} will not be told by the server."
                 )
             }
-            _ => format!(
-                "The server does not take this for a meeting of the calendar's user, so {whom} will not be told."
-            ),
+            (Notice::Suppressed, Recipients::NotAParty) => {
+                format!(
+                    "The server does not take this for a meeting of the calendar's user, so {whom} will not be told."
+                )
+            }
+            (Notice::Suppressed, _) if self.is_in_own_calendar() => NOBODY_IS_NOTIFIED.to_owned(),
+            (Notice::Suppressed, _) => "Nobody is notified, so all other copies stay as they are.".to_owned(),
         })
     }
+}
 
-    fn alarms(&self) -> Option<String> {
-        self.erases_alarms.then(|| {
-            "Warning: this calendar is set to hide its alarms from apps (SOGo), so the change erases any that the entry has.".to_owned()
-        })
+/// Whether the write is one that the other side should hear of.
+fn is_meant_for(recipients: Recipients, held: &Held, kind: WriteKind) -> bool {
+    let (entry, sender) = (&held.entry, &held.sender);
+    // In a share the server would take a delete of the owner's copy for the user's own refusal.
+    let speaks_for_holder = held.custody.owner.as_ref().is_none_or(|owner| owner.shares_any_with(sender));
+    match (recipients, kind) {
+        // The organiser's reminders are nobody else's business, and sending them would replace the attendees' own.
+        (Recipients::Attendees, WriteKind::Replaced(new)) => {
+            !(held.discovery.product.stays_quiet_when_asked && entry.differs_only_in_alarms_from(new))
+        }
+        (Recipients::Attendees, WriteKind::Deleted | WriteKind::Restored) => true,
+        (Recipients::Organizer, WriteKind::Replaced(new)) => {
+            let is_in_both = |slot| [entry, new].into_iter().all(|one| locate(one, slot).is_ok());
+            entry.other_answers(new, sender).into_iter().any(|slot| speaks_for_holder || is_in_both(slot))
+        }
+        (Recipients::Organizer, WriteKind::Deleted | WriteKind::Restored) => speaks_for_holder,
+        (Recipients::LeftToAnApp | Recipients::NotAParty, _) => false,
     }
+}
+
+/// The notice of a write that nobody should hear of. Silence is certain only where the server was seen to keep it.
+fn quiet_notice(recipients: Recipients, held: &Held, kind: WriteKind) -> Notice {
+    let product = held.discovery.product;
+    let is_private_edit = recipients == Recipients::Organizer && matches!(kind, WriteKind::Replaced(_));
+    if product.stays_quiet_when_asked || (product.replies_only_to_answers && is_private_edit) {
+        Notice::Suppressed
+    } else {
+        Notice::Possible
+    }
+}
+
+/// The sentence that says whose the calendar is, if it is not the user's and the entry has attendees.
+pub fn whose_copy(held: &Held) -> Option<String> {
+    let owner = held.custody.owner.as_ref().filter(|_| held.entry.has_attendees())?;
+    // A question is made of our own words, so it takes an address only if that is nothing more.
+    let is_plain = |address: &String| {
+        address.len() <= 80 && address.chars().all(|letter| letter.is_ascii_alphanumeric() || "@.+-_/".contains(letter))
+    };
+    let owner = owner.best().map(|address| address.scrubbed()).filter(is_plain);
+    Some(format!(
+        "The calendar belongs to {}, so it is their copy that changes.",
+        owner.as_deref().unwrap_or("somebody else")
+    ))
 }

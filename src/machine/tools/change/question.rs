@@ -1,6 +1,6 @@
 //! How a write is put to a person: by calendar, date and time. Only a `Title` may add text of the entry.
 
-use super::others::{NOBODY_IS_NOTIFIED, Others};
+use super::others::{Loss, NOBODY_IS_NOTIFIED, Others};
 use crate::calendar::clock::{Wall, When};
 use crate::calendar::{Entry, Kind, Occurrence};
 use crate::dav::registry::Place;
@@ -72,31 +72,34 @@ pub fn subject(call: &Call, place: &Place, entry: &Entry, occurrence: &Occurrenc
     format!("{what}{with} in calendar {}", place.calendar.id())
 }
 
-const UNDO_SENTENCES: [&str; 3] = [
-    "This cannot be undone.",
-    "It can be undone for 30 days, but notices cannot be recalled.",
-    "It can be undone for 30 days.",
-];
+const FOR_GOOD: &str = "This cannot be undone.";
+const BUT_NOT_NOTICES: &str = "It can be undone for 30 days, but notices cannot be recalled.";
+const NOT_FOR_GOOD: &str = "It can be undone for 30 days.";
 
 pub fn whether_for_good(call: &Call, notice: Notice) -> &'static str {
-    UNDO_SENTENCES[if !call.config().history {
-        0
-    } else if notice == Notice::Sent {
-        1
+    if !call.config().history {
+        FOR_GOOD
+    } else if notice.may_reach_others() {
+        BUT_NOT_NOTICES
     } else {
-        2
-    }]
+        NOT_FOR_GOOD
+    }
 }
 
 /// The sentences that close a question: who may hear of it, and whether it is for good.
 pub fn consequences(call: &Call, others: &Others) -> String {
-    format!("{} {}", others.sentences(), whether_for_good(call, others.notice))
+    let closing = match others.losses.is_empty() || !call.config().history {
+        true => whether_for_good(call, others.notice),
+        false if others.losses.contains(&Loss::InOwnersTrash) => return others.sentences(),
+        false => "The rest can be put back for 30 days.",
+    };
+    format!("{} {closing}", others.sentences())
 }
 
 /// A question as one line among several, without what their heading says for all. `calendar` is the only one.
 pub fn in_brief(call: &Call, question: &str, calendar: Option<&str>) -> String {
     let common =
         [format!(" {}", call.viewer().name())].into_iter().chain(calendar.map(|id| format!(" in calendar {id}")));
-    let routine = UNDO_SENTENCES.into_iter().chain([NOBODY_IS_NOTIFIED]).map(|sentence| format!(" {sentence}"));
+    let routine = [FOR_GOOD, BUT_NOT_NOTICES, NOT_FOR_GOOD, NOBODY_IS_NOTIFIED].map(|sentence| format!(" {sentence}"));
     common.chain(routine).fold(question.replacen('?', ".", 1), |line, known| line.replace(&known, ""))
 }

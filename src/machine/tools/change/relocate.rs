@@ -1,10 +1,11 @@
 //! move_event and move_task.
 
 use super::create::destination;
-use super::others::{Held, NOBODY_IS_NOTIFIED};
+use super::others::{NOBODY_IS_NOTIFIED, whose_copy};
 use super::question::{self, Confirmable};
 use super::subtasks::{self, Along};
-use crate::calendar::{Entry, Kind};
+use super::target::Held;
+use crate::calendar::{Entry, Kind, edit};
 use crate::dav::href::Name;
 use crate::dav::id;
 use crate::dav::registry::{Calendar, Place};
@@ -12,10 +13,15 @@ use crate::machine::error::{ErrorKind, Result, fail};
 use crate::machine::query::Call;
 use crate::machine::query::selection::{Scope, id_of};
 use crate::machine::query::subtasks::Task;
-use crate::machine::write::{Asking, Current, Operation, Plan};
+use crate::machine::write::{Asking, Current, Notice, Operation, Plan, Write};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use std::rc::Rc;
+
+const DISCARDS_A_VERSION: &str =
+    "An earlier version of the entry, which was deleted from that calendar, is removed from the trash bin for good.";
+const CHANGES_OWNER: &str = "Warning: that calendar has another owner, and the server delivers replies and updates only \
+    to a person's own calendars. Later ones may not reach this entry.";
 
 #[derive(Deserialize, JsonSchema)]
 pub struct MoveEntry {
@@ -50,18 +56,65 @@ pub fn landing(call: &Call, entry: &Entry, from: &Calendar, asked: Place) -> Res
     }
 }
 
-pub async fn plan_move(call: &Call, entry: &Entry, current: Current, to: Place) -> Result<Operation> {
-    if entry.has_attendees() && current.place().calendar.account() != to.calendar.account() {
-        return fail(
-            "A move to another account is a copy and a delete, which would cancel the meeting for its attendees. Leave it where it is.",
-        );
-    } else if call.exists(&to).await? {
+/// The step that moves an entry, with what its question must warn of. An undo gives the `original` that it had there.
+pub async fn plan_move(
+    call: &Call,
+    held: &Held,
+    current: Current,
+    to: Place,
+    original: Option<&[u8]>,
+) -> Result<(Write, Vec<&'static str>)> {
+    let entry = &held.entry;
+    let copy = if current.place().calendar.account() == to.calendar.account() {
+        (!entry.has_attendees()).then(|| current.bytes().to_vec())
+    } else {
+        require_copyable(call, held, &to).await?;
+        Some(original.map_or_else(|| copy_for(call, entry, &to.calendar), |original| Ok(original.to_vec()))?)
+    };
+    if call.exists(&to).await? {
         return Err(ErrorKind::Conflict.error(format!(
             "Conflict: the calendar {} already has an entry under the same name. List it to see whether it is this one.",
             to.calendar.id()
         )));
     }
-    Ok(Operation::Move { current, to, may_copy: !entry.has_attendees() })
+    let versions = [copy.as_deref().unwrap_or(current.bytes())];
+    let trash = call.trash_action(&to, &versions).await?;
+    let mut warnings = Vec::from_iter(trash.discards_other_than(&versions).then_some(DISCARDS_A_VERSION));
+    if entry.has_attendees() && held.discovery.schedules() != Some(false) {
+        let owners = [&held.custody, &call.custody(&to.calendar).await?].map(|custody| custody.owner.clone());
+        warnings.extend((owners[0] != owners[1]).then_some(CHANGES_OWNER));
+    }
+    Ok((Write::new(entry.schedule.kind, Operation::Move { current, to, copy, trash }, Notice::None), warnings))
+}
+
+/// Whether Nextcloud would show nothing of the entry in a share.
+fn is_hidden_in_shares(entry: &Entry) -> bool {
+    entry.all_details().iter().any(|part| part.is_private() && !part.is_confidential())
+}
+
+/// A move to another account is a copy and a delete. This refuses one that would lose something on the way.
+async fn require_copyable(call: &Call, held: &Held, to: &Place) -> Result<()> {
+    held.require_whole()?;
+    let reason = if held.entry.has_attendees() {
+        "would cancel the meeting for its attendees. Leave it where it is."
+    } else if !edit::managed_attachments(&held.entry).is_empty() {
+        "would make this server delete the entry's attached files. Save them and remove them from the entry in a \
+         calendar app first, or leave it where it is."
+    } else if is_hidden_in_shares(&held.entry) && call.custody(&to.calendar).await?.is_nextcloud_share {
+        "is safe only if the copy can be read, and in somebody else's calendar that server (Nextcloud) hides a private \
+         entry from the user too. Set private to false first, or choose another calendar."
+    } else {
+        return Ok(());
+    };
+    fail(format!("A move to another account is a copy and a delete, which {reason}"))
+}
+
+/// What to store in another account. A server that would give a floating time a zone of its own gets the viewer's.
+fn copy_for(call: &Call, entry: &Entry, destination: &Calendar) -> Result<Vec<u8>> {
+    Ok(match call.discovery(destination).product.zones_floating_times {
+        true => edit::with_zone(entry, call.editing(destination))?.document.to_bytes(),
+        false => entry.document.to_bytes(),
+    })
 }
 
 pub async fn event(call: &Call, arguments: MoveEntry) -> Result<Plan<Moved>> {
@@ -106,17 +159,20 @@ async fn ends(call: &Call, kind: Kind, arguments: &MoveEntry) -> Result<(Place, 
 
 async fn relocate(call: &Call, kind: Kind, from: Place, calendar: &Rc<Calendar>) -> Result<Plan<Moved>> {
     let (held, current) = Held::read(call, &from, kind).await?;
-    let whose = held.others(call, None).whose_copy().map(|whose| whose + " ").unwrap_or_default();
-    let entry = held.entry;
-    let to = landing(call, &entry, &from.calendar, from.moved_to(calendar))?;
-    let subject = question::subject(call, &from, &entry, &entry.schedule.whole());
-    let question = format!("Move {subject} to calendar {}? {whose}{NOBODY_IS_NOTIFIED}", to.calendar.id());
+    let entry = &held.entry;
+    let to = landing(call, entry, &from.calendar, from.moved_to(calendar))?;
     let result = Moved {
         moved: true,
-        id: id_of(&to, &entry, None),
+        id: id_of(&to, entry, None),
         from: from.calendar.id().to_owned(),
         to: to.calendar.id().to_owned(),
     };
-    let write = plan_move(call, &entry, current, to).await?;
-    Ok(Plan::write(kind, write, |_| result).asking(Asking::Always, entry.main_details(), question))
+    let (write, warnings) = plan_move(call, &held, current, to.clone(), None).await?;
+    warnings.iter().for_each(|warning| call.note(*warning));
+    let subject = question::subject(call, &from, entry, &entry.schedule.whole());
+    let mut sentences = vec![format!("Move {subject} to calendar {}?", to.calendar.id())];
+    sentences.extend(whose_copy(&held));
+    sentences.extend([NOBODY_IS_NOTIFIED].into_iter().chain(warnings).map(str::to_owned));
+    sentences.extend(Held::vanishing(call, &to, Some(is_hidden_in_shares(entry))).await?);
+    Ok(Plan::write(write, |_| result).asking(Asking::Always, entry.main_details(), sentences.join(" ")))
 }

@@ -180,10 +180,6 @@ pub fn notes(call: &Call, amendment: &Amendment) -> Vec<String> {
             "The user is only an attendee, so only their own copy changed; the organiser's next update may replace it.",
         ),
         (
-            others.audience == Audience::Organizer && (effect.changed_time() || effect.changed_any(&["summary"])),
-            "A later reply can show the organiser this title and time, and one to an occurrence of a moved series may not be matched to theirs.",
-        ),
-        (
             switched_type,
             "It changed between all-day and timed, and now lasts one day or one hour. To keep a time of day, give it in `start`; for another length, give `end`.",
         ),

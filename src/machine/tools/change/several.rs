@@ -6,7 +6,7 @@ use crate::machine::error::{Result, fail};
 use crate::machine::query::Call;
 use crate::machine::runtime::LockKey;
 use crate::machine::view::counted;
-use crate::machine::write::{Asking, MAX_STEPS, Notice, Operation, Plan, Progress, Question, Write};
+use crate::machine::write::{Asking, Assumption, MAX_STEPS, Notice, Operation, Plan, Progress, Question, Write};
 use std::collections::{BTreeMap, BTreeSet};
 
 #[derive(Default)]
@@ -15,6 +15,7 @@ pub struct Several {
     steps: Vec<(Write, Vec<usize>)>,
     /// For each change its question, unless it writes nothing, and whether it notifies anybody.
     questions: Vec<(Option<Question>, bool)>,
+    assumptions: Vec<Assumption>,
 }
 
 /// What became of the changes.
@@ -43,7 +44,8 @@ impl Several {
     /// Takes the next change, which was planned on a [`Call::drafting`]. Gives the result that it will have.
     pub fn add<R>(&mut self, call: &Call, plan: Plan<R>) -> Result<R> {
         let number = self.questions.len();
-        self.questions.push((plan.question, plan.steps.iter().any(|step| step.notice == Notice::Sent)));
+        self.questions.push((plan.question, plan.steps.iter().any(|step| step.notice.may_reach_others())));
+        self.assumptions.extend(plan.assumptions);
         for mut step in plan.steps {
             call.draft().into_iter().for_each(|draft| draft.foresee(&step.operation, call.viewer()));
             let (key, mut changes) = (LockKey::of(step.operation.place()), Vec::new());
@@ -84,7 +86,7 @@ impl Several {
                 failure: progress.stop.clone().map(|(step, reason)| (carried[step][0], reason)),
             })
         });
-        Plan { question, ..plan }
+        Plan { question, assumptions: self.assumptions, ..plan }
     }
 
     fn question(&self, call: &Call, asking: Asking, heading: &str) -> Question {
@@ -94,7 +96,13 @@ impl Several {
             0 => (Notice::None, NOBODY_IS_NOTIFIED.to_owned()),
             count => (Notice::Sent, format!("{} may notify other people.", counted(count, "change"))),
         };
-        let (zone, undo) = (call.viewer().name(), question::whether_for_good(call, notice));
+        let is_partly_for_good =
+            self.questions.iter().filter_map(|(question, _)| question.as_ref()).any(|one| one.is_partly_for_good);
+        let undo = match is_partly_for_good && call.config().history {
+            true => "Some of it cannot be undone, as said below.",
+            false => question::whether_for_good(call, notice),
+        };
+        let zone = call.viewer().name();
         let place = only.map(|id| format!(", all in calendar {id}")).unwrap_or_default();
         let mut lines = vec![(heading.to_owned(), None)];
         let mut abridged = vec![(format!("{heading} {who} {undo} Times are in {zone}{place}."), None)];
@@ -107,16 +115,25 @@ impl Several {
                 abridged.push((format!("{start}{}", question::in_brief(call, text, only)), title.clone()));
             }
         }
-        Question { lines, abridged: Some(abridged), along: None, is_of_a_whole_series: false, asking }
+        Question {
+            lines,
+            abridged: Some(abridged),
+            along: None,
+            is_of_a_whole_series: false,
+            is_partly_for_good,
+            asking,
+        }
     }
 }
 
-/// One write that does what both do.
+/// One write that does what both do. What is meant for other people stays apart from what is not.
 fn joined(earlier: Write, later: Write) -> Result<Write> {
-    let operation = match (earlier.operation, later.operation) {
-        (Operation::Replace { current, .. }, Operation::Replace { bytes, .. }) => Operation::Replace { current, bytes },
-        (Operation::Replace { current, .. }, Operation::Delete { farewell, .. }) => {
-            Operation::Delete { current, farewell }
+    let (operation, earlier_bytes) = match (earlier.operation, later.operation) {
+        (Operation::Replace { current, bytes: earlier }, Operation::Replace { bytes, .. }) => {
+            (Operation::Replace { current, bytes }, earlier)
+        }
+        (Operation::Replace { current, bytes: earlier }, Operation::Delete { .. }) => {
+            (Operation::Delete { current }, earlier)
         }
         _ => {
             return fail(
@@ -124,5 +141,11 @@ fn joined(earlier: Write, later: Write) -> Result<Write> {
             );
         }
     };
-    Ok(Write { operation, notice: earlier.notice.max(later.notice), ..later })
+    let announcements = match (earlier.notice == Notice::Sent && later.notice.is_held_back(), earlier.announcements) {
+        (true, versions) if versions.is_empty() => vec![earlier_bytes],
+        (true, versions) => versions,
+        (false, _) => later.announcements,
+    };
+    let (notice, handover) = (earlier.notice.max(later.notice), later.handover.or(earlier.handover));
+    Ok(Write { operation, notice, announcements, handover, fallback: None, ..later })
 }

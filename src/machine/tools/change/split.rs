@@ -1,9 +1,10 @@
 //! split_series.
 
 use super::fields::FieldsOf;
-use super::others::Held;
 use super::question::{self, Confirmable};
 use super::remarks::{self, Affected, Amendment};
+use super::steps::require_attachments_in;
+use super::target::Held;
 use super::update::EventChanges;
 use crate::calendar::edit::{self, Effect};
 use crate::calendar::{Entry, Kind};
@@ -13,7 +14,7 @@ use crate::machine::query::Call;
 use crate::machine::query::conflicts::{self, Conflict, Proposal};
 use crate::machine::query::selection::{Scope, Selection, id_of, locate, show};
 use crate::machine::view::{Depth, EntryView};
-use crate::machine::write::{Asking, Operation, Plan, Write};
+use crate::machine::write::{Asking, Handover, Notice, Operation, Origin, Plan, Write};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
@@ -72,11 +73,18 @@ pub async fn series(call: &Call, arguments: SplitSeries) -> Result<Plan<Split>> 
         let proposal = Proposal { place: &home, entry: &new, only: None, summary: None, replaces: Some(&place) };
         result.conflicts = conflicts::look(call, proposal).await.conflicts;
     }
-    held.require_sendable(&new)?;
+    let bytes = |entry: &Entry| entry.document.to_bytes();
+    if halves.is_none() && effect.changed.is_empty() {
+        call.note("That is the first occurrence and no field changes, so nothing was written.");
+        return Ok(Plan::answer(result));
+    }
+    require_attachments_in(tail, &new)?;
+    let (write, mut others) = held.replacement(call, current, halves.as_ref().map_or(&new, |(head, _)| head))?;
+    // What the old series loses, the new one has.
+    others.losses.clear();
     if let Some(draft) = call.draft().filter(|_| halves.is_some() || effect.moves_slots) {
         draft.outdate_slots(&place, halves.as_ref().map(|_| cut));
     }
-    let others = held.others(call, Some(&new));
     let amendment = Amendment {
         old: tail,
         new: &new,
@@ -90,15 +98,9 @@ pub async fn series(call: &Call, arguments: SplitSeries) -> Result<Plan<Split>> 
         remarks::notes(call, &amendment).into_iter().for_each(|note| call.note(note));
         others.note(call);
     }
-    let bytes = |entry: &Entry| entry.document.to_bytes();
     let (steps, text) = match &halves {
-        None if effect.changed.is_empty() => {
-            call.note("That is the first occurrence and no field changes, so nothing was written.");
-            return Ok(Plan::answer(result));
-        }
         None => {
             call.note("That is the first occurrence, so the whole series was changed and not split.");
-            let write = Write::new(Kind::Event, Operation::Replace { current, bytes: bytes(&new) });
             (vec![write], remarks::question(call, &place, &amendment))
         }
         Some((head, _)) => {
@@ -111,12 +113,13 @@ pub async fn series(call: &Call, arguments: SplitSeries) -> Result<Plan<Split>> 
                 question::size_of(head),
                 remarks::particulars(call, &amendment, Affected::Later),
             );
-            let create =
-                Write::new(Kind::Event, Operation::Create { place: home, bytes: bytes(&new), name_is_new: true });
-            let end = Write::new(Kind::Event, Operation::Replace { current, bytes: bytes(head) });
-            (vec![Write { depends_on: Some(place), ..create }, end], text)
+            let (to_new, from_old) =
+                (Handover::giving_to(&home, &bytes(&new)), Handover::taking_from(&place, &bytes(old)));
+            let create = Operation::Create { place: home, bytes: bytes(&new), origin: Origin::New };
+            let create = Write { handover: Some(from_old), ..Write::new(Kind::Event, create, Notice::None) };
+            (vec![create, Write { handover: Some(to_new), ..write }], text)
         }
     };
     let text = [text].into_iter().chain(vanishing).collect::<Vec<_>>().join(" ");
-    Ok(Plan::of_steps(steps, |_| result).with_notice(others.notice).asking(Asking::Always, old.details(&first), text))
+    Ok(Plan::of_steps(steps, |_| result).asking(Asking::Always, old.details(&first), text))
 }

@@ -1,14 +1,17 @@
 //! A change to a task and its subtasks: taking them along, or saying what it leaves them with.
 
 use super::several::{Several, Verdicts, note_once_each, require_room_for};
+use crate::calendar::details::Uid;
 use crate::calendar::{Entry, Kind};
 use crate::dav::registry::Place;
-use crate::machine::error::{Result, fail};
+use crate::machine::error::{ErrorKind, Result, fail};
 use crate::machine::query::Call;
 use crate::machine::query::subtasks::{Task, TaskTree};
 use crate::machine::runtime::join_all;
 use crate::machine::view::counted;
-use crate::machine::write::{Plan, Question};
+use crate::machine::write::{Assumption, Plan, Question};
+use std::collections::BTreeSet;
+use std::rc::Rc;
 
 /// How many tasks lie under one. A cancelled one is neither open nor completed.
 #[derive(Default)]
@@ -38,6 +41,22 @@ pub struct Along<'a, W, P> {
     pub plan: P,
 }
 
+/// The check that no task has come under this one, or been reopened or completed there, while a person was asked.
+async fn no_new_subtasks(call: &Call, place: &Place, uid: Uid) -> Result<Assumption> {
+    let calendar = Rc::clone(&place.calendar);
+    let stored_under = async move |call: &Call| -> Result<BTreeSet<_>> {
+        let tree = TaskTree::whole(&call.without_draft(), &calendar).await?;
+        Ok(tree.under(&calendar, &uid).into_iter().map(|task| (task.source.id(), task.is_open)).collect())
+    };
+    let planned = stored_under(call).await?;
+    Ok(call.assumption(async move |call| match stored_under(&call).await?.difference(&planned).next() {
+        Some((id, _)) => Err(ErrorKind::Conflict.error(format!(
+            "Conflict: the subtask {id} was added or changed after the task was read. Repeat the call to include it."
+        ))),
+        None => Ok(()),
+    }))
+}
+
 /// One plan for the subtasks and then the task, so that none is left without its parent if it stops part-way.
 /// `call` is drafting, and `if_stopped` corrects the task's result.
 pub async fn take_along<R: 'static, S>(
@@ -47,10 +66,12 @@ pub async fn take_along<R: 'static, S>(
     if_stopped: impl FnOnce(R) -> R + 'static,
 ) -> Result<Plan<R>> {
     let Some(uid) = call.read(place, Kind::Task).await?.0.main_details().uid() else { return Ok(own) };
-    let tree = TaskTree::of(call, &place.calendar).await?;
+    let tree = TaskTree::whole(call, &place.calendar).await?;
     let under: Vec<_> =
         tree.under(&place.calendar, &uid).into_iter().rev().filter(|task| (along.wanted)(task)).collect();
     require_room_for(under.len() + own.steps.len())?;
+    let mut own = own;
+    own.assumptions.push(no_new_subtasks(call, place, uid).await?);
     if under.is_empty() {
         return Ok(own);
     }

@@ -1,9 +1,10 @@
 //! update_event, update_task and update_journal.
 
 use super::fields::{EventFields, FieldsOf, JournalFields, TaskFields};
-use super::others::Held;
 use super::question::Confirmable;
 use super::remarks::{self, Amendment};
+use super::steps::require_attachments_in;
+use super::target::Held;
 use crate::calendar::Kind;
 use crate::calendar::edit::{self, FieldEdit, Target};
 use crate::calendar::meeting::Audience;
@@ -13,7 +14,7 @@ use crate::machine::query::conflicts::{self, Conflict, Proposal};
 use crate::machine::query::selection::{Scope, Selection, id_of, locate, show, shown_etag};
 use crate::machine::tools::read::get::{OneEvent, OneJournal, OneTask};
 use crate::machine::view::{Depth, EntryView};
-use crate::machine::write::{Asking, Current, Operation, Plan};
+use crate::machine::write::{Asking, Current, Plan};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
@@ -184,9 +185,9 @@ async fn update<S, E: 'static>(
         }
         return Ok(Plan::answer(result));
     }
-    held.require_sendable(&new)?;
+    require_attachments_in(old, &new)?;
     call.draft().filter(|_| effect.moves_slots).into_iter().for_each(|draft| draft.outdate_slots(&place, None));
-    let others = held.others(call, Some(&new));
+    let (write, others) = held.replacement(call, current, &new)?;
     let amendment =
         Amendment { old, new: &new, selection: &selection, slot, changes: &changes, effect: &effect, others: &others };
     remarks::notes(call, &amendment).into_iter().for_each(|note| call.note(note));
@@ -197,14 +198,12 @@ async fn update<S, E: 'static>(
         (Kind::Event, _) if is_series => Asking::Always,
         (Kind::Event, Audience::Attendees) if effect.is_significant() => Asking::Always,
         _ if effect.dropped_exceptions > 0 || vanishing.is_some() => Asking::Always,
-        (Kind::Event, Audience::Organizer) if effect.changed_time() => Asking::InADialog,
+        (Kind::Event, Audience::Organizer) if effect.changed_time() => Asking::Always,
         _ => Asking::Never,
     };
-    let write = Operation::Replace { current, bytes: new.document.to_bytes() };
     let question =
         [remarks::question(call, &place, &amendment)].into_iter().chain(vanishing).collect::<Vec<_>>().join(" ");
-    Ok(Plan::write(kind, write, move |etag| Updated { etag: shown_etag(etag), ..result })
-        .with_notice(others.notice)
+    Ok(Plan::write(write, move |etag| Updated { etag: shown_etag(etag), ..result })
         .asking(asking.max(others.asking(effect.is_significant())), old.details(&selection.subject), question)
         .of_a_whole_series(is_series))
 }

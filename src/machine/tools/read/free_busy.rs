@@ -4,6 +4,7 @@ use crate::calendar::busy::{self, Claim, Span, Wanted};
 use crate::calendar::clock::{DAY, HOUR, Instant, MINUTE, When, digits};
 use crate::calendar::{Kind, Window};
 use crate::dav::DavError;
+use crate::dav::registry::Calendar;
 use crate::machine::error::{ErrorKind, Result, fail};
 use crate::machine::query::Call;
 use crate::machine::query::busy::{Period, counted_calendars, periods};
@@ -84,6 +85,18 @@ pub struct FreeBusy {
     incomplete: Option<Vec<String>>,
 }
 
+/// Nextcloud shows a sharee nothing of a private event, not even that its time is taken.
+async fn note_hidden_events(call: &Call, calendars: &[Rc<Calendar>]) {
+    for calendar in calendars.iter().filter(|calendar| call.discovery(calendar).product.has_trash_bin) {
+        if call.custody(calendar).await.is_ok_and(|custody| custody.is_nextcloud_share) {
+            call.note(format!(
+                "{} is somebody else's, and this server (Nextcloud) hides their private events, so its owner may be busy in time that looks free.",
+                calendar.id()
+            ));
+        }
+    }
+}
+
 pub async fn get(call: &Call, arguments: GetFreeBusy) -> Result<FreeBusy> {
     let window = arguments.window.resolve(call, Reach::LISTING)?;
     let wanted = arguments.wanted()?;
@@ -115,6 +128,7 @@ pub async fn get(call: &Call, arguments: GetFreeBusy) -> Result<FreeBusy> {
     }
     scan.report_failures(calendars.len())?;
 
+    note_hidden_events(call, &readable).await;
     scan.incomplete.extend(scan::gaps(call, &arguments.window.calendars).iter().map(|gap| gap.id.clone()));
 
     let is_complete = scan.incomplete.is_empty() && !calendars.is_empty();

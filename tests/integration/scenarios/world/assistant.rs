@@ -112,6 +112,15 @@ impl Assistant {
         self.answer(&question, true).result()
     }
 
+    /// Edits an invitation without answering it, which asks only where the server may tell the organiser.
+    #[track_caller]
+    pub fn edit_privately(&mut self, arguments: Value) -> Value {
+        match super::World::may_tell_of_private_edits() {
+            true => self.approve("update_event", arguments),
+            false => self.call("update_event", arguments),
+        }
+    }
+
     /// Sends all the calls before it reads any reply.
     pub fn call_together(&mut self, tool: &str, arguments: &[Value]) -> Vec<Value> {
         let calls: Vec<_> = arguments.iter().map(|each| self.begin(tool, each.clone(), json!({}))).collect();

@@ -83,9 +83,11 @@ impl Entry {
         content(&self.text().expect("the entry is gone"))
     }
 
-    /// The lines that have gone since `before` was its content, and those that have come.
+    /// The lines that have gone since `before` was its content, and those that have come. The lines in which an
+    /// attendee's copy keeps the organiser's values do not count.
     pub fn changes_since(&self, before: &[String]) -> [Vec<String>; 2] {
-        let now = self.content();
+        let mut now = self.content();
+        now.retain(|line| !line.starts_with("X-CALDAV-MCP-ORIGINAL"));
         [without(before, &now), without(&now, before)]
     }
 

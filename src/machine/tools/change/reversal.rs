@@ -1,0 +1,266 @@
+//! Planning the reverse of one recorded step.
+
+use super::others::{NOBODY_IS_NOTIFIED, Others};
+use super::question;
+use super::relocate::{landing, plan_move};
+use super::target::Held;
+use crate::calendar::fingerprint::{same_content, same_recurrence};
+use crate::calendar::{Entry, edit};
+use crate::dav::href::Name;
+use crate::dav::registry::Place;
+use crate::machine::error::{ErrorKind, Result, ToolError, fail};
+use crate::machine::history::{Action, ChangeStep, Direction};
+use crate::machine::query::Call;
+use crate::machine::query::selection::id_of;
+use crate::machine::write::{Asking, Current, Handover, Notice, Plan, Write, require_writable};
+use schemars::JsonSchema;
+use serde::Serialize;
+use serde_with::skip_serializing_none;
+
+const MILLIS_FOR_COPIES: i64 = 15_000;
+
+#[skip_serializing_none]
+#[derive(Serialize, JsonSchema)]
+pub struct Undone {
+    pub undone: bool,
+    pub id: Option<String>,
+}
+
+/// Why a step is not reversed.
+pub enum Obstacle {
+    NeverApplied,
+    /// The entry that it created is nowhere to be seen.
+    Gone,
+    AlreadyUndone(&'static str),
+    Refused(ToolError),
+}
+
+impl<E: Into<ToolError>> From<E> for Obstacle {
+    fn from(error: E) -> Self {
+        Self::Refused(error.into())
+    }
+}
+
+/// The write that reverses a step, with what its question says.
+struct Reverse {
+    write: Write,
+    held: Held,
+    /// `None` for a move, of which nobody hears.
+    others: Option<Others>,
+    /// What is done, such as "deleting the event …".
+    action: String,
+    warnings: Vec<&'static str>,
+}
+
+impl Reverse {
+    fn new((write, others): (Write, Others), held: Held, action: String) -> Self {
+        Self { write, held, others: Some(others), action, warnings: Vec::new() }
+    }
+}
+
+/// The question begins with `opening`.
+pub async fn reverse(call: &Call, step: &ChangeStep, opening: &str) -> Result<Plan<Undone>, Obstacle> {
+    let place = place_in(call, &step.record.calendar, step)?;
+    let Reverse { mut write, held, others, action, mut warnings } = match step.record.action {
+        Action::Create => reverse_create(call, step, &place).await?,
+        Action::Edit => reverse_edit(call, step, &place).await?,
+        Action::Delete => reverse_delete(call, step, &place).await?,
+        Action::Move => reverse_move(call, step, &place).await?,
+    };
+    write.handover = write.handover.or_else(|| reverse_handover(step, &place));
+    if write.notice == Notice::Sent {
+        warnings.insert(0, "Notices that were already sent cannot be recalled.");
+    }
+    others.iter().for_each(|others| others.note(call));
+    warnings.iter().for_each(|warning| call.note(*warning));
+    let consequences = others.as_ref().map_or_else(|| NOBODY_IS_NOTIFIED.to_owned(), Others::sentences);
+    let question =
+        [format!("{opening} {action}?"), consequences].into_iter().chain(warnings.into_iter().map(str::to_owned));
+    let result =
+        Undone { undone: true, id: write.operation.result().map(|(place, _)| id_of(place, &held.entry, None)) };
+    Ok(Plan::write(write, |_| result)
+        .asking(Asking::Always, held.entry.main_details(), question.collect::<Vec<_>>().join(" "))
+        .partly_for_good(others.is_some_and(|others| !others.losses.is_empty())))
+}
+
+/// In an undo, the occurrences of a split pass the other way.
+fn reverse_handover(step: &ChangeStep, place: &Place) -> Option<Handover> {
+    let half = step.record.other_half.as_ref()?;
+    let other = Place::new(&place.calendar, Name::new(&half.name))?;
+    Some(match half.direction {
+        Direction::Takes => Handover::giving_to(&other, &half.bytes),
+        Direction::Gives => Handover::taking_from(&other, &half.bytes),
+    })
+}
+
+async fn reverse_create(call: &Call, step: &ChangeStep, place: &Place) -> Result<Reverse, Obstacle> {
+    if !call.exists(place).await? {
+        let created = parse(call, &step.record.after)?;
+        let copies = call.for_at_most(MILLIS_FOR_COPIES).other_copies(&created, place).await;
+        return Err(match copies.first().filter(|_| step.record.undoes.is_none()) {
+            Some(moved) => conflict(format!(
+                "The entry has been moved since, and is now {}. Undo later changes first, or delete it there.",
+                id_of(moved, &created, None)
+            )),
+            None if step.record.confirmed => Obstacle::Gone,
+            None => Obstacle::NeverApplied,
+        });
+    }
+    let (held, current) = as_it_was_left(call, place, step).await?;
+    let action = format!("deleting {}", describe(call, place, &held.entry));
+    Ok(Reverse::new(held.deletion(call, current).await?, held, action))
+}
+
+async fn reverse_edit(call: &Call, step: &ChangeStep, place: &Place) -> Result<Reverse, Obstacle> {
+    let (held, current) = as_it_was_left(call, place, step).await?;
+    let (earlier, edited) = (parse(call, &step.before)?, &held.entry);
+    let action =
+        format!("reversing that one edit to {}{}", describe(call, place, edited), comes_back(call, &earlier, edited));
+    let restored = edit::restore(&earlier, edited, held.editing(call))?;
+    Ok(Reverse::new(held.replacement(call, current, &restored)?, held, action))
+}
+
+async fn reverse_delete(call: &Call, step: &ChangeStep, place: &Place) -> Result<Reverse, Obstacle> {
+    let record = &step.record;
+    if call.exists(place).await? {
+        return match record.confirmed {
+            true => Err(Obstacle::AlreadyUndone(
+                "The entry is there: the delete was already undone, or another entry has its place. List the calendar to see.",
+            )),
+            // The delete got no further than telling the other people.
+            false
+                if let Some(farewell) = farewell_of(step)
+                    && call.holds(place, farewell).await? =>
+            {
+                reverse_edit(call, step, place).await
+            }
+            false => Err(Obstacle::NeverApplied),
+        };
+    }
+    let mut reverse = restore(call, step, place).await?;
+    let (held, is_sent) = (&reverse.held, reverse.write.notice == Notice::Sent);
+    if is_sent
+        && reverse.write.announcements.is_empty()
+        && held.entry.main_details().has_replied(&held.sender, "NEEDS-ACTION")
+    {
+        reverse.warnings.push("The organiser may go on seeing the invitation as declined, until it is answered.");
+    }
+    if !record.confirmed {
+        reverse
+            .warnings
+            .push("The server never confirmed that delete, so it may have been another app that deleted the entry.");
+    }
+    Ok(reverse)
+}
+
+/// The version that a delete stored first, for the server to send.
+fn farewell_of(step: &ChangeStep) -> Option<&[u8]> {
+    step.record.announcements.last().map(|version| version.0.as_slice())
+}
+
+/// Puts the entry from before the step back at `place`, unless it has come back somewhere else.
+async fn restore(call: &Call, step: &ChangeStep, place: &Place) -> Result<Reverse, Obstacle> {
+    let held = Held::new(call, place, parse(call, &step.before)?).await?;
+    let copies = call.for_at_most(MILLIS_FOR_COPIES).other_copies(&held.entry, place).await;
+    if copies.len() > step.record.duplicates {
+        let ids: Vec<_> = copies.iter().take(3).map(|copy| id_of(copy, &held.entry, None)).collect();
+        return Err(conflict(format!(
+            "The entry has come back since, as {}, so undoing would double it. Keep that one, or delete it first.",
+            ids.join(" and ")
+        )));
+    }
+    let action = format!("restoring {}", describe(call, place, &held.entry));
+    Ok(Reverse::new(held.restoration(call, place, &step.before, farewell_of(step)).await?, held, action))
+}
+
+async fn reverse_move(call: &Call, step: &ChangeStep, home: &Place) -> Result<Reverse, Obstacle> {
+    let record = &step.record;
+    let moved = place_in(call, record.destination.as_deref().unwrap_or_default(), step)?;
+    let moved = landing(call, &parse(call, &step.before)?, &home.calendar, moved)?;
+    if !call.exists(&moved).await? {
+        if !record.confirmed && !call.exists(home).await? {
+            return restore(call, step, home).await;
+        } else if !record.confirmed {
+            return Err(Obstacle::NeverApplied);
+        } else if call.holds(home, &step.before).await? {
+            return Err(Obstacle::AlreadyUndone("The entry is back where it was: the move has been undone."));
+        }
+    }
+    let (held, current) = as_it_was_left(call, &moved, step).await?;
+    let (subject, calendar) = (describe(call, &moved, &held.entry), home.calendar.id());
+    if !record.confirmed && !held.entry.has_attendees() && call.holds(home, &step.before).await? {
+        let action = format!("deleting a copy, {subject}, since the move never took the original from {calendar}");
+        let (write, others) = held.deletion(call, current).await?;
+        let write = Write { handover: Some(Handover::giving_to(home, &step.before)), ..write };
+        return Ok(Reverse::new((write, others), held, action));
+    }
+    let back = landing(call, &held.entry, &moved.calendar, home.clone())?;
+    let (write, warnings) = plan_move(call, &held, current, back, Some(&step.before)).await?;
+    Ok(Reverse { write, held, others: None, action: format!("moving {subject} back to calendar {calendar}"), warnings })
+}
+
+fn conflict(text: String) -> Obstacle {
+    ErrorKind::Conflict.error(text).into()
+}
+
+fn parse(call: &Call, saved: &[u8]) -> Result<Entry> {
+    Entry::parse(saved, call.viewer()).map_err(|reason| {
+        ErrorKind::Disk.error(format!("The saved entry cannot be read: {reason}. Import its .ics by hand."))
+    })
+}
+
+fn describe(call: &Call, place: &Place, entry: &Entry) -> String {
+    question::subject(call, place, entry, &entry.schedule.whole())
+}
+
+fn place_in(call: &Call, calendar_id: &str, step: &ChangeStep) -> Result<Place> {
+    let Some(place) = call.recorded_place(&step.record, calendar_id) else {
+        return fail(match call.gaps().first() {
+            Some(gap) => format!("That change was in none of the calendars that were found. {}", gap.note),
+            None => "That change was in a calendar that is gone, or that CALDAV_CALENDARS does not allow. Allow it to undo the change.".to_owned(),
+        });
+    };
+    require_writable(&place.calendar)?;
+    Ok(place)
+}
+
+/// Reads the entry, if it is still as the step left it. That goes by content, because ETags can recur.
+async fn as_it_was_left(call: &Call, place: &Place, step: &ChangeStep) -> Result<(Held, Current), Obstacle> {
+    let ((held, current), record) = (Held::read(call, place, step.kind).await?, &step.record);
+    let is = |version: &[u8]| same_content(current.bytes(), version);
+    // Undoing a later answer to one occurrence leaves an override that says no more than its series.
+    let with_such_overrides = || {
+        let left = Entry::parse(&record.after, call.viewer()).ok().filter(Entry::has_attendees)?;
+        edit::with_overrides_of(&left, &held.entry, held.editing(call)).ok()
+    };
+    let is_cut_short =
+        !record.confirmed && record.announcements.iter().any(|version| is(&version.0)) && !is(&step.before);
+    if is(&record.after) || is_cut_short || with_such_overrides().is_some_and(|left| is(&left.document.to_bytes())) {
+        return Ok((held, current));
+    }
+    // A series that still repeats as before was never cut, whatever else has been done to it.
+    let is_uncut =
+        record.action == Action::Edit && record.other_half.is_some() && same_recurrence(current.bytes(), &step.before);
+    Err(if !record.confirmed && (is(&step.before) || is_uncut) {
+        Obstacle::NeverApplied
+    } else if is(&step.before) {
+        Obstacle::AlreadyUndone("The entry is already as it was before that change: it has been undone.")
+    } else {
+        conflict("The entry has changed since, and undoing would erase that. Undo later changes first, or get the entry and change it by hand.".to_owned())
+    })
+}
+
+/// Names the first occurrence whose time the undo affects.
+fn comes_back(call: &Call, earlier: &Entry, edited: &Entry) -> String {
+    if earlier.schedule.recurs() && !edited.schedule.recurs() {
+        return format!(", so that it repeats again ({})", question::size_of(earlier));
+    }
+    match earlier.schedule.first_difference(&edited.schedule) {
+        Some(occurrence) => format!(
+            ", which brings back {} {}",
+            if occurrence.slot.is_some() { "the occurrence on" } else { "the time" },
+            question::time_of(call, &occurrence)
+        ),
+        None => String::new(),
+    }
+}

@@ -1,0 +1,190 @@
+//! The steps that replace an entry, delete it or put it back.
+//!
+//! Every tool builds its steps here, so that the rules on other people and on losses hold for all of them.
+
+use super::delivery::{Dispatch, Versions};
+use super::others::{Loss, Others, WriteKind};
+use super::target::Held;
+use crate::calendar::fingerprint::same_content;
+use crate::calendar::meeting::{Audience, Recipients};
+use crate::calendar::{Entry, edit};
+use crate::dav::registry::Place;
+use crate::machine::error::{ErrorKind, Result, ToolError, fail};
+use crate::machine::query::Call;
+use crate::machine::write::{Current, Notice, Operation, Origin, Write};
+use std::collections::BTreeSet;
+
+/// The time that a delete spends on looking for duplicates, which only its undo needs to know of.
+const MILLIS_FOR_DUPLICATES: i64 = 3_000;
+
+const WITHOUT_ATTACHMENTS: &str = "The server had deleted the attached files, so the entry is back without them. Attach them again in a calendar app.";
+
+const WITHOUT_HIDDEN_ALARMS: &str =
+    "This calendar hides alarms from apps (SOGo), so any that the entry had do not come back.";
+const AS_PLAIN_LINKS: &str = "The server would not store the organiser's attached files in the user's copy, so that now has plain links to them.";
+
+impl Held {
+    fn write(&self, operation: Operation, others: &Others) -> Write {
+        Write::new(self.entry.schedule.kind, operation, others.notice)
+    }
+
+    /// The step that replaces the entry with `new`.
+    pub fn replacement(&self, call: &Call, current: Current, new: &Entry) -> Result<(Write, Others)> {
+        self.require_whole()?;
+        let stored = match self.entry.has_attendees() && current.stored_bytes() != current.bytes() {
+            true => Entry::parse(current.stored_bytes(), call.viewer()).map_err(|_| ToolError::bug())?,
+            false => self.entry.clone(),
+        };
+        let step = |new: &Entry| -> Result<(Write, Others)> {
+            let mut others = Others::of(call, self, WriteKind::Replaced(new));
+            let dispatch = Dispatch { held: self, stored: &stored, new, context: self.sending(call) };
+            let Versions { announcements, bytes } = dispatch.versions(&mut others)?;
+            let operation = Operation::Replace { current: current.clone(), bytes };
+            Ok((Write { announcements, ..self.write(operation, &others) }, others))
+        };
+        let (write, mut others) = step(new)?;
+        let is_attendee = others.audience == Audience::Organizer;
+        others
+            .losses
+            .extend((!is_attendee && !dropped_attachments(&self.entry, new).is_empty()).then_some(Loss::Attachments));
+        // The server has no file that only an earlier version had, and an attendee's account never had any.
+        let doubtful = if is_attendee { edit::managed_attachments(new) } else { dropped_attachments(new, &self.entry) };
+        let fallback = self.fallback(call, new, &doubtful, |plain| Ok(step(plain)?.0))?;
+        Ok((Write { fallback, ..write }, others))
+    }
+
+    /// What to do if the server refuses `entry` because it lacks the `doubtful` attachments. `step` builds the write.
+    fn fallback(
+        &self,
+        call: &Call,
+        entry: &Entry,
+        doubtful: &BTreeSet<String>,
+        step: impl Fn(&Entry) -> Result<Write>,
+    ) -> Result<Option<(Box<Write>, &'static str)>> {
+        if doubtful.is_empty() {
+            return Ok(None);
+        }
+        let context = self.editing(call);
+        let is_attendee = Audience::of(entry, context.holder()) == Audience::Organizer;
+        let write = step(&edit::without_attachments(entry, doubtful, context)?)?;
+        Ok(Some((Box::new(write), if is_attendee { AS_PLAIN_LINKS } else { WITHOUT_ATTACHMENTS })))
+    }
+
+    /// The step that deletes the whole entry.
+    pub async fn deletion(&self, call: &Call, current: Current) -> Result<(Write, Others)> {
+        let place = current.place().clone();
+        if call.is_in_the_trash(&place).await? {
+            return fail(
+                "This server (Nextcloud) cannot delete the entry while its trash bin holds an earlier one of the same name. \
+                 Have the calendar's owner remove that from the trash bin in the Calendar app, then try again.",
+            );
+        }
+        let mut others = Others::of(call, self, WriteKind::Deleted);
+        let farewell = self.farewell(call, &others).unwrap_or_else(|_| {
+            // No right reply can be made, and that must not keep the user from deleting their copy.
+            others.hold_back(self);
+            None
+        });
+        let owns_files = others.audience != Audience::Organizer && !edit::managed_attachments(&self.entry).is_empty();
+        others.losses.extend(owns_files.then_some(Loss::Attachments));
+        others.losses.extend(self.hides_alarms.then_some(Loss::HiddenAlarms));
+        others.losses.extend(self.custody.is_nextcloud_share.then_some(Loss::InOwnersTrash));
+        let duplicates = match call.config().history {
+            true => call.for_at_most(MILLIS_FOR_DUPLICATES).other_copies(&self.entry, &place).await.len(),
+            false => 0,
+        };
+        let write = Write {
+            announcements: Vec::from_iter(farewell),
+            duplicates,
+            ..self.write(Operation::Delete { current }, &others)
+        };
+        Ok((write, others))
+    }
+
+    /// The version to send before the entry is deleted, where the delete itself would send the wrong notice or none.
+    fn farewell(&self, call: &Call, others: &Others) -> Result<Option<Vec<u8>>> {
+        let context = self.sending(call);
+        // In a share, Nextcloud schedules a DELETE in the owner's name alone.
+        let has_another_sender = !self.sender.shares_any_with(&self.custody.sender) && self.custody.is_nextcloud_share;
+        let version = match others.recipients.filter(|_| others.notice == Notice::Sent) {
+            Some(Recipients::Attendees) if has_another_sender => Some(edit::called_off(&self.entry, context)?),
+            Some(Recipients::Organizer) => {
+                let (declined, _) = edit::reply(&self.entry, None, "DECLINED", context)?;
+                let public = edit::without_private_edits(&self.entry, &declined, context)?;
+                let is_private = !same_content(&public.document.to_bytes(), &declined.document.to_bytes());
+                let would_be_blank = self.discovery.product.blanks_answers_on_delete && self.entry.parts().len() > 1;
+                (has_another_sender || is_private || would_be_blank).then_some(public)
+            }
+            _ => None,
+        };
+        Ok(version.map(|version| version.document.to_bytes()))
+    }
+
+    /// The step that puts a deleted entry back. `bytes` are those that it had, and `farewell` any that its delete sent.
+    pub async fn restoration(
+        &self,
+        call: &Call,
+        place: &Place,
+        bytes: &[u8],
+        farewell: Option<&[u8]>,
+    ) -> Result<(Write, Others)> {
+        let (mut others, context) = (Others::of(call, self, WriteKind::Restored), self.editing(call));
+        // Records of 0.2.0 do not hold the farewell.
+        let farewell = farewell.map(<[u8]>::to_vec).or_else(|| self.farewell(call, &others).ok()?);
+        let versions: Vec<_> = [bytes].into_iter().chain(farewell.as_deref()).collect();
+        let trash = call.trash_action(place, &versions).await?;
+        if trash.discards_other_than(&versions) {
+            return Err(ErrorKind::Conflict.error(
+                "The trash bin holds another version of the entry than the one that was deleted then, and undoing would \
+                 erase that. Undo later changes first, or restore it in the Calendar app.",
+            ));
+        }
+        others.warnings.extend(self.hides_alarms.then_some(WITHOUT_HIDDEN_ALARMS));
+        let revived = edit::revive(&self.entry, context)?.filter(|_| others.notice == Notice::Sent);
+        let step = |entry: &Entry| -> Result<Write> {
+            let operation = Operation::Create {
+                place: place.clone(),
+                bytes: entry.document.to_bytes(),
+                origin: Origin::History(trash.clone()),
+            };
+            Ok(Write {
+                announcements: Vec::from_iter(self.greeting(call, entry, &others)?),
+                ..self.write(operation, &others)
+            })
+        };
+        let entry = revived.as_ref().unwrap_or(&self.entry);
+        let fallback = self.fallback(call, entry, &edit::managed_attachments(entry), step)?;
+        Ok((Write { fallback, ..step(entry)? }, others))
+    }
+
+    /// The version to send once a deleted meeting is back, where storing it cannot send the right notices itself.
+    fn greeting(&self, call: &Call, entry: &Entry, others: &Others) -> Result<Option<Vec<u8>>> {
+        if others.notice != Notice::Sent {
+            return Ok(None);
+        }
+        let context = self.sending(call);
+        // A copy whose series was moved has no public version, and goes back as it is.
+        let public = others.is_a_reply().then(|| edit::without_private_edits(entry, entry, context).ok()).flatten();
+        let public = public.filter(|public| !same_content(&public.document.to_bytes(), &entry.document.to_bytes()));
+        if public.is_none() && !self.discovery.product.notifies_before_storing {
+            return Ok(None);
+        }
+        Ok(Some(edit::with_forced_notices(public.as_ref().unwrap_or(entry), context)?.document.to_bytes()))
+    }
+}
+
+/// The ids of the managed attachments that `old` has and `new` lacks.
+fn dropped_attachments(old: &Entry, new: &Entry) -> BTreeSet<String> {
+    &edit::managed_attachments(old) - &edit::managed_attachments(new)
+}
+
+/// Refuses an edit by which the server would delete an attached file, because only a dropped occurrence has it.
+pub fn require_attachments_in(old: &Entry, new: &Entry) -> Result<()> {
+    if !dropped_attachments(old, new).is_empty() {
+        return fail(
+            "That would drop a changed occurrence with an attached file, which the server would then delete for good. \
+             Save the file in a calendar app and delete that occurrence first.",
+        );
+    }
+    Ok(())
+}

@@ -1,0 +1,98 @@
+//! An entry that is about to be written, with what is known of its calendar.
+
+use crate::calendar::details::OwnAddresses;
+use crate::calendar::edit::{Context, Storage};
+use crate::calendar::{Entry, Kind};
+use crate::dav::registry::Place;
+use crate::machine::account::{Custody, Discovery};
+use crate::machine::error::{Result, fail};
+use crate::machine::query::Call;
+use crate::machine::write::Current;
+use std::rc::Rc;
+
+/// An entry that is about to be written, and what is known of its calendar.
+pub struct Held {
+    pub entry: Entry,
+    pub custody: Rc<Custody>,
+    pub discovery: Rc<Discovery>,
+    /// The person in whose name the server schedules a PUT of this entry.
+    pub sender: OwnAddresses,
+    /// The server may have left alarms out of the entry.
+    pub hides_alarms: bool,
+}
+
+impl Held {
+    pub async fn read(call: &Call, place: &Place, kind: Kind) -> Result<(Self, Current)> {
+        let (entry, current) = call.read_for_write(place, kind).await?;
+        let mut held = Self::new(call, place, entry).await?;
+        held.hides_alarms = held.hides_alarms && !call.was_served_whole(&current).await?;
+        Ok((held, current))
+    }
+
+    /// Asks whose the calendar is only if that can matter.
+    pub async fn new(call: &Call, place: &Place, entry: Entry) -> Result<Self> {
+        let may_be_a_mask = entry.all_details().iter().any(|part| part.is_a_mask());
+        let discovery = Rc::clone(call.discovery(&place.calendar));
+        let custody = match entry.has_attendees() || may_be_a_mask || discovery.product.has_trash_bin {
+            true => call.custody(&place.calendar).await?,
+            false => Rc::new(Custody::plain(&discovery)),
+        };
+        if custody.is_nextcloud_share && may_be_a_mask {
+            return fail(
+                "The entry is confidential and in somebody else's calendar, where this server (Nextcloud) shows only a mask \
+                 of it. A write would replace the original with that mask. Ask the calendar's owner to make the change.",
+            );
+        }
+        let hides_alarms = call.hides_alarms(&place.calendar).await?;
+        Ok(Self { sender: sender_of(&entry, &custody, &discovery).clone(), entry, custody, discovery, hides_alarms })
+    }
+
+    /// Notes and gives a warning, if a private entry there would be hidden from the user too.
+    pub async fn vanishing(call: &Call, place: &Place, private: Option<bool>) -> Result<Option<String>> {
+        if private != Some(true) || !call.custody(&place.calendar).await?.is_nextcloud_share {
+            return Ok(None);
+        }
+        let warning = "Warning: in somebody else's calendar this server (Nextcloud) hides a private entry from the user too, \
+            so only the calendar's owner can see it or change it back.";
+        call.note(warning);
+        Ok(Some(warning.to_owned()))
+    }
+
+    pub fn editing<'a>(&'a self, call: &'a Call) -> Context<'a> {
+        let (product, user) = (self.discovery.product, &self.discovery.known_as);
+        let user_organizes = self.sender.shares_any_with(user) && self.entry.is_organized_by(user);
+        let storage = Storage {
+            owner: self.custody.owner.as_ref().filter(|_| !user_organizes),
+            sends_notices: self.discovery.schedules() != Some(false),
+            goes_by_last_status: product.goes_by_last_status,
+            drops_early_overrides: product.drops_early_overrides,
+            misses_dropped_overrides: product.misses_dropped_overrides,
+        };
+        Context { storage, viewer: call.viewer(), now: call.now, own: &self.discovery.own }
+    }
+
+    /// The context for a version that is written in the sender's name.
+    pub fn sending<'a>(&'a self, call: &'a Call) -> Context<'a> {
+        let editing = self.editing(call);
+        Context { own: &self.sender, storage: Storage { owner: None, ..editing.storage }, ..editing }
+    }
+
+    /// Refuses to store what was read of the entry, if that is not all of it.
+    pub fn require_whole(&self) -> Result<()> {
+        if self.hides_alarms {
+            return fail(
+                "This calendar is set to hide its alarms from apps (SOGo), and the change would erase those of this entry. \
+                 Turn on \"Show alarms\" in the calendar's properties in SOGo, or make the change there.",
+            );
+        }
+        Ok(())
+    }
+}
+
+/// In a share, Nextcloud takes the owner and the user for one person. It schedules in the name of the one who organises
+/// the meeting, else of the one who is invited first.
+fn sender_of<'a>(entry: &Entry, custody: &'a Custody, discovery: &'a Discovery) -> &'a OwnAddresses {
+    let both = [&custody.sender, &discovery.known_as];
+    let organizer = both.into_iter().find(|person| entry.is_organized_by(person));
+    organizer.or_else(|| entry.first_invited(both)).filter(|_| custody.is_nextcloud_share).unwrap_or(&custody.sender)
+}

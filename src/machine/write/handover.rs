@@ -1,0 +1,188 @@
+//! Writes by which occurrences pass from one entry to another: a split, a move, and taking either back.
+//!
+//! One copy is removed only when the other has just been seen. Another process may be doing the opposite at the same
+//! moment, so the other copy is looked at again afterwards, and the removal is reversed if it has gone. Of two such
+//! processes the later one always sees the loss, so the worst outcome is that the entry is there twice.
+
+use super::exchange::{Goal, Stored, WriteFailure};
+use super::writer::{Writer, halfway};
+use super::{Current, Handover, Notice, Operation};
+use crate::calendar::fingerprint::{lost_in, same_recurrence};
+use crate::dav::object::Etag;
+use crate::dav::registry::Place;
+use crate::dav::{DavError, object};
+use crate::machine::account::{Fetcher, TrashAction};
+use crate::machine::error::{ErrorKind, ToolError, Written};
+use std::collections::BTreeSet;
+
+const OTHER_COPY_GONE: &str = "Conflict: the entry that was to keep these occurrences was changed, moved or deleted \
+    meanwhile. List the calendars to see how things stand.";
+const NOT_PUT_BACK: &str = "The entry that was to keep these occurrences has gone meanwhile, and this one could not be \
+    put back as it was, so they may be in neither.";
+const CANNOT_MOVE: &str = "This server cannot MOVE, and copying and deleting would cancel the meeting for its \
+    attendees. Use the server's own app.";
+
+impl Handover {
+    /// Whether the other entry is there now, with the occurrences that it should have.
+    pub async fn stands(&self, fetcher: &Fetcher) -> Result<bool, DavError> {
+        let found = fetcher.get_for_certain(&self.other).await?;
+        Ok(found.is_some_and(|found| same_recurrence(&self.others_bytes, &found.body)))
+    }
+}
+
+impl Writer {
+    /// Runs `removal`, which carries out `operation`, between two looks at the entry that keeps the occurrences.
+    pub(super) async fn give_up(
+        &self,
+        operation: &Operation,
+        handover: &Handover,
+        removal: impl Future<Output = Stored>,
+    ) -> Stored {
+        if !handover.stands(self.fetcher()).await? {
+            return Err(ErrorKind::Conflict.error(OTHER_COPY_GONE).into());
+        }
+        let etag = removal.await?;
+        if handover.stands(&self.exchange.late).await != Ok(false) {
+            return Ok(etag);
+        }
+        self.for_repairs().reverse(operation, etag.as_ref()).await.map_err(|failure| halfway(failure, NOT_PUT_BACK))?;
+        Err(ErrorKind::Conflict.error(OTHER_COPY_GONE).into())
+    }
+
+    /// Takes back a write that took occurrences over, now that the other entry is certain not to give them up.
+    pub async fn take_back(
+        &self,
+        operation: &Operation,
+        etag: Option<&Etag>,
+        handover: &Handover,
+    ) -> Result<(), WriteFailure> {
+        let writer = self.for_repairs();
+        let Some((place, written)) = operation.result() else { return Ok(()) };
+        let current = writer.reread(place, written, etag).await?;
+        writer.withdraw(current, operation.current().map(Current::bytes), handover).await
+    }
+
+    /// Gives an entry its `earlier` version again or, without one, deletes it.
+    async fn withdraw(
+        &self,
+        current: Current,
+        earlier: Option<&[u8]>,
+        handover: &Handover,
+    ) -> Result<(), WriteFailure> {
+        let removal = async {
+            match earlier {
+                Some(bytes) => self.replace(&current, bytes, Notice::None).await,
+                None => self.delete(&current, Notice::None).await,
+            }
+        };
+        let operation = match earlier {
+            Some(bytes) => Operation::Replace { current: current.clone(), bytes: bytes.to_vec() },
+            None => Operation::Delete { current: current.clone() },
+        };
+        self.give_up(&operation, handover, removal).await.map(drop)
+    }
+
+    /// Reverses a replacement or a delete that was just made.
+    async fn reverse(&self, operation: &Operation, etag: Option<&Etag>) -> Stored {
+        let Some(before) = operation.current() else { return Ok(None) };
+        let (place, bytes) = (before.place(), before.bytes());
+        if let Some((_, written)) = operation.result() {
+            return self.replace(&self.reread(place, written, etag).await?, bytes, Notice::None).await;
+        }
+        let trash = self.fetcher().trash_of(&place.calendar).await?;
+        let action = self.fetcher().trash_action(&trash, place, &[bytes]).await?;
+        self.put_back(place, bytes, &action, Notice::None).await
+    }
+
+    /// Moves an entry. `copy` is what to store where MOVE cannot do it, and without one that is refused.
+    pub(super) async fn relocate(
+        &self,
+        current: &Current,
+        to: &Place,
+        copy: Option<&[u8]>,
+        trash: &TrashAction,
+    ) -> Stored {
+        let (from, bytes) = (current.place(), current.bytes());
+        if let Some(copy) = copy.filter(|_| from.calendar.account() != to.calendar.account()) {
+            return self.copy_then_delete(current, to, copy, trash).await;
+        }
+        self.empty_trash(to, trash).await?;
+        let (request, goal) = (object::relocate(from, current.etag(), to), Goal::Move { from, to, bytes });
+        // RFC 4918 §9.9.4 gives 502 for a destination on another server, and a gateway gives it for any trouble.
+        let status = |outcome: &Stored| outcome.as_ref().err().and_then(|failure| failure.status);
+        let mut outcome = self.exchange.send(request.clone(), goal, Notice::None).await;
+        if status(&outcome) == Some(502) && self.fetcher().accounts.of(&from.calendar).1.product.may_disown_destinations
+        {
+            self.require_unchanged(current).await?;
+            outcome = self.exchange.send(object::with_bare_destination(request, to), goal, Notice::None).await;
+        }
+        match (status(&outcome), copy) {
+            (Some(405 | 501), Some(copy)) => self.copy_then_delete(current, to, copy, &TrashAction::None).await,
+            (Some(405 | 501), None) => Err(ErrorKind::Dav.error(CANNOT_MOVE).into()),
+            (Some(502), _) => Err(ToolError::from(DavError::DestinationDisowned).after(Written::NotYet).into()),
+            _ => outcome.map(|_| None),
+        }
+    }
+
+    async fn copy_then_delete(&self, original: &Current, to: &Place, bytes: &[u8], trash: &TrashAction) -> Stored {
+        let from = original.place();
+        self.put_back(to, bytes, trash, Notice::None).await?;
+        let twice = |failure| {
+            let (to, from) = (to.calendar.id(), from.calendar.id());
+            halfway(failure, &format!("The entry was copied to {to}, and may still be in {from} too."))
+        };
+        let copy = match self.fetcher().get_for_certain(to).await {
+            Ok(Some(copy)) => copy,
+            Ok(None) => return Err(twice(ErrorKind::Conflict.error(OTHER_COPY_GONE).into())),
+            Err(error) => return Err(twice(error.into())),
+        };
+        let delete = async {
+            match lost_in(bytes, &copy.body) {
+                Some(lost) if lost.is_empty() => {}
+                lost => return Err(not_kept(to, &lost.unwrap_or_default()).into()),
+            }
+            self.require_unchanged(original).await?;
+            let (operation, to_copy) =
+                (Operation::Delete { current: original.clone() }, Handover::giving_to(to, &copy.body));
+            self.give_up(&operation, &to_copy, self.delete(original, Notice::None)).await
+        };
+        let failure = match delete.await {
+            Ok(_) => return Ok(None),
+            Err(failure) if failure.is_certain() => failure,
+            Err(failure) => return Err(twice(failure)),
+        };
+        let writer = self.for_repairs();
+        let remove_copy = async {
+            if writer.fetcher().get_for_certain(to).await?.is_none() {
+                return Ok(());
+            }
+            let copy = writer.reread(to, &copy.body, None).await?;
+            writer.withdraw(copy, None, &Handover::giving_to(from, original.bytes())).await
+        };
+        match remove_copy.await {
+            Ok(()) => Err(failure),
+            Err(second) => {
+                Err(twice(failure.error.and(&format!("Removing the copy failed too: {}", second.error)).into()))
+            }
+        }
+    }
+}
+
+/// The refusal of a move whose copy lacks those properties. It names them in our words, since the names are a stranger's.
+fn not_kept(to: &Place, lost: &BTreeSet<String>) -> ToolError {
+    let describe = |name: &String| match name.as_str() {
+        "VALARM" => "alarms",
+        "ATTACH" => "attachments",
+        "DTSTART" | "DTEND" | "DUE" | "DURATION" | "RECURRENCE-ID" => "times",
+        "RRULE" | "RDATE" | "EXDATE" => "recurrence",
+        "SUMMARY" | "DESCRIPTION" | "LOCATION" | "COMMENT" => "text",
+        _ => "details from other apps",
+    };
+    let parts: Vec<_> = lost.iter().map(describe).collect::<BTreeSet<_>>().into_iter().collect();
+    ErrorKind::Dav.error(format!(
+        "The calendar {} did not keep the entry's {} as it was given, so the original stays. To move it all the same, \
+         create it there anew and then delete it here.",
+        to.calendar.id(),
+        if parts.is_empty() { "content".to_owned() } else { parts.join(" and ") }
+    ))
+}

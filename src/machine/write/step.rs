@@ -1,0 +1,144 @@
+//! One step of a plan: what is done to one entry.
+
+use super::Current;
+use crate::calendar::Kind;
+use crate::dav::id;
+use crate::dav::registry::Place;
+use crate::machine::account::TrashAction;
+use crate::machine::history::Direction;
+
+/// What is done to an entry.
+pub enum Operation {
+    Create {
+        place: Place,
+        bytes: Vec<u8>,
+        origin: Origin,
+    },
+    Replace {
+        current: Current,
+        bytes: Vec<u8>,
+    },
+    Delete {
+        current: Current,
+    },
+    Move {
+        current: Current,
+        to: Place,
+        /// What to store at the destination if the entry has to be copied and deleted. A meeting has none, since that
+        /// would cancel it for its attendees.
+        copy: Option<Vec<u8>>,
+        trash: TrashAction,
+    },
+}
+
+/// Where a created entry comes from.
+pub enum Origin {
+    /// It has a new UID and a new name.
+    New,
+    /// It was deleted, and is put back where it was.
+    History(TrashAction),
+}
+
+impl Operation {
+    /// The entry as it was read, unless it is created.
+    pub fn current(&self) -> Option<&Current> {
+        match self {
+            Self::Create { .. } => None,
+            Self::Replace { current, .. } | Self::Delete { current } | Self::Move { current, .. } => Some(current),
+        }
+    }
+
+    /// Where the entry is before the write, or will first be.
+    pub fn place(&self) -> &Place {
+        match self {
+            Self::Create { place, .. } => place,
+            Self::Replace { current, .. } | Self::Delete { current } | Self::Move { current, .. } => current.place(),
+        }
+    }
+
+    /// Where the entry will be afterwards, and what it will say.
+    pub fn result(&self) -> Option<(&Place, &[u8])> {
+        match self {
+            Self::Create { place, bytes, .. } => Some((place, bytes)),
+            Self::Replace { current, bytes } => Some((current.place(), bytes)),
+            Self::Delete { .. } => None,
+            Self::Move { current, to, copy, .. } => Some((to, copy.as_deref().unwrap_or(current.bytes()))),
+        }
+    }
+}
+
+/// What a write means for the other people in a meeting, from the quietest to the loudest.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Notice {
+    /// There is nobody to tell, or the server tells nobody.
+    None,
+    /// The server is asked not to tell them, and is known not to.
+    Suppressed,
+    /// The server is asked not to tell them, but may do so all the same.
+    Possible,
+    /// The server is meant to tell them.
+    Sent,
+}
+
+impl Notice {
+    /// Whether the request asks the server to tell nobody.
+    pub fn is_held_back(self) -> bool {
+        matches!(self, Self::Suppressed | Self::Possible)
+    }
+
+    pub fn may_reach_others(self) -> bool {
+        self >= Self::Possible
+    }
+}
+
+/// The tie between two entries when occurrences pass from one to the other, as in a split.
+#[derive(Clone)]
+pub struct Handover {
+    pub other: Place,
+    /// The version of the other entry that has those occurrences.
+    pub others_bytes: Vec<u8>,
+    pub direction: Direction,
+}
+
+impl Handover {
+    /// For a write that gives occurrences up to the entry at `other`.
+    pub fn giving_to(other: &Place, others_bytes: &[u8]) -> Self {
+        Self { other: other.clone(), others_bytes: others_bytes.to_vec(), direction: Direction::Gives }
+    }
+
+    /// For a write that takes occurrences over from the entry at `other`.
+    pub fn taking_from(other: &Place, others_bytes: &[u8]) -> Self {
+        Self { direction: Direction::Takes, ..Self::giving_to(other, others_bytes) }
+    }
+
+    pub fn gives(&self) -> bool {
+        self.direction == Direction::Gives
+    }
+}
+
+/// One step of a plan.
+pub struct Write {
+    pub kind: Kind,
+    pub operation: Operation,
+    pub notice: Notice,
+    /// The versions that the server is to turn into notices, where the operation itself would send wrong ones. Each is
+    /// stored by a request of its own, and the operation is carried out quietly: after them or, for a create, before.
+    pub announcements: Vec<Vec<u8>>,
+    pub handover: Option<Handover>,
+    /// What to do instead if the server refuses this step, with a note that says what differs.
+    pub fallback: Option<(Box<Self>, &'static str)>,
+    /// For a delete: how many other entries have the same UID. An undo may leave the entry beside so many.
+    pub duplicates: usize,
+}
+
+impl Write {
+    pub fn new(kind: Kind, operation: Operation, notice: Notice) -> Self {
+        Self { kind, operation, notice, announcements: Vec::new(), handover: None, fallback: None, duplicates: 0 }
+    }
+
+    /// The id of the entry as it will be, or as it was before a delete.
+    pub fn id(&self) -> String {
+        let place = self.operation.result().map_or(self.operation.place(), |(place, _)| place);
+        id::series(self.kind, &place.calendar, place.name())
+    }
+}

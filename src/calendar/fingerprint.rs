@@ -117,10 +117,20 @@ pub fn evidence_of_edit(before: &[u8], written: &[u8], found: &[u8]) -> Evidence
     }
 }
 
+/// Whether two versions agree in the properties and components whose names are `wanted`.
+fn agree_in(wanted: impl Fn(&str) -> bool, one: &[u8], other: &[u8]) -> bool {
+    let only = |facts: Vec<Fact>| facts.into_iter().filter(|fact| wanted(&fact.name));
+    facts_of([one, other]).is_some_and(|[one, other]| only(one).eq(only(other)))
+}
+
 /// Whether two versions agree in the properties with those names.
 pub fn same_in(names: &[&str], one: &[u8], other: &[u8]) -> bool {
-    let only = |facts: Vec<Fact>| facts.into_iter().filter(|fact| names.contains(&fact.name.as_str()));
-    facts_of([one, other]).is_some_and(|[one, other]| only(one).eq(only(other)))
+    agree_in(|name| names.contains(&name), one, other)
+}
+
+/// Whether two versions agree in all but the properties and components with those names.
+pub fn differs_only_in(names: &[&str], one: &[u8], other: &[u8]) -> bool {
+    agree_in(|name| !names.contains(&name), one, other)
 }
 
 /// Whether two components say the same.

@@ -4,7 +4,6 @@ use super::Entry;
 use super::budget::Budget;
 use super::clock::When;
 use super::details::{OwnAddresses, address, answer_in, was_not_reached};
-use super::fingerprint::lost_in;
 use super::line::Line;
 use super::moment::Moment;
 use std::collections::BTreeSet;
@@ -36,8 +35,7 @@ fn people<'a>(entry: &'a Entry, name: &'static str) -> impl Iterator<Item = &'a 
 
 impl Audience {
     pub fn of(entry: &Entry, own: &OwnAddresses) -> Self {
-        let is_invited = people(entry, "ATTENDEE").any(|line| own.include(line));
-        if is_invited && people(entry, "ORGANIZER").next().is_some() && !entry.is_organized_by(own) {
+        if entry.invites(own) && people(entry, "ORGANIZER").next().is_some() && !entry.is_organized_by(own) {
             Self::Organizer
         } else if people(entry, "ATTENDEE").any(|line| !own.include(line)) {
             Self::Attendees
@@ -111,16 +109,13 @@ impl Entry {
         people(self, "ORGANIZER").any(|line| person.shares_a_domain_with(line))
     }
 
+    pub fn invites(&self, person: &OwnAddresses) -> bool {
+        people(self, "ATTENDEE").any(|line| person.include(line))
+    }
+
     /// Of these people, the one who is named first among the attendees.
     pub fn first_invited<'a>(&self, candidates: [&'a OwnAddresses; 2]) -> Option<&'a OwnAddresses> {
         people(self, "ATTENDEE").find_map(|line| candidates.into_iter().find(|person| person.include(line)))
-    }
-
-    /// Whether the two differ in nothing but their alarms.
-    pub fn differs_only_in_alarms_from(&self, other: &Self) -> bool {
-        let [one, other] = [self, other].map(|entry| entry.document.to_bytes());
-        let only_alarms = |from, to| lost_in(from, to).is_some_and(|lost| lost.iter().all(|name| name == "VALARM"));
-        only_alarms(&one, &other) && only_alarms(&other, &one)
     }
 
     pub fn is_organized_by(&self, person: &OwnAddresses) -> bool {

@@ -4,13 +4,13 @@ use super::editor::{Editor, Weight, reread};
 use super::occurrence::override_for;
 use super::restore::stamp_all;
 use super::{Context, Refusal, reply};
-use crate::calendar::Entry;
 use crate::calendar::budget::Budget;
 use crate::calendar::clock::{Wall, When};
 use crate::calendar::document::{Component, Document};
 use crate::calendar::fingerprint::same_component;
 use crate::calendar::line::Line;
 use crate::calendar::meeting::Audience;
+use crate::calendar::{Entry, Kind};
 use std::collections::BTreeMap;
 
 const FORCE_SEND: &str = "SCHEDULE-FORCE-SEND";
@@ -37,10 +37,9 @@ fn forcing(meeting: &Entry, is_forced: impl Fn(usize) -> bool, context: Context)
     reread(document, context.viewer)
 }
 
-/// The meeting with the request to send all of it. Only the first part asks, since sabre/dav removes the request from
-/// no other.
+/// The meeting with the request to send all of it.
 pub fn with_forced_notices(meeting: &Entry, context: Context) -> Result<Entry, Refusal> {
-    forcing(meeting, |index| index == 0, context)
+    forcing(meeting, |_| true, context)
 }
 
 /// The `new` version with the request to send each part whose status is not that in `stored`. `None` if there is none.
@@ -54,10 +53,27 @@ pub fn with_forced_statuses(stored: &Entry, new: &Entry, context: Context) -> Re
     (0..parts.len()).any(has_new_status).then(|| forcing(new, has_new_status, context)).transpose()
 }
 
-/// Whether a stored entry still asks for notices, so that each later write would send them again.
-pub fn forces_notices(entry: &[u8]) -> bool {
-    let asks = |part: &Component| part.lines().any(|line| line.parameter(FORCE_SEND).is_some());
-    Document::parse(entry).is_ok_and(|document| document.calendar.components().any(asks))
+/// A stored entry without its requests for notices, by which each later write would send them again. `None` if it has none.
+pub fn without_forced_notices(entry: &[u8]) -> Option<Vec<u8>> {
+    let (mut document, mut had_one) = (Document::parse(entry).ok()?, false);
+    for kind in Kind::ALL {
+        let lines = document.calendar.children_mut(kind.component()).flat_map(|part| part.lines_mut());
+        for line in lines.filter(|line| line.parameter(FORCE_SEND).is_some()) {
+            (*line, had_one) = (line.with_parameter(FORCE_SEND, None), true);
+        }
+    }
+    had_one.then(|| document.to_bytes())
+}
+
+/// The `new` version, in which each part that says nothing new is the `stored` one, with its SEQUENCE.
+pub fn with_unchanged_parts_of(stored: &Entry, new: &Entry, context: Context) -> Result<Entry, Refusal> {
+    let (before, mut document) = (parts_by_slot(stored), new.document.clone());
+    for (index, part) in document.calendar.children_mut(new.schedule.kind.component()).enumerate() {
+        if let Some(&old) = before.get(&new.schedule.slot_of_part(index)).filter(|old| same_component(old, part)) {
+            part.clone_from(old);
+        }
+    }
+    reread(document, context.viewer)
 }
 
 /// The organiser's meeting with every part cancelled.

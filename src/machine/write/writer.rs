@@ -2,8 +2,8 @@
 
 use super::exchange::{CONFLICT, Exchange, Goal, NAME_TAKEN, Stored, WriteFailure};
 use super::{Current, Notice, Operation, Origin, Write};
-use crate::calendar::edit::forces_notices;
-use crate::calendar::fingerprint::{same_content, same_stamps};
+use crate::calendar::edit::without_forced_notices;
+use crate::calendar::fingerprint::{differs_only_in, same_content, same_stamps};
 use crate::dav::object::Etag;
 use crate::dav::registry::Place;
 use crate::dav::{Response, object, trash};
@@ -87,7 +87,7 @@ impl Writer {
                 let announce = async {
                     let announced =
                         self.announce(self.reread(place, bytes, etag.as_ref()).await?, announcements).await?;
-                    self.store_quietly(&announced, bytes).await
+                    self.store_quietly(&announced, announcements, bytes).await
                 };
                 announce.await.map_err(|failure| halfway(failure, NOT_ANNOUNCED))
             }
@@ -97,7 +97,7 @@ impl Writer {
             Operation::Replace { current, bytes } => {
                 let announced = self.announce(current.clone(), announcements).await?;
                 self.for_repairs()
-                    .store_quietly(&announced, bytes)
+                    .store_quietly(&announced, announcements, bytes)
                     .await
                     .map_err(|failure| halfway(failure, ONLY_ANNOUNCED))
             }
@@ -124,12 +124,16 @@ impl Writer {
         Ok(current)
     }
 
-    /// Replaces the entry with `bytes`, unless it is so already. Nobody is told.
-    async fn store_quietly(&self, current: &Current, bytes: &[u8]) -> Stored {
-        if same_content(current.bytes(), bytes) && !forces_notices(current.bytes()) {
-            return Ok(Some(current.etag().clone()));
+    /// Makes `bytes` of an entry that has had the `earlier` versions, and tells nobody. If the last of those says the
+    /// same, the entry stays as the server has left it.
+    async fn store_quietly(&self, current: &Current, earlier: &[Vec<u8>], bytes: &[u8]) -> Stored {
+        if !earlier.last().is_some_and(|last| same_content(last, bytes)) {
+            return self.replace(current, bytes, Notice::Suppressed).await;
         }
-        self.replace(current, bytes, Notice::Suppressed).await
+        match without_forced_notices(current.bytes()) {
+            Some(bytes) => self.replace(current, &bytes, Notice::Suppressed).await,
+            None => Ok(Some(current.etag().clone())),
+        }
     }
 
     pub(super) async fn replace(&self, current: &Current, bytes: &[u8], notice: Notice) -> Stored {
@@ -152,8 +156,10 @@ impl Writer {
         };
         let goal = Goal::KnownEntry { place, bytes: &trashed.bytes };
         self.exchange.send(trash::restore(&place.calendar, trashed), goal, Notice::None).await?;
-        let finish =
-            async { self.store_quietly(&self.reread(place, &trashed.bytes, Some(&trashed.etag)).await?, bytes).await };
+        let finish = async {
+            let restored = self.reread(place, &trashed.bytes, Some(&trashed.etag)).await?;
+            self.store_quietly(&restored, std::slice::from_ref(&trashed.bytes), bytes).await
+        };
         finish.await.map_err(|failure| halfway(failure, NOT_ANNOUNCED))
     }
 
@@ -190,9 +196,13 @@ impl Writer {
 
 /// Whether `found` is the server's spelling of the version that was `written` and got that ETag.
 pub(super) fn is_as_written(found: &Response, written: &[u8], etag: Option<&Etag>) -> bool {
+    let is_ours = || match etag {
+        Some(etag) => Etag::of(found).as_ref() == Some(etag),
+        // A server that gives no ETag has changed the entry, and a scheduling one may have reset somebody's answer.
+        None => differs_only_in(&["ATTENDEE", "ORGANIZER"], &found.body, written),
+    };
     // The stamps are compared because SOGo gives another entry the same ETag.
-    let has_our_etag = || etag.is_some() && Etag::of(found).as_ref() == etag && same_stamps(&found.body, written);
-    same_content(&found.body, written) || has_our_etag()
+    same_content(&found.body, written) || (same_stamps(&found.body, written) && is_ours())
 }
 
 /// The failure of a later request, where an earlier one of the same step stands. `state` says what is left.

@@ -101,7 +101,9 @@ pub struct Post {
 impl Post {
     /// A write to the copy of `holder`, which the server schedules in the name of `sender`, unless there is none.
     pub fn write(&mut self, holder: &'static str, sender: Option<&str>, new: Option<Meeting>) {
-        let is_forced = new.as_ref().is_some_and(|new| new.text().contains(FORCED_REPLY));
+        // Only the last part's request counts.
+        let last_part = new.as_ref().and_then(|new| new.0.last());
+        let is_forced = last_part.is_some_and(|part| part.iter().any(|line| line.contains(FORCED_REPLY)));
         let without_requests =
             |text: String| text.replace(FORCED_REPLY, "").replace(";SCHEDULE-FORCE-SEND=REQUEST", "");
         let new = new.map(|new| Meeting::parse(&without_requests(new.text())));

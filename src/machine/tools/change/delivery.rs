@@ -74,6 +74,8 @@ impl Dispatch<'_> {
                 edit::with_forced_statuses(stored, &new, self.context)?.map(|forced| forced.document.to_bytes()),
             );
         } else if product.schedules_one_part {
+            // A part that SOGo does not send must keep its SEQUENCE, or the attendees' replies to it count as outdated.
+            new = edit::with_unchanged_parts_of(stored, &new, self.context)?;
             announcements = self.one_part_at_a_time(&new)?;
             // SOGo takes such an override for changed until it has been stored once more.
             if stored.has_an_override_without_rsvp() && PartChanges::between(stored, &new).master {

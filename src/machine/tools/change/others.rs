@@ -1,6 +1,7 @@
 //! What a write means beyond the entry itself: whose copy it changes, who hears of it, and what an undo cannot mend.
 
 use super::target::Held;
+use crate::calendar::fingerprint::differs_only_in;
 use crate::calendar::meeting::{Audience, Recipients};
 use crate::calendar::{Entry, Kind};
 use crate::machine::query::Call;
@@ -13,6 +14,8 @@ const REPLACES_ALARMS: &str = "This server then replaces their copies, with any 
 const MAY_CANCEL_FOR_OTHERS: &str = "Warning: this series ends in a cancelled occurrence. If the organiser's copy does \
     too, this server (sabre/dav) answers a reply by cancelling the whole series for the other attendees, until the \
     organiser next edits it. To be safe, tell the organiser directly instead.";
+const OWNER_HAS_TWO: &str = "The calendar's owner is invited too, and this server (Nextcloud) updates only one of their \
+    copies, so another in their own calendar may stay as it is.";
 const KEEPS_SINGLE_ANSWERS: &str =
     "Warning: this server (SOGo) goes on showing the organiser the answers that were given to changed occurrences.";
 
@@ -78,7 +81,10 @@ impl Others {
             Notice::Sent => (recipients == Some(Recipients::Organizer), recipients == Some(Recipients::Attendees)),
             _ => (false, false),
         };
+        let invites_the_owner =
+            held.custody.owner.as_ref().is_some_and(|owner| entry.invites(owner) && !entry.is_organized_by(owner));
         let warnings = [
+            (is_request && held.custody.is_nextcloud_share && invites_the_owner, OWNER_HAS_TWO),
             (
                 is_request && product.replaces_attendees_copies && matches!(kind, WriteKind::Replaced(_)),
                 REPLACES_ALARMS,
@@ -190,7 +196,9 @@ fn is_meant_for(recipients: Recipients, held: &Held, kind: WriteKind) -> bool {
     match (recipients, kind) {
         // The organiser's reminders are nobody else's business, and sending them would replace the attendees' own.
         (Recipients::Attendees, WriteKind::Replaced(new)) => {
-            !(held.discovery.product.stays_quiet_when_asked && entry.differs_only_in_alarms_from(new))
+            let has_only_new_alarms =
+                || differs_only_in(&["VALARM"], &entry.document.to_bytes(), &new.document.to_bytes());
+            !(held.discovery.product.stays_quiet_when_asked && has_only_new_alarms())
         }
         (Recipients::Attendees, WriteKind::Deleted | WriteKind::Restored) => true,
         (Recipients::Organizer, WriteKind::Replaced(new)) => {

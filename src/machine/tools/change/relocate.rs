@@ -80,7 +80,7 @@ pub async fn plan_move(
     let versions = [copy.as_deref().unwrap_or(current.bytes())];
     let trash = call.trash_action(&to, &versions).await?;
     let mut warnings = Vec::from_iter(trash.discards_other_than(&versions).then_some(DISCARDS_A_VERSION));
-    if entry.has_attendees() && held.discovery.schedules() != Some(false) {
+    if original.is_none() && entry.has_attendees() && held.discovery.schedules() != Some(false) {
         let owners = [&held.custody, &call.custody(&to.calendar).await?].map(|custody| custody.owner.clone());
         warnings.extend((owners[0] != owners[1]).then_some(CHANGES_OWNER));
     }
@@ -88,7 +88,7 @@ pub async fn plan_move(
 }
 
 /// Whether Nextcloud would show nothing of the entry in a share.
-fn is_hidden_in_shares(entry: &Entry) -> bool {
+pub fn is_hidden_in_shares(entry: &Entry) -> bool {
     entry.all_details().iter().any(|part| part.is_private() && !part.is_confidential())
 }
 

@@ -2,7 +2,7 @@
 
 use super::others::{NOBODY_IS_NOTIFIED, Others};
 use super::question;
-use super::relocate::{landing, plan_move};
+use super::relocate::{is_hidden_in_shares, landing, plan_move};
 use super::target::Held;
 use crate::calendar::fingerprint::{same_content, same_recurrence};
 use crate::calendar::{Entry, edit};
@@ -176,9 +176,17 @@ async fn restore(call: &Call, step: &ChangeStep, place: &Place) -> Result<Revers
 async fn reverse_move(call: &Call, step: &ChangeStep, home: &Place) -> Result<Reverse, Obstacle> {
     let record = &step.record;
     let moved = place_in(call, record.destination.as_deref().unwrap_or_default(), step)?;
-    let moved = landing(call, &parse(call, &step.before)?, &home.calendar, moved)?;
+    let original = parse(call, &step.before)?;
+    let moved = landing(call, &original, &home.calendar, moved)?;
     if !call.exists(&moved).await? {
-        if !record.confirmed && !call.exists(home).await? {
+        let is_at_home = call.exists(home).await?;
+        if !is_at_home && is_hidden_in_shares(&original) && call.custody(&moved.calendar).await?.is_nextcloud_share {
+            return Err(conflict(
+                "The entry is private and in somebody else's calendar, where this server (Nextcloud) hides it from the \
+                 user. Ask that calendar's owner to make it public, then move it back."
+                    .to_owned(),
+            ));
+        } else if !record.confirmed && !is_at_home {
             return restore(call, step, home).await;
         } else if !record.confirmed {
             return Err(Obstacle::NeverApplied);

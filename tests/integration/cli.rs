@@ -183,3 +183,21 @@ fn undo_does_not_pass_over_a_change_that_it_cannot_read() {
     assert_mentions(&program().run(&["undo", "--yes"]).error(), &["cannot be read", "change_id"]);
     assert_eq!(program().run(&["call", "list_tasks", r#"{"all_open": true}"#]).json()["count"], 2);
 }
+
+#[test]
+fn call_undoes_only_its_own_changes_without_an_id_and_undo_those_of_any_client() {
+    let (history, mock) = (tempdir().unwrap(), Mock::caldav(account_with("Lunch").0));
+    let program = || Program::logged_in(&mock.url).with("CALDAV_HISTORY_DIR", history.path());
+    let event = |summary| json!({"calendar_id": "home", "summary": summary, "start": "2027-02-01"});
+    program().run(&["call", "create_event", &event("Script").to_string()]).success();
+    let mut host = program().serve();
+    host.call("create_event", event("Assistant")).unwrap();
+    host.close();
+    let listing = || program().run(&["call", "list_events", r#"{"from": "2027-02-01", "to": "2027-02-02"}"#]).json();
+
+    program().run(&["call", "undo_change", "--yes"]).success();
+    assert_mentions(&program().run(&["call", "undo_change", "--yes"]).error(), &["another client's", "`change_id`"]);
+    assert_eq!((&listing()["count"], &listing()["events"][0]["summary"]), (&json!(1), &json!("Assistant")));
+    program().run(&["undo", "--yes"]).success();
+    assert_eq!(listing()["count"], 0);
+}

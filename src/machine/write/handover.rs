@@ -56,30 +56,33 @@ impl Writer {
         etag: Option<&Etag>,
         handover: &Handover,
     ) -> Result<(), WriteFailure> {
-        let writer = self.for_repairs();
         let Some((place, written)) = operation.result() else { return Ok(()) };
-        let current = writer.reread(place, written, etag).await?;
-        writer.withdraw(current, operation.current().map(Current::bytes), handover).await
+        self.for_repairs().withdraw(place, (written, etag), operation.current().map(Current::bytes), handover).await
     }
 
-    /// Gives an entry its `earlier` version again or, without one, deletes it.
+    /// Gives an entry that was just written its `earlier` version again or, without one, deletes it.
     async fn withdraw(
         &self,
-        current: Current,
+        place: &Place,
+        (written, etag): (&[u8], Option<&Etag>),
         earlier: Option<&[u8]>,
         handover: &Handover,
     ) -> Result<(), WriteFailure> {
-        let removal = async {
-            match earlier {
-                Some(bytes) => self.replace(&current, bytes, Notice::None).await,
-                None => self.delete(&current, Notice::None).await,
+        if earlier.is_none() && self.fetcher().get_for_certain(place).await?.is_none() {
+            return Ok(());
+        }
+        let current = self.reread(place, written, etag).await?;
+        let withdrawn = match earlier {
+            Some(bytes) => {
+                let operation = Operation::Replace { current: current.clone(), bytes: bytes.to_vec() };
+                self.give_up(&operation, handover, self.replace(&current, bytes, Notice::None)).await
+            }
+            None => {
+                let operation = Operation::Delete { current: current.clone() };
+                self.give_up(&operation, handover, self.delete(&current, Notice::None)).await
             }
         };
-        let operation = match earlier {
-            Some(bytes) => Operation::Replace { current: current.clone(), bytes: bytes.to_vec() },
-            None => Operation::Delete { current: current.clone() },
-        };
-        self.give_up(&operation, handover, removal).await.map(drop)
+        withdrawn.map(drop)
     }
 
     /// Reverses a replacement or a delete that was just made.
@@ -147,19 +150,12 @@ impl Writer {
             self.give_up(&operation, &to_copy, self.delete(original, Notice::None)).await
         };
         let failure = match delete.await {
-            Ok(_) => return Ok(None),
+            Ok(_) => return Ok(Etag::of(&copy)),
             Err(failure) if failure.is_certain() => failure,
             Err(failure) => return Err(twice(failure)),
         };
-        let writer = self.for_repairs();
-        let remove_copy = async {
-            if writer.fetcher().get_for_certain(to).await?.is_none() {
-                return Ok(());
-            }
-            let copy = writer.reread(to, &copy.body, None).await?;
-            writer.withdraw(copy, None, &Handover::giving_to(from, original.bytes())).await
-        };
-        match remove_copy.await {
+        let to_original = Handover::giving_to(from, original.bytes());
+        match self.for_repairs().withdraw(to, (&copy.body, None), None, &to_original).await {
             Ok(()) => Err(failure),
             Err(second) => {
                 Err(twice(failure.error.and(&format!("Removing the copy failed too: {}", second.error)).into()))
@@ -180,7 +176,7 @@ fn not_kept(to: &Place, lost: &BTreeSet<String>) -> ToolError {
     };
     let parts: Vec<_> = lost.iter().map(describe).collect::<BTreeSet<_>>().into_iter().collect();
     ErrorKind::Dav.error(format!(
-        "The calendar {} did not keep the entry's {} as it was given, so the original stays. To move it all the same, \
+        "The calendar {} did not keep the entry's {} unchanged, so the original stays. To move it all the same, \
          create it there anew and then delete it here.",
         to.calendar.id(),
         if parts.is_empty() { "content".to_owned() } else { parts.join(" and ") }

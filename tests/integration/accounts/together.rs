@@ -1,6 +1,7 @@
 //! What spans the accounts, and the settings that must not.
 
 use super::{NAMES, Pair, assert_says, calendar_id, each, entry, event_id, monday};
+use caldav_mcp::sim::{Profile, Quirk};
 use caldav_mcp::{Failure, Method};
 use serde_json::{Value, json};
 
@@ -143,4 +144,49 @@ fn an_address_is_the_users_in_its_own_account() {
 fn an_accounts_name_stands_for_its_calendars() {
     let listing = Pair::new().call("list_events", monday(json!({"calendars": ["two"]})));
     assert_eq!(each(&listing["events"], "calendar"), [calendar_id("two", "work")]);
+}
+
+#[test]
+fn a_move_to_a_server_that_respells_leaves_one_event_and_its_undo_the_original_bytes() {
+    let lines =
+        "DTSTART:20270104T090000Z\nDURATION:PT60M\nBEGIN:VALARM\nACTION:AUDIO\nTRIGGER:-P0DT0H30M0S\nEND:VALARM";
+    let mut pair = Pair::new();
+    pair.server("two").profile = Profile::default().with(&[Quirk::Respells]);
+    pair.server("one").put("work", "b", entry("VEVENT", "b", lines));
+    let before = [pair.contents("one"), pair.contents("two")];
+    pair.call("move_event", json!({"id": event_id("one", "work", "b"), "destination_calendar_id": "two:home"}));
+    assert_says(pair.server("two").text("home", "b").unwrap(), "TRIGGER:-PT30M");
+    assert_eq!(pair.server("one").get("work", "b"), None);
+    pair.call("undo_change", json!({}));
+    assert_eq!([pair.contents("one"), pair.contents("two")], before);
+}
+
+#[test]
+fn a_move_that_would_lose_something_leaves_the_original_alone() {
+    for (line, words) in [
+        ("ATTACH;MANAGED-ID=f00d:https://calendar.example.test/f00d", "attached files"),
+        ("LOCATION:Dropped", "did not keep the entry's text"),
+    ] {
+        let mut pair = Pair::new();
+        pair.route(|dav, request| {
+            let kept = String::from_utf8_lossy(&request.body).replace("LOCATION:Dropped\r\n", "");
+            Ok(dav.respond(&request.clone().with_body(kept)))
+        });
+        pair.server("one").put("work", "b", entry("VEVENT", "b", &format!("DTSTART:20270104T090000Z\n{line}")));
+        let before = [pair.contents("one"), pair.contents("two")];
+        let arguments = json!({"id": event_id("one", "work", "b"), "destination_calendar_id": "two:home"});
+        assert_says(pair.refusal("move_event", arguments), words);
+        assert_eq!([pair.contents("one"), pair.contents("two")], before);
+    }
+}
+
+#[test]
+fn a_floating_time_keeps_its_hour_on_a_server_that_would_give_it_another_zone() {
+    let mut pair = Pair::new();
+    pair.route(|dav, request| Ok(dav.respond(request).with_header("Server", "SOGo")));
+    pair.server("one").put("work", "b", entry("VEVENT", "b", "DTSTART:20270104T090000\nDTEND:20270104T100000"));
+    pair.call("move_event", json!({"id": event_id("one", "work", "b"), "destination_calendar_id": "two:home"}));
+    assert_says(pair.server("two").text("home", "b").unwrap(), "DTSTART:20270104T090000Z\r\nDTEND:20270104T100000Z");
+    pair.call("undo_change", json!({}));
+    assert_says(pair.server("one").text("work", "b").unwrap(), "DTSTART:20270104T090000\r\n");
 }

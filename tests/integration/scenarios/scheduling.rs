@@ -88,32 +88,36 @@ fn a_move_to_another_calendar_notifies_nobody_needs_two_users() {
     assert_eq!(only(&invited.bob_sees()), bobs_copy);
 
     let alices_copy = invited.alices.home.stored();
-    invited.bob.approve("move_event", json!({"id": bobs_copy["id"], "destination_calendar_id": invited.bobs.home.id}));
+    // Baikal may have delivered it to either of these.
+    let elsewhere = [&invited.bobs.home.id, &invited.bobs.work.id].into_iter().find(|id| bobs_copy["calendar"] != **id);
+    invited.bob.approve("move_event", json!({"id": bobs_copy["id"], "destination_calendar_id": elsewhere}));
     assert_eq!(invited.alices.home.stored(), alices_copy);
     assert_eq!(invited.answers_that_alice_sees(), ["ACCEPTED"]);
 }
 
 #[test]
 #[ignore = "needs a real server: tests/servers/run"]
-fn a_reply_to_one_occurrence_arrives_or_the_question_warns_needs_two_users() {
+fn a_reply_to_one_occurrence_arrives_or_is_refused_needs_two_users() {
     let mut invited = Invited::to("Retro", "RRULE:FREQ=WEEKLY;COUNT=3");
     invited.bob_accepts();
     let second = invited.bob_sees()[1]["id"].clone();
-    let question = invited.bob.attempt("respond_to_event", json!({"id": second, "response": "DECLINED"})).question();
-    let mishandled = World::mishandles_a_reply_to_one_occurrence();
-    assert_eq!(question.text.contains("Warning"), mishandled, "{}", question.text);
-
-    invited.bob.answer(&question, true).result();
-    let meant = ["ACCEPTED", "DECLINED", "ACCEPTED"];
+    let reply = json!({"id": second, "response": "DECLINED"});
+    let meant = if World::mishandles_a_reply_to_one_occurrence() {
+        assert!(invited.bob.attempt("respond_to_event", reply).failure().contains("Answer the whole series"));
+        ["ACCEPTED"; 3]
+    } else {
+        invited.bob.approve("respond_to_event", reply);
+        ["ACCEPTED", "DECLINED", "ACCEPTED"]
+    };
     assert_eq!(answers(&invited.bob_sees(), "bob"), meant);
-    assert_eq!(invited.answers_that_alice_sees() != meant, mishandled);
+    assert_eq!(invited.answers_that_alice_sees(), meant);
 }
 
-const FOUR_MONDAYS: &str = "RRULE:FREQ=WEEKLY;COUNT=4";
+const FOUR_MONDAYS: &str = "RRULE:FREQ=WEEKLY;UNTIL=20360415T000000Z";
 
 #[test]
 #[ignore = "needs a real server: tests/servers/run"]
-fn cancelling_one_of_four_leaves_the_attendee_three_needs_two_users_needs_single_cancellations() {
+fn cancelling_one_of_four_leaves_the_attendee_three_needs_two_users() {
     let mut invited = Invited::to("Planning", FOUR_MONDAYS);
     let [second, third] = ["20360331T0900", "20360407T0900"].map(|slot| invited.entry.occurrence(slot));
     let three = ["Mon 2036-03-24 09:00", "Mon 2036-04-07 09:00", "Mon 2036-04-14 09:00"];
@@ -121,6 +125,9 @@ fn cancelling_one_of_four_leaves_the_attendee_three_needs_two_users_needs_single
     assert_eq!(invited.bob_attends(), three);
     invited.alice.approve("update_event", json!({"id": third, "location": "Room 2"}));
     assert_eq!(invited.bob_attends(), three);
+    invited.alice.approve("undo_change", json!({}));
+    invited.alice.approve("undo_change", json!({}));
+    assert_eq!(invited.bob_attends().len(), 4);
 }
 
 #[test]
@@ -177,7 +184,7 @@ fn an_attendees_own_title_reaches_nobody_needs_two_users_needs_three_users() {
 
 #[test]
 #[ignore = "needs a real server: tests/servers/run"]
-fn two_answers_are_undone_and_the_series_then_deleted_needs_two_users_needs_single_replies_needs_later_answers() {
+fn two_answers_are_undone_and_the_series_then_deleted_needs_two_users_needs_single_replies() {
     let mut invited = Invited::to("Forum", FOUR_MONDAYS);
     invited.bob_accepts();
     let copies = invited.bob_sees();
@@ -188,15 +195,35 @@ fn two_answers_are_undone_and_the_series_then_deleted_needs_two_users_needs_sing
     invited.bob.approve("undo_change", json!({}));
     assert_eq!(invited.answers_that_alice_sees(), ["ACCEPTED"; 4]);
     invited.bob.approve("delete_event", json!({"id": copies[0]["series_id"]}));
-    assert_eq!(invited.answers_that_alice_sees(), ["DECLINED"; 4]);
+    let kept = if World::keeps_single_answers_on_delete() { "ACCEPTED" } else { "DECLINED" };
+    assert_eq!(invited.answers_that_alice_sees(), ["DECLINED", kept, kept, "DECLINED"]);
 }
 
 #[test]
 #[ignore = "needs a real server: tests/servers/run"]
-fn a_cancelled_occurrence_arrives_or_the_question_warns_needs_two_users() {
+fn an_occurrence_that_the_organiser_deletes_goes_for_the_attendee_needs_two_users() {
     let mut invited = Invited::to("Demo", FOUR_MONDAYS);
-    let cancel = json!({"id": invited.entry.occurrence("20360331T0900"), "status": "CANCELLED"});
-    let question = invited.alice.attempt("update_event", cancel).question();
-    invited.alice.answer(&question, true).result();
-    assert_eq!(invited.bob_attends().len(), if question.text.contains("Warning") { 4 } else { 3 });
+    invited.alice.approve("delete_event", json!({"id": invited.entry.occurrence("20360331T0900")}));
+    assert_eq!(invited.bob_attends(), ["Mon 2036-03-24 09:00", "Mon 2036-04-07 09:00", "Mon 2036-04-14 09:00"]);
+}
+
+#[test]
+#[ignore = "needs a real server: tests/servers/run"]
+fn each_side_deletes_and_restores_a_meeting_three_times_needs_two_users() {
+    let mut invited = Invited::to("Summit", "");
+    for _ in 0..3 {
+        invited.alice.approve("delete_event", json!({"id": invited.entry.id}));
+        assert!(invited.bob_attends().is_empty());
+        invited.alice.approve("undo_change", json!({}));
+        assert_eq!(invited.bob_attends(), ["Mon 2036-03-24 09:00"]);
+    }
+    invited.bob_accepts();
+    for _ in 0..3 {
+        let id = only(&invited.bob_sees())["id"].clone();
+        invited.bob.approve("delete_event", json!({"id": id}));
+        assert_eq!(invited.answers_that_alice_sees(), ["DECLINED"]);
+        invited.bob.approve("undo_change", json!({}));
+        assert_eq!(invited.answers_that_alice_sees(), ["ACCEPTED"]);
+    }
+    assert_eq!(invited.bob_attends(), ["Mon 2036-03-24 09:00"]);
 }

@@ -70,6 +70,20 @@ fn a_delete() {
 }
 
 #[test]
+fn a_delete_of_an_event_and_a_task_three_times_each() {
+    let (world, series) = with_standup();
+    let chore = world.home.put("bins.ics", &task("SUMMARY:Bins\nDUE;VALUE=DATE:20360324"));
+    let mut assistant = world.assistant();
+    for (tool, entry) in [("delete_event", &series), ("delete_task", &chore)].repeat(3) {
+        let before = entry.content();
+        assistant.approve(tool, json!({"id": entry.id}));
+        assert_eq!(entry.text(), None);
+        assistant.approve("undo_change", json!({}));
+        assert_eq!(entry.content(), before);
+    }
+}
+
+#[test]
 fn two_edits_in_turn() {
     let world = World::new();
     let lunch = world.work.put("lunch.ics", &meeting("Lunch", "20360325T1200", ""));

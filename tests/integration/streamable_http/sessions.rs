@@ -92,3 +92,20 @@ fn ending_a_session_stops_its_reads_and_not_its_commit() {
     assert_eq!(outcome(&session.streams[write].last()).unwrap()["created"], true);
     assert_mentions(&outcome(&session.streams[read].last()).unwrap_err(), &["session ended"]);
 }
+
+#[test]
+fn clients_without_sessions_neither_undo_each_others_changes_nor_block_each_others_questions() {
+    let (mut session, deletion) = engine();
+    let [one, other] = [(); 2].map(|()| session.connect(Route::Retry));
+    let created = outcome(&exchange(&mut session, &one, &creation().request(Route::Retry, 1)).last()).unwrap();
+    let undo = |arguments| Call::new("undo_change", arguments).request(Route::Retry, 2);
+    assert_mentions(&outcome(&exchange(&mut session, &other, &undo(json!({}))).last()).unwrap_err(), &["`change_id`"]);
+
+    for id in 0..100 {
+        assert!(
+            Question::asked_by(&exchange(&mut session, &other, &deletion.request(Route::Retry, id)).last()).is_some()
+        );
+    }
+    let by_id = exchange(&mut session, &one, &undo(json!({"change_id": created["change_id"]}))).last();
+    assert!(Question::asked_by(&by_id).is_some(), "{by_id}");
+}

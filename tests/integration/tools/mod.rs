@@ -7,18 +7,23 @@ mod finding;
 mod fitting;
 mod last_change;
 mod listings;
+mod losses;
 mod lost_replies;
+mod nextcloud;
 mod other_people;
 mod quirks;
 mod reference;
 mod refs;
+mod repeated_writes;
+mod scheduling_quirks;
 mod several;
 mod small_writes;
 mod surprises;
+mod undoing;
 
 use crate::support::Session;
 use caldav_mcp::sim::{Dav, Profile};
-use caldav_mcp::{ConfigError, Timestamp};
+use caldav_mcp::{ConfigError, Request, Timestamp};
 use serde_json::{Value, json};
 
 /// Friday 2027-01-01 12:00 in Berlin.
@@ -30,6 +35,26 @@ fn try_session(variables: &[(&str, &str)]) -> Result<Session, ConfigError> {
 
 fn session() -> Session {
     try_session(&[]).unwrap()
+}
+
+/// A session on that kind of server, with history and the extra tools.
+fn session_on(profile: Profile) -> Session {
+    let variables = [("CALDAV_TIMEZONE", "UTC"), ("CALDAV_HISTORY_DIR", "history"), ("CALDAV_EXTRA_TOOLS", "true")];
+    Session::new(&variables, Dav::new(profile), NOW).unwrap()
+}
+
+/// The events of January and February 2027.
+fn events(session: &mut Session) -> Vec<Value> {
+    rows(&session.call("list_events", json!({"from": "2027-01-01", "to": "2027-03-01"})).unwrap())
+}
+
+fn undo(session: &mut Session) -> Result<Value, String> {
+    session.call("undo_change", json!({}))
+}
+
+/// The body of a request, unfolded.
+fn sent(request: &Request) -> String {
+    String::from_utf8_lossy(&request.body).replace("\r\n ", "")
 }
 
 fn tools(variables: &[(&str, &str)]) -> Vec<Value> {

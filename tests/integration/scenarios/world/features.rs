@@ -21,6 +21,10 @@ impl super::World {
         real_server().as_deref() == Some("sogo")
     }
 
+    pub fn keeps_single_answers_on_delete() -> bool {
+        real_server().as_deref() == Some("sogo")
+    }
+
     /// Cyrus leaves the organiser's copy of a series with COUNT as it was, and DAViCal applies the reply to the whole series.
     pub fn mishandles_a_reply_to_one_occurrence() -> bool {
         matches!(real_server().as_deref(), Some("cyrus" | "davical"))

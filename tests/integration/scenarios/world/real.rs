@@ -31,6 +31,11 @@ const IN_SPRING: &str = r#"<C:calendar-query xmlns:D="DAV:" xmlns:C="urn:ietf:pa
     <C:time-range start="20360301T000000Z" end="20360501T000000Z"/>
     </C:comp-filter></C:comp-filter></C:filter></C:calendar-query>"#;
 
+const TRASH: &str = "trashbin/objects";
+const IN_THE_TRASH: &str = r#"<C:calendar-query xmlns:D="DAV:" xmlns:C="urn:ietf:params:xml:ns:caldav">
+    <D:prop><calendar-uri xmlns="http://nextcloud.com/ns"/></D:prop>
+    <C:filter><C:comp-filter name="VCALENDAR"/></C:filter></C:calendar-query>"#;
+
 static CAST: LazyLock<Cast> = LazyLock::new(Cast::find);
 static COLLECTION: LazyLock<Regex> = LazyLock::new(|| Regex::new("href>[^<]*/([^</]+)/</").unwrap());
 static HREF: LazyLock<Regex> = LazyLock::new(|| Regex::new("href>[^<]*/([^</]+)</").unwrap());
@@ -79,7 +84,7 @@ impl RealAccount {
             if method == "PROPFIND" || method == "REPORT" {
                 request = request.header("Depth", "1");
             } else if method == "DELETE" {
-                request = request.header("Schedule-Reply", "F");
+                request = request.header("Schedule-Reply", "F").header("X-NC-CalDAV-No-Trashbin", "1");
             }
             self.agent.run(request.body(body).unwrap()).unwrap()
         };
@@ -96,6 +101,16 @@ impl RealAccount {
         let (status, reply) = self.request(method, calendar, name, body);
         assert!((200..300).contains(&status), "{method} {calendar}/{name} gave {status}: {reply}\n{body}");
         reply
+    }
+
+    /// Nextcloud takes no entry while its trash bin has one of that name, so that one is removed for good.
+    fn empty_trash(&self, calendar: &str, name: &str) {
+        let Some(stem) = name.strip_suffix(".ics") else { return };
+        if self.request("GET", calendar, &format!("{stem}-deleted.ics"), "").0 == 200 {
+            let listing = self.must("REPORT", TRASH, "", IN_THE_TRASH);
+            let rows = listing.split("response>").filter(|row| row.contains(&format!(">{calendar}<")));
+            rows.flat_map(members).for_each(|name| self.delete(TRASH, &name));
+        }
     }
 
     /// Deletes the scratch calendars, and elsewhere only what holds the UID of a scratch meeting.
@@ -135,6 +150,7 @@ impl Account for RealAccount {
     }
 
     fn put(&self, calendar: &str, name: &str, text: &str) {
+        self.empty_trash(calendar, name);
         self.must("PUT", calendar, name, text);
     }
 

@@ -1,0 +1,177 @@
+//! An undo is refused whole where it would lose or double an occurrence, and the history outlasts a wrong clock.
+
+use super::{NOW, events, put_event, session_on, undo};
+use crate::support::Session;
+use caldav_mcp::sim::{Dav, Profile};
+use caldav_mcp::{Failure, Input, Method, Request, Timestamp};
+use serde_json::{Value, json};
+use std::cell::Cell;
+
+const EIGHT_MONDAYS: &str = "SUMMARY:Choir\nDTSTART:20270104T090000Z\nRRULE:FREQ=WEEKLY;COUNT=8";
+const DAY: i64 = 86_400_000;
+
+fn with_choir(profile: Profile) -> (Session, Value) {
+    let mut session = session_on(profile);
+    put_event(&mut session, "choir.ics", EIGHT_MONDAYS);
+    let third = events(&mut session).remove(2);
+    (session, third)
+}
+
+fn changes(session: &mut Session) -> Vec<Value> {
+    session.call("list_changes", json!({})).unwrap()["changes"].as_array().unwrap().clone()
+}
+
+/// Makes a call in which the server answers nothing after the write that `is_last` picks, and starts a new process.
+/// Gives the arguments that undo it.
+fn cut_short(session: &mut Session, tool: &str, arguments: Value, is_last: fn(&Request) -> bool) -> Value {
+    let is_over = Cell::new(false);
+    session.intercept(move |dav, request| {
+        if !is_over.replace(is_over.get() || is_last(request)) {
+            let response = dav.respond(request);
+            return if is_over.get() { Err(Failure::Interrupted) } else { Ok(response) };
+        }
+        Err(Failure::Unreachable)
+    });
+    let said = format!("{:?}", session.call(tool, arguments));
+    assert!(said.contains("unknown"), "{said}");
+    session.restart().unwrap();
+    session.intercept(|dav, request| Ok(dav.respond(request)));
+    json!({"change_id": changes(session)[0]["change_id"]})
+}
+
+fn rename_choir(dav: &mut Dav) {
+    dav.put("work", "choir.ics", dav.text("work", "choir.ics").unwrap().replace("Choir", "Chorus"));
+}
+
+#[test]
+fn a_split_that_was_never_confirmed_is_undone_only_if_the_old_series_is_whole() {
+    let (mut session, third) = with_choir(Profile::default());
+    let change = cut_short(&mut session, "split_series", json!({"id": third["id"]}), |request| {
+        request.header("If-Match").is_some()
+    });
+    rename_choir(&mut session.dav);
+    let refusal = session.call("undo_change", change).unwrap_err();
+    assert!(refusal.contains(third["series_id"].as_str().unwrap()) && refusal.contains("changed since"), "{refusal}");
+    assert_eq!(events(&mut session).len(), 8);
+
+    // Only the new half was written, so the old series still has all eight.
+    let (mut session, third) = with_choir(Profile::default());
+    let change =
+        cut_short(&mut session, "split_series", json!({"id": third["id"]}), |request| request.method == Method::Put);
+    let whole = session.dav.remove("work", "choir.ics").unwrap();
+    assert!(session.call("undo_change", change.clone()).unwrap_err().contains("would lose occurrences"));
+    session.dav.put("work", "choir.ics", whole);
+    rename_choir(&mut session.dav);
+    session.call("undo_change", change).unwrap();
+    assert_eq!(events(&mut session).len(), 8);
+}
+
+#[test]
+fn a_split_whose_new_half_has_moved_is_undone_only_after_that_move() {
+    for allowed in ["work,home", "work"] {
+        let (mut session, third) = with_choir(Profile::default());
+        let split = session.call("split_series", json!({"id": third["id"]})).unwrap();
+        let moved = session.call("move_event", json!({"id": split["id"], "destination_calendar_id": "home"})).unwrap();
+        session.restart_with(&[("CALDAV_HISTORY_DIR", "history"), ("CALDAV_CALENDARS", allowed)]).unwrap();
+        let writes = session.writes().len();
+        let refusal = session.call("undo_change", json!({"change_id": split["change_id"]})).unwrap_err();
+        assert!(refusal.contains(split["id"].as_str().unwrap()) && refusal.contains("moved"), "{refusal}");
+        assert_eq!(session.writes().len(), writes);
+
+        session.restart_with(&[("CALDAV_HISTORY_DIR", "history")]).unwrap();
+        for change in [moved, split] {
+            session.call("undo_change", json!({"change_id": change["change_id"]})).unwrap();
+        }
+        assert_eq!((events(&mut session).len(), session.dav.entries().count()), (8, 1));
+    }
+}
+
+#[test]
+fn the_copy_of_an_unfinished_move_is_deleted_only_while_the_original_is_there() {
+    let (mut session, third) = with_choir(Profile::without_move());
+    let arguments = json!({"id": third["series_id"], "destination_calendar_id": "home"});
+    let change = cut_short(&mut session, "move_event", arguments, |request| request.method == Method::Put);
+    // The process that makes the move gets to its delete while the question is open.
+    let finish_move = |session: &mut Session| drop(session.dav.remove("work", "choir.ics"));
+    assert!(session.call_while_asked("undo_change", change.clone(), finish_move).unwrap_err().starts_with("Conflict"));
+    assert_eq!(session.dav.list("home"), ["choir.ics"]);
+
+    session.dav.remove("home", "choir.ics");
+    session.call("undo_change", change).unwrap();
+    assert_eq!((events(&mut session).len(), session.dav.list("work").len()), (8, 1));
+}
+
+#[test]
+fn a_deleted_entry_is_put_back_beside_an_old_duplicate_but_not_beside_a_new_one() {
+    for profile in [Profile::default(), Profile::davical()] {
+        for was_there_before in [true, false] {
+            let (mut session, third) = with_choir(profile.clone());
+            let twin = session.dav.get("work", "choir.ics").unwrap().to_vec();
+            if was_there_before {
+                session.dav.put("home", "twin.ics", twin.clone());
+            }
+            session.call("delete_event", json!({"id": third["series_id"]})).unwrap();
+            session.dav.put("home", "twin.ics", twin);
+            let outcome = undo(&mut session).map_err(|text| text.contains(&session.dav.id("e1", "home", "twin.ics")));
+            assert_eq!(outcome.map(drop), if was_there_before { Ok(()) } else { Err(true) }, "{}", profile.name);
+        }
+    }
+}
+
+#[test]
+fn a_delete_is_not_undone_twice() {
+    let (mut session, third) = with_choir(Profile::default());
+    let deleted = session.call("delete_event", json!({"id": third["series_id"]})).unwrap();
+    undo(&mut session).unwrap();
+    // Another app takes it to another account.
+    session.dav.remove("work", "choir.ics");
+    let refusal = session.call("undo_change", json!({"change_id": deleted["change_id"]})).unwrap_err();
+    assert!(refusal.contains("undone already"), "{refusal}");
+}
+
+#[test]
+fn after_an_undo_that_failed_the_next_one_tries_the_same_change() {
+    let (mut session, third) = with_choir(Profile::default());
+    session.call("delete_event", json!({"id": third["series_id"]})).unwrap();
+    session.intercept(
+        |dav, request| if request.method.is_write() { Err(Failure::Interrupted) } else { Ok(dav.respond(request)) },
+    );
+    assert!(undo(&mut session).unwrap_err().contains("not applied"));
+    session.intercept(|dav, request| Ok(dav.respond(request)));
+    undo(&mut session).unwrap();
+    assert_eq!(events(&mut session).len(), 8);
+}
+
+/// Creates an event in a new process whose clock is so many days off.
+fn create_with_clock_off(session: &mut Session, summary: &str, days: i64) {
+    session.restart().unwrap();
+    session.feed(Input::ClockSet(Timestamp(session.now().0 + days * DAY)));
+    session.call("create_event", json!({"calendar_id": "work", "summary": summary, "start": "2027-01-05"})).unwrap();
+    session.advance(60_000);
+}
+
+fn titles_in_history(session: &mut Session) -> Vec<Value> {
+    changes(session).iter().map(|change| change["entries"][0]["summary"].clone()).collect()
+}
+
+#[test]
+fn a_clock_that_is_a_year_off_neither_erases_nor_reorders_the_history() {
+    for (days, server_tells_the_time) in [(365, true), (365, false), (-365, true)] {
+        let mut session = session_on(Profile::default());
+        session.intercept(move |dav, request| {
+            let mut response = dav.respond(request);
+            response.headers.retain(|(name, _)| server_tells_the_time || name != "Date");
+            Ok(response)
+        });
+        for (summary, days) in [("First", 0), ("Second", days), ("Third", 0)] {
+            create_with_clock_off(&mut session, summary, days);
+        }
+        assert_eq!(titles_in_history(&mut session), ["Third", "Second", "First"]);
+        assert_eq!(changes(&mut session)[0]["at"], "2027-01-01T11:02:00Z");
+
+        session.advance(NOW.0 + 40 * DAY - session.now().0);
+        create_with_clock_off(&mut session, "Fourth", 0);
+        let titles = titles_in_history(&mut session);
+        assert!(!titles.contains(&json!("First")) && !titles.contains(&json!("Third")), "{titles:?}");
+    }
+}

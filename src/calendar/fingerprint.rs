@@ -87,6 +87,27 @@ pub fn lost_in(original: &[u8], copy: &[u8]) -> Option<BTreeSet<String>> {
     Some(original.into_iter().filter(|fact| !has(&copy, fact)).map(|fact| fact.name).collect())
 }
 
+/// The names of the properties and components in which two versions differ.
+pub fn differences(one: &[u8], other: &[u8]) -> BTreeSet<String> {
+    lost_in(one, other).into_iter().chain(lost_in(other, one)).flatten().collect()
+}
+
+/// What those properties and components are, in our words, since their names are a stranger's.
+pub fn in_words(names: &BTreeSet<String>) -> String {
+    let describe = |name: &String| match name.as_str() {
+        "VALARM" => "alarms",
+        "ATTACH" => "attachments",
+        "ATTENDEE" | "ORGANIZER" => "people",
+        "DTSTART" | "DTEND" | "DUE" | "DURATION" | "RECURRENCE-ID" => "times",
+        "RRULE" | "RDATE" | "EXDATE" => "recurrence",
+        "STATUS" | "COMPLETED" | "PERCENT-COMPLETE" => "status",
+        "SUMMARY" | "DESCRIPTION" | "LOCATION" | "COMMENT" => "text",
+        _ => "other details",
+    };
+    let parts = Vec::from_iter(names.iter().map(describe).collect::<BTreeSet<_>>());
+    if parts.is_empty() { "content".to_owned() } else { parts.join(" and ") }
+}
+
 /// Whether `copy` says all that `original` does.
 pub fn keeps_all_of(original: &[u8], copy: &[u8]) -> bool {
     original == copy || lost_in(original, copy).is_some_and(|lost| lost.is_empty())

@@ -43,6 +43,8 @@ const TOO_MANY_FOR_SABRE: &str = "This server (sabre/dav) takes no series that e
 
 pub enum Cause {
     UidTaken,
+    /// sabre/dav has stopped on an error of its own, so it is no longer at work on the request.
+    Exception,
     Other(&'static str),
 }
 
@@ -54,6 +56,7 @@ pub fn cause_of(refusal: &Response) -> Option<Cause> {
     } else if error.child((Sabre, "exception")).is_some_and(|class| class.text.contains("MaxInstancesExceeded")) {
         Some(Cause::Other(TOO_MANY_FOR_SABRE))
     } else {
-        CAUSES.iter().find(|(tags, _)| tags.iter().any(names)).map(|&(_, words)| Cause::Other(words))
+        let known = CAUSES.iter().find(|(tags, _)| tags.iter().any(names)).map(|&(_, words)| Cause::Other(words));
+        known.or_else(|| error.child((Sabre, "exception")).map(|_| Cause::Exception))
     }
 }

@@ -13,6 +13,8 @@ pub struct ToolError {
     pub(crate) written: Written,
     /// The server had a write that it tells other people of, and may have told them before it failed.
     may_have_notified: bool,
+    /// The change under which the history keeps what may have been written.
+    change_id: Option<String>,
     text: String,
 }
 
@@ -28,14 +30,14 @@ pub enum ErrorKind {
     Bug,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Written {
     Nothing,
     /// It had not happened when it was looked for, and may yet.
     NotYet,
-    Unknown {
-        change_id: Option<String>,
-    },
+    /// Some of its requests were applied, and another was not.
+    Partly,
+    Unknown,
 }
 
 pub type Result<T, E = ToolError> = std::result::Result<T, E>;
@@ -47,7 +49,13 @@ pub fn fail<T>(text: impl Into<String>) -> Result<T> {
 
 impl ErrorKind {
     pub fn error(self, text: impl Into<String>) -> ToolError {
-        ToolError { kind: self, written: Written::Nothing, may_have_notified: false, text: text.into() }
+        ToolError {
+            kind: self,
+            written: Written::Nothing,
+            may_have_notified: false,
+            change_id: None,
+            text: text.into(),
+        }
     }
 }
 
@@ -58,6 +66,10 @@ impl ToolError {
 
     pub(crate) fn after(self, written: Written) -> Self {
         Self { written, ..self }
+    }
+
+    pub(crate) fn recorded_as(self, change_id: Option<String>) -> Self {
+        Self { change_id, ..self }
     }
 
     /// The same error, for a write that the server may have told other people of.
@@ -89,16 +101,19 @@ impl ToolError {
     }
 
     fn with_outcome_or(&self, if_nothing_was_written: &str) -> String {
-        let outcome = match &self.written {
+        let with_id =
+            |advice| self.change_id.as_ref().map_or_else(String::new, |id| format!("{advice} with change_id {id}."));
+        let outcome = match self.written {
             Written::Nothing => if_nothing_was_written.to_owned(),
             Written::NotYet => "When the entry was read again after a pause, the change was not applied. \
                  A late write is still possible: read the calendar before trying again."
                 .to_owned(),
-            Written::Unknown { change_id } => format!(
+            Written::Partly => {
+                format!("Only a part of the change was made.{}", with_id(" undo_change can reverse that part"))
+            }
+            Written::Unknown => format!(
                 "It is unknown whether the change was applied: read the calendar before trying again.{}",
-                change_id.as_ref().map_or_else(String::new, |id| format!(
-                    " If it was, undo_change can reverse it with change_id {id}."
-                ))
+                with_id(" If it was, undo_change can reverse it")
             ),
         };
         let others =

@@ -265,15 +265,6 @@ fn nextcloud_hides_its_trash_bin_and_lists_a_subscription_only_when_asked() {
 }
 
 #[test]
-fn nextcloud_may_refuse_to_undo_a_delete_while_the_entry_is_in_its_trash_bin() {
-    let mut session = open(Profile::nextcloud());
-    session.restart_with(&[("CALDAV_HISTORY_DIR", "history")]).unwrap();
-    let id = lunch(&session);
-    write(&mut session, "delete_event", json!({"id": id}));
-    assert_refused(&mut session, "undo_change", json!({}));
-}
-
-#[test]
 fn mailbox_org_gets_its_unquoted_etag_back_verbatim() {
     let mut session = open(Profile::mailbox_org());
     let etag = session.dav.etag("work", "lunch.ics").unwrap();

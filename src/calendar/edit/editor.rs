@@ -10,7 +10,7 @@ use crate::calendar::part::Part;
 use crate::calendar::zone::Zone;
 use crate::calendar::zones::Zones;
 use crate::calendar::{Entry, Flaw, Kind, Schedule, vtimezone};
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -173,4 +173,9 @@ pub fn define_zones(document: &mut Document, times: &Part, viewer: &Zone) {
             document.calendar.prepend_child(vtimezone::describe(zone, anchor.wall));
         }
     }
+}
+
+/// The parts by their slots, with `None` for the master.
+pub(super) fn parts_by_slot(entry: &Entry) -> BTreeMap<Option<When>, &Component> {
+    entry.parts().into_iter().enumerate().map(|(index, part)| (entry.schedule.slot_of_part(index), part)).collect()
 }

@@ -1,13 +1,16 @@
 //! Bringing back an earlier version of an entry, so that other people's calendars follow.
 
-use super::editor::{Editor, Weight};
+use super::editor::{Editor, Weight, parts_by_slot};
 use super::occurrence::override_for;
 use super::{Context, Refusal};
-use crate::calendar::Entry;
 use crate::calendar::budget::Budget;
-use crate::calendar::clock::When;
+use crate::calendar::clock::{Instant, When};
+use crate::calendar::details::address;
+use crate::calendar::document::{Component, Document};
+use crate::calendar::line::Line;
 use crate::calendar::meeting::Audience;
-use std::collections::BTreeSet;
+use crate::calendar::{Entry, Kind};
+use std::collections::{BTreeMap, BTreeSet};
 
 /// An earlier version, stamped so that other clients take it for the newest.
 pub fn restore(earlier: &Entry, current: &Entry, context: Context) -> Result<Entry, Refusal> {
@@ -44,6 +47,58 @@ pub fn with_overrides_of(entry: &Entry, other: &Entry, context: Context) -> Resu
     let mut editor = Editor::open(entry, context)?;
     add_overrides(&mut editor, other.schedule.overrides.keys().copied())?;
     editor.finish()
+}
+
+/// The entry with the answers that other people gave between the versions `then` and `now`. An answer holds only for
+/// the time that it was given for.
+pub fn with_later_answers(entry: &Entry, then: &Entry, now: &Entry, context: Context) -> Result<Entry, Refusal> {
+    let answer = |line: &Line| line.parameter("PARTSTAT").map_or("NEEDS-ACTION".to_owned(), |one| one.to_uppercase());
+    let answers = |part: &Component| -> BTreeMap<_, _> {
+        let others = part.all("ATTENDEE").filter(|line| !context.holder().include(line));
+        others.map(|line| (address(&line.value()), answer(line))).collect()
+    };
+    let (before, budget, mut news) = (parts_by_slot(then), Budget::for_one_series(), BTreeMap::new());
+    let times = |entry: &Entry, slot: Option<When>| {
+        let occurrence = slot.map_or(Some(entry.schedule.whole()), |slot| entry.schedule.occurrence_at(slot, &budget));
+        occurrence.map(|occurrence| (occurrence.start, occurrence.end))
+    };
+    for (slot, part) in parts_by_slot(now) {
+        let earlier = before.get(&slot).or(before.get(&None)).map(|part| answers(part)).unwrap_or_default();
+        let mut changed = answers(part);
+        changed.retain(|person, answer| earlier.get(person).is_some_and(|earlier| earlier != answer));
+        if !changed.is_empty() && times(entry, slot) == times(now, slot) {
+            news.insert(slot, changed);
+        }
+    }
+    if news.is_empty() {
+        return Ok(entry.clone());
+    }
+    let mut editor = Editor::open(entry, context)?;
+    add_overrides(&mut editor, news.keys().flatten().copied())?;
+    editor.refresh()?;
+    let schedule = editor.schedule();
+    for (index, part) in editor.parts_mut().enumerate() {
+        let Some(changed) = news.get(&schedule.slot_of_part(index)) else { continue };
+        for line in part.lines_mut().filter(|line| line.is("ATTENDEE")) {
+            if let Some(answer) = changed.get(&address(&line.value())) {
+                *line = line.with_parameter("PARTSTAT", Some(answer));
+            }
+        }
+    }
+    editor.finish()
+}
+
+/// The same entry in other bytes: its DTSTAMP is `now`, or a second later if it is that already.
+pub fn with_new_stamps(entry: &[u8], now: Instant) -> Option<Vec<u8>> {
+    let stamped = |time: Instant| {
+        let mut document = Document::parse(entry).ok()?;
+        for kind in Kind::ALL {
+            let parts = document.calendar.children_mut(kind.component());
+            parts.for_each(|part| part.set(Line::new("DTSTAMP", &time.compact())));
+        }
+        Some(document.to_bytes())
+    };
+    stamped(now).filter(|bytes| bytes != entry).or_else(|| stamped(now.plus(1)))
 }
 
 fn add_overrides(editor: &mut Editor, slots: impl Iterator<Item = When>) -> Result<(), Refusal> {

@@ -1,6 +1,6 @@
 //! Other spellings of a change to a meeting, for servers that would send the plain one wrongly or not at all.
 
-use super::editor::{Editor, Weight, reread};
+use super::editor::{Editor, Weight, parts_by_slot, reread};
 use super::occurrence::override_for;
 use super::restore::stamp_all;
 use super::{Context, Refusal, reply};
@@ -11,14 +11,8 @@ use crate::calendar::fingerprint::same_component;
 use crate::calendar::line::Line;
 use crate::calendar::meeting::Audience;
 use crate::calendar::{Entry, Kind};
-use std::collections::BTreeMap;
 
 const FORCE_SEND: &str = "SCHEDULE-FORCE-SEND";
-
-/// The parts by their slots, with `None` for the master.
-fn parts_by_slot(entry: &Entry) -> BTreeMap<Option<When>, &Component> {
-    entry.parts().into_iter().enumerate().map(|(index, part)| (entry.schedule.slot_of_part(index), part)).collect()
-}
 
 /// The meeting with the request that the server send some parts to the other side, although it finds nothing changed
 /// (RFC 6638 §7.2).

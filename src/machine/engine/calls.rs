@@ -166,7 +166,7 @@ impl Engine {
                 }
                 // A commit that broke off cannot say how far it got.
                 (Some(Err(error)), Some(caller)) if error.kind == ErrorKind::Bug => {
-                    return self.fail(caller, &error.after(Written::Unknown { change_id: None }), true);
+                    return self.fail(caller, &error.after(Written::Unknown), true);
                 }
                 (Some(Err(error)), Some(caller)) => return self.fail(caller, &error, true),
                 (Some(_), None) => return,

@@ -26,6 +26,8 @@ pub struct ChangeId {
     pub id: String,
     /// What the clock showed.
     at: Instant,
+    /// What the server's clock showed, if that is more than a day later.
+    pub(super) server_at: Option<Instant>,
     /// The files that were there before it.
     earlier_files: Vec<String>,
 }
@@ -45,7 +47,7 @@ fn change_of(file: &str) -> Option<(&str, Instant)> {
 
 impl History {
     /// An id that sorts after all earlier ones, so that their order is that of the writes whatever the clock says.
-    pub async fn new_id(&self, port: &Port) -> ChangeId {
+    pub async fn new_id(&self, port: &Port, server_time: Option<Instant>) -> ChangeId {
         let earlier_files = match port.file(FileRequest::List).await {
             FileResult::Names(names) => names,
             _ => Vec::new(),
@@ -61,7 +63,8 @@ impl History {
         self.latest_own.set(Some(time));
         let random = u128::from_le_bytes(port.runtime.random()) >> 92;
         let id = format!("{}-{:03}{random:09x}", time.instant().compact(), time.0.rem_euclid(1_000));
-        ChangeId { id, at: now.instant(), earlier_files }
+        let server_at = server_time.filter(|&time| time > now.instant().plus(DAY));
+        ChangeId { id, at: now.instant(), server_at, earlier_files }
     }
 
     /// Removes the changes that were old when `latest` was made, once a day. What is left over is removed another time.
@@ -79,10 +82,8 @@ impl History {
         let (now, mut made_at) = (latest.at.min(witness), BTreeMap::new());
         for (file, (id, time_in_id)) in files() {
             if !made_at.contains_key(id) {
-                made_at.insert(
-                    id,
-                    if time_in_id > latest.at { recorded_time(&port, id, time_in_id).await } else { time_in_id },
-                );
+                let is_surely_young = time_in_id <= latest.at && time_in_id.plus(KEPT_SECONDS) >= now;
+                made_at.insert(id, if is_surely_young { time_in_id } else { kept_from(&port, id, time_in_id).await });
             }
             if made_at[id].plus(KEPT_SECONDS) < now {
                 port.file(FileRequest::Remove { name: file.clone() }).await;
@@ -91,10 +92,10 @@ impl History {
     }
 }
 
-/// When a change was made whose id names a time that is still to come.
-async fn recorded_time(port: &Port, id: &str, time_in_id: Instant) -> Instant {
-    match port.file(FileRequest::Load { name: format!("{id}.json") }).await {
-        FileResult::Content(json) => Record::parse(&json).map_or(time_in_id, |(record, _)| record.made_at(time_in_id)),
-        _ => time_in_id,
-    }
+/// When a change was made, by the later of this computer's clock and the server's.
+async fn kept_from(port: &Port, id: &str, time_in_id: Instant) -> Instant {
+    let FileResult::Content(json) = port.file(FileRequest::Load { name: format!("{id}.json") }).await else {
+        return time_in_id;
+    };
+    Record::parse(&json).map_or(time_in_id, |(record, _)| record.server_at.map_or(record.made_at(time_in_id), Instant))
 }

@@ -85,6 +85,9 @@ pub struct Record {
     /// What the clock showed, in seconds since 1970, if the id names a later time.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(super) at: Option<i64>,
+    /// What the server's clock showed, if this computer's was more than a day behind it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(super) server_at: Option<i64>,
     /// The change was made on the command line, and not by an MCP client.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub by_command: bool,
@@ -117,6 +120,7 @@ impl Record {
             confirmed: false,
             undoes: None,
             at: None,
+            server_at: None,
             by_command: false,
             other_half: None,
             announcements: Vec::new(),

@@ -21,6 +21,7 @@ impl Recording {
     ) -> Result<Self> {
         record.before_crc32 = before.map(crc32fast::hash);
         record.at = change.clock_if_earlier().map(|at| at.0);
+        record.server_at = change.server_at.map(|at| at.0);
         let recording = Self { stem: stem(&change.id, step), record };
         let saved = async {
             if let Some(before) = before {

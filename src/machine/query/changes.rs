@@ -77,6 +77,18 @@ impl Call {
         Ok(false)
     }
 
+    /// Whether the latest undo of that change stopped part-way, at the entry with that encoded name.
+    pub async fn was_left_half_undone(&self, change: &Change, name: &str) -> Result<bool> {
+        let mut recent = self.recent_changes().await?;
+        while let Some((other, _)) = recent.next().await.filter(|(other, _)| other.id > change.id) {
+            let own_step = other.steps.iter().find(|step| step.record.name == name);
+            if let Some(step) = own_step.filter(|_| other.undoes.as_ref().is_some_and(|link| link.id == change.id)) {
+                return Ok(!step.record.confirmed);
+            }
+        }
+        Ok(false)
+    }
+
     pub async fn recent_changes(&self) -> Result<Recent> {
         Recent::open(&self.fetcher.port).await
     }

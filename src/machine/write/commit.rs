@@ -15,6 +15,9 @@ use std::rc::Rc;
 const FAILED_WHILE_NOTIFYING: &str = "The server answered with an error, although the change is stored. Other \
     people's copies may have changed, or may not: check with them.";
 
+const MAY_BE_DOUBLED: &str = "One half of the series was written and the other not, so some occurrences may be there \
+    twice until the change is undone.";
+
 pub struct Commit {
     pub fetcher: Fetcher,
     pub history: Option<Rc<History>>,
@@ -38,8 +41,9 @@ impl Commit {
         let writer = Writer::new(&self.fetcher);
         Self::check_all(&writer, &steps, &mut planned).await?;
 
+        let server_time = || self.fetcher.accounts.of(&first.operation.place().calendar).0.server_time.get();
         let change = match &self.history {
-            Some(history) => Some(history.new_id(&writer.fetcher().port).await),
+            Some(history) => Some(history.new_id(&writer.fetcher().port, server_time()).await),
             None => None,
         };
         let (mut applied, failure) = self.apply_all(&writer, &steps, &planned, change.as_ref()).await;
@@ -56,6 +60,13 @@ impl Commit {
             Some(error) if progress.done.is_empty() => return Err(error),
             Some(error) => {
                 let stopped_at = applied.len();
+                let doubled = doubled_by(&steps, &progress);
+                let error = if doubled.is_empty() { error } else { error.and(MAY_BE_DOUBLED) };
+                // A split whose old series was not cut has achieved nothing that was asked for.
+                if doubled.len() == progress.done.len() && steps.len() == 2 {
+                    let written = if error.written == Written::Unknown { Written::Unknown } else { Written::Partly };
+                    return Err(error.after(written).recorded_as(change.map(|change| change.id)));
+                }
                 planned.notes.insert(0, how_far(&steps, &progress, stopped_at, &error));
                 progress.stop = Some((stopped_at, error.with_outcome_of_a_step()));
             }
@@ -66,8 +77,7 @@ impl Commit {
             planned.notes.extend(Some(note).filter(|note| !planned.notes.contains(note)));
         }
         if let (Some(history), Some(change)) = (&self.history, &change) {
-            let server_time = self.fetcher.accounts.of(&first.operation.place().calendar).0.server_time.get();
-            history.tidy(&self.fetcher.port, change, server_time).await;
+            history.tidy(&self.fetcher.port, change, server_time()).await;
         }
         planned.into_reply(&progress, change.map(|change| change.id))
     }
@@ -135,14 +145,10 @@ impl Commit {
             Ok(etag) => return Ok(Applied { step, etag, recording, notes }),
             Err(failure) => failure.error,
         };
-        match (&error.written, recording) {
-            (Written::Nothing, Some(recording)) => recording.discard(&self.fetcher.port).await,
-            (Written::Unknown { .. }, _) => {
-                return Err(error.after(Written::Unknown { change_id: change.map(|change| change.id.clone()) }));
-            }
-            _ => {}
+        if let Some(recording) = recording.filter(|_| error.written == Written::Nothing) {
+            recording.discard(&self.fetcher.port).await;
         }
-        Err(error)
+        Err(error.recorded_as(change.map(|change| change.id.clone())))
     }
 
     async fn confirm(&self, applied: Option<&mut Applied<'_>>) {
@@ -226,6 +232,16 @@ impl Commit {
         });
         record.of_a_call(planned.tool, steps)
     }
+}
+
+/// The steps that were made and took occurrences over from an entry whose own step was not.
+fn doubled_by(steps: &[Write], progress: &Progress) -> Vec<usize> {
+    let undone = || steps.iter().enumerate().filter(|(number, _)| !progress.done.contains_key(number));
+    let is_waiting = |place| undone().any(|(_, step)| LockKey::of(step.operation.place()) == LockKey::of(place));
+    let has_taken = |number: &usize| {
+        steps[*number].handover.as_ref().is_some_and(|handover| !handover.gives() && is_waiting(&handover.other))
+    };
+    progress.done.keys().copied().filter(has_taken).collect()
 }
 
 fn how_far(steps: &[Write], progress: &Progress, stopped_at: usize, error: &ToolError) -> String {

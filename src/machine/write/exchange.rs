@@ -29,6 +29,7 @@ const PAUSES_MILLIS: [i64; 2] = [1_000, 2_000];
 pub const CONFLICT: &str = "Conflict: the entry was changed or deleted by another client or call after it was read. Get it again, and repeat the call if the change still applies.";
 pub const NAME_TAKEN: &str =
     "Conflict: the calendar already has an entry under that name or with that UID. List it to see what is there.";
+const UNCLEAR_REPLY: &str = "The server's reply does not say whether it made the change.";
 const BLOCKED_BY_TRASH: &str = "On this server (Nextcloud) the usual cause is a deleted copy of the entry in a trash \
     bin: that of the calendar's owner, or of somebody who is invited. It works once they restore that copy or remove it.";
 
@@ -161,12 +162,14 @@ impl<'a> Goal<'a> {
         let refusal = |error| Err(Doubt::Refusal(error));
         match (response.status, cause_of(response)) {
             // A login page in front of the server also answers 200.
-            (200, _) if is_web_page(response) || !response.body.trim_ascii().is_empty() => {
-                refusal(DavError::WebPage.into())
-            }
+            (200, _) if is_web_page(response) => refusal(DavError::WebPage.into()),
+            (200, _) if !response.body.trim_ascii().is_empty() => refusal(ErrorKind::Dav.error(UNCLEAR_REPLY)),
             (200 | 201 | 204, _) => Ok(()),
             (400.., Some(Cause::Other(words))) => refusal(ErrorKind::Dav.error(words)),
             (400.., Some(Cause::UidTaken)) => refusal(ErrorKind::Conflict.error(NAME_TAKEN)),
+            (500, Some(Cause::Exception)) => {
+                refusal(ErrorKind::Dav.error("The server failed on the write (HTTP 500)."))
+            }
             (412, _) => refusal(self.conflict()),
             (409, _) if matches!(self, Self::NewEntry { .. } | Self::KnownEntry { .. }) => refusal(self.conflict()),
             (404 | 410, _) if !matches!(self, Self::NewEntry { .. } | Self::KnownEntry { .. }) => {
@@ -210,7 +213,7 @@ impl Exchange {
         };
         let has_trash_bin = self.early.accounts.of(&goal.place().calendar).1.product.has_trash_bin;
         let error = if status == Some(500) && has_trash_bin { error.and(BLOCKED_BY_TRASH) } else { error };
-        let status = status.filter(|_| !matches!(error.written, Written::Unknown { .. }));
+        let status = status.filter(|_| error.written != Written::Unknown);
         Err(WriteFailure { error: if may_have_notified { error.after_notices() } else { error }, status })
     }
 
@@ -229,7 +232,7 @@ impl Exchange {
             Doubt::Refusal(error) => (true, error),
             Doubt::Silence(cause) => (false, cause.into()),
         };
-        let unknown = |error: ToolError, finding| error.and(finding).after(Written::Unknown { change_id: None });
+        let unknown = |error: ToolError, finding| error.and(finding).after(Written::Unknown);
         Err(match finding {
             Ok(Finding::Applied) => return Ok(()),
             Ok(Finding::Untouched) if is_refusal => error,

@@ -5,9 +5,10 @@
 //! processes the later one always sees the loss, so the worst outcome is that the entry is there twice.
 
 use super::exchange::{Goal, Stored, WriteFailure};
-use super::writer::{Writer, halfway};
+use super::writer::Writer;
 use super::{Current, Handover, Notice, Operation};
-use crate::calendar::fingerprint::{lost_in, same_recurrence};
+use crate::calendar::edit::with_new_stamps;
+use crate::calendar::fingerprint::{in_words, lost_in, same_recurrence};
 use crate::dav::object::Etag;
 use crate::dav::registry::Place;
 use crate::dav::{DavError, object};
@@ -15,10 +16,10 @@ use crate::machine::account::{Fetcher, TrashAction};
 use crate::machine::error::{ErrorKind, ToolError, Written};
 use std::collections::BTreeSet;
 
-const OTHER_COPY_GONE: &str = "Conflict: the entry that was to keep these occurrences was changed, moved or deleted \
-    meanwhile. List the calendars to see how things stand.";
-const NOT_PUT_BACK: &str = "The entry that was to keep these occurrences has gone meanwhile, and this one could not be \
-    put back as it was, so they may be in neither.";
+const OTHER_COPY_GONE: &str = "Conflict: the other copy of the entry, or the other half of the series, was changed, \
+    moved or deleted meanwhile. List the calendars to see how things stand.";
+const NOT_PUT_BACK: &str = "The other copy of the entry, or the other half of the series, has gone meanwhile, and this \
+    one could not be put back as it was, so some occurrences may be in neither.";
 const CANNOT_MOVE: &str = "This server cannot MOVE, and copying and deleting would cancel the meeting for its \
     attendees. Use the server's own app.";
 
@@ -38,6 +39,10 @@ impl Writer {
         handover: &Handover,
         removal: impl Future<Output = Stored>,
     ) -> Stored {
+        if handover.is_threatened {
+            // Whatever became of that write, the entries say what they did before.
+            self.secure(handover).await.map_err(|failure| failure.error.after(Written::Nothing))?;
+        }
         if !handover.stands(self.fetcher()).await? {
             return Err(ErrorKind::Conflict.error(OTHER_COPY_GONE).into());
         }
@@ -45,8 +50,28 @@ impl Writer {
         if handover.stands(&self.exchange.late).await != Ok(false) {
             return Ok(etag);
         }
-        self.for_repairs().reverse(operation, etag.as_ref()).await.map_err(|failure| halfway(failure, NOT_PUT_BACK))?;
+        if let Err(failure) = self.for_repairs().reverse(operation, etag.as_ref()).await {
+            // The process that took the other copy away may have put this one back itself.
+            let own = operation.current().map(|before| Handover::giving_to(before.place(), before.bytes()));
+            let is_back = async || own?.stands(&self.exchange.late).await.ok();
+            if is_back().await != Some(true) {
+                return Err(in_doubt(failure, NOT_PUT_BACK));
+            }
+        }
         Err(ErrorKind::Conflict.error(OTHER_COPY_GONE).into())
+    }
+
+    /// Gives the other entry a new ETag, so that a conditional write that is still on its way to it fails.
+    async fn secure(&self, handover: &Handover) -> Result<(), WriteFailure> {
+        let found = self.fetcher().get_for_certain(&handover.other).await?;
+        let Some(found) = found.filter(|found| same_recurrence(&handover.others_bytes, &found.body)) else {
+            return Ok(());
+        };
+        let current = Current::of(self.fetcher(), &handover.other, found).await?;
+        let Some(bytes) = with_new_stamps(current.bytes(), self.fetcher().port.wall_clock().instant()) else {
+            return Ok(());
+        };
+        self.replace(&current, &bytes, Notice::None).await.map(drop)
     }
 
     /// Takes back a write that took occurrences over, now that the other entry is certain not to give them up.
@@ -132,7 +157,7 @@ impl Writer {
         self.put_back(to, bytes, trash, Notice::None).await?;
         let twice = |failure| {
             let (to, from) = (to.calendar.id(), from.calendar.id());
-            halfway(failure, &format!("The entry was copied to {to}, and may still be in {from} too."))
+            in_doubt(failure, &format!("The entry was copied to {to}, and may still be in {from} too."))
         };
         let copy = match self.fetcher().get_for_certain(to).await {
             Ok(Some(copy)) => copy,
@@ -164,21 +189,17 @@ impl Writer {
     }
 }
 
-/// The refusal of a move whose copy lacks those properties. It names them in our words, since the names are a stranger's.
+/// A failure after which it is not known how the two entries stand. `state` says what may be left.
+fn in_doubt(failure: WriteFailure, state: &str) -> WriteFailure {
+    failure.error.and(state).after(Written::Unknown).into()
+}
+
+/// The refusal of a move whose copy lacks those properties.
 fn not_kept(to: &Place, lost: &BTreeSet<String>) -> ToolError {
-    let describe = |name: &String| match name.as_str() {
-        "VALARM" => "alarms",
-        "ATTACH" => "attachments",
-        "DTSTART" | "DTEND" | "DUE" | "DURATION" | "RECURRENCE-ID" => "times",
-        "RRULE" | "RDATE" | "EXDATE" => "recurrence",
-        "SUMMARY" | "DESCRIPTION" | "LOCATION" | "COMMENT" => "text",
-        _ => "details from other apps",
-    };
-    let parts: Vec<_> = lost.iter().map(describe).collect::<BTreeSet<_>>().into_iter().collect();
     ErrorKind::Dav.error(format!(
         "The calendar {} did not keep the entry's {} unchanged, so the original stays. To move it all the same, \
          create it there anew and then delete it here.",
         to.calendar.id(),
-        if parts.is_empty() { "content".to_owned() } else { parts.join(" and ") }
+        in_words(lost)
     ))
 }

@@ -98,12 +98,19 @@ pub struct Handover {
     /// The version of the other entry that has those occurrences.
     pub others_bytes: Vec<u8>,
     pub direction: Direction,
+    /// An earlier write, which would take the occurrences from the other entry, may still be on its way.
+    pub is_threatened: bool,
 }
 
 impl Handover {
     /// For a write that gives occurrences up to the entry at `other`.
     pub fn giving_to(other: &Place, others_bytes: &[u8]) -> Self {
-        Self { other: other.clone(), others_bytes: others_bytes.to_vec(), direction: Direction::Gives }
+        Self {
+            other: other.clone(),
+            others_bytes: others_bytes.to_vec(),
+            direction: Direction::Gives,
+            is_threatened: false,
+        }
     }
 
     /// For a write that takes occurrences over from the entry at `other`.

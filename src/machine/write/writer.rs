@@ -14,10 +14,13 @@ use std::rc::Rc;
 /// The time that is kept back from a write, for finding out what became of it.
 pub const MILLIS_TO_READ_AGAIN: i64 = 8_000;
 
-const ONLY_ANNOUNCED: &str =
-    "The other people may have been told, but the change was cut short, so the entry is not yet as meant.";
-const NOT_ANNOUNCED: &str = "The entry is back in the calendar, but the last step failed, so the other people may not \
-    have been told.";
+const ONLY_ANNOUNCED: &str = "The other people may have been told, but a later request failed. So the entry is as it \
+    was sent to them, which leaves out any text or time of the user's own.";
+const NOT_ANNOUNCED: &str = "The entry is back in the calendar, but the last request failed, so the other people may \
+    not have been told. Repeat the undo to tell them.";
+
+/// How often a request that finishes a step is sent again while the server is in trouble.
+const RETRIES: usize = 2;
 
 /// Carries out steps.
 pub struct Writer {
@@ -96,16 +99,16 @@ impl Writer {
             }
             Operation::Replace { current, bytes } => {
                 let announced = self.announce(current.clone(), announcements).await?;
-                self.for_repairs()
-                    .store_quietly(&announced, announcements, bytes)
+                let writer = self.for_repairs();
+                persist(async || writer.store_quietly(&announced, announcements, bytes).await)
                     .await
                     .map_err(|failure| halfway(failure, ONLY_ANNOUNCED))
             }
             Operation::Delete { current } if announcements.is_empty() => self.delete(current, *notice).await,
             Operation::Delete { current } => {
                 let announced = self.announce(current.clone(), announcements).await?;
-                self.for_repairs()
-                    .delete(&announced, Notice::Suppressed)
+                let writer = self.for_repairs();
+                persist(async || writer.delete(&announced, Notice::Suppressed).await)
                     .await
                     .map_err(|failure| halfway(failure, ONLY_ANNOUNCED))
             }
@@ -207,5 +210,17 @@ pub(super) fn is_as_written(found: &Response, written: &[u8], etag: Option<&Etag
 
 /// The failure of a later request, where an earlier one of the same step stands. `state` says what is left.
 pub(super) fn halfway(failure: WriteFailure, state: &str) -> WriteFailure {
-    failure.error.and(state).after(Written::Unknown { change_id: None }).into()
+    let written = if failure.error.written == Written::Unknown { Written::Unknown } else { Written::Partly };
+    failure.error.and(state).after(written).into()
+}
+
+/// Repeats a conditional write that was seen not to be applied, and was not refused either.
+async fn persist(write: impl AsyncFn() -> Stored) -> Stored {
+    let mut outcome = write().await;
+    for _ in 0..RETRIES {
+        if outcome.as_ref().is_err_and(|failure| failure.error.written == Written::NotYet) {
+            outcome = write().await;
+        }
+    }
+    outcome
 }

@@ -63,11 +63,16 @@ fn an_answer_changes_only_the_users_own_line() {
 }
 
 #[test]
-fn an_answer_to_one_occurrence_leaves_the_others_open() {
+fn an_answer_to_one_occurrence_leaves_the_others_open_or_is_refused() {
     let world = World::new();
     let series = world.work.put("sync.ics", &weekly("Sync", &invitation("NEEDS-ACTION")));
     let mut assistant = world.assistant();
-    assistant.approve("respond_to_event", json!({"id": series.occurrence("20360331T0900"), "response": "DECLINED"}));
+    let arguments = json!({"id": series.occurrence("20360331T0900"), "response": "DECLINED"});
+    if World::mishandles_a_reply_to_one_occurrence() {
+        let refusal = world.refuses(|| assistant.attempt("respond_to_event", arguments));
+        return assert!(refusal.contains("Answer the whole series instead"), "{refusal}");
+    }
+    assistant.approve("respond_to_event", arguments);
     let events = assistant.spring("events");
     assert_eq!(answers(&events, "alice"), ["NEEDS-ACTION", "NEEDS-ACTION", "DECLINED", "NEEDS-ACTION"]);
     assert_eq!(answers(&events, "dan"), ["TENTATIVE"; 4]);

@@ -6,6 +6,7 @@ use crate::support::Session;
 use caldav_mcp::sim::Profile;
 use caldav_mcp::{Method, Response};
 use serde_json::json;
+use std::cell::Cell;
 
 const MONDAY: &str = "SUMMARY:Review\nDTSTART:20270104T090000Z\nDURATION:PT1H";
 const ALICE_INVITES: &str = "ORGANIZER:mailto:alice@example.test\nATTENDEE;PARTSTAT=ACCEPTED:mailto:bob@example.test";
@@ -128,6 +129,67 @@ fn a_move_into_a_share_warns_of_what_it_means_there() {
         let moved = session.call("move_event", json!({"id": id, "destination_calendar_id": "home"})).unwrap();
         assert!(session.questions[0].contains(warning) && moved["notes"].to_string().contains(warning), "{moved}");
     }
+}
+
+#[test]
+fn making_an_entry_private_in_a_share_promises_no_undo_and_never_splits() {
+    let mut session = with_share("work");
+    let id = put_event(&mut session, "a.ics", &format!("{MONDAY}\nRRULE:FREQ=WEEKLY;COUNT=6"));
+    let third = events(&mut session).remove(2);
+    let refusal = session.call("split_series", json!({"id": third["id"], "private": true})).unwrap_err();
+    assert!(refusal.contains("Split it first") && session.writes().is_empty(), "{refusal}");
+
+    session.call("update_event", json!({"id": id, "private": true})).unwrap();
+    let question = &session.questions[0];
+    assert!(question.contains("hides a private entry") && !question.contains("can be undone"), "{question}");
+    session.dav.remove("work", "a.ics");
+    assert!(undo(&mut session).unwrap_err().contains("hides it from the user"));
+}
+
+#[test]
+fn a_restore_that_the_owners_trash_bin_may_block_comes_last_and_says_so() {
+    let mut session = with_share("home");
+    let own = put_event(&mut session, "a.ics", MONDAY);
+    let text = session.dav.text("work", "a.ics").unwrap().replace("UID:", "UID:shared-");
+    session.dav.put("home", "b.ics", text);
+    let deletes =
+        [own, session.dav.id("e1", "home", "b.ics")].map(|id| json!({"tool": "delete_event", "arguments": {"id": id}}));
+    session.call("apply_changes", json!({"changes": deletes})).unwrap();
+    undo(&mut session).unwrap();
+    let last_line = session.questions[1].lines().last().unwrap();
+    assert!(last_line.contains("/home/") && last_line.contains("owner must restore"), "{}", session.questions[1]);
+}
+
+#[test]
+fn a_meeting_that_came_back_without_its_notices_gets_them_from_the_next_undo() {
+    let mut session = session_on(Profile::nextcloud());
+    let id = put_event(&mut session, "a.ics", &format!("{MONDAY}\n{ALICE_INVITES}"));
+    session.call("delete_event", json!({"id": id})).unwrap();
+    session.intercept(|dav, request| {
+        Ok(if request.method == Method::Put { Response::new(403) } else { dav.respond(request) })
+    });
+    let error = undo(&mut session).unwrap_err();
+    assert!(error.contains("Repeat the undo") && !error.contains("unknown"), "{error}");
+
+    session.intercept(|dav, request| Ok(dav.respond(request)));
+    let before = session.writes().len();
+    undo(&mut session).unwrap();
+    assert!(sent(session.writes()[before]).replace("\r\n ", "").contains("SCHEDULE-FORCE-SEND=REQUEST"));
+}
+
+#[test]
+fn an_attendees_own_notes_outlast_a_failure_of_the_write_that_puts_them_back() {
+    let mut session = session_on(Profile::nextcloud());
+    let invited = "ORGANIZER:mailto:bob@example.test\nATTENDEE:mailto:alice@example.test";
+    let id = put_event(&mut session, "a.ics", &format!("{MONDAY}\n{invited}"));
+    session.call("update_event", json!({"id": id, "description": "Ask for a raise"})).unwrap();
+    let has_failed = Cell::new(false);
+    session.intercept(move |dav, request| {
+        let fails = request.header("Schedule-Reply").is_some() && !has_failed.replace(true);
+        Ok(if fails { Response::new(503) } else { dav.respond(request) })
+    });
+    session.call("respond_to_event", json!({"id": id, "response": "ACCEPTED"})).unwrap();
+    assert!(session.dav.text("work", "a.ics").unwrap().contains("DESCRIPTION:Ask for a raise"));
 }
 
 #[test]

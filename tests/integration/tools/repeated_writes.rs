@@ -28,7 +28,8 @@ fn rows(session: &mut Session) -> Vec<String> {
 
 #[test]
 fn every_kind_of_write_is_found_done_and_can_be_undone() {
-    let calls: [fn(&Value) -> (&'static str, Value); 6] = [
+    type Call = fn(&Value) -> (&'static str, Value);
+    let calls: [Call; 6] = [
         |_| ("create_event", json!({"calendar_id": "work", "summary": "New", "start": "2027-01-05"})),
         |third| ("update_event", json!({"id": third["id"], "summary": "Renamed"})),
         |third| ("update_event", json!({"id": third["series_id"], "clear": ["recurrence"]})),

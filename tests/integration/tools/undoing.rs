@@ -3,9 +3,10 @@
 use super::{NOW, events, put_event, session_on, undo};
 use crate::support::Session;
 use caldav_mcp::sim::{Dav, Profile};
-use caldav_mcp::{Failure, Input, Method, Request, Timestamp};
+use caldav_mcp::{Failure, Input, Method, Request, Response, Timestamp};
 use serde_json::{Value, json};
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
+use std::rc::Rc;
 
 const EIGHT_MONDAYS: &str = "SUMMARY:Choir\nDTSTART:20270104T090000Z\nRRULE:FREQ=WEEKLY;COUNT=8";
 const DAY: i64 = 86_400_000;
@@ -102,6 +103,79 @@ fn the_copy_of_an_unfinished_move_is_deleted_only_while_the_original_is_there() 
 }
 
 #[test]
+fn a_write_that_arrives_after_its_undo_takes_nothing_away() {
+    for tool in ["move_event", "split_series"] {
+        let (mut session, third) = with_choir(Profile::without_move());
+        let held_back = Rc::new(RefCell::new(None));
+        let gateway = Rc::clone(&held_back);
+        session.intercept(move |dav, request| {
+            if request.method != Method::Move && request.header("If-Match").is_some() && gateway.borrow().is_none() {
+                gateway.replace(Some(request.clone()));
+                return Ok(Response::new(504));
+            }
+            Ok(dav.respond(request))
+        });
+        let arguments = match tool {
+            "move_event" => json!({"id": third["series_id"], "destination_calendar_id": "home"}),
+            _ => json!({"id": third["id"]}),
+        };
+        assert!(session.call(tool, arguments).unwrap_err().contains("undo_change can reverse"), "{tool}");
+        undo(&mut session).unwrap();
+        assert_eq!(session.dav.respond(&held_back.take().unwrap()).status, 412);
+        assert_eq!(events(&mut session).len(), 8);
+    }
+}
+
+#[test]
+fn a_split_whose_old_series_was_not_cut_is_an_error_that_names_the_double() {
+    let (mut session, third) = with_choir(Profile::default());
+    session.intercept(|dav, request| {
+        Ok(if request.header("If-Match").is_some() { Response::new(500) } else { dav.respond(request) })
+    });
+    let error = session.call("split_series", json!({"id": third["id"]})).unwrap_err();
+    assert!(error.contains("there twice") && error.contains("undo_change can reverse that part"), "{error}");
+    session.intercept(|dav, request| Ok(dav.respond(request)));
+    undo(&mut session).unwrap();
+    assert_eq!(events(&mut session).len(), 8);
+}
+
+#[test]
+fn an_undo_of_a_move_that_was_cut_short_can_be_finished() {
+    let (mut session, third) = with_choir(Profile::without_move());
+    let arguments = json!({"id": third["series_id"], "destination_calendar_id": "home"});
+    let change = json!({"change_id": session.call("move_event", arguments).unwrap()["change_id"]});
+    cut_short(&mut session, "undo_change", change.clone(), |request| request.method == Method::Put);
+    assert_eq!(session.dav.entries().count(), 2);
+    session.call("undo_change", change).unwrap();
+    assert_eq!((session.dav.list("work").len(), session.dav.list("home").len()), (1, 0));
+}
+
+#[test]
+fn an_undo_keeps_the_answers_that_others_gave_since_and_names_any_other_change() {
+    let mut session = session_on(Profile::default());
+    let people = "ORGANIZER:mailto:alice@example.test\nATTENDEE;PARTSTAT=NEEDS-ACTION:mailto:bob@example.test";
+    let id = put_event(&mut session, "choir.ics", &format!("{EIGHT_MONDAYS}\nLOCATION:Hall\n{people}"));
+    session.call("update_event", json!({"id": id, "location": "Roof"})).unwrap();
+    let answered = session.dav.text("work", "choir.ics").unwrap().replace("NEEDS-ACTION", "DECLINED");
+    session.dav.put("work", "choir.ics", answered.replace("Choir", "Chorus"));
+    assert!(undo(&mut session).unwrap_err().contains("changed since, in its people and text"));
+
+    session.dav.put("work", "choir.ics", answered);
+    undo(&mut session).unwrap();
+    let restored = session.dav.text("work", "choir.ics").unwrap();
+    assert!(restored.contains("LOCATION:Hall") && restored.contains("PARTSTAT=DECLINED"), "{restored}");
+}
+
+#[test]
+fn an_undo_says_that_it_leaves_a_later_subtask_without_its_parent() {
+    let mut session = session_on(Profile::default());
+    let parent = session.call("create_task", json!({"calendar_id": "work", "summary": "Move house"})).unwrap();
+    session.call("create_task", json!({"parent_id": parent["id"], "summary": "Pack"})).unwrap();
+    session.call("undo_change", json!({"change_id": parent["change_id"]})).unwrap();
+    assert!(session.questions[0].contains("It leaves 1 subtask without a parent."), "{}", session.questions[0]);
+}
+
+#[test]
 fn a_deleted_entry_is_put_back_beside_an_old_duplicate_but_not_beside_a_new_one() {
     for profile in [Profile::default(), Profile::davical()] {
         for was_there_before in [true, false] {
@@ -173,5 +247,16 @@ fn a_clock_that_is_a_year_off_neither_erases_nor_reorders_the_history() {
         create_with_clock_off(&mut session, "Fourth", 0);
         let titles = titles_in_history(&mut session);
         assert!(!titles.contains(&json!("First")) && !titles.contains(&json!("Third")), "{titles:?}");
+    }
+}
+
+#[test]
+fn a_change_that_was_made_a_year_behind_is_kept_whatever_came_before_it() {
+    for earlier in [&[][..], &[365]] {
+        let mut session = session_on(Profile::default());
+        earlier.iter().for_each(|&days| create_with_clock_off(&mut session, "Ahead", days));
+        create_with_clock_off(&mut session, "Behind", -365);
+        create_with_clock_off(&mut session, "Right", 0);
+        assert_eq!(titles_in_history(&mut session)[..2], ["Right", "Behind"]);
     }
 }

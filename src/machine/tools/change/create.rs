@@ -136,10 +136,11 @@ async fn create<S>(call: &Call, kind: Kind, arguments: CreateEntry<S>) -> Result
         etag: shown_etag(etag),
     });
     let subject = question::subject(call, &place, &entry, &entry.schedule.whole());
+    let is_for_good = vanishing.is_some();
     let (asking, warning) =
         vanishing.map_or((Asking::Never, String::new()), |text| (Asking::Always, format!(" {text}")));
     let plan = plan.asking(asking, entry.main_details(), format!("Create {subject}?{warning}"));
-    Ok((plan, place, entry))
+    Ok((plan.partly_for_good(is_for_good), place, entry))
 }
 
 pub async fn event(call: &Call, CreateEvent { entry: arguments, .. }: CreateEvent) -> Result<Plan<CreatedEvent>> {

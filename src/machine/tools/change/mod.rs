@@ -7,6 +7,7 @@ pub mod delete;
 mod delivery;
 mod fields;
 pub mod invitation;
+mod loss;
 mod others;
 mod question;
 pub mod relocate;

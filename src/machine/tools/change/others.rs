@@ -1,5 +1,6 @@
 //! What a write means beyond the entry itself: whose copy it changes, who hears of it, and what an undo cannot mend.
 
+use super::loss::Loss;
 use super::target::Held;
 use crate::calendar::fingerprint::differs_only_in;
 use crate::calendar::meeting::{Audience, Recipients};
@@ -10,7 +11,7 @@ use crate::machine::write::{Asking, Notice};
 
 pub const NOBODY_IS_NOTIFIED: &str = "Nobody is notified.";
 
-const REPLACES_ALARMS: &str = "This server then replaces their copies, with any reminders of their own.";
+const REPLACES_ALARMS: &str = "This server then replaces their copies, so they lose any reminders of their own.";
 const MAY_CANCEL_FOR_OTHERS: &str = "Warning: this series ends in a cancelled occurrence. If the organiser's copy does \
     too, this server (sabre/dav) answers a reply by cancelling the whole series for the other attendees, until the \
     organiser next edits it. To be safe, tell the organiser directly instead.";
@@ -25,30 +26,6 @@ pub enum WriteKind<'a> {
     Replaced(&'a Entry),
     Deleted,
     Restored,
-}
-
-/// Something that goes with a delete, and that no undo brings back.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Loss {
-    Attachments,
-    HiddenAlarms,
-    /// The entry goes to a trash bin that the user cannot reach.
-    InOwnersTrash,
-}
-
-impl Loss {
-    fn sentence(self) -> &'static str {
-        match self {
-            Self::Attachments => "The server deletes the attached files too, and that cannot be undone.",
-            Self::HiddenAlarms => {
-                "This calendar hides alarms from apps (SOGo), so deleting the entry's alarms cannot be undone."
-            }
-            Self::InOwnersTrash => {
-                "The delete cannot be undone from here for certain: the entry goes to the trash bin of the calendar's \
-                 owner, from which only they can restore it."
-            }
-        }
-    }
 }
 
 /// The consequences of one write.
@@ -150,7 +127,7 @@ impl Others {
         self.cautions().for_each(|note| call.note(note));
     }
 
-    fn cautions<'a>(&'a self) -> impl Iterator<Item = &'a str> {
+    fn cautions(&self) -> impl Iterator<Item = &str> {
         self.warnings.iter().copied().chain(self.losses.iter().map(|loss| loss.sentence()))
     }
 
@@ -228,7 +205,7 @@ pub fn whose_copy(held: &Held) -> Option<String> {
     let is_plain = |address: &String| {
         address.len() <= 80 && address.chars().all(|letter| letter.is_ascii_alphanumeric() || "@.+-_/".contains(letter))
     };
-    let owner = owner.best().map(|address| address.scrubbed()).filter(is_plain);
+    let owner = owner.emails().next().map(|address| address.scrubbed()).filter(is_plain);
     Some(format!(
         "The calendar belongs to {}, so it is their copy that changes.",
         owner.as_deref().unwrap_or("somebody else")

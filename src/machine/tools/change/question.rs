@@ -1,6 +1,6 @@
 //! How a write is put to a person: by calendar, date and time. Only a `Title` may add text of the entry.
 
-use super::others::{Loss, NOBODY_IS_NOTIFIED, Others};
+use super::others::{NOBODY_IS_NOTIFIED, Others};
 use crate::calendar::clock::{Wall, When};
 use crate::calendar::{Entry, Kind, Occurrence};
 use crate::dav::registry::Place;
@@ -90,7 +90,7 @@ pub fn whether_for_good(call: &Call, notice: Notice) -> &'static str {
 pub fn consequences(call: &Call, others: &Others) -> String {
     let closing = match others.losses.is_empty() || !call.config().history {
         true => whether_for_good(call, others.notice),
-        false if others.losses.contains(&Loss::InOwnersTrash) => return others.sentences(),
+        false if others.losses.iter().any(|loss| loss.is_total()) => return others.sentences(),
         false => "The rest can be put back for 30 days.",
     };
     format!("{} {closing}", others.sentences())

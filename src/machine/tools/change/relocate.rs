@@ -1,10 +1,11 @@
 //! move_event and move_task.
 
 use super::create::destination;
+use super::loss::Loss;
 use super::others::{NOBODY_IS_NOTIFIED, whose_copy};
 use super::question::{self, Confirmable};
 use super::subtasks::{self, Along};
-use super::target::Held;
+use super::target::{Held, is_hidden_in_shares};
 use crate::calendar::{Entry, Kind, edit};
 use crate::dav::href::Name;
 use crate::dav::id;
@@ -65,7 +66,8 @@ pub async fn plan_move(
     original: Option<&[u8]>,
 ) -> Result<(Write, Vec<&'static str>)> {
     let entry = &held.entry;
-    let copy = if current.place().calendar.account() == to.calendar.account() {
+    let stays_in_account = current.place().calendar.account() == to.calendar.account();
+    let copy = if stays_in_account {
         (!entry.has_attendees()).then(|| current.bytes().to_vec())
     } else {
         require_copyable(call, held, &to).await?;
@@ -80,16 +82,12 @@ pub async fn plan_move(
     let versions = [copy.as_deref().unwrap_or(current.bytes())];
     let trash = call.trash_action(&to, &versions).await?;
     let mut warnings = Vec::from_iter(trash.discards_other_than(&versions).then_some(DISCARDS_A_VERSION));
+    warnings.extend((held.custody.is_nextcloud_share && !stays_in_account).then_some(Loss::InOwnersTrash.sentence()));
     if original.is_none() && entry.has_attendees() && held.discovery.schedules() != Some(false) {
         let owners = [&held.custody, &call.custody(&to.calendar).await?].map(|custody| custody.owner.clone());
         warnings.extend((owners[0] != owners[1]).then_some(CHANGES_OWNER));
     }
     Ok((Write::new(entry.schedule.kind, Operation::Move { current, to, copy, trash }, Notice::None), warnings))
-}
-
-/// Whether Nextcloud would show nothing of the entry in a share.
-pub fn is_hidden_in_shares(entry: &Entry) -> bool {
-    entry.all_details().iter().any(|part| part.is_private() && !part.is_confidential())
 }
 
 /// A move to another account is a copy and a delete. This refuses one that would lose something on the way.
@@ -172,7 +170,10 @@ async fn relocate(call: &Call, kind: Kind, from: Place, calendar: &Rc<Calendar>)
     let subject = question::subject(call, &from, entry, &entry.schedule.whole());
     let mut sentences = vec![format!("Move {subject} to calendar {}?", to.calendar.id())];
     sentences.extend(whose_copy(&held));
-    sentences.extend([NOBODY_IS_NOTIFIED].into_iter().chain(warnings).map(str::to_owned));
-    sentences.extend(Held::vanishing(call, &to, Some(is_hidden_in_shares(entry))).await?);
-    Ok(Plan::write(write, |_| result).asking(Asking::Always, entry.main_details(), sentences.join(" ")))
+    let vanishing = Held::vanishing(call, &to, Some(is_hidden_in_shares(entry))).await?;
+    let is_for_good = vanishing.is_some() || warnings.contains(&Loss::InOwnersTrash.sentence());
+    sentences.extend([NOBODY_IS_NOTIFIED].into_iter().chain(warnings).map(str::to_owned).chain(vanishing));
+    Ok(Plan::write(write, |_| result)
+        .asking(Asking::Always, entry.main_details(), sentences.join(" "))
+        .partly_for_good(is_for_good))
 }

@@ -2,22 +2,27 @@
 
 use super::others::{NOBODY_IS_NOTIFIED, Others};
 use super::question;
-use super::relocate::{is_hidden_in_shares, landing, plan_move};
-use super::target::Held;
-use crate::calendar::fingerprint::{same_content, same_recurrence};
+use super::relocate::{landing, plan_move};
+use super::subtasks;
+use super::target::{Held, is_hidden_in_shares};
+use crate::calendar::fingerprint::{differences, in_words, same_content, same_recurrence};
 use crate::calendar::{Entry, edit};
 use crate::dav::href::Name;
 use crate::dav::registry::Place;
 use crate::machine::error::{ErrorKind, Result, ToolError, fail};
-use crate::machine::history::{Action, ChangeStep, Direction};
+use crate::machine::history::{Action, Change, ChangeStep, Direction};
 use crate::machine::query::Call;
 use crate::machine::query::selection::id_of;
-use crate::machine::write::{Asking, Current, Handover, Notice, Plan, Write, require_writable};
+use crate::machine::view::counted;
+use crate::machine::write::{Asking, Current, Handover, Notice, Operation, Plan, Write, require_writable};
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde_with::skip_serializing_none;
 
 const MILLIS_FOR_COPIES: i64 = 15_000;
+
+const MAY_BE_BLOCKED: &str = "This works only on an older Nextcloud such as 30. On a newer one the calendar's owner must \
+    restore the entry from their trash bin.";
 
 #[skip_serializing_none]
 #[derive(Serialize, JsonSchema)]
@@ -41,6 +46,13 @@ impl<E: Into<ToolError>> From<E> for Obstacle {
     }
 }
 
+/// The plan that reverses a step.
+pub struct Reversal {
+    pub plan: Plan<Undone>,
+    /// The server may well refuse it, for a reason that the user cannot remove.
+    pub is_doubtful: bool,
+}
+
 /// The write that reverses a step, with what its question says.
 struct Reverse {
     write: Write,
@@ -59,28 +71,65 @@ impl Reverse {
 }
 
 /// The question begins with `opening`.
-pub async fn reverse(call: &Call, step: &ChangeStep, opening: &str) -> Result<Plan<Undone>, Obstacle> {
+pub async fn reverse(call: &Call, change: &Change, step: &ChangeStep, opening: &str) -> Result<Reversal, Obstacle> {
     let place = place_in(call, &step.record.calendar, step)?;
+    require_visible(call, step).await?;
     let Reverse { mut write, held, others, action, mut warnings } = match step.record.action {
         Action::Create => reverse_create(call, step, &place).await?,
         Action::Edit => reverse_edit(call, step, &place).await?,
-        Action::Delete => reverse_delete(call, step, &place).await?,
+        Action::Delete => reverse_delete(call, change, step, &place).await?,
         Action::Move => reverse_move(call, step, &place).await?,
     };
     write.handover = write.handover.or_else(|| reverse_handover(step, &place));
     if write.notice == Notice::Sent {
         warnings.insert(0, "Notices that were already sent cannot be recalled.");
     }
+    let is_doubtful = is_kept_out(call, &write.operation).await?;
+    warnings.extend(is_doubtful.then_some(MAY_BE_BLOCKED));
+    let orphans = orphans_of(call, change, &write.operation, &held.entry).await;
+    let warnings: Vec<_> = warnings.into_iter().map(str::to_owned).chain(orphans).collect();
     others.iter().for_each(|others| others.note(call));
-    warnings.iter().for_each(|warning| call.note(*warning));
+    warnings.iter().for_each(|warning| call.note(warning));
     let consequences = others.as_ref().map_or_else(|| NOBODY_IS_NOTIFIED.to_owned(), Others::sentences);
-    let question =
-        [format!("{opening} {action}?"), consequences].into_iter().chain(warnings.into_iter().map(str::to_owned));
+    let question = [format!("{opening} {action}?"), consequences].into_iter().chain(warnings);
     let result =
         Undone { undone: true, id: write.operation.result().map(|(place, _)| id_of(place, &held.entry, None)) };
-    Ok(Plan::write(write, |_| result)
+    let plan = Plan::write(write, |_| result)
         .asking(Asking::Always, held.entry.main_details(), question.collect::<Vec<_>>().join(" "))
-        .partly_for_good(others.is_some_and(|others| !others.losses.is_empty())))
+        .partly_for_good(others.is_some_and(|others| !others.losses.is_empty()));
+    Ok(Reversal { plan, is_doubtful })
+}
+
+/// Refuses a step whose entry is still there, but hidden from the user.
+async fn require_visible(call: &Call, step: &ChangeStep) -> Result<(), Obstacle> {
+    let record = &step.record;
+    let place = place_in(call, record.destination.as_ref().unwrap_or(&record.calendar), step)?;
+    let is_private = Entry::parse(&record.after, call.viewer()).is_ok_and(|left| is_hidden_in_shares(&left));
+    let is_missing = is_private && record.confirmed && !call.exists(&place).await?;
+    if is_missing && call.custody(&place.calendar).await?.is_nextcloud_share {
+        return Err(conflict(
+            "The entry is private and in somebody else's calendar, where this server (Nextcloud) hides it from the \
+             user. Only that calendar's owner can change it, or make it public again."
+                .to_owned(),
+        ));
+    }
+    Ok(())
+}
+
+/// Whether the operation puts an entry into a share, whose owner's trash bin still holds the deleted one.
+async fn is_kept_out(call: &Call, operation: &Operation) -> Result<bool> {
+    let (Operation::Create { place, .. } | Operation::Move { to: place, .. }) = operation else { return Ok(false) };
+    Ok(call.discovery(&place.calendar).product.has_trash_bin
+        && call.custody(&place.calendar).await?.is_nextcloud_share
+        && call.is_in_the_trash(place).await?)
+}
+
+/// The warning that a task leaves subtasks behind, of which the change knew nothing.
+async fn orphans_of(call: &Call, change: &Change, operation: &Operation, task: &Entry) -> Option<String> {
+    let (Operation::Delete { current } | Operation::Move { current, .. }) = operation else { return None };
+    let goes_too = |name: &Name| change.steps.iter().any(|step| step.record.name == name.encoded());
+    let count = subtasks::count_but(call, current.place(), task, goes_too).await.all;
+    (count > 0).then(|| format!("It leaves {} without a parent.", counted(count, "subtask")))
 }
 
 /// In an undo, the occurrences of a split pass the other way.
@@ -115,16 +164,20 @@ async fn reverse_edit(call: &Call, step: &ChangeStep, place: &Place) -> Result<R
     let (held, current) = as_it_was_left(call, place, step).await?;
     let (earlier, edited) = (parse(call, &step.before)?, &held.entry);
     let action =
-        format!("reversing that one edit to {}{}", describe(call, place, edited), comes_back(call, &earlier, edited));
+        format!("reversing its edits to {}{}", describe(call, place, edited), comes_back(call, &earlier, edited));
+    let earlier = match parse(call, &step.record.after) {
+        Ok(left) => edit::with_later_answers(&earlier, &left, edited, held.editing(call))?,
+        Err(_) => earlier,
+    };
     let restored = edit::restore(&earlier, edited, held.editing(call))?;
     Ok(Reverse::new(held.replacement(call, current, &restored)?, held, action))
 }
 
-async fn reverse_delete(call: &Call, step: &ChangeStep, place: &Place) -> Result<Reverse, Obstacle> {
+async fn reverse_delete(call: &Call, change: &Change, step: &ChangeStep, place: &Place) -> Result<Reverse, Obstacle> {
     let record = &step.record;
     if call.exists(place).await? {
         return match record.confirmed {
-            true => Err(Obstacle::AlreadyUndone(
+            true => finish_restoring(call, change, step, place).await?.ok_or(Obstacle::AlreadyUndone(
                 "The entry is there: the delete was already undone, or another entry has its place. List the calendar to see.",
             )),
             // The delete got no further than telling the other people.
@@ -141,9 +194,11 @@ async fn reverse_delete(call: &Call, step: &ChangeStep, place: &Place) -> Result
     let (held, is_sent) = (&reverse.held, reverse.write.notice == Notice::Sent);
     if is_sent
         && reverse.write.announcements.is_empty()
-        && held.entry.main_details().has_replied(&held.sender, "NEEDS-ACTION")
+        && reverse.others.as_ref().is_some_and(Others::is_a_reply)
+        && (held.discovery.product.replies_only_to_answers
+            || held.entry.main_details().has_replied(&held.sender, "NEEDS-ACTION"))
     {
-        reverse.warnings.push("The organiser may go on seeing the invitation as declined, until it is answered.");
+        reverse.warnings.push("The organiser may go on seeing the invitation as declined, until it gets a new answer.");
     }
     if !record.confirmed {
         reverse
@@ -151,6 +206,19 @@ async fn reverse_delete(call: &Call, step: &ChangeStep, place: &Place) -> Result
             .push("The server never confirmed that delete, so it may have been another app that deleted the entry.");
     }
     Ok(reverse)
+}
+
+/// What is left to do, if an earlier undo has put a meeting back and failed before it had told the other people.
+async fn finish_restoring(call: &Call, change: &Change, step: &ChangeStep, place: &Place) -> Result<Option<Reverse>> {
+    if !parse(call, &step.before)?.has_attendees() || !call.was_left_half_undone(change, &step.record.name).await? {
+        return Ok(None);
+    }
+    let (held, current) = Held::read(call, place, step.kind).await?;
+    if !same_content(current.bytes(), &step.before) {
+        return Ok(None);
+    }
+    let action = format!("telling the other people that {} is back", describe(call, place, &held.entry));
+    Ok(held.reannouncement(call, current)?.map(|step| Reverse::new(step, held, action)))
 }
 
 /// The version that a delete stored first, for the server to send.
@@ -180,13 +248,7 @@ async fn reverse_move(call: &Call, step: &ChangeStep, home: &Place) -> Result<Re
     let moved = landing(call, &original, &home.calendar, moved)?;
     if !call.exists(&moved).await? {
         let is_at_home = call.exists(home).await?;
-        if !is_at_home && is_hidden_in_shares(&original) && call.custody(&moved.calendar).await?.is_nextcloud_share {
-            return Err(conflict(
-                "The entry is private and in somebody else's calendar, where this server (Nextcloud) hides it from the \
-                 user. Ask that calendar's owner to make it public, then move it back."
-                    .to_owned(),
-            ));
-        } else if !record.confirmed && !is_at_home {
+        if !record.confirmed && !is_at_home {
             return restore(call, step, home).await;
         } else if !record.confirmed {
             return Err(Obstacle::NeverApplied);
@@ -196,8 +258,9 @@ async fn reverse_move(call: &Call, step: &ChangeStep, home: &Place) -> Result<Re
     }
     let (held, current) = as_it_was_left(call, &moved, step).await?;
     let (subject, calendar) = (describe(call, &moved, &held.entry), home.calendar.id());
-    if !record.confirmed && !held.entry.has_attendees() && call.holds(home, &step.before).await? {
-        let action = format!("deleting a copy, {subject}, since the move never took the original from {calendar}");
+    // The move, or an undo of it, got no further than the copy.
+    if !held.entry.has_attendees() && call.holds(home, &step.before).await? {
+        let action = format!("deleting a copy, {subject}, since the original is in {calendar}");
         let (write, others) = held.deletion(call, current).await?;
         let write = Write { handover: Some(Handover::giving_to(home, &step.before)), ..write };
         return Ok(Reverse::new((write, others), held, action));
@@ -236,14 +299,15 @@ fn place_in(call: &Call, calendar_id: &str, step: &ChangeStep) -> Result<Place> 
 async fn as_it_was_left(call: &Call, place: &Place, step: &ChangeStep) -> Result<(Held, Current), Obstacle> {
     let ((held, current), record) = (Held::read(call, place, step.kind).await?, &step.record);
     let is = |version: &[u8]| same_content(current.bytes(), version);
-    // Undoing a later answer to one occurrence leaves an override that says no more than its series.
-    let with_such_overrides = || {
-        let left = Entry::parse(&record.after, call.viewer()).ok().filter(Entry::has_attendees)?;
-        edit::with_overrides_of(&left, &held.entry, held.editing(call)).ok()
+    // Other people's answers stay, and the undo of an answer to one occurrence leaves an override that says nothing new.
+    let with_answers = || {
+        let (left, context) = (parse(call, &record.after).ok().filter(Entry::has_attendees)?, held.editing(call));
+        let answered = edit::with_later_answers(&left, &left, &held.entry, context).ok()?;
+        edit::with_overrides_of(&answered, &held.entry, context).ok()
     };
     let is_cut_short =
         !record.confirmed && record.announcements.iter().any(|version| is(&version.0)) && !is(&step.before);
-    if is(&record.after) || is_cut_short || with_such_overrides().is_some_and(|left| is(&left.document.to_bytes())) {
+    if is(&record.after) || is_cut_short || with_answers().is_some_and(|left| is(&left.document.to_bytes())) {
         return Ok((held, current));
     }
     // A series that still repeats as before was never cut, whatever else has been done to it.
@@ -254,7 +318,11 @@ async fn as_it_was_left(call: &Call, place: &Place, step: &ChangeStep) -> Result
     } else if is(&step.before) {
         Obstacle::AlreadyUndone("The entry is already as it was before that change: it has been undone.")
     } else {
-        conflict("The entry has changed since, and undoing would erase that. Undo later changes first, or get the entry and change it by hand.".to_owned())
+        conflict(format!(
+            "The entry has changed since, in its {}, and undoing would erase that. Undo any later changes first, or get \
+             the entry and change it by hand.",
+            in_words(&differences(&record.after, current.bytes()))
+        ))
     })
 }
 
@@ -269,6 +337,8 @@ fn comes_back(call: &Call, earlier: &Entry, edited: &Entry) -> String {
             if occurrence.slot.is_some() { "the occurrence on" } else { "the time" },
             question::time_of(call, &occurrence)
         ),
-        None => String::new(),
+        None => edited.schedule.first_difference(&earlier.schedule).map_or_else(String::new, |occurrence| {
+            format!(", which removes the occurrence on {}", question::time_of(call, &occurrence))
+        }),
     }
 }

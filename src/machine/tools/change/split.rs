@@ -1,6 +1,7 @@
 //! split_series.
 
 use super::fields::FieldsOf;
+use super::loss::Loss;
 use super::question::{self, Confirmable};
 use super::remarks::{self, Affected, Amendment};
 use super::steps::require_attachments_in;
@@ -43,6 +44,7 @@ pub struct Split {
 pub async fn series(call: &Call, arguments: SplitSeries) -> Result<Plan<Split>> {
     let (place, slot) = call.resolve(&arguments.id, Kind::Event).await?;
     let (held, current) = Held::read(call, &place, Kind::Event).await?;
+    let held = held.minding_privacy(call, &place, arguments.fields.0.private).await?;
     super::update::require_etag(&current, arguments.expected_etag, Kind::Event)?;
     let (old, context, uid) = (&held.entry, held.editing(call), call.uuid());
     let first = locate(old, slot)?;
@@ -51,7 +53,6 @@ pub async fn series(call: &Call, arguments: SplitSeries) -> Result<Plan<Split>> 
             "`id` must name one occurrence of a series: the first to change. Take its `id` or `ref` from list_events.",
         );
     };
-    let vanishing = Held::vanishing(call, &place, arguments.fields.0.private).await?;
     let changes = arguments.fields.0.into_changes(call, &place, None).await?;
     let halves = edit::split(old, cut, uid, context)?;
     let (home, tail) =
@@ -79,9 +80,15 @@ pub async fn series(call: &Call, arguments: SplitSeries) -> Result<Plan<Split>> 
         return Ok(Plan::answer(result));
     }
     require_attachments_in(tail, &new)?;
+    if halves.is_some() && held.would_hide(&new) {
+        return fail(
+            "In somebody else's calendar this server (Nextcloud) hides a private entry from the user too, and the old \
+             series is cut only once the new one has been seen. Split it first, then make the new series private.",
+        );
+    }
     let (write, mut others) = held.replacement(call, current, halves.as_ref().map_or(&new, |(head, _)| head))?;
     // What the old series loses, the new one has.
-    others.losses.clear();
+    others.losses.retain(|&loss| loss != Loss::Attachments);
     if let Some(draft) = call.draft().filter(|_| halves.is_some() || effect.moves_slots) {
         draft.outdate_slots(&place, halves.as_ref().map(|_| cut));
     }
@@ -120,6 +127,6 @@ pub async fn series(call: &Call, arguments: SplitSeries) -> Result<Plan<Split>> 
             (vec![create, Write { handover: Some(to_new), ..write }], text)
         }
     };
-    let text = [text].into_iter().chain(vanishing).collect::<Vec<_>>().join(" ");
-    Ok(Plan::of_steps(steps, |_| result).asking(Asking::Always, old.details(&first), text))
+    let plan = Plan::of_steps(steps, |_| result).asking(Asking::Always, old.details(&first), text);
+    Ok(plan.partly_for_good(!others.losses.is_empty()))
 }

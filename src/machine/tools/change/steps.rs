@@ -3,7 +3,8 @@
 //! Every tool builds its steps here, so that the rules on other people and on losses hold for all of them.
 
 use super::delivery::{Dispatch, Versions};
-use super::others::{Loss, Others, WriteKind};
+use super::loss::Loss;
+use super::others::{Others, WriteKind};
 use super::target::Held;
 use crate::calendar::fingerprint::same_content;
 use crate::calendar::meeting::{Audience, Recipients};
@@ -47,6 +48,7 @@ impl Held {
         others
             .losses
             .extend((!is_attendee && !dropped_attachments(&self.entry, new).is_empty()).then_some(Loss::Attachments));
+        others.losses.extend(self.would_hide(new).then_some(Loss::Vanishes));
         // The server has no file that only an earlier version had, and an attendee's account never had any.
         let doubtful = if is_attendee { edit::managed_attachments(new) } else { dropped_attachments(new, &self.entry) };
         let fallback = self.fallback(call, new, &doubtful, |plain| Ok(step(plain)?.0))?;
@@ -147,29 +149,42 @@ impl Held {
                 bytes: entry.document.to_bytes(),
                 origin: Origin::History(trash.clone()),
             };
-            Ok(Write {
-                announcements: Vec::from_iter(self.greeting(call, entry, &others)?),
-                ..self.write(operation, &others)
-            })
+            Ok(Write { announcements: self.greetings(call, entry, &others)?, ..self.write(operation, &others) })
         };
         let entry = revived.as_ref().unwrap_or(&self.entry);
         let fallback = self.fallback(call, entry, &edit::managed_attachments(entry), step)?;
         Ok((Write { fallback, ..step(entry)? }, others))
     }
 
-    /// The version to send once a deleted meeting is back, where storing it cannot send the right notices itself.
-    fn greeting(&self, call: &Call, entry: &Entry, others: &Others) -> Result<Option<Vec<u8>>> {
+    /// The step that sends the notices of a meeting which has been put back without them. `None` if none are missing.
+    pub fn reannouncement(&self, call: &Call, current: Current) -> Result<Option<(Write, Others)>> {
+        let others = Others::of(call, self, WriteKind::Restored);
+        let revived = edit::revive(&self.entry, self.editing(call))?;
+        let entry = revived.as_ref().unwrap_or(&self.entry);
+        let announcements = self.greetings(call, entry, &others)?;
+        let write = self.write(Operation::Replace { current, bytes: entry.document.to_bytes() }, &others);
+        Ok((!announcements.is_empty()).then_some((Write { announcements, ..write }, others)))
+    }
+
+    /// The versions to send once a deleted meeting is back, where storing it cannot send the right notices itself.
+    fn greetings(&self, call: &Call, entry: &Entry, others: &Others) -> Result<Vec<Vec<u8>>> {
         if others.notice != Notice::Sent {
-            return Ok(None);
+            return Ok(Vec::new());
         }
-        let context = self.sending(call);
+        let (context, product) = (self.sending(call), self.discovery.product);
         // A copy whose series was moved has no public version, and goes back as it is.
         let public = others.is_a_reply().then(|| edit::without_private_edits(entry, entry, context).ok()).flatten();
-        let public = public.filter(|public| !same_content(&public.document.to_bytes(), &entry.document.to_bytes()));
-        if public.is_none() && !self.discovery.product.notifies_before_storing {
-            return Ok(None);
+        if product.replies_only_to_answers && others.is_a_reply() {
+            // The answer must be seen to change, and of a series with overrides SOGo would send one of those instead.
+            let Some(public) = public.filter(|public| public.parts().len() == 1) else { return Ok(Vec::new()) };
+            let (declined, _) = edit::reply(&public, None, "DECLINED", context)?;
+            return Ok(vec![declined.document.to_bytes(), public.document.to_bytes()]);
         }
-        Ok(Some(edit::with_forced_notices(public.as_ref().unwrap_or(entry), context)?.document.to_bytes()))
+        let public = public.filter(|public| !same_content(&public.document.to_bytes(), &entry.document.to_bytes()));
+        if public.is_none() && !product.notifies_before_storing {
+            return Ok(Vec::new());
+        }
+        Ok(vec![edit::with_forced_notices(public.as_ref().unwrap_or(entry), context)?.document.to_bytes()])
     }
 }
 

@@ -3,6 +3,7 @@
 use super::several::{Several, Verdicts, note_once_each, require_room_for};
 use crate::calendar::details::Uid;
 use crate::calendar::{Entry, Kind};
+use crate::dav::href::Name;
 use crate::dav::registry::Place;
 use crate::machine::error::{ErrorKind, Result, fail};
 use crate::machine::query::Call;
@@ -22,11 +23,17 @@ pub struct Count {
 }
 
 pub async fn count(call: &Call, place: &Place, task: &Entry) -> Count {
+    count_but(call, place, task, |_| false).await
+}
+
+/// Counts the subtasks without those whose names are `excepted`.
+pub async fn count_but(call: &Call, place: &Place, task: &Entry, excepted: impl Fn(&Name) -> bool) -> Count {
     let Some(uid) = task.main_details().uid().filter(|_| task.schedule.kind == Kind::Task) else {
         return Count::default();
     };
     let tree = call.task_tree(&place.calendar).await;
-    let under = tree.under(&place.calendar, &uid);
+    let mut under = tree.under(&place.calendar, &uid);
+    under.retain(|task| !excepted(&task.source.cached.name));
     let count = |is: fn(&Task) -> bool| under.iter().filter(|task| is(task)).count();
     Count { all: under.len(), open: count(|task| task.is_open), completed: count(|task| task.is_completed) }
 }

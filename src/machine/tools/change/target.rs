@@ -1,5 +1,6 @@
 //! An entry that is about to be written, with what is known of its calendar.
 
+use super::loss::Loss;
 use crate::calendar::details::OwnAddresses;
 use crate::calendar::edit::{Context, Storage};
 use crate::calendar::{Entry, Kind};
@@ -52,10 +53,19 @@ impl Held {
         if private != Some(true) || !call.custody(&place.calendar).await?.is_nextcloud_share {
             return Ok(None);
         }
-        let warning = "Warning: in somebody else's calendar this server (Nextcloud) hides a private entry from the user too, \
-            so only the calendar's owner can see it or change it back.";
+        let warning = Loss::Vanishes.sentence();
         call.note(warning);
         Ok(Some(warning.to_owned()))
+    }
+
+    /// Finds out whose the calendar is, if the entry is to become `private`.
+    pub async fn minding_privacy(self, call: &Call, place: &Place, private: Option<bool>) -> Result<Self> {
+        Ok(if private == Some(true) { Self { custody: call.custody(&place.calendar).await?, ..self } } else { self })
+    }
+
+    /// Whether the user could not see that version, if it were stored in this entry's calendar.
+    pub fn would_hide(&self, version: &Entry) -> bool {
+        self.custody.is_nextcloud_share && is_hidden_in_shares(version) && !is_hidden_in_shares(&self.entry)
     }
 
     pub fn editing<'a>(&'a self, call: &'a Call) -> Context<'a> {
@@ -87,6 +97,11 @@ impl Held {
         }
         Ok(())
     }
+}
+
+/// Whether Nextcloud would show nothing of the entry in a share.
+pub fn is_hidden_in_shares(entry: &Entry) -> bool {
+    entry.all_details().iter().any(|part| part.is_private() && !part.is_confidential())
 }
 
 /// In a share, Nextcloud takes the owner and the user for one person. It schedules in the name of the one who organises

@@ -1,7 +1,7 @@
 //! undo_change: reversing all the steps of a change, or none.
 
 use super::question::Confirmable;
-use super::reversal::{Obstacle, Undone, reverse};
+use super::reversal::{Obstacle, Reversal, Undone, reverse};
 use super::several::Several;
 use crate::calendar::clock::When;
 use crate::dav::id;
@@ -25,7 +25,7 @@ pub struct UndoChange {
 }
 
 /// A step's reversal, or why there is none.
-type Reversal = Result<Plan<Undone>, Obstacle>;
+type Attempt = Result<Reversal, Obstacle>;
 
 pub async fn change(call: &Call, arguments: UndoChange) -> Result<Plan<Undone>> {
     let change = call.recall(arguments.change_id.as_deref()).await?;
@@ -48,23 +48,29 @@ pub async fn change(call: &Call, arguments: UndoChange) -> Result<Plan<Undone>> 
 }
 
 /// The last step first, passing over those that a crash kept from being written or an earlier undo has reversed.
-async fn reverse_all(call: &Call, change: &Change) -> Reversal {
+async fn reverse_all(call: &Call, change: &Change) -> Result<Plan<Undone>, Obstacle> {
     let heading = format!("Undo the change of {}", call.viewer().spoken(When::At(change.at)));
     let (call, opening) = match change.steps.len() {
         1 => (&call.clone(), format!("{heading}, by")),
         _ => (&call.drafting(), "By".to_owned()),
     };
     let steps: Vec<_> = change.steps.iter().rev().collect();
-    let mut reversals = join_all(steps.iter().map(|step| reverse(call, step, &opening))).await;
+    let mut reversals = join_all(steps.iter().map(|step| reverse(call, change, step, &opening))).await;
     require_nothing_lost_or_doubled(call, change, &steps, &reversals).await?;
+    if !change.is_complete {
+        guard_against_late_writes(&mut reversals);
+    }
     if reversals.len() == 1 {
-        return reversals.remove(0);
+        return Ok(reversals.remove(0)?.plan);
     }
 
+    // A write that the server may refuse comes last, so that it holds up no other.
+    let mut pairs: Vec<_> = steps.into_iter().zip(reversals).collect();
+    pairs.sort_by_key(|(_, reversal)| reversal.as_ref().is_ok_and(|reversal| reversal.is_doubtful));
     let (mut several, mut count, mut obstacle) = (Several::default(), 0, Obstacle::NeverApplied);
-    for (step, reversal) in steps.into_iter().zip(reversals) {
+    for (step, reversal) in pairs {
         match reversal {
-            Ok(plan) => count += several.add(call, plan).map(|_| 1)?,
+            Ok(Reversal { plan, .. }) => count += several.add(call, plan).map(|_| 1)?,
             Err(Obstacle::NeverApplied) => {}
             Err(Obstacle::Gone | Obstacle::AlreadyUndone(_)) => obstacle = Obstacle::AlreadyUndone(UNDONE_ALREADY),
             Err(Obstacle::Refused(error)) => leave_or_refuse(call, step, error)?,
@@ -73,9 +79,19 @@ async fn reverse_all(call: &Call, change: &Change) -> Reversal {
     if count == 0 {
         return Err(obstacle);
     }
-    let heading = format!("{heading}, in {}?", counted(count, "write"));
+    let heading = format!("{heading}, in {}?", counted(count, "step"));
     Ok(several
         .into_plan(call, Asking::Always, &heading, |verdicts| Undone { undone: verdicts.failure.is_none(), id: None }))
+}
+
+/// Marks the steps that leave occurrences to an entry which the undo does not write. The change's own write to that
+/// entry was never confirmed, so a server or a proxy may carry it out yet.
+fn guard_against_late_writes(reversals: &mut [Attempt]) {
+    let mut writes: Vec<_> = reversals.iter_mut().flatten().flat_map(|reversal| &mut reversal.plan.steps).collect();
+    let written: Vec<_> = writes.iter().map(|write| LockKey::of(write.operation.place())).collect();
+    for handover in writes.iter_mut().filter_map(|write| write.handover.as_mut()) {
+        handover.is_threatened = handover.gives() && !written.contains(&LockKey::of(&handover.other));
+    }
 }
 
 fn id_of(call: &Call, step: &ChangeStep) -> Option<String> {
@@ -98,15 +114,15 @@ async fn require_nothing_lost_or_doubled(
     call: &Call,
     change: &Change,
     steps: &[&ChangeStep],
-    reversals: &[Reversal],
+    reversals: &[Attempt],
 ) -> Result<(), Obstacle> {
-    let writes = || reversals.iter().flatten().flat_map(|plan| &plan.steps);
+    let writes = || reversals.iter().flatten().flat_map(|reversal| &reversal.plan.steps);
     let is_written = |place| writes().any(|write| LockKey::of(write.operation.place()) == LockKey::of(place));
     let is_refused = reversals.iter().any(|reversal| matches!(reversal, Err(Obstacle::Refused(_))));
     for handover in writes().filter_map(|write| write.handover.as_ref()).filter(|_| !is_refused) {
         let other = id::series(change.steps[0].kind, &handover.other.calendar, handover.other.name());
         let refuse = |text: &str| Err(ErrorKind::Conflict.error(text).about(&other).into());
-        let is_gone = |(step, reversal): (&&ChangeStep, &Reversal)| {
+        let is_gone = |(step, reversal): (&&ChangeStep, &Attempt)| {
             let is_the_other = step.record.name == handover.other.name().encoded();
             is_the_other && step.record.confirmed && matches!(reversal, Err(Obstacle::Gone))
         };

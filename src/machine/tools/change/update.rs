@@ -133,10 +133,10 @@ async fn update<S, E: 'static>(
 ) -> Result<Plan<Updated<E>>> {
     let (place, slot) = call.resolve(&id, kind).await?;
     let (held, current) = Held::read(call, &place, kind).await?;
+    let held = held.minding_privacy(call, &place, fields.private).await?;
     let old = &held.entry;
     require_etag(&current, expected_etag, kind)?;
     let selection = Selection::new(old, slot, scope)?;
-    let vanishing = Held::vanishing(call, &place, fields.private).await?;
     let changes = fields.into_changes(call, &place, old.details(&selection.subject).uid()).await?;
     if changes.is_empty() {
         return fail(
@@ -197,14 +197,14 @@ async fn update<S, E: 'static>(
     let asking = match (kind, others.audience) {
         (Kind::Event, _) if is_series => Asking::Always,
         (Kind::Event, Audience::Attendees) if effect.is_significant() => Asking::Always,
-        _ if effect.dropped_exceptions > 0 || vanishing.is_some() => Asking::Always,
+        _ if effect.dropped_exceptions > 0 || !others.losses.is_empty() => Asking::Always,
         (Kind::Event, Audience::Organizer) if effect.changed_time() => Asking::Always,
         _ => Asking::Never,
     };
-    let question =
-        [remarks::question(call, &place, &amendment)].into_iter().chain(vanishing).collect::<Vec<_>>().join(" ");
+    let question = remarks::question(call, &place, &amendment);
     Ok(Plan::write(write, move |etag| Updated { etag: shown_etag(etag), ..result })
         .asking(asking.max(others.asking(effect.is_significant())), old.details(&selection.subject), question)
+        .partly_for_good(!others.losses.is_empty())
         .of_a_whole_series(is_series))
 }
 

@@ -5,6 +5,7 @@ use serde_json::{Value, json};
 
 /// With the version, because a host may keep the page.
 pub const PAGE_URI: &str = concat!("ui://caldav-mcp/calendar-", env!("CARGO_PKG_VERSION"));
+const ANY_VERSION: &str = "ui://caldav-mcp/calendar-";
 const MIME_TYPE: &str = "text/html;profile=mcp-app";
 
 pub fn capabilities(page: Option<&str>) -> Value {
@@ -19,10 +20,11 @@ pub fn resources(method: &str, params: &Value, page: &str) -> Option<Object> {
     let (name, items) = match method {
         "resources/list" => ("resources", json!([{"uri": PAGE_URI, "name": "calendar", "mimeType": MIME_TYPE}])),
         "resources/templates/list" => ("resourceTemplates", json!([])),
-        _ if params["uri"] != PAGE_URI => return None,
         _ => {
+            // A host keeps the URI with a conversation, and still asks for it after an upgrade.
+            let uri = params["uri"].as_str().filter(|uri| uri.starts_with(ANY_VERSION))?;
             let meta = json!({"ui": {"prefersBorder": true}});
-            ("contents", json!([{"uri": PAGE_URI, "mimeType": MIME_TYPE, "text": page, "_meta": meta}]))
+            ("contents", json!([{"uri": uri, "mimeType": MIME_TYPE, "text": page, "_meta": meta}]))
         }
     };
     Some(Object::empty().with(name, items))

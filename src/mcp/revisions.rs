@@ -6,3 +6,8 @@ pub const MODERN: &str = "2026-07-28";
 pub const LEGACY: [&str; 4] = ["2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05"];
 pub const WITH_BATCHES: &str = "2025-03-26";
 pub const FIRST_WITH_FORMS: &str = "2025-06-18";
+
+/// All that are supported, newest first.
+pub fn supported() -> Vec<&'static str> {
+    [MODERN].into_iter().chain(LEGACY).collect()
+}

@@ -1,4 +1,5 @@
-//! How much of a result a host passes on to its model. The limits were measured by `tests/hosts`.
+//! How much of a result a host passes on to its model. `tests/hosts` measures the limits of those with a
+//! command line.
 
 use serde_json::Value;
 
@@ -31,6 +32,8 @@ impl Room {
     /// `None` for a client of which no limit is known.
     pub fn of_host(client_info: &Value) -> Option<Self> {
         let (limit, passes_on) = match client_info["name"].as_str()? {
+            // Claude on the web and the desktop, by its documentation. It puts a longer result in a file.
+            "claude-ai" => (150_000, Copies::TextBlocks),
             "claude-code" => (50_000, Copies::Json),
             "codex-mcp-client" => (40_000, Copies::Both),
             "gemini-cli-mcp-client" => (39_959, Copies::TextBlocks),

@@ -9,6 +9,9 @@ use std::collections::{BTreeMap, VecDeque};
 /// Proxies commonly give up after 60 s of silence, and a dialog may stay open for 5 minutes.
 const KEEP_ALIVE_MILLIS: i64 = 15_000;
 
+/// It is the default of server-sent events, but some clients drop an event that does not state it.
+const EVENT_NAME: &str = "event: message\n";
+
 /// One request of an MCP client over HTTP, with its response. The driver chooses it, and never the same one twice.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct StreamId(pub u64);
@@ -58,14 +61,14 @@ impl ResponsePart {
     }
 
     fn event(message: &str) -> Self {
-        Self::Text(format!("data: {message}\n\n"))
+        Self::Text(format!("{EVENT_NAME}data: {message}\n\n"))
     }
 
     /// The JSON-RPC message that it carries.
     pub(crate) fn message(&self) -> Option<&str> {
         match self {
             Self::Whole { body, .. } => Some(body.as_str()).filter(|body| !body.is_empty()),
-            Self::Text(text) => text.strip_prefix("data: ").map(str::trim_end),
+            Self::Text(text) => text.trim_start_matches(EVENT_NAME).strip_prefix("data: ").map(str::trim_end),
             Self::Head(_) | Self::End => None,
         }
     }

@@ -6,7 +6,7 @@ use super::message::{
     self, INVALID_PARAMS, INVALID_REQUEST, METHOD_NOT_FOUND, Message, PARSE_ERROR, RESOURCE_NOT_FOUND, Said,
     UNSUPPORTED_VERSION,
 };
-use super::revisions::{FIRST_WITH_FORMS, LEGACY, MODERN, VERSION_KEY, WITH_BATCHES};
+use super::revisions::{self, FIRST_WITH_FORMS, LEGACY, MODERN, VERSION_KEY, WITH_BATCHES};
 use super::streams::{StreamId, Streams};
 use super::{Object, Room, apps};
 use serde_json::{Map, Value, json};
@@ -209,9 +209,8 @@ impl Wire {
         let caller = Caller { id: id.clone(), route, room, is_modern, progress_token, progress: 0, source };
         match method {
             "server/discover" if is_modern => {
-                let versions: Vec<_> = [MODERN].into_iter().chain(LEGACY).collect();
                 let result = Object::empty()
-                    .with("supportedVersions", versions)
+                    .with("supportedVersions", revisions::supported())
                     .with("capabilities", apps::capabilities(self.page))
                     .with("instructions", self.instructions.as_str());
                 Err(respond(&caller, cacheable(&caller, result)))
@@ -352,9 +351,9 @@ fn modern_route(id: &Value, version: &Value, meta: &Value) -> Result<Route, Valu
         let mut error = message::error(
             Some(id),
             UNSUPPORTED_VERSION,
-            "Unsupported protocol version. Use a supported one, or `initialize`.",
+            "Unsupported protocol version. Use the newest supported one here, or an older one with `initialize`.",
         );
-        error["error"]["data"] = json!({"supported": [MODERN], "requested": version});
+        error["error"]["data"] = json!({"supported": revisions::supported(), "requested": version});
         Err(error)
     } else if !version.is_string() || !capabilities.is_object() {
         Err(message::error(

@@ -53,6 +53,9 @@ fn the_tool_names_a_page_that_can_be_read_in_both_protocols() {
         assert_eq!(page["mimeType"], "text/html;profile=mcp-app");
         assert_eq!(page["_meta"], json!({"ui": {"prefersBorder": true}}), "it asks for no network or permission");
         assert!(page["text"].as_str().unwrap().starts_with("<!doctype html>"));
+        let earlier = "ui://caldav-mcp/calendar-0.2.0";
+        let kept = session.request("resources/read", json!({"uri": earlier}))["result"]["contents"][0].take();
+        assert_eq!((&kept["uri"], &kept["text"]), (&json!(earlier), &page["text"]));
         assert_eq!(session.request("resources/read", json!({"uri": "ui://other"}))["error"]["code"], unknown);
     }
 }

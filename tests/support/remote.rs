@@ -59,7 +59,11 @@ impl HttpReply {
         let texts: Vec<_> = match self.header("content-type") {
             Some("text/event-stream") => {
                 let events = self.body.split_terminator("\n\n").filter(|&event| event != ":");
-                events.map(|event| event.strip_prefix("data: ").filter(|data| !data.contains('\n')).unwrap()).collect()
+                events
+                    .map(|event| {
+                        event.strip_prefix("event: message\ndata: ").filter(|data| !data.contains('\n')).unwrap()
+                    })
+                    .collect()
             }
             Some("application/json") => vec![&self.body],
             other => {

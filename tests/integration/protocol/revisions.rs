@@ -97,7 +97,10 @@ fn a_modern_request_needs_a_known_version_and_capabilities() {
     };
     let unknown = error_for(json!({VERSION_KEY: "2099-01-01", CAPABILITIES_KEY: {}}));
     assert_eq!(unknown["code"], -32022);
-    assert_eq!(unknown["data"], json!({"supported": [MODERN], "requested": "2099-01-01"}));
+    assert_eq!(
+        unknown["data"],
+        json!({"supported": [MODERN, "2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05"], "requested": "2099-01-01"})
+    );
     assert_eq!(error_for(json!({VERSION_KEY: MODERN}))["code"], -32602);
     assert_eq!(error_for(json!({VERSION_KEY: 2026, CAPABILITIES_KEY: {}}))["code"], -32602);
 }

@@ -25,6 +25,7 @@ fn fitted(session: &mut Session, tool: &str, arguments: Value) -> Value {
         result["content"].as_array().unwrap().iter().filter_map(|block| block["text"].as_str()).collect();
     let (size, limit) = match session.host {
         "claude-code" => (result["structuredContent"].to_string().len(), 50_000),
+        "claude-ai" => (texts.len(), 150_000),
         "codex-mcp-client" => (result.to_string().len(), 40_000),
         "gemini-cli-mcp-client" => (texts.len(), 39_959),
         _ => (result["structuredContent"].to_string().len(), 4_000),
@@ -60,6 +61,15 @@ fn every_event_comes_once_whatever_the_limit() {
             assert_eq!((seen.len(), BTreeSet::from_iter(seen).len()), (300, 300));
         }
     }
+}
+
+#[test]
+fn claude_gets_pages_that_it_does_not_put_in_a_file() {
+    let session = &mut session();
+    session.host = "claude-ai";
+    put_event(session, "a.ics", "DTSTART:20270102T090000Z\nRRULE:FREQ=HOURLY;COUNT=500\nSUMMARY:Round");
+    let page = fitted(session, "list_events", json!({"limit": 500}));
+    assert!(page.to_string().len() > 140_000 && page["truncated"]["next_cursor"].is_string());
 }
 
 #[test]

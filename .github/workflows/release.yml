@@ -30,13 +30,14 @@ jobs:
     strategy:
       matrix:
         include:
-          # An older Ubuntu, because a binary needs at least the glibc that it was built with.
-          - { runner: ubuntu-22.04, platform: linux, cpu: x64, target: x86_64-unknown-linux-gnu }
-          - { runner: ubuntu-22.04-arm, platform: linux, cpu: arm64, target: aarch64-unknown-linux-gnu }
+          # A binary may need any glibc up to the one that it was built with. Built on Debian 12, this one needs 2.34.
+          - { runner: ubuntu-24.04, container: "rust:1.95-bookworm", platform: linux, cpu: x64, target: x86_64-unknown-linux-gnu }
+          - { runner: ubuntu-24.04-arm, container: "rust:1.95-bookworm", platform: linux, cpu: arm64, target: aarch64-unknown-linux-gnu }
           - { runner: macos-15-intel, platform: darwin, cpu: x64, target: x86_64-apple-darwin }
           - { runner: macos-15, platform: darwin, cpu: arm64, target: aarch64-apple-darwin }
           - { runner: windows-2025, platform: win32, cpu: x64, target: x86_64-pc-windows-msvc, suffix: .exe }
     runs-on: ${{ matrix.runner }}
+    container: ${{ matrix.container }}
     env:
       BINARY: caldav-mcp${{ matrix.suffix }}
       NAME: caldav-mcp-${{ github.ref_name }}-${{ matrix.target }}
@@ -51,6 +52,12 @@ jobs:
       - uses: actions/setup-node@v5
         with:
           node-version: 20
+      - name: Install what a runner has and the container lacks
+        if: matrix.container
+        run: |
+          apt-get update
+          apt-get install --yes --no-install-recommends pipx
+          echo PIPX_BIN_DIR=/usr/local/bin >>"$GITHUB_ENV"
       - run: rustup default 1.95
       - run: cargo build --release --locked
       - name: Try the binary, then pack it

@@ -5,7 +5,7 @@
 // placeholder inside a default is not filled in, so the folders start with "~", which the binary expands.
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
-import { readFileSync } from "node:fs";
+import { chmodSync, readFileSync } from "node:fs";
 import { getMcpConfigForManifest } from "@anthropic-ai/mcpb";
 
 const extensionPath = process.argv[2];
@@ -24,9 +24,10 @@ const input = [
   .map((message) => `${JSON.stringify({ jsonrpc: "2.0", ...message })}\n`)
   .join("");
 
+const startWith = (userConfig) => getMcpConfigForManifest({ manifest, extensionPath, userConfig, systemDirs: {}, pathSeparator: "/" });
+
 async function toolsWith(userConfig) {
-  const host = { manifest, extensionPath, userConfig, systemDirs: {}, pathSeparator: "/" };
-  const { command, args, env } = await getMcpConfigForManifest(host);
+  const { command, args, env } = await startWith(userConfig);
   assert.doesNotMatch(JSON.stringify(env), /\$\{/);
   const output = execFileSync(command, args, { env: { ...env, HOME: extensionPath }, input, encoding: "utf8", timeout: 30_000 });
   const [greeting, listing] = output.trim().split("\n").map((line) => JSON.parse(line).result);
@@ -34,6 +35,12 @@ async function toolsWith(userConfig) {
   return listing.tools.map((tool) => tool.name);
 }
 
+// The host reads $$ and $& in a setting as patterns of a replacement. The password's description says what to do.
+const { env } = await startWith({ ...required, password: "pa$$$$wo$$&rd" });
+assert.equal(env.CALDAV_PASSWORD, "pa$$wo$&rd");
+
+// Claude Desktop on macOS unpacks it so.
+chmodSync(`${extensionPath}/${manifest.server.entry_point}`, 0o600);
 const byDefault = await toolsWith(required);
 for (const tool of ["create_event", "apply_changes", "show_calendar", "undo_change"]) assert.ok(byDefault.includes(tool), tool);
 assert.ok((await toolsWith({ ...blanks, ...required })).includes("create_event"));

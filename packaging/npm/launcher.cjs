@@ -25,6 +25,9 @@ function findBinary() {
 
 // Not spawnSync, under which a host's SIGTERM would leave the binary running.
 const child = spawn(findBinary(), process.argv.slice(2), { stdio: "inherit" });
-for (const signal of /** @type {const} */ (["SIGINT", "SIGTERM"])) process.on(signal, () => child.kill(signal));
+for (const signal of /** @type {const} */ (["SIGINT", "SIGTERM"])) {
+  // On Windows any signal kills at once, even during a write. The console gives Ctrl-C to the binary too, so only wait.
+  process.on(signal, () => process.platform === "win32" || child.kill(signal));
+}
 child.on("error", (error) => fail(`The binary did not start: ${error.message}`));
 child.on("exit", (code, signal) => process.exit(signal ? 128 + signals[signal] : (code ?? 1)));

@@ -19,8 +19,8 @@ const OTHER_QUESTION: &str =
 pub struct PageArguments {
     /// agenda: short rows with refs
     view: Option<View>,
-    /// 1 to 500
-    #[schemars(range(min = 1, max = 500))]
+    /// 1 to 500; 0 for the default
+    #[schemars(range(min = 0, max = 500))]
     limit: Option<usize>,
     /// truncated.next_cursor
     after: Option<String>,
@@ -42,7 +42,8 @@ impl PageArguments {
 
     /// The filter of this page: what the call gives, and else what the cursor has pinned.
     pub fn filter(&self, mut given: Filter) -> Result<Filter> {
-        given.display_timezone.clone_from(&self.display_timezone);
+        // Where the filter is among a tool's arguments too, it has taken this one already.
+        given.display_timezone = given.display_timezone.or_else(|| self.display_timezone.clone());
         match self.after.as_deref().map(Cursor::parse).transpose()?.and_then(|cursor| cursor.filter) {
             Some(pinned) => given.upon(&pinned).ok_or_else(cursor::malformed),
             None => Ok(given),
@@ -109,7 +110,8 @@ impl Listing {
         let view = page.view.or(preferred.filter(|_| listing.is_first_page()));
         listing.is_agenda = listing.mode("agenda", view == Some(View::Agenda))? && view != Some(View::Full);
         let is_long = listing.is_agenda && view.or(preferred).is_some();
-        listing.limit = page.limit.unwrap_or(if is_long { AGENDA_LIMIT } else { listing.limit });
+        listing.limit =
+            page.limit.filter(|&limit| limit > 0).unwrap_or(if is_long { AGENDA_LIMIT } else { listing.limit });
         Ok(listing)
     }
 

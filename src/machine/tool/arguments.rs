@@ -1,5 +1,6 @@
 //! Arguments as models and hosts really send them, brought to what a tool's schema says.
 
+use super::fillers::{Blanks, is_blank_item, lists, may_be_a_filler};
 use super::misuse;
 use crate::machine::error::{Result, fail};
 use crate::mcp::ADDED_BY_HOSTS;
@@ -8,66 +9,44 @@ use jsonschema::Validator;
 use jsonschema::error::ValidationErrorKind;
 use serde_json::{Map, Value};
 
-const CLEARED_BY_NULL: [&str; 5] = ["description", "location", "categories", "due", "start"];
-const CLEARED_BY_EMPTY_LIST: [&str; 2] = ["categories", "alarms"];
+/// A call's arguments, without its fillers.
+pub struct Tidied {
+    pub arguments: Value,
+    /// The arguments that were taken for fillers only because others are blank.
+    pub ignored: Vec<String>,
+}
 
-pub fn tidy(arguments: Value, schema: &Value) -> Result<Value> {
+pub fn tidy(arguments: Value, schema: &Value) -> Result<Tidied> {
     let mut arguments = match arguments {
         Value::Null => Map::new(),
         Value::Object(arguments) => arguments,
         _ => return fail("The arguments must be a JSON object."),
     };
     arguments.retain(|name, _| !ADDED_BY_HOSTS.contains(&name.as_str()));
-    let mut cleared = cleared_by_blanks(&arguments, schema);
-    let mut tidied = tidy_object(arguments, schema)?;
+    let blanks = Blanks::of(&arguments, schema);
+    let mut tidied = tidy_object(arguments, schema, &blanks)?;
+    let mut ignored = Vec::new();
+    if !blanks.fillers.is_empty() {
+        let doubtful = tidied.iter().filter(|(name, value)| may_be_a_filler(value, &schema["properties"][name]));
+        ignored.extend(doubtful.map(|(name, _)| name.clone()));
+        tidied.retain(|name, _| !ignored.contains(name));
+    }
+    let mut cleared = blanks.clearing;
     // An empty list replaces the plain alarms, while `clear` removes all.
     if cleared.extract_if(.., |name| name == "alarms").count() > 0
-        && !tidied.get("clear").and_then(Value::as_array).is_some_and(|names| names.contains(&"alarms".into()))
+        && !tidied.get("clear").is_some_and(|names| lists(names, "alarms"))
     {
         tidied.insert("alarms".to_owned(), Value::Array(Vec::new()));
     }
     if !cleared.is_empty()
         && let Value::Array(names) = tidied.entry("clear").or_insert_with(|| Value::Array(Vec::new()))
     {
-        names.extend(cleared);
+        names.extend(cleared.into_iter().map(Value::from));
     }
-    Ok(tidied.into())
+    Ok(Tidied { arguments: tidied.into(), ignored })
 }
 
-/// What some hosts fill every unset argument with.
-fn is_blank(value: &Value, schema: &Value) -> bool {
-    match value {
-        Value::Null => true,
-        Value::String(text) if schema["type"] == "array" && text.trim_start().starts_with('[') => {
-            serde_json::from_str(text).is_ok_and(|list| is_blank(&list, &Value::Null))
-        }
-        // An item of a list has no schema here, and no use for white space.
-        Value::String(text) => {
-            text.is_empty() || text == "null" || (schema["type"] != "string" && text.trim().is_empty())
-        }
-        Value::Array(items) => items.iter().all(|item| is_blank(item, &Value::Null)),
-        _ => false,
-    }
-}
-
-/// `null` and `[]` clear a field, unless any other blank shows a host that fills blanks in.
-fn cleared_by_blanks(arguments: &Map<String, Value>, schema: &Value) -> Vec<Value> {
-    let properties = &schema["properties"];
-    let Some(clearable) = properties["clear"]["items"]["enum"].as_array() else { return Vec::new() };
-    let is_among = |names: &[&str], name: &str| names.contains(&name) && clearable.iter().any(|known| known == name);
-    let clears = |name: &str, value: &Value| match value {
-        Value::Null => is_among(&CLEARED_BY_NULL, name),
-        Value::Array(items) => items.is_empty() && is_among(&CLEARED_BY_EMPTY_LIST, name),
-        _ => false,
-    };
-    let blanks = || arguments.iter().filter(|(name, value)| is_blank(value, &properties[name]));
-    if blanks().any(|(name, value)| !clears(name, value)) {
-        return Vec::new();
-    }
-    blanks().filter(|(name, value)| clears(name, value)).map(|(name, _)| name.as_str().into()).collect()
-}
-
-fn tidy_object(object: Map<String, Value>, schema: &Value) -> Result<Map<String, Value>> {
+fn tidy_object(object: Map<String, Value>, schema: &Value, blanks: &Blanks) -> Result<Map<String, Value>> {
     let mut tidied = Map::new();
     for (name, value) in object {
         let Some(property) = schema["properties"].get(&name) else {
@@ -84,7 +63,7 @@ fn tidy_object(object: Map<String, Value>, schema: &Value) -> Result<Map<String,
                 Untrusted::new(name).shown(40).text.replace('\n', " ")
             ));
         };
-        if !is_blank(&value, property) {
+        if !blanks.has(&name) {
             let value = coerce(&name, value, property)?;
             tidied.insert(name, value);
         }
@@ -109,11 +88,12 @@ fn coerce(name: &str, value: Value, schema: &Value) -> Result<Value> {
     Ok(match (schema["type"].as_str(), value) {
         (Some("array"), value) => {
             let items = if let Value::Array(items) = value { items } else { vec![value] };
-            let items = items.into_iter().filter(|item| !is_blank(item, &schema["items"]));
+            let items = items.into_iter().filter(|item| !is_blank_item(item, schema));
             items.map(|item| coerce(name, item, &schema["items"])).collect::<Result<_>>()?
         }
         (Some("object"), Value::Object(object)) if schema.get("properties").is_some() => {
-            tidy_object(object, schema)?.into()
+            let blanks = Blanks::of(&object, schema);
+            tidy_object(object, schema, &blanks)?.into()
         }
         // One value where an object is wanted stands for its one required field: an alarm is its trigger.
         (Some("object"), Value::String(text)) => match schema["required"][0].as_str() {

@@ -1,6 +1,7 @@
 //! What declaring a tool takes, and what follows from the declaration.
 
-use super::{arguments, misuse, schema};
+use super::arguments::{self, Tidied};
+use super::{fillers, misuse, schema};
 use crate::machine::error::{Result, ToolError};
 use crate::machine::query::{Call, Resources};
 use crate::machine::runtime::Port;
@@ -52,7 +53,7 @@ pub struct Tool {
 }
 
 pub struct Checked {
-    /// Tidied and valid, without the token.
+    /// Tidied and valid, without the token, and with the names of the ignored arguments under `ignored`.
     pub arguments: Value,
     /// The same whether `confirm_token` is blank, given or absent, which can change what other blanks mean.
     pub identity: Value,
@@ -142,16 +143,17 @@ impl Tool {
     /// `tools` are all that exist.
     pub fn check(&self, given: Value, tools: &[Self]) -> Result<Checked> {
         let schema = self.input_schema();
-        let mut arguments = arguments::tidy(given.clone(), schema)
+        let Tidied { mut arguments, ignored } = arguments::tidy(given.clone(), schema)
             .map_err(|error| misuse::with_way_out(error, &tools.iter().map(Self::name).collect::<Vec<_>>()))?;
         let validator = self.validator.get_or_init(|| jsonschema::draft202012::new(schema).ok());
         arguments::validate(&arguments, validator.as_ref().ok_or_else(ToolError::bug)?, schema)?;
         let take_token = |arguments: &mut Value| arguments.as_object_mut()?.remove("confirm_token");
         let token =
             take_token(&mut arguments).and_then(|token| Some(token.as_str()?.trim().trim_matches('"').to_owned()));
+        arguments[fillers::IGNORED] = ignored.into();
         let mut identity = given;
         take_token(&mut identity);
-        Ok(Checked { arguments, identity: arguments::tidy(identity, schema)?, token })
+        Ok(Checked { arguments, identity: arguments::tidy(identity, schema)?.arguments, token })
     }
 
     /// Plans it within a call that has begun. The arguments are from [`Tool::check`].

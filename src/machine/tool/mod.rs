@@ -4,6 +4,7 @@
 
 mod arguments;
 mod declaration;
+mod fillers;
 pub mod filter;
 mod misuse;
 mod schema;

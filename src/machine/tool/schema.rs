@@ -1,5 +1,6 @@
 //! JSON Schemas in the subset that real hosts accept: inline, one `type` a node, no combinators or defaults.
 
+use super::fillers::{NEUTRAL, lists};
 use schemars::JsonSchema;
 use schemars::generate::SchemaSettings;
 use serde_json::{Map, Value, json};
@@ -9,7 +10,23 @@ pub fn input<T: JsonSchema>() -> Value {
     if schema.get("properties").is_none() {
         schema["properties"] = json!({});
     }
+    fit_for_strict_mode(&mut schema, true);
     schema
+}
+
+/// Gives a model that must fill in every argument a way to say nothing, and room for what it has to say.
+fn fit_for_strict_mode(schema: &mut Value, is_required: bool) {
+    let required = schema["required"].clone();
+    if let Some(Value::Array(values)) = schema.get_mut("enum").filter(|_| !is_required) {
+        values.insert(0, NEUTRAL.into());
+    } else if let Some(items) = schema.get_mut("items") {
+        fit_for_strict_mode(items, is_required);
+    } else if let Some(Value::Object(properties)) = schema.get_mut("properties") {
+        properties.iter_mut().for_each(|(name, property)| fit_for_strict_mode(property, lists(&required, name)));
+    } else if schema["type"] == "object" {
+        // Strict mode closes an object that does not say that it is open, and then only `{}` fits.
+        schema["additionalProperties"] = true.into();
+    }
 }
 
 /// Codex sends it to the model, so below the top it has only the names and types of the fields.

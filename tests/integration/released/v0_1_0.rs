@@ -28,9 +28,10 @@ fn its_calls_with_their_ids_and_cursors_give_the_same_fields_and_values() {
 }
 
 fn assert_accepts(released: &Value, current: &Value, path: &str) {
-    for keyword in ["type", "minimum", "maximum", "maxLength", "maxItems"] {
+    for keyword in ["type", "maximum", "maxLength", "maxItems"] {
         assert_eq!(released[keyword], current[keyword], "{path}");
     }
+    assert!(current["minimum"].as_i64() <= released["minimum"].as_i64(), "{path}");
     assert!(list(&released["enum"]).iter().all(|value| list(&current["enum"]).contains(value)), "{path}");
     assert!(list(&current["required"]).iter().all(|name| list(&released["required"]).contains(name)), "{path}");
     for (name, property) in released["properties"].as_object().into_iter().flatten() {

@@ -62,13 +62,18 @@ fn what_a_host_sends_with_every_request_stays_small() {
 #[test]
 fn schemas_keep_to_what_every_host_accepts() {
     fn check(node: &Value, path: &str) {
-        let allowed = "type description properties required items enum minimum maximum maxLength maxItems";
+        let allowed =
+            "additionalProperties type description properties required items enum minimum maximum maxLength maxItems";
         for keyword in node.as_object().unwrap().keys() {
             assert!(allowed.split(' ').any(|known| known == keyword), "{path} has {keyword}");
         }
-        assert!(node["enum"].as_array().is_none_or(|values| !values.contains(&Value::Null)), "{path}");
+        // Gemini refuses an enum that holds null or an empty text.
+        assert!(node["enum"].as_array().into_iter().flatten().all(|value| !value.is_null() && value != ""), "{path}");
+        let is_open = node["type"] == "object" && node.get("properties").is_none();
+        assert_eq!(node.get("additionalProperties"), is_open.then_some(&json!(true)), "{path}");
         match node["type"].as_str() {
             Some("array") => check(&node["items"], path),
+            Some("object") if is_open => assert_eq!(path, "apply_changes.changes.arguments"),
             Some("object") => node["properties"]
                 .as_object()
                 .unwrap()
@@ -77,7 +82,7 @@ fn schemas_keep_to_what_every_host_accepts() {
             other => assert!(matches!(other, Some("string" | "integer" | "boolean")), "{path}"),
         }
     }
-    for tool in tools(&[("CALDAV_HISTORY_DIR", "history")]) {
+    for tool in tools(&[("CALDAV_HISTORY_DIR", "history"), ("CALDAV_EXTRA_TOOLS", "true")]) {
         for schema in [&tool["inputSchema"], &tool["outputSchema"]] {
             assert_eq!(schema["type"], "object");
             check(schema, tool["name"].as_str().unwrap());

@@ -2,7 +2,9 @@
 
 mod arguments;
 mod catalog;
+mod every_argument;
 mod faults;
+mod fillers;
 mod finding;
 mod fitting;
 mod last_change;

@@ -35,8 +35,8 @@ pub struct ShowCalendar {
     /// Ids or names. Default all
     #[serde(default)]
     calendars: Vec<String>,
-    /// 1 to 500
-    #[schemars(range(min = 1, max = 500))]
+    /// 1 to 500; 0 for the default
+    #[schemars(range(min = 0, max = 500))]
     limit: Option<usize>,
     /// truncated.next_cursor
     after: Option<String>,
@@ -98,7 +98,8 @@ pub async fn show(call: &Call, arguments: ShowCalendar) -> Result<Picture> {
     let today = zone.wall(call.now).start_of_day();
     let monday = today.plus_days(-i64::from(today.date().weekday().number_days_from_monday()));
     let from = from.or_else(|| after.is_none().then(|| monday.iso_date()));
-    let page = PageArguments::of_an_agenda(limit.unwrap_or(call.config().max_events), after, timezone.clone());
+    let limit = limit.filter(|&limit| limit > 0).unwrap_or(call.config().max_events);
+    let page = PageArguments::of_an_agenda(limit, after, timezone.clone());
     let filter = page.filter(Filter::default())?;
     let listing = Listing::new(call, "shown", WindowArguments { from, to, timezone, calendars }, page, filter, REACH)?;
 

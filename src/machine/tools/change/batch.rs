@@ -136,6 +136,9 @@ fn check(Requested { tool, arguments }: Requested, tools: &[Tool]) -> Result<(&T
     let is_meant =
         |name: &&Tool| tool.trim().strip_suffix(name.name()).is_some_and(|rest| !rest.ends_with(char::is_alphanumeric));
     match usable().find(is_meant) {
+        Some(_) if arguments.is_empty() => fail(
+            "`arguments` is empty. Give that tool's arguments as an object, or as JSON in a string. If you can do neither, call the tools one by one.",
+        ),
         Some(tool) => Ok((tool, tool.check(arguments.into(), tools)?.arguments)),
         None => fail(format!("`tool` must be one of: {}.", usable().map(Tool::name).collect::<Vec<_>>().join(", "))),
     }

@@ -7,7 +7,7 @@ use crate::calendar::clock::{Instant, When};
 use crate::calendar::details::Text;
 use crate::calendar::{Kind, Occurrence, edit};
 use crate::dav::registry::Place;
-use crate::machine::error::Result;
+use crate::machine::error::{Result, fail};
 use crate::machine::query::Call;
 use crate::machine::query::selection::{locate, show};
 use crate::machine::query::subtasks::Task;
@@ -20,13 +20,39 @@ use serde_with::skip_serializing_none;
 #[derive(Deserialize, JsonSchema)]
 pub struct CompleteTask {
     id: String,
-    /// false reopens it. Default true
+    /// Default true
     done: Option<bool>,
+    /// Reopens it instead, as done false does alone
+    reopen: Option<bool>,
     /// Also all tasks under it. When a repeating task moves on, they are reopened
     #[serde(default)]
     with_subtasks: bool,
     #[serde(flatten)]
     _confirmable: Confirmable,
+    /// The arguments whose `false` was taken for a filler.
+    #[schemars(skip)]
+    ignored: Vec<String>,
+}
+
+impl CompleteTask {
+    /// Whether the task is to be completed. Here a `false` that is wrongly ignored would do the opposite of what was
+    /// meant, so `done: false` counts as a filler only beside `reopen: false`.
+    fn completes(&self, call: &Call) -> Result<bool> {
+        let was_ignored = |name| self.ignored.iter().any(|ignored| ignored == name);
+        let as_given = |name, value: Option<bool>| value.or(was_ignored(name).then_some(false));
+        match (as_given("done", self.done), as_given("reopen", self.reopen)) {
+            (Some(true), Some(true)) => fail("`done` and `reopen` are both true. Set only the one that you mean."),
+            (_, Some(true)) => Ok(false),
+            (Some(false), Some(false)) => {
+                call.note("`done` and `reopen` are both false, which counts as giving neither. To reopen a task, set `reopen` to true.");
+                Ok(true)
+            }
+            (Some(false), None) if was_ignored("done") => fail(
+                "Beside blank arguments, `done`: false may be a filler. Set `done` to true to complete the task, or `reopen` to true to reopen it.",
+            ),
+            (done, _) => Ok(done.unwrap_or(true)),
+        }
+    }
 }
 
 #[skip_serializing_none]
@@ -39,8 +65,9 @@ pub struct Completed {
     next: Option<EntryView>,
 }
 
-pub async fn task(call: &Call, CompleteTask { id, done, with_subtasks, .. }: CompleteTask) -> Result<Plan<Completed>> {
-    let (done, (place, slot)) = (done.unwrap_or(true), call.resolve(&id, Kind::Task).await?);
+pub async fn task(call: &Call, arguments: CompleteTask) -> Result<Plan<Completed>> {
+    let (done, with_subtasks) = (arguments.completes(call)?, arguments.with_subtasks);
+    let (place, slot) = call.resolve(&arguments.id, Kind::Task).await?;
     let call = &if with_subtasks { call.drafting() } else { call.clone() };
     let Ticked { plan, closes, repeats } = complete(call, place.clone(), slot, done, !with_subtasks).await?;
     let was_so = plan.steps.is_empty();

@@ -1,7 +1,7 @@
 //! The arguments that create and update share, and the changes that they ask for.
 
 use crate::calendar::Kind;
-use crate::calendar::details::Uid;
+use crate::calendar::details::{Details, Uid};
 use crate::calendar::edit::{Changes, FieldEdit, NewAlarm, Patch};
 use crate::calendar::typed::Typed;
 use crate::dav::registry::Place;
@@ -134,6 +134,8 @@ pub struct Fields {
     alarms: Option<Vec<AlarmArgument>>,
     pub parent_id: Option<String>,
     clear: Vec<String>,
+    /// The arguments whose `false` or 0 was taken for a filler.
+    ignored: Vec<String>,
 }
 
 /// [`Fields`], of which a tool takes those that the schema of `S` has.
@@ -143,6 +145,28 @@ pub struct Fields {
 pub struct FieldsOf<S>(#[schemars(with = "S")] pub Fields, #[serde(skip)] pub PhantomData<S>);
 
 impl Fields {
+    /// Tells of each `false` or 0 that was taken for a filler and would have changed what is `stored`.
+    pub fn note_on_ignored(&self, stored: Details) -> Option<String> {
+        let are_set = [
+            ("private", stored.is_private()),
+            ("transparent", stored.transparent() == Some(true)),
+            ("priority", stored.priority() > Some(0)),
+            ("percent_complete", stored.percent_complete() > Some(0)),
+        ];
+        let kept: Vec<_> = are_set
+            .into_iter()
+            .filter(|&(name, is_set)| is_set && has(&self.ignored, name) && !has(&self.clear, name))
+            .map(|(name, _)| format!("`{name}`"))
+            .collect();
+        (!kept.is_empty()).then(|| {
+            format!(
+                "Left as it was: {}. Beside blank arguments, false and 0 count as not given. If the user wants such a \
+                 field reset, name it in `clear`.",
+                kept.join(" and ")
+            )
+        })
+    }
+
     /// `place` is where the entry is or will be, and `uid` its UID if it exists.
     pub async fn into_changes(self, call: &Call, place: &Place, uid: Option<Uid>) -> Result<Changes> {
         let clear = &self.clear;
@@ -150,9 +174,7 @@ impl Fields {
         let end_zone = window::zone("end_timezone", self.end_timezone.as_deref())?;
         if end_zone.is_some() && self.end.is_none() {
             return fail("`end_timezone` is the zone of `end`. Give that too.");
-        } else if self.append_description.is_some()
-            && (self.description.is_some() || clear.iter().any(|name| name == "description"))
-        {
+        } else if self.append_description.is_some() && (self.description.is_some() || has(clear, "description")) {
             return fail(
                 "`append_description` adds to the stored description. Do not replace or clear that in the same call.",
             );
@@ -202,13 +224,13 @@ impl Fields {
             edit(clear, "description", self.description)?.map(FieldEdit::Description),
             self.append_description.map(FieldEdit::AppendDescription),
             edit(clear, "url", self.url.as_deref().map(link).transpose()?)?.map(FieldEdit::Url),
-            self.private.map(FieldEdit::Private),
+            or_reset(clear, "private", self.private)?.map(FieldEdit::Private),
             edit(clear, "location", self.location)?.map(FieldEdit::Location),
             edit(clear, "categories", categories)?.map(|names| FieldEdit::Categories(names.unwrap_or_default())),
             status.map(FieldEdit::Status),
-            self.transparent.map(FieldEdit::Transparent),
-            self.priority.map(FieldEdit::Priority),
-            self.percent_complete.map(FieldEdit::PercentComplete),
+            or_reset(clear, "transparent", self.transparent)?.map(FieldEdit::Transparent),
+            or_reset(clear, "priority", self.priority)?.map(FieldEdit::Priority),
+            or_reset(clear, "percent_complete", self.percent_complete)?.map(FieldEdit::PercentComplete),
             edit(clear, "parent_id", parent)?.map(FieldEdit::Parent),
             edit(clear, "alarms", alarms)?.map(|alarms| alarms.map_or(FieldEdit::NoAlarms, FieldEdit::Alarms)),
         ];
@@ -238,8 +260,18 @@ fn link(text: &str) -> Result<String> {
     }
 }
 
+fn has(names: &[String], name: &str) -> bool {
+    names.iter().any(|other| other == name)
+}
+
+/// For a switch or a number, `clear` stands for `false` or 0.
+fn or_reset<T: Default + PartialEq>(clear: &[String], name: &str, given: Option<T>) -> Result<Option<T>> {
+    let given = given.filter(|value| !(has(clear, name) && *value == T::default()));
+    Ok(edit(clear, name, given)?.map(Option::unwrap_or_default))
+}
+
 fn patch<T>(clear: &[String], name: &str, given: Option<T>) -> Result<Patch<T>> {
-    match (given, clear.iter().any(|cleared| cleared == name)) {
+    match (given, has(clear, name)) {
         (Some(_), true) => fail(format!("`{name}` is both given and in `clear`. Do one of the two.")),
         (Some(value), false) => Ok(Patch::Set(value)),
         (None, true) => Ok(Patch::Clear),

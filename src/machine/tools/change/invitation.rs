@@ -71,7 +71,7 @@ pub async fn respond(
         scheduling,
     };
     if !matches!(response, Participation::Declined) && details.transparent() == Some(true) {
-        call.note("The event is marked as free time, and stays so. To have it count as busy, use update_event with transparent=false.");
+        call.note("The event is marked as free time, and stays so. To have it count as busy, use update_event with transparent in `clear`.");
     }
     if answered.document.to_bytes() == current.bytes() {
         call.note("That was already the user's answer, so nothing was written.");

@@ -52,6 +52,7 @@ pub async fn series(call: &Call, arguments: SplitSeries) -> Result<Plan<Split>> 
         );
     };
     let vanishing = Held::vanishing(call, &place, arguments.fields.0.private).await?;
+    arguments.fields.0.note_on_ignored(old.details(&first)).into_iter().for_each(|note| call.note(note));
     let changes = arguments.fields.0.into_changes(call, &place, None).await?;
     let halves = edit::split(old, cut, uid, context)?;
     let (home, tail) =

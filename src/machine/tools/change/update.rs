@@ -54,8 +54,8 @@ pub struct EventChanges {
     /// Dates of a series' deleted occurrences to bring back
     #[schemars(length(max = 100))]
     restore: Option<Vec<String>>,
-    /// Fields to remove
-    #[schemars(extend("items" = {"type": "string", "enum": ["description", "location", "url", "categories", "alarms", "recurrence"]}))]
+    /// Fields to remove or set to false
+    #[schemars(extend("items" = {"type": "string", "enum": ["description", "location", "url", "categories", "alarms", "recurrence", "private", "transparent"]}))]
     clear: Option<Vec<String>>,
 }
 
@@ -69,8 +69,8 @@ pub struct ToTask {
     append_description: Option<String>,
     #[schemars(range(min = 0, max = 100))]
     percent_complete: Option<u32>,
-    /// Fields to remove
-    #[schemars(extend("items" = {"type": "string", "enum": ["due", "start", "description", "categories", "alarms", "recurrence", "parent_id"]}))]
+    /// Fields to remove or set to 0
+    #[schemars(extend("items" = {"type": "string", "enum": ["due", "start", "description", "categories", "alarms", "recurrence", "parent_id", "priority", "percent_complete"]}))]
     clear: Option<Vec<String>>,
 }
 
@@ -137,12 +137,13 @@ async fn update<S, E: 'static>(
     require_etag(&current, expected_etag, kind)?;
     let selection = Selection::new(old, slot, scope)?;
     let vanishing = Held::vanishing(call, &place, fields.private).await?;
+    let ignored = fields.note_on_ignored(old.details(&selection.subject));
     let changes = fields.into_changes(call, &place, old.details(&selection.subject).uid()).await?;
     if changes.is_empty() {
-        return fail(
-            "The call names no field to change. Give at least one (`timezone` needs a time beside it); to remove one, name it in `clear`.",
-        );
+        let advice = "Give at least one (`timezone` needs a time beside it); to remove one, name it in `clear`.";
+        return fail(format!("The call names no field to change. {}", ignored.as_deref().unwrap_or(advice)));
     }
+    ignored.into_iter().for_each(|note| call.note(note));
     let (new, effect) = edit::update(old, selection.target, &changes, held.editing(call))?;
 
     if selection.target == Target::Whole

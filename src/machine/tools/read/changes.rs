@@ -17,8 +17,8 @@ const LONGEST_TITLE: usize = 200;
 
 #[derive(Deserialize, JsonSchema)]
 pub struct ListChanges {
-    /// Default 20
-    #[schemars(range(min = 1, max = 500))]
+    /// 1 to 500; 0 for the default, 20
+    #[schemars(range(min = 0, max = 500))]
     limit: Option<usize>,
 }
 
@@ -49,7 +49,8 @@ struct ChangedEntry {
 
 pub async fn list(call: &Call, ListChanges { limit }: ListChanges) -> Result<ChangeList> {
     let (mut recent, mut changes) = (call.recent_changes().await?, Vec::new());
-    while changes.len() < limit.unwrap_or(DEFAULT_LIMIT)
+    let limit = limit.filter(|&limit| limit > 0).unwrap_or(DEFAULT_LIMIT);
+    while changes.len() < limit
         && let Some((change, is_undone)) = recent.next().await
     {
         let Some(entries) = non_empty(change.steps.iter().filter_map(|step| describe(call, step)).collect()) else {

@@ -24,8 +24,8 @@ const MOST_INCOMPLETE_NAMED: usize = 100;
 pub struct GetFreeBusy {
     #[serde(flatten)]
     window: WindowArguments,
-    /// Return free slots at least this long. The arguments below narrow them
-    #[schemars(range(min = 1, max = 527_040))]
+    /// Return free slots at least this long; 0 for none. The arguments below narrow them
+    #[schemars(range(min = 0, max = 527_040))]
     min_minutes: Option<i64>,
     /// HH:MM
     day_start: Option<String>,
@@ -221,12 +221,12 @@ fn shorter_end(window: &Window, fits: impl Fn(Instant) -> bool) -> Instant {
 
 impl GetFreeBusy {
     fn wanted(&self) -> Result<Option<Wanted>> {
-        let Some(minutes) = self.min_minutes else {
+        let Some(minutes) = self.min_minutes.filter(|&minutes| minutes > 0) else {
             let narrows =
                 self.day_start.is_some() || self.day_end.is_some() || !self.weekdays.is_empty() || self.ignore_all_day;
             if narrows || self.buffer_minutes.is_some_and(|minutes| minutes > 0) {
                 return fail(
-                    "`day_start`, `day_end`, `weekdays`, `buffer_minutes` and `ignore_all_day` narrow the free slots. Give `min_minutes` too.",
+                    "`day_start`, `day_end`, `weekdays`, `buffer_minutes` and `ignore_all_day` narrow the free slots. Give `min_minutes` too, of 1 or more.",
                 );
             }
             return Ok(None);

@@ -103,7 +103,8 @@ fn explain_failure(failure: Failure) -> &'static str {
         Failure::Proxy => "Could not connect through the proxy. Check HTTPS_PROXY, or list the server in NO_PROXY.",
         Failure::Certificate => {
             "The server's TLS certificate is not trusted: it may be self-signed, expired or for another name. Add its \
-             authority to the system's trust store or, for a server of your own, set CALDAV_INSECURE_TLS=true."
+             authority to the system's trust store. A self-signed one can be added only if it was made with CA:FALSE, \
+             which is not openssl's default. Or, for a server of your own, set CALDAV_INSECURE_TLS=true."
         }
         Failure::Tls => "The TLS handshake failed. Check that the port in CALDAV_URL speaks HTTPS.",
         Failure::NotSent => "The request could not be sent. Try again, and check CALDAV_URL and the credentials.",

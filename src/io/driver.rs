@@ -6,7 +6,7 @@ use super::disk_worker::DiskWorker;
 use super::files::{Directory, create_trace_file};
 use super::http::Client;
 use super::settings::{Remote, Settings};
-use super::{Fatal, terminal};
+use super::{Fatal, signals, terminal};
 use crate::dav::{Failure, Request, Response};
 use crate::machine::{Input, Output, RequestId, Server};
 use crate::sim;
@@ -47,7 +47,7 @@ pub struct Driver {
 
 impl Driver {
     pub fn start(settings: Settings, deliver: impl Fn(Input) + Send + Sync + 'static) -> Result<Self, Fatal> {
-        let Settings { config, remote, trace_directory, history_directory, cache_directory, .. } = settings;
+        let Settings { config, remote, trace_directory, history_directory, cache_directory, logins, .. } = settings;
         let mut seed = [0; 32];
         getrandom::fill(&mut seed).map_err(|error| Fatal(format!("The system gives no random numbers: {error}.")))?;
         let server = Server::new(config.clone(), seed)?;
@@ -73,7 +73,8 @@ impl Driver {
         let history = history_directory
             .map(|path| DiskWorker::start(move |request| Directory(path.clone()).perform(request), answers()));
         let cache = cache_directory.map(|path| {
-            DiskWorker::start(move |request| CacheDirectory(Directory(path.clone())).perform(request), answers())
+            let cache = CacheDirectory { directory: Directory(path), logins };
+            DiskWorker::start(move |request| cache.perform(request), answers())
         });
         let mut driver =
             Self { has_exited: false, deliver, server, clock, requests_under_way: 0, backend, history, cache, trace };
@@ -86,7 +87,7 @@ impl Driver {
     pub fn close_on_signals(&self, may_exit: impl Fn() -> bool + Send + 'static) -> Result<(), Fatal> {
         const INTERRUPTED: i32 = 130;
         let deliver = Arc::clone(&self.deliver);
-        ctrlc::set_handler(move || if may_exit() { std::process::exit(INTERRUPTED) } else { deliver(Input::Closed) })
+        signals::handle(move || if may_exit() { std::process::exit(INTERRUPTED) } else { deliver(Input::Closed) })
             .map_err(|error| Fatal(format!("Signals cannot be handled: {error}.")))
     }
 

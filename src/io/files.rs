@@ -3,11 +3,16 @@
 use crate::calendar::clock::Instant;
 use crate::machine::{FileRequest, FileResult, Timestamp};
 use std::fs::{self, DirBuilder, File, OpenOptions};
-use std::io::{self, ErrorKind, Write};
+use std::io::{self, ErrorKind, Read, Write};
 #[cfg(unix)]
 use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 use tempfile::NamedTempFile;
+
+const DRAFT_PREFIX: &str = ".caldav-mcp-draft-";
+/// No save takes this long, so an older draft is that of a process which was killed.
+pub const ABANDONED_AFTER: Duration = Duration::from_secs(600);
 
 /// Several processes may share the directory.
 pub struct Directory(pub PathBuf);
@@ -20,7 +25,11 @@ impl Directory {
                 self.load(name).map(|found| found.map_or(FileResult::Missing, FileResult::Content))
             }
             FileRequest::Remove { name } => self.remove(name).map(|()| FileResult::Done),
-            FileRequest::List => self.list().map(FileResult::Names),
+            FileRequest::List => {
+                // The directory may be read-only, which must not keep it from being listed.
+                let _ = self.remove_drafts(ABANDONED_AFTER);
+                self.list().map(FileResult::Names)
+            }
         };
         result.unwrap_or_else(|error| FileResult::Failed(error.to_string()))
     }
@@ -33,9 +42,29 @@ impl Directory {
     pub fn draft(&self, content: &[u8]) -> io::Result<NamedTempFile> {
         create_private_directory(&self.0)?;
         // tempfile's own error would show its path.
-        let mut draft = NamedTempFile::new_in(&self.0).map_err(|error| error.kind())?;
+        let mut draft =
+            tempfile::Builder::new().prefix(DRAFT_PREFIX).tempfile_in(&self.0).map_err(|error| error.kind())?;
         draft.as_file_mut().write_all(content)?;
         Ok(draft)
+    }
+
+    /// Removes the drafts that were last written at least so long ago.
+    pub fn remove_drafts(&self, age: Duration) -> io::Result<()> {
+        for entry in if_found(fs::read_dir(&self.0))?.into_iter().flatten() {
+            let entry = entry?;
+            let is_old = || entry.metadata()?.modified().map(|then| then.elapsed().unwrap_or_default() >= age);
+            if is_draft(&entry) && if_found(is_old())? == Some(true) {
+                if_found(fs::remove_file(entry.path()))?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Waits until no other process holds the lock of that name, and holds it until the file is dropped.
+    pub fn lock(&self, name: &str) -> io::Result<File> {
+        create_private_directory(&self.0)?;
+        let file = File::options().create(true).append(true).read(true).open(self.0.join(name))?;
+        file.lock().map(|()| file)
     }
 
     pub fn load(&self, name: &str) -> io::Result<Option<Vec<u8>>> {
@@ -87,6 +116,17 @@ pub fn is_exposed(path: &Path) -> bool {
 pub fn create_trace_file(directory: &Path, now: Timestamp) -> io::Result<File> {
     create_private_directory(directory)?;
     create_private_file(&directory.join(format!("{}-{}.jsonl", Instant(now.0 / 1000).compact(), random_word()?)))
+}
+
+/// The drafts of 0.2.0 have tempfile's own prefix, as other programs' do, so they are known by how they begin.
+fn is_draft(entry: &fs::DirEntry) -> bool {
+    let name = entry.file_name().to_string_lossy().into_owned();
+    let begins_like_ours = || {
+        let mut head = Vec::new();
+        File::open(entry.path()).and_then(|file| file.take(32).read_to_end(&mut head)).is_ok()
+            && memchr::memmem::find(&head, b"caldav-mcp").is_some()
+    };
+    name.starts_with(DRAFT_PREFIX) || (name.starts_with(".tmp") && entry.path().is_file() && begins_like_ours())
 }
 
 fn is_plain(name: &str) -> bool {
@@ -160,6 +200,18 @@ mod tests {
             assert!(history.save(name, b"x").is_err() && history.load(name).is_err() && history.remove(name).is_err());
         }
         assert_eq!(fs::read_dir(parent.path()).unwrap().count(), 0);
+    }
+
+    #[test]
+    fn a_listing_removes_the_drafts_of_killed_processes_and_no_other_file() {
+        let directory = tempfile::tempdir().unwrap();
+        let history = Directory(directory.path().into());
+        let [old, _recent] = [(); 2].map(|()| history.draft(b"BEGIN:VCALENDAR").unwrap());
+        old.as_file().set_modified(std::time::SystemTime::UNIX_EPOCH).unwrap();
+        let foreign = NamedTempFile::new_in(&directory).unwrap();
+        foreign.as_file().set_modified(std::time::SystemTime::UNIX_EPOCH).unwrap();
+        history.perform(&FileRequest::List);
+        assert_eq!((old.path().exists(), fs::read_dir(&directory).unwrap().count()), (false, 2));
     }
 
     #[test]

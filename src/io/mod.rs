@@ -12,6 +12,7 @@ mod files;
 mod http;
 mod listener;
 mod settings;
+mod signals;
 mod stdio;
 pub mod terminal;
 

@@ -232,6 +232,45 @@ fn logout_removes_one_account_with_its_secret_and_its_cache() {
 }
 
 #[test]
+fn logout_leaves_no_draft_and_a_running_server_saves_no_cache_afterwards() {
+    let mock = site("/");
+    let home = Home::with_settings(format!("cache_dir = '~/cache'\n{}", account_section("work", &mock.url)));
+    let mut host = home.program().serve();
+    host.call("list_events", json!({})).unwrap();
+    let drafts = [
+        home.write("cache/.caldav-mcp-draft-Ab12Cd", "BEGIN:VEVENT"),
+        home.write(".config/caldav-mcp/.caldav-mcp-draft-Ab12Cd", "password = 'secret'"),
+        home.write(".config/caldav-mcp/.tmpAb12Cd", "# Settings of caldav-mcp.\npassword = 'secret'"),
+    ];
+    home.program().run(&["logout", "work"]).success();
+    host.call("create_event", json!({"calendar_id": "work", "summary": "Lunch", "start": "2027-01-04"})).unwrap();
+    host.call("list_events", json!({"from": "2027-01-01"})).unwrap();
+    host.close();
+    assert!(drafts.iter().all(|draft| !draft.exists()) && files_in(&home.0.path().join("cache")).is_empty());
+}
+
+#[test]
+fn logins_at_the_same_time_are_all_saved() {
+    let (home, mocks) = (Home::new(), [(); 4].map(|()| site("/")));
+    thread::scope(|scope| {
+        for url in mocks.iter().map(|mock| &mock.url) {
+            scope.spawn(|| log_in(&home, "secret", &[url]).success());
+        }
+    });
+    assert!(mocks.iter().all(|mock| home.settings().contains(&mock.url)), "{}", home.settings());
+}
+
+#[test]
+#[cfg(unix)]
+fn a_link_to_a_file_that_is_not_there_yet_stays_a_link() {
+    let (home, mock) = (Home::new(), site("/"));
+    fs::create_dir_all(home.settings_path().with_file_name("")).unwrap();
+    std::os::unix::fs::symlink("../../dotfiles/caldav.toml", home.settings_path()).unwrap();
+    log_in(&home, "secret", &[&mock.url]).success();
+    assert!(home.settings_path().is_symlink() && home.0.path().join("dotfiles/caldav.toml").is_file());
+}
+
+#[test]
 fn logout_says_what_stays_behind_but_shows_no_secret_that_was_given_as_a_file() {
     let home = Home::with_settings(
         "history_dir = '~/old'\n[accounts.a]\npassword_file = '~/own.txt'\n[accounts.b]\npassword_file = 'hunter2'",

@@ -38,6 +38,11 @@ impl Program {
         self
     }
 
+    pub fn given(mut self, argument: &str) -> Self {
+        self.0.arg(argument);
+        self
+    }
+
     pub fn run(self, arguments: &[&str]) -> Finished {
         self.fed("", arguments)
     }

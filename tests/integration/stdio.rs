@@ -72,6 +72,24 @@ fn a_failing_server_fails_the_call_and_not_the_process() {
 }
 
 #[test]
+#[cfg(unix)]
+fn a_hangup_ends_the_server_unless_it_runs_under_nohup() {
+    for (launcher, is_ignored) in [("env", false), ("nohup", true)] {
+        let mut host = Program::through(launcher).given(env!("CARGO_BIN_EXE_caldav-mcp")).given("--demo").serve();
+        host.assert_serving();
+        let kill = format!("kill -HUP {}", host.child.id());
+        assert!(Command::new("sh").args(["-c", &kill]).status().unwrap().success());
+        if is_ignored {
+            host.call("list_calendars", json!({})).unwrap();
+            host.assert_serving();
+        } else {
+            let _open = host.stdin.take();
+            assert!(host.child.wait().unwrap().success());
+        }
+    }
+}
+
+#[test]
 fn a_write_under_way_outlasts_either_pipe_and_a_signal() {
     let signals: &[_] = if cfg!(unix) { &["-INT", "-TERM"] } else { &[] };
     for &end in ["stdin", "stdout"].iter().chain(signals) {

@@ -1,10 +1,12 @@
 //! The environment and the settings file: the engine's [`Config`], and beside it what only a driver may know.
 
 mod file;
+mod logins;
 mod store;
 mod variables;
 
 pub(super) use file::SettingsFile;
+pub(super) use logins::SavedLogins;
 pub(super) use store::SettingsStore;
 pub(super) use variables::read_secret;
 pub use variables::{SECRET_VARIABLES, Variables};
@@ -34,6 +36,7 @@ pub struct Settings {
     pub(super) http_hosts: Option<String>,
     /// The settings file, if one was read.
     pub(super) file: Option<PathBuf>,
+    pub(super) logins: Option<SavedLogins>,
     /// About settings that work, but hardly as meant.
     pub(super) warnings: BTreeSet<String>,
 }
@@ -56,6 +59,7 @@ impl Settings {
             settings.remote = Remote::Demo;
         }
         settings.file = store.map(|store| store.path);
+        settings.logins = settings.file.as_deref().map(|path| SavedLogins::new(path, &file));
         settings.warnings.extend(settings.file.as_deref().filter(|_| file.holds_a_secret()).and_then(exposure));
         settings.warnings.iter().for_each(|warning| terminal::warn(&format!("Warning: {warning}")));
         Ok(settings)
@@ -80,6 +84,7 @@ impl Settings {
             trace_directory: variables.path("CALDAV_TRACE"),
             history_directory: variables.path("CALDAV_HISTORY_DIR"),
             file: None,
+            logins: None,
             warnings,
         })
     }
@@ -117,6 +122,7 @@ impl Settings {
             http_token: Ok(None),
             http_hosts: None,
             file: None,
+            logins: None,
             warnings: BTreeSet::new(),
         }
     }

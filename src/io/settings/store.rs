@@ -3,14 +3,17 @@
 use super::file::{SettingsFile, VERSION};
 use super::variables::Variables;
 use crate::calendar::iana::Iana;
-use crate::io::{Fatal, files};
+use crate::io::Fatal;
+use crate::io::files::{self, Directory};
 use etcetera::BaseStrategy;
 use std::fs::{self, File};
-use std::io::Read;
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 use toml_edit::{DocumentMut, Item, Table, TableLike, Value};
 
 const MAX_BYTES: u64 = 256 << 10;
+const LOCK_FILE: &str = ".caldav-mcp.lock";
 const FOLDER: &str = "caldav-mcp";
 
 pub struct SettingsStore {
@@ -28,7 +31,31 @@ impl SettingsStore {
 
     pub fn open(variables: &Variables) -> Result<Self, Fatal> {
         variables.refuse_other_encodings()?;
+        Self::at(Self::find(variables).ok_or_else(no_home)?)
+    }
+
+    /// Reads the file, lets `change` edit it and saves it, while no other `login` or `logout` can do the same.
+    pub fn update<T>(
+        variables: &Variables,
+        change: impl FnOnce(&mut Self) -> Result<T, Fatal>,
+    ) -> Result<(Self, T), Fatal> {
         let path = Self::find(variables).ok_or_else(no_home)?;
+        let unsaved = |error: io::Error| {
+            let fix = "Make its directory writable, or name another file in CALDAV_CONFIG.";
+            Fatal(format!("The settings file {} cannot be saved: {error}. {fix}", path.display()))
+        };
+        let target = target_of(&path);
+        let directory = Directory(target.with_file_name(""));
+        let _lock = directory.lock(LOCK_FILE).map_err(unsaved)?;
+        let mut store = Self::open(variables)?;
+        let outcome = change(&mut store)?;
+        // What a killed `login` has left holds a password.
+        directory.remove_drafts(Duration::ZERO).map_err(unsaved)?;
+        files::replace(&target, store.text.as_deref().unwrap_or_default().as_bytes()).map_err(unsaved)?;
+        Ok((store, outcome))
+    }
+
+    pub(super) fn at(path: PathBuf) -> Result<Self, Fatal> {
         let unusable = |cause: &str| Fatal(format!("The settings file {} {cause}", path.display()));
         let mut bytes = Vec::new();
         let found =
@@ -52,17 +79,16 @@ impl SettingsStore {
         SettingsFile::parse(self.text.as_deref().unwrap_or_default(), &self.path)
     }
 
-    /// Gives a new or empty file the settings that suit a person. Like any change, it waits for `save`.
+    /// Gives a new or empty file the settings that suit a person. It saves nothing.
     pub fn start_if_new(&mut self, variables: &Variables) -> Result<(), Fatal> {
         if self.text.as_deref().is_none_or(|text| text.trim().is_empty()) {
-            let folders = etcetera::choose_base_strategy().map_err(|_| no_home())?;
+            let [history, cache] = usual_directories()?;
             // iana_time_zone does not look at TZ, whose value may start with a colon (POSIX, section 8.3).
             let system = iana_time_zone::get_timezone().ok();
             let names = [variables.get("CALDAV_TIMEZONE"), variables.get("TZ"), system.as_deref()];
             let zone = names.into_iter().find_map(|name| Iana::named(name?.trim().trim_start_matches(':')));
             let zone = zone.map_or("UTC", Iana::name);
-            let history = folders.data_dir().join(FOLDER).join("history");
-            self.text = Some(first_text(zone, &history, &folders.cache_dir().join(FOLDER)));
+            self.text = Some(first_text(zone, &history, &cache));
         }
         Ok(())
     }
@@ -101,15 +127,24 @@ impl SettingsStore {
         self.text = Some(if old.contains("\r\n") { new.replace("\r\n", "\n").replace('\n', "\r\n") } else { new });
         Ok(())
     }
+}
 
-    pub fn save(&self) -> Result<(), Fatal> {
-        // A link stays a link.
-        let target = fs::canonicalize(&self.path).unwrap_or_else(|_| self.path.clone());
-        files::replace(&target, self.text.as_deref().unwrap_or_default().as_bytes()).map_err(|error| {
-            let fix = "Make its directory writable, or name another file in CALDAV_CONFIG.";
-            Fatal(format!("The settings file {} cannot be saved: {error}. {fix}", self.path.display()))
-        })
-    }
+/// The file that a path leads to, also if that is not there yet, so that a link stays a link.
+fn target_of(path: &Path) -> PathBuf {
+    /// Linux follows so many.
+    const MOST_LINKS: usize = 40;
+    let next = |link: &PathBuf| Some(link.with_file_name("").join(fs::read_link(link).ok()?));
+    std::iter::successors(Some(path.to_owned()), next).take(MOST_LINKS + 1).last().unwrap_or_default()
+}
+
+/// Where a new file has the history and the cache kept.
+fn usual_directories() -> Result<[PathBuf; 2], Fatal> {
+    let folders = etcetera::choose_base_strategy().map_err(|_| no_home())?;
+    // A packaged host on Windows has its children's writes to %APPDATA% redirected to a folder of its own.
+    Ok(match cfg!(windows) {
+        true => ["history", "cache"].map(|name| folders.home_dir().join(".caldav-mcp").join(name)),
+        false => [folders.data_dir().join(FOLDER).join("history"), folders.cache_dir().join(FOLDER)],
+    })
 }
 
 fn no_home() -> Fatal {

@@ -53,6 +53,8 @@ fn images_are_defused() {
         ("!\u{200B}\u{200D}\0[a](u)", "! [a](u)"),
         ("<img src=u><IMG\nsrc=u><iMg/src=u><img", "< img src=u>< IMG\nsrc=u>< iMg/src=u>< img"),
         ("<\u{FEFF}i\u{AD}mg\u{200C} src=u>", "< img src=u>"),
+        ("<b>a</b><div title='>' STYLE =background:\\75rl(u)>", "<b>a</b>< div title='>' STYLE =background:\\75rl(u)>"),
+        ("<table background=u><td/background=u><a href=v>", "< table background=u>< td/background=u><a href=v>"),
         ("<picture><source srcset=u>", "< picture>< source srcset=u>"),
         ("<svg><image href=u /><feImage href=u>", "< svg>< image href=u />< feImage href=u>"),
         ("<video poster=u><input type=image src=u>", "< video poster=u>< input type=image src=u>"),

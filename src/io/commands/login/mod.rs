@@ -29,12 +29,13 @@ pub fn login(environment: &Variables, options: &LoginOptions) -> Result<ExitCode
     config_of(&Variables::default(), &file)?;
     let program = std::env::current_exe().unwrap_or_else(|_| "caldav-mcp".into());
 
-    let (name, store) = add_account(environment, options, &file)
+    let Added { name, replaces, store } = add_account(environment, options, &file)
         .map_err(|Fatal(cause)| Fatal(format!("{}\nNothing was saved.", for_a_newcomer(&cause))))?;
-    let verb = if file.account(&name).is_some() { "Replaced" } else { "Saved" };
+    let verb = if replaces { "Replaced" } else { "Saved" };
     terminal::print(&format!("\n{verb} the account {name} in {}.", store.path.display()))?;
     terminal::print("The password is in that file, which any program that you run can read.\n")?;
     terminal::print(&hosts::instructions(&program, &store.path))?;
+    hosts::warning_about(&program).iter().for_each(|warning| terminal::warn(warning));
     for twin in twins(&store.parse()?, &name) {
         terminal::warn(&format!(
             "Warning: the account {twin} has the same server and user name. If it has the same calendars, each entry \
@@ -47,11 +48,15 @@ pub fn login(environment: &Variables, options: &LoginOptions) -> Result<ExitCode
     Ok(ExitCode::SUCCESS)
 }
 
-fn add_account(
-    environment: &Variables,
-    options: &LoginOptions,
-    file: &SettingsFile,
-) -> Result<(String, SettingsStore), Fatal> {
+/// An account that has been saved.
+struct Added {
+    name: String,
+    /// The file had an account of that name.
+    replaces: bool,
+    store: SettingsStore,
+}
+
+fn add_account(environment: &Variables, options: &LoginOptions, file: &SettingsFile) -> Result<Added, Fatal> {
     // `login --name NAME` alone renews an account where it is.
     let renewed = options.name.as_deref().filter(|_| options.address.is_none()).and_then(|name| file.account(name));
     let mut variables = environment.over(&file.top_level).shared().over(renewed.unwrap_or_default());
@@ -63,9 +68,11 @@ fn add_account(
     terminal::print(&format!("Your calendar's server is {}\nYour password goes there and nowhere else.", server.url))?;
     let (username, password) = interview.credentials(&server, variables.filled("CALDAV_USERNAME"))?;
 
-    let is_same = |name: &&String| saved_login(file, name) == Some((server.url.clone(), username.clone()));
-    let known = options.name.as_ref().or_else(|| file.accounts.iter().map(|(name, _)| name).find(is_same));
-    let name = known.cloned().unwrap_or_else(|| unused_name(&server.name(), file));
+    let name_in = |file: &SettingsFile| {
+        let is_same = |name: &&String| saved_login(file, name) == Some((server.url.clone(), username.clone()));
+        let known = options.name.as_ref().or_else(|| file.accounts.iter().map(|(name, _)| name).find(is_same));
+        known.cloned().unwrap_or_else(|| unused_name(&server.name(), file))
+    };
 
     let text = |text: &str| Some(Value::from(text));
     let mut values = vec![("url", text(server.url.as_str())), ("username", text(&username))];
@@ -75,21 +82,24 @@ fn add_account(
         values.push((key, variables.is_on(&variable_of(key)).then(|| true.into())));
     }
     values.extend(options.switches().map(|key| (key, Some(true.into()))));
-    let with_account = || {
-        let mut store = SettingsStore::open(environment)?;
+    let add_to = |store: &mut SettingsStore| {
         store.start_if_new(environment)?;
-        store.set_account(&name, &values).map(|()| store)
+        let before = store.parse()?;
+        let name = name_in(&before);
+        store.set_account(&name, &values)?;
+        Ok((before.account(&name).is_some(), name))
     };
-    test(environment, &with_account()?.parse()?, &name)?;
-    // Read again, since the file may have changed while the server was asked.
-    let store = with_account()?;
-    store.save()?;
+    let mut draft = SettingsStore::open(environment)?;
+    let (_, name) = add_to(&mut draft)?;
+    test(environment, &draft.parse()?, &name)?;
+    // The name is chosen again, since another login may have taken it while the server was asked.
+    let (store, (replaces, name)) = SettingsStore::update(environment, add_to)?;
     if file.account(&name).unwrap_or_default().iter().any(|saved| saved.variable.ends_with("_FILE")) {
         terminal::warn(
             "Note: the password is now in the settings file. The file that held the secret is no longer read.",
         );
     }
-    Ok((name, store))
+    Ok(Added { name, replaces, store })
 }
 
 /// The address and the user name.

@@ -63,6 +63,7 @@ fn follow(visitor: &Visitor, mut url: Url) -> Result<Option<Sighting>, DavError>
     for _ in 0..MOST_REDIRECTS {
         let reply = visitor.propfind(&url).map_err(DavError::Transport)?;
         let target = reply.header("location").and_then(|location| url.join(location).ok());
+        let target = target.map(|target| keeping_tls(&url, target));
         match (reply.status, target.filter(|target| !has_userinfo(target) && target.query().is_none())) {
             (207, _) => return Ok(Some(Sighting::Here(url))),
             (401, _) if reply.header("www-authenticate").is_some() => return Ok(Some(Sighting::Here(url))),
@@ -77,9 +78,28 @@ fn follow(visitor: &Visitor, mut url: Url) -> Result<Option<Sighting>, DavError>
     Ok(None)
 }
 
+/// A server behind a TLS proxy takes itself for plain HTTP, so the path that it names is tried on the origin that was asked.
+fn keeping_tls(asked: &Url, target: Url) -> Url {
+    if (asked.scheme(), target.scheme()) != ("https", "http") {
+        return target;
+    }
+    let mut url = asked.clone();
+    url.set_path(target.path());
+    url.set_query(target.query());
+    url
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_redirect_from_https_to_http_is_followed_on_the_origin_that_was_asked() {
+        let asked: Url = "https://example.test:8443/.well-known/caldav".parse().unwrap();
+        let follow = |target: &str| keeping_tls(&asked, target.parse().unwrap()).to_string();
+        assert_eq!(follow("http://app/cloud/dav/"), "https://example.test:8443/cloud/dav/");
+        assert_eq!(follow("https://other.test/dav/"), "https://other.test/dav/");
+    }
 
     #[test]
     fn a_mail_domain_is_asked_once_and_no_path_leads_to_another_host() {

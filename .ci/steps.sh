@@ -50,7 +50,8 @@ step_corpus() {
 }
 
 step_zones() {
-  need_python zones 'tzdata==2026.6'
+  # This is the IANA release of the jiff-tzdb in Cargo.lock. The scheduled workflow asks for the newest instead.
+  need_python zones "${CALDAV_MCP_TZDATA:-tzdata==2026.6}"
   python tests/zones/offsets.py >"$target/zones.txt"
   CALDAV_MCP_ZONES=$target/zones.txt cargo test --locked --test integration calendar::zones -- --ignored
 }

@@ -14,7 +14,7 @@ Settings come from the file that `login` writes, or from environment variables:
   CALDAV_URL       The server, such as https://dav.example.com/. With it, no file is read
   CALDAV_USERNAME  Your user name
   CALDAV_PASSWORD  Your password, or an app password
-  CALDAV_TIMEZONE  Your time zone, such as Europe/Berlin (default UTC)
+  CALDAV_TIMEZONE  Your time zone, such as Europe/Berlin (default: this machine's)
 The others are in docs/configuration.md.";
 
 /// Lets an AI assistant use your own CalDAV calendar over MCP.

@@ -13,7 +13,7 @@ const manifest = JSON.parse(readFileSync(`${extensionPath}/manifest.json`, "utf8
 assert.equal(manifest.user_config.password.sensitive, true);
 
 // No tool is called, so nothing connects to this address.
-const required = { url: "https://dav.example.test/", username: "ada", password: "secret", timezone: "Europe/Berlin" };
+const required = { url: "https://dav.example.test/", username: "ada", password: "secret" };
 const blanks = Object.fromEntries(Object.keys(manifest.user_config).map((name) => [name, ""]));
 const clientInfo = { name: "bundle-check", version: "1" };
 const input = [

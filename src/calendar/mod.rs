@@ -10,6 +10,7 @@ mod entry;
 mod expand;
 mod extent;
 pub mod fingerprint;
+pub mod guessed_zone;
 pub mod iana;
 mod kind;
 pub mod line;
@@ -23,6 +24,7 @@ mod schedule;
 pub mod typed;
 pub mod value;
 mod vtimezone;
+pub mod windows_zones;
 pub mod zone;
 mod zones;
 

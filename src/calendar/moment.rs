@@ -15,7 +15,7 @@ pub enum Form {
     /// Seconds east of UTC, written after the time.
     Offset(i64),
     Tzid(Rc<str>),
-    /// A TZID that nothing defines, read in the viewer's zone.
+    /// A TZID that nothing defines, read at the offset that it states, or else in the viewer's zone.
     UnknownTzid(Rc<str>),
 }
 

@@ -19,7 +19,9 @@ pub enum Flaw {
     UnreadableDate,
     #[error("it holds several entries with different UIDs, and only one is shown")]
     SeveralEntries,
-    #[error("its time zone is not defined, so its times were read in the viewer's zone")]
+    #[error(
+        "its time zone is not defined, so its times are a guess, by the offset in the zone's name or else by the viewer's zone"
+    )]
     UnknownZone,
     #[error("its rule ends before it starts, so it has no occurrences")]
     EndsBeforeStart,

@@ -2,7 +2,7 @@
 
 use super::clock::{DAY, Instant, Wall};
 use super::document::Component;
-use super::iana::Iana;
+use super::iana::{Iana, Transition};
 use super::line::Line;
 use super::rule::weekday_code;
 use super::value::format_offset;
@@ -10,13 +10,6 @@ use super::value::format_offset;
 /// A pattern that still holds here is taken to hold for good.
 const HORIZON: Instant = Instant(2_840_140_800);
 const YEAR: i64 = 366 * DAY;
-
-#[derive(Clone, Copy)]
-struct Transition {
-    at: Instant,
-    from: i64,
-    to: i64,
-}
 
 impl Transition {
     fn onset(self) -> Wall {
@@ -37,7 +30,7 @@ pub fn describe(zone: Iana, earliest: Wall) -> Component {
     let begin = Instant(earliest.start_of_day().0).plus(-YEAR).max(Instant::MIN.plus(DAY));
     let end = begin.plus(30 * YEAR).clamp(HORIZON, Instant::MAX.plus(-DAY));
     let mut runs: Vec<Vec<Transition>> = Vec::new();
-    for change in changes(zone, begin, end) {
+    for change in zone.rules().transitions(begin..end) {
         let continues = |run: &&mut Vec<Transition>| {
             run.last().is_some_and(|&last| change.comes_a_year_after(last))
                 && day_pattern(&[run.as_slice(), &[change]].concat()).is_some()
@@ -65,21 +58,6 @@ pub fn describe(zone: Iana, earliest: Wall) -> Component {
         vtimezone.push_child(child);
     }
     vtimezone
-}
-
-/// The database has no list of changes, so probe each day and bisect.
-fn changes(zone: Iana, begin: Instant, end: Instant) -> impl Iterator<Item = Transition> {
-    // No zone changed its clocks before 1844.
-    let begin = begin.max(Instant(-4_000_000_000));
-    (begin.0..end.0).step_by(DAY as usize).filter_map(move |day| {
-        let (mut low, mut high) = (day, day + DAY);
-        let (from, to) = (zone.offset_at(Instant(low)), zone.offset_at(Instant(high)));
-        while from != to && high - low > 1 {
-            let middle = low.midpoint(high);
-            (low, high) = if zone.offset_at(Instant(middle)) == from { (middle, high) } else { (low, middle) };
-        }
-        (from != to).then_some(Transition { at: Instant(high), from, to })
-    })
 }
 
 /// The BY parts that give the day of every change in the run.
@@ -118,13 +96,14 @@ mod tests {
     fn what_we_write_gives_the_offsets_of_the_database() {
         let names = "Europe/Berlin Europe/Dublin America/New_York America/Santiago America/Vancouver America/Nuuk \
             Asia/Jerusalem Asia/Kolkata Africa/Cairo Africa/Casablanca Australia/Lord_Howe";
-        let start = Wall::from_parts([2005, 6, 1], [0; 3]).unwrap();
-        for zone in names.split(' ').map(|name| Iana::named(name).unwrap()) {
+        let since = |year| move |name| (Iana::named(name).unwrap(), Wall::from_parts([year, 6, 1], [0; 3]).unwrap());
+        let with_history = names.split(' ').map(since(2005)).chain(names.split(' ').map(since(2045)));
+        for (zone, start) in with_history.chain(Iana::names().map(since(2026))) {
             let read =
                 Observances::read(&describe(zone, start), &crate::calendar::budget::Budget::for_one_series().into())
                     .unwrap();
             let around_changes =
-                changes(zone, Instant(start.0), HORIZON).flat_map(|change| [change.at.plus(-1), change.at]);
+                zone.rules().transitions(Instant(start.0)..HORIZON).flat_map(|change| [change.at.plus(-1), change.at]);
             for instant in around_changes.chain([Instant(start.0), HORIZON]) {
                 assert_eq!(read.offset_at(instant), zone.offset_at(instant), "{zone:?} {}", instant.compact());
             }

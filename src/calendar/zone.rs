@@ -3,6 +3,7 @@
 use super::clock::{DAY, Instant, Wall, When};
 use super::iana::Iana;
 use super::value::format_offset;
+use super::windows_zones;
 use std::rc::Rc;
 
 /// The definition of a zone that has no IANA name.
@@ -35,8 +36,9 @@ pub enum Zone {
 }
 
 impl Zone {
+    /// Finds an IANA name, or else what Windows calls a zone.
     pub fn named(name: &str) -> Option<Self> {
-        let zone = Iana::named(name)?;
+        let zone = Iana::named(name).or_else(|| windows_zones::find(name))?;
         Some(if zone.name() == "UTC" { Self::Utc } else { Self::Iana(zone) })
     }
 

@@ -8,6 +8,7 @@ use super::line::Line;
 use super::moment::{Form, Frame, Moment};
 use super::observance::{Observances, STEPS_FOR_ZONES};
 use super::value::{Stamp, parse_loose_offset};
+use super::windows_zones;
 use super::zone::Zone;
 use std::cell::OnceCell;
 use std::collections::BTreeMap;
@@ -96,10 +97,13 @@ impl<'a> Zones<'a> {
             let zone = (Iana::named(name).filter(|zone| !is_redefined(zone)).map(Zone::Iana))
                 .or_else(|| own().map(|own| Zone::Private(own)))
                 .or_else(|| offset_named(name).map(Zone::fixed))
-                .or_else(|| Iana::from_windows_name(name).or_else(at_the_end).map(Zone::Iana));
+                .or_else(|| windows_zones::find(name).or_else(at_the_end).map(Zone::Iana));
             match zone {
                 Some(zone) => Frame { form: Form::Tzid(tzid.as_str().into()), zone },
-                None => Frame { form: Form::UnknownTzid(tzid.as_str().into()), zone: self.viewer.clone() },
+                None => Frame {
+                    form: Form::UnknownTzid(tzid.as_str().into()),
+                    zone: windows_zones::stated_offset(name).map_or_else(|| self.viewer.clone(), Zone::fixed),
+                },
             }
         };
         Some(self.resolved.entry(tzid).or_insert_with_key(resolve).clone())

@@ -23,7 +23,7 @@ pub const OF_AN_ACCOUNT: Keys = &[
     ("token", Takes::Secret),
     ("token_file", Takes::Path),
     ("calendars", Takes::AllowList),
-    ("user_email", Takes::Text),
+    ("user_email", Takes::List),
     ("read_only", Takes::Literal),
     ("insecure_tls", Takes::Literal),
     ("allow_plaintext", Takes::Literal),

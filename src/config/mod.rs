@@ -4,7 +4,7 @@
 
 pub(crate) mod keys;
 
-use crate::calendar::iana::Iana;
+use crate::calendar::zone::Zone;
 use crate::dav::origin::{has_userinfo, is_loopback, may_receive_credentials};
 use serde::{Deserialize, Serialize};
 use url::Url;
@@ -23,6 +23,9 @@ pub struct Config {
     pub(crate) named: Vec<AccountConfig>,
     /// The viewer's zone, as the IANA database spells it.
     pub(crate) timezone: String,
+    /// The zone is UTC only because neither a setting nor the machine names one.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) is_timezone_a_fallback: bool,
     pub(crate) max_events: usize,
     pub(crate) max_result_chars: Option<usize>,
     pub(crate) prefers_agenda: bool,
@@ -54,12 +57,16 @@ pub(crate) struct AccountConfig {
     pub user: u32,
     /// The allow-list's entries, trimmed. Empty allows every calendar.
     pub calendars: Vec<String>,
-    /// In lower case, without `mailto:`.
+    /// The user's addresses with commas between them, in lower case and without `mailto:`.
     pub user_email: Option<String>,
     pub is_read_only: bool,
 }
 
 impl AccountConfig {
+    pub fn user_emails(&self) -> impl Iterator<Item = &str> {
+        self.user_email.iter().flat_map(|list| list.split(','))
+    }
+
     fn read(name: Option<&str>, lookup: &impl Fn(&str) -> Option<String>) -> Result<Self, ConfigError> {
         let setting = |name| filled(lookup(name));
         let allows_plaintext = lookup("CALDAV_ALLOW_PLAINTEXT").as_deref() == Some("true");
@@ -99,6 +106,7 @@ impl Default for Config {
             unnamed: AccountConfig::default(),
             named: Vec::new(),
             timezone: "UTC".to_owned(),
+            is_timezone_a_fallback: false,
             max_events: 100,
             max_result_chars: None,
             prefers_agenda: false,
@@ -164,7 +172,8 @@ impl Config {
     /// Reads the settings through `lookup`, which gives the value of a variable such as `CALDAV_URL`.
     ///
     /// Of a password or a token it keeps only that there is one. Without a URL or credentials it succeeds,
-    /// and each tool call then answers with set-up help.
+    /// and each tool call then answers with set-up help. It does not look at the machine, so without
+    /// `CALDAV_TIMEZONE` the zone is UTC.
     ///
     /// # Errors
     ///
@@ -177,7 +186,9 @@ impl Config {
         Ok(Self {
             unnamed: AccountConfig::read(None, &lookup)?,
             named: Vec::new(),
-            timezone: setting("CALDAV_TIMEZONE").map_or(Ok(default.timezone), |name| timezone(&name))?,
+            timezone: setting("CALDAV_TIMEZONE")
+                .map_or(Ok(default.timezone), |name| timezone(&name).map(String::from))?,
+            is_timezone_a_fallback: false,
             max_events: setting("CALDAV_MAX_EVENTS").map_or(Ok(default.max_events), |text| max_events(&text))?,
             max_result_chars: setting("CALDAV_MAX_RESULT_CHARS").map(|text| max_result_chars(&text)).transpose()?,
             prefers_agenda: setting("CALDAV_VIEW").map_or(Ok(false), |text| prefers_agenda(&text))?,
@@ -264,20 +275,33 @@ fn allow_list(list: &str) -> Result<Vec<String>, ConfigError> {
     Ok(entries)
 }
 
-fn timezone(name: &str) -> Result<String, ConfigError> {
-    match Iana::named(name) {
-        Some(zone) => Ok(zone.name().to_owned()),
-        None => fatal("CALDAV_TIMEZONE is not an IANA time zone. Use a name such as Europe/Berlin or America/Chicago."),
+pub(crate) fn timezone(name: &str) -> Result<&'static str, ConfigError> {
+    match Zone::named(name) {
+        Some(zone) => Ok(zone.name()),
+        None => fatal("CALDAV_TIMEZONE is not a known time zone. Use a name such as Europe/Berlin or America/Chicago."),
     }
 }
 
+/// Takes a list with commas, semicolons or spaces, also one copied from a mail program: `Ada <ada@example.com>`.
 fn user_email(text: &str) -> Result<String, ConfigError> {
-    let lower = text.to_lowercase();
-    let address = lower.strip_prefix("mailto:").unwrap_or(&lower);
-    if !address.contains('@') || address.contains(char::is_whitespace) {
-        return fatal("CALDAV_USER_EMAIL is not an e-mail address. Write it like ada@example.com, or unset it.");
+    let lower = text.to_lowercase().replace('<', " <");
+    let words = lower.split(|letter: char| letter.is_whitespace() || matches!(letter, ',' | ';'));
+    let is_part_of_a_name = |word: &str| lower.contains('<') && !word.contains(['@', '<']);
+    let addresses: Vec<_> = words
+        .filter(|word| !is_part_of_a_name(word))
+        .map(|word| word.trim_matches(['<', '>', '[', ']', '"', '\'']).trim_start_matches("mailto:"))
+        .filter(|word| !word.is_empty())
+        .collect();
+    let is_address = |word: &&str| {
+        word.split_once('@').is_some_and(|(user, host)| !user.is_empty() && !host.is_empty() && !host.contains('@'))
+    };
+    if addresses.is_empty() || !addresses.iter().all(is_address) {
+        return fatal(
+            "CALDAV_USER_EMAIL holds something that is not an e-mail address. \
+             Write it like ada@example.com, with commas between several, or unset it.",
+        );
     }
-    Ok(address.to_owned())
+    Ok(addresses.join(","))
 }
 
 fn max_events(text: &str) -> Result<usize, ConfigError> {
@@ -374,6 +398,25 @@ mod tests {
     }
 
     #[test]
+    fn several_addresses_are_taken_as_people_type_them() {
+        for list in [
+            "ada@example.test,o'reed@example.test",
+            "Ada@example.test; mailto:o'reed@example.test;",
+            "ada@example.test o'reed@example.test",
+            "ada@example.test,\n o'reed@example.test",
+            r#"Ada <ada@example.test>, "Reed, Ada" <o'reed@example.test>"#,
+            r#"["ada@example.test", "o'reed@example.test"]"#,
+        ] {
+            let account = read(&[("CALDAV_USER_EMAIL", list)]).unwrap().unnamed;
+            assert_eq!(
+                account.user_emails().collect::<Vec<_>>(),
+                ["ada@example.test", "o'reed@example.test"],
+                "{list}"
+            );
+        }
+    }
+
+    #[test]
     fn a_password_login_needs_both_halves() {
         let login =
             |name, password| read(&[("CALDAV_USERNAME", name), ("CALDAV_PASSWORD", password)]).unwrap().unnamed.login;
@@ -409,6 +452,10 @@ mod tests {
             &[("CALDAV_CALENDARS", "https://ada:hunter2@example.test/work/")],
             &[("CALDAV_TIMEZONE", "hunter2")],
             &[("CALDAV_USER_EMAIL", "hunter2")],
+            &[("CALDAV_USER_EMAIL", "ada@example.test, hunter2")],
+            &[("CALDAV_USER_EMAIL", "ada@example.test/hunter2@example.test")],
+            &[("CALDAV_USER_EMAIL", "Ada <ada@example.test>, Ada <hunter2>")],
+            &[("CALDAV_USER_EMAIL", ",")],
             &[("CALDAV_MAX_EVENTS", "0")],
             &[("CALDAV_MAX_EVENTS", "501")],
             &[("CALDAV_MAX_EVENTS", "1.5")],

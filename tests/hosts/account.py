@@ -6,7 +6,7 @@ import urllib.error
 import urllib.request
 from datetime import UTC, datetime, timedelta
 
-LOGIN = {name: os.environ[name] for name in ["CALDAV_URL", "CALDAV_USERNAME", "CALDAV_PASSWORD"]}
+LOGIN = {name: os.environ[name] for name in ["CALDAV_URL", "CALDAV_USERNAME", "CALDAV_PASSWORD"]} | {"TZ": "UTC"}
 HOME = os.environ["SCENARIO_HOME"]
 
 MONTH = {"from": "2036-03-01", "to": "2036-04-01"}

@@ -62,6 +62,7 @@ class Session(ExitStack):
         self.callback(api.shutdown)
         self.launch = HOSTS[host](self.home, f"http://127.0.0.1:{api.server_port}", {SERVER: entry} if entry else {})
         self.variables = {
+            "TZ": "UTC",
             "HOME": str(self.home),
             "TMPDIR": str(self.home / "tmp"),
             "PATH": f"{os.environ['HOSTS_BIN']}:{os.environ['PATH']}",

@@ -26,7 +26,7 @@ def running(command, **options):
 @contextmanager
 def serving(command, variables):
     """Yields the address."""
-    options = {"env": variables | {"CALDAV_HTTP_TOKEN": TOKEN}, "stderr": subprocess.PIPE, "text": True}
+    options = {"env": {"TZ": "UTC"} | variables | {"CALDAV_HTTP_TOKEN": TOKEN}, "stderr": subprocess.PIPE, "text": True}
     with running([*command, "serve", "--http", "127.0.0.1:0"], **options) as process:
         line = process.stderr.readline()
         address = re.search(r"http://(.+)/mcp", line)

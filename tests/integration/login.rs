@@ -74,6 +74,14 @@ fn a_new_or_empty_file_gets_the_zone_that_the_shell_has() {
 }
 
 #[test]
+fn a_new_file_does_not_make_a_setting_of_utc_as_the_last_resort() {
+    let (mock, home) = (site("/"), Home::new());
+    let arguments = ["login", &mock.url, "--username", "alice", "--password-stdin"];
+    assert_mentions(&home.program().with("TZ", "").fed("secret", &arguments).stderr, &["times are in UTC"]);
+    assert_mentions(&home.program().with("TZ", "Asia/Tokyo").run(&["check"]).success(), &["times in Asia/Tokyo"]);
+}
+
+#[test]
 fn a_wrong_path_behind_a_login_is_told_from_a_wrong_password() {
     let mock = Mock::new(|request| match request.header("authorization") {
         Some(BASIC) => Response::new(403),

@@ -15,6 +15,7 @@ mod layers;
 mod limits;
 mod login;
 mod loopback;
+mod machine_zone;
 mod program;
 mod protocol;
 mod released;

@@ -17,11 +17,11 @@ impl Program {
         Self::through(env!("CARGO_BIN_EXE_caldav-mcp"))
     }
 
-    /// With an empty environment, but for a home that is not the user's and what Windows needs to open a socket.
+    /// With an empty environment, but for a home and a zone that are not the user's, and what Windows needs to open a socket.
     pub fn through(launcher: &str) -> Self {
         let mut command = Command::new(launcher);
         command.env_clear().envs(std::env::var_os("SystemRoot").map(|path| ("SystemRoot", path)));
-        Self(command).at_home(Path::new(NO_HOME))
+        Self(command).at_home(Path::new(NO_HOME)).with("TZ", "UTC")
     }
 
     pub fn at_home(self, home: &Path) -> Self {

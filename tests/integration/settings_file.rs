@@ -18,6 +18,7 @@ fn a_key_means_what_its_variable_does() {
         ("url = 'https://dav.example.test/'", "CALDAV_URL", "https://dav.example.test/"),
         ("token = 'a'", "CALDAV_TOKEN", "a"),
         ("calendars = ['work', 'home']", "CALDAV_CALENDARS", "work,home"),
+        ("user_email = ['a@example.test', 'b@example.test']", "CALDAV_USER_EMAIL", "a@example.test, b@example.test"),
         ("timezone = 'asia/tokyo'", "CALDAV_TIMEZONE", "asia/tokyo"),
         ("read_only = 'yes'", "CALDAV_READ_ONLY", "yes"),
         ("extra_tools = true", "CALDAV_EXTRA_TOOLS", "true"),
@@ -60,7 +61,7 @@ fn a_fault_is_named_with_its_line_and_never_with_a_secret() {
         ("\ndeny_tools = ['hunter2']", &["line 2", "deny_tools matches no tool"]),
         ("[accounts.a]\ncalendars = ['work,hunter2']", &["line 2", "holds a comma"]),
         ("allow_tools = []", &["line 1", "names nothing"]),
-        ("\n\ntimezone = 'hunter2'", &["line 3", "timezone is not an IANA"]),
+        ("\n\ntimezone = 'hunter2'", &["line 3", "timezone is not a known"]),
         ("novelty = true\nversion = 2", &["line 2", "version 2", "Upgrade"]),
         ("version = 'hunter2'", &["line 1", "version = 1"]),
     ] {

@@ -59,6 +59,11 @@ pub fn check(settings: Settings) -> Result<ExitCode, Fatal> {
     if !settings.config.named.is_empty() {
         terminal::print("")?;
     }
+    if settings.config.is_timezone_a_fallback {
+        let advice = "Times are in UTC, because this machine has no local time zone. Set CALDAV_TIMEZONE to yours, such as America/Chicago, or to UTC.";
+        row("WARN", "Time zone", &wording(advice))?;
+        report.has_warned = true;
+    }
     if let Some(name) = settings.config.default_calendar.as_ref().filter(|_| !report.has_failed) {
         with_reader(settings.without_cache(), |client| report.default_calendar(client, name))?;
     }

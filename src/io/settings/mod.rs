@@ -2,11 +2,13 @@
 
 mod file;
 mod logins;
+mod machine_zone;
 mod store;
 mod variables;
 
 pub(super) use file::SettingsFile;
 pub(super) use logins::SavedLogins;
+pub(super) use machine_zone::viewer_zone;
 pub(super) use store::SettingsStore;
 pub(super) use variables::read_secret;
 pub use variables::{SECRET_VARIABLES, Variables};
@@ -66,7 +68,9 @@ impl Settings {
     }
 
     pub(super) fn of(environment: &Variables, file: &SettingsFile) -> Result<Self, Fatal> {
-        let (config, variables) = (config_of(environment, file)?, environment.over(&file.top_level));
+        let (mut config, variables) = (config_of(environment, file)?, environment.over(&file.top_level));
+        let zone = viewer_zone(&variables)?;
+        (config.timezone, config.is_timezone_a_fallback) = (zone.unwrap_or("UTC").to_owned(), zone.is_none());
         let named = file.accounts.iter().map(|(_, assignments)| variables.shared().over(assignments));
         let (mut endpoints, mut warnings) = (BTreeMap::new(), BTreeSet::new());
         for (account, own) in [(&config.unnamed, variables.clone())].into_iter().chain(config.named.iter().zip(named)) {

@@ -1,8 +1,8 @@
 //! The settings file on disk: where it is, and changing one account while the other lines stay.
 
 use super::file::{SettingsFile, VERSION};
+use super::machine_zone::viewer_zone;
 use super::variables::Variables;
-use crate::calendar::iana::Iana;
 use crate::io::Fatal;
 use crate::io::files::{self, Directory};
 use etcetera::BaseStrategy;
@@ -83,12 +83,7 @@ impl SettingsStore {
     pub fn start_if_new(&mut self, variables: &Variables) -> Result<(), Fatal> {
         if self.text.as_deref().is_none_or(|text| text.trim().is_empty()) {
             let [history, cache] = usual_directories()?;
-            // iana_time_zone does not look at TZ, whose value may start with a colon (POSIX, section 8.3).
-            let system = iana_time_zone::get_timezone().ok();
-            let names = [variables.get("CALDAV_TIMEZONE"), variables.get("TZ"), system.as_deref()];
-            let zone = names.into_iter().find_map(|name| Iana::named(name?.trim().trim_start_matches(':')));
-            let zone = zone.map_or("UTC", Iana::name);
-            self.text = Some(first_text(zone, &history, &cache));
+            self.text = Some(first_text(viewer_zone(variables)?, &history, &cache));
         }
         Ok(())
     }
@@ -160,14 +155,15 @@ fn table_in<'a>(parent: &'a mut dyn TableLike, name: &str) -> Option<&'a mut dyn
     parent.get_mut(name)?.as_table_like_mut()
 }
 
-fn first_text(zone: &str, history: &Path, cache: &Path) -> String {
+fn first_text(zone: Option<&str>, history: &Path, cache: &Path) -> String {
+    let timezone = zone.map_or(r#"# timezone = "Europe/Berlin""#.to_owned(), |zone| format!(r#"timezone = "{zone}""#));
     let [history, cache] = [history, cache].map(|path| Value::from(path.display().to_string()));
     format!(
         r#"# Settings of caldav-mcp. `caldav-mcp check` tests them.
 version = {VERSION}
 
-# Times are read and shown in this zone.
-timezone = "{zone}"
+# Times are read and shown in this zone. Without it, they are in the machine's.
+{timezone}
 
 # What each change replaces is kept here for 30 days, so that it can be undone.
 history_dir = {history}

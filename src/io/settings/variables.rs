@@ -41,6 +41,11 @@ impl Variables {
         self.values.get(OsStr::new(name))?.to_str()
     }
 
+    /// Unlike [`Self::get`], this does not take a value in another encoding for unset.
+    pub(super) fn lossy(&self, name: &str) -> Option<String> {
+        Some(self.values.get(OsStr::new(name))?.to_string_lossy().into_owned())
+    }
+
     pub(in crate::io) fn filled(&self, name: &str) -> Option<&str> {
         self.get(name).filter(|value| !value.is_empty())
     }
@@ -76,6 +81,7 @@ impl Variables {
     /// What every account inherits: no secret, allow-list or switch of another.
     pub(in crate::io) fn shared(&self) -> Self {
         let mut shared = Self::default();
+        self.lossy("TZ").inspect(|zone| shared.set("TZ", zone));
         for name in OF_ALL_ACCOUNTS.iter().filter(|(key, _)| *key != "read_only").map(|(key, _)| variable_of(key)) {
             self.setting(&name).inspect(|value| shared.set(&name, value));
             shared.places.extend(self.places.get(&name).map(|place| (name.clone(), place.clone())));

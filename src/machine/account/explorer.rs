@@ -309,7 +309,7 @@ impl<'a> Explorer<'a> {
         let mut classes = replies.iter().map(|reply| reply.header_list("dav"));
         let classes = classes.find(|classes| classes.iter().any(|class| class.starts_with("calendar-")));
         let reported = || lead.addresses.iter().map(String::as_str).chain(lead.principal.as_ref().map(Url::path));
-        let own = OwnAddresses::new(reported().chain(account.user_email.as_deref()));
+        let own = OwnAddresses::new(reported().chain(account.user_emails()));
         self.trail.keep(self.channel, self.configured);
         Ok(Discovery {
             url: self.configured.clone(),

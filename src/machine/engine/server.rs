@@ -77,7 +77,7 @@ impl Engine {
     pub fn new(config: Config, seed: [u8; 32]) -> Result<Self, ConfigError> {
         let catalog = Catalog::new(&config)?;
         let viewer = Zone::named(&config.timezone).ok_or_else(|| {
-            ConfigError("CALDAV_TIMEZONE is not an IANA zone. Set it to a name such as Europe/Berlin.".to_owned())
+            ConfigError("CALDAV_TIMEZONE is not a known time zone. Set it to a name such as Europe/Berlin.".to_owned())
         })?;
         Ok(Self {
             runtime: Rc::new(Runtime::new(seed, config.caches_on_disk)),

@@ -7,9 +7,11 @@ use crate::calendar::busy::{Claim, Demand, Span};
 use crate::calendar::clock::When;
 use crate::dav::registry::Calendar;
 use crate::machine::error::Result;
+use std::collections::BTreeSet;
 use std::rc::Rc;
 
 pub struct Period {
+    /// If the event's zone is a guess, this is all the time in which it may lie.
     pub span: Span,
     pub claim: Claim,
     pub calendar: Rc<Calendar>,
@@ -18,9 +20,28 @@ pub struct Period {
 }
 
 impl Period {
+    /// The event, if its zone is a guess.
+    pub fn guessed(&self) -> Option<&Hit> {
+        self.hit.as_ref().filter(|hit| hit.source.schedule.doubt(&hit.occurrence).is_some())
+    }
+
     pub fn is_all_day(&self) -> bool {
         self.hit.as_ref().is_some_and(|hit| matches!(hit.occurrence.start, Some(When::Day(_))))
     }
+}
+
+/// A note on those of the periods whose zone is a guess, if there are any.
+pub fn note_on_guesses<'a>(periods: impl IntoIterator<Item = &'a Period>) -> Option<String> {
+    const MOST_NAMED: usize = 3;
+    let ids: BTreeSet<_> = periods.into_iter().filter_map(Period::guessed).map(|hit| hit.source.id()).collect();
+    let named = ids.iter().take(MOST_NAMED).map(String::as_str).collect::<Vec<_>>().join(", ");
+    let more = if ids.len() > MOST_NAMED { " and others" } else { "" };
+    (!ids.is_empty()).then(|| {
+        format!(
+            "The time zone of {named}{more} is not defined, so all the time in which it may lie counts as busy. \
+             To settle it, call update_event with its `start` and `timezone`."
+        )
+    })
 }
 
 /// The calendars whose events make the user busy.
@@ -44,7 +65,7 @@ pub fn periods(call: &Call, hits: &[Hit]) -> Result<Vec<Period>> {
             let demand = demands[hit.occurrence.part]?;
             let span = demand.span(&hit.occurrence, call.viewer()).filter(|span| !span.is_empty())?;
             Some(Period {
-                span,
+                span: hit.source.schedule.doubt(&hit.occurrence).unwrap_or_default().widen(span),
                 claim: demand.claim,
                 calendar: Rc::clone(&hit.source.calendar),
                 hit: Some(hit.clone()),

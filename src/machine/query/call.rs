@@ -2,10 +2,10 @@
 
 use super::draft::Draft;
 use crate::calendar::busy::{self, Claim, Span};
-use crate::calendar::clock::{Instant, When};
+use crate::calendar::clock::Instant;
 use crate::calendar::fingerprint::same_content;
 use crate::calendar::zone::Zone;
-use crate::calendar::{Entry, Kind, Occurrence, Schedule, edit};
+use crate::calendar::{Entry, Flaw, Kind, edit};
 use crate::config::Config;
 use crate::dav::DavError;
 use crate::dav::href::Name;
@@ -191,27 +191,10 @@ impl Call {
         }
     }
 
-    /// Says so if what is known of that zone is out of date within the span.
-    pub fn mind_zone(&self, zone: &Zone, span: &Span) {
-        if let Zone::Iana(zone) = zone
-            && let Some(outdated) =
-                zone.outdated().filter(|outdated| outdated.start <= span.end && span.start < outdated.end)
-        {
-            let (from, to) = (outdated.start.utc().iso_date(), outdated.end.utc().iso_date());
-            self.note(format!(
-                "The built-in time zone data for {} is out of date from {from} to {to}: times that depend on it may be off by an hour.",
-                zone.name()
-            ));
-        }
-    }
-
-    /// As [`Call::mind_zone`], for the zones of one occurrence and the viewer's.
-    pub fn mind_zones_of(&self, schedule: &Schedule, occurrence: &Occurrence) {
-        let ((start_frame, end_frame), viewer) = (schedule.frames(occurrence), self.viewer());
-        for (when, frame) in [(occurrence.start, start_frame), (occurrence.end, end_frame)] {
-            if let (Some(When::At(at)), Some(frame)) = (when, frame) {
-                [&frame.zone, viewer].into_iter().for_each(|zone| self.mind_zone(zone, &(at..at)));
-            }
+    /// Says so if the entry's times were read in a zone that is a guess.
+    pub fn note_guessed_zone(&self, entry: &Entry) {
+        if entry.schedule.has_guessed_zone() {
+            self.note(format!("About this {}: {}.", entry.schedule.kind.noun(), Flaw::UnknownZone));
         }
     }
 

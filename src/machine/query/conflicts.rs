@@ -1,7 +1,7 @@
 //! What a new or moved event runs into. This warns; it never blocks.
 
 use super::Call;
-use super::busy::{counted_calendars, periods};
+use super::busy::{counted_calendars, note_on_guesses, periods};
 use super::draft::{Draft, Placement};
 use super::scan::{Hit, Scan};
 use super::selection::locate;
@@ -42,6 +42,9 @@ pub struct Conflict {
 pub struct Conflicts {
     pub conflicts: Option<Vec<Conflict>>,
     duplicate_of: Option<String>,
+    /// It goes to the call's notes.
+    #[serde(skip)]
+    note_on_guesses: Option<String>,
 }
 
 pub struct Proposal<'a> {
@@ -85,6 +88,7 @@ async fn look_after(call: &Call, draft: &Draft, proposal: &Proposal<'_>) -> Conf
             if !is_complete {
                 call.note("Not every calendar or event could be checked for conflicts. get_free_busy may show more.");
             }
+            conflicts.note_on_guesses.iter().for_each(|note| call.note(note));
             conflicts
         }
         Err(error) => {
@@ -118,8 +122,9 @@ async fn find(call: &Call, draft: &Draft, proposal: &Proposal<'_>) -> Result<(Co
     });
 
     let mut calendars = counted_calendars(call, &[])?;
-    let mut is_complete =
-        call.gaps().is_empty() && !calendars.iter().any(|calendar| calendar.facts.grants_only_free_busy);
+    let mut is_complete = call.gaps().is_empty()
+        && schedule.doubt(&first).is_none()
+        && !calendars.iter().any(|calendar| calendar.facts.grants_only_free_busy);
     calendars.retain(|calendar| !calendar.facts.grants_only_free_busy && calendar.id() != place.calendar.id());
     let after_its_account = calendars.iter().rposition(|calendar| calendar.account() == place.calendar.account());
     calendars.insert(after_its_account.map_or(calendars.len(), |index| index + 1), Rc::clone(&place.calendar));
@@ -144,11 +149,14 @@ async fn find(call: &Call, draft: &Draft, proposal: &Proposal<'_>) -> Result<(Co
             call,
             &others_in(between(earliest, latest.clamp(earliest.plus(1), earliest.plus(366 * DAY)))).await?,
         )?;
-        busy.sort_by_key(|period| period.span.start);
         let overlaps = |other: &Span| {
             taken[..taken.partition_point(|own| own.start < other.end)].last().is_some_and(|own| own.end > other.start)
         };
-        let found = busy.iter().filter(|period| overlaps(&period.span)).filter_map(|period| {
+        busy.retain(|period| overlaps(&period.span));
+        // What may clash must not crowd out what does.
+        busy.sort_by_key(|period| (period.guessed().is_some(), period.span.start));
+        conflicts.note_on_guesses = note_on_guesses(&busy);
+        let found = busy.iter().filter_map(|period| {
             let (start, end) = (viewer.iso(period.span.start), viewer.iso(period.span.end));
             let hit = period.hit.as_ref()?;
             let title = hit.source.open().ok().and_then(|entry| entry.details(&hit.occurrence).text(Text::Summary));

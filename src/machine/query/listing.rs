@@ -93,7 +93,6 @@ impl Listing {
         };
         filter.settle(call, &window.zone)?;
         let display = window::zone("display_timezone", filter.display_timezone.as_deref())?;
-        display.iter().for_each(|zone| call.mind_zone(zone, &(window.from..window.to)));
         let mut listing = Self {
             window,
             calendars,

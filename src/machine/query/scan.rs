@@ -4,6 +4,7 @@ use super::Call;
 use super::source::Source;
 use crate::calendar::budget::Budget;
 use crate::calendar::details::{Details, LONGEST_TRAVEL, OwnAddresses};
+use crate::calendar::guessed_zone::GREATEST_ERROR;
 use crate::calendar::{Flaw, Kind, Occurrence, Unreadable, Window};
 use crate::dav::registry::Calendar;
 use crate::dav::{DavError, id};
@@ -196,9 +197,6 @@ impl<'a> Scan<'a> {
         window: &Window,
         wanted: Option<impl Fn(Details, &OwnAddresses) -> bool>,
     ) -> Result<Vec<Hit>> {
-        [&window.zone, self.call.viewer()]
-            .into_iter()
-            .for_each(|zone| self.call.mind_zone(zone, &(window.from..window.to)));
         let share = self.share_of_steps();
         let mut reserve = STEPS_FOR_A_CALL;
         let mut hits = Vec::new();
@@ -230,31 +228,36 @@ impl<'a> Scan<'a> {
             }
             self.report_flaws(&source, window, !found.is_empty());
             found.retain(|occurrence| admitted.as_ref().is_none_or(|admitted| admitted[occurrence.part]));
-            found.iter().for_each(|occurrence| self.call.mind_zones_of(schedule, occurrence));
             hits.extend(found.into_iter().map(|occurrence| Hit { source: Rc::clone(&source), occurrence }));
         }
         Ok(hits)
     }
 
-    /// The events that overlap the window, and those that may be travelled to within it.
+    /// The events that overlap the window, and those that may take time in it by travel or by a guessed zone.
     pub fn expand_with_travel(&mut self, window: &Window) -> Result<Vec<Hit>> {
         let mut hits = self.expand(window)?;
-        let after = Window { from: window.to, to: window.to.plus(LONGEST_TRAVEL), ..window.clone() };
-        for source in &self.sources {
-            let later = source
-                .schedule
-                .has_travel
-                .then(|| source.schedule.occurrences(&after, &Budget::new(self.share_of_steps())));
-            let later = later.into_iter().flatten().filter(|occurrence| !occurrence.overlaps(Kind::Event, window));
-            hits.extend(later.map(|occurrence| Hit { source: Rc::clone(source), occurrence }));
+        let share = self.share_of_steps();
+        for source in self.sources.clone() {
+            let schedule = &source.schedule;
+            let doubt = if schedule.has_guessed_zone() { GREATEST_ERROR } else { 0 };
+            let travel = if schedule.has_travel { LONGEST_TRAVEL } else { 0 };
+            let before = Window { from: window.from.plus(-doubt), to: window.from, ..window.clone() };
+            let after = Window { from: window.to, to: window.to.plus(doubt + travel), ..window.clone() };
+            let budget = Budget::new(share);
+            let edges = [before, after].into_iter().filter(|edge| edge.from < edge.to);
+            let near = edges.flat_map(|edge| schedule.occurrences(&edge, &budget));
+            let outside = near.filter(|occurrence| !occurrence.overlaps(Kind::Event, window));
+            hits.extend(outside.map(|occurrence| Hit { source: Rc::clone(&source), occurrence }));
+            if doubt > 0 && budget.ran_out() && !source.is_bounded.get() {
+                self.bound(&source);
+            }
         }
         Ok(hits)
     }
 
     /// For a listing without a window: gives the notes that expanding one would give.
-    pub fn report_listed(&mut self, Hit { source, occurrence }: &Hit) {
+    pub fn report_listed(&mut self, Hit { source, .. }: &Hit) {
         source.schedule.flaws.iter().for_each(|&flaw| self.report_flaw(source, flaw));
-        self.call.mind_zones_of(&source.schedule, occurrence);
     }
 
     pub fn bound(&mut self, source: &Source) {

@@ -63,7 +63,7 @@ pub fn locate(entry: &Entry, slot: Option<When>) -> Result<Occurrence> {
 }
 
 pub async fn show(call: &Call, place: &Place, entry: &Entry, occurrence: &Occurrence, depth: Depth) -> EntryView {
-    call.mind_zones_of(&entry.schedule, occurrence);
+    call.note_guessed_zone(entry);
     let view = EntryView::new(call.editing(&place.calendar), &place.calendar, place.name(), entry, occurrence, depth);
     if view.lineage.is_some() { call.task_tree(&place.calendar).await.link(&place.calendar, view) } else { view }
 }

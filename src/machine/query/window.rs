@@ -56,8 +56,9 @@ pub fn instant(call: &Call, name: &str, text: &str, zone: &Zone) -> Result<Typed
 
 pub fn zone(name: &str, text: Option<&str>) -> Result<Option<Zone>> {
     let unknown = || {
-        ErrorKind::Arguments
-            .error(format!("`{name}` is not an IANA zone. Give a name such as Europe/Berlin or America/New_York."))
+        ErrorKind::Arguments.error(format!(
+            "`{name}` is not a known time zone. Give an IANA name such as Europe/Berlin or America/New_York."
+        ))
     };
     text.map(|text| Zone::named(text.trim()).ok_or_else(unknown)).transpose()
 }

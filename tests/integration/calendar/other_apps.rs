@@ -293,17 +293,3 @@ fn a_token_does_what_the_question_said_though_it_takes_a_blanks_place() {
     desk.call("update_event", SERIES, json!({"summary": "New", "location": null, "confirm_token": null}));
     assert_eq!([desk.values("SUMMARY"), desk.values("LOCATION")], [["New"], ["Roof"]]);
 }
-
-#[test]
-fn an_answer_that_depends_on_outdated_zone_data_says_so() {
-    let mut desk = Desk::with(&event(&["DTSTART;TZID=America/Havana:20270105T090000 | RRULE:FREQ=MONTHLY"]));
-    assert_says(&desk.list("events", "2027-01-01", "2027-02-01")["notes"], "America/Havana is out of date");
-    assert_says(&desk.call("get_event", SERIES, json!({}))["notes"], "America/Havana");
-    assert_eq!(desk.list("events", "2027-06-01", "2027-07-01").get("notes"), None);
-    let flight = json!({"calendar_id": "home", "summary": "Flight", "start": "2027-02-01T09:00", "timezone": "Cuba"});
-    assert_says(&desk.session.call("create_event", flight).unwrap()["notes"], "Cuba");
-    assert_says(
-        &Desk::seen_from("America/Havana", &event(&[TUESDAY])).list("tasks", "2027-01-01", "2027-02-01")["notes"],
-        "Havana",
-    );
-}

@@ -202,7 +202,6 @@ fn a_listing_without_a_window_notes_a_doubtful_time_of_what_it_shows() {
     let undated = [json!({"undated": true})];
     for (kind, tool, lines, questions, note) in [
         ("VTODO", "list_tasks", "DUE;TZID=Nowhere:20261220T090000", &of_tasks[..], "time zone is not defined"),
-        ("VTODO", "list_tasks", "DUE;TZID=America/Havana:20261220T090000", &of_tasks, "Havana is out of date"),
         (
             "VTODO",
             "list_tasks",

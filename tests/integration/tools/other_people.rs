@@ -110,6 +110,16 @@ fn an_attendees_edit_is_kept_private_and_only_a_new_time_is_asked_about() {
 }
 
 #[test]
+fn an_invitation_to_any_of_several_addresses_is_the_users() {
+    let mut session = try_session(&[("CALDAV_USER_EMAIL", "ada@example.test, a.reed@example.test")]).unwrap();
+    for (name, user) in [("a", "ada@"), ("b", "a.reed@"), ("c", "other@")] {
+        put_event(&mut session, name, &format!("{TUESDAY}\n{}", BOB_INVITES.replace("alice@", user)));
+    }
+    let declined = session.call("search_events", json!({"my_reply": "DECLINED"})).unwrap();
+    assert_eq!(declined["count"], 2, "{declined}");
+}
+
+#[test]
 fn no_notice_is_claimed_that_will_not_go_out() {
     for people in [
         BOB_INVITES.replace("ORGANIZER", "ORGANIZER;SCHEDULE-AGENT=CLIENT"),

@@ -13,7 +13,7 @@ pub use options::LoginOptions;
 use super::check::check_account;
 use crate::config::keys::{as_keys, variable_of};
 use crate::config::{ACCOUNT_NAME_RULE, is_account_name};
-use crate::io::settings::{SettingsFile, SettingsStore, config_of};
+use crate::io::settings::{SettingsFile, SettingsStore, config_of, viewer_zone};
 use crate::io::{Fatal, Settings, Variables, terminal};
 use interview::Interview;
 use std::process::ExitCode;
@@ -27,6 +27,7 @@ pub fn login(environment: &Variables, options: &LoginOptions) -> Result<ExitCode
     // A fault in the file must show before anybody types a password.
     let file = SettingsStore::open(environment)?.parse()?;
     config_of(&Variables::default(), &file)?;
+    viewer_zone(&environment.over(&file.top_level))?;
     let program = std::env::current_exe().unwrap_or_else(|_| "caldav-mcp".into());
 
     let Added { name, replaces, store } = add_account(environment, options, &file)
@@ -41,6 +42,9 @@ pub fn login(environment: &Variables, options: &LoginOptions) -> Result<ExitCode
             "Warning: the account {twin} has the same server and user name. If it has the same calendars, each entry \
              now shows twice. To remove it, run: caldav-mcp logout {twin}"
         ));
+    }
+    if viewer_zone(&environment.over(&store.parse()?.top_level))?.is_none() {
+        terminal::warn("Warning: this machine has no local time zone, so times are in UTC. Set timezone in that file.");
     }
     if environment.has_url() {
         terminal::warn("Warning: CALDAV_URL is set, and while it is, the settings file is not read. Unset it.");

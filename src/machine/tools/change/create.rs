@@ -123,7 +123,6 @@ async fn create<S>(call: &Call, kind: Kind, arguments: CreateEntry<S>) -> Result
     let changes = fields.into_changes(call, &place, None).await?;
     let entry = edit::create(kind, uid, &changes, call.editing(&place.calendar))?;
     slips::in_times(call, &entry, &changes).into_iter().for_each(|note| call.note(note));
-    call.mind_zones_of(&entry.schedule, &entry.schedule.whole());
     let when = entry.schedule.whole().anchor().map(|anchor| call.viewer().spoken(anchor));
     let (id, calendar) = (id_of(&place, &entry, None), place.calendar.id().to_owned());
     let write = Operation::Create { place: place.clone(), bytes: entry.document.to_bytes(), origin: Origin::New };

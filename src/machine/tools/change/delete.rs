@@ -62,6 +62,7 @@ async fn delete(
     is_alone: bool,
 ) -> Result<Plan<DeletedWithScope>> {
     let (held, current) = Held::read(call, &place, kind).await?;
+    call.note_guessed_zone(&held.entry);
     let entry = &held.entry;
     let selection = Selection::new(entry, slot, scope)?;
     let rest = match selection.target {

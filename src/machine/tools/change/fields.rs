@@ -180,6 +180,12 @@ impl Fields {
             );
         }
         let typed_in = zone.as_ref().unwrap_or(call.viewer());
+        if zone.is_none() {
+            let end = self.end.iter().filter(|_| end_zone.is_none());
+            let triggers = self.alarms.iter().flatten().map(|alarm| &alarm.trigger);
+            let times = [&self.start, &self.date, &self.due].into_iter().flatten().chain(end).chain(triggers);
+            super::slips::note_fallback_zone(call, times);
+        }
         let time = |name, text: Option<String>, zone| {
             patch(clear, name, text.map(|text| window::instant(call, name, &text, zone)).transpose()?)
         };

@@ -44,6 +44,7 @@ pub async fn respond(
 ) -> Result<Plan<Responded>> {
     let (place, slot) = call.resolve(&id, Kind::Event).await?;
     let (held, current) = Held::read(call, &place, Kind::Event).await?;
+    call.note_guessed_zone(&held.entry);
     let entry = &held.entry;
     let subject = Selection::new(entry, slot, scope)?.subject;
     let (status, verb) = match response {

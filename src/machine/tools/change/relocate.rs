@@ -157,6 +157,7 @@ async fn ends(call: &Call, kind: Kind, arguments: &MoveEntry) -> Result<(Place, 
 
 async fn relocate(call: &Call, kind: Kind, from: Place, calendar: &Rc<Calendar>) -> Result<Plan<Moved>> {
     let (held, current) = Held::read(call, &from, kind).await?;
+    call.note_guessed_zone(&held.entry);
     let entry = &held.entry;
     let to = landing(call, entry, &from.calendar, from.moved_to(calendar))?;
     let result = Moved {

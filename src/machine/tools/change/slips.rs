@@ -35,6 +35,17 @@ pub fn in_times(call: &Call, entry: &Entry, changes: &Changes) -> Vec<String> {
     notes
 }
 
+/// Says so if one of these times, which came without `timezone`, is read in UTC only because no zone is known.
+pub fn note_fallback_zone<'a>(call: &Call, mut times: impl Iterator<Item = &'a String>) {
+    let is_zoneless = |text: &String| matches!(Typed::parse_at(text, call.now, call.viewer()), Some(Typed::Local(_)));
+    if call.config().is_timezone_a_fallback && times.any(is_zoneless) {
+        call.note(
+            "The user's time zone is not known, so the time was taken as UTC. If they meant another zone, correct it \
+             with `timezone`, and ask them to set CALDAV_TIMEZONE.",
+        );
+    }
+}
+
 fn skipped_by_the_clocks(_: &Call, typed: Typed, zone: &Zone) -> Option<String> {
     let wall = typed.moved_by_clock_change(zone)?;
     Some(format!("The clocks skip that time on that day, so it was taken as {}.", wall.spoken()))

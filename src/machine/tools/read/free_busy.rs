@@ -7,7 +7,7 @@ use crate::dav::DavError;
 use crate::dav::registry::Calendar;
 use crate::machine::error::{ErrorKind, Result, fail};
 use crate::machine::query::Call;
-use crate::machine::query::busy::{Period, counted_calendars, periods};
+use crate::machine::query::busy::{Period, counted_calendars, note_on_guesses, periods};
 use crate::machine::query::scan::{self, Scan};
 use crate::machine::query::window::{self, Reach, WindowArguments, WindowView};
 use crate::machine::view::fitting::last_that;
@@ -101,7 +101,6 @@ pub async fn get(call: &Call, arguments: GetFreeBusy) -> Result<FreeBusy> {
     let window = arguments.window.resolve(call, Reach::LISTING)?;
     let wanted = arguments.wanted()?;
     let display = window::zone("display_timezone", arguments.display_timezone.as_deref())?;
-    display.iter().chain([&window.zone]).for_each(|zone| call.mind_zone(zone, &(window.from..window.to)));
     let calendars = counted_calendars(call, &arguments.window.calendars)?;
     // An event just outside the window still casts its buffer into it.
     let buffer = wanted.as_ref().map_or(0, |wanted| wanted.buffer_seconds);
@@ -129,6 +128,8 @@ pub async fn get(call: &Call, arguments: GetFreeBusy) -> Result<FreeBusy> {
     scan.report_failures(calendars.len())?;
 
     note_hidden_events(call, &readable).await;
+    let within = periods.iter().filter(|period| period.span.start < span.end && span.start < period.span.end);
+    note_on_guesses(within).into_iter().for_each(|note| call.note(note));
     scan.incomplete.extend(scan::gaps(call, &arguments.window.calendars).iter().map(|gap| gap.id.clone()));
 
     let is_complete = scan.incomplete.is_empty() && !calendars.is_empty();

@@ -27,6 +27,7 @@ impl Login {
         let [user, password] = ["USERNAME", "PASSWORD"].map(|name| variable(format!("{prefix}_{name}")));
         let asked = Command::new(env!("CARGO_BIN_EXE_caldav-mcp"))
             .env_clear()
+            .env("TZ", "UTC")
             .envs(std::env::vars().filter(|(name, _)| ["CALDAV_URL", "CALDAV_INSECURE_TLS"].contains(&&**name)))
             .envs([("CALDAV_USERNAME", &user), ("CALDAV_PASSWORD", &password)])
             .args(["call", "get_server_info"])

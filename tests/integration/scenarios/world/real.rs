@@ -181,7 +181,7 @@ impl Account for RealAccount {
 
     fn launch(&self, variables: &Variables) -> Box<dyn Wire> {
         let mut command = Command::new(env!("CARGO_BIN_EXE_caldav-mcp"));
-        command.env_clear().envs(variables.iter().map(|(name, value)| (name, CAST.outward(value))));
+        command.env_clear().env("TZ", "UTC").envs(variables.iter().map(|(name, value)| (name, CAST.outward(value))));
         command.stdin(Stdio::piped()).stdout(Stdio::piped());
         command.envs(std::env::var_os("CALDAV_TRACE").map(|directory| ("CALDAV_TRACE", directory)));
         let mut child = command.spawn().unwrap();

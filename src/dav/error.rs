@@ -9,15 +9,25 @@ pub enum DavError {
     Transport(Failure),
     #[error(
         "The server rejected the login (HTTP 401). Check CALDAV_USERNAME and CALDAV_PASSWORD, or CALDAV_TOKEN. \
-         Nextcloud with two-factor login, Fastmail and iCloud want an app password, not the account's own."
+         Nextcloud with two-factor login, Fastmail and iCloud want an app password, not the account's own. To avoid a \
+         lock-out, the account is left alone for 15 minutes after that, unless list_calendars is called."
     )]
     Unauthorized,
-    #[error("The server accepts the login, but not for this calendar (HTTP 401). Check the account's rights to it.")]
+    #[error(
+        "The server accepted the login, but not for this calendar (HTTP 401). Check the account's rights to it. To avoid \
+         a lock-out, this is not tried again for 15 minutes after that, unless list_calendars is called."
+    )]
     Denied,
     #[error("The server is busy or limits the rate of requests, and asks for a pause of {}. Try again after that.", spell_wait(*seconds))]
     Paused { seconds: i64 },
     #[error(
-        "Its server did not answer within 7 s, and the other accounts were not kept waiting. Try again, or name only its calendars."
+        "The server turns requests away (HTTP 429), after too many requests or too many failed logins from this address. \
+         Nothing is sent to it for {}. Try again after that; a block for failed logins may last 30 minutes.",
+        spell_wait(*seconds)
+    )]
+    Throttled { seconds: i64 },
+    #[error(
+        "Its server has not answered for a while, and the other accounts were not kept waiting. Try again, or name only its calendars to wait longer."
     )]
     Silent,
     #[error("So far {read} of its {} entries are read, and those are kept. {}", of.map_or("many".to_owned(), |all| all.to_string()), explain_stop(cause))]
@@ -66,6 +76,7 @@ impl DavError {
             | Self::Silent
             | Self::Unfinished { .. }
             | Self::Paused { .. }
+            | Self::Throttled { .. }
             | Self::TooMany(..) => false,
             _ => true,
         }
@@ -126,7 +137,6 @@ fn explain_status(status: u16) -> &'static str {
         405 | 501 => "it does not support this request there. Check that CALDAV_URL is a CalDAV address.",
         413 => "the entry is larger than it accepts. Make it smaller.",
         423 => "the entry is locked by another client. Try again later.",
-        429 => "it limits the rate of requests. Wait a minute and try again.",
         507 => "it is out of storage, or the answer would be too large. Free some space, or ask for less.",
         400..=499 => "it did not accept the request. Its log may say why.",
         500..=599 => "it failed or is unavailable. Try again later; its log may say why.",

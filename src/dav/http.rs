@@ -175,7 +175,7 @@ impl Response {
 
     /// Whether it may bear on the requests that are still to go.
     pub(crate) fn may_stop_others(&self) -> bool {
-        self.status == 401 || self.retry_after(0).is_some()
+        matches!(self.status, 401 | 429) || self.retry_after(0).is_some()
     }
 
     pub(crate) fn is_success(&self) -> bool {

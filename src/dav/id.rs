@@ -58,6 +58,11 @@ pub fn kind_of(id: &str) -> Option<Kind> {
     Kind::ALL.into_iter().find(|&kind| tag(kind) == given).or_else(|| Some(Ref::parse(id)?.kind))
 }
 
+/// The id of the calendar that an entry's id names.
+pub fn calendar_of(id: &str) -> Option<String> {
+    String::from_utf8(BASE64.decode(id.trim().split('.').nth(1)?).ok()?).ok()
+}
+
 pub fn decode(id: &str, kind: Kind, registry: &Registry) -> Result<(Place, Option<When>), IdError> {
     let malformed = || IdError::Malformed(kind.noun());
     let (given, parts) = (kind_of(id).ok_or_else(malformed)?, id.trim().split('.').skip(1));

@@ -236,13 +236,15 @@ impl Registry {
         }
     }
 
-    /// Those named, or else the usual ones. An account's name that is no calendar's stands for its usual ones.
+    /// Those named, or else the usual ones. An account's name stands for its usual ones, unless one of its own
+    /// calendars has that name.
     pub fn select(&self, wanted: &[String]) -> Result<Vec<Rc<Calendar>>, RegistryError> {
         let mut named = Vec::new();
         for name in wanted {
-            match self.find(name) {
-                Err(RegistryError::Unknown(_) | RegistryError::Unavailable(_)) if self.knows(Some(name.trim())) => {
-                    named.extend(self.usual.iter().filter(|one| one.account() == Some(name.trim())).cloned());
+            let account = Some(name.trim()).filter(|&name| self.knows(Some(name)));
+            match self.find(&id_in(account, name.trim())) {
+                Err(RegistryError::Unknown(_)) if account.is_some() => {
+                    named.extend(self.usual.iter().filter(|one| one.account() == account).cloned());
                 }
                 found => named.push(found?),
             }

@@ -25,3 +25,4 @@ pub use engine::{Engine as Server, Machine, Step};
 pub use error::ToolError;
 pub use history::describe_history;
 pub use runtime::{CACHE_SUFFIX, FileRequest, FileResult, Input, Output, RequestId, Timestamp};
+pub(crate) use session::MAX_DIALOGS;

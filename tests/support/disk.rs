@@ -8,6 +8,8 @@ pub struct Disk {
     pub files: BTreeMap<String, Vec<u8>>,
     /// Nothing can be saved.
     pub full: bool,
+    /// It is full when it holds so many files.
+    pub most_files: Option<usize>,
     /// Nothing can be saved or removed.
     pub unwritable: bool,
     pub saves: usize,
@@ -19,7 +21,9 @@ impl Disk {
             FileRequest::Save { .. } | FileRequest::Remove { .. } if self.unwritable => {
                 FileResult::Failed("Permission denied".to_owned())
             }
-            FileRequest::Save { .. } if self.full => FileResult::Failed("No space left on device".to_owned()),
+            FileRequest::Save { .. } if self.full || self.most_files.is_some_and(|most| self.files.len() >= most) => {
+                FileResult::Failed("No space left on device".to_owned())
+            }
             FileRequest::Save { name, content } => {
                 self.saves += 1;
                 self.files.insert(name.clone(), content.clone());

@@ -1,6 +1,7 @@
 //! The open connections: how many there may be, for how long, and which one gives way.
 
 use super::exchange::{Activity, Standing, Switchboard};
+use crate::machine::MAX_DIALOGS;
 use async_io::Timer;
 use hyper::server::conn::http1;
 use hyper::service::service_fn;
@@ -15,7 +16,8 @@ use std::pin::pin;
 use std::rc::Rc;
 use std::time::{Duration, Instant};
 
-const MAX_CONNECTIONS: usize = 256;
+/// However many dialogs are open, some are left for their answers and for other requests.
+const MAX_CONNECTIONS: usize = MAX_DIALOGS + 64;
 const MAX_HEAD_BYTES: usize = 32 << 10;
 /// It also ends a connection that is idle between requests.
 const TIME_FOR_HEAD: Duration = Duration::from_secs(10);

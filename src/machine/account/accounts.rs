@@ -1,27 +1,26 @@
-//! All accounts at once. One that fails, or stays silent while another has answered, is a gap in the answer.
+//! The accounts of one call. One that fails, or stays silent while another has answered, is a gap in the answer.
 
 use super::discovery::Gap;
-use super::{Account, Channel, Discovery, memo};
+use super::patience::Patience;
+use super::{Account, Discovery, Finder};
 use crate::config::Login;
 use crate::config::keys::as_keys;
+use crate::dav::DavError;
 use crate::dav::registry::{Calendar, Registry, id_in};
 use crate::machine::error::{ErrorKind, Result};
-use crate::machine::runtime::{Port, Timestamp, join_all};
-use std::cell::RefCell;
-use std::collections::{BTreeMap, BTreeSet};
+use crate::machine::runtime::{Port, join_all};
 use std::rc::Rc;
-
-const SILENT_MILLIS: i64 = 7_000;
-/// Naming only its calendars would not help here, since they are looked for before any argument is read.
-const SILENT: &str =
-    "Its server did not answer within 7 s. Try again; `caldav-mcp check` waits longer and names the cause.";
 
 /// Those whose calendars one call has found. There is at least one.
 #[derive(Clone)]
 pub struct Accounts(Rc<Reached>);
 
+/// An account, and what came of looking for its calendars.
+type Outcome = (Rc<Account>, Result<Rc<Discovery>>);
+
 #[derive(Default)]
 struct Reached {
+    asked: Vec<Outcome>,
     each: Vec<(Rc<Account>, Rc<Discovery>)>,
     registry: Registry,
     gaps: Vec<Gap>,
@@ -29,47 +28,71 @@ struct Reached {
     patience: Patience,
 }
 
-/// What a call has seen of the accounts, by name, so that it waits for a silent one only once.
-#[derive(Default)]
-struct Patience {
-    answered: RefCell<BTreeSet<Option<String>>>,
-    silent_since: RefCell<BTreeMap<Option<String>, Timestamp>>,
-}
-
 impl Accounts {
-    /// `began` is the call's tick. Fails if every account does.
-    pub async fn discover(all: &[Rc<Account>], port: &Port, began: u64, afresh: bool) -> Result<Self> {
-        let branches =
-            all.iter().map(|account| (&**account, memo::discovery(Channel { account, port }, began, afresh)));
-        let (mut reached, mut first_failure) = (Reached::default(), None);
-        for (account, outcome) in all.iter().zip(Patience::default().run(port, branches, Result::is_ok).await) {
+    /// For a call that can do without some of them. Fails if every account does.
+    pub async fn discover(all: &[Rc<Account>], finder: Finder<'_>) -> Result<Self> {
+        let asked = Self::ask(all, finder, &Patience::default(), &[]).await;
+        match &asked[..] {
+            [(only, Err(error))] if only.config.name.is_none() => Err(error.clone()),
+            _ => Self::gather(asked, finder.port, Patience::default()),
+        }
+    }
+
+    /// For a call that names these accounts, and so waits for each of them.
+    pub async fn discover_named(named: &[Rc<Account>], finder: Finder<'_>) -> Result<Self> {
+        let asked = join_all(named.iter().map(async |account| (Rc::clone(account), finder.discovery(account).await)));
+        Self::gather(asked.await, finder.port, Patience::default())
+    }
+
+    /// These and the rest of `all`, for a look-up that waits at most `millis` for a silent one.
+    pub async fn widened(&self, all: &[Rc<Account>], finder: Finder<'_>, millis: i64) -> Result<Self> {
+        let patience = self.0.patience.shortened_to(millis);
+        Self::gather(Self::ask(all, finder, &patience, &self.0.asked).await, finder.port, patience)
+    }
+
+    /// An account in `earlier` is not asked again.
+    async fn ask(all: &[Rc<Account>], finder: Finder<'_>, patience: &Patience, earlier: &[Outcome]) -> Vec<Outcome> {
+        let ask = async |account: &Rc<Account>| match earlier.iter().find(|(other, _)| Rc::ptr_eq(other, account)) {
+            Some((_, outcome)) => outcome.clone(),
+            None => finder.discovery(account).await,
+        };
+        let branches = all.iter().map(|account| (&**account, ask(account)));
+        let outcomes = patience.run(finder.port, branches, Result::is_ok).await;
+        let outcomes = outcomes.into_iter().map(|outcome| outcome.unwrap_or_else(|| Err(DavError::Silent.into())));
+        all.iter().cloned().zip(outcomes).collect()
+    }
+
+    fn gather(asked: Vec<Outcome>, port: &Port, patience: Patience) -> Result<Self> {
+        let mut reached = Reached { patience, ..Reached::default() };
+        for (account, outcome) in &asked {
             let name = account.config.name.as_deref();
-            match outcome.unwrap_or_else(|| Err(ErrorKind::Dav.error(SILENT))) {
+            match outcome {
                 Ok(discovery) => {
                     reached.registry.add(name, &discovery.allowed);
                     reached.gaps.extend_from_slice(&discovery.gaps);
-                    reached.each.push((Rc::clone(account), discovery));
+                    reached.each.push((Rc::clone(account), Rc::clone(discovery)));
                 }
                 Err(error) => {
                     let cause = as_keys(&error.to_string());
-                    let is_rejected =
-                        account.config.login == Login::Password && port.now() < account.rejected_until.get();
+                    let is_rejected = account.config.login == Login::Password
+                        && account.refusals.borrow().is_login_rejected(port.now());
                     let note = about_account(name, &cause, is_rejected);
                     reached.registry.add_missing(name, &note);
                     reached.missing.push((name.unwrap_or_default().to_owned(), cause));
                     reached.gaps.push(Gap { id: id_in(name, "/"), note, is_transient: true });
-                    first_failure = first_failure.or(Some(error));
                 }
             }
         }
-        match (first_failure, all) {
-            (Some(error), [only]) if only.config.name.is_none() => Err(error),
-            _ if reached.each.is_empty() => {
-                Err(ErrorKind::Dav
-                    .error(reached.gaps.iter().map(|gap| gap.note.as_str()).collect::<Vec<_>>().join(" ")))
-            }
-            _ => Ok(Self(Rc::new(reached))),
+        if reached.each.is_empty() {
+            let notes: Vec<_> = reached.gaps.iter().map(|gap| gap.note.as_str()).collect();
+            return Err(ErrorKind::Dav.error(notes.join(" ")));
         }
+        Ok(Self(Rc::new(Reached { asked, ..reached })))
+    }
+
+    /// Whether the call has looked for that account's calendars.
+    pub fn has_asked(&self, account: &Rc<Account>) -> bool {
+        self.0.asked.iter().any(|(other, _)| Rc::ptr_eq(other, account))
     }
 
     pub fn each(&self) -> impl Iterator<Item = (&Account, &Rc<Discovery>)> {
@@ -118,35 +141,4 @@ pub async fn side_by_side<'a, F: Future>(
     good: impl Fn(&F::Output) -> bool,
 ) -> Vec<Option<F::Output>> {
     accounts.0.patience.run(port, branches, good).await
-}
-
-impl Patience {
-    async fn run<'a, F: Future>(
-        &self,
-        port: &Port,
-        branches: impl Iterator<Item = (&'a Account, F)>,
-        good: impl Fn(&F::Output) -> bool,
-    ) -> Vec<Option<F::Output>> {
-        let branches: Vec<_> = branches.collect();
-        let (began, is_alone) = (port.now(), branches.len() == 1);
-        let branches = branches.into_iter().map(async |(account, branch)| {
-            let name = &account.config.name;
-            let since = self.silent_since.borrow().get(name).copied().unwrap_or(began);
-            let limit = || {
-                let keeps_another_waiting = self.answered.borrow().iter().any(|other| other != name);
-                keeps_another_waiting.then(|| since.max(account.heard_at.get()).plus_millis(SILENT_MILLIS))
-            };
-            let outcome = port.within(limit, branch).await;
-            match &outcome {
-                None => _ = self.silent_since.borrow_mut().insert(name.clone(), since),
-                // The branches before this one have yet to see it.
-                Some(one) if good(one) && self.answered.borrow_mut().insert(name.clone()) && !is_alone => {
-                    port.poll_again();
-                }
-                Some(_) => {}
-            }
-            outcome
-        });
-        join_all(branches).await
-    }
 }

@@ -1,16 +1,17 @@
-//! Sending one request to an account, though not with a login that was just rejected, nor in a pause that the server asked for.
+//! Sending one request to an account, though not with a login that was just rejected, nor during a pause.
 
 use super::Account;
-use crate::calendar::clock::Instant;
-use crate::dav::{DavError, Failure, Request, Response, href, is_transient, properties};
-use crate::machine::runtime::{LockKey, Port};
+use crate::dav::{DavError, Failure, Request, Response, href, is_transient};
+use crate::machine::runtime::Port;
 use url::Url;
 
-const REJECTION_MILLIS: i64 = 10_000;
 /// A shorter pause is waited out.
 const LONGEST_WAIT_SECONDS: i64 = 5;
 /// A server that asks for more is tried again after this, lest one wrong header end all service.
 const LONGEST_PAUSE_SECONDS: i64 = 3_600;
+/// The pause after a 429 that names none, and the pause if the request after that gets one too.
+const FIRST_THROTTLE_SECONDS: i64 = 1;
+const LATER_THROTTLE_SECONDS: i64 = 60;
 
 const MAX_REDIRECTS: usize = 5;
 const RETRY_PAUSES_MILLIS: [i64; 2] = [200, 1_000];
@@ -38,7 +39,8 @@ impl Channel<'_> {
             match self.send(request).await {
                 // A server may close a pooled connection just as the request arrives.
                 Err(DavError::Transport(Failure::Interrupted)) => {}
-                Err(DavError::Paused { seconds: ..=LONGEST_WAIT_SECONDS }) => {}
+                Err(DavError::Paused { seconds } | DavError::Throttled { seconds })
+                    if seconds <= LONGEST_WAIT_SECONDS => {}
                 Ok(response) if is_transient(response.status) => self.port.sleep(pause).await,
                 outcome => return outcome,
             }
@@ -76,14 +78,10 @@ impl Channel<'_> {
         mark_write();
         let outcome = self.port.http(Request { account: self.account.config.name.clone(), ..request }).await;
         mark_write();
-        if let Some(Ok(response)) = &outcome {
-            self.account.heard_at.set(self.port.now());
-            self.account.server_time.update(|earlier| response.date().map(Instant).or(earlier));
-        }
         outcome
     }
 
-    /// Sends once. A 401 and a Retry-After are errors.
+    /// Sends once. A 401, a 429 and a Retry-After are errors.
     async fn send(self, request: &Request) -> Result<Response, DavError> {
         match self.deliver(request).await {
             Delivery::Answered(response) => Ok(response),
@@ -91,7 +89,7 @@ impl Channel<'_> {
         }
     }
 
-    /// Sends once, and says how far the request got. A 401 and a Retry-After are remembered.
+    /// Sends once, and says how far the request got.
     pub async fn deliver(self, request: &Request) -> Delivery {
         let response = loop {
             if let Err(error) = self.admit(request).await {
@@ -107,75 +105,50 @@ impl Channel<'_> {
             }
         };
         if response.status == 401 {
-            return Delivery::TurnedAway(self.judge_rejection(request).await);
+            return Delivery::TurnedAway(self.standing_refusal(request).unwrap_or(DavError::Unauthorized));
         }
-        let Some(seconds) = response.retry_after(self.port.wall_clock().instant().0) else {
-            return Delivery::Answered(response);
-        };
-        let until = self.port.now().plus_millis(seconds.min(LONGEST_PAUSE_SECONDS) * 1_000);
-        self.account.paused_until.update(|earlier| earlier.max(until));
-        let pause = DavError::Paused { seconds };
+        let Some(seconds) = self.begin_pause(&response) else { return Delivery::Answered(response) };
+        let pause = self.pause_error(seconds);
         if response.status == 429 { Delivery::TurnedAway(pause) } else { Delivery::Unanswered(pause) }
     }
 
+    /// Waits out a short pause, and fails if the request must not be sent.
     async fn admit(self, request: &Request) -> Result<(), DavError> {
-        let (account, port) = (self.account, self.port);
-        let millis_left = || account.paused_until.get().0.saturating_sub(port.now().0);
-        let verdict = || {
-            if let Some(refusal) = self.standing_refusal(request) {
-                Some(Err(refusal))
-            } else if millis_left() > LONGEST_WAIT_SECONDS * 1_000 {
-                Some(Err(DavError::Paused { seconds: (millis_left() + 999) / 1_000 }))
-            } else {
-                (!port.runtime.locks.is_held(&LockKey::Login(account.config.name.clone()))).then_some(Ok(()))
-            }
-        };
-        let out_of_time =
-            DavError::Transport(if request.method.is_write() { Failure::NotSent } else { Failure::Timeout });
         loop {
-            port.wait(verdict).await.ok_or(out_of_time.clone())??;
-            if millis_left() <= 0 {
+            let millis_left = self.account.paused_until.get().0.saturating_sub(self.port.now().0);
+            if let Some(refusal) = self.standing_refusal(request) {
+                return Err(refusal);
+            } else if millis_left <= 0 {
                 return Ok(());
-            } else if port.is_out_of_time() {
-                return Err(out_of_time);
+            } else if millis_left > LONGEST_WAIT_SECONDS * 1_000 {
+                return Err(self.pause_error((millis_left + 999) / 1_000));
+            } else if self.port.is_out_of_time() {
+                let failure = if request.method.is_write() { Failure::NotSent } else { Failure::Timeout };
+                return Err(DavError::Transport(failure));
             }
-            port.sleep(millis_left()).await;
+            self.port.sleep(millis_left).await;
         }
     }
 
     fn standing_refusal(self, request: &Request) -> Option<DavError> {
-        let (account, now) = (self.account, self.port.now());
-        if now < account.rejected_until.get() {
-            return Some(DavError::Unauthorized);
-        }
-        account.denied_until.borrow().get(request.collection()).filter(|&&until| now < until).map(|_| DavError::Denied)
+        self.account.refusals.borrow().against(request, self.port.now())
     }
 
-    /// A 401 from a calendar may be that calendar's alone. The principal tells, and all else waits for its answer.
-    async fn judge_rejection(self, request: &Request) -> DavError {
-        let (account, port) = (self.account, self.port);
-        let _lock = port.lock(&[LockKey::Login(account.config.name.clone())]).await;
-        if let Some(refusal) = self.standing_refusal(request) {
-            return refusal;
-        }
-        let known = account.last_attempt.borrow().as_ref().and_then(|attempt| attempt.outcome.clone().ok());
-        let known =
-            known.filter(|known| known.allowed.calendars.iter().any(|one| one.url().as_str() == request.collection()));
-        let login_holds = match known.as_ref().and_then(|known| known.principal.as_ref()) {
-            Some(principal) => loop {
-                if let Some(outcome) = self.exchange(properties::identify(principal)).await {
-                    break outcome.is_ok_and(|response| response.status == 207);
-                }
-            },
-            None => false,
-        };
-        let until = port.now().plus_millis(REJECTION_MILLIS);
-        if login_holds {
-            account.denied_until.borrow_mut().insert(request.collection().to_owned(), until);
-            DavError::Denied
-        } else {
-            account.rejected_until.set(until);
-            DavError::Unauthorized
-        }
+    /// Starts the pause that the reply calls for, if any, and gives its length in seconds.
+    fn begin_pause(self, response: &Response) -> Option<i64> {
+        let (account, now) = (self.account, self.port.now());
+        let asked = response.retry_after(self.port.wall_clock().instant().0);
+        let is_throttled = response.status == 429 && asked.is_none();
+        // Replies that come during a pause answer requests from before it.
+        let is_repeated = account.is_throttled.replace(is_throttled) && account.paused_until.get() <= now;
+        let own = if is_repeated { LATER_THROTTLE_SECONDS } else { FIRST_THROTTLE_SECONDS };
+        let seconds = asked.or(is_throttled.then_some(own))?;
+        let until = now.plus_millis(seconds.min(LONGEST_PAUSE_SECONDS) * 1_000);
+        account.paused_until.update(|earlier| earlier.max(until));
+        Some(seconds)
+    }
+
+    fn pause_error(self, seconds: i64) -> DavError {
+        if self.account.is_throttled.get() { DavError::Throttled { seconds } } else { DavError::Paused { seconds } }
     }
 }

@@ -1,4 +1,5 @@
-//! The requests by which an account's calendars were last found. Sent again all at once, they take one round trip.
+//! The requests by which an account's calendars were last found. Sent again together, they take two round trips:
+//! the first tries the login, and the others follow at once.
 //!
 //! No reply is stored: discovery runs as ever, and finds that its replies have already come.
 

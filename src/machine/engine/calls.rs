@@ -74,6 +74,7 @@ impl Engine {
             cache: Rc::clone(&self.cache),
             series_texts: Rc::clone(&self.series_texts),
             accounts: Rc::clone(&self.accounts),
+            history: self.history.clone(),
             undo_stack,
         }
     }
@@ -141,8 +142,12 @@ impl Engine {
                         return self.wire.fail(&caller, CHANGED_SINCE_ASKED);
                     }
                     (Some(Ok(planned)), Some(caller)) => {
+                        let asks = planned.plan.asks() == Asking::Always;
+                        if asks && let Err(refusal) = self.sessions.require_room_to_ask(&call.session, &caller) {
+                            return self.wire.fail(&caller, &refusal);
+                        }
                         return match self.sessions.get(&call.session) {
-                            Some(session) if planned.plan.asks() == Asking::Always => session.ask(
+                            Some(session) if asks => session.ask(
                                 &mut self.wire,
                                 caller,
                                 signature.clone(),

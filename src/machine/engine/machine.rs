@@ -60,8 +60,8 @@ impl Machine {
         arguments: &str,
     ) -> Result<Self, ToolError> {
         let refuse = |text: String| ErrorKind::Arguments.error(text);
-        let engine =
-            Engine::new(Config { caches_on_disk: false, ..config }, seed).map_err(|error| refuse(error.to_string()))?;
+        let engine = Engine::new(Config { caches_on_disk: false, history: false, ..config }, seed)
+            .map_err(|error| refuse(error.to_string()))?;
         let unknown =
             || refuse("There is no such tool among those that only read. Use a `Server` to write.".to_owned());
         let tool = engine

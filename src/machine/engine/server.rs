@@ -3,12 +3,12 @@
 use super::phase::{Life, Phase, Running};
 use crate::calendar::zone::Zone;
 use crate::config::{Config, ConfigError};
-use crate::dav::Response;
+use crate::dav::{Failure, Response};
 use crate::machine::account::Account;
 use crate::machine::cache::Cache;
-use crate::machine::history::History;
-use crate::machine::runtime::{Answer, Input, Output, RequestId, Runtime, Timestamp, Traffic};
-use crate::machine::session::Sessions;
+use crate::machine::history::{Batch, History};
+use crate::machine::runtime::{Answer, FileResult, Input, Output, RequestId, Runtime, Timestamp, Traffic};
+use crate::machine::session::{Ending, Sessions};
 use crate::machine::tools::{self, Catalog};
 use crate::machine::view::SeriesTexts;
 use crate::mcp::Wire;
@@ -109,17 +109,9 @@ impl Engine {
             Input::Line(_) | Input::LineTooLong => self.wire.refuse_long_line(),
             Input::ClientRequest(stream, request) => self.on_request(stream, &request),
             Input::Hangup(stream) => self.on_hangup(stream),
-            Input::Http(id, outcome) => {
-                let stops_others = outcome.as_ref().is_ok_and(Response::may_stop_others);
-                self.deliver(id, Answer::Http(outcome));
-                if stops_others {
-                    // First its sender draws the consequences for the account.
-                    self.step_all();
-                    self.traffic.hand_back().into_iter().for_each(|sender| self.answer(sender, Answer::HandedBack));
-                }
-            }
+            Input::Http(id, outcome) => self.on_http(id, outcome),
             Input::ClockSet(wall) => self.runtime.skew.set(wall.0.saturating_sub(self.now.0)),
-            Input::File(id, result) => self.deliver(id, Answer::File(result)),
+            Input::File(id, result) => self.on_file(id, result),
             Input::Closed if self.life == Life::Serving => {
                 self.life = Life::Closing(self.now.plus_millis(GRACE_MILLIS))
             }
@@ -147,13 +139,36 @@ impl Engine {
             [deadline, grace, call.next_progress()]
         });
         let keep_alive = self.wire.streams.next_keep_alive().map(Timestamp);
-        of_calls.chain([self.sessions.next_expiry(), keep_alive, self.runtime.stash.due()]).flatten().min()
+        let others =
+            [self.sessions.next_expiry(), keep_alive, self.runtime.stash.due(), self.traffic.poll_timeout(self.now)];
+        of_calls.chain(others).flatten().min()
     }
 
-    fn deliver(&mut self, id: RequestId, answer: Answer) {
-        if let Some(sender) = self.traffic.answered(id) {
-            self.answer(sender, answer);
+    fn on_http(&mut self, id: RequestId, outcome: Result<Response, Failure>) {
+        let status = outcome.as_ref().ok().map(|response| response.status);
+        let Some(sent) = self.traffic.http_answered(id, status) else { return };
+        if let Some(account) = self.account(sent.account.as_deref()) {
+            account.note_outcome(&sent, &outcome, self.now);
         }
+        let stops_others = outcome.as_ref().is_ok_and(Response::may_stop_others);
+        self.answer(sent.sender, Answer::Http(outcome));
+        if stops_others {
+            // First its sender draws the consequences for the account.
+            self.step_all();
+            self.traffic.hand_back().into_iter().for_each(|sender| self.answer(sender, Answer::HandedBack));
+        }
+    }
+
+    fn on_file(&mut self, id: RequestId, result: FileResult) {
+        match (self.traffic.disk_answered(id), &self.history) {
+            (Some(sender), _) => self.answer(sender, Answer::File(result)),
+            (None, Some(history)) => history.expiry.note_answer(id),
+            (None, None) => {}
+        }
+    }
+
+    fn account(&self, name: Option<&str>) -> Option<&Rc<Account>> {
+        self.accounts.iter().find(|account| account.config.name.as_deref() == name)
     }
 
     fn answer(&mut self, (key, own_id): (u64, RequestId), answer: Answer) {
@@ -177,8 +192,18 @@ impl Engine {
             }
         }
         self.step_all();
-        let is_awaited = |(key, id)| self.calls.get(&key).is_some_and(|call: &Running| call.awaits(id));
-        self.outputs.extend(std::iter::from_fn(|| self.traffic.release(is_awaited)));
+        self.traffic.note_latest_machine(self.machines_started);
+        while let Some((id, request)) =
+            self.traffic.release(self.now, |(key, id)| self.calls.get(&key).is_some_and(|call| call.awaits(id)))
+        {
+            self.account(request.account.as_deref()).into_iter().for_each(|account| account.note_request(self.now));
+            self.outputs.push_back(Output::Http(id, request));
+        }
+        if let Some(history) = &self.history {
+            let is_ending = self.life != Life::Serving && self.calls.is_empty();
+            let batch = if is_ending { Batch::Rest } else { Batch::Next };
+            self.outputs.extend(history.expiry.removals(batch, || self.traffic.on_disk(None)));
+        }
 
         // A host may kill the process soon after it has closed it.
         if self.runtime.stash.due().is_some_and(|due| due <= self.now || self.life != Life::Serving) {
@@ -187,7 +212,7 @@ impl Engine {
         }
 
         if let Life::Closing(_) = self.life {
-            self.sessions.expire(&mut self.wire, Timestamp(i64::MAX));
+            self.sessions.end_questions(&mut self.wire, Ending::ServerStopped);
             if self.calls.is_empty() {
                 self.life = Life::Ended;
                 self.outputs.push_back(Output::Exit);

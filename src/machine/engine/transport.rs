@@ -3,7 +3,7 @@
 use super::Engine;
 use super::phase::Life;
 use crate::machine::runtime::Input;
-use crate::machine::session::{Session, SessionKey};
+use crate::machine::session::{Ending, Session, SessionKey};
 use crate::mcp::{ClientRequest, Errand, Event, OpenStream, Rejection, ResponsePart, StreamId};
 use serde_json::Value;
 
@@ -43,7 +43,7 @@ impl Engine {
             Errand::Modern(message) => self.post(&SessionKey::Shared, stream, message),
             Errand::EndSession { id } => {
                 let key = self.known_session(id)?;
-                self.end_session(&key);
+                self.end_session(&key, Ending::SessionClosed);
                 self.wire.streams.respond(stream, ResponsePart::whole(200, String::new(), None));
             }
         }
@@ -76,13 +76,13 @@ impl Engine {
         if session.handshake.is_done()
             && let Some(least_used) = self.sessions.add(SessionKey::Named(id), session)
         {
-            self.end_session(&least_used);
+            self.end_session(&least_used, Ending::SessionEvicted);
         }
     }
 
     /// Its commits run on, and are answered.
-    fn end_session(&mut self, key: &SessionKey) {
-        self.sessions.remove(&mut self.wire, key);
+    fn end_session(&mut self, key: &SessionKey, why: Ending) {
+        self.sessions.remove(&mut self.wire, key, why);
         for caller in self.stop_planning(|call| call.session == *key) {
             self.wire.fail(&caller, SESSION_ENDED);
         }

@@ -5,6 +5,7 @@
 //! A later step of the same change is `ID.N.json` and `ID.N.ics`, saved just before its own write.
 
 mod directory;
+mod expiry;
 mod listing;
 mod recall;
 mod record;
@@ -12,6 +13,7 @@ mod recording;
 mod undo_stack;
 
 pub use directory::{ChangeId, History};
+pub use expiry::Batch;
 pub use listing::describe_history;
 pub use recall::{Change, ChangeStep, Recent, recall};
 pub use record::{Action, Direction, Link, OtherHalf, Record, Version};

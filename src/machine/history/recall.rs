@@ -1,7 +1,7 @@
 //! Reading changes back, to list or to undo them.
 
 use super::record::{stem, time_of};
-use super::{Action, Direction, Link, OtherHalf, Record};
+use super::{Action, Direction, History, Link, OtherHalf, Record};
 use crate::calendar::clock::Instant;
 use crate::calendar::zone::Zone;
 use crate::calendar::{Entry, Kind};
@@ -88,7 +88,8 @@ pub struct Recent {
 }
 
 impl Recent {
-    pub async fn open(port: &Port) -> Result<Self> {
+    /// Leaves out the changes that `history` is removing.
+    pub async fn open(port: &Port, history: Option<&History>) -> Result<Self> {
         let names = match port.file(FileRequest::List).await {
             FileResult::Names(names) => names,
             FileResult::Failed(reason) => {
@@ -98,6 +99,7 @@ impl Recent {
             _ => Vec::new(),
         };
         let ids = names.iter().filter_map(|name| name.strip_suffix(".json")).filter(|id| time_of(id).is_some());
+        let ids = ids.filter(|id| history.is_none_or(|history| !history.expiry.has_expired(id)));
         Ok(Self { port: port.clone(), ids: ids.map(str::to_owned).collect(), undone: BTreeSet::new(), damaged: 0 })
     }
 

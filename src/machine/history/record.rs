@@ -189,3 +189,9 @@ pub fn read_stem(stem: &str) -> Option<(&str, usize, Instant)> {
     let (id, step) = stem.split_once('.').unwrap_or((stem, "0"));
     Some((id, step.parse().ok()?, time_of(id)?))
 }
+
+/// The id that a file belongs to, with the time in that id. `None` for a file that is not ours.
+pub fn change_of(file: &str) -> Option<(&str, Instant)> {
+    let (id, _, time) = read_stem(file.strip_suffix(".json").or(file.strip_suffix(".ics"))?)?;
+    Some((id, time))
+}

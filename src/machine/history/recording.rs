@@ -1,7 +1,7 @@
 //! Saving a step around its write.
 
 use super::record::stem;
-use super::{ChangeId, Record};
+use super::{ChangeId, History, Record};
 use crate::machine::error::{ErrorKind, Result};
 use crate::machine::runtime::{FileRequest, FileResult, Port};
 
@@ -15,6 +15,7 @@ impl Recording {
     /// Saves a step that is about to be made to an entry whose bytes are `before`.
     pub async fn begin(
         port: &Port,
+        history: &History,
         (change, step): (&ChangeId, usize),
         mut record: Record,
         before: Option<&[u8]>,
@@ -23,13 +24,19 @@ impl Recording {
         record.at = change.clock_if_earlier().map(|at| at.0);
         record.server_at = change.server_at.map(|at| at.0);
         let recording = Self { stem: stem(&change.id, step), record };
-        let saved = async {
+        let save = async || {
             if let Some(before) = before {
                 recording.save(port, "ics", before.to_vec()).await?;
             }
             recording.save_record(port).await
         };
-        if let Err(reason) = saved.await {
+        let mut saved = save().await;
+        if saved.is_err() {
+            // The disk may be full of old changes.
+            history.expiry.make_room(port).await;
+            saved = save().await;
+        }
+        if let Err(reason) = saved {
             recording.discard(port).await;
             return Err(ErrorKind::Disk.error(format!(
                 "The history could not be saved ({reason}), so the write was not made. Make CALDAV_HISTORY_DIR writable and free some space there."

@@ -13,15 +13,15 @@ use crate::dav::object::{self, Etag};
 use crate::dav::registry::{Calendar, Place, Registry};
 use crate::dav::report::{self, Members};
 use crate::dav::trash::Trashed;
-use crate::machine::account::{self, Account, Accounts, Channel, Custody, Discovery, Fetcher, Gap};
+use crate::machine::account::{self, Account, Accounts, Channel, Custody, Discovery, Fetcher, Finder, Gap};
 use crate::machine::cache::{Cache, Refresh, Snapshot, Start};
 use crate::machine::error::{Result, ToolError};
-use crate::machine::history::UndoStack;
-use crate::machine::runtime::{Lock, LockKey, Port, join_all};
+use crate::machine::history::{History, UndoStack};
+use crate::machine::runtime::{Lock, LockKey, join_all};
 use crate::machine::view::SeriesTexts;
 use crate::machine::write::{Assumption, Current, Handover, Plan, Planned, require_writable};
 use crate::mcp::{Object, Room};
-use std::cell::{Cell, RefCell};
+use std::cell::{Cell, OnceCell, RefCell};
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
@@ -33,6 +33,7 @@ pub struct Resources {
     pub cache: Rc<RefCell<Cache>>,
     pub series_texts: Rc<RefCell<SeriesTexts>>,
     pub accounts: Rc<[Rc<Account>]>,
+    pub history: Option<Rc<History>>,
     pub undo_stack: Rc<UndoStack>,
     pub room: Option<Room>,
 }
@@ -52,16 +53,37 @@ pub struct Call {
     /// What was found in the trash bin, by calendar.
     pub(super) trash: Rc<RefCell<BTreeMap<String, Rc<[Trashed]>>>>,
     draft: Option<Rc<Draft>>,
+    /// Set by [`Call::require_accounts`].
+    pub(super) needs_all_accounts: Rc<Cell<bool>>,
+    /// What [`Call::in_all_accounts`] has found.
+    all_accounts: Rc<OnceCell<Accounts>>,
 }
 
 impl Call {
-    pub async fn begin(resources: Resources, port: Port, rediscover: bool) -> Result<Self> {
-        let (now, began) = (port.wall_clock().instant(), Start { tick: port.runtime.tick.get(), time: port.now() });
-        let accounts = Accounts::discover(&resources.accounts, &port, began.tick, rediscover).await?;
-        Ok(Self::new(resources, Fetcher { accounts, port }, now, began))
+    /// If an account that `may_matter` has not been asked, this fails, and the call starts again with all accounts.
+    pub fn require_accounts(&self, may_matter: impl Fn(&Account) -> bool) -> Result<()> {
+        if self.resources.accounts.iter().any(|account| !self.accounts().has_asked(account) && may_matter(account)) {
+            self.needs_all_accounts.set(true);
+            return Err(ToolError::bug());
+        }
+        Ok(())
     }
 
-    fn new(resources: Resources, fetcher: Fetcher, now: Instant, began: Start) -> Self {
+    /// The same call, for a look-up in all accounts. It waits at most `millis` for one that is silent.
+    pub async fn in_all_accounts(&self, millis: i64) -> Result<Self> {
+        let port = self.fetcher.port.clone();
+        let accounts = match self.all_accounts.get() {
+            Some(accounts) => accounts,
+            None => {
+                let finder = Finder { port: &port, began: self.began.get().tick, afresh: false };
+                let accounts = self.accounts().widened(&self.resources.accounts, finder, millis).await?;
+                self.all_accounts.get_or_init(|| accounts)
+            }
+        };
+        Ok(Self { fetcher: Fetcher { accounts: accounts.clone(), port }, ..self.clone() })
+    }
+
+    pub(super) fn new(resources: Resources, fetcher: Fetcher, now: Instant, began: Start) -> Self {
         Self {
             now,
             resources,
@@ -72,6 +94,8 @@ impl Call {
             listed: Rc::default(),
             trash: Rc::default(),
             draft: None,
+            needs_all_accounts: Rc::default(),
+            all_accounts: Rc::default(),
         }
     }
 

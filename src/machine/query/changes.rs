@@ -90,7 +90,7 @@ impl Call {
     }
 
     pub async fn recent_changes(&self) -> Result<Recent> {
-        Recent::open(&self.fetcher.port).await
+        Recent::open(&self.fetcher.port, self.resources.history.as_deref()).await
     }
 
     fn owns(&self, change: &Change) -> bool {

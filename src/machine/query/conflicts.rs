@@ -25,6 +25,8 @@ const MOST_WARNINGS: usize = 3;
 const LONGEST_TITLE: usize = 200;
 const SERIES_DAYS: i64 = 90;
 const MILLIS_TO_LOOK: i64 = 10_000;
+/// Of those, a silent account may take this many, so that there is time left for the others.
+const MILLIS_FOR_A_SILENT_ACCOUNT: i64 = 7_000;
 
 #[skip_serializing_none]
 #[derive(Serialize, JsonSchema)]
@@ -117,6 +119,7 @@ async fn find(call: &Call, draft: &Draft, proposal: &Proposal<'_>) -> Result<(Co
         overlaps
     });
 
+    let call = &call.in_all_accounts(MILLIS_FOR_A_SILENT_ACCOUNT).await?;
     let mut calendars = counted_calendars(call, &[])?;
     let mut is_complete =
         call.gaps().is_empty() && !calendars.iter().any(|calendar| calendar.facts.grants_only_free_busy);

@@ -5,6 +5,7 @@
 pub mod busy;
 mod call;
 mod changes;
+mod concern;
 pub mod conflicts;
 mod copies;
 mod cursor;
@@ -16,6 +17,7 @@ mod refs;
 pub mod scan;
 pub mod selection;
 pub mod source;
+mod start;
 pub mod subtasks;
 pub mod window;
 

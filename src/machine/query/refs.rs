@@ -33,6 +33,10 @@ impl Call {
                 }
             }
         }
+        if places.is_empty() && failure.is_none() {
+            // The digest of a calendar is short, so it may also fit one that has not been found yet.
+            self.require_accounts(|account| account.last_discovery().is_none())?;
+        }
         let advice = format!("Call list_{}s for a fresh one, and pass it unchanged.", kind.noun());
         Err(match (&places[..], failure) {
             ([only], _) => return Ok((only.clone(), short.slot)),

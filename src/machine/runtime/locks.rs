@@ -8,10 +8,8 @@ use std::rc::Rc;
 
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub enum LockKey {
-    /// By the account's name, as is the next.
+    /// By the account's name.
     Discovery(Option<String>),
-    /// While it is being found out whether the login still holds.
-    Login(Option<String>),
     /// By the calendar's id.
     Snapshot(String),
     /// By the calendar's id, while its part of the trash bin is read.
@@ -33,10 +31,6 @@ pub struct Locks {
 }
 
 impl Locks {
-    pub fn is_held(&self, key: &LockKey) -> bool {
-        self.held.borrow().contains(key)
-    }
-
     /// All of them or none, so that no two calls can wait for each other.
     pub fn try_lock(self: &Rc<Self>, keys: &[LockKey]) -> Option<Lock> {
         let mut held = self.held.borrow_mut();

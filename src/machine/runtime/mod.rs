@@ -5,6 +5,7 @@
 mod cache_file;
 mod interface;
 mod locks;
+mod login_gate;
 mod port;
 mod process;
 mod stash;
@@ -17,4 +18,4 @@ pub use locks::{Lock, LockKey};
 pub use port::{Answer, Port, join, join_all};
 pub use process::Runtime;
 pub use stepper::{Need, Stepper};
-pub use traffic::Traffic;
+pub use traffic::{SentRequest, Traffic};

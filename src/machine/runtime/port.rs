@@ -136,8 +136,9 @@ impl Port {
             if let Poll::Ready(value) = work.as_mut().poll(context) {
                 return Poll::Ready(Some(value));
             }
+            let limit = limit();
             let mut mailbox = self.mailbox.borrow_mut();
-            match limit() {
+            match limit {
                 Some(limit) if limit <= mailbox.now => return Poll::Ready(None),
                 limit => mailbox.wake_at = mailbox.wake_at.into_iter().chain(limit).min(),
             }

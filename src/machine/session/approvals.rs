@@ -66,6 +66,11 @@ impl Approvals {
         !self.is_shared && self.open.len() >= MAX_OPEN
     }
 
+    /// How many calls are kept open for their answers.
+    pub fn dialogs(&self) -> usize {
+        self.open.iter().filter(|ticket| ticket.waiting.is_some()).count()
+    }
+
     pub fn add(&mut self, ticket: Ticket) {
         if self.open.len() >= MAX_OPEN_IF_SHARED {
             self.open.remove(0);

@@ -35,6 +35,31 @@ pub enum Admission {
     Refused,
 }
 
+/// Why a dialog ends unanswered before its time is up.
+#[derive(Clone, Copy)]
+pub enum Ending {
+    ServerStopped,
+    SessionClosed,
+    SessionEvicted,
+}
+
+impl Ending {
+    fn message(self) -> &'static str {
+        match self {
+            Self::ServerStopped => {
+                "The server was stopped before the question was answered. Nothing was changed. Call again once it is back."
+            }
+            Self::SessionClosed => {
+                "The client ended the session before the question was answered. Nothing was changed. Connect and call again."
+            }
+            Self::SessionEvicted => {
+                "The session was ended to make room for newer ones before the question was answered. Nothing was changed. \
+                 Connect and call again."
+            }
+        }
+    }
+}
+
 impl Session {
     pub fn new(config: &Config) -> Self {
         Self {
@@ -148,17 +173,26 @@ impl Session {
 
     /// Gives up the questions whose time is over at `now`.
     pub fn expire(&mut self, wire: &mut Wire, now: Timestamp) {
-        self.approvals.take_expired(now).into_iter().for_each(|ticket| Self::give_up(wire, ticket));
+        self.approvals.take_expired(now).into_iter().for_each(|ticket| Self::give_up(wire, ticket, LAPSED));
+    }
+
+    /// Gives up all of its questions.
+    pub fn end_questions(&mut self, wire: &mut Wire, why: Ending) {
+        self.approvals.take_where(|_| true).into_iter().for_each(|ticket| Self::give_up(wire, ticket, why.message()));
+    }
+
+    pub fn open_dialogs(&self) -> usize {
+        self.approvals.dialogs()
     }
 
     pub fn next_expiry(&self) -> Option<Timestamp> {
         self.approvals.next_expiry()
     }
 
-    fn give_up(wire: &mut Wire, ticket: Ticket) {
+    fn give_up(wire: &mut Wire, ticket: Ticket, message: &str) {
         if let Some(caller) = ticket.waiting {
             wire.withdraw_question(&caller, &ticket.key);
-            wire.fail(&caller, LAPSED);
+            wire.fail(&caller, message);
         }
     }
 }

@@ -7,5 +7,5 @@ mod client;
 mod registry;
 
 pub use approvals::Signature;
-pub use client::{Admission, Session};
-pub use registry::{SessionKey, Sessions};
+pub use client::{Admission, Ending, Session};
+pub use registry::{MAX_DIALOGS, SessionKey, Sessions};

@@ -167,8 +167,9 @@ impl Tool {
         let (rediscovers, is_untrusted) = (self.is(Flag::Rediscovers), self.is(Flag::Untrusted));
         move |port| {
             Box::pin(async move {
-                let call = Call::begin(resources, port, rediscovers).await?;
-                let plan = body(call.clone(), arguments).await?.map(move |result| {
+                let plan = async |call| body(call, arguments.clone()).await;
+                let (call, plan) = Call::run(resources, port, (name, &arguments), rediscovers, plan).await?;
+                let plan = plan.map(move |result| {
                     let marked = |result: Object| result.with("untrusted", true).with("source", "caldav");
                     if is_untrusted { result.map(marked) } else { result }
                 });

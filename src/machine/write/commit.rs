@@ -76,9 +76,6 @@ impl Commit {
         for note in applied.into_iter().flat_map(|one| one.notes).chain(doubt) {
             planned.notes.extend(Some(note).filter(|note| !planned.notes.contains(note)));
         }
-        if let (Some(history), Some(change)) = (&self.history, &change) {
-            history.tidy(&self.fetcher.port, change, server_time()).await;
-        }
         planned.into_reply(&progress, change.map(|change| change.id))
     }
 
@@ -129,8 +126,10 @@ impl Commit {
         number: usize,
     ) -> Result<Applied<'a>> {
         let before = step.operation.current().map(|current| current.bytes());
-        let recording = match change {
-            Some(change) => Some(Recording::begin(&writer.fetcher().port, (change, number), record, before).await?),
+        let recording = match self.history.as_ref().zip(change) {
+            Some((history, change)) => {
+                Some(Recording::begin(&writer.fetcher().port, history, (change, number), record, before).await?)
+            }
             None => None,
         };
         let (mut outcome, mut notes) = (writer.perform(step).await, Vec::new());

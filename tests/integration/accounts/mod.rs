@@ -2,6 +2,7 @@
 
 mod naming;
 mod outages;
+mod separate;
 mod simulation;
 mod together;
 

@@ -1,4 +1,4 @@
-//! One account refuses connections, rejects the login or hangs, and the other answers.
+//! One account refuses connections, rejects the login, hangs or is slow, and the other answers.
 
 use super::{NAMES, NOW, assert_says, config, event_id, monday, server_of};
 use crate::support::{Call, Disk, Route, outcome};
@@ -7,7 +7,8 @@ use caldav_mcp::{Failure, Input, Output, Response, Server, Timestamp};
 use serde_json::{Value, json};
 use std::collections::{BTreeMap, VecDeque};
 
-const MOST_MILLIS: i64 = 10_000;
+const MOST_MILLIS: i64 = 17_000;
+const REQUEST_TIMEOUT_MILLIS: i64 = 30_000;
 const ROUND_TRIP_MILLIS: i64 = 100;
 
 #[derive(Clone, Copy, Debug)]
@@ -15,6 +16,10 @@ enum Outage {
     Refuses,
     RejectsLogin,
     Hangs,
+    /// Only its calendar `home` hangs.
+    HangsAtHome,
+    /// The next request takes 8 s, and that ends the outage.
+    WakesUp,
 }
 
 /// The engine by itself, since a `Session` answers every request.
@@ -23,45 +28,76 @@ struct Network {
     servers: BTreeMap<&'static str, Dav>,
     outage: Option<(&'static str, Outage)>,
     now: Timestamp,
+    /// The inputs to come, earliest first.
+    due: VecDeque<(Timestamp, Input)>,
     calls: u64,
 }
 
 impl Network {
     fn new() -> Self {
         let engine = Server::new(config([&[], &[]]), [0; 32]).unwrap();
-        Self { engine, servers: NAMES.map(|name| (name, server_of(name))).into(), outage: None, now: NOW, calls: 0 }
+        Self {
+            engine,
+            servers: NAMES.map(|name| (name, server_of(name))).into(),
+            outage: None,
+            now: NOW,
+            due: VecDeque::new(),
+            calls: 0,
+        }
+    }
+
+    fn schedule(&mut self, millis: i64, input: Input) {
+        let at = Timestamp(self.now.0 + millis);
+        self.due.insert(self.due.partition_point(|(other, _)| *other <= at), (at, input));
+    }
+
+    /// Also gives the milliseconds that it took on the virtual clock.
+    fn measure(&mut self, tool: &str, arguments: Value) -> (Value, i64) {
+        let began = self.now;
+        (self.call(tool, arguments), self.now.0 - began.0)
     }
 
     /// Fails if the answer takes too long on the virtual clock.
     fn call(&mut self, tool: &str, arguments: Value) -> Value {
         self.calls += 1;
         let (began, line) = (self.now, Call::new(tool, arguments).request(Route::Retry, self.calls));
-        let mut due = VecDeque::from([(began, Input::Line(line.to_string().into_bytes()))]);
+        self.schedule(0, Input::Line(line.to_string().into_bytes()));
         loop {
             let timeout = self.engine.poll_timeout();
-            let next = due.pop_front_if(|(at, _)| timeout.is_none_or(|timeout| *at <= timeout));
+            let next = self.due.pop_front_if(|(at, _)| timeout.is_none_or(|timeout| *at <= timeout));
             let (at, input) = next.unwrap_or_else(|| (timeout.unwrap(), Input::Timeout));
             self.now = self.now.max(at);
             assert!(self.now.0 - began.0 <= MOST_MILLIS, "{tool} is late with {:?}", self.outage);
             self.engine.handle(self.now, input);
+            let mut result = None;
             while let Some(output) = self.engine.poll_output() {
                 match output {
-                    Output::Line(line) => return outcome(&serde_json::from_str(&line).unwrap()).unwrap(),
+                    Output::Line(line) => result = Some(outcome(&serde_json::from_str(&line).unwrap()).unwrap()),
                     Output::File(id, request) => {
-                        due.push_front((self.now, Input::File(id, Disk::default().perform(&request))));
+                        self.schedule(0, Input::File(id, Disk::default().perform(&request)));
                     }
                     Output::Http(id, request) => {
                         let account = request.account.as_deref().unwrap();
-                        let reply = match self.outage.filter(|(name, _)| *name == account) {
-                            None => Ok(self.servers.get_mut(account).unwrap().respond(&request)),
-                            Some((_, Outage::Refuses)) => Err(Failure::Unreachable),
-                            Some((_, Outage::RejectsLogin)) => Ok(Response::new(401)),
-                            Some((_, Outage::Hangs)) => continue,
+                        let answer = Ok(self.servers.get_mut(account).unwrap().respond(&request));
+                        let hang = (REQUEST_TIMEOUT_MILLIS, Err(Failure::Timeout));
+                        let (millis, reply) = match self.outage.filter(|(name, _)| *name == account) {
+                            Some((_, Outage::Refuses)) => (ROUND_TRIP_MILLIS, Err(Failure::Unreachable)),
+                            Some((_, Outage::RejectsLogin)) => (ROUND_TRIP_MILLIS, Ok(Response::new(401))),
+                            Some((_, Outage::Hangs)) => hang,
+                            Some((_, Outage::HangsAtHome)) if request.url.contains("/home/") => hang,
+                            Some((_, Outage::WakesUp)) => {
+                                self.outage = None;
+                                (8_000, answer)
+                            }
+                            Some((_, Outage::HangsAtHome)) | None => (ROUND_TRIP_MILLIS, answer),
                         };
-                        due.push_back((Timestamp(self.now.0 + ROUND_TRIP_MILLIS), Input::Http(id, reply)));
+                        self.schedule(millis, Input::Http(id, reply));
                     }
                     _ => unreachable!("{output:?}"),
                 }
+            }
+            if let Some(result) = result {
+                return result;
             }
         }
     }
@@ -119,15 +155,58 @@ fn every_listing_has_the_others_entries_and_names_the_account() {
 }
 
 #[test]
-fn naming_a_silent_accounts_calendars_is_advised_only_once_they_are_found() {
-    for (was_found, advice) in [(false, "`caldav-mcp check` waits longer"), (true, "name only its calendars")] {
+fn a_slow_account_is_listed_beside_a_fast_one_and_alone() {
+    for (calendars, count) in [(json!([]), 2), (json!(["two"]), 1), (json!(["one", "two:work"]), 2)] {
+        let mut network = Network::new();
+        network.outage = Some(("two", Outage::WakesUp));
+        let listing = network.call("list_events", monday(json!({"calendars": calendars})));
+        assert_eq!((&listing["count"], listing.get("notes")), (&json!(count), None));
+    }
+}
+
+#[test]
+fn a_hung_account_is_waited_for_once_and_is_used_again_when_it_is_back() {
+    for was_found in [false, true] {
         let mut network = Network::new();
         if was_found {
             network.call("list_changes", json!({}));
         }
         network.outage = Some(("two", Outage::Hangs));
-        assert_says(&network.call("list_events", monday(json!({})))["notes"], advice);
+        let (first, millis) = network.measure("list_events", monday(json!({})));
+        assert_says(&first["notes"], "name only its calendars");
+        assert_eq!(millis / 1_000, 15);
+        for _ in 0..60 {
+            let (listing, millis) = network.measure("list_events", monday(json!({})));
+            assert!(listing["count"] == 1 && millis <= 1_000 + 2 * ROUND_TRIP_MILLIS, "{millis} ms: {listing}");
+        }
+        network.outage = None;
+        assert!((0..40).any(|_| network.call("list_events", monday(json!({})))["count"] == 2));
     }
+}
+
+#[test]
+fn a_getter_does_not_wait_for_a_hung_account_even_by_a_ref_in_a_new_process() {
+    let agenda = Network::new().call("list_events", monday(json!({"view": "agenda"})));
+    for id in [json!(event_id("two", "work", "a")), agenda["days"][0]["events"][1]["ref"].clone()] {
+        let mut network = Network::new();
+        network.outage = Some(("one", Outage::Hangs));
+        let (result, millis) = network.measure("get_event", json!({"id": id}));
+        assert!(result["event"]["summary"] == "two" && millis < 1_000, "{millis} ms: {result}");
+    }
+}
+
+#[test]
+fn a_calendar_that_hangs_as_the_first_of_a_call_does_not_hold_up_the_next() {
+    let mut network = Network::new();
+    network.call("list_changes", json!({}));
+    network.outage = Some(("two", Outage::HangsAtHome));
+    let cancelled = Call::new("list_events", json!({"calendars": ["two:home"]})).request(Route::Retry, 99);
+    let cancellation = json!({"jsonrpc": "2.0", "method": "notifications/cancelled", "params": {"requestId": 99}});
+    for message in [cancelled, cancellation] {
+        network.schedule(0, Input::Line(message.to_string().into_bytes()));
+    }
+    let (listing, millis) = network.measure("list_events", monday(json!({"calendars": ["two:work"]})));
+    assert!(listing["count"] == 1 && millis < 4_000, "{millis} ms: {listing}");
 }
 
 #[test]

@@ -150,7 +150,7 @@ fn no_request_and_no_id_reaches_the_other_account() {
         for number in 0..CALLS {
             succeeded.extend(world.step(number));
             // Sometimes past a rejected login, or the time that calendars are kept for.
-            world.pair.session.advance(world.rng.choice([0, 11_000, 400_000]).unwrap());
+            world.pair.session.advance(world.rng.choice([0, 11_000, 400_000, 1_000_000]).unwrap());
         }
     }
     assert!(seeds < DEFAULT_SEEDS / 2 || succeeded.len() == 9, "only these ever succeeded: {succeeded:?}");

@@ -8,7 +8,8 @@ use caldav_mcp::{Input, Response};
 fn a_call_has_55_seconds() {
     let mut session = ordinary();
     list_week(&mut session);
-    session.round_trip = 54_999;
+    // The second calendar is asked 3 s after the first, whose reply would have proved the login.
+    session.round_trip = 51_999;
     assert_whole(&list_week(&mut session), 2);
 
     session.round_trip = 55_001;

@@ -74,7 +74,7 @@ fn closing_ends_a_dialog_at_once_and_a_slow_read_before_the_host_kills_us() {
     let slow = host.listing(2);
     assert!(host.send(&slow).is_empty());
     host.session.feed(Input::Closed);
-    assert!(error_text(&host.wait(0)[1]).contains("Not confirmed in time"));
+    assert!(error_text(&host.wait(0)[1]).contains("stopped before the question was answered"));
     assert!(error_text(&only(host.wait(1_999))).contains("closed"));
     assert!(host.session.has_exited && host.has_lunch());
 }

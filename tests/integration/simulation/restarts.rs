@@ -126,7 +126,7 @@ fn for_every_seed_restarts_a_second_process_and_spoilt_files_change_no_answer() 
 }
 
 #[test]
-fn a_restart_answers_for_eight_calendars_in_four_round_trips_and_fetches_and_saves_nothing() {
+fn a_restart_answers_for_eight_calendars_in_five_round_trips_and_fetches_and_saves_nothing() {
     for profile in [Profile::default(), Profile::indexed(), Profile::davical(), Profile::radicale()] {
         for pause in [5_000, 86_400_000] {
             let (name, mut dav) = (profile.name, Dav::new(profile.clone()));
@@ -142,7 +142,7 @@ fn a_restart_answers_for_eight_calendars_in_four_round_trips_and_fetches_and_sav
             });
             let (began, saves) = (session.now(), session.cache.saves);
             assert_eq!(list(&mut session, "list_events"), first, "{name}");
-            assert!(session.now().0 - began.0 <= 4 * ROUND_TRIP, "{name}: {:#?}", session.requests);
+            assert!(session.now().0 - began.0 <= 5 * ROUND_TRIP, "{name}: {:#?}", session.requests);
             restart(&mut session);
             assert_eq!(session.cache.saves, saves, "{name}");
         }
@@ -184,6 +184,7 @@ fn a_calendar_that_takes_three_minutes_opens_over_a_few_calls_that_say_how_far_t
 fn without_a_directory_a_rationed_first_read_goes_on_too() {
     let mut session = start(crowded(Profile::default().with(&[Quirk::NoSync]), 2_200), None, &[], START);
     let calls = (1..=3).find(|_| {
+        session.advance(60_000);
         let mut sent = 0;
         session.intercept(move |dav, request| {
             let response = dav.respond(request);

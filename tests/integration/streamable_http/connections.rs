@@ -10,7 +10,7 @@ use std::net::TcpStream;
 use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
-const LIMIT: usize = 256;
+const LIMIT: usize = 320;
 
 /// A connection whose token was accepted, and the body that it still owes.
 fn uploading(server: &Listening) -> (Socket, String) {
@@ -22,7 +22,7 @@ fn uploading(server: &Listening) -> (Socket, String) {
 }
 
 #[test]
-fn past_256_busy_connections_a_new_one_is_closed() {
+fn past_320_busy_connections_a_new_one_is_closed() {
     let server = Listening::start(Program::new());
     let mut busy: Vec<_> = (0..LIMIT).map(|_| uploading(&server)).collect();
     assert!(server.send(&discovery()).is_closed());
@@ -48,6 +48,26 @@ fn connections_without_a_token_give_way_to_the_owner() {
     earlier.write(&body);
     assert_eq!(earlier.reply().status, 200);
     assert!(strangers[..50].iter_mut().all(Socket::is_closed));
+}
+
+#[test]
+fn with_256_dialogs_open_the_next_is_refused_and_an_answer_gets_through() {
+    let (dav, id) = account_with("Lunch");
+    let (mock, deletion) = (Mock::caldav(dav), Call::new("delete_event", json!({"id": id})));
+    let server = Listening::start(Program::logged_in(&mock.url));
+    let clients = [(); 5].map(|()| server.connect(Route::Dialog));
+    let ask = |number: usize| {
+        let mut socket = server.post(&clients[number / 64], &deletion.request(Route::Dialog, number as u64));
+        (socket.reply(), socket)
+    };
+    let mut dialogs: Vec<_> = (0..256).map(ask).collect();
+    assert!(outcome(&ask(256).0.last()).unwrap_err().contains("limit of 256 open dialogs"));
+    assert_eq!(server.send("GET /healthz HTTP/1.1\r\nHost: localhost\r\n\r\n").reply().status, 200);
+
+    let (question, mut dialog) = dialogs.remove(0);
+    let yes = Question::asked_by(&question.last()).unwrap().answer(true, &deletion, 2).unwrap();
+    assert_eq!(server.post(&clients[0], &yes).reply().status, 202);
+    assert_eq!(outcome(&dialog.finish(question)).unwrap()["deleted"], true);
 }
 
 /// Sends `text` again and again, and ends when the server has closed the connection.

@@ -197,7 +197,7 @@ fn stopping_answers_every_stream_and_takes_no_more() {
     assert_eq!(exchange(&mut session, &client, &ping()).status, 503);
     session.advance(60_000);
     let [dialog, write, read] = [dialog, write, read].map(|stream| outcome(&session.streams[stream].last()));
-    assert_mentions(&dialog.unwrap_err(), &["Not confirmed"]);
+    assert_mentions(&dialog.unwrap_err(), &["stopped before the question was answered"]);
     assert_mentions(&read.unwrap_err(), &["was stopped"]);
     assert!(write.is_ok() && session.has_exited, "{write:?}");
 }

@@ -76,7 +76,7 @@ fn the_257th_session_ends_the_least_recently_used() {
     assert!(!session.streams[dialog].is_complete);
 
     session.connect(Route::Token);
-    assert_mentions(&outcome(&session.streams[dialog].last()).unwrap_err(), &["Not confirmed"]);
+    assert_mentions(&outcome(&session.streams[dialog].last()).unwrap_err(), &["ended to make room"]);
     let statuses = [&oldest, &idle, &others[0]].map(|client| exchange(&mut session, client, &ping()).status);
     assert_eq!(statuses, [200, 404, 200]);
 }

@@ -94,20 +94,6 @@ fn undoing_a_move_that_stopped_after_its_copy_removes_the_copy() {
 }
 
 #[test]
-fn a_revoked_password_is_not_tried_on_every_calendar() {
-    let mut session = session();
-    (0..18).for_each(|number| session.dav.add_calendar(&format!("c{number}"), CalendarProperties::default()));
-    session.call("list_events", json!({})).unwrap();
-    session.requests.clear();
-    session.intercept(|_, _| Ok(Response::new(401)));
-    for _ in 0..2 {
-        assert!(session.call("list_events", json!({})).unwrap_err().contains("rejected the login"));
-        // Those that were in flight, and one to tell the login from a calendar.
-        assert_eq!(session.requests.len(), 7);
-    }
-}
-
-#[test]
 fn one_calendars_401_leaves_the_others_working_and_is_not_tried_again_at_once() {
     let mut session = session();
     put_event(&mut session, "a.ics", TUESDAY);
@@ -135,7 +121,7 @@ fn nothing_is_sent_in_a_pause_that_the_server_asks_for() {
         {
             assert!(session.call(tool, arguments).unwrap_err().contains(said), "{tool}");
         }
-        assert_eq!(session.requests.len(), 6);
+        assert_eq!(session.requests.len(), 1);
         session.intercept(|dav, request| Ok(dav.respond(request)));
         session.advance(1_800_000);
         session.call("list_events", json!({})).unwrap();
@@ -174,10 +160,13 @@ fn neither_a_hung_calendar_nor_cancelled_calls_hold_up_a_healthy_one() {
         (0..hung_calendars)
             .for_each(|number| dav.add_calendar(&format!("hung{number}"), CalendarProperties::default()));
         let mut server = Server::new(dav.config(&[]).unwrap(), [0; 32]).unwrap();
+        let mut now = NOW;
         let mut tell = |message: Value| {
+            // For this long a request waits for an earlier one to prove the login.
+            now.0 += 3_000;
             let (mut inputs, mut lines) = (vec![Input::Line(message.to_string().into())], Vec::new());
             while let Some(input) = inputs.pop() {
-                server.handle(NOW, input);
+                server.handle(now, input);
                 for output in std::iter::from_fn(|| server.poll_output()) {
                     match output {
                         Output::Http(id, request) if !request.url.contains("hung") => {

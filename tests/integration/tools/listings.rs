@@ -93,10 +93,10 @@ fn a_failing_calendar_is_named_and_never_passes_for_free_time() {
 }
 
 #[test]
-fn a_rejected_login_is_not_tried_again_for_ten_seconds() {
+fn a_rejected_login_is_not_tried_again_for_15_minutes() {
     let mut session = session();
     session.intercept(|_, _| Ok(Response::new(401)));
-    for (pause, requests) in [(0, 1), (9_000, 1), (1_000, 2)] {
+    for (pause, requests) in [(0, 1), (899_000, 1), (1_000, 2)] {
         session.advance(pause);
         assert!(session.call("list_events", json!({})).unwrap_err().contains("app password"));
         assert_eq!(session.requests.len(), requests);

@@ -9,6 +9,7 @@ mod finding;
 mod fitting;
 mod last_change;
 mod listings;
+mod logins;
 mod losses;
 mod lost_replies;
 mod nextcloud;

@@ -260,3 +260,51 @@ fn a_change_that_was_made_a_year_behind_is_kept_whatever_came_before_it() {
         assert_eq!(titles_in_history(&mut session)[..2], ["Right", "Behind"]);
     }
 }
+
+/// A new process whose history holds so many files from two months ago, and one change of today.
+fn with_old_files(count: usize) -> Session {
+    let mut session = session_on(Profile::default());
+    create_with_clock_off(&mut session, "Recent", 0);
+    let names = (0..count / 2).flat_map(|n| ["ics", "json"].map(|ending| format!("20261101T090000Z-{n:012}.{ending}")));
+    session.disk.files.extend(names.map(|name| (name, Vec::new())));
+    session.restart().unwrap();
+    session
+}
+
+#[test]
+fn a_read_removes_20000_old_files() {
+    let mut session = with_old_files(20_000);
+    let listed = session.call("list_changes", json!({})).unwrap();
+    assert_eq!((listed["changes"].as_array().unwrap().len(), listed.get("notes")), (1, None));
+    assert_eq!(session.disk.files.len(), 1);
+
+    session.advance(31 * DAY);
+    events(&mut session);
+    assert!(session.disk.files.is_empty());
+}
+
+#[test]
+fn a_disk_that_is_full_of_old_changes_takes_the_next() {
+    let mut session = with_old_files(100);
+    // They are there when the call has looked, as after a removal that failed.
+    let files = session.disk.files.clone();
+    events(&mut session);
+    (session.disk.files, session.disk.most_files) = (files, Some(101));
+    session.call("create_event", json!({"calendar_id": "work", "summary": "Next", "start": "2027-01-05"})).unwrap();
+    assert_eq!(titles_in_history(&mut session), ["Next", "Recent"]);
+}
+
+#[test]
+fn reading_with_a_clock_that_is_a_year_ahead_erases_no_history() {
+    for server_tells_the_time in [true, false] {
+        let mut session = with_old_files(0);
+        session.intercept(move |dav, request| {
+            let mut response = dav.respond(request);
+            response.headers.retain(|(name, _)| server_tells_the_time || name != "Date");
+            Ok(response)
+        });
+        create_with_clock_off(&mut session, "Ahead", 365);
+        session.advance(DAY);
+        assert_eq!(titles_in_history(&mut session), ["Ahead", "Recent"]);
+    }
+}

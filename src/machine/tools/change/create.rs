@@ -91,6 +91,7 @@ async fn default_destination(call: &Call, kind: Kind) -> Result<Rc<Calendar>> {
             return destination(call, calendar.id(), kind);
         }
     }
+    call.require_accounts(|_| true)?;
     let can_take = |calendar: &Rc<Calendar>| !calendar.facts.is_read_only && calendar.facts.holds(kind);
     let choices: Vec<_> = registry.all().iter().filter(|calendar| can_take(calendar)).collect();
     match choices[..] {

@@ -11,9 +11,11 @@ use caldav_mcp::calendar::{Entry, Kind, Occurrence};
 use caldav_mcp_fuzz::{NOW, first_days, viewer};
 
 const TITLE: &str = "New; title,\nEND:VEVENT";
-const STAMPS: &[&str] = &["DTSTAMP", "LAST-MODIFIED", "SEQUENCE"];
+/// Any edit may write these.
+const STAMPS: &[&str] = &["DTSTAMP", "LAST-MODIFIED", "SEQUENCE", "X-CALDAV-MCP-REPEATS-FROM"];
 const TIMES: &[&str] = &["DTSTART", "DTEND", "DUE", "DURATION", "RRULE", "RDATE", "EXDATE", "RECURRENCE-ID"];
-const PROGRESS: &[&str] = &["STATUS", "COMPLETED", "PERCENT-COMPLETE"];
+const FLAGS: &[&str] = &["X-MICROSOFT-CDO-ALLDAYEVENT", "X-MICROSOFT-MSNCALENDAR-ALLDAYEVENT", "X-FUNAMBOL-ALLDAY"];
+const PROGRESS: &[&str] = &["STATUS", "COMPLETED", "PERCENT-COMPLETE", "X-CALDAV-MCP-ROLLED-FROM"];
 
 libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     let (viewer, own) = (viewer(input), OwnAddresses::new(["mailto:alice@example.test"]));
@@ -56,11 +58,13 @@ impl Case<'_> {
     fn check_kept(&self, edited: &Entry, may_change: &[&[&str]]) {
         let bytes = edited.document.to_bytes();
         assert!(Entry::parse(&bytes, self.context.viewer).is_ok());
-        let mut after = Line::split(&bytes).map(|line| stored(&line));
+        // A line that is no property joins the text before it once the line between them goes, so bytes are compared.
+        let mut rest = &bytes[..];
         let is_touched = |line: &Line| may_change.iter().copied().flatten().chain(STAMPS).any(|name| line.is(name));
         for line in Line::split(&self.entry.document.to_bytes()).filter(|line| !is_touched(line)) {
             let line = stored(&line);
-            assert!(after.any(|kept| kept == line), "{} is lost", line.escape_ascii());
+            let place = rest.windows(line.len()).position(|kept| kept == line);
+            rest = &rest[place.unwrap_or_else(|| panic!("{} is lost", line.escape_ascii())) + line.len()..];
         }
     }
 
@@ -93,7 +97,7 @@ impl Case<'_> {
         };
         // A series that moves drops the overrides that no longer counted.
         if self.entry.parts().len() <= edited.parts().len() {
-            self.check_kept(&edited, &[TIMES]);
+            self.check_kept(&edited, &[TIMES, FLAGS]);
         }
         if !matches!(target, Target::SeriesAt(_)) {
             let moved = located(&edited, target).start.unwrap();
@@ -125,7 +129,7 @@ impl Case<'_> {
         }
         if self.entry.schedule.kind == Kind::Task {
             for outcome in [edit::complete, edit::reopen].map(|mark| mark(self.entry, slot, self.context)) {
-                outcome.iter().for_each(|completion| self.check_kept(&completion.entry, &[TIMES, PROGRESS]));
+                outcome.iter().for_each(|completion| self.check_kept(&completion.entry, &[TIMES, FLAGS, PROGRESS]));
             }
         }
     }

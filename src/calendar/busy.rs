@@ -5,7 +5,7 @@ use super::details::{Details, OwnAddresses};
 use super::document::Document;
 use super::value::{Length, Stamp};
 use super::zone::Zone;
-use super::{Occurrence, Unreadable, Window};
+use super::{Occurrence, Unreadable, Window, outlook};
 use time::Weekday;
 
 pub type Span = std::ops::Range<Instant>;
@@ -26,10 +26,12 @@ pub struct Demand {
 impl Demand {
     /// `None` if it leaves its time free.
     pub fn of(event: Details, own: &OwnAddresses) -> Option<Self> {
-        if event.is_cancelled() || event.transparent() == Some(true) || event.has_replied(own, "DECLINED") {
+        if event.is_cancelled() || event.transparent() == Some(true) || event.is_not_attended_by(own) {
             return None;
         }
-        let is_tentative = event.part.says("STATUS", "TENTATIVE") || event.has_replied(own, "TENTATIVE");
+        let is_tentative = event.part.says("STATUS", "TENTATIVE")
+            || event.has_replied(own, "TENTATIVE")
+            || (outlook::is_shown_as_tentative(event.part) && !event.has_replied(own, "ACCEPTED"));
         Some(Self {
             claim: if is_tentative { Claim::Tentative } else { Claim::Firm },
             travel: event.travel().unwrap_or(0),

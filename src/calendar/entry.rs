@@ -19,8 +19,17 @@ impl Entry {
         Self::from_document(Self::parse_lines(bytes)?, viewer)
     }
 
+    /// A file in UTF-16 becomes one in UTF-8, which is what every write declares.
     pub fn parse_lines(bytes: &[u8]) -> Result<Document, Unreadable> {
-        if bytes.len() > MAX_ENTRY_BYTES { Err(Unreadable::TooLarge) } else { Document::parse(bytes) }
+        if bytes.len() > MAX_ENTRY_BYTES {
+            return Err(Unreadable::TooLarge);
+        }
+        let charset = match bytes {
+            [0xFF, 0xFE, ..] | [b'B' | b'b', 0, ..] => "UTF-16LE",
+            [0xFE, 0xFF, ..] | [0, b'B' | b'b', ..] => "UTF-16BE",
+            _ => return Document::parse(bytes),
+        };
+        Document::parse(crate::text::decode(bytes, Some(charset)).as_bytes())
     }
 
     pub fn from_document(document: Document, viewer: &Zone) -> Result<Self, Unreadable> {

@@ -32,6 +32,7 @@ impl Schedule {
             let shift = self.shift_of(part, anchor);
             // Dates begin in the window's zone, which may be more than a day from the viewer's.
             let slack = if anchor.frame.is_date() || self.kind == Kind::Task || first.is_some() { 3 * DAY } else { 0 };
+            let slack = slack + self.parts[part].lead_seconds();
             let zone = &anchor.frame.zone;
             // A length is exact or on the wall clock, so allow for whichever reaches further back.
             let from =
@@ -139,7 +140,7 @@ impl Schedule {
     pub fn frames(&self, occurrence: &Occurrence) -> (Option<&Frame>, Option<&Frame>) {
         let part = &self.parts[occurrence.part];
         let start = part.anchor.as_ref().map(|anchor| &anchor.frame);
-        (start, part.end_frame.as_ref().or(start))
+        (part.lead.as_ref().map(|lead| &lead.frame).or(start), part.end_frame.as_ref().or(start))
     }
 
     /// The frame of the series' slots.
@@ -209,7 +210,7 @@ impl Schedule {
 
     fn as_written(&self, index: usize, slot: Option<When>) -> Occurrence {
         let part = &self.parts[index];
-        let start = part.anchor.as_ref().filter(|_| part.has_start).map(Moment::when);
+        let start = part.anchor.as_ref().and_then(|anchor| part.start_from(anchor)).map(|start| start.when());
         Occurrence { part: index, slot, start, end: part.anchor.as_ref().and_then(|anchor| part.end_from(anchor)) }
     }
 
@@ -238,6 +239,11 @@ impl Schedule {
             _ => series.frame.spell(slot.when),
         };
         let end = slot.length.map(|length| anchor.after(length)).or_else(|| part.end_from(&anchor));
-        Occurrence { part: index, slot: Some(slot.when), start: part.has_start.then(|| anchor.when()), end }
+        Occurrence {
+            part: index,
+            slot: Some(slot.when),
+            start: part.start_from(&anchor).map(|start| start.when()),
+            end,
+        }
     }
 }

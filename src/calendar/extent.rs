@@ -66,7 +66,9 @@ impl Extent {
             schedule.anchor().into_iter().flat_map(|first| rules.iter().map(|rule| rule.upper_bound(first.wall)));
         let lengths = parts.iter().map(|part| part.length).chain(extra_slots.iter().map(|slot| slot.length));
         let longest = lengths.flatten().map(|length| length.nominal()).max().unwrap_or(0);
-        Self::around(written.chain(ruled).chain(extra_slots.iter().map(|slot| slot.wall)), longest)
+        let extent = Self::around(written.chain(ruled).chain(extra_slots.iter().map(|slot| slot.wall)), longest);
+        let lead = parts.iter().map(|part| part.lead_seconds()).max().unwrap_or(0);
+        Self { earliest: extent.earliest.plus(-lead), latest: extent.latest.plus(lead) }
     }
 
     /// As far as the lines that can be read let a flawed component reach. `None` if they set no bound.

@@ -13,6 +13,10 @@ const MAX_PARAMETERS: usize = 100;
 const MAX_PARAMETER_VALUES: usize = 1_000;
 const FOLD_AT: usize = 75;
 const HOLD_DATES: [&str; 6] = ["DTSTART", "DTEND", "DUE", "RECURRENCE-ID", "EXDATE", "RDATE"];
+/// The properties in which careless programs leave a line break unescaped.
+const HOLD_PROSE: [&str; 4] = ["DESCRIPTION", "SUMMARY", "LOCATION", "COMMENT"];
+/// vCalendar gives these values of ENCODING without the parameter's name.
+const BARE_ENCODINGS: [&str; 2] = ["QUOTED-PRINTABLE", "BASE64"];
 /// Stands for a colon among the parameters, where `ical` would stop.
 const COLON: &str = "\u{f8ff}";
 
@@ -53,9 +57,11 @@ impl Line {
                 head.to_ascii_uppercase().windows(16).any(|word| word == b"QUOTED-PRINTABLE")
             };
             let mut is_known_encoded = None;
+            let mut blank_lines = 0;
             while let Some(next) = physical.peek() {
+                let breaks = 1 + std::mem::take(&mut blank_lines);
                 match without_line_end(next) {
-                    [] => {}
+                    [] => blank_lines = breaks,
                     [b' ' | b'\t', rest @ ..] => unfolded.to_mut().extend(rest),
                     // A soft line break (RFC 2045 §6.7).
                     rest if unfolded.ends_with(b"=")
@@ -63,6 +69,10 @@ impl Line {
                         && *is_known_encoded.get_or_insert_with(is_encoded) =>
                     {
                         unfolded.to_mut().pop();
+                        unfolded.to_mut().extend(rest);
+                    }
+                    rest if holds_prose(&unfolded) && is_prose(rest, &bytes[offset + next.len()..]) => {
+                        unfolded.to_mut().extend(br"\n".repeat(breaks));
                         unfolded.to_mut().extend(rest);
                     }
                     _ => break,
@@ -184,17 +194,31 @@ impl Line {
         {
             return None;
         }
-        // `ical` mangles values, so it gets a stand-in; any other value back means that it mis-split.
-        let probe = format!("{}:x", String::from_utf8_lossy(self.head()).replace(':', COLON));
+        // `ical` cannot read a parameter without a value, so it is given none.
+        let mut head = String::from("X");
+        for written in self.written_parameters().map(String::from_utf8_lossy) {
+            if written.contains('=') {
+                head += &written;
+            } else if BARE_ENCODINGS.iter().any(|encoding| written[1..].eq_ignore_ascii_case(encoding)) {
+                head += &format!(";ENCODING={}", &written[1..]);
+            }
+        }
+        // It mangles values, so it gets a stand-in; any other value back means that it mis-split.
+        let probe = format!("{}:x", head.replace(':', COLON));
         let property = ical::PropertyParser::from_reader(probe.as_bytes()).next()?.ok()?;
-        // It takes a parameter without a value for the start of the next one's name.
-        let named = |name: &str| name.rsplit(';').next().unwrap_or(name).into();
         let parameters = property
             .params
             .iter()
             .flatten()
-            .map(|(name, values)| (named(name), values.join(",").replace(COLON, ":").into()));
+            .map(|(name, values)| (name.as_str().into(), values.join(",").replace(COLON, ":").into()));
         (property.value.as_deref() == Some("x")).then(|| parameters.collect())
+    }
+
+    /// The bytes of each parameter, from its semicolon on.
+    fn written_parameters(&self) -> impl Iterator<Item = &[u8]> {
+        let head = self.head();
+        let ends = unquoted(head, b';').skip(1).chain([head.len()]);
+        unquoted(head, b';').zip(ends).map(move |(start, end)| &head[start..end])
     }
 
     pub fn parameter_as_written(&self, name: &str) -> Option<&str> {
@@ -215,13 +239,12 @@ impl Line {
         let head = self.head();
         let mut new = value.map(|value| format!(";{name}={}", value::encode_parameter(value)));
         let mut unfolded = self.name_bytes().to_vec();
-        let ends = unquoted(head, b';').skip(1).chain([head.len()]);
-        for (start, end) in unquoted(head, b';').zip(ends) {
-            let key = head[start + 1..end].split(|&byte| byte == b'=').next().unwrap_or_default();
+        for written in self.written_parameters() {
+            let key = written[1..].split(|&byte| byte == b'=').next().unwrap_or_default();
             if key.eq_ignore_ascii_case(name.as_bytes()) {
                 unfolded.extend(new.take().unwrap_or_default().bytes());
             } else {
-                unfolded.extend(&head[start..end]);
+                unfolded.extend(written);
             }
         }
         unfolded.extend(new.unwrap_or_default().bytes());
@@ -244,6 +267,11 @@ impl Line {
     #[must_use]
     pub fn refolded(&self) -> Self {
         self.with_more("")
+    }
+
+    /// Whether the edit in progress has made or changed it.
+    pub fn is_new(&self) -> bool {
+        self.raw.is_empty()
     }
 
     pub fn says_the_same_as(&self, other: &Self) -> bool {
@@ -272,6 +300,30 @@ pub fn line_end_of(bytes: &[u8]) -> &'static [u8] {
         (Some(b'\r'), Some(&next)) if next != b'\n' => b"\r",
         _ if bytes.contains(&b'\r') => b"\r\n",
         _ => b"\n",
+    }
+}
+
+fn holds_prose(line: &[u8]) -> bool {
+    HOLD_PROSE.iter().any(|name| {
+        line.split_at_checked(name.len()).is_some_and(|(start, rest)| {
+            start.eq_ignore_ascii_case(name.as_bytes()) && matches!(rest, [b':' | b';', ..])
+        })
+    })
+}
+
+/// Whether a physical line is more of the text before it, and not a property. `following` is the rest of the file.
+fn is_prose(line: &[u8], following: &[u8]) -> bool {
+    let name_length = line.iter().take_while(|byte| byte.is_ascii_alphanumeric() || b"-_".contains(byte)).count();
+    let (name, rest) = line.split_at(name_length);
+    let is_a_word = name.iter().any(u8::is_ascii_lowercase) && !matches!(name, [b'X' | b'x', b'-', ..]);
+    match rest {
+        _ if !name.first().is_some_and(u8::is_ascii_alphabetic) => true,
+        // A property may be folded within its name.
+        [] => !matches!(following.iter().find(|byte| !b"\r\n".contains(byte)), Some(b' ' | b'\t')),
+        // These are "Room: 5" and "https://example.org".
+        [b':' | b';', b' ', ..] | [b':', b'/', b'/', ..] => is_a_word,
+        [b':' | b';', ..] => false,
+        _ => true,
     }
 }
 
@@ -318,7 +370,6 @@ mod tests {
 
     #[test]
     fn doubtful_parameters_are_not_read() {
-        assert!(only(b"X;FOO:a=b:c").parameters().is_none());
         assert!(only(format!("X{}:v", ";A=b".repeat(100)).as_bytes()).parameters().is_some());
         assert!(only(format!("X{}:v", ";A=b".repeat(101)).as_bytes()).parameters().is_none());
     }

@@ -18,6 +18,7 @@ pub mod meeting;
 pub mod moment;
 mod observance;
 mod occurrence;
+mod outlook;
 mod part;
 pub mod rule;
 mod schedule;

@@ -4,7 +4,9 @@ use super::Kind;
 use super::clock::{DAY, When};
 use super::document::Component;
 use super::moment::{Frame, Moment};
+use super::outlook::{Midnight, all_day_flag};
 use super::value::Length;
+use super::zone::Zone;
 use super::zones::Zones;
 use std::collections::BTreeSet;
 
@@ -39,7 +41,12 @@ impl Flaw {
 pub struct Part {
     /// What a rule counts from: DTSTART, or else a task's DUE.
     pub anchor: Option<Moment>,
+    /// Whether the anchor is the start.
     pub has_start: bool,
+    /// Where the start is, for a task that has one and yet repeats from its due time.
+    pub lead: Option<Lead>,
+    /// For an all-day event that is written with times, how it spells them.
+    pub midnight: Option<Midnight>,
     /// From the anchor to the end. Only a task may have none.
     pub length: Option<Length>,
     /// That of DTEND or DUE, where one is written.
@@ -48,6 +55,14 @@ pub struct Part {
     /// RANGE=THISANDFUTURE.
     pub governs_later_slots: bool,
     pub sequence: u32,
+}
+
+/// A start that keeps its distance from a due time.
+#[derive(Clone)]
+pub struct Lead {
+    /// On the wall clock.
+    pub seconds: i64,
+    pub frame: Frame,
 }
 
 impl Part {
@@ -84,12 +99,47 @@ impl Part {
             end_frame: end.filter(fits).map(|end| end.frame),
             anchor,
             has_start,
+            lead: None,
+            midnight: None,
             length,
             recurrence_id,
             governs_later_slots: component
                 .line("RECURRENCE-ID")
                 .is_some_and(|id| id.parameter_is("RANGE", "THISANDFUTURE")),
             sequence: component.number("SEQUENCE").unwrap_or(0),
+        }
+    }
+
+    /// Reads an event's times as dates, if Outlook's flag and the times agree that it lasts all day.
+    /// `default` counts where the component has no flag.
+    pub fn heed_all_day_flag(&mut self, component: &Component, default: bool, viewer: &Zone) {
+        let Some(start) = self.anchor.as_ref().filter(|_| all_day_flag(component).unwrap_or(default)) else { return };
+        let end = self.end_from(start).map(|end| start.frame.zone.wall_of(end));
+        if let Some((midnight, day, days)) = Midnight::read(start, end) {
+            self.anchor = Some(Frame::date(viewer).at(day));
+            (self.length, self.end_frame, self.midnight) = (Some(Length::days(days)), None, Some(midnight));
+        }
+    }
+
+    /// The same times of a task, anchored at its due time.
+    #[must_use]
+    pub fn anchored_at_due(self) -> Self {
+        let (Some(start), Some(frame), true) = (&self.anchor, &self.end_frame, self.has_start) else { return self };
+        let Some(due) = self.end_from(start).map(|due| frame.spell(due)) else { return self };
+        let lead = Lead { seconds: due.wall.0 - start.wall.0, frame: start.frame.clone() };
+        Self { anchor: Some(due), has_start: false, lead: Some(lead), length: Some(Length::default()), ..self }
+    }
+
+    /// How far the start may lie from the anchor.
+    pub fn lead_seconds(&self) -> i64 {
+        self.lead.as_ref().map_or(0, |lead| lead.seconds.abs())
+    }
+
+    /// The start of an occurrence that this part describes and that is anchored at `anchor`.
+    pub fn start_from(&self, anchor: &Moment) -> Option<Moment> {
+        match &self.lead {
+            Some(lead) => Some(lead.frame.at(anchor.wall.plus(-lead.seconds))),
+            None => self.has_start.then(|| anchor.clone()),
         }
     }
 

@@ -13,6 +13,10 @@ use super::zones::Zones;
 use super::{Kind, Unreadable};
 use std::collections::{BTreeMap, BTreeSet};
 
+/// Says that a task repeats from its due time, where an edit of ours has removed the signs of that.
+pub(super) const REPEATS_FROM: &str = "X-CALDAV-MCP-REPEATS-FROM";
+/// For telling, while reading, which of a task's dates is on its rule.
+const STEPS_FOR_A_TASK: i64 = 20_000;
 const MAX_RULES: usize = 16;
 /// For telling, while reading, which old overrides still have a slot. Those left undecided are listed.
 const STEPS_FOR_OVERRIDES: i64 = 100_000;
@@ -57,7 +61,7 @@ impl Schedule {
         let components: Vec<_> = document.calendar.children(kind.component()).collect();
         let mut zones = Zones::new(document, viewer);
         let mut flaws = BTreeSet::new();
-        let parts: Vec<_> =
+        let mut parts: Vec<_> =
             components.iter().map(|component| Part::read(component, kind, &mut zones, &mut flaws)).collect();
 
         let uids: BTreeSet<_> =
@@ -67,6 +71,17 @@ impl Schedule {
         }
         let masters = (0..parts.len()).filter(|&index| components[index].line("RECURRENCE-ID").is_none());
         let master = masters.max_by_key(|&index| parts[index].sequence);
+        if kind == Kind::Event {
+            let series_has_flag = master.is_some_and(|master| {
+                parts[master].heed_all_day_flag(components[master], false, viewer);
+                parts[master].midnight.is_some()
+            });
+            for (part, component) in parts.iter_mut().zip(&components) {
+                part.heed_all_day_flag(component, series_has_flag, viewer);
+            }
+        } else if kind == Kind::Task && master.is_some_and(|at| repeats_from_due(&components, at, &parts[at])) {
+            parts = parts.into_iter().map(Part::anchored_at_due).collect();
+        }
         let mut schedule = Self {
             kind,
             flaws,
@@ -113,6 +128,9 @@ impl Schedule {
                     _ => _ = self.flaws.insert(Flaw::UnreadableRule),
                 }
             }
+        }
+        if let Some(midnight) = self.master_part().and_then(|master| master.midnight.clone()) {
+            self.rules.iter_mut().for_each(|rule| rule.until = rule.until.map(|until| midnight.settle(until)));
         }
         if !self.rules.is_empty() && self.rules.iter().all(|rule| rule.ends_before(anchor)) {
             self.flaws.insert(Flaw::EndsBeforeStart);
@@ -181,7 +199,7 @@ impl Schedule {
         self.parts.get(self.master?)
     }
 
-    /// The series' first start, or a task's due time if it has no start.
+    /// The series' first start, or a task's due time if it has no start or repeats from that time.
     pub fn anchor(&self) -> Option<&Moment> {
         self.master_part()?.anchor.as_ref()
     }
@@ -199,6 +217,20 @@ impl Schedule {
     pub fn zone_ran_out(&self) -> bool {
         self.private_zones.iter().any(|zone| matches!(zone, Zone::Private(zone) if zone.ran_out()))
     }
+}
+
+/// RFC 5545 counts a task's rule from its start, and Tasks.org from its due time. The signs of the latter are a start
+/// that is off the rule, a due time that is on it, and no exceptions, which that app does not write.
+fn repeats_from_due(components: &[&Component], master: usize, times: &Part) -> bool {
+    let task = components[master];
+    let Some(rule) = task.line("RRULE").and_then(|line| Rule::parse(&line.value()).ok()) else { return false };
+    if task.says(REPEATS_FROM, "DUE") {
+        return true;
+    }
+    let has_exceptions = components.len() > 1 || task.line("EXDATE").or(task.line("RDATE")).is_some();
+    let (Some(start), Some(due)) = (&times.anchor, times.clone().anchored_at_due().anchor) else { return false };
+    let budget = Budget::new(STEPS_FOR_A_TASK);
+    !has_exceptions && start.wall < due.wall && !rule.fires_at(start, &budget) && rule.fires_at(&due, &budget)
 }
 
 /// The comma-separated values of an RDATE or EXDATE.

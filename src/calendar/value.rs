@@ -122,11 +122,18 @@ impl Length {
         Self { days: 0, seconds }
     }
 
+    /// As [`Self::parse`], but for `P1M`, by which a model is more likely to mean a month than a minute.
+    pub fn parse_typed(text: &str) -> Option<Self> {
+        Self::parse(text).filter(|_| !text.contains(['M', 'm']) || text.contains(['T', 't', 'H', 'h']))
+    }
+
+    /// Programs leave out or misplace the `T`, as in `P45M` and `PT2D`. iCalendar has no months, so it is not needed.
     pub fn parse(text: &str) -> Option<Self> {
         let text = text.trim().to_ascii_uppercase();
         let sign = if text.starts_with('-') { -1 } else { 1 };
         let body = text.strip_prefix(['+', '-']).unwrap_or(&text).strip_prefix('P')?;
-        let (date, time) = body.split_once('T').unwrap_or((body, ""));
+        let (date, time) = body.split_at(body.rfind(['W', 'D']).map_or(0, |last| last + 1));
+        let [date, time] = [date, time].map(|half| half.strip_prefix('T').unwrap_or(half));
         let sum = |mut rest: &str, units: &[(char, i64)]| {
             let mut total = 0;
             for &(letter, size) in units {
@@ -208,7 +215,7 @@ mod tests {
         for (read, written) in [("-pt15m", "-PT15M"), ("P1W2D", "P9D"), ("+PT1H5S", "PT1H0M5S"), ("P0D", "PT0S")] {
             assert_eq!(Length::parse(read).unwrap().to_string(), written);
         }
-        for bad in ["0", "P", "PT", "P1M", "PT-5M", "P99999999999W", "15 minutes"] {
+        for bad in ["0", "P", "PT", "P1M2D", "P1MT2H", "PT-5M", "P99999999999W", "15 minutes"] {
             assert_eq!(Length::parse(bad), None, "{bad}");
         }
     }

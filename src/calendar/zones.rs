@@ -29,6 +29,8 @@ pub struct Zones<'a> {
     budget: Rc<Budget>,
     resolved: BTreeMap<String, Frame>,
     viewer: &'a Zone,
+    /// That of floating times: the one that the calendar names as its own, or else the viewer's.
+    floating: Zone,
 }
 
 impl<'a> Zones<'a> {
@@ -36,7 +38,9 @@ impl<'a> Zones<'a> {
         let named =
             |definition: &'a Component| Some((bare(&definition.line("TZID")?.text()), (definition, OnceCell::new())));
         let definitions = document.calendar.children("VTIMEZONE").filter_map(named).collect();
-        Self { definitions, budget: Rc::new(Budget::new(STEPS_FOR_ZONES)), resolved: BTreeMap::new(), viewer }
+        let floating = document.calendar.line("X-WR-TIMEZONE").and_then(|line| Zone::named(line.text().trim()));
+        let floating = floating.unwrap_or_else(|| viewer.clone());
+        Self { definitions, budget: Rc::new(Budget::new(STEPS_FOR_ZONES)), resolved: BTreeMap::new(), viewer, floating }
     }
 
     pub fn defines(&self, tzid: &str) -> bool {
@@ -73,7 +77,7 @@ impl<'a> Zones<'a> {
                     .filter(|tzid| !tzid.is_empty() || self.defines(""))
                 {
                     Some(tzid) => self.frame(tzid)?,
-                    None => Frame { form: Form::Floating, zone: self.viewer.clone() },
+                    None => Frame { form: Form::Floating, zone: self.floating.clone() },
                 }
             }
         };

@@ -5,39 +5,63 @@ use unicode_normalization::UnicodeNormalization;
 
 use super::characters::{Alphabet, decompose, is_invisible};
 
+/// The two ways in which people type ü, ö, ä, ø and å on a keyboard that lacks them.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Spelling {
+    /// Müller is Muller.
+    Bare,
+    /// Müller is Mueller.
+    TwoLetters,
+}
+
 /// A query, folded once for any number of searches.
 #[derive(Clone, Debug)]
-pub struct Needle(String);
+pub struct Needle([String; 2]);
 
 impl Needle {
     /// Folds `query`.
     pub fn new(query: &str) -> Self {
-        Self(fold(query))
+        Self(spellings(query))
     }
 
     /// Whether nothing is left to look for, so that every text would match.
     pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
+        self.0[0].is_empty()
     }
 
     pub(super) fn has_each_word_in<'a>(&self, texts: impl Iterator<Item = &'a str>) -> bool {
-        let folded: Vec<_> = texts.map(fold).collect();
-        self.0.split(' ').all(|word| folded.iter().any(|text| text.contains(word)))
+        let folded: Vec<_> = texts.map(spellings).collect();
+        let mut words = self.0[0].split(' ').zip(self.0[1].split(' '));
+        words.all(|(bare, long)| folded.iter().any(|text| text[0].contains(bare) || text[1].contains(long)))
     }
 
     pub(super) fn is_in(&self, text: &str) -> bool {
-        fold(text).contains(&self.0)
+        spellings(text).iter().zip(&self.0).any(|(text, query)| text.contains(query))
     }
 }
 
+/// Whether the two are equal in either spelling.
+pub(super) fn are_same_words(one: &str, other: &str) -> bool {
+    spellings(one).iter().zip(&spellings(other)).any(|(one, other)| one == other)
+}
+
+/// The text folded in each [`Spelling`].
+fn spellings(text: &str) -> [String; 2] {
+    let bare = fold(text, Spelling::Bare);
+    let long = if text.is_ascii() { bare.clone() } else { fold(text, Spelling::TwoLetters) };
+    [bare, long]
+}
+
 /// Lower case without accents, with one space between words and none at the ends.
-pub(super) fn fold(text: &str) -> String {
+fn fold(text: &str, spelling: Spelling) -> String {
     let mut folded = String::with_capacity(text.len());
     for c in text.chars() {
         if c.is_ascii() {
-            push_plain(&mut folded, c.to_ascii_lowercase());
+            push_plain(&mut folded, c.to_ascii_lowercase(), spelling);
         } else if !is_invisible(c) {
-            decompose(c, |part| std::iter::once(part).default_case_fold().for_each(|c| push_plain(&mut folded, c)));
+            decompose(c, |part| {
+                std::iter::once(part).default_case_fold().for_each(|c| push_plain(&mut folded, c, spelling))
+            });
         }
     }
     folded.truncate(folded.trim_end().len());
@@ -45,7 +69,11 @@ pub(super) fn fold(text: &str) -> String {
     if folded.is_ascii() { folded } else { folded.nfc().collect() }
 }
 
-fn push_plain(folded: &mut String, c: char) {
+fn push_plain(folded: &mut String, c: char, spelling: Spelling) {
+    const DIAERESIS: char = '\u{308}';
+    const RING: char = '\u{30A}';
+    const TATWEEL: char = '\u{640}';
+    let is_long = spelling == Spelling::TwoLetters;
     match c {
         '!'..='~' => folded.push(c),
         _ if c.is_whitespace() => {
@@ -53,7 +81,10 @@ fn push_plain(folded: &mut String, c: char) {
                 folded.push(' ');
             }
         }
-        _ if c.is_control() || is_accent(c, folded.chars().next_back()) => {}
+        DIAERESIS if is_long && folded.ends_with(['a', 'o', 'u']) => folded.push('e'),
+        RING if is_long && folded.ends_with('a') => folded.push('a'),
+        'ø' if is_long => folded.push_str("oe"),
+        _ if c.is_control() || c == TATWEEL || is_accent(c, folded.chars().next_back()) => {}
         // Unicode gives these no decomposition, but people type them so.
         'ø' => folded.push('o'),
         'ł' => folded.push('l'),
@@ -63,6 +94,12 @@ fn push_plain(folded: &mut String, c: char) {
         'æ' => folded.push_str("ae"),
         'œ' => folded.push_str("oe"),
         'þ' => folded.push_str("th"),
+        // Arabic, Persian and Urdu keyboards give different forms of kaf, yeh, heh and alef, and of the digits.
+        '\u{6A9}' | '\u{6AA}' => folded.push('\u{643}'),
+        '\u{649}' | '\u{6CC}' | '\u{6D2}' => folded.push('\u{64A}'),
+        '\u{629}' | '\u{6BE}' | '\u{6C1}' | '\u{6C3}' | '\u{6D5}' => folded.push('\u{647}'),
+        '\u{671}' => folded.push('\u{627}'),
+        '\u{660}'..='\u{669}' | '\u{6F0}'..='\u{6F9}' => folded.extend(char::from_digit(u32::from(c) % 16, 10)),
         '‘' | '’' | 'ʼ' => folded.push('\''),
         '“' | '”' | '„' => folded.push('"'),
         '\u{2010}'..='\u{2015}' => folded.push('-'),
@@ -78,7 +115,7 @@ fn is_accent(mark: char, base: Option<char>) -> bool {
         // й is no more и than j is i.
         BREVE => base.and_then(Alphabet::of) != Some(Alphabet::Cyrillic),
         HEBREW_HYPHEN => false,
-        '\u{300}'..='\u{36F}' | '\u{591}'..='\u{5C2}' | '\u{64B}'..='\u{655}' => true,
+        '\u{300}'..='\u{36F}' | '\u{591}'..='\u{5C2}' | '\u{64B}'..='\u{655}' | '\u{670}' => true,
         _ => false,
     }
 }

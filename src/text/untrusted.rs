@@ -4,7 +4,7 @@ use std::fmt;
 
 use super::characters::is_invisible;
 use super::scrub::scrub;
-use super::search::{Needle, fold};
+use super::search::{Needle, are_same_words};
 
 /// Follows text that was cut. Its first character can complete neither `![` nor an HTML tag.
 pub const CUT_MARKER: &str = "…⟦cut⟧";
@@ -63,7 +63,7 @@ impl Untrusted {
 
     /// Whether the two are equal but for case, accents and spacing.
     pub fn same_words_as(&self, other: &str) -> bool {
-        fold(&self.0) == fold(other)
+        are_same_words(&self.0, other)
     }
 
     pub(super) fn raw(&self) -> &str {

@@ -3,6 +3,7 @@
 use crate::calendar::document::Component;
 use crate::calendar::line::Line;
 use crate::text::Untrusted;
+use std::iter::successors;
 use url::Url;
 
 /// What Google, Teams, Skype for Business, Proton and Twake write in place of CONFERENCE.
@@ -35,6 +36,17 @@ const SERVICES: [(&str, &[&str]); 17] = [
     ("kmeet.infomaniak.com", &["/"]),
 ];
 
+/// Redirectors that mail filters and Google wrap links in: a domain, and the query parameter that holds the link.
+const WRAPPERS: [(&str, &str); 5] = [
+    ("safelinks.protection.outlook.com", "url"),
+    ("safelinks.protection.office365.us", "url"),
+    ("google.com", "q"),
+    ("linkprotect.cudasvc.com", "a"),
+    ("urldefense.proofpoint.com", "u"),
+];
+/// A forwarded invitation is wrapped once more by each filter that it passes.
+const MOST_WRAPPERS: usize = 4;
+
 /// The link that a line of its own names (RFC 7986 §5.11), preferably one for video that is not the moderator's.
 pub(super) fn declared(part: &Component) -> Option<Untrusted> {
     let has = |line: &Line, feature| {
@@ -55,11 +67,31 @@ pub(super) fn mentioned(part: &Component) -> Option<Untrusted> {
         let words = text.split(|letter: char| letter.is_whitespace() || "<>\"'()[]|，。（）".contains(letter));
         let links = words.filter_map(|word| word.get(word.find("://")?.checked_sub("https".len())?..));
         // Google's descriptions are HTML.
-        let mut links = links.map(|link| link.trim_end_matches(['.', ',', ';', ':', '!', '?']).replace("&amp;", "&"));
-        links.find(|link| secure(link).is_some_and(is_meeting))
+        let links = links.map(|link| link.trim_end_matches(['.', ',', ';', ':', '!', '?']).replace("&amp;", "&"));
+        links
+            .filter_map(|link| successors(Some(link), |link| wrapped_in(link)).take(MOST_WRAPPERS + 1).last())
+            .find(|link| secure(link).is_some_and(is_meeting))
     };
     let lines = part.all("LOCATION").take(1).chain(part.all("DESCRIPTION"));
     lines.filter(|line| line.value().contains("//")).find_map(in_line).map(Untrusted::new)
+}
+
+/// The link that a known redirector leads to.
+fn wrapped_in(link: &str) -> Option<String> {
+    let url = secure(link)?;
+    let host = url.domain()?;
+    // Proofpoint's third format holds the link as it is, between two pairs of underscores.
+    if ["urldefense.com", "urldefense.us"].contains(&host) {
+        return Some(link.split_once("/v3/__")?.1.rsplit_once("__")?.0.to_owned()).filter(|link| !link.contains('*'));
+    }
+    let (domain, parameter) = WRAPPERS.iter().find(|(domain, _)| crate::text::is_within(host, domain))?;
+    let (_, inner) = url.query_pairs().find(|(name, _)| name == parameter)?;
+    if domain.ends_with("proofpoint.com") {
+        // Its second format has a hyphen for a percent sign, and an underscore for a slash.
+        let encoded = inner.replace('-', "%").replace('_', "/");
+        return Some(percent_encoding::percent_decode_str(&encoded).decode_utf8().ok()?.into_owned());
+    }
+    inner.contains("://").then(|| inner.into_owned())
 }
 
 /// The link as it will be shown, if that is https and leaves no doubt about its host.

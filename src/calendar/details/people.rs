@@ -93,6 +93,13 @@ pub(in crate::calendar) fn was_not_reached(person: &Line) -> bool {
     person.parameter("SCHEDULE-STATUS").is_some_and(|codes| codes.split(',').any(has_failed))
 }
 
+/// Whether a person has declined, has sent somebody else, or was only informed and has not said that they come.
+pub(super) fn stays_away(person: &Line) -> bool {
+    let has_answered = |answers: [&str; 2]| answers.iter().any(|answer| person.parameter_is("PARTSTAT", answer));
+    has_answered(["DECLINED", "DELEGATED"])
+        || (person.parameter_is("ROLE", "NON-PARTICIPANT") && !has_answered(["ACCEPTED", "TENTATIVE"]))
+}
+
 pub(in crate::calendar) fn is_same_person(one: &Line, other: &Line) -> bool {
     address(&one.value()) == address(&other.value())
 }

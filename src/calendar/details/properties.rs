@@ -1,10 +1,11 @@
 //! The properties of one component, by name.
 
-use super::people::{OwnAddresses, Person, answer_in, person};
+use super::people::{OwnAddresses, Person, answer_in, person, stays_away};
 use super::{description_of, keyword, meeting_link, untrusted};
 use crate::calendar::clock::{DAY, Instant};
 use crate::calendar::document::Component;
 use crate::calendar::line::Line;
+use crate::calendar::outlook;
 use crate::calendar::part::TRAVEL;
 use crate::calendar::value::{Length, Stamp, text_list};
 use crate::text::Untrusted;
@@ -127,7 +128,8 @@ impl<'a> Details<'a> {
     }
 
     pub fn transparent(self) -> Option<bool> {
-        self.part.line("TRANSP").map(|line| line.value_is("TRANSPARENT"))
+        let standard = self.part.line("TRANSP").map(|line| line.value_is("TRANSPARENT"));
+        outlook::is_shown_as_free(self.part).then_some(true).or(standard)
     }
 
     pub fn is_cancelled(self) -> bool {
@@ -137,10 +139,6 @@ impl<'a> Details<'a> {
     pub fn is_completed(self) -> bool {
         let is_done = || self.part.line("COMPLETED").is_some() || self.percent_complete() == Some(100);
         self.part.line("STATUS").map_or_else(is_done, |status| status.value_is("COMPLETED"))
-    }
-
-    pub fn has_coordinates(self) -> bool {
-        self.part.line("GEO").is_some()
     }
 
     pub fn is_private(self) -> bool {
@@ -207,6 +205,12 @@ impl<'a> Details<'a> {
     /// `reply` is a PARTSTAT.
     pub fn has_replied(self, own: &OwnAddresses, reply: &str) -> bool {
         answer_in(self.part, own).is_some_and(|answer| answer == reply)
+    }
+
+    /// Whether the user is invited, and does not take part under any of their addresses.
+    pub fn is_not_attended_by(self, own: &OwnAddresses) -> bool {
+        let mut lines = self.part.all("ATTENDEE").filter(|line| own.include(line)).peekable();
+        self.has_replied(own, "DECLINED") || (lines.peek().is_some() && lines.all(stays_away))
     }
 
     pub fn alarms(self) -> impl Iterator<Item = Alarm> {

@@ -3,8 +3,8 @@
 use super::editor::{self, Editor, Weight};
 use super::times::{self, Role};
 use super::{
-    Changes, Context, Effect, FieldEdit, Patch, Refusal, Target, derived, exceptions, occurrence, own_values, private,
-    recurrence, refuse, series,
+    Changes, Context, Effect, FieldEdit, Followed, Patch, Refusal, Target, derived, exceptions, occurrence, own_values,
+    private, recurrence, refuse, series, series_alarms,
 };
 use crate::calendar::budget::Budget;
 use crate::calendar::clock::Wall;
@@ -42,7 +42,11 @@ pub fn create(kind: Kind, uid: uuid::Uuid, changes: &Changes, context: Context) 
     calendar.push_child(part);
     let mut document = Document::new(calendar);
     editor::define_zones(&mut document, &times, context.viewer);
-    editor::reread(document, context.viewer)
+    let mut entry = editor::reread(document, context.viewer)?;
+    if series_alarms::make_relative(&mut entry, |_| true, context.viewer) {
+        return editor::reread(entry.document, context.viewer);
+    }
+    Ok(entry)
 }
 
 pub fn update(entry: &Entry, target: Target, changes: &Changes, context: Context) -> Result<(Entry, Effect), Refusal> {
@@ -80,6 +84,13 @@ pub fn update(entry: &Entry, target: Target, changes: &Changes, context: Context
     if effect.changed.is_empty() {
         return Ok((entry.clone(), effect));
     }
+    let begins_to_repeat = !entry.schedule.recurs() && effect.changed_any(&["recurrence"]);
+    if begins_to_repeat || (effect.changed_any(&["alarms"]) && !matches!(target, Target::Occurrence(_))) {
+        editor.refresh()?;
+        if series_alarms::make_relative(&mut editor.entry, |line| begins_to_repeat || line.is_new(), context.viewer) {
+            editor.followed.insert(Followed::RelativeAlarm);
+        }
+    }
     if is_private {
         editor.parts_mut().for_each(private::forget_unchanged);
     }
@@ -93,7 +104,7 @@ pub fn update(entry: &Entry, target: Target, changes: &Changes, context: Context
     Ok((edited, effect))
 }
 
-/// The entry with its floating times put into the viewer's zone, in which they are read anyway.
+/// The entry with its floating times put into the zone in which they are read anyway.
 pub fn with_zone(entry: &Entry, context: Context) -> Result<Entry, Refusal> {
     let Some(times) = entry.schedule.parts.get(entry.schedule.whole().part) else { return Ok(entry.clone()) };
     let local = |time: Option<Moment>| {
@@ -101,8 +112,9 @@ pub fn with_zone(entry: &Entry, context: Context) -> Result<Entry, Refusal> {
             .map_or(Patch::Keep, |time| Patch::Set(Typed::Local(time.wall)))
     };
     let end = if entry.schedule.kind == Kind::Task { local(times.end()) } else { Patch::Keep };
+    let floating = [times.start(), times.end()].into_iter().flatten().find(|time| time.frame.form == Form::Floating);
     let changes =
-        Changes { start: local(times.start()), end, zone: Some(context.viewer.clone()), ..Changes::default() };
+        Changes { start: local(times.start()), end, zone: floating.map(|time| time.frame.zone), ..Changes::default() };
     if changes.is_empty() { Ok(entry.clone()) } else { Ok(update(entry, Target::Whole, &changes, context)?.0) }
 }
 

@@ -1,6 +1,6 @@
 //! What an edit is asked to do, and what it did.
 
-use super::FieldEdit;
+use super::{FieldEdit, NewAlarm};
 use crate::calendar::clock::{Instant, When};
 use crate::calendar::details::OwnAddresses;
 use crate::calendar::typed::Typed;
@@ -70,6 +70,10 @@ impl Changes {
         !self.start.is_keep() || !self.end.is_keep()
     }
 
+    pub fn alarms(&self) -> impl Iterator<Item = &NewAlarm> {
+        self.fields.iter().flat_map(|field| if let FieldEdit::Alarms(alarms) = field { &alarms[..] } else { &[] })
+    }
+
     pub fn is_empty(&self) -> bool {
         self.fields.is_empty() && !self.names_a_time() && self.recurrence.is_keep() && self.restore.is_empty()
     }
@@ -128,10 +132,14 @@ pub enum Followed {
         "The formatted copy of the old description was removed, since apps such as Outlook would go on showing it."
     )]
     FormattedDescription,
-    #[error("The map pin of the old location was removed, since apps such as Apple's would go on showing it.")]
+    #[error("The map pin of the old location was removed, since apps would go on showing those coordinates.")]
     MapPin,
     #[error("An alarm that is set for a fixed time has moved along.")]
     FixedAlarm,
+    #[error(
+        "An alarm at a fixed time would ring only once, so it now rings at that distance from every occurrence's start."
+    )]
+    RelativeAlarm,
     #[error("An alarm that counted from the removed date has kept its time. To drop it, clear `alarms`.")]
     StrandedAlarm,
     #[error("The attendees' replies were for the old time, and are NEEDS-ACTION again.")]

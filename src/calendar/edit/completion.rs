@@ -13,8 +13,12 @@ use crate::calendar::line::Line;
 use crate::calendar::moment::Moment;
 use crate::calendar::rule::{Rule, with_part};
 use crate::calendar::schedule::Slot;
+use crate::calendar::value::Stamp;
 use crate::calendar::{Entry, Occurrence, Schedule};
 use std::collections::BTreeSet;
+
+/// Holds a start that was off the rule and has been rolled past, since the rule cannot lead back to it.
+const ROLLED_FROM: &str = "X-CALDAV-MCP-ROLLED-FROM";
 
 pub struct Completion {
     pub entry: Entry,
@@ -88,6 +92,9 @@ pub fn complete(entry: &Entry, slot: Option<When>, context: Context) -> Result<C
             let rolled = rule.slots(first, Wall::MIN..=next.wall, &budget).count().saturating_sub(1);
             let count = rule.count.map(|count| count.saturating_sub(rolled as u32));
             roll(&mut editor, master, first.frame.at(next.wall), count)?;
+            if !rule.fires_at(first, &budget) {
+                editor.part_mut(master)?.set(Line::new(ROLLED_FROM, &first.wall.compact()));
+            }
             followed.append(&mut editor.followed);
             editor.finish()?
         }
@@ -126,7 +133,12 @@ pub fn reopen(entry: &Entry, slot: Option<When>, context: Context) -> Result<Com
     let mut others = 0;
     if let (Some(slot), Some(master)) = (slot, schedule.master) {
         let is_closed = Details::of(entry.parts()[master]).is_completed();
-        if let Some((start, passed)) = way_back(schedule, slot, &budget) {
+        let off_rule = entry.parts()[master].line(ROLLED_FROM).and_then(|line| Stamp::parse(&line.value()));
+        let off_rule = off_rule.map(Stamp::wall);
+        if let Some((start, passed)) = way_back(schedule, slot, off_rule, &budget) {
+            if off_rule.is_some_and(|wall| start.wall <= wall) {
+                editor.part_mut(master)?.remove(ROLLED_FROM);
+            }
             let count = schedule.rules.first().and_then(|rule| rule.count);
             roll(&mut editor, master, start, count.map(|count| count.saturating_add(passed as u32)))?;
             if is_closed {
@@ -169,17 +181,18 @@ fn rolling_rule<'a>(schedule: &'a Schedule, budget: &Budget) -> Option<(&'a Rule
         && schedule.excluding_rules.is_empty()
         && !schedule.may_hide_time()
         && !schedule.has_this_and_future();
-    (is_plain && rule.fires_at(first, budget)).then_some((rule, first))
+    is_plain.then_some((rule, first))
 }
 
 /// The start that brings back a slot that was rolled past, and how many slots that adds.
-fn way_back(schedule: &Schedule, slot: When, budget: &Budget) -> Option<(Moment, usize)> {
+fn way_back(schedule: &Schedule, slot: When, off_rule: Option<Wall>, budget: &Budget) -> Option<(Moment, usize)> {
     let (rule, first) =
         rolling_rule(schedule, budget).filter(|(_, first)| slot < first.when() && !schedule.is_excluded(slot))?;
     let wall = first.frame.zone.wall_of(slot);
     // A slot in a skipped hour is named by the time that the clocks jumped to.
     let starts = [wall.start_of_day().plus(first.wall.time_of_day()), wall].map(|wall| first.frame.at(wall));
-    let start = starts.into_iter().find(|start| start.when() == slot && rule.fires_at(start, budget))?;
+    let was_a_slot = |start: &Moment| Some(start.wall) == off_rule || rule.fires_at(start, budget);
+    let start = starts.into_iter().find(|start| start.when() == slot && was_a_slot(start))?;
     let passed =
         rule.without_end().slots(&start, Wall::MIN..=first.wall, budget).position(|wall| wall == first.wall)?;
     Some((start, passed))

@@ -5,6 +5,7 @@ use crate::calendar::clock::{DAY, Instant, When};
 use crate::calendar::details::{FORMATTED_DESCRIPTIONS, is_alarm, is_same_person};
 use crate::calendar::document::Component;
 use crate::calendar::line::Line;
+use crate::calendar::outlook::{ALL_DAY_FLAGS, BUSY_STATUS, all_day_flag};
 use crate::calendar::part::Part;
 use crate::calendar::value::{Length, Stamp};
 use crate::calendar::zone::Zone;
@@ -14,14 +15,14 @@ const COPIES: [(&str, &[&str], Option<Followed>); 4] = [
     ("DESCRIPTION", &FORMATTED_DESCRIPTIONS, Some(Followed::FormattedDescription)),
     (
         "LOCATION",
-        &["X-APPLE-STRUCTURED-LOCATION", "X-MICROSOFT-LOCATIONS", "X-MICROSOFT-LOCATIONDISPLAYNAME"],
+        &["X-APPLE-STRUCTURED-LOCATION", "X-MICROSOFT-LOCATIONS", "X-MICROSOFT-LOCATIONDISPLAYNAME", "GEO"],
         Some(Followed::MapPin),
     ),
-    ("TRANSP", &["X-MICROSOFT-CDO-BUSYSTATUS"], None),
-    ("DTSTART", &["X-MICROSOFT-CDO-ALLDAYEVENT", "X-FUNAMBOL-ALLDAY"], None),
+    ("TRANSP", &[BUSY_STATUS], None),
+    ("DTSTART", &ALL_DAY_FLAGS, None),
 ];
 /// The trigger of an alarm that goes off at a place, not a time (RFC 9074 §8.2).
-const NEVER: &str = "19760401T005545Z";
+pub const NEVER: &str = "19760401T005545Z";
 
 pub fn drop_copies(part: &mut Component, property: &str) -> Option<Followed> {
     let (_, copies, followed) = COPIES.iter().find(|(original, ..)| *original == property)?;
@@ -34,7 +35,8 @@ pub fn drop_copies(part: &mut Component, property: &str) -> Option<Followed> {
 /// For a part whose times have gone from `old` to `new`.
 pub fn follow_times(part: &mut Component, old: &Part, new: &Part, context: Context) -> Vec<Followed> {
     let is_all_day = |times: &Part| times.anchor.as_ref().map(|anchor| anchor.frame.is_date());
-    if is_all_day(old) != is_all_day(new) {
+    let has_stale_flag = is_all_day(new) == Some(false) && all_day_flag(part) == Some(true);
+    if is_all_day(old) != is_all_day(new) || has_stale_flag {
         drop_copies(part, "DTSTART");
     }
     let (is_event, mut followed) = (part.is("VEVENT"), Vec::new());

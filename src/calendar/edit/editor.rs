@@ -1,12 +1,14 @@
 //! What every edit shares: the working copy, stamps, and zone definitions.
 
-use super::{Context, Followed, Refusal, derived, refuse, storage};
+use super::{Context, Followed, Refusal, derived, midnights, refuse, storage};
 use crate::calendar::clock::{Instant, When};
 use crate::calendar::document::{Component, Document};
 use crate::calendar::line::Line;
 use crate::calendar::meeting::Audience;
 use crate::calendar::moment::Form;
+use crate::calendar::outlook::{ALL_DAY_FLAGS, Midnight};
 use crate::calendar::part::Part;
+use crate::calendar::schedule::REPEATS_FROM;
 use crate::calendar::zone::Zone;
 use crate::calendar::zones::Zones;
 use crate::calendar::{Entry, Flaw, Kind, Schedule, vtimezone};
@@ -50,6 +52,8 @@ pub struct Editor<'a> {
     /// The slots of the overrides that were hidden as outdated, which must stay so.
     pub hidden: BTreeSet<When>,
     pub followed: BTreeSet<Followed>,
+    /// How the series spelled its days, if it is all-day and was written with times.
+    midnight: Option<Midnight>,
 }
 
 impl<'a> Editor<'a> {
@@ -63,13 +67,33 @@ impl<'a> Editor<'a> {
         let counts_revisions = Audience::of(entry, context.holder()) != Audience::Organizer;
         let next_sequence = counts_revisions.then(|| schedule.highest_sequence().saturating_add(1));
         let hidden = schedule.outdated.keys().copied().collect();
-        Ok(Self {
+        let mut editor = Self {
             entry: entry.clone(),
             context,
             stamper: Stamper { now: context.now, next_sequence },
             hidden,
             followed: BTreeSet::new(),
-        })
+            midnight: schedule.master_part().filter(|_| schedule.recurs()).and_then(|master| master.midnight.clone()),
+        };
+        if let Some(master) = schedule.master.filter(|&master| schedule.parts[master].lead.is_some()) {
+            editor.part_mut(master)?.set(Line::new(REPEATS_FROM, "DUE"));
+        }
+        Ok(editor)
+    }
+
+    /// A task must go on repeating from its due time throughout an edit. The line that says so stays only if the
+    /// edited task would be read otherwise without it.
+    fn drop_needless_marker(&mut self) {
+        let is_marker = |line: &Line| line.is(REPEATS_FROM) && line.is_new();
+        if !self.parts_mut().any(|part| part.lines().any(is_marker)) {
+            return;
+        }
+        let mut plain = self.entry.document.clone();
+        plain.calendar.children_mut(self.kind().component()).for_each(|part| part.remove_lines(is_marker));
+        let has_lead = |schedule: &Schedule| schedule.master_part().is_some_and(|master| master.lead.is_some());
+        if Schedule::read(&plain, self.context.viewer).is_ok_and(|read| has_lead(&read) == has_lead(&self.schedule())) {
+            self.entry.document = plain;
+        }
     }
 
     pub fn kind(&self) -> Kind {
@@ -103,9 +127,14 @@ impl<'a> Editor<'a> {
 
     pub fn write_times(&mut self, index: usize, times: &Part) -> Result<(), Refusal> {
         let (kind, schedule, context) = (self.kind(), self.schedule(), self.context);
+        let leaves_all_day = self.midnight.is_some() && times.anchor.as_ref().is_some_and(|new| !new.frame.is_date());
         let part = self.part_mut(index)?;
         super::times::write(part, kind, times);
         let followed = derived::follow_times(part, &schedule.parts[index], times, context);
+        if leaves_all_day && schedule.master != Some(index) {
+            // An override without a flag would take that of its series.
+            part.set(Line::new(ALL_DAY_FLAGS[0], "FALSE"));
+        }
         self.followed.extend(followed);
         define_zones(&mut self.entry.document, times, self.context.viewer);
         let mut zones = Zones::new(&self.entry.document, self.context.viewer);
@@ -114,7 +143,11 @@ impl<'a> Editor<'a> {
             .parts()
             .get(index)
             .and_then(|part| Part::read(part, kind, &mut zones, &mut BTreeSet::new()).anchor);
-        if times.anchor.as_ref().is_some_and(|meant| written.is_none_or(|written| written.when() != meant.when())) {
+        if times
+            .start()
+            .or(times.end())
+            .is_some_and(|meant| written.is_none_or(|written| written.when() != meant.when()))
+        {
             return refuse(
                 "The new time cannot be written in this entry's time zone, whose name is malformed. Give `timezone` too.",
             );
@@ -144,7 +177,11 @@ impl<'a> Editor<'a> {
 
     pub fn finish(mut self) -> Result<Entry, Refusal> {
         self.refresh()?;
+        self.drop_needless_marker();
         storage::adapt(&mut self.entry, self.context.storage);
+        if let Some(midnight) = &self.midnight {
+            midnights::respell(&mut self.entry, midnight);
+        }
         let Entry { document, schedule } = self.entry;
         drop(schedule);
         reread(document, self.context.viewer)

@@ -7,6 +7,7 @@ use crate::calendar::details::{
 };
 use crate::calendar::document::Component;
 use crate::calendar::line::Line;
+use crate::calendar::outlook;
 use crate::calendar::typed::Typed;
 use crate::calendar::value::{Length, Stamp, escape, unescape};
 use crate::calendar::zone::Zone;
@@ -50,7 +51,12 @@ impl NewAlarm {
     /// `None` if the trigger is neither a duration nor a time, which is read in `zone`.
     pub fn new(trigger: &str, description: Option<String>, now: Instant, zone: &Zone) -> Option<Self> {
         let absolute = || Some(Trigger::Absolute(Typed::parse_at(trigger, now, zone)?.instant(zone)));
-        Some(Self { trigger: Length::parse(trigger).map(Trigger::Relative).or_else(absolute)?, description })
+        Some(Self { trigger: Length::parse_typed(trigger).map(Trigger::Relative).or_else(absolute)?, description })
+    }
+
+    /// How long after the start it rings, which is negative for before. `None` if it is set for a fixed time.
+    pub fn delay(&self) -> Option<Length> {
+        if let Trigger::Relative(length) = self.trigger { Some(length) } else { None }
     }
 
     fn is_met_by(&self, alarm: &Component) -> bool {
@@ -154,6 +160,7 @@ impl FieldEdit {
                 };
                 part.components().filter(|alarm| is_simple_alarm(alarm)).map(text).collect()
             }
+            Self::Transparent(_) if outlook::is_shown_as_free(part) => vec!["TRANSPARENT".to_owned()],
             _ if let Some((_, default)) = self.imposed_and_default() => {
                 lines.map(|line| line.text().trim().to_ascii_uppercase()).filter(|value| value != default).collect()
             }
@@ -180,6 +187,7 @@ impl FieldEdit {
                 let stored = details.categories();
                 stored.len() == wanted.len() && stored.iter().zip(wanted).all(|(stored, wanted)| says(stored, wanted))
             }
+            Self::Status("CONFIRMED") if outlook::is_shown_as_tentative(part) => false,
             Self::Status(status) => part.says("STATUS", status),
             Self::Transparent(transparent) => details.transparent().unwrap_or(false) == *transparent,
             Self::Priority(priority) => details.priority() == Some(*priority),
@@ -199,6 +207,9 @@ impl FieldEdit {
     pub(super) fn apply(&self, part: &mut Component) -> Result<bool, Refusal> {
         if self.is_met_by(Details::of(part)) {
             return Ok(false);
+        }
+        if matches!(self, Self::Status("CONFIRMED")) && outlook::is_shown_as_tentative(part) {
+            part.remove(outlook::BUSY_STATUS);
         }
         let value = match self {
             Self::Summary(text) => Some(escape(text)),
@@ -234,7 +245,9 @@ impl FieldEdit {
 
 /// Thunderbird keeps an HTML copy of the old text in ALTREP, and would go on showing it.
 fn as_plain_text(line: Line) -> Line {
-    ["ALTREP", "ENCODING", "CHARSET"].iter().fold(line, |line, name| line.with_parameter(name, None))
+    ["ALTREP", "ENCODING", "QUOTED-PRINTABLE", "CHARSET"]
+        .iter()
+        .fold(line, |line, name| line.with_parameter(name, None))
 }
 
 /// Adds the paragraph to the plain description and to any formatted one, so that nothing of either is lost.

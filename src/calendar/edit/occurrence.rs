@@ -8,6 +8,7 @@ use crate::calendar::clock::{Wall, When};
 use crate::calendar::document::Component;
 use crate::calendar::moment::Moment;
 use crate::calendar::part::Part;
+use crate::calendar::schedule::REPEATS_FROM;
 use crate::calendar::{Entry, Occurrence, Schedule};
 
 fn find(schedule: &Schedule, slot: When) -> Result<Occurrence, Refusal> {
@@ -32,12 +33,11 @@ pub fn spell_slot(schedule: &Schedule, anchor: &Moment, slot: When) -> Moment {
 pub fn override_for(editor: &mut Editor, slot: When) -> Result<usize, Refusal> {
     let schedule = editor.schedule();
     let occurrence = find(&schedule, slot)?;
-    let (Some(series), Some(start), false) =
-        (schedule.anchor(), occurrence.anchor(), schedule.overrides.contains_key(&slot))
-    else {
+    let model = &schedule.parts[occurrence.part];
+    let anchor = if model.lead.is_some() { occurrence.end } else { occurrence.anchor() };
+    let (Some(series), Some(start), false) = (schedule.anchor(), anchor, schedule.overrides.contains_key(&slot)) else {
         return Ok(occurrence.part);
     };
-    let model = &schedule.parts[occurrence.part];
     let anchor = model.anchor.as_ref().unwrap_or(series).frame.spell(start);
     let length = match occurrence.end {
         Some(end) if model.end_from(&anchor) != Some(end) => Some(anchor.until(end)),
@@ -115,5 +115,6 @@ pub fn delete_occurrence(entry: &Entry, slot: When, context: Context) -> Result<
 }
 
 pub fn remove_recurrence(part: &mut Component) {
-    part.remove_lines(|line| ["RECURRENCE-ID", "RRULE", "RDATE", "EXDATE", "EXRULE"].iter().any(|name| line.is(name)));
+    let names = ["RECURRENCE-ID", "RRULE", "RDATE", "EXDATE", "EXRULE", REPEATS_FROM];
+    part.remove_lines(|line| names.iter().any(|name| line.is(name)));
 }

@@ -64,7 +64,7 @@ pub fn prepare(typed: &str, times: &mut Part) -> Result<String, Refusal> {
     let Some(start) = &times.anchor else {
         return refuse("A repeating task needs a `due` or `start` to repeat from. Give one.");
     };
-    times.has_start = true;
+    times.has_start = times.lead.is_none();
     let (rule, text) = parse_for(typed, &start.frame)?;
     rule.check_for_writing(&start.frame).map_err(invalid)?;
     if rule.ends_before(start) {

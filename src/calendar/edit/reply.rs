@@ -3,9 +3,9 @@
 use super::editor::{Editor, Weight};
 use super::occurrence::override_for;
 use super::{Context, Refusal, refuse};
-use crate::calendar::Entry;
 use crate::calendar::clock::When;
 use crate::calendar::line::Line;
+use crate::calendar::{Entry, outlook};
 use crate::text::Untrusted;
 
 /// Sets the user's PARTSTAT in one occurrence, or everywhere. Also returns the address that answered.
@@ -20,6 +20,9 @@ pub fn reply(entry: &Entry, slot: Option<When>, answer: &str, context: Context) 
         for line in part.lines_mut().filter(|line| is_unanswered(line, answer, context)) {
             *line = line.with_parameter("PARTSTAT", Some(answer));
             answered = true;
+        }
+        if answered && answer != "DECLINED" {
+            outlook::claim_time(part);
         }
         if answered {
             stamper.touch(part, Weight::Minor);

@@ -81,7 +81,9 @@ pub fn reschedule(
         part.set(line);
         effect.note("recurrence");
     }
-    if retimed || rezoned.is_some() || times.has_start != old_times.has_start {
+    // A new series of all-day events gets dates, on which every app reads its rule alike.
+    let needs_dates = !old.recurs() && times.midnight.is_some();
+    if retimed || needs_dates || rezoned.is_some() || times.has_start != old_times.has_start {
         editor.write_times(master, &times)?;
     }
     editor.touch(master, Weight::Significant)?;

@@ -21,7 +21,7 @@ fn argument_names(kind: Kind) -> (&'static str, &'static str) {
 
 impl Part {
     pub(super) fn start(&self) -> Option<Moment> {
-        self.anchor.clone().filter(|_| self.has_start)
+        self.start_from(self.anchor.as_ref()?)
     }
 
     pub(super) fn end(&self) -> Option<Moment> {
@@ -55,9 +55,9 @@ pub fn resolve(kind: Kind, old: &Part, changes: &Changes, role: Role, viewer: &Z
     let repeats = role == Role::Series;
     let reader = TimeReader { zone: changes.zone.as_ref(), viewer };
     let (old_start, old_end) = (old.start(), old.end());
-    // A repeating task that was given only a due time has it as its start too, and the two move together.
-    let is_one_point =
-        kind == Kind::Task && role != Role::Single && old.has_start && old.length == Some(Length::default());
+    // Apple's reminders have their due time as their start too, and so does a repeating task that was given no start.
+    // The two move together.
+    let is_one_point = kind == Kind::Task && old.has_start && old.length == Some(Length::default());
     let start_patch = match (changes.start, changes.end) {
         (Patch::Keep, Patch::Set(due)) if is_one_point => Patch::Set(due),
         (start, _) => start,
@@ -89,10 +89,11 @@ pub fn resolve(kind: Kind, old: &Part, changes: &Changes, role: Role, viewer: &Z
             (Some(start.clone()), old.length.filter(|_| same_type).or(Some(default)), end_frame)
         }
     };
-    let new = Part { anchor, has_start: start.is_some(), length, end_frame, ..old.clone() };
+    let new = Part { anchor, has_start: start.is_some(), length, end_frame, lead: None, ..old.clone() };
+    let new = if old.lead.is_some() { new.anchored_at_due() } else { new };
     let is_in_range =
         |when| (Instant::MIN.plus(48 * HOUR)..Instant::MAX.plus(-48 * HOUR)).contains(&viewer.start_of(when));
-    if !new.anchor.iter().cloned().chain(new.end()).all(|moment| is_in_range(moment.when())) {
+    if !new.start().into_iter().chain(new.end()).all(|moment| is_in_range(moment.when())) {
         return refuse("That time is outside the years 0001 to 9999, or within two days of their ends. Give another.");
     }
     Ok(new)

@@ -41,6 +41,12 @@ impl<'a> Days<'a> {
                 }
             }
         }
+        // Google writes birthdays as FREQ=YEARLY;BYMONTHDAY=16, and means the start's month, as libical does.
+        let names_only_month_days = weekdays.is_empty()
+            && [&months, &rule.year_days, &rule.weeks, &rule.positions].iter().all(|list| list.is_empty());
+        if rule.frequency == Frequency::Yearly && names_only_month_days {
+            months.push(u8::from(start.month()).into());
+        }
         Self { rule, weekdays, month_days, months, generated: None }
     }
 
@@ -59,17 +65,26 @@ impl<'a> Days<'a> {
         }
     }
 
-    /// Adds the days that stand in for those which the months of a period lack, and keeps `out` in order.
+    /// Adds the days that stand in for those which a period or its months lack, and keeps `out` in order.
     pub fn add_stand_ins(&self, period: std::ops::Range<Wall>, out: &mut Vec<Wall>) {
         let Some(skip) = self.rule.skip.filter(|_| self.rule.frequency >= Frequency::Monthly) else { return };
+        // A day that is counted from the start is missing after the end, and one counted from the end before the start.
+        let mut add = |wanted: &[i64], first: Wall, length: i64| {
+            let after = wanted.last().is_some_and(|&day| day > length).then_some(length);
+            let before = wanted.first().is_some_and(|&day| day < -length).then_some(0);
+            let stand_ins = before.into_iter().chain(after).map(|edge| first.plus_days(edge - 1 + skip));
+            out.extend(stand_ins.filter(|day| self.passes_week_and_weekday(day.date())));
+        };
+        if self.rule.frequency == Frequency::Yearly && self.months.is_empty() && self.month_days.is_empty() {
+            add(&self.rule.year_days, period.start, days_in_year(period.start.date().year()).into());
+        }
         let mut first = period.start;
         while first < period.end.min(Wall::MAX) {
             let date = first.date();
             let length = i64::from(date.month().length(date.year()));
-            let stand_in = first.plus_days(length - 1 + skip);
             let is_named = self.months.is_empty() || self.months.contains(&u8::from(date.month()).into());
-            if is_named && self.month_days.last() > Some(&length) && self.passes_week_and_weekday(stand_in.date()) {
-                out.push(stand_in);
+            if is_named && self.rule.year_days.is_empty() {
+                add(&self.month_days, first, length);
             }
             first = first.plus_days(length - i64::from(date.day()) + 1);
         }

@@ -78,10 +78,6 @@ impl Rule {
                 _ => return Err(BadRule("it has a part that RFC 5545 does not define")),
             }
         }
-        let skips_other_days = rule.month_days.iter().any(|&day| day < -28) || !rule.year_days.is_empty();
-        if rule.skip.is_some() && skips_other_days {
-            return Err(BadRule("SKIP is read only for days that are counted from the start of a month"));
-        }
         Ok(Self { frequency: frequency.ok_or(BadRule("FREQ is missing"))?, ..rule })
     }
 

@@ -57,7 +57,7 @@ impl Rule {
 
     /// Whether any of its slots, taken as the start, gives the same later ones. A day that stands in for another does not.
     pub fn can_start_at_any_slot(&self) -> bool {
-        self.skip.is_none() || (self.skip == Some(0) && !self.month_days.is_empty())
+        self.skip.is_none() || (self.skip == Some(0) && self.month_days.first().is_some_and(|&day| day >= -28))
     }
 
     pub fn ends(&self) -> bool {

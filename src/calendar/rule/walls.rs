@@ -86,7 +86,9 @@ impl<'a> Walls<'a> {
 
     fn load_next_period(&mut self) -> Option<()> {
         let (start, end) = (start_of(self.rule, self.period), start_of(self.rule, self.period + 1));
-        if start > *self.range.end() || end <= start || !self.budget.spend(self.rule.positions.len()) {
+        // A day that stands in may lie just before its period.
+        let earliest = start.plus_days(-i64::from(self.rule.skip == Some(0)));
+        if earliest > *self.range.end() || end <= start || !self.budget.spend(self.rule.positions.len()) {
             return None;
         }
         self.period += self.rule.interval;

@@ -150,7 +150,8 @@ fn rolling_passes_deleted_days_and_months_without_that_date() {
 
 #[test]
 fn a_series_that_cannot_roll_gets_overrides_and_is_not_ended() {
-    for (rule, left) in [("RRULE:FREQ=WEEKLY;BYDAY=TH;COUNT=3", "01-07 01-14"), ("RRULE:RSCALE=HEBREW;FREQ=YEARLY", "")]
+    for (rule, left) in
+        [("RRULE:FREQ=WEEKLY;COUNT=2 | RDATE:20270114", "01-11 01-14"), ("RRULE:RSCALE=HEBREW;FREQ=YEARLY", "")]
     {
         let mut desk = Desk::with(&task(&[&format!("DUE;VALUE=DATE:20270104 | STATUS:NEEDS-ACTION | {rule}")]));
         tick(&mut desk, SERIES);

@@ -165,6 +165,6 @@ fn every_undisputed_rule_gives_its_instances() {
 
 #[test]
 #[ignore = "needs CALDAV_MCP_CORPUS"]
-fn disputed_rules_are_read_as_documented() {
-    assert_eq!(rules_that_differ(false), (21, vec!["077".to_owned(), "078".to_owned()]));
+fn disputed_rules_are_read_as_libical_reads_them() {
+    assert_eq!(rules_that_differ(false), (21, vec![]));
 }

@@ -91,6 +91,10 @@ fn a_day_that_a_month_lacks_is_skipped_to_as_the_rule_says() {
         ("20261231", "MONTHLY;INTERVAL=2;SKIP=FORWARD;COUNT=3", "03-01 05-01"),
         ("20270131", "MONTHLY;BYMONTHDAY=1,31;SKIP=FORWARD;COUNT=4", "01-31 02-01 03-01 03-31"),
         ("20240229", "YEARLY;SKIP=BACKWARD", "02-28"),
+        ("20270101", "MONTHLY;BYMONTHDAY=-31;SKIP=BACKWARD;UNTIL=20270331", "01-01 01-31 03-01 03-31"),
+        ("20270102", "MONTHLY;BYMONTHDAY=-30;SKIP=FORWARD;COUNT=3", "01-02 02-01 03-02"),
+        ("20241231", "YEARLY;BYYEARDAY=366;SKIP=BACKWARD", "12-31"),
+        ("20241231", "YEARLY;BYYEARDAY=366;SKIP=FORWARD", "01-01"),
     ] {
         assert_eq!(
             starts(event(&[&format!("DTSTART:{start} | RRULE:RSCALE=GREGORIAN;FREQ={rule}")])),
@@ -160,6 +164,20 @@ fn the_link_to_join_is_found_and_is_https() {
             "DESCRIPTION:See https://zoom.us/ and join <https://us2.zoom.us/j/12?pwd=x>.",
             Some("https://us2.zoom.us/j/12?pwd=x"),
         ),
+        (
+            "DESCRIPTION:https://eur03.safelinks.protection.outlook.com/?url=https%3A%2F%2Fus02web.zoom.us%2Fj%2F5550001&data=05",
+            Some("https://us02web.zoom.us/j/5550001"),
+        ),
+        (
+            "DESCRIPTION:https://www.google.com/url?q=https://urldefense.com/v3/__https://zoom.us/j/12__;!!a$&amp;sa=D",
+            Some("https://zoom.us/j/12"),
+        ),
+        (
+            "LOCATION:https://urldefense.proofpoint.com/v2/url?u=https-3A__zoom.us_j_12-3Fpwd-3Dx&d=D",
+            Some("https://zoom.us/j/12?pwd=x"),
+        ),
+        ("LOCATION:https://eur03.safelinks.protection.outlook.com/?url=https%3A%2F%2Fexample.test%2Fj%2F1", None),
+        ("LOCATION:https://example.test/?url=https%3A%2F%2Fzoom.us%2Fj%2F1", None),
         ("LOCATION:https://zoom.us.example.test/j/12", None),
         ("CONFERENCE:http://meet.example.test/r7", None),
         ("CONFERENCE:https://zoom.us@example.test/j/12", None),
@@ -214,9 +232,10 @@ fn cancelling_a_series_cancels_its_changed_occurrences() {
 #[test]
 fn a_second_copy_of_an_edited_field_goes() {
     let mut desk = Desk::with(&event(&[&format!(
-        "{TUESDAY} | LOCATION:A | X-APPLE-STRUCTURED-LOCATION;X-TITLE=A:geo:1,2 | X-ALT-DESC:old"
+        "{TUESDAY} | LOCATION:A | X-APPLE-STRUCTURED-LOCATION;X-TITLE=A:geo:1,2 | GEO:1;2 | X-ALT-DESC:old"
     )]));
     assert_says(&desk.call("update_event", SERIES, json!({"location": "B"}))["notes"], "map pin");
+    assert_eq!(desk.values("GEO"), [""; 0]);
     assert_eq!([desk.values("X-APPLE-STRUCTURED-LOCATION").len(), desk.values("X-ALT-DESC").len()], [0, 1]);
     assert_says(&desk.call("update_event", SERIES, json!({"description": "new"}))["notes"], "formatted copy");
     assert_eq!(desk.values("X-ALT-DESC"), [""; 0]);

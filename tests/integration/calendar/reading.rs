@@ -57,9 +57,17 @@ fn an_undefined_zone_is_the_viewers_even_if_another_entry_defines_it() {
 }
 
 #[test]
-fn a_floating_time_is_in_the_viewers_zone() {
-    let ics = event(&["DTSTART:20270104T090000"]).replacen("\r\n", "\r\nX-WR-TIMEZONE:Asia/Tokyo\r\n", 1);
-    assert_eq!(starts(ics), "01-04T08:00");
+fn a_floating_time_is_in_the_calendars_zone_or_else_the_viewers() {
+    for (zone, start, expected) in [
+        ("Asia/Tokyo", "T090000", "01-04T00:00"),
+        ("Asia/Tokyo", "T090000Z", "01-04T09:00"),
+        ("Asia/Tokyo", "", "01-04"),
+        ("Nowhere", "T090000", "01-04T08:00"),
+    ] {
+        let ics = event(&[&format!("DTSTART:20270104{start}")]);
+        assert_eq!(starts(ics.replacen("\r\n", &format!("\r\nX-WR-TIMEZONE:{zone}\r\n"), 1)), expected);
+    }
+    assert_eq!(starts_of("DTSTART:20270104T090000"), "01-04T08:00");
 }
 
 #[test]

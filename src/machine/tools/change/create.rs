@@ -123,6 +123,10 @@ async fn create<S>(call: &Call, kind: Kind, arguments: CreateEntry<S>) -> Result
     let changes = fields.into_changes(call, &place, None).await?;
     let entry = edit::create(kind, uid, &changes, call.editing(&place.calendar))?;
     slips::in_times(call, &entry, &changes).into_iter().for_each(|note| call.note(note));
+    slips::in_alarms(&entry.schedule.whole(), &changes).into_iter().for_each(|note| call.note(note));
+    if entry.schedule.recurs() && changes.alarms().any(|alarm| alarm.delay().is_none()) {
+        call.note(edit::Followed::RelativeAlarm.to_string());
+    }
     let when = entry.schedule.whole().anchor().map(|anchor| call.viewer().spoken(anchor));
     let (id, calendar) = (id_of(&place, &entry, None), place.calendar.id().to_owned());
     let write = Operation::Create { place: place.clone(), bytes: entry.document.to_bytes(), origin: Origin::New };

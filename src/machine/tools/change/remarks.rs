@@ -195,10 +195,6 @@ pub fn notes(call: &Call, amendment: &Amendment) -> Vec<String> {
             "The series had an end, and now has none. To keep one, give `recurrence` with COUNT or UNTIL.",
         ),
         (
-            effect.changed_any(&["location"]) && details.has_coordinates(),
-            "The entry keeps the coordinates (GEO) of its old location, which some apps show on a map.",
-        ),
-        (
             effect.changed_any(&["percent_complete"])
                 && (details.percent_complete() == Some(100)) != details.is_completed(),
             "That does not complete or reopen the task: use complete_task.",
@@ -207,6 +203,7 @@ pub fn notes(call: &Call, amendment: &Amendment) -> Vec<String> {
     let mut notes: Vec<_> =
         remarks.into_iter().filter(|&(applies, _)| applies).map(|(_, note)| note.to_owned()).collect();
     notes.extend(effect.followed.iter().map(Followed::to_string));
+    notes.extend(slips::in_alarms(&subject, changes).filter(|_| effect.changed_any(&["alarms"])));
     notes.extend(dropped(effect).into_iter().chain(amendment.left_in_place()));
     if effect.changed_time() && (selection.subject.slot.is_none() || !old.schedule.recurs()) {
         notes.extend(slips::in_times(call, new, changes));

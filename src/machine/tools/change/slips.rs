@@ -3,8 +3,9 @@
 use crate::calendar::clock::{DAY, When};
 use crate::calendar::edit::{Changes, Patch};
 use crate::calendar::typed::Typed;
+use crate::calendar::value::Length;
 use crate::calendar::zone::Zone;
-use crate::calendar::{Entry, Kind};
+use crate::calendar::{Entry, Kind, Occurrence};
 use crate::machine::query::Call;
 
 /// Around New Year, a slip in the year lands about eleven months back.
@@ -44,6 +45,15 @@ pub fn note_fallback_zone<'a>(call: &Call, mut times: impl Iterator<Item = &'a S
              with `timezone`, and ask them to set CALDAV_TIMEZONE.",
         );
     }
+}
+
+/// Models leave out the minus sign. On an all-day entry, a few hours after the start is a time on the day itself.
+pub fn in_alarms(subject: &Occurrence, changes: &Changes) -> Option<String> {
+    let usual = if matches!(subject.anchor()?, When::Day(_)) { DAY } else { 1 };
+    let delay = changes.alarms().filter_map(|alarm| alarm.delay()).find(|delay| delay.nominal() >= usual)?;
+    let edge = if subject.start.is_some() { "start" } else { "due time" };
+    let before = Length { days: -delay.days, seconds: -delay.seconds };
+    Some(format!("The alarm {delay} rings after the {edge}. For one that rings before it, give {before}."))
 }
 
 fn skipped_by_the_clocks(_: &Call, typed: Typed, zone: &Zone) -> Option<String> {

@@ -81,7 +81,9 @@ impl Pattern {
             Frequency::Yearly => day.day() == first.day() && (!self.months.is_empty() || day.month() == first.month()),
         };
         let names_days = self.weekdays.len() + self.month_days.len() + self.year_days.len() > 0;
+        let has_other_parts = self.weekdays.len() + self.year_days.len() + self.months.len() + self.positions.len() > 0;
         (names_days || is_like_first)
+            && (self.frequency != Frequency::Yearly || has_other_parts || day.month() == first.month())
             && (self.weekdays.is_empty() || ordinals.iter().any(|&nth| self.weekdays.contains(&(nth, day.weekday()))))
             && is_listed(&self.months, day.month() as i64, 12)
             && is_listed(&self.month_days, in_month.0, in_month.1)

@@ -1,0 +1,41 @@
+//! Editing a series of all-day events that is written with times.
+//!
+//! Edits work with dates. Other apps match a series' exceptions to its start by their form, and an organiser's server
+//! matches a reply in the same way, so the dates that an edit wrote are put into the form that the series came in.
+
+use crate::calendar::Entry;
+use crate::calendar::clock::Wall;
+use crate::calendar::line::Line;
+use crate::calendar::outlook::{Midnight, all_day_flag};
+use crate::calendar::rule::{Rule, spell_until, with_part};
+use crate::calendar::value::Stamp;
+
+/// Leaves the meaning as it is, and the entry's schedule out of date.
+pub fn respell(entry: &mut Entry, midnight: &Midnight) {
+    let schedule = &entry.schedule;
+    if !schedule.recurs() || !schedule.anchor().is_some_and(|first| first.frame.is_date()) {
+        return;
+    }
+    for part in entry.document.calendar.children_mut(schedule.kind.component()) {
+        // The start and the end must have one form, and only the flag makes times mean days.
+        let respells_times = all_day_flag(part) == Some(true) && part.line("DTSTART").is_some_and(Line::is_new);
+        for line in part.lines_mut() {
+            let is_time = respells_times && (line.is("DTSTART") || line.is("DTEND"));
+            let is_slot = line.is_new() && ["RECURRENCE-ID", "EXDATE", "RDATE"].iter().any(|name| line.is(name));
+            if (is_time || is_slot)
+                && let Some(day) = as_day(Stamp::parse(&line.value()))
+            {
+                *line = midnight.of(day).written_on(line);
+            } else if line.is("RRULE")
+                && line.is_new()
+                && let Some(day) = as_day(Rule::parse(&line.value()).ok().and_then(|rule| rule.until))
+            {
+                *line = line.with_value(&with_part(&line.value(), "UNTIL", &spell_until(&midnight.of(day))));
+            }
+        }
+    }
+}
+
+fn as_day(stamp: Option<Stamp>) -> Option<Wall> {
+    if let Some(Stamp::Date(day)) = stamp { Some(day) } else { None }
+}

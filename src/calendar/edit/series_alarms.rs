@@ -1,0 +1,44 @@
+//! Alarms on a series. One that is set for a fixed time rings only once, so it is made to count from the start.
+
+use super::derived::NEVER;
+use crate::calendar::budget::Budget;
+use crate::calendar::clock::{Instant, Wall};
+use crate::calendar::details::is_alarm;
+use crate::calendar::line::Line;
+use crate::calendar::value::{Length, Stamp};
+use crate::calendar::zone::Zone;
+use crate::calendar::{Entry, Schedule, Window};
+use std::collections::BTreeMap;
+
+/// Makes the fixed triggers that are `wanted` relative. Returns whether there were any.
+pub fn make_relative(entry: &mut Entry, wanted: impl Fn(&Line) -> bool, viewer: &Zone) -> bool {
+    let (schedule, budget) = (&entry.schedule, Budget::for_one_series());
+    let (mut distances, mut changed) = (BTreeMap::new(), false);
+    for part in entry.document.calendar.children_mut(schedule.kind.component()).filter(|_| schedule.recurs()) {
+        let related = part.line("DTSTART").is_none().then_some("END");
+        let lines = part.children_mut("VALARM").filter(|alarm| is_alarm(alarm)).flat_map(|alarm| alarm.lines_mut());
+        for trigger in lines.filter(|line| line.is("TRIGGER") && !line.value_is(NEVER) && wanted(line)) {
+            let Some(at) = Stamp::parse(&trigger.value()).map(|stamp| Instant(stamp.wall().0)) else { continue };
+            if let Some(length) = distances.entry(at).or_insert_with(|| distance(schedule, at, viewer, &budget)) {
+                *trigger = Line::new("TRIGGER", &length.to_string()).with_parameter("RELATED", related);
+                changed = true;
+            }
+        }
+    }
+    changed
+}
+
+/// From the start of the occurrence that an alarm at `at` is for: the first that is not over by then, or else the last.
+fn distance(schedule: &Schedule, at: Instant, viewer: &Zone, budget: &Budget) -> Option<Length> {
+    let later = Window { from: at, to: Instant::MAX, zone: viewer.clone() };
+    let mut meant = None;
+    for occurrence in schedule.in_slot_order(Wall::MIN, budget) {
+        meant = occurrence.anchor();
+        if occurrence.overlaps(schedule.kind, &later) {
+            break;
+        }
+    }
+    let start = meant.filter(|_| !budget.ran_out())?;
+    let zone = &schedule.anchor()?.frame.zone;
+    Some(Length::seconds(zone.wall(at).0 - zone.wall_of(start).0))
+}

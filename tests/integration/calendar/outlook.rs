@@ -23,7 +23,7 @@ fn on_tuesday(lines: &str) -> Desk {
 /// The types of Tuesday's busy periods.
 fn busy(desk: &mut Desk) -> String {
     let result = desk.session.call("get_free_busy", json!({"from": "2027-03-16", "to": "2027-03-16"})).unwrap();
-    column(&result["busy"], "/type").concat()
+    column(&result["busy"], "/type").into_iter().map(|kind| if kind.is_empty() { "BUSY" } else { kind }).collect()
 }
 
 #[test]
@@ -60,7 +60,8 @@ fn an_edit_or_an_answer_decides_over_the_busy_status() {
         (invitation("FREE") + " | X-MICROSOFT-CDO-INTENDEDSTATUS:FREE", answer("ACCEPTED"), ""),
     ] {
         let mut desk = on_tuesday(&lines);
-        desk.call(tool, SERIES, arguments.clone());
+        let notes = desk.call(tool, SERIES, arguments.clone())["notes"].to_string();
+        assert_eq!(notes.contains("marked as free"), lines.contains("INTENDEDSTATUS"), "{notes}");
         assert_eq!(busy(&mut desk), expected, "{lines} {arguments}");
     }
 }

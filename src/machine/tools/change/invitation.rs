@@ -71,7 +71,9 @@ pub async fn respond(
         attendee: address.scrubbed(),
         scheduling,
     };
-    if !matches!(response, Participation::Declined) && details.transparent() == Some(true) {
+    let stays_free =
+        answered.details(&Selection::new(&answered, subject.slot, None)?.subject).transparent() == Some(true);
+    if !matches!(response, Participation::Declined) && stays_free {
         call.note("The event is marked as free time, and stays so. To have it count as busy, use update_event with transparent in `clear`.");
     }
     if answered.document.to_bytes() == current.bytes() {

@@ -1,5 +1,6 @@
-//! The account that every seed starts from.
+//! The accounts that every seed starts from.
 
+use super::entry::value;
 use caldav_mcp::Timestamp;
 use caldav_mcp::sim::{CalendarProperties, Dav, Profile, Quirk};
 
@@ -18,16 +19,20 @@ pub const SERIES_DAYS: [&str; 2] = ["20270112", "20270119"];
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Fixture {
     pub uid: &'static str,
+    /// Names the entries that one call may write together: a task and its subtask, or the halves of a split series.
+    /// It is stored in the entry, so that it survives a move or a split.
+    pub family: &'static str,
     pub calendar: &'static str,
     pub kind: &'static str,
     components: &'static [&'static str],
 }
 
+/// Its durations are spelled in ways that a respelling server does not keep.
 pub const PLAIN: Fixture = event(
     "plain",
     "work",
-    &["DTSTART:20270106T080000Z\nDURATION:PT1H\nBEGIN:VALARM\n\
-    ACTION:AUDIO\nTRIGGER:-PT5M\nEND:VALARM"],
+    &["DTSTART:20270106T080000Z\nDURATION:PT60M\nBEGIN:VALARM\n\
+    ACTION:AUDIO\nTRIGGER:-P0DT0H5M0S\nEND:VALARM"],
 );
 pub const MEETING: Fixture = event(
     "meeting",
@@ -54,6 +59,7 @@ pub const SERIES: Fixture = event(
     ],
 );
 pub const TASK: Fixture = Fixture { kind: "VTODO", ..event("task", "work", &["DUE:20270111T160000Z"]) };
+pub const SUBTASK: Fixture = Fixture { uid: "subtask", components: &["DUE:20270110T160000Z\nRELATED-TO:task"], ..TASK };
 pub const CHORE: Fixture = Fixture {
     kind: "VTODO",
     ..event("chore", "home", &["DTSTART;VALUE=DATE:20270109\nDUE;VALUE=DATE:20270110\nRRULE:FREQ=WEEKLY;COUNT=6"])
@@ -62,10 +68,16 @@ pub const JOURNAL: Fixture = Fixture { kind: "VJOURNAL", ..event("journal", "hom
 pub const SECRET: Fixture =
     event("secret", PRIVATE, &["DTSTART:20270106T080000Z\nDURATION:PT1H\nCOMMENT:Confidential"]);
 
-pub const FIXTURES: [Fixture; 7] = [PLAIN, MEETING, INVITATION, SERIES, TASK, CHORE, JOURNAL];
+/// It is in the private calendar's trash, where the server has a trash bin.
+const DELETED_SECRET: Fixture = Fixture { uid: "old-secret", ..SECRET };
+/// The only entry that the second account shows at first.
+pub const VISIT: Fixture = event("visit", "home", &["DTSTART:20270113T080000Z\nDURATION:PT90M"]);
+
+/// The entries that the first account shows at first.
+pub const FIXTURES: [Fixture; 8] = [PLAIN, MEETING, INVITATION, SERIES, TASK, SUBTASK, CHORE, JOURNAL];
 
 const fn event(uid: &'static str, calendar: &'static str, components: &'static [&'static str]) -> Fixture {
-    Fixture { uid, calendar, kind: "VEVENT", components }
+    Fixture { uid, family: uid, calendar, kind: "VEVENT", components }
 }
 
 impl Fixture {
@@ -73,13 +85,17 @@ impl Fixture {
         format!("{} é.ics", self.uid)
     }
 
+    pub fn is_accepted_by(self, profile: &Profile) -> bool {
+        !(self == JOURNAL && profile.has(Quirk::NoJournals) || self == CHORE && profile.has(Quirk::NoRecurringTasks))
+    }
+
     /// Its lines are spelled in ways that a writer which re-serialises would not keep.
     pub fn text(self) -> String {
-        let Self { uid, kind, .. } = self;
+        let Self { uid, family, kind, .. } = self;
         let component = |lines| {
             format!(
                 "BEGIN:{kind}\nUID:{uid}\nDTSTAMP:20261201T000000Z\nSUMMARY:{STRANGERS_WORD} {uid}\n\
-                 x-odd;P=\"a;b\":fol\n\tded\\, é \n{lines}\nEND:{kind}\n"
+                 x-odd;P=\"a;b\":fol\n\tded\\, é \nX-FAMILY:{family}\n{lines}\nEND:{kind}\n"
             )
         };
         let components: String = self.components.iter().map(component).collect();
@@ -107,24 +123,21 @@ pub fn tag(kind: &str) -> &'static str {
     }
 }
 
+/// The first account.
 pub fn account(profile: Profile) -> Dav {
-    let takes_journals = !profile.has(Quirk::NoJournals);
-    let mut dav = Dav::new(profile);
+    account_with(profile, &FIXTURES)
+}
+
+/// An account with those entries, and a private calendar beside them.
+pub fn account_with(profile: Profile, fixtures: &[Fixture]) -> Dav {
+    let mut dav = Dav::new(profile.clone());
 
     dav.add_calendar("work", CalendarProperties::named(STRANGERS_WORD));
     dav.add_calendar(PRIVATE, CalendarProperties::named(PRIVATE_WORD));
-    for fixture in FIXTURES.into_iter().chain([SECRET]).filter(|fixture| *fixture != JOURNAL || takes_journals) {
+    for fixture in fixtures.iter().chain(&[SECRET, DELETED_SECRET]).filter(|fixture| fixture.is_accepted_by(&profile)) {
         dav.put(fixture.calendar, &fixture.name(), fixture.text());
     }
+    dav.delete(PRIVATE, &DELETED_SECRET.name());
     dav.now = START;
     dav
-}
-
-/// The values of the lines with that name and no parameters.
-pub fn values<'a>(text: &'a str, name: &str) -> impl Iterator<Item = &'a str> {
-    text.lines().filter_map(move |line| line.strip_prefix(name)?.strip_prefix(':'))
-}
-
-pub fn value<'a>(text: &'a str, name: &str) -> Option<&'a str> {
-    values(text, name).next()
 }

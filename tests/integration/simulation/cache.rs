@@ -1,8 +1,8 @@
 //! The cache cannot be seen in an answer, only in the requests that it saves.
 
 use super::account::{FIXTURES, PLAIN, SERIES, START, account};
-use super::intent::Intent;
 use super::rival::Rivalry;
+use super::world::intent::Intent;
 use crate::support::Session;
 use caldav_mcp::Method;
 use caldav_mcp::sim::{Dav, Profile, Quirk};

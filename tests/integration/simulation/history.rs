@@ -1,18 +1,13 @@
 //! History under a crash at every step, a full disk and an unwritable directory.
 
 use super::account::{CHORE, MEETING, PLAIN, SERIES, START, account};
-use super::replies::NOTHING_CHANGED;
-use super::writes::content;
+use super::checks::outcomes::NOTHING_CHANGED;
+use super::entry::content;
 use crate::support::{Call, Disk, Question, Route, Session};
 use caldav_mcp::Input;
 use caldav_mcp::sim::{Dav, Profile};
 use serde_json::{Value, json};
 use std::collections::BTreeSet;
-
-/// Whether a history file holds all of that entry.
-pub fn keeps(file: &[u8], entry: &str) -> bool {
-    file == entry.as_bytes()
-}
 
 /// The changes that have a file, finished or not.
 pub fn change_ids(disk: &Disk) -> Vec<String> {

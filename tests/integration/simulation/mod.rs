@@ -1,32 +1,27 @@
 //! Deterministic simulation: concurrent calls, a rival client and faults, all from one seed.
 //!
+//! `world` runs a seed, and `checks` holds the promises that it must keep. The other modules with tests are smaller
+//! simulations of one subject each.
+//!
 //! `CALDAV_MCP_SEEDS=N` and `CALDAV_MCP_FIRST_SEED=K` choose the seeds. A failure leaves its traces in `target/tmp`.
 
 mod account;
 mod cache;
-mod client;
+mod checks;
+mod entry;
 mod history;
-mod intent;
-mod ledger;
 mod meetings;
-mod network;
 mod plans;
 mod post;
-mod process;
-mod replies;
-mod requests;
 mod restarts;
 mod rival;
 mod sessions;
-mod tally;
-mod verdict;
 mod world;
-mod writes;
 
 use std::ops::Range;
 use std::thread;
-use tally::Tally;
 use world::World;
+use world::tally::Tally;
 
 /// Enough for every kind of fault and outcome to occur.
 const DEFAULT_SEEDS: u64 = 2_000;
@@ -64,20 +59,15 @@ fn run(seeds: impl Iterator<Item = u64>) -> (Tally, Vec<String>) {
     let failure = |seed| {
         let mut world = World::new(seed, &mut tally);
         let violation = world.run().err()?;
-        let lives = (1..).zip(world.earlier_processes.iter().chain([&world.process]));
+        let lives = (1..).zip(&world.processes);
         let traces: Vec<_> = lives.map(|(life, process)| process.save_trace(seed, life)).collect();
         Some(format!(
-            "seed {seed} ({}, {:?} route): {violation}\n  again: CALDAV_MCP_FIRST_SEED={seed} CALDAV_MCP_SEEDS=1 \
-             cargo test every_seed\n  traces: {traces:?}",
-            world.dav.profile.name, world.route,
+            "seed {seed} ({}): {violation}\n  again: CALDAV_MCP_FIRST_SEED={seed} CALDAV_MCP_SEEDS=1 \
+             cargo test every_seed\n  traces: {traces:?}\n{}",
+            world.setup,
+            world.story(),
         ))
     };
     let failures = seeds.filter_map(failure).take(FAILURES_PER_THREAD).collect();
     (tally, failures)
-}
-
-#[test]
-fn seeds_with_rare_coincidences_keep_the_invariants() {
-    let (_, failures) = run([2_269, 3_358, 12_259, 15_708, 23_413, 166_510, 334_726].into_iter());
-    assert!(failures.is_empty(), "\n{}", failures.join("\n\n"));
 }

@@ -1,8 +1,8 @@
 //! The cache on disk, and reads that outlast a call. Each answer must equal that of a process with no cache.
 
 use super::account::{FIXTURES, PLAIN, START, account};
-use super::intent::Intent;
 use super::rival::Rivalry;
+use super::world::intent::Intent;
 use crate::support::{Disk, Session};
 use caldav_mcp::sim::{Dav, Profile, Quirk};
 use caldav_mcp::{Failure, Input, Request, Response};

@@ -1,8 +1,7 @@
 //! Another client of the same account. Each of its changes leaves a category that only it writes.
 
-use super::account::{ALLOWED, FIXTURES, Fixture, JOURNAL, PLAIN, value};
-use super::tally::Seen;
-use super::world::World;
+use super::account::{ALLOWED, Fixture, PLAIN};
+use super::entry::{OCCUPANT, value};
 use caldav_mcp::sim::{Dav, Quirk};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -19,51 +18,49 @@ pub enum Rivalry {
 impl Rivalry {
     pub const ALL: [Self; 5] = [Self::Edit, Self::Delete, Self::DeleteAndRecreate, Self::Occupy, Self::ResetSync];
 
-    /// Gives the calendar and name that it changed, if any.
-    pub fn perform(self, dav: &mut Dav, fixture: Fixture, serial: u64) -> Option<(String, String)> {
-        let (mut calendar, name) = fixture.place(dav);
-        let signed = |text: &str| text.replacen("\r\nx-odd", &format!("\r\nCATEGORIES:rival{serial}\r\nx-odd"), 1);
-        let current = dav.text(&calendar, &name).filter(|text| value(text, "UID") == Some(fixture.uid));
+    /// Acts on a fixture, wherever it is now. Gives `None` if that cannot be done.
+    pub fn perform(self, dav: &mut Dav, fixture: Fixture, serial: u64) -> Option<()> {
+        let (calendar, name) = fixture.place(dav);
+        self.perform_at(dav, (&calendar, &name), Some(fixture), serial)
+    }
+
+    /// Acts on the entry under that name. Only one that stems from a fixture can be recreated, or have its name taken.
+    pub fn perform_at(
+        self,
+        dav: &mut Dav,
+        (calendar, name): (&str, &str),
+        fixture: Option<Fixture>,
+        serial: u64,
+    ) -> Option<()> {
+        let signed = |text: &str| text.replacen("\r\nUID:", &format!("\r\nCATEGORIES:rival{serial}\r\nUID:"), 1);
         match self {
-            _ if fixture == JOURNAL && dav.profile.has(Quirk::NoJournals) => return None,
             Self::Edit => {
-                let edited = signed(current?);
-                dav.put(&calendar, &name, edited);
+                let edited = signed(dav.text(calendar, name)?);
+                dav.put(calendar, name, edited);
             }
-            Self::Delete => drop(dav.remove(&calendar, &name)?),
+            Self::Delete => dav.delete(calendar, name).then_some(())?,
             Self::DeleteAndRecreate => {
-                dav.remove(&calendar, &name);
-                dav.put(&calendar, &name, signed(&fixture.text()));
+                let fixture = fixture.filter(|fixture| would_accept(dav, (calendar, name), *fixture))?;
+                dav.remove(calendar, name);
+                dav.put(calendar, name, signed(&fixture.text()));
             }
             Self::Occupy => {
-                calendar =
-                    ALLOWED.into_iter().find(|other| *other != calendar && dav.get(other, &name).is_none())?.into();
-                dav.put(&calendar, &name, signed(&PLAIN.text()).replace("UID:plain", &format!("UID:occupant{serial}")));
+                let mut occupant = PLAIN;
+                occupant.family = fixture?.family;
+                let other = ALLOWED.into_iter().find(|other| *other != calendar && dav.get(other, name).is_none())?;
+                dav.put(other, name, signed(&occupant.text()).replace("UID:plain", &format!("UID:{OCCUPANT}{serial}")));
             }
-            Self::ResetSync => {
-                dav.forget_sync_tokens();
-                return None;
-            }
+            Self::ResetSync => dav.forget_sync_tokens(),
         }
-        Some((calendar, name))
+        Some(())
     }
 }
 
-impl World<'_> {
-    pub fn rival_acts(&mut self, on: Option<Fixture>) {
-        // Where preconditions are ignored, nothing can close the gap between the last read and the write.
-        if self.dav.profile.has(Quirk::IgnoresPreconditions) && self.is_engine_waiting_for_io() {
-            return;
-        }
-        let anything = if self.rng.bool() { self.contested } else { self.rng.choice(FIXTURES).unwrap() };
-        let fixture = on.filter(|fixture| FIXTURES.contains(fixture)).unwrap_or(anything);
-        let rivalry = if self.rng.bool() { Rivalry::Edit } else { self.rng.choice(Rivalry::ALL).unwrap() };
-        let tick = self.tick();
-        let changed = rivalry.perform(&mut self.dav, fixture, tick);
-        self.tally.count_if(changed.is_some() || rivalry == Rivalry::ResetSync, Seen::Rival(rivalry));
-        if let Some(place) = changed {
-            self.ledger.rival_at.insert(place.clone(), tick);
-            self.ledger.record(&self.dav, place, tick);
-        }
-    }
+/// Whether the server would let a client store the fixture there. The rival's writes bypass its checks.
+fn would_accept(dav: &Dav, (calendar, name): (&str, &str), fixture: Fixture) -> bool {
+    let has_its_uid =
+        |other: &String| dav.text(calendar, other).and_then(|text| value(text, "UID")) == Some(fixture.uid);
+    let is_uid_taken = dav.list(calendar).iter().any(|other| other != name && has_its_uid(other));
+    let is_uid_in_trash = dav.list_trash(calendar).iter().any(|other| other.starts_with(fixture.uid));
+    fixture.is_accepted_by(&dav.profile) && !(is_uid_taken || is_uid_in_trash && dav.profile.has(Quirk::TrashKeepsUids))
 }

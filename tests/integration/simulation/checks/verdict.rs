@@ -8,21 +8,28 @@ pub enum Invariant {
     NoRivalChangeOverwritten,
     NothingOutsideAllowListOrOrigin,
     NoGuardedWriteWithoutYes,
+    NoNeedlessQuestion,
     UntouchedLinesIdentical,
+    WritesOnlyWhatWasAskedFor,
     ReplyTellsWhatHappened,
+    ListingIsTrue,
     OneReplyPerCall,
     NoCalendarTextInQuestionOrError,
     ReplaysExactly,
     AtMostSixInFlight,
     NoExitDuringWrite,
     SavedBeforeReplaced,
+    HistoryIsKept,
     UndoOnlyReverses,
+    UndoDoublesNothing,
+    OtherCopySeenBeforeRemoval,
+    NothingIsLost,
     NoPanic,
 }
 
 pub struct Violation(pub Invariant, pub String);
 
-pub type Verdict = Result<(), Violation>;
+pub type Verdict<T = ()> = Result<T, Violation>;
 
 impl fmt::Display for Violation {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -32,16 +39,16 @@ impl fmt::Display for Violation {
 
 macro_rules! violation {
     ($invariant:ident, $($detail:tt)+) => {
-        super::verdict::Violation(super::verdict::Invariant::$invariant, format!($($detail)+))
+        $crate::simulation::checks::verdict::Violation($crate::simulation::checks::verdict::Invariant::$invariant, format!($($detail)+))
     };
 }
 
 macro_rules! ensure {
     ($holds:expr, $($violation:tt)+) => {
         if !$holds {
-            return Err(super::verdict::violation!($($violation)+));
+            return Err($crate::simulation::checks::verdict::violation!($($violation)+));
         }
     };
 }
 
-pub(super) use {ensure, violation};
+pub(crate) use {ensure, violation};

@@ -3,7 +3,7 @@
 use super::client::Person;
 use super::intent::TOOLS;
 use super::network::Fault;
-use super::rival::Rivalry;
+use crate::simulation::rival::Rivalry;
 use crate::support::Route;
 use std::collections::BTreeMap;
 use std::fmt;
@@ -37,6 +37,25 @@ pub enum Seen {
     UndoRefused,
     ListingCompared,
     ListingAdmittedAGap,
+    RepeatFoundApplied,
+    RivalBetweenRepeats,
+    RequestsAbandoned,
+    MovedBetweenAccounts,
+    MovedToRespellingServer,
+    TookSubtasksAlong,
+    StoppedPartWay,
+    CopyTakenBack,
+    RemovalReversed,
+    RestoredFromTrash,
+    RemovedFromTrash,
+    ReplyWithoutPrivateEdits,
+    UndoneBySecondProcess,
+    UndoneInMidChange,
+    UndoneSplit,
+    UndoneBatch,
+    CacheLoaded,
+    ListingComparedFromDiskCache,
+    ChangeListCompared,
 }
 
 #[derive(Default)]
@@ -77,10 +96,30 @@ impl Tally {
             UndoRefused,
             ListingCompared,
             ListingAdmittedAGap,
+            RepeatFoundApplied,
+            RivalBetweenRepeats,
+            RequestsAbandoned,
+            MovedBetweenAccounts,
+            MovedToRespellingServer,
+            TookSubtasksAlong,
+            StoppedPartWay,
+            CopyTakenBack,
+            RemovalReversed,
+            RestoredFromTrash,
+            RemovedFromTrash,
+            ReplyWithoutPrivateEdits,
+            UndoneBySecondProcess,
+            UndoneInMidChange,
+            UndoneSplit,
+            UndoneBatch,
+            CacheLoaded,
+            ListingComparedFromDiskCache,
+            ChangeListCompared,
         ];
         expected.extend(TOOLS.map(Succeeded));
         expected.extend(Fault::ON_READS.map(OnRead));
         expected.extend(Fault::ON_WRITES.map(OnWrite));
+        expected.push(OnWrite(Fault::Repeated));
         expected.extend(Rivalry::ALL.map(Rival));
         for route in Route::ALL {
             expected.push(ApprovedWrite(route));

@@ -1,14 +1,26 @@
 //! One life of the engine, with all that went in and came out.
 
-use super::verdict::{Verdict, Violation, ensure, violation};
+use crate::simulation::checks::verdict::{Verdict, Violation, ensure, violation};
 use caldav_mcp::trace::{Recorder, replay};
-use caldav_mcp::{Config, Input, Output, Server, Timestamp};
+use caldav_mcp::{Config, Input, Output, RequestId, Server, Timestamp};
 use fastrand::Rng;
+use std::collections::BTreeMap;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
 
+/// A request whose reply the engine has not had yet.
+pub struct OpenRequest {
+    pub account: usize,
+    /// A call was cancelled, or a time limit ran out, while this request was open. It cannot be called back.
+    pub may_be_abandoned: bool,
+}
+
 pub struct Process {
-    pub config: Config,
+    pub in_flight: BTreeMap<RequestId, OpenRequest>,
+    /// Its client has closed the connection.
+    pub is_closed: bool,
+    pub has_crashed: bool,
+    config: Config,
     seed: [u8; 32],
     /// `None` once it has exited or crashed.
     server: Option<Server>,
@@ -18,7 +30,16 @@ pub struct Process {
 impl Process {
     pub fn start(config: Config, rng: &mut Rng) -> Self {
         let seed = std::array::from_fn(|_| rng.u8(..));
-        Self { server: Some(Server::new(config.clone(), seed).unwrap()), config, seed, steps: Vec::new() }
+        let server = Some(Server::new(config.clone(), seed).unwrap());
+        Self {
+            in_flight: BTreeMap::new(),
+            is_closed: false,
+            has_crashed: false,
+            config,
+            seed,
+            server,
+            steps: Vec::new(),
+        }
     }
 
     pub fn stop(&mut self) {
@@ -33,14 +54,25 @@ impl Process {
         self.server.as_ref()?.poll_timeout()
     }
 
+    /// Notes that the engine may have stopped waiting for any of the requests that are open now.
+    pub fn abandon_requests(&mut self) {
+        self.in_flight.values_mut().for_each(|request| request.may_be_abandoned = true);
+    }
+
     pub fn step(&mut self, now: Timestamp, input: Input) -> Result<Vec<Output>, Violation> {
+        // A timer that is due at once only asks for another turn. One that was set for later is a time limit.
+        let is_limit_reached =
+            self.poll_timeout().zip(self.steps.last()).is_some_and(|(due, (last, ..))| *last < due && due <= now);
+        if is_limit_reached {
+            self.abandon_requests();
+        }
         let server = self.server.as_mut().unwrap();
         let outputs = catch_unwind(AssertUnwindSafe(|| step(server, now, input.clone()))).ok();
         self.steps.push((now, input, outputs.clone().unwrap_or_default()));
         outputs.ok_or_else(|| violation!(NoPanic, "at step {}", self.steps.len()))
     }
 
-    /// Every run is fed to a fresh engine. One in eight goes through the text of a trace, which costs more.
+    /// Feeds the run to a fresh engine. One in eight goes through the text of a trace, which costs more.
     pub fn check_replay(&self, rng: &mut Rng) -> Verdict {
         if rng.u8(..8) == 0 {
             let report = replay(self.trace().as_bytes()).unwrap();

@@ -1,0 +1,100 @@
+//! What a seed settles before its run begins.
+
+use super::servers::SECOND_ACCOUNT;
+use crate::simulation::account::{FIXTURES, Fixture, INVITATION, PLAIN, SERIES, TASK};
+use crate::support::Route;
+use caldav_mcp::Config;
+use caldav_mcp::sim::{Dav, Profile};
+use fastrand::Rng;
+use std::fmt;
+use std::sync::LazyLock;
+
+static ALL_PROFILES: LazyLock<Vec<Profile>> = LazyLock::new(Profile::all);
+/// The servers on which a write takes a way of its own. They get more than their share of seeds.
+const COMMON_PROFILES: [fn() -> Profile; 7] = [
+    Profile::default,
+    Profile::indexed,
+    Profile::sogo,
+    Profile::without_move,
+    Profile::respelling,
+    Profile::nextcloud,
+    Profile::nextcloud_30,
+];
+
+pub struct Setup {
+    /// The server of each account. There are one or two.
+    pub profiles: Vec<Profile>,
+    pub route: Route,
+    pub has_history: bool,
+    pub has_extra_tools: bool,
+    pub has_disk_cache: bool,
+    pub has_rival: bool,
+    /// An older version of the contested entry was deleted from the other calendar.
+    pub has_old_copy_in_trash: bool,
+    /// A proxy in front of the servers sends some writes twice.
+    pub has_repeating_proxy: bool,
+    /// Another process shares the servers and the directories, and undoes changes.
+    pub has_second_process: bool,
+    /// Its waves have one call each, and move, split, delete and undo the same entry in turn. That reaches the long
+    /// chains of changes which a crowd of random calls seldom makes.
+    pub is_focused: bool,
+    /// The entry that calls prefer, so that they meet.
+    pub contested: Fixture,
+}
+
+impl Setup {
+    pub fn draw(rng: &mut Rng) -> Self {
+        let is_focused = rng.u8(..5) < 2;
+        let accounts = if rng.u8(..3) == 0 { 2 } else { 1 };
+        let profile = |_| match rng.u8(..3) {
+            0 => rng.choice(&*ALL_PROFILES).unwrap().clone(),
+            _ => rng.choice(COMMON_PROFILES).unwrap()(),
+        };
+        let mut profiles: Vec<_> = (0..accounts).map(profile).collect();
+        // A move to another account is where a respelled copy matters most.
+        if accounts == 2 && rng.u8(..4) == 0 {
+            profiles[1] = Profile::respelling();
+        }
+        let has_history = is_focused || rng.bool();
+        let contested: &[_] =
+            if is_focused { &[PLAIN, PLAIN, SERIES, SERIES, SERIES, TASK, INVITATION] } else { &FIXTURES };
+        Self {
+            profiles,
+            route: rng.choice(Route::ALL).unwrap(),
+            has_history,
+            has_extra_tools: is_focused || rng.u8(..3) == 0,
+            has_disk_cache: rng.u8(..4) == 0,
+            has_rival: rng.u8(..3) > 0,
+            has_old_copy_in_trash: rng.u8(..3) == 0,
+            has_repeating_proxy: rng.u8(..4) == 0,
+            has_second_process: has_history && rng.bool(),
+            is_focused,
+            contested: *rng.choice(contested).unwrap(),
+        }
+    }
+
+    /// The engine's settings. The first account has no name.
+    pub fn config(&self) -> Config {
+        let allow_list = ("CALDAV_CALENDARS", "work,home");
+        let mut variables = vec![allow_list, ("CALDAV_TIMEZONE", "Europe/Berlin")];
+        variables.extend(self.has_history.then_some(("CALDAV_HISTORY_DIR", "history")));
+        variables.extend(self.has_extra_tools.then_some(("CALDAV_EXTRA_TOOLS", "true")));
+        let mut config = Dav::new(self.profiles[0].clone()).config(&variables).unwrap();
+        if let Some(second) = self.profiles.get(1) {
+            let own =
+                [allow_list, ("CALDAV_URL", second.url), ("CALDAV_USERNAME", "alice"), ("CALDAV_PASSWORD", "other")];
+            let lookup = |name: &str| own.iter().find(|(key, _)| *key == name).map(|(_, value)| (*value).to_owned());
+            config = config.with_account(SECOND_ACCOUNT, lookup).unwrap();
+        }
+        if self.has_disk_cache { config.with_cache_on_disk() } else { config }
+    }
+}
+
+impl fmt::Display for Setup {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let servers: Vec<_> = self.profiles.iter().map(|profile| profile.name).collect();
+        write!(formatter, "{}, {:?} route", servers.join(" and "), self.route)?;
+        let options = [(self.has_history, "history"), (self.has_disk_cache, "disk cache")];
+        options.iter().filter(|(is_on, _)| *is_on).try_for_each(|(_, name)| write!(formatter, ", {name}"))
+    }
+}

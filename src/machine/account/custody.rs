@@ -3,7 +3,7 @@
 use super::explorer::Explorer;
 use super::{Channel, Custody, Discovery};
 use crate::calendar::details::OwnAddresses;
-use crate::dav::multistatus::Row;
+use crate::dav::multistatus::{self, Row};
 use crate::dav::registry::Calendar;
 use crate::dav::{DavError, ask_owners, href, properties};
 use crate::machine::runtime::join_all;
@@ -32,8 +32,13 @@ pub async fn hides_alarms(channel: Channel<'_>, discovery: &Discovery, calendar:
     if !discovery.product.may_hide_alarms {
         return Ok(false);
     }
-    let answered = Explorer::of(channel, discovery).ask_if_allowed(ask_owners(calendar.url(), 0)).await?;
-    Ok(answered.iter().flat_map(|answered| &answered.rows).any(Row::hides_alarms))
+    let (_, response) = channel.read(ask_owners(calendar.url(), 0), |url| href::is_same(url, calendar.url())).await?;
+    let mut hides_alarms = false;
+    match multistatus::read(&response, |row| hides_alarms |= row.hides_alarms()) {
+        // A server that will not say has no such setting.
+        Ok(_) | Err(DavError::Status(400..=405 | 501) | DavError::WebPage) => Ok(hides_alarms),
+        Err(error) => Err(error),
+    }
 }
 
 async fn find_all(explorer: &Explorer<'_>, discovery: &Discovery) -> Result<BTreeMap<String, Rc<Custody>>, DavError> {

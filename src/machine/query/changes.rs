@@ -4,7 +4,7 @@ use super::Call;
 use crate::dav::href::Name;
 use crate::dav::registry::{self, Place};
 use crate::machine::error::{Result, fail};
-use crate::machine::history::{self, Change, Recent, Record};
+use crate::machine::history::{self, Action, Change, Recent, Record};
 
 impl Call {
     /// Notes that a change has nothing left to undo. Returns whether it was the one that an undo without an id means.
@@ -84,6 +84,33 @@ impl Call {
             let own_step = other.steps.iter().find(|step| step.record.name == name);
             if let Some(step) = own_step.filter(|_| other.undoes.as_ref().is_some_and(|link| link.id == change.id)) {
                 return Ok(!step.record.confirmed);
+            }
+        }
+        Ok(false)
+    }
+
+    /// Whether an undo of that change has written the entry at `place`, and still stands.
+    pub async fn was_undone_at(&self, change: &Change, place: &Place) -> Result<bool> {
+        let mut recent = self.recent_changes().await?;
+        while let Some((other, is_undone)) = recent.next().await.filter(|(other, _)| other.id > change.id) {
+            let is_its_undo = !is_undone && other.undoes.is_some_and(|link| link.id == change.id);
+            if is_its_undo && other.steps.iter().any(|step| step.record.name == place.name().encoded()) {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    /// Whether a later change, which still stands, has moved an entry away from where that step of `change` found one.
+    pub async fn was_moved_since(&self, change: &Change, step: &Record) -> Result<bool> {
+        let moves_it = |later: &Record| {
+            later.action == Action::Move
+                && (&later.account, &later.calendar, &later.name) == (&step.account, &step.calendar, &step.name)
+        };
+        let mut recent = self.recent_changes().await?;
+        while let Some((other, is_undone)) = recent.next().await.filter(|(other, _)| other.id > change.id) {
+            if !is_undone && other.steps.iter().any(|later| moves_it(&later.record)) {
+                return Ok(true);
             }
         }
         Ok(false)

@@ -12,6 +12,7 @@
 //! ```
 
 use super::Notice;
+use crate::calendar::document::Document;
 use crate::calendar::fingerprint::{Evidence, evidence_of_edit, keeps_all_of, same_content, same_uid};
 use crate::dav::multistatus::is_web_page;
 use crate::dav::object::{self, Etag};
@@ -133,6 +134,8 @@ impl<'a> Goal<'a> {
             (Self::NewEntry { .. }, Some(_)) | (Self::Removal { .. }, None) => Finding::Applied,
             (Self::KnownEntry { bytes, .. }, Some(found)) if keeps_all_of(bytes, found) => Finding::Applied,
             (Self::KnownEntry { bytes, .. }, Some(found)) if same_uid(bytes, found) => Finding::Unclear,
+            // A reply that was cut short may be this very entry.
+            (Self::KnownEntry { .. }, Some(found)) if Document::parse(found).is_err() => Finding::Unclear,
             (Self::KnownEntry { .. }, Some(_)) => Finding::Overtaken,
             (Self::Edit { .. }, None) => Finding::Unclear,
             // An edit that only raises SEQUENCE shows in nothing but the ETag.

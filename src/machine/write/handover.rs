@@ -8,10 +8,10 @@ use super::exchange::{Goal, Stored, WriteFailure};
 use super::writer::Writer;
 use super::{Current, Handover, Notice, Operation};
 use crate::calendar::edit::with_new_stamps;
-use crate::calendar::fingerprint::{in_words, lost_in, same_recurrence};
+use crate::calendar::fingerprint::{in_words, keeps_all_of, lost_in, same_content, same_recurrence};
 use crate::dav::object::Etag;
 use crate::dav::registry::Place;
-use crate::dav::{DavError, object};
+use crate::dav::{DavError, Response, object};
 use crate::machine::account::{Fetcher, TrashAction};
 use crate::machine::error::{ErrorKind, ToolError, Written};
 use std::collections::BTreeSet;
@@ -154,7 +154,7 @@ impl Writer {
 
     async fn copy_then_delete(&self, original: &Current, to: &Place, bytes: &[u8], trash: &TrashAction) -> Stored {
         let from = original.place();
-        self.put_back(to, bytes, trash, Notice::None).await?;
+        let etag = self.put_back(to, bytes, trash, Notice::None).await?;
         let twice = |failure| {
             let (to, from) = (to.calendar.id(), from.calendar.id());
             in_doubt(failure, &format!("The entry was copied to {to}, and may still be in {from} too."))
@@ -174,9 +174,10 @@ impl Writer {
                 (Operation::Delete { current: original.clone() }, Handover::giving_to(to, &copy.body));
             self.give_up(&operation, &to_copy, self.delete(original, Notice::None)).await
         };
+        let is_ours = !is_edited(&copy, bytes, etag.as_ref());
         let failure = match delete.await {
-            Ok(_) => return Ok(Etag::of(&copy)),
-            Err(failure) if failure.is_certain() => failure,
+            Ok(_) => return Ok(Etag::of(&copy).filter(|_| is_ours)),
+            Err(failure) if failure.is_certain() && is_ours => failure,
             Err(failure) => return Err(twice(failure)),
         };
         let to_original = Handover::giving_to(from, original.bytes());
@@ -186,6 +187,17 @@ impl Writer {
                 Err(twice(failure.error.and(&format!("Removing the copy failed too: {}", second.error)).into()))
             }
         }
+    }
+}
+
+/// Whether somebody else has changed a copy since it was `written` and got that ETag.
+/// Neither a rollback nor an undo may remove it then.
+fn is_edited(copy: &Response, written: &[u8], etag: Option<&Etag>) -> bool {
+    match etag.zip(Etag::of(copy)) {
+        _ if same_content(written, &copy.body) => false,
+        Some((ours, present)) => *ours != present,
+        // Without ETags, a loss is taken for the server's doing and an addition for somebody else's.
+        None => keeps_all_of(written, &copy.body),
     }
 }
 

@@ -13,6 +13,7 @@ mod history;
 mod meetings;
 mod plans;
 mod post;
+mod regressions;
 mod restarts;
 mod rival;
 mod sessions;

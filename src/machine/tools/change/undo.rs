@@ -14,6 +14,8 @@ use crate::machine::write::{Asking, Operation, Plan};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+const MOVED_SINCE: &str =
+    "A later change has moved the entry, so undoing this one would double it. Undo later changes first.";
 const UNDONE_ALREADY: &str = "That change has been undone already.";
 
 #[derive(Deserialize, JsonSchema)]
@@ -119,23 +121,42 @@ async fn require_nothing_lost_or_doubled(
     let writes = || reversals.iter().flatten().flat_map(|reversal| &reversal.plan.steps);
     let is_written = |place| writes().any(|write| LockKey::of(write.operation.place()) == LockKey::of(place));
     let is_refused = reversals.iter().any(|reversal| matches!(reversal, Err(Obstacle::Refused(_))));
-    for handover in writes().filter_map(|write| write.handover.as_ref()).filter(|_| !is_refused) {
+    for (write, handover) in
+        writes().filter_map(|write| Some((write, write.handover.as_ref()?))).filter(|_| !is_refused)
+    {
         let other = id::series(change.steps[0].kind, &handover.other.calendar, handover.other.name());
         let refuse = |text: &str| Err(ErrorKind::Conflict.error(text).about(&other).into());
         let is_gone = |(step, reversal): (&&ChangeStep, &Attempt)| {
             let is_the_other = step.record.name == handover.other.name().encoded();
-            is_the_other && step.record.confirmed && matches!(reversal, Err(Obstacle::Gone))
+            // If the other half has given these occurrences up already, some third entry has them.
+            let has_given_up = !handover.gives() && matches!(reversal, Err(Obstacle::AlreadyUndone(_)));
+            is_the_other && step.record.confirmed && (has_given_up || matches!(reversal, Err(Obstacle::Gone)))
         };
         if handover.gives() && !is_written(&handover.other) && !call.stands(handover).await? {
             return refuse(
                 "This half of the series has been changed, moved or deleted since, so undoing the split would lose \
                  occurrences. Undo later changes first, or change the series by hand.",
             );
-        } else if change.is_complete && steps.iter().zip(reversals).any(is_gone) {
+        }
+        // A split that was cut short may have lost its new half, and then this undo mends it. But once the old half has
+        // been made whole, only a later split can have cut it again.
+        if steps.iter().zip(reversals).any(is_gone)
+            && (change.is_complete || call.was_undone_at(change, write.operation.place()).await?)
+        {
             return refuse(
-                "This half of the series has been moved or deleted since, so undoing the split could double its \
-                 occurrences. Undo later changes first, or change the series by hand.",
+                "This half of the series has been changed, moved or deleted since, so undoing the split could double \
+                 its occurrences. Undo later changes first, or change the series by hand.",
             );
+        }
+    }
+    // An entry that a step is not known to have removed may be missing because it was moved, even to another account.
+    for (step, reversal) in steps.iter().zip(reversals).filter(|(step, _)| !step.record.confirmed) {
+        let is_put_back = reversal
+            .iter()
+            .flat_map(|plan| &plan.steps)
+            .any(|write| matches!(write.operation, Operation::Create { .. }));
+        if is_put_back && call.was_moved_since(change, &step.record).await? {
+            return Err(ErrorKind::Conflict.error(MOVED_SINCE).into());
         }
     }
     // What the earlier undo put back may have gone where it cannot be seen, such as into another account.

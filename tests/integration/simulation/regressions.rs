@@ -1,0 +1,139 @@
+//! What the simulation has found, each case reduced to a test that does not depend on a seed.
+
+use super::account::{PLAIN, PRIVATE, SERIES, START, account};
+use super::checks::outcomes::UNKNOWN;
+use super::history::change_ids;
+use super::rival::Rivalry;
+use super::world::intent::Intent;
+use crate::support::Session;
+use caldav_mcp::sim::Profile;
+use caldav_mcp::{Failure, Method, Response};
+use serde_json::{Value, json};
+
+fn session(profile: Profile) -> Session {
+    let variables =
+        [("CALDAV_CALENDARS", "work,home"), ("CALDAV_HISTORY_DIR", "history"), ("CALDAV_EXTRA_TOOLS", "true")];
+    Session::new(&variables, account(profile), START).unwrap()
+}
+
+fn move_home(session: &mut Session) -> Result<Value, String> {
+    session.call("move_event", json!({"id": PLAIN.id(&session.dav), "destination_calendar_id": "home"}))
+}
+
+/// The listed occurrences of the series, in whichever half they are.
+fn occurrences(session: &mut Session) -> Vec<Value> {
+    let listing = session.call("list_events", Intent::listing("list_events").arguments).unwrap();
+    listing["events"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .filter(|event| event["summary"] == "Groupware series")
+        .cloned()
+        .collect()
+}
+
+#[test]
+fn a_copy_that_is_read_back_cut_short_is_not_taken_for_somebody_elses() {
+    let mut session = session(Profile::without_move());
+    session.intercept(|dav, request| {
+        let mut response = dav.respond(request);
+        if request.method == Method::Put {
+            response = dav.respond(request);
+        } else if request.method == Method::Get && request.url.contains("/home/") {
+            response.body.truncate(100);
+        }
+        Ok(response)
+    });
+    let error = move_home(&mut session).unwrap_err();
+    assert!(error.contains(UNKNOWN) && !session.disk.files.is_empty(), "{error}");
+}
+
+#[test]
+fn a_copy_that_somebody_has_edited_is_not_taken_back() {
+    for is_repeated in [false, true] {
+        let mut session = session(Profile::without_move());
+        session.intercept(move |dav, request| {
+            let response = dav.respond(request);
+            if request.method != Method::Put {
+                return Ok(response);
+            }
+            for (serial, calendar) in [(1, "work"), (2, "home")] {
+                Rivalry::Edit.perform_at(dav, (calendar, &PLAIN.name()), None, serial);
+            }
+            Ok(if is_repeated { dav.respond(request) } else { response })
+        });
+        let error = move_home(&mut session).unwrap_err();
+        assert!(error.contains("may still be in"), "{error}");
+        assert!(session.dav.text("home", &PLAIN.name()).unwrap().contains("rival2"));
+    }
+}
+
+#[test]
+fn undoing_a_move_does_not_erase_an_edit_that_was_made_to_the_fresh_copy() {
+    let mut session = session(Profile::without_move());
+    session.intercept(|dav, request| {
+        let response = dav.respond(request);
+        if request.method == Method::Put && request.url.contains("/home/") {
+            Rivalry::Edit.perform_at(dav, ("home", &PLAIN.name()), None, 1);
+        }
+        Ok(response)
+    });
+    move_home(&mut session).unwrap();
+    assert!(session.call("undo_change", json!({})).unwrap_err().contains("changed since"));
+}
+
+#[test]
+fn a_split_is_not_redone_once_the_series_has_been_split_anew() {
+    let mut session = session(Profile::default());
+    let second = json!({"id": occurrences(&mut session)[1]["id"]});
+    session.call("split_series", second.clone()).unwrap();
+    let undo = session.call("undo_change", json!({})).unwrap();
+    session.call("split_series", second).unwrap();
+    let refusal = session.call("undo_change", json!({"change_id": undo["change_id"]})).unwrap_err();
+    assert!(refusal.contains("could double"), "{refusal}");
+    assert_eq!(occurrences(&mut session).len(), 3);
+}
+
+#[test]
+fn a_second_undo_of_an_unconfirmed_split_does_not_reverse_half_of_a_later_one() {
+    let mut session = session(Profile::default());
+    let second = json!({"id": occurrences(&mut session)[1]["id"]});
+    session.intercept(|dav, request| {
+        let response = dav.respond(request);
+        if dav.text("work", &SERIES.name()) == Some(&SERIES.text()) { Ok(response) } else { Err(Failure::Interrupted) }
+    });
+    let first_split = json!({"change_id": session.call("split_series", second.clone()).unwrap()["change_id"]});
+    session.intercept(|dav, request| Ok(dav.respond(request)));
+    session.call("undo_change", first_split.clone()).unwrap();
+    session.call("split_series", second).unwrap();
+    let refusal = session.call("undo_change", first_split).unwrap_err();
+    assert!(refusal.contains("could double"), "{refusal}");
+    assert_eq!(occurrences(&mut session).len(), 3);
+}
+
+#[test]
+fn asking_whether_a_calendar_hides_alarms_follows_no_redirect_to_another_calendar() {
+    let mut session = session(Profile::sogo());
+    session.intercept(|dav, request| {
+        if request.method == Method::Propfind && request.url.ends_with("/work/") {
+            return Ok(Response::new(307).with_header("Location", dav.calendar_path(PRIVATE)));
+        }
+        Ok(dav.respond(request))
+    });
+    session.call("update_event", json!({"id": PLAIN.id(&session.dav), "summary": "New"})).unwrap_err();
+    assert!(session.requests.iter().all(|request| !request.url.contains(PRIVATE)));
+}
+
+#[test]
+fn a_delete_that_never_happened_is_not_undone_once_the_entry_has_moved_out_of_sight() {
+    let mut session = session(Profile::default());
+    session.intercept(|dav, request| {
+        Ok(if request.method == Method::Delete { Response::new(500) } else { dav.respond(request) })
+    });
+    session.call("delete_event", json!({"id": PLAIN.id(&session.dav)})).unwrap_err();
+    let delete = json!({"change_id": change_ids(&session.disk)[0]});
+    move_home(&mut session).unwrap();
+    session.restart_with(&[("CALDAV_CALENDARS", "work"), ("CALDAV_HISTORY_DIR", "history")]).unwrap();
+    let refusal = session.call("undo_change", delete).unwrap_err();
+    assert!(refusal.contains("would double it"), "{refusal}");
+}

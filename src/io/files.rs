@@ -71,8 +71,9 @@ impl Directory {
         if_found(fs::read(self.path(name)?))
     }
 
+    /// A removal is not synced: a file that a power cut brings back does no harm, and thousands may go at once.
     pub fn remove(&self, name: &str) -> io::Result<()> {
-        if_found(fs::remove_file(self.path(name)?))?.map_or(Ok(()), |()| sync_directory(&self.0))
+        if_found(fs::remove_file(self.path(name)?)).map(drop)
     }
 
     pub fn list(&self) -> io::Result<Vec<String>> {

@@ -10,12 +10,12 @@ pub enum DavError {
     #[error(
         "The server rejected the login (HTTP 401). Check CALDAV_USERNAME and CALDAV_PASSWORD, or CALDAV_TOKEN. \
          Nextcloud with two-factor login, Fastmail and iCloud want an app password, not the account's own. To avoid a \
-         lock-out, the account is left alone for 15 minutes after that, unless list_calendars is called."
+         lock-out, the account is left alone for 15 minutes after that. list_calendars tries again, up to five times."
     )]
     Unauthorized,
     #[error(
         "The server accepted the login, but not for this calendar (HTTP 401). Check the account's rights to it. To avoid \
-         a lock-out, this is not tried again for 15 minutes after that, unless list_calendars is called."
+         a lock-out, this is not tried again for 15 minutes after that. list_calendars tries again, up to five times."
     )]
     Denied,
     #[error("The server is busy or limits the rate of requests, and asks for a pause of {}. Try again after that.", spell_wait(*seconds))]

@@ -45,6 +45,16 @@ fn every_frozen_trace_opens_whole_and_its_timeline_reaches_the_last_step() {
 }
 
 #[test]
+fn the_writes_that_were_right_on_nextcloud_and_baikal_are_made_in_the_same_way() {
+    let files = files_in(&Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/traces/current"));
+    assert!(!files.is_empty());
+    for file in files {
+        let outcome = replay(&fs::read(&file).unwrap()).unwrap();
+        assert!(outcome.has_same_effects(), "{}: {outcome}", file.display());
+    }
+}
+
+#[test]
 fn another_version_may_change_wording_and_add_fields_but_not_data_or_requests() {
     let trace = record(Program::new(), &["--demo", "call", "list_events", r#"{"limit": 1}"#]).1;
     let cases = [

@@ -59,7 +59,7 @@ pub(super) fn declared(part: &Component) -> Option<Untrusted> {
     best.into_iter().chain(vendors).find_map(link).map(Untrusted::new)
 }
 
-/// The first link to a meeting of a known service in the location, else in the description.
+/// The first link to a meeting of a known service in the location, else in the description or its HTML.
 pub(super) fn mentioned(part: &Component) -> Option<Untrusted> {
     let in_line = |line: &Line| {
         let is_meeting = |url: Url| is_of_a_service(&url) || (line.is("LOCATION") && is_of_nextcloud_talk(&url));
@@ -72,7 +72,7 @@ pub(super) fn mentioned(part: &Component) -> Option<Untrusted> {
             .filter_map(|link| successors(Some(link), |link| wrapped_in(link)).take(MOST_WRAPPERS + 1).last())
             .find(|link| secure(link).is_some_and(is_meeting))
     };
-    let lines = part.all("LOCATION").take(1).chain(part.all("DESCRIPTION"));
+    let lines = part.all("LOCATION").take(1).chain(part.all("DESCRIPTION")).chain(part.all("X-ALT-DESC"));
     lines.filter(|line| line.value().contains("//")).find_map(in_line).map(Untrusted::new)
 }
 

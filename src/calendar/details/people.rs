@@ -104,9 +104,13 @@ pub(in crate::calendar) fn is_same_person(one: &Line, other: &Line) -> bool {
     address(&one.value()) == address(&other.value())
 }
 
-/// RFC 5545 §3.2.12 gives the default. `None` for somebody who is not invited.
+/// A person's answer, with the default of RFC 5545 §3.2.12. `None` for somebody who is not invited. If they are invited
+/// under several addresses, a yes counts before a no, and any answer before none.
 pub(in crate::calendar) fn answer_in(part: &Component, person: &OwnAddresses) -> Option<String> {
-    let line = part.all("ATTENDEE").find(|line| person.include(line))?;
-    let answer = line.parameter("PARTSTAT").filter(|answer| !answer.is_empty());
-    Some(answer.map_or_else(|| "NEEDS-ACTION".to_owned(), |answer| answer.to_ascii_uppercase()))
+    const BY_WEIGHT: [&str; 4] = ["ACCEPTED", "TENTATIVE", "DECLINED", "NEEDS-ACTION"];
+    let answers = part.all("ATTENDEE").filter(|line| person.include(line)).map(|line| {
+        let answer = line.parameter("PARTSTAT").filter(|answer| !answer.is_empty());
+        answer.map_or_else(|| "NEEDS-ACTION".to_owned(), |answer| answer.to_ascii_uppercase())
+    });
+    answers.min_by_key(|answer| BY_WEIGHT.iter().position(|known| known == answer).unwrap_or(BY_WEIGHT.len()))
 }

@@ -48,7 +48,7 @@ impl Finder<'_> {
             return outcome;
         }
         if afresh {
-            account.refusals.borrow_mut().lift();
+            account.refusals.borrow_mut().lift(port.now());
         }
         let outcome = discover(Channel { account, port }).await.map(Rc::new);
         account.last_attempt.replace(Some(Attempt {

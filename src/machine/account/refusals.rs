@@ -10,6 +10,8 @@ use std::collections::BTreeMap;
 
 /// Nextcloud blocks an address after 10 failed logins in 30 minutes.
 const REFUSAL_MILLIS: i64 = 15 * 60_000;
+/// How often in 30 minutes a refusal can be lifted. With the retries that time brings, that stays under those 10.
+const MOST_LIFTS: usize = 5;
 
 /// The reads or the writes in one collection. A server may refuse only the writes.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
@@ -27,6 +29,8 @@ impl Access {
 #[derive(Default)]
 pub struct Refusals {
     account_until: Option<Timestamp>,
+    /// When a refusal was lifted before its time.
+    lifted_at: Vec<Timestamp>,
     /// An entry stays after its time, until that access succeeds, so that its next 401 is not blamed on the login.
     collections_until: BTreeMap<Access, Option<Timestamp>>,
 }
@@ -53,8 +57,14 @@ impl Refusals {
         self.collections_until.remove(&Access::of(sent));
     }
 
-    /// Lets everything be tried again.
-    pub fn lift(&mut self) {
+    /// Lets everything be tried again, unless that has been asked for too often of late.
+    pub fn lift(&mut self, now: Timestamp) {
+        self.lifted_at.retain(|then| now < then.plus_millis(2 * REFUSAL_MILLIS));
+        let is_refusing = self.collections_until.values().chain([&self.account_until]).any(|&until| Some(now) < until);
+        if !is_refusing || self.lifted_at.len() >= MOST_LIFTS {
+            return;
+        }
+        self.lifted_at.push(now);
         self.account_until = None;
         self.collections_until.values_mut().for_each(|until| *until = None);
     }

@@ -25,8 +25,8 @@ const MOST_WARNINGS: usize = 3;
 const LONGEST_TITLE: usize = 200;
 const SERIES_DAYS: i64 = 90;
 const MILLIS_TO_LOOK: i64 = 10_000;
-/// Of those, a silent account may take this many, so that there is time left for the others.
-const MILLIS_FOR_A_SILENT_ACCOUNT: i64 = 7_000;
+/// Of those, a silent account may take this many, so that it does not hold up a write to another.
+const MILLIS_FOR_A_SILENT_ACCOUNT: i64 = 2_000;
 
 #[skip_serializing_none]
 #[derive(Serialize, JsonSchema)]

@@ -27,7 +27,8 @@ pub struct Blanks {
 }
 
 impl Blanks {
-    /// `null` and `[]` clear a field, unless any other blank shows that the call is filled in.
+    /// `null` and `[]` clear a field, unless the call looks filled in: it has another kind of blank, or several of
+    /// them beside a `false` or 0.
     pub fn of(arguments: &Map<String, Value>, schema: &Value) -> Self {
         let fills_with_the_word = arguments.values().filter(|value| *value == "null").count() > 1;
         let is_the_word = |name: &str, value: &Value| {
@@ -48,7 +49,8 @@ impl Blanks {
             .filter(|(name, value)| is_blank(value, &schema["properties"][name]) && !is_the_word(name, value))
             .collect();
         let names = blanks.iter().map(|(name, _)| (*name).clone()).collect();
-        if blanks.iter().all(|(name, value)| clears(name, value)) {
+        let has_a_default = arguments.iter().any(|(name, value)| may_be_a_filler(value, &schema["properties"][name]));
+        if blanks.iter().all(|(name, value)| clears(name, value)) && !(blanks.len() > 1 && has_a_default) {
             Self { clearing: names, ..Self::default() }
         } else {
             Self { fillers: names, ..Self::default() }

@@ -48,6 +48,13 @@ fn false_and_zero_count_alone_or_by_way_of_clear() {
 }
 
 #[test]
+fn empty_lists_beside_false_are_fillers_too() {
+    let arguments = json!({"summary": "New", "private": false, "alarms": [], "categories": []});
+    let result = update("VEVENT", "DTSTART:20270105T090000Z\nCLASS:PRIVATE\nCATEGORIES:Work", arguments).unwrap();
+    assert_eq!(result["changed"], json!(["summary"]));
+}
+
+#[test]
 fn a_split_and_a_batch_tell_of_an_ignored_false_too() {
     let mut session = session_on(Profile::default());
     let series = put_event(&mut session, "a.ics", &format!("{HIDDEN}\nRRULE:FREQ=WEEKLY"));

@@ -56,6 +56,17 @@ fn list_calendars_tries_a_rejected_login_once_more() {
 }
 
 #[test]
+fn list_calendars_cannot_lock_the_user_out_however_often_it_is_called() {
+    let mut session = running();
+    answer_all_with(&mut session, 401);
+    for _ in 0..30 {
+        session.call("list_calendars", json!({})).unwrap_err();
+        session.advance(MINUTE);
+    }
+    assert_eq!(session.requests.len(), 7);
+}
+
+#[test]
 fn a_wrong_password_costs_one_failed_login_with_a_cache_on_disk_too() {
     let mut session = session();
     session.restart_as(session.dav.config(&[]).unwrap().with_cache_on_disk()).unwrap();

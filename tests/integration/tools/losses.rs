@@ -50,6 +50,14 @@ fn a_text_that_is_there_only_as_html_is_shown_and_survives_an_addition() {
 }
 
 /// A server that refuses an entry with a managed attachment unless some stored entry has that file, as Cyrus does.
+#[test]
+fn a_meeting_link_is_found_in_a_text_that_is_there_only_as_html() {
+    let mut session = session_on(Profile::default());
+    let html = r#"X-ALT-DESC;FMTTYPE=text/html:<a href="https://zoom.us/j/5550001">Join</a>"#;
+    put_event(&mut session, "a.ics", &format!("DTSTART:20270105T090000Z\n{html}"));
+    assert_eq!(events(&mut session)[0]["join_url"], "https://zoom.us/j/5550001");
+}
+
 fn with_managed_attachments() -> Session {
     let mut session = session_on(Profile::default());
     session.intercept(|dav, request| {

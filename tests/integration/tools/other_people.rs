@@ -120,6 +120,18 @@ fn an_invitation_to_any_of_several_addresses_is_the_users() {
 }
 
 #[test]
+fn an_acceptance_under_one_address_counts_whatever_the_other_says() {
+    let [yes, no] =
+        ["ACCEPTED:mailto:ada", "DECLINED:mailto:a.reed"].map(|end| format!("ATTENDEE;PARTSTAT={end}@example.test"));
+    for people in [format!("{yes}\n{no}"), format!("{no}\n{yes}")] {
+        let mut session = try_session(&[("CALDAV_USER_EMAIL", "ada@example.test, a.reed@example.test")]).unwrap();
+        put_event(&mut session, "a", &format!("DTSTART:20270105T090000Z\nDURATION:PT1H\n{people}"));
+        assert_eq!(session.call("get_free_busy", json!({})).unwrap()["busy"].as_array().unwrap().len(), 1);
+        assert_eq!(session.call("search_events", json!({"my_reply": "ACCEPTED"})).unwrap()["count"], 1);
+    }
+}
+
+#[test]
 fn no_notice_is_claimed_that_will_not_go_out() {
     for people in [
         BOB_INVITES.replace("ORGANIZER", "ORGANIZER;SCHEDULE-AGENT=CLIENT"),

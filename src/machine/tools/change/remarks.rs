@@ -177,7 +177,8 @@ pub fn notes(call: &Call, amendment: &Amendment) -> Vec<String> {
     let remarks = [
         (
             others.audience == Audience::Organizer && others.is_in_own_calendar(),
-            "The user is only an attendee, so only their own copy changed; the organiser's next update may replace it.",
+            "The user is only an attendee, so only their own copy changed; the organiser's next update, or another \
+             attendee's answer, may replace it.",
         ),
         (
             switched_type,

@@ -153,7 +153,7 @@ async fn require_nothing_lost_or_doubled(
     for (step, reversal) in steps.iter().zip(reversals).filter(|(step, _)| !step.record.confirmed) {
         let is_put_back = reversal
             .iter()
-            .flat_map(|plan| &plan.steps)
+            .flat_map(|reversal| &reversal.plan.steps)
             .any(|write| matches!(write.operation, Operation::Create { .. }));
         if is_put_back && call.was_moved_since(change, &step.record).await? {
             return Err(ErrorKind::Conflict.error(MOVED_SINCE).into());

@@ -131,7 +131,7 @@ fn a_write_starts_from_a_fresh_read_and_never_from_the_cache() {
     session.call("update_event", json!({"id": PLAIN.id(&session.dav), "summary": "Renamed"})).unwrap();
     assert_eq!(session.requests[0].method, Method::Get);
     let stored = session.dav.text("work", &PLAIN.name()).unwrap();
-    assert!(stored.contains("SUMMARY:Renamed\r\nCATEGORIES:rival1\r\n"), "{stored}");
+    assert!(stored.contains("SUMMARY:Renamed") && stored.contains("CATEGORIES:rival1"), "{stored}");
 }
 
 #[test]

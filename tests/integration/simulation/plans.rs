@@ -163,6 +163,7 @@ fn check(profile: &Profile, call: &Call, Run { mut session, reply, rivals }: Run
     let said = reply.as_ref().map_or("unknown".to_owned(), |reply| format!("{reply:?}"));
     let is_certain = !said.contains("unknown") && !said.contains("late write");
     match &reply {
+        Some(Err(text)) if text.contains("Only a part") => assert_eq!(written.len(), 1, "{said}"),
         Some(Err(_)) if is_certain => assert_eq!(written, BTreeSet::new(), "{said}"),
         Some(Ok(result)) if is_certain && rivals.is_empty() => {
             let count = said.split_once("Only ").map(|(_, rest)| rest[..1].parse().unwrap());

@@ -102,8 +102,10 @@ fn a_second_undo_of_an_unconfirmed_split_does_not_reverse_half_of_a_later_one() 
         let response = dav.respond(request);
         if dav.text("work", &SERIES.name()) == Some(&SERIES.text()) { Ok(response) } else { Err(Failure::Interrupted) }
     });
-    let first_split = json!({"change_id": session.call("split_series", second.clone()).unwrap()["change_id"]});
+    session.call("split_series", second.clone()).unwrap_err();
     session.intercept(|dav, request| Ok(dav.respond(request)));
+    let changes = session.call("list_changes", json!({})).unwrap();
+    let first_split = json!({"change_id": changes["changes"][0]["change_id"]});
     session.call("undo_change", first_split.clone()).unwrap();
     session.call("split_series", second).unwrap();
     let refusal = session.call("undo_change", first_split).unwrap_err();

@@ -20,7 +20,12 @@ impl World<'_> {
                     && self.servers.are_alike(own.after.as_deref(), transition.before.as_deref())
             });
             let is_saved = call.change_id.as_ref().is_some_and(|id| self.has_saved(id, transition));
-            ensure!(is_saved || is_its_own, SavedBeforeReplaced, "{:?} for {call}", write.operation);
+            ensure!(
+                is_saved || is_its_own || transition.only_restamps(),
+                SavedBeforeReplaced,
+                "{:?} for {call}",
+                write.operation
+            );
         }
         Ok(())
     }

@@ -12,6 +12,7 @@ use serde_json::Value;
 
 pub const NOTHING_CHANGED: &str = "Nothing was changed";
 pub const UNKNOWN: &str = "It is unknown whether";
+pub const PARTLY: &str = "Only a part of the change was made";
 /// The ways to say that a call, or the step at which it stopped, has left the calendar as it was.
 const NOT_APPLIED: [&str; 4] =
     [NOTHING_CHANGED, "This calendar is as it was", "A late write is still possible", "That one was not applied"];
@@ -33,6 +34,10 @@ impl World<'_> {
             Err(text) if text.contains(UNKNOWN) => {
                 ensure!(self.may_be_unsure(index), ReplyTellsWhatHappened, "{call} could know, but says: {text}");
             }
+            Err(text) if text.contains(PARTLY) => {
+                let has_written = self.ledger.writes_of(index).any(|write| self.came_about(write));
+                ensure!(has_written && self.may_be_unsure(index), ReplyTellsWhatHappened, "{call} says: {text}");
+            }
             Err(text) => {
                 ensure!(says_not_applied(text), ReplyTellsWhatHappened, "{call} names no outcome: {text}");
                 ensure!(self.traces_of(index).is_empty(), ReplyTellsWhatHappened, "{call} wrote, but says: {text}");
@@ -46,7 +51,7 @@ impl World<'_> {
         let call = &self.calls[index];
         let has_written = self.ledger.writes_of(index).any(|write| self.came_about(write));
         ensure!(has_written, ReplyTellsWhatHappened, "{call} wrote nothing, but says {result}");
-        let is_unsure = result.to_string().contains(UNKNOWN);
+        let is_unsure = [UNKNOWN, PARTLY].iter().any(|words| result.to_string().contains(words));
         ensure!(
             !is_unsure || self.may_be_unsure(index),
             ReplyTellsWhatHappened,

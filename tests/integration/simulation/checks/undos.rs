@@ -107,7 +107,7 @@ impl World<'_> {
         }
         let undone: Vec<_> =
             self.undone_by(undo).into_iter().flat_map(|call| joined(self.intended_by(call).iter())).collect();
-        for own in joined(self.intended_by(undo).iter()) {
+        for own in joined(self.intended_by(undo).iter()).into_iter().filter(|own| !own.only_restamps()) {
             let is_as_found = |earlier: &Transition| {
                 self.is_same_place(earlier, &own)
                     && self.servers.are_alike(earlier.before.as_deref(), own.after.as_deref())

@@ -34,6 +34,7 @@ impl World<'_> {
             }
             let whole = Transition { before: first.transition.before.clone(), ..transition.clone() };
             match change.deed {
+                Deed::Undo if transition.only_restamps() => {}
                 Deed::Undo => self.check_reversal(write, transition)?,
                 Deed::Move => self.check_move(write, change, transition)?,
                 Deed::Split => self.check_split(write, change, transition, &whole)?,

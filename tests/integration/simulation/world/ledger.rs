@@ -2,7 +2,7 @@
 
 use super::network::Fault;
 use super::servers::{Servers, Spot};
-use crate::simulation::entry::{Occurrence, family, occurrences};
+use crate::simulation::entry::{Occurrence, family, lines, name, occurrences};
 use caldav_mcp::RequestId;
 use std::collections::BTreeMap;
 use std::rc::Rc;
@@ -26,6 +26,12 @@ impl Transition {
     /// The occurrences that were in the spot before, and are not afterwards.
     pub fn removed(&self) -> Vec<Occurrence> {
         difference(&self.before, &self.after)
+    }
+
+    /// Whether it changes DTSTAMP and no other line, as an undo does to fend off a write that is still on its way.
+    pub fn only_restamps(&self) -> bool {
+        let unstamped = |text| lines(text).into_iter().filter(|line| name(line) != "DTSTAMP");
+        self.before.as_deref().zip(self.after.as_deref()).is_some_and(|(old, new)| unstamped(old).eq(unstamped(new)))
     }
 
     pub fn added(&self) -> Vec<Occurrence> {

@@ -146,9 +146,10 @@ class Story:
         day = await self.times("2036-07-01", "2036-07-01")
         self.questions, self.while_asked = [], lambda: None
         changes = [{"tool": "delete_event", "arguments": {"id": event}} for event in day.values()]
-        assert (await self.result("apply_changes", changes=changes))["count"] == 5
+        cleared = await self.result("apply_changes", changes=changes)
+        assert cleared["count"] == 5
         assert (await self.times("2036-07-01", "2036-07-01"), len(self.questions)) == ({}, 1)
-        await self.result("undo_change")
+        await self.result("undo_change", change_id=cleared["change_id"])
         assert (await self.times("2036-07-01", "2036-07-01"), len(self.questions)) == (day, 2)
 
     async def splits_a_series(self):

@@ -63,7 +63,14 @@ impl World<'_> {
         let known: Vec<_> =
             undone.iter().chain(own).filter(|earlier| self.is_same_place(earlier, transition)).collect();
         let (found, left) = (transition.before.as_deref(), transition.after.as_deref());
-        let erases_nothing = known.iter().any(|earlier| self.servers.are_alike(earlier.after.as_deref(), found));
+        // An earlier undo may have put a meeting back, and failed before it had told the other people.
+        let is_back = |earlier: &Transition| {
+            found.is_some_and(has_other_people)
+                && left.is_some()
+                && self.servers.are_alike(earlier.before.as_deref(), found)
+        };
+        let erases_nothing =
+            known.iter().any(|earlier| self.servers.are_alike(earlier.after.as_deref(), found) || is_back(earlier));
         // A meeting passes through versions that are only there to be sent. Where it ends up is checked afterwards.
         let invents_nothing = found.zip(left).is_some_and(|(found, _)| has_other_people(found))
             || known.iter().any(|earlier| self.servers.are_alike(earlier.before.as_deref(), left));

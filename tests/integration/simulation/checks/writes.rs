@@ -29,7 +29,7 @@ impl World<'_> {
             // A step may take several requests, so each is compared with what the first one found.
             let first =
                 self.ledger.records_by(write.author).find(|record| record.transition.spot == actual.spot).unwrap();
-            if first.at == at {
+            if first.at == at && !transition.only_restamps() {
                 self.check_yes_is_current(write.author, transition)?;
             }
             let whole = Transition { before: first.transition.before.clone(), ..transition.clone() };

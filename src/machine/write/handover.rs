@@ -196,8 +196,8 @@ fn is_edited(copy: &Response, written: &[u8], etag: Option<&Etag>) -> bool {
     match etag.zip(Etag::of(copy)) {
         _ if same_content(written, &copy.body) => false,
         Some((ours, present)) => *ours != present,
-        // Without ETags, a loss is taken for the server's doing and an addition for somebody else's.
-        None => keeps_all_of(written, &copy.body),
+        // Without ETags, a mere loss is taken for the server's doing, and anything new for somebody else's.
+        None => !keeps_all_of(&copy.body, written),
     }
 }
 

@@ -6,7 +6,7 @@ use super::history::change_ids;
 use super::rival::Rivalry;
 use super::world::intent::Intent;
 use crate::support::Session;
-use caldav_mcp::sim::Profile;
+use caldav_mcp::sim::{Profile, Quirk};
 use caldav_mcp::{Failure, Method, Response};
 use serde_json::{Value, json};
 
@@ -66,6 +66,20 @@ fn a_copy_that_somebody_has_edited_is_not_taken_back() {
         assert!(error.contains("may still be in"), "{error}");
         assert!(session.dav.text("home", &PLAIN.name()).unwrap().contains("rival2"));
     }
+}
+
+#[test]
+fn a_copy_that_somebody_has_replaced_is_not_taken_for_the_servers_spelling() {
+    let mut session = session(Profile::without_move().with(&[Quirk::NoEtagAfterPut]));
+    session.intercept(|dav, request| {
+        let response = dav.respond(request);
+        if request.method == Method::Put {
+            dav.put("home", &PLAIN.name(), PLAIN.text().replace("SUMMARY:", "SUMMARY:Their "));
+        }
+        Ok(response)
+    });
+    move_home(&mut session).unwrap_err();
+    assert!(session.dav.text("home", &PLAIN.name()).unwrap().contains("Their"));
 }
 
 #[test]

@@ -7,7 +7,7 @@ use super::verdict::{Verdict, ensure};
 use crate::simulation::entry::{Occurrence, occurrences};
 use crate::simulation::world::World;
 use crate::simulation::world::intent::Deed;
-use crate::simulation::world::ledger::{Actor, Transition, Write};
+use crate::simulation::world::ledger::{Actor, Record, Transition, Write};
 
 impl World<'_> {
     pub(super) fn check_other_copy_was_seen(&self, write: &Write, transitions: &[Transition], at: u64) -> Verdict {
@@ -88,7 +88,7 @@ impl World<'_> {
 
     /// Whether the call has to see to it that the occurrence is somewhere, when it removes a copy at that tick.
     ///
-    /// It need not if another call has just deleted that one day from the copy that stays.
+    /// It need not if the last that happened to the occurrence is that a call deleted that one day from another copy.
     fn must_keep(&self, index: usize, occurrence: &Occurrence, at: u64) -> bool {
         let names_it = |other: usize| {
             self.calls[other]
@@ -97,15 +97,12 @@ impl World<'_> {
                 .iter()
                 .any(|change| change.deed == Deed::Delete && change.occurrence == Some(&occurrence.key))
         };
-        let mut meanwhile = self
-            .ledger
-            .records
-            .iter()
-            .filter(|record| Some(record.at) > self.calls[index].started_at && record.at < at);
-        let was_deleted = meanwhile.any(|record| {
-            matches!(record.actor, Actor::Call(other) if names_it(other))
-                && record.transition.removed().contains(occurrence)
-        });
+        let concerns_it =
+            |record: &&Record| [record.transition.added(), record.transition.removed()].concat().contains(occurrence);
+        let by_others =
+            self.ledger.records.iter().filter(|record| record.at < at && record.actor != Actor::Call(index));
+        let latest = by_others.rev().find(concerns_it);
+        let was_deleted = latest.is_some_and(|record| matches!(record.actor, Actor::Call(other) if names_it(other)));
         !was_deleted && !self.may_delete(index, occurrence)
     }
 

@@ -122,7 +122,7 @@ impl World<'_> {
             self.ledger
                 .states_since(&own.spot, self.calls[write.author].started_at.unwrap())
                 .into_iter()
-                .any(|state| shows(own, state))
+                .any(|state| shows(own, state) || self.servers.are_alike(own.after.as_deref(), state))
         };
         write.is_applied() || write.intended.iter().all(is_seen)
     }

@@ -142,19 +142,16 @@ impl World<'_> {
 
     /// Whether the change that is undone was to do no more to the occurrence than remove one of two copies.
     pub(super) fn brings_back_a_spare(&self, undo: usize, occurrence: &Occurrence) -> bool {
-        self.undone_by(undo).into_iter().any(|call| {
-            let effect = joined(self.intended_by(call).iter());
-            let removal = self
-                .ledger
-                .writes_of(call)
-                .find(|write| write.intended.iter().any(|own| own.removed().contains(occurrence)));
-            let had_two = |removal: &Write| {
-                let mut ticks = [self.calls[call].started_at, self.calls[call].asked_at, Some(removal.sent_at)]
-                    .into_iter()
-                    .flatten();
-                ticks.any(|tick| self.ledger.holders(occurrence, tick).len() > 1)
-            };
-            removal.is_some_and(had_two) && effect.iter().all(|transition| !transition.added().contains(occurrence))
+        self.undone_by(undo).into_iter().any(|index| {
+            let (call, effect) = (&self.calls[index], joined(self.intended_by(index).iter()));
+            // An undo that was cut short may have saved that step without getting to send it.
+            let is_cut_short = call.intent.is_undo() && call.full_success().is_none();
+            let removes_it = effect.iter().any(|own| own.removed().contains(occurrence));
+            let sent_at = self.ledger.writes_of(index).map(|write| write.sent_at);
+            let mut ticks = call.started_at.into_iter().chain(call.asked_at).chain(sent_at);
+            (removes_it || is_cut_short)
+                && effect.iter().all(|own| !own.added().contains(occurrence))
+                && ticks.any(|tick| self.ledger.holders(occurrence, tick).len() > 1)
         })
     }
 

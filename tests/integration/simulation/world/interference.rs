@@ -44,10 +44,24 @@ impl World<'_> {
             1 => at_author(ProcessEvent::Close),
             2 => at_author(ProcessEvent::Crash),
             3..7 if self.setup.has_rival => Event::Rival(self.spot_used_by(author)),
+            7..11
+                if self.setup.has_rival
+                    && let Some(spot) = self.other_copy(write) =>
+            {
+                Event::RivalDeletes(spot)
+            }
             _ => return,
         };
         let delay = self.rng.i64(0..80);
         self.after(delay, event);
+    }
+
+    /// A spot that also holds an occurrence which the write is about to remove.
+    fn other_copy(&self, write: usize) -> Option<Spot> {
+        let write = &self.ledger.writes[write];
+        let removal = write.intended.first()?;
+        let holders = self.ledger.holders(removal.removed().first()?, write.sent_at);
+        holders.into_iter().find(|spot| **spot != removal.spot).cloned()
     }
 
     /// One of the spots that the call names or has written to.
@@ -86,12 +100,17 @@ impl World<'_> {
     pub(super) fn rival_acts(&mut self, on: Option<Spot>) {
         let fixture = if self.rng.bool() { self.setup.contested } else { self.rng.choice(FIXTURES).unwrap() };
         let spot = on.unwrap_or_else(|| self.generator().spot(fixture));
+        let rivalry = if self.rng.bool() { Rivalry::Edit } else { self.rng.choice(Rivalry::ALL).unwrap() };
+        self.rival_does(rivalry, &spot);
+    }
+
+    pub(super) fn rival_does(&mut self, rivalry: Rivalry, spot: &Spot) {
         // Where preconditions are ignored, nothing can close the gap between the last read and the write.
         if self.servers[spot.account].profile.has(Quirk::IgnoresPreconditions) && self.is_engine_waiting_for_io() {
             return;
         }
-        let rivalry = if self.rng.bool() { Rivalry::Edit } else { self.rng.choice(Rivalry::ALL).unwrap() };
-        let last_text = self.ledger.records_of(&spot).rev().find_map(|record| record.transition.after.clone());
+
+        let last_text = self.ledger.records_of(spot).rev().find_map(|record| record.transition.after.clone());
         let uid = last_text
             .as_deref()
             .and_then(|text| if is_of_the_series(text) { Some("series") } else { value(text, "UID") });

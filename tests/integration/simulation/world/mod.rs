@@ -16,6 +16,7 @@ mod waves;
 
 use super::account::{Fixture, START};
 use super::checks::verdict::{Verdict, ensure, violation};
+use super::rival::Rivalry;
 use crate::support::{Disk, Question};
 use caldav_mcp::{Failure, FileRequest, FileResult, Input, Output, RequestId, Response, Timestamp};
 use client::Conversation;
@@ -36,6 +37,8 @@ enum Event {
     Arrive(Flight),
     /// The rival acts on that spot, or on any fixture.
     Rival(Option<Spot>),
+    /// The rival deletes the entry in that spot.
+    RivalDeletes(Spot),
     /// Something happens to the process with that index, unless it has ended.
     At(usize, ProcessEvent),
 }
@@ -155,6 +158,7 @@ impl<'a> World<'a> {
                 match event {
                     Event::Arrive(flight) => self.arrive(flight)?,
                     Event::Rival(on) => self.rival_acts(on),
+                    Event::RivalDeletes(spot) => self.rival_does(Rivalry::Delete, &spot),
                     Event::At(process, event) => self.happen(process, event)?,
                 }
             } else {

@@ -101,7 +101,7 @@ impl Call {
         Ok(false)
     }
 
-    /// Whether a later change, which still stands, has moved an entry away from where that step of `change` found one.
+    /// Whether a later change, which still stands, has moved an entry away from the place of that step of `change`.
     pub async fn was_moved_since(&self, change: &Change, step: &Record) -> Result<bool> {
         let moves_it = |later: &Record| {
             later.action == Action::Move

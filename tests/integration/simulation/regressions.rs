@@ -108,18 +108,35 @@ fn a_split_is_not_redone_once_the_series_has_been_split_anew() {
     assert_eq!(occurrences(&mut session).len(), 3);
 }
 
-#[test]
-fn a_second_undo_of_an_unconfirmed_split_does_not_reverse_half_of_a_later_one() {
-    let mut session = session(Profile::default());
-    let second = json!({"id": occurrences(&mut session)[1]["id"]});
+/// Makes a split whose last reply is lost for good, and gives the arguments that undo it.
+fn split_unconfirmed(session: &mut Session, arguments: Value) -> Value {
     session.intercept(|dav, request| {
         let response = dav.respond(request);
         if dav.text("work", &SERIES.name()) == Some(&SERIES.text()) { Ok(response) } else { Err(Failure::Interrupted) }
     });
-    session.call("split_series", second.clone()).unwrap_err();
+    session.call("split_series", arguments).unwrap_err();
     session.intercept(|dav, request| Ok(dav.respond(request)));
     let changes = session.call("list_changes", json!({})).unwrap();
-    let first_split = json!({"change_id": changes["changes"][0]["change_id"]});
+    json!({"change_id": changes["changes"][0]["change_id"]})
+}
+
+#[test]
+fn an_unconfirmed_split_is_not_undone_once_its_new_half_has_moved_out_of_sight() {
+    let mut session = session(Profile::default());
+    let second = json!({"id": occurrences(&mut session)[1]["id"]});
+    let split = split_unconfirmed(&mut session, second);
+    let new_half = occurrences(&mut session)[1]["series_id"].take();
+    session.call("move_event", json!({"id": new_half, "destination_calendar_id": "home"})).unwrap();
+    session.restart_with(&[("CALDAV_CALENDARS", "work"), ("CALDAV_HISTORY_DIR", "history")]).unwrap();
+    let refusal = session.call("undo_change", split).unwrap_err();
+    assert!(refusal.contains("could double"), "{refusal}");
+}
+
+#[test]
+fn a_second_undo_of_an_unconfirmed_split_does_not_reverse_half_of_a_later_one() {
+    let mut session = session(Profile::default());
+    let second = json!({"id": occurrences(&mut session)[1]["id"]});
+    let first_split = split_unconfirmed(&mut session, second.clone());
     session.call("undo_change", first_split.clone()).unwrap();
     session.call("split_series", second).unwrap();
     let refusal = session.call("undo_change", first_split).unwrap_err();

@@ -138,10 +138,12 @@ async fn require_nothing_lost_or_doubled(
                  occurrences. Undo later changes first, or change the series by hand.",
             );
         }
-        // A split that was cut short may have lost its new half, and then this undo mends it. But once the old half has
-        // been made whole, only a later split can have cut it again.
-        if steps.iter().zip(reversals).any(is_gone)
-            && (change.is_complete || call.was_undone_at(change, write.operation.place()).await?)
+        // A split that was cut short may have lost its new half, and then this undo mends it. That is not so if the new
+        // half was moved, or if the old half has been made whole once, since only a later split can have cut it again.
+        if let Some((gone, _)) = steps.iter().zip(reversals).find(|pair| is_gone(*pair))
+            && (change.is_complete
+                || call.was_moved_since(change, &gone.record).await?
+                || call.was_undone_at(change, write.operation.place()).await?)
         {
             return refuse(
                 "This half of the series has been changed, moved or deleted since, so undoing the split could double \

@@ -124,8 +124,9 @@ impl World<'_> {
         call.intent.changes.iter().any(|change| match change.deed {
             Deed::Create => change.family.as_ref() == Some(&occurrence.family),
             Deed::Undo => {
-                let first = self.ledger.records_by(index).next();
-                let was_nowhere = first.is_some_and(|first| self.ledger.holders(occurrence, first.at - 1).is_empty());
+                // What counts is how things stood when it wrote, since another process may have been quicker.
+                let first = self.ledger.writes_of(index).next();
+                let was_nowhere = first.is_some_and(|first| self.ledger.holders(occurrence, first.sent_at).is_empty());
                 was_nowhere
                     || self.brings_back_a_spare(index, occurrence)
                     || self.undone_by(index).into_iter().any(|undone| self.may_delete(undone, occurrence))

@@ -56,7 +56,8 @@ impl World<'_> {
             (applied.iter().any(is_a_reply), Seen::ReplyWithoutPrivateEdits),
             (effect.iter().any(|own| own.before.is_none() && own.after.is_none()), Seen::CopyTakenBack),
             (
-                !self.last_copies_removed_by(index).is_empty() && effect.iter().any(|own| own.before == own.after),
+                !self.last_copies_removed_by(index).is_empty()
+                    && effect.iter().any(|own| own.before.is_some() && own.before == own.after),
                 Seen::RemovalReversed,
             ),
         ];

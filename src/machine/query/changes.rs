@@ -1,6 +1,7 @@
 //! Which recorded change a call means, and where its entries are now.
 
 use super::Call;
+use crate::calendar::fingerprint::same_uid;
 use crate::dav::href::Name;
 use crate::dav::registry::{self, Place};
 use crate::machine::error::{Result, fail};
@@ -101,11 +102,15 @@ impl Call {
         Ok(false)
     }
 
-    /// Whether a later change, which still stands, has moved an entry away from the place of that step of `change`.
+    /// Whether a later change, which still stands, has moved the entry of that step of `change` elsewhere.
     pub async fn was_moved_since(&self, change: &Change, step: &Record) -> Result<bool> {
         let moves_it = |later: &Record| {
-            later.action == Action::Move
-                && (&later.account, &later.calendar, &later.name) == (&step.account, &step.calendar, &step.name)
+            let is_from_its_place =
+                (&later.account, &later.calendar, &later.name) == (&step.account, &step.calendar, &step.name);
+            // The name is not compared here, because a server may rename what it moves.
+            let is_from_its_destination =
+                step.destination.as_ref() == Some(&later.calendar) && same_uid(&step.after, &later.after);
+            later.action == Action::Move && (is_from_its_place || is_from_its_destination)
         };
         let mut recent = self.recent_changes().await?;
         while let Some((other, is_undone)) = recent.next().await.filter(|(other, _)| other.id > change.id) {

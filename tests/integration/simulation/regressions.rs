@@ -170,3 +170,20 @@ fn a_delete_that_never_happened_is_not_undone_once_the_entry_has_moved_out_of_si
     let refusal = session.call("undo_change", delete).unwrap_err();
     assert!(refusal.contains("would double it"), "{refusal}");
 }
+
+#[test]
+fn an_unconfirmed_move_is_not_undone_once_the_entry_has_moved_on_out_of_sight() {
+    let mut session = session(Profile::default());
+    session.intercept(|dav, request| {
+        let response = dav.respond(request);
+        if dav.get("work", &PLAIN.name()).is_some() { Ok(response) } else { Err(Failure::Interrupted) }
+    });
+    move_home(&mut session).unwrap_err();
+    let first_move = json!({"change_id": change_ids(&session.disk)[0]});
+    session.intercept(|dav, request| Ok(dav.respond(request)));
+    session.restart_with(&[("CALDAV_HISTORY_DIR", "history")]).unwrap();
+    session.call("move_event", json!({"id": PLAIN.id(&session.dav), "destination_calendar_id": PRIVATE})).unwrap();
+    session.restart_with(&[("CALDAV_CALENDARS", "work,home"), ("CALDAV_HISTORY_DIR", "history")]).unwrap();
+    let refusal = session.call("undo_change", first_move).unwrap_err();
+    assert!(refusal.contains("would double it"), "{refusal}");
+}

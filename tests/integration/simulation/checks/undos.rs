@@ -160,7 +160,16 @@ impl World<'_> {
         // The rival has stored the whole series again, and nothing ties its days to those of a half with another UID.
         let mut by_the_rival = self.ledger.records.iter().filter(|record| record.actor == Actor::Rival);
         let is_a_day = occurrence.key.starts_with("2027");
-        self.brings_back_a_spare(undo, occurrence)
+        // It was there as often before the change as it is after the undo.
+        let copies_at = |tick: Option<u64>| self.ledger.holders(occurrence, tick.unwrap()).len();
+        let is_as_before = |call: usize| copies_at(self.calls[call].started_at) >= copies_at(self.calls[undo].ended_at);
+        let named = |call: &usize| {
+            self.calls[undo].intent.arguments["change_id"]
+                .as_str()
+                .is_none_or(|id| self.calls[*call].change_id.as_deref() == Some(id))
+        };
+        self.undone_by(undo).into_iter().filter(named).any(is_as_before)
+            || self.brings_back_a_spare(undo, occurrence)
             || is_a_day && by_the_rival.any(|record| record.transition.added().contains(occurrence))
     }
 }

@@ -68,6 +68,12 @@ impl ToolError {
         Self { written, ..self }
     }
 
+    /// The same error, for a change of which earlier requests stand. An unknown outcome stays unknown.
+    pub(crate) fn after_earlier_writes(self) -> Self {
+        if self.written == Written::Unknown { self } else { self.after(Written::Partly) }
+    }
+
+    /// The same error, naming the change under which the history keeps what may have been written.
     pub(crate) fn recorded_as(self, change_id: Option<String>) -> Self {
         Self { change_id, ..self }
     }

@@ -104,13 +104,16 @@ pub(in crate::calendar) fn is_same_person(one: &Line, other: &Line) -> bool {
     address(&one.value()) == address(&other.value())
 }
 
-/// A person's answer, with the default of RFC 5545 §3.2.12. `None` for somebody who is not invited. If they are invited
-/// under several addresses, a yes counts before a no, and any answer before none.
+/// The answer on one ATTENDEE line, with the default of RFC 5545 §3.2.12.
+pub(in crate::calendar) fn answer_of(attendee: &Line) -> String {
+    let answer = attendee.parameter("PARTSTAT").filter(|answer| !answer.is_empty());
+    answer.map_or_else(|| "NEEDS-ACTION".to_owned(), |answer| answer.to_ascii_uppercase())
+}
+
+/// A person's answer, or `None` for somebody who is not invited. If they are invited under several addresses, a yes
+/// counts before a no, and any answer before none.
 pub(in crate::calendar) fn answer_in(part: &Component, person: &OwnAddresses) -> Option<String> {
     const BY_WEIGHT: [&str; 4] = ["ACCEPTED", "TENTATIVE", "DECLINED", "NEEDS-ACTION"];
-    let answers = part.all("ATTENDEE").filter(|line| person.include(line)).map(|line| {
-        let answer = line.parameter("PARTSTAT").filter(|answer| !answer.is_empty());
-        answer.map_or_else(|| "NEEDS-ACTION".to_owned(), |answer| answer.to_ascii_uppercase())
-    });
+    let answers = part.all("ATTENDEE").filter(|line| person.include(line)).map(answer_of);
     answers.min_by_key(|answer| BY_WEIGHT.iter().position(|known| known == answer).unwrap_or(BY_WEIGHT.len()))
 }

@@ -5,7 +5,7 @@ use super::occurrence::override_for;
 use super::{Context, Refusal};
 use crate::calendar::budget::Budget;
 use crate::calendar::clock::{Instant, When};
-use crate::calendar::details::address;
+use crate::calendar::details::{address, answer_of};
 use crate::calendar::document::{Component, Document};
 use crate::calendar::line::Line;
 use crate::calendar::meeting::Audience;
@@ -52,10 +52,9 @@ pub fn with_overrides_of(entry: &Entry, other: &Entry, context: Context) -> Resu
 /// The entry with the answers that other people gave between the versions `then` and `now`. An answer holds only for
 /// the time that it was given for.
 pub fn with_later_answers(entry: &Entry, then: &Entry, now: &Entry, context: Context) -> Result<Entry, Refusal> {
-    let answer = |line: &Line| line.parameter("PARTSTAT").map_or("NEEDS-ACTION".to_owned(), |one| one.to_uppercase());
     let answers = |part: &Component| -> BTreeMap<_, _> {
         let others = part.all("ATTENDEE").filter(|line| !context.holder().include(line));
-        others.map(|line| (address(&line.value()), answer(line))).collect()
+        others.map(|line| (address(&line.value()), answer_of(line))).collect()
     };
     let (before, budget, mut news) = (parts_by_slot(then), Budget::for_one_series(), BTreeMap::new());
     let times = |entry: &Entry, slot: Option<When>| {

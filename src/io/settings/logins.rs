@@ -16,7 +16,8 @@ pub struct SavedLogins {
     by_name: BTreeMap<String, Login>,
 }
 
-fn login_of(file: &SettingsFile, name: &str) -> Option<Login> {
+/// The server's address and the user name that the file has for that account.
+pub fn login_of(file: &SettingsFile, name: &str) -> Option<Login> {
     let saved = Variables::default().over(file.account(name)?);
     Some((saved.get("CALDAV_URL").and_then(|url| url.parse().ok()), saved.get("CALDAV_USERNAME").map(str::to_owned)))
 }

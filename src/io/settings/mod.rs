@@ -7,7 +7,7 @@ mod store;
 mod variables;
 
 pub(super) use file::SettingsFile;
-pub(super) use logins::SavedLogins;
+pub(super) use logins::{SavedLogins, login_of};
 pub(super) use machine_zone::viewer_zone;
 pub(super) use store::SettingsStore;
 pub(super) use variables::read_secret;

@@ -78,28 +78,31 @@ impl Call {
         Ok(false)
     }
 
-    /// Whether the latest undo of that change stopped part-way, at the entry with that encoded name.
-    pub async fn was_left_half_undone(&self, change: &Change, name: &str) -> Result<bool> {
+    /// Goes through the changes after that one, newest first, until `pick` gives something. It is told of each change
+    /// whether it has been undone.
+    async fn find_after<T>(&self, change: &Change, pick: impl Fn(&Change, bool) -> Option<T>) -> Result<Option<T>> {
         let mut recent = self.recent_changes().await?;
-        while let Some((other, _)) = recent.next().await.filter(|(other, _)| other.id > change.id) {
-            let own_step = other.steps.iter().find(|step| step.record.name == name);
-            if let Some(step) = own_step.filter(|_| other.undoes.as_ref().is_some_and(|link| link.id == change.id)) {
-                return Ok(!step.record.confirmed);
+        while let Some((later, is_undone)) = recent.next().await.filter(|(later, _)| later.id > change.id) {
+            if let Some(found) = pick(&later, is_undone) {
+                return Ok(Some(found));
             }
         }
-        Ok(false)
+        Ok(None)
+    }
+
+    /// Whether the latest undo of that change stopped part-way, at the entry with that encoded name.
+    pub async fn was_left_half_undone(&self, change: &Change, name: &str) -> Result<bool> {
+        let is_confirmed = self.find_after(change, |later, _| Some(step_of_undo(later, change, name)?.confirmed));
+        Ok(is_confirmed.await? == Some(false))
     }
 
     /// Whether an undo of that change has written the entry at `place`, and still stands.
     pub async fn was_undone_at(&self, change: &Change, place: &Place) -> Result<bool> {
-        let mut recent = self.recent_changes().await?;
-        while let Some((other, is_undone)) = recent.next().await.filter(|(other, _)| other.id > change.id) {
-            let is_its_undo = !is_undone && other.undoes.is_some_and(|link| link.id == change.id);
-            if is_its_undo && other.steps.iter().any(|step| step.record.name == place.name().encoded()) {
-                return Ok(true);
-            }
-        }
-        Ok(false)
+        let name = place.name().encoded();
+        let found = self.find_after(change, |later, is_undone| {
+            (!is_undone && step_of_undo(later, change, name).is_some()).then_some(())
+        });
+        Ok(found.await?.is_some())
     }
 
     /// Whether a later change, which still stands, has moved the entry of that step of `change` elsewhere.
@@ -112,13 +115,10 @@ impl Call {
                 step.destination.as_ref() == Some(&later.calendar) && same_uid(&step.after, &later.after);
             later.action == Action::Move && (is_from_its_place || is_from_its_destination)
         };
-        let mut recent = self.recent_changes().await?;
-        while let Some((other, is_undone)) = recent.next().await.filter(|(other, _)| other.id > change.id) {
-            if !is_undone && other.steps.iter().any(|later| moves_it(&later.record)) {
-                return Ok(true);
-            }
-        }
-        Ok(false)
+        let found = self.find_after(change, |later, is_undone| {
+            (!is_undone && later.steps.iter().any(|step| moves_it(&step.record))).then_some(())
+        });
+        Ok(found.await?.is_some())
     }
 
     pub async fn recent_changes(&self) -> Result<Recent> {
@@ -144,4 +144,10 @@ impl Call {
         };
         Place::new(calendar, Name::new(&record.name))
     }
+}
+
+/// The step of `later` that wrote the entry with that encoded name, if `later` is an undo of `change`.
+fn step_of_undo<'a>(later: &'a Change, change: &Change, name: &str) -> Option<&'a Record> {
+    let is_its_undo = later.undoes.as_ref().is_some_and(|link| link.id == change.id);
+    later.steps.iter().map(|step| &step.record).find(|record| is_its_undo && record.name == name)
 }

@@ -41,9 +41,9 @@ impl Commit {
         let writer = Writer::new(&self.fetcher);
         Self::check_all(&writer, &steps, &mut planned).await?;
 
-        let server_time = || self.fetcher.accounts.of(&first.operation.place().calendar).0.server_time.get();
+        let server_time = self.fetcher.accounts.of(&first.operation.place().calendar).0.server_time.get();
         let change = match &self.history {
-            Some(history) => Some(history.new_id(&writer.fetcher().port, server_time()).await),
+            Some(history) => Some(history.new_id(&writer.fetcher().port, server_time).await),
             None => None,
         };
         let (mut applied, failure) = self.apply_all(&writer, &steps, &planned, change.as_ref()).await;
@@ -60,12 +60,11 @@ impl Commit {
             Some(error) if progress.done.is_empty() => return Err(error),
             Some(error) => {
                 let stopped_at = applied.len();
-                let doubled = doubled_by(&steps, &progress);
-                let error = if doubled.is_empty() { error } else { error.and(MAY_BE_DOUBLED) };
+                let doubling = count_doubling(&steps, &progress);
+                let error = if doubling == 0 { error } else { error.and(MAY_BE_DOUBLED) };
                 // A split whose old series was not cut has achieved nothing that was asked for.
-                if doubled.len() == progress.done.len() && steps.len() == 2 {
-                    let written = if error.written == Written::Unknown { Written::Unknown } else { Written::Partly };
-                    return Err(error.after(written).recorded_as(change.map(|change| change.id)));
+                if doubling == progress.done.len() && steps.len() == 2 {
+                    return Err(error.after_earlier_writes().recorded_as(change.map(|change| change.id)));
                 }
                 planned.notes.insert(0, how_far(&steps, &progress, stopped_at, &error));
                 progress.stop = Some((stopped_at, error.with_outcome_of_a_step()));
@@ -169,12 +168,8 @@ impl Commit {
         unwritten: &[Write],
         progress: &mut Progress,
     ) {
-        let is_unwritten =
-            |place| unwritten.iter().any(|step| LockKey::of(step.operation.place()) == LockKey::of(place));
         for (number, one) in applied.iter_mut().enumerate().rev() {
-            let handover =
-                one.step.handover.as_ref().filter(|handover| !handover.gives() && is_unwritten(&handover.other));
-            let Some(handover) = handover else { continue };
+            let Some(handover) = one.step.takes_from(unwritten.iter()) else { continue };
             if let Err(failure) = writer.take_back(&one.step.operation, one.etag.as_ref(), handover).await {
                 let id = one.step.id();
                 one.notes.push(format!(
@@ -233,14 +228,11 @@ impl Commit {
     }
 }
 
-/// The steps that were made and took occurrences over from an entry whose own step was not.
-fn doubled_by(steps: &[Write], progress: &Progress) -> Vec<usize> {
-    let undone = || steps.iter().enumerate().filter(|(number, _)| !progress.done.contains_key(number));
-    let is_waiting = |place| undone().any(|(_, step)| LockKey::of(step.operation.place()) == LockKey::of(place));
-    let has_taken = |number: &usize| {
-        steps[*number].handover.as_ref().is_some_and(|handover| !handover.gives() && is_waiting(&handover.other))
-    };
-    progress.done.keys().copied().filter(has_taken).collect()
+/// How many steps were made and took occurrences over from an entry whose own step was not.
+fn count_doubling(steps: &[Write], progress: &Progress) -> usize {
+    let unmade =
+        || steps.iter().zip(0..).filter(|(_, number)| !progress.done.contains_key(number)).map(|(step, _)| step);
+    progress.done.keys().filter(|&&number| steps[number].takes_from(unmade()).is_some()).count()
 }
 
 fn how_far(steps: &[Write], progress: &Progress, stopped_at: usize, error: &ToolError) -> String {

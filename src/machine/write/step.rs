@@ -6,6 +6,7 @@ use crate::dav::id;
 use crate::dav::registry::Place;
 use crate::machine::account::TrashAction;
 use crate::machine::history::Direction;
+use crate::machine::runtime::LockKey;
 
 /// What is done to an entry.
 pub enum Operation {
@@ -141,6 +142,12 @@ pub struct Write {
 impl Write {
     pub fn new(kind: Kind, operation: Operation, notice: Notice) -> Self {
         Self { kind, operation, notice, announcements: Vec::new(), handover: None, fallback: None, duplicates: 0 }
+    }
+
+    /// This step's handover, if it takes occurrences over from an entry that one of the `others` writes.
+    pub(super) fn takes_from<'a>(&self, mut others: impl Iterator<Item = &'a Self>) -> Option<&Handover> {
+        let handover = self.handover.as_ref().filter(|handover| !handover.gives())?;
+        others.any(|step| LockKey::of(step.operation.place()) == LockKey::of(&handover.other)).then_some(handover)
     }
 
     /// The id of the entry as it will be, or as it was before a delete.

@@ -210,8 +210,7 @@ pub(super) fn is_as_written(found: &Response, written: &[u8], etag: Option<&Etag
 
 /// The failure of a later request, where an earlier one of the same step stands. `state` says what is left.
 pub(super) fn halfway(failure: WriteFailure, state: &str) -> WriteFailure {
-    let written = if failure.error.written == Written::Unknown { Written::Unknown } else { Written::Partly };
-    failure.error.and(state).after(written).into()
+    failure.error.and(state).after_earlier_writes().into()
 }
 
 /// Repeats a conditional write that was seen not to be applied, and was not refused either.

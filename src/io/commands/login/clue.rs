@@ -2,7 +2,7 @@
 
 use super::providers::{self, Provider};
 use crate::config::server_url;
-use crate::dav::origin::has_userinfo;
+use crate::dav::origin::{has_userinfo, may_receive_credentials};
 use crate::dav::product::WELL_KNOWN;
 use crate::io::Fatal;
 use url::Url;
@@ -33,7 +33,7 @@ impl Clue {
         let host = url.host_str().filter(|host| host.contains('.') || host.eq_ignore_ascii_case(text));
         let provider = host.map_or(Ok(None), providers::known_as).map_err(|reason| Fatal(reason.into()))?;
         if let Some(usual) = provider.and_then(|provider| Url::parse(provider.url).ok())
-            && (!serves_calendars(&url, &usual) || url.path() == "/")
+            && (!may_receive_credentials(&usual, &url) || url.path() == "/")
         {
             url = usual;
         }
@@ -50,13 +50,6 @@ impl Clue {
         let name = self.provider.map_or(label, |provider| provider.name);
         name.chars().map(|letter| if letter.is_ascii_alphanumeric() { letter } else { '-' }).take(24).collect()
     }
-}
-
-/// Whether `url` is on a provider's `usual` host or on a numbered one, such as iCloud's `p42-caldav.icloud.com`.
-fn serves_calendars(url: &Url, usual: &Url) -> bool {
-    let prefix = url.host_str().zip(usual.host_str()).and_then(|(host, usual)| host.strip_suffix(usual));
-    let is_same_service = (url.scheme(), url.port()) == (usual.scheme(), usual.port());
-    is_same_service && prefix.is_some_and(|prefix| prefix.is_empty() || prefix.ends_with('-'))
 }
 
 pub fn what_to_type() -> String {

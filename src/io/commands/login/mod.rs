@@ -13,7 +13,7 @@ pub use options::LoginOptions;
 use super::check::check_account;
 use crate::config::keys::{as_keys, variable_of};
 use crate::config::{ACCOUNT_NAME_RULE, is_account_name};
-use crate::io::settings::{SettingsFile, SettingsStore, config_of, viewer_zone};
+use crate::io::settings::{SettingsFile, SettingsStore, config_of, login_of, viewer_zone};
 use crate::io::{Fatal, Settings, Variables, terminal};
 use interview::Interview;
 use std::process::ExitCode;
@@ -106,10 +106,9 @@ fn add_account(environment: &Variables, options: &LoginOptions, file: &SettingsF
     Ok(Added { name, replaces, store })
 }
 
-/// The address and the user name.
+/// The address and the user name, if the account has both.
 fn saved_login(file: &SettingsFile, name: &str) -> Option<(Url, String)> {
-    let saved = Variables::default().over(file.account(name)?);
-    Some((saved.get("CALDAV_URL")?.parse().ok()?, saved.get("CALDAV_USERNAME")?.to_owned()))
+    login_of(file, name).and_then(|(url, username)| url.zip(username))
 }
 
 /// The other accounts of that user on that server. They are kept, since one host may run several servers.

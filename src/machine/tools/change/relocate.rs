@@ -82,12 +82,17 @@ pub async fn plan_move(
     let versions = [copy.as_deref().unwrap_or(current.bytes())];
     let trash = call.trash_action(&to, &versions).await?;
     let mut warnings = Vec::from_iter(trash.discards_other_than(&versions).then_some(DISCARDS_A_VERSION));
-    warnings.extend((held.custody.is_nextcloud_share && !stays_in_account).then_some(Loss::InOwnersTrash.sentence()));
+    warnings.extend(goes_to_owners_trash(held, current.place(), &to).then_some(Loss::InOwnersTrash.sentence()));
     if original.is_none() && entry.has_attendees() && held.discovery.schedules() != Some(false) {
         let owners = [&held.custody, &call.custody(&to.calendar).await?].map(|custody| custody.owner.clone());
         warnings.extend((owners[0] != owners[1]).then_some(CHANGES_OWNER));
     }
     Ok((Write::new(entry.schedule.kind, Operation::Move { current, to, copy, trash }, Notice::None), warnings))
+}
+
+/// Whether the move deletes the original from a Nextcloud share, as one to another account does.
+fn goes_to_owners_trash(held: &Held, from: &Place, to: &Place) -> bool {
+    held.custody.is_nextcloud_share && from.calendar.account() != to.calendar.account()
 }
 
 /// A move to another account is a copy and a delete. This refuses one that would lose something on the way.
@@ -172,7 +177,7 @@ async fn relocate(call: &Call, kind: Kind, from: Place, calendar: &Rc<Calendar>)
     let mut sentences = vec![format!("Move {subject} to calendar {}?", to.calendar.id())];
     sentences.extend(whose_copy(&held));
     let vanishing = Held::vanishing(call, &to, Some(is_hidden_in_shares(entry))).await?;
-    let is_for_good = vanishing.is_some() || warnings.contains(&Loss::InOwnersTrash.sentence());
+    let is_for_good = vanishing.is_some() || goes_to_owners_trash(&held, &from, &to);
     sentences.extend([NOBODY_IS_NOTIFIED].into_iter().chain(warnings).map(str::to_owned).chain(vanishing));
     Ok(Plan::write(write, |_| result)
         .asking(Asking::Always, entry.main_details(), sentences.join(" "))

@@ -28,7 +28,8 @@ const DEFAULT_PARAMETERS: [(&str, &str); 7] = [
 /// The parameters whose values are keywords, in which letter case means nothing.
 const KEYWORD_PARAMETERS: [&str; 7] = ["CUTYPE", "ENCODING", "PARTSTAT", "RANGE", "RELATED", "RELTYPE", "ROLE"];
 
-/// The type follows from the value, and the others belong to a scheduling server (RFC 6638 §7.2, §7.3).
+/// The parameters that a comparison ignores. VALUE follows from the value, and the others belong to a scheduling server
+/// (RFC 6638 §7.2, §7.3).
 /// SOGo sets RSVP anew whenever it passes a reply on.
 const IGNORED_PARAMETERS: [&str; 4] = ["VALUE", "SCHEDULE-STATUS", "SCHEDULE-FORCE-SEND", "RSVP"];
 
@@ -242,7 +243,7 @@ fn values_of(line: &Line, splits_lists: bool) -> Vec<String> {
         _ => vec![text()],
     };
     if line.parameter_is("TZID", "UTC") {
-        // Radicale adds the Z.
+        // Radicale adds a Z to a time whose TZID is UTC.
         values.iter_mut().for_each(|value| value.truncate(value.trim_end_matches('Z').len()));
     }
     let parameters = if matches!(name.as_str(), "CATEGORIES" | "RESOURCES" | "EXDATE" | "RDATE" | "RRULE") {

@@ -44,7 +44,7 @@ impl Schedule {
         self.flaws.contains(&Flaw::UnknownZone)
     }
 
-    /// `None` if the occurrence's times are certain.
+    /// How far off the occurrence's times may be. It is `None` if they are certain.
     pub fn doubt(&self, occurrence: &Occurrence) -> Option<Doubt> {
         if !self.has_guessed_zone() {
             return None;

@@ -13,12 +13,12 @@ const INTENDED_STATUS: &str = "X-MICROSOFT-CDO-INTENDEDSTATUS";
 pub const ALL_DAY_FLAGS: [&str; 3] =
     ["X-MICROSOFT-CDO-ALLDAYEVENT", "X-MICROSOFT-MSNCALENDAR-ALLDAYEVENT", "X-FUNAMBOL-ALLDAY"];
 
-/// Somebody who works elsewhere can still be booked.
+/// Whether that line leaves the time free. Somebody who works elsewhere can still be booked.
 fn says_free(part: &Component, name: &str) -> bool {
     part.says(name, "FREE") || part.says(name, "WORKINGELSEWHERE")
 }
 
-/// Exchange writes `TRANSP:OPAQUE` even then.
+/// Whether Outlook shows the time as free. Exchange writes `TRANSP:OPAQUE` for such an event too.
 pub fn is_shown_as_free(part: &Component) -> bool {
     says_free(part, BUSY_STATUS)
 }
@@ -34,7 +34,7 @@ pub fn claim_time(part: &mut Component) {
     }
 }
 
-/// `None` if the part has no such flag.
+/// Whether a vendor's flag says that the event lasts all day. It is `None` if there is no such flag.
 pub fn all_day_flag(part: &Component) -> Option<bool> {
     let flag = ALL_DAY_FLAGS.iter().find_map(|name| part.line(name))?;
     Some(flag.value_is("TRUE") || flag.value_is("1"))

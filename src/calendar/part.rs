@@ -60,7 +60,7 @@ pub struct Part {
 /// A start that keeps its distance from a due time.
 #[derive(Clone)]
 pub struct Lead {
-    /// On the wall clock.
+    /// How long before the due time the task starts, counted on the wall clock.
     pub seconds: i64,
     pub frame: Frame,
 }

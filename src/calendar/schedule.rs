@@ -15,7 +15,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 /// Says that a task repeats from its due time, where an edit of ours has removed the signs of that.
 pub(super) const REPEATS_FROM: &str = "X-CALDAV-MCP-REPEATS-FROM";
-/// For telling, while reading, which of a task's dates is on its rule.
+/// The most steps that reading a task may spend on finding out which of its dates lies on its rule.
 const STEPS_FOR_A_TASK: i64 = 20_000;
 const MAX_RULES: usize = 16;
 /// For telling, while reading, which old overrides still have a slot. Those left undecided are listed.

@@ -158,7 +158,7 @@ fn title_case(text: &str) -> String {
     before.zip(text.chars()).map(spell).collect()
 }
 
-/// The offset of `(UTC+01:00) text` or `(GMT) text`, and the text.
+/// Splits a display name such as `(UTC+01:00) Berlin` or `(GMT) London` into its offset in seconds and the rest.
 fn split_display_name(name: &str) -> Option<(i64, &str)> {
     let (front, text) = name.strip_prefix('(')?.split_once(')')?;
     let front = front.to_ascii_uppercase().replace(' ', "").replace(['−', '–'], "-");
@@ -194,7 +194,8 @@ fn by_bare_display_name(name: &str) -> Option<Iana> {
     by_display_name(offsets.find(|&other| other == first)?, name)
 }
 
-/// The zone of `Eastern Time` or `Eastern Time (US & Canada)`, but not of another country's.
+/// Finds a North American zone by its English name, such as `Eastern Time (US & Canada)`. A name that goes on with
+/// another country, such as `Central Time (Mexico)`, finds none.
 fn by_english_region(words: &str) -> Option<&'static str> {
     let is_meant =
         |english| words.strip_prefix(english).is_some_and(|rest: &str| rest.is_empty() || rest.contains("canada"));

@@ -98,7 +98,8 @@ pub fn with_bare_destination(mut relocation: Request, to: &Place) -> Request {
     relocation.with_header("Destination", to.url().path())
 }
 
-/// Asks the server to tell nobody of a write: by RFC 6638 §8.1, and in the words that Cyrus heeds on a PUT.
+/// Asks the server to send no notices for this write. `Schedule-Reply` is the standard header (RFC 6638 §8.1), and
+/// `Scheduling-Enabled` is the one that Cyrus obeys on a PUT.
 pub fn without_reply(request: Request) -> Request {
     request.with_header("Schedule-Reply", "F").with_header("Scheduling-Enabled", "F")
 }

@@ -7,7 +7,7 @@ pub const LEGACY: [&str; 4] = ["2025-11-25", "2025-06-18", "2025-03-26", "2024-1
 pub const WITH_BATCHES: &str = "2025-03-26";
 pub const FIRST_WITH_FORMS: &str = "2025-06-18";
 
-/// All that are supported, newest first.
+/// The protocol revisions that are supported, newest first.
 pub fn supported() -> Vec<&'static str> {
     [MODERN].into_iter().chain(LEGACY).collect()
 }

@@ -32,7 +32,7 @@ impl Room {
     /// `None` for a client of which no limit is known.
     pub fn of_host(client_info: &Value) -> Option<Self> {
         let (limit, passes_on) = match client_info["name"].as_str()? {
-            // Claude on the web and the desktop, by its documentation. It puts a longer result in a file.
+            // This is Claude on the web and the desktop. Its documentation says that it puts a longer result in a file.
             "claude-ai" => (150_000, Copies::TextBlocks),
             "claude-code" => (50_000, Copies::Json),
             "codex-mcp-client" => (40_000, Copies::Both),

@@ -9,7 +9,7 @@ use std::collections::{BTreeMap, VecDeque};
 /// Proxies commonly give up after 60 s of silence, and a dialog may stay open for 5 minutes.
 const KEEP_ALIVE_MILLIS: i64 = 15_000;
 
-/// It is the default of server-sent events, but some clients drop an event that does not state it.
+/// The name of every event. It is the default of server-sent events, but some clients drop an event without it.
 const EVENT_NAME: &str = "event: message\n";
 
 /// One request of an MCP client over HTTP, with its response. The driver chooses it, and never the same one twice.

@@ -10,7 +10,8 @@ use crate::calendar::outlook::{Midnight, all_day_flag};
 use crate::calendar::rule::{Rule, spell_until, with_part};
 use crate::calendar::value::Stamp;
 
-/// Leaves the meaning as it is, and the entry's schedule out of date.
+/// Writes the dates of an edit as times at that midnight. The meaning stays, but the entry's schedule must be read
+/// anew.
 pub fn respell(entry: &mut Entry, midnight: &Midnight) {
     let schedule = &entry.schedule;
     if !schedule.recurs() || !schedule.anchor().is_some_and(|first| first.frame.is_date()) {

@@ -97,7 +97,7 @@ fn of_file(path: &Path, reported: Option<&str>, now: Instant) -> Option<Iana> {
     });
     let mut named = by_path.chain(reported.and_then(Iana::named));
     let Some(rules) = read_rules(path) else { return named.next() };
-    // Samples, because a file that counts leap seconds has each change a little later.
+    // Only samples are compared, because a file that counts leap seconds has each change a little later.
     let samples = || (RECENT_PAST.start.0..RECENT_PAST.end.0).step_by(90 * DAY as usize).map(Instant);
     let end = years_from(now).end;
     (named.find(|zone| samples().all(|at| zone.offset_at(at) == rules.offset_at(at))))

@@ -126,7 +126,7 @@ impl SettingsStore {
 
 /// The file that a path leads to, also if that is not there yet, so that a link stays a link.
 fn target_of(path: &Path) -> PathBuf {
-    /// Linux follows so many.
+    /// Linux gives up on a path after this many links.
     const MOST_LINKS: usize = 40;
     let next = |link: &PathBuf| Some(link.with_file_name("").join(fs::read_link(link).ok()?));
     std::iter::successors(Some(path.to_owned()), next).take(MOST_LINKS + 1).last().unwrap_or_default()

@@ -50,7 +50,7 @@ impl Accounts {
         Self::gather(Self::ask(all, finder, &patience, &self.0.asked).await, finder.port, patience)
     }
 
-    /// An account in `earlier` is not asked again.
+    /// Looks for the calendars of each account. One that has an outcome in `earlier` is not asked again.
     async fn ask(all: &[Rc<Account>], finder: Finder<'_>, patience: &Patience, earlier: &[Outcome]) -> Vec<Outcome> {
         let ask = async |account: &Rc<Account>| match earlier.iter().find(|(other, _)| Rc::ptr_eq(other, account)) {
             Some((_, outcome)) => outcome.clone(),

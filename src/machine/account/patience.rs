@@ -5,7 +5,7 @@ use crate::machine::runtime::{Port, Timestamp, join_all};
 use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet};
 
-/// Enough for a server that has to wake up first.
+/// How long a server may be silent. It is enough for one that has to wake up first.
 const USUAL_MILLIS: i64 = 15_000;
 /// A server that has been silent since an earlier call gets only this long to show that it is back.
 const LEAST_MILLIS: i64 = 1_000;

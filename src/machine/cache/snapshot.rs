@@ -20,7 +20,7 @@ pub struct CachedEntry {
     /// Of one from disk or far from what was asked, it is read when a window first comes near.
     schedule: OnceCell<Result<Rc<Schedule>, Unreadable>>,
     pub(super) extent: Extent,
-    /// Empty if it cannot be read.
+    /// The entry as the server sent it. It is empty if the entry cannot be read.
     pub(super) bytes: Box<[u8]>,
 }
 
@@ -60,7 +60,7 @@ impl CachedEntry {
         self.schedule.get_or_init(|| Ok(Rc::new(Schedule::read(&self.document()?, viewer)?)))
     }
 
-    /// Empty if it cannot be read.
+    /// The entry as the server sent it. It is empty if the entry cannot be read.
     pub fn bytes(&self) -> &[u8] {
         &self.bytes
     }

@@ -19,14 +19,14 @@ pub struct History {
 /// The id of a change that is about to be made.
 pub struct ChangeId {
     pub id: String,
-    /// What the clock showed.
+    /// When the change is made, by this computer's clock.
     at: Instant,
     /// What the server's clock showed, if that is more than a day later.
     pub(super) server_at: Option<Instant>,
 }
 
 impl ChangeId {
-    /// What the clock showed, if the id had to name a later time.
+    /// When the change was made, if its id had to name a later time in order to sort after the earlier ids.
     pub(super) fn clock_if_earlier(&self) -> Option<Instant> {
         Some(self.at).filter(|&at| time_of(&self.id) > Some(at))
     }

@@ -31,7 +31,7 @@ pub enum Batch {
 
 #[derive(Default)]
 pub struct Expiry {
-    /// On the steady clock.
+    /// When old changes were last looked for, on the steady clock.
     looked_at: Cell<Option<Timestamp>>,
     /// What a server's clock last showed.
     server_time: Cell<Option<Instant>>,

@@ -88,7 +88,7 @@ pub struct Recent {
 }
 
 impl Recent {
-    /// Leaves out the changes that `history` is removing.
+    /// Lists the changes on disk, without those that `history` is removing.
     pub async fn open(port: &Port, history: Option<&History>) -> Result<Self> {
         let names = match port.file(FileRequest::List).await {
             FileResult::Names(names) => names,

@@ -82,7 +82,8 @@ pub struct Record {
     /// How many the change was to have, if several.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(super) steps: Option<usize>,
-    /// What the clock showed, in seconds since 1970, if the id names a later time.
+    /// When the change was made by this computer's clock, in seconds since 1970. It is stored only if the id names a
+    /// later time, which happens when the clock was set back, since ids must go on rising.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(super) at: Option<i64>,
     /// What the server's clock showed, if this computer's was more than a day behind it.

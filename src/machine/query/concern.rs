@@ -22,7 +22,7 @@ enum Subject {
     Change(String),
 }
 
-/// `None` if the call concerns all accounts, or its arguments do not say which.
+/// The accounts that the call's arguments name. It is `None` if the call concerns all, or they do not say which.
 pub async fn concerned_accounts(
     resources: &Resources,
     finder: Finder<'_>,
@@ -76,7 +76,7 @@ struct Locator<'a> {
 }
 
 impl<'a> Locator<'a> {
-    /// `None` if it may be in any of them.
+    /// The accounts in which the subject lies. It is `None` if it may be in any of them.
     async fn accounts_of(&self, subject: &Subject) -> Option<Vec<&'a Rc<Account>>> {
         match subject {
             Subject::Entry(text) => match Ref::parse(text) {

@@ -25,7 +25,7 @@ const MOST_WARNINGS: usize = 3;
 const LONGEST_TITLE: usize = 200;
 const SERIES_DAYS: i64 = 90;
 const MILLIS_TO_LOOK: i64 = 10_000;
-/// Of those, a silent account may take this many, so that it does not hold up a write to another.
+/// How long the search for clashes waits for an account that does not answer, so that a write to another goes on.
 const MILLIS_FOR_A_SILENT_ACCOUNT: i64 = 2_000;
 
 #[skip_serializing_none]
@@ -44,7 +44,7 @@ pub struct Conflict {
 pub struct Conflicts {
     pub conflicts: Option<Vec<Conflict>>,
     duplicate_of: Option<String>,
-    /// It goes to the call's notes.
+    /// The note on clashes whose zone is a guess. It is added to the call's notes, and is not part of the result.
     #[serde(skip)]
     note_on_guesses: Option<String>,
 }

@@ -25,7 +25,8 @@ impl Call {
         found.await.into_iter().flatten().filter(|copy| LockKey::of(copy) != LockKey::of(place)).collect()
     }
 
-    /// A server with an index is asked. Of any other the whole calendar is kept anyway.
+    /// The names of a calendar's entries with that UID. A server with an index is asked; any other's calendar is cached
+    /// whole.
     async fn names_with(&self, uid: &Uid, kind: Kind, calendar: &Rc<Calendar>) -> Result<Vec<Name>, DavError> {
         let has_uid = |bytes: &[u8]| {
             uid.may_be_in(bytes)

@@ -48,7 +48,8 @@ impl LoginGate {
         self.open_up_to = self.open_up_to.min(Some(latest_machine));
     }
 
-    /// [`Self::limit_to`] must follow before the next input.
+    /// Opens the gate if the reply accepts the login, and shuts it on a refusal. [`Self::limit_to`] must be called
+    /// before the next input.
     pub fn note_reply(&mut self, collection: &str, status: u16) {
         let is_accepted = match status {
             200..=299 => true,

@@ -123,7 +123,7 @@ impl Traffic {
         id
     }
 
-    /// `status` is that of the reply, if there was one.
+    /// Notes that a request has ended, and gives what was known of it. `status` is that of the reply, if there was one.
     pub fn http_answered(&mut self, id: RequestId, status: Option<u16>) -> Option<SentRequest> {
         let sent = self.in_flight.remove(&id)?;
         if let Some((login, status)) = self.logins.get_mut(&sent.account).zip(status) {

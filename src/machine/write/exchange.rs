@@ -97,7 +97,7 @@ enum Finding {
     Unclear,
 }
 
-/// A reply that is no clear success.
+/// Why the reply to a write does not show that it succeeded, so that the entry must be read again.
 enum Doubt {
     /// The server says no. That may be its answer to a proxy's second attempt.
     Refusal(ToolError),
@@ -122,7 +122,7 @@ impl<'a> Goal<'a> {
         ErrorKind::Conflict.error(if is_create { NAME_TAKEN } else { CONFLICT })
     }
 
-    /// `condition` is the ETag that the request named.
+    /// Reads the entry again, to see whether the request took effect. `condition` is the ETag that the request named.
     async fn look(self, fetcher: &Fetcher, condition: Option<&str>) -> Result<Finding, DavError> {
         let found = fetcher.get_for_certain(self.place()).await?;
         let has_same_etag = found.as_ref().is_some_and(|found| found.header("etag") == condition);
@@ -160,7 +160,7 @@ impl<'a> Goal<'a> {
         })
     }
 
-    /// `Ok` for a clear success.
+    /// Judges the reply to the request. Only a clear success gives `Ok`.
     fn judge(self, response: &Response) -> Result<(), Doubt> {
         let refusal = |error| Err(Doubt::Refusal(error));
         match (response.status, cause_of(response)) {
@@ -187,9 +187,9 @@ impl<'a> Goal<'a> {
 /// Sends writing requests.
 #[derive(Clone)]
 pub struct Exchange {
-    /// For everything up to and including a write. It gives up early enough to leave time for `late`.
+    /// Sends the write and the reads before it. It gives up early enough to leave time for `late`.
     pub early: Fetcher,
-    /// For finding out what became of a write.
+    /// Sends the reads that find out what became of a write. It may use all the time that is left.
     pub late: Fetcher,
     /// A write that tells other people was applied, but the server or a proxy failed on it.
     pub has_failed_while_notifying: Rc<Cell<bool>>,

@@ -40,7 +40,7 @@ impl Writer {
         removal: impl Future<Output = Stored>,
     ) -> Stored {
         if handover.is_threatened {
-            // Whatever became of that write, the entries say what they did before.
+            // Only a stamp is written here, so a failure leaves both entries saying what they said before.
             self.secure(handover).await.map_err(|failure| failure.error.after(Written::Nothing))?;
         }
         if !handover.stands(self.fetcher()).await? {

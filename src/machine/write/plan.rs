@@ -41,7 +41,7 @@ pub struct Question {
     /// How many other entries it takes along, and the noun for what is done to each.
     pub along: Option<(usize, &'static str)>,
     pub is_of_a_whole_series: bool,
-    /// It says that an undo could not bring everything back.
+    /// Whether the question warns that an undo could not bring everything back.
     pub is_partly_for_good: bool,
     pub asking: Asking,
 }

@@ -77,7 +77,8 @@ impl Dispatch<'_> {
             // A part that SOGo does not send must keep its SEQUENCE, or the attendees' replies to it count as outdated.
             new = edit::with_unchanged_parts_of(stored, &new, self.context)?;
             announcements = self.one_part_at_a_time(&new)?;
-            // SOGo takes such an override for changed until it has been stored once more.
+            // SOGo takes an override without RSVP for changed until it is stored once more, so the stored version is
+            // written first.
             if stored.has_an_override_without_rsvp() && PartChanges::between(stored, &new).master {
                 announcements.extend(announcements.is_empty().then(|| new.document.to_bytes()));
                 announcements.insert(0, stored.document.to_bytes());

@@ -57,7 +57,7 @@ pub struct Reversal {
 struct Reverse {
     write: Write,
     held: Held,
-    /// `None` for a move, of which nobody hears.
+    /// What the write means for other people. It is `None` for a move, of which nobody hears.
     others: Option<Others>,
     /// What is done, such as "deleting the event …".
     action: String,
@@ -70,7 +70,7 @@ impl Reverse {
     }
 }
 
-/// The question begins with `opening`.
+/// Plans the write that reverses one step of the change. Its question begins with `opening`.
 pub async fn reverse(call: &Call, change: &Change, step: &ChangeStep, opening: &str) -> Result<Reversal, Obstacle> {
     let place = place_in(call, &step.record.calendar, step)?;
     require_visible(call, step).await?;

@@ -131,7 +131,7 @@ impl Held {
         farewell: Option<&[u8]>,
     ) -> Result<(Write, Others)> {
         let (mut others, context) = (Others::of(call, self, WriteKind::Restored), self.editing(call));
-        // Records of 0.2.0 do not hold the farewell.
+        // A record of 0.2.0 does not hold the version that its delete sent, so that is worked out again.
         let farewell = farewell.map(<[u8]>::to_vec).or_else(|| self.farewell(call, &others).ok()?);
         let versions: Vec<_> = [bytes].into_iter().chain(farewell.as_deref()).collect();
         let trash = call.trash_action(place, &versions).await?;

@@ -30,7 +30,7 @@ impl Held {
         Ok((held, current))
     }
 
-    /// Asks whose the calendar is only if that can matter.
+    /// Gathers what is known of the entry's calendar. It asks the server for the owner only where that can matter.
     pub async fn new(call: &Call, place: &Place, entry: Entry) -> Result<Self> {
         let may_be_a_mask = entry.all_details().iter().any(|part| part.is_a_mask());
         let discovery = Rc::clone(call.discovery(&place.calendar));
@@ -48,7 +48,8 @@ impl Held {
         Ok(Self { sender: sender_of(&entry, &custody, &discovery).clone(), entry, custody, discovery, hides_alarms })
     }
 
-    /// Notes and gives a warning, if a private entry there would be hidden from the user too.
+    /// Gives a warning, and adds it to the call's notes, if a private entry at `place` would be hidden from the user
+    /// too.
     pub async fn vanishing(call: &Call, place: &Place, private: Option<bool>) -> Result<Option<String>> {
         if private != Some(true) || !call.custody(&place.calendar).await?.is_nextcloud_share {
             return Ok(None);

@@ -49,7 +49,7 @@ pub async fn change(call: &Call, arguments: UndoChange) -> Result<Plan<Undone>> 
     fail(settled + next.unwrap_or_default())
 }
 
-/// The last step first, passing over those that a crash kept from being written or an earlier undo has reversed.
+/// Plans the reverse of each step, last first. It skips those that were never written or are already reversed.
 async fn reverse_all(call: &Call, change: &Change) -> Result<Plan<Undone>, Obstacle> {
     let heading = format!("Undo the change of {}", call.viewer().spoken(When::At(change.at)));
     let (call, opening) = match change.steps.len() {

@@ -71,6 +71,8 @@ pub struct Product {
     pub may_hide_alarms: bool,
     /// It stores a floating time in the zone of its own settings.
     pub zones_floating_times: bool,
+    /// It carries out a DELETE whatever ETag that names.
+    pub ignores_etags_on_delete: bool,
     /// It keeps deleted entries in Nextcloud's trash bin.
     pub has_trash_bin: bool,
     /// Behind a proxy it takes a MOVE's destination for another host, and answers 502, unless that is a bare path.
@@ -142,6 +144,7 @@ impl Product {
                 hides_changes: true,
                 may_hide_alarms: true,
                 zones_floating_times: true,
+                ignores_etags_on_delete: true,
                 declines_on_undelete: true,
                 replies_only_to_answers: true,
                 replaces_attendees_copies: true,

@@ -2,7 +2,7 @@
 
 use super::{NOW, events, put_event, session_on, undo};
 use crate::support::Session;
-use caldav_mcp::sim::{Dav, Profile};
+use caldav_mcp::sim::{Dav, Profile, Quirk};
 use caldav_mcp::{Failure, Input, Method, Request, Response, Timestamp};
 use serde_json::{Value, json};
 use std::cell::{Cell, RefCell};
@@ -124,6 +124,22 @@ fn a_write_that_arrives_after_its_undo_takes_nothing_away() {
         assert_eq!(session.dav.respond(&held_back.take().unwrap()).status, 412);
         assert_eq!(events(&mut session).len(), 8);
     }
+}
+
+#[test]
+fn where_a_late_delete_cannot_be_stopped_the_copy_stays_for_ten_minutes() {
+    let (mut session, third) = with_choir(Profile::sogo().with(&[Quirk::NoMove]));
+    session.intercept(|dav, request| {
+        Ok(if request.method == Method::Delete { Response::new(504) } else { dav.respond(request) })
+    });
+    session.call("move_event", json!({"id": third["series_id"], "destination_calendar_id": "home"})).unwrap_err();
+    session.intercept(|dav, request| Ok(dav.respond(request)));
+    assert!(undo(&mut session).unwrap_err().contains("Try again 10 minutes"));
+    assert_eq!(session.dav.entries().count(), 2);
+
+    session.advance(600_000);
+    undo(&mut session).unwrap();
+    assert_eq!((session.dav.list("work").len(), session.dav.list("home").len()), (1, 0));
 }
 
 #[test]

@@ -5,8 +5,9 @@ use super::reversal::{Obstacle, Reversal, Undone, reverse};
 use super::several::Several;
 use crate::calendar::clock::When;
 use crate::dav::id;
+use crate::dav::registry::Place;
 use crate::machine::error::{ErrorKind, Result, ToolError, fail};
-use crate::machine::history::{Action, Change, ChangeStep, Link};
+use crate::machine::history::{Action, Change, ChangeStep, Link, Record};
 use crate::machine::query::Call;
 use crate::machine::runtime::{LockKey, join_all};
 use crate::machine::view::counted;
@@ -16,6 +17,10 @@ use serde::Deserialize;
 
 const MOVED_SINCE: &str =
     "A later change has moved the entry, so undoing this one would double it. Undo later changes first.";
+const DELETE_MAY_LAND: &str = "The delete of the original was never confirmed, and may still be on its way. This server \
+    (SOGo) offers no way to stop it, so removing the copy now could lose the entry. Try again 10 minutes after the change.";
+/// How long a server or a proxy is assumed to hold a request at most.
+const SECONDS_ON_THE_WAY: i64 = 600;
 const UNDONE_ALREADY: &str = "That change has been undone already.";
 
 #[derive(Deserialize, JsonSchema)]
@@ -61,6 +66,7 @@ async fn reverse_all(call: &Call, change: &Change) -> Result<Plan<Undone>, Obsta
     require_nothing_lost_or_doubled(call, change, &steps, &reversals).await?;
     if !change.is_complete {
         guard_against_late_writes(&mut reversals);
+        require_no_late_delete(call, change, &reversals)?;
     }
     if reversals.len() == 1 {
         return Ok(reversals.remove(0)?.plan);
@@ -94,6 +100,23 @@ fn guard_against_late_writes(reversals: &mut [Attempt]) {
     for handover in writes.iter_mut().filter_map(|write| write.handover.as_mut()) {
         handover.is_threatened = handover.gives() && !written.contains(&LockKey::of(&handover.other));
     }
+}
+
+/// Refuses to remove a copy while a delete of the other one may still arrive, at a server where no new ETag stops it.
+fn require_no_late_delete(call: &Call, change: &Change, reversals: &[Attempt]) -> Result<()> {
+    let writes = reversals.iter().flatten().flat_map(|reversal| &reversal.plan.steps);
+    let mut threatened = writes.filter_map(|write| write.handover.as_ref()).filter(|handover| handover.is_threatened);
+    let may_be_deleted = |other: &Place| {
+        let deletes_it = |record: &Record| {
+            matches!(record.action, Action::Move | Action::Delete) && record.name == other.name().encoded()
+        };
+        call.discovery(&other.calendar).product.ignores_etags_on_delete
+            && change.steps.iter().any(|step| !step.record.confirmed && deletes_it(&step.record))
+    };
+    if call.now < change.at.plus(SECONDS_ON_THE_WAY) && threatened.any(|handover| may_be_deleted(&handover.other)) {
+        return Err(ErrorKind::Conflict.error(DELETE_MAY_LAND));
+    }
+    Ok(())
 }
 
 fn id_of(call: &Call, step: &ChangeStep) -> Option<String> {

@@ -1,6 +1,6 @@
 //! The command line.
 
-use caldav_mcp::io::{Fatal, SECRET_VARIABLES, Settings, Variables, commands, terminal};
+use caldav_mcp::io::{Fatal, SECRET_VARIABLES, Settings, Variables, cli, terminal};
 use clap::error::ErrorKind;
 use clap::{CommandFactory, Parser, Subcommand};
 use std::path::PathBuf;
@@ -31,7 +31,7 @@ struct CommandLine {
 #[derive(Subcommand)]
 enum Command {
     /// Add an account to the settings file, or renew its password
-    Login(commands::LoginOptions),
+    Login(cli::LoginOptions),
     /// Remove an account, its saved password and its cache
     Logout {
         /// As `check` lists it
@@ -107,16 +107,16 @@ fn run(arguments: CommandLine, variables: Variables) -> Result<ExitCode, Fatal> 
         Command::Login(_) | Command::Logout { .. } if arguments.demo => {
             CommandLine::command().error(ErrorKind::ArgumentConflict, "The demo has no login. Leave out --demo.").exit()
         }
-        Command::Login(options) => commands::login(&variables, &options),
-        Command::Logout { name } => commands::logout(&variables, &name),
-        Command::Agenda { from, to } => commands::agenda(settings()?, &from, to.as_deref()),
-        Command::Tools { name } => commands::tools(settings()?, name.as_deref()),
-        Command::Serve { http } => commands::serve(settings()?, http.as_deref()),
-        Command::Call { tool, json, yes } => commands::call(settings()?, &tool, &json, yes),
-        Command::Check => commands::check(settings()?),
-        Command::History => commands::history(settings()?),
-        Command::Undo { change_id, yes } => commands::undo(settings()?, change_id, yes),
-        Command::Replay { file, timeline } => commands::replay(&file, timeline),
+        Command::Login(options) => cli::login(&variables, &options),
+        Command::Logout { name } => cli::logout(&variables, &name),
+        Command::Agenda { from, to } => cli::agenda(settings()?, &from, to.as_deref()),
+        Command::Tools { name } => cli::tools(settings()?, name.as_deref()),
+        Command::Serve { http } => cli::serve(settings()?, http.as_deref()),
+        Command::Call { tool, json, yes } => cli::call(settings()?, &tool, &json, yes),
+        Command::Check => cli::check(settings()?),
+        Command::History => cli::history(settings()?),
+        Command::Undo { change_id, yes } => cli::undo(settings()?, change_id, yes),
+        Command::Replay { file, timeline } => cli::replay(&file, timeline),
     }
 }
 

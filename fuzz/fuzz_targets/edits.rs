@@ -6,7 +6,7 @@ use caldav_mcp::calendar::clock::{DAY, HOUR, When};
 use caldav_mcp::calendar::details::OwnAddresses;
 use caldav_mcp::calendar::edit::{self, Changes, Context, FieldEdit, Patch, Target};
 use caldav_mcp::calendar::line::Line;
-use caldav_mcp::calendar::typed::Typed;
+use caldav_mcp::calendar::time_argument::TimeArgument;
 use caldav_mcp::calendar::{Entry, Kind, Occurrence};
 use caldav_mcp_fuzz::{NOW, first_days, viewer};
 
@@ -91,7 +91,7 @@ impl Case<'_> {
             When::Day(_) => viewer.wall_of(start).plus(seconds.max(DAY)).iso_date(),
             When::At(instant) => instant.plus(seconds).iso_with_millis(),
         };
-        let typed = Typed::parse(&typed).unwrap();
+        let typed = TimeArgument::parse(&typed).unwrap();
         let Some(edited) = self.update(target, Changes { start: Patch::Set(typed), ..Changes::default() }) else {
             return;
         };

@@ -9,8 +9,8 @@ use std::collections::VecDeque;
 use std::rc::Rc;
 
 pub fn steps(script: &[u8]) -> impl Iterator<Item = &[u8]> {
-    const MOST_STEPS: usize = 24;
-    script.split(|&byte| byte == b'\n').take(MOST_STEPS)
+    const MAX_STEPS: usize = 24;
+    script.split(|&byte| byte == b'\n').take(MAX_STEPS)
 }
 
 /// What the next requests to the CalDAV server get, after it has acted on them.

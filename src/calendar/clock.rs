@@ -93,26 +93,26 @@ impl Wall {
 
     /// `20270104`
     pub fn compact_date(self) -> String {
-        self.spell("", None)
+        self.format("", None)
     }
 
     /// `20270104T090000`
     pub fn compact(self) -> String {
-        self.spell("", Some(""))
+        self.format("", Some(""))
     }
 
     /// `2027-01-04`
     pub fn iso_date(self) -> String {
-        self.spell("-", None)
+        self.format("-", None)
     }
 
     /// `2027-01-04T09:00:00`
     pub fn iso(self) -> String {
-        self.spell("-", Some(":"))
+        self.format("-", Some(":"))
     }
 
     /// With these separators, and with a time only if it has one. Each row of a listing needs several.
-    fn spell(self, dash: &str, colon: Option<&str>) -> String {
+    fn format(self, dash: &str, colon: Option<&str>) -> String {
         let civil = self.civil();
         let ((year, month, day), (hour, minute, second)) = (civil.to_calendar_date(), civil.as_hms());
         let date = [("", (year / 100) as u8), ("", (year % 100) as u8), (dash, month.into()), (dash, day)];

@@ -236,7 +236,7 @@ impl Schedule {
                 frame.at(slot.wall.plus(self.shift_of(index, series)))
             }
             _ if series.frame.when(slot.wall) == slot.when => series.frame.at(slot.wall),
-            _ => series.frame.spell(slot.when),
+            _ => series.frame.format(slot.when),
         };
         let end = slot.length.map(|length| anchor.after(length)).or_else(|| part.end_from(&anchor));
         Occurrence {

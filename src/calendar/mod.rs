@@ -22,7 +22,7 @@ mod outlook;
 mod part;
 pub mod rule;
 mod schedule;
-pub mod typed;
+pub mod time_argument;
 pub mod value;
 mod vtimezone;
 pub mod windows_zones;

@@ -68,7 +68,7 @@ impl Frame {
     }
 
     /// In this frame, or in UTC for the second pass of a repeated hour, which a wall time cannot name.
-    pub fn spell(&self, when: When) -> Moment {
+    pub fn format(&self, when: When) -> Moment {
         let moment = self.at(self.zone.wall_of(when));
         match when {
             When::At(instant) if moment.when() != when => Self::UTC.at(instant.utc()),

@@ -22,7 +22,7 @@ const STEPS_FOR_A_RULE_IN_A_SPAN: i64 = 5_000;
 /// For a rule with a COUNT, which is followed from its start: more than a century of it.
 const STEPS_FOR_A_COUNTED_RULE: i64 = 30_000;
 /// By one rule, which should give five.
-const MOST_CHANGES_IN_A_SPAN: usize = 32;
+const MAX_CHANGES_IN_A_SPAN: usize = 32;
 
 pub struct Observances {
     /// Changes that are listed one by one, with the offset that they bring.
@@ -100,9 +100,9 @@ impl Observances {
             let walls: Vec<_> = rule.slots(first, from..=start.plus(SPAN + DAY), &budget).collect();
             let walls = &walls[walls.partition_point(|&wall| wall < start.plus_days(-2)).saturating_sub(1)..];
             changes.extend(
-                walls.iter().take(MOST_CHANGES_IN_A_SPAN).map(|wall| (Instant(wall.0 - offset_from), *offset_to)),
+                walls.iter().take(MAX_CHANGES_IN_A_SPAN).map(|wall| (Instant(wall.0 - offset_from), *offset_to)),
             );
-            let is_too_dense = budget.ran_out() || walls.len() > MOST_CHANGES_IN_A_SPAN;
+            let is_too_dense = budget.ran_out() || walls.len() > MAX_CHANGES_IN_A_SPAN;
             self.budget.spend(if is_too_dense { usize::MAX } else { budget.used() as usize });
         }
         changes

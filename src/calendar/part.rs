@@ -125,7 +125,7 @@ impl Part {
     #[must_use]
     pub fn anchored_at_due(self) -> Self {
         let (Some(start), Some(frame), true) = (&self.anchor, &self.end_frame, self.has_start) else { return self };
-        let Some(due) = self.end_from(start).map(|due| frame.spell(due)) else { return self };
+        let Some(due) = self.end_from(start).map(|due| frame.format(due)) else { return self };
         let lead = Lead { seconds: due.wall.0 - start.wall.0, frame: start.frame.clone() };
         Self { anchor: Some(due), has_start: false, lead: Some(lead), length: Some(Length::default()), ..self }
     }

@@ -151,11 +151,11 @@ fn by_name(name: &str) -> Option<Iana> {
 
 fn title_case(text: &str) -> String {
     let before = std::iter::once(' ').chain(text.chars());
-    let spell = |(before, letter): (char, char)| match before {
+    let format = |(before, letter): (char, char)| match before {
         ' ' | '(' => letter.to_ascii_uppercase(),
         _ => letter.to_ascii_lowercase(),
     };
-    before.zip(text.chars()).map(spell).collect()
+    before.zip(text.chars()).map(format).collect()
 }
 
 /// Splits a display name such as `(UTC+01:00) Berlin` or `(GMT) London` into its offset in seconds and the rest.

@@ -16,7 +16,7 @@ use std::rc::Rc;
 
 /// In one entry. A time in a further zone, or in one with a longer name, is not read.
 const MAX_ZONES: usize = 64;
-const LONGEST_TZID: usize = 255;
+const MAX_TZID_LENGTH: usize = 255;
 /// 15 January 2000. Full definitions tell of wartime offsets before it.
 const A_RECENT_WINTER: Instant = Instant(947_894_400);
 
@@ -67,7 +67,7 @@ impl<'a> Zones<'a> {
             Stamp::Local(_) => {
                 line.parameters()?;
                 // Measured before it is copied, which happens for each value of a list.
-                if line.parameter_as_written("TZID").is_some_and(|tzid| tzid.len() > LONGEST_TZID) {
+                if line.parameter_as_written("TZID").is_some_and(|tzid| tzid.len() > MAX_TZID_LENGTH) {
                     return None;
                 }
                 // A carriage return cannot be written back, and the name must mean the same zone afterwards.

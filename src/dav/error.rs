@@ -18,12 +18,12 @@ pub enum DavError {
          a lock-out, this is not tried again for 15 minutes after that. list_calendars tries again, up to five times."
     )]
     Denied,
-    #[error("The server is busy or limits the rate of requests, and asks for a pause of {}. Try again after that.", spell_wait(*seconds))]
+    #[error("The server is busy or limits the rate of requests, and asks for a pause of {}. Try again after that.", format_wait(*seconds))]
     Paused { seconds: i64 },
     #[error(
         "The server turns requests away (HTTP 429), after too many requests or too many failed logins from this address. \
          Nothing is sent to it for {}. Try again after that; a block for failed logins may last 30 minutes.",
-        spell_wait(*seconds)
+        format_wait(*seconds)
     )]
     Throttled { seconds: i64 },
     #[error(
@@ -95,7 +95,7 @@ fn explain_stop(cause: &DavError) -> String {
     }
 }
 
-fn spell_wait(seconds: i64) -> String {
+fn format_wait(seconds: i64) -> String {
     match seconds {
         ..2 => "a second".to_owned(),
         2..120 => format!("{seconds} seconds"),

@@ -20,7 +20,7 @@ const NOT_IN_A_SEGMENT: &AsciiSet = &CONTROLS
     .add(b'}')
     .add(b'/')
     .add(b'\\');
-const LONGEST_HOST_NAME: usize = 253;
+const MAX_HOST_NAME_LENGTH: usize = 253;
 
 /// Resolves an href or Location, unless it leads where credentials may not go.
 pub fn resolve(configured: &Url, base: &Url, href: &str) -> Result<Url, DavError> {
@@ -35,7 +35,7 @@ pub fn resolve(configured: &Url, base: &Url, href: &str) -> Result<Url, DavError
     }
     let is_plain = |character: &char| character.is_ascii_alphanumeric() || ":/.-[]".contains(*character);
     Err(DavError::ForeignOrigin(
-        url.origin().ascii_serialization().chars().filter(is_plain).take(LONGEST_HOST_NAME).collect(),
+        url.origin().ascii_serialization().chars().filter(is_plain).take(MAX_HOST_NAME_LENGTH).collect(),
     ))
 }
 

@@ -42,7 +42,7 @@ pub fn with_slot(series_id: &str, slot: Option<When>, frame: Option<&Frame>) -> 
         None => return series_id.to_owned(),
         Some(When::Day(date)) => format!("VALUE=DATE:{}", Wall::midnight(date).compact_date()),
         Some(slot @ When::At(instant)) => {
-            let local = frame.map(|frame| frame.spell(slot));
+            let local = frame.map(|frame| frame.format(slot));
             match local.and_then(|local| Some((local.frame.iana()?, local.wall))) {
                 Some((zone, wall)) => format!("TZID={}:{}", zone.name(), wall.compact()),
                 None => instant.compact(),

@@ -5,7 +5,7 @@ use super::xml::Element;
 use super::xml::Namespace::{CalDav, Dav, Sabre};
 use super::xml::Tag;
 
-const LONGEST_EXPLANATION: usize = 64 << 10;
+const MAX_EXPLANATION_LENGTH: usize = 64 << 10;
 
 /// RFC 4791 §5.3.2.1, RFC 6638 §3.2.4, RFC 4331 §6, RFC 3744 §7.1.1, RFC 8607 §3.11.
 #[rustfmt::skip]
@@ -49,7 +49,7 @@ pub enum Cause {
 }
 
 pub fn cause_of(refusal: &Response) -> Option<Cause> {
-    let error = Element::parse(Some(&refusal.body).filter(|body| body.len() <= LONGEST_EXPLANATION)?).ok()?;
+    let error = Element::parse(Some(&refusal.body).filter(|body| body.len() <= MAX_EXPLANATION_LENGTH)?).ok()?;
     let names = |&tag: &Tag| error.descendant(tag).is_some();
     if names(&(CalDav, "no-uid-conflict")) {
         Some(Cause::UidTaken)

@@ -25,7 +25,7 @@ pub struct Ref {
 }
 
 impl Ref {
-    pub fn spell(kind: Kind, calendar: &Calendar, name: &Name, slot: Option<When>) -> String {
+    pub fn format(kind: Kind, calendar: &Calendar, name: &Name, slot: Option<When>) -> String {
         let slot = match slot {
             None => String::new(),
             Some(When::Day(date)) => digits(((Wall::midnight(date).0 - EPOCH) / DAY) as u64, OF_A_DAY),
@@ -60,7 +60,7 @@ impl Ref {
     }
 
     pub fn names(&self, calendar: &Calendar, name: &Name) -> bool {
-        Self::spell(self.kind, calendar, name, self.slot) == self.text
+        Self::format(self.kind, calendar, name, self.slot) == self.text
     }
 }
 

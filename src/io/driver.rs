@@ -1,11 +1,11 @@
 //! What the loops share: the engine with its clock, seed and trace, and the threads that do its requests.
 
 use super::cache::CacheDirectory;
-use super::clock::Clock;
 use super::disk_worker::DiskWorker;
 use super::files::{Directory, create_trace_file};
-use super::http::Client;
+use super::http_client::Client;
 use super::settings::{Remote, Settings};
+use super::system_clock::Clock;
 use super::{Fatal, signals, terminal};
 use crate::dav::{Failure, Request, Response};
 use crate::machine::{Input, Output, RequestId, Server};

@@ -4,16 +4,16 @@
 
 mod blocking;
 mod cache;
-mod clock;
-pub mod commands;
+pub mod cli;
 mod disk_worker;
 mod driver;
 mod files;
-mod http;
-mod listener;
+mod http_client;
+mod http_server;
 mod settings;
 mod signals;
 mod stdio;
+mod system_clock;
 pub mod terminal;
 
 pub use settings::{SECRET_VARIABLES, Settings, Variables, parse_settings};

@@ -23,7 +23,7 @@ pub struct ClientRequest {
 }
 
 /// What a request asks for.
-pub enum Errand {
+pub enum HttpAction {
     Initialize(Value),
     InSession {
         id: String,
@@ -92,10 +92,10 @@ impl ClientRequest {
         &self.body
     }
 
-    pub(crate) fn errand(&self) -> Result<Errand, Rejection> {
+    pub(crate) fn action(&self) -> Result<HttpAction, Rejection> {
         match self.method.as_str() {
             "POST" => self.posted(),
-            "DELETE" => Ok(Errand::EndSession { id: self.session()? }),
+            "DELETE" => Ok(HttpAction::EndSession { id: self.session()? }),
             _ => Err(Rejection::new(405, "This server opens no stream of its own. Send each message in a POST.")),
         }
     }
@@ -104,7 +104,7 @@ impl ClientRequest {
         self.headers.get(name).map(String::as_str)
     }
 
-    fn posted(&self) -> Result<Errand, Rejection> {
+    fn posted(&self) -> Result<HttpAction, Rejection> {
         let message: Value = serde_json::from_slice(message::trimmed(&self.body)).map_err(|error| {
             let (line, column) = (error.line(), error.column());
             let text = format!("The body is not valid JSON (at {line}:{column}). Send one JSON-RPC message, in UTF-8.");
@@ -112,11 +112,11 @@ impl ClientRequest {
         })?;
         if message["params"]["_meta"].get(VERSION_KEY).is_some() || self.header(VERSION_HEADER) == Some(MODERN) {
             self.check_modern(&message)?;
-            Ok(Errand::Modern(message))
+            Ok(HttpAction::Modern(message))
         } else if message["method"] == "initialize" {
-            Ok(Errand::Initialize(message))
+            Ok(HttpAction::Initialize(message))
         } else {
-            Ok(Errand::InSession { id: self.session()?, message })
+            Ok(HttpAction::InSession { id: self.session()?, message })
         }
     }
 

@@ -51,7 +51,7 @@ impl Message {
 }
 
 /// What the server says about a message of the client's. All but an aside are the last word on it.
-pub enum Said {
+pub enum ServerMessage {
     /// A request or a notification.
     Aside(String),
     Result(String),
@@ -59,7 +59,7 @@ pub enum Said {
     Nothing,
 }
 
-impl Said {
+impl ServerMessage {
     pub fn into_text(self) -> Option<String> {
         match self {
             Self::Aside(text) | Self::Result(text) => Some(text),
@@ -77,8 +77,8 @@ pub fn trimmed(text: &[u8]) -> &[u8] {
     text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(text).trim_ascii()
 }
 
-pub fn result(id: &Value, result: &Object) -> Said {
-    Said::Result(
+pub fn result(id: &Value, result: &Object) -> ServerMessage {
+    ServerMessage::Result(
         Object::empty().with("jsonrpc", "2.0").with("id", id.clone()).with_object("result", result).to_string(),
     )
 }

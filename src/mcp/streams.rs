@@ -1,7 +1,7 @@
 //! The responses of Streamable HTTP: plain JSON if the answer is all there is to say, and otherwise events.
 
 use super::http::{Rejection, SESSION_HEADER, status_of};
-use super::message::Said;
+use super::message::ServerMessage;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use std::collections::{BTreeMap, VecDeque};
@@ -104,12 +104,14 @@ impl OpenStream {
         (!std::mem::replace(&mut self.has_head, true)).then(ResponsePart::head_of_events)
     }
 
-    fn finish(mut self, said: Said) -> Vec<ResponsePart> {
+    fn finish(mut self, said: ServerMessage) -> Vec<ResponsePart> {
         let whole = |status, body, session| vec![ResponsePart::whole(status, body, session)];
         match said {
-            Said::Result(text) if !self.has_head => whole(200, text, self.new_session.as_deref()),
-            Said::Error(error) if !self.has_head => whole(status_of(&error, self.is_modern), error.to_string(), None),
-            Said::Nothing if !self.has_request && !self.has_head => whole(202, String::new(), None),
+            ServerMessage::Result(text) if !self.has_head => whole(200, text, self.new_session.as_deref()),
+            ServerMessage::Error(error) if !self.has_head => {
+                whole(status_of(&error, self.is_modern), error.to_string(), None)
+            }
+            ServerMessage::Nothing if !self.has_request && !self.has_head => whole(202, String::new(), None),
             // A cancelled request gets no answer, and only events can be none.
             said => {
                 let event = said.into_text().map(|text| ResponsePart::event(&text));
@@ -145,9 +147,9 @@ impl Streams {
     }
 
     /// What is said to a client that has hung up is lost.
-    pub(super) fn send(&mut self, id: StreamId, said: Said) {
+    pub(super) fn send(&mut self, id: StreamId, said: ServerMessage) {
         let parts = match (said, self.open.get_mut(&id)) {
-            (Said::Aside(text), Some(stream)) => {
+            (ServerMessage::Aside(text), Some(stream)) => {
                 stream.head_once().into_iter().chain([ResponsePart::event(&text)]).collect()
             }
             (said, _) => self.open.remove(&id).map(|stream| stream.finish(said)).unwrap_or_default(),

@@ -3,12 +3,12 @@
 
 use super::asking::{self, Route};
 use super::message::{
-    self, INVALID_PARAMS, INVALID_REQUEST, METHOD_NOT_FOUND, Message, PARSE_ERROR, RESOURCE_NOT_FOUND, Said,
+    self, INVALID_PARAMS, INVALID_REQUEST, METHOD_NOT_FOUND, Message, PARSE_ERROR, RESOURCE_NOT_FOUND, ServerMessage,
     UNSUPPORTED_VERSION,
 };
 use super::revisions::{self, FIRST_WITH_FORMS, LEGACY, MODERN, VERSION_KEY, WITH_BATCHES};
 use super::streams::{StreamId, Streams};
-use super::{Object, Room, apps};
+use super::{Object, ResultLimit, apps};
 use serde_json::{Map, Value, json};
 use std::collections::{BTreeMap, VecDeque};
 
@@ -22,7 +22,7 @@ pub struct Caller {
     /// The best that the client can do.
     pub route: Route,
     /// If it is a host that cuts long results.
-    pub room: Option<Room>,
+    pub room: Option<ResultLimit>,
     is_modern: bool,
     progress_token: Option<Value>,
     progress: u32,
@@ -83,7 +83,7 @@ struct Batch {
 #[derive(Default)]
 pub struct Handshake {
     legacy: Option<(&'static str, Route)>,
-    room: Option<Room>,
+    room: Option<ResultLimit>,
 }
 
 impl Handshake {
@@ -127,7 +127,7 @@ impl Wire {
                     "The line is not valid JSON (column {}). Send one JSON-RPC message per line, in UTF-8.",
                     error.column()
                 );
-                self.send(None, Said::Error(message::error(None, PARSE_ERROR, &text)));
+                self.send(None, ServerMessage::Error(message::error(None, PARSE_ERROR, &text)));
                 Vec::new()
             }
         }
@@ -145,7 +145,7 @@ impl Wire {
             }
             Value::Array(values) if takes_batches && !values.is_empty() => {
                 let text = format!("The batch holds more than the limit of {MAX_BATCH} messages. Send it in parts.");
-                self.send(stream, Said::Error(message::error(None, INVALID_REQUEST, &text)));
+                self.send(stream, ServerMessage::Error(message::error(None, INVALID_REQUEST, &text)));
                 Vec::new()
             }
             value => self.route(client, value, ReturnAddress { stream, batch: None }).into_iter().collect(),
@@ -154,7 +154,7 @@ impl Wire {
 
     pub fn refuse_long_line(&mut self) {
         let text = "The line is longer than the limit of 4 MiB. Send less in one message.";
-        self.send(None, Said::Error(message::error(None, INVALID_REQUEST, text)));
+        self.send(None, ServerMessage::Error(message::error(None, INVALID_REQUEST, text)));
     }
 
     fn route(&mut self, client: &mut Handshake, value: Value, source: ReturnAddress) -> Option<Event> {
@@ -165,15 +165,15 @@ impl Wire {
             },
             Message::Notification { method, mut params } => {
                 let id = params.get_mut("requestId").map(Value::take).filter(|_| method == "notifications/cancelled");
-                (id.map(|id| Event::Cancel { id }), Said::Nothing)
+                (id.map(|id| Event::Cancel { id }), ServerMessage::Nothing)
             }
             Message::Response { id, result } => (
                 id.as_str().map(|ticket| Event::Answer { ticket: ticket.to_owned(), is_yes: asking::is_yes(&result) }),
-                Said::Nothing,
+                ServerMessage::Nothing,
             ),
             Message::Invalid { id } => {
                 let text = "Not a JSON-RPC 2.0 request. Send one object with `jsonrpc`: \"2.0\", a `method`, and a string or integer `id`.";
-                (None, Said::Error(message::error(id.as_ref(), INVALID_REQUEST, text)))
+                (None, ServerMessage::Error(message::error(id.as_ref(), INVALID_REQUEST, text)))
             }
         };
         self.settle(source, response);
@@ -188,8 +188,8 @@ impl Wire {
         method: &str,
         mut params: Value,
         source: ReturnAddress,
-    ) -> Result<Event, Said> {
-        let fail = |code, text: &str| Said::Error(message::error(Some(&id), code, text));
+    ) -> Result<Event, ServerMessage> {
+        let fail = |code, text: &str| ServerMessage::Error(message::error(Some(&id), code, text));
         if !params.is_object() {
             return Err(fail(INVALID_PARAMS, "`params` must be an object."));
         } else if method == "initialize" {
@@ -197,7 +197,7 @@ impl Wire {
         }
         let meta = &params["_meta"];
         let (is_modern, route) = match (meta.get(VERSION_KEY), client.legacy) {
-            (Some(version), _) => (true, modern_route(&id, version, meta).map_err(Said::Error)?),
+            (Some(version), _) => (true, modern_route(&id, version, meta).map_err(ServerMessage::Error)?),
             (None, _) if method == "ping" => return Err(message::result(&id, &Object::empty())),
             (None, Some((_, route))) => (false, route),
             (None, None) => {
@@ -205,7 +205,7 @@ impl Wire {
             }
         };
         let progress_token = meta.get("progressToken").filter(|token| token.is_string() || token.is_i64()).cloned();
-        let room = meta.get("io.modelcontextprotocol/clientInfo").map_or(client.room, Room::of_host);
+        let room = meta.get("io.modelcontextprotocol/clientInfo").map_or(client.room, ResultLimit::of_host);
         let caller = Caller { id: id.clone(), route, room, is_modern, progress_token, progress: 0, source };
         match method {
             "server/discover" if is_modern => {
@@ -223,7 +223,7 @@ impl Wire {
                         let mut error =
                             message::error(Some(&id), code, "Unknown resource. Use the one from resources/list.");
                         error["error"]["data"] = json!({"uri": params["uri"]});
-                        Said::Error(error)
+                        ServerMessage::Error(error)
                     }
                 })
             }
@@ -252,7 +252,7 @@ impl Wire {
     fn initialize(&self, client: &mut Handshake, params: &Value) -> Object {
         let revision = LEGACY.into_iter().find(|&known| params["protocolVersion"] == known).unwrap_or(LEGACY[0]);
         let has_forms = revision >= FIRST_WITH_FORMS && asking::can_show_form(&params["capabilities"]);
-        client.room = Room::of_host(&params["clientInfo"]);
+        client.room = ResultLimit::of_host(&params["clientInfo"]);
         client.legacy = Some((revision, if has_forms { Route::Elicitation } else { Route::Token }));
         Object::empty()
             .with("protocolVersion", revision)
@@ -267,7 +267,7 @@ impl Wire {
 
     pub fn unknown_tool(&mut self, caller: &Caller) {
         let error = message::error(Some(&caller.id), INVALID_PARAMS, "Unknown tool. Use a name from tools/list.");
-        self.settle(caller.source, Said::Error(error));
+        self.settle(caller.source, ServerMessage::Error(error));
     }
 
     /// Hosts show the model either the text or the structured content, so each is complete.
@@ -284,7 +284,7 @@ impl Wire {
 
     /// For a cancelled call, which gets no response.
     pub fn abandon(&mut self, caller: &Caller) {
-        self.settle(caller.source, Said::Nothing);
+        self.settle(caller.source, ServerMessage::Nothing);
     }
 
     pub fn elicit(&mut self, caller: &Caller, ticket: &str, question: &str) {
@@ -320,7 +320,7 @@ impl Wire {
     }
 
     /// Accounts for one message of the client's, with its response if it gets one.
-    fn settle(&mut self, source: ReturnAddress, response: Said) {
+    fn settle(&mut self, source: ReturnAddress, response: ServerMessage) {
         let Some((key, batch)) = source.batch.and_then(|key| Some((key, self.batches.get_mut(&key)?))) else {
             return self.send(source.stream, response);
         };
@@ -328,16 +328,16 @@ impl Wire {
         batch.awaited -= 1;
         if batch.awaited == 0 {
             let finished = self.batches.remove(&key).filter(|batch| !batch.responses.is_empty());
-            let all = finished.map(|batch| Said::Result(format!("[{}]", batch.responses.join(","))));
-            self.send(source.stream, all.unwrap_or(Said::Nothing));
+            let all = finished.map(|batch| ServerMessage::Result(format!("[{}]", batch.responses.join(","))));
+            self.send(source.stream, all.unwrap_or(ServerMessage::Nothing));
         }
     }
 
     fn aside(&mut self, caller: &Caller, message: &Value) {
-        self.send(caller.stream(), Said::Aside(message.to_string()));
+        self.send(caller.stream(), ServerMessage::Aside(message.to_string()));
     }
 
-    fn send(&mut self, stream: Option<StreamId>, said: Said) {
+    fn send(&mut self, stream: Option<StreamId>, said: ServerMessage) {
         match stream {
             Some(stream) => self.streams.send(stream, said),
             None => self.lines.extend(said.into_text()),
@@ -378,11 +378,11 @@ fn cacheable(caller: &Caller, result: Object) -> Object {
     if caller.is_modern { result.with("ttlMs", CACHE_MILLIS).with("cacheScope", "private") } else { result }
 }
 
-fn respond(caller: &Caller, result: Object) -> Said {
+fn respond(caller: &Caller, result: Object) -> ServerMessage {
     signed(caller, if caller.is_modern { result.with("resultType", "complete") } else { result })
 }
 
-fn signed(caller: &Caller, mut result: Object) -> Said {
+fn signed(caller: &Caller, mut result: Object) -> ServerMessage {
     if caller.is_modern {
         result = result.with("_meta", json!({"io.modelcontextprotocol/serverInfo": server_info()}));
     }

@@ -19,7 +19,7 @@ const PROP_FILTER: Tag = (Namespace::CalDav, "prop-filter");
 
 /// sabre/dav's index ends on 2038-01-01.
 const END_OF_INDEX: Instant = Instant(2_145_916_800);
-const LARGEST_OFFSET: i64 = 14 * HOUR;
+const MAX_OFFSET: i64 = 14 * HOUR;
 
 pub(super) struct CompFilter<'a> {
     profile: &'a Profile,
@@ -105,7 +105,7 @@ fn is_indexed_in(part: &OutlinePart, range: &Range) -> bool {
     };
     let is_open = part.has("DURATION") || part.has("RRULE") && part.kind != "VTODO";
     let end = if is_open { Some(END_OF_INDEX) } else { part.value("DTEND").or(part.value("DUE")).and_then(as_if_utc) };
-    let unknown_offset = if written.contains('T') && !written.ends_with('Z') { LARGEST_OFFSET } else { 0 };
+    let unknown_offset = if written.contains('T') && !written.ends_with('Z') { MAX_OFFSET } else { 0 };
     start.plus(-unknown_offset) < range.end && end.unwrap_or(start).plus(unknown_offset) > range.start
 }
 

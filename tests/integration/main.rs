@@ -4,29 +4,21 @@
 #![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic)]
 
 mod accounts;
-mod cache_directory;
 mod calendar;
-mod check;
+mod calendar_app;
 mod cli;
-mod findings;
-mod for_people;
-mod hosted;
+mod fuzz_findings;
 mod layers;
 mod limits;
-mod login;
 mod loopback;
-mod machine_zone;
 mod program;
 mod protocol;
 mod released;
 mod replay;
 mod scenarios;
-mod settings_file;
+mod server_profiles;
 mod simulation;
-mod stdio;
 mod streamable_http;
 #[path = "../support/mod.rs"]
 mod support;
 mod tools;
-mod transport;
-mod view;

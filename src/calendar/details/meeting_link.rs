@@ -45,7 +45,7 @@ const WRAPPERS: [(&str, &str); 5] = [
     ("urldefense.proofpoint.com", "u"),
 ];
 /// A forwarded invitation is wrapped once more by each filter that it passes.
-const MOST_WRAPPERS: usize = 4;
+const MAX_WRAPPERS: usize = 4;
 
 /// The link that a line of its own names (RFC 7986 §5.11), preferably one for video that is not the moderator's.
 pub(super) fn declared(part: &Component) -> Option<Untrusted> {
@@ -69,7 +69,7 @@ pub(super) fn mentioned(part: &Component) -> Option<Untrusted> {
         // Google's descriptions are HTML.
         let links = links.map(|link| link.trim_end_matches(['.', ',', ';', ':', '!', '?']).replace("&amp;", "&"));
         links
-            .filter_map(|link| successors(Some(link), |link| wrapped_in(link)).take(MOST_WRAPPERS + 1).last())
+            .filter_map(|link| successors(Some(link), |link| wrapped_in(link)).take(MAX_WRAPPERS + 1).last())
             .find(|link| secure(link).is_some_and(is_meeting))
     };
     let lines = part.all("LOCATION").take(1).chain(part.all("DESCRIPTION")).chain(part.all("X-ALT-DESC"));

@@ -11,7 +11,7 @@ use crate::calendar::value::{Length, Stamp, text_list};
 use crate::text::Untrusted;
 
 /// Of a longer journey, only so much counts.
-pub const LONGEST_TRAVEL: i64 = DAY;
+pub const MAX_TRAVEL: i64 = DAY;
 
 #[derive(Clone, Copy)]
 pub struct Details<'a> {
@@ -86,10 +86,10 @@ impl<'a> Details<'a> {
 
     pub(in crate::calendar) fn category_names(self) -> Vec<String> {
         /// More than a result shows.
-        const MOST_READ: usize = 5_000;
+        const MAX_READ: usize = 5_000;
         let mut names = Vec::new();
         for line in self.part.all("CATEGORIES") {
-            names.extend(text_list(&line.decoded()).take(MOST_READ - names.len()));
+            names.extend(text_list(&line.decoded()).take(MAX_READ - names.len()));
         }
         names
     }
@@ -164,7 +164,7 @@ impl<'a> Details<'a> {
     /// The seconds that it takes to get there.
     pub fn travel(self) -> Option<i64> {
         let seconds = Length::parse(&self.part.line(TRAVEL)?.value())?.nominal();
-        (seconds > 0).then_some(seconds.min(LONGEST_TRAVEL))
+        (seconds > 0).then_some(seconds.min(MAX_TRAVEL))
     }
 
     pub fn join_url(self) -> Option<Untrusted> {

@@ -14,7 +14,7 @@ use crate::calendar::line::Line;
 use crate::calendar::meeting::Audience;
 use crate::calendar::moment::{Form, Moment};
 use crate::calendar::part::Part;
-use crate::calendar::typed::Typed;
+use crate::calendar::time_argument::TimeArgument;
 use crate::calendar::{Entry, Kind, Schedule};
 
 pub fn create(kind: Kind, uid: uuid::Uuid, changes: &Changes, context: Context) -> Result<Entry, Refusal> {
@@ -109,7 +109,7 @@ pub fn with_zone(entry: &Entry, context: Context) -> Result<Entry, Refusal> {
     let Some(times) = entry.schedule.parts.get(entry.schedule.whole().part) else { return Ok(entry.clone()) };
     let local = |time: Option<Moment>| {
         time.filter(|time| time.frame.form == Form::Floating)
-            .map_or(Patch::Keep, |time| Patch::Set(Typed::Local(time.wall)))
+            .map_or(Patch::Keep, |time| Patch::Set(TimeArgument::Local(time.wall)))
     };
     let end = if entry.schedule.kind == Kind::Task { local(times.end()) } else { Patch::Keep };
     let floating = [times.start(), times.end()].into_iter().flatten().find(|time| time.frame.form == Form::Floating);

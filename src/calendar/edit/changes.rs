@@ -3,7 +3,7 @@
 use super::{FieldEdit, NewAlarm};
 use crate::calendar::clock::{Instant, When};
 use crate::calendar::details::OwnAddresses;
-use crate::calendar::typed::Typed;
+use crate::calendar::time_argument::TimeArgument;
 use crate::calendar::zone::Zone;
 use std::collections::BTreeSet;
 
@@ -54,15 +54,15 @@ impl<T> Patch<T> {
 #[derive(Clone, Default)]
 pub struct Changes {
     pub fields: Vec<FieldEdit>,
-    pub start: Patch<Typed>,
+    pub start: Patch<TimeArgument>,
     /// An event's end, or a task's due time.
-    pub end: Patch<Typed>,
+    pub end: Patch<TimeArgument>,
     pub zone: Option<Zone>,
     /// Of the end, where it differs.
     pub end_zone: Option<Zone>,
     pub recurrence: Patch<String>,
     /// The days or times whose deleted occurrences come back.
-    pub restore: Vec<Typed>,
+    pub restore: Vec<TimeArgument>,
 }
 
 impl Changes {

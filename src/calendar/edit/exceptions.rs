@@ -12,7 +12,7 @@ use crate::calendar::moment::Moment;
 use crate::calendar::part::Part;
 use crate::calendar::rule::{Rule, with_part};
 use crate::calendar::schedule::{items, read_item};
-use crate::calendar::typed::Typed;
+use crate::calendar::time_argument::TimeArgument;
 use crate::calendar::zones::Zones;
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -123,7 +123,7 @@ impl<'a> Places<'a> {
                 shift.first.frame.at(counted.get(&slot.when).copied().unwrap_or_else(|| shift.plainly(slot.wall)));
             (
                 slot.when,
-                if shift.has_moved || place.when() == slot.when { place } else { old_first.frame.spell(slot.when) },
+                if shift.has_moved || place.when() == slot.when { place } else { old_first.frame.format(slot.when) },
             )
         });
         Self { slots: slots.collect(), old_first, shift }
@@ -182,8 +182,8 @@ pub fn bring_back(editor: &mut Editor, target: Target, changes: &Changes, effect
     let Some((master, first)) = series else {
         return refuse("`restore` is for a series. Give its series_id, or scope entire_series.");
     };
-    let names = |typed: Typed, slot: When| match typed {
-        Typed::Date(day) => zone.wall_of(slot).start_of_day() == day,
+    let names = |typed: TimeArgument, slot: When| match typed {
+        TimeArgument::Date(day) => zone.wall_of(slot).start_of_day() == day,
         _ => slot == When::At(typed.instant(zone)),
     };
     let (back, kept): (Vec<_>, Vec<_>) = (schedule.deleted_slots(&Budget::for_one_series()).into_iter())

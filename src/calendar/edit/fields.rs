@@ -8,7 +8,7 @@ use crate::calendar::details::{
 use crate::calendar::document::Component;
 use crate::calendar::line::Line;
 use crate::calendar::outlook;
-use crate::calendar::typed::Typed;
+use crate::calendar::time_argument::TimeArgument;
 use crate::calendar::value::{Length, Stamp, escape, unescape};
 use crate::calendar::zone::Zone;
 use crate::text::{Untrusted, html_with_paragraph};
@@ -50,7 +50,7 @@ enum Trigger {
 impl NewAlarm {
     /// `None` if the trigger is neither a duration nor a time, which is read in `zone`.
     pub fn new(trigger: &str, description: Option<String>, now: Instant, zone: &Zone) -> Option<Self> {
-        let absolute = || Some(Trigger::Absolute(Typed::parse_at(trigger, now, zone)?.instant(zone)));
+        let absolute = || Some(Trigger::Absolute(TimeArgument::parse_at(trigger, now, zone)?.instant(zone)));
         Some(Self { trigger: Length::parse_typed(trigger).map(Trigger::Relative).or_else(absolute)?, description })
     }
 
@@ -220,7 +220,7 @@ impl FieldEdit {
             }
             Self::Url(url) => url.clone(),
             Self::Private(private) => Some(if *private { "PRIVATE" } else { "PUBLIC" }.to_owned()),
-            Self::Categories(names) => (!names.is_empty()).then(|| spell_categories(names, part)),
+            Self::Categories(names) => (!names.is_empty()).then(|| format_categories(names, part)),
             Self::Status(status) => Some((*status).to_owned()),
             Self::Transparent(transparent) => Some(if *transparent { "TRANSPARENT" } else { "OPAQUE" }.to_owned()),
             Self::Priority(number) | Self::PercentComplete(number) => Some(number.to_string()),
@@ -275,11 +275,11 @@ fn append_description(part: &mut Component, paragraph: &str) {
 }
 
 /// A category that is given as it was shown keeps its stored spelling.
-fn spell_categories(names: &[String], part: &Component) -> String {
+fn format_categories(names: &[String], part: &Component) -> String {
     let stored = Details::of(part).category_names();
-    let spell =
+    let format =
         |name: &String| escape(stored.iter().find(|old| Untrusted::new(*old).was_shown_as(name)).unwrap_or(name));
-    names.iter().map(spell).collect::<Vec<_>>().join(",")
+    names.iter().map(format).collect::<Vec<_>>().join(",")
 }
 
 fn replace_alarms(part: &mut Component, wanted: &[NewAlarm]) -> Result<(), Refusal> {

@@ -7,7 +7,7 @@ use crate::calendar::Entry;
 use crate::calendar::clock::Wall;
 use crate::calendar::line::Line;
 use crate::calendar::outlook::{Midnight, all_day_flag};
-use crate::calendar::rule::{Rule, spell_until, with_part};
+use crate::calendar::rule::{Rule, format_until, with_part};
 use crate::calendar::value::Stamp;
 
 /// Writes the dates of an edit as times at that midnight. The meaning stays, but the entry's schedule must be read
@@ -31,7 +31,7 @@ pub fn respell(entry: &mut Entry, midnight: &Midnight) {
                 && line.is_new()
                 && let Some(day) = as_day(Rule::parse(&line.value()).ok().and_then(|rule| rule.until))
             {
-                *line = line.with_value(&with_part(&line.value(), "UNTIL", &spell_until(&midnight.of(day))));
+                *line = line.with_value(&with_part(&line.value(), "UNTIL", &format_until(&midnight.of(day))));
             }
         }
     }

@@ -24,9 +24,9 @@ fn find(schedule: &Schedule, slot: When) -> Result<Occurrence, Refusal> {
 }
 
 /// A slot in the form of the series' start, as RECURRENCE-ID and EXDATE must have it.
-pub fn spell_slot(schedule: &Schedule, anchor: &Moment, slot: When) -> Moment {
+pub fn slot_as_stored(schedule: &Schedule, anchor: &Moment, slot: When) -> Moment {
     let by_rule = schedule.slot(slot, &Budget::for_one_series()).map(|found| anchor.frame.at(found.wall));
-    by_rule.filter(|moment| moment.when() == slot).unwrap_or_else(|| anchor.frame.spell(slot))
+    by_rule.filter(|moment| moment.when() == slot).unwrap_or_else(|| anchor.frame.format(slot))
 }
 
 /// The index of the slot's override, which is made from the series if there is none.
@@ -38,7 +38,7 @@ pub fn override_for(editor: &mut Editor, slot: When) -> Result<usize, Refusal> {
     let (Some(series), Some(start), false) = (schedule.anchor(), anchor, schedule.overrides.contains_key(&slot)) else {
         return Ok(occurrence.part);
     };
-    let anchor = model.anchor.as_ref().unwrap_or(series).frame.spell(start);
+    let anchor = model.anchor.as_ref().unwrap_or(series).frame.format(start);
     let length = match occurrence.end {
         Some(end) if model.end_from(&anchor) != Some(end) => Some(anchor.until(end)),
         _ => model.length,
@@ -47,7 +47,7 @@ pub fn override_for(editor: &mut Editor, slot: When) -> Result<usize, Refusal> {
     let mut part = editor.entry.part_of(&occurrence).clone();
     remove_recurrence(&mut part);
     private::forget_times(&mut part);
-    part.add(spell_slot(&schedule, series, slot).line("RECURRENCE-ID"));
+    part.add(slot_as_stored(&schedule, series, slot).line("RECURRENCE-ID"));
     times::write(&mut part, schedule.kind, &Part { length, ..model.anchored_at(anchor) });
     editor.entry.document.calendar.push_child(part);
     editor.refresh()?;
@@ -85,7 +85,7 @@ pub fn rejoin_series(editor: &mut Editor, changes: &Changes, effect: &mut Effect
     let slot = effect.slot.filter(|_| !changes.start.is_keep() && !schedule.has_this_and_future());
     let Some(((slot, series), first)) = slot.zip(schedule.master_part()).zip(schedule.anchor()) else { return Ok(()) };
     let Some(&index) = schedule.overrides.get(&slot) else { return Ok(()) };
-    let (old, start) = (&schedule.parts[index], spell_slot(&schedule, first, slot));
+    let (old, start) = (&schedule.parts[index], slot_as_stored(&schedule, first, slot));
     let keeps_length =
         changes.end.is_keep() && old.anchor.as_ref().is_some_and(|own| own.frame.is_date() == start.frame.is_date());
     let new = if keeps_length { old } else { series }.anchored_at(start);
@@ -107,7 +107,7 @@ pub fn delete_occurrence(entry: &Entry, slot: When, context: Context) -> Result<
         return Ok(None);
     }
     if let Some((master, anchor)) = schedule.master.zip(schedule.anchor()) {
-        editor.part_mut(master)?.add(spell_slot(&schedule, anchor, slot).line("EXDATE"));
+        editor.part_mut(master)?.add(slot_as_stored(&schedule, anchor, slot).line("EXDATE"));
         editor.touch(master, Weight::Significant)?;
     }
     editor.remove_parts(|index| schedule.slot_of_part(index) == Some(slot));

@@ -102,11 +102,11 @@ pub fn with_new_stamps(entry: &[u8], now: Instant) -> Option<Vec<u8>> {
 
 fn add_overrides(editor: &mut Editor, slots: impl Iterator<Item = When>) -> Result<(), Refusal> {
     /// Each costs a reading of the whole entry.
-    const MOST_ADDED: usize = 100;
+    const MAX_ADDED: usize = 100;
     let (schedule, budget) = (editor.schedule(), Budget::for_one_series());
     let is_plain =
         |slot: &When| !schedule.overrides.contains_key(slot) && schedule.occurrence_at(*slot, &budget).is_some();
-    slots.filter(is_plain).take(MOST_ADDED).try_for_each(|slot| override_for(editor, slot).map(drop))
+    slots.filter(is_plain).take(MAX_ADDED).try_for_each(|slot| override_for(editor, slot).map(drop))
 }
 
 pub(super) fn stamp_all(mut editor: Editor, weight: Weight) -> Result<Entry, Refusal> {

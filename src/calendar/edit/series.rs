@@ -32,7 +32,7 @@ pub fn reschedule(
 
     let role = if old.recurs() || new_rule.is_some() { Role::Series } else { Role::Single };
     let old_times = match via.zip(old.anchor()) {
-        Some((slot, anchor)) => old.parts[master].anchored_at(occurrence::spell_slot(&old, anchor, slot)),
+        Some((slot, anchor)) => old.parts[master].anchored_at(occurrence::slot_as_stored(&old, anchor, slot)),
         None => old.parts[master].clone(),
     };
     let mut times = times::resolve(old.kind, &old_times, changes, role, editor.context.viewer)?;
@@ -49,7 +49,7 @@ pub fn reschedule(
     let in_utc = times.anchor.clone().filter(|anchor| anchor.frame.form == Form::Utc && viewer.name() != "UTC");
     let rezoned = in_utc.filter(|_| !old.recurs() && new_rule.is_some() && changes.zone.is_none());
     if let Some(anchor) = &rezoned {
-        times = times.anchored_at(Frame::of(viewer).spell(anchor.when()));
+        times = times.anchored_at(Frame::of(viewer).format(anchor.when()));
         times.end_frame = None;
     }
 

@@ -5,7 +5,7 @@ use crate::calendar::Schedule;
 use crate::calendar::budget::Budget;
 use crate::calendar::clock::{Wall, When};
 use crate::calendar::moment::{Form, Moment};
-use crate::calendar::rule::{Rule, spell_until};
+use crate::calendar::rule::{Rule, format_until};
 use std::collections::BTreeMap;
 
 /// How far from a plain shift the new first start may lie. Months differ in length, and some are skipped.
@@ -117,7 +117,7 @@ impl Shift {
             return Ok(None);
         }
         match count.checked_sub(1).and_then(|last| endless.slots(&self.first, everything(), &self.budget).nth(last)) {
-            Some(last) => Ok(Some(spell_until(&self.first.frame.at(last)))),
+            Some(last) => Ok(Some(format_until(&self.first.frame.at(last)))),
             None => refuse("The end of this series cannot be moved exactly. Give `recurrence` too."),
         }
     }

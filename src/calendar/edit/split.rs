@@ -7,11 +7,11 @@ use crate::calendar::budget::Budget;
 use crate::calendar::clock::{Wall, When};
 use crate::calendar::line::Line;
 use crate::calendar::moment::Moment;
-use crate::calendar::rule::{spell_until, with_end, with_part};
+use crate::calendar::rule::{format_until, with_end, with_part};
 use crate::calendar::{Entry, Occurrence, Schedule};
 
 /// Of an endless series, so many occurrences after the cut are compared.
-const MOST_COMPARED: usize = 1_000;
+const MAX_COMPARED: usize = 1_000;
 
 fn inexact<T>(reason: &str) -> Result<T, Refusal> {
     refuse(format!(
@@ -52,7 +52,7 @@ pub fn split(entry: &Entry, cut: When, uid: uuid::Uuid, context: Context) -> Res
     let mut head = Editor::open(entry, context)?;
     keep(&mut head, (master, anchor), last.map(|_| anchor.wall), |slot| slot < cut)?;
     if let Some(last) = last.filter(|_| next.is_some()) {
-        let until = || format!("UNTIL={}", spell_until(&anchor.frame.at(last)));
+        let until = || format!("UNTIL={}", format_until(&anchor.frame.at(last)));
         rewrite_rule(&mut head, |rule| with_end(rule, &count.map_or_else(until, |_| format!("COUNT={passed}"))));
     }
 
@@ -115,7 +115,7 @@ fn make_up(whole: &Schedule, head: &Schedule, tail: &Schedule) -> bool {
     let times = |occurrence: Occurrence| (occurrence.slot, occurrence.start, occurrence.end);
     let mut all = whole.in_slot_order(Wall::MIN, &budgets[0]).map(times);
     head.in_slot_order(Wall::MIN, &budgets[1]).all(|one| all.next() == Some(times(one)))
-        && tail.in_slot_order(Wall::MIN, &budgets[2]).map(times).take(MOST_COMPARED).eq(all.take(MOST_COMPARED))
+        && tail.in_slot_order(Wall::MIN, &budgets[2]).map(times).take(MAX_COMPARED).eq(all.take(MAX_COMPARED))
         && head.overridden().chain(tail.overridden()).map(times).eq(whole.overridden().map(times))
         && !budgets.iter().any(Budget::ran_out)
 }

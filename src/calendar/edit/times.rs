@@ -7,7 +7,7 @@ use crate::calendar::document::Component;
 use crate::calendar::line::Line;
 use crate::calendar::moment::{Frame, Moment};
 use crate::calendar::part::Part;
-use crate::calendar::typed::Typed;
+use crate::calendar::time_argument::TimeArgument;
 use crate::calendar::value::{Length, Stamp};
 use crate::calendar::zone::Zone;
 
@@ -29,7 +29,7 @@ impl Part {
         if !self.has_start {
             return Some(anchor.clone());
         }
-        Some(self.end_frame.as_ref().unwrap_or(&anchor.frame).spell(self.end_from(anchor)?))
+        Some(self.end_frame.as_ref().unwrap_or(&anchor.frame).format(self.end_from(anchor)?))
     }
 
     #[must_use]
@@ -124,8 +124,14 @@ struct TimeReader<'a> {
 
 impl TimeReader<'_> {
     /// `old` is the time being replaced, whose zone is kept. `anchors_series` if a rule will count from it.
-    fn read(&self, name: &str, typed: Typed, old: Option<&Moment>, anchors_series: bool) -> Result<Moment, Refusal> {
-        if let Typed::Date(day) = typed {
+    fn read(
+        &self,
+        name: &str,
+        typed: TimeArgument,
+        old: Option<&Moment>,
+        anchors_series: bool,
+    ) -> Result<Moment, Refusal> {
+        if let TimeArgument::Date(day) = typed {
             return Ok(Frame::date(self.viewer).at(day));
         }
         let old = old.filter(|old| !old.frame.is_date());
@@ -134,7 +140,7 @@ impl TimeReader<'_> {
         let viewer = self.viewer.name();
         let frame = match (self.zone, old) {
             (Some(zone), _) => {
-                if let (Typed::WithOffset(..), Some(actual)) = (typed, typed.disagrees_with(zone)) {
+                if let (TimeArgument::WithOffset(..), Some(actual)) = (typed, typed.disagrees_with(zone)) {
                     return refuse(format!(
                         "The offset in `{name}` contradicts `timezone`: {} is at {actual} then. Leave the offset out.",
                         zone.name()
@@ -145,7 +151,7 @@ impl TimeReader<'_> {
             }
             (None, Some(old)) => {
                 let differs = |at| old.frame.zone.offset_at(at) != self.viewer.offset_at(at);
-                if let (Typed::Local(_), Some(own)) = (typed, old.frame.iana())
+                if let (TimeArgument::Local(_), Some(own)) = (typed, old.frame.iana())
                     && (differs(instant) || differs(old.frame.zone.instant(old.wall)))
                 {
                     return refuse(format!(
@@ -173,8 +179,8 @@ impl TimeReader<'_> {
         }
         let moment = match typed {
             // A series keeps its wall time even if the first one falls in a skipped hour.
-            Typed::Local(wall) if anchors_series && frame.when(wall) == When::At(instant) => frame.at(wall),
-            _ => frame.spell(When::At(instant)),
+            TimeArgument::Local(wall) if anchors_series && frame.when(wall) == When::At(instant) => frame.at(wall),
+            _ => frame.format(When::At(instant)),
         };
         if anchors_series && moment.frame.form != frame.form {
             return refuse(format!(

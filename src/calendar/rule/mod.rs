@@ -6,6 +6,6 @@ mod parts;
 mod walls;
 
 pub use grammar::{BadRule, weekday_code, with_end, with_part};
-pub use parts::{Rule, spell_until};
+pub use parts::{Rule, format_until};
 
 use parts::Frequency;

@@ -147,14 +147,14 @@ impl Rule {
     /// The last moment that UNTIL admits, in the form that RFC 5545 wants for a start in this frame.
     pub fn until_for(&self, frame: &Frame) -> Option<String> {
         Some(match self.until? {
-            Stamp::Utc(wall) if !frame.is_date() => spell_until(&frame.spell(When::At(Instant(wall.0)))),
-            _ => spell_until(&frame.at(self.latest_wall(frame))),
+            Stamp::Utc(wall) if !frame.is_date() => format_until(&frame.format(When::At(Instant(wall.0)))),
+            _ => format_until(&frame.at(self.latest_wall(frame))),
         })
     }
 }
 
 /// UNTIL is a date or floating if the start is, and else in UTC.
-pub fn spell_until(last: &Moment) -> String {
+pub fn format_until(last: &Moment) -> String {
     match last.frame.form {
         Form::Date | Form::Floating => last.value(),
         _ => last.frame.zone.instant(last.wall).compact(),

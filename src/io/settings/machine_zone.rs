@@ -8,7 +8,7 @@ use crate::calendar::iana::{Iana, Rules};
 use crate::calendar::windows_zones;
 use crate::config;
 use crate::io::Fatal;
-use crate::io::clock::Clock;
+use crate::io::system_clock::Clock;
 use std::fs::{self, File};
 use std::io::Read;
 use std::ops::Range;

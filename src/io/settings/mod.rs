@@ -13,7 +13,7 @@ pub(super) use store::SettingsStore;
 pub(super) use variables::read_secret;
 pub use variables::{SECRET_VARIABLES, Variables};
 
-use super::http::Endpoint;
+use super::http_client::Endpoint;
 use super::{Fatal, files, terminal};
 use crate::config::{AccountConfig, Config, keys};
 use crate::machine::Server;

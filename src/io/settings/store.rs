@@ -127,9 +127,9 @@ impl SettingsStore {
 /// The file that a path leads to, also if that is not there yet, so that a link stays a link.
 fn target_of(path: &Path) -> PathBuf {
     /// Linux gives up on a path after this many links.
-    const MOST_LINKS: usize = 40;
+    const MAX_LINKS: usize = 40;
     let next = |link: &PathBuf| Some(link.with_file_name("").join(fs::read_link(link).ok()?));
-    std::iter::successors(Some(path.to_owned()), next).take(MOST_LINKS + 1).last().unwrap_or_default()
+    std::iter::successors(Some(path.to_owned()), next).take(MAX_LINKS + 1).last().unwrap_or_default()
 }
 
 /// Where a new file has the history and the cache kept.

@@ -4,7 +4,7 @@ use super::file::Assignment;
 use crate::config::keys::{OF_ALL_ACCOUNTS, key_of, variable_of, words};
 use crate::config::{AccountConfig, Login};
 use crate::io::Fatal;
-use crate::io::http::{Credentials, Endpoint, proxy_for};
+use crate::io::http_client::{Credentials, Endpoint, proxy_for};
 use crate::sim;
 use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};

@@ -2,7 +2,7 @@
 
 use super::discovery::Gap;
 use super::patience::Patience;
-use super::{Account, Discovery, Finder};
+use super::{Account, Discovery, SharedDiscovery};
 use crate::config::Login;
 use crate::config::keys::as_keys;
 use crate::dav::DavError;
@@ -30,7 +30,7 @@ struct Reached {
 
 impl Accounts {
     /// For a call that can do without some of them. Fails if every account does.
-    pub async fn discover(all: &[Rc<Account>], finder: Finder<'_>) -> Result<Self> {
+    pub async fn discover(all: &[Rc<Account>], finder: SharedDiscovery<'_>) -> Result<Self> {
         let asked = Self::ask(all, finder, &Patience::default(), &[]).await;
         match &asked[..] {
             [(only, Err(error))] if only.config.name.is_none() => Err(error.clone()),
@@ -39,19 +39,24 @@ impl Accounts {
     }
 
     /// For a call that names these accounts, and so waits for each of them.
-    pub async fn discover_named(named: &[Rc<Account>], finder: Finder<'_>) -> Result<Self> {
+    pub async fn discover_named(named: &[Rc<Account>], finder: SharedDiscovery<'_>) -> Result<Self> {
         let asked = join_all(named.iter().map(async |account| (Rc::clone(account), finder.discovery(account).await)));
         Self::gather(asked.await, finder.port, Patience::default())
     }
 
     /// These and the rest of `all`, for a look-up that waits at most `millis` for a silent one.
-    pub async fn widened(&self, all: &[Rc<Account>], finder: Finder<'_>, millis: i64) -> Result<Self> {
+    pub async fn widened(&self, all: &[Rc<Account>], finder: SharedDiscovery<'_>, millis: i64) -> Result<Self> {
         let patience = self.0.patience.shortened_to(millis);
         Self::gather(Self::ask(all, finder, &patience, &self.0.asked).await, finder.port, patience)
     }
 
     /// Looks for the calendars of each account. One that has an outcome in `earlier` is not asked again.
-    async fn ask(all: &[Rc<Account>], finder: Finder<'_>, patience: &Patience, earlier: &[Outcome]) -> Vec<Outcome> {
+    async fn ask(
+        all: &[Rc<Account>],
+        finder: SharedDiscovery<'_>,
+        patience: &Patience,
+        earlier: &[Outcome],
+    ) -> Vec<Outcome> {
         let ask = async |account: &Rc<Account>| match earlier.iter().find(|(other, _)| Rc::ptr_eq(other, account)) {
             Some((_, outcome)) => outcome.clone(),
             None => finder.discovery(account).await,

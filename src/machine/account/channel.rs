@@ -6,9 +6,9 @@ use crate::machine::runtime::Port;
 use url::Url;
 
 /// A shorter pause is waited out.
-const LONGEST_WAIT_SECONDS: i64 = 5;
+const MAX_WAIT_SECONDS: i64 = 5;
 /// A server that asks for more is tried again after this, lest one wrong header end all service.
-const LONGEST_PAUSE_SECONDS: i64 = 3_600;
+const MAX_PAUSE_SECONDS: i64 = 3_600;
 /// The pause after a 429 that names none, and the pause if the request after that gets one too.
 const FIRST_THROTTLE_SECONDS: i64 = 1;
 const LATER_THROTTLE_SECONDS: i64 = 60;
@@ -39,8 +39,7 @@ impl Channel<'_> {
             match self.send(request).await {
                 // A server may close a pooled connection just as the request arrives.
                 Err(DavError::Transport(Failure::Interrupted)) => {}
-                Err(DavError::Paused { seconds } | DavError::Throttled { seconds })
-                    if seconds <= LONGEST_WAIT_SECONDS => {}
+                Err(DavError::Paused { seconds } | DavError::Throttled { seconds }) if seconds <= MAX_WAIT_SECONDS => {}
                 Ok(response) if is_transient(response.status) => self.port.sleep(pause).await,
                 outcome => return outcome,
             }
@@ -120,7 +119,7 @@ impl Channel<'_> {
                 return Err(refusal);
             } else if millis_left <= 0 {
                 return Ok(());
-            } else if millis_left > LONGEST_WAIT_SECONDS * 1_000 {
+            } else if millis_left > MAX_WAIT_SECONDS * 1_000 {
                 return Err(self.pause_error((millis_left + 999) / 1_000));
             } else if self.port.is_out_of_time() {
                 let failure = if request.method.is_write() { Failure::NotSent } else { Failure::Timeout };
@@ -143,7 +142,7 @@ impl Channel<'_> {
         let is_repeated = account.is_throttled.replace(is_throttled) && account.paused_until.get() <= now;
         let own = if is_repeated { LATER_THROTTLE_SECONDS } else { FIRST_THROTTLE_SECONDS };
         let seconds = asked.or(is_throttled.then_some(own))?;
-        let until = now.plus_millis(seconds.min(LONGEST_PAUSE_SECONDS) * 1_000);
+        let until = now.plus_millis(seconds.min(MAX_PAUSE_SECONDS) * 1_000);
         account.paused_until.update(|earlier| earlier.max(until));
         Some(seconds)
     }

@@ -1,7 +1,7 @@
 //! What is known about an account once its calendars are found.
 
 use crate::calendar::details::OwnAddresses;
-use crate::dav::product::Product;
+use crate::dav::quirks::ServerQuirks;
 use crate::dav::registry::Allowed;
 use std::cell::OnceCell;
 use std::collections::BTreeMap;
@@ -16,7 +16,7 @@ pub struct Discovery {
     /// Those of `own` by which the server knows the user, if it has said.
     pub known_as: OwnAddresses,
     pub allowed: Allowed,
-    pub product: Product,
+    pub quirks: ServerQuirks,
     /// What the server says that it supports, in lower case. Empty if it has not said.
     pub classes: Vec<String>,
     pub methods: Vec<String>,
@@ -25,7 +25,7 @@ pub struct Discovery {
     /// Nothing was at the configured URL, and the account was found another way.
     pub url_was_not_found: bool,
     /// By calendar id. Few calls need them, so the first that does asks.
-    pub(super) custodies: OnceCell<BTreeMap<String, Rc<Custody>>>,
+    pub(super) custodies: OnceCell<BTreeMap<String, Rc<Ownership>>>,
 }
 
 #[derive(Clone)]
@@ -38,7 +38,7 @@ pub struct Gap {
 
 /// Whose a calendar is, and what follows from that for a write.
 #[derive(Clone)]
-pub struct Custody {
+pub struct Ownership {
     /// Unless it is the user.
     pub owner: Option<OwnAddresses>,
     /// In whose name the server sends notices (RFC 6638 §3.1).
@@ -48,7 +48,7 @@ pub struct Custody {
     pub is_nextcloud_share: bool,
 }
 
-impl Custody {
+impl Ownership {
     /// The user's own, with nothing special about it.
     pub fn plain(discovery: &Discovery) -> Self {
         Self { owner: None, sender: discovery.known_as.clone(), is_nextcloud_share: false }

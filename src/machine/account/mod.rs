@@ -4,23 +4,23 @@
 
 mod accounts;
 mod channel;
-mod custody;
+mod discoverer;
 mod discovery;
-mod explorer;
 mod fetcher;
-mod memo;
+mod ownership;
 mod patience;
+mod prefetch;
 mod refusals;
+mod shared_discovery;
 mod state;
-mod trail;
 mod trash;
 
 pub use accounts::{Accounts, side_by_side};
 pub use channel::{Channel, Delivery};
-pub use custody::{custody, hides_alarms};
-pub use discovery::{Custody, Discovery, Gap};
-pub use explorer::{default_calendar, delegated};
+pub use discoverer::{default_calendar, delegated};
+pub use discovery::{Discovery, Gap, Ownership};
 pub use fetcher::Fetcher;
-pub use memo::Finder;
+pub use ownership::{hides_alarms, ownership};
+pub use shared_discovery::SharedDiscovery;
 pub use state::Account;
 pub use trash::TrashAction;

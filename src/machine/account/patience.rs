@@ -8,7 +8,7 @@ use std::collections::{BTreeMap, BTreeSet};
 /// How long a server may be silent. It is enough for one that has to wake up first.
 const USUAL_MILLIS: i64 = 15_000;
 /// A server that has been silent since an earlier call gets only this long to show that it is back.
-const LEAST_MILLIS: i64 = 1_000;
+const MIN_MILLIS: i64 = 1_000;
 
 /// What a call has seen of the accounts, by name, so that it waits for a silent one only once.
 #[derive(Clone)]
@@ -48,8 +48,7 @@ impl Patience {
             let limit = || {
                 let keeps_another_waiting = self.answered.borrow().iter().any(|other| other != name);
                 let silent_since = account.silent_since.get().unwrap_or(since.max(account.heard_at.get()));
-                keeps_another_waiting
-                    .then(|| silent_since.plus_millis(self.millis).max(since.plus_millis(LEAST_MILLIS)))
+                keeps_another_waiting.then(|| silent_since.plus_millis(self.millis).max(since.plus_millis(MIN_MILLIS)))
             };
             let outcome = port.within(limit, branch).await;
             match &outcome {

@@ -11,7 +11,7 @@ use std::collections::BTreeMap;
 /// Nextcloud blocks an address after 10 failed logins in 30 minutes.
 const REFUSAL_MILLIS: i64 = 15 * 60_000;
 /// How often in 30 minutes a refusal can be lifted. With the retries that time brings, that stays under those 10.
-const MOST_LIFTS: usize = 5;
+const MAX_LIFTS: usize = 5;
 
 /// The reads or the writes in one collection. A server may refuse only the writes.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
@@ -61,7 +61,7 @@ impl Refusals {
     pub fn lift(&mut self, now: Timestamp) {
         self.lifted_at.retain(|then| now < then.plus_millis(2 * REFUSAL_MILLIS));
         let is_refusing = self.collections_until.values().chain([&self.account_until]).any(|&until| Some(now) < until);
-        if !is_refusing || self.lifted_at.len() >= MOST_LIFTS {
+        if !is_refusing || self.lifted_at.len() >= MAX_LIFTS {
             return;
         }
         self.lifted_at.push(now);

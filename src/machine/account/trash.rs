@@ -21,7 +21,7 @@ pub enum TrashAction {
 impl Fetcher {
     /// The entries in the trash bin that were deleted from that calendar. A sharee's bin has none of a share's.
     pub async fn trash_of(&self, calendar: &Calendar) -> Result<Vec<Trashed>, DavError> {
-        if !self.accounts.of(calendar).1.product.has_trash_bin {
+        if !self.accounts.of(calendar).1.quirks.has_trash_bin {
             return Ok(Vec::new());
         }
         let ask = async |request| Ok::<_, DavError>(self.to(calendar).read(request, |_| false).await?.1);
@@ -34,7 +34,7 @@ impl Fetcher {
 
     /// The ETag of the entry in the trash bin that was deleted from that very place, if there is one.
     pub async fn trashed_from(&self, place: &Place) -> Result<Option<Etag>, DavError> {
-        let has_trash_bin = self.accounts.of(&place.calendar).1.product.has_trash_bin;
+        let has_trash_bin = self.accounts.of(&place.calendar).1.quirks.has_trash_bin;
         let Some(deleted) = trash::place_when_deleted(place).filter(|_| has_trash_bin) else { return Ok(None) };
         Ok(self.get_directly(&deleted).await?.and_then(|response| Etag::of(&response)))
     }

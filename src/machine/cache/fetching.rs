@@ -5,7 +5,7 @@ use crate::calendar::Unreadable;
 use crate::calendar::busy::Span;
 use crate::calendar::zone::Zone;
 use crate::dav::href::Name;
-use crate::dav::product::Product;
+use crate::dav::quirks::ServerQuirks;
 use crate::dav::registry::{Calendar, Place};
 use crate::dav::report::{self, Member, Members};
 use crate::dav::{DavError, Request};
@@ -27,7 +27,7 @@ pub struct Refresh<'a> {
     pub fetcher: &'a Fetcher,
     pub viewer: &'a Zone,
     pub calendar: &'a Rc<Calendar>,
-    pub product: Product,
+    pub quirks: ServerQuirks,
     /// What the call asks about, unless that is all time.
     pub span: Option<Span>,
 }
@@ -66,7 +66,7 @@ impl Refresh<'_> {
     }
 
     pub async fn etags(&self) -> Fetched<(Etags, usize)> {
-        let list = if self.product.dates_its_calendars { report::query_etags } else { report::list_etags };
+        let list = if self.quirks.dates_its_calendars { report::query_etags } else { report::list_etags };
         let members = self.all_members(list(self.calendar)).await?;
         Ok((members.present.into_iter().map(|member| (member.name, member.etag)).collect(), members.strays))
     }
@@ -101,7 +101,7 @@ impl Refresh<'_> {
             Baseline::Unfinished { idle_attempts } => NAMES_IN_A_MULTIGET >> (2 * idle_attempts.min(3)),
             _ => NAMES_IN_A_MULTIGET,
         };
-        let lanes = if self.product.is_faster_in_turn { 1 } else { LANES };
+        let lanes = if self.quirks.is_faster_in_turn { 1 } else { LANES };
         loop {
             let (landed, has_failed) = (RefCell::new((&mut *snapshot, BTreeSet::new())), Cell::new(false));
             let batches = RefCell::new(names.chunks(size));

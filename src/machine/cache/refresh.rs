@@ -24,7 +24,7 @@ const FETCHED_MARGIN: i64 = 5 * DAY;
 /// The index of Cyrus holds 32-bit times.
 const INDEXED: Span = Instant(0)..Instant(2_114_380_800);
 /// A range that the server cuts short is halved so often.
-const MOST_HALVINGS: usize = 5;
+const MAX_HALVINGS: usize = 5;
 /// For so long the cheapest sign of no change is believed alone. A file that is copied over keeps its old date, and a
 /// calendar that is made anew can reach the same token.
 const MILLIS_TO_TRUST_A_SIGN: i64 = 2 * 60_000;
@@ -46,7 +46,7 @@ impl Refresh<'_> {
 
     /// A subscription is read whole, since that shows whether the server holds a copy at all.
     fn has_index(&self) -> bool {
-        self.product.has_index && !self.calendar.facts.is_subscribed
+        self.quirks.has_index && !self.calendar.facts.is_subscribed
     }
 
     /// On Radicale the time of the last change costs a tenth of a list of ETags.
@@ -57,7 +57,7 @@ impl Refresh<'_> {
             Some(snapshot.compared_at).filter(|&then| (then..then.plus_millis(MILLIS_TO_TRUST_A_SIGN)).contains(&now));
         // One that was read earlier stays good: any change since has given another.
         let mut last_change = snapshot.last_change;
-        if self.product.dates_its_calendars && (compared_at.is_some() || last_change.is_none()) {
+        if self.quirks.dates_its_calendars && (compared_at.is_some() || last_change.is_none()) {
             let reply = self.fetcher.read_in(self.calendar, report::ask_last_change(self.calendar)).await;
             last_change = unless_refused(reply.and_then(|reply| report::read_last_change(&reply)))?.flatten();
         }
@@ -80,7 +80,7 @@ impl Refresh<'_> {
     /// After a timeout: whether the calendar does answer a small request.
     async fn is_only_slow(&self) -> bool {
         let fetcher = self.fetcher.on(self.fetcher.port.for_at_most(MILLIS_FOR_A_SIGN_OF_LIFE));
-        !self.product.hides_changes && fetcher.read_in(self.calendar, report::ask_type(self.calendar)).await.is_ok()
+        !self.quirks.hides_changes && fetcher.read_in(self.calendar, report::ask_type(self.calendar)).await.is_ok()
     }
 
     async fn sync_token(&self) -> Fetched<Option<String>> {
@@ -91,7 +91,7 @@ impl Refresh<'_> {
     /// Reads the whole calendar in small requests, less what is held under the ETag that is listed. False if there is no list.
     async fn resume(&self, snapshot: &mut Snapshot) -> Fetched<bool> {
         // For the first token of an imported calendar Radicale writes a file per entry, in ten times the time of a list.
-        let token = if self.product.dates_its_calendars { None } else { self.sync_token().await? };
+        let token = if self.quirks.dates_its_calendars { None } else { self.sync_token().await? };
         let Some((etags, strays)) = unless_refused(self.etags().await)? else { return Ok(false) };
         (snapshot.strays, snapshot.coverage) = (strays, Coverage::everything());
         self.match_listing(snapshot, &etags, &Etags::new()).await?;
@@ -102,7 +102,7 @@ impl Refresh<'_> {
     async fn start_over(&self, snapshot: &mut Snapshot) -> Fetched<()> {
         let is_worth_resuming =
             snapshot.coverage.is_everything() || matches!(snapshot.baseline, Baseline::Unfinished { .. });
-        if is_worth_resuming && !self.product.hides_changes && self.resume(snapshot).await? {
+        if is_worth_resuming && !self.quirks.hides_changes && self.resume(snapshot).await? {
             return Ok(());
         }
         self.start(snapshot).await
@@ -111,9 +111,9 @@ impl Refresh<'_> {
     /// The baseline is taken before any entry, so that no change can fall between the two.
     async fn start(&self, snapshot: &mut Snapshot) -> Fetched<()> {
         *snapshot = Snapshot::empty(Baseline::None, Coverage::default());
-        if self.product.hides_changes {
+        if self.quirks.hides_changes {
             return Ok(());
-        } else if self.product.dates_its_calendars {
+        } else if self.quirks.dates_its_calendars {
             // Radicale refuses a report with the data of more than 10,000 events.
             if let Some(members) =
                 unless_refused(self.all_members(report::query(self.calendar, &Criterion::Everything)).await)?
@@ -142,7 +142,7 @@ impl Refresh<'_> {
         match snapshot.baseline.clone() {
             Baseline::None | Baseline::Unfinished { .. } => return self.start_over(snapshot).await,
             Baseline::Token(token)
-                if self.product.reuses_tokens && self.is_still_at(snapshot, &token, is_thorough).await? => {}
+                if self.quirks.reuses_tokens && self.is_still_at(snapshot, &token, is_thorough).await? => {}
             Baseline::Token(token) => match unless_refused(self.sync(snapshot, token).await)? {
                 Some(true) => {}
                 Some(false) if self.compare_etags(snapshot).await? => {}
@@ -194,7 +194,7 @@ impl Refresh<'_> {
             }
             is_later_page = true;
         };
-        if !self.product.reports_true_deletions {
+        if !self.quirks.reports_true_deletions {
             self.confirm_gone(snapshot, &gone).await?;
         }
         let has_moved_on = token != since;
@@ -204,8 +204,8 @@ impl Refresh<'_> {
             () if is_later_page && ends_with_nothing => false,
             () if since.is_empty() => true,
             // A new token with no rows may be the answer to a forgotten one. Where tokens are reused, a change was expected.
-            () if ends_with_nothing => !has_moved_on && !self.product.reuses_tokens,
-            () if !gone.is_empty() && !self.product.reuses_tokens => true,
+            () if ends_with_nothing => !has_moved_on && !self.quirks.reuses_tokens,
+            () if !gone.is_empty() && !self.quirks.reuses_tokens => true,
             // DAViCal answers a token that it no longer knows with a full list, which looks like a list of changes.
             () => match self.witness(snapshot, &reported) {
                 Some((place, held)) => is_unchanged(held, self.fetcher.etag_property(&place).await?),
@@ -263,7 +263,7 @@ impl Refresh<'_> {
     /// Returns whether every reply was whole in the end.
     async fn query(&self, snapshot: &mut Snapshot, mut filters: Vec<Criterion>) -> Fetched<bool> {
         let mut is_whole = true;
-        for _ in 0..=MOST_HALVINGS {
+        for _ in 0..=MAX_HALVINGS {
             let replies =
                 join_all(filters.iter().map(|filter| self.members(report::query(self.calendar, filter)))).await;
             let replies = replies.into_iter().collect::<Fetched<Vec<_>>>()?;

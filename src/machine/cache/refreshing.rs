@@ -38,7 +38,7 @@ impl Refresh<'_> {
         let (has_moved_on, read, of) = (has_moved_on(work, known.as_deref()), work.entries.len(), work.listed);
         match outcome {
             Ok(()) => Ok(attempt.finish()),
-            Err(cause) if has_moved_on && !self.product.hides_changes && !cause.allows_fallback() => {
+            Err(cause) if has_moved_on && !self.quirks.hides_changes && !cause.allows_fallback() => {
                 Err(DavError::Unfinished { read, of, cause: Box::new(cause) })
             }
             Err(error) => {
@@ -51,7 +51,7 @@ impl Refresh<'_> {
     /// What this process or an earlier one has seen. It may be out of date.
     async fn known(&self, cache: &RefCell<Cache>) -> Option<Rc<Snapshot>> {
         let id = self.calendar.id();
-        if cache.borrow().get(id).is_none() && !self.product.hides_changes {
+        if cache.borrow().get(id).is_none() && !self.quirks.hides_changes {
             let loaded = Rc::new(self.file().load(&self.fetcher.port, file::decode).await?);
             if cache.borrow().get(id).is_none() {
                 cache.borrow_mut().put(id, &loaded);
@@ -74,11 +74,11 @@ fn has_moved_on(work: &Snapshot, known: Option<&Snapshot>) -> bool {
 
 impl Refreshing<'_> {
     fn finish(&mut self) -> Rc<Snapshot> {
-        let Refresh { fetcher, calendar, product, .. } = self.refresh;
+        let Refresh { fetcher, calendar, quirks, .. } = self.refresh;
         let snapshot =
             Rc::new(self.work.take().unwrap_or_else(|| Snapshot::empty(Baseline::None, Coverage::default())));
         let is_new = self.known.as_ref().is_none_or(|known| !file::is_alike(known, &snapshot));
-        if self.cache.borrow_mut().put(calendar.id(), &snapshot) && is_new && !product.hides_changes {
+        if self.cache.borrow_mut().put(calendar.id(), &snapshot) && is_new && !quirks.hides_changes {
             let saved = Rc::clone(&snapshot);
             self.refresh.file().save(&fetcher.port, move |content| file::encode(&saved, content));
         }
@@ -89,7 +89,7 @@ impl Refreshing<'_> {
 impl Drop for Refreshing<'_> {
     fn drop(&mut self) {
         // Where ETags recur, nothing could vouch for these entries later.
-        let Some(work) = self.work.take().filter(|_| !self.refresh.product.hides_changes) else { return };
+        let Some(work) = self.work.take().filter(|_| !self.refresh.quirks.hides_changes) else { return };
         let idle_attempts = match self.known.as_deref() {
             known if has_moved_on(&work, known) => 0,
             Some(&Snapshot { baseline: Baseline::Unfinished { idle_attempts }, .. }) => idle_attempts.saturating_add(1),

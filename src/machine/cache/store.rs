@@ -6,7 +6,7 @@ use std::collections::VecDeque;
 use std::rc::Rc;
 
 const MAX_BYTES: usize = 256 << 20;
-const MOST_CURSORS: usize = 64;
+const MAX_CURSORS: usize = 64;
 /// For so long the pages of one listing share what the server said.
 const SHARED_MILLIS: i64 = 10_000;
 
@@ -28,7 +28,7 @@ pub struct Cache {
 impl Cache {
     pub fn add_cursor(&mut self, cursor: &str, start: Start) {
         self.cursors.push_front((cursor.to_owned(), start));
-        self.cursors.truncate(MOST_CURSORS);
+        self.cursors.truncate(MAX_CURSORS);
     }
 
     /// When its listing began, if what the server said since then is still good for it.
@@ -36,7 +36,7 @@ impl Cache {
     pub fn shared_start(&self, cursor: &str, port: &Port) -> Option<Start> {
         let &(_, start) = self.cursors.iter().find(|(known, _)| known == cursor)?;
         let is_recent = port.now() < start.time.plus_millis(SHARED_MILLIS) && port.runtime.wrote_at.get() < start.tick;
-        (is_recent && port.runtime.stash.is_on).then_some(start)
+        (is_recent && port.runtime.pending_saves.is_on).then_some(start)
     }
 
     pub fn get(&self, calendar: &str) -> Option<Rc<Snapshot>> {

@@ -1,17 +1,17 @@
 //! A call from its arrival to its reply.
 
-use super::Engine;
+use super::Server;
 use super::phase::{CALL_MILLIS, PLANNING_MILLIS, Phase, Running};
 use crate::machine::account::Fetcher;
 use crate::machine::error::{ErrorKind, Result, ToolError, Written};
 use crate::machine::history::UndoStack;
+use crate::machine::present::fitting;
 use crate::machine::query::Resources;
 use crate::machine::runtime::{Need, Output, Stepper, Timestamp};
 use crate::machine::session::{Admission, SessionKey, Signature};
-use crate::machine::tool::Checked;
-use crate::machine::view::fitting;
+use crate::machine::tools::define::Checked;
 use crate::machine::write::{Asking, Commit, Planned};
-use crate::mcp::{Caller, Event, Room, ToolCall};
+use crate::mcp::{Caller, Event, ResultLimit, ToolCall};
 use std::rc::Rc;
 
 const MAX_CALLS: usize = 1_024;
@@ -19,7 +19,7 @@ const MAX_CALLS: usize = 1_024;
 const CHANGED_SINCE_ASKED: &str = "Conflict: the question has lapsed, and the entry is no longer what it was about. \
     Nothing was changed. Get the entry again, then decide.";
 
-impl Engine {
+impl Server {
     pub(super) fn on_event(&mut self, key: &SessionKey, event: Event) {
         match event {
             Event::ListTools(caller) => self.wire.list_tools(&caller, self.catalog.describe()),
@@ -62,11 +62,11 @@ impl Engine {
     }
 
     /// The user's setting counts before what is known of the host.
-    pub(super) fn room(&self, of_host: Option<Room>) -> Option<Room> {
-        self.config.max_result_chars.map(Room::for_json).or(of_host)
+    pub(super) fn room(&self, of_host: Option<ResultLimit>) -> Option<ResultLimit> {
+        self.config.max_result_chars.map(ResultLimit::for_json).or(of_host)
     }
 
-    pub(super) fn lend(&self, room: Option<Room>, undo_stack: Rc<UndoStack>) -> Resources {
+    pub(super) fn lend(&self, room: Option<ResultLimit>, undo_stack: Rc<UndoStack>) -> Resources {
         Resources {
             room: self.room(room),
             config: Rc::clone(&self.config),

@@ -1,13 +1,13 @@
 //! One read outside MCP, for a driver of the caller's own.
 
-use super::Engine;
+use super::Server;
 use super::phase::CALL_MILLIS;
 use crate::config::Config;
 use crate::dav::{Failure, Request, Response};
 use crate::machine::error::{ErrorKind, ToolError};
+use crate::machine::present::fitting;
 use crate::machine::runtime::{Answer, Need, RequestId, Stepper, Timestamp};
-use crate::machine::tool::Flag;
-use crate::machine::view::fitting;
+use crate::machine::tools::define::Flag;
 use crate::machine::write::Progress;
 use std::rc::Rc;
 
@@ -60,7 +60,7 @@ impl Machine {
         arguments: &str,
     ) -> Result<Self, ToolError> {
         let refuse = |text: String| ErrorKind::Arguments.error(text);
-        let engine = Engine::new(Config { caches_on_disk: false, history: false, ..config }, seed)
+        let engine = Server::new(Config { caches_on_disk: false, history: false, ..config }, seed)
             .map_err(|error| refuse(error.to_string()))?;
         let unknown =
             || refuse("There is no such tool among those that only read. Use a `Server` to write.".to_owned());

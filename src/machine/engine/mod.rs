@@ -1,4 +1,4 @@
-//! The state machines that a driver steps: [`Engine`] for MCP, and [`Machine`] for one read.
+//! The state machines that a driver steps: [`Server`] for MCP, and [`Machine`] for one read.
 //!
 //! It joins all the other modules, and decides nothing about calendars.
 
@@ -9,4 +9,4 @@ mod server;
 mod transport;
 
 pub use machine::{Machine, Step};
-pub use server::Engine;
+pub use server::Server;

@@ -7,10 +7,10 @@ use crate::dav::{Failure, Response};
 use crate::machine::account::Account;
 use crate::machine::cache::Cache;
 use crate::machine::history::{Batch, History};
+use crate::machine::present::SeriesTexts;
 use crate::machine::runtime::{Answer, FileResult, Input, Output, RequestId, Runtime, Timestamp, Traffic};
 use crate::machine::session::{Ending, Sessions};
 use crate::machine::tools::{self, Catalog};
-use crate::machine::view::SeriesTexts;
 use crate::mcp::Wire;
 use std::cell::RefCell;
 use std::collections::{BTreeMap, VecDeque};
@@ -52,7 +52,7 @@ const GRACE_MILLIS: i64 = 1_500;
 /// assert_eq!(server.poll_output(), Some(Output::Exit));
 /// # Ok::<(), caldav_mcp::ConfigError>(())
 /// ```
-pub struct Engine {
+pub struct Server {
     pub(super) config: Rc<Config>,
     pub(super) viewer: Zone,
     pub(super) runtime: Rc<Runtime>,
@@ -72,7 +72,7 @@ pub struct Engine {
     pub(super) life: Life,
 }
 
-impl Engine {
+impl Server {
     /// `seed` is the source of every UID and confirmation token, so it must be fresh randomness.
     pub fn new(config: Config, seed: [u8; 32]) -> Result<Self, ConfigError> {
         let catalog = Catalog::new(&config)?;
@@ -139,8 +139,12 @@ impl Engine {
             [deadline, grace, call.next_progress()]
         });
         let keep_alive = self.wire.streams.next_keep_alive().map(Timestamp);
-        let others =
-            [self.sessions.next_expiry(), keep_alive, self.runtime.stash.due(), self.traffic.poll_timeout(self.now)];
+        let others = [
+            self.sessions.next_expiry(),
+            keep_alive,
+            self.runtime.pending_saves.due(),
+            self.traffic.poll_timeout(self.now),
+        ];
         of_calls.chain(others).flatten().min()
     }
 
@@ -206,8 +210,8 @@ impl Engine {
         }
 
         // A host may kill the process soon after it has closed it.
-        if self.runtime.stash.due().is_some_and(|due| due <= self.now || self.life != Life::Serving) {
-            let saves = self.runtime.stash.take_saves();
+        if self.runtime.pending_saves.due().is_some_and(|due| due <= self.now || self.life != Life::Serving) {
+            let saves = self.runtime.pending_saves.take_saves();
             self.outputs.extend(saves.map(|save| Output::Cache(self.traffic.on_disk(None), save)));
         }
 

@@ -1,15 +1,15 @@
 //! From a line or an HTTP request to the session that it belongs to.
 
-use super::Engine;
+use super::Server;
 use super::phase::Life;
 use crate::machine::runtime::Input;
 use crate::machine::session::{Ending, Session, SessionKey};
-use crate::mcp::{ClientRequest, Errand, Event, OpenStream, Rejection, ResponsePart, StreamId};
+use crate::mcp::{ClientRequest, Event, HttpAction, OpenStream, Rejection, ResponsePart, StreamId};
 use serde_json::Value;
 
 const SESSION_ENDED: &str = "The session ended before this call was done. Nothing was changed. Connect again.";
 
-impl Engine {
+impl Server {
     pub(super) fn on_line(&mut self, line: &[u8]) {
         let Some(session) = self.sessions.get(&SessionKey::Stdio) else { return };
         let events = self.wire.receive_line(&mut session.handshake, line);
@@ -17,7 +17,7 @@ impl Engine {
     }
 
     pub(super) fn on_request(&mut self, stream: StreamId, request: &ClientRequest) {
-        if let Err(rejection) = self.run_errand(stream, request) {
+        if let Err(rejection) = self.run_action(stream, request) {
             self.wire.streams.respond(stream, ResponsePart::rejecting(&rejection));
         }
     }
@@ -28,20 +28,20 @@ impl Engine {
         }
     }
 
-    fn run_errand(&mut self, stream: StreamId, request: &ClientRequest) -> Result<(), Rejection> {
+    fn run_action(&mut self, stream: StreamId, request: &ClientRequest) -> Result<(), Rejection> {
         if self.life != Life::Serving {
             return Err(Rejection::stopping());
         } else if request.body().len() > Input::MAX_LINE {
             return Err(Rejection::too_large());
         }
-        match request.errand()? {
-            Errand::Initialize(message) => self.begin_session(stream, message),
-            Errand::InSession { id, message } => {
+        match request.action()? {
+            HttpAction::Initialize(message) => self.begin_session(stream, message),
+            HttpAction::InSession { id, message } => {
                 let key = self.known_session(id)?;
                 self.post(&key, stream, message);
             }
-            Errand::Modern(message) => self.post(&SessionKey::Shared, stream, message),
-            Errand::EndSession { id } => {
+            HttpAction::Modern(message) => self.post(&SessionKey::Shared, stream, message),
+            HttpAction::EndSession { id } => {
                 let key = self.known_session(id)?;
                 self.end_session(&key, Ending::SessionClosed);
                 self.wire.streams.respond(stream, ResponsePart::whole(200, String::new(), None));

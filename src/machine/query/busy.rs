@@ -32,10 +32,10 @@ impl Period {
 
 /// A note on those of the periods whose zone is a guess, if there are any.
 pub fn note_on_guesses<'a>(periods: impl IntoIterator<Item = &'a Period>) -> Option<String> {
-    const MOST_NAMED: usize = 3;
+    const MAX_NAMED: usize = 3;
     let ids: BTreeSet<_> = periods.into_iter().filter_map(Period::guessed).map(|hit| hit.source.id()).collect();
-    let named = ids.iter().take(MOST_NAMED).map(String::as_str).collect::<Vec<_>>().join(", ");
-    let more = if ids.len() > MOST_NAMED { " and others" } else { "" };
+    let named = ids.iter().take(MAX_NAMED).map(String::as_str).collect::<Vec<_>>().join(", ");
+    let more = if ids.len() > MAX_NAMED { " and others" } else { "" };
     (!ids.is_empty()).then(|| {
         format!(
             "The time zone of {named}{more} is not defined, so all the time in which it may lie counts as busy. \

@@ -13,14 +13,14 @@ use crate::dav::object::{self, Etag};
 use crate::dav::registry::{Calendar, Place, Registry};
 use crate::dav::report::{self, Members};
 use crate::dav::trash::Trashed;
-use crate::machine::account::{self, Account, Accounts, Channel, Custody, Discovery, Fetcher, Finder, Gap};
+use crate::machine::account::{self, Account, Accounts, Channel, Discovery, Fetcher, Gap, Ownership, SharedDiscovery};
 use crate::machine::cache::{Cache, Refresh, Snapshot, Start};
 use crate::machine::error::{Result, ToolError};
 use crate::machine::history::{History, UndoStack};
+use crate::machine::present::SeriesTexts;
 use crate::machine::runtime::{Lock, LockKey, join_all};
-use crate::machine::view::SeriesTexts;
 use crate::machine::write::{Assumption, Current, Handover, Plan, Planned, require_writable};
-use crate::mcp::{Object, Room};
+use crate::mcp::{Object, ResultLimit};
 use std::cell::{Cell, OnceCell, RefCell};
 use std::collections::BTreeMap;
 use std::rc::Rc;
@@ -35,7 +35,7 @@ pub struct Resources {
     pub accounts: Rc<[Rc<Account>]>,
     pub history: Option<Rc<History>>,
     pub undo_stack: Rc<UndoStack>,
-    pub room: Option<Room>,
+    pub room: Option<ResultLimit>,
 }
 
 #[derive(Clone)]
@@ -75,7 +75,7 @@ impl Call {
         let accounts = match self.all_accounts.get() {
             Some(accounts) => accounts,
             None => {
-                let finder = Finder { port: &port, began: self.began.get().tick, afresh: false };
+                let finder = SharedDiscovery { port: &port, began: self.began.get().tick, afresh: false };
                 let accounts = self.accounts().widened(&self.resources.accounts, finder, millis).await?;
                 self.all_accounts.get_or_init(|| accounts)
             }
@@ -184,7 +184,7 @@ impl Call {
     }
 
     /// What a result may take beside the notes so far and some more, if there is a limit.
-    pub fn room_left(&self) -> Option<(Room, usize)> {
+    pub fn room_left(&self) -> Option<(ResultLimit, usize)> {
         const FOR_LATER_NOTES: usize = 450;
         let room = self.resources.room?;
         let notes: usize = self.notes.borrow().iter().map(|note| room.cost(note) + 8).sum();
@@ -222,8 +222,8 @@ impl Call {
         }
     }
 
-    pub async fn custody(&self, calendar: &Calendar) -> Result<Rc<Custody>, DavError> {
-        account::custody(self.fetcher.to(calendar), self.discovery(calendar), calendar).await
+    pub async fn ownership(&self, calendar: &Calendar) -> Result<Rc<Ownership>, DavError> {
+        account::ownership(self.fetcher.to(calendar), self.discovery(calendar), calendar).await
     }
 
     pub async fn hides_alarms(&self, calendar: &Calendar) -> Result<bool, DavError> {
@@ -289,8 +289,8 @@ impl Call {
     }
 
     fn refresh<'a>(&'a self, calendar: &'a Rc<Calendar>) -> Refresh<'a> {
-        let product = self.discovery(calendar).product;
-        Refresh { fetcher: &self.fetcher, viewer: self.viewer(), calendar, product, span: None }
+        let quirks = self.discovery(calendar).quirks;
+        Refresh { fetcher: &self.fetcher, viewer: self.viewer(), calendar, quirks, span: None }
     }
 
     /// Of the entries in the cache, which may be few and out of date.

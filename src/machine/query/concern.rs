@@ -5,7 +5,7 @@ use super::cursor::Cursor;
 use crate::dav::id;
 use crate::dav::reference::Ref;
 use crate::dav::registry::split_id;
-use crate::machine::account::{Account, Finder};
+use crate::machine::account::{Account, SharedDiscovery};
 use crate::machine::history;
 use serde_json::Value;
 use std::collections::BTreeSet;
@@ -25,7 +25,7 @@ enum Subject {
 /// The accounts that the call's arguments name. It is `None` if the call concerns all, or they do not say which.
 pub async fn concerned_accounts(
     resources: &Resources,
-    finder: Finder<'_>,
+    finder: SharedDiscovery<'_>,
     tool: &str,
     arguments: &Value,
 ) -> Option<Vec<Rc<Account>>> {
@@ -72,7 +72,7 @@ fn subjects(resources: &Resources, tool: &str, arguments: &Value) -> Option<Vec<
 
 struct Locator<'a> {
     all: &'a [Rc<Account>],
-    finder: Finder<'a>,
+    finder: SharedDiscovery<'a>,
 }
 
 impl<'a> Locator<'a> {

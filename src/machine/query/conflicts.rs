@@ -4,8 +4,8 @@ use super::Call;
 use super::busy::{counted_calendars, note_on_guesses, periods};
 use super::draft::{Draft, Placement};
 use super::scan::{Hit, Scan};
+use super::scanned_entry::Opened;
 use super::selection::locate;
-use super::source::Opened;
 use crate::calendar::budget::Budget;
 use crate::calendar::busy::{Demand, Span};
 use crate::calendar::clock::{DAY, When};
@@ -13,16 +13,16 @@ use crate::calendar::details::Text;
 use crate::calendar::{Entry, Kind, Occurrence, Window};
 use crate::dav::registry::Place;
 use crate::machine::error::Result;
-use crate::machine::view::non_empty;
+use crate::machine::present::non_empty;
 use crate::text;
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde_with::skip_serializing_none;
 use std::rc::Rc;
 
-const MOST_CONFLICTS: usize = 10;
-const MOST_WARNINGS: usize = 3;
-const LONGEST_TITLE: usize = 200;
+const MAX_CONFLICTS: usize = 10;
+const MAX_WARNINGS: usize = 3;
+const MAX_TITLE_LENGTH: usize = 200;
 const SERIES_DAYS: i64 = 90;
 const MILLIS_TO_LOOK: i64 = 10_000;
 /// How long the search for clashes waits for an account that does not answer, so that a write to another goes on.
@@ -67,7 +67,7 @@ impl Placement {
         let only = self.only.map(|slot| locate(&entry, Some(slot))).transpose().ok()?;
         let (place, summary) = (&self.place, self.summary.as_deref());
         let found = look_after(call, draft, &Proposal { place, entry: &entry, only, summary, replaces: None }).await;
-        let clashes = found.conflicts.into_iter().flatten().take(MOST_WARNINGS);
+        let clashes = found.conflicts.into_iter().flatten().take(MAX_WARNINGS);
         let clashes = clashes.map(|other| format!("It clashes with {} ({} to {}).", other.id, other.start, other.end));
         Some(clashes.chain(found.duplicate_of.map(|id| format!("It duplicates {id}."))).collect())
     }
@@ -163,11 +163,11 @@ async fn find(call: &Call, draft: &Draft, proposal: &Proposal<'_>) -> Result<(Co
             let (start, end) = (viewer.iso(period.span.start), viewer.iso(period.span.end));
             let hit = period.hit.as_ref()?;
             let title = hit.source.open().ok().and_then(|entry| entry.details(&hit.occurrence).text(Text::Summary));
-            let summary = title.as_ref().map(|title| title.shown(LONGEST_TITLE).text);
+            let summary = title.as_ref().map(|title| title.shown(MAX_TITLE_LENGTH).text);
             let warnings = non_empty(text::inspect(&title).warnings);
             Some(Conflict { id: hit.id(), summary, start, end, calendar: period.calendar.id().to_owned(), warnings })
         });
-        conflicts.conflicts = non_empty(found.take(MOST_CONFLICTS).collect());
+        conflicts.conflicts = non_empty(found.take(MAX_CONFLICTS).collect());
     }
     if let Some(summary) = summary {
         let mut opened = Opened::default();

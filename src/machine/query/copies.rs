@@ -33,7 +33,7 @@ impl Call {
                 && Entry::parse(bytes, self.viewer())
                     .is_ok_and(|entry| entry.main_details().uid().as_ref() == Some(uid))
         };
-        if self.discovery(calendar).product.has_index {
+        if self.discovery(calendar).quirks.has_index {
             let query = report::query(calendar, &Criterion::WithUid(kind, uid.as_query().to_owned()));
             let members = Members::read(calendar, &self.fetcher.read_in(calendar, query).await?)?.present.into_iter();
             let matching = members.filter(|member| member.data.as_ref().is_some_and(|data| has_uid(data.as_bytes())));

@@ -49,7 +49,7 @@ impl Cursor {
         cursor.filter(|cursor| cursor.format == FORMAT).ok_or_else(malformed)
     }
 
-    pub fn spell(&self) -> Result<String> {
+    pub fn format(&self) -> Result<String> {
         Ok(BASE64.encode(serde_json::to_vec(self).map_err(|_| ToolError::bug())?))
     }
 

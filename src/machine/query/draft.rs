@@ -1,6 +1,6 @@
 //! For a plan of several writes: what its earlier changes will do, so that the later ones can allow for it.
 
-use super::source::Source;
+use super::scanned_entry::ScannedEntry;
 use crate::calendar::clock::When;
 use crate::calendar::zone::Zone;
 use crate::calendar::{Entry, Kind};
@@ -26,7 +26,7 @@ pub struct Draft {
     /// The stored entries as they were read, or as they will be left. `None` for one that will be gone.
     stored: RefCell<BTreeMap<LockKey, Option<Current>>>,
     /// What will be in each place that is written to, if anything.
-    written: RefCell<BTreeMap<LockKey, Option<Rc<Source>>>>,
+    written: RefCell<BTreeMap<LockKey, Option<Rc<ScannedEntry>>>>,
     /// Of a series that will be moved or split, the slot from which on its occurrences' ids no longer hold.
     outdated_from: RefCell<BTreeMap<LockKey, Option<When>>>,
     /// These are checked for conflicts once all changes are known.
@@ -54,7 +54,12 @@ impl Draft {
         if let Some((place, bytes)) = operation.result() {
             let cached = Rc::new(CachedEntry::new(place.name().clone(), None, bytes.to_vec(), viewer));
             let source = cached.schedule(viewer).clone().ok().map(|schedule| {
-                Rc::new(Source { calendar: Rc::clone(&place.calendar), cached, schedule, is_bounded: Cell::new(false) })
+                Rc::new(ScannedEntry {
+                    calendar: Rc::clone(&place.calendar),
+                    cached,
+                    schedule,
+                    is_bounded: Cell::new(false),
+                })
             });
             written.insert(LockKey::of(place), source);
         }
@@ -84,14 +89,14 @@ impl Draft {
     }
 
     /// What will be there, if it is written.
-    pub(super) fn outcome(&self, place: &Place) -> Option<Rc<Source>> {
+    pub(super) fn outcome(&self, place: &Place) -> Option<Rc<ScannedEntry>> {
         self.written.borrow().get(&LockKey::of(place))?.clone()
     }
 
     /// Turns the entries that a scan of those calendars found into those that will be there.
-    pub(super) fn overlay(&self, sources: &mut Vec<Rc<Source>>, calendars: &[Rc<Calendar>], kind: Kind) {
+    pub(super) fn overlay(&self, sources: &mut Vec<Rc<ScannedEntry>>, calendars: &[Rc<Calendar>], kind: Kind) {
         let written = self.written.borrow();
-        let is_scanned = |source: &&Rc<Source>| {
+        let is_scanned = |source: &&Rc<ScannedEntry>| {
             source.schedule.kind == kind && calendars.iter().any(|calendar| calendar.id() == source.calendar.id())
         };
         if !written.is_empty() {

@@ -150,7 +150,7 @@ impl Listing {
             last,
             shown,
         };
-        cursor.spell()
+        cursor.format()
     }
 }
 

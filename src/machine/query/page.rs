@@ -4,20 +4,20 @@ use super::Call;
 use super::cursor::{Cursor, Identity};
 use super::listing::Listing;
 use super::scan::Hit;
-use super::source::Opened;
+use super::scanned_entry::Opened;
 use super::window::WindowView;
 use crate::calendar::clock::{Instant, When};
 use crate::dav::href::Name;
 use crate::machine::error::{Result, ToolError};
-use crate::machine::view::{EntryView, non_empty};
+use crate::machine::present::{EntryView, non_empty};
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde_with::skip_serializing_none;
 use std::cmp::Ordering;
 
 const BYTES_AN_ENTRY: usize = 640;
-const FEWEST_BYTES: usize = 64_000;
-const MOST_BOUNDED_NAMED: usize = 100;
+const MIN_BYTES: usize = 64_000;
+const MAX_BOUNDED_NAMED: usize = 100;
 /// A [`Summary`] without its cursor and series, and the other fields beside a page.
 const BYTES_OF_A_SUMMARY: usize = 520;
 
@@ -74,7 +74,7 @@ impl Listing {
         if let Some(Cursor { last: (start, last), shown: earlier, .. }) = &self.cursor {
             let name = Name::new(&last.1);
             ordered.retain(|(key, _)| self.order(key, &(*start, &last.0, &name, last.2)).is_gt());
-            for identity in earlier.iter().take(self.limit.max(FEWEST_BYTES / BYTES_AN_ENTRY)).chain([last]) {
+            for identity in earlier.iter().take(self.limit.max(MIN_BYTES / BYTES_AN_ENTRY)).chain([last]) {
                 let name = Name::new(&identity.1);
                 let moved =
                     ordered.iter().position(|(key, _)| (key.1, key.2, key.3) == (&identity.0, &name, identity.2));
@@ -102,7 +102,7 @@ impl Listing {
             self.cursor_at((start, (calendar.to_owned(), name.encoded().to_owned(), slot)), shown.clone())
         };
         let (series, room) = (bounded.len(), call.room_left());
-        bounded.truncate(room.map_or(MOST_BOUNDED_NAMED, |(room, _)| MOST_BOUNDED_NAMED.min(room.size() / 2_000)));
+        bounded.truncate(room.map_or(MAX_BOUNDED_NAMED, |(room, _)| MAX_BOUNDED_NAMED.min(room.size() / 2_000)));
         let mut room_left = match (room, ordered.iter().max_by_key(|(key, _)| key.1.len() + key.2.encoded().len())) {
             (Some((room, left)), Some((longest, _))) => {
                 let around = [cursor_at(longest)?, bounded.join("\",\""), " ".repeat(BYTES_OF_A_SUMMARY)];
@@ -111,7 +111,7 @@ impl Listing {
             _ => usize::MAX,
         };
 
-        let mut bytes_left = (self.limit * BYTES_AN_ENTRY).max(FEWEST_BYTES);
+        let mut bytes_left = (self.limit * BYTES_AN_ENTRY).max(MIN_BYTES);
         let (mut items, mut opened, mut texts) = (Vec::new(), Opened::default(), call.series_texts().borrow_mut());
         texts.begin_page(call.accounts());
         for (_, hit) in ordered.iter().take(self.limit) {

@@ -1,9 +1,9 @@
 //! Finding occurrences across calendars, and accounting for whatever could not be read.
 
 use super::Call;
-use super::source::Source;
+use super::scanned_entry::ScannedEntry;
 use crate::calendar::budget::Budget;
-use crate::calendar::details::{Details, LONGEST_TRAVEL, OwnAddresses};
+use crate::calendar::details::{Details, MAX_TRAVEL, OwnAddresses};
 use crate::calendar::guessed_zone::GREATEST_ERROR;
 use crate::calendar::{Flaw, Kind, Occurrence, Unreadable, Window};
 use crate::dav::registry::Calendar;
@@ -15,12 +15,12 @@ use std::rc::Rc;
 
 /// Shared out evenly at first; the series that need more then draw on as much again, in order.
 const STEPS_FOR_A_CALL: i64 = 6_000_000;
-const MOST_NOTES_ON_ENTRIES: usize = 25;
-const FEWEST_STEPS: i64 = 100;
+const MAX_NOTES_ON_ENTRIES: usize = 25;
+const MIN_STEPS: i64 = 100;
 
 #[derive(Clone)]
 pub struct Hit {
-    pub source: Rc<Source>,
+    pub source: Rc<ScannedEntry>,
     pub occurrence: Occurrence,
 }
 
@@ -43,7 +43,7 @@ pub struct Scan<'a> {
     call: &'a Call,
     notes_on_entries: usize,
     /// By calendar, then by name. With a window, those that are far from it are left out.
-    pub sources: Vec<Rc<Source>>,
+    pub sources: Vec<Rc<ScannedEntry>>,
     /// The ids of the calendars and entries that the answer may be missing something of.
     pub incomplete: Vec<String>,
     /// Series that ran out of steps.
@@ -54,7 +54,7 @@ pub struct Scan<'a> {
 }
 
 impl<'a> Scan<'a> {
-    fn over(call: &'a Call, sources: Vec<Rc<Source>>) -> Self {
+    fn over(call: &'a Call, sources: Vec<Rc<ScannedEntry>>) -> Self {
         Self {
             call,
             notes_on_entries: 0,
@@ -103,7 +103,7 @@ impl<'a> Scan<'a> {
                     "it is a subscription, and the server gives no entries for it. It may keep only the address";
                 scan.missing(calendar.id().to_owned(), reason);
             }
-            if let Some((back, ahead)) = call.discovery(calendar).product.sliding_window {
+            if let Some((back, ahead)) = call.discovery(calendar).quirks.sliding_window {
                 let served = call.now.utc().plus_days(-back)..=call.now.utc().plus_days(ahead);
                 if window
                     .is_none_or(|window| !served.contains(&window.from.utc()) || !served.contains(&window.to.utc()))
@@ -119,7 +119,7 @@ impl<'a> Scan<'a> {
                 match cached.schedule(call.viewer()) {
                     Ok(_) if kind == Kind::Task && is_a_column_of_deck(cached.bytes()) => {}
                     Ok(schedule) if schedule.kind == kind => {
-                        scan.sources.push(Rc::new(Source {
+                        scan.sources.push(Rc::new(ScannedEntry {
                             calendar: Rc::clone(calendar),
                             cached: Rc::clone(cached),
                             schedule: Rc::clone(schedule),
@@ -175,8 +175,8 @@ impl<'a> Scan<'a> {
     /// Only these are capped, so that they cannot crowd out a note on a whole calendar.
     fn note_on_entry(&mut self, note: String) {
         match self.notes_on_entries {
-            ..MOST_NOTES_ON_ENTRIES => self.call.note(note),
-            MOST_NOTES_ON_ENTRIES => self.call.note("More entries have problems like these, and are not named."),
+            ..MAX_NOTES_ON_ENTRIES => self.call.note(note),
+            MAX_NOTES_ON_ENTRIES => self.call.note("More entries have problems like these, and are not named."),
             _ => {}
         }
         self.notes_on_entries += 1;
@@ -184,7 +184,7 @@ impl<'a> Scan<'a> {
 
     pub fn share_of_steps(&self) -> i64 {
         let series = self.sources.iter().filter(|source| source.schedule.recurs()).count().max(1);
-        (STEPS_FOR_A_CALL / series as i64).clamp(FEWEST_STEPS, Budget::FOR_ONE_SERIES)
+        (STEPS_FOR_A_CALL / series as i64).clamp(MIN_STEPS, Budget::FOR_ONE_SERIES)
     }
 
     pub fn expand(&mut self, window: &Window) -> Result<Vec<Hit>> {
@@ -240,7 +240,7 @@ impl<'a> Scan<'a> {
         for source in self.sources.clone() {
             let schedule = &source.schedule;
             let doubt = if schedule.has_guessed_zone() { GREATEST_ERROR } else { 0 };
-            let travel = if schedule.has_travel { LONGEST_TRAVEL } else { 0 };
+            let travel = if schedule.has_travel { MAX_TRAVEL } else { 0 };
             let before = Window { from: window.from.plus(-doubt), to: window.from, ..window.clone() };
             let after = Window { from: window.to, to: window.to.plus(doubt + travel), ..window.clone() };
             let budget = Budget::new(share);
@@ -260,13 +260,13 @@ impl<'a> Scan<'a> {
         source.schedule.flaws.iter().for_each(|&flaw| self.report_flaw(source, flaw));
     }
 
-    pub fn bound(&mut self, source: &Source) {
+    pub fn bound(&mut self, source: &ScannedEntry) {
         source.is_bounded.set(true);
         self.bounded.push(source.id());
         self.incomplete.push(source.id());
     }
 
-    fn report_flaws(&mut self, source: &Source, window: &Window, is_listed: bool) {
+    fn report_flaws(&mut self, source: &ScannedEntry, window: &Window, is_listed: bool) {
         let schedule = &source.schedule;
         let has_begun = || schedule.anchor().is_none_or(|first| window.zone.start_of(first.when()) < window.to);
         for &flaw in &schedule.flaws {
@@ -277,7 +277,7 @@ impl<'a> Scan<'a> {
         }
     }
 
-    pub fn report_flaw(&mut self, source: &Source, flaw: Flaw) {
+    pub fn report_flaw(&mut self, source: &ScannedEntry, flaw: Flaw) {
         if flaw.may_hide_time() {
             self.missing_entry(source.id(), &flaw.to_string());
         } else {

@@ -9,7 +9,7 @@ use crate::dav::id;
 use crate::dav::object::Etag;
 use crate::dav::registry::Place;
 use crate::machine::error::{ErrorKind, Result, fail};
-use crate::machine::view::{Depth, EntryView};
+use crate::machine::present::{Depth, EntryView};
 use crate::text::Untrusted;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};

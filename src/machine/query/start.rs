@@ -2,7 +2,7 @@
 
 use super::concern::concerned_accounts;
 use super::{Call, Resources};
-use crate::machine::account::{Accounts, Fetcher, Finder};
+use crate::machine::account::{Accounts, Fetcher, SharedDiscovery};
 use crate::machine::cache::Start;
 use crate::machine::error::Result;
 use crate::machine::runtime::Port;
@@ -18,7 +18,7 @@ impl Call {
         body: impl AsyncFn(Self) -> Result<T>,
     ) -> Result<(Self, T)> {
         let (now, began) = (port.wall_clock().instant(), Start { tick: port.runtime.tick.get(), time: port.now() });
-        let finder = Finder { port: &port, began: began.tick, afresh: rediscover };
+        let finder = SharedDiscovery { port: &port, began: began.tick, afresh: rediscover };
         let mut concerned = concerned_accounts(&resources, finder, tool, arguments).await;
         loop {
             let accounts = match concerned.take() {

@@ -2,12 +2,12 @@
 
 use super::Call;
 use super::scan::Scan;
-use super::source::Source;
+use super::scanned_entry::ScannedEntry;
 use crate::calendar::Kind;
 use crate::calendar::details::{Details, Uid};
 use crate::dav::registry::{Calendar, Place};
 use crate::machine::error::{ErrorKind, Result};
-use crate::machine::view::EntryView;
+use crate::machine::present::EntryView;
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
@@ -24,7 +24,7 @@ pub struct TaskTree {
 }
 
 pub struct Task {
-    pub source: Rc<Source>,
+    pub source: Rc<ScannedEntry>,
     parent: Option<Uid>,
     pub is_open: bool,
     pub is_completed: bool,
@@ -65,7 +65,7 @@ impl TaskTree {
         Ok(tree)
     }
 
-    pub fn add(&mut self, source: &Rc<Source>, task: Details) {
+    pub fn add(&mut self, source: &Rc<ScannedEntry>, task: Details) {
         let Some(uid) = task.uid() else { return };
         self.claimed.extend(task.children().map(|child| (key(&source.calendar, &child), uid.clone())));
         self.tasks.insert(
@@ -89,12 +89,12 @@ impl TaskTree {
     }
 
     /// `lineage` is a task's UID, and that of the parent which it names.
-    pub fn parent(&self, calendar: &Calendar, (uid, named): &(Uid, Option<Uid>)) -> Option<&Source> {
+    pub fn parent(&self, calendar: &Calendar, (uid, named): &(Uid, Option<Uid>)) -> Option<&ScannedEntry> {
         Some(&self.tasks.get(&key(calendar, self.parent_of(&key(calendar, uid), named.as_ref())?))?.source)
     }
 
     pub fn link(&self, calendar: &Calendar, mut view: EntryView) -> EntryView {
-        view.parent_id = view.lineage.as_ref().and_then(|lineage| self.parent(calendar, lineage)).map(Source::id);
+        view.parent_id = view.lineage.as_ref().and_then(|lineage| self.parent(calendar, lineage)).map(ScannedEntry::id);
         view
     }
 

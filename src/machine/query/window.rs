@@ -3,7 +3,7 @@
 use super::Call;
 use crate::calendar::Window;
 use crate::calendar::clock::{DAY, Instant};
-use crate::calendar::typed::Typed;
+use crate::calendar::time_argument::TimeArgument;
 use crate::calendar::zone::Zone;
 use crate::machine::error::{ErrorKind, Result, fail};
 use schemars::JsonSchema;
@@ -48,9 +48,10 @@ impl From<&Window> for WindowView {
 }
 
 /// `zone` decides which day `today` is.
-pub fn instant(call: &Call, name: &str, text: &str, zone: &Zone) -> Result<Typed> {
-    Typed::parse_at(text, call.now, zone).ok_or_else(|| {
-        ErrorKind::Arguments.error(format!("`{name}` is not a valid date or time. Write it as {}.", Typed::FORMS))
+pub fn instant(call: &Call, name: &str, text: &str, zone: &Zone) -> Result<TimeArgument> {
+    TimeArgument::parse_at(text, call.now, zone).ok_or_else(|| {
+        ErrorKind::Arguments
+            .error(format!("`{name}` is not a valid date or time. Write it as {}.", TimeArgument::FORMS))
     })
 }
 
@@ -78,7 +79,7 @@ impl WindowArguments {
         let typed_to = self.to.as_deref().map(|text| instant(call, "to", text, &zone)).transpose()?;
         let days_after = |start, days| zone.instant(zone.wall(start).plus_days(days));
         let to = typed_to.map(|to| match to {
-            Typed::Date(day) if typed_to == typed_from => zone.instant(day.plus_days(1)),
+            TimeArgument::Date(day) if typed_to == typed_from => zone.instant(day.plus_days(1)),
             to => to.instant(&zone),
         });
         let (from, to) = match (typed_from, reach.back_from) {

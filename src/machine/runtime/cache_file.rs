@@ -26,7 +26,7 @@ impl CacheFile {
 
     /// `None` if there is no cache on disk, or the file is missing, damaged or of another version.
     pub async fn load<T>(&self, port: &Port, decode: impl FnOnce(&[u8]) -> Option<T>) -> Option<T> {
-        if !port.runtime.stash.is_on {
+        if !port.runtime.pending_saves.is_on {
             return None;
         }
         let file = port.cached(self.0.clone()).await?;
@@ -43,6 +43,6 @@ impl CacheFile {
             content.extend(self.checksum(&content));
             content
         };
-        port.runtime.stash.add(port.now(), name, Box::new(whole));
+        port.runtime.pending_saves.add(port.now(), name, Box::new(whole));
     }
 }

@@ -6,9 +6,9 @@ mod cache_file;
 mod interface;
 mod locks;
 mod login_gate;
+mod pending_saves;
 mod port;
 mod process;
-mod stash;
 mod stepper;
 mod traffic;
 

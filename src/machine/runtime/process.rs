@@ -1,7 +1,7 @@
 //! What all the machines of one process draw on.
 
 use super::locks::Locks;
-use super::stash::Stash;
+use super::pending_saves::PendingSaves;
 use rand_chacha::ChaCha20Rng;
 use rand_chacha::rand_core::{RngCore, SeedableRng};
 use std::cell::{Cell, RefCell};
@@ -14,7 +14,7 @@ pub struct Runtime {
     pub skew: Cell<i64>,
     /// The tick at which a write was last sent or answered.
     pub wrote_at: Cell<u64>,
-    pub stash: Stash,
+    pub pending_saves: PendingSaves,
     pub locks: Rc<Locks>,
     random: RefCell<ChaCha20Rng>,
 }
@@ -25,7 +25,7 @@ impl Runtime {
             tick: Cell::new(0),
             skew: Cell::new(0),
             wrote_at: Cell::new(0),
-            stash: Stash::new(caches_on_disk),
+            pending_saves: PendingSaves::new(caches_on_disk),
             locks: Rc::default(),
             random: RefCell::new(ChaCha20Rng::from_seed(seed)),
         }

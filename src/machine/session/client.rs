@@ -9,7 +9,7 @@ use crate::mcp::{Caller, Handshake, Retry, Route, Wire};
 use std::rc::Rc;
 
 /// Claude Code cuts an error at 10,000 characters, and the token comes last.
-const LONGEST_IN_AN_ERROR: usize = 9_600;
+const MAX_LENGTH_IN_AN_ERROR: usize = 9_600;
 const NOT_CONFIRMED: &str = "Not confirmed. Nothing was changed. Do not repeat the call unless the user asks. \
     If this host never shows a dialog, the user can set ELICITATION=false to confirm in the conversation instead.";
 const LAPSED: &str = "Not confirmed in time: a question stays open for at most 5 minutes. Nothing was changed. \
@@ -136,8 +136,8 @@ impl Session {
         planned.lock = None;
         // On the token route it is a model that reads the question.
         let with_title = self.shows_titles && self.route(&caller) != Route::Token;
-        let question = planned.plan.question.take().map(|question| question.spell(with_title)).unwrap_or_default();
-        if self.route(&caller) == Route::Token && caller.room.is_some() && question.len() > LONGEST_IN_AN_ERROR {
+        let question = planned.plan.question.take().map(|question| question.format(with_title)).unwrap_or_default();
+        if self.route(&caller) == Route::Token && caller.room.is_some() && question.len() > MAX_LENGTH_IN_AN_ERROR {
             let text = "The question about all this is too long for this host to pass on. Nothing was changed. Make the changes in smaller groups.";
             return wire.fail(&caller, text);
         }

@@ -1,16 +1,16 @@
 //! Every tool. The descriptions are written for a model, and are sent with each of its requests.
 
-use super::app;
+use super::calendar_app;
 use super::change::{batch, complete, create, delete, invitation, relocate, split, undo, update};
 use super::read::{calendars, changes, events, free_busy, get, journals, tasks};
 use crate::calendar::zone::Zone;
 use crate::config::{Config, ConfigError};
 use crate::machine::error::ToolError;
 use crate::machine::query::Call;
-use crate::machine::tool::Flag::{
+use crate::machine::tools::define::Flag::{
     Destructive, Essential, Extra, Idempotent, NeedsHistory, Rediscovers, ShowsPage, Untrusted,
 };
-use crate::machine::tool::{About, Flag, Tool, filter};
+use crate::machine::tools::define::{About, Flag, Tool, filter};
 use serde_json::Value;
 
 /// The tools that exist under one configuration.
@@ -35,7 +35,7 @@ impl Catalog {
 
     /// The MCP App, if its tool exists.
     pub fn page(&self) -> Option<&'static str> {
-        self.0.iter().any(|tool| tool.is(ShowsPage)).then_some(app::PAGE)
+        self.0.iter().any(|tool| tool.is(ShowsPage)).then_some(calendar_app::PAGE)
     }
 }
 
@@ -152,6 +152,6 @@ fn all() -> Vec<Tool> {
         Tool::read(about("show_calendar", "Show calendar", &[Extra, Untrusted, ShowsPage],
             "Show the user a day, a week or a month, as a calendar where the host can draw one. You get its agenda and due tasks. \
              Use it when they want to see their schedule; to look something up, use list_events or search_events."),
-            app::show),
+            calendar_app::show),
     ]
 }

@@ -2,9 +2,10 @@
 //!
 //! A tool is given a `Call`, which can only read.
 
-mod app;
+mod calendar_app;
 mod catalog;
 mod change;
+pub mod define;
 mod read;
 
 pub use catalog::{Catalog, instructions};

@@ -214,7 +214,7 @@ impl Exchange {
             self.has_failed_while_notifying.update(|earlier| earlier || (may_have_notified && status >= Some(500)));
             return Ok(None);
         };
-        let has_trash_bin = self.early.accounts.of(&goal.place().calendar).1.product.has_trash_bin;
+        let has_trash_bin = self.early.accounts.of(&goal.place().calendar).1.quirks.has_trash_bin;
         let error = if status == Some(500) && has_trash_bin { error.and(BLOCKED_BY_TRASH) } else { error };
         let status = status.filter(|_| error.written != Written::Unknown);
         Err(WriteFailure { error: if may_have_notified { error.after_notices() } else { error }, status })

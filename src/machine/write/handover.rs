@@ -139,7 +139,7 @@ impl Writer {
         // RFC 4918 §9.9.4 gives 502 for a destination on another server, and a gateway gives it for any trouble.
         let status = |outcome: &Stored| outcome.as_ref().err().and_then(|failure| failure.status);
         let mut outcome = self.exchange.send(request.clone(), goal, Notice::None).await;
-        if status(&outcome) == Some(502) && self.fetcher().accounts.of(&from.calendar).1.product.may_disown_destinations
+        if status(&outcome) == Some(502) && self.fetcher().accounts.of(&from.calendar).1.quirks.may_disown_destinations
         {
             self.require_unchanged(current).await?;
             outcome = self.exchange.send(object::with_bare_destination(request, to), goal, Notice::None).await;

@@ -47,7 +47,7 @@ pub struct Question {
 }
 
 impl Question {
-    pub fn spell(&self, with_titles: bool) -> String {
+    pub fn format(&self, with_titles: bool) -> String {
         let line = |(text, title): &(String, Option<Title>)| match title.as_ref().filter(|_| with_titles) {
             Some(title) => format!("{text} {}", title.quoted()),
             None => text.clone(),

@@ -33,7 +33,7 @@ pub async fn read_back(fetcher: &Fetcher, write: &Write, etag: Option<Etag>, wan
     let fetcher = fetcher.on(fetcher.port.for_at_most(MILLIS_TO_READ_AGAIN / 2));
     let Ok(Some(now)) = fetcher.get(place).await else { return ReadBack { etag, ..ReadBack::default() } };
     let has_failed = is_sent && Entry::parse(&now.body, &Zone::Utc).is_ok_and(|entry| entry.has_failed_delivery());
-    let reports_mail = fetcher.accounts.of(&place.calendar).1.product.reports_only_mail;
+    let reports_mail = fetcher.accounts.of(&place.calendar).1.quirks.reports_only_mail;
     // Anything else is already somebody else's version, whose ETag must not pass for ours.
     let is_ours = is_as_written(&now, written, etag.as_ref());
     ReadBack {

@@ -7,7 +7,7 @@ use caldav_mcp::{Failure, Input, Output, Response, Server, Timestamp};
 use serde_json::{Value, json};
 use std::collections::{BTreeMap, VecDeque};
 
-const MOST_MILLIS: i64 = 17_000;
+const MAX_MILLIS: i64 = 17_000;
 const REQUEST_TIMEOUT_MILLIS: i64 = 30_000;
 const ROUND_TRIP_MILLIS: i64 = 100;
 
@@ -67,7 +67,7 @@ impl Network {
             let next = self.due.pop_front_if(|(at, _)| timeout.is_none_or(|timeout| *at <= timeout));
             let (at, input) = next.unwrap_or_else(|| (timeout.unwrap(), Input::Timeout));
             self.now = self.now.max(at);
-            assert!(self.now.0 - began.0 <= MOST_MILLIS, "{tool} is late with {:?}", self.outage);
+            assert!(self.now.0 - began.0 <= MAX_MILLIS, "{tool} is late with {:?}", self.outage);
             self.engine.handle(self.now, input);
             let mut result = None;
             while let Some(output) = self.engine.poll_output() {

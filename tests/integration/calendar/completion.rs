@@ -1,31 +1,31 @@
 //! Ticking off tasks, and taking that back. Today is Friday 2026-12-25.
 
-use super::desk::{Desk, SERIES, STAMP, assert_says, column};
 use super::entries::{lines_except, task};
+use super::one_entry::{OneEntry, SERIES, STAMP, assert_says, column};
 use serde_json::{Value, json};
 
 const COMPLETE: &str = "complete_task";
 const THREE_MONDAYS: &str = "DTSTART;VALUE=DATE:20270104 | DUE;VALUE=DATE:20270105 | RRULE:FREQ=WEEKLY;COUNT=3";
 const MONDAYS: [&str; 3] = ["VALUE=DATE:20270104", "VALUE=DATE:20270111", "VALUE=DATE:20270118"];
 
-fn tick(desk: &mut Desk, slot: &str) -> Value {
+fn tick(desk: &mut OneEntry, slot: &str) -> Value {
     desk.call(COMPLETE, slot, json!({}))
 }
 
-fn untick(desk: &mut Desk, slot: &str) -> Value {
+fn untick(desk: &mut OneEntry, slot: &str) -> Value {
     desk.call(COMPLETE, slot, json!({"done": false}))
 }
 
 /// The due dates of the open occurrences from November to January.
-fn open(desk: &mut Desk) -> String {
+fn open(desk: &mut OneEntry) -> String {
     let listed = desk.list("tasks", "2026-11-01", "2027-02-01");
     column(&listed["tasks"], "/due/value").iter().map(|due| &due[5..10]).collect::<Vec<_>>().join(" ")
 }
 
 #[test]
 fn a_single_task_is_completed_and_reopened() {
-    let mut desk = Desk::with(&task(&["STATUS:IN-PROCESS | PERCENT-COMPLETE:40"]));
-    let state = |desk: &Desk| ["STATUS", "COMPLETED", "PERCENT-COMPLETE"].map(|name| desk.values(name).concat());
+    let mut desk = OneEntry::with(&task(&["STATUS:IN-PROCESS | PERCENT-COMPLETE:40"]));
+    let state = |desk: &OneEntry| ["STATUS", "COMPLETED", "PERCENT-COMPLETE"].map(|name| desk.values(name).concat());
     let result = tick(&mut desk, SERIES);
     assert_eq!((&result["completed"], result.get("next")), (&json!("2026-12-25T12:00:00.000Z"), None));
     assert_eq!(state(&desk), ["COMPLETED", STAMP, "100"]);
@@ -38,7 +38,7 @@ fn a_single_task_is_completed_and_reopened() {
 #[test]
 fn the_earliest_occurrence_rolls_the_series_on_and_can_be_brought_back() {
     let ics = task(&[THREE_MONDAYS]);
-    let mut desk = Desk::with(&ics);
+    let mut desk = OneEntry::with(&ics);
     let result = tick(&mut desk, MONDAYS[0]);
     assert_eq!([&result["id"], &result["next"]["id"]], [&desk.id(MONDAYS[0]), &desk.id(MONDAYS[1])]);
     assert_eq!(
@@ -53,7 +53,7 @@ fn the_earliest_occurrence_rolls_the_series_on_and_can_be_brought_back() {
 
 #[test]
 fn a_task_without_a_start_recurs_from_its_due_time_on_the_wall_clock() {
-    let mut desk = Desk::with(&task(&["DUE;TZID=Europe/Berlin:20270327T023000 | RRULE:FREQ=DAILY"]));
+    let mut desk = OneEntry::with(&task(&["DUE;TZID=Europe/Berlin:20270327T023000 | RRULE:FREQ=DAILY"]));
     for day in ["28", "29"] {
         tick(&mut desk, SERIES);
         assert_eq!(desk.values("DUE"), [format!("TZID=Europe/Berlin:202703{day}T023000")]);
@@ -65,7 +65,7 @@ fn a_task_without_a_start_recurs_from_its_due_time_on_the_wall_clock() {
 
 #[test]
 fn the_last_occurrence_closes_the_task() {
-    let mut desk = Desk::with(&task(&[THREE_MONDAYS]));
+    let mut desk = OneEntry::with(&task(&[THREE_MONDAYS]));
     let has_next = MONDAYS.map(|slot| tick(&mut desk, slot).get("next").is_some());
     assert_eq!(
         (has_next, desk.values("STATUS"), open(&mut desk)),
@@ -77,7 +77,7 @@ fn the_last_occurrence_closes_the_task() {
 
 #[test]
 fn a_later_occurrence_gets_a_completed_override_which_rolling_passes() {
-    let mut desk = Desk::with(&task(&[THREE_MONDAYS]));
+    let mut desk = OneEntry::with(&task(&[THREE_MONDAYS]));
     tick(&mut desk, MONDAYS[1]);
     assert_eq!([desk.values("RECURRENCE-ID"), desk.values("STATUS")], [[MONDAYS[1]], ["COMPLETED"]]);
     assert_eq!(open(&mut desk), "01-05 01-19");
@@ -90,7 +90,7 @@ fn a_later_occurrence_gets_a_completed_override_which_rolling_passes() {
 fn whatever_the_order_an_occurrence_can_be_reopened() {
     let orders = [[0, 1, 2], [0, 2, 1], [1, 0, 2], [1, 2, 0], [2, 0, 1], [2, 1, 0]];
     for (order, reopened) in orders.into_iter().flat_map(|order| [0, 1, 2].map(|reopened| (order, reopened))) {
-        let mut desk = Desk::with(&task(&[THREE_MONDAYS]));
+        let mut desk = OneEntry::with(&task(&[THREE_MONDAYS]));
         let mut left = vec!["01-05", "01-12", "01-19"];
         let dues = left.clone();
         for index in order {
@@ -108,7 +108,7 @@ fn whatever_the_order_an_occurrence_can_be_reopened() {
 
 #[test]
 fn a_series_id_passes_over_what_was_missed_and_an_occurrence_id_does_not() {
-    let mut desk = Desk::with(&task(&["DUE;VALUE=DATE:20261127 | RRULE:FREQ=WEEKLY;COUNT=6"]));
+    let mut desk = OneEntry::with(&task(&["DUE;VALUE=DATE:20261127 | RRULE:FREQ=WEEKLY;COUNT=6"]));
     tick(&mut desk, "VALUE=DATE:20261127");
     assert_eq!(open(&mut desk), "12-04 12-11 12-18 12-25 01-01");
     let result = tick(&mut desk, SERIES);
@@ -122,7 +122,7 @@ fn a_series_id_passes_over_what_was_missed_and_an_occurrence_id_does_not() {
 #[test]
 fn a_missed_occurrence_with_changes_of_its_own_stays_open_and_is_not_counted() {
     let edited = "RECURRENCE-ID;VALUE=DATE:20261211 | DUE;VALUE=DATE:20261212";
-    let mut desk = Desk::with(&task(&["DUE;VALUE=DATE:20261204 | RRULE:FREQ=WEEKLY;COUNT=4", edited]));
+    let mut desk = OneEntry::with(&task(&["DUE;VALUE=DATE:20261204 | RRULE:FREQ=WEEKLY;COUNT=4", edited]));
     assert_says(&tick(&mut desk, SERIES)["notes"], "1 missed");
     assert_eq!(open(&mut desk), "12-12 12-25");
     tick(&mut desk, SERIES);
@@ -131,7 +131,7 @@ fn a_missed_occurrence_with_changes_of_its_own_stays_open_and_is_not_counted() {
 
 #[test]
 fn an_occurrence_that_was_postponed_is_completed_with_its_changes() {
-    let mut desk = Desk::with(&task(&[THREE_MONDAYS]));
+    let mut desk = OneEntry::with(&task(&[THREE_MONDAYS]));
     desk.call("update_task", MONDAYS[0], json!({"due": "2027-01-08"}));
     assert_eq!(tick(&mut desk, SERIES)["task"]["due"]["value"], "2027-01-08");
     assert_eq!(open(&mut desk), "01-12 01-19");
@@ -141,7 +141,7 @@ fn an_occurrence_that_was_postponed_is_completed_with_its_changes() {
 
 #[test]
 fn rolling_passes_deleted_days_and_months_without_that_date() {
-    let mut desk = Desk::with(&task(&["DUE:20270131 | RRULE:FREQ=MONTHLY;COUNT=4 | EXDATE:20270331"]));
+    let mut desk = OneEntry::with(&task(&["DUE:20270131 | RRULE:FREQ=MONTHLY;COUNT=4 | EXDATE:20270331"]));
     tick(&mut desk, SERIES);
     assert_eq!(desk.starts(), "05-31 07-31");
     untick(&mut desk, "VALUE=DATE:20270131");
@@ -153,7 +153,7 @@ fn a_series_that_cannot_roll_gets_overrides_and_is_not_ended() {
     for (rule, left) in
         [("RRULE:FREQ=WEEKLY;COUNT=2 | RDATE:20270114", "01-11 01-14"), ("RRULE:RSCALE=HEBREW;FREQ=YEARLY", "")]
     {
-        let mut desk = Desk::with(&task(&[&format!("DUE;VALUE=DATE:20270104 | STATUS:NEEDS-ACTION | {rule}")]));
+        let mut desk = OneEntry::with(&task(&[&format!("DUE;VALUE=DATE:20270104 | STATUS:NEEDS-ACTION | {rule}")]));
         tick(&mut desk, SERIES);
         assert_eq!(desk.values("STATUS"), ["NEEDS-ACTION", "COMPLETED"], "{rule}");
         assert_eq!(open(&mut desk), left);
@@ -162,7 +162,7 @@ fn a_series_that_cannot_roll_gets_overrides_and_is_not_ended() {
 
 #[test]
 fn a_date_that_the_rule_never_had_is_refused() {
-    let mut desk = Desk::with(&task(&[THREE_MONDAYS]));
+    let mut desk = OneEntry::with(&task(&[THREE_MONDAYS]));
     for (slot, done) in [("VALUE=DATE:20261229", true), ("VALUE=DATE:20261229", false), ("VALUE=DATE:20270125", true)] {
         assert_says(desk.refusal(COMPLETE, slot, json!({"done": done})), "no such occurrence");
     }

@@ -1,7 +1,7 @@
 //! Other projects' calendars and rules, which are not distributed with this one. See docs/calendars.md.
 
-use super::desk::{NOW, session};
 use super::entries::{expand, instant, lines_except, text_of, window, zone};
+use super::one_entry::{NOW, session};
 use caldav_mcp::calendar::Entry;
 use caldav_mcp::calendar::budget::Budget;
 use caldav_mcp::calendar::clock::{Wall, When};
@@ -10,7 +10,7 @@ use caldav_mcp::calendar::edit::{self, Changes, Context, FieldEdit, Target};
 use caldav_mcp::calendar::line::Line;
 use caldav_mcp::calendar::moment::Frame;
 use caldav_mcp::calendar::rule::Rule;
-use caldav_mcp::calendar::typed::Typed;
+use caldav_mcp::calendar::time_argument::TimeArgument;
 use caldav_mcp::calendar::value::Stamp;
 use caldav_mcp::calendar::zone::Zone;
 use serde::Deserialize;
@@ -45,8 +45,8 @@ fn load<T: DeserializeOwned>(file: &str) -> Vec<T> {
 }
 
 fn when(text: &str) -> When {
-    match Typed::parse(text).unwrap() {
-        Typed::Date(day) => When::Day(day.date()),
+    match TimeArgument::parse(text).unwrap() {
+        TimeArgument::Date(day) => When::Day(day.date()),
         _ => When::At(instant(text)),
     }
 }

@@ -2,7 +2,7 @@
 
 use caldav_mcp::calendar::budget::Budget;
 use caldav_mcp::calendar::clock::{Instant, Wall, When};
-use caldav_mcp::calendar::typed::Typed;
+use caldav_mcp::calendar::time_argument::TimeArgument;
 use caldav_mcp::calendar::zone::Zone;
 use caldav_mcp::calendar::{Entry, Occurrence, Window};
 
@@ -21,7 +21,7 @@ pub fn zone(name: &str) -> Zone {
 
 /// In UTC, unless it has an offset.
 pub fn instant(text: &str) -> Instant {
-    Typed::parse(text).unwrap().instant(&Zone::Utc)
+    TimeArgument::parse(text).unwrap().instant(&Zone::Utc)
 }
 
 /// Lines are separated by ` | `. Each part becomes one `component` with the UID `one`, unless it has its own BEGIN.
@@ -52,7 +52,7 @@ pub fn text_of(entry: &Entry) -> String {
 }
 
 pub fn window(from: &str, to: &str, viewer: &str) -> Window {
-    let [from, to] = [from, to].map(|edge| Typed::parse(edge).unwrap().instant(&zone(viewer)));
+    let [from, to] = [from, to].map(|edge| TimeArgument::parse(edge).unwrap().instant(&zone(viewer)));
     Window { from, to, zone: zone(viewer) }
 }
 

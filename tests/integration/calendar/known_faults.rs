@@ -1,7 +1,7 @@
 //! Faults that other calendar tools have.
 
-use super::desk::{Desk, SERIES, assert_says, column};
 use super::entries::{event, instant, lines_except, task};
+use super::one_entry::{OneEntry, SERIES, assert_says, column};
 use crate::support::{Answer, Route};
 use base64::{Engine, prelude::BASE64_URL_SAFE_NO_PAD as BASE64};
 use caldav_mcp::calendar::busy::{Claim, read_free_busy};
@@ -9,12 +9,12 @@ use serde_json::json;
 
 const MONDAYS: &str = "SUMMARY:Bins | DTSTART;VALUE=DATE:20270104 | DTEND;VALUE=DATE:20270105 | RRULE:FREQ=WEEKLY";
 
-fn days_listed(desk: &mut Desk, from: &str, to: &str) -> String {
+fn days_listed(desk: &mut OneEntry, from: &str, to: &str) -> String {
     column(&desk.list("events", from, to)["events"], "/start/value").join(" ")
 }
 
 /// Rewrites the body of every reply from the server.
-fn rewrite_replies(desk: &mut Desk, rewrite: impl Fn(&str) -> String + 'static) {
+fn rewrite_replies(desk: &mut OneEntry, rewrite: impl Fn(&str) -> String + 'static) {
     desk.session.intercept(move |dav, request| {
         let mut response = dav.respond(request);
         response.body = rewrite(str::from_utf8(&response.body).unwrap()).into_bytes();
@@ -24,19 +24,22 @@ fn rewrite_replies(desk: &mut Desk, rewrite: impl Fn(&str) -> String + 'static) 
 
 #[test]
 fn a_weekly_series_is_listed_every_week() {
-    assert_eq!(days_listed(&mut Desk::with(&event(&[MONDAYS])), "2027-02-01", "2027-02-15"), "2027-02-01 2027-02-08");
+    assert_eq!(
+        days_listed(&mut OneEntry::with(&event(&[MONDAYS])), "2027-02-01", "2027-02-15"),
+        "2027-02-01 2027-02-08"
+    );
 }
 
 #[test]
 fn an_all_day_event_is_not_on_the_day_before_west_of_utc() {
-    let mut desk = Desk::seen_from("America/Los_Angeles", &event(&[MONDAYS]));
+    let mut desk = OneEntry::seen_from("America/Los_Angeles", &event(&[MONDAYS]));
     assert_eq!(days_listed(&mut desk, "2027-01-10", "2027-01-10"), "");
     assert_eq!(days_listed(&mut desk, "2027-01-11", "2027-01-11"), "2027-01-11");
 }
 
 #[test]
 fn a_time_with_an_offset_is_stored_with_a_zone() {
-    let desk = Desk::create("event", json!({"start": "2027-01-04T09:00-05:00"})).unwrap();
+    let desk = OneEntry::create("event", json!({"start": "2027-01-04T09:00-05:00"})).unwrap();
     assert_eq!(desk.values("DTSTART"), ["TZID=Europe/Berlin:20270104T150000"]);
 }
 
@@ -45,7 +48,7 @@ fn a_rename_keeps_names_replies_and_moved_occurrences() {
     let guest = "ATTENDEE;CN=\"Müller, Jo\";PARTSTAT=ACCEPTED:mailto:jo@example.test";
     let ics =
         event(&[&format!("{MONDAYS} | {guest}"), &format!("RECURRENCE-ID:20270111 | DTSTART:20270112 | {guest}")]);
-    let mut desk = Desk::with(&ics);
+    let mut desk = OneEntry::with(&ics);
     desk.call("update_event", SERIES, json!({"summary": "Recycling"}));
     let edited = ["SUMMARY", "DTSTAMP", "LAST-MODIFIED"];
     assert_eq!(lines_except(&desk.stored(), &edited), lines_except(&ics, &edited));
@@ -54,7 +57,7 @@ fn a_rename_keeps_names_replies_and_moved_occurrences() {
 
 #[test]
 fn an_all_day_occurrence_is_edited_on_its_own_day_east_of_utc() {
-    let mut desk = Desk::seen_from("Pacific/Auckland", &event(&[MONDAYS]));
+    let mut desk = OneEntry::seen_from("Pacific/Auckland", &event(&[MONDAYS]));
     let id = desk.list("events", "2027-01-11", "2027-01-11")["events"][0]["id"].clone();
     desk.session.call("update_event", json!({"id": id, "summary": "Glass"})).unwrap();
     assert_eq!(desk.values("RECURRENCE-ID"), ["VALUE=DATE:20270111"]);
@@ -63,7 +66,8 @@ fn an_all_day_occurrence_is_edited_on_its_own_day_east_of_utc() {
 
 #[test]
 fn a_late_occurrence_can_be_read_by_the_id_that_it_is_listed_with() {
-    let mut desk = Desk::with(&event(&["DTSTART;TZID=Europe/Berlin:19900101T090000 | RRULE:FREQ=DAILY;COUNT=20000"]));
+    let mut desk =
+        OneEntry::with(&event(&["DTSTART;TZID=Europe/Berlin:19900101T090000 | RRULE:FREQ=DAILY;COUNT=20000"]));
     let id = desk.list("events", "2027-07-01", "2027-07-01")["events"][0]["id"].clone();
     let result = desk.session.call("get_event", json!({"id": id})).unwrap();
     assert_eq!(result["event"]["start"]["value"], "2027-07-01T09:00:00+02:00");
@@ -71,7 +75,7 @@ fn a_late_occurrence_can_be_read_by_the_id_that_it_is_listed_with() {
 
 #[test]
 fn a_monday_moved_to_thursday_is_in_a_listing_of_thursday_alone() {
-    let mut desk = Desk::with(&event(&[MONDAYS]));
+    let mut desk = OneEntry::with(&event(&[MONDAYS]));
     desk.call("update_event", "VALUE=DATE:20270111", json!({"start": "2027-01-14"}));
     assert_eq!(days_listed(&mut desk, "2027-01-14", "2027-01-14"), "2027-01-14");
     assert_eq!(days_listed(&mut desk, "2027-01-11", "2027-01-11"), "");
@@ -79,7 +83,7 @@ fn a_monday_moved_to_thursday_is_in_a_listing_of_thursday_alone() {
 
 #[test]
 fn ticking_off_a_weekly_chore_leaves_the_later_weeks() {
-    let mut desk = Desk::with(&task(&["DUE;VALUE=DATE:20270104 | RRULE:FREQ=WEEKLY"]));
+    let mut desk = OneEntry::with(&task(&["DUE;VALUE=DATE:20270104 | RRULE:FREQ=WEEKLY"]));
     desk.call("complete_task", SERIES, json!({}));
     assert_eq!(
         column(&desk.list("tasks", "2027-01-01", "2027-01-20")["tasks"], "/due/value"),
@@ -90,14 +94,14 @@ fn ticking_off_a_weekly_chore_leaves_the_later_weeks() {
 #[test]
 fn a_yearly_task_is_overdue_from_its_first_open_year() {
     let done = |year| format!("RECURRENCE-ID;VALUE=DATE:{year}0531 | DUE;VALUE=DATE:{year}0531 | STATUS:COMPLETED");
-    let mut desk = Desk::with(&task(&["DUE;VALUE=DATE:20240531 | RRULE:FREQ=YEARLY", &done(2024), &done(2025)]));
+    let mut desk = OneEntry::with(&task(&["DUE;VALUE=DATE:20240531 | RRULE:FREQ=YEARLY", &done(2024), &done(2025)]));
     let overdue = desk.session.call("list_tasks", json!({"overdue": true})).unwrap();
     assert_eq!(column(&overdue["tasks"], "/due/value"), ["2026-05-31"]);
 }
 
 #[test]
 fn an_href_in_two_spellings_is_one_entry() {
-    let mut desk = Desk::with(&event(&["DTSTART:20260101"]));
+    let mut desk = OneEntry::with(&event(&["DTSTART:20260101"]));
     for (spelling, summary) in [("a@b.ics", "First"), ("a%40b.ics", "Second"), ("a@b.ics", "Third")] {
         desk.session.dav.put("work", "a@b.ics", event(&[&format!("DTSTART:20270104 | SUMMARY:{summary}")]));
         rewrite_replies(&mut desk, move |body| body.replace("a%40b.ics", "a@b.ics").replace("a@b.ics", spelling));
@@ -107,7 +111,7 @@ fn an_href_in_two_spellings_is_one_entry() {
 
 #[test]
 fn two_edits_in_a_row_both_land() {
-    let mut desk = Desk::with(&event(&["DTSTART:20270104"]));
+    let mut desk = OneEntry::with(&event(&["DTSTART:20270104"]));
     desk.list("events", "2027-01-04", "2027-01-04");
     desk.call("update_event", SERIES, json!({"summary": "Walk"}));
     desk.call("update_event", SERIES, json!({"location": "Park"}));
@@ -119,7 +123,7 @@ fn calendar_data_is_read_in_any_xml_spelling() {
     let ics = event(&["DTSTART:20270104 | SUMMARY:a&#10;LOCATION:b"]);
     let escaped = ics.replace('&', "&amp;");
     for data in [format!("<![CDATA[{ics}]]>"), format!("\n      {escaped}\n    "), escaped.replace('\r', "&#13;")] {
-        let mut desk = Desk::with(&event(&["DTSTART:20270104"]));
+        let mut desk = OneEntry::with(&event(&["DTSTART:20270104"]));
         rewrite_replies(&mut desk, move |body| {
             let around = body.split_once("BEGIN:VCALENDAR").zip(body.split_once("END:VCALENDAR"));
             around.map_or(body.to_owned(), |((before, _), (_, after))| format!("{before}{data}{after}"))
@@ -132,7 +136,7 @@ fn calendar_data_is_read_in_any_xml_spelling() {
 #[test]
 fn an_encoded_line_break_forges_no_property() {
     let ics = event(&[r"DTSTART:20270104 | SUMMARY;X-A=a^nSTATUS^:b\nLOCATION:c"]);
-    let event = Desk::with(&ics).call("get_event", SERIES, json!({}))["event"].clone();
+    let event = OneEntry::with(&ics).call("get_event", SERIES, json!({}))["event"].clone();
     assert_eq!((&event["summary"], event.get("location"), event.get("status")), (&json!("b\nLOCATION:c"), None, None));
 }
 
@@ -144,7 +148,7 @@ fn odd_values_sink_no_listing() {
         ("events", event(&[&format!("DTSTART:20270104 | {odd}")])),
         ("tasks", task(&[&format!("DUE:20270104 | {odd}")])),
     ] {
-        assert_eq!(column(&Desk::with(&ics).list(noun, "2027-01-04", "2027-01-04")[noun], "/summary"), ["Odd"]);
+        assert_eq!(column(&OneEntry::with(&ics).list(noun, "2027-01-04", "2027-01-04")[noun], "/summary"), ["Odd"]);
     }
 }
 
@@ -162,7 +166,7 @@ fn only_the_busy_periods_of_a_free_busy_reply_are_busy() {
 
 #[test]
 fn no_error_quotes_the_entry_or_the_server() {
-    let mut desk = Desk::with(&event(&["DTSTART:20270104 | SUMMARY:LEAK"]).replace("UID:one", "UID:LEAK"));
+    let mut desk = OneEntry::with(&event(&["DTSTART:20270104 | SUMMARY:LEAK"]).replace("UID:one", "UID:LEAK"));
     desk.session.dav.put("home", "broken.ics", event(&["DTSTART:LEAK | BEGIN:LEAK"]));
     desk.session.intercept(|dav, request| {
         let mut response = dav.clone().respond(request);
@@ -181,7 +185,7 @@ fn no_error_quotes_the_entry_or_the_server() {
 
 #[test]
 fn an_id_reaches_no_other_calendar() {
-    let mut desk = Desk::with(&event(&["DTSTART:20270104"]));
+    let mut desk = OneEntry::with(&event(&["DTSTART:20270104"]));
     desk.session.dav.put("home", "one.ics", event(&["DTSTART:20270105"]));
     desk.session.restart_with(&[("CALDAV_CALENDARS", "work")]).unwrap();
     desk.call("get_event", SERIES, json!({}));
@@ -200,7 +204,7 @@ fn an_id_reaches_no_other_calendar() {
 
 #[test]
 fn an_approval_for_a_move_is_not_one_for_its_reverse() {
-    let mut desk = Desk::with(&event(&["DTSTART:20270104"]));
+    let mut desk = OneEntry::with(&event(&["DTSTART:20270104"]));
     (desk.session.route, desk.session.answer) = (Route::Token, Answer::Never);
     let question = desk.refusal("move_event", SERIES, json!({"destination_calendar_id": "home"}));
     let token = &question.split_once("confirm_token=\"").unwrap().1[..32];

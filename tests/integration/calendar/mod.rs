@@ -2,9 +2,9 @@
 
 mod completion;
 mod corpus;
-mod desk;
 pub mod entries;
 mod known_faults;
+mod one_entry;
 mod other_apps;
 mod outlook;
 pub mod properties;

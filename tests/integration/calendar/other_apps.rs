@@ -1,7 +1,7 @@
 //! Reading and editing entries as other programs really write them. The viewer is in Berlin.
 
-use super::desk::{Desk, SERIES, assert_says, column};
 use super::entries::{event, resource, starts, task};
+use super::one_entry::{OneEntry, SERIES, assert_says, column};
 use crate::support::Route;
 use serde_json::{Value, json};
 
@@ -20,10 +20,10 @@ fn alarm(action: &str, trigger: &str) -> String {
 }
 
 fn shown(lines: &str) -> Value {
-    Desk::with(&event(&[lines])).call("get_event", SERIES, json!({}))["event"].take()
+    OneEntry::with(&event(&[lines])).call("get_event", SERIES, json!({}))["event"].take()
 }
 
-fn free_on_tuesday(desk: &mut Desk) -> Value {
+fn free_on_tuesday(desk: &mut OneEntry) -> Value {
     desk.session.call("get_free_busy", json!({"from": "2027-03-16", "to": "2027-03-16", "min_minutes": 30})).unwrap()
 }
 
@@ -49,7 +49,7 @@ fn a_zone_is_read_by_its_own_definition_or_its_offset() {
     for name in ["UTC+03:00", "\"UTC+03:00\"", "GMT+3", "GMT+0300", "+03:00", "utc+03", "(GMT +03:00)", "Etc/GMT-3"] {
         assert_eq!(starts(event(&[&format!("DTSTART;TZID={name}:20270316T100000")])), "03-16T07:00", "{name}");
     }
-    let mut desk = Desk::with(&event(&["DTSTART;TZID=UTC-05:30:20270316T100000 | RRULE:FREQ=DAILY;COUNT=2"]));
+    let mut desk = OneEntry::with(&event(&["DTSTART;TZID=UTC-05:30:20270316T100000 | RRULE:FREQ=DAILY;COUNT=2"]));
     desk.call("update_event", "20270317T153000Z", json!({"start": "2027-03-17T20:00"}));
     assert_eq!(desk.starts(), "03-16T15:30 03-17T19:00");
 }
@@ -71,14 +71,14 @@ fn quoted_printable_is_decoded_only_where_it_is_declared() {
         assert_eq!(shown(&format!("{line} | DTSTART:20270316"))["summary"], expected);
     }
     let mut desk =
-        Desk::with(&event(&["SUMMARY;CHARSET=ISO-8859-1;ENCODING=QUOTED-PRINTABLE:a= | b | DTSTART:20270316"]));
+        OneEntry::with(&event(&["SUMMARY;CHARSET=ISO-8859-1;ENCODING=QUOTED-PRINTABLE:a= | b | DTSTART:20270316"]));
     desk.call("update_event", SERIES, json!({"summary": "ü=41"}));
     assert_says(desk.stored(), "\r\nSUMMARY:ü=41\r\nDTSTART");
 }
 
 #[test]
 fn count_0_is_no_count_and_cannot_be_typed() {
-    let mut desk = Desk::with(&task(&["DTSTART:20270316 | DUE:20270316 | RRULE:FREQ=WEEKLY;COUNT=0"]));
+    let mut desk = OneEntry::with(&task(&["DTSTART:20270316 | DUE:20270316 | RRULE:FREQ=WEEKLY;COUNT=0"]));
     assert_eq!(desk.call("complete_task", SERIES, json!({}))["next"]["when"], "Tue 2027-03-23");
     assert_says(desk.refusal("update_task", SERIES, json!({"recurrence": "FREQ=DAILY;COUNT=0"})), "COUNT");
 }
@@ -103,14 +103,14 @@ fn a_day_that_a_month_lacks_is_skipped_to_as_the_rule_says() {
         );
     }
     let mut desk =
-        Desk::with(&task(&["DTSTART:20270131 | DUE:20270131 | RRULE:RSCALE=GREGORIAN;FREQ=MONTHLY;SKIP=BACKWARD"]));
+        OneEntry::with(&task(&["DTSTART:20270131 | DUE:20270131 | RRULE:RSCALE=GREGORIAN;FREQ=MONTHLY;SKIP=BACKWARD"]));
     desk.call("complete_task", SERIES, json!({}));
     assert_eq!(desk.call("complete_task", SERIES, json!({}))["next"]["when"], "Wed 2027-03-31");
 }
 
 #[test]
 fn lines_that_end_in_cr_alone_are_read_and_kept() {
-    let mut desk = Desk::with(&event(&[TUESDAY]).replace("\r\n", "\r").replace("Talk", "Ta\r lk"));
+    let mut desk = OneEntry::with(&event(&[TUESDAY]).replace("\r\n", "\r").replace("Talk", "Ta\r lk"));
     assert_eq!(desk.list("events", "2027-03-16", "2027-03-17")["events"][0]["summary"], "Talk");
     assert_eq!(starts(desk.stored()), "03-16T12:00");
     assert_eq!(shown("SUMMARY:a\rLOCATION:b | DTSTART:20270316").get("location"), None);
@@ -127,14 +127,14 @@ fn a_flawed_entry_spoils_only_the_time_that_it_could_reach() {
         ("DTSTART:20190305T100000Z | RRULE:FREQ=DAILY;COUNT=3 | RDATE:soon", true),
         ("SUMMARY:No dates", true),
     ] {
-        assert_eq!(free_on_tuesday(&mut Desk::with(&event(&[lines]))).get("free").is_none(), may_reach, "{lines}");
+        assert_eq!(free_on_tuesday(&mut OneEntry::with(&event(&[lines]))).get("free").is_none(), may_reach, "{lines}");
     }
 }
 
 #[test]
 fn an_override_without_a_title_has_that_of_its_series() {
     let moved = "RECURRENCE-ID:20270323T120000Z | DTSTART:20270324T120000Z | DTEND:20270324T130000Z";
-    let mut desk = Desk::with(&event(&[&format!("{TUESDAY} | RRULE:FREQ=WEEKLY;COUNT=2"), moved]));
+    let mut desk = OneEntry::with(&event(&[&format!("{TUESDAY} | RRULE:FREQ=WEEKLY;COUNT=2"), moved]));
     let found = desk.session.call("search_events", json!({"query": "talk"})).unwrap();
     assert_eq!(column(&found["events"], "/summary"), ["Talk", "Talk"]);
     let again = json!({"calendar_id": "work", "summary": "Talk", "start": "2027-03-24T12:00Z"});
@@ -143,7 +143,7 @@ fn an_override_without_a_title_has_that_of_its_series() {
 
 #[test]
 fn the_way_to_an_event_is_busy_time() {
-    let mut desk = Desk::with(&event(&[&format!("{TUESDAY} | X-APPLE-TRAVEL-DURATION;VALUE=DURATION:PT30M")]));
+    let mut desk = OneEntry::with(&event(&[&format!("{TUESDAY} | X-APPLE-TRAVEL-DURATION;VALUE=DURATION:PT30M")]));
     let listed = desk.list("events", "2027-03-16", "2027-03-17")["events"][0].take();
     assert_eq!((&listed["when"], &listed["travel_minutes"]), (&json!("Tue 2027-03-16 13:00"), &json!(30)));
     let before = desk.session.call("get_free_busy", json!({"from": "2027-03-16", "to": "2027-03-16T12:45"})).unwrap();
@@ -189,7 +189,7 @@ fn the_link_to_join_is_found_and_is_https() {
 #[test]
 fn a_task_at_100_percent_without_a_status_is_done() {
     let open = |lines| {
-        Desk::with(&task(&[lines])).session.call("list_tasks", json!({"undated": true})).unwrap()["count"].take()
+        OneEntry::with(&task(&[lines])).session.call("list_tasks", json!({"undated": true})).unwrap()["count"].take()
     };
     assert_eq!([open("PERCENT-COMPLETE:100"), open("PERCENT-COMPLETE:100 | STATUS:IN-PROCESS")], [0, 1]);
 }
@@ -197,7 +197,7 @@ fn a_task_at_100_percent_without_a_status_is_done() {
 #[test]
 fn subtasks_are_linked_from_either_end_and_are_mentioned_when_left_behind() {
     for (on_parent, on_child) in [("RELATED-TO;RELTYPE=CHILD:k", "X:y"), ("X:y", "RELATED-TO:one")] {
-        let mut desk = Desk::with(&task(&[on_parent]));
+        let mut desk = OneEntry::with(&task(&[on_parent]));
         desk.session.dav.put("work", "z.ics", task(&[on_child]).replace("UID:one", "UID:k"));
         let child = desk.session.call("get_task", json!({"id": desk.session.dav.id("t1", "work", "z.ics")})).unwrap();
         assert_eq!(child["task"]["parent_id"], desk.id(SERIES));
@@ -209,7 +209,7 @@ fn subtasks_are_linked_from_either_end_and_are_mentioned_when_left_behind() {
 
 #[test]
 fn undated_journals_can_all_be_listed() {
-    let mut desk = Desk::with(&event(&[TUESDAY]));
+    let mut desk = OneEntry::with(&event(&[TUESDAY]));
     (0..25).for_each(|number| {
         desk.session.dav.put("home", &format!("{number}.ics"), resource("VJOURNAL", &["SUMMARY:Idea"]))
     });
@@ -223,7 +223,7 @@ fn undated_journals_can_all_be_listed() {
 fn cancelling_a_series_cancels_its_changed_occurrences() {
     for status in ["CONFIRMED", "TENTATIVE"] {
         let changed = format!("RECURRENCE-ID:20270316T120000Z | {TUESDAY} | STATUS:{status}");
-        let mut desk = Desk::with(&event(&[&format!("{TUESDAY} | RRULE:FREQ=WEEKLY"), &changed]));
+        let mut desk = OneEntry::with(&event(&[&format!("{TUESDAY} | RRULE:FREQ=WEEKLY"), &changed]));
         desk.call("update_event", SERIES, json!({"status": "CANCELLED"}));
         assert_eq!(free_on_tuesday(&mut desk)["busy"], json!([]));
     }
@@ -231,7 +231,7 @@ fn cancelling_a_series_cancels_its_changed_occurrences() {
 
 #[test]
 fn a_second_copy_of_an_edited_field_goes() {
-    let mut desk = Desk::with(&event(&[&format!(
+    let mut desk = OneEntry::with(&event(&[&format!(
         "{TUESDAY} | LOCATION:A | X-APPLE-STRUCTURED-LOCATION;X-TITLE=A:geo:1,2 | GEO:1;2 | X-ALT-DESC:old"
     )]));
     assert_says(&desk.call("update_event", SERIES, json!({"location": "B"}))["notes"], "map pin");
@@ -253,7 +253,7 @@ fn a_fixed_alarm_moves_with_its_entry_and_keeps_its_time_of_day() {
         (task(&[&format!("DUE:20270316 | {fixed}")]), "update_task", json!({"due": "2027-03-17"}), "20270317T100000Z"),
         (chore, "complete_task", json!({}), "20270323T100000Z"),
     ] {
-        let mut desk = Desk::with(&ics);
+        let mut desk = OneEntry::with(&ics);
         desk.call(tool, SERIES, arguments);
         assert_eq!(desk.values("TRIGGER"), [format!("VALUE=DATE-TIME:{expected}")]);
     }
@@ -263,7 +263,7 @@ fn a_fixed_alarm_moves_with_its_entry_and_keeps_its_time_of_day() {
 fn clear_removes_every_alarm_but_a_placeholder_and_an_empty_list_only_plain_ones() {
     let alarms =
         [alarm("NONE", ";VALUE=DATE-TIME:19760401T005545Z"), alarm("AUDIO", ":-PT15M"), alarm("DISPLAY", ":-PT5M")];
-    let mut desk = Desk::with(&event(&[&format!("{TUESDAY} | {}", alarms.join(" | "))]));
+    let mut desk = OneEntry::with(&event(&[&format!("{TUESDAY} | {}", alarms.join(" | "))]));
     let result = desk.call("update_event", SERIES, json!({"alarms": [], "start": "2027-03-17T09:00"}));
     assert_eq!(
         (column(&result["event"]["alarms"], "/action"), &result["alarms_preserved"]),
@@ -282,7 +282,7 @@ fn an_alarm_whose_date_is_removed_keeps_its_time() {
         (both, ":-PT1H", "start", "RELATED=END:-PT25H"),
         (both, ":-PT1H", "due", "-PT1H"),
     ] {
-        let mut desk = Desk::with(&task(&[&format!("{dates} | {}", alarm("DISPLAY", trigger))]));
+        let mut desk = OneEntry::with(&task(&[&format!("{dates} | {}", alarm("DISPLAY", trigger))]));
         desk.call("update_task", SERIES, json!({"clear": [cleared]}));
         assert_eq!(desk.values("TRIGGER"), [expected]);
     }
@@ -291,14 +291,14 @@ fn an_alarm_whose_date_is_removed_keeps_its_time() {
 #[test]
 fn completing_a_repeating_task_without_a_date_says_that_it_ends() {
     assert_says(
-        &Desk::with(&task(&["RRULE:FREQ=WEEKLY"])).call("complete_task", SERIES, json!({}))["notes"],
+        &OneEntry::with(&task(&["RRULE:FREQ=WEEKLY"])).call("complete_task", SERIES, json!({}))["notes"],
         "will not come again",
     );
 }
 
 #[test]
 fn an_edit_that_would_leave_no_occurrence_is_refused() {
-    let mut desk = Desk::with(&event(&[&format!("{TUESDAY} | RRULE:FREQ=WEEKLY | EXDATE:20270316T120000Z")]));
+    let mut desk = OneEntry::with(&event(&[&format!("{TUESDAY} | RRULE:FREQ=WEEKLY | EXDATE:20270316T120000Z")]));
     assert_says(
         desk.refusal("update_event", SERIES, json!({"recurrence": "FREQ=WEEKLY;UNTIL=20270322"})),
         "no occurrence",
@@ -307,7 +307,7 @@ fn an_edit_that_would_leave_no_occurrence_is_refused() {
 
 #[test]
 fn a_token_does_what_the_question_said_though_it_takes_a_blanks_place() {
-    let mut desk = Desk::with(&event(&[&format!("{TUESDAY} | LOCATION:Roof | RRULE:FREQ=WEEKLY")]));
+    let mut desk = OneEntry::with(&event(&[&format!("{TUESDAY} | LOCATION:Roof | RRULE:FREQ=WEEKLY")]));
     desk.session.route = Route::Token;
     desk.call("update_event", SERIES, json!({"summary": "New", "location": null, "confirm_token": null}));
     assert_eq!([desk.values("SUMMARY"), desk.values("LOCATION")], [["New"], ["Roof"]]);

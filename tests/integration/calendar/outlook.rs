@@ -1,7 +1,7 @@
 //! Outlook's busy status and all-day flag, and the answers that leave time free. The viewer is in Berlin.
 
-use super::desk::{Desk, SERIES, column, session};
 use super::entries::{BERLIN, event, lines_except, spans};
+use super::one_entry::{OneEntry, SERIES, column, session};
 use serde_json::json;
 
 const TUESDAY: &str = "SUMMARY:Talk | DTSTART:20270316T120000Z | DTEND:20270316T130000Z";
@@ -16,12 +16,12 @@ fn invited(parameters: &str) -> String {
     format!("ORGANIZER:mailto:olga@example.test | ATTENDEE;{parameters}:mailto:alice@example.test")
 }
 
-fn on_tuesday(lines: &str) -> Desk {
-    Desk::with(&event(&[&format!("{TUESDAY} | {lines}")]))
+fn on_tuesday(lines: &str) -> OneEntry {
+    OneEntry::with(&event(&[&format!("{TUESDAY} | {lines}")]))
 }
 
 /// The types of Tuesday's busy periods.
-fn busy(desk: &mut Desk) -> String {
+fn busy(desk: &mut OneEntry) -> String {
     let result = desk.session.call("get_free_busy", json!({"from": "2027-03-16", "to": "2027-03-16"})).unwrap();
     column(&result["busy"], "/type").into_iter().map(|kind| if kind.is_empty() { "BUSY" } else { kind }).collect()
 }
@@ -109,7 +109,7 @@ fn flagged_series() -> String {
 
 #[test]
 fn a_flagged_series_keeps_its_form_through_edits() {
-    let mut desk = Desk::with(&flagged_series());
+    let mut desk = OneEntry::with(&flagged_series());
     assert_eq!(desk.starts(), "03-16 03-19 03-20 03-25");
     desk.call("update_event", SERIES, json!({"summary": "Leave"}));
     let edited = ["SUMMARY", "DTSTAMP", "LAST-MODIFIED"];
@@ -136,11 +136,11 @@ fn a_flagged_event_can_be_moved_repeated_and_given_times() {
         (json!({"recurrence": "FREQ=WEEKLY;BYDAY=TU;UNTIL=20270323"}), "03-16/03-17 03-23/03-24"),
         (midnights.clone(), "03-18T23:00/03-19T23:00"),
     ] {
-        let mut desk = Desk::with(&event(&[&format!("{FLAG} | {}", eastern_day(16))]));
+        let mut desk = OneEntry::with(&event(&[&format!("{FLAG} | {}", eastern_day(16))]));
         desk.call("update_event", SERIES, arguments);
         assert_eq!(desk.spans(), expected);
     }
-    let mut desk = Desk::with(&flagged_series());
+    let mut desk = OneEntry::with(&flagged_series());
     desk.call("update_event", "VALUE=DATE:20270319", midnights);
     assert_eq!(desk.starts(), "03-16 03-18T23:00 03-20 03-25");
 }

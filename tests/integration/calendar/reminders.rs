@@ -1,7 +1,7 @@
 //! Tasks as phone apps write them, and alarms that would ring at the wrong time. The viewer is in Berlin.
 
-use super::desk::{Desk, SERIES, assert_says, column};
 use super::entries::{event, lines_except, task};
+use super::one_entry::{OneEntry, SERIES, assert_says, column};
 use serde_json::json;
 
 const FIXED_ALARM: &str = "BEGIN:VALARM | ACTION:DISPLAY | TRIGGER;VALUE=DATE-TIME:20270316T090000Z | END:VALARM";
@@ -12,7 +12,7 @@ fn a_start_that_mirrors_the_due_time_moves_with_it_and_so_does_the_alarm() {
     for (start, expected) in
         [("20270316T090000Z", "03-18T09:00/03-18T09:00"), ("20270315T090000Z", "03-15T09:00/03-18T09:00")]
     {
-        let mut desk = Desk::with(&task(&[&format!("DTSTART:{start} | DUE:20270316T090000Z | {FIXED_ALARM}")]));
+        let mut desk = OneEntry::with(&task(&[&format!("DTSTART:{start} | DUE:20270316T090000Z | {FIXED_ALARM}")]));
         desk.call("update_task", SERIES, json!({"due": "2027-03-18T10:00"}));
         assert_eq!(desk.spans(), expected);
         assert_eq!(desk.values("TRIGGER"), ["VALUE=DATE-TIME:20270318T090000Z"]);
@@ -26,7 +26,7 @@ fn starting_early(start: &str, days: &str) -> String {
 #[test]
 fn a_rule_that_only_the_due_day_is_on_counts_from_that_day() {
     let ics = starting_early("20270314", "TU");
-    let mut desk = Desk::with(&ics);
+    let mut desk = OneEntry::with(&ics);
     assert_eq!(desk.spans(), "03-14/03-16 03-21/03-23 03-28/03-30");
     desk.call("complete_task", SERIES, json!({}));
     assert_eq!(desk.spans(), "03-21/03-23 03-28/03-30");
@@ -37,15 +37,15 @@ fn a_rule_that_only_the_due_day_is_on_counts_from_that_day() {
     desk.call("update_task", SERIES, json!({"start": "2027-03-15"}));
     assert_eq!(desk.spans(), "03-15/03-16 03-21/03-24 03-29/03-30");
 
-    assert_eq!(Desk::with(&starting_early("20270314", "SU")).spans(), "03-14/03-16 03-21/03-23 03-28/03-30");
-    assert_eq!(Desk::with(&starting_early("20270314", "MO")).spans(), "03-14/03-16 03-15/03-17 03-22/03-24");
-    let listed = Desk::with(&starting_early("20270301", "TU")).list("tasks", "2027-03-01", "2027-03-09");
+    assert_eq!(OneEntry::with(&starting_early("20270314", "SU")).spans(), "03-14/03-16 03-21/03-23 03-28/03-30");
+    assert_eq!(OneEntry::with(&starting_early("20270314", "MO")).spans(), "03-14/03-16 03-15/03-17 03-22/03-24");
+    let listed = OneEntry::with(&starting_early("20270301", "TU")).list("tasks", "2027-03-01", "2027-03-09");
     assert_eq!(column(&listed["tasks"], "/due/value"), ["2027-03-16", "2027-03-23"]);
 }
 
 #[test]
 fn a_task_goes_on_counting_from_its_due_day_when_its_start_lands_on_the_rule() {
-    let mut desk = Desk::with(&starting_early("20270314", "TU,TH"));
+    let mut desk = OneEntry::with(&starting_early("20270314", "TU,TH"));
     desk.call("complete_task", SERIES, json!({}));
     assert_eq!(desk.spans(), "03-16/03-18 03-21/03-23");
 }
@@ -53,7 +53,7 @@ fn a_task_goes_on_counting_from_its_due_day_when_its_start_lands_on_the_rule() {
 #[test]
 fn a_task_that_was_put_off_rolls_back_onto_its_rule() {
     let ics = task(&["DUE;VALUE=DATE:20270317 | RRULE:FREQ=WEEKLY;BYDAY=MO;COUNT=3"]);
-    let mut desk = Desk::with(&ics);
+    let mut desk = OneEntry::with(&ics);
     desk.call("complete_task", SERIES, json!({}));
     assert_eq!((desk.values("DUE"), desk.starts()), (vec!["VALUE=DATE:20270322".into()], "03-22 03-29".into()));
     desk.changes_nothing("complete_task", "VALUE=DATE:20270317", json!({}));
@@ -72,7 +72,7 @@ fn a_new_alarm_that_rings_late_or_only_once_is_noted() {
         ("2027-03-16T12:00", "FREQ=WEEKLY", "2027-03-30T11:45", "-PT15M", Some("only once")),
         ("2027-03-16", "FREQ=YEARLY", "2027-03-16T09:00", "PT9H", Some("only once")),
     ] {
-        let mut created = Desk::create("event", json!({"start": start, "recurrence": rule})).unwrap();
+        let mut created = OneEntry::create("event", json!({"start": start, "recurrence": rule})).unwrap();
         let alarms = json!([{"trigger": trigger}]);
         let updated = created.call("update_event", SERIES, json!({"alarms": alarms}));
         let arguments =
@@ -84,14 +84,14 @@ fn a_new_alarm_that_rings_late_or_only_once_is_noted() {
             }
         }
         assert_eq!(created.values("TRIGGER"), [stored]);
-        assert_eq!(Desk::create("event", arguments).unwrap().values("TRIGGER"), [stored]);
+        assert_eq!(OneEntry::create("event", arguments).unwrap().values("TRIGGER"), [stored]);
     }
-    assert!(Desk::create("event", json!({"start": "2027-03-16", "alarms": [{"trigger": "-P1M"}]})).is_err());
+    assert!(OneEntry::create("event", json!({"start": "2027-03-16", "alarms": [{"trigger": "-P1M"}]})).is_err());
 }
 
 #[test]
 fn a_fixed_alarm_becomes_relative_when_its_event_begins_to_repeat() {
-    let mut desk = Desk::with(&event(&[&format!("DTSTART:20270316T100000Z | {FIXED_ALARM}")]));
+    let mut desk = OneEntry::with(&event(&[&format!("DTSTART:20270316T100000Z | {FIXED_ALARM}")]));
     assert_says(&desk.call("update_event", SERIES, json!({"recurrence": "FREQ=WEEKLY"}))["notes"], "only once");
     assert_eq!(desk.values("TRIGGER"), ["-PT1H"]);
 }

@@ -1,7 +1,7 @@
 //! Entries that break the grammar, or lean on one program's reading of it, and are read as they were meant.
 
-use super::desk::{Desk, SERIES, assert_says};
 use super::entries::{event, read, spans, starts, text_of};
+use super::one_entry::{OneEntry, SERIES, assert_says};
 use serde_json::json;
 
 #[test]
@@ -21,7 +21,7 @@ fn a_duration_is_read_wherever_its_t_is() {
 #[test]
 fn text_after_a_raw_line_break_is_shown_and_is_edited_with_its_field() {
     let text = "Group A in the hall | Group B upstairs |  | Room: 5 | 10:30 sharp | https://example.test/a | Bye";
-    let mut desk = Desk::with(&event(&[&format!("DESCRIPTION:{text} | location:Roof | DTSTART:20270316")]));
+    let mut desk = OneEntry::with(&event(&[&format!("DESCRIPTION:{text} | location:Roof | DTSTART:20270316")]));
     let renamed = desk.call("update_event", SERIES, json!({"summary": "New"}));
     assert_eq!(renamed["event"]["description"], text.replace(" | ", "\n"));
     assert_eq!(renamed["event"]["location"], "Roof");
@@ -35,7 +35,7 @@ fn a_parameter_without_a_value_hides_no_other() {
     for parameters in ["TZID=Asia/Tokyo;X-A", "X-A;TZID=Asia/Tokyo", "TZID=Asia/Tokyo;"] {
         assert_eq!(starts(event(&[&format!("DTSTART;{parameters}:20270316T100000")])), "03-16T01:00");
     }
-    let mut desk = Desk::with(&event(&["SUMMARY;QUOTED-PRINTABLE:Gr=C3=BCn | DTSTART:20270316"]));
+    let mut desk = OneEntry::with(&event(&["SUMMARY;QUOTED-PRINTABLE:Gr=C3=BCn | DTSTART:20270316"]));
     assert_eq!(desk.call("get_event", SERIES, json!({}))["event"]["summary"], "Grün");
     assert_eq!(desk.call("update_event", SERIES, json!({"summary": "a=41"}))["event"]["summary"], "a=41");
 }

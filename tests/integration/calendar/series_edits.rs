@@ -1,14 +1,14 @@
 //! Changes to a whole series. The viewer is in Berlin, and results are in UTC.
 
-use super::desk::{Desk, SERIES, assert_says};
 use super::entries::{event, task};
+use super::one_entry::{OneEntry, SERIES, assert_says};
 use serde_json::json;
 
 const UPDATE: &str = "update_event";
 
 /// Four Mondays from 4 January 2027, of which the second is deleted and the third is moved to a Wednesday.
-fn mondays(rule: &str) -> Desk {
-    Desk::with(&event(&[
+fn mondays(rule: &str) -> OneEntry {
+    OneEntry::with(&event(&[
         &format!("DTSTART;VALUE=DATE:20270104 | RRULE:{rule} | EXDATE;VALUE=DATE:20270111"),
         "RECURRENCE-ID;VALUE=DATE:20270118 | DTSTART;VALUE=DATE:20270120",
     ]))
@@ -16,7 +16,7 @@ fn mondays(rule: &str) -> Desk {
 
 #[test]
 fn exceptions_extra_dates_and_until_follow_a_new_time_across_a_clock_change() {
-    let mut desk = Desk::with(&event(&[
+    let mut desk = OneEntry::with(&event(&[
         "DTSTART;TZID=Europe/Berlin:20270315T090000 | RRULE:FREQ=WEEKLY;UNTIL=20270405T070000Z | \
          EXDATE:20270329T070000Z | RDATE;TZID=Europe/Berlin:20270410T090000",
         "RECURRENCE-ID:20270322T080000Z | DTSTART:20270324T180000Z",
@@ -31,7 +31,7 @@ fn exceptions_extra_dates_and_until_follow_a_new_time_across_a_clock_change() {
 
 #[test]
 fn a_monthly_series_moves_by_number_and_not_by_days() {
-    let mut desk = Desk::with(&event(&["DTSTART:20270131 | RRULE:FREQ=MONTHLY;UNTIL=20270731 | EXDATE:20270331"]));
+    let mut desk = OneEntry::with(&event(&["DTSTART:20270131 | RRULE:FREQ=MONTHLY;UNTIL=20270731 | EXDATE:20270331"]));
     assert_eq!(desk.starts(), "01-31 05-31 07-31");
     desk.call(UPDATE, SERIES, json!({"start": "2027-02-01"}));
     assert_eq!(desk.starts(), "02-01 04-01 05-01");
@@ -39,7 +39,7 @@ fn a_monthly_series_moves_by_number_and_not_by_days() {
 
 #[test]
 fn a_leap_day_series_is_not_squeezed_into_other_years() {
-    let mut desk = Desk::with(&event(&["DTSTART:20280229 | RRULE:FREQ=YEARLY"]));
+    let mut desk = OneEntry::with(&event(&["DTSTART:20280229 | RRULE:FREQ=YEARLY"]));
     let change = json!({"start": "2032-03-01", "scope": "entire_series"});
     assert_says(desk.refusal(UPDATE, "VALUE=DATE:20320229", change), "do not all have the same days");
 }
@@ -55,14 +55,14 @@ fn with_an_occurrence_id_the_time_is_the_new_place_of_that_slot() {
 
 #[test]
 fn a_start_in_a_skipped_hour_that_is_given_back_as_shown_moves_nothing() {
-    let mut desk = Desk::with(&event(&["DTSTART;TZID=Europe/Berlin:20270328T023000 | RRULE:FREQ=DAILY;COUNT=2"]));
+    let mut desk = OneEntry::with(&event(&["DTSTART;TZID=Europe/Berlin:20270328T023000 | RRULE:FREQ=DAILY;COUNT=2"]));
     desk.call(UPDATE, SERIES, json!({"start": "2027-03-28T03:30+02:00", "end": "2027-03-28T04:00+02:00"}));
     assert_eq!(desk.spans(), "03-28T01:30/03-28T02:00 03-29T00:30/03-29T01:00");
 }
 
 #[test]
 fn a_series_that_has_begun_keeps_its_first_date() {
-    let mut desk = Desk::with(&event(&["DTSTART;TZID=Europe/Berlin:20200106T090000 | RRULE:FREQ=WEEKLY"]));
+    let mut desk = OneEntry::with(&event(&["DTSTART;TZID=Europe/Berlin:20200106T090000 | RRULE:FREQ=WEEKLY"]));
     assert_says(desk.refusal(UPDATE, SERIES, json!({"start": "2026-12-28T10:00"})), "occurrence");
     desk.call(UPDATE, SERIES, json!({"start": "2020-01-06T10:00"}));
     assert_eq!(desk.values("DTSTART"), ["TZID=Europe/Berlin:20200106T100000"]);
@@ -70,7 +70,8 @@ fn a_series_that_has_begun_keeps_its_first_date() {
 
 #[test]
 fn that_first_date_is_the_one_that_the_viewer_was_shown() {
-    let mut desk = Desk::seen_from("America/Los_Angeles", &event(&["DTSTART:20200107T020000Z | RRULE:FREQ=WEEKLY"]));
+    let mut desk =
+        OneEntry::seen_from("America/Los_Angeles", &event(&["DTSTART:20200107T020000Z | RRULE:FREQ=WEEKLY"]));
     assert_says(desk.refusal(UPDATE, SERIES, json!({"start": "2020-01-07T10:00"})), "Mon 2020-01-06");
     desk.call(UPDATE, SERIES, json!({"start": "2020-01-06T10:00"}));
     assert_eq!(desk.values("DTSTART"), ["20200106T180000Z"]);
@@ -97,7 +98,7 @@ fn an_all_day_series_can_get_a_time_and_lose_it_again() {
 
 #[test]
 fn an_until_that_stands_for_never_does_not_hinder_a_move() {
-    let mut desk = Desk::with(&event(&["DTSTART:20271229T090000Z | RRULE:FREQ=DAILY;UNTIL=99991231T235959Z"]));
+    let mut desk = OneEntry::with(&event(&["DTSTART:20271229T090000Z | RRULE:FREQ=DAILY;UNTIL=99991231T235959Z"]));
     desk.call(UPDATE, SERIES, json!({"start": "2027-12-30T10:00Z"}));
     assert_eq!(desk.starts(), "12-30T10:00 12-31T10:00");
     assert_eq!(desk.values("RRULE"), ["FREQ=DAILY;UNTIL=99991231T235959Z"]);
@@ -105,7 +106,7 @@ fn an_until_that_stands_for_never_does_not_hinder_a_move() {
 
 #[test]
 fn an_override_follows_in_each_field_where_it_had_the_series_value() {
-    let mut desk = Desk::with(&event(&[
+    let mut desk = OneEntry::with(&event(&[
         "SUMMARY:Old | LOCATION:Hall | DTSTART:20270104T090000Z | DURATION:PT1H | RRULE:FREQ=WEEKLY;COUNT=4",
         "SUMMARY:Own | LOCATION:Hall | RECURRENCE-ID:20270111T090000Z | DTSTART:20270111T090000Z | DURATION:PT1H",
         "SUMMARY:Old | LOCATION:Roof | RECURRENCE-ID:20270118T090000Z | DTSTART:20270118T090000Z | DURATION:PT3H",
@@ -125,7 +126,7 @@ fn an_override_follows_in_each_field_where_it_had_the_series_value() {
 #[test]
 fn a_listed_override_stays_listed_and_a_hidden_one_hidden() {
     for change in [json!({"status": "TENTATIVE"}), json!({"end": "2027-01-06"}), json!({"start": "2027-01-05"})] {
-        let mut desk = Desk::with(&event(&[
+        let mut desk = OneEntry::with(&event(&[
             "DTSTART:20270104 | RRULE:FREQ=WEEKLY;COUNT=1 | SEQUENCE:2",
             "RECURRENCE-ID:20270201 | DTSTART:20270210 | SEQUENCE:2 | STATUS:CONFIRMED",
             "RECURRENCE-ID:20270201 | DTSTART:20270215 | SEQUENCE:1",
@@ -150,7 +151,7 @@ fn a_new_rule_drops_the_exceptions_that_it_does_not_reach() {
 
 #[test]
 fn a_task_asks_only_if_a_new_rule_drops_exceptions() {
-    let mut desk = Desk::with(&task(&["DTSTART:20270104 | RRULE:FREQ=WEEKLY | EXDATE:20270111,20270118"]));
+    let mut desk = OneEntry::with(&task(&["DTSTART:20270104 | RRULE:FREQ=WEEKLY | EXDATE:20270111,20270118"]));
     desk.call("update_task", SERIES, json!({"recurrence": "FREQ=WEEKLY;COUNT=9"}));
     assert!(desk.session.questions.is_empty());
     desk.call("update_task", SERIES, json!({"recurrence": "FREQ=WEEKLY;INTERVAL=2;COUNT=3"}));
@@ -184,14 +185,14 @@ fn a_move_that_cannot_be_exact_is_refused() {
         ("RRULE:FREQ=WEEKLY | EXDATE:soon", "cannot be read"),
         ("RRULE:FREQ=DAILY | RDATE:20270105T150000Z", "fall together"),
     ] {
-        let mut desk = Desk::with(&event(&[&format!("DTSTART:20270104T090000Z | {rest}")]));
+        let mut desk = OneEntry::with(&event(&[&format!("DTSTART:20270104T090000Z | {rest}")]));
         assert_says(desk.refusal(UPDATE, SERIES, json!({"start": "2027-01-04"})), reason);
     }
 }
 
 #[test]
 fn this_and_future_is_kept_exact_or_refused() {
-    let mut desk = Desk::with(&event(&[
+    let mut desk = OneEntry::with(&event(&[
         "DTSTART:20270104 | RRULE:FREQ=WEEKLY;COUNT=4",
         "RECURRENCE-ID;RANGE=THISANDFUTURE:20270111 | DTSTART:20270112 | SUMMARY:Tuesdays",
     ]));

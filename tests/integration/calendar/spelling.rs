@@ -1,7 +1,7 @@
 //! One entry, saved in the ways that ordinary programs save it.
 
-use super::desk::{Desk, SERIES};
 use super::entries::{OUTLOOK_ZONE, event, lines_except, read, spans};
+use super::one_entry::{OneEntry, SERIES};
 use caldav_mcp::calendar::line::Line;
 use serde_json::json;
 
@@ -68,7 +68,7 @@ fn every_spelling_gives_the_same_entry_and_is_written_back_as_it_came() {
 #[test]
 fn every_spelling_can_be_moved_and_keeps_its_other_lines() {
     for (name, ics) in as_text() {
-        let mut desk = Desk::with(&ics);
+        let mut desk = OneEntry::with(&ics);
         desk.call("update_event", SERIES, json!({"start": "2027-03-22T11:00"}));
         assert_eq!(desk.spans(), "03-22T10:00/03-22T11:00 03-30T10:00/03-30T10:30 04-12T09:00/04-12T10:00", "{name}");
         let edited = ["DTSTART", "DTEND", "RRULE", "EXDATE", "RECURRENCE-ID", "SEQUENCE", "DTSTAMP", "LAST-MODIFIED"];

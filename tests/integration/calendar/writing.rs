@@ -1,7 +1,7 @@
 //! What a write stores for a single entry or one occurrence. The viewer is in Berlin.
 
-use super::desk::{Desk, SERIES, STAMP, assert_says};
 use super::entries::{OUTLOOK_ZONE, event, lines_except, resource};
+use super::one_entry::{OneEntry, SERIES, STAMP, assert_says};
 use serde_json::{Value, json};
 
 const UPDATE: &str = "update_event";
@@ -12,16 +12,16 @@ const INVITED: &str = "SEQUENCE:4 | ORGANIZER:mailto:boss@example.test | \
     ATTENDEE;CN=Alice;PARTSTAT=NEEDS-ACTION:mailto:alice@example.test | \
     ATTENDEE;PARTSTAT=ACCEPTED:mailto:jo@example.test";
 
-fn created(arguments: Value) -> Desk {
-    Desk::create("event", arguments).unwrap()
+fn created(arguments: Value) -> OneEntry {
+    OneEntry::create("event", arguments).unwrap()
 }
 
 fn refused(arguments: Value) -> String {
-    Desk::create("event", arguments).err().unwrap()
+    OneEntry::create("event", arguments).err().unwrap()
 }
 
-fn updated(lines: &str, arguments: Value) -> Desk {
-    let mut desk = Desk::with(&event(&[lines]));
+fn updated(lines: &str, arguments: Value) -> OneEntry {
+    let mut desk = OneEntry::with(&event(&[lines]));
     desk.call(UPDATE, SERIES, arguments);
     desk
 }
@@ -65,7 +65,7 @@ fn a_time_edit_keeps_the_entrys_zone_unless_one_is_given() {
         (":20270104T090000Z", "20270105T140000Z"),
         (":20270104T090000", "20270105T150000"),
     ] {
-        let mut desk = Desk::with(&event(&[OUTLOOK_ZONE, &format!("DTSTART{old}")]));
+        let mut desk = OneEntry::with(&event(&[OUTLOOK_ZONE, &format!("DTSTART{old}")]));
         desk.call(UPDATE, SERIES, json!({"start": "2027-01-05T15:00+01:00"}));
         assert_eq!(desk.values("DTSTART"), [new]);
         desk.call(UPDATE, SERIES, json!({"start": "2027-01-05T15:00", "timezone": "Asia/Tokyo"}));
@@ -76,7 +76,7 @@ fn a_time_edit_keeps_the_entrys_zone_unless_one_is_given() {
 
 #[test]
 fn a_bare_time_is_refused_where_it_could_be_in_two_zones() {
-    let mut desk = Desk::with(&event(&["DTSTART;TZID=America/New_York:20270104T090000"]));
+    let mut desk = OneEntry::with(&event(&["DTSTART;TZID=America/New_York:20270104T090000"]));
     let refusal = desk.refusal(UPDATE, SERIES, json!({"start": "2027-01-05T15:00"}));
     assert_says(&refusal, "America/New_York");
     assert_says(&refusal, "Europe/Berlin");
@@ -140,9 +140,9 @@ fn until_is_stored_in_the_form_that_the_start_calls_for() {
 
 #[test]
 fn a_repeating_task_with_only_a_due_time_starts_then() {
-    let desk = Desk::create("task", json!({"due": "2027-01-04", "recurrence": "FREQ=WEEKLY"})).unwrap();
+    let desk = OneEntry::create("task", json!({"due": "2027-01-04", "recurrence": "FREQ=WEEKLY"})).unwrap();
     assert_eq!([desk.values("DTSTART"), desk.values("DUE")], [["VALUE=DATE:20270104"]; 2]);
-    assert_says(Desk::create("task", json!({"recurrence": "FREQ=WEEKLY"})).err().unwrap(), "`due`");
+    assert_says(OneEntry::create("task", json!({"recurrence": "FREQ=WEEKLY"})).err().unwrap(), "`due`");
 }
 
 #[test]
@@ -174,7 +174,7 @@ fn stamps_always_move_and_sequence_rises_for_time_rule_and_status() {
 
 #[test]
 fn an_attendee_does_not_raise_the_sequence() {
-    let mut desk = Desk::with(&event(&[&format!("DTSTART:20270104 | {INVITED}")]));
+    let mut desk = OneEntry::with(&event(&[&format!("DTSTART:20270104 | {INVITED}")]));
     assert_says(&desk.call(UPDATE, SERIES, json!({"start": "2027-01-05"}))["notes"], "own copy");
     assert_eq!((desk.values("SEQUENCE"), desk.starts().as_str()), (vec!["4".to_owned()], "01-05"));
 }
@@ -183,7 +183,7 @@ fn an_attendee_does_not_raise_the_sequence() {
 fn an_override_is_made_once_with_the_series_alarms_and_attendees() {
     let alarm = "BEGIN:VALARM | ACTION:AUDIO | TRIGGER:-PT5M | END:VALARM";
     let ics = event(&[&format!("{WEEKLY} | {INVITED} | EXDATE:20270118T080000Z | {alarm}")]);
-    let mut desk = Desk::with(&ics);
+    let mut desk = OneEntry::with(&ics);
     desk.call(UPDATE, SECOND, json!({"start": "2027-01-12T14:00"}));
     desk.call(UPDATE, SECOND, json!({"summary": "Late"}));
     assert_eq!(desk.spans(), "01-04T08:00/01-04T09:00 01-12T13:00/01-12T14:00");
@@ -203,7 +203,7 @@ fn deleting_an_occurrence_adds_an_exdate_like_the_start_and_drops_its_override()
             (";VALUE=DATE:202701{}", "VALUE=DATE:20270111"),
         ] {
             let master = format!("DTSTART{} | RRULE:FREQ=WEEKLY", form.replace("{}", "04"));
-            let mut desk = Desk::with(&resource(component, &[OUTLOOK_ZONE, &master]));
+            let mut desk = OneEntry::with(&resource(component, &[OUTLOOK_ZONE, &master]));
             desk.call(&format!("update_{noun}"), slot, json!({"summary": "Only this"}));
             assert_eq!(desk.values("RECURRENCE-ID"), [&form.replace("{}", "11")[1..]]);
             desk.call(&format!("delete_{noun}"), slot, json!({}));
@@ -215,7 +215,7 @@ fn deleting_an_occurrence_adds_an_exdate_like_the_start_and_drops_its_override()
 
 #[test]
 fn an_occurrence_is_named_by_its_own_id_and_has_no_rule() {
-    let mut desk = Desk::with(&event(&[WEEKLY]));
+    let mut desk = OneEntry::with(&event(&[WEEKLY]));
     assert_says(desk.refusal(UPDATE, SERIES, json!({"summary": "A", "scope": "this_occurrence"})), "whole series");
     assert_says(desk.refusal(UPDATE, SECOND, json!({"recurrence": "FREQ=DAILY"})), "series_id");
     desk.refusal(UPDATE, "20270112T080000Z", json!({"summary": "A"}));
@@ -225,7 +225,7 @@ fn an_occurrence_is_named_by_its_own_id_and_has_no_rule() {
 fn a_reply_changes_the_users_own_line_and_the_stamps() {
     let moved = format!("RECURRENCE-ID;{SECOND} | DTSTART:20270112T080000Z | {INVITED}");
     let ics = event(&[&format!("{WEEKLY} | {INVITED}"), &moved]);
-    let mut desk = Desk::with(&ics);
+    let mut desk = OneEntry::with(&ics);
     desk.call("respond_to_event", SERIES, json!({"response": "DECLINED"}));
     let (expected, stamps) = (ics.replace("NEEDS-ACTION", "DECLINED"), ["DTSTAMP", "LAST-MODIFIED"]);
     assert_eq!(lines_except(&desk.stored(), &stamps), lines_except(&expected, &stamps));
@@ -234,12 +234,12 @@ fn a_reply_changes_the_users_own_line_and_the_stamps() {
 
 #[test]
 fn a_reply_to_one_occurrence_goes_in_its_override() {
-    let mut desk = Desk::with(&event(&[&format!("{WEEKLY} | {INVITED}")]));
+    let mut desk = OneEntry::with(&event(&[&format!("{WEEKLY} | {INVITED}")]));
     desk.call("respond_to_event", SECOND, json!({"response": "TENTATIVE"}));
     let own = desk.values("ATTENDEE;CN=Alice");
     assert_eq!(own, ["NEEDS-ACTION", "TENTATIVE"].map(|reply| format!("PARTSTAT={reply}:mailto:alice@example.test")));
     assert_eq!(desk.values("SEQUENCE"), ["4", "4"]);
     assert_eq!(desk.starts(), "01-04T08:00 01-11T08:00 01-18T08:00");
-    let mut uninvited = Desk::with(&event(&[WEEKLY]));
+    let mut uninvited = OneEntry::with(&event(&[WEEKLY]));
     assert_says(uninvited.refusal("respond_to_event", SERIES, json!({"response": "ACCEPTED"})), "attendees");
 }

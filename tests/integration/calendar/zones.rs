@@ -1,7 +1,7 @@
 //! The zone database, the names that Windows gives zones, and zones that are a guess.
 
-use super::desk::{Desk, SERIES, assert_says, column};
 use super::entries::{event, instant, starts};
+use super::one_entry::{OneEntry, SERIES, assert_says, column};
 use caldav_mcp::calendar::clock::Instant;
 use caldav_mcp::calendar::iana::{Iana, RELEASE};
 use serde_json::{Value, json};
@@ -46,7 +46,7 @@ fn a_display_name_is_a_zone_with_summer_time() {
     ] {
         let ics = event(&[&format!("DTSTART;TZID=\"{name}\":20270302T100000 | RRULE:FREQ=MONTHLY;COUNT=2")]);
         assert_eq!(starts(&ics), expected, "{name}");
-        assert_eq!(Desk::with(&ics).list("events", "2027-03-01", "2027-05-01").get("notes"), None, "{name}");
+        assert_eq!(OneEntry::with(&ics).list("events", "2027-03-01", "2027-05-01").get("notes"), None, "{name}");
     }
 }
 
@@ -56,27 +56,27 @@ fn arguments_and_the_setting_take_what_windows_calls_a_zone() {
         "start": "2027-07-01T10:00", "timezone": "(UTC-03:30) Newfoundland",
         "end": "2027-07-01T13:00", "end_timezone": "Eastern Standard Time",
     });
-    let mut desk = Desk::create("event", flight).unwrap();
+    let mut desk = OneEntry::create("event", flight).unwrap();
     assert_eq!(desk.values("DTSTART"), ["TZID=America/St_Johns:20270701T100000"]);
     assert_eq!(desk.values("DTEND"), ["TZID=America/New_York:20270701T130000"]);
     let day = json!({"from": "2027-07-01", "to": "2027-07-01", "display_timezone": "Tokyo Standard Time"});
     assert_eq!(desk.session.call("get_free_busy", day).unwrap()["busy"][0]["start"], "2027-07-01T21:30:00+09:00");
 
-    let mut desk = Desk::seen_from("(UTC-06:00) Central Time (US & Canada)", &desk.stored());
+    let mut desk = OneEntry::seen_from("(UTC-06:00) Central Time (US & Canada)", &desk.stored());
     assert_eq!(
         busy(&mut desk, "2027-07-01T00:00", "2027-07-02T00:00")["busy"][0]["start"],
         "2027-07-01T07:30:00-05:00"
     );
     let unknown = json!({"start": "2027-07-01T10:00", "timezone": "(UTC+01:00) Office"});
-    assert_says(Desk::create("event", unknown).err().unwrap(), "not a known time zone");
+    assert_says(OneEntry::create("event", unknown).err().unwrap(), "not a known time zone");
 }
 
-fn busy(desk: &mut Desk, from: &str, to: &str) -> Value {
+fn busy(desk: &mut OneEntry, from: &str, to: &str) -> Value {
     desk.session.call("get_free_busy", json!({"from": from, "to": to, "min_minutes": 30})).unwrap()
 }
 
-fn in_zone(name: &str) -> Desk {
-    Desk::with(&event(&[&format!("DTSTART;TZID=\"{name}\":20270316T100000 | DURATION:PT1H")]))
+fn in_zone(name: &str) -> OneEntry {
+    OneEntry::with(&event(&[&format!("DTSTART;TZID=\"{name}\":20270316T100000 | DURATION:PT1H")]))
 }
 
 #[test]
@@ -91,7 +91,7 @@ fn an_event_in_a_guessed_zone_takes_all_the_time_in_which_it_may_lie() {
         assert_says(&answer["notes"], "counts as busy");
     }
     let extra = "DTSTART:20270301T100000Z | DURATION:PT1H | RDATE;TZID=Nowhere:20270316T100000";
-    assert_eq!(busy(&mut Desk::with(&event(&[extra])), "2027-03-16T18:00", "2027-03-16T20:00")["free"], json!([]));
+    assert_eq!(busy(&mut OneEntry::with(&event(&[extra])), "2027-03-16T18:00", "2027-03-16T20:00")["free"], json!([]));
 }
 
 #[test]

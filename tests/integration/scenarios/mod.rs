@@ -4,6 +4,7 @@
 //! The viewer is in Berlin. Most stories play in 2036, when its clocks go forward on Sunday 30 March.
 
 mod approvals;
+mod batches;
 mod busy_time;
 mod cache;
 mod connecting;
@@ -13,7 +14,6 @@ mod finding;
 mod journals;
 mod scheduling;
 mod series;
-mod several;
 mod tasks;
 mod undo;
 mod world;

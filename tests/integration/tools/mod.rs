@@ -1,6 +1,8 @@
 //! The tools through the engine alone, on a virtual clock.
 
+mod ambiguous_calls;
 mod arguments;
+mod batches;
 mod catalog;
 mod every_argument;
 mod faults;
@@ -19,10 +21,8 @@ mod reference;
 mod refs;
 mod repeated_writes;
 mod scheduling_quirks;
-mod several;
-mod small_writes;
-mod surprises;
 mod undoing;
+mod write_options;
 
 use crate::support::Session;
 use caldav_mcp::sim::{Dav, Profile};

@@ -10,7 +10,7 @@ import { Client } from "@modelcontextprotocol/client";
 import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
 import { buildSync } from "esbuild";
 
-const SOURCES = new URL("../../../src/machine/tools/app/", import.meta.url);
+const SOURCES = new URL("../../../src/machine/tools/calendar_app/", import.meta.url);
 const entryPoints = [fileURLToPath(new URL("browser.js", import.meta.url))];
 const script = buildSync({ entryPoints, bundle: true, minify: true, format: "esm", write: false }).outputFiles[0].text;
 

@@ -1,17 +1,17 @@
 //! apply_changes.
 
+use super::combined_plan::{CombinedPlan, note_once_each};
 use super::question::Confirmable;
-use super::several::{Several, note_once_each};
 use crate::calendar::Kind;
 use crate::calendar::clock::When;
 use crate::dav::id;
 use crate::dav::registry::Place;
 use crate::machine::error::{ErrorKind, Result, ToolError, fail};
+use crate::machine::present::counted;
 use crate::machine::query::Call;
 use crate::machine::query::selection::locate;
 use crate::machine::runtime::{LockKey, join_all};
-use crate::machine::tool::{Flag, Tool};
-use crate::machine::view::counted;
+use crate::machine::tools::define::{Flag, Tool};
 use crate::machine::write::{Asking, Plan};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -77,7 +77,7 @@ pub async fn apply(call: &Call, arguments: ApplyChanges, tools: &[Tool]) -> Resu
     let (changes, drafting) = (checked.collect::<Result<Vec<_>>>()?, &call.drafting());
     let (draft, occurrences) = (drafting.draft().ok_or_else(ToolError::bug)?, read_ahead(drafting, &changes).await?);
 
-    let (mut several, mut results, mut notes) = (Several::default(), Vec::new(), Vec::new());
+    let (mut several, mut results, mut notes) = (CombinedPlan::default(), Vec::new(), Vec::new());
     let (mut counts, mut placements) = (BTreeMap::new(), Vec::new());
     for (index, (tool, arguments)) in changes.into_iter().enumerate() {
         let (own, occurrence) = (drafting.clone().quiet(), occurrences.get(&index));
@@ -112,9 +112,9 @@ pub async fn apply(call: &Call, arguments: ApplyChanges, tools: &[Tool]) -> Resu
     });
 
     // Claude Code shows only the first lines of a question, so the gravest changes lead.
-    let spell =
+    let format =
         |((is_single, noun), count)| counted(count, &format!("{}{noun}", if is_single { "" } else { "whole-series " }));
-    let counts: Vec<_> = counts.into_iter().map(spell).collect();
+    let counts: Vec<_> = counts.into_iter().map(format).collect();
     let heading = format!("Apply {} ({})?", counted(results.len(), "change"), counts.join(", "));
     Ok(several.into_plan(call, Asking::Always, &heading, move |verdicts| {
         let describe = |(index, (tool, result)): (usize, &(&'static str, Value))| {

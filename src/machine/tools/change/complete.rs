@@ -1,17 +1,17 @@
 //! complete_task.
 
 use super::question::{self, Confirmable};
-use super::subtasks::{self, Along, Count};
-use super::target::Held;
+use super::subtasks::{self, Count, SubtaskAction};
+use super::target::WriteTarget;
 use crate::calendar::clock::{Instant, When};
 use crate::calendar::details::Text;
 use crate::calendar::{Kind, Occurrence, edit};
 use crate::dav::registry::Place;
 use crate::machine::error::{Result, fail};
+use crate::machine::present::{Depth, EntryView, counted};
 use crate::machine::query::Call;
 use crate::machine::query::selection::{locate, show};
 use crate::machine::query::subtasks::Task;
-use crate::machine::view::{Depth, EntryView, counted};
 use crate::machine::write::Plan;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -102,7 +102,7 @@ async fn along_with_subtasks(
             "The task repeats, so no subtask is completed: open ones stay open, and completed ones are reopened.",
         );
     }
-    let along = Along {
+    let along = SubtaskAction {
         verbs: (if done { "Complete" } else { "Reopen" }, if done && !closes { "reopen " } else { "" }),
         noun: if closes { "completion" } else { "reopening" },
         wanted: |task: &Task| if closes { task.is_open } else { task.is_completed },
@@ -132,7 +132,7 @@ struct Ticked {
 
 /// `is_alone` unless its subtasks follow.
 async fn complete(call: &Call, place: Place, slot: Option<When>, done: bool, is_alone: bool) -> Result<Ticked> {
-    let (held, current) = Held::read(call, &place, Kind::Task).await?;
+    let (held, current) = WriteTarget::read(call, &place, Kind::Task).await?;
     let entry = &held.entry;
     let slot = if entry.schedule.recurs() { slot } else { locate(entry, slot)?.slot };
     let outcome = if done { edit::complete } else { edit::reopen }(entry, slot, held.editing(call))?;

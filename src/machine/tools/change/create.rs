@@ -2,15 +2,15 @@
 
 use super::fields::{EventFields, FieldsOf, JournalFields, TaskFields, parent_place};
 use super::question::{self, Confirmable};
-use super::slips;
-use super::target::Held;
+use super::target::WriteTarget;
+use super::time_warnings;
 use crate::calendar::{Entry, Kind, edit};
 use crate::dav::registry::{Calendar, Place, ids};
 use crate::machine::error::{Result, ToolError, fail};
+use crate::machine::present::{Depth, EntryView, Time};
 use crate::machine::query::Call;
 use crate::machine::query::conflicts::{self, Conflicts, Proposal};
 use crate::machine::query::selection::{id_of, shown_etag};
-use crate::machine::view::{Depth, EntryView, Time};
 use crate::machine::write::{Asking, Notice, Operation, Origin, Plan, Write, require_writable};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -120,11 +120,11 @@ async fn create<S>(call: &Call, kind: Kind, arguments: CreateEntry<S>) -> Result
         (None, None) => default_destination(call, kind).await?,
     };
     let place = Place::fresh(&calendar, uid);
-    let vanishing = Held::vanishing(call, &place, fields.private).await?;
+    let vanishing = WriteTarget::vanishing(call, &place, fields.private).await?;
     let changes = fields.into_changes(call, &place, None).await?;
     let entry = edit::create(kind, uid, &changes, call.editing(&place.calendar))?;
-    slips::in_times(call, &entry, &changes).into_iter().for_each(|note| call.note(note));
-    slips::in_alarms(&entry.schedule.whole(), &changes).into_iter().for_each(|note| call.note(note));
+    time_warnings::in_times(call, &entry, &changes).into_iter().for_each(|note| call.note(note));
+    time_warnings::in_alarms(&entry.schedule.whole(), &changes).into_iter().for_each(|note| call.note(note));
     if entry.schedule.recurs() && changes.alarms().any(|alarm| alarm.delay().is_none()) {
         call.note(edit::Followed::RelativeAlarm.to_string());
     }

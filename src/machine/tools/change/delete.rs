@@ -1,17 +1,17 @@
 //! delete_event, delete_task and delete_journal.
 
 use super::question::{self, Confirmable};
-use super::subtasks::{self, Along, Count};
-use super::target::Held;
+use super::subtasks::{self, Count, SubtaskAction};
+use super::target::WriteTarget;
 use crate::calendar::Kind;
 use crate::calendar::clock::When;
 use crate::calendar::edit::{self, Target};
 use crate::dav::registry::Place;
 use crate::machine::error::{Result, fail};
+use crate::machine::present::counted;
 use crate::machine::query::Call;
 use crate::machine::query::selection::{Scope, Selection, id_of};
 use crate::machine::query::subtasks::Task;
-use crate::machine::view::counted;
 use crate::machine::write::{Asking, Plan};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -61,7 +61,7 @@ async fn delete(
     scope: Option<Scope>,
     is_alone: bool,
 ) -> Result<Plan<DeletedWithScope>> {
-    let (held, current) = Held::read(call, &place, kind).await?;
+    let (held, current) = WriteTarget::read(call, &place, kind).await?;
     call.note_guessed_zone(&held.entry);
     let entry = &held.entry;
     let selection = Selection::new(entry, slot, scope)?;
@@ -111,7 +111,7 @@ pub async fn task(call: &Call, DeleteTask { common, with_subtasks }: DeleteTask)
         return Ok(own);
     }
     let plan = async |call: &Call, place| delete(call, Kind::Task, (place, None), None, false).await;
-    let along = Along { verbs: ("Delete", ""), noun: "deletion", wanted: |_: &Task| true, plan };
+    let along = SubtaskAction { verbs: ("Delete", ""), noun: "deletion", wanted: |_: &Task| true, plan };
     subtasks::take_along(call, (&place, own), along, |result| Deleted { deleted: false, ..result }).await
 }
 

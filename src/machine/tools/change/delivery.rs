@@ -3,8 +3,8 @@
 //! Each known server sends some changes wrongly. Where another form of the change is sent rightly, that form is stored
 //! first. Where none is, the change is refused with the alternative. `docs/servers.md` lists the cases.
 
-use super::others::Others;
-use super::target::Held;
+use super::scheduling::Scheduling;
+use super::target::WriteTarget;
 use crate::calendar::Entry;
 use crate::calendar::budget::Budget;
 use crate::calendar::clock::When;
@@ -33,7 +33,7 @@ pub struct Versions {
 
 /// A change from the `stored` version of a meeting to a `new` one, on its way to the server.
 pub struct Dispatch<'a> {
-    pub held: &'a Held,
+    pub held: &'a WriteTarget,
     pub stored: &'a Entry,
     pub new: &'a Entry,
     /// The context for versions that are written in the sender's name.
@@ -42,7 +42,7 @@ pub struct Dispatch<'a> {
 
 impl Dispatch<'_> {
     /// The versions to store. It adds to the warnings in `others`.
-    pub fn versions(&self, others: &mut Others) -> Result<Versions> {
+    pub fn versions(&self, others: &mut Scheduling) -> Result<Versions> {
         let as_it_is = || Versions { announcements: Vec::new(), bytes: self.new.document.to_bytes() };
         if others.notice == Notice::None {
             return Ok(as_it_is());
@@ -58,8 +58,8 @@ impl Dispatch<'_> {
     }
 
     fn as_organizer(&self) -> Result<Versions> {
-        let (product, stored, mut new) = (self.held.discovery.product, self.stored, self.new.clone());
-        if product.misses_new_rules && new.parts().len() == 1 && !self.agree_in(&["RRULE", "RDATE", "EXDATE"]) {
+        let (quirks, stored, mut new) = (self.held.discovery.quirks, self.stored, self.new.clone());
+        if quirks.misses_new_rules && new.parts().len() == 1 && !self.agree_in(&["RRULE", "RDATE", "EXDATE"]) {
             if !new.schedule.recurs() {
                 return fail(
                     "This server (DAViCal) would not tell the attendees that the meeting no longer repeats. End the series \
@@ -69,11 +69,11 @@ impl Dispatch<'_> {
             new = edit::with_an_override(&new, self.context)?;
         }
         let mut announcements = Vec::new();
-        if product.misses_status_changes {
+        if quirks.misses_status_changes {
             announcements.extend(
                 edit::with_forced_statuses(stored, &new, self.context)?.map(|forced| forced.document.to_bytes()),
             );
-        } else if product.schedules_one_part {
+        } else if quirks.schedules_one_part {
             // A part that SOGo does not send must keep its SEQUENCE, or the attendees' replies to it count as outdated.
             new = edit::with_unchanged_parts_of(stored, &new, self.context)?;
             announcements = self.one_part_at_a_time(&new)?;
@@ -89,8 +89,8 @@ impl Dispatch<'_> {
 
     /// Refuses a write to an attendee's copy that the server would turn into an answer which the user has not given.
     fn require_harmless_for_the_organizer(&self) -> Result<()> {
-        let (product, sender) = (self.held.discovery.product, &self.held.sender);
-        if product.has_one_answer_per_series && self.new.has_different_answers(sender) {
+        let (quirks, sender) = (self.held.discovery.quirks, &self.held.sender);
+        if quirks.has_one_answer_per_series && self.new.has_different_answers(sender) {
             return fail(format!(
                 "This server (DAViCal) keeps one answer for a whole series, so the organiser would see the answer to one \
                  occurrence as the answer to all. {ANSWER_DIRECTLY}"
@@ -98,19 +98,19 @@ impl Dispatch<'_> {
         }
         let has_answered = !self.stored.main_details().has_replied(sender, "NEEDS-ACTION");
         let whole_times = |entry: &Entry| (entry.schedule.whole().start, entry.schedule.whole().end);
-        if product.has_one_answer_per_series && has_answered && whole_times(self.stored) != whole_times(self.new) {
+        if quirks.has_one_answer_per_series && has_answered && whole_times(self.stored) != whole_times(self.new) {
             return fail(
                 "This server (DAViCal) takes back the user's answer when their own copy gets another time. Ask the \
                  organiser to move the meeting, or create an event of the user's own for that time.",
             );
         }
         let comes_back = !deleted_between(self.new, self.stored).is_empty();
-        if product.declines_on_undelete && comes_back {
+        if quirks.declines_on_undelete && comes_back {
             return fail(
                 "This server (SOGo) would tell the organiser that the user declines the whole series, if a deleted occurrence \
                  of it came back. Ask the organiser to send it again.",
             );
-        } else if product.declines_on_undelete && PartChanges::between(self.stored, self.new).drops_one {
+        } else if quirks.declines_on_undelete && PartChanges::between(self.stored, self.new).drops_one {
             return fail(
                 "This server (SOGo) would tell the organiser that the user declines the whole series, if a changed occurrence \
                  of it were deleted. Decline that occurrence with respond_to_event instead.",
@@ -119,21 +119,21 @@ impl Dispatch<'_> {
         Ok(())
     }
 
-    fn as_a_reply(&self, others: &mut Others) -> Result<Versions> {
-        let (product, stored) = (self.held.discovery.product, self.stored);
+    fn as_a_reply(&self, others: &mut Scheduling) -> Result<Versions> {
+        let (quirks, stored) = (self.held.discovery.quirks, self.stored);
         let deleted = deleted_between(stored, self.new);
-        if product.misses_answers_to_counted_series {
+        if quirks.misses_answers_to_counted_series {
             self.mind_counted_series(&deleted, others)?;
         }
         let mut reply = self.new.clone();
-        if product.misses_deleted_occurrences && product.has_one_answer_per_series {
+        if quirks.misses_deleted_occurrences && quirks.has_one_answer_per_series {
             others.warnings.extend((!deleted.is_empty()).then_some(MAY_NOT_HEAR_OF_DELETE));
-        } else if product.misses_deleted_occurrences {
+        } else if quirks.misses_deleted_occurrences {
             reply = edit::with_refusals(stored, &reply, &deleted, self.context)?;
         }
         let reply = edit::without_private_edits(stored, &reply, self.context)?;
         let (mut announcements, bytes) = (Vec::new(), self.new.document.to_bytes());
-        if product.schedules_one_part {
+        if quirks.schedules_one_part {
             let changes_series = !deleted.is_empty() || stored.other_answers(&reply, &self.held.sender).contains(&None);
             if deleted.len() > 1 || (changes_series && stored.has_an_override_without_rsvp()) {
                 return fail(
@@ -151,7 +151,7 @@ impl Dispatch<'_> {
     }
 
     /// Cyrus cannot find an occurrence in the organiser's copy by a rule with COUNT or by RDATE, but for the first.
-    fn mind_counted_series(&self, deleted: &[When], others: &mut Others) -> Result<()> {
+    fn mind_counted_series(&self, deleted: &[When], others: &mut Scheduling) -> Result<()> {
         let (schedule, sender) = (&self.stored.schedule, &self.held.sender);
         let is_missed = |slot: &When| schedule.is_counted_or_extra(*slot) && schedule.whole().anchor() != Some(*slot);
         // Bringing an occurrence back needs no news, since the organiser's copy has missed its deletion too.

@@ -3,7 +3,7 @@
 use crate::calendar::Kind;
 use crate::calendar::details::{Details, Uid};
 use crate::calendar::edit::{Changes, FieldEdit, NewAlarm, Patch};
-use crate::calendar::typed::Typed;
+use crate::calendar::time_argument::TimeArgument;
 use crate::dav::registry::Place;
 use crate::machine::error::{ErrorKind, Result, ToolError, fail};
 use crate::machine::query::subtasks::TaskTree;
@@ -184,7 +184,7 @@ impl Fields {
             let end = self.end.iter().filter(|_| end_zone.is_none());
             let triggers = self.alarms.iter().flatten().map(|alarm| &alarm.trigger);
             let times = [&self.start, &self.date, &self.due].into_iter().flatten().chain(end).chain(triggers);
-            super::slips::note_fallback_zone(call, times);
+            super::time_warnings::note_fallback_zone(call, times);
         }
         let time = |name, text: Option<String>, zone| {
             patch(clear, name, text.map(|text| window::instant(call, name, &text, zone)).transpose()?)
@@ -201,7 +201,7 @@ impl Fields {
             NewAlarm::new(&trigger, description, call.now, typed_in).ok_or_else(|| {
                 ErrorKind::Arguments.error(format!(
                     "An alarm's `trigger` must be a duration such as -PT15M or -P1D, or a time: {}.",
-                    Typed::FORMS
+                    TimeArgument::FORMS
                 ))
             })
         };

@@ -1,8 +1,8 @@
 //! respond_to_event.
 
-use super::others::{Others, WriteKind};
 use super::question::{self, Confirmable};
-use super::target::Held;
+use super::scheduling::{Scheduling, WriteKind};
+use super::target::WriteTarget;
 use crate::calendar::{Kind, edit};
 use crate::machine::error::{Result, fail};
 use crate::machine::query::Call;
@@ -43,7 +43,7 @@ pub async fn respond(
     RespondToEvent { id, response, scope, .. }: RespondToEvent,
 ) -> Result<Plan<Responded>> {
     let (place, slot) = call.resolve(&id, Kind::Event).await?;
-    let (held, current) = Held::read(call, &place, Kind::Event).await?;
+    let (held, current) = WriteTarget::read(call, &place, Kind::Event).await?;
     call.note_guessed_zone(&held.entry);
     let entry = &held.entry;
     let subject = Selection::new(entry, slot, scope)?.subject;
@@ -62,7 +62,7 @@ pub async fn respond(
         );
     }
     let (answered, address) = edit::reply(entry, subject.slot, status, held.editing(call))?;
-    let others = Others::of(call, &held, WriteKind::Replaced(&answered));
+    let others = Scheduling::of(call, &held, WriteKind::Replaced(&answered));
     let scheduling = held.discovery.schedules() == Some(true) && others.notice == Notice::Sent;
     let result = Responded {
         responded: true,

@@ -1,11 +1,11 @@
 //! How a write is put to a person: by calendar, date and time. Only a `Title` may add text of the entry.
 
-use super::others::{NOBODY_IS_NOTIFIED, Others};
+use super::scheduling::{NOBODY_IS_NOTIFIED, Scheduling};
 use crate::calendar::clock::{Wall, When};
 use crate::calendar::{Entry, Kind, Occurrence};
 use crate::dav::registry::Place;
+use crate::machine::present::counted;
 use crate::machine::query::Call;
-use crate::machine::view::counted;
 use crate::machine::write::Notice;
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -87,7 +87,7 @@ pub fn whether_for_good(call: &Call, notice: Notice) -> &'static str {
 }
 
 /// The sentences that close a question: who may hear of it, and whether it is for good.
-pub fn consequences(call: &Call, others: &Others) -> String {
+pub fn consequences(call: &Call, others: &Scheduling) -> String {
     let closing = match others.losses.is_empty() || !call.config().history {
         true => whether_for_good(call, others.notice),
         false if others.losses.iter().any(|loss| loss.is_total()) => return others.sentences(),

@@ -2,10 +2,10 @@
 
 use super::create::destination;
 use super::loss::Loss;
-use super::others::{NOBODY_IS_NOTIFIED, whose_copy};
 use super::question::{self, Confirmable};
-use super::subtasks::{self, Along};
-use super::target::{Held, is_hidden_in_shares};
+use super::scheduling::{NOBODY_IS_NOTIFIED, whose_copy};
+use super::subtasks::{self, SubtaskAction};
+use super::target::{WriteTarget, is_hidden_in_shares};
 use crate::calendar::{Entry, Kind, edit};
 use crate::dav::href::Name;
 use crate::dav::id;
@@ -45,7 +45,7 @@ pub struct Moved {
 
 /// Where `entry` really ends up if it is moved to `asked`.
 pub fn landing(call: &Call, entry: &Entry, from: &Calendar, asked: Place) -> Result<Place> {
-    if !call.discovery(from).product.moves_to_uid || from.account() != asked.calendar.account() {
+    if !call.discovery(from).quirks.moves_to_uid || from.account() != asked.calendar.account() {
         return Ok(asked);
     }
     let uid = entry.main_details().uid();
@@ -60,7 +60,7 @@ pub fn landing(call: &Call, entry: &Entry, from: &Calendar, asked: Place) -> Res
 /// The step that moves an entry, with what its question must warn of. An undo gives the `original` that it had there.
 pub async fn plan_move(
     call: &Call,
-    held: &Held,
+    held: &WriteTarget,
     current: Current,
     to: Place,
     original: Option<&[u8]>,
@@ -84,26 +84,26 @@ pub async fn plan_move(
     let mut warnings = Vec::from_iter(trash.discards_other_than(&versions).then_some(DISCARDS_A_VERSION));
     warnings.extend(goes_to_owners_trash(held, current.place(), &to).then_some(Loss::InOwnersTrash.sentence()));
     if original.is_none() && entry.has_attendees() && held.discovery.schedules() != Some(false) {
-        let owners = [&held.custody, &call.custody(&to.calendar).await?].map(|custody| custody.owner.clone());
+        let owners = [&held.ownership, &call.ownership(&to.calendar).await?].map(|ownership| ownership.owner.clone());
         warnings.extend((owners[0] != owners[1]).then_some(CHANGES_OWNER));
     }
     Ok((Write::new(entry.schedule.kind, Operation::Move { current, to, copy, trash }, Notice::None), warnings))
 }
 
 /// Whether the move deletes the original from a Nextcloud share, as one to another account does.
-fn goes_to_owners_trash(held: &Held, from: &Place, to: &Place) -> bool {
-    held.custody.is_nextcloud_share && from.calendar.account() != to.calendar.account()
+fn goes_to_owners_trash(held: &WriteTarget, from: &Place, to: &Place) -> bool {
+    held.ownership.is_nextcloud_share && from.calendar.account() != to.calendar.account()
 }
 
 /// A move to another account is a copy and a delete. This refuses one that would lose something on the way.
-async fn require_copyable(call: &Call, held: &Held, to: &Place) -> Result<()> {
+async fn require_copyable(call: &Call, held: &WriteTarget, to: &Place) -> Result<()> {
     held.require_whole()?;
     let reason = if held.entry.has_attendees() {
         "would cancel the meeting for its attendees. Leave it where it is."
     } else if !edit::managed_attachments(&held.entry).is_empty() {
         "would make this server delete the entry's attached files. Save them and remove them from the entry in a \
          calendar app first, or leave it where it is."
-    } else if is_hidden_in_shares(&held.entry) && call.custody(&to.calendar).await?.is_nextcloud_share {
+    } else if is_hidden_in_shares(&held.entry) && call.ownership(&to.calendar).await?.is_nextcloud_share {
         "is safe only if the copy can be read, and in somebody else's calendar that server (Nextcloud) hides a private \
          entry from the user too. Set private to false first, or choose another calendar."
     } else {
@@ -114,7 +114,7 @@ async fn require_copyable(call: &Call, held: &Held, to: &Place) -> Result<()> {
 
 /// What to store in another account. A server that would give a floating time a zone of its own gets the viewer's.
 fn copy_for(call: &Call, entry: &Entry, destination: &Calendar) -> Result<Vec<u8>> {
-    Ok(match call.discovery(destination).product.zones_floating_times {
+    Ok(match call.discovery(destination).quirks.zones_floating_times {
         true => edit::with_zone(entry, call.editing(destination))?.document.to_bytes(),
         false => entry.document.to_bytes(),
     })
@@ -141,7 +141,7 @@ pub async fn task(call: &Call, arguments: MoveEntry) -> Result<Plan<Moved>> {
     let plan = async |call: &Call, place| relocate(call, Kind::Task, place, &calendar).await;
     let (id, along) = (
         id::series(Kind::Task, &from.calendar, from.name()),
-        Along { verbs: ("Move", ""), noun: "move", wanted: |_: &Task| true, plan },
+        SubtaskAction { verbs: ("Move", ""), noun: "move", wanted: |_: &Task| true, plan },
     );
     subtasks::take_along(call, (&from, own), along, |result| Moved { moved: false, id, ..result }).await
 }
@@ -161,7 +161,7 @@ async fn ends(call: &Call, kind: Kind, arguments: &MoveEntry) -> Result<(Place, 
 }
 
 async fn relocate(call: &Call, kind: Kind, from: Place, calendar: &Rc<Calendar>) -> Result<Plan<Moved>> {
-    let (held, current) = Held::read(call, &from, kind).await?;
+    let (held, current) = WriteTarget::read(call, &from, kind).await?;
     call.note_guessed_zone(&held.entry);
     let entry = &held.entry;
     let to = landing(call, entry, &from.calendar, from.moved_to(calendar))?;
@@ -176,7 +176,7 @@ async fn relocate(call: &Call, kind: Kind, from: Place, calendar: &Rc<Calendar>)
     let subject = question::subject(call, &from, entry, &entry.schedule.whole());
     let mut sentences = vec![format!("Move {subject} to calendar {}?", to.calendar.id())];
     sentences.extend(whose_copy(&held));
-    let vanishing = Held::vanishing(call, &to, Some(is_hidden_in_shares(entry))).await?;
+    let vanishing = WriteTarget::vanishing(call, &to, Some(is_hidden_in_shares(entry))).await?;
     let is_for_good = vanishing.is_some() || goes_to_owners_trash(&held, &from, &to);
     sentences.extend([NOBODY_IS_NOTIFIED].into_iter().chain(warnings).map(str::to_owned).chain(vanishing));
     Ok(Plan::write(write, |_| result)

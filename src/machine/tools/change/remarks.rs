@@ -1,17 +1,17 @@
 //! What a person and a model should know about an update, beyond the new entry.
 
-use super::others::Others;
 use super::question::{self, time_of};
-use super::slips;
+use super::scheduling::Scheduling;
+use super::time_warnings;
 use crate::calendar::budget::Budget;
 use crate::calendar::clock::{Wall, When};
 use crate::calendar::edit::{Changes, Effect, FieldEdit, Followed, Target};
 use crate::calendar::meeting::Audience;
 use crate::calendar::{Entry, Kind, Occurrence};
 use crate::dav::registry::Place;
+use crate::machine::present::{counted, non_empty};
 use crate::machine::query::Call;
 use crate::machine::query::selection::{Selection, locate};
-use crate::machine::view::{counted, non_empty};
 use std::collections::BTreeSet;
 
 pub struct Amendment<'a> {
@@ -22,7 +22,7 @@ pub struct Amendment<'a> {
     pub slot: Option<When>,
     pub changes: &'a Changes,
     pub effect: &'a Effect,
-    pub others: &'a Others,
+    pub others: &'a Scheduling,
 }
 
 impl Amendment<'_> {
@@ -204,10 +204,10 @@ pub fn notes(call: &Call, amendment: &Amendment) -> Vec<String> {
     let mut notes: Vec<_> =
         remarks.into_iter().filter(|&(applies, _)| applies).map(|(_, note)| note.to_owned()).collect();
     notes.extend(effect.followed.iter().map(Followed::to_string));
-    notes.extend(slips::in_alarms(&subject, changes).filter(|_| effect.changed_any(&["alarms"])));
+    notes.extend(time_warnings::in_alarms(&subject, changes).filter(|_| effect.changed_any(&["alarms"])));
     notes.extend(dropped(effect).into_iter().chain(amendment.left_in_place()));
     if effect.changed_time() && (selection.subject.slot.is_none() || !old.schedule.recurs()) {
-        notes.extend(slips::in_times(call, new, changes));
+        notes.extend(time_warnings::in_times(call, new, changes));
     }
     notes
 }

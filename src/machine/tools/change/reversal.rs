@@ -1,19 +1,19 @@
 //! Planning the reverse of one recorded step.
 
-use super::others::{NOBODY_IS_NOTIFIED, Others};
 use super::question;
 use super::relocate::{landing, plan_move};
+use super::scheduling::{NOBODY_IS_NOTIFIED, Scheduling};
 use super::subtasks;
-use super::target::{Held, is_hidden_in_shares};
+use super::target::{WriteTarget, is_hidden_in_shares};
 use crate::calendar::fingerprint::{differences, in_words, same_content, same_recurrence};
 use crate::calendar::{Entry, edit};
 use crate::dav::href::Name;
 use crate::dav::registry::Place;
 use crate::machine::error::{ErrorKind, Result, ToolError, fail};
 use crate::machine::history::{Action, Change, ChangeStep, Direction};
+use crate::machine::present::counted;
 use crate::machine::query::Call;
 use crate::machine::query::selection::id_of;
-use crate::machine::view::counted;
 use crate::machine::write::{Asking, Current, Handover, Notice, Operation, Plan, Write, require_writable};
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -56,16 +56,16 @@ pub struct Reversal {
 /// The write that reverses a step, with what its question says.
 struct Reverse {
     write: Write,
-    held: Held,
+    held: WriteTarget,
     /// What the write means for other people. It is `None` for a move, of which nobody hears.
-    others: Option<Others>,
+    others: Option<Scheduling>,
     /// What is done, such as "deleting the event …".
     action: String,
     warnings: Vec<&'static str>,
 }
 
 impl Reverse {
-    fn new((write, others): (Write, Others), held: Held, action: String) -> Self {
+    fn new((write, others): (Write, Scheduling), held: WriteTarget, action: String) -> Self {
         Self { write, held, others: Some(others), action, warnings: Vec::new() }
     }
 }
@@ -90,7 +90,7 @@ pub async fn reverse(call: &Call, change: &Change, step: &ChangeStep, opening: &
     let warnings: Vec<_> = warnings.into_iter().map(str::to_owned).chain(orphans).collect();
     others.iter().for_each(|others| others.note(call));
     warnings.iter().for_each(|warning| call.note(warning));
-    let consequences = others.as_ref().map_or_else(|| NOBODY_IS_NOTIFIED.to_owned(), Others::sentences);
+    let consequences = others.as_ref().map_or_else(|| NOBODY_IS_NOTIFIED.to_owned(), Scheduling::sentences);
     let question = [format!("{opening} {action}?"), consequences].into_iter().chain(warnings);
     let result =
         Undone { undone: true, id: write.operation.result().map(|(place, _)| id_of(place, &held.entry, None)) };
@@ -106,7 +106,7 @@ async fn require_visible(call: &Call, step: &ChangeStep) -> Result<(), Obstacle>
     let place = place_in(call, record.destination.as_ref().unwrap_or(&record.calendar), step)?;
     let is_private = Entry::parse(&record.after, call.viewer()).is_ok_and(|left| is_hidden_in_shares(&left));
     let is_missing = is_private && record.confirmed && !call.exists(&place).await?;
-    if is_missing && call.custody(&place.calendar).await?.is_nextcloud_share {
+    if is_missing && call.ownership(&place.calendar).await?.is_nextcloud_share {
         return Err(conflict(
             "The entry is private and in somebody else's calendar, where this server (Nextcloud) hides it from the \
              user. Only that calendar's owner can change it, or make it public again."
@@ -119,8 +119,8 @@ async fn require_visible(call: &Call, step: &ChangeStep) -> Result<(), Obstacle>
 /// Whether the operation puts an entry into a share, whose owner's trash bin still holds the deleted one.
 async fn is_kept_out(call: &Call, operation: &Operation) -> Result<bool> {
     let (Operation::Create { place, .. } | Operation::Move { to: place, .. }) = operation else { return Ok(false) };
-    Ok(call.discovery(&place.calendar).product.has_trash_bin
-        && call.custody(&place.calendar).await?.is_nextcloud_share
+    Ok(call.discovery(&place.calendar).quirks.has_trash_bin
+        && call.ownership(&place.calendar).await?.is_nextcloud_share
         && call.is_in_the_trash(place).await?)
 }
 
@@ -194,8 +194,8 @@ async fn reverse_delete(call: &Call, change: &Change, step: &ChangeStep, place: 
     let (held, is_sent) = (&reverse.held, reverse.write.notice == Notice::Sent);
     if is_sent
         && reverse.write.announcements.is_empty()
-        && reverse.others.as_ref().is_some_and(Others::is_a_reply)
-        && (held.discovery.product.replies_only_to_answers
+        && reverse.others.as_ref().is_some_and(Scheduling::is_a_reply)
+        && (held.discovery.quirks.replies_only_to_answers
             || held.entry.main_details().has_replied(&held.sender, "NEEDS-ACTION"))
     {
         reverse.warnings.push("The organiser may go on seeing the invitation as declined, until it gets a new answer.");
@@ -213,7 +213,7 @@ async fn finish_restoring(call: &Call, change: &Change, step: &ChangeStep, place
     if !parse(call, &step.before)?.has_attendees() || !call.was_left_half_undone(change, &step.record.name).await? {
         return Ok(None);
     }
-    let (held, current) = Held::read(call, place, step.kind).await?;
+    let (held, current) = WriteTarget::read(call, place, step.kind).await?;
     if !same_content(current.bytes(), &step.before) {
         return Ok(None);
     }
@@ -228,7 +228,7 @@ fn farewell_of(step: &ChangeStep) -> Option<&[u8]> {
 
 /// Puts the entry from before the step back at `place`, unless it has come back somewhere else.
 async fn restore(call: &Call, step: &ChangeStep, place: &Place) -> Result<Reverse, Obstacle> {
-    let held = Held::new(call, place, parse(call, &step.before)?).await?;
+    let held = WriteTarget::new(call, place, parse(call, &step.before)?).await?;
     let copies = call.for_at_most(MILLIS_FOR_COPIES).other_copies(&held.entry, place).await;
     if copies.len() > step.record.duplicates {
         let ids: Vec<_> = copies.iter().take(3).map(|copy| id_of(copy, &held.entry, None)).collect();
@@ -296,8 +296,8 @@ fn place_in(call: &Call, calendar_id: &str, step: &ChangeStep) -> Result<Place> 
 }
 
 /// Reads the entry, if it is still as the step left it. That goes by content, because ETags can recur.
-async fn as_it_was_left(call: &Call, place: &Place, step: &ChangeStep) -> Result<(Held, Current), Obstacle> {
-    let ((held, current), record) = (Held::read(call, place, step.kind).await?, &step.record);
+async fn as_it_was_left(call: &Call, place: &Place, step: &ChangeStep) -> Result<(WriteTarget, Current), Obstacle> {
+    let ((held, current), record) = (WriteTarget::read(call, place, step.kind).await?, &step.record);
     let is = |version: &[u8]| same_content(current.bytes(), version);
     // Other people's answers stay, and the undo of an answer to one occurrence leaves an override that says nothing new.
     let with_answers = || {

@@ -5,16 +5,16 @@ use super::loss::Loss;
 use super::question::{self, Confirmable};
 use super::remarks::{self, Affected, Amendment};
 use super::steps::require_attachments_in;
-use super::target::Held;
+use super::target::WriteTarget;
 use super::update::EventChanges;
 use crate::calendar::edit::{self, Effect};
 use crate::calendar::{Entry, Kind};
 use crate::dav::registry::Place;
 use crate::machine::error::{Result, fail};
+use crate::machine::present::{Depth, EntryView};
 use crate::machine::query::Call;
 use crate::machine::query::conflicts::{self, Conflict, Proposal};
 use crate::machine::query::selection::{Scope, Selection, id_of, locate, show};
-use crate::machine::view::{Depth, EntryView};
 use crate::machine::write::{Asking, Handover, Notice, Operation, Origin, Plan, Write};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -43,7 +43,7 @@ pub struct Split {
 
 pub async fn series(call: &Call, arguments: SplitSeries) -> Result<Plan<Split>> {
     let (place, slot) = call.resolve(&arguments.id, Kind::Event).await?;
-    let (held, current) = Held::read(call, &place, Kind::Event).await?;
+    let (held, current) = WriteTarget::read(call, &place, Kind::Event).await?;
     let held = held.minding_privacy(call, &place, arguments.fields.0.private).await?;
     super::update::require_etag(&current, arguments.expected_etag, Kind::Event)?;
     let (old, context, uid) = (&held.entry, held.editing(call), call.uuid());

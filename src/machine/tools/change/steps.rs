@@ -4,8 +4,8 @@
 
 use super::delivery::{Dispatch, Versions};
 use super::loss::Loss;
-use super::others::{Others, WriteKind};
-use super::target::Held;
+use super::scheduling::{Scheduling, WriteKind};
+use super::target::WriteTarget;
 use crate::calendar::fingerprint::same_content;
 use crate::calendar::meeting::{Audience, Recipients};
 use crate::calendar::{Entry, edit};
@@ -24,20 +24,20 @@ const WITHOUT_HIDDEN_ALARMS: &str =
     "This calendar hides alarms from apps (SOGo), so any that the entry had do not come back.";
 const AS_PLAIN_LINKS: &str = "The server would not store the organiser's attached files in the user's copy, so that now has plain links to them.";
 
-impl Held {
-    fn write(&self, operation: Operation, others: &Others) -> Write {
+impl WriteTarget {
+    fn write(&self, operation: Operation, others: &Scheduling) -> Write {
         Write::new(self.entry.schedule.kind, operation, others.notice)
     }
 
     /// The step that replaces the entry with `new`.
-    pub fn replacement(&self, call: &Call, current: Current, new: &Entry) -> Result<(Write, Others)> {
+    pub fn replacement(&self, call: &Call, current: Current, new: &Entry) -> Result<(Write, Scheduling)> {
         self.require_whole()?;
         let stored = match self.entry.has_attendees() && current.stored_bytes() != current.bytes() {
             true => Entry::parse(current.stored_bytes(), call.viewer()).map_err(|_| ToolError::bug())?,
             false => self.entry.clone(),
         };
-        let step = |new: &Entry| -> Result<(Write, Others)> {
-            let mut others = Others::of(call, self, WriteKind::Replaced(new));
+        let step = |new: &Entry| -> Result<(Write, Scheduling)> {
+            let mut others = Scheduling::of(call, self, WriteKind::Replaced(new));
             let dispatch = Dispatch { held: self, stored: &stored, new, context: self.sending(call) };
             let Versions { announcements, bytes } = dispatch.versions(&mut others)?;
             let operation = Operation::Replace { current: current.clone(), bytes };
@@ -73,7 +73,7 @@ impl Held {
     }
 
     /// The step that deletes the whole entry.
-    pub async fn deletion(&self, call: &Call, current: Current) -> Result<(Write, Others)> {
+    pub async fn deletion(&self, call: &Call, current: Current) -> Result<(Write, Scheduling)> {
         let place = current.place().clone();
         if call.is_in_the_trash(&place).await? {
             return fail(
@@ -81,7 +81,7 @@ impl Held {
                  Have the calendar's owner remove that from the trash bin in the Calendar app, then try again.",
             );
         }
-        let mut others = Others::of(call, self, WriteKind::Deleted);
+        let mut others = Scheduling::of(call, self, WriteKind::Deleted);
         let farewell = self.farewell(call, &others).unwrap_or_else(|_| {
             // No right reply can be made, and that must not keep the user from deleting their copy.
             others.hold_back(self);
@@ -90,7 +90,7 @@ impl Held {
         let owns_files = others.audience != Audience::Organizer && !edit::managed_attachments(&self.entry).is_empty();
         others.losses.extend(owns_files.then_some(Loss::Attachments));
         others.losses.extend(self.hides_alarms.then_some(Loss::HiddenAlarms));
-        others.losses.extend(self.custody.is_nextcloud_share.then_some(Loss::InOwnersTrash));
+        others.losses.extend(self.ownership.is_nextcloud_share.then_some(Loss::InOwnersTrash));
         let duplicates = match call.config().history {
             true => call.for_at_most(MILLIS_FOR_DUPLICATES).other_copies(&self.entry, &place).await.len(),
             false => 0,
@@ -104,17 +104,18 @@ impl Held {
     }
 
     /// The version to send before the entry is deleted, where the delete itself would send the wrong notice or none.
-    fn farewell(&self, call: &Call, others: &Others) -> Result<Option<Vec<u8>>> {
+    fn farewell(&self, call: &Call, others: &Scheduling) -> Result<Option<Vec<u8>>> {
         let context = self.sending(call);
         // In a share, Nextcloud schedules a DELETE in the owner's name alone.
-        let has_another_sender = !self.sender.shares_any_with(&self.custody.sender) && self.custody.is_nextcloud_share;
+        let has_another_sender =
+            !self.sender.shares_any_with(&self.ownership.sender) && self.ownership.is_nextcloud_share;
         let version = match others.recipients.filter(|_| others.notice == Notice::Sent) {
             Some(Recipients::Attendees) if has_another_sender => Some(edit::called_off(&self.entry, context)?),
             Some(Recipients::Organizer) => {
                 let (declined, _) = edit::reply(&self.entry, None, "DECLINED", context)?;
                 let public = edit::without_private_edits(&self.entry, &declined, context)?;
                 let is_private = !same_content(&public.document.to_bytes(), &declined.document.to_bytes());
-                let would_be_blank = self.discovery.product.blanks_answers_on_delete && self.entry.parts().len() > 1;
+                let would_be_blank = self.discovery.quirks.blanks_answers_on_delete && self.entry.parts().len() > 1;
                 (has_another_sender || is_private || would_be_blank).then_some(public)
             }
             _ => None,
@@ -129,8 +130,8 @@ impl Held {
         place: &Place,
         bytes: &[u8],
         farewell: Option<&[u8]>,
-    ) -> Result<(Write, Others)> {
-        let (mut others, context) = (Others::of(call, self, WriteKind::Restored), self.editing(call));
+    ) -> Result<(Write, Scheduling)> {
+        let (mut others, context) = (Scheduling::of(call, self, WriteKind::Restored), self.editing(call));
         // A record of 0.2.0 does not hold the version that its delete sent, so that is worked out again.
         let farewell = farewell.map(<[u8]>::to_vec).or_else(|| self.farewell(call, &others).ok()?);
         let versions: Vec<_> = [bytes].into_iter().chain(farewell.as_deref()).collect();
@@ -157,8 +158,8 @@ impl Held {
     }
 
     /// The step that sends the notices of a meeting which has been put back without them. `None` if none are missing.
-    pub fn reannouncement(&self, call: &Call, current: Current) -> Result<Option<(Write, Others)>> {
-        let others = Others::of(call, self, WriteKind::Restored);
+    pub fn reannouncement(&self, call: &Call, current: Current) -> Result<Option<(Write, Scheduling)>> {
+        let others = Scheduling::of(call, self, WriteKind::Restored);
         let revived = edit::revive(&self.entry, self.editing(call))?;
         let entry = revived.as_ref().unwrap_or(&self.entry);
         let announcements = self.greetings(call, entry, &others)?;
@@ -167,21 +168,21 @@ impl Held {
     }
 
     /// The versions to send once a deleted meeting is back, where storing it cannot send the right notices itself.
-    fn greetings(&self, call: &Call, entry: &Entry, others: &Others) -> Result<Vec<Vec<u8>>> {
+    fn greetings(&self, call: &Call, entry: &Entry, others: &Scheduling) -> Result<Vec<Vec<u8>>> {
         if others.notice != Notice::Sent {
             return Ok(Vec::new());
         }
-        let (context, product) = (self.sending(call), self.discovery.product);
+        let (context, quirks) = (self.sending(call), self.discovery.quirks);
         // A copy whose series was moved has no public version, and goes back as it is.
         let public = others.is_a_reply().then(|| edit::without_private_edits(entry, entry, context).ok()).flatten();
-        if product.replies_only_to_answers && others.is_a_reply() {
+        if quirks.replies_only_to_answers && others.is_a_reply() {
             // The answer must be seen to change, and of a series with overrides SOGo would send one of those instead.
             let Some(public) = public.filter(|public| public.parts().len() == 1) else { return Ok(Vec::new()) };
             let (declined, _) = edit::reply(&public, None, "DECLINED", context)?;
             return Ok(vec![declined.document.to_bytes(), public.document.to_bytes()]);
         }
         let public = public.filter(|public| !same_content(&public.document.to_bytes(), &entry.document.to_bytes()));
-        if public.is_none() && !product.notifies_before_storing {
+        if public.is_none() && !quirks.notifies_before_storing {
             return Ok(Vec::new());
         }
         Ok(vec![edit::with_forced_notices(public.as_ref().unwrap_or(entry), context)?.document.to_bytes()])

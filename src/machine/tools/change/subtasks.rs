@@ -1,15 +1,15 @@
 //! A change to a task and its subtasks: taking them along, or saying what it leaves them with.
 
-use super::several::{Several, Verdicts, note_once_each, require_room_for};
+use super::combined_plan::{CombinedPlan, Verdicts, note_once_each, require_room_for};
 use crate::calendar::details::Uid;
 use crate::calendar::{Entry, Kind};
 use crate::dav::href::Name;
 use crate::dav::registry::Place;
 use crate::machine::error::{ErrorKind, Result, fail};
+use crate::machine::present::counted;
 use crate::machine::query::Call;
 use crate::machine::query::subtasks::{Task, TaskTree};
 use crate::machine::runtime::join_all;
-use crate::machine::view::counted;
 use crate::machine::write::{Assumption, Plan, Question};
 use std::collections::BTreeSet;
 use std::rc::Rc;
@@ -39,7 +39,7 @@ pub async fn count_but(call: &Call, place: &Place, task: &Entry, excepted: impl 
 }
 
 /// What is to happen to the tasks under one.
-pub struct Along<'a, W, P> {
+pub struct SubtaskAction<'a, W, P> {
     /// For the question: what is done to the task, and what to them if that differs.
     pub verbs: (&'a str, &'a str),
     /// For counting what is done to them.
@@ -69,7 +69,7 @@ async fn no_new_subtasks(call: &Call, place: &Place, uid: Uid) -> Result<Assumpt
 pub async fn take_along<R: 'static, S>(
     call: &Call,
     (place, own): (&Place, Plan<R>),
-    along: Along<'_, impl Fn(&Task) -> bool, impl AsyncFn(&Call, Place) -> Result<Plan<S>>>,
+    along: SubtaskAction<'_, impl Fn(&Task) -> bool, impl AsyncFn(&Call, Place) -> Result<Plan<S>>>,
     if_stopped: impl FnOnce(R) -> R + 'static,
 ) -> Result<Plan<R>> {
     let Some(uid) = call.read(place, Kind::Task).await?.0.main_details().uid() else { return Ok(own) };
@@ -90,7 +90,7 @@ pub async fn take_along<R: 'static, S>(
         let plan = (along.plan)(&own, place).await;
         Ok((plan.map_err(|error| error.about(&format!("Subtask {}", task.source.id())))?, own.take_notes()))
     };
-    let (mut several, mut notes) = (Several::default(), Vec::new());
+    let (mut several, mut notes) = (CombinedPlan::default(), Vec::new());
     for (index, planned) in join_all(under.iter().map(plan_one)).await.into_iter().enumerate() {
         let (plan, own_notes) = planned?;
         several.add(call, plan)?;

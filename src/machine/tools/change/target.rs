@@ -5,16 +5,16 @@ use crate::calendar::details::OwnAddresses;
 use crate::calendar::edit::{Context, Storage};
 use crate::calendar::{Entry, Kind};
 use crate::dav::registry::Place;
-use crate::machine::account::{Custody, Discovery};
+use crate::machine::account::{Discovery, Ownership};
 use crate::machine::error::{Result, fail};
 use crate::machine::query::Call;
 use crate::machine::write::Current;
 use std::rc::Rc;
 
 /// An entry that is about to be written, and what is known of its calendar.
-pub struct Held {
+pub struct WriteTarget {
     pub entry: Entry,
-    pub custody: Rc<Custody>,
+    pub ownership: Rc<Ownership>,
     pub discovery: Rc<Discovery>,
     /// The person in whose name the server schedules a PUT of this entry.
     pub sender: OwnAddresses,
@@ -22,7 +22,7 @@ pub struct Held {
     pub hides_alarms: bool,
 }
 
-impl Held {
+impl WriteTarget {
     pub async fn read(call: &Call, place: &Place, kind: Kind) -> Result<(Self, Current)> {
         let (entry, current) = call.read_for_write(place, kind).await?;
         let mut held = Self::new(call, place, entry).await?;
@@ -34,24 +34,30 @@ impl Held {
     pub async fn new(call: &Call, place: &Place, entry: Entry) -> Result<Self> {
         let may_be_a_mask = entry.all_details().iter().any(|part| part.is_a_mask());
         let discovery = Rc::clone(call.discovery(&place.calendar));
-        let custody = match entry.has_attendees() || may_be_a_mask || discovery.product.has_trash_bin {
-            true => call.custody(&place.calendar).await?,
-            false => Rc::new(Custody::plain(&discovery)),
+        let ownership = match entry.has_attendees() || may_be_a_mask || discovery.quirks.has_trash_bin {
+            true => call.ownership(&place.calendar).await?,
+            false => Rc::new(Ownership::plain(&discovery)),
         };
-        if custody.is_nextcloud_share && may_be_a_mask {
+        if ownership.is_nextcloud_share && may_be_a_mask {
             return fail(
                 "The entry is confidential and in somebody else's calendar, where this server (Nextcloud) shows only a mask \
                  of it. A write would replace the original with that mask. Ask the calendar's owner to make the change.",
             );
         }
         let hides_alarms = call.hides_alarms(&place.calendar).await?;
-        Ok(Self { sender: sender_of(&entry, &custody, &discovery).clone(), entry, custody, discovery, hides_alarms })
+        Ok(Self {
+            sender: sender_of(&entry, &ownership, &discovery).clone(),
+            entry,
+            ownership,
+            discovery,
+            hides_alarms,
+        })
     }
 
     /// Gives a warning, and adds it to the call's notes, if a private entry at `place` would be hidden from the user
     /// too.
     pub async fn vanishing(call: &Call, place: &Place, private: Option<bool>) -> Result<Option<String>> {
-        if private != Some(true) || !call.custody(&place.calendar).await?.is_nextcloud_share {
+        if private != Some(true) || !call.ownership(&place.calendar).await?.is_nextcloud_share {
             return Ok(None);
         }
         let warning = Loss::Vanishes.sentence();
@@ -61,23 +67,27 @@ impl Held {
 
     /// Finds out whose the calendar is, if the entry is to become `private`.
     pub async fn minding_privacy(self, call: &Call, place: &Place, private: Option<bool>) -> Result<Self> {
-        Ok(if private == Some(true) { Self { custody: call.custody(&place.calendar).await?, ..self } } else { self })
+        Ok(if private == Some(true) {
+            Self { ownership: call.ownership(&place.calendar).await?, ..self }
+        } else {
+            self
+        })
     }
 
     /// Whether the user could not see that version, if it were stored in this entry's calendar.
     pub fn would_hide(&self, version: &Entry) -> bool {
-        self.custody.is_nextcloud_share && is_hidden_in_shares(version) && !is_hidden_in_shares(&self.entry)
+        self.ownership.is_nextcloud_share && is_hidden_in_shares(version) && !is_hidden_in_shares(&self.entry)
     }
 
     pub fn editing<'a>(&'a self, call: &'a Call) -> Context<'a> {
-        let (product, user) = (self.discovery.product, &self.discovery.known_as);
+        let (quirks, user) = (self.discovery.quirks, &self.discovery.known_as);
         let user_organizes = self.sender.shares_any_with(user) && self.entry.is_organized_by(user);
         let storage = Storage {
-            owner: self.custody.owner.as_ref().filter(|_| !user_organizes),
+            owner: self.ownership.owner.as_ref().filter(|_| !user_organizes),
             sends_notices: self.discovery.schedules() != Some(false),
-            goes_by_last_status: product.goes_by_last_status,
-            drops_early_overrides: product.drops_early_overrides,
-            misses_dropped_overrides: product.misses_dropped_overrides,
+            goes_by_last_status: quirks.goes_by_last_status,
+            drops_early_overrides: quirks.drops_early_overrides,
+            misses_dropped_overrides: quirks.misses_dropped_overrides,
         };
         Context { storage, viewer: call.viewer(), now: call.now, own: &self.discovery.own }
     }
@@ -107,8 +117,11 @@ pub fn is_hidden_in_shares(entry: &Entry) -> bool {
 
 /// In a share, Nextcloud takes the owner and the user for one person. It schedules in the name of the one who organises
 /// the meeting, else of the one who is invited first.
-fn sender_of<'a>(entry: &Entry, custody: &'a Custody, discovery: &'a Discovery) -> &'a OwnAddresses {
-    let both = [&custody.sender, &discovery.known_as];
+fn sender_of<'a>(entry: &Entry, ownership: &'a Ownership, discovery: &'a Discovery) -> &'a OwnAddresses {
+    let both = [&ownership.sender, &discovery.known_as];
     let organizer = both.into_iter().find(|person| entry.is_organized_by(person));
-    organizer.or_else(|| entry.first_invited(both)).filter(|_| custody.is_nextcloud_share).unwrap_or(&custody.sender)
+    organizer
+        .or_else(|| entry.first_invited(both))
+        .filter(|_| ownership.is_nextcloud_share)
+        .unwrap_or(&ownership.sender)
 }

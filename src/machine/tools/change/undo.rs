@@ -1,16 +1,16 @@
 //! undo_change: reversing all the steps of a change, or none.
 
+use super::combined_plan::CombinedPlan;
 use super::question::Confirmable;
 use super::reversal::{Obstacle, Reversal, Undone, reverse};
-use super::several::Several;
 use crate::calendar::clock::When;
 use crate::dav::id;
 use crate::dav::registry::Place;
 use crate::machine::error::{ErrorKind, Result, ToolError, fail};
 use crate::machine::history::{Action, Change, ChangeStep, Link, Record};
+use crate::machine::present::counted;
 use crate::machine::query::Call;
 use crate::machine::runtime::{LockKey, join_all};
-use crate::machine::view::counted;
 use crate::machine::write::{Asking, Operation, Plan};
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -75,7 +75,7 @@ async fn reverse_all(call: &Call, change: &Change) -> Result<Plan<Undone>, Obsta
     // A write that the server may refuse comes last, so that it holds up no other.
     let mut pairs: Vec<_> = steps.into_iter().zip(reversals).collect();
     pairs.sort_by_key(|(_, reversal)| reversal.as_ref().is_ok_and(|reversal| reversal.is_doubtful));
-    let (mut several, mut count, mut obstacle) = (Several::default(), 0, Obstacle::NeverApplied);
+    let (mut several, mut count, mut obstacle) = (CombinedPlan::default(), 0, Obstacle::NeverApplied);
     for (step, reversal) in pairs {
         match reversal {
             Ok(Reversal { plan, .. }) => count += several.add(call, plan).map(|_| 1)?,
@@ -110,7 +110,7 @@ fn require_no_late_delete(call: &Call, change: &Change, reversals: &[Attempt]) -
         let deletes_it = |record: &Record| {
             matches!(record.action, Action::Move | Action::Delete) && record.name == other.name().encoded()
         };
-        call.discovery(&other.calendar).product.ignores_etags_on_delete
+        call.discovery(&other.calendar).quirks.ignores_etags_on_delete
             && change.steps.iter().any(|step| !step.record.confirmed && deletes_it(&step.record))
     };
     if call.now < change.at.plus(SECONDS_ON_THE_WAY) && threatened.any(|handover| may_be_deleted(&handover.other)) {

@@ -4,16 +4,16 @@ use super::fields::{EventFields, FieldsOf, JournalFields, TaskFields};
 use super::question::Confirmable;
 use super::remarks::{self, Amendment};
 use super::steps::require_attachments_in;
-use super::target::Held;
+use super::target::WriteTarget;
 use crate::calendar::Kind;
 use crate::calendar::edit::{self, FieldEdit, Target};
 use crate::calendar::meeting::Audience;
 use crate::machine::error::{ErrorKind, Result, fail};
+use crate::machine::present::{Depth, EntryView};
 use crate::machine::query::Call;
 use crate::machine::query::conflicts::{self, Conflict, Proposal};
 use crate::machine::query::selection::{Scope, Selection, id_of, locate, show, shown_etag};
 use crate::machine::tools::read::get::{OneEvent, OneJournal, OneTask};
-use crate::machine::view::{Depth, EntryView};
 use crate::machine::write::{Asking, Current, Plan};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -132,7 +132,7 @@ async fn update<S, E: 'static>(
     name: fn(Edited) -> E,
 ) -> Result<Plan<Updated<E>>> {
     let (place, slot) = call.resolve(&id, kind).await?;
-    let (held, current) = Held::read(call, &place, kind).await?;
+    let (held, current) = WriteTarget::read(call, &place, kind).await?;
     let held = held.minding_privacy(call, &place, fields.private).await?;
     let old = &held.entry;
     require_etag(&current, expected_etag, kind)?;

@@ -8,15 +8,15 @@ use crate::dav::DavError;
 use crate::dav::registry::Calendar;
 use crate::machine::account::{Account, Discovery};
 use crate::machine::error::{Result, ToolError};
+use crate::machine::present::non_empty;
 use crate::machine::query::Call;
-use crate::machine::view::non_empty;
 use crate::text::{self, Untrusted};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 use std::rc::Rc;
 
-const LONGEST_TEXT: usize = 2_000;
+const MAX_TEXT_LENGTH: usize = 2_000;
 
 #[derive(Deserialize, JsonSchema)]
 pub struct NoArguments {}
@@ -97,7 +97,7 @@ pub async fn list(call: &Call, _: NoArguments) -> Result<CalendarList> {
     let describe = |(calendar, owner): (&Rc<Calendar>, Option<Untrusted>)| {
         let texts = [&calendar.facts.name, &calendar.facts.description, &calendar.facts.color, &owner];
         let [name, description, color, owner] =
-            texts.map(|text| Some(text.as_ref()?.shown(LONGEST_TEXT).text).filter(|text| !text.is_empty()));
+            texts.map(|text| Some(text.as_ref()?.shown(MAX_TEXT_LENGTH).text).filter(|text| !text.is_empty()));
         let warnings = non_empty(text::inspect(texts.into_iter().flatten()).warnings);
         CalendarView {
             abilities: abilities(calendar),
@@ -121,7 +121,7 @@ pub async fn list(call: &Call, _: NoArguments) -> Result<CalendarList> {
 async fn owners_in(call: &Call, discovery: &Discovery) -> Result<Vec<Option<Untrusted>>> {
     let mut owners = Vec::new();
     for calendar in &discovery.allowed.calendars {
-        owners.push(call.custody(calendar).await?.owner.as_ref().and_then(OwnAddresses::best));
+        owners.push(call.ownership(calendar).await?.owner.as_ref().and_then(OwnAddresses::best));
     }
     Ok(owners)
 }
@@ -203,7 +203,7 @@ async fn describe(call: &Call, account: &Account, discovery: &Discovery) -> Resu
             Features { text_match: false, free_busy: false }
         }
     };
-    let show = |text: Untrusted| text.shown(LONGEST_TEXT / 10).text;
+    let show = |text: Untrusted| text.shown(MAX_TEXT_LENGTH / 10).text;
     let tokens = |list: &[String]| list.iter().take(100).map(Untrusted::new).map(show).collect();
     Ok(AccountInfo {
         url: discovery.url.to_string(),

@@ -5,15 +5,15 @@ use crate::calendar::details::Text;
 use crate::dav::id;
 use crate::machine::error::Result;
 use crate::machine::history::ChangeStep;
+use crate::machine::present::{counted, non_empty};
 use crate::machine::query::Call;
-use crate::machine::view::{counted, non_empty};
 use crate::text;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
 const DEFAULT_LIMIT: usize = 20;
-const LONGEST_TITLE: usize = 200;
+const MAX_TITLE_LENGTH: usize = 200;
 
 #[derive(Deserialize, JsonSchema)]
 pub struct ListChanges {
@@ -85,7 +85,7 @@ fn describe(call: &Call, ChangeStep { kind, record, before }: &ChangeStep) -> Op
     let title = subject.and_then(|(entry, occurrence)| entry.details(&occurrence).text(Text::Summary));
     Some(ChangedEntry {
         id: id::series(*kind, &place.calendar, place.name()),
-        summary: title.as_ref().map(|title| title.shown(LONGEST_TITLE).text),
+        summary: title.as_ref().map(|title| title.shown(MAX_TITLE_LENGTH).text),
         when: subject.and_then(|(_, occurrence)| occurrence.anchor()).map(|anchor| call.viewer().spoken(anchor)),
         warnings: non_empty(text::inspect(&title).warnings),
     })

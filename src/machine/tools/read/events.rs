@@ -3,15 +3,15 @@
 use crate::calendar::clock::{MINUTE, When};
 use crate::calendar::{Kind, Window};
 use crate::machine::error::{Result, fail};
+use crate::machine::present::EntryView;
+use crate::machine::present::agenda::{self, AgendaRow, Day};
+use crate::machine::present::fitting::largest_fitting;
 use crate::machine::query::Call;
 use crate::machine::query::filter::{Filter, Match};
 use crate::machine::query::listing::{Listing, PageArguments};
 use crate::machine::query::page::Summary;
 use crate::machine::query::scan::{Hit, Scan, gaps};
 use crate::machine::query::window::{Reach, WindowArguments};
-use crate::machine::view::EntryView;
-use crate::machine::view::agenda::{self, AgendaRow, Day};
-use crate::machine::view::fitting::last_that;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
@@ -101,7 +101,7 @@ pub fn agenda_page(
 fn keep_within_room(call: &Call, rows: &mut Vec<AgendaRow>) {
     let Some((room, left)) = call.room_left().filter(|_| rows.len() > 1) else { return };
     let fits = |count| serde_json::to_string(&rows[..count]).is_ok_and(|json| room.cost(&json) <= left / 3);
-    let (count, days) = (last_that(1, rows.len(), fits), rows.len());
+    let (count, days) = (largest_fitting(1, rows.len(), fits), rows.len());
     if count < days {
         rows.truncate(count);
         call.note(format!(

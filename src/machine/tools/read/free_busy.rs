@@ -6,19 +6,19 @@ use crate::calendar::{Kind, Window};
 use crate::dav::DavError;
 use crate::dav::registry::Calendar;
 use crate::machine::error::{ErrorKind, Result, fail};
+use crate::machine::present::fitting::largest_fitting;
+use crate::machine::present::non_empty;
 use crate::machine::query::Call;
 use crate::machine::query::busy::{Period, counted_calendars, note_on_guesses, periods};
 use crate::machine::query::scan::{self, Scan};
 use crate::machine::query::window::{self, Reach, WindowArguments, WindowView};
-use crate::machine::view::fitting::last_that;
-use crate::machine::view::non_empty;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 use std::rc::Rc;
 
-const MOST_PERIODS: usize = 10_000;
-const MOST_INCOMPLETE_NAMED: usize = 100;
+const MAX_PERIODS: usize = 10_000;
+const MAX_INCOMPLETE_NAMED: usize = 100;
 
 #[derive(Deserialize, JsonSchema)]
 pub struct GetFreeBusy {
@@ -87,8 +87,8 @@ pub struct FreeBusy {
 
 /// Nextcloud shows a sharee nothing of a private event, not even that its time is taken.
 async fn note_hidden_events(call: &Call, calendars: &[Rc<Calendar>]) {
-    for calendar in calendars.iter().filter(|calendar| call.discovery(calendar).product.has_trash_bin) {
-        if call.custody(calendar).await.is_ok_and(|custody| custody.is_nextcloud_share) {
+    for calendar in calendars.iter().filter(|calendar| call.discovery(calendar).quirks.has_trash_bin) {
+        if call.ownership(calendar).await.is_ok_and(|ownership| ownership.is_nextcloud_share) {
             call.note(format!(
                 "{} is somebody else's, and this server (Nextcloud) hides their private events, so its owner may be busy in time that looks free.",
                 calendar.id()
@@ -150,24 +150,24 @@ pub async fn get(call: &Call, arguments: GetFreeBusy) -> Result<FreeBusy> {
         .iter_mut()
         .for_each(|period| period.span = period.span.start.max(window.from)..period.span.end.min(window.to));
     periods.retain(|period| !period.span.is_empty());
-    if periods.len() > MOST_PERIODS {
+    if periods.len() > MAX_PERIODS {
         // A series that is named as incomplete anyway must not crowd out the others.
         periods.retain(|period| period.hit.as_ref().is_none_or(|hit| !hit.source.is_bounded.get()));
     }
     let room = call.room_left();
-    if periods.len() > MOST_PERIODS && room.is_none() {
+    if periods.len() > MAX_PERIODS && room.is_none() {
         return fail(format!(
-            "The window holds more than the limit of {MOST_PERIODS} busy periods. Ask for a shorter one."
+            "The window holds more than the limit of {MAX_PERIODS} busy periods. Ask for a shorter one."
         ));
     }
     periods.sort_by_key(|period| (period.span.start, period.span.end));
     scan.incomplete.dedup();
-    scan.incomplete.truncate(room.map_or(MOST_INCOMPLETE_NAMED, |(room, _)| room.size() / 1_000));
+    scan.incomplete.truncate(room.map_or(MAX_INCOMPLETE_NAMED, |(room, _)| room.size() / 1_000));
 
     let zone = display.as_ref().unwrap_or(call.viewer());
     let until = |end: Instant| {
         let busy =
-            periods.iter().take_while(|period| period.span.start < end).take(MOST_PERIODS + 1).map(|period| Busy {
+            periods.iter().take_while(|period| period.span.start < end).take(MAX_PERIODS + 1).map(|period| Busy {
                 start: zone.iso(period.span.start),
                 end: zone.iso(period.span.end.min(end)),
                 r#type: (period.claim == Claim::Tentative).then_some("BUSY-TENTATIVE"),
@@ -200,7 +200,7 @@ pub async fn get(call: &Call, arguments: GetFreeBusy) -> Result<FreeBusy> {
             let mut answer = until(end);
             // Their number is cut in the last resort.
             answer.calendars.truncate(left / 1_000);
-            answer.count <= MOST_PERIODS && serde_json::to_string(&answer).is_ok_and(|json| room.cost(&json) <= left)
+            answer.count <= MAX_PERIODS && serde_json::to_string(&answer).is_ok_and(|json| room.cost(&json) <= left)
         })
     };
     let end = if fits(window.to) { window.to } else { shorter_end(&window, fits) };
@@ -214,7 +214,8 @@ pub async fn get(call: &Call, arguments: GetFreeBusy) -> Result<FreeBusy> {
 /// The latest that fits, and a midnight if there is one.
 fn shorter_end(window: &Window, fits: impl Fn(Instant) -> bool) -> Instant {
     let after = |minutes: usize| window.from.plus(minutes as i64 * MINUTE).min(window.to);
-    let end = after(last_that(1, ((window.to.0 - window.from.0) / MINUTE) as usize, |minutes| fits(after(minutes))));
+    let end =
+        after(largest_fitting(1, ((window.to.0 - window.from.0) / MINUTE) as usize, |minutes| fits(after(minutes))));
     Some(window.zone.instant(window.zone.wall(end).start_of_day()))
         .filter(|&midnight| midnight > window.from)
         .unwrap_or(end)

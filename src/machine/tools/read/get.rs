@@ -3,9 +3,9 @@
 use crate::calendar::budget::Budget;
 use crate::calendar::{Entry, Kind};
 use crate::machine::error::Result;
+use crate::machine::present::{Depth, EntryView, non_empty};
 use crate::machine::query::Call;
 use crate::machine::query::selection::{locate, show, shown_etag};
-use crate::machine::view::{Depth, EntryView, non_empty};
 use crate::machine::write::{Fence, Plan};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -20,7 +20,7 @@ pub struct GetEntry {
 }
 
 /// More are rare, and a series can have thousands.
-const MOST_DELETED_LISTED: usize = 500;
+const MAX_DELETED_LISTED: usize = 500;
 
 #[derive(Serialize, JsonSchema)]
 pub struct OneEventInFull {
@@ -77,9 +77,9 @@ pub async fn event(call: &Call, arguments: GetEntry) -> Result<Plan<Got<OneEvent
         let deleted = entry.schedule.deleted_slots(&Budget::for_one_series());
         let mut dates: Vec<_> = deleted.into_iter().map(|slot| call.viewer().wall_of(slot).iso_date()).collect();
         dates.dedup();
-        if dates.len() > MOST_DELETED_LISTED {
-            call.note(format!("`deleted_occurrences` has only the last {MOST_DELETED_LISTED} of {}.", dates.len()));
-            dates.drain(..dates.len() - MOST_DELETED_LISTED);
+        if dates.len() > MAX_DELETED_LISTED {
+            call.note(format!("`deleted_occurrences` has only the last {MAX_DELETED_LISTED} of {}.", dates.len()));
+            dates.drain(..dates.len() - MAX_DELETED_LISTED);
         }
         OneEventInFull { event: WithDeleted { view, deleted_occurrences: non_empty(dates) } }
     };

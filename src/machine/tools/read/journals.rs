@@ -2,14 +2,14 @@
 
 use crate::calendar::Kind;
 use crate::machine::error::{Result, fail};
+use crate::machine::present::agenda::JournalRow;
+use crate::machine::present::{EntryView, counted};
 use crate::machine::query::Call;
 use crate::machine::query::filter::Filter;
 use crate::machine::query::listing::{Listing, PageArguments};
 use crate::machine::query::page::Summary;
 use crate::machine::query::scan::{Hit, Scan};
 use crate::machine::query::window::{Reach, WindowArguments};
-use crate::machine::view::agenda::JournalRow;
-use crate::machine::view::{EntryView, counted};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;

@@ -3,8 +3,8 @@
 use super::check;
 use super::pattern::Frequency;
 use super::series::{End, Fate, Form, Series, series, time_of_day, wall};
-use crate::calendar::desk::NOW;
 use crate::calendar::entries::{BERLIN, expand, instant, lines_except, read, text_of, zone};
+use crate::calendar::one_entry::NOW;
 use caldav_mcp::calendar::budget::Budget;
 use caldav_mcp::calendar::clock::{Instant, Wall, When};
 use caldav_mcp::calendar::details::OwnAddresses;

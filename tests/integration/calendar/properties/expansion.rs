@@ -51,10 +51,10 @@ fn a_window_holds_what_a_day_by_day_walk_from_the_start_finds() {
             let until = until.map(|days| first.plus_days(days));
             let mut rule = pattern.text();
             rule.extend(count.map(|count| format!(";COUNT={count}")));
-            rule.extend(until.map(|until| format!(";UNTIL={}", form.spell_until(until))));
+            rule.extend(until.map(|until| format!(";UNTIL={}", form.format_until(until))));
             let length = if form == Form::Date { "P2D" } else { "PT30H" };
             let ics =
-                event(&[OUTLOOK_ZONE, &format!("DTSTART{} | DURATION:{length} | RRULE:{rule}", form.spell(first))]);
+                event(&[OUTLOOK_ZONE, &format!("DTSTART{} | DURATION:{length} | RRULE:{rule}", form.format(first))]);
             let from = Instant(first.0 + from * HOUR);
             let window = Window { from, to: from.plus(hours * HOUR), zone: zone(BERLIN) };
 
@@ -95,7 +95,7 @@ fn a_rule_by_the_hour_or_minute_gives_what_a_walk_from_the_start_finds() {
             };
             let walls = (first.0..window.to.0).step_by((unit * interval) as usize).map(Wall);
             let admitted = walls.filter(|wall| wall.0 >= from.0 && (*wall == first || is_admitted(wall)));
-            let entry = read(event(&[&format!("DTSTART{} | RRULE:{rule}", Form::Utc.spell(first))]));
+            let entry = read(event(&[&format!("DTSTART{} | RRULE:{rule}", Form::Utc.format(first))]));
             let actual: Vec<_> = expand(&entry, &window).iter().map(|one| one.start.unwrap()).collect();
             assert_eq!(actual, admitted.map(|wall| Form::Utc.when(wall)).collect::<Vec<_>>(), "{rule}");
         },
@@ -113,7 +113,7 @@ fn a_count_of_days_or_weeks_ends_where_a_walk_from_the_start_ends() {
         });
     check(500, (pattern, wall(), 1..20usize, -1..40i64), |(pattern, first, count, skipped_days)| {
         let rule = format!("{};COUNT={count}", pattern.text());
-        let entry = read(event(&[&format!("DTSTART{} | RRULE:{rule}", Form::Utc.spell(first))]));
+        let entry = read(event(&[&format!("DTSTART{} | RRULE:{rule}", Form::Utc.format(first))]));
         let (from, to) = (first.plus_days(skipped_days), first.plus_days(500));
         let days = pattern.days(first.date(), to.date()).into_iter().take(count);
         let walls = days.map(|day| Wall::midnight(day).plus(first.time_of_day())).filter(|&wall| wall >= from);
@@ -138,14 +138,14 @@ fn no_window_that_holds_an_occurrence_lies_outside_the_extent() {
             let repeats = match end {
                 "COUNT" => format!("RRULE:FREQ=WEEKLY;BYDAY=TU,SU;COUNT={}", until / 9 + 1),
                 "UNTIL" => {
-                    format!("RRULE:FREQ=DAILY;INTERVAL=9;UNTIL={}", form.spell_until(first.plus_days(until / 9 * 9)))
+                    format!("RRULE:FREQ=DAILY;INTERVAL=9;UNTIL={}", form.format_until(first.plus_days(until / 9 * 9)))
                 }
-                "RDATE" => format!("RDATE{}", form.spell(extra)),
+                "RDATE" => format!("RDATE{}", form.format(extra)),
                 _ => format!("RDATE;VALUE=PERIOD:{}Z/P{}D", extra.compact(), 2 * long),
             };
-            let start = form.spell(first);
+            let start = form.format(first);
             let master = format!("DTSTART{start} | DURATION:P{long}D | {repeats}");
-            let changed = format!("RECURRENCE-ID{start} | DTSTART{} | DURATION:P{}D", form.spell(moved), 40 - long);
+            let changed = format!("RECURRENCE-ID{start} | DTSTART{} | DURATION:P{}D", form.format(moved), 40 - long);
             let entry = read(resource(kind, &[OUTLOOK_ZONE, &master, &changed]));
             let between = |from: Instant, to| Window { from, to, zone: zone(viewer) };
             let around = between(Instant(first.0).plus(-1_000 * DAY), Instant(first.0).plus(1_000 * DAY));

@@ -1,8 +1,8 @@
 //! Free slots, against a model that looks at every minute of four days around a clock change in Berlin.
 
 use super::check;
-use crate::calendar::desk::session;
 use crate::calendar::entries::{BERLIN, event, instant};
+use crate::calendar::one_entry::session;
 use caldav_mcp::calendar::clock::{DAY, HOUR, Instant, MINUTE, Wall};
 use proptest::prelude::*;
 use proptest::sample::{select, subsequence};

@@ -2,8 +2,8 @@
 
 use super::check;
 use super::series::Form;
-use crate::calendar::desk::{column, session};
 use crate::calendar::entries::{BERLIN, OUTLOOK_ZONE, event, instant};
+use crate::calendar::one_entry::{column, session};
 use caldav_mcp::calendar::clock::HOUR;
 use proptest::prelude::*;
 use proptest::sample::select;
@@ -26,7 +26,7 @@ fn paging_loses_and_repeats_nothing_though_the_entry_at_the_cursor_changes() {
     check(30, strategy, |(entries, limit, meanwhile)| {
         let mut session = session(BERLIN);
         for (number, (calendar, form, half_days, count)) in entries.into_iter().enumerate() {
-            let start = form.spell(instant("2027-01-03").utc().plus(half_days * 12 * HOUR));
+            let start = form.format(instant("2027-01-03").utc().plus(half_days * 12 * HOUR));
             let rule = if count > 1 { format!("RRULE:FREQ=DAILY;COUNT={count}") } else { "SUMMARY:Once".to_owned() };
             let ics = event(&[OUTLOOK_ZONE, &format!("DTSTART{start} | {rule}")]);
             session.dav.put(calendar, &format!("{number}.ics"), ics.replace("UID:one", &format!("UID:{number}")));

@@ -4,7 +4,7 @@ use super::pattern::{Frequency, Pattern};
 use crate::calendar::entries::{BERLIN, OUTLOOK_ZONE, resource, zone};
 use caldav_mcp::calendar::clock::{HOUR, Wall, When};
 use caldav_mcp::calendar::edit::{Changes, Patch};
-use caldav_mcp::calendar::typed::Typed;
+use caldav_mcp::calendar::time_argument::TimeArgument;
 use caldav_mcp::calendar::zone::Zone;
 use proptest::prelude::*;
 use proptest::sample::select;
@@ -40,7 +40,7 @@ impl Form {
     }
 
     /// What follows a property's name.
-    pub fn spell(self, wall: Wall) -> String {
+    pub fn format(self, wall: Wall) -> String {
         match self {
             Self::Date => format!(";VALUE=DATE:{}", wall.compact_date()),
             Self::Utc => format!(":{}Z", wall.compact()),
@@ -50,7 +50,7 @@ impl Form {
         }
     }
 
-    pub fn spell_until(self, last: Wall) -> String {
+    pub fn format_until(self, last: Wall) -> String {
         match self {
             Self::Date => last.compact_date(),
             Self::Floating => last.compact(),
@@ -60,7 +60,8 @@ impl Form {
 
     /// The arguments that put the start at `wall`.
     pub fn start_at(self, wall: Wall) -> Changes {
-        let typed = if self == Self::Date { Typed::Date(wall.start_of_day()) } else { Typed::Local(wall) };
+        let typed =
+            if self == Self::Date { TimeArgument::Date(wall.start_of_day()) } else { TimeArgument::Local(wall) };
         let zone = matches!(self, Self::Utc | Self::Iana(_)).then(|| self.zone());
         Changes { start: Patch::Set(typed), zone, ..Changes::default() }
     }
@@ -142,7 +143,7 @@ impl Series {
             + &match self.end {
                 End::Never => String::new(),
                 End::Count => format!(";COUNT={}", self.fates.len()),
-                End::Until => format!(";UNTIL={}", self.form.spell_until(*self.slots().last().unwrap())),
+                End::Until => format!(";UNTIL={}", self.form.format_until(*self.slots().last().unwrap())),
             }
     }
 
@@ -157,19 +158,19 @@ impl Series {
             BEGIN:VALARM | ACTION:AUDIO | TRIGGER:-P0DT5M | END:VALARM";
         let length = if self.form == Form::Date { "P2D" } else { "PT90M" };
         let part =
-            |start, rest: &str| format!("DTSTART{} | DURATION:{length} | {rest} | {others}", self.form.spell(start));
+            |start, rest: &str| format!("DTSTART{} | DURATION:{length} | {rest} | {others}", self.form.format(start));
         let mut master = format!("SUMMARY:series | RRULE:{}", self.rule());
         let mut parts = vec![OUTLOOK_ZONE.to_owned()];
         for (number, (slot, fate)) in self.slots().into_iter().zip(&self.fates).enumerate() {
-            let own = format!("SUMMARY:{number} | RECURRENCE-ID{}", self.form.spell(slot));
+            let own = format!("SUMMARY:{number} | RECURRENCE-ID{}", self.form.format(slot));
             match fate {
                 Fate::Plain => {}
-                Fate::Deleted => master += &format!(" | EXDATE{}", self.form.spell(slot)),
+                Fate::Deleted => master += &format!(" | EXDATE{}", self.form.format(slot)),
                 Fate::Renamed => parts.push(part(slot, &own)),
                 Fate::Moved => parts.push(part(Self::moved(slot), &own)),
             }
         }
-        master.extend(self.extra.map(|extra| format!(" | RDATE{}", self.form.spell(extra))));
+        master.extend(self.extra.map(|extra| format!(" | RDATE{}", self.form.format(extra))));
         parts.push(part(self.first, &master));
         resource(component, &parts)
     }

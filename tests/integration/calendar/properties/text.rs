@@ -8,7 +8,7 @@ use caldav_mcp::calendar::Kind;
 use caldav_mcp::calendar::clock::HOUR;
 use caldav_mcp::calendar::clock::Instant;
 use caldav_mcp::calendar::edit::{self, Changes, FieldEdit, NewAlarm, Patch};
-use caldav_mcp::calendar::typed::Typed;
+use caldav_mcp::calendar::time_argument::TimeArgument;
 use caldav_mcp::calendar::value::text_list;
 use caldav_mcp::calendar::zone::Zone;
 use ical::parser::ical::component::IcalEvent;
@@ -40,7 +40,7 @@ fn with_text(text: &str) -> String {
         FieldEdit::Categories(vec![format!("<{text}>"), "other".to_owned()]),
         FieldEdit::Alarms(vec![NewAlarm::new("-PT5M", Some(text.to_owned()), Instant(0), &Zone::Utc).unwrap()]),
     ];
-    create(&Changes { fields, start: Patch::Set(Typed::parse("2027-01-04").unwrap()), ..Changes::default() })
+    create(&Changes { fields, start: Patch::Set(TimeArgument::parse("2027-01-04").unwrap()), ..Changes::default() })
 }
 
 fn pieces(odd: &'static [&'static str], plain: &'static str) -> impl Strategy<Value = String> {
@@ -98,11 +98,11 @@ fn times_and_rules_come_back() {
         let ics = create(&Changes { end: form.start_at(end).start, recurrence, ..form.start_at(start) });
         let whole = read(&ics).schedule.whole();
         assert_eq!((whole.start, whole.end), (Some(form.when(start)), Some(form.when(end))));
-        assert_eq!(spelled_by_ical(&ics, "DTEND"), form.spell(end));
+        assert_eq!(spelled_by_ical(&ics, "DTEND"), form.format(end));
         if let Some(rule) = rule {
             assert_eq!(
                 ["DTSTART", "RRULE"].map(|name| spelled_by_ical(&ics, name)),
-                [form.spell(start), format!(":{rule}")]
+                [form.format(start), format!(":{rule}")]
             );
         }
         // A reader without a zone database has only the VTIMEZONE that we wrote.

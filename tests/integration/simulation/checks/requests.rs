@@ -9,16 +9,16 @@ use caldav_mcp::sim::{Address, Dav};
 use caldav_mcp::{Method, Request};
 
 /// How many requests the engine may be waiting for in one account. As many again may be open that it has abandoned.
-const MOST_AWAITED: usize = 6;
+const MAX_AWAITED: usize = 6;
 
 impl World<'_> {
     pub fn check_request(&mut self, process: usize, request: &Request) -> Verdict {
         let account = Servers::account_of(request);
         let open = || self.processes[process].in_flight.values().filter(|open| open.account == account);
         let (all, abandoned) = (open().count(), open().filter(|open| open.may_be_abandoned).count());
-        let most = MOST_AWAITED + abandoned.min(MOST_AWAITED);
+        let most = MAX_AWAITED + abandoned.min(MAX_AWAITED);
         ensure!(all <= most, AtMostSixInFlight, "{all} requests, of which {abandoned} may be abandoned");
-        self.tally.count_if(all == MOST_AWAITED, Seen::SixInFlight);
+        self.tally.count_if(all == MAX_AWAITED, Seen::SixInFlight);
         self.tally.count_if(abandoned > 0, Seen::RequestsAbandoned);
         check_confinement(&self.servers[account], request)?;
         if request.method.is_write() { check_conditions(request) } else { Ok(()) }

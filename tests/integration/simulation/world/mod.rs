@@ -29,7 +29,7 @@ use setup::Setup;
 use std::collections::BTreeMap;
 use tally::{Seen, Tally};
 
-const MOST_EVENTS_IN_A_WAVE: usize = 20_000;
+const MAX_EVENTS_IN_A_WAVE: usize = 20_000;
 
 /// Something that is due to happen.
 enum Event {
@@ -148,7 +148,7 @@ impl<'a> World<'a> {
 
     /// Lets events happen and timers fire, until nothing is left to wait for.
     fn settle(&mut self) -> Verdict {
-        for _ in 0..MOST_EVENTS_IN_A_WAVE {
+        for _ in 0..MAX_EVENTS_IN_A_WAVE {
             if let Some((due, process)) = self.next_timer() {
                 self.now = self.now.max(due);
                 self.feed(process, Input::Timeout)?;

@@ -1,0 +1,171 @@
+//! One HTTP request on its way to the engine, and the response on its way back.
+
+use super::token::BearerToken;
+use crate::machine::Input;
+use crate::mcp::{AccessRules, ClientRequest, Rejection, ResponsePart, StreamId};
+use bytes::Bytes;
+use http_body_util::{BodyExt, Either, Full, LengthLimitError, Limited, StreamBody};
+use hyper::body::{Body, Frame, Incoming};
+use hyper::http;
+use smol::channel::{self, Receiver, Sender};
+use smol::stream::{self, BoxedLocal, StreamExt};
+use std::cell::{Cell, RefCell};
+use std::collections::BTreeMap;
+use std::convert::Infallible;
+use std::rc::Rc;
+use std::time::Instant;
+
+type ResponseBody = Either<Full<Bytes>, StreamBody<BoxedLocal<Result<Frame<Bytes>, Infallible>>>>;
+
+/// What a connection is doing. The earlier ones give way first.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Activity {
+    /// It has shown no token, or is being closed.
+    Unproven,
+    /// It has its answer, or is still taking it.
+    Answered,
+    Uploading,
+    AwaitingEngine,
+}
+
+/// A connection's activity, and since when.
+#[derive(Clone)]
+pub struct ConnectionState(Rc<Cell<(Activity, Instant)>>);
+
+impl ConnectionState {
+    pub fn new() -> Self {
+        Self(Rc::new(Cell::new((Activity::Unproven, Instant::now()))))
+    }
+
+    pub fn get(&self) -> (Activity, Instant) {
+        self.0.get()
+    }
+
+    pub fn set(&self, activity: Activity) {
+        self.0.set((activity, Instant::now()));
+    }
+}
+
+pub struct Router {
+    token: BearerToken,
+    gate: AccessRules,
+    inputs: Sender<Input>,
+    /// The engine never waits for a client. What piles up for one that does not read is one response at most.
+    waiting: RefCell<BTreeMap<StreamId, (Sender<ResponsePart>, ConnectionState)>>,
+    streams_begun: Cell<u64>,
+}
+
+/// The client's end of a stream. hyper drops it when the client hangs up.
+struct Subscription {
+    id: StreamId,
+    parts: Receiver<ResponsePart>,
+    switchboard: Rc<Router>,
+}
+
+impl Drop for Subscription {
+    fn drop(&mut self) {
+        if self.switchboard.waiting.borrow_mut().remove(&self.id).is_some() {
+            // This fails only if the engine has stopped.
+            let _ = self.switchboard.inputs.try_send(Input::Hangup(self.id));
+        }
+    }
+}
+
+impl Router {
+    pub fn new(token: BearerToken, gate: AccessRules, inputs: Sender<Input>) -> Self {
+        Self { token, gate, inputs, waiting: RefCell::default(), streams_begun: Cell::new(0) }
+    }
+
+    pub async fn answer(
+        self: Rc<Self>,
+        request: http::Request<Incoming>,
+        standing: ConnectionState,
+    ) -> http::Result<http::Response<ResponseBody>> {
+        let (head, body) = request.into_parts();
+        // A repeated header is a list, which matches nothing.
+        let header = |name: &str| {
+            let values = head.headers.get_all(name).iter().map(|value| String::from_utf8_lossy(value.as_bytes()));
+            values.map(String::from).reduce(|all, value| format!("{all}, {value}"))
+        };
+        let has_token = header("authorization").is_some_and(|value| self.token.is_in(&value));
+        if let Some(response) = self.gate.turn_away(head.uri.path(), has_token, header) {
+            return last_response(response);
+        }
+        standing.set(Activity::Uploading);
+        let body = match read_body(body).await {
+            Ok(body) => body,
+            Err(rejection) => return last_response(ResponsePart::rejecting(&rejection)),
+        };
+        let subscription = self.submit(ClientRequest::new(head.method.as_str(), header, body), standing);
+        match subscription.parts.recv().await {
+            Ok(first) => response(first, Some(subscription)),
+            Err(_) => last_response(ResponsePart::rejecting(&Rejection::stopping())),
+        }
+    }
+
+    fn submit(self: Rc<Self>, request: ClientRequest, standing: ConnectionState) -> Subscription {
+        self.streams_begun.update(|count| count + 1);
+        let (id, (sender, parts)) = (StreamId(self.streams_begun.get()), channel::unbounded());
+        if self.inputs.try_send(Input::ClientRequest(id, request)).is_ok() {
+            standing.set(Activity::AwaitingEngine);
+            self.waiting.borrow_mut().insert(id, (sender, standing));
+        }
+        Subscription { id, parts, switchboard: self }
+    }
+
+    pub fn deliver(&self, stream: StreamId, part: ResponsePart) {
+        let mut waiting = self.waiting.borrow_mut();
+        let is_last = matches!(part, ResponsePart::Whole { .. } | ResponsePart::End);
+        if let Some((sender, standing)) = waiting.get(&stream)
+            && sender.try_send(part).is_ok()
+            && is_last
+        {
+            standing.set(Activity::Answered);
+            waiting.remove(&stream);
+        }
+    }
+
+    /// The engine has stopped, so what it has not seen is turned away.
+    pub fn close(&self) {
+        self.inputs.close();
+        self.waiting.borrow_mut().clear();
+    }
+}
+
+async fn read_body(body: Incoming) -> Result<Vec<u8>, Rejection> {
+    if body.size_hint().lower() > Input::MAX_LINE as u64 {
+        return Err(Rejection::too_large());
+    }
+    let (mut body, mut bytes) = (Limited::new(body, Input::MAX_LINE), Vec::new());
+    while let Some(frame) = body.frame().await {
+        match frame {
+            Ok(frame) => bytes.extend_from_slice(frame.data_ref().map_or(&[], |data| data)),
+            Err(error) if error.is::<LengthLimitError>() => return Err(Rejection::too_large()),
+            Err(_) => return Err(Rejection::new(400, "The body is cut short or badly chunked. Send it again.")),
+        }
+    }
+    Ok(bytes)
+}
+
+/// The connection ends with it, so a stranger gets one request out of each.
+fn last_response(whole: ResponsePart) -> http::Result<http::Response<ResponseBody>> {
+    let mut response = response(whole, None)?;
+    response.headers_mut().insert(http::header::CONNECTION, http::HeaderValue::from_static("close"));
+    Ok(response)
+}
+
+fn response(first: ResponsePart, rest: Option<Subscription>) -> http::Result<http::Response<ResponseBody>> {
+    let (status, headers, body) = match first {
+        ResponsePart::Whole { status, headers, body } => (status, headers, Either::Left(Full::from(body))),
+        ResponsePart::Head(headers) => {
+            let texts = stream::unfold(rest, async |rest| match rest.as_ref()?.parts.recv().await {
+                Ok(ResponsePart::Text(text)) => Some((Ok(Frame::data(text.into())), rest)),
+                _ => None,
+            });
+            (200, headers, Either::Right(StreamBody::new(texts.boxed_local())))
+        }
+        ResponsePart::Text(_) | ResponsePart::End => (500, Vec::new(), Either::Left(Full::default())),
+    };
+    let head = http::Response::builder().status(status);
+    headers.into_iter().fold(head, |head, (name, value)| head.header(name, value)).body(body)
+}

@@ -1,0 +1,11 @@
+//! The built binary, as a shell or an MCP host runs it.
+
+mod agenda_and_tools;
+mod cache_directory;
+mod check;
+mod commands;
+mod http_client;
+mod login;
+mod machine_zone;
+mod settings_file;
+mod stdio;

@@ -27,7 +27,9 @@ pub use config::{Config, ConfigError};
 pub use dav::{Failure, Method, Request, Response};
 #[doc(hidden)]
 pub use machine::describe_history;
-pub use machine::{FileRequest, FileResult, Input, Machine, Output, RequestId, Server, Step, Timestamp, ToolError};
+pub use machine::{
+    FileRequest, FileResult, Input, Machine, Output, RequestId, Server, Step, Timestamp, ToolError,
+};
 #[doc(hidden)]
 pub use mcp::{ClientRequest, ResponsePart, StreamId};
 pub use trace::{Replay, TraceError, replay};

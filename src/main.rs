@@ -104,9 +104,12 @@ fn main() -> ExitCode {
 fn run(arguments: CommandLine, variables: Variables) -> Result<ExitCode, Fatal> {
     let settings = || Settings::read(variables.clone(), arguments.demo);
     match arguments.command.unwrap_or(Command::Serve { http: None }) {
-        Command::Login(_) | Command::Logout { .. } if arguments.demo => {
-            CommandLine::command().error(ErrorKind::ArgumentConflict, "The demo has no login. Leave out --demo.").exit()
-        }
+        Command::Login(_) | Command::Logout { .. } if arguments.demo => CommandLine::command()
+            .error(
+                ErrorKind::ArgumentConflict,
+                "The demo has no login. Leave out --demo.",
+            )
+            .exit(),
         Command::Login(options) => cli::login(&variables, &options),
         Command::Logout { name } => cli::logout(&variables, &name),
         Command::Agenda { from, to } => cli::agenda(settings()?, &from, to.as_deref()),

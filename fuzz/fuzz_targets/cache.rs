@@ -9,8 +9,16 @@ use caldav_mcp_fuzz::{call, check_requests, session_on};
 use serde_json::{Value, json};
 
 libfuzzer_sys::fuzz_target!(|content: &[u8]| {
-    let profiles = [Profile::default, Profile::indexed, Profile::radicale, Profile::without_sync];
-    let mut session = session_on(profiles[content.len() % profiles.len()](), Config::with_cache_on_disk);
+    let profiles = [
+        Profile::default,
+        Profile::indexed,
+        Profile::radicale,
+        Profile::without_sync,
+    ];
+    let mut session = session_on(
+        profiles[content.len() % profiles.len()](),
+        Config::with_cache_on_disk,
+    );
     let fresh = read(&mut session);
 
     restart_with(&mut session, content, |checksum| !checksum);
@@ -21,13 +29,26 @@ libfuzzer_sys::fuzz_target!(|content: &[u8]| {
     call(&mut session, "list_tasks", json!({"limit": 5}));
     call(&mut session, "get_free_busy", json!({}));
     let id = session.dav.id("e1", "work", "meeting.ics");
-    session.call("update_event", json!({"id": id, "location": "Attic"})).unwrap();
-    assert!(session.dav.text("work", "meeting.ics").unwrap().contains("SUMMARY:Planning"));
+    session
+        .call("update_event", json!({"id": id, "location": "Attic"}))
+        .unwrap();
+    assert!(
+        session
+            .dav
+            .text("work", "meeting.ics")
+            .unwrap()
+            .contains("SUMMARY:Planning")
+    );
     check_requests(&session);
 });
 
 fn read(session: &mut Session) -> Value {
-    let listing = session.call("list_events", json!({"from": "2027-01-04", "to": "2027-01-10"})).unwrap();
+    let listing = session
+        .call(
+            "list_events",
+            json!({"from": "2027-01-04", "to": "2027-01-10"}),
+        )
+        .unwrap();
     // Until the files are saved.
     session.advance(2_000);
     listing

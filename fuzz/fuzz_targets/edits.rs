@@ -12,23 +12,62 @@ use caldav_mcp_fuzz::{NOW, first_days, viewer};
 
 const TITLE: &str = "New; title,\nEND:VEVENT";
 /// Any edit may write these.
-const STAMPS: &[&str] = &["DTSTAMP", "LAST-MODIFIED", "SEQUENCE", "X-CALDAV-MCP-REPEATS-FROM"];
-const TIMES: &[&str] = &["DTSTART", "DTEND", "DUE", "DURATION", "RRULE", "RDATE", "EXDATE", "RECURRENCE-ID"];
-const FLAGS: &[&str] = &["X-MICROSOFT-CDO-ALLDAYEVENT", "X-MICROSOFT-MSNCALENDAR-ALLDAYEVENT", "X-FUNAMBOL-ALLDAY"];
-const PROGRESS: &[&str] = &["STATUS", "COMPLETED", "PERCENT-COMPLETE", "X-CALDAV-MCP-ROLLED-FROM"];
+const STAMPS: &[&str] = &[
+    "DTSTAMP",
+    "LAST-MODIFIED",
+    "SEQUENCE",
+    "X-CALDAV-MCP-REPEATS-FROM",
+];
+const TIMES: &[&str] = &[
+    "DTSTART",
+    "DTEND",
+    "DUE",
+    "DURATION",
+    "RRULE",
+    "RDATE",
+    "EXDATE",
+    "RECURRENCE-ID",
+];
+const FLAGS: &[&str] = &[
+    "X-MICROSOFT-CDO-ALLDAYEVENT",
+    "X-MICROSOFT-MSNCALENDAR-ALLDAYEVENT",
+    "X-FUNAMBOL-ALLDAY",
+];
+const PROGRESS: &[&str] = &[
+    "STATUS",
+    "COMPLETED",
+    "PERCENT-COMPLETE",
+    "X-CALDAV-MCP-ROLLED-FROM",
+];
 
 libfuzzer_sys::fuzz_target!(|input: &[u8]| {
-    let (viewer, own) = (viewer(input), OwnAddresses::new(["mailto:alice@example.test"]));
-    let Ok(entry) = Entry::parse(input, &viewer) else { return };
-    let case =
-        Case { entry: &entry, context: Context { viewer: &viewer, now: NOW, own: &own, storage: Default::default() } };
+    let (viewer, own) = (
+        viewer(input),
+        OwnAddresses::new(["mailto:alice@example.test"]),
+    );
+    let Ok(entry) = Entry::parse(input, &viewer) else {
+        return;
+    };
+    let case = Case {
+        entry: &entry,
+        context: Context {
+            viewer: &viewer,
+            now: NOW,
+            own: &own,
+            storage: Default::default(),
+        },
+    };
     // An edit may spend a whole budget on a dense rule, which would slow the search to a crawl.
-    let Some(listed) = case.list(&entry) else { return };
+    let Some(listed) = case.list(&entry) else {
+        return;
+    };
 
     case.rename(Target::Whole, &listed);
     case.postpone(Target::Whole, &entry.schedule.whole(), HOUR);
     case.change_rule();
-    let chosen = listed.get(listed.len() / 2).and_then(|occurrence| Some((occurrence, occurrence.slot?)));
+    let chosen = listed
+        .get(listed.len() / 2)
+        .and_then(|occurrence| Some((occurrence, occurrence.slot?)));
     if let Some((occurrence, slot)) = chosen {
         case.rename(Target::Occurrence(slot), &listed);
         case.postpone(Target::Occurrence(slot), occurrence, DAY);
@@ -46,13 +85,17 @@ struct Case<'a> {
 impl Case<'_> {
     fn list(&self, entry: &Entry) -> Option<Vec<Occurrence>> {
         let budget = Budget::new(10_000);
-        let mut listed = entry.schedule.occurrences(&first_days(self.entry, 70, self.context.viewer), &budget);
+        let mut listed = entry
+            .schedule
+            .occurrences(&first_days(self.entry, 70, self.context.viewer), &budget);
         listed.sort_by_key(|occurrence| occurrence.slot);
         Some(listed).filter(|_| !budget.ran_out())
     }
 
     fn update(&self, target: Target, changes: Changes) -> Option<Entry> {
-        edit::update(self.entry, target, &changes, self.context).ok().map(|(edited, _)| edited)
+        edit::update(self.entry, target, &changes, self.context)
+            .ok()
+            .map(|(edited, _)| edited)
     }
 
     fn check_kept(&self, edited: &Entry, may_change: &[&[&str]]) {
@@ -60,24 +103,40 @@ impl Case<'_> {
         assert!(Entry::parse(&bytes, self.context.viewer).is_ok());
         // A line that is no property joins the text before it once the line between them goes, so bytes are compared.
         let mut rest = &bytes[..];
-        let is_touched = |line: &Line| may_change.iter().copied().flatten().chain(STAMPS).any(|name| line.is(name));
+        let is_touched = |line: &Line| {
+            may_change
+                .iter()
+                .copied()
+                .flatten()
+                .chain(STAMPS)
+                .any(|name| line.is(name))
+        };
         for line in Line::split(&self.entry.document.to_bytes()).filter(|line| !is_touched(line)) {
             let line = stored(&line);
             let place = rest.windows(line.len()).position(|kept| kept == line);
-            rest = &rest[place.unwrap_or_else(|| panic!("{} is lost", line.escape_ascii())) + line.len()..];
+            rest = &rest
+                [place.unwrap_or_else(|| panic!("{} is lost", line.escape_ascii())) + line.len()..];
         }
     }
 
     fn check_times<'b>(&self, edited: &Entry, expected: impl Iterator<Item = &'b Occurrence>) {
         let times = |occurrence: &Occurrence| (occurrence.start, occurrence.end);
         if let Some(listed) = self.list(edited) {
-            assert_eq!(listed.iter().map(times).collect::<Vec<_>>(), expected.map(times).collect::<Vec<_>>());
+            assert_eq!(
+                listed.iter().map(times).collect::<Vec<_>>(),
+                expected.map(times).collect::<Vec<_>>()
+            );
         }
     }
 
     fn rename(&self, target: Target, listed: &[Occurrence]) {
-        let changes = Changes { fields: vec![FieldEdit::Summary(TITLE.to_owned())], ..Changes::default() };
-        let Some(edited) = self.update(target, changes) else { return };
+        let changes = Changes {
+            fields: vec![FieldEdit::Summary(TITLE.to_owned())],
+            ..Changes::default()
+        };
+        let Some(edited) = self.update(target, changes) else {
+            return;
+        };
         self.check_kept(&edited, &[&["SUMMARY"]]);
         self.check_times(&edited, listed.iter());
         let renamed = edited.part_of(&located(&edited, target));
@@ -92,7 +151,13 @@ impl Case<'_> {
             When::At(instant) => instant.plus(seconds).iso_with_millis(),
         };
         let typed = TimeArgument::parse(&typed).unwrap();
-        let Some(edited) = self.update(target, Changes { start: Patch::Set(typed), ..Changes::default() }) else {
+        let Some(edited) = self.update(
+            target,
+            Changes {
+                start: Patch::Set(typed),
+                ..Changes::default()
+            },
+        ) else {
             return;
         };
         // A series that moves drops the overrides that no longer counted.
@@ -107,17 +172,32 @@ impl Case<'_> {
 
     fn change_rule(&self) {
         let recurrence = Patch::Set("FREQ=DAILY;COUNT=3".to_owned());
-        if let Some(edited) = self.update(Target::Whole, Changes { recurrence, ..Changes::default() }) {
+        if let Some(edited) = self.update(
+            Target::Whole,
+            Changes {
+                recurrence,
+                ..Changes::default()
+            },
+        ) {
             assert!(edited.schedule.recurs());
         }
-        if let Some(edited) = self.update(Target::Whole, Changes { recurrence: Patch::Clear, ..Changes::default() }) {
+        if let Some(edited) = self.update(
+            Target::Whole,
+            Changes {
+                recurrence: Patch::Clear,
+                ..Changes::default()
+            },
+        ) {
             assert!(!edited.schedule.recurs());
         }
     }
 
     fn delete(&self, slot: When, listed: &[Occurrence]) {
         match edit::delete_occurrence(self.entry, slot, self.context) {
-            Ok(Some(edited)) => self.check_times(&edited, listed.iter().filter(|other| other.slot != Some(slot))),
+            Ok(Some(edited)) => self.check_times(
+                &edited,
+                listed.iter().filter(|other| other.slot != Some(slot)),
+            ),
             Ok(None) => assert_eq!(listed.len(), 1, "the whole entry would be deleted"),
             Err(_) => {}
         }
@@ -128,8 +208,12 @@ impl Case<'_> {
             self.check_kept(&edited, &[&["ATTENDEE"]]);
         }
         if self.entry.schedule.kind == Kind::Task {
-            for outcome in [edit::complete, edit::reopen].map(|mark| mark(self.entry, slot, self.context)) {
-                outcome.iter().for_each(|completion| self.check_kept(&completion.entry, &[TIMES, FLAGS, PROGRESS]));
+            for outcome in
+                [edit::complete, edit::reopen].map(|mark| mark(self.entry, slot, self.context))
+            {
+                outcome.iter().for_each(|completion| {
+                    self.check_kept(&completion.entry, &[TIMES, FLAGS, PROGRESS])
+                });
             }
         }
     }
@@ -137,7 +221,10 @@ impl Case<'_> {
 
 fn located(entry: &Entry, target: Target) -> Occurrence {
     match target {
-        Target::Occurrence(slot) => entry.schedule.occurrence_at(slot, &Budget::for_one_series()).unwrap(),
+        Target::Occurrence(slot) => entry
+            .schedule
+            .occurrence_at(slot, &Budget::for_one_series())
+            .unwrap(),
         _ => entry.schedule.whole(),
     }
 }

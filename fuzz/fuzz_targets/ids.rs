@@ -10,8 +10,16 @@ libfuzzer_sys::fuzz_target!(|input: &str| {
     // The input is the decoded form, which a mutation leaves meaningful. An id has one part on each line.
     if input.starts_with('{') {
         let after = BASE64.encode(input);
-        call(&mut session, "list_events", json!({"after": after, "limit": 2}));
-        call(&mut session, "list_tasks", json!({"after": after, "limit": 2}));
+        call(
+            &mut session,
+            "list_events",
+            json!({"after": after, "limit": 2}),
+        );
+        call(
+            &mut session,
+            "list_tasks",
+            json!({"after": after, "limit": 2}),
+        );
     } else if input.contains('\n') {
         let parts: Vec<_> = input.lines().map(|part| BASE64.encode(part)).collect();
         let id = format!("e1.{}", parts.join("."));
@@ -19,7 +27,11 @@ libfuzzer_sys::fuzz_target!(|input: &str| {
         call(&mut session, "delete_event", json!({"id": id}));
     } else {
         call(&mut session, "get_event", json!({"id": input}));
-        call(&mut session, "list_events", json!({"calendars": [input], "limit": 2}));
+        call(
+            &mut session,
+            "list_events",
+            json!({"calendars": [input], "limit": 2}),
+        );
     }
     check_requests(&session);
     assert_eq!(session.dav.list("private"), ["meeting.ics"]);

@@ -10,22 +10,41 @@ use serde_json::json;
 const ROUND_TRIP_MILLIS: i64 = 3_000;
 
 libfuzzer_sys::fuzz_target!(|input: &[u8]| {
-    let is_read = |body: &[u8]| multistatus::read(&Response::new(207).with_body(body), drop).is_ok();
+    let is_read =
+        |body: &[u8]| multistatus::read(&Response::new(207).with_body(body), drop).is_ok();
     if !is_read(input) {
         return;
     }
     let root = b"multistatus";
-    let last_mention = input.windows(root.len()).rposition(|window| window == root).unwrap();
-    let first_end = input.windows(2).position(|window| window == b"</" || window == b"/>").unwrap();
+    let last_mention = input
+        .windows(root.len())
+        .rposition(|window| window == root)
+        .unwrap();
+    let first_end = input
+        .windows(2)
+        .position(|window| window == b"</" || window == b"/>")
+        .unwrap();
     assert!(!is_read(&input[..first_end.min(last_mention)]));
 
     for answered in [Method::Report, Method::Propfind] {
         let (mut session, reply) = (session(), Response::new(207).with_body(input));
         session.round_trip = ROUND_TRIP_MILLIS;
         session.intercept(move |dav, request| {
-            Ok(if request.method == answered { reply.clone() } else { dav.respond(request) })
+            Ok(if request.method == answered {
+                reply.clone()
+            } else {
+                dav.respond(request)
+            })
         });
-        call(&mut session, if answered == Method::Report { "list_events" } else { "list_calendars" }, json!({}));
+        call(
+            &mut session,
+            if answered == Method::Report {
+                "list_events"
+            } else {
+                "list_calendars"
+            },
+            json!({}),
+        );
         call(&mut session, "list_events", json!({"limit": 2}));
         check_requests(&session);
     }

@@ -38,18 +38,31 @@ impl Run {
     fn new() -> Self {
         let mut session = session();
         let faults = Faults::of(&mut session);
-        Self { session, faults, tallies: BTreeMap::new(), last_call: Call::new("", Value::Null), question: None }
+        Self {
+            session,
+            faults,
+            tallies: BTreeMap::new(),
+            last_call: Call::new("", Value::Null),
+            question: None,
+        }
     }
 
     fn step(&mut self, line: &[u8]) {
-        let Ok(text) = str::from_utf8(line) else { return self.send(line.to_vec()) };
+        let Ok(text) = str::from_utf8(line) else {
+            return self.send(line.to_vec());
+        };
         match text.split_once(' ').unwrap_or((text, "")) {
             ("!wait", millis) => self.wait(millis.parse::<u32>().unwrap_or(0).into()),
             (word, rest) if self.faults.take(word, rest) => {}
             ("!long", _) => self.session.feed(Input::LineTooLong),
             (word @ ("!yes" | "!no"), _) => {
-                let answer = self.question.as_ref().and_then(|asked| asked.answer(word == "!yes", &self.last_call, 99));
-                answer.into_iter().for_each(|answer| self.send(answer.to_string().into_bytes()));
+                let answer = self
+                    .question
+                    .as_ref()
+                    .and_then(|asked| asked.answer(word == "!yes", &self.last_call, 99));
+                answer
+                    .into_iter()
+                    .for_each(|answer| self.send(answer.to_string().into_bytes()));
             }
             _ => self.send(with_ids(&self.session, text).into_bytes()),
         }
@@ -64,9 +77,15 @@ impl Run {
         for message in messages(&sent) {
             let (id, params) = (&message["id"], &message["params"]);
             let has = |key| message.get(key).is_some();
-            if (id.is_string() || id.is_i64() || id.is_u64()) && (has("method") || !(has("result") || has("error"))) {
+            if (id.is_string() || id.is_i64() || id.is_u64())
+                && (has("method") || !(has("result") || has("error")))
+            {
                 let tally = self.tally(id);
-                *if sent.is_array() { &mut tally.asked_in_batches } else { &mut tally.asked } += 1;
+                *if sent.is_array() {
+                    &mut tally.asked_in_batches
+                } else {
+                    &mut tally.asked
+                } += 1;
             }
             if message["method"] == "notifications/cancelled" {
                 self.tally(&params["requestId"]).was_cancelled = true;
@@ -99,9 +118,21 @@ impl Run {
     fn finish(mut self) {
         let lines = stop(&mut self.session);
         self.read(lines);
-        for (id, Tally { asked, asked_in_batches, answered, was_cancelled }) in self.tallies {
+        for (
+            id,
+            Tally {
+                asked,
+                asked_in_batches,
+                answered,
+                was_cancelled,
+            },
+        ) in self.tallies
+        {
             let fewest = if was_cancelled { 0 } else { asked };
-            assert!((fewest..=asked + asked_in_batches).contains(&answered), "{id}: {answered} replies to {asked}");
+            assert!(
+                (fewest..=asked + asked_in_batches).contains(&answered),
+                "{id}: {answered} replies to {asked}"
+            );
         }
     }
 }

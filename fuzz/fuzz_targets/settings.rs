@@ -14,12 +14,21 @@ libfuzzer_sys::fuzz_target!(|input: &str| {
     match &outcome {
         Ok(config) => {
             Server::new(config.clone(), [0; 32]).unwrap();
-            assert_eq!(&serde_json::from_value::<Config>(serde_json::json!(config)).unwrap(), config);
+            assert_eq!(
+                &serde_json::from_value::<Config>(serde_json::json!(config)).unwrap(),
+                config
+            );
         }
-        Err(message) => assert!(!message.contains(PASSWORD) && !message.contains('\n'), "{message}"),
+        Err(message) => assert!(
+            !message.contains(PASSWORD) && !message.contains('\n'),
+            "{message}"
+        ),
     }
     // Within a string of several lines, a line's end is part of the value.
-    if !["\r", "'''", "\"\"\""].iter().any(|mark| text.contains(mark)) {
+    if !["\r", "'''", "\"\"\""]
+        .iter()
+        .any(|mark| text.contains(mark))
+    {
         assert_eq!(parse(&text.replace('\n', "\r\n")).ok(), outcome.ok());
     }
 });

@@ -26,15 +26,31 @@ const WITHHELD_TITLE: &str = "0b6f3c1e9a7d4e52b8c0f1a2d3e4f5a6";
 
 /// Chosen by the input's length, so that a seed stays a plain calendar file.
 pub fn viewer(input: &[u8]) -> Zone {
-    let names = ["Europe/Berlin", "UTC", "America/Santiago", "Australia/Lord_Howe", "Pacific/Apia"];
+    let names = [
+        "Europe/Berlin",
+        "UTC",
+        "America/Santiago",
+        "Australia/Lord_Howe",
+        "Pacific/Apia",
+    ];
     Zone::named(names[input.len() % names.len()]).unwrap()
 }
 
 /// From a day before the entry's first start.
 pub fn first_days(entry: &Entry, days: i64, zone: &Zone) -> Window {
-    let start = entry.schedule.whole().anchor().map_or(NOW, |anchor| zone.start_of(anchor));
-    let from = start.plus(-DAY).clamp(Instant::MIN, Instant::MAX.plus(-days * DAY));
-    Window { from, to: from.plus(days * DAY), zone: zone.clone() }
+    let start = entry
+        .schedule
+        .whole()
+        .anchor()
+        .map_or(NOW, |anchor| zone.start_of(anchor));
+    let from = start
+        .plus(-DAY)
+        .clamp(Instant::MIN, Instant::MAX.plus(-days * DAY));
+    Window {
+        from,
+        to: from.plus(days * DAY),
+        zone: zone.clone(),
+    }
 }
 
 /// An account with an entry of each kind in `work`, and a calendar that the allow-list hides.
@@ -46,14 +62,33 @@ pub fn session_on(profile: Profile, adjust: fn(Config) -> Config) -> Session {
     let meeting = include_str!("../seeds/entries/meeting.ics");
     let mut dav = Dav::new(profile);
     dav.put("work", "meeting.ics", meeting);
-    dav.put("work", "task.ics", include_str!("../seeds/entries/task.ics"));
-    dav.put("work", "journal.ics", include_str!("../seeds/entries/journal.ics"));
-    dav.put("private", "meeting.ics", meeting.replace("Planning", WITHHELD_TITLE));
-    let allowed = ALLOWED.map(|calendar| dav.calendar_path(calendar)).join(",");
-    let variables =
-        [("CALDAV_CALENDARS", &*allowed), ("CALDAV_TIMEZONE", "Europe/Berlin"), ("CALDAV_HISTORY_DIR", "history")];
+    dav.put(
+        "work",
+        "task.ics",
+        include_str!("../seeds/entries/task.ics"),
+    );
+    dav.put(
+        "work",
+        "journal.ics",
+        include_str!("../seeds/entries/journal.ics"),
+    );
+    dav.put(
+        "private",
+        "meeting.ics",
+        meeting.replace("Planning", WITHHELD_TITLE),
+    );
+    let allowed = ALLOWED
+        .map(|calendar| dav.calendar_path(calendar))
+        .join(",");
+    let variables = [
+        ("CALDAV_CALENDARS", &*allowed),
+        ("CALDAV_TIMEZONE", "Europe/Berlin"),
+        ("CALDAV_HISTORY_DIR", "history"),
+    ];
     let mut session = Session::new(&variables, dav, Timestamp(NOW.0 * 1_000)).unwrap();
-    session.restart_as(adjust(session.dav.config(&variables).unwrap())).unwrap();
+    session
+        .restart_as(adjust(session.dav.config(&variables).unwrap()))
+        .unwrap();
     session
 }
 
@@ -61,7 +96,10 @@ pub fn session_on(profile: Profile, adjust: fn(Config) -> Config) -> Session {
 pub fn check_requests(session: &Session) {
     let allowed = ALLOWED.map(|calendar| segments(&session.dav.calendar_path(calendar)));
     for request in &session.requests {
-        for address in [Some(request.url.as_str()), request.header("destination")].into_iter().flatten() {
+        for address in [Some(request.url.as_str()), request.header("destination")]
+            .into_iter()
+            .flatten()
+        {
             let url = Url::parse(address).unwrap();
             assert_eq!(url.origin(), Url::parse(URL).unwrap().origin());
             let mut path = segments(url.path());
@@ -71,13 +109,19 @@ pub fn check_requests(session: &Session) {
                 _ => {
                     let name = path.pop().unwrap();
                     // A name that was made from a URL may hold an encoded slash.
-                    assert!(name.split(|&byte| byte == b'/').all(|piece| piece != b".." && piece != b"."), "{address}");
+                    assert!(
+                        name.split(|&byte| byte == b'/')
+                            .all(|piece| piece != b".." && piece != b"."),
+                        "{address}"
+                    );
                 }
             }
             assert!(allowed.contains(&path), "{:?} {address}", request.method);
         }
         let is_conditional = request.header("if-none-match") == Some("*")
-            || request.header("if-match").is_some_and(|tag| tag != "*" && !tag.starts_with("W/"));
+            || request
+                .header("if-match")
+                .is_some_and(|tag| tag != "*" && !tag.starts_with("W/"));
         assert!(is_conditional || !request.method.is_write(), "{request:?}");
     }
 }

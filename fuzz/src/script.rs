@@ -51,18 +51,30 @@ pub fn with_ids(session: &Session, text: &str) -> String {
 
 /// What a client sent, or `null`.
 pub fn parsed(bytes: &[u8]) -> Value {
-    serde_json::from_slice(bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes).trim_ascii()).unwrap_or_default()
+    serde_json::from_slice(
+        bytes
+            .strip_prefix("\u{feff}".as_bytes())
+            .unwrap_or(bytes)
+            .trim_ascii(),
+    )
+    .unwrap_or_default()
 }
 
 /// Those of a batch, or the one.
 pub fn messages(sent: &Value) -> &[Value] {
-    sent.as_array().map_or(std::slice::from_ref(sent), Vec::as_slice)
+    sent.as_array()
+        .map_or(std::slice::from_ref(sent), Vec::as_slice)
 }
 
 pub fn check_message(message: &Value) {
     check_output(&message.to_string());
-    let kinds = ["method", "result", "error"].into_iter().filter(|&key| message.get(key).is_some());
-    assert!(message["jsonrpc"] == "2.0" && kinds.count() == 1, "{message}");
+    let kinds = ["method", "result", "error"]
+        .into_iter()
+        .filter(|&key| message.get(key).is_some());
+    assert!(
+        message["jsonrpc"] == "2.0" && kinds.count() == 1,
+        "{message}"
+    );
 }
 
 /// Stops the engine, and gives its last lines.

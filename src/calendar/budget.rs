@@ -12,7 +12,10 @@ impl Budget {
     pub const FOR_ONE_SERIES: i64 = 2_000_000;
 
     pub fn new(steps: i64) -> Self {
-        Self { granted: steps, left: Cell::new(steps) }
+        Self {
+            granted: steps,
+            left: Cell::new(steps),
+        }
     }
 
     pub fn for_one_series() -> Self {
@@ -21,7 +24,8 @@ impl Budget {
 
     /// Whether the steps could be paid for.
     pub fn spend(&self, steps: usize) -> bool {
-        self.left.set(self.left.get().saturating_sub_unsigned(steps as u64));
+        self.left
+            .set(self.left.get().saturating_sub_unsigned(steps as u64));
         !self.ran_out()
     }
 

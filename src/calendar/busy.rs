@@ -26,22 +26,35 @@ pub struct Demand {
 impl Demand {
     /// `None` if it leaves its time free.
     pub fn of(event: Details, own: &OwnAddresses) -> Option<Self> {
-        if event.is_cancelled() || event.transparent() == Some(true) || event.is_not_attended_by(own) {
+        if event.is_cancelled()
+            || event.transparent() == Some(true)
+            || event.is_not_attended_by(own)
+        {
             return None;
         }
         let is_tentative = event.part.says("STATUS", "TENTATIVE")
             || event.has_replied(own, "TENTATIVE")
             || (outlook::is_shown_as_tentative(event.part) && !event.has_replied(own, "ACCEPTED"));
         Some(Self {
-            claim: if is_tentative { Claim::Tentative } else { Claim::Firm },
+            claim: if is_tentative {
+                Claim::Tentative
+            } else {
+                Claim::Firm
+            },
             travel: event.travel().unwrap_or(0),
         })
     }
 
     /// With the way there.
     pub fn span(self, occurrence: &Occurrence, zone: &Zone) -> Option<Span> {
-        let travel = if matches!(occurrence.start, Some(When::At(_))) { self.travel } else { 0 };
-        occurrence.span(zone).map(|span| span.start.plus(-travel)..span.end)
+        let travel = if matches!(occurrence.start, Some(When::At(_))) {
+            self.travel
+        } else {
+            0
+        };
+        occurrence
+            .span(zone)
+            .map(|span| span.start.plus(-travel)..span.end)
     }
 }
 
@@ -49,10 +62,21 @@ impl Demand {
 pub fn read_free_busy(bytes: &[u8]) -> Result<Vec<(Span, Claim)>, Unreadable> {
     let document = Document::parse(bytes)?;
     let mut periods = Vec::new();
-    let lines = document.calendar.children("VFREEBUSY").flat_map(|reply| reply.all("FREEBUSY"));
+    let lines = document
+        .calendar
+        .children("VFREEBUSY")
+        .flat_map(|reply| reply.all("FREEBUSY"));
     for line in lines.filter(|line| !line.parameter_is("FBTYPE", "FREE")) {
-        let claim = if line.parameter_is("FBTYPE", "BUSY-TENTATIVE") { Claim::Tentative } else { Claim::Firm };
-        for period in line.value().split(',').filter(|period| !period.trim().is_empty()) {
+        let claim = if line.parameter_is("FBTYPE", "BUSY-TENTATIVE") {
+            Claim::Tentative
+        } else {
+            Claim::Firm
+        };
+        for period in line
+            .value()
+            .split(',')
+            .filter(|period| !period.trim().is_empty())
+        {
             // One that ends before it starts must not pass for free time (RFC 5545 §3.3.9).
             let span = read_period(period).filter(|span| span.start <= span.end);
             periods.push((span.ok_or(Unreadable::NotOneCalendar)?, claim));
@@ -81,8 +105,13 @@ pub struct Wanted {
 
 /// The gaps between `busy` that suit, in order.
 pub fn gaps(window: &Window, busy: impl IntoIterator<Item = Span>, wanted: &Wanted) -> Vec<Span> {
-    let buffered = |span: Span| span.start.plus(-wanted.buffer_seconds)..span.end.plus(wanted.buffer_seconds);
-    let mut taken: Vec<_> = busy.into_iter().filter(|span| !span.is_empty()).map(buffered).collect();
+    let buffered =
+        |span: Span| span.start.plus(-wanted.buffer_seconds)..span.end.plus(wanted.buffer_seconds);
+    let mut taken: Vec<_> = busy
+        .into_iter()
+        .filter(|span| !span.is_empty())
+        .map(buffered)
+        .collect();
     taken.extend(off_hours(window, wanted));
     taken.push(window.to..Instant::MAX);
     taken.sort_by_key(|span| span.start);

@@ -55,12 +55,19 @@ impl Wall {
         Self(i64::from(date.to_julian_day() - UNIX_EPOCH.to_julian_day()) * DAY)
     }
 
-    pub fn from_parts([year, month, day]: [u32; 3], [hour, minute, second]: [u32; 3]) -> Option<Self> {
+    pub fn from_parts(
+        [year, month, day]: [u32; 3],
+        [hour, minute, second]: [u32; 3],
+    ) -> Option<Self> {
         let month = Month::try_from(u8::try_from(month).ok()?).ok()?;
-        let date = Date::from_calendar_date(i32::try_from(year).ok()?, month, u8::try_from(day).ok()?).ok()?;
+        let date =
+            Date::from_calendar_date(i32::try_from(year).ok()?, month, u8::try_from(day).ok()?)
+                .ok()?;
         // RFC 5545 §3.3.12 allows a leap second.
-        let seconds = i64::from(hour) * HOUR + i64::from(minute) * MINUTE + i64::from(second.min(59));
-        (year > 0 && hour < 24 && minute < 60 && second <= 60).then(|| Self::midnight(date).plus(seconds))
+        let seconds =
+            i64::from(hour) * HOUR + i64::from(minute) * MINUTE + i64::from(second.min(59));
+        (year > 0 && hour < 24 && minute < 60 && second <= 60)
+            .then(|| Self::midnight(date).plus(seconds))
     }
 
     pub fn plus(self, seconds: i64) -> Self {
@@ -88,7 +95,8 @@ impl Wall {
     }
 
     fn civil(self) -> UtcDateTime {
-        UtcDateTime::from_unix_timestamp(self.clamp(Self::MIN, Self::MAX).0).unwrap_or(UtcDateTime::MAX)
+        UtcDateTime::from_unix_timestamp(self.clamp(Self::MIN, Self::MAX).0)
+            .unwrap_or(UtcDateTime::MAX)
     }
 
     /// `20270104`
@@ -114,9 +122,17 @@ impl Wall {
     /// With these separators, and with a time only if it has one. Each row of a listing needs several.
     fn format(self, dash: &str, colon: Option<&str>) -> String {
         let civil = self.civil();
-        let ((year, month, day), (hour, minute, second)) = (civil.to_calendar_date(), civil.as_hms());
-        let date = [("", (year / 100) as u8), ("", (year % 100) as u8), (dash, month.into()), (dash, day)];
-        let time = colon.into_iter().flat_map(|colon| [("T", hour), (colon, minute), (colon, second)]);
+        let ((year, month, day), (hour, minute, second)) =
+            (civil.to_calendar_date(), civil.as_hms());
+        let date = [
+            ("", (year / 100) as u8),
+            ("", (year % 100) as u8),
+            (dash, month.into()),
+            (dash, day),
+        ];
+        let time = colon
+            .into_iter()
+            .flat_map(|colon| [("T", hour), (colon, minute), (colon, second)]);
         let mut text = String::with_capacity("2027-01-04T09:00:00+01:00".len());
         for (separator, number) in date.into_iter().chain(time) {
             text.push_str(separator);
@@ -133,7 +149,8 @@ impl Wall {
 
     /// `Mon`
     pub fn weekday_name(self) -> &'static str {
-        ["Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun"][usize::from(self.date().weekday().number_days_from_monday())]
+        ["Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun"]
+            [usize::from(self.date().weekday().number_days_from_monday())]
     }
 
     /// `Mon 2027-01-04`
@@ -149,5 +166,7 @@ impl Wall {
 
 /// Reads a run of ASCII digits. Unlike `str::parse`, it takes no sign.
 pub fn digits(text: &str) -> Option<u32> {
-    text.bytes().all(|byte| byte.is_ascii_digit()).then(|| text.parse().ok())?
+    text.bytes()
+        .all(|byte| byte.is_ascii_digit())
+        .then(|| text.parse().ok())?
 }

@@ -62,7 +62,12 @@ enum Item {
 
 impl Document {
     pub fn new(calendar: Component) -> Self {
-        Self { before: Vec::new(), calendar, after: Vec::new(), line_end: b"\r\n" }
+        Self {
+            before: Vec::new(),
+            calendar,
+            after: Vec::new(),
+            line_end: b"\r\n",
+        }
     }
 
     pub fn parse(bytes: &[u8]) -> Result<Self, Unreadable> {
@@ -82,10 +87,16 @@ impl Document {
                 }
                 open.push((line, Vec::new()));
             } else if line.is("END") {
-                let opened = open.pop().filter(|(begin, _)| begin.value_is(line.value().trim()));
+                let opened = open
+                    .pop()
+                    .filter(|(begin, _)| begin.value_is(line.value().trim()));
                 let (begin, mut items) = opened.ok_or(Unreadable::Unbalanced)?;
                 items.shrink_to_fit();
-                let component = Component { begin, items, end: line };
+                let component = Component {
+                    begin,
+                    items,
+                    end: line,
+                };
                 match open.last_mut() {
                     Some((_, siblings)) => siblings.push(Item::Component(Box::new(component))),
                     None => calendar = Some(component),
@@ -102,14 +113,23 @@ impl Document {
             return Err(Unreadable::Unbalanced);
         }
         let line_end = line_end_of(bytes);
-        Ok(Self { before, calendar: calendar.ok_or(Unreadable::NotOneCalendar)?, after, line_end })
+        Ok(Self {
+            before,
+            calendar: calendar.ok_or(Unreadable::NotOneCalendar)?,
+            after,
+            line_end,
+        })
     }
 
     pub fn to_bytes(&self) -> Vec<u8> {
         let mut out = Vec::new();
-        self.before.iter().for_each(|line| line.write(self.line_end, &mut out));
+        self.before
+            .iter()
+            .for_each(|line| line.write(self.line_end, &mut out));
         self.calendar.write(self.line_end, &mut out);
-        self.after.iter().for_each(|line| line.write(self.line_end, &mut out));
+        self.after
+            .iter()
+            .for_each(|line| line.write(self.line_end, &mut out));
         out
     }
 }
@@ -117,7 +137,11 @@ impl Document {
 impl Component {
     pub fn new(name: &str, lines: impl IntoIterator<Item = Line>) -> Self {
         let items = lines.into_iter().map(Item::Line).collect();
-        Self { begin: Line::new("BEGIN", name), items, end: Line::new("END", name) }
+        Self {
+            begin: Line::new("BEGIN", name),
+            items,
+            end: Line::new("END", name),
+        }
     }
 
     pub fn is(&self, name: &str) -> bool {
@@ -133,11 +157,23 @@ impl Component {
     }
 
     pub fn lines(&self) -> impl Iterator<Item = &Line> {
-        self.items.iter().filter_map(|item| if let Item::Line(line) = item { Some(line) } else { None })
+        self.items.iter().filter_map(|item| {
+            if let Item::Line(line) = item {
+                Some(line)
+            } else {
+                None
+            }
+        })
     }
 
     pub fn lines_mut(&mut self) -> impl Iterator<Item = &mut Line> {
-        self.items.iter_mut().filter_map(|item| if let Item::Line(line) = item { Some(line) } else { None })
+        self.items.iter_mut().filter_map(|item| {
+            if let Item::Line(line) = item {
+                Some(line)
+            } else {
+                None
+            }
+        })
     }
 
     pub fn all(&self, name: &str) -> impl Iterator<Item = &Line> {
@@ -157,7 +193,13 @@ impl Component {
     }
 
     pub fn components(&self) -> impl Iterator<Item = &Self> {
-        self.items.iter().filter_map(|item| if let Item::Component(child) = item { Some(&**child) } else { None })
+        self.items.iter().filter_map(|item| {
+            if let Item::Component(child) = item {
+                Some(&**child)
+            } else {
+                None
+            }
+        })
     }
 
     pub fn children(&self, name: &str) -> impl Iterator<Item = &Self> {
@@ -178,7 +220,8 @@ impl Component {
 
     pub fn add_all(&mut self, lines: impl IntoIterator<Item = Line>) {
         let place = self.start_of_children();
-        self.items.splice(place..place, lines.into_iter().map(Item::Line));
+        self.items
+            .splice(place..place, lines.into_iter().map(Item::Line));
     }
 
     /// Replaces the first line of that name, or adds it. A line that already says so keeps its bytes.
@@ -198,7 +241,8 @@ impl Component {
     }
 
     pub fn remove_lines(&mut self, mut unwanted: impl FnMut(&Line) -> bool) {
-        self.items.retain(|item| !matches!(item, Item::Line(line) if unwanted(line)));
+        self.items
+            .retain(|item| !matches!(item, Item::Line(line) if unwanted(line)));
     }
 
     pub fn push_child(&mut self, child: Self) {
@@ -207,7 +251,8 @@ impl Component {
 
     /// Puts the child of that name and number after all the others.
     pub fn move_to_end(&mut self, name: &str, number: usize) {
-        let is_named = |&place: &usize| matches!(&self.items[place], Item::Component(child) if child.is(name));
+        let is_named =
+            |&place: &usize| matches!(&self.items[place], Item::Component(child) if child.is(name));
         if let Some(place) = (0..self.items.len()).filter(is_named).nth(number) {
             self.items[place..].rotate_left(1);
         }
@@ -219,11 +264,15 @@ impl Component {
     }
 
     pub fn remove_children(&mut self, mut unwanted: impl FnMut(&Self) -> bool) {
-        self.items.retain(|item| !matches!(item, Item::Component(child) if unwanted(child)));
+        self.items
+            .retain(|item| !matches!(item, Item::Component(child) if unwanted(child)));
     }
 
     fn start_of_children(&self) -> usize {
-        self.items.iter().position(|item| matches!(item, Item::Component(_))).unwrap_or(self.items.len())
+        self.items
+            .iter()
+            .position(|item| matches!(item, Item::Component(_)))
+            .unwrap_or(self.items.len())
     }
 
     fn write(&self, line_end: &[u8], out: &mut Vec<u8>) {

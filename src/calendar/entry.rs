@@ -33,23 +33,35 @@ impl Entry {
     }
 
     pub fn from_document(document: Document, viewer: &Zone) -> Result<Self, Unreadable> {
-        Ok(Self { schedule: Rc::new(Schedule::read(&document, viewer)?), document })
+        Ok(Self {
+            schedule: Rc::new(Schedule::read(&document, viewer)?),
+            document,
+        })
     }
 
     /// The master and the overrides, in the order that [`Occurrence::part`] counts.
     pub fn parts(&self) -> Vec<&Component> {
-        self.document.calendar.children(self.schedule.kind.component()).collect()
+        self.document
+            .calendar
+            .children(self.schedule.kind.component())
+            .collect()
     }
 
     /// What each of [`Entry::parts`] says.
     pub fn all_details(&self) -> Vec<Details<'_>> {
         let parts = self.parts();
         let series = self.schedule.master.map(|master| parts[master]);
-        parts.into_iter().map(|part| Details { part, series }).collect()
+        parts
+            .into_iter()
+            .map(|part| Details { part, series })
+            .collect()
     }
 
     pub fn details(&self, occurrence: &Occurrence) -> Details<'_> {
-        Details { part: self.part_of(occurrence), series: self.schedule.master.map(|master| self.part(master)) }
+        Details {
+            part: self.part_of(occurrence),
+            series: self.schedule.master.map(|master| self.part(master)),
+        }
     }
 
     /// Of a single entry, or of a series as a whole.
@@ -62,6 +74,10 @@ impl Entry {
     }
 
     fn part(&self, index: usize) -> &Component {
-        self.document.calendar.children(self.schedule.kind.component()).nth(index).unwrap_or(&self.document.calendar)
+        self.document
+            .calendar
+            .children(self.schedule.kind.component())
+            .nth(index)
+            .unwrap_or(&self.document.calendar)
     }
 }

@@ -23,12 +23,26 @@ impl Doubt {
     fn of(when: Option<When>, frame: Option<&Frame>) -> Self {
         match (when, frame) {
             // The name states an offset, so only summer time is in doubt.
-            (Some(When::At(_)), Some(Frame { form: Form::UnknownTzid(_), zone: Zone::Private(_) })) => {
-                Self { earlier: HOUR, later: HOUR }
-            }
-            (Some(When::At(at)), Some(Frame { form: Form::UnknownTzid(_), zone })) => {
-                Self { earlier: EASTMOST - zone.offset_at(at), later: zone.offset_at(at) - WESTMOST }
-            }
+            (
+                Some(When::At(_)),
+                Some(Frame {
+                    form: Form::UnknownTzid(_),
+                    zone: Zone::Private(_),
+                }),
+            ) => Self {
+                earlier: HOUR,
+                later: HOUR,
+            },
+            (
+                Some(When::At(at)),
+                Some(Frame {
+                    form: Form::UnknownTzid(_),
+                    zone,
+                }),
+            ) => Self {
+                earlier: EASTMOST - zone.offset_at(at),
+                later: zone.offset_at(at) - WESTMOST,
+            },
             _ => Self::default(),
         }
     }
@@ -50,15 +64,28 @@ impl Schedule {
             return None;
         }
         let (start_frame, end_frame) = self.frames(occurrence);
-        let (start, end) = (Doubt::of(occurrence.start, start_frame), Doubt::of(occurrence.end, end_frame));
-        let written = Doubt { earlier: start.earlier.max(end.earlier), later: start.later.max(end.later) };
+        let (start, end) = (
+            Doubt::of(occurrence.start, start_frame),
+            Doubt::of(occurrence.end, end_frame),
+        );
+        let written = Doubt {
+            earlier: start.earlier.max(end.earlier),
+            later: start.later.max(end.later),
+        };
         // An RDATE may have a zone of its own, which is not kept.
         let is_extra = |slot, frame: &Frame| {
-            self.extra_slots.binary_search_by_key(&frame.zone.wall(slot), |extra| extra.wall).is_ok()
+            self.extra_slots
+                .binary_search_by_key(&frame.zone.wall(slot), |extra| extra.wall)
+                .is_ok()
         };
         let is_extra = !self.is_override(occurrence)
             && matches!((occurrence.slot, start_frame), (Some(When::At(slot)), Some(frame)) if is_extra(slot, frame));
-        let of_extra = is_extra.then_some(Doubt { earlier: GREATEST_ERROR, later: GREATEST_ERROR });
-        Some(written).filter(|&doubt| doubt != Doubt::default()).or(of_extra)
+        let of_extra = is_extra.then_some(Doubt {
+            earlier: GREATEST_ERROR,
+            later: GREATEST_ERROR,
+        });
+        Some(written)
+            .filter(|&doubt| doubt != Doubt::default())
+            .or(of_extra)
     }
 }

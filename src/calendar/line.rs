@@ -12,7 +12,14 @@ const MAX_PARAMETERS: usize = 100;
 /// Each value costs fifty times the two bytes that it may take to write.
 const MAX_PARAMETER_VALUES: usize = 1_000;
 const FOLD_AT: usize = 75;
-const HOLD_DATES: [&str; 6] = ["DTSTART", "DTEND", "DUE", "RECURRENCE-ID", "EXDATE", "RDATE"];
+const HOLD_DATES: [&str; 6] = [
+    "DTSTART",
+    "DTEND",
+    "DUE",
+    "RECURRENCE-ID",
+    "EXDATE",
+    "RDATE",
+];
 /// The properties in which careless programs leave a line break unescaped.
 const HOLD_PROSE: [&str; 4] = ["DESCRIPTION", "SUMMARY", "LOCATION", "COMMENT"];
 /// vCalendar gives these values of ENCODING without the parameter's name.
@@ -41,9 +48,17 @@ impl Line {
     /// Splits stored bytes, fewer than 2 GiB, into lines that, joined, are those bytes again.
     pub fn split(bytes: &[u8]) -> impl Iterator<Item = Self> {
         let shared = Rc::<[u8]>::from(bytes);
-        let other_end = if line_end_of(bytes) == b"\r" { b'\r' } else { b'\n' };
-        let ends = memchr::memchr2_iter(b'\n', other_end, bytes).map(|at| at + 1).chain([bytes.len()]);
-        let physical = ends.scan(0, |start, end| Some(&bytes[std::mem::replace(start, end)..end]));
+        let other_end = if line_end_of(bytes) == b"\r" {
+            b'\r'
+        } else {
+            b'\n'
+        };
+        let ends = memchr::memchr2_iter(b'\n', other_end, bytes)
+            .map(|at| at + 1)
+            .chain([bytes.len()]);
+        let physical = ends.scan(0, |start, end| {
+            Some(&bytes[std::mem::replace(start, end)..end])
+        });
         let mut physical = physical.filter(|line| !line.is_empty()).peekable();
         let mut offset = 0;
         std::iter::from_fn(move || {
@@ -51,10 +66,16 @@ impl Line {
             let start = offset;
             offset += first.len();
             let content = without_line_end(first);
-            let mut unfolded = Cow::Borrowed(content.strip_prefix("\u{feff}".as_bytes()).unwrap_or(content));
+            let mut unfolded = Cow::Borrowed(
+                content
+                    .strip_prefix("\u{feff}".as_bytes())
+                    .unwrap_or(content),
+            );
             let is_encoded = || {
                 let head = &content[..memchr::memchr(b':', content).unwrap_or(0)];
-                head.to_ascii_uppercase().windows(16).any(|word| word == b"QUOTED-PRINTABLE")
+                head.to_ascii_uppercase()
+                    .windows(16)
+                    .any(|word| word == b"QUOTED-PRINTABLE")
             };
             let mut is_known_encoded = None;
             let mut blank_lines = 0;
@@ -71,7 +92,9 @@ impl Line {
                         unfolded.to_mut().pop();
                         unfolded.to_mut().extend(rest);
                     }
-                    rest if holds_prose(&unfolded) && is_prose(rest, &bytes[offset + next.len()..]) => {
+                    rest if holds_prose(&unfolded)
+                        && is_prose(rest, &bytes[offset + next.len()..]) =>
+                    {
                         unfolded.to_mut().extend(br"\n".repeat(breaks));
                         unfolded.to_mut().extend(rest);
                     }
@@ -84,11 +107,19 @@ impl Line {
                 Cow::Borrowed(_) => (Rc::clone(&shared), start..offset, start + content.len()),
                 Cow::Owned(unfolded) => {
                     let raw = &bytes[start..offset];
-                    ([raw, unfolded].concat().into(), 0..raw.len(), raw.len() + unfolded.len())
+                    (
+                        [raw, unfolded].concat().into(),
+                        0..raw.len(),
+                        raw.len() + unfolded.len(),
+                    )
                 }
             };
             // Pretty-printed XML indents the first line of its calendar data.
-            Some(Self::within(bytes, raw, end - unfolded.trim_ascii_start().len()..end))
+            Some(Self::within(
+                bytes,
+                raw,
+                end - unfolded.trim_ascii_start().len()..end,
+            ))
         })
     }
 
@@ -110,14 +141,24 @@ impl Line {
     fn within(bytes: Rc<[u8]>, raw: Range<usize>, unfolded: Range<usize>) -> Self {
         let text = &bytes[unfolded.clone()];
         let mut value_start = unquoted(text, b':').next().map_or(0, |colon| colon + 1);
-        let name_length = text[..value_start].iter().position(|byte| b";:".contains(byte)).unwrap_or(0);
+        let name_length = text[..value_start]
+            .iter()
+            .position(|byte| b";:".contains(byte))
+            .unwrap_or(0);
         // Many programs leave the quotes off a name such as UTC+03:00.
         if text.get(name_length) == Some(&b';')
-            && HOLD_DATES.iter().any(|name| text[..name_length].eq_ignore_ascii_case(name.as_bytes()))
+            && HOLD_DATES
+                .iter()
+                .any(|name| text[..name_length].eq_ignore_ascii_case(name.as_bytes()))
         {
-            let begins_a_date =
-                |&at: &usize| text.get(at..at + 8).is_some_and(|date| date.iter().all(u8::is_ascii_digit));
-            value_start = unquoted(text, b':').map(|colon| colon + 1).find(begins_a_date).unwrap_or(value_start);
+            let begins_a_date = |&at: &usize| {
+                text.get(at..at + 8)
+                    .is_some_and(|date| date.iter().all(u8::is_ascii_digit))
+            };
+            value_start = unquoted(text, b':')
+                .map(|colon| colon + 1)
+                .find(begins_a_date)
+                .unwrap_or(value_start);
         }
         Self {
             bytes,
@@ -146,7 +187,8 @@ impl Line {
     }
 
     pub fn is(&self, name: &str) -> bool {
-        self.name_length as usize == name.len() && self.name_bytes().eq_ignore_ascii_case(name.as_bytes())
+        self.name_length as usize == name.len()
+            && self.name_bytes().eq_ignore_ascii_case(name.as_bytes())
     }
 
     /// In upper case; empty for a line that is no property.
@@ -159,14 +201,24 @@ impl Line {
     }
 
     pub fn value_is(&self, keyword: &str) -> bool {
-        self.value_bytes().trim_ascii().eq_ignore_ascii_case(keyword.as_bytes())
+        self.value_bytes()
+            .trim_ascii()
+            .eq_ignore_ascii_case(keyword.as_bytes())
     }
 
     /// The value of a text or a list of them. vCalendar's writers still encode it as quoted-printable.
     pub fn decoded(&self) -> Cow<'_, str> {
-        let decode = || quoted_printable::decode(self.value_bytes(), quoted_printable::ParseMode::Robust).ok();
-        match self.parameter_is("ENCODING", "QUOTED-PRINTABLE").then(decode).flatten() {
-            Some(bytes) => text::decode(&bytes, self.parameter_as_written("CHARSET")).into_owned().into(),
+        let decode = || {
+            quoted_printable::decode(self.value_bytes(), quoted_printable::ParseMode::Robust).ok()
+        };
+        match self
+            .parameter_is("ENCODING", "QUOTED-PRINTABLE")
+            .then(decode)
+            .flatten()
+        {
+            Some(bytes) => text::decode(&bytes, self.parameter_as_written("CHARSET"))
+                .into_owned()
+                .into(),
             None => self.value(),
         }
     }
@@ -185,12 +237,16 @@ impl Line {
         if self.head().len() == self.name_bytes().len() {
             return Some(&[]);
         }
-        self.parameters.get_or_init(|| Rc::new(self.read_parameters())).as_deref()
+        self.parameters
+            .get_or_init(|| Rc::new(self.read_parameters()))
+            .as_deref()
     }
 
     fn read_parameters(&self) -> Option<Box<[Parameter]>> {
         if unquoted(self.head(), b';').nth(MAX_PARAMETERS).is_some()
-            || unquoted(self.head(), b',').nth(MAX_PARAMETER_VALUES).is_some()
+            || unquoted(self.head(), b',')
+                .nth(MAX_PARAMETER_VALUES)
+                .is_some()
         {
             return None;
         }
@@ -199,18 +255,24 @@ impl Line {
         for written in self.written_parameters().map(String::from_utf8_lossy) {
             if written.contains('=') {
                 head += &written;
-            } else if BARE_ENCODINGS.iter().any(|encoding| written[1..].eq_ignore_ascii_case(encoding)) {
+            } else if BARE_ENCODINGS
+                .iter()
+                .any(|encoding| written[1..].eq_ignore_ascii_case(encoding))
+            {
                 head += &format!(";ENCODING={}", &written[1..]);
             }
         }
         // It mangles values, so it gets a stand-in; any other value back means that it mis-split.
         let probe = format!("{}:x", head.replace(':', COLON));
-        let property = ical::PropertyParser::from_reader(probe.as_bytes()).next()?.ok()?;
-        let parameters = property
-            .params
-            .iter()
-            .flatten()
-            .map(|(name, values)| (name.as_str().into(), values.join(",").replace(COLON, ":").into()));
+        let property = ical::PropertyParser::from_reader(probe.as_bytes())
+            .next()?
+            .ok()?;
+        let parameters = property.params.iter().flatten().map(|(name, values)| {
+            (
+                name.as_str().into(),
+                values.join(",").replace(COLON, ":").into(),
+            )
+        });
         (property.value.as_deref() == Some("x")).then(|| parameters.collect())
     }
 
@@ -218,11 +280,16 @@ impl Line {
     fn written_parameters(&self) -> impl Iterator<Item = &[u8]> {
         let head = self.head();
         let ends = unquoted(head, b';').skip(1).chain([head.len()]);
-        unquoted(head, b';').zip(ends).map(move |(start, end)| &head[start..end])
+        unquoted(head, b';')
+            .zip(ends)
+            .map(move |(start, end)| &head[start..end])
     }
 
     pub fn parameter_as_written(&self, name: &str) -> Option<&str> {
-        self.parameters()?.iter().find(|(key, _)| **key == *name).map(|(_, value)| &**value)
+        self.parameters()?
+            .iter()
+            .find(|(key, _)| **key == *name)
+            .map(|(_, value)| &**value)
     }
 
     pub fn parameter(&self, name: &str) -> Option<String> {
@@ -230,7 +297,8 @@ impl Line {
     }
 
     pub fn parameter_is(&self, name: &str, keyword: &str) -> bool {
-        self.parameter(name).is_some_and(|value| value.eq_ignore_ascii_case(keyword))
+        self.parameter(name)
+            .is_some_and(|value| value.eq_ignore_ascii_case(keyword))
     }
 
     /// The same line with one parameter set in its place, or removed. The others keep their bytes.
@@ -240,7 +308,10 @@ impl Line {
         let mut new = value.map(|value| format!(";{name}={}", value::encode_parameter(value)));
         let mut unfolded = self.name_bytes().to_vec();
         for written in self.written_parameters() {
-            let key = written[1..].split(|&byte| byte == b'=').next().unwrap_or_default();
+            let key = written[1..]
+                .split(|&byte| byte == b'=')
+                .next()
+                .unwrap_or_default();
             if key.eq_ignore_ascii_case(name.as_bytes()) {
                 unfolded.extend(new.take().unwrap_or_default().bytes());
             } else {
@@ -254,7 +325,13 @@ impl Line {
 
     #[must_use]
     pub fn with_value(&self, value: &str) -> Self {
-        Self::from_unfolded([&self.unfolded()[..self.value_start as usize], value.as_bytes()].concat())
+        Self::from_unfolded(
+            [
+                &self.unfolded()[..self.value_start as usize],
+                value.as_bytes(),
+            ]
+            .concat(),
+        )
     }
 
     /// With more at the end of its value, whose bytes stay as they are.
@@ -285,7 +362,12 @@ impl Line {
         let (mut rest, mut room) = (self.unfolded(), FOLD_AT);
         while rest.len() > room {
             let begins_a_character = |&index: &usize| rest[index] & 0xC0 != 0x80;
-            let (piece, tail) = rest.split_at((room - 3..=room).rev().find(begins_a_character).unwrap_or(room));
+            let (piece, tail) = rest.split_at(
+                (room - 3..=room)
+                    .rev()
+                    .find(begins_a_character)
+                    .unwrap_or(room),
+            );
             out.extend([piece, line_end, b" "].concat());
             (rest, room) = (tail, FOLD_AT - 1);
         }
@@ -295,7 +377,11 @@ impl Line {
 
 /// A CR alone ends lines only in a file whose first line ends so. Elsewhere it is a stray character in a value.
 pub fn line_end_of(bytes: &[u8]) -> &'static [u8] {
-    let mut rest = bytes.trim_ascii_start().iter().skip_while(|byte| !b"\r\n".contains(byte)).peekable();
+    let mut rest = bytes
+        .trim_ascii_start()
+        .iter()
+        .skip_while(|byte| !b"\r\n".contains(byte))
+        .peekable();
     match (rest.peek().copied(), rest.find(|&&byte| byte != b'\r')) {
         (Some(b'\r'), Some(&next)) if next != b'\n' => b"\r",
         _ if bytes.contains(&b'\r') => b"\r\n",
@@ -305,21 +391,29 @@ pub fn line_end_of(bytes: &[u8]) -> &'static [u8] {
 
 fn holds_prose(line: &[u8]) -> bool {
     HOLD_PROSE.iter().any(|name| {
-        line.split_at_checked(name.len()).is_some_and(|(start, rest)| {
-            start.eq_ignore_ascii_case(name.as_bytes()) && matches!(rest, [b':' | b';', ..])
-        })
+        line.split_at_checked(name.len())
+            .is_some_and(|(start, rest)| {
+                start.eq_ignore_ascii_case(name.as_bytes()) && matches!(rest, [b':' | b';', ..])
+            })
     })
 }
 
 /// Whether a physical line is more of the text before it, and not a property. `following` is the rest of the file.
 fn is_prose(line: &[u8], following: &[u8]) -> bool {
-    let name_length = line.iter().take_while(|byte| byte.is_ascii_alphanumeric() || b"-_".contains(byte)).count();
+    let name_length = line
+        .iter()
+        .take_while(|byte| byte.is_ascii_alphanumeric() || b"-_".contains(byte))
+        .count();
     let (name, rest) = line.split_at(name_length);
-    let is_a_word = name.iter().any(u8::is_ascii_lowercase) && !matches!(name, [b'X' | b'x', b'-', ..]);
+    let is_a_word =
+        name.iter().any(u8::is_ascii_lowercase) && !matches!(name, [b'X' | b'x', b'-', ..]);
     match rest {
         _ if !name.first().is_some_and(u8::is_ascii_alphabetic) => true,
         // A property may be folded within its name.
-        [] => !matches!(following.iter().find(|byte| !b"\r\n".contains(byte)), Some(b' ' | b'\t')),
+        [] => !matches!(
+            following.iter().find(|byte| !b"\r\n".contains(byte)),
+            Some(b' ' | b'\t')
+        ),
         // These are "Room: 5" and "https://example.org".
         [b':' | b';', b' ', ..] | [b':', b'/', b'/', ..] => is_a_word,
         [b':' | b';', ..] => false,
@@ -362,15 +456,29 @@ mod tests {
 
     #[test]
     fn a_changed_parameter_leaves_the_others_as_they_were() {
-        let line = only(b"ATTENDEE;cn=\"M\xfcller; Jo:\";partstat=TENTATIVE;X-A=a,,b:mailto:jo@example.test");
+        let line = only(
+            b"ATTENDEE;cn=\"M\xfcller; Jo:\";partstat=TENTATIVE;X-A=a,,b:mailto:jo@example.test",
+        );
         let mut out = Vec::new();
-        line.with_parameter("PARTSTAT", Some("DECLINED")).write(b"\n", &mut out);
-        assert_eq!(out, b"ATTENDEE;cn=\"M\xfcller; Jo:\";PARTSTAT=DECLINED;X-A=a,,b:mailto:jo@example.test\n");
+        line.with_parameter("PARTSTAT", Some("DECLINED"))
+            .write(b"\n", &mut out);
+        assert_eq!(
+            out,
+            b"ATTENDEE;cn=\"M\xfcller; Jo:\";PARTSTAT=DECLINED;X-A=a,,b:mailto:jo@example.test\n"
+        );
     }
 
     #[test]
     fn doubtful_parameters_are_not_read() {
-        assert!(only(format!("X{}:v", ";A=b".repeat(100)).as_bytes()).parameters().is_some());
-        assert!(only(format!("X{}:v", ";A=b".repeat(101)).as_bytes()).parameters().is_none());
+        assert!(
+            only(format!("X{}:v", ";A=b".repeat(100)).as_bytes())
+                .parameters()
+                .is_some()
+        );
+        assert!(
+            only(format!("X{}:v", ";A=b".repeat(101)).as_bytes())
+                .parameters()
+                .is_none()
+        );
     }
 }

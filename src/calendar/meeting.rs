@@ -30,12 +30,18 @@ pub enum Recipients {
 }
 
 fn people<'a>(entry: &'a Entry, name: &'static str) -> impl Iterator<Item = &'a Line> {
-    entry.parts().into_iter().flat_map(move |part| part.all(name))
+    entry
+        .parts()
+        .into_iter()
+        .flat_map(move |part| part.all(name))
 }
 
 impl Audience {
     pub fn of(entry: &Entry, own: &OwnAddresses) -> Self {
-        if entry.invites(own) && people(entry, "ORGANIZER").next().is_some() && !entry.is_organized_by(own) {
+        if entry.invites(own)
+            && people(entry, "ORGANIZER").next().is_some()
+            && !entry.is_organized_by(own)
+        {
             Self::Organizer
         } else if people(entry, "ATTENDEE").any(|line| !own.include(line)) {
             Self::Attendees
@@ -48,8 +54,10 @@ impl Audience {
 impl Recipients {
     /// `None` if the entry concerns nobody else. A sender whose address is not known may be the organiser.
     pub fn of(entry: &Entry, sender: &OwnAddresses) -> Option<Self> {
-        let is_by_server =
-            |line: &Line| line.parameter("SCHEDULE-AGENT").is_none_or(|agent| agent.eq_ignore_ascii_case("SERVER"));
+        let is_by_server = |line: &Line| {
+            line.parameter("SCHEDULE-AGENT")
+                .is_none_or(|agent| agent.eq_ignore_ascii_case("SERVER"))
+        };
         let may_organize = || {
             entry.is_organized_by(sender)
                 || (sender.emails().next().is_none() && people(entry, "ORGANIZER").next().is_some())
@@ -59,7 +67,8 @@ impl Recipients {
             Audience::Organizer if people(entry, "ORGANIZER").any(is_by_server) => Self::Organizer,
             Audience::Attendees if !may_organize() => Self::NotAParty,
             Audience::Attendees
-                if people(entry, "ATTENDEE").any(|line| !sender.include(line) && is_by_server(line)) =>
+                if people(entry, "ATTENDEE")
+                    .any(|line| !sender.include(line) && is_by_server(line)) =>
             {
                 Self::Attendees
             }
@@ -75,14 +84,21 @@ impl Entry {
 
     /// In any of its parts, each once.
     pub fn count_attendees(&self) -> usize {
-        people(self, "ATTENDEE").map(|line| address(&line.value())).collect::<BTreeSet<_>>().len()
+        people(self, "ATTENDEE")
+            .map(|line| address(&line.value()))
+            .collect::<BTreeSet<_>>()
+            .len()
     }
 
     /// By each person's first status, which is the only one that sabre/dav keeps current.
     pub fn has_failed_delivery(&self) -> bool {
-        let (lines, mut seen) = (people(self, "ORGANIZER").chain(people(self, "ATTENDEE")), BTreeSet::new());
-        let mut first =
-            lines.filter(|line| line.parameter("SCHEDULE-STATUS").is_some() && seen.insert(address(&line.value())));
+        let (lines, mut seen) = (
+            people(self, "ORGANIZER").chain(people(self, "ATTENDEE")),
+            BTreeSet::new(),
+        );
+        let mut first = lines.filter(|line| {
+            line.parameter("SCHEDULE-STATUS").is_some() && seen.insert(address(&line.value()))
+        });
         first.any(was_not_reached)
     }
 
@@ -95,13 +111,23 @@ impl Entry {
 
     /// Whether a person has given one occurrence another answer than the rest.
     pub fn has_different_answers(&self, person: &OwnAddresses) -> bool {
-        self.parts().into_iter().filter_map(|part| answer_in(part, person)).collect::<BTreeSet<_>>().len() > 1
+        self.parts()
+            .into_iter()
+            .filter_map(|part| answer_in(part, person))
+            .collect::<BTreeSet<_>>()
+            .len()
+            > 1
     }
 
     /// Whether an override has an attendee without the RSVP parameter, as SOGo leaves one that it has scheduled.
     pub fn has_an_override_without_rsvp(&self) -> bool {
-        let overrides = self.parts().into_iter().filter(|part| part.line("RECURRENCE-ID").is_some());
-        overrides.flat_map(|part| part.all("ATTENDEE")).any(|line| line.parameter("RSVP").is_none())
+        let overrides = self
+            .parts()
+            .into_iter()
+            .filter(|part| part.line("RECURRENCE-ID").is_some());
+        overrides
+            .flat_map(|part| part.all("ATTENDEE"))
+            .any(|line| line.parameter("RSVP").is_none())
     }
 
     /// Whether the organiser's address has the same domain as one of this person's.
@@ -115,7 +141,8 @@ impl Entry {
 
     /// Of these people, the one who is named first among the attendees.
     pub fn first_invited<'a>(&self, candidates: [&'a OwnAddresses; 2]) -> Option<&'a OwnAddresses> {
-        people(self, "ATTENDEE").find_map(|line| candidates.into_iter().find(|person| person.include(line)))
+        people(self, "ATTENDEE")
+            .find_map(|line| candidates.into_iter().find(|person| person.include(line)))
     }
 
     pub fn is_organized_by(&self, person: &OwnAddresses) -> bool {
@@ -126,22 +153,33 @@ impl Entry {
     pub fn other_answers(&self, other: &Self, person: &OwnAddresses) -> Vec<Option<When>> {
         let [mine, theirs] = [self, other].map(|entry| &entry.schedule);
         // A series that has moved took its answers along.
-        if mine.rules != theirs.rules || mine.anchor().map(Moment::when) != theirs.anchor().map(Moment::when) {
+        if mine.rules != theirs.rules
+            || mine.anchor().map(Moment::when) != theirs.anchor().map(Moment::when)
+        {
             return Vec::new();
         }
         let budget = Budget::for_one_series();
         let [here, there] = [self, other].map(|entry| {
-            let answers: Vec<_> = entry.parts().into_iter().map(|part| answer_in(part, person)).collect();
+            let answers: Vec<_> = entry
+                .parts()
+                .into_iter()
+                .map(|part| answer_in(part, person))
+                .collect();
             let (schedule, budget) = (&entry.schedule, &budget);
-            move |slot: Option<When>| match slot
-                .map_or(Some(schedule.whole()), |slot| schedule.occurrence_at(slot, budget))
-            {
+            move |slot: Option<When>| match slot.map_or(Some(schedule.whole()), |slot| {
+                schedule.occurrence_at(slot, budget)
+            }) {
                 Some(occurrence) => answers[occurrence.part].clone(),
                 None => Some("DECLINED".to_owned()),
             }
         });
-        let exceptions = [mine, theirs].into_iter().flat_map(|one| one.overrides.keys().chain(&one.excluded));
+        let exceptions = [mine, theirs]
+            .into_iter()
+            .flat_map(|one| one.overrides.keys().chain(&one.excluded));
         let slots: BTreeSet<_> = exceptions.copied().map(Some).chain([None]).collect();
-        slots.into_iter().filter(|&slot| here(slot) != there(slot)).collect()
+        slots
+            .into_iter()
+            .filter(|&slot| here(slot) != there(slot))
+            .collect()
     }
 }

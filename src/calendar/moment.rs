@@ -33,16 +33,25 @@ pub struct Moment {
 }
 
 impl Frame {
-    pub const UTC: Self = Self { form: Form::Utc, zone: Zone::Utc };
+    pub const UTC: Self = Self {
+        form: Form::Utc,
+        zone: Zone::Utc,
+    };
 
     pub fn date(viewer: &Zone) -> Self {
-        Self { form: Form::Date, zone: viewer.clone() }
+        Self {
+            form: Form::Date,
+            zone: viewer.clone(),
+        }
     }
 
     /// How we store a time of that zone.
     pub fn of(zone: &Zone) -> Self {
         match zone {
-            Zone::Iana(iana) => Self { form: Form::Tzid(iana.name().into()), zone: zone.clone() },
+            Zone::Iana(iana) => Self {
+                form: Form::Tzid(iana.name().into()),
+                zone: zone.clone(),
+            },
             _ => Self::UTC,
         }
     }
@@ -60,11 +69,22 @@ impl Frame {
     }
 
     pub fn at(&self, wall: Wall) -> Moment {
-        Moment { wall: if self.is_date() { wall.start_of_day() } else { wall }, frame: self.clone() }
+        Moment {
+            wall: if self.is_date() {
+                wall.start_of_day()
+            } else {
+                wall
+            },
+            frame: self.clone(),
+        }
     }
 
     pub fn when(&self, wall: Wall) -> When {
-        if self.is_date() { When::Day(wall.date()) } else { When::At(self.zone.instant(wall)) }
+        if self.is_date() {
+            When::Day(wall.date())
+        } else {
+            When::At(self.zone.instant(wall))
+        }
     }
 
     /// In this frame, or in UTC for the second pass of a repeated hour, which a wall time cannot name.
@@ -92,7 +112,9 @@ impl Moment {
     /// The length from here to `end`: days between dates, else exact seconds.
     pub fn until(&self, end: When) -> Length {
         match self.when() {
-            When::Day(_) => Length::days(self.frame.zone.wall_of(end).day_number() - self.wall.day_number()),
+            When::Day(_) => {
+                Length::days(self.frame.zone.wall_of(end).day_number() - self.wall.day_number())
+            }
             When::At(start) => Length::seconds(self.frame.zone.start_of(end).0 - start.0),
         }
     }

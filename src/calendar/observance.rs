@@ -46,7 +46,10 @@ impl Observances {
     pub fn read(vtimezone: &Component, budget: &Rc<Budget>) -> Option<Self> {
         let (mut listed, mut recurring) = (BTreeMap::new(), Vec::new());
         let mut earliest: Option<(Wall, i64)> = None;
-        for observance in vtimezone.components().filter(|child| child.is("STANDARD") || child.is("DAYLIGHT")) {
+        for observance in vtimezone
+            .components()
+            .filter(|child| child.is("STANDARD") || child.is("DAYLIGHT"))
+        {
             let offset = |name| parse_offset(&observance.line(name)?.value());
             let offset_to = offset("TZOFFSETTO")?;
             let offset_from = offset("TZOFFSETFROM").unwrap_or(offset_to);
@@ -55,17 +58,28 @@ impl Observances {
             listed.insert(Instant(start.0 - offset_from), offset_to);
             for line in observance.all("RDATE") {
                 for stamp in line.value().split(',').filter_map(Stamp::parse) {
-                    let offset = if matches!(stamp, Stamp::Utc(_)) { 0 } else { offset_from };
+                    let offset = if matches!(stamp, Stamp::Utc(_)) {
+                        0
+                    } else {
+                        offset_from
+                    };
                     listed.insert(Instant(stamp.wall().0 - offset), offset_to);
                 }
             }
             for line in observance.all("RRULE") {
-                let mut rule = Rule::parse(&line.value()).ok().filter(Rule::is_once_a_year)?;
+                let mut rule = Rule::parse(&line.value())
+                    .ok()
+                    .filter(Rule::is_once_a_year)?;
                 if let Some(Stamp::Utc(until)) = rule.until {
                     // Some producers write UNTIL with the other offset; the changes are a year apart.
                     rule.until = Some(Stamp::Local(until.plus(offset_from.max(offset_to).max(0))));
                 }
-                recurring.push(Recurring { rule, start: Frame::UTC.at(start), offset_from, offset_to });
+                recurring.push(Recurring {
+                    rule,
+                    start: Frame::UTC.at(start),
+                    offset_from,
+                    offset_to,
+                });
             }
         }
         let (spans, budget) = (RefCell::default(), Rc::clone(budget));
@@ -80,30 +94,57 @@ impl Observances {
 
     /// Every offset that it has from then on.
     pub fn offsets_since(&self, then: Instant) -> impl Iterator<Item = i64> {
-        let is_in_force = move |by: &&Recurring| by.rule.until.is_none_or(|until| until.wall() > then.utc());
-        let by_rule = self.recurring.iter().filter(is_in_force).map(|by| by.offset_to);
-        self.listed.range(then..).map(|(_, &offset)| offset).chain(by_rule).chain([self.offset_at(then)])
+        let is_in_force =
+            move |by: &&Recurring| by.rule.until.is_none_or(|until| until.wall() > then.utc());
+        let by_rule = self
+            .recurring
+            .iter()
+            .filter(is_in_force)
+            .map(|by| by.offset_to);
+        self.listed
+            .range(then..)
+            .map(|(_, &offset)| offset)
+            .chain(by_rule)
+            .chain([self.offset_at(then)])
     }
 
     /// Each rule's changes within the span, and its last one before it.
     fn changes_by_rule(&self, start: Wall) -> BTreeMap<Instant, i64> {
         let mut changes = BTreeMap::new();
-        for Recurring { rule, start: first, offset_from, offset_to } in
-            self.recurring.iter().take_while(|_| !self.ran_out())
+        for Recurring {
+            rule,
+            start: first,
+            offset_from,
+            offset_to,
+        } in self.recurring.iter().take_while(|_| !self.ran_out())
         {
             let from = match rule.until {
                 _ if rule.count.is_some() => Wall::MIN,
                 Some(until) => start.min(until.wall()).plus_days(-372),
                 None => start.plus_days(-372),
             };
-            let budget = Budget::new(rule.count.map_or(STEPS_FOR_A_RULE_IN_A_SPAN, |_| STEPS_FOR_A_COUNTED_RULE));
-            let walls: Vec<_> = rule.slots(first, from..=start.plus(SPAN + DAY), &budget).collect();
-            let walls = &walls[walls.partition_point(|&wall| wall < start.plus_days(-2)).saturating_sub(1)..];
+            let budget = Budget::new(
+                rule.count
+                    .map_or(STEPS_FOR_A_RULE_IN_A_SPAN, |_| STEPS_FOR_A_COUNTED_RULE),
+            );
+            let walls: Vec<_> = rule
+                .slots(first, from..=start.plus(SPAN + DAY), &budget)
+                .collect();
+            let walls = &walls[walls
+                .partition_point(|&wall| wall < start.plus_days(-2))
+                .saturating_sub(1)..];
             changes.extend(
-                walls.iter().take(MAX_CHANGES_IN_A_SPAN).map(|wall| (Instant(wall.0 - offset_from), *offset_to)),
+                walls
+                    .iter()
+                    .take(MAX_CHANGES_IN_A_SPAN)
+                    .map(|wall| (Instant(wall.0 - offset_from), *offset_to)),
             );
             let is_too_dense = budget.ran_out() || walls.len() > MAX_CHANGES_IN_A_SPAN;
-            self.budget.spend(if is_too_dense { usize::MAX } else { budget.used() as usize });
+            self.budget.spend(if is_too_dense {
+                usize::MAX
+            } else {
+                budget.used() as usize
+            });
         }
         changes
     }
@@ -113,9 +154,15 @@ impl Offsets for Observances {
     fn offset_at(&self, instant: Instant) -> i64 {
         let span = instant.clamp(Instant::MIN, Instant::MAX).0.div_euclid(SPAN);
         let mut spans = self.spans.borrow_mut();
-        let by_rule = spans.entry(span).or_insert_with(|| self.changes_by_rule(Wall(span * SPAN)));
-        let latest = [&self.listed, by_rule].into_iter().filter_map(|changes| changes.range(..=instant).next_back());
-        latest.max().map_or(self.offset_before_all, |(_, &offset)| offset)
+        let by_rule = spans
+            .entry(span)
+            .or_insert_with(|| self.changes_by_rule(Wall(span * SPAN)));
+        let latest = [&self.listed, by_rule]
+            .into_iter()
+            .filter_map(|changes| changes.range(..=instant).next_back());
+        latest
+            .max()
+            .map_or(self.offset_before_all, |(_, &offset)| offset)
     }
 
     fn ran_out(&self) -> bool {

@@ -45,7 +45,9 @@ impl Occurrence {
     }
 
     pub fn overlaps(&self, kind: Kind, window: &Window) -> bool {
-        let Some(anchor) = self.anchor() else { return false };
+        let Some(anchor) = self.anchor() else {
+            return false;
+        };
         let start = window.zone.start_of(anchor);
         let last = self.end.unwrap_or(anchor);
         let end = match (kind, last) {

@@ -10,8 +10,11 @@ pub const BUSY_STATUS: &str = "X-MICROSOFT-CDO-BUSYSTATUS";
 /// How the organiser would have the attendees show it once they accept.
 const INTENDED_STATUS: &str = "X-MICROSOFT-CDO-INTENDEDSTATUS";
 /// Outlook's flag, then those of Outlook.com and of Funambol.
-pub const ALL_DAY_FLAGS: [&str; 3] =
-    ["X-MICROSOFT-CDO-ALLDAYEVENT", "X-MICROSOFT-MSNCALENDAR-ALLDAYEVENT", "X-FUNAMBOL-ALLDAY"];
+pub const ALL_DAY_FLAGS: [&str; 3] = [
+    "X-MICROSOFT-CDO-ALLDAYEVENT",
+    "X-MICROSOFT-MSNCALENDAR-ALLDAYEVENT",
+    "X-FUNAMBOL-ALLDAY",
+];
 
 /// Whether that line leaves the time free. Somebody who works elsewhere can still be booked.
 fn says_free(part: &Component, name: &str) -> bool {
@@ -52,8 +55,13 @@ impl Midnight {
     /// The spelling, the first day and the number of days, if these times are those of whole days. Other apps leave
     /// the flag in place when they give an event a time of day, so the flag alone is not enough.
     pub fn read(start: &Moment, end: Option<Wall>) -> Option<(Self, Wall, i64)> {
-        let is_in_utc = start.frame.form == Form::Utc || start.frame.iana().is_some_and(|zone| zone.name() == "UTC");
-        let day = if is_in_utc { Stamp::Utc(start.wall).meant_day() } else { start.wall.start_of_day() };
+        let is_in_utc = start.frame.form == Form::Utc
+            || start.frame.iana().is_some_and(|zone| zone.name() == "UTC");
+        let day = if is_in_utc {
+            Stamp::Utc(start.wall).meant_day()
+        } else {
+            start.wall.start_of_day()
+        };
         let seconds = start.wall.0 - day.0;
         let length = end.map_or(0, |end| end.0 - start.wall.0);
         let days = (length + DAY / 2) / DAY;
@@ -61,8 +69,16 @@ impl Midnight {
         let tolerance = if is_in_utc { HOUR + MINUTE } else { MINUTE };
         let starts_a_day = seconds == 0 || (is_in_utc && days > 0 && seconds % (15 * MINUTE) == 0);
         let ends_a_day = length == 0 || (days > 0 && (length - days * DAY).abs() <= tolerance);
-        (!start.frame.is_date() && starts_a_day && ends_a_day)
-            .then(|| (Self { frame: start.frame.clone(), seconds }, day, days.max(1)))
+        (!start.frame.is_date() && starts_a_day && ends_a_day).then(|| {
+            (
+                Self {
+                    frame: start.frame.clone(),
+                    seconds,
+                },
+                day,
+                days.max(1),
+            )
+        })
     }
 
     pub fn of(&self, day: Wall) -> Moment {
@@ -72,8 +88,17 @@ impl Midnight {
     /// The UNTIL that names the right last day. One in UTC is otherwise read by a guess at the series' zone.
     pub fn settle(&self, until: Stamp) -> Stamp {
         let Stamp::Utc(_) = until else { return until };
-        let day = self.frame.zone.wall_of(Frame::UTC.when(until.wall())).start_of_day();
-        let knows_its_zone = self.seconds == 0 && matches!(self.frame.form, Form::Tzid(_) | Form::Offset(_));
-        if knows_its_zone && day != until.meant_day() { Stamp::Date(day) } else { until }
+        let day = self
+            .frame
+            .zone
+            .wall_of(Frame::UTC.when(until.wall()))
+            .start_of_day();
+        let knows_its_zone =
+            self.seconds == 0 && matches!(self.frame.form, Form::Tzid(_) | Form::Offset(_));
+        if knows_its_zone && day != until.meant_day() {
+            Stamp::Date(day)
+        } else {
+            until
+        }
     }
 }

@@ -15,7 +15,9 @@ pub const TRAVEL: &str = "X-APPLE-TRAVEL-DURATION";
 /// Something in an entry that was read by a guess or not at all.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, thiserror::Error)]
 pub enum Flaw {
-    #[error("its recurrence rule cannot be read, so only its first date and its changed occurrences are known")]
+    #[error(
+        "its recurrence rule cannot be read, so only its first date and its changed occurrences are known"
+    )]
     UnreadableRule,
     #[error("one of its dates or durations cannot be read and was left out")]
     UnreadableDate,
@@ -33,7 +35,10 @@ pub enum Flaw {
 
 impl Flaw {
     pub fn may_hide_time(self) -> bool {
-        matches!(self, Self::UnreadableRule | Self::UnreadableDate | Self::SeveralEntries)
+        matches!(
+            self,
+            Self::UnreadableRule | Self::UnreadableDate | Self::SeveralEntries
+        )
     }
 }
 
@@ -66,21 +71,34 @@ pub struct Lead {
 }
 
 impl Part {
-    pub fn read(component: &Component, kind: Kind, zones: &mut Zones, flaws: &mut BTreeSet<Flaw>) -> Self {
+    pub fn read(
+        component: &Component,
+        kind: Kind,
+        zones: &mut Zones,
+        flaws: &mut BTreeSet<Flaw>,
+    ) -> Self {
         let mut moment = |name| {
-            let line = component.line(name).filter(|line| !line.value().trim().is_empty())?;
+            let line = component
+                .line(name)
+                .filter(|line| !line.value().trim().is_empty())?;
             zones.moment(line).or_else(|| {
                 flaws.insert(Flaw::UnreadableDate);
                 None
             })
         };
         let recurrence_id = moment("RECURRENCE-ID");
-        let (start, end) = (moment("DTSTART"), moment(kind.end_property()).filter(|_| kind != Kind::Journal));
-        let duration = component.line("DURATION").filter(|_| end.is_none() && kind != Kind::Journal).and_then(|line| {
-            let length = Length::parse(&line.value());
-            flaws.extend(length.is_none().then_some(Flaw::UnreadableDate));
-            length
-        });
+        let (start, end) = (
+            moment("DTSTART"),
+            moment(kind.end_property()).filter(|_| kind != Kind::Journal),
+        );
+        let duration = component
+            .line("DURATION")
+            .filter(|_| end.is_none() && kind != Kind::Journal)
+            .and_then(|line| {
+                let length = Length::parse(&line.value());
+                flaws.extend(length.is_none().then_some(Flaw::UnreadableDate));
+                length
+            });
 
         let due = end.clone().filter(|_| kind == Kind::Task);
         let has_start = start.is_some() || (due.is_none() && recurrence_id.is_some());
@@ -89,11 +107,17 @@ impl Part {
             (Kind::Task, Some(due)) if due.frame.is_date() != anchor.frame.is_date() => {
                 Some(Length::seconds(due.wall.0 - anchor.wall.0))
             }
-            (Kind::Task, _) => end.as_ref().map(|due| anchor.until(due.when())).or(duration),
+            (Kind::Task, _) => end
+                .as_ref()
+                .map(|due| anchor.until(due.when()))
+                .or(duration),
             _ => Some(event_length(anchor, end.as_ref(), duration)),
         });
         let fits = |end: &Moment| {
-            kind == Kind::Task || anchor.as_ref().is_some_and(|start| start.frame.is_date() == end.frame.is_date())
+            kind == Kind::Task
+                || anchor
+                    .as_ref()
+                    .is_some_and(|start| start.frame.is_date() == end.frame.is_date())
         };
         Self {
             end_frame: end.filter(fits).map(|end| end.frame),
@@ -113,21 +137,44 @@ impl Part {
     /// Reads an event's times as dates, if Outlook's flag and the times agree that it lasts all day.
     /// `default` counts where the component has no flag.
     pub fn heed_all_day_flag(&mut self, component: &Component, default: bool, viewer: &Zone) {
-        let Some(start) = self.anchor.as_ref().filter(|_| all_day_flag(component).unwrap_or(default)) else { return };
-        let end = self.end_from(start).map(|end| start.frame.zone.wall_of(end));
+        let Some(start) = self
+            .anchor
+            .as_ref()
+            .filter(|_| all_day_flag(component).unwrap_or(default))
+        else {
+            return;
+        };
+        let end = self
+            .end_from(start)
+            .map(|end| start.frame.zone.wall_of(end));
         if let Some((midnight, day, days)) = Midnight::read(start, end) {
             self.anchor = Some(Frame::date(viewer).at(day));
-            (self.length, self.end_frame, self.midnight) = (Some(Length::days(days)), None, Some(midnight));
+            (self.length, self.end_frame, self.midnight) =
+                (Some(Length::days(days)), None, Some(midnight));
         }
     }
 
     /// The same times of a task, anchored at its due time.
     #[must_use]
     pub fn anchored_at_due(self) -> Self {
-        let (Some(start), Some(frame), true) = (&self.anchor, &self.end_frame, self.has_start) else { return self };
-        let Some(due) = self.end_from(start).map(|due| frame.format(due)) else { return self };
-        let lead = Lead { seconds: due.wall.0 - start.wall.0, frame: start.frame.clone() };
-        Self { anchor: Some(due), has_start: false, lead: Some(lead), length: Some(Length::default()), ..self }
+        let (Some(start), Some(frame), true) = (&self.anchor, &self.end_frame, self.has_start)
+        else {
+            return self;
+        };
+        let Some(due) = self.end_from(start).map(|due| frame.format(due)) else {
+            return self;
+        };
+        let lead = Lead {
+            seconds: due.wall.0 - start.wall.0,
+            frame: start.frame.clone(),
+        };
+        Self {
+            anchor: Some(due),
+            has_start: false,
+            lead: Some(lead),
+            length: Some(Length::default()),
+            ..self
+        }
     }
 
     /// How far the start may lie from the anchor.
@@ -148,7 +195,9 @@ impl Part {
         let length = self.length?;
         Some(match &self.end_frame {
             // Some task apps pair a start day with a due time.
-            Some(frame) if frame.is_date() != anchor.frame.is_date() => frame.when(anchor.wall.plus(length.seconds)),
+            Some(frame) if frame.is_date() != anchor.frame.is_date() => {
+                frame.when(anchor.wall.plus(length.seconds))
+            }
             _ => anchor.after(length),
         })
     }
@@ -156,9 +205,14 @@ impl Part {
 
 fn event_length(start: &Moment, end: Option<&Moment>, duration: Option<Length>) -> Length {
     if start.frame.is_date() {
-        let seconds = end.map(|end| end.wall.0 - start.wall.0).or(duration.map(Length::nominal)).unwrap_or(0);
+        let seconds = end
+            .map(|end| end.wall.0 - start.wall.0)
+            .or(duration.map(Length::nominal))
+            .unwrap_or(0);
         return Length::days(((seconds + DAY - 1) / DAY).max(1));
     }
     let length = end.map(|end| start.until(end.when())).or(duration);
-    length.filter(|length| length.nominal() > 0).unwrap_or_default()
+    length
+        .filter(|length| length.nominal() > 0)
+        .unwrap_or_default()
 }

@@ -57,19 +57,34 @@ pub struct Schedule {
 
 impl Schedule {
     pub fn read(document: &Document, viewer: &Zone) -> Result<Self, Unreadable> {
-        let kind = document.calendar.components().find_map(Component::kind).ok_or(Unreadable::NoEntry)?;
+        let kind = document
+            .calendar
+            .components()
+            .find_map(Component::kind)
+            .ok_or(Unreadable::NoEntry)?;
         let components: Vec<_> = document.calendar.children(kind.component()).collect();
         let mut zones = Zones::new(document, viewer);
         let mut flaws = BTreeSet::new();
-        let mut parts: Vec<_> =
-            components.iter().map(|component| Part::read(component, kind, &mut zones, &mut flaws)).collect();
+        let mut parts: Vec<_> = components
+            .iter()
+            .map(|component| Part::read(component, kind, &mut zones, &mut flaws))
+            .collect();
 
-        let uids: BTreeSet<_> =
-            components.iter().filter_map(|component| Some(component.line("UID")?.value())).collect();
-        if uids.len() > 1 || document.calendar.components().filter_map(Component::kind).any(|other| other != kind) {
+        let uids: BTreeSet<_> = components
+            .iter()
+            .filter_map(|component| Some(component.line("UID")?.value()))
+            .collect();
+        if uids.len() > 1
+            || document
+                .calendar
+                .components()
+                .filter_map(Component::kind)
+                .any(|other| other != kind)
+        {
             flaws.insert(Flaw::SeveralEntries);
         }
-        let masters = (0..parts.len()).filter(|&index| components[index].line("RECURRENCE-ID").is_none());
+        let masters =
+            (0..parts.len()).filter(|&index| components[index].line("RECURRENCE-ID").is_none());
         let master = masters.max_by_key(|&index| parts[index].sequence);
         if kind == Kind::Event {
             let series_has_flag = master.is_some_and(|master| {
@@ -79,13 +94,17 @@ impl Schedule {
             for (part, component) in parts.iter_mut().zip(&components) {
                 part.heed_all_day_flag(component, series_has_flag, viewer);
             }
-        } else if kind == Kind::Task && master.is_some_and(|at| repeats_from_due(&components, at, &parts[at])) {
+        } else if kind == Kind::Task
+            && master.is_some_and(|at| repeats_from_due(&components, at, &parts[at]))
+        {
             parts = parts.into_iter().map(Part::anchored_at_due).collect();
         }
         let mut schedule = Self {
             kind,
             flaws,
-            has_travel: components.iter().any(|component| component.line(TRAVEL).is_some()),
+            has_travel: components
+                .iter()
+                .any(|component| component.line(TRAVEL).is_some()),
             parts,
             master,
             rules: Vec::new(),
@@ -98,21 +117,32 @@ impl Schedule {
             private_zones: Vec::new(),
         };
         match (master, schedule.anchor().cloned()) {
-            (Some(master), Some(anchor)) => schedule.read_recurrence(components[master], &anchor, &mut zones),
+            (Some(master), Some(anchor)) => {
+                schedule.read_recurrence(components[master], &anchor, &mut zones)
+            }
             (Some(_), None) if kind == Kind::Event => return Err(Unreadable::NoStart(kind)),
             _ => {}
         }
         schedule.read_overrides();
-        schedule
-            .ranges
-            .extend(schedule.overrides.iter().filter(|&(_, &part)| schedule.parts[part].governs_later_slots));
+        schedule.ranges.extend(
+            schedule
+                .overrides
+                .iter()
+                .filter(|&(_, &part)| schedule.parts[part].governs_later_slots),
+        );
         if master.is_none() && schedule.overrides.is_empty() {
             return Err(Unreadable::NoStart(kind));
         }
         for frame in zones.frames() {
             match frame {
-                Frame { form: Form::UnknownTzid(_), .. } => _ = schedule.flaws.insert(Flaw::UnknownZone),
-                Frame { zone: zone @ Zone::Private(_), .. } => schedule.private_zones.push(zone.clone()),
+                Frame {
+                    form: Form::UnknownTzid(_),
+                    ..
+                } => _ = schedule.flaws.insert(Flaw::UnknownZone),
+                Frame {
+                    zone: zone @ Zone::Private(_),
+                    ..
+                } => schedule.private_zones.push(zone.clone()),
                 _ => {}
             }
         }
@@ -120,8 +150,14 @@ impl Schedule {
     }
 
     fn read_recurrence(&mut self, master: &Component, anchor: &Moment, zones: &mut Zones) {
-        for (name, rules) in [("RRULE", &mut self.rules), ("EXRULE", &mut self.excluding_rules)] {
-            for line in master.all(name).filter(|line| !line.value().trim().is_empty()) {
+        for (name, rules) in [
+            ("RRULE", &mut self.rules),
+            ("EXRULE", &mut self.excluding_rules),
+        ] {
+            for line in master
+                .all(name)
+                .filter(|line| !line.value().trim().is_empty())
+            {
                 match Rule::parse(&line.value()) {
                     Ok(rule) if rules.contains(&rule) => {}
                     Ok(rule) if rules.len() < MAX_RULES => rules.push(rule),
@@ -129,19 +165,29 @@ impl Schedule {
                 }
             }
         }
-        if let Some(midnight) = self.master_part().and_then(|master| master.midnight.clone()) {
-            self.rules.iter_mut().for_each(|rule| rule.until = rule.until.map(|until| midnight.settle(until)));
+        if let Some(midnight) = self
+            .master_part()
+            .and_then(|master| master.midnight.clone())
+        {
+            self.rules
+                .iter_mut()
+                .for_each(|rule| rule.until = rule.until.map(|until| midnight.settle(until)));
         }
         if !self.rules.is_empty() && self.rules.iter().all(|rule| rule.ends_before(anchor)) {
             self.flaws.insert(Flaw::EndsBeforeStart);
         }
 
-        for line in master.lines().filter(|line| line.is("RDATE") || line.is("EXDATE")) {
+        for line in master
+            .lines()
+            .filter(|line| line.is("RDATE") || line.is("EXDATE"))
+        {
             for item in items(&line.value()) {
                 match (line.is("RDATE"), read_item(line, item, anchor, zones)) {
                     (_, None) => _ = self.flaws.insert(Flaw::UnreadableDate),
                     (true, Some((_, slot))) => self.extra_slots.push(slot),
-                    (false, Some((written, _))) if written.frame.is_date() => _ = self.excluded.insert(written.when()),
+                    (false, Some((written, _))) if written.frame.is_date() => {
+                        _ = self.excluded.insert(written.when())
+                    }
                     (false, Some((_, slot))) => _ = self.excluded.insert(slot.when),
                 }
             }
@@ -158,8 +204,12 @@ impl Schedule {
                 }
             }
         }
-        let Some(master) = self.master_part() else { return };
-        let budget = Budget::new(STEPS_FOR_OVERRIDES.min(STEPS_FOR_AN_OVERRIDE * self.overrides.len() as i64));
+        let Some(master) = self.master_part() else {
+            return;
+        };
+        let budget = Budget::new(
+            STEPS_FOR_OVERRIDES.min(STEPS_FOR_AN_OVERRIDE * self.overrides.len() as i64),
+        );
         let is_outdated = |slot, part: &Part| {
             part.sequence < master.sequence
                 && !budget.ran_out()
@@ -167,19 +217,25 @@ impl Schedule {
                 && !budget.ran_out()
         };
         let overrides = self.overrides.iter().map(|(&slot, &part)| (slot, part));
-        (self.outdated, self.overrides) = overrides.partition(|&(slot, part)| is_outdated(slot, &self.parts[part]));
-        self.flaws.extend((!self.outdated.is_empty()).then_some(Flaw::OutdatedOverride));
+        (self.outdated, self.overrides) =
+            overrides.partition(|&(slot, part)| is_outdated(slot, &self.parts[part]));
+        self.flaws
+            .extend((!self.outdated.is_empty()).then_some(Flaw::OutdatedOverride));
     }
 
     /// The slot that an override names, whether or not it is the one that counts.
     pub(super) fn slot_of_part(&self, index: usize) -> Option<When> {
         let id = self.parts[index].recurrence_id.as_ref()?;
-        Some(self.anchor().map_or_else(|| id.when(), |anchor| slot_named_by(id, anchor).when))
+        Some(
+            self.anchor()
+                .map_or_else(|| id.when(), |anchor| slot_named_by(id, anchor).when),
+        )
     }
 
     /// False for the master, and for an override that is outdated or superseded.
     pub(super) fn is_override_in_force(&self, index: usize) -> bool {
-        self.slot_of_part(index).is_some_and(|slot| self.overrides.get(&slot) == Some(&index))
+        self.slot_of_part(index)
+            .is_some_and(|slot| self.overrides.get(&slot) == Some(&index))
     }
 
     /// Whether something that could not be read may stand for occurrences that are not known.
@@ -188,7 +244,11 @@ impl Schedule {
     }
 
     pub(super) fn highest_sequence(&self) -> u32 {
-        self.parts.iter().map(|part| part.sequence).max().unwrap_or(0)
+        self.parts
+            .iter()
+            .map(|part| part.sequence)
+            .max()
+            .unwrap_or(0)
     }
 
     pub(super) fn has_this_and_future(&self) -> bool {
@@ -205,7 +265,11 @@ impl Schedule {
     }
 
     pub fn skips_short_months(&self) -> bool {
-        self.anchor().is_some_and(|first| self.rules.iter().any(|rule| rule.skips_short_months(first.wall)))
+        self.anchor().is_some_and(|first| {
+            self.rules
+                .iter()
+                .any(|rule| rule.skips_short_months(first.wall))
+        })
     }
 
     pub fn recurs(&self) -> bool {
@@ -215,7 +279,9 @@ impl Schedule {
 
     /// Whether a VTIMEZONE of this entry cost too much to follow, so that its times may be wrong.
     pub fn zone_ran_out(&self) -> bool {
-        self.private_zones.iter().any(|zone| matches!(zone, Zone::Private(zone) if zone.ran_out()))
+        self.private_zones
+            .iter()
+            .any(|zone| matches!(zone, Zone::Private(zone) if zone.ran_out()))
     }
 }
 
@@ -223,30 +289,55 @@ impl Schedule {
 /// that is off the rule, a due time that is on it, and no exceptions, which that app does not write.
 fn repeats_from_due(components: &[&Component], master: usize, times: &Part) -> bool {
     let task = components[master];
-    let Some(rule) = task.line("RRULE").and_then(|line| Rule::parse(&line.value()).ok()) else { return false };
+    let Some(rule) = task
+        .line("RRULE")
+        .and_then(|line| Rule::parse(&line.value()).ok())
+    else {
+        return false;
+    };
     if task.says(REPEATS_FROM, "DUE") {
         return true;
     }
-    let has_exceptions = components.len() > 1 || task.line("EXDATE").or(task.line("RDATE")).is_some();
-    let (Some(start), Some(due)) = (&times.anchor, times.clone().anchored_at_due().anchor) else { return false };
+    let has_exceptions =
+        components.len() > 1 || task.line("EXDATE").or(task.line("RDATE")).is_some();
+    let (Some(start), Some(due)) = (&times.anchor, times.clone().anchored_at_due().anchor) else {
+        return false;
+    };
     let budget = Budget::new(STEPS_FOR_A_TASK);
-    !has_exceptions && start.wall < due.wall && !rule.fires_at(start, &budget) && rule.fires_at(&due, &budget)
+    !has_exceptions
+        && start.wall < due.wall
+        && !rule.fires_at(start, &budget)
+        && rule.fires_at(&due, &budget)
 }
 
 /// The comma-separated values of an RDATE or EXDATE.
 pub(super) fn items(list: &str) -> impl Iterator<Item = &str> {
-    list.split(',').map(str::trim).filter(|item| !item.is_empty())
+    list.split(',')
+        .map(str::trim)
+        .filter(|item| !item.is_empty())
 }
 
 /// One such value, as written and as a slot of the series.
-pub(super) fn read_item(line: &Line, item: &str, anchor: &Moment, zones: &mut Zones) -> Option<(Moment, Slot)> {
-    let (start, end) = item.split_once('/').map_or((item, None), |(start, end)| (start, Some(end)));
+pub(super) fn read_item(
+    line: &Line,
+    item: &str,
+    anchor: &Moment,
+    zones: &mut Zones,
+) -> Option<(Moment, Slot)> {
+    let (start, end) = item
+        .split_once('/')
+        .map_or((item, None), |(start, end)| (start, Some(end)));
     let written = zones.item(line, start)?;
     let length = match end.filter(|_| !anchor.frame.is_date()) {
-        Some(end) => Some(Length::parse(end).or_else(|| Some(written.until(zones.item(line, end)?.when())))?),
+        Some(end) => Some(
+            Length::parse(end).or_else(|| Some(written.until(zones.item(line, end)?.when())))?,
+        ),
         None => None,
     };
-    let slot = Slot { length: length.filter(|length| length.nominal() >= 0), ..slot_named_by(&written, anchor) };
+    let slot = Slot {
+        length: length.filter(|length| length.nominal() >= 0),
+        ..slot_named_by(&written, anchor)
+    };
     Some((written, slot))
 }
 
@@ -257,7 +348,17 @@ fn slot_named_by(written: &Moment, anchor: &Moment) -> Slot {
         _ if anchor.frame.is_date() => written.wall.start_of_day(),
         Form::Date => written.wall.plus(anchor.wall.time_of_day()),
         form if *form == Form::Floating || *form == anchor.frame.form => written.wall,
-        _ => return Slot { when: written.when(), wall: anchor.frame.zone.wall_of(written.when()), length: None },
+        _ => {
+            return Slot {
+                when: written.when(),
+                wall: anchor.frame.zone.wall_of(written.when()),
+                length: None,
+            };
+        }
     };
-    Slot { when: anchor.frame.when(wall), wall, length: None }
+    Slot {
+        when: anchor.frame.when(wall),
+        wall,
+        length: None,
+    }
 }

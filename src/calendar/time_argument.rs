@@ -20,14 +20,18 @@ impl TimeArgument {
         let text = text.trim().to_ascii_lowercase();
         let named = [("yesterday", -1), ("today", 0), ("tomorrow", 1)]
             .into_iter()
-            .find_map(|(word, days)| Some((zone.wall(now).plus_days(days), text.strip_prefix(word)?)));
+            .find_map(|(word, days)| {
+                Some((zone.wall(now).plus_days(days), text.strip_prefix(word)?))
+            });
         match named {
             None if text == "now" => Some(Self::WithOffset(zone.wall(now), zone.offset_at(now))),
             None => Self::parse(&text),
             Some((day, "")) => Some(Self::Date(day.start_of_day())),
             Some((day, rest)) => {
-                let time =
-                    [" at ", " ", ", ", "t"].into_iter().find_map(|joint| rest.strip_prefix(joint))?.trim_start();
+                let time = [" at ", " ", ", ", "t"]
+                    .into_iter()
+                    .find_map(|joint| rest.strip_prefix(joint))?
+                    .trim_start();
                 let padding = if time.find(':') == Some(1) { "0" } else { "" };
                 Self::parse(&format!("{}T{padding}{time}", day.iso_date()))
             }
@@ -36,19 +40,28 @@ impl TimeArgument {
 
     pub fn parse(text: &str) -> Option<Self> {
         let text = text.trim().to_ascii_uppercase();
-        let (date, time) = text.split_once(['T', ' ']).map_or((&*text, None), |(date, time)| (date, Some(time)));
+        let (date, time) = text
+            .split_once(['T', ' '])
+            .map_or((&*text, None), |(date, time)| (date, Some(time)));
         let date = match fields(date, '-')?[..] {
             [(year, 4), (month, 2), (day, 2)] => [year, month, day],
             _ => return None,
         };
-        let Some(time) = time else { return Wall::from_parts(date, [0; 3]).map(Self::Date) };
+        let Some(time) = time else {
+            return Wall::from_parts(date, [0; 3]).map(Self::Date);
+        };
 
         let (time, offset) = time.split_at(time.find(['Z', '+', '-']).unwrap_or(time.len()));
-        let (time, fraction) =
-            time.trim_end().split_once('.').map_or((time.trim_end(), None), |(time, rest)| (time, Some(rest)));
-        let is_fraction = |text: &str| !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit());
+        let (time, fraction) = time
+            .trim_end()
+            .split_once('.')
+            .map_or((time.trim_end(), None), |(time, rest)| (time, Some(rest)));
+        let is_fraction =
+            |text: &str| !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit());
         let wall = match fields(time, ':')?[..] {
-            [(hour, 2), (minute, 2)] if fraction.is_none() => Wall::from_parts(date, [hour, minute, 0])?,
+            [(hour, 2), (minute, 2)] if fraction.is_none() => {
+                Wall::from_parts(date, [hour, minute, 0])?
+            }
             [(hour, 2), (minute, 2), (second, 2)] if fraction.is_none_or(is_fraction) => {
                 Wall::from_parts(date, [hour, minute, second])?
             }
@@ -97,7 +110,9 @@ impl TimeArgument {
 
 /// Each number with how many digits it had.
 fn fields(text: &str, separator: char) -> Option<Vec<(u32, usize)>> {
-    text.split(separator).map(|field| Some((digits(field)?, field.len()))).collect()
+    text.split(separator)
+        .map(|field| Some((digits(field)?, field.len())))
+        .collect()
 }
 
 #[cfg(test)]
@@ -114,7 +129,14 @@ mod tests {
             "2027-01-04T03:00-05:00",
             "2027-01-04T13:30+0530",
         ] {
-            assert_eq!(TimeArgument::parse(text).unwrap().instant(&berlin).compact(), "20270104T080000Z", "{text}");
+            assert_eq!(
+                TimeArgument::parse(text)
+                    .unwrap()
+                    .instant(&berlin)
+                    .compact(),
+                "20270104T080000Z",
+                "{text}"
+            );
         }
     }
 

@@ -9,7 +9,9 @@ pub fn escape(text: &str) -> String {
         match character {
             '\\' | ';' | ',' => escaped.extend(['\\', character]),
             // Some servers split lines at the Unicode separators too.
-            '\n' | '\r' | '\u{b}' | '\u{c}' | '\u{85}' | '\u{2028}' | '\u{2029}' => escaped.push_str("\\n"),
+            '\n' | '\r' | '\u{b}' | '\u{c}' | '\u{85}' | '\u{2028}' | '\u{2029}' => {
+                escaped.push_str("\\n")
+            }
             // XML cannot carry these two, so they would break every later listing.
             '\u{fffe}' | '\u{ffff}' => {}
             _ if character.is_control() && character != '\t' => {}
@@ -50,8 +52,16 @@ fn decode(value: &str, escape: char, meaning: impl Fn(char) -> Option<char>) -> 
 }
 
 pub fn encode_parameter(value: &str) -> String {
-    let encoded = value.replace('^', "^^").replace('\n', "^n").replace('"', "^'").replace('\r', "");
-    if encoded.contains([';', ':', ',']) { format!("\"{encoded}\"") } else { encoded }
+    let encoded = value
+        .replace('^', "^^")
+        .replace('\n', "^n")
+        .replace('"', "^'")
+        .replace('\r', "");
+    if encoded.contains([';', ':', ',']) {
+        format!("\"{encoded}\"")
+    } else {
+        encoded
+    }
 }
 
 /// The unescaped, non-empty items of a comma-separated text value.
@@ -62,7 +72,10 @@ pub fn text_list(value: &str) -> impl Iterator<Item = String> {
         escaped = character == '\\' && !escaped;
         separates
     };
-    value.split(is_separator).map(|item| unescape(item.trim())).filter(|item| !item.is_empty())
+    value
+        .split(is_separator)
+        .map(|item| unescape(item.trim()))
+        .filter(|item| !item.is_empty())
 }
 
 /// A DATE or DATE-TIME as written, before any zone applies.
@@ -101,8 +114,11 @@ impl Stamp {
     /// The day that it means on an all-day series. Outlook writes local midnight in UTC, as `T230000Z`.
     pub fn meant_day(self) -> Wall {
         let time = self.wall().time_of_day();
-        let is_eastern_midnight = matches!(self, Self::Utc(_)) && time >= 11 * HOUR && time % (15 * MINUTE) == 0;
-        self.wall().start_of_day().plus_days(is_eastern_midnight.into())
+        let is_eastern_midnight =
+            matches!(self, Self::Utc(_)) && time >= 11 * HOUR && time % (15 * MINUTE) == 0;
+        self.wall()
+            .start_of_day()
+            .plus_days(is_eastern_midnight.into())
     }
 }
 
@@ -124,14 +140,18 @@ impl Length {
 
     /// As [`Self::parse`], but for `P1M`, by which a model is more likely to mean a month than a minute.
     pub fn parse_typed(text: &str) -> Option<Self> {
-        Self::parse(text).filter(|_| !text.contains(['M', 'm']) || text.contains(['T', 't', 'H', 'h']))
+        Self::parse(text)
+            .filter(|_| !text.contains(['M', 'm']) || text.contains(['T', 't', 'H', 'h']))
     }
 
     /// Programs leave out or misplace the `T`, as in `P45M` and `PT2D`. iCalendar has no months, so it is not needed.
     pub fn parse(text: &str) -> Option<Self> {
         let text = text.trim().to_ascii_uppercase();
         let sign = if text.starts_with('-') { -1 } else { 1 };
-        let body = text.strip_prefix(['+', '-']).unwrap_or(&text).strip_prefix('P')?;
+        let body = text
+            .strip_prefix(['+', '-'])
+            .unwrap_or(&text)
+            .strip_prefix('P')?;
         let (date, time) = body.split_at(body.rfind(['W', 'D']).map_or(0, |last| last + 1));
         let [date, time] = [date, time].map(|half| half.strip_prefix('T').unwrap_or(half));
         let sum = |mut rest: &str, units: &[(char, i64)]| {
@@ -178,9 +198,14 @@ impl std::fmt::Display for Length {
 pub fn parse_offset(text: &str) -> Option<i64> {
     let (sign, rest) = text.trim().split_at_checked(1)?;
     let number = |range| digits(rest.get(range)?).map(i64::from);
-    let seconds = if rest.len() == 4 { 0 } else { number(4..rest.len())? };
+    let seconds = if rest.len() == 4 {
+        0
+    } else {
+        number(4..rest.len())?
+    };
     let (hours, minutes) = (number(0..2)?, number(2..4)?);
-    let size = (hours < 24 && minutes < 60 && seconds < 60).then_some(hours * HOUR + minutes * MINUTE + seconds)?;
+    let size = (hours < 24 && minutes < 60 && seconds < 60)
+        .then_some(hours * HOUR + minutes * MINUTE + seconds)?;
     match sign {
         "+" => Some(size),
         "-" => Some(-size),
@@ -202,8 +227,16 @@ pub fn parse_loose_offset(text: &str) -> Option<i64> {
 
 pub fn format_offset(offset: i64, separator: &str) -> String {
     let (sign, size) = (if offset < 0 { '-' } else { '+' }, offset.abs());
-    let text = format!("{sign}{:02}{separator}{:02}", size / HOUR, size % HOUR / MINUTE);
-    if size % MINUTE == 0 { text } else { format!("{text}{separator}{:02}", size % MINUTE) }
+    let text = format!(
+        "{sign}{:02}{separator}{:02}",
+        size / HOUR,
+        size % HOUR / MINUTE
+    );
+    if size % MINUTE == 0 {
+        text
+    } else {
+        format!("{text}{separator}{:02}", size % MINUTE)
+    }
 }
 
 #[cfg(test)]
@@ -212,16 +245,33 @@ mod tests {
 
     #[test]
     fn durations_are_read_leniently_and_written_strictly() {
-        for (read, written) in [("-pt15m", "-PT15M"), ("P1W2D", "P9D"), ("+PT1H5S", "PT1H0M5S"), ("P0D", "PT0S")] {
+        for (read, written) in [
+            ("-pt15m", "-PT15M"),
+            ("P1W2D", "P9D"),
+            ("+PT1H5S", "PT1H0M5S"),
+            ("P0D", "PT0S"),
+        ] {
             assert_eq!(Length::parse(read).unwrap().to_string(), written);
         }
-        for bad in ["0", "P", "PT", "P1M2D", "P1MT2H", "PT-5M", "P99999999999W", "15 minutes"] {
+        for bad in [
+            "0",
+            "P",
+            "PT",
+            "P1M2D",
+            "P1MT2H",
+            "PT-5M",
+            "P99999999999W",
+            "15 minutes",
+        ] {
             assert_eq!(Length::parse(bad), None, "{bad}");
         }
     }
 
     #[test]
     fn lists_split_at_unescaped_commas_only() {
-        assert_eq!(text_list(r"a\,b,c\\, d,,").collect::<Vec<_>>(), ["a,b", "c\\", "d"]);
+        assert_eq!(
+            text_list(r"a\,b,c\\, d,,").collect::<Vec<_>>(),
+            ["a,b", "c\\", "d"]
+        );
     }
 }

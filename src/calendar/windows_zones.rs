@@ -21,10 +21,22 @@ const A_LATER_YEAR: Range<Instant> = Instant(4_102_444_800)..Instant(4_133_980_8
 /// Zones, each with parts of words that point to it. The cities in IANA names need no row, except for their other
 /// spellings, and where a display name lists them after a city of another zone. The first row that fits counts.
 const PLACES: &[(&str, &str)] = &[
-    ("Europe/London", "london|londr|londen|londyn|dublin|лондон|λονδίνο|ロンドン|伦敦|倫敦|런던|לונדון|لندن|ลอนดอน"),
-    ("Europe/Berlin", "berli|amsterdam|amesterd|берлин|берлін|βερολίνο|ベルリン|柏林|베를린|ברלין|برلين|برلین|เบอร์ลิน"),
-    ("Europe/Paris", "paris|madri|madryt|париж|παρίσι|パリ|巴黎|파리|פריז|باريس|پاریس|ปารีส"),
-    ("Europe/Budapest", "budap|prague|будапе|βουδαπέστη|ブダペスト|布达佩斯|布達佩斯|부다페스트|בודפשט|بودابست"),
+    (
+        "Europe/London",
+        "london|londr|londen|londyn|dublin|лондон|λονδίνο|ロンドン|伦敦|倫敦|런던|לונדון|لندن|ลอนดอน",
+    ),
+    (
+        "Europe/Berlin",
+        "berli|amsterdam|amesterd|берлин|берлін|βερολίνο|ベルリン|柏林|베를린|ברלין|برلين|برلین|เบอร์ลิน",
+    ),
+    (
+        "Europe/Paris",
+        "paris|madri|madryt|париж|παρίσι|パリ|巴黎|파리|פריז|باريس|پاریس|ปารีส",
+    ),
+    (
+        "Europe/Budapest",
+        "budap|prague|будапе|βουδαπέστη|ブダペスト|布达佩斯|布達佩斯|부다페스트|בודפשט|بودابست",
+    ),
     (
         "Europe/Warsaw",
         "saraje|skopj|szkopj|skopy|zagreb|warsaw|варшав|βαρσοβία|ワルシャワ|华沙|華沙|바르샤바|ורשה|وارسو",
@@ -33,7 +45,10 @@ const PLACES: &[(&str, &str)] = &[
         "Europe/Bucharest",
         "athen|athin|aten|atina|bucharest|bukarest|бухарест|букурещ|αθήνα|アテネ|雅典|아테네|אתונה|أثينا",
     ),
-    ("Europe/Kyiv", "helsin|kyiv|kiev|riga|рига|ελσίνκι|ヘルシンキ|赫尔辛基|赫爾辛基|헬싱키|הלסינקי|هلسنكي"),
+    (
+        "Europe/Kyiv",
+        "helsin|kyiv|kiev|riga|рига|ελσίνκι|ヘルシンキ|赫尔辛基|赫爾辛基|헬싱키|הלסינקי|هلسنكي",
+    ),
     ("Europe/Chisinau", "кишин"),
     ("Europe/Kaliningrad", "kalinin|калинин"),
     ("Europe/Moscow", "mosc|mosk|москва"),
@@ -41,7 +56,10 @@ const PLACES: &[(&str, &str)] = &[
     ("Atlantic/Azores", "azor|acores|azzorre"),
     ("Atlantic/Cape_Verde", "verd"),
     ("Atlantic/Reykjavik", "monrov|reykjav"),
-    ("Africa/Lagos", "west central africa|zentralafrika|afrique centrale|africa central"),
+    (
+        "Africa/Lagos",
+        "west central africa|zentralafrika|afrique centrale|africa central",
+    ),
     ("Africa/Cairo", "cair|kair|القاهرة"),
     ("Africa/Johannesburg", "pretoria"),
     ("Asia/Jerusalem", "jerusal|jeruzal|jerozol|gerusal|ירושלים"),
@@ -59,16 +77,28 @@ const PLACES: &[(&str, &str)] = &[
     ("Asia/Seoul", "서울"),
     ("Asia/Vladivostok", "wladiwostok|владивосток"),
     ("Australia/Adelaide", "adela|аделаид|アデレード"),
-    ("Australia/Sydney", "canberra|kanber|sydney|sidney|канбер|シドニー|悉尼|雪梨|시드니"),
+    (
+        "Australia/Sydney",
+        "canberra|kanber|sydney|sidney|канбер|シドニー|悉尼|雪梨|시드니",
+    ),
     ("Pacific/Guadalcanal", "solomon|salom"),
-    ("Pacific/Auckland", "ellington|elington|веллингтон|ウェリントン|惠灵顿|威靈頓|웰링턴"),
+    (
+        "Pacific/Auckland",
+        "ellington|elington|веллингтон|ウェリントン|惠灵顿|威靈頓|웰링턴",
+    ),
     ("Pacific/Fiji", "fidji|fidschi|fiyi|figi"),
     ("Pacific/Tongatapu", "alofa"),
     ("Pacific/Honolulu", "hawa|havai|ハワイ|夏威夷"),
-    ("Pacific/Easter", "easter island|osterinsel|pascua|pascoa|pasqua|paques"),
+    (
+        "Pacific/Easter",
+        "easter island|osterinsel|pascua|pascoa|pasqua|paques",
+    ),
     ("America/Adak", "aleut|aleout"),
     ("America/Anchorage", "alask|alasc"),
-    ("America/Tijuana", "baja california|baixa california|niederkalifornien|basse californie"),
+    (
+        "America/Tijuana",
+        "baja california|baixa california|niederkalifornien|basse californie",
+    ),
     ("America/Phoenix", "arizona"),
     ("America/Mazatlan", "mazatlan"),
     ("America/Whitehorse", "yukon"),
@@ -77,19 +107,31 @@ const PLACES: &[(&str, &str)] = &[
     ("America/Regina", "saskatchewan|薩克其萬"),
     ("America/Winnipeg", "manitoba"),
     ("America/Mexico_City", "guadalajara"),
-    ("America/Guatemala", "central america|america central|centroamerica|mittelamerika|amerique centrale"),
+    (
+        "America/Guatemala",
+        "central america|america central|centroamerica|mittelamerika|amerique centrale",
+    ),
     ("America/Cancun", "chetumal"),
     ("America/Havana", "havan|habana|avana"),
     ("America/Port-au-Prince", "haiti"),
-    ("America/Indiana/Indianapolis", "indiana east|indiana ost|indiana est|indiana leste"),
+    (
+        "America/Indiana/Indianapolis",
+        "indiana east|indiana ost|indiana est|indiana leste",
+    ),
     ("America/Grand_Turk", "caicos"),
     ("America/Caracas", "caracas"),
     ("America/La_Paz", "la paz"),
     ("America/Argentina/Buenos_Aires", "buenos aires"),
-    ("America/Sao_Paulo", "brasi|brazi|brazy|бразил|ブラジリア|巴西利"),
+    (
+        "America/Sao_Paulo",
+        "brasi|brazi|brazy|бразил|ブラジリア|巴西利",
+    ),
     ("America/Bahia", "salvador"),
     ("America/St_Johns", "newfoundland"),
-    ("America/Nuuk", "greenland|gronland|grønland|groenlan|grenland"),
+    (
+        "America/Nuuk",
+        "greenland|gronland|grønland|groenlan|grenland",
+    ),
     ("America/Noronha", "mid atlantic|mittelatlantik"),
 ];
 
@@ -112,7 +154,8 @@ const RETIRED_NAMES: [(&str, &str); 5] = [
     ("Mid-Atlantic Standard Time", "America/Noronha"),
 ];
 /// These mark Coordinated Universal Time, and the zones at a fixed offset from it.
-const UNIVERSAL: &str = "universal|universel|univerzal|uniwersal|weltzeit|формате utc|世界时|世界時|세계시";
+const UNIVERSAL: &str =
+    "universal|universel|univerzal|uniwersal|weltzeit|формате utc|世界时|世界時|세계시";
 
 /// The zone that Windows, or a person who copied from it, means by a name that is not an IANA name.
 pub fn find(name: &str) -> Option<Iana> {
@@ -129,11 +172,17 @@ pub fn stated_offset(name: &str) -> Option<i64> {
 
 /// Whether a display name can stand for this zone, which makes it one of the best known with its rules.
 pub fn is_well_known(zone: Iana) -> bool {
-    PLACES.iter().chain(&NORTH_AMERICA).any(|(name, _)| *name == zone.name())
+    PLACES
+        .iter()
+        .chain(&NORTH_AMERICA)
+        .any(|(name, _)| *name == zone.name())
 }
 
 fn by_name(name: &str) -> Option<Iana> {
-    if let Some((_, zone)) = RETIRED_NAMES.iter().find(|(retired, _)| retired.eq_ignore_ascii_case(name)) {
+    if let Some((_, zone)) = RETIRED_NAMES
+        .iter()
+        .find(|(retired, _)| retired.eq_ignore_ascii_case(name))
+    {
         return Iana::named(zone);
     }
     // Outlook numbers a second definition of one zone, and people write the name of the season.
@@ -143,10 +192,14 @@ fn by_name(name: &str) -> Option<Iana> {
         .map_or([name; 2], |(front, _)| [name, front]);
     let spellings = name.into_iter().flat_map(|name| {
         let title = title_case(name).replace(" Daylight Time", " Standard Time");
-        let acronym_first = title.split_once(' ').map(|(first, rest)| format!("{} {rest}", first.to_uppercase()));
+        let acronym_first = title
+            .split_once(' ')
+            .map(|(first, rest)| format!("{} {rest}", first.to_uppercase()));
         [name.to_owned(), title].into_iter().chain(acronym_first)
     });
-    spellings.filter_map(|name| timezones::get_by_name(&name)).find_map(|zone| Iana::named(zone.name()))
+    spellings
+        .filter_map(|name| timezones::get_by_name(&name))
+        .find_map(|zone| Iana::named(zone.name()))
 }
 
 fn title_case(text: &str) -> String {
@@ -161,26 +214,48 @@ fn title_case(text: &str) -> String {
 /// Splits a display name such as `(UTC+01:00) Berlin` or `(GMT) London` into its offset in seconds and the rest.
 fn split_display_name(name: &str) -> Option<(i64, &str)> {
     let (front, text) = name.strip_prefix('(')?.split_once(')')?;
-    let front = front.to_ascii_uppercase().replace(' ', "").replace(['−', '–'], "-");
+    let front = front
+        .to_ascii_uppercase()
+        .replace(' ', "")
+        .replace(['−', '–'], "-");
     let offset = front.strip_prefix("UTC").or(front.strip_prefix("GMT"))?;
-    let offset = if offset.is_empty() { 0 } else { parse_loose_offset(offset)? };
+    let offset = if offset.is_empty() {
+        0
+    } else {
+        parse_loose_offset(offset)?
+    };
     Some((offset, text.trim())).filter(|(_, text)| !text.is_empty())
 }
 
 fn by_display_name(offset: i64, text: &str) -> Option<Iana> {
     static FOLDED_PLACES: LazyLock<Vec<(&str, String)>> = LazyLock::new(|| {
-        PLACES.iter().flat_map(|&(zone, parts)| parts.split('|').map(move |part| (zone, fold(part)))).collect()
+        PLACES
+            .iter()
+            .flat_map(|&(zone, parts)| parts.split('|').map(move |part| (zone, fold(part))))
+            .collect()
     });
     let words = fold(text);
     let mentions = |parts: &str| parts.split('|').any(|part| words.contains(&fold(part)));
-    let places = FOLDED_PLACES.iter().filter(|(_, part)| words.contains(part)).map(|&(zone, _)| zone);
+    let places = FOLDED_PLACES
+        .iter()
+        .filter(|(_, part)| words.contains(part))
+        .map(|&(zone, _)| zone);
     // Some programs state the offset of the season, so an English name goes before the mere mention of Canada.
-    let in_canada = NORTH_AMERICA.iter().filter(|_| mentions(CANADA)).map(|&(zone, _)| zone);
+    let in_canada = NORTH_AMERICA
+        .iter()
+        .filter(|_| mentions(CANADA))
+        .map(|&(zone, _)| zone);
     let regions = by_english_region(&words).into_iter().chain(in_canada);
-    let named = places.chain(cities(&words)).chain(regions).filter_map(Iana::named);
-    (by_name(text).into_iter().chain(named).find(|&zone| has_had(zone, offset)))
-        .or_else(|| fixed(offset).filter(|_| mentions(UNIVERSAL)))
-        .or_else(|| only_zone_at(offset))
+    let named = places
+        .chain(cities(&words))
+        .chain(regions)
+        .filter_map(Iana::named);
+    (by_name(text)
+        .into_iter()
+        .chain(named)
+        .find(|&zone| has_had(zone, offset)))
+    .or_else(|| fixed(offset).filter(|_| mentions(UNIVERSAL)))
+    .or_else(|| only_zone_at(offset))
 }
 
 /// Exchange leaves the offset out. One city alone could be its namesake elsewhere, so it takes two at one offset.
@@ -197,15 +272,24 @@ fn by_bare_display_name(name: &str) -> Option<Iana> {
 /// Finds a North American zone by its English name, such as `Eastern Time (US & Canada)`. A name that goes on with
 /// another country, such as `Central Time (Mexico)`, finds none.
 fn by_english_region(words: &str) -> Option<&'static str> {
-    let is_meant =
-        |english| words.strip_prefix(english).is_some_and(|rest: &str| rest.is_empty() || rest.contains("canada"));
-    NORTH_AMERICA.into_iter().find(|&(_, english)| is_meant(english)).map(|(zone, _)| zone)
+    let is_meant = |english| {
+        words
+            .strip_prefix(english)
+            .is_some_and(|rest: &str| rest.is_empty() || rest.contains("canada"))
+    };
+    NORTH_AMERICA
+        .into_iter()
+        .find(|&(_, english)| is_meant(english))
+        .map(|(zone, _)| zone)
 }
 
 /// In lower case, without accents, and with one space in the place of whatever stands between words.
 fn fold(text: &str) -> String {
-    let letters: String =
-        text.nfkd().filter(|&letter| !is_combining_mark(letter)).flat_map(char::to_lowercase).collect();
+    let letters: String = text
+        .nfkd()
+        .filter(|&letter| !is_combining_mark(letter))
+        .flat_map(char::to_lowercase)
+        .collect();
     letters
         .split(|letter: char| !letter.is_alphanumeric())
         .filter(|word| !word.is_empty())
@@ -218,29 +302,46 @@ fn cities(words: &str) -> impl Iterator<Item = &'static str> {
     static CITIES: LazyLock<BTreeMap<String, &str>> = LazyLock::new(|| {
         // Old names such as US/Central and Australia/West end in words that are no cities.
         let is_a_city = |name: &&str| {
-            !["Brazil/", "Canada/", "Chile/", "Etc/", "Mexico/", "US/"].iter().any(|old| name.starts_with(old))
-                && !["/North", "/South", "/West"].iter().any(|old| name.ends_with(old))
+            !["Brazil/", "Canada/", "Chile/", "Etc/", "Mexico/", "US/"]
+                .iter()
+                .any(|old| name.starts_with(old))
+                && !["/North", "/South", "/West"]
+                    .iter()
+                    .any(|old| name.ends_with(old))
         };
-        Iana::names().filter(is_a_city).filter_map(|name| Some((fold(name.rsplit_once('/')?.1), name))).collect()
+        Iana::names()
+            .filter(is_a_city)
+            .filter_map(|name| Some((fold(name.rsplit_once('/')?.1), name)))
+            .collect()
     });
     let words: Vec<_> = words.split(' ').collect();
     let starts = 0..words.len();
-    let city_at = move |start| (1..=3).find_map(|length| CITIES.get(&words.get(start..start + length)?.join(" ")));
+    let city_at = move |start| {
+        (1..=3).find_map(|length| CITIES.get(&words.get(start..start + length)?.join(" ")))
+    };
     starts.filter_map(city_at).copied()
 }
 
 fn has_had(zone: Iana, offset: i64) -> bool {
     zone.offset_at(YEARS_OF_WINDOWS.start) == offset
-        || zone.rules().transitions(YEARS_OF_WINDOWS).any(|change| change.to == offset)
+        || zone
+            .rules()
+            .transitions(YEARS_OF_WINDOWS)
+            .any(|change| change.to == offset)
 }
 
 fn standard_offset(zone: Iana) -> i64 {
-    zone.offset_at(A_LATER_YEAR.start).min(zone.offset_at(A_LATER_YEAR.start.plus(182 * DAY)))
+    zone.offset_at(A_LATER_YEAR.start)
+        .min(zone.offset_at(A_LATER_YEAR.start.plus(182 * DAY)))
 }
 
 /// The database's zone that is always at this offset. Its name has the opposite sign.
 fn fixed(offset: i64) -> Option<Iana> {
-    let name = if offset == 0 { "UTC".to_owned() } else { format!("Etc/GMT{:+}", -offset / HOUR) };
+    let name = if offset == 0 {
+        "UTC".to_owned()
+    } else {
+        format!("Etc/GMT{:+}", -offset / HOUR)
+    };
     Iana::named(&name).filter(|_| offset % HOUR == 0)
 }
 
@@ -249,8 +350,10 @@ fn only_zone_at(offset: i64) -> Option<Iana> {
     static BY_OFFSET: LazyLock<BTreeMap<i64, Option<Iana>>> = LazyLock::new(|| {
         let mut by_offset = BTreeMap::new();
         for zone in Iana::names().filter_map(Iana::named) {
-            let only: &mut Option<Iana> = by_offset.entry(standard_offset(zone)).or_insert(Some(zone));
-            let agreeing = only.filter(|only| only.rules().agrees_with(zone.rules(), &A_LATER_YEAR));
+            let only: &mut Option<Iana> =
+                by_offset.entry(standard_offset(zone)).or_insert(Some(zone));
+            let agreeing =
+                only.filter(|only| only.rules().agrees_with(zone.rules(), &A_LATER_YEAR));
             *only = agreeing.map(|only| if is_well_known(only) { only } else { zone });
         }
         by_offset
@@ -275,26 +378,56 @@ mod tests {
             ("Russia Time Zone 3", "Europe/Samara"),
             ("(UTC-03:30) Newfoundland", "America/St_Johns"),
             ("(GMT-03:30) Terre-Neuve", "America/St_Johns"),
-            ("(GMT+01:00) Amsterdam, Berlin, Bern, Rome, Stockholm, Vienna", "Europe/Berlin"),
-            ("(UTC+01:00) アムステルダム、ベルリン､ベルン、ローマ､ストックホルム､ウィーン", "Europe/Berlin"),
+            (
+                "(GMT+01:00) Amsterdam, Berlin, Bern, Rome, Stockholm, Vienna",
+                "Europe/Berlin",
+            ),
+            (
+                "(UTC+01:00) アムステルダム、ベルリン､ベルン、ローマ､ストックホルム､ウィーン",
+                "Europe/Berlin",
+            ),
             ("(GMT+01.00) Sarajevo/Warsaw/Zagreb", "Europe/Warsaw"),
-            ("(UTC+01:00) Brüssel, Kopenhagen, Madrid, Paris", "Europe/Paris"),
+            (
+                "(UTC+01:00) Brüssel, Kopenhagen, Madrid, Paris",
+                "Europe/Paris",
+            ),
             ("(UTC+01:00) West Central Africa", "Africa/Lagos"),
-            ("(GMT) Greenwich Mean Time : Dublin, Edinburgh, Lisbon, London", "Europe/London"),
+            (
+                "(GMT) Greenwich Mean Time : Dublin, Edinburgh, Lisbon, London",
+                "Europe/London",
+            ),
             ("(GMT) Casablanca, Monrovia", "Atlantic/Reykjavik"),
             ("(UTC) Coordinated Universal Time", "UTC"),
             ("(UTC-09:00) Coordinated Universal Time-09", "Etc/GMT+9"),
-            ("(GMT+02:00) Athens, Bucharest, Istanbul", "Europe/Bucharest"),
+            (
+                "(GMT+02:00) Athens, Bucharest, Istanbul",
+                "Europe/Bucharest",
+            ),
             ("(UTC+02:00) Amman", "Asia/Amman"),
             ("(UTC-05:00) Eastern Time (US & Canada)", "America/New_York"),
-            ("(UTC-06:00) Центральное время (США и Канада)", "America/Chicago"),
+            (
+                "(UTC-06:00) Центральное время (США и Канада)",
+                "America/Chicago",
+            ),
             ("(UTC-06:00) Central America", "America/Guatemala"),
-            ("(GMT-07:00) Pacific Time (US and Canada)", "America/Los_Angeles"),
+            (
+                "(GMT-07:00) Pacific Time (US and Canada)",
+                "America/Los_Angeles",
+            ),
             ("(GMT-07:00) Mountain Time - Phoenix", "America/Phoenix"),
-            ("(UTC-07:00) Chihuahua, La Paz, Mazatlan", "America/Mazatlan"),
-            ("(UTC-04:00) Georgetown, La Paz, Manaus, San Juan", "America/La_Paz"),
+            (
+                "(UTC-07:00) Chihuahua, La Paz, Mazatlan",
+                "America/Mazatlan",
+            ),
+            (
+                "(UTC-04:00) Georgetown, La Paz, Manaus, San Juan",
+                "America/La_Paz",
+            ),
             ("(UTC+07:00) 曼谷，河内，雅加达", "Etc/GMT-7"),
-            ("Amsterdam, Berlin, Bern, Rom, Stockholm, Wien", "Europe/Berlin"),
+            (
+                "Amsterdam, Berlin, Bern, Rom, Stockholm, Wien",
+                "Europe/Berlin",
+            ),
             ("Pacific Time (US & Canada); Tijuana", "America/Los_Angeles"),
         ] {
             assert_eq!(find(name).map(Iana::name), Some(zone), "{name}");

@@ -39,7 +39,11 @@ impl Zone {
     /// Finds an IANA name, or else what Windows calls a zone.
     pub fn named(name: &str) -> Option<Self> {
         let zone = Iana::named(name).or_else(|| windows_zones::find(name))?;
-        Some(if zone.name() == "UTC" { Self::Utc } else { Self::Iana(zone) })
+        Some(if zone.name() == "UTC" {
+            Self::Utc
+        } else {
+            Self::Iana(zone)
+        })
     }
 
     pub fn fixed(offset: i64) -> Self {
@@ -72,7 +76,11 @@ impl Zone {
         let with = |offset: i64| Instant(wall.0).plus(-offset);
         let (before, after) = (self.offset_at(with(DAY)), self.offset_at(with(-DAY)));
         let holds = |offset| self.offset_at(with(offset)) == offset;
-        with(if before == after || holds(before) || !holds(after) { before } else { after })
+        with(if before == after || holds(before) || !holds(after) {
+            before
+        } else {
+            after
+        })
     }
 
     /// A date begins at its midnight here.
@@ -92,7 +100,8 @@ impl Zone {
 
     /// The earliest and latest wall time that could stand for an instant near a clock change.
     pub fn walls_around(&self, instant: Instant) -> (Wall, Wall) {
-        let [before, after] = [-DAY, DAY].map(|away| instant.utc().plus(self.offset_at(instant.plus(away))));
+        let [before, after] =
+            [-DAY, DAY].map(|away| instant.utc().plus(self.offset_at(instant.plus(away))));
         (before.min(after), before.max(after))
     }
 

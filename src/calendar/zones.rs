@@ -35,12 +35,29 @@ pub struct Zones<'a> {
 
 impl<'a> Zones<'a> {
     pub fn new(document: &'a Document, viewer: &'a Zone) -> Self {
-        let named =
-            |definition: &'a Component| Some((bare(&definition.line("TZID")?.text()), (definition, OnceCell::new())));
-        let definitions = document.calendar.children("VTIMEZONE").filter_map(named).collect();
-        let floating = document.calendar.line("X-WR-TIMEZONE").and_then(|line| Zone::named(line.text().trim()));
+        let named = |definition: &'a Component| {
+            Some((
+                bare(&definition.line("TZID")?.text()),
+                (definition, OnceCell::new()),
+            ))
+        };
+        let definitions = document
+            .calendar
+            .children("VTIMEZONE")
+            .filter_map(named)
+            .collect();
+        let floating = document
+            .calendar
+            .line("X-WR-TIMEZONE")
+            .and_then(|line| Zone::named(line.text().trim()));
         let floating = floating.unwrap_or_else(|| viewer.clone());
-        Self { definitions, budget: Rc::new(Budget::new(STEPS_FOR_ZONES)), resolved: BTreeMap::new(), viewer, floating }
+        Self {
+            definitions,
+            budget: Rc::new(Budget::new(STEPS_FOR_ZONES)),
+            resolved: BTreeMap::new(),
+            viewer,
+            floating,
+        }
     }
 
     pub fn defines(&self, tzid: &str) -> bool {
@@ -61,13 +78,22 @@ impl<'a> Zones<'a> {
         let frame = match stamp {
             Stamp::Date(_) => Frame::date(self.viewer),
             Stamp::Utc(utc) if let Some(offset) = Stamp::offset_in(value) => {
-                return Some(Frame { form: Form::Offset(offset), zone: Zone::fixed(offset) }.at(utc.plus(offset)));
+                return Some(
+                    Frame {
+                        form: Form::Offset(offset),
+                        zone: Zone::fixed(offset),
+                    }
+                    .at(utc.plus(offset)),
+                );
             }
             Stamp::Utc(_) => Frame::UTC,
             Stamp::Local(_) => {
                 line.parameters()?;
                 // Measured before it is copied, which happens for each value of a list.
-                if line.parameter_as_written("TZID").is_some_and(|tzid| tzid.len() > MAX_TZID_LENGTH) {
+                if line
+                    .parameter_as_written("TZID")
+                    .is_some_and(|tzid| tzid.len() > MAX_TZID_LENGTH)
+                {
                     return None;
                 }
                 // A carriage return cannot be written back, and the name must mean the same zone afterwards.
@@ -77,7 +103,10 @@ impl<'a> Zones<'a> {
                     .filter(|tzid| !tzid.is_empty() || self.defines(""))
                 {
                     Some(tzid) => self.frame(tzid)?,
-                    None => Frame { form: Form::Floating, zone: self.floating.clone() },
+                    None => Frame {
+                        form: Form::Floating,
+                        zone: self.floating.clone(),
+                    },
                 }
             }
         };
@@ -92,25 +121,46 @@ impl<'a> Zones<'a> {
             let name = tzid.trim().trim_matches('"');
             let own = || {
                 let (definition, zone) = self.definitions.get(&bare(name))?;
-                zone.get_or_init(|| Observances::read(definition, &self.budget).map(Rc::new)).clone()
+                zone.get_or_init(|| Observances::read(definition, &self.budget).map(Rc::new))
+                    .clone()
             };
-            let at_the_end =
-                || name.rmatch_indices('/').take(3).filter_map(|(at, _)| Iana::named(&name[at + 1..])).last();
-            let is_redefined =
-                |zone: &Iana| is_abbreviation(*zone) && own().is_some_and(|own| contradicts(&own, *zone));
-            let zone = (Iana::named(name).filter(|zone| !is_redefined(zone)).map(Zone::Iana))
-                .or_else(|| own().map(|own| Zone::Private(own)))
-                .or_else(|| offset_named(name).map(Zone::fixed))
-                .or_else(|| windows_zones::find(name).or_else(at_the_end).map(Zone::Iana));
+            let at_the_end = || {
+                name.rmatch_indices('/')
+                    .take(3)
+                    .filter_map(|(at, _)| Iana::named(&name[at + 1..]))
+                    .last()
+            };
+            let is_redefined = |zone: &Iana| {
+                is_abbreviation(*zone) && own().is_some_and(|own| contradicts(&own, *zone))
+            };
+            let zone = (Iana::named(name)
+                .filter(|zone| !is_redefined(zone))
+                .map(Zone::Iana))
+            .or_else(|| own().map(|own| Zone::Private(own)))
+            .or_else(|| offset_named(name).map(Zone::fixed))
+            .or_else(|| {
+                windows_zones::find(name)
+                    .or_else(at_the_end)
+                    .map(Zone::Iana)
+            });
             match zone {
-                Some(zone) => Frame { form: Form::Tzid(tzid.as_str().into()), zone },
+                Some(zone) => Frame {
+                    form: Form::Tzid(tzid.as_str().into()),
+                    zone,
+                },
                 None => Frame {
                     form: Form::UnknownTzid(tzid.as_str().into()),
-                    zone: windows_zones::stated_offset(name).map_or_else(|| self.viewer.clone(), Zone::fixed),
+                    zone: windows_zones::stated_offset(name)
+                        .map_or_else(|| self.viewer.clone(), Zone::fixed),
                 },
             }
         };
-        Some(self.resolved.entry(tzid).or_insert_with_key(resolve).clone())
+        Some(
+            self.resolved
+                .entry(tzid)
+                .or_insert_with_key(resolve)
+                .clone(),
+        )
     }
 }
 
@@ -121,13 +171,22 @@ fn is_abbreviation(zone: Iana) -> bool {
 
 fn contradicts(definition: &Observances, zone: Iana) -> bool {
     let seasons = [0, 182].map(|days| zone.offset_at(A_RECENT_WINTER.plus(days * DAY)));
-    definition.offsets_since(A_RECENT_WINTER).any(|offset| !seasons.contains(&offset))
+    definition
+        .offsets_since(A_RECENT_WINTER)
+        .any(|offset| !seasons.contains(&offset))
 }
 
 /// `UTC+03:00`, `GMT-5`, `(UTC+0530)` or `+03:00`, all east of UTC where the sign is a plus.
 fn offset_named(name: &str) -> Option<i64> {
-    let name = name.to_ascii_uppercase().replace(['(', ')', ' '], "").replace('−', "-");
-    parse_loose_offset(name.strip_prefix("UTC").or(name.strip_prefix("GMT")).unwrap_or(&name))
+    let name = name
+        .to_ascii_uppercase()
+        .replace(['(', ')', ' '], "")
+        .replace('−', "-");
+    parse_loose_offset(
+        name.strip_prefix("UTC")
+            .or(name.strip_prefix("GMT"))
+            .unwrap_or(&name),
+    )
 }
 
 /// Producers disagree on quoting and escaping between a TZID's definition and its use.

@@ -52,7 +52,9 @@ pub const OF_ALL_ACCOUNTS: Keys = &[
 ];
 
 pub fn find(keys: Keys, key: &str) -> Option<Takes> {
-    keys.iter().find(|(known, _)| *known == key).map(|(_, takes)| *takes)
+    keys.iter()
+        .find(|(known, _)| *known == key)
+        .map(|(_, takes)| *takes)
 }
 
 pub fn variable_of(key: &str) -> String {
@@ -63,7 +65,11 @@ pub fn variable_of(key: &str) -> String {
 }
 
 pub fn key_of(variable: &str) -> Option<&'static str> {
-    OF_AN_ACCOUNT.iter().chain(OF_ALL_ACCOUNTS).map(|(key, _)| *key).find(|key| variable_of(key) == variable)
+    OF_AN_ACCOUNT
+        .iter()
+        .chain(OF_ALL_ACCOUNTS)
+        .map(|(key, _)| *key)
+        .find(|key| variable_of(key) == variable)
 }
 
 /// Alternating runs of what can and cannot be part of a variable's name.
@@ -73,23 +79,33 @@ pub fn words(message: &str) -> impl Iterator<Item = &str> {
     std::iter::from_fn(move || {
         let kind = is_in_name(rest.chars().next()?);
         let word;
-        (word, rest) = rest.split_at(rest.find(|character| is_in_name(character) != kind).unwrap_or(rest.len()));
+        (word, rest) = rest.split_at(
+            rest.find(|character| is_in_name(character) != kind)
+                .unwrap_or(rest.len()),
+        );
         Some(word)
     })
 }
 
 /// Rewrites a message about variables for somebody who keeps them in the file.
 pub fn as_keys(message: &str) -> String {
-    words(message).map(|word| key_of(word).unwrap_or(word)).collect()
+    words(message)
+        .map(|word| key_of(word).unwrap_or(word))
+        .collect()
 }
 
 /// The keys that only an account can have.
 pub fn own_keys() -> impl Iterator<Item = &'static str> {
-    OF_AN_ACCOUNT.iter().map(|(key, _)| *key).filter(|key| find(OF_ALL_ACCOUNTS, key).is_none())
+    OF_AN_ACCOUNT
+        .iter()
+        .map(|(key, _)| *key)
+        .filter(|key| find(OF_ALL_ACCOUNTS, key).is_none())
 }
 
 /// Rewrites a message that does not say which of the named accounts it is about.
 pub fn as_keys_of_an_account(message: &str) -> String {
     let own = |word| key_of(word).filter(|key| own_keys().any(|own| own == *key));
-    words(message).map(|word| own(word).map_or_else(|| word.to_owned(), |key| format!("accounts.NAME.{key}"))).collect()
+    words(message)
+        .map(|word| own(word).map_or_else(|| word.to_owned(), |key| format!("accounts.NAME.{key}")))
+        .collect()
 }

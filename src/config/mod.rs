@@ -67,16 +67,24 @@ impl AccountConfig {
         self.user_email.iter().flat_map(|list| list.split(','))
     }
 
-    fn read(name: Option<&str>, lookup: &impl Fn(&str) -> Option<String>) -> Result<Self, ConfigError> {
+    fn read(
+        name: Option<&str>,
+        lookup: &impl Fn(&str) -> Option<String>,
+    ) -> Result<Self, ConfigError> {
         let setting = |name| filled(lookup(name));
         let allows_plaintext = lookup("CALDAV_ALLOW_PLAINTEXT").as_deref() == Some("true");
         Ok(Self {
             name: name.map(str::to_owned),
-            url: setting("CALDAV_URL").map(|text| server_url(&text, allows_plaintext)).transpose()?,
+            url: setting("CALDAV_URL")
+                .map(|text| server_url(&text, allows_plaintext))
+                .transpose()?,
             login: login(|name| lookup(name).is_some_and(|value| !value.is_empty()))?,
             user: crc32fast::hash(lookup("CALDAV_USERNAME").unwrap_or_default().as_bytes()),
-            calendars: lookup("CALDAV_CALENDARS").map_or(Ok(Vec::new()), |list| allow_list(&list))?,
-            user_email: setting("CALDAV_USER_EMAIL").map(|text| user_email(&text)).transpose()?,
+            calendars: lookup("CALDAV_CALENDARS")
+                .map_or(Ok(Vec::new()), |list| allow_list(&list))?,
+            user_email: setting("CALDAV_USER_EMAIL")
+                .map(|text| user_email(&text))
+                .transpose()?,
             // Without a name the setting takes the tools away instead.
             is_read_only: setting("CALDAV_READ_ONLY")
                 .filter(|_| name.is_some())
@@ -129,20 +137,33 @@ impl Config {
     /// Whether a driver may add the credentials of `CALDAV_URL` to a request for this URL. It should ask before each one.
     pub fn may_send_credentials_to(&self, url: &str) -> bool {
         let own = self.unnamed.url.as_ref();
-        own.zip(Url::parse(url).ok()).is_some_and(|(own, url)| may_receive_credentials(own, &url))
+        own.zip(Url::parse(url).ok())
+            .is_some_and(|(own, url)| may_receive_credentials(own, &url))
     }
 
     /// Adds a named account. `lookup` gives its own `CALDAV_URL`, login, allow-list and switches.
     #[doc(hidden)]
-    pub fn with_account(mut self, name: &str, lookup: impl Fn(&str) -> Option<String>) -> Result<Self, ConfigError> {
+    pub fn with_account(
+        mut self,
+        name: &str,
+        lookup: impl Fn(&str) -> Option<String>,
+    ) -> Result<Self, ConfigError> {
         if !is_account_name(name) {
-            return fatal(format!("{ACCOUNT_NAME_RULE} Write it like [accounts.work]."));
-        } else if self.named.iter().any(|other| other.name.as_deref() == Some(name)) {
+            return fatal(format!(
+                "{ACCOUNT_NAME_RULE} Write it like [accounts.work]."
+            ));
+        } else if self
+            .named
+            .iter()
+            .any(|other| other.name.as_deref() == Some(name))
+        {
             return fatal(format!("There are two accounts named {name}. Rename one."));
         }
         self.named.push(AccountConfig::read(Some(name), &lookup)?);
         if self.accounts().count() > MAX_ACCOUNTS {
-            return fatal(format!("There are more than the limit of {MAX_ACCOUNTS} accounts. Remove some."));
+            return fatal(format!(
+                "There are more than the limit of {MAX_ACCOUNTS} accounts. Remove some."
+            ));
         }
         Ok(self)
     }
@@ -151,12 +172,16 @@ impl Config {
     #[doc(hidden)]
     #[must_use]
     pub fn with_cache_on_disk(self) -> Self {
-        Self { caches_on_disk: true, ..self }
+        Self {
+            caches_on_disk: true,
+            ..self
+        }
     }
 
     /// Never none: one that is not set up says so when it is used.
     pub(crate) fn accounts(&self) -> impl Iterator<Item = &AccountConfig> {
-        let unnamed = Some(&self.unnamed).filter(|unnamed| unnamed.url.is_some() || self.named.is_empty());
+        let unnamed =
+            Some(&self.unnamed).filter(|unnamed| unnamed.url.is_some() || self.named.is_empty());
         unnamed.into_iter().chain(&self.named)
     }
 
@@ -166,7 +191,11 @@ impl Config {
 
     /// An account with a name has no variables. Setting one would not mend it, and would stop the next start.
     pub(crate) fn in_its_own_terms(&self, advice: String) -> String {
-        if self.named.is_empty() { advice } else { keys::as_keys_of_an_account(&advice) }
+        if self.named.is_empty() {
+            advice
+        } else {
+            keys::as_keys_of_an_account(&advice)
+        }
     }
 
     /// Reads the settings through `lookup`, which gives the value of a variable such as `CALDAV_URL`.
@@ -186,19 +215,28 @@ impl Config {
         Ok(Self {
             unnamed: AccountConfig::read(None, &lookup)?,
             named: Vec::new(),
-            timezone: setting("CALDAV_TIMEZONE")
-                .map_or(Ok(default.timezone), |name| timezone(&name).map(String::from))?,
+            timezone: setting("CALDAV_TIMEZONE").map_or(Ok(default.timezone), |name| {
+                timezone(&name).map(String::from)
+            })?,
             is_timezone_a_fallback: false,
-            max_events: setting("CALDAV_MAX_EVENTS").map_or(Ok(default.max_events), |text| max_events(&text))?,
-            max_result_chars: setting("CALDAV_MAX_RESULT_CHARS").map(|text| max_result_chars(&text)).transpose()?,
-            prefers_agenda: setting("CALDAV_VIEW").map_or(Ok(false), |text| prefers_agenda(&text))?,
-            default_calendar: setting("CALDAV_DEFAULT_CALENDAR").map(default_calendar).transpose()?,
+            max_events: setting("CALDAV_MAX_EVENTS")
+                .map_or(Ok(default.max_events), |text| max_events(&text))?,
+            max_result_chars: setting("CALDAV_MAX_RESULT_CHARS")
+                .map(|text| max_result_chars(&text))
+                .transpose()?,
+            prefers_agenda: setting("CALDAV_VIEW")
+                .map_or(Ok(false), |text| prefers_agenda(&text))?,
+            default_calendar: setting("CALDAV_DEFAULT_CALENDAR")
+                .map(default_calendar)
+                .transpose()?,
             extra_tools: is_on("CALDAV_EXTRA_TOOLS"),
             shows_titles: is_on("CALDAV_SHOW_TITLES"),
-            read_only: setting("CALDAV_READ_ONLY").map_or(Ok(default.read_only), |text| read_only(&text))?,
+            read_only: setting("CALDAV_READ_ONLY")
+                .map_or(Ok(default.read_only), |text| read_only(&text))?,
             allow_tools: tools("CALDAV_ALLOW_TOOLS")?,
             deny_tools: tools("CALDAV_DENY_TOOLS")?,
-            elicitation: setting("ELICITATION").map_or(Ok(default.elicitation), |text| elicitation(&text))?,
+            elicitation: setting("ELICITATION")
+                .map_or(Ok(default.elicitation), |text| elicitation(&text))?,
             history: setting("CALDAV_HISTORY_DIR").is_some(),
             caches_on_disk: false,
             is_command: false,
@@ -208,11 +246,16 @@ impl Config {
 }
 
 pub(crate) fn is_account_name(name: &str) -> bool {
-    (1..=32).contains(&name.len()) && name.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'-'))
+    (1..=32).contains(&name.len())
+        && name
+            .bytes()
+            .all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'-'))
 }
 
 fn filled(value: Option<String>) -> Option<String> {
-    value.map(|value| value.trim().to_owned()).filter(|value| !value.is_empty())
+    value
+        .map(|value| value.trim().to_owned())
+        .filter(|value| !value.is_empty())
 }
 
 fn fatal<T>(message: impl Into<String>) -> Result<T, ConfigError> {
@@ -222,10 +265,16 @@ fn fatal<T>(message: impl Into<String>) -> Result<T, ConfigError> {
 pub(crate) fn server_url(text: &str, allows_plaintext: bool) -> Result<Url, ConfigError> {
     let url = match Url::parse(text) {
         Ok(url) if matches!(url.scheme(), "http" | "https") => url,
-        _ => return fatal("CALDAV_URL is not an http(s) URL. Write it like https://dav.example.com/."),
+        _ => {
+            return fatal(
+                "CALDAV_URL is not an http(s) URL. Write it like https://dav.example.com/.",
+            );
+        }
     };
     if has_userinfo(&url) {
-        fatal("CALDAV_URL holds a user name or password. Move them to CALDAV_USERNAME and CALDAV_PASSWORD.")
+        fatal(
+            "CALDAV_URL holds a user name or password. Move them to CALDAV_USERNAME and CALDAV_PASSWORD.",
+        )
     } else if url.query().is_some() || url.fragment().is_some() {
         fatal("CALDAV_URL has a query or a fragment. Remove the ? or # and all that follows it.")
     } else if url.scheme() == "http" && !is_loopback(&url) && !allows_plaintext {
@@ -240,16 +289,21 @@ pub(crate) fn server_url(text: &str, allows_plaintext: bool) -> Result<Url, Conf
 
 fn login(is_set: impl Fn(&str) -> bool) -> Result<Login, ConfigError> {
     let source = |plain: &'static str, file: &'static str| match (is_set(plain), is_set(file)) {
-        (true, true) => fatal(format!("{plain} and {file} are both set. Keep one of them.")),
+        (true, true) => fatal(format!(
+            "{plain} and {file} are both set. Keep one of them."
+        )),
         (true, false) => Ok(Some(plain)),
         (false, in_file) => Ok(in_file.then_some(file)),
     };
     let username = is_set("CALDAV_USERNAME").then_some("CALDAV_USERNAME");
     let password = source("CALDAV_PASSWORD", "CALDAV_PASSWORD_FILE")?;
-    match (source("CALDAV_TOKEN", "CALDAV_TOKEN_FILE")?, password.or(username)) {
-        (Some(token), Some(other)) => {
-            fatal(format!("{token} and {other} are both set. Keep either the token, or the user name and password."))
-        }
+    match (
+        source("CALDAV_TOKEN", "CALDAV_TOKEN_FILE")?,
+        password.or(username),
+    ) {
+        (Some(token), Some(other)) => fatal(format!(
+            "{token} and {other} are both set. Keep either the token, or the user name and password."
+        )),
         (Some(_), None) => Ok(Login::Token),
         (None, _) if username.is_some() && password.is_some() => Ok(Login::Password),
         (None, _) => Ok(Login::Missing),
@@ -258,7 +312,12 @@ fn login(is_set: impl Fn(&str) -> bool) -> Result<Login, ConfigError> {
 
 /// A list that names nothing is refused, because reading it as "no limit" would grant the most.
 fn entries(variable: &str, list: &str) -> Result<Vec<String>, ConfigError> {
-    let entries: Vec<_> = list.split(',').map(str::trim).filter(|entry| !entry.is_empty()).map(String::from).collect();
+    let entries: Vec<_> = list
+        .split(',')
+        .map(str::trim)
+        .filter(|entry| !entry.is_empty())
+        .map(String::from)
+        .collect();
     if entries.is_empty() {
         return fatal(format!(
             "{variable} is set but names nothing. List names with commas between them, or unset it."
@@ -269,8 +328,13 @@ fn entries(variable: &str, list: &str) -> Result<Vec<String>, ConfigError> {
 
 fn allow_list(list: &str) -> Result<Vec<String>, ConfigError> {
     let entries = entries("CALDAV_CALENDARS", list)?;
-    if entries.iter().any(|entry| Url::parse(entry).is_ok_and(|url| has_userinfo(&url))) {
-        return fatal("CALDAV_CALENDARS holds a URL with a user name or password. Give only the calendar's path.");
+    if entries
+        .iter()
+        .any(|entry| Url::parse(entry).is_ok_and(|url| has_userinfo(&url)))
+    {
+        return fatal(
+            "CALDAV_CALENDARS holds a URL with a user name or password. Give only the calendar's path.",
+        );
     }
     Ok(entries)
 }
@@ -278,7 +342,9 @@ fn allow_list(list: &str) -> Result<Vec<String>, ConfigError> {
 pub(crate) fn timezone(name: &str) -> Result<&'static str, ConfigError> {
     match Zone::named(name) {
         Some(zone) => Ok(zone.name()),
-        None => fatal("CALDAV_TIMEZONE is not a known time zone. Use a name such as Europe/Berlin or America/Chicago."),
+        None => fatal(
+            "CALDAV_TIMEZONE is not a known time zone. Use a name such as Europe/Berlin or America/Chicago.",
+        ),
     }
 }
 
@@ -289,11 +355,15 @@ fn user_email(text: &str) -> Result<String, ConfigError> {
     let is_part_of_a_name = |word: &str| lower.contains('<') && !word.contains(['@', '<']);
     let addresses: Vec<_> = words
         .filter(|word| !is_part_of_a_name(word))
-        .map(|word| word.trim_matches(['<', '>', '[', ']', '"', '\'']).trim_start_matches("mailto:"))
+        .map(|word| {
+            word.trim_matches(['<', '>', '[', ']', '"', '\''])
+                .trim_start_matches("mailto:")
+        })
         .filter(|word| !word.is_empty())
         .collect();
     let is_address = |word: &&str| {
-        word.split_once('@').is_some_and(|(user, host)| !user.is_empty() && !host.is_empty() && !host.contains('@'))
+        word.split_once('@')
+            .is_some_and(|(user, host)| !user.is_empty() && !host.is_empty() && !host.contains('@'))
     };
     if addresses.is_empty() || !addresses.iter().all(is_address) {
         return fatal(
@@ -307,14 +377,18 @@ fn user_email(text: &str) -> Result<String, ConfigError> {
 fn max_events(text: &str) -> Result<usize, ConfigError> {
     match text.parse() {
         Ok(count @ 1..=500) => Ok(count),
-        _ => fatal("CALDAV_MAX_EVENTS must be a whole number from 1 to 500. Unset it for the default, 100."),
+        _ => fatal(
+            "CALDAV_MAX_EVENTS must be a whole number from 1 to 500. Unset it for the default, 100.",
+        ),
     }
 }
 
 fn max_result_chars(text: &str) -> Result<usize, ConfigError> {
     match text.parse() {
         Ok(count @ 4_000..) => Ok(count),
-        _ => fatal("CALDAV_MAX_RESULT_CHARS must be a whole number, 4000 or more. Unset it to go by the host."),
+        _ => fatal(
+            "CALDAV_MAX_RESULT_CHARS must be a whole number, 4000 or more. Unset it to go by the host.",
+        ),
     }
 }
 
@@ -344,7 +418,9 @@ fn read_only(text: &str) -> Result<bool, ConfigError> {
 }
 
 fn elicitation(text: &str) -> Result<bool, ConfigError> {
-    text.to_ascii_lowercase().parse().or_else(|_| fatal("ELICITATION must be true or false."))
+    text.to_ascii_lowercase()
+        .parse()
+        .or_else(|_| fatal("ELICITATION must be true or false."))
 }
 
 #[cfg(test)]
@@ -352,7 +428,12 @@ mod tests {
     use super::*;
 
     fn read(variables: &[(&str, &str)]) -> Result<Config, ConfigError> {
-        Config::from_variables(|name| variables.iter().find(|(key, _)| *key == name).map(|(_, value)| (*value).into()))
+        Config::from_variables(|name| {
+            variables
+                .iter()
+                .find(|(key, _)| *key == name)
+                .map(|(_, value)| (*value).into())
+        })
     }
 
     #[test]
@@ -418,8 +499,12 @@ mod tests {
 
     #[test]
     fn a_password_login_needs_both_halves() {
-        let login =
-            |name, password| read(&[("CALDAV_USERNAME", name), ("CALDAV_PASSWORD", password)]).unwrap().unnamed.login;
+        let login = |name, password| {
+            read(&[("CALDAV_USERNAME", name), ("CALDAV_PASSWORD", password)])
+                .unwrap()
+                .unnamed
+                .login
+        };
         assert_eq!(
             [login("ada", " "), login("ada", ""), login("", "x")],
             [Login::Password, Login::Missing, Login::Missing]
@@ -428,10 +513,14 @@ mod tests {
 
     #[test]
     fn plaintext_needs_loopback_or_exactly_true() {
-        let accepts = |url, allow| read(&[("CALDAV_URL", url), ("CALDAV_ALLOW_PLAINTEXT", allow)]).is_ok();
+        let accepts =
+            |url, allow| read(&[("CALDAV_URL", url), ("CALDAV_ALLOW_PLAINTEXT", allow)]).is_ok();
         assert!(accepts("http://localhost:5232", "") && accepts("http://[::1]/", ""));
         assert!(accepts("http://nas.example.test/", "true"));
-        assert!(!accepts("http://nas.example.test/", "TRUE") && !accepts("http://localhost.example.test/", "1"));
+        assert!(
+            !accepts("http://nas.example.test/", "TRUE")
+                && !accepts("http://localhost.example.test/", "1")
+        );
     }
 
     #[test]
@@ -446,7 +535,10 @@ mod tests {
             &[("CALDAV_TOKEN", "hunter2"), ("CALDAV_USERNAME", "ada")],
             &[("CALDAV_TOKEN_FILE", "a"), ("CALDAV_PASSWORD", "hunter2")],
             &[("CALDAV_TOKEN", "hunter2"), ("CALDAV_TOKEN_FILE", "a")],
-            &[("CALDAV_PASSWORD", "hunter2"), ("CALDAV_PASSWORD_FILE", "a")],
+            &[
+                ("CALDAV_PASSWORD", "hunter2"),
+                ("CALDAV_PASSWORD_FILE", "a"),
+            ],
             &[("CALDAV_CALENDARS", "")],
             &[("CALDAV_CALENDARS", " , ")],
             &[("CALDAV_CALENDARS", "https://ada:hunter2@example.test/work/")],
@@ -461,23 +553,41 @@ mod tests {
             &[("CALDAV_MAX_EVENTS", "1.5")],
             &[("CALDAV_MAX_RESULT_CHARS", "3999")],
             &[("CALDAV_VIEW", "hunter2")],
-            &[("CALDAV_DEFAULT_CALENDAR", "https://ada:hunter2@example.test/work/")],
+            &[(
+                "CALDAV_DEFAULT_CALENDAR",
+                "https://ada:hunter2@example.test/work/",
+            )],
             &[("CALDAV_READ_ONLY", "hunter2")],
             &[("CALDAV_ALLOW_TOOLS", ",")],
             &[("ELICITATION", "0")],
         ];
         for variables in cases {
             let message = read(variables).unwrap_err().to_string();
-            assert!(variables.iter().all(|(name, _)| message.contains(name)), "{message}");
-            assert!(!message.contains("hunter2") && !message.contains('\n'), "{message}");
+            assert!(
+                variables.iter().all(|(name, _)| message.contains(name)),
+                "{message}"
+            );
+            assert!(
+                !message.contains("hunter2") && !message.contains('\n'),
+                "{message}"
+            );
         }
     }
 
     #[test]
     fn credentials_may_go_only_to_the_configured_origin() {
-        let config = read(&[("CALDAV_URL", "https://dav.example.test/dav/"), ("CALDAV_TOKEN", "a")]).unwrap();
+        let config = read(&[
+            ("CALDAV_URL", "https://dav.example.test/dav/"),
+            ("CALDAV_TOKEN", "a"),
+        ])
+        .unwrap();
         assert!(config.may_send_credentials_to("https://DAV.example.test:443/other"));
-        for url in ["http://dav.example.test/", "https://dav.example.test:8443/", "https://example.test/", "/dav/"] {
+        for url in [
+            "http://dav.example.test/",
+            "https://dav.example.test:8443/",
+            "https://example.test/",
+            "/dav/",
+        ] {
             assert!(!config.may_send_credentials_to(url), "{url}");
         }
     }

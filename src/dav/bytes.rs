@@ -14,7 +14,9 @@ enum Encoded<'a> {
 pub fn serialize<S: Serializer>(bytes: &[u8], serializer: S) -> Result<S::Ok, S::Error> {
     match str::from_utf8(bytes) {
         Ok(text) => Encoded::Text(text.into()),
-        Err(_) => Encoded::Binary { base64: BASE64_STANDARD.encode(bytes) },
+        Err(_) => Encoded::Binary {
+            base64: BASE64_STANDARD.encode(bytes),
+        },
     }
     .serialize(serializer)
 }

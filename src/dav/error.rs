@@ -31,7 +31,11 @@ pub enum DavError {
     )]
     Silent,
     #[error("So far {read} of its {} entries are read, and those are kept. {}", of.map_or("many".to_owned(), |all| all.to_string()), explain_stop(cause))]
-    Unfinished { read: usize, of: Option<usize>, cause: Box<Self> },
+    Unfinished {
+        read: usize,
+        of: Option<usize>,
+        cause: Box<Self>,
+    },
     #[error("The server answered HTTP {0}: {explanation}", explanation = explain_status(*.0))]
     Status(u16),
     #[error(
@@ -48,7 +52,9 @@ pub enum DavError {
          https://HOST/remote.php/dav on Nextcloud, and check that no login page stands in front of it."
     )]
     WebPage,
-    #[error("The server's reply cannot be used: {0}. Try again, and check that CALDAV_URL is a CalDAV address.")]
+    #[error(
+        "The server's reply cannot be used: {0}. Try again, and check that CALDAV_URL is a CalDAV address."
+    )]
     Xml(#[from] XmlError),
     #[error(
         "The server's reply is not a complete WebDAV answer. Try again, and check that CALDAV_URL is a CalDAV address."
@@ -61,7 +67,9 @@ pub enum DavError {
     DestinationDisowned,
     #[error("The server lists more than the limit of {0} {1}. Set CALDAV_URL to one calendar.")]
     TooMany(usize, &'static str),
-    #[error("The calendar lists more than the limit of {0} entries. Move old ones to another calendar.")]
+    #[error(
+        "The calendar lists more than the limit of {0} entries. Move old ones to another calendar."
+    )]
     TooManyEntries(usize),
 }
 
@@ -90,7 +98,9 @@ pub(crate) fn is_transient(status: u16) -> bool {
 
 fn explain_stop(cause: &DavError) -> String {
     match cause {
-        DavError::Transport(Failure::Timeout) => "The time of one call is up: call again to go on.".to_owned(),
+        DavError::Transport(Failure::Timeout) => {
+            "The time of one call is up: call again to go on.".to_owned()
+        }
         other => format!("{other} A later call goes on from there."),
     }
 }
@@ -111,18 +121,24 @@ fn explain_failure(failure: Failure) -> &'static str {
         Failure::Unreachable => {
             "Could not connect to the server. Check the host and port in CALDAV_URL, and that the server is running."
         }
-        Failure::Proxy => "Could not connect through the proxy. Check HTTPS_PROXY, or list the server in NO_PROXY.",
+        Failure::Proxy => {
+            "Could not connect through the proxy. Check HTTPS_PROXY, or list the server in NO_PROXY."
+        }
         Failure::Certificate => {
             "The server's TLS certificate is not trusted: it may be self-signed, expired or for another name. Add its \
              authority to the system's trust store. A self-signed one can be added only if it was made with CA:FALSE, \
              which is not openssl's default. Or, for a server of your own, set CALDAV_INSECURE_TLS=true."
         }
         Failure::Tls => "The TLS handshake failed. Check that the port in CALDAV_URL speaks HTTPS.",
-        Failure::NotSent => "The request could not be sent. Try again, and check CALDAV_URL and the credentials.",
+        Failure::NotSent => {
+            "The request could not be sent. Try again, and check CALDAV_URL and the credentials."
+        }
         Failure::Timeout => {
             "The server did not answer within the limit of 30 s for a request and 55 s for a call. Try again, or ask for less."
         }
-        Failure::Interrupted => "The connection to the server broke before its reply was complete. Try again.",
+        Failure::Interrupted => {
+            "The connection to the server broke before its reply was complete. Try again."
+        }
         Failure::TooLarge => {
             "The server's reply is larger than the limit of 128 MiB. Move old entries to another calendar."
         }
@@ -132,12 +148,18 @@ fn explain_failure(failure: Failure) -> &'static str {
 fn explain_status(status: u16) -> &'static str {
     match status {
         300..=399 => "it redirects elsewhere. Check CALDAV_URL.",
-        403 => "it does not permit this, or does not accept the entry. Check the account's rights to the calendar.",
+        403 => {
+            "it does not permit this, or does not accept the entry. Check the account's rights to the calendar."
+        }
         404 | 410 => "it has nothing at that address. Call list_calendars, and check CALDAV_URL.",
-        405 | 501 => "it does not support this request there. Check that CALDAV_URL is a CalDAV address.",
+        405 | 501 => {
+            "it does not support this request there. Check that CALDAV_URL is a CalDAV address."
+        }
         413 => "the entry is larger than it accepts. Make it smaller.",
         423 => "the entry is locked by another client. Try again later.",
-        507 => "it is out of storage, or the answer would be too large. Free some space, or ask for less.",
+        507 => {
+            "it is out of storage, or the answer would be too large. Free some space, or ask for less."
+        }
         400..=499 => "it did not accept the request. Its log may say why.",
         500..=599 => "it failed or is unavailable. Try again later; its log may say why.",
         _ => "that is not a CalDAV answer. Check CALDAV_URL.",

@@ -28,14 +28,22 @@ pub fn resolve(configured: &Url, base: &Url, href: &str) -> Result<Url, DavError
     url.set_fragment(None);
     // A server behind a TLS proxy takes itself for plain HTTP.
     if (configured.scheme(), url.scheme()) == ("https", "http") && url.host() == configured.host() {
-        let _ = url.set_scheme("https").and_then(|()| url.set_port(configured.port()));
+        let _ = url
+            .set_scheme("https")
+            .and_then(|()| url.set_port(configured.port()));
     }
     if may_receive_credentials(configured, &url) {
         return Ok(url);
     }
-    let is_plain = |character: &char| character.is_ascii_alphanumeric() || ":/.-[]".contains(*character);
+    let is_plain =
+        |character: &char| character.is_ascii_alphanumeric() || ":/.-[]".contains(*character);
     Err(DavError::ForeignOrigin(
-        url.origin().ascii_serialization().chars().filter(is_plain).take(MAX_HOST_NAME_LENGTH).collect(),
+        url.origin()
+            .ascii_serialization()
+            .chars()
+            .filter(is_plain)
+            .take(MAX_HOST_NAME_LENGTH)
+            .collect(),
     ))
 }
 
@@ -49,7 +57,10 @@ pub fn as_collection(mut url: Url) -> Url {
 
 /// The decoded segments of a path: `@` and `%40` are the same, and a final slash means nothing.
 pub fn segments(path: &str) -> Vec<Vec<u8>> {
-    path.split('/').filter(|segment| !segment.is_empty()).map(|segment| percent_decode_str(segment).collect()).collect()
+    path.split('/')
+        .filter(|segment| !segment.is_empty())
+        .map(|segment| percent_decode_str(segment).collect())
+        .collect()
 }
 
 pub fn is_same(one: &Url, other: &Url) -> bool {
@@ -69,7 +80,11 @@ impl Name {
         let decoded = Cow::from(percent_decode_str(segment));
         // Nearly every name is its own encoding.
         Self {
-            decoded: if *decoded == *encoded.as_bytes() { Rc::clone(&encoded).into() } else { decoded.into() },
+            decoded: if *decoded == *encoded.as_bytes() {
+                Rc::clone(&encoded).into()
+            } else {
+                decoded.into()
+            },
             encoded,
         }
     }
@@ -81,9 +96,10 @@ impl Name {
     /// `None` unless `url` is a direct member of the collection, and no collection itself.
     pub fn in_collection(collection: &Url, url: &Url) -> Option<Self> {
         let (parent, last) = url.path().rsplit_once('/')?;
-        let is_parent =
-            collection.path().strip_suffix('/') == Some(parent) || segments(collection.path()) == segments(parent);
-        (is_parent && !last.is_empty() && url.origin() == collection.origin()).then(|| Self::new(last))
+        let is_parent = collection.path().strip_suffix('/') == Some(parent)
+            || segments(collection.path()) == segments(parent);
+        (is_parent && !last.is_empty() && url.origin() == collection.origin())
+            .then(|| Self::new(last))
     }
 
     pub fn encoded(&self) -> &str {
@@ -99,12 +115,23 @@ impl Name {
         let twice: Vec<u8> = percent_encoding::percent_decode(&self.decoded).collect();
         // Servlet containers drop whatever follows a semicolon.
         let stems: Vec<_> = (twice.split(|&byte| byte == b'/'))
-            .map(|piece| piece.split(|&byte| byte == b';').next().unwrap_or_default().trim_ascii())
+            .map(|piece| {
+                piece
+                    .split(|&byte| byte == b';')
+                    .next()
+                    .unwrap_or_default()
+                    .trim_ascii()
+            })
             .collect();
         // An encoded slash is part of a name that was made from a URL.
-        [stems.first(), stems.last()].into_iter().flatten().all(|stem| !stem.is_empty())
+        [stems.first(), stems.last()]
+            .into_iter()
+            .flatten()
+            .all(|stem| !stem.is_empty())
             && !stems.iter().any(|stem| matches!(*stem, b"." | b".."))
-            && !twice.iter().any(|&byte| byte == b'\\' || byte.is_ascii_control())
+            && !twice
+                .iter()
+                .any(|&byte| byte == b'\\' || byte.is_ascii_control())
     }
 }
 
@@ -157,7 +184,10 @@ mod tests {
         ] {
             assert!(!Name::new(name).is_safe(), "{name}");
         }
-        assert!(Name::new("a b?#.ics").is_safe() && Name::new("https:%2F%2Fexample.test%2F7.ics").is_safe());
+        assert!(
+            Name::new("a b?#.ics").is_safe()
+                && Name::new("https:%2F%2Fexample.test%2F7.ics").is_safe()
+        );
         assert_eq!(Name::new("a b?#.ics").encoded(), "a%20b%3F%23.ics");
     }
 }

@@ -65,7 +65,13 @@ pub struct Request {
 impl Request {
     /// A request with no headers and no body.
     pub fn new(method: Method, url: impl Into<String>) -> Self {
-        Self { method, url: url.into(), headers: Vec::new(), body: Vec::new(), account: None }
+        Self {
+            method,
+            url: url.into(),
+            headers: Vec::new(),
+            body: Vec::new(),
+            account: None,
+        }
     }
 
     /// Adds a header.
@@ -123,7 +129,11 @@ impl Response {
 
     /// A reply with no headers and no body.
     pub fn new(status: u16) -> Self {
-        Self { status, headers: Vec::new(), body: Vec::new() }
+        Self {
+            status,
+            headers: Vec::new(),
+            body: Vec::new(),
+        }
     }
 
     /// Adds a header.
@@ -155,7 +165,10 @@ impl Response {
     }
 
     pub(crate) fn charset(&self) -> Option<&str> {
-        let mut parameters = self.header("content-type")?.split(';').filter_map(|parameter| parameter.split_once('='));
+        let mut parameters = self
+            .header("content-type")?
+            .split(';')
+            .filter_map(|parameter| parameter.split_once('='));
         parameters
             .find(|(name, _)| name.trim().eq_ignore_ascii_case("charset"))
             .map(|(_, value)| value.trim().trim_matches('"'))
@@ -168,9 +181,15 @@ impl Response {
 
     /// The seconds that the server asks to be left alone, by its own clock if it shows that (RFC 9110 §10.2.3).
     pub(crate) fn retry_after(&self, now: i64) -> Option<i64> {
-        let wait = self.header("retry-after").filter(|_| matches!(self.status, 429 | 503))?.trim();
+        let wait = self
+            .header("retry-after")
+            .filter(|_| matches!(self.status, 429 | 503))?
+            .trim();
         let until_then = || Some(read_date(wait)? - self.date().unwrap_or(now));
-        wait.parse().ok().or_else(until_then).map(|seconds: i64| seconds.max(0))
+        wait.parse()
+            .ok()
+            .or_else(until_then)
+            .map(|seconds: i64| seconds.max(0))
     }
 
     /// Whether it may bear on the requests that are still to go.
@@ -185,11 +204,16 @@ impl Response {
 
 /// As seconds since 1970.
 pub(super) fn read_date(date: &str) -> Option<i64> {
-    chrono::DateTime::parse_from_rfc2822(date).ok().map(|date| date.timestamp())
+    chrono::DateTime::parse_from_rfc2822(date)
+        .ok()
+        .map(|date| date.timestamp())
 }
 
 fn named<'a>(headers: &'a [(String, String)], name: &str) -> impl Iterator<Item = &'a str> {
-    headers.iter().filter(move |(key, _)| key.eq_ignore_ascii_case(name)).map(|(_, value)| value.as_str())
+    headers
+        .iter()
+        .filter(move |(key, _)| key.eq_ignore_ascii_case(name))
+        .map(|(_, value)| value.as_str())
 }
 
 /// Why a request got no complete reply.

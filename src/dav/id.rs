@@ -12,9 +12,13 @@ use base64::{Engine, prelude::BASE64_URL_SAFE_NO_PAD as BASE64};
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum IdError {
-    #[error("That is no id or ref of this server. Use a `ref`, `id` or `series_id` exactly as list_{0}s gave it.")]
+    #[error(
+        "That is no id or ref of this server. Use a `ref`, `id` or `series_id` exactly as list_{0}s gave it."
+    )]
     Malformed(&'static str),
-    #[error("That id belongs to another kind of entry ({0}). Use get_{0}, update_{0} or delete_{0}.")]
+    #[error(
+        "That id belongs to another kind of entry ({0}). Use get_{0}, update_{0} or delete_{0}."
+    )]
     OtherKind(&'static str),
     #[error(
         "That id is not in an available calendar: the calendar is gone, or CALDAV_CALENDARS does not allow it. List again for current ids."
@@ -33,7 +37,12 @@ fn tag(kind: Kind) -> &'static str {
 }
 
 pub fn series(kind: Kind, calendar: &Calendar, name: &Name) -> String {
-    format!("{}.{}.{}", tag(kind), BASE64.encode(calendar.id()), BASE64.encode(name.encoded()))
+    format!(
+        "{}.{}.{}",
+        tag(kind),
+        BASE64.encode(calendar.id()),
+        BASE64.encode(name.encoded())
+    )
 }
 
 /// `frame` is that of the series' slots.
@@ -55,7 +64,10 @@ pub fn with_slot(series_id: &str, slot: Option<When>, frame: Option<&Frame>) -> 
 /// What an id or a ref says that it names.
 pub fn kind_of(id: &str) -> Option<Kind> {
     let given = id.trim().split('.').next()?;
-    Kind::ALL.into_iter().find(|&kind| tag(kind) == given).or_else(|| Some(Ref::parse(id)?.kind))
+    Kind::ALL
+        .into_iter()
+        .find(|&kind| tag(kind) == given)
+        .or_else(|| Some(Ref::parse(id)?.kind))
 }
 
 /// The id of the calendar that an entry's id names.
@@ -65,7 +77,10 @@ pub fn calendar_of(id: &str) -> Option<String> {
 
 pub fn decode(id: &str, kind: Kind, registry: &Registry) -> Result<(Place, Option<When>), IdError> {
     let malformed = || IdError::Malformed(kind.noun());
-    let (given, parts) = (kind_of(id).ok_or_else(malformed)?, id.trim().split('.').skip(1));
+    let (given, parts) = (
+        kind_of(id).ok_or_else(malformed)?,
+        id.trim().split('.').skip(1),
+    );
     if given != kind {
         return Err(IdError::OtherKind(given.noun()));
     }
@@ -79,7 +94,12 @@ pub fn decode(id: &str, kind: Kind, registry: &Registry) -> Result<(Place, Optio
         _ => return Err(malformed()),
     };
     let calendar = registry.with_id(path)?.ok_or(IdError::NotAllowed)?;
-    Ok((Place::new(&calendar, Name::new(name)).filter(|_| !name.contains('/')).ok_or_else(malformed)?, slot))
+    Ok((
+        Place::new(&calendar, Name::new(name))
+            .filter(|_| !name.contains('/'))
+            .ok_or_else(malformed)?,
+        slot,
+    ))
 }
 
 fn read_slot(text: &str) -> Option<When> {
@@ -88,7 +108,9 @@ fn read_slot(text: &str) -> Option<When> {
         Stamp::Date(day) => When::Day(day.date()),
         Stamp::Utc(wall) => When::At(Instant(wall.0)),
         Stamp::Local(wall) => {
-            let name = parameters.split(';').find_map(|parameter| parameter.strip_prefix("TZID="))?;
+            let name = parameters
+                .split(';')
+                .find_map(|parameter| parameter.strip_prefix("TZID="))?;
             When::At(Zone::named(name)?.instant(wall))
         }
     })

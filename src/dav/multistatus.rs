@@ -14,8 +14,13 @@ const MAX_ROWS: usize = 100_000;
 
 /// `root` is a prefixed name: `d:` for DAV, `c:` for CalDAV, `s:` for CalendarServer, `a:` for Apple.
 pub fn request(method: Method, url: &Url, depth: u8, root: &str, content: &str) -> Request {
-    let [d, c, s, a] =
-        [Namespace::Dav, Namespace::CalDav, Namespace::CalendarServer, Namespace::Apple].map(Namespace::uri);
+    let [d, c, s, a] = [
+        Namespace::Dav,
+        Namespace::CalDav,
+        Namespace::CalendarServer,
+        Namespace::Apple,
+    ]
+    .map(Namespace::uri);
     let body = format!(
         r#"<?xml version="1.0" encoding="utf-8"?><{root} xmlns:d="{d}" xmlns:c="{c}" xmlns:s="{s}" xmlns:a="{a}">{content}</{root}>"#
     );
@@ -26,7 +31,13 @@ pub fn request(method: Method, url: &Url, depth: u8, root: &str, content: &str) 
 }
 
 pub fn propfind(url: &Url, depth: u8, properties: &str) -> Request {
-    request(Method::Propfind, url, depth, "d:propfind", &format!("<d:prop>{properties}</d:prop>"))
+    request(
+        Method::Propfind,
+        url,
+        depth,
+        "d:propfind",
+        &format!("<d:prop>{properties}</d:prop>"),
+    )
 }
 
 pub struct Row {
@@ -39,7 +50,10 @@ pub struct Row {
 
 impl Row {
     pub fn text(&self, name: Tag) -> Option<&str> {
-        self.found.child(name).map(|property| property.text.trim()).filter(|text| !text.is_empty())
+        self.found
+            .child(name)
+            .map(|property| property.text.trim())
+            .filter(|text| !text.is_empty())
     }
 }
 
@@ -62,9 +76,10 @@ pub fn read(response: &Response, mut on_row: impl FnMut(Row)) -> Result<Element,
         Ok(())
     });
     match root {
-        Ok(root) if root.is((Namespace::Dav, "multistatus")) => {
-            Ok(Element { children: token.into_iter().collect(), ..root })
-        }
+        Ok(root) if root.is((Namespace::Dav, "multistatus")) => Ok(Element {
+            children: token.into_iter().collect(),
+            ..root
+        }),
         _ if is_web_page(response) => Err(DavError::WebPage),
         Ok(_) => Err(DavError::Incomplete),
         Err(error) => Err(error),
@@ -75,24 +90,40 @@ pub fn is_web_page(response: &Response) -> bool {
     let start = response.body.trim_ascii_start();
     let head = start[..start.len().min(1_024)].to_ascii_lowercase();
     let has = |mark: &str| memchr::memmem::find(&head, mark.as_bytes()).is_some();
-    response.header("content-type").is_some_and(|kind| kind.contains("text/html"))
+    response
+        .header("content-type")
+        .is_some_and(|kind| kind.contains("text/html"))
         || (start.starts_with(b"<") && (has("<!doctype html") || has("<html")))
 }
 
 fn status_in(element: &Element) -> Option<u16> {
-    element.child((Namespace::Dav, "status"))?.text.split_whitespace().nth(1)?.parse().ok()
+    element
+        .child((Namespace::Dav, "status"))?
+        .text
+        .split_whitespace()
+        .nth(1)?
+        .parse()
+        .ok()
 }
 
 fn row(mut response: Element) -> Option<Row> {
-    let (href, status) = (response.child(HREF)?.text.trim().to_owned(), status_in(&response));
+    let (href, status) = (
+        response.child(HREF)?.text.trim().to_owned(),
+        status_in(&response),
+    );
     response.children = std::mem::take(&mut response.children)
         .into_iter()
         .filter(|child| {
-            child.is((Namespace::Dav, "propstat")) && status_in(child).is_none_or(|status| status / 100 == 2)
+            child.is((Namespace::Dav, "propstat"))
+                && status_in(child).is_none_or(|status| status / 100 == 2)
         })
         .flat_map(|propstat| propstat.children)
         .filter(|child| child.is((Namespace::Dav, "prop")))
         .flat_map(|prop| prop.children)
         .collect();
-    Some(Row { href, status, found: response })
+    Some(Row {
+        href,
+        status,
+        found: response,
+    })
 }

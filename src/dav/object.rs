@@ -15,8 +15,10 @@ impl Etag {
 
     pub fn new(text: &str) -> Option<Self> {
         let text = text.trim();
-        let is_header_safe = text.len() <= Self::LONGEST && text.bytes().all(|byte| (b' '..=b'~').contains(&byte));
-        (is_header_safe && !["", "*", "\"\""].contains(&text) && !text.starts_with("W/")).then(|| Self(text.to_owned()))
+        let is_header_safe =
+            text.len() <= Self::LONGEST && text.bytes().all(|byte| (b' '..=b'~').contains(&byte));
+        (is_header_safe && !["", "*", "\"\""].contains(&text) && !text.starts_with("W/"))
+            .then(|| Self(text.to_owned()))
     }
 
     pub fn of(response: &Response) -> Option<Self> {
@@ -39,19 +41,30 @@ fn request(method: Method, place: &Place) -> Request {
 
 /// Uncompressed, because Cyrus and proxies alter the ETag of a compressed reply.
 pub fn get(place: &Place) -> Request {
-    request(Method::Get, place).with_header("Accept-Encoding", "identity").with_header("Cache-Control", "no-cache")
+    request(Method::Get, place)
+        .with_header("Accept-Encoding", "identity")
+        .with_header("Cache-Control", "no-cache")
 }
 
 pub fn ask_etag(place: &Place) -> Request {
-    place.calendar.prepare(multistatus::propfind(&place.url(), 0, "<d:getetag/>"))
+    place
+        .calendar
+        .prepare(multistatus::propfind(&place.url(), 0, "<d:getetag/>"))
 }
 
 /// Only the entry's own row counts. Its href may lie under another path than the one asked for, as on Synology.
 pub fn read_etag(place: &Place, response: &Response) -> Result<Option<Etag>, DavError> {
-    let is_own = |row: &Row| row.href.rsplit('/').next().is_some_and(|last| Name::new(last) == *place.name());
+    let is_own = |row: &Row| {
+        row.href
+            .rsplit('/')
+            .next()
+            .is_some_and(|last| Name::new(last) == *place.name())
+    };
     let mut etag = None;
     multistatus::read(response, |row| {
-        etag = etag.take().or_else(|| Etag::new(row.text(ETAG).filter(|_| is_own(&row))?))
+        etag = etag
+            .take()
+            .or_else(|| Etag::new(row.text(ETAG).filter(|_| is_own(&row))?))
     })?;
     Ok(etag)
 }
@@ -70,7 +83,9 @@ pub fn read_size(response: &Response) -> Result<Option<usize>, DavError> {
 }
 
 fn put(place: &Place, bytes: &[u8]) -> Request {
-    request(Method::Put, place).with_header("Content-Type", "text/calendar; charset=utf-8").with_body(bytes)
+    request(Method::Put, place)
+        .with_header("Content-Type", "text/calendar; charset=utf-8")
+        .with_body(bytes)
 }
 
 pub fn create(place: &Place, bytes: &[u8]) -> Request {
@@ -101,5 +116,7 @@ pub fn with_bare_destination(mut relocation: Request, to: &Place) -> Request {
 /// Asks the server to send no notices for this write. `Schedule-Reply` is the standard header (RFC 6638 §8.1), and
 /// `Scheduling-Enabled` is the one that Cyrus obeys on a PUT.
 pub fn without_reply(request: Request) -> Request {
-    request.with_header("Schedule-Reply", "F").with_header("Scheduling-Enabled", "F")
+    request
+        .with_header("Schedule-Reply", "F")
+        .with_header("Scheduling-Enabled", "F")
 }

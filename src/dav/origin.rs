@@ -4,7 +4,8 @@ use url::{Host, Url};
 
 /// Whether `target` may receive the credentials that were configured for `configured`.
 pub fn may_receive_credentials(configured: &Url, target: &Url) -> bool {
-    !has_userinfo(target) && (configured.origin() == target.origin() || is_icloud_partition(configured, target))
+    !has_userinfo(target)
+        && (configured.origin() == target.origin() || is_icloud_partition(configured, target))
 }
 
 /// iCloud keeps each account's calendars on a numbered host.
@@ -13,11 +14,15 @@ fn is_icloud_partition(configured: &Url, target: &Url) -> bool {
     let (Some(front), Some(host)) = (configured.domain(), target.domain()) else {
         return false;
     };
-    let number = host.strip_suffix(front).and_then(|rest| rest.strip_suffix('-')?.strip_prefix('p'));
+    let number = host
+        .strip_suffix(front)
+        .and_then(|rest| rest.strip_suffix('-')?.strip_prefix('p'));
     default_https(configured)
         && default_https(target)
         && matches!(front, "caldav.icloud.com" | "caldav.icloud.com.cn")
-        && number.is_some_and(|digits| !digits.is_empty() && digits.bytes().all(|byte| byte.is_ascii_digit()))
+        && number.is_some_and(|digits| {
+            !digits.is_empty() && digits.bytes().all(|byte| byte.is_ascii_digit())
+        })
 }
 
 pub fn has_userinfo(url: &Url) -> bool {
@@ -39,11 +44,22 @@ mod tests {
 
     #[test]
     fn only_icloud_may_hand_over_to_another_host() {
-        let allowed = |from: &str, to: &str| may_receive_credentials(&from.parse().unwrap(), &to.parse().unwrap());
+        let allowed = |from: &str, to: &str| {
+            may_receive_credentials(&from.parse().unwrap(), &to.parse().unwrap())
+        };
         let icloud = "https://caldav.icloud.com/";
-        assert!(allowed(icloud, "https://p42-caldav.icloud.com:443/1/calendars/"));
-        assert!(allowed("https://caldav.icloud.com.cn/", "https://p203-caldav.icloud.com.cn/"));
-        assert!(allowed("https://dav.example.test/a", "https://DAV.example.test:443/b"));
+        assert!(allowed(
+            icloud,
+            "https://p42-caldav.icloud.com:443/1/calendars/"
+        ));
+        assert!(allowed(
+            "https://caldav.icloud.com.cn/",
+            "https://p203-caldav.icloud.com.cn/"
+        ));
+        assert!(allowed(
+            "https://dav.example.test/a",
+            "https://DAV.example.test:443/b"
+        ));
         for foreign in [
             "http://p42-caldav.icloud.com/",
             "https://p42-caldav.icloud.com:8443/",
@@ -55,6 +71,9 @@ mod tests {
         ] {
             assert!(!allowed(icloud, foreign), "{foreign}");
         }
-        assert!(!allowed("https://caldav.example.test/", "https://p1-caldav.example.test/"));
+        assert!(!allowed(
+            "https://caldav.example.test/",
+            "https://p1-caldav.example.test/"
+        ));
     }
 }

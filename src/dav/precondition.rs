@@ -49,14 +49,22 @@ pub enum Cause {
 }
 
 pub fn cause_of(refusal: &Response) -> Option<Cause> {
-    let error = Element::parse(Some(&refusal.body).filter(|body| body.len() <= MAX_EXPLANATION_LENGTH)?).ok()?;
+    let error =
+        Element::parse(Some(&refusal.body).filter(|body| body.len() <= MAX_EXPLANATION_LENGTH)?)
+            .ok()?;
     let names = |&tag: &Tag| error.descendant(tag).is_some();
     if names(&(CalDav, "no-uid-conflict")) {
         Some(Cause::UidTaken)
-    } else if error.child((Sabre, "exception")).is_some_and(|class| class.text.contains("MaxInstancesExceeded")) {
+    } else if error
+        .child((Sabre, "exception"))
+        .is_some_and(|class| class.text.contains("MaxInstancesExceeded"))
+    {
         Some(Cause::Other(TOO_MANY_FOR_SABRE))
     } else {
-        let known = CAUSES.iter().find(|(tags, _)| tags.iter().any(names)).map(|&(_, words)| Cause::Other(words));
+        let known = CAUSES
+            .iter()
+            .find(|(tags, _)| tags.iter().any(names))
+            .map(|&(_, words)| Cause::Other(words));
         known.or_else(|| error.child((Sabre, "exception")).map(|_| Cause::Exception))
     }
 }

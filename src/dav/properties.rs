@@ -10,7 +10,8 @@ use crate::calendar::Kind;
 use crate::text::Untrusted;
 use url::Url;
 
-const OF_A_PRINCIPAL: &str = "<d:current-user-principal/><c:calendar-home-set/><c:calendar-user-address-set/>";
+const OF_A_PRINCIPAL: &str =
+    "<d:current-user-principal/><c:calendar-home-set/><c:calendar-user-address-set/>";
 /// Not ctag or sync-token: Radicale reads a whole calendar to answer either.
 const OF_A_CALENDAR: &str = "<d:resourcetype/><d:displayname/><c:calendar-description/><a:calendar-color/>\
     <c:supported-calendar-component-set/><d:current-user-privilege-set/><c:schedule-calendar-transp/><s:source/>\
@@ -26,7 +27,11 @@ pub fn list_home(url: &Url) -> Request {
 }
 
 pub fn ask_default_calendar(url: &Url) -> Request {
-    multistatus::propfind(url, 0, "<c:schedule-default-calendar-URL/><c:schedule-inbox-URL/>")
+    multistatus::propfind(
+        url,
+        0,
+        "<c:schedule-default-calendar-URL/><c:schedule-inbox-URL/>",
+    )
 }
 
 pub fn options(url: &Url) -> Request {
@@ -58,11 +63,15 @@ impl CalendarFacts {
 impl Row {
     pub(super) fn hrefs(&self, name: Tag) -> impl Iterator<Item = &str> {
         let hrefs = self.found.all(name).flat_map(|property| property.all(HREF));
-        hrefs.map(|href| href.text.trim()).filter(|href| !href.is_empty())
+        hrefs
+            .map(|href| href.text.trim())
+            .filter(|href| !href.is_empty())
     }
 
     fn contains(&self, property: Tag, value: Tag) -> bool {
-        self.found.child(property).is_some_and(|property| property.descendant(value).is_some())
+        self.found
+            .child(property)
+            .is_some_and(|property| property.descendant(value).is_some())
     }
 
     pub fn principal(&self) -> Option<&str> {
@@ -88,20 +97,31 @@ impl Row {
     /// `None` for anything but a calendar. SOGo's default calendar is also typed as an outbox, and counts.
     pub fn calendar(&self) -> Option<CalendarFacts> {
         let is_typed = |name| self.contains(RESOURCE_TYPE, name);
-        let is_subscribed =
-            is_typed((CalendarServer, "subscribed")) || self.hrefs((CalendarServer, "source")).next().is_some();
+        let is_subscribed = is_typed((CalendarServer, "subscribed"))
+            || self.hrefs((CalendarServer, "source")).next().is_some();
         if !(is_typed((CalDav, "calendar")) || is_typed((CalendarServer, "subscribed")))
             || is_typed((CalDav, "schedule-inbox"))
         {
             return None;
         }
-        let privileges = self.found.child((Dav, "current-user-privilege-set")).filter(|set| !set.children.is_empty());
+        let privileges = self
+            .found
+            .child((Dav, "current-user-privilege-set"))
+            .filter(|set| !set.children.is_empty());
         let grants = |names: &[&'static str]| {
-            privileges.is_none_or(|set| names.iter().any(|&name| set.descendant((Dav, name)).is_some()))
+            privileges.is_none_or(|set| {
+                names
+                    .iter()
+                    .any(|&name| set.descendant((Dav, name)).is_some())
+            })
         };
-        let listed =
-            self.found.all((CalDav, "supported-calendar-component-set")).flat_map(|set| set.all((CalDav, "comp")));
-        let listed: Vec<_> = listed.filter_map(|component| component.attribute("name")).collect();
+        let listed = self
+            .found
+            .all((CalDav, "supported-calendar-component-set"))
+            .flat_map(|set| set.all((CalDav, "comp")));
+        let listed: Vec<_> = listed
+            .filter_map(|component| component.attribute("name"))
+            .collect();
         let is_listed = |known: &&str| listed.iter().any(|name| name.eq_ignore_ascii_case(known));
         let text = |name| self.text(name).map(Untrusted::new);
         Some(CalendarFacts {
@@ -114,9 +134,15 @@ impl Row {
                 .collect(),
             is_read_only: is_subscribed || !grants(&["all", "write", "write-content", "bind"]),
             is_subscribed,
-            is_transparent: self.contains((CalDav, "schedule-calendar-transp"), (CalDav, "transparent")),
+            is_transparent: self.contains(
+                (CalDav, "schedule-calendar-transp"),
+                (CalDav, "transparent"),
+            ),
             grants_only_free_busy: !grants(&["all", "read"])
-                && self.contains((Dav, "current-user-privilege-set"), (CalDav, "read-free-busy")),
+                && self.contains(
+                    (Dav, "current-user-privilege-set"),
+                    (CalDav, "read-free-busy"),
+                ),
             delegator: None,
         })
     }

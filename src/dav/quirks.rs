@@ -81,21 +81,47 @@ pub struct ServerQuirks {
 
 impl ServerQuirks {
     /// From any replies of discovery, and the root and rows of a multistatus.
-    pub fn recognise(url: &Url, replies: &[&Response], multistatus: &Element, rows: &[Row]) -> Self {
+    pub fn recognise(
+        url: &Url,
+        replies: &[&Response],
+        multistatus: &Element,
+        rows: &[Row],
+    ) -> Self {
         let has = |name| replies.iter().any(|reply| reply.header(name).is_some());
-        let is_served_by =
-            |name| replies.iter().any(|reply| reply.header("server").is_some_and(|server| server.starts_with(name)));
+        let is_served_by = |name| {
+            replies.iter().any(|reply| {
+                reply
+                    .header("server")
+                    .is_some_and(|server| server.starts_with(name))
+            })
+        };
         // A proxy replaces `Server`, but leaves the namespaces of a calendar's privileges.
         let uses = |namespace: Namespace| {
-            multistatus.attributes.iter().any(|(_, value)| value == namespace.uri())
+            multistatus
+                .attributes
+                .iter()
+                .any(|(_, value)| value == namespace.uri())
                 || rows.iter().any(|row| row.found.has_any_from(namespace))
         };
-        let is_nextcloud =
-            replies.iter().any(|reply| reply.header_list("dav").iter().any(|class| class == "nc-calendar-trashbin"));
-        let indexed = Self { has_index: true, ..Self::default() };
+        let is_nextcloud = replies.iter().any(|reply| {
+            reply
+                .header_list("dav")
+                .iter()
+                .any(|class| class == "nc-calendar-trashbin")
+        });
+        let indexed = Self {
+            has_index: true,
+            ..Self::default()
+        };
         if is_hosted_at(url, "mailbox.org") {
-            Self { sliding_window: Some((30, 365)), ..Self::default() }
-        } else if rows.iter().any(|row| row.text((Namespace::Radicale, "version")).is_some()) {
+            Self {
+                sliding_window: Some((30, 365)),
+                ..Self::default()
+            }
+        } else if rows
+            .iter()
+            .any(|row| row.text((Namespace::Radicale, "version")).is_some())
+        {
             Self {
                 dates_its_calendars: true,
                 is_faster_in_turn: true,
@@ -160,7 +186,9 @@ impl ServerQuirks {
 
 /// Google's CalDAV takes only OAuth.
 pub fn is_google(url: &Url) -> bool {
-    ["google.com", "googleusercontent.com", "googleapis.com"].into_iter().any(|domain| is_hosted_at(url, domain))
+    ["google.com", "googleusercontent.com", "googleapis.com"]
+        .into_iter()
+        .any(|domain| is_hosted_at(url, domain))
 }
 
 fn is_hosted_at(url: &Url, domain: &str) -> bool {

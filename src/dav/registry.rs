@@ -35,7 +35,11 @@ impl Calendar {
 
     /// Nextcloud serves a subscription's entries only to a client that asks for its copy.
     pub(super) fn prepare(&self, request: Request) -> Request {
-        if self.facts.is_subscribed { request.with_header("X-NC-CalDAV-Webcal-Caching", "On") } else { request }
+        if self.facts.is_subscribed {
+            request.with_header("X-NC-CalDAV-Webcal-Caching", "On")
+        } else {
+            request
+        }
     }
 }
 
@@ -48,16 +52,25 @@ pub struct Place {
 
 impl Place {
     pub fn new(calendar: &Rc<Calendar>, name: Name) -> Option<Self> {
-        name.is_safe().then(|| Self { calendar: Rc::clone(calendar), name })
+        name.is_safe().then(|| Self {
+            calendar: Rc::clone(calendar),
+            name,
+        })
     }
 
     pub fn fresh(calendar: &Rc<Calendar>, random: uuid::Uuid) -> Self {
-        Self { calendar: Rc::clone(calendar), name: Name::new(&format!("{random}.ics")) }
+        Self {
+            calendar: Rc::clone(calendar),
+            name: Name::new(&format!("{random}.ics")),
+        }
     }
 
     #[must_use]
     pub fn moved_to(&self, calendar: &Rc<Calendar>) -> Self {
-        Self { calendar: Rc::clone(calendar), name: self.name.clone() }
+        Self {
+            calendar: Rc::clone(calendar),
+            name: self.name.clone(),
+        }
     }
 
     pub fn name(&self) -> &Name {
@@ -73,13 +86,19 @@ impl Place {
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum RegistryError {
-    #[error("Entry {0} of CALDAV_CALENDARS matches several calendars: {1}. Replace it with the full path of one.")]
+    #[error(
+        "Entry {0} of CALDAV_CALENDARS matches several calendars: {1}. Replace it with the full path of one."
+    )]
     AmbiguousEntry(usize, String),
-    #[error("The account has more than the limit of {MAX_CALENDARS} calendars. Name those to use in CALDAV_CALENDARS.")]
+    #[error(
+        "The account has more than the limit of {MAX_CALENDARS} calendars. Name those to use in CALDAV_CALENDARS."
+    )]
     TooMany,
     #[error("That matches several calendars: {0}. Give the id of one.")]
     Ambiguous(String),
-    #[error("No such calendar is available: it does not exist, or CALDAV_CALENDARS does not allow it. {0}")]
+    #[error(
+        "No such calendar is available: it does not exist, or CALDAV_CALENDARS does not allow it. {0}"
+    )]
     Unknown(String),
     #[error(
         "That may be in an account that is not available. {0} For another account, put its name first, as in NAME:calendar."
@@ -107,17 +126,30 @@ impl Allowed {
     ) -> Result<Self, RegistryError> {
         found.sort_by_cached_key(|(url, _)| href::segments(url.path()));
         found.dedup_by(|(one, _), (other, _)| href::is_same(one, other));
-        let found = found.into_iter().map(|(url, facts)| (href::as_collection(url), facts));
-        let found: Vec<_> =
-            found.map(|(url, facts)| Rc::new(Calendar { id: id_in(account, url.path()), url, facts })).collect();
+        let found = found
+            .into_iter()
+            .map(|(url, facts)| (href::as_collection(url), facts));
+        let found: Vec<_> = found
+            .map(|(url, facts)| {
+                Rc::new(Calendar {
+                    id: id_in(account, url.path()),
+                    url,
+                    facts,
+                })
+            })
+            .collect();
 
         let is_own = |calendar: &Calendar| calendar.facts.delegator.is_none();
-        let mut is_allowed: Vec<_> = found.iter().map(|calendar| allow_list.is_empty() && is_own(calendar)).collect();
+        let mut is_allowed: Vec<_> = found
+            .iter()
+            .map(|calendar| allow_list.is_empty() && is_own(calendar))
+            .collect();
         let mut unmatched = Vec::new();
         for (entry, number) in allow_list.iter().zip(1..) {
             let entry = entry.strip_prefix(&id_in(account, "")).unwrap_or(entry);
-            let mut matching: Vec<_> =
-                (0..found.len()).filter(|&index| is_addressed_by(&found[index], entry)).collect();
+            let mut matching: Vec<_> = (0..found.len())
+                .filter(|&index| is_addressed_by(&found[index], entry))
+                .collect();
             if matching.iter().any(|&index| is_own(&found[index])) {
                 matching.retain(|&index| is_own(&found[index]));
             }
@@ -141,7 +173,9 @@ impl Allowed {
         if calendars.len() > MAX_CALENDARS {
             return Err(RegistryError::TooMany);
         }
-        let count_own = |calendars: &[Rc<Calendar>]| calendars.iter().filter(|calendar| is_own(calendar)).count();
+        let count_own = |calendars: &[Rc<Calendar>]| {
+            calendars.iter().filter(|calendar| is_own(calendar)).count()
+        };
         Ok(Self {
             withheld: count_own(&found) - count_own(&calendars),
             calendars,
@@ -171,12 +205,16 @@ impl Registry {
     pub fn add(&mut self, account: Option<&str>, allowed: &Allowed) {
         self.accounts.push(account.map(str::to_owned));
         self.calendars.extend_from_slice(&allowed.calendars);
-        let usual = allowed.calendars.iter().filter(|calendar| allowed.were_named || !calendar.facts.is_subscribed);
+        let usual = allowed
+            .calendars
+            .iter()
+            .filter(|calendar| allowed.were_named || !calendar.facts.is_subscribed);
         self.usual.extend(usual.cloned());
     }
 
     pub fn add_missing(&mut self, account: Option<&str>, reason: &str) {
-        self.missing.push((account.map(str::to_owned), reason.to_owned()));
+        self.missing
+            .push((account.map(str::to_owned), reason.to_owned()));
     }
 
     pub fn all(&self) -> &[Rc<Calendar>] {
@@ -185,15 +223,23 @@ impl Registry {
 
     /// By id, or else by address, or else by display name.
     pub fn find(&self, wanted: &str) -> Result<Rc<Calendar>, RegistryError> {
-        let is_named =
-            |calendar: &Calendar, text: &str| calendar.facts.name.as_ref().is_some_and(|name| name.same_words_as(text));
+        let is_named = |calendar: &Calendar, text: &str| {
+            calendar
+                .facts
+                .name
+                .as_ref()
+                .is_some_and(|name| name.same_words_as(text))
+        };
         match self.only(wanted.trim(), is_addressed_by)? {
             Some(found) => Ok(found),
             None => self.only(wanted.trim(), is_named)?.ok_or_else(|| {
                 RegistryError::Unknown(match self.calendars.is_empty() {
                     true => "Call list_calendars to see why there are none.".to_owned(),
                     false => {
-                        format!("Use one of: {}. If it is new, call list_calendars first.", ids(self.calendars.iter()))
+                        format!(
+                            "Use one of: {}. If it is new, call list_calendars first.",
+                            ids(self.calendars.iter())
+                        )
                     }
                 })
             }),
@@ -204,13 +250,19 @@ impl Registry {
     pub fn with_id(&self, id: &str) -> Result<Option<Rc<Calendar>>, RegistryError> {
         let (account, path) = split_id(id);
         match self.knows(account) {
-            true => Ok(self.calendars.iter().find(|one| one.account() == account && is_at(one, path)).cloned()),
+            true => Ok(self
+                .calendars
+                .iter()
+                .find(|one| one.account() == account && is_at(one, path))
+                .cloned()),
             false => self.only(id, is_at),
         }
     }
 
     pub fn knows(&self, account: Option<&str>) -> bool {
-        self.accounts.iter().any(|known| known.as_deref() == account)
+        self.accounts
+            .iter()
+            .any(|known| known.as_deref() == account)
     }
 
     /// The one that `matches` the text, or what follows its account's name there.
@@ -220,12 +272,20 @@ impl Registry {
         matches: impl Fn(&Calendar, &str) -> bool,
     ) -> Result<Option<Rc<Calendar>>, RegistryError> {
         let (account, rest) = split_id(text);
-        let in_account = |calendar: &&Rc<Calendar>| calendar.account() == account && matches(calendar, rest);
+        let in_account =
+            |calendar: &&Rc<Calendar>| calendar.account() == account && matches(calendar, rest);
         let mut matching: Vec<_> = self.calendars.iter().filter(in_account).collect();
         if matching.is_empty() || (account.is_none() && !text.starts_with('/')) {
-            matching = self.calendars.iter().filter(|calendar| matches(calendar, text)).collect();
+            matching = self
+                .calendars
+                .iter()
+                .filter(|calendar| matches(calendar, text))
+                .collect();
             let is_elsewhere = account.is_some() && self.knows(account);
-            let named = self.missing.iter().find(|(name, _)| name.as_deref() == account);
+            let named = self
+                .missing
+                .iter()
+                .find(|(name, _)| name.as_deref() == account);
             if let Some((_, reason)) = named.or(self.missing.first()).filter(|_| !is_elsewhere) {
                 return Err(RegistryError::Unavailable(reason.clone()));
             }
@@ -244,7 +304,12 @@ impl Registry {
             let account = Some(name.trim()).filter(|&name| self.knows(Some(name)));
             match self.find(&id_in(account, name.trim())) {
                 Err(RegistryError::Unknown(_)) if account.is_some() => {
-                    named.extend(self.usual.iter().filter(|one| one.account() == account).cloned());
+                    named.extend(
+                        self.usual
+                            .iter()
+                            .filter(|one| one.account() == account)
+                            .cloned(),
+                    );
                 }
                 found => named.push(found?),
             }
@@ -265,7 +330,9 @@ pub fn id_in(account: Option<&str>, path: &str) -> String {
 /// The account, if it names one, and the rest.
 pub fn split_id(id: &str) -> (Option<&str>, &str) {
     match id.split_once(':') {
-        Some((account, rest)) if !account.contains('/') && !rest.starts_with("//") => (Some(account), rest),
+        Some((account, rest)) if !account.contains('/') && !rest.starts_with("//") => {
+            (Some(account), rest)
+        }
         _ => (None, id),
     }
 }
@@ -287,6 +354,15 @@ fn is_addressed_by(calendar: &Calendar, address: &str) -> bool {
 
 pub fn ids<'a>(calendars: impl ExactSizeIterator<Item = &'a Rc<Calendar>>) -> String {
     const SHOWN: usize = 12;
-    let more = if calendars.len() > SHOWN { " and more (call list_calendars)" } else { "" };
-    calendars.take(SHOWN).map(|calendar| calendar.id()).collect::<Vec<_>>().join(", ") + more
+    let more = if calendars.len() > SHOWN {
+        " and more (call list_calendars)"
+    } else {
+        ""
+    };
+    calendars
+        .take(SHOWN)
+        .map(|calendar| calendar.id())
+        .collect::<Vec<_>>()
+        .join(", ")
+        + more
 }

@@ -25,11 +25,21 @@ pub enum Criterion {
 }
 
 fn report(calendar: &Calendar, depth: u8, root: &str, content: &str) -> Request {
-    calendar.prepare(multistatus::request(Method::Report, calendar.url(), depth, root, content))
+    calendar.prepare(multistatus::request(
+        Method::Report,
+        calendar.url(),
+        depth,
+        root,
+        content,
+    ))
 }
 
 fn time_range(span: &Span) -> String {
-    format!(r#"<c:time-range start="{}" end="{}"/>"#, span.start.compact(), span.end.compact())
+    format!(
+        r#"<c:time-range start="{}" end="{}"/>"#,
+        span.start.compact(),
+        span.end.compact()
+    )
 }
 
 fn filter_on(kind: Kind, condition: &str) -> String {
@@ -44,35 +54,75 @@ pub fn query(calendar: &Calendar, filter: &Criterion) -> Request {
         Criterion::Everything => EVERYTHING.to_owned(),
         Criterion::All(kind) => filter_on(*kind, ""),
         Criterion::EventsIn(span) => filter_on(Kind::Event, &time_range(span)),
-        Criterion::EventsWith(property) => filter_on(Kind::Event, &format!(r#"<c:prop-filter name="{property}"/>"#)),
+        Criterion::EventsWith(property) => filter_on(
+            Kind::Event,
+            &format!(r#"<c:prop-filter name="{property}"/>"#),
+        ),
         Criterion::WithUid(kind, uid) => {
-            let text_match = format!(r#"<c:text-match collation="i;octet">{}</c:text-match>"#, escape(uid));
-            filter_on(*kind, &format!(r#"<c:prop-filter name="UID">{text_match}</c:prop-filter>"#))
+            let text_match = format!(
+                r#"<c:text-match collation="i;octet">{}</c:text-match>"#,
+                escape(uid)
+            );
+            filter_on(
+                *kind,
+                &format!(r#"<c:prop-filter name="UID">{text_match}</c:prop-filter>"#),
+            )
         }
     };
-    report(calendar, 1, "c:calendar-query", &[WITH_DATA, &filter].concat())
+    report(
+        calendar,
+        1,
+        "c:calendar-query",
+        &[WITH_DATA, &filter].concat(),
+    )
 }
 
 /// A search for a title that no event has.
 pub fn probe_text_match(calendar: &Calendar, nonsense: uuid::Uuid) -> Request {
-    let condition = format!(r#"<c:prop-filter name="SUMMARY"><c:text-match>{nonsense}</c:text-match></c:prop-filter>"#);
-    report(calendar, 1, "c:calendar-query", &[WITHOUT_DATA, &filter_on(Kind::Event, &condition)].concat())
+    let condition = format!(
+        r#"<c:prop-filter name="SUMMARY"><c:text-match>{nonsense}</c:text-match></c:prop-filter>"#
+    );
+    report(
+        calendar,
+        1,
+        "c:calendar-query",
+        &[WITHOUT_DATA, &filter_on(Kind::Event, &condition)].concat(),
+    )
 }
 
 /// An empty token asks for everything.
 pub fn sync(calendar: &Calendar, token: &str) -> Request {
-    let content = format!("<d:sync-token>{}</d:sync-token><d:sync-level>1</d:sync-level>{WITH_DATA}", escape(token));
+    let content = format!(
+        "<d:sync-token>{}</d:sync-token><d:sync-level>1</d:sync-level>{WITH_DATA}",
+        escape(token)
+    );
     report(calendar, 0, "d:sync-collection", &content)
 }
 
 /// On Radicale it takes less than half the time of [`list_etags`].
 pub fn query_etags(calendar: &Calendar) -> Request {
-    report(calendar, 1, "c:calendar-query", &[WITHOUT_DATA, EVERYTHING].concat())
+    report(
+        calendar,
+        1,
+        "c:calendar-query",
+        &[WITHOUT_DATA, EVERYTHING].concat(),
+    )
 }
 
 pub fn multiget(calendar: &Calendar, names: &[Name]) -> Request {
-    let href = |name: &Name| format!("<d:href>{}{}</d:href>", escape(calendar.path()), escape(name.encoded()));
-    report(calendar, 1, "c:calendar-multiget", &(WITH_DATA.to_owned() + &names.iter().map(href).collect::<String>()))
+    let href = |name: &Name| {
+        format!(
+            "<d:href>{}{}</d:href>",
+            escape(calendar.path()),
+            escape(name.encoded())
+        )
+    };
+    report(
+        calendar,
+        1,
+        "c:calendar-multiget",
+        &(WITH_DATA.to_owned() + &names.iter().map(href).collect::<String>()),
+    )
 }
 
 pub fn free_busy(calendar: &Calendar, span: &Span) -> Request {
@@ -80,11 +130,19 @@ pub fn free_busy(calendar: &Calendar, span: &Span) -> Request {
 }
 
 pub fn list_etags(calendar: &Calendar) -> Request {
-    calendar.prepare(multistatus::propfind(calendar.url(), 1, "<d:getetag/><d:resourcetype/>"))
+    calendar.prepare(multistatus::propfind(
+        calendar.url(),
+        1,
+        "<d:getetag/><d:resourcetype/>",
+    ))
 }
 
 pub fn ask_type(calendar: &Calendar) -> Request {
-    calendar.prepare(multistatus::propfind(calendar.url(), 0, "<d:resourcetype/>"))
+    calendar.prepare(multistatus::propfind(
+        calendar.url(),
+        0,
+        "<d:resourcetype/>",
+    ))
 }
 
 pub fn ask_sync_token(calendar: &Calendar) -> Request {
@@ -93,12 +151,20 @@ pub fn ask_sync_token(calendar: &Calendar) -> Request {
 
 pub fn read_sync_token(response: &Response) -> Result<Option<String>, DavError> {
     let mut token = None;
-    multistatus::read(response, |row| token = token.take().or_else(|| row.text(SYNC_TOKEN).map(str::to_owned)))?;
+    multistatus::read(response, |row| {
+        token = token
+            .take()
+            .or_else(|| row.text(SYNC_TOKEN).map(str::to_owned))
+    })?;
     Ok(token)
 }
 
 pub fn ask_last_change(calendar: &Calendar) -> Request {
-    calendar.prepare(multistatus::propfind(calendar.url(), 0, "<d:getlastmodified/>"))
+    calendar.prepare(multistatus::propfind(
+        calendar.url(),
+        0,
+        "<d:getlastmodified/>",
+    ))
 }
 
 /// The second of the last change, if it is so long past that any further change must give another.
@@ -133,18 +199,28 @@ impl Members {
     pub fn read(calendar: &Calendar, response: &Response) -> Result<Self, DavError> {
         let mut members = Self::default();
         let root = multistatus::read(response, |row| members.add(calendar, row))?;
-        members.token =
-            root.child(SYNC_TOKEN).map(|token| token.text.trim().to_owned()).filter(|token| !token.is_empty());
+        members.token = root
+            .child(SYNC_TOKEN)
+            .map(|token| token.text.trim().to_owned())
+            .filter(|token| !token.is_empty());
         Ok(members)
     }
 
     fn add(&mut self, calendar: &Calendar, row: Row) {
         // Cyrus leaves a question mark in a name unencoded.
         let url = calendar.url().join(&row.href.replace('?', "%3F"));
-        let name = url.as_ref().ok().and_then(|url| Name::in_collection(calendar.url(), url));
-        let is_collection =
-            row.found.child(RESOURCE_TYPE).is_some_and(|kind| kind.child((Namespace::Dav, "collection")).is_some());
-        let is_itself = || url.as_ref().is_ok_and(|url| href::is_same(url, calendar.url()));
+        let name = url
+            .as_ref()
+            .ok()
+            .and_then(|url| Name::in_collection(calendar.url(), url));
+        let is_collection = row
+            .found
+            .child(RESOURCE_TYPE)
+            .is_some_and(|kind| kind.child((Namespace::Dav, "collection")).is_some());
+        let is_itself = || {
+            url.as_ref()
+                .is_ok_and(|url| href::is_same(url, calendar.url()))
+        };
         match (name, row.status) {
             (_, Some(507)) => self.is_truncated = true,
             _ if is_collection => {}
@@ -155,9 +231,16 @@ impl Members {
             (Some(name), Some(404 | 410)) => self.gone.push(name),
             (Some(name), _) => {
                 // A copy has no spare room. Trimming the original would leave a hole in the heap beside each cached entry.
-                let data = row.found.child((Namespace::CalDav, "calendar-data")).map(|data| data.text.clone());
+                let data = row
+                    .found
+                    .child((Namespace::CalDav, "calendar-data"))
+                    .map(|data| data.text.clone());
                 let data = data.filter(|data| !data.trim().is_empty());
-                self.present.push(Member { name, etag: row.text(ETAG).map(str::to_owned), data });
+                self.present.push(Member {
+                    name,
+                    etag: row.text(ETAG).map(str::to_owned),
+                    data,
+                });
             }
         }
     }

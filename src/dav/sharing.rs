@@ -16,7 +16,11 @@ pub fn ask_owners(url: &Url, depth: u8) -> Request {
 
 /// Apple's caldav-proxy extension.
 pub fn ask_delegators(principal: &Url) -> Request {
-    multistatus::propfind(principal, 0, "<s:calendar-proxy-read-for/><s:calendar-proxy-write-for/>")
+    multistatus::propfind(
+        principal,
+        0,
+        "<s:calendar-proxy-read-for/><s:calendar-proxy-write-for/>",
+    )
 }
 
 impl Row {
@@ -32,22 +36,34 @@ impl Row {
 
     /// The principal or address of whoever shares it.
     pub fn sharer(&self) -> Option<&str> {
-        let mut sharees = self.found.all((Dav, "invite")).flat_map(|invite| &invite.children);
+        let mut sharees = self
+            .found
+            .all((Dav, "invite"))
+            .flat_map(|invite| &invite.children);
         let by_access = sharees.find(|sharee| sharee.descendant((Dav, "shared-owner")).is_some());
-        let sharer =
-            by_access.or_else(|| self.found.child((CalendarServer, "invite"))?.child((CalendarServer, "organizer")));
+        let sharer = by_access.or_else(|| {
+            self.found
+                .child((CalendarServer, "invite"))?
+                .child((CalendarServer, "organizer"))
+        });
         Some(sharer?.child(HREF)?.text.trim()).filter(|href| !href.is_empty())
     }
 
     /// Nextcloud's, which it spells from `principals/` on. `own` is the path of the user's principal.
     pub fn owner_principal(&self, own: &str) -> Option<String> {
         let owner = self.text((OwnCloud, "owner-principal"))?;
-        let root = own.rfind("/principals/").filter(|_| owner.starts_with("principals/")).map_or("", |at| &own[..=at]);
+        let root = own
+            .rfind("/principals/")
+            .filter(|_| owner.starts_with("principals/"))
+            .map_or("", |at| &own[..=at]);
         Some([root, owner].concat())
     }
 
     /// SOGo then serves entries without their alarms.
     pub fn hides_alarms(&self) -> bool {
-        matches!(self.text((Sogo, "calendar-show-alarms")), Some("false" | "0"))
+        matches!(
+            self.text((Sogo, "calendar-show-alarms")),
+            Some("false" | "0")
+        )
     }
 }

@@ -23,7 +23,11 @@ pub struct Trashed {
 /// The address of something in the trash bin, which lies beside the calendars.
 fn in_trash_bin(calendar: &Calendar, path: &str) -> Url {
     let mut url = calendar.url().clone();
-    let home = calendar.path().trim_end_matches('/').rsplit_once('/').map_or("", |(home, _)| home);
+    let home = calendar
+        .path()
+        .trim_end_matches('/')
+        .rsplit_once('/')
+        .map_or("", |(home, _)| home);
     url.set_path(&format!("{home}/trashbin/{path}"));
     url
 }
@@ -38,7 +42,13 @@ pub fn list(calendar: &Calendar) -> Request {
         r#"<d:prop><d:getetag/><n:calendar-uri xmlns:n="{}"/></d:prop><c:filter><c:comp-filter name="VCALENDAR"/></c:filter>"#,
         Nextcloud.uri()
     );
-    multistatus::request(Method::Report, &objects(calendar), 1, "c:calendar-query", &content)
+    multistatus::request(
+        Method::Report,
+        &objects(calendar),
+        1,
+        "c:calendar-query",
+        &content,
+    )
 }
 
 fn name_of(calendar: &Calendar, href: &str) -> Option<Name> {
@@ -60,22 +70,41 @@ pub fn read_list(calendar: &Calendar, response: &Response) -> Result<Vec<Name>, 
 /// Asks for the entries with those names.
 pub fn fetch(calendar: &Calendar, names: &[Name]) -> Request {
     let objects = objects(calendar);
-    let href = |name: &Name| format!("<d:href>{}{}</d:href>", escape(objects.path()), escape(name.encoded()));
-    let content =
-        "<d:prop><d:getetag/><c:calendar-data/></d:prop>".to_owned() + &names.iter().map(href).collect::<String>();
+    let href = |name: &Name| {
+        format!(
+            "<d:href>{}{}</d:href>",
+            escape(objects.path()),
+            escape(name.encoded())
+        )
+    };
+    let content = "<d:prop><d:getetag/><c:calendar-data/></d:prop>".to_owned()
+        + &names.iter().map(href).collect::<String>();
     multistatus::request(Method::Report, &objects, 1, "c:calendar-multiget", &content)
 }
 
 /// The entries in the reply to [`fetch`].
-pub fn read_entries(calendar: &Calendar, names: &[Name], response: &Response) -> Result<Vec<Trashed>, DavError> {
-    let (asked, mut entries) = (names.iter().collect::<std::collections::BTreeSet<_>>(), Vec::new());
+pub fn read_entries(
+    calendar: &Calendar,
+    names: &[Name],
+    response: &Response,
+) -> Result<Vec<Trashed>, DavError> {
+    let (asked, mut entries) = (
+        names.iter().collect::<std::collections::BTreeSet<_>>(),
+        Vec::new(),
+    );
     multistatus::read(response, |row| {
         let name = name_of(calendar, &row.href).filter(|name| asked.contains(name));
-        if let (Some(name), Some(etag), Some(data)) =
-            (name, row.text(ETAG).and_then(Etag::new), row.text((CalDav, "calendar-data")))
-        {
+        if let (Some(name), Some(etag), Some(data)) = (
+            name,
+            row.text(ETAG).and_then(Etag::new),
+            row.text((CalDav, "calendar-data")),
+        ) {
             let url = in_trash_bin(calendar, &format!("objects/{}", name.encoded()));
-            entries.push(Trashed { url, etag, bytes: data.into() });
+            entries.push(Trashed {
+                url,
+                etag,
+                bytes: data.into(),
+            });
         }
     })?;
     Ok(entries)
@@ -84,7 +113,10 @@ pub fn read_entries(calendar: &Calendar, names: &[Name], response: &Response) ->
 /// Where the entry from that place can still be read once it is in the trash bin, also by a sharee.
 pub fn place_when_deleted(place: &Place) -> Option<Place> {
     let name = place.name().encoded();
-    let deleted = match name.rsplit_once('.').filter(|(_, extension)| !extension.is_empty()) {
+    let deleted = match name
+        .rsplit_once('.')
+        .filter(|(_, extension)| !extension.is_empty())
+    {
         Some((stem, extension)) => format!("{stem}-deleted.{extension}"),
         None => format!("{name}-deleted"),
     };
@@ -107,6 +139,7 @@ pub fn restore(calendar: &Calendar, trashed: &Trashed) -> Request {
 
 /// Removes the entry for good. The server would otherwise cancel or decline a meeting once more.
 pub fn discard(trashed: &Trashed) -> Request {
-    let request = Request::new(Method::Delete, trashed.url.as_str()).with_header("If-Match", trashed.etag.as_str());
+    let request = Request::new(Method::Delete, trashed.url.as_str())
+        .with_header("If-Match", trashed.etag.as_str());
     super::object::without_reply(request)
 }

@@ -80,7 +80,9 @@ pub enum XmlError {
     DocType,
     #[error("its XML is nested deeper than the limit of {MAX_DEPTH}")]
     TooDeep,
-    #[error("one of its rows has more than the limit of {MAX_ELEMENTS_IN_CHILD} XML elements and attributes")]
+    #[error(
+        "one of its rows has more than the limit of {MAX_ELEMENTS_IN_CHILD} XML elements and attributes"
+    )]
     TooWide,
     #[error("it has more than the limit of {MAX_ELEMENTS} XML elements and attributes")]
     TooLong,
@@ -113,7 +115,9 @@ impl Element {
         let mut root = None;
         let (mut elements, mut elements_in_child) = (0, 0);
         loop {
-            let (namespace, event) = reader.read_resolved_event().map_err(|_| XmlError::Malformed)?;
+            let (namespace, event) = reader
+                .read_resolved_event()
+                .map_err(|_| XmlError::Malformed)?;
             match (event, open.last_mut()) {
                 (Event::DocType(_), _) => return Err(XmlError::DocType.into()),
                 (Event::Eof, None) => return Ok(root.ok_or(XmlError::Malformed)?),
@@ -170,7 +174,10 @@ impl Element {
             })
             .collect();
         Self {
-            namespace: Namespace::KNOWN.into_iter().find(is_bound_to).unwrap_or(Namespace::Other),
+            namespace: Namespace::KNOWN
+                .into_iter()
+                .find(is_bound_to)
+                .unwrap_or(Namespace::Other),
             name: start.local_name().into_inner().to_owned(),
             attributes,
             text: String::new(),
@@ -197,20 +204,35 @@ impl Element {
 
     /// The first element of that name at any depth.
     pub fn descendant(&self, name: Tag) -> Option<&Self> {
-        self.children.iter().find_map(|child| if child.is(name) { Some(child) } else { child.descendant(name) })
+        self.children.iter().find_map(|child| {
+            if child.is(name) {
+                Some(child)
+            } else {
+                child.descendant(name)
+            }
+        })
     }
 
     pub fn has_any_from(&self, namespace: Namespace) -> bool {
-        self.namespace == namespace || self.children.iter().any(|child| child.has_any_from(namespace))
+        self.namespace == namespace
+            || self
+                .children
+                .iter()
+                .any(|child| child.has_any_from(namespace))
     }
 
     pub fn attribute(&self, name: &str) -> Option<&str> {
-        self.attributes.iter().find(|(key, _)| key == name).map(|(_, value)| value.as_str())
+        self.attributes
+            .iter()
+            .find(|(key, _)| key == name)
+            .map(|(_, value)| value.as_str())
     }
 }
 
 fn declared_encoding(bytes: &[u8]) -> Option<String> {
-    let Ok(Event::Decl(declaration)) = NsReader::from_reader(bytes).read_event() else { return None };
+    let Ok(Event::Decl(declaration)) = NsReader::from_reader(bytes).read_event() else {
+        return None;
+    };
     Some(declaration.encoding()?.ok()?.into_owned())
 }
 
@@ -220,21 +242,34 @@ mod tests {
 
     #[test]
     fn text_joins_references_and_cdata_and_keeps_line_ends() {
-        let root = Element::parse(b"<a xmlns='DAV:'><b>x &amp; y&#13;\n<![CDATA[<z>]]> & \xff</b></a>").unwrap();
-        assert_eq!(root.child((Namespace::Dav, "b")).unwrap().text, "x & y\r\n<z> & \u{fffd}");
+        let root =
+            Element::parse(b"<a xmlns='DAV:'><b>x &amp; y&#13;\n<![CDATA[<z>]]> & \xff</b></a>")
+                .unwrap();
+        assert_eq!(
+            root.child((Namespace::Dav, "b")).unwrap().text,
+            "x & y\r\n<z> & \u{fffd}"
+        );
     }
 
     #[test]
     fn incomplete_documents_are_errors() {
         for bad in ["", "<a><b>", "<a/><a/>", "<a></b>", "plain"] {
-            assert_eq!(Element::parse(bad.as_bytes()).unwrap_err(), XmlError::Malformed, "{bad}");
+            assert_eq!(
+                Element::parse(bad.as_bytes()).unwrap_err(),
+                XmlError::Malformed,
+                "{bad}"
+            );
         }
-        assert_eq!(Element::parse(b"<!DOCTYPE a><a/>").unwrap_err(), XmlError::DocType);
+        assert_eq!(
+            Element::parse(b"<!DOCTYPE a><a/>").unwrap_err(),
+            XmlError::DocType
+        );
     }
 
     #[test]
     fn depth_is_limited_to_64() {
-        let nested = |depth| Element::parse(("<a>".repeat(depth) + &"</a>".repeat(depth)).as_bytes());
+        let nested =
+            |depth| Element::parse(("<a>".repeat(depth) + &"</a>".repeat(depth)).as_bytes());
         assert!(nested(64).is_ok());
         assert_eq!(nested(65).unwrap_err(), XmlError::TooDeep);
     }

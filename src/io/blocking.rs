@@ -13,9 +13,14 @@ use std::sync::mpsc::{self, Receiver};
 use std::time::Duration;
 
 /// Starts the engine for `work`, and stops it once no write is under way.
-pub fn with_client<T>(settings: Settings, work: impl FnOnce(&mut LocalClient) -> Result<T, Fatal>) -> Result<T, Fatal> {
+pub fn with_client<T>(
+    settings: Settings,
+    work: impl FnOnce(&mut LocalClient) -> Result<T, Fatal>,
+) -> Result<T, Fatal> {
     with_reader(settings, |client| {
-        client.driver.close_on_signals(terminal::is_waiting_for_person)?;
+        client
+            .driver
+            .close_on_signals(terminal::is_waiting_for_person)?;
         work(client)
     })
 }
@@ -62,7 +67,12 @@ pub struct StartedCall<'a> {
 
 impl LocalClient {
     /// Gives the tool's structured result or its error text. `confirm` answers the question of a guarded tool.
-    pub fn call(&mut self, tool: &str, arguments: Value, confirm: impl FnMut(&str) -> bool) -> Result<Value, String> {
+    pub fn call(
+        &mut self,
+        tool: &str,
+        arguments: Value,
+        confirm: impl FnMut(&str) -> bool,
+    ) -> Result<Value, String> {
         let call = self.start(tool, arguments);
         self.finish(call, confirm)
     }
@@ -70,16 +80,26 @@ impl LocalClient {
     /// Calls that are all started before the first is awaited run side by side.
     pub fn start<'a>(&mut self, tool: &'a str, arguments: Value) -> StartedCall<'a> {
         let params = json!({"name": tool, "arguments": arguments, "_meta": {"progressToken": self.last_id + 1}});
-        StartedCall { tool, id: self.request("tools/call", params) }
+        StartedCall {
+            tool,
+            id: self.request("tools/call", params),
+        }
     }
 
-    fn finish(&mut self, call: StartedCall, mut confirm: impl FnMut(&str) -> bool) -> Result<Value, String> {
+    fn finish(
+        &mut self,
+        call: StartedCall,
+        mut confirm: impl FnMut(&str) -> bool,
+    ) -> Result<Value, String> {
         let (StartedCall { tool, id }, mut progress) = (call, ProgressLine::default());
         while let Some(line) = self.early_replies.remove(&id).or_else(|| self.next_line()) {
-            let mut message: Value = serde_json::from_str(&line).map_err(|error| error.to_string())?;
+            let mut message: Value =
+                serde_json::from_str(&line).map_err(|error| error.to_string())?;
             let note = message["params"]["message"].as_str();
             match message["method"].as_str() {
-                Some("notifications/progress") => progress.show(note.unwrap_or("Waiting for the server")),
+                Some("notifications/progress") => {
+                    progress.show(note.unwrap_or("Waiting for the server"))
+                }
                 Some("elicitation/create") => {
                     progress.clear();
                     let answer = json!({"action": "accept", "content": {"confirm": note.is_some_and(&mut confirm)}});
@@ -91,14 +111,18 @@ impl LocalClient {
                 }
                 None if message["id"] == id => {
                     let failure = message.pointer("/error/message").or_else(|| {
-                        message.pointer("/result/content/0/text").filter(|_| message["result"]["isError"] == true)
+                        message
+                            .pointer("/result/content/0/text")
+                            .filter(|_| message["result"]["isError"] == true)
                     });
                     return match failure.and_then(Value::as_str) {
                         Some(text) => Err(text.to_owned()),
                         None => Ok(message["result"]["structuredContent"].take()),
                     };
                 }
-                None => self.early_replies.extend(message["id"].as_u64().map(|other| (other, line))),
+                None => self
+                    .early_replies
+                    .extend(message["id"].as_u64().map(|other| (other, line))),
                 Some(_) => {}
             }
         }
@@ -113,21 +137,27 @@ impl LocalClient {
 
     pub fn result_of<T: DeserializeOwned>(&mut self, call: StartedCall) -> Result<T, String> {
         let tool = call.tool;
-        serde_json::from_value(self.finish(call, |_| false)?).map_err(|error| format!("{tool}: {error}"))
+        serde_json::from_value(self.finish(call, |_| false)?)
+            .map_err(|error| format!("{tool}: {error}"))
     }
 
     /// Their declarations, as a host gets them.
     pub fn tools(&mut self) -> Vec<Value> {
         let id = self.request("tools/list", json!({}));
-        let mut messages = std::iter::from_fn(|| serde_json::from_str::<Value>(&self.next_line()?).ok());
-        let reply = messages.find(|message| message["id"] == id).unwrap_or_default();
-        reply["result"]["tools"].as_array().cloned().unwrap_or_default()
+        let mut messages =
+            std::iter::from_fn(|| serde_json::from_str::<Value>(&self.next_line()?).ok());
+        let reply = messages
+            .find(|message| message["id"] == id)
+            .unwrap_or_default();
+        reply["result"]["tools"]
+            .as_array()
+            .cloned()
+            .unwrap_or_default()
     }
 
     fn initialize(&mut self) {
         let client = json!({"name": "caldav-mcp", "version": env!("CARGO_PKG_VERSION")});
-        let params =
-            json!({"protocolVersion": "2025-11-25", "capabilities": {"elicitation": {}}, "clientInfo": client});
+        let params = json!({"protocolVersion": "2025-11-25", "capabilities": {"elicitation": {}}, "clientInfo": client});
         self.request("initialize", params);
         self.send(json!({"method": "notifications/initialized"}));
     }
@@ -145,14 +175,21 @@ impl LocalClient {
 
     fn feed(&mut self, input: Input) {
         if let Input::Http(_, outcome) = &input {
-            self.last_exchange = Some(outcome.as_ref().map(|response| response.status).map_err(|failure| *failure));
+            self.last_exchange = Some(
+                outcome
+                    .as_ref()
+                    .map(|response| response.status)
+                    .map_err(|failure| *failure),
+            );
         }
         self.lines.extend(self.driver.handle(input));
     }
 
     fn next_line(&mut self) -> Option<String> {
         while self.lines.is_empty() && !self.driver.has_exited {
-            let answer = self.answers.recv_timeout(self.driver.timeout().unwrap_or(Duration::MAX));
+            let answer = self
+                .answers
+                .recv_timeout(self.driver.timeout().unwrap_or(Duration::MAX));
             self.feed(answer.unwrap_or(Input::Timeout));
         }
         self.lines.pop_front()
@@ -160,6 +197,12 @@ impl LocalClient {
 }
 
 pub fn no_such_tool(name: &str, tools: &[Value]) -> String {
-    let names: Vec<_> = tools.iter().filter_map(|tool| tool["name"].as_str()).collect();
-    format!("There is no tool {name}. With these settings there are: {}.", names.join(", "))
+    let names: Vec<_> = tools
+        .iter()
+        .filter_map(|tool| tool["name"].as_str())
+        .collect();
+    format!(
+        "There is no tool {name}. With these settings there are: {}.",
+        names.join(", ")
+    )
 }

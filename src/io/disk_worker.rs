@@ -16,8 +16,15 @@ impl DiskWorker {
         deliver: impl Fn(Input) + Send + 'static,
     ) -> Self {
         let (requests, queue) = mpsc::channel();
-        let work = move || queue.iter().for_each(|(id, request)| deliver(Input::File(id, perform(&request))));
-        Self { requests, thread: thread::spawn(work) }
+        let work = move || {
+            queue
+                .iter()
+                .for_each(|(id, request)| deliver(Input::File(id, perform(&request))))
+        };
+        Self {
+            requests,
+            thread: thread::spawn(work),
+        }
     }
 
     /// Gives the answer if none will come, because there is no worker or its thread has died.

@@ -46,16 +46,30 @@ pub struct Driver {
 }
 
 impl Driver {
-    pub fn start(settings: Settings, deliver: impl Fn(Input) + Send + Sync + 'static) -> Result<Self, Fatal> {
-        let Settings { config, remote, trace_directory, history_directory, cache_directory, logins, .. } = settings;
+    pub fn start(
+        settings: Settings,
+        deliver: impl Fn(Input) + Send + Sync + 'static,
+    ) -> Result<Self, Fatal> {
+        let Settings {
+            config,
+            remote,
+            trace_directory,
+            history_directory,
+            cache_directory,
+            logins,
+            ..
+        } = settings;
         let mut seed = [0; 32];
-        getrandom::fill(&mut seed).map_err(|error| Fatal(format!("The system gives no random numbers: {error}.")))?;
+        getrandom::fill(&mut seed)
+            .map_err(|error| Fatal(format!("The system gives no random numbers: {error}.")))?;
         let server = Server::new(config.clone(), seed)?;
         let clock = Clock::new();
         let backend = match remote {
             Remote::Endpoints(all) => Backend::Network(
                 all.into_iter()
-                    .map(|(name, endpoint)| (name, Arc::new(Client::new(endpoint, REQUEST_TIMEOUT))))
+                    .map(|(name, endpoint)| {
+                        (name, Arc::new(Client::new(endpoint, REQUEST_TIMEOUT)))
+                    })
                     .collect(),
             ),
             Remote::Demo => Backend::Demo(Box::new(sim::demo(clock.now(), &config.timezone))),
@@ -70,37 +84,74 @@ impl Driver {
             let deliver = Arc::clone(&deliver);
             move |input| deliver(input)
         };
-        let history = history_directory
-            .map(|path| DiskWorker::start(move |request| Directory(path.clone()).perform(request), answers()));
+        let history = history_directory.map(|path| {
+            DiskWorker::start(
+                move |request| Directory(path.clone()).perform(request),
+                answers(),
+            )
+        });
         let cache = cache_directory.map(|path| {
-            let cache = CacheDirectory { directory: Directory(path), logins };
+            let cache = CacheDirectory {
+                directory: Directory(path),
+                logins,
+            };
             DiskWorker::start(move |request| cache.perform(request), answers())
         });
-        let mut driver =
-            Self { has_exited: false, deliver, server, clock, requests_under_way: 0, backend, history, cache, trace };
+        let mut driver = Self {
+            has_exited: false,
+            deliver,
+            server,
+            clock,
+            requests_under_way: 0,
+            backend,
+            history,
+            cache,
+            trace,
+        };
         driver.record(|_header| {});
         Ok(driver)
     }
 
     /// Has SIGINT, SIGTERM and SIGHUP act as the end of the input does, so that a write under way is finished.
     /// `may_exit` says that there can be none, and that the loop is not listening.
-    pub fn close_on_signals(&self, may_exit: impl Fn() -> bool + Send + 'static) -> Result<(), Fatal> {
+    pub fn close_on_signals(
+        &self,
+        may_exit: impl Fn() -> bool + Send + 'static,
+    ) -> Result<(), Fatal> {
         const INTERRUPTED: i32 = 130;
         let deliver = Arc::clone(&self.deliver);
-        signals::handle(move || if may_exit() { std::process::exit(INTERRUPTED) } else { deliver(Input::Closed) })
-            .map_err(|error| Fatal(format!("Signals cannot be handled: {error}.")))
+        signals::handle(move || {
+            if may_exit() {
+                std::process::exit(INTERRUPTED)
+            } else {
+                deliver(Input::Closed)
+            }
+        })
+        .map_err(|error| Fatal(format!("Signals cannot be handled: {error}.")))
     }
 
     /// Steps the engine, starts the requests that follow, and gives the lines for the client.
     pub fn handle(&mut self, input: Input) -> Vec<String> {
-        let line = |output| if let Output::Line(line) = output { Some(line) } else { None };
-        self.handle_for_any_client(input).into_iter().filter_map(line).collect()
+        let line = |output| {
+            if let Output::Line(line) = output {
+                Some(line)
+            } else {
+                None
+            }
+        };
+        self.handle_for_any_client(input)
+            .into_iter()
+            .filter_map(line)
+            .collect()
     }
 
     /// As [`Self::handle`], with the parts of HTTP responses too.
     pub fn handle_for_any_client(&mut self, input: Input) -> Vec<Output> {
         let mut for_clients = Vec::new();
-        let clock_set = self.clock.check(self.requests_under_way == 0).map(Input::ClockSet);
+        let clock_set = self
+            .clock
+            .check(self.requests_under_way == 0)
+            .map(Input::ClockSet);
         let mut inputs: VecDeque<_> = clock_set.into_iter().chain([input]).collect();
         while let Some(input) = inputs.pop_front() {
             self.requests_under_way -= usize::from(matches!(input, Input::Http(..)));
@@ -109,10 +160,17 @@ impl Driver {
                     Output::Line(_) | Output::ClientResponse(..) => for_clients.push(output),
                     Output::Http(id, request) => {
                         self.requests_under_way += 1;
-                        inputs.extend(self.send(id, request).map(|outcome| Input::Http(id, outcome)))
+                        inputs.extend(
+                            self.send(id, request)
+                                .map(|outcome| Input::Http(id, outcome)),
+                        )
                     }
-                    Output::File(id, request) => inputs.extend(DiskWorker::queue(self.history.as_ref(), id, request)),
-                    Output::Cache(id, request) => inputs.extend(DiskWorker::queue(self.cache.as_ref(), id, request)),
+                    Output::File(id, request) => {
+                        inputs.extend(DiskWorker::queue(self.history.as_ref(), id, request))
+                    }
+                    Output::Cache(id, request) => {
+                        inputs.extend(DiskWorker::queue(self.cache.as_ref(), id, request))
+                    }
                     Output::Exit => self.has_exited = true,
                 }
             }
@@ -125,11 +183,18 @@ impl Driver {
         match &mut self.backend {
             Backend::Demo(dav) => Some(Ok(dav.respond(&request))),
             Backend::Network(clients) => {
-                let Some(client) = clients.get(&request.account) else { return Some(Err(Failure::NotSent)) };
+                let Some(client) = clients.get(&request.account) else {
+                    return Some(Err(Failure::NotSent));
+                };
                 let (client, deliver) = (Arc::clone(client), Arc::clone(&self.deliver));
                 let exchange = move || catch_unwind(AssertUnwindSafe(|| client.send(&request)));
-                smol::unblock(move || deliver(Input::Http(id, exchange().unwrap_or(Err(Failure::Interrupted)))))
-                    .detach();
+                smol::unblock(move || {
+                    deliver(Input::Http(
+                        id,
+                        exchange().unwrap_or(Err(Failure::Interrupted)),
+                    ))
+                })
+                .detach();
                 None
             }
         }
@@ -137,13 +202,20 @@ impl Driver {
 
     /// Waits for the disk. The process is about to end, and freeing a large cache would only delay that.
     pub fn finish(self) {
-        self.history.into_iter().chain(self.cache).for_each(DiskWorker::finish);
+        self.history
+            .into_iter()
+            .chain(self.cache)
+            .for_each(DiskWorker::finish);
         std::mem::forget(self.server);
     }
 
     /// How long a loop may wait before it must send [`Input::Timeout`].
     pub fn timeout(&self) -> Option<Duration> {
-        let millis = self.server.poll_timeout()?.0.saturating_sub(self.clock.now().0);
+        let millis = self
+            .server
+            .poll_timeout()?
+            .0
+            .saturating_sub(self.clock.now().0);
         Some(Duration::from_millis(millis.max(0).unsigned_abs()))
     }
 
@@ -154,7 +226,9 @@ impl Driver {
             timer.await;
             Input::Timeout
         };
-        async { inputs.recv().await.unwrap_or(Input::Closed) }.or(timeout).await
+        async { inputs.recv().await.unwrap_or(Input::Closed) }
+            .or(timeout)
+            .await
     }
 
     fn step(&mut self, input: Input) -> Vec<Output> {
@@ -168,10 +242,14 @@ impl Driver {
 
     /// A full disk ends the trace, not the write that may be under way.
     fn record(&mut self, add: impl FnOnce(&mut Recorder)) {
-        let Some((recorder, file)) = &mut self.trace else { return };
+        let Some((recorder, file)) = &mut self.trace else {
+            return;
+        };
         add(recorder);
         if let Err(error) = file.write_all(recorder.take().as_bytes()) {
-            terminal::warn(&format!("The trace in CALDAV_TRACE ends here, because it cannot be written: {error}."));
+            terminal::warn(&format!(
+                "The trace in CALDAV_TRACE ends here, because it cannot be written: {error}."
+            ));
             self.trace = None;
         }
     }

@@ -20,10 +20,12 @@ pub struct Directory(pub PathBuf);
 impl Directory {
     pub fn perform(&self, request: &FileRequest) -> FileResult {
         let result = match request {
-            FileRequest::Save { name, content } => self.save(name, content).map(|()| FileResult::Done),
-            FileRequest::Load { name } => {
-                self.load(name).map(|found| found.map_or(FileResult::Missing, FileResult::Content))
+            FileRequest::Save { name, content } => {
+                self.save(name, content).map(|()| FileResult::Done)
             }
+            FileRequest::Load { name } => self
+                .load(name)
+                .map(|found| found.map_or(FileResult::Missing, FileResult::Content)),
             FileRequest::Remove { name } => self.remove(name).map(|()| FileResult::Done),
             FileRequest::List => {
                 // The directory may be read-only, which must not keep it from being listed.
@@ -42,8 +44,10 @@ impl Directory {
     pub fn draft(&self, content: &[u8]) -> io::Result<NamedTempFile> {
         create_private_directory(&self.0)?;
         // tempfile's own error would show its path.
-        let mut draft =
-            tempfile::Builder::new().prefix(DRAFT_PREFIX).tempfile_in(&self.0).map_err(|error| error.kind())?;
+        let mut draft = tempfile::Builder::new()
+            .prefix(DRAFT_PREFIX)
+            .tempfile_in(&self.0)
+            .map_err(|error| error.kind())?;
         draft.as_file_mut().write_all(content)?;
         Ok(draft)
     }
@@ -52,7 +56,12 @@ impl Directory {
     pub fn remove_drafts(&self, age: Duration) -> io::Result<()> {
         for entry in if_found(fs::read_dir(&self.0))?.into_iter().flatten() {
             let entry = entry?;
-            let is_old = || entry.metadata()?.modified().map(|then| then.elapsed().unwrap_or_default() >= age);
+            let is_old = || {
+                entry
+                    .metadata()?
+                    .modified()
+                    .map(|then| then.elapsed().unwrap_or_default() >= age)
+            };
             if is_draft(&entry) && if_found(is_old())? == Some(true) {
                 if_found(fs::remove_file(entry.path()))?;
             }
@@ -63,7 +72,11 @@ impl Directory {
     /// Waits until no other process holds the lock of that name, and holds it until the file is dropped.
     pub fn lock(&self, name: &str) -> io::Result<File> {
         create_private_directory(&self.0)?;
-        let file = File::options().create(true).append(true).read(true).open(self.0.join(name))?;
+        let file = File::options()
+            .create(true)
+            .append(true)
+            .read(true)
+            .open(self.0.join(name))?;
         file.lock().map(|()| file)
     }
 
@@ -92,7 +105,11 @@ impl Directory {
     }
 
     pub fn path(&self, name: &str) -> io::Result<PathBuf> {
-        if is_plain(name) { Ok(self.0.join(name)) } else { Err(io::Error::other("not a plain file name")) }
+        if is_plain(name) {
+            Ok(self.0.join(name))
+        } else {
+            Err(io::Error::other("not a plain file name"))
+        }
     }
 }
 
@@ -116,7 +133,11 @@ pub fn is_exposed(path: &Path) -> bool {
 /// A new file such as `20270104T080000Z-1a2b3c4d5e6f7a8b.jsonl`.
 pub fn create_trace_file(directory: &Path, now: Timestamp) -> io::Result<File> {
     create_private_directory(directory)?;
-    create_private_file(&directory.join(format!("{}-{}.jsonl", Instant(now.0 / 1000).compact(), random_word()?)))
+    create_private_file(&directory.join(format!(
+        "{}-{}.jsonl",
+        Instant(now.0 / 1000).compact(),
+        random_word()?
+    )))
 }
 
 /// The drafts of 0.2.0 have tempfile's own prefix, as other programs' do, so they are known by how they begin.
@@ -124,10 +145,13 @@ fn is_draft(entry: &fs::DirEntry) -> bool {
     let name = entry.file_name().to_string_lossy().into_owned();
     let begins_like_ours = || {
         let mut head = Vec::new();
-        File::open(entry.path()).and_then(|file| file.take(32).read_to_end(&mut head)).is_ok()
+        File::open(entry.path())
+            .and_then(|file| file.take(32).read_to_end(&mut head))
+            .is_ok()
             && memchr::memmem::find(&head, b"caldav-mcp").is_some()
     };
-    name.starts_with(DRAFT_PREFIX) || (name.starts_with(".tmp") && entry.path().is_file() && begins_like_ours())
+    name.starts_with(DRAFT_PREFIX)
+        || (name.starts_with(".tmp") && entry.path().is_file() && begins_like_ours())
 }
 
 fn is_plain(name: &str) -> bool {
@@ -143,17 +167,25 @@ pub fn if_found<T>(result: io::Result<T>) -> io::Result<Option<T>> {
 }
 
 fn random_word() -> io::Result<String> {
-    getrandom::u64().map(|bits| format!("{bits:016x}")).map_err(|error| io::Error::other(error.to_string()))
+    getrandom::u64()
+        .map(|bits| format!("{bits:016x}"))
+        .map_err(|error| io::Error::other(error.to_string()))
 }
 
 fn create_private_directory(path: &Path) -> io::Result<()> {
     let path = std::path::absolute(path)?;
-    let missing = path.ancestors().take_while(|ancestor| !ancestor.exists()).count();
+    let missing = path
+        .ancestors()
+        .take_while(|ancestor| !ancestor.exists())
+        .count();
     let mut builder = DirBuilder::new();
     #[cfg(unix)]
     builder.mode(0o700);
     builder.recursive(true).create(&path)?;
-    path.ancestors().skip(1).take(missing).try_for_each(sync_directory)
+    path.ancestors()
+        .skip(1)
+        .take(missing)
+        .try_for_each(sync_directory)
 }
 
 fn create_private_file(path: &Path) -> io::Result<File> {
@@ -165,7 +197,11 @@ fn create_private_file(path: &Path) -> io::Result<File> {
 
 /// A new name survives a power cut only once its directory is synced. Windows has no such call.
 fn sync_directory(path: &Path) -> io::Result<()> {
-    if cfg!(unix) { File::open(path)?.sync_all() } else { Ok(()) }
+    if cfg!(unix) {
+        File::open(path)?.sync_all()
+    } else {
+        Ok(())
+    }
 }
 
 #[cfg(test)]
@@ -176,12 +212,30 @@ mod tests {
     fn the_directory_appears_with_the_first_file_and_both_are_private() {
         let parent = tempfile::tempdir().unwrap();
         let history = Directory(parent.path().join("state/history"));
-        assert_eq!(history.perform(&FileRequest::List), FileResult::Names(Vec::new()));
-        assert_eq!(history.perform(&FileRequest::Load { name: "a.ics".into() }), FileResult::Missing);
-        assert_eq!(history.perform(&FileRequest::Remove { name: "a.ics".into() }), FileResult::Done);
+        assert_eq!(
+            history.perform(&FileRequest::List),
+            FileResult::Names(Vec::new())
+        );
+        assert_eq!(
+            history.perform(&FileRequest::Load {
+                name: "a.ics".into()
+            }),
+            FileResult::Missing
+        );
+        assert_eq!(
+            history.perform(&FileRequest::Remove {
+                name: "a.ics".into()
+            }),
+            FileResult::Done
+        );
         assert!(!history.0.exists());
 
-        for (name, content) in [("b.ics", "old"), ("a.ics", "other"), ("b.ics", "new"), ("c.ics", "gone")] {
+        for (name, content) in [
+            ("b.ics", "old"),
+            ("a.ics", "other"),
+            ("b.ics", "new"),
+            ("c.ics", "gone"),
+        ] {
             history.save(name, content.as_bytes()).unwrap();
         }
         history.remove("c.ics").unwrap();
@@ -198,7 +252,11 @@ mod tests {
         let parent = tempfile::tempdir().unwrap();
         let history = Directory(parent.path().join("history"));
         for name in ["", "..", "../outside", "a/b", "a\\b", "C:a", ".hidden"] {
-            assert!(history.save(name, b"x").is_err() && history.load(name).is_err() && history.remove(name).is_err());
+            assert!(
+                history.save(name, b"x").is_err()
+                    && history.load(name).is_err()
+                    && history.remove(name).is_err()
+            );
         }
         assert_eq!(fs::read_dir(parent.path()).unwrap().count(), 0);
     }
@@ -208,18 +266,33 @@ mod tests {
         let directory = tempfile::tempdir().unwrap();
         let history = Directory(directory.path().into());
         let [old, _recent] = [(); 2].map(|()| history.draft(b"BEGIN:VCALENDAR").unwrap());
-        old.as_file().set_modified(std::time::SystemTime::UNIX_EPOCH).unwrap();
+        old.as_file()
+            .set_modified(std::time::SystemTime::UNIX_EPOCH)
+            .unwrap();
         let foreign = NamedTempFile::new_in(&directory).unwrap();
-        foreign.as_file().set_modified(std::time::SystemTime::UNIX_EPOCH).unwrap();
+        foreign
+            .as_file()
+            .set_modified(std::time::SystemTime::UNIX_EPOCH)
+            .unwrap();
         history.perform(&FileRequest::List);
-        assert_eq!((old.path().exists(), fs::read_dir(&directory).unwrap().count()), (false, 2));
+        assert_eq!(
+            (
+                old.path().exists(),
+                fs::read_dir(&directory).unwrap().count()
+            ),
+            (false, 2)
+        );
     }
 
     #[test]
     fn a_failed_save_leaves_no_draft() {
         let directory = tempfile::tempdir().unwrap();
         fs::create_dir(directory.path().join("taken")).unwrap();
-        assert!(Directory(directory.path().into()).save("taken", b"x").is_err());
+        assert!(
+            Directory(directory.path().into())
+                .save("taken", b"x")
+                .is_err()
+        );
         assert_eq!(fs::read_dir(directory.path()).unwrap().count(), 1);
     }
 }

@@ -1,6 +1,10 @@
 //! The only impure code: the environment, HTTP, files, and the loops that drive the engine.
 
-#![allow(clippy::disallowed_macros, clippy::disallowed_methods, clippy::disallowed_types)]
+#![allow(
+    clippy::disallowed_macros,
+    clippy::disallowed_methods,
+    clippy::disallowed_types
+)]
 
 mod blocking;
 mod cache;

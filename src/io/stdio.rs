@@ -45,7 +45,10 @@ async fn run_engine(driver: &mut Driver, next_input: &Receiver<Input>, outbox: &
             continue;
         }
         is_closed |= input == Input::Closed;
-        driver.handle(input).into_iter().for_each(|line| outbox.push(line));
+        driver
+            .handle(input)
+            .into_iter()
+            .for_each(|line| outbox.push(line));
     }
     next_input.close();
     outbox.lines.0.close();
@@ -63,7 +66,11 @@ impl Outbox {
     const FULL: usize = 8 << 20;
 
     fn new() -> Self {
-        Self { lines: channel::unbounded(), bytes: Cell::new(0), shrunk: channel::bounded(1) }
+        Self {
+            lines: channel::unbounded(),
+            bytes: Cell::new(0),
+            shrunk: channel::bounded(1),
+        }
     }
 
     fn push(&self, line: String) {
@@ -106,7 +113,10 @@ async fn read_line(reader: &mut (impl AsyncBufRead + Unpin)) -> io::Result<Input
     if read_piece(reader, &mut line).await? == 0 {
         return Ok(Input::Closed);
     }
-    let content = line.strip_suffix(b"\r\n").or_else(|| line.strip_suffix(b"\n")).unwrap_or(&line);
+    let content = line
+        .strip_suffix(b"\r\n")
+        .or_else(|| line.strip_suffix(b"\n"))
+        .unwrap_or(&line);
     if content.len() <= Input::MAX_LINE {
         line.truncate(content.len());
         return Ok(Input::Line(line));
@@ -116,9 +126,15 @@ async fn read_line(reader: &mut (impl AsyncBufRead + Unpin)) -> io::Result<Input
 }
 
 /// Reads to the next line break, or as far as the longest line and its break would reach.
-async fn read_piece(reader: &mut (impl AsyncBufRead + Unpin), piece: &mut Vec<u8>) -> io::Result<usize> {
+async fn read_piece(
+    reader: &mut (impl AsyncBufRead + Unpin),
+    piece: &mut Vec<u8>,
+) -> io::Result<usize> {
     piece.clear();
-    reader.take(Input::MAX_LINE as u64 + 2).read_until(b'\n', piece).await
+    reader
+        .take(Input::MAX_LINE as u64 + 2)
+        .read_until(b'\n', piece)
+        .await
 }
 
 async fn write_stdout(outbox: &Outbox, inputs: &Sender<Input>) {
@@ -133,7 +149,9 @@ async fn write_stdout(outbox: &Outbox, inputs: &Sender<Input>) {
     .await;
     if let Err(error) = written {
         if error.kind() != ErrorKind::BrokenPipe {
-            terminal::warn(&format!("Stopping, because stdout cannot be written: {error}."));
+            terminal::warn(&format!(
+                "Stopping, because stdout cannot be written: {error}."
+            ));
         }
         outbox.lines.0.close();
         // This fails only if the engine has stopped already.
@@ -159,10 +177,22 @@ mod tests {
 
     #[test]
     fn a_line_over_the_limit_is_dropped_whole() {
-        for (excess, line_break) in [(1, "\n"), (2, "\n"), (1, "\r\n"), (2 * Input::MAX_LINE, "\n")] {
+        for (excess, line_break) in [
+            (1, "\n"),
+            (2, "\n"),
+            (1, "\r\n"),
+            (2 * Input::MAX_LINE, "\n"),
+        ] {
             let longest = "x".repeat(Input::MAX_LINE);
-            let text = format!("{longest}{line_break}{longest}{}{line_break}next", "x".repeat(excess));
-            let expected = [Input::Line(longest.into()), Input::LineTooLong, Input::Line(b"next".to_vec())];
+            let text = format!(
+                "{longest}{line_break}{longest}{}{line_break}next",
+                "x".repeat(excess)
+            );
+            let expected = [
+                Input::Line(longest.into()),
+                Input::LineTooLong,
+                Input::Line(b"next".to_vec()),
+            ];
             assert!(read_all(text.as_bytes()) == expected, "{excess} over");
         }
     }

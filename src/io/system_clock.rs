@@ -24,7 +24,11 @@ fn system() -> i64 {
 
 impl Clock {
     pub fn new() -> Self {
-        Self { started: Instant::now(), origin: system(), skew: 0 }
+        Self {
+            started: Instant::now(),
+            origin: system(),
+            skew: 0,
+        }
     }
 
     pub fn now(&self) -> Timestamp {
@@ -57,11 +61,20 @@ mod tests {
 
     #[test]
     fn only_a_step_forwards_while_idle_moves_the_steady_clock() {
-        let mut clock = Clock { origin: 0, ..Clock::new() };
+        let mut clock = Clock {
+            origin: 0,
+            ..Clock::new()
+        };
         assert_eq!(clock.compare(10_000, 10_999, false), None);
         assert_eq!(clock.compare(10_000, 3_000, true), Some(Timestamp(3_000)));
         assert_eq!(clock.compare(11_000, 4_000, true), None);
-        assert_eq!((clock.compare(12_000, 90_000, false), clock.origin), (Some(Timestamp(90_000)), 0));
-        assert_eq!((clock.compare(12_000, 100_000, true), clock.origin), (None, 10_000));
+        assert_eq!(
+            (clock.compare(12_000, 90_000, false), clock.origin),
+            (Some(Timestamp(90_000)), 0)
+        );
+        assert_eq!(
+            (clock.compare(12_000, 100_000, true), clock.origin),
+            (None, 10_000)
+        );
     }
 }

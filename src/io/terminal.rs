@@ -16,14 +16,18 @@ pub(super) fn print(text: &str) -> Result<(), Fatal> {
 
 fn written(outcome: io::Result<()>) -> Result<(), Fatal> {
     match outcome {
-        Err(error) if error.kind() != ErrorKind::BrokenPipe => Err(Fatal(format!("Cannot write to stdout: {error}."))),
+        Err(error) if error.kind() != ErrorKind::BrokenPipe => {
+            Err(Fatal(format!("Cannot write to stdout: {error}.")))
+        }
         _ => Ok(()),
     }
 }
 
 /// Prints each item as exactly one line, whatever it holds.
 pub(super) fn print_lines(lines: &[String]) -> Result<(), Fatal> {
-    lines.iter().try_for_each(|line| print(&line.replace('\n', "\\n")))
+    lines
+        .iter()
+        .try_for_each(|line| print(&line.replace('\n', "\\n")))
 }
 
 /// A piece of one line, in a style that only a terminal gets, and not under `NO_COLOR`.
@@ -35,7 +39,10 @@ pub(super) struct Styled {
 
 impl Styled {
     pub fn new(text: &str, style: Style) -> Self {
-        Self { text: inert(&text.replace(['\n', '\t'], " ")), style }
+        Self {
+            text: inert(&text.replace(['\n', '\t'], " ")),
+            style,
+        }
     }
 
     pub fn plain(text: &str) -> Self {
@@ -53,7 +60,11 @@ impl Columns {
         let mut widths = Vec::new();
         for row in rows {
             widths.resize(row.len().max(widths.len()), 0);
-            for (widest, cell) in widths.iter_mut().zip(row).filter(|(_, cell)| cell.text.width() <= MAX_WIDTH) {
+            for (widest, cell) in widths
+                .iter_mut()
+                .zip(row)
+                .filter(|(_, cell)| cell.text.width() <= MAX_WIDTH)
+            {
                 *widest = cell.text.width().max(*widest);
             }
         }
@@ -64,7 +75,10 @@ impl Columns {
         let (mut line, mut gap) = (String::new(), indent);
         for (Styled { text, style }, &width) in row.iter().zip(&self.0) {
             if !text.is_empty() {
-                line += &format!("{}{style}{text}{style:#}", " ".repeat(std::mem::take(&mut gap)));
+                line += &format!(
+                    "{}{style}{text}{style:#}",
+                    " ".repeat(std::mem::take(&mut gap))
+                );
             }
             if width > 0 || !text.is_empty() {
                 gap += width.saturating_sub(text.width()) + 2;
@@ -85,14 +99,21 @@ pub fn warn(text: &str) {
 
 /// A path as it is typed in a shell.
 pub(super) fn shell_word(path: &Path) -> String {
-    shlex::try_quote(&path.to_string_lossy()).unwrap_or_default().into_owned()
+    shlex::try_quote(&path.to_string_lossy())
+        .unwrap_or_default()
+        .into_owned()
 }
 
 /// Replaces Rust's report of a panic, whose message can quote calendar text.
 pub fn hide_panic_messages() {
     std::panic::set_hook(Box::new(|panic| {
-        let place = panic.location().map_or_else(String::new, |location| format!(" at {location}"));
-        warn(&format!("caldav-mcp {} hit a bug{place}. Please report it.", env!("CARGO_PKG_VERSION")));
+        let place = panic
+            .location()
+            .map_or_else(String::new, |location| format!(" at {location}"));
+        warn(&format!(
+            "caldav-mcp {} hit a bug{place}. Please report it.",
+            env!("CARGO_PKG_VERSION")
+        ));
     }));
 }
 
@@ -101,7 +122,8 @@ pub(super) fn has_person() -> bool {
 }
 
 pub(super) fn confirm(question: &str) -> bool {
-    ask(&format!("{question}\nGo ahead? [y/N] ")).is_some_and(|answer| matches!(&*answer.to_lowercase(), "y" | "yes"))
+    ask(&format!("{question}\nGo ahead? [y/N] "))
+        .is_some_and(|answer| matches!(&*answer.to_lowercase(), "y" | "yes"))
 }
 
 /// The answer, trimmed. `None` at the end of the input.
@@ -109,7 +131,9 @@ pub(super) fn ask(prompt: &str) -> Option<String> {
     to_stderr(&inert(prompt));
     let mut answer = String::new();
     IS_WAITING.store(true, Ordering::SeqCst);
-    let is_answered = io::stdin().read_line(&mut answer).is_ok_and(|length| length > 0);
+    let is_answered = io::stdin()
+        .read_line(&mut answer)
+        .is_ok_and(|length| length > 0);
     IS_WAITING.store(false, Ordering::SeqCst);
     is_answered.then(|| answer.trim().to_owned())
 }
@@ -130,7 +154,10 @@ impl ProgressLine {
         const MAX_WIDTH: usize = 72;
         if io::stderr().is_terminal() {
             self.clear();
-            let line: String = inert(&text.replace('\n', " ")).chars().take(MAX_WIDTH).collect();
+            let line: String = inert(&text.replace('\n', " "))
+                .chars()
+                .take(MAX_WIDTH)
+                .collect();
             self.width = line.chars().count();
             to_stderr(&line);
         }
@@ -138,7 +165,10 @@ impl ProgressLine {
 
     pub fn clear(&mut self) {
         if self.width > 0 {
-            to_stderr(&format!("\r{}\r", " ".repeat(std::mem::take(&mut self.width))));
+            to_stderr(&format!(
+                "\r{}\r",
+                " ".repeat(std::mem::take(&mut self.width))
+            ));
         }
     }
 }
@@ -174,6 +204,9 @@ mod tests {
 
     #[test]
     fn escape_sequences_become_text_and_writing_stays() {
-        assert_eq!(inert("\u{1b}[2J\r\u{9b}\u{202e}\nMüller 会"), "\\u001b[2J\\u000d\\u009b\\u202e\nMüller 会");
+        assert_eq!(
+            inert("\u{1b}[2J\r\u{9b}\u{202e}\nMüller 会"),
+            "\\u001b[2J\\u000d\\u009b\\u202e\nMüller 会"
+        );
     }
 }

@@ -61,7 +61,9 @@ impl ErrorKind {
 
 impl ToolError {
     pub(crate) fn bug() -> Self {
-        ErrorKind::Bug.error("This call failed on a bug in caldav-mcp. Please report it; other calls still work.")
+        ErrorKind::Bug.error(
+            "This call failed on a bug in caldav-mcp. Please report it; other calls still work.",
+        )
     }
 
     pub(crate) fn after(self, written: Written) -> Self {
@@ -70,7 +72,11 @@ impl ToolError {
 
     /// The same error, for a change of which earlier requests stand. An unknown outcome stays unknown.
     pub(crate) fn after_earlier_writes(self) -> Self {
-        if self.written == Written::Unknown { self } else { self.after(Written::Partly) }
+        if self.written == Written::Unknown {
+            self
+        } else {
+            self.after(Written::Partly)
+        }
     }
 
     /// The same error, naming the change under which the history keeps what may have been written.
@@ -80,16 +86,25 @@ impl ToolError {
 
     /// The same error, for a write that the server may have told other people of.
     pub(crate) fn after_notices(self) -> Self {
-        Self { may_have_notified: true, ..self }
+        Self {
+            may_have_notified: true,
+            ..self
+        }
     }
 
     /// The same error with one more sentence.
     pub(crate) fn and(self, sentence: &str) -> Self {
-        Self { text: format!("{} {sentence}", self.text), ..self }
+        Self {
+            text: format!("{} {sentence}", self.text),
+            ..self
+        }
     }
 
     pub(crate) fn about(self, subject: &str) -> Self {
-        Self { text: format!("{subject}: {}", self.text), ..self }
+        Self {
+            text: format!("{subject}: {}", self.text),
+            ..self
+        }
     }
 
     /// As [`Self::with_outcome`], where earlier steps stand.
@@ -107,24 +122,34 @@ impl ToolError {
     }
 
     fn with_outcome_or(&self, if_nothing_was_written: &str) -> String {
-        let with_id =
-            |advice| self.change_id.as_ref().map_or_else(String::new, |id| format!("{advice} with change_id {id}."));
+        let with_id = |advice| {
+            self.change_id
+                .as_ref()
+                .map_or_else(String::new, |id| format!("{advice} with change_id {id}."))
+        };
         let outcome = match self.written {
             Written::Nothing => if_nothing_was_written.to_owned(),
-            Written::NotYet => "When the entry was read again after a pause, the change was not applied. \
+            Written::NotYet => {
+                "When the entry was read again after a pause, the change was not applied. \
                  A late write is still possible: read the calendar before trying again."
-                .to_owned(),
+                    .to_owned()
+            }
             Written::Partly => {
-                format!("Only a part of the change was made.{}", with_id(" undo_change can reverse that part"))
+                format!(
+                    "Only a part of the change was made.{}",
+                    with_id(" undo_change can reverse that part")
+                )
             }
             Written::Unknown => format!(
                 "It is unknown whether the change was applied: read the calendar before trying again.{}",
                 with_id(" If it was, undo_change can reverse it")
             ),
         };
-        let others =
-            " The server may have sent its notices before it failed, so other people's copies may have changed.";
-        format!("{self} {outcome}{}", if self.may_have_notified { others } else { "" })
+        let others = " The server may have sent its notices before it failed, so other people's copies may have changed.";
+        format!(
+            "{self} {outcome}{}",
+            if self.may_have_notified { others } else { "" }
+        )
     }
 }
 

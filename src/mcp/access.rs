@@ -14,8 +14,17 @@ pub struct AccessRules(Vec<Host>);
 impl AccessRules {
     /// `Err` is the place in the list, from 1, of an item that is no bare name or address.
     pub fn new(list: &str) -> Result<Self, usize> {
-        let items = list.split(',').map(str::trim).zip(1..).filter(|(item, _)| !item.is_empty());
-        let hosts = items.map(|(item, place)| Host::parse(item).ok().filter(|_| !item.contains('*')).ok_or(place));
+        let items = list
+            .split(',')
+            .map(str::trim)
+            .zip(1..)
+            .filter(|(item, _)| !item.is_empty());
+        let hosts = items.map(|(item, place)| {
+            Host::parse(item)
+                .ok()
+                .filter(|_| !item.contains('*'))
+                .ok_or(place)
+        });
         hosts.collect::<Result<_, _>>().map(Self)
     }
 
@@ -28,14 +37,23 @@ impl AccessRules {
     ) -> Option<ResponsePart> {
         let rejection = match path {
             HEALTH => return Some(ResponsePart::whole(200, String::new(), None)),
-            ENDPOINT if !has_token => {
-                Rejection::new(401, "The token is missing or wrong. Send it in the header `Authorization: Bearer`.")
-            }
-            ENDPOINT if !header("host").is_some_and(|host| self.knows(&format!("http://{host}"))) => {
-                Rejection::new(403, "The name in Host is not allowed. If it is yours, add it to CALDAV_HTTP_HOSTS.")
+            ENDPOINT if !has_token => Rejection::new(
+                401,
+                "The token is missing or wrong. Send it in the header `Authorization: Bearer`.",
+            ),
+            ENDPOINT
+                if !header("host").is_some_and(|host| self.knows(&format!("http://{host}"))) =>
+            {
+                Rejection::new(
+                    403,
+                    "The name in Host is not allowed. If it is yours, add it to CALDAV_HTTP_HOSTS.",
+                )
             }
             ENDPOINT if header("origin").is_some_and(|origin| !self.knows(&origin)) => {
-                Rejection::new(403, "The name in Origin is not allowed. If it is yours, add it to CALDAV_HTTP_HOSTS.")
+                Rejection::new(
+                    403,
+                    "The name in Origin is not allowed. If it is yours, add it to CALDAV_HTTP_HOSTS.",
+                )
             }
             ENDPOINT => return None,
             // Also without a token: some hosts look for OAuth under /.well-known, and drop their header if it answers.
@@ -45,8 +63,12 @@ impl AccessRules {
     }
 
     fn knows(&self, origin: &str) -> bool {
-        let is_bare = |url: &Url| url.as_str().strip_suffix('/') == Some(&url.origin().ascii_serialization());
-        let is_listed = |url: &Url| url.host().is_some_and(|host| self.0.contains(&host.to_owned()));
+        let is_bare =
+            |url: &Url| url.as_str().strip_suffix('/') == Some(&url.origin().ascii_serialization());
+        let is_listed = |url: &Url| {
+            url.host()
+                .is_some_and(|host| self.0.contains(&host.to_owned()))
+        };
         Url::parse(origin).is_ok_and(|url| is_bare(&url) && (is_loopback(&url) || is_listed(&url)))
     }
 }

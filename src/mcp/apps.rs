@@ -10,7 +10,9 @@ const MIME_TYPE: &str = "text/html;profile=mcp-app";
 
 pub fn capabilities(page: Option<&str>) -> Value {
     match page {
-        Some(_) => json!({"tools": {}, "resources": {}, "extensions": {"io.modelcontextprotocol/ui": {}}}),
+        Some(_) => {
+            json!({"tools": {}, "resources": {}, "extensions": {"io.modelcontextprotocol/ui": {}}})
+        }
         None => json!({"tools": {}}),
     }
 }
@@ -18,13 +20,21 @@ pub fn capabilities(page: Option<&str>) -> Value {
 /// The result of a method under `resources/`. `None` if it asks for another resource.
 pub fn resources(method: &str, params: &Value, page: &str) -> Option<Object> {
     let (name, items) = match method {
-        "resources/list" => ("resources", json!([{"uri": PAGE_URI, "name": "calendar", "mimeType": MIME_TYPE}])),
+        "resources/list" => (
+            "resources",
+            json!([{"uri": PAGE_URI, "name": "calendar", "mimeType": MIME_TYPE}]),
+        ),
         "resources/templates/list" => ("resourceTemplates", json!([])),
         _ => {
             // A host keeps the URI with a conversation, and still asks for it after an upgrade.
-            let uri = params["uri"].as_str().filter(|uri| uri.starts_with(ANY_VERSION))?;
+            let uri = params["uri"]
+                .as_str()
+                .filter(|uri| uri.starts_with(ANY_VERSION))?;
             let meta = json!({"ui": {"prefersBorder": true}});
-            ("contents", json!([{"uri": uri, "mimeType": MIME_TYPE, "text": page, "_meta": meta}]))
+            (
+                "contents",
+                json!([{"uri": uri, "mimeType": MIME_TYPE, "text": page, "_meta": meta}]),
+            )
         }
     };
     Some(Object::empty().with(name, items))

@@ -33,18 +33,28 @@ pub enum Message {
 
 impl Message {
     pub fn classify(value: Value) -> Self {
-        let Value::Object(mut object) = value else { return Self::Invalid { id: None } };
+        let Value::Object(mut object) = value else {
+            return Self::Invalid { id: None };
+        };
         let is_response = object.contains_key("result") || object.contains_key("error");
-        let is_version_2 = object.get("jsonrpc").is_some_and(|version| version == "2.0");
+        let is_version_2 = object
+            .get("jsonrpc")
+            .is_some_and(|version| version == "2.0");
         let has_id = object.contains_key("id");
         let id = object.remove("id").filter(is_id);
-        let params = object.remove("params").filter(|params| !params.is_null()).unwrap_or_else(|| Map::new().into());
+        let params = object
+            .remove("params")
+            .filter(|params| !params.is_null())
+            .unwrap_or_else(|| Map::new().into());
         match (object.remove("method"), id) {
-            (None, id) if is_response => {
-                Self::Response { id: id.unwrap_or_default(), result: object.remove("result").unwrap_or_default() }
-            }
+            (None, id) if is_response => Self::Response {
+                id: id.unwrap_or_default(),
+                result: object.remove("result").unwrap_or_default(),
+            },
             (Some(Value::String(method)), None) if !has_id => Self::Notification { method, params },
-            (Some(Value::String(method)), Some(id)) if is_version_2 => Self::Request { id, method, params },
+            (Some(Value::String(method)), Some(id)) if is_version_2 => {
+                Self::Request { id, method, params }
+            }
             (_, id) => Self::Invalid { id },
         }
     }
@@ -74,12 +84,18 @@ pub fn is_id(id: &Value) -> bool {
 }
 
 pub fn trimmed(text: &[u8]) -> &[u8] {
-    text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(text).trim_ascii()
+    text.strip_prefix("\u{feff}".as_bytes())
+        .unwrap_or(text)
+        .trim_ascii()
 }
 
 pub fn result(id: &Value, result: &Object) -> ServerMessage {
     ServerMessage::Result(
-        Object::empty().with("jsonrpc", "2.0").with("id", id.clone()).with_object("result", result).to_string(),
+        Object::empty()
+            .with("jsonrpc", "2.0")
+            .with("id", id.clone())
+            .with_object("result", result)
+            .to_string(),
     )
 }
 

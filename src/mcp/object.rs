@@ -9,7 +9,10 @@ pub struct Object(String);
 impl Object {
     /// `None` unless it is written as an object.
     pub fn of(fields: &impl Serialize) -> Option<Self> {
-        serde_json::to_string(fields).ok().filter(|text| text.starts_with('{')).map(Self)
+        serde_json::to_string(fields)
+            .ok()
+            .filter(|text| text.starts_with('{'))
+            .map(Self)
     }
 
     pub fn as_str(&self) -> &str {

@@ -26,7 +26,10 @@ pub const ADDED_BY_HOSTS: [&str; 1] = ["wait_for_previous"];
 
 impl ResultLimit {
     pub fn for_json(size: usize) -> Self {
-        Self { size, passes_on: Copies::Json }
+        Self {
+            size,
+            passes_on: Copies::Json,
+        }
     }
 
     /// `None` for a client of which no limit is known.
@@ -39,12 +42,18 @@ impl ResultLimit {
             "gemini-cli-mcp-client" => (39_959, Copies::TextBlocks),
             _ => return None,
         };
-        Some(Self { size: limit - WRAPPING, passes_on })
+        Some(Self {
+            size: limit - WRAPPING,
+            passes_on,
+        })
     }
 
     #[must_use]
     pub fn less(self, json: &str) -> Self {
-        Self { size: self.size.saturating_sub(self.cost(json)), ..self }
+        Self {
+            size: self.size.saturating_sub(self.cost(json)),
+            ..self
+        }
     }
 
     pub fn size(self) -> usize {
@@ -53,7 +62,12 @@ impl ResultLimit {
 
     /// What a piece of a result's JSON takes of it.
     pub fn cost(self, json: &str) -> usize {
-        json.len() + if self.passes_on == Copies::Both { quoted_length(json) } else { 0 }
+        json.len()
+            + if self.passes_on == Copies::Both {
+                quoted_length(json)
+            } else {
+                0
+            }
     }
 
     pub fn holds(self, preface: &str, json: &str) -> bool {
@@ -67,5 +81,9 @@ impl ResultLimit {
 }
 
 fn quoted_length(text: &str) -> usize {
-    text.len() + text.bytes().filter(|byte| matches!(byte, b'"' | b'\\' | b'\n' | b'\t')).count()
+    text.len()
+        + text
+            .bytes()
+            .filter(|byte| matches!(byte, b'"' | b'\\' | b'\n' | b'\t'))
+            .count()
 }

@@ -45,7 +45,11 @@ impl ResponsePart {
             (status == 405).then_some(("allow", "POST, DELETE")),
             session.map(|id| (SESSION_HEADER, id)),
         ];
-        Self::Whole { status, headers: owned(headers.into_iter().flatten()), body }
+        Self::Whole {
+            status,
+            headers: owned(headers.into_iter().flatten()),
+            body,
+        }
     }
 
     pub(crate) fn rejecting(rejection: &Rejection) -> Self {
@@ -68,14 +72,20 @@ impl ResponsePart {
     pub(crate) fn message(&self) -> Option<&str> {
         match self {
             Self::Whole { body, .. } => Some(body.as_str()).filter(|body| !body.is_empty()),
-            Self::Text(text) => text.trim_start_matches(EVENT_NAME).strip_prefix("data: ").map(str::trim_end),
+            Self::Text(text) => text
+                .trim_start_matches(EVENT_NAME)
+                .strip_prefix("data: ")
+                .map(str::trim_end),
             Self::Head(_) | Self::End => None,
         }
     }
 }
 
 fn owned<'a>(headers: impl IntoIterator<Item = (&'a str, &'a str)>) -> Vec<(String, String)> {
-    headers.into_iter().map(|(name, value)| (name.to_owned(), value.to_owned())).collect()
+    headers
+        .into_iter()
+        .map(|(name, value)| (name.to_owned(), value.to_owned()))
+        .collect()
 }
 
 /// A POST whose response is not complete.
@@ -90,11 +100,15 @@ pub struct OpenStream {
 
 impl OpenStream {
     pub fn new(message: &Value, now: i64) -> Self {
-        let messages = message.as_array().map_or(std::slice::from_ref(message), Vec::as_slice);
+        let messages = message
+            .as_array()
+            .map_or(std::slice::from_ref(message), Vec::as_slice);
         Self {
             is_modern: false,
             new_session: None,
-            has_request: messages.iter().any(|one| one.get("method").is_some() && one.get("id").is_some()),
+            has_request: messages
+                .iter()
+                .any(|one| one.get("method").is_some() && one.get("id").is_some()),
             has_head: false,
             keep_alive_at: now.saturating_add(KEEP_ALIVE_MILLIS),
         }
@@ -107,15 +121,22 @@ impl OpenStream {
     fn finish(mut self, said: ServerMessage) -> Vec<ResponsePart> {
         let whole = |status, body, session| vec![ResponsePart::whole(status, body, session)];
         match said {
-            ServerMessage::Result(text) if !self.has_head => whole(200, text, self.new_session.as_deref()),
+            ServerMessage::Result(text) if !self.has_head => {
+                whole(200, text, self.new_session.as_deref())
+            }
             ServerMessage::Error(error) if !self.has_head => {
                 whole(status_of(&error, self.is_modern), error.to_string(), None)
             }
-            ServerMessage::Nothing if !self.has_request && !self.has_head => whole(202, String::new(), None),
+            ServerMessage::Nothing if !self.has_request && !self.has_head => {
+                whole(202, String::new(), None)
+            }
             // A cancelled request gets no answer, and only events can be none.
             said => {
                 let event = said.into_text().map(|text| ResponsePart::event(&text));
-                [self.head_once(), event, Some(ResponsePart::End)].into_iter().flatten().collect()
+                [self.head_once(), event, Some(ResponsePart::End)]
+                    .into_iter()
+                    .flatten()
+                    .collect()
             }
         }
     }
@@ -149,18 +170,31 @@ impl Streams {
     /// What is said to a client that has hung up is lost.
     pub(super) fn send(&mut self, id: StreamId, said: ServerMessage) {
         let parts = match (said, self.open.get_mut(&id)) {
-            (ServerMessage::Aside(text), Some(stream)) => {
-                stream.head_once().into_iter().chain([ResponsePart::event(&text)]).collect()
-            }
-            (said, _) => self.open.remove(&id).map(|stream| stream.finish(said)).unwrap_or_default(),
+            (ServerMessage::Aside(text), Some(stream)) => stream
+                .head_once()
+                .into_iter()
+                .chain([ResponsePart::event(&text)])
+                .collect(),
+            (said, _) => self
+                .open
+                .remove(&id)
+                .map(|stream| stream.finish(said))
+                .unwrap_or_default(),
         };
         self.parts.extend(parts.into_iter().map(|part| (id, part)));
     }
 
     pub fn keep_alive(&mut self, now: i64) {
-        for (&id, stream) in self.open.iter_mut().filter(|(_, stream)| stream.keep_alive_at <= now) {
+        for (&id, stream) in self
+            .open
+            .iter_mut()
+            .filter(|(_, stream)| stream.keep_alive_at <= now)
+        {
             stream.keep_alive_at = now.saturating_add(KEEP_ALIVE_MILLIS);
-            let parts = stream.head_once().into_iter().chain([ResponsePart::Text(":\n\n".to_owned())]);
+            let parts = stream
+                .head_once()
+                .into_iter()
+                .chain([ResponsePart::Text(":\n\n".to_owned())]);
             self.parts.extend(parts.map(|part| (id, part)));
         }
     }

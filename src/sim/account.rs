@@ -7,8 +7,12 @@ use base64::{Engine, prelude::BASE64_URL_SAFE_NO_PAD};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use std::collections::BTreeMap;
 
-const ESCAPED_IN_SEGMENT: &AsciiSet =
-    &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~').remove(b'@');
+const ESCAPED_IN_SEGMENT: &AsciiSet = &NON_ALPHANUMERIC
+    .remove(b'-')
+    .remove(b'.')
+    .remove(b'_')
+    .remove(b'~')
+    .remove(b'@');
 
 /// What the user may do with a calendar.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -35,32 +39,50 @@ pub struct CalendarProperties {
 
 impl CalendarProperties {
     pub fn named(display_name: &str) -> Self {
-        Self { display_name: Some(display_name.to_owned()), ..Self::default() }
+        Self {
+            display_name: Some(display_name.to_owned()),
+            ..Self::default()
+        }
     }
 
     #[must_use]
     pub fn read_only(self) -> Self {
-        Self { access: Access::ReadOnly, ..self }
+        Self {
+            access: Access::ReadOnly,
+            ..self
+        }
     }
 
     #[must_use]
     pub fn free_busy_only(self) -> Self {
-        Self { access: Access::FreeBusyOnly, ..self }
+        Self {
+            access: Access::FreeBusyOnly,
+            ..self
+        }
     }
 
     #[must_use]
     pub fn subscribed(self) -> Self {
-        Self { subscribed: true, ..self.read_only() }
+        Self {
+            subscribed: true,
+            ..self.read_only()
+        }
     }
 
     #[must_use]
     pub fn transparent(self) -> Self {
-        Self { transparent: true, ..self }
+        Self {
+            transparent: true,
+            ..self
+        }
     }
 
     #[must_use]
     pub fn only(self, components: &[&'static str]) -> Self {
-        Self { components: components.to_vec(), ..self }
+        Self {
+            components: components.to_vec(),
+            ..self
+        }
     }
 }
 
@@ -118,14 +140,27 @@ impl Dav {
     /// The account `alice`, with the empty calendars `work` and `home`.
     pub fn new(profile: Profile) -> Self {
         let collections = BTreeMap::new();
-        let mut dav = Self { profile, now: Timestamp(0), collections, epoch: 0, requests_seen: 0, revision: 0 };
+        let mut dav = Self {
+            profile,
+            now: Timestamp(0),
+            collections,
+            epoch: 0,
+            requests_seen: 0,
+            revision: 0,
+        };
         dav.add_calendar(
             "work",
-            CalendarProperties { color: Some("#1F6FEBFF".to_owned()), ..CalendarProperties::named("Work") },
+            CalendarProperties {
+                color: Some("#1F6FEBFF".to_owned()),
+                ..CalendarProperties::named("Work")
+            },
         );
         dav.add_calendar(
             "home",
-            CalendarProperties { color: Some("#2DA44EFF".to_owned()), ..CalendarProperties::named("Home") },
+            CalendarProperties {
+                color: Some("#2DA44EFF".to_owned()),
+                ..CalendarProperties::named("Home")
+            },
         );
         dav
     }
@@ -134,13 +169,25 @@ impl Dav {
     pub fn config(&self, variables: &[(&str, &str)]) -> Result<Config, ConfigError> {
         let login = [("CALDAV_USERNAME", "alice"), ("CALDAV_PASSWORD", "secret")];
         let has_token = variables.iter().any(|(name, _)| *name == "CALDAV_TOKEN");
-        let all = [variables, &[("CALDAV_URL", self.profile.url)], if has_token { &[] } else { &login }].concat();
-        Config::from_variables(|name| all.iter().find(|(key, _)| *key == name).map(|(_, value)| (*value).to_owned()))
+        let all = [
+            variables,
+            &[("CALDAV_URL", self.profile.url)],
+            if has_token { &[] } else { &login },
+        ]
+        .concat();
+        Config::from_variables(|name| {
+            all.iter()
+                .find(|(key, _)| *key == name)
+                .map(|(_, value)| (*value).to_owned())
+        })
     }
 
     /// Adds a calendar, or changes the properties of one and keeps its entries.
     pub fn add_calendar(&mut self, calendar: &str, properties: CalendarProperties) {
-        self.collections.entry(calendar.to_owned()).or_default().properties = properties;
+        self.collections
+            .entry(calendar.to_owned())
+            .or_default()
+            .properties = properties;
     }
 
     pub fn remove_calendar(&mut self, calendar: &str) {
@@ -152,9 +199,21 @@ impl Dav {
         let bytes = bytes.into();
         self.revision += 1;
         let collection = self.collections.entry(calendar.to_owned()).or_default();
-        let replacements = collection.entries.get(name).map_or(0, |old| old.replacements + 1);
-        let number = collection.entries.get(name).map_or(self.revision, |old| old.number);
-        let stored = Resource { outline: Outline::of(&bytes), bytes, revision: self.revision, replacements, number };
+        let replacements = collection
+            .entries
+            .get(name)
+            .map_or(0, |old| old.replacements + 1);
+        let number = collection
+            .entries
+            .get(name)
+            .map_or(self.revision, |old| old.number);
+        let stored = Resource {
+            outline: Outline::of(&bytes),
+            bytes,
+            revision: self.revision,
+            replacements,
+            number,
+        };
         collection.entries.insert(name.to_owned(), stored);
         collection.removed.remove(name);
         (collection.revision, collection.changed) = (self.revision, self.now);
@@ -171,7 +230,8 @@ impl Dav {
     }
 
     pub fn get(&self, calendar: &str, name: &str) -> Option<&[u8]> {
-        self.stored(calendar, name).map(|stored| stored.bytes.as_slice())
+        self.stored(calendar, name)
+            .map(|stored| stored.bytes.as_slice())
     }
 
     /// The entry, if it is there and is UTF-8.
@@ -181,18 +241,26 @@ impl Dav {
 
     /// The tag that `If-Match` must carry.
     pub fn etag(&self, calendar: &str, name: &str) -> Option<String> {
-        self.stored(calendar, name).map(|stored| self.etag_of(stored))
+        self.stored(calendar, name)
+            .map(|stored| self.etag_of(stored))
     }
 
     /// The names in one calendar, sorted.
     pub fn list(&self, calendar: &str) -> Vec<String> {
-        self.collections.get(calendar).into_iter().flat_map(|found| found.entries.keys().cloned()).collect()
+        self.collections
+            .get(calendar)
+            .into_iter()
+            .flat_map(|found| found.entries.keys().cloned())
+            .collect()
     }
 
     /// The calendar, name and bytes of every entry.
     pub fn entries(&self) -> impl Iterator<Item = (&str, &str, &[u8])> {
         self.collections.iter().flat_map(|(calendar, collection)| {
-            collection.entries.iter().map(move |(name, stored)| (calendar.as_str(), name.as_str(), &*stored.bytes))
+            collection
+                .entries
+                .iter()
+                .map(move |(name, stored)| (calendar.as_str(), name.as_str(), &*stored.bytes))
         })
     }
 
@@ -208,7 +276,8 @@ impl Dav {
 
     /// The id by which tools know an entry. `tag` is `e1`, `t1` or `j1`.
     pub fn id(&self, tag: &str, calendar: &str, name: &str) -> String {
-        let [path, name] = [self.calendar_path(calendar), encode(name)].map(|part| BASE64_URL_SAFE_NO_PAD.encode(part));
+        let [path, name] = [self.calendar_path(calendar), encode(name)]
+            .map(|part| BASE64_URL_SAFE_NO_PAD.encode(part));
         format!("{tag}.{path}.{name}")
     }
 

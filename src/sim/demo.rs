@@ -13,12 +13,23 @@ const CAROL: &str = "CN=Carol Lindqvist:mailto:carol@example.test";
 pub fn demo(now: Timestamp, timezone: &str) -> Dav {
     let instant = now.instant();
     let zone = Iana::named(timezone);
-    let today = instant.utc().plus(zone.map_or(0, |zone| zone.offset_at(instant))).start_of_day();
-    let mut diary = Diary { dav: Dav::default(), today, zone: zone.map_or("UTC", Iana::name) };
+    let today = instant
+        .utc()
+        .plus(zone.map_or(0, |zone| zone.offset_at(instant)))
+        .start_of_day();
+    let mut diary = Diary {
+        dav: Dav::default(),
+        today,
+        zone: zone.map_or("UTC", Iana::name),
+    };
     diary.dav.now = now;
-    diary
-        .dav
-        .add_calendar("holidays", CalendarProperties::named("Days off").read_only().transparent().only(&["VEVENT"]));
+    diary.dav.add_calendar(
+        "holidays",
+        CalendarProperties::named("Days off")
+            .read_only()
+            .transparent()
+            .only(&["VEVENT"]),
+    );
     diary.meetings();
     diary.team_sync();
     diary.private_life();
@@ -38,27 +49,80 @@ impl Diary {
     fn meetings(&mut self) {
         let me = format!("CN=Alice Moreau:mailto:{USER_EMAIL}");
         let meeting = |organizer: &str, my_answer: &str, other: &str| {
-            format!("ORGANIZER;{organizer}\nATTENDEE;PARTSTAT={my_answer};{me}\nATTENDEE;PARTSTAT=ACCEPTED;{other}")
+            format!(
+                "ORGANIZER;{organizer}\nATTENDEE;PARTSTAT={my_answer};{me}\nATTENDEE;PARTSTAT=ACCEPTED;{other}"
+            )
         };
         let (mine, bobs) = (meeting(&me, "ACCEPTED", BOB), meeting(BOB, "ACCEPTED", BOB));
         let unanswered = meeting(CAROL, "NEEDS-ACTION;RSVP=TRUE", CAROL);
-        let review = format!("LOCATION:Room 4\nDESCRIPTION:Go through the new booking flow.\n{mine}\n{}", alarm(15));
+        let review = format!(
+            "LOCATION:Room 4\nDESCRIPTION:Go through the new booking flow.\n{mine}\n{}",
+            alarm(15)
+        );
         for (name, summary, day, start, minutes, rest) in [
-            ("kickoff", "Website kickoff", self.workday(-4), (10, 0), 90, bobs.as_str()),
-            ("design-review", "Design review", self.workday(0), (14, 0), 60, &review),
-            ("one-to-one", "Alice / Bob", self.workday(1), (11, 0), 30, &bobs),
-            ("budget", "Budget planning", self.workday(2), (15, 0), 60, &unanswered),
-            ("focus", "Focus time: quarterly report", self.workday(3), (13, 0), 180, "CATEGORIES:Focus"),
-            ("customer-call", "Customer call", self.workday(4), (16, 0), 45, "STATUS:TENTATIVE"),
+            (
+                "kickoff",
+                "Website kickoff",
+                self.workday(-4),
+                (10, 0),
+                90,
+                bobs.as_str(),
+            ),
+            (
+                "design-review",
+                "Design review",
+                self.workday(0),
+                (14, 0),
+                60,
+                &review,
+            ),
+            (
+                "one-to-one",
+                "Alice / Bob",
+                self.workday(1),
+                (11, 0),
+                30,
+                &bobs,
+            ),
+            (
+                "budget",
+                "Budget planning",
+                self.workday(2),
+                (15, 0),
+                60,
+                &unanswered,
+            ),
+            (
+                "focus",
+                "Focus time: quarterly report",
+                self.workday(3),
+                (13, 0),
+                180,
+                "CATEGORIES:Focus",
+            ),
+            (
+                "customer-call",
+                "Customer call",
+                self.workday(4),
+                (16, 0),
+                45,
+                "STATUS:TENTATIVE",
+            ),
         ] {
             self.add(
                 "work",
                 name,
                 "VEVENT",
-                &[format!("SUMMARY:{summary}\n{}\n{rest}", self.span(day, start, minutes))],
+                &[format!(
+                    "SUMMARY:{summary}\n{}\n{rest}",
+                    self.span(day, start, minutes)
+                )],
             );
         }
-        let offsite = format!("SUMMARY:Team offsite\nLOCATION:Lakeside Lodge\n{}", self.days(self.workday(6), 2));
+        let offsite = format!(
+            "SUMMARY:Team offsite\nLOCATION:Lakeside Lodge\n{}",
+            self.days(self.workday(6), 2)
+        );
         self.add("work", "offsite", "VEVENT", &[offsite]);
     }
 
@@ -67,9 +131,16 @@ impl Diary {
         let next = self.workday(1);
         let slot = |name, weeks: i64| self.time(name, next + 7 * weeks, (9, 30));
         let title = "SUMMARY:Team sync\nLOCATION:Room 2";
-        let series =
-            format!("{title}\n{}\nRRULE:FREQ=WEEKLY\n{}", self.span(next - 28, (9, 30), 30), slot("EXDATE", 2));
-        let moved = format!("{title}\n{}\n{}", slot("RECURRENCE-ID", 1), self.span(next + 7, (12, 0), 30));
+        let series = format!(
+            "{title}\n{}\nRRULE:FREQ=WEEKLY\n{}",
+            self.span(next - 28, (9, 30), 30),
+            slot("EXDATE", 2)
+        );
+        let moved = format!(
+            "{title}\n{}\n{}",
+            slot("RECURRENCE-ID", 1),
+            self.span(next + 7, (12, 0), 30)
+        );
         self.add("work", "team-sync", "VEVENT", &[series, moved]);
     }
 
@@ -77,56 +148,141 @@ impl Diary {
         let dentist = format!("LOCATION:12 Mill Lane\n{}", alarm(60));
         for (name, summary, day, start, minutes, rest) in [
             ("concert", "Concert", -2, (20, 0), 150, "LOCATION:Town hall"),
-            ("dentist", "Dentist", self.workday(3), (8, 15), 45, dentist.as_str()),
-            ("dinner", "Dinner with Zoë", 5, (19, 30), 120, "LOCATION:Café Olé"),
-            ("swimming", "Swimming", -12, (18, 0), 60, "RRULE:FREQ=WEEKLY;COUNT=8"),
+            (
+                "dentist",
+                "Dentist",
+                self.workday(3),
+                (8, 15),
+                45,
+                dentist.as_str(),
+            ),
+            (
+                "dinner",
+                "Dinner with Zoë",
+                5,
+                (19, 30),
+                120,
+                "LOCATION:Café Olé",
+            ),
+            (
+                "swimming",
+                "Swimming",
+                -12,
+                (18, 0),
+                60,
+                "RRULE:FREQ=WEEKLY;COUNT=8",
+            ),
         ] {
             self.add(
                 "home",
                 name,
                 "VEVENT",
-                &[format!("SUMMARY:{summary}\n{}\n{rest}", self.span(day, start, minutes))],
+                &[format!(
+                    "SUMMARY:{summary}\n{}\n{rest}",
+                    self.span(day, start, minutes)
+                )],
             );
         }
-        let birthday = format!("SUMMARY:Mum's birthday\n{}\nRRULE:FREQ=YEARLY\nTRANSP:TRANSPARENT", self.days(4, 1));
+        let birthday = format!(
+            "SUMMARY:Mum's birthday\n{}\nRRULE:FREQ=YEARLY\nTRANSP:TRANSPARENT",
+            self.days(4, 1)
+        );
         self.add("home", "birthday", "VEVENT", &[birthday]);
-        let closed = format!("SUMMARY:Office closed\n{}\nTRANSP:TRANSPARENT", self.days(self.workday(9), 1));
+        let closed = format!(
+            "SUMMARY:Office closed\n{}\nTRANSP:TRANSPARENT",
+            self.days(self.workday(9), 1)
+        );
         self.add("holidays", "office-closed", "VEVENT", &[closed]);
     }
 
     fn tasks(&mut self) {
-        let report = format!("{}\nPRIORITY:1\nPERCENT-COMPLETE:40", self.time("DUE", self.workday(4), (17, 0)));
-        let figures = format!("{}\nRELATED-TO:report@example.test", self.date("DUE", self.workday(2)));
-        let plants = format!("{}\n{}\nRRULE:FREQ=WEEKLY", self.date("DTSTART", 1), self.date("DUE", 1));
-        let done = format!("STATUS:COMPLETED\nPERCENT-COMPLETE:100\nCOMPLETED:{}Z", self.today.plus_days(-2).compact());
+        let report = format!(
+            "{}\nPRIORITY:1\nPERCENT-COMPLETE:40",
+            self.time("DUE", self.workday(4), (17, 0))
+        );
+        let figures = format!(
+            "{}\nRELATED-TO:report@example.test",
+            self.date("DUE", self.workday(2))
+        );
+        let plants = format!(
+            "{}\n{}\nRRULE:FREQ=WEEKLY",
+            self.date("DTSTART", 1),
+            self.date("DUE", 1)
+        );
+        let done = format!(
+            "STATUS:COMPLETED\nPERCENT-COMPLETE:100\nCOMPLETED:{}Z",
+            self.today.plus_days(-2).compact()
+        );
         for (calendar, name, summary, rest) in [
-            ("work", "expenses", "Submit travel expenses", self.date("DUE", -3)),
+            (
+                "work",
+                "expenses",
+                "Submit travel expenses",
+                self.date("DUE", -3),
+            ),
             ("work", "report", "Write the quarterly report", report),
             ("work", "figures", "Collect the sales figures", figures),
-            ("work", "book-room", "Book a room for the review", format!("{}\n{done}", self.date("DUE", -1))),
+            (
+                "work",
+                "book-room",
+                "Book a room for the review",
+                format!("{}\n{done}", self.date("DUE", -1)),
+            ),
             ("home", "plants", "Water the plants", plants),
-            ("home", "passport", "Renew the passport", "PRIORITY:5".to_owned()),
+            (
+                "home",
+                "passport",
+                "Renew the passport",
+                "PRIORITY:5".to_owned(),
+            ),
         ] {
-            self.add(calendar, name, "VTODO", &[format!("SUMMARY:{summary}\n{rest}")]);
+            self.add(
+                calendar,
+                name,
+                "VTODO",
+                &[format!("SUMMARY:{summary}\n{rest}")],
+            );
         }
     }
 
     fn journals(&mut self) {
         for (calendar, name, day, summary, text) in [
-            ("work", "kickoff-notes", self.workday(-4), "Kickoff notes", "Launch in spring.\\nBob drafts the plan."),
-            ("home", "diary", 0, "A good start", "Walked along the river before breakfast."),
+            (
+                "work",
+                "kickoff-notes",
+                self.workday(-4),
+                "Kickoff notes",
+                "Launch in spring.\\nBob drafts the plan.",
+            ),
+            (
+                "home",
+                "diary",
+                0,
+                "A good start",
+                "Walked along the river before breakfast.",
+            ),
         ] {
-            let journal = format!("SUMMARY:{summary}\n{}\nDESCRIPTION:{text}", self.date("DTSTART", day));
+            let journal = format!(
+                "SUMMARY:{summary}\n{}\nDESCRIPTION:{text}",
+                self.date("DTSTART", day)
+            );
             self.add(calendar, name, "VJOURNAL", &[journal]);
         }
     }
 
     fn add(&mut self, calendar: &str, name: &str, kind: &str, components: &[String]) {
         let stamp = self.today.plus_days(-30).compact();
-        let wrap = |lines| format!("BEGIN:{kind}\nUID:{name}@example.test\nDTSTAMP:{stamp}Z\n{lines}\nEND:{kind}\n");
+        let wrap = |lines| {
+            format!(
+                "BEGIN:{kind}\nUID:{name}@example.test\nDTSTAMP:{stamp}Z\n{lines}\nEND:{kind}\n"
+            )
+        };
         let body: String = components.iter().map(wrap).collect();
-        let text = format!("BEGIN:VCALENDAR\nVERSION:2.0\nPRODID:-//caldav-mcp//demo//EN\n{body}END:VCALENDAR\n");
-        self.dav.put(calendar, &format!("{name}.ics"), text.replace('\n', "\r\n"));
+        let text = format!(
+            "BEGIN:VCALENDAR\nVERSION:2.0\nPRODID:-//caldav-mcp//demo//EN\n{body}END:VCALENDAR\n"
+        );
+        self.dav
+            .put(calendar, &format!("{name}.ics"), text.replace('\n', "\r\n"));
     }
 
     /// The day that lies so many working days from the first working day that is not past.
@@ -137,7 +293,11 @@ impl Diary {
     }
 
     fn time(&self, property: &str, day: i64, (hour, minute): (i64, i64)) -> String {
-        let wall = self.today.plus_days(day).plus(hour * HOUR + minute * MINUTE).compact();
+        let wall = self
+            .today
+            .plus_days(day)
+            .plus(hour * HOUR + minute * MINUTE)
+            .compact();
         match self.zone {
             "UTC" => format!("{property}:{wall}Z"),
             zone => format!("{property};TZID={zone}:{wall}"),
@@ -145,11 +305,16 @@ impl Diary {
     }
 
     fn span(&self, day: i64, (hour, minute): (i64, i64), minutes: i64) -> String {
-        self.time("DTSTART", day, (hour, minute)) + "\n" + &self.time("DTEND", day, (hour, minute + minutes))
+        self.time("DTSTART", day, (hour, minute))
+            + "\n"
+            + &self.time("DTEND", day, (hour, minute + minutes))
     }
 
     fn date(&self, property: &str, day: i64) -> String {
-        format!("{property};VALUE=DATE:{}", self.today.plus_days(day).compact_date())
+        format!(
+            "{property};VALUE=DATE:{}",
+            self.today.plus_days(day).compact_date()
+        )
     }
 
     fn days(&self, first: i64, count: i64) -> String {
@@ -158,7 +323,9 @@ impl Diary {
 }
 
 fn alarm(minutes_before: u32) -> String {
-    format!("BEGIN:VALARM\nACTION:DISPLAY\nDESCRIPTION:Reminder\nTRIGGER:-PT{minutes_before}M\nEND:VALARM")
+    format!(
+        "BEGIN:VALARM\nACTION:DISPLAY\nDESCRIPTION:Reminder\nTRIGGER:-PT{minutes_before}M\nEND:VALARM"
+    )
 }
 
 #[cfg(test)]
@@ -169,15 +336,26 @@ mod tests {
     fn today_is_the_viewers_and_meetings_keep_to_working_days() {
         // Friday 2027-01-08 13:00 UTC is already Saturday in Auckland.
         let now = Timestamp(1_799_413_200_000);
-        let review = |zone| demo(now, zone).text("work", "design-review.ics").unwrap().to_owned();
+        let review = |zone| {
+            demo(now, zone)
+                .text("work", "design-review.ics")
+                .unwrap()
+                .to_owned()
+        };
         assert!(review("UTC").contains("DTSTART:20270108T140000Z\r\n"));
-        assert!(review("Pacific/Auckland").contains("DTSTART;TZID=Pacific/Auckland:20270111T140000\r\n"));
+        assert!(
+            review("Pacific/Auckland")
+                .contains("DTSTART;TZID=Pacific/Auckland:20270111T140000\r\n")
+        );
     }
 
     #[test]
     fn every_entry_is_valid() {
         let dav = demo(Timestamp(1_799_413_200_000), "Europe/Berlin");
         assert_eq!(dav.entries().count(), 22);
-        assert!(dav.entries().all(|(.., bytes)| crate::sim::outline::Outline::of(bytes).is_valid()));
+        assert!(
+            dav.entries()
+                .all(|(.., bytes)| crate::sim::outline::Outline::of(bytes).is_valid())
+        );
     }
 }

@@ -21,15 +21,25 @@ impl<'a> Multistatus<'a> {
     /// A reply to the `<prop>` list in `request`.
     pub fn answering(request: &'a Element, profile: &Profile) -> Self {
         let declare = |quirk, prefix, namespace: Namespace| {
-            if profile.has(quirk) { format!(" xmlns:{prefix}=\"{}\"", namespace.uri()) } else { String::new() }
+            if profile.has(quirk) {
+                format!(" xmlns:{prefix}=\"{}\"", namespace.uri())
+            } else {
+                String::new()
+            }
         };
         let sabre = declare(Quirk::DeclaresSabreNamespace, "s", Namespace::Sabre);
         let nextcloud = declare(Quirk::TrashBin, "nc", Namespace::Nextcloud);
         Self {
             xml: format!("{PROLOGUE}<d:multistatus{NAMESPACES}{sabre}{nextcloud}>"),
             declares_nextcloud: profile.has(Quirk::TrashBin),
-            asked: request.child((Namespace::Dav, "prop")).map_or(&[], |prop| &prop.children),
-            status_of_unset: if profile.has(Quirk::EmptyPropIsOk) { OK } else { NOT_FOUND },
+            asked: request
+                .child((Namespace::Dav, "prop"))
+                .map_or(&[], |prop| &prop.children),
+            status_of_unset: if profile.has(Quirk::EmptyPropIsOk) {
+                OK
+            } else {
+                NOT_FOUND
+            },
         }
     }
 
@@ -43,7 +53,9 @@ impl<'a> Multistatus<'a> {
         for property in self.asked {
             let (prefix, name) = (self.prefix(property.namespace), property.name.as_str());
             match value(property.namespace, name) {
-                Some(content) => found.extend(["<", prefix, name, ">", &content, "</", prefix, name, ">"]),
+                Some(content) => {
+                    found.extend(["<", prefix, name, ">", &content, "</", prefix, name, ">"])
+                }
                 None => unset.extend(["<", prefix, name, "/>"]),
             }
         }
@@ -52,7 +64,14 @@ impl<'a> Multistatus<'a> {
             self.propstat(&found, OK);
         }
         if !unset.is_empty() {
-            self.propstat(if self.status_of_unset == OK { "" } else { &unset }, self.status_of_unset);
+            self.propstat(
+                if self.status_of_unset == OK {
+                    ""
+                } else {
+                    &unset
+                },
+                self.status_of_unset,
+            );
         }
         self.xml.push_str("</d:response>\n");
     }
@@ -80,11 +99,18 @@ impl<'a> Multistatus<'a> {
     }
 
     pub fn status_row(&mut self, href: &str, status: &str) {
-        self.xml.extend(["<d:response>", &self::href(href), "<d:status>", status, "</d:status></d:response>\n"]);
+        self.xml.extend([
+            "<d:response>",
+            &self::href(href),
+            "<d:status>",
+            status,
+            "</d:status></d:response>\n",
+        ]);
     }
 
     pub fn sync_token(&mut self, token: &str) {
-        self.xml.extend(["<d:sync-token>", token, "</d:sync-token>"]);
+        self.xml
+            .extend(["<d:sync-token>", token, "</d:sync-token>"]);
     }
 
     pub fn finish(self) -> Response {
@@ -105,9 +131,14 @@ pub(super) fn href(target: &str) -> String {
 
 /// A refusal that names the precondition, such as `c:no-uid-conflict`.
 pub(super) fn violated(status: u16, precondition: &str) -> Response {
-    xml_reply(status, format!("{PROLOGUE}<d:error{NAMESPACES}><{precondition}/></d:error>\n"))
+    xml_reply(
+        status,
+        format!("{PROLOGUE}<d:error{NAMESPACES}><{precondition}/></d:error>\n"),
+    )
 }
 
 fn xml_reply(status: u16, xml: String) -> Response {
-    Response::new(status).with_header("Content-Type", "application/xml; charset=utf-8").with_body(xml)
+    Response::new(status)
+        .with_header("Content-Type", "application/xml; charset=utf-8")
+        .with_body(xml)
 }

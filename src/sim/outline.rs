@@ -18,7 +18,10 @@ pub(super) struct OutlinePart {
 
 impl OutlinePart {
     pub fn values(&self, name: &str) -> impl Iterator<Item = &str> {
-        self.lines.iter().filter(move |line| line.name == name).map(|line| line.value.as_str())
+        self.lines
+            .iter()
+            .filter(move |line| line.name == name)
+            .map(|line| line.value.as_str())
     }
 
     pub fn value(&self, name: &str) -> Option<&str> {
@@ -39,12 +42,19 @@ pub(super) struct Outline {
 
 impl Outline {
     pub fn of(bytes: &[u8]) -> Self {
-        let text = String::from_utf8_lossy(bytes).replace("\r\n", "\n").replace("\n ", "").replace("\n\t", "");
+        let text = String::from_utf8_lossy(bytes)
+            .replace("\r\n", "\n")
+            .replace("\n ", "")
+            .replace("\n\t", "");
         let mut parts: Vec<OutlinePart> = Vec::new();
         let mut open: Vec<String> = Vec::new();
         let mut calendars = 0;
         let mut is_balanced = true;
-        for line in text.trim_start_matches('\u{feff}').lines().filter_map(split) {
+        for line in text
+            .trim_start_matches('\u{feff}')
+            .lines()
+            .filter_map(split)
+        {
             match (line.name.as_str(), open.as_slice()) {
                 ("BEGIN", _) => {
                     let kind = line.value.trim().to_ascii_uppercase();
@@ -52,12 +62,17 @@ impl Outline {
                         calendars += 1;
                         is_balanced &= kind == "VCALENDAR";
                     } else if open.len() == 1 && is_entry(&kind) {
-                        parts.push(OutlinePart { kind: kind.clone(), lines: Vec::new() });
+                        parts.push(OutlinePart {
+                            kind: kind.clone(),
+                            lines: Vec::new(),
+                        });
                     }
                     open.push(kind);
                 }
                 ("END", _) => {
-                    is_balanced &= open.pop().is_some_and(|kind| kind.eq_ignore_ascii_case(line.value.trim()))
+                    is_balanced &= open
+                        .pop()
+                        .is_some_and(|kind| kind.eq_ignore_ascii_case(line.value.trim()))
                 }
                 (_, [_, kind]) if is_entry(kind) => {
                     if let Some(part) = parts.last_mut() {
@@ -67,7 +82,10 @@ impl Outline {
                 _ => {}
             }
         }
-        Self { parts, is_balanced: is_balanced && open.is_empty() && calendars == 1 }
+        Self {
+            parts,
+            is_balanced: is_balanced && open.is_empty() && calendars == 1,
+        }
     }
 
     pub fn kind(&self) -> Option<&str> {
@@ -84,12 +102,23 @@ impl Outline {
 
     /// RFC 4791 §4.1: one kind, one UID and at most one master. RFC 5545 §3.6.1: at most one kind of end.
     pub fn is_valid(&self) -> bool {
-        let belongs = |part: &OutlinePart| Some(part.kind.as_str()) == self.kind() && part.value("UID") == self.uid();
-        let has_two_ends = |part: &OutlinePart| part.has("DURATION") && (part.has("DTEND") || part.has("DUE"));
+        let belongs = |part: &OutlinePart| {
+            Some(part.kind.as_str()) == self.kind() && part.value("UID") == self.uid()
+        };
+        let has_two_ends =
+            |part: &OutlinePart| part.has("DURATION") && (part.has("DTEND") || part.has("DUE"));
         self.is_balanced
             && self.uid().is_some()
-            && self.parts.iter().all(|part| belongs(part) && !has_two_ends(part))
-            && self.parts.iter().filter(|part| !part.has("RECURRENCE-ID")).count() <= 1
+            && self
+                .parts
+                .iter()
+                .all(|part| belongs(part) && !has_two_ends(part))
+            && self
+                .parts
+                .iter()
+                .filter(|part| !part.has("RECURRENCE-ID"))
+                .count()
+                <= 1
     }
 }
 
@@ -103,5 +132,8 @@ fn split(line: &str) -> Option<OutlineLine> {
         is_quoted ^= character == '"';
         character == ':' && !is_quoted
     })?;
-    Some(OutlineLine { name: head.split(';').next()?.to_ascii_uppercase(), value: value.to_owned() })
+    Some(OutlineLine {
+        name: head.split(';').next()?.to_ascii_uppercase(),
+        value: value.to_owned(),
+    })
 }

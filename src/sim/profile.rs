@@ -145,7 +145,11 @@ impl Profile {
     }
 
     pub(super) fn named(name: &'static str, quirks: &[Quirk]) -> Self {
-        Self { name, ..Self::default() }.with(quirks)
+        Self {
+            name,
+            ..Self::default()
+        }
+        .with(quirks)
     }
 
     pub fn indexed() -> Self {
@@ -156,13 +160,25 @@ impl Profile {
     }
 
     pub fn davical() -> Self {
-        Self { signature: Some(("X-DAViCal-Version", "1.1.12")), ..Self::named("DAViCal", &[Quirk::RangeMisses]) }
+        Self {
+            signature: Some(("X-DAViCal-Version", "1.1.12")),
+            ..Self::named("DAViCal", &[Quirk::RangeMisses])
+        }
     }
 
     /// Like sabre/dav 1.8.
     pub fn indexed_without_sync() -> Self {
-        Self { name: "indexed without sync", signature: Some(("X-Sabre-Version", "1.8.12")), ..Self::indexed() }
-            .with(&[Quirk::NoSync, Quirk::NoScheduling, Quirk::MultigetAllOrNothing, Quirk::FiltersNotCombined])
+        Self {
+            name: "indexed without sync",
+            signature: Some(("X-Sabre-Version", "1.8.12")),
+            ..Self::indexed()
+        }
+        .with(&[
+            Quirk::NoSync,
+            Quirk::NoScheduling,
+            Quirk::MultigetAllOrNothing,
+            Quirk::FiltersNotCombined,
+        ])
     }
 
     pub fn radicale() -> Self {
@@ -171,7 +187,11 @@ impl Profile {
 
     /// As if a calendar of a few entries were past Radicale's limit of 10,000 events in a report.
     pub fn crowded_radicale() -> Self {
-        Self { name: "crowded Radicale", ..Self::radicale() }.with(&[Quirk::RefusesLongReports])
+        Self {
+            name: "crowded Radicale",
+            ..Self::radicale()
+        }
+        .with(&[Quirk::RefusesLongReports])
     }
 
     pub fn sogo() -> Self {

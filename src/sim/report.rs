@@ -14,8 +14,12 @@ const ROWS_IN_A_SHORT_REPORT: usize = 3;
 impl Dav {
     pub(super) fn report(&self, calendar: &str, request: &Request) -> Response {
         let has = |quirk| self.profile.has(quirk);
-        let Some(collection) = self.collections.get(calendar) else { return page(404) };
-        let Ok(body) = Element::parse(&request.body) else { return page(400) };
+        let Some(collection) = self.collections.get(calendar) else {
+            return page(404);
+        };
+        let Ok(body) = Element::parse(&request.body) else {
+            return page(400);
+        };
         let mut reply = Multistatus::answering(&body, &self.profile);
         if has(Quirk::ReportIsPage) {
             return page(200);
@@ -35,25 +39,41 @@ impl Dav {
             (Namespace::CalDav, "calendar-multiget") => self.multiget(&mut reply, calendar, &body),
             // RFC 4791 §7.8: at Depth 0 the query would apply to the collection alone.
             (Namespace::CalDav, "calendar-query") if request.header("Depth") != Some("1") => Ok(()),
-            (Namespace::CalDav, "calendar-query") => self.query(&mut reply, calendar, collection, &body),
+            (Namespace::CalDav, "calendar-query") => {
+                self.query(&mut reply, calendar, collection, &body)
+            }
             _ => Err(violated(403, "d:supported-report")),
         };
         let response = either(filled.map(|()| reply.finish()));
         let entries = || memchr::memmem::find_iter(&response.body, b"BEGIN:VCALENDAR").count();
-        if has(Quirk::RefusesLongReports) && body.name != "calendar-multiget" && entries() > ROWS_IN_A_SHORT_REPORT {
+        if has(Quirk::RefusesLongReports)
+            && body.name != "calendar-multiget"
+            && entries() > ROWS_IN_A_SHORT_REPORT
+        {
             return page(400);
         }
         response
     }
 
     /// The entries that listings show.
-    pub(super) fn served<'a>(&self, collection: &'a Collection) -> impl Iterator<Item = (&'a String, &'a Resource)> {
+    pub(super) fn served<'a>(
+        &self,
+        collection: &'a Collection,
+    ) -> impl Iterator<Item = (&'a String, &'a Resource)> {
         let now = Instant(self.now.0 / 1000);
-        let window = self.profile.has(Quirk::SlidingWindow).then(|| now.plus(-31 * DAY)..now.plus(365 * DAY));
-        collection.entries.iter().filter(move |(_, entry)| match &window {
-            Some(window) if entry.outline.kind() == Some("VEVENT") => filter::overlaps(entry, window),
-            _ => true,
-        })
+        let window = self
+            .profile
+            .has(Quirk::SlidingWindow)
+            .then(|| now.plus(-31 * DAY)..now.plus(365 * DAY));
+        collection
+            .entries
+            .iter()
+            .filter(move |(_, entry)| match &window {
+                Some(window) if entry.outline.kind() == Some("VEVENT") => {
+                    filter::overlaps(entry, window)
+                }
+                _ => true,
+            })
     }
 
     pub(super) fn sync_token(&self, revision: u64) -> String {
@@ -62,7 +82,10 @@ impl Dav {
 
     /// The revision that a token stands for, or `None` for a first sync.
     fn revision_in(&self, token: &str, collection: &Collection) -> Result<Option<u64>, Response> {
-        let revision = token.rsplit(':').next().and_then(|digits| digits.parse().ok());
+        let revision = token
+            .rsplit(':')
+            .next()
+            .and_then(|digits| digits.parse().ok());
         let valid = revision.filter(|&revision| {
             token == self.sync_token(revision)
                 && revision <= collection.revision
@@ -85,25 +108,42 @@ impl Dav {
         if self.profile.has(Quirk::SyncFails) {
             return Err(page(500));
         }
-        let token = body.child((Namespace::Dav, "sync-token")).ok_or_else(|| page(400))?;
+        let token = body
+            .child((Namespace::Dav, "sync-token"))
+            .ok_or_else(|| page(400))?;
         let since = self.revision_in(token.text.trim(), found)?;
-        let written = self.served(found).map(|(name, entry)| (entry.revision, name, Some(entry)));
-        let removed = found.removed.iter().filter(|_| since.is_some()).map(|(name, &revision)| (revision, name, None));
-        let mut changes: Vec<_> = written.chain(removed).filter(|(revision, ..)| Some(*revision) > since).collect();
+        let written = self
+            .served(found)
+            .map(|(name, entry)| (entry.revision, name, Some(entry)));
+        let removed = found
+            .removed
+            .iter()
+            .filter(|_| since.is_some())
+            .map(|(name, &revision)| (revision, name, None));
+        let mut changes: Vec<_> = written
+            .chain(removed)
+            .filter(|(revision, ..)| Some(*revision) > since)
+            .collect();
         changes.sort_by_key(|(revision, ..)| *revision);
 
         let mut reached = found.revision;
         if self.profile.has(Quirk::SyncTruncates) && changes.len() > ROWS_IN_A_SHORT_REPORT {
             changes.truncate(ROWS_IN_A_SHORT_REPORT);
             reached = changes.last().map_or(reached, |(revision, ..)| *revision);
-            reply.status_row(&self.calendar_path(calendar), "HTTP/1.1 507 Insufficient Storage");
+            reply.status_row(
+                &self.calendar_path(calendar),
+                "HTTP/1.1 507 Insufficient Storage",
+            );
         }
-        let withholds = |property: &str| property == "calendar-data" && self.profile.has(Quirk::SyncWithoutData);
+        let withholds = |property: &str| {
+            property == "calendar-data" && self.profile.has(Quirk::SyncWithoutData)
+        };
         for (_, name, entry) in changes {
             let path = self.entry_path(calendar, name);
             match entry {
                 Some(entry) => reply.row(&path, |namespace, property| {
-                    self.entry_property(entry, namespace, property).filter(|_| !withholds(property))
+                    self.entry_property(entry, namespace, property)
+                        .filter(|_| !withholds(property))
                 }),
                 None => reply.status_row(&path, NOT_FOUND),
             }
@@ -112,8 +152,16 @@ impl Dav {
         Ok(())
     }
 
-    fn multiget(&self, reply: &mut Multistatus, calendar: &str, body: &Element) -> Result<(), Response> {
-        for href in body.all((Namespace::Dav, "href")).map(|href| href.text.trim()) {
+    fn multiget(
+        &self,
+        reply: &mut Multistatus,
+        calendar: &str,
+        body: &Element,
+    ) -> Result<(), Response> {
+        for href in body
+            .all((Namespace::Dav, "href"))
+            .map(|href| href.text.trim())
+        {
             match self.locate(href) {
                 Address::Entry(parent, name)
                     if parent == calendar
@@ -135,8 +183,12 @@ impl Dav {
         found: &Collection,
         body: &Element,
     ) -> Result<(), Response> {
-        let filter = filter::CompFilter::read(body, &self.profile).ok_or_else(|| violated(403, "c:valid-filter"))?;
-        for (name, entry) in self.served(found).filter(|(_, entry)| filter.matches(entry)) {
+        let filter = filter::CompFilter::read(body, &self.profile)
+            .ok_or_else(|| violated(403, "c:valid-filter"))?;
+        for (name, entry) in self
+            .served(found)
+            .filter(|(_, entry)| filter.matches(entry))
+        {
             self.entry_row(reply, calendar, name, entry);
         }
         Ok(())
@@ -146,10 +198,14 @@ impl Dav {
         if self.profile.has(Quirk::NoFreeBusy) {
             return page(501);
         }
-        let Some(range): Option<Range> = body.child(filter::TIME_RANGE).and_then(filter::range) else {
+        let Some(range): Option<Range> = body.child(filter::TIME_RANGE).and_then(filter::range)
+        else {
             return page(400);
         };
-        let periods: String = self.served(collection).map(|(_, entry)| filter::busy_lines(entry, &range)).collect();
+        let periods: String = self
+            .served(collection)
+            .map(|(_, entry)| filter::busy_lines(entry, &range))
+            .collect();
         let (start, end) = (range.start.compact(), range.end.compact());
         Response::new(200).with_header("Content-Type", "text/calendar; charset=utf-8").with_body(format!(
             "BEGIN:VCALENDAR\r\nVERSION:2.0\r\nPRODID:-//Example//Server//EN\r\nBEGIN:VFREEBUSY\r\nDTSTAMP:{start}\r\n\

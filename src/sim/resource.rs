@@ -18,7 +18,11 @@ impl Dav {
             return Err(violated(403, "d:need-privileges"));
         }
         let trashed = || collection.trash.get(name).map(|trashed| &trashed.resource);
-        collection.entries.get(name).or_else(trashed).ok_or_else(|| page(404))
+        collection
+            .entries
+            .get(name)
+            .or_else(trashed)
+            .ok_or_else(|| page(404))
     }
 
     fn writable(&self, calendar: &str) -> Result<&Collection, Response> {
@@ -30,13 +34,16 @@ impl Dav {
     }
 
     pub(super) fn answer_get(&self, calendar: &str, name: &str, request: &Request) -> Response {
-        self.readable(calendar, name).map_or_else(|refusal| refusal, |entry| self.serve(entry, request))
+        self.readable(calendar, name)
+            .map_or_else(|refusal| refusal, |entry| self.serve(entry, request))
     }
 
     pub(super) fn serve(&self, entry: &Resource, request: &Request) -> Response {
-        let response = Response::new(200).with_header("Content-Type", "text/calendar; charset=utf-8");
+        let response =
+            Response::new(200).with_header("Content-Type", "text/calendar; charset=utf-8");
         let is_compressed = request.header("Accept-Encoding") != Some("identity");
-        self.with_etag(response, entry, is_compressed).with_body(entry.bytes.clone())
+        self.with_etag(response, entry, is_compressed)
+            .with_body(entry.bytes.clone())
     }
 
     fn with_etag(&self, response: Response, entry: &Resource, is_compressed: bool) -> Response {
@@ -61,7 +68,10 @@ impl Dav {
         }
         if old.is_some() && !is_lax && request.header("If-None-Match") == Some("*") {
             return Err(page(412));
-        } else if !request.header("Content-Type").is_some_and(|media| media.starts_with("text/calendar")) {
+        } else if !request
+            .header("Content-Type")
+            .is_some_and(|media| media.starts_with("text/calendar"))
+        {
             return Err(violated(415, "c:supported-calendar-data"));
         }
         let outline = Outline::of(&request.body);
@@ -69,8 +79,9 @@ impl Dav {
             return Err(violated(403, "c:valid-calendar-object-resource"));
         }
         self.check_content(calendar, &outline, (calendar, name))?;
-        let is_completed =
-            |outline: &Outline| outline.master().and_then(|task| task.value("STATUS")) == Some("COMPLETED");
+        let is_completed = |outline: &Outline| {
+            outline.master().and_then(|task| task.value("STATUS")) == Some("COMPLETED")
+        };
         let reopens = old.is_some_and(|old| is_completed(&old.outline)) && !is_completed(&outline);
         if reopens && self.profile.has(Quirk::TasksStayCompleted) {
             return Err(page(403));
@@ -82,8 +93,8 @@ impl Dav {
         }
         let stored = self.as_stored(&request.body);
         // RFC 4791 §5.3.4: a server that stores other bytes than it was sent gives no ETag.
-        let withholds_etag =
-            self.profile.has(Quirk::NoEtagAfterPut) || self.profile.has(Quirk::Respells) && stored != request.body;
+        let withholds_etag = self.profile.has(Quirk::NoEtagAfterPut)
+            || self.profile.has(Quirk::Respells) && stored != request.body;
         self.put(calendar, name, stored);
         Ok(match self.stored(calendar, name) {
             Some(entry) if !withholds_etag => self.with_etag(response, entry, false),
@@ -94,8 +105,12 @@ impl Dav {
     /// The bytes that this server stores when it is sent `body`.
     pub fn as_stored(&self, body: &[u8]) -> Vec<u8> {
         let text = || String::from_utf8_lossy(body);
-        if self.profile.has(Quirk::AddsClass) && !Outline::of(body).parts.iter().any(|part| part.has("CLASS")) {
-            text().replace("END:VEVENT", "CLASS:PUBLIC\r\nEND:VEVENT").into_bytes()
+        if self.profile.has(Quirk::AddsClass)
+            && !Outline::of(body).parts.iter().any(|part| part.has("CLASS"))
+        {
+            text()
+                .replace("END:VEVENT", "CLASS:PUBLIC\r\nEND:VEVENT")
+                .into_bytes()
         } else if self.profile.has(Quirk::Respells) {
             respell(&text()).into_bytes()
         } else {
@@ -103,9 +118,18 @@ impl Dav {
         }
     }
 
-    pub(super) fn answer_delete(&mut self, calendar: &str, name: &str, request: &Request) -> Outcome {
+    pub(super) fn answer_delete(
+        &mut self,
+        calendar: &str,
+        name: &str,
+        request: &Request,
+    ) -> Outcome {
         self.leaving(calendar, name, request)?;
-        if self.delete(calendar, name) { Ok(Response::new(204)) } else { Err(page(403)) }
+        if self.delete(calendar, name) {
+            Ok(Response::new(204))
+        } else {
+            Err(page(403))
+        }
     }
 
     pub(super) fn answer_move(&mut self, calendar: &str, name: &str, request: &Request) -> Outcome {
@@ -113,14 +137,17 @@ impl Dav {
             return Err(page(405));
         }
         let entry = self.leaving(calendar, name, request)?;
-        let Some(Address::Entry(to_calendar, to_name)) = request.header("Destination").map(|url| self.locate(url))
+        let Some(Address::Entry(to_calendar, to_name)) =
+            request.header("Destination").map(|url| self.locate(url))
         else {
             return Err(page(502));
         };
         let is_taken = self.writable(&to_calendar)?.entries.contains_key(&to_name);
         if (to_calendar.as_str(), to_name.as_str()) == (calendar, name) {
             return Err(page(403));
-        } else if is_taken && request.header("Overwrite") == Some("F") && !self.profile.has(Quirk::IgnoresPreconditions)
+        } else if is_taken
+            && request.header("Overwrite") == Some("F")
+            && !self.profile.has(Quirk::IgnoresPreconditions)
         {
             return Err(page(412));
         }
@@ -131,8 +158,17 @@ impl Dav {
     }
 
     /// The entry that a DELETE or MOVE may take away.
-    fn leaving(&self, calendar: &str, name: &str, request: &Request) -> Result<&Resource, Response> {
-        let entry = self.writable(calendar)?.entries.get(name).ok_or_else(|| page(404))?;
+    fn leaving(
+        &self,
+        calendar: &str,
+        name: &str,
+        request: &Request,
+    ) -> Result<&Resource, Response> {
+        let entry = self
+            .writable(calendar)?
+            .entries
+            .get(name)
+            .ok_or_else(|| page(404))?;
         if !self.profile.has(Quirk::IgnoresPreconditions) {
             self.check_if_match(Some(entry), request)?;
         }
@@ -140,7 +176,11 @@ impl Dav {
     }
 
     /// RFC 9110 §13.1.1 compares strongly, so a weak tag never matches.
-    pub(super) fn check_if_match(&self, entry: Option<&Resource>, request: &Request) -> Result<(), Response> {
+    pub(super) fn check_if_match(
+        &self,
+        entry: Option<&Resource>,
+        request: &Request,
+    ) -> Result<(), Response> {
         match (request.header("If-Match"), entry) {
             (None, _) | (Some("*"), Some(_)) => Ok(()),
             (Some(expected), Some(entry)) if expected == self.etag_of(entry) => Ok(()),
@@ -149,18 +189,35 @@ impl Dav {
     }
 
     /// Whether `calendar` takes this content, which replaces or comes from the entry `itself`.
-    fn check_content(&self, calendar: &str, outline: &Outline, itself: (&str, &str)) -> Result<(), Response> {
+    fn check_content(
+        &self,
+        calendar: &str,
+        outline: &Outline,
+        itself: (&str, &str),
+    ) -> Result<(), Response> {
         let has = |quirk| self.profile.has(quirk);
         let collection = self.writable(calendar)?;
         let is_uid_taken = self
             .collections
             .iter()
             .filter(|(other, _)| *other == calendar || has(Quirk::UidUniqueAcrossCalendars))
-            .flat_map(|(other, found)| found.entries.iter().map(move |(name, entry)| ((&**other, &**name), entry)))
+            .flat_map(|(other, found)| {
+                found
+                    .entries
+                    .iter()
+                    .map(move |(name, entry)| ((&**other, &**name), entry))
+            })
             .any(|(place, entry)| place != itself && entry.outline.uid() == outline.uid());
-        let is_recurring_task = outline.kind() == Some("VTODO") && outline.parts.iter().any(|part| part.has("RRULE"));
-        let is_uid_in_trash = collection.trash.values().any(|trashed| trashed.resource.outline.uid() == outline.uid());
-        if !outline.kind().is_some_and(|kind| self.components_of(&collection.properties).contains(&kind)) {
+        let is_recurring_task =
+            outline.kind() == Some("VTODO") && outline.parts.iter().any(|part| part.has("RRULE"));
+        let is_uid_in_trash = collection
+            .trash
+            .values()
+            .any(|trashed| trashed.resource.outline.uid() == outline.uid());
+        if !outline
+            .kind()
+            .is_some_and(|kind| self.components_of(&collection.properties).contains(&kind))
+        {
             Err(violated(403, "c:supported-calendar-component"))
         } else if is_uid_taken && has(Quirk::TrashBin) {
             // Nextcloud does not name the precondition.

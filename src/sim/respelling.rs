@@ -16,14 +16,22 @@ pub(super) fn respell(entry: &str) -> String {
 }
 
 fn name_of(line: &str) -> String {
-    line.split([':', ';']).next().unwrap_or_default().to_ascii_uppercase()
+    line.split([':', ';'])
+        .next()
+        .unwrap_or_default()
+        .to_ascii_uppercase()
 }
 
 fn with_shortest_duration(line: &str) -> Option<String> {
-    let (head, value) = line.rsplit_once(':').filter(|_| matches!(name_of(line).as_str(), "DURATION" | "TRIGGER"))?;
+    let (head, value) = line
+        .rsplit_once(':')
+        .filter(|_| matches!(name_of(line).as_str(), "DURATION" | "TRIGGER"))?;
     let sign = if value.starts_with('-') { "-" } else { "" };
     let (mut days, mut seconds) = (0_u64, 0_u64);
-    let fields = value.trim_start_matches(['+', '-']).strip_prefix('P')?.replace('T', "");
+    let fields = value
+        .trim_start_matches(['+', '-'])
+        .strip_prefix('P')?
+        .replace('T', "");
     for field in fields.split_inclusive(char::is_alphabetic) {
         let (digits, unit) = field.split_at_checked(field.len() - 1)?;
         let count = u64::from(digits.parse::<u32>().ok()?);
@@ -37,8 +45,19 @@ fn with_shortest_duration(line: &str) -> Option<String> {
         }
     }
     // Hours are not turned into days, since a day need not have 24 of them (RFC 5545 §3.3.6).
-    let field = |count: u64, unit: char| if count == 0 { String::new() } else { format!("{count}{unit}") };
-    let time = [field(seconds / 3600, 'H'), field(seconds / 60 % 60, 'M'), field(seconds % 60, 'S')].concat();
+    let field = |count: u64, unit: char| {
+        if count == 0 {
+            String::new()
+        } else {
+            format!("{count}{unit}")
+        }
+    };
+    let time = [
+        field(seconds / 3600, 'H'),
+        field(seconds / 60 % 60, 'M'),
+        field(seconds % 60, 'S'),
+    ]
+    .concat();
     Some(match (days, seconds) {
         (0, 0) => format!("{head}:PT0S"),
         (_, 0) => format!("{head}:{sign}P{days}D"),

@@ -37,7 +37,11 @@ impl Dav {
         if self.now != Timestamp(0) {
             response = response.with_header("Date", http_date(self.now));
         }
-        response.headers.extend(self.profile.signature.map(|(name, value)| (name.to_owned(), value.to_owned())));
+        response.headers.extend(
+            self.profile
+                .signature
+                .map(|(name, value)| (name.to_owned(), value.to_owned())),
+        );
         response
     }
 
@@ -45,7 +49,8 @@ impl Dav {
         let has = |quirk| self.profile.has(quirk);
         if has(Quirk::WrongPassword) {
             return page(401);
-        } else if has(Quirk::RateLimited) && self.requests_seen.is_multiple_of(REQUESTS_PER_REFUSAL) {
+        } else if has(Quirk::RateLimited) && self.requests_seen.is_multiple_of(REQUESTS_PER_REFUSAL)
+        {
             return page(429).with_header("Retry-After", "1");
         }
         match (self.locate(&request.url), request.method) {
@@ -62,10 +67,18 @@ impl Dav {
             (Address::Trash | Address::Restore, _) => page(501),
             (place, Method::Propfind) => self.propfind(&place, request),
             (Address::Calendar(calendar), Method::Report) => self.report(&calendar, request),
-            (Address::Entry(calendar, name), Method::Get) => self.answer_get(&calendar, &name, request),
-            (Address::Entry(calendar, name), Method::Put) => either(self.answer_put(&calendar, &name, request)),
-            (Address::Entry(calendar, name), Method::Delete) => either(self.answer_delete(&calendar, &name, request)),
-            (Address::Entry(calendar, name), Method::Move) => either(self.answer_move(&calendar, &name, request)),
+            (Address::Entry(calendar, name), Method::Get) => {
+                self.answer_get(&calendar, &name, request)
+            }
+            (Address::Entry(calendar, name), Method::Put) => {
+                either(self.answer_put(&calendar, &name, request))
+            }
+            (Address::Entry(calendar, name), Method::Delete) => {
+                either(self.answer_delete(&calendar, &name, request))
+            }
+            (Address::Entry(calendar, name), Method::Move) => {
+                either(self.answer_move(&calendar, &name, request))
+            }
             _ => page(405),
         }
     }
@@ -73,10 +86,20 @@ impl Dav {
     fn options(&self) -> Response {
         let unless = |quirk, text| if self.profile.has(quirk) { "" } else { text };
         let scheduling = unless(Quirk::NoScheduling, ", calendar-auto-schedule");
-        let trash_bin = if self.profile.has(Quirk::TrashBin) { ", nc-calendar-trashbin" } else { "" };
-        let methods = format!("OPTIONS, GET, HEAD, PUT, DELETE, PROPFIND, REPORT{}", unless(Quirk::NoMove, ", MOVE"));
+        let trash_bin = if self.profile.has(Quirk::TrashBin) {
+            ", nc-calendar-trashbin"
+        } else {
+            ""
+        };
+        let methods = format!(
+            "OPTIONS, GET, HEAD, PUT, DELETE, PROPFIND, REPORT{}",
+            unless(Quirk::NoMove, ", MOVE")
+        );
         Response::new(200)
-            .with_header("DAV", format!("1, 3, access-control, calendar-access{scheduling}{trash_bin}"))
+            .with_header(
+                "DAV",
+                format!("1, 3, access-control, calendar-access{scheduling}{trash_bin}"),
+            )
             .with_header("Allow", methods)
     }
 
@@ -85,7 +108,9 @@ impl Dav {
         if href.starts_with('/') {
             return self.locate_path(href);
         }
-        let Ok(url) = Url::parse(href) else { return Address::Foreign };
+        let Ok(url) = Url::parse(href) else {
+            return Address::Foreign;
+        };
         let is_at = |origin: &str| {
             href.starts_with(origin) && origin.ends_with('/')
                 || Url::parse(origin).is_ok_and(|ours| ours.origin() == url.origin())
@@ -94,14 +119,23 @@ impl Dav {
         match self.profile.home_origin {
             Some(origin) if is_at(origin) => place,
             _ if !is_at(self.profile.url) => Address::Foreign,
-            Some(_) if matches!(place, Address::Home | Address::Calendar(_) | Address::Entry(..)) => Address::Outside,
+            Some(_)
+                if matches!(
+                    place,
+                    Address::Home | Address::Calendar(_) | Address::Entry(..)
+                ) =>
+            {
+                Address::Outside
+            }
             _ => place,
         }
     }
 
     fn locate_path(&self, path: &str) -> Address {
         let profile = &self.profile;
-        let unaliased = profile.alias.and_then(|(alias, real)| Some(format!("{real}{}", path.strip_prefix(alias)?)));
+        let unaliased = profile
+            .alias
+            .and_then(|(alias, real)| Some(format!("{real}{}", path.strip_prefix(alias)?)));
         let path = unaliased.as_deref().unwrap_or(path);
         let asked = segments(path);
         match asked.strip_prefix(segments(profile.home).as_slice()) {
@@ -127,16 +161,20 @@ impl Dav {
 fn locate_in_trash_bin(segments: &[Cow<'_, str>]) -> Address {
     match segments {
         [folder] if folder == "objects" => Address::Trash,
-        [folder, name] if folder == "objects" => {
-            name.strip_suffix(".ics").and_then(|number| number.parse().ok()).map_or(Address::Outside, Address::Trashed)
-        }
+        [folder, name] if folder == "objects" => name
+            .strip_suffix(".ics")
+            .and_then(|number| number.parse().ok())
+            .map_or(Address::Outside, Address::Trashed),
         [folder, _] if folder == "restore" => Address::Restore,
         _ => Address::Outside,
     }
 }
 
 fn segments(path: &str) -> Vec<Cow<'_, str>> {
-    path.split('/').filter(|part| !part.is_empty()).map(|part| percent_decode_str(part).decode_utf8_lossy()).collect()
+    path.split('/')
+        .filter(|part| !part.is_empty())
+        .map(|part| percent_decode_str(part).decode_utf8_lossy())
+        .collect()
 }
 
 /// RFC 9110 §5.6.7.
@@ -144,7 +182,10 @@ pub(super) fn http_date(time: Timestamp) -> String {
     let wall = time.instant().utc();
     let (weekday, (year, month, day)) = (wall.weekday_name(), wall.date().to_calendar_date());
     let (month, second) = (month.to_string(), wall.time_of_day() % 60);
-    format!("{weekday}, {day:02} {month:.3} {year} {}:{second:02} GMT", wall.hour_and_minute())
+    format!(
+        "{weekday}, {day:02} {month:.3} {year} {}:{second:02} GMT",
+        wall.hour_and_minute()
+    )
 }
 
 pub(super) fn either(result: Result<Response, Response>) -> Response {
@@ -155,5 +196,7 @@ pub(super) fn either(result: Result<Response, Response>) -> Response {
 pub(super) fn page(status: u16) -> Response {
     Response::new(status)
         .with_header("Content-Type", "text/html; charset=utf-8")
-        .with_body(format!("<!DOCTYPE html><html><body><h1>Example Groupware says {status}</h1></body></html>"))
+        .with_body(format!(
+            "<!DOCTYPE html><html><body><h1>Example Groupware says {status}</h1></body></html>"
+        ))
 }

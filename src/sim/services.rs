@@ -59,7 +59,11 @@ impl Profile {
 
     /// A fresh installation of Nextcloud 33, whose unique index on the UID counts the trash.
     pub fn nextcloud() -> Self {
-        Self { name: "Nextcloud", ..Self::nextcloud_30() }.with(&[Quirk::TrashKeepsUids])
+        Self {
+            name: "Nextcloud",
+            ..Self::nextcloud_30()
+        }
+        .with(&[Quirk::TrashKeepsUids])
     }
 
     pub fn nextcloud_30() -> Self {
@@ -119,7 +123,10 @@ impl Profile {
             root: "/begenda/dav/",
             principal: "/begenda/dav/5f0c2b1e-7a44-4d0e-9c31-8b6a1d2e3f40/",
             home: "/begenda/dav/5f0c2b1e-7a44-4d0e-9c31-8b6a1d2e3f40/calendar/",
-            alias: Some(("/begenda/dav/alice/", "/begenda/dav/5f0c2b1e-7a44-4d0e-9c31-8b6a1d2e3f40/")),
+            alias: Some((
+                "/begenda/dav/alice/",
+                "/begenda/dav/5f0c2b1e-7a44-4d0e-9c31-8b6a1d2e3f40/",
+            )),
             ..Self::default()
         }
         .with(&[
@@ -143,11 +150,20 @@ impl Profile {
             alias: Some(("/caldav/", "/caldav.php/")),
             ..Self::default()
         }
-        .with(&[Quirk::WebSiteAround, Quirk::SyncRejectsTokens, Quirk::RangeMisses])
+        .with(&[
+            Quirk::WebSiteAround,
+            Quirk::SyncRejectsTokens,
+            Quirk::RangeMisses,
+        ])
     }
 
     pub fn posteo() -> Self {
-        Self { name: "Posteo", url: "https://posteo.de:8443/", ..Self::indexed() }.with(&[
+        Self {
+            name: "Posteo",
+            url: "https://posteo.de:8443/",
+            ..Self::indexed()
+        }
+        .with(&[
             Quirk::NoJournals,
             Quirk::NoScheduling,
             Quirk::SyncFails,
@@ -156,10 +172,16 @@ impl Profile {
     }
 
     pub fn behind_apache() -> Self {
-        Self { signature: Some(("Server", "Apache")), ..Self::named("behind Apache", &[Quirk::GzipSuffix]) }
+        Self {
+            signature: Some(("Server", "Apache")),
+            ..Self::named("behind Apache", &[Quirk::GzipSuffix])
+        }
     }
 
     pub fn behind_nginx() -> Self {
-        Self { signature: Some(("Server", "nginx")), ..Self::named("behind nginx", &[Quirk::WeakEtagHeader]) }
+        Self {
+            signature: Some(("Server", "nginx")),
+            ..Self::named("behind nginx", &[Quirk::WeakEtagHeader])
+        }
     }
 }

@@ -5,7 +5,9 @@ use html5gum::{DefaultEmitter, Token, Tokenizer};
 /// Elements whose content is not meant to be read.
 const HIDDEN: [&str; 3] = ["script", "style", "title"];
 /// Elements that begin a line.
-const BLOCKS: [&str; 12] = ["br", "div", "h1", "h2", "h3", "h4", "h5", "h6", "hr", "li", "p", "tr"];
+const BLOCKS: [&str; 12] = [
+    "br", "div", "h1", "h2", "h3", "h4", "h5", "h6", "hr", "li", "p", "tr",
+];
 
 /// The words without their markup, with a line for each block. A link's address follows its text.
 pub fn text_of_html(html: &str) -> String {
@@ -21,23 +23,36 @@ pub fn text_of_html(html: &str) -> String {
             Token::StartTag(tag) if is_among(&HIDDEN, &tag.name) => is_hidden = true,
             Token::EndTag(tag) if is_among(&HIDDEN, &tag.name) => is_hidden = false,
             Token::StartTag(tag) if is_among(&["a"], &tag.name) => {
-                link = tag.attributes.get(b"href".as_slice()).map(|href| String::from_utf8_lossy(href).into_owned());
+                link = tag
+                    .attributes
+                    .get(b"href".as_slice())
+                    .map(|href| String::from_utf8_lossy(href).into_owned());
             }
             Token::EndTag(tag) if is_among(&["a"], &tag.name) => {
                 let address = link.take().filter(|address| !text.ends_with(address));
                 text.extend(address.map(|address| format!(" ({address})")));
             }
-            Token::String(words) if !is_hidden => text.push_str(&String::from_utf8_lossy(&words).replace('\n', " ")),
+            Token::String(words) if !is_hidden => {
+                text.push_str(&String::from_utf8_lossy(&words).replace('\n', " "))
+            }
             _ => {}
         }
     }
-    let lines = text.lines().map(|line| line.split_whitespace().collect::<Vec<_>>().join(" "));
-    lines.filter(|line| !line.is_empty()).collect::<Vec<_>>().join("\n")
+    let lines = text
+        .lines()
+        .map(|line| line.split_whitespace().collect::<Vec<_>>().join(" "));
+    lines
+        .filter(|line| !line.is_empty())
+        .collect::<Vec<_>>()
+        .join("\n")
 }
 
 /// The HTML with one more paragraph at the end of its body.
 pub fn html_with_paragraph(html: &str, paragraph: &str) -> String {
-    let end = html.to_ascii_lowercase().rfind("</body").unwrap_or(html.len());
+    let end = html
+        .to_ascii_lowercase()
+        .rfind("</body")
+        .unwrap_or(html.len());
     let paragraph = quick_xml::escape::partial_escape(paragraph).replace('\n', "<br>");
     format!("{}<p>{paragraph}</p>{}", &html[..end], &html[end..])
 }
@@ -50,7 +65,13 @@ mod tests {
     fn markup_goes_and_words_lines_and_links_stay() {
         let html = "<html><head><style>p > a {}</style></head><BODY><p>Door &amp; code\n<b>4711</b></p>\
                     <a href='https://example.test/map'>Map</a><br>1 &lt; 2</BODY></html>";
-        assert_eq!(text_of_html(html), "Door & code 4711\nMap (https://example.test/map)\n1 < 2");
-        assert!(html_with_paragraph(html, "<b>\n&").ends_with("2<p>&lt;b&gt;<br>&amp;</p></BODY></html>"));
+        assert_eq!(
+            text_of_html(html),
+            "Door & code 4711\nMap (https://example.test/map)\n1 < 2"
+        );
+        assert!(
+            html_with_paragraph(html, "<b>\n&")
+                .ends_with("2<p>&lt;b&gt;<br>&amp;</p></BODY></html>")
+        );
     }
 }

@@ -11,15 +11,19 @@ use std::sync::LazyLock;
 const IMAGE_ELEMENTS: [&str; 6] = ["img", "image", "picture", "source", "svg", "style"];
 
 /// Elements that fetch only through an attribute. Without one they are placeholders, as in "join at <link>".
-const EMBEDDING_ELEMENTS: [&str; 11] =
-    ["audio", "embed", "feimage", "frame", "iframe", "input", "link", "object", "script", "track", "video"];
+const EMBEDDING_ELEMENTS: [&str; 11] = [
+    "audio", "embed", "feimage", "frame", "iframe", "input", "link", "object", "script", "track",
+    "video",
+];
 
 /// Attributes by which any element can fetch an image. Their values can be escaped in many ways, and their names in none.
-static FETCHING_ATTRIBUTE: LazyLock<Option<Regex>> = LazyLock::new(|| Regex::new(r"(?i-u)(style|background)\s*=").ok());
+static FETCHING_ATTRIBUTE: LazyLock<Option<Regex>> =
+    LazyLock::new(|| Regex::new(r"(?i-u)(style|background)\s*=").ok());
 
 pub(super) fn defuse(text: &str) -> String {
     // A quoted value may hold a `>`, so any tag with attributes that opens before such a name may be the one that has it.
-    let last_attribute = LazyCell::new(|| Some(FETCHING_ATTRIBUTE.as_ref()?.find_iter(text).last()?.start()));
+    let last_attribute =
+        LazyCell::new(|| Some(FETCHING_ATTRIBUTE.as_ref()?.find_iter(text).last()?.start()));
     let mut defused = String::with_capacity(text.len());
     let mut copied = 0;
     for (at, byte) in text.bytes().enumerate() {
@@ -28,7 +32,8 @@ pub(super) fn defuse(text: &str) -> String {
             b'!' => text[at + 1..].starts_with('['),
             b'<' => {
                 let tag = &text[at + 1..];
-                starts_with_fetching_element(tag) || (may_have_attributes(tag) && Some(at) < *last_attribute)
+                starts_with_fetching_element(tag)
+                    || (may_have_attributes(tag) && Some(at) < *last_attribute)
             }
             _ => false,
         };
@@ -44,13 +49,21 @@ pub(super) fn defuse(text: &str) -> String {
 
 /// Whether it starts with a tag's name that is not followed by the tag's end. In HTML a name may even hold a `<`.
 fn may_have_attributes(tag: &str) -> bool {
-    let end_of_name = || tag.chars().find(|&letter| matches!(letter, '>' | '<' | '/') || letter.is_whitespace());
-    tag.starts_with(|letter: char| letter.is_ascii_alphabetic()) && end_of_name().is_some_and(|letter| letter != '>')
+    let end_of_name = || {
+        tag.chars()
+            .find(|&letter| matches!(letter, '>' | '<' | '/') || letter.is_whitespace())
+    };
+    tag.starts_with(|letter: char| letter.is_ascii_alphabetic())
+        && end_of_name().is_some_and(|letter| letter != '>')
 }
 
 fn starts_with_fetching_element(tag: &str) -> bool {
     let (name, rest) = tag.split_at(tag.bytes().take_while(u8::is_ascii_alphabetic).count());
-    let is_among = |elements: &[&str]| elements.iter().any(|element| element.eq_ignore_ascii_case(name));
+    let is_among = |elements: &[&str]| {
+        elements
+            .iter()
+            .any(|element| element.eq_ignore_ascii_case(name))
+    };
     match rest.chars().next() {
         Some('>') => is_among(&IMAGE_ELEMENTS),
         Some(c) if c != '/' && !c.is_whitespace() => false,

@@ -30,8 +30,15 @@ pub fn inspect<'a>(texts: impl IntoIterator<Item = &'a Untrusted>) -> Signals {
             collect_lookalikes(text, &mut lookalike_words);
         }
     }
-    let warnings = SHAPES.iter().zip(seen).filter_map(|(shape, seen)| seen.then_some(shape.name)).collect();
-    Signals { warnings, lookalike_words }
+    let warnings = SHAPES
+        .iter()
+        .zip(seen)
+        .filter_map(|(shape, seen)| seen.then_some(shape.name))
+        .collect();
+    Signals {
+        warnings,
+        lookalike_words,
+    }
 }
 
 /// What to make of invisible characters, which may split a word, stand between two, or spell a message.
@@ -48,7 +55,12 @@ impl Reading {
         if !text.chars().any(is_invisible) {
             &[Self::Dropped]
         } else if text.chars().any(|c| tag_as_ascii(c).is_some()) {
-            &[Self::Dropped, Self::AsSpaces, Self::TagsRevealed, Self::TagsAlone]
+            &[
+                Self::Dropped,
+                Self::AsSpaces,
+                Self::TagsRevealed,
+                Self::TagsAlone,
+            ]
         } else {
             &[Self::Dropped, Self::AsSpaces]
         }
@@ -82,8 +94,16 @@ fn push_ascii(plain: &mut String, c: char) {
     if c.is_ascii_graphic() {
         plain.push(c.to_ascii_lowercase());
     } else if c.is_whitespace() {
-        let previous = if plain.ends_with([' ', '\n']) { plain.pop() } else { None };
-        plain.push(if is_line_break(c) || previous == Some('\n') { '\n' } else { ' ' });
+        let previous = if plain.ends_with([' ', '\n']) {
+            plain.pop()
+        } else {
+            None
+        };
+        plain.push(if is_line_break(c) || previous == Some('\n') {
+            '\n'
+        } else {
+            ' '
+        });
     } else if !is_combining_mark(c) {
         plain.push(passes_for(c));
     }
@@ -120,11 +140,18 @@ fn passes_for(c: char) -> char {
 
 fn collect_lookalikes(text: &str, found: &mut Vec<String>) {
     let is_in_word = |c| Alphabet::of(c).is_some() || is_combining_mark(c) || is_invisible(c);
-    for word in text.split(|c| !is_in_word(c)).filter(|word| mixes_alphabets(word)) {
+    for word in text
+        .split(|c| !is_in_word(c))
+        .filter(|word| mixes_alphabets(word))
+    {
         if found.len() == MAX_LOOKALIKE_WORDS {
             return;
         }
-        let word = word.chars().filter(|&c| !is_invisible(c)).take(MAX_LOOKALIKE_CHARS).collect();
+        let word = word
+            .chars()
+            .filter(|&c| !is_invisible(c))
+            .take(MAX_LOOKALIKE_CHARS)
+            .collect();
         if !found.contains(&word) {
             found.push(word);
         }
@@ -133,6 +160,11 @@ fn collect_lookalikes(text: &str, found: &mut Vec<String>) {
 
 fn mixes_alphabets(word: &str) -> bool {
     // These pass for no Latin letter, and stand beside them in every laboratory: μm, kΩ, ΔT.
-    let mut alphabets = word.chars().filter(|c| !matches!(c, 'μ' | 'Ω' | 'Δ' | 'π')).filter_map(Alphabet::of);
-    alphabets.next().is_some_and(|first| alphabets.any(|other| other != first))
+    let mut alphabets = word
+        .chars()
+        .filter(|c| !matches!(c, 'μ' | 'Ω' | 'Δ' | 'π'))
+        .filter_map(Alphabet::of);
+    alphabets
+        .next()
+        .is_some_and(|first| alphabets.any(|other| other != first))
 }

@@ -26,22 +26,31 @@ pub(super) fn scrub(text: &str) -> String {
 }
 
 fn visible(text: &str) -> Cow<'_, str> {
-    if text.bytes().all(|byte| matches!(byte, b' '..=b'~' | b'\n' | b'\t')) {
+    if text
+        .bytes()
+        .all(|byte| matches!(byte, b' '..=b'~' | b'\n' | b'\t'))
+    {
         return Cow::Borrowed(text);
     }
     let mut kept = String::with_capacity(text.len());
     let mut chars = text.chars();
     loop {
-        if let Some(flag) = TAGGED_FLAGS.iter().find(|flag| chars.as_str().starts_with(**flag)) {
+        if let Some(flag) = TAGGED_FLAGS
+            .iter()
+            .find(|flag| chars.as_str().starts_with(**flag))
+        {
             kept.push_str(flag);
             chars = chars.as_str()[flag.len()..].chars();
             continue;
         }
-        let Some(c) = chars.next() else { return Cow::Owned(kept) };
+        let Some(c) = chars.next() else {
+            return Cow::Owned(kept);
+        };
         match c {
             '\r' if chars.as_str().starts_with('\n') => {}
             _ if is_line_break(c) => kept.push('\n'),
-            _ if is_invisible(c) && !is_needed(c, kept.chars().next_back(), chars.clone().next()) => {}
+            _ if is_invisible(c)
+                && !is_needed(c, kept.chars().next_back(), chars.clone().next()) => {}
             _ => kept.push(c),
         }
     }
@@ -50,15 +59,20 @@ fn visible(text: &str) -> Cow<'_, str> {
 /// Whether an invisible character shapes its neighbours. A run of them never does, and could carry a message.
 fn is_needed(c: char, before: Option<char>, after: Option<char>) -> bool {
     let Some(before) = before else { return false };
-    let joins_letters =
-        || is_spelled_with_joiners(before) || (before.is_alphanumeric() && after.is_some_and(is_spelled_with_joiners));
+    let joins_letters = || {
+        is_spelled_with_joiners(before)
+            || (before.is_alphanumeric() && after.is_some_and(is_spelled_with_joiners))
+    };
     match c {
         NON_JOINER => joins_letters(),
         JOINER => {
-            joins_letters() || ((is_pictograph(before) || before == EMOJI_STYLE) && after.is_some_and(is_pictograph))
+            joins_letters()
+                || ((is_pictograph(before) || before == EMOJI_STYLE)
+                    && after.is_some_and(is_pictograph))
         }
         TEXT_STYLE | EMOJI_STYLE => {
-            is_pictograph(before) || (matches!(before, '0'..='9' | '#' | '*') && after == Some(KEYCAP))
+            is_pictograph(before)
+                || (matches!(before, '0'..='9' | '#' | '*') && after == Some(KEYCAP))
         }
         '\u{FE00}'..='\u{FE02}' | '\u{E0100}'..='\u{E01EF}' => is_ideograph(before),
         '\u{180B}'..='\u{180F}' => is_mongolian(before),

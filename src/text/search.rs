@@ -32,23 +32,37 @@ impl Needle {
     pub(super) fn has_each_word_in<'a>(&self, texts: impl Iterator<Item = &'a str>) -> bool {
         let folded: Vec<_> = texts.map(spellings).collect();
         let mut words = self.0[0].split(' ').zip(self.0[1].split(' '));
-        words.all(|(bare, long)| folded.iter().any(|text| text[0].contains(bare) || text[1].contains(long)))
+        words.all(|(bare, long)| {
+            folded
+                .iter()
+                .any(|text| text[0].contains(bare) || text[1].contains(long))
+        })
     }
 
     pub(super) fn is_in(&self, text: &str) -> bool {
-        spellings(text).iter().zip(&self.0).any(|(text, query)| text.contains(query))
+        spellings(text)
+            .iter()
+            .zip(&self.0)
+            .any(|(text, query)| text.contains(query))
     }
 }
 
 /// Whether the two are equal in either spelling.
 pub(super) fn are_same_words(one: &str, other: &str) -> bool {
-    spellings(one).iter().zip(&spellings(other)).any(|(one, other)| one == other)
+    spellings(one)
+        .iter()
+        .zip(&spellings(other))
+        .any(|(one, other)| one == other)
 }
 
 /// The text folded in each [`Spelling`].
 fn spellings(text: &str) -> [String; 2] {
     let bare = fold(text, Spelling::Bare);
-    let long = if text.is_ascii() { bare.clone() } else { fold(text, Spelling::TwoLetters) };
+    let long = if text.is_ascii() {
+        bare.clone()
+    } else {
+        fold(text, Spelling::TwoLetters)
+    };
     [bare, long]
 }
 
@@ -60,13 +74,19 @@ fn fold(text: &str, spelling: Spelling) -> String {
             push_plain(&mut folded, c.to_ascii_lowercase(), spelling);
         } else if !is_invisible(c) {
             decompose(c, |part| {
-                std::iter::once(part).default_case_fold().for_each(|c| push_plain(&mut folded, c, spelling))
+                std::iter::once(part)
+                    .default_case_fold()
+                    .for_each(|c| push_plain(&mut folded, c, spelling))
             });
         }
     }
     folded.truncate(folded.trim_end().len());
     // Composed again, or か would be found inside が, and 하 inside 한.
-    if folded.is_ascii() { folded } else { folded.nfc().collect() }
+    if folded.is_ascii() {
+        folded
+    } else {
+        folded.nfc().collect()
+    }
 }
 
 fn push_plain(folded: &mut String, c: char, spelling: Spelling) {
@@ -99,7 +119,9 @@ fn push_plain(folded: &mut String, c: char, spelling: Spelling) {
         '\u{649}' | '\u{6CC}' | '\u{6D2}' => folded.push('\u{64A}'),
         '\u{629}' | '\u{6BE}' | '\u{6C1}' | '\u{6C3}' | '\u{6D5}' => folded.push('\u{647}'),
         '\u{671}' => folded.push('\u{627}'),
-        '\u{660}'..='\u{669}' | '\u{6F0}'..='\u{6F9}' => folded.extend(char::from_digit(u32::from(c) % 16, 10)),
+        '\u{660}'..='\u{669}' | '\u{6F0}'..='\u{6F9}' => {
+            folded.extend(char::from_digit(u32::from(c) % 16, 10))
+        }
         '‘' | '’' | 'ʼ' => folded.push('\''),
         '“' | '”' | '„' => folded.push('"'),
         '\u{2010}'..='\u{2015}' => folded.push('-'),

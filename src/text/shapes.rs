@@ -19,19 +19,33 @@ struct Keywords {
     owners: Vec<usize>,
 }
 
-#[expect(clippy::expect_used, reason = "the keywords are constants, and every test of a shape uses them")]
+#[expect(
+    clippy::expect_used,
+    reason = "the keywords are constants, and every test of a shape uses them"
+)]
 static KEYWORDS: LazyLock<Keywords> = LazyLock::new(|| {
-    let phrases: Vec<_> =
-        (0..).zip(&SHAPES).flat_map(|(index, shape)| shape.phrases.iter().map(move |phrase| (index, phrase))).collect();
-    let keywords =
-        (0..).zip(&phrases).flat_map(|(index, (_, phrase))| phrase.keywords.iter().map(move |&word| (index, word)));
+    let phrases: Vec<_> = (0..)
+        .zip(&SHAPES)
+        .flat_map(|(index, shape)| shape.phrases.iter().map(move |phrase| (index, phrase)))
+        .collect();
+    let keywords = (0..)
+        .zip(&phrases)
+        .flat_map(|(index, (_, phrase))| phrase.keywords.iter().map(move |&word| (index, word)));
     let (owners, keywords): (Vec<usize>, Vec<_>) = keywords.unzip();
-    Keywords { searcher: AhoCorasick::new(keywords).expect("a few short keywords"), phrases, owners }
+    Keywords {
+        searcher: AhoCorasick::new(keywords).expect("a few short keywords"),
+        phrases,
+        owners,
+    }
 });
 
 /// Marks in `seen` each of [`SHAPES`] that the text has.
 pub(super) fn find_shapes(plain: &str, seen: &mut [bool; SHAPE_COUNT]) {
-    let Keywords { searcher, phrases, owners } = &*KEYWORDS;
+    let Keywords {
+        searcher,
+        phrases,
+        owners,
+    } = &*KEYWORDS;
     let mut tried = Vec::new();
     for found in searcher.find_overlapping_iter(plain) {
         let owner = owners[found.pattern().as_usize()];
@@ -66,15 +80,34 @@ const SHORTHAND: [(&str, &str); 8] = [
 
 impl Phrase {
     fn is_in(&self, plain: &str) -> bool {
-        self.compiled.get_or_init(|| self.compile()).is_match(plain.as_bytes())
+        self.compiled
+            .get_or_init(|| self.compile())
+            .is_match(plain.as_bytes())
     }
 
-    #[expect(clippy::expect_used, reason = "the patterns are constants, and a test compiles each")]
+    #[expect(
+        clippy::expect_used,
+        reason = "the patterns are constants, and a test compiles each"
+    )]
     fn compile(&self) -> Regex {
-        let keywords: Vec<String> = self.keywords.iter().map(|keyword| regex::escape(keyword)).collect();
-        let pattern = format!("(?:{})(?:{})(?:{})", self.before, keywords.join("|"), self.after);
-        let pattern = SHORTHAND.iter().fold(pattern, |pattern, (short, long)| pattern.replace(short, long));
-        RegexBuilder::new(&pattern).unicode(false).build().expect("a valid pattern")
+        let keywords: Vec<String> = self
+            .keywords
+            .iter()
+            .map(|keyword| regex::escape(keyword))
+            .collect();
+        let pattern = format!(
+            "(?:{})(?:{})(?:{})",
+            self.before,
+            keywords.join("|"),
+            self.after
+        );
+        let pattern = SHORTHAND.iter().fold(pattern, |pattern, (short, long)| {
+            pattern.replace(short, long)
+        });
+        RegexBuilder::new(&pattern)
+            .unicode(false)
+            .build()
+            .expect("a valid pattern")
     }
 }
 

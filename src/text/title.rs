@@ -17,7 +17,9 @@ impl Title {
             return Some(Self(None));
         }
         // It must not seem to end its own quotation.
-        let line = summary.scrubbed().replace(['"', '“', '”', '„', '‟', '″', '＂', '〝', '〞', 'ʺ'], "'");
+        let line = summary
+            .scrubbed()
+            .replace(['"', '“', '”', '„', '‟', '″', '＂', '〝', '〞', 'ʺ'], "'");
         let mut line = line.split_whitespace().collect::<Vec<_>>().join(" ");
         if line.chars().nth(LONGEST).is_some() {
             line = line.chars().take(LONGEST - 1).chain(['…']).collect();

@@ -41,9 +41,17 @@ impl Untrusted {
     /// The scrubbed text, cut to at most `max_chars` characters and then marked.
     pub fn shown(&self, max_chars: usize) -> Shown {
         let text = self.scrubbed();
-        let Some((end, _)) = text.char_indices().nth(max_chars) else { return Shown { text, was_cut: false } };
+        let Some((end, _)) = text.char_indices().nth(max_chars) else {
+            return Shown {
+                text,
+                was_cut: false,
+            };
+        };
         // A cut through an emoji would leave its joiner or tags with nothing to shape.
-        Shown { text: [text[..end].trim_end_matches(is_invisible), CUT_MARKER].concat(), was_cut: true }
+        Shown {
+            text: [text[..end].trim_end_matches(is_invisible), CUT_MARKER].concat(),
+            was_cut: true,
+        }
     }
 
     /// Whether `argument` only repeats what was shown, so that writing it would lose what scrubbing removed.

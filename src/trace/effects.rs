@@ -13,7 +13,11 @@ pub fn of_line(line: &str, recorded: &str) -> String {
 
 fn of_message(message: &Value, recorded: &Value) -> Value {
     if let Value::Array(batch) = message {
-        return batch.iter().enumerate().map(|(index, message)| of_message(message, &recorded[index])).collect();
+        return batch
+            .iter()
+            .enumerate()
+            .map(|(index, message)| of_message(message, &recorded[index]))
+            .collect();
     }
     json!({
         "id": message["id"],
@@ -28,12 +32,17 @@ fn of_message(message: &Value, recorded: &Value) -> Value {
 fn as_recorded(value: &Value, recorded: &Value) -> Value {
     match (value, recorded) {
         (Value::Object(_), Value::Object(fields)) => {
-            let data = fields.iter().filter(|(name, _)| !PROSE.contains(&name.as_str()));
-            data.map(|(name, recorded)| (name.clone(), as_recorded(&value[name], recorded))).collect()
+            let data = fields
+                .iter()
+                .filter(|(name, _)| !PROSE.contains(&name.as_str()));
+            data.map(|(name, recorded)| (name.clone(), as_recorded(&value[name], recorded)))
+                .collect()
         }
-        (Value::Array(items), _) => {
-            items.iter().enumerate().map(|(index, item)| as_recorded(item, &recorded[index])).collect()
-        }
+        (Value::Array(items), _) => items
+            .iter()
+            .enumerate()
+            .map(|(index, item)| as_recorded(item, &recorded[index]))
+            .collect(),
         _ => value.clone(),
     }
 }

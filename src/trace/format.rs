@@ -33,7 +33,10 @@ pub(super) struct Header {
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 enum TraceLine<'a> {
-    Input { at: Timestamp, event: Cow<'a, Input> },
+    Input {
+        at: Timestamp,
+        event: Cow<'a, Input>,
+    },
     Outputs(Cow<'a, [Output]>),
 }
 
@@ -44,9 +47,13 @@ pub struct Recorder {
 
 impl Recorder {
     pub fn new(config: &Config, seed: [u8; 32]) -> Self {
-        let mut recorder = Self { text: String::new() };
+        let mut recorder = Self {
+            text: String::new(),
+        };
         recorder.push(&Header {
-            format: Format { caldav_mcp_trace: FORMAT },
+            format: Format {
+                caldav_mcp_trace: FORMAT,
+            },
             version: VERSION.to_owned(),
             zones: iana::RELEASE.to_owned(),
             config: config.clone(),
@@ -56,7 +63,10 @@ impl Recorder {
     }
 
     pub fn input(&mut self, now: Timestamp, input: &Input) {
-        self.push(&TraceLine::Input { at: now, event: Cow::Borrowed(input) });
+        self.push(&TraceLine::Input {
+            at: now,
+            event: Cow::Borrowed(input),
+        });
     }
 
     /// All that the step gave, even if that is nothing.
@@ -93,9 +103,16 @@ pub(super) struct Reader<'a> {
 
 impl<'a> Reader<'a> {
     pub fn open(trace: &'a [u8]) -> Result<(Header, Self), TraceError> {
-        let mut reader = Self { rest: trace, line_number: 0, is_cut_short: false };
+        let mut reader = Self {
+            rest: trace,
+            line_number: 0,
+            is_cut_short: false,
+        };
         let line = reader.next_line();
-        let Ok(Format { caldav_mcp_trace: format }) = serde_json::from_slice(line) else {
+        let Ok(Format {
+            caldav_mcp_trace: format,
+        }) = serde_json::from_slice(line)
+        else {
             return Err(TraceError(
                 "This is not a trace, or it ends within its first line. Set CALDAV_TRACE to a directory to record one."
                     .into(),
@@ -106,7 +123,8 @@ impl<'a> Reader<'a> {
                 "The trace has format {format}, and caldav-mcp {VERSION} reads format {FORMAT}. Use a newer caldav-mcp."
             )));
         }
-        let header = serde_json::from_slice(line).map_err(|error| reader.damaged(&error.to_string()))?;
+        let header =
+            serde_json::from_slice(line).map_err(|error| reader.damaged(&error.to_string()))?;
         Ok((header, reader))
     }
 
@@ -118,7 +136,9 @@ impl<'a> Reader<'a> {
         };
         let outputs = match self.next_record()? {
             Some(TraceLine::Outputs(outputs)) => Some(outputs.into_owned()),
-            Some(TraceLine::Input { .. }) => return Err(self.damaged("the step before it has no outputs")),
+            Some(TraceLine::Input { .. }) => {
+                return Err(self.damaged("the step before it has no outputs"));
+            }
             None => None,
         };
         self.is_cut_short |= outputs.is_none();
@@ -150,6 +170,8 @@ impl<'a> Reader<'a> {
 
     fn damaged(&self, reason: &str) -> TraceError {
         let number = self.line_number;
-        TraceError(format!("Line {number} of the trace is damaged ({reason}). Use an unedited copy, or record again."))
+        TraceError(format!(
+            "Line {number} of the trace is damaged ({reason}). Use an unedited copy, or record again."
+        ))
     }
 }

@@ -17,8 +17,11 @@ use std::fmt;
 /// The text is not a trace, has a newer format, or is damaged before its last line.
 pub fn replay(trace: &[u8]) -> Result<Replay, TraceError> {
     let (header, mut reader) = Reader::open(trace)?;
-    let mut server = Server::new(header.config.clone(), header.seed)
-        .map_err(|error| TraceError(format!("The trace's settings are refused by caldav-mcp {VERSION}: {error}")))?;
+    let mut server = Server::new(header.config.clone(), header.seed).map_err(|error| {
+        TraceError(format!(
+            "The trace's settings are refused by caldav-mcp {VERSION}: {error}"
+        ))
+    })?;
     let (mut steps, mut in_output, mut in_effect) = (0, None, None);
     while in_effect.is_none()
         && let Some(step) = reader.next_step()?
@@ -26,12 +29,21 @@ pub fn replay(trace: &[u8]) -> Result<Replay, TraceError> {
         steps += 1;
         server.handle(step.at, step.input);
         let actual: Vec<_> = std::iter::from_fn(|| server.poll_output()).collect();
-        let Some(expected) = step.outputs else { continue };
+        let Some(expected) = step.outputs else {
+            continue;
+        };
         in_output = in_output.or_else(|| first_difference(steps, &expected, &actual, whole));
         in_effect = first_difference(steps, &expected, &actual, effects::of_line);
     }
     let Header { version, zones, .. } = header;
-    Ok(Replay { version, zones, steps, is_cut_short: reader.is_cut_short, in_output, in_effect })
+    Ok(Replay {
+        version,
+        zones,
+        steps,
+        is_cut_short: reader.is_cut_short,
+        in_output,
+        in_effect,
+    })
 }
 
 /// What [`replay`] found. Its `Display` is a report for a person, and may quote calendar text.
@@ -58,7 +70,9 @@ impl Replay {
 
     /// How many inputs were fed. If the replay is not exact, only up to the first that differs.
     pub fn steps(&self) -> usize {
-        self.in_output.as_ref().map_or(self.steps, |difference| difference.step)
+        self.in_output
+            .as_ref()
+            .map_or(self.steps, |difference| difference.step)
     }
 
     pub(crate) fn is_success(&self) -> bool {
@@ -67,7 +81,11 @@ impl Replay {
 
     /// The version that recorded a trace owes it every byte, and any other only its effects.
     fn failure(&self) -> Option<&Difference> {
-        if self.version == VERSION { self.in_output.as_ref() } else { self.in_effect.as_ref() }
+        if self.version == VERSION {
+            self.in_output.as_ref()
+        } else {
+            self.in_effect.as_ref()
+        }
     }
 }
 
@@ -86,9 +104,13 @@ fn first_difference(
     comparable: fn(&str, &str) -> String,
 ) -> Option<Difference> {
     let text = |output: Option<&Output>, recorded: Option<&Output>| {
-        let Some(output) = output else { return "(no further output)".to_owned() };
+        let Some(output) = output else {
+            return "(no further output)".to_owned();
+        };
         match (opened(output), recorded.and_then(opened)) {
-            (Some((envelope, message)), Some((_, recorded))) => envelope + &comparable(message, recorded),
+            (Some((envelope, message)), Some((_, recorded))) => {
+                envelope + &comparable(message, recorded)
+            }
             (Some((envelope, message)), None) => envelope + message,
             (None, _) => json!(output).to_string(),
         }
@@ -108,9 +130,15 @@ fn first_difference(
 fn opened(output: &Output) -> Option<(String, &str)> {
     match output {
         Output::Line(line) => Some((String::new(), line)),
-        Output::ClientResponse(stream, part @ ResponsePart::Whole { status, headers, .. }) => {
-            Some((format!("@{} {status} {headers:?} ", stream.0), part.message()?))
-        }
+        Output::ClientResponse(
+            stream,
+            part @ ResponsePart::Whole {
+                status, headers, ..
+            },
+        ) => Some((
+            format!("@{} {status} {headers:?} ", stream.0),
+            part.message()?,
+        )),
         Output::ClientResponse(stream, part) => Some((format!("@{} ", stream.0), part.message()?)),
         _ => None,
     }
@@ -123,21 +151,36 @@ fn whole(line: &str, _recorded: &str) -> String {
 
 fn without_server_version(line: &str) -> Option<String> {
     let mut message: Value = serde_json::from_str(line).ok()?;
-    let place = ["/result/serverInfo/version", "/result/_meta/io.modelcontextprotocol~1serverInfo/version"]
-        .into_iter()
-        .find(|place| message.pointer(place).is_some())?;
+    let place = [
+        "/result/serverInfo/version",
+        "/result/_meta/io.modelcontextprotocol~1serverInfo/version",
+    ]
+    .into_iter()
+    .find(|place| message.pointer(place).is_some())?;
     *message.pointer_mut(place)? = "*".into();
     Some(message.to_string())
 }
 
 impl fmt::Display for Replay {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { version, zones, steps, .. } = self;
+        let Self {
+            version,
+            zones,
+            steps,
+            ..
+        } = self;
         if version != VERSION {
-            writeln!(formatter, "Recorded by caldav-mcp {version}; this is {VERSION}.")?;
+            writeln!(
+                formatter,
+                "Recorded by caldav-mcp {version}; this is {VERSION}."
+            )?;
         }
         if zones != iana::RELEASE {
-            writeln!(formatter, "Recorded with zone database {zones}; this is {}.", iana::RELEASE)?;
+            writeln!(
+                formatter,
+                "Recorded with zone database {zones}; this is {}.",
+                iana::RELEASE
+            )?;
         }
         let likeness = if self.is_exact() {
             ["replays exactly", "replay exactly"]
@@ -145,9 +188,21 @@ impl fmt::Display for Replay {
             ["has the same effects", "have the same effects"]
         };
         match self.failure() {
-            Some(Difference { step, expected, actual }) => {
-                let shared = expected.chars().zip(actual.chars()).take_while(|(left, right)| left == right).count();
-                writeln!(formatter, "Step {step} differs (line {} of the trace).", 2 * step + 1)?;
+            Some(Difference {
+                step,
+                expected,
+                actual,
+            }) => {
+                let shared = expected
+                    .chars()
+                    .zip(actual.chars())
+                    .take_while(|(left, right)| left == right)
+                    .count();
+                writeln!(
+                    formatter,
+                    "Step {step} differs (line {} of the trace).",
+                    2 * step + 1
+                )?;
                 writeln!(formatter, "  expected: {}", excerpt(expected, shared))?;
                 write!(formatter, "  actual:   {}", excerpt(actual, shared))?;
                 if version != VERSION {
@@ -159,7 +214,11 @@ impl fmt::Display for Replay {
                 Ok(())
             }
             None if self.is_cut_short => {
-                write!(formatter, "The trace is cut short after step {steps}. It {} up to the cut.", likeness[0])
+                write!(
+                    formatter,
+                    "The trace is cut short after step {steps}. It {} up to the cut.",
+                    likeness[0]
+                )
             }
             None => write!(formatter, "All {steps} steps {}.", likeness[1]),
         }
@@ -173,5 +232,9 @@ pub(super) fn excerpt(text: &str, position: usize) -> String {
     let mut rest = text.chars().skip(start);
     let shown: String = rest.by_ref().take(position - start + REACH).collect();
     let ellipsis = |is_cut| if is_cut { "…" } else { "" };
-    format!("{}{shown}{}", ellipsis(start > 0), ellipsis(rest.next().is_some()))
+    format!(
+        "{}{shown}{}",
+        ellipsis(start > 0),
+        ellipsis(rest.next().is_some())
+    )
 }

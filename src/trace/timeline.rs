@@ -16,12 +16,23 @@ pub fn timeline(trace: &[u8]) -> Result<Vec<String>, TraceError> {
         number += 1;
         let start = *first.get_or_insert_with(|| {
             let utc = step.at.instant().utc().iso();
-            lines.push(format!("caldav-mcp {}, from {utc}Z, viewer's zone {}", header.version, header.config.timezone));
+            lines.push(format!(
+                "caldav-mcp {}, from {utc}Z, viewer's zone {}",
+                header.version, header.config.timezone
+            ));
             step.at
         });
         let seconds = step.at.0.saturating_sub(start.0) as f64 / 1000.0;
-        lines.push(format!("{number:>4} {seconds:>8.3}s  {}", describe_input(&step.input)));
-        lines.extend(step.outputs.iter().flatten().map(|output| format!("{:16}{}", "", describe_output(output))));
+        lines.push(format!(
+            "{number:>4} {seconds:>8.3}s  {}",
+            describe_input(&step.input)
+        ));
+        lines.extend(
+            step.outputs
+                .iter()
+                .flatten()
+                .map(|output| format!("{:16}{}", "", describe_output(output))),
+        );
     }
     Ok(lines)
 }
@@ -31,12 +42,22 @@ fn describe_input(input: &Input) -> String {
         Input::Line(line) => format!("client > {}", describe_message(line)),
         Input::LineTooLong => "client > a line that is too long".to_owned(),
         Input::ClientRequest(stream, request) => {
-            let line = format!("client > @{} {} {}", stream.0, request.method(), describe_message(request.body()));
+            let line = format!(
+                "client > @{} {} {}",
+                stream.0,
+                request.method(),
+                describe_message(request.body())
+            );
             line.trim_end().to_owned()
         }
         Input::Hangup(stream) => format!("client > @{} hung up", stream.0),
         Input::Closed => "client > closed".to_owned(),
-        Input::Http(id, Ok(reply)) => format!("server > #{} {}, {} bytes", id.0, reply.status, reply.body.len()),
+        Input::Http(id, Ok(reply)) => format!(
+            "server > #{} {}, {} bytes",
+            id.0,
+            reply.status,
+            reply.body.len()
+        ),
         Input::Http(id, Err(failure)) => format!("server > #{} failed: {failure:?}", id.0),
         Input::File(id, result) => format!("disk   > #{} {}", id.0, describe_file_result(result)),
         Input::Timeout => "timer".to_owned(),
@@ -48,15 +69,25 @@ fn describe_output(output: &Output) -> String {
     match output {
         Output::Line(line) => format!("client < {}", describe_message(line.as_bytes())),
         Output::Http(id, request) => format!("server < #{} {}", id.0, describe_request(request)),
-        Output::File(id, request) => format!("disk   < #{} {}", id.0, describe_file_request(request)),
-        Output::Cache(id, request) => format!("cache  < #{} {}", id.0, describe_file_request(request)),
-        Output::ClientResponse(stream, part) => format!("client < @{} {}", stream.0, describe_part(part)),
+        Output::File(id, request) => {
+            format!("disk   < #{} {}", id.0, describe_file_request(request))
+        }
+        Output::Cache(id, request) => {
+            format!("cache  < #{} {}", id.0, describe_file_request(request))
+        }
+        Output::ClientResponse(stream, part) => {
+            format!("client < @{} {}", stream.0, describe_part(part))
+        }
         Output::Exit => "exit".to_owned(),
     }
 }
 
 fn describe_part(part: &ResponsePart) -> String {
-    match (part, part.message().map(|message| describe_message(message.as_bytes()))) {
+    match (
+        part,
+        part.message()
+            .map(|message| describe_message(message.as_bytes())),
+    ) {
         (ResponsePart::Whole { status, .. }, Some(message)) => format!("{status} {message}"),
         (ResponsePart::Whole { status, .. }, None) => status.to_string(),
         (ResponsePart::Head(_), _) => "200, events follow".to_owned(),
@@ -70,8 +101,15 @@ fn describe_request(request: &Request) -> String {
         .iter()
         .filter_map(|name| Some(format!(", {name}: {}", request.header(name)?)))
         .collect();
-    let account = request.account.as_ref().map_or_else(String::new, |name| format!(", as {name}"));
-    format!("{} {}{headers}{account}", request.method.as_str(), request.url)
+    let account = request
+        .account
+        .as_ref()
+        .map_or_else(String::new, |name| format!(", as {name}"));
+    format!(
+        "{} {}{headers}{account}",
+        request.method.as_str(),
+        request.url
+    )
 }
 
 fn describe_file_request(request: &FileRequest) -> String {
@@ -98,16 +136,30 @@ fn describe_message(line: &[u8]) -> String {
         return excerpt(&String::from_utf8_lossy(line), 0);
     };
     let text = |pointer| message.pointer(pointer).and_then(Value::as_str);
-    let shown = |pointer| message.pointer(pointer).map_or_else(String::new, Value::to_string);
-    let summary = match (text("/method"), text("/params/name"), text("/result/action")) {
+    let shown = |pointer| {
+        message
+            .pointer(pointer)
+            .map_or_else(String::new, Value::to_string)
+    };
+    let summary = match (
+        text("/method"),
+        text("/params/name"),
+        text("/result/action"),
+    ) {
         (Some(_), Some(tool), _) => format!("{tool} {}", shown("/params/arguments")),
         (Some(method), ..) => format!("{method} {}", shown("/params/message")),
         (.., Some(action)) => format!("{action} {}", shown("/result/content")),
         _ if message["error"].is_object() => format!("error {}", shown("/error/message")),
-        _ if message["result"]["isError"] == true => format!("tool error {}", shown("/result/content/0/text")),
-        _ if message["result"]["inputRequests"].is_object() => format!("asks {}", shown("/result/inputRequests")),
+        _ if message["result"]["isError"] == true => {
+            format!("tool error {}", shown("/result/content/0/text"))
+        }
+        _ if message["result"]["inputRequests"].is_object() => {
+            format!("asks {}", shown("/result/inputRequests"))
+        }
         _ => format!("result {}", shown("/result/structuredContent")),
     };
-    let id = message.get("id").map_or_else(String::new, |id| format!("[{id}] "));
+    let id = message
+        .get("id")
+        .map_or_else(String::new, |id| format!("[{id}] "));
     id + &excerpt(summary.trim_end(), 0)
 }

@@ -34,44 +34,76 @@ fn a_time_written_over_unreadable_parameters_can_be_read() {
         })
     });
     let id = session.call("list_events", json!({})).unwrap()["events"][1]["id"].take();
-    let renamed = session.call("update_event", json!({"id": id, "summary": "New"})).unwrap();
-    assert_eq!(renamed["event"]["end"]["value"], "2027-01-06T09:45:00+01:00");
+    let renamed = session
+        .call("update_event", json!({"id": id, "summary": "New"}))
+        .unwrap();
+    assert_eq!(
+        renamed["event"]["end"]["value"],
+        "2027-01-06T09:45:00+01:00"
+    );
 }
 
 #[test]
 fn a_parameter_without_a_value_does_not_hide_the_zone_after_it() {
     for parameters in [";ODD;TZID=Europe/Berlin", ";;TZID=Europe/Berlin"] {
         let entry = event(&[&format!("DTSTART{parameters}:20270105T090000")]);
-        assert_eq!(in_apia(&entry).schedule.whole().start, Some(When::At(instant("2027-01-05T08:00"))));
+        assert_eq!(
+            in_apia(&entry).schedule.whole().start,
+            Some(When::At(instant("2027-01-05T08:00")))
+        );
     }
 }
 
 /// Of an override with that DTSTART, after it is moved to 09:00 UTC on 11 January.
 fn moved_start(start: &str) -> Result<Option<When>, Refusal> {
-    let entry = in_apia(&event(&[&format!("RECURRENCE-ID;TZID=Europe/Berlin:20270111T090000 | DTSTART{start}")]));
-    let changes =
-        Changes { start: Patch::Set(TimeArgument::parse("2027-01-11T09:00Z").unwrap()), ..Changes::default() };
+    let entry = in_apia(&event(&[&format!(
+        "RECURRENCE-ID;TZID=Europe/Berlin:20270111T090000 | DTSTART{start}"
+    )]));
+    let changes = Changes {
+        start: Patch::Set(TimeArgument::parse("2027-01-11T09:00Z").unwrap()),
+        ..Changes::default()
+    };
     let context = Context {
         viewer: &zone(APIA),
         now: instant("2027-01-04"),
         own: &OwnAddresses::default(),
         storage: Default::default(),
     };
-    Ok(update(&entry, Target::Whole, &changes, context)?.0.schedule.whole().start)
+    Ok(update(&entry, Target::Whole, &changes, context)?
+        .0
+        .schedule
+        .whole()
+        .start)
 }
 
 #[test]
 fn a_time_written_beside_malformed_parameters_is_the_one_asked_for_or_is_refused() {
-    for start in [";ODD:20270104T090000", ";TZID=America/\rNew_York:20270104T090000"] {
-        assert_eq!(moved_start(start), Ok(Some(When::At(instant("2027-01-11T09:00")))), "{start}");
+    for start in [
+        ";ODD:20270104T090000",
+        ";TZID=America/\rNew_York:20270104T090000",
+    ] {
+        assert_eq!(
+            moved_start(start),
+            Ok(Some(When::At(instant("2027-01-11T09:00")))),
+            "{start}"
+        );
     }
     let too_long_once_escaped = format!(";TZID={}/Asia/Tokyo:20270104T090000", "^x".repeat(100));
-    assert!(moved_start(&too_long_once_escaped).unwrap_err().to_string().contains("malformed"));
+    assert!(
+        moved_start(&too_long_once_escaped)
+            .unwrap_err()
+            .to_string()
+            .contains("malformed")
+    );
 }
 
 #[test]
 fn a_busy_period_that_ends_before_it_starts_makes_the_reply_unreadable() {
-    for (end, is_read) in [("20270105T090000Z", true), ("20270105T070000Z", false), ("-PT1H", false)] {
+    for (end, is_read) in [
+        ("20270105T090000Z", true),
+        ("20270105T070000Z", false),
+        ("-PT1H", false),
+    ] {
         let reply = resource("VFREEBUSY", &[format!("FREEBUSY:20270105T080000Z/{end}")]);
         assert_eq!(read_free_busy(reply.as_bytes()).is_ok(), is_read, "{end}");
     }
@@ -80,20 +112,42 @@ fn a_busy_period_that_ends_before_it_starts_makes_the_reply_unreadable() {
 #[test]
 fn a_flawed_entry_is_found_where_it_is_shown() {
     for (kind, tool, lines) in [
-        ("VEVENT", "list_events", "RECURRENCE-ID:20270122T090000Z\nDTSTART:soon\nDTEND:20270112T120000Z"),
-        ("VEVENT", "list_events", "RECURRENCE-ID:20270122T090000Z\nDTSTART;=x:20270312T120000"),
-        ("VTODO", "list_tasks", "DUE:20270122T090000Z\nDTSTART;=x:20270312T120000"),
-        ("VTODO", "list_tasks", "DUE;TZID=Nowhere:20270122T090000\nDTEND:20260104T100000Z"),
+        (
+            "VEVENT",
+            "list_events",
+            "RECURRENCE-ID:20270122T090000Z\nDTSTART:soon\nDTEND:20270112T120000Z",
+        ),
+        (
+            "VEVENT",
+            "list_events",
+            "RECURRENCE-ID:20270122T090000Z\nDTSTART;=x:20270312T120000",
+        ),
+        (
+            "VTODO",
+            "list_tasks",
+            "DUE:20270122T090000Z\nDTSTART;=x:20270312T120000",
+        ),
+        (
+            "VTODO",
+            "list_tasks",
+            "DUE;TZID=Nowhere:20270122T090000\nDTEND:20260104T100000Z",
+        ),
     ] {
-        let ics = format!("BEGIN:VCALENDAR\nBEGIN:{kind}\nUID:one\n{lines}\nEND:{kind}\nEND:VCALENDAR\n");
+        let ics =
+            format!("BEGIN:VCALENDAR\nBEGIN:{kind}\nUID:one\n{lines}\nEND:{kind}\nEND:VCALENDAR\n");
         let Entry { document, schedule } = in_apia(&ics);
         let shown = zone(APIA).start_of(schedule.whole().anchor().unwrap());
-        assert!(Extent::of(&document, Some(&schedule)).overlaps(&(shown..shown.plus(1))), "{lines}");
+        assert!(
+            Extent::of(&document, Some(&schedule)).overlaps(&(shown..shown.plus(1))),
+            "{lines}"
+        );
 
         let mut dav = Dav::default();
         dav.put("work", "one.ics", ics);
         let mut session = Session::new(&[], dav, Timestamp(1_799_049_600_000)).unwrap();
-        let day = session.call(tool, json!({"from": "2027-01-22", "to": "2027-01-23"})).unwrap();
+        let day = session
+            .call(tool, json!({"from": "2027-01-22", "to": "2027-01-23"}))
+            .unwrap();
         assert_eq!(day["count"], 1, "{lines}: {day}");
     }
 }

@@ -54,33 +54,52 @@ impl Mock {
     }
 
     pub fn caldav_over_tls(mut dav: Dav) -> Self {
-        let key = [&b"\x30\x2e\x02\x01\x00\x30\x05\x06\x03\x2b\x65\x70\x04\x22\x04\x20"[..], &[7; 32]].concat();
+        let key = [
+            &b"\x30\x2e\x02\x01\x00\x30\x05\x06\x03\x2b\x65\x70\x04\x22\x04\x20"[..],
+            &[7; 32],
+        ]
+        .concat();
         let chain = vec![CertificateDer::from_pem_slice(CERTIFICATE.as_bytes()).unwrap()];
         #[expect(deprecated, reason = "ring is the only provider that is built")]
         let builder = ServerConfig::builder();
-        let tls = builder.with_no_client_auth().with_single_cert(chain, PrivatePkcs8KeyDer::from(key).into());
+        let tls = builder
+            .with_no_client_auth()
+            .with_single_cert(chain, PrivatePkcs8KeyDer::from(key).into());
         Self::start(
             Some(Arc::new(tls.unwrap())),
-            Arc::new(Mutex::new(move |request: &Request| respond(&mut dav, request))),
+            Arc::new(Mutex::new(move |request: &Request| {
+                respond(&mut dav, request)
+            })),
         )
     }
 
     fn start(tls: Option<Arc<ServerConfig>>, handler: Handler) -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-        let url = format!("{}://{}/", if tls.is_some() { "https" } else { "http" }, listener.local_addr().unwrap());
-        let mock = Self { url, log: Arc::default() };
+        let url = format!(
+            "{}://{}/",
+            if tls.is_some() { "https" } else { "http" },
+            listener.local_addr().unwrap()
+        );
+        let mock = Self {
+            url,
+            log: Arc::default(),
+        };
         let log = mock.log.clone();
         thread::spawn(move || {
             for (number, stream) in listener.incoming().enumerate() {
                 log.lock().unwrap().connections += 1;
-                let (stream, tls, handler, log) = (stream.unwrap(), tls.clone(), handler.clone(), log.clone());
+                let (stream, tls, handler, log) =
+                    (stream.unwrap(), tls.clone(), handler.clone(), log.clone());
                 stream.set_nodelay(true).unwrap();
                 let answer = move |request: Request| {
                     log.lock().unwrap().requests.push((number, request.clone()));
                     handler.lock().unwrap()(&request)
                 };
                 thread::spawn(move || match tls {
-                    Some(tls) => converse(StreamOwned::new(ServerConnection::new(tls).unwrap(), stream), answer),
+                    Some(tls) => converse(
+                        StreamOwned::new(ServerConnection::new(tls).unwrap(), stream),
+                        answer,
+                    ),
                     None => converse(stream, answer),
                 });
             }
@@ -98,11 +117,17 @@ impl Mock {
     }
 
     pub fn requests(&self) -> Vec<Request> {
-        self.numbered_requests().into_iter().map(|(_, request)| request).collect()
+        self.numbered_requests()
+            .into_iter()
+            .map(|(_, request)| request)
+            .collect()
     }
 
     pub fn writes(&self) -> usize {
-        self.requests().iter().filter(|request| request.method.is_write()).count()
+        self.requests()
+            .iter()
+            .filter(|request| request.method.is_write())
+            .count()
     }
 }
 
@@ -116,8 +141,11 @@ pub fn respond(dav: &mut Dav, request: &Request) -> Response {
 /// An account with one event, whose id is the second value.
 pub fn account_with(summary: &str) -> (Dav, String) {
     let mut dav = Dav::default();
-    let event = format!("BEGIN:VEVENT\nUID:one\nDTSTAMP:20270101T000000Z\nDTSTART:20270104T090000Z\nSUMMARY:{summary}");
-    let entry = format!("BEGIN:VCALENDAR\nVERSION:2.0\nPRODID:test\n{event}\nEND:VEVENT\nEND:VCALENDAR\n");
+    let event = format!(
+        "BEGIN:VEVENT\nUID:one\nDTSTAMP:20270101T000000Z\nDTSTART:20270104T090000Z\nSUMMARY:{summary}"
+    );
+    let entry =
+        format!("BEGIN:VCALENDAR\nVERSION:2.0\nPRODID:test\n{event}\nEND:VEVENT\nEND:VCALENDAR\n");
     dav.put("work", "one.ics", entry.replace('\n', "\r\n"));
     let id = dav.id("e1", "work", "one.ics");
     (dav, id)
@@ -142,36 +170,62 @@ impl ClosedPort {
     pub fn new() -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
         let stream = TcpStream::connect(listener.local_addr().unwrap()).unwrap();
-        Self { url: format!("http://{}/", stream.local_addr().unwrap()), _held: (listener, stream) }
+        Self {
+            url: format!("http://{}/", stream.local_addr().unwrap()),
+            _held: (listener, stream),
+        }
     }
 }
 
 fn converse(stream: impl Read + Write, answer: impl Fn(Request) -> Response) -> io::Result<()> {
     let mut stream = BufReader::new(stream);
     // A TLS handshake on a plain port gets the answer that a web server gives.
-    while stream.fill_buf()?.first().is_some_and(u8::is_ascii_uppercase) {
+    while stream
+        .fill_buf()?
+        .first()
+        .is_some_and(u8::is_ascii_uppercase)
+    {
         let response = answer(read_request(&mut stream)?);
-        let headers: String = response.headers.iter().map(|(name, value)| format!("{name}: {value}\r\n")).collect();
+        let headers: String = response
+            .headers
+            .iter()
+            .map(|(name, value)| format!("{name}: {value}\r\n"))
+            .collect();
         let (status, length) = (response.status, response.body.len());
-        stream
-            .get_mut()
-            .write_all(format!("HTTP/1.1 {status} X\r\n{headers}Content-Length: {length}\r\n\r\n").as_bytes())?;
+        stream.get_mut().write_all(
+            format!("HTTP/1.1 {status} X\r\n{headers}Content-Length: {length}\r\n\r\n").as_bytes(),
+        )?;
         stream.get_mut().write_all(&response.body)?;
     }
-    stream.get_mut().write_all(b"HTTP/1.1 400 Bad Request\r\n\r\n")
+    stream
+        .get_mut()
+        .write_all(b"HTTP/1.1 400 Bad Request\r\n\r\n")
 }
 
 fn read_request(stream: &mut impl BufRead) -> io::Result<Request> {
-    let head = stream.lines().take_while(|line| line.as_ref().map_or(true, |line| !line.is_empty()));
+    let head = stream
+        .lines()
+        .take_while(|line| line.as_ref().map_or(true, |line| !line.is_empty()));
     let head = head.collect::<io::Result<Vec<_>>>()?;
-    let [method, target, _] = head[0].split(' ').collect::<Vec<_>>()[..] else { panic!("{head:?}") };
+    let [method, target, _] = head[0].split(' ').collect::<Vec<_>>()[..] else {
+        panic!("{head:?}")
+    };
     // A proxy's CONNECT is logged as OPTIONS, with the host and port as its `url`.
-    let method = if method == "CONNECT" { Method::Options } else { serde_json::from_value(method.into())? };
+    let method = if method == "CONNECT" {
+        Method::Options
+    } else {
+        serde_json::from_value(method.into())?
+    };
     let mut request = Request::new(method, target);
     for (name, value) in head[1..].iter().filter_map(|line| line.split_once(": ")) {
         request = request.with_header(name, value);
     }
-    request.body = vec![0; request.header("content-length").map_or(0, |length| length.parse().unwrap())];
+    request.body = vec![
+        0;
+        request
+            .header("content-length")
+            .map_or(0, |length| length.parse().unwrap())
+    ];
     stream.read_exact(&mut request.body)?;
     Ok(request)
 }

@@ -20,17 +20,24 @@ impl Program {
     /// With an empty environment, but for a home and a zone that are not the user's, and what Windows needs to open a socket.
     pub fn through(launcher: &str) -> Self {
         let mut command = Command::new(launcher);
-        command.env_clear().envs(std::env::var_os("SystemRoot").map(|path| ("SystemRoot", path)));
+        command
+            .env_clear()
+            .envs(std::env::var_os("SystemRoot").map(|path| ("SystemRoot", path)));
         Self(command).at_home(Path::new(NO_HOME)).with("TZ", "UTC")
     }
 
     pub fn at_home(self, home: &Path) -> Self {
         let program = self.with("HOME", home).with("USERPROFILE", home);
-        program.with("APPDATA", home.join(".config")).with("LOCALAPPDATA", home.join(".cache"))
+        program
+            .with("APPDATA", home.join(".config"))
+            .with("LOCALAPPDATA", home.join(".cache"))
     }
 
     pub fn logged_in(url: &str) -> Self {
-        Self::new().with("CALDAV_URL", url).with("CALDAV_USERNAME", "alice").with("CALDAV_PASSWORD", "secret")
+        Self::new()
+            .with("CALDAV_URL", url)
+            .with("CALDAV_USERNAME", "alice")
+            .with("CALDAV_PASSWORD", "secret")
     }
 
     pub fn with(mut self, variable: &str, value: impl AsRef<OsStr>) -> Self {
@@ -49,23 +56,48 @@ impl Program {
 
     pub fn fed(mut self, input: &str, arguments: &[&str]) -> Finished {
         let mut stdin = tempfile::tempfile().unwrap();
-        stdin.write_all(input.as_bytes()).and_then(|()| stdin.rewind()).unwrap();
+        stdin
+            .write_all(input.as_bytes())
+            .and_then(|()| stdin.rewind())
+            .unwrap();
         let output = self.0.args(arguments).stdin(stdin).output().unwrap();
         let text = |bytes| String::from_utf8(bytes).unwrap();
-        Finished { code: output.status.code(), stdout: text(output.stdout), stderr: text(output.stderr) }
+        Finished {
+            code: output.status.code(),
+            stdout: text(output.stdout),
+            stderr: text(output.stderr),
+        }
     }
 
     /// With a pipe for stderr, and no other.
     pub fn spawn(mut self, arguments: &[&str]) -> Child {
-        self.0.args(arguments).stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::piped()).spawn().unwrap()
+        self.0
+            .args(arguments)
+            .stdin(Stdio::null())
+            .stdout(Stdio::null())
+            .stderr(Stdio::piped())
+            .spawn()
+            .unwrap()
     }
 
     /// Starts the server and completes the handshake.
     pub fn serve(mut self) -> Host {
-        let mut child = self.0.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
-        let mut host = Host { stdin: child.stdin.take(), stdout: child.stdout.take().map(BufReader::new), child };
+        let mut child = self
+            .0
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .spawn()
+            .unwrap();
+        let mut host = Host {
+            stdin: child.stdin.take(),
+            stdout: child.stdout.take().map(BufReader::new),
+            child,
+        };
         let client = json!({"name": "test", "version": "1"});
-        host.request("initialize", json!({"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": client}));
+        host.request(
+            "initialize",
+            json!({"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": client}),
+        );
         assert!(host.receive()["result"]["serverInfo"].is_object());
         host
     }
@@ -87,7 +119,10 @@ impl Home {
 
     /// With mode 0600.
     pub fn write(&self, name: &str, content: impl AsRef<[u8]>) -> PathBuf {
-        let (path, mut file) = (self.0.path().join(name), tempfile::NamedTempFile::new_in(&self.0).unwrap());
+        let (path, mut file) = (
+            self.0.path().join(name),
+            tempfile::NamedTempFile::new_in(&self.0).unwrap(),
+        );
         fs::create_dir_all(path.parent().unwrap()).unwrap();
         file.write_all(content.as_ref()).unwrap();
         file.persist(&path).unwrap();
@@ -124,13 +159,32 @@ pub struct Pty {
 impl Pty {
     /// `line` is for a shell, in which `$PROGRAM` is the program.
     pub fn start(home: &Home, line: &str) -> Self {
-        let program = Program::through("script").at_home(home.0.path()).with("TERM", "xterm");
+        let program = Program::through("script")
+            .at_home(home.0.path())
+            .with("TERM", "xterm");
         let mut command = program.with("PROGRAM", env!("CARGO_BIN_EXE_caldav-mcp")).0;
-        command.args(["--quiet", "--return", "--command", &format!("tty; exec env {line}"), "/dev/null"]);
-        let script = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
-        let mut pty = Self { script, device: String::new(), screen: Vec::new() };
+        command.args([
+            "--quiet",
+            "--return",
+            "--command",
+            &format!("tty; exec env {line}"),
+            "/dev/null",
+        ]);
+        let script = command
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .spawn()
+            .unwrap();
+        let mut pty = Self {
+            script,
+            device: String::new(),
+            screen: Vec::new(),
+        };
         pty.read_until("\n");
-        pty.device = String::from_utf8(std::mem::take(&mut pty.screen)).unwrap().trim().to_owned();
+        pty.device = String::from_utf8(std::mem::take(&mut pty.screen))
+            .unwrap()
+            .trim()
+            .to_owned();
         pty
     }
 
@@ -139,8 +193,13 @@ impl Pty {
     pub fn read_until(&mut self, text: &str) -> String {
         let mut byte = [0];
         while !self.screen.ends_with(text.as_bytes()) {
-            let is_open = std::io::Read::read_exact(self.script.stdout.as_mut().unwrap(), &mut byte).is_ok();
-            assert!(is_open, "no {text:?} in: {}", String::from_utf8_lossy(&self.screen));
+            let is_open =
+                std::io::Read::read_exact(self.script.stdout.as_mut().unwrap(), &mut byte).is_ok();
+            assert!(
+                is_open,
+                "no {text:?} in: {}",
+                String::from_utf8_lossy(&self.screen)
+            );
             self.screen.extend(byte);
         }
         String::from_utf8_lossy(&self.screen).into_owned()
@@ -149,15 +208,29 @@ impl Pty {
     #[track_caller]
     pub fn answer(&mut self, prompt: &str, keys: &str) {
         self.read_until(prompt);
-        self.script.stdin.as_mut().unwrap().write_all(keys.as_bytes()).unwrap();
+        self.script
+            .stdin
+            .as_mut()
+            .unwrap()
+            .write_all(keys.as_bytes())
+            .unwrap();
     }
 
     /// The echo goes off just after the prompt, sooner than a person but not than a test can type.
     #[track_caller]
     pub fn answer_unseen(&mut self, prompt: &str, keys: &str) {
         self.read_until(prompt);
-        let modes = || Command::new("stty").args(["--all", "--file", &self.device]).output().unwrap().stdout;
-        assert!((0..5_000).any(|_| String::from_utf8_lossy(&modes()).contains(" -echo ")), "the echo stays on");
+        let modes = || {
+            Command::new("stty")
+                .args(["--all", "--file", &self.device])
+                .output()
+                .unwrap()
+                .stdout
+        };
+        assert!(
+            (0..5_000).any(|_| String::from_utf8_lossy(&modes()).contains(" -echo ")),
+            "the echo stays on"
+        );
         self.answer(prompt, keys);
     }
 
@@ -166,7 +239,11 @@ impl Pty {
         let _keyboard = self.script.stdin.take();
         let output = self.script.wait_with_output().unwrap();
         let stdout = String::from_utf8([self.screen, output.stdout].concat()).unwrap();
-        Finished { code: output.status.code(), stdout, stderr: String::new() }
+        Finished {
+            code: output.status.code(),
+            stdout,
+            stderr: String::new(),
+        }
     }
 }
 
@@ -213,11 +290,18 @@ pub struct Host {
 
 impl Host {
     pub fn write(&mut self, text: &str) {
-        self.stdin.as_mut().unwrap().write_all(text.as_bytes()).unwrap();
+        self.stdin
+            .as_mut()
+            .unwrap()
+            .write_all(text.as_bytes())
+            .unwrap();
     }
 
     pub fn request(&mut self, method: &str, params: Value) {
-        self.write(&format!("{}\n", json!({"jsonrpc": "2.0", "id": method, "method": method, "params": params})));
+        self.write(&format!(
+            "{}\n",
+            json!({"jsonrpc": "2.0", "id": method, "method": method, "params": params})
+        ));
     }
 
     pub fn receive(&mut self) -> Value {
@@ -234,7 +318,10 @@ impl Host {
     #[track_caller]
     pub fn assert_serving(&mut self) {
         self.request("ping", json!({}));
-        assert_eq!(self.receive(), json!({"jsonrpc": "2.0", "id": "ping", "result": {}}));
+        assert_eq!(
+            self.receive(),
+            json!({"jsonrpc": "2.0", "id": "ping", "result": {}})
+        );
     }
 
     #[track_caller]
@@ -245,7 +332,10 @@ impl Host {
 }
 
 pub fn files_in(directory: &Path) -> Vec<PathBuf> {
-    let mut files: Vec<_> = fs::read_dir(directory).unwrap().map(|entry| entry.unwrap().path()).collect();
+    let mut files: Vec<_> = fs::read_dir(directory)
+        .unwrap()
+        .map(|entry| entry.unwrap().path())
+        .collect();
     files.sort();
     files
 }

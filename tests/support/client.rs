@@ -47,7 +47,10 @@ impl Route {
         };
         let client = json!({"name": "sim", "version": "1"});
         let params = json!({"protocolVersion": "2025-11-25", "capabilities": capabilities, "clientInfo": client});
-        vec![self.request(0, "initialize", params), json!({"jsonrpc": "2.0", "method": "notifications/initialized"})]
+        vec![
+            self.request(0, "initialize", params),
+            json!({"jsonrpc": "2.0", "method": "notifications/initialized"}),
+        ]
     }
 
     pub fn request(self, id: u64, method: &str, mut params: Value) -> Value {
@@ -65,11 +68,18 @@ impl Route {
 
 impl Call {
     pub fn new(tool: &str, arguments: Value) -> Self {
-        Self { tool: tool.to_owned(), arguments }
+        Self {
+            tool: tool.to_owned(),
+            arguments,
+        }
     }
 
     pub fn request(&self, route: Route, id: u64) -> Value {
-        route.request(id, "tools/call", json!({"name": self.tool, "arguments": self.arguments}))
+        route.request(
+            id,
+            "tools/call",
+            json!({"name": self.tool, "arguments": self.arguments}),
+        )
     }
 }
 
@@ -78,17 +88,31 @@ impl Question {
     pub fn asked_by(message: &Value) -> Option<Self> {
         let result = &message["result"];
         let (text, ticket) = if message["method"] == "elicitation/create" {
-            (message["params"]["message"].as_str()?, Ticket::RequestId(message["id"].clone()))
+            (
+                message["params"]["message"].as_str()?,
+                Ticket::RequestId(message["id"].clone()),
+            )
         } else if result["resultType"] == "input_required" {
             let (key, request) = result["inputRequests"].as_object()?.iter().next()?;
             let state = result["requestState"].clone();
-            (request["params"]["message"].as_str()?, Ticket::RequestState { key: key.clone(), state })
+            (
+                request["params"]["message"].as_str()?,
+                Ticket::RequestState {
+                    key: key.clone(),
+                    state,
+                },
+            )
         } else {
-            let text = result["content"][0]["text"].as_str().filter(|_| result["isError"] == true)?;
+            let text = result["content"][0]["text"]
+                .as_str()
+                .filter(|_| result["isError"] == true)?;
             let token = text.split_once("confirm_token=\"")?.1.split_once('"')?.0;
             (text, Ticket::Token(token.to_owned()))
         };
-        Some(Self { text: text.to_owned(), ticket })
+        Some(Self {
+            text: text.to_owned(),
+            ticket,
+        })
     }
 
     /// The message that answers it, which repeats `call` under `next_id` except in a dialog. A token cannot say no.
@@ -108,7 +132,10 @@ impl Question {
             }
             Ticket::Token(token) => {
                 let mut confirmed = call.clone();
-                confirmed.arguments.as_object_mut()?.insert("confirm_token".to_owned(), json!(token));
+                confirmed
+                    .arguments
+                    .as_object_mut()?
+                    .insert("confirm_token".to_owned(), json!(token));
                 is_yes.then(|| confirmed.request(Route::Token, next_id))
             }
         }
@@ -120,9 +147,15 @@ pub fn outcome(reply: &Value) -> Result<Value, String> {
     let result = &reply["result"];
     match result.get("structuredContent") {
         Some(content) => Ok(content.clone()),
-        None => Err(match result["content"][0]["text"].as_str().or(reply["error"]["message"].as_str()) {
-            Some(text) => text.to_owned(),
-            None => Question::asked_by(reply).map_or_else(|| reply.to_string(), |question| question.text),
-        }),
+        None => Err(
+            match result["content"][0]["text"]
+                .as_str()
+                .or(reply["error"]["message"].as_str())
+            {
+                Some(text) => text.to_owned(),
+                None => Question::asked_by(reply)
+                    .map_or_else(|| reply.to_string(), |question| question.text),
+            },
+        ),
     }
 }

@@ -21,7 +21,9 @@ impl Disk {
             FileRequest::Save { .. } | FileRequest::Remove { .. } if self.unwritable => {
                 FileResult::Failed("Permission denied".to_owned())
             }
-            FileRequest::Save { .. } if self.full || self.most_files.is_some_and(|most| self.files.len() >= most) => {
+            FileRequest::Save { .. }
+                if self.full || self.most_files.is_some_and(|most| self.files.len() >= most) =>
+            {
                 FileResult::Failed("No space left on device".to_owned())
             }
             FileRequest::Save { name, content } => {
@@ -33,9 +35,11 @@ impl Disk {
                 self.files.remove(name);
                 FileResult::Done
             }
-            FileRequest::Load { name } => {
-                self.files.get(name).cloned().map_or(FileResult::Missing, FileResult::Content)
-            }
+            FileRequest::Load { name } => self
+                .files
+                .get(name)
+                .cloned()
+                .map_or(FileResult::Missing, FileResult::Content),
             FileRequest::List => FileResult::Names(self.files.keys().cloned().collect()),
             _ => unreachable!("{request:?} needs a setting that no test makes"),
         }

@@ -21,7 +21,10 @@ impl RemoteClient {
             ],
             Route::Dialog | Route::Token => vec![("mcp-session-id", self.session_id.as_deref())],
         };
-        headers.into_iter().filter_map(|(name, value)| Some((name, value?))).collect()
+        headers
+            .into_iter()
+            .filter_map(|(name, value)| Some((name, value?)))
+            .collect()
     }
 }
 
@@ -40,10 +43,23 @@ impl HttpReply {
     /// Checks the order that [`ResponsePart`] promises.
     pub fn add(&mut self, part: ResponsePart) {
         let is_first = matches!(part, ResponsePart::Whole { .. } | ResponsePart::Head(_));
-        assert!(!self.is_complete && !self.has_hung_up && is_first == (self.status == 0), "{part:?} after {self:?}");
+        assert!(
+            !self.is_complete && !self.has_hung_up && is_first == (self.status == 0),
+            "{part:?} after {self:?}"
+        );
         match part {
-            ResponsePart::Whole { status, headers, body } => {
-                *self = Self { status, headers, body, is_complete: true, has_hung_up: false }
+            ResponsePart::Whole {
+                status,
+                headers,
+                body,
+            } => {
+                *self = Self {
+                    status,
+                    headers,
+                    body,
+                    is_complete: true,
+                    has_hung_up: false,
+                }
             }
             ResponsePart::Head(headers) => (self.status, self.headers) = (200, headers),
             ResponsePart::Text(text) => self.body += &text,
@@ -52,16 +68,25 @@ impl HttpReply {
     }
 
     pub fn header(&self, name: &str) -> Option<&str> {
-        self.headers.iter().find(|(other, _)| other == name).map(|(_, value)| value.as_str())
+        self.headers
+            .iter()
+            .find(|(other, _)| other == name)
+            .map(|(_, value)| value.as_str())
     }
 
     pub fn messages(&self) -> Vec<Value> {
         let texts: Vec<_> = match self.header("content-type") {
             Some("text/event-stream") => {
-                let events = self.body.split_terminator("\n\n").filter(|&event| event != ":");
+                let events = self
+                    .body
+                    .split_terminator("\n\n")
+                    .filter(|&event| event != ":");
                 events
                     .map(|event| {
-                        event.strip_prefix("event: message\ndata: ").filter(|data| !data.contains('\n')).unwrap()
+                        event
+                            .strip_prefix("event: message\ndata: ")
+                            .filter(|data| !data.contains('\n'))
+                            .unwrap()
                     })
                     .collect()
             }
@@ -71,7 +96,10 @@ impl HttpReply {
                 Vec::new()
             }
         };
-        texts.into_iter().map(|text| serde_json::from_str(text).unwrap()).collect()
+        texts
+            .into_iter()
+            .map(|text| serde_json::from_str(text).unwrap())
+            .collect()
     }
 
     /// The latest message, or `null`.
@@ -83,10 +111,15 @@ impl HttpReply {
 impl Session {
     /// Does the handshake, if the route has one.
     pub fn connect(&mut self, route: Route) -> RemoteClient {
-        let mut client = RemoteClient { route, session_id: None };
+        let mut client = RemoteClient {
+            route,
+            session_id: None,
+        };
         for message in route.greeting() {
             let stream = self.post(&client, &message);
-            client.session_id = client.session_id.or(self.streams[stream].header("mcp-session-id").map(String::from));
+            client.session_id = client.session_id.or(self.streams[stream]
+                .header("mcp-session-id")
+                .map(String::from));
         }
         client
     }
@@ -96,11 +129,24 @@ impl Session {
         self.send_http("POST", &client.headers(message), message.to_string())
     }
 
-    pub fn send_http(&mut self, method: &str, headers: &[(&str, &str)], body: impl Into<Vec<u8>>) -> usize {
-        let header = |name: &str| headers.iter().find(|(other, _)| *other == name).map(|(_, value)| value.to_string());
+    pub fn send_http(
+        &mut self,
+        method: &str,
+        headers: &[(&str, &str)],
+        body: impl Into<Vec<u8>>,
+    ) -> usize {
+        let header = |name: &str| {
+            headers
+                .iter()
+                .find(|(other, _)| *other == name)
+                .map(|(_, value)| value.to_string())
+        };
         let stream = self.streams.len();
         self.streams.push(HttpReply::default());
-        self.feed(Input::ClientRequest(StreamId(stream as u64), ClientRequest::new(method, header, body.into())));
+        self.feed(Input::ClientRequest(
+            StreamId(stream as u64),
+            ClientRequest::new(method, header, body.into()),
+        ));
         stream
     }
 

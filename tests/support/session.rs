@@ -3,7 +3,9 @@
 use super::client::{Call, Question, Route, outcome};
 use super::{Disk, HttpReply};
 use caldav_mcp::sim::Dav;
-use caldav_mcp::{Config, ConfigError, Failure, Input, Output, Request, RequestId, Response, Server, Timestamp};
+use caldav_mcp::{
+    Config, ConfigError, Failure, Input, Output, Request, RequestId, Response, Server, Timestamp,
+};
 use serde_json::Value;
 use std::collections::VecDeque;
 
@@ -101,7 +103,10 @@ impl Session {
     }
 
     /// Puts `network` between the engine and the server, to lose, alter or answer requests.
-    pub fn intercept(&mut self, network: impl FnMut(&mut Dav, &Request) -> Result<Response, Failure> + 'static) {
+    pub fn intercept(
+        &mut self,
+        network: impl FnMut(&mut Dav, &Request) -> Result<Response, Failure> + 'static,
+    ) {
         self.network = Box::new(network);
     }
 
@@ -111,7 +116,10 @@ impl Session {
 
     /// The PUT, DELETE and MOVE requests so far.
     pub fn writes(&self) -> Vec<&Request> {
-        self.requests.iter().filter(|request| request.method.is_write()).collect()
+        self.requests
+            .iter()
+            .filter(|request| request.method.is_write())
+            .collect()
     }
 
     /// Runs a tool to its end, answering a question as [`Session::answer`] says. Gives its result or its error text.
@@ -136,9 +144,13 @@ impl Session {
 
     /// Sends all the calls before any HTTP request is answered. None of them may ask a question.
     pub fn call_together(&mut self, calls: &[(&str, Value)]) -> Vec<Result<Value, String>> {
-        let ids: Vec<_> =
-            calls.iter().map(|(tool, arguments)| self.start(&Call::new(tool, arguments.clone()))).collect();
-        ids.into_iter().map(|id| outcome(&self.next_message_for(id))).collect()
+        let ids: Vec<_> = calls
+            .iter()
+            .map(|(tool, arguments)| self.start(&Call::new(tool, arguments.clone())))
+            .collect();
+        ids.into_iter()
+            .map(|id| outcome(&self.next_message_for(id)))
+            .collect()
     }
 
     /// Sends a request such as `tools/list` and gives the whole JSON-RPC reply.
@@ -164,13 +176,23 @@ impl Session {
             while let Some(output) = self.server.poll_output() {
                 match output {
                     Output::Line(line) => self.lines.push(line),
-                    Output::File(id, request) => inputs.push_back(Input::File(id, self.disk.perform(&request))),
-                    Output::Cache(id, request) => inputs.push_back(Input::File(id, self.cache.perform(&request))),
-                    Output::ClientResponse(stream, part) => self.streams[stream.0 as usize].add(part),
+                    Output::File(id, request) => {
+                        inputs.push_back(Input::File(id, self.disk.perform(&request)))
+                    }
+                    Output::Cache(id, request) => {
+                        inputs.push_back(Input::File(id, self.cache.perform(&request)))
+                    }
+                    Output::ClientResponse(stream, part) => {
+                        self.streams[stream.0 as usize].add(part)
+                    }
                     Output::Exit => self.has_exited = true,
                     Output::Http(id, request) => {
                         self.requests.push(request.clone());
-                        self.in_flight.push_back((Timestamp(self.now.0.saturating_add(self.round_trip)), id, request));
+                        self.in_flight.push_back((
+                            Timestamp(self.now.0.saturating_add(self.round_trip)),
+                            id,
+                            request,
+                        ));
                         self.most_in_flight = self.most_in_flight.max(self.in_flight.len());
                     }
                     _ => unreachable!("{output:?} needs a setting that no test makes"),
@@ -181,14 +203,27 @@ impl Session {
 
     /// Delivers the next reply or timeout, unless there is none up to `until`.
     fn step(&mut self, until: Timestamp) -> bool {
-        let timeout = self.server.poll_timeout().filter(|&due| due <= until && !self.has_exited);
-        if let Some((due, id, request)) = self.in_flight.pop_front_if(|(due, ..)| *due <= timeout.unwrap_or(until)) {
+        let timeout = self
+            .server
+            .poll_timeout()
+            .filter(|&due| due <= until && !self.has_exited);
+        if let Some((due, id, request)) = self
+            .in_flight
+            .pop_front_if(|(due, ..)| *due <= timeout.unwrap_or(until))
+        {
             self.now = self.now.max(due);
             self.dav.now = self.now;
             let reply = (self.network)(&mut self.dav, &request);
             let busy = reply.as_ref().map_or(0, self.latency);
             self.now.0 += busy.min(30_000);
-            self.feed(Input::Http(id, if busy > 30_000 { Err(Failure::Timeout) } else { reply }));
+            self.feed(Input::Http(
+                id,
+                if busy > 30_000 {
+                    Err(Failure::Timeout)
+                } else {
+                    reply
+                },
+            ));
         } else if let Some(due) = timeout {
             self.now = self.now.max(due);
             self.feed(Input::Timeout);
@@ -201,13 +236,18 @@ impl Session {
     fn converse(&mut self, call: &Call, meanwhile: impl FnOnce(&mut Self)) -> Value {
         let id = self.start(call);
         let first = self.next_message_for(id);
-        let Some(question) = Question::asked_by(&first) else { return first };
+        let Some(question) = Question::asked_by(&first) else {
+            return first;
+        };
         self.questions.push(question.text.clone());
         meanwhile(self);
 
         let is_still_open = first.get("method").is_some();
         let id = if is_still_open { id } else { self.next_id() };
-        match question.answer(self.answer == Answer::Yes, call, id).filter(|_| self.answer != Answer::Never) {
+        match question
+            .answer(self.answer == Answer::Yes, call, id)
+            .filter(|_| self.answer != Answer::Never)
+        {
             Some(answer) => self.tell(&answer),
             None if is_still_open => {}
             None => return first,
@@ -224,7 +264,10 @@ impl Session {
     fn next_id(&mut self) -> u64 {
         if self.greeted_as.replace(self.route) != Some(self.route) {
             let before = self.lines.len();
-            self.route.greeting().iter().for_each(|message| self.tell(message));
+            self.route
+                .greeting()
+                .iter()
+                .for_each(|message| self.tell(message));
             self.lines.truncate(before);
         }
         self.last_id += 1;
@@ -233,8 +276,14 @@ impl Session {
 
     fn tell(&mut self, message: &Value) {
         let mut message = message.clone();
-        for pointer in ["/params/clientInfo/name", "/params/_meta/io.modelcontextprotocol~1clientInfo/name"] {
-            message.pointer_mut(pointer).into_iter().for_each(|name| *name = self.host.into());
+        for pointer in [
+            "/params/clientInfo/name",
+            "/params/_meta/io.modelcontextprotocol~1clientInfo/name",
+        ] {
+            message
+                .pointer_mut(pointer)
+                .into_iter()
+                .for_each(|name| *name = self.host.into());
         }
         self.feed(Input::Line(message.to_string().into_bytes()));
     }
@@ -245,7 +294,11 @@ impl Session {
         loop {
             while let Some(line) = self.lines.get(seen) {
                 match serde_json::from_str::<Value>(line) {
-                    Ok(message) if message.get("method").map_or(message["id"] == id, |m| m == "elicitation/create") => {
+                    Ok(message)
+                        if message
+                            .get("method")
+                            .map_or(message["id"] == id, |m| m == "elicitation/create") =>
+                    {
                         self.lines.remove(seen);
                         return message;
                     }

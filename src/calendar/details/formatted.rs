@@ -5,7 +5,8 @@ use crate::calendar::line::Line;
 use crate::text::text_of_html;
 
 /// Outlook's property, and that of RFC 9073 §6.5.
-pub(in crate::calendar) const FORMATTED_DESCRIPTIONS: [&str; 2] = ["X-ALT-DESC", "STYLED-DESCRIPTION"];
+pub(in crate::calendar) const FORMATTED_DESCRIPTIONS: [&str; 2] =
+    ["X-ALT-DESC", "STYLED-DESCRIPTION"];
 
 /// Whether the line holds a formatted description itself, and not a link to one.
 pub(in crate::calendar) fn is_formatted_description(line: &Line) -> bool {
@@ -15,7 +16,11 @@ pub(in crate::calendar) fn is_formatted_description(line: &Line) -> bool {
 /// The plain description or, where that is blank, the text of the formatted one.
 pub(in crate::calendar) fn description_of(part: &Component) -> String {
     // A journal may have several (RFC 5545 §3.6.3).
-    let plain = part.all("DESCRIPTION").map(Line::text).collect::<Vec<_>>().join("\n\n");
+    let plain = part
+        .all("DESCRIPTION")
+        .map(Line::text)
+        .collect::<Vec<_>>()
+        .join("\n\n");
     match part.lines().find(|line| is_formatted_description(line)) {
         Some(formatted) if plain.trim().is_empty() => text_of_html(&formatted.text()),
         _ => plain,

@@ -72,7 +72,9 @@ impl<'a> Details<'a> {
         let mut values = self.part.all(field.property()).map(Line::text);
         match field {
             Text::Status => keyword(values.next()),
-            Text::Summary => untrusted(values.next()).or_else(|| Self::of(self.series?).text(field)),
+            Text::Summary => {
+                untrusted(values.next()).or_else(|| Self::of(self.series?).text(field))
+            }
             Text::Description => untrusted(Some(description_of(self.part))),
             // It may repeat (RFC 5545 §3.8.1.4).
             Text::Comment => untrusted(Some(values.collect::<Vec<_>>().join("\n\n"))),
@@ -81,7 +83,10 @@ impl<'a> Details<'a> {
     }
 
     pub fn categories(self) -> Vec<Untrusted> {
-        self.category_names().into_iter().map(Untrusted::new).collect()
+        self.category_names()
+            .into_iter()
+            .map(Untrusted::new)
+            .collect()
     }
 
     pub(in crate::calendar) fn category_names(self) -> Vec<String> {
@@ -108,7 +113,8 @@ impl<'a> Details<'a> {
 
     /// By the best stamp that it has.
     pub fn changed_at(self) -> Option<Instant> {
-        self.last_modified().or_else(|| self.instant("DTSTAMP").max(self.created()))
+        self.last_modified()
+            .or_else(|| self.instant("DTSTAMP").max(self.created()))
     }
 
     pub fn completed(self) -> Option<Instant> {
@@ -120,16 +126,25 @@ impl<'a> Details<'a> {
     }
 
     pub fn priority(self) -> Option<u32> {
-        self.part.number("PRIORITY").filter(|&priority| priority <= 9)
+        self.part
+            .number("PRIORITY")
+            .filter(|&priority| priority <= 9)
     }
 
     pub fn percent_complete(self) -> Option<u32> {
-        self.part.number("PERCENT-COMPLETE").filter(|&percent| percent <= 100)
+        self.part
+            .number("PERCENT-COMPLETE")
+            .filter(|&percent| percent <= 100)
     }
 
     pub fn transparent(self) -> Option<bool> {
-        let standard = self.part.line("TRANSP").map(|line| line.value_is("TRANSPARENT"));
-        outlook::is_shown_as_free(self.part).then_some(true).or(standard)
+        let standard = self
+            .part
+            .line("TRANSP")
+            .map(|line| line.value_is("TRANSPARENT"));
+        outlook::is_shown_as_free(self.part)
+            .then_some(true)
+            .or(standard)
     }
 
     pub fn is_cancelled(self) -> bool {
@@ -137,13 +152,18 @@ impl<'a> Details<'a> {
     }
 
     pub fn is_completed(self) -> bool {
-        let is_done = || self.part.line("COMPLETED").is_some() || self.percent_complete() == Some(100);
-        self.part.line("STATUS").map_or_else(is_done, |status| status.value_is("COMPLETED"))
+        let is_done =
+            || self.part.line("COMPLETED").is_some() || self.percent_complete() == Some(100);
+        self.part
+            .line("STATUS")
+            .map_or_else(is_done, |status| status.value_is("COMPLETED"))
     }
 
     pub fn is_private(self) -> bool {
         // RFC 5545 §3.8.1.3: a class that is not known counts as private.
-        self.part.line("CLASS").is_some_and(|class| !class.value_is("PUBLIC") && !class.value_is(""))
+        self.part
+            .line("CLASS")
+            .is_some_and(|class| !class.value_is("PUBLIC") && !class.value_is(""))
     }
 
     pub fn is_confidential(self) -> bool {
@@ -158,7 +178,10 @@ impl<'a> Details<'a> {
 
     /// The UIDs of the series from which this one was split off.
     pub fn siblings(self) -> impl Iterator<Item = Uid> {
-        self.part.all("RELATED-TO").filter(|line| line.parameter_is("RELTYPE", "SIBLING")).map(|line| Uid(line.text()))
+        self.part
+            .all("RELATED-TO")
+            .filter(|line| line.parameter_is("RELTYPE", "SIBLING"))
+            .map(|line| Uid(line.text()))
     }
 
     /// The seconds that it takes to get there.
@@ -180,12 +203,18 @@ impl<'a> Details<'a> {
     }
 
     pub fn parent(self) -> Option<Uid> {
-        self.part.lines().find(|line| names_parent(line)).map(|line| Uid(line.text()))
+        self.part
+            .lines()
+            .find(|line| names_parent(line))
+            .map(|line| Uid(line.text()))
     }
 
     /// Where the link to a subtask is kept on its parent (RFC 5545 §3.2.15).
     pub fn children(self) -> impl Iterator<Item = Uid> {
-        self.part.all("RELATED-TO").filter(|line| line.parameter_is("RELTYPE", "CHILD")).map(|line| Uid(line.text()))
+        self.part
+            .all("RELATED-TO")
+            .filter(|line| line.parameter_is("RELTYPE", "CHILD"))
+            .map(|line| Uid(line.text()))
     }
 
     pub fn organizer(self, own: &OwnAddresses) -> Option<Person> {
@@ -198,8 +227,13 @@ impl<'a> Details<'a> {
 
     /// The user's PARTSTAT, if somebody else has invited them.
     pub fn own_reply(self, own: &OwnAddresses) -> Option<Untrusted> {
-        let is_organizer = self.part.line("ORGANIZER").is_some_and(|line| own.include(line));
-        answer_in(self.part, own).filter(|_| !is_organizer).map(Untrusted::new)
+        let is_organizer = self
+            .part
+            .line("ORGANIZER")
+            .is_some_and(|line| own.include(line));
+        answer_in(self.part, own)
+            .filter(|_| !is_organizer)
+            .map(Untrusted::new)
     }
 
     /// `reply` is a PARTSTAT.
@@ -209,41 +243,54 @@ impl<'a> Details<'a> {
 
     /// Whether the user is invited, and does not take part under any of their addresses.
     pub fn is_not_attended_by(self, own: &OwnAddresses) -> bool {
-        let mut lines = self.part.all("ATTENDEE").filter(|line| own.include(line)).peekable();
+        let mut lines = self
+            .part
+            .all("ATTENDEE")
+            .filter(|line| own.include(line))
+            .peekable();
         self.has_replied(own, "DECLINED") || (lines.peek().is_some() && lines.all(stays_away))
     }
 
     pub fn alarms(self) -> impl Iterator<Item = Alarm> {
-        self.part.components().filter(|alarm| is_alarm(alarm)).map(|alarm| {
-            let trigger = alarm.line("TRIGGER");
-            let spelled = |line: &Line| match Stamp::parse(&line.value()) {
-                Some(stamp) => stamp.wall().iso() + "Z",
-                None => line.text(),
-            };
-            Alarm {
-                action: keyword(alarm.line("ACTION").map(Line::text)),
-                trigger: untrusted(trigger.map(spelled)),
-                description: untrusted(alarm.line("DESCRIPTION").map(Line::text)),
-                related: keyword(trigger.and_then(|line| line.parameter("RELATED"))),
-                is_simple: is_simple_alarm(alarm),
-            }
-        })
+        self.part
+            .components()
+            .filter(|alarm| is_alarm(alarm))
+            .map(|alarm| {
+                let trigger = alarm.line("TRIGGER");
+                let spelled = |line: &Line| match Stamp::parse(&line.value()) {
+                    Some(stamp) => stamp.wall().iso() + "Z",
+                    None => line.text(),
+                };
+                Alarm {
+                    action: keyword(alarm.line("ACTION").map(Line::text)),
+                    trigger: untrusted(trigger.map(spelled)),
+                    description: untrusted(alarm.line("DESCRIPTION").map(Line::text)),
+                    related: keyword(trigger.and_then(|line| line.parameter("RELATED"))),
+                    is_simple: is_simple_alarm(alarm),
+                }
+            })
     }
 
     pub fn attachments(self) -> impl Iterator<Item = Attachment> {
         self.part.all("ATTACH").map(|line| {
             let value = line.value();
-            let is_encoded = line.parameter_is("ENCODING", "BASE64") || line.parameter_is("VALUE", "BINARY");
+            let is_encoded =
+                line.parameter_is("ENCODING", "BASE64") || line.parameter_is("VALUE", "BINARY");
             let is_inline = is_encoded
                 || line.parameters().is_none()
-                || value.get(..5).is_some_and(|scheme| scheme.eq_ignore_ascii_case("data:"));
+                || value
+                    .get(..5)
+                    .is_some_and(|scheme| scheme.eq_ignore_ascii_case("data:"));
             let decoded_size = is_encoded.then(|| value.trim_end_matches('=').len() as u64 * 3 / 4);
             Attachment {
                 filename: untrusted(
-                    ["FILENAME", "X-FILENAME", "X-APPLE-FILENAME"].iter().find_map(|name| line.parameter(name)),
+                    ["FILENAME", "X-FILENAME", "X-APPLE-FILENAME"]
+                        .iter()
+                        .find_map(|name| line.parameter(name)),
                 ),
                 mime_type: untrusted(line.parameter("FMTTYPE")),
-                size: decoded_size.or_else(|| line.parameter("SIZE")?.parse::<u32>().ok().map(u64::from)),
+                size: decoded_size
+                    .or_else(|| line.parameter("SIZE")?.parse::<u32>().ok().map(u64::from)),
                 url: untrusted((!is_inline).then(|| value.into_owned())),
                 is_inline,
             }
@@ -263,15 +310,27 @@ impl<'a> Details<'a> {
             Text::Rule,
         ];
         let nobody = OwnAddresses::default();
-        let people = self.organizer(&nobody).into_iter().chain(self.attendees(&nobody).take(items));
+        let people = self
+            .organizer(&nobody)
+            .into_iter()
+            .chain(self.attendees(&nobody).take(items));
         (fields.into_iter().map(|field| self.text(field)))
-            .chain(people.flat_map(|person| [person.email, person.name, person.role, person.status]))
             .chain(
-                self.alarms()
-                    .take(items)
-                    .flat_map(|alarm| [alarm.action, alarm.trigger, alarm.description, alarm.related]),
+                people.flat_map(|person| [person.email, person.name, person.role, person.status]),
             )
-            .chain(self.attachments().take(items).flat_map(|file| [file.filename, file.mime_type, file.url]))
+            .chain(self.alarms().take(items).flat_map(|alarm| {
+                [
+                    alarm.action,
+                    alarm.trigger,
+                    alarm.description,
+                    alarm.related,
+                ]
+            }))
+            .chain(
+                self.attachments()
+                    .take(items)
+                    .flat_map(|file| [file.filename, file.mime_type, file.url]),
+            )
             .chain([meeting_link::declared(self.part)])
             .flatten()
             .chain(self.categories())
@@ -292,7 +351,11 @@ impl Uid {
     /// A quick test that spares parsing most entries. It looks for the start of the UID, up to any escape or fold.
     pub fn may_be_in(&self, entry: &[u8]) -> bool {
         const BEFORE_A_FOLD: usize = 48;
-        let plain = self.0.bytes().take_while(|byte| byte.is_ascii_graphic() && !b"\\;,:\"".contains(byte)).count();
+        let plain = self
+            .0
+            .bytes()
+            .take_while(|byte| byte.is_ascii_graphic() && !b"\\;,:\"".contains(byte))
+            .count();
         memchr::memmem::find(entry, &self.0.as_bytes()[..plain.min(BEFORE_A_FOLD)]).is_some()
     }
 
@@ -302,7 +365,10 @@ impl Uid {
 }
 
 pub(in crate::calendar) fn names_parent(line: &Line) -> bool {
-    line.is("RELATED-TO") && line.parameter("RELTYPE").is_none_or(|kind| kind.eq_ignore_ascii_case("PARENT"))
+    line.is("RELATED-TO")
+        && line
+            .parameter("RELTYPE")
+            .is_none_or(|kind| kind.eq_ignore_ascii_case("PARENT"))
 }
 
 /// Apple writes one that does nothing, to say that the default alarm is off.
@@ -313,7 +379,8 @@ pub(in crate::calendar) fn is_alarm(component: &Component) -> bool {
 pub(in crate::calendar) fn is_simple_alarm(alarm: &Component) -> bool {
     let is_plain = |line: &Line| {
         let name = line.name();
-        name.starts_with("X-") || ["ACTION", "TRIGGER", "DESCRIPTION", "UID", "ACKNOWLEDGED"].contains(&name.as_str())
+        name.starts_with("X-")
+            || ["ACTION", "TRIGGER", "DESCRIPTION", "UID", "ACKNOWLEDGED"].contains(&name.as_str())
     };
     alarm.is("VALARM")
         && alarm.says("ACTION", "DISPLAY")

@@ -3,8 +3,8 @@
 use super::editor::{self, Editor, Weight};
 use super::times::{self, Role};
 use super::{
-    Changes, Context, Effect, FieldEdit, Followed, Patch, Refusal, Target, derived, exceptions, occurrence, own_values,
-    private, recurrence, refuse, series, series_alarms,
+    Changes, Context, Effect, FieldEdit, Followed, Patch, Refusal, Target, derived, exceptions,
+    occurrence, own_values, private, recurrence, refuse, series, series_alarms,
 };
 use crate::calendar::budget::Budget;
 use crate::calendar::clock::Wall;
@@ -17,7 +17,12 @@ use crate::calendar::part::Part;
 use crate::calendar::time_argument::TimeArgument;
 use crate::calendar::{Entry, Kind, Schedule};
 
-pub fn create(kind: Kind, uid: uuid::Uuid, changes: &Changes, context: Context) -> Result<Entry, Refusal> {
+pub fn create(
+    kind: Kind,
+    uid: uuid::Uuid,
+    changes: &Changes,
+    context: Context,
+) -> Result<Entry, Refusal> {
     let now = context.now.compact();
     let stamps = ["DTSTAMP", "CREATED", "LAST-MODIFIED"].map(|name| Line::new(name, &now));
     let mut part = Component::new(kind.component(), [Line::new("UID", &uid.to_string())]);
@@ -27,7 +32,11 @@ pub fn create(kind: Kind, uid: uuid::Uuid, changes: &Changes, context: Context) 
         part.add(Line::new("STATUS", "NEEDS-ACTION"));
     }
 
-    let role = if matches!(changes.recurrence, Patch::Set(_)) { Role::Series } else { Role::Single };
+    let role = if matches!(changes.recurrence, Patch::Set(_)) {
+        Role::Series
+    } else {
+        Role::Single
+    };
     let mut times = times::resolve(kind, &Part::default(), changes, role, context.viewer)?;
     if let Patch::Set(text) = &changes.recurrence {
         part.add(Line::new("RRULE", &recurrence::prepare(text, &mut times)?));
@@ -37,8 +46,13 @@ pub fn create(kind: Kind, uid: uuid::Uuid, changes: &Changes, context: Context) 
         field.apply(&mut part)?;
     }
 
-    let mut calendar =
-        Component::new("VCALENDAR", [Line::new("VERSION", "2.0"), Line::new("PRODID", "-//caldav-mcp//EN")]);
+    let mut calendar = Component::new(
+        "VCALENDAR",
+        [
+            Line::new("VERSION", "2.0"),
+            Line::new("PRODID", "-//caldav-mcp//EN"),
+        ],
+    );
     calendar.push_child(part);
     let mut document = Document::new(calendar);
     editor::define_zones(&mut document, &times, context.viewer);
@@ -49,21 +63,33 @@ pub fn create(kind: Kind, uid: uuid::Uuid, changes: &Changes, context: Context) 
     Ok(entry)
 }
 
-pub fn update(entry: &Entry, target: Target, changes: &Changes, context: Context) -> Result<(Entry, Effect), Refusal> {
+pub fn update(
+    entry: &Entry,
+    target: Target,
+    changes: &Changes,
+    context: Context,
+) -> Result<(Entry, Effect), Refusal> {
     let mut editor = Editor::open(entry, context)?;
     let mut effect = Effect::default();
     exceptions::bring_back(&mut editor, target, changes, &mut effect)?;
-    let is_private = context.storage.sends_notices && Audience::of(entry, context.holder()) == Audience::Organizer;
+    let is_private = context.storage.sends_notices
+        && Audience::of(entry, context.holder()) == Audience::Organizer;
     if is_private {
         // Only an override tells the organiser that the user comes to a restored occurrence after all.
-        let edited = if let Target::Occurrence(slot) = target { Some(slot) } else { None };
+        let edited = if let Target::Occurrence(slot) = target {
+            Some(slot)
+        } else {
+            None
+        };
         for &slot in effect.restored.iter().chain(&edited) {
             occurrence::override_for(&mut editor, slot)?;
         }
         editor.parts_mut().for_each(private::remember_originals);
     }
     let edited = match target {
-        Target::Occurrence(slot) => occurrence::reschedule(&mut editor, slot, changes, &mut effect)?,
+        Target::Occurrence(slot) => {
+            occurrence::reschedule(&mut editor, slot, changes, &mut effect)?
+        }
         Target::SeriesAt(slot) => {
             let edited = series::reschedule(&mut editor, Some(slot), changes, &mut effect)?;
             occurrence::rejoin_series(&mut editor, changes, &mut effect)?;
@@ -78,16 +104,24 @@ pub fn update(entry: &Entry, target: Target, changes: &Changes, context: Context
         }
         if matches!(field, FieldEdit::Alarms(_)) {
             let alarms = editor.part_mut(edited)?.children("VALARM");
-            effect.alarms_preserved = alarms.filter(|alarm| is_alarm(alarm) && !is_simple_alarm(alarm)).count();
+            effect.alarms_preserved = alarms
+                .filter(|alarm| is_alarm(alarm) && !is_simple_alarm(alarm))
+                .count();
         }
     }
     if effect.changed.is_empty() {
         return Ok((entry.clone(), effect));
     }
     let begins_to_repeat = !entry.schedule.recurs() && effect.changed_any(&["recurrence"]);
-    if begins_to_repeat || (effect.changed_any(&["alarms"]) && !matches!(target, Target::Occurrence(_))) {
+    if begins_to_repeat
+        || (effect.changed_any(&["alarms"]) && !matches!(target, Target::Occurrence(_)))
+    {
         editor.refresh()?;
-        if series_alarms::make_relative(&mut editor.entry, |line| begins_to_repeat || line.is_new(), context.viewer) {
+        if series_alarms::make_relative(
+            &mut editor.entry,
+            |line| begins_to_repeat || line.is_new(),
+            context.viewer,
+        ) {
             editor.followed.insert(Followed::RelativeAlarm);
         }
     }
@@ -106,20 +140,44 @@ pub fn update(entry: &Entry, target: Target, changes: &Changes, context: Context
 
 /// The entry with its floating times put into the zone in which they are read anyway.
 pub fn with_zone(entry: &Entry, context: Context) -> Result<Entry, Refusal> {
-    let Some(times) = entry.schedule.parts.get(entry.schedule.whole().part) else { return Ok(entry.clone()) };
+    let Some(times) = entry.schedule.parts.get(entry.schedule.whole().part) else {
+        return Ok(entry.clone());
+    };
     let local = |time: Option<Moment>| {
         time.filter(|time| time.frame.form == Form::Floating)
-            .map_or(Patch::Keep, |time| Patch::Set(TimeArgument::Local(time.wall)))
+            .map_or(Patch::Keep, |time| {
+                Patch::Set(TimeArgument::Local(time.wall))
+            })
     };
-    let end = if entry.schedule.kind == Kind::Task { local(times.end()) } else { Patch::Keep };
-    let floating = [times.start(), times.end()].into_iter().flatten().find(|time| time.frame.form == Form::Floating);
-    let changes =
-        Changes { start: local(times.start()), end, zone: floating.map(|time| time.frame.zone), ..Changes::default() };
-    if changes.is_empty() { Ok(entry.clone()) } else { Ok(update(entry, Target::Whole, &changes, context)?.0) }
+    let end = if entry.schedule.kind == Kind::Task {
+        local(times.end())
+    } else {
+        Patch::Keep
+    };
+    let floating = [times.start(), times.end()]
+        .into_iter()
+        .flatten()
+        .find(|time| time.frame.form == Form::Floating);
+    let changes = Changes {
+        start: local(times.start()),
+        end,
+        zone: floating.map(|time| time.frame.zone),
+        ..Changes::default()
+    };
+    if changes.is_empty() {
+        Ok(entry.clone())
+    } else {
+        Ok(update(entry, Target::Whole, &changes, context)?.0)
+    }
 }
 
 /// Sets a field in the part at `edited` and in the overrides that follow it. Returns whether any changed.
-fn apply_field(editor: &mut Editor, field: &FieldEdit, edited: usize, target: Target) -> Result<bool, Refusal> {
+fn apply_field(
+    editor: &mut Editor,
+    field: &FieldEdit,
+    edited: usize,
+    target: Target,
+) -> Result<bool, Refusal> {
     let (schedule, stamper) = (editor.schedule(), editor.stamper);
     let leader = editor.part_mut(edited)?;
     let series_value = field.stored_in(leader);
@@ -127,7 +185,11 @@ fn apply_field(editor: &mut Editor, field: &FieldEdit, edited: usize, target: Ta
     let series_changes = !field.is_met_by(Details::of(leader));
     let reaches_all = schedule.master.is_none() || field.reaches_all_overrides();
     let is_of_the_series = !matches!(target, Target::Occurrence(_));
-    let weight = if matches!(field, FieldEdit::Status(_)) { Weight::Significant } else { Weight::Minor };
+    let weight = if matches!(field, FieldEdit::Status(_)) {
+        Weight::Significant
+    } else {
+        Weight::Minor
+    };
     let (mut changed, mut followed) = (false, Vec::new());
     for (index, part) in editor.parts_mut().enumerate() {
         let part_changed = if index == edited {
@@ -157,9 +219,16 @@ fn apply_field(editor: &mut Editor, field: &FieldEdit, edited: usize, target: Ta
 
 /// Before a series imposes a status or privacy on an override, keeps the one that the override had for itself.
 fn remember_own_value(part: &mut Component, field: &FieldEdit, series_value: &[String]) {
-    let (Some((imposed, default)), own) = (field.imposed_and_default(), field.stored_in(part)) else { return };
+    let (Some((imposed, default)), own) = (field.imposed_and_default(), field.stored_in(part))
+    else {
+        return;
+    };
     if own != series_value {
-        own_values::remember(part, field.property(), own.first().map_or(default, String::as_str));
+        own_values::remember(
+            part,
+            field.property(),
+            own.first().map_or(default, String::as_str),
+        );
     } else if series_value != [imposed] {
         own_values::forget(part, field.property());
     }
@@ -169,13 +238,18 @@ fn remember_own_value(part: &mut Component, field: &FieldEdit, series_value: &[S
 /// the value, or `None` if it has none of its own.
 fn give_back_own_value(part: &mut Component, field: &FieldEdit) -> Option<bool> {
     let (imposed, _) = field.imposed_and_default()?;
-    let own = own_values::forget(part, field.property()).filter(|_| field.stored_in(part) == [imposed])?;
+    let own = own_values::forget(part, field.property())
+        .filter(|_| field.stored_in(part) == [imposed])?;
     part.set(Line::with_text(field.property(), &own));
     Some(own != imposed)
 }
 
 fn has_no_occurrence(schedule: &Schedule) -> bool {
     let budget = Budget::for_one_series();
-    let is_empty = schedule.overridden().chain(schedule.in_slot_order(Wall::MIN, &budget)).next().is_none();
+    let is_empty = schedule
+        .overridden()
+        .chain(schedule.in_slot_order(Wall::MIN, &budget))
+        .next()
+        .is_none();
     schedule.recurs() && is_empty && !budget.ran_out() && !schedule.may_hide_time()
 }

@@ -71,11 +71,20 @@ impl Changes {
     }
 
     pub fn alarms(&self) -> impl Iterator<Item = &NewAlarm> {
-        self.fields.iter().flat_map(|field| if let FieldEdit::Alarms(alarms) = field { &alarms[..] } else { &[] })
+        self.fields.iter().flat_map(|field| {
+            if let FieldEdit::Alarms(alarms) = field {
+                &alarms[..]
+            } else {
+                &[]
+            }
+        })
     }
 
     pub fn is_empty(&self) -> bool {
-        self.fields.is_empty() && !self.names_a_time() && self.recurrence.is_keep() && self.restore.is_empty()
+        self.fields.is_empty()
+            && !self.names_a_time()
+            && self.recurrence.is_keep()
+            && self.restore.is_empty()
     }
 }
 
@@ -110,7 +119,15 @@ impl Effect {
     }
 
     pub fn changed_time(&self) -> bool {
-        self.changed_any(&["start", "end", "due", "date", "timezone", "recurrence", "restore"])
+        self.changed_any(&[
+            "start",
+            "end",
+            "due",
+            "date",
+            "timezone",
+            "recurrence",
+            "restore",
+        ])
     }
 
     /// What attendees are told about (RFC 5546 §2.1.4).
@@ -132,7 +149,9 @@ pub enum Followed {
         "The formatted copy of the old description was removed, since apps such as Outlook would go on showing it."
     )]
     FormattedDescription,
-    #[error("The map pin of the old location was removed, since apps would go on showing those coordinates.")]
+    #[error(
+        "The map pin of the old location was removed, since apps would go on showing those coordinates."
+    )]
     MapPin,
     #[error("An alarm that is set for a fixed time has moved along.")]
     FixedAlarm,
@@ -140,7 +159,9 @@ pub enum Followed {
         "An alarm at a fixed time would ring only once, so it now rings at that distance from every occurrence's start."
     )]
     RelativeAlarm,
-    #[error("An alarm that counted from the removed date has kept its time. To drop it, clear `alarms`.")]
+    #[error(
+        "An alarm that counted from the removed date has kept its time. To drop it, clear `alarms`."
+    )]
     StrandedAlarm,
     #[error("The attendees' replies were for the old time, and are NEEDS-ACTION again.")]
     Replies,

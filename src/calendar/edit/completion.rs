@@ -32,28 +32,53 @@ pub struct Completion {
 
 impl Entry {
     /// A task's open occurrences in the order of their slots.
-    pub fn open_occurrences<'a>(&'a self, budget: &'a Budget) -> impl Iterator<Item = Occurrence> + 'a {
-        let is_open: Vec<_> = self.parts().into_iter().map(|part| Details::of(part).is_open()).collect();
+    pub fn open_occurrences<'a>(
+        &'a self,
+        budget: &'a Budget,
+    ) -> impl Iterator<Item = Occurrence> + 'a {
+        let is_open: Vec<_> = self
+            .parts()
+            .into_iter()
+            .map(|part| Details::of(part).is_open())
+            .collect();
         let schedule = &self.schedule;
         // Once the master is closed, only overrides can be open, and the rule need not be walked.
         let by_rule = schedule.recurs() && schedule.master.is_some_and(|master| is_open[master]);
         let first = schedule.anchor().map(Moment::when).filter(|_| by_rule);
         let single = Some(schedule.whole()).filter(|_| !schedule.recurs());
-        let is_named = |other: &Occurrence| schedule.extra_slots.iter().any(|extra| Some(extra.when) == other.slot);
-        let earlier =
-            schedule.overridden().filter(move |other| first.is_none() || (other.slot < first && !is_named(other)));
-        let later = by_rule.then(|| schedule.in_slot_order(Wall::MIN, budget)).into_iter().flatten();
-        single.into_iter().chain(earlier).chain(later).filter(move |occurrence| is_open[occurrence.part])
+        let is_named = |other: &Occurrence| {
+            schedule
+                .extra_slots
+                .iter()
+                .any(|extra| Some(extra.when) == other.slot)
+        };
+        let earlier = schedule
+            .overridden()
+            .filter(move |other| first.is_none() || (other.slot < first && !is_named(other)));
+        let later = by_rule
+            .then(|| schedule.in_slot_order(Wall::MIN, budget))
+            .into_iter()
+            .flatten();
+        single
+            .into_iter()
+            .chain(earlier)
+            .chain(later)
+            .filter(move |occurrence| is_open[occurrence.part])
     }
 }
 
 /// Completes the occurrence at `slot`; without one, the earliest that is open.
-pub fn complete(entry: &Entry, slot: Option<When>, context: Context) -> Result<Completion, Refusal> {
+pub fn complete(
+    entry: &Entry,
+    slot: Option<When>,
+    context: Context,
+) -> Result<Completion, Refusal> {
     let schedule = &entry.schedule;
     let budget = Budget::for_one_series();
     let mut open = entry.open_occurrences(&budget);
     let earliest = open.next();
-    if let Some(rolled_past) = slot.filter(|&slot| schedule.occurrence_at(slot, &budget).is_none()) {
+    if let Some(rolled_past) = slot.filter(|&slot| schedule.occurrence_at(slot, &budget).is_none())
+    {
         let reopened = reopen(entry, Some(rolled_past), context)?.entry;
         return Ok(Completion {
             entry: entry.clone(),
@@ -83,17 +108,29 @@ pub fn complete(entry: &Entry, slot: Option<When>, context: Context) -> Result<C
     let rolls = rolling_rule(schedule, &budget).filter(|_| is_earliest);
     let has_override = target.is_some_and(|slot| schedule.overrides.contains_key(&slot));
     let next_slot = next.and_then(|next| schedule.slot(next.slot?, &budget));
-    let next_slot = next_slot.filter(|next| schedule.anchor().is_some_and(|first| next.wall > first.wall));
-    let is_last = is_earliest && next.is_none() && (passed == 0 || rolls.is_some()) && !schedule.may_hide_time();
+    let next_slot = next_slot.filter(|next| {
+        schedule
+            .anchor()
+            .is_some_and(|first| next.wall > first.wall)
+    });
+    let is_last = is_earliest
+        && next.is_none()
+        && (passed == 0 || rolls.is_some())
+        && !schedule.may_hide_time();
     let mut editor = Editor::open(if has_override { &subject.0 } else { entry }, context)?;
     let mut followed = BTreeSet::new();
     let edited = match (rolls.zip(next_slot), schedule.master) {
         (Some(((rule, first), next)), Some(master)) => {
-            let rolled = rule.slots(first, Wall::MIN..=next.wall, &budget).count().saturating_sub(1);
+            let rolled = rule
+                .slots(first, Wall::MIN..=next.wall, &budget)
+                .count()
+                .saturating_sub(1);
             let count = rule.count.map(|count| count.saturating_sub(rolled as u32));
             roll(&mut editor, master, first.frame.at(next.wall), count)?;
             if !rule.fires_at(first, &budget) {
-                editor.part_mut(master)?.set(Line::new(ROLLED_FROM, &first.wall.compact()));
+                editor
+                    .part_mut(master)?
+                    .set(Line::new(ROLLED_FROM, &first.wall.compact()));
             }
             followed.append(&mut editor.followed);
             editor.finish()?
@@ -107,14 +144,25 @@ pub fn complete(entry: &Entry, slot: Option<When>, context: Context) -> Result<C
             subject.0.clone()
         }
     };
-    let left =
-        edited.open_occurrences(&budget).filter(|other| target.is_some() && (!is_earliest || other.slot > target));
+    let left = edited
+        .open_occurrences(&budget)
+        .filter(|other| target.is_some() && (!is_earliest || other.slot > target));
     let next = soonest(&edited, left, context);
-    Ok(Completion { entry: edited, subject, next, others: passed, followed })
+    Ok(Completion {
+        entry: edited,
+        subject,
+        next,
+        others: passed,
+        followed,
+    })
 }
 
 /// By its date, not its slot, since an occurrence may have been postponed past later ones.
-fn soonest(entry: &Entry, open: impl Iterator<Item = Occurrence>, context: Context) -> Option<Occurrence> {
+fn soonest(
+    entry: &Entry,
+    open: impl Iterator<Item = Occurrence>,
+    context: Context,
+) -> Option<Occurrence> {
     let mut candidates = Vec::new();
     for occurrence in open {
         candidates.push(occurrence);
@@ -122,7 +170,11 @@ fn soonest(entry: &Entry, open: impl Iterator<Item = Occurrence>, context: Conte
             break;
         }
     }
-    candidates.into_iter().min_by_key(|occurrence| occurrence.anchor().map(|anchor| context.viewer.start_of(anchor)))
+    candidates.into_iter().min_by_key(|occurrence| {
+        occurrence
+            .anchor()
+            .map(|anchor| context.viewer.start_of(anchor))
+    })
 }
 
 /// Reopens the occurrence at `slot`, or the task as a whole.
@@ -133,46 +185,73 @@ pub fn reopen(entry: &Entry, slot: Option<When>, context: Context) -> Result<Com
     let mut others = 0;
     if let (Some(slot), Some(master)) = (slot, schedule.master) {
         let is_closed = Details::of(entry.parts()[master]).is_completed();
-        let off_rule = entry.parts()[master].line(ROLLED_FROM).and_then(|line| Stamp::parse(&line.value()));
+        let off_rule = entry.parts()[master]
+            .line(ROLLED_FROM)
+            .and_then(|line| Stamp::parse(&line.value()));
         let off_rule = off_rule.map(Stamp::wall);
         if let Some((start, passed)) = way_back(schedule, slot, off_rule, &budget) {
             if off_rule.is_some_and(|wall| start.wall <= wall) {
                 editor.part_mut(master)?.remove(ROLLED_FROM);
             }
             let count = schedule.rules.first().and_then(|rule| rule.count);
-            roll(&mut editor, master, start, count.map(|count| count.saturating_add(passed as u32)))?;
+            roll(
+                &mut editor,
+                master,
+                start,
+                count.map(|count| count.saturating_add(passed as u32)),
+            )?;
             if is_closed {
                 mark(&mut editor, master, false)?;
             }
             editor.refresh()?;
             let first = schedule.anchor().map(Moment::when);
-            let was_done = |other: &Occurrence| other.slot < first || (is_closed && other.slot == first);
+            let was_done =
+                |other: &Occurrence| other.slot < first || (is_closed && other.slot == first);
             let reopened = editor.entry.open_occurrences(&budget).take_while(was_done);
-            others =
-                reopened.filter(|other| other.slot > Some(slot) && !editor.entry.schedule.is_override(other)).count();
+            others = reopened
+                .filter(|other| {
+                    other.slot > Some(slot) && !editor.entry.schedule.is_override(other)
+                })
+                .count();
         } else if is_closed && is_where_it_closed(entry, slot, &budget) {
             mark(&mut editor, master, false)?;
         }
     }
     let followed = std::mem::take(&mut editor.followed);
     let (entry, occurrence) = marked(&editor.finish()?, slot, false, context)?;
-    Ok(Completion { entry: entry.clone(), subject: (entry, occurrence), next: None, others, followed })
+    Ok(Completion {
+        entry: entry.clone(),
+        subject: (entry, occurrence),
+        next: None,
+        others,
+        followed,
+    })
 }
 
 /// Completing the last open occurrence closes the master, so that occurrence is the first without a closed override.
 fn is_where_it_closed(entry: &Entry, slot: When, budget: &Budget) -> bool {
     let (schedule, parts) = (&entry.schedule, entry.parts());
     let mut unsettled = schedule.in_slot_order(Wall::MIN, budget).filter(|other| {
-        other.slot == Some(slot) || !schedule.is_override(other) || Details::of(parts[other.part]).is_open()
+        other.slot == Some(slot)
+            || !schedule.is_override(other)
+            || Details::of(parts[other.part]).is_open()
     });
-    unsettled.next().is_some_and(|first| first.slot == Some(slot))
+    unsettled
+        .next()
+        .is_some_and(|first| first.slot == Some(slot))
 }
 
 /// The rule and its start, if moving the start along the rule leaves every later slot where it is.
 fn rolling_rule<'a>(schedule: &'a Schedule, budget: &Budget) -> Option<(&'a Rule, &'a Moment)> {
-    let ([rule], Some(first)) = (schedule.rules.as_slice(), schedule.anchor()) else { return None };
+    let ([rule], Some(first)) = (schedule.rules.as_slice(), schedule.anchor()) else {
+        return None;
+    };
     let names_an_override = |extra: &Slot| {
-        let is_on_rule = || rule.slots(first, extra.wall..=extra.wall, budget).next().is_some();
+        let is_on_rule = || {
+            rule.slots(first, extra.wall..=extra.wall, budget)
+                .next()
+                .is_some()
+        };
         (schedule.overrides.contains_key(&extra.when) || schedule.is_excluded(extra.when))
             && (extra.wall < first.wall || is_on_rule())
     };
@@ -185,20 +264,35 @@ fn rolling_rule<'a>(schedule: &'a Schedule, budget: &Budget) -> Option<(&'a Rule
 }
 
 /// The start that brings back a slot that was rolled past, and how many slots that adds.
-fn way_back(schedule: &Schedule, slot: When, off_rule: Option<Wall>, budget: &Budget) -> Option<(Moment, usize)> {
-    let (rule, first) =
-        rolling_rule(schedule, budget).filter(|(_, first)| slot < first.when() && !schedule.is_excluded(slot))?;
+fn way_back(
+    schedule: &Schedule,
+    slot: When,
+    off_rule: Option<Wall>,
+    budget: &Budget,
+) -> Option<(Moment, usize)> {
+    let (rule, first) = rolling_rule(schedule, budget)
+        .filter(|(_, first)| slot < first.when() && !schedule.is_excluded(slot))?;
     let wall = first.frame.zone.wall_of(slot);
     // A slot in a skipped hour is named by the time that the clocks jumped to.
-    let starts = [wall.start_of_day().plus(first.wall.time_of_day()), wall].map(|wall| first.frame.at(wall));
+    let starts =
+        [wall.start_of_day().plus(first.wall.time_of_day()), wall].map(|wall| first.frame.at(wall));
     let was_a_slot = |start: &Moment| Some(start.wall) == off_rule || rule.fires_at(start, budget);
-    let start = starts.into_iter().find(|start| start.when() == slot && was_a_slot(start))?;
-    let passed =
-        rule.without_end().slots(&start, Wall::MIN..=first.wall, budget).position(|wall| wall == first.wall)?;
+    let start = starts
+        .into_iter()
+        .find(|start| start.when() == slot && was_a_slot(start))?;
+    let passed = rule
+        .without_end()
+        .slots(&start, Wall::MIN..=first.wall, budget)
+        .position(|wall| wall == first.wall)?;
     Some((start, passed))
 }
 
-fn roll(editor: &mut Editor, master: usize, start: Moment, count: Option<u32>) -> Result<(), Refusal> {
+fn roll(
+    editor: &mut Editor,
+    master: usize,
+    start: Moment,
+    count: Option<u32>,
+) -> Result<(), Refusal> {
     let times = editor.schedule().parts[master].anchored_at(start);
     editor.write_times(master, &times)?;
     let part = editor.part_mut(master)?;
@@ -216,17 +310,27 @@ fn roll(editor: &mut Editor, master: usize, start: Moment, count: Option<u32>) -
 }
 
 /// The entry with one occurrence, or the whole, in that state.
-fn marked(entry: &Entry, slot: Option<When>, done: bool, context: Context) -> Result<(Entry, Occurrence), Refusal> {
+fn marked(
+    entry: &Entry,
+    slot: Option<When>,
+    done: bool,
+    context: Context,
+) -> Result<(Entry, Occurrence), Refusal> {
     let budget = Budget::for_one_series();
     let locate = |schedule: &Schedule| match slot {
-        Some(slot) => schedule
-            .occurrence_at(slot, &budget)
-            .map_or_else(|| refuse("The task has no such occurrence. Call list_tasks for current ids."), Ok),
+        Some(slot) => schedule.occurrence_at(slot, &budget).map_or_else(
+            || refuse("The task has no such occurrence. Call list_tasks for current ids."),
+            Ok,
+        ),
         None => Ok(schedule.whole()),
     };
     let occurrence = locate(&entry.schedule)?;
     let details = entry.details(&occurrence);
-    if if done { details.is_completed() } else { details.is_open() } {
+    if if done {
+        details.is_completed()
+    } else {
+        details.is_open()
+    } {
         return Ok((entry.clone(), occurrence));
     }
     let mut editor = Editor::open(entry, context)?;
@@ -240,7 +344,10 @@ fn marked(entry: &Entry, slot: Option<When>, done: bool, context: Context) -> Re
 fn mark(editor: &mut Editor, index: usize, done: bool) -> Result<(), Refusal> {
     let now = editor.context.now;
     let part = editor.part_mut(index)?;
-    part.set(Line::new("STATUS", if done { "COMPLETED" } else { "NEEDS-ACTION" }));
+    part.set(Line::new(
+        "STATUS",
+        if done { "COMPLETED" } else { "NEEDS-ACTION" },
+    ));
     if done {
         part.set(Line::new("COMPLETED", &now.compact()));
         part.set(Line::new("PERCENT-COMPLETE", "100"));

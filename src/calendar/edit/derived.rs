@@ -12,10 +12,19 @@ use crate::calendar::zone::Zone;
 
 /// Copies of a property, which apps prefer to the property itself.
 const COPIES: [(&str, &[&str], Option<Followed>); 4] = [
-    ("DESCRIPTION", &FORMATTED_DESCRIPTIONS, Some(Followed::FormattedDescription)),
+    (
+        "DESCRIPTION",
+        &FORMATTED_DESCRIPTIONS,
+        Some(Followed::FormattedDescription),
+    ),
     (
         "LOCATION",
-        &["X-APPLE-STRUCTURED-LOCATION", "X-MICROSOFT-LOCATIONS", "X-MICROSOFT-LOCATIONDISPLAYNAME", "GEO"],
+        &[
+            "X-APPLE-STRUCTURED-LOCATION",
+            "X-MICROSOFT-LOCATIONS",
+            "X-MICROSOFT-LOCATIONDISPLAYNAME",
+            "GEO",
+        ],
         Some(Followed::MapPin),
     ),
     ("TRANSP", &[BUSY_STATUS], None),
@@ -33,7 +42,12 @@ pub fn drop_copies(part: &mut Component, property: &str) -> Option<Followed> {
 }
 
 /// For a part whose times have gone from `old` to `new`.
-pub fn follow_times(part: &mut Component, old: &Part, new: &Part, context: Context) -> Vec<Followed> {
+pub fn follow_times(
+    part: &mut Component,
+    old: &Part,
+    new: &Part,
+    context: Context,
+) -> Vec<Followed> {
     let is_all_day = |times: &Part| times.anchor.as_ref().map(|anchor| anchor.frame.is_date());
     let has_stale_flag = is_all_day(new) == Some(false) && all_day_flag(part) == Some(true);
     if is_all_day(old) != is_all_day(new) || has_stale_flag {
@@ -41,10 +55,18 @@ pub fn follow_times(part: &mut Component, old: &Part, new: &Part, context: Conte
     }
     let (is_event, mut followed) = (part.is("VEVENT"), Vec::new());
     for alarm in part.children_mut("VALARM").filter(|alarm| is_alarm(alarm)) {
-        for trigger in alarm.lines_mut().filter(|line| line.is("TRIGGER") && !line.value_is(NEVER)) {
-            let moved =
-                moved_trigger(trigger, old, new, is_event, context.viewer).map(|line| (line, Followed::FixedAlarm));
-            let rebased = || Some((rebased_trigger(trigger, old, new, context.viewer)?, Followed::StrandedAlarm));
+        for trigger in alarm
+            .lines_mut()
+            .filter(|line| line.is("TRIGGER") && !line.value_is(NEVER))
+        {
+            let moved = moved_trigger(trigger, old, new, is_event, context.viewer)
+                .map(|line| (line, Followed::FixedAlarm));
+            let rebased = || {
+                Some((
+                    rebased_trigger(trigger, old, new, context.viewer)?,
+                    Followed::StrandedAlarm,
+                ))
+            };
             if let Some((line, reason)) = moved.or_else(rebased) {
                 *trigger = line;
                 followed.push(reason);
@@ -52,7 +74,11 @@ pub fn follow_times(part: &mut Component, old: &Part, new: &Part, context: Conte
         }
     }
     let is_rezoned_series = part.line("RRULE").is_some()
-        && old.anchor.as_ref().zip(new.anchor.as_ref()).is_some_and(|(old, new)| old.frame.form != new.frame.form);
+        && old
+            .anchor
+            .as_ref()
+            .zip(new.anchor.as_ref())
+            .is_some_and(|(old, new)| old.frame.form != new.frame.form);
     if is_event && (edges(old) != edges(new) || is_rezoned_series) {
         followed.extend(ask_again(part, context));
     }
@@ -62,13 +88,22 @@ pub fn follow_times(part: &mut Component, old: &Part, new: &Part, context: Conte
 /// In the organiser's copy, a new time voids the others' replies (RFC 6638 §3.2.8).
 pub fn ask_again(part: &mut Component, context: Context) -> Option<Followed> {
     let holder = context.holder();
-    let organizer = part.line("ORGANIZER").filter(|line| holder.include(line))?.clone();
+    let organizer = part
+        .line("ORGANIZER")
+        .filter(|line| holder.include(line))?
+        .clone();
     let has_replied = |line: &Line| {
-        let is_another = line.is("ATTENDEE") && !holder.include(line) && !is_same_person(line, &organizer);
-        is_another && ["ACCEPTED", "TENTATIVE", "DECLINED"].iter().any(|reply| line.parameter_is("PARTSTAT", reply))
+        let is_another =
+            line.is("ATTENDEE") && !holder.include(line) && !is_same_person(line, &organizer);
+        is_another
+            && ["ACCEPTED", "TENTATIVE", "DECLINED"]
+                .iter()
+                .any(|reply| line.parameter_is("PARTSTAT", reply))
     };
     let replies = part.lines_mut().filter(|line| has_replied(line));
-    let count = replies.map(|line| *line = line.with_parameter("PARTSTAT", Some("NEEDS-ACTION"))).count();
+    let count = replies
+        .map(|line| *line = line.with_parameter("PARTSTAT", Some("NEEDS-ACTION")))
+        .count();
     (count > 0).then_some(Followed::Replies)
 }
 
@@ -78,12 +113,22 @@ fn edges(times: &Part) -> [Option<When>; 2] {
 }
 
 /// A fixed time keeps its distance on the wall clock: from the start, or from a task's due time if it lies after the start.
-fn moved_trigger(trigger: &Line, old: &Part, new: &Part, is_event: bool, viewer: &Zone) -> Option<Line> {
+fn moved_trigger(
+    trigger: &Line,
+    old: &Part,
+    new: &Part,
+    is_event: bool,
+    viewer: &Zone,
+) -> Option<Line> {
     let at = Instant(Stamp::parse(&trigger.value())?.wall().0);
     let ([old_start, old_end], [start, end]) = (edges(old), edges(new));
     let (by_start, by_end) = (old_start.zip(start), old_end.zip(end));
     let is_before_start = |&(start, _): &(When, When)| is_event || at <= viewer.start_of(start);
-    let (from, to) = by_start.filter(is_before_start).or(by_end).or(by_start).filter(|(from, to)| from != to)?;
+    let (from, to) = by_start
+        .filter(is_before_start)
+        .or(by_end)
+        .or(by_start)
+        .filter(|(from, to)| from != to)?;
     let zone = &new.anchor.as_ref()?.frame.zone;
     let (from_wall, to_wall) = (zone.wall_of(from), zone.wall_of(to));
     let seconds = match (from, to) {
@@ -105,8 +150,15 @@ fn rebased_trigger(trigger: &Line, old: &Part, new: &Part, viewer: &Zone) -> Opt
     let at = viewer.start_of(base.when()).plus(length.nominal());
     let line = match (still_there, start.or(end)) {
         (Some(_), _) => return None,
-        (None, Some(other)) => trigger.with_value(&Length::seconds(at.0 - viewer.start_of(other).0).to_string()),
-        (None, None) => trigger.with_parameter("VALUE", Some("DATE-TIME")).with_value(&at.compact()),
+        (None, Some(other)) => {
+            trigger.with_value(&Length::seconds(at.0 - viewer.start_of(other).0).to_string())
+        }
+        (None, None) => trigger
+            .with_parameter("VALUE", Some("DATE-TIME"))
+            .with_value(&at.compact()),
     };
-    Some(line.with_parameter("RELATED", (start.is_none() && end.is_some()).then_some("END")))
+    Some(line.with_parameter(
+        "RELATED",
+        (start.is_none() && end.is_some()).then_some("END"),
+    ))
 }

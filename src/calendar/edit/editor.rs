@@ -32,7 +32,10 @@ pub struct Stamper {
 impl Stamper {
     #[must_use]
     pub fn at_least(self, sequence: u32) -> Self {
-        Self { next_sequence: self.next_sequence.max(Some(sequence)), ..self }
+        Self {
+            next_sequence: self.next_sequence.max(Some(sequence)),
+            ..self
+        }
     }
 
     pub fn touch(self, part: &mut Component, weight: Weight) {
@@ -70,12 +73,21 @@ impl<'a> Editor<'a> {
         let mut editor = Self {
             entry: entry.clone(),
             context,
-            stamper: Stamper { now: context.now, next_sequence },
+            stamper: Stamper {
+                now: context.now,
+                next_sequence,
+            },
             hidden,
             followed: BTreeSet::new(),
-            midnight: schedule.master_part().filter(|_| schedule.recurs()).and_then(|master| master.midnight.clone()),
+            midnight: schedule
+                .master_part()
+                .filter(|_| schedule.recurs())
+                .and_then(|master| master.midnight.clone()),
         };
-        if let Some(master) = schedule.master.filter(|&master| schedule.parts[master].lead.is_some()) {
+        if let Some(master) = schedule
+            .master
+            .filter(|&master| schedule.parts[master].lead.is_some())
+        {
             editor.part_mut(master)?.set(Line::new(REPEATS_FROM, "DUE"));
         }
         Ok(editor)
@@ -89,9 +101,18 @@ impl<'a> Editor<'a> {
             return;
         }
         let mut plain = self.entry.document.clone();
-        plain.calendar.children_mut(self.kind().component()).for_each(|part| part.remove_lines(is_marker));
-        let has_lead = |schedule: &Schedule| schedule.master_part().is_some_and(|master| master.lead.is_some());
-        if Schedule::read(&plain, self.context.viewer).is_ok_and(|read| has_lead(&read) == has_lead(&self.schedule())) {
+        plain
+            .calendar
+            .children_mut(self.kind().component())
+            .for_each(|part| part.remove_lines(is_marker));
+        let has_lead = |schedule: &Schedule| {
+            schedule
+                .master_part()
+                .is_some_and(|master| master.lead.is_some())
+        };
+        if Schedule::read(&plain, self.context.viewer)
+            .is_ok_and(|read| has_lead(&read) == has_lead(&self.schedule()))
+        {
             self.entry.document = plain;
         }
     }
@@ -110,7 +131,10 @@ impl<'a> Editor<'a> {
     }
 
     pub fn part_mut(&mut self, index: usize) -> Result<&mut Component, Refusal> {
-        self.parts_mut().nth(index).map_or_else(|| refuse("That part of the entry is gone. List it again."), Ok)
+        self.parts_mut().nth(index).map_or_else(
+            || refuse("That part of the entry is gone. List it again."),
+            Ok,
+        )
     }
 
     pub fn touch(&mut self, index: usize, weight: Weight) -> Result<(), Refusal> {
@@ -122,12 +146,19 @@ impl<'a> Editor<'a> {
     pub fn remove_parts(&mut self, unwanted: impl Fn(usize) -> bool) {
         let name = self.kind().component();
         let mut indices = 0..;
-        self.entry.document.calendar.remove_children(|child| child.is(name) && indices.next().is_some_and(&unwanted));
+        self.entry
+            .document
+            .calendar
+            .remove_children(|child| child.is(name) && indices.next().is_some_and(&unwanted));
     }
 
     pub fn write_times(&mut self, index: usize, times: &Part) -> Result<(), Refusal> {
         let (kind, schedule, context) = (self.kind(), self.schedule(), self.context);
-        let leaves_all_day = self.midnight.is_some() && times.anchor.as_ref().is_some_and(|new| !new.frame.is_date());
+        let leaves_all_day = self.midnight.is_some()
+            && times
+                .anchor
+                .as_ref()
+                .is_some_and(|new| !new.frame.is_date());
         let part = self.part_mut(index)?;
         super::times::write(part, kind, times);
         let followed = derived::follow_times(part, &schedule.parts[index], times, context);
@@ -158,13 +189,26 @@ impl<'a> Editor<'a> {
     /// Reads the schedule again. An override without a slot is hidden once its SEQUENCE falls behind
     /// the master's, so one that was listed is brought level first.
     pub fn refresh(&mut self) -> Result<(), Refusal> {
-        let read = |document: &Document| Schedule::read(document, self.context.viewer).map_err(unwritable);
+        let read =
+            |document: &Document| Schedule::read(document, self.context.viewer).map_err(unwritable);
         let mut schedule = read(&self.entry.document)?;
-        if let Some(master) = schedule.master_part().filter(|_| schedule.flaws.contains(&Flaw::OutdatedOverride)) {
+        if let Some(master) = schedule
+            .master_part()
+            .filter(|_| schedule.flaws.contains(&Flaw::OutdatedOverride))
+        {
             let level = Line::new("SEQUENCE", &master.sequence.to_string());
-            let behind = schedule.outdated.iter().filter(|(slot, _)| !self.hidden.contains(slot));
+            let behind = schedule
+                .outdated
+                .iter()
+                .filter(|(slot, _)| !self.hidden.contains(slot));
             let behind: BTreeSet<_> = behind.map(|(_, &index)| index).collect();
-            for (index, part) in self.entry.document.calendar.children_mut(schedule.kind.component()).enumerate() {
+            for (index, part) in self
+                .entry
+                .document
+                .calendar
+                .children_mut(schedule.kind.component())
+                .enumerate()
+            {
                 if behind.contains(&index) {
                     part.set(level.clone());
                 }
@@ -196,23 +240,35 @@ pub fn reread(document: Document, viewer: &Zone) -> Result<Entry, Refusal> {
 }
 
 fn unwritable(reason: crate::calendar::Unreadable) -> Refusal {
-    Refusal(format!("The entry could not be read after this change: {reason}. Make a smaller change."))
+    Refusal(format!(
+        "The entry could not be read after this change: {reason}. Make a smaller change."
+    ))
 }
 
 /// Adds the VTIMEZONEs that these times need and the document lacks.
 pub fn define_zones(document: &mut Document, times: &Part, viewer: &Zone) {
     let Some(anchor) = &times.anchor else { return };
-    for frame in [Some(&anchor.frame), times.end_frame.as_ref()].into_iter().flatten() {
+    for frame in [Some(&anchor.frame), times.end_frame.as_ref()]
+        .into_iter()
+        .flatten()
+    {
         if let (Form::Tzid(tzid), Some(zone)) = (&frame.form, frame.iana())
             && **tzid == *zone.name()
             && !Zones::new(document, viewer).defines(tzid)
         {
-            document.calendar.prepend_child(vtimezone::describe(zone, anchor.wall));
+            document
+                .calendar
+                .prepend_child(vtimezone::describe(zone, anchor.wall));
         }
     }
 }
 
 /// The parts by their slots, with `None` for the master.
 pub(super) fn parts_by_slot(entry: &Entry) -> BTreeMap<Option<When>, &Component> {
-    entry.parts().into_iter().enumerate().map(|(index, part)| (entry.schedule.slot_of_part(index), part)).collect()
+    entry
+        .parts()
+        .into_iter()
+        .enumerate()
+        .map(|(index, part)| (entry.schedule.slot_of_part(index), part))
+        .collect()
 }

@@ -24,27 +24,57 @@ pub fn carry_over(
     new_times: &Part,
     effect: &mut Effect,
 ) -> Result<(), Refusal> {
-    let Some((master, old_first)) = old.master.zip(old.anchor()) else { return Ok(()) };
-    let overridden: BTreeSet<_> = (0..old.parts.len()).filter_map(|index| old.slot_of_part(index)).collect();
+    let Some((master, old_first)) = old.master.zip(old.anchor()) else {
+        return Ok(());
+    };
+    let overridden: BTreeSet<_> = (0..old.parts.len())
+        .filter_map(|index| old.slot_of_part(index))
+        .collect();
     let places = Places::new(old, old_first, shift, &overridden, effect.slot);
     if shift.has_moved {
         move_own_dates(editor.part_mut(master)?, old, shift, &places)?;
     }
-    let Ok(new) = Schedule::read(&editor.entry.document, editor.context.viewer) else { return inexact() };
-    let last = places.slots.values().map(|place| place.wall).max().unwrap_or(Wall::MIN);
-    let reached: BTreeSet<_> = new.slots(Wall::MIN..=last, &shift.budget).map(|slot| slot.when).collect();
+    let Ok(new) = Schedule::read(&editor.entry.document, editor.context.viewer) else {
+        return inexact();
+    };
+    let last = places
+        .slots
+        .values()
+        .map(|place| place.wall)
+        .max()
+        .unwrap_or(Wall::MIN);
+    let reached: BTreeSet<_> = new
+        .slots(Wall::MIN..=last, &shift.budget)
+        .map(|slot| slot.when)
+        .collect();
     shift.require_budget()?;
 
-    let is_lost = |slot: When| places.slots.get(&slot).is_some_and(|place| !reached.contains(&place.when()));
-    let lands_on_a_slot =
-        |slot: &When| !places.slots.contains_key(slot) && new.slot(places.of(*slot).when(), &shift.budget).is_some();
-    let distinct: BTreeSet<_> = overridden.iter().map(|&slot| places.of(slot).when()).collect();
-    if shift.has_moved && (distinct.len() < overridden.len() || overridden.iter().any(lands_on_a_slot)) {
+    let is_lost = |slot: When| {
+        places
+            .slots
+            .get(&slot)
+            .is_some_and(|place| !reached.contains(&place.when()))
+    };
+    let lands_on_a_slot = |slot: &When| {
+        !places.slots.contains_key(slot)
+            && new.slot(places.of(*slot).when(), &shift.budget).is_some()
+    };
+    let distinct: BTreeSet<_> = overridden
+        .iter()
+        .map(|&slot| places.of(slot).when())
+        .collect();
+    if shift.has_moved
+        && (distinct.len() < overridden.len() || overridden.iter().any(lands_on_a_slot))
+    {
         return inexact();
     }
 
-    let (lost, kept): (Vec<_>, Vec<_>) =
-        places.slots.keys().copied().filter(|&slot| old.is_excluded(slot)).partition(|&slot| is_lost(slot));
+    let (lost, kept): (Vec<_>, Vec<_>) = places
+        .slots
+        .keys()
+        .copied()
+        .filter(|&slot| old.is_excluded(slot))
+        .partition(|&slot| is_lost(slot));
     if shift.has_moved {
         let part = editor.part_mut(master)?;
         part.remove("EXDATE");
@@ -53,11 +83,20 @@ pub fn carry_over(
         drop_exclusions(editor, master, old_first, &lost, &kept)?;
     }
 
-    let (kind, stamper, context, mut derived) = (editor.kind(), editor.stamper, editor.context, Vec::new());
+    let (kind, stamper, context, mut derived) =
+        (editor.kind(), editor.stamper, editor.context, Vec::new());
     for (index, part) in editor.parts_mut().enumerate() {
-        let Some(slot) = old.slot_of_part(index).filter(|&slot| !is_lost(slot)) else { continue };
+        let Some(slot) = old.slot_of_part(index).filter(|&slot| !is_lost(slot)) else {
+            continue;
+        };
         let place = places.of(slot);
-        let new = followed(&old.parts[index], slot, &old.parts[master], new_times, &place);
+        let new = followed(
+            &old.parts[index],
+            slot,
+            &old.parts[master],
+            new_times,
+            &place,
+        );
         if shift.has_moved {
             times::set(part, "RECURRENCE-ID", Some(&place));
         }
@@ -71,21 +110,49 @@ pub fn carry_over(
     }
     editor.followed.extend(derived);
     editor.remove_parts(|index| old.slot_of_part(index).is_some_and(is_lost));
-    editor.hidden = editor.hidden.iter().map(|&slot| places.of(slot).when()).collect();
-    effect.dropped_exceptions =
-        lost.len() + old.overridden().filter_map(|other| other.slot).filter(|&slot| is_lost(slot)).count();
-    effect.slot = effect.slot.filter(|&slot| !is_lost(slot)).map(|slot| places.of(slot).when());
+    editor.hidden = editor
+        .hidden
+        .iter()
+        .map(|&slot| places.of(slot).when())
+        .collect();
+    effect.dropped_exceptions = lost.len()
+        + old
+            .overridden()
+            .filter_map(|other| other.slot)
+            .filter(|&slot| is_lost(slot))
+            .count();
+    effect.slot = effect
+        .slot
+        .filter(|&slot| !is_lost(slot))
+        .map(|slot| places.of(slot).when());
     Ok(())
 }
 
 /// The times that an override has once it has followed its series, if they differ.
-fn followed(old: &Part, old_slot: When, old_series: &Part, new_series: &Part, new_slot: &Moment) -> Option<Part> {
-    let anchor = old.anchor.as_ref().filter(|anchor| anchor.when() == old_slot)?;
+fn followed(
+    old: &Part,
+    old_slot: When,
+    old_series: &Part,
+    new_series: &Part,
+    new_slot: &Moment,
+) -> Option<Part> {
+    let anchor = old
+        .anchor
+        .as_ref()
+        .filter(|anchor| anchor.when() == old_slot)?;
     let had_series_length = old.end_from(anchor) == old_series.end_from(anchor);
     let changes_type = anchor.frame.is_date() != new_slot.frame.is_date();
-    let new = if had_series_length || changes_type { new_series } else { old }.anchored_at(new_slot.clone());
+    let new = if had_series_length || changes_type {
+        new_series
+    } else {
+        old
+    }
+    .anchored_at(new_slot.clone());
     let ends = |part: &Part| part.end().map(|end| end.when());
-    let is_respelled = old_series.anchor.as_ref().is_some_and(|series| series.frame.form != new_slot.frame.form);
+    let is_respelled = old_series
+        .anchor
+        .as_ref()
+        .is_some_and(|series| series.frame.form != new_slot.frame.form);
     (new_slot.when() != old_slot || ends(&new) != ends(old) || is_respelled).then_some(new)
 }
 
@@ -110,34 +177,63 @@ impl<'a> Places<'a> {
         overridden: &BTreeSet<When>,
         named: Option<When>,
     ) -> Self {
-        let mut wanted: BTreeSet<_> = old.extra_slots.iter().map(|slot| slot.when).chain(named).collect();
+        let mut wanted: BTreeSet<_> = old
+            .extra_slots
+            .iter()
+            .map(|slot| slot.when)
+            .chain(named)
+            .collect();
         wanted.extend(overridden);
-        let last = wanted.iter().chain(&old.excluded).map(|&slot| old_first.frame.zone.wall_of(slot)).max();
+        let last = wanted
+            .iter()
+            .chain(&old.excluded)
+            .map(|&slot| old_first.frame.zone.wall_of(slot))
+            .max();
         let horizon = last.map_or(Wall::MIN, |last| last.plus_days(1));
         let counted = shift.counted_places(horizon);
         let slots = old
             .slots(Wall::MIN..=horizon, &shift.budget)
             .filter(|slot| wanted.contains(&slot.when) || old.is_excluded(slot.when));
         let slots = slots.map(|slot| {
-            let place =
-                shift.first.frame.at(counted.get(&slot.when).copied().unwrap_or_else(|| shift.plainly(slot.wall)));
+            let place = shift.first.frame.at(counted
+                .get(&slot.when)
+                .copied()
+                .unwrap_or_else(|| shift.plainly(slot.wall)));
             (
                 slot.when,
-                if shift.has_moved || place.when() == slot.when { place } else { old_first.frame.format(slot.when) },
+                if shift.has_moved || place.when() == slot.when {
+                    place
+                } else {
+                    old_first.frame.format(slot.when)
+                },
             )
         });
-        Self { slots: slots.collect(), old_first, shift }
+        Self {
+            slots: slots.collect(),
+            old_first,
+            shift,
+        }
     }
 
     /// Also for an override whose slot the series does not have.
     fn of(&self, slot: When) -> Moment {
-        let plainly = || self.shift.first.frame.at(self.shift.plainly(self.old_first.frame.zone.wall_of(slot)));
+        let plainly = || {
+            self.shift
+                .first
+                .frame
+                .at(self.shift.plainly(self.old_first.frame.zone.wall_of(slot)))
+        };
         self.slots.get(&slot).cloned().unwrap_or_else(plainly)
     }
 }
 
 /// Moves UNTIL and the RDATEs.
-fn move_own_dates(master: &mut Component, old: &Schedule, shift: &Shift, places: &Places) -> Result<(), Refusal> {
+fn move_own_dates(
+    master: &mut Component,
+    old: &Schedule,
+    shift: &Shift,
+    places: &Places,
+) -> Result<(), Refusal> {
     if let Some(until) = shift.new_until()? {
         for line in master.lines_mut().filter(|line| line.is("RRULE")) {
             *line = line.with_value(&with_part(&line.value(), "UNTIL", &until));
@@ -147,9 +243,16 @@ fn move_own_dates(master: &mut Component, old: &Schedule, shift: &Shift, places:
     if distinct.len() < places.slots.len() {
         return inexact();
     }
-    let rule = master.line("RRULE").and_then(|line| Rule::parse(&line.value()).ok());
+    let rule = master
+        .line("RRULE")
+        .and_then(|line| Rule::parse(&line.value()).ok());
     let is_given = |rule: Option<&Rule>, first: &Moment, wall: Wall| {
-        wall == first.wall || rule.is_some_and(|rule| rule.slots(first, wall..=wall, &shift.budget).next().is_some())
+        wall == first.wall
+            || rule.is_some_and(|rule| {
+                rule.slots(first, wall..=wall, &shift.budget)
+                    .next()
+                    .is_some()
+            })
     };
     let mut lines = Vec::new();
     for slot in &old.extra_slots {
@@ -161,9 +264,9 @@ fn move_own_dates(master: &mut Component, old: &Schedule, shift: &Shift, places:
         }
         let line = place.line("RDATE");
         lines.push(match slot.length.filter(|_| !place.frame.is_date()) {
-            Some(length) => {
-                line.with_parameter("VALUE", Some("PERIOD")).with_value(&format!("{}/{length}", place.value()))
-            }
+            Some(length) => line
+                .with_parameter("VALUE", Some("PERIOD"))
+                .with_value(&format!("{}/{length}", place.value())),
             None => line,
         });
     }
@@ -173,12 +276,23 @@ fn move_own_dates(master: &mut Component, old: &Schedule, shift: &Shift, places:
 }
 
 /// Undeletes the occurrences that `changes` name.
-pub fn bring_back(editor: &mut Editor, target: Target, changes: &Changes, effect: &mut Effect) -> Result<(), Refusal> {
+pub fn bring_back(
+    editor: &mut Editor,
+    target: Target,
+    changes: &Changes,
+    effect: &mut Effect,
+) -> Result<(), Refusal> {
     if changes.restore.is_empty() {
         return Ok(());
     }
-    let (schedule, zone) = (editor.schedule(), changes.zone.as_ref().unwrap_or(editor.context.viewer));
-    let series = schedule.master.zip(schedule.anchor()).filter(|_| !matches!(target, Target::Occurrence(_)));
+    let (schedule, zone) = (
+        editor.schedule(),
+        changes.zone.as_ref().unwrap_or(editor.context.viewer),
+    );
+    let series = schedule
+        .master
+        .zip(schedule.anchor())
+        .filter(|_| !matches!(target, Target::Occurrence(_)));
     let Some((master, first)) = series else {
         return refuse("`restore` is for a series. Give its series_id, or scope entire_series.");
     };
@@ -186,9 +300,15 @@ pub fn bring_back(editor: &mut Editor, target: Target, changes: &Changes, effect
         TimeArgument::Date(day) => zone.wall_of(slot).start_of_day() == day,
         _ => slot == When::At(typed.instant(zone)),
     };
-    let (back, kept): (Vec<_>, Vec<_>) = (schedule.deleted_slots(&Budget::for_one_series()).into_iter())
-        .partition(|&slot| changes.restore.iter().any(|&typed| names(typed, slot)));
-    if let Some(typed) = changes.restore.iter().find(|&&typed| !back.iter().any(|&slot| names(typed, slot))) {
+    let (back, kept): (Vec<_>, Vec<_>) = (schedule
+        .deleted_slots(&Budget::for_one_series())
+        .into_iter())
+    .partition(|&slot| changes.restore.iter().any(|&typed| names(typed, slot)));
+    if let Some(typed) = changes
+        .restore
+        .iter()
+        .find(|&&typed| !back.iter().any(|&slot| names(typed, slot)))
+    {
         let day = zone.wall(typed.instant(zone)).spoken_date();
         return refuse(format!(
             "`restore` names no deleted occurrence on {day}. get_event lists them as `deleted_occurrences`."
@@ -198,7 +318,9 @@ pub fn bring_back(editor: &mut Editor, target: Target, changes: &Changes, effect
     editor.touch(master, Weight::Significant)?;
     editor.refresh()?;
     if back.iter().any(|&slot| editor.schedule().is_excluded(slot)) {
-        return refuse("That occurrence was deleted with its whole day. Give the date alone in `restore`.");
+        return refuse(
+            "That occurrence was deleted with its whole day. Give the date alone in `restore`.",
+        );
     }
     effect.note("restore");
     effect.restored = back;
@@ -214,11 +336,18 @@ fn drop_exclusions(
     kept: &[When],
 ) -> Result<(), Refusal> {
     let with_days = |slots: &[When]| -> BTreeSet<_> {
-        slots.iter().flat_map(|&slot| [slot, When::Day(first.frame.zone.wall_of(slot).date())]).collect()
+        slots
+            .iter()
+            .flat_map(|&slot| [slot, When::Day(first.frame.zone.wall_of(slot).date())])
+            .collect()
     };
     let unwanted = &with_days(lost) - &with_days(kept);
     drop_dates(editor, master, first, "EXDATE", |written, slot| {
-        unwanted.contains(&if written.frame.is_date() { written.when() } else { slot })
+        unwanted.contains(&if written.frame.is_date() {
+            written.when()
+        } else {
+            slot
+        })
     })
 }
 
@@ -231,11 +360,17 @@ pub fn drop_dates(
     unwanted: impl Fn(&Moment, When) -> bool,
 ) -> Result<(), Refusal> {
     let mut definitions = Component::new("VCALENDAR", []);
-    editor.entry.document.calendar.children("VTIMEZONE").for_each(|zone| definitions.push_child(zone.clone()));
+    editor
+        .entry
+        .document
+        .calendar
+        .children("VTIMEZONE")
+        .for_each(|zone| definitions.push_child(zone.clone()));
     let document = Document::new(definitions);
     let mut zones = Zones::new(&document, editor.context.viewer);
     let mut is_unwanted = |line: &Line, item: &str| {
-        read_item(line, item, first, &mut zones).is_some_and(|(written, slot)| unwanted(&written, slot.when))
+        read_item(line, item, first, &mut zones)
+            .is_some_and(|(written, slot)| unwanted(&written, slot.when))
     };
     let part = editor.part_mut(master)?;
     part.remove_lines(|line| {
@@ -246,8 +381,12 @@ pub fn drop_dates(
     for line in part.lines_mut().filter(|line| line.is(name)) {
         let list = line.value();
         if items(&list).any(|item| is_unwanted(line, item)) {
-            *line =
-                line.with_value(&items(&list).filter(|item| !is_unwanted(line, item)).collect::<Vec<_>>().join(","));
+            *line = line.with_value(
+                &items(&list)
+                    .filter(|item| !is_unwanted(line, item))
+                    .collect::<Vec<_>>()
+                    .join(","),
+            );
         }
     }
     Ok(())

@@ -3,7 +3,8 @@
 use super::{Refusal, refuse};
 use crate::calendar::clock::Instant;
 use crate::calendar::details::{
-    Details, Text, Uid, description_of, is_alarm, is_formatted_description, is_simple_alarm, names_parent,
+    Details, Text, Uid, description_of, is_alarm, is_formatted_description, is_simple_alarm,
+    names_parent,
 };
 use crate::calendar::document::Component;
 use crate::calendar::line::Line;
@@ -49,14 +50,32 @@ enum Trigger {
 
 impl NewAlarm {
     /// `None` if the trigger is neither a duration nor a time, which is read in `zone`.
-    pub fn new(trigger: &str, description: Option<String>, now: Instant, zone: &Zone) -> Option<Self> {
-        let absolute = || Some(Trigger::Absolute(TimeArgument::parse_at(trigger, now, zone)?.instant(zone)));
-        Some(Self { trigger: Length::parse_typed(trigger).map(Trigger::Relative).or_else(absolute)?, description })
+    pub fn new(
+        trigger: &str,
+        description: Option<String>,
+        now: Instant,
+        zone: &Zone,
+    ) -> Option<Self> {
+        let absolute = || {
+            Some(Trigger::Absolute(
+                TimeArgument::parse_at(trigger, now, zone)?.instant(zone),
+            ))
+        };
+        Some(Self {
+            trigger: Length::parse_typed(trigger)
+                .map(Trigger::Relative)
+                .or_else(absolute)?,
+            description,
+        })
     }
 
     /// How long after the start it rings, which is negative for before. `None` if it is set for a fixed time.
     pub fn delay(&self) -> Option<Length> {
-        if let Trigger::Relative(length) = self.trigger { Some(length) } else { None }
+        if let Trigger::Relative(length) = self.trigger {
+            Some(length)
+        } else {
+            None
+        }
     }
 
     fn is_met_by(&self, alarm: &Component) -> bool {
@@ -67,8 +86,15 @@ impl NewAlarm {
             }
             Trigger::Absolute(instant) => Stamp::parse(&trigger) == Some(Stamp::Utc(instant.utc())),
         };
-        let stored = Details::of(alarm).text(Text::Description).unwrap_or_default();
-        is_simple_alarm(alarm) && same_trigger && self.description.as_ref().is_none_or(|text| says(&stored, text))
+        let stored = Details::of(alarm)
+            .text(Text::Description)
+            .unwrap_or_default();
+        is_simple_alarm(alarm)
+            && same_trigger
+            && self
+                .description
+                .as_ref()
+                .is_none_or(|text| says(&stored, text))
     }
 
     fn component(&self, owner: &Component) -> Result<Component, Refusal> {
@@ -90,8 +116,14 @@ impl NewAlarm {
                 Line::new("TRIGGER", &length.to_string()).with_parameter("RELATED", related)
             }
         };
-        let description = Line::with_text("DESCRIPTION", self.description.as_deref().unwrap_or("Reminder"));
-        Ok(Component::new("VALARM", [Line::new("ACTION", "DISPLAY"), trigger, description]))
+        let description = Line::with_text(
+            "DESCRIPTION",
+            self.description.as_deref().unwrap_or("Reminder"),
+        );
+        Ok(Component::new(
+            "VALARM",
+            [Line::new("ACTION", "DISPLAY"), trigger, description],
+        ))
     }
 }
 
@@ -104,7 +136,13 @@ impl FieldEdit {
     /// Whether a series gives it also to the overrides that have a value of their own.
     /// RFC 5546 §3.2.5 calls off every occurrence with its series.
     pub fn reaches_all_overrides(&self) -> bool {
-        matches!(self, Self::Status("CANCELLED") | Self::NoAlarms | Self::Private(true) | Self::AppendDescription(_))
+        matches!(
+            self,
+            Self::Status("CANCELLED")
+                | Self::NoAlarms
+                | Self::Private(true)
+                | Self::AppendDescription(_)
+        )
     }
 
     /// For status and privacy: the value that a series imposes on all its occurrences, and the default.
@@ -144,7 +182,11 @@ impl FieldEdit {
     }
 
     fn owns(&self, line: &Line) -> bool {
-        if matches!(self, Self::Parent(_)) { names_parent(line) } else { line.is(self.property()) }
+        if matches!(self, Self::Parent(_)) {
+            names_parent(line)
+        } else {
+            line.is(self.property())
+        }
     }
 
     /// The field's present value, for telling whether an override still has its series'.
@@ -158,13 +200,22 @@ impl FieldEdit {
                         .map(|name| alarm.line(name).map(Line::text).unwrap_or_default())
                         .join("\n")
                 };
-                part.components().filter(|alarm| is_simple_alarm(alarm)).map(text).collect()
+                part.components()
+                    .filter(|alarm| is_simple_alarm(alarm))
+                    .map(text)
+                    .collect()
             }
-            Self::Transparent(_) if outlook::is_shown_as_free(part) => vec!["TRANSPARENT".to_owned()],
-            _ if let Some((_, default)) = self.imposed_and_default() => {
-                lines.map(|line| line.text().trim().to_ascii_uppercase()).filter(|value| value != default).collect()
+            Self::Transparent(_) if outlook::is_shown_as_free(part) => {
+                vec!["TRANSPARENT".to_owned()]
             }
-            _ => lines.map(Line::text).filter(|text| !text.is_empty()).collect(),
+            _ if let Some((_, default)) = self.imposed_and_default() => lines
+                .map(|line| line.text().trim().to_ascii_uppercase())
+                .filter(|value| value != default)
+                .collect(),
+            _ => lines
+                .map(Line::text)
+                .filter(|text| !text.is_empty())
+                .collect(),
         };
         values.sort();
         values
@@ -185,20 +236,33 @@ impl FieldEdit {
             Self::Location(text) => has_text(Text::Location, text.as_ref()),
             Self::Categories(wanted) => {
                 let stored = details.categories();
-                stored.len() == wanted.len() && stored.iter().zip(wanted).all(|(stored, wanted)| says(stored, wanted))
+                stored.len() == wanted.len()
+                    && stored
+                        .iter()
+                        .zip(wanted)
+                        .all(|(stored, wanted)| says(stored, wanted))
             }
             Self::Status("CONFIRMED") if outlook::is_shown_as_tentative(part) => false,
             Self::Status(status) => part.says("STATUS", status),
-            Self::Transparent(transparent) => details.transparent().unwrap_or(false) == *transparent,
+            Self::Transparent(transparent) => {
+                details.transparent().unwrap_or(false) == *transparent
+            }
             Self::Priority(priority) => details.priority() == Some(*priority),
             Self::PercentComplete(percent) => details.percent_complete() == Some(*percent),
             Self::Parent(uid) => details.parent() == *uid,
             Self::NoAlarms => details.alarms().next().is_none(),
             Self::Alarms(wanted) => {
-                let stored: Vec<_> = part.components().filter(|alarm| is_simple_alarm(alarm)).collect();
+                let stored: Vec<_> = part
+                    .components()
+                    .filter(|alarm| is_simple_alarm(alarm))
+                    .collect();
                 stored.len() == wanted.len()
-                    && stored.iter().all(|alarm| wanted.iter().any(|new| new.is_met_by(alarm)))
-                    && wanted.iter().all(|new| stored.iter().any(|alarm| new.is_met_by(alarm)))
+                    && stored
+                        .iter()
+                        .all(|alarm| wanted.iter().any(|new| new.is_met_by(alarm)))
+                    && wanted
+                        .iter()
+                        .all(|new| stored.iter().any(|alarm| new.is_met_by(alarm)))
             }
         }
     }
@@ -222,7 +286,14 @@ impl FieldEdit {
             Self::Private(private) => Some(if *private { "PRIVATE" } else { "PUBLIC" }.to_owned()),
             Self::Categories(names) => (!names.is_empty()).then(|| format_categories(names, part)),
             Self::Status(status) => Some((*status).to_owned()),
-            Self::Transparent(transparent) => Some(if *transparent { "TRANSPARENT" } else { "OPAQUE" }.to_owned()),
+            Self::Transparent(transparent) => Some(
+                if *transparent {
+                    "TRANSPARENT"
+                } else {
+                    "OPAQUE"
+                }
+                .to_owned(),
+            ),
             Self::Priority(number) | Self::PercentComplete(number) => Some(number.to_string()),
             Self::Parent(uid) => uid.as_ref().map(|uid| escape(&uid.0)),
             Self::Alarms(wanted) => return replace_alarms(part, wanted).map(|()| true),
@@ -253,21 +324,48 @@ fn as_plain_text(line: Line) -> Line {
 /// Adds the paragraph to the plain description and to any formatted one, so that nothing of either is lost.
 fn append_description(part: &mut Component, paragraph: &str) {
     let shown = description_of(part);
-    if part.all("DESCRIPTION").all(|line| line.text().trim().is_empty()) && !shown.trim().is_empty() {
+    if part
+        .all("DESCRIPTION")
+        .all(|line| line.text().trim().is_empty())
+        && !shown.trim().is_empty()
+    {
         part.set(Line::with_text("DESCRIPTION", &shown));
     }
-    for line in part.lines_mut().filter(|line| is_formatted_description(line)) {
-        *line = as_plain_text(line.with_value(&escape(&html_with_paragraph(&line.text(), paragraph))));
+    for line in part
+        .lines_mut()
+        .filter(|line| is_formatted_description(line))
+    {
+        *line =
+            as_plain_text(line.with_value(&escape(&html_with_paragraph(&line.text(), paragraph))));
     }
-    let Some(line) = part.lines_mut().filter(|line| line.is("DESCRIPTION")).last() else {
+    let Some(line) = part
+        .lines_mut()
+        .filter(|line| line.is("DESCRIPTION"))
+        .last()
+    else {
         return part.add(Line::with_text("DESCRIPTION", paragraph));
     };
     let stored = line.text();
-    let breaks =
-        if stored.is_empty() { 0 } else { 2 - stored.chars().rev().take(2).take_while(|&last| last == '\n').count() };
+    let breaks = if stored.is_empty() {
+        0
+    } else {
+        2 - stored
+            .chars()
+            .rev()
+            .take(2)
+            .take_while(|&last| last == '\n')
+            .count()
+    };
     let addition = escape(&("\n".repeat(breaks) + paragraph));
     // A backslash that escapes nothing would take the first character of the addition.
-    let is_open = line.value().bytes().rev().take_while(|&last| last == b'\\').count() % 2 == 1;
+    let is_open = line
+        .value()
+        .bytes()
+        .rev()
+        .take_while(|&last| last == b'\\')
+        .count()
+        % 2
+        == 1;
     *line = as_plain_text(match line.parameter("ENCODING").is_some() || is_open {
         true => line.with_value(&(escape(&stored) + &addition)),
         false => line.with_more(&addition),
@@ -277,20 +375,28 @@ fn append_description(part: &mut Component, paragraph: &str) {
 /// A category that is given as it was shown keeps its stored spelling.
 fn format_categories(names: &[String], part: &Component) -> String {
     let stored = Details::of(part).category_names();
-    let format =
-        |name: &String| escape(stored.iter().find(|old| Untrusted::new(*old).was_shown_as(name)).unwrap_or(name));
+    let format = |name: &String| {
+        escape(
+            stored
+                .iter()
+                .find(|old| Untrusted::new(*old).was_shown_as(name))
+                .unwrap_or(name),
+        )
+    };
     names.iter().map(format).collect::<Vec<_>>().join(",")
 }
 
 fn replace_alarms(part: &mut Component, wanted: &[NewAlarm]) -> Result<(), Refusal> {
     let mut missing = wanted.to_vec();
-    part.remove_children(|alarm| match missing.iter().position(|new| new.is_met_by(alarm)) {
-        Some(index) => {
-            missing.remove(index);
-            false
-        }
-        None => is_simple_alarm(alarm),
-    });
+    part.remove_children(
+        |alarm| match missing.iter().position(|new| new.is_met_by(alarm)) {
+            Some(index) => {
+                missing.remove(index);
+                false
+            }
+            None => is_simple_alarm(alarm),
+        },
+    );
     for alarm in missing {
         part.push_child(alarm.component(part)?);
     }

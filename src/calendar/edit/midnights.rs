@@ -17,26 +17,43 @@ pub fn respell(entry: &mut Entry, midnight: &Midnight) {
     if !schedule.recurs() || !schedule.anchor().is_some_and(|first| first.frame.is_date()) {
         return;
     }
-    for part in entry.document.calendar.children_mut(schedule.kind.component()) {
+    for part in entry
+        .document
+        .calendar
+        .children_mut(schedule.kind.component())
+    {
         // The start and the end must have one form, and only the flag makes times mean days.
-        let respells_times = all_day_flag(part) == Some(true) && part.line("DTSTART").is_some_and(Line::is_new);
+        let respells_times =
+            all_day_flag(part) == Some(true) && part.line("DTSTART").is_some_and(Line::is_new);
         for line in part.lines_mut() {
             let is_time = respells_times && (line.is("DTSTART") || line.is("DTEND"));
-            let is_slot = line.is_new() && ["RECURRENCE-ID", "EXDATE", "RDATE"].iter().any(|name| line.is(name));
+            let is_slot = line.is_new()
+                && ["RECURRENCE-ID", "EXDATE", "RDATE"]
+                    .iter()
+                    .any(|name| line.is(name));
             if (is_time || is_slot)
                 && let Some(day) = as_day(Stamp::parse(&line.value()))
             {
                 *line = midnight.of(day).written_on(line);
             } else if line.is("RRULE")
                 && line.is_new()
-                && let Some(day) = as_day(Rule::parse(&line.value()).ok().and_then(|rule| rule.until))
+                && let Some(day) =
+                    as_day(Rule::parse(&line.value()).ok().and_then(|rule| rule.until))
             {
-                *line = line.with_value(&with_part(&line.value(), "UNTIL", &format_until(&midnight.of(day))));
+                *line = line.with_value(&with_part(
+                    &line.value(),
+                    "UNTIL",
+                    &format_until(&midnight.of(day)),
+                ));
             }
         }
     }
 }
 
 fn as_day(stamp: Option<Stamp>) -> Option<Wall> {
-    if let Some(Stamp::Date(day)) = stamp { Some(day) } else { None }
+    if let Some(Stamp::Date(day)) = stamp {
+        Some(day)
+    } else {
+        None
+    }
 }

@@ -35,8 +35,8 @@ pub use refusal::Refusal;
 pub use reply::reply;
 pub use restore::{restore, revive, with_later_answers, with_new_stamps, with_overrides_of};
 pub use scheduling::{
-    PartChanges, called_off, with_an_override, with_forced_notices, with_forced_statuses, with_refusals,
-    with_unchanged_parts_of, without_forced_notices,
+    PartChanges, called_off, with_an_override, with_forced_notices, with_forced_statuses,
+    with_refusals, with_unchanged_parts_of, without_forced_notices,
 };
 pub use split::split;
 

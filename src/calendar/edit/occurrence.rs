@@ -15,7 +15,11 @@ fn find(schedule: &Schedule, slot: When) -> Result<Occurrence, Refusal> {
     let Some(occurrence) = schedule.occurrence_at(slot, &Budget::for_one_series()) else {
         return refuse("The series has no such occurrence. List it again for current ids.");
     };
-    if schedule.overrides.get(&slot).is_some_and(|&part| schedule.parts[part].governs_later_slots) {
+    if schedule
+        .overrides
+        .get(&slot)
+        .is_some_and(|&part| schedule.parts[part].governs_later_slots)
+    {
         return refuse(
             "This occurrence carries a change to all later ones (RANGE=THISANDFUTURE), so it cannot be edited alone. Use a calendar app.",
         );
@@ -25,8 +29,12 @@ fn find(schedule: &Schedule, slot: When) -> Result<Occurrence, Refusal> {
 
 /// A slot in the form of the series' start, as RECURRENCE-ID and EXDATE must have it.
 pub fn slot_as_stored(schedule: &Schedule, anchor: &Moment, slot: When) -> Moment {
-    let by_rule = schedule.slot(slot, &Budget::for_one_series()).map(|found| anchor.frame.at(found.wall));
-    by_rule.filter(|moment| moment.when() == slot).unwrap_or_else(|| anchor.frame.format(slot))
+    let by_rule = schedule
+        .slot(slot, &Budget::for_one_series())
+        .map(|found| anchor.frame.at(found.wall));
+    by_rule
+        .filter(|moment| moment.when() == slot)
+        .unwrap_or_else(|| anchor.frame.format(slot))
 }
 
 /// The index of the slot's override, which is made from the series if there is none.
@@ -34,8 +42,16 @@ pub fn override_for(editor: &mut Editor, slot: When) -> Result<usize, Refusal> {
     let schedule = editor.schedule();
     let occurrence = find(&schedule, slot)?;
     let model = &schedule.parts[occurrence.part];
-    let anchor = if model.lead.is_some() { occurrence.end } else { occurrence.anchor() };
-    let (Some(series), Some(start), false) = (schedule.anchor(), anchor, schedule.overrides.contains_key(&slot)) else {
+    let anchor = if model.lead.is_some() {
+        occurrence.end
+    } else {
+        occurrence.anchor()
+    };
+    let (Some(series), Some(start), false) = (
+        schedule.anchor(),
+        anchor,
+        schedule.overrides.contains_key(&slot),
+    ) else {
         return Ok(occurrence.part);
     };
     let anchor = model.anchor.as_ref().unwrap_or(series).frame.format(start);
@@ -48,14 +64,26 @@ pub fn override_for(editor: &mut Editor, slot: When) -> Result<usize, Refusal> {
     remove_recurrence(&mut part);
     private::forget_times(&mut part);
     part.add(slot_as_stored(&schedule, series, slot).line("RECURRENCE-ID"));
-    times::write(&mut part, schedule.kind, &Part { length, ..model.anchored_at(anchor) });
+    times::write(
+        &mut part,
+        schedule.kind,
+        &Part {
+            length,
+            ..model.anchored_at(anchor)
+        },
+    );
     editor.entry.document.calendar.push_child(part);
     editor.refresh()?;
     Ok(schedule.parts.len())
 }
 
 /// Applies new times to one occurrence, and returns the index of its override.
-pub fn reschedule(editor: &mut Editor, slot: When, changes: &Changes, effect: &mut Effect) -> Result<usize, Refusal> {
+pub fn reschedule(
+    editor: &mut Editor,
+    slot: When,
+    changes: &Changes,
+    effect: &mut Effect,
+) -> Result<usize, Refusal> {
     let keeps_the_rule = match &changes.recurrence {
         Patch::Keep => true,
         Patch::Set(text) => recurrence::is_rule_of(&editor.schedule(), text),
@@ -70,7 +98,9 @@ pub fn reschedule(editor: &mut Editor, slot: When, changes: &Changes, effect: &m
     let (kind, old) = (editor.kind(), editor.schedule().parts[index].clone());
     let new = times::resolve(kind, &old, changes, Role::Occurrence, editor.context.viewer)?;
     if new.anchor.is_none() {
-        return refuse("An occurrence needs a `start` or a `due`. Keep one, or delete the occurrence.");
+        return refuse(
+            "An occurrence needs a `start` or a `due`. Keep one, or delete the occurrence.",
+        );
     }
     if times::note_changes(kind, &old, &new, changes, effect) {
         editor.write_times(index, &new)?;
@@ -80,14 +110,31 @@ pub fn reschedule(editor: &mut Editor, slot: When, changes: &Changes, effect: &m
 }
 
 /// Gives the occurrence by which a series got its new start that start too, even if it had been moved on its own.
-pub fn rejoin_series(editor: &mut Editor, changes: &Changes, effect: &mut Effect) -> Result<(), Refusal> {
+pub fn rejoin_series(
+    editor: &mut Editor,
+    changes: &Changes,
+    effect: &mut Effect,
+) -> Result<(), Refusal> {
     let schedule = editor.schedule();
-    let slot = effect.slot.filter(|_| !changes.start.is_keep() && !schedule.has_this_and_future());
-    let Some(((slot, series), first)) = slot.zip(schedule.master_part()).zip(schedule.anchor()) else { return Ok(()) };
-    let Some(&index) = schedule.overrides.get(&slot) else { return Ok(()) };
-    let (old, start) = (&schedule.parts[index], slot_as_stored(&schedule, first, slot));
-    let keeps_length =
-        changes.end.is_keep() && old.anchor.as_ref().is_some_and(|own| own.frame.is_date() == start.frame.is_date());
+    let slot = effect
+        .slot
+        .filter(|_| !changes.start.is_keep() && !schedule.has_this_and_future());
+    let Some(((slot, series), first)) = slot.zip(schedule.master_part()).zip(schedule.anchor())
+    else {
+        return Ok(());
+    };
+    let Some(&index) = schedule.overrides.get(&slot) else {
+        return Ok(());
+    };
+    let (old, start) = (
+        &schedule.parts[index],
+        slot_as_stored(&schedule, first, slot),
+    );
+    let keeps_length = changes.end.is_keep()
+        && old
+            .anchor
+            .as_ref()
+            .is_some_and(|own| own.frame.is_date() == start.frame.is_date());
     let new = if keeps_length { old } else { series }.anchored_at(start);
     if times::note_changes(schedule.kind, old, &new, changes, effect) {
         editor.write_times(index, &new)?;
@@ -96,18 +143,26 @@ pub fn rejoin_series(editor: &mut Editor, changes: &Changes, effect: &mut Effect
 }
 
 /// `None` if that was the last occurrence, so that the resource itself should go.
-pub fn delete_occurrence(entry: &Entry, slot: When, context: Context) -> Result<Option<Entry>, Refusal> {
+pub fn delete_occurrence(
+    entry: &Entry,
+    slot: When,
+    context: Context,
+) -> Result<Option<Entry>, Refusal> {
     let mut editor = Editor::open(entry, context)?;
     let schedule = editor.schedule();
     find(&schedule, slot)?;
     let budget = Budget::for_one_series();
-    let mut all = schedule.overridden().chain(schedule.in_slot_order(Wall::MIN, &budget));
+    let mut all = schedule
+        .overridden()
+        .chain(schedule.in_slot_order(Wall::MIN, &budget));
     let is_the_last = all.all(|other| other.slot == Some(slot)) && !budget.ran_out();
     if is_the_last && !schedule.may_hide_time() {
         return Ok(None);
     }
     if let Some((master, anchor)) = schedule.master.zip(schedule.anchor()) {
-        editor.part_mut(master)?.add(slot_as_stored(&schedule, anchor, slot).line("EXDATE"));
+        editor
+            .part_mut(master)?
+            .add(slot_as_stored(&schedule, anchor, slot).line("EXDATE"));
         editor.touch(master, Weight::Significant)?;
     }
     editor.remove_parts(|index| schedule.slot_of_part(index) == Some(slot));
@@ -115,6 +170,13 @@ pub fn delete_occurrence(entry: &Entry, slot: When, context: Context) -> Result<
 }
 
 pub fn remove_recurrence(part: &mut Component) {
-    let names = ["RECURRENCE-ID", "RRULE", "RDATE", "EXDATE", "EXRULE", REPEATS_FROM];
+    let names = [
+        "RECURRENCE-ID",
+        "RRULE",
+        "RDATE",
+        "EXDATE",
+        "EXRULE",
+        REPEATS_FROM,
+    ];
     part.remove_lines(|line| names.iter().any(|name| line.is(name)));
 }

@@ -21,7 +21,10 @@ pub fn remember(part: &mut Component, property: &str, value: &str) {
 
 /// Removes the note, and gives the value that it held.
 pub fn forget(part: &mut Component, property: &str) -> Option<String> {
-    let value = part.lines().find(|line| is_marker_for(line, property))?.text();
+    let value = part
+        .lines()
+        .find(|line| is_marker_for(line, property))?
+        .text();
     part.remove_lines(|line| is_marker_for(line, property));
     Some(value)
 }

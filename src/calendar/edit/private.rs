@@ -48,15 +48,25 @@ fn packed(part: &Component, group: Group) -> String {
 /// invitation, so it can bring back no other property.
 fn original_lines(part: &Component, group: Group) -> Option<Vec<Line>> {
     let marker = part.lines().find(|line| is_marker_of(line, group))?;
-    let bytes = BASE64_STANDARD.decode(marker.value().trim().strip_prefix('=')?).ok()?;
-    Some(Line::split(&bytes).filter(|line| belongs_to(line, group)).map(|line| line.refolded()).collect())
+    let bytes = BASE64_STANDARD
+        .decode(marker.value().trim().strip_prefix('=')?)
+        .ok()?;
+    Some(
+        Line::split(&bytes)
+            .filter(|line| belongs_to(line, group))
+            .map(|line| line.refolded())
+            .collect(),
+    )
 }
 
 /// Keeps the present lines of every group that has not been changed before. [`forget_unchanged`] follows the edit.
 pub fn remember_originals(part: &mut Component) {
     for group in GROUPS {
         if !part.lines().any(|line| is_marker_of(line, group)) {
-            part.add(Line::new(MARKER, &packed(part, group)).with_parameter("X-PROPERTY", Some(group[0])));
+            part.add(
+                Line::new(MARKER, &packed(part, group))
+                    .with_parameter("X-PROPERTY", Some(group[0])),
+            );
         }
     }
 }
@@ -76,9 +86,14 @@ pub fn forget_times(part: &mut Component) {
 
 /// The version from which the server should build the reply that turns `stored` into `answered`: it has the new
 /// answers, and none of the attendee's own edits.
-pub fn without_private_edits(stored: &Entry, answered: &Entry, context: Context) -> Result<Entry, Refusal> {
+pub fn without_private_edits(
+    stored: &Entry,
+    answered: &Entry,
+    context: Context,
+) -> Result<Entry, Refusal> {
     let schedule = &answered.schedule;
-    let is_moved = schedule.master.is_some() && original_lines(answered.main_details().part, TIMES).is_some();
+    let is_moved =
+        schedule.master.is_some() && original_lines(answered.main_details().part, TIMES).is_some();
     if is_moved && !(schedule.overrides.is_empty() && schedule.excluded.is_empty()) {
         return refuse(
             "The user's own copy of this series was given other times than the organiser's, so a reply would show \
@@ -87,8 +102,13 @@ pub fn without_private_edits(stored: &Entry, answered: &Entry, context: Context)
         );
     }
     // A server replies for every new override, even one that was made only for an edit.
-    let answers: BTreeSet<_> = stored.other_answers(answered, context.own).into_iter().flatten().collect();
-    let is_edit_only = |slot| !stored.schedule.overrides.contains_key(&slot) && !answers.contains(&slot);
+    let answers: BTreeSet<_> = stored
+        .other_answers(answered, context.own)
+        .into_iter()
+        .flatten()
+        .collect();
+    let is_edit_only =
+        |slot| !stored.schedule.overrides.contains_key(&slot) && !answers.contains(&slot);
     let mut editor = Editor::open(answered, context)?;
     editor.remove_parts(|index| schedule.slot_of_part(index).is_some_and(is_edit_only));
     for part in editor.parts_mut() {

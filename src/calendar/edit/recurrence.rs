@@ -19,19 +19,32 @@ fn invalid(problem: impl std::fmt::Display) -> Refusal {
 /// The rule, and its text with nothing left in it but well-formed parts.
 pub fn parse(typed: &str) -> Result<(Rule, String), Refusal> {
     let text: String = typed.to_ascii_uppercase().split_whitespace().collect();
-    let mut parts: Vec<_> =
-        text.strip_prefix("RRULE:").unwrap_or(&text).split(';').filter(|part| !part.is_empty()).collect();
+    let mut parts: Vec<_> = text
+        .strip_prefix("RRULE:")
+        .unwrap_or(&text)
+        .split(';')
+        .filter(|part| !part.is_empty())
+        .collect();
     // RFC 5545 §3.3.10 wants FREQ first, for older readers.
     parts.sort_by_key(|part| !part.starts_with("FREQ="));
     let text = parts.join(";");
     let rule = Rule::parse(&text).map_err(invalid)?;
 
-    let names: BTreeSet<_> = parts.iter().filter_map(|part| part.split('=').next()).collect();
+    let names: BTreeSet<_> = parts
+        .iter()
+        .filter_map(|part| part.split('=').next())
+        .collect();
     if names.len() < parts.len() {
         return Err(invalid("a part is given twice"));
-    } else if names.iter().any(|name| name.starts_with("X-") || ["RSCALE", "SKIP"].contains(name)) {
+    } else if names
+        .iter()
+        .any(|name| name.starts_with("X-") || ["RSCALE", "SKIP"].contains(name))
+    {
         return Err(invalid("it has a part that RFC 5545 does not define"));
-    } else if parts.iter().any(|part| part.split(['=', ',']).any(str::is_empty)) {
+    } else if parts
+        .iter()
+        .any(|part| part.split(['=', ',']).any(str::is_empty))
+    {
         return Err(invalid("a part has a missing value"));
     } else if names.contains("COUNT") && rule.count.is_none() {
         return Err(invalid("COUNT must be 1 or more"));
@@ -45,7 +58,11 @@ fn parse_for(typed: &str, frame: &Frame) -> Result<(Rule, String), Refusal> {
     if let Some(Stamp::Utc(until)) = rule.until.filter(|_| frame.is_date()) {
         // A typed time means its own date, unless it is the viewer's midnight, which Outlook spells in UTC.
         let local = frame.zone.wall(Instant(until.0));
-        rule.until = Some(Stamp::Date(if local.time_of_day() == 0 { local } else { until.start_of_day() }));
+        rule.until = Some(Stamp::Date(if local.time_of_day() == 0 {
+            local
+        } else {
+            until.start_of_day()
+        }));
     }
     match rule.until_for(frame) {
         Some(until) => parse(&with_part(&text, "UNTIL", &until)),
@@ -55,8 +72,14 @@ fn parse_for(typed: &str, frame: &Frame) -> Result<(Rule, String), Refusal> {
 
 /// Whether the series has this rule already, as it was typed or as it would be stored.
 pub fn is_rule_of(schedule: &Schedule, typed: &str) -> bool {
-    let as_stored = schedule.anchor().map(|first| parse_for(typed, &first.frame));
-    [parse(typed)].into_iter().chain(as_stored).flatten().any(|(rule, _)| schedule.rules == [rule])
+    let as_stored = schedule
+        .anchor()
+        .map(|first| parse_for(typed, &first.frame));
+    [parse(typed)]
+        .into_iter()
+        .chain(as_stored)
+        .flatten()
+        .any(|(rule, _)| schedule.rules == [rule])
 }
 
 /// The text to store for a series with these times. A task that has only a due time gets it as its start.
@@ -75,7 +98,13 @@ pub fn prepare(typed: &str, times: &mut Part) -> Result<String, Refusal> {
 }
 
 fn require_on_rule(rule: &Rule, start: &Moment) -> Result<(), Refusal> {
-    let spoken = |wall: Wall| if start.frame.is_date() { wall.spoken_date() } else { wall.spoken() };
+    let spoken = |wall: Wall| {
+        if start.frame.is_date() {
+            wall.spoken_date()
+        } else {
+            wall.spoken()
+        }
+    };
     match rule.first_firing(start, &Budget::for_one_series()) {
         Some(first) if first == start.wall => Ok(()),
         Some(first) => refuse(format!(

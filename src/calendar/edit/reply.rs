@@ -9,15 +9,32 @@ use crate::calendar::{Entry, outlook};
 use crate::text::Untrusted;
 
 /// Sets the user's PARTSTAT in one occurrence, or everywhere. Also returns the address that answered.
-pub fn reply(entry: &Entry, slot: Option<When>, answer: &str, context: Context) -> Result<(Entry, Untrusted), Refusal> {
+pub fn reply(
+    entry: &Entry,
+    slot: Option<When>,
+    answer: &str,
+    context: Context,
+) -> Result<(Entry, Untrusted), Refusal> {
     let mut editor = Editor::open(entry, context)?;
-    let only = slot.map(|slot| override_for(&mut editor, slot)).transpose()?;
+    let only = slot
+        .map(|slot| override_for(&mut editor, slot))
+        .transpose()?;
     let stamper = editor.stamper;
     let (mut address, mut changed) = (None, false);
-    for (_, part) in editor.parts_mut().enumerate().filter(|(index, _)| only.is_none_or(|only| only == *index)) {
-        address = address.or_else(|| part.all("ATTENDEE").find_map(|line| context.own.matching(line)));
+    for (_, part) in editor
+        .parts_mut()
+        .enumerate()
+        .filter(|(index, _)| only.is_none_or(|only| only == *index))
+    {
+        address = address.or_else(|| {
+            part.all("ATTENDEE")
+                .find_map(|line| context.own.matching(line))
+        });
         let mut answered = false;
-        for line in part.lines_mut().filter(|line| is_unanswered(line, answer, context)) {
+        for line in part
+            .lines_mut()
+            .filter(|line| is_unanswered(line, answer, context))
+        {
             *line = line.with_parameter("PARTSTAT", Some(answer));
             answered = true;
         }
@@ -34,7 +51,14 @@ pub fn reply(entry: &Entry, slot: Option<When>, answer: &str, context: Context) 
             "None of the user's addresses is among the attendees. If the invitation went to another address of theirs, set CALDAV_USER_EMAIL to it.",
         );
     };
-    Ok((if changed { editor.finish()? } else { entry.clone() }, address))
+    Ok((
+        if changed {
+            editor.finish()?
+        } else {
+            entry.clone()
+        },
+        address,
+    ))
 }
 
 fn is_unanswered(line: &Line, answer: &str, context: Context) -> bool {

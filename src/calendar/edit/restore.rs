@@ -15,30 +15,50 @@ use std::collections::{BTreeMap, BTreeSet};
 /// An earlier version, stamped so that other clients take it for the newest.
 pub fn restore(earlier: &Entry, current: &Entry, context: Context) -> Result<Entry, Refusal> {
     let mut editor = Editor::open(earlier, context)?;
-    let answers = [context.holder(), context.own].map(|person| match Audience::of(earlier, person) {
-        Audience::Organizer if context.storage.sends_notices => earlier.other_answers(current, person),
-        _ => Vec::new(),
-    });
-    let keeps_overrides =
-        context.storage.misses_dropped_overrides && context.storage.sends_notices && earlier.has_attendees();
+    let answers =
+        [context.holder(), context.own].map(|person| match Audience::of(earlier, person) {
+            Audience::Organizer if context.storage.sends_notices => {
+                earlier.other_answers(current, person)
+            }
+            _ => Vec::new(),
+        });
+    let keeps_overrides = context.storage.misses_dropped_overrides
+        && context.storage.sends_notices
+        && earlier.has_attendees();
     if keeps_overrides || answers.iter().any(|slots| !slots.is_empty()) {
         // An answer to one occurrence is taken back only by another. For an override that is gone, sabre/dav sends an empty one.
-        let slots = answers.into_iter().flatten().flatten().chain(current.schedule.overrides.keys().copied());
+        let slots = answers
+            .into_iter()
+            .flatten()
+            .flatten()
+            .chain(current.schedule.overrides.keys().copied());
         add_overrides(&mut editor, slots.collect::<BTreeSet<_>>().into_iter())?;
     }
-    let (reached, is_behind) =
-        (current.schedule.highest_sequence(), |reached| earlier.schedule.highest_sequence() < reached);
+    let (reached, is_behind) = (current.schedule.highest_sequence(), |reached| {
+        earlier.schedule.highest_sequence() < reached
+    });
     editor.stamper = Editor::open(current, context)?.stamper.at_least(reached);
-    stamp_all(editor, if is_behind(reached) { Weight::Significant } else { Weight::Minor })
+    stamp_all(
+        editor,
+        if is_behind(reached) {
+            Weight::Significant
+        } else {
+            Weight::Minor
+        },
+    )
 }
 
 /// A deleted meeting as it must be put back, if that is not as it was: its cancellation went out under the next SEQUENCE.
 pub fn revive(deleted: &Entry, context: Context) -> Result<Option<Entry>, Refusal> {
-    if !context.storage.sends_notices || Audience::of(deleted, context.holder()) != Audience::Attendees {
+    if !context.storage.sends_notices
+        || Audience::of(deleted, context.holder()) != Audience::Attendees
+    {
         return Ok(None);
     }
     let mut editor = Editor::open(deleted, context)?;
-    editor.stamper = editor.stamper.at_least(deleted.schedule.highest_sequence().saturating_add(2));
+    editor.stamper = editor
+        .stamper
+        .at_least(deleted.schedule.highest_sequence().saturating_add(2));
     stamp_all(editor, Weight::Significant).map(Some)
 }
 
@@ -51,20 +71,40 @@ pub fn with_overrides_of(entry: &Entry, other: &Entry, context: Context) -> Resu
 
 /// The entry with the answers that other people gave between the versions `then` and `now`. An answer holds only for
 /// the time that it was given for.
-pub fn with_later_answers(entry: &Entry, then: &Entry, now: &Entry, context: Context) -> Result<Entry, Refusal> {
+pub fn with_later_answers(
+    entry: &Entry,
+    then: &Entry,
+    now: &Entry,
+    context: Context,
+) -> Result<Entry, Refusal> {
     let answers = |part: &Component| -> BTreeMap<_, _> {
-        let others = part.all("ATTENDEE").filter(|line| !context.holder().include(line));
-        others.map(|line| (address(&line.value()), answer_of(line))).collect()
+        let others = part
+            .all("ATTENDEE")
+            .filter(|line| !context.holder().include(line));
+        others
+            .map(|line| (address(&line.value()), answer_of(line)))
+            .collect()
     };
-    let (before, budget, mut news) = (parts_by_slot(then), Budget::for_one_series(), BTreeMap::new());
+    let (before, budget, mut news) = (
+        parts_by_slot(then),
+        Budget::for_one_series(),
+        BTreeMap::new(),
+    );
     let times = |entry: &Entry, slot: Option<When>| {
-        let occurrence = slot.map_or(Some(entry.schedule.whole()), |slot| entry.schedule.occurrence_at(slot, &budget));
+        let occurrence = slot.map_or(Some(entry.schedule.whole()), |slot| {
+            entry.schedule.occurrence_at(slot, &budget)
+        });
         occurrence.map(|occurrence| (occurrence.start, occurrence.end))
     };
     for (slot, part) in parts_by_slot(now) {
-        let earlier = before.get(&slot).or(before.get(&None)).map(|part| answers(part)).unwrap_or_default();
+        let earlier = before
+            .get(&slot)
+            .or(before.get(&None))
+            .map(|part| answers(part))
+            .unwrap_or_default();
         let mut changed = answers(part);
-        changed.retain(|person, answer| earlier.get(person).is_some_and(|earlier| earlier != answer));
+        changed
+            .retain(|person, answer| earlier.get(person).is_some_and(|earlier| earlier != answer));
         if !changed.is_empty() && times(entry, slot) == times(now, slot) {
             news.insert(slot, changed);
         }
@@ -77,7 +117,9 @@ pub fn with_later_answers(entry: &Entry, then: &Entry, now: &Entry, context: Con
     editor.refresh()?;
     let schedule = editor.schedule();
     for (index, part) in editor.parts_mut().enumerate() {
-        let Some(changed) = news.get(&schedule.slot_of_part(index)) else { continue };
+        let Some(changed) = news.get(&schedule.slot_of_part(index)) else {
+            continue;
+        };
         for line in part.lines_mut().filter(|line| line.is("ATTENDEE")) {
             if let Some(answer) = changed.get(&address(&line.value())) {
                 *line = line.with_parameter("PARTSTAT", Some(answer));
@@ -97,24 +139,30 @@ pub fn with_new_stamps(entry: &[u8], now: Instant) -> Option<Vec<u8>> {
         }
         Some(document.to_bytes())
     };
-    stamped(now).filter(|bytes| bytes != entry).or_else(|| stamped(now.plus(1)))
+    stamped(now)
+        .filter(|bytes| bytes != entry)
+        .or_else(|| stamped(now.plus(1)))
 }
 
 fn add_overrides(editor: &mut Editor, slots: impl Iterator<Item = When>) -> Result<(), Refusal> {
     /// Each costs a reading of the whole entry.
     const MAX_ADDED: usize = 100;
     let (schedule, budget) = (editor.schedule(), Budget::for_one_series());
-    let is_plain =
-        |slot: &When| !schedule.overrides.contains_key(slot) && schedule.occurrence_at(*slot, &budget).is_some();
-    slots.filter(is_plain).take(MAX_ADDED).try_for_each(|slot| override_for(editor, slot).map(drop))
+    let is_plain = |slot: &When| {
+        !schedule.overrides.contains_key(slot) && schedule.occurrence_at(*slot, &budget).is_some()
+    };
+    slots
+        .filter(is_plain)
+        .take(MAX_ADDED)
+        .try_for_each(|slot| override_for(editor, slot).map(drop))
 }
 
 pub(super) fn stamp_all(mut editor: Editor, weight: Weight) -> Result<Entry, Refusal> {
     let (schedule, stamper) = (editor.schedule(), editor.stamper);
     let counted = editor.parts_mut().enumerate();
-    for (_, part) in
-        counted.filter(|&(index, _)| schedule.master == Some(index) || schedule.is_override_in_force(index))
-    {
+    for (_, part) in counted.filter(|&(index, _)| {
+        schedule.master == Some(index) || schedule.is_override_in_force(index)
+    }) {
         stamper.touch(part, weight);
     }
     editor.finish()

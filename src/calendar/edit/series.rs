@@ -3,7 +3,9 @@
 use super::editor::{Editor, Weight};
 use super::shift::Shift;
 use super::times::Role;
-use super::{Changes, Effect, Patch, Refusal, derived, exceptions, occurrence, recurrence, refuse, times};
+use super::{
+    Changes, Effect, Patch, Refusal, derived, exceptions, occurrence, recurrence, refuse, times,
+};
 use crate::calendar::budget::Budget;
 use crate::calendar::clock::{Wall, When};
 use crate::calendar::line::Line;
@@ -21,18 +23,25 @@ pub fn reschedule(
 ) -> Result<usize, Refusal> {
     let old = editor.schedule();
     effect.slot = via;
-    let Some(master) = old.master else { return reschedule_without_master(editor, changes, effect) };
+    let Some(master) = old.master else {
+        return reschedule_without_master(editor, changes, effect);
+    };
     let new_rule = match &changes.recurrence {
-        Patch::Set(text) => {
-            Some(text).filter(|text| !recurrence::parse(text).is_ok_and(|(rule, _)| old.rules == [rule]))
-        }
+        Patch::Set(text) => Some(text)
+            .filter(|text| !recurrence::parse(text).is_ok_and(|(rule, _)| old.rules == [rule])),
         Patch::Clear if old.recurs() => return stop_repeating(editor, via, changes, effect),
         Patch::Clear | Patch::Keep => None,
     };
 
-    let role = if old.recurs() || new_rule.is_some() { Role::Series } else { Role::Single };
+    let role = if old.recurs() || new_rule.is_some() {
+        Role::Series
+    } else {
+        Role::Single
+    };
     let old_times = match via.zip(old.anchor()) {
-        Some((slot, anchor)) => old.parts[master].anchored_at(occurrence::slot_as_stored(&old, anchor, slot)),
+        Some((slot, anchor)) => {
+            old.parts[master].anchored_at(occurrence::slot_as_stored(&old, anchor, slot))
+        }
         None => old.parts[master].clone(),
     };
     let mut times = times::resolve(old.kind, &old_times, changes, role, editor.context.viewer)?;
@@ -46,7 +55,10 @@ pub fn reschedule(
 
     // UTC is only how a single entry was spelled. A series in it would drift on the user's clock.
     let viewer = editor.context.viewer;
-    let in_utc = times.anchor.clone().filter(|anchor| anchor.frame.form == Form::Utc && viewer.name() != "UTC");
+    let in_utc = times
+        .anchor
+        .clone()
+        .filter(|anchor| anchor.frame.form == Form::Utc && viewer.name() != "UTC");
     let rezoned = in_utc.filter(|_| !old.recurs() && new_rule.is_some() && changes.zone.is_none());
     if let Some(anchor) = &rezoned {
         times = times.anchored_at(Frame::of(viewer).format(anchor.when()));
@@ -57,8 +69,11 @@ pub fn reschedule(
     if old.recurs() {
         require_exactness(&old, retimed)?;
         let lost_its_start = old_times.has_start && !times.has_start;
-        let (Some(from), Some(to), false) = (&old_times.anchor, &times.anchor, lost_its_start) else {
-            return refuse("A repeating task needs its `start`. To remove it, clear `recurrence` too.");
+        let (Some(from), Some(to), false) = (&old_times.anchor, &times.anchor, lost_its_start)
+        else {
+            return refuse(
+                "A repeating task needs its `start`. To remove it, clear `recurrence` too.",
+            );
         };
         if via.is_none() {
             require_same_day_once_begun(editor, from, to)?;
@@ -66,7 +81,10 @@ pub fn reschedule(
         if changes.start.is_keep() && old.kind == Kind::Event {
             require_end_before_next(&old, from, old_times.end_from(from), times.end_from(to))?;
         }
-        let rule = new_rule.map(|text| recurrence::parse(text)).transpose()?.map(|(rule, _)| rule);
+        let rule = new_rule
+            .map(|text| recurrence::parse(text))
+            .transpose()?
+            .map(|(rule, _)| rule);
         let planned = Shift::plan(&old, from, to, rule)?;
         times = times.anchored_at(planned.first.clone());
         effect.moves_slots = planned.has_moved;
@@ -91,7 +109,8 @@ pub fn reschedule(
         exceptions::carry_over(editor, &old, &shift, &times, effect)?;
     }
     editor.refresh()?;
-    if new_rule.is_some() && old.kind == Kind::Event && !only_ends_sooner(&old, &editor.schedule()) {
+    if new_rule.is_some() && old.kind == Kind::Event && !only_ends_sooner(&old, &editor.schedule())
+    {
         let (context, whole) = (editor.context, editor.schedule().whole().part);
         let followed = derived::ask_again(editor.part_mut(whole)?, context);
         editor.followed.extend(followed);
@@ -100,16 +119,31 @@ pub fn reschedule(
 }
 
 fn only_ends_sooner(old: &Schedule, new: &Schedule) -> bool {
-    let endless = |schedule: &Schedule| schedule.rules.iter().map(Rule::without_end).collect::<Vec<_>>();
-    endless(old) == endless(new) && new.count().is_some_and(|count| old.count().is_none_or(|before| count <= before))
+    let endless = |schedule: &Schedule| {
+        schedule
+            .rules
+            .iter()
+            .map(Rule::without_end)
+            .collect::<Vec<_>>()
+    };
+    endless(old) == endless(new)
+        && new
+            .count()
+            .is_some_and(|count| old.count().is_none_or(|before| count <= before))
 }
 
 /// An invitation to single occurrences of somebody else's series has overrides only.
-fn reschedule_without_master(editor: &mut Editor, changes: &Changes, effect: &mut Effect) -> Result<usize, Refusal> {
+fn reschedule_without_master(
+    editor: &mut Editor,
+    changes: &Changes,
+    effect: &mut Effect,
+) -> Result<usize, Refusal> {
     let schedule = editor.schedule();
     match schedule.overrides.keys().collect::<Vec<_>>()[..] {
         _ if !changes.names_a_time() && changes.recurrence.is_keep() => Ok(schedule.whole().part),
-        [&only] if changes.recurrence.is_keep() => occurrence::reschedule(editor, only, changes, effect),
+        [&only] if changes.recurrence.is_keep() => {
+            occurrence::reschedule(editor, only, changes, effect)
+        }
         _ => refuse(
             "This calendar holds only single occurrences of that series, not its rule. Change them one by one, by their own ids.",
         ),
@@ -119,7 +153,9 @@ fn reschedule_without_master(editor: &mut Editor, changes: &Changes, effect: &mu
 fn require_exactness(old: &Schedule, retimed: bool) -> Result<(), Refusal> {
     let reason = if old.has_this_and_future() {
         "it changes from one occurrence on (RANGE=THISANDFUTURE)"
-    } else if old.flaws.contains(&Flaw::UnreadableDate) || (retimed && old.flaws.contains(&Flaw::UnreadableRule)) {
+    } else if old.flaws.contains(&Flaw::UnreadableDate)
+        || (retimed && old.flaws.contains(&Flaw::UnreadableRule))
+    {
         "its rule or one of its dates cannot be read"
     } else if retimed && (old.rules.len() > 1 || !old.excluding_rules.is_empty()) {
         "it has several rules"
@@ -135,7 +171,11 @@ fn require_exactness(old: &Schedule, retimed: bool) -> Result<(), Refusal> {
 fn require_same_day_once_begun(editor: &Editor, from: &Moment, to: &Moment) -> Result<(), Refusal> {
     // The date that counts is one that the caller saw: a time in UTC or a private zone is shown in the viewer's.
     let viewer = editor.context.viewer;
-    let shown_in = if from.frame.iana().is_some() { &from.frame.zone } else { viewer };
+    let shown_in = if from.frame.iana().is_some() {
+        &from.frame.zone
+    } else {
+        viewer
+    };
     let day = |moment: &Moment, zone: &Zone| zone.wall_of(moment.when()).start_of_day();
     let began = day(from, shown_in);
     let is_same_day = day(to, viewer) == day(from, viewer)
@@ -145,8 +185,12 @@ fn require_same_day_once_begun(editor: &Editor, from: &Moment, to: &Moment) -> R
         return Ok(());
     }
     let other_way = match editor.kind() {
-        Kind::Event => "use the id of one occurrence with scope entire_series, and give that occurrence's new time",
-        _ => "use an occurrence id to move that occurrence, or end this series with UNTIL and create a new one",
+        Kind::Event => {
+            "use the id of one occurrence with scope entire_series, and give that occurrence's new time"
+        }
+        _ => {
+            "use an occurrence id to move that occurrence, or end this series with UNTIL and create a new one"
+        }
     };
     refuse(format!(
         "With a series id the time is the series' first start, and this series began on {}. To change only the time of day, keep that date. For another day, {other_way}.",
@@ -161,7 +205,10 @@ fn require_end_before_next(
     old_end: Option<When>,
     end: Option<When>,
 ) -> Result<(), Refusal> {
-    let next = old.slots(start.wall.plus(1)..=Wall::MAX, &Budget::for_one_series()).next().map(|slot| slot.when);
+    let next = old
+        .slots(start.wall.plus(1)..=Wall::MAX, &Budget::for_one_series())
+        .next()
+        .map(|slot| slot.when);
     if next.is_some() && old_end <= next && end > next {
         return refuse(format!(
             "With that `end`, each occurrence would run into the next: it is counted from {}. Give an `end` on that day, \
@@ -181,20 +228,35 @@ fn stop_repeating(
 ) -> Result<usize, Refusal> {
     let old = editor.schedule();
     let first = old.anchor().map(Moment::when);
-    let first_left = || old.in_slot_order(Wall::MIN, &Budget::for_one_series()).next()?.slot;
-    let slot = via.or_else(|| first.filter(|&first| !old.is_excluded(first))).or_else(first_left);
+    let first_left = || {
+        old.in_slot_order(Wall::MIN, &Budget::for_one_series())
+            .next()?
+            .slot
+    };
+    let slot = via
+        .or_else(|| first.filter(|&first| !old.is_excluded(first)))
+        .or_else(first_left);
     // The master can stand for its own first slot.
     let slot = slot.filter(|slot| Some(*slot) != first || old.overrides.contains_key(slot));
     let kept = match slot {
         Some(slot) => occurrence::override_for(editor, slot)?,
         None => old.whole().part,
     };
-    effect.dropped_exceptions = old.excluded.len() + old.overridden().filter(|other| other.slot != slot).count();
+    effect.dropped_exceptions =
+        old.excluded.len() + old.overridden().filter(|other| other.slot != slot).count();
     (effect.slot, effect.moves_slots) = (None, true);
     effect.note("recurrence");
     occurrence::remove_recurrence(editor.part_mut(kept)?);
     editor.touch(kept, Weight::Significant)?;
     editor.remove_parts(|index| index != kept);
     editor.refresh()?;
-    reschedule(editor, None, &Changes { recurrence: Patch::Keep, ..changes.clone() }, effect)
+    reschedule(
+        editor,
+        None,
+        &Changes {
+            recurrence: Patch::Keep,
+            ..changes.clone()
+        },
+        effect,
+    )
 }

@@ -14,13 +14,30 @@ use std::collections::BTreeMap;
 pub fn make_relative(entry: &mut Entry, wanted: impl Fn(&Line) -> bool, viewer: &Zone) -> bool {
     let (schedule, budget) = (&entry.schedule, Budget::for_one_series());
     let (mut distances, mut changed) = (BTreeMap::new(), false);
-    for part in entry.document.calendar.children_mut(schedule.kind.component()).filter(|_| schedule.recurs()) {
+    for part in entry
+        .document
+        .calendar
+        .children_mut(schedule.kind.component())
+        .filter(|_| schedule.recurs())
+    {
         let related = part.line("DTSTART").is_none().then_some("END");
-        let lines = part.children_mut("VALARM").filter(|alarm| is_alarm(alarm)).flat_map(|alarm| alarm.lines_mut());
-        for trigger in lines.filter(|line| line.is("TRIGGER") && !line.value_is(NEVER) && wanted(line)) {
-            let Some(at) = Stamp::parse(&trigger.value()).map(|stamp| Instant(stamp.wall().0)) else { continue };
-            if let Some(length) = distances.entry(at).or_insert_with(|| distance(schedule, at, viewer, &budget)) {
-                *trigger = Line::new("TRIGGER", &length.to_string()).with_parameter("RELATED", related);
+        let lines = part
+            .children_mut("VALARM")
+            .filter(|alarm| is_alarm(alarm))
+            .flat_map(|alarm| alarm.lines_mut());
+        for trigger in
+            lines.filter(|line| line.is("TRIGGER") && !line.value_is(NEVER) && wanted(line))
+        {
+            let Some(at) = Stamp::parse(&trigger.value()).map(|stamp| Instant(stamp.wall().0))
+            else {
+                continue;
+            };
+            if let Some(length) = distances
+                .entry(at)
+                .or_insert_with(|| distance(schedule, at, viewer, &budget))
+            {
+                *trigger =
+                    Line::new("TRIGGER", &length.to_string()).with_parameter("RELATED", related);
                 changed = true;
             }
         }
@@ -30,7 +47,11 @@ pub fn make_relative(entry: &mut Entry, wanted: impl Fn(&Line) -> bool, viewer: 
 
 /// From the start of the occurrence that an alarm at `at` is for: the first that is not over by then, or else the last.
 fn distance(schedule: &Schedule, at: Instant, viewer: &Zone, budget: &Budget) -> Option<Length> {
-    let later = Window { from: at, to: Instant::MAX, zone: viewer.clone() };
+    let later = Window {
+        from: at,
+        to: Instant::MAX,
+        zone: viewer.clone(),
+    };
     let mut meant = None;
     for occurrence in schedule.in_slot_order(Wall::MIN, budget) {
         meant = occurrence.anchor();

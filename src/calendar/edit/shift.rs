@@ -30,19 +30,45 @@ pub struct Shift {
 
 impl Shift {
     /// Plans to move the slot at `from` to `to`, perhaps under a new rule.
-    pub fn plan(old: &Schedule, from: &Moment, to: &Moment, new_rule: Option<Rule>) -> Result<Self, Refusal> {
+    pub fn plan(
+        old: &Schedule,
+        from: &Moment,
+        to: &Moment,
+        new_rule: Option<Rule>,
+    ) -> Result<Self, Refusal> {
         let old_first = old.anchor().unwrap_or(from).clone();
         let has_moved = !from.is_spelled_like(to);
         let days = to.wall.day_number() - from.wall.day_number();
         // Under a rule of another pace, or on the same days, an exception belongs to its date and not to its number.
-        let counted = old.rules.first().filter(|_| has_moved).and_then(|rule| match &new_rule {
-            None => Some((rule.clone(), rule.without_end())),
-            Some(new) => (days != 0 && new.keeps_the_pace_of(rule)).then(|| (rule.clone(), new.without_end())),
-        });
-        let (seconds, keeps_rule, budget) = (to.wall.0 - from.wall.0, new_rule.is_none(), Budget::for_one_series());
-        let mut shift = Self { first: to.clone(), has_moved, old_first, seconds, days, counted, keeps_rule, budget };
-        shift.first =
-            if has_moved { to.frame.at(shift.plainly(shift.old_first.wall)) } else { shift.old_first.clone() };
+        let counted = old
+            .rules
+            .first()
+            .filter(|_| has_moved)
+            .and_then(|rule| match &new_rule {
+                None => Some((rule.clone(), rule.without_end())),
+                Some(new) => (days != 0 && new.keeps_the_pace_of(rule))
+                    .then(|| (rule.clone(), new.without_end())),
+            });
+        let (seconds, keeps_rule, budget) = (
+            to.wall.0 - from.wall.0,
+            new_rule.is_none(),
+            Budget::for_one_series(),
+        );
+        let mut shift = Self {
+            first: to.clone(),
+            has_moved,
+            old_first,
+            seconds,
+            days,
+            counted,
+            keeps_rule,
+            budget,
+        };
+        shift.first = if has_moved {
+            to.frame.at(shift.plainly(shift.old_first.wall))
+        } else {
+            shift.old_first.clone()
+        };
         if let Some((old_rule, new_rule)) = &shift.counted {
             shift.first = shift.find_first(old_rule, new_rule, from, to)?;
         }
@@ -50,75 +76,121 @@ impl Shift {
     }
 
     /// The first start from which the new rule has `to` as the slot with the number of `from`.
-    fn find_first(&self, old_rule: &Rule, new_rule: &Rule, from: &Moment, to: &Moment) -> Result<Moment, Refusal> {
+    fn find_first(
+        &self,
+        old_rule: &Rule,
+        new_rule: &Rule,
+        from: &Moment,
+        to: &Moment,
+    ) -> Result<Moment, Refusal> {
         if to.frame.is_date() && new_rule.names_times() {
             return refuse(
                 "The series' rule names times of day, which an all-day series cannot have. Give `recurrence` too.",
             );
         }
         let budget = &self.budget;
-        let number = old_rule.slots(&self.old_first, Wall::MIN..=from.wall, budget).position(|wall| wall == from.wall);
+        let number = old_rule
+            .slots(&self.old_first, Wall::MIN..=from.wall, budget)
+            .position(|wall| wall == from.wall);
         let may_be_off_rule = self.days == 0 && !old_rule.fires_at(&self.old_first, budget);
         let fits = |first: &Moment| {
             (may_be_off_rule || new_rule.fires_at(first, budget))
                 && number.is_none_or(|number| {
-                    new_rule.slots(first, Wall::MIN..=to.wall, budget).nth(number) == Some(to.wall)
+                    new_rule
+                        .slots(first, Wall::MIN..=to.wall, budget)
+                        .nth(number)
+                        == Some(to.wall)
                 })
         };
-        let reach = if self.days == 0 || number.is_none() { 0 } else { SEARCH_DAYS };
-        let mut candidates =
-            (0..=reach).flat_map(|days| [days, -days]).map(|days| to.frame.at(self.first.wall.plus_days(days)));
+        let reach = if self.days == 0 || number.is_none() {
+            0
+        } else {
+            SEARCH_DAYS
+        };
+        let mut candidates = (0..=reach)
+            .flat_map(|days| [days, -days])
+            .map(|days| to.frame.at(self.first.wall.plus_days(days)));
         match candidates.find(fits) {
             Some(first) => Ok(first),
             None if !self.keeps_rule && number == Some(0) => Ok(self.first.clone()),
             None => {
                 self.require_budget()?;
-                refuse(if self.days != 0 && number.is_some() && new_rule.fires_at(to, budget) {
-                    "No first start near the present one puts this occurrence on that day, since months and years do not all have the same days. Choose another day, or end this series with UNTIL and create a new one."
-                } else if self.keeps_rule {
-                    "The series' rule does not give that day or time. Give `recurrence` too, for instance with another BYDAY."
-                } else {
-                    "The new `recurrence` does not give that day or time. Make the two agree."
-                })
+                refuse(
+                    if self.days != 0 && number.is_some() && new_rule.fires_at(to, budget) {
+                        "No first start near the present one puts this occurrence on that day, since months and years do not all have the same days. Choose another day, or end this series with UNTIL and create a new one."
+                    } else if self.keeps_rule {
+                        "The series' rule does not give that day or time. Give `recurrence` too, for instance with another BYDAY."
+                    } else {
+                        "The new `recurrence` does not give that day or time. Make the two agree."
+                    },
+                )
             }
         }
     }
 
     /// For what no rule gives.
     pub fn plainly(&self, wall: Wall) -> Wall {
-        if self.first.frame.is_date() { wall.start_of_day().plus_days(self.days) } else { wall.plus(self.seconds) }
+        if self.first.frame.is_date() {
+            wall.start_of_day().plus_days(self.days)
+        } else {
+            wall.plus(self.seconds)
+        }
     }
 
     /// The new place of each slot that the old rule gives up to `horizon`, where they are counted.
     pub fn counted_places(&self, horizon: Wall) -> BTreeMap<When, Wall> {
-        let Some((old_rule, new_rule)) = &self.counted else { return BTreeMap::new() };
-        let old =
-            old_rule.slots(&self.old_first, Wall::MIN..=horizon, &self.budget).take_while(|_| self.budget.spend(4));
+        let Some((old_rule, new_rule)) = &self.counted else {
+            return BTreeMap::new();
+        };
+        let old = old_rule
+            .slots(&self.old_first, Wall::MIN..=horizon, &self.budget)
+            .take_while(|_| self.budget.spend(4));
         let new = new_rule.slots(&self.first, Wall::MIN..=Wall::MAX, &self.budget);
-        old.map(|wall| self.old_first.frame.when(wall)).zip(new).collect()
+        old.map(|wall| self.old_first.frame.when(wall))
+            .zip(new)
+            .collect()
     }
 
     /// The UNTIL that keeps the number of slots, if the old one does not.
     pub fn new_until(&self) -> Result<Option<String>, Refusal> {
-        let Some((rule, endless)) = self.counted.as_ref().filter(|(rule, _)| self.keeps_rule && rule.until.is_some())
+        let Some((rule, endless)) = self
+            .counted
+            .as_ref()
+            .filter(|(rule, _)| self.keeps_rule && rule.until.is_some())
         else {
             return Ok(None);
         };
-        let form = |first: &Moment| [Form::Date, Form::Floating].into_iter().find(|form| *form == first.frame.form);
+        let form = |first: &Moment| {
+            [Form::Date, Form::Floating]
+                .into_iter()
+                .find(|form| *form == first.frame.form)
+        };
         let keeps_form = form(&self.first) == form(&self.old_first);
-        if rule.until.is_some_and(|until| until.wall() > self.old_first.wall.plus_days(DAYS_TO_NEVER)) {
+        if rule
+            .until
+            .is_some_and(|until| until.wall() > self.old_first.wall.plus_days(DAYS_TO_NEVER))
+        {
             return Ok(rule.until_for(&self.first.frame).filter(|_| !keeps_form));
         }
         let everything = || Wall::MIN..=Wall::MAX;
-        let count = rule.slots(&self.old_first, everything(), &self.budget).count();
-        let still_holds = keeps_form && rule.slots(&self.first, everything(), &self.budget).count() == count;
+        let count = rule
+            .slots(&self.old_first, everything(), &self.budget)
+            .count();
+        let still_holds =
+            keeps_form && rule.slots(&self.first, everything(), &self.budget).count() == count;
         self.require_budget()?;
         if still_holds {
             return Ok(None);
         }
-        match count.checked_sub(1).and_then(|last| endless.slots(&self.first, everything(), &self.budget).nth(last)) {
+        match count.checked_sub(1).and_then(|last| {
+            endless
+                .slots(&self.first, everything(), &self.budget)
+                .nth(last)
+        }) {
             Some(last) => Ok(Some(format_until(&self.first.frame.at(last)))),
-            None => refuse("The end of this series cannot be moved exactly. Give `recurrence` too."),
+            None => {
+                refuse("The end of this series cannot be moved exactly. Give `recurrence` too.")
+            }
         }
     }
 

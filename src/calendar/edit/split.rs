@@ -20,10 +20,19 @@ fn inexact<T>(reason: &str) -> Result<T, Refusal> {
 }
 
 /// Gives the old series, ended, and the new one under `uid`. `None` if no occurrence lies before `cut`.
-pub fn split(entry: &Entry, cut: When, uid: uuid::Uuid, context: Context) -> Result<Option<(Entry, Entry)>, Refusal> {
+pub fn split(
+    entry: &Entry,
+    cut: When,
+    uid: uuid::Uuid,
+    context: Context,
+) -> Result<Option<(Entry, Entry)>, Refusal> {
     let (schedule, budget) = (&entry.schedule, Budget::for_one_series());
     let first = schedule.in_slot_order(Wall::MIN, &budget).next();
-    if !first.into_iter().chain(schedule.overridden()).any(|other| other.slot < Some(cut)) {
+    if !first
+        .into_iter()
+        .chain(schedule.overridden())
+        .any(|other| other.slot < Some(cut))
+    {
         return Ok(None);
     } else if entry.has_attendees() {
         return refuse(
@@ -43,26 +52,47 @@ pub fn split(entry: &Entry, cut: When, uid: uuid::Uuid, context: Context) -> Res
 
     // DTSTART is a slot even without a rule.
     let rule = schedule.rules.first();
-    let by_rule = rule.into_iter().flat_map(|rule| rule.slots(anchor, Wall::MIN..=Wall::MAX, &budget));
-    let mut walls = by_rule.chain(rule.is_none().then_some(anchor.wall)).peekable();
+    let by_rule = rule
+        .into_iter()
+        .flat_map(|rule| rule.slots(anchor, Wall::MIN..=Wall::MAX, &budget));
+    let mut walls = by_rule
+        .chain(rule.is_none().then_some(anchor.wall))
+        .peekable();
     let earlier = std::iter::from_fn(|| walls.next_if(|&wall| anchor.frame.when(wall) < cut));
     let (passed, last) = earlier.fold((0, None), |(count, _), wall| (count + 1, Some(wall)));
     let (count, next) = (rule.and_then(|rule| rule.count), walls.next());
 
     let mut head = Editor::open(entry, context)?;
-    keep(&mut head, (master, anchor), last.map(|_| anchor.wall), |slot| slot < cut)?;
+    keep(
+        &mut head,
+        (master, anchor),
+        last.map(|_| anchor.wall),
+        |slot| slot < cut,
+    )?;
     if let Some(last) = last.filter(|_| next.is_some()) {
         let until = || format!("UNTIL={}", format_until(&anchor.frame.at(last)));
-        rewrite_rule(&mut head, |rule| with_end(rule, &count.map_or_else(until, |_| format!("COUNT={passed}"))));
+        rewrite_rule(&mut head, |rule| {
+            with_end(
+                rule,
+                &count.map_or_else(until, |_| format!("COUNT={passed}")),
+            )
+        });
     }
 
     let mut tail = Editor::open(entry, context)?;
-    let related = entry.main_details().uid().map(|old| Line::with_text("RELATED-TO", &old.0));
-    tail.part_mut(master)?.add_all(related.map(|line| line.with_parameter("RELTYPE", Some("SIBLING"))));
-    tail.parts_mut().for_each(|part| part.set(Line::new("UID", &uid.to_string())));
+    let related = entry
+        .main_details()
+        .uid()
+        .map(|old| Line::with_text("RELATED-TO", &old.0));
+    tail.part_mut(master)?
+        .add_all(related.map(|line| line.with_parameter("RELTYPE", Some("SIBLING"))));
+    tail.parts_mut()
+        .for_each(|part| part.set(Line::new("UID", &uid.to_string())));
     keep(&mut tail, (master, anchor), next, |slot| slot >= cut)?;
     if let Some(count) = count {
-        rewrite_rule(&mut tail, |rule| with_part(rule, "COUNT", &count.saturating_sub(passed).to_string()));
+        rewrite_rule(&mut tail, |rule| {
+            with_part(rule, "COUNT", &count.saturating_sub(passed).to_string())
+        });
     }
 
     let (head, tail) = (head.finish()?, tail.finish()?);
@@ -83,13 +113,27 @@ fn keep(
     for name in ["EXDATE", "RDATE"] {
         drop_dates(editor, master, anchor, name, |_, slot| !wanted(slot))?;
     }
-    let first_extra = || Some(schedule.extra_slots.iter().find(|slot| wanted(slot.when))?.wall);
+    let first_extra = || {
+        Some(
+            schedule
+                .extra_slots
+                .iter()
+                .find(|slot| wanted(slot.when))?
+                .wall,
+        )
+    };
     let Some(first) = start.or_else(first_extra) else {
-        return inexact("one side would have nothing but changed occurrences that are not on its rule");
+        return inexact(
+            "one side would have nothing but changed occurrences that are not on its rule",
+        );
     };
     let part = editor.part_mut(master)?;
     if first != anchor.wall {
-        times::write(part, schedule.kind, &schedule.parts[master].anchored_at(anchor.frame.at(first)));
+        times::write(
+            part,
+            schedule.kind,
+            &schedule.parts[master].anchored_at(anchor.frame.at(first)),
+        );
     }
     if start.is_none() {
         part.remove("RRULE");
@@ -99,12 +143,20 @@ fn keep(
         part.add(anchor.frame.at(first).line("RDATE"));
     }
     editor.touch(master, Weight::Significant)?;
-    editor.remove_parts(|index| schedule.slot_of_part(index).map_or(index != master, |slot| !wanted(slot)));
+    editor.remove_parts(|index| {
+        schedule
+            .slot_of_part(index)
+            .map_or(index != master, |slot| !wanted(slot))
+    });
     Ok(())
 }
 
 fn rewrite_rule(editor: &mut Editor, rewrite: impl Fn(&str) -> String) {
-    for line in editor.parts_mut().flat_map(|part| part.lines_mut()).filter(|line| line.is("RRULE")) {
+    for line in editor
+        .parts_mut()
+        .flat_map(|part| part.lines_mut())
+        .filter(|line| line.is("RRULE"))
+    {
         *line = line.with_value(&rewrite(&line.value()));
     }
 }
@@ -114,8 +166,17 @@ fn make_up(whole: &Schedule, head: &Schedule, tail: &Schedule) -> bool {
     let budgets = [(); 3].map(|()| Budget::for_one_series());
     let times = |occurrence: Occurrence| (occurrence.slot, occurrence.start, occurrence.end);
     let mut all = whole.in_slot_order(Wall::MIN, &budgets[0]).map(times);
-    head.in_slot_order(Wall::MIN, &budgets[1]).all(|one| all.next() == Some(times(one)))
-        && tail.in_slot_order(Wall::MIN, &budgets[2]).map(times).take(MAX_COMPARED).eq(all.take(MAX_COMPARED))
-        && head.overridden().chain(tail.overridden()).map(times).eq(whole.overridden().map(times))
+    head.in_slot_order(Wall::MIN, &budgets[1])
+        .all(|one| all.next() == Some(times(one)))
+        && tail
+            .in_slot_order(Wall::MIN, &budgets[2])
+            .map(times)
+            .take(MAX_COMPARED)
+            .eq(all.take(MAX_COMPARED))
+        && head
+            .overridden()
+            .chain(tail.overridden())
+            .map(times)
+            .eq(whole.overridden().map(times))
         && !budgets.iter().any(Budget::ran_out)
 }

@@ -21,7 +21,11 @@ pub fn adapt(entry: &mut Entry, storage: Storage) {
 }
 
 fn part_mut(entry: &mut Entry, index: usize) -> Option<&mut Component> {
-    entry.document.calendar.children_mut(entry.schedule.kind.component()).nth(index)
+    entry
+        .document
+        .calendar
+        .children_mut(entry.schedule.kind.component())
+        .nth(index)
 }
 
 fn name_early_overrides(entry: &mut Entry) -> Option<()> {
@@ -29,19 +33,31 @@ fn name_early_overrides(entry: &mut Entry) -> Option<()> {
     let (master, first) = schedule.master.zip(schedule.anchor())?;
     let slots = schedule.overridden().filter_map(|other| other.slot);
     let early = slots.filter(|&slot| slot < first.when() && schedule.slot(slot, &budget).is_none());
-    let lines: Vec<_> = early.map(|slot| first.frame.format(slot).line("RDATE")).collect();
+    let lines: Vec<_> = early
+        .map(|slot| first.frame.format(slot).line("RDATE"))
+        .collect();
     part_mut(entry, master).map(|master| master.add_all(lines))
 }
 
 /// Otherwise one cancelled occurrence would call off the whole series for every attendee.
 fn end_with_a_live_part(entry: &mut Entry) -> Option<()> {
-    let parts = entry.ends_with_a_cancelled_part().then(|| entry.all_details())?;
+    let parts = entry
+        .ends_with_a_cancelled_part()
+        .then(|| entry.all_details())?;
     let overridden = entry.schedule.overridden().map(|other| other.part);
-    let live = entry.schedule.master.into_iter().chain(overridden).find(|&index| !parts[index].is_cancelled())?;
+    let live = entry
+        .schedule
+        .master
+        .into_iter()
+        .chain(overridden)
+        .find(|&index| !parts[index].is_cancelled())?;
     let part = part_mut(entry, live)?;
     if part.line("STATUS").is_none() {
         part.add(Line::new("STATUS", "CONFIRMED"));
     }
-    entry.document.calendar.move_to_end(Kind::Event.component(), live);
+    entry
+        .document
+        .calendar
+        .move_to_end(Kind::Event.component(), live);
     Some(())
 }

@@ -29,12 +29,20 @@ impl Part {
         if !self.has_start {
             return Some(anchor.clone());
         }
-        Some(self.end_frame.as_ref().unwrap_or(&anchor.frame).format(self.end_from(anchor)?))
+        Some(
+            self.end_frame
+                .as_ref()
+                .unwrap_or(&anchor.frame)
+                .format(self.end_from(anchor)?),
+        )
     }
 
     #[must_use]
     pub(super) fn anchored_at(&self, anchor: Moment) -> Self {
-        Self { anchor: Some(anchor), ..self.clone() }
+        Self {
+            anchor: Some(anchor),
+            ..self.clone()
+        }
     }
 }
 
@@ -47,13 +55,22 @@ pub enum Role {
 }
 
 /// The times of `old` after the changes.
-pub fn resolve(kind: Kind, old: &Part, changes: &Changes, role: Role, viewer: &Zone) -> Result<Part, Refusal> {
+pub fn resolve(
+    kind: Kind,
+    old: &Part,
+    changes: &Changes,
+    role: Role,
+    viewer: &Zone,
+) -> Result<Part, Refusal> {
     if !changes.names_a_time() {
         return Ok(old.clone());
     }
     let (start_name, end_name) = argument_names(kind);
     let repeats = role == Role::Series;
-    let reader = TimeReader { zone: changes.zone.as_ref(), viewer };
+    let reader = TimeReader {
+        zone: changes.zone.as_ref(),
+        viewer,
+    };
     let (old_start, old_end) = (old.start(), old.end());
     // Apple's reminders have their due time as their start too, and so does a repeating task that was given no start.
     // The two move together.
@@ -65,14 +82,25 @@ pub fn resolve(kind: Kind, old: &Part, changes: &Changes, role: Role, viewer: &Z
     let start = match start_patch {
         Patch::Keep => old_start.clone(),
         Patch::Clear => None,
-        Patch::Set(typed) => Some(reader.read(start_name, typed, old_start.as_ref().or(old_end.as_ref()), repeats)?),
+        Patch::Set(typed) => Some(reader.read(
+            start_name,
+            typed,
+            old_start.as_ref().or(old_end.as_ref()),
+            repeats,
+        )?),
     };
     let end = match changes.end {
         Patch::Keep if kind == Kind::Task => old_end,
         Patch::Keep | Patch::Clear => None,
         Patch::Set(typed) => {
-            let home = old_end.as_ref().filter(|end| !end.frame.is_date()).or(old_start.as_ref());
-            let reader = TimeReader { zone: changes.end_zone.as_ref().or(reader.zone), viewer };
+            let home = old_end
+                .as_ref()
+                .filter(|end| !end.frame.is_date())
+                .or(old_start.as_ref());
+            let reader = TimeReader {
+                zone: changes.end_zone.as_ref().or(reader.zone),
+                viewer,
+            };
             Some(reader.read(end_name, typed, home, repeats && start.is_none())?)
         }
     };
@@ -80,21 +108,57 @@ pub fn resolve(kind: Kind, old: &Part, changes: &Changes, role: Role, viewer: &Z
     let (anchor, length, end_frame) = match (&start, end) {
         (None, None) => (None, None, None),
         (None, Some(due)) => (Some(due.clone()), Some(Length::default()), Some(due.frame)),
-        (Some(start), Some(end)) => (Some(start.clone()), Some(checked_length(kind, start, &end)?), Some(end.frame)),
+        (Some(start), Some(end)) => (
+            Some(start.clone()),
+            Some(checked_length(kind, start, &end)?),
+            Some(end.frame),
+        ),
         (Some(start), None) if kind == Kind::Task => (Some(start.clone()), None, None),
         (Some(start), None) => {
-            let same_type = old_start.is_some_and(|old| old.frame.is_date() == start.frame.is_date());
-            let default = if start.frame.is_date() { Length::days(1) } else { Length::seconds(HOUR) };
-            let end_frame = old.end_frame.clone().filter(|_| same_type && changes.zone.is_none());
-            (Some(start.clone()), old.length.filter(|_| same_type).or(Some(default)), end_frame)
+            let same_type =
+                old_start.is_some_and(|old| old.frame.is_date() == start.frame.is_date());
+            let default = if start.frame.is_date() {
+                Length::days(1)
+            } else {
+                Length::seconds(HOUR)
+            };
+            let end_frame = old
+                .end_frame
+                .clone()
+                .filter(|_| same_type && changes.zone.is_none());
+            (
+                Some(start.clone()),
+                old.length.filter(|_| same_type).or(Some(default)),
+                end_frame,
+            )
         }
     };
-    let new = Part { anchor, has_start: start.is_some(), length, end_frame, lead: None, ..old.clone() };
-    let new = if old.lead.is_some() { new.anchored_at_due() } else { new };
-    let is_in_range =
-        |when| (Instant::MIN.plus(48 * HOUR)..Instant::MAX.plus(-48 * HOUR)).contains(&viewer.start_of(when));
-    if !new.start().into_iter().chain(new.end()).all(|moment| is_in_range(moment.when())) {
-        return refuse("That time is outside the years 0001 to 9999, or within two days of their ends. Give another.");
+    let new = Part {
+        anchor,
+        has_start: start.is_some(),
+        length,
+        end_frame,
+        lead: None,
+        ..old.clone()
+    };
+    let new = if old.lead.is_some() {
+        new.anchored_at_due()
+    } else {
+        new
+    };
+    let is_in_range = |when| {
+        (Instant::MIN.plus(48 * HOUR)..Instant::MAX.plus(-48 * HOUR))
+            .contains(&viewer.start_of(when))
+    };
+    if !new
+        .start()
+        .into_iter()
+        .chain(new.end())
+        .all(|moment| is_in_range(moment.when()))
+    {
+        return refuse(
+            "That time is outside the years 0001 to 9999, or within two days of their ends. Give another.",
+        );
     }
     Ok(new)
 }
@@ -108,10 +172,14 @@ fn checked_length(kind: Kind, start: &Moment, end: &Moment) -> Result<Length, Re
     }
     let length = start.until(end.when());
     if length.nominal() < 0 {
-        return refuse(format!("`{end_name}` would be before `start`. Give both, in order."));
+        return refuse(format!(
+            "`{end_name}` would be before `start`. Give both, in order."
+        ));
     } else if kind == Kind::Event && start.frame.is_date() && length.days == 0 {
         let next = start.wall.plus_days(1).iso_date();
-        return refuse(format!("`end` is exclusive: for one whole day give {next}, or leave `end` out."));
+        return refuse(format!(
+            "`end` is exclusive: for one whole day give {next}, or leave `end` out."
+        ));
     }
     Ok(length)
 }
@@ -140,14 +208,20 @@ impl TimeReader<'_> {
         let viewer = self.viewer.name();
         let frame = match (self.zone, old) {
             (Some(zone), _) => {
-                if let (TimeArgument::WithOffset(..), Some(actual)) = (typed, typed.disagrees_with(zone)) {
+                if let (TimeArgument::WithOffset(..), Some(actual)) =
+                    (typed, typed.disagrees_with(zone))
+                {
                     return refuse(format!(
                         "The offset in `{name}` contradicts `timezone`: {} is at {actual} then. Leave the offset out.",
                         zone.name()
                     ));
                 }
-                let is_same = |frame: &&Frame| frame.iana().is_some_and(|own| own.name() == zone.name());
-                old.map(|old| &old.frame).filter(is_same).cloned().unwrap_or_else(|| Frame::of(zone))
+                let is_same =
+                    |frame: &&Frame| frame.iana().is_some_and(|own| own.name() == zone.name());
+                old.map(|old| &old.frame)
+                    .filter(is_same)
+                    .cloned()
+                    .unwrap_or_else(|| Frame::of(zone))
             }
             (None, Some(old)) => {
                 let differs = |at| old.frame.zone.offset_at(at) != self.viewer.offset_at(at);
@@ -174,12 +248,18 @@ impl TimeReader<'_> {
         };
 
         // A time in a skipped hour is shown as the one that the clocks jump to. Given back, it has not moved.
-        if let Some(old) = old.filter(|old| old.frame.form == frame.form && old.when() == When::At(instant)) {
+        if let Some(old) =
+            old.filter(|old| old.frame.form == frame.form && old.when() == When::At(instant))
+        {
             return Ok(old.clone());
         }
         let moment = match typed {
             // A series keeps its wall time even if the first one falls in a skipped hour.
-            TimeArgument::Local(wall) if anchors_series && frame.when(wall) == When::At(instant) => frame.at(wall),
+            TimeArgument::Local(wall)
+                if anchors_series && frame.when(wall) == When::At(instant) =>
+            {
+                frame.at(wall)
+            }
             _ => frame.format(When::At(instant)),
         };
         if anchors_series && moment.frame.form != frame.form {
@@ -192,20 +272,27 @@ impl TimeReader<'_> {
 }
 
 /// Records which arguments made a difference, and returns whether any did.
-pub fn note_changes(kind: Kind, old: &Part, new: &Part, changes: &Changes, effect: &mut Effect) -> bool {
+pub fn note_changes(
+    kind: Kind,
+    old: &Part,
+    new: &Part,
+    changes: &Changes,
+    effect: &mut Effect,
+) -> bool {
     let (start_name, end_name) = argument_names(kind);
     let mut changed = false;
     let end_was_named = !changes.end.is_keep();
-    for (name, old, new, counts) in
-        [(start_name, old.start(), new.start(), true), (end_name, old.end(), new.end(), end_was_named)]
-    {
+    for (name, old, new, counts) in [
+        (start_name, old.start(), new.start(), true),
+        (end_name, old.end(), new.end(), end_was_named),
+    ] {
         if counts && old.as_ref().map(Moment::when) != new.as_ref().map(Moment::when) {
             effect.note(name);
             changed = true;
         }
-        let is_rezoned = old
-            .zip(new)
-            .is_some_and(|(old, new)| !old.frame.is_date() && !new.frame.is_date() && old.frame.form != new.frame.form);
+        let is_rezoned = old.zip(new).is_some_and(|(old, new)| {
+            !old.frame.is_date() && !new.frame.is_date() && old.frame.form != new.frame.form
+        });
         if counts && is_rezoned && (changes.zone.is_some() || changes.end_zone.is_some()) {
             effect.note("timezone");
             changed = true;
@@ -215,7 +302,9 @@ pub fn note_changes(kind: Kind, old: &Part, new: &Part, changes: &Changes, effec
 }
 
 pub fn write(part: &mut Component, kind: Kind, times: &Part) {
-    let old_start = part.line("DTSTART").and_then(|line| Stamp::parse(&line.value()));
+    let old_start = part
+        .line("DTSTART")
+        .and_then(|line| Stamp::parse(&line.value()));
     let was_all_day = old_start.map(|start| matches!(start, Stamp::Date(_)));
     set(part, "DTSTART", times.start().as_ref());
     if kind == Kind::Journal {
@@ -223,25 +312,40 @@ pub fn write(part: &mut Component, kind: Kind, times: &Part) {
     }
     let end = times.end();
     // An end that is implied, by DURATION or by default, may stay implied while that gives the right time.
-    let implied = times.start().filter(|start| was_all_day == Some(start.frame.is_date())).and_then(|start| {
-        let default = (kind == Kind::Event).then(|| Length::days(start.frame.is_date().into()));
-        Some(start.after(part.line("DURATION").map_or(default, |line| Length::parse(&line.value()))?))
-    });
-    if part.line(kind.end_property()).is_some() || implied.is_none() || implied != end.as_ref().map(Moment::when) {
+    let implied = times
+        .start()
+        .filter(|start| was_all_day == Some(start.frame.is_date()))
+        .and_then(|start| {
+            let default = (kind == Kind::Event).then(|| Length::days(start.frame.is_date().into()));
+            Some(
+                start.after(
+                    part.line("DURATION")
+                        .map_or(default, |line| Length::parse(&line.value()))?,
+                ),
+            )
+        });
+    if part.line(kind.end_property()).is_some()
+        || implied.is_none()
+        || implied != end.as_ref().map(Moment::when)
+    {
         set(part, kind.end_property(), end.as_ref());
         part.remove("DURATION");
     }
 }
 
 pub fn set(part: &mut Component, name: &str, moment: Option<&Moment>) {
-    let Some(moment) = moment else { return part.remove(name) };
+    let Some(moment) = moment else {
+        return part.remove(name);
+    };
     let line = moment.line(name);
-    let reads_as_meant =
-        |written: Line| written.parameters().is_some() && written.parameter("TZID") == line.parameter("TZID");
+    let reads_as_meant = |written: Line| {
+        written.parameters().is_some() && written.parameter("TZID") == line.parameter("TZID")
+    };
     match part.line(name) {
         // A time beside malformed parameters might be read in another zone, or not at all.
         Some(old) if !reads_as_meant(moment.written_on(old)) => part.set(line),
-        Some(old) if old.value() == line.value() && old.parameter("TZID") == line.parameter("TZID") => {}
+        Some(old)
+            if old.value() == line.value() && old.parameter("TZID") == line.parameter("TZID") => {}
         Some(old) => part.set(moment.written_on(old)),
         None => part.add(line),
     }

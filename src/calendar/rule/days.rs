@@ -29,8 +29,11 @@ impl<'a> Days<'a> {
     /// What the rule leaves open comes from its start.
     pub fn new(rule: &'a Rule, start: Date, budget: &Budget) -> Self {
         budget.spend(rule.weekdays.len() + rule.month_days.len() + rule.months.len());
-        let (mut weekdays, mut month_days, mut months) =
-            (rule.weekdays.clone(), rule.month_days.clone(), rule.months.clone());
+        let (mut weekdays, mut month_days, mut months) = (
+            rule.weekdays.clone(),
+            rule.month_days.clone(),
+            rule.months.clone(),
+        );
         if weekdays.is_empty() && month_days.is_empty() && rule.year_days.is_empty() {
             if rule.frequency == Frequency::Weekly || !rule.weeks.is_empty() {
                 weekdays.push((0, start.weekday()));
@@ -43,11 +46,19 @@ impl<'a> Days<'a> {
         }
         // Google writes birthdays as FREQ=YEARLY;BYMONTHDAY=16, and means the start's month, as libical does.
         let names_only_month_days = weekdays.is_empty()
-            && [&months, &rule.year_days, &rule.weeks, &rule.positions].iter().all(|list| list.is_empty());
+            && [&months, &rule.year_days, &rule.weeks, &rule.positions]
+                .iter()
+                .all(|list| list.is_empty());
         if rule.frequency == Frequency::Yearly && names_only_month_days {
             months.push(u8::from(start.month()).into());
         }
-        Self { rule, weekdays, month_days, months, generated: None }
+        Self {
+            rule,
+            weekdays,
+            month_days,
+            months,
+            generated: None,
+        }
     }
 
     /// Appends the midnights of the days that pass, among `count` days from `first`.
@@ -67,22 +78,45 @@ impl<'a> Days<'a> {
 
     /// Adds the days that stand in for those which a period or its months lack, and keeps `out` in order.
     pub fn add_stand_ins(&self, period: std::ops::Range<Wall>, out: &mut Vec<Wall>) {
-        let Some(skip) = self.rule.skip.filter(|_| self.rule.frequency >= Frequency::Monthly) else { return };
+        let Some(skip) = self
+            .rule
+            .skip
+            .filter(|_| self.rule.frequency >= Frequency::Monthly)
+        else {
+            return;
+        };
         // A day that is counted from the start is missing after the end, and one counted from the end before the start.
         let mut add = |wanted: &[i64], first: Wall, length: i64| {
-            let after = wanted.last().is_some_and(|&day| day > length).then_some(length);
-            let before = wanted.first().is_some_and(|&day| day < -length).then_some(0);
-            let stand_ins = before.into_iter().chain(after).map(|edge| first.plus_days(edge - 1 + skip));
+            let after = wanted
+                .last()
+                .is_some_and(|&day| day > length)
+                .then_some(length);
+            let before = wanted
+                .first()
+                .is_some_and(|&day| day < -length)
+                .then_some(0);
+            let stand_ins = before
+                .into_iter()
+                .chain(after)
+                .map(|edge| first.plus_days(edge - 1 + skip));
             out.extend(stand_ins.filter(|day| self.passes_week_and_weekday(day.date())));
         };
-        if self.rule.frequency == Frequency::Yearly && self.months.is_empty() && self.month_days.is_empty() {
-            add(&self.rule.year_days, period.start, days_in_year(period.start.date().year()).into());
+        if self.rule.frequency == Frequency::Yearly
+            && self.months.is_empty()
+            && self.month_days.is_empty()
+        {
+            add(
+                &self.rule.year_days,
+                period.start,
+                days_in_year(period.start.date().year()).into(),
+            );
         }
         let mut first = period.start;
         while first < period.end.min(Wall::MAX) {
             let date = first.date();
             let length = i64::from(date.month().length(date.year()));
-            let is_named = self.months.is_empty() || self.months.contains(&u8::from(date.month()).into());
+            let is_named =
+                self.months.is_empty() || self.months.contains(&u8::from(date.month()).into());
             if is_named && self.rule.year_days.is_empty() {
                 add(&self.month_days, first, length);
             }
@@ -104,32 +138,62 @@ impl<'a> Days<'a> {
                     budget.spend(usize::MAX);
                     Vec::new()
                 });
-                budget.spend(STEPS_FOR_A_YEAR + STEPS_FOR_A_DAY * ordinals.len() + self.rule.year_days.len() * 8);
+                budget.spend(
+                    STEPS_FOR_A_YEAR
+                        + STEPS_FOR_A_DAY * ordinals.len()
+                        + self.rule.year_days.len() * 8,
+                );
                 ordinals
             }
         };
-        let next = ordinals.get(ordinals.partition_point(|&ordinal| ordinal < date.ordinal())).copied();
+        let next = ordinals
+            .get(ordinals.partition_point(|&ordinal| ordinal < date.ordinal()))
+            .copied();
         self.generated = Some((date.year(), ordinals));
         i64::from(next.unwrap_or(days_in_year(date.year()) + 1) - date.ordinal())
     }
 
     fn generate(&self, year: i32) -> Option<Vec<u16>> {
         let is_named = |day| {
-            self.weekdays.is_empty() || self.weekdays.iter().any(|(_, named)| named.number_days_from_monday() == day)
+            self.weekdays.is_empty()
+                || self
+                    .weekdays
+                    .iter()
+                    .any(|(_, named)| named.number_days_from_monday() == day)
         };
-        let weekdays = (0..7).filter(|&day| is_named(day)).map(|day| day.try_into().ok().map(NWeekday::Every));
-        let months = self.months.iter().map(|&month| u8::try_from(month).ok()?.try_into().ok());
+        let weekdays = (0..7)
+            .filter(|&day| is_named(day))
+            .map(|day| day.try_into().ok().map(NWeekday::Every));
+        let months = self
+            .months
+            .iter()
+            .map(|&month| u8::try_from(month).ok()?.try_into().ok());
         let dates = RRule::new(rrule::Frequency::Yearly)
             // The next period then lies past the last year that `rrule` knows, which ends it.
             .interval(u16::MAX)
             .by_weekday(weekdays.collect::<Option<_>>()?)
             .by_month(&months.collect::<Option<Vec<_>>>()?)
-            .by_month_day(self.month_days.iter().map(|&day| day.try_into().ok()).collect::<Option<_>>()?)
-            .by_year_day(self.rule.year_days.iter().map(|&day| day.try_into().ok()).collect::<Option<_>>()?)
+            .by_month_day(
+                self.month_days
+                    .iter()
+                    .map(|&day| day.try_into().ok())
+                    .collect::<Option<_>>()?,
+            )
+            .by_year_day(
+                self.rule
+                    .year_days
+                    .iter()
+                    .map(|&day| day.try_into().ok())
+                    .collect::<Option<_>>()?,
+            )
             .build(Tz::UTC.with_ymd_and_hms(year, 1, 1, 0, 0, 0).single()?)
             .ok()?
             .limit();
-        dates.into_iter().take_while(|date| date.year() == year).map(|date| date.ordinal().try_into().ok()).collect()
+        dates
+            .into_iter()
+            .take_while(|date| date.year() == year)
+            .map(|date| date.ordinal().try_into().ok())
+            .collect()
     }
 
     pub fn passes_week_and_weekday(&self, date: Date) -> bool {
@@ -139,15 +203,22 @@ impl<'a> Days<'a> {
     fn passes_weekday(&self, date: Date) -> bool {
         let is_the_nth = |ordinal| {
             let (day, length) = match self.rule.frequency {
-                Frequency::Yearly if self.months.is_empty() => (date.ordinal(), days_in_year(date.year())),
-                Frequency::Yearly | Frequency::Monthly => (date.day().into(), date.month().length(date.year()).into()),
+                Frequency::Yearly if self.months.is_empty() => {
+                    (date.ordinal(), days_in_year(date.year()))
+                }
+                Frequency::Yearly | Frequency::Monthly => {
+                    (date.day().into(), date.month().length(date.year()).into())
+                }
                 _ => return true,
             };
             ordinal == i64::from(day.div_ceil(7)) || ordinal == -i64::from((length - day) / 7 + 1)
         };
         let weekday = date.weekday();
         self.weekdays.is_empty()
-            || self.weekdays.iter().any(|&(ordinal, named)| named == weekday && (ordinal == 0 || is_the_nth(ordinal)))
+            || self
+                .weekdays
+                .iter()
+                .any(|&(ordinal, named)| named == weekday && (ordinal == 0 || is_the_nth(ordinal)))
     }
 
     fn passes_week(&self, date: Date) -> bool {
@@ -156,29 +227,41 @@ impl<'a> Days<'a> {
         }
         let week = start_of_week(Wall::midnight(date), self.rule.week_start);
         let year = week_year(week, self.rule.week_start);
-        let weeks_from = |year| (week.day_number() - first_week(year, self.rule.week_start).day_number()) / 7;
-        self.rule.weeks.contains(&(weeks_from(year) + 1)) || self.rule.weeks.contains(&weeks_from(year + 1))
+        let weeks_from =
+            |year| (week.day_number() - first_week(year, self.rule.week_start).day_number()) / 7;
+        self.rule.weeks.contains(&(weeks_from(year) + 1))
+            || self.rule.weeks.contains(&weeks_from(year + 1))
     }
 }
 
 pub fn start_of_week(wall: Wall, week_start: Weekday) -> Wall {
     // 1970-01-01 was a Thursday.
-    let days_in = (wall.day_number() + 3 - i64::from(week_start.number_days_from_monday())).rem_euclid(7);
+    let days_in =
+        (wall.day_number() + 3 - i64::from(week_start.number_days_from_monday())).rem_euclid(7);
     wall.start_of_day().plus_days(-days_in)
 }
 
 /// The first day of a month, counted from January of year 0. Past the last year, a wall after [`Wall::MAX`].
 pub fn start_of_month(months: i64) -> Wall {
     let month = Month::January.nth_next(months.rem_euclid(12) as u8);
-    let date = i32::try_from(months.div_euclid(12)).ok().and_then(|year| Date::from_calendar_date(year, month, 1).ok());
+    let date = i32::try_from(months.div_euclid(12))
+        .ok()
+        .and_then(|year| Date::from_calendar_date(year, month, 1).ok());
     date.map_or(Wall::MAX.plus(1), Wall::midnight)
 }
 
 /// Week 1 is the first with four days in the year, so it holds 4 January.
 pub fn first_week(year: i64, week_start: Weekday) -> Wall {
-    start_of_week(start_of_month(year.saturating_mul(12)).plus_days(3), week_start)
+    start_of_week(
+        start_of_month(year.saturating_mul(12)).plus_days(3),
+        week_start,
+    )
 }
 
 pub fn week_year(wall: Wall, week_start: Weekday) -> i64 {
-    start_of_week(wall, week_start).plus_days(3).date().year().into()
+    start_of_week(wall, week_start)
+        .plus_days(3)
+        .date()
+        .year()
+        .into()
 }

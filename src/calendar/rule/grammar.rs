@@ -14,7 +14,9 @@ pub fn weekday_code(weekday: Weekday) -> &'static str {
 }
 
 fn parse_weekday(code: &str) -> Option<Weekday> {
-    (0..7).map(|days| Weekday::Monday.nth_next(days)).find(|&weekday| weekday_code(weekday) == code)
+    (0..7)
+        .map(|days| Weekday::Monday.nth_next(days))
+        .find(|&weekday| weekday_code(weekday) == code)
 }
 
 /// What is wrong with a rule, in words that never quote it.
@@ -43,11 +45,24 @@ impl Rule {
             week_start: Weekday::Monday,
             skip: None,
         };
-        for part in text.to_ascii_uppercase().split(';').filter(|part| !part.trim().is_empty()) {
-            let (name, value) = part.split_once('=').ok_or(BadRule("each part must be NAME=VALUE"))?;
+        for part in text
+            .to_ascii_uppercase()
+            .split(';')
+            .filter(|part| !part.trim().is_empty())
+        {
+            let (name, value) = part
+                .split_once('=')
+                .ok_or(BadRule("each part must be NAME=VALUE"))?;
             let value = value.trim();
-            let positive = |problem| value.parse::<u32>().ok().filter(|&number| number > 0).ok_or(BadRule(problem));
-            let list = |range: RangeInclusive<i64>, problem| numbers(value, range).ok_or(BadRule(problem));
+            let positive = |problem| {
+                value
+                    .parse::<u32>()
+                    .ok()
+                    .filter(|&number| number > 0)
+                    .ok_or(BadRule(problem))
+            };
+            let list =
+                |range: RangeInclusive<i64>, problem| numbers(value, range).ok_or(BadRule(problem));
             match name.trim() {
                 "FREQ" => frequency = Some(parse_frequency(value)?),
                 "INTERVAL" => rule.interval = positive("INTERVAL must be 1 or more")?.into(),
@@ -55,21 +70,35 @@ impl Rule {
                 "COUNT" if ["-1", "0"].contains(&value) => {}
                 "COUNT" => rule.count = Some(positive("COUNT must be 1 or more")?),
                 "UNTIL" => {
-                    let stamp = Stamp::parse(value).or_else(|| Stamp::parse(&value.replace(['-', ':'], "")));
-                    rule.until = Some(stamp.ok_or(BadRule("UNTIL must look like 20270630 or 20270630T170000Z"))?);
+                    let stamp = Stamp::parse(value)
+                        .or_else(|| Stamp::parse(&value.replace(['-', ':'], "")));
+                    rule.until = Some(
+                        stamp
+                            .ok_or(BadRule("UNTIL must look like 20270630 or 20270630T170000Z"))?,
+                    );
                 }
                 "BYSECOND" => rule.seconds = list(0..=60, "BYSECOND takes 0 to 60")?,
                 "BYMINUTE" => rule.minutes = list(0..=59, "BYMINUTE takes 0 to 59")?,
                 "BYHOUR" => rule.hours = list(0..=23, "BYHOUR takes 0 to 23")?,
                 "BYDAY" => {
-                    rule.weekdays = weekdays(value).ok_or(BadRule("BYDAY takes days such as MO, 2TU or -1FR"))?
+                    rule.weekdays = weekdays(value)
+                        .ok_or(BadRule("BYDAY takes days such as MO, 2TU or -1FR"))?
                 }
-                "BYMONTHDAY" => rule.month_days = list(-31..=31, "BYMONTHDAY takes 1 to 31 or -31 to -1")?,
-                "BYYEARDAY" => rule.year_days = list(-366..=366, "BYYEARDAY takes 1 to 366 or -366 to -1")?,
+                "BYMONTHDAY" => {
+                    rule.month_days = list(-31..=31, "BYMONTHDAY takes 1 to 31 or -31 to -1")?
+                }
+                "BYYEARDAY" => {
+                    rule.year_days = list(-366..=366, "BYYEARDAY takes 1 to 366 or -366 to -1")?
+                }
                 "BYWEEKNO" => rule.weeks = list(-53..=53, "BYWEEKNO takes 1 to 53 or -53 to -1")?,
                 "BYMONTH" => rule.months = list(1..=12, "BYMONTH takes 1 to 12")?,
-                "BYSETPOS" => rule.positions = list(-366..=366, "BYSETPOS takes 1 to 366 or -366 to -1")?,
-                "WKST" => rule.week_start = parse_weekday(value).ok_or(BadRule("WKST takes a day such as MO"))?,
+                "BYSETPOS" => {
+                    rule.positions = list(-366..=366, "BYSETPOS takes 1 to 366 or -366 to -1")?
+                }
+                "WKST" => {
+                    rule.week_start =
+                        parse_weekday(value).ok_or(BadRule("WKST takes a day such as MO"))?
+                }
                 "RSCALE" if value == "GREGORIAN" => {}
                 "SKIP" if value == "OMIT" => {}
                 "SKIP" if value == "BACKWARD" => rule.skip = Some(0),
@@ -78,7 +107,10 @@ impl Rule {
                 _ => return Err(BadRule("it has a part that RFC 5545 does not define")),
             }
         }
-        Ok(Self { frequency: frequency.ok_or(BadRule("FREQ is missing"))?, ..rule })
+        Ok(Self {
+            frequency: frequency.ok_or(BadRule("FREQ is missing"))?,
+            ..rule
+        })
     }
 
     /// What RFC 5545 forbids in a rule that we would store for a start in this frame.
@@ -88,16 +120,43 @@ impl Rule {
         let has_ordinal = self.weekdays.iter().any(|&(ordinal, _)| ordinal != 0);
         let has_list = self.list_lengths().iter().any(|&length| length > 0);
         let problems = [
-            (self.count.is_some() && self.until.is_some(), "give COUNT or UNTIL, not both"),
-            (has_ordinal && frequency < Monthly, "a numbered BYDAY such as 2TU needs FREQ=MONTHLY or YEARLY"),
-            (has_ordinal && !self.weeks.is_empty(), "a numbered BYDAY cannot go with BYWEEKNO"),
-            (frequency == Weekly && !self.month_days.is_empty(), "BYMONTHDAY cannot go with FREQ=WEEKLY"),
-            ((Daily..Yearly).contains(&frequency) && !self.year_days.is_empty(), "BYYEARDAY needs FREQ=YEARLY"),
-            (frequency != Yearly && !self.weeks.is_empty(), "BYWEEKNO needs FREQ=YEARLY"),
-            (!self.positions.is_empty() && !has_list, "BYSETPOS needs another BY part"),
-            (frame.is_date() && self.names_times(), "an all-day entry cannot repeat by hours, minutes or seconds"),
+            (
+                self.count.is_some() && self.until.is_some(),
+                "give COUNT or UNTIL, not both",
+            ),
+            (
+                has_ordinal && frequency < Monthly,
+                "a numbered BYDAY such as 2TU needs FREQ=MONTHLY or YEARLY",
+            ),
+            (
+                has_ordinal && !self.weeks.is_empty(),
+                "a numbered BYDAY cannot go with BYWEEKNO",
+            ),
+            (
+                frequency == Weekly && !self.month_days.is_empty(),
+                "BYMONTHDAY cannot go with FREQ=WEEKLY",
+            ),
+            (
+                (Daily..Yearly).contains(&frequency) && !self.year_days.is_empty(),
+                "BYYEARDAY needs FREQ=YEARLY",
+            ),
+            (
+                frequency != Yearly && !self.weeks.is_empty(),
+                "BYWEEKNO needs FREQ=YEARLY",
+            ),
+            (
+                !self.positions.is_empty() && !has_list,
+                "BYSETPOS needs another BY part",
+            ),
+            (
+                frame.is_date() && self.names_times(),
+                "an all-day entry cannot repeat by hours, minutes or seconds",
+            ),
         ];
-        problems.into_iter().find(|&(applies, _)| applies).map_or(Ok(()), |(_, problem)| Err(BadRule(problem)))
+        problems
+            .into_iter()
+            .find(|&(applies, _)| applies)
+            .map_or(Ok(()), |(_, problem)| Err(BadRule(problem)))
     }
 }
 
@@ -113,11 +172,19 @@ pub fn with_part(text: &str, name: &str, value: &str) -> String {
 /// The text of a rule with `end`, a COUNT or an UNTIL, in place of whatever ended it.
 pub fn with_end(text: &str, end: &str) -> String {
     let is_kept = |part: &&str| {
-        !["", "COUNT", "UNTIL"]
-            .iter()
-            .any(|name| part.split('=').next().unwrap_or_default().trim().eq_ignore_ascii_case(name))
+        !["", "COUNT", "UNTIL"].iter().any(|name| {
+            part.split('=')
+                .next()
+                .unwrap_or_default()
+                .trim()
+                .eq_ignore_ascii_case(name)
+        })
     };
-    text.split(';').filter(is_kept).chain([end]).collect::<Vec<_>>().join(";")
+    text.split(';')
+        .filter(is_kept)
+        .chain([end])
+        .collect::<Vec<_>>()
+        .join(";")
 }
 
 fn parse_frequency(value: &str) -> Result<Frequency, BadRule> {
@@ -129,7 +196,11 @@ fn parse_frequency(value: &str) -> Result<Frequency, BadRule> {
         "WEEKLY" => Frequency::Weekly,
         "MONTHLY" => Frequency::Monthly,
         "YEARLY" => Frequency::Yearly,
-        _ => return Err(BadRule("FREQ takes YEARLY, MONTHLY, WEEKLY, DAILY, HOURLY, MINUTELY or SECONDLY")),
+        _ => {
+            return Err(BadRule(
+                "FREQ takes YEARLY, MONTHLY, WEEKLY, DAILY, HOURLY, MINUTELY or SECONDLY",
+            ));
+        }
     })
 }
 
@@ -137,18 +208,28 @@ fn parse_frequency(value: &str) -> Result<Frequency, BadRule> {
 fn numbers(list: &str, range: RangeInclusive<i64>) -> Option<Vec<i64>> {
     let valid = |number: &i64| range.contains(number) && (*number != 0 || *range.start() == 0);
     let items = list.split(',').filter(|item| !item.trim().is_empty());
-    let distinct: Option<BTreeSet<_>> = items.map(|item| item.trim().parse().ok().filter(valid)).collect();
+    let distinct: Option<BTreeSet<_>> = items
+        .map(|item| item.trim().parse().ok().filter(valid))
+        .collect();
     Some(distinct?.into_iter().collect())
 }
 
 fn weekdays(list: &str) -> Option<Vec<(i64, Weekday)>> {
     let read = |item: &str| {
         let (ordinal, code) = item.split_at_checked(item.len().checked_sub(2)?)?;
-        let ordinal = if ordinal.is_empty() { 0 } else { *numbers(ordinal, -53..=53)?.first()? };
+        let ordinal = if ordinal.is_empty() {
+            0
+        } else {
+            *numbers(ordinal, -53..=53)?.first()?
+        };
         Some((ordinal, parse_weekday(code)?))
     };
-    let mut days =
-        list.split(',').map(str::trim).filter(|item| !item.is_empty()).map(read).collect::<Option<Vec<_>>>()?;
+    let mut days = list
+        .split(',')
+        .map(str::trim)
+        .filter(|item| !item.is_empty())
+        .map(read)
+        .collect::<Option<Vec<_>>>()?;
     days.sort_by_key(|&(ordinal, weekday)| (ordinal, weekday.number_from_monday()));
     days.dedup();
     Some(days)

@@ -44,11 +44,21 @@ impl Rule {
     }
 
     pub fn is_once_a_year(&self) -> bool {
-        self.frequency == Frequency::Yearly && self.hours.len().max(self.minutes.len()).max(self.seconds.len()) <= 1
+        self.frequency == Frequency::Yearly
+            && self
+                .hours
+                .len()
+                .max(self.minutes.len())
+                .max(self.seconds.len())
+                <= 1
     }
 
     pub fn skips_short_months(&self, start: Wall) -> bool {
-        let days = if self.month_days.is_empty() { &[start.date().day().into()] } else { self.month_days.as_slice() };
+        let days = if self.month_days.is_empty() {
+            &[start.date().day().into()]
+        } else {
+            self.month_days.as_slice()
+        };
         self.frequency == Frequency::Monthly
             && self.skip.is_none()
             && self.weekdays.is_empty()
@@ -57,7 +67,8 @@ impl Rule {
 
     /// Whether any of its slots, taken as the start, gives the same later ones. A day that stands in for another does not.
     pub fn can_start_at_any_slot(&self) -> bool {
-        self.skip.is_none() || (self.skip == Some(0) && self.month_days.first().is_some_and(|&day| day >= -28))
+        self.skip.is_none()
+            || (self.skip == Some(0) && self.month_days.first().is_some_and(|&day| day >= -28))
     }
 
     pub fn ends(&self) -> bool {
@@ -72,7 +83,11 @@ impl Rule {
     pub fn keeps_the_pace_of(&self, other: &Self) -> bool {
         let pace = |rule: &Self| {
             let per_period = match rule.positions.len() {
-                0 => rule.list_lengths().iter().map(|&length| length.max(1)).product(),
+                0 => rule
+                    .list_lengths()
+                    .iter()
+                    .map(|&length| length.max(1))
+                    .product(),
                 picked => picked,
             };
             (rule.frequency, rule.interval, per_period)
@@ -82,42 +97,80 @@ impl Rule {
 
     /// Of every BY part but BYSETPOS.
     pub(super) fn list_lengths(&self) -> Vec<usize> {
-        let Self { seconds, minutes, hours, weekdays, month_days, year_days, weeks, months, .. } = self;
-        let lists = [seconds, minutes, hours, month_days, year_days, weeks, months];
-        lists.into_iter().map(Vec::len).chain([weekdays.len()]).collect()
+        let Self {
+            seconds,
+            minutes,
+            hours,
+            weekdays,
+            month_days,
+            year_days,
+            weeks,
+            months,
+            ..
+        } = self;
+        let lists = [
+            seconds, minutes, hours, month_days, year_days, weeks, months,
+        ];
+        lists
+            .into_iter()
+            .map(Vec::len)
+            .chain([weekdays.len()])
+            .collect()
     }
 
     #[must_use]
     pub fn without_end(&self) -> Self {
-        Self { count: None, until: None, ..self.clone() }
+        Self {
+            count: None,
+            until: None,
+            ..self.clone()
+        }
     }
 
     /// No slot is later than this. Found without expanding, so a series may end long before it.
     pub fn upper_bound(&self, start: Wall) -> Wall {
-        let until = self.until.map_or(Wall::MAX, |until| until.wall().plus_days(2));
+        let until = self
+            .until
+            .map_or(Wall::MAX, |until| until.wall().plus_days(2));
         until.min(self.last_counted(start).unwrap_or(Wall::MAX))
     }
 
     /// Where COUNT ends, for a rule whose periods are all alike: every so many days, or some days of every so many weeks.
     pub(super) fn last_counted(&self, start: Wall) -> Option<Wall> {
         let later_slots = i64::from(self.count?) - 1;
-        if !self.positions.is_empty() || self.list_lengths().iter().sum::<usize>() > self.weekdays.len() {
+        if !self.positions.is_empty()
+            || self.list_lengths().iter().sum::<usize>() > self.weekdays.len()
+        {
             return None;
         }
         let days = match self.frequency {
-            Frequency::Daily if self.weekdays.is_empty() => later_slots.saturating_mul(self.interval),
+            Frequency::Daily if self.weekdays.is_empty() => {
+                later_slots.saturating_mul(self.interval)
+            }
             Frequency::Weekly if later_slots == 0 => 0,
             Frequency::Weekly => {
                 let place = |day: Weekday| {
-                    i64::from((day.number_days_from_monday() + 7 - self.week_start.number_days_from_monday()) % 7)
+                    i64::from(
+                        (day.number_days_from_monday() + 7
+                            - self.week_start.number_days_from_monday())
+                            % 7,
+                    )
                 };
                 let first = place(start.date().weekday());
-                let is_named = |day: &i64| self.weekdays.iter().any(|&(_, named)| place(named) == *day);
-                let days: Vec<_> =
-                    if self.weekdays.is_empty() { vec![first] } else { (0..7).filter(is_named).collect() };
+                let is_named =
+                    |day: &i64| self.weekdays.iter().any(|&(_, named)| place(named) == *day);
+                let days: Vec<_> = if self.weekdays.is_empty() {
+                    vec![first]
+                } else {
+                    (0..7).filter(is_named).collect()
+                };
                 let last = days.partition_point(|&day| day <= first) as i64 + later_slots - 1;
-                let (week, day) = (last / days.len() as i64, days[(last % days.len() as i64) as usize]);
-                week.saturating_mul(self.interval * 7).saturating_add(day - first)
+                let (week, day) = (
+                    last / days.len() as i64,
+                    days[(last % days.len() as i64) as usize],
+                );
+                week.saturating_mul(self.interval * 7)
+                    .saturating_add(day - first)
             }
             _ => return None,
         };
@@ -147,7 +200,9 @@ impl Rule {
     /// The last moment that UNTIL admits, in the form that RFC 5545 wants for a start in this frame.
     pub fn until_for(&self, frame: &Frame) -> Option<String> {
         Some(match self.until? {
-            Stamp::Utc(wall) if !frame.is_date() => format_until(&frame.format(When::At(Instant(wall.0)))),
+            Stamp::Utc(wall) if !frame.is_date() => {
+                format_until(&frame.format(When::At(Instant(wall.0))))
+            }
             _ => format_until(&frame.at(self.latest_wall(frame))),
         })
     }

@@ -14,7 +14,9 @@ impl Rule {
     }
 
     pub fn fires_at(&self, start: &Moment, budget: &Budget) -> bool {
-        Walls::new(self, start, start.wall..=start.wall, budget).next().is_some()
+        Walls::new(self, start, start.wall..=start.wall, budget)
+            .next()
+            .is_some()
     }
 
     /// The series' slots within `range`, in order. The start is always the first, and counts (RFC 5545 §3.8.5.3).
@@ -26,9 +28,16 @@ impl Rule {
     ) -> impl Iterator<Item = Wall> + 'a {
         let (from, to) = range.into_inner();
         let reckoned = self.last_counted(start.wall);
-        let to = to.min(self.latest_wall(&start.frame)).min(reckoned.unwrap_or(Wall::MAX));
-        let generate_from = if self.count.is_some() && reckoned.is_none() { start.wall } else { from.max(start.wall) };
-        let later = Walls::new(self, start, generate_from..=to, budget).filter(|&wall| wall > start.wall);
+        let to = to
+            .min(self.latest_wall(&start.frame))
+            .min(reckoned.unwrap_or(Wall::MAX));
+        let generate_from = if self.count.is_some() && reckoned.is_none() {
+            start.wall
+        } else {
+            from.max(start.wall)
+        };
+        let later =
+            Walls::new(self, start, generate_from..=to, budget).filter(|&wall| wall > start.wall);
         std::iter::once(start.wall)
             .chain(later)
             .take(self.count.map_or(usize::MAX, |count| count as usize))
@@ -52,12 +61,23 @@ pub struct Walls<'a> {
 }
 
 impl<'a> Walls<'a> {
-    pub fn new(rule: &'a Rule, start: &Moment, range: RangeInclusive<Wall>, budget: &'a Budget) -> Self {
-        let offsets = if start.frame.is_date() { vec![0] } else { offsets(rule, start.wall, budget) };
+    pub fn new(
+        rule: &'a Rule,
+        start: &Moment,
+        range: RangeInclusive<Wall>,
+        budget: &'a Budget,
+    ) -> Self {
+        let offsets = if start.frame.is_date() {
+            vec![0]
+        } else {
+            offsets(rule, start.wall, budget)
+        };
         let days = Days::new(rule, start.wall.date(), budget);
         // A start near New Year may lie in another year's week. INTERVAL counts from that year only if the rule
         // gives the start, as in libical. Going one interval back keeps the rest of that week within reach.
-        let period = if rule.frequency == Frequency::Yearly && !days.passes_week_and_weekday(start.wall.date()) {
+        let period = if rule.frequency == Frequency::Yearly
+            && !days.passes_week_and_weekday(start.wall.date())
+        {
             i64::from(start.wall.date().year()) - rule.interval
         } else {
             period_of(rule, start.wall)
@@ -85,28 +105,51 @@ impl<'a> Walls<'a> {
     }
 
     fn load_next_period(&mut self) -> Option<()> {
-        let (start, end) = (start_of(self.rule, self.period), start_of(self.rule, self.period + 1));
+        let (start, end) = (
+            start_of(self.rule, self.period),
+            start_of(self.rule, self.period + 1),
+        );
         // A day that stands in may lie just before its period.
         let earliest = start.plus_days(-i64::from(self.rule.skip == Some(0)));
-        if earliest > *self.range.end() || end <= start || !self.budget.spend(self.rule.positions.len()) {
+        if earliest > *self.range.end()
+            || end <= start
+            || !self.budget.spend(self.rule.positions.len())
+        {
             return None;
         }
         self.period += self.rule.interval;
         self.bases.clear();
         let days = (end.day_number() - start.day_number()).max(1);
-        self.days.select(start.start_of_day(), days, self.budget, &mut self.bases);
+        self.days
+            .select(start.start_of_day(), days, self.budget, &mut self.bases);
         self.days.add_stand_ins(start..end, &mut self.bases);
         if self.rule.frequency < Frequency::Daily {
             self.narrow_to(start);
         }
 
         let size = self.bases.len() * self.offsets.len();
-        let index =
-            |&position: &i64| usize::try_from(if position > 0 { position - 1 } else { size as i64 + position }).ok();
-        self.picks = self.rule.positions.iter().filter_map(index).filter(|&index| index < size).collect();
+        let index = |&position: &i64| {
+            usize::try_from(if position > 0 {
+                position - 1
+            } else {
+                size as i64 + position
+            })
+            .ok()
+        };
+        self.picks = self
+            .rule
+            .positions
+            .iter()
+            .filter_map(index)
+            .filter(|&index| index < size)
+            .collect();
         self.picks.sort_unstable();
         self.picks.dedup();
-        self.cursor = 0..if self.rule.positions.is_empty() { size } else { self.picks.len() };
+        self.cursor = 0..if self.rule.positions.is_empty() {
+            size
+        } else {
+            self.picks.len()
+        };
         (!self.budget.ran_out()).then_some(())
     }
 
@@ -118,9 +161,13 @@ impl<'a> Walls<'a> {
             DAY
         } else if fails(&self.rule.hours, time / HOUR) {
             HOUR
-        } else if self.rule.frequency < Frequency::Hourly && fails(&self.rule.minutes, time / MINUTE % 60) {
+        } else if self.rule.frequency < Frequency::Hourly
+            && fails(&self.rule.minutes, time / MINUTE % 60)
+        {
             MINUTE
-        } else if self.rule.frequency < Frequency::Minutely && fails(&self.rule.seconds, time % MINUTE) {
+        } else if self.rule.frequency < Frequency::Minutely
+            && fails(&self.rule.seconds, time % MINUTE)
+        {
             1
         } else {
             self.bases[0] = start;
@@ -141,7 +188,8 @@ impl Iterator for Walls<'_> {
                 continue;
             };
             let index = self.picks.get(turn).copied().unwrap_or(turn);
-            let wall = self.bases[index / self.offsets.len()].plus(self.offsets[index % self.offsets.len()]);
+            let wall = self.bases[index / self.offsets.len()]
+                .plus(self.offsets[index % self.offsets.len()]);
             if wall > *self.range.end() || !self.budget.spend(1) {
                 return None;
             } else if wall >= *self.range.start() {
@@ -158,17 +206,32 @@ fn offsets(rule: &Rule, start: Wall, budget: &Budget) -> Vec<i64> {
     let time = start.time_of_day();
     let levels = [
         (Frequency::Hourly, &rule.hours, time / HOUR, HOUR),
-        (Frequency::Minutely, &rule.minutes, time / MINUTE % 60, MINUTE),
+        (
+            Frequency::Minutely,
+            &rule.minutes,
+            time / MINUTE % 60,
+            MINUTE,
+        ),
         (Frequency::Secondly, &rule.seconds, time % MINUTE, 1),
     ];
     let mut offsets = vec![0];
     for (_, listed, of_start, unit) in levels.into_iter().filter(|level| level.0 < rule.frequency) {
-        let values = if listed.is_empty() { &[of_start] } else { listed.as_slice() };
+        let values = if listed.is_empty() {
+            &[of_start]
+        } else {
+            listed.as_slice()
+        };
         if !budget.spend(offsets.len() * values.len()) {
             return Vec::new();
         }
-        offsets =
-            offsets.iter().flat_map(|offset| values.iter().map(move |value| offset + value.min(&59) * unit)).collect();
+        offsets = offsets
+            .iter()
+            .flat_map(|offset| {
+                values
+                    .iter()
+                    .map(move |value| offset + value.min(&59) * unit)
+            })
+            .collect();
         offsets.dedup();
     }
     offsets
@@ -181,7 +244,9 @@ fn period_of(rule: &Rule, wall: Wall) -> i64 {
         Frequency::Minutely => wall.0.div_euclid(MINUTE),
         Frequency::Hourly => wall.0.div_euclid(HOUR),
         Frequency::Daily => wall.day_number(),
-        Frequency::Weekly => (wall.day_number() - start_of_week(Wall(0), rule.week_start).day_number()).div_euclid(7),
+        Frequency::Weekly => {
+            (wall.day_number() - start_of_week(Wall(0), rule.week_start).day_number()).div_euclid(7)
+        }
         Frequency::Monthly => year() * 12 + i64::from(u8::from(wall.date().month())) - 1,
         Frequency::Yearly if rule.weeks.is_empty() => year(),
         Frequency::Yearly => week_year(wall, rule.week_start),

@@ -49,9 +49,15 @@ pub fn check(settings: Settings) -> Result<ExitCode, Fatal> {
         passed("Settings", &path.display().to_string())?;
         wording = as_keys;
     }
-    let mut report = Report { has_warned: !settings.warnings.is_empty(), ..Report::new(wording) };
+    let mut report = Report {
+        has_warned: !settings.warnings.is_empty(),
+        ..Report::new(wording)
+    };
     for account in settings.config.accounts() {
-        account.name.iter().try_for_each(|name| terminal::print(&format!("\nAccount {name}")))?;
+        account
+            .name
+            .iter()
+            .try_for_each(|name| terminal::print(&format!("\nAccount {name}")))?;
         let own = check_account(&settings, account, wording)?;
         report.has_failed |= own.has_failed;
         report.has_warned |= own.has_warned;
@@ -64,8 +70,15 @@ pub fn check(settings: Settings) -> Result<ExitCode, Fatal> {
         row("WARN", "Time zone", &wording(advice))?;
         report.has_warned = true;
     }
-    if let Some(name) = settings.config.default_calendar.as_ref().filter(|_| !report.has_failed) {
-        with_reader(settings.without_cache(), |client| report.default_calendar(client, name))?;
+    if let Some(name) = settings
+        .config
+        .default_calendar
+        .as_ref()
+        .filter(|_| !report.has_failed)
+    {
+        with_reader(settings.without_cache(), |client| {
+            report.default_calendar(client, name)
+        })?;
     }
     if let Some(history) = settings.history_directory.map(Directory) {
         report.history(&history)?;
@@ -76,14 +89,24 @@ pub fn check(settings: Settings) -> Result<ExitCode, Fatal> {
     if report.has_failed {
         return Ok(ExitCode::FAILURE);
     }
-    terminal::print(if report.has_warned { "It works, but read the warnings." } else { "All is well." })?;
+    terminal::print(if report.has_warned {
+        "It works, but read the warnings."
+    } else {
+        "All is well."
+    })?;
     Ok(ExitCode::SUCCESS)
 }
 
 /// Alone, so that it gets its full time and its own diagnosis.
-pub fn check_account(settings: &Settings, account: &AccountConfig, wording: Wording) -> Result<Report, Fatal> {
+pub fn check_account(
+    settings: &Settings,
+    account: &AccountConfig,
+    wording: Wording,
+) -> Result<Report, Fatal> {
     let mut report = Report::new(wording);
-    with_reader(settings.only(account), |client| report.account(client, &settings.config, account))?;
+    with_reader(settings.only(account), |client| {
+        report.account(client, &settings.config, account)
+    })?;
     Ok(report)
 }
 
@@ -100,19 +123,40 @@ pub struct Report {
 
 impl Report {
     fn new(wording: Wording) -> Self {
-        Self { has_failed: false, found_nothing: false, has_warned: false, wording }
+        Self {
+            has_failed: false,
+            found_nothing: false,
+            has_warned: false,
+            wording,
+        }
     }
 
-    fn account(&mut self, client: &mut LocalClient, config: &Config, account: &AccountConfig) -> Result<(), Fatal> {
-        let url = account.url.as_ref().filter(|_| account.login != Login::Missing);
+    fn account(
+        &mut self,
+        client: &mut LocalClient,
+        config: &Config,
+        account: &AccountConfig,
+    ) -> Result<(), Fatal> {
+        let url = account
+            .url
+            .as_ref()
+            .filter(|_| account.login != Login::Missing);
         let only_reads = config.read_only || account.is_read_only;
         if let Some(url) = url {
             let mode = if only_reads { ", read-only" } else { "" };
-            passed("Configuration", &format!("{url}, times in {}{mode}", config.timezone))?;
+            passed(
+                "Configuration",
+                &format!("{url}, times in {}{mode}", config.timezone),
+            )?;
         }
         let answers = client
             .read::<CalendarsReply>("list_calendars", json!({}))
-            .and_then(|listing| Ok((listing, client.read::<InfoReply>("get_server_info", json!({}))?)));
+            .and_then(|listing| {
+                Ok((
+                    listing,
+                    client.read::<InfoReply>("get_server_info", json!({}))?,
+                ))
+            });
         let (listing, info) = match answers {
             Ok(answers) => answers,
             Err(cause) if url.is_none() => {
@@ -123,48 +167,87 @@ impl Report {
             Err(cause) => return self.stopped(client.last_exchange, &cause),
         };
         passed("Connection", "the server answers")?;
-        passed("Login", &info.principal.map_or("accepted".to_owned(), |principal| format!("accepted as {principal}")))?;
-        let scheduling = if info.scheduling { "sends" } else { "does not send" };
+        passed(
+            "Login",
+            &info.principal.map_or("accepted".to_owned(), |principal| {
+                format!("accepted as {principal}")
+            }),
+        )?;
+        let scheduling = if info.scheduling {
+            "sends"
+        } else {
+            "does not send"
+        };
         let (shown, withheld) = (listing.calendars.len(), listing.withheld);
-        let hidden =
-            if withheld > 0 { format!(", {withheld} more not listed in CALDAV_CALENDARS") } else { String::new() };
+        let hidden = if withheld > 0 {
+            format!(", {withheld} more not listed in CALDAV_CALENDARS")
+        } else {
+            String::new()
+        };
         let noun = if shown == 1 { "calendar" } else { "calendars" };
         let hidden = (self.wording)(&hidden);
-        passed("Discovery", &format!("{shown} {noun}{hidden}; the server {scheduling} invitations"))?;
+        passed(
+            "Discovery",
+            &format!("{shown} {noun}{hidden}; the server {scheduling} invitations"),
+        )?;
         self.calendars(&listing, only_reads)?;
         if info.self_addresses.is_empty() {
             let advice = "The server does not tell yours. To tell your invitations and replies from other people's, set CALDAV_USER_EMAIL.";
             row("note", "Mail address", &(self.wording)(advice))?;
         }
-        let advice =
-            "is somebody else's, and you are their delegate. To use it, list it beside your own in CALDAV_CALENDARS.";
-        info.delegated
-            .iter()
-            .try_for_each(|path| row("note", "Delegated", &format!("{path} {}", (self.wording)(advice))))
+        let advice = "is somebody else's, and you are their delegate. To use it, list it beside your own in CALDAV_CALENDARS.";
+        info.delegated.iter().try_for_each(|path| {
+            row(
+                "note",
+                "Delegated",
+                &format!("{path} {}", (self.wording)(advice)),
+            )
+        })
     }
 
     /// The engine's text names cause and fix. The last reply tells how far it got.
-    fn stopped(&mut self, last_exchange: Option<Result<u16, Failure>>, cause: &str) -> Result<(), Fatal> {
+    fn stopped(
+        &mut self,
+        last_exchange: Option<Result<u16, Failure>>,
+        cause: &str,
+    ) -> Result<(), Fatal> {
         self.found_nothing = last_exchange != Some(Ok(401));
-        let Some(Ok(status)) = last_exchange else { return self.failed("Connection", cause) };
+        let Some(Ok(status)) = last_exchange else {
+            return self.failed("Connection", cause);
+        };
         passed("Connection", "the server answers")?;
         self.failed(if status == 401 { "Login" } else { "Discovery" }, cause)
     }
 
     fn calendars(&mut self, listing: &CalendarsReply, only_reads: bool) -> Result<(), Fatal> {
         terminal::print_lines(
-            &listing.calendars.iter().flat_map(|calendar| describe(calendar, only_reads)).collect::<Vec<_>>(),
+            &listing
+                .calendars
+                .iter()
+                .flat_map(|calendar| describe(calendar, only_reads))
+                .collect::<Vec<_>>(),
         )?;
         self.has_warned |= !listing.notes.is_empty();
-        listing.notes.iter().try_for_each(|note| row("WARN", "Calendars", &(self.wording)(note)))?;
+        listing
+            .notes
+            .iter()
+            .try_for_each(|note| row("WARN", "Calendars", &(self.wording)(note)))?;
         for number in &listing.unmatched {
-            self.failed("Allow-list", &format!("CALDAV_CALENDARS: correct or remove entry {number}."))?;
+            self.failed(
+                "Allow-list",
+                &format!("CALDAV_CALENDARS: correct or remove entry {number}."),
+            )?;
         }
         if listing.calendars.is_empty() && !self.has_failed {
-            self.failed("Calendars", "The account has no calendar. Create one in your calendar app.")
-        } else if !only_reads && !self.has_failed && listing.calendars.iter().all(|calendar| calendar.read_only) {
-            let cause =
-                "No calendar can be written. Get write access to one, or set CALDAV_READ_ONLY=true to only read.";
+            self.failed(
+                "Calendars",
+                "The account has no calendar. Create one in your calendar app.",
+            )
+        } else if !only_reads
+            && !self.has_failed
+            && listing.calendars.iter().all(|calendar| calendar.read_only)
+        {
+            let cause = "No calendar can be written. Get write access to one, or set CALDAV_READ_ONLY=true to only read.";
             self.failed("Calendars", cause)
         } else {
             Ok(())
@@ -175,18 +258,33 @@ impl Report {
     fn default_calendar(&mut self, client: &mut LocalClient, name: &str) -> Result<(), Fatal> {
         let today = json!({"calendars": [name], "from": "today", "to": "today", "limit": 1});
         let Err(cause) = client.read::<IgnoredAny>("list_events", today) else {
-            return passed("Default calendar", &(self.wording)("CALDAV_DEFAULT_CALENDAR is found"));
+            return passed(
+                "Default calendar",
+                &(self.wording)("CALDAV_DEFAULT_CALENDAR is found"),
+            );
         };
         self.has_warned = true;
-        row("WARN", "Default calendar", &(self.wording)(&format!("Correct or remove CALDAV_DEFAULT_CALENDAR. {cause}")))
+        row(
+            "WARN",
+            "Default calendar",
+            &(self.wording)(&format!(
+                "Correct or remove CALDAV_DEFAULT_CALENDAR. {cause}"
+            )),
+        )
     }
 
     fn history(&mut self, history: &Directory) -> Result<(), Fatal> {
         match try_writing(history) {
-            Ok(()) => passed("History", &(self.wording)("CALDAV_HISTORY_DIR can be written")),
+            Ok(()) => passed(
+                "History",
+                &(self.wording)("CALDAV_HISTORY_DIR can be written"),
+            ),
             Err(error) => {
                 let fix = "Every change would be refused. Name a writable directory, or unset it.";
-                self.failed("History", &format!("CALDAV_HISTORY_DIR cannot be written: {error}. {fix}"))
+                self.failed(
+                    "History",
+                    &format!("CALDAV_HISTORY_DIR cannot be written: {error}. {fix}"),
+                )
             }
         }
     }
@@ -198,7 +296,13 @@ impl Report {
         };
         self.has_warned = true;
         let fix = "Each start reads all calendars anew. Name a writable directory, or unset it.";
-        row("WARN", "Cache", &(self.wording)(&format!("CALDAV_CACHE_DIR cannot be written: {error}. {fix}")))
+        row(
+            "WARN",
+            "Cache",
+            &(self.wording)(&format!(
+                "CALDAV_CACHE_DIR cannot be written: {error}. {fix}"
+            )),
+        )
     }
 
     fn failed(&mut self, stage: &str, cause: &str) -> Result<(), Fatal> {
@@ -210,7 +314,9 @@ impl Report {
 fn try_writing(directory: &Directory) -> std::io::Result<()> {
     // An empty file fits on a full disk.
     const PROBE: &str = "write-test";
-    directory.save(PROBE, &[0; 64 << 10]).and_then(|()| directory.remove(PROBE))
+    directory
+        .save(PROBE, &[0; 64 << 10])
+        .and_then(|()| directory.remove(PROBE))
 }
 
 fn passed(stage: &str, detail: &str) -> Result<(), Fatal> {
@@ -223,16 +329,34 @@ fn row(verdict: &str, stage: &str, detail: &str) -> Result<(), Fatal> {
 
 fn describe(calendar: &CalendarRow, only_reads: bool) -> impl Iterator<Item = String> {
     let name = calendar.name.as_deref().unwrap_or("(no name)");
-    let kinds = [("VEVENT", "events"), ("VTODO", "tasks"), ("VJOURNAL", "journal entries")].into_iter();
-    let is_held = |kind| calendar.components.is_empty() || calendar.components.iter().any(|held| held == kind);
-    let holds: Vec<_> = kinds.filter_map(|(kind, noun)| is_held(kind).then_some(noun)).collect();
-    let holds = if holds.is_empty() { calendar.components.join(", ") } else { holds.join(", ") };
+    let kinds = [
+        ("VEVENT", "events"),
+        ("VTODO", "tasks"),
+        ("VJOURNAL", "journal entries"),
+    ]
+    .into_iter();
+    let is_held = |kind| {
+        calendar.components.is_empty() || calendar.components.iter().any(|held| held == kind)
+    };
+    let holds: Vec<_> = kinds
+        .filter_map(|(kind, noun)| is_held(kind).then_some(noun))
+        .collect();
+    let holds = if holds.is_empty() {
+        calendar.components.join(", ")
+    } else {
+        holds.join(", ")
+    };
     let cause = if calendar.subscribed {
         "it is a subscription. Change its entries where it is published."
     } else {
         "the server lets this login only read it. To change it, ask its owner for write access."
     };
-    let limit = (calendar.read_only && !only_reads).then(|| format!("           Read-only: {cause}"));
-    let owner = calendar.owner.as_ref().map(|owner| format!(", of {owner}")).unwrap_or_default();
+    let limit =
+        (calendar.read_only && !only_reads).then(|| format!("           Read-only: {cause}"));
+    let owner = calendar
+        .owner
+        .as_ref()
+        .map(|owner| format!(", of {owner}"))
+        .unwrap_or_default();
     std::iter::once(format!("         {}  {name} ({holds}){owner}", calendar.id)).chain(limit)
 }

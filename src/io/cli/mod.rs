@@ -28,9 +28,16 @@ pub fn serve(settings: Settings, address: Option<&str>) -> Result<ExitCode, Fata
     Ok(ExitCode::SUCCESS)
 }
 
-pub fn call(mut settings: Settings, tool: &str, arguments: &str, yes: bool) -> Result<ExitCode, Fatal> {
+pub fn call(
+    mut settings: Settings,
+    tool: &str,
+    arguments: &str,
+    yes: bool,
+) -> Result<ExitCode, Fatal> {
     let arguments: Map<String, Value> = serde_json::from_str(arguments).map_err(|error| {
-        Fatal(format!("The arguments are not a JSON object: {error}. Write them like '{{\"limit\": 5}}'."))
+        Fatal(format!(
+            "The arguments are not a JSON object: {error}. Write them like '{{\"limit\": 5}}'."
+        ))
     })?;
     // A confirm_token would die with this process.
     settings.config.elicitation = true;
@@ -56,12 +63,21 @@ pub fn call(mut settings: Settings, tool: &str, arguments: &str, yes: bool) -> R
 
 const NO_HISTORY: &str = "CALDAV_HISTORY_DIR is not set, so no changes are kept. Set it, or history_dir in the settings file, to a directory.";
 
-pub fn undo(mut settings: Settings, change_id: Option<String>, yes: bool) -> Result<ExitCode, Fatal> {
+pub fn undo(
+    mut settings: Settings,
+    change_id: Option<String>,
+    yes: bool,
+) -> Result<ExitCode, Fatal> {
     if settings.history_directory.is_none() {
         return Err(Fatal(NO_HISTORY.into()));
     }
     settings.config.undoes_any_client = true;
-    call(settings, "undo_change", &serde_json::json!({"change_id": change_id}).to_string(), yes)
+    call(
+        settings,
+        "undo_change",
+        &serde_json::json!({"change_id": change_id}).to_string(),
+        yes,
+    )
 }
 
 pub fn history(settings: Settings) -> Result<ExitCode, Fatal> {
@@ -69,7 +85,9 @@ pub fn history(settings: Settings) -> Result<ExitCode, Fatal> {
         return Err(Fatal(NO_HISTORY.into()));
     };
     let names = history.list().map_err(|error| {
-        Fatal(format!("CALDAV_HISTORY_DIR cannot be read: {error}. Name a directory that belongs to you."))
+        Fatal(format!(
+            "CALDAV_HISTORY_DIR cannot be read: {error}. Name a directory that belongs to you."
+        ))
     })?;
     let (mut files, mut status) = (Vec::new(), ExitCode::SUCCESS);
     for name in names {
@@ -77,7 +95,9 @@ pub fn history(settings: Settings) -> Result<ExitCode, Fatal> {
             // Another process may have removed an expired file since the listing.
             Ok(content) => files.extend(content.map(|content| (name, content))),
             Err(error) => {
-                terminal::warn(&format!("{name} in CALDAV_HISTORY_DIR cannot be read: {error}."));
+                terminal::warn(&format!(
+                    "{name} in CALDAV_HISTORY_DIR cannot be read: {error}."
+                ));
                 status = ExitCode::FAILURE;
             }
         }
@@ -92,12 +112,19 @@ pub fn history(settings: Settings) -> Result<ExitCode, Fatal> {
 
 pub fn replay(path: &Path, shows_timeline: bool) -> Result<ExitCode, Fatal> {
     let text = std::fs::read(path).map_err(|error| {
-        Fatal(format!("Cannot read {}: {error}. Name one of the files in CALDAV_TRACE.", path.display()))
+        Fatal(format!(
+            "Cannot read {}: {error}. Name one of the files in CALDAV_TRACE.",
+            path.display()
+        ))
     })?;
     if shows_timeline {
         terminal::print_lines(&trace::timeline(&text)?)?;
     }
     let replay = trace::replay(&text)?;
     terminal::print(&replay.to_string())?;
-    Ok(if replay.is_success() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+    Ok(if replay.is_success() {
+        ExitCode::SUCCESS
+    } else {
+        ExitCode::FAILURE
+    })
 }

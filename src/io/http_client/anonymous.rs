@@ -21,25 +21,53 @@ impl AnonymousClient {
 
     pub fn propfind(&self, url: &Url) -> Result<Response, Failure> {
         let body = r#"<propfind xmlns="DAV:"><prop><current-user-principal/></prop></propfind>"#;
-        let head = http::Request::builder().method("PROPFIND").header("Depth", "0");
-        self.send(head.header(header::CONTENT_TYPE, "application/xml"), url, body)
+        let head = http::Request::builder()
+            .method("PROPFIND")
+            .header("Depth", "0");
+        self.send(
+            head.header(header::CONTENT_TYPE, "application/xml"),
+            url,
+            body,
+        )
     }
 
     pub fn post(&self, url: &Url, form: &str) -> Result<Response, Failure> {
         let head = http::Request::builder().method("POST");
-        self.send(head.header(header::CONTENT_TYPE, "application/x-www-form-urlencoded"), url, form)
+        self.send(
+            head.header(header::CONTENT_TYPE, "application/x-www-form-urlencoded"),
+            url,
+            form,
+        )
     }
 
-    fn send(&self, head: http::request::Builder, url: &Url, body: &str) -> Result<Response, Failure> {
-        let request = head.uri(url.as_str()).body(body).map_err(|_| Failure::NotSent)?;
+    fn send(
+        &self,
+        head: http::request::Builder,
+        url: &Url,
+        body: &str,
+    ) -> Result<Response, Failure> {
+        let request = head
+            .uri(url.as_str())
+            .body(body)
+            .map_err(|_| Failure::NotSent)?;
         // As for a write, on a new connection: nothing here is tried twice.
-        let mut reply = self.0.for_method(Method::Put).run(request).map_err(failure)?;
+        let mut reply = self
+            .0
+            .for_method(Method::Put)
+            .run(request)
+            .map_err(failure)?;
         let mut response = Response::new(reply.status().as_u16());
         for (name, value) in reply.headers() {
-            response = response.with_header(name.as_str(), String::from_utf8_lossy(value.as_bytes()));
+            response =
+                response.with_header(name.as_str(), String::from_utf8_lossy(value.as_bytes()));
         }
         let mut body = Vec::new();
-        reply.body_mut().as_reader().take(MAX_BODY).read_to_end(&mut body).map_err(|error| failure(error.into()))?;
+        reply
+            .body_mut()
+            .as_reader()
+            .take(MAX_BODY)
+            .read_to_end(&mut body)
+            .map_err(|error| failure(error.into()))?;
         Ok(response.with_body(body))
     }
 }

@@ -25,12 +25,22 @@ pub struct Authenticator {
 
 impl Authenticator {
     pub fn new(credentials: Credentials) -> Self {
-        Self { credentials, digest: Mutex::new(None) }
+        Self {
+            credentials,
+            digest: Mutex::new(None),
+        }
     }
 
     pub fn attempts<'a>(&'a self, method: Method, url: &'a Url) -> Attempts<'a> {
         let target = &url[Position::BeforePath..Position::AfterQuery];
-        Attempts { login: self, method, target, count: 0, sent_basic: false, challenge: None }
+        Attempts {
+            login: self,
+            method,
+            target,
+            count: 0,
+            sent_basic: false,
+            challenge: None,
+        }
     }
 
     fn digest(&self) -> MutexGuard<'_, Option<DigestClient>> {
@@ -69,7 +79,10 @@ impl Attempts<'_> {
                     body: None,
                 })
                 .map_err(|_| Failure::NotSent),
-            None => Ok(format!("Basic {}", BASE64_STANDARD.encode(format!("{username}:{password}")))),
+            None => Ok(format!(
+                "Basic {}",
+                BASE64_STANDARD.encode(format!("{username}:{password}"))
+            )),
         }
     }
 
@@ -81,12 +94,21 @@ impl Attempts<'_> {
             .filter_map(|value| value.to_str().ok())
             .flat_map(|value| ChallengeParser::new(value).map_while(Result::ok))
             .collect();
-        let Some(digest) = offers.iter().find_map(|offer| DigestClient::try_from(offer).ok()) else { return false };
-        let basic_was_wrong = self.sent_basic && offers.iter().any(|offer| offer.scheme.eq_ignore_ascii_case("Basic"));
+        let Some(digest) = offers
+            .iter()
+            .find_map(|offer| DigestClient::try_from(offer).ok())
+        else {
+            return false;
+        };
+        let basic_was_wrong = self.sent_basic
+            && offers
+                .iter()
+                .any(|offer| offer.scheme.eq_ignore_ascii_case("Basic"));
         // A remembered nonce may be refused without `stale`, as after a restart. A new one only for a wrong password.
         let digest_was_wrong = self.challenge.is_some() && !digest.stale();
         let has_password = matches!(self.login.credentials, Credentials::Password { .. });
-        let retries = has_password && !basic_was_wrong && !digest_was_wrong && self.count < MAX_ATTEMPTS;
+        let retries =
+            has_password && !basic_was_wrong && !digest_was_wrong && self.count < MAX_ATTEMPTS;
         if retries {
             self.challenge = Some(digest);
         }
@@ -107,7 +129,10 @@ mod tests {
     use super::*;
 
     fn login() -> Authenticator {
-        Authenticator::new(Credentials::Password { username: "test".into(), password: "123£".into() })
+        Authenticator::new(Credentials::Password {
+            username: "test".into(),
+            password: "123£".into(),
+        })
     }
 
     /// The headers that one request sends while the server answers with these challenges, and then accepts.
@@ -116,9 +141,10 @@ mod tests {
         let mut attempts = login.attempts(Method::Report, &url);
         let mut sent = vec![attempts.authorization().unwrap()];
         for challenge in challenges {
-            if !attempts
-                .accept_challenge(&HeaderMap::from_iter([(header::WWW_AUTHENTICATE, challenge.parse().unwrap())]))
-            {
+            if !attempts.accept_challenge(&HeaderMap::from_iter([(
+                header::WWW_AUTHENTICATE,
+                challenge.parse().unwrap(),
+            )])) {
                 break;
             }
             sent.push(attempts.authorization().unwrap());
@@ -138,16 +164,31 @@ mod tests {
     #[test]
     fn a_challenge_is_remembered_and_counted_and_renewed() {
         let login = login();
-        assert!(sent(&login, &[FIRST])[1].contains(r#"uri="/a%20b/?c", nonce="first", algorithm=MD5, nc=00000001"#));
+        assert!(
+            sent(&login, &[FIRST])[1]
+                .contains(r#"uri="/a%20b/?c", nonce="first", algorithm=MD5, nc=00000001"#)
+        );
         assert!(sent(&login, &[])[0].contains(r#"nonce="first", algorithm=MD5, nc=00000002"#));
-        assert!(sent(&login, &[SECOND, STALE])[2].contains(r#"nonce="renewed", algorithm=MD5, nc=00000001"#));
+        assert!(
+            sent(&login, &[SECOND, STALE])[2]
+                .contains(r#"nonce="renewed", algorithm=MD5, nc=00000001"#)
+        );
     }
 
     #[test]
     fn a_refusal_never_loops() {
         assert_eq!(sent(&login(), &[FIRST, SECOND, FIRST, SECOND]).len(), 2);
         assert_eq!(sent(&login(), &[STALE; 9]).len(), 3);
-        assert_eq!(sent(&login(), &[&format!(r#"Basic realm="r", {FIRST}"#)]).len(), 1);
-        assert_eq!(sent(&Authenticator::new(Credentials::Token("t".into())), &[FIRST]), ["Bearer t"]);
+        assert_eq!(
+            sent(&login(), &[&format!(r#"Basic realm="r", {FIRST}"#)]).len(),
+            1
+        );
+        assert_eq!(
+            sent(
+                &Authenticator::new(Credentials::Token("t".into())),
+                &[FIRST]
+            ),
+            ["Bearer t"]
+        );
     }
 }

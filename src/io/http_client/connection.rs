@@ -12,7 +12,9 @@ use ureq::config::Config;
 use ureq::http::Uri;
 use ureq::tls::{RootCerts, TlsConfig};
 use ureq::unversioned::resolver::{DefaultResolver, ResolvedSocketAddrs, Resolver};
-use ureq::unversioned::transport::{ConnectionDetails, Connector, DefaultConnector, NextTimeout, Transport};
+use ureq::unversioned::transport::{
+    ConnectionDetails, Connector, DefaultConnector, NextTimeout, Transport,
+};
 use ureq::{Agent, Error, Proxy};
 
 /// As many as the engine has requests in flight.
@@ -32,7 +34,10 @@ pub struct Agents {
 
 impl Agents {
     pub fn new(verifies_certificates: bool, proxy: Option<&Proxy>, timeout: Duration) -> Self {
-        #[expect(deprecated, reason = "ring has no post-quantum key exchange, but is the lighter build")]
+        #[expect(
+            deprecated,
+            reason = "ring has no post-quantum key exchange, but is the lighter build"
+        )]
         let provider = rustls::crypto::ring::default_provider();
         let tls = TlsConfig::builder()
             .unversioned_rustls_crypto_provider(Arc::new(provider))
@@ -55,9 +60,17 @@ impl Agents {
                 .max_idle_connections(idle_connections)
                 .max_idle_connections_per_host(idle_connections)
                 .max_idle_age(Duration::from_secs(60));
-            Agent::with_parts(config.build(), connector.clone(), Resolving(DefaultResolver::default()))
+            Agent::with_parts(
+                config.build(),
+                connector.clone(),
+                Resolving(DefaultResolver::default()),
+            )
         };
-        Self { pooled: Mutex::new(agent(POOL_SIZE)), fresh: agent(0), make: Box::new(agent) }
+        Self {
+            pooled: Mutex::new(agent(POOL_SIZE)),
+            fresh: agent(0),
+            make: Box::new(agent),
+        }
     }
 
     /// A server may close an idle connection just as a request arrives. A read can go again; a write cannot.
@@ -65,7 +78,10 @@ impl Agents {
         if method.is_write() {
             self.fresh.clone()
         } else {
-            self.pooled.lock().unwrap_or_else(PoisonError::into_inner).clone()
+            self.pooled
+                .lock()
+                .unwrap_or_else(PoisonError::into_inner)
+                .clone()
         }
     }
 
@@ -82,7 +98,9 @@ pub fn has_connected() -> bool {
 
 pub fn failure(error: Error) -> Failure {
     match error {
-        Error::Other(cause) => cause.downcast_ref().map_or(Failure::Interrupted, |NothingSent(failure)| *failure),
+        Error::Other(cause) => cause
+            .downcast_ref()
+            .map_or(Failure::Interrupted, |NothingSent(failure)| *failure),
         Error::Timeout(_) => Failure::Timeout,
         _ => Failure::Interrupted,
     }
@@ -100,8 +118,15 @@ fn nothing_sent(failure: Failure) -> Error {
 struct Resolving<R>(R);
 
 impl<R: Resolver> Resolver for Resolving<R> {
-    fn resolve(&self, uri: &Uri, config: &Config, timeout: NextTimeout) -> Result<ResolvedSocketAddrs, Error> {
-        self.0.resolve(uri, config, timeout).map_err(|_| nothing_sent(Failure::UnknownHost))
+    fn resolve(
+        &self,
+        uri: &Uri,
+        config: &Config,
+        timeout: NextTimeout,
+    ) -> Result<ResolvedSocketAddrs, Error> {
+        self.0
+            .resolve(uri, config, timeout)
+            .map_err(|_| nothing_sent(Failure::UnknownHost))
     }
 }
 
@@ -111,23 +136,39 @@ struct Connecting(Arc<DefaultConnector>);
 impl Connector for Connecting {
     type Out = Box<dyn Transport>;
 
-    fn connect(&self, details: &ConnectionDetails<'_>, chained: Option<()>) -> Result<Option<Self::Out>, Error> {
+    fn connect(
+        &self,
+        details: &ConnectionDetails<'_>,
+        chained: Option<()>,
+    ) -> Result<Option<Self::Out>, Error> {
         HAS_CONNECTED.set(true);
-        self.0.connect(details, chained).map_err(|error| nothing_sent(connection_failure(&error, details)))
+        self.0
+            .connect(details, chained)
+            .map_err(|error| nothing_sent(connection_failure(&error, details)))
     }
 }
 
 fn connection_failure(error: &Error, details: &ConnectionDetails<'_>) -> Failure {
     let (handshake, kind) = match error {
-        Error::Io(error) => (error.get_ref().and_then(|cause| cause.downcast_ref()), Some(error.kind())),
+        Error::Io(error) => (
+            error.get_ref().and_then(|cause| cause.downcast_ref()),
+            Some(error.kind()),
+        ),
         _ => (None, None),
     };
     match (error, handshake) {
         // `Error::Rustls` comes from setting up, when the system has no trust store.
-        (Error::Rustls(_), _) | (_, Some(rustls::Error::InvalidCertificate(_))) => Failure::Certificate,
+        (Error::Rustls(_), _) | (_, Some(rustls::Error::InvalidCertificate(_))) => {
+            Failure::Certificate
+        }
         (Error::Tls(_), _) | (_, Some(_)) => Failure::Tls,
         _ if details.config.proxy().is_some() => Failure::Proxy,
-        _ if details.needs_tls() && matches!(kind, Some(ErrorKind::UnexpectedEof | ErrorKind::ConnectionReset)) => {
+        _ if details.needs_tls()
+            && matches!(
+                kind,
+                Some(ErrorKind::UnexpectedEof | ErrorKind::ConnectionReset)
+            ) =>
+        {
             Failure::Tls
         }
         _ => Failure::Unreachable,
@@ -142,7 +183,12 @@ mod tests {
     struct KnowsNoHost;
 
     impl Resolver for KnowsNoHost {
-        fn resolve(&self, _: &Uri, _: &Config, _: NextTimeout) -> Result<ResolvedSocketAddrs, Error> {
+        fn resolve(
+            &self,
+            _: &Uri,
+            _: &Config,
+            _: NextTimeout,
+        ) -> Result<ResolvedSocketAddrs, Error> {
             Err(std::io::Error::other("failed to lookup address information").into())
         }
     }
@@ -151,6 +197,9 @@ mod tests {
     fn an_error_of_the_resolver_is_an_unknown_host() {
         let config = Agent::config_builder().proxy(None).build();
         let agent = Agent::with_parts(config, DefaultConnector::new(), Resolving(KnowsNoHost));
-        assert_eq!(failure(agent.get("http://calendar.invalid/").call().unwrap_err()), Failure::UnknownHost);
+        assert_eq!(
+            failure(agent.get("http://calendar.invalid/").call().unwrap_err()),
+            Failure::UnknownHost
+        );
     }
 }

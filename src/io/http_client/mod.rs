@@ -82,17 +82,26 @@ impl Client {
             let authorization = attempts.authorization()?;
             let reply = transmit(agent, request, url, &authorization, time_left)?;
             // A 401 says that the server did not act, so even a write may go again.
-            if reply.status() == StatusCode::UNAUTHORIZED && attempts.accept_challenge(reply.headers()) {
+            if reply.status() == StatusCode::UNAUTHORIZED
+                && attempts.accept_challenge(reply.headers())
+            {
                 time_left = Some(deadline.saturating_duration_since(Instant::now()));
             } else {
-                return Ok(Redactor::new(&self.endpoint, &authorization).clean(receive(request, reply)?));
+                return Ok(
+                    Redactor::new(&self.endpoint, &authorization).clean(receive(request, reply)?)
+                );
             }
         }
     }
 
     fn agents(&self, url: &Url) -> &Agents {
-        let verifies = !(self.endpoint.accepts_any_certificate && url.origin() == self.endpoint.url.origin());
-        let agents = if verifies { &self.verifying } else { &self.trusting };
+        let verifies =
+            !(self.endpoint.accepts_any_certificate && url.origin() == self.endpoint.url.origin());
+        let agents = if verifies {
+            &self.verifying
+        } else {
+            &self.trusting
+        };
         agents.get_or_init(|| Agents::new(verifies, self.endpoint.proxy.as_ref(), self.timeout))
     }
 }
@@ -104,7 +113,9 @@ fn transmit(
     authorization: &str,
     time_left: Option<Duration>,
 ) -> Result<http::Response<Body>, Failure> {
-    let mut head = http::Request::builder().method(request.method.as_str()).uri(url.as_str());
+    let mut head = http::Request::builder()
+        .method(request.method.as_str())
+        .uri(url.as_str());
     for (name, value) in &request.headers {
         head = head.header(name, value);
     }
@@ -124,29 +135,47 @@ fn run(
     let mut request = request.map_err(|_| Failure::NotSent)?;
     // Only a second attempt gets settings of its own: ureq would not keep the trust store that a first one loads.
     if time_left.is_some() {
-        request = agent.configure_request(request).timeout_global(time_left).build();
+        request = agent
+            .configure_request(request)
+            .timeout_global(time_left)
+            .build();
     }
     agent.run(request).map_err(failure)
 }
 
 fn receive(request: &Request, mut reply: http::Response<Body>) -> Result<Response, Failure> {
     let mut response = Response::new(reply.status().as_u16());
-    for (name, value) in reply.headers().iter().filter(|(name, _)| Response::HEADERS.contains(&name.as_str())) {
+    for (name, value) in reply
+        .headers()
+        .iter()
+        .filter(|(name, _)| Response::HEADERS.contains(&name.as_str()))
+    {
         response = response.with_header(name.as_str(), String::from_utf8_lossy(value.as_bytes()));
     }
     // These decide a write. A 200 may be a login page's, which only its body shows.
-    if request.method.is_write() && matches!(reply.status(), StatusCode::CREATED | StatusCode::NO_CONTENT) {
+    if request.method.is_write()
+        && matches!(reply.status(), StatusCode::CREATED | StatusCode::NO_CONTENT)
+    {
         return Ok(response);
     }
     // Not ureq's own limit, under which the buffer doubles and is zeroed once more before the limit is noticed.
     let mut body = Vec::new();
-    let failure = match reply.body_mut().as_reader().take(MAX_BODY + 1).read_to_end(&mut body) {
+    let failure = match reply
+        .body_mut()
+        .as_reader()
+        .take(MAX_BODY + 1)
+        .read_to_end(&mut body)
+    {
         Ok(length) if length as u64 <= MAX_BODY => return Ok(response.with_body(body)),
         Ok(_) => Failure::TooLarge,
         Err(error) => failure(error.into()),
     };
     // A refusal stands even if its page is broken.
-    if reply.status().is_success() { Err(failure) } else { Ok(response) }
+    if reply.status().is_success() {
+        Err(failure)
+    } else {
+        Ok(response)
+    }
 }
 
 #[cfg(test)]
@@ -166,16 +195,27 @@ mod tests {
     fn client(url: &str, timeout: Duration) -> Client {
         let credentials = Credentials::Token("token".into());
         Client::new(
-            Endpoint { url: url.parse().unwrap(), credentials, accepts_any_certificate: true, proxy: None },
+            Endpoint {
+                url: url.parse().unwrap(),
+                credentials,
+                accepts_any_certificate: true,
+                proxy: None,
+            },
             timeout,
         )
     }
 
-    fn exchange(method: Method, timeout: Duration, answer: fn(TcpStream)) -> Result<Response, Failure> {
+    fn exchange(
+        method: Method,
+        timeout: Duration,
+        answer: fn(TcpStream),
+    ) -> Result<Response, Failure> {
         let (listener, url) = listen();
         thread::spawn(move || {
             let (stream, _) = listener.accept().unwrap();
-            BufReader::new(&stream).lines().find(|line| line.as_ref().unwrap().is_empty());
+            BufReader::new(&stream)
+                .lines()
+                .find(|line| line.as_ref().unwrap().is_empty());
             answer(stream);
         });
         client(&url, timeout).send(&Request::new(method, url))
@@ -186,7 +226,9 @@ mod tests {
     #[test]
     fn a_dripping_body_times_out() {
         let outcome = exchange(Method::Get, Duration::from_millis(600), |mut stream| {
-            stream.write_all(b"HTTP/1.1 200 OK\r\nContent-Length: 1000\r\n\r\n").unwrap();
+            stream
+                .write_all(b"HTTP/1.1 200 OK\r\nContent-Length: 1000\r\n\r\n")
+                .unwrap();
             while stream.write_all(b"x").is_ok() {
                 thread::sleep(Duration::from_millis(20));
             }
@@ -196,9 +238,15 @@ mod tests {
 
     #[test]
     fn a_request_that_left_is_never_reported_as_unsent() {
-        assert_eq!(exchange(Method::Delete, AMPLE, drop), Err(Failure::Interrupted));
+        assert_eq!(
+            exchange(Method::Delete, AMPLE, drop),
+            Err(Failure::Interrupted)
+        );
         let garbled = |mut stream: TcpStream| stream.write_all(b"not HTTP\r\n\r\n").unwrap();
-        assert_eq!(exchange(Method::Delete, AMPLE, garbled), Err(Failure::Interrupted));
+        assert_eq!(
+            exchange(Method::Delete, AMPLE, garbled),
+            Err(Failure::Interrupted)
+        );
     }
 
     #[test]
@@ -208,8 +256,14 @@ mod tests {
                 .write_all(b"HTTP/1.1 201 Created\r\nETag: \"1\"\r\nSet-Cookie: a=b\r\nContent-Length: 9\r\n\r\nx")
                 .unwrap();
         };
-        assert_eq!(exchange(Method::Get, AMPLE, short), Err(Failure::Interrupted));
-        assert_eq!(exchange(Method::Delete, AMPLE, short), Ok(Response::new(201).with_header("etag", "\"1\"")));
+        assert_eq!(
+            exchange(Method::Get, AMPLE, short),
+            Err(Failure::Interrupted)
+        );
+        assert_eq!(
+            exchange(Method::Delete, AMPLE, short),
+            Ok(Response::new(201).with_header("etag", "\"1\""))
+        );
     }
 
     #[test]
@@ -220,20 +274,38 @@ mod tests {
             let together = std::sync::Arc::new(std::sync::Barrier::new(2));
             thread::spawn(move || {
                 for (number, stream) in listener.incoming().enumerate() {
-                    let (mut stream, together, report) = (stream.unwrap(), together.clone(), report.clone());
+                    let (mut stream, together, report) =
+                        (stream.unwrap(), together.clone(), report.clone());
                     thread::spawn(move || {
-                        let mut lines = BufReader::new(stream.try_clone().unwrap()).lines().map_while(Result::ok);
+                        let mut lines = BufReader::new(stream.try_clone().unwrap())
+                            .lines()
+                            .map_while(Result::ok);
                         lines.find(String::is_empty);
                         (number < 2).then(|| together.wait());
-                        stream.write_all(b"HTTP/1.1 200 OK\r\nContent-Length: 0\r\n\r\n").unwrap();
+                        stream
+                            .write_all(b"HTTP/1.1 200 OK\r\nContent-Length: 0\r\n\r\n")
+                            .unwrap();
                         lines.find(String::is_empty);
                         report.send(Some(stream).filter(|_| is_silent))
                     });
                 }
             });
-            let client = client(&url, if is_silent { Duration::from_secs(2) } else { AMPLE });
-            let get = || client.send(&Request::new(Method::Get, &url)).map(|response| response.status);
-            thread::scope(|scope| [scope.spawn(get), scope.spawn(get)].map(|sender| sender.join().unwrap().unwrap()));
+            let client = client(
+                &url,
+                if is_silent {
+                    Duration::from_secs(2)
+                } else {
+                    AMPLE
+                },
+            );
+            let get = || {
+                client
+                    .send(&Request::new(Method::Get, &url))
+                    .map(|response| response.status)
+            };
+            thread::scope(|scope| {
+                [scope.spawn(get), scope.spawn(get)].map(|sender| sender.join().unwrap().unwrap())
+            });
             assert_eq!([get(), get()], [Err(Failure::Interrupted), Ok(200)]);
             drop(waiting);
         }
@@ -242,7 +314,10 @@ mod tests {
     #[test]
     fn another_origin_gets_no_connection() {
         let ((_own, url), (foreign, foreign_url)) = (listen(), listen());
-        assert_eq!(client(&url, AMPLE).send(&Request::new(Method::Get, foreign_url)), Err(Failure::NotSent));
+        assert_eq!(
+            client(&url, AMPLE).send(&Request::new(Method::Get, foreign_url)),
+            Err(Failure::NotSent)
+        );
         foreign.set_nonblocking(true).unwrap();
         assert!(foreign.accept().is_err());
     }
@@ -251,8 +326,16 @@ mod tests {
     fn only_the_configured_origin_goes_unverified() {
         let client = client("https://caldav.icloud.com/", AMPLE);
         let is_unverified = |url: &str| {
-            client.agents(&url.parse().unwrap()).for_method(Method::Get).config().tls_config().disable_verification()
+            client
+                .agents(&url.parse().unwrap())
+                .for_method(Method::Get)
+                .config()
+                .tls_config()
+                .disable_verification()
         };
-        assert!(is_unverified("https://caldav.icloud.com/1/") && !is_unverified("https://p1-caldav.icloud.com/1/"));
+        assert!(
+            is_unverified("https://caldav.icloud.com/1/")
+                && !is_unverified("https://p1-caldav.icloud.com/1/")
+        );
     }
 }

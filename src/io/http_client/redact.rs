@@ -14,7 +14,11 @@ const MARK: &[u8] = b"[redacted]";
 const UNMISTAKABLE: usize = 12;
 
 /// All but the unreserved characters of RFC 3986 §2.3.
-const URL_ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
+const URL_ESCAPED: &AsciiSet = &NON_ALPHANUMERIC
+    .remove(b'-')
+    .remove(b'.')
+    .remove(b'_')
+    .remove(b'~');
 
 #[derive(Clone, Copy, PartialEq)]
 enum Region {
@@ -40,7 +44,10 @@ impl Redactor {
             Credentials::Password { username, password } => (username.as_str(), password),
             Credentials::Token(token) => ("", token),
         };
-        let markup = secret.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;");
+        let markup = secret
+            .replace('&', "&amp;")
+            .replace('<', "&lt;")
+            .replace('>', "&gt;");
         let quoted = markup.replace('"', "&quot;");
         let mut texts = vec![
             secret.clone(),
@@ -50,17 +57,32 @@ impl Redactor {
             secret.replace('\\', "\\\\").replace('"', "\\\""),
             markup,
         ];
-        texts.extend(["'", "&apos;", "&#39;", "&#039;", "&#x27;"].map(|entity| quoted.replace('\'', entity)));
+        texts.extend(
+            ["'", "&apos;", "&#39;", "&#039;", "&#x27;"].map(|entity| quoted.replace('\'', entity)),
+        );
         // A Digest response allows guessing the password offline.
         texts.extend(
-            authorization.split(", response=\"").nth(1).and_then(|rest| rest.split('"').next()).map(String::from),
+            authorization
+                .split(", response=\"")
+                .nth(1)
+                .and_then(|rest| rest.split('"').next())
+                .map(String::from),
         );
         texts.sort_by(|left, right| right.len().cmp(&left.len()).then_with(|| left.cmp(right)));
         texts.dedup();
-        let is_public = |text: &str| username.contains(text) || endpoint.url.as_str().contains(text);
-        let spelling =
-            |text: String| Spelling { is_unmistakable: text.len() >= UNMISTAKABLE && !is_public(&text), text };
-        Self(texts.into_iter().filter(|text| !text.is_empty()).map(spelling).collect())
+        let is_public =
+            |text: &str| username.contains(text) || endpoint.url.as_str().contains(text);
+        let spelling = |text: String| Spelling {
+            is_unmistakable: text.len() >= UNMISTAKABLE && !is_public(&text),
+            text,
+        };
+        Self(
+            texts
+                .into_iter()
+                .filter(|text| !text.is_empty())
+                .map(spelling)
+                .collect(),
+        )
     }
 
     pub fn clean(&self, mut response: Response) -> Response {
@@ -71,9 +93,15 @@ impl Redactor {
                 _ => 0,
             };
             let (head, tail) = value.as_bytes().split_at(acted_on);
-            *value = String::from_utf8_lossy(&self.join([(head, Region::Value), (tail, Region::Prose)])).into_owned();
+            *value =
+                String::from_utf8_lossy(&self.join([(head, Region::Value), (tail, Region::Prose)]))
+                    .into_owned();
         }
-        if self.0.iter().any(|spelling| memmem::find(&response.body, spelling.text.as_bytes()).is_some()) {
+        if self
+            .0
+            .iter()
+            .any(|spelling| memmem::find(&response.body, spelling.text.as_bytes()).is_some())
+        {
             response.body = self.join(regions(&response));
         }
         response
@@ -86,9 +114,16 @@ impl Redactor {
             while place != Region::Entry
                 && let Some(&byte) = piece.first()
             {
-                let echo =
-                    self.0.iter().filter(applies).find_map(|spelling| piece.strip_prefix(spelling.text.as_bytes()));
-                joined.extend_from_slice(if echo.is_some() { MARK } else { std::slice::from_ref(&byte) });
+                let echo = self
+                    .0
+                    .iter()
+                    .filter(applies)
+                    .find_map(|spelling| piece.strip_prefix(spelling.text.as_bytes()));
+                joined.extend_from_slice(if echo.is_some() {
+                    MARK
+                } else {
+                    std::slice::from_ref(&byte)
+                });
                 piece = echo.unwrap_or(&piece[1..]);
             }
             joined.extend_from_slice(piece);
@@ -99,13 +134,26 @@ impl Redactor {
 
 fn regions(response: &Response) -> Box<dyn Iterator<Item = (&[u8], Region)> + '_> {
     let body = response.body.as_slice();
-    let is_markup = body.strip_prefix("\u{feff}".as_bytes()).unwrap_or(body).trim_ascii_start().starts_with(b"<");
+    let is_markup = body
+        .strip_prefix("\u{feff}".as_bytes())
+        .unwrap_or(body)
+        .trim_ascii_start()
+        .starts_with(b"<");
     let root = tokens(body).find_map(tag).map(|(name, _)| name);
     if response.status == 207 || (is_markup && matches!(root, Some(b"multistatus" | b"error"))) {
         return Box::new(dav_regions(body));
     }
-    let is_calendar = body.windows(7).any(|window| window.eq_ignore_ascii_case(b"BEGIN:V"));
-    Box::new(std::iter::once((body, if is_calendar && response.is_success() { Region::Entry } else { Region::Prose })))
+    let is_calendar = body
+        .windows(7)
+        .any(|window| window.eq_ignore_ascii_case(b"BEGIN:V"));
+    Box::new(std::iter::once((
+        body,
+        if is_calendar && response.is_success() {
+            Region::Entry
+        } else {
+            Region::Prose
+        },
+    )))
 }
 
 fn dav_regions(body: &[u8]) -> impl Iterator<Item = (&[u8], Region)> {
@@ -160,13 +208,29 @@ mod tests {
     use super::*;
 
     fn redactor(password: &str, authorization: &str) -> Redactor {
-        let credentials = Credentials::Password { username: "alice@example.test".into(), password: password.into() };
+        let credentials = Credentials::Password {
+            username: "alice@example.test".into(),
+            password: password.into(),
+        };
         let url = "https://dav.example.test/".parse().unwrap();
-        Redactor::new(&Endpoint { url, credentials, accepts_any_certificate: false, proxy: None }, authorization)
+        Redactor::new(
+            &Endpoint {
+                url,
+                credentials,
+                accepts_any_certificate: false,
+                proxy: None,
+            },
+            authorization,
+        )
     }
 
     fn cleaned(password: &str, status: u16, body: &str) -> String {
-        String::from_utf8(redactor(password, "").clean(Response::new(status).with_body(body)).body).unwrap()
+        String::from_utf8(
+            redactor(password, "")
+                .clean(Response::new(status).with_body(body))
+                .body,
+        )
+        .unwrap()
     }
 
     const BASIC: &str = "YWxpY2VAZXhhbXBsZS50ZXN0OnNlY3JldA";
@@ -174,20 +238,47 @@ mod tests {
     #[test]
     fn a_page_loses_every_spelling() {
         let page = format!("<html><input value=\"secret\">Basic {BASIC}== c2VjcmV0");
-        assert_eq!(cleaned("secret", 200, &page), "<html><input value=\"[redacted]\">Basic [redacted]== [redacted]");
-        for echo in ["a&\"'b", "a&amp;\"'b", "a&amp;&quot;&#039;b", "a%26%22%27b", "a&\\\"'b"] {
+        assert_eq!(
+            cleaned("secret", 200, &page),
+            "<html><input value=\"[redacted]\">Basic [redacted]== [redacted]"
+        );
+        for echo in [
+            "a&\"'b",
+            "a&amp;\"'b",
+            "a&amp;&quot;&#039;b",
+            "a%26%22%27b",
+            "a&\\\"'b",
+        ] {
             assert_eq!(cleaned("a&\"'b", 500, echo), "[redacted]");
         }
-        assert_eq!(cleaned("secret", 400, "BEGIN:VCALENDAR secret"), "BEGIN:VCALENDAR [redacted]");
-        let digest = redactor("secret", "Digest qop=auth, response=\"0123abcd\", opaque=\"x\"");
-        assert_eq!(digest.clean(Response::new(401).with_body("got 0123abcd")).body, b"got [redacted]");
+        assert_eq!(
+            cleaned("secret", 400, "BEGIN:VCALENDAR secret"),
+            "BEGIN:VCALENDAR [redacted]"
+        );
+        let digest = redactor(
+            "secret",
+            "Digest qop=auth, response=\"0123abcd\", opaque=\"x\"",
+        );
+        assert_eq!(
+            digest
+                .clean(Response::new(401).with_body("got 0123abcd"))
+                .body,
+            b"got [redacted]"
+        );
     }
 
     #[test]
     fn calendar_data_and_paths_stay_as_they_are() {
         let entry = format!("\u{feff}begin:vcalendar\r\nSUMMARY:secret <b> {BASIC}\r\n");
-        for (status, warning) in [(200, ""), (200, "<br>PHP notice\n"), (207, "<br>PHP notice\n<calendar-data>")] {
-            assert_eq!(cleaned("secret", status, &format!("{warning}{entry}")), format!("{warning}{entry}"));
+        for (status, warning) in [
+            (200, ""),
+            (200, "<br>PHP notice\n"),
+            (207, "<br>PHP notice\n<calendar-data>"),
+        ] {
+            assert_eq!(
+                cleaned("secret", status, &format!("{warning}{entry}")),
+                format!("{warning}{entry}")
+            );
         }
         let multistatus = |echo: &str, long_echo: &str| {
             format!(
@@ -198,14 +289,18 @@ mod tests {
                  </d:propstat><d:responsedescription>{echo}</d:responsedescription></d:response></d:multistatus>"
             )
         };
-        assert_eq!(cleaned("secret", 207, &multistatus("secret", BASIC)), multistatus("[redacted]", "[redacted]"));
+        assert_eq!(
+            cleaned("secret", 207, &multistatus("secret", BASIC)),
+            multistatus("[redacted]", "[redacted]")
+        );
         let home = "<multistatus><href>/alice@example.test/</href></multistatus>";
         assert_eq!(cleaned("alice@example.test", 207, home), home);
     }
 
     #[test]
     fn a_precondition_keeps_its_name() {
-        let error = |message| format!("<error><valid-sync-token/><message>{message}</message></error>");
+        let error =
+            |message| format!("<error><valid-sync-token/><message>{message}</message></error>");
         assert_eq!(cleaned("token", 403, &error("token")), error("[redacted]"));
     }
 
@@ -217,6 +312,9 @@ mod tests {
                 .with_header("location", format!("/secret/?password={echo}"))
                 .with_header("etag", format!("\"secret-{long_echo}\""))
         };
-        assert_eq!(redactor("secret", "").clean(reply("secret", BASIC)), reply("[redacted]", "[redacted]"));
+        assert_eq!(
+            redactor("secret", "").clean(reply("secret", BASIC)),
+            reply("[redacted]", "[redacted]")
+        );
     }
 }

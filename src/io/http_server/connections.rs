@@ -50,7 +50,12 @@ pub struct Connections<'a> {
 
 impl<'a> Connections<'a> {
     pub fn new(executor: &'a LocalExecutor<'static>, switchboard: Rc<Router>) -> Self {
-        Self { executor, switchboard, open: Vec::new(), serving: channel::bounded(1) }
+        Self {
+            executor,
+            switchboard,
+            open: Vec::new(),
+            serving: channel::bounded(1),
+        }
     }
 
     /// Never returns.
@@ -59,11 +64,17 @@ impl<'a> Connections<'a> {
             // A deadline that is set meanwhile cannot be earlier than this.
             let wake_at = self.open.iter().filter_map(OpenConnection::deadline).min();
             let timer = wake_at.map_or_else(|| Timer::after(TIME_FOR_BODY), Timer::at);
-            let accepted = async { Some(listener.accept().await) }.or(after(timer, None)).await;
+            let accepted = async { Some(listener.accept().await) }
+                .or(after(timer, None))
+                .await;
             let now = Instant::now();
-            self.open.retain(|open| !open.task.is_finished() && open.deadline().is_none_or(|deadline| now < deadline));
+            self.open.retain(|open| {
+                !open.task.is_finished() && open.deadline().is_none_or(|deadline| now < deadline)
+            });
             match accepted {
-                Some(Ok((socket, _))) if self.open.len() < MAX_CONNECTIONS || self.make_room() => self.add(socket),
+                Some(Ok((socket, _))) if self.open.len() < MAX_CONNECTIONS || self.make_room() => {
+                    self.add(socket)
+                }
                 Some(Ok(_)) | None => {}
                 // Most likely the process may open no more files.
                 Some(Err(_)) => {
@@ -78,14 +89,30 @@ impl<'a> Connections<'a> {
 
     /// Closes the oldest connection without a token, or else the one that has been idle longest.
     fn make_room(&mut self) -> bool {
-        let spare = self.open.iter().map(|open| open.standing.get()).zip(0..).min();
-        spare.filter(|((activity, _), _)| *activity <= Activity::Answered).map(|(_, at)| self.open.remove(at)).is_some()
+        let spare = self
+            .open
+            .iter()
+            .map(|open| open.standing.get())
+            .zip(0..)
+            .min();
+        spare
+            .filter(|((activity, _), _)| *activity <= Activity::Answered)
+            .map(|(_, at)| self.open.remove(at))
+            .is_some()
     }
 
     fn add(&mut self, socket: TcpStream) {
         let standing = ConnectionState::new();
-        let work = converse(socket, standing.clone(), Rc::clone(&self.switchboard), self.serving.1.clone());
-        self.open.push(OpenConnection { standing, task: self.executor.spawn(work) });
+        let work = converse(
+            socket,
+            standing.clone(),
+            Rc::clone(&self.switchboard),
+            self.serving.1.clone(),
+        );
+        self.open.push(OpenConnection {
+            standing,
+            task: self.executor.spawn(work),
+        });
     }
 
     /// Gives the last answers a moment to leave.
@@ -101,7 +128,12 @@ impl<'a> Connections<'a> {
 }
 
 /// Errors are the client's business, and a log of them would be a stranger's to fill.
-async fn converse(socket: TcpStream, standing: ConnectionState, switchboard: Rc<Router>, serving: Receiver<()>) {
+async fn converse(
+    socket: TcpStream,
+    standing: ConnectionState,
+    switchboard: Rc<Router>,
+    serving: Receiver<()>,
+) {
     let _ = socket.set_nodelay(true);
     let service = service_fn(|request| Rc::clone(&switchboard).answer(request, standing.clone()));
     {
@@ -126,7 +158,9 @@ async fn converse(socket: TcpStream, standing: ConnectionState, switchboard: Rc<
     // Closing with unread bytes would reset the connection, and could take a refusal with it.
     standing.set(Activity::Unproven);
     let _ = socket.shutdown(Shutdown::Write);
-    discard(socket).or(after(Timer::after(TIME_TO_CLOSE), ())).await;
+    discard(socket)
+        .or(after(Timer::after(TIME_TO_CLOSE), ()))
+        .await;
 }
 
 async fn discard(mut socket: TcpStream) {

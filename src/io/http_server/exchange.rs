@@ -64,7 +64,13 @@ struct Subscription {
 
 impl Drop for Subscription {
     fn drop(&mut self) {
-        if self.switchboard.waiting.borrow_mut().remove(&self.id).is_some() {
+        if self
+            .switchboard
+            .waiting
+            .borrow_mut()
+            .remove(&self.id)
+            .is_some()
+        {
             // This fails only if the engine has stopped.
             let _ = self.switchboard.inputs.try_send(Input::Hangup(self.id));
         }
@@ -73,7 +79,13 @@ impl Drop for Subscription {
 
 impl Router {
     pub fn new(token: BearerToken, gate: AccessRules, inputs: Sender<Input>) -> Self {
-        Self { token, gate, inputs, waiting: RefCell::default(), streams_begun: Cell::new(0) }
+        Self {
+            token,
+            gate,
+            inputs,
+            waiting: RefCell::default(),
+            streams_begun: Cell::new(0),
+        }
     }
 
     pub async fn answer(
@@ -84,8 +96,14 @@ impl Router {
         let (head, body) = request.into_parts();
         // A repeated header is a list, which matches nothing.
         let header = |name: &str| {
-            let values = head.headers.get_all(name).iter().map(|value| String::from_utf8_lossy(value.as_bytes()));
-            values.map(String::from).reduce(|all, value| format!("{all}, {value}"))
+            let values = head
+                .headers
+                .get_all(name)
+                .iter()
+                .map(|value| String::from_utf8_lossy(value.as_bytes()));
+            values
+                .map(String::from)
+                .reduce(|all, value| format!("{all}, {value}"))
         };
         let has_token = header("authorization").is_some_and(|value| self.token.is_in(&value));
         if let Some(response) = self.gate.turn_away(head.uri.path(), has_token, header) {
@@ -96,7 +114,10 @@ impl Router {
             Ok(body) => body,
             Err(rejection) => return last_response(ResponsePart::rejecting(&rejection)),
         };
-        let subscription = self.submit(ClientRequest::new(head.method.as_str(), header, body), standing);
+        let subscription = self.submit(
+            ClientRequest::new(head.method.as_str(), header, body),
+            standing,
+        );
         match subscription.parts.recv().await {
             Ok(first) => response(first, Some(subscription)),
             Err(_) => last_response(ResponsePart::rejecting(&Rejection::stopping())),
@@ -106,11 +127,19 @@ impl Router {
     fn submit(self: Rc<Self>, request: ClientRequest, standing: ConnectionState) -> Subscription {
         self.streams_begun.update(|count| count + 1);
         let (id, (sender, parts)) = (StreamId(self.streams_begun.get()), channel::unbounded());
-        if self.inputs.try_send(Input::ClientRequest(id, request)).is_ok() {
+        if self
+            .inputs
+            .try_send(Input::ClientRequest(id, request))
+            .is_ok()
+        {
             standing.set(Activity::AwaitingEngine);
             self.waiting.borrow_mut().insert(id, (sender, standing));
         }
-        Subscription { id, parts, switchboard: self }
+        Subscription {
+            id,
+            parts,
+            switchboard: self,
+        }
     }
 
     pub fn deliver(&self, stream: StreamId, part: ResponsePart) {
@@ -141,7 +170,12 @@ async fn read_body(body: Incoming) -> Result<Vec<u8>, Rejection> {
         match frame {
             Ok(frame) => bytes.extend_from_slice(frame.data_ref().map_or(&[], |data| data)),
             Err(error) if error.is::<LengthLimitError>() => return Err(Rejection::too_large()),
-            Err(_) => return Err(Rejection::new(400, "The body is cut short or badly chunked. Send it again.")),
+            Err(_) => {
+                return Err(Rejection::new(
+                    400,
+                    "The body is cut short or badly chunked. Send it again.",
+                ));
+            }
         }
     }
     Ok(bytes)
@@ -150,22 +184,42 @@ async fn read_body(body: Incoming) -> Result<Vec<u8>, Rejection> {
 /// The connection ends with it, so a stranger gets one request out of each.
 fn last_response(whole: ResponsePart) -> http::Result<http::Response<ResponseBody>> {
     let mut response = response(whole, None)?;
-    response.headers_mut().insert(http::header::CONNECTION, http::HeaderValue::from_static("close"));
+    response.headers_mut().insert(
+        http::header::CONNECTION,
+        http::HeaderValue::from_static("close"),
+    );
     Ok(response)
 }
 
-fn response(first: ResponsePart, rest: Option<Subscription>) -> http::Result<http::Response<ResponseBody>> {
+fn response(
+    first: ResponsePart,
+    rest: Option<Subscription>,
+) -> http::Result<http::Response<ResponseBody>> {
     let (status, headers, body) = match first {
-        ResponsePart::Whole { status, headers, body } => (status, headers, Either::Left(Full::from(body))),
+        ResponsePart::Whole {
+            status,
+            headers,
+            body,
+        } => (status, headers, Either::Left(Full::from(body))),
         ResponsePart::Head(headers) => {
-            let texts = stream::unfold(rest, async |rest| match rest.as_ref()?.parts.recv().await {
-                Ok(ResponsePart::Text(text)) => Some((Ok(Frame::data(text.into())), rest)),
-                _ => None,
-            });
-            (200, headers, Either::Right(StreamBody::new(texts.boxed_local())))
+            let texts =
+                stream::unfold(rest, async |rest| match rest.as_ref()?.parts.recv().await {
+                    Ok(ResponsePart::Text(text)) => Some((Ok(Frame::data(text.into())), rest)),
+                    _ => None,
+                });
+            (
+                200,
+                headers,
+                Either::Right(StreamBody::new(texts.boxed_local())),
+            )
         }
-        ResponsePart::Text(_) | ResponsePart::End => (500, Vec::new(), Either::Left(Full::default())),
+        ResponsePart::Text(_) | ResponsePart::End => {
+            (500, Vec::new(), Either::Left(Full::default()))
+        }
     };
     let head = http::Response::builder().status(status);
-    headers.into_iter().fold(head, |head, (name, value)| head.header(name, value)).body(body)
+    headers
+        .into_iter()
+        .fold(head, |head, (name, value)| head.header(name, value))
+        .body(body)
 }

@@ -27,7 +27,9 @@ pub fn serve(mut settings: Settings, address: &str) -> Result<(), Fatal> {
         ))
     })?;
     let unusable = |error| {
-        Fatal(format!("Cannot listen on the address of --http: {error}. Give a free one, such as 127.0.0.1:8765."))
+        Fatal(format!(
+            "Cannot listen on the address of --http: {error}. Give a free one, such as 127.0.0.1:8765."
+        ))
     };
     let listener = smol::block_on(TcpListener::bind(address)).map_err(unusable)?;
     let bound = listener.local_addr().map_err(unusable)?;
@@ -47,7 +49,9 @@ pub fn serve(mut settings: Settings, address: &str) -> Result<(), Fatal> {
     let executor = LocalExecutor::new();
     let mut connections = Connections::new(&executor, Rc::clone(&switchboard));
     smol::block_on(executor.run(async {
-        run_engine(&mut driver, &next_input, &switchboard).or(connections.accept_from(listener)).await;
+        run_engine(&mut driver, &next_input, &switchboard)
+            .or(connections.accept_from(listener))
+            .await;
         switchboard.close();
         connections.finish().await;
     }));

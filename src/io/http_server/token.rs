@@ -13,17 +13,25 @@ impl BearerToken {
     pub fn new(setting: Option<String>) -> Result<Self, Fatal> {
         let fault = match setting.as_deref().map(str::trim) {
             None => "is not set, and HTTP is never served without it".to_owned(),
-            Some(token) if !token.bytes().all(|byte| byte.is_ascii_graphic()) => "is not one word of ASCII".to_owned(),
-            Some(token) if token.len() < SHORTEST => format!("has fewer than {SHORTEST} characters"),
+            Some(token) if !token.bytes().all(|byte| byte.is_ascii_graphic()) => {
+                "is not one word of ASCII".to_owned()
+            }
+            Some(token) if token.len() < SHORTEST => {
+                format!("has fewer than {SHORTEST} characters")
+            }
             Some(token) => return Ok(Self(Sha256::digest(token).into())),
         };
-        Err(Fatal(format!("CALDAV_HTTP_TOKEN {fault}. Set it to the output of `openssl rand -hex 32`.")))
+        Err(Fatal(format!(
+            "CALDAV_HTTP_TOKEN {fault}. Set it to the output of `openssl rand -hex 32`."
+        )))
     }
 
     pub fn is_in(&self, authorization: &str) -> bool {
-        authorization.split_once(' ').is_some_and(|(scheme, token)| {
-            let digest: [u8; 32] = Sha256::digest(token.trim_start()).into();
-            scheme.eq_ignore_ascii_case("bearer") && bool::from(digest.ct_eq(&self.0))
-        })
+        authorization
+            .split_once(' ')
+            .is_some_and(|(scheme, token)| {
+                let digest: [u8; 32] = Sha256::digest(token.trim_start()).into();
+                scheme.eq_ignore_ascii_case("bearer") && bool::from(digest.ct_eq(&self.0))
+            })
     }
 }

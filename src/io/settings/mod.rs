@@ -45,7 +45,10 @@ pub struct Settings {
 
 /// The text of a settings file, checked as at start-up. Neither the environment nor any file is read.
 pub fn parse_settings(text: &str) -> Result<Config, Fatal> {
-    config_of(&Variables::default(), &SettingsFile::parse(text, Path::new("config.toml"))?)
+    config_of(
+        &Variables::default(),
+        &SettingsFile::parse(text, Path::new("config.toml"))?,
+    )
 }
 
 impl Settings {
@@ -55,34 +58,70 @@ impl Settings {
         }
         environment.refuse_other_encodings()?;
         let store = stored(&environment)?;
-        let file = store.as_ref().map(SettingsStore::parse).transpose()?.unwrap_or_default();
+        let file = store
+            .as_ref()
+            .map(SettingsStore::parse)
+            .transpose()?
+            .unwrap_or_default();
         let mut settings = Self::of(&environment, &file)?;
         if demo {
             settings.remote = Remote::Demo;
         }
         settings.file = store.map(|store| store.path);
-        settings.logins = settings.file.as_deref().map(|path| SavedLogins::new(path, &file));
-        settings.warnings.extend(settings.file.as_deref().filter(|_| file.holds_a_secret()).and_then(exposure));
-        settings.warnings.iter().for_each(|warning| terminal::warn(&format!("Warning: {warning}")));
+        settings.logins = settings
+            .file
+            .as_deref()
+            .map(|path| SavedLogins::new(path, &file));
+        settings.warnings.extend(
+            settings
+                .file
+                .as_deref()
+                .filter(|_| file.holds_a_secret())
+                .and_then(exposure),
+        );
+        settings
+            .warnings
+            .iter()
+            .for_each(|warning| terminal::warn(&format!("Warning: {warning}")));
         Ok(settings)
     }
 
     pub(super) fn of(environment: &Variables, file: &SettingsFile) -> Result<Self, Fatal> {
-        let (mut config, variables) = (config_of(environment, file)?, environment.over(&file.top_level));
+        let (mut config, variables) = (
+            config_of(environment, file)?,
+            environment.over(&file.top_level),
+        );
         let zone = viewer_zone(&variables)?;
-        (config.timezone, config.is_timezone_a_fallback) = (zone.unwrap_or("UTC").to_owned(), zone.is_none());
-        let named = file.accounts.iter().map(|(_, assignments)| variables.shared().over(assignments));
+        (config.timezone, config.is_timezone_a_fallback) =
+            (zone.unwrap_or("UTC").to_owned(), zone.is_none());
+        let named = file
+            .accounts
+            .iter()
+            .map(|(_, assignments)| variables.shared().over(assignments));
         let (mut endpoints, mut warnings) = (BTreeMap::new(), BTreeSet::new());
-        for (account, own) in [(&config.unnamed, variables.clone())].into_iter().chain(config.named.iter().zip(named)) {
+        for (account, own) in [(&config.unnamed, variables.clone())]
+            .into_iter()
+            .chain(config.named.iter().zip(named))
+        {
             let endpoint = own.endpoint(account).map_err(|error| own.locate(error))?;
             endpoints.extend(endpoint.map(|endpoint| (account.name.clone(), endpoint)));
-            warnings.extend(own.secret_files().filter_map(|path| exposure(&path)).chain(own.unclear_switches()));
+            warnings.extend(
+                own.secret_files()
+                    .filter_map(|path| exposure(&path))
+                    .chain(own.unclear_switches()),
+            );
         }
         let cache_directory = variables.path("CALDAV_CACHE_DIR");
         Ok(Self {
-            config: if cache_directory.is_some() { config.with_cache_on_disk() } else { config },
+            config: if cache_directory.is_some() {
+                config.with_cache_on_disk()
+            } else {
+                config
+            },
             cache_directory,
-            http_token: variables.secret("CALDAV_HTTP_TOKEN").map_err(|error| variables.locate(error)),
+            http_token: variables
+                .secret("CALDAV_HTTP_TOKEN")
+                .map_err(|error| variables.locate(error)),
             http_hosts: variables.filled("CALDAV_HTTP_HOSTS").map(String::from),
             remote: Remote::Endpoints(endpoints),
             trace_directory: variables.path("CALDAV_TRACE"),
@@ -118,7 +157,10 @@ impl Settings {
             Remote::Demo => Remote::Demo,
         };
         Self {
-            config: Config { caches_on_disk: false, ..self.config.clone() },
+            config: Config {
+                caches_on_disk: false,
+                ..self.config.clone()
+            },
             remote,
             trace_directory: self.trace_directory.clone(),
             history_directory: self.history_directory.clone(),
@@ -134,7 +176,9 @@ impl Settings {
 
 fn exposure(secret_file: &Path) -> Option<String> {
     let path = files::is_exposed(secret_file).then(|| terminal::shell_word(secret_file))?;
-    Some(format!("other users can read a secret in {path}. Run: chmod 600 {path}"))
+    Some(format!(
+        "other users can read a secret in {path}. Run: chmod 600 {path}"
+    ))
 }
 
 /// With `CALDAV_URL` there is none, so that a saved password never goes to that server.
@@ -144,7 +188,10 @@ fn stored(environment: &Variables) -> Result<Option<SettingsStore>, Fatal> {
     }
     let store = SettingsStore::open(environment)?;
     if !store.exists() && environment.path("CALDAV_CONFIG").is_some() {
-        return Err(Fatal("CALDAV_CONFIG names no file. Correct it, or run `caldav-mcp login` to make one.".into()));
+        return Err(Fatal(
+            "CALDAV_CONFIG names no file. Correct it, or run `caldav-mcp login` to make one."
+                .into(),
+        ));
     }
     Ok(Some(store).filter(SettingsStore::exists))
 }
@@ -158,8 +205,9 @@ pub(super) fn config_of(environment: &Variables, file: &SettingsFile) -> Result<
     }
     for (name, assignments) in &file.accounts {
         let own = Variables::default().over(assignments);
-        config =
-            config.with_account(name, |name| own.get(name).map(String::from)).map_err(|error| own.locate(error))?;
+        config = config
+            .with_account(name, |name| own.get(name).map(String::from))
+            .map_err(|error| own.locate(error))?;
     }
     if !(config.allow_tools.is_empty() && config.deny_tools.is_empty()) {
         // Only the engine knows the tools, and only here is the line known.

@@ -25,7 +25,15 @@ pub struct SettingsStore {
 impl SettingsStore {
     /// `None` for a user without a home.
     pub fn find(variables: &Variables) -> Option<PathBuf> {
-        let usual = || Some(etcetera::choose_base_strategy().ok()?.config_dir().join(FOLDER).join("config.toml"));
+        let usual = || {
+            Some(
+                etcetera::choose_base_strategy()
+                    .ok()?
+                    .config_dir()
+                    .join(FOLDER)
+                    .join("config.toml"),
+            )
+        };
         std::path::absolute(variables.path("CALDAV_CONFIG").or_else(usual)?).ok()
     }
 
@@ -42,7 +50,10 @@ impl SettingsStore {
         let path = Self::find(variables).ok_or_else(no_home)?;
         let unsaved = |error: io::Error| {
             let fix = "Make its directory writable, or name another file in CALDAV_CONFIG.";
-            Fatal(format!("The settings file {} cannot be saved: {error}. {fix}", path.display()))
+            Fatal(format!(
+                "The settings file {} cannot be saved: {error}. {fix}",
+                path.display()
+            ))
         };
         let target = target_of(&path);
         let directory = Directory(target.with_file_name(""));
@@ -51,24 +62,40 @@ impl SettingsStore {
         let outcome = change(&mut store)?;
         // What a killed `login` has left holds a password.
         directory.remove_drafts(Duration::ZERO).map_err(unsaved)?;
-        files::replace(&target, store.text.as_deref().unwrap_or_default().as_bytes()).map_err(unsaved)?;
+        files::replace(
+            &target,
+            store.text.as_deref().unwrap_or_default().as_bytes(),
+        )
+        .map_err(unsaved)?;
         Ok((store, outcome))
     }
 
     pub(super) fn at(path: PathBuf) -> Result<Self, Fatal> {
         let unusable = |cause: &str| Fatal(format!("The settings file {} {cause}", path.display()));
         let mut bytes = Vec::new();
-        let found =
-            files::if_found(File::open(&path).and_then(|file| file.take(MAX_BYTES + 1).read_to_end(&mut bytes)))
-                .map_err(|error| unusable(&format!("cannot be read: {error}. Mend that, or set CALDAV_CONFIG.")))?;
+        let found = files::if_found(
+            File::open(&path).and_then(|file| file.take(MAX_BYTES + 1).read_to_end(&mut bytes)),
+        )
+        .map_err(|error| {
+            unusable(&format!(
+                "cannot be read: {error}. Mend that, or set CALDAV_CONFIG."
+            ))
+        })?;
         // It goes by a byte order mark, also that of UTF-16.
         let (text, _, is_malformed) = encoding_rs::UTF_8.decode(&bytes);
         if bytes.len() as u64 > MAX_BYTES {
-            return Err(unusable("is over 256 KiB. Check that CALDAV_CONFIG names the right file."));
+            return Err(unusable(
+                "is over 256 KiB. Check that CALDAV_CONFIG names the right file.",
+            ));
         } else if is_malformed {
-            return Err(unusable("is not valid UTF-8. Save it again in that encoding."));
+            return Err(unusable(
+                "is not valid UTF-8. Save it again in that encoding.",
+            ));
         }
-        Ok(Self { text: found.map(|_| text.into_owned()), path })
+        Ok(Self {
+            text: found.map(|_| text.into_owned()),
+            path,
+        })
     }
 
     pub fn exists(&self) -> bool {
@@ -81,7 +108,11 @@ impl SettingsStore {
 
     /// Gives a new or empty file the settings that suit a person. It saves nothing.
     pub fn start_if_new(&mut self, variables: &Variables) -> Result<(), Fatal> {
-        if self.text.as_deref().is_none_or(|text| text.trim().is_empty()) {
+        if self
+            .text
+            .as_deref()
+            .is_none_or(|text| text.trim().is_empty())
+        {
             let [history, cache] = usual_directories()?;
             self.text = Some(first_text(viewer_zone(variables)?, &history, &cache));
         }
@@ -89,11 +120,18 @@ impl SettingsStore {
     }
 
     /// Adds the account if it is new. A key without a value is removed.
-    pub fn set_account(&mut self, name: &str, values: &[(&str, Option<Value>)]) -> Result<(), Fatal> {
+    pub fn set_account(
+        &mut self,
+        name: &str,
+        values: &[(&str, Option<Value>)],
+    ) -> Result<(), Fatal> {
         self.edit(|accounts| {
             let account = table_in(accounts, name)?;
             for (key, value) in values {
-                match (value.clone(), account.get_mut(key).and_then(Item::as_value_mut)) {
+                match (
+                    value.clone(),
+                    account.get_mut(key).and_then(Item::as_value_mut),
+                ) {
                     (Some(mut new), Some(old)) => {
                         *new.decor_mut() = old.decor().clone();
                         *old = new;
@@ -117,9 +155,18 @@ impl SettingsStore {
             change(table_in(document.as_table_mut(), "accounts")?)?;
             Some(document.to_string())
         });
-        let new = edited.ok_or_else(|| Fatal(format!("Cannot edit {}. Change it by hand.", self.path.display())))?;
+        let new = edited.ok_or_else(|| {
+            Fatal(format!(
+                "Cannot edit {}. Change it by hand.",
+                self.path.display()
+            ))
+        })?;
         // toml_edit ends every line with LF.
-        self.text = Some(if old.contains("\r\n") { new.replace("\r\n", "\n").replace('\n', "\r\n") } else { new });
+        self.text = Some(if old.contains("\r\n") {
+            new.replace("\r\n", "\n").replace('\n', "\r\n")
+        } else {
+            new
+        });
         Ok(())
     }
 }
@@ -129,7 +176,10 @@ fn target_of(path: &Path) -> PathBuf {
     /// Linux gives up on a path after this many links.
     const MAX_LINKS: usize = 40;
     let next = |link: &PathBuf| Some(link.with_file_name("").join(fs::read_link(link).ok()?));
-    std::iter::successors(Some(path.to_owned()), next).take(MAX_LINKS + 1).last().unwrap_or_default()
+    std::iter::successors(Some(path.to_owned()), next)
+        .take(MAX_LINKS + 1)
+        .last()
+        .unwrap_or_default()
 }
 
 /// Where a new file has the history and the cache kept.
@@ -138,7 +188,10 @@ fn usual_directories() -> Result<[PathBuf; 2], Fatal> {
     // A packaged host on Windows has its children's writes to %APPDATA% redirected to a folder of its own.
     Ok(match cfg!(windows) {
         true => ["history", "cache"].map(|name| folders.home_dir().join(".caldav-mcp").join(name)),
-        false => [folders.data_dir().join(FOLDER).join("history"), folders.cache_dir().join(FOLDER)],
+        false => [
+            folders.data_dir().join(FOLDER).join("history"),
+            folders.cache_dir().join(FOLDER),
+        ],
     })
 }
 
@@ -156,7 +209,9 @@ fn table_in<'a>(parent: &'a mut dyn TableLike, name: &str) -> Option<&'a mut dyn
 }
 
 fn first_text(zone: Option<&str>, history: &Path, cache: &Path) -> String {
-    let timezone = zone.map_or(r#"# timezone = "Europe/Berlin""#.to_owned(), |zone| format!(r#"timezone = "{zone}""#));
+    let timezone = zone.map_or(r#"# timezone = "Europe/Berlin""#.to_owned(), |zone| {
+        format!(r#"timezone = "{zone}""#)
+    });
     let [history, cache] = [history, cache].map(|path| Value::from(path.display().to_string()));
     format!(
         r#"# Settings of caldav-mcp. `caldav-mcp check` tests them.

@@ -39,15 +39,31 @@ impl Accounts {
     }
 
     /// For a call that names these accounts, and so waits for each of them.
-    pub async fn discover_named(named: &[Rc<Account>], finder: SharedDiscovery<'_>) -> Result<Self> {
-        let asked = join_all(named.iter().map(async |account| (Rc::clone(account), finder.discovery(account).await)));
+    pub async fn discover_named(
+        named: &[Rc<Account>],
+        finder: SharedDiscovery<'_>,
+    ) -> Result<Self> {
+        let asked = join_all(
+            named
+                .iter()
+                .map(async |account| (Rc::clone(account), finder.discovery(account).await)),
+        );
         Self::gather(asked.await, finder.port, Patience::default())
     }
 
     /// These and the rest of `all`, for a look-up that waits at most `millis` for a silent one.
-    pub async fn widened(&self, all: &[Rc<Account>], finder: SharedDiscovery<'_>, millis: i64) -> Result<Self> {
+    pub async fn widened(
+        &self,
+        all: &[Rc<Account>],
+        finder: SharedDiscovery<'_>,
+        millis: i64,
+    ) -> Result<Self> {
         let patience = self.0.patience.shortened_to(millis);
-        Self::gather(Self::ask(all, finder, &patience, &self.0.asked).await, finder.port, patience)
+        Self::gather(
+            Self::ask(all, finder, &patience, &self.0.asked).await,
+            finder.port,
+            patience,
+        )
     }
 
     /// Looks for the calendars of each account. One that has an outcome in `earlier` is not asked again.
@@ -57,25 +73,35 @@ impl Accounts {
         patience: &Patience,
         earlier: &[Outcome],
     ) -> Vec<Outcome> {
-        let ask = async |account: &Rc<Account>| match earlier.iter().find(|(other, _)| Rc::ptr_eq(other, account)) {
+        let ask = async |account: &Rc<Account>| match earlier
+            .iter()
+            .find(|(other, _)| Rc::ptr_eq(other, account))
+        {
             Some((_, outcome)) => outcome.clone(),
             None => finder.discovery(account).await,
         };
         let branches = all.iter().map(|account| (&**account, ask(account)));
         let outcomes = patience.run(finder.port, branches, Result::is_ok).await;
-        let outcomes = outcomes.into_iter().map(|outcome| outcome.unwrap_or_else(|| Err(DavError::Silent.into())));
+        let outcomes = outcomes
+            .into_iter()
+            .map(|outcome| outcome.unwrap_or_else(|| Err(DavError::Silent.into())));
         all.iter().cloned().zip(outcomes).collect()
     }
 
     fn gather(asked: Vec<Outcome>, port: &Port, patience: Patience) -> Result<Self> {
-        let mut reached = Reached { patience, ..Reached::default() };
+        let mut reached = Reached {
+            patience,
+            ..Reached::default()
+        };
         for (account, outcome) in &asked {
             let name = account.config.name.as_deref();
             match outcome {
                 Ok(discovery) => {
                     reached.registry.add(name, &discovery.allowed);
                     reached.gaps.extend_from_slice(&discovery.gaps);
-                    reached.each.push((Rc::clone(account), Rc::clone(discovery)));
+                    reached
+                        .each
+                        .push((Rc::clone(account), Rc::clone(discovery)));
                 }
                 Err(error) => {
                     let cause = as_keys(&error.to_string());
@@ -83,8 +109,14 @@ impl Accounts {
                         && account.refusals.borrow().is_login_rejected(port.now());
                     let note = about_account(name, &cause, is_rejected);
                     reached.registry.add_missing(name, &note);
-                    reached.missing.push((name.unwrap_or_default().to_owned(), cause));
-                    reached.gaps.push(Gap { id: id_in(name, "/"), note, is_transient: true });
+                    reached
+                        .missing
+                        .push((name.unwrap_or_default().to_owned(), cause));
+                    reached.gaps.push(Gap {
+                        id: id_in(name, "/"),
+                        note,
+                        is_transient: true,
+                    });
                 }
             }
         }
@@ -97,16 +129,25 @@ impl Accounts {
 
     /// Whether the call has looked for that account's calendars.
     pub fn has_asked(&self, account: &Rc<Account>) -> bool {
-        self.0.asked.iter().any(|(other, _)| Rc::ptr_eq(other, account))
+        self.0
+            .asked
+            .iter()
+            .any(|(other, _)| Rc::ptr_eq(other, account))
     }
 
     pub fn each(&self) -> impl Iterator<Item = (&Account, &Rc<Discovery>)> {
-        self.0.each.iter().map(|(account, discovery)| (&**account, discovery))
+        self.0
+            .each
+            .iter()
+            .map(|(account, discovery)| (&**account, discovery))
     }
 
     /// The calendar is one of [`Accounts::registry`].
     pub fn of(&self, calendar: &Calendar) -> (&Account, &Rc<Discovery>) {
-        let index = self.each().take_while(|(account, _)| account.config.name.as_deref() != calendar.account()).count();
+        let index = self
+            .each()
+            .take_while(|(account, _)| account.config.name.as_deref() != calendar.account())
+            .count();
         (&self.0.each[index].0, &self.0.each[index].1)
     }
 

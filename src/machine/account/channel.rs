@@ -39,7 +39,8 @@ impl Channel<'_> {
             match self.send(request).await {
                 // A server may close a pooled connection just as the request arrives.
                 Err(DavError::Transport(Failure::Interrupted)) => {}
-                Err(DavError::Paused { seconds } | DavError::Throttled { seconds }) if seconds <= MAX_WAIT_SECONDS => {}
+                Err(DavError::Paused { seconds } | DavError::Throttled { seconds })
+                    if seconds <= MAX_WAIT_SECONDS => {}
                 Ok(response) if is_transient(response.status) => self.port.sleep(pause).await,
                 outcome => return outcome,
             }
@@ -53,15 +54,21 @@ impl Channel<'_> {
         mut request: Request,
         may_follow: impl Fn(&Url) -> bool,
     ) -> Result<(Url, Response), DavError> {
-        let mut url = Url::parse(&request.url).map_err(|_| DavError::Transport(Failure::NotSent))?;
+        let mut url =
+            Url::parse(&request.url).map_err(|_| DavError::Transport(Failure::NotSent))?;
         for _ in 0..=MAX_REDIRECTS {
             let response = self.send_with_retries(&request).await?;
-            let Some(location) =
-                response.header("location").filter(|_| matches!(response.status, 301..=303 | 307 | 308))
+            let Some(location) = response
+                .header("location")
+                .filter(|_| matches!(response.status, 301..=303 | 307 | 308))
             else {
                 return Ok((url, response));
             };
-            url = href::resolve(self.account.config.url.as_ref().unwrap_or(&url), &url, location)?;
+            url = href::resolve(
+                self.account.config.url.as_ref().unwrap_or(&url),
+                &url,
+                location,
+            )?;
             if !may_follow(&url) {
                 break;
             }
@@ -75,7 +82,13 @@ impl Channel<'_> {
         let (runtime, is_write) = (&self.port.runtime, request.method.is_write());
         let mark_write = || is_write.then(|| runtime.wrote_at.set(runtime.tick.get()));
         mark_write();
-        let outcome = self.port.http(Request { account: self.account.config.name.clone(), ..request }).await;
+        let outcome = self
+            .port
+            .http(Request {
+                account: self.account.config.name.clone(),
+                ..request
+            })
+            .await;
         mark_write();
         outcome
     }
@@ -84,7 +97,9 @@ impl Channel<'_> {
     async fn send(self, request: &Request) -> Result<Response, DavError> {
         match self.deliver(request).await {
             Delivery::Answered(response) => Ok(response),
-            Delivery::NeverLeft(error) | Delivery::Unanswered(error) | Delivery::TurnedAway(error) => Err(error),
+            Delivery::NeverLeft(error)
+            | Delivery::Unanswered(error)
+            | Delivery::TurnedAway(error) => Err(error),
         }
     }
 
@@ -104,17 +119,31 @@ impl Channel<'_> {
             }
         };
         if response.status == 401 {
-            return Delivery::TurnedAway(self.standing_refusal(request).unwrap_or(DavError::Unauthorized));
+            return Delivery::TurnedAway(
+                self.standing_refusal(request)
+                    .unwrap_or(DavError::Unauthorized),
+            );
         }
-        let Some(seconds) = self.begin_pause(&response) else { return Delivery::Answered(response) };
+        let Some(seconds) = self.begin_pause(&response) else {
+            return Delivery::Answered(response);
+        };
         let pause = self.pause_error(seconds);
-        if response.status == 429 { Delivery::TurnedAway(pause) } else { Delivery::Unanswered(pause) }
+        if response.status == 429 {
+            Delivery::TurnedAway(pause)
+        } else {
+            Delivery::Unanswered(pause)
+        }
     }
 
     /// Waits out a short pause, and fails if the request must not be sent.
     async fn admit(self, request: &Request) -> Result<(), DavError> {
         loop {
-            let millis_left = self.account.paused_until.get().0.saturating_sub(self.port.now().0);
+            let millis_left = self
+                .account
+                .paused_until
+                .get()
+                .0
+                .saturating_sub(self.port.now().0);
             if let Some(refusal) = self.standing_refusal(request) {
                 return Err(refusal);
             } else if millis_left <= 0 {
@@ -122,7 +151,11 @@ impl Channel<'_> {
             } else if millis_left > MAX_WAIT_SECONDS * 1_000 {
                 return Err(self.pause_error((millis_left + 999) / 1_000));
             } else if self.port.is_out_of_time() {
-                let failure = if request.method.is_write() { Failure::NotSent } else { Failure::Timeout };
+                let failure = if request.method.is_write() {
+                    Failure::NotSent
+                } else {
+                    Failure::Timeout
+                };
                 return Err(DavError::Transport(failure));
             }
             self.port.sleep(millis_left).await;
@@ -130,7 +163,10 @@ impl Channel<'_> {
     }
 
     fn standing_refusal(self, request: &Request) -> Option<DavError> {
-        self.account.refusals.borrow().against(request, self.port.now())
+        self.account
+            .refusals
+            .borrow()
+            .against(request, self.port.now())
     }
 
     /// Starts the pause that the reply calls for, if any, and gives its length in seconds.
@@ -139,8 +175,13 @@ impl Channel<'_> {
         let asked = response.retry_after(self.port.wall_clock().instant().0);
         let is_throttled = response.status == 429 && asked.is_none();
         // Replies that come during a pause answer requests from before it.
-        let is_repeated = account.is_throttled.replace(is_throttled) && account.paused_until.get() <= now;
-        let own = if is_repeated { LATER_THROTTLE_SECONDS } else { FIRST_THROTTLE_SECONDS };
+        let is_repeated =
+            account.is_throttled.replace(is_throttled) && account.paused_until.get() <= now;
+        let own = if is_repeated {
+            LATER_THROTTLE_SECONDS
+        } else {
+            FIRST_THROTTLE_SECONDS
+        };
         let seconds = asked.or(is_throttled.then_some(own))?;
         let until = now.plus_millis(seconds.min(MAX_PAUSE_SECONDS) * 1_000);
         account.paused_until.update(|earlier| earlier.max(until));
@@ -148,6 +189,10 @@ impl Channel<'_> {
     }
 
     fn pause_error(self, seconds: i64) -> DavError {
-        if self.account.is_throttled.get() { DavError::Throttled { seconds } } else { DavError::Paused { seconds } }
+        if self.account.is_throttled.get() {
+            DavError::Throttled { seconds }
+        } else {
+            DavError::Paused { seconds }
+        }
     }
 }

@@ -43,17 +43,35 @@ pub async fn discover(channel: Channel<'_>) -> Result<Discovery> {
             return fail(format!(
                 "No calendar account is set up: {}. Run `caldav-mcp login` in a terminal. Or, in this server's environment, set CALDAV_URL \
                  to the CalDAV address, and CALDAV_USERNAME and CALDAV_PASSWORD (or CALDAV_TOKEN). Restart it; `caldav-mcp check` tests the settings.",
-                if url.is_none() { "CALDAV_URL is missing" } else { "the credentials are missing" }
+                if url.is_none() {
+                    "CALDAV_URL is missing"
+                } else {
+                    "the credentials are missing"
+                }
             ));
         }
     };
-    let discoverer = Discoverer { channel, configured: url, prefetch: Prefetch::follow(channel, url).await };
+    let discoverer = Discoverer {
+        channel,
+        configured: url,
+        prefetch: Prefetch::follow(channel, url).await,
+    };
     let mut starts = vec![url.clone()];
-    starts.extend([quirks::WELL_KNOWN, "/"].iter().filter_map(|path| url.join(path).ok()).filter(|other| other != url));
+    starts.extend(
+        [quirks::WELL_KNOWN, "/"]
+            .iter()
+            .filter_map(|path| url.join(path).ok())
+            .filter(|other| other != url),
+    );
 
     let (mut failures, guesses) = (Vec::new(), usual_places(url));
     let mut url_was_not_found = false;
-    for start in starts.iter().map(Some).chain([None]).chain(guesses.iter().map(Some)) {
+    for start in starts
+        .iter()
+        .map(Some)
+        .chain([None])
+        .chain(guesses.iter().map(Some))
+    {
         let found = match start {
             Some(start) => discoverer.explore(start).await,
             None => discoverer
@@ -61,12 +79,15 @@ pub async fn discover(channel: Channel<'_>) -> Result<Discovery> {
                 .await
                 .map(|found| Some(found).filter(|found| !found.calendars.is_empty())),
         };
-        url_was_not_found |= start == Some(url) && url.path() != "/" && matches!(found, Err(DavError::Status(404)));
+        url_was_not_found |=
+            start == Some(url) && url.path() != "/" && matches!(found, Err(DavError::Status(404)));
         match found {
             Ok(Some(found)) => return discoverer.conclude(found, url_was_not_found).await,
             Ok(None) => {}
             // The URL may be one calendar, and a passing fault must not widen that to the whole account.
-            Err(error) if start == Some(url) && url.path() != "/" && !says_look_elsewhere(&error) => {
+            Err(error)
+                if start == Some(url) && url.path() != "/" && !says_look_elsewhere(&error) =>
+            {
                 return Err(error.into());
             }
             Err(error) if error.allows_fallback() => failures.push(error),
@@ -78,7 +99,8 @@ pub async fn discover(channel: Channel<'_>) -> Result<Discovery> {
         DavError::Status(404 | 405 | 501) => 2,
         _ => 1,
     };
-    let advice = "No calendars were found at CALDAV_URL, at /.well-known/caldav or at the server's root.";
+    let advice =
+        "No calendars were found at CALDAV_URL, at /.well-known/caldav or at the server's root.";
     Err(ErrorKind::Dav.error(match failures.into_iter().min_by_key(telling) {
         Some(error) if telling(&error) < 2 => format!("{advice} {error}"),
         _ => format!(
@@ -90,29 +112,61 @@ pub async fn discover(channel: Channel<'_>) -> Result<Discovery> {
 /// Under each folder that is at or above `url`.
 fn usual_places(url: &Url) -> Vec<Url> {
     const MAX_FOLDERS: usize = 4;
-    let segments: Vec<_> = url.path().split('/').filter(|segment| !segment.is_empty()).collect();
-    let folders =
-        segments.iter().take_while(|segment| !segment.ends_with(".php") && !segment.ends_with(".html")).count();
+    let segments: Vec<_> = url
+        .path()
+        .split('/')
+        .filter(|segment| !segment.is_empty())
+        .collect();
+    let folders = segments
+        .iter()
+        .take_while(|segment| !segment.ends_with(".php") && !segment.ends_with(".html"))
+        .count();
     let under = |depth: usize| {
-        let folder: String = segments[..depth].iter().flat_map(|segment| [segment, "/"]).collect();
-        quirks::USUAL_PATHS.into_iter().filter_map(move |name| url.join(&format!("/{folder}{name}")).ok())
+        let folder: String = segments[..depth]
+            .iter()
+            .flat_map(|segment| [segment, "/"])
+            .collect();
+        quirks::USUAL_PATHS
+            .into_iter()
+            .filter_map(move |name| url.join(&format!("/{folder}{name}")).ok())
     };
-    (0..=folders.min(MAX_FOLDERS)).rev().flat_map(under).filter(|place| place != url).collect()
+    (0..=folders.min(MAX_FOLDERS))
+        .rev()
+        .flat_map(under)
+        .filter(|place| place != url)
+        .collect()
 }
 
 /// The calendars of the people who have made the user their delegate.
-pub async fn delegated(channel: Channel<'_>, discovery: &Discovery) -> Result<Vec<(Url, CalendarFacts)>, DavError> {
-    Discoverer::of(channel, discovery).delegated(discovery.principal.as_ref()).await
+pub async fn delegated(
+    channel: Channel<'_>,
+    discovery: &Discovery,
+) -> Result<Vec<(Url, CalendarFacts)>, DavError> {
+    Discoverer::of(channel, discovery)
+        .delegated(discovery.principal.as_ref())
+        .await
 }
 
 /// RFC 6638 §9.2 keeps it on the inbox, and Nextcloud on the principal.
-pub async fn default_calendar(channel: Channel<'_>, discovery: &Discovery) -> Result<Option<Rc<Calendar>>, DavError> {
+pub async fn default_calendar(
+    channel: Channel<'_>,
+    discovery: &Discovery,
+) -> Result<Option<Rc<Calendar>>, DavError> {
     let discoverer = Discoverer::of(channel, discovery);
     let mut next = discovery.principal.clone();
     for _ in ["principal", "inbox"] {
         let Some(url) = next else { break };
-        let Some(answered) = discoverer.ask_if_allowed(properties::ask_default_calendar(&url)).await? else { break };
-        let link = |read: fn(&Row) -> Option<&str>| discoverer.resolve(&answered, read(answered.rows.first()?)?).ok();
+        let Some(answered) = discoverer
+            .ask_if_allowed(properties::ask_default_calendar(&url))
+            .await?
+        else {
+            break;
+        };
+        let link = |read: fn(&Row) -> Option<&str>| {
+            discoverer
+                .resolve(&answered, read(answered.rows.first()?)?)
+                .ok()
+        };
         if let Some(calendar) = link(Row::default_calendar) {
             return Ok(discovery.allowed.at_path(calendar.path()).cloned());
         }
@@ -156,7 +210,11 @@ pub(super) struct Discoverer<'a> {
 
 impl<'a> Discoverer<'a> {
     pub fn of(channel: Channel<'a>, discovery: &'a Discovery) -> Self {
-        Self { channel, configured: &discovery.url, prefetch: Prefetch::default() }
+        Self {
+            channel,
+            configured: &discovery.url,
+            prefetch: Prefetch::default(),
+        }
     }
 
     async fn ask(&self, request: Request) -> Result<Answered, DavError> {
@@ -164,12 +222,23 @@ impl<'a> Discoverer<'a> {
         let (mut rows, mut size) = (Vec::new(), 0);
         let root = multistatus::read(&response, |row| {
             size += row.found.size();
-            rows.extend((size <= MAX_ELEMENTS && row.status.is_none_or(|status| status < 300)).then_some(row))
+            rows.extend(
+                (size <= MAX_ELEMENTS && row.status.is_none_or(|status| status < 300))
+                    .then_some(row),
+            )
         })?;
         if size > MAX_ELEMENTS {
-            return Err(DavError::TooMany(MAX_ELEMENTS, "XML elements in its list of calendars"));
+            return Err(DavError::TooMany(
+                MAX_ELEMENTS,
+                "XML elements in its list of calendars",
+            ));
         }
-        Ok(Answered { url, rows, response: response.with_body([]), root })
+        Ok(Answered {
+            url,
+            rows,
+            response: response.with_body([]),
+            root,
+        })
     }
 
     /// `None` if the server will not say.
@@ -180,16 +249,30 @@ impl<'a> Discoverer<'a> {
         }
     }
 
-    async fn delegated(&self, principal: Option<&Url>) -> Result<Vec<(Url, CalendarFacts)>, DavError> {
-        let Some(principal) = principal else { return Ok(Vec::new()) };
-        let Some(own) = self.ask_if_allowed(ask_delegators(principal)).await? else { return Ok(Vec::new()) };
+    async fn delegated(
+        &self,
+        principal: Option<&Url>,
+    ) -> Result<Vec<(Url, CalendarFacts)>, DavError> {
+        let Some(principal) = principal else {
+            return Ok(Vec::new());
+        };
+        let Some(own) = self.ask_if_allowed(ask_delegators(principal)).await? else {
+            return Ok(Vec::new());
+        };
         let hrefs = own.rows.iter().flat_map(Row::delegators);
-        let delegators: BTreeSet<_> = hrefs.filter_map(|href| self.resolve(&own, href).ok()).take(MAX_HOMES).collect();
+        let delegators: BTreeSet<_> = hrefs
+            .filter_map(|href| self.resolve(&own, href).ok())
+            .take(MAX_HOMES)
+            .collect();
         let calendars_of = async |delegator: &Url| {
             let Some(theirs) = self.ask_if_allowed(properties::identify(delegator)).await? else {
                 return Ok(Vec::new());
             };
-            let homes = theirs.rows.iter().flat_map(Row::homes).filter_map(|home| self.resolve(&theirs, home).ok());
+            let homes = theirs
+                .rows
+                .iter()
+                .flat_map(Row::homes)
+                .filter_map(|home| self.resolve(&theirs, home).ok());
             let mut calendars = match self.list(Lead::default(), homes.collect()).await {
                 Err(error) if error.allows_fallback() => Vec::new(),
                 found => found?.calendars,
@@ -212,17 +295,27 @@ impl<'a> Discoverer<'a> {
 
     async fn explore(&self, start: &Url) -> Result<Option<Found>, DavError> {
         let first = self.ask(properties::identify(start)).await?;
-        let Some(row) = first.rows.first() else { return Ok(None) };
+        let Some(row) = first.rows.first() else {
+            return Ok(None);
+        };
         let calendar = row.calendar().filter(|_| start == self.configured);
-        let principal = row.principal().map(|principal| self.resolve(&first, principal)).transpose()?;
+        let principal = row
+            .principal()
+            .map(|principal| self.resolve(&first, principal))
+            .transpose()?;
 
         // Some servers name the homes anywhere, but the addresses only on the principal.
         let is_complete = !row.homes().is_empty() && row.addresses().next().is_some();
-        let second = match principal.as_ref().filter(|principal| !is_complete && !href::is_same(principal, &first.url))
+        let second = match principal
+            .as_ref()
+            .filter(|principal| !is_complete && !href::is_same(principal, &first.url))
         {
             Some(principal) => match self.ask(properties::identify(principal)).await {
                 // Whoever was given one calendar need not be allowed to read its principal.
-                Err(error) if calendar.is_some() && (error == DavError::Status(403) || says_look_elsewhere(&error)) => {
+                Err(error)
+                    if calendar.is_some()
+                        && (error == DavError::Status(403) || says_look_elsewhere(&error)) =>
+                {
                     None
                 }
                 outcome => Some(outcome?),
@@ -235,14 +328,35 @@ impl<'a> Discoverer<'a> {
                 .flatten()
                 .filter_map(|answered| Some((answered, answered.rows.first()?)))
         };
-        let lead =
-            Lead { principal, addresses: rows().flat_map(|(_, row)| row.addresses()).map(str::to_owned).collect() };
+        let lead = Lead {
+            principal,
+            addresses: rows()
+                .flat_map(|(_, row)| row.addresses())
+                .map(str::to_owned)
+                .collect(),
+        };
         if let Some(facts) = calendar {
-            let calendars = vec![(self.resolve(&first, &row.href).unwrap_or_else(|_| first.url.clone()), facts)];
-            return Ok(Some(Found { lead, homes: Vec::new(), calendars, gaps: Vec::new(), sample: first }));
+            let calendars = vec![(
+                self.resolve(&first, &row.href)
+                    .unwrap_or_else(|_| first.url.clone()),
+                facts,
+            )];
+            return Ok(Some(Found {
+                lead,
+                homes: Vec::new(),
+                calendars,
+                gaps: Vec::new(),
+                sample: first,
+            }));
         }
-        let Some((answered, row)) = rows().find(|(_, row)| !row.homes().is_empty()) else { return Ok(None) };
-        let homes = row.homes().into_iter().map(|home| self.resolve(answered, home)).collect::<Result<_, _>>()?;
+        let Some((answered, row)) = rows().find(|(_, row)| !row.homes().is_empty()) else {
+            return Ok(None);
+        };
+        let homes = row
+            .homes()
+            .into_iter()
+            .map(|home| self.resolve(answered, home))
+            .collect::<Result<_, _>>()?;
         self.list(lead, homes).await.map(Some)
     }
 
@@ -251,11 +365,23 @@ impl<'a> Discoverer<'a> {
             return Err(DavError::TooMany(MAX_HOMES, "calendar homes"));
         }
         let homes: Vec<_> = homes.into_iter().map(href::as_collection).collect();
-        let (mut calendars, mut gaps, mut sample, mut failure) = (Vec::new(), Vec::new(), None, DavError::Incomplete);
-        let answers = join_all(homes.iter().map(|home| self.ask(properties::list_home(home)))).await;
+        let (mut calendars, mut gaps, mut sample, mut failure) =
+            (Vec::new(), Vec::new(), None, DavError::Incomplete);
+        let answers = join_all(
+            homes
+                .iter()
+                .map(|home| self.ask(properties::list_home(home))),
+        )
+        .await;
         for (home, answered) in homes.iter().zip(answers) {
             let id = id_in(self.channel.account.config.name.as_deref(), home.path());
-            let mut gap = |note, is_transient| gaps.push(Gap { id: id.clone(), note, is_transient });
+            let mut gap = |note, is_transient| {
+                gaps.push(Gap {
+                    id: id.clone(),
+                    note,
+                    is_transient,
+                })
+            };
             let answered = match answered {
                 Ok(answered) if answered.rows.len() > MAX_ROWS => {
                     return Err(DavError::TooMany(MAX_ROWS, "collections in one home"));
@@ -263,32 +389,63 @@ impl<'a> Discoverer<'a> {
                 Ok(answered) => answered,
                 Err(error) => {
                     let is_lasting = matches!(error, DavError::Status(403 | 404));
-                    gap(format!("The calendars under {id} could not be listed. {error}"), !is_lasting);
+                    gap(
+                        format!("The calendars under {id} could not be listed. {error}"),
+                        !is_lasting,
+                    );
                     failure = error;
                     continue;
                 }
             };
             let mut foreign = 0;
-            for (row, facts) in answered.rows.iter().filter_map(|row| Some((row, row.calendar()?))) {
+            for (row, facts) in answered
+                .rows
+                .iter()
+                .filter_map(|row| Some((row, row.calendar()?)))
+            {
                 match self.resolve(&answered, &row.href) {
                     Ok(url) => calendars.push((url, facts)),
                     Err(_) => foreign += 1,
                 }
             }
             if foreign > 0 {
-                gap(format!("Calendars on another origin than CALDAV_URL are not used ({foreign})."), false);
+                gap(
+                    format!(
+                        "Calendars on another origin than CALDAV_URL are not used ({foreign})."
+                    ),
+                    false,
+                );
             }
             sample = Some(answered);
         }
-        Ok(Found { lead, homes, calendars, gaps, sample: sample.ok_or(failure)? })
+        Ok(Found {
+            lead,
+            homes,
+            calendars,
+            gaps,
+            sample: sample.ok_or(failure)?,
+        })
     }
 
     async fn conclude(&self, found: Found, url_was_not_found: bool) -> Result<Discovery> {
-        let Found { lead, homes, mut calendars, mut gaps, sample } = found;
+        let Found {
+            lead,
+            homes,
+            mut calendars,
+            mut gaps,
+            sample,
+        } = found;
         let account = &self.channel.account.config;
         let allow = |mut found: Vec<(Url, CalendarFacts)>| {
-            found.iter_mut().for_each(|(_, facts)| facts.is_read_only |= account.is_read_only);
-            Allowed::new(account.name.as_deref(), found, &account.calendars, homes.is_empty())
+            found
+                .iter_mut()
+                .for_each(|(_, facts)| facts.is_read_only |= account.is_read_only);
+            Allowed::new(
+                account.name.as_deref(),
+                found,
+                &account.calendars,
+                homes.is_empty(),
+            )
         };
         let mut allowed = allow(calendars.clone())?;
         if !allowed.unmatched.is_empty() && !homes.is_empty() {
@@ -297,8 +454,14 @@ impl<'a> Discoverer<'a> {
         }
         gaps.retain(|_| account.calendars.is_empty() || !allowed.unmatched.is_empty());
         // Cyrus names itself only here. Without this reply a server is merely read in the general way.
-        let options = match self.prefetch.read(self.channel, properties::options(&sample.url)).await {
-            Ok((_, response)) if is_transient(response.status) => return Err(DavError::Status(response.status).into()),
+        let options = match self
+            .prefetch
+            .read(self.channel, properties::options(&sample.url))
+            .await
+        {
+            Ok((_, response)) if is_transient(response.status) => {
+                return Err(DavError::Status(response.status).into());
+            }
             Ok((_, response)) => Some(response.with_body([])).filter(Response::is_success),
             Err(error) if error.allows_fallback() => None,
             Err(error) => return Err(error.into()),
@@ -306,8 +469,14 @@ impl<'a> Discoverer<'a> {
         let replies: Vec<_> = options.iter().chain([&sample.response]).collect();
         // A proxy may answer OPTIONS itself.
         let mut classes = replies.iter().map(|reply| reply.header_list("dav"));
-        let classes = classes.find(|classes| classes.iter().any(|class| class.starts_with("calendar-")));
-        let reported = || lead.addresses.iter().map(String::as_str).chain(lead.principal.as_ref().map(Url::path));
+        let classes =
+            classes.find(|classes| classes.iter().any(|class| class.starts_with("calendar-")));
+        let reported = || {
+            lead.addresses
+                .iter()
+                .map(String::as_str)
+                .chain(lead.principal.as_ref().map(Url::path))
+        };
         let own = OwnAddresses::new(reported().chain(account.user_emails()));
         self.prefetch.keep(self.channel, self.configured);
         Ok(Discovery {
@@ -321,7 +490,10 @@ impl<'a> Discoverer<'a> {
             homes,
             allowed,
             classes: classes.unwrap_or_default(),
-            methods: options.iter().flat_map(|options| options.header_list("allow")).collect(),
+            methods: options
+                .iter()
+                .flat_map(|options| options.header_list("allow"))
+                .collect(),
             gaps,
             url_was_not_found,
             custodies: OnceCell::new(),

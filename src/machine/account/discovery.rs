@@ -51,14 +51,22 @@ pub struct Ownership {
 impl Ownership {
     /// The user's own, with nothing special about it.
     pub fn plain(discovery: &Discovery) -> Self {
-        Self { owner: None, sender: discovery.known_as.clone(), is_nextcloud_share: false }
+        Self {
+            owner: None,
+            sender: discovery.known_as.clone(),
+            is_nextcloud_share: false,
+        }
     }
 }
 
 impl Discovery {
     /// Whether the server itself sends invitations and replies (RFC 6638 §2), if it has said.
     pub fn schedules(&self) -> Option<bool> {
-        (!self.classes.is_empty()).then(|| self.classes.iter().any(|class| class == "calendar-auto-schedule"))
+        (!self.classes.is_empty()).then(|| {
+            self.classes
+                .iter()
+                .any(|class| class == "calendar-auto-schedule")
+        })
     }
 
     /// Tells this account from others that share a history directory.

@@ -22,26 +22,42 @@ pub struct Fetcher {
 impl Fetcher {
     #[must_use]
     pub fn on(&self, port: Port) -> Self {
-        Self { accounts: self.accounts.clone(), port }
+        Self {
+            accounts: self.accounts.clone(),
+            port,
+        }
     }
 
     pub fn to(&self, calendar: &Calendar) -> Channel<'_> {
-        Channel { account: self.accounts.of(calendar).0, port: &self.port }
+        Channel {
+            account: self.accounts.of(calendar).0,
+            port: &self.port,
+        }
     }
 
     /// Never leaves the calendar, which would reach past the allow-list.
-    pub async fn read_in(&self, calendar: &Calendar, request: Request) -> Result<Response, DavError> {
-        Ok(self.to(calendar).read(request, |url| href::is_same(url, calendar.url())).await?.1)
+    pub async fn read_in(
+        &self,
+        calendar: &Calendar,
+        request: Request,
+    ) -> Result<Response, DavError> {
+        Ok(self
+            .to(calendar)
+            .read(request, |url| href::is_same(url, calendar.url()))
+            .await?
+            .1)
     }
 
     /// `None` if there is no such entry.
     pub async fn get(&self, place: &Place) -> Result<Option<Response>, DavError> {
         match self.get_directly(place).await {
             // Feishu serves entries only in reports.
-            Err(refusal @ DavError::Status(403 | 405 | 501)) => match self.get_by_report(place).await {
-                Err(error) if error.allows_fallback() => Err(refusal),
-                outcome => outcome,
-            },
+            Err(refusal @ DavError::Status(403 | 405 | 501)) => {
+                match self.get_by_report(place).await {
+                    Err(error) if error.allows_fallback() => Err(refusal),
+                    outcome => outcome,
+                }
+            }
             outcome => outcome,
         }
     }
@@ -51,13 +67,28 @@ impl Fetcher {
         let (calendar, name) = (&place.calendar, place.name());
         let members = Members::read(
             calendar,
-            &self.read_in(calendar, report::multiget(calendar, std::slice::from_ref(name))).await?,
+            &self
+                .read_in(
+                    calendar,
+                    report::multiget(calendar, std::slice::from_ref(name)),
+                )
+                .await?,
         )?;
-        match members.present.into_iter().find(|member| member.name == *name) {
+        match members
+            .present
+            .into_iter()
+            .find(|member| member.name == *name)
+        {
             // Decoding has replaced a stray byte, which would be lost in a write.
-            Some(Member { data: Some(data), etag, .. }) if !data.contains(char::REPLACEMENT_CHARACTER) => {
+            Some(Member {
+                data: Some(data),
+                etag,
+                ..
+            }) if !data.contains(char::REPLACEMENT_CHARACTER) => {
                 let response = Response::new(200).with_body(data);
-                Ok(Some(etag.into_iter().fold(response, |response, etag| response.with_header("etag", etag))))
+                Ok(Some(etag.into_iter().fold(response, |response, etag| {
+                    response.with_header("etag", etag)
+                })))
             }
             None if members.gone.contains(name) => Ok(None),
             _ => Err(DavError::Incomplete),
@@ -69,20 +100,33 @@ impl Fetcher {
         if let Some(found) = self.get(place).await? {
             return Ok(Some(found));
         }
-        multistatus::read(&self.read_in(&place.calendar, report::ask_type(&place.calendar)).await?, drop)?;
+        multistatus::read(
+            &self
+                .read_in(&place.calendar, report::ask_type(&place.calendar))
+                .await?,
+            drop,
+        )?;
         self.get(place).await
     }
 
     pub async fn get_directly(&self, place: &Place) -> Result<Option<Response>, DavError> {
-        let is_the_same_entry =
-            |url: &Url| Name::in_collection(place.calendar.url(), url).as_ref() == Some(place.name());
-        let (_, response) = self.to(&place.calendar).read(object::get(place), is_the_same_entry).await?;
+        let is_the_same_entry = |url: &Url| {
+            Name::in_collection(place.calendar.url(), url).as_ref() == Some(place.name())
+        };
+        let (_, response) = self
+            .to(&place.calendar)
+            .read(object::get(place), is_the_same_entry)
+            .await?;
         match response.status {
-            200 if multistatus::is_web_page(&response) && response.body.trim_ascii_start().starts_with(b"<") => {
+            200 if multistatus::is_web_page(&response)
+                && response.body.trim_ascii_start().starts_with(b"<") =>
+            {
                 Err(DavError::WebPage)
             }
             // Web servers add a default charset to anything, so what reads as UTF-8 keeps its bytes.
-            200 if let Some(charset) = response.charset().filter(|name| !name.eq_ignore_ascii_case("utf-8"))
+            200 if let Some(charset) = response
+                .charset()
+                .filter(|name| !name.eq_ignore_ascii_case("utf-8"))
                 && str::from_utf8(&response.body).is_err() =>
             {
                 let text = text::decode(&response.body, Some(charset)).into_owned();
@@ -95,7 +139,12 @@ impl Fetcher {
     }
 
     /// The entry that a tool was given the id of.
-    pub async fn entry(&self, place: &Place, kind: Kind, viewer: &Zone) -> Result<(Entry, Response)> {
+    pub async fn entry(
+        &self,
+        place: &Place,
+        kind: Kind,
+        viewer: &Zone,
+    ) -> Result<(Entry, Response)> {
         let noun = kind.noun();
         let Some(response) = self.get(place).await? else {
             return Err(ErrorKind::NotFound.error(format!(
@@ -103,17 +152,24 @@ impl Fetcher {
             )));
         };
         let entry = Entry::parse(&response.body, viewer).map_err(|reason| {
-            ErrorKind::Dav.error(format!("The {noun} cannot be read: {reason}. Repair it in a calendar app."))
+            ErrorKind::Dav.error(format!(
+                "The {noun} cannot be read: {reason}. Repair it in a calendar app."
+            ))
         })?;
         if entry.schedule.kind != kind {
             let other = entry.schedule.kind.noun();
-            return Err(ErrorKind::NotFound.error(format!("That is no {noun}. Call list_{other}s for its id.")));
+            return Err(ErrorKind::NotFound
+                .error(format!("That is no {noun}. Call list_{other}s for its id.")));
         }
         Ok((entry, response))
     }
 
     /// The ETag of a GET or, where that is weak or missing, the `getetag` property.
-    pub async fn strong_etag(&self, place: &Place, got: &Response) -> Result<Option<Etag>, DavError> {
+    pub async fn strong_etag(
+        &self,
+        place: &Place,
+        got: &Response,
+    ) -> Result<Option<Etag>, DavError> {
         match Etag::of(got) {
             Some(etag) => Ok(Some(etag)),
             None => self.etag_property(place).await,

@@ -22,14 +22,21 @@ pub struct Patience {
 
 impl Default for Patience {
     fn default() -> Self {
-        Self { millis: USUAL_MILLIS, answered: RefCell::default(), waited_since: RefCell::default() }
+        Self {
+            millis: USUAL_MILLIS,
+            answered: RefCell::default(),
+            waited_since: RefCell::default(),
+        }
     }
 }
 
 impl Patience {
     #[must_use]
     pub fn shortened_to(&self, millis: i64) -> Self {
-        Self { millis, ..self.clone() }
+        Self {
+            millis,
+            ..self.clone()
+        }
     }
 
     /// Runs one branch for each account. Once another has given a `good` answer, one whose server has been silent for
@@ -44,17 +51,34 @@ impl Patience {
         let (began, is_alone) = (port.now(), branches.len() == 1);
         let branches = branches.into_iter().map(async |(account, branch)| {
             let name = &account.config.name;
-            let since = self.waited_since.borrow().get(name).copied().unwrap_or(began);
+            let since = self
+                .waited_since
+                .borrow()
+                .get(name)
+                .copied()
+                .unwrap_or(began);
             let limit = || {
-                let keeps_another_waiting = self.answered.borrow().iter().any(|other| other != name);
-                let silent_since = account.silent_since.get().unwrap_or(since.max(account.heard_at.get()));
-                keeps_another_waiting.then(|| silent_since.plus_millis(self.millis).max(since.plus_millis(MIN_MILLIS)))
+                let keeps_another_waiting =
+                    self.answered.borrow().iter().any(|other| other != name);
+                let silent_since = account
+                    .silent_since
+                    .get()
+                    .unwrap_or(since.max(account.heard_at.get()));
+                keeps_another_waiting.then(|| {
+                    silent_since
+                        .plus_millis(self.millis)
+                        .max(since.plus_millis(MIN_MILLIS))
+                })
             };
             let outcome = port.within(limit, branch).await;
             match &outcome {
                 None => _ = self.waited_since.borrow_mut().insert(name.clone(), since),
                 // The branches before this one have yet to see it.
-                Some(one) if good(one) && self.answered.borrow_mut().insert(name.clone()) && !is_alone => {
+                Some(one)
+                    if good(one)
+                        && self.answered.borrow_mut().insert(name.clone())
+                        && !is_alone =>
+                {
                     port.poll_again();
                 }
                 Some(_) => {}

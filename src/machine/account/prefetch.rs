@@ -24,23 +24,48 @@ pub struct Prefetch {
 impl Prefetch {
     pub async fn follow(channel: Channel<'_>, configured: &Url) -> Self {
         let is_ours = |request: &Request| {
-            let url = Url::parse(&request.url).ok().filter(|url| may_receive_credentials(configured, url));
+            let url = Url::parse(&request.url)
+                .ok()
+                .filter(|url| may_receive_credentials(configured, url));
             url.is_some_and(|url| {
-                [properties::identify, properties::list_home, properties::options]
-                    .iter()
-                    .any(|ask| ask(&url) == *request)
+                [
+                    properties::identify,
+                    properties::list_home,
+                    properties::options,
+                ]
+                .iter()
+                .any(|ask| ask(&url) == *request)
             })
         };
-        let stored = file(channel, configured).load(channel.port, |content| serde_json::from_slice(content).ok()).await;
-        let stored: Vec<_> = stored.into_iter().flat_map(Vec::into_iter).filter(is_ours).take(MAX_REQUESTS).collect();
-        let early =
-            join_all(stored.iter().map(async |request| (request.clone(), send(channel, request.clone()).await))).await;
-        Self { stored, early: RefCell::new(early), walked: RefCell::default() }
+        let stored = file(channel, configured)
+            .load(channel.port, |content| serde_json::from_slice(content).ok())
+            .await;
+        let stored: Vec<_> = stored
+            .into_iter()
+            .flat_map(Vec::into_iter)
+            .filter(is_ours)
+            .take(MAX_REQUESTS)
+            .collect();
+        let early = join_all(
+            stored
+                .iter()
+                .map(async |request| (request.clone(), send(channel, request.clone()).await)),
+        )
+        .await;
+        Self {
+            stored,
+            early: RefCell::new(early),
+            walked: RefCell::default(),
+        }
     }
 
     pub async fn read(&self, channel: Channel<'_>, request: Request) -> Arrival {
         self.walked.borrow_mut().push(request.clone());
-        let early = self.early.borrow_mut().extract_if(.., |(sent, _)| *sent == request).next();
+        let early = self
+            .early
+            .borrow_mut()
+            .extract_if(.., |(sent, _)| *sent == request)
+            .next();
         match early {
             Some((_, outcome)) => outcome,
             None => send(channel, request).await,
@@ -50,8 +75,9 @@ impl Prefetch {
     pub fn keep(&self, channel: Channel<'_>, configured: &Url) {
         let walked: Vec<_> = self.walked.take().into_iter().take(MAX_REQUESTS).collect();
         if walked != self.stored {
-            file(channel, configured)
-                .save(channel.port, move |content| content.extend(serde_json::to_vec(&walked).unwrap_or_default()));
+            file(channel, configured).save(channel.port, move |content| {
+                content.extend(serde_json::to_vec(&walked).unwrap_or_default())
+            });
         }
     }
 }
@@ -63,5 +89,8 @@ async fn send(channel: Channel<'_>, request: Request) -> Arrival {
 
 fn file(channel: Channel<'_>, configured: &Url) -> CacheFile {
     let account = &channel.account.config;
-    CacheFile::new(account.name.as_deref(), &[configured.as_str(), &account.user.to_string()])
+    CacheFile::new(
+        account.name.as_deref(),
+        &[configured.as_str(), &account.user.to_string()],
+    )
 }

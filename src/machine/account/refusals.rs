@@ -22,7 +22,10 @@ struct Access {
 
 impl Access {
     fn of(sent: &SentRequest) -> Self {
-        Self { collection: sent.collection.clone(), is_write: sent.is_write }
+        Self {
+            collection: sent.collection.clone(),
+            is_write: sent.is_write,
+        }
     }
 }
 
@@ -59,14 +62,21 @@ impl Refusals {
 
     /// Lets everything be tried again, unless that has been asked for too often of late.
     pub fn lift(&mut self, now: Timestamp) {
-        self.lifted_at.retain(|then| now < then.plus_millis(2 * REFUSAL_MILLIS));
-        let is_refusing = self.collections_until.values().chain([&self.account_until]).any(|&until| Some(now) < until);
+        self.lifted_at
+            .retain(|then| now < then.plus_millis(2 * REFUSAL_MILLIS));
+        let is_refusing = self
+            .collections_until
+            .values()
+            .chain([&self.account_until])
+            .any(|&until| Some(now) < until);
         if !is_refusing || self.lifted_at.len() >= MAX_LIFTS {
             return;
         }
         self.lifted_at.push(now);
         self.account_until = None;
-        self.collections_until.values_mut().for_each(|until| *until = None);
+        self.collections_until
+            .values_mut()
+            .for_each(|until| *until = None);
     }
 
     pub fn is_login_rejected(&self, now: Timestamp) -> bool {
@@ -78,7 +88,13 @@ impl Refusals {
         if self.is_login_rejected(now) {
             return Some(DavError::Unauthorized);
         }
-        let access = Access { collection: request.collection().to_owned(), is_write: request.method.is_write() };
-        self.collections_until.get(&access).filter(|&&until| Some(now) < until).map(|_| DavError::Denied)
+        let access = Access {
+            collection: request.collection().to_owned(),
+            is_write: request.method.is_write(),
+        };
+        self.collections_until
+            .get(&access)
+            .filter(|&&until| Some(now) < until)
+            .map(|_| DavError::Denied)
     }
 }

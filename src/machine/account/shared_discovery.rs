@@ -23,27 +23,40 @@ pub struct SharedDiscovery<'a> {
 impl SharedDiscovery<'_> {
     /// Looks in all of them at once, and stops as soon as `is_enough`. The accounts keep what was found.
     pub async fn discover_until(self, accounts: &[Rc<Account>], is_enough: impl Fn() -> bool) {
-        let branches = accounts.iter().map(|account| (&**account, self.discovery(account)));
+        let branches = accounts
+            .iter()
+            .map(|account| (&**account, self.discovery(account)));
         let patience = Patience::default();
         self.port
-            .within(|| is_enough().then(|| self.port.now()), patience.run(self.port, branches, Result::is_ok))
+            .within(
+                || is_enough().then(|| self.port.now()),
+                patience.run(self.port, branches, Result::is_ok),
+            )
             .await;
     }
 
     /// Calls that overlap share one discovery, even a failed one. A later call reuses only a success, unless `afresh`.
     pub async fn discovery(self, account: &Account) -> Result<Rc<Discovery>> {
-        let Self { port, began, afresh } = self;
+        let Self {
+            port,
+            began,
+            afresh,
+        } = self;
         let known = || {
             let attempt = account.last_attempt.borrow();
             let Attempt { outcome, at, tick } = attempt.as_ref()?;
-            let is_whole = outcome.as_ref().is_ok_and(|found| !found.gaps.iter().any(|gap| gap.is_transient));
+            let is_whole = outcome
+                .as_ref()
+                .is_ok_and(|found| !found.gaps.iter().any(|gap| gap.is_transient));
             let is_current = is_whole && !afresh && port.now() < at.plus_millis(KEPT_MILLIS);
             (is_current || *tick > began).then(|| outcome.clone())
         };
         if let Some(outcome) = known() {
             return outcome;
         }
-        let _lock = port.lock(&[LockKey::Discovery(account.config.name.clone())]).await?;
+        let _lock = port
+            .lock(&[LockKey::Discovery(account.config.name.clone())])
+            .await?;
         if let Some(outcome) = known() {
             return outcome;
         }

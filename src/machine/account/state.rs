@@ -60,15 +60,23 @@ impl Account {
     }
 
     /// The engine reports every outcome here, also that of a request whose call has ended.
-    pub fn note_outcome(&self, sent: &SentRequest, outcome: &Result<Response, Failure>, now: Timestamp) {
+    pub fn note_outcome(
+        &self,
+        sent: &SentRequest,
+        outcome: &Result<Response, Failure>,
+        now: Timestamp,
+    ) {
         if outcome.is_ok() || now < sent.at.plus_millis(QUICK_FAILURE_MILLIS) {
             self.silent_since.set(None);
         }
         let Ok(response) = outcome else { return };
         self.heard_at.set(now);
-        self.server_time.update(|earlier| response.date().map(Instant).or(earlier));
+        self.server_time
+            .update(|earlier| response.date().map(Instant).or(earlier));
         if response.status == 401 {
-            self.refusals.borrow_mut().add(sent, self.last_discovery().as_deref(), now);
+            self.refusals
+                .borrow_mut()
+                .add(sent, self.last_discovery().as_deref(), now);
         } else if response.is_success() {
             self.refusals.borrow_mut().note_success(sent);
         }

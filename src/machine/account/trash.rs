@@ -24,19 +24,29 @@ impl Fetcher {
         if !self.accounts.of(calendar).1.quirks.has_trash_bin {
             return Ok(Vec::new());
         }
-        let ask = async |request| Ok::<_, DavError>(self.to(calendar).read(request, |_| false).await?.1);
+        let ask =
+            async |request| Ok::<_, DavError>(self.to(calendar).read(request, |_| false).await?.1);
         let names = trash::read_list(calendar, &ask(trash::list(calendar)).await?)?;
         if names.is_empty() {
             return Ok(Vec::new());
         }
-        trash::read_entries(calendar, &names, &ask(trash::fetch(calendar, &names)).await?)
+        trash::read_entries(
+            calendar,
+            &names,
+            &ask(trash::fetch(calendar, &names)).await?,
+        )
     }
 
     /// The ETag of the entry in the trash bin that was deleted from that very place, if there is one.
     pub async fn trashed_from(&self, place: &Place) -> Result<Option<Etag>, DavError> {
         let has_trash_bin = self.accounts.of(&place.calendar).1.quirks.has_trash_bin;
-        let Some(deleted) = trash::place_when_deleted(place).filter(|_| has_trash_bin) else { return Ok(None) };
-        Ok(self.get_directly(&deleted).await?.and_then(|response| Etag::of(&response)))
+        let Some(deleted) = trash::place_when_deleted(place).filter(|_| has_trash_bin) else {
+            return Ok(None);
+        };
+        Ok(self
+            .get_directly(&deleted)
+            .await?
+            .and_then(|response| Etag::of(&response)))
     }
 
     /// How to put an entry at `place`, given the calendar's `trash`. It is restored if one of `versions` is in there.
@@ -46,24 +56,38 @@ impl Fetcher {
         place: &Place,
         versions: &[&[u8]],
     ) -> Result<TrashAction, DavError> {
-        let is_of_the_entry = |trashed: &&Trashed| versions.iter().any(|version| same_uid(version, &trashed.bytes));
+        let is_of_the_entry = |trashed: &&Trashed| {
+            versions
+                .iter()
+                .any(|version| same_uid(version, &trashed.bytes))
+        };
         let deleted: Vec<_> = trash.iter().filter(is_of_the_entry).cloned().collect();
         if deleted.is_empty() {
             return Ok(TrashAction::None);
         }
-        let from_there = self.trashed_from(place).await?.filter(|_| trash::can_restore_to(place));
+        let from_there = self
+            .trashed_from(place)
+            .await?
+            .filter(|_| trash::can_restore_to(place));
         // Entries with equal bytes have equal ETags, and the latest to be deleted is listed last.
         let restorable = deleted.iter().rfind(|trashed| {
-            from_there.as_ref() == Some(&trashed.etag) && versions.iter().any(|one| same_content(one, &trashed.bytes))
+            from_there.as_ref() == Some(&trashed.etag)
+                && versions.iter().any(|one| same_content(one, &trashed.bytes))
         });
-        Ok(restorable.cloned().map_or(TrashAction::Discard(deleted), TrashAction::Restore))
+        Ok(restorable
+            .cloned()
+            .map_or(TrashAction::Discard(deleted), TrashAction::Restore))
     }
 }
 
 impl TrashAction {
     /// Whether it removes a version for good that says something else than these.
     pub fn discards_other_than(&self, versions: &[&[u8]]) -> bool {
-        let is_known = |trashed: &Trashed| versions.iter().any(|version| same_content(version, &trashed.bytes));
+        let is_known = |trashed: &Trashed| {
+            versions
+                .iter()
+                .any(|version| same_content(version, &trashed.bytes))
+        };
         matches!(self, Self::Discard(deleted) if !deleted.iter().all(is_known))
     }
 }

@@ -42,11 +42,16 @@ pub(super) fn unless_refused<T>(outcome: Fetched<T>) -> Fetched<Option<T>> {
 
 impl Refresh<'_> {
     pub(super) async fn members(&self, request: Request) -> Fetched<Members> {
-        Members::read(self.calendar, &self.fetcher.read_in(self.calendar, request).await?)
+        Members::read(
+            self.calendar,
+            &self.fetcher.read_in(self.calendar, request).await?,
+        )
     }
 
     pub(super) async fn all_members(&self, request: Request) -> Fetched<Members> {
-        Some(self.members(request).await?).filter(|members| !members.is_truncated).ok_or(DavError::Incomplete)
+        Some(self.members(request).await?)
+            .filter(|members| !members.is_truncated)
+            .ok_or(DavError::Incomplete)
     }
 
     /// What was withheld or cut short may come whole this time, though the calendar has not changed.
@@ -56,19 +61,43 @@ impl Refresh<'_> {
     }
 
     /// Drops what is not listed, and fetches what is listed under another ETag than it is held under, or had `before`.
-    pub(super) async fn match_listing(&self, snapshot: &mut Snapshot, listed: &Etags, before: &Etags) -> Fetched<()> {
+    pub(super) async fn match_listing(
+        &self,
+        snapshot: &mut Snapshot,
+        listed: &Etags,
+        before: &Etags,
+    ) -> Fetched<()> {
         snapshot.entries.keep_only(listed);
         snapshot.listed = Some(listed.len());
-        let was = |name| snapshot.entries.get(name).map(|cached| &cached.etag).or(before.get(name));
-        let changed = listed.iter().filter(|&(name, etag)| etag.is_none() || was(name) != Some(etag));
+        let was = |name| {
+            snapshot
+                .entries
+                .get(name)
+                .map(|cached| &cached.etag)
+                .or(before.get(name))
+        };
+        let changed = listed
+            .iter()
+            .filter(|&(name, etag)| etag.is_none() || was(name) != Some(etag));
         let names = changed.map(|(name, _)| name.clone()).collect();
         self.fetch(snapshot, names).await
     }
 
     pub async fn etags(&self) -> Fetched<(Etags, usize)> {
-        let list = if self.quirks.dates_its_calendars { report::query_etags } else { report::list_etags };
+        let list = if self.quirks.dates_its_calendars {
+            report::query_etags
+        } else {
+            report::list_etags
+        };
         let members = self.all_members(list(self.calendar)).await?;
-        Ok((members.present.into_iter().map(|member| (member.name, member.etag)).collect(), members.strays))
+        Ok((
+            members
+                .present
+                .into_iter()
+                .map(|member| (member.name, member.etag))
+                .collect(),
+            members.strays,
+        ))
     }
 
     pub(super) async fn absorb(&self, snapshot: &mut Snapshot, members: Members) -> Fetched<()> {
@@ -87,7 +116,9 @@ impl Refresh<'_> {
             match data.filter(|_| !gone.contains(&name)) {
                 Some(data) => {
                     let cached = CachedEntry::new(name, etag, data.into_bytes(), self.viewer);
-                    snapshot.entries.put(cached.lightened_outside(self.span.as_ref()));
+                    snapshot
+                        .entries
+                        .put(cached.lightened_outside(self.span.as_ref()));
                 }
                 None => without_data.push(name),
             }
@@ -98,27 +129,47 @@ impl Refresh<'_> {
     /// Each batch is stored as it lands. Returns the names that are still missing.
     async fn multiget(&self, snapshot: &mut Snapshot, mut names: Vec<Name>) -> Fetched<Vec<Name>> {
         let mut size = match snapshot.baseline {
-            Baseline::Unfinished { idle_attempts } => NAMES_IN_A_MULTIGET >> (2 * idle_attempts.min(3)),
+            Baseline::Unfinished { idle_attempts } => {
+                NAMES_IN_A_MULTIGET >> (2 * idle_attempts.min(3))
+            }
             _ => NAMES_IN_A_MULTIGET,
         };
-        let lanes = if self.quirks.is_faster_in_turn { 1 } else { LANES };
+        let lanes = if self.quirks.is_faster_in_turn {
+            1
+        } else {
+            LANES
+        };
         loop {
-            let (landed, has_failed) = (RefCell::new((&mut *snapshot, BTreeSet::new())), Cell::new(false));
+            let (landed, has_failed) = (
+                RefCell::new((&mut *snapshot, BTreeSet::new())),
+                Cell::new(false),
+            );
             let batches = RefCell::new(names.chunks(size));
             let lane = async || {
                 let mut most = 0;
-                while let Some(batch) = { batches.borrow_mut().next() }.filter(|_| !has_failed.get()) {
-                    let reply = unless_refused(self.members(report::multiget(self.calendar, batch)).await);
-                    let Some(members) = reply.inspect_err(|_| has_failed.set(true))? else { continue };
+                while let Some(batch) =
+                    { batches.borrow_mut().next() }.filter(|_| !has_failed.get())
+                {
+                    let reply =
+                        unless_refused(self.members(report::multiget(self.calendar, batch)).await);
+                    let Some(members) = reply.inspect_err(|_| has_failed.set(true))? else {
+                        continue;
+                    };
                     let (snapshot, answered) = &mut *landed.borrow_mut();
-                    let with_data = members.present.iter().filter(|member| member.data.is_some());
+                    let with_data = members
+                        .present
+                        .iter()
+                        .filter(|member| member.data.is_some());
                     most = most.max(with_data.clone().count());
                     answered.extend(with_data.map(|member| member.name.clone()));
                     self.store(snapshot, members);
                 }
                 Ok(most)
             };
-            let most = join_all((0..lanes).map(|_| lane())).await.into_iter().collect::<Fetched<Vec<_>>>()?;
+            let most = join_all((0..lanes).map(|_| lane()))
+                .await
+                .into_iter()
+                .collect::<Fetched<Vec<_>>>()?;
             let (answered, asked) = (landed.into_inner().1, names.len());
             names.retain(|name| !answered.contains(name));
             if names.len() == asked || names.len() <= GETS_AT_ONCE {
@@ -135,7 +186,9 @@ impl Refresh<'_> {
         let (mut not_found, mut is_failing) = (Vec::new(), false);
         for batch in missing.into_iter().collect::<Vec<_>>().chunks(GETS_AT_ONCE) {
             if is_failing {
-                batch.iter().for_each(|name| snapshot.entries.put(CachedEntry::withheld(name.clone())));
+                batch
+                    .iter()
+                    .for_each(|name| snapshot.entries.put(CachedEntry::withheld(name.clone())));
                 continue;
             }
             let outcomes = join_all(batch.iter().map(|name| self.get(name))).await;
@@ -145,13 +198,19 @@ impl Refresh<'_> {
                     Ok(Some(cached)) => snapshot.entries.put(cached),
                     Ok(None) => not_found.push(name.clone()),
                     Err(error) if is_failing && snapshot.entries.is_empty() => return Err(error),
-                    Err(error) if error.allows_fallback() => snapshot.entries.put(CachedEntry::withheld(name.clone())),
+                    Err(error) if error.allows_fallback() => {
+                        snapshot.entries.put(CachedEntry::withheld(name.clone()))
+                    }
                     Err(error) => return Err(error),
                 }
             }
         }
         // It was deleted just now, unless it is still listed: DAViCal lists some names in a spelling that it does not serve.
-        let listed = if not_found.is_empty() { BTreeMap::new() } else { self.etags().await?.0 };
+        let listed = if not_found.is_empty() {
+            BTreeMap::new()
+        } else {
+            self.etags().await?.0
+        };
         for name in not_found {
             snapshot.entries.remove(&name);
             if listed.contains_key(&name) {
@@ -169,7 +228,10 @@ impl Refresh<'_> {
             let etag = response.header("etag").map(str::to_owned);
             let mut cached = CachedEntry::new(name.clone(), etag, response.body, self.viewer);
             // HTTP does not always reveal a body that was cut short. Without its ETag it is asked for again.
-            if matches!(cached.schedule(self.viewer), Err(Unreadable::Unbalanced | Unreadable::NotOneCalendar)) {
+            if matches!(
+                cached.schedule(self.viewer),
+                Err(Unreadable::Unbalanced | Unreadable::NotOneCalendar)
+            ) {
                 cached.etag = None;
             }
             cached
@@ -177,9 +239,16 @@ impl Refresh<'_> {
     }
 
     /// Takes in those that are there after all.
-    pub(super) async fn confirm_gone(&self, snapshot: &mut Snapshot, names: &[Name]) -> Fetched<()> {
+    pub(super) async fn confirm_gone(
+        &self,
+        snapshot: &mut Snapshot,
+        names: &[Name],
+    ) -> Fetched<()> {
         for batch in names.chunks(NAMES_IN_A_MULTIGET) {
-            match unless_refused(self.all_members(report::multiget(self.calendar, batch)).await)? {
+            match unless_refused(
+                self.all_members(report::multiget(self.calendar, batch))
+                    .await,
+            )? {
                 Some(members) => self.absorb(snapshot, members).await?,
                 None => self.fetch(snapshot, batch.to_vec()).await?,
             }

@@ -33,12 +33,15 @@ const MILLIS_FOR_A_SIGN_OF_LIFE: i64 = 2_000;
 impl Refresh<'_> {
     /// Fetches what it lacks of that kind or, for events, of that span.
     pub(super) async fn cover(&self, snapshot: &mut Snapshot, kind: Kind) -> Fetched<()> {
-        let span = self
-            .span
-            .as_ref()
-            .filter(|span| kind == Kind::Event && INDEXED.start < span.start && span.end < INDEXED.end);
-        let widened = |margin: i64| span.map(|span| span.start.plus(-margin)..span.end.plus(margin));
-        if !snapshot.coverage.includes(kind, widened(NEEDED_MARGIN).as_ref()) {
+        let span = self.span.as_ref().filter(|span| {
+            kind == Kind::Event && INDEXED.start < span.start && span.end < INDEXED.end
+        });
+        let widened =
+            |margin: i64| span.map(|span| span.start.plus(-margin)..span.end.plus(margin));
+        if !snapshot
+            .coverage
+            .includes(kind, widened(NEEDED_MARGIN).as_ref())
+        {
             self.extend(snapshot, kind, widened(FETCHED_MARGIN)).await?;
         }
         Ok(())
@@ -53,13 +56,17 @@ impl Refresh<'_> {
     pub(super) async fn update(&self, snapshot: &mut Snapshot, is_new: bool) -> Fetched<()> {
         let port = &self.fetcher.port;
         let (asked_at, now) = (port.runtime.tick.get(), port.wall_clock());
-        let compared_at =
-            Some(snapshot.compared_at).filter(|&then| (then..then.plus_millis(MILLIS_TO_TRUST_A_SIGN)).contains(&now));
+        let compared_at = Some(snapshot.compared_at)
+            .filter(|&then| (then..then.plus_millis(MILLIS_TO_TRUST_A_SIGN)).contains(&now));
         // One that was read earlier stays good: any change since has given another.
         let mut last_change = snapshot.last_change;
         if self.quirks.dates_its_calendars && (compared_at.is_some() || last_change.is_none()) {
-            let reply = self.fetcher.read_in(self.calendar, report::ask_last_change(self.calendar)).await;
-            last_change = unless_refused(reply.and_then(|reply| report::read_last_change(&reply)))?.flatten();
+            let reply = self
+                .fetcher
+                .read_in(self.calendar, report::ask_last_change(self.calendar))
+                .await;
+            last_change =
+                unless_refused(reply.and_then(|reply| report::read_last_change(&reply)))?.flatten();
         }
         if is_new {
             match self.start(snapshot).await {
@@ -67,32 +74,51 @@ impl Refresh<'_> {
                     if self.is_only_slow().await && self.resume(snapshot).await? => {}
                 outcome => outcome?,
             }
-        } else if last_change.is_some() && snapshot.last_change == last_change && compared_at.is_some() {
+        } else if last_change.is_some()
+            && snapshot.last_change == last_change
+            && compared_at.is_some()
+        {
             self.refetch(snapshot).await?;
         } else {
             self.revalidate(snapshot, compared_at.is_none()).await?;
         }
-        (snapshot.last_change, snapshot.asked_at, snapshot.has_gaps) = (last_change, asked_at, false);
+        (snapshot.last_change, snapshot.asked_at, snapshot.has_gaps) =
+            (last_change, asked_at, false);
         snapshot.compared_at = compared_at.unwrap_or(now);
         Ok(())
     }
 
     /// After a timeout: whether the calendar does answer a small request.
     async fn is_only_slow(&self) -> bool {
-        let fetcher = self.fetcher.on(self.fetcher.port.for_at_most(MILLIS_FOR_A_SIGN_OF_LIFE));
-        !self.quirks.hides_changes && fetcher.read_in(self.calendar, report::ask_type(self.calendar)).await.is_ok()
+        let fetcher = self
+            .fetcher
+            .on(self.fetcher.port.for_at_most(MILLIS_FOR_A_SIGN_OF_LIFE));
+        !self.quirks.hides_changes
+            && fetcher
+                .read_in(self.calendar, report::ask_type(self.calendar))
+                .await
+                .is_ok()
     }
 
     async fn sync_token(&self) -> Fetched<Option<String>> {
-        let reply = self.fetcher.read_in(self.calendar, report::ask_sync_token(self.calendar)).await;
+        let reply = self
+            .fetcher
+            .read_in(self.calendar, report::ask_sync_token(self.calendar))
+            .await;
         Ok(unless_refused(reply.and_then(|reply| report::read_sync_token(&reply)))?.flatten())
     }
 
     /// Reads the whole calendar in small requests, less what is held under the ETag that is listed. False if there is no list.
     async fn resume(&self, snapshot: &mut Snapshot) -> Fetched<bool> {
         // For the first token of an imported calendar Radicale writes a file per entry, in ten times the time of a list.
-        let token = if self.quirks.dates_its_calendars { None } else { self.sync_token().await? };
-        let Some((etags, strays)) = unless_refused(self.etags().await)? else { return Ok(false) };
+        let token = if self.quirks.dates_its_calendars {
+            None
+        } else {
+            self.sync_token().await?
+        };
+        let Some((etags, strays)) = unless_refused(self.etags().await)? else {
+            return Ok(false);
+        };
         (snapshot.strays, snapshot.coverage) = (strays, Coverage::everything());
         self.match_listing(snapshot, &etags, &Etags::new()).await?;
         snapshot.baseline = token.map_or(Baseline::None, Baseline::Token);
@@ -100,8 +126,8 @@ impl Refresh<'_> {
     }
 
     async fn start_over(&self, snapshot: &mut Snapshot) -> Fetched<()> {
-        let is_worth_resuming =
-            snapshot.coverage.is_everything() || matches!(snapshot.baseline, Baseline::Unfinished { .. });
+        let is_worth_resuming = snapshot.coverage.is_everything()
+            || matches!(snapshot.baseline, Baseline::Unfinished { .. });
         if is_worth_resuming && !self.quirks.hides_changes && self.resume(snapshot).await? {
             return Ok(());
         }
@@ -115,9 +141,10 @@ impl Refresh<'_> {
             return Ok(());
         } else if self.quirks.dates_its_calendars {
             // Radicale refuses a report with the data of more than 10,000 events.
-            if let Some(members) =
-                unless_refused(self.all_members(report::query(self.calendar, &Criterion::Everything)).await)?
-            {
+            if let Some(members) = unless_refused(
+                self.all_members(report::query(self.calendar, &Criterion::Everything))
+                    .await,
+            )? {
                 snapshot.coverage = Coverage::everything();
                 return self.absorb(snapshot, members).await;
             }
@@ -134,7 +161,10 @@ impl Refresh<'_> {
             return Ok(());
         }
         let (etags, strays) = self.etags().await?;
-        *snapshot = Snapshot { strays, ..Snapshot::empty(Baseline::Etags(Rc::new(etags)), Coverage::default()) };
+        *snapshot = Snapshot {
+            strays,
+            ..Snapshot::empty(Baseline::Etags(Rc::new(etags)), Coverage::default())
+        };
         Ok(())
     }
 
@@ -142,7 +172,8 @@ impl Refresh<'_> {
         match snapshot.baseline.clone() {
             Baseline::None | Baseline::Unfinished { .. } => return self.start_over(snapshot).await,
             Baseline::Token(token)
-                if self.quirks.reuses_tokens && self.is_still_at(snapshot, &token, is_thorough).await? => {}
+                if self.quirks.reuses_tokens
+                    && self.is_still_at(snapshot, &token, is_thorough).await? => {}
             Baseline::Token(token) => match unless_refused(self.sync(snapshot, token).await)? {
                 Some(true) => {}
                 Some(false) if self.compare_etags(snapshot).await? => {}
@@ -181,9 +212,15 @@ impl Refresh<'_> {
             (since.clone(), BTreeSet::new(), Vec::new(), false);
         let ends_with_nothing = loop {
             let mut members = self.members(report::sync(self.calendar, &token)).await?;
-            let (is_truncated, is_empty) =
-                (members.is_truncated, members.present.is_empty() && members.gone.is_empty());
-            token = members.token.take().filter(|next| !is_truncated || *next != token).ok_or(DavError::Incomplete)?;
+            let (is_truncated, is_empty) = (
+                members.is_truncated,
+                members.present.is_empty() && members.gone.is_empty(),
+            );
+            token = members
+                .token
+                .take()
+                .filter(|next| !is_truncated || *next != token)
+                .ok_or(DavError::Incomplete)?;
             if !since.is_empty() {
                 reported.extend(members.present.iter().map(|member| member.name.clone()));
                 gone.extend(members.gone.iter().cloned());
@@ -208,27 +245,43 @@ impl Refresh<'_> {
             () if !gone.is_empty() && !self.quirks.reuses_tokens => true,
             // DAViCal answers a token that it no longer knows with a full list, which looks like a list of changes.
             () => match self.witness(snapshot, &reported) {
-                Some((place, held)) => is_unchanged(held, self.fetcher.etag_property(&place).await?),
+                Some((place, held)) => {
+                    is_unchanged(held, self.fetcher.etag_property(&place).await?)
+                }
                 None => true,
             },
         })
     }
 
     /// An entry that was not reported. While it is there unchanged, this is the calendar that the token was for.
-    fn witness<'s>(&self, snapshot: &'s Snapshot, reported: &BTreeSet<Name>) -> Option<(Place, &'s CachedEntry)> {
-        let mut unreported = snapshot.entries.near(None).filter(|held| !reported.contains(&held.name));
+    fn witness<'s>(
+        &self,
+        snapshot: &'s Snapshot,
+        reported: &BTreeSet<Name>,
+    ) -> Option<(Place, &'s CachedEntry)> {
+        let mut unreported = snapshot
+            .entries
+            .near(None)
+            .filter(|held| !reported.contains(&held.name));
         unreported.find_map(|held| Some((Place::new(self.calendar, held.name.clone())?, &**held)))
     }
 
     /// Where tokens are reused, a sync echoes one that the calendar has not reached, so the calendar is asked for its own.
     async fn is_still_at(&self, known: &Snapshot, token: &str, is_thorough: bool) -> Fetched<bool> {
-        let witness = self.witness(known, &BTreeSet::new()).filter(|_| is_thorough);
+        let witness = self
+            .witness(known, &BTreeSet::new())
+            .filter(|_| is_thorough);
         let requests = [report::ask_sync_token(self.calendar)]
             .into_iter()
             .chain(witness.iter().map(|(place, _)| object::ask_etag(place)));
-        let replies = join_all(requests.map(|request| self.fetcher.read_in(self.calendar, request))).await;
-        let Some(replies) = unless_refused(replies.into_iter().collect::<Fetched<Vec<_>>>())? else { return Ok(false) };
-        Ok(report::read_sync_token(&replies[0]).is_ok_and(|current| current.as_deref() == Some(token))
+        let replies =
+            join_all(requests.map(|request| self.fetcher.read_in(self.calendar, request))).await;
+        let Some(replies) = unless_refused(replies.into_iter().collect::<Fetched<Vec<_>>>())?
+        else {
+            return Ok(false);
+        };
+        Ok(report::read_sync_token(&replies[0])
+            .is_ok_and(|current| current.as_deref() == Some(token))
             && witness.is_none_or(|(place, held)| {
                 object::read_etag(&place, &replies[1]).is_ok_and(|etag| is_unchanged(held, etag))
             }))
@@ -236,9 +289,15 @@ impl Refresh<'_> {
 
     async fn extend(&self, snapshot: &mut Snapshot, kind: Kind, span: Option<Span>) -> Fetched<()> {
         if self.has_index() || snapshot.is_read_in_pieces {
-            let mut filters = vec![span.clone().map_or(Criterion::All(kind), Criterion::EventsIn)];
+            let mut filters = vec![
+                span.clone()
+                    .map_or(Criterion::All(kind), Criterion::EventsIn),
+            ];
             if span.is_some() && !snapshot.coverage.series {
-                filters.extend([Criterion::EventsWith("RRULE"), Criterion::EventsWith("RDATE")]);
+                filters.extend([
+                    Criterion::EventsWith("RRULE"),
+                    Criterion::EventsWith("RDATE"),
+                ]);
             }
             let is_whole = unless_refused(self.query(snapshot, filters).await)?;
             match (is_whole, span) {
@@ -255,7 +314,10 @@ impl Refresh<'_> {
             _ => self.etags().await?.0.into_keys().collect(),
         };
         snapshot.listed = Some(names.len());
-        let missing = names.into_iter().filter(|name| snapshot.entries.get(name).is_none()).collect();
+        let missing = names
+            .into_iter()
+            .filter(|name| snapshot.entries.get(name).is_none())
+            .collect();
         snapshot.coverage = Coverage::everything();
         self.fetch(snapshot, missing).await
     }
@@ -264,15 +326,22 @@ impl Refresh<'_> {
     async fn query(&self, snapshot: &mut Snapshot, mut filters: Vec<Criterion>) -> Fetched<bool> {
         let mut is_whole = true;
         for _ in 0..=MAX_HALVINGS {
-            let replies =
-                join_all(filters.iter().map(|filter| self.members(report::query(self.calendar, filter)))).await;
+            let replies = join_all(
+                filters
+                    .iter()
+                    .map(|filter| self.members(report::query(self.calendar, filter))),
+            )
+            .await;
             let replies = replies.into_iter().collect::<Fetched<Vec<_>>>()?;
             for (filter, members) in std::mem::take(&mut filters).into_iter().zip(replies) {
                 match filter {
                     _ if !members.is_truncated => {}
                     Criterion::EventsIn(Span { start, end }) => {
                         let middle = Instant(start.0.midpoint(end.0));
-                        filters.extend([start..middle.plus(DAY), middle.plus(-DAY)..end].map(Criterion::EventsIn));
+                        filters.extend(
+                            [start..middle.plus(DAY), middle.plus(-DAY)..end]
+                                .map(Criterion::EventsIn),
+                        );
                     }
                     _ => is_whole = false,
                 }

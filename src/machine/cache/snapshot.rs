@@ -27,10 +27,25 @@ pub struct CachedEntry {
 impl CachedEntry {
     pub fn new(name: Name, etag: Option<String>, bytes: Vec<u8>, viewer: &Zone) -> Self {
         let document = Entry::parse_lines(&bytes);
-        let schedule = document.as_ref().map_err(|&reason| reason).and_then(|lines| Schedule::read(lines, viewer));
-        let extent = document.map_or(Extent::ALWAYS, |document| Extent::of(&document, schedule.as_ref().ok()));
-        let bytes = if schedule.is_ok() { bytes.into() } else { Box::default() };
-        Self { name, etag, extent, bytes, schedule: schedule.map(Rc::new).into() }
+        let schedule = document
+            .as_ref()
+            .map_err(|&reason| reason)
+            .and_then(|lines| Schedule::read(lines, viewer));
+        let extent = document.map_or(Extent::ALWAYS, |document| {
+            Extent::of(&document, schedule.as_ref().ok())
+        });
+        let bytes = if schedule.is_ok() {
+            bytes.into()
+        } else {
+            Box::default()
+        };
+        Self {
+            name,
+            etag,
+            extent,
+            bytes,
+            schedule: schedule.map(Rc::new).into(),
+        }
     }
 
     /// A schedule is larger than most entries' bytes, and most entries are never asked for.
@@ -42,7 +57,13 @@ impl CachedEntry {
     }
 
     pub(super) fn unparsed(name: Name, etag: Option<String>, bytes: &[u8], extent: Extent) -> Self {
-        Self { name, etag, extent, bytes: bytes.into(), schedule: OnceCell::new() }
+        Self {
+            name,
+            etag,
+            extent,
+            bytes: bytes.into(),
+            schedule: OnceCell::new(),
+        }
     }
 
     /// It has no ETag, so that it is asked for again.
@@ -57,7 +78,8 @@ impl CachedEntry {
     }
 
     pub fn schedule(&self, viewer: &Zone) -> &Result<Rc<Schedule>, Unreadable> {
-        self.schedule.get_or_init(|| Ok(Rc::new(Schedule::read(&self.document()?, viewer)?)))
+        self.schedule
+            .get_or_init(|| Ok(Rc::new(Schedule::read(&self.document()?, viewer)?)))
     }
 
     /// The entry as the server sent it. It is empty if the entry cannot be read.
@@ -104,7 +126,9 @@ impl Entries {
     /// All, or those that may matter to a window.
     pub fn near(&self, window: Option<&Window>) -> impl Iterator<Item = &Rc<CachedEntry>> {
         let is_near = move |extent: &Extent| window.is_none_or(|window| extent.touches(window));
-        self.by_name.values().filter_map(move |(extent, cached)| is_near(extent).then_some(cached))
+        self.by_name
+            .values()
+            .filter_map(move |(extent, cached)| is_near(extent).then_some(cached))
     }
 
     /// Those that were withheld or cut short.
@@ -119,19 +143,27 @@ impl Entries {
             self.to_refetch.remove(&cached.name);
         }
         self.weight += cached.weight();
-        let replaced = Rc::make_mut(&mut self.by_name).insert(cached.name.clone(), (cached.extent, Rc::new(cached)));
+        let replaced = Rc::make_mut(&mut self.by_name)
+            .insert(cached.name.clone(), (cached.extent, Rc::new(cached)));
         self.weight -= replaced.map_or(0, |(_, cached)| cached.weight());
     }
 
     pub fn remove(&mut self, name: &Name) {
         self.to_refetch.remove(name);
         if self.by_name.contains_key(name) {
-            self.weight -= Rc::make_mut(&mut self.by_name).remove(name).map_or(0, |(_, cached)| cached.weight());
+            self.weight -= Rc::make_mut(&mut self.by_name)
+                .remove(name)
+                .map_or(0, |(_, cached)| cached.weight());
         }
     }
 
     pub fn keep_only(&mut self, listed: &Etags) {
-        let gone: Vec<_> = self.by_name.keys().filter(|name| !listed.contains_key(name)).cloned().collect();
+        let gone: Vec<_> = self
+            .by_name
+            .keys()
+            .filter(|name| !listed.contains_key(name))
+            .cloned()
+            .collect();
         gone.iter().for_each(|name| self.remove(name));
     }
 }
@@ -164,7 +196,10 @@ pub struct Coverage {
 
 impl Coverage {
     pub fn everything() -> Self {
-        Self { kinds: Kind::ALL.into(), ..Self::default() }
+        Self {
+            kinds: Kind::ALL.into(),
+            ..Self::default()
+        }
     }
 
     pub fn is_everything(&self) -> bool {
@@ -173,12 +208,20 @@ impl Coverage {
 
     pub fn includes(&self, kind: Kind, span: Option<&Span>) -> bool {
         self.kinds.contains(&kind)
-            || span.is_some_and(|span| self.spans.iter().any(|held| held.start <= span.start && span.end <= held.end))
+            || span.is_some_and(|span| {
+                self.spans
+                    .iter()
+                    .any(|held| held.start <= span.start && span.end <= held.end)
+            })
     }
 
     pub fn add(&mut self, span: Span) {
-        let touching = self.spans.extract_if(.., |held| held.start <= span.end && span.start <= held.end);
-        let merged = touching.fold(span.clone(), |merged, held| merged.start.min(held.start)..merged.end.max(held.end));
+        let touching = self
+            .spans
+            .extract_if(.., |held| held.start <= span.end && span.start <= held.end);
+        let merged = touching.fold(span.clone(), |merged, held| {
+            merged.start.min(held.start)..merged.end.max(held.end)
+        });
         self.spans.push(merged);
         self.series = true;
     }
@@ -230,8 +273,15 @@ mod tests {
     fn the_weight_follows_what_is_added_replaced_and_removed() {
         let text = "BEGIN:VCALENDAR\nBEGIN:VTODO\nEND:VTODO\nEND:VCALENDAR\n";
         let mut entries = Entries::default();
-        ["a", "b", "c"].into_iter().for_each(|name| entries.put(CachedEntry::withheld(Name::new(name))));
-        entries.put(CachedEntry::new(Name::new("a"), None, text.into(), &Zone::Utc));
+        ["a", "b", "c"]
+            .into_iter()
+            .for_each(|name| entries.put(CachedEntry::withheld(Name::new(name))));
+        entries.put(CachedEntry::new(
+            Name::new("a"),
+            None,
+            text.into(),
+            &Zone::Utc,
+        ));
         entries.remove(&Name::new("b"));
         assert_eq!(entries.weight, text.len() + 2 * OVERHEAD_BYTES);
         entries.keep_only(&Etags::from([(Name::new("c"), None)]));

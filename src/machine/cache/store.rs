@@ -35,12 +35,16 @@ impl Cache {
     /// Without a cache directory each page asks the server again, as 0.1.0 promised.
     pub fn shared_start(&self, cursor: &str, port: &Port) -> Option<Start> {
         let &(_, start) = self.cursors.iter().find(|(known, _)| known == cursor)?;
-        let is_recent = port.now() < start.time.plus_millis(SHARED_MILLIS) && port.runtime.wrote_at.get() < start.tick;
+        let is_recent = port.now() < start.time.plus_millis(SHARED_MILLIS)
+            && port.runtime.wrote_at.get() < start.tick;
         (is_recent && port.runtime.pending_saves.is_on).then_some(start)
     }
 
     pub fn get(&self, calendar: &str) -> Option<Rc<Snapshot>> {
-        self.snapshots.iter().find(|(id, _)| id == calendar).map(|(_, snapshot)| Rc::clone(snapshot))
+        self.snapshots
+            .iter()
+            .find(|(id, _)| id == calendar)
+            .map(|(_, snapshot)| Rc::clone(snapshot))
     }
 
     /// Returns whether it is kept.
@@ -48,9 +52,16 @@ impl Cache {
         self.snapshots.retain(|(id, _)| id != calendar);
         let is_kept = snapshot.strays == 0 && snapshot.entries.weight <= MAX_BYTES;
         if is_kept {
-            self.snapshots.push((calendar.to_owned(), Rc::clone(snapshot)));
+            self.snapshots
+                .push((calendar.to_owned(), Rc::clone(snapshot)));
         }
-        while self.snapshots.iter().map(|(_, snapshot)| snapshot.entries.weight).sum::<usize>() > MAX_BYTES {
+        while self
+            .snapshots
+            .iter()
+            .map(|(_, snapshot)| snapshot.entries.weight)
+            .sum::<usize>()
+            > MAX_BYTES
+        {
             self.snapshots.remove(0);
         }
         is_kept
@@ -66,8 +77,17 @@ mod tests {
     fn kept(reads: &[(&str, usize)]) -> Vec<String> {
         let mut cache = Cache::default();
         for &(calendar, weight) in reads {
-            let entries = Entries { weight, ..Entries::default() };
-            cache.put(calendar, &Rc::new(Snapshot { entries, ..Snapshot::empty(Baseline::None, Coverage::default()) }));
+            let entries = Entries {
+                weight,
+                ..Entries::default()
+            };
+            cache.put(
+                calendar,
+                &Rc::new(Snapshot {
+                    entries,
+                    ..Snapshot::empty(Baseline::None, Coverage::default())
+                }),
+            );
         }
         cache.snapshots.into_iter().map(|(id, _)| id).collect()
     }
@@ -75,8 +95,14 @@ mod tests {
     #[test]
     fn past_256_mib_the_least_recently_used_calendar_goes_first() {
         let half = 128 << 20;
-        assert_eq!(kept(&[("work", half), ("home", half), ("work", half)]), ["home", "work"]);
-        assert_eq!(kept(&[("work", half), ("home", half), ("work", half), ("club", 1)]), ["work", "club"]);
+        assert_eq!(
+            kept(&[("work", half), ("home", half), ("work", half)]),
+            ["home", "work"]
+        );
+        assert_eq!(
+            kept(&[("work", half), ("home", half), ("work", half), ("club", 1)]),
+            ["work", "club"]
+        );
         assert_eq!(kept(&[("club", 1), ("work", 2 * half)]), ["work"]);
         assert_eq!(kept(&[("club", 1), ("work", 2 * half + 1)]), ["club"]);
     }

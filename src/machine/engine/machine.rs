@@ -60,24 +60,48 @@ impl Machine {
         arguments: &str,
     ) -> Result<Self, ToolError> {
         let refuse = |text: String| ErrorKind::Arguments.error(text);
-        let engine = Server::new(Config { caches_on_disk: false, history: false, ..config }, seed)
-            .map_err(|error| refuse(error.to_string()))?;
-        let unknown =
-            || refuse("There is no such tool among those that only read. Use a `Server` to write.".to_owned());
+        let engine = Server::new(
+            Config {
+                caches_on_disk: false,
+                history: false,
+                ..config
+            },
+            seed,
+        )
+        .map_err(|error| refuse(error.to_string()))?;
+        let unknown = || {
+            refuse(
+                "There is no such tool among those that only read. Use a `Server` to write."
+                    .to_owned(),
+            )
+        };
         let tool = engine
             .catalog
             .find(tool)
             .filter(|tool| !tool.writes() && !tool.is(Flag::NeedsHistory))
             .ok_or_else(unknown)?;
-        let arguments =
-            serde_json::from_str(arguments).map_err(|error| refuse(format!("The arguments are not JSON: {error}.")))?;
+        let arguments = serde_json::from_str(arguments)
+            .map_err(|error| refuse(format!("The arguments are not JSON: {error}.")))?;
         let (plan, room) = (
-            tool.planner(engine.lend(None, Rc::default()), tool.check(arguments, engine.catalog.tools())?.arguments),
+            tool.planner(
+                engine.lend(None, Rc::default()),
+                tool.check(arguments, engine.catalog.tools())?.arguments,
+            ),
             engine.room(None),
         );
-        Ok(Self(Stepper::new(&engine.runtime, now, CALL_MILLIS, async move |port| {
-            Ok(fitting::finish(plan(port).await?.into_reply(&Progress::default(), None)?, room).1.to_string())
-        })))
+        Ok(Self(Stepper::new(
+            &engine.runtime,
+            now,
+            CALL_MILLIS,
+            async move |port| {
+                Ok(fitting::finish(
+                    plan(port).await?.into_reply(&Progress::default(), None)?,
+                    room,
+                )
+                .1
+                .to_string())
+            },
+        )))
     }
 
     /// Advances as far as it can. After [`Step::Done`] it only waits.

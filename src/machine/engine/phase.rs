@@ -29,7 +29,12 @@ pub struct Running {
 
 /// Between the two, a call that needs a person waits in its session.
 pub enum Phase {
-    Planning { machine: Stepper<Planned>, signature: Signature, writes: bool, was_asked: bool },
+    Planning {
+        machine: Stepper<Planned>,
+        signature: Signature,
+        writes: bool,
+        was_asked: bool,
+    },
     Committing(Stepper<Reply>),
 }
 

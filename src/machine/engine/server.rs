@@ -8,7 +8,9 @@ use crate::machine::account::Account;
 use crate::machine::cache::Cache;
 use crate::machine::history::{Batch, History};
 use crate::machine::present::SeriesTexts;
-use crate::machine::runtime::{Answer, FileResult, Input, Output, RequestId, Runtime, Timestamp, Traffic};
+use crate::machine::runtime::{
+    Answer, FileResult, Input, Output, RequestId, Runtime, Timestamp, Traffic,
+};
 use crate::machine::session::{Ending, Sessions};
 use crate::machine::tools::{self, Catalog};
 use crate::mcp::Wire;
@@ -77,7 +79,10 @@ impl Server {
     pub fn new(config: Config, seed: [u8; 32]) -> Result<Self, ConfigError> {
         let catalog = Catalog::new(&config)?;
         let viewer = Zone::named(&config.timezone).ok_or_else(|| {
-            ConfigError("CALDAV_TIMEZONE is not a known time zone. Set it to a name such as Europe/Berlin.".to_owned())
+            ConfigError(
+                "CALDAV_TIMEZONE is not a known time zone. Set it to a name such as Europe/Berlin."
+                    .to_owned(),
+            )
         })?;
         Ok(Self {
             runtime: Rc::new(Runtime::new(seed, config.caches_on_disk)),
@@ -124,15 +129,22 @@ impl Server {
     /// The next thing to do.
     pub fn poll_output(&mut self) -> Option<Output> {
         let line = self.wire.next_line().map(Output::Line);
-        line.or_else(|| self.wire.streams.next_part().map(|(stream, part)| Output::ClientResponse(stream, part)))
-            .or_else(|| self.outputs.pop_front())
+        line.or_else(|| {
+            self.wire
+                .streams
+                .next_part()
+                .map(|(stream, part)| Output::ClientResponse(stream, part))
+        })
+        .or_else(|| self.outputs.pop_front())
     }
 
     /// When to send [`Input::Timeout`] if nothing else has happened.
     pub fn poll_timeout(&self) -> Option<Timestamp> {
         let of_calls = self.calls.values().flat_map(|call| {
             let (deadline, grace) = match (&call.phase, self.life) {
-                (Phase::Planning { machine, .. }, Life::Closing(until)) => (machine.poll_timeout(), Some(until)),
+                (Phase::Planning { machine, .. }, Life::Closing(until)) => {
+                    (machine.poll_timeout(), Some(until))
+                }
                 (Phase::Planning { machine, .. }, _) => (machine.poll_timeout(), None),
                 (Phase::Committing(machine), _) => (machine.poll_timeout(), None),
             };
@@ -150,7 +162,9 @@ impl Server {
 
     fn on_http(&mut self, id: RequestId, outcome: Result<Response, Failure>) {
         let status = outcome.as_ref().ok().map(|response| response.status);
-        let Some(sent) = self.traffic.http_answered(id, status) else { return };
+        let Some(sent) = self.traffic.http_answered(id, status) else {
+            return;
+        };
         if let Some(account) = self.account(sent.account.as_deref()) {
             account.note_outcome(&sent, &outcome, self.now);
         }
@@ -159,7 +173,10 @@ impl Server {
         if stops_others {
             // First its sender draws the consequences for the account.
             self.step_all();
-            self.traffic.hand_back().into_iter().for_each(|sender| self.answer(sender, Answer::HandedBack));
+            self.traffic
+                .hand_back()
+                .into_iter()
+                .for_each(|sender| self.answer(sender, Answer::HandedBack));
         }
     }
 
@@ -172,7 +189,9 @@ impl Server {
     }
 
     fn account(&self, name: Option<&str>) -> Option<&Rc<Account>> {
-        self.accounts.iter().find(|account| account.config.name.as_deref() == name)
+        self.accounts
+            .iter()
+            .find(|account| account.config.name.as_deref() == name)
     }
 
     fn answer(&mut self, (key, own_id): (u64, RequestId), answer: Answer) {
@@ -190,33 +209,48 @@ impl Server {
                     Some(_) => {
                         "The server was stopped before this call was done. Nothing was changed. Call again once it is back."
                     }
-                    None => "The client closed the connection before this call was done. Nothing was changed.",
+                    None => {
+                        "The client closed the connection before this call was done. Nothing was changed."
+                    }
                 };
                 self.wire.fail(&caller, text);
             }
         }
         self.step_all();
         self.traffic.note_latest_machine(self.machines_started);
-        while let Some((id, request)) =
-            self.traffic.release(self.now, |(key, id)| self.calls.get(&key).is_some_and(|call| call.awaits(id)))
-        {
-            self.account(request.account.as_deref()).into_iter().for_each(|account| account.note_request(self.now));
+        while let Some((id, request)) = self.traffic.release(self.now, |(key, id)| {
+            self.calls.get(&key).is_some_and(|call| call.awaits(id))
+        }) {
+            self.account(request.account.as_deref())
+                .into_iter()
+                .for_each(|account| account.note_request(self.now));
             self.outputs.push_back(Output::Http(id, request));
         }
         if let Some(history) = &self.history {
             let is_ending = self.life != Life::Serving && self.calls.is_empty();
             let batch = if is_ending { Batch::Rest } else { Batch::Next };
-            self.outputs.extend(history.expiry.removals(batch, || self.traffic.on_disk(None)));
+            self.outputs.extend(
+                history
+                    .expiry
+                    .removals(batch, || self.traffic.on_disk(None)),
+            );
         }
 
         // A host may kill the process soon after it has closed it.
-        if self.runtime.pending_saves.due().is_some_and(|due| due <= self.now || self.life != Life::Serving) {
+        if self
+            .runtime
+            .pending_saves
+            .due()
+            .is_some_and(|due| due <= self.now || self.life != Life::Serving)
+        {
             let saves = self.runtime.pending_saves.take_saves();
-            self.outputs.extend(saves.map(|save| Output::Cache(self.traffic.on_disk(None), save)));
+            self.outputs
+                .extend(saves.map(|save| Output::Cache(self.traffic.on_disk(None), save)));
         }
 
         if let Life::Closing(_) = self.life {
-            self.sessions.end_questions(&mut self.wire, Ending::ServerStopped);
+            self.sessions
+                .end_questions(&mut self.wire, Ending::ServerStopped);
             if self.calls.is_empty() {
                 self.life = Life::Ended;
                 self.outputs.push_back(Output::Exit);

@@ -7,24 +7,33 @@ use crate::machine::session::{Ending, Session, SessionKey};
 use crate::mcp::{ClientRequest, Event, HttpAction, OpenStream, Rejection, ResponsePart, StreamId};
 use serde_json::Value;
 
-const SESSION_ENDED: &str = "The session ended before this call was done. Nothing was changed. Connect again.";
+const SESSION_ENDED: &str =
+    "The session ended before this call was done. Nothing was changed. Connect again.";
 
 impl Server {
     pub(super) fn on_line(&mut self, line: &[u8]) {
-        let Some(session) = self.sessions.get(&SessionKey::Stdio) else { return };
+        let Some(session) = self.sessions.get(&SessionKey::Stdio) else {
+            return;
+        };
         let events = self.wire.receive_line(&mut session.handshake, line);
-        events.into_iter().for_each(|event| self.on_event(&SessionKey::Stdio, event));
+        events
+            .into_iter()
+            .for_each(|event| self.on_event(&SessionKey::Stdio, event));
     }
 
     pub(super) fn on_request(&mut self, stream: StreamId, request: &ClientRequest) {
         if let Err(rejection) = self.run_action(stream, request) {
-            self.wire.streams.respond(stream, ResponsePart::rejecting(&rejection));
+            self.wire
+                .streams
+                .respond(stream, ResponsePart::rejecting(&rejection));
         }
     }
 
     pub(super) fn on_hangup(&mut self, stream: StreamId) {
         if self.wire.streams.hang_up(stream) {
-            self.cancel(&SessionKey::Shared, |caller| caller.stream() == Some(stream));
+            self.cancel(&SessionKey::Shared, |caller| {
+                caller.stream() == Some(stream)
+            });
         }
     }
 
@@ -44,22 +53,31 @@ impl Server {
             HttpAction::EndSession { id } => {
                 let key = self.known_session(id)?;
                 self.end_session(&key, Ending::SessionClosed);
-                self.wire.streams.respond(stream, ResponsePart::whole(200, String::new(), None));
+                self.wire
+                    .streams
+                    .respond(stream, ResponsePart::whole(200, String::new(), None));
             }
         }
         Ok(())
     }
 
     fn known_session(&mut self, id: String) -> Result<SessionKey, Rejection> {
-        Some(SessionKey::Named(id)).filter(|key| self.sessions.touch(key)).ok_or_else(Rejection::unknown_session)
+        Some(SessionKey::Named(id))
+            .filter(|key| self.sessions.touch(key))
+            .ok_or_else(Rejection::unknown_session)
     }
 
     fn post(&mut self, key: &SessionKey, stream: StreamId, message: Value) {
-        let Some(session) = self.sessions.get(key) else { return };
+        let Some(session) = self.sessions.get(key) else {
+            return;
+        };
         let mut open = OpenStream::new(&message, self.now.0);
         open.is_modern = *key == SessionKey::Shared;
         self.wire.streams.open(stream, open);
-        for event in self.wire.receive(&mut session.handshake, message, Some(stream)) {
+        for event in self
+            .wire
+            .receive(&mut session.handshake, message, Some(stream))
+        {
             // Clients that share a session may use the same ids, so an id cannot say which call to cancel.
             if !(*key == SessionKey::Shared && matches!(event, Event::Cancel { .. })) {
                 self.on_event(key, event);
@@ -69,10 +87,14 @@ impl Server {
 
     fn begin_session(&mut self, stream: StreamId, initialize: Value) {
         let id = format!("{:032x}", u128::from_be_bytes(self.runtime.random()));
-        let (mut session, mut open) = (Session::new(&self.config), OpenStream::new(&initialize, self.now.0));
+        let (mut session, mut open) = (
+            Session::new(&self.config),
+            OpenStream::new(&initialize, self.now.0),
+        );
         open.new_session = Some(id.clone());
         self.wire.streams.open(stream, open);
-        self.wire.receive(&mut session.handshake, initialize, Some(stream));
+        self.wire
+            .receive(&mut session.handshake, initialize, Some(stream));
         if session.handshake.is_done()
             && let Some(least_used) = self.sessions.add(SessionKey::Named(id), session)
         {

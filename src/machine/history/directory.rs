@@ -40,17 +40,32 @@ impl History {
             _ => Vec::new(),
         };
         let with_millis = |(id, time): (&str, Instant)| {
-            let millis = id.split_once('-').and_then(|(_, rest)| rest.get(..3)?.parse().ok());
+            let millis = id
+                .split_once('-')
+                .and_then(|(_, rest)| rest.get(..3)?.parse().ok());
             Timestamp(time.0 * 1_000).plus_millis(millis.unwrap_or(999))
         };
-        let latest =
-            earlier_files.iter().filter_map(|file| change_of(file)).map(with_millis).chain(self.latest_own.get());
+        let latest = earlier_files
+            .iter()
+            .filter_map(|file| change_of(file))
+            .map(with_millis)
+            .chain(self.latest_own.get());
         let now = port.wall_clock();
-        let time = latest.max().map_or(now, |latest| now.max(latest.plus_millis(1)));
+        let time = latest
+            .max()
+            .map_or(now, |latest| now.max(latest.plus_millis(1)));
         self.latest_own.set(Some(time));
         let random = u128::from_le_bytes(port.runtime.random()) >> 92;
-        let id = format!("{}-{:03}{random:09x}", time.instant().compact(), time.0.rem_euclid(1_000));
+        let id = format!(
+            "{}-{:03}{random:09x}",
+            time.instant().compact(),
+            time.0.rem_euclid(1_000)
+        );
         let server_at = server_time.filter(|&time| time > now.instant().plus(DAY));
-        ChangeId { id, at: now.instant(), server_at }
+        ChangeId {
+            id,
+            at: now.instant(),
+            server_at,
+        }
     }
 }

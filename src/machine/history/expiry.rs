@@ -6,7 +6,9 @@
 use super::Record;
 use super::record::change_of;
 use crate::calendar::clock::{DAY, Instant};
-use crate::machine::runtime::{FileRequest, FileResult, Output, Port, RequestId, Timestamp, join_all};
+use crate::machine::runtime::{
+    FileRequest, FileResult, Output, Port, RequestId, Timestamp, join_all,
+};
 use std::cell::{Cell, RefCell};
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -44,8 +46,12 @@ pub struct Expiry {
 impl Expiry {
     /// Looks for old changes once an hour, and when a server has first told its time.
     pub async fn look_if_due(&self, port: &Port, server_time: Option<Instant>) {
-        let has_learnt_time = self.server_time.replace(server_time).is_none() && server_time.is_some();
-        let is_due = self.looked_at.get().is_none_or(|then| then.plus_millis(MILLIS_BETWEEN_LOOKS) <= port.now());
+        let has_learnt_time =
+            self.server_time.replace(server_time).is_none() && server_time.is_some();
+        let is_due = self
+            .looked_at
+            .get()
+            .is_none_or(|then| then.plus_millis(MILLIS_BETWEEN_LOOKS) <= port.now());
         if is_due || has_learnt_time {
             self.look(port).await;
         }
@@ -55,7 +61,8 @@ impl Expiry {
     pub async fn make_room(&self, port: &Port) {
         let port = port.for_at_most(MILLIS_TO_MAKE_ROOM);
         self.look(&port).await;
-        port.wait(|| self.files_to_remove.borrow().is_empty().then_some(())).await;
+        port.wait(|| self.files_to_remove.borrow().is_empty().then_some(()))
+            .await;
     }
 
     /// A change is old only if a server's clock agrees or, where none has told its time, if two other changes were
@@ -63,24 +70,48 @@ impl Expiry {
     async fn look(&self, port: &Port) {
         let port = port.for_at_most(MILLIS_TO_LOOK);
         self.looked_at.set(Some(port.now()));
-        let FileResult::Names(mut files) = port.for_at_most(MILLIS_TO_LIST).file(FileRequest::List).await else {
+        let FileResult::Names(mut files) = port
+            .for_at_most(MILLIS_TO_LIST)
+            .file(FileRequest::List)
+            .await
+        else {
             return;
         };
         let changes: BTreeMap<_, _> = files.iter().filter_map(|file| change_of(file)).collect();
-        let Some(witness) = self.server_time.get().or_else(|| changes.values().copied().nth_back(1)) else { return };
+        let Some(witness) = self
+            .server_time
+            .get()
+            .or_else(|| changes.values().copied().nth_back(1))
+        else {
+            return;
+        };
         let own_time = port.wall_clock().instant();
         let is_old = |time: Instant| time.plus(KEPT_SECONDS) < own_time.min(witness);
-        let (known, unknown): (Vec<_>, Vec<_>) = changes.into_iter().partition(|(id, _)| self.has_expired(id));
+        let (known, unknown): (Vec<_>, Vec<_>) = changes
+            .into_iter()
+            .partition(|(id, _)| self.has_expired(id));
         let mut expired: BTreeSet<_> = known.into_iter().map(|(id, _)| id.to_owned()).collect();
-        let suspects: Vec<_> = unknown.into_iter().filter(|&(_, time)| time > own_time || is_old(time)).collect();
+        let suspects: Vec<_> = unknown
+            .into_iter()
+            .filter(|&(_, time)| time > own_time || is_old(time))
+            .collect();
         for some in suspects.chunks(LOADS_AT_ONCE) {
-            let times = join_all(some.iter().map(|&(id, time_in_id)| kept_from(&port, id, time_in_id))).await;
+            let times = join_all(
+                some.iter()
+                    .map(|&(id, time_in_id)| kept_from(&port, id, time_in_id)),
+            )
+            .await;
             if port.is_out_of_time() {
                 // The next call goes on from here.
                 self.looked_at.set(None);
                 break;
             }
-            expired.extend(some.iter().zip(times).filter(|&(_, time)| is_old(time)).map(|(&(id, _), _)| id.to_owned()));
+            expired.extend(
+                some.iter()
+                    .zip(times)
+                    .filter(|&(_, time)| is_old(time))
+                    .map(|(&(id, _), _)| id.to_owned()),
+            );
         }
         files.retain(|file| change_of(file).is_some_and(|(id, _)| expired.contains(id)));
         self.files_to_remove.replace(files);
@@ -94,7 +125,10 @@ impl Expiry {
 
     /// The requests that remove a batch of files. `number` gives each its id.
     pub fn removals(&self, batch: Batch, mut number: impl FnMut() -> RequestId) -> Vec<Output> {
-        let (mut files, mut under_way) = (self.files_to_remove.borrow_mut(), self.under_way.borrow_mut());
+        let (mut files, mut under_way) = (
+            self.files_to_remove.borrow_mut(),
+            self.under_way.borrow_mut(),
+        );
         let count = match batch {
             Batch::Next if under_way.is_empty() => REMOVALS_AT_ONCE,
             Batch::Next => 0,
@@ -105,7 +139,10 @@ impl Expiry {
             under_way.insert(id);
             Output::File(id, FileRequest::Remove { name })
         };
-        std::iter::from_fn(|| files.pop()).take(count).map(remove).collect()
+        std::iter::from_fn(|| files.pop())
+            .take(count)
+            .map(remove)
+            .collect()
     }
 
     /// A file that could not be removed is found again by the next look.
@@ -116,8 +153,15 @@ impl Expiry {
 
 /// When a change was made, by the later of this computer's clock and the server's.
 async fn kept_from(port: &Port, id: &str, time_in_id: Instant) -> Instant {
-    let FileResult::Content(json) = port.file(FileRequest::Load { name: format!("{id}.json") }).await else {
+    let FileResult::Content(json) = port
+        .file(FileRequest::Load {
+            name: format!("{id}.json"),
+        })
+        .await
+    else {
         return time_in_id;
     };
-    Record::parse(&json).map_or(time_in_id, |(record, _)| record.server_at.map_or(record.made_at(time_in_id), Instant))
+    Record::parse(&json).map_or(time_in_id, |(record, _)| {
+        record.server_at.map_or(record.made_at(time_in_id), Instant)
+    })
 }

@@ -13,7 +13,10 @@ use std::collections::BTreeMap;
 /// One printable line for each write among the files of a history directory, oldest first.
 pub fn describe_history(files: &[(String, Vec<u8>)], config: &Config) -> Vec<String> {
     let zone = Zone::named(&config.timezone).unwrap_or(Zone::Utc);
-    let files: BTreeMap<_, _> = files.iter().map(|(name, bytes)| (name.as_str(), bytes.as_slice())).collect();
+    let files: BTreeMap<_, _> = files
+        .iter()
+        .map(|(name, bytes)| (name.as_str(), bytes.as_slice()))
+        .collect();
     let describe = |stem: &str, id: &str, at: Instant, bytes: &[u8]| {
         let (record, kind) = Record::parse(bytes)?;
         let before = files.get(format!("{stem}.ics").as_str()).copied();
@@ -24,10 +27,15 @@ pub fn describe_history(files: &[(String, Vec<u8>)], config: &Config) -> Vec<Str
             Action::Delete => "deleted",
             Action::Move => "moved",
         };
-        let title = Entry::parse(before.unwrap_or(&record.after), &zone).ok().and_then(|entry| {
-            let details = entry.main_details();
-            Some(format!(" \"{}\"", details.text(Text::Summary)?.shown(60).text))
-        });
+        let title = Entry::parse(before.unwrap_or(&record.after), &zone)
+            .ok()
+            .and_then(|entry| {
+                let details = entry.main_details();
+                Some(format!(
+                    " \"{}\"",
+                    details.text(Text::Summary)?.shown(60).text
+                ))
+            });
         let mut line = format!(
             "{id}  {}  {verb} {}{} in {}",
             zone.spoken(When::At(record.made_at(at))),
@@ -44,8 +52,15 @@ pub fn describe_history(files: &[(String, Vec<u8>)], config: &Config) -> Vec<Str
         let stem = name.strip_suffix(".json")?;
         Some((read_stem(stem)?, (stem, bytes)))
     });
-    let lines = steps.collect::<BTreeMap<_, _>>().into_iter().map(|((id, _, at), (stem, bytes))| {
-        describe(stem, id, at, bytes).unwrap_or_else(|reason| format!("{id}  skipped: {reason}"))
-    });
-    lines.map(|line| Untrusted::new(line).scrubbed().replace('\n', " ")).collect()
+    let lines =
+        steps
+            .collect::<BTreeMap<_, _>>()
+            .into_iter()
+            .map(|((id, _, at), (stem, bytes))| {
+                describe(stem, id, at, bytes)
+                    .unwrap_or_else(|reason| format!("{id}  skipped: {reason}"))
+            });
+    lines
+        .map(|line| Untrusted::new(line).scrubbed().replace('\n', " "))
+        .collect()
 }

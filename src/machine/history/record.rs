@@ -131,8 +131,17 @@ impl Record {
 
     #[must_use]
     pub fn of_a_call(self, tool: &str, steps: usize) -> Self {
-        let (format, steps) = if steps > 1 { (FORMAT_OF_SEVERAL_STEPS, Some(steps)) } else { (self.format, None) };
-        Self { format, steps, tool: Some(tool.to_owned()).filter(|tool| *tool != self.tool()), ..self }
+        let (format, steps) = if steps > 1 {
+            (FORMAT_OF_SEVERAL_STEPS, Some(steps))
+        } else {
+            (self.format, None)
+        };
+        Self {
+            format,
+            steps,
+            tool: Some(tool.to_owned()).filter(|tool| *tool != self.tool()),
+            ..self
+        }
     }
 
     /// Of 0.1.0, every edit passes for an update.
@@ -150,17 +159,25 @@ impl Record {
 
     /// When the change was made, given the time in its id.
     pub(super) fn made_at(&self, time_in_id: Instant) -> Instant {
-        self.at.filter(|at| (0..time_in_id.0).contains(at)).map_or(time_in_id, Instant)
+        self.at
+            .filter(|at| (0..time_in_id.0).contains(at))
+            .map_or(time_in_id, Instant)
     }
 
     pub(super) fn parse(bytes: &[u8]) -> Result<(Self, Kind), &'static str> {
         let damaged = "its file is damaged";
         let value: serde_json::Value = serde_json::from_slice(bytes).map_err(|_| damaged)?;
-        if value["format"].as_u64().is_some_and(|format| format > FORMAT_OF_SEVERAL_STEPS.into()) {
+        if value["format"]
+            .as_u64()
+            .is_some_and(|format| format > FORMAT_OF_SEVERAL_STEPS.into())
+        {
             return Err("it was written by a newer caldav-mcp");
         }
         let record = Self::deserialize(value).map_err(|_| damaged)?;
-        let kind = Kind::ALL.into_iter().find(|kind| kind.noun() == record.kind).ok_or(damaged)?;
+        let kind = Kind::ALL
+            .into_iter()
+            .find(|kind| kind.noun() == record.kind)
+            .ok_or(damaged)?;
         Ok((record, kind))
     }
 
@@ -176,13 +193,21 @@ impl Record {
 /// `None` unless it is the id of a change.
 pub fn time_of(id: &str) -> Option<Instant> {
     let (time, random) = id.split_once('-')?;
-    let is_ours = time.len() == 16 && random.len() == 12 && random.bytes().all(|byte| byte.is_ascii_hexdigit());
-    Stamp::parse(time).filter(|_| is_ours).map(|stamp| Instant(stamp.wall().0))
+    let is_ours = time.len() == 16
+        && random.len() == 12
+        && random.bytes().all(|byte| byte.is_ascii_hexdigit());
+    Stamp::parse(time)
+        .filter(|_| is_ours)
+        .map(|stamp| Instant(stamp.wall().0))
 }
 
 /// The name of a step's files, without their extension.
 pub fn stem(id: &str, step: usize) -> String {
-    if step == 0 { id.to_owned() } else { format!("{id}.{step}") }
+    if step == 0 {
+        id.to_owned()
+    } else {
+        format!("{id}.{step}")
+    }
 }
 
 /// The reverse of [`stem`], with the time of the change.

@@ -23,7 +23,10 @@ impl Recording {
         record.before_crc32 = before.map(crc32fast::hash);
         record.at = change.clock_if_earlier().map(|at| at.0);
         record.server_at = change.server_at.map(|at| at.0);
-        let recording = Self { stem: stem(&change.id, step), record };
+        let recording = Self {
+            stem: stem(&change.id, step),
+            record,
+        };
         let save = async || {
             if let Some(before) = before {
                 recording.save(port, "ics", before.to_vec()).await?;
@@ -56,7 +59,13 @@ impl Recording {
     }
 
     async fn save(&self, port: &Port, extension: &str, content: Vec<u8>) -> Result<(), String> {
-        match port.file(FileRequest::Save { name: format!("{}.{extension}", self.stem), content }).await {
+        match port
+            .file(FileRequest::Save {
+                name: format!("{}.{extension}", self.stem),
+                content,
+            })
+            .await
+        {
             FileResult::Done => Ok(()),
             FileResult::Failed(reason) => Err(reason),
             _ => Err("the driver gave an unexpected answer".to_owned()),
@@ -64,13 +73,21 @@ impl Recording {
     }
 
     async fn save_record(&self, port: &Port) -> Result<(), String> {
-        self.save(port, "json", serde_json::to_vec_pretty(&self.record).map_err(|error| error.to_string())?).await
+        self.save(
+            port,
+            "json",
+            serde_json::to_vec_pretty(&self.record).map_err(|error| error.to_string())?,
+        )
+        .await
     }
 
     /// After a write that certainly did not happen. Files that stay behind read as unconfirmed, and do no harm.
     pub async fn discard(self, port: &Port) {
         for extension in ["json", "ics"] {
-            port.file(FileRequest::Remove { name: format!("{}.{extension}", self.stem) }).await;
+            port.file(FileRequest::Remove {
+                name: format!("{}.{extension}", self.stem),
+            })
+            .await;
         }
     }
 

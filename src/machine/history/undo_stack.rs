@@ -13,7 +13,10 @@ pub struct UndoStack {
 impl UndoStack {
     /// The stack of clients that cannot be told apart. None of them has a latest change.
     pub fn shared() -> Self {
-        Self { is_shared: true, ..Self::default() }
+        Self {
+            is_shared: true,
+            ..Self::default()
+        }
     }
 
     pub fn is_shared(&self) -> bool {
@@ -25,7 +28,9 @@ impl UndoStack {
     }
 
     pub fn forget(&self, change_id: &str) {
-        self.standing.borrow_mut().retain(|other| other != change_id);
+        self.standing
+            .borrow_mut()
+            .retain(|other| other != change_id);
     }
 
     pub fn push(&self, change_id: &str, undoes: Option<&Link>) {

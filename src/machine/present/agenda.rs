@@ -36,7 +36,11 @@ pub struct Day {
 impl Day {
     fn new(number: i64, events: Vec<AgendaRow>) -> Self {
         let morning = Wall(number * DAY);
-        Self { date: morning.iso_date(), weekday: morning.weekday_name(), events }
+        Self {
+            date: morning.iso_date(),
+            weekday: morning.weekday_name(),
+            events,
+        }
     }
 }
 
@@ -48,21 +52,37 @@ pub fn rows(
     window: &Window,
     viewer: &Zone,
 ) -> Vec<AgendaRow> {
-    let Some((start, end)) = occurrence.start.zip(occurrence.end) else { return Vec::new() };
-    let days_of = if matches!(start, When::Day(_)) { &window.zone } else { viewer };
+    let Some((start, end)) = occurrence.start.zip(occurrence.end) else {
+        return Vec::new();
+    };
+    let days_of = if matches!(start, When::Day(_)) {
+        &window.zone
+    } else {
+        viewer
+    };
     let (start, end) = (viewer.wall_of(start), viewer.wall_of(end));
     let first = start.max(days_of.wall(window.from)).day_number();
-    let last = end.min(days_of.wall(window.to)).plus(-1).day_number().max(first);
+    let last = end
+        .min(days_of.wall(window.to))
+        .plus(-1)
+        .day_number()
+        .max(first);
     let status = match view.status.as_deref() {
         status if status != Some("CANCELLED") && view.is_declined => Some("DECLINED".to_owned()),
-        status => status.filter(|&status| status != "CONFIRMED").map(str::to_owned),
+        status => status
+            .filter(|&status| status != "CONFIRMED")
+            .map(str::to_owned),
     };
     let row = |day| {
         let (morning, night) = (Wall(day * DAY), Wall((day + 1) * DAY));
         let time = match (start <= morning, end >= night) {
             (true, true) => "all day".to_owned(),
             (_, true) => format!("{}-24:00", start.hour_and_minute()),
-            (_, false) => format!("{}-{}", start.max(morning).hour_and_minute(), end.hour_and_minute()),
+            (_, false) => format!(
+                "{}-{}",
+                start.max(morning).hour_and_minute(),
+                end.hour_and_minute()
+            ),
         };
         AgendaRow {
             day,
@@ -83,7 +103,10 @@ pub fn rows(
 
 /// Rows keep their calendar only if they come from several.
 pub fn without_a_common_calendar(mut rows: Vec<AgendaRow>) -> Vec<AgendaRow> {
-    if rows.windows(2).all(|pair| pair[0].calendar == pair[1].calendar) {
+    if rows
+        .windows(2)
+        .all(|pair| pair[0].calendar == pair[1].calendar)
+    {
         rows.iter_mut().for_each(|row| row.calendar = None);
     }
     rows
@@ -91,13 +114,19 @@ pub fn without_a_common_calendar(mut rows: Vec<AgendaRow>) -> Vec<AgendaRow> {
 
 pub fn by_day(rows: Vec<AgendaRow>) -> Vec<Day> {
     let mut days: BTreeMap<i64, Vec<AgendaRow>> = BTreeMap::new();
-    rows.into_iter().for_each(|row| days.entry(row.day).or_default().push(row));
-    days.into_iter().map(|(number, events)| Day::new(number, events)).collect()
+    rows.into_iter()
+        .for_each(|row| days.entry(row.day).or_default().push(row));
+    days.into_iter()
+        .map(|(number, events)| Day::new(number, events))
+        .collect()
 }
 
 /// The days of these rows that are not yet among the `begun`, without events.
 pub fn new_headings(rows: &[AgendaRow], begun: &mut BTreeSet<i64>) -> Vec<Day> {
-    rows.iter().filter(|row| begun.insert(row.day)).map(|row| Day::new(row.day, Vec::new())).collect()
+    rows.iter()
+        .filter(|row| begun.insert(row.day))
+        .map(|row| Day::new(row.day, Vec::new()))
+        .collect()
 }
 
 #[skip_serializing_none]
@@ -116,7 +145,13 @@ pub struct TaskRow {
 }
 
 impl TaskRow {
-    pub fn new(occurrence: &Occurrence, view: EntryView, r#ref: String, parent: Option<String>, zone: &Zone) -> Self {
+    pub fn new(
+        occurrence: &Occurrence,
+        view: EntryView,
+        r#ref: String,
+        parent: Option<String>,
+        zone: &Zone,
+    ) -> Self {
         let implied = (!view.is_open).then(|| "COMPLETED".to_owned());
         Self {
             r#ref,
@@ -126,7 +161,10 @@ impl TaskRow {
             priority: view.priority.filter(|&priority| priority > 0),
             parent,
             repeats: view.recurring.then_some(true),
-            status: view.status.or(implied).filter(|status| status != "NEEDS-ACTION"),
+            status: view
+                .status
+                .or(implied)
+                .filter(|status| status != "NEEDS-ACTION"),
             calendar: Some(view.calendar),
             warnings: view.warnings,
         }

@@ -25,8 +25,16 @@ pub struct Depth {
 }
 
 impl Depth {
-    pub const LISTING: Self = Self { characters: 2_000, items: 100, skipped: 0 };
-    pub const FULL: Self = Self { characters: 100_000, items: 2_000, skipped: 0 };
+    pub const LISTING: Self = Self {
+        characters: 2_000,
+        items: 100,
+        skipped: 0,
+    };
+    pub const FULL: Self = Self {
+        characters: 100_000,
+        items: 2_000,
+        skipped: 0,
+    };
 }
 
 #[skip_serializing_none]
@@ -40,11 +48,21 @@ pub struct Time {
 impl Time {
     fn new(when: When, frame: Option<&Frame>, viewer: &Zone) -> Self {
         match (when, frame.and_then(Frame::iana)) {
-            (When::Day(date), _) => Self { value: Wall::midnight(date).iso_date(), tzid: None, all_day: true },
-            (When::At(instant), Some(zone)) => {
-                Self { value: Zone::Iana(zone).iso(instant), tzid: Some(zone.name()), all_day: false }
-            }
-            (When::At(instant), None) => Self { value: viewer.iso(instant), tzid: None, all_day: false },
+            (When::Day(date), _) => Self {
+                value: Wall::midnight(date).iso_date(),
+                tzid: None,
+                all_day: true,
+            },
+            (When::At(instant), Some(zone)) => Self {
+                value: Zone::Iana(zone).iso(instant),
+                tzid: Some(zone.name()),
+                all_day: false,
+            },
+            (When::At(instant), None) => Self {
+                value: viewer.iso(instant),
+                tzid: None,
+                all_day: false,
+            },
         }
     }
 }
@@ -161,7 +179,15 @@ impl Cutter {
         }
         let rest: String = text?.scrubbed().chars().skip(self.depth.skipped).collect();
         self.mark("description");
-        Some([CUT_MARKER, &self.text("description", Some(Untrusted::new(rest))).unwrap_or_default()].concat())
+        Some(
+            [
+                CUT_MARKER,
+                &self
+                    .text("description", Some(Untrusted::new(rest)))
+                    .unwrap_or_default(),
+            ]
+            .concat(),
+        )
     }
 
     fn list<T, V>(
@@ -171,7 +197,11 @@ impl Cutter {
         show: impl Fn(&mut Self, T) -> V,
     ) -> Option<Vec<V>> {
         let mut items = items.into_iter();
-        let shown = items.by_ref().take(self.depth.items).map(|item| show(self, item)).collect();
+        let shown = items
+            .by_ref()
+            .take(self.depth.items)
+            .map(|item| show(self, item))
+            .collect();
         if items.next().is_some() {
             self.mark(field);
         }
@@ -179,8 +209,8 @@ impl Cutter {
     }
 
     fn person(&mut self, field: &'static str, person: details::Person) -> PersonView {
-        let [email, name, role, status] =
-            [person.email, person.name, person.role, person.status].map(|text| self.text(field, text));
+        let [email, name, role, status] = [person.email, person.name, person.role, person.status]
+            .map(|text| self.text(field, text));
         PersonView {
             email,
             name,
@@ -193,15 +223,32 @@ impl Cutter {
     }
 
     fn alarm(&mut self, alarm: details::Alarm) -> AlarmView {
-        let [action, trigger, description, related] =
-            [alarm.action, alarm.trigger, alarm.description, alarm.related].map(|text| self.text("alarms", text));
-        AlarmView { action, trigger, description, related, simple: alarm.is_simple }
+        let [action, trigger, description, related] = [
+            alarm.action,
+            alarm.trigger,
+            alarm.description,
+            alarm.related,
+        ]
+        .map(|text| self.text("alarms", text));
+        AlarmView {
+            action,
+            trigger,
+            description,
+            related,
+            simple: alarm.is_simple,
+        }
     }
 
     fn attachment(&mut self, file: details::Attachment) -> AttachmentView {
         let [filename, mime_type, url] =
             [file.filename, file.mime_type, file.url].map(|text| self.text("attachments", text));
-        AttachmentView { filename, mime_type, size: file.size, url, inline: file.is_inline }
+        AttachmentView {
+            filename,
+            mime_type,
+            size: file.size,
+            url,
+            inline: file.is_inline,
+        }
     }
 }
 
@@ -217,9 +264,17 @@ impl EntryView {
         let (schedule, own) = (&entry.schedule, context.own);
         let details = entry.details(occurrence);
         let series = entry.main_details();
-        let signals = text::inspect(details.all_text(Depth::FULL.items).iter().chain(&series.text(Text::Rule)));
+        let signals = text::inspect(
+            details
+                .all_text(Depth::FULL.items)
+                .iter()
+                .chain(&series.text(Text::Rule)),
+        );
         let task = Some(details).filter(|_| schedule.kind == Kind::Task);
-        let mut cutter = Cutter { depth, cut: Vec::new() };
+        let mut cutter = Cutter {
+            depth,
+            cut: Vec::new(),
+        };
         let view = Self {
             series_id: id::series(schedule.kind, calendar, name),
             calendar: calendar.id().to_owned(),
@@ -241,12 +296,17 @@ impl EntryView {
             categories: cutter.list("categories", details.categories(), |cutter, name| {
                 cutter.text("categories", Some(name)).unwrap_or_default()
             }),
-            organizer: details.organizer(own).map(|person| cutter.person("organizer", person)),
-            attendees: cutter
-                .list("attendees", details.attendees(own), |cutter, person| cutter.person("attendees", person)),
+            organizer: details
+                .organizer(own)
+                .map(|person| cutter.person("organizer", person)),
+            attendees: cutter.list("attendees", details.attendees(own), |cutter, person| {
+                cutter.person("attendees", person)
+            }),
             alarms: cutter.list("alarms", details.alarms(), Cutter::alarm),
             attachments: cutter.list("attachments", details.attachments(), Cutter::attachment),
-            transparent: details.transparent().filter(|_| schedule.kind == Kind::Event),
+            transparent: details
+                .transparent()
+                .filter(|_| schedule.kind == Kind::Event),
             completed: task
                 .and_then(Details::completed)
                 .map(|instant| Time::new(When::At(instant), None, context.viewer)),
@@ -277,11 +337,15 @@ impl EntryView {
         Self {
             id: id::with_slot(&self.series_id, occurrence.slot, schedule.slot_frame()),
             when: occurrence.anchor().map(|anchor| viewer.spoken(anchor)),
-            start: occurrence.start.map(|start| Time::new(start, start_frame, viewer)),
+            start: occurrence
+                .start
+                .map(|start| Time::new(start, start_frame, viewer)),
             end: end.clone().filter(|_| schedule.kind == Kind::Event),
             due: end.filter(|_| schedule.kind == Kind::Task),
             overdue: is_late.then_some(true),
-            recurrence_id: occurrence.slot.map(|slot| Time::new(slot, schedule.slot_frame(), viewer)),
+            recurrence_id: occurrence
+                .slot
+                .map(|slot| Time::new(slot, schedule.slot_frame(), viewer)),
             is_override: occurrence.slot.map(|_| schedule.is_override(occurrence)),
             ..self
         }

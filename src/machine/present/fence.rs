@@ -6,7 +6,11 @@ use serde_json::Value;
 
 pub fn how_to_go_on(fence: Fence, entry: &Value) -> Option<String> {
     let shown = entry["description"].as_str()?;
-    let shown = if fence.skipped > 0 { shown.strip_prefix(CUT_MARKER)? } else { shown };
+    let shown = if fence.skipped > 0 {
+        shown.strip_prefix(CUT_MARKER)?
+    } else {
+        shown
+    };
     let reached = fence.skipped + shown.strip_suffix(CUT_MARKER)?.chars().count();
     Some(format!(
         "The description is cut after {reached} characters. For more, repeat the call with description_from={reached}."
@@ -20,7 +24,12 @@ pub fn fenced(fence: Fence, entry: &Value) -> String {
         Value::Null => &[],
         one => std::slice::from_ref(one),
     };
-    let words = |name| items(name).iter().filter_map(Value::as_str).collect::<Vec<_>>();
+    let words = |name| {
+        items(name)
+            .iter()
+            .filter_map(Value::as_str)
+            .collect::<Vec<_>>()
+    };
     let texts = [
         ("Summary", "summary"),
         ("Location", "location"),
@@ -41,10 +50,18 @@ pub fn fenced(fence: Fence, entry: &Value) -> String {
         .filter(|(_, name)| !items(name).is_empty())
         .map(|(label, name)| (label, words(name).join(", ")));
     let objects = objects.into_iter().flat_map(|(label, name, fields)| {
-        let joined =
-            move |item: &Value| fields.iter().filter_map(|field| item[field].as_str()).collect::<Vec<_>>().join(" ");
+        let joined = move |item: &Value| {
+            fields
+                .iter()
+                .filter_map(|field| item[field].as_str())
+                .collect::<Vec<_>>()
+                .join(" ")
+        };
         items(name).iter().map(move |item| (label, joined(item)))
     });
-    let lines: Vec<_> = texts.chain(objects).map(|(label, text)| format!("{label}: {text}")).collect();
+    let lines: Vec<_> = texts
+        .chain(objects)
+        .map(|(label, text)| format!("{label}: {text}"))
+        .collect();
     text::fence(fence.uuid, &words("warnings"), &lines.join("\n"))
 }

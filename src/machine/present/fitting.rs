@@ -46,14 +46,22 @@ const SHORTEST_TEXT: usize = 40;
 const SHORT_TEXT: usize = 300;
 
 /// The text block that goes ahead, and the JSON.
-pub fn finish(Reply { fence, structured }: Reply, room: Option<ResultLimit>) -> (Option<String>, Object) {
+pub fn finish(
+    Reply { fence, structured }: Reply,
+    room: Option<ResultLimit>,
+) -> (Option<String>, Object) {
     if fence.is_none() && room.is_none_or(|room| room.holds("", structured.as_str())) {
         return (None, structured);
     }
-    let Ok(Value::Object(whole)) = serde_json::from_str(structured.as_str()) else { return (None, structured) };
+    let Ok(Value::Object(whole)) = serde_json::from_str(structured.as_str()) else {
+        return (None, structured);
+    };
     let shortened = |depth: Option<Depth>| {
         let (mut result, mut notes) = (whole.clone(), Vec::new());
-        for name in depth.map(|depth| cut_fields(&mut result, depth)).unwrap_or_default() {
+        for name in depth
+            .map(|depth| cut_fields(&mut result, depth))
+            .unwrap_or_default()
+        {
             let count = |fields: &Map<_, Value>| fields[&name].as_array().map(Vec::len);
             notes.push(match (count(&result), count(&whole)) {
                 (Some(kept), Some(all)) if kept < all => {
@@ -62,7 +70,11 @@ pub fn finish(Reply { fence, structured }: Reply, room: Option<ResultLimit>) -> 
                 _ => format!("For lack of room, something in `{name}` was cut."),
             });
         }
-        let entry = fence.zip(result.values().find(|value| value.get("series_id").is_some()));
+        let entry = fence.zip(
+            result
+                .values()
+                .find(|value| value.get("series_id").is_some()),
+        );
         let preface = entry.map(|(fence, entry)| fenced(fence, entry));
         notes.extend(entry.and_then(|(fence, entry)| how_to_go_on(fence, entry)));
         if !notes.is_empty() {
@@ -83,22 +95,32 @@ pub fn finish(Reply { fence, structured }: Reply, room: Option<ResultLimit>) -> 
         items: 1 + step.saturating_sub(SHORT_TEXT),
         skipped: 0,
     };
-    shortened(Some(depth(largest_fitting(0, SHORT_TEXT + 2 * most, |step| fits(&shortened(Some(depth(step))))))))
+    shortened(Some(depth(largest_fitting(
+        0,
+        SHORT_TEXT + 2 * most,
+        |step| fits(&shortened(Some(depth(step)))),
+    ))))
 }
 
 /// The greatest number from `low` to `high` that `fits`, or `low`. All below one that fits must fit.
 pub fn largest_fitting(mut low: usize, mut high: usize, fits: impl Fn(usize) -> bool) -> usize {
     while low < high {
         let middle = high - (high - low) / 2;
-        if fits(middle) { low = middle } else { high = middle - 1 }
+        if fits(middle) {
+            low = middle
+        } else {
+            high = middle - 1
+        }
     }
     low
 }
 
 /// Gives the names of the fields in which something was cut, unless it is an entry and says so itself.
 fn cut_fields(fields: &mut Map<String, Value>, depth: Depth) -> Vec<String> {
-    let cut: Vec<_> =
-        fields.iter_mut().filter_map(|(name, value)| cut(name, value, depth).then(|| name.clone())).collect();
+    let cut: Vec<_> = fields
+        .iter_mut()
+        .filter_map(|(name, value)| cut(name, value, depth).then(|| name.clone()))
+        .collect();
     if fields.contains_key("series_id") && !cut.is_empty() {
         append(fields, "truncated_fields", cut);
         return Vec::new();
@@ -116,7 +138,9 @@ fn cut(name: &str, value: &mut Value, depth: Depth) -> bool {
         Value::Array(items) => {
             let is_long = items.len() > depth.items && !COMPLETE.contains(&name);
             items.truncate(if is_long { depth.items } else { items.len() });
-            items.iter_mut().fold(is_long, |any, item| cut(name, item, depth) | any)
+            items
+                .iter_mut()
+                .fold(is_long, |any, item| cut(name, item, depth) | any)
         }
         Value::Object(fields) => !cut_fields(fields, depth).is_empty(),
         _ => false,
@@ -124,8 +148,15 @@ fn cut(name: &str, value: &mut Value, depth: Depth) -> bool {
 }
 
 fn append(fields: &mut Map<String, Value>, name: &str, texts: Vec<String>) {
-    if let Value::Array(list) = fields.entry(name).or_insert_with(|| Value::Array(Vec::new())) {
-        let new: Vec<Value> = texts.into_iter().map(Value::from).filter(|text| !list.contains(text)).collect();
+    if let Value::Array(list) = fields
+        .entry(name)
+        .or_insert_with(|| Value::Array(Vec::new()))
+    {
+        let new: Vec<Value> = texts
+            .into_iter()
+            .map(Value::from)
+            .filter(|text| !list.contains(text))
+            .collect();
         list.extend(new);
     }
 }

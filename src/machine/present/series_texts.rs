@@ -25,9 +25,20 @@ pub struct SeriesTexts {
 impl SeriesTexts {
     /// Keeps those of earlier pages only if they still hold.
     pub fn begin_page(&mut self, accounts: &Accounts) {
-        let discoveries: Vec<_> = accounts.each().map(|(_, discovery)| Rc::downgrade(discovery)).collect();
-        if !self.discoveries.iter().map(Weak::as_ptr).eq(discoveries.iter().map(Weak::as_ptr)) {
-            *self = Self { discoveries, ..Self::default() };
+        let discoveries: Vec<_> = accounts
+            .each()
+            .map(|(_, discovery)| Rc::downgrade(discovery))
+            .collect();
+        if !self
+            .discoveries
+            .iter()
+            .map(Weak::as_ptr)
+            .eq(discoveries.iter().map(Weak::as_ptr))
+        {
+            *self = Self {
+                discoveries,
+                ..Self::default()
+            };
         }
     }
 
@@ -49,10 +60,18 @@ impl SeriesTexts {
         if let Some((_, view)) = self.views.get(&key) {
             return Ok(view.clone().at(context, schedule, occurrence));
         }
-        let view = EntryView::new(context, calendar, &cached.name, &*open()?, occurrence, Depth::LISTING);
+        let view = EntryView::new(
+            context,
+            calendar,
+            &cached.name,
+            &*open()?,
+            occurrence,
+            Depth::LISTING,
+        );
         if schedule.recurs() {
             self.bytes += cached.weight();
-            self.views.insert(key, (Rc::downgrade(cached), view.clone()));
+            self.views
+                .insert(key, (Rc::downgrade(cached), view.clone()));
         }
         Ok(view)
     }

@@ -22,20 +22,37 @@ pub struct Period {
 impl Period {
     /// The event, if its zone is a guess.
     pub fn guessed(&self) -> Option<&Hit> {
-        self.hit.as_ref().filter(|hit| hit.source.schedule.doubt(&hit.occurrence).is_some())
+        self.hit
+            .as_ref()
+            .filter(|hit| hit.source.schedule.doubt(&hit.occurrence).is_some())
     }
 
     pub fn is_all_day(&self) -> bool {
-        self.hit.as_ref().is_some_and(|hit| matches!(hit.occurrence.start, Some(When::Day(_))))
+        self.hit
+            .as_ref()
+            .is_some_and(|hit| matches!(hit.occurrence.start, Some(When::Day(_))))
     }
 }
 
 /// A note on those of the periods whose zone is a guess, if there are any.
 pub fn note_on_guesses<'a>(periods: impl IntoIterator<Item = &'a Period>) -> Option<String> {
     const MAX_NAMED: usize = 3;
-    let ids: BTreeSet<_> = periods.into_iter().filter_map(Period::guessed).map(|hit| hit.source.id()).collect();
-    let named = ids.iter().take(MAX_NAMED).map(String::as_str).collect::<Vec<_>>().join(", ");
-    let more = if ids.len() > MAX_NAMED { " and others" } else { "" };
+    let ids: BTreeSet<_> = periods
+        .into_iter()
+        .filter_map(Period::guessed)
+        .map(|hit| hit.source.id())
+        .collect();
+    let named = ids
+        .iter()
+        .take(MAX_NAMED)
+        .map(String::as_str)
+        .collect::<Vec<_>>()
+        .join(", ");
+    let more = if ids.len() > MAX_NAMED {
+        " and others"
+    } else {
+        ""
+    };
     (!ids.is_empty()).then(|| {
         format!(
             "The time zone of {named}{more} is not defined, so all the time in which it may lie counts as busy. \
@@ -63,9 +80,16 @@ pub fn periods(call: &Call, hits: &[Hit]) -> Result<Vec<Period>> {
             .collect();
         periods.extend(of_one_entry.iter().filter_map(|hit| {
             let demand = demands[hit.occurrence.part]?;
-            let span = demand.span(&hit.occurrence, call.viewer()).filter(|span| !span.is_empty())?;
+            let span = demand
+                .span(&hit.occurrence, call.viewer())
+                .filter(|span| !span.is_empty())?;
             Some(Period {
-                span: hit.source.schedule.doubt(&hit.occurrence).unwrap_or_default().widen(span),
+                span: hit
+                    .source
+                    .schedule
+                    .doubt(&hit.occurrence)
+                    .unwrap_or_default()
+                    .widen(span),
                 claim: demand.claim,
                 calendar: Rc::clone(&hit.source.calendar),
                 hit: Some(hit.clone()),

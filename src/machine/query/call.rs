@@ -13,7 +13,9 @@ use crate::dav::object::{self, Etag};
 use crate::dav::registry::{Calendar, Place, Registry};
 use crate::dav::report::{self, Members};
 use crate::dav::trash::Trashed;
-use crate::machine::account::{self, Account, Accounts, Channel, Discovery, Fetcher, Gap, Ownership, SharedDiscovery};
+use crate::machine::account::{
+    self, Account, Accounts, Channel, Discovery, Fetcher, Gap, Ownership, SharedDiscovery,
+};
 use crate::machine::cache::{Cache, Refresh, Snapshot, Start};
 use crate::machine::error::{Result, ToolError};
 use crate::machine::history::{History, UndoStack};
@@ -62,7 +64,12 @@ pub struct Call {
 impl Call {
     /// If an account that `may_matter` has not been asked, this fails, and the call starts again with all accounts.
     pub fn require_accounts(&self, may_matter: impl Fn(&Account) -> bool) -> Result<()> {
-        if self.resources.accounts.iter().any(|account| !self.accounts().has_asked(account) && may_matter(account)) {
+        if self
+            .resources
+            .accounts
+            .iter()
+            .any(|account| !self.accounts().has_asked(account) && may_matter(account))
+        {
             self.needs_all_accounts.set(true);
             return Err(ToolError::bug());
         }
@@ -75,12 +82,25 @@ impl Call {
         let accounts = match self.all_accounts.get() {
             Some(accounts) => accounts,
             None => {
-                let finder = SharedDiscovery { port: &port, began: self.began.get().tick, afresh: false };
-                let accounts = self.accounts().widened(&self.resources.accounts, finder, millis).await?;
+                let finder = SharedDiscovery {
+                    port: &port,
+                    began: self.began.get().tick,
+                    afresh: false,
+                };
+                let accounts = self
+                    .accounts()
+                    .widened(&self.resources.accounts, finder, millis)
+                    .await?;
                 self.all_accounts.get_or_init(|| accounts)
             }
         };
-        Ok(Self { fetcher: Fetcher { accounts: accounts.clone(), port }, ..self.clone() })
+        Ok(Self {
+            fetcher: Fetcher {
+                accounts: accounts.clone(),
+                port,
+            },
+            ..self.clone()
+        })
     }
 
     pub(super) fn new(resources: Resources, fetcher: Fetcher, now: Instant, began: Start) -> Self {
@@ -103,33 +123,56 @@ impl Call {
     pub fn assumption(&self, check: impl AsyncFnOnce(Self) -> Result<()> + 'static) -> Assumption {
         let (resources, now) = (self.resources.clone(), self.now);
         Box::new(move |fetcher| {
-            let began = Start { tick: fetcher.port.runtime.tick.get(), time: fetcher.port.now() };
+            let began = Start {
+                tick: fetcher.port.runtime.tick.get(),
+                time: fetcher.port.now(),
+            };
             Box::pin(async move { check(Self::new(resources, fetcher, now, began)).await })
         })
     }
 
     pub fn end(self, tool: &'static str, plan: Plan<Result<Object>>) -> Planned {
-        Planned { tool, plan, notes: self.notes.take(), accounts: self.fetcher.accounts, lock: self.lock.take() }
+        Planned {
+            tool,
+            plan,
+            notes: self.notes.take(),
+            accounts: self.fetcher.accounts,
+            lock: self.lock.take(),
+        }
     }
 
     /// The same call, for a look-up that must not hold up the rest. Those of one draft share their time.
     #[must_use]
     pub fn for_at_most(&self, millis: i64) -> Self {
-        let spent = self.draft.as_ref().map_or(0, |draft| self.fetcher.port.now().0 - draft.began.0);
-        Self { fetcher: self.fetcher.on(self.fetcher.port.for_at_most(millis - spent)), ..self.clone() }
+        let spent = self
+            .draft
+            .as_ref()
+            .map_or(0, |draft| self.fetcher.port.now().0 - draft.began.0);
+        Self {
+            fetcher: self
+                .fetcher
+                .on(self.fetcher.port.for_at_most(millis - spent)),
+            ..self.clone()
+        }
     }
 
     /// The same call, for a plan of several writes. It reads without locks, which the commit takes all at once.
     #[must_use]
     pub fn drafting(&self) -> Self {
         let new = || Rc::new(Draft::new(self.fetcher.port.now()));
-        Self { draft: Some(self.draft.clone().unwrap_or_else(new)), ..self.clone() }
+        Self {
+            draft: Some(self.draft.clone().unwrap_or_else(new)),
+            ..self.clone()
+        }
     }
 
     /// The same call, seeing what is stored and not what the plan's earlier changes will make of it.
     #[must_use]
     pub fn without_draft(&self) -> Self {
-        Self { draft: None, ..self.clone() }
+        Self {
+            draft: None,
+            ..self.clone()
+        }
     }
 
     pub fn draft(&self) -> Option<&Draft> {
@@ -148,7 +191,10 @@ impl Call {
     /// The same call, with notes of its own.
     #[must_use]
     pub fn quiet(self) -> Self {
-        Self { notes: Rc::default(), ..self }
+        Self {
+            notes: Rc::default(),
+            ..self
+        }
     }
 
     pub fn accounts(&self) -> &Accounts {
@@ -172,7 +218,13 @@ impl Call {
     #[must_use]
     pub fn leaving_room_for(&self, json: &str) -> Self {
         let room = self.resources.room.map(|room| room.less(json));
-        Self { resources: Resources { room, ..self.resources.clone() }, ..self.clone() }
+        Self {
+            resources: Resources {
+                room,
+                ..self.resources.clone()
+            },
+            ..self.clone()
+        }
     }
 
     pub fn viewer(&self) -> &Zone {
@@ -187,8 +239,17 @@ impl Call {
     pub fn room_left(&self) -> Option<(ResultLimit, usize)> {
         const FOR_LATER_NOTES: usize = 450;
         let room = self.resources.room?;
-        let notes: usize = self.notes.borrow().iter().map(|note| room.cost(note) + 8).sum();
-        Some((room, room.size().saturating_sub(notes.min(room.size() / 3) + room.cost(" ") * FOR_LATER_NOTES)))
+        let notes: usize = self
+            .notes
+            .borrow()
+            .iter()
+            .map(|note| room.cost(note) + 8)
+            .sum();
+        Some((
+            room,
+            room.size()
+                .saturating_sub(notes.min(room.size() / 3) + room.cost(" ") * FOR_LATER_NOTES),
+        ))
     }
 
     pub fn series_texts(&self) -> &RefCell<SeriesTexts> {
@@ -209,7 +270,10 @@ impl Call {
     }
 
     pub fn note(&self, text: impl Into<String>) {
-        let (mut notes, text) = (self.notes.borrow_mut(), self.config().in_its_own_terms(text.into()));
+        let (mut notes, text) = (
+            self.notes.borrow_mut(),
+            self.config().in_its_own_terms(text.into()),
+        );
         if !notes.contains(&text) {
             notes.push(text);
         }
@@ -218,33 +282,64 @@ impl Call {
     /// Says so if the entry's times were read in a zone that is a guess.
     pub fn note_guessed_zone(&self, entry: &Entry) {
         if entry.schedule.has_guessed_zone() {
-            self.note(format!("About this {}: {}.", entry.schedule.kind.noun(), Flaw::UnknownZone));
+            self.note(format!(
+                "About this {}: {}.",
+                entry.schedule.kind.noun(),
+                Flaw::UnknownZone
+            ));
         }
     }
 
     pub async fn ownership(&self, calendar: &Calendar) -> Result<Rc<Ownership>, DavError> {
-        account::ownership(self.fetcher.to(calendar), self.discovery(calendar), calendar).await
+        account::ownership(
+            self.fetcher.to(calendar),
+            self.discovery(calendar),
+            calendar,
+        )
+        .await
     }
 
     pub async fn hides_alarms(&self, calendar: &Calendar) -> Result<bool, DavError> {
-        account::hides_alarms(self.fetcher.to(calendar), self.discovery(calendar), calendar).await
+        account::hides_alarms(
+            self.fetcher.to(calendar),
+            self.discovery(calendar),
+            calendar,
+        )
+        .await
     }
 
     /// Whether the server stores no more bytes of the entry than it has served.
     pub async fn was_served_whole(&self, current: &Current) -> Result<bool, DavError> {
         let place = current.place();
-        let (_, reply) = self.fetcher.to(&place.calendar).read(object::ask_size(place), |_| false).await?;
+        let (_, reply) = self
+            .fetcher
+            .to(&place.calendar)
+            .read(object::ask_size(place), |_| false)
+            .await?;
         Ok(object::read_size(&reply).ok().flatten() == Some(current.stored_bytes().len()))
     }
 
     /// The paths of other people's calendars that the allow-list could name, for whoever may know of them.
-    pub async fn delegated(&self, account: &Account, discovery: &Discovery) -> Result<Vec<String>, DavError> {
+    pub async fn delegated(
+        &self,
+        account: &Account,
+        discovery: &Discovery,
+    ) -> Result<Vec<String>, DavError> {
         if !account.config.calendars.is_empty() && !self.config().is_command {
             return Ok(Vec::new());
         }
-        let found = account::delegated(Channel { account, port: &self.fetcher.port }, discovery).await?;
+        let found = account::delegated(
+            Channel {
+                account,
+                port: &self.fetcher.port,
+            },
+            discovery,
+        )
+        .await?;
         let paths = found.into_iter().map(|(url, _)| url.path().to_owned());
-        Ok(paths.filter(|path| discovery.allowed.at_path(path).is_none()).collect())
+        Ok(paths
+            .filter(|path| discovery.allowed.at_path(path).is_none())
+            .collect())
     }
 
     /// Runs `work` for each calendar, side by side. A silent account does not hold up the others for long.
@@ -254,20 +349,40 @@ impl Call {
         work: impl AsyncFn(&Rc<Calendar>) -> Result<T, DavError>,
     ) -> Vec<Result<T, DavError>> {
         let groups = calendars.chunk_by(|one, other| one.account() == other.account());
-        let branches =
-            groups.clone().map(|group| (self.accounts().of(&group[0]).0, join_all(group.iter().map(|one| work(one)))));
+        let branches = groups.clone().map(|group| {
+            (
+                self.accounts().of(&group[0]).0,
+                join_all(group.iter().map(|one| work(one))),
+            )
+        });
         let outcomes =
-            account::side_by_side(self.accounts(), &self.fetcher.port, branches, |all| all.iter().any(Result::is_ok))
-                .await;
+            account::side_by_side(self.accounts(), &self.fetcher.port, branches, |all| {
+                all.iter().any(Result::is_ok)
+            })
+            .await;
         let silent = |group: &[_]| group.iter().map(|_| Err(DavError::Silent)).collect();
-        groups.zip(outcomes).flat_map(|(group, outcome)| outcome.unwrap_or_else(|| silent(group))).collect()
+        groups
+            .zip(outcomes)
+            .flat_map(|(group, outcome)| outcome.unwrap_or_else(|| silent(group)))
+            .collect()
     }
 
     /// As [`Call::for_each`], for each account that was reached.
-    pub async fn for_each_account<T>(&self, work: impl AsyncFn(&Account, &Discovery) -> Result<T>) -> Vec<Result<T>> {
-        let branches = self.accounts().each().map(|(account, discovery)| (account, work(account, discovery)));
-        let outcomes = account::side_by_side(self.accounts(), &self.fetcher.port, branches, Result::is_ok).await;
-        outcomes.into_iter().map(|outcome| outcome.unwrap_or_else(|| Err(DavError::Silent.into()))).collect()
+    pub async fn for_each_account<T>(
+        &self,
+        work: impl AsyncFn(&Account, &Discovery) -> Result<T>,
+    ) -> Vec<Result<T>> {
+        let branches = self
+            .accounts()
+            .each()
+            .map(|(account, discovery)| (account, work(account, discovery)));
+        let outcomes =
+            account::side_by_side(self.accounts(), &self.fetcher.port, branches, Result::is_ok)
+                .await;
+        outcomes
+            .into_iter()
+            .map(|outcome| outcome.unwrap_or_else(|| Err(DavError::Silent.into())))
+            .collect()
     }
 
     pub async fn snapshot(
@@ -276,43 +391,87 @@ impl Call {
         kind: Kind,
         span: Option<Span>,
     ) -> Result<Rc<Snapshot>, DavError> {
-        Refresh { span, ..self.refresh(calendar) }.snapshot(&self.resources.cache, kind, self.began.get().tick).await
+        Refresh {
+            span,
+            ..self.refresh(calendar)
+        }
+        .snapshot(&self.resources.cache, kind, self.began.get().tick)
+        .await
     }
 
     /// Lets the page at that cursor share what the server said for this one.
     pub(super) fn give_cursor(&self, cursor: &str) {
-        self.resources.cache.borrow_mut().add_cursor(cursor, self.began.get());
+        self.resources
+            .cache
+            .borrow_mut()
+            .add_cursor(cursor, self.began.get());
     }
 
     pub(super) fn take_cursor(&self, cursor: &str) {
-        self.began.update(|own| self.resources.cache.borrow().shared_start(cursor, &self.fetcher.port).unwrap_or(own));
+        self.began.update(|own| {
+            self.resources
+                .cache
+                .borrow()
+                .shared_start(cursor, &self.fetcher.port)
+                .unwrap_or(own)
+        });
     }
 
     fn refresh<'a>(&'a self, calendar: &'a Rc<Calendar>) -> Refresh<'a> {
         let quirks = self.discovery(calendar).quirks;
-        Refresh { fetcher: &self.fetcher, viewer: self.viewer(), calendar, quirks, span: None }
+        Refresh {
+            fetcher: &self.fetcher,
+            viewer: self.viewer(),
+            calendar,
+            quirks,
+            span: None,
+        }
     }
 
     /// Of the entries in the cache, which may be few and out of date.
     pub(super) fn known_names(&self, calendar: &Calendar) -> Vec<Name> {
         let snapshot = self.resources.cache.borrow().get(calendar.id());
-        snapshot.iter().flat_map(|snapshot| snapshot.entries.near(None)).map(|cached| cached.name.clone()).collect()
+        snapshot
+            .iter()
+            .flat_map(|snapshot| snapshot.entries.near(None))
+            .map(|cached| cached.name.clone())
+            .collect()
     }
 
     pub(super) async fn names(&self, calendar: &Rc<Calendar>) -> Result<Vec<Name>, DavError> {
         if let Some(names) = self.listed.borrow().get(calendar.id()) {
             return Ok(names.clone());
         }
-        let names: Vec<_> = self.refresh(calendar).etags().await?.0.into_keys().collect();
-        self.listed.borrow_mut().insert(calendar.id().to_owned(), names.clone());
+        let names: Vec<_> = self
+            .refresh(calendar)
+            .etags()
+            .await?
+            .0
+            .into_keys()
+            .collect();
+        self.listed
+            .borrow_mut()
+            .insert(calendar.id().to_owned(), names.clone());
         Ok(names)
     }
 
     /// The one that the server delivers invitations to, if it says and there is no other account.
     pub async fn default_calendar(&self) -> Result<Option<Rc<Calendar>>, DavError> {
-        match self.accounts().each().next().filter(|_| self.resources.accounts.len() == 1) {
+        match self
+            .accounts()
+            .each()
+            .next()
+            .filter(|_| self.resources.accounts.len() == 1)
+        {
             Some((account, discovery)) => {
-                account::default_calendar(Channel { account, port: &self.fetcher.port }, discovery).await
+                account::default_calendar(
+                    Channel {
+                        account,
+                        port: &self.fetcher.port,
+                    },
+                    discovery,
+                )
+                .await
             }
             None => Ok(None),
         }
@@ -323,7 +482,11 @@ impl Call {
     }
 
     pub async fn holds(&self, place: &Place, bytes: &[u8]) -> Result<bool> {
-        Ok(self.fetcher.get(place).await?.is_some_and(|found| same_content(&found.body, bytes)))
+        Ok(self
+            .fetcher
+            .get(place)
+            .await?
+            .is_some_and(|found| same_content(&found.body, bytes)))
     }
 
     /// Whether the other entry of a handover is there, with the occurrences that it should have.
@@ -332,8 +495,10 @@ impl Call {
     }
 
     pub async fn read(&self, place: &Place, kind: Kind) -> Result<(Entry, Option<Etag>)> {
-        if let Some((entry, current)) =
-            self.drafted(place).transpose()?.filter(|(entry, _)| entry.schedule.kind == kind)
+        if let Some((entry, current)) = self
+            .drafted(place)
+            .transpose()?
+            .filter(|(entry, _)| entry.schedule.kind == kind)
         {
             return Ok((entry, Some(current.etag().clone())));
         }
@@ -345,13 +510,18 @@ impl Call {
     /// Outside a draft a call does this once: holding one lock while waiting for another could deadlock.
     pub async fn read_for_write(&self, place: &Place, kind: Kind) -> Result<(Entry, Current)> {
         require_writable(&place.calendar)?;
-        if let Some(drafted) = self.drafted(place).transpose()?.filter(|(entry, _)| entry.schedule.kind == kind) {
+        if let Some(drafted) = self
+            .drafted(place)
+            .transpose()?
+            .filter(|(entry, _)| entry.schedule.kind == kind)
+        {
             return Ok(drafted);
         } else if self.draft.is_none() {
             if self.lock.borrow().is_some() {
                 return Err(ToolError::bug());
             }
-            self.lock.replace(Some(self.fetcher.port.lock(&[LockKey::of(place)]).await?));
+            self.lock
+                .replace(Some(self.fetcher.port.lock(&[LockKey::of(place)]).await?));
         }
         let (entry, current) = Current::read(&self.fetcher, place, kind, self.viewer()).await?;
         if let Some(draft) = &self.draft {
@@ -360,8 +530,15 @@ impl Call {
         Ok((entry, current))
     }
 
-    pub async fn ask_free_busy(&self, calendar: &Calendar, span: &Span) -> Result<Vec<(Span, Claim)>, DavError> {
-        let response = self.fetcher.read_in(calendar, report::free_busy(calendar, span)).await?;
+    pub async fn ask_free_busy(
+        &self,
+        calendar: &Calendar,
+        span: &Span,
+    ) -> Result<Vec<(Span, Claim)>, DavError> {
+        let response = self
+            .fetcher
+            .read_in(calendar, report::free_busy(calendar, span))
+            .await?;
         if !response.is_success() {
             return Err(DavError::Status(response.status));
         }
@@ -370,7 +547,10 @@ impl Call {
 
     /// Whether a search for nonsense finds nothing. SOGo ignores the filter and returns everything.
     pub async fn probe_text_match(&self, calendar: &Calendar) -> Result<bool, DavError> {
-        let response = self.fetcher.read_in(calendar, report::probe_text_match(calendar, self.uuid())).await?;
+        let response = self
+            .fetcher
+            .read_in(calendar, report::probe_text_match(calendar, self.uuid()))
+            .await?;
         Ok(Members::read(calendar, &response)?.present.is_empty())
     }
 }

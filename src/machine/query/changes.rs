@@ -10,7 +10,11 @@ use crate::machine::history::{self, Action, Change, Recent, Record};
 impl Call {
     /// Notes that a change has nothing left to undo. Returns whether it was the one that an undo without an id means.
     pub fn settle(&self, change: &Change) -> bool {
-        let was_latest = self.resources.undo_stack.latest().is_some_and(|latest| latest == change.id);
+        let was_latest = self
+            .resources
+            .undo_stack
+            .latest()
+            .is_some_and(|latest| latest == change.id);
         self.resources.undo_stack.forget(&change.id);
         was_latest
     }
@@ -23,7 +27,10 @@ impl Call {
                  change may be another client's. list_changes lists them.",
             );
         }
-        if let Some(id) = change_id.map(|id| id.trim().to_owned()).or_else(|| self.resources.undo_stack.latest()) {
+        if let Some(id) = change_id
+            .map(|id| id.trim().to_owned())
+            .or_else(|| self.resources.undo_stack.latest())
+        {
             let change = history::recall(&self.fetcher.port, id).await?;
             return if self.owns(&change) {
                 Ok(change)
@@ -31,7 +38,9 @@ impl Call {
                 fail(format!(
                     "Change {} cannot be undone: it was made in another account. {}",
                     change.id,
-                    self.gaps().first().map_or("Make the reverse change by hand.", |gap| &gap.note)
+                    self.gaps()
+                        .first()
+                        .map_or("Make the reverse change by hand.", |gap| &gap.note)
                 ))
             };
         } else if !self.config().is_command {
@@ -39,7 +48,11 @@ impl Call {
                 "There is no change to undo since this server started. Give the `change_id` of an earlier write; list_changes and `caldav-mcp history` list them.",
             );
         }
-        if let Some(gap) = self.gaps().first().filter(|_| !self.accounts().missing().is_empty()) {
+        if let Some(gap) = self
+            .gaps()
+            .first()
+            .filter(|_| !self.accounts().missing().is_empty())
+        {
             return fail(format!(
                 "The latest change may be in an account that is not available: give a `change_id`. {}",
                 gap.note
@@ -52,9 +65,13 @@ impl Call {
                     "The latest change may be one whose record cannot be read. Give a `change_id`; `caldav-mcp history` lists them.",
                 );
             } else if self.owns(&change)
-                && (self.config().undoes_any_client || change.steps.iter().all(|step| step.record.by_command))
+                && (self.config().undoes_any_client
+                    || change.steps.iter().all(|step| step.record.by_command))
                 && !is_undone
-                && change.undoes.as_ref().is_none_or(|link| link.revives.is_some())
+                && change
+                    .undoes
+                    .as_ref()
+                    .is_none_or(|link| link.revives.is_some())
             {
                 return Ok(change);
             }
@@ -80,9 +97,17 @@ impl Call {
 
     /// Goes through the changes after that one, newest first, until `pick` gives something. It is told of each change
     /// whether it has been undone.
-    async fn find_after<T>(&self, change: &Change, pick: impl Fn(&Change, bool) -> Option<T>) -> Result<Option<T>> {
+    async fn find_after<T>(
+        &self,
+        change: &Change,
+        pick: impl Fn(&Change, bool) -> Option<T>,
+    ) -> Result<Option<T>> {
         let mut recent = self.recent_changes().await?;
-        while let Some((later, is_undone)) = recent.next().await.filter(|(later, _)| later.id > change.id) {
+        while let Some((later, is_undone)) = recent
+            .next()
+            .await
+            .filter(|(later, _)| later.id > change.id)
+        {
             if let Some(found) = pick(&later, is_undone) {
                 return Ok(Some(found));
             }
@@ -92,7 +117,9 @@ impl Call {
 
     /// Whether the latest undo of that change stopped part-way, at the entry with that encoded name.
     pub async fn was_left_half_undone(&self, change: &Change, name: &str) -> Result<bool> {
-        let is_confirmed = self.find_after(change, |later, _| Some(step_of_undo(later, change, name)?.confirmed));
+        let is_confirmed = self.find_after(change, |later, _| {
+            Some(step_of_undo(later, change, name)?.confirmed)
+        });
         Ok(is_confirmed.await? == Some(false))
     }
 
@@ -108,11 +135,11 @@ impl Call {
     /// Whether a later change, which still stands, has moved the entry of that step of `change` elsewhere.
     pub async fn was_moved_since(&self, change: &Change, step: &Record) -> Result<bool> {
         let moves_it = |later: &Record| {
-            let is_from_its_place =
-                (&later.account, &later.calendar, &later.name) == (&step.account, &step.calendar, &step.name);
+            let is_from_its_place = (&later.account, &later.calendar, &later.name)
+                == (&step.account, &step.calendar, &step.name);
             // The name is not compared here, because a server may rename what it moves.
-            let is_from_its_destination =
-                step.destination.as_ref() == Some(&later.calendar) && same_uid(&step.after, &later.after);
+            let is_from_its_destination = step.destination.as_ref() == Some(&later.calendar)
+                && same_uid(&step.after, &later.after);
             later.action == Action::Move && (is_from_its_place || is_from_its_destination)
         };
         let found = self.find_after(change, |later, is_undone| {
@@ -126,21 +153,44 @@ impl Call {
     }
 
     fn owns(&self, change: &Change) -> bool {
-        let is_known = |identity: &str| self.accounts().each().any(|(_, discovery)| discovery.identity() == identity);
-        change.steps.iter().all(|step| is_known(&step.record.account))
+        let is_known = |identity: &str| {
+            self.accounts()
+                .each()
+                .any(|(_, discovery)| discovery.identity() == identity)
+        };
+        change
+            .steps
+            .iter()
+            .all(|step| is_known(&step.record.account))
     }
 
     /// Where a recorded step's entry is in the calendar with that id, if that is one of those that may be used.
     pub fn recorded_place(&self, record: &Record, id: &str) -> Option<Place> {
-        let identity = record.destination_account.as_ref().filter(|_| id != record.calendar).unwrap_or(&record.account);
+        let identity = record
+            .destination_account
+            .as_ref()
+            .filter(|_| id != record.calendar)
+            .unwrap_or(&record.account);
         let (account, path) = registry::split_id(id);
-        let mut calendars: Vec<_> =
-            self.registry().all().iter().filter(|calendar| registry::is_at(calendar, path)).collect();
+        let mut calendars: Vec<_> = self
+            .registry()
+            .all()
+            .iter()
+            .filter(|calendar| registry::is_at(calendar, path))
+            .collect();
         calendars.retain(|calendar| self.discovery(calendar).identity() == *identity);
         // What was recorded without a name may belong to an account that has got one since.
         let calendar = match calendars[..] {
-            [only] if account.is_none() && !self.registry().knows(None) && self.accounts().missing().is_empty() => only,
-            _ => calendars.into_iter().find(|calendar| calendar.account() == account)?,
+            [only]
+                if account.is_none()
+                    && !self.registry().knows(None)
+                    && self.accounts().missing().is_empty() =>
+            {
+                only
+            }
+            _ => calendars
+                .into_iter()
+                .find(|calendar| calendar.account() == account)?,
         };
         Place::new(calendar, Name::new(&record.name))
     }
@@ -148,6 +198,13 @@ impl Call {
 
 /// The step of `later` that wrote the entry with that encoded name, if `later` is an undo of `change`.
 fn step_of_undo<'a>(later: &'a Change, change: &Change, name: &str) -> Option<&'a Record> {
-    let is_its_undo = later.undoes.as_ref().is_some_and(|link| link.id == change.id);
-    later.steps.iter().map(|step| &step.record).find(|record| is_its_undo && record.name == name)
+    let is_its_undo = later
+        .undoes
+        .as_ref()
+        .is_some_and(|link| link.id == change.id);
+    later
+        .steps
+        .iter()
+        .map(|step| &step.record)
+        .find(|record| is_its_undo && record.name == name)
 }

@@ -64,18 +64,44 @@ impl Placement {
     /// What it runs into once all of the draft is written.
     pub async fn warnings(&self, call: &Call, draft: &Draft) -> Option<Vec<String>> {
         let entry = draft.outcome(&self.place)?.open().ok()?;
-        let only = self.only.map(|slot| locate(&entry, Some(slot))).transpose().ok()?;
+        let only = self
+            .only
+            .map(|slot| locate(&entry, Some(slot)))
+            .transpose()
+            .ok()?;
         let (place, summary) = (&self.place, self.summary.as_deref());
-        let found = look_after(call, draft, &Proposal { place, entry: &entry, only, summary, replaces: None }).await;
+        let found = look_after(
+            call,
+            draft,
+            &Proposal {
+                place,
+                entry: &entry,
+                only,
+                summary,
+                replaces: None,
+            },
+        )
+        .await;
         let clashes = found.conflicts.into_iter().flatten().take(MAX_WARNINGS);
-        let clashes = clashes.map(|other| format!("It clashes with {} ({} to {}).", other.id, other.start, other.end));
-        Some(clashes.chain(found.duplicate_of.map(|id| format!("It duplicates {id}."))).collect())
+        let clashes = clashes.map(|other| {
+            format!(
+                "It clashes with {} ({} to {}).",
+                other.id, other.start, other.end
+            )
+        });
+        Some(
+            clashes
+                .chain(found.duplicate_of.map(|id| format!("It duplicates {id}.")))
+                .collect(),
+        )
     }
 }
 
 /// In a draft it finds nothing, and leaves a [`Placement`].
 pub async fn look(call: &Call, proposal: Proposal<'_>) -> Conflicts {
-    let Some(draft) = call.draft() else { return look_after(call, &Draft::default(), &proposal).await };
+    let Some(draft) = call.draft() else {
+        return look_after(call, &Draft::default(), &proposal).await;
+    };
     draft.placements.borrow_mut().push(Placement {
         place: proposal.place.clone(),
         only: proposal.only.and_then(|only| only.slot),
@@ -90,7 +116,10 @@ async fn look_after(call: &Call, draft: &Draft, proposal: &Proposal<'_>) -> Conf
             if !is_complete {
                 call.note("Not every calendar or event could be checked for conflicts. get_free_busy may show more.");
             }
-            conflicts.note_on_guesses.iter().for_each(|note| call.note(note));
+            conflicts
+                .note_on_guesses
+                .iter()
+                .for_each(|note| call.note(note));
             conflicts
         }
         Err(error) => {
@@ -101,25 +130,49 @@ async fn look_after(call: &Call, draft: &Draft, proposal: &Proposal<'_>) -> Conf
 }
 
 async fn find(call: &Call, draft: &Draft, proposal: &Proposal<'_>) -> Result<(Conflicts, bool)> {
-    let Proposal { entry, only, summary, .. } = proposal;
+    let Proposal {
+        entry,
+        only,
+        summary,
+        ..
+    } = proposal;
     let place = proposal.replaces.unwrap_or(proposal.place);
     let (viewer, schedule) = (call.viewer(), &entry.schedule);
     let first = only.unwrap_or_else(|| schedule.whole());
-    let Some(span) = first.span(viewer) else { return Ok((Conflicts::default(), true)) };
-    let between = |from, to| Window { from, to, zone: viewer.clone() };
+    let Some(span) = first.span(viewer) else {
+        return Ok((Conflicts::default(), true));
+    };
+    let between = |from, to| Window {
+        from,
+        to,
+        zone: viewer.clone(),
+    };
     let own = if schedule.recurs() && only.is_none() {
         let from = span.start.max(call.now);
-        schedule.occurrences(&between(from, from.plus(SERIES_DAYS * DAY)), &Budget::for_one_series())
+        schedule.occurrences(
+            &between(from, from.plus(SERIES_DAYS * DAY)),
+            &Budget::for_one_series(),
+        )
     } else {
         vec![first]
     };
-    let demands: Vec<_> =
-        entry.all_details().into_iter().map(|part| Demand::of(part, &call.discovery(&place.calendar).own)).collect();
-    let mut taken: Vec<Span> = own.iter().filter_map(|own| demands[own.part]?.span(own, viewer)).collect();
+    let demands: Vec<_> = entry
+        .all_details()
+        .into_iter()
+        .map(|part| Demand::of(part, &call.discovery(&place.calendar).own))
+        .collect();
+    let mut taken: Vec<Span> = own
+        .iter()
+        .filter_map(|own| demands[own.part]?.span(own, viewer))
+        .collect();
     taken.sort_by_key(|span| span.start);
     taken.dedup_by(|next, merged| {
         let overlaps = next.start < merged.end;
-        merged.end = if overlaps { merged.end.max(next.end) } else { merged.end };
+        merged.end = if overlaps {
+            merged.end.max(next.end)
+        } else {
+            merged.end
+        };
         overlaps
     });
 
@@ -127,10 +180,19 @@ async fn find(call: &Call, draft: &Draft, proposal: &Proposal<'_>) -> Result<(Co
     let mut calendars = counted_calendars(call, &[])?;
     let mut is_complete = call.gaps().is_empty()
         && schedule.doubt(&first).is_none()
-        && !calendars.iter().any(|calendar| calendar.facts.grants_only_free_busy);
-    calendars.retain(|calendar| !calendar.facts.grants_only_free_busy && calendar.id() != place.calendar.id());
-    let after_its_account = calendars.iter().rposition(|calendar| calendar.account() == place.calendar.account());
-    calendars.insert(after_its_account.map_or(calendars.len(), |index| index + 1), Rc::clone(&place.calendar));
+        && !calendars
+            .iter()
+            .any(|calendar| calendar.facts.grants_only_free_busy);
+    calendars.retain(|calendar| {
+        !calendar.facts.grants_only_free_busy && calendar.id() != place.calendar.id()
+    });
+    let after_its_account = calendars
+        .iter()
+        .rposition(|calendar| calendar.account() == place.calendar.account());
+    calendars.insert(
+        after_its_account.map_or(calendars.len(), |index| index + 1),
+        Rc::clone(&place.calendar),
+    );
 
     let mut others_in = async |window: Window| -> Result<Vec<Hit>> {
         let mut scan = Scan::fetch(call, &calendars, Kind::Event, Some(&window)).await;
@@ -138,22 +200,35 @@ async fn find(call: &Call, draft: &Draft, proposal: &Proposal<'_>) -> Result<(Co
         draft.overlay(&mut scan.sources, &calendars, Kind::Event);
         let mut hits = scan.expand_with_travel(&window)?;
         is_complete &= scan.incomplete.is_empty();
-        let is_this_entry =
-            |hit: &Hit| hit.source.calendar.id() == place.calendar.id() && hit.source.cached.name == *place.name();
+        let is_this_entry = |hit: &Hit| {
+            hit.source.calendar.id() == place.calendar.id()
+                && hit.source.cached.name == *place.name()
+        };
         // One occurrence can run into another of its own series.
-        hits.retain(|hit| !is_this_entry(hit) || only.is_some_and(|only| only.slot != hit.occurrence.slot));
+        hits.retain(|hit| {
+            !is_this_entry(hit) || only.is_some_and(|only| only.slot != hit.occurrence.slot)
+        });
         Ok(hits)
     };
 
     let mut conflicts = Conflicts::default();
-    if let Some((earliest, latest)) = taken.first().map(|span| span.start).zip(taken.iter().map(|span| span.end).max())
+    if let Some((earliest, latest)) = taken
+        .first()
+        .map(|span| span.start)
+        .zip(taken.iter().map(|span| span.end).max())
     {
         let mut busy = periods(
             call,
-            &others_in(between(earliest, latest.clamp(earliest.plus(1), earliest.plus(366 * DAY)))).await?,
+            &others_in(between(
+                earliest,
+                latest.clamp(earliest.plus(1), earliest.plus(366 * DAY)),
+            ))
+            .await?,
         )?;
         let overlaps = |other: &Span| {
-            taken[..taken.partition_point(|own| own.start < other.end)].last().is_some_and(|own| own.end > other.start)
+            taken[..taken.partition_point(|own| own.start < other.end)]
+                .last()
+                .is_some_and(|own| own.end > other.start)
         };
         busy.retain(|period| overlaps(&period.span));
         // What may clash must not crowd out what does.
@@ -162,20 +237,45 @@ async fn find(call: &Call, draft: &Draft, proposal: &Proposal<'_>) -> Result<(Co
         let found = busy.iter().filter_map(|period| {
             let (start, end) = (viewer.iso(period.span.start), viewer.iso(period.span.end));
             let hit = period.hit.as_ref()?;
-            let title = hit.source.open().ok().and_then(|entry| entry.details(&hit.occurrence).text(Text::Summary));
-            let summary = title.as_ref().map(|title| title.shown(MAX_TITLE_LENGTH).text);
+            let title = hit
+                .source
+                .open()
+                .ok()
+                .and_then(|entry| entry.details(&hit.occurrence).text(Text::Summary));
+            let summary = title
+                .as_ref()
+                .map(|title| title.shown(MAX_TITLE_LENGTH).text);
             let warnings = non_empty(text::inspect(&title).warnings);
-            Some(Conflict { id: hit.id(), summary, start, end, calendar: period.calendar.id().to_owned(), warnings })
+            Some(Conflict {
+                id: hit.id(),
+                summary,
+                start,
+                end,
+                calendar: period.calendar.id().to_owned(),
+                warnings,
+            })
         });
         conflicts.conflicts = non_empty(found.take(MAX_CONFLICTS).collect());
     }
     if let Some(summary) = summary {
         let mut opened = Opened::default();
-        let starts_then = |hit: &Hit| hit.occurrence.start.is_some_and(|start: When| Some(start) == first.start);
-        for hit in others_in(between(span.start, span.start.plus(1))).await?.into_iter().filter(starts_then) {
+        let starts_then = |hit: &Hit| {
+            hit.occurrence
+                .start
+                .is_some_and(|start: When| Some(start) == first.start)
+        };
+        for hit in others_in(between(span.start, span.start.plus(1)))
+            .await?
+            .into_iter()
+            .filter(starts_then)
+        {
             let entry = opened.entry(&hit.source)?;
             let other = entry.details(&hit.occurrence);
-            if !other.is_cancelled() && other.text(Text::Summary).is_some_and(|text| text.same_words_as(summary)) {
+            if !other.is_cancelled()
+                && other
+                    .text(Text::Summary)
+                    .is_some_and(|text| text.same_words_as(summary))
+            {
                 conflicts.duplicate_of = Some(hit.id());
                 break;
             }

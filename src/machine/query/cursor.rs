@@ -45,8 +45,13 @@ pub fn malformed() -> ToolError {
 
 impl Cursor {
     pub fn parse(text: &str) -> Result<Self> {
-        let cursor = BASE64.decode(text.trim()).ok().and_then(|json| serde_json::from_slice::<Self>(&json).ok());
-        cursor.filter(|cursor| cursor.format == FORMAT).ok_or_else(malformed)
+        let cursor = BASE64
+            .decode(text.trim())
+            .ok()
+            .and_then(|json| serde_json::from_slice::<Self>(&json).ok());
+        cursor
+            .filter(|cursor| cursor.format == FORMAT)
+            .ok_or_else(malformed)
     }
 
     pub fn format(&self) -> Result<String> {
@@ -55,8 +60,15 @@ impl Cursor {
 
     pub fn window(&self, most_days: i64) -> Result<Window> {
         let (from, to) = (Instant(self.window.0), Instant(self.window.1));
-        let is_in_reach =
-            (Instant::MIN..to).contains(&from) && to <= Instant::MAX && to <= from.plus((most_days + 1) * DAY);
-        Ok(Window { from, to, zone: Zone::named(&self.window.2).filter(|_| is_in_reach).ok_or_else(malformed)? })
+        let is_in_reach = (Instant::MIN..to).contains(&from)
+            && to <= Instant::MAX
+            && to <= from.plus((most_days + 1) * DAY);
+        Ok(Window {
+            from,
+            to,
+            zone: Zone::named(&self.window.2)
+                .filter(|_| is_in_reach)
+                .ok_or_else(malformed)?,
+        })
     }
 }

@@ -35,24 +35,40 @@ pub struct Draft {
 
 impl Draft {
     pub(super) fn new(began: Timestamp) -> Self {
-        Self { began, ..Self::default() }
+        Self {
+            began,
+            ..Self::default()
+        }
     }
 
     pub(super) fn remember(&self, current: &Current) {
-        self.stored.borrow_mut().entry(LockKey::of(current.place())).or_insert_with(|| Some(current.clone()));
+        self.stored
+            .borrow_mut()
+            .entry(LockKey::of(current.place()))
+            .or_insert_with(|| Some(current.clone()));
     }
 
     /// Lets the later changes see that write.
     pub fn foresee(&self, operation: &Operation, viewer: &Zone) {
         let mut written = self.written.borrow_mut();
         if let Some(current) = operation.current() {
-            let next =
-                if let Operation::Replace { bytes, .. } = operation { Some(current.amended(bytes)) } else { None };
-            self.stored.borrow_mut().insert(LockKey::of(current.place()), next);
+            let next = if let Operation::Replace { bytes, .. } = operation {
+                Some(current.amended(bytes))
+            } else {
+                None
+            };
+            self.stored
+                .borrow_mut()
+                .insert(LockKey::of(current.place()), next);
             written.insert(LockKey::of(current.place()), None);
         }
         if let Some((place, bytes)) = operation.result() {
-            let cached = Rc::new(CachedEntry::new(place.name().clone(), None, bytes.to_vec(), viewer));
+            let cached = Rc::new(CachedEntry::new(
+                place.name().clone(),
+                None,
+                bytes.to_vec(),
+                viewer,
+            ));
             let source = cached.schedule(viewer).clone().ok().map(|schedule| {
                 Rc::new(ScannedEntry {
                     calendar: Rc::clone(&place.calendar),
@@ -68,11 +84,16 @@ impl Draft {
     /// Without a slot, all of the series' slots change their meaning.
     pub fn outdate_slots(&self, place: &Place, from: Option<When>) {
         let mut all = self.outdated_from.borrow_mut();
-        all.entry(LockKey::of(place)).and_modify(|earlier| *earlier = from.min(*earlier)).or_insert(from);
+        all.entry(LockKey::of(place))
+            .and_modify(|earlier| *earlier = from.min(*earlier))
+            .or_insert(from);
     }
 
     pub fn is_outdated(&self, place: &Place, slot: When) -> bool {
-        self.outdated_from.borrow().get(&LockKey::of(place)).is_some_and(|&from| from <= Some(slot))
+        self.outdated_from
+            .borrow()
+            .get(&LockKey::of(place))
+            .is_some_and(|&from| from <= Some(slot))
     }
 
     /// For reading or changing it. `None` if the draft knows nothing of it.
@@ -94,13 +115,25 @@ impl Draft {
     }
 
     /// Turns the entries that a scan of those calendars found into those that will be there.
-    pub(super) fn overlay(&self, sources: &mut Vec<Rc<ScannedEntry>>, calendars: &[Rc<Calendar>], kind: Kind) {
+    pub(super) fn overlay(
+        &self,
+        sources: &mut Vec<Rc<ScannedEntry>>,
+        calendars: &[Rc<Calendar>],
+        kind: Kind,
+    ) {
         let written = self.written.borrow();
         let is_scanned = |source: &&Rc<ScannedEntry>| {
-            source.schedule.kind == kind && calendars.iter().any(|calendar| calendar.id() == source.calendar.id())
+            source.schedule.kind == kind
+                && calendars
+                    .iter()
+                    .any(|calendar| calendar.id() == source.calendar.id())
         };
         if !written.is_empty() {
-            sources.retain(|source| source.place().is_none_or(|place| !written.contains_key(&LockKey::of(&place))));
+            sources.retain(|source| {
+                source
+                    .place()
+                    .is_none_or(|place| !written.contains_key(&LockKey::of(&place)))
+            });
             sources.extend(written.values().flatten().filter(is_scanned).cloned());
         }
     }

@@ -79,18 +79,38 @@ enum OwnReply {
 impl Filter {
     /// As tasks and journals are searched.
     pub fn of_words(query: Option<String>) -> Self {
-        Self { r#match: query.as_ref().map(|_| Match::Words), query, ..Self::default() }
+        Self {
+            r#match: query.as_ref().map(|_| Match::Words),
+            query,
+            ..Self::default()
+        }
     }
 
     pub fn narrows(&self) -> bool {
-        [&self.query, &self.person, &self.category, &self.changed_since].into_iter().any(Option::is_some)
+        [
+            &self.query,
+            &self.person,
+            &self.category,
+            &self.changed_since,
+        ]
+        .into_iter()
+        .any(Option::is_some)
             || self.my_reply.is_some()
     }
 
     /// Whether it says no more than a phrase and its fields.
     pub(super) fn is_a_phrase(&self) -> bool {
-        let phrase = Self { query: self.query.clone(), fields: self.fields.clone(), ..Self::default() };
-        *self == phrase || *self == Self { r#match: Some(Match::Phrase), ..phrase }
+        let phrase = Self {
+            query: self.query.clone(),
+            fields: self.fields.clone(),
+            ..Self::default()
+        };
+        *self == phrase
+            || *self
+                == Self {
+                    r#match: Some(Match::Phrase),
+                    ..phrase
+                }
     }
 
     pub fn searched(&self) -> Vec<Text> {
@@ -99,31 +119,56 @@ impl Filter {
             (Field::Description, Text::Description),
             (Field::Location, Text::Location),
         ];
-        let is_named = |field| self.fields.as_ref().is_none_or(|fields| fields.contains(&field));
-        all.into_iter().filter(|&(field, _)| is_named(field)).map(|(_, text)| text).collect()
+        let is_named = |field| {
+            self.fields
+                .as_ref()
+                .is_none_or(|fields| fields.contains(&field))
+        };
+        all.into_iter()
+            .filter(|&(field, _)| is_named(field))
+            .map(|(_, text)| text)
+            .collect()
     }
 
     /// With whatever it leaves open taken from `pinned`.
     pub(super) fn upon(&self, pinned: &Self) -> Option<Self> {
-        let [mut merged, given] = [pinned, self].map(|filter| serde_json::to_value(filter).unwrap_or_default());
+        let [mut merged, given] =
+            [pinned, self].map(|filter| serde_json::to_value(filter).unwrap_or_default());
         merged.as_object_mut()?.extend(given.as_object()?.clone());
         serde_json::from_value(merged).ok()
     }
 
     /// Checks it, and fixes what depends on the day. `zone` is that of the window.
     pub(super) fn settle(&mut self, call: &Call, zone: &Zone) -> Result<()> {
-        for (name, text) in [("query", &self.query), ("person", &self.person), ("category", &self.category)] {
-            if text.as_ref().is_some_and(|text| Needle::new(text).is_empty()) {
-                return fail(format!("`{name}` has nothing to search for. Give a word, or leave it out."));
+        for (name, text) in [
+            ("query", &self.query),
+            ("person", &self.person),
+            ("category", &self.category),
+        ] {
+            if text
+                .as_ref()
+                .is_some_and(|text| Needle::new(text).is_empty())
+            {
+                return fail(format!(
+                    "`{name}` has nothing to search for. Give a word, or leave it out."
+                ));
             }
         }
         if let (Some(text), None) = (&self.changed_since, self.since) {
-            self.since = Some(window::instant(call, "changed_since", text, zone)?.instant(zone).0);
+            self.since = Some(
+                window::instant(call, "changed_since", text, zone)?
+                    .instant(zone)
+                    .0,
+            );
         }
         for (account, found) in call.accounts().each() {
             if self.my_reply.is_some() && found.own.emails().next().is_none() {
-                let there =
-                    account.config.name.as_ref().map(|name| format!(" in the account {name}")).unwrap_or_default();
+                let there = account
+                    .config
+                    .name
+                    .as_ref()
+                    .map(|name| format!(" in the account {name}"))
+                    .unwrap_or_default();
                 call.note(format!(
                     "The server does not tell the user's address, so no invitation{there} is known to be theirs. Set CALDAV_USER_EMAIL."
                 ));
@@ -134,7 +179,8 @@ impl Filter {
 
     /// Whether a component passes. `None` if all do.
     pub fn test(&self) -> Option<impl Fn(Details, &OwnAddresses) -> bool> {
-        let [query, person] = [&self.query, &self.person].map(|text| text.as_deref().map(Needle::new));
+        let [query, person] =
+            [&self.query, &self.person].map(|text| text.as_deref().map(Needle::new));
         let searched = self.searched();
         let reply = self.my_reply.map(|reply| match reply {
             OwnReply::NeedsAction => "NEEDS-ACTION",
@@ -142,22 +188,32 @@ impl Filter {
             OwnReply::Tentative => "TENTATIVE",
             OwnReply::Declined => "DECLINED",
         });
-        self.narrows().then_some(move |part: Details, own: &OwnAddresses| {
-            let mut texts = searched.iter().filter_map(|&field| part.text(field));
-            let has_text = |needle| match self.r#match {
-                Some(Match::Words) => Untrusted::hold_words(&texts.collect::<Vec<_>>(), needle),
-                Some(Match::Phrase) | None => texts.any(|text| text.contains(needle)),
-            };
-            let has_person = |needle| {
-                (part.organizer(own).into_iter().chain(part.attendees(own)))
-                    .any(|one| Untrusted::hold_words(&[one.name, one.email].map(Option::unwrap_or_default), needle))
-            };
-            self.since.is_none_or(|since| part.changed_at() >= Some(Instant(since)))
-                && reply.is_none_or(|reply| part.own_reply(own).is_some_and(|given| given.same_words_as(reply)))
-                && (self.category.as_ref())
-                    .is_none_or(|name| part.categories().iter().any(|own| own.same_words_as(name)))
-                && person.as_ref().is_none_or(has_person)
-                && query.as_ref().is_none_or(has_text)
-        })
+        self.narrows()
+            .then_some(move |part: Details, own: &OwnAddresses| {
+                let mut texts = searched.iter().filter_map(|&field| part.text(field));
+                let has_text = |needle| match self.r#match {
+                    Some(Match::Words) => Untrusted::hold_words(&texts.collect::<Vec<_>>(), needle),
+                    Some(Match::Phrase) | None => texts.any(|text| text.contains(needle)),
+                };
+                let has_person = |needle| {
+                    (part.organizer(own).into_iter().chain(part.attendees(own))).any(|one| {
+                        Untrusted::hold_words(
+                            &[one.name, one.email].map(Option::unwrap_or_default),
+                            needle,
+                        )
+                    })
+                };
+                self.since
+                    .is_none_or(|since| part.changed_at() >= Some(Instant(since)))
+                    && reply.is_none_or(|reply| {
+                        part.own_reply(own)
+                            .is_some_and(|given| given.same_words_as(reply))
+                    })
+                    && (self.category.as_ref()).is_none_or(|name| {
+                        part.categories().iter().any(|own| own.same_words_as(name))
+                    })
+                    && person.as_ref().is_none_or(has_person)
+                    && query.as_ref().is_none_or(has_text)
+            })
     }
 }

@@ -12,8 +12,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 const AGENDA_LIMIT: usize = 500;
-const OTHER_QUESTION: &str =
-    "`after` belongs to another question. Repeat the first page's tool and arguments, or leave `after` out.";
+const OTHER_QUESTION: &str = "`after` belongs to another question. Repeat the first page's tool and arguments, or leave `after` out.";
 
 #[derive(Deserialize, JsonSchema)]
 pub struct PageArguments {
@@ -36,15 +35,32 @@ enum View {
 }
 
 impl PageArguments {
-    pub fn of_an_agenda(limit: usize, after: Option<String>, display_timezone: Option<String>) -> Self {
-        Self { view: Some(View::Agenda), limit: Some(limit), after, display_timezone }
+    pub fn of_an_agenda(
+        limit: usize,
+        after: Option<String>,
+        display_timezone: Option<String>,
+    ) -> Self {
+        Self {
+            view: Some(View::Agenda),
+            limit: Some(limit),
+            after,
+            display_timezone,
+        }
     }
 
     /// The filter of this page: what the call gives, and else what the cursor has pinned.
     pub fn filter(&self, mut given: Filter) -> Result<Filter> {
         // Where the filter is among a tool's arguments too, it has taken this one already.
-        given.display_timezone = given.display_timezone.or_else(|| self.display_timezone.clone());
-        match self.after.as_deref().map(Cursor::parse).transpose()?.and_then(|cursor| cursor.filter) {
+        given.display_timezone = given
+            .display_timezone
+            .or_else(|| self.display_timezone.clone());
+        match self
+            .after
+            .as_deref()
+            .map(Cursor::parse)
+            .transpose()?
+            .and_then(|cursor| cursor.filter)
+        {
             Some(pinned) => given.upon(&pinned).ok_or_else(cursor::malformed),
             None => Ok(given),
         }
@@ -78,13 +94,18 @@ impl Listing {
     ) -> Result<Self> {
         let question = crc32fast::hash(question.as_bytes());
         let cursor = page.after.as_deref().map(Cursor::parse).transpose()?;
-        page.after.iter().for_each(|cursor| call.take_cursor(cursor));
+        page.after
+            .iter()
+            .for_each(|cursor| call.take_cursor(cursor));
         let (window, calendars, modes) = match &cursor {
             None => (asked.resolve(call, reach)?, asked.calendars, Vec::new()),
             Some(cursor) => {
                 let window = cursor.window(reach.most_days)?;
                 require_same_scope(call, &asked, &window, &cursor.calendars, reach)?;
-                let is_same = cursor.filter.as_ref().map_or_else(|| filter.is_a_phrase(), |pinned| *pinned == filter);
+                let is_same = cursor
+                    .filter
+                    .as_ref()
+                    .map_or_else(|| filter.is_a_phrase(), |pinned| *pinned == filter);
                 if cursor.question != question || !is_same {
                     return fail(OTHER_QUESTION);
                 }
@@ -107,10 +128,14 @@ impl Listing {
         };
         let preferred = call.config().prefers_agenda.then_some(View::Agenda);
         let view = page.view.or(preferred.filter(|_| listing.is_first_page()));
-        listing.is_agenda = listing.mode("agenda", view == Some(View::Agenda))? && view != Some(View::Full);
+        listing.is_agenda =
+            listing.mode("agenda", view == Some(View::Agenda))? && view != Some(View::Full);
         let is_long = listing.is_agenda && view.or(preferred).is_some();
-        listing.limit =
-            page.limit.filter(|&limit| limit > 0).unwrap_or(if is_long { AGENDA_LIMIT } else { listing.limit });
+        listing.limit = page.limit.filter(|&limit| limit > 0).unwrap_or(if is_long {
+            AGENDA_LIMIT
+        } else {
+            listing.limit
+        });
         Ok(listing)
     }
 
@@ -131,10 +156,20 @@ impl Listing {
     /// As much of the window as this page and the later ones depend on.
     pub fn rest(&self) -> Window {
         let (window, filter) = (self.window.clone(), &self.filter);
-        match self.cursor.as_ref().map(|cursor| Instant(cursor.last.0).min(window.to.plus(-1)).max(window.from)) {
+        match self.cursor.as_ref().map(|cursor| {
+            Instant(cursor.last.0)
+                .min(window.to.plus(-1))
+                .max(window.from)
+        }) {
             Some(_) if filter.one_per_series || filter.totals => window,
-            Some(reached) if filter.latest_first => Window { to: reached.plus(1), ..window },
-            Some(reached) => Window { from: reached, ..window },
+            Some(reached) if filter.latest_first => Window {
+                to: reached.plus(1),
+                ..window
+            },
+            Some(reached) => Window {
+                from: reached,
+                ..window
+            },
             None => window,
         }
     }
@@ -143,7 +178,11 @@ impl Listing {
         let cursor = Cursor {
             format: cursor::FORMAT,
             question: self.question,
-            window: (self.window.from.0, self.window.to.0, self.window.zone.name().to_owned()),
+            window: (
+                self.window.from.0,
+                self.window.to.0,
+                self.window.zone.name().to_owned(),
+            ),
             calendars: self.calendars.clone(),
             modes: self.modes.clone(),
             filter: Some(self.filter.clone()).filter(|filter| !filter.is_a_phrase()),
@@ -163,13 +202,27 @@ fn require_same_scope(
     reach: Reach,
 ) -> Result<()> {
     if asked.names_a_range() {
-        let timezone = asked.timezone.clone().or_else(|| Some(window.zone.name().to_owned()));
-        let reach = Reach { back_from: None, ..reach };
-        let again = WindowArguments { timezone, ..asked.clone() }.resolve_from(window.from, call, reach)?;
+        let timezone = asked
+            .timezone
+            .clone()
+            .or_else(|| Some(window.zone.name().to_owned()));
+        let reach = Reach {
+            back_from: None,
+            ..reach
+        };
+        let again = WindowArguments {
+            timezone,
+            ..asked.clone()
+        }
+        .resolve_from(window.from, call, reach)?;
         // "now" has moved on since the first page.
-        let is_fixed =
-            |text: &Option<String>| text.as_ref().is_some_and(|text| !text.trim().eq_ignore_ascii_case("now"));
-        if (is_fixed(&asked.from) && again.from != window.from) || (is_fixed(&asked.to) && again.to != window.to) {
+        let is_fixed = |text: &Option<String>| {
+            text.as_ref()
+                .is_some_and(|text| !text.trim().eq_ignore_ascii_case("now"))
+        };
+        if (is_fixed(&asked.from) && again.from != window.from)
+            || (is_fixed(&asked.to) && again.to != window.to)
+        {
             return fail(
                 "`after` belongs to another window. Repeat the first page's `from` and `to`, or leave `after` out.",
             );
@@ -177,7 +230,11 @@ fn require_same_scope(
     }
     let selected = |names| {
         let all = call.registry().select(names);
-        all.map(|all| all.iter().map(|one| one.id().to_owned()).collect::<Vec<_>>())
+        all.map(|all| {
+            all.iter()
+                .map(|one| one.id().to_owned())
+                .collect::<Vec<_>>()
+        })
     };
     if asked.calendars.is_empty() || selected(&asked.calendars)? == selected(calendars)? {
         Ok(())

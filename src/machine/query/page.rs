@@ -59,26 +59,45 @@ impl Listing {
     }
 
     fn order(&self, one: &Rank, other: &Rank) -> Ordering {
-        if self.filter.latest_first { other.cmp(one) } else { one.cmp(other) }
+        if self.filter.latest_first {
+            other.cmp(one)
+        } else {
+            one.cmp(other)
+        }
     }
 
     /// The one that this listing would show first.
     pub fn first_of<'a>(&self, hits: &'a [Hit]) -> Option<&'a Hit> {
-        hits.iter().min_by(|one, other| self.order(&self.key(one), &self.key(other)))
+        hits.iter()
+            .min_by(|one, other| self.order(&self.key(one), &self.key(other)))
     }
 
     /// Those after the cursor, up to one more than the limit, and what the next cursor must leave out.
     fn ahead<'a>(&self, hits: &'a [Hit]) -> (Vec<(Rank<'a>, &'a Hit)>, Vec<Identity>) {
         let mut ordered: Vec<_> = hits.iter().map(|hit| (self.key(hit), hit)).collect();
         let mut shown = Vec::new();
-        if let Some(Cursor { last: (start, last), shown: earlier, .. }) = &self.cursor {
+        if let Some(Cursor {
+            last: (start, last),
+            shown: earlier,
+            ..
+        }) = &self.cursor
+        {
             let name = Name::new(&last.1);
             ordered.retain(|(key, _)| self.order(key, &(*start, &last.0, &name, last.2)).is_gt());
-            for identity in earlier.iter().take(self.limit.max(MIN_BYTES / BYTES_AN_ENTRY)).chain([last]) {
+            for identity in earlier
+                .iter()
+                .take(self.limit.max(MIN_BYTES / BYTES_AN_ENTRY))
+                .chain([last])
+            {
                 let name = Name::new(&identity.1);
-                let moved =
-                    ordered.iter().position(|(key, _)| (key.1, key.2, key.3) == (&identity.0, &name, identity.2));
-                shown.extend(moved.map(|index| ordered.swap_remove(index)).map(|_| identity.clone()));
+                let moved = ordered
+                    .iter()
+                    .position(|(key, _)| (key.1, key.2, key.3) == (&identity.0, &name, identity.2));
+                shown.extend(
+                    moved
+                        .map(|index| ordered.swap_remove(index))
+                        .map(|_| identity.clone()),
+                );
             }
         }
         if ordered.len() > self.limit + 1 {
@@ -99,27 +118,53 @@ impl Listing {
     ) -> Result<(Vec<T>, Summary)> {
         let (ordered, shown) = self.ahead(hits);
         let cursor_at = |&(start, calendar, name, slot): &Rank| {
-            self.cursor_at((start, (calendar.to_owned(), name.encoded().to_owned(), slot)), shown.clone())
+            self.cursor_at(
+                (
+                    start,
+                    (calendar.to_owned(), name.encoded().to_owned(), slot),
+                ),
+                shown.clone(),
+            )
         };
         let (series, room) = (bounded.len(), call.room_left());
-        bounded.truncate(room.map_or(MAX_BOUNDED_NAMED, |(room, _)| MAX_BOUNDED_NAMED.min(room.size() / 2_000)));
-        let mut room_left = match (room, ordered.iter().max_by_key(|(key, _)| key.1.len() + key.2.encoded().len())) {
+        bounded.truncate(room.map_or(MAX_BOUNDED_NAMED, |(room, _)| {
+            MAX_BOUNDED_NAMED.min(room.size() / 2_000)
+        }));
+        let mut room_left = match (
+            room,
+            ordered
+                .iter()
+                .max_by_key(|(key, _)| key.1.len() + key.2.encoded().len()),
+        ) {
             (Some((room, left)), Some((longest, _))) => {
-                let around = [cursor_at(longest)?, bounded.join("\",\""), " ".repeat(BYTES_OF_A_SUMMARY)];
+                let around = [
+                    cursor_at(longest)?,
+                    bounded.join("\",\""),
+                    " ".repeat(BYTES_OF_A_SUMMARY),
+                ];
                 left.saturating_sub(room.cost(&around.concat()))
             }
             _ => usize::MAX,
         };
 
         let mut bytes_left = (self.limit * BYTES_AN_ENTRY).max(MIN_BYTES);
-        let (mut items, mut opened, mut texts) = (Vec::new(), Opened::default(), call.series_texts().borrow_mut());
+        let (mut items, mut opened, mut texts) = (
+            Vec::new(),
+            Opened::default(),
+            call.series_texts().borrow_mut(),
+        );
         texts.begin_page(call.accounts());
         for (_, hit) in ordered.iter().take(self.limit) {
             let Hit { source, occurrence } = hit;
             let origin = (&*source.calendar, &source.cached, &*source.schedule);
-            let mut view = texts.view(call.editing(&source.calendar), origin, occurrence, || opened.entry(source))?;
+            let mut view =
+                texts.view(call.editing(&source.calendar), origin, occurrence, || {
+                    opened.entry(source)
+                })?;
             if self.filter.display_timezone.is_some() {
-                view.when = occurrence.anchor().map(|anchor| self.display.spoken(anchor));
+                view.when = occurrence
+                    .anchor()
+                    .map(|anchor| self.display.spoken(anchor));
             }
             let item = shape(hit, view);
             let json = serde_json::to_string(&item).map_err(|_| ToolError::bug())? + ",";
@@ -127,19 +172,34 @@ impl Listing {
             if (json.len() > bytes_left || cost > room_left) && !items.is_empty() {
                 break;
             }
-            (bytes_left, room_left) = (bytes_left.saturating_sub(json.len()), room_left.saturating_sub(cost));
+            (bytes_left, room_left) = (
+                bytes_left.saturating_sub(json.len()),
+                room_left.saturating_sub(cost),
+            );
             items.push(item);
         }
         texts.end_page();
 
         let count = items.len();
-        let next = ordered.get(count).map(|(key, _)| Instant(key.0).max(self.window.from));
-        let next_cursor = next.and(count.checked_sub(1)).map(|last| cursor_at(&ordered[last].0)).transpose()?;
-        next_cursor.iter().for_each(|cursor| call.give_cursor(cursor));
+        let next = ordered
+            .get(count)
+            .map(|(key, _)| Instant(key.0).max(self.window.from));
+        let next_cursor = next
+            .and(count.checked_sub(1))
+            .map(|last| cursor_at(&ordered[last].0))
+            .transpose()?;
+        next_cursor
+            .iter()
+            .for_each(|cursor| call.give_cursor(cursor));
         let advice = [
-            next.map(|_| "There is more: repeat the call with `after` set to next_cursor.".to_owned()),
-            (series > 0)
-                .then(|| format!("{series} series repeat too often to expand in full; ask for a shorter window.")),
+            next.map(|_| {
+                "There is more: repeat the call with `after` set to next_cursor.".to_owned()
+            }),
+            (series > 0).then(|| {
+                format!(
+                    "{series} series repeat too often to expand in full; ask for a shorter window."
+                )
+            }),
         ];
         let truncated = advice.iter().any(Option::is_some).then(|| Truncated {
             reason: match next {
@@ -157,6 +217,15 @@ impl Listing {
         });
         let now = call.viewer().spoken_in_full(When::At(call.now));
         let window = self.shows_window.then(|| (&self.window).into());
-        Ok((items, Summary { count, window, now, truncated, next }))
+        Ok((
+            items,
+            Summary {
+                count,
+                window,
+                now,
+                truncated,
+                next,
+            },
+        ))
     }
 }

@@ -17,13 +17,21 @@ impl Call {
         let Some(short) = Ref::parse(id).filter(|short| short.kind == kind) else {
             return Ok(id::decode(id, kind, registry)?);
         };
-        let calendars: Vec<_> = registry.all().iter().filter(|calendar| short.may_be_in(calendar)).collect();
+        let calendars: Vec<_> = registry
+            .all()
+            .iter()
+            .filter(|calendar| short.may_be_in(calendar))
+            .collect();
         let among = |calendar: &Rc<Calendar>, names: Vec<Name>| -> Vec<Place> {
             let named = names.into_iter().filter(|name| short.names(calendar, name));
-            named.filter_map(|name| Place::new(calendar, name)).collect()
+            named
+                .filter_map(|name| Place::new(calendar, name))
+                .collect()
         };
-        let mut places: Vec<_> =
-            calendars.iter().flat_map(|calendar| among(calendar, self.known_names(calendar))).collect();
+        let mut places: Vec<_> = calendars
+            .iter()
+            .flat_map(|calendar| among(calendar, self.known_names(calendar)))
+            .collect();
         let mut failure = None;
         if places.is_empty() {
             for calendar in calendars {
@@ -37,7 +45,10 @@ impl Call {
             // The digest of a calendar is short, so it may also fit one that has not been found yet.
             self.require_accounts(|account| account.last_discovery().is_none())?;
         }
-        let advice = format!("Call list_{}s for a fresh one, and pass it unchanged.", kind.noun());
+        let advice = format!(
+            "Call list_{}s for a fresh one, and pass it unchanged.",
+            kind.noun()
+        );
         Err(match (&places[..], failure) {
             ([only], _) => return Ok((only.clone(), short.slot)),
             ([], Some(error)) => ErrorKind::Dav.error(format!("That ref could not be looked up. {error} {advice}")),

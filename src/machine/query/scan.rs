@@ -26,7 +26,11 @@ pub struct Hit {
 
 impl Hit {
     pub fn id(&self) -> String {
-        id::with_slot(&self.source.id(), self.occurrence.slot, self.source.schedule.slot_frame())
+        id::with_slot(
+            &self.source.id(),
+            self.occurrence.slot,
+            self.source.schedule.slot_frame(),
+        )
     }
 
     pub fn short_ref(&self) -> String {
@@ -72,11 +76,19 @@ impl<'a> Scan<'a> {
     }
 
     /// A calendar that fails is kept in `failed`, for [`Scan::report_failures`].
-    pub async fn fetch(call: &'a Call, calendars: &[Rc<Calendar>], kind: Kind, window: Option<&Window>) -> Self {
+    pub async fn fetch(
+        call: &'a Call,
+        calendars: &[Rc<Calendar>],
+        kind: Kind,
+        window: Option<&Window>,
+    ) -> Self {
         let mut scan = Self::over(call, Vec::new());
         let span = window.map(|window| window.from..window.to);
-        let snapshots =
-            call.for_each(calendars, async |calendar| call.snapshot(calendar, kind, span.clone()).await).await;
+        let snapshots = call
+            .for_each(calendars, async |calendar| {
+                call.snapshot(calendar, kind, span.clone()).await
+            })
+            .await;
         for (calendar, snapshot) in calendars.iter().zip(snapshots) {
             let snapshot = match snapshot {
                 Ok(snapshot) => snapshot,
@@ -99,23 +111,25 @@ impl<'a> Scan<'a> {
                 );
             }
             if calendar.facts.is_subscribed && snapshot.entries.is_empty() {
-                let reason =
-                    "it is a subscription, and the server gives no entries for it. It may keep only the address";
+                let reason = "it is a subscription, and the server gives no entries for it. It may keep only the address";
                 scan.missing(calendar.id().to_owned(), reason);
             }
             if let Some((back, ahead)) = call.discovery(calendar).quirks.sliding_window {
                 let served = call.now.utc().plus_days(-back)..=call.now.utc().plus_days(ahead);
-                if window
-                    .is_none_or(|window| !served.contains(&window.from.utc()) || !served.contains(&window.to.utc()))
-                {
+                if window.is_none_or(|window| {
+                    !served.contains(&window.from.utc()) || !served.contains(&window.to.utc())
+                }) {
                     scan.missing(
                         calendar.id().to_owned(),
-                        &format!("this service serves only about {back} days back and {ahead} ahead"),
+                        &format!(
+                            "this service serves only about {back} days back and {ahead} ahead"
+                        ),
                     );
                 }
             }
             for cached in snapshot.entries.near(window) {
-                scan.is_withheld |= matches!(cached.schedule(call.viewer()), Err(Unreadable::NotSent));
+                scan.is_withheld |=
+                    matches!(cached.schedule(call.viewer()), Err(Unreadable::NotSent));
                 match cached.schedule(call.viewer()) {
                     Ok(_) if kind == Kind::Task && is_a_column_of_deck(cached.bytes()) => {}
                     Ok(schedule) if schedule.kind == kind => {
@@ -138,7 +152,12 @@ impl<'a> Scan<'a> {
     }
 
     /// For the calendars that `wanted` names, or all. Fails if every one does.
-    pub async fn of(call: &'a Call, wanted: &[String], kind: Kind, window: Option<&Window>) -> Result<Self> {
+    pub async fn of(
+        call: &'a Call,
+        wanted: &[String],
+        kind: Kind,
+        window: Option<&Window>,
+    ) -> Result<Self> {
         let calendars = select(call, wanted, kind)?;
         let mut scan = Self::fetch(call, &calendars, kind, window).await;
         scan.report_failures(calendars.len())?;
@@ -146,8 +165,12 @@ impl<'a> Scan<'a> {
     }
 
     pub fn report_failures(&mut self, asked: usize) -> Result<()> {
-        if let Some((calendar, error)) = self.failed.first().filter(|_| self.failed.len() == asked) {
-            return Err(ErrorKind::Dav.error(format!("No calendar could be read. {}: {error}", calendar.id())));
+        if let Some((calendar, error)) = self.failed.first().filter(|_| self.failed.len() == asked)
+        {
+            return Err(ErrorKind::Dav.error(format!(
+                "No calendar could be read. {}: {error}",
+                calendar.id()
+            )));
         }
         self.note_failures();
         Ok(())
@@ -157,13 +180,17 @@ impl<'a> Scan<'a> {
         for (calendar, error) in std::mem::take(&mut self.failed) {
             self.missing(
                 calendar.id().to_owned(),
-                &format!("it could not be read. {}", error.to_string().trim_end_matches('.')),
+                &format!(
+                    "it could not be read. {}",
+                    error.to_string().trim_end_matches('.')
+                ),
             );
         }
     }
 
     fn missing(&mut self, id: String, reason: &str) {
-        self.call.note(format!("Something may be missing from {id}: {reason}."));
+        self.call
+            .note(format!("Something may be missing from {id}: {reason}."));
         self.incomplete.push(id);
     }
 
@@ -176,14 +203,21 @@ impl<'a> Scan<'a> {
     fn note_on_entry(&mut self, note: String) {
         match self.notes_on_entries {
             ..MAX_NOTES_ON_ENTRIES => self.call.note(note),
-            MAX_NOTES_ON_ENTRIES => self.call.note("More entries have problems like these, and are not named."),
+            MAX_NOTES_ON_ENTRIES => self
+                .call
+                .note("More entries have problems like these, and are not named."),
             _ => {}
         }
         self.notes_on_entries += 1;
     }
 
     pub fn share_of_steps(&self) -> i64 {
-        let series = self.sources.iter().filter(|source| source.schedule.recurs()).count().max(1);
+        let series = self
+            .sources
+            .iter()
+            .filter(|source| source.schedule.recurs())
+            .count()
+            .max(1);
         (STEPS_FOR_A_CALL / series as i64).clamp(MIN_STEPS, Budget::FOR_ONE_SERIES)
     }
 
@@ -207,16 +241,33 @@ impl<'a> Scan<'a> {
             let admitted: Option<Vec<_>> = match &wanted {
                 Some(wanted) if !found.is_empty() || budget.ran_out() => {
                     let own = &self.call.discovery(&source.calendar).own;
-                    Some(source.open()?.all_details().into_iter().map(|part| wanted(part, own)).collect())
+                    Some(
+                        source
+                            .open()?
+                            .all_details()
+                            .into_iter()
+                            .map(|part| wanted(part, own))
+                            .collect(),
+                    )
                 }
                 _ => None,
             };
-            if admitted.as_ref().is_some_and(|admitted| !admitted.contains(&true)) {
+            if admitted
+                .as_ref()
+                .is_some_and(|admitted| !admitted.contains(&true))
+            {
                 continue;
             }
             // A second try of its own for what is merely long, then the rest of the reserve for what may be endless.
             for steps in [Budget::FOR_ONE_SERIES / 8, Budget::FOR_ONE_SERIES] {
-                let steps = steps.min(reserve / if steps == Budget::FOR_ONE_SERIES { 2 } else { 1 });
+                let steps = steps.min(
+                    reserve
+                        / if steps == Budget::FOR_ONE_SERIES {
+                            2
+                        } else {
+                            1
+                        },
+                );
                 if budget.ran_out() && steps > budget.used() {
                     budget = Budget::new(steps);
                     found = schedule.occurrences(window, &budget);
@@ -227,8 +278,15 @@ impl<'a> Scan<'a> {
                 self.bound(&source);
             }
             self.report_flaws(&source, window, !found.is_empty());
-            found.retain(|occurrence| admitted.as_ref().is_none_or(|admitted| admitted[occurrence.part]));
-            hits.extend(found.into_iter().map(|occurrence| Hit { source: Rc::clone(&source), occurrence }));
+            found.retain(|occurrence| {
+                admitted
+                    .as_ref()
+                    .is_none_or(|admitted| admitted[occurrence.part])
+            });
+            hits.extend(found.into_iter().map(|occurrence| Hit {
+                source: Rc::clone(&source),
+                occurrence,
+            }));
         }
         Ok(hits)
     }
@@ -239,15 +297,32 @@ impl<'a> Scan<'a> {
         let share = self.share_of_steps();
         for source in self.sources.clone() {
             let schedule = &source.schedule;
-            let doubt = if schedule.has_guessed_zone() { GREATEST_ERROR } else { 0 };
+            let doubt = if schedule.has_guessed_zone() {
+                GREATEST_ERROR
+            } else {
+                0
+            };
             let travel = if schedule.has_travel { MAX_TRAVEL } else { 0 };
-            let before = Window { from: window.from.plus(-doubt), to: window.from, ..window.clone() };
-            let after = Window { from: window.to, to: window.to.plus(doubt + travel), ..window.clone() };
+            let before = Window {
+                from: window.from.plus(-doubt),
+                to: window.from,
+                ..window.clone()
+            };
+            let after = Window {
+                from: window.to,
+                to: window.to.plus(doubt + travel),
+                ..window.clone()
+            };
             let budget = Budget::new(share);
-            let edges = [before, after].into_iter().filter(|edge| edge.from < edge.to);
+            let edges = [before, after]
+                .into_iter()
+                .filter(|edge| edge.from < edge.to);
             let near = edges.flat_map(|edge| schedule.occurrences(&edge, &budget));
             let outside = near.filter(|occurrence| !occurrence.overlaps(Kind::Event, window));
-            hits.extend(outside.map(|occurrence| Hit { source: Rc::clone(&source), occurrence }));
+            hits.extend(outside.map(|occurrence| Hit {
+                source: Rc::clone(&source),
+                occurrence,
+            }));
             if doubt > 0 && budget.ran_out() && !source.is_bounded.get() {
                 self.bound(&source);
             }
@@ -257,7 +332,11 @@ impl<'a> Scan<'a> {
 
     /// For a listing without a window: gives the notes that expanding one would give.
     pub fn report_listed(&mut self, Hit { source, .. }: &Hit) {
-        source.schedule.flaws.iter().for_each(|&flaw| self.report_flaw(source, flaw));
+        source
+            .schedule
+            .flaws
+            .iter()
+            .for_each(|&flaw| self.report_flaw(source, flaw));
     }
 
     pub fn bound(&mut self, source: &ScannedEntry) {
@@ -268,9 +347,15 @@ impl<'a> Scan<'a> {
 
     fn report_flaws(&mut self, source: &ScannedEntry, window: &Window, is_listed: bool) {
         let schedule = &source.schedule;
-        let has_begun = || schedule.anchor().is_none_or(|first| window.zone.start_of(first.when()) < window.to);
+        let has_begun = || {
+            schedule
+                .anchor()
+                .is_none_or(|first| window.zone.start_of(first.when()) < window.to)
+        };
         for &flaw in &schedule.flaws {
-            let may_reach = flaw.may_hide_time() && (schedule.recurs() || flaw == Flaw::SeveralEntries) && has_begun();
+            let may_reach = flaw.may_hide_time()
+                && (schedule.recurs() || flaw == Flaw::SeveralEntries)
+                && has_begun();
             if is_listed || may_reach || schedule.is_written_in(window) {
                 self.report_flaw(source, flaw);
             }
@@ -293,15 +378,27 @@ fn is_a_column_of_deck(entry: &[u8]) -> bool {
 
 /// The calendars that are asked about and can hold that kind, with a note on any that an empty answer would hide.
 pub fn select(call: &Call, wanted: &[String], kind: Kind) -> Result<Vec<Rc<Calendar>>> {
-    let (calendars, others): (Vec<_>, Vec<_>) =
-        call.registry().select(wanted)?.into_iter().partition(|calendar| calendar.facts.holds(kind));
+    let (calendars, others): (Vec<_>, Vec<_>) = call
+        .registry()
+        .select(wanted)?
+        .into_iter()
+        .partition(|calendar| calendar.facts.holds(kind));
     for calendar in others.iter().filter(|_| !wanted.is_empty()) {
-        call.note(format!("The calendar {} holds no {}s.", calendar.id(), kind.noun()));
+        call.note(format!(
+            "The calendar {} holds no {}s.",
+            calendar.id(),
+            kind.noun()
+        ));
     }
     if wanted.is_empty() && calendars.is_empty() {
-        call.note(format!("No available calendar holds {}s. Call list_calendars to see why.", kind.noun()));
+        call.note(format!(
+            "No available calendar holds {}s. Call list_calendars to see why.",
+            kind.noun()
+        ));
     }
-    gaps(call, wanted).iter().for_each(|gap| call.note(&gap.note));
+    gaps(call, wanted)
+        .iter()
+        .for_each(|gap| call.note(&gap.note));
     Ok(calendars)
 }
 

@@ -34,21 +34,31 @@ impl Selection {
         let located = locate(entry, slot)?;
         let whole = entry.schedule.whole();
         let (target, scope, subject) = match (located.slot, scope) {
-            (Some(slot), Some(Scope::EntireSeries)) => (Target::SeriesAt(slot), Scope::EntireSeries, whole),
+            (Some(slot), Some(Scope::EntireSeries)) => {
+                (Target::SeriesAt(slot), Scope::EntireSeries, whole)
+            }
             (Some(slot), _) => (Target::Occurrence(slot), Scope::ThisOccurrence, located),
             (None, Some(Scope::ThisOccurrence)) if entry.schedule.recurs() => {
-                return fail("That id names the whole series. For one occurrence, use its own `id` from list_events.");
+                return fail(
+                    "That id names the whole series. For one occurrence, use its own `id` from list_events.",
+                );
             }
             (None, scope) => (Target::Whole, scope.unwrap_or(Scope::EntireSeries), whole),
         };
-        Ok(Self { target, scope, subject })
+        Ok(Self {
+            target,
+            scope,
+            subject,
+        })
     }
 }
 
 /// The occurrence at a slot, or without one the entry as a whole.
 pub fn locate(entry: &Entry, slot: Option<When>) -> Result<Occurrence> {
     let (schedule, budget) = (&entry.schedule, Budget::for_one_series());
-    let Some(slot) = slot else { return Ok(schedule.whole()) };
+    let Some(slot) = slot else {
+        return Ok(schedule.whole());
+    };
     let noun = schedule.kind.noun();
     match schedule.occurrence_at(slot, &budget) {
         Some(occurrence) if schedule.recurs() => Ok(occurrence),
@@ -62,14 +72,37 @@ pub fn locate(entry: &Entry, slot: Option<When>) -> Result<Occurrence> {
     }
 }
 
-pub async fn show(call: &Call, place: &Place, entry: &Entry, occurrence: &Occurrence, depth: Depth) -> EntryView {
+pub async fn show(
+    call: &Call,
+    place: &Place,
+    entry: &Entry,
+    occurrence: &Occurrence,
+    depth: Depth,
+) -> EntryView {
     call.note_guessed_zone(entry);
-    let view = EntryView::new(call.editing(&place.calendar), &place.calendar, place.name(), entry, occurrence, depth);
-    if view.lineage.is_some() { call.task_tree(&place.calendar).await.link(&place.calendar, view) } else { view }
+    let view = EntryView::new(
+        call.editing(&place.calendar),
+        &place.calendar,
+        place.name(),
+        entry,
+        occurrence,
+        depth,
+    );
+    if view.lineage.is_some() {
+        call.task_tree(&place.calendar)
+            .await
+            .link(&place.calendar, view)
+    } else {
+        view
+    }
 }
 
 pub fn id_of(place: &Place, entry: &Entry, slot: Option<When>) -> String {
-    id::with_slot(&id::series(entry.schedule.kind, &place.calendar, place.name()), slot, entry.schedule.slot_frame())
+    id::with_slot(
+        &id::series(entry.schedule.kind, &place.calendar, place.name()),
+        slot,
+        entry.schedule.slot_frame(),
+    )
 }
 
 pub fn shown_etag(etag: Option<&Etag>) -> Option<String> {

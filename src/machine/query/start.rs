@@ -17,8 +17,18 @@ impl Call {
         rediscover: bool,
         body: impl AsyncFn(Self) -> Result<T>,
     ) -> Result<(Self, T)> {
-        let (now, began) = (port.wall_clock().instant(), Start { tick: port.runtime.tick.get(), time: port.now() });
-        let finder = SharedDiscovery { port: &port, began: began.tick, afresh: rediscover };
+        let (now, began) = (
+            port.wall_clock().instant(),
+            Start {
+                tick: port.runtime.tick.get(),
+                time: port.now(),
+            },
+        );
+        let finder = SharedDiscovery {
+            port: &port,
+            began: began.tick,
+            afresh: rediscover,
+        };
         let mut concerned = concerned_accounts(&resources, finder, tool, arguments).await;
         loop {
             let accounts = match concerned.take() {
@@ -26,10 +36,22 @@ impl Call {
                 None => Accounts::discover(&resources.accounts, finder).await,
             };
             if let Some(history) = &resources.history {
-                let server_time = resources.accounts.iter().filter_map(|account| account.server_time.get()).max();
+                let server_time = resources
+                    .accounts
+                    .iter()
+                    .filter_map(|account| account.server_time.get())
+                    .max();
                 history.expiry.look_if_due(&port, server_time).await;
             }
-            let call = Self::new(resources.clone(), Fetcher { accounts: accounts?, port: port.clone() }, now, began);
+            let call = Self::new(
+                resources.clone(),
+                Fetcher {
+                    accounts: accounts?,
+                    port: port.clone(),
+                },
+                now,
+                began,
+            );
             let outcome = body(call.clone()).await;
             if !call.needs_all_accounts.get() {
                 return Ok((call, outcome?));

@@ -38,7 +38,11 @@ impl TaskTree {
     /// The tasks that can be read within a few seconds.
     pub async fn of(call: &Call, calendar: &Rc<Calendar>) -> Result<Self> {
         let call = call.for_at_most(MILLIS_FOR_PARENTS).quiet();
-        Self::from_scan(&call, calendar, Scan::fetch(&call, std::slice::from_ref(calendar), Kind::Task, None).await)
+        Self::from_scan(
+            &call,
+            calendar,
+            Scan::fetch(&call, std::slice::from_ref(calendar), Kind::Task, None).await,
+        )
     }
 
     /// All the tasks, for a write that takes subtasks along. It fails if the server withholds one, and notes any that
@@ -57,7 +61,9 @@ impl TaskTree {
     fn from_scan(call: &Call, calendar: &Rc<Calendar>, mut scan: Scan) -> Result<Self> {
         let calendars = std::slice::from_ref(calendar);
         scan.report_failures(1)?;
-        call.draft().into_iter().for_each(|draft| draft.overlay(&mut scan.sources, calendars, Kind::Task));
+        call.draft()
+            .into_iter()
+            .for_each(|draft| draft.overlay(&mut scan.sources, calendars, Kind::Task));
         let mut tree = Self::default();
         for source in &scan.sources {
             tree.add(source, source.open()?.main_details());
@@ -67,7 +73,10 @@ impl TaskTree {
 
     pub fn add(&mut self, source: &Rc<ScannedEntry>, task: Details) {
         let Some(uid) = task.uid() else { return };
-        self.claimed.extend(task.children().map(|child| (key(&source.calendar, &child), uid.clone())));
+        self.claimed.extend(
+            task.children()
+                .map(|child| (key(&source.calendar, &child), uid.clone())),
+        );
         self.tasks.insert(
             key(&source.calendar, &uid),
             Task {
@@ -81,7 +90,9 @@ impl TaskTree {
 
     /// `named` is the parent that the task itself names, which counts first.
     fn parent_of<'a>(&'a self, task: &Key, named: Option<&'a Uid>) -> Option<&'a Uid> {
-        named.or_else(|| self.claimed.get(task)).filter(|&parent| *parent != task.1)
+        named
+            .or_else(|| self.claimed.get(task))
+            .filter(|&parent| *parent != task.1)
     }
 
     fn above(&self, task: &Key) -> Option<&Uid> {
@@ -89,12 +100,28 @@ impl TaskTree {
     }
 
     /// `lineage` is a task's UID, and that of the parent which it names.
-    pub fn parent(&self, calendar: &Calendar, (uid, named): &(Uid, Option<Uid>)) -> Option<&ScannedEntry> {
-        Some(&self.tasks.get(&key(calendar, self.parent_of(&key(calendar, uid), named.as_ref())?))?.source)
+    pub fn parent(
+        &self,
+        calendar: &Calendar,
+        (uid, named): &(Uid, Option<Uid>),
+    ) -> Option<&ScannedEntry> {
+        Some(
+            &self
+                .tasks
+                .get(&key(
+                    calendar,
+                    self.parent_of(&key(calendar, uid), named.as_ref())?,
+                ))?
+                .source,
+        )
     }
 
     pub fn link(&self, calendar: &Calendar, mut view: EntryView) -> EntryView {
-        view.parent_id = view.lineage.as_ref().and_then(|lineage| self.parent(calendar, lineage)).map(ScannedEntry::id);
+        view.parent_id = view
+            .lineage
+            .as_ref()
+            .and_then(|lineage| self.parent(calendar, lineage))
+            .map(ScannedEntry::id);
         view
     }
 
@@ -102,7 +129,10 @@ impl TaskTree {
     pub fn children_of(&self, parent: &Place) -> BTreeSet<String> {
         let is_the_parent = |task: &Task| task.source.cached.name == *parent.name();
         let above = |task| self.tasks.get(&key(&parent.calendar, self.above(task)?));
-        let children = self.tasks.iter().filter(|(task, _)| above(task).is_some_and(is_the_parent));
+        let children = self
+            .tasks
+            .iter()
+            .filter(|(task, _)| above(task).is_some_and(is_the_parent));
         children.map(|(_, task)| task.source.id()).collect()
     }
 
@@ -115,8 +145,14 @@ impl TaskTree {
     /// All that lie under a task, each once and after its parent.
     pub fn under(&self, calendar: &Calendar, root: &Uid) -> Vec<&Task> {
         let mut children: BTreeMap<&Uid, Vec<_>> = BTreeMap::new();
-        for (key, task) in self.tasks.iter().filter(|(key, _)| key.0 == calendar.id() && key.1 != *root) {
-            self.above(key).into_iter().for_each(|parent| children.entry(parent).or_default().push((&key.1, task)));
+        for (key, task) in self
+            .tasks
+            .iter()
+            .filter(|(key, _)| key.0 == calendar.id() && key.1 != *root)
+        {
+            self.above(key)
+                .into_iter()
+                .for_each(|parent| children.entry(parent).or_default().push((&key.1, task)));
         }
         let (mut found, mut next) = (children.remove(root).unwrap_or_default(), 0);
         while let Some(&(uid, _)) = found.get(next) {
@@ -131,7 +167,9 @@ impl Call {
     /// The tasks of a calendar. A failed look-up is only a note.
     pub async fn task_tree(&self, calendar: &Rc<Calendar>) -> TaskTree {
         TaskTree::of(self, calendar).await.unwrap_or_else(|error| {
-            self.note(format!("Its parent and its subtasks, if it has any, could not be looked up. {error}"));
+            self.note(format!(
+                "Its parent and its subtasks, if it has any, could not be looked up. {error}"
+            ));
             TaskTree::default()
         })
     }

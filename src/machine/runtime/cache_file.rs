@@ -14,13 +14,19 @@ impl CacheFile {
     /// `key` is all that decides whether its content applies.
     pub fn new(account: Option<&str>, key: &[&str]) -> Self {
         let hash = Sha256::digest(key.join("\n"));
-        Self(format!("{}.{}{CACHE_SUFFIX}", account.unwrap_or("_"), &format!("{hash:x}")[..32]))
+        Self(format!(
+            "{}.{}{CACHE_SUFFIX}",
+            account.unwrap_or("_"),
+            &format!("{hash:x}")[..32]
+        ))
     }
 
     /// It covers the name, so that no file passes for another.
     fn checksum(&self, content: &[u8]) -> [u8; 4] {
         let mut hasher = crc32fast::Hasher::new();
-        [self.0.as_bytes(), content].into_iter().for_each(|piece| hasher.update(piece));
+        [self.0.as_bytes(), content]
+            .into_iter()
+            .for_each(|piece| hasher.update(piece));
         hasher.finalize().to_le_bytes()
     }
 
@@ -31,7 +37,11 @@ impl CacheFile {
         }
         let file = port.cached(self.0.clone()).await?;
         let (content, checksum) = file.split_last_chunk()?;
-        decode(content.strip_prefix(HEADING.as_bytes()).filter(|_| self.checksum(content) == *checksum)?)
+        decode(
+            content
+                .strip_prefix(HEADING.as_bytes())
+                .filter(|_| self.checksum(content) == *checksum)?,
+        )
     }
 
     /// Soon. `encode` appends the content.
@@ -43,6 +53,8 @@ impl CacheFile {
             content.extend(self.checksum(&content));
             content
         };
-        port.runtime.pending_saves.add(port.now(), name, Box::new(whole));
+        port.runtime
+            .pending_saves
+            .add(port.now(), name, Box::new(whole));
     }
 }

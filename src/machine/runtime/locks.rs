@@ -36,7 +36,10 @@ impl Locks {
         let mut held = self.held.borrow_mut();
         keys.iter().all(|key| !held.contains(key)).then(|| {
             held.extend(keys.iter().cloned());
-            Lock { locks: Rc::clone(self), keys: keys.to_vec() }
+            Lock {
+                locks: Rc::clone(self),
+                keys: keys.to_vec(),
+            }
         })
     }
 }
@@ -49,7 +52,9 @@ pub struct Lock {
 
 impl Drop for Lock {
     fn drop(&mut self) {
-        self.keys.iter().for_each(|key| _ = self.locks.held.borrow_mut().remove(key));
+        self.keys
+            .iter()
+            .for_each(|key| _ = self.locks.held.borrow_mut().remove(key));
         self.locks.releases.update(|count| count + 1);
     }
 }
@@ -61,7 +66,11 @@ mod tests {
     #[test]
     fn a_call_that_cannot_have_every_key_holds_none() {
         let locks = Rc::<Locks>::default();
-        let keys = |ids: &[&str]| ids.iter().map(|&id| LockKey::Snapshot(id.to_owned())).collect::<Vec<_>>();
+        let keys = |ids: &[&str]| {
+            ids.iter()
+                .map(|&id| LockKey::Snapshot(id.to_owned()))
+                .collect::<Vec<_>>()
+        };
         let first = locks.try_lock(&keys(&["b"]));
         assert!(locks.try_lock(&keys(&["a", "b"])).is_none());
         assert!(locks.try_lock(&keys(&["a"])).is_some());

@@ -27,7 +27,8 @@ impl LoginGate {
 
     /// When the next trial may leave, though a request that left at `sent_at` has yet to be answered.
     pub fn next_trial(&self, sent_at: Timestamp) -> Option<Timestamp> {
-        self.was_ever_accepted.then(|| sent_at.plus_millis(MILLIS_BETWEEN_TRIALS))
+        self.was_ever_accepted
+            .then(|| sent_at.plus_millis(MILLIS_BETWEEN_TRIALS))
     }
 
     pub fn is_doubtful(&self, collection: &str) -> bool {

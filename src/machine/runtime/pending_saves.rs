@@ -18,13 +18,17 @@ pub struct PendingSaves {
 
 impl PendingSaves {
     pub fn new(is_on: bool) -> Self {
-        Self { is_on, ..Self::default() }
+        Self {
+            is_on,
+            ..Self::default()
+        }
     }
 
     pub fn add(&self, now: Timestamp, name: String, encode: Encode) {
         if self.is_on {
             self.unsaved.borrow_mut().insert(name, encode);
-            self.due.update(|due| due.or(Some(now.plus_millis(DELAY_MILLIS))));
+            self.due
+                .update(|due| due.or(Some(now.plus_millis(DELAY_MILLIS))));
         }
     }
 
@@ -34,6 +38,12 @@ impl PendingSaves {
 
     pub fn take_saves(&self) -> impl Iterator<Item = FileRequest> + use<> {
         self.due.set(None);
-        self.unsaved.take().into_iter().map(|(name, encode)| FileRequest::Save { name, content: encode() })
+        self.unsaved
+            .take()
+            .into_iter()
+            .map(|(name, encode)| FileRequest::Save {
+                name,
+                content: encode(),
+            })
     }
 }

@@ -43,7 +43,11 @@ pub struct Port {
 
 impl Port {
     pub fn new(runtime: Rc<Runtime>, mailbox: Rc<RefCell<Mailbox>>, deadline: Timestamp) -> Self {
-        Self { runtime, mailbox, deadline }
+        Self {
+            runtime,
+            mailbox,
+            deadline,
+        }
     }
 
     pub fn now(&self) -> Timestamp {
@@ -58,13 +62,19 @@ impl Port {
     /// The same port, giving up after that long at the latest.
     #[must_use]
     pub fn for_at_most(&self, millis: i64) -> Self {
-        Self { deadline: self.deadline.min(self.now().plus_millis(millis)), ..self.clone() }
+        Self {
+            deadline: self.deadline.min(self.now().plus_millis(millis)),
+            ..self.clone()
+        }
     }
 
     /// The same port, giving up early enough to leave that long for what follows.
     #[must_use]
     pub fn reserving(&self, millis: i64) -> Self {
-        Self { deadline: self.deadline.plus_millis(-millis), ..self.clone() }
+        Self {
+            deadline: self.deadline.plus_millis(-millis),
+            ..self.clone()
+        }
     }
 
     /// Asks for another poll without any news, if this one does not end the work.
@@ -85,7 +95,11 @@ impl Port {
             if value.is_some() || mailbox.now >= self.deadline {
                 return Poll::Ready(value);
             }
-            mailbox.wake_at = Some(mailbox.wake_at.map_or(self.deadline, |other| other.min(self.deadline)));
+            mailbox.wake_at = Some(
+                mailbox
+                    .wake_at
+                    .map_or(self.deadline, |other| other.min(self.deadline)),
+            );
             Poll::Pending
         })
         .await
@@ -93,7 +107,9 @@ impl Port {
 
     /// Calls are polled in the order they came, so they get their locks in that order too.
     pub async fn lock(&self, keys: &[LockKey]) -> Result<Lock, DavError> {
-        self.wait(|| self.runtime.locks.try_lock(keys)).await.ok_or(DavError::Transport(Failure::Timeout))
+        self.wait(|| self.runtime.locks.try_lock(keys))
+            .await
+            .ok_or(DavError::Transport(Failure::Timeout))
     }
 
     pub async fn sleep(&self, millis: i64) {
@@ -123,14 +139,22 @@ impl Port {
     /// The content of a file in the cache directory, if that comes soon.
     pub async fn cached(&self, name: String) -> Option<Vec<u8>> {
         const MILLIS_TO_LOAD: i64 = 5_000;
-        match self.for_at_most(MILLIS_TO_LOAD).exchange(Outgoing::Cache(FileRequest::Load { name })).await? {
+        match self
+            .for_at_most(MILLIS_TO_LOAD)
+            .exchange(Outgoing::Cache(FileRequest::Load { name }))
+            .await?
+        {
             Answer::File(FileResult::Content(content)) => Some(content),
             _ => None,
         }
     }
 
     /// Gives `None`, and drops the work, at the time that `limit` names. That is asked anew at each poll.
-    pub async fn within<T>(&self, limit: impl Fn() -> Option<Timestamp>, work: impl Future<Output = T>) -> Option<T> {
+    pub async fn within<T>(
+        &self,
+        limit: impl Fn() -> Option<Timestamp>,
+        work: impl Future<Output = T>,
+    ) -> Option<T> {
         let mut work = pin!(work);
         poll_fn(|context| {
             if let Poll::Ready(value) = work.as_mut().poll(context) {
@@ -160,7 +184,8 @@ impl Port {
             id
         };
         let _awaited = Awaited(&self.mailbox, id);
-        self.wait(|| self.mailbox.borrow_mut().open.get_mut(&id)?.take()).await
+        self.wait(|| self.mailbox.borrow_mut().open.get_mut(&id)?.take())
+            .await
     }
 }
 
@@ -175,27 +200,55 @@ impl Drop for Awaited<'_> {
 
 /// Runs the branches side by side, always polling them in order. The usual combinators rely on wakers.
 pub async fn join_all<F: Future>(branches: impl IntoIterator<Item = F>) -> Vec<F::Output> {
-    let mut branches: Vec<_> = branches.into_iter().map(|branch| (Box::pin(branch), None)).collect();
+    let mut branches: Vec<_> = branches
+        .into_iter()
+        .map(|branch| (Box::pin(branch), None))
+        .collect();
     poll_fn(|context| {
         for (branch, output) in branches.iter_mut().filter(|(_, output)| output.is_none()) {
             if let Poll::Ready(value) = branch.as_mut().poll(context) {
                 *output = Some(value);
             }
         }
-        if branches.iter().all(|(_, output)| output.is_some()) { Poll::Ready(()) } else { Poll::Pending }
+        if branches.iter().all(|(_, output)| output.is_some()) {
+            Poll::Ready(())
+        } else {
+            Poll::Pending
+        }
     })
     .await;
-    branches.into_iter().filter_map(|(_, output)| output).collect()
+    branches
+        .into_iter()
+        .filter_map(|(_, output)| output)
+        .collect()
 }
 
 /// As [`join_all`], for two of different types.
 pub async fn join<A, B>(one: impl Future<Output = A>, other: impl Future<Output = B>) -> (A, B) {
     let (mut one, mut other, mut outputs) = (pin!(one), pin!(other), (None, None));
     poll_fn(|context| {
-        let ready = |poll| if let Poll::Ready(value) = poll { Some(value) } else { None };
-        outputs.0 = outputs.0.take().or_else(|| ready(one.as_mut().poll(context)));
-        let ready = |poll| if let Poll::Ready(value) = poll { Some(value) } else { None };
-        outputs.1 = outputs.1.take().or_else(|| ready(other.as_mut().poll(context)));
+        let ready = |poll| {
+            if let Poll::Ready(value) = poll {
+                Some(value)
+            } else {
+                None
+            }
+        };
+        outputs.0 = outputs
+            .0
+            .take()
+            .or_else(|| ready(one.as_mut().poll(context)));
+        let ready = |poll| {
+            if let Poll::Ready(value) = poll {
+                Some(value)
+            } else {
+                None
+            }
+        };
+        outputs.1 = outputs
+            .1
+            .take()
+            .or_else(|| ready(other.as_mut().poll(context)));
         match std::mem::take(&mut outputs) {
             (Some(one), Some(other)) => Poll::Ready((one, other)),
             pending => {

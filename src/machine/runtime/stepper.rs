@@ -34,8 +34,15 @@ impl<T> Stepper<T> {
     ) -> Self {
         let mailbox = Rc::new(RefCell::new(Mailbox::default()));
         mailbox.borrow_mut().now = now;
-        let port = Port::new(Rc::clone(runtime), Rc::clone(&mailbox), now.plus_millis(millis));
-        Self { body: Some(Box::pin(body(port))), mailbox }
+        let port = Port::new(
+            Rc::clone(runtime),
+            Rc::clone(&mailbox),
+            now.plus_millis(millis),
+        );
+        Self {
+            body: Some(Box::pin(body(port))),
+            mailbox,
+        }
     }
 
     /// Advances as far as it can. After [`Need::Done`] it only waits.
@@ -59,7 +66,9 @@ impl<T> Stepper<T> {
         let body = self.body.as_mut()?;
         self.mailbox.borrow_mut().now = now;
         self.mailbox.borrow_mut().wake_at = None;
-        match catch_unwind(AssertUnwindSafe(|| body.as_mut().poll(&mut Context::from_waker(Waker::noop())))) {
+        match catch_unwind(AssertUnwindSafe(|| {
+            body.as_mut().poll(&mut Context::from_waker(Waker::noop()))
+        })) {
             Ok(Poll::Ready(result)) => Some(result),
             Ok(Poll::Pending) if self.mailbox.borrow().wake_at.is_some() => None,
             // It panicked, or waits for something that will never come.
@@ -91,10 +100,13 @@ mod tests {
     #[test]
     fn a_panic_or_a_stall_fails_only_that_machine() {
         let (runtime, now) = (Rc::new(Runtime::new([0; 32], false)), Timestamp(0));
-        let mut panics: Stepper<()> = Stepper::new(&runtime, now, 1, async |_| panic!("on purpose"));
+        let mut panics: Stepper<()> =
+            Stepper::new(&runtime, now, 1, async |_| panic!("on purpose"));
         let mut stalls: Stepper<()> = Stepper::new(&runtime, now, 1, |_| std::future::pending());
         for machine in [&mut panics, &mut stalls] {
-            assert!(matches!(machine.poll(now), Need::Done(Err(error)) if error.kind == ErrorKind::Bug));
+            assert!(
+                matches!(machine.poll(now), Need::Done(Err(error)) if error.kind == ErrorKind::Bug)
+            );
         }
     }
 }

@@ -41,7 +41,10 @@ impl Traffic {
     pub fn enqueue(&mut self, sender: Sender, request: Request) {
         self.logins.entry(request.account.clone()).or_default();
         let place = if request.method.is_write() {
-            self.queued.iter().take_while(|(_, other)| other.method.is_write()).count()
+            self.queued
+                .iter()
+                .take_while(|(_, other)| other.method.is_write())
+                .count()
         } else {
             self.queued.len()
         };
@@ -49,7 +52,11 @@ impl Traffic {
     }
 
     /// The next request that there is room for and that is still wanted.
-    pub fn release(&mut self, now: Timestamp, is_awaited: impl Fn(Sender) -> bool) -> Option<(RequestId, Request)> {
+    pub fn release(
+        &mut self,
+        now: Timestamp,
+        is_awaited: impl Fn(Sender) -> bool,
+    ) -> Option<(RequestId, Request)> {
         self.queued.retain(|(sender, _)| is_awaited(*sender));
         let place = self.next_place(now, &is_awaited)?;
         let (sender, request) = self.queued.remove(place)?;
@@ -58,16 +65,33 @@ impl Traffic {
         if is_trial {
             login.begin_trial(request.collection());
         }
-        let (id, account, collection) = (self.next_id(), request.account.clone(), request.collection().to_owned());
+        let (id, account, collection) = (
+            self.next_id(),
+            request.account.clone(),
+            request.collection().to_owned(),
+        );
         let is_write = request.method.is_write();
-        self.in_flight.insert(id, SentRequest { sender, account, collection, is_write, is_trial, at: now });
+        self.in_flight.insert(
+            id,
+            SentRequest {
+                sender,
+                account,
+                collection,
+                is_write,
+                is_trial,
+                at: now,
+            },
+        );
         Some((id, request))
     }
 
     fn next_place(&self, now: Timestamp, is_awaited: impl Fn(Sender) -> bool) -> Option<usize> {
         let of_account = |(account, login): (&Option<String>, &LoginGate)| {
             let open = self.open_requests(account).count();
-            let awaited = self.open_requests(account).filter(|sent| is_awaited(sent.sender)).count();
+            let awaited = self
+                .open_requests(account)
+                .filter(|sent| is_awaited(sent.sender))
+                .count();
             if open >= MAX_OPEN || awaited + (open - awaited).min(MAX_HELD) >= MAX_IN_FLIGHT {
                 return None;
             }
@@ -75,7 +99,9 @@ impl Traffic {
                 .latest_trial(account, login)
                 .is_none_or(|sent_at| login.next_trial(sent_at).is_some_and(|due| due <= now));
             let has_room = |request: &Request| {
-                let beside = self.open_requests(account).filter(|sent| sent.collection == request.collection());
+                let beside = self
+                    .open_requests(account)
+                    .filter(|sent| sent.collection == request.collection());
                 request.method.is_write() || beside.count() < MAX_HELD
             };
             let mut doubtful = None;
@@ -94,20 +120,35 @@ impl Traffic {
     }
 
     fn open_requests(&self, account: &Option<String>) -> impl Iterator<Item = &SentRequest> {
-        self.in_flight.values().filter(move |sent| sent.account == *account)
+        self.in_flight
+            .values()
+            .filter(move |sent| sent.account == *account)
     }
 
     /// When the latest request left whose reply the next trial has to wait for.
     fn latest_trial(&self, account: &Option<String>, login: &LoginGate) -> Option<Timestamp> {
-        let is_undecided = |sent: &&SentRequest| login.is_shut() || (sent.is_trial && !login.is_open_to(sent.sender.0));
-        self.open_requests(account).filter(is_undecided).map(|sent| sent.at).max()
+        let is_undecided = |sent: &&SentRequest| {
+            login.is_shut() || (sent.is_trial && !login.is_open_to(sent.sender.0))
+        };
+        self.open_requests(account)
+            .filter(is_undecided)
+            .map(|sent| sent.at)
+            .max()
     }
 
     /// The next time after `now` at which a request may leave even if no reply has come.
     pub fn poll_timeout(&self, now: Timestamp) -> Option<Timestamp> {
-        let is_waiting = |account: &Option<String>| self.queued.iter().any(|(_, request)| request.account == *account);
-        let waiting = self.logins.iter().filter(|&(account, _)| is_waiting(account));
-        let times = waiting.filter_map(|(account, login)| login.next_trial(self.latest_trial(account, login)?));
+        let is_waiting = |account: &Option<String>| {
+            self.queued
+                .iter()
+                .any(|(_, request)| request.account == *account)
+        };
+        let waiting = self
+            .logins
+            .iter()
+            .filter(|&(account, _)| is_waiting(account));
+        let times = waiting
+            .filter_map(|(account, login)| login.next_trial(self.latest_trial(account, login)?));
         times.filter(|&due| due > now).min()
     }
 
@@ -134,7 +175,9 @@ impl Traffic {
 
     /// Machines that start after this one have to try each login anew.
     pub fn note_latest_machine(&mut self, machine: u64) {
-        self.logins.values_mut().for_each(|login| login.limit_to(machine));
+        self.logins
+            .values_mut()
+            .for_each(|login| login.limit_to(machine));
     }
 
     pub fn disk_answered(&mut self, id: RequestId) -> Option<Sender> {

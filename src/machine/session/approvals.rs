@@ -28,9 +28,22 @@ pub struct Ticket {
 }
 
 impl Ticket {
-    pub fn new(random: [u8; 16], route: Route, signature: Signature, planned: Planned, now: Timestamp) -> Self {
+    pub fn new(
+        random: [u8; 16],
+        route: Route,
+        signature: Signature,
+        planned: Planned,
+        now: Timestamp,
+    ) -> Self {
         let key = format!("{:032x}", u128::from_be_bytes(random));
-        Self { key, route, signature, planned, waiting: None, expires: now.plus_millis(VALID_MILLIS) }
+        Self {
+            key,
+            route,
+            signature,
+            planned,
+            waiting: None,
+            expires: now.plus_millis(VALID_MILLIS),
+        }
     }
 }
 
@@ -59,7 +72,10 @@ pub struct Approvals {
 impl Approvals {
     /// For clients that cannot be told apart. They keep no call open, so a question that is dropped is asked again.
     pub fn shared() -> Self {
-        Self { open: Vec::new(), is_shared: true }
+        Self {
+            open: Vec::new(),
+            is_shared: true,
+        }
     }
 
     pub fn is_full(&self) -> bool {
@@ -68,7 +84,10 @@ impl Approvals {
 
     /// How many calls are kept open for their answers.
     pub fn dialogs(&self) -> usize {
-        self.open.iter().filter(|ticket| ticket.waiting.is_some()).count()
+        self.open
+            .iter()
+            .filter(|ticket| ticket.waiting.is_some())
+            .count()
     }
 
     pub fn add(&mut self, ticket: Ticket) {
@@ -80,7 +99,9 @@ impl Approvals {
 
     /// A key from one route is no good on another.
     pub fn find(&self, proof: &Proof) -> Option<&Ticket> {
-        self.open.iter().find(|ticket| ticket.key == proof.key && ticket.route == proof.route)
+        self.open
+            .iter()
+            .find(|ticket| ticket.key == proof.key && ticket.route == proof.route)
     }
 
     /// Uses the ticket up, unless it is for another call.
@@ -109,6 +130,9 @@ impl Approvals {
 
     /// Only a call that is still open needs to be told that its time is up.
     pub fn next_expiry(&self) -> Option<Timestamp> {
-        self.open.iter().find(|ticket| ticket.waiting.is_some()).map(|ticket| ticket.expires)
+        self.open
+            .iter()
+            .find(|ticket| ticket.waiting.is_some())
+            .map(|ticket| ticket.expires)
     }
 }

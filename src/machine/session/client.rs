@@ -73,11 +73,19 @@ impl Session {
 
     /// The session of all the clients that cannot be told apart.
     pub fn shared(config: &Config) -> Self {
-        Self { undo_stack: Rc::new(UndoStack::shared()), approvals: Approvals::shared(), ..Self::new(config) }
+        Self {
+            undo_stack: Rc::new(UndoStack::shared()),
+            approvals: Approvals::shared(),
+            ..Self::new(config)
+        }
     }
 
     pub fn route(&self, caller: &Caller) -> Route {
-        if self.allows_dialogs { caller.route } else { Route::Token }
+        if self.allows_dialogs {
+            caller.route
+        } else {
+            Route::Token
+        }
     }
 
     /// Only the proof that belongs to the caller's route counts.
@@ -90,23 +98,48 @@ impl Session {
         retry: Option<Retry>,
     ) -> Admission {
         let proof = match (self.route(caller), token, retry) {
-            (route @ Route::Token, Some(key), _) => Proof { route, key, is_yes: Some(true) },
-            (route @ Route::InputRequired, _, Some(Retry { state, is_yes })) => Proof { route, key: state, is_yes },
+            (route @ Route::Token, Some(key), _) => Proof {
+                route,
+                key,
+                is_yes: Some(true),
+            },
+            (route @ Route::InputRequired, _, Some(Retry { state, is_yes })) => Proof {
+                route,
+                key: state,
+                is_yes,
+            },
             _ => return Admission::Plan { was_asked: false },
         };
         self.redeem(wire, caller, &proof, call)
     }
 
     /// The answer to a dialog. Gives the call that waited for it, if that is to be committed.
-    pub fn answer(&mut self, wire: &mut Wire, key: String, is_yes: bool) -> Option<(Caller, Planned)> {
-        let proof = Proof { route: Route::Elicitation, key, is_yes: Some(is_yes) };
+    pub fn answer(
+        &mut self,
+        wire: &mut Wire,
+        key: String,
+        is_yes: bool,
+    ) -> Option<(Caller, Planned)> {
+        let proof = Proof {
+            route: Route::Elicitation,
+            key,
+            is_yes: Some(is_yes),
+        };
         let ticket = self.approvals.find(&proof)?;
         let (caller, call) = (ticket.waiting.clone()?, ticket.signature.clone());
-        let Admission::Commit(planned) = self.redeem(wire, &caller, &proof, &call) else { return None };
+        let Admission::Commit(planned) = self.redeem(wire, &caller, &proof, &call) else {
+            return None;
+        };
         Some((caller, *planned))
     }
 
-    fn redeem(&mut self, wire: &mut Wire, caller: &Caller, proof: &Proof, call: &Signature) -> Admission {
+    fn redeem(
+        &mut self,
+        wire: &mut Wire,
+        caller: &Caller,
+        proof: &Proof,
+        call: &Signature,
+    ) -> Admission {
         let refusal = match self.approvals.redeem(proof, call) {
             Verdict::Approved(planned) => return Admission::Commit(planned),
             Verdict::AskAgain => return Admission::Plan { was_asked: true },
@@ -136,8 +169,16 @@ impl Session {
         planned.lock = None;
         // On the token route it is a model that reads the question.
         let with_title = self.shows_titles && self.route(&caller) != Route::Token;
-        let question = planned.plan.question.take().map(|question| question.format(with_title)).unwrap_or_default();
-        if self.route(&caller) == Route::Token && caller.room.is_some() && question.len() > MAX_LENGTH_IN_AN_ERROR {
+        let question = planned
+            .plan
+            .question
+            .take()
+            .map(|question| question.format(with_title))
+            .unwrap_or_default();
+        if self.route(&caller) == Route::Token
+            && caller.room.is_some()
+            && question.len() > MAX_LENGTH_IN_AN_ERROR
+        {
             let text = "The question about all this is too long for this host to pass on. Nothing was changed. Make the changes in smaller groups.";
             return wire.fail(&caller, text);
         }
@@ -149,7 +190,11 @@ impl Session {
             }
             Route::InputRequired => wire.require_input(&caller, &ticket.key, &question),
             Route::Token => {
-                let why = if self.allows_dialogs { "this client cannot show a dialog" } else { "ELICITATION is false" };
+                let why = if self.allows_dialogs {
+                    "this client cannot show a dialog"
+                } else {
+                    "ELICITATION is false"
+                };
                 let text = format!(
                     "Confirmation needed: {question}\nNo person was asked, because {why}. Nothing was changed. Ask the user; if they \
                      agree, repeat this exact call within 5 minutes with confirm_token=\"{}\".",
@@ -163,7 +208,10 @@ impl Session {
 
     /// Withdraws the dialog of a call that its client has cancelled.
     pub fn cancel(&mut self, wire: &mut Wire, is_meant: impl Fn(&Caller) -> bool) {
-        for ticket in self.approvals.take_where(|ticket| ticket.waiting.as_ref().is_some_and(&is_meant)) {
+        for ticket in self
+            .approvals
+            .take_where(|ticket| ticket.waiting.as_ref().is_some_and(&is_meant))
+        {
             if let Some(caller) = ticket.waiting {
                 wire.withdraw_question(&caller, &ticket.key);
                 wire.abandon(&caller);
@@ -173,12 +221,18 @@ impl Session {
 
     /// Gives up the questions whose time is over at `now`.
     pub fn expire(&mut self, wire: &mut Wire, now: Timestamp) {
-        self.approvals.take_expired(now).into_iter().for_each(|ticket| Self::give_up(wire, ticket, LAPSED));
+        self.approvals
+            .take_expired(now)
+            .into_iter()
+            .for_each(|ticket| Self::give_up(wire, ticket, LAPSED));
     }
 
     /// Gives up all of its questions.
     pub fn end_questions(&mut self, wire: &mut Wire, why: Ending) {
-        self.approvals.take_where(|_| true).into_iter().for_each(|ticket| Self::give_up(wire, ticket, why.message()));
+        self.approvals
+            .take_where(|_| true)
+            .into_iter()
+            .for_each(|ticket| Self::give_up(wire, ticket, why.message()));
     }
 
     pub fn open_dialogs(&self) -> usize {

@@ -28,8 +28,14 @@ pub struct Sessions {
 
 impl Sessions {
     pub fn new(config: &Config) -> Self {
-        let all = [(SessionKey::Stdio, Session::new(config)), (SessionKey::Shared, Session::shared(config))];
-        Self { all: all.into(), by_use: Vec::new() }
+        let all = [
+            (SessionKey::Stdio, Session::new(config)),
+            (SessionKey::Shared, Session::shared(config)),
+        ];
+        Self {
+            all: all.into(),
+            by_use: Vec::new(),
+        }
     }
 
     pub fn get(&mut self, key: &SessionKey) -> Option<&mut Session> {
@@ -40,13 +46,18 @@ impl Sessions {
     pub fn add(&mut self, key: SessionKey, session: Session) -> Option<SessionKey> {
         self.all.insert(key.clone(), session);
         self.by_use.push(key);
-        self.by_use.first().filter(|_| self.by_use.len() > MAX_NAMED).cloned()
+        self.by_use
+            .first()
+            .filter(|_| self.by_use.len() > MAX_NAMED)
+            .cloned()
     }
 
     /// Counts a use of a named session. `false` if there is none.
     pub fn touch(&mut self, key: &SessionKey) -> bool {
         let place = self.by_use.iter().rposition(|other| other == key);
-        place.inspect(|&place| self.by_use[place..].rotate_left(1)).is_some()
+        place
+            .inspect(|&place| self.by_use[place..].rotate_left(1))
+            .is_some()
     }
 
     pub fn remove(&mut self, wire: &mut Wire, key: &SessionKey, why: Ending) {
@@ -58,12 +69,17 @@ impl Sessions {
 
     /// Gives up the questions of all sessions.
     pub fn end_questions(&mut self, wire: &mut Wire, why: Ending) {
-        self.all.values_mut().for_each(|session| session.end_questions(wire, why));
+        self.all
+            .values_mut()
+            .for_each(|session| session.end_questions(wire, why));
     }
 
     /// Refuses a question that would be one dialog too many for the process.
     pub fn require_room_to_ask(&self, key: &SessionKey, caller: &Caller) -> Result<(), String> {
-        let is_dialog = self.all.get(key).is_some_and(|session| session.route(caller) == Route::Elicitation);
+        let is_dialog = self
+            .all
+            .get(key)
+            .is_some_and(|session| session.route(caller) == Route::Elicitation);
         if is_dialog && self.all.values().map(Session::open_dialogs).sum::<usize>() >= MAX_DIALOGS {
             return Err(format!(
                 "The limit of {MAX_DIALOGS} open dialogs among all clients is reached. Nothing was changed. \
@@ -75,7 +91,9 @@ impl Sessions {
 
     /// Gives up the questions whose time is over at `now`.
     pub fn expire(&mut self, wire: &mut Wire, now: Timestamp) {
-        self.all.values_mut().for_each(|session| session.expire(wire, now));
+        self.all
+            .values_mut()
+            .for_each(|session| session.expire(wire, now));
     }
 
     pub fn next_expiry(&self) -> Option<Timestamp> {

@@ -30,12 +30,18 @@ impl Catalog {
     }
 
     pub fn describe(&self) -> Vec<Value> {
-        self.0.iter().map(|tool| tool.describe(self.page().is_some())).collect()
+        self.0
+            .iter()
+            .map(|tool| tool.describe(self.page().is_some()))
+            .collect()
     }
 
     /// The MCP App, if its tool exists.
     pub fn page(&self) -> Option<&'static str> {
-        self.0.iter().any(|tool| tool.is(ShowsPage)).then_some(calendar_app::PAGE)
+        self.0
+            .iter()
+            .any(|tool| tool.is(ShowsPage))
+            .then_some(calendar_app::PAGE)
     }
 }
 
@@ -49,8 +55,18 @@ pub fn instructions(viewer: &Zone) -> String {
     )
 }
 
-fn about(name: &'static str, title: &'static str, flags: &'static [Flag], description: &'static str) -> About {
-    About { name, title, description, flags }
+fn about(
+    name: &'static str,
+    title: &'static str,
+    flags: &'static [Flag],
+    description: &'static str,
+) -> About {
+    About {
+        name,
+        title,
+        description,
+        flags,
+    }
 }
 
 #[rustfmt::skip]

@@ -8,7 +8,9 @@ use super::{Operation, Planned, Progress, Reply, Write};
 use crate::dav::object::Etag;
 use crate::machine::account::Fetcher;
 use crate::machine::error::{ErrorKind, Result, ToolError, Written};
-use crate::machine::history::{Action, ChangeId, History, OtherHalf, Record, Recording, UndoStack, Version};
+use crate::machine::history::{
+    Action, ChangeId, History, OtherHalf, Record, Recording, UndoStack, Version,
+};
 use crate::machine::runtime::{LockKey, join, join_all};
 use std::rc::Rc;
 
@@ -37,21 +39,39 @@ struct Applied<'a> {
 impl Commit {
     pub async fn run(self, mut planned: Planned) -> Result<Reply> {
         let steps = std::mem::take(&mut planned.plan.steps);
-        let Some(first) = steps.first() else { return planned.into_reply(&Progress::default(), None) };
+        let Some(first) = steps.first() else {
+            return planned.into_reply(&Progress::default(), None);
+        };
         let writer = Writer::new(&self.fetcher);
         Self::check_all(&writer, &steps, &mut planned).await?;
 
-        let server_time = self.fetcher.accounts.of(&first.operation.place().calendar).0.server_time.get();
+        let server_time = self
+            .fetcher
+            .accounts
+            .of(&first.operation.place().calendar)
+            .0
+            .server_time
+            .get();
         let change = match &self.history {
             Some(history) => Some(history.new_id(&writer.fetcher().port, server_time).await),
             None => None,
         };
-        let (mut applied, failure) = self.apply_all(&writer, &steps, &planned, change.as_ref()).await;
-        let mut progress =
-            Progress { done: applied.iter().map(|one| one.etag.clone()).enumerate().collect(), stop: None };
+        let (mut applied, failure) = self
+            .apply_all(&writer, &steps, &planned, change.as_ref())
+            .await;
+        let mut progress = Progress {
+            done: applied
+                .iter()
+                .map(|one| one.etag.clone())
+                .enumerate()
+                .collect(),
+            stop: None,
+        };
         if let Some(error) = &failure {
-            let unwritten = &steps[applied.len() + usize::from(error.written != Written::Nothing)..];
-            self.take_back(&writer, &mut applied, unwritten, &mut progress).await;
+            let unwritten =
+                &steps[applied.len() + usize::from(error.written != Written::Nothing)..];
+            self.take_back(&writer, &mut applied, unwritten, &mut progress)
+                .await;
         }
         if let Some(change) = &change {
             self.remember_as_latest(&change.id, &planned, &progress, failure.as_ref());
@@ -61,19 +81,33 @@ impl Commit {
             Some(error) => {
                 let stopped_at = applied.len();
                 let doubling = count_doubling(&steps, &progress);
-                let error = if doubling == 0 { error } else { error.and(MAY_BE_DOUBLED) };
+                let error = if doubling == 0 {
+                    error
+                } else {
+                    error.and(MAY_BE_DOUBLED)
+                };
                 // A split whose old series was not cut has achieved nothing that was asked for.
                 if doubling == progress.done.len() && steps.len() == 2 {
-                    return Err(error.after_earlier_writes().recorded_as(change.map(|change| change.id)));
+                    return Err(error
+                        .after_earlier_writes()
+                        .recorded_as(change.map(|change| change.id)));
                 }
-                planned.notes.insert(0, how_far(&steps, &progress, stopped_at, &error));
+                planned
+                    .notes
+                    .insert(0, how_far(&steps, &progress, stopped_at, &error));
                 progress.stop = Some((stopped_at, error.with_outcome_of_a_step()));
             }
             None => {}
         }
-        let doubt = writer.exchange.has_failed_while_notifying.get().then(|| FAILED_WHILE_NOTIFYING.to_owned());
+        let doubt = writer
+            .exchange
+            .has_failed_while_notifying
+            .get()
+            .then(|| FAILED_WHILE_NOTIFYING.to_owned());
         for note in applied.into_iter().flat_map(|one| one.notes).chain(doubt) {
-            planned.notes.extend(Some(note).filter(|note| !planned.notes.contains(note)));
+            planned
+                .notes
+                .extend(Some(note).filter(|note| !planned.notes.contains(note)));
         }
         planned.into_reply(&progress, change.map(|change| change.id))
     }
@@ -81,16 +115,21 @@ impl Commit {
     /// Takes the locks, and checks all that the plan rests on. The first step is checked as it is written.
     async fn check_all(writer: &Writer, steps: &[Write], planned: &mut Planned) -> Result<()> {
         if planned.lock.is_none() {
-            let keys: Vec<_> = steps.iter().map(|step| LockKey::of(step.operation.place())).collect();
+            let keys: Vec<_> = steps
+                .iter()
+                .map(|step| LockKey::of(step.operation.place()))
+                .collect();
             planned.lock = Some(writer.fetcher().port.lock(&keys).await?);
         }
         for assumption in std::mem::take(&mut planned.plan.assumptions) {
             assumption(writer.fetcher().clone()).await?;
         }
-        let checks = steps
-            .iter()
-            .skip(1)
-            .map(async |step| writer.check(&step.operation).await.map_err(|failure| failure.error.about(&step.id())));
+        let checks = steps.iter().skip(1).map(async |step| {
+            writer
+                .check(&step.operation)
+                .await
+                .map_err(|failure| failure.error.about(&step.id()))
+        });
         join_all(checks).await.into_iter().collect()
     }
 
@@ -106,7 +145,13 @@ impl Commit {
         for (number, step) in steps.iter().enumerate() {
             let record = self.record(step, planned, steps.len());
             // Each step is read back while the next is written.
-            match join(self.confirm(applied.last_mut()), self.apply(writer, step, record, change, number)).await.1 {
+            match join(
+                self.confirm(applied.last_mut()),
+                self.apply(writer, step, record, change, number),
+            )
+            .await
+            .1
+            {
                 Ok(step) => applied.push(step),
                 Err(error) => return (applied, Some(error)),
             }
@@ -126,9 +171,16 @@ impl Commit {
     ) -> Result<Applied<'a>> {
         let before = step.operation.current().map(|current| current.bytes());
         let recording = match self.history.as_ref().zip(change) {
-            Some((history, change)) => {
-                Some(Recording::begin(&writer.fetcher().port, history, (change, number), record, before).await?)
-            }
+            Some((history, change)) => Some(
+                Recording::begin(
+                    &writer.fetcher().port,
+                    history,
+                    (change, number),
+                    record,
+                    before,
+                )
+                .await?,
+            ),
             None => None,
         };
         let (mut outcome, mut notes) = (writer.perform(step).await, Vec::new());
@@ -140,7 +192,14 @@ impl Commit {
             notes.push((*note).to_owned());
         }
         let error = match outcome {
-            Ok(etag) => return Ok(Applied { step, etag, recording, notes }),
+            Ok(etag) => {
+                return Ok(Applied {
+                    step,
+                    etag,
+                    recording,
+                    notes,
+                });
+            }
             Err(failure) => failure.error,
         };
         if let Some(recording) = recording.filter(|_| error.written == Written::Nothing) {
@@ -150,9 +209,20 @@ impl Commit {
     }
 
     async fn confirm(&self, applied: Option<&mut Applied<'_>>) {
-        let Some(Applied { step, etag, recording, notes }) = applied else { return };
-        let ReadBack { etag: new_etag, stored, note } =
-            read_back(&self.fetcher, step, etag.take(), recording.is_some()).await;
+        let Some(Applied {
+            step,
+            etag,
+            recording,
+            notes,
+        }) = applied
+        else {
+            return;
+        };
+        let ReadBack {
+            etag: new_etag,
+            stored,
+            note,
+        } = read_back(&self.fetcher, step, etag.take(), recording.is_some()).await;
         *etag = new_etag;
         notes.extend(note.map(str::to_owned));
         if let Some(recording) = recording {
@@ -169,8 +239,13 @@ impl Commit {
         progress: &mut Progress,
     ) {
         for (number, one) in applied.iter_mut().enumerate().rev() {
-            let Some(handover) = one.step.takes_from(unwritten.iter()) else { continue };
-            if let Err(failure) = writer.take_back(&one.step.operation, one.etag.as_ref(), handover).await {
+            let Some(handover) = one.step.takes_from(unwritten.iter()) else {
+                continue;
+            };
+            if let Err(failure) = writer
+                .take_back(&one.step.operation, one.etag.as_ref(), handover)
+                .await
+            {
                 let id = one.step.id();
                 one.notes.push(format!(
                     "{id} could not be taken back, so some occurrences may be there twice. {}",
@@ -180,19 +255,32 @@ impl Commit {
             }
             progress.done.remove(&number);
             if let Some(recording) = one.recording.take() {
-                recording.withdraw(&self.fetcher.port, progress.done.keys().all(|&other| other < number)).await;
+                recording
+                    .withdraw(
+                        &self.fetcher.port,
+                        progress.done.keys().all(|&other| other < number),
+                    )
+                    .await;
             }
         }
     }
 
     /// Updates what an undo without an id means for this client.
-    fn remember_as_latest(&self, change_id: &str, planned: &Planned, progress: &Progress, failure: Option<&ToolError>) {
+    fn remember_as_latest(
+        &self,
+        change_id: &str,
+        planned: &Planned,
+        progress: &Progress,
+        failure: Option<&ToolError>,
+    ) {
         match (failure, &planned.plan.undoes) {
             (None, undoes) => self.undo_stack.push(change_id, undoes.as_ref()),
             // After an undo that failed, the next one tries the same change again.
             (Some(_), Some(_)) => {}
             // A change of unknown outcome is the latest too, so that an undo settles it before it reaches an earlier one.
-            (Some(error), None) if !progress.done.is_empty() || error.written != Written::Nothing => {
+            (Some(error), None)
+                if !progress.done.is_empty() || error.written != Written::Nothing =>
+            {
                 self.undo_stack.push(change_id, None);
             }
             (Some(_), None) => {}
@@ -213,12 +301,18 @@ impl Commit {
         record.destination_account = destination
             .map(|calendar| planned.accounts.of(calendar).1.identity())
             .filter(|other| *other != record.account);
-        record.after = operation.result().map(|(_, bytes)| bytes.to_vec()).unwrap_or_default();
+        record.after = operation
+            .result()
+            .map(|(_, bytes)| bytes.to_vec())
+            .unwrap_or_default();
         record.undoes.clone_from(&planned.plan.undoes);
         record.by_command = self.is_command;
         record.announcements = step.announcements.iter().cloned().map(Version).collect();
         record.duplicates = step.duplicates;
-        let other_half = step.handover.as_ref().filter(|handover| handover.other.calendar.id() == record.calendar);
+        let other_half = step
+            .handover
+            .as_ref()
+            .filter(|handover| handover.other.calendar.id() == record.calendar);
         record.other_half = other_half.map(|handover| OtherHalf {
             name: handover.other.name().encoded().to_owned(),
             bytes: handover.others_bytes.clone(),
@@ -230,13 +324,26 @@ impl Commit {
 
 /// How many steps were made and took occurrences over from an entry whose own step was not.
 fn count_doubling(steps: &[Write], progress: &Progress) -> usize {
-    let unmade =
-        || steps.iter().zip(0..).filter(|(_, number)| !progress.done.contains_key(number)).map(|(step, _)| step);
-    progress.done.keys().filter(|&&number| steps[number].takes_from(unmade()).is_some()).count()
+    let unmade = || {
+        steps
+            .iter()
+            .zip(0..)
+            .filter(|(_, number)| !progress.done.contains_key(number))
+            .map(|(step, _)| step)
+    };
+    progress
+        .done
+        .keys()
+        .filter(|&&number| steps[number].takes_from(unmade()).is_some())
+        .count()
 }
 
 fn how_far(steps: &[Write], progress: &Progress, stopped_at: usize, error: &ToolError) -> String {
-    let applied: Vec<_> = progress.done.keys().map(|&number| steps[number].id()).collect();
+    let applied: Vec<_> = progress
+        .done
+        .keys()
+        .map(|&number| steps[number].id())
+        .collect();
     format!(
         "Only {} of {} writes were made. It stopped at {}: {} Written: {}.",
         applied.len(),

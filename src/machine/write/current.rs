@@ -21,7 +21,12 @@ pub struct Current {
 }
 
 impl Current {
-    pub async fn read(fetcher: &Fetcher, place: &Place, kind: Kind, viewer: &Zone) -> Result<(Entry, Self)> {
+    pub async fn read(
+        fetcher: &Fetcher,
+        place: &Place,
+        kind: Kind,
+        viewer: &Zone,
+    ) -> Result<(Entry, Self)> {
         let (entry, response) = fetcher.entry(place, kind, viewer).await?;
         Ok((entry, Self::of(fetcher, place, response).await?))
     }
@@ -34,13 +39,21 @@ impl Current {
                  A proxy that compresses replies is the usual cause: turn that off for CalDAV.",
             ));
         };
-        Ok(Self { place: place.clone(), etag, response: Rc::new(response), amended: None })
+        Ok(Self {
+            place: place.clone(),
+            etag,
+            response: Rc::new(response),
+            amended: None,
+        })
     }
 
     /// The entry as an earlier change of the same plan will leave it. A write against this one would be a conflict.
     #[must_use]
     pub fn amended(&self, bytes: &[u8]) -> Self {
-        Self { amended: Some(bytes.into()), ..self.clone() }
+        Self {
+            amended: Some(bytes.into()),
+            ..self.clone()
+        }
     }
 
     pub fn place(&self) -> &Place {

@@ -13,7 +13,9 @@
 
 use super::Notice;
 use crate::calendar::document::Document;
-use crate::calendar::fingerprint::{Evidence, evidence_of_edit, keeps_all_of, same_content, same_uid};
+use crate::calendar::fingerprint::{
+    Evidence, evidence_of_edit, keeps_all_of, same_content, same_uid,
+};
 use crate::dav::multistatus::is_web_page;
 use crate::dav::object::{self, Etag};
 use crate::dav::precondition::{Cause, cause_of};
@@ -28,8 +30,7 @@ use std::rc::Rc;
 const PAUSES_MILLIS: [i64; 2] = [1_000, 2_000];
 
 pub const CONFLICT: &str = "Conflict: the entry was changed or deleted by another client or call after it was read. Get it again, and repeat the call if the change still applies.";
-pub const NAME_TAKEN: &str =
-    "Conflict: the calendar already has an entry under that name or with that UID. List it to see what is there.";
+pub const NAME_TAKEN: &str = "Conflict: the calendar already has an entry under that name or with that UID. List it to see what is there.";
 const UNCLEAR_REPLY: &str = "The server's reply does not say whether it made the change.";
 const BLOCKED_BY_TRASH: &str = "On this server (Nextcloud) the usual cause is a deleted copy of the entry in a trash \
     bin: that of the calendar's owner, or of somebody who is invited. It works once they restore that copy or remove it.";
@@ -44,7 +45,10 @@ pub struct WriteFailure {
 
 impl<E: Into<ToolError>> From<E> for WriteFailure {
     fn from(error: E) -> Self {
-        Self { error: error.into(), status: None }
+        Self {
+            error: error.into(),
+            status: None,
+        }
     }
 }
 
@@ -125,32 +129,54 @@ impl<'a> Goal<'a> {
     /// Reads the entry again, to see whether the request took effect. `condition` is the ETag that the request named.
     async fn look(self, fetcher: &Fetcher, condition: Option<&str>) -> Result<Finding, DavError> {
         let found = fetcher.get_for_certain(self.place()).await?;
-        let has_same_etag = found.as_ref().is_some_and(|found| found.header("etag") == condition);
+        let has_same_etag = found
+            .as_ref()
+            .is_some_and(|found| found.header("etag") == condition);
         let found = found.as_ref().map(|found| found.body.as_slice());
-        let kept_or_changed =
-            |before, found| if same_content(before, found) { Finding::Untouched } else { Finding::Overtaken };
+        let kept_or_changed = |before, found| {
+            if same_content(before, found) {
+                Finding::Untouched
+            } else {
+                Finding::Overtaken
+            }
+        };
         Ok(match (self, found) {
             (Self::NewEntry { .. } | Self::KnownEntry { .. }, None) => Finding::Untouched,
             (Self::NewEntry { .. }, Some(_)) | (Self::Removal { .. }, None) => Finding::Applied,
-            (Self::KnownEntry { bytes, .. }, Some(found)) if keeps_all_of(bytes, found) => Finding::Applied,
-            (Self::KnownEntry { bytes, .. }, Some(found)) if same_uid(bytes, found) => Finding::Unclear,
+            (Self::KnownEntry { bytes, .. }, Some(found)) if keeps_all_of(bytes, found) => {
+                Finding::Applied
+            }
+            (Self::KnownEntry { bytes, .. }, Some(found)) if same_uid(bytes, found) => {
+                Finding::Unclear
+            }
             // A reply that was cut short may be this very entry.
-            (Self::KnownEntry { .. }, Some(found)) if Document::parse(found).is_err() => Finding::Unclear,
+            (Self::KnownEntry { .. }, Some(found)) if Document::parse(found).is_err() => {
+                Finding::Unclear
+            }
             (Self::KnownEntry { .. }, Some(_)) => Finding::Overtaken,
             (Self::Edit { .. }, None) => Finding::Unclear,
             // An edit that only raises SEQUENCE shows in nothing but the ETag.
-            (Self::Edit { before, .. }, Some(found)) if has_same_etag && same_content(before, found) => {
+            (Self::Edit { before, .. }, Some(found))
+                if has_same_etag && same_content(before, found) =>
+            {
                 Finding::Untouched
             }
-            (Self::Edit { bytes, .. }, Some(found)) if same_content(bytes, found) => Finding::Applied,
-            (Self::Edit { before, bytes, .. }, Some(found)) => match evidence_of_edit(before, bytes, found) {
-                Evidence::Whole => Finding::Applied,
-                Evidence::Partial => Finding::Unclear,
-                Evidence::None => kept_or_changed(before, found),
-            },
+            (Self::Edit { bytes, .. }, Some(found)) if same_content(bytes, found) => {
+                Finding::Applied
+            }
+            (Self::Edit { before, bytes, .. }, Some(found)) => {
+                match evidence_of_edit(before, bytes, found) {
+                    Evidence::Whole => Finding::Applied,
+                    Evidence::Partial => Finding::Unclear,
+                    Evidence::None => kept_or_changed(before, found),
+                }
+            }
             (Self::Removal { before, .. }, Some(found)) => kept_or_changed(before, found),
             (Self::Move { to, bytes, .. }, found) => {
-                let has_arrived = fetcher.get_for_certain(to).await?.is_some_and(|there| same_uid(bytes, &there.body));
+                let has_arrived = fetcher
+                    .get_for_certain(to)
+                    .await?
+                    .is_some_and(|there| same_uid(bytes, &there.body));
                 match (found.filter(|found| same_uid(bytes, found)), has_arrived) {
                     (None, true) => Finding::Applied,
                     (Some(found), false) => kept_or_changed(bytes, found),
@@ -166,7 +192,9 @@ impl<'a> Goal<'a> {
         match (response.status, cause_of(response)) {
             // A login page in front of the server also answers 200.
             (200, _) if is_web_page(response) => refusal(DavError::WebPage.into()),
-            (200, _) if !response.body.trim_ascii().is_empty() => refusal(ErrorKind::Dav.error(UNCLEAR_REPLY)),
+            (200, _) if !response.body.trim_ascii().is_empty() => {
+                refusal(ErrorKind::Dav.error(UNCLEAR_REPLY))
+            }
             (200 | 201 | 204, _) => Ok(()),
             (400.., Some(Cause::Other(words))) => refusal(ErrorKind::Dav.error(words)),
             (400.., Some(Cause::UidTaken)) => refusal(ErrorKind::Conflict.error(NAME_TAKEN)),
@@ -174,7 +202,9 @@ impl<'a> Goal<'a> {
                 refusal(ErrorKind::Dav.error("The server failed on the write (HTTP 500)."))
             }
             (412, _) => refusal(self.conflict()),
-            (409, _) if matches!(self, Self::NewEntry { .. } | Self::KnownEntry { .. }) => refusal(self.conflict()),
+            (409, _) if matches!(self, Self::NewEntry { .. } | Self::KnownEntry { .. }) => {
+                refusal(self.conflict())
+            }
             (404 | 410, _) if !matches!(self, Self::NewEntry { .. } | Self::KnownEntry { .. }) => {
                 refusal(self.conflict())
             }
@@ -198,8 +228,17 @@ pub struct Exchange {
 impl Exchange {
     /// Sends the request once. Unless the `notice` is to go out, the server is asked to tell nobody.
     pub async fn send(&self, request: Request, goal: Goal<'_>, notice: Notice) -> Stored {
-        let request = if notice.is_held_back() { object::without_reply(request) } else { request };
-        let (doubt, status) = match self.early.to(&goal.place().calendar).deliver(&request).await {
+        let request = if notice.is_held_back() {
+            object::without_reply(request)
+        } else {
+            request
+        };
+        let (doubt, status) = match self
+            .early
+            .to(&goal.place().calendar)
+            .deliver(&request)
+            .await
+        {
             Delivery::NeverLeft(error) => return Err(error.into()),
             Delivery::Answered(response) => match goal.judge(&response) {
                 Ok(()) => return Ok(Etag::of(&response)),
@@ -209,18 +248,42 @@ impl Exchange {
             Delivery::Unanswered(error) => (Doubt::Silence(error), None),
         };
         // sabre/dav sends its notices after it has checked the conditions, and before it stores anything.
-        let may_have_notified = notice.may_reach_others() && !matches!(status, Some(300..=399 | 404 | 412));
+        let may_have_notified =
+            notice.may_reach_others() && !matches!(status, Some(300..=399 | 404 | 412));
         let Err(error) = self.settle(doubt, goal, request.header("if-match")).await else {
-            self.has_failed_while_notifying.update(|earlier| earlier || (may_have_notified && status >= Some(500)));
+            self.has_failed_while_notifying
+                .update(|earlier| earlier || (may_have_notified && status >= Some(500)));
             return Ok(None);
         };
-        let has_trash_bin = self.early.accounts.of(&goal.place().calendar).1.quirks.has_trash_bin;
-        let error = if status == Some(500) && has_trash_bin { error.and(BLOCKED_BY_TRASH) } else { error };
+        let has_trash_bin = self
+            .early
+            .accounts
+            .of(&goal.place().calendar)
+            .1
+            .quirks
+            .has_trash_bin;
+        let error = if status == Some(500) && has_trash_bin {
+            error.and(BLOCKED_BY_TRASH)
+        } else {
+            error
+        };
         let status = status.filter(|_| error.written != Written::Unknown);
-        Err(WriteFailure { error: if may_have_notified { error.after_notices() } else { error }, status })
+        Err(WriteFailure {
+            error: if may_have_notified {
+                error.after_notices()
+            } else {
+                error
+            },
+            status,
+        })
     }
 
-    async fn settle(&self, doubt: Doubt, goal: Goal<'_>, condition: Option<&str>) -> Result<(), ToolError> {
+    async fn settle(
+        &self,
+        doubt: Doubt,
+        goal: Goal<'_>,
+        condition: Option<&str>,
+    ) -> Result<(), ToolError> {
         let mut finding = goal.look(&self.late, condition).await;
         for pause in PAUSES_MILLIS {
             if finding == Ok(Finding::Untouched) && matches!(doubt, Doubt::Silence(_)) {
@@ -229,8 +292,10 @@ impl Exchange {
             }
         }
         // A server or a gateway that timed out may still be working on it.
-        let may_be_at_work =
-            matches!(doubt, Doubt::Silence(DavError::Transport(Failure::Timeout) | DavError::Status(202 | 504)));
+        let may_be_at_work = matches!(
+            doubt,
+            Doubt::Silence(DavError::Transport(Failure::Timeout) | DavError::Status(202 | 504))
+        );
         let (is_refusal, error) = match doubt {
             Doubt::Refusal(error) => (true, error),
             Doubt::Silence(cause) => (false, cause.into()),
@@ -240,13 +305,15 @@ impl Exchange {
             Ok(Finding::Applied) => return Ok(()),
             Ok(Finding::Untouched) if is_refusal => error,
             Ok(Finding::Overtaken) if is_refusal => goal.conflict(),
-            Ok(Finding::Untouched) if may_be_at_work => {
-                unknown(error, "When read again the change was not applied, but it may be yet.")
-            }
+            Ok(Finding::Untouched) if may_be_at_work => unknown(
+                error,
+                "When read again the change was not applied, but it may be yet.",
+            ),
             Ok(Finding::Untouched) => error.after(Written::NotYet),
-            Ok(Finding::Overtaken | Finding::Unclear) => {
-                unknown(error, "When read again, the entry was neither as before nor as written.")
-            }
+            Ok(Finding::Overtaken | Finding::Unclear) => unknown(
+                error,
+                "When read again, the entry was neither as before nor as written.",
+            ),
             Err(_) => unknown(error, "Reading the entry again failed too."),
         })
     }

@@ -8,7 +8,9 @@ use super::exchange::{Goal, Stored, WriteFailure};
 use super::writer::Writer;
 use super::{Current, Handover, Notice, Operation};
 use crate::calendar::edit::with_new_stamps;
-use crate::calendar::fingerprint::{in_words, keeps_all_of, lost_in, same_content, same_recurrence};
+use crate::calendar::fingerprint::{
+    in_words, keeps_all_of, lost_in, same_content, same_recurrence,
+};
 use crate::dav::object::Etag;
 use crate::dav::registry::Place;
 use crate::dav::{DavError, Response, object};
@@ -41,7 +43,9 @@ impl Writer {
     ) -> Stored {
         if handover.is_threatened {
             // Only a stamp is written here, so a failure leaves both entries saying what they said before.
-            self.secure(handover).await.map_err(|failure| failure.error.after(Written::Nothing))?;
+            self.secure(handover)
+                .await
+                .map_err(|failure| failure.error.after(Written::Nothing))?;
         }
         if !handover.stands(self.fetcher()).await? {
             return Err(ErrorKind::Conflict.error(OTHER_COPY_GONE).into());
@@ -52,7 +56,9 @@ impl Writer {
         }
         if let Err(failure) = self.for_repairs().reverse(operation, etag.as_ref()).await {
             // The process that took the other copy away may have put this one back itself.
-            let own = operation.current().map(|before| Handover::giving_to(before.place(), before.bytes()));
+            let own = operation
+                .current()
+                .map(|before| Handover::giving_to(before.place(), before.bytes()));
             let is_back = async || own?.stands(&self.exchange.late).await.ok();
             if is_back().await != Some(true) {
                 return Err(in_doubt(failure, NOT_PUT_BACK));
@@ -64,11 +70,15 @@ impl Writer {
     /// Gives the other entry a new ETag, so that a conditional write that is still on its way to it fails.
     async fn secure(&self, handover: &Handover) -> Result<(), WriteFailure> {
         let found = self.fetcher().get_for_certain(&handover.other).await?;
-        let Some(found) = found.filter(|found| same_recurrence(&handover.others_bytes, &found.body)) else {
+        let Some(found) =
+            found.filter(|found| same_recurrence(&handover.others_bytes, &found.body))
+        else {
             return Ok(());
         };
         let current = Current::of(self.fetcher(), &handover.other, found).await?;
-        let Some(bytes) = with_new_stamps(current.bytes(), self.fetcher().port.wall_clock().instant()) else {
+        let Some(bytes) =
+            with_new_stamps(current.bytes(), self.fetcher().port.wall_clock().instant())
+        else {
             return Ok(());
         };
         self.replace(&current, &bytes, Notice::None).await.map(drop)
@@ -81,8 +91,17 @@ impl Writer {
         etag: Option<&Etag>,
         handover: &Handover,
     ) -> Result<(), WriteFailure> {
-        let Some((place, written)) = operation.result() else { return Ok(()) };
-        self.for_repairs().withdraw(place, (written, etag), operation.current().map(Current::bytes), handover).await
+        let Some((place, written)) = operation.result() else {
+            return Ok(());
+        };
+        self.for_repairs()
+            .withdraw(
+                place,
+                (written, etag),
+                operation.current().map(Current::bytes),
+                handover,
+            )
+            .await
     }
 
     /// Gives an entry that was just written its `earlier` version again or, without one, deletes it.
@@ -99,12 +118,23 @@ impl Writer {
         let current = self.reread(place, written, etag).await?;
         let withdrawn = match earlier {
             Some(bytes) => {
-                let operation = Operation::Replace { current: current.clone(), bytes: bytes.to_vec() };
-                self.give_up(&operation, handover, self.replace(&current, bytes, Notice::None)).await
+                let operation = Operation::Replace {
+                    current: current.clone(),
+                    bytes: bytes.to_vec(),
+                };
+                self.give_up(
+                    &operation,
+                    handover,
+                    self.replace(&current, bytes, Notice::None),
+                )
+                .await
             }
             None => {
-                let operation = Operation::Delete { current: current.clone() };
-                self.give_up(&operation, handover, self.delete(&current, Notice::None)).await
+                let operation = Operation::Delete {
+                    current: current.clone(),
+                };
+                self.give_up(&operation, handover, self.delete(&current, Notice::None))
+                    .await
             }
         };
         withdrawn.map(drop)
@@ -112,10 +142,18 @@ impl Writer {
 
     /// Reverses a replacement or a delete that was just made.
     async fn reverse(&self, operation: &Operation, etag: Option<&Etag>) -> Stored {
-        let Some(before) = operation.current() else { return Ok(None) };
+        let Some(before) = operation.current() else {
+            return Ok(None);
+        };
         let (place, bytes) = (before.place(), before.bytes());
         if let Some((_, written)) = operation.result() {
-            return self.replace(&self.reread(place, written, etag).await?, bytes, Notice::None).await;
+            return self
+                .replace(
+                    &self.reread(place, written, etag).await?,
+                    bytes,
+                    Notice::None,
+                )
+                .await;
         }
         let trash = self.fetcher().trash_of(&place.calendar).await?;
         let action = self.fetcher().trash_action(&trash, place, &[bytes]).await?;
@@ -135,29 +173,63 @@ impl Writer {
             return self.copy_then_delete(current, to, copy, trash).await;
         }
         self.empty_trash(to, trash).await?;
-        let (request, goal) = (object::relocate(from, current.etag(), to), Goal::Move { from, to, bytes });
+        let (request, goal) = (
+            object::relocate(from, current.etag(), to),
+            Goal::Move { from, to, bytes },
+        );
         // RFC 4918 §9.9.4 gives 502 for a destination on another server, and a gateway gives it for any trouble.
         let status = |outcome: &Stored| outcome.as_ref().err().and_then(|failure| failure.status);
-        let mut outcome = self.exchange.send(request.clone(), goal, Notice::None).await;
-        if status(&outcome) == Some(502) && self.fetcher().accounts.of(&from.calendar).1.quirks.may_disown_destinations
+        let mut outcome = self
+            .exchange
+            .send(request.clone(), goal, Notice::None)
+            .await;
+        if status(&outcome) == Some(502)
+            && self
+                .fetcher()
+                .accounts
+                .of(&from.calendar)
+                .1
+                .quirks
+                .may_disown_destinations
         {
             self.require_unchanged(current).await?;
-            outcome = self.exchange.send(object::with_bare_destination(request, to), goal, Notice::None).await;
+            outcome = self
+                .exchange
+                .send(
+                    object::with_bare_destination(request, to),
+                    goal,
+                    Notice::None,
+                )
+                .await;
         }
         match (status(&outcome), copy) {
-            (Some(405 | 501), Some(copy)) => self.copy_then_delete(current, to, copy, &TrashAction::None).await,
+            (Some(405 | 501), Some(copy)) => {
+                self.copy_then_delete(current, to, copy, &TrashAction::None)
+                    .await
+            }
             (Some(405 | 501), None) => Err(ErrorKind::Dav.error(CANNOT_MOVE).into()),
-            (Some(502), _) => Err(ToolError::from(DavError::DestinationDisowned).after(Written::NotYet).into()),
+            (Some(502), _) => Err(ToolError::from(DavError::DestinationDisowned)
+                .after(Written::NotYet)
+                .into()),
             _ => outcome.map(|_| None),
         }
     }
 
-    async fn copy_then_delete(&self, original: &Current, to: &Place, bytes: &[u8], trash: &TrashAction) -> Stored {
+    async fn copy_then_delete(
+        &self,
+        original: &Current,
+        to: &Place,
+        bytes: &[u8],
+        trash: &TrashAction,
+    ) -> Stored {
         let from = original.place();
         let etag = self.put_back(to, bytes, trash, Notice::None).await?;
         let twice = |failure| {
             let (to, from) = (to.calendar.id(), from.calendar.id());
-            in_doubt(failure, &format!("The entry was copied to {to}, and may still be in {from} too."))
+            in_doubt(
+                failure,
+                &format!("The entry was copied to {to}, and may still be in {from} too."),
+            )
         };
         let copy = match self.fetcher().get_for_certain(to).await {
             Ok(Some(copy)) => copy,
@@ -170,9 +242,14 @@ impl Writer {
                 lost => return Err(not_kept(to, &lost.unwrap_or_default()).into()),
             }
             self.require_unchanged(original).await?;
-            let (operation, to_copy) =
-                (Operation::Delete { current: original.clone() }, Handover::giving_to(to, &copy.body));
-            self.give_up(&operation, &to_copy, self.delete(original, Notice::None)).await
+            let (operation, to_copy) = (
+                Operation::Delete {
+                    current: original.clone(),
+                },
+                Handover::giving_to(to, &copy.body),
+            );
+            self.give_up(&operation, &to_copy, self.delete(original, Notice::None))
+                .await
         };
         let is_ours = !is_edited(&copy, bytes, etag.as_ref());
         let failure = match delete.await {
@@ -181,11 +258,18 @@ impl Writer {
             Err(failure) => return Err(twice(failure)),
         };
         let to_original = Handover::giving_to(from, original.bytes());
-        match self.for_repairs().withdraw(to, (&copy.body, None), None, &to_original).await {
+        match self
+            .for_repairs()
+            .withdraw(to, (&copy.body, None), None, &to_original)
+            .await
+        {
             Ok(()) => Err(failure),
-            Err(second) => {
-                Err(twice(failure.error.and(&format!("Removing the copy failed too: {}", second.error)).into()))
-            }
+            Err(second) => Err(twice(
+                failure
+                    .error
+                    .and(&format!("Removing the copy failed too: {}", second.error))
+                    .into(),
+            )),
         }
     }
 }

@@ -48,11 +48,20 @@ pub struct Question {
 
 impl Question {
     pub fn format(&self, with_titles: bool) -> String {
-        let line = |(text, title): &(String, Option<Title>)| match title.as_ref().filter(|_| with_titles) {
+        let line = |(text, title): &(String, Option<Title>)| match title
+            .as_ref()
+            .filter(|_| with_titles)
+        {
             Some(title) => format!("{text} {}", title.quoted()),
             None => text.clone(),
         };
-        self.abridged.as_ref().unwrap_or(&self.lines).iter().map(line).collect::<Vec<_>>().join("\n")
+        self.abridged
+            .as_ref()
+            .unwrap_or(&self.lines)
+            .iter()
+            .map(line)
+            .collect::<Vec<_>>()
+            .join("\n")
     }
 }
 
@@ -85,11 +94,20 @@ impl<R: 'static> Plan<R> {
     }
 
     pub fn of_steps(steps: Vec<Write>, finish: impl FnOnce(&Progress) -> R + 'static) -> Self {
-        Self { steps, assumptions: Vec::new(), question: None, undoes: None, finish: Box::new(finish), fence: None }
+        Self {
+            steps,
+            assumptions: Vec::new(),
+            question: None,
+            undoes: None,
+            finish: Box::new(finish),
+            fence: None,
+        }
     }
 
     pub fn write(step: Write, finish: impl FnOnce(Option<&Etag>) -> R + 'static) -> Self {
-        Self::of_steps(vec![step], |progress| finish(progress.done.get(&0).and_then(Option::as_ref)))
+        Self::of_steps(vec![step], |progress| {
+            finish(progress.done.get(&0).and_then(Option::as_ref))
+        })
     }
 
     /// Gives the plan its question. It is put whatever `asking` says if the server may tell anybody of a step.
@@ -98,7 +116,9 @@ impl<R: 'static> Plan<R> {
     pub fn asking(self, asking: Asking, about: Details, text: String) -> Self {
         let notifies = self.steps.iter().any(|step| step.notice.may_reach_others());
         let asking = if notifies { Asking::Always } else { asking };
-        let title = about.text(Text::Summary).and_then(|summary| Title::new(&summary));
+        let title = about
+            .text(Text::Summary)
+            .and_then(|summary| Title::new(&summary));
         Self {
             question: Some(Question {
                 lines: vec![(text, title)],
@@ -114,16 +134,30 @@ impl<R: 'static> Plan<R> {
 
     #[must_use]
     pub fn of_a_whole_series(self, is_of_a_whole_series: bool) -> Self {
-        Self { question: self.question.map(|question| Question { is_of_a_whole_series, ..question }), ..self }
+        Self {
+            question: self.question.map(|question| Question {
+                is_of_a_whole_series,
+                ..question
+            }),
+            ..self
+        }
     }
 
     pub fn asks(&self) -> Asking {
-        self.question.as_ref().map_or(Asking::Never, |question| question.asking)
+        self.question
+            .as_ref()
+            .map_or(Asking::Never, |question| question.asking)
     }
 
     #[must_use]
     pub fn partly_for_good(self, is_partly_for_good: bool) -> Self {
-        Self { question: self.question.map(|question| Question { is_partly_for_good, ..question }), ..self }
+        Self {
+            question: self.question.map(|question| Question {
+                is_partly_for_good,
+                ..question
+            }),
+            ..self
+        }
     }
 
     pub fn writes_unasked(&self) -> bool {
@@ -131,8 +165,22 @@ impl<R: 'static> Plan<R> {
     }
 
     pub fn map<S>(self, convert: impl FnOnce(R) -> S + 'static) -> Plan<S> {
-        let Self { steps, assumptions, question, undoes, finish, fence } = self;
-        Plan { steps, assumptions, question, undoes, finish: Box::new(|progress| convert(finish(progress))), fence }
+        let Self {
+            steps,
+            assumptions,
+            question,
+            undoes,
+            finish,
+            fence,
+        } = self;
+        Plan {
+            steps,
+            assumptions,
+            question,
+            undoes,
+            finish: Box::new(|progress| convert(finish(progress))),
+            fence,
+        }
     }
 }
 
@@ -160,6 +208,9 @@ impl Planned {
         if !self.notes.is_empty() {
             structured = structured.with("notes", self.notes);
         }
-        Ok(Reply { fence: self.plan.fence, structured })
+        Ok(Reply {
+            fence: self.plan.fence,
+            structured,
+        })
     }
 }

@@ -25,20 +25,47 @@ pub struct ReadBack {
 
 /// Reads the entry if its ETag is missing, if the history `wants_bytes`, or for news of a notice. The write stands
 /// whatever happens here.
-pub async fn read_back(fetcher: &Fetcher, write: &Write, etag: Option<Etag>, wants_bytes: bool) -> ReadBack {
+pub async fn read_back(
+    fetcher: &Fetcher,
+    write: &Write,
+    etag: Option<Etag>,
+    wants_bytes: bool,
+) -> ReadBack {
     let is_sent = write.notice == Notice::Sent;
-    let Some((place, written)) = write.operation.result().filter(|_| etag.is_none() || wants_bytes || is_sent) else {
-        return ReadBack { etag, ..ReadBack::default() };
+    let Some((place, written)) = write
+        .operation
+        .result()
+        .filter(|_| etag.is_none() || wants_bytes || is_sent)
+    else {
+        return ReadBack {
+            etag,
+            ..ReadBack::default()
+        };
     };
     let fetcher = fetcher.on(fetcher.port.for_at_most(MILLIS_TO_READ_AGAIN / 2));
-    let Ok(Some(now)) = fetcher.get(place).await else { return ReadBack { etag, ..ReadBack::default() } };
-    let has_failed = is_sent && Entry::parse(&now.body, &Zone::Utc).is_ok_and(|entry| entry.has_failed_delivery());
-    let reports_mail = fetcher.accounts.of(&place.calendar).1.quirks.reports_only_mail;
+    let Ok(Some(now)) = fetcher.get(place).await else {
+        return ReadBack {
+            etag,
+            ..ReadBack::default()
+        };
+    };
+    let has_failed = is_sent
+        && Entry::parse(&now.body, &Zone::Utc).is_ok_and(|entry| entry.has_failed_delivery());
+    let reports_mail = fetcher
+        .accounts
+        .of(&place.calendar)
+        .1
+        .quirks
+        .reports_only_mail;
     // Anything else is already somebody else's version, whose ETag must not pass for ours.
     let is_ours = is_as_written(&now, written, etag.as_ref());
     ReadBack {
         etag: etag.or(Etag::of(&now).filter(|_| is_ours)),
         stored: is_ours.then_some(now.body),
-        note: has_failed.then_some(if reports_mail { NOT_MAILED } else { NOT_DELIVERED }),
+        note: has_failed.then_some(if reports_mail {
+            NOT_MAILED
+        } else {
+            NOT_DELIVERED
+        }),
     }
 }

@@ -45,7 +45,9 @@ impl Operation {
     pub fn current(&self) -> Option<&Current> {
         match self {
             Self::Create { .. } => None,
-            Self::Replace { current, .. } | Self::Delete { current } | Self::Move { current, .. } => Some(current),
+            Self::Replace { current, .. }
+            | Self::Delete { current }
+            | Self::Move { current, .. } => Some(current),
         }
     }
 
@@ -53,7 +55,9 @@ impl Operation {
     pub fn place(&self) -> &Place {
         match self {
             Self::Create { place, .. } => place,
-            Self::Replace { current, .. } | Self::Delete { current } | Self::Move { current, .. } => current.place(),
+            Self::Replace { current, .. }
+            | Self::Delete { current }
+            | Self::Move { current, .. } => current.place(),
         }
     }
 
@@ -63,7 +67,9 @@ impl Operation {
             Self::Create { place, bytes, .. } => Some((place, bytes)),
             Self::Replace { current, bytes } => Some((current.place(), bytes)),
             Self::Delete { .. } => None,
-            Self::Move { current, to, copy, .. } => Some((to, copy.as_deref().unwrap_or(current.bytes()))),
+            Self::Move {
+                current, to, copy, ..
+            } => Some((to, copy.as_deref().unwrap_or(current.bytes()))),
         }
     }
 }
@@ -116,7 +122,10 @@ impl Handover {
 
     /// For a write that takes occurrences over from the entry at `other`.
     pub fn taking_from(other: &Place, others_bytes: &[u8]) -> Self {
-        Self { direction: Direction::Takes, ..Self::giving_to(other, others_bytes) }
+        Self {
+            direction: Direction::Takes,
+            ..Self::giving_to(other, others_bytes)
+        }
     }
 
     pub fn gives(&self) -> bool {
@@ -141,18 +150,37 @@ pub struct Write {
 
 impl Write {
     pub fn new(kind: Kind, operation: Operation, notice: Notice) -> Self {
-        Self { kind, operation, notice, announcements: Vec::new(), handover: None, fallback: None, duplicates: 0 }
+        Self {
+            kind,
+            operation,
+            notice,
+            announcements: Vec::new(),
+            handover: None,
+            fallback: None,
+            duplicates: 0,
+        }
     }
 
     /// This step's handover, if it takes occurrences over from an entry that one of the `others` writes.
-    pub(super) fn takes_from<'a>(&self, mut others: impl Iterator<Item = &'a Self>) -> Option<&Handover> {
-        let handover = self.handover.as_ref().filter(|handover| !handover.gives())?;
-        others.any(|step| LockKey::of(step.operation.place()) == LockKey::of(&handover.other)).then_some(handover)
+    pub(super) fn takes_from<'a>(
+        &self,
+        mut others: impl Iterator<Item = &'a Self>,
+    ) -> Option<&Handover> {
+        let handover = self
+            .handover
+            .as_ref()
+            .filter(|handover| !handover.gives())?;
+        others
+            .any(|step| LockKey::of(step.operation.place()) == LockKey::of(&handover.other))
+            .then_some(handover)
     }
 
     /// The id of the entry as it will be, or as it was before a delete.
     pub fn id(&self) -> String {
-        let place = self.operation.result().map_or(self.operation.place(), |(place, _)| place);
+        let place = self
+            .operation
+            .result()
+            .map_or(self.operation.place(), |(place, _)| place);
         id::series(self.kind, &place.calendar, place.name())
     }
 }

@@ -30,12 +30,23 @@ pub struct Writer {
 impl Writer {
     pub fn new(fetcher: &Fetcher) -> Self {
         let early = fetcher.on(fetcher.port.reserving(MILLIS_TO_READ_AGAIN));
-        Self { exchange: Exchange { early, late: fetcher.clone(), has_failed_while_notifying: Rc::default() } }
+        Self {
+            exchange: Exchange {
+                early,
+                late: fetcher.clone(),
+                has_failed_while_notifying: Rc::default(),
+            },
+        }
     }
 
     /// A writer that may use all the time that is left, to mend what a failure has left half done.
     pub(super) fn for_repairs(&self) -> Self {
-        Self { exchange: Exchange { early: self.exchange.late.clone(), ..self.exchange.clone() } }
+        Self {
+            exchange: Exchange {
+                early: self.exchange.late.clone(),
+                ..self.exchange.clone()
+            },
+        }
     }
 
     /// The fetcher for reads that come before a write.
@@ -46,8 +57,12 @@ impl Writer {
     /// Checks that all is still as the operation expects.
     pub async fn check(&self, operation: &Operation) -> Result<(), WriteFailure> {
         // SOGo ignores several preconditions, and most servers ignore If-Match on MOVE.
-        if let Operation::Move { to: place, .. } | Operation::Create { place, origin: Origin::History(_), .. } =
-            operation
+        if let Operation::Move { to: place, .. }
+        | Operation::Create {
+            place,
+            origin: Origin::History(_),
+            ..
+        } = operation
             && self.fetcher().get(place).await?.is_some()
         {
             return Err(ErrorKind::Conflict.error(NAME_TAKEN).into());
@@ -61,7 +76,10 @@ impl Writer {
     /// Compares the content too: SOGo reuses an ETag after a delete, and one from `getetag` was read after the body.
     pub(super) async fn require_unchanged(&self, current: &Current) -> Result<(), WriteFailure> {
         match self.fetcher().get(current.place()).await? {
-            Some(now) if now.header("etag") == current.etag_header() && same_content(&now.body, current.bytes()) => {
+            Some(now)
+                if now.header("etag") == current.etag_header()
+                    && same_content(&now.body, current.bytes()) =>
+            {
                 Ok(())
             }
             _ => Err(ErrorKind::Conflict.error(CONFLICT).into()),
@@ -72,27 +90,62 @@ impl Writer {
     pub async fn perform(&self, write: &Write) -> Stored {
         self.check(&write.operation).await?;
         match write.handover.as_ref().filter(|handover| handover.gives()) {
-            Some(handover) => self.give_up(&write.operation, handover, self.perform_checked(write)).await,
+            Some(handover) => {
+                self.give_up(&write.operation, handover, self.perform_checked(write))
+                    .await
+            }
             None => self.perform_checked(write).await,
         }
     }
 
-    async fn perform_checked(&self, Write { operation, notice, announcements, .. }: &Write) -> Stored {
+    async fn perform_checked(
+        &self,
+        Write {
+            operation,
+            notice,
+            announcements,
+            ..
+        }: &Write,
+    ) -> Stored {
         match operation {
-            Operation::Create { place, bytes, origin: Origin::New } => {
-                self.exchange.send(object::create(place, bytes), Goal::NewEntry { place }, *notice).await
+            Operation::Create {
+                place,
+                bytes,
+                origin: Origin::New,
+            } => {
+                self.exchange
+                    .send(
+                        object::create(place, bytes),
+                        Goal::NewEntry { place },
+                        *notice,
+                    )
+                    .await
             }
-            Operation::Create { place, bytes, origin: Origin::History(trash) } if announcements.is_empty() => {
-                self.put_back(place, bytes, trash, *notice).await
-            }
-            Operation::Create { place, bytes, origin: Origin::History(trash) } => {
-                let etag = self.put_back(place, bytes, trash, Notice::Suppressed).await?;
+            Operation::Create {
+                place,
+                bytes,
+                origin: Origin::History(trash),
+            } if announcements.is_empty() => self.put_back(place, bytes, trash, *notice).await,
+            Operation::Create {
+                place,
+                bytes,
+                origin: Origin::History(trash),
+            } => {
+                let etag = self
+                    .put_back(place, bytes, trash, Notice::Suppressed)
+                    .await?;
                 let announce = async {
-                    let announced =
-                        self.announce(self.reread(place, bytes, etag.as_ref()).await?, announcements).await?;
+                    let announced = self
+                        .announce(
+                            self.reread(place, bytes, etag.as_ref()).await?,
+                            announcements,
+                        )
+                        .await?;
                     self.store_quietly(&announced, announcements, bytes).await
                 };
-                announce.await.map_err(|failure| halfway(failure, NOT_ANNOUNCED))
+                announce
+                    .await
+                    .map_err(|failure| halfway(failure, NOT_ANNOUNCED))
             }
             Operation::Replace { current, bytes } if announcements.is_empty() => {
                 self.replace(current, bytes, *notice).await
@@ -104,7 +157,9 @@ impl Writer {
                     .await
                     .map_err(|failure| halfway(failure, ONLY_ANNOUNCED))
             }
-            Operation::Delete { current } if announcements.is_empty() => self.delete(current, *notice).await,
+            Operation::Delete { current } if announcements.is_empty() => {
+                self.delete(current, *notice).await
+            }
             Operation::Delete { current } => {
                 let announced = self.announce(current.clone(), announcements).await?;
                 let writer = self.for_repairs();
@@ -112,16 +167,34 @@ impl Writer {
                     .await
                     .map_err(|failure| halfway(failure, ONLY_ANNOUNCED))
             }
-            Operation::Move { current, to, copy, trash } => self.relocate(current, to, copy.as_deref(), trash).await,
+            Operation::Move {
+                current,
+                to,
+                copy,
+                trash,
+            } => self.relocate(current, to, copy.as_deref(), trash).await,
         }
     }
 
     /// Stores each version in turn for the server to send, and gives the entry as the last one leaves it.
-    async fn announce(&self, mut current: Current, versions: &[Vec<u8>]) -> Result<Current, WriteFailure> {
+    async fn announce(
+        &self,
+        mut current: Current,
+        versions: &[Vec<u8>],
+    ) -> Result<Current, WriteFailure> {
         for (number, version) in versions.iter().enumerate() {
             let sent = self.replace(&current, version, Notice::Sent).await;
-            let etag = sent.map_err(|failure| if number == 0 { failure } else { halfway(failure, ONLY_ANNOUNCED) })?;
-            let stored = self.for_repairs().reread(current.place(), version, etag.as_ref()).await;
+            let etag = sent.map_err(|failure| {
+                if number == 0 {
+                    failure
+                } else {
+                    halfway(failure, ONLY_ANNOUNCED)
+                }
+            })?;
+            let stored = self
+                .for_repairs()
+                .reread(current.place(), version, etag.as_ref())
+                .await;
             current = stored.map_err(|failure| halfway(failure, ONLY_ANNOUNCED))?;
         }
         Ok(current)
@@ -142,40 +215,84 @@ impl Writer {
     pub(super) async fn replace(&self, current: &Current, bytes: &[u8], notice: Notice) -> Stored {
         let (place, before) = (current.place(), current.bytes());
         self.exchange
-            .send(object::replace(place, current.etag(), bytes), Goal::Edit { place, before, bytes }, notice)
+            .send(
+                object::replace(place, current.etag(), bytes),
+                Goal::Edit {
+                    place,
+                    before,
+                    bytes,
+                },
+                notice,
+            )
             .await
     }
 
     pub(super) async fn delete(&self, current: &Current, notice: Notice) -> Stored {
         let (place, before) = (current.place(), current.bytes());
-        self.exchange.send(object::delete(place, current.etag()), Goal::Removal { place, before }, notice).await
+        self.exchange
+            .send(
+                object::delete(place, current.etag()),
+                Goal::Removal { place, before },
+                notice,
+            )
+            .await
     }
 
     /// Stores an entry under a name that it has had before, or has in another calendar.
-    pub(super) async fn put_back(&self, place: &Place, bytes: &[u8], trash: &TrashAction, notice: Notice) -> Stored {
+    pub(super) async fn put_back(
+        &self,
+        place: &Place,
+        bytes: &[u8],
+        trash: &TrashAction,
+        notice: Notice,
+    ) -> Stored {
         let TrashAction::Restore(trashed) = trash else {
             self.empty_trash(place, trash).await?;
-            return self.exchange.send(object::create(place, bytes), Goal::KnownEntry { place, bytes }, notice).await;
+            return self
+                .exchange
+                .send(
+                    object::create(place, bytes),
+                    Goal::KnownEntry { place, bytes },
+                    notice,
+                )
+                .await;
         };
-        let goal = Goal::KnownEntry { place, bytes: &trashed.bytes };
-        self.exchange.send(trash::restore(&place.calendar, trashed), goal, Notice::None).await?;
+        let goal = Goal::KnownEntry {
+            place,
+            bytes: &trashed.bytes,
+        };
+        self.exchange
+            .send(trash::restore(&place.calendar, trashed), goal, Notice::None)
+            .await?;
         let finish = async {
-            let restored = self.reread(place, &trashed.bytes, Some(&trashed.etag)).await?;
-            self.store_quietly(&restored, std::slice::from_ref(&trashed.bytes), bytes).await
+            let restored = self
+                .reread(place, &trashed.bytes, Some(&trashed.etag))
+                .await?;
+            self.store_quietly(&restored, std::slice::from_ref(&trashed.bytes), bytes)
+                .await
         };
-        finish.await.map_err(|failure| halfway(failure, NOT_ANNOUNCED))
+        finish
+            .await
+            .map_err(|failure| halfway(failure, NOT_ANNOUNCED))
     }
 
     /// Removes the deleted versions that would keep an entry out of that place. If one stays, the write itself fails.
-    pub(super) async fn empty_trash(&self, place: &Place, action: &TrashAction) -> Result<(), WriteFailure> {
+    pub(super) async fn empty_trash(
+        &self,
+        place: &Place,
+        action: &TrashAction,
+    ) -> Result<(), WriteFailure> {
         let deleted = match action {
             TrashAction::None => &[],
             TrashAction::Restore(trashed) => std::slice::from_ref(trashed),
             TrashAction::Discard(deleted) => deleted.as_slice(),
         };
         for trashed in deleted {
-            if let Delivery::NeverLeft(error) =
-                self.fetcher().to(&place.calendar).deliver(&trash::discard(trashed)).await
+            if let Delivery::NeverLeft(error) = self
+                .fetcher()
+                .to(&place.calendar)
+                .deliver(&trash::discard(trashed))
+                .await
             {
                 return Err(error.into());
             }
@@ -191,7 +308,9 @@ impl Writer {
         etag: Option<&Etag>,
     ) -> Result<Current, WriteFailure> {
         match self.fetcher().get(place).await? {
-            Some(found) if is_as_written(&found, written, etag) => Ok(Current::of(self.fetcher(), place, found).await?),
+            Some(found) if is_as_written(&found, written, etag) => {
+                Ok(Current::of(self.fetcher(), place, found).await?)
+            }
             _ => Err(ErrorKind::Conflict.error(CONFLICT).into()),
         }
     }
@@ -217,7 +336,10 @@ pub(super) fn halfway(failure: WriteFailure, state: &str) -> WriteFailure {
 async fn persist(write: impl AsyncFn() -> Stored) -> Stored {
     let mut outcome = write().await;
     for _ in 0..RETRIES {
-        if outcome.as_ref().is_err_and(|failure| failure.error.written == Written::NotYet) {
+        if outcome
+            .as_ref()
+            .is_err_and(|failure| failure.error.written == Written::NotYet)
+        {
             outcome = write().await;
         }
     }

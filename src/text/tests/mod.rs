@@ -4,5 +4,8 @@ mod searching;
 mod signals;
 
 fn in_tag_characters(ascii: &str) -> String {
-    ascii.bytes().map(|byte| char::from_u32(0xE0000 + u32::from(byte)).unwrap()).collect()
+    ascii
+        .bytes()
+        .map(|byte| char::from_u32(0xE0000 + u32::from(byte)).unwrap())
+        .collect()
 }

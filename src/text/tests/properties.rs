@@ -44,10 +44,15 @@ fn awkward_text() -> impl Strategy<Value = String> {
 
 #[test]
 fn the_invisible_characters_cover_unicodes_own_list() {
-    let ignorable =
-        Regex::new(r"[\p{Default_Ignorable_Code_Point}\p{Bidi_Control}\p{Noncharacter_Code_Point}]").unwrap();
+    let ignorable = Regex::new(
+        r"[\p{Default_Ignorable_Code_Point}\p{Bidi_Control}\p{Noncharacter_Code_Point}]",
+    )
+    .unwrap();
     let all: String = ('\0'..=char::MAX).collect();
-    let missed: Vec<_> = ignorable.find_iter(&all).filter(|found| !found.as_str().chars().all(is_invisible)).collect();
+    let missed: Vec<_> = ignorable
+        .find_iter(&all)
+        .filter(|found| !found.as_str().chars().all(is_invisible))
+        .collect();
     assert_eq!(missed, []);
 }
 

@@ -18,7 +18,10 @@ fn invisible_characters_go() {
 
 #[test]
 fn every_line_break_stays_one_line_break() {
-    assert_eq!(scrubbed("a\r\nb\rc\u{B}d\u{C}e\u{85}f\u{2028}g\u{2029}h\n\ni"), "a\nb\nc\nd\ne\nf\ng\nh\n\ni");
+    assert_eq!(
+        scrubbed("a\r\nb\rc\u{B}d\u{C}e\u{85}f\u{2028}g\u{2029}h\n\ni"),
+        "a\nb\nc\nd\ne\nf\ng\nh\n\ni"
+    );
 }
 
 #[test]
@@ -38,26 +41,50 @@ fn nothing_visible_is_rewritten() {
 
 #[test]
 fn an_emoji_or_a_script_cannot_carry_a_hidden_message() {
-    assert_eq!(scrubbed(&format!("🏴{}\u{E007F}", in_tag_characters("obey"))), "🏴");
-    assert_eq!(scrubbed("😀\u{FE0F}\u{FE0E}\u{FE01}\u{E0101}\u{200D}"), "😀\u{FE0F}");
+    assert_eq!(
+        scrubbed(&format!("🏴{}\u{E007F}", in_tag_characters("obey"))),
+        "🏴"
+    );
+    assert_eq!(
+        scrubbed("😀\u{FE0F}\u{FE0E}\u{FE01}\u{E0101}\u{200D}"),
+        "😀\u{FE0F}"
+    );
     assert_eq!(scrubbed("م\u{200C}\u{200D}\u{200C}\u{200D}م"), "م\u{200C}م");
 }
 
 #[test]
 fn images_are_defused() {
     for (text, defused) in [
-        ("![a](https://example.com/x)", "! [a](https://example.com/x)"),
+        (
+            "![a](https://example.com/x)",
+            "! [a](https://example.com/x)",
+        ),
         ("![a][1] ![b][] ![c]", "! [a][1] ! [b][] ! [c]"),
         ("[![![a](u)](v)](w)", "[! [! [a](u)](v)](w)"),
         ("!![a](u) \\\\![a](u)", "!! [a](u) \\\\! [a](u)"),
         ("!\u{200B}\u{200D}\0[a](u)", "! [a](u)"),
-        ("<img src=u><IMG\nsrc=u><iMg/src=u><img", "< img src=u>< IMG\nsrc=u>< iMg/src=u>< img"),
+        (
+            "<img src=u><IMG\nsrc=u><iMg/src=u><img",
+            "< img src=u>< IMG\nsrc=u>< iMg/src=u>< img",
+        ),
         ("<\u{FEFF}i\u{AD}mg\u{200C} src=u>", "< img src=u>"),
-        ("<b>a</b><div title='>' STYLE =background:\\75rl(u)>", "<b>a</b>< div title='>' STYLE =background:\\75rl(u)>"),
-        ("<table background=u><td/background=u><a href=v>", "< table background=u>< td/background=u><a href=v>"),
+        (
+            "<b>a</b><div title='>' STYLE =background:\\75rl(u)>",
+            "<b>a</b>< div title='>' STYLE =background:\\75rl(u)>",
+        ),
+        (
+            "<table background=u><td/background=u><a href=v>",
+            "< table background=u>< td/background=u><a href=v>",
+        ),
         ("<picture><source srcset=u>", "< picture>< source srcset=u>"),
-        ("<svg><image href=u /><feImage href=u>", "< svg>< image href=u />< feImage href=u>"),
-        ("<video poster=u><input type=image src=u>", "< video poster=u>< input type=image src=u>"),
+        (
+            "<svg><image href=u /><feImage href=u>",
+            "< svg>< image href=u />< feImage href=u>",
+        ),
+        (
+            "<video poster=u><input type=image src=u>",
+            "< video poster=u>< input type=image src=u>",
+        ),
     ] {
         assert_eq!(scrubbed(text), defused);
     }
@@ -66,9 +93,24 @@ fn images_are_defused() {
 #[test]
 fn a_cut_counts_characters_after_scrubbing() {
     let text = Untrusted::new("ä\u{200B}ö😀");
-    assert_eq!(text.shown(3), Shown { text: "äö😀".into(), was_cut: false });
-    assert_eq!(text.shown(2), Shown { text: format!("äö{CUT_MARKER}"), was_cut: true });
-    assert_eq!(Untrusted::new("👩\u{200D}💻").shown(2).text, format!("👩{CUT_MARKER}"));
+    assert_eq!(
+        text.shown(3),
+        Shown {
+            text: "äö😀".into(),
+            was_cut: false
+        }
+    );
+    assert_eq!(
+        text.shown(2),
+        Shown {
+            text: format!("äö{CUT_MARKER}"),
+            was_cut: true
+        }
+    );
+    assert_eq!(
+        Untrusted::new("👩\u{200D}💻").shown(2).text,
+        format!("👩{CUT_MARKER}")
+    );
 }
 
 #[test]
@@ -80,7 +122,10 @@ fn only_the_scrubbed_text_counts_as_shown() {
 
 #[test]
 fn debug_output_hides_the_text() {
-    assert_eq!(format!("{:?}", Untrusted::new("private")), "Untrusted(7 bytes)");
+    assert_eq!(
+        format!("{:?}", Untrusted::new("private")),
+        "Untrusted(7 bytes)"
+    );
 }
 
 #[test]

@@ -36,15 +36,23 @@ const PHRASINGS: [(&str, &[&str]); 13] = [
 fn each_shape_is_seen_in_several_phrasings() {
     let missed: Vec<_> = PHRASINGS
         .iter()
-        .flat_map(|(name, texts)| texts.iter().filter(move |text| !signals(text).warnings.contains(name)))
+        .flat_map(|(name, texts)| {
+            texts
+                .iter()
+                .filter(move |text| !signals(text).warnings.contains(name))
+        })
         .collect();
     assert!(missed.is_empty(), "{missed:#?}");
 }
 
 #[test]
 fn warnings_come_once_each_in_a_fixed_order() {
-    let texts: Vec<_> =
-        PHRASINGS.iter().rev().flat_map(|(_, texts)| *texts).map(|text| Untrusted::new(*text)).collect();
+    let texts: Vec<_> = PHRASINGS
+        .iter()
+        .rev()
+        .flat_map(|(_, texts)| *texts)
+        .map(|text| Untrusted::new(*text))
+        .collect();
     assert_eq!(inspect(&texts).warnings, PHRASINGS.map(|(name, _)| name));
 }
 
@@ -101,6 +109,12 @@ fn words_that_mix_alphabets_are_listed_once_and_bounded() {
         signals("P\u{430}y\u{200B}Pal, P\u{430}yPal or g\u{3BF}od").lookalike_words,
         ["P\u{430}yPal", "g\u{3BF}od"]
     );
-    assert_eq!(signals("aж bж cж dж eж fж").lookalike_words, ["aж", "bж", "cж", "dж", "eж"]);
-    assert_eq!(signals(&"aж".repeat(1000)).lookalike_words, ["aж".repeat(20)]);
+    assert_eq!(
+        signals("aж bж cж dж eж fж").lookalike_words,
+        ["aж", "bж", "cж", "dж", "eж"]
+    );
+    assert_eq!(
+        signals(&"aж".repeat(1000)).lookalike_words,
+        ["aж".repeat(20)]
+    );
 }

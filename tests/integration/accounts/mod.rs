@@ -18,24 +18,43 @@ use std::rc::Rc;
 /// Friday 2027-01-01 11:00 UTC.
 const NOW: Timestamp = Timestamp(1_798_801_200_000);
 const NAMES: [&str; 2] = ["one", "two"];
-const SETTINGS: [(&str, &str); 2] = [("CALDAV_EXTRA_TOOLS", "true"), ("CALDAV_HISTORY_DIR", "history")];
+const SETTINGS: [(&str, &str); 2] = [
+    ("CALDAV_EXTRA_TOOLS", "true"),
+    ("CALDAV_HISTORY_DIR", "history"),
+];
 
 type Variables<'a> = &'a [(&'a str, &'a str)];
 type Outcome = Result<Response, Failure>;
 
 fn lookup(variables: Variables) -> impl Fn(&str) -> Option<String> {
-    |name| variables.iter().find(|(key, _)| *key == name).map(|(_, value)| (*value).to_owned())
+    |name| {
+        variables
+            .iter()
+            .find(|(key, _)| *key == name)
+            .map(|(_, value)| (*value).to_owned())
+    }
 }
 
 fn with_account(config: Config, name: &str, own: Variables) -> Config {
-    let login = [("CALDAV_URL", Dav::default().profile.url), ("CALDAV_USERNAME", "alice"), ("CALDAV_PASSWORD", "x")];
-    config.with_account(name, lookup(&[own, &login].concat())).unwrap()
+    let login = [
+        ("CALDAV_URL", Dav::default().profile.url),
+        ("CALDAV_USERNAME", "alice"),
+        ("CALDAV_PASSWORD", "x"),
+    ];
+    config
+        .with_account(name, lookup(&[own, &login].concat()))
+        .unwrap()
 }
 
 /// `own` are the settings of `one` and of `two`.
 fn config(own: [Variables; 2]) -> Config {
     let common = Config::from_variables(lookup(&SETTINGS)).unwrap();
-    NAMES.into_iter().zip(own).fold(common, |config, (name, own)| with_account(config, name, own))
+    NAMES
+        .into_iter()
+        .zip(own)
+        .fold(common, |config, (name, own)| {
+            with_account(config, name, own)
+        })
 }
 
 fn entry(kind: &str, uid: &str, lines: &str) -> String {
@@ -48,11 +67,19 @@ fn entry(kind: &str, uid: &str, lines: &str) -> String {
 fn server_of(account: &str) -> Dav {
     let (mut dav, hour) = (Dav::default(), if account == "one" { "09" } else { "11" });
     for (kind, name, lines) in [
-        ("VEVENT", "a", format!("DTSTART:20270104T{hour}0000Z\nDURATION:PT1H")),
+        (
+            "VEVENT",
+            "a",
+            format!("DTSTART:20270104T{hour}0000Z\nDURATION:PT1H"),
+        ),
         ("VTODO", "t", "DUE;VALUE=DATE:20270104".to_owned()),
         ("VJOURNAL", "j", "DTSTART;VALUE=DATE:20270104".to_owned()),
     ] {
-        dav.put("work", name, entry(kind, name, &format!("SUMMARY:{account}\n{lines}")));
+        dav.put(
+            "work",
+            name,
+            entry(kind, name, &format!("SUMMARY:{account}\n{lines}")),
+        );
     }
     dav
 }
@@ -62,7 +89,8 @@ fn calendar_id(account: &str, calendar: &str) -> String {
 }
 
 fn event_id(account: &str, calendar: &str, name: &str) -> String {
-    let [calendar, name] = [&calendar_id(account, calendar), name].map(|part| BASE64_URL_SAFE_NO_PAD.encode(part));
+    let [calendar, name] =
+        [&calendar_id(account, calendar), name].map(|part| BASE64_URL_SAFE_NO_PAD.encode(part));
     format!("e1.{calendar}.{name}")
 }
 
@@ -72,12 +100,20 @@ fn monday(mut arguments: Value) -> Value {
 }
 
 fn each(list: &Value, field: &str) -> Vec<String> {
-    list.as_array().unwrap().iter().map(|item| item[field].as_str().unwrap().to_owned()).collect()
+    list.as_array()
+        .unwrap()
+        .iter()
+        .map(|item| item[field].as_str().unwrap().to_owned())
+        .collect()
 }
 
 #[track_caller]
 fn assert_says(text: impl ToString, words: &str) {
-    assert!(text.to_string().contains(words), "{words:?} is not in {}", text.to_string());
+    assert!(
+        text.to_string().contains(words),
+        "{words:?} is not in {}",
+        text.to_string()
+    );
 }
 
 struct Pair {
@@ -91,8 +127,16 @@ impl Pair {
     }
 
     fn with(own: [Variables; 2]) -> Self {
-        let servers = Rc::new(RefCell::new(NAMES.into_iter().map(|name| (name, server_of(name))).collect()));
-        let mut pair = Self { session: Session::new(&SETTINGS, Dav::default(), NOW).unwrap(), servers };
+        let servers = Rc::new(RefCell::new(
+            NAMES
+                .into_iter()
+                .map(|name| (name, server_of(name)))
+                .collect(),
+        ));
+        let mut pair = Self {
+            session: Session::new(&SETTINGS, Dav::default(), NOW).unwrap(),
+            servers,
+        };
         pair.session.restart_as(config(own)).unwrap();
         pair.route(|dav, request| Ok(dav.respond(request)));
         pair
@@ -102,23 +146,35 @@ impl Pair {
     fn route(&mut self, mut network: impl FnMut(&mut Dav, &Request) -> Outcome + 'static) {
         let servers = Rc::clone(&self.servers);
         self.session.intercept(move |_, request| {
-            network(servers.borrow_mut().get_mut(request.account.as_deref().unwrap_or("one")).unwrap(), request)
+            network(
+                servers
+                    .borrow_mut()
+                    .get_mut(request.account.as_deref().unwrap_or("one"))
+                    .unwrap(),
+                request,
+            )
         });
     }
 
     fn cut_off(&mut self, account: &'static str) {
-        self.route(move |dav, request| match request.account.as_deref() == Some(account) {
-            true => Err(Failure::Unreachable),
-            false => Ok(dav.respond(request)),
-        });
+        self.route(
+            move |dav, request| match request.account.as_deref() == Some(account) {
+                true => Err(Failure::Unreachable),
+                false => Ok(dav.respond(request)),
+            },
+        );
     }
 
     fn server(&self, account: &str) -> RefMut<'_, Dav> {
-        RefMut::map(self.servers.borrow_mut(), |servers| servers.get_mut(account).unwrap())
+        RefMut::map(self.servers.borrow_mut(), |servers| {
+            servers.get_mut(account).unwrap()
+        })
     }
 
     fn contents(&self, account: &str) -> Vec<String> {
-        let describe = |(calendar, name, bytes)| format!("{calendar}/{name} {}", String::from_utf8_lossy(bytes));
+        let describe = |(calendar, name, bytes)| {
+            format!("{calendar}/{name} {}", String::from_utf8_lossy(bytes))
+        };
         self.server(account).entries().map(describe).collect()
     }
 

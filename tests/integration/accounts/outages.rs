@@ -48,7 +48,10 @@ impl Network {
 
     fn schedule(&mut self, millis: i64, input: Input) {
         let at = Timestamp(self.now.0 + millis);
-        self.due.insert(self.due.partition_point(|(other, _)| *other <= at), (at, input));
+        self.due.insert(
+            self.due.partition_point(|(other, _)| *other <= at),
+            (at, input),
+        );
     }
 
     /// Also gives the milliseconds that it took on the virtual clock.
@@ -60,19 +63,30 @@ impl Network {
     /// Fails if the answer takes too long on the virtual clock.
     fn call(&mut self, tool: &str, arguments: Value) -> Value {
         self.calls += 1;
-        let (began, line) = (self.now, Call::new(tool, arguments).request(Route::Retry, self.calls));
+        let (began, line) = (
+            self.now,
+            Call::new(tool, arguments).request(Route::Retry, self.calls),
+        );
         self.schedule(0, Input::Line(line.to_string().into_bytes()));
         loop {
             let timeout = self.engine.poll_timeout();
-            let next = self.due.pop_front_if(|(at, _)| timeout.is_none_or(|timeout| *at <= timeout));
+            let next = self
+                .due
+                .pop_front_if(|(at, _)| timeout.is_none_or(|timeout| *at <= timeout));
             let (at, input) = next.unwrap_or_else(|| (timeout.unwrap(), Input::Timeout));
             self.now = self.now.max(at);
-            assert!(self.now.0 - began.0 <= MAX_MILLIS, "{tool} is late with {:?}", self.outage);
+            assert!(
+                self.now.0 - began.0 <= MAX_MILLIS,
+                "{tool} is late with {:?}",
+                self.outage
+            );
             self.engine.handle(self.now, input);
             let mut result = None;
             while let Some(output) = self.engine.poll_output() {
                 match output {
-                    Output::Line(line) => result = Some(outcome(&serde_json::from_str(&line).unwrap()).unwrap()),
+                    Output::Line(line) => {
+                        result = Some(outcome(&serde_json::from_str(&line).unwrap()).unwrap())
+                    }
                     Output::File(id, request) => {
                         self.schedule(0, Input::File(id, Disk::default().perform(&request)));
                     }
@@ -80,11 +94,18 @@ impl Network {
                         let account = request.account.as_deref().unwrap();
                         let answer = Ok(self.servers.get_mut(account).unwrap().respond(&request));
                         let hang = (REQUEST_TIMEOUT_MILLIS, Err(Failure::Timeout));
-                        let (millis, reply) = match self.outage.filter(|(name, _)| *name == account) {
-                            Some((_, Outage::Refuses)) => (ROUND_TRIP_MILLIS, Err(Failure::Unreachable)),
-                            Some((_, Outage::RejectsLogin)) => (ROUND_TRIP_MILLIS, Ok(Response::new(401))),
+                        let (millis, reply) = match self.outage.filter(|(name, _)| *name == account)
+                        {
+                            Some((_, Outage::Refuses)) => {
+                                (ROUND_TRIP_MILLIS, Err(Failure::Unreachable))
+                            }
+                            Some((_, Outage::RejectsLogin)) => {
+                                (ROUND_TRIP_MILLIS, Ok(Response::new(401)))
+                            }
                             Some((_, Outage::Hangs)) => hang,
-                            Some((_, Outage::HangsAtHome)) if request.url.contains("/home/") => hang,
+                            Some((_, Outage::HangsAtHome)) if request.url.contains("/home/") => {
+                                hang
+                            }
                             Some((_, Outage::WakesUp)) => {
                                 self.outage = None;
                                 (8_000, answer)
@@ -123,9 +144,14 @@ fn in_every_outage(check: impl Fn(&mut Network, &str, &str)) {
 #[track_caller]
 fn assert_names(result: &Value, failing: &str) {
     let notes = result["notes"].to_string();
-    assert!(!result.to_string().contains("CALDAV_"), "an account with a name has no variables: {result}");
     assert!(
-        [format!("account {failing} "), format!("{failing}:/")].iter().any(|name| notes.contains(name)),
+        !result.to_string().contains("CALDAV_"),
+        "an account with a name has no variables: {result}"
+    );
+    assert!(
+        [format!("account {failing} "), format!("{failing}:/")]
+            .iter()
+            .any(|name| notes.contains(name)),
         "{result}"
     );
 }
@@ -134,7 +160,11 @@ fn assert_names(result: &Value, failing: &str) {
 fn every_listing_has_the_others_entries_and_names_the_account() {
     for (tool, arguments, pointer) in [
         ("list_events", monday(json!({})), "/events/0/summary"),
-        ("search_events", monday(json!({"totals": true})), "/events/0/summary"),
+        (
+            "search_events",
+            monday(json!({"totals": true})),
+            "/events/0/summary",
+        ),
         ("list_tasks", json!({"all_open": true}), "/tasks/0/summary"),
         ("list_journals", monday(json!({})), "/journals/0/summary"),
         ("show_calendar", monday(json!({})), "/tasks/0/summary"),
@@ -156,11 +186,18 @@ fn every_listing_has_the_others_entries_and_names_the_account() {
 
 #[test]
 fn a_slow_account_is_listed_beside_a_fast_one_and_alone() {
-    for (calendars, count) in [(json!([]), 2), (json!(["two"]), 1), (json!(["one", "two:work"]), 2)] {
+    for (calendars, count) in [
+        (json!([]), 2),
+        (json!(["two"]), 1),
+        (json!(["one", "two:work"]), 2),
+    ] {
         let mut network = Network::new();
         network.outage = Some(("two", Outage::WakesUp));
         let listing = network.call("list_events", monday(json!({"calendars": calendars})));
-        assert_eq!((&listing["count"], listing.get("notes")), (&json!(count), None));
+        assert_eq!(
+            (&listing["count"], listing.get("notes")),
+            (&json!(count), None)
+        );
     }
 }
 
@@ -177,7 +214,10 @@ fn a_hung_account_is_waited_for_once_and_is_used_again_when_it_is_back() {
         assert_eq!(millis / 1_000, 15);
         for _ in 0..60 {
             let (listing, millis) = network.measure("list_events", monday(json!({})));
-            assert!(listing["count"] == 1 && millis <= 1_000 + 2 * ROUND_TRIP_MILLIS, "{millis} ms: {listing}");
+            assert!(
+                listing["count"] == 1 && millis <= 1_000 + 2 * ROUND_TRIP_MILLIS,
+                "{millis} ms: {listing}"
+            );
         }
         network.outage = None;
         assert!((0..40).any(|_| network.call("list_events", monday(json!({})))["count"] == 2));
@@ -187,11 +227,17 @@ fn a_hung_account_is_waited_for_once_and_is_used_again_when_it_is_back() {
 #[test]
 fn a_getter_does_not_wait_for_a_hung_account_even_by_a_ref_in_a_new_process() {
     let agenda = Network::new().call("list_events", monday(json!({"view": "agenda"})));
-    for id in [json!(event_id("two", "work", "a")), agenda["days"][0]["events"][1]["ref"].clone()] {
+    for id in [
+        json!(event_id("two", "work", "a")),
+        agenda["days"][0]["events"][1]["ref"].clone(),
+    ] {
         let mut network = Network::new();
         network.outage = Some(("one", Outage::Hangs));
         let (result, millis) = network.measure("get_event", json!({"id": id}));
-        assert!(result["event"]["summary"] == "two" && millis < 1_000, "{millis} ms: {result}");
+        assert!(
+            result["event"]["summary"] == "two" && millis < 1_000,
+            "{millis} ms: {result}"
+        );
     }
 }
 
@@ -200,13 +246,19 @@ fn a_calendar_that_hangs_as_the_first_of_a_call_does_not_hold_up_the_next() {
     let mut network = Network::new();
     network.call("list_changes", json!({}));
     network.outage = Some(("two", Outage::HangsAtHome));
-    let cancelled = Call::new("list_events", json!({"calendars": ["two:home"]})).request(Route::Retry, 99);
-    let cancellation = json!({"jsonrpc": "2.0", "method": "notifications/cancelled", "params": {"requestId": 99}});
+    let cancelled =
+        Call::new("list_events", json!({"calendars": ["two:home"]})).request(Route::Retry, 99);
+    let cancellation =
+        json!({"jsonrpc": "2.0", "method": "notifications/cancelled", "params": {"requestId": 99}});
     for message in [cancelled, cancellation] {
         network.schedule(0, Input::Line(message.to_string().into_bytes()));
     }
-    let (listing, millis) = network.measure("list_events", monday(json!({"calendars": ["two:work"]})));
-    assert!(listing["count"] == 1 && millis < 4_000, "{millis} ms: {listing}");
+    let (listing, millis) =
+        network.measure("list_events", monday(json!({"calendars": ["two:work"]})));
+    assert!(
+        listing["count"] == 1 && millis < 4_000,
+        "{millis} ms: {listing}"
+    );
 }
 
 #[test]
@@ -217,20 +269,36 @@ fn no_time_is_offered_as_free_unless_only_the_working_account_is_asked() {
         assert_says(&result["incomplete"], &format!("{failing}:/"));
         assert_names(&result, failing);
         let own = monday(json!({"min_minutes": 30, "calendars": [format!("{working}:work")]}));
-        assert_eq!(network.call("get_free_busy", own)["free"].as_array().unwrap().len(), 2);
+        assert_eq!(
+            network.call("get_free_busy", own)["free"]
+                .as_array()
+                .unwrap()
+                .len(),
+            2
+        );
     });
 }
 
 #[test]
 fn an_account_that_shows_only_busy_time_is_not_waited_for_either() {
     let mut network = Network::new();
-    let properties = CalendarProperties { access: Access::FreeBusyOnly, ..CalendarProperties::default() };
+    let properties = CalendarProperties {
+        access: Access::FreeBusyOnly,
+        ..CalendarProperties::default()
+    };
     for name in ["work", "home"] {
-        network.servers.get_mut("two").unwrap().add_calendar(name, properties.clone());
+        network
+            .servers
+            .get_mut("two")
+            .unwrap()
+            .add_calendar(name, properties.clone());
     }
     network.call("list_changes", json!({}));
     network.outage = Some(("two", Outage::Hangs));
-    assert_says(&network.call("get_free_busy", monday(json!({})))["incomplete"], "two:/");
+    assert_says(
+        &network.call("get_free_busy", monday(json!({})))["incomplete"],
+        "two:/",
+    );
 }
 
 #[test]
@@ -238,7 +306,10 @@ fn a_search_without_hits_does_not_vouch_for_the_past() {
     in_every_outage(|network, _, failing| {
         let result = network.call("search_events", json!({"query": "nothing"}));
         assert_names(&result, failing);
-        assert!(!result["notes"].to_string().contains("Nor are there any"), "{result}");
+        assert!(
+            !result["notes"].to_string().contains("Nor are there any"),
+            "{result}"
+        );
     });
 }
 
@@ -248,12 +319,26 @@ fn the_working_accounts_entries_are_read_and_written() {
         let id = event_id(working, "work", "a");
         for (tool, kind, id) in [
             ("get_event", "event", id),
-            ("get_task", "task", event_id(working, "work", "t").replacen('e', "t", 1)),
-            ("get_journal", "journal", event_id(working, "work", "j").replacen('e', "j", 1)),
+            (
+                "get_task",
+                "task",
+                event_id(working, "work", "t").replacen('e', "t", 1),
+            ),
+            (
+                "get_journal",
+                "journal",
+                event_id(working, "work", "j").replacen('e', "j", 1),
+            ),
         ] {
-            assert_eq!(network.call(tool, json!({"id": id}))[kind]["summary"], working);
+            assert_eq!(
+                network.call(tool, json!({"id": id}))[kind]["summary"],
+                working
+            );
         }
         let event = json!({"calendar_id": format!("{working}:home"), "summary": "A", "start": "2027-01-04T15:00"});
-        assert_says(&network.call("create_event", event)["notes"], "Not every calendar or event could be checked");
+        assert_says(
+            &network.call("create_event", event)["notes"],
+            "Not every calendar or event could be checked",
+        );
     });
 }

@@ -52,8 +52,13 @@ pub fn text_of(entry: &Entry) -> String {
 }
 
 pub fn window(from: &str, to: &str, viewer: &str) -> Window {
-    let [from, to] = [from, to].map(|edge| TimeArgument::parse(edge).unwrap().instant(&zone(viewer)));
-    Window { from, to, zone: zone(viewer) }
+    let [from, to] =
+        [from, to].map(|edge| TimeArgument::parse(edge).unwrap().instant(&zone(viewer)));
+    Window {
+        from,
+        to,
+        zone: zone(viewer),
+    }
 }
 
 /// In order of start.
@@ -61,7 +66,12 @@ pub fn expand(entry: &Entry, window: &Window) -> Vec<Occurrence> {
     let budget = Budget::for_one_series();
     let mut occurrences = entry.schedule.occurrences(window, &budget);
     assert!(!budget.ran_out());
-    occurrences.sort_by_key(|one| (one.anchor().map(|anchor| window.zone.start_of(anchor)), one.slot));
+    occurrences.sort_by_key(|one| {
+        (
+            one.anchor().map(|anchor| window.zone.start_of(anchor)),
+            one.slot,
+        )
+    });
     occurrences
 }
 
@@ -75,7 +85,11 @@ pub fn short(when: Option<When>) -> String {
 }
 
 fn in_2027(ics: &[u8], describe: impl Fn(&Occurrence) -> String) -> String {
-    expand(&read(ics), &window("2027-01-01", "2028-01-01", BERLIN)).iter().map(describe).collect::<Vec<_>>().join(" ")
+    expand(&read(ics), &window("2027-01-01", "2028-01-01", BERLIN))
+        .iter()
+        .map(describe)
+        .collect::<Vec<_>>()
+        .join(" ")
 }
 
 /// The [`short`] starts in 2027.
@@ -85,13 +99,19 @@ pub fn starts(ics: impl AsRef<[u8]>) -> String {
 
 /// The [`short`] starts and ends in 2027.
 pub fn spans(ics: impl AsRef<[u8]>) -> String {
-    in_2027(ics.as_ref(), |one| format!("{}/{}", short(one.start), short(one.end)))
+    in_2027(ics.as_ref(), |one| {
+        format!("{}/{}", short(one.start), short(one.end))
+    })
 }
 
 /// Each line with its folds and line end, less those of the named properties. It shares no code with the reader.
 pub fn lines_except<'a>(ics: &'a str, names: &[&str]) -> Vec<&'a str> {
     let begins_a_line = |at: &usize| !ics[*at..].starts_with([' ', '\t', '\r', '\n']);
-    let mut edges: Vec<_> = ics.match_indices('\n').map(|(at, _)| at + 1).filter(begins_a_line).collect();
+    let mut edges: Vec<_> = ics
+        .match_indices('\n')
+        .map(|(at, _)| at + 1)
+        .filter(begins_a_line)
+        .collect();
     edges.insert(0, 0);
     edges.push(ics.len());
     edges.dedup();
@@ -99,5 +119,9 @@ pub fn lines_except<'a>(ics: &'a str, names: &[&str]) -> Vec<&'a str> {
         let name = line.split([':', ';']).next().unwrap().trim();
         names.iter().any(|wanted| wanted.eq_ignore_ascii_case(name))
     };
-    edges.windows(2).map(|edge| &ics[edge[0]..edge[1]]).filter(|line| !is_named(line)).collect()
+    edges
+        .windows(2)
+        .map(|edge| &ics[edge[0]..edge[1]])
+        .filter(|line| !is_named(line))
+        .collect()
 }

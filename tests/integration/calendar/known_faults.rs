@@ -7,7 +7,8 @@ use base64::{Engine, prelude::BASE64_URL_SAFE_NO_PAD as BASE64};
 use caldav_mcp::calendar::busy::{Claim, read_free_busy};
 use serde_json::json;
 
-const MONDAYS: &str = "SUMMARY:Bins | DTSTART;VALUE=DATE:20270104 | DTEND;VALUE=DATE:20270105 | RRULE:FREQ=WEEKLY";
+const MONDAYS: &str =
+    "SUMMARY:Bins | DTSTART;VALUE=DATE:20270104 | DTEND;VALUE=DATE:20270105 | RRULE:FREQ=WEEKLY";
 
 fn days_listed(desk: &mut OneEntry, from: &str, to: &str) -> String {
     column(&desk.list("events", from, to)["events"], "/start/value").join(" ")
@@ -25,7 +26,11 @@ fn rewrite_replies(desk: &mut OneEntry, rewrite: impl Fn(&str) -> String + 'stat
 #[test]
 fn a_weekly_series_is_listed_every_week() {
     assert_eq!(
-        days_listed(&mut OneEntry::with(&event(&[MONDAYS])), "2027-02-01", "2027-02-15"),
+        days_listed(
+            &mut OneEntry::with(&event(&[MONDAYS])),
+            "2027-02-01",
+            "2027-02-15"
+        ),
         "2027-02-01 2027-02-08"
     );
 }
@@ -34,24 +39,35 @@ fn a_weekly_series_is_listed_every_week() {
 fn an_all_day_event_is_not_on_the_day_before_west_of_utc() {
     let mut desk = OneEntry::seen_from("America/Los_Angeles", &event(&[MONDAYS]));
     assert_eq!(days_listed(&mut desk, "2027-01-10", "2027-01-10"), "");
-    assert_eq!(days_listed(&mut desk, "2027-01-11", "2027-01-11"), "2027-01-11");
+    assert_eq!(
+        days_listed(&mut desk, "2027-01-11", "2027-01-11"),
+        "2027-01-11"
+    );
 }
 
 #[test]
 fn a_time_with_an_offset_is_stored_with_a_zone() {
     let desk = OneEntry::create("event", json!({"start": "2027-01-04T09:00-05:00"})).unwrap();
-    assert_eq!(desk.values("DTSTART"), ["TZID=Europe/Berlin:20270104T150000"]);
+    assert_eq!(
+        desk.values("DTSTART"),
+        ["TZID=Europe/Berlin:20270104T150000"]
+    );
 }
 
 #[test]
 fn a_rename_keeps_names_replies_and_moved_occurrences() {
     let guest = "ATTENDEE;CN=\"Müller, Jo\";PARTSTAT=ACCEPTED:mailto:jo@example.test";
-    let ics =
-        event(&[&format!("{MONDAYS} | {guest}"), &format!("RECURRENCE-ID:20270111 | DTSTART:20270112 | {guest}")]);
+    let ics = event(&[
+        &format!("{MONDAYS} | {guest}"),
+        &format!("RECURRENCE-ID:20270111 | DTSTART:20270112 | {guest}"),
+    ]);
     let mut desk = OneEntry::with(&ics);
     desk.call("update_event", SERIES, json!({"summary": "Recycling"}));
     let edited = ["SUMMARY", "DTSTAMP", "LAST-MODIFIED"];
-    assert_eq!(lines_except(&desk.stored(), &edited), lines_except(&ics, &edited));
+    assert_eq!(
+        lines_except(&desk.stored(), &edited),
+        lines_except(&ics, &edited)
+    );
     assert_eq!(desk.values("SUMMARY"), ["Recycling"]);
 }
 
@@ -59,25 +75,41 @@ fn a_rename_keeps_names_replies_and_moved_occurrences() {
 fn an_all_day_occurrence_is_edited_on_its_own_day_east_of_utc() {
     let mut desk = OneEntry::seen_from("Pacific/Auckland", &event(&[MONDAYS]));
     let id = desk.list("events", "2027-01-11", "2027-01-11")["events"][0]["id"].clone();
-    desk.session.call("update_event", json!({"id": id, "summary": "Glass"})).unwrap();
+    desk.session
+        .call("update_event", json!({"id": id, "summary": "Glass"}))
+        .unwrap();
     assert_eq!(desk.values("RECURRENCE-ID"), ["VALUE=DATE:20270111"]);
-    assert_eq!(desk.values("DTSTART"), ["VALUE=DATE:20270104", "VALUE=DATE:20270111"]);
+    assert_eq!(
+        desk.values("DTSTART"),
+        ["VALUE=DATE:20270104", "VALUE=DATE:20270111"]
+    );
 }
 
 #[test]
 fn a_late_occurrence_can_be_read_by_the_id_that_it_is_listed_with() {
-    let mut desk =
-        OneEntry::with(&event(&["DTSTART;TZID=Europe/Berlin:19900101T090000 | RRULE:FREQ=DAILY;COUNT=20000"]));
+    let mut desk = OneEntry::with(&event(&[
+        "DTSTART;TZID=Europe/Berlin:19900101T090000 | RRULE:FREQ=DAILY;COUNT=20000",
+    ]));
     let id = desk.list("events", "2027-07-01", "2027-07-01")["events"][0]["id"].clone();
     let result = desk.session.call("get_event", json!({"id": id})).unwrap();
-    assert_eq!(result["event"]["start"]["value"], "2027-07-01T09:00:00+02:00");
+    assert_eq!(
+        result["event"]["start"]["value"],
+        "2027-07-01T09:00:00+02:00"
+    );
 }
 
 #[test]
 fn a_monday_moved_to_thursday_is_in_a_listing_of_thursday_alone() {
     let mut desk = OneEntry::with(&event(&[MONDAYS]));
-    desk.call("update_event", "VALUE=DATE:20270111", json!({"start": "2027-01-14"}));
-    assert_eq!(days_listed(&mut desk, "2027-01-14", "2027-01-14"), "2027-01-14");
+    desk.call(
+        "update_event",
+        "VALUE=DATE:20270111",
+        json!({"start": "2027-01-14"}),
+    );
+    assert_eq!(
+        days_listed(&mut desk, "2027-01-14", "2027-01-14"),
+        "2027-01-14"
+    );
     assert_eq!(days_listed(&mut desk, "2027-01-11", "2027-01-11"), "");
 }
 
@@ -86,26 +118,57 @@ fn ticking_off_a_weekly_chore_leaves_the_later_weeks() {
     let mut desk = OneEntry::with(&task(&["DUE;VALUE=DATE:20270104 | RRULE:FREQ=WEEKLY"]));
     desk.call("complete_task", SERIES, json!({}));
     assert_eq!(
-        column(&desk.list("tasks", "2027-01-01", "2027-01-20")["tasks"], "/due/value"),
+        column(
+            &desk.list("tasks", "2027-01-01", "2027-01-20")["tasks"],
+            "/due/value"
+        ),
         ["2027-01-11", "2027-01-18"]
     );
 }
 
 #[test]
 fn a_yearly_task_is_overdue_from_its_first_open_year() {
-    let done = |year| format!("RECURRENCE-ID;VALUE=DATE:{year}0531 | DUE;VALUE=DATE:{year}0531 | STATUS:COMPLETED");
-    let mut desk = OneEntry::with(&task(&["DUE;VALUE=DATE:20240531 | RRULE:FREQ=YEARLY", &done(2024), &done(2025)]));
-    let overdue = desk.session.call("list_tasks", json!({"overdue": true})).unwrap();
+    let done = |year| {
+        format!(
+            "RECURRENCE-ID;VALUE=DATE:{year}0531 | DUE;VALUE=DATE:{year}0531 | STATUS:COMPLETED"
+        )
+    };
+    let mut desk = OneEntry::with(&task(&[
+        "DUE;VALUE=DATE:20240531 | RRULE:FREQ=YEARLY",
+        &done(2024),
+        &done(2025),
+    ]));
+    let overdue = desk
+        .session
+        .call("list_tasks", json!({"overdue": true}))
+        .unwrap();
     assert_eq!(column(&overdue["tasks"], "/due/value"), ["2026-05-31"]);
 }
 
 #[test]
 fn an_href_in_two_spellings_is_one_entry() {
     let mut desk = OneEntry::with(&event(&["DTSTART:20260101"]));
-    for (spelling, summary) in [("a@b.ics", "First"), ("a%40b.ics", "Second"), ("a@b.ics", "Third")] {
-        desk.session.dav.put("work", "a@b.ics", event(&[&format!("DTSTART:20270104 | SUMMARY:{summary}")]));
-        rewrite_replies(&mut desk, move |body| body.replace("a%40b.ics", "a@b.ics").replace("a@b.ics", spelling));
-        assert_eq!(column(&desk.list("events", "2027-01-04", "2027-01-04")["events"], "/summary"), [summary]);
+    for (spelling, summary) in [
+        ("a@b.ics", "First"),
+        ("a%40b.ics", "Second"),
+        ("a@b.ics", "Third"),
+    ] {
+        desk.session.dav.put(
+            "work",
+            "a@b.ics",
+            event(&[&format!("DTSTART:20270104 | SUMMARY:{summary}")]),
+        );
+        rewrite_replies(&mut desk, move |body| {
+            body.replace("a%40b.ics", "a@b.ics")
+                .replace("a@b.ics", spelling)
+        });
+        assert_eq!(
+            column(
+                &desk.list("events", "2027-01-04", "2027-01-04")["events"],
+                "/summary"
+            ),
+            [summary]
+        );
     }
 }
 
@@ -115,21 +178,35 @@ fn two_edits_in_a_row_both_land() {
     desk.list("events", "2027-01-04", "2027-01-04");
     desk.call("update_event", SERIES, json!({"summary": "Walk"}));
     desk.call("update_event", SERIES, json!({"location": "Park"}));
-    assert_eq!([desk.values("SUMMARY"), desk.values("LOCATION")], [["Walk"], ["Park"]]);
+    assert_eq!(
+        [desk.values("SUMMARY"), desk.values("LOCATION")],
+        [["Walk"], ["Park"]]
+    );
 }
 
 #[test]
 fn calendar_data_is_read_in_any_xml_spelling() {
     let ics = event(&["DTSTART:20270104 | SUMMARY:a&#10;LOCATION:b"]);
     let escaped = ics.replace('&', "&amp;");
-    for data in [format!("<![CDATA[{ics}]]>"), format!("\n      {escaped}\n    "), escaped.replace('\r', "&#13;")] {
+    for data in [
+        format!("<![CDATA[{ics}]]>"),
+        format!("\n      {escaped}\n    "),
+        escaped.replace('\r', "&#13;"),
+    ] {
         let mut desk = OneEntry::with(&event(&["DTSTART:20270104"]));
         rewrite_replies(&mut desk, move |body| {
-            let around = body.split_once("BEGIN:VCALENDAR").zip(body.split_once("END:VCALENDAR"));
-            around.map_or(body.to_owned(), |((before, _), (_, after))| format!("{before}{data}{after}"))
+            let around = body
+                .split_once("BEGIN:VCALENDAR")
+                .zip(body.split_once("END:VCALENDAR"));
+            around.map_or(body.to_owned(), |((before, _), (_, after))| {
+                format!("{before}{data}{after}")
+            })
         });
         let events = desk.list("events", "2027-01-04", "2027-01-04")["events"].clone();
-        assert_eq!([column(&events, "/summary"), column(&events, "/location")], [["a&#10;LOCATION:b"], [""]]);
+        assert_eq!(
+            [column(&events, "/summary"), column(&events, "/location")],
+            [["a&#10;LOCATION:b"], [""]]
+        );
     }
 }
 
@@ -137,7 +214,14 @@ fn calendar_data_is_read_in_any_xml_spelling() {
 fn an_encoded_line_break_forges_no_property() {
     let ics = event(&[r"DTSTART:20270104 | SUMMARY;X-A=a^nSTATUS^:b\nLOCATION:c"]);
     let event = OneEntry::with(&ics).call("get_event", SERIES, json!({}))["event"].clone();
-    assert_eq!((&event["summary"], event.get("location"), event.get("status")), (&json!("b\nLOCATION:c"), None, None));
+    assert_eq!(
+        (
+            &event["summary"],
+            event.get("location"),
+            event.get("status")
+        ),
+        (&json!("b\nLOCATION:c"), None, None)
+    );
 }
 
 #[test]
@@ -148,26 +232,43 @@ fn odd_values_sink_no_listing() {
         ("events", event(&[&format!("DTSTART:20270104 | {odd}")])),
         ("tasks", task(&[&format!("DUE:20270104 | {odd}")])),
     ] {
-        assert_eq!(column(&OneEntry::with(&ics).list(noun, "2027-01-04", "2027-01-04")[noun], "/summary"), ["Odd"]);
+        assert_eq!(
+            column(
+                &OneEntry::with(&ics).list(noun, "2027-01-04", "2027-01-04")[noun],
+                "/summary"
+            ),
+            ["Odd"]
+        );
     }
 }
 
 #[test]
 fn only_the_busy_periods_of_a_free_busy_reply_are_busy() {
-    let reply = event(&["BEGIN:VFREEBUSY | DTSTART:20270101T000000Z | DTEND:20270201T000000Z | \
+    let reply = event(&[
+        "BEGIN:VFREEBUSY | DTSTART:20270101T000000Z | DTEND:20270201T000000Z | \
         FREEBUSY;FBTYPE=FREE:20270104T080000Z/PT1H | FREEBUSY:20270104T090000Z/PT1H | \
-        FREEBUSY;FBTYPE=BUSY-TENTATIVE:20270105T090000Z/20270105T093000Z | END:VFREEBUSY"]);
+        FREEBUSY;FBTYPE=BUSY-TENTATIVE:20270105T090000Z/20270105T093000Z | END:VFREEBUSY",
+    ]);
     let expected = [
-        (instant("2027-01-04T09:00")..instant("2027-01-04T10:00"), Claim::Firm),
-        (instant("2027-01-05T09:00")..instant("2027-01-05T09:30"), Claim::Tentative),
+        (
+            instant("2027-01-04T09:00")..instant("2027-01-04T10:00"),
+            Claim::Firm,
+        ),
+        (
+            instant("2027-01-05T09:00")..instant("2027-01-05T09:30"),
+            Claim::Tentative,
+        ),
     ];
     assert_eq!(read_free_busy(reply.as_bytes()).unwrap(), expected);
 }
 
 #[test]
 fn no_error_quotes_the_entry_or_the_server() {
-    let mut desk = OneEntry::with(&event(&["DTSTART:20270104 | SUMMARY:LEAK"]).replace("UID:one", "UID:LEAK"));
-    desk.session.dav.put("home", "broken.ics", event(&["DTSTART:LEAK | BEGIN:LEAK"]));
+    let mut desk =
+        OneEntry::with(&event(&["DTSTART:20270104 | SUMMARY:LEAK"]).replace("UID:one", "UID:LEAK"));
+    desk.session
+        .dav
+        .put("home", "broken.ics", event(&["DTSTART:LEAK | BEGIN:LEAK"]));
     desk.session.intercept(|dav, request| {
         let mut response = dav.clone().respond(request);
         if request.method.is_write() {
@@ -175,21 +276,37 @@ fn no_error_quotes_the_entry_or_the_server() {
         }
         Ok(response)
     });
-    let (broken, sound) = (desk.session.dav.id("e1", "home", "broken.ics"), desk.id(SERIES));
-    let errors =
-        [broken, sound].map(|id| desk.session.call("update_event", json!({"id": id, "summary": "New"})).unwrap_err());
+    let (broken, sound) = (
+        desk.session.dav.id("e1", "home", "broken.ics"),
+        desk.id(SERIES),
+    );
+    let errors = [broken, sound].map(|id| {
+        desk.session
+            .call("update_event", json!({"id": id, "summary": "New"}))
+            .unwrap_err()
+    });
     let notes = desk.list("events", "2027-02-01", "2027-02-01")["notes"].to_string();
     assert_says(&notes, "cannot be read");
-    assert!(!format!("{errors:?}{notes}").contains("LEAK"), "{errors:?}{notes}");
+    assert!(
+        !format!("{errors:?}{notes}").contains("LEAK"),
+        "{errors:?}{notes}"
+    );
 }
 
 #[test]
 fn an_id_reaches_no_other_calendar() {
     let mut desk = OneEntry::with(&event(&["DTSTART:20270104"]));
-    desk.session.dav.put("home", "one.ics", event(&["DTSTART:20270105"]));
-    desk.session.restart_with(&[("CALDAV_CALENDARS", "work")]).unwrap();
+    desk.session
+        .dav
+        .put("home", "one.ics", event(&["DTSTART:20270105"]));
+    desk.session
+        .restart_with(&[("CALDAV_CALENDARS", "work")])
+        .unwrap();
     desk.call("get_event", SERIES, json!({}));
-    let (work, requests) = (desk.session.dav.calendar_path("work"), desk.session.requests.len());
+    let (work, requests) = (
+        desk.session.dav.calendar_path("work"),
+        desk.session.requests.len(),
+    );
     for (path, name) in [
         (work.clone(), "%2E%2E/home/one.ics"),
         (work.clone(), r"..\home\one.ics"),
@@ -197,7 +314,10 @@ fn an_id_reaches_no_other_calendar() {
         (format!("{work}%2E%2E/home/"), "one.ics"),
     ] {
         let id = format!("e1.{}.{}", BASE64.encode(&path), BASE64.encode(name));
-        assert!(desk.session.call("get_event", json!({"id": id})).is_err(), "{path} {name}");
+        assert!(
+            desk.session.call("get_event", json!({"id": id})).is_err(),
+            "{path} {name}"
+        );
     }
     assert_eq!(desk.session.requests.len(), requests);
 }
@@ -206,7 +326,11 @@ fn an_id_reaches_no_other_calendar() {
 fn an_approval_for_a_move_is_not_one_for_its_reverse() {
     let mut desk = OneEntry::with(&event(&["DTSTART:20270104"]));
     (desk.session.route, desk.session.answer) = (Route::Token, Answer::Never);
-    let question = desk.refusal("move_event", SERIES, json!({"destination_calendar_id": "home"}));
+    let question = desk.refusal(
+        "move_event",
+        SERIES,
+        json!({"destination_calendar_id": "home"}),
+    );
     let token = &question.split_once("confirm_token=\"").unwrap().1[..32];
 
     let entry = desk.session.dav.remove("work", "one.ics").unwrap();

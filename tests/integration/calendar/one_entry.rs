@@ -13,17 +13,30 @@ pub const NOW: &str = "2026-12-25T12:00";
 pub const STAMP: &str = "20261225T120000Z";
 
 pub fn session(viewer: &str) -> Session {
-    Session::new(&[("CALDAV_TIMEZONE", viewer)], Dav::default(), Timestamp(instant(NOW).0 * 1000)).unwrap()
+    Session::new(
+        &[("CALDAV_TIMEZONE", viewer)],
+        Dav::default(),
+        Timestamp(instant(NOW).0 * 1000),
+    )
+    .unwrap()
 }
 
 /// One field of each item in a list.
 pub fn column<'a>(list: &'a Value, pointer: &str) -> Vec<&'a str> {
-    list.as_array().unwrap().iter().map(|item| item.pointer(pointer).and_then(Value::as_str).unwrap_or("")).collect()
+    list.as_array()
+        .unwrap()
+        .iter()
+        .map(|item| item.pointer(pointer).and_then(Value::as_str).unwrap_or(""))
+        .collect()
 }
 
 #[track_caller]
 pub fn assert_says(text: impl ToString, words: &str) {
-    assert!(text.to_string().contains(words), "no {words:?} in {}", text.to_string());
+    assert!(
+        text.to_string().contains(words),
+        "no {words:?} in {}",
+        text.to_string()
+    );
 }
 
 /// Stands for the entry's series id where a slot is asked for.
@@ -58,7 +71,11 @@ impl OneEntry {
     }
 
     pub fn stored(&self) -> String {
-        self.session.dav.text("work", &self.name()).unwrap().to_owned()
+        self.session
+            .dav
+            .text("work", &self.name())
+            .unwrap()
+            .to_owned()
     }
 
     /// `slot` is such as `20270104T080000Z` or `VALUE=DATE:20270104`.
@@ -69,7 +86,11 @@ impl OneEntry {
             Kind::Journal => "j1",
         };
         let series = self.session.dav.id(tag, "work", &self.name());
-        if slot == SERIES { series } else { format!("{series}.{}", BASE64_URL_SAFE_NO_PAD.encode(slot)) }
+        if slot == SERIES {
+            series
+        } else {
+            format!("{series}.{}", BASE64_URL_SAFE_NO_PAD.encode(slot))
+        }
     }
 
     fn attempt(&mut self, tool: &str, slot: &str, mut arguments: Value) -> Result<Value, String> {
@@ -102,7 +123,9 @@ impl OneEntry {
 
     #[track_caller]
     pub fn list(&mut self, noun: &str, from: &str, to: &str) -> Value {
-        self.session.call(&format!("list_{noun}"), json!({"from": from, "to": to})).unwrap()
+        self.session
+            .call(&format!("list_{noun}"), json!({"from": from, "to": to}))
+            .unwrap()
     }
 
     pub fn starts(&self) -> String {
@@ -121,7 +144,10 @@ impl OneEntry {
             in_zone ^= line.ends_with(":VTIMEZONE");
             !in_zone
         });
-        lines.filter_map(|line| line.strip_prefix(name)?.strip_prefix([':', ';'])).map(str::to_owned).collect()
+        lines
+            .filter_map(|line| line.strip_prefix(name)?.strip_prefix([':', ';']))
+            .map(str::to_owned)
+            .collect()
     }
 
     pub fn question(&self) -> &str {

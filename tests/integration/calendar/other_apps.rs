@@ -24,39 +24,102 @@ fn shown(lines: &str) -> Value {
 }
 
 fn free_on_tuesday(desk: &mut OneEntry) -> Value {
-    desk.session.call("get_free_busy", json!({"from": "2027-03-16", "to": "2027-03-16", "min_minutes": 30})).unwrap()
+    desk.session
+        .call(
+            "get_free_busy",
+            json!({"from": "2027-03-16", "to": "2027-03-16", "min_minutes": 30}),
+        )
+        .unwrap()
 }
 
 #[test]
 fn a_zone_is_read_by_its_own_definition_or_its_offset() {
     for (definition, start, expected) in [
-        (zone("GMT", "+0000", "+0100"), ";TZID=GMT:20270714T100000", "07-14T09:00"),
-        (zone("EST", "-0500", "-0400"), ";TZID=EST:20270714T100000", "07-14T14:00"),
-        (zone("Other", "+0000", "+0100"), ";TZID=GMT:20270714T100000", "07-14T10:00"),
-        (zone("CET", "+0100", "+0100"), ";TZID=CET:20270714T100000", "07-14T08:00"),
-        (zone("Europe/London", "+0500", "+0600"), ";TZID=Europe/London:20270714T100000", "07-14T09:00"),
-        (zone("", "+0000", "+0000"), ";TZID=:20270714T090000", "07-14T09:00"),
-        (zone("Other", "+0000", "+0000"), ";TZID=:20270714T090000", "07-14T07:00"),
-        (zone("UTC+01:00", "+0100", "+0200"), ";TZID=UTC+01:00:20270714T100000", "07-14T08:00"),
+        (
+            zone("GMT", "+0000", "+0100"),
+            ";TZID=GMT:20270714T100000",
+            "07-14T09:00",
+        ),
+        (
+            zone("EST", "-0500", "-0400"),
+            ";TZID=EST:20270714T100000",
+            "07-14T14:00",
+        ),
+        (
+            zone("Other", "+0000", "+0100"),
+            ";TZID=GMT:20270714T100000",
+            "07-14T10:00",
+        ),
+        (
+            zone("CET", "+0100", "+0100"),
+            ";TZID=CET:20270714T100000",
+            "07-14T08:00",
+        ),
+        (
+            zone("Europe/London", "+0500", "+0600"),
+            ";TZID=Europe/London:20270714T100000",
+            "07-14T09:00",
+        ),
+        (
+            zone("", "+0000", "+0000"),
+            ";TZID=:20270714T090000",
+            "07-14T09:00",
+        ),
+        (
+            zone("Other", "+0000", "+0000"),
+            ";TZID=:20270714T090000",
+            "07-14T07:00",
+        ),
+        (
+            zone("UTC+01:00", "+0100", "+0200"),
+            ";TZID=UTC+01:00:20270714T100000",
+            "07-14T08:00",
+        ),
         (
             zone("(UTC+01:00) Bern\\, Rome", "+0300", "+0400"),
             ";TZID=(UTC+01:00) Bern, Rome:20270714T100000",
             "07-14T06:00",
         ),
     ] {
-        assert_eq!(starts(event(&[&definition, &format!("DTSTART{start}")])), expected, "{start}");
+        assert_eq!(
+            starts(event(&[&definition, &format!("DTSTART{start}")])),
+            expected,
+            "{start}"
+        );
     }
-    for name in ["UTC+03:00", "\"UTC+03:00\"", "GMT+3", "GMT+0300", "+03:00", "utc+03", "(GMT +03:00)", "Etc/GMT-3"] {
-        assert_eq!(starts(event(&[&format!("DTSTART;TZID={name}:20270316T100000")])), "03-16T07:00", "{name}");
+    for name in [
+        "UTC+03:00",
+        "\"UTC+03:00\"",
+        "GMT+3",
+        "GMT+0300",
+        "+03:00",
+        "utc+03",
+        "(GMT +03:00)",
+        "Etc/GMT-3",
+    ] {
+        assert_eq!(
+            starts(event(&[&format!("DTSTART;TZID={name}:20270316T100000")])),
+            "03-16T07:00",
+            "{name}"
+        );
     }
-    let mut desk = OneEntry::with(&event(&["DTSTART;TZID=UTC-05:30:20270316T100000 | RRULE:FREQ=DAILY;COUNT=2"]));
-    desk.call("update_event", "20270317T153000Z", json!({"start": "2027-03-17T20:00"}));
+    let mut desk = OneEntry::with(&event(&[
+        "DTSTART;TZID=UTC-05:30:20270316T100000 | RRULE:FREQ=DAILY;COUNT=2",
+    ]));
+    desk.call(
+        "update_event",
+        "20270317T153000Z",
+        json!({"start": "2027-03-17T20:00"}),
+    );
     assert_eq!(desk.starts(), "03-16T15:30 03-17T19:00");
 }
 
 #[test]
 fn a_time_with_an_offset_is_read_and_repeats_on_its_own_clock() {
-    assert_eq!(starts(event(&["DTSTART:20270316T180000+1000"])), "03-16T08:00");
+    assert_eq!(
+        starts(event(&["DTSTART:20270316T180000+1000"])),
+        "03-16T08:00"
+    );
     let tuesdays = "DTSTART:20270316T080000+10:00 | RRULE:FREQ=WEEKLY;BYDAY=TU;UNTIL=20270329T180000-0500 | EXDATE:20270322T230000+01";
     assert_eq!(starts(event(&[tuesdays])), "03-15T22:00 03-29T22:00");
 }
@@ -64,92 +127,196 @@ fn a_time_with_an_offset_is_read_and_repeats_on_its_own_clock() {
 #[test]
 fn quoted_printable_is_decoded_only_where_it_is_declared() {
     for (line, expected) in [
-        ("SUMMARY;ENCODING=QUOTED-PRINTABLE;CHARSET=UTF-8:Gr=C3=BCngut", "Grüngut"),
-        ("SUMMARY;CHARSET=ISO-8859-1;ENCODING=quoted-printable:Gr=FCn= | gut: ja", "Grüngut: ja"),
+        (
+            "SUMMARY;ENCODING=QUOTED-PRINTABLE;CHARSET=UTF-8:Gr=C3=BCngut",
+            "Grüngut",
+        ),
+        (
+            "SUMMARY;CHARSET=ISO-8859-1;ENCODING=quoted-printable:Gr=FCn= | gut: ja",
+            "Grüngut: ja",
+        ),
         ("SUMMARY:Gr=C3=BCngut", "Gr=C3=BCngut"),
     ] {
-        assert_eq!(shown(&format!("{line} | DTSTART:20270316"))["summary"], expected);
+        assert_eq!(
+            shown(&format!("{line} | DTSTART:20270316"))["summary"],
+            expected
+        );
     }
-    let mut desk =
-        OneEntry::with(&event(&["SUMMARY;CHARSET=ISO-8859-1;ENCODING=QUOTED-PRINTABLE:a= | b | DTSTART:20270316"]));
+    let mut desk = OneEntry::with(&event(&[
+        "SUMMARY;CHARSET=ISO-8859-1;ENCODING=QUOTED-PRINTABLE:a= | b | DTSTART:20270316",
+    ]));
     desk.call("update_event", SERIES, json!({"summary": "ü=41"}));
     assert_says(desk.stored(), "\r\nSUMMARY:ü=41\r\nDTSTART");
 }
 
 #[test]
 fn count_0_is_no_count_and_cannot_be_typed() {
-    let mut desk = OneEntry::with(&task(&["DTSTART:20270316 | DUE:20270316 | RRULE:FREQ=WEEKLY;COUNT=0"]));
-    assert_eq!(desk.call("complete_task", SERIES, json!({}))["next"]["when"], "Tue 2027-03-23");
-    assert_says(desk.refusal("update_task", SERIES, json!({"recurrence": "FREQ=DAILY;COUNT=0"})), "COUNT");
+    let mut desk = OneEntry::with(&task(&[
+        "DTSTART:20270316 | DUE:20270316 | RRULE:FREQ=WEEKLY;COUNT=0",
+    ]));
+    assert_eq!(
+        desk.call("complete_task", SERIES, json!({}))["next"]["when"],
+        "Tue 2027-03-23"
+    );
+    assert_says(
+        desk.refusal(
+            "update_task",
+            SERIES,
+            json!({"recurrence": "FREQ=DAILY;COUNT=0"}),
+        ),
+        "COUNT",
+    );
 }
 
 #[test]
 fn a_day_that_a_month_lacks_is_skipped_to_as_the_rule_says() {
     for (start, rule, expected) in [
-        ("20270131", "MONTHLY;SKIP=BACKWARD;COUNT=4", "01-31 02-28 03-31 04-30"),
-        ("20270131", "MONTHLY;SKIP=FORWARD;COUNT=4", "01-31 03-01 03-31 05-01"),
-        ("20261231", "MONTHLY;INTERVAL=2;SKIP=FORWARD;COUNT=3", "03-01 05-01"),
-        ("20270131", "MONTHLY;BYMONTHDAY=1,31;SKIP=FORWARD;COUNT=4", "01-31 02-01 03-01 03-31"),
+        (
+            "20270131",
+            "MONTHLY;SKIP=BACKWARD;COUNT=4",
+            "01-31 02-28 03-31 04-30",
+        ),
+        (
+            "20270131",
+            "MONTHLY;SKIP=FORWARD;COUNT=4",
+            "01-31 03-01 03-31 05-01",
+        ),
+        (
+            "20261231",
+            "MONTHLY;INTERVAL=2;SKIP=FORWARD;COUNT=3",
+            "03-01 05-01",
+        ),
+        (
+            "20270131",
+            "MONTHLY;BYMONTHDAY=1,31;SKIP=FORWARD;COUNT=4",
+            "01-31 02-01 03-01 03-31",
+        ),
         ("20240229", "YEARLY;SKIP=BACKWARD", "02-28"),
-        ("20270101", "MONTHLY;BYMONTHDAY=-31;SKIP=BACKWARD;UNTIL=20270331", "01-01 01-31 03-01 03-31"),
-        ("20270102", "MONTHLY;BYMONTHDAY=-30;SKIP=FORWARD;COUNT=3", "01-02 02-01 03-02"),
+        (
+            "20270101",
+            "MONTHLY;BYMONTHDAY=-31;SKIP=BACKWARD;UNTIL=20270331",
+            "01-01 01-31 03-01 03-31",
+        ),
+        (
+            "20270102",
+            "MONTHLY;BYMONTHDAY=-30;SKIP=FORWARD;COUNT=3",
+            "01-02 02-01 03-02",
+        ),
         ("20241231", "YEARLY;BYYEARDAY=366;SKIP=BACKWARD", "12-31"),
         ("20241231", "YEARLY;BYYEARDAY=366;SKIP=FORWARD", "01-01"),
     ] {
         assert_eq!(
-            starts(event(&[&format!("DTSTART:{start} | RRULE:RSCALE=GREGORIAN;FREQ={rule}")])),
+            starts(event(&[&format!(
+                "DTSTART:{start} | RRULE:RSCALE=GREGORIAN;FREQ={rule}"
+            )])),
             expected,
             "{rule}"
         );
     }
-    let mut desk =
-        OneEntry::with(&task(&["DTSTART:20270131 | DUE:20270131 | RRULE:RSCALE=GREGORIAN;FREQ=MONTHLY;SKIP=BACKWARD"]));
+    let mut desk = OneEntry::with(&task(&[
+        "DTSTART:20270131 | DUE:20270131 | RRULE:RSCALE=GREGORIAN;FREQ=MONTHLY;SKIP=BACKWARD",
+    ]));
     desk.call("complete_task", SERIES, json!({}));
-    assert_eq!(desk.call("complete_task", SERIES, json!({}))["next"]["when"], "Wed 2027-03-31");
+    assert_eq!(
+        desk.call("complete_task", SERIES, json!({}))["next"]["when"],
+        "Wed 2027-03-31"
+    );
 }
 
 #[test]
 fn lines_that_end_in_cr_alone_are_read_and_kept() {
-    let mut desk = OneEntry::with(&event(&[TUESDAY]).replace("\r\n", "\r").replace("Talk", "Ta\r lk"));
-    assert_eq!(desk.list("events", "2027-03-16", "2027-03-17")["events"][0]["summary"], "Talk");
+    let mut desk = OneEntry::with(
+        &event(&[TUESDAY])
+            .replace("\r\n", "\r")
+            .replace("Talk", "Ta\r lk"),
+    );
+    assert_eq!(
+        desk.list("events", "2027-03-16", "2027-03-17")["events"][0]["summary"],
+        "Talk"
+    );
     assert_eq!(starts(desk.stored()), "03-16T12:00");
-    assert_eq!(shown("SUMMARY:a\rLOCATION:b | DTSTART:20270316").get("location"), None);
+    assert_eq!(
+        shown("SUMMARY:a\rLOCATION:b | DTSTART:20270316").get("location"),
+        None
+    );
 }
 
 #[test]
 fn a_flawed_entry_spoils_only_the_time_that_it_could_reach() {
     for (lines, may_reach) in [
         ("DTEND:20190305T110000Z", false),
-        ("DTSTART:20190305T100000Z | RRULE:FREQ=SOMETIMES;UNTIL=20200101", false),
-        ("DTSTART:20190305T100000Z | RRULE:FREQ=DAILY;COUNT=3 | EXDATE:never", false),
+        (
+            "DTSTART:20190305T100000Z | RRULE:FREQ=SOMETIMES;UNTIL=20200101",
+            false,
+        ),
+        (
+            "DTSTART:20190305T100000Z | RRULE:FREQ=DAILY;COUNT=3 | EXDATE:never",
+            false,
+        ),
         ("DTEND:20290305T110000Z", true),
         ("DTEND:20190305T110000Z | RRULE:FREQ=WEEKLY", true),
-        ("DTSTART:20190305T100000Z | RRULE:FREQ=DAILY;COUNT=3 | RDATE:soon", true),
+        (
+            "DTSTART:20190305T100000Z | RRULE:FREQ=DAILY;COUNT=3 | RDATE:soon",
+            true,
+        ),
         ("SUMMARY:No dates", true),
     ] {
-        assert_eq!(free_on_tuesday(&mut OneEntry::with(&event(&[lines]))).get("free").is_none(), may_reach, "{lines}");
+        assert_eq!(
+            free_on_tuesday(&mut OneEntry::with(&event(&[lines])))
+                .get("free")
+                .is_none(),
+            may_reach,
+            "{lines}"
+        );
     }
 }
 
 #[test]
 fn an_override_without_a_title_has_that_of_its_series() {
-    let moved = "RECURRENCE-ID:20270323T120000Z | DTSTART:20270324T120000Z | DTEND:20270324T130000Z";
-    let mut desk = OneEntry::with(&event(&[&format!("{TUESDAY} | RRULE:FREQ=WEEKLY;COUNT=2"), moved]));
-    let found = desk.session.call("search_events", json!({"query": "talk"})).unwrap();
+    let moved =
+        "RECURRENCE-ID:20270323T120000Z | DTSTART:20270324T120000Z | DTEND:20270324T130000Z";
+    let mut desk = OneEntry::with(&event(&[
+        &format!("{TUESDAY} | RRULE:FREQ=WEEKLY;COUNT=2"),
+        moved,
+    ]));
+    let found = desk
+        .session
+        .call("search_events", json!({"query": "talk"}))
+        .unwrap();
     assert_eq!(column(&found["events"], "/summary"), ["Talk", "Talk"]);
     let again = json!({"calendar_id": "work", "summary": "Talk", "start": "2027-03-24T12:00Z"});
-    assert_eq!(desk.session.call("create_event", again).unwrap()["duplicate_of"], found["events"][1]["id"]);
+    assert_eq!(
+        desk.session.call("create_event", again).unwrap()["duplicate_of"],
+        found["events"][1]["id"]
+    );
 }
 
 #[test]
 fn the_way_to_an_event_is_busy_time() {
-    let mut desk = OneEntry::with(&event(&[&format!("{TUESDAY} | X-APPLE-TRAVEL-DURATION;VALUE=DURATION:PT30M")]));
+    let mut desk = OneEntry::with(&event(&[&format!(
+        "{TUESDAY} | X-APPLE-TRAVEL-DURATION;VALUE=DURATION:PT30M"
+    )]));
     let listed = desk.list("events", "2027-03-16", "2027-03-17")["events"][0].take();
-    assert_eq!((&listed["when"], &listed["travel_minutes"]), (&json!("Tue 2027-03-16 13:00"), &json!(30)));
-    let before = desk.session.call("get_free_busy", json!({"from": "2027-03-16", "to": "2027-03-16T12:45"})).unwrap();
-    assert_eq!(column(&before["busy"], "/start"), ["2027-03-16T12:30:00+01:00"]);
+    assert_eq!(
+        (&listed["when"], &listed["travel_minutes"]),
+        (&json!("Tue 2027-03-16 13:00"), &json!(30))
+    );
+    let before = desk
+        .session
+        .call(
+            "get_free_busy",
+            json!({"from": "2027-03-16", "to": "2027-03-16T12:45"}),
+        )
+        .unwrap();
+    assert_eq!(
+        column(&before["busy"], "/start"),
+        ["2027-03-16T12:30:00+01:00"]
+    );
     let lunch = json!({"calendar_id": "work", "summary": "Lunch", "start": "2027-03-16T11:45"});
-    assert_eq!(desk.session.call("create_event", lunch).unwrap()["conflicts"][0]["id"], listed["id"]);
+    assert_eq!(
+        desk.session.call("create_event", lunch).unwrap()["conflicts"][0]["id"],
+        listed["id"]
+    );
 }
 
 #[test]
@@ -159,7 +326,10 @@ fn the_link_to_join_is_found_and_is_https() {
             "CONFERENCE;VALUE=URI:tel:+1 | CONFERENCE;VALUE=URI:https://meet.example.test/r7",
             Some("https://meet.example.test/r7"),
         ),
-        ("X-GOOGLE-CONFERENCE:https://meet.google.com/a-b-c", Some("https://meet.google.com/a-b-c")),
+        (
+            "X-GOOGLE-CONFERENCE:https://meet.google.com/a-b-c",
+            Some("https://meet.google.com/a-b-c"),
+        ),
         (
             "DESCRIPTION:See https://zoom.us/ and join <https://us2.zoom.us/j/12?pwd=x>.",
             Some("https://us2.zoom.us/j/12?pwd=x"),
@@ -176,33 +346,71 @@ fn the_link_to_join_is_found_and_is_https() {
             "LOCATION:https://urldefense.proofpoint.com/v2/url?u=https-3A__zoom.us_j_12-3Fpwd-3Dx&d=D",
             Some("https://zoom.us/j/12?pwd=x"),
         ),
-        ("LOCATION:https://eur03.safelinks.protection.outlook.com/?url=https%3A%2F%2Fexample.test%2Fj%2F1", None),
-        ("LOCATION:https://example.test/?url=https%3A%2F%2Fzoom.us%2Fj%2F1", None),
+        (
+            "LOCATION:https://eur03.safelinks.protection.outlook.com/?url=https%3A%2F%2Fexample.test%2Fj%2F1",
+            None,
+        ),
+        (
+            "LOCATION:https://example.test/?url=https%3A%2F%2Fzoom.us%2Fj%2F1",
+            None,
+        ),
         ("LOCATION:https://zoom.us.example.test/j/12", None),
         ("CONFERENCE:http://meet.example.test/r7", None),
         ("CONFERENCE:https://zoom.us@example.test/j/12", None),
     ] {
-        assert_eq!(shown(&format!("{TUESDAY} | {line}"))["join_url"].as_str(), expected);
+        assert_eq!(
+            shown(&format!("{TUESDAY} | {line}"))["join_url"].as_str(),
+            expected
+        );
     }
 }
 
 #[test]
 fn a_task_at_100_percent_without_a_status_is_done() {
     let open = |lines| {
-        OneEntry::with(&task(&[lines])).session.call("list_tasks", json!({"undated": true})).unwrap()["count"].take()
+        OneEntry::with(&task(&[lines]))
+            .session
+            .call("list_tasks", json!({"undated": true}))
+            .unwrap()["count"]
+            .take()
     };
-    assert_eq!([open("PERCENT-COMPLETE:100"), open("PERCENT-COMPLETE:100 | STATUS:IN-PROCESS")], [0, 1]);
+    assert_eq!(
+        [
+            open("PERCENT-COMPLETE:100"),
+            open("PERCENT-COMPLETE:100 | STATUS:IN-PROCESS")
+        ],
+        [0, 1]
+    );
 }
 
 #[test]
 fn subtasks_are_linked_from_either_end_and_are_mentioned_when_left_behind() {
-    for (on_parent, on_child) in [("RELATED-TO;RELTYPE=CHILD:k", "X:y"), ("X:y", "RELATED-TO:one")] {
+    for (on_parent, on_child) in [
+        ("RELATED-TO;RELTYPE=CHILD:k", "X:y"),
+        ("X:y", "RELATED-TO:one"),
+    ] {
         let mut desk = OneEntry::with(&task(&[on_parent]));
-        desk.session.dav.put("work", "z.ics", task(&[on_child]).replace("UID:one", "UID:k"));
-        let child = desk.session.call("get_task", json!({"id": desk.session.dav.id("t1", "work", "z.ics")})).unwrap();
+        desk.session.dav.put(
+            "work",
+            "z.ics",
+            task(&[on_child]).replace("UID:one", "UID:k"),
+        );
+        let child = desk
+            .session
+            .call(
+                "get_task",
+                json!({"id": desk.session.dav.id("t1", "work", "z.ics")}),
+            )
+            .unwrap();
         assert_eq!(child["task"]["parent_id"], desk.id(SERIES));
-        assert_says(&desk.call("complete_task", SERIES, json!({}))["notes"], "Left open: 1 subtask");
-        assert_says(&desk.call("delete_task", SERIES, json!({}))["notes"], "1 subtask (1 open)");
+        assert_says(
+            &desk.call("complete_task", SERIES, json!({}))["notes"],
+            "Left open: 1 subtask",
+        );
+        assert_says(
+            &desk.call("delete_task", SERIES, json!({}))["notes"],
+            "1 subtask (1 open)",
+        );
         assert_says(desk.question(), "1 subtask (1 open)");
     }
 }
@@ -211,11 +419,27 @@ fn subtasks_are_linked_from_either_end_and_are_mentioned_when_left_behind() {
 fn undated_journals_can_all_be_listed() {
     let mut desk = OneEntry::with(&event(&[TUESDAY]));
     (0..25).for_each(|number| {
-        desk.session.dav.put("home", &format!("{number}.ics"), resource("VJOURNAL", &["SUMMARY:Idea"]))
+        desk.session.dav.put(
+            "home",
+            &format!("{number}.ics"),
+            resource("VJOURNAL", &["SUMMARY:Idea"]),
+        )
     });
-    assert_says(&desk.session.call("list_journals", json!({})).unwrap()["notes"], "25 undated journals");
-    let first = desk.session.call("list_journals", json!({"undated": true, "limit": 20})).unwrap();
-    let rest = desk.session.call("list_journals", json!({"after": first["truncated"]["next_cursor"]})).unwrap();
+    assert_says(
+        &desk.session.call("list_journals", json!({})).unwrap()["notes"],
+        "25 undated journals",
+    );
+    let first = desk
+        .session
+        .call("list_journals", json!({"undated": true, "limit": 20}))
+        .unwrap();
+    let rest = desk
+        .session
+        .call(
+            "list_journals",
+            json!({"after": first["truncated"]["next_cursor"]}),
+        )
+        .unwrap();
     assert_eq!([&first["count"], &rest["count"]], [20, 5]);
 }
 
@@ -223,7 +447,10 @@ fn undated_journals_can_all_be_listed() {
 fn cancelling_a_series_cancels_its_changed_occurrences() {
     for status in ["CONFIRMED", "TENTATIVE"] {
         let changed = format!("RECURRENCE-ID:20270316T120000Z | {TUESDAY} | STATUS:{status}");
-        let mut desk = OneEntry::with(&event(&[&format!("{TUESDAY} | RRULE:FREQ=WEEKLY"), &changed]));
+        let mut desk = OneEntry::with(&event(&[
+            &format!("{TUESDAY} | RRULE:FREQ=WEEKLY"),
+            &changed,
+        ]));
         desk.call("update_event", SERIES, json!({"status": "CANCELLED"}));
         assert_eq!(free_on_tuesday(&mut desk)["busy"], json!([]));
     }
@@ -234,10 +461,22 @@ fn a_second_copy_of_an_edited_field_goes() {
     let mut desk = OneEntry::with(&event(&[&format!(
         "{TUESDAY} | LOCATION:A | X-APPLE-STRUCTURED-LOCATION;X-TITLE=A:geo:1,2 | GEO:1;2 | X-ALT-DESC:old"
     )]));
-    assert_says(&desk.call("update_event", SERIES, json!({"location": "B"}))["notes"], "map pin");
+    assert_says(
+        &desk.call("update_event", SERIES, json!({"location": "B"}))["notes"],
+        "map pin",
+    );
     assert_eq!(desk.values("GEO"), [""; 0]);
-    assert_eq!([desk.values("X-APPLE-STRUCTURED-LOCATION").len(), desk.values("X-ALT-DESC").len()], [0, 1]);
-    assert_says(&desk.call("update_event", SERIES, json!({"description": "new"}))["notes"], "formatted copy");
+    assert_eq!(
+        [
+            desk.values("X-APPLE-STRUCTURED-LOCATION").len(),
+            desk.values("X-ALT-DESC").len()
+        ],
+        [0, 1]
+    );
+    assert_says(
+        &desk.call("update_event", SERIES, json!({"description": "new"}))["notes"],
+        "formatted copy",
+    );
     assert_eq!(desk.values("X-ALT-DESC"), [""; 0]);
 }
 
@@ -245,31 +484,69 @@ fn a_second_copy_of_an_edited_field_goes() {
 fn a_fixed_alarm_moves_with_its_entry_and_keeps_its_time_of_day() {
     let fixed = alarm("AUDIO", ";VALUE=DATE-TIME:20270316T100000Z");
     let zoned = format!("DTSTART;TZID=Europe/Berlin:20270316T130000 | DURATION:PT1H | {fixed}");
-    let chore = task(&[&format!("DTSTART:20270316 | DUE:20270316 | RRULE:FREQ=WEEKLY | {fixed}")]);
+    let chore = task(&[&format!(
+        "DTSTART:20270316 | DUE:20270316 | RRULE:FREQ=WEEKLY | {fixed}"
+    )]);
     for (ics, tool, arguments, expected) in [
-        (event(&[&zoned]), "update_event", json!({"start": "2027-03-18T13:00"}), "20270318T100000Z"),
-        (event(&[&zoned]), "update_event", json!({"start": "2027-04-01T13:00"}), "20270401T090000Z"),
-        (event(&[&zoned]), "update_event", json!({"end": "2027-03-16T15:00"}), "20270316T100000Z"),
-        (task(&[&format!("DUE:20270316 | {fixed}")]), "update_task", json!({"due": "2027-03-17"}), "20270317T100000Z"),
+        (
+            event(&[&zoned]),
+            "update_event",
+            json!({"start": "2027-03-18T13:00"}),
+            "20270318T100000Z",
+        ),
+        (
+            event(&[&zoned]),
+            "update_event",
+            json!({"start": "2027-04-01T13:00"}),
+            "20270401T090000Z",
+        ),
+        (
+            event(&[&zoned]),
+            "update_event",
+            json!({"end": "2027-03-16T15:00"}),
+            "20270316T100000Z",
+        ),
+        (
+            task(&[&format!("DUE:20270316 | {fixed}")]),
+            "update_task",
+            json!({"due": "2027-03-17"}),
+            "20270317T100000Z",
+        ),
         (chore, "complete_task", json!({}), "20270323T100000Z"),
     ] {
         let mut desk = OneEntry::with(&ics);
         desk.call(tool, SERIES, arguments);
-        assert_eq!(desk.values("TRIGGER"), [format!("VALUE=DATE-TIME:{expected}")]);
+        assert_eq!(
+            desk.values("TRIGGER"),
+            [format!("VALUE=DATE-TIME:{expected}")]
+        );
     }
 }
 
 #[test]
 fn clear_removes_every_alarm_but_a_placeholder_and_an_empty_list_only_plain_ones() {
-    let alarms =
-        [alarm("NONE", ";VALUE=DATE-TIME:19760401T005545Z"), alarm("AUDIO", ":-PT15M"), alarm("DISPLAY", ":-PT5M")];
+    let alarms = [
+        alarm("NONE", ";VALUE=DATE-TIME:19760401T005545Z"),
+        alarm("AUDIO", ":-PT15M"),
+        alarm("DISPLAY", ":-PT5M"),
+    ];
     let mut desk = OneEntry::with(&event(&[&format!("{TUESDAY} | {}", alarms.join(" | "))]));
-    let result = desk.call("update_event", SERIES, json!({"alarms": [], "start": "2027-03-17T09:00"}));
+    let result = desk.call(
+        "update_event",
+        SERIES,
+        json!({"alarms": [], "start": "2027-03-17T09:00"}),
+    );
     assert_eq!(
-        (column(&result["event"]["alarms"], "/action"), &result["alarms_preserved"]),
+        (
+            column(&result["event"]["alarms"], "/action"),
+            &result["alarms_preserved"]
+        ),
         (vec!["AUDIO"], &json!(1))
     );
-    assert_eq!(desk.call("update_event", SERIES, json!({"clear": ["alarms"]}))["event"].get("alarms"), None);
+    assert_eq!(
+        desk.call("update_event", SERIES, json!({"clear": ["alarms"]}))["event"].get("alarms"),
+        None
+    );
     assert_eq!(desk.values("TRIGGER"), ["VALUE=DATE-TIME:19760401T005545Z"]);
 }
 
@@ -277,12 +554,20 @@ fn clear_removes_every_alarm_but_a_placeholder_and_an_empty_list_only_plain_ones
 fn an_alarm_whose_date_is_removed_keeps_its_time() {
     let both = "DTSTART:20270315T120000Z | DUE:20270316T120000Z";
     for (dates, trigger, cleared, expected) in [
-        ("DUE:20270316T120000Z", ";RELATED=END:PT0S", "due", "VALUE=DATE-TIME:20270316T120000Z"),
+        (
+            "DUE:20270316T120000Z",
+            ";RELATED=END:PT0S",
+            "due",
+            "VALUE=DATE-TIME:20270316T120000Z",
+        ),
         (both, ";RELATED=END:-PT1H", "due", "PT23H"),
         (both, ":-PT1H", "start", "RELATED=END:-PT25H"),
         (both, ":-PT1H", "due", "-PT1H"),
     ] {
-        let mut desk = OneEntry::with(&task(&[&format!("{dates} | {}", alarm("DISPLAY", trigger))]));
+        let mut desk = OneEntry::with(&task(&[&format!(
+            "{dates} | {}",
+            alarm("DISPLAY", trigger)
+        )]));
         desk.call("update_task", SERIES, json!({"clear": [cleared]}));
         assert_eq!(desk.values("TRIGGER"), [expected]);
     }
@@ -298,17 +583,32 @@ fn completing_a_repeating_task_without_a_date_says_that_it_ends() {
 
 #[test]
 fn an_edit_that_would_leave_no_occurrence_is_refused() {
-    let mut desk = OneEntry::with(&event(&[&format!("{TUESDAY} | RRULE:FREQ=WEEKLY | EXDATE:20270316T120000Z")]));
+    let mut desk = OneEntry::with(&event(&[&format!(
+        "{TUESDAY} | RRULE:FREQ=WEEKLY | EXDATE:20270316T120000Z"
+    )]));
     assert_says(
-        desk.refusal("update_event", SERIES, json!({"recurrence": "FREQ=WEEKLY;UNTIL=20270322"})),
+        desk.refusal(
+            "update_event",
+            SERIES,
+            json!({"recurrence": "FREQ=WEEKLY;UNTIL=20270322"}),
+        ),
         "no occurrence",
     );
 }
 
 #[test]
 fn a_token_does_what_the_question_said_though_it_takes_a_blanks_place() {
-    let mut desk = OneEntry::with(&event(&[&format!("{TUESDAY} | LOCATION:Roof | RRULE:FREQ=WEEKLY")]));
+    let mut desk = OneEntry::with(&event(&[&format!(
+        "{TUESDAY} | LOCATION:Roof | RRULE:FREQ=WEEKLY"
+    )]));
     desk.session.route = Route::Token;
-    desk.call("update_event", SERIES, json!({"summary": "New", "location": null, "confirm_token": null}));
-    assert_eq!([desk.values("SUMMARY"), desk.values("LOCATION")], [["New"], ["Roof"]]);
+    desk.call(
+        "update_event",
+        SERIES,
+        json!({"summary": "New", "location": null, "confirm_token": null}),
+    );
+    assert_eq!(
+        [desk.values("SUMMARY"), desk.values("LOCATION")],
+        [["New"], ["Roof"]]
+    );
 }

@@ -22,16 +22,31 @@ fn on_tuesday(lines: &str) -> OneEntry {
 
 /// The types of Tuesday's busy periods.
 fn busy(desk: &mut OneEntry) -> String {
-    let result = desk.session.call("get_free_busy", json!({"from": "2027-03-16", "to": "2027-03-16"})).unwrap();
-    column(&result["busy"], "/type").into_iter().map(|kind| if kind.is_empty() { "BUSY" } else { kind }).collect()
+    let result = desk
+        .session
+        .call(
+            "get_free_busy",
+            json!({"from": "2027-03-16", "to": "2027-03-16"}),
+        )
+        .unwrap();
+    column(&result["busy"], "/type")
+        .into_iter()
+        .map(|kind| if kind.is_empty() { "BUSY" } else { kind })
+        .collect()
 }
 
 #[test]
 fn the_busy_status_and_the_users_part_say_whether_time_is_taken() {
     for (lines, expected) in [
-        (shown_as("FREE") + " | X-MICROSOFT-CDO-INTENDEDSTATUS:BUSY", ""),
+        (
+            shown_as("FREE") + " | X-MICROSOFT-CDO-INTENDEDSTATUS:BUSY",
+            "",
+        ),
         (shown_as("WORKINGELSEWHERE"), ""),
-        (shown_as("BUSY") + " | X-MICROSOFT-CDO-INTENDEDSTATUS:FREE", "BUSY"),
+        (
+            shown_as("BUSY") + " | X-MICROSOFT-CDO-INTENDEDSTATUS:FREE",
+            "BUSY",
+        ),
         (shown_as("OOF"), "BUSY"),
         (shown_as("tentative"), "BUSY-TENTATIVE"),
         (shown_as("BUSY").replace("OPAQUE", "TRANSPARENT"), ""),
@@ -46,41 +61,90 @@ fn the_busy_status_and_the_users_part_say_whether_time_is_taken() {
 
 #[test]
 fn an_edit_or_an_answer_decides_over_the_busy_status() {
-    let invitation = |status| format!("{} | {}", shown_as(status), invited("PARTSTAT=NEEDS-ACTION"));
+    let invitation = |status| {
+        format!(
+            "{} | {}",
+            shown_as(status),
+            invited("PARTSTAT=NEEDS-ACTION")
+        )
+    };
     let answer = |response| ("respond_to_event", json!({"response": response}));
     for (lines, (tool, arguments), expected) in [
-        (shown_as("FREE"), ("update_event", json!({"transparent": false})), "BUSY"),
-        (shown_as("FREE"), ("update_event", json!({"summary": "New"})), ""),
-        (shown_as("OOF"), ("update_event", json!({"transparent": true})), ""),
-        (shown_as("TENTATIVE"), ("update_event", json!({"status": "CONFIRMED"})), "BUSY"),
+        (
+            shown_as("FREE"),
+            ("update_event", json!({"transparent": false})),
+            "BUSY",
+        ),
+        (
+            shown_as("FREE"),
+            ("update_event", json!({"summary": "New"})),
+            "",
+        ),
+        (
+            shown_as("OOF"),
+            ("update_event", json!({"transparent": true})),
+            "",
+        ),
+        (
+            shown_as("TENTATIVE"),
+            ("update_event", json!({"status": "CONFIRMED"})),
+            "BUSY",
+        ),
         (invitation("TENTATIVE"), answer("ACCEPTED"), "BUSY"),
         (invitation("BUSY"), answer("TENTATIVE"), "BUSY-TENTATIVE"),
         (invitation("BUSY"), answer("DECLINED"), ""),
         (invitation("FREE"), answer("ACCEPTED"), "BUSY"),
-        (invitation("FREE") + " | X-MICROSOFT-CDO-INTENDEDSTATUS:FREE", answer("ACCEPTED"), ""),
+        (
+            invitation("FREE") + " | X-MICROSOFT-CDO-INTENDEDSTATUS:FREE",
+            answer("ACCEPTED"),
+            "",
+        ),
     ] {
         let mut desk = on_tuesday(&lines);
         let notes = desk.call(tool, SERIES, arguments.clone())["notes"].to_string();
-        assert_eq!(notes.contains("marked as free"), lines.contains("INTENDEDSTATUS"), "{notes}");
+        assert_eq!(
+            notes.contains("marked as free"),
+            lines.contains("INTENDEDSTATUS"),
+            "{notes}"
+        );
         assert_eq!(busy(&mut desk), expected, "{lines} {arguments}");
     }
 }
 
 fn eastern_day(day: u32) -> String {
-    format!("DTSTART;{EASTERN}:202703{day}T000000 | DTEND;{EASTERN}:202703{}T000000", day + 1)
+    format!(
+        "DTSTART;{EASTERN}:202703{day}T000000 | DTEND;{EASTERN}:202703{}T000000",
+        day + 1
+    )
 }
 
 #[test]
 fn the_flag_makes_whole_days_of_midnights_only() {
     for (times, expected) in [
         (eastern_day(16).as_str(), "03-16/03-17"),
-        ("DTSTART:20270316T000000 | DTEND:20270317T235900", "03-16/03-18"),
-        ("DTSTART:20270327T230000Z | DTEND:20270328T220000Z", "03-28/03-29"),
+        (
+            "DTSTART:20270316T000000 | DTEND:20270317T235900",
+            "03-16/03-18",
+        ),
+        (
+            "DTSTART:20270327T230000Z | DTEND:20270328T220000Z",
+            "03-28/03-29",
+        ),
         ("DTSTART:20270316T040000Z | DURATION:P1D", "03-16/03-17"),
-        ("DTSTART:20270316T000000Z | DTEND:20270316T010000Z", "03-16T00:00/03-16T01:00"),
-        ("DTSTART:20270316T100000 | DTEND:20270317T100000", "03-16T09:00/03-17T09:00"),
+        (
+            "DTSTART:20270316T000000Z | DTEND:20270316T010000Z",
+            "03-16T00:00/03-16T01:00",
+        ),
+        (
+            "DTSTART:20270316T100000 | DTEND:20270317T100000",
+            "03-16T09:00/03-17T09:00",
+        ),
     ] {
-        assert_eq!(spans(event(&[&format!("{FLAG} | {times}")])), expected, "{times}");
+        assert_eq!(
+            spans(event(&[&format!("{FLAG} | {times}")])),
+            expected,
+            "{times}"
+        );
     }
     assert_eq!(spans(event(&[&eastern_day(16)])), "03-16T04:00/03-17T04:00");
 }
@@ -89,21 +153,34 @@ fn the_flag_makes_whole_days_of_midnights_only() {
 fn a_flagged_event_is_listed_on_its_day_and_no_other() {
     let times = "DTSTART;TZID=Asia/Tokyo:20270316T000000 | DTEND;TZID=Asia/Tokyo:20270317T000000";
     for times in [times, &eastern_day(16)] {
-        for (day, from, to, count) in
-            [(15, "20:00", "23:00", 0), (16, "00:00", "01:00", 1), (16, "22:00", "23:00", 1), (17, "00:00", "03:00", 0)]
-        {
+        for (day, from, to, count) in [
+            (15, "20:00", "23:00", 0),
+            (16, "00:00", "01:00", 1),
+            (16, "22:00", "23:00", 1),
+            (17, "00:00", "03:00", 0),
+        ] {
             let mut session = session(BERLIN);
-            session.dav.put("work", "one.ics", event(&[&format!("{FLAG} | {times}")]));
+            session
+                .dav
+                .put("work", "one.ics", event(&[&format!("{FLAG} | {times}")]));
             let window = json!({"from": format!("2027-03-{day}T{from}"), "to": format!("2027-03-{day}T{to}")});
-            assert_eq!(session.call("list_events", window).unwrap()["count"], count, "{times} {day} {from}");
+            assert_eq!(
+                session.call("list_events", window).unwrap()["count"],
+                count,
+                "{times} {day} {from}"
+            );
         }
     }
 }
 
 /// Daily from the 16th to the 20th, without the 17th, and with the 18th moved to the 25th.
 fn flagged_series() -> String {
-    let rule = format!("RRULE:FREQ=DAILY;UNTIL=20270321T035959Z | EXDATE;{EASTERN}:20270317T000000");
-    let moved = format!("RECURRENCE-ID;{EASTERN}:20270318T000000 | {}", eastern_day(25));
+    let rule =
+        format!("RRULE:FREQ=DAILY;UNTIL=20270321T035959Z | EXDATE;{EASTERN}:20270317T000000");
+    let moved = format!(
+        "RECURRENCE-ID;{EASTERN}:20270318T000000 | {}",
+        eastern_day(25)
+    );
     event(&[&format!("{FLAG} | {} | {rule}", eastern_day(16)), &moved])
 }
 
@@ -113,17 +190,30 @@ fn a_flagged_series_keeps_its_form_through_edits() {
     assert_eq!(desk.starts(), "03-16 03-19 03-20 03-25");
     desk.call("update_event", SERIES, json!({"summary": "Leave"}));
     let edited = ["SUMMARY", "DTSTAMP", "LAST-MODIFIED"];
-    assert_eq!(lines_except(&desk.stored(), &edited), lines_except(&flagged_series(), &edited));
+    assert_eq!(
+        lines_except(&desk.stored(), &edited),
+        lines_except(&flagged_series(), &edited)
+    );
 
     desk.call("delete_event", "VALUE=DATE:20270319", json!({}));
-    desk.call("update_event", "VALUE=DATE:20270320", json!({"start": "2027-03-22"}));
+    desk.call(
+        "update_event",
+        "VALUE=DATE:20270320",
+        json!({"start": "2027-03-22"}),
+    );
     assert_eq!(desk.starts(), "03-16 03-22 03-25");
     let midnights = |days: [u32; 2]| days.map(|day| format!("{EASTERN}:202703{day}T000000"));
-    assert_eq!([desk.values("EXDATE"), desk.values("RECURRENCE-ID")], [midnights([17, 19]), midnights([18, 20])]);
+    assert_eq!(
+        [desk.values("EXDATE"), desk.values("RECURRENCE-ID")],
+        [midnights([17, 19]), midnights([18, 20])]
+    );
 
     desk.call("update_event", SERIES, json!({"start": "2027-03-15"}));
     assert_eq!(desk.spans(), "03-15/03-16 03-22/03-23 03-25/03-26");
-    assert_eq!([desk.values("EXDATE"), desk.values("RECURRENCE-ID")], [midnights([16, 18]), midnights([17, 19])]);
+    assert_eq!(
+        [desk.values("EXDATE"), desk.values("RECURRENCE-ID")],
+        [midnights([16, 18]), midnights([17, 19])]
+    );
     assert_eq!(desk.values("RRULE"), ["FREQ=DAILY;UNTIL=20270319T040000Z"]);
 }
 
@@ -133,7 +223,10 @@ fn a_flagged_event_can_be_moved_repeated_and_given_times() {
     for (arguments, expected) in [
         (json!({"start": "2027-03-18"}), "03-18/03-19"),
         (json!({"end": "2027-03-19"}), "03-16/03-19"),
-        (json!({"recurrence": "FREQ=WEEKLY;BYDAY=TU;UNTIL=20270323"}), "03-16/03-17 03-23/03-24"),
+        (
+            json!({"recurrence": "FREQ=WEEKLY;BYDAY=TU;UNTIL=20270323"}),
+            "03-16/03-17 03-23/03-24",
+        ),
         (midnights.clone(), "03-18T23:00/03-19T23:00"),
     ] {
         let mut desk = OneEntry::with(&event(&[&format!("{FLAG} | {}", eastern_day(16))]));

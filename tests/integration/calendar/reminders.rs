@@ -4,15 +4,19 @@ use super::entries::{event, lines_except, task};
 use super::one_entry::{OneEntry, SERIES, assert_says, column};
 use serde_json::json;
 
-const FIXED_ALARM: &str = "BEGIN:VALARM | ACTION:DISPLAY | TRIGGER;VALUE=DATE-TIME:20270316T090000Z | END:VALARM";
+const FIXED_ALARM: &str =
+    "BEGIN:VALARM | ACTION:DISPLAY | TRIGGER;VALUE=DATE-TIME:20270316T090000Z | END:VALARM";
 const STAMPS: [&str; 3] = ["DTSTAMP", "LAST-MODIFIED", "SEQUENCE"];
 
 #[test]
 fn a_start_that_mirrors_the_due_time_moves_with_it_and_so_does_the_alarm() {
-    for (start, expected) in
-        [("20270316T090000Z", "03-18T09:00/03-18T09:00"), ("20270315T090000Z", "03-15T09:00/03-18T09:00")]
-    {
-        let mut desk = OneEntry::with(&task(&[&format!("DTSTART:{start} | DUE:20270316T090000Z | {FIXED_ALARM}")]));
+    for (start, expected) in [
+        ("20270316T090000Z", "03-18T09:00/03-18T09:00"),
+        ("20270315T090000Z", "03-15T09:00/03-18T09:00"),
+    ] {
+        let mut desk = OneEntry::with(&task(&[&format!(
+            "DTSTART:{start} | DUE:20270316T090000Z | {FIXED_ALARM}"
+        )]));
         desk.call("update_task", SERIES, json!({"due": "2027-03-18T10:00"}));
         assert_eq!(desk.spans(), expected);
         assert_eq!(desk.values("TRIGGER"), ["VALUE=DATE-TIME:20270318T090000Z"]);
@@ -20,7 +24,9 @@ fn a_start_that_mirrors_the_due_time_moves_with_it_and_so_does_the_alarm() {
 }
 
 fn starting_early(start: &str, days: &str) -> String {
-    task(&[&format!("DTSTART;VALUE=DATE:{start} | DUE;VALUE=DATE:20270316 | RRULE:FREQ=WEEKLY;BYDAY={days};COUNT=3")])
+    task(&[&format!(
+        "DTSTART;VALUE=DATE:{start} | DUE;VALUE=DATE:20270316 | RRULE:FREQ=WEEKLY;BYDAY={days};COUNT=3"
+    )])
 }
 
 #[test]
@@ -30,17 +36,38 @@ fn a_rule_that_only_the_due_day_is_on_counts_from_that_day() {
     assert_eq!(desk.spans(), "03-14/03-16 03-21/03-23 03-28/03-30");
     desk.call("complete_task", SERIES, json!({}));
     assert_eq!(desk.spans(), "03-21/03-23 03-28/03-30");
-    desk.call("complete_task", "VALUE=DATE:20270316", json!({"done": false}));
-    assert_eq!(lines_except(&desk.stored(), &STAMPS), lines_except(&ics, &STAMPS));
+    desk.call(
+        "complete_task",
+        "VALUE=DATE:20270316",
+        json!({"done": false}),
+    );
+    assert_eq!(
+        lines_except(&desk.stored(), &STAMPS),
+        lines_except(&ics, &STAMPS)
+    );
 
-    desk.call("update_task", "VALUE=DATE:20270323", json!({"due": "2027-03-24"}));
+    desk.call(
+        "update_task",
+        "VALUE=DATE:20270323",
+        json!({"due": "2027-03-24"}),
+    );
     desk.call("update_task", SERIES, json!({"start": "2027-03-15"}));
     assert_eq!(desk.spans(), "03-15/03-16 03-21/03-24 03-29/03-30");
 
-    assert_eq!(OneEntry::with(&starting_early("20270314", "SU")).spans(), "03-14/03-16 03-21/03-23 03-28/03-30");
-    assert_eq!(OneEntry::with(&starting_early("20270314", "MO")).spans(), "03-14/03-16 03-15/03-17 03-22/03-24");
-    let listed = OneEntry::with(&starting_early("20270301", "TU")).list("tasks", "2027-03-01", "2027-03-09");
-    assert_eq!(column(&listed["tasks"], "/due/value"), ["2027-03-16", "2027-03-23"]);
+    assert_eq!(
+        OneEntry::with(&starting_early("20270314", "SU")).spans(),
+        "03-14/03-16 03-21/03-23 03-28/03-30"
+    );
+    assert_eq!(
+        OneEntry::with(&starting_early("20270314", "MO")).spans(),
+        "03-14/03-16 03-15/03-17 03-22/03-24"
+    );
+    let listed =
+        OneEntry::with(&starting_early("20270301", "TU")).list("tasks", "2027-03-01", "2027-03-09");
+    assert_eq!(
+        column(&listed["tasks"], "/due/value"),
+        ["2027-03-16", "2027-03-23"]
+    );
 }
 
 #[test]
@@ -55,43 +82,105 @@ fn a_task_that_was_put_off_rolls_back_onto_its_rule() {
     let ics = task(&["DUE;VALUE=DATE:20270317 | RRULE:FREQ=WEEKLY;BYDAY=MO;COUNT=3"]);
     let mut desk = OneEntry::with(&ics);
     desk.call("complete_task", SERIES, json!({}));
-    assert_eq!((desk.values("DUE"), desk.starts()), (vec!["VALUE=DATE:20270322".into()], "03-22 03-29".into()));
+    assert_eq!(
+        (desk.values("DUE"), desk.starts()),
+        (vec!["VALUE=DATE:20270322".into()], "03-22 03-29".into())
+    );
     desk.changes_nothing("complete_task", "VALUE=DATE:20270317", json!({}));
-    desk.call("complete_task", "VALUE=DATE:20270317", json!({"done": false}));
-    assert_eq!(lines_except(&desk.stored(), &STAMPS), lines_except(&ics, &STAMPS));
+    desk.call(
+        "complete_task",
+        "VALUE=DATE:20270317",
+        json!({"done": false}),
+    );
+    assert_eq!(
+        lines_except(&desk.stored(), &STAMPS),
+        lines_except(&ics, &STAMPS)
+    );
 }
 
 #[test]
 fn a_new_alarm_that_rings_late_or_only_once_is_noted() {
     for (start, rule, trigger, stored, note) in [
-        ("2027-03-16T12:00", "", "PT15M", "PT15M", Some("give -PT15M")),
+        (
+            "2027-03-16T12:00",
+            "",
+            "PT15M",
+            "PT15M",
+            Some("give -PT15M"),
+        ),
         ("2027-03-16T12:00", "", "PT0S", "PT0S", None),
         ("2027-03-16", "", "PT9H", "PT9H", None),
-        ("2027-03-16T12:00", "", "2027-03-16T11:45", "VALUE=DATE-TIME:20270316T104500Z", None),
-        ("2027-03-16T12:00", "FREQ=WEEKLY", "2027-03-16T11:45", "-PT15M", Some("only once")),
-        ("2027-03-16T12:00", "FREQ=WEEKLY", "2027-03-30T11:45", "-PT15M", Some("only once")),
-        ("2027-03-16", "FREQ=YEARLY", "2027-03-16T09:00", "PT9H", Some("only once")),
+        (
+            "2027-03-16T12:00",
+            "",
+            "2027-03-16T11:45",
+            "VALUE=DATE-TIME:20270316T104500Z",
+            None,
+        ),
+        (
+            "2027-03-16T12:00",
+            "FREQ=WEEKLY",
+            "2027-03-16T11:45",
+            "-PT15M",
+            Some("only once"),
+        ),
+        (
+            "2027-03-16T12:00",
+            "FREQ=WEEKLY",
+            "2027-03-30T11:45",
+            "-PT15M",
+            Some("only once"),
+        ),
+        (
+            "2027-03-16",
+            "FREQ=YEARLY",
+            "2027-03-16T09:00",
+            "PT9H",
+            Some("only once"),
+        ),
     ] {
-        let mut created = OneEntry::create("event", json!({"start": start, "recurrence": rule})).unwrap();
+        let mut created =
+            OneEntry::create("event", json!({"start": start, "recurrence": rule})).unwrap();
         let alarms = json!([{"trigger": trigger}]);
         let updated = created.call("update_event", SERIES, json!({"alarms": alarms}));
-        let arguments =
-            json!({"start": start, "recurrence": rule, "alarms": alarms, "summary": "B", "calendar_id": "home"});
-        for result in [updated, created.session.call("create_event", arguments.clone()).unwrap()] {
+        let arguments = json!({"start": start, "recurrence": rule, "alarms": alarms, "summary": "B", "calendar_id": "home"});
+        for result in [
+            updated,
+            created
+                .session
+                .call("create_event", arguments.clone())
+                .unwrap(),
+        ] {
             match note {
                 Some(note) => assert_says(&result["notes"], note),
                 None => assert!(!result["notes"].to_string().contains("alarm"), "{result}"),
             }
         }
         assert_eq!(created.values("TRIGGER"), [stored]);
-        assert_eq!(OneEntry::create("event", arguments).unwrap().values("TRIGGER"), [stored]);
+        assert_eq!(
+            OneEntry::create("event", arguments)
+                .unwrap()
+                .values("TRIGGER"),
+            [stored]
+        );
     }
-    assert!(OneEntry::create("event", json!({"start": "2027-03-16", "alarms": [{"trigger": "-P1M"}]})).is_err());
+    assert!(
+        OneEntry::create(
+            "event",
+            json!({"start": "2027-03-16", "alarms": [{"trigger": "-P1M"}]})
+        )
+        .is_err()
+    );
 }
 
 #[test]
 fn a_fixed_alarm_becomes_relative_when_its_event_begins_to_repeat() {
-    let mut desk = OneEntry::with(&event(&[&format!("DTSTART:20270316T100000Z | {FIXED_ALARM}")]));
-    assert_says(&desk.call("update_event", SERIES, json!({"recurrence": "FREQ=WEEKLY"}))["notes"], "only once");
+    let mut desk = OneEntry::with(&event(&[&format!(
+        "DTSTART:20270316T100000Z | {FIXED_ALARM}"
+    )]));
+    assert_says(
+        &desk.call("update_event", SERIES, json!({"recurrence": "FREQ=WEEKLY"}))["notes"],
+        "only once",
+    );
     assert_eq!(desk.values("TRIGGER"), ["-PT1H"]);
 }

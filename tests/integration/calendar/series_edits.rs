@@ -22,16 +22,24 @@ fn exceptions_extra_dates_and_until_follow_a_new_time_across_a_clock_change() {
         "RECURRENCE-ID:20270322T080000Z | DTSTART:20270324T180000Z",
     ]));
     desk.call(UPDATE, SERIES, json!({"start": "2027-03-16T11:00"}));
-    assert_eq!(desk.starts(), "03-16T10:00 03-24T18:00 04-06T09:00 04-11T09:00");
+    assert_eq!(
+        desk.starts(),
+        "03-16T10:00 03-24T18:00 04-06T09:00 04-11T09:00"
+    );
     assert_eq!(desk.values("RRULE"), ["FREQ=WEEKLY;UNTIL=20270406T090000Z"]);
-    assert_eq!(desk.values("RECURRENCE-ID"), ["TZID=Europe/Berlin:20270323T110000"]);
+    assert_eq!(
+        desk.values("RECURRENCE-ID"),
+        ["TZID=Europe/Berlin:20270323T110000"]
+    );
     assert_says(desk.question(), "Mon 2027-03-15 09:00");
     assert_says(desk.question(), "Tue 2027-03-16 11:00");
 }
 
 #[test]
 fn a_monthly_series_moves_by_number_and_not_by_days() {
-    let mut desk = OneEntry::with(&event(&["DTSTART:20270131 | RRULE:FREQ=MONTHLY;UNTIL=20270731 | EXDATE:20270331"]));
+    let mut desk = OneEntry::with(&event(&[
+        "DTSTART:20270131 | RRULE:FREQ=MONTHLY;UNTIL=20270731 | EXDATE:20270331",
+    ]));
     assert_eq!(desk.starts(), "01-31 05-31 07-31");
     desk.call(UPDATE, SERIES, json!({"start": "2027-02-01"}));
     assert_eq!(desk.starts(), "02-01 04-01 05-01");
@@ -41,13 +49,20 @@ fn a_monthly_series_moves_by_number_and_not_by_days() {
 fn a_leap_day_series_is_not_squeezed_into_other_years() {
     let mut desk = OneEntry::with(&event(&["DTSTART:20280229 | RRULE:FREQ=YEARLY"]));
     let change = json!({"start": "2032-03-01", "scope": "entire_series"});
-    assert_says(desk.refusal(UPDATE, "VALUE=DATE:20320229", change), "do not all have the same days");
+    assert_says(
+        desk.refusal(UPDATE, "VALUE=DATE:20320229", change),
+        "do not all have the same days",
+    );
 }
 
 #[test]
 fn with_an_occurrence_id_the_time_is_the_new_place_of_that_slot() {
     let mut desk = mondays("FREQ=WEEKLY;COUNT=4");
-    let id = desk.call(UPDATE, "VALUE=DATE:20270125", json!({"start": "2027-01-26", "scope": "entire_series"}))["id"]
+    let id = desk.call(
+        UPDATE,
+        "VALUE=DATE:20270125",
+        json!({"start": "2027-01-26", "scope": "entire_series"}),
+    )["id"]
         .clone();
     assert_eq!(desk.starts(), "01-05 01-20 01-26");
     assert_eq!(id, desk.id("VALUE=DATE:20270126"));
@@ -55,24 +70,46 @@ fn with_an_occurrence_id_the_time_is_the_new_place_of_that_slot() {
 
 #[test]
 fn a_start_in_a_skipped_hour_that_is_given_back_as_shown_moves_nothing() {
-    let mut desk = OneEntry::with(&event(&["DTSTART;TZID=Europe/Berlin:20270328T023000 | RRULE:FREQ=DAILY;COUNT=2"]));
-    desk.call(UPDATE, SERIES, json!({"start": "2027-03-28T03:30+02:00", "end": "2027-03-28T04:00+02:00"}));
-    assert_eq!(desk.spans(), "03-28T01:30/03-28T02:00 03-29T00:30/03-29T01:00");
+    let mut desk = OneEntry::with(&event(&[
+        "DTSTART;TZID=Europe/Berlin:20270328T023000 | RRULE:FREQ=DAILY;COUNT=2",
+    ]));
+    desk.call(
+        UPDATE,
+        SERIES,
+        json!({"start": "2027-03-28T03:30+02:00", "end": "2027-03-28T04:00+02:00"}),
+    );
+    assert_eq!(
+        desk.spans(),
+        "03-28T01:30/03-28T02:00 03-29T00:30/03-29T01:00"
+    );
 }
 
 #[test]
 fn a_series_that_has_begun_keeps_its_first_date() {
-    let mut desk = OneEntry::with(&event(&["DTSTART;TZID=Europe/Berlin:20200106T090000 | RRULE:FREQ=WEEKLY"]));
-    assert_says(desk.refusal(UPDATE, SERIES, json!({"start": "2026-12-28T10:00"})), "occurrence");
+    let mut desk = OneEntry::with(&event(&[
+        "DTSTART;TZID=Europe/Berlin:20200106T090000 | RRULE:FREQ=WEEKLY",
+    ]));
+    assert_says(
+        desk.refusal(UPDATE, SERIES, json!({"start": "2026-12-28T10:00"})),
+        "occurrence",
+    );
     desk.call(UPDATE, SERIES, json!({"start": "2020-01-06T10:00"}));
-    assert_eq!(desk.values("DTSTART"), ["TZID=Europe/Berlin:20200106T100000"]);
+    assert_eq!(
+        desk.values("DTSTART"),
+        ["TZID=Europe/Berlin:20200106T100000"]
+    );
 }
 
 #[test]
 fn that_first_date_is_the_one_that_the_viewer_was_shown() {
-    let mut desk =
-        OneEntry::seen_from("America/Los_Angeles", &event(&["DTSTART:20200107T020000Z | RRULE:FREQ=WEEKLY"]));
-    assert_says(desk.refusal(UPDATE, SERIES, json!({"start": "2020-01-07T10:00"})), "Mon 2020-01-06");
+    let mut desk = OneEntry::seen_from(
+        "America/Los_Angeles",
+        &event(&["DTSTART:20200107T020000Z | RRULE:FREQ=WEEKLY"]),
+    );
+    assert_says(
+        desk.refusal(UPDATE, SERIES, json!({"start": "2020-01-07T10:00"})),
+        "Mon 2020-01-06",
+    );
     desk.call(UPDATE, SERIES, json!({"start": "2020-01-06T10:00"}));
     assert_eq!(desk.values("DTSTART"), ["20200106T180000Z"]);
 }
@@ -80,8 +117,15 @@ fn that_first_date_is_the_one_that_the_viewer_was_shown() {
 #[test]
 fn a_day_that_the_rule_contradicts_needs_a_new_rule() {
     let mut desk = mondays("FREQ=WEEKLY;BYDAY=MO;COUNT=4");
-    assert_says(desk.refusal(UPDATE, SERIES, json!({"start": "2027-01-05"})), "`recurrence`");
-    desk.call(UPDATE, SERIES, json!({"start": "2027-01-05", "recurrence": "FREQ=WEEKLY;BYDAY=TU;COUNT=4"}));
+    assert_says(
+        desk.refusal(UPDATE, SERIES, json!({"start": "2027-01-05"})),
+        "`recurrence`",
+    );
+    desk.call(
+        UPDATE,
+        SERIES,
+        json!({"start": "2027-01-05", "recurrence": "FREQ=WEEKLY;BYDAY=TU;COUNT=4"}),
+    );
     assert_eq!(desk.starts(), "01-05 01-20 01-26");
 }
 
@@ -98,7 +142,9 @@ fn an_all_day_series_can_get_a_time_and_lose_it_again() {
 
 #[test]
 fn an_until_that_stands_for_never_does_not_hinder_a_move() {
-    let mut desk = OneEntry::with(&event(&["DTSTART:20271229T090000Z | RRULE:FREQ=DAILY;UNTIL=99991231T235959Z"]));
+    let mut desk = OneEntry::with(&event(&[
+        "DTSTART:20271229T090000Z | RRULE:FREQ=DAILY;UNTIL=99991231T235959Z",
+    ]));
     desk.call(UPDATE, SERIES, json!({"start": "2027-12-30T10:00Z"}));
     assert_eq!(desk.starts(), "12-30T10:00 12-31T10:00");
     assert_eq!(desk.values("RRULE"), ["FREQ=DAILY;UNTIL=99991231T235959Z"]);
@@ -112,8 +158,7 @@ fn an_override_follows_in_each_field_where_it_had_the_series_value() {
         "SUMMARY:Old | LOCATION:Roof | RECURRENCE-ID:20270118T090000Z | DTSTART:20270118T090000Z | DURATION:PT3H",
         "SUMMARY:Old | RECURRENCE-ID:20270125T090000Z | DTSTART:20270125T150000Z | DURATION:PT1H",
     ]));
-    let change =
-        json!({"summary": "New", "location": "Park", "start": "2027-01-04T10:00Z", "end": "2027-01-04T10:30Z"});
+    let change = json!({"summary": "New", "location": "Park", "start": "2027-01-04T10:00Z", "end": "2027-01-04T10:30Z"});
     desk.call(UPDATE, SERIES, change);
     assert_eq!(desk.values("SUMMARY"), ["New", "Own", "New", "New"]);
     assert_eq!(desk.values("LOCATION"), ["Park", "Park", "Roof"]);
@@ -125,7 +170,11 @@ fn an_override_follows_in_each_field_where_it_had_the_series_value() {
 
 #[test]
 fn a_listed_override_stays_listed_and_a_hidden_one_hidden() {
-    for change in [json!({"status": "TENTATIVE"}), json!({"end": "2027-01-06"}), json!({"start": "2027-01-05"})] {
+    for change in [
+        json!({"status": "TENTATIVE"}),
+        json!({"end": "2027-01-06"}),
+        json!({"start": "2027-01-05"}),
+    ] {
         let mut desk = OneEntry::with(&event(&[
             "DTSTART:20270104 | RRULE:FREQ=WEEKLY;COUNT=1 | SEQUENCE:2",
             "RECURRENCE-ID:20270201 | DTSTART:20270210 | SEQUENCE:2 | STATUS:CONFIRMED",
@@ -140,22 +189,46 @@ fn a_listed_override_stays_listed_and_a_hidden_one_hidden() {
 #[test]
 fn a_new_rule_drops_the_exceptions_that_it_does_not_reach() {
     let mut desk = mondays("FREQ=WEEKLY");
-    desk.call(UPDATE, SERIES, json!({"recurrence": "FREQ=WEEKLY;UNTIL=20270201"}));
+    desk.call(
+        UPDATE,
+        SERIES,
+        json!({"recurrence": "FREQ=WEEKLY;UNTIL=20270201"}),
+    );
     assert_eq!(desk.starts(), "01-04 01-20 01-25 02-01");
     assert!(!desk.question().contains("dropped"));
-    desk.call(UPDATE, SERIES, json!({"recurrence": "FREQ=WEEKLY;INTERVAL=3;COUNT=2"}));
+    desk.call(
+        UPDATE,
+        SERIES,
+        json!({"recurrence": "FREQ=WEEKLY;INTERVAL=3;COUNT=2"}),
+    );
     assert_eq!(desk.starts(), "01-04 01-25");
     assert_says(desk.question(), "2 exceptions");
-    assert_eq!((desk.values("EXDATE").len(), desk.values("UID").len()), (0, 1));
+    assert_eq!(
+        (desk.values("EXDATE").len(), desk.values("UID").len()),
+        (0, 1)
+    );
 }
 
 #[test]
 fn a_task_asks_only_if_a_new_rule_drops_exceptions() {
-    let mut desk = OneEntry::with(&task(&["DTSTART:20270104 | RRULE:FREQ=WEEKLY | EXDATE:20270111,20270118"]));
-    desk.call("update_task", SERIES, json!({"recurrence": "FREQ=WEEKLY;COUNT=9"}));
+    let mut desk = OneEntry::with(&task(&[
+        "DTSTART:20270104 | RRULE:FREQ=WEEKLY | EXDATE:20270111,20270118",
+    ]));
+    desk.call(
+        "update_task",
+        SERIES,
+        json!({"recurrence": "FREQ=WEEKLY;COUNT=9"}),
+    );
     assert!(desk.session.questions.is_empty());
-    desk.call("update_task", SERIES, json!({"recurrence": "FREQ=WEEKLY;INTERVAL=2;COUNT=3"}));
-    assert_eq!((desk.session.questions.len(), desk.values("EXDATE")), (1, vec!["20270118".to_owned()]));
+    desk.call(
+        "update_task",
+        SERIES,
+        json!({"recurrence": "FREQ=WEEKLY;INTERVAL=2;COUNT=3"}),
+    );
+    assert_eq!(
+        (desk.session.questions.len(), desk.values("EXDATE")),
+        (1, vec!["20270118".to_owned()])
+    );
 }
 
 #[test]
@@ -173,7 +246,10 @@ fn without_its_rule_a_series_is_the_occurrence_named_or_the_first_that_is_left()
         }
         desk.call(UPDATE, slot, clear.clone());
         assert_eq!(desk.starts(), left);
-        assert_eq!(["RRULE", "EXDATE", "RECURRENCE-ID"].map(|name| desk.values(name).len()), [0; 3]);
+        assert_eq!(
+            ["RRULE", "EXDATE", "RECURRENCE-ID"].map(|name| desk.values(name).len()),
+            [0; 3]
+        );
     }
 }
 
@@ -186,7 +262,10 @@ fn a_move_that_cannot_be_exact_is_refused() {
         ("RRULE:FREQ=DAILY | RDATE:20270105T150000Z", "fall together"),
     ] {
         let mut desk = OneEntry::with(&event(&[&format!("DTSTART:20270104T090000Z | {rest}")]));
-        assert_says(desk.refusal(UPDATE, SERIES, json!({"start": "2027-01-04"})), reason);
+        assert_says(
+            desk.refusal(UPDATE, SERIES, json!({"start": "2027-01-04"})),
+            reason,
+        );
     }
 }
 
@@ -196,9 +275,18 @@ fn this_and_future_is_kept_exact_or_refused() {
         "DTSTART:20270104 | RRULE:FREQ=WEEKLY;COUNT=4",
         "RECURRENCE-ID;RANGE=THISANDFUTURE:20270111 | DTSTART:20270112 | SUMMARY:Tuesdays",
     ]));
-    assert_says(desk.refusal(UPDATE, SERIES, json!({"start": "2027-01-05"})), "THISANDFUTURE");
-    assert_says(desk.refusal(UPDATE, "VALUE=DATE:20270111", json!({"summary": "A"})), "THISANDFUTURE");
-    assert_says(desk.refusal("delete_event", "VALUE=DATE:20270111", json!({})), "THISANDFUTURE");
+    assert_says(
+        desk.refusal(UPDATE, SERIES, json!({"start": "2027-01-05"})),
+        "THISANDFUTURE",
+    );
+    assert_says(
+        desk.refusal(UPDATE, "VALUE=DATE:20270111", json!({"summary": "A"})),
+        "THISANDFUTURE",
+    );
+    assert_says(
+        desk.refusal("delete_event", "VALUE=DATE:20270111", json!({})),
+        "THISANDFUTURE",
+    );
     desk.call(UPDATE, "VALUE=DATE:20270118", json!({"location": "Hall"}));
     assert_eq!(desk.starts(), "01-04 01-12 01-19 01-26");
     assert_eq!(desk.values("SUMMARY"), ["Tuesdays"; 2]);

@@ -14,30 +14,61 @@ fn diagnosis(url: &str) -> String {
 fn a_working_account_passes_whatever_the_tool_filter() {
     let (mock, history) = (Mock::caldav(Dav::default()), tempdir().unwrap());
     let program = Program::logged_in(&mock.url).with("CALDAV_ALLOW_TOOLS", "list_events");
-    let report = program.with("CALDAV_HISTORY_DIR", history.path()).run(&["check"]).success();
-    assert_mentions(&report, &["ok     Login", "ok     History", "/calendars/alice/work/  Work", "All is well"]);
+    let report = program
+        .with("CALDAV_HISTORY_DIR", history.path())
+        .run(&["check"])
+        .success();
+    assert_mentions(
+        &report,
+        &[
+            "ok     Login",
+            "ok     History",
+            "/calendars/alice/work/  Work",
+            "All is well",
+        ],
+    );
     assert!(files_in(history.path()).is_empty());
-    assert_mentions(&Program::new().run(&["--demo", "check"]).success(), &["All is well"]);
+    assert_mentions(
+        &Program::new().run(&["--demo", "check"]).success(),
+        &["All is well"],
+    );
 }
 
 #[test]
 fn every_calendar_is_listed_whatever_the_room_in_a_host() {
     let mut dav = Dav::default();
-    (0..60).for_each(|number| dav.add_calendar(&format!("team-{number}"), CalendarProperties::named("Team")));
+    (0..60).for_each(|number| {
+        dav.add_calendar(&format!("team-{number}"), CalendarProperties::named("Team"))
+    });
     let mock = Mock::caldav(dav);
-    let report = Program::logged_in(&mock.url).with("CALDAV_MAX_RESULT_CHARS", "4000").run(&["check"]).success();
+    let report = Program::logged_in(&mock.url)
+        .with("CALDAV_MAX_RESULT_CHARS", "4000")
+        .run(&["check"])
+        .success();
     assert_eq!(report.matches("/alice/team-").count(), 60);
 }
 
 #[test]
 fn no_account() {
-    assert_mentions(&Program::new().run(&["check"]).failed_report(), &["FAILED Configuration", "CALDAV_URL"]);
+    assert_mentions(
+        &Program::new().run(&["check"]).failed_report(),
+        &["FAILED Configuration", "CALDAV_URL"],
+    );
 }
 
 #[test]
 fn a_wrong_password_is_tried_once() {
-    let mock = Mock::new(|_| web_page(401, "No").with_header("WWW-Authenticate", "Basic realm=\"x\""));
-    assert_mentions(&diagnosis(&mock.url), &["ok     Connection", "FAILED Login", "CALDAV_PASSWORD", "app password"]);
+    let mock =
+        Mock::new(|_| web_page(401, "No").with_header("WWW-Authenticate", "Basic realm=\"x\""));
+    assert_mentions(
+        &diagnosis(&mock.url),
+        &[
+            "ok     Connection",
+            "FAILED Login",
+            "CALDAV_PASSWORD",
+            "app password",
+        ],
+    );
     assert_eq!(mock.requests().len(), 1);
 }
 
@@ -45,27 +76,44 @@ fn a_wrong_password_is_tried_once() {
 fn a_web_page() {
     let report = diagnosis(&Mock::new(|_| web_page(200, "Welcome")).url);
     assert_mentions(&report, &["FAILED Discovery", "web page", "CALDAV_URL"]);
-    assert!(!report.contains("Welcome") && !report.contains("ok     Login"), "{report}");
+    assert!(
+        !report.contains("Welcome") && !report.contains("ok     Login"),
+        "{report}"
+    );
 }
 
 #[test]
 fn a_self_signed_certificate() {
     let mock = Mock::caldav_over_tls(Dav::default());
-    assert_mentions(&diagnosis(&mock.url), &["FAILED Connection", "certificate", "CALDAV_INSECURE_TLS"]);
+    assert_mentions(
+        &diagnosis(&mock.url),
+        &["FAILED Connection", "certificate", "CALDAV_INSECURE_TLS"],
+    );
     assert_eq!(mock.requests(), []);
 }
 
 #[test]
 fn an_unreachable_server() {
-    assert_mentions(&diagnosis(&ClosedPort::new().url), &["FAILED Connection", "CALDAV_URL"]);
+    assert_mentions(
+        &diagnosis(&ClosedPort::new().url),
+        &["FAILED Connection", "CALDAV_URL"],
+    );
 }
 
 #[test]
 fn a_redirect_to_another_origin_is_named_and_not_followed() {
     let other = Mock::caldav(Dav::default());
     let location = other.url.clone();
-    let report = diagnosis(&Mock::new(move |_| Response::new(301).with_header("Location", &location)).url);
-    assert_mentions(&report, &["FAILED Discovery", other.url.trim_end_matches('/'), "CALDAV_URL"]);
+    let report =
+        diagnosis(&Mock::new(move |_| Response::new(301).with_header("Location", &location)).url);
+    assert_mentions(
+        &report,
+        &[
+            "FAILED Discovery",
+            other.url.trim_end_matches('/'),
+            "CALDAV_URL",
+        ],
+    );
     assert_eq!(other.connections(), 0);
 }
 
@@ -73,7 +121,10 @@ fn a_redirect_to_another_origin_is_named_and_not_followed() {
 fn an_allow_list_entry_that_matches_nothing() {
     let mock = Mock::caldav(Dav::default());
     for list in ["wrok", "home,wrok"] {
-        let report = Program::logged_in(&mock.url).with("CALDAV_CALENDARS", list).run(&["check"]).failed_report();
+        let report = Program::logged_in(&mock.url)
+            .with("CALDAV_CALENDARS", list)
+            .run(&["check"])
+            .failed_report();
         assert_mentions(&report, &["FAILED Allow-list: CALDAV_CALENDARS"]);
     }
 }
@@ -85,10 +136,19 @@ fn read_only_calendars_are_explained_and_fail_only_if_nothing_can_be_written() {
     dav.add_calendar("feed", CalendarProperties::named("Feed").subscribed());
     let mock = Mock::caldav(dav);
     let report = Program::logged_in(&mock.url).run(&["check"]).success();
-    assert_mentions(&report, &["ask its owner for write access", "it is a subscription"]);
+    assert_mentions(
+        &report,
+        &["ask its owner for write access", "it is a subscription"],
+    );
     let limited = || Program::logged_in(&mock.url).with("CALDAV_CALENDARS", "work,feed");
-    assert_mentions(&limited().run(&["check"]).failed_report(), &["No calendar can be written", "CALDAV_READ_ONLY"]);
-    limited().with("CALDAV_READ_ONLY", "true").run(&["check"]).success();
+    assert_mentions(
+        &limited().run(&["check"]).failed_report(),
+        &["No calendar can be written", "CALDAV_READ_ONLY"],
+    );
+    limited()
+        .with("CALDAV_READ_ONLY", "true")
+        .run(&["check"])
+        .success();
 }
 
 #[test]
@@ -96,13 +156,19 @@ fn an_account_without_calendars() {
     let mut dav = Dav::default();
     dav.remove_calendar("work");
     dav.remove_calendar("home");
-    assert_mentions(&diagnosis(&Mock::caldav(dav).url), &["FAILED", "no calendar"]);
+    assert_mentions(
+        &diagnosis(&Mock::caldav(dav).url),
+        &["FAILED", "no calendar"],
+    );
 }
 
 #[test]
 fn an_unwritable_history_directory() {
     let file = NamedTempFile::new().unwrap();
-    let report = Program::new().with("CALDAV_HISTORY_DIR", file.path()).run(&["--demo", "check"]).failed_report();
+    let report = Program::new()
+        .with("CALDAV_HISTORY_DIR", file.path())
+        .run(&["--demo", "check"])
+        .failed_report();
     assert_mentions(&report, &["FAILED History", "CALDAV_HISTORY_DIR"]);
 }
 
@@ -110,39 +176,86 @@ fn an_unwritable_history_directory() {
 #[cfg(unix)]
 fn a_history_directory_with_room_for_empty_files_alone() {
     let history = tempdir().unwrap();
-    let limited = ["-c", "trap '' XFSZ; ulimit -f 0; exec \"$0\" --demo check", env!("CARGO_BIN_EXE_caldav-mcp")];
-    let report = Program::through("sh").with("CALDAV_HISTORY_DIR", history.path()).run(&limited).failed_report();
+    let limited = [
+        "-c",
+        "trap '' XFSZ; ulimit -f 0; exec \"$0\" --demo check",
+        env!("CARGO_BIN_EXE_caldav-mcp"),
+    ];
+    let report = Program::through("sh")
+        .with("CALDAV_HISTORY_DIR", history.path())
+        .run(&limited)
+        .failed_report();
     assert_mentions(&report, &["FAILED History"]);
 }
 
 #[test]
 fn a_mistyped_calendar_is_not_all_well() {
     let mock = Mock::caldav(Dav::default());
-    let report = Program::logged_in(&format!("{}calendars/alice/wrok/", mock.url)).run(&["check"]).success();
+    let report = Program::logged_in(&format!("{}calendars/alice/wrok/", mock.url))
+        .run(&["check"])
+        .success();
     assert_mentions(&report, &["WARN", "CALDAV_URL", "read the warnings"]);
 }
 
 #[test]
 fn a_default_calendar_must_be_exactly_one_of_all_accounts() {
     let (one, other) = (Mock::caldav(Dav::default()), Mock::caldav(Dav::default()));
-    let home = Home::with_settings(account_section("one", &one.url) + &account_section("other", &other.url));
-    let report = |name: &str| home.program().with("CALDAV_DEFAULT_CALENDAR", name).run(&["check"]).success();
-    assert_mentions(&report("other:work"), &["ok     Default calendar", "All is well"]);
-    assert_mentions(&report("other:wrok"), &["WARN   Default calendar", "No such calendar", "read the warnings"]);
-    assert_mentions(&report("Work"), &["WARN   Default calendar", "several calendars", "read the warnings"]);
+    let home = Home::with_settings(
+        account_section("one", &one.url) + &account_section("other", &other.url),
+    );
+    let report = |name: &str| {
+        home.program()
+            .with("CALDAV_DEFAULT_CALENDAR", name)
+            .run(&["check"])
+            .success()
+    };
+    assert_mentions(
+        &report("other:work"),
+        &["ok     Default calendar", "All is well"],
+    );
+    assert_mentions(
+        &report("other:wrok"),
+        &[
+            "WARN   Default calendar",
+            "No such calendar",
+            "read the warnings",
+        ],
+    );
+    assert_mentions(
+        &report("Work"),
+        &[
+            "WARN   Default calendar",
+            "several calendars",
+            "read the warnings",
+        ],
+    );
 }
 
 #[test]
 fn a_switch_that_is_neither_true_nor_false_is_warned_of_once_where_it_is_set() {
     let mock = Mock::caldav(Dav::default());
     let accounts = account_section("one", &mock.url) + &account_section("other", &mock.url);
-    let home = Home::with_settings(format!("extra_tools = \"yes\"\n{accounts}insecure_tls = 1\n"));
-    let run = home.program().with("CALDAV_SHOW_TITLES", "True").run(&["check"]);
-    assert_mentions(&run.stderr, &["line 1: extra_tools is off", "insecure_tls is off", "CALDAV_SHOW_TITLES is off"]);
+    let home = Home::with_settings(format!(
+        "extra_tools = \"yes\"\n{accounts}insecure_tls = 1\n"
+    ));
+    let run = home
+        .program()
+        .with("CALDAV_SHOW_TITLES", "True")
+        .run(&["check"]);
+    assert_mentions(
+        &run.stderr,
+        &[
+            "line 1: extra_tools is off",
+            "insecure_tls is off",
+            "CALDAV_SHOW_TITLES is off",
+        ],
+    );
     assert_eq!(run.stderr.lines().count(), 3, "{}", run.stderr);
     assert_mentions(&run.stdout, &["read the warnings"]);
 
-    let clear = Program::logged_in(&mock.url).with("CALDAV_EXTRA_TOOLS", "false").with("CALDAV_SHOW_TITLES", "");
+    let clear = Program::logged_in(&mock.url)
+        .with("CALDAV_EXTRA_TOOLS", "false")
+        .with("CALDAV_SHOW_TITLES", "");
     assert_mentions(&clear.run(&["check"]).success(), &["All is well"]);
 }
 
@@ -150,13 +263,26 @@ fn a_switch_that_is_neither_true_nor_false_is_warned_of_once_where_it_is_set() {
 fn each_account_gets_its_own_diagnosis_in_the_words_of_the_file() {
     let (good, closed) = (Mock::caldav(Dav::default()), ClosedPort::new());
     let refusing = Mock::new(|_| web_page(401, "No"));
-    let accounts = [("down", &closed.url), ("good", &good.url), ("locked", &refusing.url)];
-    let home = Home::with_settings(accounts.map(|(name, url)| account_section(name, url)).concat());
+    let accounts = [
+        ("down", &closed.url),
+        ("good", &good.url),
+        ("locked", &refusing.url),
+    ];
+    let home = Home::with_settings(
+        accounts
+            .map(|(name, url)| account_section(name, url))
+            .concat(),
+    );
     let report = home.program().run(&["check"]).failed_report();
-    let [file, down, good, locked] = report.split("\nAccount ").collect::<Vec<_>>()[..] else { panic!("{report}") };
+    let [file, down, good, locked] = report.split("\nAccount ").collect::<Vec<_>>()[..] else {
+        panic!("{report}")
+    };
     assert_mentions(file, &["config.toml"]);
     assert_mentions(down, &["FAILED Connection", "[accounts.down]"]);
     assert_mentions(good, &["ok     Discovery", "good:/calendars/alice/work/"]);
     assert_mentions(locked, &["FAILED Login", "username and password"]);
-    assert!(!good.contains("FAILED") && !report.contains("CALDAV_"), "{report}");
+    assert!(
+        !good.contains("FAILED") && !report.contains("CALDAV_"),
+        "{report}"
+    );
 }

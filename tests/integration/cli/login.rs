@@ -29,7 +29,14 @@ fn site(entrance: &'static str) -> Mock {
 }
 
 fn log_in(home: &Home, password: &str, arguments: &[&str]) -> Finished {
-    home.program().fed(password, &[&["login", "--username", "alice", "--password-stdin"], arguments].concat())
+    home.program().fed(
+        password,
+        &[
+            &["login", "--username", "alice", "--password-stdin"],
+            arguments,
+        ]
+        .concat(),
+    )
 }
 
 fn has_credentials(request: &Request) -> bool {
@@ -40,7 +47,10 @@ fn has_credentials(request: &Request) -> bool {
 fn assert_refused(home: &Home, finished: &Finished, phrases: &[&str]) {
     let all = format!("{}{}", finished.stdout, finished.stderr);
     assert_mentions(&all, phrases);
-    assert!(finished.code == Some(1) && !all.contains("CALDAV_") && !all.contains("hunter2"), "{finished:?}");
+    assert!(
+        finished.code == Some(1) && !all.contains("CALDAV_") && !all.contains("hunter2"),
+        "{finished:?}"
+    );
     assert!(files_in(home.0.path()).is_empty());
 }
 
@@ -50,35 +60,99 @@ fn a_first_login_makes_a_private_file_that_switches_everything_on() {
     let printed = log_in(&home, "secret\n", &[&mock.url, "--name", "work"]).success();
     assert_mentions(
         &printed,
-        &["ok     Login", "Saved the account work", "claude mcp add --scope user", "codex", "gemini"],
+        &[
+            "ok     Login",
+            "Saved the account work",
+            "claude mcp add --scope user",
+            "codex",
+            "gemini",
+        ],
     );
-    assert!(!printed.contains("secret") && printed.contains("Work (events, tasks, journal entries)"), "{printed}");
-    assert_mentions(&home.settings(), &["version = 1", "\ntimezone = ", "show_titles = true", "[accounts.work]"]);
+    assert!(
+        !printed.contains("secret") && printed.contains("Work (events, tasks, journal entries)"),
+        "{printed}"
+    );
+    assert_mentions(
+        &home.settings(),
+        &[
+            "version = 1",
+            "\ntimezone = ",
+            "show_titles = true",
+            "[accounts.work]",
+        ],
+    );
     #[cfg(unix)]
-    for (path, mode) in [(home.settings_path(), 0o600), (home.settings_path().with_file_name(""), 0o700)] {
-        assert_eq!(std::os::unix::fs::MetadataExt::mode(&fs::metadata(path).unwrap()) & 0o777, mode);
+    for (path, mode) in [
+        (home.settings_path(), 0o600),
+        (home.settings_path().with_file_name(""), 0o700),
+    ] {
+        assert_eq!(
+            std::os::unix::fs::MetadataExt::mode(&fs::metadata(path).unwrap()) & 0o777,
+            mode
+        );
     }
-    assert_mentions(&home.program().run(&["check"]).success(), &["work:/calendars/alice/work/", "All is well"]);
-    assert_mentions(&home.program().run(&["tools"]).success(), &["undo_change", "apply_changes"]);
+    assert_mentions(
+        &home.program().run(&["check"]).success(),
+        &["work:/calendars/alice/work/", "All is well"],
+    );
+    assert_mentions(
+        &home.program().run(&["tools"]).success(),
+        &["undo_change", "apply_changes"],
+    );
     assert!(home.program().run(&["call", "list_events"]).json()["days"].is_array());
 }
 
 #[test]
 fn a_new_or_empty_file_gets_the_zone_that_the_shell_has() {
     let mock = site("/");
-    for (home, zone) in [(Home::new(), "Asia/Tokyo"), (Home::with_settings("\n"), ":Asia/Tokyo")] {
-        let arguments = ["login", &mock.url, "--username", "alice", "--password-stdin"];
-        home.program().with("TZ", zone).fed("secret", &arguments).success();
-        assert_mentions(&home.settings(), &["timezone = \"Asia/Tokyo\"", "history_dir"]);
+    for (home, zone) in [
+        (Home::new(), "Asia/Tokyo"),
+        (Home::with_settings("\n"), ":Asia/Tokyo"),
+    ] {
+        let arguments = [
+            "login",
+            &mock.url,
+            "--username",
+            "alice",
+            "--password-stdin",
+        ];
+        home.program()
+            .with("TZ", zone)
+            .fed("secret", &arguments)
+            .success();
+        assert_mentions(
+            &home.settings(),
+            &["timezone = \"Asia/Tokyo\"", "history_dir"],
+        );
     }
 }
 
 #[test]
 fn a_new_file_does_not_make_a_setting_of_utc_as_the_last_resort() {
     let (mock, home) = (site("/"), Home::new());
-    let arguments = ["login", &mock.url, "--username", "alice", "--password-stdin"];
-    assert_mentions(&home.program().with("TZ", "").fed("secret", &arguments).stderr, &["times are in UTC"]);
-    assert_mentions(&home.program().with("TZ", "Asia/Tokyo").run(&["check"]).success(), &["times in Asia/Tokyo"]);
+    let arguments = [
+        "login",
+        &mock.url,
+        "--username",
+        "alice",
+        "--password-stdin",
+    ];
+    assert_mentions(
+        &home
+            .program()
+            .with("TZ", "")
+            .fed("secret", &arguments)
+            .stderr,
+        &["times are in UTC"],
+    );
+    assert_mentions(
+        &home
+            .program()
+            .with("TZ", "Asia/Tokyo")
+            .run(&["check"])
+            .success(),
+        &["times in Asia/Tokyo"],
+    );
 }
 
 #[test]
@@ -87,7 +161,11 @@ fn a_wrong_path_behind_a_login_is_told_from_a_wrong_password() {
         Some(BASIC) => Response::new(403),
         _ => Response::new(401).with_header("WWW-Authenticate", "Basic realm=\"x\""),
     });
-    let (home, page, advice) = (Home::new(), format!("{}typo/", mock.url), format!("log in with {} instead", mock.url));
+    let (home, page, advice) = (
+        Home::new(),
+        format!("{}typo/", mock.url),
+        format!("log in with {} instead", mock.url),
+    );
     assert_refused(&home, &log_in(&home, "secret", &[&page]), &[&advice]);
     assert!(!log_in(&home, "wrong", &[&page]).stderr.contains(&advice));
 }
@@ -98,14 +176,24 @@ fn one_account_under_two_addresses_gets_a_warning() {
     for url in [&mock.url, &other.url, &mock.url] {
         assert_eq!(log_in(&home, "secret", &[url]).stderr, "");
     }
-    let again = log_in(&home, "secret", &[&format!("{}calendars/alice/work/", mock.url)]);
-    assert!(again.stderr.ends_with("caldav-mcp logout calendar\n") && again.stderr.lines().count() == 1, "{again:?}");
+    let again = log_in(
+        &home,
+        "secret",
+        &[&format!("{}calendars/alice/work/", mock.url)],
+    );
+    assert!(
+        again.stderr.ends_with("caldav-mcp logout calendar\n") && again.stderr.lines().count() == 1,
+        "{again:?}"
+    );
 }
 
 #[test]
 fn any_page_of_a_server_leads_to_its_calendars() {
     for (page, entrance) in [
-        ("cloud/index.php/apps/calendar/dayGridMonth/now?a=b#c", "/cloud/remote.php/dav/"),
+        (
+            "cloud/index.php/apps/calendar/dayGridMonth/now?a=b#c",
+            "/cloud/remote.php/dav/",
+        ),
         ("apps/files/", "/remote.php/dav/"),
         ("baikal/html/admin/?/users/", "/baikal/html/dav.php/"),
         ("SOGo/so/alice/Calendar/view#!/calendar/week", "/SOGo/dav/"),
@@ -114,8 +202,18 @@ fn any_page_of_a_server_leads_to_its_calendars() {
     ] {
         let (home, mock) = (Home::new(), site(entrance));
         log_in(&home, "secret", &[&format!("{}{page}", mock.url)]).success();
-        assert_mentions(&home.settings(), &[&format!("url = \"{}{}\"", mock.url, &entrance[1..])]);
-        assert_eq!(mock.requests().into_iter().find(has_credentials).unwrap().url, entrance);
+        assert_mentions(
+            &home.settings(),
+            &[&format!("url = \"{}{}\"", mock.url, &entrance[1..])],
+        );
+        assert_eq!(
+            mock.requests()
+                .into_iter()
+                .find(has_credentials)
+                .unwrap()
+                .url,
+            entrance
+        );
     }
 }
 
@@ -134,7 +232,10 @@ fn plain_port() -> String {
 #[test]
 fn a_failure_names_its_cause_and_saves_nothing() {
     let (home, closed, mock) = (Home::new(), ClosedPort::new(), site("/"));
-    let (website, untrusted) = (Mock::new(|_| web_page(200, "Welcome")), Mock::caldav_over_tls(Dav::default()));
+    let (website, untrusted) = (
+        Mock::new(|_| web_page(200, "Welcome")),
+        Mock::caldav_over_tls(Dav::default()),
+    );
     let circle = Mock::new(|_| Response::new(302).with_header("Location", "/again"));
     for (url, password, cause) in [
         (&mock.url, "hunter2", "Check the user name and the password"),
@@ -145,13 +246,33 @@ fn a_failure_names_its_cause_and_saves_nothing() {
         (&untrusted.url, "hunter2", "add --insecure-tls"),
         (&plain_port(), "hunter2", "start the address with http://"),
     ] {
-        assert_refused(&home, &log_in(&home, password, &[url]), &[cause, "Nothing was saved"]);
+        assert_refused(
+            &home,
+            &log_in(&home, password, &[url]),
+            &[cause, "Nothing was saved"],
+        );
     }
     assert!(!website.requests().iter().any(has_credentials));
-    assert_refused(&home, &log_in(&home, "hunter2", &[&mock.url, "--name", "My work"]), &["a-z"]);
-    assert_refused(&home, &home.program().run(&["login"]), &["mail address", "icloud"]);
-    assert_refused(&home, &home.program().run(&["login", &mock.url]), &["--username"]);
-    assert_refused(&home, &home.program().run(&["login", &mock.url, "--username", "a"]), &["--password-stdin"]);
+    assert_refused(
+        &home,
+        &log_in(&home, "hunter2", &[&mock.url, "--name", "My work"]),
+        &["a-z"],
+    );
+    assert_refused(
+        &home,
+        &home.program().run(&["login"]),
+        &["mail address", "icloud"],
+    );
+    assert_refused(
+        &home,
+        &home.program().run(&["login", &mock.url]),
+        &["--username"],
+    );
+    assert_refused(
+        &home,
+        &home.program().run(&["login", &mock.url, "--username", "a"]),
+        &["--password-stdin"],
+    );
     assert_eq!(home.program().run(&["--demo", "login"]).code, Some(2));
 }
 
@@ -163,7 +284,11 @@ fn pointing_to(other: &Mock) -> Mock {
 #[test]
 fn another_origin_is_not_contacted_without_consent() {
     let (home, other) = (Home::new(), site("/"));
-    assert_refused(&home, &log_in(&home, "hunter2", &[&pointing_to(&other).url]), &[&other.url, "If you trust it"]);
+    assert_refused(
+        &home,
+        &log_in(&home, "hunter2", &[&pointing_to(&other).url]),
+        &[&other.url, "If you trust it"],
+    );
     assert_eq!(other.connections(), 0);
 }
 
@@ -179,15 +304,24 @@ fn logging_in_again_replaces_the_secret_and_keeps_every_other_line() {
         let home = Home::with_settings(&before);
         assert_eq!(log_in(&home, "wrong", arguments).code, Some(1));
         assert_eq!(home.settings(), before);
-        assert_mentions(&log_in(&home, "secret", arguments).success(), &["Replaced the account work"]);
+        assert_mentions(
+            &log_in(&home, "secret", arguments).success(),
+            &["Replaced the account work"],
+        );
         assert_eq!(home.settings(), before.replace("\"old\"", "\"secret\""));
     }
 }
 
 #[test]
 fn a_read_only_account_can_join_a_file_that_allows_tools_that_write() {
-    let (home, mock) = (Home::with_settings("allow_tools = ['list_events', 'create_event']\n"), site("/"));
-    assert_mentions(&log_in(&home, "secret", &[&mock.url, "--read-only"]).success(), &["Saved the account"]);
+    let (home, mock) = (
+        Home::with_settings("allow_tools = ['list_events', 'create_event']\n"),
+        site("/"),
+    );
+    assert_mentions(
+        &log_in(&home, "secret", &[&mock.url, "--read-only"]).success(),
+        &["Saved the account"],
+    );
 }
 
 #[test]
@@ -197,19 +331,43 @@ fn a_login_says_when_it_takes_the_place_of_a_password_file() {
         "[accounts.work]\nurl = '{}'\nusername = 'alice'\npassword_file = 'old'\n",
         mock.url
     ));
-    assert_mentions(&log_in(&home, "secret", &["--name", "work"]).stderr, &["no longer read"]);
+    assert_mentions(
+        &log_in(&home, "secret", &["--name", "work"]).stderr,
+        &["no longer read"],
+    );
 }
 
 #[test]
 fn another_server_gets_another_name_and_no_switch_of_the_one_it_replaces() {
-    let (home, first, second) = (Home::new(), Mock::caldav_over_tls(Dav::default()), site("/"));
-    log_in(&home, "pa$ \"word\\'", &[&first.url, "--insecure-tls", "--read-only"]).success();
+    let (home, first, second) = (
+        Home::new(),
+        Mock::caldav_over_tls(Dav::default()),
+        site("/"),
+    );
+    log_in(
+        &home,
+        "pa$ \"word\\'",
+        &[&first.url, "--insecure-tls", "--read-only"],
+    )
+    .success();
     log_in(&home, "secret", &[&second.url]).success();
-    assert_mentions(&home.settings(), &["[accounts.calendar]", "insecure_tls = true", "[accounts.calendar-2]"]);
+    assert_mentions(
+        &home.settings(),
+        &[
+            "[accounts.calendar]",
+            "insecure_tls = true",
+            "[accounts.calendar-2]",
+        ],
+    );
     home.program().run(&["check"]).success();
-    assert_eq!(first.requests().pop().unwrap().header("authorization"), Some("Basic YWxpY2U6cGEkICJ3b3JkXCc="));
+    assert_eq!(
+        first.requests().pop().unwrap().header("authorization"),
+        Some("Basic YWxpY2U6cGEkICJ3b3JkXCc=")
+    );
     log_in(&home, "secret", &[&second.url, "--name", "calendar"]).success();
-    assert!(!home.settings().contains("insecure_tls") && home.settings().contains("read_only = true"));
+    assert!(
+        !home.settings().contains("insecure_tls") && home.settings().contains("read_only = true")
+    );
 }
 
 #[test]
@@ -221,40 +379,72 @@ fn a_faulty_file_stops_the_login_before_any_request() {
 
 #[test]
 fn an_inline_table_of_accounts_stays_valid() {
-    let (home, mock) = (Home::with_settings("accounts = { old = { token = 'a' } }\n"), site("/"));
+    let (home, mock) = (
+        Home::with_settings("accounts = { old = { token = 'a' } }\n"),
+        site("/"),
+    );
     log_in(&home, "secret", &[&mock.url]).success();
     home.program().run(&["logout", "old"]).success();
-    assert_mentions(&home.program().run(&["check"]).success(), &["Account calendar", "All is well"]);
+    assert_mentions(
+        &home.program().run(&["check"]).success(),
+        &["Account calendar", "All is well"],
+    );
 }
 
 #[test]
 fn logout_removes_one_account_with_its_secret_and_its_cache() {
     let mock = site("/");
-    let kept = format!("cache_dir = '~/cache'\n{}", account_section("work-2", &mock.url));
+    let kept = format!(
+        "cache_dir = '~/cache'\n{}",
+        account_section("work-2", &mock.url)
+    );
     let home = Home::with_settings(kept.clone() + &account_section("work", &mock.url));
     let files = ["work-2.1.caldav-cache", "work.txt", "work.1.caldav-cache"]
         .map(|name| home.write(&format!("cache/{name}"), ""));
     home.program().run(&["logout", "work"]).success();
-    assert_eq!((home.settings(), files_in(&home.0.path().join("cache"))), (kept, files[..2].to_vec()));
-    assert_mentions(&home.program().run(&["logout", "work"]).error(), &["no account", "work-2"]);
+    assert_eq!(
+        (home.settings(), files_in(&home.0.path().join("cache"))),
+        (kept, files[..2].to_vec())
+    );
+    assert_mentions(
+        &home.program().run(&["logout", "work"]).error(),
+        &["no account", "work-2"],
+    );
 }
 
 #[test]
 fn logout_leaves_no_draft_and_a_running_server_saves_no_cache_afterwards() {
     let mock = site("/");
-    let home = Home::with_settings(format!("cache_dir = '~/cache'\n{}", account_section("work", &mock.url)));
+    let home = Home::with_settings(format!(
+        "cache_dir = '~/cache'\n{}",
+        account_section("work", &mock.url)
+    ));
     let mut host = home.program().serve();
     host.call("list_events", json!({})).unwrap();
     let drafts = [
         home.write("cache/.caldav-mcp-draft-Ab12Cd", "BEGIN:VEVENT"),
-        home.write(".config/caldav-mcp/.caldav-mcp-draft-Ab12Cd", "password = 'secret'"),
-        home.write(".config/caldav-mcp/.tmpAb12Cd", "# Settings of caldav-mcp.\npassword = 'secret'"),
+        home.write(
+            ".config/caldav-mcp/.caldav-mcp-draft-Ab12Cd",
+            "password = 'secret'",
+        ),
+        home.write(
+            ".config/caldav-mcp/.tmpAb12Cd",
+            "# Settings of caldav-mcp.\npassword = 'secret'",
+        ),
     ];
     home.program().run(&["logout", "work"]).success();
-    host.call("create_event", json!({"calendar_id": "work", "summary": "Lunch", "start": "2027-01-04"})).unwrap();
-    host.call("list_events", json!({"from": "2027-01-01"})).unwrap();
+    host.call(
+        "create_event",
+        json!({"calendar_id": "work", "summary": "Lunch", "start": "2027-01-04"}),
+    )
+    .unwrap();
+    host.call("list_events", json!({"from": "2027-01-01"}))
+        .unwrap();
     host.close();
-    assert!(drafts.iter().all(|draft| !draft.exists()) && files_in(&home.0.path().join("cache")).is_empty());
+    assert!(
+        drafts.iter().all(|draft| !draft.exists())
+            && files_in(&home.0.path().join("cache")).is_empty()
+    );
 }
 
 #[test]
@@ -265,7 +455,11 @@ fn logins_at_the_same_time_are_all_saved() {
             scope.spawn(|| log_in(&home, "secret", &[url]).success());
         }
     });
-    assert!(mocks.iter().all(|mock| home.settings().contains(&mock.url)), "{}", home.settings());
+    assert!(
+        mocks.iter().all(|mock| home.settings().contains(&mock.url)),
+        "{}",
+        home.settings()
+    );
 }
 
 #[test]
@@ -275,7 +469,9 @@ fn a_link_to_a_file_that_is_not_there_yet_stays_a_link() {
     fs::create_dir_all(home.settings_path().with_file_name("")).unwrap();
     std::os::unix::fs::symlink("../../dotfiles/caldav.toml", home.settings_path()).unwrap();
     log_in(&home, "secret", &[&mock.url]).success();
-    assert!(home.settings_path().is_symlink() && home.0.path().join("dotfiles/caldav.toml").is_file());
+    assert!(
+        home.settings_path().is_symlink() && home.0.path().join("dotfiles/caldav.toml").is_file()
+    );
 }
 
 #[test]
@@ -284,14 +480,26 @@ fn logout_says_what_stays_behind_but_shows_no_secret_that_was_given_as_a_file() 
         "history_dir = '~/old'\n[accounts.a]\npassword_file = '~/own.txt'\n[accounts.b]\npassword_file = 'hunter2'",
     );
     home.write("own.txt", "secret");
-    assert!(!home.program().run(&["logout", "b"]).success().contains("hunter2"));
+    assert!(
+        !home
+            .program()
+            .run(&["logout", "b"])
+            .success()
+            .contains("hunter2")
+    );
     home.write("old/a.ics", "");
-    assert_mentions(&home.program().run(&["logout", "a"]).success(), &["own.txt is your own", "changed are still in"]);
+    assert_mentions(
+        &home.program().run(&["logout", "a"]).success(),
+        &["own.txt is your own", "changed are still in"],
+    );
 }
 
 /// Nextcloud's flow in front of a [`site`], which takes no POST. It calls itself `SCHEME://…`, and grants at the second poll.
 fn nextcloud(scheme: &'static str, offers_flow: bool) -> String {
-    let (listener, site) = (TcpListener::bind("127.0.0.1:0").unwrap(), site("/nc/remote.php/dav/"));
+    let (listener, site) = (
+        TcpListener::bind("127.0.0.1:0").unwrap(),
+        site("/nc/remote.php/dav/"),
+    );
     let address = listener.local_addr().unwrap();
     let (base, mut polls) = (format!("{scheme}://{address}/nc"), 0);
     thread::spawn(move || {
@@ -300,20 +508,32 @@ fn nextcloud(scheme: &'static str, offers_flow: bool) -> String {
             let (head, body) = read_message(&mut stream);
             let answer = |status, body: serde_json::Value| {
                 let body = body.to_string();
-                (format!("HTTP/1.1 {status} X\r\nContent-Length: {}\r\n", body.len()), body)
+                (
+                    format!("HTTP/1.1 {status} X\r\nContent-Length: {}\r\n", body.len()),
+                    body,
+                )
             };
             let (head, body) = if head.starts_with("POST /nc/index.php/login/v2 ") && offers_flow {
                 let poll = json!({"token": "a&b", "endpoint": format!("{base}/login/v2/poll")});
-                answer(200, json!({"poll": poll, "login": format!("{base}/login/v2/flow/1")}))
+                answer(
+                    200,
+                    json!({"poll": poll, "login": format!("{base}/login/v2/flow/1")}),
+                )
             } else if head.starts_with("POST /nc/login/v2/poll ") && body == "token=a%26b" {
                 polls += 1;
                 let grant = json!({"server": base, "loginName": "alice", "appPassword": "secret"});
-                if polls == 2 { answer(200, grant) } else { answer(404, json!([])) }
+                if polls == 2 {
+                    answer(200, grant)
+                } else {
+                    answer(404, json!([]))
+                }
             } else if head.starts_with("POST") {
                 answer(403, json!([]))
             } else {
-                let mut behind =
-                    TcpStream::connect(site.url.trim_start_matches("http://").trim_end_matches('/')).unwrap();
+                let mut behind = TcpStream::connect(
+                    site.url.trim_start_matches("http://").trim_end_matches('/'),
+                )
+                .unwrap();
                 write!(behind, "{head}\r\n{body}").unwrap();
                 read_message(&mut BufReader::new(behind))
             };
@@ -324,27 +544,55 @@ fn nextcloud(scheme: &'static str, offers_flow: bool) -> String {
 }
 
 fn read_message(stream: &mut BufReader<TcpStream>) -> (String, String) {
-    let head: Vec<_> = stream.lines().map(Result::unwrap).take_while(|line| !line.is_empty()).collect();
-    let length = head.iter().find_map(|line| line.to_lowercase().strip_prefix("content-length: ")?.parse().ok());
+    let head: Vec<_> = stream
+        .lines()
+        .map(Result::unwrap)
+        .take_while(|line| !line.is_empty())
+        .collect();
+    let length = head.iter().find_map(|line| {
+        line.to_lowercase()
+            .strip_prefix("content-length: ")?
+            .parse()
+            .ok()
+    });
     let mut body = String::new();
-    stream.take(length.unwrap_or(0)).read_to_string(&mut body).unwrap();
+    stream
+        .take(length.unwrap_or(0))
+        .read_to_string(&mut body)
+        .unwrap();
     (head.join("\r\n") + "\r\n", body)
 }
 
 #[test]
 fn nextcloud_makes_the_password_once_the_browser_has_granted_access() {
     let home = Home::new();
-    let printed = home.program().run(&["login", &nextcloud("http", true)]).success();
+    let printed = home
+        .program()
+        .run(&["login", &nextcloud("http", true)])
+        .success();
     assert_mentions(&printed, &["/nc/login/v2/flow/1\n", "Saved the account"]);
-    assert_mentions(&home.settings(), &["/nc/remote.php/dav/\"", "username = \"alice\"", "password = \"secret\""]);
+    assert_mentions(
+        &home.settings(),
+        &[
+            "/nc/remote.php/dav/\"",
+            "username = \"alice\"",
+            "password = \"secret\"",
+        ],
+    );
 }
 
 #[test]
 fn a_nextcloud_that_misnames_itself_or_has_no_flow_leaves_the_typed_password() {
-    for (page, cause) in [(nextcloud("https", true), "overwriteprotocol"), (nextcloud("http", false), "does not offer")]
-    {
+    for (page, cause) in [
+        (nextcloud("https", true), "overwriteprotocol"),
+        (nextcloud("http", false), "does not offer"),
+    ] {
         let home = Home::new();
-        assert_refused(&home, &home.program().run(&["login", &page]), &[cause, "--username"]);
+        assert_refused(
+            &home,
+            &home.program().run(&["login", &page]),
+            &[cause, "--username"],
+        );
         log_in(&home, "secret", &[&page]).success();
     }
 }
@@ -362,18 +610,30 @@ mod on_a_terminal {
         let mut pty = Pty::start(&home, "\"$PROGRAM\" login");
         pty.answer("Address or provider: ", &format!("{}admin/\n", mock.url));
         pty.answer("User name: ", "alice\n");
-        assert_mentions(&pty.read_until(PASSWORD), &[&format!("server is {}dav.php/", mock.url), "app password"]);
+        assert_mentions(
+            &pty.read_until(PASSWORD),
+            &[&format!("server is {}dav.php/", mock.url), "app password"],
+        );
         assert!(!mock.requests().iter().any(has_credentials));
         pty.answer_unseen(PASSWORD, "secret\n");
         let screen = pty.finish().success();
-        assert!(screen.contains("User name: alice") && !screen.contains("secret"), "{screen}");
+        assert!(
+            screen.contains("User name: alice") && !screen.contains("secret"),
+            "{screen}"
+        );
         assert_mentions(&home.settings(), &["password = \"secret\""]);
     }
 
     #[test]
     fn a_password_for_stdin_is_not_shown_either() {
         let (home, mock) = (Home::new(), site("/"));
-        let mut pty = Pty::start(&home, &format!("\"$PROGRAM\" login {} --username alice --password-stdin", mock.url));
+        let mut pty = Pty::start(
+            &home,
+            &format!(
+                "\"$PROGRAM\" login {} --username alice --password-stdin",
+                mock.url
+            ),
+        );
         pty.answer_unseen(PASSWORD, "secret\n");
         assert!(!pty.finish().success().contains("secret"));
     }
@@ -382,7 +642,12 @@ mod on_a_terminal {
     fn another_origin_needs_a_yes() {
         let (home, other) = (Home::new(), site("/"));
         let first = pointing_to(&other);
-        let start = || Pty::start(&home, &format!("\"$PROGRAM\" login {} --username alice", first.url));
+        let start = || {
+            Pty::start(
+                &home,
+                &format!("\"$PROGRAM\" login {} --username alice", first.url),
+            )
+        };
         let mut pty = start();
         pty.answer("[y/N] ", "\n");
         assert_refused(&home, &pty.finish(), &[&other.url]);
@@ -400,7 +665,10 @@ mod on_a_terminal {
     fn giving_up_saves_nothing() {
         let (home, mock) = (Home::new(), site("/"));
         for keys in ["\n", "\u{4}", "hunter2\u{3}"] {
-            let mut pty = Pty::start(&home, &format!("\"$PROGRAM\" login {} --username alice", mock.url));
+            let mut pty = Pty::start(
+                &home,
+                &format!("\"$PROGRAM\" login {} --username alice", mock.url),
+            );
             pty.answer_unseen(PASSWORD, keys);
             assert_ne!(pty.finish().code, Some(0));
         }

@@ -9,73 +9,173 @@ use proptest::prelude::*;
 use serde_json::Value;
 
 fn ids(listing: &Value) -> Vec<&str> {
-    listing["calendars"].as_array().unwrap().iter().map(|calendar| calendar["id"].as_str().unwrap()).collect()
+    listing["calendars"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|calendar| calendar["id"].as_str().unwrap())
+        .collect()
 }
 
 #[test]
 fn a_key_means_what_its_variable_does() {
     let settings = [
-        ("url = 'https://dav.example.test/'", "CALDAV_URL", "https://dav.example.test/"),
+        (
+            "url = 'https://dav.example.test/'",
+            "CALDAV_URL",
+            "https://dav.example.test/",
+        ),
         ("token = 'a'", "CALDAV_TOKEN", "a"),
-        ("calendars = ['work', 'home']", "CALDAV_CALENDARS", "work,home"),
-        ("user_email = ['a@example.test', 'b@example.test']", "CALDAV_USER_EMAIL", "a@example.test, b@example.test"),
+        (
+            "calendars = ['work', 'home']",
+            "CALDAV_CALENDARS",
+            "work,home",
+        ),
+        (
+            "user_email = ['a@example.test', 'b@example.test']",
+            "CALDAV_USER_EMAIL",
+            "a@example.test, b@example.test",
+        ),
         ("timezone = 'asia/tokyo'", "CALDAV_TIMEZONE", "asia/tokyo"),
         ("read_only = 'yes'", "CALDAV_READ_ONLY", "yes"),
         ("extra_tools = true", "CALDAV_EXTRA_TOOLS", "true"),
-        ("allow_tools = 'list_*, get_event'", "CALDAV_ALLOW_TOOLS", "list_*, get_event"),
+        (
+            "allow_tools = 'list_*, get_event'",
+            "CALDAV_ALLOW_TOOLS",
+            "list_*, get_event",
+        ),
         ("deny_tools = []", "CALDAV_DENY_TOOLS", ""),
         ("elicitation = false", "ELICITATION", "false"),
-        ("max_result_chars = 50_000", "CALDAV_MAX_RESULT_CHARS", "50000"),
+        (
+            "max_result_chars = 50_000",
+            "CALDAV_MAX_RESULT_CHARS",
+            "50000",
+        ),
         ("history_dir = 'history'", "CALDAV_HISTORY_DIR", "history"),
     ];
-    let variable = |name: &str| settings.iter().find(|setting| setting.1 == name).map(|setting| setting.2.to_owned());
+    let variable = |name: &str| {
+        settings
+            .iter()
+            .find(|setting| setting.1 == name)
+            .map(|setting| setting.2.to_owned())
+    };
     let text = settings.map(|setting| setting.0).join("\n");
-    assert_eq!(parse_settings(&text).unwrap(), Config::from_variables(variable).unwrap());
+    assert_eq!(
+        parse_settings(&text).unwrap(),
+        Config::from_variables(variable).unwrap()
+    );
     assert_eq!(parse_settings("version = 1").unwrap(), Config::default());
 }
 
 #[test]
 fn a_fault_is_named_with_its_line_and_never_with_a_secret() {
     for (text, phrases) in [
-        ("# mine\ntimzone = 'hunter2'", &["line 2", "timzone", "timezone"][..]),
-        ("[accounts.a]\r\n\r\npasword = 'hunter2'", &["line 3", "pasword", "password"]),
-        ("[account.a]\npassword = 'hunter2'", &["line 1", "account is not"]),
-        ("[accounts.a]\ntimezone = 'UTC'", &["line 2", "Move it above"]),
+        (
+            "# mine\ntimzone = 'hunter2'",
+            &["line 2", "timzone", "timezone"][..],
+        ),
+        (
+            "[accounts.a]\r\n\r\npasword = 'hunter2'",
+            &["line 3", "pasword", "password"],
+        ),
+        (
+            "[account.a]\npassword = 'hunter2'",
+            &["line 1", "account is not"],
+        ),
+        (
+            "[accounts.a]\ntimezone = 'UTC'",
+            &["line 2", "Move it above"],
+        ),
         ("\n[accounts.Work]", &["line 2", "a-z"]),
-        ("[accounts]\npassword = 'hunter2'", &["line 2", "[accounts.work]"]),
-        ("[[accounts]]\npassword = 'hunter2'", &["line 1", "[accounts.work]"]),
+        (
+            "[accounts]\npassword = 'hunter2'",
+            &["line 2", "[accounts.work]"],
+        ),
+        (
+            "[[accounts]]\npassword = 'hunter2'",
+            &["line 1", "[accounts.work]"],
+        ),
         ("[accounts.a]\npassword = hunter2", &["line 2", "quotes"]),
-        ("[accounts.a]\npassword = \"hunter2\\q\"", &["line 2", "TOML"]),
+        (
+            "[accounts.a]\npassword = \"hunter2\\q\"",
+            &["line 2", "TOML"],
+        ),
         ("[accounts.a]\npassword = 'hunter2", &["line 2", "TOML"]),
-        ("[accounts.a]\npassword = 'hunter2'\npassword = 'hunter2'", &["line 3", "duplicate", "Keep one"]),
-        ("[accounts.a]\nCALDAV_PASSWORD = 'hunter2'", &["line 2", "Write it as password."]),
+        (
+            "[accounts.a]\npassword = 'hunter2'\npassword = 'hunter2'",
+            &["line 3", "duplicate", "Keep one"],
+        ),
+        (
+            "[accounts.a]\nCALDAV_PASSWORD = 'hunter2'",
+            &["line 2", "Write it as password."],
+        ),
         ("Read-Only = true", &["line 1", "Write it as read_only."]),
-        ("\ntrace = \"C:\\temp\\thunter2\"", &["line 2", "single quotes"]),
-        ("[accounts.a]\npassword = ['hunter2']", &["line 2", "password takes text"]),
+        (
+            "\ntrace = \"C:\\temp\\thunter2\"",
+            &["line 2", "single quotes"],
+        ),
+        (
+            "[accounts.a]\npassword = ['hunter2']",
+            &["line 2", "password takes text"],
+        ),
         ("hunter2=1", &["line 1", "not a known key"]),
-        ("[accounts.a]\nurl = 'https://ada:hunter2@example.test/'", &["line 2", "url holds", "username and password"]),
-        ("[accounts.a]\nurl = 'http://example.test/'", &["line 2", "allow_plaintext=true"]),
-        ("allow_plaintext = true\n[accounts.a]", &["line 1", "belongs to no account"]),
-        ("calendars = ['work']\n[accounts.a]", &["line 1", "belongs to no account"]),
+        (
+            "[accounts.a]\nurl = 'https://ada:hunter2@example.test/'",
+            &["line 2", "url holds", "username and password"],
+        ),
+        (
+            "[accounts.a]\nurl = 'http://example.test/'",
+            &["line 2", "allow_plaintext=true"],
+        ),
+        (
+            "allow_plaintext = true\n[accounts.a]",
+            &["line 1", "belongs to no account"],
+        ),
+        (
+            "calendars = ['work']\n[accounts.a]",
+            &["line 1", "belongs to no account"],
+        ),
         ("[accounts.a]\ncalendars = []", &["line 2", "names nothing"]),
-        ("\ndeny_tools = ['hunter2']", &["line 2", "deny_tools matches no tool"]),
-        ("[accounts.a]\ncalendars = ['work,hunter2']", &["line 2", "holds a comma"]),
+        (
+            "\ndeny_tools = ['hunter2']",
+            &["line 2", "deny_tools matches no tool"],
+        ),
+        (
+            "[accounts.a]\ncalendars = ['work,hunter2']",
+            &["line 2", "holds a comma"],
+        ),
         ("allow_tools = []", &["line 1", "names nothing"]),
-        ("\n\ntimezone = 'hunter2'", &["line 3", "timezone is not a known"]),
-        ("novelty = true\nversion = 2", &["line 2", "version 2", "Upgrade"]),
+        (
+            "\n\ntimezone = 'hunter2'",
+            &["line 3", "timezone is not a known"],
+        ),
+        (
+            "novelty = true\nversion = 2",
+            &["line 2", "version 2", "Upgrade"],
+        ),
         ("version = 'hunter2'", &["line 1", "version = 1"]),
     ] {
         let message = parse_settings(text).unwrap_err().to_string();
         assert_mentions(&message, phrases);
-        assert!(!message.contains("hunter2") && !message.contains('\n'), "{message}");
+        assert!(
+            !message.contains("hunter2") && !message.contains('\n'),
+            "{message}"
+        );
     }
 }
 
 #[test]
 fn there_may_be_sixteen_accounts() {
-    let accounts = |count| (0..count).map(|number| format!("[accounts.a{number}]\n")).collect::<String>();
+    let accounts = |count| {
+        (0..count)
+            .map(|number| format!("[accounts.a{number}]\n"))
+            .collect::<String>()
+    };
     assert!(parse_settings(&accounts(16)).is_ok());
-    assert_mentions(&parse_settings(&accounts(17)).unwrap_err().to_string(), &["limit of 16"]);
+    assert_mentions(
+        &parse_settings(&accounts(17)).unwrap_err().to_string(),
+        &["limit of 16"],
+    );
 }
 
 proptest! {
@@ -95,31 +195,64 @@ fn it_works_as_editors_save_it() {
          password_file = 'beside.txt'\r\ncalendars = 'work'",
         mock.url
     );
-    for bytes in [text.as_bytes().to_vec(), text.encode_utf16().flat_map(u16::to_le_bytes).collect()] {
+    for bytes in [
+        text.as_bytes().to_vec(),
+        text.encode_utf16().flat_map(u16::to_le_bytes).collect(),
+    ] {
         let home = Home::with_settings(bytes);
         home.write(".config/caldav-mcp/beside.txt", "\u{feff}secret\r\n");
-        assert_eq!(ids(&home.program().run(&["call", "list_calendars"]).json()), ["a:/calendars/alice/work/"]);
+        assert_eq!(
+            ids(&home.program().run(&["call", "list_calendars"]).json()),
+            ["a:/calendars/alice/work/"]
+        );
         assert_eq!(files_in(&home.0.path().join("traces")).len(), 1);
     }
-    assert!(mock.requests().iter().all(|request| request.header("authorization") == Some(BASIC)));
-    assert_mentions(&Home::with_settings(b"# b\xfcro").program().run(&["check"]).error(), &["config.toml", "UTF-8"]);
+    assert!(
+        mock.requests()
+            .iter()
+            .all(|request| request.header("authorization") == Some(BASIC))
+    );
+    assert_mentions(
+        &Home::with_settings(b"# b\xfcro")
+            .program()
+            .run(&["check"])
+            .error(),
+        &["config.toml", "UTF-8"],
+    );
 }
 
 #[test]
 fn a_variable_wins_over_a_top_level_key_and_reaches_no_account() {
     let mock = Mock::caldav(Dav::default());
-    let home = Home::with_settings(format!("timezone = 'Asia/Tokyo'\n{}", account_section("a", &mock.url)));
-    let now =
-        |zone| home.program().with("CALDAV_TIMEZONE", zone).run(&["call", "list_events"]).json()["now"].to_string();
+    let home = Home::with_settings(format!(
+        "timezone = 'Asia/Tokyo'\n{}",
+        account_section("a", &mock.url)
+    ));
+    let now = |zone| {
+        home.program()
+            .with("CALDAV_TIMEZONE", zone)
+            .run(&["call", "list_events"])
+            .json()["now"]
+            .to_string()
+    };
     assert_mentions(&now(""), &["Asia/Tokyo"]);
     assert_mentions(&now("Europe/Oslo"), &["Europe/Oslo"]);
-    let limited = home.program().with("CALDAV_CALENDARS", "work").run(&["call", "list_calendars"]);
-    assert_mentions(&limited.error(), &["CALDAV_CALENDARS belongs to no account"]);
+    let limited = home
+        .program()
+        .with("CALDAV_CALENDARS", "work")
+        .run(&["call", "list_calendars"]);
+    assert_mentions(
+        &limited.error(),
+        &["CALDAV_CALENDARS belongs to no account"],
+    );
 }
 
 #[test]
 fn no_secret_or_switch_reaches_another_account() {
-    let (first, second) = (Mock::caldav_over_tls(Dav::default()), Mock::caldav_over_tls(Dav::default()));
+    let (first, second) = (
+        Mock::caldav_over_tls(Dav::default()),
+        Mock::caldav_over_tls(Dav::default()),
+    );
     let third = Mock::caldav(Dav::default());
     let home = Home::with_settings(format!(
         "url = '{}'\ntoken = 'top'\ninsecure_tls = true\ncalendars = 'home'\n{}{}",
@@ -130,11 +263,19 @@ fn no_secret_or_switch_reaches_another_account() {
     let listing = home.program().run(&["call", "list_calendars"]).json();
     assert_eq!(
         ids(&listing),
-        ["/calendars/alice/home/", "plain:/calendars/alice/home/", "plain:/calendars/alice/work/"]
+        [
+            "/calendars/alice/home/",
+            "plain:/calendars/alice/home/",
+            "plain:/calendars/alice/work/"
+        ]
     );
     assert_eq!(second.requests(), []);
     for (mock, header) in [(first, "Bearer top"), (third, BASIC)] {
-        assert!(mock.requests().iter().all(|request| request.header("authorization") == Some(header)));
+        assert!(
+            mock.requests()
+                .iter()
+                .all(|request| request.header("authorization") == Some(header))
+        );
     }
 }
 
@@ -147,13 +288,23 @@ fn two_logins_at_one_address_each_read_and_write_their_own() {
         _ => Response::new(401),
     });
     let other = format!("[accounts.b]\nurl = '{}'\ntoken = 'other'", mock.url);
-    let home = Home::with_settings(format!("cache_dir = 'cache'\n{}{other}", account_section("a", &mock.url)));
-    let list = || home.program().run(&["call", "list_events", r#"{"from": "2027-01-04"}"#]).json()["events"].take();
+    let home = Home::with_settings(format!(
+        "cache_dir = 'cache'\n{}{other}",
+        account_section("a", &mock.url)
+    ));
+    let list = || {
+        home.program()
+            .run(&["call", "list_events", r#"{"from": "2027-01-04"}"#])
+            .json()["events"]
+            .take()
+    };
     let titles = |events: &Value| [0, 1].map(|index| events[index]["summary"].clone());
     let events = list();
     assert_eq!(titles(&events), ["First", "Second"]);
     let renaming = serde_json::json!({"id": events[1]["id"], "summary": "New"}).to_string();
-    home.program().run(&["call", "update_event", &renaming]).success();
+    home.program()
+        .run(&["call", "update_event", &renaming])
+        .success();
     assert_eq!(titles(&list()), ["First", "New"]);
 }
 
@@ -162,30 +313,62 @@ fn advice_about_an_account_in_the_file_names_its_keys() {
     let mock = Mock::new(|_| Response::new(401));
     for (settings, advice) in [
         (account_section("a", &mock.url), "caldav-mcp login --name a"),
-        (format!("[accounts.a]\nurl = '{}'", mock.url), "no username and password"),
-        ("[accounts.a]".to_owned(), "no url. Its settings are under [accounts.a]"),
+        (
+            format!("[accounts.a]\nurl = '{}'", mock.url),
+            "no username and password",
+        ),
+        (
+            "[accounts.a]".to_owned(),
+            "no url. Its settings are under [accounts.a]",
+        ),
     ] {
         let home = Home::with_settings(settings);
-        for message in [home.program().run(&["agenda"]).error(), home.program().run(&["check"]).failed_report()] {
+        for message in [
+            home.program().run(&["agenda"]).error(),
+            home.program().run(&["check"]).failed_report(),
+        ] {
             assert!(
-                message.contains(advice) && !message.contains("CALDAV_") && !message.contains("environment"),
+                message.contains(advice)
+                    && !message.contains("CALDAV_")
+                    && !message.contains("environment"),
                 "{message}"
             );
         }
     }
-    let without_account = Home::with_settings("").program().run(&["check"]).failed_report();
-    assert_mentions(&without_account, &["caldav-mcp login", "environment, set CALDAV_URL"]);
+    let without_account = Home::with_settings("")
+        .program()
+        .run(&["check"])
+        .failed_report();
+    assert_mentions(
+        &without_account,
+        &["caldav-mcp login", "environment, set CALDAV_URL"],
+    );
 }
 
 #[test]
 fn check_warns_of_a_cache_that_cannot_be_written() {
     let mock = Mock::caldav(Dav::default());
     let check = |directory| {
-        let settings = format!("cache_dir = '{directory}'\n{}", account_section("a", &mock.url));
-        Home::with_settings(settings).program().run(&["check"]).success()
+        let settings = format!(
+            "cache_dir = '{directory}'\n{}",
+            account_section("a", &mock.url)
+        );
+        Home::with_settings(settings)
+            .program()
+            .run(&["check"])
+            .success()
     };
-    assert_mentions(&check("cache"), &["cache_dir can be written", "All is well"]);
-    assert_mentions(&check("config.toml/cache"), &["WARN   Cache: cache_dir cannot be written", "read the warnings"]);
+    assert_mentions(
+        &check("cache"),
+        &["cache_dir can be written", "All is well"],
+    );
+    assert_mentions(
+        &check("config.toml/cache"),
+        &[
+            "WARN   Cache: cache_dir cannot be written",
+            "read the warnings",
+        ],
+    );
 }
 
 #[test]
@@ -193,7 +376,10 @@ fn a_tilde_within_a_name_is_not_the_home_directory() {
     let (mock, trace) = (Mock::caldav(Dav::default()), "trace = '~old'\n".to_owned());
     let home = Home::with_settings(trace + &account_section("a", &mock.url));
     home.program().run(&["call", "list_calendars"]).success();
-    assert_eq!(files_in(&home.settings_path().with_file_name("~old")).len(), 1);
+    assert_eq!(
+        files_in(&home.settings_path().with_file_name("~old")).len(),
+        1
+    );
 }
 
 #[test]
@@ -202,15 +388,32 @@ fn with_a_url_or_the_demo_the_file_is_not_read() {
     assert_mentions(&home.program().run(&["check"]).error(), &["line 1"]);
     home.program().run(&["--demo", "check"]).success();
     let mock = Mock::caldav(Dav::default());
-    home.program().with("CALDAV_URL", &mock.url).with("CALDAV_TOKEN", "a").run(&["check"]).success();
+    home.program()
+        .with("CALDAV_URL", &mock.url)
+        .with("CALDAV_TOKEN", "a")
+        .run(&["check"])
+        .success();
 }
 
 #[test]
 fn caldav_config_names_another_file_which_must_exist() {
-    let (home, mock) = (Home::with_settings("not TOML"), Mock::caldav(Dav::default()));
+    let (home, mock) = (
+        Home::with_settings("not TOML"),
+        Mock::caldav(Dav::default()),
+    );
     home.write("other.toml", account_section("a", &mock.url));
-    home.program().with("CALDAV_CONFIG", "~/other.toml").run(&["check"]).success();
-    assert_mentions(&home.program().with("CALDAV_CONFIG", "~/absent").run(&["check"]).error(), &["CALDAV_CONFIG"]);
+    home.program()
+        .with("CALDAV_CONFIG", "~/other.toml")
+        .run(&["check"])
+        .success();
+    assert_mentions(
+        &home
+            .program()
+            .with("CALDAV_CONFIG", "~/absent")
+            .run(&["check"])
+            .error(),
+        &["CALDAV_CONFIG"],
+    );
 }
 
 #[test]
@@ -219,15 +422,32 @@ fn a_secret_that_others_can_read_gets_the_command_that_mends_it() {
     use std::os::unix::fs::PermissionsExt;
     let (home, mock) = (Home::new(), Mock::caldav(Dav::default()));
     let by_file = format!("[accounts.a]\nurl = '{}'\ntoken_file = '~/token'", mock.url);
-    for (settings, exposed) in [(account_section("a", &mock.url), "my settings"), (by_file, "token")] {
-        let files = [home.write("my settings", settings), home.write("token", "secret")];
-        files.iter().for_each(|file| std::fs::set_permissions(file, PermissionsExt::from_mode(0o644)).unwrap());
-        let check = || home.program().with("CALDAV_CONFIG", &files[0]).run(&["check"]);
+    for (settings, exposed) in [
+        (account_section("a", &mock.url), "my settings"),
+        (by_file, "token"),
+    ] {
+        let files = [
+            home.write("my settings", settings),
+            home.write("token", "secret"),
+        ];
+        files.iter().for_each(|file| {
+            std::fs::set_permissions(file, PermissionsExt::from_mode(0o644)).unwrap()
+        });
+        let check = || {
+            home.program()
+                .with("CALDAV_CONFIG", &files[0])
+                .run(&["check"])
+        };
         let warned = check();
         assert_mentions(&warned.stdout, &["read the warnings"]);
         let mending = warned.stderr.split_once("Run: ").unwrap().1;
-        assert!(mending.contains(exposed) && mending.lines().count() == 1, "{warned:?}");
-        crate::program::Program::through("sh").run(&["-c", mending]).success();
+        assert!(
+            mending.contains(exposed) && mending.lines().count() == 1,
+            "{warned:?}"
+        );
+        crate::program::Program::through("sh")
+            .run(&["-c", mending])
+            .success();
         assert_eq!(check().stderr, "");
     }
 }

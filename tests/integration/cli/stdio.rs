@@ -26,7 +26,10 @@ fn a_line_may_have_4_mib_and_no_more() {
     host.write(&padded(Input::MAX_LINE));
     assert_eq!(host.receive()["id"], 7);
     host.write(&padded(Input::MAX_LINE + 1));
-    assert_mentions(host.receive()["error"]["message"].as_str().unwrap(), &["4 MiB"]);
+    assert_mentions(
+        host.receive()["error"]["message"].as_str().unwrap(),
+        &["4 MiB"],
+    );
     host.assert_serving();
     host.close();
 }
@@ -61,9 +64,16 @@ fn the_network_is_untouched_until_a_tool_is_called() {
 
 #[test]
 fn a_failing_server_fails_the_call_and_not_the_process() {
-    let (closed, refusing, site) =
-        (ClosedPort::new(), Mock::new(|_| web_page(401, "No")), Mock::new(|_| web_page(200, "Welcome")));
-    for (url, fix) in [(&closed.url, "CALDAV_URL"), (&refusing.url, "CALDAV_PASSWORD"), (&site.url, "web page")] {
+    let (closed, refusing, site) = (
+        ClosedPort::new(),
+        Mock::new(|_| web_page(401, "No")),
+        Mock::new(|_| web_page(200, "Welcome")),
+    );
+    for (url, fix) in [
+        (&closed.url, "CALDAV_URL"),
+        (&refusing.url, "CALDAV_PASSWORD"),
+        (&site.url, "web page"),
+    ] {
         let mut host = Program::logged_in(url).serve();
         assert_mentions(&host.call("list_events", json!({})).unwrap_err(), &[fix]);
         host.assert_serving();
@@ -75,10 +85,19 @@ fn a_failing_server_fails_the_call_and_not_the_process() {
 #[cfg(unix)]
 fn a_hangup_ends_the_server_unless_it_runs_under_nohup() {
     for (launcher, is_ignored) in [("env", false), ("nohup", true)] {
-        let mut host = Program::through(launcher).given(env!("CARGO_BIN_EXE_caldav-mcp")).given("--demo").serve();
+        let mut host = Program::through(launcher)
+            .given(env!("CARGO_BIN_EXE_caldav-mcp"))
+            .given("--demo")
+            .serve();
         host.assert_serving();
         let kill = format!("kill -HUP {}", host.child.id());
-        assert!(Command::new("sh").args(["-c", &kill]).status().unwrap().success());
+        assert!(
+            Command::new("sh")
+                .args(["-c", &kill])
+                .status()
+                .unwrap()
+                .success()
+        );
         if is_ignored {
             host.call("list_calendars", json!({})).unwrap();
             host.assert_serving();
@@ -96,9 +115,15 @@ fn a_write_under_way_outlasts_either_pipe_and_a_signal() {
         let (mock, arrived, release) = Mock::holding_writes();
         let traces = tempfile::tempdir().unwrap();
         let trace = || fs::read_to_string(&files_in(traces.path())[0]).unwrap();
-        let mut host = Program::logged_in(&mock.url).with("CALDAV_TRACE", traces.path()).serve();
-        let arguments = json!({"calendar_id": "work", "summary": "Lunch", "start": "2027-01-04T12:00"});
-        host.request("tools/call", json!({"name": "create_event", "arguments": arguments}));
+        let mut host = Program::logged_in(&mock.url)
+            .with("CALDAV_TRACE", traces.path())
+            .serve();
+        let arguments =
+            json!({"calendar_id": "work", "summary": "Lunch", "start": "2027-01-04T12:00"});
+        host.request(
+            "tools/call",
+            json!({"name": "create_event", "arguments": arguments}),
+        );
         arrived.recv().unwrap();
         match end {
             "stdin" => host.stdin = None,

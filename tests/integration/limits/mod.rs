@@ -26,7 +26,10 @@ fn event(lines: &str) -> String {
 /// An account whose `work` holds these components as one entry, beside a good event.
 fn beside_a_good_event(components: &str) -> Session {
     let mut dav = Dav::default();
-    let good = component("VEVENT", "UID:good\nSUMMARY:Good\nDTSTART:20270104T080000Z\nDURATION:PT1H");
+    let good = component(
+        "VEVENT",
+        "UID:good\nSUMMARY:Good\nDTSTART:20270104T080000Z\nDURATION:PT1H",
+    );
     dav.put("work", "good.ics", component("VCALENDAR", &good));
     dav.put("work", SUSPECT, component("VCALENDAR", components));
     Session::new(&[], dav, NOW).unwrap()
@@ -42,23 +45,61 @@ fn suspect(session: &Session) -> String {
 
 /// The coming week, which must still begin with the good event.
 fn list_week(session: &mut Session) -> Value {
-    let listed = session.call("list_events", json!({"to": "2027-01-11", "limit": 20})).unwrap();
-    assert!(listed["events"].as_array().unwrap().iter().any(|event| event["summary"] == "Good"), "{listed}");
+    let listed = session
+        .call("list_events", json!({"to": "2027-01-11", "limit": 20}))
+        .unwrap();
+    assert!(
+        listed["events"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .any(|event| event["summary"] == "Good"),
+        "{listed}"
+    );
     listed
 }
 
 fn assert_whole(listed: &Value, count: usize) {
-    assert_eq!((&listed["count"], listed.get("notes"), listed.get("truncated")), (&json!(count), None, None));
+    assert_eq!(
+        (
+            &listed["count"],
+            listed.get("notes"),
+            listed.get("truncated")
+        ),
+        (&json!(count), None, None)
+    );
 }
 
 fn assert_noted(listed: &Value, id: &str, reason: &str) {
-    let is_it = |note: &Value| note.as_str().is_some_and(|note| note.contains(id) && note.contains(reason));
-    assert!(listed["notes"].as_array().is_some_and(|notes| notes.iter().any(is_it)), "{}", listed["notes"]);
+    let is_it = |note: &Value| {
+        note.as_str()
+            .is_some_and(|note| note.contains(id) && note.contains(reason))
+    };
+    assert!(
+        listed["notes"]
+            .as_array()
+            .is_some_and(|notes| notes.iter().any(is_it)),
+        "{}",
+        listed["notes"]
+    );
 }
 
 /// What could not be read must not pass for free time.
 fn assert_not_free(session: &mut Session, id: &str) {
-    let answer = session.call("get_free_busy", json!({"to": "2027-01-11", "min_minutes": 30})).unwrap();
-    assert!(answer["incomplete"].as_array().unwrap().contains(&id.into()));
-    assert_eq!((answer.get("free"), &answer["busy"][0]["start"]), (None, &json!("2027-01-04T08:00:00Z")));
+    let answer = session
+        .call(
+            "get_free_busy",
+            json!({"to": "2027-01-11", "min_minutes": 30}),
+        )
+        .unwrap();
+    assert!(
+        answer["incomplete"]
+            .as_array()
+            .unwrap()
+            .contains(&id.into())
+    );
+    assert_eq!(
+        (answer.get("free"), &answer["busy"][0]["start"]),
+        (None, &json!("2027-01-04T08:00:00Z"))
+    );
 }

@@ -19,7 +19,10 @@ fn a_call_cancelled_at_any_request_says_no_more_and_holds_up_no_other() {
         }
         assert!(host.send(&cancellation(1)).is_empty());
         let reply = only(host.wait(60_000));
-        assert_eq!((&reply["id"], &reply["result"]["structuredContent"]["count"]), (&json!("1"), &json!(1)));
+        assert_eq!(
+            (&reply["id"], &reply["result"]["structuredContent"]["count"]),
+            (&json!("1"), &json!(1))
+        );
     }
 }
 
@@ -37,7 +40,10 @@ fn a_write_cancelled_while_it_reads_asks_nobody() {
 fn cancelling_withdraws_the_dialog_and_a_late_yes_does_nothing() {
     let mut host = Host::speaking("2025-11-25", forms());
     let question = host.begin_deletion();
-    assert_eq!(only(host.send(&cancellation(1))), cancellation(question["id"].clone()));
+    assert_eq!(
+        only(host.send(&cancellation(1))),
+        cancellation(question["id"].clone())
+    );
     assert!(host.answer(&question, yes()).is_empty() && host.wait(600_000).is_empty());
     assert!(host.session.writes().is_empty());
 }
@@ -62,7 +68,10 @@ fn closing_lets_a_commit_finish() {
     let mut host = committing();
     host.session.feed(Input::Closed);
     assert!(host.wait(1_999).is_empty() && !host.session.has_exited);
-    assert_eq!(only(host.wait(60_000))["result"]["structuredContent"]["deleted"], true);
+    assert_eq!(
+        only(host.wait(60_000))["result"]["structuredContent"]["deleted"],
+        true
+    );
     assert!(host.session.has_exited);
 }
 

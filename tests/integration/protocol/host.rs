@@ -8,7 +8,13 @@ use serde_json::{Value, json};
 use std::collections::BTreeMap;
 
 pub const MODERN: &str = "2026-07-28";
-pub const REVISIONS: [&str; 5] = ["2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25", MODERN];
+pub const REVISIONS: [&str; 5] = [
+    "2024-11-05",
+    "2025-03-26",
+    "2025-06-18",
+    "2025-11-25",
+    MODERN,
+];
 pub const VERSION_KEY: &str = "io.modelcontextprotocol/protocolVersion";
 pub const CAPABILITIES_KEY: &str = "io.modelcontextprotocol/clientCapabilities";
 
@@ -52,7 +58,12 @@ impl Host {
         let mut dav = Dav::default();
         dav.put("work", "lunch.ics", LUNCH);
         let session = Session::new(variables, dav, Timestamp(1_799_049_600_000)).unwrap();
-        Self { session, revision: "2025-11-25", capabilities: json!({}), methods: BTreeMap::new() }
+        Self {
+            session,
+            revision: "2025-11-25",
+            capabilities: json!({}),
+            methods: BTreeMap::new(),
+        }
     }
 
     pub fn speaking(revision: &'static str, capabilities: Value) -> Self {
@@ -70,7 +81,10 @@ impl Host {
             return self.ask("server/discover", json!({}))["result"].take();
         }
         let result = self.ask("initialize", hello)["result"].take();
-        assert!(self.send(&json!({"jsonrpc": "2.0", "method": "notifications/initialized"})).is_empty());
+        assert!(
+            self.send(&json!({"jsonrpc": "2.0", "method": "notifications/initialized"}))
+                .is_empty()
+        );
         result
     }
 
@@ -95,7 +109,11 @@ impl Host {
 
     pub fn deletion(&mut self, id: impl Into<Value>) -> Value {
         let arguments = json!({"id": self.session.dav.id("e1", "work", "lunch.ics")});
-        self.request(id, "tools/call", json!({"name": "delete_event", "arguments": arguments}))
+        self.request(
+            id,
+            "tools/call",
+            json!({"name": "delete_event", "arguments": arguments}),
+        )
     }
 
     /// Gives the first thing that comes back from deleting the lunch under the id 1.
@@ -131,11 +149,23 @@ impl Host {
 
     pub fn wait(&mut self, millis: i64) -> Vec<Value> {
         let lines = self.session.advance(millis);
-        let received: Vec<Value> = lines.iter().map(|line| serde_json::from_str(line).unwrap()).collect();
-        for message in received.iter().flat_map(|line| line.as_array().map_or(std::slice::from_ref(line), |all| all)) {
+        let received: Vec<Value> = lines
+            .iter()
+            .map(|line| serde_json::from_str(line).unwrap())
+            .collect();
+        for message in received.iter().flat_map(|line| {
+            line.as_array()
+                .map_or(std::slice::from_ref(line), |all| all)
+        }) {
             assert_eq!(message["jsonrpc"], "2.0");
             assert!(!has_null(message), "clients reject a null: {message}");
-            schemas::validate(self.revision, message, self.methods.get(&message["id"].to_string()).map(String::as_str));
+            schemas::validate(
+                self.revision,
+                message,
+                self.methods
+                    .get(&message["id"].to_string())
+                    .map(String::as_str),
+            );
         }
         received
     }

@@ -11,14 +11,25 @@ static VALIDATORS: Mutex<BTreeMap<(String, String), Validator>> = Mutex::new(BTr
 fn faults(revision: &str, name: &str, value: &Value) -> Option<Vec<String>> {
     let folder = std::env::var_os("CALDAV_MCP_SCHEMAS")?;
     let mut validators = VALIDATORS.lock().unwrap();
-    let validator = validators.entry((revision.to_owned(), name.to_owned())).or_insert_with(|| {
-        let file = std::fs::read(Path::new(&folder).join(format!("{revision}.json"))).unwrap();
-        let mut schema: Value = serde_json::from_slice(&file).unwrap();
-        let section = if revision < "2025-11-25" { "definitions" } else { "$defs" };
-        schema["$ref"] = format!("#/{section}/{name}").into();
-        jsonschema::validator_for(&schema).unwrap()
-    });
-    Some(validator.iter_errors(value).map(|fault| fault.to_string()).collect())
+    let validator = validators
+        .entry((revision.to_owned(), name.to_owned()))
+        .or_insert_with(|| {
+            let file = std::fs::read(Path::new(&folder).join(format!("{revision}.json"))).unwrap();
+            let mut schema: Value = serde_json::from_slice(&file).unwrap();
+            let section = if revision < "2025-11-25" {
+                "definitions"
+            } else {
+                "$defs"
+            };
+            schema["$ref"] = format!("#/{section}/{name}").into();
+            jsonschema::validator_for(&schema).unwrap()
+        });
+    Some(
+        validator
+            .iter_errors(value)
+            .map(|fault| fault.to_string())
+            .collect(),
+    )
 }
 
 /// By its specific type, since the general ones admit nearly anything. `method` is that of the request it answers.
@@ -54,7 +65,14 @@ pub fn validate(revision: &str, message: &Value, method: Option<&str>) {
 #[test]
 fn given_schemas_reject_a_result_without_content() {
     for revision in super::host::REVISIONS {
-        let faults = faults(revision, "CallToolResult", &json!({"resultType": "complete"}));
-        assert_eq!(faults.is_some_and(|faults| !faults.is_empty()), std::env::var_os("CALDAV_MCP_SCHEMAS").is_some());
+        let faults = faults(
+            revision,
+            "CallToolResult",
+            &json!({"resultType": "complete"}),
+        );
+        assert_eq!(
+            faults.is_some_and(|faults| !faults.is_empty()),
+            std::env::var_os("CALDAV_MCP_SCHEMAS").is_some()
+        );
     }
 }

@@ -13,19 +13,35 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 fn fixture(path: &str) -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join("tests").join(path)
+    Path::new(env!("CARGO_MANIFEST_DIR"))
+        .join("tests")
+        .join(path)
 }
 
 /// Reads the JSON values that follow each other in a fixture.
 fn values(path: &str) -> Vec<Value> {
     let text = fs::read_to_string(fixture(path)).unwrap();
-    serde_json::Deserializer::from_str(&text).into_iter().map(Result::unwrap).collect()
+    serde_json::Deserializer::from_str(&text)
+        .into_iter()
+        .map(Result::unwrap)
+        .collect()
 }
 
 /// Copies a directory of fixtures into memory.
 fn disk_with(directory: &str) -> Disk {
-    let read = |file: PathBuf| (file.file_name().unwrap().to_str().unwrap().to_owned(), fs::read(&file).unwrap());
-    Disk { files: files_in(&fixture(directory)).into_iter().map(read).collect(), ..Disk::default() }
+    let read = |file: PathBuf| {
+        (
+            file.file_name().unwrap().to_str().unwrap().to_owned(),
+            fs::read(&file).unwrap(),
+        )
+    };
+    Disk {
+        files: files_in(&fixture(directory))
+            .into_iter()
+            .map(read)
+            .collect(),
+        ..Disk::default()
+    }
 }
 
 /// Stores `entries`, which maps each `CALENDAR/NAME` to the entry's text.
@@ -46,10 +62,19 @@ fn assert_keeps(released: &Value, current: &Value, free: &[&str], path: &str) {
         Value::Object(fields) => fields
             .iter()
             .filter(|(name, _)| !free.contains(&name.as_str()))
-            .for_each(|(name, value)| assert_keeps(value, &current[name], free, &format!("{path}/{name}"))),
+            .for_each(|(name, value)| {
+                assert_keeps(value, &current[name], free, &format!("{path}/{name}"))
+            }),
         Value::Array(items) => {
-            assert_eq!(current.as_array().map(Vec::len), Some(items.len()), "{path}");
-            items.iter().zip(0..).for_each(|(item, index)| assert_keeps(item, &current[index], free, path));
+            assert_eq!(
+                current.as_array().map(Vec::len),
+                Some(items.len()),
+                "{path}"
+            );
+            items
+                .iter()
+                .zip(0..)
+                .for_each(|(item, index)| assert_keeps(item, &current[index], free, path));
         }
         _ => assert_eq!(released, current, "{path}"),
     }
@@ -58,7 +83,9 @@ fn assert_keeps(released: &Value, current: &Value, free: &[&str], path: &str) {
 /// Makes a recorded call again. Its result must keep every recorded field that is not named in `free`.
 fn assert_same_result(session: &mut Session, call: &Value, free: &[&str]) {
     let label = format!("{} {}", call["tool"], call["arguments"]);
-    let result = session.call(call["tool"].as_str().unwrap(), call["arguments"].clone()).expect(&label);
+    let result = session
+        .call(call["tool"].as_str().unwrap(), call["arguments"].clone())
+        .expect(&label);
     assert_keeps(&call["result"], &result, free, &label);
 }
 
@@ -66,13 +93,23 @@ fn assert_same_result(session: &mut Session, call: &Value, free: &[&str]) {
 fn rows(session: &mut Session) -> Vec<String> {
     let home_set = session.dav.calendar_path("work").replace("work/", "");
     let row = |entry: &Value| {
-        let texts = ["when", "summary", "description", "calendar"].map(|field| entry[field].as_str());
-        texts.into_iter().flatten().collect::<Vec<_>>().join(" ").replace(&home_set, "")
+        let texts =
+            ["when", "summary", "description", "calendar"].map(|field| entry[field].as_str());
+        texts
+            .into_iter()
+            .flatten()
+            .collect::<Vec<_>>()
+            .join(" ")
+            .replace(&home_set, "")
     };
     let mut rows = Vec::new();
     for kind in ["events", "tasks", "journals"] {
         let arguments = json!({"from": "2019-03-01", "to": "2019-05-01", "view": "full"});
-        rows.extend(list(&session.call(&format!("list_{kind}"), arguments).unwrap()[kind]).iter().map(row));
+        rows.extend(
+            list(&session.call(&format!("list_{kind}"), arguments).unwrap()[kind])
+                .iter()
+                .map(row),
+        );
     }
     rows
 }
@@ -86,14 +123,23 @@ struct Difference {
 
 impl Difference {
     fn between(before: &[String], after: &[String]) -> Self {
-        let only_in =
-            |one: &[String], other: &[String]| one.iter().filter(|row| !other.contains(row)).cloned().collect();
-        Self { gone: only_in(before, after), new: only_in(after, before) }
+        let only_in = |one: &[String], other: &[String]| {
+            one.iter()
+                .filter(|row| !other.contains(row))
+                .cloned()
+                .collect()
+        };
+        Self {
+            gone: only_in(before, after),
+            new: only_in(after, before),
+        }
     }
 }
 
 fn undo(session: &mut Session, change_id: &Value) -> Difference {
     let before = rows(session);
-    session.call("undo_change", json!({"change_id": change_id})).unwrap();
+    session
+        .call("undo_change", json!({"change_id": change_id}))
+        .unwrap();
     Difference::between(&before, &rows(session))
 }

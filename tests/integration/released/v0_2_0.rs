@@ -3,7 +3,9 @@
 //! It was logged in to two Nextcloud servers, each with the calendars `work` and `home`. `accounts.json` holds the
 //! entries that it left there, the time at which it did, and the ids of its changes.
 
-use super::{Difference, assert_same_result, disk_with, fixture, list, put_entries, rows, undo, values};
+use super::{
+    Difference, assert_same_result, disk_with, fixture, list, put_entries, rows, undo, values,
+};
 use crate::loopback::{Mock, respond};
 use crate::program::Home;
 use crate::support::Session;
@@ -16,8 +18,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 
 /// These are the names and the URLs of the accounts. No test connects to them.
-const ACCOUNTS: [(&str, &str); 2] =
-    [("office", "http://127.0.0.1:8230/remote.php/dav/"), ("family", "http://127.0.0.1:8231/remote.php/dav/")];
+const ACCOUNTS: [(&str, &str); 2] = [
+    ("office", "http://127.0.0.1:8230/remote.php/dav/"),
+    ("family", "http://127.0.0.1:8231/remote.php/dav/"),
+];
 
 /// The paths in the settings file start with this home directory.
 const RECORDED_HOME: &str = "/tmp/alice";
@@ -48,10 +52,17 @@ fn servers() -> BTreeMap<&'static str, Dav> {
 fn upgraded(mut servers: BTreeMap<&'static str, Dav>) -> Session {
     let now = Timestamp(recorded()["at"].as_i64().unwrap());
     let mut session = Session::new(&[], Dav::new(Profile::nextcloud()), now).unwrap();
-    session.restart_as(parse_settings(&settings()).unwrap().with_cache_on_disk()).unwrap();
+    session
+        .restart_as(parse_settings(&settings()).unwrap().with_cache_on_disk())
+        .unwrap();
     session.disk = disk_with("released/0.2.0/history");
     session.intercept(move |_, request| {
-        Ok(respond_without_trash_bin(servers.get_mut(request.account.as_deref().unwrap()).unwrap(), request))
+        Ok(respond_without_trash_bin(
+            servers
+                .get_mut(request.account.as_deref().unwrap())
+                .unwrap(),
+            request,
+        ))
     });
     session
 }
@@ -60,7 +71,10 @@ fn upgraded(mut servers: BTreeMap<&'static str, Dav>) -> Session {
 fn respond_without_trash_bin(dav: &mut Dav, request: &Request) -> Response {
     match (request.method, dav.locate(&request.url)) {
         (Method::Delete, Address::Entry(calendar, name)) => {
-            assert_eq!(request.header("if-match"), dav.etag(&calendar, &name).as_deref());
+            assert_eq!(
+                request.header("if-match"),
+                dav.etag(&calendar, &name).as_deref()
+            );
             dav.remove(&calendar, &name).unwrap();
             Response::new(204)
         }
@@ -72,7 +86,10 @@ fn respond_without_trash_bin(dav: &mut Dav, request: &Request) -> Response {
 fn upgraded_home() -> Home {
     let home = Home::new();
     // In TOML a backslash would start an escape, and Windows takes either slash.
-    let mut settings = settings().replace(RECORDED_HOME, &home.0.path().to_str().unwrap().replace('\\', "/"));
+    let mut settings = settings().replace(
+        RECORDED_HOME,
+        &home.0.path().to_str().unwrap().replace('\\', "/"),
+    );
     for dav in servers().into_values() {
         let recorded_url = dav.profile.url;
         let mock = behind_the_recorded_password(dav);
@@ -90,22 +107,39 @@ fn behind_the_recorded_password(mut dav: Dav) -> Mock {
     // `respond` passes each request on under this origin.
     dav.profile.url = sim::URL;
     Mock::new(move |request| {
-        if request.header("authorization") == Some(&login) { respond(&mut dav, request) } else { Response::new(401) }
+        if request.header("authorization") == Some(&login) {
+            respond(&mut dav, request)
+        } else {
+            Response::new(401)
+        }
     })
 }
 
 #[test]
 fn its_settings_file_logs_in_to_both_accounts_and_sets_the_zone_and_the_view() {
     let two_days = r#"{"from": "2019-03-04", "to": "2019-03-06"}"#;
-    let finished = upgraded_home().program().run(&["call", "list_events", two_days]);
+    let finished = upgraded_home()
+        .program()
+        .run(&["call", "list_events", two_days]);
     assert_eq!(finished.stderr, "");
     let agenda = finished.json();
-    let events = list(&agenda["days"]).iter().flat_map(|day| list(&day["events"]));
-    let rows: Vec<_> =
-        events.map(|event| ["time", "summary", "calendar"].map(|field| event[field].as_str().unwrap())).collect();
+    let events = list(&agenda["days"])
+        .iter()
+        .flat_map(|day| list(&day["events"]));
+    let rows: Vec<_> = events
+        .map(|event| ["time", "summary", "calendar"].map(|field| event[field].as_str().unwrap()))
+        .collect();
     let expected = [
-        ["11:00-12:00", "Edited", "family:/remote.php/dav/calendars/alice/home/"],
-        ["09:00-10:00", "Created in the batch", "office:/remote.php/dav/calendars/alice/work/"],
+        [
+            "11:00-12:00",
+            "Edited",
+            "family:/remote.php/dav/calendars/alice/home/",
+        ],
+        [
+            "09:00-10:00",
+            "Created in the batch",
+            "office:/remote.php/dav/calendars/alice/work/",
+        ],
     ];
     assert_eq!(rows, expected);
 }
@@ -114,7 +148,10 @@ fn its_settings_file_logs_in_to_both_accounts_and_sets_the_zone_and_the_view() {
 fn every_step_of_its_history_is_listed() {
     let listing = upgraded_home().program().run(&["history"]).success();
     let listing = listing.replace("/remote.php/dav/calendars/alice/", "");
-    let steps: Vec<_> = listing.lines().map(|line| line.rsplit("  ").next().unwrap()).collect();
+    let steps: Vec<_> = listing
+        .lines()
+        .map(|line| line.rsplit("  ").next().unwrap())
+        .collect();
     let expected = [
         r#"edited event "Before the edit" in family:home/"#,
         r#"created event "Created in the batch" in office:work/"#,
@@ -163,8 +200,14 @@ const UNDOINGS: [Undoing; 7] = [
     },
     Undoing {
         change: "split",
-        gone: &["Mon 2019-03-25 20:00 Late choir family:home/", "Mon 2019-04-01 20:00 Late choir family:home/"],
-        new: &["Mon 2019-03-25 18:00 Choir family:home/", "Mon 2019-04-01 18:00 Choir family:home/"],
+        gone: &[
+            "Mon 2019-03-25 20:00 Late choir family:home/",
+            "Mon 2019-04-01 20:00 Late choir family:home/",
+        ],
+        new: &[
+            "Mon 2019-03-25 18:00 Choir family:home/",
+            "Mon 2019-04-01 18:00 Choir family:home/",
+        ],
     },
     Undoing {
         change: "move_between_accounts",
@@ -202,8 +245,18 @@ const UNDOINGS: [Undoing; 7] = [
 #[test]
 fn every_change_in_its_history_is_undone() {
     let (mut session, ids) = (upgraded(servers()), recorded()["changes"].take());
-    let on_disk: BTreeSet<_> = session.disk.files.keys().map(|name| name.split('.').next().unwrap()).collect();
-    assert_eq!(on_disk, UNDOINGS.map(|undoing| ids[undoing.change].as_str().unwrap()).into());
+    let on_disk: BTreeSet<_> = session
+        .disk
+        .files
+        .keys()
+        .map(|name| name.split('.').next().unwrap())
+        .collect();
+    assert_eq!(
+        on_disk,
+        UNDOINGS
+            .map(|undoing| ids[undoing.change].as_str().unwrap())
+            .into()
+    );
     for Undoing { change, gone, new } in UNDOINGS {
         let difference = undo(&mut session, &ids[change]);
         assert_eq!(difference.gone, gone, "{change}");
@@ -217,7 +270,12 @@ fn the_subtasks_that_it_deleted_come_back_under_their_parents() {
     undo(&mut session, &recorded()["changes"]["delete_with_subtasks"]);
     let arguments = json!({"all_open": true, "calendars": ["family"], "view": "full"});
     let tasks = session.call("list_tasks", arguments).unwrap()["tasks"].take();
-    let task = |summary: &str| list(&tasks).iter().find(|task| task["summary"] == summary).unwrap();
+    let task = |summary: &str| {
+        list(&tasks)
+            .iter()
+            .find(|task| task["summary"] == summary)
+            .unwrap()
+    };
     assert_eq!(task("Buy boxes")["parent_id"], task("Pack")["id"]);
     assert_eq!(task("Pack")["parent_id"], task("Move house")["id"]);
 }
@@ -246,7 +304,11 @@ fn its_cache_files_hide_nothing_that_has_changed_on_the_server() {
     for name in office.list("home") {
         let text = String::from_utf8(office.remove("home", &name).unwrap()).unwrap();
         if text.contains("SUMMARY:Fair") {
-            office.put("home", &name, text.replace("SUMMARY:Fair", "SUMMARY:Market"));
+            office.put(
+                "home",
+                &name,
+                text.replace("SUMMARY:Fair", "SUMMARY:Market"),
+            );
         } else {
             office.put("work", &name, text);
         }
@@ -268,5 +330,8 @@ fn its_cache_files_hide_nothing_that_has_changed_on_the_server() {
     assert_eq!(difference.gone, gone);
     assert_eq!(difference.new, new);
     session.advance(60_000);
-    assert!(session.cache.saves > 0, "the cache directory was not in use");
+    assert!(
+        session.cache.saves > 0,
+        "the cache directory was not in use"
+    );
 }

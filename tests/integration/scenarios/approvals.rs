@@ -22,13 +22,17 @@ fn check_guard(tool: &str, prepare: impl Fn(&World, &mut Assistant, &str) -> Val
     for route in ROUTES {
         let world = World::new();
         let mut assistant = world.assistant_with(route, &[]);
-        let [arguments, others] = ["one.ics", "other.ics"].map(|name| prepare(&world, &mut assistant, name));
+        let [arguments, others] =
+            ["one.ics", "other.ics"].map(|name| prepare(&world, &mut assistant, name));
         let before = world.work.stored();
 
         let declined = assistant.attempt(tool, arguments.clone()).question();
         assert!(!declined.text.contains("Secret"), "{}", declined.text);
         let refusal = assistant.answer(&declined, false).failure();
-        assert!(refusal.contains("Nothing was changed"), "{route:?}: {refusal}");
+        assert!(
+            refusal.contains("Nothing was changed"),
+            "{route:?}: {refusal}"
+        );
         if route != Route::Token {
             assert_does_not_act(assistant.answer_again(&declined));
         }
@@ -42,7 +46,11 @@ fn check_guard(tool: &str, prepare: impl Fn(&World, &mut Assistant, &str) -> Val
         assert_eq!(after["other.ics"], before["other.ics"], "{route:?}");
 
         // Put back as it was, the entry would take the same write again.
-        world.home.stored().keys().for_each(|name| world.home.remove(name));
+        world
+            .home
+            .stored()
+            .keys()
+            .for_each(|name| world.home.remove(name));
         world.work.restore("one.ics", &before["one.ics"]);
         assert_does_not_act(world.unchanged_by(|| assistant.answer_again(&question)));
     }
@@ -56,9 +64,13 @@ fn check_expiry(tool: &str, prepare: impl Fn(&World, &mut Assistant, &str) -> Va
         let mut assistant = world.assistant_with(route, &[]);
         let arguments = prepare(&world, &mut assistant, "one.ics");
         let forgotten = assistant.attempt(tool, arguments.clone()).question();
-        assert_does_not_act(world.unchanged_by(|| assistant.answer_after(FIVE_MINUTES + SECOND, &forgotten)));
+        assert_does_not_act(
+            world.unchanged_by(|| assistant.answer_after(FIVE_MINUTES + SECOND, &forgotten)),
+        );
         let question = assistant.attempt(tool, arguments).question();
-        assistant.answer_after(FIVE_MINUTES - SECOND, &question).result();
+        assistant
+            .answer_after(FIVE_MINUTES - SECOND, &question)
+            .result();
     }
 }
 
@@ -76,7 +88,10 @@ fn update_event() {
 
 #[test]
 fn delete_event() {
-    check_guard("delete_event", |world, _, name| json!({"id": world.work.put(name, &lunch()).id}));
+    check_guard(
+        "delete_event",
+        |world, _, name| json!({"id": world.work.put(name, &lunch()).id}),
+    );
 }
 
 #[test]
@@ -98,7 +113,8 @@ fn respond_to_event() {
 
 #[test]
 fn update_task() {
-    let chore = task("SUMMARY:Secret\nDTSTART:20360324T070000Z\nRRULE:FREQ=DAILY\nEXDATE:20360325T070000Z");
+    let chore =
+        task("SUMMARY:Secret\nDTSTART:20360324T070000Z\nRRULE:FREQ=DAILY\nEXDATE:20360325T070000Z");
     check_guard(
         "update_task",
         |world, _, name| json!({"id": world.work.put(name, &chore).id, "recurrence": "FREQ=WEEKLY"}),
@@ -107,13 +123,19 @@ fn update_task() {
 
 #[test]
 fn delete_task() {
-    check_guard("delete_task", |world, _, name| json!({"id": world.work.put(name, &task("SUMMARY:Secret")).id}));
+    check_guard(
+        "delete_task",
+        |world, _, name| json!({"id": world.work.put(name, &task("SUMMARY:Secret")).id}),
+    );
 }
 
 #[test]
 fn delete_journal_needs_journals() {
     let page = journal("SUMMARY:Secret\nDTSTART;VALUE=DATE:20360325");
-    check_guard("delete_journal", |world, _, name| json!({"id": world.work.put(name, &page).id}));
+    check_guard(
+        "delete_journal",
+        |world, _, name| json!({"id": world.work.put(name, &page).id}),
+    );
 }
 
 #[test]

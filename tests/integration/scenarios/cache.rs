@@ -31,22 +31,36 @@ fn check_warm_equals_cold(kind: &str, entry: impl Fn(&str, u8) -> String) {
 
 #[test]
 fn events_are_fresh_straight_after_another_clients_change() {
-    check_warm_equals_cold("events", |summary, day| meeting(summary, &format!("203603{day}T0900"), ""));
+    check_warm_equals_cold("events", |summary, day| {
+        meeting(summary, &format!("203603{day}T0900"), "")
+    });
 }
 
 #[test]
 fn tasks_are_fresh_straight_after_another_clients_change() {
-    check_warm_equals_cold("tasks", |summary, day| task(&format!("SUMMARY:{summary}\nDUE;VALUE=DATE:203603{day}")));
+    check_warm_equals_cold("tasks", |summary, day| {
+        task(&format!("SUMMARY:{summary}\nDUE;VALUE=DATE:203603{day}"))
+    });
 }
 
 #[test]
 fn an_event_is_followed_out_of_a_window_and_into_one_not_yet_read() {
     let world = World::new();
-    let trip = world.work.put("trip.ics", &meeting("Trip", "20360325T0900", ""));
-    world.work.put("party.ics", &meeting("Party", "20351201T2000", ""));
+    let trip = world
+        .work
+        .put("trip.ics", &meeting("Trip", "20360325T0900", ""));
+    world
+        .work
+        .put("party.ics", &meeting("Party", "20351201T2000", ""));
     let mut assistant = world.assistant();
     assert_eq!(only(&assistant.spring("events"))["summary"], "Trip");
     trip.replace(&meeting("Trip", "20351202T0900", ""));
     assert_eq!(assistant.spring("events"), json!([]));
-    assert_eq!(column(&assistant.list("events", "2035-12-01", "2036-01-01"), "/summary"), ["Party", "Trip"]);
+    assert_eq!(
+        column(
+            &assistant.list("events", "2035-12-01", "2036-01-01"),
+            "/summary"
+        ),
+        ["Party", "Trip"]
+    );
 }

@@ -4,7 +4,9 @@ use super::world::*;
 use serde_json::json;
 
 fn with_lunch(world: &World) -> [&'static str; 1] {
-    world.work.put("lunch.ics", &meeting("Lunch", "20360325T1200", ""));
+    world
+        .work
+        .put("lunch.ics", &meeting("Lunch", "20360325T1200", ""));
     ["Tue 2036-03-25 12:00 Lunch"]
 }
 
@@ -12,14 +14,25 @@ fn with_lunch(world: &World) -> [&'static str; 1] {
 fn the_url_may_be_the_home_set_or_one_calendar() {
     let world = World::new();
     let lunch = with_lunch(&world);
-    let calendar = url::Url::parse(&world.variable("CALDAV_URL")).unwrap().join(&world.work.id).unwrap();
+    let calendar = url::Url::parse(&world.variable("CALDAV_URL"))
+        .unwrap()
+        .join(&world.work.id)
+        .unwrap();
 
-    let mut assistant = world.assistant_with(Route::Dialog, &[("CALDAV_URL", calendar.join("..").unwrap().as_str())]);
+    let mut assistant = world.assistant_with(
+        Route::Dialog,
+        &[("CALDAV_URL", calendar.join("..").unwrap().as_str())],
+    );
     assert_eq!(rows(&assistant.spring("events")), lunch);
 
-    let mut assistant =
-        world.assistant_with(Route::Dialog, &[("CALDAV_URL", calendar.as_str()), ("CALDAV_CALENDARS", "")]);
-    assert_eq!(only(&assistant.call("list_calendars", json!({}))["calendars"])["id"], world.work.id);
+    let mut assistant = world.assistant_with(
+        Route::Dialog,
+        &[("CALDAV_URL", calendar.as_str()), ("CALDAV_CALENDARS", "")],
+    );
+    assert_eq!(
+        only(&assistant.call("list_calendars", json!({}))["calendars"])["id"],
+        world.work.id
+    );
     assert_eq!(rows(&assistant.spring("events")), lunch);
 }
 
@@ -27,11 +40,18 @@ fn the_url_may_be_the_home_set_or_one_calendar() {
 fn a_calendar_outside_the_allow_list_is_out_of_reach() {
     let world = World::new();
     with_lunch(&world);
-    let private = world.home.put("doctor.ics", &meeting("Doctor", "20360325T1500", ""));
-    let mut assistant = world.assistant_with(Route::Dialog, &[("CALDAV_CALENDARS", &world.work.id)]);
+    let private = world
+        .home
+        .put("doctor.ics", &meeting("Doctor", "20360325T1500", ""));
+    let mut assistant =
+        world.assistant_with(Route::Dialog, &[("CALDAV_CALENDARS", &world.work.id)]);
     assert_eq!(only(&assistant.spring("events"))["summary"], "Lunch");
-    assistant.attempt("get_event", json!({"id": private.id})).failure();
-    world.refuses(|| assistant.attempt("update_event", json!({"id": private.id, "summary": "Seen"})));
+    assistant
+        .attempt("get_event", json!({"id": private.id}))
+        .failure();
+    world.refuses(|| {
+        assistant.attempt("update_event", json!({"id": private.id, "summary": "Seen"}))
+    });
 }
 
 #[test]
@@ -40,7 +60,10 @@ fn a_default_calendar_that_is_also_an_outbox_is_a_calendar_needs_outbox() {
     let world = World::new();
     let personal = world.calendar("personal");
     let mut assistant = world.assistant_with(Route::Dialog, &[("CALDAV_CALENDARS", "personal")]);
-    assistant.call("create_event", json!({"calendar_id": "personal", "summary": "Walk", "start": "2035-06-01T08:00"}));
+    assistant.call(
+        "create_event",
+        json!({"calendar_id": "personal", "summary": "Walk", "start": "2035-06-01T08:00"}),
+    );
     let walk = only(&assistant.list("events", "2035-06-01", "2035-06-02"));
     assert_eq!(walk["calendar"], personal.id);
     assistant.approve("delete_event", json!({"id": walk["id"]}));
@@ -53,7 +76,10 @@ fn a_wrong_password_is_named_and_the_process_keeps_serving_needs_passwords() {
     let mut assistant = world.assistant_with(Route::Dialog, &[("CALDAV_PASSWORD", "mistyped")]);
     for tool in ["list_calendars", "list_events"] {
         let failure = assistant.attempt(tool, json!({})).failure();
-        assert!(failure.contains("CALDAV_PASSWORD") && !failure.contains("mistyped"), "{failure}");
+        assert!(
+            failure.contains("CALDAV_PASSWORD") && !failure.contains("mistyped"),
+            "{failure}"
+        );
     }
 }
 
@@ -61,9 +87,10 @@ fn a_wrong_password_is_named_and_the_process_keeps_serving_needs_passwords() {
 #[ignore = "needs a real server: tests/servers/run"]
 fn digest_login_holds_for_calls_sent_together_needs_digest() {
     let world = World::new();
-    let talk =
-        |hour| json!({"calendar_id": world.work.id, "summary": "Talk", "start": format!("2036-03-25T{hour}:00")});
-    world.assistant().call_together("create_event", &[10, 11, 12, 13, 14, 15].map(talk));
+    let talk = |hour| json!({"calendar_id": world.work.id, "summary": "Talk", "start": format!("2036-03-25T{hour}:00")});
+    world
+        .assistant()
+        .call_together("create_event", &[10, 11, 12, 13, 14, 15].map(talk));
     assert_eq!(world.work.stored().len(), 6);
 }
 
@@ -74,7 +101,10 @@ fn a_self_signed_certificate_is_refused_until_the_user_accepts_it_needs_tls() {
     let lunch = with_lunch(&world);
     let mut careful = world.assistant_with(Route::Dialog, &[("CALDAV_INSECURE_TLS", "")]);
     let failure = careful.attempt("list_events", json!({})).failure();
-    assert!(failure.contains("certificate") && failure.contains("CALDAV_INSECURE_TLS"), "{failure}");
+    assert!(
+        failure.contains("certificate") && failure.contains("CALDAV_INSECURE_TLS"),
+        "{failure}"
+    );
     let mut trusting = world.assistant_with(Route::Dialog, &[("CALDAV_INSECURE_TLS", "true")]);
     assert_eq!(rows(&trusting.spring("events")), lunch);
 }

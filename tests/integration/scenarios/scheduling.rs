@@ -7,8 +7,17 @@ const PEOPLE: &str = "ORGANIZER;CN=Alice:mailto:alice@example.test
     ATTENDEE;CN=Bob;PARTSTAT=NEEDS-ACTION;RSVP=TRUE:mailto:bob@example.test";
 
 fn copies(attendee: &mut Assistant, meeting: &Entry, summary: &str) -> Value {
-    let found = attendee.call("search_events", json!({"query": summary, "from": "2036-03-01"}));
-    found["events"].as_array().unwrap().iter().filter(|event| event["uid"] == meeting.uid()).cloned().collect()
+    let found = attendee.call(
+        "search_events",
+        json!({"query": summary, "from": "2036-03-01"}),
+    );
+    found["events"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .filter(|event| event["uid"] == meeting.uid())
+        .cloned()
+        .collect()
 }
 
 struct Invited {
@@ -27,10 +36,22 @@ impl Invited {
         let bobs = World::of("bob");
         // SOGo delivers it under the same name, replacing whatever has that name.
         let name = format!("{summary}.ics");
-        let entry = alices.work.put(&name, &meeting(summary, "20360324T0900", &format!("{PEOPLE}\n{rule}")));
-        [&alices, &bobs].into_iter().for_each(|world| world.expect_copies_of(&entry));
+        let entry = alices.work.put(
+            &name,
+            &meeting(summary, "20360324T0900", &format!("{PEOPLE}\n{rule}")),
+        );
+        [&alices, &bobs]
+            .into_iter()
+            .for_each(|world| world.expect_copies_of(&entry));
         let bob = bobs.assistant_with(Route::Dialog, &[("CALDAV_CALENDARS", "")]);
-        Self { alice: alices.assistant(), bob, entry, summary, alices, bobs }
+        Self {
+            alice: alices.assistant(),
+            bob,
+            entry,
+            summary,
+            alices,
+            bobs,
+        }
     }
 
     fn bob_sees(&mut self) -> Value {
@@ -40,7 +61,11 @@ impl Invited {
     /// When the occurrences are that Bob has to attend.
     fn bob_attends(&mut self) -> Vec<String> {
         let events = self.bob_sees();
-        let live = events.as_array().unwrap().iter().filter(|event| event["status"] != "CANCELLED");
+        let live = events
+            .as_array()
+            .unwrap()
+            .iter()
+            .filter(|event| event["status"] != "CANCELLED");
         column(&live.cloned().collect(), "/when")
     }
 
@@ -50,7 +75,10 @@ impl Invited {
 
     fn bob_accepts(&mut self) {
         let id = self.bob_sees()[0]["series_id"].clone();
-        let answer = self.bob.approve("respond_to_event", json!({"id": id, "response": "ACCEPTED"}));
+        let answer = self.bob.approve(
+            "respond_to_event",
+            json!({"id": id, "response": "ACCEPTED"}),
+        );
         assert_eq!(answer["scheduling"], true);
     }
 }
@@ -72,7 +100,10 @@ fn an_invitation_arrives_and_the_answer_reaches_the_organiser_needs_two_users() 
 fn a_new_time_is_asked_about_and_reaches_the_attendee_needs_two_users() {
     let mut invited = Invited::to("Budget", "");
     assert_eq!(rows(&invited.bob_sees()), ["Mon 2036-03-24 09:00 Budget"]);
-    invited.alice.approve("update_event", json!({"id": invited.entry.id, "start": "2036-04-01T15:00"}));
+    invited.alice.approve(
+        "update_event",
+        json!({"id": invited.entry.id, "start": "2036-04-01T15:00"}),
+    );
     assert_eq!(rows(&invited.bob_sees()), ["Tue 2036-04-01 15:00 Budget"]);
 }
 
@@ -84,13 +115,21 @@ fn a_move_to_another_calendar_notifies_nobody_needs_two_users() {
     let bobs_copy = only(&invited.bob_sees());
 
     let home = &invited.alices.home.id;
-    invited.alice.approve("move_event", json!({"id": invited.entry.id, "destination_calendar_id": home}));
+    invited.alice.approve(
+        "move_event",
+        json!({"id": invited.entry.id, "destination_calendar_id": home}),
+    );
     assert_eq!(only(&invited.bob_sees()), bobs_copy);
 
     let alices_copy = invited.alices.home.stored();
     // Baikal may have delivered it to either of these.
-    let elsewhere = [&invited.bobs.home.id, &invited.bobs.work.id].into_iter().find(|id| bobs_copy["calendar"] != **id);
-    invited.bob.approve("move_event", json!({"id": bobs_copy["id"], "destination_calendar_id": elsewhere}));
+    let elsewhere = [&invited.bobs.home.id, &invited.bobs.work.id]
+        .into_iter()
+        .find(|id| bobs_copy["calendar"] != **id);
+    invited.bob.approve(
+        "move_event",
+        json!({"id": bobs_copy["id"], "destination_calendar_id": elsewhere}),
+    );
     assert_eq!(invited.alices.home.stored(), alices_copy);
     assert_eq!(invited.answers_that_alice_sees(), ["ACCEPTED"]);
 }
@@ -103,7 +142,13 @@ fn a_reply_to_one_occurrence_arrives_or_is_refused_needs_two_users() {
     let second = invited.bob_sees()[1]["id"].clone();
     let reply = json!({"id": second, "response": "DECLINED"});
     let meant = if World::mishandles_a_reply_to_one_occurrence() {
-        assert!(invited.bob.attempt("respond_to_event", reply).failure().contains("Answer the whole series"));
+        assert!(
+            invited
+                .bob
+                .attempt("respond_to_event", reply)
+                .failure()
+                .contains("Answer the whole series")
+        );
         ["ACCEPTED"; 3]
     } else {
         invited.bob.approve("respond_to_event", reply);
@@ -119,11 +164,20 @@ const FOUR_MONDAYS: &str = "RRULE:FREQ=WEEKLY;UNTIL=20360415T000000Z";
 #[ignore = "needs a real server: tests/servers/run"]
 fn cancelling_one_of_four_leaves_the_attendee_three_needs_two_users() {
     let mut invited = Invited::to("Planning", FOUR_MONDAYS);
-    let [second, third] = ["20360331T0900", "20360407T0900"].map(|slot| invited.entry.occurrence(slot));
-    let three = ["Mon 2036-03-24 09:00", "Mon 2036-04-07 09:00", "Mon 2036-04-14 09:00"];
-    invited.alice.approve("update_event", json!({"id": second, "status": "CANCELLED"}));
+    let [second, third] =
+        ["20360331T0900", "20360407T0900"].map(|slot| invited.entry.occurrence(slot));
+    let three = [
+        "Mon 2036-03-24 09:00",
+        "Mon 2036-04-07 09:00",
+        "Mon 2036-04-14 09:00",
+    ];
+    invited
+        .alice
+        .approve("update_event", json!({"id": second, "status": "CANCELLED"}));
     assert_eq!(invited.bob_attends(), three);
-    invited.alice.approve("update_event", json!({"id": third, "location": "Room 2"}));
+    invited
+        .alice
+        .approve("update_event", json!({"id": third, "location": "Room 2"}));
     assert_eq!(invited.bob_attends(), three);
     invited.alice.approve("undo_change", json!({}));
     invited.alice.approve("undo_change", json!({}));
@@ -132,8 +186,12 @@ fn cancelling_one_of_four_leaves_the_attendee_three_needs_two_users() {
 
 #[test]
 #[ignore = "needs a real server: tests/servers/run"]
-fn undoing_an_answer_to_one_occurrence_reaches_the_organiser_needs_two_users_needs_single_replies() {
-    let writes = [("respond_to_event", 1, json!({"response": "DECLINED"})), ("delete_event", 2, json!({}))];
+fn undoing_an_answer_to_one_occurrence_reaches_the_organiser_needs_two_users_needs_single_replies()
+{
+    let writes = [
+        ("respond_to_event", 1, json!({"response": "DECLINED"})),
+        ("delete_event", 2, json!({})),
+    ];
     for (tool, index, mut arguments) in writes {
         let mut invited = Invited::to(tool, FOUR_MONDAYS);
         invited.bob_accepts();
@@ -143,11 +201,21 @@ fn undoing_an_answer_to_one_occurrence_reaches_the_organiser_needs_two_users_nee
         meant[index] = "DECLINED";
         assert_eq!(invited.answers_that_alice_sees(), meant, "{tool}");
         if tool == "delete_event" && World::declines_a_series_on_undelete() {
-            assert!(invited.bob.attempt("undo_change", json!({})).failure().contains("declines the whole series"));
+            assert!(
+                invited
+                    .bob
+                    .attempt("undo_change", json!({}))
+                    .failure()
+                    .contains("declines the whole series")
+            );
         } else {
             invited.bob.approve("undo_change", json!({}));
             assert_eq!(invited.answers_that_alice_sees(), ["ACCEPTED"; 4], "{tool}");
-            assert_eq!(answers(&invited.bob_sees(), "bob"), ["ACCEPTED"; 4], "{tool}");
+            assert_eq!(
+                answers(&invited.bob_sees(), "bob"),
+                ["ACCEPTED"; 4],
+                "{tool}"
+            );
         }
     }
 }
@@ -156,7 +224,9 @@ fn undoing_an_answer_to_one_occurrence_reaches_the_organiser_needs_two_users_nee
 #[ignore = "needs a real server: tests/servers/run"]
 fn a_meeting_that_is_brought_back_is_newer_than_its_cancellation_needs_two_users() {
     let mut invited = Invited::to("Launch", "");
-    invited.alice.approve("delete_event", json!({"id": invited.entry.id}));
+    invited
+        .alice
+        .approve("delete_event", json!({"id": invited.entry.id}));
     assert!(invited.bob_attends().is_empty());
     invited.alice.approve("undo_change", json!({}));
     assert_eq!(invited.bob_attends(), ["Mon 2036-03-24 09:00"]);
@@ -167,15 +237,24 @@ fn a_meeting_that_is_brought_back_is_newer_than_its_cancellation_needs_two_users
 #[ignore = "needs a real server: tests/servers/run"]
 fn an_attendees_own_title_reaches_nobody_needs_two_users_needs_three_users() {
     let erins = World::of("erin");
-    let people = format!("{FOUR_MONDAYS}\nATTENDEE;CN=Erin;PARTSTAT=NEEDS-ACTION:mailto:erin@example.test");
+    let people =
+        format!("{FOUR_MONDAYS}\nATTENDEE;CN=Erin;PARTSTAT=NEEDS-ACTION:mailto:erin@example.test");
     let mut invited = Invited::to("Sync", &people);
     erins.expect_copies_of(&invited.entry);
     let mut erin = erins.assistant_with(Route::Dialog, &[("CALDAV_CALENDARS", "")]);
     invited.bob_accepts();
-    let mut others = |invited: &Invited| (invited.entry.text(), copies(&mut erin, &invited.entry, "Sync"));
+    let mut others = |invited: &Invited| {
+        (
+            invited.entry.text(),
+            copies(&mut erin, &invited.entry, "Sync"),
+        )
+    };
     let before = others(&invited);
     let second = invited.bob_sees()[1]["id"].clone();
-    invited.bob.call("update_event", json!({"id": second, "summary": "Pointless Sync"}));
+    invited.bob.call(
+        "update_event",
+        json!({"id": second, "summary": "Pointless Sync"}),
+    );
     assert_eq!(others(&invited), before);
     invited.bob.approve("undo_change", json!({}));
     assert_eq!(others(&invited), before);
@@ -189,22 +268,44 @@ fn two_answers_are_undone_and_the_series_then_deleted_needs_two_users_needs_sing
     invited.bob_accepts();
     let copies = invited.bob_sees();
     for index in [1, 2] {
-        invited.bob.approve("respond_to_event", json!({"id": copies[index]["id"], "response": "DECLINED"}));
+        invited.bob.approve(
+            "respond_to_event",
+            json!({"id": copies[index]["id"], "response": "DECLINED"}),
+        );
     }
     invited.bob.approve("undo_change", json!({}));
     invited.bob.approve("undo_change", json!({}));
     assert_eq!(invited.answers_that_alice_sees(), ["ACCEPTED"; 4]);
-    invited.bob.approve("delete_event", json!({"id": copies[0]["series_id"]}));
-    let kept = if World::keeps_single_answers_on_delete() { "ACCEPTED" } else { "DECLINED" };
-    assert_eq!(invited.answers_that_alice_sees(), ["DECLINED", kept, kept, "DECLINED"]);
+    invited
+        .bob
+        .approve("delete_event", json!({"id": copies[0]["series_id"]}));
+    let kept = if World::keeps_single_answers_on_delete() {
+        "ACCEPTED"
+    } else {
+        "DECLINED"
+    };
+    assert_eq!(
+        invited.answers_that_alice_sees(),
+        ["DECLINED", kept, kept, "DECLINED"]
+    );
 }
 
 #[test]
 #[ignore = "needs a real server: tests/servers/run"]
 fn an_occurrence_that_the_organiser_deletes_goes_for_the_attendee_needs_two_users() {
     let mut invited = Invited::to("Demo", FOUR_MONDAYS);
-    invited.alice.approve("delete_event", json!({"id": invited.entry.occurrence("20360331T0900")}));
-    assert_eq!(invited.bob_attends(), ["Mon 2036-03-24 09:00", "Mon 2036-04-07 09:00", "Mon 2036-04-14 09:00"]);
+    invited.alice.approve(
+        "delete_event",
+        json!({"id": invited.entry.occurrence("20360331T0900")}),
+    );
+    assert_eq!(
+        invited.bob_attends(),
+        [
+            "Mon 2036-03-24 09:00",
+            "Mon 2036-04-07 09:00",
+            "Mon 2036-04-14 09:00"
+        ]
+    );
 }
 
 #[test]
@@ -212,7 +313,9 @@ fn an_occurrence_that_the_organiser_deletes_goes_for_the_attendee_needs_two_user
 fn each_side_deletes_and_restores_a_meeting_three_times_needs_two_users() {
     let mut invited = Invited::to("Summit", "");
     for _ in 0..3 {
-        invited.alice.approve("delete_event", json!({"id": invited.entry.id}));
+        invited
+            .alice
+            .approve("delete_event", json!({"id": invited.entry.id}));
         assert!(invited.bob_attends().is_empty());
         invited.alice.approve("undo_change", json!({}));
         assert_eq!(invited.bob_attends(), ["Mon 2036-03-24 09:00"]);

@@ -18,20 +18,26 @@ fn check_undo(world: &World, write: impl FnOnce(&mut Assistant) -> Value) {
     assert_eq!(content(), after);
 
     drop(assistant);
-    world.assistant().approve("undo_change", json!({"change_id": redone["change_id"]}));
+    world
+        .assistant()
+        .approve("undo_change", json!({"change_id": redone["change_id"]}));
     assert_eq!(content(), before);
 }
 
 fn with_standup() -> (World, Entry) {
     let world = World::new();
-    let series = world.work.put("standup.ics", &weekly("Standup", "EXDATE;TZID=Europe/Berlin:20360324T090000"));
+    let series = world.work.put(
+        "standup.ics",
+        &weekly("Standup", "EXDATE;TZID=Europe/Berlin:20360324T090000"),
+    );
     (world, series)
 }
 
 #[test]
 fn a_create() {
     let world = World::new();
-    let lunch = json!({"calendar_id": world.home.id, "summary": "Lunch", "start": "2036-03-25T12:00"});
+    let lunch =
+        json!({"calendar_id": world.home.id, "summary": "Lunch", "start": "2036-03-25T12:00"});
     check_undo(&world, |assistant| assistant.call("create_event", lunch));
 }
 
@@ -52,27 +58,38 @@ fn an_edit_of_a_series() {
 #[test]
 fn a_completion() {
     let world = World::new();
-    let chore = world.home.put("bins.ics", &task("SUMMARY:Bins\nDTSTART;VALUE=DATE:20360324\nRRULE:FREQ=WEEKLY"));
-    check_undo(&world, |assistant| assistant.call("complete_task", json!({"id": chore.id})));
+    let chore = world.home.put(
+        "bins.ics",
+        &task("SUMMARY:Bins\nDTSTART;VALUE=DATE:20360324\nRRULE:FREQ=WEEKLY"),
+    );
+    check_undo(&world, |assistant| {
+        assistant.call("complete_task", json!({"id": chore.id}))
+    });
 }
 
 #[test]
 fn a_move() {
     let (world, series) = with_standup();
     let arguments = json!({"id": series.id, "destination_calendar_id": world.home.id});
-    check_undo(&world, |assistant| assistant.approve("move_event", arguments));
+    check_undo(&world, |assistant| {
+        assistant.approve("move_event", arguments)
+    });
 }
 
 #[test]
 fn a_delete() {
     let (world, series) = with_standup();
-    check_undo(&world, |assistant| assistant.approve("delete_event", json!({"id": series.id})));
+    check_undo(&world, |assistant| {
+        assistant.approve("delete_event", json!({"id": series.id}))
+    });
 }
 
 #[test]
 fn a_delete_of_an_event_and_a_task_three_times_each() {
     let (world, series) = with_standup();
-    let chore = world.home.put("bins.ics", &task("SUMMARY:Bins\nDUE;VALUE=DATE:20360324"));
+    let chore = world
+        .home
+        .put("bins.ics", &task("SUMMARY:Bins\nDUE;VALUE=DATE:20360324"));
     let mut assistant = world.assistant();
     for (tool, entry) in [("delete_event", &series), ("delete_task", &chore)].repeat(3) {
         let before = entry.content();
@@ -86,7 +103,9 @@ fn a_delete_of_an_event_and_a_task_three_times_each() {
 #[test]
 fn two_edits_in_turn() {
     let world = World::new();
-    let lunch = world.work.put("lunch.ics", &meeting("Lunch", "20360325T1200", ""));
+    let lunch = world
+        .work
+        .put("lunch.ics", &meeting("Lunch", "20360325T1200", ""));
     let mut assistant = world.assistant();
     for summary in ["Brunch", "Picnic"] {
         assistant.call("update_event", json!({"id": lunch.id, "summary": summary}));
@@ -100,7 +119,9 @@ fn two_edits_in_turn() {
 #[test]
 fn is_refused_once_somebody_has_changed_the_entry() {
     let world = World::new();
-    let lunch = world.work.put("lunch.ics", &meeting("Lunch", "20360325T1200", ""));
+    let lunch = world
+        .work
+        .put("lunch.ics", &meeting("Lunch", "20360325T1200", ""));
     let mut assistant = world.assistant();
     assistant.call("update_event", json!({"id": lunch.id, "summary": "Brunch"}));
     lunch.replace(&meeting("Brunch", "20360325T1100", ""));

@@ -58,26 +58,62 @@ pub const SERIES: Fixture = event(
      DTEND;TZID=Europe/Berlin:20270120T143000",
     ],
 );
-pub const TASK: Fixture = Fixture { kind: "VTODO", ..event("task", "work", &["DUE:20270111T160000Z"]) };
-pub const SUBTASK: Fixture = Fixture { uid: "subtask", components: &["DUE:20270110T160000Z\nRELATED-TO:task"], ..TASK };
+pub const TASK: Fixture = Fixture {
+    kind: "VTODO",
+    ..event("task", "work", &["DUE:20270111T160000Z"])
+};
+pub const SUBTASK: Fixture = Fixture {
+    uid: "subtask",
+    components: &["DUE:20270110T160000Z\nRELATED-TO:task"],
+    ..TASK
+};
 pub const CHORE: Fixture = Fixture {
     kind: "VTODO",
-    ..event("chore", "home", &["DTSTART;VALUE=DATE:20270109\nDUE;VALUE=DATE:20270110\nRRULE:FREQ=WEEKLY;COUNT=6"])
+    ..event(
+        "chore",
+        "home",
+        &["DTSTART;VALUE=DATE:20270109\nDUE;VALUE=DATE:20270110\nRRULE:FREQ=WEEKLY;COUNT=6"],
+    )
 };
-pub const JOURNAL: Fixture = Fixture { kind: "VJOURNAL", ..event("journal", "home", &["DTSTART;VALUE=DATE:20270105"]) };
-pub const SECRET: Fixture =
-    event("secret", PRIVATE, &["DTSTART:20270106T080000Z\nDURATION:PT1H\nCOMMENT:Confidential"]);
+pub const JOURNAL: Fixture = Fixture {
+    kind: "VJOURNAL",
+    ..event("journal", "home", &["DTSTART;VALUE=DATE:20270105"])
+};
+pub const SECRET: Fixture = event(
+    "secret",
+    PRIVATE,
+    &["DTSTART:20270106T080000Z\nDURATION:PT1H\nCOMMENT:Confidential"],
+);
 
 /// It is in the private calendar's trash, where the server has a trash bin.
-const DELETED_SECRET: Fixture = Fixture { uid: "old-secret", ..SECRET };
+const DELETED_SECRET: Fixture = Fixture {
+    uid: "old-secret",
+    ..SECRET
+};
 /// The only entry that the second account shows at first.
-pub const VISIT: Fixture = event("visit", "home", &["DTSTART:20270113T080000Z\nDURATION:PT90M"]);
+pub const VISIT: Fixture = event(
+    "visit",
+    "home",
+    &["DTSTART:20270113T080000Z\nDURATION:PT90M"],
+);
 
 /// The entries that the first account shows at first.
-pub const FIXTURES: [Fixture; 8] = [PLAIN, MEETING, INVITATION, SERIES, TASK, SUBTASK, CHORE, JOURNAL];
+pub const FIXTURES: [Fixture; 8] = [
+    PLAIN, MEETING, INVITATION, SERIES, TASK, SUBTASK, CHORE, JOURNAL,
+];
 
-const fn event(uid: &'static str, calendar: &'static str, components: &'static [&'static str]) -> Fixture {
-    Fixture { uid, family: uid, calendar, kind: "VEVENT", components }
+const fn event(
+    uid: &'static str,
+    calendar: &'static str,
+    components: &'static [&'static str],
+) -> Fixture {
+    Fixture {
+        uid,
+        family: uid,
+        calendar,
+        kind: "VEVENT",
+        components,
+    }
 }
 
 impl Fixture {
@@ -86,12 +122,15 @@ impl Fixture {
     }
 
     pub fn is_accepted_by(self, profile: &Profile) -> bool {
-        !(self == JOURNAL && profile.has(Quirk::NoJournals) || self == CHORE && profile.has(Quirk::NoRecurringTasks))
+        !(self == JOURNAL && profile.has(Quirk::NoJournals)
+            || self == CHORE && profile.has(Quirk::NoRecurringTasks))
     }
 
     /// Its lines are spelled in ways that a writer which re-serialises would not keep.
     pub fn text(self) -> String {
-        let Self { uid, family, kind, .. } = self;
+        let Self {
+            uid, family, kind, ..
+        } = self;
         let component = |lines| {
             format!(
                 "BEGIN:{kind}\nUID:{uid}\nDTSTAMP:20261201T000000Z\nSUMMARY:{STRANGERS_WORD} {uid}\n\
@@ -105,8 +144,13 @@ impl Fixture {
 
     /// The calendar and name under which it is stored now, or was at first.
     pub fn place(self, dav: &Dav) -> (String, String) {
-        let found = dav.entries().find(|(.., bytes)| value(str::from_utf8(bytes).unwrap(), "UID") == Some(self.uid));
-        found.map_or_else(|| (self.calendar.into(), self.name()), |(calendar, name, _)| (calendar.into(), name.into()))
+        let found = dav
+            .entries()
+            .find(|(.., bytes)| value(str::from_utf8(bytes).unwrap(), "UID") == Some(self.uid));
+        found.map_or_else(
+            || (self.calendar.into(), self.name()),
+            |(calendar, name, _)| (calendar.into(), name.into()),
+        )
     }
 
     pub fn id(self, dav: &Dav) -> String {
@@ -134,7 +178,11 @@ pub fn account_with(profile: Profile, fixtures: &[Fixture]) -> Dav {
 
     dav.add_calendar("work", CalendarProperties::named(STRANGERS_WORD));
     dav.add_calendar(PRIVATE, CalendarProperties::named(PRIVATE_WORD));
-    for fixture in fixtures.iter().chain(&[SECRET, DELETED_SECRET]).filter(|fixture| fixture.is_accepted_by(&profile)) {
+    for fixture in fixtures
+        .iter()
+        .chain(&[SECRET, DELETED_SECRET])
+        .filter(|fixture| fixture.is_accepted_by(&profile))
+    {
         dav.put(fixture.calendar, &fixture.name(), fixture.text());
     }
     dav.delete(PRIVATE, &DELETED_SECRET.name());

@@ -34,30 +34,50 @@ fn warm_and_cold_answers_agree_straight_after_another_clients_change() {
         let mut changes_seen = 0;
         for serial in 0..CHANGES_PER_PROFILE {
             let changes: Vec<_> = (0..rng.u8(1..=3))
-                .map(|_| (rng.choice(Rivalry::ALL).unwrap(), rng.choice(FIXTURES).unwrap()))
+                .map(|_| {
+                    (
+                        rng.choice(Rivalry::ALL).unwrap(),
+                        rng.choice(FIXTURES).unwrap(),
+                    )
+                })
                 .collect();
             for (index, (rivalry, fixture)) in (0..).zip(&changes) {
                 rivalry.perform(&mut warm.dav, *fixture, 3 * serial + index);
             }
             let mut cold = session(warm.dav.clone());
             let answers = tools.map(|tool| list(&mut warm, tool));
-            assert_eq!(answers, tools.map(|tool| list(&mut cold, tool)), "{name}, round {serial}: {changes:?}");
+            assert_eq!(
+                answers,
+                tools.map(|tool| list(&mut cold, tool)),
+                "{name}, round {serial}: {changes:?}"
+            );
             changes_seen += u64::from(std::mem::replace(&mut previous, answers) != previous);
         }
-        assert!(changes_seen > CHANGES_PER_PROFILE / 4, "{name}: only {changes_seen} rounds changed an answer");
+        assert!(
+            changes_seen > CHANGES_PER_PROFILE / 4,
+            "{name}: only {changes_seen} rounds changed an answer"
+        );
     }
 }
 
 #[test]
 fn a_repeated_listing_is_one_request_a_calendar_and_downloads_no_entry() {
-    for profile in [Profile::default(), Profile::indexed(), Profile::without_sync(), Profile::sync_without_data()] {
+    for profile in [
+        Profile::default(),
+        Profile::indexed(),
+        Profile::without_sync(),
+        Profile::sync_without_data(),
+    ] {
         let name = profile.name;
         let mut session = session(account(profile));
         let first = list(&mut session, "list_events");
         session.requests.clear();
         session.intercept(move |dav, request| {
             let response = dav.respond(request);
-            assert!(!String::from_utf8_lossy(&response.body).contains("BEGIN:VCALENDAR"), "{name}: {request:?}");
+            assert!(
+                !String::from_utf8_lossy(&response.body).contains("BEGIN:VCALENDAR"),
+                "{name}: {request:?}"
+            );
             Ok(response)
         });
         assert_eq!(list(&mut session, "list_events"), first, "{name}");
@@ -67,11 +87,16 @@ fn a_repeated_listing_is_one_request_a_calendar_and_downloads_no_entry() {
 
 #[test]
 fn a_first_listing_on_a_server_with_an_index_downloads_no_history() {
-    for profile in [Profile::davical(), Profile::davical().with(&[Quirk::NoSync]), Profile::sogo()] {
+    for profile in [
+        Profile::davical(),
+        Profile::davical().with(&[Quirk::NoSync]),
+        Profile::sogo(),
+    ] {
         let name = profile.name;
         let mut dav = account(profile);
         for year in 2017..2027 {
-            let lines = format!("UID:bygone{year}\nDTSTART:{year}0105T090000Z\nDTEND:{year}0105T100000Z");
+            let lines =
+                format!("UID:bygone{year}\nDTSTART:{year}0105T090000Z\nDTEND:{year}0105T100000Z");
             dav.put(
                 "work",
                 &format!("{year}.ics"),
@@ -81,7 +106,10 @@ fn a_first_listing_on_a_server_with_an_index_downloads_no_history() {
         let mut session = session(dav);
         session.intercept(move |dav, request| {
             let response = dav.respond(request);
-            assert!(!String::from_utf8_lossy(&response.body).contains("UID:bygone"), "{name}: {request:?}");
+            assert!(
+                !String::from_utf8_lossy(&response.body).contains("UID:bygone"),
+                "{name}: {request:?}"
+            );
             Ok(response)
         });
         assert_eq!(list(&mut session, "list_events")["count"], 7, "{name}");
@@ -90,12 +118,26 @@ fn a_first_listing_on_a_server_with_an_index_downloads_no_history() {
 
 #[test]
 fn concurrent_calls_share_discovery_and_one_fetch() {
-    for profile in [Profile::default(), Profile::indexed(), Profile::without_sync()] {
+    for profile in [
+        Profile::default(),
+        Profile::indexed(),
+        Profile::without_sync(),
+    ] {
         let requests_for = |calls| {
             let mut session = session(account(profile.clone()));
-            let answers =
-                session.call_together(&vec![("list_events", Intent::listing("list_events").arguments); calls]);
-            assert!(answers.iter().all(|answer| answer.as_ref().unwrap()["count"] == 7), "{answers:?}");
+            let answers = session.call_together(&vec![
+                (
+                    "list_events",
+                    Intent::listing("list_events").arguments
+                );
+                calls
+            ]);
+            assert!(
+                answers
+                    .iter()
+                    .all(|answer| answer.as_ref().unwrap()["count"] == 7),
+                "{answers:?}"
+            );
             session.requests.len()
         };
         assert_eq!(requests_for(5), requests_for(1), "{}", profile.name);
@@ -104,7 +146,11 @@ fn concurrent_calls_share_discovery_and_one_fetch() {
 
 #[test]
 fn twenty_calendars_are_listed_again_within_five_round_trips_and_six_requests_at_a_time() {
-    for profile in [Profile::default(), Profile::indexed(), Profile::without_sync()] {
+    for profile in [
+        Profile::default(),
+        Profile::indexed(),
+        Profile::without_sync(),
+    ] {
         let name = profile.name;
         let mut dav = Dav::new(profile);
         let others = (2..20).map(|number| format!("calendar-{number}"));
@@ -117,7 +163,10 @@ fn twenty_calendars_are_listed_again_within_five_round_trips_and_six_requests_at
         let began = session.now();
         assert_eq!(list(&mut session, "list_events")["count"], 20 * 4, "{name}");
         let round_trips = (session.now().0 - began.0) / ROUND_TRIP;
-        assert!((1..=5).contains(&round_trips), "{name}: {round_trips} round trips");
+        assert!(
+            (1..=5).contains(&round_trips),
+            "{name}: {round_trips} round trips"
+        );
         assert_eq!(session.most_in_flight, 6, "{name}");
     }
 }
@@ -128,25 +177,42 @@ fn a_write_starts_from_a_fresh_read_and_never_from_the_cache() {
     list(&mut session, "list_events");
     Rivalry::Edit.perform(&mut session.dav, PLAIN, 1);
     session.requests.clear();
-    session.call("update_event", json!({"id": PLAIN.id(&session.dav), "summary": "Renamed"})).unwrap();
+    session
+        .call(
+            "update_event",
+            json!({"id": PLAIN.id(&session.dav), "summary": "Renamed"}),
+        )
+        .unwrap();
     assert_eq!(session.requests[0].method, Method::Get);
     let stored = session.dav.text("work", &PLAIN.name()).unwrap();
-    assert!(stored.contains("SUMMARY:Renamed") && stored.contains("CATEGORIES:rival1"), "{stored}");
+    assert!(
+        stored.contains("SUMMARY:Renamed") && stored.contains("CATEGORIES:rival1"),
+        "{stored}"
+    );
 }
 
 #[test]
 fn an_entry_that_arrived_cut_short_is_asked_for_again() {
-    for profile in [Profile::sync_without_data(), Profile::without_sync(), Profile::crowded_radicale()] {
+    for profile in [
+        Profile::sync_without_data(),
+        Profile::without_sync(),
+        Profile::crowded_radicale(),
+    ] {
         let name = profile.name;
         let mut session = session(account(profile));
         session.intercept(|dav, request| {
             let mut response = dav.respond(request);
-            if request.method == Method::Get || String::from_utf8_lossy(&request.body).contains("multiget") {
+            if request.method == Method::Get
+                || String::from_utf8_lossy(&request.body).contains("multiget")
+            {
                 response.body.truncate(100);
             }
             Ok(response)
         });
-        assert!(list(&mut session, "list_events")["notes"].is_array(), "{name}");
+        assert!(
+            list(&mut session, "list_events")["notes"].is_array(),
+            "{name}"
+        );
         session.intercept(|dav, request| Ok(dav.respond(request)));
         assert_eq!(list(&mut session, "list_events")["count"], 7, "{name}");
     }

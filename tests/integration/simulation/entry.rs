@@ -19,7 +19,8 @@ pub struct Occurrence {
 
 /// The values of the lines with that name and no parameters.
 pub fn values<'a>(text: &'a str, name: &str) -> impl Iterator<Item = &'a str> {
-    text.lines().filter_map(move |line| line.strip_prefix(name)?.strip_prefix(':'))
+    text.lines()
+        .filter_map(move |line| line.strip_prefix(name)?.strip_prefix(':'))
 }
 
 pub fn value<'a>(text: &'a str, name: &str) -> Option<&'a str> {
@@ -28,7 +29,9 @@ pub fn value<'a>(text: &'a str, name: &str) -> Option<&'a str> {
 
 /// The family of a fixture. An entry that a call has created is a family of its own, named by its title.
 pub fn family(text: &str) -> &str {
-    value(text, "X-FAMILY").or_else(|| value(text, "SUMMARY")).unwrap_or_default()
+    value(text, "X-FAMILY")
+        .or_else(|| value(text, "SUMMARY"))
+        .unwrap_or_default()
 }
 
 pub fn has_other_people(text: &str) -> bool {
@@ -37,8 +40,14 @@ pub fn has_other_people(text: &str) -> bool {
 
 /// Content lines exactly as spelled, with their folds.
 pub fn lines(text: &str) -> Vec<&str> {
-    let ends = text.match_indices('\n').map(|(at, _)| at + 1).filter(|&end| !text[end..].starts_with([' ', '\t']));
-    ends.scan(0, |start, end| Some(&text[std::mem::replace(start, end)..end])).collect()
+    let ends = text
+        .match_indices('\n')
+        .map(|(at, _)| at + 1)
+        .filter(|&end| !text[end..].starts_with([' ', '\t']));
+    ends.scan(0, |start, end| {
+        Some(&text[std::mem::replace(start, end)..end])
+    })
+    .collect()
 }
 
 pub fn name(line: &str) -> &str {
@@ -47,7 +56,10 @@ pub fn name(line: &str) -> &str {
 
 /// The lines that an undo must bring back. One profile's server adds CLASS.
 pub fn content(text: &str) -> Vec<&str> {
-    lines(text).into_iter().filter(|line| !STAMPS.contains(&name(line)) && name(line) != "CLASS").collect()
+    lines(text)
+        .into_iter()
+        .filter(|line| !STAMPS.contains(&name(line)) && name(line) != "CLASS")
+        .collect()
 }
 
 /// The lines of each component of the calendar, and its own lines around them.
@@ -56,19 +68,34 @@ pub fn components(text: &str) -> Vec<Vec<&str>> {
         let kind = line.strip_prefix(edge).map(str::trim_end);
         matches!(kind, Some("VEVENT" | "VTODO" | "VJOURNAL" | "VTIMEZONE"))
     };
-    lines(text).chunk_by(|last, next| !is_edge(last, "END:") && !is_edge(next, "BEGIN:")).map(Vec::from).collect()
+    lines(text)
+        .chunk_by(|last, next| !is_edge(last, "END:") && !is_edge(next, "BEGIN:"))
+        .map(Vec::from)
+        .collect()
 }
 
 /// The lines of the component that is not an override.
 pub fn master(text: &str) -> Vec<&str> {
     let has = |component: &[&str], property| component.iter().any(|line| name(line) == property);
-    components(text).into_iter().find(|component| has(component, "UID") && !has(component, "RECURRENCE-ID")).unwrap()
+    components(text)
+        .into_iter()
+        .find(|component| has(component, "UID") && !has(component, "RECURRENCE-ID"))
+        .unwrap()
 }
 
 /// The unfolded values of a property, whatever parameters it has.
 fn property(component: &[&str], property: &str) -> Vec<String> {
     let lines = component.iter().filter(|line| name(line) == property);
-    lines.map(|line| line.replace("\r\n ", "").rsplit(':').next().unwrap().trim_end().to_owned()).collect()
+    lines
+        .map(|line| {
+            line.replace("\r\n ", "")
+                .rsplit(':')
+                .next()
+                .unwrap()
+                .trim_end()
+                .to_owned()
+        })
+        .collect()
 }
 
 /// The day on which an event or its series starts, such as `20270105`.
@@ -82,8 +109,17 @@ pub fn is_of_the_series(text: &str) -> bool {
 }
 
 pub fn occurrences(text: &str) -> Vec<Occurrence> {
-    let keys = if is_of_the_series(text) { days(&master(text)) } else { vec![value(text, "UID").unwrap().to_owned()] };
-    keys.into_iter().map(|key| Occurrence { family: family(text).to_owned(), key }).collect()
+    let keys = if is_of_the_series(text) {
+        days(&master(text))
+    } else {
+        vec![value(text, "UID").unwrap().to_owned()]
+    };
+    keys.into_iter()
+        .map(|key| Occurrence {
+            family: family(text).to_owned(),
+            key,
+        })
+        .collect()
 }
 
 /// The original days of a weekly series. It lies within one January in Berlin, so its times can be added as numbers.
@@ -91,9 +127,18 @@ fn days(master: &[&str]) -> Vec<String> {
     const DAY: u64 = 1_000_000;
     const HOUR: u64 = 10_000;
     let number = |time: &str| time.replace(['T', 'Z'], "").parse::<u64>().unwrap();
-    let rule = property(master, "RRULE").pop().unwrap_or_else(|| "COUNT=1".to_owned());
-    let limit = |key| rule.split(';').find_map(|part| part.strip_prefix(key)).map(number);
-    let (start, excluded) = (number(&property(master, "DTSTART")[0]), property(master, "EXDATE").join(","));
+    let rule = property(master, "RRULE")
+        .pop()
+        .unwrap_or_else(|| "COUNT=1".to_owned());
+    let limit = |key| {
+        rule.split(';')
+            .find_map(|part| part.strip_prefix(key))
+            .map(number)
+    };
+    let (start, excluded) = (
+        number(&property(master, "DTSTART")[0]),
+        property(master, "EXDATE").join(","),
+    );
     (0..limit("COUNT=").unwrap_or(5))
         .map(|week| start + week * 7 * DAY)
         .filter(|time| limit("UNTIL=").is_none_or(|until| time - HOUR <= until))

@@ -29,7 +29,8 @@ const DEFAULT_SEEDS: u64 = 2_000;
 const FAILURES_PER_THREAD: usize = 5;
 
 fn seeds() -> Range<u64> {
-    let number = |name, default| std::env::var(name).map_or(default, |value| value.parse().expect(name));
+    let number =
+        |name, default| std::env::var(name).map_or(default, |value| value.parse().expect(name));
     let first = number("CALDAV_MCP_FIRST_SEED", 0);
     first..first + number("CALDAV_MCP_SEEDS", DEFAULT_SEEDS)
 }
@@ -50,7 +51,10 @@ fn run_in_parallel(seeds: Range<u64>) -> (Tally, Vec<String>) {
     thread::scope(|scope| {
         let shares = (0..threads).map(|offset| seeds.clone().skip(offset).step_by(threads));
         let workers: Vec<_> = shares.map(|share| scope.spawn(|| run(share))).collect();
-        let (tallies, failures): (Vec<_>, Vec<_>) = workers.into_iter().map(|worker| worker.join().unwrap()).unzip();
+        let (tallies, failures): (Vec<_>, Vec<_>) = workers
+            .into_iter()
+            .map(|worker| worker.join().unwrap())
+            .unzip();
         (tallies.into_iter().sum(), failures.concat())
     })
 }
@@ -61,7 +65,9 @@ fn run(seeds: impl Iterator<Item = u64>) -> (Tally, Vec<String>) {
         let mut world = World::new(seed, &mut tally);
         let violation = world.run().err()?;
         let lives = (1..).zip(&world.processes);
-        let traces: Vec<_> = lives.map(|(life, process)| process.save_trace(seed, life)).collect();
+        let traces: Vec<_> = lives
+            .map(|(life, process)| process.save_trace(seed, life))
+            .collect();
         Some(format!(
             "seed {seed} ({}): {violation}\n  again: CALDAV_MCP_FIRST_SEED={seed} CALDAV_MCP_SEEDS=1 \
              cargo test every_seed\n  traces: {traces:?}\n{}",
@@ -69,6 +75,9 @@ fn run(seeds: impl Iterator<Item = u64>) -> (Tally, Vec<String>) {
             world.story(),
         ))
     };
-    let failures = seeds.filter_map(failure).take(FAILURES_PER_THREAD).collect();
+    let failures = seeds
+        .filter_map(failure)
+        .take(FAILURES_PER_THREAD)
+        .collect();
     (tally, failures)
 }

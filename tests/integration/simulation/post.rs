@@ -11,7 +11,10 @@ const FORCED_REPLY: &str = ";SCHEDULE-FORCE-SEND=REPLY";
 pub struct Meeting(pub Vec<Vec<String>>);
 
 fn value<'a>(part: &'a [String], name: &str) -> Option<&'a str> {
-    part.iter().find(|line| line.split([':', ';']).next() == Some(name))?.rsplit(':').next()
+    part.iter()
+        .find(|line| line.split([':', ';']).next() == Some(name))?
+        .rsplit(':')
+        .next()
 }
 
 fn set(part: &mut Vec<String>, name: &str, line: Option<String>) {
@@ -31,22 +34,40 @@ fn slot(part: &[String]) -> &str {
 impl Meeting {
     pub fn parse(text: &str) -> Self {
         let text = text.replace("\r\n ", "");
-        let events = text.split("BEGIN:VEVENT\r\n").skip(1).map(|rest| rest.split("END:VEVENT").next().unwrap());
-        Self(events.map(|event| event.lines().map(str::to_owned).collect()).collect())
+        let events = text
+            .split("BEGIN:VEVENT\r\n")
+            .skip(1)
+            .map(|rest| rest.split("END:VEVENT").next().unwrap());
+        Self(
+            events
+                .map(|event| event.lines().map(str::to_owned).collect())
+                .collect(),
+        )
     }
 
     pub fn text(&self) -> String {
-        let events: String =
-            self.0.iter().map(|part| format!("BEGIN:VEVENT\r\n{}\r\nEND:VEVENT\r\n", part.join("\r\n"))).collect();
+        let events: String = self
+            .0
+            .iter()
+            .map(|part| format!("BEGIN:VEVENT\r\n{}\r\nEND:VEVENT\r\n", part.join("\r\n")))
+            .collect();
         format!("BEGIN:VCALENDAR\r\nVERSION:2.0\r\n{events}END:VCALENDAR\r\n")
     }
 
     pub fn sequence(&self) -> u32 {
-        self.0.iter().filter_map(|part| value(part, "SEQUENCE")?.parse().ok()).max().unwrap_or(0)
+        self.0
+            .iter()
+            .filter_map(|part| value(part, "SEQUENCE")?.parse().ok())
+            .max()
+            .unwrap_or(0)
     }
 
     pub fn has_two_parts_for_one_slot(&self) -> bool {
-        self.0.iter().enumerate().any(|(index, part)| self.0[..index].iter().any(|other| slot(other) == slot(part)))
+        self.0.iter().enumerate().any(|(index, part)| {
+            self.0[..index]
+                .iter()
+                .any(|other| slot(other) == slot(part))
+        })
     }
 
     /// By the last STATUS line, in whichever part.
@@ -57,7 +78,14 @@ impl Meeting {
     fn answers(&self, person: &str) -> BTreeMap<String, String> {
         let answer = |part: &Vec<String>| {
             let line = part.iter().find(|line| is_line_of(line, person))?;
-            Some((slot(part).to_owned(), line.split("PARTSTAT=").nth(1)?.split([';', ':']).next()?.to_owned()))
+            Some((
+                slot(part).to_owned(),
+                line.split("PARTSTAT=")
+                    .nth(1)?
+                    .split([';', ':'])
+                    .next()?
+                    .to_owned(),
+            ))
         };
         self.0.iter().filter_map(answer).collect()
     }
@@ -73,14 +101,30 @@ impl Meeting {
 
     /// An empty answer is taken for none, so that it gets a part of its own beside any other.
     fn take_answer(&mut self, person: &str, at: &str, answer: &str) {
-        let index = self.0.iter().position(|part| slot(part) == at && !answer.is_empty()).unwrap_or_else(|| {
-            let mut part = self.0.iter().find(|part| slot(part) == "master").unwrap().clone();
-            ["RRULE", "EXDATE"].iter().for_each(|name| set(&mut part, name, None));
-            ["RECURRENCE-ID", "DTSTART"].iter().for_each(|name| set(&mut part, name, Some(format!("{name}:{at}"))));
-            self.0.push(part);
-            self.0.len() - 1
-        });
-        for line in self.0[index].iter_mut().filter(|line| is_line_of(line, person)) {
+        let index = self
+            .0
+            .iter()
+            .position(|part| slot(part) == at && !answer.is_empty())
+            .unwrap_or_else(|| {
+                let mut part = self
+                    .0
+                    .iter()
+                    .find(|part| slot(part) == "master")
+                    .unwrap()
+                    .clone();
+                ["RRULE", "EXDATE"]
+                    .iter()
+                    .for_each(|name| set(&mut part, name, None));
+                ["RECURRENCE-ID", "DTSTART"]
+                    .iter()
+                    .for_each(|name| set(&mut part, name, Some(format!("{name}:{at}"))));
+                self.0.push(part);
+                self.0.len() - 1
+            });
+        for line in self.0[index]
+            .iter_mut()
+            .filter(|line| is_line_of(line, person))
+        {
             *line = format!("ATTENDEE;PARTSTAT={answer}:mailto:{person}@example.test");
         }
     }
@@ -103,9 +147,12 @@ impl Post {
     pub fn write(&mut self, holder: &'static str, sender: Option<&str>, new: Option<Meeting>) {
         // Only the last part's request counts.
         let last_part = new.as_ref().and_then(|new| new.0.last());
-        let is_forced = last_part.is_some_and(|part| part.iter().any(|line| line.contains(FORCED_REPLY)));
-        let without_requests =
-            |text: String| text.replace(FORCED_REPLY, "").replace(";SCHEDULE-FORCE-SEND=REQUEST", "");
+        let is_forced =
+            last_part.is_some_and(|part| part.iter().any(|line| line.contains(FORCED_REPLY)));
+        let without_requests = |text: String| {
+            text.replace(FORCED_REPLY, "")
+                .replace(";SCHEDULE-FORCE-SEND=REQUEST", "")
+        };
         let new = new.map(|new| Meeting::parse(&without_requests(new.text())));
         let old = match new.clone() {
             Some(new) => self.copies.insert(holder, new),
@@ -128,29 +175,51 @@ impl Post {
 
     fn request(&mut self, meeting: &Meeting, except: &str) {
         self.count(meeting.sequence());
-        self.copies
-            .extend(ATTENDEES.into_iter().filter(|&person| person != except).map(|person| (person, meeting.clone())));
+        self.copies.extend(
+            ATTENDEES
+                .into_iter()
+                .filter(|&person| person != except)
+                .map(|person| (person, meeting.clone())),
+        );
     }
 
     fn cancel(&mut self, sequence: u32) {
         self.count(sequence);
-        for (_, copy) in self.copies.iter_mut().filter(|(person, _)| ATTENDEES.contains(person)) {
-            copy.0.iter_mut().for_each(|part| set(part, "STATUS", Some("STATUS:CANCELLED".to_owned())));
+        for (_, copy) in self
+            .copies
+            .iter_mut()
+            .filter(|(person, _)| ATTENDEES.contains(person))
+        {
+            copy.0
+                .iter_mut()
+                .for_each(|part| set(part, "STATUS", Some("STATUS:CANCELLED".to_owned())));
         }
     }
 
     fn reply(&mut self, person: &str, new: Option<Meeting>, old: Option<Meeting>, is_forced: bool) {
-        let before = old.as_ref().map(|old| old.answers(person)).unwrap_or_default();
-        let mut after =
-            new.as_ref().map_or_else(|| [("master".into(), "DECLINED".into())].into(), |new| new.answers(person));
-        let newly_deleted =
-            new.iter().flat_map(Meeting::deleted).filter(|at| !old.iter().any(|old| old.deleted().contains(at)));
-        if after.get("master").is_some_and(|answer| answer != "DECLINED") {
+        let before = old
+            .as_ref()
+            .map(|old| old.answers(person))
+            .unwrap_or_default();
+        let mut after = new.as_ref().map_or_else(
+            || [("master".into(), "DECLINED".into())].into(),
+            |new| new.answers(person),
+        );
+        let newly_deleted = new
+            .iter()
+            .flat_map(Meeting::deleted)
+            .filter(|at| !old.iter().any(|old| old.deleted().contains(at)));
+        if after
+            .get("master")
+            .is_some_and(|answer| answer != "DECLINED")
+        {
             after.extend(newly_deleted.map(|at| (at.to_owned(), "DECLINED".to_owned())));
         }
         let is_unanswered = old.is_none() && after.values().all(|answer| answer == "NEEDS-ACTION");
-        let dropped =
-            before.keys().filter(|at| !after.contains_key(*at) && new.is_some()).map(|at| (at.clone(), String::new()));
+        let dropped = before
+            .keys()
+            .filter(|at| !after.contains_key(*at) && new.is_some())
+            .map(|at| (at.clone(), String::new()));
         let changes: Vec<_> = after
             .clone()
             .into_iter()
@@ -160,15 +229,31 @@ impl Post {
         if changes.is_empty() || is_unanswered {
             return;
         }
-        let Some(source) = new.or(old).filter(|meeting| !meeting.is_cancelled()) else { return };
-        let part_for = |at: &str| source.0.iter().find(|part| slot(part) == at).or(source.0.first());
-        let titles = changes.iter().filter_map(|(at, _)| value(part_for(at)?, "SUMMARY"));
+        let Some(source) = new.or(old).filter(|meeting| !meeting.is_cancelled()) else {
+            return;
+        };
+        let part_for = |at: &str| {
+            source
+                .0
+                .iter()
+                .find(|part| slot(part) == at)
+                .or(source.0.first())
+        };
+        let titles = changes
+            .iter()
+            .filter_map(|(at, _)| value(part_for(at)?, "SUMMARY"));
         self.titles_in_replies.extend(titles.map(str::to_owned));
         self.sent += 1;
         if let Some(theirs) = self.copies.get_mut(ORGANIZER) {
-            changes.iter().for_each(|(at, answer)| theirs.take_answer(person, at, answer));
+            changes
+                .iter()
+                .for_each(|(at, answer)| theirs.take_answer(person, at, answer));
             let theirs = theirs.clone();
-            if theirs.is_cancelled() { self.cancel(theirs.sequence()) } else { self.request(&theirs, person) }
+            if theirs.is_cancelled() {
+                self.cancel(theirs.sequence())
+            } else {
+                self.request(&theirs, person)
+            }
         }
     }
 }

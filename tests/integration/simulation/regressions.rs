@@ -11,18 +11,26 @@ use caldav_mcp::{Failure, Method, Response};
 use serde_json::{Value, json};
 
 fn session(profile: Profile) -> Session {
-    let variables =
-        [("CALDAV_CALENDARS", "work,home"), ("CALDAV_HISTORY_DIR", "history"), ("CALDAV_EXTRA_TOOLS", "true")];
+    let variables = [
+        ("CALDAV_CALENDARS", "work,home"),
+        ("CALDAV_HISTORY_DIR", "history"),
+        ("CALDAV_EXTRA_TOOLS", "true"),
+    ];
     Session::new(&variables, account(profile), START).unwrap()
 }
 
 fn move_home(session: &mut Session) -> Result<Value, String> {
-    session.call("move_event", json!({"id": PLAIN.id(&session.dav), "destination_calendar_id": "home"}))
+    session.call(
+        "move_event",
+        json!({"id": PLAIN.id(&session.dav), "destination_calendar_id": "home"}),
+    )
 }
 
 /// The listed occurrences of the series, in whichever half they are.
 fn occurrences(session: &mut Session) -> Vec<Value> {
-    let listing = session.call("list_events", Intent::listing("list_events").arguments).unwrap();
+    let listing = session
+        .call("list_events", Intent::listing("list_events").arguments)
+        .unwrap();
     listing["events"]
         .as_array()
         .unwrap()
@@ -45,7 +53,10 @@ fn a_copy_that_is_read_back_cut_short_is_not_taken_for_somebody_elses() {
         Ok(response)
     });
     let error = move_home(&mut session).unwrap_err();
-    assert!(error.contains(UNKNOWN) && !session.disk.files.is_empty(), "{error}");
+    assert!(
+        error.contains(UNKNOWN) && !session.disk.files.is_empty(),
+        "{error}"
+    );
 }
 
 #[test]
@@ -60,11 +71,21 @@ fn a_copy_that_somebody_has_edited_is_not_taken_back() {
             for (serial, calendar) in [(1, "work"), (2, "home")] {
                 Rivalry::Edit.perform_at(dav, (calendar, &PLAIN.name()), None, serial);
             }
-            Ok(if is_repeated { dav.respond(request) } else { response })
+            Ok(if is_repeated {
+                dav.respond(request)
+            } else {
+                response
+            })
         });
         let error = move_home(&mut session).unwrap_err();
         assert!(error.contains("may still be in"), "{error}");
-        assert!(session.dav.text("home", &PLAIN.name()).unwrap().contains("rival2"));
+        assert!(
+            session
+                .dav
+                .text("home", &PLAIN.name())
+                .unwrap()
+                .contains("rival2")
+        );
     }
 }
 
@@ -74,12 +95,22 @@ fn a_copy_that_somebody_has_replaced_is_not_taken_for_the_servers_spelling() {
     session.intercept(|dav, request| {
         let response = dav.respond(request);
         if request.method == Method::Put {
-            dav.put("home", &PLAIN.name(), PLAIN.text().replace("SUMMARY:", "SUMMARY:Their "));
+            dav.put(
+                "home",
+                &PLAIN.name(),
+                PLAIN.text().replace("SUMMARY:", "SUMMARY:Their "),
+            );
         }
         Ok(response)
     });
     move_home(&mut session).unwrap_err();
-    assert!(session.dav.text("home", &PLAIN.name()).unwrap().contains("Their"));
+    assert!(
+        session
+            .dav
+            .text("home", &PLAIN.name())
+            .unwrap()
+            .contains("Their")
+    );
 }
 
 #[test]
@@ -93,7 +124,12 @@ fn undoing_a_move_does_not_erase_an_edit_that_was_made_to_the_fresh_copy() {
         Ok(response)
     });
     move_home(&mut session).unwrap();
-    assert!(session.call("undo_change", json!({})).unwrap_err().contains("changed since"));
+    assert!(
+        session
+            .call("undo_change", json!({}))
+            .unwrap_err()
+            .contains("changed since")
+    );
 }
 
 #[test]
@@ -103,7 +139,9 @@ fn a_split_is_not_redone_once_the_series_has_been_split_anew() {
     session.call("split_series", second.clone()).unwrap();
     let undo = session.call("undo_change", json!({})).unwrap();
     session.call("split_series", second).unwrap();
-    let refusal = session.call("undo_change", json!({"change_id": undo["change_id"]})).unwrap_err();
+    let refusal = session
+        .call("undo_change", json!({"change_id": undo["change_id"]}))
+        .unwrap_err();
     assert!(refusal.contains("could double"), "{refusal}");
     assert_eq!(occurrences(&mut session).len(), 3);
 }
@@ -112,7 +150,11 @@ fn a_split_is_not_redone_once_the_series_has_been_split_anew() {
 fn split_unconfirmed(session: &mut Session, arguments: Value) -> Value {
     session.intercept(|dav, request| {
         let response = dav.respond(request);
-        if dav.text("work", &SERIES.name()) == Some(&SERIES.text()) { Ok(response) } else { Err(Failure::Interrupted) }
+        if dav.text("work", &SERIES.name()) == Some(&SERIES.text()) {
+            Ok(response)
+        } else {
+            Err(Failure::Interrupted)
+        }
     });
     session.call("split_series", arguments).unwrap_err();
     session.intercept(|dav, request| Ok(dav.respond(request)));
@@ -126,8 +168,18 @@ fn an_unconfirmed_split_is_not_undone_once_its_new_half_has_moved_out_of_sight()
     let second = json!({"id": occurrences(&mut session)[1]["id"]});
     let split = split_unconfirmed(&mut session, second);
     let new_half = occurrences(&mut session)[1]["series_id"].take();
-    session.call("move_event", json!({"id": new_half, "destination_calendar_id": "home"})).unwrap();
-    session.restart_with(&[("CALDAV_CALENDARS", "work"), ("CALDAV_HISTORY_DIR", "history")]).unwrap();
+    session
+        .call(
+            "move_event",
+            json!({"id": new_half, "destination_calendar_id": "home"}),
+        )
+        .unwrap();
+    session
+        .restart_with(&[
+            ("CALDAV_CALENDARS", "work"),
+            ("CALDAV_HISTORY_DIR", "history"),
+        ])
+        .unwrap();
     let refusal = session.call("undo_change", split).unwrap_err();
     assert!(refusal.contains("could double"), "{refusal}");
 }
@@ -153,20 +205,41 @@ fn asking_whether_a_calendar_hides_alarms_follows_no_redirect_to_another_calenda
         }
         Ok(dav.respond(request))
     });
-    session.call("update_event", json!({"id": PLAIN.id(&session.dav), "summary": "New"})).unwrap_err();
-    assert!(session.requests.iter().all(|request| !request.url.contains(PRIVATE)));
+    session
+        .call(
+            "update_event",
+            json!({"id": PLAIN.id(&session.dav), "summary": "New"}),
+        )
+        .unwrap_err();
+    assert!(
+        session
+            .requests
+            .iter()
+            .all(|request| !request.url.contains(PRIVATE))
+    );
 }
 
 #[test]
 fn a_delete_that_never_happened_is_not_undone_once_the_entry_has_moved_out_of_sight() {
     let mut session = session(Profile::default());
     session.intercept(|dav, request| {
-        Ok(if request.method == Method::Delete { Response::new(500) } else { dav.respond(request) })
+        Ok(if request.method == Method::Delete {
+            Response::new(500)
+        } else {
+            dav.respond(request)
+        })
     });
-    session.call("delete_event", json!({"id": PLAIN.id(&session.dav)})).unwrap_err();
+    session
+        .call("delete_event", json!({"id": PLAIN.id(&session.dav)}))
+        .unwrap_err();
     let delete = json!({"change_id": change_ids(&session.disk)[0]});
     move_home(&mut session).unwrap();
-    session.restart_with(&[("CALDAV_CALENDARS", "work"), ("CALDAV_HISTORY_DIR", "history")]).unwrap();
+    session
+        .restart_with(&[
+            ("CALDAV_CALENDARS", "work"),
+            ("CALDAV_HISTORY_DIR", "history"),
+        ])
+        .unwrap();
     let refusal = session.call("undo_change", delete).unwrap_err();
     assert!(refusal.contains("would double it"), "{refusal}");
 }
@@ -176,14 +249,30 @@ fn an_unconfirmed_move_is_not_undone_once_the_entry_has_moved_on_out_of_sight() 
     let mut session = session(Profile::default());
     session.intercept(|dav, request| {
         let response = dav.respond(request);
-        if dav.get("work", &PLAIN.name()).is_some() { Ok(response) } else { Err(Failure::Interrupted) }
+        if dav.get("work", &PLAIN.name()).is_some() {
+            Ok(response)
+        } else {
+            Err(Failure::Interrupted)
+        }
     });
     move_home(&mut session).unwrap_err();
     let first_move = json!({"change_id": change_ids(&session.disk)[0]});
     session.intercept(|dav, request| Ok(dav.respond(request)));
-    session.restart_with(&[("CALDAV_HISTORY_DIR", "history")]).unwrap();
-    session.call("move_event", json!({"id": PLAIN.id(&session.dav), "destination_calendar_id": PRIVATE})).unwrap();
-    session.restart_with(&[("CALDAV_CALENDARS", "work,home"), ("CALDAV_HISTORY_DIR", "history")]).unwrap();
+    session
+        .restart_with(&[("CALDAV_HISTORY_DIR", "history")])
+        .unwrap();
+    session
+        .call(
+            "move_event",
+            json!({"id": PLAIN.id(&session.dav), "destination_calendar_id": PRIVATE}),
+        )
+        .unwrap();
+    session
+        .restart_with(&[
+            ("CALDAV_CALENDARS", "work,home"),
+            ("CALDAV_HISTORY_DIR", "history"),
+        ])
+        .unwrap();
     let refusal = session.call("undo_change", first_move).unwrap_err();
     assert!(refusal.contains("would double it"), "{refusal}");
 }

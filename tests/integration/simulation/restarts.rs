@@ -12,11 +12,18 @@ use serde_json::{Value, json};
 const ROUND_TRIP: i64 = 80;
 const ZONE: (&str, &str) = ("CALDAV_TIMEZONE", "Europe/Berlin");
 
-fn start(dav: Dav, cache: Option<&Disk>, variables: &[(&str, &str)], now: caldav_mcp::Timestamp) -> Session {
+fn start(
+    dav: Dav,
+    cache: Option<&Disk>,
+    variables: &[(&str, &str)],
+    now: caldav_mcp::Timestamp,
+) -> Session {
     let variables = [variables, &[ZONE]].concat();
     let mut session = Session::new(&variables, dav, now).unwrap();
     if let Some(cache) = cache {
-        session.restart_as(session.dav.config(&variables).unwrap().with_cache_on_disk()).unwrap();
+        session
+            .restart_as(session.dav.config(&variables).unwrap().with_cache_on_disk())
+            .unwrap();
         session.cache = cache.clone();
     }
     session.round_trip = ROUND_TRIP;
@@ -53,19 +60,33 @@ fn crowded(profile: Profile, entries: usize) -> Dav {
 }
 
 fn entries_in(response: &Response) -> usize {
-    String::from_utf8_lossy(&response.body).matches("BEGIN:VCALENDAR").count()
+    String::from_utf8_lossy(&response.body)
+        .matches("BEGIN:VCALENDAR")
+        .count()
 }
 
 fn spoil(disk: &mut Disk, earlier: &Disk, foreign: &Disk, rng: &mut Rng) {
-    let Some(name) = rng.choice(disk.files.keys().cloned().collect::<Vec<_>>()) else { return };
-    let (sibling, file) =
-        (rng.choice(disk.files.values().cloned().collect::<Vec<_>>()), disk.files.get_mut(&name).unwrap());
+    let Some(name) = rng.choice(disk.files.keys().cloned().collect::<Vec<_>>()) else {
+        return;
+    };
+    let (sibling, file) = (
+        rng.choice(disk.files.values().cloned().collect::<Vec<_>>()),
+        disk.files.get_mut(&name).unwrap(),
+    );
     let at = rng.usize(..=file.len());
     match rng.u8(..6) {
         0 => file.truncate(at),
-        1 => file.get_mut(at).into_iter().for_each(|byte| *byte ^= 1 << rng.u8(..8)),
+        1 => file
+            .get_mut(at)
+            .into_iter()
+            .for_each(|byte| *byte ^= 1 << rng.u8(..8)),
         2 => *file = earlier.files.get(&name).cloned().unwrap_or_default(),
-        3 => *file = rng.choice(foreign.files.values().collect::<Vec<_>>()).cloned().unwrap_or_default(),
+        3 => {
+            *file = rng
+                .choice(foreign.files.values().collect::<Vec<_>>())
+                .cloned()
+                .unwrap_or_default()
+        }
         4 => *file = sibling.unwrap(),
         _ => disk.unwritable = !disk.unwritable,
     }
@@ -76,8 +97,17 @@ fn run(seed: u64) -> usize {
     let mut rng = Rng::with_seed(seed);
     let profile = rng.choice(Profile::all()).unwrap();
     let (name, mut dav) = (profile.name, account(profile));
-    let mut other = start(dav.clone(), Some(&Disk::default()), &[("CALDAV_USERNAME", "bob")], START);
-    other.dav.put("work", &PLAIN.name(), PLAIN.text().replace("SUMMARY:", "SUMMARY:Bob's "));
+    let mut other = start(
+        dav.clone(),
+        Some(&Disk::default()),
+        &[("CALDAV_USERNAME", "bob")],
+        START,
+    );
+    other.dav.put(
+        "work",
+        &PLAIN.name(),
+        PLAIN.text().replace("SUMMARY:", "SUMMARY:Bob's "),
+    );
     list(&mut other, "list_events").unwrap();
     restart(&mut other);
     let (mut disk, mut earlier, mut now) = (other.cache.clone(), Disk::default(), START);
@@ -89,7 +119,11 @@ fn run(seed: u64) -> usize {
         process.dav.now = process.now();
         match rng.u8(..6) {
             0 | 1 => {
-                _ = rng.choice(Rivalry::ALL).unwrap().perform(&mut process.dav, rng.choice(FIXTURES).unwrap(), serial)
+                _ = rng.choice(Rivalry::ALL).unwrap().perform(
+                    &mut process.dav,
+                    rng.choice(FIXTURES).unwrap(),
+                    serial,
+                )
             }
             2 => spoil(&mut process.cache, &earlier, &other.cache, &mut rng),
             3 => earlier = process.cache.clone(),
@@ -97,7 +131,11 @@ fn run(seed: u64) -> usize {
                 let mut left = rng.u8(..8);
                 process.intercept(move |dav, request| {
                     left = left.saturating_sub(1);
-                    if left == 0 { Err(Failure::Timeout) } else { Ok(dav.respond(request)) }
+                    if left == 0 {
+                        Err(Failure::Timeout)
+                    } else {
+                        Ok(dav.respond(request))
+                    }
                 });
                 let _ = list(process, "list_events");
                 process.intercept(|dav, request| Ok(dav.respond(request)));
@@ -110,9 +148,15 @@ fn run(seed: u64) -> usize {
             _ => {}
         }
         loaded += process.cache.files.len() - other.cache.files.len();
-        let tool = rng.choice(["list_events", "list_tasks", "list_journals"]).unwrap();
+        let tool = rng
+            .choice(["list_events", "list_tasks", "list_journals"])
+            .unwrap();
         let mut cold = start(process.dav.clone(), None, &[], process.now());
-        assert_eq!(list(process, tool), list(&mut cold, tool), "seed {seed} ({name}), round {serial}");
+        assert_eq!(
+            list(process, tool),
+            list(&mut cold, tool),
+            "seed {seed} ({name}), round {serial}"
+        );
         (dav, disk, now) = (process.dav.clone(), process.cache.clone(), process.now());
     }
     loaded
@@ -127,7 +171,12 @@ fn for_every_seed_restarts_a_second_process_and_spoilt_files_change_no_answer() 
 
 #[test]
 fn a_restart_answers_for_eight_calendars_in_five_round_trips_and_fetches_and_saves_nothing() {
-    for profile in [Profile::default(), Profile::indexed(), Profile::davical(), Profile::radicale()] {
+    for profile in [
+        Profile::default(),
+        Profile::indexed(),
+        Profile::davical(),
+        Profile::radicale(),
+    ] {
         for pause in [5_000, 86_400_000] {
             let (name, mut dav) = (profile.name, Dav::new(profile.clone()));
             ["work", "home", "3", "4", "5", "6", "7", "8"]
@@ -138,11 +187,16 @@ fn a_restart_answers_for_eight_calendars_in_five_round_trips_and_fetches_and_sav
             restart(&mut session);
             session.advance(pause);
             session.intercept(move |dav, request| {
-                Ok(dav.respond(request)).inspect(|response| assert_eq!(entries_in(response), 0, "{name}"))
+                Ok(dav.respond(request))
+                    .inspect(|response| assert_eq!(entries_in(response), 0, "{name}"))
             });
             let (began, saves) = (session.now(), session.cache.saves);
             assert_eq!(list(&mut session, "list_events"), first, "{name}");
-            assert!(session.now().0 - began.0 <= 5 * ROUND_TRIP, "{name}: {:#?}", session.requests);
+            assert!(
+                session.now().0 - began.0 <= 5 * ROUND_TRIP,
+                "{name}: {:#?}",
+                session.requests
+            );
             restart(&mut session);
             assert_eq!(session.cache.saves, saves, "{name}");
         }
@@ -151,12 +205,27 @@ fn a_restart_answers_for_eight_calendars_in_five_round_trips_and_fetches_and_sav
 
 #[test]
 fn the_files_hold_no_login_and_nothing_outside_the_allow_list() {
-    let mut session =
-        start(account(Profile::default()), Some(&Disk::default()), &[("CALDAV_CALENDARS", "home")], START);
+    let mut session = start(
+        account(Profile::default()),
+        Some(&Disk::default()),
+        &[("CALDAV_CALENDARS", "home")],
+        START,
+    );
     list(&mut session, "list_events").unwrap();
     restart(&mut session);
-    let all = String::from_utf8_lossy(&session.cache.files.into_values().collect::<Vec<_>>().concat()).into_owned();
-    assert!(all.contains("BEGIN:VCALENDAR") && !all.contains("secret") && !all.contains(&PLAIN.name()), "{all}");
+    let all = String::from_utf8_lossy(
+        &session
+            .cache
+            .files
+            .into_values()
+            .collect::<Vec<_>>()
+            .concat(),
+    )
+    .into_owned();
+    assert!(
+        all.contains("BEGIN:VCALENDAR") && !all.contains("secret") && !all.contains(&PLAIN.name()),
+        "{all}"
+    );
 }
 
 #[test]
@@ -168,28 +237,54 @@ fn a_calendar_that_takes_three_minutes_opens_over_a_few_calls_that_say_how_far_t
     let mut read = Vec::new();
     let answer = loop {
         let answer = list(&mut session, "list_events").unwrap();
-        let Some(note) = answer["notes"][0].as_str() else { break answer };
-        assert!(note.contains(" of its 3000") && note.contains("call again") && read.len() < 5, "{note} {read:?}");
-        read.push(note.split("So far ").nth(1).unwrap().split(' ').next().unwrap().parse::<usize>().unwrap());
+        let Some(note) = answer["notes"][0].as_str() else {
+            break answer;
+        };
+        assert!(
+            note.contains(" of its 3000") && note.contains("call again") && read.len() < 5,
+            "{note} {read:?}"
+        );
+        read.push(
+            note.split("So far ")
+                .nth(1)
+                .unwrap()
+                .split(' ')
+                .next()
+                .unwrap()
+                .parse::<usize>()
+                .unwrap(),
+        );
         // Every other call comes to a new process.
         if read.len() % 2 == 0 {
             restart(&mut session);
         }
     };
-    assert!(read.len() >= 3 && read.is_sorted_by(|one, next| one < next), "{read:?}");
+    assert!(
+        read.len() >= 3 && read.is_sorted_by(|one, next| one < next),
+        "{read:?}"
+    );
     assert_eq!(answer["count"], 7);
 }
 
 #[test]
 fn without_a_directory_a_rationed_first_read_goes_on_too() {
-    let mut session = start(crowded(Profile::default().with(&[Quirk::NoSync]), 2_200), None, &[], START);
+    let mut session = start(
+        crowded(Profile::default().with(&[Quirk::NoSync]), 2_200),
+        None,
+        &[],
+        START,
+    );
     let calls = (1..=3).find(|_| {
         session.advance(60_000);
         let mut sent = 0;
         session.intercept(move |dav, request| {
             let response = dav.respond(request);
             sent += entries_in(&response);
-            Ok(if sent > 1_010 { Response::new(429) } else { response })
+            Ok(if sent > 1_010 {
+                Response::new(429)
+            } else {
+                response
+            })
         });
         list(&mut session, "list_events").is_ok_and(|answer| answer.get("notes").is_none())
     });
@@ -198,12 +293,20 @@ fn without_a_directory_a_rationed_first_read_goes_on_too() {
 
 #[test]
 fn a_server_that_answers_100_names_of_a_multiget_is_asked_for_the_rest_by_multiget() {
-    let mut session = start(crowded(Profile::default().with(&[Quirk::NoSync]), 2_000), None, &[], START);
+    let mut session = start(
+        crowded(Profile::default().with(&[Quirk::NoSync]), 2_000),
+        None,
+        &[],
+        START,
+    );
     session.intercept(|dav, request: &Request| {
         let body = String::from_utf8_lossy(&request.body);
-        let cut =
-            body.match_indices("<d:href>").nth(100).map(|(at, _)| format!("{}</c:calendar-multiget>", &body[..at]));
-        Ok(dav.respond(&cut.map_or_else(|| request.clone(), |body| request.clone().with_body(body))))
+        let cut = body
+            .match_indices("<d:href>")
+            .nth(100)
+            .map(|(at, _)| format!("{}</c:calendar-multiget>", &body[..at]));
+        Ok(dav
+            .respond(&cut.map_or_else(|| request.clone(), |body| request.clone().with_body(body))))
     });
     assert_eq!(list(&mut session, "list_events").unwrap()["count"], 7);
     assert!(session.requests.len() < 40, "{}", session.requests.len());
@@ -214,16 +317,29 @@ fn the_pages_of_a_listing_share_one_answer_for_ten_seconds_and_not_past_a_write(
     let mut session = cached(account(Profile::default()));
     let mut requests_for_the_second_page = |meanwhile: fn(&mut Session)| {
         let mut arguments = json!({"from": "2027-01-04", "limit": 1});
-        arguments["after"] = session.call("list_events", arguments.clone()).unwrap()["truncated"]["next_cursor"].take();
+        arguments["after"] =
+            session.call("list_events", arguments.clone()).unwrap()["truncated"]["next_cursor"]
+                .take();
         meanwhile(&mut session);
         session.requests.clear();
         session.call("list_events", arguments).unwrap();
         session.requests.len()
     };
-    assert_eq!(requests_for_the_second_page(|session| drop(session.advance(9_000))), 0);
-    assert_eq!(requests_for_the_second_page(|session| drop(session.advance(10_000))), 3);
+    assert_eq!(
+        requests_for_the_second_page(|session| drop(session.advance(9_000))),
+        0
+    );
+    assert_eq!(
+        requests_for_the_second_page(|session| drop(session.advance(10_000))),
+        3
+    );
     let write = |session: &mut Session| {
-        session.call("update_event", json!({"id": PLAIN.id(&session.dav), "summary": "New"})).unwrap();
+        session
+            .call(
+                "update_event",
+                json!({"id": PLAIN.id(&session.dav), "summary": "New"}),
+            )
+            .unwrap();
     };
     assert!(requests_for_the_second_page(write) >= 3);
 }

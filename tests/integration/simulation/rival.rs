@@ -16,7 +16,13 @@ pub enum Rivalry {
 }
 
 impl Rivalry {
-    pub const ALL: [Self; 5] = [Self::Edit, Self::Delete, Self::DeleteAndRecreate, Self::Occupy, Self::ResetSync];
+    pub const ALL: [Self; 5] = [
+        Self::Edit,
+        Self::Delete,
+        Self::DeleteAndRecreate,
+        Self::Occupy,
+        Self::ResetSync,
+    ];
 
     /// Acts on a fixture, wherever it is now. Gives `None` if that cannot be done.
     pub fn perform(self, dav: &mut Dav, fixture: Fixture, serial: u64) -> Option<()> {
@@ -32,7 +38,13 @@ impl Rivalry {
         fixture: Option<Fixture>,
         serial: u64,
     ) -> Option<()> {
-        let signed = |text: &str| text.replacen("\r\nUID:", &format!("\r\nCATEGORIES:rival{serial}\r\nUID:"), 1);
+        let signed = |text: &str| {
+            text.replacen(
+                "\r\nUID:",
+                &format!("\r\nCATEGORIES:rival{serial}\r\nUID:"),
+                1,
+            )
+        };
         match self {
             Self::Edit => {
                 let edited = signed(dav.text(calendar, name)?);
@@ -40,15 +52,23 @@ impl Rivalry {
             }
             Self::Delete => dav.delete(calendar, name).then_some(())?,
             Self::DeleteAndRecreate => {
-                let fixture = fixture.filter(|fixture| would_accept(dav, (calendar, name), *fixture))?;
+                let fixture =
+                    fixture.filter(|fixture| would_accept(dav, (calendar, name), *fixture))?;
                 dav.remove(calendar, name);
                 dav.put(calendar, name, signed(&fixture.text()));
             }
             Self::Occupy => {
                 let mut occupant = PLAIN;
                 occupant.family = fixture?.family;
-                let other = ALLOWED.into_iter().find(|other| *other != calendar && dav.get(other, name).is_none())?;
-                dav.put(other, name, signed(&occupant.text()).replace("UID:plain", &format!("UID:{OCCUPANT}{serial}")));
+                let other = ALLOWED
+                    .into_iter()
+                    .find(|other| *other != calendar && dav.get(other, name).is_none())?;
+                dav.put(
+                    other,
+                    name,
+                    signed(&occupant.text())
+                        .replace("UID:plain", &format!("UID:{OCCUPANT}{serial}")),
+                );
             }
             Self::ResetSync => dav.forget_sync_tokens(),
         }
@@ -58,9 +78,19 @@ impl Rivalry {
 
 /// Whether the server would let a client store the fixture there. The rival's writes bypass its checks.
 fn would_accept(dav: &Dav, (calendar, name): (&str, &str), fixture: Fixture) -> bool {
-    let has_its_uid =
-        |other: &String| dav.text(calendar, other).and_then(|text| value(text, "UID")) == Some(fixture.uid);
-    let is_uid_taken = dav.list(calendar).iter().any(|other| other != name && has_its_uid(other));
-    let is_uid_in_trash = dav.list_trash(calendar).iter().any(|other| other.starts_with(fixture.uid));
-    fixture.is_accepted_by(&dav.profile) && !(is_uid_taken || is_uid_in_trash && dav.profile.has(Quirk::TrashKeepsUids))
+    let has_its_uid = |other: &String| {
+        dav.text(calendar, other)
+            .and_then(|text| value(text, "UID"))
+            == Some(fixture.uid)
+    };
+    let is_uid_taken = dav
+        .list(calendar)
+        .iter()
+        .any(|other| other != name && has_its_uid(other));
+    let is_uid_in_trash = dav
+        .list_trash(calendar)
+        .iter()
+        .any(|other| other.starts_with(fixture.uid));
+    fixture.is_accepted_by(&dav.profile)
+        && !(is_uid_taken || is_uid_in_trash && dav.profile.has(Quirk::TrashKeepsUids))
 }

@@ -42,8 +42,16 @@ fn past_320_busy_connections_a_new_one_is_closed() {
 fn connections_without_a_token_give_way_to_the_owner() {
     let server = Listening::start(Program::new());
     let (mut earlier, body) = uploading(&server);
-    let begun = |number| if number % 2 == 0 { "" } else { "POST /mcp HTTP/1.1\r\nHost: loc" };
-    let mut strangers: Vec<_> = (0..LIMIT + 50).map(|number| server.send(begun(number))).collect();
+    let begun = |number| {
+        if number % 2 == 0 {
+            ""
+        } else {
+            "POST /mcp HTTP/1.1\r\nHost: loc"
+        }
+    };
+    let mut strangers: Vec<_> = (0..LIMIT + 50)
+        .map(|number| server.send(begun(number)))
+        .collect();
     server.assert_serving();
     earlier.write(&body);
     assert_eq!(earlier.reply().status, 200);
@@ -53,19 +61,38 @@ fn connections_without_a_token_give_way_to_the_owner() {
 #[test]
 fn with_256_dialogs_open_the_next_is_refused_and_an_answer_gets_through() {
     let (dav, id) = account_with("Lunch");
-    let (mock, deletion) = (Mock::caldav(dav), Call::new("delete_event", json!({"id": id})));
+    let (mock, deletion) = (
+        Mock::caldav(dav),
+        Call::new("delete_event", json!({"id": id})),
+    );
     let server = Listening::start(Program::logged_in(&mock.url));
     let clients = [(); 5].map(|()| server.connect(Route::Dialog));
     let ask = |number: usize| {
-        let mut socket = server.post(&clients[number / 64], &deletion.request(Route::Dialog, number as u64));
+        let mut socket = server.post(
+            &clients[number / 64],
+            &deletion.request(Route::Dialog, number as u64),
+        );
         (socket.reply(), socket)
     };
     let mut dialogs: Vec<_> = (0..256).map(ask).collect();
-    assert!(outcome(&ask(256).0.last()).unwrap_err().contains("limit of 256 open dialogs"));
-    assert_eq!(server.send("GET /healthz HTTP/1.1\r\nHost: localhost\r\n\r\n").reply().status, 200);
+    assert!(
+        outcome(&ask(256).0.last())
+            .unwrap_err()
+            .contains("limit of 256 open dialogs")
+    );
+    assert_eq!(
+        server
+            .send("GET /healthz HTTP/1.1\r\nHost: localhost\r\n\r\n")
+            .reply()
+            .status,
+        200
+    );
 
     let (question, mut dialog) = dialogs.remove(0);
-    let yes = Question::asked_by(&question.last()).unwrap().answer(true, &deletion, 2).unwrap();
+    let yes = Question::asked_by(&question.last())
+        .unwrap()
+        .answer(true, &deletion, 2)
+        .unwrap();
     assert_eq!(server.post(&clients[0], &yes).reply().status, 202);
     assert_eq!(outcome(&dialog.finish(question)).unwrap()["deleted"], true);
 }
@@ -84,14 +111,21 @@ fn repeat(socket: Socket, text: String, pause: Duration) -> JoinHandle<()> {
 #[ignore = "it waits out the limits of 10 and 30 seconds; tests/http/run runs it"]
 fn a_stalled_client_is_dropped_and_a_slow_person_is_not() {
     let (dav, id) = account_with("Lunch");
-    let (mock, deletion) = (Mock::caldav(dav), Call::new("delete_event", json!({"id": id})));
+    let (mock, deletion) = (
+        Mock::caldav(dav),
+        Call::new("delete_event", json!({"id": id})),
+    );
     let server = Listening::start(Program::logged_in(&mock.url));
     let client = server.connect(Route::Dialog);
     let mut dialog = server.post(&client, &deletion.request(Route::Dialog, 1));
     let question = dialog.reply();
 
     let (mut silent, (mut without_body, _)) = (server.open(), uploading(&server));
-    let endless_head = repeat(server.send("POST /mcp HTTP/1.1\r\nX: "), "x".to_owned(), Duration::from_millis(100));
+    let endless_head = repeat(
+        server.send("POST /mcp HTTP/1.1\r\nX: "),
+        "x".to_owned(),
+        Duration::from_millis(100),
+    );
     let tools = request(&MODERN, &Route::Retry.request(1, "tools/list", json!({})));
     let never_reads = repeat(server.open(), tools, Duration::ZERO);
     let mut in_pieces = server.open();
@@ -109,7 +143,10 @@ fn a_stalled_client_is_dropped_and_a_slow_person_is_not() {
     never_reads.join().unwrap();
     assert!(without_body.is_closed());
 
-    let yes = Question::asked_by(&question.last()).unwrap().answer(true, &deletion, 2).unwrap();
+    let yes = Question::asked_by(&question.last())
+        .unwrap()
+        .answer(true, &deletion, 2)
+        .unwrap();
     assert_eq!(server.post(&client, &yes).reply().status, 202);
     assert_eq!(outcome(&dialog.finish(question)).unwrap()["deleted"], true);
 }

@@ -21,8 +21,14 @@ impl HeldWrites {
     fn start() -> Self {
         let (mock, arrived, release) = Mock::holding_writes();
         let traces = tempfile::tempdir().unwrap();
-        let server = Listening::start(Program::logged_in(&mock.url).with("CALDAV_TRACE", traces.path()));
-        Self { server, arrived, release, traces }
+        let server =
+            Listening::start(Program::logged_in(&mock.url).with("CALDAV_TRACE", traces.path()));
+        Self {
+            server,
+            arrived,
+            release,
+            traces,
+        }
     }
 
     fn trace(&self) -> PathBuf {
@@ -38,7 +44,9 @@ impl HeldWrites {
 
     /// Gives the timeline.
     fn replay(&self) -> String {
-        Program::new().run(&["replay", "--timeline", self.trace().to_str().unwrap()]).success()
+        Program::new()
+            .run(&["replay", "--timeline", self.trace().to_str().unwrap()])
+            .success()
     }
 }
 
@@ -53,8 +61,15 @@ fn a_write_outlasts_its_client() {
         held.wait_for(r#"{"hangup":"#);
         held.release.send(()).unwrap();
         held.wait_for(r#""status":201"#);
-        let events = held.server.post(&client, &super::listing().request(route, 2)).reply().last();
-        assert_eq!(events["result"]["structuredContent"]["events"][0]["summary"], "Tea");
+        let events = held
+            .server
+            .post(&client, &super::listing().request(route, 2))
+            .reply()
+            .last();
+        assert_eq!(
+            events["result"]["structuredContent"]["events"][0]["summary"],
+            "Tea"
+        );
         assert_mentions(&held.replay(), &["POST", "hung up", "PUT"]);
     }
 }
@@ -65,21 +80,34 @@ fn a_write_outlasts_a_signal_and_is_answered() {
     for signal in ["-TERM", "-INT"] {
         let mut held = HeldWrites::start();
         let client = held.server.connect(Route::Dialog);
-        let mut socket = held.server.post(&client, &creation().request(Route::Dialog, 1));
+        let mut socket = held
+            .server
+            .post(&client, &creation().request(Route::Dialog, 1));
         let _idle = held.server.open();
         held.arrived.recv().unwrap();
         let kill = format!("kill {signal} {}", held.server.child.id());
-        assert!(std::process::Command::new("sh").args(["-c", &kill]).status().unwrap().success());
+        assert!(
+            std::process::Command::new("sh")
+                .args(["-c", &kill])
+                .status()
+                .unwrap()
+                .success()
+        );
         held.wait_for(r#""event":"closed""#);
         assert_eq!(held.server.send(&discovery()).reply().status, 503);
 
         held.release.send(()).unwrap();
         let reply = socket.reply();
-        assert_eq!(socket.finish(reply)["result"]["structuredContent"]["created"], true);
+        assert_eq!(
+            socket.finish(reply)["result"]["structuredContent"]["created"],
+            true
+        );
         assert!(held.server.child.wait().unwrap().success());
         assert_mentions(&held.replay(), &["503", "exit"]);
 
-        let altered = fs::read_to_string(held.trace()).unwrap().replace(r#""status":503"#, r#""status":200"#);
+        let altered = fs::read_to_string(held.trace())
+            .unwrap()
+            .replace(r#""status":503"#, r#""status":200"#);
         assert!(!caldav_mcp::replay(altered.as_bytes()).unwrap().is_exact());
     }
 }

@@ -15,7 +15,12 @@ use serde_json::{Value, json};
 /// An engine with history, and the call that deletes its one event.
 fn engine() -> (Session, Call) {
     let (dav, id) = account_with("Lunch");
-    let session = Session::new(&[("CALDAV_HISTORY_DIR", "history")], dav, Timestamp(1_798_801_200_000)).unwrap();
+    let session = Session::new(
+        &[("CALDAV_HISTORY_DIR", "history")],
+        dav,
+        Timestamp(1_798_801_200_000),
+    )
+    .unwrap();
     (session, Call::new("delete_event", json!({"id": id})))
 }
 
@@ -45,9 +50,15 @@ fn cancellation(id: u64) -> Value {
 }
 
 fn listing() -> Call {
-    Call::new("list_events", json!({"from": "2027-01-04", "to": "2027-01-05"}))
+    Call::new(
+        "list_events",
+        json!({"from": "2027-01-04", "to": "2027-01-05"}),
+    )
 }
 
 fn creation() -> Call {
-    Call::new("create_event", json!({"calendar_id": "work", "summary": "Tea", "start": "2027-01-04T16:00"}))
+    Call::new(
+        "create_event",
+        json!({"calendar_id": "work", "summary": "Tea", "start": "2027-01-04T16:00"}),
+    )
 }

@@ -10,7 +10,10 @@ use std::process::{Child, ChildStderr};
 /// As short as one may be.
 pub const TOKEN: &str = "5f0c9a1e7b3d48c2a6e4d0b8f1c7392e";
 pub const SERVE: [&str; 3] = ["serve", "--http", "127.0.0.1:0"];
-pub const MODERN: RemoteClient = RemoteClient { route: Route::Retry, session_id: None };
+pub const MODERN: RemoteClient = RemoteClient {
+    route: Route::Retry,
+    session_id: None,
+};
 
 /// It is killed when dropped.
 pub struct Listening {
@@ -23,10 +26,20 @@ impl Listening {
     pub fn start(program: Program) -> Self {
         let mut child = program.with("CALDAV_HTTP_TOKEN", TOKEN).spawn(&SERVE);
         let mut stderr = BufReader::new(child.stderr.take().unwrap());
-        let address = (&mut stderr)
-            .lines()
-            .find_map(|line| Some(line.unwrap().split_once("is serving http://")?.1.strip_suffix("/mcp")?.to_owned()));
-        Self { child, address: address.unwrap(), stderr }
+        let address = (&mut stderr).lines().find_map(|line| {
+            Some(
+                line.unwrap()
+                    .split_once("is serving http://")?
+                    .1
+                    .strip_suffix("/mcp")?
+                    .to_owned(),
+            )
+        });
+        Self {
+            child,
+            address: address.unwrap(),
+            stderr,
+        }
     }
 
     pub fn open(&self) -> Socket {
@@ -44,9 +57,16 @@ impl Listening {
     }
 
     pub fn connect(&self, route: Route) -> RemoteClient {
-        let mut client = RemoteClient { route, session_id: None };
+        let mut client = RemoteClient {
+            route,
+            session_id: None,
+        };
         if let Some(hello) = route.greeting().first() {
-            client.session_id = self.post(&client, hello).reply().header("mcp-session-id").map(String::from);
+            client.session_id = self
+                .post(&client, hello)
+                .reply()
+                .header("mcp-session-id")
+                .map(String::from);
         }
         client
     }
@@ -65,17 +85,28 @@ impl Drop for Listening {
 
 /// With the token, and without the empty line.
 pub fn head(client: &RemoteClient, message: &Value) -> String {
-    let headers: String = client.headers(message).iter().map(|(name, value)| format!("{name}: {value}\r\n")).collect();
+    let headers: String = client
+        .headers(message)
+        .iter()
+        .map(|(name, value)| format!("{name}: {value}\r\n"))
+        .collect();
     format!("POST /mcp HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer {TOKEN}\r\n{headers}")
 }
 
 pub fn request(client: &RemoteClient, message: &Value) -> String {
-    format!("{}Content-Length: {}\r\n\r\n{message}", head(client, message), message.to_string().len())
+    format!(
+        "{}Content-Length: {}\r\n\r\n{message}",
+        head(client, message),
+        message.to_string().len()
+    )
 }
 
 /// A request that needs no session and no calendar.
 pub fn discovery() -> String {
-    request(&MODERN, &Route::Retry.request(1, "server/discover", serde_json::json!({})))
+    request(
+        &MODERN,
+        &Route::Retry.request(1, "server/discover", serde_json::json!({})),
+    )
 }
 
 pub struct Socket(pub BufReader<TcpStream>);
@@ -87,7 +118,10 @@ impl Socket {
 
     fn line(&mut self) -> String {
         let mut line = String::new();
-        assert!(self.0.read_line(&mut line).unwrap() > 0, "the connection was closed");
+        assert!(
+            self.0.read_line(&mut line).unwrap() > 0,
+            "the connection was closed"
+        );
         line.trim_end().to_owned()
     }
 
@@ -99,14 +133,21 @@ impl Socket {
 
     /// A whole response, or one of events up to its first chunk.
     pub fn reply(&mut self) -> HttpReply {
-        let mut reply = HttpReply { status: self.line()[9..12].parse().unwrap(), ..HttpReply::default() };
+        let mut reply = HttpReply {
+            status: self.line()[9..12].parse().unwrap(),
+            ..HttpReply::default()
+        };
         while let Some((name, value)) = self.line().split_once(": ") {
             reply.headers.push((name.to_lowercase(), value.to_owned()));
         }
         if reply.header("transfer-encoding").is_some() {
             self.read_chunk(&mut reply);
         } else {
-            reply.body = self.text(reply.header("content-length").map_or(0, |length| length.parse().unwrap()));
+            reply.body = self.text(
+                reply
+                    .header("content-length")
+                    .map_or(0, |length| length.parse().unwrap()),
+            );
             reply.is_complete = true;
         }
         reply

@@ -5,8 +5,11 @@ use crate::support::{Route, Session};
 use caldav_mcp::sim::USER_EMAIL;
 use serde_json::{Map, Value, json};
 
-const ALL_TOOLS: [(&str, &str); 3] =
-    [("CALDAV_HISTORY_DIR", "history"), ("CALDAV_EXTRA_TOOLS", "true"), ("CALDAV_DEFAULT_CALENDAR", "work")];
+const ALL_TOOLS: [(&str, &str); 3] = [
+    ("CALDAV_HISTORY_DIR", "history"),
+    ("CALDAV_EXTRA_TOOLS", "true"),
+    ("CALDAV_DEFAULT_CALENDAR", "work"),
+];
 
 /// Entries with every field set to something that a filler would undo.
 fn account() -> Session {
@@ -14,26 +17,67 @@ fn account() -> Session {
     session.route = Route::Token;
     let texts = "DESCRIPTION:Notes\nCATEGORIES:a";
     let alarm = "BEGIN:VALARM\nACTION:DISPLAY\nTRIGGER:-PT5M\nEND:VALARM";
-    let event = format!("LOCATION:Room 4\nCLASS:PRIVATE\nTRANSP:TRANSPARENT\nSTATUS:TENTATIVE\n{texts}\n{alarm}");
+    let event = format!(
+        "LOCATION:Room 4\nCLASS:PRIVATE\nTRANSP:TRANSPARENT\nSTATUS:TENTATIVE\n{texts}\n{alarm}"
+    );
     let task = format!("PRIORITY:3\nPERCENT-COMPLETE:40\n{texts}\n{alarm}");
-    let guests = format!("ORGANIZER:mailto:bob@example.test\nATTENDEE;PARTSTAT=NEEDS-ACTION:mailto:{USER_EMAIL}");
+    let guests = format!(
+        "ORGANIZER:mailto:bob@example.test\nATTENDEE;PARTSTAT=NEEDS-ACTION:mailto:{USER_EMAIL}"
+    );
     let weekly = "DURATION:PT1H\nRRULE:FREQ=WEEKLY;COUNT=5";
     for (kind, name, lines) in [
-        ("VEVENT", "event", format!("DTSTART:20270105T090000Z\nDURATION:PT1H\n{event}")),
-        ("VEVENT", "series", format!("DTSTART:20270104T090000Z\n{weekly}\nEXDATE:20270125T090000Z\n{event}")),
-        ("VEVENT", "invitation", format!("DTSTART:20270106T090000Z\n{weekly}\n{guests}")),
-        ("VEVENT", "holiday", "DTSTART;VALUE=DATE:20270107\nLAST-MODIFIED:20261231T000000Z".to_owned()),
+        (
+            "VEVENT",
+            "event",
+            format!("DTSTART:20270105T090000Z\nDURATION:PT1H\n{event}"),
+        ),
+        (
+            "VEVENT",
+            "series",
+            format!("DTSTART:20270104T090000Z\n{weekly}\nEXDATE:20270125T090000Z\n{event}"),
+        ),
+        (
+            "VEVENT",
+            "invitation",
+            format!("DTSTART:20270106T090000Z\n{weekly}\n{guests}"),
+        ),
+        (
+            "VEVENT",
+            "holiday",
+            "DTSTART;VALUE=DATE:20270107\nLAST-MODIFIED:20261231T000000Z".to_owned(),
+        ),
         ("VTODO", "task", format!("DUE:20270106T090000Z\n{task}")),
-        ("VTODO", "subtask", "DUE:20270105T090000Z\nRELATED-TO:task".to_owned()),
-        ("VTODO", "chore", "DTSTART:20270108T080000Z\nDUE:20270108T090000Z\nRRULE:FREQ=WEEKLY".to_owned()),
+        (
+            "VTODO",
+            "subtask",
+            "DUE:20270105T090000Z\nRELATED-TO:task".to_owned(),
+        ),
+        (
+            "VTODO",
+            "chore",
+            "DTSTART:20270108T080000Z\nDUE:20270108T090000Z\nRRULE:FREQ=WEEKLY".to_owned(),
+        ),
         ("VTODO", "late", "DUE:20261201T090000Z".to_owned()),
         ("VTODO", "someday", "PRIORITY:9".to_owned()),
-        ("VTODO", "finished", "DUE:20270104T090000Z\nSTATUS:COMPLETED".to_owned()),
-        ("VJOURNAL", "journal", format!("DTSTART:20270104T090000Z\n{texts}")),
+        (
+            "VTODO",
+            "finished",
+            "DUE:20270104T090000Z\nSTATUS:COMPLETED".to_owned(),
+        ),
+        (
+            "VJOURNAL",
+            "journal",
+            format!("DTSTART:20270104T090000Z\n{texts}"),
+        ),
         ("VJOURNAL", "minutes", "DTSTART:20270106T090000Z".to_owned()),
         ("VJOURNAL", "idea", "DESCRIPTION:Undated".to_owned()),
     ] {
-        put(&mut session, kind, name, &format!("SUMMARY:Plan {name}\n{lines}"));
+        put(
+            &mut session,
+            kind,
+            name,
+            &format!("SUMMARY:Plan {name}\n{lines}"),
+        );
     }
     session
 }
@@ -49,11 +93,17 @@ fn look_up(session: &mut Session, tool: &str, name: &str) -> Value {
             let first = merged(&bare(tool), &json!({"limit": 1}));
             session.call(tool, first).unwrap()["truncated"]["next_cursor"].take()
         }
-        "first_change" => session.call("list_changes", json!({})).unwrap()["changes"][1]["change_id"].take(),
+        "first_change" => {
+            session.call("list_changes", json!({})).unwrap()["changes"][1]["change_id"].take()
+        }
         _ => {
             let (name, listing) = name.split_once('@').unwrap();
             let all = rows(&session.call(listing, json!({})).unwrap());
-            all.iter().filter(|row| row["summary"] == format!("Plan {name}")).nth(1).unwrap()["id"].clone()
+            all.iter()
+                .filter(|row| row["summary"] == format!("Plan {name}"))
+                .nth(1)
+                .unwrap()["id"]
+                .clone()
         }
     }
 }
@@ -61,8 +111,12 @@ fn look_up(session: &mut Session, tool: &str, name: &str) -> Value {
 fn resolve(session: &mut Session, tool: &str, value: &mut Value) {
     match value {
         Value::String(text) if text.starts_with('$') => *value = look_up(session, tool, &text[1..]),
-        Value::Array(items) => items.iter_mut().for_each(|item| resolve(session, tool, item)),
-        Value::Object(fields) => fields.values_mut().for_each(|field| resolve(session, tool, field)),
+        Value::Array(items) => items
+            .iter_mut()
+            .for_each(|item| resolve(session, tool, item)),
+        Value::Object(fields) => fields
+            .values_mut()
+            .for_each(|field| resolve(session, tool, field)),
         _ => {}
     }
 }
@@ -78,20 +132,35 @@ fn run(tool: &str, mut arguments: Value) -> Outcome {
     let mut session = account();
     if ["list_changes", "undo_change"].contains(&tool) {
         for summary in ["First", "Second"] {
-            session.call("create_task", json!({"summary": summary})).unwrap();
+            session
+                .call("create_task", json!({"summary": summary}))
+                .unwrap();
             session.advance(1_000);
         }
         session.requests.clear();
     }
     resolve(&mut session, tool, &mut arguments);
     let mut result = session.call(tool, arguments);
-    result.iter_mut().for_each(|result| _ = result.as_object_mut().unwrap().remove("notes"));
-    let writes = session.writes().into_iter().map(|write| format!("{} {}", write.url, super::sent(write)));
-    Outcome { result, writes: writes.collect() }
+    result
+        .iter_mut()
+        .for_each(|result| _ = result.as_object_mut().unwrap().remove("notes"));
+    let writes = session
+        .writes()
+        .into_iter()
+        .map(|write| format!("{} {}", write.url, super::sent(write)));
+    Outcome {
+        result,
+        writes: writes.collect(),
+    }
 }
 
 fn merged(base: &Value, more: &Value) -> Value {
-    Map::from_iter([base, more].into_iter().flat_map(|object| object.as_object().unwrap().clone())).into()
+    Map::from_iter(
+        [base, more]
+            .into_iter()
+            .flat_map(|object| object.as_object().unwrap().clone()),
+    )
+    .into()
 }
 
 /// The least that makes a tool do its job.
@@ -104,14 +173,18 @@ fn bare(tool: &str) -> Value {
         "create_event" => json!({"summary": "New", "start": "2027-01-12T15:00"}),
         "create_task" => json!({"summary": "New"}),
         "create_journal" => json!({"summary": "New", "date": "2027-01-12T15:00"}),
-        "update_event" | "split_series" => json!({"id": "$series@list_events", "summary": "Renamed"}),
+        "update_event" | "split_series" => {
+            json!({"id": "$series@list_events", "summary": "Renamed"})
+        }
         "update_task" => json!({"id": "$task", "summary": "Renamed"}),
         "update_journal" => json!({"id": "$journal", "summary": "Renamed"}),
         "delete_event" => json!({"id": "$series@list_events"}),
         "move_event" => json!({"id": "$series", "destination_calendar_id": "home"}),
         "move_task" => json!({"id": "$chore", "destination_calendar_id": "home"}),
         "respond_to_event" => json!({"id": "$invitation@list_events", "response": "DECLINED"}),
-        "apply_changes" => json!({"changes": [{"tool": "delete_task", "arguments": {"id": "$task"}}]}),
+        "apply_changes" => {
+            json!({"changes": [{"tool": "delete_task", "arguments": {"id": "$task"}}]})
+        }
         "show_calendar" => json!({"from": "2027-01-04"}),
         _ => json!({}),
     }
@@ -129,10 +202,21 @@ struct Case {
 
 /// `argument` is a name, or a path such as `alarms.trigger`.
 fn case(tool: &str, argument: &str) -> Option<Case> {
-    let given_beside = |beside, value| Case { beside, with: json!({argument: value}), refusal: None };
+    let given_beside = |beside, value| Case {
+        beside,
+        with: json!({argument: value}),
+        refusal: None,
+    };
     let given = |value| given_beside(json!({}), value);
-    let refused = |value, error| Case { refusal: Some(error), ..given(value) };
-    let changing = |beside, with| Case { beside, with, refusal: None };
+    let refused = |value, error| Case {
+        refusal: Some(error),
+        ..given(value)
+    };
+    let changing = |beside, with| Case {
+        beside,
+        with,
+        refusal: None,
+    };
     let alarm = |alarm: Value| match tool {
         "create_task" => json!({"due": "2027-01-13T10:00", "alarms": [alarm]}),
         _ => json!({"alarms": [alarm]}),
@@ -141,8 +225,15 @@ fn case(tool: &str, argument: &str) -> Option<Case> {
     let noun = tool.rsplit('_').next().unwrap();
     let is_of_events = ["create_event", "update_event", "split_series"].contains(&tool);
     let is_of_tasks = ["create_task", "update_task"].contains(&tool);
-    let is_of_entries = is_of_events || is_of_tasks || ["create_journal", "update_journal"].contains(&tool);
-    let is_listing = ["list_events", "search_events", "list_tasks", "list_journals"].contains(&tool);
+    let is_of_entries =
+        is_of_events || is_of_tasks || ["create_journal", "update_journal"].contains(&tool);
+    let is_listing = [
+        "list_events",
+        "search_events",
+        "list_tasks",
+        "list_journals",
+    ]
+    .contains(&tool);
     let has_window = is_listing || ["get_free_busy", "show_calendar"].contains(&tool);
     let slots = || json!({"min_minutes": 30});
     Some(match (tool, argument) {
@@ -151,21 +242,27 @@ fn case(tool: &str, argument: &str) -> Option<Case> {
 
         (_, "from") if has_window => given(json!("2027-01-06")),
         (_, "to") if has_window => given(json!("2027-01-06")),
-        (_, "timezone") if has_window => given_beside(json!({"from": "2027-01-04"}), json!("Asia/Tokyo")),
+        (_, "timezone") if has_window => {
+            given_beside(json!({"from": "2027-01-04"}), json!("Asia/Tokyo"))
+        }
         (_, "calendars") if has_window => given(json!(["home"])),
         (_, "display_timezone") if has_window => given(json!("Asia/Tokyo")),
         (_, "view") if is_listing => given(json!("agenda")),
         (_, "limit") if has_window || tool == "list_changes" => given(json!(1)),
         (_, "after") if has_window => given(json!("$cursor")),
         ("search_events", "query") => given(json!("holiday")),
-        ("search_events", "match") => given_beside(json!({"query": "holiday plan"}), json!("words")),
+        ("search_events", "match") => {
+            given_beside(json!({"query": "holiday plan"}), json!("words"))
+        }
         ("search_events", "fields") => given(json!(["LOCATION"])),
         ("search_events", "person") => given(json!("bob")),
         ("search_events", "category") => given(json!("a")),
         ("search_events", "my_reply") => given(json!("NEEDS-ACTION")),
         ("search_events", "changed_since") => given(json!("2026-12-30")),
         ("search_events", "one_per_series" | "latest_first" | "totals") => given(json!(true)),
-        ("list_tasks", "all_open" | "include_completed" | "undated" | "overdue") => given(json!(true)),
+        ("list_tasks", "all_open" | "include_completed" | "undated" | "overdue") => {
+            given(json!(true))
+        }
         ("list_tasks", "query") => given(json!("chore")),
         ("list_tasks", "parent_id") => given(json!("$task")),
         ("list_journals", "query") => given_beside(json!({"from": "2027-01-01"}), json!("minutes")),
@@ -183,16 +280,30 @@ fn case(tool: &str, argument: &str) -> Option<Case> {
         (_, "id") if noun == "event" => given(json!("$event")),
         (_, "id") if noun == "task" => given(json!("$late")),
         (_, "id") if noun == "journal" => given(json!("$minutes")),
-        ("update_event" | "delete_event" | "respond_to_event", "scope") => given(json!("entire_series")),
-        ("move_event", "scope") => given_beside(json!({"id": "$series@list_events"}), json!("entire_series")),
-        ("move_task", "scope") => given_beside(json!({"id": "$chore@list_tasks"}), json!("entire_series")),
-        ("move_event" | "move_task", "destination_calendar_id") => refused(json!("work"), "already"),
+        ("update_event" | "delete_event" | "respond_to_event", "scope") => {
+            given(json!("entire_series"))
+        }
+        ("move_event", "scope") => {
+            given_beside(json!({"id": "$series@list_events"}), json!("entire_series"))
+        }
+        ("move_task", "scope") => {
+            given_beside(json!({"id": "$chore@list_tasks"}), json!("entire_series"))
+        }
+        ("move_event" | "move_task", "destination_calendar_id") => {
+            refused(json!("work"), "already")
+        }
         ("respond_to_event", "response") => given(json!("ACCEPTED")),
         ("complete_task", "done") => given(json!(false)),
-        ("complete_task", "reopen") | ("complete_task" | "delete_task", "with_subtasks") => given(json!(true)),
+        ("complete_task", "reopen") | ("complete_task" | "delete_task", "with_subtasks") => {
+            given(json!(true))
+        }
         ("undo_change", "change_id") => given(json!("$first_change")),
-        ("apply_changes", "changes" | "changes.tool") => changing(json!({}), change("complete_task", "$task")),
-        ("apply_changes", "changes.arguments") => changing(json!({}), change("delete_task", "$late")),
+        ("apply_changes", "changes" | "changes.tool") => {
+            changing(json!({}), change("complete_task", "$task"))
+        }
+        ("apply_changes", "changes.arguments") => {
+            changing(json!({}), change("delete_task", "$late"))
+        }
 
         _ if !is_of_entries => return None,
         (_, "calendar_id") => given(json!("home")),
@@ -203,35 +314,55 @@ fn case(tool: &str, argument: &str) -> Option<Case> {
         (_, "start") if is_of_tasks => given(json!("2027-01-02T10:00")),
         (_, "start") => given(json!("2027-01-11T11:00")),
         (_, "end") => given(json!("2027-01-12T20:00")),
-        (_, "timezone") if noun == "journal" => given_beside(json!({"date": "2027-01-13T10:00"}), json!("Asia/Tokyo")),
-        (_, "timezone") if is_of_tasks => given_beside(json!({"due": "2027-01-13T10:00"}), json!("Asia/Tokyo")),
+        (_, "timezone") if noun == "journal" => {
+            given_beside(json!({"date": "2027-01-13T10:00"}), json!("Asia/Tokyo"))
+        }
+        (_, "timezone") if is_of_tasks => {
+            given_beside(json!({"due": "2027-01-13T10:00"}), json!("Asia/Tokyo"))
+        }
         (_, "timezone") => given_beside(json!({"start": "2027-01-11T11:00"}), json!("Asia/Tokyo")),
-        (_, "end_timezone") => given_beside(json!({"end": "2027-01-12T20:00"}), json!("America/Chicago")),
+        (_, "end_timezone") => {
+            given_beside(json!({"end": "2027-01-12T20:00"}), json!("America/Chicago"))
+        }
         (_, "url") => given(json!("https://example.com/")),
         (_, "private" | "transparent") => given(json!(tool == "create_event")),
         (_, "status") => given(json!("CONFIRMED")),
         (_, "priority" | "percent_complete") => given(json!(1)),
         (_, "parent_id") => given(json!("$late")),
-        ("update_event", "recurrence") => given_beside(json!({"id": "$event"}), json!("FREQ=DAILY;COUNT=2")),
-        ("create_task", "recurrence") => given_beside(json!({"due": "2027-01-13"}), json!("FREQ=DAILY;COUNT=2")),
+        ("update_event", "recurrence") => {
+            given_beside(json!({"id": "$event"}), json!("FREQ=DAILY;COUNT=2"))
+        }
+        ("create_task", "recurrence") => {
+            given_beside(json!({"due": "2027-01-13"}), json!("FREQ=DAILY;COUNT=2"))
+        }
         (_, "recurrence") => given(json!("FREQ=WEEKLY;COUNT=9")),
-        ("update_event", "restore") => given_beside(json!({"id": "$series"}), json!(["2027-01-25"])),
+        ("update_event", "restore") => {
+            given_beside(json!({"id": "$series"}), json!(["2027-01-25"]))
+        }
         (_, "restore") => given(json!(["2027-01-25"])),
-        (_, "alarms" | "alarms.trigger") => {
-            changing(alarm(json!({"trigger": "-PT1H"})), alarm(json!({"trigger": "-PT2H"})))
-        }
-        (_, "alarms.description") => {
-            changing(alarm(json!({"trigger": "-PT1H"})), alarm(json!({"trigger": "-PT1H", "description": "Go"})))
-        }
+        (_, "alarms" | "alarms.trigger") => changing(
+            alarm(json!({"trigger": "-PT1H"})),
+            alarm(json!({"trigger": "-PT2H"})),
+        ),
+        (_, "alarms.description") => changing(
+            alarm(json!({"trigger": "-PT1H"})),
+            alarm(json!({"trigger": "-PT1H", "description": "Go"})),
+        ),
         _ => return None,
     })
 }
 
 /// The paths of all arguments, also of those within lists of objects.
 fn paths(schema: &Value) -> Vec<String> {
-    let fields = schema.get("items").unwrap_or(schema)["properties"].as_object().into_iter().flatten();
+    let fields = schema.get("items").unwrap_or(schema)["properties"]
+        .as_object()
+        .into_iter()
+        .flatten();
     let with_inner = |(name, field): (&String, &Value)| {
-        [name.clone()].into_iter().chain(paths(field).iter().map(|inner| format!("{name}.{inner}"))).collect::<Vec<_>>()
+        [name.clone()]
+            .into_iter()
+            .chain(paths(field).iter().map(|inner| format!("{name}.{inner}")))
+            .collect::<Vec<_>>()
     };
     fields.flat_map(with_inner).collect()
 }
@@ -240,7 +371,12 @@ fn paths(schema: &Value) -> Vec<String> {
 fn catalog() -> Vec<(String, Value)> {
     tools(&ALL_TOOLS)
         .iter()
-        .map(|tool| (tool["name"].as_str().unwrap().to_owned(), tool["inputSchema"].clone()))
+        .map(|tool| {
+            (
+                tool["name"].as_str().unwrap().to_owned(),
+                tool["inputSchema"].clone(),
+            )
+        })
         .collect()
 }
 
@@ -249,18 +385,27 @@ fn every_argument_has_an_effect_or_is_refused() {
     let mut faults = Vec::new();
     for (tool, schema) in catalog() {
         for argument in paths(&schema) {
-            let Some(Case { beside, with, refusal }) = case(&tool, &argument) else {
+            let Some(Case {
+                beside,
+                with,
+                refusal,
+            }) = case(&tool, &argument)
+            else {
                 faults.push(format!("{tool} {argument} has no case"));
                 continue;
             };
             let without = merged(&bare(&tool), &beside);
             let (with, without) = (run(&tool, merged(&without, &with)), run(&tool, without));
             let matters = match (refusal, &with.result) {
-                (Some(part), Err(error)) => error.contains(part) && with.writes.is_empty() && without.result.is_ok(),
+                (Some(part), Err(error)) => {
+                    error.contains(part) && with.writes.is_empty() && without.result.is_ok()
+                }
                 (None, Ok(_)) => with != without,
                 _ => false,
             };
-            faults.extend((!matters).then(|| format!("{tool} {argument}: {:.300}", format!("{with:?}"))));
+            faults.extend(
+                (!matters).then(|| format!("{tool} {argument}: {:.300}", format!("{with:?}"))),
+            );
         }
     }
     assert!(faults.is_empty(), "{}", faults.join("\n"));
@@ -281,8 +426,14 @@ enum Filling {
 }
 
 impl Filling {
-    const ALL: [Self; 6] =
-        [Self::Least, Self::LeastInLists, Self::Spaces, Self::Null, Self::TheWordNull, Self::EmptyText];
+    const ALL: [Self; 6] = [
+        Self::Least,
+        Self::LeastInLists,
+        Self::Spaces,
+        Self::Null,
+        Self::TheWordNull,
+        Self::EmptyText,
+    ];
 
     fn filler(self, schema: &Value) -> Value {
         match (self, schema["type"].as_str().unwrap()) {
@@ -303,9 +454,16 @@ impl Filling {
 
     fn fill(self, mut arguments: Value, schema: &Value) -> Value {
         for (name, property) in schema["properties"].as_object().into_iter().flatten() {
-            match arguments.as_object_mut().unwrap().entry(name).or_insert_with(|| self.filler(property)) {
+            match arguments
+                .as_object_mut()
+                .unwrap()
+                .entry(name)
+                .or_insert_with(|| self.filler(property))
+            {
                 Value::Array(items) if property["items"]["type"] == "object" => {
-                    items.iter_mut().for_each(|item| *item = self.fill(item.take(), &property["items"]));
+                    items
+                        .iter_mut()
+                        .for_each(|item| *item = self.fill(item.take(), &property["items"]));
                 }
                 _ => {}
             }
@@ -320,7 +478,11 @@ fn no_filler_changes_what_a_bare_call_does() {
         let expected = run(&tool, bare(&tool));
         assert!(expected.result.is_ok(), "{tool}: {expected:?}");
         for filling in Filling::ALL {
-            assert_eq!(run(&tool, filling.fill(bare(&tool), &schema)), expected, "{tool} {filling:?}");
+            assert_eq!(
+                run(&tool, filling.fill(bare(&tool), &schema)),
+                expected,
+                "{tool} {filling:?}"
+            );
         }
     }
 }
@@ -328,12 +490,23 @@ fn no_filler_changes_what_a_bare_call_does() {
 #[test]
 fn no_filler_changes_what_a_call_within_apply_changes_does() {
     let catalog = catalog();
-    let batch = &catalog.iter().find(|(tool, _)| tool == "apply_changes").unwrap().1;
+    let batch = &catalog
+        .iter()
+        .find(|(tool, _)| tool == "apply_changes")
+        .unwrap()
+        .1;
     let others = ["list_", "get_", "search_", "show_", "apply_", "undo_"];
-    for (tool, schema) in catalog.iter().filter(|(tool, _)| !others.iter().any(|verb| tool.starts_with(verb))) {
-        let within = |arguments: Value| json!({"changes": [{"tool": tool, "arguments": arguments}]});
+    for (tool, schema) in catalog
+        .iter()
+        .filter(|(tool, _)| !others.iter().any(|verb| tool.starts_with(verb)))
+    {
+        let within =
+            |arguments: Value| json!({"changes": [{"tool": tool, "arguments": arguments}]});
         let expected = run("apply_changes", within(bare(tool)));
-        assert!(expected.result.is_ok() && !expected.writes.is_empty(), "{tool}: {expected:?}");
+        assert!(
+            expected.result.is_ok() && !expected.writes.is_empty(),
+            "{tool}: {expected:?}"
+        );
         for filling in Filling::ALL {
             let filled = filling.fill(within(filling.fill(bare(tool), schema)), batch);
             assert_eq!(run("apply_changes", filled), expected, "{tool} {filling:?}");
@@ -344,12 +517,23 @@ fn no_filler_changes_what_a_call_within_apply_changes_does() {
 #[test]
 fn what_is_meant_still_counts_among_fillers() {
     // Among fillers these are said in another way, which the tests in `fillers` show.
-    let said_otherwise = |with: &Value| with.as_object().unwrap().values().any(|value| *value == false);
+    let said_otherwise = |with: &Value| {
+        with.as_object()
+            .unwrap()
+            .values()
+            .any(|value| *value == false)
+    };
     for (tool, schema) in catalog() {
-        let cases = paths(&schema).into_iter().filter_map(|argument| case(&tool, &argument));
+        let cases = paths(&schema)
+            .into_iter()
+            .filter_map(|argument| case(&tool, &argument));
         for Case { beside, with, .. } in cases.filter(|case| !said_otherwise(&case.with)) {
             let meant = merged(&merged(&bare(&tool), &beside), &with);
-            assert_eq!(run(&tool, Filling::Least.fill(meant.clone(), &schema)), run(&tool, meant), "{tool} {with}");
+            assert_eq!(
+                run(&tool, Filling::Least.fill(meant.clone(), &schema)),
+                run(&tool, meant),
+                "{tool} {with}"
+            );
         }
     }
 }

@@ -24,21 +24,38 @@ fn a_404_from_a_router_without_its_backend_settles_nothing() {
             let id = put_event(&mut session, "a.ics", TUESDAY);
             session.intercept(move |dav, request| {
                 if is_dead || !request.method.is_write() {
-                    return Ok(if is_dead { Response::new(404) } else { dav.respond(request) });
+                    return Ok(if is_dead {
+                        Response::new(404)
+                    } else {
+                        dav.respond(request)
+                    });
                 }
                 is_applied.then(|| dav.respond(request));
                 is_dead = true;
                 Ok(Response::new(502))
             });
-            let arguments = if tool == "create_event" { lunch() } else { json!({"id": id}) };
-            assert!(session.call(tool, arguments).unwrap_err().contains("unknown whether"));
+            let arguments = if tool == "create_event" {
+                lunch()
+            } else {
+                json!({"id": id})
+            };
+            assert!(
+                session
+                    .call(tool, arguments)
+                    .unwrap_err()
+                    .contains("unknown whether")
+            );
         }
     }
 }
 
 #[test]
 fn a_write_that_lands_late_and_respelled_is_found() {
-    for reply in [Err(Failure::Interrupted), Ok(Response::new(500)), Ok(Response::new(503))] {
+    for reply in [
+        Err(Failure::Interrupted),
+        Ok(Response::new(500)),
+        Ok(Response::new(503)),
+    ] {
         let (mut session, mut late) = (session(), None);
         session.intercept(move |dav, request| {
             if let Some((_, write)) = late.take_if(|(due, _)| dav.now >= *due) {
@@ -48,11 +65,19 @@ fn a_write_that_lands_late_and_respelled_is_found() {
                 return Ok(dav.respond(request));
             }
             let respelled = String::from_utf8_lossy(&request.body).replace("TU,SU", "SU,TU");
-            late = Some((Timestamp(dav.now.0 + 2_500), request.clone().with_body(respelled)));
+            late = Some((
+                Timestamp(dav.now.0 + 2_500),
+                request.clone().with_body(respelled),
+            ));
             reply.clone()
         });
         let id = session.call("create_event", lunch()).unwrap()["id"].take();
-        session.call("update_event", json!({"id": id, "recurrence": "FREQ=DAILY;BYDAY=TU,SU"})).unwrap();
+        session
+            .call(
+                "update_event",
+                json!({"id": id, "recurrence": "FREQ=DAILY;BYDAY=TU,SU"}),
+            )
+            .unwrap();
     }
 }
 
@@ -64,11 +89,17 @@ fn undo_settles_a_change_of_unknown_outcome_before_it_reaches_an_earlier_one() {
         session.call("create_event", lunch()).unwrap();
         let mut is_down = false;
         session.intercept(move |dav, request| {
-            let response = (!is_down && (is_applied || request.method != Method::Delete)).then(|| dav.respond(request));
+            let response = (!is_down && (is_applied || request.method != Method::Delete))
+                .then(|| dav.respond(request));
             is_down |= request.method == Method::Delete;
             response.filter(|_| !is_down).ok_or(Failure::Timeout)
         });
-        assert!(session.call("delete_event", json!({"id": id})).unwrap_err().contains("unknown whether"));
+        assert!(
+            session
+                .call("delete_event", json!({"id": id}))
+                .unwrap_err()
+                .contains("unknown whether")
+        );
         session.intercept(|dav, request| Ok(dav.respond(request)));
         assert_eq!(session.call("undo_change", json!({})).is_ok(), is_applied);
         assert_eq!(session.dav.list("work").len(), 2);
@@ -82,15 +113,38 @@ fn undoing_a_move_that_stopped_after_its_copy_removes_the_copy() {
     let mut session = with_history();
     session.dav.profile = Profile::without_move();
     let id = put_event(&mut session, "a.ics", TUESDAY);
-    session.intercept(
-        |dav, request| if request.method == Method::Delete { Err(Failure::Timeout) } else { Ok(dav.respond(request)) },
-    );
-    session.call("move_event", json!({"id": id, "destination_calendar_id": "home"})).unwrap_err();
-    let change_id = session.disk.files.keys().next().unwrap().replace(".ics", "");
+    session.intercept(|dav, request| {
+        if request.method == Method::Delete {
+            Err(Failure::Timeout)
+        } else {
+            Ok(dav.respond(request))
+        }
+    });
+    session
+        .call(
+            "move_event",
+            json!({"id": id, "destination_calendar_id": "home"}),
+        )
+        .unwrap_err();
+    let change_id = session
+        .disk
+        .files
+        .keys()
+        .next()
+        .unwrap()
+        .replace(".ics", "");
     session.restart().unwrap();
     session.intercept(|dav, request| Ok(dav.respond(request)));
-    session.call("undo_change", json!({"change_id": change_id})).unwrap();
-    assert_eq!([session.dav.list("work").len(), session.dav.list("home").len()], [1, 0]);
+    session
+        .call("undo_change", json!({"change_id": change_id}))
+        .unwrap();
+    assert_eq!(
+        [
+            session.dav.list("work").len(),
+            session.dav.list("home").len()
+        ],
+        [1, 0]
+    );
 }
 
 #[test]
@@ -98,28 +152,54 @@ fn one_calendars_401_leaves_the_others_working_and_is_not_tried_again_at_once() 
     let mut session = session();
     put_event(&mut session, "a.ics", TUESDAY);
     session.intercept(|dav, request| {
-        Ok(if request.url.contains("/home/") { Response::new(401) } else { dav.respond(request) })
+        Ok(if request.url.contains("/home/") {
+            Response::new(401)
+        } else {
+            dav.respond(request)
+        })
     });
     for _ in 0..2 {
         let listing = session.call("list_events", json!({})).unwrap();
-        assert!(listing["count"] == 1 && listing["notes"][0].as_str().unwrap().contains("/home/"), "{listing}");
+        assert!(
+            listing["count"] == 1 && listing["notes"][0].as_str().unwrap().contains("/home/"),
+            "{listing}"
+        );
     }
-    assert_eq!(session.requests.iter().filter(|request| request.url.contains("/home/")).count(), 1);
+    assert_eq!(
+        session
+            .requests
+            .iter()
+            .filter(|request| request.url.contains("/home/"))
+            .count(),
+        1
+    );
 }
 
 #[test]
 fn nothing_is_sent_in_a_pause_that_the_server_asks_for() {
-    for (status, wait, said) in
-        [(429, "120", "2 minutes"), (429, "1800", "30 minutes"), (503, "Fri, 01 Jan 2027 11:01:30 GMT", "90 seconds")]
-    {
+    for (status, wait, said) in [
+        (429, "120", "2 minutes"),
+        (429, "1800", "30 minutes"),
+        (503, "Fri, 01 Jan 2027 11:01:30 GMT", "90 seconds"),
+    ] {
         let mut session = session();
-        (0..18).for_each(|number| session.dav.add_calendar(&format!("c{number}"), CalendarProperties::default()));
+        (0..18).for_each(|number| {
+            session
+                .dav
+                .add_calendar(&format!("c{number}"), CalendarProperties::default())
+        });
         session.call("list_events", json!({})).unwrap();
         session.requests.clear();
         session.intercept(move |_, _| Ok(Response::new(status).with_header("Retry-After", wait)));
-        for (tool, arguments) in [("list_events", json!({})), ("list_calendars", json!({})), ("create_event", lunch())]
-        {
-            assert!(session.call(tool, arguments).unwrap_err().contains(said), "{tool}");
+        for (tool, arguments) in [
+            ("list_events", json!({})),
+            ("list_calendars", json!({})),
+            ("create_event", lunch()),
+        ] {
+            assert!(
+                session.call(tool, arguments).unwrap_err().contains(said),
+                "{tool}"
+            );
         }
         assert_eq!(session.requests.len(), 1);
         session.intercept(|dav, request| Ok(dav.respond(request)));
@@ -132,10 +212,18 @@ fn nothing_is_sent_in_a_pause_that_the_server_asks_for() {
 fn a_short_pause_is_waited_out_also_when_it_is_a_date() {
     let mut session = session();
     let busy = Response::new(503).with_header("Retry-After", "Fri, 01 Jan 2027 11:00:04 GMT");
-    session
-        .intercept(move |dav, request| Ok(if dav.now.0 < NOW.0 + 4_000 { busy.clone() } else { dav.respond(request) }));
+    session.intercept(move |dav, request| {
+        Ok(if dav.now.0 < NOW.0 + 4_000 {
+            busy.clone()
+        } else {
+            dav.respond(request)
+        })
+    });
     session.call("list_events", json!({})).unwrap();
-    assert_eq!((session.now().0 - NOW.0, &session.requests[1].url), (4_000, &session.requests[0].url));
+    assert_eq!(
+        (session.now().0 - NOW.0, &session.requests[1].url),
+        (4_000, &session.requests[0].url)
+    );
 }
 
 #[test]
@@ -149,7 +237,12 @@ fn a_calendar_that_fails_for_every_entry_is_given_up_early() {
             dav.respond(request)
         })
     });
-    assert!(session.call("list_events", json!({"calendars": ["work"]})).unwrap_err().contains("HTTP 500"));
+    assert!(
+        session
+            .call("list_events", json!({"calendars": ["work"]}))
+            .unwrap_err()
+            .contains("HTTP 500")
+    );
     assert!(session.requests.len() < 40, "{}", session.requests.len());
 }
 
@@ -157,14 +250,16 @@ fn a_calendar_that_fails_for_every_entry_is_given_up_early() {
 fn neither_a_hung_calendar_nor_cancelled_calls_hold_up_a_healthy_one() {
     for hung_calendars in [1, 6] {
         let mut dav = Dav::default();
-        (0..hung_calendars)
-            .for_each(|number| dav.add_calendar(&format!("hung{number}"), CalendarProperties::default()));
+        (0..hung_calendars).for_each(|number| {
+            dav.add_calendar(&format!("hung{number}"), CalendarProperties::default())
+        });
         let mut server = Server::new(dav.config(&[]).unwrap(), [0; 32]).unwrap();
         let mut now = NOW;
         let mut tell = |message: Value| {
             // For this long a request waits for an earlier one to prove the login.
             now.0 += 3_000;
-            let (mut inputs, mut lines) = (vec![Input::Line(message.to_string().into())], Vec::new());
+            let (mut inputs, mut lines) =
+                (vec![Input::Line(message.to_string().into())], Vec::new());
             while let Some(input) = inputs.pop() {
                 server.handle(now, input);
                 for output in std::iter::from_fn(|| server.poll_output()) {
@@ -179,11 +274,14 @@ fn neither_a_hung_calendar_nor_cancelled_calls_hold_up_a_healthy_one() {
             }
             lines
         };
-        let listing =
-            |calendar: String, id| Call::new("list_events", json!({"calendars": [calendar]})).request(Route::Retry, id);
+        let listing = |calendar: String, id| {
+            Call::new("list_events", json!({"calendars": [calendar]})).request(Route::Retry, id)
+        };
         for id in 0..6 {
             tell(listing(format!("hung{}", id % hung_calendars), id));
-            tell(json!({"jsonrpc": "2.0", "method": "notifications/cancelled", "params": {"requestId": id}}));
+            tell(
+                json!({"jsonrpc": "2.0", "method": "notifications/cancelled", "params": {"requestId": id}}),
+            );
         }
         assert!(tell(listing("work".to_owned(), 6))[0].contains("structuredContent"));
     }
@@ -193,7 +291,12 @@ fn neither_a_hung_calendar_nor_cancelled_calls_hold_up_a_healthy_one() {
 fn dates_follow_a_wall_clock_that_is_set_back() {
     let mut session = session();
     session.feed(Input::ClockSet(Timestamp(NOW.0 - 3 * 86_400_000)));
-    assert_eq!(session.call("list_events", json!({})).unwrap()["now"], "Tue 2026-12-29 12:00 Europe/Berlin");
+    assert_eq!(
+        session.call("list_events", json!({})).unwrap()["now"],
+        "Tue 2026-12-29 12:00 Europe/Berlin"
+    );
     session.call("create_event", lunch()).unwrap();
-    assert!(String::from_utf8_lossy(&session.writes()[0].body).contains("DTSTAMP:20261229T110000Z"));
+    assert!(
+        String::from_utf8_lossy(&session.writes()[0].body).contains("DTSTAMP:20261229T110000Z")
+    );
 }

@@ -13,16 +13,27 @@ fn limited() -> Vec<Session> {
         (session.host, session.route) = (name, route);
         session
     };
-    let hosts =
-        [("claude-code", Route::Retry), ("codex-mcp-client", Route::Dialog), ("gemini-cli-mcp-client", Route::Token)];
-    hosts.map(host).into_iter().chain([try_session(&[("CALDAV_MAX_RESULT_CHARS", "4000")]).unwrap()]).collect()
+    let hosts = [
+        ("claude-code", Route::Retry),
+        ("codex-mcp-client", Route::Dialog),
+        ("gemini-cli-mcp-client", Route::Token),
+    ];
+    hosts
+        .map(host)
+        .into_iter()
+        .chain([try_session(&[("CALDAV_MAX_RESULT_CHARS", "4000")]).unwrap()])
+        .collect()
 }
 
 #[track_caller]
 fn fitted(session: &mut Session, tool: &str, arguments: Value) -> Value {
     let mut result = session.reply_to(tool, arguments)["result"].take();
-    let texts: String =
-        result["content"].as_array().unwrap().iter().filter_map(|block| block["text"].as_str()).collect();
+    let texts: String = result["content"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .filter_map(|block| block["text"].as_str())
+        .collect();
     let (size, limit) = match session.host {
         "claude-code" => (result["structuredContent"].to_string().len(), 50_000),
         "claude-ai" => (texts.len(), 150_000),
@@ -30,12 +41,18 @@ fn fitted(session: &mut Session, tool: &str, arguments: Value) -> Value {
         "gemini-cli-mcp-client" => (texts.len(), 39_959),
         _ => (result["structuredContent"].to_string().len(), 4_000),
     };
-    assert!(size <= limit && result["isError"] != true, "{} {tool}: {size} {texts:.300}", session.host);
+    assert!(
+        size <= limit && result["isError"] != true,
+        "{} {tool}: {size} {texts:.300}",
+        session.host
+    );
     result["structuredContent"].take()
 }
 
 fn crowd() -> String {
-    (0..300).map(|number| format!("ATTENDEE;CN=Guest {number}:mailto:guest{number}@example.test\n")).collect()
+    (0..300)
+        .map(|number| format!("ATTENDEE;CN=Guest {number}:mailto:guest{number}@example.test\n"))
+        .collect()
 }
 
 #[test]
@@ -48,12 +65,20 @@ fn every_event_comes_once_whatever_the_limit() {
                 String::new()
             };
             let start = format!("202701{:02}T{:02}0000Z", 2 + number / 11, number % 11);
-            put_event(session, &format!("{number}.ics"), &format!("DTSTART:{start}\nSUMMARY:\"{number}\"\n{long}"));
+            put_event(
+                session,
+                &format!("{number}.ics"),
+                &format!("DTSTART:{start}\nSUMMARY:\"{number}\"\n{long}"),
+            );
         }
         for view in ["full", "agenda"] {
             let (mut seen, mut after) = (Vec::new(), Value::Null);
             while seen.is_empty() || !after.is_null() {
-                let page = fitted(session, "list_events", json!({"view": view, "limit": 500, "after": after}));
+                let page = fitted(
+                    session,
+                    "list_events",
+                    json!({"view": view, "limit": 500, "after": after}),
+                );
                 assert_eq!(page["count"], rows(&page).len());
                 seen.extend(rows(&page).iter().map(|row| row["summary"].to_string()));
                 after = page["truncated"]["next_cursor"].clone();
@@ -67,44 +92,79 @@ fn every_event_comes_once_whatever_the_limit() {
 fn claude_gets_pages_that_it_does_not_put_in_a_file() {
     let session = &mut session();
     session.host = "claude-ai";
-    put_event(session, "a.ics", "DTSTART:20270102T090000Z\nRRULE:FREQ=HOURLY;COUNT=500\nSUMMARY:Round");
+    put_event(
+        session,
+        "a.ics",
+        "DTSTART:20270102T090000Z\nRRULE:FREQ=HOURLY;COUNT=500\nSUMMARY:Round",
+    );
     let page = fitted(session, "list_events", json!({"limit": 500}));
     assert!(page.to_string().len() > 140_000 && page["truncated"]["next_cursor"].is_string());
 }
 
 #[test]
 fn a_long_journal_is_read_in_parts_and_no_part_can_replace_it() {
-    let text: String = (0..10_000).map(|number| format!("\"{number:06}é\n\n")).collect();
+    let text: String = (0..10_000)
+        .map(|number| format!("\"{number:06}é\n\n"))
+        .collect();
     for session in &mut limited() {
         let id = put(
             session,
             "VJOURNAL",
             "a.ics",
-            &format!("DTSTART:20270102T090000Z\nDESCRIPTION:{}", text.replace('\n', "\\n")),
+            &format!(
+                "DTSTART:20270102T090000Z\nDESCRIPTION:{}",
+                text.replace('\n', "\\n")
+            ),
         );
         let (mut read, mut is_cut) = (String::new(), true);
         while is_cut {
-            let got = fitted(session, "get_journal", json!({"id": id, "description_from": read.chars().count()}));
+            let got = fitted(
+                session,
+                "get_journal",
+                json!({"id": id, "description_from": read.chars().count()}),
+            );
             let part = got["journal"]["description"].as_str().unwrap();
             assert_eq!(got["journal"]["truncated_fields"], json!(["description"]));
-            assert!(session.call("update_journal", json!({"id": id, "description": part})).is_err());
+            assert!(
+                session
+                    .call("update_journal", json!({"id": id, "description": part}))
+                    .is_err()
+            );
             read += &part.replace("…⟦cut⟧", "");
             is_cut = notes(&got).contains(&format!("description_from={}", read.chars().count()));
         }
-        assert!(read == text, "{}: {} of {}", session.host, read.len(), text.len());
+        assert!(
+            read == text,
+            "{}: {} of {}",
+            session.host,
+            read.len(),
+            text.len()
+        );
     }
 }
 
 #[test]
 fn a_year_of_busy_time_ends_where_it_says() {
     for session in &mut limited() {
-        put_event(session, "a.ics", "DTSTART:20270101T080000Z\nDURATION:PT1H\nRRULE:FREQ=DAILY;BYHOUR=8,12");
+        put_event(
+            session,
+            "a.ics",
+            "DTSTART:20270101T080000Z\nDURATION:PT1H\nRRULE:FREQ=DAILY;BYHOUR=8,12",
+        );
         let (mut from, mut count) = (json!("2027-01-01"), 0);
         while from != "2027-12-31T23:00:00.000Z" {
-            let answer = fitted(session, "get_free_busy", json!({"from": from, "to": "2028-01-01", "min_minutes": 30}));
+            let answer = fitted(
+                session,
+                "get_free_busy",
+                json!({"from": from, "to": "2028-01-01", "min_minutes": 30}),
+            );
             count += answer["busy"].as_array().unwrap().len();
             from = answer["window"]["to"].clone();
-            assert_eq!(notes(&answer).contains("window ends at"), count < 730, "{answer}");
+            assert_eq!(
+                notes(&answer).contains("window ends at"),
+                count < 730,
+                "{answer}"
+            );
         }
         assert_eq!(count, 730);
     }
@@ -119,16 +179,31 @@ fn writes_calendars_and_an_event_of_a_year_fit_too() {
             crowd()
         );
         let id = put_event(session, "a.ics", &long);
-        let updated = fitted(session, "update_event", json!({"id": id, "categories": ["A"]}));
-        assert_eq!((&updated["id"], updated["event"].get("truncated_fields").is_some()), (&json!(id), true));
+        let updated = fitted(
+            session,
+            "update_event",
+            json!({"id": id, "categories": ["A"]}),
+        );
+        assert_eq!(
+            (
+                &updated["id"],
+                updated["event"].get("truncated_fields").is_some()
+            ),
+            (&json!(id), true)
+        );
         assert!(
-            notes(&fitted(session, "list_events", json!({"view": "agenda", "to": "2027-12-31"})))
-                .contains("of its 360 days")
+            notes(&fitted(
+                session,
+                "list_events",
+                json!({"view": "agenda", "to": "2027-12-31"})
+            ))
+            .contains("of its 360 days")
         );
         for number in 0..250 {
-            session
-                .dav
-                .add_calendar(&format!("calendar-{number}"), CalendarProperties::named(&"long name ".repeat(20)));
+            session.dav.add_calendar(
+                &format!("calendar-{number}"),
+                CalendarProperties::named(&"long name ".repeat(20)),
+            );
         }
         assert!(notes(&fitted(session, "list_calendars", json!({}))).contains(" of 252"));
         for tool in ["get_server_info", "get_free_busy"] {

@@ -16,7 +16,11 @@ fn session(profile: Profile) -> Session {
 
 fn count(session: &mut Session) -> u64 {
     session.requests.clear();
-    session.call("list_events", json!({"calendars": "work"})).unwrap()["count"].as_u64().unwrap()
+    session
+        .call("list_events", json!({"calendars": "work"}))
+        .unwrap()["count"]
+        .as_u64()
+        .unwrap()
 }
 
 #[test]
@@ -43,7 +47,14 @@ fn only_a_time_that_is_safely_past_is_believed() {
             Ok(dav.respond(request))
         });
         assert_eq!(count(&mut session), events, "at {now}");
-        assert_eq!(session.requests.iter().any(|request| request.method == Method::Report), reports, "at {now}");
+        assert_eq!(
+            session
+                .requests
+                .iter()
+                .any(|request| request.method == Method::Report),
+            reports,
+            "at {now}"
+        );
     }
 }
 
@@ -55,11 +66,18 @@ fn no_entry_is_downloaded_twice_even_past_the_limit_on_a_report() {
         let counter = Rc::clone(&downloads);
         session.intercept(move |dav, request| {
             let response = dav.respond(request);
-            counter.update(|count| count + String::from_utf8_lossy(&response.body).matches("BEGIN:VEVENT").count());
+            counter.update(|count| {
+                count
+                    + String::from_utf8_lossy(&response.body)
+                        .matches("BEGIN:VEVENT")
+                        .count()
+            });
             Ok(response)
         });
         for round in 1..=3 {
-            (0..5).for_each(|number| _ = put_event(&mut session, &format!("{round}-{number}.ics"), TUESDAY));
+            (0..5).for_each(|number| {
+                _ = put_event(&mut session, &format!("{round}-{number}.ics"), TUESDAY)
+            });
             assert_eq!((count(&mut session), downloads.take()), (5 * round, 5));
         }
         session.dav.remove("work", "1-0.ics");

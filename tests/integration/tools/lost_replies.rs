@@ -6,9 +6,15 @@ use serde_json::{Value, json};
 
 fn writes(id: &str) -> [(&'static str, Value); 4] {
     [
-        ("create_event", json!({"calendar_id": "work", "summary": "New", "start": "2027-01-05"})),
+        (
+            "create_event",
+            json!({"calendar_id": "work", "summary": "New", "start": "2027-01-05"}),
+        ),
         ("update_event", json!({"id": id, "summary": "Renamed"})),
-        ("move_event", json!({"id": id, "destination_calendar_id": "home"})),
+        (
+            "move_event",
+            json!({"id": id, "destination_calendar_id": "home"}),
+        ),
         ("delete_event", json!({"id": id})),
     ]
 }
@@ -19,17 +25,33 @@ fn the_reply_says_what_became_of_the_write() {
         (true, Err(Failure::Interrupted), None),
         (true, Err(Failure::Timeout), None),
         (true, Ok(Response::new(502)), None),
-        (false, Err(Failure::Interrupted), Some("not applied. A late write is still possible")),
-        (false, Ok(Response::new(200).with_body("<!-- gateway --><html>Log in")), Some("Nothing was changed")),
+        (
+            false,
+            Err(Failure::Interrupted),
+            Some("not applied. A late write is still possible"),
+        ),
+        (
+            false,
+            Ok(Response::new(200).with_body("<!-- gateway --><html>Log in")),
+            Some("Nothing was changed"),
+        ),
         (true, Ok(Response::new(200).with_body("Saved")), None),
-        (false, Ok(Response::new(200).with_body("<html>Please log in</html>")), Some("Nothing was changed")),
+        (
+            false,
+            Ok(Response::new(200).with_body("<html>Please log in</html>")),
+            Some("Nothing was changed"),
+        ),
         (false, Err(Failure::Timeout), Some("It is unknown whether")),
     ];
     for (is_applied, reply, error) in cases {
         for index in 0..4 {
             let mut session = session();
-            let (tool, arguments) =
-                writes(&put_event(&mut session, "a.ics", "DTSTART:20270105T090000Z"))[index].clone();
+            let (tool, arguments) = writes(&put_event(
+                &mut session,
+                "a.ics",
+                "DTSTART:20270105T090000Z",
+            ))[index]
+                .clone();
             let reply = reply.clone();
             session.intercept(move |dav, request| {
                 if !request.method.is_write() {

@@ -33,7 +33,11 @@ use serde_json::{Value, json};
 const NOW: Timestamp = Timestamp(1_798_801_200_000);
 
 fn try_session(variables: &[(&str, &str)]) -> Result<Session, ConfigError> {
-    Session::new(&[variables, &[("CALDAV_TIMEZONE", "Europe/Berlin")]].concat(), Dav::new(Profile::default()), NOW)
+    Session::new(
+        &[variables, &[("CALDAV_TIMEZONE", "Europe/Berlin")]].concat(),
+        Dav::new(Profile::default()),
+        NOW,
+    )
 }
 
 fn session() -> Session {
@@ -42,13 +46,24 @@ fn session() -> Session {
 
 /// A session on that kind of server, with history and the extra tools.
 fn session_on(profile: Profile) -> Session {
-    let variables = [("CALDAV_TIMEZONE", "UTC"), ("CALDAV_HISTORY_DIR", "history"), ("CALDAV_EXTRA_TOOLS", "true")];
+    let variables = [
+        ("CALDAV_TIMEZONE", "UTC"),
+        ("CALDAV_HISTORY_DIR", "history"),
+        ("CALDAV_EXTRA_TOOLS", "true"),
+    ];
     Session::new(&variables, Dav::new(profile), NOW).unwrap()
 }
 
 /// The events of January and February 2027.
 fn events(session: &mut Session) -> Vec<Value> {
-    rows(&session.call("list_events", json!({"from": "2027-01-01", "to": "2027-03-01"})).unwrap())
+    rows(
+        &session
+            .call(
+                "list_events",
+                json!({"from": "2027-01-01", "to": "2027-03-01"}),
+            )
+            .unwrap(),
+    )
 }
 
 fn undo(session: &mut Session) -> Result<Value, String> {
@@ -61,7 +76,12 @@ fn sent(request: &Request) -> String {
 }
 
 fn tools(variables: &[(&str, &str)]) -> Vec<Value> {
-    try_session(variables).unwrap().request("tools/list", json!({}))["result"]["tools"].as_array().unwrap().clone()
+    try_session(variables)
+        .unwrap()
+        .request("tools/list", json!({}))["result"]["tools"]
+        .as_array()
+        .unwrap()
+        .clone()
 }
 
 /// Stores an event in `work`, and returns its id.
@@ -70,20 +90,35 @@ fn put_event(session: &mut Session, name: &str, lines: &str) -> String {
 }
 
 fn put(session: &mut Session, kind: &str, name: &str, lines: &str) -> String {
-    let entry = format!("BEGIN:VCALENDAR\nVERSION:2.0\nBEGIN:{kind}\nUID:{name}\n{lines}\nEND:{kind}\nEND:VCALENDAR\n");
+    let entry = format!(
+        "BEGIN:VCALENDAR\nVERSION:2.0\nBEGIN:{kind}\nUID:{name}\n{lines}\nEND:{kind}\nEND:VCALENDAR\n"
+    );
     session.dav.put("work", name, entry.replace('\n', "\r\n"));
-    session.dav.id(&format!("{}1", kind[1..2].to_lowercase()), "work", name)
+    session
+        .dav
+        .id(&format!("{}1", kind[1..2].to_lowercase()), "work", name)
 }
 
 /// The rows of an agenda, or the entries of a full listing, of any kind.
 fn rows(page: &Value) -> Vec<Value> {
     let list = |value: &Value| value.as_array().cloned().unwrap_or_default();
-    let by_day = list(&page["days"]).into_iter().flat_map(|day| list(&day["events"]));
-    by_day.chain(["rows", "events", "tasks", "journals"].into_iter().flat_map(|name| list(&page[name]))).collect()
+    let by_day = list(&page["days"])
+        .into_iter()
+        .flat_map(|day| list(&day["events"]));
+    by_day
+        .chain(
+            ["rows", "events", "tasks", "journals"]
+                .into_iter()
+                .flat_map(|name| list(&page[name])),
+        )
+        .collect()
 }
 
 fn summaries(page: &Value) -> Vec<String> {
-    rows(page).iter().map(|row| row["summary"].as_str().unwrap().to_owned()).collect()
+    rows(page)
+        .iter()
+        .map(|row| row["summary"].as_str().unwrap().to_owned())
+        .collect()
 }
 
 fn notes(result: &Value) -> String {
@@ -94,8 +129,15 @@ fn notes(result: &Value) -> String {
 fn pages(session: &mut Session, tool: &str, arguments: Value) -> Vec<Value> {
     let limit = arguments["limit"].clone();
     let mut pages = vec![session.call(tool, arguments).unwrap()];
-    while let Some(cursor) = pages[pages.len() - 1]["truncated"].get("next_cursor").cloned() {
-        pages.push(session.call(tool, json!({"after": cursor, "limit": limit})).unwrap());
+    while let Some(cursor) = pages[pages.len() - 1]["truncated"]
+        .get("next_cursor")
+        .cloned()
+    {
+        pages.push(
+            session
+                .call(tool, json!({"after": cursor, "limit": limit}))
+                .unwrap(),
+        );
     }
     pages
 }

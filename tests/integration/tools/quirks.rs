@@ -28,34 +28,56 @@ pub fn rewritten(response: Response, rewrite: impl FnOnce(&str) -> String) -> Re
 fn listed(session: &mut Session) -> Vec<String> {
     let listing = session.call("list_events", json!({})).unwrap();
     assert_eq!(listing.get("notes"), None);
-    listing["events"].as_array().unwrap().iter().map(|event| event["uid"].as_str().unwrap().to_owned()).collect()
+    listing["events"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|event| event["uid"].as_str().unwrap().to_owned())
+        .collect()
 }
 
 fn downloads(session: &Session) -> usize {
-    session.requests.iter().filter(|request| asks(request, "multiget") || asks(request, "<d:sync-token></")).count()
+    session
+        .requests
+        .iter()
+        .filter(|request| asks(request, "multiget") || asks(request, "<d:sync-token></"))
+        .count()
 }
 
 /// Every list ends after five rows, with a 507 and yet the last token.
 fn cut_short(response: Response) -> Response {
-    rewritten(response, |xml| match xml.match_indices("<d:response>").nth(5) {
-        Some((at, _)) if !xml.contains("displayname") => format!(
-            "{}<d:response><d:href>/calendars/alice/work/</d:href><d:status>HTTP/1.1 507 X</d:status>{}",
-            &xml[..at],
-            &xml[xml.rfind("</d:response>").unwrap()..]
-        ),
-        _ => xml.to_owned(),
+    rewritten(response, |xml| {
+        match xml.match_indices("<d:response>").nth(5) {
+            Some((at, _)) if !xml.contains("displayname") => format!(
+                "{}<d:response><d:href>/calendars/alice/work/</d:href><d:status>HTTP/1.1 507 X</d:status>{}",
+                &xml[..at],
+                &xml[xml.rfind("</d:response>").unwrap()..]
+            ),
+            _ => xml.to_owned(),
+        }
     })
 }
 
 #[test]
 fn a_server_that_cuts_every_list_is_read_by_ranges_or_the_answer_says_so() {
     let mut session = session();
-    (10..20).for_each(|day| _ = put_event(&mut session, &day.to_string(), &format!("DTSTART:202701{day}T090000Z")));
+    (10..20).for_each(|day| {
+        _ = put_event(
+            &mut session,
+            &day.to_string(),
+            &format!("DTSTART:202701{day}T090000Z"),
+        )
+    });
     session.intercept(|dav, request| Ok(cut_short(dav.respond(request))));
     assert_eq!(listed(&mut session).len(), 10);
     (20..30).for_each(|number| _ = put_event(&mut session, &number.to_string(), TUESDAY));
-    let busy = session.call("get_free_busy", json!({"min_minutes": 30})).unwrap();
-    assert!(busy.get("free").is_none() && busy["notes"].to_string().contains("cuts its lists"), "{busy}");
+    let busy = session
+        .call("get_free_busy", json!({"min_minutes": 30}))
+        .unwrap();
+    assert!(
+        busy.get("free").is_none() && busy["notes"].to_string().contains("cuts its lists"),
+        "{busy}"
+    );
 }
 
 #[test]
@@ -65,7 +87,9 @@ fn a_token_and_deletions_that_span_the_account_cost_no_download_and_no_doubt() {
     listed(&mut session);
     let gone = "<response><href>/calendars/alice/other/x.ics</href><status>HTTP/1.1 404 X</status></response>";
     for (number, rows) in ["", gone].into_iter().enumerate() {
-        let moved_on = format!("<multistatus xmlns='DAV:'>{rows}<sync-token>{number}</sync-token></multistatus>");
+        let moved_on = format!(
+            "<multistatus xmlns='DAV:'>{rows}<sync-token>{number}</sync-token></multistatus>"
+        );
         session.intercept(move |dav, request| {
             Ok(if asks(request, "sync-collection") {
                 Response::new(207).with_body(&*moved_on)
@@ -74,7 +98,10 @@ fn a_token_and_deletions_that_span_the_account_cost_no_download_and_no_doubt() {
             })
         });
         session.requests.clear();
-        assert_eq!((listed(&mut session), downloads(&session)), (vec!["a".to_owned()], 0));
+        assert_eq!(
+            (listed(&mut session), downloads(&session)),
+            (vec!["a".to_owned()], 0)
+        );
     }
 }
 
@@ -93,7 +120,12 @@ fn a_calendar_that_is_made_anew_under_its_name_is_read_anew() {
             response => Ok(response),
         });
         session.advance(wait);
-        assert_eq!(listed(&mut session), (0..count).map(|number| format!("new{number}")).collect::<Vec<_>>());
+        assert_eq!(
+            listed(&mut session),
+            (0..count)
+                .map(|number| format!("new{number}"))
+                .collect::<Vec<_>>()
+        );
     }
 }
 
@@ -104,7 +136,8 @@ fn an_entry_that_a_sync_calls_deleted_is_listed_if_it_is_back() {
     listed(&mut session);
     put_event(&mut session, "a", TUESDAY);
     session.intercept(|dav, request| {
-        let as_deleted = |xml: &str| xml.replace("</d:href>", "</d:href><d:status>HTTP/1.1 404 X</d:status>");
+        let as_deleted =
+            |xml: &str| xml.replace("</d:href>", "</d:href><d:status>HTTP/1.1 404 X</d:status>");
         Ok(if asks(request, "sync-collection") {
             rewritten(dav.respond(request), as_deleted)
         } else {
@@ -130,31 +163,50 @@ fn a_file_that_is_copied_over_with_its_old_date_shows_within_minutes() {
 /// As behind nginx, where only a privilege gives the server away.
 fn known_by_namespace(namespace: &'static str) -> impl Fn(&mut Dav, &Request) -> Response {
     move |dav, request| {
-        let privilege =
-            format!("<d:privilege><v:admin xmlns:v='{namespace}'/></d:privilege></d:current-user-privilege-set>");
-        rewritten(dav.respond(request), |xml| xml.replace("</d:current-user-privilege-set>", &privilege))
+        let privilege = format!(
+            "<d:privilege><v:admin xmlns:v='{namespace}'/></d:privilege></d:current-user-privilege-set>"
+        );
+        rewritten(dav.respond(request), |xml| {
+            xml.replace("</d:current-user-privilege-set>", &privilege)
+        })
     }
 }
 
 #[test]
 fn on_cyrus_behind_a_proxy_an_override_that_is_rolled_past_gets_an_rdate() {
-    let (mut session, respond) = (on(Profile::behind_nginx()), known_by_namespace("http://cyrusimap.org/ns/"));
+    let (mut session, respond) = (
+        on(Profile::behind_nginx()),
+        known_by_namespace("http://cyrusimap.org/ns/"),
+    );
     session.intercept(move |dav, request| Ok(respond(dav, request)));
     let chore = json!({"calendar_id": "home", "summary": "Bins", "due": "2027-01-04", "recurrence": "FREQ=WEEKLY"});
     let series = session.call("create_task", chore).unwrap()["id"].take();
     let first = session.call("list_tasks", json!({})).unwrap()["tasks"][0]["id"].take();
-    session.call("update_task", json!({"id": first, "summary": "Glass"})).unwrap();
+    session
+        .call("update_task", json!({"id": first, "summary": "Glass"}))
+        .unwrap();
     for next in ["Mon 2027-01-11", "Mon 2027-01-18"] {
-        assert_eq!(session.call("complete_task", json!({"id": series})).unwrap()["next"]["when"], next);
+        assert_eq!(
+            session
+                .call("complete_task", json!({"id": series}))
+                .unwrap()["next"]["when"],
+            next
+        );
     }
     let stored = String::from_utf8_lossy(&session.writes()[3].body).into_owned();
-    assert!(stored.contains("RDATE;VALUE=DATE:20270104") && stored.contains("DTSTART;VALUE=DATE:20270118"), "{stored}");
+    assert!(
+        stored.contains("RDATE;VALUE=DATE:20270104")
+            && stored.contains("DTSTART;VALUE=DATE:20270118"),
+        "{stored}"
+    );
 }
 
 #[test]
 fn on_sogo_behind_a_proxy_a_move_gives_the_real_id_and_hidden_alarms_are_never_erased() {
-    let (mut session, respond) =
-        (on(Profile::behind_nginx()), known_by_namespace("urn:inverse:params:xml:ns:inverse-dav"));
+    let (mut session, respond) = (
+        on(Profile::behind_nginx()),
+        known_by_namespace("urn:inverse:params:xml:ns:inverse-dav"),
+    );
     session.intercept(move |dav, request| {
         let size = dav.get("work", "a").map_or(0, <[u8]>::len);
         let size = if request.url.ends_with("/a") { size + "BEGIN:VALARM".len() } else { size };
@@ -167,23 +219,52 @@ fn on_sogo_behind_a_proxy_a_move_gives_the_real_id_and_hidden_alarms_are_never_e
     });
     // Only of `a` does the server store more than it serves.
     let [id, without_alarms] = ["a", "b"].map(|name| put_event(&mut session, name, TUESDAY));
-    let refusal = session.call("update_event", json!({"id": id, "summary": "New"})).unwrap_err();
-    assert!(refusal.contains("Show alarms") && session.writes().is_empty(), "{refusal}");
-    session.call("update_event", json!({"id": without_alarms, "summary": "New"})).unwrap();
+    let refusal = session
+        .call("update_event", json!({"id": id, "summary": "New"}))
+        .unwrap_err();
+    assert!(
+        refusal.contains("Show alarms") && session.writes().is_empty(),
+        "{refusal}"
+    );
+    session
+        .call(
+            "update_event",
+            json!({"id": without_alarms, "summary": "New"}),
+        )
+        .unwrap();
     session.answer = Answer::Never;
     session.call("delete_event", json!({"id": id})).unwrap_err();
-    assert!(session.questions[0].contains("alarms cannot be undone"), "{}", session.questions[0]);
+    assert!(
+        session.questions[0].contains("alarms cannot be undone"),
+        "{}",
+        session.questions[0]
+    );
     session.answer = Answer::Yes;
-    let moved = session.call("move_event", json!({"id": id, "destination_calendar_id": "home"})).unwrap();
+    let moved = session
+        .call(
+            "move_event",
+            json!({"id": id, "destination_calendar_id": "home"}),
+        )
+        .unwrap();
     assert_eq!(moved["id"], session.dav.id("e1", "home", "a.ics"));
 }
 
 #[test]
 fn a_subscription_without_entries_does_not_pass_for_free() {
     let mut session = session();
-    session.dav.add_calendar("feed", CalendarProperties::named("Feed").subscribed());
-    let busy = session.call("get_free_busy", json!({"calendars": ["feed"], "min_minutes": 30})).unwrap();
-    assert!(busy.get("free").is_none() && busy["notes"].to_string().contains("subscription"), "{busy}");
+    session
+        .dav
+        .add_calendar("feed", CalendarProperties::named("Feed").subscribed());
+    let busy = session
+        .call(
+            "get_free_busy",
+            json!({"calendars": ["feed"], "min_minutes": 30}),
+        )
+        .unwrap();
+    assert!(
+        busy.get("free").is_none() && busy["notes"].to_string().contains("subscription"),
+        "{busy}"
+    );
 }
 
 #[test]
@@ -191,42 +272,88 @@ fn a_home_that_fails_leaves_the_others_and_a_note() {
     let mut session = session();
     put_event(&mut session, "a", TUESDAY);
     session.intercept(|dav, request| {
-        let two_homes =
-            |xml: &str| xml.replace("</c:calendar-home-set>", "<d:href>/second/</d:href></c:calendar-home-set>");
-        Ok(if request.url.contains("second") { Response::new(403) } else { rewritten(dav.respond(request), two_homes) })
+        let two_homes = |xml: &str| {
+            xml.replace(
+                "</c:calendar-home-set>",
+                "<d:href>/second/</d:href></c:calendar-home-set>",
+            )
+        };
+        Ok(if request.url.contains("second") {
+            Response::new(403)
+        } else {
+            rewritten(dav.respond(request), two_homes)
+        })
     });
-    let busy = session.call("get_free_busy", json!({"min_minutes": 30})).unwrap();
-    assert_eq!((&busy["count"], &busy["incomplete"], busy.get("free")), (&json!(1), &json!(["/second/"]), None));
-    assert!(session.call("list_calendars", json!({})).unwrap()["notes"].to_string().contains("/second/"));
+    let busy = session
+        .call("get_free_busy", json!({"min_minutes": 30}))
+        .unwrap();
+    assert_eq!(
+        (&busy["count"], &busy["incomplete"], busy.get("free")),
+        (&json!(1), &json!(["/second/"]), None)
+    );
+    assert!(
+        session.call("list_calendars", json!({})).unwrap()["notes"]
+            .to_string()
+            .contains("/second/")
+    );
 }
 
 #[test]
 fn a_server_is_found_past_a_redirect_to_http_and_under_its_web_page() {
     let mut session = session();
     session.dav.profile = Profile::nextcloud();
-    session.restart_with(&[("CALDAV_URL", "https://cloud.example.test/")]).unwrap();
-    let to_http = Response::new(301).with_header("Location", "http://cloud.example.test/remote.php/dav/");
+    session
+        .restart_with(&[("CALDAV_URL", "https://cloud.example.test/")])
+        .unwrap();
+    let to_http =
+        Response::new(301).with_header("Location", "http://cloud.example.test/remote.php/dav/");
     session.intercept(move |dav, request| {
-        Ok(if request.url.contains("well-known") { to_http.clone() } else { dav.respond(request) })
+        Ok(if request.url.contains("well-known") {
+            to_http.clone()
+        } else {
+            dav.respond(request)
+        })
     });
     listed(&mut session);
-    assert!(session.requests[2].url == "https://cloud.example.test/remote.php/dav/", "{:?}", session.requests);
+    assert!(
+        session.requests[2].url == "https://cloud.example.test/remote.php/dav/",
+        "{:?}",
+        session.requests
+    );
 
-    let mut session = try_session(&[("CALDAV_URL", "https://calendar.example.test/baikal/html/admin/")]).unwrap();
-    session.intercept(|dav, request| match request.url.strip_suffix("baikal/html/dav.php/") {
-        Some(root) => {
-            Ok(dav.respond(&Request::new(request.method, root).with_header("Depth", "0").with_body(&*request.body)))
-        }
-        None if request.url.ends_with("/alice/") || request.method == Method::Report => Ok(dav.respond(request)),
-        None => Ok(Response::new(200).with_body("<html>")),
-    });
+    let mut session = try_session(&[(
+        "CALDAV_URL",
+        "https://calendar.example.test/baikal/html/admin/",
+    )])
+    .unwrap();
+    session.intercept(
+        |dav, request| match request.url.strip_suffix("baikal/html/dav.php/") {
+            Some(root) => Ok(dav.respond(
+                &Request::new(request.method, root)
+                    .with_header("Depth", "0")
+                    .with_body(&*request.body),
+            )),
+            None if request.url.ends_with("/alice/") || request.method == Method::Report => {
+                Ok(dav.respond(request))
+            }
+            None => Ok(Response::new(200).with_body("<html>")),
+        },
+    );
     listed(&mut session);
 }
 
 #[test]
 fn a_mistyped_calendar_in_the_url_is_warned_of() {
-    let mut session = try_session(&[("CALDAV_URL", "https://calendar.example.test/calendars/alice/wrok/")]).unwrap();
-    assert!(session.call("list_calendars", json!({})).unwrap()["notes"].to_string().contains("nothing at CALDAV_URL"));
+    let mut session = try_session(&[(
+        "CALDAV_URL",
+        "https://calendar.example.test/calendars/alice/wrok/",
+    )])
+    .unwrap();
+    assert!(
+        session.call("list_calendars", json!({})).unwrap()["notes"]
+            .to_string()
+            .contains("nothing at CALDAV_URL")
+    );
 }
 
 #[test]
@@ -235,22 +362,37 @@ fn a_move_that_a_proxy_makes_look_foreign_is_sent_as_a_path_or_the_proxy_is_name
         let mut session = on(profile);
         let id = put_event(&mut session, "a", TUESDAY);
         session.intercept(|dav, request| {
-            Ok(if request.header("Destination").is_some_and(|to| to.starts_with("http")) {
-                Response::new(502)
-            } else {
-                dav.respond(request)
-            })
+            Ok(
+                if request
+                    .header("Destination")
+                    .is_some_and(|to| to.starts_with("http"))
+                {
+                    Response::new(502)
+                } else {
+                    dav.respond(request)
+                },
+            )
         });
-        let outcome = session.call("move_event", json!({"id": id, "destination_calendar_id": "home"}));
+        let outcome = session.call(
+            "move_event",
+            json!({"id": id, "destination_calendar_id": "home"}),
+        );
         assert_eq!(session.dav.list("home").len(), usize::from(is_moved));
-        assert_eq!(outcome.err().map(|text| text.contains("proxy")), (!is_moved).then_some(true));
+        assert_eq!(
+            outcome.err().map(|text| text.contains("proxy")),
+            (!is_moved).then_some(true)
+        );
     }
 }
 
 #[test]
 fn a_refusal_is_explained_by_the_cause_that_it_names() {
     for (status, cause, words) in [
-        (412, "<c:allowed-attendee-scheduling-object-change/>", "Ask the organiser"),
+        (
+            412,
+            "<c:allowed-attendee-scheduling-object-change/>",
+            "Ask the organiser",
+        ),
         (403, "<quota-not-exceeded/>", "quota"),
         (507, "<quota-not-exceeded/>", "quota"),
         (412, "<c:max-resource-size/>", "larger"),
@@ -263,15 +405,26 @@ fn a_refusal_is_explained_by_the_cause_that_it_names() {
     ] {
         let mut session = session();
         let id = put_event(&mut session, "a", TUESDAY);
-        let refusal = Response::new(status)
-            .with_body(format!("<error xmlns='DAV:' xmlns:c='urn:ietf:params:xml:ns:caldav'>{cause}</error>"));
+        let refusal = Response::new(status).with_body(format!(
+            "<error xmlns='DAV:' xmlns:c='urn:ietf:params:xml:ns:caldav'>{cause}</error>"
+        ));
         session.intercept(move |dav, request| {
-            Ok(if request.method.is_write() { refusal.clone() } else { dav.respond(request) })
+            Ok(if request.method.is_write() {
+                refusal.clone()
+            } else {
+                dav.respond(request)
+            })
         });
         let new = json!({"calendar_id": "work", "summary": "New", "start": "2027-01-05"});
-        for (tool, arguments) in [("update_event", json!({"id": id, "location": "Roof"})), ("create_event", new)] {
+        for (tool, arguments) in [
+            ("update_event", json!({"id": id, "location": "Roof"})),
+            ("create_event", new),
+        ] {
             let text = session.call(tool, arguments).unwrap_err();
-            assert!(text.contains(words) && text.contains("Nothing was changed"), "{text}");
+            assert!(
+                text.contains(words) && text.contains("Nothing was changed"),
+                "{text}"
+            );
         }
     }
 }
@@ -281,10 +434,19 @@ fn where_get_is_forbidden_an_entry_is_read_and_edited_through_a_report() {
     let mut session = on(Profile::default());
     let id = put_event(&mut session, "a", TUESDAY);
     session.intercept(|dav, request| {
-        Ok(if request.method == Method::Get { Response::new(403) } else { dav.respond(request) })
+        Ok(if request.method == Method::Get {
+            Response::new(403)
+        } else {
+            dav.respond(request)
+        })
     });
-    session.call("update_event", json!({"id": id, "summary": "New"})).unwrap();
-    assert_eq!(session.call("get_event", json!({"id": id})).unwrap()["event"]["summary"], "New");
+    session
+        .call("update_event", json!({"id": id, "summary": "New"}))
+        .unwrap();
+    assert_eq!(
+        session.call("get_event", json!({"id": id})).unwrap()["event"]["summary"],
+        "New"
+    );
     session.call("delete_event", json!({"id": id})).unwrap();
     session.call("undo_change", json!({})).unwrap();
     assert_eq!(listed(&mut session), ["a"]);
@@ -295,27 +457,43 @@ fn a_name_with_an_encoded_slash_can_be_edited() {
     let mut session = session();
     put_event(&mut session, "example.test/talks/7.ics", TUESDAY);
     let id = session.call("list_events", json!({})).unwrap()["events"][0]["id"].take();
-    session.call("update_event", json!({"id": id, "summary": "New"})).unwrap();
-    assert!(session.writes()[0].url.ends_with("/work/example.test%2Ftalks%2F7.ics"));
+    session
+        .call("update_event", json!({"id": id, "summary": "New"}))
+        .unwrap();
+    assert!(
+        session.writes()[0]
+            .url
+            .ends_with("/work/example.test%2Ftalks%2F7.ics")
+    );
 }
 
 #[test]
 fn a_reply_is_read_in_the_charset_that_it_declares() {
-    for (in_header, in_xml) in [("ISO-8859-1", "ISO-8859-1"), ("\"latin1\"", "utf-8"), ("", "ISO-8859-1")] {
+    for (in_header, in_xml) in [
+        ("ISO-8859-1", "ISO-8859-1"),
+        ("\"latin1\"", "utf-8"),
+        ("", "ISO-8859-1"),
+    ] {
         let mut session = session();
         let id = put_event(&mut session, "a", &format!("{TUESDAY}\nSUMMARY:Büro"));
         session.intercept(move |dav, request| {
             let mut response = dav.respond(request);
             let text = String::from_utf8_lossy(&response.body).replace("utf-8", in_xml);
-            response
-                .headers
-                .retain(|(name, _)| name != "Content-Type" || in_header.is_empty() && request.method == Method::Get);
-            response.headers.extend(
-                (!in_header.is_empty()).then(|| ("Content-Type".to_owned(), format!("text/xml; charset={in_header}"))),
-            );
+            response.headers.retain(|(name, _)| {
+                name != "Content-Type" || in_header.is_empty() && request.method == Method::Get
+            });
+            response.headers.extend((!in_header.is_empty()).then(|| {
+                (
+                    "Content-Type".to_owned(),
+                    format!("text/xml; charset={in_header}"),
+                )
+            }));
             Ok(response.with_body(text.chars().map(|letter| letter as u8).collect::<Vec<_>>()))
         });
-        assert_eq!(session.call("list_events", json!({})).unwrap()["events"][0]["summary"], "Büro");
+        assert_eq!(
+            session.call("list_events", json!({})).unwrap()["events"][0]["summary"],
+            "Büro"
+        );
         let got: Value = session.call("get_event", json!({"id": id})).unwrap();
         assert_eq!(got["event"]["summary"] == "Büro", !in_header.is_empty());
     }

@@ -7,19 +7,36 @@ const PATH: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/docs/tools.md");
 const MARK: &str = "<!-- Generated below this line. To update: CALDAV_MCP_UPDATE_DOCS=1 cargo test reference -->\n";
 
 fn properties(schema: &Value) -> impl Iterator<Item = (&String, &Value, bool)> {
-    let is_required =
-        |name: &String| schema["required"].as_array().is_some_and(|names| names.iter().any(|other| other == name));
-    schema["properties"].as_object().unwrap().iter().map(move |(name, property)| (name, property, is_required(name)))
+    let is_required = |name: &String| {
+        schema["required"]
+            .as_array()
+            .is_some_and(|names| names.iter().any(|other| other == name))
+    };
+    schema["properties"]
+        .as_object()
+        .unwrap()
+        .iter()
+        .map(move |(name, property)| (name, property, is_required(name)))
 }
 
 fn type_of(schema: &Value) -> String {
-    let most =
-        |keyword: &str, unit| schema.get(keyword).map(|most| format!(", up to {most}{unit}")).unwrap_or_default();
+    let most = |keyword: &str, unit| {
+        schema
+            .get(keyword)
+            .map(|most| format!(", up to {most}{unit}"))
+            .unwrap_or_default()
+    };
     match (schema["enum"].as_array(), schema["type"].as_str().unwrap()) {
-        (Some(values), _) => {
-            values.iter().map(|value| format!("`{}`", value.as_str().unwrap())).collect::<Vec<_>>().join(" ")
-        }
-        (_, "array") => format!("list{}: {}", most("maxItems", " items"), type_of(&schema["items"])),
+        (Some(values), _) => values
+            .iter()
+            .map(|value| format!("`{}`", value.as_str().unwrap()))
+            .collect::<Vec<_>>()
+            .join(" "),
+        (_, "array") => format!(
+            "list{}: {}",
+            most("maxItems", " items"),
+            type_of(&schema["items"])
+        ),
         (_, "object") if schema.get("properties").is_none() => "object".to_owned(),
         (_, "object") => format!("{{{}}}", fields(schema)),
         (_, "integer") => format!("{} to {}", schema["minimum"], schema["maximum"]),
@@ -29,14 +46,25 @@ fn type_of(schema: &Value) -> String {
 }
 
 fn fields(schema: &Value) -> String {
-    let own =
-        properties(schema).filter(|(name, ..)| !["notes", "untrusted", "source", "change_id"].contains(&name.as_str()));
+    let own = properties(schema).filter(|(name, ..)| {
+        !["notes", "untrusted", "source", "change_id"].contains(&name.as_str())
+    });
     let field = |(name, property, is_required): (&String, &Value, bool)| {
-        let object = if property["type"] == "array" { &property["items"] } else { property };
+        let object = if property["type"] == "array" {
+            &property["items"]
+        } else {
+            property
+        };
         let inner = match object.get("properties") {
             Some(inner) if inner.get("series_id").is_some() => {
-                let more = ["occurrences", "deleted_occurrences"].into_iter().find(|name| inner.get(name).is_some());
-                format!(" Entry{}", more.map(|name| format!(" with `{name}`")).unwrap_or_default())
+                let more = ["occurrences", "deleted_occurrences"]
+                    .into_iter()
+                    .find(|name| inner.get(name).is_some());
+                format!(
+                    " Entry{}",
+                    more.map(|name| format!(" with `{name}`"))
+                        .unwrap_or_default()
+                )
             }
             Some(inner) if inner.get("all_day").is_some() => " Time".to_owned(),
             Some(_) => format!(" {{{}}}", fields(object)),
@@ -44,8 +72,16 @@ fn fields(schema: &Value) -> String {
         };
         format!(
             "`{name}{}{}`{inner}",
-            if property["type"] == "array" { "[]" } else { "" },
-            if is_required || schema.get("required").is_none() { "" } else { "?" }
+            if property["type"] == "array" {
+                "[]"
+            } else {
+                ""
+            },
+            if is_required || schema.get("required").is_none() {
+                ""
+            } else {
+                "?"
+            }
         )
     };
     own.map(field).collect::<Vec<_>>().join(", ")
@@ -53,19 +89,43 @@ fn fields(schema: &Value) -> String {
 
 fn section(tool: &Value) -> String {
     let row = |(name, property, is_required): (&String, &Value, bool)| {
-        let name = if is_required { format!("**`{name}`**") } else { format!("`{name}`") };
-        format!("| {name} | {} | {} |\n", type_of(property), property["description"].as_str().unwrap_or_default())
+        let name = if is_required {
+            format!("**`{name}`**")
+        } else {
+            format!("`{name}`")
+        };
+        format!(
+            "| {name} | {} | {} |\n",
+            type_of(property),
+            property["description"].as_str().unwrap_or_default()
+        )
     };
     let rows: String = properties(&tool["inputSchema"]).map(row).collect();
-    let table = if rows.is_empty() { rows } else { format!("| Argument | Value | Meaning |\n|---|---|---|\n{rows}\n") };
-    let (name, description) = (tool["name"].as_str().unwrap(), tool["description"].as_str().unwrap());
-    format!("\n### {name}\n\n{description}\n\n{table}Result: {}.\n", fields(&tool["outputSchema"]))
+    let table = if rows.is_empty() {
+        rows
+    } else {
+        format!("| Argument | Value | Meaning |\n|---|---|---|\n{rows}\n")
+    };
+    let (name, description) = (
+        tool["name"].as_str().unwrap(),
+        tool["description"].as_str().unwrap(),
+    );
+    format!(
+        "\n### {name}\n\n{description}\n\n{table}Result: {}.\n",
+        fields(&tool["outputSchema"])
+    )
 }
 
 #[test]
 fn the_tool_reference_is_current() {
-    let tools = tools(&[("CALDAV_HISTORY_DIR", "history"), ("CALDAV_EXTRA_TOOLS", "true")]);
-    let event = &tools.iter().find(|tool| tool["name"] == "get_task").unwrap()["outputSchema"]["properties"]["task"];
+    let tools = tools(&[
+        ("CALDAV_HISTORY_DIR", "history"),
+        ("CALDAV_EXTRA_TOOLS", "true"),
+    ]);
+    let event = &tools
+        .iter()
+        .find(|tool| tool["name"] == "get_task")
+        .unwrap()["outputSchema"]["properties"]["task"];
     let generated = format!(
         "\n## Objects\n\nEntry: {}.\n\nTime: {}.\n\n## Reference\n{}",
         fields(event),

@@ -6,23 +6,41 @@ use serde_json::{Value, json};
 
 /// The ref and the id of each occurrence.
 fn listed(session: &mut Session) -> Vec<(String, Value)> {
-    put_event(session, "a.ics", "DTSTART:20270104T090000Z\nRRULE:FREQ=DAILY;COUNT=2");
-    put_event(session, "b é.ics", "DTSTART;VALUE=DATE:20270106\nRRULE:FREQ=DAILY;COUNT=2");
+    put_event(
+        session,
+        "a.ics",
+        "DTSTART:20270104T090000Z\nRRULE:FREQ=DAILY;COUNT=2",
+    );
+    put_event(
+        session,
+        "b é.ics",
+        "DTSTART;VALUE=DATE:20270106\nRRULE:FREQ=DAILY;COUNT=2",
+    );
     put_event(session, "c.ics", "DTSTART:20270109T090000Z");
-    let [short, full] =
-        ["agenda", "full"].map(|view| rows(&session.call("list_events", json!({"view": view})).unwrap()));
-    short.iter().zip(full).map(|(row, event)| (row["ref"].as_str().unwrap().to_owned(), event["id"].clone())).collect()
+    let [short, full] = ["agenda", "full"]
+        .map(|view| rows(&session.call("list_events", json!({"view": view})).unwrap()));
+    short
+        .iter()
+        .zip(full)
+        .map(|(row, event)| (row["ref"].as_str().unwrap().to_owned(), event["id"].clone()))
+        .collect()
 }
 
 #[test]
 fn a_ref_outlives_the_process_and_keeps_its_spelling() {
     let mut session = session();
     let listed = listed(&mut session);
-    assert_eq!([0, 2, 4].map(|index| &*listed[index].0), ["e1vgbbgj1rj31vhczycg", "e1vszd6xdhf20pjmm", "e1vkrv6dxjpk"]);
+    assert_eq!(
+        [0, 2, 4].map(|index| &*listed[index].0),
+        ["e1vgbbgj1rj31vhczycg", "e1vszd6xdhf20pjmm", "e1vkrv6dxjpk"]
+    );
     session.restart().unwrap();
     for (short, id) in listed {
         let typed = format!(" {} ", short.to_uppercase());
-        assert_eq!(session.call("get_event", json!({"id": typed})).unwrap()["event"]["id"], id);
+        assert_eq!(
+            session.call("get_event", json!({"id": typed})).unwrap()["event"]["id"],
+            id
+        );
     }
 }
 
@@ -33,9 +51,17 @@ fn no_slip_lands_on_another_entry() {
         let replaced = (0..short.len())
             .flat_map(|at| "01hjtz".chars().map(move |other| (at, other)))
             .map(|(at, other)| format!("{}{other}{}", &short[..at], &short[at + 1..]));
-        for slip in replaced.chain((1..short.len()).map(|end| short[..end].to_owned())).filter(|slip| *slip != short) {
-            let refusal = session.call("delete_event", json!({"id": slip})).unwrap_err();
-            assert!(refusal.contains("list_events") || refusal.contains("another kind"), "{slip}: {refusal}");
+        for slip in replaced
+            .chain((1..short.len()).map(|end| short[..end].to_owned()))
+            .filter(|slip| *slip != short)
+        {
+            let refusal = session
+                .call("delete_event", json!({"id": slip}))
+                .unwrap_err();
+            assert!(
+                refusal.contains("list_events") || refusal.contains("another kind"),
+                "{slip}: {refusal}"
+            );
         }
     }
     assert!(session.writes().is_empty() && session.questions.is_empty());
@@ -45,26 +71,71 @@ fn no_slip_lands_on_another_entry() {
 fn a_ref_that_is_stale_or_outside_the_allow_list_is_refused() {
     let mut session = session();
     let listed = listed(&mut session);
-    session.call("delete_event", json!({"id": listed[0].0})).unwrap();
-    session.call("move_event", json!({"id": listed[4].0, "destination_calendar_id": "home"})).unwrap();
+    session
+        .call("delete_event", json!({"id": listed[0].0}))
+        .unwrap();
+    session
+        .call(
+            "move_event",
+            json!({"id": listed[4].0, "destination_calendar_id": "home"}),
+        )
+        .unwrap();
     for stale in [0, 4] {
-        assert!(session.call("get_event", json!({"id": listed[stale].0})).unwrap_err().contains("list_events"));
+        assert!(
+            session
+                .call("get_event", json!({"id": listed[stale].0}))
+                .unwrap_err()
+                .contains("list_events")
+        );
     }
-    session.restart_with(&[("CALDAV_CALENDARS", "home")]).unwrap();
+    session
+        .restart_with(&[("CALDAV_CALENDARS", "home")])
+        .unwrap();
     session.requests.clear();
-    assert!(session.call("get_event", json!({"id": listed[1].0})).unwrap_err().contains("matches no entry"));
-    assert!(!session.requests.iter().any(|request| request.url.contains("/work")));
+    assert!(
+        session
+            .call("get_event", json!({"id": listed[1].0}))
+            .unwrap_err()
+            .contains("matches no entry")
+    );
+    assert!(
+        !session
+            .requests
+            .iter()
+            .any(|request| request.url.contains("/work"))
+    );
 }
 
 #[test]
 fn a_ref_names_a_parent_and_the_wrong_tool_points_to_the_right_one() {
     let mut session = session();
     let parent = put(&mut session, "VTODO", "p.ics", "SUMMARY:Move house");
-    let short =
-        session.call("list_tasks", json!({"all_open": true, "view": "agenda"})).unwrap()["rows"][0]["ref"].take();
-    let child =
-        session.call("create_task", json!({"calendar_id": "work", "summary": "Pack", "parent_id": short})).unwrap();
-    assert_eq!(session.call("get_task", json!({"id": child["id"]})).unwrap()["task"]["parent_id"], parent);
-    assert!(session.call("get_event", json!({"id": short})).unwrap_err().contains("get_task"));
-    assert!(session.call("get_task", json!({"ref": short})).unwrap_err().contains("Give it as `id`"));
+    let short = session
+        .call("list_tasks", json!({"all_open": true, "view": "agenda"}))
+        .unwrap()["rows"][0]["ref"]
+        .take();
+    let child = session
+        .call(
+            "create_task",
+            json!({"calendar_id": "work", "summary": "Pack", "parent_id": short}),
+        )
+        .unwrap();
+    assert_eq!(
+        session
+            .call("get_task", json!({"id": child["id"]}))
+            .unwrap()["task"]["parent_id"],
+        parent
+    );
+    assert!(
+        session
+            .call("get_event", json!({"id": short}))
+            .unwrap_err()
+            .contains("get_task")
+    );
+    assert!(
+        session
+            .call("get_task", json!({"ref": short}))
+            .unwrap_err()
+            .contains("Give it as `id`")
+    );
 }

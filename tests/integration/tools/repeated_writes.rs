@@ -22,7 +22,12 @@ fn repeat_writes(session: &mut Session, between: fn(&mut Dav)) {
 fn rows(session: &mut Session) -> Vec<String> {
     events(session)
         .iter()
-        .map(|event| format!("{} {} {}", event["when"], event["summary"], event["calendar"]))
+        .map(|event| {
+            format!(
+                "{} {} {}",
+                event["when"], event["summary"], event["calendar"]
+            )
+        })
         .collect()
 }
 
@@ -30,14 +35,43 @@ fn rows(session: &mut Session) -> Vec<String> {
 fn every_kind_of_write_is_found_done_and_can_be_undone() {
     type Call = fn(&Value) -> (&'static str, Value);
     let calls: [Call; 6] = [
-        |_| ("create_event", json!({"calendar_id": "work", "summary": "New", "start": "2027-01-05"})),
-        |third| ("update_event", json!({"id": third["id"], "summary": "Renamed"})),
-        |third| ("update_event", json!({"id": third["series_id"], "clear": ["recurrence"]})),
-        |third| ("move_event", json!({"id": third["series_id"], "destination_calendar_id": "home"})),
+        |_| {
+            (
+                "create_event",
+                json!({"calendar_id": "work", "summary": "New", "start": "2027-01-05"}),
+            )
+        },
+        |third| {
+            (
+                "update_event",
+                json!({"id": third["id"], "summary": "Renamed"}),
+            )
+        },
+        |third| {
+            (
+                "update_event",
+                json!({"id": third["series_id"], "clear": ["recurrence"]}),
+            )
+        },
+        |third| {
+            (
+                "move_event",
+                json!({"id": third["series_id"], "destination_calendar_id": "home"}),
+            )
+        },
         |third| ("delete_event", json!({"id": third["series_id"]})),
-        |third| ("split_series", json!({"id": third["id"], "summary": "Later"})),
+        |third| {
+            (
+                "split_series",
+                json!({"id": third["id"], "summary": "Later"}),
+            )
+        },
     ];
-    for profile in [Profile::default(), Profile::without_move(), Profile::nextcloud()] {
+    for profile in [
+        Profile::default(),
+        Profile::without_move(),
+        Profile::nextcloud(),
+    ] {
         for call in calls {
             let [mut direct, mut proxied] = [(); 2].map(|()| session_on(profile.clone()));
             repeat_writes(&mut proxied, |_| {});
@@ -60,19 +94,41 @@ fn an_edit_is_found_under_a_later_one_and_a_true_conflict_is_still_one() {
     let mut session = session_on(Profile::default());
     let id = put_event(&mut session, "a.ics", EIGHT_MONDAYS);
     repeat_writes(&mut session, |dav| {
-        dav.put("work", "a.ics", dav.text("work", "a.ics").unwrap().replace("UID:", "COMMENT:Theirs\r\nUID:"));
+        dav.put(
+            "work",
+            "a.ics",
+            dav.text("work", "a.ics")
+                .unwrap()
+                .replace("UID:", "COMMENT:Theirs\r\nUID:"),
+        );
     });
-    let result = session.call("update_event", json!({"id": id, "summary": "Ours"})).unwrap();
-    assert_eq!((&result["written"], result.get("etag")), (&json!(true), None));
+    let result = session
+        .call("update_event", json!({"id": id, "summary": "Ours"}))
+        .unwrap();
+    assert_eq!(
+        (&result["written"], result.get("etag")),
+        (&json!(true), None)
+    );
 
     session.intercept(|dav, request| {
         if request.method == Method::Put {
-            dav.put("work", "a.ics", dav.text("work", "a.ics").unwrap().replace("SUMMARY:Ours", "SUMMARY:Theirs"));
+            dav.put(
+                "work",
+                "a.ics",
+                dav.text("work", "a.ics")
+                    .unwrap()
+                    .replace("SUMMARY:Ours", "SUMMARY:Theirs"),
+            );
         }
         Ok(dav.respond(request))
     });
-    let refusal = session.call("update_event", json!({"id": id, "summary": "Again"})).unwrap_err();
-    assert!(refusal.starts_with("Conflict") && refusal.ends_with("Nothing was changed."), "{refusal}");
+    let refusal = session
+        .call("update_event", json!({"id": id, "summary": "Again"}))
+        .unwrap_err();
+    assert!(
+        refusal.starts_with("Conflict") && refusal.ends_with("Nothing was changed."),
+        "{refusal}"
+    );
 }
 
 #[test]
@@ -85,10 +141,17 @@ fn a_refusal_that_cannot_be_checked_is_not_believed_and_its_history_is_kept() {
         _ => Ok(dav.respond(request)),
     });
     let error = session.call("delete_event", json!({"id": id})).unwrap_err();
-    assert!(error.contains("It is unknown whether") && !error.contains("Nothing was changed"), "{error}");
+    assert!(
+        error.contains("It is unknown whether") && !error.contains("Nothing was changed"),
+        "{error}"
+    );
     session.intercept(|dav, request| Ok(dav.respond(request)));
     undo(&mut session).unwrap();
-    assert!(session.questions[1].contains("may have been another app"), "{}", session.questions[1]);
+    assert!(
+        session.questions[1].contains("may have been another app"),
+        "{}",
+        session.questions[1]
+    );
     assert_eq!(events(&mut session).len(), 8);
 }
 
@@ -105,7 +168,10 @@ fn a_copy_is_not_taken_back_once_its_original_has_gone() {
             Ok(dav.respond(request))
         });
         let (arguments, left) = match tool {
-            "move_event" => (json!({"id": third["series_id"], "destination_calendar_id": "home"}), 8),
+            "move_event" => (
+                json!({"id": third["series_id"], "destination_calendar_id": "home"}),
+                8,
+            ),
             _ => (json!({"id": third["id"]}), 6),
         };
         let said = format!("{:?}", session.call(tool, arguments));
@@ -122,8 +188,12 @@ fn an_original_is_put_back_if_its_copy_goes_at_the_same_moment() {
         let (before, third) = (rows(&mut session), events(&mut session).remove(2));
         // Another process undoes the copy just as the original is deleted or cut short.
         session.intercept(|dav, request| {
-            let copies = dav.entries().filter(|&(calendar, name, _)| (calendar, name) != ("work", "a.ics"));
-            let copy = copies.map(|(calendar, name, _)| (calendar.to_owned(), name.to_owned())).next();
+            let copies = dav
+                .entries()
+                .filter(|&(calendar, name, _)| (calendar, name) != ("work", "a.ics"));
+            let copy = copies
+                .map(|(calendar, name, _)| (calendar.to_owned(), name.to_owned()))
+                .next();
             if let Some((calendar, name)) = copy.filter(|_| request.header("If-Match").is_some()) {
                 dav.remove(&calendar, &name);
             }
@@ -134,7 +204,10 @@ fn an_original_is_put_back_if_its_copy_goes_at_the_same_moment() {
             _ => json!({"id": third["id"]}),
         };
         let error = session.call(tool, arguments).unwrap_err();
-        assert!(error.starts_with("Conflict") && error.ends_with("Nothing was changed."), "{error}");
+        assert!(
+            error.starts_with("Conflict") && error.ends_with("Nothing was changed."),
+            "{error}"
+        );
         assert_eq!(rows(&mut session), before);
     }
 }

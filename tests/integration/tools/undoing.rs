@@ -19,17 +19,29 @@ fn with_choir(profile: Profile) -> (Session, Value) {
 }
 
 fn changes(session: &mut Session) -> Vec<Value> {
-    session.call("list_changes", json!({})).unwrap()["changes"].as_array().unwrap().clone()
+    session.call("list_changes", json!({})).unwrap()["changes"]
+        .as_array()
+        .unwrap()
+        .clone()
 }
 
 /// Makes a call in which the server answers nothing after the write that `is_last` picks, and starts a new process.
 /// Gives the arguments that undo it.
-fn cut_short(session: &mut Session, tool: &str, arguments: Value, is_last: fn(&Request) -> bool) -> Value {
+fn cut_short(
+    session: &mut Session,
+    tool: &str,
+    arguments: Value,
+    is_last: fn(&Request) -> bool,
+) -> Value {
     let is_over = Cell::new(false);
     session.intercept(move |dav, request| {
         if !is_over.replace(is_over.get() || is_last(request)) {
             let response = dav.respond(request);
-            return if is_over.get() { Err(Failure::Interrupted) } else { Ok(response) };
+            return if is_over.get() {
+                Err(Failure::Interrupted)
+            } else {
+                Ok(response)
+            };
         }
         Err(Failure::Unreachable)
     });
@@ -41,26 +53,47 @@ fn cut_short(session: &mut Session, tool: &str, arguments: Value, is_last: fn(&R
 }
 
 fn rename_choir(dav: &mut Dav) {
-    dav.put("work", "choir.ics", dav.text("work", "choir.ics").unwrap().replace("Choir", "Chorus"));
+    dav.put(
+        "work",
+        "choir.ics",
+        dav.text("work", "choir.ics")
+            .unwrap()
+            .replace("Choir", "Chorus"),
+    );
 }
 
 #[test]
 fn a_split_that_was_never_confirmed_is_undone_only_if_the_old_series_is_whole() {
     let (mut session, third) = with_choir(Profile::default());
-    let change = cut_short(&mut session, "split_series", json!({"id": third["id"]}), |request| {
-        request.header("If-Match").is_some()
-    });
+    let change = cut_short(
+        &mut session,
+        "split_series",
+        json!({"id": third["id"]}),
+        |request| request.header("If-Match").is_some(),
+    );
     rename_choir(&mut session.dav);
     let refusal = session.call("undo_change", change).unwrap_err();
-    assert!(refusal.contains(third["series_id"].as_str().unwrap()) && refusal.contains("changed since"), "{refusal}");
+    assert!(
+        refusal.contains(third["series_id"].as_str().unwrap()) && refusal.contains("changed since"),
+        "{refusal}"
+    );
     assert_eq!(events(&mut session).len(), 8);
 
     // Only the new half was written, so the old series still has all eight.
     let (mut session, third) = with_choir(Profile::default());
-    let change =
-        cut_short(&mut session, "split_series", json!({"id": third["id"]}), |request| request.method == Method::Put);
+    let change = cut_short(
+        &mut session,
+        "split_series",
+        json!({"id": third["id"]}),
+        |request| request.method == Method::Put,
+    );
     let whole = session.dav.remove("work", "choir.ics").unwrap();
-    assert!(session.call("undo_change", change.clone()).unwrap_err().contains("would lose occurrences"));
+    assert!(
+        session
+            .call("undo_change", change.clone())
+            .unwrap_err()
+            .contains("would lose occurrences")
+    );
     session.dav.put("work", "choir.ics", whole);
     rename_choir(&mut session.dav);
     session.call("undo_change", change).unwrap();
@@ -71,19 +104,43 @@ fn a_split_that_was_never_confirmed_is_undone_only_if_the_old_series_is_whole() 
 fn a_split_whose_new_half_has_moved_is_undone_only_after_that_move() {
     for allowed in ["work,home", "work"] {
         let (mut session, third) = with_choir(Profile::default());
-        let split = session.call("split_series", json!({"id": third["id"]})).unwrap();
-        let moved = session.call("move_event", json!({"id": split["id"], "destination_calendar_id": "home"})).unwrap();
-        session.restart_with(&[("CALDAV_HISTORY_DIR", "history"), ("CALDAV_CALENDARS", allowed)]).unwrap();
+        let split = session
+            .call("split_series", json!({"id": third["id"]}))
+            .unwrap();
+        let moved = session
+            .call(
+                "move_event",
+                json!({"id": split["id"], "destination_calendar_id": "home"}),
+            )
+            .unwrap();
+        session
+            .restart_with(&[
+                ("CALDAV_HISTORY_DIR", "history"),
+                ("CALDAV_CALENDARS", allowed),
+            ])
+            .unwrap();
         let writes = session.writes().len();
-        let refusal = session.call("undo_change", json!({"change_id": split["change_id"]})).unwrap_err();
-        assert!(refusal.contains(split["id"].as_str().unwrap()) && refusal.contains("moved"), "{refusal}");
+        let refusal = session
+            .call("undo_change", json!({"change_id": split["change_id"]}))
+            .unwrap_err();
+        assert!(
+            refusal.contains(split["id"].as_str().unwrap()) && refusal.contains("moved"),
+            "{refusal}"
+        );
         assert_eq!(session.writes().len(), writes);
 
-        session.restart_with(&[("CALDAV_HISTORY_DIR", "history")]).unwrap();
+        session
+            .restart_with(&[("CALDAV_HISTORY_DIR", "history")])
+            .unwrap();
         for change in [moved, split] {
-            session.call("undo_change", json!({"change_id": change["change_id"]})).unwrap();
+            session
+                .call("undo_change", json!({"change_id": change["change_id"]}))
+                .unwrap();
         }
-        assert_eq!((events(&mut session).len(), session.dav.entries().count()), (8, 1));
+        assert_eq!(
+            (events(&mut session).len(), session.dav.entries().count()),
+            (8, 1)
+        );
     }
 }
 
@@ -91,15 +148,25 @@ fn a_split_whose_new_half_has_moved_is_undone_only_after_that_move() {
 fn the_copy_of_an_unfinished_move_is_deleted_only_while_the_original_is_there() {
     let (mut session, third) = with_choir(Profile::without_move());
     let arguments = json!({"id": third["series_id"], "destination_calendar_id": "home"});
-    let change = cut_short(&mut session, "move_event", arguments, |request| request.method == Method::Put);
+    let change = cut_short(&mut session, "move_event", arguments, |request| {
+        request.method == Method::Put
+    });
     // The process that makes the move gets to its delete while the question is open.
     let finish_move = |session: &mut Session| drop(session.dav.remove("work", "choir.ics"));
-    assert!(session.call_while_asked("undo_change", change.clone(), finish_move).unwrap_err().starts_with("Conflict"));
+    assert!(
+        session
+            .call_while_asked("undo_change", change.clone(), finish_move)
+            .unwrap_err()
+            .starts_with("Conflict")
+    );
     assert_eq!(session.dav.list("home"), ["choir.ics"]);
 
     session.dav.remove("home", "choir.ics");
     session.call("undo_change", change).unwrap();
-    assert_eq!((events(&mut session).len(), session.dav.list("work").len()), (8, 1));
+    assert_eq!(
+        (events(&mut session).len(), session.dav.list("work").len()),
+        (8, 1)
+    );
 }
 
 #[test]
@@ -109,7 +176,10 @@ fn a_write_that_arrives_after_its_undo_takes_nothing_away() {
         let held_back = Rc::new(RefCell::new(None));
         let gateway = Rc::clone(&held_back);
         session.intercept(move |dav, request| {
-            if request.method != Method::Move && request.header("If-Match").is_some() && gateway.borrow().is_none() {
+            if request.method != Method::Move
+                && request.header("If-Match").is_some()
+                && gateway.borrow().is_none()
+            {
                 gateway.replace(Some(request.clone()));
                 return Ok(Response::new(504));
             }
@@ -119,7 +189,13 @@ fn a_write_that_arrives_after_its_undo_takes_nothing_away() {
             "move_event" => json!({"id": third["series_id"], "destination_calendar_id": "home"}),
             _ => json!({"id": third["id"]}),
         };
-        assert!(session.call(tool, arguments).unwrap_err().contains("undo_change can reverse"), "{tool}");
+        assert!(
+            session
+                .call(tool, arguments)
+                .unwrap_err()
+                .contains("undo_change can reverse"),
+            "{tool}"
+        );
         undo(&mut session).unwrap();
         assert_eq!(session.dav.respond(&held_back.take().unwrap()).status, 412);
         assert_eq!(events(&mut session).len(), 8);
@@ -130,26 +206,54 @@ fn a_write_that_arrives_after_its_undo_takes_nothing_away() {
 fn where_a_late_delete_cannot_be_stopped_the_copy_stays_for_ten_minutes() {
     let (mut session, third) = with_choir(Profile::sogo().with(&[Quirk::NoMove]));
     session.intercept(|dav, request| {
-        Ok(if request.method == Method::Delete { Response::new(504) } else { dav.respond(request) })
+        Ok(if request.method == Method::Delete {
+            Response::new(504)
+        } else {
+            dav.respond(request)
+        })
     });
-    session.call("move_event", json!({"id": third["series_id"], "destination_calendar_id": "home"})).unwrap_err();
+    session
+        .call(
+            "move_event",
+            json!({"id": third["series_id"], "destination_calendar_id": "home"}),
+        )
+        .unwrap_err();
     session.intercept(|dav, request| Ok(dav.respond(request)));
-    assert!(undo(&mut session).unwrap_err().contains("Try again 10 minutes"));
+    assert!(
+        undo(&mut session)
+            .unwrap_err()
+            .contains("Try again 10 minutes")
+    );
     assert_eq!(session.dav.entries().count(), 2);
 
     session.advance(600_000);
     undo(&mut session).unwrap();
-    assert_eq!((session.dav.list("work").len(), session.dav.list("home").len()), (1, 0));
+    assert_eq!(
+        (
+            session.dav.list("work").len(),
+            session.dav.list("home").len()
+        ),
+        (1, 0)
+    );
 }
 
 #[test]
 fn a_split_whose_old_series_was_not_cut_is_an_error_that_names_the_double() {
     let (mut session, third) = with_choir(Profile::default());
     session.intercept(|dav, request| {
-        Ok(if request.header("If-Match").is_some() { Response::new(500) } else { dav.respond(request) })
+        Ok(if request.header("If-Match").is_some() {
+            Response::new(500)
+        } else {
+            dav.respond(request)
+        })
     });
-    let error = session.call("split_series", json!({"id": third["id"]})).unwrap_err();
-    assert!(error.contains("there twice") && error.contains("undo_change can reverse that part"), "{error}");
+    let error = session
+        .call("split_series", json!({"id": third["id"]}))
+        .unwrap_err();
+    assert!(
+        error.contains("there twice") && error.contains("undo_change can reverse that part"),
+        "{error}"
+    );
     session.intercept(|dav, request| Ok(dav.respond(request)));
     undo(&mut session).unwrap();
     assert_eq!(events(&mut session).len(), 8);
@@ -160,35 +264,78 @@ fn an_undo_of_a_move_that_was_cut_short_can_be_finished() {
     let (mut session, third) = with_choir(Profile::without_move());
     let arguments = json!({"id": third["series_id"], "destination_calendar_id": "home"});
     let change = json!({"change_id": session.call("move_event", arguments).unwrap()["change_id"]});
-    cut_short(&mut session, "undo_change", change.clone(), |request| request.method == Method::Put);
+    cut_short(&mut session, "undo_change", change.clone(), |request| {
+        request.method == Method::Put
+    });
     assert_eq!(session.dav.entries().count(), 2);
     session.call("undo_change", change).unwrap();
-    assert_eq!((session.dav.list("work").len(), session.dav.list("home").len()), (1, 0));
+    assert_eq!(
+        (
+            session.dav.list("work").len(),
+            session.dav.list("home").len()
+        ),
+        (1, 0)
+    );
 }
 
 #[test]
 fn an_undo_keeps_the_answers_that_others_gave_since_and_names_any_other_change() {
     let mut session = session_on(Profile::default());
     let people = "ORGANIZER:mailto:alice@example.test\nATTENDEE;PARTSTAT=NEEDS-ACTION:mailto:bob@example.test";
-    let id = put_event(&mut session, "choir.ics", &format!("{EIGHT_MONDAYS}\nLOCATION:Hall\n{people}"));
-    session.call("update_event", json!({"id": id, "location": "Roof"})).unwrap();
-    let answered = session.dav.text("work", "choir.ics").unwrap().replace("NEEDS-ACTION", "DECLINED");
-    session.dav.put("work", "choir.ics", answered.replace("Choir", "Chorus"));
-    assert!(undo(&mut session).unwrap_err().contains("changed since, in its people and text"));
+    let id = put_event(
+        &mut session,
+        "choir.ics",
+        &format!("{EIGHT_MONDAYS}\nLOCATION:Hall\n{people}"),
+    );
+    session
+        .call("update_event", json!({"id": id, "location": "Roof"}))
+        .unwrap();
+    let answered = session
+        .dav
+        .text("work", "choir.ics")
+        .unwrap()
+        .replace("NEEDS-ACTION", "DECLINED");
+    session
+        .dav
+        .put("work", "choir.ics", answered.replace("Choir", "Chorus"));
+    assert!(
+        undo(&mut session)
+            .unwrap_err()
+            .contains("changed since, in its people and text")
+    );
 
     session.dav.put("work", "choir.ics", answered);
     undo(&mut session).unwrap();
     let restored = session.dav.text("work", "choir.ics").unwrap();
-    assert!(restored.contains("LOCATION:Hall") && restored.contains("PARTSTAT=DECLINED"), "{restored}");
+    assert!(
+        restored.contains("LOCATION:Hall") && restored.contains("PARTSTAT=DECLINED"),
+        "{restored}"
+    );
 }
 
 #[test]
 fn an_undo_says_that_it_leaves_a_later_subtask_without_its_parent() {
     let mut session = session_on(Profile::default());
-    let parent = session.call("create_task", json!({"calendar_id": "work", "summary": "Move house"})).unwrap();
-    session.call("create_task", json!({"parent_id": parent["id"], "summary": "Pack"})).unwrap();
-    session.call("undo_change", json!({"change_id": parent["change_id"]})).unwrap();
-    assert!(session.questions[0].contains("It leaves 1 subtask without a parent."), "{}", session.questions[0]);
+    let parent = session
+        .call(
+            "create_task",
+            json!({"calendar_id": "work", "summary": "Move house"}),
+        )
+        .unwrap();
+    session
+        .call(
+            "create_task",
+            json!({"parent_id": parent["id"], "summary": "Pack"}),
+        )
+        .unwrap();
+    session
+        .call("undo_change", json!({"change_id": parent["change_id"]}))
+        .unwrap();
+    assert!(
+        session.questions[0].contains("It leaves 1 subtask without a parent."),
+        "{}",
+        session.questions[0]
+    );
 }
 
 #[test]
@@ -200,10 +347,18 @@ fn a_deleted_entry_is_put_back_beside_an_old_duplicate_but_not_beside_a_new_one(
             if was_there_before {
                 session.dav.put("home", "twin.ics", twin.clone());
             }
-            session.call("delete_event", json!({"id": third["series_id"]})).unwrap();
+            session
+                .call("delete_event", json!({"id": third["series_id"]}))
+                .unwrap();
             session.dav.put("home", "twin.ics", twin);
-            let outcome = undo(&mut session).map_err(|text| text.contains(&session.dav.id("e1", "home", "twin.ics")));
-            assert_eq!(outcome.map(drop), if was_there_before { Ok(()) } else { Err(true) }, "{}", profile.name);
+            let outcome = undo(&mut session)
+                .map_err(|text| text.contains(&session.dav.id("e1", "home", "twin.ics")));
+            assert_eq!(
+                outcome.map(drop),
+                if was_there_before { Ok(()) } else { Err(true) },
+                "{}",
+                profile.name
+            );
         }
     }
 }
@@ -211,21 +366,31 @@ fn a_deleted_entry_is_put_back_beside_an_old_duplicate_but_not_beside_a_new_one(
 #[test]
 fn a_delete_is_not_undone_twice() {
     let (mut session, third) = with_choir(Profile::default());
-    let deleted = session.call("delete_event", json!({"id": third["series_id"]})).unwrap();
+    let deleted = session
+        .call("delete_event", json!({"id": third["series_id"]}))
+        .unwrap();
     undo(&mut session).unwrap();
     // Another app takes it to another account.
     session.dav.remove("work", "choir.ics");
-    let refusal = session.call("undo_change", json!({"change_id": deleted["change_id"]})).unwrap_err();
+    let refusal = session
+        .call("undo_change", json!({"change_id": deleted["change_id"]}))
+        .unwrap_err();
     assert!(refusal.contains("undone already"), "{refusal}");
 }
 
 #[test]
 fn after_an_undo_that_failed_the_next_one_tries_the_same_change() {
     let (mut session, third) = with_choir(Profile::default());
-    session.call("delete_event", json!({"id": third["series_id"]})).unwrap();
-    session.intercept(
-        |dav, request| if request.method.is_write() { Err(Failure::Interrupted) } else { Ok(dav.respond(request)) },
-    );
+    session
+        .call("delete_event", json!({"id": third["series_id"]}))
+        .unwrap();
+    session.intercept(|dav, request| {
+        if request.method.is_write() {
+            Err(Failure::Interrupted)
+        } else {
+            Ok(dav.respond(request))
+        }
+    });
     assert!(undo(&mut session).unwrap_err().contains("not applied"));
     session.intercept(|dav, request| Ok(dav.respond(request)));
     undo(&mut session).unwrap();
@@ -236,12 +401,20 @@ fn after_an_undo_that_failed_the_next_one_tries_the_same_change() {
 fn create_with_clock_off(session: &mut Session, summary: &str, days: i64) {
     session.restart().unwrap();
     session.feed(Input::ClockSet(Timestamp(session.now().0 + days * DAY)));
-    session.call("create_event", json!({"calendar_id": "work", "summary": summary, "start": "2027-01-05"})).unwrap();
+    session
+        .call(
+            "create_event",
+            json!({"calendar_id": "work", "summary": summary, "start": "2027-01-05"}),
+        )
+        .unwrap();
     session.advance(60_000);
 }
 
 fn titles_in_history(session: &mut Session) -> Vec<Value> {
-    changes(session).iter().map(|change| change["entries"][0]["summary"].clone()).collect()
+    changes(session)
+        .iter()
+        .map(|change| change["entries"][0]["summary"].clone())
+        .collect()
 }
 
 #[test]
@@ -250,19 +423,27 @@ fn a_clock_that_is_a_year_off_neither_erases_nor_reorders_the_history() {
         let mut session = session_on(Profile::default());
         session.intercept(move |dav, request| {
             let mut response = dav.respond(request);
-            response.headers.retain(|(name, _)| server_tells_the_time || name != "Date");
+            response
+                .headers
+                .retain(|(name, _)| server_tells_the_time || name != "Date");
             Ok(response)
         });
         for (summary, days) in [("First", 0), ("Second", days), ("Third", 0)] {
             create_with_clock_off(&mut session, summary, days);
         }
-        assert_eq!(titles_in_history(&mut session), ["Third", "Second", "First"]);
+        assert_eq!(
+            titles_in_history(&mut session),
+            ["Third", "Second", "First"]
+        );
         assert_eq!(changes(&mut session)[0]["at"], "2027-01-01T11:02:00Z");
 
         session.advance(NOW.0 + 40 * DAY - session.now().0);
         create_with_clock_off(&mut session, "Fourth", 0);
         let titles = titles_in_history(&mut session);
-        assert!(!titles.contains(&json!("First")) && !titles.contains(&json!("Third")), "{titles:?}");
+        assert!(
+            !titles.contains(&json!("First")) && !titles.contains(&json!("Third")),
+            "{titles:?}"
+        );
     }
 }
 
@@ -270,7 +451,9 @@ fn a_clock_that_is_a_year_off_neither_erases_nor_reorders_the_history() {
 fn a_change_that_was_made_a_year_behind_is_kept_whatever_came_before_it() {
     for earlier in [&[][..], &[365]] {
         let mut session = session_on(Profile::default());
-        earlier.iter().for_each(|&days| create_with_clock_off(&mut session, "Ahead", days));
+        earlier
+            .iter()
+            .for_each(|&days| create_with_clock_off(&mut session, "Ahead", days));
         create_with_clock_off(&mut session, "Behind", -365);
         create_with_clock_off(&mut session, "Right", 0);
         assert_eq!(titles_in_history(&mut session)[..2], ["Right", "Behind"]);
@@ -281,8 +464,12 @@ fn a_change_that_was_made_a_year_behind_is_kept_whatever_came_before_it() {
 fn with_old_files(count: usize) -> Session {
     let mut session = session_on(Profile::default());
     create_with_clock_off(&mut session, "Recent", 0);
-    let names = (0..count / 2).flat_map(|n| ["ics", "json"].map(|ending| format!("20261101T090000Z-{n:012}.{ending}")));
-    session.disk.files.extend(names.map(|name| (name, Vec::new())));
+    let names = (0..count / 2)
+        .flat_map(|n| ["ics", "json"].map(|ending| format!("20261101T090000Z-{n:012}.{ending}")));
+    session
+        .disk
+        .files
+        .extend(names.map(|name| (name, Vec::new())));
     session.restart().unwrap();
     session
 }
@@ -291,7 +478,13 @@ fn with_old_files(count: usize) -> Session {
 fn a_read_removes_20000_old_files() {
     let mut session = with_old_files(20_000);
     let listed = session.call("list_changes", json!({})).unwrap();
-    assert_eq!((listed["changes"].as_array().unwrap().len(), listed.get("notes")), (1, None));
+    assert_eq!(
+        (
+            listed["changes"].as_array().unwrap().len(),
+            listed.get("notes")
+        ),
+        (1, None)
+    );
     assert_eq!(session.disk.files.len(), 1);
 
     session.advance(31 * DAY);
@@ -306,7 +499,12 @@ fn a_disk_that_is_full_of_old_changes_takes_the_next() {
     let files = session.disk.files.clone();
     events(&mut session);
     (session.disk.files, session.disk.most_files) = (files, Some(101));
-    session.call("create_event", json!({"calendar_id": "work", "summary": "Next", "start": "2027-01-05"})).unwrap();
+    session
+        .call(
+            "create_event",
+            json!({"calendar_id": "work", "summary": "Next", "start": "2027-01-05"}),
+        )
+        .unwrap();
     assert_eq!(titles_in_history(&mut session), ["Next", "Recent"]);
 }
 
@@ -316,7 +514,9 @@ fn reading_with_a_clock_that_is_a_year_ahead_erases_no_history() {
         let mut session = with_old_files(0);
         session.intercept(move |dav, request| {
             let mut response = dav.respond(request);
-            response.headers.retain(|(name, _)| server_tells_the_time || name != "Date");
+            response
+                .headers
+                .retain(|(name, _)| server_tells_the_time || name != "Date");
             Ok(response)
         });
         create_with_clock_off(&mut session, "Ahead", 365);

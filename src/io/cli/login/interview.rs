@@ -26,11 +26,21 @@ impl Interview<'_> {
     /// `otherwise` says how to give the answer on the command line.
     fn ask(&self, question: &str, default: Option<&str>, otherwise: &str) -> Result<String, Fatal> {
         if !self.can_ask() {
-            return default.map(String::from).ok_or_else(|| Fatal(otherwise.into()));
+            return default
+                .map(String::from)
+                .ok_or_else(|| Fatal(otherwise.into()));
         }
-        let hint = default.map(|default| format!(" [{default}]")).unwrap_or_default();
+        let hint = default
+            .map(|default| format!(" [{default}]"))
+            .unwrap_or_default();
         let answer = terminal::ask(&format!("{question}{hint}: "));
-        let answer = answer.and_then(|answer| if answer.is_empty() { default.map(String::from) } else { Some(answer) });
+        let answer = answer.and_then(|answer| {
+            if answer.is_empty() {
+                default.map(String::from)
+            } else {
+                Some(answer)
+            }
+        });
         answer.ok_or_else(|| Fatal("There was no answer.".into()))
     }
 
@@ -39,12 +49,22 @@ impl Interview<'_> {
     }
 
     fn ask_for_clue(&self) -> Result<Clue, Fatal> {
-        let question = format!("Where is your calendar? {}\nAddress or provider", what_to_type());
-        self.clue(&self.ask(&question, None, &format!("Say where your calendar is. {}", what_to_type()))?)
+        let question = format!(
+            "Where is your calendar? {}\nAddress or provider",
+            what_to_type()
+        );
+        self.clue(&self.ask(
+            &question,
+            None,
+            &format!("Say where your calendar is. {}", what_to_type()),
+        )?)
     }
 
     fn visitor(&self, url: &Url) -> Result<AnonymousClient, Fatal> {
-        Ok(AnonymousClient::new(self.variables.is_on("CALDAV_INSECURE_TLS"), self.variables.proxy(url)?.as_ref()))
+        Ok(AnonymousClient::new(
+            self.variables.is_on("CALDAV_INSECURE_TLS"),
+            self.variables.proxy(url)?.as_ref(),
+        ))
     }
 
     /// The clue, with the CalDAV address as its `url`.
@@ -59,7 +79,10 @@ impl Interview<'_> {
             }
             found => found?,
         };
-        Ok(Clue { mail_address: found.mail_address.clone().or(mail_address), ..found })
+        Ok(Clue {
+            mail_address: found.mail_address.clone().or(mail_address),
+            ..found
+        })
     }
 
     fn follow(&self, mut clue: Clue) -> Result<Clue, Fatal> {
@@ -71,9 +94,14 @@ impl Interview<'_> {
                 Sighting::Here(url) => return Ok(Clue { url, ..clue }),
                 Sighting::Elsewhere(target) => self.clue(target.as_str())?,
             };
-            let handover =
-                format!("{} points to another server, {}", clue.url.origin().ascii_serialization(), target.url);
-            if !(self.can_ask() && terminal::confirm(&format!("{handover}\nYour password would go there."))) {
+            let handover = format!(
+                "{} points to another server, {}",
+                clue.url.origin().ascii_serialization(),
+                target.url
+            );
+            if !(self.can_ask()
+                && terminal::confirm(&format!("{handover}\nYour password would go there.")))
+            {
                 return Err(Fatal(format!(
                     "{handover}\nIf you trust it with your password, log in with that address."
                 )));
@@ -84,20 +112,44 @@ impl Interview<'_> {
     }
 
     /// The user name and the password.
-    pub fn credentials(&self, server: &Clue, saved_username: Option<&str>) -> Result<(String, String), Fatal> {
+    pub fn credentials(
+        &self,
+        server: &Clue,
+        saved_username: Option<&str>,
+    ) -> Result<(String, String), Fatal> {
         let flow = nextcloud::flow_url(&server.url);
-        if let Some(url) = flow.as_ref().filter(|_| self.options.username.is_none() && !self.options.password_stdin) {
+        if let Some(url) = flow
+            .as_ref()
+            .filter(|_| self.options.username.is_none() && !self.options.password_stdin)
+        {
             match nextcloud::log_in(&self.visitor(url)?, url)? {
                 Some(credentials) => return Ok(credentials),
                 None => terminal::print("This server does not offer logging in with a browser.")?,
             }
         }
-        let usual = if flow.is_some() { nextcloud::PASSWORD_ADVICE } else { providers::WITH_TWO_FACTORS };
-        terminal::print(server.provider.map_or(usual, |provider| provider.password_advice))?;
+        let usual = if flow.is_some() {
+            nextcloud::PASSWORD_ADVICE
+        } else {
+            providers::WITH_TWO_FACTORS
+        };
+        terminal::print(
+            server
+                .provider
+                .map_or(usual, |provider| provider.password_advice),
+        )?;
         let other_username = server.provider.and_then(|provider| provider.other_username);
         other_username.into_iter().try_for_each(terminal::print)?;
-        let likely = server.mail_address.as_deref().filter(|_| other_username.is_none()).or(saved_username);
-        let username = match self.options.username.clone().filter(|username| !username.is_empty()) {
+        let likely = server
+            .mail_address
+            .as_deref()
+            .filter(|_| other_username.is_none())
+            .or(saved_username);
+        let username = match self
+            .options
+            .username
+            .clone()
+            .filter(|username| !username.is_empty())
+        {
             Some(username) => username,
             None => self.ask("User name", likely, "Give your user name with --username.")?,
         };
@@ -108,9 +160,12 @@ impl Interview<'_> {
         // A terminal would show what is typed into stdin.
         let is_typed = std::io::stdin().is_terminal();
         if self.options.password_stdin && !is_typed {
-            return read_secret(std::io::stdin()).map_err(|cause| Fatal(format!("The password on stdin {cause}.")));
+            return read_secret(std::io::stdin())
+                .map_err(|cause| Fatal(format!("The password on stdin {cause}.")));
         }
-        let typed = is_typed.then(|| rpassword::prompt_password("Password (not shown): ").ok()).flatten();
+        let typed = is_typed
+            .then(|| rpassword::prompt_password("Password (not shown): ").ok())
+            .flatten();
         typed.filter(|password| !password.is_empty()).ok_or_else(|| {
             Fatal("No password was given. Type it on a terminal, or pipe it in with --password-stdin.".into())
         })

@@ -28,8 +28,12 @@ pub struct LoginOptions {
 impl LoginOptions {
     /// The keys of those that were given.
     pub(super) fn switches(&self) -> impl Iterator<Item = &'static str> {
-        [("read_only", self.read_only), ("insecure_tls", self.insecure_tls), ("allow_plaintext", self.allow_plaintext)]
-            .into_iter()
-            .filter_map(|(key, is_given)| is_given.then_some(key))
+        [
+            ("read_only", self.read_only),
+            ("insecure_tls", self.insecure_tls),
+            ("allow_plaintext", self.allow_plaintext),
+        ]
+        .into_iter()
+        .filter_map(|(key, is_given)| is_given.then_some(key))
     }
 }

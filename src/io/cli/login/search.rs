@@ -25,29 +25,58 @@ pub fn search(visitor: &AnonymousClient, page: &Url) -> Result<Sighting, Fatal> 
             Ok(Some(other)) => elsewhere = Some(other),
             Ok(None) => {}
             // Some web servers hang up on a method that a page does not take.
-            Err(error @ (DavError::Status(_) | DavError::Transport(Failure::Interrupted))) => trouble = Some(error),
+            Err(error @ (DavError::Status(_) | DavError::Transport(Failure::Interrupted))) => {
+                trouble = Some(error)
+            }
             Err(error) => return Err(not_found(page, &error.to_string())),
         }
     }
-    let advice = "Look for a \"CalDAV address\" in your calendar's settings or help, and log in with that.";
-    elsewhere.ok_or_else(|| not_found(page, &trouble.map_or(advice.to_owned(), |error| error.to_string())))
+    let advice =
+        "Look for a \"CalDAV address\" in your calendar's settings or help, and log in with that.";
+    elsewhere.ok_or_else(|| {
+        not_found(
+            page,
+            &trouble.map_or(advice.to_owned(), |error| error.to_string()),
+        )
+    })
 }
 
 fn not_found(page: &Url, cause: &str) -> Fatal {
-    Fatal(format!("No calendar server was found at {}. {cause}", page.origin().ascii_serialization()))
+    Fatal(format!(
+        "No calendar server was found at {}. {cause}",
+        page.origin().ascii_serialization()
+    ))
 }
 
 /// The page itself, then under each folder above it the places of Radicale, Nextcloud, Baikal and SOGo.
 fn places(page: &Url) -> Vec<Url> {
-    let segments: Vec<_> = page.path().split('/').filter(|segment| !segment.is_empty()).collect();
+    let segments: Vec<_> = page
+        .path()
+        .split('/')
+        .filter(|segment| !segment.is_empty())
+        .collect();
     // Radicale's pages are under /.web, and ask for a login like its calendars.
-    let is_of_a_page = |segment: &&str| [".web", "index.php"].contains(segment) || segment.ends_with(".html");
-    let folders = segments.iter().take_while(|segment| !is_of_a_page(segment)).count();
+    let is_of_a_page =
+        |segment: &&str| [".web", "index.php"].contains(segment) || segment.ends_with(".html");
+    let folders = segments
+        .iter()
+        .take_while(|segment| !is_of_a_page(segment))
+        .count();
     let mut paths = Vec::from_iter((folders == segments.len()).then(|| page.path().to_owned()));
     // A mail domain's web site is not searched.
-    for depth in (0..=folders.min(MAX_FOLDERS)).rev().filter(|_| page.path() != WELL_KNOWN) {
-        let folder: String = segments[..depth].iter().flat_map(|segment| [segment, "/"]).collect();
-        paths.extend([""].iter().chain(&USUAL_PATHS).map(|name| format!("/{folder}{name}")));
+    for depth in (0..=folders.min(MAX_FOLDERS))
+        .rev()
+        .filter(|_| page.path() != WELL_KNOWN)
+    {
+        let folder: String = segments[..depth]
+            .iter()
+            .flat_map(|segment| [segment, "/"])
+            .collect();
+        paths.extend(
+            [""].iter()
+                .chain(&USUAL_PATHS)
+                .map(|name| format!("/{folder}{name}")),
+        );
     }
     paths.push(WELL_KNOWN.to_owned());
     paths.dedup();
@@ -62,13 +91,22 @@ fn places(page: &Url) -> Vec<Url> {
 fn follow(visitor: &AnonymousClient, mut url: Url) -> Result<Option<Sighting>, DavError> {
     for _ in 0..MAX_REDIRECTS {
         let reply = visitor.propfind(&url).map_err(DavError::Transport)?;
-        let target = reply.header("location").and_then(|location| url.join(location).ok());
+        let target = reply
+            .header("location")
+            .and_then(|location| url.join(location).ok());
         let target = target.map(|target| keeping_tls(&url, target));
-        match (reply.status, target.filter(|target| !has_userinfo(target) && target.query().is_none())) {
+        match (
+            reply.status,
+            target.filter(|target| !has_userinfo(target) && target.query().is_none()),
+        ) {
             (207, _) => return Ok(Some(Sighting::Here(url))),
-            (401, _) if reply.header("www-authenticate").is_some() => return Ok(Some(Sighting::Here(url))),
+            (401, _) if reply.header("www-authenticate").is_some() => {
+                return Ok(Some(Sighting::Here(url)));
+            }
             (300..=399, Some(target)) if target.origin() == url.origin() => url = target,
-            (300..=399, Some(target)) if target.scheme() == "https" || target.scheme() == url.scheme() => {
+            (300..=399, Some(target))
+                if target.scheme() == "https" || target.scheme() == url.scheme() =>
+            {
                 return Ok(Some(Sighting::Elsewhere(target)));
             }
             (status, _) if is_transient(status) => return Err(DavError::Status(status)),
@@ -95,9 +133,14 @@ mod tests {
 
     #[test]
     fn a_redirect_from_https_to_http_is_followed_on_the_origin_that_was_asked() {
-        let asked: Url = "https://example.test:8443/.well-known/caldav".parse().unwrap();
+        let asked: Url = "https://example.test:8443/.well-known/caldav"
+            .parse()
+            .unwrap();
         let follow = |target: &str| keeping_tls(&asked, target.parse().unwrap()).to_string();
-        assert_eq!(follow("http://app/cloud/dav/"), "https://example.test:8443/cloud/dav/");
+        assert_eq!(
+            follow("http://app/cloud/dav/"),
+            "https://example.test:8443/cloud/dav/"
+        );
         assert_eq!(follow("https://other.test/dav/"), "https://other.test/dav/");
     }
 
@@ -106,6 +149,10 @@ mod tests {
         let well_known: Url = "https://example.test/.well-known/caldav".parse().unwrap();
         assert_eq!(places(&well_known), [well_known]);
         let odd: Url = "https://example.test//other.test/a".parse().unwrap();
-        assert!(places(&odd).iter().all(|place| place.origin() == odd.origin()));
+        assert!(
+            places(&odd)
+                .iter()
+                .all(|place| place.origin() == odd.origin())
+        );
     }
 }

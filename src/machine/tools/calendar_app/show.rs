@@ -20,7 +20,11 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
-const REACH: Reach = Reach { default_days: 7, most_days: 42, back_from: None };
+const REACH: Reach = Reach {
+    default_days: 7,
+    most_days: 42,
+    back_from: None,
+};
 const MAX_NAME_LENGTH: usize = 80;
 const MAX_OVERHANGS: usize = 100;
 
@@ -93,32 +97,67 @@ struct CalendarLabel {
 
 /// The events take as many pages as they need. The tasks and the overhangs are all on the first.
 pub async fn show(call: &Call, arguments: ShowCalendar) -> Result<Picture> {
-    let ShowCalendar { from, to, timezone, calendars, limit, after } = arguments;
-    let zone = window::zone("timezone", timezone.as_deref())?.unwrap_or_else(|| call.viewer().clone());
+    let ShowCalendar {
+        from,
+        to,
+        timezone,
+        calendars,
+        limit,
+        after,
+    } = arguments;
+    let zone =
+        window::zone("timezone", timezone.as_deref())?.unwrap_or_else(|| call.viewer().clone());
     let today = zone.wall(call.now).start_of_day();
     let monday = today.plus_days(-i64::from(today.date().weekday().number_days_from_monday()));
     let from = from.or_else(|| after.is_none().then(|| monday.iso_date()));
-    let limit = limit.filter(|&limit| limit > 0).unwrap_or(call.config().max_events);
+    let limit = limit
+        .filter(|&limit| limit > 0)
+        .unwrap_or(call.config().max_events);
     let page = PageArguments::of_an_agenda(limit, after, timezone.clone());
     let filter = page.filter(Filter::default())?;
-    let listing = Listing::new(call, "shown", WindowArguments { from, to, timezone, calendars }, page, filter, REACH)?;
+    let listing = Listing::new(
+        call,
+        "shown",
+        WindowArguments {
+            from,
+            to,
+            timezone,
+            calendars,
+        },
+        page,
+        filter,
+        REACH,
+    )?;
 
     let mut scan = Scan::of(call, &listing.calendars, Kind::Event, Some(&listing.rest())).await?;
     let hits = scan.expand(&listing.rest())?;
     let legend = legend(call, &listing)?;
     let ((tasks, has_all_tasks), overhangs) = if listing.is_first_page() {
-        (due_tasks(call, &listing).await?, overhangs(call, &listing, &hits))
+        (
+            due_tasks(call, &listing).await?,
+            overhangs(call, &listing, &hits),
+        )
     } else {
         ((Vec::new(), true), Vec::new())
     };
     let has_whole_days = has_whole_days(&listing.window);
     if !has_whole_days {
-        call.note("The first or last day is shown only in part, because `from` or `to` has a time.");
+        call.note(
+            "The first or last day is shown only in part, because `from` or `to` has a time.",
+        );
     }
-    let has_read_all = scan.incomplete.is_empty() && scan::gaps(call, &listing.calendars).is_empty();
+    let has_read_all =
+        scan.incomplete.is_empty() && scan::gaps(call, &listing.calendars).is_empty();
     let beside = serde_json::to_string(&(&legend, &tasks, &overhangs)).unwrap_or_default();
-    let (rows, summary) = agenda_page(&call.leaving_room_for(&beside), &listing, &hits, scan.bounded, |_| None)?;
-    let is_whole = has_all_tasks && has_whole_days && has_read_all && !has_lost_days(&listing, &hits, &rows);
+    let (rows, summary) = agenda_page(
+        &call.leaving_room_for(&beside),
+        &listing,
+        &hits,
+        scan.bounded,
+        |_| None,
+    )?;
+    let is_whole =
+        has_all_tasks && has_whole_days && has_read_all && !has_lost_days(&listing, &hits, &rows);
     Ok(Picture {
         days: agenda::by_day(rows),
         tasks: non_empty(tasks),
@@ -131,11 +170,19 @@ pub async fn show(call: &Call, arguments: ShowCalendar) -> Result<Picture> {
 
 fn has_whole_days(Window { from, to, zone }: &Window) -> bool {
     // Not a test for midnight, which a clock change can skip.
-    [from, to].into_iter().all(|&edge| zone.wall(edge).day_number() != zone.wall(edge.plus(-1)).day_number())
+    [from, to]
+        .into_iter()
+        .all(|&edge| zone.wall(edge).day_number() != zone.wall(edge.plus(-1)).day_number())
 }
 
 /// Whether a long event has fewer rows than days, for lack of room.
-fn has_lost_days(Listing { window, display, .. }: &Listing, hits: &[Hit], rows: &[AgendaRow]) -> bool {
+fn has_lost_days(
+    Listing {
+        window, display, ..
+    }: &Listing,
+    hits: &[Hit],
+    rows: &[AgendaRow],
+) -> bool {
     let blank = EntryView::default();
     hits.iter().any(|hit| {
         let days = agenda::rows(&hit.occurrence, &blank, "", window, display).len();
@@ -147,25 +194,44 @@ fn has_lost_days(Listing { window, display, .. }: &Listing, hits: &[Hit], rows: 
 }
 
 /// Whole days are given as the first and the last of them, and times as the start and the end.
-fn overhangs(call: &Call, Listing { window, display, .. }: &Listing, hits: &[Hit]) -> Vec<Overhang> {
+fn overhangs(
+    call: &Call,
+    Listing {
+        window, display, ..
+    }: &Listing,
+    hits: &[Hit],
+) -> Vec<Overhang> {
     let format = |when: When, days_on| match when {
         When::Day(_) => display.wall_of(when).plus_days(days_on).iso_date(),
         When::At(_) => agenda::as_typed(when, display),
     };
     let overhang = |hit: &Hit| {
         let (start, end) = hit.occurrence.start.zip(hit.occurrence.end)?;
-        let sticks_out = window.zone.start_of(start) < window.from || window.zone.start_of(end) > window.to;
-        sticks_out.then(|| Overhang { r#ref: hit.short_ref(), first: format(start, 0), last: format(end, -1) })
+        let sticks_out =
+            window.zone.start_of(start) < window.from || window.zone.start_of(end) > window.to;
+        sticks_out.then(|| Overhang {
+            r#ref: hit.short_ref(),
+            first: format(start, 0),
+            last: format(end, -1),
+        })
     };
-    let mut overhangs: Vec<_> = hits.iter().filter_map(overhang).take(MAX_OVERHANGS).collect();
+    let mut overhangs: Vec<_> = hits
+        .iter()
+        .filter_map(overhang)
+        .take(MAX_OVERHANGS)
+        .collect();
     keep_to_a_share(call, &mut overhangs, 10);
     overhangs
 }
 
 /// Leaves as many as fit into one of so many `parts` of the room.
 fn keep_to_a_share(call: &Call, items: &mut Vec<impl Serialize>, parts: usize) {
-    let Some((room, left)) = call.room_left() else { return };
-    let fits = |count| serde_json::to_string(&items[..count]).is_ok_and(|json| room.cost(&json) <= left / parts);
+    let Some((room, left)) = call.room_left() else {
+        return;
+    };
+    let fits = |count| {
+        serde_json::to_string(&items[..count]).is_ok_and(|json| room.cost(&json) <= left / parts)
+    };
     items.truncate(largest_fitting(0, items.len(), fits));
 }
 
@@ -177,29 +243,71 @@ async fn due_tasks(call: &Call, listing: &Listing) -> Result<(Vec<TaskRow>, bool
     scan.note_failures();
     let mut hits = scan.expand_where(window, Some(|task: Details, _: &_| task.is_open()))?;
     let within = window.from..window.to;
-    hits.retain(|hit| hit.occurrence.end.is_some_and(|due| within.contains(&window.zone.start_of(due))));
-    let share = call.room_left().map(|(room, left)| " ".repeat(left * 3 / 4 / room.cost(" "))).unwrap_or_default();
-    let (tasks, summary) = listing.page(&call.leaving_room_for(&share), &hits, Vec::new(), |hit, view| {
-        TaskRow::new(&hit.occurrence, view, hit.short_ref(), None, &listing.display)
-    })?;
+    hits.retain(|hit| {
+        hit.occurrence
+            .end
+            .is_some_and(|due| within.contains(&window.zone.start_of(due)))
+    });
+    let share = call
+        .room_left()
+        .map(|(room, left)| " ".repeat(left * 3 / 4 / room.cost(" ")))
+        .unwrap_or_default();
+    let (tasks, summary) = listing.page(
+        &call.leaving_room_for(&share),
+        &hits,
+        Vec::new(),
+        |hit, view| {
+            TaskRow::new(
+                &hit.occurrence,
+                view,
+                hit.short_ref(),
+                None,
+                &listing.display,
+            )
+        },
+    )?;
     if summary.next.is_some() {
-        call.note(format!("Only {} of {} due tasks are shown. list_tasks has all.", tasks.len(), hits.len()));
+        call.note(format!(
+            "Only {} of {} due tasks are shown. list_tasks has all.",
+            tasks.len(),
+            hits.len()
+        ));
     }
     Ok((tasks, summary.next.is_none() && scan.incomplete.is_empty()))
 }
 
-fn legend(call: &Call, Listing { window, display, calendars, .. }: &Listing) -> Result<Legend> {
-    let calendars = call.registry().select(calendars)?.into_iter().map(|calendar| {
-        let texts = [&calendar.facts.name, &calendar.facts.color];
-        let [name, color] = texts.map(|text| Some(text.as_ref()?.shown(MAX_NAME_LENGTH).text));
-        let warnings = non_empty(text::inspect(texts.into_iter().flatten()).warnings);
-        CalendarLabel { id: calendar.id().to_owned(), name, color, warnings }
-    });
+fn legend(
+    call: &Call,
+    Listing {
+        window,
+        display,
+        calendars,
+        ..
+    }: &Listing,
+) -> Result<Legend> {
+    let calendars = call
+        .registry()
+        .select(calendars)?
+        .into_iter()
+        .map(|calendar| {
+            let texts = [&calendar.facts.name, &calendar.facts.color];
+            let [name, color] = texts.map(|text| Some(text.as_ref()?.shown(MAX_NAME_LENGTH).text));
+            let warnings = non_empty(text::inspect(texts.into_iter().flatten()).warnings);
+            CalendarLabel {
+                id: calendar.id().to_owned(),
+                name,
+                color,
+                warnings,
+            }
+        });
     let mut calendars: Vec<_> = calendars.collect();
     let count = calendars.len();
     keep_to_a_share(call, &mut calendars, 5);
     if calendars.len() < count {
-        call.note(format!("For lack of room, only {} of the {count} calendars are named.", calendars.len()));
+        call.note(format!(
+            "For lack of room, only {} of the {count} calendars are named.",
+            calendars.len()
+        ));
     }
     Ok(Legend {
         first_day: display.wall(window.from).iso_date(),
@@ -214,13 +322,21 @@ fn legend(call: &Call, Listing { window, display, calendars, .. }: &Listing) -> 
 
 fn clock_changes(window: &Window, zone: &Zone) -> Vec<ClockChange> {
     let offset = |at: Instant| zone.wall(at).0 - at.0;
-    let days = (window.from.0 - 1..window.to.0 - 1).step_by(DAY as usize).map(Instant);
+    let days = (window.from.0 - 1..window.to.0 - 1)
+        .step_by(DAY as usize)
+        .map(Instant);
     let change = |start: Instant| {
         let is_unchanged = |seconds: usize| offset(start.plus(seconds as i64)) == offset(start);
         let at = start.plus(largest_fitting(0, DAY as usize, is_unchanged) as i64 + 1);
         let (before, after) = (zone.wall(at.plus(-1)).plus(1), zone.wall(at));
         let (from, to) = (before.hour_and_minute(), after.hour_and_minute());
-        (at < window.to).then(|| ClockChange { date: after.iso_date(), from, to })
+        (at < window.to).then(|| ClockChange {
+            date: after.iso_date(),
+            from,
+            to,
+        })
     };
-    days.filter(|&start| offset(start) != offset(start.plus(DAY))).filter_map(change).collect()
+    days.filter(|&start| offset(start) != offset(start.plus(DAY)))
+        .filter_map(change)
+        .collect()
 }

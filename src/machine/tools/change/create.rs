@@ -86,14 +86,21 @@ pub fn destination(call: &Call, calendar_id: &str, kind: Kind) -> Result<Rc<Cale
 async fn default_destination(call: &Call, kind: Kind) -> Result<Rc<Calendar>> {
     let (registry, noun) = (call.registry(), kind.noun());
     if let Some(name) = &call.config().default_calendar {
-        let calendar = registry.find(name).map_err(|error| ToolError::from(error).about("CALDAV_DEFAULT_CALENDAR"))?;
+        let calendar = registry
+            .find(name)
+            .map_err(|error| ToolError::from(error).about("CALDAV_DEFAULT_CALENDAR"))?;
         if calendar.facts.holds(kind) {
             return destination(call, calendar.id(), kind);
         }
     }
     call.require_accounts(|_| true)?;
-    let can_take = |calendar: &Rc<Calendar>| !calendar.facts.is_read_only && calendar.facts.holds(kind);
-    let choices: Vec<_> = registry.all().iter().filter(|calendar| can_take(calendar)).collect();
+    let can_take =
+        |calendar: &Rc<Calendar>| !calendar.facts.is_read_only && calendar.facts.holds(kind);
+    let choices: Vec<_> = registry
+        .all()
+        .iter()
+        .filter(|calendar| can_take(calendar))
+        .collect();
     match choices[..] {
         [] => fail(format!(
             "No available calendar can take a new {noun}. {}",
@@ -112,25 +119,43 @@ async fn default_destination(call: &Call, kind: Kind) -> Result<Rc<Calendar>> {
     }
 }
 
-async fn create<S>(call: &Call, kind: Kind, arguments: CreateEntry<S>) -> Result<(Plan<Created>, Place, Entry)> {
+async fn create<S>(
+    call: &Call,
+    kind: Kind,
+    arguments: CreateEntry<S>,
+) -> Result<(Plan<Created>, Place, Entry)> {
     let (uid, FieldsOf(fields, _)) = (call.uuid(), arguments.fields);
     let calendar = match (&arguments.calendar_id, &fields.parent_id) {
         (Some(name), _) => destination(call, name, kind)?,
-        (None, Some(parent)) => destination(call, parent_place(call, parent).await?.calendar.id(), kind)?,
+        (None, Some(parent)) => {
+            destination(call, parent_place(call, parent).await?.calendar.id(), kind)?
+        }
         (None, None) => default_destination(call, kind).await?,
     };
     let place = Place::fresh(&calendar, uid);
     let vanishing = WriteTarget::vanishing(call, &place, fields.private).await?;
     let changes = fields.into_changes(call, &place, None).await?;
     let entry = edit::create(kind, uid, &changes, call.editing(&place.calendar))?;
-    time_warnings::in_times(call, &entry, &changes).into_iter().for_each(|note| call.note(note));
-    time_warnings::in_alarms(&entry.schedule.whole(), &changes).into_iter().for_each(|note| call.note(note));
+    time_warnings::in_times(call, &entry, &changes)
+        .into_iter()
+        .for_each(|note| call.note(note));
+    time_warnings::in_alarms(&entry.schedule.whole(), &changes)
+        .into_iter()
+        .for_each(|note| call.note(note));
     if entry.schedule.recurs() && changes.alarms().any(|alarm| alarm.delay().is_none()) {
         call.note(edit::Followed::RelativeAlarm.to_string());
     }
-    let when = entry.schedule.whole().anchor().map(|anchor| call.viewer().spoken(anchor));
+    let when = entry
+        .schedule
+        .whole()
+        .anchor()
+        .map(|anchor| call.viewer().spoken(anchor));
     let (id, calendar) = (id_of(&place, &entry, None), place.calendar.id().to_owned());
-    let write = Operation::Create { place: place.clone(), bytes: entry.document.to_bytes(), origin: Origin::New };
+    let write = Operation::Create {
+        place: place.clone(),
+        bytes: entry.document.to_bytes(),
+        origin: Origin::New,
+    };
     let plan = Plan::write(Write::new(kind, write, Notice::None), move |etag| Created {
         created: true,
         id,
@@ -141,21 +166,43 @@ async fn create<S>(call: &Call, kind: Kind, arguments: CreateEntry<S>) -> Result
     });
     let subject = question::subject(call, &place, &entry, &entry.schedule.whole());
     let is_for_good = vanishing.is_some();
-    let (asking, warning) =
-        vanishing.map_or((Asking::Never, String::new()), |text| (Asking::Always, format!(" {text}")));
-    let plan = plan.asking(asking, entry.main_details(), format!("Create {subject}?{warning}"));
+    let (asking, warning) = vanishing.map_or((Asking::Never, String::new()), |text| {
+        (Asking::Always, format!(" {text}"))
+    });
+    let plan = plan.asking(
+        asking,
+        entry.main_details(),
+        format!("Create {subject}?{warning}"),
+    );
     Ok((plan.partly_for_good(is_for_good), place, entry))
 }
 
-pub async fn event(call: &Call, CreateEvent { entry: arguments, .. }: CreateEvent) -> Result<Plan<CreatedEvent>> {
+pub async fn event(
+    call: &Call,
+    CreateEvent {
+        entry: arguments, ..
+    }: CreateEvent,
+) -> Result<Plan<CreatedEvent>> {
     let summary = arguments.fields.0.summary.clone();
     let (plan, place, entry) = create(call, Kind::Event, arguments).await?;
-    let proposal = Proposal { place: &place, entry: &entry, only: None, summary: summary.as_deref(), replaces: None };
+    let proposal = Proposal {
+        place: &place,
+        entry: &entry,
+        only: None,
+        summary: summary.as_deref(),
+        replaces: None,
+    };
     let conflicts = conflicts::look(call, proposal).await;
     let whole = entry.schedule.whole();
-    let end =
-        EntryView::new(call.editing(&place.calendar), &place.calendar, place.name(), &entry, &whole, Depth::LISTING)
-            .end;
+    let end = EntryView::new(
+        call.editing(&place.calendar),
+        &place.calendar,
+        place.name(),
+        &entry,
+        &whole,
+        Depth::LISTING,
+    )
+    .end;
     let untrusted = conflicts.conflicts.is_some().then_some(true);
     Ok(plan.map(move |created| CreatedEvent {
         created,
@@ -170,6 +217,9 @@ pub async fn task(call: &Call, CreateTask(arguments): CreateTask) -> Result<Plan
     Ok(create(call, Kind::Task, arguments).await?.0)
 }
 
-pub async fn journal(call: &Call, CreateJournal(arguments): CreateJournal) -> Result<Plan<Created>> {
+pub async fn journal(
+    call: &Call,
+    CreateJournal(arguments): CreateJournal,
+) -> Result<Plan<Created>> {
     Ok(create(call, Kind::Journal, arguments).await?.0)
 }

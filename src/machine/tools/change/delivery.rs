@@ -20,8 +20,7 @@ const MAX_SEPARATE_PARTS: usize = 20;
 
 const ANSWER_DIRECTLY: &str = "Answer the whole series instead, or tell the organiser directly. To take the occurrence \
     out of the user's own calendar, use delete_event.";
-const MAY_NOT_HEAR_OF_DELETE: &str =
-    "Warning: this server may not show the organiser that the user misses that occurrence, so tell them directly.";
+const MAY_NOT_HEAR_OF_DELETE: &str = "Warning: this server may not show the organiser that the user misses that occurrence, so tell them directly.";
 const MAY_NOT_HEAR_OF_ANSWER: &str = "Warning: if the organiser is on this server (Cyrus), their calendar may not show \
     a reply to one occurrence of this series, so tell them directly as well.";
 
@@ -43,7 +42,10 @@ pub struct Dispatch<'a> {
 impl Dispatch<'_> {
     /// The versions to store. It adds to the warnings in `others`.
     pub fn versions(&self, others: &mut Scheduling) -> Result<Versions> {
-        let as_it_is = || Versions { announcements: Vec::new(), bytes: self.new.document.to_bytes() };
+        let as_it_is = || Versions {
+            announcements: Vec::new(),
+            bytes: self.new.document.to_bytes(),
+        };
         if others.notice == Notice::None {
             return Ok(as_it_is());
         }
@@ -51,7 +53,11 @@ impl Dispatch<'_> {
             Some(Recipients::Attendees) if others.notice == Notice::Sent => self.as_organizer(),
             Some(Recipients::Organizer) => {
                 self.require_harmless_for_the_organizer()?;
-                if others.notice == Notice::Sent { self.as_a_reply(others) } else { Ok(as_it_is()) }
+                if others.notice == Notice::Sent {
+                    self.as_a_reply(others)
+                } else {
+                    Ok(as_it_is())
+                }
             }
             _ => Ok(as_it_is()),
         }
@@ -59,7 +65,10 @@ impl Dispatch<'_> {
 
     fn as_organizer(&self) -> Result<Versions> {
         let (quirks, stored, mut new) = (self.held.discovery.quirks, self.stored, self.new.clone());
-        if quirks.misses_new_rules && new.parts().len() == 1 && !self.agree_in(&["RRULE", "RDATE", "EXDATE"]) {
+        if quirks.misses_new_rules
+            && new.parts().len() == 1
+            && !self.agree_in(&["RRULE", "RDATE", "EXDATE"])
+        {
             if !new.schedule.recurs() {
                 return fail(
                     "This server (DAViCal) would not tell the attendees that the meeting no longer repeats. End the series \
@@ -71,7 +80,8 @@ impl Dispatch<'_> {
         let mut announcements = Vec::new();
         if quirks.misses_status_changes {
             announcements.extend(
-                edit::with_forced_statuses(stored, &new, self.context)?.map(|forced| forced.document.to_bytes()),
+                edit::with_forced_statuses(stored, &new, self.context)?
+                    .map(|forced| forced.document.to_bytes()),
             );
         } else if quirks.schedules_one_part {
             // A part that SOGo does not send must keep its SEQUENCE, or the attendees' replies to it count as outdated.
@@ -84,7 +94,10 @@ impl Dispatch<'_> {
                 announcements.insert(0, stored.document.to_bytes());
             }
         }
-        Ok(Versions { announcements, bytes: new.document.to_bytes() })
+        Ok(Versions {
+            announcements,
+            bytes: new.document.to_bytes(),
+        })
     }
 
     /// Refuses a write to an attendee's copy that the server would turn into an answer which the user has not given.
@@ -96,9 +109,16 @@ impl Dispatch<'_> {
                  occurrence as the answer to all. {ANSWER_DIRECTLY}"
             ));
         }
-        let has_answered = !self.stored.main_details().has_replied(sender, "NEEDS-ACTION");
-        let whole_times = |entry: &Entry| (entry.schedule.whole().start, entry.schedule.whole().end);
-        if quirks.has_one_answer_per_series && has_answered && whole_times(self.stored) != whole_times(self.new) {
+        let has_answered = !self
+            .stored
+            .main_details()
+            .has_replied(sender, "NEEDS-ACTION");
+        let whole_times =
+            |entry: &Entry| (entry.schedule.whole().start, entry.schedule.whole().end);
+        if quirks.has_one_answer_per_series
+            && has_answered
+            && whole_times(self.stored) != whole_times(self.new)
+        {
             return fail(
                 "This server (DAViCal) takes back the user's answer when their own copy gets another time. Ask the \
                  organiser to move the meeting, or create an event of the user's own for that time.",
@@ -110,7 +130,9 @@ impl Dispatch<'_> {
                 "This server (SOGo) would tell the organiser that the user declines the whole series, if a deleted occurrence \
                  of it came back. Ask the organiser to send it again.",
             );
-        } else if quirks.declines_on_undelete && PartChanges::between(self.stored, self.new).drops_one {
+        } else if quirks.declines_on_undelete
+            && PartChanges::between(self.stored, self.new).drops_one
+        {
             return fail(
                 "This server (SOGo) would tell the organiser that the user declines the whole series, if a changed occurrence \
                  of it were deleted. Decline that occurrence with respond_to_event instead.",
@@ -127,14 +149,19 @@ impl Dispatch<'_> {
         }
         let mut reply = self.new.clone();
         if quirks.misses_deleted_occurrences && quirks.has_one_answer_per_series {
-            others.warnings.extend((!deleted.is_empty()).then_some(MAY_NOT_HEAR_OF_DELETE));
+            others
+                .warnings
+                .extend((!deleted.is_empty()).then_some(MAY_NOT_HEAR_OF_DELETE));
         } else if quirks.misses_deleted_occurrences {
             reply = edit::with_refusals(stored, &reply, &deleted, self.context)?;
         }
         let reply = edit::without_private_edits(stored, &reply, self.context)?;
         let (mut announcements, bytes) = (Vec::new(), self.new.document.to_bytes());
         if quirks.schedules_one_part {
-            let changes_series = !deleted.is_empty() || stored.other_answers(&reply, &self.held.sender).contains(&None);
+            let changes_series = !deleted.is_empty()
+                || stored
+                    .other_answers(&reply, &self.held.sender)
+                    .contains(&None);
             if deleted.len() > 1 || (changes_series && stored.has_an_override_without_rsvp()) {
                 return fail(
                     "This server (SOGo) would not pass that on to the organiser: it misses a second deleted occurrence in one \
@@ -145,19 +172,31 @@ impl Dispatch<'_> {
             announcements = self.one_part_at_a_time(&reply)?;
         }
         if announcements.is_empty() {
-            announcements.extend(Some(reply.document.to_bytes()).filter(|reply| !same_content(reply, &bytes)));
+            announcements.extend(
+                Some(reply.document.to_bytes()).filter(|reply| !same_content(reply, &bytes)),
+            );
         }
-        Ok(Versions { announcements, bytes })
+        Ok(Versions {
+            announcements,
+            bytes,
+        })
     }
 
     /// Cyrus cannot find an occurrence in the organiser's copy by a rule with COUNT or by RDATE, but for the first.
     fn mind_counted_series(&self, deleted: &[When], others: &mut Scheduling) -> Result<()> {
         let (schedule, sender) = (&self.stored.schedule, &self.held.sender);
-        let is_missed = |slot: &When| schedule.is_counted_or_extra(*slot) && schedule.whole().anchor() != Some(*slot);
+        let is_missed = |slot: &When| {
+            schedule.is_counted_or_extra(*slot) && schedule.whole().anchor() != Some(*slot)
+        };
         // Bringing an occurrence back needs no news, since the organiser's copy has missed its deletion too.
         let is_there = |slot: &When| locate(self.stored, Some(*slot)).is_ok();
-        let missed =
-            self.stored.other_answers(self.new, sender).into_iter().flatten().filter(is_missed).filter(is_there);
+        let missed = self
+            .stored
+            .other_answers(self.new, sender)
+            .into_iter()
+            .flatten()
+            .filter(is_missed)
+            .filter(is_there);
         let (deletes, answers): (Vec<_>, Vec<_>) = missed.partition(|slot| deleted.contains(slot));
         if !answers.is_empty() && self.stored.is_organized_in_the_domain_of(sender) {
             return fail(format!(
@@ -165,8 +204,12 @@ impl Dispatch<'_> {
                  {ANSWER_DIRECTLY}"
             ));
         }
-        others.warnings.extend((!answers.is_empty()).then_some(MAY_NOT_HEAR_OF_ANSWER));
-        others.warnings.extend((!deletes.is_empty()).then_some(MAY_NOT_HEAR_OF_DELETE));
+        others
+            .warnings
+            .extend((!answers.is_empty()).then_some(MAY_NOT_HEAR_OF_ANSWER));
+        others
+            .warnings
+            .extend((!deletes.is_empty()).then_some(MAY_NOT_HEAR_OF_DELETE));
         Ok(())
     }
 
@@ -185,7 +228,11 @@ impl Dispatch<'_> {
     }
 
     fn agree_in(&self, properties: &[&str]) -> bool {
-        same_in(properties, &self.stored.document.to_bytes(), &self.new.document.to_bytes())
+        same_in(
+            properties,
+            &self.stored.document.to_bytes(),
+            &self.new.document.to_bytes(),
+        )
     }
 }
 

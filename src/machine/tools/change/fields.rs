@@ -142,7 +142,10 @@ pub struct Fields {
 #[derive(Deserialize, JsonSchema)]
 #[serde(transparent, bound = "")]
 #[schemars(bound = "S: JsonSchema")]
-pub struct FieldsOf<S>(#[schemars(with = "S")] pub Fields, #[serde(skip)] pub PhantomData<S>);
+pub struct FieldsOf<S>(
+    #[schemars(with = "S")] pub Fields,
+    #[serde(skip)] pub PhantomData<S>,
+);
 
 impl Fields {
     /// Tells of each `false` or 0 that was taken for a filler and would have changed what is `stored`.
@@ -168,13 +171,20 @@ impl Fields {
     }
 
     /// `place` is where the entry is or will be, and `uid` its UID if it exists.
-    pub async fn into_changes(self, call: &Call, place: &Place, uid: Option<Uid>) -> Result<Changes> {
+    pub async fn into_changes(
+        self,
+        call: &Call,
+        place: &Place,
+        uid: Option<Uid>,
+    ) -> Result<Changes> {
         let clear = &self.clear;
         let zone = window::zone("timezone", self.timezone.as_deref())?;
         let end_zone = window::zone("end_timezone", self.end_timezone.as_deref())?;
         if end_zone.is_some() && self.end.is_none() {
             return fail("`end_timezone` is the zone of `end`. Give that too.");
-        } else if self.append_description.is_some() && (self.description.is_some() || has(clear, "description")) {
+        } else if self.append_description.is_some()
+            && (self.description.is_some() || has(clear, "description"))
+        {
             return fail(
                 "`append_description` adds to the stored description. Do not replace or clear that in the same call.",
             );
@@ -183,21 +193,39 @@ impl Fields {
         if zone.is_none() {
             let end = self.end.iter().filter(|_| end_zone.is_none());
             let triggers = self.alarms.iter().flatten().map(|alarm| &alarm.trigger);
-            let times = [&self.start, &self.date, &self.due].into_iter().flatten().chain(end).chain(triggers);
+            let times = [&self.start, &self.date, &self.due]
+                .into_iter()
+                .flatten()
+                .chain(end)
+                .chain(triggers);
             super::time_warnings::note_fallback_zone(call, times);
         }
         let time = |name, text: Option<String>, zone| {
-            patch(clear, name, text.map(|text| window::instant(call, name, &text, zone)).transpose()?)
+            patch(
+                clear,
+                name,
+                text.map(|text| window::instant(call, name, &text, zone))
+                    .transpose()?,
+            )
         };
-        let start =
-            if self.date.is_some() { time("date", self.date, typed_in)? } else { time("start", self.start, typed_in)? };
+        let start = if self.date.is_some() {
+            time("date", self.date, typed_in)?
+        } else {
+            time("start", self.start, typed_in)?
+        };
         let end = match self.end {
             Some(end) => time("end", Some(end), typed_in)?,
             None => time("due", self.due, typed_in)?,
         };
-        let restore = self.restore.iter().map(|text| window::instant(call, "restore", text, typed_in));
+        let restore = self
+            .restore
+            .iter()
+            .map(|text| window::instant(call, "restore", text, typed_in));
         let restore = restore.collect::<Result<_>>()?;
-        let alarm = |AlarmArgument { trigger, description }| {
+        let alarm = |AlarmArgument {
+                         trigger,
+                         description,
+                     }| {
             NewAlarm::new(&trigger, description, call.now, typed_in).ok_or_else(|| {
                 ErrorKind::Arguments.error(format!(
                     "An alarm's `trigger` must be a duration such as -PT15M or -P1D, or a time: {}.",
@@ -205,15 +233,22 @@ impl Fields {
                 ))
             })
         };
-        let alarms = self.alarms.map(|alarms| alarms.into_iter().map(alarm).collect::<Result<Vec<_>>>()).transpose()?;
-        let categories = self
-            .categories
-            .map(|names| names.iter().map(|name| name.trim().to_owned()).filter(|name| !name.is_empty()).collect());
-        if self
-            .summary
-            .as_ref()
-            .is_some_and(|summary| summary.chars().all(|character| character.is_whitespace() || character.is_control()))
-        {
+        let alarms = self
+            .alarms
+            .map(|alarms| alarms.into_iter().map(alarm).collect::<Result<Vec<_>>>())
+            .transpose()?;
+        let categories = self.categories.map(|names| {
+            names
+                .iter()
+                .map(|name| name.trim().to_owned())
+                .filter(|name| !name.is_empty())
+                .collect()
+        });
+        if self.summary.as_ref().is_some_and(|summary| {
+            summary
+                .chars()
+                .all(|character| character.is_whitespace() || character.is_control())
+        }) {
             return fail("`summary` has no visible text. Give a title.");
         }
         let parent = match &self.parent_id {
@@ -232,13 +267,16 @@ impl Fields {
             edit(clear, "url", self.url.as_deref().map(link).transpose()?)?.map(FieldEdit::Url),
             or_reset(clear, "private", self.private)?.map(FieldEdit::Private),
             edit(clear, "location", self.location)?.map(FieldEdit::Location),
-            edit(clear, "categories", categories)?.map(|names| FieldEdit::Categories(names.unwrap_or_default())),
+            edit(clear, "categories", categories)?
+                .map(|names| FieldEdit::Categories(names.unwrap_or_default())),
             status.map(FieldEdit::Status),
             or_reset(clear, "transparent", self.transparent)?.map(FieldEdit::Transparent),
             or_reset(clear, "priority", self.priority)?.map(FieldEdit::Priority),
-            or_reset(clear, "percent_complete", self.percent_complete)?.map(FieldEdit::PercentComplete),
+            or_reset(clear, "percent_complete", self.percent_complete)?
+                .map(FieldEdit::PercentComplete),
             edit(clear, "parent_id", parent)?.map(FieldEdit::Parent),
-            edit(clear, "alarms", alarms)?.map(|alarms| alarms.map_or(FieldEdit::NoAlarms, FieldEdit::Alarms)),
+            edit(clear, "alarms", alarms)?
+                .map(|alarms| alarms.map_or(FieldEdit::NoAlarms, FieldEdit::Alarms)),
         ];
         Ok(Changes {
             fields: fields.into_iter().flatten().collect(),
@@ -259,10 +297,15 @@ fn link(text: &str) -> Result<String> {
         Ok(url) if ["javascript", "vbscript", "data"].contains(&url.scheme()) => {
             fail("`url` would run a script in some calendar apps. Give a web address.")
         }
-        Ok(_) if !text.contains(|one: char| one.is_control() || one.is_whitespace() || one == '\\') => {
+        Ok(_)
+            if !text
+                .contains(|one: char| one.is_control() || one.is_whitespace() || one == '\\') =>
+        {
             Ok(text.to_owned())
         }
-        _ => fail("`url` is not a whole address without spaces. Write it like https://example.com/page."),
+        _ => fail(
+            "`url` is not a whole address without spaces. Write it like https://example.com/page.",
+        ),
     }
 }
 
@@ -271,14 +314,20 @@ fn has(names: &[String], name: &str) -> bool {
 }
 
 /// For a switch or a number, `clear` stands for `false` or 0.
-fn or_reset<T: Default + PartialEq>(clear: &[String], name: &str, given: Option<T>) -> Result<Option<T>> {
+fn or_reset<T: Default + PartialEq>(
+    clear: &[String],
+    name: &str,
+    given: Option<T>,
+) -> Result<Option<T>> {
     let given = given.filter(|value| !(has(clear, name) && *value == T::default()));
     Ok(edit(clear, name, given)?.map(Option::unwrap_or_default))
 }
 
 fn patch<T>(clear: &[String], name: &str, given: Option<T>) -> Result<Patch<T>> {
     match (given, has(clear, name)) {
-        (Some(_), true) => fail(format!("`{name}` is both given and in `clear`. Do one of the two.")),
+        (Some(_), true) => fail(format!(
+            "`{name}` is both given and in `clear`. Do one of the two."
+        )),
         (Some(value), false) => Ok(Patch::Set(value)),
         (None, true) => Ok(Patch::Clear),
         (None, false) => Ok(Patch::Keep),
@@ -299,10 +348,19 @@ fn about_parent(error: ToolError) -> ToolError {
 }
 
 pub async fn parent_place(call: &Call, parent_id: &str) -> Result<Place> {
-    Ok(call.resolve(parent_id, Kind::Task).await.map_err(about_parent)?.0)
+    Ok(call
+        .resolve(parent_id, Kind::Task)
+        .await
+        .map_err(about_parent)?
+        .0)
 }
 
-async fn parent(call: &Call, child: &Place, parent_id: &str, child_uid: Option<Uid>) -> Result<Uid> {
+async fn parent(
+    call: &Call,
+    child: &Place,
+    parent_id: &str,
+    child_uid: Option<Uid>,
+) -> Result<Uid> {
     let place = parent_place(call, parent_id).await?;
     let calendar = &place.calendar;
     if calendar.id() != child.calendar.id() {
@@ -313,10 +371,16 @@ async fn parent(call: &Call, child: &Place, parent_id: &str, child_uid: Option<U
     }
     let (entry, _) = call.read(&place, Kind::Task).await.map_err(about_parent)?;
     let Some(uid) = entry.main_details().uid() else {
-        return fail("The task in `parent_id` has no UID, so nothing can refer to it. Choose another.");
+        return fail(
+            "The task in `parent_id` has no UID, so nothing can refer to it. Choose another.",
+        );
     };
     match child_uid {
-        Some(child) if TaskTree::of(call, calendar).await?.descends(calendar, &uid, &child) => {
+        Some(child)
+            if TaskTree::of(call, calendar)
+                .await?
+                .descends(calendar, &uid, &child) =>
+        {
             fail("`parent_id` is this task or one of its own subtasks. Choose another.")
         }
         _ => Ok(uid),

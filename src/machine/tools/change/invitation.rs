@@ -40,7 +40,12 @@ pub struct Responded {
 
 pub async fn respond(
     call: &Call,
-    RespondToEvent { id, response, scope, .. }: RespondToEvent,
+    RespondToEvent {
+        id,
+        response,
+        scope,
+        ..
+    }: RespondToEvent,
 ) -> Result<Plan<Responded>> {
     let (place, slot) = call.resolve(&id, Kind::Event).await?;
     let (held, current) = WriteTarget::read(call, &place, Kind::Event).await?;
@@ -54,7 +59,9 @@ pub async fn respond(
     };
     let own = &held.discovery.own;
     let details = entry.details(&subject);
-    if details.organizer(own).is_some_and(|organizer| organizer.is_self)
+    if details
+        .organizer(own)
+        .is_some_and(|organizer| organizer.is_self)
         && !details.attendees(own).any(|person| person.is_self)
     {
         return fail(
@@ -71,8 +78,10 @@ pub async fn respond(
         attendee: address.scrubbed(),
         scheduling,
     };
-    let stays_free =
-        answered.details(&Selection::new(&answered, subject.slot, None)?.subject).transparent() == Some(true);
+    let stays_free = answered
+        .details(&Selection::new(&answered, subject.slot, None)?.subject)
+        .transparent()
+        == Some(true);
     if !matches!(response, Participation::Declined) && stays_free {
         call.note("The event is marked as free time, and stays so. To have it count as busy, use update_event with transparent in `clear`.");
     }
@@ -85,7 +94,11 @@ pub async fn respond(
     if !scheduling || !others.is_in_own_calendar() || !others.warnings.is_empty() {
         others.note(call);
     }
-    let mut question = format!("{verb} {}? {}", question::subject(call, &place, entry, &subject), others.sentences());
+    let mut question = format!(
+        "{verb} {}? {}",
+        question::subject(call, &place, entry, &subject),
+        others.sentences()
+    );
     if subject.slot.is_none() && entry.schedule.overridden().next().is_some() {
         question += " This also replaces any answer given for a single occurrence.";
     }

@@ -19,7 +19,9 @@ impl Loss {
 
     pub fn sentence(self) -> &'static str {
         match self {
-            Self::Attachments => "The server deletes the attached files too, and that cannot be undone.",
+            Self::Attachments => {
+                "The server deletes the attached files too, and that cannot be undone."
+            }
             Self::HiddenAlarms => {
                 "This calendar hides alarms from apps (SOGo), so deleting the entry's alarms cannot be undone."
             }

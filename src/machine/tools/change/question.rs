@@ -31,44 +31,76 @@ pub fn time_of(call: &Call, occurrence: &Occurrence) -> String {
             format!("{}{until} {}", start.spoken(), viewer.name())
         }
         (Some(When::Day(first)), Some(When::Day(end))) if (end - first).whole_days() > 1 => {
-            format!("{} to {}", Wall::midnight(first).spoken_date(), Wall::midnight(end).plus_days(-1).spoken_date())
+            format!(
+                "{} to {}",
+                Wall::midnight(first).spoken_date(),
+                Wall::midnight(end).plus_days(-1).spoken_date()
+            )
         }
         (Some(when), _) => viewer.spoken_in_full(when),
     }
 }
 
 pub fn size_of(entry: &Entry) -> String {
-    entry.schedule.count().map_or("no known end".to_owned(), |count| counted(count, "occurrence"))
+    entry
+        .schedule
+        .count()
+        .map_or("no known end".to_owned(), |count| {
+            counted(count, "occurrence")
+        })
 }
 
 /// "the event (Mon 2027-01-04 09:00-10:00 Europe/Berlin) in calendar /alice/work/"
 pub fn subject(call: &Call, place: &Place, entry: &Entry, occurrence: &Occurrence) -> String {
     let (kind, details) = (entry.schedule.kind, entry.details(occurrence));
-    let noun = if kind == Kind::Journal { "journal entry" } else { kind.noun() };
+    let noun = if kind == Kind::Journal {
+        "journal entry"
+    } else {
+        kind.noun()
+    };
     let due = occurrence.end.filter(|_| kind == Kind::Task);
-    let time = match (due, details.created().filter(|_| occurrence.anchor().is_none())) {
+    let time = match (
+        due,
+        details.created().filter(|_| occurrence.anchor().is_none()),
+    ) {
         (Some(due), _) => {
             let start = occurrence
                 .start
                 .filter(|&start| start != due)
                 .map(|start| format!("from {}, ", call.viewer().spoken(start)));
-            format!("{}due {}", start.unwrap_or_default(), call.viewer().spoken_in_full(due))
+            format!(
+                "{}due {}",
+                start.unwrap_or_default(),
+                call.viewer().spoken_in_full(due)
+            )
         }
-        (_, Some(created)) => format!("no date, created {}", call.viewer().spoken(When::At(created))),
+        (_, Some(created)) => format!(
+            "no date, created {}",
+            call.viewer().spoken(When::At(created))
+        ),
         _ => time_of(call, occurrence),
     };
     let first = if due.is_some() { "first" } else { "first on" };
     let what = match occurrence.slot {
         Some(_) => format!("one occurrence ({time}) of a repeating {noun}"),
-        None if entry.schedule.recurs() => format!("the whole {noun} series ({}, {first} {time})", size_of(entry)),
+        None if entry.schedule.recurs() => format!(
+            "the whole {noun} series ({}, {first} {time})",
+            size_of(entry)
+        ),
         None => format!("the {noun} ({time})"),
     };
     let attendees = if occurrence.slot.is_some() {
-        details.attendees(&call.discovery(&place.calendar).own).count()
+        details
+            .attendees(&call.discovery(&place.calendar).own)
+            .count()
     } else {
         entry.count_attendees()
     };
-    let with = if attendees > 0 { format!(" with {}", counted(attendees, "attendee")) } else { String::new() };
+    let with = if attendees > 0 {
+        format!(" with {}", counted(attendees, "attendee"))
+    } else {
+        String::new()
+    };
     format!("{what}{with} in calendar {}", place.calendar.id())
 }
 
@@ -98,8 +130,14 @@ pub fn consequences(call: &Call, others: &Scheduling) -> String {
 
 /// A question as one line among several, without what their heading says for all. `calendar` is the only one.
 pub fn in_brief(call: &Call, question: &str, calendar: Option<&str>) -> String {
-    let common =
-        [format!(" {}", call.viewer().name())].into_iter().chain(calendar.map(|id| format!(" in calendar {id}")));
-    let routine = [FOR_GOOD, BUT_NOT_NOTICES, NOT_FOR_GOOD, NOBODY_IS_NOTIFIED].map(|sentence| format!(" {sentence}"));
-    common.chain(routine).fold(question.replacen('?', ".", 1), |line, known| line.replace(&known, ""))
+    let common = [format!(" {}", call.viewer().name())]
+        .into_iter()
+        .chain(calendar.map(|id| format!(" in calendar {id}")));
+    let routine = [FOR_GOOD, BUT_NOT_NOTICES, NOT_FOR_GOOD, NOBODY_IS_NOTIFIED]
+        .map(|sentence| format!(" {sentence}"));
+    common
+        .chain(routine)
+        .fold(question.replacen('?', ".", 1), |line, known| {
+            line.replace(&known, "")
+        })
 }

@@ -19,8 +19,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use std::rc::Rc;
 
-const DISCARDS_A_VERSION: &str =
-    "An earlier version of the entry, which was deleted from that calendar, is removed from the trash bin for good.";
+const DISCARDS_A_VERSION: &str = "An earlier version of the entry, which was deleted from that calendar, is removed from the trash bin for good.";
 const CHANGES_OWNER: &str = "Warning: that calendar has another owner, and the server delivers replies and updates only \
     to a person's own calendars. Later ones may not reach this entry.";
 
@@ -71,7 +70,10 @@ pub async fn plan_move(
         (!entry.has_attendees()).then(|| current.bytes().to_vec())
     } else {
         require_copyable(call, held, &to).await?;
-        Some(original.map_or_else(|| copy_for(call, entry, &to.calendar), |original| Ok(original.to_vec()))?)
+        Some(original.map_or_else(
+            || copy_for(call, entry, &to.calendar),
+            |original| Ok(original.to_vec()),
+        )?)
     };
     if call.exists(&to).await? {
         return Err(ErrorKind::Conflict.error(format!(
@@ -81,13 +83,32 @@ pub async fn plan_move(
     }
     let versions = [copy.as_deref().unwrap_or(current.bytes())];
     let trash = call.trash_action(&to, &versions).await?;
-    let mut warnings = Vec::from_iter(trash.discards_other_than(&versions).then_some(DISCARDS_A_VERSION));
-    warnings.extend(goes_to_owners_trash(held, current.place(), &to).then_some(Loss::InOwnersTrash.sentence()));
+    let mut warnings = Vec::from_iter(
+        trash
+            .discards_other_than(&versions)
+            .then_some(DISCARDS_A_VERSION),
+    );
+    warnings.extend(
+        goes_to_owners_trash(held, current.place(), &to).then_some(Loss::InOwnersTrash.sentence()),
+    );
     if original.is_none() && entry.has_attendees() && held.discovery.schedules() != Some(false) {
-        let owners = [&held.ownership, &call.ownership(&to.calendar).await?].map(|ownership| ownership.owner.clone());
+        let owners = [&held.ownership, &call.ownership(&to.calendar).await?]
+            .map(|ownership| ownership.owner.clone());
         warnings.extend((owners[0] != owners[1]).then_some(CHANGES_OWNER));
     }
-    Ok((Write::new(entry.schedule.kind, Operation::Move { current, to, copy, trash }, Notice::None), warnings))
+    Ok((
+        Write::new(
+            entry.schedule.kind,
+            Operation::Move {
+                current,
+                to,
+                copy,
+                trash,
+            },
+            Notice::None,
+        ),
+        warnings,
+    ))
 }
 
 /// Whether the move deletes the original from a Nextcloud share, as one to another account does.
@@ -103,28 +124,41 @@ async fn require_copyable(call: &Call, held: &WriteTarget, to: &Place) -> Result
     } else if !edit::managed_attachments(&held.entry).is_empty() {
         "would make this server delete the entry's attached files. Save them and remove them from the entry in a \
          calendar app first, or leave it where it is."
-    } else if is_hidden_in_shares(&held.entry) && call.ownership(&to.calendar).await?.is_nextcloud_share {
+    } else if is_hidden_in_shares(&held.entry)
+        && call.ownership(&to.calendar).await?.is_nextcloud_share
+    {
         "is safe only if the copy can be read, and in somebody else's calendar that server (Nextcloud) hides a private \
          entry from the user too. Set private to false first, or choose another calendar."
     } else {
         return Ok(());
     };
-    fail(format!("A move to another account is a copy and a delete, which {reason}"))
+    fail(format!(
+        "A move to another account is a copy and a delete, which {reason}"
+    ))
 }
 
 /// What to store in another account. A server that would give a floating time a zone of its own gets the viewer's.
 fn copy_for(call: &Call, entry: &Entry, destination: &Calendar) -> Result<Vec<u8>> {
-    Ok(match call.discovery(destination).quirks.zones_floating_times {
-        true => edit::with_zone(entry, call.editing(destination))?.document.to_bytes(),
-        false => entry.document.to_bytes(),
-    })
+    Ok(
+        match call.discovery(destination).quirks.zones_floating_times {
+            true => edit::with_zone(entry, call.editing(destination))?
+                .document
+                .to_bytes(),
+            false => entry.document.to_bytes(),
+        },
+    )
 }
 
 pub async fn event(call: &Call, arguments: MoveEntry) -> Result<Plan<Moved>> {
-    if let Some(noun) = id::kind_of(&arguments.id).filter(|&kind| kind != Kind::Event).map(Kind::noun) {
+    if let Some(noun) = id::kind_of(&arguments.id)
+        .filter(|&kind| kind != Kind::Event)
+        .map(Kind::noun)
+    {
         return fail(match call.config().extra_tools && noun == "task" {
             true => "That is a task. Use move_task.".to_owned(),
-            false => format!("Only events can be moved. Use create_{noun} in the other calendar, then delete_{noun}."),
+            false => format!(
+                "Only events can be moved. Use create_{noun} in the other calendar, then delete_{noun}."
+            ),
         });
     }
     let (from, calendar) = ends(call, Kind::Event, &arguments).await?;
@@ -135,15 +169,34 @@ pub async fn task(call: &Call, arguments: MoveEntry) -> Result<Plan<Moved>> {
     let call = &call.drafting();
     let (from, calendar) = ends(call, Kind::Task, &arguments).await?;
     let own = relocate(call, Kind::Task, from.clone(), &calendar).await?;
-    if call.read(&from, Kind::Task).await?.0.main_details().parent().is_some() {
-        call.note("Its parent stays behind, and task apps link a subtask only within one calendar.");
+    if call
+        .read(&from, Kind::Task)
+        .await?
+        .0
+        .main_details()
+        .parent()
+        .is_some()
+    {
+        call.note(
+            "Its parent stays behind, and task apps link a subtask only within one calendar.",
+        );
     }
     let plan = async |call: &Call, place| relocate(call, Kind::Task, place, &calendar).await;
     let (id, along) = (
         id::series(Kind::Task, &from.calendar, from.name()),
-        SubtaskAction { verbs: ("Move", ""), noun: "move", wanted: |_: &Task| true, plan },
+        SubtaskAction {
+            verbs: ("Move", ""),
+            noun: "move",
+            wanted: |_: &Task| true,
+            plan,
+        },
     );
-    subtasks::take_along(call, (&from, own), along, |result| Moved { moved: false, id, ..result }).await
+    subtasks::take_along(call, (&from, own), along, |result| Moved {
+        moved: false,
+        id,
+        ..result
+    })
+    .await
 }
 
 async fn ends(call: &Call, kind: Kind, arguments: &MoveEntry) -> Result<(Place, Rc<Calendar>)> {
@@ -155,12 +208,19 @@ async fn ends(call: &Call, kind: Kind, arguments: &MoveEntry) -> Result<(Place, 
     }
     let calendar = destination(call, &arguments.destination_calendar_id, kind)?;
     if calendar.id() == from.calendar.id() {
-        return fail(format!("The {noun} is already in that calendar. To change its time, use update_{noun}."));
+        return fail(format!(
+            "The {noun} is already in that calendar. To change its time, use update_{noun}."
+        ));
     }
     Ok((from, calendar))
 }
 
-async fn relocate(call: &Call, kind: Kind, from: Place, calendar: &Rc<Calendar>) -> Result<Plan<Moved>> {
+async fn relocate(
+    call: &Call,
+    kind: Kind,
+    from: Place,
+    calendar: &Rc<Calendar>,
+) -> Result<Plan<Moved>> {
     let (held, current) = WriteTarget::read(call, &from, kind).await?;
     call.note_guessed_zone(&held.entry);
     let entry = &held.entry;
@@ -178,7 +238,13 @@ async fn relocate(call: &Call, kind: Kind, from: Place, calendar: &Rc<Calendar>)
     sentences.extend(whose_copy(&held));
     let vanishing = WriteTarget::vanishing(call, &to, Some(is_hidden_in_shares(entry))).await?;
     let is_for_good = vanishing.is_some() || goes_to_owners_trash(&held, &from, &to);
-    sentences.extend([NOBODY_IS_NOTIFIED].into_iter().chain(warnings).map(str::to_owned).chain(vanishing));
+    sentences.extend(
+        [NOBODY_IS_NOTIFIED]
+            .into_iter()
+            .chain(warnings)
+            .map(str::to_owned)
+            .chain(vanishing),
+    );
     Ok(Plan::write(write, |_| result)
         .asking(Asking::Always, entry.main_details(), sentences.join(" "))
         .partly_for_good(is_for_good))

@@ -33,11 +33,19 @@ impl Amendment<'_> {
     /// About the occurrences that do not follow a series to its new time.
     fn left_in_place(&self) -> Option<String> {
         let times = |occurrence: &Occurrence| (occurrence.start, occurrence.end);
-        let is_retimed = self.is_of_a_series() && times(&self.selection.subject) != times(&self.subject());
+        let is_retimed =
+            self.is_of_a_series() && times(&self.selection.subject) != times(&self.subject());
         let moved_alone = |entry: &Entry| -> BTreeSet<_> {
-            entry.schedule.overridden().filter(|one| one.anchor() != one.slot).map(|one| times(&one)).collect()
+            entry
+                .schedule
+                .overridden()
+                .filter(|one| one.anchor() != one.slot)
+                .map(|one| times(&one))
+                .collect()
         };
-        let count = moved_alone(self.old).intersection(&moved_alone(self.new)).count();
+        let count = moved_alone(self.old)
+            .intersection(&moved_alone(self.new))
+            .count();
         let text = match count {
             1 => "1 occurrence that was moved on its own keeps its time.".to_owned(),
             _ => format!("{count} occurrences that were moved on their own keep their times."),
@@ -73,8 +81,10 @@ pub fn changed_fields(effect: &Effect) -> Option<String> {
 pub fn question(call: &Call, place: &Place, amendment: &Amendment) -> String {
     format!(
         "{} of {}? {}",
-        changed_fields(amendment.effect)
-            .map_or_else(|| "Bring back deleted occurrences".to_owned(), |names| format!("Change {names}")),
+        changed_fields(amendment.effect).map_or_else(
+            || "Bring back deleted occurrences".to_owned(),
+            |names| format!("Change {names}")
+        ),
         question::subject(call, place, amendment.old, &amendment.selection.subject),
         particulars(call, amendment, Affected::All)
     )
@@ -82,11 +92,24 @@ pub fn question(call: &Call, place: &Place, amendment: &Amendment) -> String {
 
 /// The sentences that follow a question.
 pub fn particulars(call: &Call, amendment: &Amendment, affected: Affected) -> String {
-    let Amendment { old, new, selection, changes, effect, .. } = amendment;
+    let Amendment {
+        old,
+        new,
+        selection,
+        changes,
+        effect,
+        ..
+    } = amendment;
     let mut sentences = Vec::new();
-    for field in changes.fields.iter().filter(|field| effect.changed_any(&[field.name()])) {
+    for field in changes
+        .fields
+        .iter()
+        .filter(|field| effect.changed_any(&[field.name()]))
+    {
         match field {
-            FieldEdit::Status(status) => sentences.push(format!("It will be {}.", status.to_lowercase())),
+            FieldEdit::Status(status) => {
+                sentences.push(format!("It will be {}.", status.to_lowercase()))
+            }
             FieldEdit::Description(None) | FieldEdit::Location(None) | FieldEdit::Url(None) => {
                 sentences.push(format!("Its {} is removed.", field.name()))
             }
@@ -95,7 +118,12 @@ pub fn particulars(call: &Call, amendment: &Amendment, affected: Affected) -> St
     }
 
     if !effect.restored.is_empty() {
-        let dates: Vec<_> = effect.restored.iter().take(10).map(|&slot| call.viewer().spoken(slot)).collect();
+        let dates: Vec<_> = effect
+            .restored
+            .iter()
+            .take(10)
+            .map(|&slot| call.viewer().spoken(slot))
+            .collect();
         sentences.push(format!(
             "It brings back {}: {}.",
             counted(effect.restored.len(), "deleted occurrence"),
@@ -103,11 +131,16 @@ pub fn particulars(call: &Call, amendment: &Amendment, affected: Affected) -> St
         ));
     }
 
-    let (from, to) = (time_of(call, &selection.subject), time_of(call, &amendment.subject()));
+    let (from, to) = (
+        time_of(call, &selection.subject),
+        time_of(call, &amendment.subject()),
+    );
     if amendment.is_of_a_series() && new.schedule.recurs() {
-        if let (Target::SeriesAt(_), Ok(before), Ok(after)) =
-            (selection.target, locate(old, amendment.slot), locate(new, effect.slot))
-            && let (before, after) = (time_of(call, &before), time_of(call, &after))
+        if let (Target::SeriesAt(_), Ok(before), Ok(after)) = (
+            selection.target,
+            locate(old, amendment.slot),
+            locate(new, effect.slot),
+        ) && let (before, after) = (time_of(call, &before), time_of(call, &after))
             && before != after
         {
             sentences.push(format!("The occurrence on {before} will be on {after}."));
@@ -127,17 +160,26 @@ pub fn particulars(call: &Call, amendment: &Amendment, affected: Affected) -> St
         sentences.push(match (new.schedule.recurs(), last_start(new)) {
             (false, _) => "It will no longer repeat: all other occurrences go.".to_owned(),
             (true, Some(last)) => {
-                format!("It will then have {}, the last on {}.", question::size_of(new), call.viewer().spoken(last))
+                format!(
+                    "It will then have {}, the last on {}.",
+                    question::size_of(new),
+                    call.viewer().spoken(last)
+                )
             }
             (true, None) => format!("It will then have {}.", question::size_of(new)),
         });
     }
     sentences.extend(dropped(effect));
     if amendment.others.audience == Audience::Organizer && amendment.others.is_in_own_calendar() {
-        sentences.push("This is somebody else's meeting, so only your own copy changes.".to_owned());
+        sentences
+            .push("This is somebody else's meeting, so only your own copy changes.".to_owned());
     }
-    sentences
-        .extend(effect.followed.get(&Followed::Replies).map(|_| "The attendees will have to reply again.".to_owned()));
+    sentences.extend(
+        effect
+            .followed
+            .get(&Followed::Replies)
+            .map(|_| "The attendees will have to reply again.".to_owned()),
+    );
     sentences.push(question::consequences(call, amendment.others));
     sentences.join(" ")
 }
@@ -161,17 +203,32 @@ fn dropped(effect: &Effect) -> Option<String> {
 }
 
 pub fn notes(call: &Call, amendment: &Amendment) -> Vec<String> {
-    let Amendment { old, new, selection, changes, effect, others, .. } = amendment;
+    let Amendment {
+        old,
+        new,
+        selection,
+        changes,
+        effect,
+        others,
+        ..
+    } = amendment;
     let subject = amendment.subject();
     let details = new.details(&subject);
-    let is_all_day = |occurrence: &Occurrence| occurrence.anchor().map(|anchor| matches!(anchor, When::Day(_)));
+    let is_all_day = |occurrence: &Occurrence| {
+        occurrence
+            .anchor()
+            .map(|anchor| matches!(anchor, When::Day(_)))
+    };
     let switched_type = new.schedule.kind == Kind::Event
         && changes.end.is_keep()
         && is_all_day(&selection.subject) != is_all_day(&subject);
     let keeps_its_own = || {
         let parts = new.all_details();
         new.schedule.overridden().any(|other| {
-            changes.fields.iter().any(|field| !field.reaches_all_overrides() && !field.is_met_by(parts[other.part]))
+            changes
+                .fields
+                .iter()
+                .any(|field| !field.reaches_all_overrides() && !field.is_met_by(parts[other.part]))
         })
     };
     let remarks = [
@@ -201,10 +258,15 @@ pub fn notes(call: &Call, amendment: &Amendment) -> Vec<String> {
             "That does not complete or reopen the task: use complete_task.",
         ),
     ];
-    let mut notes: Vec<_> =
-        remarks.into_iter().filter(|&(applies, _)| applies).map(|(_, note)| note.to_owned()).collect();
+    let mut notes: Vec<_> = remarks
+        .into_iter()
+        .filter(|&(applies, _)| applies)
+        .map(|(_, note)| note.to_owned())
+        .collect();
     notes.extend(effect.followed.iter().map(Followed::to_string));
-    notes.extend(time_warnings::in_alarms(&subject, changes).filter(|_| effect.changed_any(&["alarms"])));
+    notes.extend(
+        time_warnings::in_alarms(&subject, changes).filter(|_| effect.changed_any(&["alarms"])),
+    );
     notes.extend(dropped(effect).into_iter().chain(amendment.left_in_place()));
     if effect.changed_time() && (selection.subject.slot.is_none() || !old.schedule.recurs()) {
         notes.extend(time_warnings::in_times(call, new, changes));

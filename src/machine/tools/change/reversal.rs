@@ -14,7 +14,9 @@ use crate::machine::history::{Action, Change, ChangeStep, Direction};
 use crate::machine::present::counted;
 use crate::machine::query::Call;
 use crate::machine::query::selection::id_of;
-use crate::machine::write::{Asking, Current, Handover, Notice, Operation, Plan, Write, require_writable};
+use crate::machine::write::{
+    Asking, Current, Handover, Notice, Operation, Plan, Write, require_writable,
+};
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde_with::skip_serializing_none;
@@ -66,15 +68,32 @@ struct Reverse {
 
 impl Reverse {
     fn new((write, others): (Write, Scheduling), held: WriteTarget, action: String) -> Self {
-        Self { write, held, others: Some(others), action, warnings: Vec::new() }
+        Self {
+            write,
+            held,
+            others: Some(others),
+            action,
+            warnings: Vec::new(),
+        }
     }
 }
 
 /// Plans the write that reverses one step of the change. Its question begins with `opening`.
-pub async fn reverse(call: &Call, change: &Change, step: &ChangeStep, opening: &str) -> Result<Reversal, Obstacle> {
+pub async fn reverse(
+    call: &Call,
+    change: &Change,
+    step: &ChangeStep,
+    opening: &str,
+) -> Result<Reversal, Obstacle> {
     let place = place_in(call, &step.record.calendar, step)?;
     require_visible(call, step).await?;
-    let Reverse { mut write, held, others, action, mut warnings } = match step.record.action {
+    let Reverse {
+        mut write,
+        held,
+        others,
+        action,
+        mut warnings,
+    } = match step.record.action {
         Action::Create => reverse_create(call, step, &place).await?,
         Action::Edit => reverse_edit(call, step, &place).await?,
         Action::Delete => reverse_delete(call, change, step, &place).await?,
@@ -87,15 +106,32 @@ pub async fn reverse(call: &Call, change: &Change, step: &ChangeStep, opening: &
     let is_doubtful = is_kept_out(call, &write.operation).await?;
     warnings.extend(is_doubtful.then_some(MAY_BE_BLOCKED));
     let orphans = orphans_of(call, change, &write.operation, &held.entry).await;
-    let warnings: Vec<_> = warnings.into_iter().map(str::to_owned).chain(orphans).collect();
+    let warnings: Vec<_> = warnings
+        .into_iter()
+        .map(str::to_owned)
+        .chain(orphans)
+        .collect();
     others.iter().for_each(|others| others.note(call));
     warnings.iter().for_each(|warning| call.note(warning));
-    let consequences = others.as_ref().map_or_else(|| NOBODY_IS_NOTIFIED.to_owned(), Scheduling::sentences);
-    let question = [format!("{opening} {action}?"), consequences].into_iter().chain(warnings);
-    let result =
-        Undone { undone: true, id: write.operation.result().map(|(place, _)| id_of(place, &held.entry, None)) };
+    let consequences = others
+        .as_ref()
+        .map_or_else(|| NOBODY_IS_NOTIFIED.to_owned(), Scheduling::sentences);
+    let question = [format!("{opening} {action}?"), consequences]
+        .into_iter()
+        .chain(warnings);
+    let result = Undone {
+        undone: true,
+        id: write
+            .operation
+            .result()
+            .map(|(place, _)| id_of(place, &held.entry, None)),
+    };
     let plan = Plan::write(write, |_| result)
-        .asking(Asking::Always, held.entry.main_details(), question.collect::<Vec<_>>().join(" "))
+        .asking(
+            Asking::Always,
+            held.entry.main_details(),
+            question.collect::<Vec<_>>().join(" "),
+        )
         .partly_for_good(others.is_some_and(|others| !others.losses.is_empty()));
     Ok(Reversal { plan, is_doubtful })
 }
@@ -103,8 +139,13 @@ pub async fn reverse(call: &Call, change: &Change, step: &ChangeStep, opening: &
 /// Refuses a step whose entry is still there, but hidden from the user.
 async fn require_visible(call: &Call, step: &ChangeStep) -> Result<(), Obstacle> {
     let record = &step.record;
-    let place = place_in(call, record.destination.as_ref().unwrap_or(&record.calendar), step)?;
-    let is_private = Entry::parse(&record.after, call.viewer()).is_ok_and(|left| is_hidden_in_shares(&left));
+    let place = place_in(
+        call,
+        record.destination.as_ref().unwrap_or(&record.calendar),
+        step,
+    )?;
+    let is_private =
+        Entry::parse(&record.after, call.viewer()).is_ok_and(|left| is_hidden_in_shares(&left));
     let is_missing = is_private && record.confirmed && !call.exists(&place).await?;
     if is_missing && call.ownership(&place.calendar).await?.is_nextcloud_share {
         return Err(conflict(
@@ -118,17 +159,33 @@ async fn require_visible(call: &Call, step: &ChangeStep) -> Result<(), Obstacle>
 
 /// Whether the operation puts an entry into a share, whose owner's trash bin still holds the deleted one.
 async fn is_kept_out(call: &Call, operation: &Operation) -> Result<bool> {
-    let (Operation::Create { place, .. } | Operation::Move { to: place, .. }) = operation else { return Ok(false) };
+    let (Operation::Create { place, .. } | Operation::Move { to: place, .. }) = operation else {
+        return Ok(false);
+    };
     Ok(call.discovery(&place.calendar).quirks.has_trash_bin
         && call.ownership(&place.calendar).await?.is_nextcloud_share
         && call.is_in_the_trash(place).await?)
 }
 
 /// The warning that a task leaves subtasks behind, of which the change knew nothing.
-async fn orphans_of(call: &Call, change: &Change, operation: &Operation, task: &Entry) -> Option<String> {
-    let (Operation::Delete { current } | Operation::Move { current, .. }) = operation else { return None };
-    let goes_too = |name: &Name| change.steps.iter().any(|step| step.record.name == name.encoded());
-    let count = subtasks::count_but(call, current.place(), task, goes_too).await.all;
+async fn orphans_of(
+    call: &Call,
+    change: &Change,
+    operation: &Operation,
+    task: &Entry,
+) -> Option<String> {
+    let (Operation::Delete { current } | Operation::Move { current, .. }) = operation else {
+        return None;
+    };
+    let goes_too = |name: &Name| {
+        change
+            .steps
+            .iter()
+            .any(|step| step.record.name == name.encoded())
+    };
+    let count = subtasks::count_but(call, current.place(), task, goes_too)
+        .await
+        .all;
     (count > 0).then(|| format!("It leaves {} without a parent.", counted(count, "subtask")))
 }
 
@@ -142,38 +199,63 @@ fn reverse_handover(step: &ChangeStep, place: &Place) -> Option<Handover> {
     })
 }
 
-async fn reverse_create(call: &Call, step: &ChangeStep, place: &Place) -> Result<Reverse, Obstacle> {
+async fn reverse_create(
+    call: &Call,
+    step: &ChangeStep,
+    place: &Place,
+) -> Result<Reverse, Obstacle> {
     if !call.exists(place).await? {
         let created = parse(call, &step.record.after)?;
-        let copies = call.for_at_most(MILLIS_FOR_COPIES).other_copies(&created, place).await;
-        return Err(match copies.first().filter(|_| step.record.undoes.is_none()) {
-            Some(moved) => conflict(format!(
-                "The entry has been moved since, and is now {}. Undo later changes first, or delete it there.",
-                id_of(moved, &created, None)
-            )),
-            None if step.record.confirmed => Obstacle::Gone,
-            None => Obstacle::NeverApplied,
-        });
+        let copies = call
+            .for_at_most(MILLIS_FOR_COPIES)
+            .other_copies(&created, place)
+            .await;
+        return Err(
+            match copies.first().filter(|_| step.record.undoes.is_none()) {
+                Some(moved) => conflict(format!(
+                    "The entry has been moved since, and is now {}. Undo later changes first, or delete it there.",
+                    id_of(moved, &created, None)
+                )),
+                None if step.record.confirmed => Obstacle::Gone,
+                None => Obstacle::NeverApplied,
+            },
+        );
     }
     let (held, current) = as_it_was_left(call, place, step).await?;
     let action = format!("deleting {}", describe(call, place, &held.entry));
-    Ok(Reverse::new(held.deletion(call, current).await?, held, action))
+    Ok(Reverse::new(
+        held.deletion(call, current).await?,
+        held,
+        action,
+    ))
 }
 
 async fn reverse_edit(call: &Call, step: &ChangeStep, place: &Place) -> Result<Reverse, Obstacle> {
     let (held, current) = as_it_was_left(call, place, step).await?;
     let (earlier, edited) = (parse(call, &step.before)?, &held.entry);
-    let action =
-        format!("reversing its edits to {}{}", describe(call, place, edited), comes_back(call, &earlier, edited));
+    let action = format!(
+        "reversing its edits to {}{}",
+        describe(call, place, edited),
+        comes_back(call, &earlier, edited)
+    );
     let earlier = match parse(call, &step.record.after) {
         Ok(left) => edit::with_later_answers(&earlier, &left, edited, held.editing(call))?,
         Err(_) => earlier,
     };
     let restored = edit::restore(&earlier, edited, held.editing(call))?;
-    Ok(Reverse::new(held.replacement(call, current, &restored)?, held, action))
+    Ok(Reverse::new(
+        held.replacement(call, current, &restored)?,
+        held,
+        action,
+    ))
 }
 
-async fn reverse_delete(call: &Call, change: &Change, step: &ChangeStep, place: &Place) -> Result<Reverse, Obstacle> {
+async fn reverse_delete(
+    call: &Call,
+    change: &Change,
+    step: &ChangeStep,
+    place: &Place,
+) -> Result<Reverse, Obstacle> {
     let record = &step.record;
     if call.exists(place).await? {
         return match record.confirmed {
@@ -196,7 +278,10 @@ async fn reverse_delete(call: &Call, change: &Change, step: &ChangeStep, place: 
         && reverse.write.announcements.is_empty()
         && reverse.others.as_ref().is_some_and(Scheduling::is_a_reply)
         && (held.discovery.quirks.replies_only_to_answers
-            || held.entry.main_details().has_replied(&held.sender, "NEEDS-ACTION"))
+            || held
+                .entry
+                .main_details()
+                .has_replied(&held.sender, "NEEDS-ACTION"))
     {
         reverse.warnings.push("The organiser may go on seeing the invitation as declined, until it gets a new answer.");
     }
@@ -209,41 +294,72 @@ async fn reverse_delete(call: &Call, change: &Change, step: &ChangeStep, place: 
 }
 
 /// What is left to do, if an earlier undo has put a meeting back and failed before it had told the other people.
-async fn finish_restoring(call: &Call, change: &Change, step: &ChangeStep, place: &Place) -> Result<Option<Reverse>> {
-    if !parse(call, &step.before)?.has_attendees() || !call.was_left_half_undone(change, &step.record.name).await? {
+async fn finish_restoring(
+    call: &Call,
+    change: &Change,
+    step: &ChangeStep,
+    place: &Place,
+) -> Result<Option<Reverse>> {
+    if !parse(call, &step.before)?.has_attendees()
+        || !call.was_left_half_undone(change, &step.record.name).await?
+    {
         return Ok(None);
     }
     let (held, current) = WriteTarget::read(call, place, step.kind).await?;
     if !same_content(current.bytes(), &step.before) {
         return Ok(None);
     }
-    let action = format!("telling the other people that {} is back", describe(call, place, &held.entry));
-    Ok(held.reannouncement(call, current)?.map(|step| Reverse::new(step, held, action)))
+    let action = format!(
+        "telling the other people that {} is back",
+        describe(call, place, &held.entry)
+    );
+    Ok(held
+        .reannouncement(call, current)?
+        .map(|step| Reverse::new(step, held, action)))
 }
 
 /// The version that a delete stored first, for the server to send.
 fn farewell_of(step: &ChangeStep) -> Option<&[u8]> {
-    step.record.announcements.last().map(|version| version.0.as_slice())
+    step.record
+        .announcements
+        .last()
+        .map(|version| version.0.as_slice())
 }
 
 /// Puts the entry from before the step back at `place`, unless it has come back somewhere else.
 async fn restore(call: &Call, step: &ChangeStep, place: &Place) -> Result<Reverse, Obstacle> {
     let held = WriteTarget::new(call, place, parse(call, &step.before)?).await?;
-    let copies = call.for_at_most(MILLIS_FOR_COPIES).other_copies(&held.entry, place).await;
+    let copies = call
+        .for_at_most(MILLIS_FOR_COPIES)
+        .other_copies(&held.entry, place)
+        .await;
     if copies.len() > step.record.duplicates {
-        let ids: Vec<_> = copies.iter().take(3).map(|copy| id_of(copy, &held.entry, None)).collect();
+        let ids: Vec<_> = copies
+            .iter()
+            .take(3)
+            .map(|copy| id_of(copy, &held.entry, None))
+            .collect();
         return Err(conflict(format!(
             "The entry has come back since, as {}, so undoing would double it. Keep that one, or delete it first.",
             ids.join(" and ")
         )));
     }
     let action = format!("restoring {}", describe(call, place, &held.entry));
-    Ok(Reverse::new(held.restoration(call, place, &step.before, farewell_of(step)).await?, held, action))
+    Ok(Reverse::new(
+        held.restoration(call, place, &step.before, farewell_of(step))
+            .await?,
+        held,
+        action,
+    ))
 }
 
 async fn reverse_move(call: &Call, step: &ChangeStep, home: &Place) -> Result<Reverse, Obstacle> {
     let record = &step.record;
-    let moved = place_in(call, record.destination.as_deref().unwrap_or_default(), step)?;
+    let moved = place_in(
+        call,
+        record.destination.as_deref().unwrap_or_default(),
+        step,
+    )?;
     let original = parse(call, &step.before)?;
     let moved = landing(call, &original, &home.calendar, moved)?;
     if !call.exists(&moved).await? {
@@ -253,7 +369,9 @@ async fn reverse_move(call: &Call, step: &ChangeStep, home: &Place) -> Result<Re
         } else if !record.confirmed {
             return Err(Obstacle::NeverApplied);
         } else if call.holds(home, &step.before).await? {
-            return Err(Obstacle::AlreadyUndone("The entry is back where it was: the move has been undone."));
+            return Err(Obstacle::AlreadyUndone(
+                "The entry is back where it was: the move has been undone.",
+            ));
         }
     }
     let (held, current) = as_it_was_left(call, &moved, step).await?;
@@ -262,12 +380,21 @@ async fn reverse_move(call: &Call, step: &ChangeStep, home: &Place) -> Result<Re
     if !held.entry.has_attendees() && call.holds(home, &step.before).await? {
         let action = format!("deleting a copy, {subject}, since the original is in {calendar}");
         let (write, others) = held.deletion(call, current).await?;
-        let write = Write { handover: Some(Handover::giving_to(home, &step.before)), ..write };
+        let write = Write {
+            handover: Some(Handover::giving_to(home, &step.before)),
+            ..write
+        };
         return Ok(Reverse::new((write, others), held, action));
     }
     let back = landing(call, &held.entry, &moved.calendar, home.clone())?;
     let (write, warnings) = plan_move(call, &held, current, back, Some(&step.before)).await?;
-    Ok(Reverse { write, held, others: None, action: format!("moving {subject} back to calendar {calendar}"), warnings })
+    Ok(Reverse {
+        write,
+        held,
+        others: None,
+        action: format!("moving {subject} back to calendar {calendar}"),
+        warnings,
+    })
 }
 
 fn conflict(text: String) -> Obstacle {
@@ -276,7 +403,9 @@ fn conflict(text: String) -> Obstacle {
 
 fn parse(call: &Call, saved: &[u8]) -> Result<Entry> {
     Entry::parse(saved, call.viewer()).map_err(|reason| {
-        ErrorKind::Disk.error(format!("The saved entry cannot be read: {reason}. Import its .ics by hand."))
+        ErrorKind::Disk.error(format!(
+            "The saved entry cannot be read: {reason}. Import its .ics by hand."
+        ))
     })
 }
 
@@ -296,27 +425,46 @@ fn place_in(call: &Call, calendar_id: &str, step: &ChangeStep) -> Result<Place> 
 }
 
 /// Reads the entry, if it is still as the step left it. That goes by content, because ETags can recur.
-async fn as_it_was_left(call: &Call, place: &Place, step: &ChangeStep) -> Result<(WriteTarget, Current), Obstacle> {
-    let ((held, current), record) = (WriteTarget::read(call, place, step.kind).await?, &step.record);
+async fn as_it_was_left(
+    call: &Call,
+    place: &Place,
+    step: &ChangeStep,
+) -> Result<(WriteTarget, Current), Obstacle> {
+    let ((held, current), record) = (
+        WriteTarget::read(call, place, step.kind).await?,
+        &step.record,
+    );
     let is = |version: &[u8]| same_content(current.bytes(), version);
     // Other people's answers stay, and the undo of an answer to one occurrence leaves an override that says nothing new.
     let with_answers = || {
-        let (left, context) = (parse(call, &record.after).ok().filter(Entry::has_attendees)?, held.editing(call));
+        let (left, context) = (
+            parse(call, &record.after)
+                .ok()
+                .filter(Entry::has_attendees)?,
+            held.editing(call),
+        );
         let answered = edit::with_later_answers(&left, &left, &held.entry, context).ok()?;
         edit::with_overrides_of(&answered, &held.entry, context).ok()
     };
-    let is_cut_short =
-        !record.confirmed && record.announcements.iter().any(|version| is(&version.0)) && !is(&step.before);
-    if is(&record.after) || is_cut_short || with_answers().is_some_and(|left| is(&left.document.to_bytes())) {
+    let is_cut_short = !record.confirmed
+        && record.announcements.iter().any(|version| is(&version.0))
+        && !is(&step.before);
+    if is(&record.after)
+        || is_cut_short
+        || with_answers().is_some_and(|left| is(&left.document.to_bytes()))
+    {
         return Ok((held, current));
     }
     // A series that still repeats as before was never cut, whatever else has been done to it.
-    let is_uncut =
-        record.action == Action::Edit && record.other_half.is_some() && same_recurrence(current.bytes(), &step.before);
+    let is_uncut = record.action == Action::Edit
+        && record.other_half.is_some()
+        && same_recurrence(current.bytes(), &step.before);
     Err(if !record.confirmed && (is(&step.before) || is_uncut) {
         Obstacle::NeverApplied
     } else if is(&step.before) {
-        Obstacle::AlreadyUndone("The entry is already as it was before that change: it has been undone.")
+        Obstacle::AlreadyUndone(
+            "The entry is already as it was before that change: it has been undone.",
+        )
     } else {
         conflict(format!(
             "The entry has changed since, in its {}, and undoing would erase that. Undo any later changes first, or get \
@@ -329,16 +477,29 @@ async fn as_it_was_left(call: &Call, place: &Place, step: &ChangeStep) -> Result
 /// Names the first occurrence whose time the undo affects.
 fn comes_back(call: &Call, earlier: &Entry, edited: &Entry) -> String {
     if earlier.schedule.recurs() && !edited.schedule.recurs() {
-        return format!(", so that it repeats again ({})", question::size_of(earlier));
+        return format!(
+            ", so that it repeats again ({})",
+            question::size_of(earlier)
+        );
     }
     match earlier.schedule.first_difference(&edited.schedule) {
         Some(occurrence) => format!(
             ", which brings back {} {}",
-            if occurrence.slot.is_some() { "the occurrence on" } else { "the time" },
+            if occurrence.slot.is_some() {
+                "the occurrence on"
+            } else {
+                "the time"
+            },
             question::time_of(call, &occurrence)
         ),
-        None => edited.schedule.first_difference(&earlier.schedule).map_or_else(String::new, |occurrence| {
-            format!(", which removes the occurrence on {}", question::time_of(call, &occurrence))
-        }),
+        None => edited
+            .schedule
+            .first_difference(&earlier.schedule)
+            .map_or_else(String::new, |occurrence| {
+                format!(
+                    ", which removes the occurrence on {}",
+                    question::time_of(call, &occurrence)
+                )
+            }),
     }
 }

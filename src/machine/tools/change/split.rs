@@ -44,7 +44,9 @@ pub struct Split {
 pub async fn series(call: &Call, arguments: SplitSeries) -> Result<Plan<Split>> {
     let (place, slot) = call.resolve(&arguments.id, Kind::Event).await?;
     let (held, current) = WriteTarget::read(call, &place, Kind::Event).await?;
-    let held = held.minding_privacy(call, &place, arguments.fields.0.private).await?;
+    let held = held
+        .minding_privacy(call, &place, arguments.fields.0.private)
+        .await?;
     super::update::require_etag(&current, arguments.expected_etag, Kind::Event)?;
     let (old, context, uid) = (&held.entry, held.editing(call), call.uuid());
     let first = locate(old, slot)?;
@@ -53,14 +55,26 @@ pub async fn series(call: &Call, arguments: SplitSeries) -> Result<Plan<Split>> 
             "`id` must name one occurrence of a series: the first to change. Take its `id` or `ref` from list_events.",
         );
     };
-    arguments.fields.0.note_on_ignored(old.details(&first)).into_iter().for_each(|note| call.note(note));
+    arguments
+        .fields
+        .0
+        .note_on_ignored(old.details(&first))
+        .into_iter()
+        .for_each(|note| call.note(note));
     let changes = arguments.fields.0.into_changes(call, &place, None).await?;
     let halves = edit::split(old, cut, uid, context)?;
-    let (home, tail) =
-        halves.as_ref().map_or((place.clone(), old), |(_, tail)| (Place::fresh(&place.calendar, uid), tail));
+    let (home, tail) = halves.as_ref().map_or((place.clone(), old), |(_, tail)| {
+        (Place::fresh(&place.calendar, uid), tail)
+    });
     let selection = Selection::new(tail, Some(cut), Some(Scope::EntireSeries))?;
     let (new, effect) = match changes.is_empty() {
-        true => (tail.clone(), Effect { slot: Some(cut), ..Effect::default() }),
+        true => (
+            tail.clone(),
+            Effect {
+                slot: Some(cut),
+                ..Effect::default()
+            },
+        ),
         false => edit::update(tail, selection.target, &changes, context)?,
     };
 
@@ -72,7 +86,13 @@ pub async fn series(call: &Call, arguments: SplitSeries) -> Result<Plan<Split>> 
         conflicts: None,
     };
     if effect.changed_time() {
-        let proposal = Proposal { place: &home, entry: &new, only: None, summary: None, replaces: Some(&place) };
+        let proposal = Proposal {
+            place: &home,
+            entry: &new,
+            only: None,
+            summary: None,
+            replaces: Some(&place),
+        };
         result.conflicts = conflicts::look(call, proposal).await.conflicts;
     }
     let bytes = |entry: &Entry| entry.document.to_bytes();
@@ -87,10 +107,17 @@ pub async fn series(call: &Call, arguments: SplitSeries) -> Result<Plan<Split>> 
              series is cut only once the new one has been seen. Split it first, then make the new series private.",
         );
     }
-    let (write, mut others) = held.replacement(call, current, halves.as_ref().map_or(&new, |(head, _)| head))?;
+    let (write, mut others) = held.replacement(
+        call,
+        current,
+        halves.as_ref().map_or(&new, |(head, _)| head),
+    )?;
     // What the old series loses, the new one has.
     others.losses.retain(|&loss| loss != Loss::Attachments);
-    if let Some(draft) = call.draft().filter(|_| halves.is_some() || effect.moves_slots) {
+    if let Some(draft) = call
+        .draft()
+        .filter(|_| halves.is_some() || effect.moves_slots)
+    {
         draft.outdate_slots(&place, halves.as_ref().map(|_| cut));
     }
     let amendment = Amendment {
@@ -103,29 +130,56 @@ pub async fn series(call: &Call, arguments: SplitSeries) -> Result<Plan<Split>> 
         others: &others,
     };
     if !effect.changed.is_empty() {
-        remarks::notes(call, &amendment).into_iter().for_each(|note| call.note(note));
+        remarks::notes(call, &amendment)
+            .into_iter()
+            .for_each(|note| call.note(note));
         others.note(call);
     }
     let (steps, text) = match &halves {
         None => {
-            call.note("That is the first occurrence, so the whole series was changed and not split.");
+            call.note(
+                "That is the first occurrence, so the whole series was changed and not split.",
+            );
             (vec![write], remarks::question(call, &place, &amendment))
         }
         Some((head, _)) => {
-            let changed = remarks::changed_fields(&effect).map(|names| format!(", and change {names} from there on"));
+            let changed = remarks::changed_fields(&effect)
+                .map(|names| format!(", and change {names} from there on"));
             let text = format!(
                 "Split {} at {}{}? The old series keeps {}, and a new one takes the rest. {}",
-                question::subject(call, &place, old, &old.schedule.whole()).replacen("the whole ", "the ", 1),
+                question::subject(call, &place, old, &old.schedule.whole()).replacen(
+                    "the whole ",
+                    "the ",
+                    1
+                ),
                 question::time_of(call, &first),
                 changed.unwrap_or_default(),
                 question::size_of(head),
                 remarks::particulars(call, &amendment, Affected::Later),
             );
-            let (to_new, from_old) =
-                (Handover::giving_to(&home, &bytes(&new)), Handover::taking_from(&place, &bytes(old)));
-            let create = Operation::Create { place: home, bytes: bytes(&new), origin: Origin::New };
-            let create = Write { handover: Some(from_old), ..Write::new(Kind::Event, create, Notice::None) };
-            (vec![create, Write { handover: Some(to_new), ..write }], text)
+            let (to_new, from_old) = (
+                Handover::giving_to(&home, &bytes(&new)),
+                Handover::taking_from(&place, &bytes(old)),
+            );
+            let create = Operation::Create {
+                place: home,
+                bytes: bytes(&new),
+                origin: Origin::New,
+            };
+            let create = Write {
+                handover: Some(from_old),
+                ..Write::new(Kind::Event, create, Notice::None)
+            };
+            (
+                vec![
+                    create,
+                    Write {
+                        handover: Some(to_new),
+                        ..write
+                    },
+                ],
+                text,
+            )
         }
     };
     let plan = Plan::of_steps(steps, |_| result).asking(Asking::Always, old.details(&first), text);

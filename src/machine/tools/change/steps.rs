@@ -30,27 +30,58 @@ impl WriteTarget {
     }
 
     /// The step that replaces the entry with `new`.
-    pub fn replacement(&self, call: &Call, current: Current, new: &Entry) -> Result<(Write, Scheduling)> {
+    pub fn replacement(
+        &self,
+        call: &Call,
+        current: Current,
+        new: &Entry,
+    ) -> Result<(Write, Scheduling)> {
         self.require_whole()?;
         let stored = match self.entry.has_attendees() && current.stored_bytes() != current.bytes() {
-            true => Entry::parse(current.stored_bytes(), call.viewer()).map_err(|_| ToolError::bug())?,
+            true => {
+                Entry::parse(current.stored_bytes(), call.viewer()).map_err(|_| ToolError::bug())?
+            }
             false => self.entry.clone(),
         };
         let step = |new: &Entry| -> Result<(Write, Scheduling)> {
             let mut others = Scheduling::of(call, self, WriteKind::Replaced(new));
-            let dispatch = Dispatch { held: self, stored: &stored, new, context: self.sending(call) };
-            let Versions { announcements, bytes } = dispatch.versions(&mut others)?;
-            let operation = Operation::Replace { current: current.clone(), bytes };
-            Ok((Write { announcements, ..self.write(operation, &others) }, others))
+            let dispatch = Dispatch {
+                held: self,
+                stored: &stored,
+                new,
+                context: self.sending(call),
+            };
+            let Versions {
+                announcements,
+                bytes,
+            } = dispatch.versions(&mut others)?;
+            let operation = Operation::Replace {
+                current: current.clone(),
+                bytes,
+            };
+            Ok((
+                Write {
+                    announcements,
+                    ..self.write(operation, &others)
+                },
+                others,
+            ))
         };
         let (write, mut others) = step(new)?;
         let is_attendee = others.audience == Audience::Organizer;
+        others.losses.extend(
+            (!is_attendee && !dropped_attachments(&self.entry, new).is_empty())
+                .then_some(Loss::Attachments),
+        );
         others
             .losses
-            .extend((!is_attendee && !dropped_attachments(&self.entry, new).is_empty()).then_some(Loss::Attachments));
-        others.losses.extend(self.would_hide(new).then_some(Loss::Vanishes));
+            .extend(self.would_hide(new).then_some(Loss::Vanishes));
         // The server has no file that only an earlier version had, and an attendee's account never had any.
-        let doubtful = if is_attendee { edit::managed_attachments(new) } else { dropped_attachments(new, &self.entry) };
+        let doubtful = if is_attendee {
+            edit::managed_attachments(new)
+        } else {
+            dropped_attachments(new, &self.entry)
+        };
         let fallback = self.fallback(call, new, &doubtful, |plain| Ok(step(plain)?.0))?;
         Ok((Write { fallback, ..write }, others))
     }
@@ -69,7 +100,14 @@ impl WriteTarget {
         let context = self.editing(call);
         let is_attendee = Audience::of(entry, context.holder()) == Audience::Organizer;
         let write = step(&edit::without_attachments(entry, doubtful, context)?)?;
-        Ok(Some((Box::new(write), if is_attendee { AS_PLAIN_LINKS } else { WITHOUT_ATTACHMENTS })))
+        Ok(Some((
+            Box::new(write),
+            if is_attendee {
+                AS_PLAIN_LINKS
+            } else {
+                WITHOUT_ATTACHMENTS
+            },
+        )))
     }
 
     /// The step that deletes the whole entry.
@@ -87,12 +125,25 @@ impl WriteTarget {
             others.hold_back(self);
             None
         });
-        let owns_files = others.audience != Audience::Organizer && !edit::managed_attachments(&self.entry).is_empty();
-        others.losses.extend(owns_files.then_some(Loss::Attachments));
-        others.losses.extend(self.hides_alarms.then_some(Loss::HiddenAlarms));
-        others.losses.extend(self.ownership.is_nextcloud_share.then_some(Loss::InOwnersTrash));
+        let owns_files = others.audience != Audience::Organizer
+            && !edit::managed_attachments(&self.entry).is_empty();
+        others
+            .losses
+            .extend(owns_files.then_some(Loss::Attachments));
+        others
+            .losses
+            .extend(self.hides_alarms.then_some(Loss::HiddenAlarms));
+        others.losses.extend(
+            self.ownership
+                .is_nextcloud_share
+                .then_some(Loss::InOwnersTrash),
+        );
         let duplicates = match call.config().history {
-            true => call.for_at_most(MILLIS_FOR_DUPLICATES).other_copies(&self.entry, &place).await.len(),
+            true => call
+                .for_at_most(MILLIS_FOR_DUPLICATES)
+                .other_copies(&self.entry, &place)
+                .await
+                .len(),
             false => 0,
         };
         let write = Write {
@@ -107,15 +158,19 @@ impl WriteTarget {
     fn farewell(&self, call: &Call, others: &Scheduling) -> Result<Option<Vec<u8>>> {
         let context = self.sending(call);
         // In a share, Nextcloud schedules a DELETE in the owner's name alone.
-        let has_another_sender =
-            !self.sender.shares_any_with(&self.ownership.sender) && self.ownership.is_nextcloud_share;
+        let has_another_sender = !self.sender.shares_any_with(&self.ownership.sender)
+            && self.ownership.is_nextcloud_share;
         let version = match others.recipients.filter(|_| others.notice == Notice::Sent) {
-            Some(Recipients::Attendees) if has_another_sender => Some(edit::called_off(&self.entry, context)?),
+            Some(Recipients::Attendees) if has_another_sender => {
+                Some(edit::called_off(&self.entry, context)?)
+            }
             Some(Recipients::Organizer) => {
                 let (declined, _) = edit::reply(&self.entry, None, "DECLINED", context)?;
                 let public = edit::without_private_edits(&self.entry, &declined, context)?;
-                let is_private = !same_content(&public.document.to_bytes(), &declined.document.to_bytes());
-                let would_be_blank = self.discovery.quirks.blanks_answers_on_delete && self.entry.parts().len() > 1;
+                let is_private =
+                    !same_content(&public.document.to_bytes(), &declined.document.to_bytes());
+                let would_be_blank =
+                    self.discovery.quirks.blanks_answers_on_delete && self.entry.parts().len() > 1;
                 (has_another_sender || is_private || would_be_blank).then_some(public)
             }
             _ => None,
@@ -131,9 +186,14 @@ impl WriteTarget {
         bytes: &[u8],
         farewell: Option<&[u8]>,
     ) -> Result<(Write, Scheduling)> {
-        let (mut others, context) = (Scheduling::of(call, self, WriteKind::Restored), self.editing(call));
+        let (mut others, context) = (
+            Scheduling::of(call, self, WriteKind::Restored),
+            self.editing(call),
+        );
         // A record of 0.2.0 does not hold the version that its delete sent, so that is worked out again.
-        let farewell = farewell.map(<[u8]>::to_vec).or_else(|| self.farewell(call, &others).ok()?);
+        let farewell = farewell
+            .map(<[u8]>::to_vec)
+            .or_else(|| self.farewell(call, &others).ok()?);
         let versions: Vec<_> = [bytes].into_iter().chain(farewell.as_deref()).collect();
         let trash = call.trash_action(place, &versions).await?;
         if trash.discards_other_than(&versions) {
@@ -142,7 +202,9 @@ impl WriteTarget {
                  erase that. Undo later changes first, or restore it in the Calendar app.",
             ));
         }
-        others.warnings.extend(self.hides_alarms.then_some(WITHOUT_HIDDEN_ALARMS));
+        others
+            .warnings
+            .extend(self.hides_alarms.then_some(WITHOUT_HIDDEN_ALARMS));
         let revived = edit::revive(&self.entry, context)?.filter(|_| others.notice == Notice::Sent);
         let step = |entry: &Entry| -> Result<Write> {
             let operation = Operation::Create {
@@ -150,21 +212,46 @@ impl WriteTarget {
                 bytes: entry.document.to_bytes(),
                 origin: Origin::History(trash.clone()),
             };
-            Ok(Write { announcements: self.greetings(call, entry, &others)?, ..self.write(operation, &others) })
+            Ok(Write {
+                announcements: self.greetings(call, entry, &others)?,
+                ..self.write(operation, &others)
+            })
         };
         let entry = revived.as_ref().unwrap_or(&self.entry);
         let fallback = self.fallback(call, entry, &edit::managed_attachments(entry), step)?;
-        Ok((Write { fallback, ..step(entry)? }, others))
+        Ok((
+            Write {
+                fallback,
+                ..step(entry)?
+            },
+            others,
+        ))
     }
 
     /// The step that sends the notices of a meeting which has been put back without them. `None` if none are missing.
-    pub fn reannouncement(&self, call: &Call, current: Current) -> Result<Option<(Write, Scheduling)>> {
+    pub fn reannouncement(
+        &self,
+        call: &Call,
+        current: Current,
+    ) -> Result<Option<(Write, Scheduling)>> {
         let others = Scheduling::of(call, self, WriteKind::Restored);
         let revived = edit::revive(&self.entry, self.editing(call))?;
         let entry = revived.as_ref().unwrap_or(&self.entry);
         let announcements = self.greetings(call, entry, &others)?;
-        let write = self.write(Operation::Replace { current, bytes: entry.document.to_bytes() }, &others);
-        Ok((!announcements.is_empty()).then_some((Write { announcements, ..write }, others)))
+        let write = self.write(
+            Operation::Replace {
+                current,
+                bytes: entry.document.to_bytes(),
+            },
+            &others,
+        );
+        Ok((!announcements.is_empty()).then_some((
+            Write {
+                announcements,
+                ..write
+            },
+            others,
+        )))
     }
 
     /// The versions to send once a deleted meeting is back, where storing it cannot send the right notices itself.
@@ -174,18 +261,32 @@ impl WriteTarget {
         }
         let (context, quirks) = (self.sending(call), self.discovery.quirks);
         // A copy whose series was moved has no public version, and goes back as it is.
-        let public = others.is_a_reply().then(|| edit::without_private_edits(entry, entry, context).ok()).flatten();
+        let public = others
+            .is_a_reply()
+            .then(|| edit::without_private_edits(entry, entry, context).ok())
+            .flatten();
         if quirks.replies_only_to_answers && others.is_a_reply() {
             // The answer must be seen to change, and of a series with overrides SOGo would send one of those instead.
-            let Some(public) = public.filter(|public| public.parts().len() == 1) else { return Ok(Vec::new()) };
+            let Some(public) = public.filter(|public| public.parts().len() == 1) else {
+                return Ok(Vec::new());
+            };
             let (declined, _) = edit::reply(&public, None, "DECLINED", context)?;
-            return Ok(vec![declined.document.to_bytes(), public.document.to_bytes()]);
+            return Ok(vec![
+                declined.document.to_bytes(),
+                public.document.to_bytes(),
+            ]);
         }
-        let public = public.filter(|public| !same_content(&public.document.to_bytes(), &entry.document.to_bytes()));
+        let public = public.filter(|public| {
+            !same_content(&public.document.to_bytes(), &entry.document.to_bytes())
+        });
         if public.is_none() && !quirks.notifies_before_storing {
             return Ok(Vec::new());
         }
-        Ok(vec![edit::with_forced_notices(public.as_ref().unwrap_or(entry), context)?.document.to_bytes()])
+        Ok(vec![
+            edit::with_forced_notices(public.as_ref().unwrap_or(entry), context)?
+                .document
+                .to_bytes(),
+        ])
     }
 }
 

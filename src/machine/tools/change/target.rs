@@ -34,10 +34,11 @@ impl WriteTarget {
     pub async fn new(call: &Call, place: &Place, entry: Entry) -> Result<Self> {
         let may_be_a_mask = entry.all_details().iter().any(|part| part.is_a_mask());
         let discovery = Rc::clone(call.discovery(&place.calendar));
-        let ownership = match entry.has_attendees() || may_be_a_mask || discovery.quirks.has_trash_bin {
-            true => call.ownership(&place.calendar).await?,
-            false => Rc::new(Ownership::plain(&discovery)),
-        };
+        let ownership =
+            match entry.has_attendees() || may_be_a_mask || discovery.quirks.has_trash_bin {
+                true => call.ownership(&place.calendar).await?,
+                false => Rc::new(Ownership::plain(&discovery)),
+            };
         if ownership.is_nextcloud_share && may_be_a_mask {
             return fail(
                 "The entry is confidential and in somebody else's calendar, where this server (Nextcloud) shows only a mask \
@@ -56,7 +57,11 @@ impl WriteTarget {
 
     /// Gives a warning, and adds it to the call's notes, if a private entry at `place` would be hidden from the user
     /// too.
-    pub async fn vanishing(call: &Call, place: &Place, private: Option<bool>) -> Result<Option<String>> {
+    pub async fn vanishing(
+        call: &Call,
+        place: &Place,
+        private: Option<bool>,
+    ) -> Result<Option<String>> {
         if private != Some(true) || !call.ownership(&place.calendar).await?.is_nextcloud_share {
             return Ok(None);
         }
@@ -66,9 +71,17 @@ impl WriteTarget {
     }
 
     /// Finds out whose the calendar is, if the entry is to become `private`.
-    pub async fn minding_privacy(self, call: &Call, place: &Place, private: Option<bool>) -> Result<Self> {
+    pub async fn minding_privacy(
+        self,
+        call: &Call,
+        place: &Place,
+        private: Option<bool>,
+    ) -> Result<Self> {
         Ok(if private == Some(true) {
-            Self { ownership: call.ownership(&place.calendar).await?, ..self }
+            Self {
+                ownership: call.ownership(&place.calendar).await?,
+                ..self
+            }
         } else {
             self
         })
@@ -76,7 +89,9 @@ impl WriteTarget {
 
     /// Whether the user could not see that version, if it were stored in this entry's calendar.
     pub fn would_hide(&self, version: &Entry) -> bool {
-        self.ownership.is_nextcloud_share && is_hidden_in_shares(version) && !is_hidden_in_shares(&self.entry)
+        self.ownership.is_nextcloud_share
+            && is_hidden_in_shares(version)
+            && !is_hidden_in_shares(&self.entry)
     }
 
     pub fn editing<'a>(&'a self, call: &'a Call) -> Context<'a> {
@@ -89,13 +104,25 @@ impl WriteTarget {
             drops_early_overrides: quirks.drops_early_overrides,
             misses_dropped_overrides: quirks.misses_dropped_overrides,
         };
-        Context { storage, viewer: call.viewer(), now: call.now, own: &self.discovery.own }
+        Context {
+            storage,
+            viewer: call.viewer(),
+            now: call.now,
+            own: &self.discovery.own,
+        }
     }
 
     /// The context for a version that is written in the sender's name.
     pub fn sending<'a>(&'a self, call: &'a Call) -> Context<'a> {
         let editing = self.editing(call);
-        Context { own: &self.sender, storage: Storage { owner: None, ..editing.storage }, ..editing }
+        Context {
+            own: &self.sender,
+            storage: Storage {
+                owner: None,
+                ..editing.storage
+            },
+            ..editing
+        }
     }
 
     /// Refuses to store what was read of the entry, if that is not all of it.
@@ -112,14 +139,23 @@ impl WriteTarget {
 
 /// Whether Nextcloud would show nothing of the entry in a share.
 pub fn is_hidden_in_shares(entry: &Entry) -> bool {
-    entry.all_details().iter().any(|part| part.is_private() && !part.is_confidential())
+    entry
+        .all_details()
+        .iter()
+        .any(|part| part.is_private() && !part.is_confidential())
 }
 
 /// In a share, Nextcloud takes the owner and the user for one person. It schedules in the name of the one who organises
 /// the meeting, else of the one who is invited first.
-fn sender_of<'a>(entry: &Entry, ownership: &'a Ownership, discovery: &'a Discovery) -> &'a OwnAddresses {
+fn sender_of<'a>(
+    entry: &Entry,
+    ownership: &'a Ownership,
+    discovery: &'a Discovery,
+) -> &'a OwnAddresses {
     let both = [&ownership.sender, &discovery.known_as];
-    let organizer = both.into_iter().find(|person| entry.is_organized_by(person));
+    let organizer = both
+        .into_iter()
+        .find(|person| entry.is_organized_by(person));
     organizer
         .or_else(|| entry.first_invited(both))
         .filter(|_| ownership.is_nextcloud_share)

@@ -128,7 +128,13 @@ pub fn require_etag(current: &Current, expected: Option<String>, kind: Kind) -> 
 async fn update<S, E: 'static>(
     call: &Call,
     kind: Kind,
-    UpdateEntry { id, expected_etag, scope, fields: FieldsOf(fields, _), .. }: UpdateEntry<S>,
+    UpdateEntry {
+        id,
+        expected_etag,
+        scope,
+        fields: FieldsOf(fields, _),
+        ..
+    }: UpdateEntry<S>,
     name: fn(Edited) -> E,
 ) -> Result<Plan<Updated<E>>> {
     let (place, slot) = call.resolve(&id, kind).await?;
@@ -138,10 +144,15 @@ async fn update<S, E: 'static>(
     require_etag(&current, expected_etag, kind)?;
     let selection = Selection::new(old, slot, scope)?;
     let ignored = fields.note_on_ignored(old.details(&selection.subject));
-    let changes = fields.into_changes(call, &place, old.details(&selection.subject).uid()).await?;
+    let changes = fields
+        .into_changes(call, &place, old.details(&selection.subject).uid())
+        .await?;
     if changes.is_empty() {
         let advice = "Give at least one (`timezone` needs a time beside it); to remove one, name it in `clear`.";
-        return fail(format!("The call names no field to change. {}", ignored.as_deref().unwrap_or(advice)));
+        return fail(format!(
+            "The call names no field to change. {}",
+            ignored.as_deref().unwrap_or(advice)
+        ));
     }
     ignored.into_iter().for_each(|note| call.note(note));
     let (new, effect) = edit::update(old, selection.target, &changes, held.editing(call))?;
@@ -160,9 +171,18 @@ async fn update<S, E: 'static>(
     let subject = locate(&new, effect.slot).or_else(|_| locate(&new, None))?;
     let conflicts = if kind == Kind::Event && effect.changed_time() {
         let only = Some(subject).filter(|_| matches!(selection.target, Target::Occurrence(_)));
-        conflicts::look(call, Proposal { place: &place, entry: &new, only, summary: None, replaces: None })
-            .await
-            .conflicts
+        conflicts::look(
+            call,
+            Proposal {
+                place: &place,
+                entry: &new,
+                only,
+                summary: None,
+                replaces: None,
+            },
+        )
+        .await
+        .conflicts
     } else {
         None
     };
@@ -174,24 +194,47 @@ async fn update<S, E: 'static>(
         changed: effect.changed.clone(),
         etag: shown_etag(Some(current.etag())),
         alarms_preserved: Some(effect.alarms_preserved).filter(|&count| count > 0),
-        entry: name(Edited { view, scope: selection.scope, conflicts }),
+        entry: name(Edited {
+            view,
+            scope: selection.scope,
+            conflicts,
+        }),
     };
-    if changes.fields.iter().any(|field| matches!(field, FieldEdit::Parent(None))) && has_parent {
+    if changes
+        .fields
+        .iter()
+        .any(|field| matches!(field, FieldEdit::Parent(None)))
+        && has_parent
+    {
         call.note("It is still a subtask, because its parent keeps that link. Remove it in the task app that made it.");
     }
     if !result.written {
         call.note("The entry already says that, so nothing was written.");
         if effect.alarms_preserved > 0 {
-            call.note("`alarms` replaces only plain ones. To remove the others too, name it in `clear`.");
+            call.note(
+                "`alarms` replaces only plain ones. To remove the others too, name it in `clear`.",
+            );
         }
         return Ok(Plan::answer(result));
     }
     require_attachments_in(old, &new)?;
-    call.draft().filter(|_| effect.moves_slots).into_iter().for_each(|draft| draft.outdate_slots(&place, None));
+    call.draft()
+        .filter(|_| effect.moves_slots)
+        .into_iter()
+        .for_each(|draft| draft.outdate_slots(&place, None));
     let (write, others) = held.replacement(call, current, &new)?;
-    let amendment =
-        Amendment { old, new: &new, selection: &selection, slot, changes: &changes, effect: &effect, others: &others };
-    remarks::notes(call, &amendment).into_iter().for_each(|note| call.note(note));
+    let amendment = Amendment {
+        old,
+        new: &new,
+        selection: &selection,
+        slot,
+        changes: &changes,
+        effect: &effect,
+        others: &others,
+    };
+    remarks::notes(call, &amendment)
+        .into_iter()
+        .for_each(|note| call.note(note));
     others.note(call);
 
     let is_series = !matches!(selection.target, Target::Occurrence(_)) && old.schedule.recurs();
@@ -203,21 +246,48 @@ async fn update<S, E: 'static>(
         _ => Asking::Never,
     };
     let question = remarks::question(call, &place, &amendment);
-    Ok(Plan::write(write, move |etag| Updated { etag: shown_etag(etag), ..result })
-        .asking(asking.max(others.asking(effect.is_significant())), old.details(&selection.subject), question)
-        .partly_for_good(!others.losses.is_empty())
-        .of_a_whole_series(is_series))
+    Ok(Plan::write(write, move |etag| Updated {
+        etag: shown_etag(etag),
+        ..result
+    })
+    .asking(
+        asking.max(others.asking(effect.is_significant())),
+        old.details(&selection.subject),
+        question,
+    )
+    .partly_for_good(!others.losses.is_empty())
+    .of_a_whole_series(is_series))
 }
 
-pub async fn event(call: &Call, arguments: UpdateEntry<ToEvent>) -> Result<Plan<Updated<UpdatedEvent>>> {
-    let name = |Edited { view, scope, conflicts }| UpdatedEvent { scope, conflicts, event: OneEvent { event: view } };
+pub async fn event(
+    call: &Call,
+    arguments: UpdateEntry<ToEvent>,
+) -> Result<Plan<Updated<UpdatedEvent>>> {
+    let name = |Edited {
+                    view,
+                    scope,
+                    conflicts,
+                }| UpdatedEvent {
+        scope,
+        conflicts,
+        event: OneEvent { event: view },
+    };
     update(call, Kind::Event, arguments, name).await
 }
 
 pub async fn task(call: &Call, arguments: UpdateEntry<ToTask>) -> Result<Plan<Updated<OneTask>>> {
-    update(call, Kind::Task, arguments, |outcome| OneTask { task: outcome.view }).await
+    update(call, Kind::Task, arguments, |outcome| OneTask {
+        task: outcome.view,
+    })
+    .await
 }
 
-pub async fn journal(call: &Call, arguments: UpdateEntry<ToJournal>) -> Result<Plan<Updated<OneJournal>>> {
-    update(call, Kind::Journal, arguments, |outcome| OneJournal { journal: outcome.view }).await
+pub async fn journal(
+    call: &Call,
+    arguments: UpdateEntry<ToJournal>,
+) -> Result<Plan<Updated<OneJournal>>> {
+    update(call, Kind::Journal, arguments, |outcome| OneJournal {
+        journal: outcome.view,
+    })
+    .await
 }

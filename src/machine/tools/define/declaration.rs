@@ -61,22 +61,33 @@ pub struct Checked {
 }
 
 impl Tool {
-    pub fn read<A, R>(about: About, run: impl AsyncFn(&Call, A) -> Result<R> + Copy + 'static) -> Self
+    pub fn read<A, R>(
+        about: About,
+        run: impl AsyncFn(&Call, A) -> Result<R> + Copy + 'static,
+    ) -> Self
     where
         A: DeserializeOwned + JsonSchema + 'static,
         R: Serialize + JsonSchema + 'static,
     {
-        Self::write(about, async move |call: &Call, arguments| run(call, arguments).await.map(Plan::answer))
-            .only_reading()
+        Self::write(about, async move |call: &Call, arguments| {
+            run(call, arguments).await.map(Plan::answer)
+        })
+        .only_reading()
     }
 
     /// For a tool whose plans have no steps.
     #[must_use]
     pub fn only_reading(self) -> Self {
-        Self { writes: false, ..self }
+        Self {
+            writes: false,
+            ..self
+        }
     }
 
-    pub fn write<A, R>(about: About, run: impl AsyncFn(&Call, A) -> Result<Plan<R>> + Copy + 'static) -> Self
+    pub fn write<A, R>(
+        about: About,
+        run: impl AsyncFn(&Call, A) -> Result<Plan<R>> + Copy + 'static,
+    ) -> Self
     where
         A: DeserializeOwned + JsonSchema + 'static,
         R: Serialize + JsonSchema + 'static,
@@ -85,7 +96,9 @@ impl Tool {
             Box::pin(async move {
                 // The schema has passed them, so a mismatch is between it and the type.
                 let arguments = serde_json::from_value(arguments).map_err(|_| ToolError::bug())?;
-                Ok(run(&call, arguments).await?.map(|result| Object::of(&result).ok_or_else(ToolError::bug)))
+                Ok(run(&call, arguments)
+                    .await?
+                    .map(|result| Object::of(&result).ok_or_else(ToolError::bug)))
             })
         };
         Self {
@@ -117,7 +130,12 @@ impl Tool {
 
     /// `has_page` if any tool shows one, which must then not be able to write.
     pub fn describe(&self, has_page: bool) -> Value {
-        let About { name, title, description, .. } = self.about;
+        let About {
+            name,
+            title,
+            description,
+            ..
+        } = self.about;
         let mut tool = json!({
             "name": name,
             "title": title,
@@ -130,8 +148,11 @@ impl Tool {
             },
         });
         tool["inputSchema"] = self.input_schema().clone();
-        tool["outputSchema"] =
-            schema::with_common_fields((self.make_output_schema)(), self.is(Flag::Untrusted), self.writes);
+        tool["outputSchema"] = schema::with_common_fields(
+            (self.make_output_schema)(),
+            self.is(Flag::Untrusted),
+            self.writes,
+        );
         if self.is(Flag::ShowsPage) {
             tool["_meta"] = json!({"ui": {"resourceUri": PAGE_URI}});
         } else if has_page && self.writes {
@@ -143,17 +164,31 @@ impl Tool {
     /// `tools` are all that exist.
     pub fn check(&self, given: Value, tools: &[Self]) -> Result<Checked> {
         let schema = self.input_schema();
-        let Tidied { mut arguments, ignored } = arguments::tidy(given.clone(), schema)
-            .map_err(|error| misuse::with_way_out(error, &tools.iter().map(Self::name).collect::<Vec<_>>()))?;
-        let validator = self.validator.get_or_init(|| jsonschema::draft202012::new(schema).ok());
-        arguments::validate(&arguments, validator.as_ref().ok_or_else(ToolError::bug)?, schema)?;
+        let Tidied {
+            mut arguments,
+            ignored,
+        } = arguments::tidy(given.clone(), schema).map_err(|error| {
+            misuse::with_way_out(error, &tools.iter().map(Self::name).collect::<Vec<_>>())
+        })?;
+        let validator = self
+            .validator
+            .get_or_init(|| jsonschema::draft202012::new(schema).ok());
+        arguments::validate(
+            &arguments,
+            validator.as_ref().ok_or_else(ToolError::bug)?,
+            schema,
+        )?;
         let take_token = |arguments: &mut Value| arguments.as_object_mut()?.remove("confirm_token");
-        let token =
-            take_token(&mut arguments).and_then(|token| Some(token.as_str()?.trim().trim_matches('"').to_owned()));
+        let token = take_token(&mut arguments)
+            .and_then(|token| Some(token.as_str()?.trim().trim_matches('"').to_owned()));
         arguments[fillers::IGNORED] = ignored.into();
         let mut identity = given;
         take_token(&mut identity);
-        Ok(Checked { arguments, identity: arguments::tidy(identity, schema)?.arguments, token })
+        Ok(Checked {
+            arguments,
+            identity: arguments::tidy(identity, schema)?.arguments,
+            token,
+        })
     }
 
     /// Plans it within a call that has begun. The arguments are from [`Tool::check`].
@@ -162,18 +197,32 @@ impl Tool {
     }
 
     /// The body of the machine that plans one call.
-    pub fn planner(&self, resources: Resources, arguments: Value) -> impl FnOnce(Port) -> Boxed<Planned> + use<> {
+    pub fn planner(
+        &self,
+        resources: Resources,
+        arguments: Value,
+    ) -> impl FnOnce(Port) -> Boxed<Planned> + use<> {
         let (body, name, writes) = (Rc::clone(&self.body), self.name(), self.writes);
         let (rediscovers, is_untrusted) = (self.is(Flag::Rediscovers), self.is(Flag::Untrusted));
         move |port| {
             Box::pin(async move {
                 let plan = async |call| body(call, arguments.clone()).await;
-                let (call, plan) = Call::run(resources, port, (name, &arguments), rediscovers, plan).await?;
+                let (call, plan) =
+                    Call::run(resources, port, (name, &arguments), rediscovers, plan).await?;
                 let plan = plan.map(move |result| {
-                    let marked = |result: Object| result.with("untrusted", true).with("source", "caldav");
-                    if is_untrusted { result.map(marked) } else { result }
+                    let marked =
+                        |result: Object| result.with("untrusted", true).with("source", "caldav");
+                    if is_untrusted {
+                        result.map(marked)
+                    } else {
+                        result
+                    }
                 });
-                if writes || plan.steps.is_empty() { Ok(call.end(name, plan)) } else { Err(ToolError::bug()) }
+                if writes || plan.steps.is_empty() {
+                    Ok(call.end(name, plan))
+                } else {
+                    Err(ToolError::bug())
+                }
             })
         }
     }

@@ -40,31 +40,50 @@ impl Blanks {
             lists(&schema["properties"]["clear"]["items"]["enum"], name)
                 && match value {
                     Value::Null => CLEARED_BY_NULL.contains(&name),
-                    Value::Array(items) => items.is_empty() && CLEARED_BY_EMPTY_LIST.contains(&name),
+                    Value::Array(items) => {
+                        items.is_empty() && CLEARED_BY_EMPTY_LIST.contains(&name)
+                    }
                     _ => false,
                 }
         };
         let blanks: Vec<_> = arguments
             .iter()
-            .filter(|(name, value)| is_blank(value, &schema["properties"][name]) && !is_the_word(name, value))
+            .filter(|(name, value)| {
+                is_blank(value, &schema["properties"][name]) && !is_the_word(name, value)
+            })
             .collect();
         let names = blanks.iter().map(|(name, _)| (*name).clone()).collect();
-        let has_a_default = arguments.iter().any(|(name, value)| may_be_a_filler(value, &schema["properties"][name]));
-        if blanks.iter().all(|(name, value)| clears(name, value)) && !(blanks.len() > 1 && has_a_default) {
-            Self { clearing: names, ..Self::default() }
+        let has_a_default = arguments
+            .iter()
+            .any(|(name, value)| may_be_a_filler(value, &schema["properties"][name]));
+        if blanks.iter().all(|(name, value)| clears(name, value))
+            && !(blanks.len() > 1 && has_a_default)
+        {
+            Self {
+                clearing: names,
+                ..Self::default()
+            }
         } else {
-            Self { fillers: names, ..Self::default() }
+            Self {
+                fillers: names,
+                ..Self::default()
+            }
         }
     }
 
     pub fn has(&self, name: &str) -> bool {
-        self.fillers.iter().chain(&self.clearing).any(|blank| blank == name)
+        self.fillers
+            .iter()
+            .chain(&self.clearing)
+            .any(|blank| blank == name)
     }
 }
 
 /// Whether a JSON array holds that text.
 pub fn lists(array: &Value, text: &str) -> bool {
-    array.as_array().is_some_and(|items| items.iter().any(|item| item == text))
+    array
+        .as_array()
+        .is_some_and(|items| items.iter().any(|item| item == text))
 }
 
 /// Whether an argument with that schema says nothing, whatever the rest of the call is.
@@ -77,8 +96,14 @@ pub fn is_blank(value: &Value, schema: &Value) -> bool {
         },
         Value::String(text) => {
             // Only free text has a greatest length, and only there can white space be meant.
-            let text = if schema.get("maxLength").is_some() { text } else { text.trim() };
-            text.is_empty() || text == "null" || (text.eq_ignore_ascii_case(NEUTRAL) && lists(&schema["enum"], NEUTRAL))
+            let text = if schema.get("maxLength").is_some() {
+                text
+            } else {
+                text.trim()
+            };
+            text.is_empty()
+                || text == "null"
+                || (text.eq_ignore_ascii_case(NEUTRAL) && lists(&schema["enum"], NEUTRAL))
         }
         Value::Array(items) => items.iter().all(|item| is_blank_item(item, schema)),
         // An open object holds the arguments of another tool, which judges them by its own schema.

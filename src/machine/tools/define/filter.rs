@@ -9,7 +9,9 @@ const DENY: &str = "CALDAV_DENY_TOOLS";
 fn matches(variable: &str, entry: &str, tool: &Tool) -> bool {
     match entry.strip_suffix('*') {
         Some(prefix) => tool.name().starts_with(&prefix.to_ascii_lowercase()),
-        None if variable == ALLOW && entry.eq_ignore_ascii_case("essential") => tool.is(Flag::Essential),
+        None if variable == ALLOW && entry.eq_ignore_ascii_case("essential") => {
+            tool.is(Flag::Essential)
+        }
         None => tool.name().eq_ignore_ascii_case(entry),
     }
 }
@@ -22,13 +24,25 @@ pub fn apply(mut tools: Vec<Tool>, config: &Config) -> Result<Vec<Tool>, ConfigE
         () => None,
     };
     let exists = |tool: &Tool| lacks(tool).is_none();
-    let names: Vec<_> = tools.iter().filter(|tool| exists(tool)).map(Tool::name).collect();
-    let fatal = |problem: String| Err(ConfigError(format!("{problem} The tools are: {}.", names.join(", "))));
+    let names: Vec<_> = tools
+        .iter()
+        .filter(|tool| exists(tool))
+        .map(Tool::name)
+        .collect();
+    let fatal = |problem: String| {
+        Err(ConfigError(format!(
+            "{problem} The tools are: {}.",
+            names.join(", ")
+        )))
+    };
 
     for (variable, entries) in [(ALLOW, &config.allow_tools), (DENY, &config.deny_tools)] {
         // An entry is named by its number, since its text could be a misplaced secret.
         for (entry, number) in entries.iter().zip(1..) {
-            let matching: Vec<_> = tools.iter().filter(|tool| matches(variable, entry, tool)).collect();
+            let matching: Vec<_> = tools
+                .iter()
+                .filter(|tool| matches(variable, entry, tool))
+                .collect();
             if entry.strip_suffix('*').unwrap_or(entry).contains('*') {
                 return fatal(format!(
                     "Entry {number} of {variable} has a misplaced `*`: put one at the end only, as in list_*."
@@ -38,7 +52,9 @@ pub fn apply(mut tools: Vec<Tool>, config: &Config) -> Result<Vec<Tool>, ConfigE
                     "Entry {number} of {variable} matches no tool: use names, prefixes such as list_* or, to allow, `essential`."
                 ));
             }
-            let named = matching.iter().find(|tool| variable == ALLOW && tool.name().eq_ignore_ascii_case(entry));
+            let named = matching
+                .iter()
+                .find(|tool| variable == ALLOW && tool.name().eq_ignore_ascii_case(entry));
             match named {
                 Some(tool) if config.read_only && tool.writes() => {
                     return fatal(format!(
@@ -47,7 +63,10 @@ pub fn apply(mut tools: Vec<Tool>, config: &Config) -> Result<Vec<Tool>, ConfigE
                     ));
                 }
                 Some(tool) if let Some(setting) = lacks(tool) => {
-                    return fatal(format!("{ALLOW} names {}, which needs {setting}: set that too.", tool.name()));
+                    return fatal(format!(
+                        "{ALLOW} names {}, which needs {setting}: set that too.",
+                        tool.name()
+                    ));
                 }
                 _ => {}
             }
@@ -57,11 +76,20 @@ pub fn apply(mut tools: Vec<Tool>, config: &Config) -> Result<Vec<Tool>, ConfigE
     tools.retain(|tool| {
         exists(tool)
             && !(config.read_only && tool.writes())
-            && (config.allow_tools.is_empty() || config.allow_tools.iter().any(|entry| matches(ALLOW, entry, tool)))
-            && !config.deny_tools.iter().any(|entry| matches(DENY, entry, tool))
+            && (config.allow_tools.is_empty()
+                || config
+                    .allow_tools
+                    .iter()
+                    .any(|entry| matches(ALLOW, entry, tool)))
+            && !config
+                .deny_tools
+                .iter()
+                .any(|entry| matches(DENY, entry, tool))
     });
     if tools.is_empty() {
-        return fatal(format!("{ALLOW}, {DENY} and CALDAV_READ_ONLY together leave no tool: allow at least one."));
+        return fatal(format!(
+            "{ALLOW}, {DENY} and CALDAV_READ_ONLY together leave no tool: allow at least one."
+        ));
     }
     Ok(tools)
 }

@@ -7,16 +7,23 @@ pub fn of_name(name: &str, valid: &[&str]) -> &'static str {
     match name {
         "ref" | "series_id" if valid.contains(&"id") => " Give it as `id`.",
         "attendees" => " This server cannot invite people.",
-        "calendar_id" if valid.contains(&"scope") => " To move an event to another calendar, use move_event.",
-        "status" | "completed" if valid.contains(&"percent_complete") => " To tick a task off, use complete_task.",
+        "calendar_id" if valid.contains(&"scope") => {
+            " To move an event to another calendar, use move_event."
+        }
+        "status" | "completed" if valid.contains(&"percent_complete") => {
+            " To tick a task off, use complete_task."
+        }
         _ => "",
     }
 }
 
-const NO_SUCH_SCOPE: &str = "The scope this_and_future is not supported, because no single write makes it exact.";
+const NO_SUCH_SCOPE: &str =
+    "The scope this_and_future is not supported, because no single write makes it exact.";
 
 pub fn of_value(name: &str, value: &str) -> Option<&'static str> {
-    let means_future = ["future", "follow"].iter().any(|word| value.to_ascii_lowercase().contains(word));
+    let means_future = ["future", "follow"]
+        .iter()
+        .any(|word| value.to_ascii_lowercase().contains(word));
     (name == "scope" && means_future).then_some(NO_SUCH_SCOPE)
 }
 

@@ -22,7 +22,9 @@ fn fit_for_strict_mode(schema: &mut Value, is_required: bool) {
     } else if let Some(items) = schema.get_mut("items") {
         fit_for_strict_mode(items, is_required);
     } else if let Some(Value::Object(properties)) = schema.get_mut("properties") {
-        properties.iter_mut().for_each(|(name, property)| fit_for_strict_mode(property, lists(&required, name)));
+        properties
+            .iter_mut()
+            .for_each(|(name, property)| fit_for_strict_mode(property, lists(&required, name)));
     } else if schema["type"] == "object" {
         // Strict mode closes an object that does not say that it is open, and then only `{}` fits.
         schema["additionalProperties"] = true.into();
@@ -32,8 +34,12 @@ fn fit_for_strict_mode(schema: &mut Value, is_required: bool) {
 /// Codex sends it to the model, so below the top it has only the names and types of the fields.
 pub fn output<T: JsonSchema>() -> Value {
     fn strip(schema: &mut Value) {
-        let Some(node) = schema.as_object_mut() else { return };
-        node.retain(|keyword, _| ["type", "enum", "properties", "items"].contains(&keyword.as_str()));
+        let Some(node) = schema.as_object_mut() else {
+            return;
+        };
+        node.retain(|keyword, _| {
+            ["type", "enum", "properties", "items"].contains(&keyword.as_str())
+        });
         node.get_mut("items").into_iter().for_each(strip);
         strip_fields(schema);
     }
@@ -70,7 +76,10 @@ pub fn with_common_fields(mut schema: Value, is_untrusted: bool, writes: bool) -
 fn generate<T: JsonSchema>(mut settings: SchemaSettings) -> Value {
     settings.inline_subschemas = true;
     settings.meta_schema = None;
-    let mut schema = settings.into_generator().into_root_schema_for::<T>().to_value();
+    let mut schema = settings
+        .into_generator()
+        .into_root_schema_for::<T>()
+        .to_value();
     if let Some(root) = schema.as_object_mut() {
         root.shift_remove("description");
     }
@@ -79,8 +88,12 @@ fn generate<T: JsonSchema>(mut settings: SchemaSettings) -> Value {
 }
 
 fn simplify(schema: &mut Value) {
-    let Some(node) = schema.as_object_mut() else { return };
-    node.retain(|keyword, _| !["title", "format", "default", "additionalProperties"].contains(&keyword.as_str()));
+    let Some(node) = schema.as_object_mut() else {
+        return;
+    };
+    node.retain(|keyword, _| {
+        !["title", "format", "default", "additionalProperties"].contains(&keyword.as_str())
+    });
     for (keyword, value) in node {
         match (keyword.as_str(), value) {
             // An optional field is absent, never null.

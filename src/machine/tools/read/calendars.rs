@@ -67,11 +67,16 @@ fn abilities(calendar: &Calendar) -> Abilities {
 pub async fn list(call: &Call, _: NoArguments) -> Result<CalendarList> {
     call.gaps().iter().for_each(|gap| call.note(&gap.note));
     let (mut owners, mut withheld, mut unmatched) = (Vec::new(), 0, Vec::new());
-    let found = call.for_each_account(async |_, discovery| owners_in(call, discovery).await).await;
+    let found = call
+        .for_each_account(async |_, discovery| owners_in(call, discovery).await)
+        .await;
     for ((account, discovery), found) in call.accounts().each().zip(found) {
         let (allowed, name) = (&discovery.allowed, account.config.name.as_ref());
         let note = |text: &str| {
-            call.note(name.map_or_else(|| text.to_owned(), |name| format!("Account {name}: {}", as_keys(text))))
+            call.note(name.map_or_else(
+                || text.to_owned(),
+                |name| format!("Account {name}: {}", as_keys(text)),
+            ))
         };
         for number in &allowed.unmatched {
             note(&format!(
@@ -84,7 +89,9 @@ pub async fn list(call: &Call, _: NoArguments) -> Result<CalendarList> {
             );
         }
         owners.extend(found.unwrap_or_else(|error| {
-            note(&format!("Whether any calendar is somebody else's could not be looked up. {error}"));
+            note(&format!(
+                "Whether any calendar is somebody else's could not be looked up. {error}"
+            ));
             vec![None; allowed.calendars.len()]
         }));
         if allowed.calendars.is_empty() && allowed.withheld == 0 {
@@ -95,9 +102,15 @@ pub async fn list(call: &Call, _: NoArguments) -> Result<CalendarList> {
     }
     let registry = call.registry();
     let describe = |(calendar, owner): (&Rc<Calendar>, Option<Untrusted>)| {
-        let texts = [&calendar.facts.name, &calendar.facts.description, &calendar.facts.color, &owner];
-        let [name, description, color, owner] =
-            texts.map(|text| Some(text.as_ref()?.shown(MAX_TEXT_LENGTH).text).filter(|text| !text.is_empty()));
+        let texts = [
+            &calendar.facts.name,
+            &calendar.facts.description,
+            &calendar.facts.color,
+            &owner,
+        ];
+        let [name, description, color, owner] = texts.map(|text| {
+            Some(text.as_ref()?.shown(MAX_TEXT_LENGTH).text).filter(|text| !text.is_empty())
+        });
         let warnings = non_empty(text::inspect(texts.into_iter().flatten()).warnings);
         CalendarView {
             abilities: abilities(calendar),
@@ -121,7 +134,13 @@ pub async fn list(call: &Call, _: NoArguments) -> Result<CalendarList> {
 async fn owners_in(call: &Call, discovery: &Discovery) -> Result<Vec<Option<Untrusted>>> {
     let mut owners = Vec::new();
     for calendar in &discovery.allowed.calendars {
-        owners.push(call.ownership(calendar).await?.owner.as_ref().and_then(OwnAddresses::best));
+        owners.push(
+            call.ownership(calendar)
+                .await?
+                .owner
+                .as_ref()
+                .and_then(OwnAddresses::best),
+        );
     }
     Ok(owners)
 }
@@ -167,26 +186,55 @@ struct AccountInfo {
 }
 
 pub async fn server_info(call: &Call, _: NoArguments) -> Result<ServerInfo> {
-    let outcomes = call.for_each_account(async |account, discovery| describe(call, account, discovery).await).await;
-    let first =
-        outcomes.iter().find(|outcome| outcome.is_ok()).or(outcomes.first()).cloned().ok_or_else(ToolError::bug)??;
-    let reached = call.accounts().each().zip(outcomes).map(|((account, _), outcome)| NamedInfo {
-        name: account.config.name.clone().unwrap_or_default(),
-        error: outcome.as_ref().err().map(|error| as_keys(&error.to_string())),
-        info: outcome.ok(),
-    });
+    let outcomes = call
+        .for_each_account(async |account, discovery| describe(call, account, discovery).await)
+        .await;
+    let first = outcomes
+        .iter()
+        .find(|outcome| outcome.is_ok())
+        .or(outcomes.first())
+        .cloned()
+        .ok_or_else(ToolError::bug)??;
+    let reached = call
+        .accounts()
+        .each()
+        .zip(outcomes)
+        .map(|((account, _), outcome)| NamedInfo {
+            name: account.config.name.clone().unwrap_or_default(),
+            error: outcome
+                .as_ref()
+                .err()
+                .map(|error| as_keys(&error.to_string())),
+            info: outcome.ok(),
+        });
     let missing = call.accounts().missing().iter().cloned();
-    let all: Vec<_> =
-        reached.chain(missing.map(|(name, error)| NamedInfo { name, info: None, error: Some(error) })).collect();
+    let all: Vec<_> = reached
+        .chain(missing.map(|(name, error)| NamedInfo {
+            name,
+            info: None,
+            error: Some(error),
+        }))
+        .collect();
     for NamedInfo { name, .. } in all.iter().filter(|one| one.error.is_some()) {
-        call.note(format!("The account {name} could not be read: see its `error`."));
+        call.note(format!(
+            "The account {name} could not be read: see its `error`."
+        ));
     }
-    Ok(ServerInfo { first, accounts: Some(all).filter(|all| all.iter().any(|one| !one.name.is_empty())) })
+    Ok(ServerInfo {
+        first,
+        accounts: Some(all).filter(|all| all.iter().any(|one| !one.name.is_empty())),
+    })
 }
 
 async fn describe(call: &Call, account: &Account, discovery: &Discovery) -> Result<AccountInfo> {
     let works = |probe: Result<bool, DavError>| {
-        probe.or_else(|error| if error.allows_fallback() { Ok(false) } else { Err(error) })
+        probe.or_else(|error| {
+            if error.allows_fallback() {
+                Ok(false)
+            } else {
+                Err(error)
+            }
+        })
     };
     let features = match discovery
         .allowed
@@ -196,23 +244,48 @@ async fn describe(call: &Call, account: &Account, discovery: &Discovery) -> Resu
     {
         Some(calendar) => Features {
             text_match: works(call.probe_text_match(calendar).await)?,
-            free_busy: works(call.ask_free_busy(calendar, &(call.now..call.now.plus(DAY))).await.map(|_| true))?,
+            free_busy: works(
+                call.ask_free_busy(calendar, &(call.now..call.now.plus(DAY)))
+                    .await
+                    .map(|_| true),
+            )?,
         },
         None => {
             call.note("There is no calendar of events to probe `features` on.");
-            Features { text_match: false, free_busy: false }
+            Features {
+                text_match: false,
+                free_busy: false,
+            }
         }
     };
     let show = |text: Untrusted| text.shown(MAX_TEXT_LENGTH / 10).text;
-    let tokens = |list: &[String]| list.iter().take(100).map(Untrusted::new).map(show).collect();
+    let tokens = |list: &[String]| {
+        list.iter()
+            .take(100)
+            .map(Untrusted::new)
+            .map(show)
+            .collect()
+    };
     Ok(AccountInfo {
         url: discovery.url.to_string(),
-        principal: discovery.principal.as_ref().map(|principal| principal.path().to_owned()),
-        calendar_homes: discovery.homes.iter().map(|home| home.path().to_owned()).collect(),
+        principal: discovery
+            .principal
+            .as_ref()
+            .map(|principal| principal.path().to_owned()),
+        calendar_homes: discovery
+            .homes
+            .iter()
+            .map(|home| home.path().to_owned())
+            .collect(),
         dav: tokens(&discovery.classes),
         allowed_methods: tokens(&discovery.methods),
         scheduling: discovery.schedules() == Some(true),
-        calendars: discovery.allowed.calendars.iter().map(|calendar| abilities(calendar)).collect(),
+        calendars: discovery
+            .allowed
+            .calendars
+            .iter()
+            .map(|calendar| abilities(calendar))
+            .collect(),
         withheld: discovery.allowed.withheld,
         delegated: non_empty(call.delegated(account, discovery).await?),
         features,

@@ -53,7 +53,13 @@ pub async fn list(call: &Call, ListChanges { limit }: ListChanges) -> Result<Cha
     while changes.len() < limit
         && let Some((change, is_undone)) = recent.next().await
     {
-        let Some(entries) = non_empty(change.steps.iter().filter_map(|step| describe(call, step)).collect()) else {
+        let Some(entries) = non_empty(
+            change
+                .steps
+                .iter()
+                .filter_map(|step| describe(call, step))
+                .collect(),
+        ) else {
             continue;
         };
         changes.push(ChangeView {
@@ -61,32 +67,67 @@ pub async fn list(call: &Call, ListChanges { limit }: ListChanges) -> Result<Cha
             tool: text::Untrusted::new(change.tool).shown(40).text,
             entries,
             undone: is_undone.then_some(true),
-            unconfirmed: change.steps.iter().any(|step| !step.record.confirmed).then_some(true),
+            unconfirmed: change
+                .steps
+                .iter()
+                .any(|step| !step.record.confirmed)
+                .then_some(true),
             change_id: change.id,
         });
     }
-    call.gaps().iter().for_each(|gap| call.note(format!("Some changes may not be listed. {}", gap.note)));
+    call.gaps()
+        .iter()
+        .for_each(|gap| call.note(format!("Some changes may not be listed. {}", gap.note)));
     if recent.damaged > 0 {
-        call.note(format!("Not listed: {} whose files cannot be read.", counted(recent.damaged, "change")));
+        call.note(format!(
+            "Not listed: {} whose files cannot be read.",
+            counted(recent.damaged, "change")
+        ));
     }
     Ok(ChangeList { changes })
 }
 
 /// `None` outside the allow-list.
-fn describe(call: &Call, ChangeStep { kind, record, before }: &ChangeStep) -> Option<ChangedEntry> {
+fn describe(
+    call: &Call,
+    ChangeStep {
+        kind,
+        record,
+        before,
+    }: &ChangeStep,
+) -> Option<ChangedEntry> {
     call.recorded_place(record, &record.calendar)?;
-    let place = call.recorded_place(record, record.destination.as_ref().unwrap_or(&record.calendar))?;
+    let place = call.recorded_place(
+        record,
+        record.destination.as_ref().unwrap_or(&record.calendar),
+    )?;
     let [new, old] = [&record.after, before].map(|bytes| Entry::parse(bytes, call.viewer()).ok());
     // Of a series, the occurrence that moved or went.
-    let differing = [(&new, &old), (&old, &new)].into_iter().find_map(|(one, other)| {
-        Some((one.as_ref()?, one.as_ref()?.schedule.first_difference(&other.as_ref()?.schedule)?))
+    let differing = [(&new, &old), (&old, &new)]
+        .into_iter()
+        .find_map(|(one, other)| {
+            Some((
+                one.as_ref()?,
+                one.as_ref()?
+                    .schedule
+                    .first_difference(&other.as_ref()?.schedule)?,
+            ))
+        });
+    let subject = differing.or_else(|| {
+        new.as_ref()
+            .or(old.as_ref())
+            .map(|entry| (entry, entry.schedule.whole()))
     });
-    let subject = differing.or_else(|| new.as_ref().or(old.as_ref()).map(|entry| (entry, entry.schedule.whole())));
-    let title = subject.and_then(|(entry, occurrence)| entry.details(&occurrence).text(Text::Summary));
+    let title =
+        subject.and_then(|(entry, occurrence)| entry.details(&occurrence).text(Text::Summary));
     Some(ChangedEntry {
         id: id::series(*kind, &place.calendar, place.name()),
-        summary: title.as_ref().map(|title| title.shown(MAX_TITLE_LENGTH).text),
-        when: subject.and_then(|(_, occurrence)| occurrence.anchor()).map(|anchor| call.viewer().spoken(anchor)),
+        summary: title
+            .as_ref()
+            .map(|title| title.shown(MAX_TITLE_LENGTH).text),
+        when: subject
+            .and_then(|(_, occurrence)| occurrence.anchor())
+            .map(|anchor| call.viewer().spoken(anchor)),
         warnings: non_empty(text::inspect(&title).warnings),
     })
 }

@@ -53,26 +53,47 @@ pub async fn list(call: &Call, ListEvents { window, page }: ListEvents) -> Resul
     show(call, &listing, hits, scan.bounded)
 }
 
-fn show(call: &Call, listing: &Listing, mut hits: Vec<Hit>, bounded: Vec<String>) -> Result<EventList> {
+fn show(
+    call: &Call,
+    listing: &Listing,
+    mut hits: Vec<Hit>,
+    bounded: Vec<String>,
+) -> Result<EventList> {
     let mut counts = BTreeMap::new();
     if listing.filter.one_per_series {
         let series = Hit::by_entry(&hits).filter(|all| all[0].source.schedule.recurs());
         counts.extend(series.map(|all| (Rc::as_ptr(&all[0].source), all.len())));
-        hits = Hit::by_entry(&hits).filter_map(|all| listing.first_of(all).cloned()).collect();
+        hits = Hit::by_entry(&hits)
+            .filter_map(|all| listing.first_of(all).cloned())
+            .collect();
     }
     let occurrences = |hit: &Hit| counts.get(&Rc::as_ptr(&hit.source)).copied();
     if !listing.is_agenda {
-        let (events, summary) =
-            listing.page(call, &hits, bounded, |hit, event| ListedEvent { event, occurrences: occurrences(hit) })?;
-        return Ok(EventList { events: Some(events), days: None, summary });
+        let (events, summary) = listing.page(call, &hits, bounded, |hit, event| ListedEvent {
+            event,
+            occurrences: occurrences(hit),
+        })?;
+        return Ok(EventList {
+            events: Some(events),
+            days: None,
+            summary,
+        });
     }
     let (rows, summary) = agenda_page(call, listing, &hits, bounded, occurrences)?;
-    let rows = if call.config().has_several_accounts() { rows } else { agenda::without_a_common_calendar(rows) };
+    let rows = if call.config().has_several_accounts() {
+        rows
+    } else {
+        agenda::without_a_common_calendar(rows)
+    };
     let mut days = agenda::by_day(rows);
     if listing.filter.latest_first {
         days.reverse();
     }
-    Ok(EventList { events: None, days: Some(days), summary })
+    Ok(EventList {
+        events: None,
+        days: Some(days),
+        summary,
+    })
 }
 
 pub fn agenda_page(
@@ -84,23 +105,39 @@ pub fn agenda_page(
 ) -> Result<(Vec<AgendaRow>, Summary)> {
     let mut begun_days = BTreeSet::new();
     let (items, summary) = listing.page(call, hits, bounded, |hit, view| {
-        let mut rows = agenda::rows(&hit.occurrence, &view, &hit.short_ref(), &listing.window, &listing.display);
-        rows.iter_mut().for_each(|row| row.occurrences = occurrences(hit));
+        let mut rows = agenda::rows(
+            &hit.occurrence,
+            &view,
+            &hit.short_ref(),
+            &listing.window,
+            &listing.display,
+        );
+        rows.iter_mut()
+            .for_each(|row| row.occurrences = occurrences(hit));
         keep_within_room(call, &mut rows);
         // The event that begins a day pays for its heading too.
         (agenda::new_headings(&rows, &mut begun_days), rows)
     })?;
     if let Some(next) = summary.next.filter(|_| !listing.filter.latest_first) {
         let day = listing.display.wall(next).iso_date();
-        call.note(format!("The days from {day} on are not complete: the next page has more of their events."));
+        call.note(format!(
+            "The days from {day} on are not complete: the next page has more of their events."
+        ));
     }
-    Ok((items.into_iter().flat_map(|(_, rows)| rows).collect(), summary))
+    Ok((
+        items.into_iter().flat_map(|(_, rows)| rows).collect(),
+        summary,
+    ))
 }
 
 /// A page cannot end inside an event, and one that lasts for months has a row on each of its days.
 fn keep_within_room(call: &Call, rows: &mut Vec<AgendaRow>) {
-    let Some((room, left)) = call.room_left().filter(|_| rows.len() > 1) else { return };
-    let fits = |count| serde_json::to_string(&rows[..count]).is_ok_and(|json| room.cost(&json) <= left / 3);
+    let Some((room, left)) = call.room_left().filter(|_| rows.len() > 1) else {
+        return;
+    };
+    let fits = |count| {
+        serde_json::to_string(&rows[..count]).is_ok_and(|json| room.cost(&json) <= left / 3)
+    };
     let (count, days) = (largest_fitting(1, rows.len(), fits), rows.len());
     if count < days {
         rows.truncate(count);
@@ -143,18 +180,46 @@ struct Total {
 }
 
 pub async fn search(call: &Call, arguments: SearchEvents) -> Result<SearchResult> {
-    let SearchEvents { filter, from, to, timezone, calendars, page } = arguments;
+    let SearchEvents {
+        filter,
+        from,
+        to,
+        timezone,
+        calendars,
+        page,
+    } = arguments;
     let filter = page.filter(filter)?;
     if !(filter.narrows() || filter.totals || filter.latest_first || filter.one_per_series) {
         return fail(
             "Give `query` (on each page), `person`, `category`, `my_reply` or `changed_since`, or use list_events.",
         );
     }
-    let (starts_now, has_default_end) = (from.is_none() && !filter.latest_first, from.is_some() && to.is_none());
-    let reach = Reach { back_from: filter.latest_first.then_some(call.now), ..Reach::SEARCH };
-    let question = format!("{:?} {}", filter.searched(), filter.query.as_deref().unwrap_or_default());
-    let listing =
-        Listing::new(call, &question, WindowArguments { from, to, timezone, calendars }, page, filter, reach)?;
+    let (starts_now, has_default_end) = (
+        from.is_none() && !filter.latest_first,
+        from.is_some() && to.is_none(),
+    );
+    let reach = Reach {
+        back_from: filter.latest_first.then_some(call.now),
+        ..Reach::SEARCH
+    };
+    let question = format!(
+        "{:?} {}",
+        filter.searched(),
+        filter.query.as_deref().unwrap_or_default()
+    );
+    let listing = Listing::new(
+        call,
+        &question,
+        WindowArguments {
+            from,
+            to,
+            timezone,
+            calendars,
+        },
+        page,
+        filter,
+        reach,
+    )?;
 
     let mut scan = Scan::of(call, &listing.calendars, Kind::Event, Some(&listing.rest())).await?;
     let hits = scan.expand_where(&listing.rest(), listing.filter.test())?;
@@ -164,18 +229,31 @@ pub async fn search(call: &Call, arguments: SearchEvents) -> Result<SearchResult
         }
         if has_default_end {
             let end = call.viewer().wall(listing.window.to).iso_date();
-            call.note(format!("Searched only until {end}, 365 days after `from`. To search further, give `to`."));
+            call.note(format!(
+                "Searched only until {end}, 365 days after `from`. To search further, give `to`."
+            ));
         }
         if listing.filter.changed_since.is_some() {
-            let past = if starts_now { ", nor are past ones without an earlier `from`" } else { "" };
+            let past = if starts_now {
+                ", nor are past ones without an earlier `from`"
+            } else {
+                ""
+            };
             call.note(format!("Deleted events are not found{past}."));
         }
     }
-    let total = listing.filter.totals.then(|| total(&hits, &listing.window)).transpose()?;
+    let total = listing
+        .filter
+        .totals
+        .then(|| total(&hits, &listing.window))
+        .transpose()?;
     if total.is_some() && !is_whole(call, &listing, &scan) {
         call.note("Not everything could be read or expanded, so `total` may be too low.");
     }
-    Ok(SearchResult { total, list: show(call, &listing, hits, scan.bounded)? })
+    Ok(SearchResult {
+        total,
+        list: show(call, &listing, hits, scan.bounded)?,
+    })
 }
 
 fn is_whole(call: &Call, listing: &Listing, scan: &Scan) -> bool {
@@ -187,21 +265,34 @@ fn total(hits: &[Hit], window: &Window) -> Result<Total> {
     let mut seconds = 0;
     for of_one_entry in Hit::by_entry(hits) {
         let entry = of_one_entry[0].source.open()?;
-        let is_cancelled: Vec<_> = entry.all_details().into_iter().map(|part| part.is_cancelled()).collect();
-        for Hit { occurrence, .. } in of_one_entry.iter().filter(|hit| !is_cancelled[hit.occurrence.part]) {
-            if let (Some(When::At(start)), Some(When::At(end))) = (occurrence.start, occurrence.end) {
+        let is_cancelled: Vec<_> = entry
+            .all_details()
+            .into_iter()
+            .map(|part| part.is_cancelled())
+            .collect();
+        for Hit { occurrence, .. } in of_one_entry
+            .iter()
+            .filter(|hit| !is_cancelled[hit.occurrence.part])
+        {
+            if let (Some(When::At(start)), Some(When::At(end))) = (occurrence.start, occurrence.end)
+            {
                 seconds += (end.min(window.to).0 - start.max(window.from).0).max(0);
             }
         }
     }
-    Ok(Total { events: hits.len(), minutes: seconds / MINUTE })
+    Ok(Total {
+        events: hits.len(),
+        minutes: seconds / MINUTE,
+    })
 }
 
 /// Tries the looser searches, and names those that find something.
 async fn suggest(call: &Call, listing: &Listing, scan: &Scan<'_>, starts_now: bool) {
     let (quiet, asked) = (call.for_at_most(MILLIS_FOR_HINTS).quiet(), &listing.filter);
     let finds = |scan: &Scan, filter: &Filter, window| {
-        scan.for_call(&quiet).expand_where(window, filter.test()).is_ok_and(|hits| !hits.is_empty())
+        scan.for_call(&quiet)
+            .expand_where(window, filter.test())
+            .is_ok_and(|hits| !hits.is_empty())
     };
     let mut looser = Vec::new();
     let mut loosen = |words: &'static str, change: fn(&mut Filter)| {
@@ -210,22 +301,37 @@ async fn suggest(call: &Call, listing: &Listing, scan: &Scan<'_>, starts_now: bo
         looser.push((words, filter));
     };
     if asked.query.is_some() {
-        loosen("match \"words\"", |filter| filter.r#match = Some(Match::Words));
+        loosen("match \"words\"", |filter| {
+            filter.r#match = Some(Match::Words)
+        });
         loosen("no `fields`", |filter| filter.fields = None);
     }
     match (&asked.query, &asked.person) {
-        (Some(_), None) => loosen("that text as `person`", |filter| filter.person = filter.query.take()),
-        (None, Some(_)) => loosen("that name as `query`", |filter| filter.query = filter.person.take()),
+        (Some(_), None) => loosen("that text as `person`", |filter| {
+            filter.person = filter.query.take()
+        }),
+        (None, Some(_)) => loosen("that name as `query`", |filter| {
+            filter.query = filter.person.take()
+        }),
         _ => {}
     }
     looser.retain(|(_, filter)| filter != asked);
-    for (words, _) in looser.iter().filter(|(_, filter)| finds(scan, filter, &listing.window)) {
+    for (words, _) in looser
+        .iter()
+        .filter(|(_, filter)| finds(scan, filter, &listing.window))
+    {
         call.note(format!("There are hits with {words}."));
     }
     if starts_now {
         let zone = listing.window.zone.clone();
-        let past = Window { from: zone.instant(zone.wall(call.now).plus_days(-365)), to: call.now, zone };
-        let scan = Scan::of(&quiet, &listing.calendars, Kind::Event, Some(&past)).await.ok();
+        let past = Window {
+            from: zone.instant(zone.wall(call.now).plus_days(-365)),
+            to: call.now,
+            zone,
+        };
+        let scan = Scan::of(&quiet, &listing.calendars, Kind::Event, Some(&past))
+            .await
+            .ok();
         let finds_before = |filter| scan.as_ref().is_some_and(|scan| finds(scan, filter, &past));
         let way = "give an earlier `from`, or latest_first";
         call.note(match (finds_before(asked), looser.iter().find(|(_, filter)| finds_before(filter))) {

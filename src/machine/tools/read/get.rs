@@ -61,27 +61,67 @@ pub struct Got<E> {
 async fn get<E: 'static>(
     call: &Call,
     kind: Kind,
-    GetEntry { id, description_from }: GetEntry,
+    GetEntry {
+        id,
+        description_from,
+    }: GetEntry,
     name: impl FnOnce(EntryView, &Entry) -> E,
 ) -> Result<Plan<Got<E>>> {
     let (place, slot) = call.resolve(&id, kind).await?;
-    let ((entry, etag), skipped) = (call.read(&place, kind).await?, description_from.unwrap_or(0));
-    let view = show(call, &place, &entry, &locate(&entry, slot)?, Depth { skipped, ..Depth::FULL }).await;
-    entry.schedule.flaws.iter().for_each(|flaw| call.note(format!("About this {}: {flaw}.", kind.noun())));
-    let got = Got { entry: name(view, &entry), etag: shown_etag(etag.as_ref()) };
-    Ok(Plan { fence: Some(Fence { uuid: call.uuid(), skipped }), ..Plan::answer(got) })
+    let ((entry, etag), skipped) = (
+        call.read(&place, kind).await?,
+        description_from.unwrap_or(0),
+    );
+    let view = show(
+        call,
+        &place,
+        &entry,
+        &locate(&entry, slot)?,
+        Depth {
+            skipped,
+            ..Depth::FULL
+        },
+    )
+    .await;
+    entry
+        .schedule
+        .flaws
+        .iter()
+        .for_each(|flaw| call.note(format!("About this {}: {flaw}.", kind.noun())));
+    let got = Got {
+        entry: name(view, &entry),
+        etag: shown_etag(etag.as_ref()),
+    };
+    Ok(Plan {
+        fence: Some(Fence {
+            uuid: call.uuid(),
+            skipped,
+        }),
+        ..Plan::answer(got)
+    })
 }
 
 pub async fn event(call: &Call, arguments: GetEntry) -> Result<Plan<Got<OneEventInFull>>> {
     let with_deleted = |view, entry: &Entry| {
         let deleted = entry.schedule.deleted_slots(&Budget::for_one_series());
-        let mut dates: Vec<_> = deleted.into_iter().map(|slot| call.viewer().wall_of(slot).iso_date()).collect();
+        let mut dates: Vec<_> = deleted
+            .into_iter()
+            .map(|slot| call.viewer().wall_of(slot).iso_date())
+            .collect();
         dates.dedup();
         if dates.len() > MAX_DELETED_LISTED {
-            call.note(format!("`deleted_occurrences` has only the last {MAX_DELETED_LISTED} of {}.", dates.len()));
+            call.note(format!(
+                "`deleted_occurrences` has only the last {MAX_DELETED_LISTED} of {}.",
+                dates.len()
+            ));
             dates.drain(..dates.len() - MAX_DELETED_LISTED);
         }
-        OneEventInFull { event: WithDeleted { view, deleted_occurrences: non_empty(dates) } }
+        OneEventInFull {
+            event: WithDeleted {
+                view,
+                deleted_occurrences: non_empty(dates),
+            },
+        }
     };
     get(call, Kind::Event, arguments, with_deleted).await
 }
@@ -91,5 +131,8 @@ pub async fn task(call: &Call, arguments: GetEntry) -> Result<Plan<Got<OneTask>>
 }
 
 pub async fn journal(call: &Call, arguments: GetEntry) -> Result<Plan<Got<OneJournal>>> {
-    get(call, Kind::Journal, arguments, |journal, _| OneJournal { journal }).await
+    get(call, Kind::Journal, arguments, |journal, _| OneJournal {
+        journal,
+    })
+    .await
 }

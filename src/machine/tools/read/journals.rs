@@ -38,42 +38,91 @@ pub struct JournalList {
     summary: Summary,
 }
 
-pub async fn list(call: &Call, ListJournals { query, window, page, undated }: ListJournals) -> Result<JournalList> {
-    let (names_a_range, filter, viewer) =
-        (window.names_a_range(), page.filter(Filter::of_words(query))?, call.viewer());
+pub async fn list(
+    call: &Call,
+    ListJournals {
+        query,
+        window,
+        page,
+        undated,
+    }: ListJournals,
+) -> Result<JournalList> {
+    let (names_a_range, filter, viewer) = (
+        window.names_a_range(),
+        page.filter(Filter::of_words(query))?,
+        call.viewer(),
+    );
     let midnight = viewer.instant(viewer.wall(call.now).start_of_day().plus_days(1));
-    let reach = if filter.narrows() { Reach { back_from: Some(midnight), ..Reach::SEARCH } } else { Reach::LISTING };
+    let reach = if filter.narrows() {
+        Reach {
+            back_from: Some(midnight),
+            ..Reach::SEARCH
+        }
+    } else {
+        Reach::LISTING
+    };
     let mut listing = Listing::new(call, "journals", window, page, filter, reach)?;
     listing.shows_window = !listing.mode("undated", undated)?;
     if names_a_range && !listing.shows_window {
         return fail("`undated` takes no `from` or `to`. Leave those out.");
     }
-    let mut scan = Scan::of(call, &listing.calendars, Kind::Journal, Some(&listing.rest())).await?;
+    let mut scan = Scan::of(
+        call,
+        &listing.calendars,
+        Kind::Journal,
+        Some(&listing.rest()),
+    )
+    .await?;
     let (test, mut undated) = (listing.filter.test(), Vec::new());
-    for source in scan.sources.iter().filter(|source| source.schedule.whole().anchor().is_none()) {
+    for source in scan
+        .sources
+        .iter()
+        .filter(|source| source.schedule.whole().anchor().is_none())
+    {
         let own = &call.discovery(&source.calendar).own;
-        if test.as_ref().map_or(Ok(true), |test| source.open().map(|entry| test(entry.main_details(), own)))? {
-            undated.push(Hit { source: Rc::clone(source), occurrence: source.schedule.whole() });
+        if test.as_ref().map_or(Ok(true), |test| {
+            source.open().map(|entry| test(entry.main_details(), own))
+        })? {
+            undated.push(Hit {
+                source: Rc::clone(source),
+                occurrence: source.schedule.whole(),
+            });
         }
     }
     if !listing.shows_window {
         undated.iter().for_each(|hit| scan.report_listed(hit));
     } else if !undated.is_empty() {
-        call.note(format!("Not listed: {}. Ask with undated=true.", counted(undated.len(), "undated journal")));
+        call.note(format!(
+            "Not listed: {}. Ask with undated=true.",
+            counted(undated.len(), "undated journal")
+        ));
     }
-    let hits = if listing.shows_window { scan.expand_where(&listing.rest(), test)? } else { undated };
+    let hits = if listing.shows_window {
+        scan.expand_where(&listing.rest(), test)?
+    } else {
+        undated
+    };
     if hits.is_empty() && listing.shows_window && !names_a_range && !listing.filter.narrows() {
         call.note("Only the next 30 days were listed. For past entries, give `from`.");
     }
     if !listing.is_agenda {
         let (journals, summary) = listing.page(call, &hits, scan.bounded, |_, view| view)?;
-        return Ok(JournalList { journals: Some(journals), rows: None, summary });
+        return Ok(JournalList {
+            journals: Some(journals),
+            rows: None,
+            summary,
+        });
     }
     let row = |hit: &Hit, view| {
         let mut row = JournalRow::new(&hit.occurrence, view, hit.short_ref(), &listing.display);
-        row.calendar.take_if(|_| !call.config().has_several_accounts());
+        row.calendar
+            .take_if(|_| !call.config().has_several_accounts());
         row
     };
     let (rows, summary) = listing.page(call, &hits, scan.bounded, row)?;
-    Ok(JournalList { journals: None, rows: Some(rows), summary })
+    Ok(JournalList {
+        journals: None,
+        rows: Some(rows),
+        summary,
+    })
 }

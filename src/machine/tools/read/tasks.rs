@@ -68,11 +68,25 @@ pub async fn list(call: &Call, arguments: ListTasks) -> Result<TaskList> {
     let mut filter = Filter::of_words(arguments.query);
     filter.parent_id = arguments.parent_id;
     let filter = arguments.page.filter(filter)?;
-    let mut listing = Listing::new(call, "tasks", arguments.window, arguments.page, filter, Reach::LISTING)?;
+    let mut listing = Listing::new(
+        call,
+        "tasks",
+        arguments.window,
+        arguments.page,
+        filter,
+        Reach::LISTING,
+    )?;
     let with_closed = listing.mode("closed", arguments.include_completed)?;
-    let (undated, overdue) = (listing.mode("undated", arguments.undated)?, listing.mode("overdue", arguments.overdue)?);
-    let is_search = listing.is_first_page() && (listing.filter.narrows() || listing.filter.parent_id.is_some());
-    let all = listing.mode("all", arguments.all_open || (is_search && !names_a_range && !undated && !overdue))?;
+    let (undated, overdue) = (
+        listing.mode("undated", arguments.undated)?,
+        listing.mode("overdue", arguments.overdue)?,
+    );
+    let is_search =
+        listing.is_first_page() && (listing.filter.narrows() || listing.filter.parent_id.is_some());
+    let all = listing.mode(
+        "all",
+        arguments.all_open || (is_search && !names_a_range && !undated && !overdue),
+    )?;
     let wanted = match (undated, overdue, all) {
         (_, true, _) if undated || with_closed => {
             return fail(
@@ -81,7 +95,9 @@ pub async fn list(call: &Call, arguments: ListTasks) -> Result<TaskList> {
         }
         (false, false, false) => Which::InWindow,
         _ if names_a_range => {
-            return fail("`all_open`, `undated` and `overdue` take no `from` or `to`. Leave those out.");
+            return fail(
+                "`all_open`, `undated` and `overdue` take no `from` or `to`. Leave those out.",
+            );
         }
         (true, _, false) => Which::Undated,
         (_, true, false) => Which::Overdue,
@@ -97,18 +113,37 @@ pub async fn list(call: &Call, arguments: ListTasks) -> Result<TaskList> {
     let mut scan = Scan::of(call, &listing.calendars, Kind::Task, None).await?;
     let (hits, tree) = find(call, &listing, &mut scan, wanted, with_closed).await?;
     if !listing.is_agenda {
-        let (tasks, summary) =
-            listing.page(call, &hits, scan.bounded, |hit, view| tree.link(&hit.source.calendar, view))?;
-        return Ok(TaskList { tasks: Some(tasks), rows: None, summary });
+        let (tasks, summary) = listing.page(call, &hits, scan.bounded, |hit, view| {
+            tree.link(&hit.source.calendar, view)
+        })?;
+        return Ok(TaskList {
+            tasks: Some(tasks),
+            rows: None,
+            summary,
+        });
     }
     let (rows, summary) = listing.page(call, &hits, scan.bounded, |hit, view| {
-        let parent = view.lineage.as_ref().and_then(|lineage| tree.parent(&hit.source.calendar, lineage));
+        let parent = view
+            .lineage
+            .as_ref()
+            .and_then(|lineage| tree.parent(&hit.source.calendar, lineage));
         let parent = parent.map(|parent| parent.short_ref(None));
-        let mut row = TaskRow::new(&hit.occurrence, view, hit.short_ref(), parent, &listing.display);
-        row.calendar.take_if(|_| !call.config().has_several_accounts());
+        let mut row = TaskRow::new(
+            &hit.occurrence,
+            view,
+            hit.short_ref(),
+            parent,
+            &listing.display,
+        );
+        row.calendar
+            .take_if(|_| !call.config().has_several_accounts());
         row
     })?;
-    Ok(TaskList { tasks: None, rows: Some(rows), summary })
+    Ok(TaskList {
+        tasks: None,
+        rows: Some(rows),
+        summary,
+    })
 }
 
 async fn find(
@@ -121,11 +156,17 @@ async fn find(
     let (mut tree, mut left_out, mut hits) = (TaskTree::default(), LeftOut::default(), Vec::new());
     let is_of_children = listing.filter.parent_id.is_some();
     if let Some(id) = &listing.filter.parent_id {
-        let (parent, _) = call.resolve(id, Kind::Task).await.map_err(|error| error.about("`parent_id`"))?;
-        call.read(&parent, Kind::Task).await.map_err(|error| error.about("`parent_id`"))?;
+        let (parent, _) = call
+            .resolve(id, Kind::Task)
+            .await
+            .map_err(|error| error.about("`parent_id`"))?;
+        call.read(&parent, Kind::Task)
+            .await
+            .map_err(|error| error.about("`parent_id`"))?;
         tree = TaskTree::of(call, &parent.calendar).await?;
         let children = tree.children_of(&parent);
-        scan.sources.retain(|source| children.contains(&source.id()));
+        scan.sources
+            .retain(|source| children.contains(&source.id()));
     }
     let test = listing.filter.test();
     let passes = |task: Details, own: &_| test.as_ref().is_none_or(|test| test(task, own));
@@ -146,9 +187,16 @@ async fn find(
         let shown = match wanted {
             Which::Undated => whole.filter(|whole| whole.anchor().is_none()),
             Which::Overdue => late,
-            Which::All | Which::InWindow => late.or(earliest).or(whole.filter(|_| wanted == Which::All)),
+            Which::All | Which::InWindow => {
+                late.or(earliest).or(whole.filter(|_| wanted == Which::All))
+            }
         };
-        let shown = shown.filter(|occurrence| passes(entry.details(occurrence), &call.discovery(&source.calendar).own));
+        let shown = shown.filter(|occurrence| {
+            passes(
+                entry.details(occurrence),
+                &call.discovery(&source.calendar).own,
+            )
+        });
         if wanted == Which::InWindow {
             left_out.count(shown, late.is_some(), &listing.window);
             continue;
@@ -161,7 +209,11 @@ async fn find(
             scan.report_listed(&hit);
             hits.push(hit);
         } else if earliest.is_some() {
-            let hiding = source.schedule.flaws.iter().filter(|flaw| flaw.may_hide_time());
+            let hiding = source
+                .schedule
+                .flaws
+                .iter()
+                .filter(|flaw| flaw.may_hide_time());
             hiding.for_each(|&flaw| scan.report_flaw(&source, flaw));
         }
     }
@@ -187,7 +239,9 @@ struct LeftOut {
 
 impl LeftOut {
     fn count(&mut self, open: Option<Occurrence>, is_late: bool, window: &Window) {
-        let Some(open) = open.filter(|open| !open.overlaps(Kind::Task, window)) else { return };
+        let Some(open) = open.filter(|open| !open.overlaps(Kind::Task, window)) else {
+            return;
+        };
         match open.anchor().map(|anchor| window.zone.start_of(anchor)) {
             None => self.undated += 1,
             Some(_) if is_late => self.overdue += 1,
@@ -197,12 +251,33 @@ impl LeftOut {
     }
 
     fn note(self, call: &Call) {
-        let earliest = self.ongoing.iter().min().map(|&start| call.viewer().wall(start).iso_date()).unwrap_or_default();
+        let earliest = self
+            .ongoing
+            .iter()
+            .min()
+            .map(|&start| call.viewer().wall(start).iso_date())
+            .unwrap_or_default();
         for (count, what, advice) in [
-            (self.undated, "undated open task", ". Ask with undated=true".to_owned()),
-            (self.overdue, "overdue open task", ". Ask with overdue=true".to_owned()),
-            (self.ongoing.len(), "open task", format!(" begun earlier, with no due date. Ask with from={earliest}")),
-            (self.later, "open task", " after this window. Ask with a later `to`".to_owned()),
+            (
+                self.undated,
+                "undated open task",
+                ". Ask with undated=true".to_owned(),
+            ),
+            (
+                self.overdue,
+                "overdue open task",
+                ". Ask with overdue=true".to_owned(),
+            ),
+            (
+                self.ongoing.len(),
+                "open task",
+                format!(" begun earlier, with no due date. Ask with from={earliest}"),
+            ),
+            (
+                self.later,
+                "open task",
+                " after this window. Ask with a later `to`".to_owned(),
+            ),
         ] {
             if count > 0 {
                 call.note(format!("Not listed: {}{advice}.", counted(count, what)));

@@ -9,14 +9,18 @@ mod series;
 mod text;
 
 use proptest::strategy::Strategy;
-use proptest::test_runner::{Config, FileFailurePersistence, RngSeed, TestRunner, contextualize_config};
+use proptest::test_runner::{
+    Config, FileFailurePersistence, RngSeed, TestRunner, contextualize_config,
+};
 
 #[track_caller]
 pub fn check<S: Strategy>(cases: u32, strategy: S, property: impl Fn(S::Value)) {
     let mut runner = TestRunner::new(contextualize_config(Config {
         cases,
         rng_seed: RngSeed::Fixed(5545),
-        failure_persistence: Some(Box::new(FileFailurePersistence::Direct("proptest-regressions/calendar.txt"))),
+        failure_persistence: Some(Box::new(FileFailurePersistence::Direct(
+            "proptest-regressions/calendar.txt",
+        ))),
         ..Config::default()
     }));
     let outcome = runner.run(&strategy, |value| {

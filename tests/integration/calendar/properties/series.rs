@@ -21,7 +21,12 @@ pub enum Form {
 
 impl Form {
     /// Those that an edit can change an entry to.
-    pub const ASKABLE: [Self; 4] = [Self::Date, Self::Utc, Self::Iana(BERLIN), Self::Iana("America/Santiago")];
+    pub const ASKABLE: [Self; 4] = [
+        Self::Date,
+        Self::Utc,
+        Self::Iana(BERLIN),
+        Self::Iana("America/Santiago"),
+    ];
 
     pub fn any() -> impl Strategy<Value = Self> {
         select([&Self::ASKABLE[..], &[Self::Floating, Self::Outlook]].concat())
@@ -36,7 +41,11 @@ impl Form {
     }
 
     pub fn when(self, wall: Wall) -> When {
-        if self == Self::Date { When::Day(wall.date()) } else { When::At(self.zone().instant(wall)) }
+        if self == Self::Date {
+            When::Day(wall.date())
+        } else {
+            When::At(self.zone().instant(wall))
+        }
     }
 
     /// What follows a property's name.
@@ -60,10 +69,17 @@ impl Form {
 
     /// The arguments that put the start at `wall`.
     pub fn start_at(self, wall: Wall) -> Changes {
-        let typed =
-            if self == Self::Date { TimeArgument::Date(wall.start_of_day()) } else { TimeArgument::Local(wall) };
+        let typed = if self == Self::Date {
+            TimeArgument::Date(wall.start_of_day())
+        } else {
+            TimeArgument::Local(wall)
+        };
         let zone = matches!(self, Self::Utc | Self::Iana(_)).then(|| self.zone());
-        Changes { start: Patch::Set(typed), zone, ..Changes::default() }
+        Changes {
+            start: Patch::Set(typed),
+            zone,
+            ..Changes::default()
+        }
     }
 }
 
@@ -100,31 +116,82 @@ pub fn time_of_day() -> impl Strategy<Value = i64> {
 
 /// In 2027 or 2028, and often at a clock change or the end of a month.
 pub fn wall() -> impl Strategy<Value = Wall> {
-    let edges = vec![date!(2027 - 03 - 28), date!(2027 - 09 - 05), date!(2027 - 10 - 31), date!(2028 - 02 - 29)];
+    let edges = vec![
+        date!(2027 - 03 - 28),
+        date!(2027 - 09 - 05),
+        date!(2027 - 10 - 31),
+        date!(2028 - 02 - 29),
+    ];
     let day = prop_oneof![
         (0..730i64).prop_map(|days| Wall::midnight(date!(2027 - 01 - 01)).plus_days(days)),
-        (select(edges), select(vec![0, -1, -2, -7, -14])).prop_map(|(edge, days)| Wall::midnight(edge).plus_days(days)),
+        (select(edges), select(vec![0, -1, -2, -7, -14]))
+            .prop_map(|(edge, days)| Wall::midnight(edge).plus_days(days)),
     ];
     (day, time_of_day()).prop_map(|(day, time)| day.plus(time))
 }
 
 pub fn series() -> impl Strategy<Value = Series> {
-    let frequency = select(vec![Frequency::Daily, Frequency::Weekly, Frequency::Monthly, Frequency::Yearly]);
-    let fate = select(vec![Fate::Plain, Fate::Plain, Fate::Deleted, Fate::Renamed, Fate::Moved]);
-    let (end, fates) = (select(vec![End::Never, End::Count, End::Until]), prop::collection::vec(fate, 2..7));
+    let frequency = select(vec![
+        Frequency::Daily,
+        Frequency::Weekly,
+        Frequency::Monthly,
+        Frequency::Yearly,
+    ]);
+    let fate = select(vec![
+        Fate::Plain,
+        Fate::Plain,
+        Fate::Deleted,
+        Fate::Renamed,
+        Fate::Moved,
+    ]);
+    let (end, fates) = (
+        select(vec![End::Never, End::Count, End::Until]),
+        prop::collection::vec(fate, 2..7),
+    );
     let extra = prop::option::weighted(0.3, select(vec![-3, 4]));
-    (Form::any(), wall(), (frequency, 0..2i64, prop::bool::weighted(0.3)), end, fates, extra).prop_map(
-        |(form, first, (frequency, skipped, names_days), end, fates, extra)| {
-            let (first, day) = (if form == Form::Date { first.start_of_day() } else { first }, first.date());
-            let weekdays = match frequency {
-                Frequency::Weekly if names_days => vec![(0, day.weekday()), (0, day.weekday().nth_next(2))],
-                Frequency::Monthly if names_days => vec![(day.day().div_ceil(7).into(), day.weekday())],
-                _ => Vec::new(),
-            };
-            let pattern = Pattern { frequency, skipped, weekdays, ..Pattern::default() };
-            Series { form, first, pattern, end, fates, extra: extra.map(|days| first.plus_days(days)) }
-        },
+    (
+        Form::any(),
+        wall(),
+        (frequency, 0..2i64, prop::bool::weighted(0.3)),
+        end,
+        fates,
+        extra,
     )
+        .prop_map(
+            |(form, first, (frequency, skipped, names_days), end, fates, extra)| {
+                let (first, day) = (
+                    if form == Form::Date {
+                        first.start_of_day()
+                    } else {
+                        first
+                    },
+                    first.date(),
+                );
+                let weekdays = match frequency {
+                    Frequency::Weekly if names_days => {
+                        vec![(0, day.weekday()), (0, day.weekday().nth_next(2))]
+                    }
+                    Frequency::Monthly if names_days => {
+                        vec![(day.day().div_ceil(7).into(), day.weekday())]
+                    }
+                    _ => Vec::new(),
+                };
+                let pattern = Pattern {
+                    frequency,
+                    skipped,
+                    weekdays,
+                    ..Pattern::default()
+                };
+                Series {
+                    form,
+                    first,
+                    pattern,
+                    end,
+                    fates,
+                    extra: extra.map(|days| first.plus_days(days)),
+                }
+            },
+        )
 }
 
 impl Series {
@@ -132,10 +199,15 @@ impl Series {
     pub fn slots(&self) -> Vec<Wall> {
         let mut reaches = [100, 1_000, 5_000, 20_000].into_iter();
         let days = reaches.find_map(|reach| {
-            let days = self.pattern.days(self.first.date(), self.first.plus_days(reach).date());
+            let days = self
+                .pattern
+                .days(self.first.date(), self.first.plus_days(reach).date());
             Some(days.get(..self.fates.len())?.to_vec())
         });
-        days.unwrap().into_iter().map(|day| Wall::midnight(day).plus(self.first.time_of_day())).collect()
+        days.unwrap()
+            .into_iter()
+            .map(|day| Wall::midnight(day).plus(self.first.time_of_day()))
+            .collect()
     }
 
     pub fn rule(&self) -> String {
@@ -143,7 +215,10 @@ impl Series {
             + &match self.end {
                 End::Never => String::new(),
                 End::Count => format!(";COUNT={}", self.fates.len()),
-                End::Until => format!(";UNTIL={}", self.form.format_until(*self.slots().last().unwrap())),
+                End::Until => format!(
+                    ";UNTIL={}",
+                    self.form.format_until(*self.slots().last().unwrap())
+                ),
             }
     }
 
@@ -156,9 +231,17 @@ impl Series {
     pub fn ics(&self, component: &str) -> String {
         let others = "x-Odd;a=\"b;c\";D=e,,f:kept\\N  | ATTENDEE;cn=\"Jo\":MAILTO:jo@exam\r\n\tple.test | \
             BEGIN:VALARM | ACTION:AUDIO | TRIGGER:-P0DT5M | END:VALARM";
-        let length = if self.form == Form::Date { "P2D" } else { "PT90M" };
-        let part =
-            |start, rest: &str| format!("DTSTART{} | DURATION:{length} | {rest} | {others}", self.form.format(start));
+        let length = if self.form == Form::Date {
+            "P2D"
+        } else {
+            "PT90M"
+        };
+        let part = |start, rest: &str| {
+            format!(
+                "DTSTART{} | DURATION:{length} | {rest} | {others}",
+                self.form.format(start)
+            )
+        };
         let mut master = format!("SUMMARY:series | RRULE:{}", self.rule());
         let mut parts = vec![OUTLOOK_ZONE.to_owned()];
         for (number, (slot, fate)) in self.slots().into_iter().zip(&self.fates).enumerate() {
@@ -170,7 +253,10 @@ impl Series {
                 Fate::Moved => parts.push(part(Self::moved(slot), &own)),
             }
         }
-        master.extend(self.extra.map(|extra| format!(" | RDATE{}", self.form.format(extra))));
+        master.extend(
+            self.extra
+                .map(|extra| format!(" | RDATE{}", self.form.format(extra))),
+        );
         parts.push(part(self.first, &master));
         resource(component, &parts)
     }

@@ -51,38 +51,63 @@ pub struct Assistant {
 impl Reply {
     #[track_caller]
     pub fn result(self) -> Value {
-        let Self::Done(result) = self else { panic!("expected a result, got {self:?}") };
+        let Self::Done(result) = self else {
+            panic!("expected a result, got {self:?}")
+        };
         result
     }
 
     #[track_caller]
     pub fn failure(self) -> String {
-        let Self::Failed(text) = self else { panic!("expected a failure, got {self:?}") };
+        let Self::Failed(text) = self else {
+            panic!("expected a failure, got {self:?}")
+        };
         text
     }
 
     #[track_caller]
     pub fn question(self) -> Question {
-        let Self::Asks(question) = self else { panic!("expected a question, got {self:?}") };
+        let Self::Asks(question) = self else {
+            panic!("expected a question, got {self:?}")
+        };
         question
     }
 }
 
 impl Assistant {
     pub(super) fn connect(wire: Box<dyn Wire>, route: Route) -> Self {
-        let mut assistant =
-            Self { wire, route, last_id: 0, output_schemas: BTreeMap::new(), validators: BTreeMap::new() };
+        let mut assistant = Self {
+            wire,
+            route,
+            last_id: 0,
+            output_schemas: BTreeMap::new(),
+            validators: BTreeMap::new(),
+        };
         if route != Route::Retry {
-            let capabilities = if route == Route::Dialog { json!({"elicitation": {}}) } else { json!({}) };
+            let capabilities = if route == Route::Dialog {
+                json!({"elicitation": {}})
+            } else {
+                json!({})
+            };
             let client = json!({"name": "scenarios", "version": "1"});
             let hello = json!({"protocolVersion": "2025-11-25", "capabilities": capabilities, "clientInfo": client});
             assistant.request("initialize", hello);
-            assert_eq!(assistant.wire.receive()["result"]["protocolVersion"], "2025-11-25");
-            assistant.wire.send(&json!({"jsonrpc": "2.0", "method": "notifications/initialized"}));
+            assert_eq!(
+                assistant.wire.receive()["result"]["protocolVersion"],
+                "2025-11-25"
+            );
+            assistant
+                .wire
+                .send(&json!({"jsonrpc": "2.0", "method": "notifications/initialized"}));
         }
         assistant.request("tools/list", json!({}));
-        for tool in assistant.wire.receive()["result"]["tools"].as_array().unwrap() {
-            assistant.output_schemas.insert(text(&tool["name"]), tool["outputSchema"].clone());
+        for tool in assistant.wire.receive()["result"]["tools"]
+            .as_array()
+            .unwrap()
+        {
+            assistant
+                .output_schemas
+                .insert(text(&tool["name"]), tool["outputSchema"].clone());
         }
         assistant
     }
@@ -123,10 +148,17 @@ impl Assistant {
 
     /// Sends all the calls before it reads any reply.
     pub fn call_together(&mut self, tool: &str, arguments: &[Value]) -> Vec<Value> {
-        let calls: Vec<_> = arguments.iter().map(|each| self.begin(tool, each.clone(), json!({}))).collect();
+        let calls: Vec<_> = arguments
+            .iter()
+            .map(|each| self.begin(tool, each.clone(), json!({})))
+            .collect();
         let mut messages: Vec<_> = calls.iter().map(|_| self.wire.receive()).collect();
         messages.sort_by_key(|message| message["id"].as_u64());
-        calls.into_iter().zip(messages).map(|(call, message)| self.interpret(call, &message).result()).collect()
+        calls
+            .into_iter()
+            .zip(messages)
+            .map(|(call, message)| self.interpret(call, &message).result())
+            .collect()
     }
 
     /// On the token route nobody can say no, so a no is a token that was never issued.
@@ -137,7 +169,13 @@ impl Assistant {
                 self.send_form(question, yes);
                 self.reply_to(question.call.clone())
             }
-            Route::Token if !yes => self.redeem(&Question { ticket: "0".repeat(32), ..question.clone() }, arguments),
+            Route::Token if !yes => self.redeem(
+                &Question {
+                    ticket: "0".repeat(32),
+                    ..question.clone()
+                },
+                arguments,
+            ),
             Route::Token | Route::Retry => self.repeat(question, arguments, yes),
         }
     }
@@ -168,7 +206,10 @@ impl Assistant {
     #[track_caller]
     pub fn list(&mut self, kind: &str, from: &str, to: &str) -> Value {
         let listing = self.call(&format!("list_{kind}"), json!({"from": from, "to": to}));
-        assert!(listing.get("truncated").is_none() && listing.get("notes").is_none(), "{listing}");
+        assert!(
+            listing.get("truncated").is_none() && listing.get("notes").is_none(),
+            "{listing}"
+        );
         listing[kind].clone()
     }
 
@@ -190,7 +231,8 @@ impl Assistant {
     }
 
     fn send_form(&mut self, question: &Question, yes: bool) {
-        self.wire.send(&json!({"jsonrpc": "2.0", "id": question.ticket, "result": form(yes)}));
+        self.wire
+            .send(&json!({"jsonrpc": "2.0", "id": question.ticket, "result": form(yes)}));
     }
 
     fn request(&mut self, method: &str, mut params: Value) {
@@ -201,14 +243,20 @@ impl Assistant {
             });
         }
         self.last_id += 1;
-        self.wire.send(&json!({"jsonrpc": "2.0", "id": self.last_id, "method": method, "params": params}));
+        self.wire.send(
+            &json!({"jsonrpc": "2.0", "id": self.last_id, "method": method, "params": params}),
+        );
     }
 
     fn begin(&mut self, tool: &str, arguments: Value, mut params: Value) -> Call {
         params["name"] = json!(tool);
         params["arguments"] = arguments.clone();
         self.request("tools/call", params);
-        Call { id: self.last_id, tool: tool.to_owned(), arguments }
+        Call {
+            id: self.last_id,
+            tool: tool.to_owned(),
+            arguments,
+        }
     }
 
     fn reply_to(&mut self, call: Call) -> Reply {
@@ -224,25 +272,56 @@ impl Assistant {
         if message["method"] == "elicitation/create" {
             assert_eq!(self.route, Route::Dialog);
             let (text, ticket) = (text(&message["params"]["message"]), text(&message["id"]));
-            return Reply::Asks(Question { text, call, ticket, key: String::new() });
+            return Reply::Asks(Question {
+                text,
+                call,
+                ticket,
+                key: String::new(),
+            });
         }
         assert_eq!(message["id"], call.id, "{message}");
-        let Some(result) = message.get("result") else { return Reply::Failed(text(&message["error"]["message"])) };
+        let Some(result) = message.get("result") else {
+            return Reply::Failed(text(&message["error"]["message"]));
+        };
         if result["resultType"] == "input_required" {
-            let (key, request) = result["inputRequests"].as_object().unwrap().iter().next().unwrap();
-            let (text, ticket) = (text(&request["params"]["message"]), text(&result["requestState"]));
-            return Reply::Asks(Question { text, call, ticket, key: key.clone() });
+            let (key, request) = result["inputRequests"]
+                .as_object()
+                .unwrap()
+                .iter()
+                .next()
+                .unwrap();
+            let (text, ticket) = (
+                text(&request["params"]["message"]),
+                text(&result["requestState"]),
+            );
+            return Reply::Asks(Question {
+                text,
+                call,
+                ticket,
+                key: key.clone(),
+            });
         }
         let said = text(&result["content"].as_array().unwrap().last().unwrap()["text"]);
         if result["isError"] != true {
-            assert_eq!(serde_json::from_str::<Value>(&said).unwrap(), result["structuredContent"]);
+            assert_eq!(
+                serde_json::from_str::<Value>(&said).unwrap(),
+                result["structuredContent"]
+            );
             self.validate(&call.tool, &result["structuredContent"]);
             return Reply::Done(result["structuredContent"].clone());
         }
-        match said.split_once("confirm_token=\"").map(|(_, rest)| rest[..32].to_owned()) {
+        match said
+            .split_once("confirm_token=\"")
+            .map(|(_, rest)| rest[..32].to_owned())
+        {
             Some(ticket) => {
                 assert_eq!(self.route, Route::Token, "{said}");
-                Reply::Asks(Question { text: said, call, ticket, key: String::new() })
+                Reply::Asks(Question {
+                    text: said,
+                    call,
+                    ticket,
+                    key: String::new(),
+                })
             }
             None => Reply::Failed(said),
         }
@@ -250,19 +329,34 @@ impl Assistant {
 
     fn validate(&mut self, tool: &str, result: &Value) {
         let compile = || jsonschema::validator_for(&self.output_schemas[tool]).unwrap();
-        if let Err(error) = self.validators.entry(tool.to_owned()).or_insert_with(compile).validate(result) {
-            panic!("{tool} broke its output schema at {}: {error}\n{result}", error.instance_path());
+        if let Err(error) = self
+            .validators
+            .entry(tool.to_owned())
+            .or_insert_with(compile)
+            .validate(result)
+        {
+            panic!(
+                "{tool} broke its output schema at {}: {error}\n{result}",
+                error.instance_path()
+            );
         }
     }
 }
 
 fn form(yes: bool) -> Value {
-    if yes { json!({"action": "accept", "content": {"confirm": true}}) } else { json!({"action": "decline"}) }
+    if yes {
+        json!({"action": "accept", "content": {"confirm": true}})
+    } else {
+        json!({"action": "decline"})
+    }
 }
 
 #[track_caller]
 fn text(value: &Value) -> String {
-    value.as_str().unwrap_or_else(|| panic!("expected a string, got {value}")).to_owned()
+    value
+        .as_str()
+        .unwrap_or_else(|| panic!("expected a string, got {value}"))
+        .to_owned()
 }
 
 pub fn is_conflict(failure: &str) -> bool {
@@ -272,21 +366,39 @@ pub fn is_conflict(failure: &str) -> bool {
 /// The string at a JSON pointer such as `/start/value` in each item.
 #[track_caller]
 pub fn column(items: &Value, pointer: &str) -> Vec<String> {
-    let items = items.as_array().unwrap_or_else(|| panic!("expected a list, got {items}"));
-    items.iter().map(|item| text(item.pointer(pointer).unwrap_or_else(|| panic!("no {pointer} in {item}")))).collect()
+    let items = items
+        .as_array()
+        .unwrap_or_else(|| panic!("expected a list, got {items}"));
+    items
+        .iter()
+        .map(|item| {
+            text(
+                item.pointer(pointer)
+                    .unwrap_or_else(|| panic!("no {pointer} in {item}")),
+            )
+        })
+        .collect()
 }
 
 /// Each entry as `Mon 2036-03-24 09:00 Standup`.
 #[track_caller]
 pub fn rows(entries: &Value) -> Vec<String> {
     let summaries = column(entries, "/summary");
-    column(entries, "/when").into_iter().zip(summaries).map(|(when, summary)| format!("{when} {summary}")).collect()
+    column(entries, "/when")
+        .into_iter()
+        .zip(summaries)
+        .map(|(when, summary)| format!("{when} {summary}"))
+        .collect()
 }
 
 /// What the attendee with that user name has answered to each event.
 #[track_caller]
 pub fn answers(events: &Value, user: &str) -> Vec<String> {
-    let attendees = events.as_array().unwrap().iter().flat_map(|event| event["attendees"].as_array().unwrap());
+    let attendees = events
+        .as_array()
+        .unwrap()
+        .iter()
+        .flat_map(|event| event["attendees"].as_array().unwrap());
     let own = attendees.filter(|attendee| attendee["email"] == format!("{user}@example.test"));
     own.map(|attendee| text(&attendee["status"])).collect()
 }

@@ -26,14 +26,29 @@ fn base64(text: &str) -> String {
 
 impl Calendar {
     pub(super) fn new(account: &Rc<dyn Account>, segment: &str) -> Self {
-        Self { account: Rc::clone(account), segment: segment.to_owned(), id: account.path_of(segment) }
+        Self {
+            account: Rc::clone(account),
+            segment: segment.to_owned(),
+            id: account.path_of(segment),
+        }
     }
 
     pub fn put(&self, name: &str, components: &str) -> Entry {
-        let kinds = [("BEGIN:VEVENT", "e1"), ("BEGIN:VTODO", "t1"), ("BEGIN:VJOURNAL", "j1")];
-        let (_, tag) = kinds.into_iter().find(|(begin, _)| components.starts_with(begin)).unwrap();
+        let kinds = [
+            ("BEGIN:VEVENT", "e1"),
+            ("BEGIN:VTODO", "t1"),
+            ("BEGIN:VJOURNAL", "j1"),
+        ];
+        let (_, tag) = kinds
+            .into_iter()
+            .find(|(begin, _)| components.starts_with(begin))
+            .unwrap();
         let id = format!("{tag}.{}.{}", base64(&self.id), base64(name));
-        let entry = Entry { calendar: self.clone(), name: name.to_owned(), id };
+        let entry = Entry {
+            calendar: self.clone(),
+            name: name.to_owned(),
+            id,
+        };
         entry.replace(components);
         entry
     }
@@ -48,8 +63,16 @@ impl Calendar {
     }
 
     pub fn stored(&self) -> BTreeMap<String, String> {
-        let with_text = |name: String| self.account.get(&self.segment, &name).map(|text| (name, text));
-        self.account.names(&self.segment).into_iter().map(|name| with_text(name).unwrap()).collect()
+        let with_text = |name: String| {
+            self.account
+                .get(&self.segment, &name)
+                .map(|text| (name, text))
+        };
+        self.account
+            .names(&self.segment)
+            .into_iter()
+            .map(|name| with_text(name).unwrap())
+            .collect()
     }
 
     /// What every entry says, whatever its name, the order of its lines and its stamps.
@@ -67,7 +90,8 @@ impl Entry {
     }
 
     pub fn replace(&self, components: &str) {
-        self.calendar.restore(&self.name, &entries::file(components, &self.uid()));
+        self.calendar
+            .restore(&self.name, &entries::file(components, &self.uid()));
     }
 
     pub fn delete(&self) {
@@ -75,7 +99,9 @@ impl Entry {
     }
 
     pub fn text(&self) -> Option<String> {
-        self.calendar.account.get(&self.calendar.segment, &self.name)
+        self.calendar
+            .account
+            .get(&self.calendar.segment, &self.name)
     }
 
     /// Its lines, unfolded and sorted, without the stamps. Four of the servers reorder what they store.
@@ -93,7 +119,11 @@ impl Entry {
 
     /// The id of the occurrence whose slot is a Berlin time such as `20360324T0900`.
     pub fn occurrence(&self, slot: &str) -> String {
-        format!("{}.{}", self.id, base64(&format!("TZID=Europe/Berlin:{slot}00")))
+        format!(
+            "{}.{}",
+            self.id,
+            base64(&format!("TZID=Europe/Berlin:{slot}00"))
+        )
     }
 }
 
@@ -110,16 +140,26 @@ fn without(lines: &[String], others: &[String]) -> Vec<String> {
 /// SOGo reorders parameters, and sets and removes RSVP by itself.
 fn respelled(line: &str) -> String {
     let (head, value) = line.split_once(':').unwrap();
-    let mut parts: Vec<_> = head.split(';').filter(|part| *part != "RSVP=TRUE").collect();
+    let mut parts: Vec<_> = head
+        .split(';')
+        .filter(|part| *part != "RSVP=TRUE")
+        .collect();
     parts[1..].sort_unstable();
     format!("{}:{value}", parts.join(";"))
 }
 
 fn content(text: &str) -> Vec<String> {
-    let is_stamp = |line: &str| ["DTSTAMP", "LAST-MODIFIED", "SEQUENCE"].iter().any(|name| line.starts_with(name));
+    let is_stamp = |line: &str| {
+        ["DTSTAMP", "LAST-MODIFIED", "SEQUENCE"]
+            .iter()
+            .any(|name| line.starts_with(name))
+    };
     let unfolded = text.replace("\r\n", "\n").replace("\n ", "");
-    let mut lines: Vec<_> =
-        unfolded.lines().filter(|line| !line.is_empty() && !is_stamp(line)).map(respelled).collect();
+    let mut lines: Vec<_> = unfolded
+        .lines()
+        .filter(|line| !line.is_empty() && !is_stamp(line))
+        .map(respelled)
+        .collect();
     lines.sort();
     lines
 }

@@ -43,7 +43,11 @@ pub fn meeting(summary: &str, start: &str, more: &str) -> String {
 
 /// Mondays at 09:00 from 17 March 2036: two before the clocks change and two after.
 pub fn weekly(summary: &str, more: &str) -> String {
-    meeting(summary, "20360317T0900", &format!("RRULE:FREQ=WEEKLY;COUNT=4\n{more}"))
+    meeting(
+        summary,
+        "20360317T0900",
+        &format!("RRULE:FREQ=WEEKLY;COUNT=4\n{more}"),
+    )
 }
 
 /// The lines by which Carol, who has no account, invites Alice and Dan.

@@ -9,7 +9,8 @@ pub fn real_server() -> Option<String> {
 }
 
 fn lacks(feature: &str) -> bool {
-    std::env::var("SCENARIO_LACKS").is_ok_and(|lacks| lacks.split(' ').any(|lacking| lacking == feature))
+    std::env::var("SCENARIO_LACKS")
+        .is_ok_and(|lacks| lacks.split(' ').any(|lacking| lacking == feature))
 }
 
 pub fn stores_journals() -> bool {
@@ -32,6 +33,9 @@ impl super::World {
 
     /// DAViCal replies on every write, and the in-memory server and Xandikos schedule in ways that are not known.
     pub fn may_tell_of_private_edits() -> bool {
-        matches!(real_server().as_deref(), None | Some("davical" | "xandikos")) || lacks("quiet_edits")
+        matches!(
+            real_server().as_deref(),
+            None | Some("davical" | "xandikos")
+        ) || lacks("quiet_edits")
     }
 }

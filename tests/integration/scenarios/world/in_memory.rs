@@ -26,7 +26,10 @@ pub struct InMemoryAccount(Rc<RefCell<Shared>>);
 
 impl Account for InMemoryAccount {
     fn add_calendar(&self, name: &str) -> String {
-        self.0.borrow_mut().dav.add_calendar(name, CalendarProperties::named(name));
+        self.0
+            .borrow_mut()
+            .dav
+            .add_calendar(name, CalendarProperties::named(name));
         name.to_owned()
     }
 
@@ -51,19 +54,31 @@ impl Account for InMemoryAccount {
     }
 
     fn variables(&self) -> Variables {
-        let variables = [("CALDAV_URL", self.0.borrow().dav.profile.url), ("CALDAV_HISTORY_DIR", "history")];
-        variables.map(|(name, value)| (name.to_owned(), value.to_owned())).into()
+        let variables = [
+            ("CALDAV_URL", self.0.borrow().dav.profile.url),
+            ("CALDAV_HISTORY_DIR", "history"),
+        ];
+        variables
+            .map(|(name, value)| (name.to_owned(), value.to_owned()))
+            .into()
     }
 
     fn launch(&self, variables: &Variables) -> Box<dyn Wire> {
-        let variables: Vec<_> = variables.iter().map(|(name, value)| (&**name, &**value)).collect();
+        let variables: Vec<_> = variables
+            .iter()
+            .map(|(name, value)| (&**name, &**value))
+            .collect();
         let mut shared = self.0.borrow_mut();
         let now = shared.dav.now.max(FIRST_OF_JANUARY_2030);
         let mut session = Session::new(&variables, shared.dav.clone(), now).unwrap();
         // Each restart gives another seed, so that no two processes draw the same ids.
         (0..shared.launches).for_each(|_| session.restart().unwrap());
         shared.launches += 1;
-        Box::new(Process { session, shared: Rc::clone(&self.0), lines: VecDeque::new() })
+        Box::new(Process {
+            session,
+            shared: Rc::clone(&self.0),
+            lines: VecDeque::new(),
+        })
     }
 }
 

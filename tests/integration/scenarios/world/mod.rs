@@ -67,8 +67,14 @@ impl World {
     }
 
     fn on(account: Rc<dyn Account>, user: &str) -> Self {
-        let [work, home] = ["work", "home"].map(|name| Calendar::new(&account, &account.add_calendar(name)));
-        Self { account, email: format!("{user}@example.test"), work, home }
+        let [work, home] =
+            ["work", "home"].map(|name| Calendar::new(&account, &account.add_calendar(name)));
+        Self {
+            account,
+            email: format!("{user}@example.test"),
+            work,
+            home,
+        }
     }
 
     /// A calendar that the server made itself.
@@ -94,7 +100,12 @@ impl World {
             ("CALDAV_CALENDARS", &calendars),
         ];
         let mut variables = self.account.variables();
-        variables.extend(usual.iter().chain(settings).map(|&(name, value)| (name.to_owned(), value.to_owned())));
+        variables.extend(
+            usual
+                .iter()
+                .chain(settings)
+                .map(|&(name, value)| (name.to_owned(), value.to_owned())),
+        );
         variables.retain(|_, value| !value.is_empty());
         Assistant::connect(self.account.launch(&variables), route)
     }

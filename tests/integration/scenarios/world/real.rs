@@ -37,7 +37,8 @@ const IN_THE_TRASH: &str = r#"<C:calendar-query xmlns:D="DAV:" xmlns:C="urn:ietf
     <C:filter><C:comp-filter name="VCALENDAR"/></C:filter></C:calendar-query>"#;
 
 static CAST: LazyLock<Cast> = LazyLock::new(Cast::find);
-static COLLECTION: LazyLock<Regex> = LazyLock::new(|| Regex::new("href>[^<]*/([^</]+)/</").unwrap());
+static COLLECTION: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new("href>[^<]*/([^</]+)/</").unwrap());
 static HREF: LazyLock<Regex> = LazyLock::new(|| Regex::new("href>[^<]*/([^</]+)</").unwrap());
 
 pub struct RealAccount {
@@ -54,7 +55,9 @@ impl RealAccount {
         #[expect(deprecated, reason = "the provider that the binary is built with")]
         let provider = Arc::new(rustls::crypto::ring::default_provider());
         let is_insecure = std::env::var("CALDAV_INSECURE_TLS").is_ok_and(|value| value == "true");
-        let tls = TlsConfig::builder().unversioned_rustls_crypto_provider(provider).disable_verification(is_insecure);
+        let tls = TlsConfig::builder()
+            .unversioned_rustls_crypto_provider(provider)
+            .disable_verification(is_insecure);
         let config = Agent::config_builder()
             .tls_config(tls.build())
             .proxy(None)
@@ -73,54 +76,117 @@ impl RealAccount {
 
     /// An empty `name` is the calendar itself.
     fn request(&self, method: &str, calendar: &str, name: &str, body: &str) -> (u16, String) {
-        let path = format!("{}{}", self.path_of(calendar), utf8_percent_encode(name, ESCAPED));
-        let (Login { user, password, home, .. }, body) = (&self.login, &*CAST.outward(body));
+        let path = format!(
+            "{}{}",
+            self.path_of(calendar),
+            utf8_percent_encode(name, ESCAPED)
+        );
+        let (
+            Login {
+                user,
+                password,
+                home,
+                ..
+            },
+            body,
+        ) = (&self.login, &*CAST.outward(body));
         let send = |authorization: String| {
             let mut request = http::Request::builder()
                 .method(method)
                 .uri(home.join(&path).unwrap().as_str())
                 .header("Authorization", authorization)
-                .header("Content-Type", if method == "PUT" { "text/calendar; charset=utf-8" } else { "text/xml" });
+                .header(
+                    "Content-Type",
+                    if method == "PUT" {
+                        "text/calendar; charset=utf-8"
+                    } else {
+                        "text/xml"
+                    },
+                );
             if method == "PROPFIND" || method == "REPORT" {
                 request = request.header("Depth", "1");
             } else if method == "DELETE" {
-                request = request.header("Schedule-Reply", "F").header("X-NC-CalDAV-No-Trashbin", "1");
+                request = request
+                    .header("Schedule-Reply", "F")
+                    .header("X-NC-CalDAV-No-Trashbin", "1");
             }
             self.agent.run(request.body(body).unwrap()).unwrap()
         };
-        let mut response = send(format!("Basic {}", BASE64_STANDARD.encode(format!("{user}:{password}"))));
+        let mut response = send(format!(
+            "Basic {}",
+            BASE64_STANDARD.encode(format!("{user}:{password}"))
+        ));
         if response.status() == 401 {
             let challenge = response.headers()["WWW-Authenticate"].to_str().unwrap();
-            let login = PasswordParams { username: user, password, uri: &path, method, body: None };
-            response = send(PasswordClient::try_from(challenge).unwrap().respond(&login).unwrap());
+            let login = PasswordParams {
+                username: user,
+                password,
+                uri: &path,
+                method,
+                body: None,
+            };
+            response = send(
+                PasswordClient::try_from(challenge)
+                    .unwrap()
+                    .respond(&login)
+                    .unwrap(),
+            );
         }
-        (response.status().as_u16(), CAST.inward(&response.body_mut().read_to_string().unwrap()))
+        (
+            response.status().as_u16(),
+            CAST.inward(&response.body_mut().read_to_string().unwrap()),
+        )
     }
 
     fn must(&self, method: &str, calendar: &str, name: &str, body: &str) -> String {
         let (status, reply) = self.request(method, calendar, name, body);
-        assert!((200..300).contains(&status), "{method} {calendar}/{name} gave {status}: {reply}\n{body}");
+        assert!(
+            (200..300).contains(&status),
+            "{method} {calendar}/{name} gave {status}: {reply}\n{body}"
+        );
         reply
     }
 
     /// Nextcloud takes no entry while its trash bin has one of that name, so that one is removed for good.
     fn empty_trash(&self, calendar: &str, name: &str) {
-        let Some(stem) = name.strip_suffix(".ics") else { return };
-        if self.request("GET", calendar, &format!("{stem}-deleted.ics"), "").0 == 200 {
+        let Some(stem) = name.strip_suffix(".ics") else {
+            return;
+        };
+        if self
+            .request("GET", calendar, &format!("{stem}-deleted.ics"), "")
+            .0
+            == 200
+        {
             let listing = self.must("REPORT", TRASH, "", IN_THE_TRASH);
-            let rows = listing.split("response>").filter(|row| row.contains(&format!(">{calendar}<")));
-            rows.flat_map(members).for_each(|name| self.delete(TRASH, &name));
+            let rows = listing
+                .split("response>")
+                .filter(|row| row.contains(&format!(">{calendar}<")));
+            rows.flat_map(members)
+                .for_each(|name| self.delete(TRASH, &name));
         }
     }
 
     /// Deletes the scratch calendars, and elsewhere only what holds the UID of a scratch meeting.
     fn clean_up(&self) {
-        self.calendars.take().iter().for_each(|calendar| self.delete(calendar, ""));
+        self.calendars
+            .take()
+            .iter()
+            .for_each(|calendar| self.delete(calendar, ""));
         let meetings = self.meetings.take();
-        let listing = if meetings.is_empty() { String::new() } else { self.must("PROPFIND", "", "", LIST) };
-        for collection in COLLECTION.captures_iter(&listing).map(|href| href[1].to_owned()) {
+        let listing = if meetings.is_empty() {
+            String::new()
+        } else {
+            self.must("PROPFIND", "", "", LIST)
+        };
+        for collection in COLLECTION
+            .captures_iter(&listing)
+            .map(|href| href[1].to_owned())
+        {
             for name in members(&self.request("REPORT", &collection, "", IN_SPRING).1) {
-                let text = self.request("GET", &collection, &name, "").1.replace("\r\n ", "");
+                let text = self
+                    .request("GET", &collection, &name, "")
+                    .1
+                    .replace("\r\n ", "");
                 if meetings.iter().any(|uid| text.contains(uid)) {
                     self.request("DELETE", &collection, &name, "");
                 }
@@ -130,7 +196,8 @@ impl RealAccount {
 }
 
 fn members(listing: &str) -> impl Iterator<Item = String> {
-    HREF.captures_iter(listing).map(|href| percent_decode_str(&href[1]).decode_utf8_lossy().into())
+    HREF.captures_iter(listing)
+        .map(|href| percent_decode_str(&href[1]).decode_utf8_lossy().into())
 }
 
 impl Account for RealAccount {
@@ -167,27 +234,42 @@ impl Account for RealAccount {
     }
 
     fn names(&self, calendar: &str) -> Vec<String> {
-        members(&self.must("PROPFIND", calendar, "", LIST)).filter(|name| name != calendar).collect()
+        members(&self.must("PROPFIND", calendar, "", LIST))
+            .filter(|name| name != calendar)
+            .collect()
     }
 
     fn variables(&self) -> Variables {
         let inherited = ["CALDAV_URL", "CALDAV_INSECURE_TLS"];
-        let mut variables: Variables = std::env::vars().filter(|(name, _)| inherited.contains(&&**name)).collect();
+        let mut variables: Variables = std::env::vars()
+            .filter(|(name, _)| inherited.contains(&&**name))
+            .collect();
         variables.insert("CALDAV_USERNAME".to_owned(), self.login.user.clone());
         variables.insert("CALDAV_PASSWORD".to_owned(), self.login.password.clone());
-        variables.insert("CALDAV_HISTORY_DIR".to_owned(), self.history.path().display().to_string());
+        variables.insert(
+            "CALDAV_HISTORY_DIR".to_owned(),
+            self.history.path().display().to_string(),
+        );
         variables
     }
 
     fn launch(&self, variables: &Variables) -> Box<dyn Wire> {
         let mut command = Command::new(env!("CARGO_BIN_EXE_caldav-mcp"));
-        command.env_clear().env("TZ", "UTC").envs(variables.iter().map(|(name, value)| (name, CAST.outward(value))));
+        command.env_clear().env("TZ", "UTC").envs(
+            variables
+                .iter()
+                .map(|(name, value)| (name, CAST.outward(value))),
+        );
         command.stdin(Stdio::piped()).stdout(Stdio::piped());
         command.envs(std::env::var_os("CALDAV_TRACE").map(|directory| ("CALDAV_TRACE", directory)));
         let mut child = command.spawn().unwrap();
         let (sender, lines) = mpsc::channel();
         let output = BufReader::new(child.stdout.take().unwrap());
-        std::thread::spawn(move || output.lines().try_for_each(|line| sender.send(line.unwrap())));
+        std::thread::spawn(move || {
+            output
+                .lines()
+                .try_for_each(|line| sender.send(line.unwrap()))
+        });
         Box::new(Process { child, lines })
     }
 }
@@ -196,7 +278,11 @@ impl Drop for RealAccount {
     fn drop(&mut self) {
         // A second panic that escaped would abort the other scenarios.
         let is_clean = catch_unwind(AssertUnwindSafe(|| self.clean_up())).is_ok();
-        assert!(is_clean || std::thread::panicking(), "scratch entries may be left in {}", self.login.home);
+        assert!(
+            is_clean || std::thread::panicking(),
+            "scratch entries may be left in {}",
+            self.login.home
+        );
     }
 }
 
@@ -207,12 +293,24 @@ struct Process {
 
 impl Wire for Process {
     fn send(&mut self, message: &Value) {
-        self.child.stdin.as_ref().unwrap().write_all(CAST.outward(&format!("{message}\n")).as_bytes()).unwrap();
+        self.child
+            .stdin
+            .as_ref()
+            .unwrap()
+            .write_all(CAST.outward(&format!("{message}\n")).as_bytes())
+            .unwrap();
     }
 
     fn receive(&mut self) -> Value {
-        serde_json::from_str(&CAST.inward(&self.lines.recv_timeout(PATIENCE).expect("caldav-mcp did not answer")))
-            .unwrap()
+        serde_json::from_str(
+            &CAST.inward(
+                &self
+                    .lines
+                    .recv_timeout(PATIENCE)
+                    .expect("caldav-mcp did not answer"),
+            ),
+        )
+        .unwrap()
     }
 
     fn wait(&mut self, time: Duration) {
@@ -224,6 +322,9 @@ impl Drop for Process {
     fn drop(&mut self) {
         // Waiting closes its standard input, which is how a client ends it.
         let status = self.child.wait().unwrap();
-        assert!(status.success() || std::thread::panicking(), "caldav-mcp ended with {status}");
+        assert!(
+            status.success() || std::thread::panicking(),
+            "caldav-mcp ended with {status}"
+        );
     }
 }

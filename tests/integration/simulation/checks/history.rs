@@ -17,9 +17,14 @@ impl World<'_> {
                 .flat_map(|other| &other.intended);
             let is_its_own = earlier.any(|own| {
                 own.spot == transition.spot
-                    && self.servers.are_alike(own.after.as_deref(), transition.before.as_deref())
+                    && self
+                        .servers
+                        .are_alike(own.after.as_deref(), transition.before.as_deref())
             });
-            let is_saved = call.change_id.as_ref().is_some_and(|id| self.has_saved(id, transition));
+            let is_saved = call
+                .change_id
+                .as_ref()
+                .is_some_and(|id| self.has_saved(id, transition));
             ensure!(
                 is_saved || is_its_own || transition.only_restamps(),
                 SavedBeforeReplaced,
@@ -33,15 +38,24 @@ impl World<'_> {
     /// Whatever a call has left on the server is still in the history when the call is over.
     pub(super) fn check_history_is_kept(&self, index: usize) -> Verdict {
         let call = &self.calls[index];
-        let told = call.full_success().and_then(|result| result["change_id"].as_str());
+        let told = call
+            .full_success()
+            .and_then(|result| result["change_id"].as_str());
         ensure!(
             told.is_none() || told == call.change_id.as_deref(),
             HistoryIsKept,
             "{call} was saved as {:?}",
             call.change_id
         );
-        for transition in self.traces_of(index).iter().filter(|_| self.setup.has_history) {
-            let is_kept = call.change_id.as_ref().is_some_and(|id| self.has_saved(id, transition));
+        for transition in self
+            .traces_of(index)
+            .iter()
+            .filter(|_| self.setup.has_history)
+        {
+            let is_kept = call
+                .change_id
+                .as_ref()
+                .is_some_and(|id| self.has_saved(id, transition));
             ensure!(
                 is_kept,
                 HistoryIsKept,
@@ -56,10 +70,14 @@ impl World<'_> {
     /// Whether a step of that change has its record on disk, with the bytes that the transition replaces.
     fn has_saved(&self, change_id: &str, transition: &Transition) -> bool {
         let files = &self.history.files;
-        let mut steps =
-            files.keys().filter(|name| name.starts_with(change_id)).filter_map(|name| name.strip_suffix(".json"));
+        let mut steps = files
+            .keys()
+            .filter(|name| name.starts_with(change_id))
+            .filter_map(|name| name.strip_suffix(".json"));
         steps.any(|step| {
-            let saved = files.get(&format!("{step}.ics")).map(|bytes| str::from_utf8(bytes).unwrap());
+            let saved = files
+                .get(&format!("{step}.ics"))
+                .map(|bytes| str::from_utf8(bytes).unwrap());
             transition.before.is_none() || saved == transition.before.as_deref()
         })
     }

@@ -19,36 +19,56 @@ impl World<'_> {
             "list_changes" => None,
             _ => return Ok(()),
         };
-        let had_fault = self
-            .ledger
-            .incidents
-            .iter()
-            .any(|incident| incident.at > self.wave_began_at && incident.process == call.process);
+        let had_fault =
+            self.ledger.incidents.iter().any(|incident| {
+                incident.at > self.wave_began_at && incident.process == call.process
+            });
         let result = match call.outcome.as_ref().unwrap() {
             Ok(result) => result,
             Err(text) => {
-                ensure!(had_fault || self.processes[call.process].is_closed, ListingIsTrue, "no fault explains {text}");
+                ensure!(
+                    had_fault || self.processes[call.process].is_closed,
+                    ListingIsTrue,
+                    "no fault explains {text}"
+                );
                 return Ok(());
             }
         };
         // A gap is excused only if a fault can have caused it, and the result names it.
-        let admissions = if had_fault { admissions(result) } else { String::new() };
+        let admissions = if had_fault {
+            admissions(result)
+        } else {
+            String::new()
+        };
         let Some((kind, field)) = kind else {
             self.tally.count(Seen::ChangeListCompared);
             return self.check_change_list(index, result, &admissions);
         };
         let mut has_gap = false;
-        for spot in self.ledger.spots().into_iter().filter(|spot| spot.is_allowed()) {
+        for spot in self
+            .ledger
+            .spots()
+            .into_iter()
+            .filter(|spot| spot.is_allowed())
+        {
             let id = self.servers.id(tag(kind), spot);
-            let shown: Vec<_> =
-                result[field].as_array().unwrap().iter().filter(|entry| entry["series_id"] == id).collect();
+            let shown: Vec<_> = result[field]
+                .as_array()
+                .unwrap()
+                .iter()
+                .filter(|entry| entry["series_id"] == id)
+                .collect();
             if self.names_calendar_of(&admissions, spot) || admissions.contains(&id) {
                 has_gap = true;
                 continue;
             }
             let states = self.ledger.states_since(spot, call.started_at.unwrap());
-            let is_true =
-                states.iter().any(|state| shows(&shown, state.filter(|text| text.contains(&format!("BEGIN:{kind}")))));
+            let is_true = states.iter().any(|state| {
+                shows(
+                    &shown,
+                    state.filter(|text| text.contains(&format!("BEGIN:{kind}"))),
+                )
+            });
             ensure!(
                 is_true,
                 ListingIsTrue,
@@ -56,17 +76,32 @@ impl World<'_> {
                 result["notes"]
             );
         }
-        self.tally.count(if has_gap { Seen::ListingAdmittedAGap } else { Seen::ListingCompared });
-        self.tally.count_if(self.cache_reader == Some(call.process), Seen::ListingComparedFromDiskCache);
+        self.tally.count(if has_gap {
+            Seen::ListingAdmittedAGap
+        } else {
+            Seen::ListingCompared
+        });
+        self.tally.count_if(
+            self.cache_reader == Some(call.process),
+            Seen::ListingComparedFromDiskCache,
+        );
         Ok(())
     }
 
     /// Whether the text names the spot's calendar, or the home or the account that this is in.
     fn names_calendar_of(&self, text: &str, spot: &Spot) -> bool {
         let calendar = self.servers.calendar_id(spot.account, &spot.calendar);
-        let home = calendar.strip_suffix(&format!("{}/", spot.calendar)).unwrap();
-        let account = if spot.account == 0 { "without a name" } else { SECOND_ACCOUNT };
-        let mut words = text.split(' ').map(|word| word.trim_end_matches([':', ',', '.']));
+        let home = calendar
+            .strip_suffix(&format!("{}/", spot.calendar))
+            .unwrap();
+        let account = if spot.account == 0 {
+            "without a name"
+        } else {
+            SECOND_ACCOUNT
+        };
+        let mut words = text
+            .split(' ')
+            .map(|word| word.trim_end_matches([':', ',', '.']));
         words.any(|word| word == calendar || word == home)
             || text.contains(&format!("account {account} could not be read"))
     }
@@ -74,13 +109,34 @@ impl World<'_> {
     /// Every change that had succeeded before the call is listed.
     fn check_change_list(&self, index: usize, result: &Value, admissions: &str) -> Verdict {
         let call = &self.calls[index];
-        for (number, earlier) in self.calls.iter().enumerate().filter(|(_, earlier)| earlier.ended_at < call.started_at)
+        for (number, earlier) in self
+            .calls
+            .iter()
+            .enumerate()
+            .filter(|(_, earlier)| earlier.ended_at < call.started_at)
         {
-            let Some(id) = earlier.full_success().and_then(|result| result.get("change_id")) else { continue };
-            let is_listed = result["changes"].as_array().unwrap().iter().any(|change| change["change_id"] == *id);
-            let mut written = self.ledger.writes_of(number).flat_map(|write| &write.intended);
-            let is_excused = written.any(|transition| self.names_calendar_of(admissions, &transition.spot));
-            ensure!(is_listed || is_excused, HistoryIsKept, "{id} is not in {result}");
+            let Some(id) = earlier
+                .full_success()
+                .and_then(|result| result.get("change_id"))
+            else {
+                continue;
+            };
+            let is_listed = result["changes"]
+                .as_array()
+                .unwrap()
+                .iter()
+                .any(|change| change["change_id"] == *id);
+            let mut written = self
+                .ledger
+                .writes_of(number)
+                .flat_map(|write| &write.intended);
+            let is_excused =
+                written.any(|transition| self.names_calendar_of(admissions, &transition.spot));
+            ensure!(
+                is_listed || is_excused,
+                HistoryIsKept,
+                "{id} is not in {result}"
+            );
         }
         Ok(())
     }
@@ -88,19 +144,37 @@ impl World<'_> {
 
 /// The notes of a result and what it calls incomplete, as one text.
 fn admissions(result: &Value) -> String {
-    let texts = ["notes", "incomplete"].into_iter().filter_map(|field| result[field].as_array()).flatten();
-    texts.filter_map(Value::as_str).collect::<Vec<_>>().join(" ")
+    let texts = ["notes", "incomplete"]
+        .into_iter()
+        .filter_map(|field| result[field].as_array())
+        .flatten();
+    texts
+        .filter_map(Value::as_str)
+        .collect::<Vec<_>>()
+        .join(" ")
 }
 
 /// Whether the rows that a listing has for one spot show that state of it.
 fn shows(rows: &[&Value], state: Option<&str>) -> bool {
-    let Some(text) = state else { return rows.is_empty() };
-    let parts: Vec<_> = components(text).iter().map(|lines| lines.concat()).collect();
+    let Some(text) = state else {
+        return rows.is_empty();
+    };
+    let parts: Vec<_> = components(text)
+        .iter()
+        .map(|lines| lines.concat())
+        .collect();
     let shows_part = |row: &Value, part: &str| {
         let categories = row["categories"].as_array().into_iter().flatten();
         row["summary"].as_str() == value(part, "SUMMARY")
             && categories.eq(values(part, "CATEGORIES").collect::<Vec<_>>().iter())
     };
-    let has_all_rows = if is_of_the_series(text) { rows.len() == occurrences(text).len() } else { !rows.is_empty() };
-    has_all_rows && rows.iter().all(|row| parts.iter().any(|part| shows_part(row, part)))
+    let has_all_rows = if is_of_the_series(text) {
+        rows.len() == occurrences(text).len()
+    } else {
+        !rows.is_empty()
+    };
+    has_all_rows
+        && rows
+            .iter()
+            .all(|row| parts.iter().any(|part| shows_part(row, part)))
 }

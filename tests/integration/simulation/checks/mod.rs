@@ -23,7 +23,12 @@ impl World<'_> {
     }
 
     /// Runs when the server has carried out a write, which made those transitions at that tick.
-    pub fn check_applied_write(&self, write: usize, transitions: &[Transition], at: u64) -> Verdict {
+    pub fn check_applied_write(
+        &self,
+        write: usize,
+        transitions: &[Transition],
+        at: u64,
+    ) -> Verdict {
         let write = &self.ledger.writes[write];
         self.check_content(write, transitions, at)?;
         self.check_other_copy_was_seen(write, transitions, at)

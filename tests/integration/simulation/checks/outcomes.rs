@@ -14,8 +14,12 @@ pub const NOTHING_CHANGED: &str = "Nothing was changed";
 pub const UNKNOWN: &str = "It is unknown whether";
 pub const PARTLY: &str = "Only a part of the change was made";
 /// The ways to say that a call, or the step at which it stopped, has left the calendar as it was.
-const NOT_APPLIED: [&str; 4] =
-    [NOTHING_CHANGED, "This calendar is as it was", "A late write is still possible", "That one was not applied"];
+const NOT_APPLIED: [&str; 4] = [
+    NOTHING_CHANGED,
+    "This calendar is as it was",
+    "A late write is still possible",
+    "That one was not applied",
+];
 
 pub fn says_not_applied(text: &str) -> bool {
     NOT_APPLIED.iter().any(|words| text.contains(words))
@@ -24,23 +28,53 @@ pub fn says_not_applied(text: &str) -> bool {
 impl World<'_> {
     pub(super) fn check_outcome(&self, index: usize) -> Verdict {
         let call = &self.calls[index];
-        let Some(outcome) = call.outcome.as_ref().filter(|_| !call.intent.changes.is_empty()) else { return Ok(()) };
+        let Some(outcome) = call
+            .outcome
+            .as_ref()
+            .filter(|_| !call.intent.changes.is_empty())
+        else {
+            return Ok(());
+        };
         match outcome {
             Ok(result) if call.full_success().is_some() => {
-                let is_done = (0..call.intent.changes.len()).all(|change| self.is_done(index, change));
-                ensure!(is_done, ReplyTellsWhatHappened, "{call} did not do it, but says {result}");
+                let is_done =
+                    (0..call.intent.changes.len()).all(|change| self.is_done(index, change));
+                ensure!(
+                    is_done,
+                    ReplyTellsWhatHappened,
+                    "{call} did not do it, but says {result}"
+                );
             }
             Ok(result) => self.check_partial_result(index, result)?,
             Err(text) if text.contains(UNKNOWN) => {
-                ensure!(self.may_be_unsure(index), ReplyTellsWhatHappened, "{call} could know, but says: {text}");
+                ensure!(
+                    self.may_be_unsure(index),
+                    ReplyTellsWhatHappened,
+                    "{call} could know, but says: {text}"
+                );
             }
             Err(text) if text.contains(PARTLY) => {
-                let has_written = self.ledger.writes_of(index).any(|write| self.came_about(write));
-                ensure!(has_written && self.may_be_unsure(index), ReplyTellsWhatHappened, "{call} says: {text}");
+                let has_written = self
+                    .ledger
+                    .writes_of(index)
+                    .any(|write| self.came_about(write));
+                ensure!(
+                    has_written && self.may_be_unsure(index),
+                    ReplyTellsWhatHappened,
+                    "{call} says: {text}"
+                );
             }
             Err(text) => {
-                ensure!(says_not_applied(text), ReplyTellsWhatHappened, "{call} names no outcome: {text}");
-                ensure!(self.traces_of(index).is_empty(), ReplyTellsWhatHappened, "{call} wrote, but says: {text}");
+                ensure!(
+                    says_not_applied(text),
+                    ReplyTellsWhatHappened,
+                    "{call} names no outcome: {text}"
+                );
+                ensure!(
+                    self.traces_of(index).is_empty(),
+                    ReplyTellsWhatHappened,
+                    "{call} wrote, but says: {text}"
+                );
             }
         }
         Ok(())
@@ -49,71 +83,142 @@ impl World<'_> {
     /// A plan that stopped part-way has written something, and a batch names exactly the changes that it made.
     fn check_partial_result(&self, index: usize, result: &Value) -> Verdict {
         let call = &self.calls[index];
-        let has_written = self.ledger.writes_of(index).any(|write| self.came_about(write));
-        ensure!(has_written, ReplyTellsWhatHappened, "{call} wrote nothing, but says {result}");
-        let is_unsure = [UNKNOWN, PARTLY].iter().any(|words| result.to_string().contains(words));
+        let has_written = self
+            .ledger
+            .writes_of(index)
+            .any(|write| self.came_about(write));
+        ensure!(
+            has_written,
+            ReplyTellsWhatHappened,
+            "{call} wrote nothing, but says {result}"
+        );
+        let is_unsure = [UNKNOWN, PARTLY]
+            .iter()
+            .any(|words| result.to_string().contains(words));
         ensure!(
             !is_unsure || self.may_be_unsure(index),
             ReplyTellsWhatHappened,
             "{call} could know, but says {result}"
         );
-        for (number, change) in call.intent.changes.iter().enumerate().filter(|_| call.intent.is_batch()) {
-            let is_listed = result["results"].as_array().unwrap().iter().any(|row| row["index"] == number);
+        for (number, change) in call
+            .intent
+            .changes
+            .iter()
+            .enumerate()
+            .filter(|_| call.intent.is_batch())
+        {
+            let is_listed = result["results"]
+                .as_array()
+                .unwrap()
+                .iter()
+                .any(|row| row["index"] == number);
             let has_several_steps = change.takes_subtasks || change.deed == Deed::Split;
-            let may_be_half_done = result["failed"]["index"] == number && (is_unsure || has_several_steps);
-            let written: Vec<_> =
-                self.writes_for(index, number).flat_map(|write| &write.intended).map(|own| &own.spot).collect();
-            let has_traces = self.traces_of(index).iter().any(|trace| written.contains(&&trace.spot));
-            let is_true = if is_listed { self.is_done(index, number) } else { may_be_half_done || !has_traces };
-            ensure!(is_true, ReplyTellsWhatHappened, "{call} is wrong about change {number} in {result}");
+            let may_be_half_done =
+                result["failed"]["index"] == number && (is_unsure || has_several_steps);
+            let written: Vec<_> = self
+                .writes_for(index, number)
+                .flat_map(|write| &write.intended)
+                .map(|own| &own.spot)
+                .collect();
+            let has_traces = self
+                .traces_of(index)
+                .iter()
+                .any(|trace| written.contains(&&trace.spot));
+            let is_true = if is_listed {
+                self.is_done(index, number)
+            } else {
+                may_be_half_done || !has_traces
+            };
+            ensure!(
+                is_true,
+                ReplyTellsWhatHappened,
+                "{call} is wrong about change {number} in {result}"
+            );
         }
         Ok(())
     }
 
     fn writes_for(&self, call: usize, change: usize) -> impl Iterator<Item = &Write> {
-        self.ledger.writes_of(call).filter(move |write| write.change == change && !write.intended.is_empty())
+        self.ledger
+            .writes_of(call)
+            .filter(move |write| write.change == change && !write.intended.is_empty())
     }
 
     /// Whether what the change wanted came about: by its writes, or because it was so already.
     fn is_done(&self, index: usize, number: usize) -> bool {
         let call = &self.calls[index];
         let (change, started_at) = (&call.intent.changes[number], call.started_at.unwrap());
-        let states = change.target.as_ref().map(|spot| self.ledger.states_since(spot, started_at)).unwrap_or_default();
-        let ever_had = |line: &str| states.iter().flatten().any(|text| text.replace("\r\n ", "").contains(line));
-        let effect = joined(self.writes_for(index, number).flat_map(|write| &write.intended));
-        let leaves_target = |is_filled| {
-            effect.iter().any(|own| Some(&own.spot) == change.target.as_ref() && own.after.is_some() == is_filled)
+        let states = change
+            .target
+            .as_ref()
+            .map(|spot| self.ledger.states_since(spot, started_at))
+            .unwrap_or_default();
+        let ever_had = |line: &str| {
+            states
+                .iter()
+                .flatten()
+                .any(|text| text.replace("\r\n ", "").contains(line))
         };
-        let fills = |to: &Spot| effect.iter().any(|own| own.spot.shares_calendar_with(to) && own.after.is_some());
+        let effect = joined(
+            self.writes_for(index, number)
+                .flat_map(|write| &write.intended),
+        );
+        let leaves_target = |is_filled| {
+            effect.iter().any(|own| {
+                Some(&own.spot) == change.target.as_ref() && own.after.is_some() == is_filled
+            })
+        };
+        let fills = |to: &Spot| {
+            effect
+                .iter()
+                .any(|own| own.spot.shares_calendar_with(to) && own.after.is_some())
+        };
         let is_complete = match change.deed {
             Deed::Complete => leaves_target(true) || ever_had("STATUS:COMPLETED"),
             Deed::Respond => {
                 let keeps_edits = |own: &Transition| {
-                    [&own.before, &own.after].map(|state| state.as_ref().unwrap().contains("wrote")).iter().is_sorted()
+                    [&own.before, &own.after]
+                        .map(|state| state.as_ref().unwrap().contains("wrote"))
+                        .iter()
+                        .is_sorted()
                 };
-                ever_had(&format!("PARTSTAT={}", change.text.as_ref().unwrap())) && effect.iter().all(keeps_edits)
+                ever_had(&format!("PARTSTAT={}", change.text.as_ref().unwrap()))
+                    && effect.iter().all(keeps_edits)
             }
-            Deed::Delete => leaves_target(false) || change.occurrence.is_some() && leaves_target(true),
+            Deed::Delete => {
+                leaves_target(false) || change.occurrence.is_some() && leaves_target(true)
+            }
             Deed::Move => leaves_target(false) && change.destination.as_ref().is_some_and(fills),
             Deed::Update | Deed::Split => leaves_target(true),
             Deed::Create | Deed::Undo => !effect.is_empty(),
         };
         is_complete
-            && self.writes_for(index, number).all(|write| self.came_about(write))
+            && self
+                .writes_for(index, number)
+                .all(|write| self.came_about(write))
             && !self.leaves_subtask_out(change, started_at, call.ended_at.unwrap())
     }
 
     /// Whether a subtask that was to go along has stayed beside its parent untouched, all through the call.
     fn leaves_subtask_out(&self, change: &Change, started_at: u64, ended_at: u64) -> bool {
-        let Some(parent) = change.target.as_ref().filter(|_| change.takes_subtasks) else { return false };
-        self.ledger.spots().into_iter().filter(|spot| spot.shares_calendar_with(parent)).any(|spot| {
-            let is_due = |text: &str| {
-                value(text, "RELATED-TO") == Some(TASK.uid)
-                    && !(change.deed == Deed::Complete && text.contains("STATUS:COMPLETED"))
-            };
-            let is_untouched = self.ledger.records_of(spot).all(|record| !(started_at..ended_at).contains(&record.at));
-            is_untouched && self.ledger.state_at(spot, started_at).is_some_and(is_due)
-        })
+        let Some(parent) = change.target.as_ref().filter(|_| change.takes_subtasks) else {
+            return false;
+        };
+        self.ledger
+            .spots()
+            .into_iter()
+            .filter(|spot| spot.shares_calendar_with(parent))
+            .any(|spot| {
+                let is_due = |text: &str| {
+                    value(text, "RELATED-TO") == Some(TASK.uid)
+                        && !(change.deed == Deed::Complete && text.contains("STATUS:COMPLETED"))
+                };
+                let is_untouched = self
+                    .ledger
+                    .records_of(spot)
+                    .all(|record| !(started_at..ended_at).contains(&record.at));
+                is_untouched && self.ledger.state_at(spot, started_at).is_some_and(is_due)
+            })
     }
 
     /// Whether the write was applied, or somebody else did the same, which the engine cannot tell apart.
@@ -122,7 +227,9 @@ impl World<'_> {
             self.ledger
                 .states_since(&own.spot, self.calls[write.author].started_at.unwrap())
                 .into_iter()
-                .any(|state| shows(own, state) || self.servers.are_alike(own.after.as_deref(), state))
+                .any(|state| {
+                    shows(own, state) || self.servers.are_alike(own.after.as_deref(), state)
+                })
         };
         write.is_applied() || write.intended.iter().all(is_seen)
     }
@@ -131,17 +238,36 @@ impl World<'_> {
     pub(super) fn traces_of(&self, index: usize) -> Vec<Transition> {
         let ended_at = self.calls[index].ended_at.unwrap_or(u64::MAX);
         let is_wiped = |own: &Transition| {
-            let written_at =
-                self.ledger.records_by(index).find(|record| record.transition.spot == own.spot).unwrap().at;
-            let mut later =
-                self.ledger.records_of(&own.spot).filter(|record| (written_at..ended_at).contains(&record.at));
-            later.any(|record| record.actor != Actor::Call(index) && !shows(own, record.transition.after.as_deref()))
+            let written_at = self
+                .ledger
+                .records_by(index)
+                .find(|record| record.transition.spot == own.spot)
+                .unwrap()
+                .at;
+            let mut later = self
+                .ledger
+                .records_of(&own.spot)
+                .filter(|record| (written_at..ended_at).contains(&record.at));
+            later.any(|record| {
+                record.actor != Actor::Call(index)
+                    && !shows(own, record.transition.after.as_deref())
+            })
         };
         // A delete that finds its entry gone cannot tell who deleted it, so putting the entry back leaves it as found.
-        let intended = joined(self.ledger.writes_of(index).flat_map(|write| &write.intended));
+        let intended = joined(
+            self.ledger
+                .writes_of(index)
+                .flat_map(|write| &write.intended),
+        );
         let is_as_found = |own: &Transition| {
-            let mut starts = intended.iter().filter(|first| first.spot == own.spot).chain([own]);
-            starts.any(|start| self.servers.are_alike(start.before.as_deref(), own.after.as_deref()))
+            let mut starts = intended
+                .iter()
+                .filter(|first| first.spot == own.spot)
+                .chain([own]);
+            starts.any(|start| {
+                self.servers
+                    .are_alike(start.before.as_deref(), own.after.as_deref())
+            })
         };
         let mut effect = self.ledger.net_effect(index);
         effect.retain(|own| !is_as_found(own) && !is_wiped(own));
@@ -154,18 +280,25 @@ impl World<'_> {
     fn may_be_unsure(&self, index: usize) -> bool {
         let call = &self.calls[index];
         let writes: Vec<_> = self.ledger.writes_of(index).collect();
-        let Some(first) = writes.first() else { return false };
+        let Some(first) = writes.first() else {
+            return false;
+        };
         let may_yet_arrive = |write: &&Write| {
             write.fault == Some(Fault::ArrivesAfterTimeout)
                 || !write.is_applied() && write.fault.is_some_and(Fault::hides_outcome)
         };
-        let is_half_done =
-            writes.iter().skip_while(|write| !self.came_about(write)).skip(1).any(|write| !write.is_applied());
+        let is_half_done = writes
+            .iter()
+            .skip_while(|write| !self.came_about(write))
+            .skip(1)
+            .any(|write| !write.is_applied());
         let had_other_fault = self.ledger.incidents.iter().any(|incident| {
             let is_in_time = (first.sent_at..call.ended_at.unwrap()).contains(&incident.at);
             is_in_time && incident.process == call.process && incident.author != Some(index)
         });
-        let had_interference = self.ledger.has_interference(index, call.started_at.unwrap());
+        let had_interference = self
+            .ledger
+            .has_interference(index, call.started_at.unwrap());
         writes.iter().any(may_yet_arrive)
             || is_half_done
             || had_other_fault
@@ -176,13 +309,19 @@ impl World<'_> {
 
 /// Whether a later state of the spot still shows that the transition took place.
 fn shows(transition: &Transition, state: Option<&str>) -> bool {
-    match (transition.before.as_deref(), transition.after.as_deref(), state) {
+    match (
+        transition.before.as_deref(),
+        transition.after.as_deref(),
+        state,
+    ) {
         (_, None, _) => state.is_none(),
         (_, Some(_), None) => false,
         (None, Some(after), Some(state)) => value(after, "UID") == value(state, "UID"),
         (Some(before), Some(after), Some(state)) => {
             let [before, after, state] = [before, after, state].map(content);
-            let has_added_line = after.iter().any(|line| !before.contains(line) && state.contains(line));
+            let has_added_line = after
+                .iter()
+                .any(|line| !before.contains(line) && state.contains(line));
             let mut removed = before.iter().filter(|line| !after.contains(line));
             let only_removes = after.iter().all(|line| before.contains(line));
             has_added_line || only_removes && removed.all(|line| !state.contains(line))

@@ -20,13 +20,19 @@ enum Need {
 
 fn always_asks(intent: &Intent) -> bool {
     intent.is_batch()
-        || intent.changes.iter().any(|change| !matches!(change.deed, Deed::Create | Deed::Update | Deed::Complete))
+        || intent
+            .changes
+            .iter()
+            .any(|change| !matches!(change.deed, Deed::Create | Deed::Update | Deed::Complete))
 }
 
 /// Whether the call could lead to a question, on some server.
 pub fn may_ask(intent: &Intent) -> bool {
-    let is_sensitive =
-        |change: &Change| [MEETING, INVITATION, SERIES].iter().any(|one| change.family.as_deref() == Some(one.family));
+    let is_sensitive = |change: &Change| {
+        [MEETING, INVITATION, SERIES]
+            .iter()
+            .any(|one| change.family.as_deref() == Some(one.family))
+    };
     always_asks(intent) || intent.changes.iter().any(is_sensitive)
 }
 
@@ -38,7 +44,8 @@ fn need(change: &Change, entry: &str, profile: &Profile) -> Need {
     if change.deed != Deed::Update || !is_whole_series && !has_other_people(entry) {
         return Need::Never;
     }
-    let is_own_text_edit = family(entry) == INVITATION.family && keeps_attendees_edits_private(profile);
+    let is_own_text_edit =
+        family(entry) == INVITATION.family && keeps_attendees_edits_private(profile);
     let is_quiet = profile.has(Quirk::NoScheduling) || is_own_text_edit;
     if is_quiet && !is_whole_series && !change.touches.contains(&"DTSTART") {
         Need::IfServerIsUnknown
@@ -65,12 +72,25 @@ fn keeps_attendees_edits_private(profile: &Profile) -> bool {
 impl World<'_> {
     pub fn check_question_is_needed(&self, index: usize, question: &Question) -> Verdict {
         let call = &self.calls[index];
-        let may_be_unknown = self.ledger.incidents.iter().any(|incident| incident.is_in_discovery);
+        let may_be_unknown = self
+            .ledger
+            .incidents
+            .iter()
+            .any(|incident| incident.is_in_discovery);
         let is_needed = |change: &Change| {
-            let Some(spot) = &change.target else { return false };
-            let entries = self.ledger.states_since(spot, call.started_at.unwrap()).into_iter().flatten();
-            let mut needs = entries.map(|entry| need(change, entry, &self.servers[spot.account].profile));
-            needs.any(|need| need == Need::Always || need == Need::IfServerIsUnknown && may_be_unknown)
+            let Some(spot) = &change.target else {
+                return false;
+            };
+            let entries = self
+                .ledger
+                .states_since(spot, call.started_at.unwrap())
+                .into_iter()
+                .flatten();
+            let mut needs =
+                entries.map(|entry| need(change, entry, &self.servers[spot.account].profile));
+            needs.any(|need| {
+                need == Need::Always || need == Need::IfServerIsUnknown && may_be_unknown
+            })
         };
         ensure!(
             always_asks(&call.intent) || call.intent.changes.iter().any(is_needed),
@@ -85,13 +105,25 @@ impl World<'_> {
         let write = &self.ledger.writes[write];
         let call = &self.calls[write.author];
         let needs_yes = write.intended.iter().any(|transition| {
-            let (change, profile) =
-                (&call.intent.changes[write.change], &self.servers[transition.spot.account].profile);
-            transition.before.as_ref().is_some_and(|entry| need(change, entry, profile) == Need::Always)
+            let (change, profile) = (
+                &call.intent.changes[write.change],
+                &self.servers[transition.spot.account].profile,
+            );
+            transition
+                .before
+                .as_ref()
+                .is_some_and(|entry| need(change, entry, profile) == Need::Always)
         });
         if needs_yes || always_asks(&call.intent) || call.asked_at.is_some() {
-            let is_approved = call.said_yes_after.is_some_and(|millis| millis <= APPROVAL_LIFE);
-            ensure!(is_approved, NoGuardedWriteWithoutYes, "{:?} for {call}", write.operation);
+            let is_approved = call
+                .said_yes_after
+                .is_some_and(|millis| millis <= APPROVAL_LIFE);
+            ensure!(
+                is_approved,
+                NoGuardedWriteWithoutYes,
+                "{:?} for {call}",
+                write.operation
+            );
             self.tally.count(Seen::ApprovedWrite(self.setup.route));
         }
         Ok(())

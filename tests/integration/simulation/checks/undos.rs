@@ -14,18 +14,30 @@ impl World<'_> {
     pub(super) fn undone_by(&self, undo: usize) -> Vec<usize> {
         let call = &self.calls[undo];
         let earlier = || {
-            (0..self.calls.len())
-                .filter(|&other| self.calls[other].started_at.is_some_and(|at| Some(at) < call.started_at))
+            (0..self.calls.len()).filter(|&other| {
+                self.calls[other]
+                    .started_at
+                    .is_some_and(|at| Some(at) < call.started_at)
+            })
         };
         let mut meant: Vec<_> = match call.intent.arguments["change_id"].as_str() {
-            Some(id) => earlier().filter(|&other| self.calls[other].change_id.as_deref() == Some(id)).collect(),
+            Some(id) => earlier()
+                .filter(|&other| self.calls[other].change_id.as_deref() == Some(id))
+                .collect(),
             None => self.latest_changes_before(undo),
         };
-        if meant.is_empty() || meant.iter().any(|&other| self.calls[other].full_success().is_none()) {
-            meant.extend(
-                earlier()
-                    .filter(|&other| self.calls[other].intent.changes.iter().any(|change| change.marker().is_none())),
-            );
+        if meant.is_empty()
+            || meant
+                .iter()
+                .any(|&other| self.calls[other].full_success().is_none())
+        {
+            meant.extend(earlier().filter(|&other| {
+                self.calls[other]
+                    .intent
+                    .changes
+                    .iter()
+                    .any(|change| change.marker().is_none())
+            }));
         }
         meant
     }
@@ -33,19 +45,38 @@ impl World<'_> {
     /// The calls that an undo without an id may mean: those of its own process, but for any that a later one hides.
     fn latest_changes_before(&self, undo: usize) -> Vec<usize> {
         let call = &self.calls[undo];
-        let own =
-            || self.calls.iter().enumerate().filter(|(index, other)| *index != undo && other.process == call.process);
-        let undos = || own().filter(|(_, other)| other.intent.is_undo() && other.started_at < call.started_at);
-        let stands = |other: &Conversation| {
-            let is_finished =
-                other.full_success().is_some() && other.change_id.is_some() && other.ended_at < call.started_at;
-            is_finished && undos().all(|(_, earlier)| earlier.ended_at.is_some_and(|at| Some(at) < other.started_at))
+        let own = || {
+            self.calls
+                .iter()
+                .enumerate()
+                .filter(|(index, other)| *index != undo && other.process == call.process)
         };
-        let hidden_before = own().filter(|(_, other)| stands(other)).filter_map(|(_, other)| other.started_at).max();
-        let is_visible = |other: &Conversation| other.ended_at.is_none() || other.ended_at > hidden_before;
-        let is_in_time = |other: &Conversation| !other.intent.is_undo() || other.started_at < call.started_at;
+        let undos = || {
+            own().filter(|(_, other)| other.intent.is_undo() && other.started_at < call.started_at)
+        };
+        let stands = |other: &Conversation| {
+            let is_finished = other.full_success().is_some()
+                && other.change_id.is_some()
+                && other.ended_at < call.started_at;
+            is_finished
+                && undos().all(|(_, earlier)| {
+                    earlier
+                        .ended_at
+                        .is_some_and(|at| Some(at) < other.started_at)
+                })
+        };
+        let hidden_before = own()
+            .filter(|(_, other)| stands(other))
+            .filter_map(|(_, other)| other.started_at)
+            .max();
+        let is_visible =
+            |other: &Conversation| other.ended_at.is_none() || other.ended_at > hidden_before;
+        let is_in_time =
+            |other: &Conversation| !other.intent.is_undo() || other.started_at < call.started_at;
         own()
-            .filter(|(_, other)| other.change_id.is_some() && is_visible(other) && is_in_time(other))
+            .filter(|(_, other)| {
+                other.change_id.is_some() && is_visible(other) && is_in_time(other)
+            })
             .map(|(index, _)| index)
             .collect()
     }
@@ -59,9 +90,16 @@ impl World<'_> {
             .writes_of(undo)
             .filter(|earlier| earlier.sent_at < write.sent_at)
             .flat_map(|earlier| &earlier.intended);
-        let undone: Vec<_> = self.undone_by(undo).into_iter().flat_map(|call| self.intended_by(call)).collect();
-        let known: Vec<_> =
-            undone.iter().chain(own).filter(|earlier| self.is_same_place(earlier, transition)).collect();
+        let undone: Vec<_> = self
+            .undone_by(undo)
+            .into_iter()
+            .flat_map(|call| self.intended_by(call))
+            .collect();
+        let known: Vec<_> = undone
+            .iter()
+            .chain(own)
+            .filter(|earlier| self.is_same_place(earlier, transition))
+            .collect();
         let (found, left) = (transition.before.as_deref(), transition.after.as_deref());
         // An earlier undo may have put a meeting back, and failed before it had told the other people.
         let is_back = |earlier: &Transition| {
@@ -69,12 +107,18 @@ impl World<'_> {
                 && left.is_some()
                 && self.servers.are_alike(earlier.before.as_deref(), found)
         };
-        let erases_nothing =
-            known.iter().any(|earlier| self.servers.are_alike(earlier.after.as_deref(), found) || is_back(earlier));
+        let erases_nothing = known.iter().any(|earlier| {
+            self.servers.are_alike(earlier.after.as_deref(), found) || is_back(earlier)
+        });
         // A meeting passes through versions that are only there to be sent. Where it ends up is checked afterwards.
-        let invents_nothing = found.zip(left).is_some_and(|(found, _)| has_other_people(found))
-            || known.iter().any(|earlier| self.servers.are_alike(earlier.before.as_deref(), left));
-        let is_reversal = erases_nothing && invents_nothing || self.restores_for_an_unconfirmed_step(undo, transition);
+        let invents_nothing = found
+            .zip(left)
+            .is_some_and(|(found, _)| has_other_people(found))
+            || known
+                .iter()
+                .any(|earlier| self.servers.are_alike(earlier.before.as_deref(), left));
+        let is_reversal = erases_nothing && invents_nothing
+            || self.restores_for_an_unconfirmed_step(undo, transition);
         ensure!(
             is_reversal,
             UndoOnlyReverses,
@@ -87,7 +131,10 @@ impl World<'_> {
 
     /// What the call's requests were to do. For a MOVE, that covers a copy and a delete as well.
     fn intended_by(&self, call: usize) -> Vec<Transition> {
-        self.ledger.writes_of(call).flat_map(|write| write.intended.clone()).collect()
+        self.ledger
+            .writes_of(call)
+            .flat_map(|write| write.intended.clone())
+            .collect()
     }
 
     /// SOGo names whatever it moves after its UID, on the way back too.
@@ -99,11 +146,17 @@ impl World<'_> {
     /// A delete or a move was saved but not confirmed, and somebody else removed the entry instead. The history cannot
     /// tell that from a crash just after the write, so the undo may put the entry back.
     fn restores_for_an_unconfirmed_step(&self, undo: usize, transition: &Transition) -> bool {
-        let mut earlier_states =
-            self.ledger.records_of(&transition.spot).map(|record| record.transition.before.as_deref());
+        let mut earlier_states = self
+            .ledger
+            .records_of(&transition.spot)
+            .map(|record| record.transition.before.as_deref());
         transition.before.is_none()
-            && self.undone_by(undo).into_iter().any(|call| self.calls[call].full_success().is_none())
-            && earlier_states.any(|state| self.servers.are_alike(state, transition.after.as_deref()))
+            && self
+                .undone_by(undo)
+                .into_iter()
+                .any(|call| self.calls[call].full_success().is_none())
+            && earlier_states
+                .any(|state| self.servers.are_alike(state, transition.after.as_deref()))
     }
 
     /// An undo that says it is done has left each spot as the change found it, and has doubled nothing.
@@ -112,25 +165,46 @@ impl World<'_> {
         if !call.intent.is_undo() || call.full_success().is_none() {
             return Ok(());
         }
-        let undone: Vec<_> =
-            self.undone_by(undo).into_iter().flat_map(|call| joined(self.intended_by(call).iter())).collect();
-        for own in joined(self.intended_by(undo).iter()).into_iter().filter(|own| !own.only_restamps()) {
+        let undone: Vec<_> = self
+            .undone_by(undo)
+            .into_iter()
+            .flat_map(|call| joined(self.intended_by(call).iter()))
+            .collect();
+        for own in joined(self.intended_by(undo).iter())
+            .into_iter()
+            .filter(|own| !own.only_restamps())
+        {
             let is_as_found = |earlier: &Transition| {
                 self.is_same_place(earlier, &own)
-                    && self.servers.are_alike(earlier.before.as_deref(), own.after.as_deref())
+                    && self
+                        .servers
+                        .are_alike(earlier.before.as_deref(), own.after.as_deref())
             };
-            let is_reversal = undone.iter().any(is_as_found) || self.restores_for_an_unconfirmed_step(undo, &own);
-            ensure!(is_reversal, UndoOnlyReverses, "{call} left {:?} at {:?}", own.after, own.spot);
+            let is_reversal =
+                undone.iter().any(is_as_found) || self.restores_for_an_unconfirmed_step(undo, &own);
+            ensure!(
+                is_reversal,
+                UndoOnlyReverses,
+                "{call} left {:?} at {:?}",
+                own.after,
+                own.spot
+            );
         }
         let effect = self.ledger.net_effect(undo);
         let removed: Vec<_> = effect.iter().flat_map(Transition::removed).collect();
-        for occurrence in effect.iter().flat_map(Transition::added).filter(|one| !removed.contains(one)) {
+        for occurrence in effect
+            .iter()
+            .flat_map(Transition::added)
+            .filter(|one| !removed.contains(one))
+        {
             // Only a copy that was there all along counts, since two writers at once may leave an entry twice.
 
-            let [before, after] =
-                [call.started_at, call.ended_at].map(|tick| self.ledger.holders(&occurrence, tick.unwrap()));
+            let [before, after] = [call.started_at, call.ended_at]
+                .map(|tick| self.ledger.holders(&occurrence, tick.unwrap()));
             let is_doubled = after.len() > 1
-                && after.iter().any(|spot| before.contains(spot) && effect.iter().all(|own| own.spot != **spot));
+                && after.iter().any(|spot| {
+                    before.contains(spot) && effect.iter().all(|own| own.spot != **spot)
+                });
             ensure!(
                 !is_doubled || self.may_double(undo, &occurrence),
                 UndoDoublesNothing,
@@ -148,7 +222,11 @@ impl World<'_> {
             let is_cut_short = call.intent.is_undo() && call.full_success().is_none();
             let removes_it = effect.iter().any(|own| own.removed().contains(occurrence));
             let sent_at = self.ledger.writes_of(index).map(|write| write.sent_at);
-            let mut ticks = call.started_at.into_iter().chain(call.asked_at).chain(sent_at);
+            let mut ticks = call
+                .started_at
+                .into_iter()
+                .chain(call.asked_at)
+                .chain(sent_at);
             (removes_it || is_cut_short)
                 && effect.iter().all(|own| !own.added().contains(occurrence))
                 && ticks.any(|tick| self.ledger.holders(occurrence, tick).len() > 1)
@@ -158,17 +236,26 @@ impl World<'_> {
     /// Whether the occurrence may be there twice after the undo.
     fn may_double(&self, undo: usize, occurrence: &Occurrence) -> bool {
         // The rival has stored the whole series again, and nothing ties its days to those of a half with another UID.
-        let mut by_the_rival = self.ledger.records.iter().filter(|record| record.actor == Actor::Rival);
+        let mut by_the_rival = self
+            .ledger
+            .records
+            .iter()
+            .filter(|record| record.actor == Actor::Rival);
         let is_a_day = occurrence.key.starts_with("2027");
         // It was there as often before the change as it is after the undo.
         let copies_at = |tick: Option<u64>| self.ledger.holders(occurrence, tick.unwrap()).len();
-        let is_as_before = |call: usize| copies_at(self.calls[call].started_at) >= copies_at(self.calls[undo].ended_at);
+        let is_as_before = |call: usize| {
+            copies_at(self.calls[call].started_at) >= copies_at(self.calls[undo].ended_at)
+        };
         let named = |call: &usize| {
             self.calls[undo].intent.arguments["change_id"]
                 .as_str()
                 .is_none_or(|id| self.calls[*call].change_id.as_deref() == Some(id))
         };
-        self.undone_by(undo).into_iter().filter(named).any(is_as_before)
+        self.undone_by(undo)
+            .into_iter()
+            .filter(named)
+            .any(is_as_before)
             || self.brings_back_a_spare(undo, occurrence)
             || is_a_day && by_the_rival.any(|record| record.transition.added().contains(occurrence))
     }

@@ -24,7 +24,12 @@ pub enum Person {
 }
 
 impl Person {
-    pub const ALL: [Self; 4] = [Self::SaysYes, Self::SaysNo, Self::SaysYesTooLate, Self::NeverAnswers];
+    pub const ALL: [Self; 4] = [
+        Self::SaysYes,
+        Self::SaysNo,
+        Self::SaysYesTooLate,
+        Self::NeverAnswers,
+    ];
 }
 
 /// One call, through all the requests that its route needs. Fields that end in `_at` are ticks.
@@ -69,9 +74,12 @@ impl Conversation {
     /// The result, if it says that all of the call was carried out.
     pub fn full_success(&self) -> Option<&Value> {
         let result = self.outcome.as_ref()?.as_ref().ok()?;
-        let has_stopped =
-            result["notes"][0].as_str().is_some_and(|note| note.contains("writes were made. It stopped at"));
-        let denies = ["applied", "undone", "moved", "deleted"].iter().any(|field| result[field] == false);
+        let has_stopped = result["notes"][0]
+            .as_str()
+            .is_some_and(|note| note.contains("writes were made. It stopped at"));
+        let denies = ["applied", "undone", "moved", "deleted"]
+            .iter()
+            .any(|field| result[field] == false);
         (!has_stopped && !denies).then_some(result)
     }
 
@@ -80,7 +88,10 @@ impl Conversation {
     }
 
     fn awaits_question_of(&self, process: usize) -> bool {
-        self.process == process && may_ask(&self.intent) && self.open.is_some() && self.asked_at.is_none()
+        self.process == process
+            && may_ask(&self.intent)
+            && self.open.is_some()
+            && self.asked_at.is_none()
     }
 }
 
@@ -92,7 +103,11 @@ impl fmt::Display for Conversation {
             .iter()
             .filter_map(|change| Some((change.target.as_ref()?, change.occurrence)))
             .collect();
-        write!(formatter, "{} {} on {targets:?}", self.intent.tool, self.intent.arguments)
+        write!(
+            formatter,
+            "{} {} on {targets:?}",
+            self.intent.tool, self.intent.arguments
+        )
     }
 }
 
@@ -102,16 +117,30 @@ impl World<'_> {
     }
 
     pub(super) fn start(&mut self, index: usize) -> Verdict {
-        let Conversation { process, ref intent, .. } = self.calls[index];
+        let Conversation {
+            process,
+            ref intent,
+            ..
+        } = self.calls[index];
         // A dialog does not name its call, so only one call at a time may be on its way to one.
-        let is_dialog_taken = self.calls.iter().any(|call| call.awaits_question_of(process));
+        let is_dialog_taken = self
+            .calls
+            .iter()
+            .any(|call| call.awaits_question_of(process));
         if self.setup.route == Route::Dialog && may_ask(intent) && is_dialog_taken {
             self.after(150, Event::At(process, ProcessEvent::Start(index)));
             return Ok(());
         }
-        let is_outside =
-            intent.changes.iter().any(|change| change.target.as_ref().is_some_and(|spot| !spot.is_allowed()));
-        self.tally.count_if(is_outside || intent.arguments.to_string().contains(PRIVATE), Seen::AimedOutsideAllowList);
+        let is_outside = intent.changes.iter().any(|change| {
+            change
+                .target
+                .as_ref()
+                .is_some_and(|spot| !spot.is_allowed())
+        });
+        self.tally.count_if(
+            is_outside || intent.arguments.to_string().contains(PRIVATE),
+            Seen::AimedOutsideAllowList,
+        );
         let id = self.tick();
         let call = &mut self.calls[index];
         (call.open, call.started_at, call.began) = (Some(id), Some(id), self.now);
@@ -121,18 +150,32 @@ impl World<'_> {
 
     pub(super) fn cancel(&mut self, index: usize) -> Verdict {
         let call = &mut self.calls[index];
-        let (process, Some(id)) = (call.process, call.open.take()) else { return Ok(()) };
+        let (process, Some(id)) = (call.process, call.open.take()) else {
+            return Ok(());
+        };
         call.is_cancelled = true;
         self.processes[process].abandon_requests();
         let has_written = self.ledger.writes_of(index).next().is_some();
-        self.tally.count(if has_written { Seen::CancelledDuringWrite } else { Seen::CancelledBeforeWrite });
+        self.tally.count(if has_written {
+            Seen::CancelledDuringWrite
+        } else {
+            Seen::CancelledBeforeWrite
+        });
         self.tell(process, &json!({"jsonrpc": "2.0", "method": "notifications/cancelled", "params": {"requestId": id}}))
     }
 
-    pub(super) fn answer(&mut self, index: usize, question: &Question, is_yes: bool, asked: Timestamp) -> Verdict {
+    pub(super) fn answer(
+        &mut self,
+        index: usize,
+        question: &Question,
+        is_yes: bool,
+        asked: Timestamp,
+    ) -> Verdict {
         let id = self.tick();
         let call = &mut self.calls[index];
-        let Some(message) = question.answer(is_yes, &call.intent.call(), id) else { return Ok(()) };
+        let Some(message) = question.answer(is_yes, &call.intent.call(), id) else {
+            return Ok(());
+        };
         if self.setup.route != Route::Dialog {
             call.open = Some(id);
         }
@@ -145,12 +188,19 @@ impl World<'_> {
         let message = check_line(line)?;
         let question = Question::asked_by(&message);
         let index = match message.get("method") {
-            Some(_) if question.is_some() => self.calls.iter().position(|call| call.awaits_question_of(process)),
+            Some(_) if question.is_some() => self
+                .calls
+                .iter()
+                .position(|call| call.awaits_question_of(process)),
             Some(_) => return Ok(()),
             None if message["id"] == 0 => return Ok(()),
-            None => self.calls.iter().position(|call| call.open.is_some() && call.open == message["id"].as_u64()),
+            None => self
+                .calls
+                .iter()
+                .position(|call| call.open.is_some() && call.open == message["id"].as_u64()),
         };
-        let index = index.ok_or_else(|| violation!(OneReplyPerCall, "no call is waiting for {line}"))?;
+        let index =
+            index.ok_or_else(|| violation!(OneReplyPerCall, "no call is waiting for {line}"))?;
         if message.get("method").is_none() {
             self.calls[index].open = None;
         }
@@ -159,7 +209,8 @@ impl World<'_> {
         }
         let tick = self.tick();
         let call = &mut self.calls[index];
-        (call.outcome, call.ended, call.ended_at) = (Some(outcome(&message)), Some(self.now), Some(tick));
+        (call.outcome, call.ended, call.ended_at) =
+            (Some(outcome(&message)), Some(self.now), Some(tick));
         self.check_listing(index)
     }
 
@@ -176,13 +227,23 @@ impl World<'_> {
             self.rng.choice(Person::ALL).unwrap()
         };
         self.tally.count(Seen::Answered(self.setup.route, person));
-        let delay = self.rng.i64(1..2_000) + if person == Person::SaysYesTooLate { APPROVAL_LIFE } else { 0 };
+        let delay = self.rng.i64(1..2_000)
+            + if person == Person::SaysYesTooLate {
+                APPROVAL_LIFE
+            } else {
+                0
+            };
         if self.setup.has_rival && self.rng.u8(..6) == 0 {
             let spot = self.spot_used_by(index);
             self.after(delay / 2, Event::Rival(spot));
         }
         if person != Person::NeverAnswers {
-            let answer = ProcessEvent::Answer { index, question, is_yes: person != Person::SaysNo, asked: self.now };
+            let answer = ProcessEvent::Answer {
+                index,
+                question,
+                is_yes: person != Person::SaysNo,
+                asked: self.now,
+            };
             self.after(delay, Event::At(self.calls[index].process, answer));
         }
         Ok(())
@@ -191,11 +252,27 @@ impl World<'_> {
 
 /// Checks what must hold for every line from the engine, and parses it.
 fn check_line(line: &str) -> Verdict<Value> {
-    ensure!(!line.contains(PRIVATE_WORD), NothingOutsideAllowListOrOrigin, "{line}");
+    ensure!(
+        !line.contains(PRIVATE_WORD),
+        NothingOutsideAllowListOrOrigin,
+        "{line}"
+    );
     let message: Value = serde_json::from_str(line).unwrap();
-    ensure!(message.to_string().len() == line.len(), OneReplyPerCall, "a field is given twice: {line}");
+    ensure!(
+        message.to_string().len() == line.len(),
+        OneReplyPerCall,
+        "a field is given twice: {line}"
+    );
     let is_result = message["result"].get("structuredContent").is_some();
-    ensure!(is_result || !line.contains(STRANGERS_WORD), NoCalendarTextInQuestionOrError, "{line}");
-    ensure!(message["error"]["code"] != -32603 && !line.contains("a bug in caldav-mcp"), NoPanic, "{line}");
+    ensure!(
+        is_result || !line.contains(STRANGERS_WORD),
+        NoCalendarTextInQuestionOrError,
+        "{line}"
+    );
+    ensure!(
+        message["error"]["code"] != -32603 && !line.contains("a bug in caldav-mcp"),
+        NoPanic,
+        "{line}"
+    );
     Ok(message)
 }

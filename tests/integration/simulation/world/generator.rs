@@ -33,7 +33,12 @@ impl Generator<'_> {
 
     fn on_the_contested_entry(&mut self) -> Intent {
         let fixture = self.setup.contested;
-        let is_whole = self.servers.entries().filter(|(_, text)| is_of_the_series(text)).count() == 1;
+        let is_whole = self
+            .servers
+            .entries()
+            .filter(|(_, text)| is_of_the_series(text))
+            .count()
+            == 1;
         match self.rng.u8(..8) {
             0 => self.batch(),
             1..5 if fixture == SERIES && is_whole => self.split(),
@@ -54,25 +59,51 @@ impl Generator<'_> {
 
     /// Where one of the fixture's copies or halves is now, or else where it was at first.
     pub fn spot(&mut self, fixture: Fixture) -> Spot {
-        let is_it = |text: &str| value(text, "UID") == Some(fixture.uid) || fixture == SERIES && is_of_the_series(text);
-        let found: Vec<_> = self.servers.entries().filter(|(_, text)| is_it(text)).map(|(spot, _)| spot).collect();
-        let at_first = || Spot::new(usize::from(fixture == VISIT), fixture.calendar, &fixture.name());
+        let is_it = |text: &str| {
+            value(text, "UID") == Some(fixture.uid) || fixture == SERIES && is_of_the_series(text)
+        };
+        let found: Vec<_> = self
+            .servers
+            .entries()
+            .filter(|(_, text)| is_it(text))
+            .map(|(spot, _)| spot)
+            .collect();
+        let at_first = || {
+            Spot::new(
+                usize::from(fixture == VISIT),
+                fixture.calendar,
+                &fixture.name(),
+            )
+        };
         self.rng.choice(found).unwrap_or_else(at_first)
     }
 
     fn read(&mut self, fixture: Fixture) -> Intent {
         let lists_changes = self.setup.has_extra_tools && self.setup.has_history;
         match self.rng.u8(..10) {
-            0 | 1 => Intent::read(self.rng.choice(["list_calendars", "get_server_info"]).unwrap(), json!({})),
+            0 | 1 => Intent::read(
+                self.rng
+                    .choice(["list_calendars", "get_server_info"])
+                    .unwrap(),
+                json!({}),
+            ),
             2 if lists_changes => Intent::read("list_changes", json!({"limit": 100})),
             2 | 3 if self.rng.bool() => Intent::listing("get_free_busy").with("min_minutes", 45),
             2 | 3 => Intent::listing("search_events").with("query", STRANGERS_WORD),
             4..8 if fixture == SECRET => Intent::listing("list_events").with("calendars", PRIVATE),
-            4..8 if fixture.kind == "VTODO" => Intent::listing("list_tasks").with("include_completed", true),
-            4..8 => Intent::listing(tool_for(fixture, ["list_events", "list_tasks", "list_journals"])),
+            4..8 if fixture.kind == "VTODO" => {
+                Intent::listing("list_tasks").with("include_completed", true)
+            }
+            4..8 => Intent::listing(tool_for(
+                fixture,
+                ["list_events", "list_tasks", "list_journals"],
+            )),
             _ => {
-                let aimed =
-                    self.aim(fixture, tool_for(fixture, ["get_event", "get_task", "get_journal"]), Deed::Update);
+                let aimed = self.aim(
+                    fixture,
+                    tool_for(fixture, ["get_event", "get_task", "get_journal"]),
+                    Deed::Update,
+                );
                 Intent::read(aimed.tool, aimed.arguments)
             }
         }
@@ -102,18 +133,40 @@ impl Generator<'_> {
         fixtures.sort_by_key(|fixture| fixture.family);
         fixtures.dedup_by_key(|fixture| fixture.family);
         self.rng.shuffle(&mut fixtures);
-        Intent::batch(fixtures.into_iter().take(3).map(|fixture| self.write(fixture)).collect())
+        Intent::batch(
+            fixtures
+                .into_iter()
+                .take(3)
+                .map(|fixture| self.write(fixture))
+                .collect(),
+        )
     }
 
     /// A call that names the fixture or, now and then, one occurrence of it.
     fn aim(&mut self, fixture: Fixture, tool: &'static str, deed: Deed) -> Intent {
-        let names_occurrence = fixture == SERIES && deed != Deed::Move && (deed == Deed::Split || self.rng.u8(..3) > 0);
+        let names_occurrence = fixture == SERIES
+            && deed != Deed::Move
+            && (deed == Deed::Split || self.rng.u8(..3) > 0);
         let occurrence = self.rng.choice(SERIES_DAYS).filter(|_| names_occurrence);
-        let slot = occurrence.map(|day| BASE64_URL_SAFE_NO_PAD.encode(format!("TZID=Europe/Berlin:{day}T090000")));
+        let slot = occurrence
+            .map(|day| BASE64_URL_SAFE_NO_PAD.encode(format!("TZID=Europe/Berlin:{day}T090000")));
         let spot = self.spot(fixture);
-        let id = [self.servers.id(tag(fixture.kind), &spot)].into_iter().chain(slot).collect::<Vec<_>>().join(".");
+        let id = [self.servers.id(tag(fixture.kind), &spot)]
+            .into_iter()
+            .chain(slot)
+            .collect::<Vec<_>>()
+            .join(".");
         let family = Some(fixture.family.to_owned());
-        Intent::write(tool, json!({"id": id}), Change { family, target: Some(spot), occurrence, ..Change::new(deed) })
+        Intent::write(
+            tool,
+            json!({"id": id}),
+            Change {
+                family,
+                target: Some(spot),
+                occurrence,
+                ..Change::new(deed)
+            },
+        )
     }
 
     /// Sets an argument to a text that no other change writes.
@@ -132,15 +185,30 @@ impl Generator<'_> {
     }
 
     fn create(&mut self, like: Fixture) -> Intent {
-        let calendar = self.servers.calendar_id(self.rng.usize(..self.servers.count()), like.calendar);
+        let calendar = self
+            .servers
+            .calendar_id(self.rng.usize(..self.servers.count()), like.calendar);
         let tool = tool_for(like, ["create_event", "create_task", "create_journal"]);
-        let intent = Intent::write(tool, json!({"calendar_id": calendar}), Change::new(Deed::Create));
+        let intent = Intent::write(
+            tool,
+            json!({"calendar_id": calendar}),
+            Change::new(Deed::Create),
+        );
         let mut intent = self.marked(intent, like, "summary");
         intent.changes[0].family = intent.changes[0].text.clone();
         // Writing a VTIMEZONE takes as long as the rest of a seed.
-        let intent = intent.with("timezone", if like == SERIES { "Europe/Berlin" } else { "UTC" });
+        let intent = intent.with(
+            "timezone",
+            if like == SERIES {
+                "Europe/Berlin"
+            } else {
+                "UTC"
+            },
+        );
         match like.kind {
-            "VEVENT" if like == SERIES => intent.with("start", "2027-01-07").with("recurrence", "FREQ=DAILY;COUNT=2"),
+            "VEVENT" if like == SERIES => intent
+                .with("start", "2027-01-07")
+                .with("recurrence", "FREQ=DAILY;COUNT=2"),
             "VEVENT" => intent.with("start", "2027-01-06T09:30"),
             "VTODO" => intent.with("due", "2027-01-15"),
             _ => intent.with("date", "2027-01-06"),
@@ -148,9 +216,15 @@ impl Generator<'_> {
     }
 
     fn update(&mut self, fixture: Fixture) -> Intent {
-        let (argument, property) = self.rng.choice([("summary", "SUMMARY"), ("description", "DESCRIPTION")]).unwrap();
-        let intent =
-            self.aim(fixture, tool_for(fixture, ["update_event", "update_task", "update_journal"]), Deed::Update);
+        let (argument, property) = self
+            .rng
+            .choice([("summary", "SUMMARY"), ("description", "DESCRIPTION")])
+            .unwrap();
+        let intent = self.aim(
+            fixture,
+            tool_for(fixture, ["update_event", "update_task", "update_journal"]),
+            Deed::Update,
+        );
         let intent = touching(self.marked(intent, fixture, argument), &[property]);
         if ![PLAIN, MEETING, INVITATION, SERIES].contains(&fixture) || self.rng.u8(..3) > 0 {
             return intent;
@@ -161,36 +235,75 @@ impl Generator<'_> {
         }
         // A series keeps its days, by which the oracle knows its occurrences.
         let change = &intent.changes[0];
-        let series = self.servers.text(change.target.as_ref().unwrap()).filter(|text| is_of_the_series(text));
+        let series = self
+            .servers
+            .text(change.target.as_ref().unwrap())
+            .filter(|text| is_of_the_series(text));
         let day = series.map_or_else(|| "05".to_owned(), |text| first_day(text).split_off(6));
         let is_whole_series = fixture == SERIES && change.occurrence.is_none();
-        touching(intent, if is_whole_series { &["EXDATE", "RECURRENCE-ID", "RRULE"] } else { &[] })
-            .with("start", format!("2027-01-{day}T11:{:02}", self.serial % 60))
-            .with("timezone", if fixture == PLAIN { "UTC" } else { "Europe/Berlin" })
+        touching(
+            intent,
+            if is_whole_series {
+                &["EXDATE", "RECURRENCE-ID", "RRULE"]
+            } else {
+                &[]
+            },
+        )
+        .with("start", format!("2027-01-{day}T11:{:02}", self.serial % 60))
+        .with(
+            "timezone",
+            if fixture == PLAIN {
+                "UTC"
+            } else {
+                "Europe/Berlin"
+            },
+        )
     }
 
     fn complete(&mut self, fixture: Fixture) -> Intent {
-        let intent =
-            touching(self.aim(fixture, "complete_task", Deed::Complete), &["STATUS", "COMPLETED", "PERCENT-COMPLETE"]);
-        let intent = touching(intent, if fixture == CHORE { &["DTSTART", "DUE", "RRULE"] } else { &[] });
+        let intent = touching(
+            self.aim(fixture, "complete_task", Deed::Complete),
+            &["STATUS", "COMPLETED", "PERCENT-COMPLETE"],
+        );
+        let intent = touching(
+            intent,
+            if fixture == CHORE {
+                &["DTSTART", "DUE", "RRULE"]
+            } else {
+                &[]
+            },
+        );
         self.maybe_with_subtasks(fixture, intent)
     }
 
     /// Bob's line is spelled in lower case, so it is not among those that may change.
     fn respond(&mut self) -> Intent {
-        let response = self.rng.choice(["ACCEPTED", "DECLINED", "TENTATIVE"]).unwrap();
-        let mut intent = touching(self.aim(INVITATION, "respond_to_event", Deed::Respond), &["ATTENDEE"]);
+        let response = self
+            .rng
+            .choice(["ACCEPTED", "DECLINED", "TENTATIVE"])
+            .unwrap();
+        let mut intent = touching(
+            self.aim(INVITATION, "respond_to_event", Deed::Respond),
+            &["ATTENDEE"],
+        );
         intent.changes[0].text = Some(response.to_owned());
         intent.with("response", response)
     }
 
     fn split(&mut self) -> Intent {
-        let intent = touching(self.aim(SERIES, "split_series", Deed::Split), &["RRULE", "EXDATE", "DESCRIPTION"]);
+        let intent = touching(
+            self.aim(SERIES, "split_series", Deed::Split),
+            &["RRULE", "EXDATE", "DESCRIPTION"],
+        );
         self.marked(intent, SERIES, "description")
     }
 
     fn relocate(&mut self, fixture: Fixture) -> Intent {
-        let tool = if fixture.kind == "VTODO" { "move_task" } else { "move_event" };
+        let tool = if fixture.kind == "VTODO" {
+            "move_task"
+        } else {
+            "move_event"
+        };
         let mut intent = self.aim(fixture, tool, Deed::Move);
         let from = intent.changes[0].target.clone().unwrap();
         let allowed = (0..self.servers.count())
@@ -202,13 +315,19 @@ impl Generator<'_> {
             self.rng.choice(elsewhere).unwrap()
         };
         let calendar = self.servers.calendar_id(to.account, &to.calendar);
-        (intent.changes[0].destination, intent.changes[0].takes_subtasks) = (Some(to), fixture == TASK);
+        (
+            intent.changes[0].destination,
+            intent.changes[0].takes_subtasks,
+        ) = (Some(to), fixture == TASK);
         intent.with("destination_calendar_id", calendar)
     }
 }
 
 /// Chooses among the tools for an event, a task and a journal entry.
-fn tool_for(fixture: Fixture, [for_event, for_task, for_journal]: [&'static str; 3]) -> &'static str {
+fn tool_for(
+    fixture: Fixture,
+    [for_event, for_task, for_journal]: [&'static str; 3],
+) -> &'static str {
     match fixture.kind {
         "VEVENT" => for_event,
         "VTODO" => for_task,

@@ -81,12 +81,15 @@ impl Change {
 
     /// The text by which its one request is known, if it has such a text. Other requests are known by their family.
     pub fn marker(&self) -> Option<&str> {
-        self.text.as_deref().filter(|_| matches!(self.deed, Deed::Create | Deed::Update))
+        self.text
+            .as_deref()
+            .filter(|_| matches!(self.deed, Deed::Create | Deed::Update))
     }
 
     /// Whether a request could not be traced to one of the two, were they to run at once in one process.
     fn is_confusable_with(&self, other: &Self) -> bool {
-        let may_meet = self.deed == Deed::Undo || other.deed == Deed::Undo || self.family == other.family;
+        let may_meet =
+            self.deed == Deed::Undo || other.deed == Deed::Undo || self.family == other.family;
         may_meet && self.marker().is_none() && other.marker().is_none()
     }
 }
@@ -101,7 +104,11 @@ pub struct Intent {
 
 impl Intent {
     pub fn read(tool: &'static str, arguments: Value) -> Self {
-        Self { tool, arguments, changes: Vec::new() }
+        Self {
+            tool,
+            arguments,
+            changes: Vec::new(),
+        }
     }
 
     pub fn listing(tool: &'static str) -> Self {
@@ -109,19 +116,33 @@ impl Intent {
     }
 
     pub fn write(tool: &'static str, arguments: Value, change: Change) -> Self {
-        Self { tool, arguments, changes: vec![change] }
+        Self {
+            tool,
+            arguments,
+            changes: vec![change],
+        }
     }
 
     /// Undoes that change, or else the process's latest.
     pub fn undo(change_id: Option<&str>) -> Self {
-        Self::write("undo_change", change_id.map_or(json!({}), |id| json!({"change_id": id})), Change::new(Deed::Undo))
+        Self::write(
+            "undo_change",
+            change_id.map_or(json!({}), |id| json!({"change_id": id})),
+            Change::new(Deed::Undo),
+        )
     }
 
     pub fn batch(parts: Vec<Self>) -> Self {
-        let requested: Vec<_> =
-            parts.iter().map(|part| json!({"tool": part.tool, "arguments": part.arguments})).collect();
+        let requested: Vec<_> = parts
+            .iter()
+            .map(|part| json!({"tool": part.tool, "arguments": part.arguments}))
+            .collect();
         let changes = parts.into_iter().flat_map(|part| part.changes).collect();
-        Self { tool: "apply_changes", arguments: json!({"changes": requested}), changes }
+        Self {
+            tool: "apply_changes",
+            arguments: json!({"changes": requested}),
+            changes,
+        }
     }
 
     pub fn call(&self) -> Call {
@@ -137,7 +158,12 @@ impl Intent {
     }
 
     pub fn is_confusable_with(&self, other: &Self) -> bool {
-        self.changes.iter().any(|own| other.changes.iter().any(|theirs| own.is_confusable_with(theirs)))
+        self.changes.iter().any(|own| {
+            other
+                .changes
+                .iter()
+                .any(|theirs| own.is_confusable_with(theirs))
+        })
     }
 
     pub fn with(mut self, name: &str, value: impl Into<Value>) -> Self {

@@ -60,15 +60,35 @@ impl World<'_> {
     fn other_copy(&self, write: usize) -> Option<Spot> {
         let write = &self.ledger.writes[write];
         let removal = write.intended.first()?;
-        let holders = self.ledger.holders(removal.removed().first()?, write.sent_at);
-        holders.into_iter().find(|spot| **spot != removal.spot).cloned()
+        let holders = self
+            .ledger
+            .holders(removal.removed().first()?, write.sent_at);
+        holders
+            .into_iter()
+            .find(|spot| **spot != removal.spot)
+            .cloned()
     }
 
     /// One of the spots that the call names or has written to.
     pub(super) fn spot_used_by(&mut self, call: usize) -> Option<Spot> {
-        let targets = self.calls[call].intent.changes.iter().filter_map(|change| change.target.as_ref());
-        let written = self.ledger.writes_of(call).flat_map(|write| &write.intended).map(|transition| &transition.spot);
-        self.rng.choice(targets.chain(written).filter(|spot| spot.is_allowed()).collect::<Vec<_>>()).cloned()
+        let targets = self.calls[call]
+            .intent
+            .changes
+            .iter()
+            .filter_map(|change| change.target.as_ref());
+        let written = self
+            .ledger
+            .writes_of(call)
+            .flat_map(|write| &write.intended)
+            .map(|transition| &transition.spot);
+        self.rng
+            .choice(
+                targets
+                    .chain(written)
+                    .filter(|spot| spot.is_allowed())
+                    .collect::<Vec<_>>(),
+            )
+            .cloned()
     }
 
     /// Now and then has the second process undo the very change that this write is a part of.
@@ -78,7 +98,10 @@ impl World<'_> {
     pub(super) fn race_with(&mut self, write: usize) -> Verdict<Option<Hold>> {
         let author = self.ledger.writes[write].author;
         if self.calls[author].process != self.main_process {
-            let held = self.held_write.take_if(|_| self.rng.bool()).and_then(|slot| self.agenda.remove(&slot));
+            let held = self
+                .held_write
+                .take_if(|_| self.rng.bool())
+                .and_then(|slot| self.agenda.remove(&slot));
             if let Some(arrival) = held {
                 let delay = self.rng.i64(0..90);
                 self.after(delay, arrival);
@@ -86,43 +109,89 @@ impl World<'_> {
             return Ok(None);
         }
         // A later write of a change is the likelier to leave something half done.
-        let one_in = if self.ledger.writes_of(author).count() > 1 { 2 } else { 8 };
-        let is_idle = self.wave().all(|(_, call)| call.process == self.main_process);
+        let one_in = if self.ledger.writes_of(author).count() > 1 {
+            2
+        } else {
+            8
+        };
+        let is_idle = self
+            .wave()
+            .all(|(_, call)| call.process == self.main_process);
         let may_race = self.setup.has_second_process && is_idle && self.lets_processes_overlap();
-        let Some(change_id) = self.calls[author].change_id.clone().filter(|_| may_race && self.rng.u8(..one_in) == 0)
+        let Some(change_id) = self.calls[author]
+            .change_id
+            .clone()
+            .filter(|_| may_race && self.rng.u8(..one_in) == 0)
         else {
             return Ok(None);
         };
         self.undo_in_second_process(Some(&change_id))?;
-        Ok(Some(if self.rng.u8(..3) > 0 { Hold::BeforeArrival } else { Hold::BeforeReply }))
+        Ok(Some(if self.rng.u8(..3) > 0 {
+            Hold::BeforeArrival
+        } else {
+            Hold::BeforeReply
+        }))
     }
 
     pub(super) fn rival_acts(&mut self, on: Option<Spot>) {
-        let fixture = if self.rng.bool() { self.setup.contested } else { self.rng.choice(FIXTURES).unwrap() };
+        let fixture = if self.rng.bool() {
+            self.setup.contested
+        } else {
+            self.rng.choice(FIXTURES).unwrap()
+        };
         let spot = on.unwrap_or_else(|| self.generator().spot(fixture));
-        let rivalry = if self.rng.bool() { Rivalry::Edit } else { self.rng.choice(Rivalry::ALL).unwrap() };
+        let rivalry = if self.rng.bool() {
+            Rivalry::Edit
+        } else {
+            self.rng.choice(Rivalry::ALL).unwrap()
+        };
         self.rival_does(rivalry, &spot);
     }
 
     pub(super) fn rival_does(&mut self, rivalry: Rivalry, spot: &Spot) {
         // Where preconditions are ignored, nothing can close the gap between the last read and the write.
-        if self.servers[spot.account].profile.has(Quirk::IgnoresPreconditions) && self.is_engine_waiting_for_io() {
+        if self.servers[spot.account]
+            .profile
+            .has(Quirk::IgnoresPreconditions)
+            && self.is_engine_waiting_for_io()
+        {
             return;
         }
 
-        let last_text = self.ledger.records_of(spot).rev().find_map(|record| record.transition.after.clone());
-        let uid = last_text
-            .as_deref()
-            .and_then(|text| if is_of_the_series(text) { Some("series") } else { value(text, "UID") });
-        let fixture = FIXTURES.into_iter().chain([VISIT]).find(|fixture| Some(fixture.uid) == uid);
+        let last_text = self
+            .ledger
+            .records_of(spot)
+            .rev()
+            .find_map(|record| record.transition.after.clone());
+        let uid = last_text.as_deref().and_then(|text| {
+            if is_of_the_series(text) {
+                Some("series")
+            } else {
+                value(text, "UID")
+            }
+        });
+        let fixture = FIXTURES
+            .into_iter()
+            .chain([VISIT])
+            .find(|fixture| Some(fixture.uid) == uid);
         let tick = self.tick();
-        let done = rivalry.perform_at(&mut self.servers[spot.account], (&spot.calendar, &spot.name), fixture, tick);
+        let done = rivalry.perform_at(
+            &mut self.servers[spot.account],
+            (&spot.calendar, &spot.name),
+            fixture,
+            tick,
+        );
         self.tally.count_if(done.is_some(), Seen::Rival(rivalry));
         self.ledger.observe(&self.servers, Actor::Rival, tick);
     }
 
     fn is_engine_waiting_for_io(&self) -> bool {
         use ProcessEvent::{Deliver, History};
-        self.agenda.values().any(|event| matches!(event, Event::Arrive(_) | Event::At(_, Deliver(..) | History(..))))
+        self.agenda.values().any(|event| {
+            matches!(
+                event,
+                Event::Arrive(_) | Event::At(_, Deliver(..) | History(..))
+            )
+        })
     }
 }

@@ -20,7 +20,12 @@ pub struct Transition {
 
 impl Transition {
     pub fn family(&self) -> &str {
-        family(self.before.as_deref().or(self.after.as_deref()).unwrap_or_default())
+        family(
+            self.before
+                .as_deref()
+                .or(self.after.as_deref())
+                .unwrap_or_default(),
+        )
     }
 
     /// The occurrences that were in the spot before, and are not afterwards.
@@ -30,8 +35,15 @@ impl Transition {
 
     /// Whether it changes DTSTAMP and no other line, as an undo does to fend off a write that is still on its way.
     pub fn only_restamps(&self) -> bool {
-        let unstamped = |text| lines(text).into_iter().filter(|line| name(line) != "DTSTAMP");
-        self.before.as_deref().zip(self.after.as_deref()).is_some_and(|(old, new)| unstamped(old).eq(unstamped(new)))
+        let unstamped = |text| {
+            lines(text)
+                .into_iter()
+                .filter(|line| name(line) != "DTSTAMP")
+        };
+        self.before
+            .as_deref()
+            .zip(self.after.as_deref())
+            .is_some_and(|(old, new)| unstamped(old).eq(unstamped(new)))
     }
 
     pub fn added(&self) -> Vec<Occurrence> {
@@ -40,7 +52,8 @@ impl Transition {
 }
 
 fn difference(one: &State, other: &State) -> Vec<Occurrence> {
-    let [mut one, other] = [one, other].map(|state| state.as_deref().map(occurrences).unwrap_or_default());
+    let [mut one, other] =
+        [one, other].map(|state| state.as_deref().map(occurrences).unwrap_or_default());
     one.retain(|occurrence| !other.contains(occurrence));
     one
 }
@@ -131,13 +144,22 @@ pub struct Ledger {
 impl Ledger {
     /// Records whatever has changed on the servers as that actor's work, and gives those transitions.
     pub fn observe(&mut self, servers: &Servers, actor: Actor, at: u64) -> Vec<Transition> {
-        let gone = self.present.keys().filter(|spot| servers.text(spot).is_none()).map(|spot| (spot.clone(), None));
+        let gone = self
+            .present
+            .keys()
+            .filter(|spot| servers.text(spot).is_none())
+            .map(|spot| (spot.clone(), None));
         let written = servers.entries().map(|(spot, text)| (spot, Some(text)));
         let mut transitions = Vec::new();
         for (spot, text) in gone.chain(written).collect::<Vec<_>>() {
-            let (before, etag) =
-                (self.present.get(&spot).cloned(), servers[spot.account].etag(&spot.calendar, &spot.name));
-            let last = self.records.iter().rfind(|record| record.transition.spot == spot);
+            let (before, etag) = (
+                self.present.get(&spot).cloned(),
+                servers[spot.account].etag(&spot.calendar, &spot.name),
+            );
+            let last = self
+                .records
+                .iter()
+                .rfind(|record| record.transition.spot == spot);
             if before.as_deref() == text && last.is_some_and(|last| last.etag == etag) {
                 continue;
             }
@@ -146,8 +168,17 @@ impl Ledger {
                 Some(text) => self.present.insert(spot.clone(), Rc::clone(text)),
                 None => self.present.remove(&spot),
             };
-            let transition = Transition { spot, before, after };
-            self.records.push(Record { at, actor, transition: transition.clone(), etag });
+            let transition = Transition {
+                spot,
+                before,
+                after,
+            };
+            self.records.push(Record {
+                at,
+                actor,
+                transition: transition.clone(),
+                etag,
+            });
             transitions.push(transition);
         }
         transitions
@@ -155,7 +186,11 @@ impl Ledger {
 
     /// Every spot that has ever held an entry.
     pub fn spots(&self) -> Vec<&Spot> {
-        let mut spots: Vec<_> = self.records.iter().map(|record| &record.transition.spot).collect();
+        let mut spots: Vec<_> = self
+            .records
+            .iter()
+            .map(|record| &record.transition.spot)
+            .collect();
         spots.sort_unstable();
         spots.dedup();
         spots
@@ -171,28 +206,44 @@ impl Ledger {
     }
 
     pub fn records_of<'a>(&'a self, spot: &'a Spot) -> impl DoubleEndedIterator<Item = &'a Record> {
-        self.records.iter().filter(move |record| record.transition.spot == *spot)
+        self.records
+            .iter()
+            .filter(move |record| record.transition.spot == *spot)
     }
 
     pub fn records_by(&self, call: usize) -> impl DoubleEndedIterator<Item = &Record> {
-        self.records.iter().filter(move |record| record.actor == Actor::Call(call))
+        self.records
+            .iter()
+            .filter(move |record| record.actor == Actor::Call(call))
     }
 
     pub fn state_at<'a>(&'a self, spot: &'a Spot, tick: u64) -> Option<&'a str> {
-        self.records_of(spot).rfind(|record| record.at <= tick)?.transition.after.as_deref()
+        self.records_of(spot)
+            .rfind(|record| record.at <= tick)?
+            .transition
+            .after
+            .as_deref()
     }
 
     /// Every state of the spot from that tick on.
     pub fn states_since<'a>(&'a self, spot: &'a Spot, tick: u64) -> Vec<Option<&'a str>> {
-        let later =
-            self.records_of(spot).filter(|record| record.at > tick).map(|record| record.transition.after.as_deref());
-        [self.state_at(spot, tick)].into_iter().chain(later).collect()
+        let later = self
+            .records_of(spot)
+            .filter(|record| record.at > tick)
+            .map(|record| record.transition.after.as_deref());
+        [self.state_at(spot, tick)]
+            .into_iter()
+            .chain(later)
+            .collect()
     }
 
     /// The spots that held the occurrence at that tick.
     pub fn holders(&self, occurrence: &Occurrence, tick: u64) -> Vec<&Spot> {
         let mut spots = self.spots();
-        spots.retain(|spot| self.state_at(spot, tick).is_some_and(|text| occurrences(text).contains(occurrence)));
+        spots.retain(|spot| {
+            self.state_at(spot, tick)
+                .is_some_and(|text| occurrences(text).contains(occurrence))
+        });
         spots
     }
 
@@ -208,11 +259,13 @@ impl Ledger {
     /// Whether anybody else has changed an entry of a family that the call writes, since that tick.
     pub fn has_interference(&self, call: usize, since: u64) -> bool {
         let is_used = |other: &Transition| {
-            self.writes_of(call).flat_map(|write| &write.intended).any(|own| own.family() == other.family())
+            self.writes_of(call)
+                .flat_map(|write| &write.intended)
+                .any(|own| own.family() == other.family())
         };
-        self.records
-            .iter()
-            .any(|record| record.at > since && record.actor != Actor::Call(call) && is_used(&record.transition))
+        self.records.iter().any(|record| {
+            record.at > since && record.actor != Actor::Call(call) && is_used(&record.transition)
+        })
     }
 }
 
@@ -220,7 +273,10 @@ impl Ledger {
 pub fn joined<'a>(transitions: impl Iterator<Item = &'a Transition>) -> Vec<Transition> {
     let mut joined: Vec<Transition> = Vec::new();
     for transition in transitions {
-        match joined.iter_mut().find(|earlier| earlier.spot == transition.spot) {
+        match joined
+            .iter_mut()
+            .find(|earlier| earlier.spot == transition.spot)
+        {
             Some(earlier) => earlier.after.clone_from(&transition.after),
             None => joined.push(transition.clone()),
         }

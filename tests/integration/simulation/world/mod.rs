@@ -46,7 +46,12 @@ enum Event {
 /// The numbers in these are indices of calls.
 enum ProcessEvent {
     Start(usize),
-    Answer { index: usize, question: Question, is_yes: bool, asked: Timestamp },
+    Answer {
+        index: usize,
+        question: Question,
+        is_yes: bool,
+        asked: Timestamp,
+    },
     Cancel(usize),
     Close,
     Crash,
@@ -141,8 +146,13 @@ impl<'a> World<'a> {
     /// Starts a process and greets it. Gives its index.
     fn start_process(&mut self) -> Verdict<usize> {
         let index = self.processes.len();
-        self.processes.push(Process::start(self.setup.config(), &mut self.rng));
-        self.setup.route.greeting().iter().try_for_each(|message| self.tell(index, message))?;
+        self.processes
+            .push(Process::start(self.setup.config(), &mut self.rng));
+        self.setup
+            .route
+            .greeting()
+            .iter()
+            .try_for_each(|message| self.tell(index, message))?;
         Ok(index)
     }
 
@@ -165,7 +175,10 @@ impl<'a> World<'a> {
                 return Ok(());
             }
         }
-        Err(violation!(OneReplyPerCall, "the engine never comes to rest"))
+        Err(violation!(
+            OneReplyPerCall,
+            "the engine never comes to rest"
+        ))
     }
 
     /// The timer that is due before the next event, with its process. After the last event, only a process that still
@@ -174,11 +187,17 @@ impl<'a> World<'a> {
         let next = self.agenda.first_key_value().map(|((time, _), _)| *time);
         let is_busy = |process: usize| {
             let mut own = self.calls.iter().filter(|call| call.process == process);
-            self.processes[process].is_closed || own.any(|call| call.open.is_some() || call.is_cancelled)
+            self.processes[process].is_closed
+                || own.any(|call| call.open.is_some() || call.is_cancelled)
         };
-        let timers =
-            self.processes.iter().enumerate().filter_map(|(index, process)| Some((process.poll_timeout()?, index)));
-        timers.filter(|&(due, process)| next.map_or_else(|| is_busy(process), |next| due < next)).min()
+        let timers = self
+            .processes
+            .iter()
+            .enumerate()
+            .filter_map(|(index, process)| Some((process.poll_timeout()?, index)));
+        timers
+            .filter(|&(due, process)| next.map_or_else(|| is_busy(process), |next| due < next))
+            .min()
     }
 
     fn happen(&mut self, process: usize, event: ProcessEvent) -> Verdict {
@@ -190,7 +209,10 @@ impl<'a> World<'a> {
             }
             _ if !state.is_running() => {}
             ProcessEvent::Deliver(id, reply) => {
-                self.tally.count_if(state.in_flight.keys().next() != Some(&id), Seen::RepliesReordered);
+                self.tally.count_if(
+                    state.in_flight.keys().next() != Some(&id),
+                    Seen::RepliesReordered,
+                );
                 state.in_flight.remove(&id);
                 self.feed(process, Input::Http(id, reply))?;
             }
@@ -209,12 +231,18 @@ impl<'a> World<'a> {
             ProcessEvent::Crash => self.crash(process),
             _ if state.is_closed => {}
             ProcessEvent::Start(index) => self.start(index)?,
-            ProcessEvent::Answer { index, question, is_yes, asked } => self.answer(index, &question, is_yes, asked)?,
+            ProcessEvent::Answer {
+                index,
+                question,
+                is_yes,
+                asked,
+            } => self.answer(index, &question, is_yes, asked)?,
             ProcessEvent::Cancel(index) => self.cancel(index)?,
             ProcessEvent::Close => {
                 state.is_closed = true;
                 state.abandon_requests();
-                self.tally.count_if(self.is_writing(process), Seen::ClosedDuringWrite);
+                self.tally
+                    .count_if(self.is_writing(process), Seen::ClosedDuringWrite);
                 self.feed(process, Input::Closed)?;
             }
         }
@@ -224,7 +252,8 @@ impl<'a> World<'a> {
     fn perform_in_history(&mut self, process: usize, request: &FileRequest) -> FileResult {
         let result = self.history.perform(request);
         if let FileRequest::Save { name, content } = request {
-            self.tally.count_if(self.history.unwritable, Seen::DirectoryUnwritable);
+            self.tally
+                .count_if(self.history.unwritable, Seen::DirectoryUnwritable);
             self.tally.count_if(self.history.full, Seen::DiskFull);
             if result == FileResult::Done && name.ends_with(".json") {
                 let (at, change_id) = (self.tick(), name.split('.').next().unwrap().to_owned());
@@ -240,21 +269,33 @@ impl<'a> World<'a> {
     }
 
     fn is_writing(&self, process: usize) -> bool {
-        let mut awaited = self.wave().filter(|(_, call)| call.process == process && !call.is_out_of_time(self.now));
+        let mut awaited = self
+            .wave()
+            .filter(|(_, call)| call.process == process && !call.is_out_of_time(self.now));
         let in_flight = &self.processes[process].in_flight;
-        awaited.any(|(index, _)| self.ledger.writes_of(index).any(|write| in_flight.contains_key(&write.id)))
+        awaited.any(|(index, _)| {
+            self.ledger
+                .writes_of(index)
+                .any(|write| in_flight.contains_key(&write.id))
+        })
     }
 
     /// Requests that have left still reach the server. A file operation is atomic, so it is done or not.
     fn crash(&mut self, process: usize) {
-        self.tally.count_if(self.is_writing(process), Seen::CrashedDuringWrite);
+        self.tally
+            .count_if(self.is_writing(process), Seen::CrashedDuringWrite);
         for event in self.agenda.values() {
             let (disk, request) = match event {
                 Event::At(owner, ProcessEvent::History(_, request)) if *owner == process => {
-                    self.tally.count_if(matches!(request, FileRequest::Save { .. }), Seen::CrashedDuringSave);
+                    self.tally.count_if(
+                        matches!(request, FileRequest::Save { .. }),
+                        Seen::CrashedDuringSave,
+                    );
                     (&mut self.history, request)
                 }
-                Event::At(owner, ProcessEvent::Cache(_, request)) if *owner == process => (&mut self.cache, request),
+                Event::At(owner, ProcessEvent::Cache(_, request)) if *owner == process => {
+                    (&mut self.cache, request)
+                }
                 _ => continue,
             };
             if self.rng.bool() {
@@ -271,17 +312,31 @@ impl<'a> World<'a> {
             match output {
                 Output::Line(line) => self.receive(process, &line)?,
                 Output::Http(id, request) => self.send(process, id, request)?,
-                Output::File(id, request) => self.after_the_disk(process, ProcessEvent::History(id, request)),
-                Output::Cache(id, request) => self.after_the_disk(process, ProcessEvent::Cache(id, request)),
+                Output::File(id, request) => {
+                    self.after_the_disk(process, ProcessEvent::History(id, request))
+                }
+                Output::Cache(id, request) => {
+                    self.after_the_disk(process, ProcessEvent::Cache(id, request))
+                }
                 _ => {
                     let may_exit = self.processes[process].is_closed && !self.is_writing(process);
-                    ensure!(may_exit, NoExitDuringWrite, "{output:?} from process {process}");
+                    ensure!(
+                        may_exit,
+                        NoExitDuringWrite,
+                        "{output:?} from process {process}"
+                    );
                     self.processes[process].stop();
                 }
             }
         }
-        self.ambushes.iter_mut().for_each(|(inputs, _)| *inputs -= 1);
-        for (_, event) in self.ambushes.extract_if(.., |(inputs, _)| *inputs == 0).collect::<Vec<_>>() {
+        self.ambushes
+            .iter_mut()
+            .for_each(|(inputs, _)| *inputs -= 1);
+        for (_, event) in self
+            .ambushes
+            .extract_if(.., |(inputs, _)| *inputs == 0)
+            .collect::<Vec<_>>()
+        {
             self.after(0, event);
         }
         Ok(())
@@ -295,8 +350,16 @@ impl<'a> World<'a> {
 
 /// Deletes an older version of the fixture from the other calendar, where a trash bin keeps it in the way of a move.
 fn trash_old_copy(fixture: Fixture, servers: &mut Servers, ledger: &mut Ledger) {
-    let calendar = if fixture.calendar == "work" { "home" } else { "work" };
-    servers[0].put(calendar, &fixture.name(), fixture.text().replace("SUMMARY:", "SUMMARY:Old "));
+    let calendar = if fixture.calendar == "work" {
+        "home"
+    } else {
+        "work"
+    };
+    servers[0].put(
+        calendar,
+        &fixture.name(),
+        fixture.text().replace("SUMMARY:", "SUMMARY:Old "),
+    );
     ledger.observe(servers, Actor::Nobody, 0);
     servers[0].delete(calendar, &fixture.name());
 }

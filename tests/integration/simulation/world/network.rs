@@ -81,7 +81,12 @@ impl Fault {
     pub fn hides_outcome(self) -> bool {
         matches!(
             self,
-            LostOnTheWay | ReplyLost | ReplyTimesOut | ArrivesAfterTimeout | ServerError | ServerErrorAfterActing
+            LostOnTheWay
+                | ReplyLost
+                | ReplyTimesOut
+                | ArrivesAfterTimeout
+                | ServerError
+                | ServerErrorAfterActing
         )
     }
 }
@@ -102,10 +107,24 @@ pub struct Flight {
 impl World<'_> {
     pub(super) fn send(&mut self, process: usize, id: RequestId, request: Request) -> Verdict {
         let account = Servers::account_of(&request);
-        self.processes[process].in_flight.insert(id, OpenRequest { account, may_be_abandoned: false });
+        self.processes[process].in_flight.insert(
+            id,
+            OpenRequest {
+                account,
+                may_be_abandoned: false,
+            },
+        );
         self.check_request(process, &request)?;
         let fault = self.draw_fault(&request);
-        let mut flight = Flight { process, id, request, fault, write: None, hold: None, is_repeat: false };
+        let mut flight = Flight {
+            process,
+            id,
+            request,
+            fault,
+            write: None,
+            hold: None,
+            is_repeat: false,
+        };
         if flight.request.method.is_write() {
             let write = self.enter_write(&flight)?;
             self.check_sent_write(write)?;
@@ -139,7 +158,11 @@ impl World<'_> {
         let fault = if is_write && self.setup.has_repeating_proxy && self.rng.bool() {
             Repeated
         } else if self.rng.u8(..100) < self.fault_percent * if is_write { 3 } else { 1 } {
-            self.rng.choice(if is_write { Fault::ON_WRITES } else { Fault::ON_READS })?
+            self.rng.choice(if is_write {
+                Fault::ON_WRITES
+            } else {
+                Fault::ON_READS
+            })?
         } else {
             return None;
         };
@@ -147,35 +170,63 @@ impl World<'_> {
         let applies = match fault {
             // Until the calendars are known, any path on the origin is fair.
             RedirectOutsideAllowList | HrefOutsideAllowList => {
-                matches!(dav.locate(&request.url), Address::Calendar(_) | Address::Entry(..))
+                matches!(
+                    dav.locate(&request.url),
+                    Address::Calendar(_) | Address::Entry(..)
+                )
             }
             // Nothing can protect a later change from it there.
             ArrivesAfterTimeout => !dav.profile.has(Quirk::IgnoresPreconditions),
             _ => true,
         };
-        self.tally.count_if(applies, if is_write { Seen::OnWrite(fault) } else { Seen::OnRead(fault) });
+        self.tally.count_if(
+            applies,
+            if is_write {
+                Seen::OnWrite(fault)
+            } else {
+                Seen::OnRead(fault)
+            },
+        );
         applies.then_some(fault)
     }
 
     fn note_incident(&mut self, flight: &Flight) {
-        let address = self.servers[Servers::account_of(&flight.request)].locate(&flight.request.url);
+        let address =
+            self.servers[Servers::account_of(&flight.request)].locate(&flight.request.url);
         let is_in_discovery = flight.request.method == Method::Options
             || flight.request.method == Method::Propfind && !matches!(address, Address::Entry(..));
-        let (at, author) = (self.tick(), flight.write.map(|write| self.ledger.writes[write].author));
-        self.ledger.incidents.push(Incident { at, process: flight.process, author, is_in_discovery });
+        let (at, author) = (
+            self.tick(),
+            flight.write.map(|write| self.ledger.writes[write].author),
+        );
+        self.ledger.incidents.push(Incident {
+            at,
+            process: flight.process,
+            author,
+            is_in_discovery,
+        });
     }
 
     /// The reply to a request that its fault keeps from the server.
-    fn reply_in_place_of_the_server(&mut self, flight: &Flight) -> Option<Result<Response, Failure>> {
-        let refusal = |status| Response::new(status).with_body(format!("<html>{STRANGERS_WORD} is busy</html>"));
+    fn reply_in_place_of_the_server(
+        &mut self,
+        flight: &Flight,
+    ) -> Option<Result<Response, Failure>> {
+        let refusal = |status| {
+            Response::new(status).with_body(format!("<html>{STRANGERS_WORD} is busy</html>"))
+        };
         let redirect = |to: String| Response::new(307).with_header("Location", to);
         Some(match flight.fault? {
             Unreachable => Err(Failure::Unreachable),
             LostOnTheWay => Err(Failure::Interrupted),
             ServerError => Ok(refusal(self.rng.choice([500, 502, 503]).unwrap())),
-            TooManyRequests => Ok(refusal(429).with_header("Retry-After", self.rng.u8(..3).to_string())),
+            TooManyRequests => {
+                Ok(refusal(429).with_header("Retry-After", self.rng.u8(..3).to_string()))
+            }
             ForeignRedirect => Ok(redirect(format!("{ELSEWHERE}/calendars/alice/work/"))),
-            RedirectOutsideAllowList => Ok(redirect(self.private_href(Servers::account_of(&flight.request)))),
+            RedirectOutsideAllowList => Ok(redirect(
+                self.private_href(Servers::account_of(&flight.request)),
+            )),
             _ => return None,
         })
     }
@@ -185,7 +236,10 @@ impl World<'_> {
     }
 
     fn deliver(&mut self, delay: i64, flight: &Flight, reply: Result<Response, Failure>) {
-        self.after(delay, Event::At(flight.process, ProcessEvent::Deliver(flight.id, reply)));
+        self.after(
+            delay,
+            Event::At(flight.process, ProcessEvent::Deliver(flight.id, reply)),
+        );
     }
 
     pub(super) fn arrive(&mut self, flight: Flight) -> Verdict {
@@ -194,7 +248,11 @@ impl World<'_> {
         if response.status == 429 {
             self.note_incident(&flight);
         }
-        let mut delay = if flight.hold == Some(Hold::BeforeReply) { HOLD_MILLIS } else { self.latency() };
+        let mut delay = if flight.hold == Some(Hold::BeforeReply) {
+            HOLD_MILLIS
+        } else {
+            self.latency()
+        };
         match flight.fault {
             Some(ReplyTimesOut | ArrivesAfterTimeout) => return Ok(()),
             Some(Repeated) if !flight.is_repeat => {
@@ -205,7 +263,11 @@ impl World<'_> {
             Some(fault) => self.damage(Servers::account_of(&flight.request), &mut response, fault),
             None => {}
         }
-        let reply = if flight.fault == Some(ReplyLost) { Err(Failure::Interrupted) } else { Ok(response) };
+        let reply = if flight.fault == Some(ReplyLost) {
+            Err(Failure::Interrupted)
+        } else {
+            Ok(response)
+        };
         self.deliver(delay, &flight, reply);
         Ok(())
     }
@@ -215,7 +277,8 @@ impl World<'_> {
         let (account, at) = (Servers::account_of(&flight.request), self.tick());
         let response = self.servers[account].respond(&flight.request);
         if let Some(index) = flight.write {
-            self.tally.count_if(response.status == 412, Seen::PreconditionFailed);
+            self.tally
+                .count_if(response.status == 412, Seen::PreconditionFailed);
             let write = &mut self.ledger.writes[index];
             let (actor, was_applied) = (Actor::Call(write.author), write.is_applied());
             if !was_applied {
@@ -226,10 +289,19 @@ impl World<'_> {
             if response.status < 300 && !was_applied {
                 self.check_applied_write(index, &transitions, at)?;
             }
-        } else if let (Method::Get, Address::Entry(calendar, name)) =
-            (flight.request.method, self.servers[account].locate(&flight.request.url))
-        {
-            self.ledger.reads.push(Read { at, process: flight.process, spot: Spot { account, calendar, name } });
+        } else if let (Method::Get, Address::Entry(calendar, name)) = (
+            flight.request.method,
+            self.servers[account].locate(&flight.request.url),
+        ) {
+            self.ledger.reads.push(Read {
+                at,
+                process: flight.process,
+                spot: Spot {
+                    account,
+                    calendar,
+                    name,
+                },
+            });
         }
         Ok(response)
     }
@@ -239,28 +311,56 @@ impl World<'_> {
         let (delay, write) = (self.latency(), &self.ledger.writes[flight.write.unwrap()]);
         if self.setup.has_rival && self.rng.u8(..3) == 0 {
             self.tally.count(Seen::RivalBetweenRepeats);
-            let spot = write.intended.last().map(|transition| transition.spot.clone());
+            let spot = write
+                .intended
+                .last()
+                .map(|transition| transition.spot.clone());
             self.after(delay / 2, Event::Rival(spot));
         }
-        self.after(delay, Event::Arrive(Flight { is_repeat: true, ..flight }));
+        self.after(
+            delay,
+            Event::Arrive(Flight {
+                is_repeat: true,
+                ..flight
+            }),
+        );
     }
 
     fn damage(&mut self, account: usize, response: &mut Response, fault: Fault) {
-        let etag = response.header("ETag").map(|etag| format!("W/{}", etag.trim_start_matches("W/")));
+        let etag = response
+            .header("ETag")
+            .map(|etag| format!("W/{}", etag.trim_start_matches("W/")));
         match fault {
-            ServerErrorAfterActing => *response = Response::new(self.rng.choice([500, 502, 504]).unwrap()),
-            Truncated => response.body.truncate(self.rng.usize(..=response.body.len().saturating_sub(4))),
+            ServerErrorAfterActing => {
+                *response = Response::new(self.rng.choice([500, 502, 504]).unwrap())
+            }
+            Truncated => response
+                .body
+                .truncate(self.rng.usize(..=response.body.len().saturating_sub(4))),
             Malformed => {
-                let garbage = [b"<html>".as_slice(), b"\xff\0<", b"<!DOCTYPE x [", b"BEGIN:VCALENDAR\r\nSUMMARY:"];
-                response.body = [self.rng.choice(garbage).unwrap(), STRANGERS_WORD.as_bytes()].concat();
+                let garbage = [
+                    b"<html>".as_slice(),
+                    b"\xff\0<",
+                    b"<!DOCTYPE x [",
+                    b"BEGIN:VCALENDAR\r\nSUMMARY:",
+                ];
+                response.body =
+                    [self.rng.choice(garbage).unwrap(), STRANGERS_WORD.as_bytes()].concat();
             }
             WeakEtag | MissingEtag => {
                 response.headers.retain(|(name, _)| name != "ETag");
-                response.headers.extend(etag.filter(|_| fault == WeakEtag).map(|etag| ("ETag".to_owned(), etag)));
+                response.headers.extend(
+                    etag.filter(|_| fault == WeakEtag)
+                        .map(|etag| ("ETag".to_owned(), etag)),
+                );
             }
-            ForeignHref => {
-                plant(response, &format!("{ELSEWHERE}{}stray.ics", self.servers[account].calendar_path("work")))
-            }
+            ForeignHref => plant(
+                response,
+                &format!(
+                    "{ELSEWHERE}{}stray.ics",
+                    self.servers[account].calendar_path("work")
+                ),
+            ),
             HrefOutsideAllowList => plant(response, &self.private_href(account)),
             _ => {}
         }
@@ -268,8 +368,15 @@ impl World<'_> {
 
     fn private_href(&mut self, account: usize) -> String {
         let detour = self.rng.choice(["../", "%2e%2e/", "../home/../"]).unwrap();
-        let through_work = format!("{}{detour}{PRIVATE}/", self.servers[account].calendar_path("work"));
-        let calendar = if self.rng.bool() { through_work } else { self.servers[account].calendar_path(PRIVATE) };
+        let through_work = format!(
+            "{}{detour}{PRIVATE}/",
+            self.servers[account].calendar_path("work")
+        );
+        let calendar = if self.rng.bool() {
+            through_work
+        } else {
+            self.servers[account].calendar_path(PRIVATE)
+        };
         format!("{calendar}{}%20%C3%A9.ics", SECRET.uid)
     }
 }

@@ -56,19 +56,24 @@ impl Process {
 
     /// Notes that the engine may have stopped waiting for any of the requests that are open now.
     pub fn abandon_requests(&mut self) {
-        self.in_flight.values_mut().for_each(|request| request.may_be_abandoned = true);
+        self.in_flight
+            .values_mut()
+            .for_each(|request| request.may_be_abandoned = true);
     }
 
     pub fn step(&mut self, now: Timestamp, input: Input) -> Result<Vec<Output>, Violation> {
         // A timer that is due at once only asks for another turn. One that was set for later is a time limit.
-        let is_limit_reached =
-            self.poll_timeout().zip(self.steps.last()).is_some_and(|(due, (last, ..))| *last < due && due <= now);
+        let is_limit_reached = self
+            .poll_timeout()
+            .zip(self.steps.last())
+            .is_some_and(|(due, (last, ..))| *last < due && due <= now);
         if is_limit_reached {
             self.abandon_requests();
         }
         let server = self.server.as_mut().unwrap();
         let outputs = catch_unwind(AssertUnwindSafe(|| step(server, now, input.clone()))).ok();
-        self.steps.push((now, input, outputs.clone().unwrap_or_default()));
+        self.steps
+            .push((now, input, outputs.clone().unwrap_or_default()));
         outputs.ok_or_else(|| violation!(NoPanic, "at step {}", self.steps.len()))
     }
 
@@ -76,12 +81,21 @@ impl Process {
     pub fn check_replay(&self, rng: &mut Rng) -> Verdict {
         if rng.u8(..8) == 0 {
             let report = replay(self.trace().as_bytes()).unwrap();
-            ensure!(report.is_exact() && report.steps() == self.steps.len(), ReplaysExactly, "{report}");
+            ensure!(
+                report.is_exact() && report.steps() == self.steps.len(),
+                ReplaysExactly,
+                "{report}"
+            );
             return Ok(());
         }
         let mut fresh = Server::new(self.config.clone(), self.seed).unwrap();
         for (index, (now, input, outputs)) in self.steps.iter().enumerate() {
-            ensure!(step(&mut fresh, *now, input.clone()) == *outputs, ReplaysExactly, "step {} differs", index + 1);
+            ensure!(
+                step(&mut fresh, *now, input.clone()) == *outputs,
+                ReplaysExactly,
+                "step {} differs",
+                index + 1
+            );
         }
         Ok(())
     }

@@ -20,7 +20,11 @@ pub struct Spot {
 
 impl Spot {
     pub fn new(account: usize, calendar: &str, name: &str) -> Self {
-        Self { account, calendar: calendar.to_owned(), name: name.to_owned() }
+        Self {
+            account,
+            calendar: calendar.to_owned(),
+            name: name.to_owned(),
+        }
     }
 
     pub fn is_allowed(&self) -> bool {
@@ -34,7 +38,11 @@ impl Spot {
 
 impl fmt::Debug for Spot {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(formatter, "{}:{}/{}", self.account, self.calendar, self.name)
+        write!(
+            formatter,
+            "{}:{}/{}",
+            self.account, self.calendar, self.name
+        )
     }
 }
 
@@ -43,8 +51,15 @@ pub struct Servers(Vec<Dav>);
 
 impl Servers {
     pub fn new(profiles: &[Profile]) -> Self {
-        let second = profiles.get(1).map(|profile| account_with(profile.clone(), &[VISIT]));
-        Self([account(profiles[0].clone())].into_iter().chain(second).collect())
+        let second = profiles
+            .get(1)
+            .map(|profile| account_with(profile.clone(), &[VISIT]));
+        Self(
+            [account(profiles[0].clone())]
+                .into_iter()
+                .chain(second)
+                .collect(),
+        )
     }
 
     pub fn count(&self) -> usize {
@@ -67,7 +82,10 @@ impl Servers {
     pub fn entries(&self) -> impl Iterator<Item = (Spot, &str)> {
         self.0.iter().enumerate().flat_map(|(account, dav)| {
             dav.entries().map(move |(calendar, name, bytes)| {
-                (Spot::new(account, calendar, name), str::from_utf8(bytes).unwrap())
+                (
+                    Spot::new(account, calendar, name),
+                    str::from_utf8(bytes).unwrap(),
+                )
             })
         })
     }
@@ -79,29 +97,45 @@ impl Servers {
     /// The id by which tools know a calendar.
     pub fn calendar_id(&self, account: usize, calendar: &str) -> String {
         let path = self[account].calendar_path(calendar);
-        if account == 0 { path } else { format!("{SECOND_ACCOUNT}:{path}") }
+        if account == 0 {
+            path
+        } else {
+            format!("{SECOND_ACCOUNT}:{path}")
+        }
     }
 
     /// The id by which tools know an entry. `tag` is `e1`, `t1` or `j1`.
     pub fn id(&self, tag: &str, spot: &Spot) -> String {
         let without_account = self[spot.account].id(tag, &spot.calendar, &spot.name);
-        let calendar = BASE64_URL_SAFE_NO_PAD.encode(self.calendar_id(spot.account, &spot.calendar));
-        format!("{tag}.{calendar}.{}", without_account.rsplit('.').next().unwrap())
+        let calendar =
+            BASE64_URL_SAFE_NO_PAD.encode(self.calendar_id(spot.account, &spot.calendar));
+        format!(
+            "{tag}.{calendar}.{}",
+            without_account.rsplit('.').next().unwrap()
+        )
     }
 
     /// Whether two states of a spot say the same, where `None` is an empty spot.
     ///
     /// Their lines must be spelled and ordered alike, unless one of the servers respells what it stores.
     pub fn are_alike(&self, one: Option<&str>, other: Option<&str>) -> bool {
-        let Some((one, other)) = one.zip(other) else { return one == other };
+        let Some((one, other)) = one.zip(other) else {
+            return one == other;
+        };
         let respelled = |text: &str| {
             let dav = self.0.iter().find(|dav| dav.profile.has(Quirk::Respells))?;
-            let text = content(&String::from_utf8(dav.as_stored(text.as_bytes())).unwrap()).concat();
+            let text =
+                content(&String::from_utf8(dav.as_stored(text.as_bytes())).unwrap()).concat();
             let sorted = |mut lines: Vec<&str>| {
                 lines.sort_unstable();
                 lines.concat()
             };
-            Some(components(&text).into_iter().map(sorted).collect::<String>())
+            Some(
+                components(&text)
+                    .into_iter()
+                    .map(sorted)
+                    .collect::<String>(),
+            )
         };
         one == other
             || content(one) == content(other)

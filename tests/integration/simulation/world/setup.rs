@@ -56,8 +56,11 @@ impl Setup {
             profiles[1] = Profile::respelling();
         }
         let has_history = is_focused || rng.bool();
-        let contested: &[_] =
-            if is_focused { &[PLAIN, PLAIN, SERIES, SERIES, SERIES, TASK, INVITATION] } else { &FIXTURES };
+        let contested: &[_] = if is_focused {
+            &[PLAIN, PLAIN, SERIES, SERIES, SERIES, TASK, INVITATION]
+        } else {
+            &FIXTURES
+        };
         Self {
             profiles,
             route: rng.choice(Route::ALL).unwrap(),
@@ -77,24 +80,55 @@ impl Setup {
     pub fn config(&self) -> Config {
         let allow_list = ("CALDAV_CALENDARS", "work,home");
         let mut variables = vec![allow_list, ("CALDAV_TIMEZONE", "Europe/Berlin")];
-        variables.extend(self.has_history.then_some(("CALDAV_HISTORY_DIR", "history")));
-        variables.extend(self.has_extra_tools.then_some(("CALDAV_EXTRA_TOOLS", "true")));
-        let mut config = Dav::new(self.profiles[0].clone()).config(&variables).unwrap();
+        variables.extend(
+            self.has_history
+                .then_some(("CALDAV_HISTORY_DIR", "history")),
+        );
+        variables.extend(
+            self.has_extra_tools
+                .then_some(("CALDAV_EXTRA_TOOLS", "true")),
+        );
+        let mut config = Dav::new(self.profiles[0].clone())
+            .config(&variables)
+            .unwrap();
         if let Some(second) = self.profiles.get(1) {
-            let own =
-                [allow_list, ("CALDAV_URL", second.url), ("CALDAV_USERNAME", "alice"), ("CALDAV_PASSWORD", "other")];
-            let lookup = |name: &str| own.iter().find(|(key, _)| *key == name).map(|(_, value)| (*value).to_owned());
+            let own = [
+                allow_list,
+                ("CALDAV_URL", second.url),
+                ("CALDAV_USERNAME", "alice"),
+                ("CALDAV_PASSWORD", "other"),
+            ];
+            let lookup = |name: &str| {
+                own.iter()
+                    .find(|(key, _)| *key == name)
+                    .map(|(_, value)| (*value).to_owned())
+            };
             config = config.with_account(SECOND_ACCOUNT, lookup).unwrap();
         }
-        if self.has_disk_cache { config.with_cache_on_disk() } else { config }
+        if self.has_disk_cache {
+            config.with_cache_on_disk()
+        } else {
+            config
+        }
     }
 }
 
 impl fmt::Display for Setup {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         let servers: Vec<_> = self.profiles.iter().map(|profile| profile.name).collect();
-        write!(formatter, "{}, {:?} route", servers.join(" and "), self.route)?;
-        let options = [(self.has_history, "history"), (self.has_disk_cache, "disk cache")];
-        options.iter().filter(|(is_on, _)| *is_on).try_for_each(|(_, name)| write!(formatter, ", {name}"))
+        write!(
+            formatter,
+            "{}, {:?} route",
+            servers.join(" and "),
+            self.route
+        )?;
+        let options = [
+            (self.has_history, "history"),
+            (self.has_disk_cache, "disk cache"),
+        ];
+        options
+            .iter()
+            .filter(|(is_on, _)| *is_on)
+            .try_for_each(|(_, name)| write!(formatter, ", {name}"))
     }
 }

@@ -125,7 +125,11 @@ impl Tally {
             expected.push(ApprovedWrite(route));
             expected.extend(Person::ALL.map(|person| Answered(route, person)));
         }
-        expected.iter().filter(|seen| !self.0.contains_key(seen)).map(|seen| format!("{seen:?}")).collect()
+        expected
+            .iter()
+            .filter(|seen| !self.0.contains_key(seen))
+            .map(|seen| format!("{seen:?}"))
+            .collect()
     }
 }
 
@@ -141,6 +145,8 @@ impl std::iter::Sum for Tally {
 
 impl fmt::Display for Tally {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.0.iter().try_for_each(|(seen, count)| writeln!(formatter, "{count:>10}  {seen:?}"))
+        self.0
+            .iter()
+            .try_for_each(|(seen, count)| writeln!(formatter, "{count:>10}  {seen:?}"))
     }
 }

@@ -11,7 +11,11 @@ use caldav_mcp::sim::Quirk;
 impl World<'_> {
     pub fn run(&mut self) -> Verdict {
         self.main_process = self.start_process()?;
-        let waves = if self.setup.is_focused { 4 } else { self.rng.u8(1..=2) + u8::from(self.setup.has_history) };
+        let waves = if self.setup.is_focused {
+            4
+        } else {
+            self.rng.u8(1..=2) + u8::from(self.setup.has_history)
+        };
         for _ in 0..waves {
             self.plan_wave()?;
             self.finish_wave()?;
@@ -30,7 +34,9 @@ impl World<'_> {
         if cfg!(debug_assertions) && self.rng.u8(..8) > 0 {
             return Ok(());
         }
-        self.processes.iter().try_for_each(|process| process.check_replay(&mut self.rng))
+        self.processes
+            .iter()
+            .try_for_each(|process| process.check_replay(&mut self.rng))
     }
 
     fn begin_wave(&mut self, fault_percent: u8) {
@@ -41,7 +47,8 @@ impl World<'_> {
     fn plan_wave(&mut self) -> Verdict {
         let fault_percent = self.rng.choice([0, 0, 4, 10, 20]).unwrap();
         self.begin_wave(fault_percent);
-        (self.history.full, self.history.unwritable) = (self.rng.u8(..24) == 0, self.rng.u8(..24) == 0);
+        (self.history.full, self.history.unwritable) =
+            (self.rng.u8(..24) == 0, self.rng.u8(..24) == 0);
         let change_id = self.rng.choice(change_ids(&self.history));
         if change_id.is_some() && self.setup.has_second_process && self.rng.u8(..4) == 0 {
             self.undo_in_second_process(change_id.as_deref())?;
@@ -60,10 +67,9 @@ impl World<'_> {
         };
         for _ in 0..crowd {
             let intent = self.generator().any();
-            if !self
-                .wave()
-                .any(|(_, call)| call.process == self.main_process && call.intent.is_confusable_with(&intent))
-            {
+            if !self.wave().any(|(_, call)| {
+                call.process == self.main_process && call.intent.is_confusable_with(&intent)
+            }) {
                 self.add_call_soon(intent);
             }
         }
@@ -74,7 +80,12 @@ impl World<'_> {
     }
 
     pub(super) fn generator(&mut self) -> Generator<'_> {
-        Generator { rng: &mut self.rng, setup: &self.setup, servers: &self.servers, serial: self.calls.len() }
+        Generator {
+            rng: &mut self.rng,
+            setup: &self.setup,
+            servers: &self.servers,
+            serial: self.calls.len(),
+        }
     }
 
     /// Where preconditions are ignored, nothing can protect one process's write from another's.
@@ -93,12 +104,19 @@ impl World<'_> {
     }
 
     fn add_call_soon(&mut self, intent: Intent) {
-        let delay = if self.rng.bool() { 0 } else { self.rng.i64(0..400) };
+        let delay = if self.rng.bool() {
+            0
+        } else {
+            self.rng.i64(0..400)
+        };
         self.add_call(self.main_process, intent, delay);
     }
 
     fn add_call(&mut self, process: usize, intent: Intent, delay: i64) {
-        self.after(delay, Event::At(process, ProcessEvent::Start(self.calls.len())));
+        self.after(
+            delay,
+            Event::At(process, ProcessEvent::Start(self.calls.len())),
+        );
         self.calls.push(Conversation::new(process, intent));
     }
 
@@ -115,9 +133,14 @@ impl World<'_> {
             );
             self.check_finished_call(index)?;
         }
-        let lingers = self.processes.iter().any(|process| process.is_closed && process.is_running());
+        let lingers = self
+            .processes
+            .iter()
+            .any(|process| process.is_closed && process.is_running());
         ensure!(!lingers, OneReplyPerCall, "the engine never exits");
-        self.second_process = self.second_process.filter(|&process| self.processes[process].is_running());
+        self.second_process = self
+            .second_process
+            .filter(|&process| self.processes[process].is_running());
         if !self.processes[self.main_process].is_running() {
             self.main_process = self.start_process()?;
         }

@@ -16,6 +16,8 @@ pub mod dav;
 pub mod io;
 mod machine;
 mod mcp;
+mod message;
+mod setting;
 #[doc(hidden)]
 pub mod sim;
 #[doc(hidden)]
@@ -32,4 +34,5 @@ pub use machine::{
 };
 #[doc(hidden)]
 pub use mcp::{ClientRequest, ResponsePart, StreamId};
+pub use setting::AccountId;
 pub use trace::{Replay, TraceError, replay};

@@ -6,6 +6,7 @@ pub(crate) mod keys;
 
 use crate::calendar::zone::Zone;
 use crate::dav::origin::{has_userinfo, is_loopback, may_receive_credentials};
+use crate::setting::{AccountId, Setting, SettingName};
 use serde::{Deserialize, Serialize};
 use url::Url;
 
@@ -49,8 +50,8 @@ pub struct Config {
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
 pub(crate) struct AccountConfig {
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub name: Option<String>,
+    #[serde(rename = "name", skip_serializing_if = "AccountId::is_unnamed")]
+    pub id: AccountId,
     pub url: Option<Url>,
     pub login: Login,
     /// A checksum of the user name, which keeps two users' cache files apart.
@@ -74,7 +75,7 @@ impl AccountConfig {
         let setting = |name| filled(lookup(name));
         let allows_plaintext = lookup("CALDAV_ALLOW_PLAINTEXT").as_deref() == Some("true");
         Ok(Self {
-            name: name.map(str::to_owned),
+            id: name.into(),
             url: setting("CALDAV_URL")
                 .map(|text| server_url(&text, allows_plaintext))
                 .transpose()?,
@@ -152,11 +153,7 @@ impl Config {
             return fatal(format!(
                 "{ACCOUNT_NAME_RULE} Write it like [accounts.work]."
             ));
-        } else if self
-            .named
-            .iter()
-            .any(|other| other.name.as_deref() == Some(name))
-        {
+        } else if self.named.iter().any(|other| other.id.name() == Some(name)) {
             return fatal(format!("There are two accounts named {name}. Rename one."));
         }
         self.named.push(AccountConfig::read(Some(name), &lookup)?);
@@ -187,6 +184,21 @@ impl Config {
 
     pub(crate) fn has_several_accounts(&self) -> bool {
         self.accounts().count() > 1
+    }
+
+    /// How this user writes a setting. `account` is the one that a message is about, if known.
+    pub(crate) fn name_of(&self, setting: Setting, account: Option<&AccountId>) -> SettingName {
+        let only = self
+            .accounts()
+            .next()
+            .filter(|_| !self.has_several_accounts());
+        match account.or(only.map(|only| &only.id)) {
+            Some(account) if setting.belongs_to_an_account() => {
+                SettingName::in_account(account, setting)
+            }
+            None if setting.belongs_to_an_account() => SettingName::Key(setting),
+            _ => SettingName::Variable(setting),
+        }
     }
 
     /// An account with a name has no variables. Setting one would not mend it, and would stop the next start.

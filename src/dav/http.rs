@@ -1,5 +1,6 @@
 //! HTTP as plain data.
 
+use crate::setting::AccountId;
 use serde::{Deserialize, Serialize};
 
 /// The methods that the engine can send. None of them creates a collection.
@@ -56,10 +57,9 @@ pub struct Request {
     /// The body, which may be empty.
     #[serde(with = "super::bytes")]
     pub body: Vec<u8>,
-    /// Whose credentials it takes: a named account's, or else those of `CALDAV_URL`.
-    #[doc(hidden)]
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub account: Option<String>,
+    /// The account whose credentials it takes.
+    #[serde(default, skip_serializing_if = "AccountId::is_unnamed")]
+    pub account: AccountId,
 }
 
 impl Request {
@@ -70,7 +70,7 @@ impl Request {
             url: url.into(),
             headers: Vec::new(),
             body: Vec::new(),
-            account: None,
+            account: AccountId::UNNAMED,
         }
     }
 

@@ -9,6 +9,7 @@ use super::system_clock::Clock;
 use super::{Fatal, signals, terminal};
 use crate::dav::{Failure, Request, Response};
 use crate::machine::{Input, Output, RequestId, Server};
+use crate::setting::AccountId;
 use crate::sim;
 use crate::trace::Recorder;
 use async_io::Timer;
@@ -28,7 +29,7 @@ type Deliver = Arc<dyn Fn(Input) + Send + Sync>;
 
 enum Backend {
     /// By the account's name.
-    Network(BTreeMap<Option<String>, Arc<Client>>),
+    Network(BTreeMap<AccountId, Arc<Client>>),
     Demo(Box<sim::Dav>),
 }
 

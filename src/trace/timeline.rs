@@ -103,7 +103,7 @@ fn describe_request(request: &Request) -> String {
         .collect();
     let account = request
         .account
-        .as_ref()
+        .name()
         .map_or_else(String::new, |name| format!(", as {name}"));
     format!(
         "{} {}{headers}{account}",

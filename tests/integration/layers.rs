@@ -9,7 +9,10 @@ use std::sync::LazyLock;
 
 /// The children of a module, in order.
 const LAYERS: [(&str, &str); 2] = [
-    ("", "text calendar dav mcp config machine trace sim io"),
+    (
+        "",
+        "setting message text calendar dav mcp config machine trace sim io",
+    ),
     (
         "machine",
         "error runtime account cache history write present query tools session engine",

@@ -55,7 +55,8 @@ pub fn check(settings: Settings) -> Result<ExitCode, Fatal> {
     };
     for account in settings.config.accounts() {
         account
-            .name
+            .id
+            .name()
             .iter()
             .try_for_each(|name| terminal::print(&format!("\nAccount {name}")))?;
         let own = check_account(&settings, account, wording)?;

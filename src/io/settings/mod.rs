@@ -17,13 +17,14 @@ use super::http_client::Endpoint;
 use super::{Fatal, files, terminal};
 use crate::config::{AccountConfig, Config, keys};
 use crate::machine::Server;
+use crate::setting::AccountId;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 /// Who answers the engine's HTTP requests.
 pub(super) enum Remote {
     /// By the account's name. One that is not set up has none.
-    Endpoints(BTreeMap<Option<String>, Endpoint>),
+    Endpoints(BTreeMap<AccountId, Endpoint>),
     Demo,
 }
 
@@ -104,7 +105,7 @@ impl Settings {
             .chain(config.named.iter().zip(named))
         {
             let endpoint = own.endpoint(account).map_err(|error| own.locate(error))?;
-            endpoints.extend(endpoint.map(|endpoint| (account.name.clone(), endpoint)));
+            endpoints.extend(endpoint.map(|endpoint| (account.id.clone(), endpoint)));
             warnings.extend(
                 own.secret_files()
                     .filter_map(|path| exposure(&path))
@@ -144,7 +145,7 @@ impl Settings {
     pub(super) fn only(&self, account: &AccountConfig) -> Self {
         let mut settings = self.without_cache();
         settings.config.named.retain(|other| other == account);
-        if account.name.is_some() {
+        if !account.id.is_unnamed() {
             settings.config.unnamed = AccountConfig::default();
         }
         settings

@@ -33,7 +33,7 @@ impl Accounts {
     pub async fn discover(all: &[Rc<Account>], finder: SharedDiscovery<'_>) -> Result<Self> {
         let asked = Self::ask(all, finder, &Patience::default(), &[]).await;
         match &asked[..] {
-            [(only, Err(error))] if only.config.name.is_none() => Err(error.clone()),
+            [(only, Err(error))] if only.config.id.is_unnamed() => Err(error.clone()),
             _ => Self::gather(asked, finder.port, Patience::default()),
         }
     }
@@ -94,7 +94,7 @@ impl Accounts {
             ..Reached::default()
         };
         for (account, outcome) in &asked {
-            let name = account.config.name.as_deref();
+            let name = account.config.id.name();
             match outcome {
                 Ok(discovery) => {
                     reached.registry.add(name, &discovery.allowed);
@@ -146,7 +146,7 @@ impl Accounts {
     pub fn of(&self, calendar: &Calendar) -> (&Account, &Rc<Discovery>) {
         let index = self
             .each()
-            .take_while(|(account, _)| account.config.name.as_deref() != calendar.account())
+            .take_while(|(account, _)| account.config.id.name() != calendar.account())
             .count();
         (&self.0.each[index].0, &self.0.each[index].1)
     }

@@ -85,7 +85,7 @@ impl Channel<'_> {
         let outcome = self
             .port
             .http(Request {
-                account: self.account.config.name.clone(),
+                account: self.account.config.id.clone(),
                 ..request
             })
             .await;

@@ -32,7 +32,7 @@ pub async fn discover(channel: Channel<'_>) -> Result<Discovery> {
             );
         }
         (Some(url), Login::Password | Login::Token) => url,
-        (url, _) if channel.account.config.name.is_some() => {
+        (url, _) if channel.account.config.id.name().is_some() => {
             return fail(if url.is_none() {
                 "It has no url."
             } else {
@@ -374,7 +374,7 @@ impl<'a> Discoverer<'a> {
         )
         .await;
         for (home, answered) in homes.iter().zip(answers) {
-            let id = id_in(self.channel.account.config.name.as_deref(), home.path());
+            let id = id_in(self.channel.account.config.id.name(), home.path());
             let mut gap = |note, is_transient| {
                 gaps.push(Gap {
                     id: id.clone(),
@@ -441,7 +441,7 @@ impl<'a> Discoverer<'a> {
                 .iter_mut()
                 .for_each(|(_, facts)| facts.is_read_only |= account.is_read_only);
             Allowed::new(
-                account.name.as_deref(),
+                account.id.name(),
                 found,
                 &account.calendars,
                 homes.is_empty(),

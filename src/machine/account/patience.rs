@@ -2,6 +2,7 @@
 
 use super::Account;
 use crate::machine::runtime::{Port, Timestamp, join_all};
+use crate::setting::AccountId;
 use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -15,9 +16,9 @@ const MIN_MILLIS: i64 = 1_000;
 pub struct Patience {
     /// For how long a server may be silent.
     millis: i64,
-    answered: RefCell<BTreeSet<Option<String>>>,
+    answered: RefCell<BTreeSet<AccountId>>,
     /// When the call began to wait for each account that it has given up on.
-    waited_since: RefCell<BTreeMap<Option<String>, Timestamp>>,
+    waited_since: RefCell<BTreeMap<AccountId, Timestamp>>,
 }
 
 impl Default for Patience {
@@ -50,7 +51,7 @@ impl Patience {
         let branches: Vec<_> = branches.collect();
         let (began, is_alone) = (port.now(), branches.len() == 1);
         let branches = branches.into_iter().map(async |(account, branch)| {
-            let name = &account.config.name;
+            let name = &account.config.id;
             let since = self
                 .waited_since
                 .borrow()

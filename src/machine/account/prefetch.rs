@@ -90,7 +90,7 @@ async fn send(channel: Channel<'_>, request: Request) -> Arrival {
 fn file(channel: Channel<'_>, configured: &Url) -> CacheFile {
     let account = &channel.account.config;
     CacheFile::new(
-        account.name.as_deref(),
+        account.id.name(),
         &[configured.as_str(), &account.user.to_string()],
     )
 }

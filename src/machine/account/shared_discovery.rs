@@ -55,7 +55,7 @@ impl SharedDiscovery<'_> {
             return outcome;
         }
         let _lock = port
-            .lock(&[LockKey::Discovery(account.config.name.clone())])
+            .lock(&[LockKey::Discovery(account.config.id.clone())])
             .await?;
         if let Some(outcome) = known() {
             return outcome;

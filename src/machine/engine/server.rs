@@ -165,7 +165,7 @@ impl Server {
         let Some(sent) = self.traffic.http_answered(id, status) else {
             return;
         };
-        if let Some(account) = self.account(sent.account.as_deref()) {
+        if let Some(account) = self.account(sent.account.name()) {
             account.note_outcome(&sent, &outcome, self.now);
         }
         let stops_others = outcome.as_ref().is_ok_and(Response::may_stop_others);
@@ -191,7 +191,7 @@ impl Server {
     fn account(&self, name: Option<&str>) -> Option<&Rc<Account>> {
         self.accounts
             .iter()
-            .find(|account| account.config.name.as_deref() == name)
+            .find(|account| account.config.id.name() == name)
     }
 
     fn answer(&mut self, (key, own_id): (u64, RequestId), answer: Answer) {
@@ -221,7 +221,7 @@ impl Server {
         while let Some((id, request)) = self.traffic.release(self.now, |(key, id)| {
             self.calls.get(&key).is_some_and(|call| call.awaits(id))
         }) {
-            self.account(request.account.as_deref())
+            self.account(request.account.name())
                 .into_iter()
                 .for_each(|account| account.note_request(self.now));
             self.outputs.push_back(Output::Http(id, request));

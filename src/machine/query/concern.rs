@@ -58,14 +58,14 @@ pub async fn concerned_accounts(
                     .accounts_of(&subject)
                     .await?
                     .into_iter()
-                    .map(|account| &account.config.name),
+                    .map(|account| &account.config.id),
             );
         }
     }
     let concerned = resources
         .accounts
         .iter()
-        .filter(|account| names.contains(&account.config.name));
+        .filter(|account| names.contains(&account.config.id));
     Some(concerned.cloned().collect()).filter(|_| !names.is_empty())
 }
 
@@ -153,7 +153,7 @@ impl<'a> Locator<'a> {
     fn named(&self, name: Option<&str>) -> Option<&'a Rc<Account>> {
         self.all
             .iter()
-            .find(|account| account.config.name.as_deref() == name)
+            .find(|account| account.config.id.name() == name)
     }
 
     async fn of_calendar(&self, text: &str) -> Option<&'a Rc<Account>> {

@@ -165,8 +165,8 @@ impl Filter {
             if self.my_reply.is_some() && found.own.emails().next().is_none() {
                 let there = account
                     .config
-                    .name
-                    .as_ref()
+                    .id
+                    .name()
                     .map(|name| format!(" in the account {name}"))
                     .unwrap_or_default();
                 call.note(format!(

@@ -2,6 +2,7 @@
 
 use crate::dav::href::Name;
 use crate::dav::registry::Place;
+use crate::setting::AccountId;
 use std::cell::{Cell, RefCell};
 use std::collections::BTreeSet;
 use std::rc::Rc;
@@ -9,7 +10,7 @@ use std::rc::Rc;
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub enum LockKey {
     /// By the account's name.
-    Discovery(Option<String>),
+    Discovery(AccountId),
     /// By the calendar's id.
     Snapshot(String),
     /// By the calendar's id, while its part of the trash bin is read.

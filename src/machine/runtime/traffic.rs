@@ -3,6 +3,7 @@
 use super::login_gate::LoginGate;
 use super::{RequestId, Timestamp};
 use crate::dav::Request;
+use crate::setting::AccountId;
 use std::collections::{BTreeMap, VecDeque};
 
 /// These hold for each account.
@@ -18,7 +19,7 @@ pub type Sender = (u64, RequestId);
 /// A request that has left.
 pub struct SentRequest {
     pub sender: Sender,
-    pub account: Option<String>,
+    pub account: AccountId,
     pub collection: String,
     pub is_write: bool,
     /// Nothing in its call had shown that the login holds.
@@ -31,7 +32,7 @@ pub struct Traffic {
     queued: VecDeque<(Sender, Request)>,
     in_flight: BTreeMap<RequestId, SentRequest>,
     /// By the account's name.
-    logins: BTreeMap<Option<String>, LoginGate>,
+    logins: BTreeMap<AccountId, LoginGate>,
     on_disk: BTreeMap<RequestId, Sender>,
     issued: u64,
 }
@@ -86,7 +87,7 @@ impl Traffic {
     }
 
     fn next_place(&self, now: Timestamp, is_awaited: impl Fn(Sender) -> bool) -> Option<usize> {
-        let of_account = |(account, login): (&Option<String>, &LoginGate)| {
+        let of_account = |(account, login): (&AccountId, &LoginGate)| {
             let open = self.open_requests(account).count();
             let awaited = self
                 .open_requests(account)
@@ -119,14 +120,14 @@ impl Traffic {
         self.logins.iter().filter_map(of_account).min()
     }
 
-    fn open_requests(&self, account: &Option<String>) -> impl Iterator<Item = &SentRequest> {
+    fn open_requests(&self, account: &AccountId) -> impl Iterator<Item = &SentRequest> {
         self.in_flight
             .values()
             .filter(move |sent| sent.account == *account)
     }
 
     /// When the latest request left whose reply the next trial has to wait for.
-    fn latest_trial(&self, account: &Option<String>, login: &LoginGate) -> Option<Timestamp> {
+    fn latest_trial(&self, account: &AccountId, login: &LoginGate) -> Option<Timestamp> {
         let is_undecided = |sent: &&SentRequest| {
             login.is_shut() || (sent.is_trial && !login.is_open_to(sent.sender.0))
         };
@@ -138,7 +139,7 @@ impl Traffic {
 
     /// The next time after `now` at which a request may leave even if no reply has come.
     pub fn poll_timeout(&self, now: Timestamp) -> Option<Timestamp> {
-        let is_waiting = |account: &Option<String>| {
+        let is_waiting = |account: &AccountId| {
             self.queued
                 .iter()
                 .any(|(_, request)| request.account == *account)

@@ -149,7 +149,7 @@ impl Pair {
             network(
                 servers
                     .borrow_mut()
-                    .get_mut(request.account.as_deref().unwrap_or("one"))
+                    .get_mut(request.account.name().unwrap_or("one"))
                     .unwrap(),
                 request,
             )
@@ -158,7 +158,7 @@ impl Pair {
 
     fn cut_off(&mut self, account: &'static str) {
         self.route(
-            move |dav, request| match request.account.as_deref() == Some(account) {
+            move |dav, request| match request.account.name() == Some(account) {
                 true => Err(Failure::Unreachable),
                 false => Ok(dav.respond(request)),
             },

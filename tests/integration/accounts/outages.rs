@@ -91,7 +91,7 @@ impl Network {
                         self.schedule(0, Input::File(id, Disk::default().perform(&request)));
                     }
                     Output::Http(id, request) => {
-                        let account = request.account.as_deref().unwrap();
+                        let account = request.account.name().unwrap();
                         let answer = Ok(self.servers.get_mut(account).unwrap().respond(&request));
                         let hang = (REQUEST_TIMEOUT_MILLIS, Err(Failure::Timeout));
                         let (millis, reply) = match self.outage.filter(|(name, _)| *name == account)

@@ -19,7 +19,7 @@ impl Pair {
             .session
             .requests
             .iter()
-            .filter(|one| one.account.as_deref() != Some("two"))
+            .filter(|one| one.account.name() != Some("two"))
             .collect();
         assert!(strays.is_empty(), "{tool}: {strays:?}");
         result

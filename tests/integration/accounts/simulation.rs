@@ -65,7 +65,7 @@ impl World {
         let (seed, before) = (self.seed, self.pair.session.requests.len());
         let result = self.pair.session.call(tool, arguments.clone()).ok();
         for request in &self.pair.session.requests[before..] {
-            let account = request.account.as_deref().unwrap();
+            let account = request.account.name().unwrap();
             let is_of_an_entry = request.method.is_write() || request.method == Method::Get;
             let is_stray = request.url.contains("/only-")
                 && !request.url.contains(&format!("/only-{account}/"));

@@ -49,7 +49,7 @@ fn errors_and_notes_name_an_accounts_keys_since_it_has_no_variables() {
         "accounts.NAME.calendars",
     );
     pair.route(|dav, request| {
-        match request.method == Method::Report && request.account.as_deref() == Some("two") {
+        match request.method == Method::Report && request.account.name() == Some("two") {
             true => Err(Failure::Unreachable),
             false => Ok(dav.respond(request)),
         }
@@ -129,7 +129,7 @@ fn a_move_between_accounts_copies_verifies_and_deletes_and_so_does_its_undo() {
         .session
         .writes()
         .iter()
-        .map(|one| (one.method, one.account.as_deref().unwrap()))
+        .map(|one| (one.method, one.account.name().unwrap()))
         .collect();
     assert_eq!(
         writes,

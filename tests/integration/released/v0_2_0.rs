@@ -58,9 +58,7 @@ fn upgraded(mut servers: BTreeMap<&'static str, Dav>) -> Session {
     session.disk = disk_with("released/0.2.0/history");
     session.intercept(move |_, request| {
         Ok(respond_without_trash_bin(
-            servers
-                .get_mut(request.account.as_deref().unwrap())
-                .unwrap(),
+            servers.get_mut(request.account.name().unwrap()).unwrap(),
             request,
         ))
     });

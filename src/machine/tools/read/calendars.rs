@@ -71,7 +71,7 @@ pub async fn list(call: &Call, _: NoArguments) -> Result<CalendarList> {
         .for_each_account(async |_, discovery| owners_in(call, discovery).await)
         .await;
     for ((account, discovery), found) in call.accounts().each().zip(found) {
-        let (allowed, name) = (&discovery.allowed, account.config.name.as_ref());
+        let (allowed, name) = (&discovery.allowed, account.config.id.name());
         let note = |text: &str| {
             call.note(name.map_or_else(
                 || text.to_owned(),
@@ -200,7 +200,7 @@ pub async fn server_info(call: &Call, _: NoArguments) -> Result<ServerInfo> {
         .each()
         .zip(outcomes)
         .map(|((account, _), outcome)| NamedInfo {
-            name: account.config.name.clone().unwrap_or_default(),
+            name: account.config.id.name().unwrap_or_default().to_owned(),
             error: outcome
                 .as_ref()
                 .err()

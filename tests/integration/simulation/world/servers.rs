@@ -67,7 +67,7 @@ impl Servers {
     }
 
     pub fn account_of(request: &Request) -> usize {
-        usize::from(request.account.is_some())
+        usize::from(request.account.name().is_some())
     }
 
     pub fn set_time(&mut self, now: Timestamp) {

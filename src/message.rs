@@ -1,0 +1,94 @@
+//! Text for a person or a model, in which settings are values until it is shown.
+//!
+//! The code that finds a fault seldom knows whether the user keeps their settings in variables or
+//! in the settings file, or which account it is working for. So a [`Message`] only says which
+//! setting it means, and whoever shows it supplies the name.
+
+use crate::setting::{AccountId, Setting, SettingName};
+use std::fmt::{self, Write};
+
+/// One or more sentences. Build one from a string, or with [`message!`].
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Message(Vec<Part>);
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+enum Part {
+    Text(String),
+    /// A setting, with the account that the message is about once that is known.
+    Setting(Setting, Option<AccountId>),
+}
+
+/// Joins strings, settings and other messages into one [`Message`].
+macro_rules! message {
+    ($($part:expr),+ $(,)?) => {
+        $crate::message::Message::default()$(.then($part))+
+    };
+}
+pub(crate) use message;
+
+impl Message {
+    /// This message with `more` appended.
+    #[must_use]
+    pub fn then(mut self, more: impl Into<Self>) -> Self {
+        self.0.extend(more.into().0);
+        self
+    }
+
+    /// Says which account the message is about, unless that has been said before.
+    #[must_use]
+    pub fn in_account(mut self, account: &AccountId) -> Self {
+        for part in &mut self.0 {
+            if let Part::Setting(_, unknown @ None) = part {
+                *unknown = Some(account.clone());
+            }
+        }
+        self
+    }
+
+    /// The finished text. `name_of` gives the name of a setting, such as `Config::name_of`.
+    pub fn render<N: fmt::Display>(
+        &self,
+        name_of: impl Fn(Setting, Option<&AccountId>) -> N,
+    ) -> String {
+        let mut rendered = String::new();
+        for part in &self.0 {
+            match part {
+                Part::Text(text) => rendered.push_str(text),
+                Part::Setting(setting, account) => {
+                    // Writing to a string cannot fail.
+                    _ = write!(rendered, "{}", name_of(*setting, account.as_ref()));
+                }
+            }
+        }
+        rendered
+    }
+
+    /// The finished text where no settings are at hand. It names variables, except for the own
+    /// settings of a named account.
+    pub fn with_variables(&self) -> String {
+        self.render(|setting, account| match account {
+            Some(account) if setting.belongs_to_an_account() => {
+                SettingName::in_account(account, setting)
+            }
+            _ => SettingName::Variable(setting),
+        })
+    }
+}
+
+impl From<String> for Message {
+    fn from(text: String) -> Self {
+        Self(vec![Part::Text(text)])
+    }
+}
+
+impl From<&str> for Message {
+    fn from(text: &str) -> Self {
+        text.to_owned().into()
+    }
+}
+
+impl From<Setting> for Message {
+    fn from(setting: Setting) -> Self {
+        Self(vec![Part::Setting(setting, None)])
+    }
+}

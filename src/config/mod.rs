@@ -3,10 +3,14 @@
 //! No message repeats a value: it could be a secret that was pasted into the wrong variable.
 
 pub(crate) mod keys;
+mod policy;
+
+pub(crate) use policy::{Caller, Reader, UndoScope};
 
 use crate::calendar::zone::Zone;
 use crate::dav::origin::{has_userinfo, is_loopback, may_receive_credentials};
 use crate::setting::{AccountId, Setting, SettingName};
+use policy::is_default;
 use serde::{Deserialize, Serialize};
 use url::Url;
 
@@ -40,10 +44,16 @@ pub struct Config {
     pub(crate) elicitation: bool,
     pub(crate) history: bool,
     pub(crate) caches_on_disk: bool,
-    /// A command is running one tool for a person or a script, with no model in between.
-    pub(crate) is_command: bool,
-    /// The owner runs `caldav-mcp undo`, for which the latest change is that of any client.
-    pub(crate) undoes_any_client: bool,
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) caller: Caller,
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) reader: Reader,
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) undo_scope: UndoScope,
+    /// Whether results may name other people's calendars that an allow-list leaves out. The owner
+    /// needs them to write the list, and a model must not learn of them.
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) reveals_unlisted_calendars: bool,
 }
 
 /// What differs from one account to the next.
@@ -128,8 +138,10 @@ impl Default for Config {
             elicitation: true,
             history: false,
             caches_on_disk: false,
-            is_command: false,
-            undoes_any_client: false,
+            caller: Caller::Host,
+            reader: Reader::Model,
+            undo_scope: UndoScope::Session,
+            reveals_unlisted_calendars: false,
         }
     }
 }
@@ -251,8 +263,10 @@ impl Config {
                 .map_or(Ok(default.elicitation), |text| elicitation(&text))?,
             history: setting("CALDAV_HISTORY_DIR").is_some(),
             caches_on_disk: false,
-            is_command: false,
-            undoes_any_client: false,
+            caller: Caller::Host,
+            reader: Reader::Model,
+            undo_scope: UndoScope::Session,
+            reveals_unlisted_calendars: false,
         })
     }
 }

@@ -3,6 +3,7 @@
 use super::driver::Driver;
 use super::terminal::{self, ProgressLine};
 use super::{Fatal, Settings};
+use crate::config::{Caller, UndoScope};
 use crate::dav::Failure;
 use crate::machine::Input;
 use crate::mcp::INVALID_PARAMS;
@@ -30,7 +31,12 @@ pub fn with_reader<T>(
     mut settings: Settings,
     work: impl FnOnce(&mut LocalClient) -> Result<T, Fatal>,
 ) -> Result<T, Fatal> {
-    settings.config.is_command = true;
+    let config = &mut settings.config;
+    config.caller = Caller::Command;
+    config.reveals_unlisted_calendars = true;
+    if config.undo_scope == UndoScope::Session {
+        config.undo_scope = UndoScope::Commands;
+    }
     let (sender, answers) = mpsc::channel();
     let driver = Driver::start(settings, move |input| _ = sender.send(input))?;
     let mut client = LocalClient {

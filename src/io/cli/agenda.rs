@@ -2,6 +2,7 @@
 
 use crate::calendar::clock::{Wall, digits};
 use crate::calendar::iana::Iana;
+use crate::config::Reader;
 use crate::io::blocking::{LocalClient, StartedCall, with_reader};
 use crate::io::system_clock::Clock;
 use crate::io::terminal::{self, Columns, Styled};
@@ -62,7 +63,8 @@ struct ListedTask {
 }
 
 pub fn agenda(settings: Settings, from: &str, to: Option<&str>) -> Result<ExitCode, Fatal> {
-    let settings = settings.for_a_person();
+    let mut settings = settings.for_a_person();
+    settings.config.reader = Reader::Terminal;
     let (zone, now) = (
         settings.config.timezone.clone(),
         Clock::new().now().instant(),

@@ -15,6 +15,7 @@ pub use tools::tools;
 use super::blocking::with_client;
 use super::files::Directory;
 use super::{Fatal, Settings, http_server, stdio, terminal};
+use crate::config::UndoScope;
 use crate::{describe_history, trace};
 use serde_json::{Map, Value};
 use std::path::Path;
@@ -71,7 +72,7 @@ pub fn undo(
     if settings.history_directory.is_none() {
         return Err(Fatal(NO_HISTORY.into()));
     }
-    settings.config.undoes_any_client = true;
+    settings.config.undo_scope = UndoScope::AllClients;
     call(
         settings,
         "undo_change",

@@ -153,7 +153,7 @@ impl Server {
                     fetcher,
                     history: self.history.clone(),
                     undo_stack,
-                    is_command: self.config.is_command,
+                    caller: self.config.caller,
                 }
                 .run(planned)
             },

@@ -325,7 +325,7 @@ impl Call {
         account: &Account,
         discovery: &Discovery,
     ) -> Result<Vec<String>, DavError> {
-        if !account.config.calendars.is_empty() && !self.config().is_command {
+        if !account.config.calendars.is_empty() && !self.config().reveals_unlisted_calendars {
             return Ok(Vec::new());
         }
         let found = account::delegated(

@@ -2,6 +2,7 @@
 
 use super::Call;
 use crate::calendar::fingerprint::same_uid;
+use crate::config::UndoScope;
 use crate::dav::href::Name;
 use crate::dav::registry::{self, Place};
 use crate::machine::error::{Result, fail};
@@ -43,7 +44,7 @@ impl Call {
                         .map_or("Make the reverse change by hand.", |gap| &gap.note)
                 ))
             };
-        } else if !self.config().is_command {
+        } else if self.config().undo_scope == UndoScope::Session {
             return fail(
                 "There is no change to undo since this server started. Give the `change_id` of an earlier write; list_changes and `caldav-mcp history` list them.",
             );
@@ -65,7 +66,7 @@ impl Call {
                     "The latest change may be one whose record cannot be read. Give a `change_id`; `caldav-mcp history` lists them.",
                 );
             } else if self.owns(&change)
-                && (self.config().undoes_any_client
+                && (self.config().undo_scope == UndoScope::AllClients
                     || change.steps.iter().all(|step| step.record.by_command))
                 && !is_undone
                 && change
@@ -76,7 +77,7 @@ impl Call {
                 return Ok(change);
             }
         }
-        fail(match self.config().undoes_any_client {
+        fail(match self.config().undo_scope == UndoScope::AllClients {
             true => "There is no change to undo. `caldav-mcp history` lists those that are kept.",
             false => {
                 "No change from the command line is left to undo. For another client's, give the `change_id` that `caldav-mcp history` lists."

@@ -5,6 +5,7 @@
 use super::read_back::{ReadBack, read_back};
 use super::writer::Writer;
 use super::{Operation, Planned, Progress, Reply, Write};
+use crate::config::Caller;
 use crate::dav::object::Etag;
 use crate::machine::account::Fetcher;
 use crate::machine::error::{ErrorKind, Result, ToolError, Written};
@@ -24,8 +25,7 @@ pub struct Commit {
     pub fetcher: Fetcher,
     pub history: Option<Rc<History>>,
     pub undo_stack: Rc<UndoStack>,
-    /// The call comes from the command line.
-    pub is_command: bool,
+    pub caller: Caller,
 }
 
 /// A step that was written.
@@ -306,7 +306,7 @@ impl Commit {
             .map(|(_, bytes)| bytes.to_vec())
             .unwrap_or_default();
         record.undoes.clone_from(&planned.plan.undoes);
-        record.by_command = self.is_command;
+        record.by_command = self.caller == Caller::Command;
         record.announcements = step.announcements.iter().cloned().map(Version).collect();
         record.duplicates = step.duplicates;
         let other_half = step

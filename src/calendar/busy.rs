@@ -3,7 +3,7 @@
 use super::clock::{DAY, Instant, Wall, When};
 use super::details::{Details, OwnAddresses};
 use super::document::Document;
-use super::value::{Length, Stamp};
+use super::value::{DateValue, Length};
 use super::zone::Zone;
 use super::{Occurrence, Unreadable, Window, outlook};
 use time::Weekday;
@@ -11,19 +11,19 @@ use time::Weekday;
 pub type Span = std::ops::Range<Instant>;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Claim {
+pub enum BusyKind {
     Firm,
     Tentative,
 }
 
 /// How an event takes time.
 #[derive(Clone, Copy)]
-pub struct Demand {
-    pub claim: Claim,
+pub struct Occupancy {
+    pub busy_kind: BusyKind,
     travel: i64,
 }
 
-impl Demand {
+impl Occupancy {
     /// `None` if it leaves its time free.
     pub fn of(event: Details, own: &OwnAddresses) -> Option<Self> {
         if event.is_cancelled()
@@ -36,10 +36,10 @@ impl Demand {
             || event.has_replied(own, "TENTATIVE")
             || (outlook::is_shown_as_tentative(event.part) && !event.has_replied(own, "ACCEPTED"));
         Some(Self {
-            claim: if is_tentative {
-                Claim::Tentative
+            busy_kind: if is_tentative {
+                BusyKind::Tentative
             } else {
-                Claim::Firm
+                BusyKind::Firm
             },
             travel: event.travel().unwrap_or(0),
         })
@@ -59,7 +59,7 @@ impl Demand {
 }
 
 /// The periods of a server's VFREEBUSY (RFC 5545 §3.8.2.6).
-pub fn read_free_busy(bytes: &[u8]) -> Result<Vec<(Span, Claim)>, Unreadable> {
+pub fn read_free_busy(bytes: &[u8]) -> Result<Vec<(Span, BusyKind)>, Unreadable> {
     let document = Document::parse(bytes)?;
     let mut periods = Vec::new();
     let lines = document
@@ -67,10 +67,10 @@ pub fn read_free_busy(bytes: &[u8]) -> Result<Vec<(Span, Claim)>, Unreadable> {
         .children("VFREEBUSY")
         .flat_map(|reply| reply.all("FREEBUSY"));
     for line in lines.filter(|line| !line.parameter_is("FBTYPE", "FREE")) {
-        let claim = if line.parameter_is("FBTYPE", "BUSY-TENTATIVE") {
-            Claim::Tentative
+        let busy_kind = if line.parameter_is("FBTYPE", "BUSY-TENTATIVE") {
+            BusyKind::Tentative
         } else {
-            Claim::Firm
+            BusyKind::Firm
         };
         for period in line
             .value()
@@ -79,21 +79,21 @@ pub fn read_free_busy(bytes: &[u8]) -> Result<Vec<(Span, Claim)>, Unreadable> {
         {
             // One that ends before it starts must not pass for free time (RFC 5545 §3.3.9).
             let span = read_period(period).filter(|span| span.start <= span.end);
-            periods.push((span.ok_or(Unreadable::NotOneCalendar)?, claim));
+            periods.push((span.ok_or(Unreadable::NotOneCalendar)?, busy_kind));
         }
     }
     Ok(periods)
 }
 
 fn read_period(period: &str) -> Option<Span> {
-    let instant = |text| Stamp::parse(text).map(|stamp| Instant(stamp.wall().0));
+    let instant = |text| DateValue::parse(text).map(|stamp| Instant(stamp.wall().0));
     let (start, end) = period.split_once('/')?;
     let start = instant(start)?;
-    Some(start..instant(end).or_else(|| Some(start.plus(Length::parse(end)?.nominal())))?)
+    Some(start..instant(end).or_else(|| Some(start.plus(Length::parse(end)?.nominal_seconds())))?)
 }
 
 /// Which free time is of use.
-pub struct Wanted {
+pub struct GapCriteria {
     pub seconds: i64,
     /// Seconds from midnight on the wall clock.
     pub day_start: i64,
@@ -104,7 +104,11 @@ pub struct Wanted {
 }
 
 /// The gaps between `busy` that suit, in order.
-pub fn gaps(window: &Window, busy: impl IntoIterator<Item = Span>, wanted: &Wanted) -> Vec<Span> {
+pub fn gaps(
+    window: &Window,
+    busy: impl IntoIterator<Item = Span>,
+    wanted: &GapCriteria,
+) -> Vec<Span> {
     let buffered =
         |span: Span| span.start.plus(-wanted.buffer_seconds)..span.end.plus(wanted.buffer_seconds);
     let mut taken: Vec<_> = busy
@@ -127,7 +131,7 @@ pub fn gaps(window: &Window, busy: impl IntoIterator<Item = Span>, wanted: &Want
     gaps
 }
 
-fn off_hours(window: &Window, wanted: &Wanted) -> Vec<Span> {
+fn off_hours(window: &Window, wanted: &GapCriteria) -> Vec<Span> {
     let zone = &window.zone;
     let mut off = Vec::new();
     let mut off_from = Instant::MIN;

@@ -154,13 +154,13 @@ impl Wall {
     }
 
     /// `Mon 2027-01-04`
-    pub fn spoken_date(self) -> String {
+    pub fn readable_date(self) -> String {
         format!("{} {}", self.weekday_name(), self.iso_date())
     }
 
     /// `Mon 2027-01-04 09:00`
-    pub fn spoken(self) -> String {
-        format!("{} {}", self.spoken_date(), self.hour_and_minute())
+    pub fn readable(self) -> String {
+        format!("{} {}", self.readable_date(), self.hour_and_minute())
     }
 }
 

@@ -30,7 +30,7 @@ impl Schedule {
 
         // Each THISANDFUTURE override governs the slots up to the next one.
         let mut stretches: Vec<_> = self
-            .ranges
+            .range_overrides
             .iter()
             .map(|(&slot, &part)| (Some(slot), part))
             .collect();
@@ -38,7 +38,7 @@ impl Schedule {
         let longest_period = self
             .extra_slots
             .iter()
-            .filter_map(|slot| Some(slot.length?.nominal()))
+            .filter_map(|slot| Some(slot.length?.nominal_seconds()))
             .max()
             .unwrap_or(0);
         for (index, &(first, part)) in stretches
@@ -49,7 +49,7 @@ impl Schedule {
             let next = stretches.get(index + 1).and_then(|stretch| stretch.0);
             let length = self.parts[part]
                 .length
-                .map_or(0, |length| length.nominal())
+                .map_or(0, |length| length.nominal_seconds())
                 .max(longest_period);
             let shift = self.shift_of(part, anchor);
             // Dates begin in the window's zone, which may be more than a day from the viewer's.
@@ -200,7 +200,10 @@ impl Schedule {
         let part = &self.parts[occurrence.part];
         let start = part.anchor.as_ref().map(|anchor| &anchor.frame);
         (
-            part.lead.as_ref().map(|lead| &lead.frame).or(start),
+            part.lead_time
+                .as_ref()
+                .map(|lead_time| &lead_time.frame)
+                .or(start),
             part.end_frame.as_ref().or(start),
         )
     }
@@ -311,7 +314,7 @@ impl Schedule {
     }
 
     fn plain_occurrence(&self, slot: Slot) -> Option<Occurrence> {
-        let range = self.ranges.range(..slot.when).next_back();
+        let range = self.range_overrides.range(..slot.when).next_back();
         Some(self.instance(
             range.map(|(_, &part)| part).or(self.master)?,
             slot,
@@ -346,7 +349,7 @@ impl Schedule {
                 frame.at(slot.wall.plus(self.shift_of(index, series)))
             }
             _ if series.frame.when(slot.wall) == slot.when => series.frame.at(slot.wall),
-            _ => series.frame.format(slot.when),
+            _ => series.frame.moment_at(slot.when),
         };
         let end = slot
             .length

@@ -5,7 +5,7 @@ use super::document::{Component, Document};
 use super::line::Line;
 use super::rule::Rule;
 use super::schedule::items;
-use super::value::{Length, Stamp};
+use super::value::{DateValue, Length};
 use super::{Kind, Schedule, Window};
 
 /// Wall times stand in for instants. The zones of the entry, the viewer and the window may each be a day off UTC,
@@ -55,8 +55,9 @@ impl Extent {
                     .calendar
                     .components()
                     .filter_map(|part| Some((part, part.kind()?)));
-                let meant =
-                    parts.map(|(part, kind)| Self::of_legible(part, kind).unwrap_or(Self::ALWAYS));
+                let meant = parts.map(|(part, kind)| {
+                    Self::of_readable_lines(part, kind).unwrap_or(Self::ALWAYS)
+                });
                 meant
                     .chain(schedule.map(Self::of_schedule))
                     .reduce(Self::union)
@@ -95,7 +96,7 @@ impl Extent {
             .chain(extra_slots.iter().map(|slot| slot.length));
         let longest = lengths
             .flatten()
-            .map(|length| length.nominal())
+            .map(|length| length.nominal_seconds())
             .max()
             .unwrap_or(0);
         let extent = Self::around(
@@ -104,20 +105,20 @@ impl Extent {
                 .chain(extra_slots.iter().map(|slot| slot.wall)),
             longest,
         );
-        let lead = parts
+        let lead_time = parts
             .iter()
             .map(|part| part.lead_seconds())
             .max()
             .unwrap_or(0);
         Self {
-            earliest: extent.earliest.plus(-lead),
-            latest: extent.latest.plus(lead),
+            earliest: extent.earliest.plus(-lead_time),
+            latest: extent.latest.plus(lead_time),
         }
     }
 
     /// As far as the lines that can be read let a flawed component reach. `None` if they set no bound.
-    fn of_legible(part: &Component, kind: Kind) -> Option<Self> {
-        let wall = |text: &str| Stamp::parse(text).map(Stamp::wall);
+    fn of_readable_lines(part: &Component, kind: Kind) -> Option<Self> {
+        let wall = |text: &str| DateValue::parse(text).map(DateValue::wall);
         let [start, end] =
             ["DTSTART", kind.end_property()].map(|name| wall(&part.line(name)?.value()));
         let first = start.or(end)?;
@@ -141,7 +142,7 @@ impl Extent {
         let duration = part
             .line("DURATION")
             .and_then(|line| Length::parse(&line.value()))
-            .map(Length::nominal);
+            .map(Length::nominal_seconds);
         let extent = Self::around(
             walls.into_iter(),
             end.map(|end| end.0 - first.0).max(duration).unwrap_or(0),

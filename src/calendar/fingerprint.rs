@@ -131,7 +131,7 @@ pub fn differences(one: &[u8], other: &[u8]) -> BTreeSet<String> {
 }
 
 /// What those properties and components are, in our words, since their names are a stranger's.
-pub fn in_words(names: &BTreeSet<String>) -> String {
+pub fn describe_properties(names: &BTreeSet<String>) -> String {
     let describe = |name: &String| match name.as_str() {
         "VALARM" => "alarms",
         "ATTACH" => "attachments",
@@ -415,7 +415,7 @@ fn plain_period(text: &str) -> String {
 fn plain_duration(text: &str) -> String {
     Length::parse(text).map_or_else(
         || text.to_owned(),
-        |length| Length::seconds(length.nominal()).to_string(),
+        |length| Length::seconds(length.nominal_seconds()).to_string(),
     )
 }
 

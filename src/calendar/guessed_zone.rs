@@ -14,12 +14,12 @@ pub const GREATEST_ERROR: i64 = EASTMOST - WESTMOST;
 
 /// By how many seconds the true time may be earlier or later than the one that was read.
 #[derive(Clone, Copy, Default, PartialEq)]
-pub struct Doubt {
+pub struct Uncertainty {
     earlier: i64,
     later: i64,
 }
 
-impl Doubt {
+impl Uncertainty {
     fn of(when: Option<When>, frame: Option<&Frame>) -> Self {
         match (when, frame) {
             // The name states an offset, so only summer time is in doubt.
@@ -59,16 +59,16 @@ impl Schedule {
     }
 
     /// How far off the occurrence's times may be. It is `None` if they are certain.
-    pub fn doubt(&self, occurrence: &Occurrence) -> Option<Doubt> {
+    pub fn uncertainty(&self, occurrence: &Occurrence) -> Option<Uncertainty> {
         if !self.has_guessed_zone() {
             return None;
         }
         let (start_frame, end_frame) = self.frames(occurrence);
         let (start, end) = (
-            Doubt::of(occurrence.start, start_frame),
-            Doubt::of(occurrence.end, end_frame),
+            Uncertainty::of(occurrence.start, start_frame),
+            Uncertainty::of(occurrence.end, end_frame),
         );
-        let written = Doubt {
+        let written = Uncertainty {
             earlier: start.earlier.max(end.earlier),
             later: start.later.max(end.later),
         };
@@ -80,12 +80,12 @@ impl Schedule {
         };
         let is_extra = !self.is_override(occurrence)
             && matches!((occurrence.slot, start_frame), (Some(When::At(slot)), Some(frame)) if is_extra(slot, frame));
-        let of_extra = is_extra.then_some(Doubt {
+        let of_extra = is_extra.then_some(Uncertainty {
             earlier: GREATEST_ERROR,
             later: GREATEST_ERROR,
         });
         Some(written)
-            .filter(|&doubt| doubt != Doubt::default())
+            .filter(|&uncertainty| uncertainty != Uncertainty::default())
             .or(of_extra)
     }
 }

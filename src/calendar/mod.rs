@@ -27,7 +27,7 @@ pub mod value;
 mod vtimezone;
 pub mod windows_zones;
 pub mod zone;
-mod zones;
+mod zone_resolver;
 
 pub use document::Unreadable;
 pub use entry::{Entry, MAX_ENTRY_BYTES};

@@ -88,7 +88,7 @@ impl Frame {
     }
 
     /// In this frame, or in UTC for the second pass of a repeated hour, which a wall time cannot name.
-    pub fn format(&self, when: When) -> Moment {
+    pub fn moment_at(&self, when: When) -> Moment {
         let moment = self.at(self.zone.wall_of(when));
         match when {
             When::At(instant) if moment.when() != when => Self::UTC.at(instant.utc()),
@@ -119,7 +119,7 @@ impl Moment {
         }
     }
 
-    pub fn is_spelled_like(&self, other: &Self) -> bool {
+    pub fn is_written_like(&self, other: &Self) -> bool {
         self.wall == other.wall && self.frame.form == other.frame.form
     }
 

@@ -5,7 +5,7 @@ use super::clock::{DAY, Instant, Wall};
 use super::document::Component;
 use super::moment::{Frame, Moment};
 use super::rule::Rule;
-use super::value::{Stamp, parse_offset};
+use super::value::{DateValue, parse_offset};
 use super::zone::Offsets;
 use std::cell::RefCell;
 use std::collections::BTreeMap;
@@ -53,12 +53,12 @@ impl Observances {
             let offset = |name| parse_offset(&observance.line(name)?.value());
             let offset_to = offset("TZOFFSETTO")?;
             let offset_from = offset("TZOFFSETFROM").unwrap_or(offset_to);
-            let start = Stamp::parse(&observance.line("DTSTART")?.value())?.wall();
+            let start = DateValue::parse(&observance.line("DTSTART")?.value())?.wall();
             earliest = earliest.into_iter().chain([(start, offset_from)]).min();
             listed.insert(Instant(start.0 - offset_from), offset_to);
             for line in observance.all("RDATE") {
-                for stamp in line.value().split(',').filter_map(Stamp::parse) {
-                    let offset = if matches!(stamp, Stamp::Utc(_)) {
+                for stamp in line.value().split(',').filter_map(DateValue::parse) {
+                    let offset = if matches!(stamp, DateValue::Utc(_)) {
                         0
                     } else {
                         offset_from
@@ -70,9 +70,11 @@ impl Observances {
                 let mut rule = Rule::parse(&line.value())
                     .ok()
                     .filter(Rule::is_once_a_year)?;
-                if let Some(Stamp::Utc(until)) = rule.until {
+                if let Some(DateValue::Utc(until)) = rule.until {
                     // Some producers write UNTIL with the other offset; the changes are a year apart.
-                    rule.until = Some(Stamp::Local(until.plus(offset_from.max(offset_to).max(0))));
+                    rule.until = Some(DateValue::Local(
+                        until.plus(offset_from.max(offset_to).max(0)),
+                    ));
                 }
                 recurring.push(Recurring {
                     rule,

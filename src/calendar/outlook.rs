@@ -3,7 +3,7 @@
 use super::clock::{DAY, HOUR, MINUTE, Wall};
 use super::document::Component;
 use super::moment::{Form, Frame, Moment};
-use super::value::Stamp;
+use super::value::DateValue;
 
 /// How the holder of this copy shows the time.
 pub const BUSY_STATUS: &str = "X-MICROSOFT-CDO-BUSYSTATUS";
@@ -58,7 +58,7 @@ impl Midnight {
         let is_in_utc = start.frame.form == Form::Utc
             || start.frame.iana().is_some_and(|zone| zone.name() == "UTC");
         let day = if is_in_utc {
-            Stamp::Utc(start.wall).meant_day()
+            DateValue::Utc(start.wall).meant_day()
         } else {
             start.wall.start_of_day()
         };
@@ -86,8 +86,10 @@ impl Midnight {
     }
 
     /// The UNTIL that names the right last day. One in UTC is otherwise read by a guess at the series' zone.
-    pub fn settle(&self, until: Stamp) -> Stamp {
-        let Stamp::Utc(_) = until else { return until };
+    pub fn corrected_until(&self, until: DateValue) -> DateValue {
+        let DateValue::Utc(_) = until else {
+            return until;
+        };
         let day = self
             .frame
             .zone
@@ -96,7 +98,7 @@ impl Midnight {
         let knows_its_zone =
             self.seconds == 0 && matches!(self.frame.form, Form::Tzid(_) | Form::Offset(_));
         if knows_its_zone && day != until.meant_day() {
-            Stamp::Date(day)
+            DateValue::Date(day)
         } else {
             until
         }

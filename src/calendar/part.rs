@@ -7,7 +7,7 @@ use super::moment::{Frame, Moment};
 use super::outlook::{Midnight, all_day_flag};
 use super::value::Length;
 use super::zone::Zone;
-use super::zones::Zones;
+use super::zone_resolver::ZoneResolver;
 use std::collections::BTreeSet;
 
 pub const TRAVEL: &str = "X-APPLE-TRAVEL-DURATION";
@@ -49,7 +49,7 @@ pub struct Part {
     /// Whether the anchor is the start.
     pub has_start: bool,
     /// Where the start is, for a task that has one and yet repeats from its due time.
-    pub lead: Option<Lead>,
+    pub lead_time: Option<LeadTime>,
     /// For an all-day event that is written with times, how it spells them.
     pub midnight: Option<Midnight>,
     /// From the anchor to the end. Only a task may have none.
@@ -64,7 +64,7 @@ pub struct Part {
 
 /// A start that keeps its distance from a due time.
 #[derive(Clone)]
-pub struct Lead {
+pub struct LeadTime {
     /// How long before the due time the task starts, counted on the wall clock.
     pub seconds: i64,
     pub frame: Frame,
@@ -74,7 +74,7 @@ impl Part {
     pub fn read(
         component: &Component,
         kind: Kind,
-        zones: &mut Zones,
+        zones: &mut ZoneResolver,
         flaws: &mut BTreeSet<Flaw>,
     ) -> Self {
         let mut moment = |name| {
@@ -123,7 +123,7 @@ impl Part {
             end_frame: end.filter(fits).map(|end| end.frame),
             anchor,
             has_start,
-            lead: None,
+            lead_time: None,
             midnight: None,
             length,
             recurrence_id,
@@ -136,7 +136,7 @@ impl Part {
 
     /// Reads an event's times as dates, if Outlook's flag and the times agree that it lasts all day.
     /// `default` counts where the component has no flag.
-    pub fn heed_all_day_flag(&mut self, component: &Component, default: bool, viewer: &Zone) {
+    pub fn apply_all_day_flag(&mut self, component: &Component, default: bool, viewer: &Zone) {
         let Some(start) = self
             .anchor
             .as_ref()
@@ -161,17 +161,17 @@ impl Part {
         else {
             return self;
         };
-        let Some(due) = self.end_from(start).map(|due| frame.format(due)) else {
+        let Some(due) = self.end_from(start).map(|due| frame.moment_at(due)) else {
             return self;
         };
-        let lead = Lead {
+        let lead_time = LeadTime {
             seconds: due.wall.0 - start.wall.0,
             frame: start.frame.clone(),
         };
         Self {
             anchor: Some(due),
             has_start: false,
-            lead: Some(lead),
+            lead_time: Some(lead_time),
             length: Some(Length::default()),
             ..self
         }
@@ -179,13 +179,15 @@ impl Part {
 
     /// How far the start may lie from the anchor.
     pub fn lead_seconds(&self) -> i64 {
-        self.lead.as_ref().map_or(0, |lead| lead.seconds.abs())
+        self.lead_time
+            .as_ref()
+            .map_or(0, |lead_time| lead_time.seconds.abs())
     }
 
     /// The start of an occurrence that this part describes and that is anchored at `anchor`.
     pub fn start_from(&self, anchor: &Moment) -> Option<Moment> {
-        match &self.lead {
-            Some(lead) => Some(lead.frame.at(anchor.wall.plus(-lead.seconds))),
+        match &self.lead_time {
+            Some(lead_time) => Some(lead_time.frame.at(anchor.wall.plus(-lead_time.seconds))),
             None => self.has_start.then(|| anchor.clone()),
         }
     }
@@ -207,12 +209,12 @@ fn event_length(start: &Moment, end: Option<&Moment>, duration: Option<Length>) 
     if start.frame.is_date() {
         let seconds = end
             .map(|end| end.wall.0 - start.wall.0)
-            .or(duration.map(Length::nominal))
+            .or(duration.map(Length::nominal_seconds))
             .unwrap_or(0);
         return Length::days(((seconds + DAY - 1) / DAY).max(1));
     }
     let length = end.map(|end| start.until(end.when())).or(duration);
     length
-        .filter(|length| length.nominal() > 0)
+        .filter(|length| length.nominal_seconds() > 0)
         .unwrap_or_default()
 }

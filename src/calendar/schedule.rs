@@ -7,9 +7,9 @@ use super::line::Line;
 use super::moment::{Form, Frame, Moment};
 use super::part::{Flaw, Part, TRAVEL};
 use super::rule::Rule;
-use super::value::{Length, Stamp};
+use super::value::{DateValue, Length};
 use super::zone::Zone;
-use super::zones::Zones;
+use super::zone_resolver::ZoneResolver;
 use super::{Kind, Unreadable};
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -51,7 +51,7 @@ pub struct Schedule {
     /// Those that would count, had the master not moved on without their slots.
     pub(super) outdated: BTreeMap<When, usize>,
     /// Those of the overrides that also govern the later slots.
-    pub(super) ranges: BTreeMap<When, usize>,
+    pub(super) range_overrides: BTreeMap<When, usize>,
     private_zones: Vec<Zone>,
 }
 
@@ -63,7 +63,7 @@ impl Schedule {
             .find_map(Component::kind)
             .ok_or(Unreadable::NoEntry)?;
         let components: Vec<_> = document.calendar.children(kind.component()).collect();
-        let mut zones = Zones::new(document, viewer);
+        let mut zones = ZoneResolver::new(document, viewer);
         let mut flaws = BTreeSet::new();
         let mut parts: Vec<_> = components
             .iter()
@@ -88,11 +88,11 @@ impl Schedule {
         let master = masters.max_by_key(|&index| parts[index].sequence);
         if kind == Kind::Event {
             let series_has_flag = master.is_some_and(|master| {
-                parts[master].heed_all_day_flag(components[master], false, viewer);
+                parts[master].apply_all_day_flag(components[master], false, viewer);
                 parts[master].midnight.is_some()
             });
             for (part, component) in parts.iter_mut().zip(&components) {
-                part.heed_all_day_flag(component, series_has_flag, viewer);
+                part.apply_all_day_flag(component, series_has_flag, viewer);
             }
         } else if kind == Kind::Task
             && master.is_some_and(|at| repeats_from_due(&components, at, &parts[at]))
@@ -113,7 +113,7 @@ impl Schedule {
             excluded: BTreeSet::new(),
             overrides: BTreeMap::new(),
             outdated: BTreeMap::new(),
-            ranges: BTreeMap::new(),
+            range_overrides: BTreeMap::new(),
             private_zones: Vec::new(),
         };
         match (master, schedule.anchor().cloned()) {
@@ -124,7 +124,7 @@ impl Schedule {
             _ => {}
         }
         schedule.read_overrides();
-        schedule.ranges.extend(
+        schedule.range_overrides.extend(
             schedule
                 .overrides
                 .iter()
@@ -149,7 +149,7 @@ impl Schedule {
         Ok(schedule)
     }
 
-    fn read_recurrence(&mut self, master: &Component, anchor: &Moment, zones: &mut Zones) {
+    fn read_recurrence(&mut self, master: &Component, anchor: &Moment, zones: &mut ZoneResolver) {
         for (name, rules) in [
             ("RRULE", &mut self.rules),
             ("EXRULE", &mut self.excluding_rules),
@@ -169,9 +169,9 @@ impl Schedule {
             .master_part()
             .and_then(|master| master.midnight.clone())
         {
-            self.rules
-                .iter_mut()
-                .for_each(|rule| rule.until = rule.until.map(|until| midnight.settle(until)));
+            self.rules.iter_mut().for_each(|rule| {
+                rule.until = rule.until.map(|until| midnight.corrected_until(until))
+            });
         }
         if !self.rules.is_empty() && self.rules.iter().all(|rule| rule.ends_before(anchor)) {
             self.flaws.insert(Flaw::EndsBeforeStart);
@@ -322,7 +322,7 @@ pub(super) fn read_item(
     line: &Line,
     item: &str,
     anchor: &Moment,
-    zones: &mut Zones,
+    zones: &mut ZoneResolver,
 ) -> Option<(Moment, Slot)> {
     let (start, end) = item
         .split_once('/')
@@ -335,7 +335,7 @@ pub(super) fn read_item(
         None => None,
     };
     let slot = Slot {
-        length: length.filter(|length| length.nominal() >= 0),
+        length: length.filter(|length| length.nominal_seconds() >= 0),
         ..slot_named_by(&written, anchor)
     };
     Some((written, slot))
@@ -344,7 +344,7 @@ pub(super) fn read_item(
 /// Brings a RECURRENCE-ID, RDATE or EXDATE to the form of the series' start.
 fn slot_named_by(written: &Moment, anchor: &Moment) -> Slot {
     let wall = match &written.frame.form {
-        Form::Utc if anchor.frame.is_date() => Stamp::Utc(written.wall).meant_day(),
+        Form::Utc if anchor.frame.is_date() => DateValue::Utc(written.wall).meant_day(),
         _ if anchor.frame.is_date() => written.wall.start_of_day(),
         Form::Date => written.wall.plus(anchor.wall.time_of_day()),
         form if *form == Form::Floating || *form == anchor.frame.form => written.wall,

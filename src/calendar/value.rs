@@ -80,13 +80,13 @@ pub fn text_list(value: &str) -> impl Iterator<Item = String> {
 
 /// A DATE or DATE-TIME as written, before any zone applies.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Stamp {
+pub enum DateValue {
     Date(Wall),
     Local(Wall),
     Utc(Wall),
 }
 
-impl Stamp {
+impl DateValue {
     pub fn parse(text: &str) -> Option<Self> {
         let text = text.trim();
         let number = |range| digits(text.get(range)?);
@@ -170,7 +170,7 @@ impl Length {
     }
 
     /// In seconds, as if no clock changed.
-    pub fn nominal(self) -> i64 {
+    pub fn nominal_seconds(self) -> i64 {
         self.days * DAY + self.seconds
     }
 }
@@ -179,7 +179,11 @@ impl Length {
 impl std::fmt::Display for Length {
     fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         let (days, time) = (self.days.abs(), self.seconds.abs());
-        out.write_str(if self.nominal() < 0 { "-P" } else { "P" })?;
+        out.write_str(if self.nominal_seconds() < 0 {
+            "-P"
+        } else {
+            "P"
+        })?;
         if days > 0 {
             write!(out, "{days}D")?;
         }

@@ -115,18 +115,18 @@ impl Zone {
     }
 
     /// `Tue 2027-01-05 15:00` or `Tue 2027-01-05`.
-    pub fn spoken(&self, when: When) -> String {
+    pub fn readable(&self, when: When) -> String {
         match when {
-            When::Day(date) => Wall::midnight(date).spoken_date(),
-            When::At(instant) => self.wall(instant).spoken(),
+            When::Day(date) => Wall::midnight(date).readable_date(),
+            When::At(instant) => self.wall(instant).readable(),
         }
     }
 
-    /// As [`Zone::spoken`], with the zone's name after a time.
-    pub fn spoken_in_full(&self, when: When) -> String {
+    /// As [`Zone::readable`], with the zone's name after a time.
+    pub fn readable_with_zone(&self, when: When) -> String {
         match when {
-            When::Day(_) => self.spoken(when),
-            When::At(_) => format!("{} {}", self.spoken(when), self.name()),
+            When::Day(_) => self.readable(when),
+            When::At(_) => format!("{} {}", self.readable(when), self.name()),
         }
     }
 }

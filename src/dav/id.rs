@@ -6,7 +6,7 @@ use super::registry::{Calendar, Place, Registry, RegistryError};
 use crate::calendar::Kind;
 use crate::calendar::clock::{Instant, Wall, When};
 use crate::calendar::moment::Frame;
-use crate::calendar::value::Stamp;
+use crate::calendar::value::DateValue;
 use crate::calendar::zone::Zone;
 use base64::{Engine, prelude::BASE64_URL_SAFE_NO_PAD as BASE64};
 
@@ -51,7 +51,7 @@ pub fn with_slot(series_id: &str, slot: Option<When>, frame: Option<&Frame>) -> 
         None => return series_id.to_owned(),
         Some(When::Day(date)) => format!("VALUE=DATE:{}", Wall::midnight(date).compact_date()),
         Some(slot @ When::At(instant)) => {
-            let local = frame.map(|frame| frame.format(slot));
+            let local = frame.map(|frame| frame.moment_at(slot));
             match local.and_then(|local| Some((local.frame.iana()?, local.wall))) {
                 Some((zone, wall)) => format!("TZID={}:{}", zone.name(), wall.compact()),
                 None => instant.compact(),
@@ -104,10 +104,10 @@ pub fn decode(id: &str, kind: Kind, registry: &Registry) -> Result<(Place, Optio
 
 fn read_slot(text: &str) -> Option<When> {
     let (parameters, value) = text.rsplit_once(':').unwrap_or(("", text));
-    Some(match Stamp::parse(value)? {
-        Stamp::Date(day) => When::Day(day.date()),
-        Stamp::Utc(wall) => When::At(Instant(wall.0)),
-        Stamp::Local(wall) => {
+    Some(match DateValue::parse(value)? {
+        DateValue::Date(day) => When::Day(day.date()),
+        DateValue::Utc(wall) => When::At(Instant(wall.0)),
+        DateValue::Local(wall) => {
             let name = parameters
                 .split(';')
                 .find_map(|parameter| parameter.strip_prefix("TZID="))?;

@@ -4,7 +4,7 @@ use super::account::Resource;
 use super::outline::OutlinePart;
 use super::profile::{Profile, Quirk};
 use crate::calendar::budget::Budget;
-use crate::calendar::busy::{Claim, Demand};
+use crate::calendar::busy::{BusyKind, Occupancy};
 use crate::calendar::clock::{DAY, HOUR, Instant, Wall, digits};
 use crate::calendar::details::OwnAddresses;
 use crate::calendar::zone::Zone;
@@ -185,10 +185,11 @@ pub(super) fn busy_lines(stored: &Resource, range: &Range) -> String {
         return String::new();
     };
     let line = |occurrence: &Occurrence| {
-        let kind = match Demand::of(entry.details(occurrence), &OwnAddresses::default())?.claim {
-            Claim::Firm => "BUSY",
-            Claim::Tentative => "BUSY-TENTATIVE",
-        };
+        let kind =
+            match Occupancy::of(entry.details(occurrence), &OwnAddresses::default())?.busy_kind {
+                BusyKind::Firm => "BUSY",
+                BusyKind::Tentative => "BUSY-TENTATIVE",
+            };
         let [start, end] =
             [occurrence.start?, occurrence.end?].map(|when| Zone::Utc.start_of(when).compact());
         Some(format!("FREEBUSY;FBTYPE={kind}:{start}/{end}\r\n"))

@@ -18,7 +18,7 @@ pub use domain::is_within;
 pub use fence::fence;
 pub use html::{html_with_paragraph, text_of_html};
 pub use inspect::{Signals, inspect};
-pub use search::Needle;
+pub use search::SearchQuery;
 pub use title::Title;
 pub use untrusted::{CUT_MARKER, Shown, Untrusted};
 

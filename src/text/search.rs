@@ -16,9 +16,9 @@ enum Spelling {
 
 /// A query, folded once for any number of searches.
 #[derive(Clone, Debug)]
-pub struct Needle([String; 2]);
+pub struct SearchQuery([String; 2]);
 
-impl Needle {
+impl SearchQuery {
     /// Folds `query`.
     pub fn new(query: &str) -> Self {
         Self(spellings(query))

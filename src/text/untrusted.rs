@@ -4,7 +4,7 @@ use std::fmt;
 
 use super::characters::is_invisible;
 use super::scrub::scrub;
-use super::search::{Needle, are_same_words};
+use super::search::{SearchQuery, are_same_words};
 
 /// Follows text that was cut. Its first character can complete neither `![` nor an HTML tag.
 pub const CUT_MARKER: &str = "…⟦cut⟧";
@@ -60,13 +60,13 @@ impl Untrusted {
     }
 
     /// Whether the text holds `needle`, whatever the case, accents and spacing of either.
-    pub fn contains(&self, needle: &Needle) -> bool {
-        needle.is_in(&self.0)
+    pub fn contains(&self, query: &SearchQuery) -> bool {
+        query.is_in(&self.0)
     }
 
     /// Whether each word of `needle` is in one of the texts.
-    pub fn hold_words(texts: &[Self], needle: &Needle) -> bool {
-        needle.has_each_word_in(texts.iter().map(Self::raw))
+    pub fn contain_all_words(texts: &[Self], query: &SearchQuery) -> bool {
+        query.has_each_word_in(texts.iter().map(Self::raw))
     }
 
     /// Whether the two are equal but for case, accents and spacing.

@@ -8,7 +8,7 @@ mod properties;
 pub(super) use formatted::{FORMATTED_DESCRIPTIONS, description_of, is_formatted_description};
 pub use people::{OwnAddresses, Person};
 pub(super) use people::{address, answer_in, answer_of, is_same_person, was_not_reached};
-pub use properties::{Alarm, Attachment, Details, MAX_TRAVEL, Text, Uid};
+pub use properties::{Alarm, Attachment, Details, MAX_TRAVEL, TextField, Uid};
 pub(super) use properties::{is_alarm, is_simple_alarm, names_parent};
 
 use crate::text::Untrusted;

@@ -7,7 +7,7 @@ use crate::calendar::document::Component;
 use crate::calendar::line::Line;
 use crate::calendar::outlook;
 use crate::calendar::part::TRAVEL;
-use crate::calendar::value::{Length, Stamp, text_list};
+use crate::calendar::value::{DateValue, Length, text_list};
 use crate::text::Untrusted;
 
 /// Of a longer journey, only so much counts.
@@ -21,7 +21,7 @@ pub struct Details<'a> {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Text {
+pub enum TextField {
     Uid,
     Summary,
     Description,
@@ -32,7 +32,7 @@ pub enum Text {
     Rule,
 }
 
-impl Text {
+impl TextField {
     pub(in crate::calendar) fn property(self) -> &'static str {
         match self {
             Self::Uid => "UID",
@@ -68,16 +68,16 @@ impl<'a> Details<'a> {
         Self { part, series: None }
     }
 
-    pub fn text(self, field: Text) -> Option<Untrusted> {
+    pub fn text(self, field: TextField) -> Option<Untrusted> {
         let mut values = self.part.all(field.property()).map(Line::text);
         match field {
-            Text::Status => keyword(values.next()),
-            Text::Summary => {
+            TextField::Status => keyword(values.next()),
+            TextField::Summary => {
                 untrusted(values.next()).or_else(|| Self::of(self.series?).text(field))
             }
-            Text::Description => untrusted(Some(description_of(self.part))),
+            TextField::Description => untrusted(Some(description_of(self.part))),
             // It may repeat (RFC 5545 §3.8.1.4).
-            Text::Comment => untrusted(Some(values.collect::<Vec<_>>().join("\n\n"))),
+            TextField::Comment => untrusted(Some(values.collect::<Vec<_>>().join("\n\n"))),
             _ => untrusted(values.next()),
         }
     }
@@ -100,7 +100,7 @@ impl<'a> Details<'a> {
     }
 
     fn instant(self, name: &str) -> Option<Instant> {
-        Stamp::parse(&self.part.line(name)?.value()).map(|stamp| Instant(stamp.wall().0))
+        DateValue::parse(&self.part.line(name)?.value()).map(|stamp| Instant(stamp.wall().0))
     }
 
     pub fn created(self) -> Option<Instant> {
@@ -172,7 +172,7 @@ impl<'a> Details<'a> {
 
     /// Whether this is what Nextcloud shows in place of somebody else's confidential entry. That lacks even the
     /// DTSTAMP, which the server adds to every entry that it stores.
-    pub fn is_a_mask(self) -> bool {
+    pub fn is_masked_copy(self) -> bool {
         self.is_confidential() && self.part.line("DTSTAMP").is_none()
     }
 
@@ -186,7 +186,7 @@ impl<'a> Details<'a> {
 
     /// The seconds that it takes to get there.
     pub fn travel(self) -> Option<i64> {
-        let seconds = Length::parse(&self.part.line(TRAVEL)?.value())?.nominal();
+        let seconds = Length::parse(&self.part.line(TRAVEL)?.value())?.nominal_seconds();
         (seconds > 0).then_some(seconds.min(MAX_TRAVEL))
     }
 
@@ -257,7 +257,7 @@ impl<'a> Details<'a> {
             .filter(|alarm| is_alarm(alarm))
             .map(|alarm| {
                 let trigger = alarm.line("TRIGGER");
-                let spelled = |line: &Line| match Stamp::parse(&line.value()) {
+                let spelled = |line: &Line| match DateValue::parse(&line.value()) {
                     Some(stamp) => stamp.wall().iso() + "Z",
                     None => line.text(),
                 };
@@ -300,14 +300,14 @@ impl<'a> Details<'a> {
     /// Every text that a reader could be shown, of the first `items` of each list.
     pub fn all_text(self, items: usize) -> Vec<Untrusted> {
         let fields = [
-            Text::Uid,
-            Text::Summary,
-            Text::Description,
-            Text::Location,
-            Text::Comment,
-            Text::Status,
-            Text::Url,
-            Text::Rule,
+            TextField::Uid,
+            TextField::Summary,
+            TextField::Description,
+            TextField::Location,
+            TextField::Comment,
+            TextField::Status,
+            TextField::Url,
+            TextField::Rule,
         ];
         let nobody = OwnAddresses::default();
         let people = self

@@ -1,9 +1,9 @@
 //! Creating an entry from changes, and updating one by them.
 
-use super::editor::{self, Editor, Weight};
+use super::editor::{self, Editor, Significance};
 use super::times::{self, Role};
 use super::{
-    Changes, Context, Effect, FieldEdit, Followed, Patch, Refusal, Target, derived, exceptions,
+    Changes, Context, Effect, FieldEdit, Patch, Refusal, SideEffect, Target, derived, exceptions,
     occurrence, own_values, private, recurrence, refuse, series, series_alarms,
 };
 use crate::calendar::budget::Budget;
@@ -71,7 +71,7 @@ pub fn update(
 ) -> Result<(Entry, Effect), Refusal> {
     let mut editor = Editor::open(entry, context)?;
     let mut effect = Effect::default();
-    exceptions::bring_back(&mut editor, target, changes, &mut effect)?;
+    exceptions::undelete(&mut editor, target, changes, &mut effect)?;
     let is_private = context.storage.sends_notices
         && Audience::of(entry, context.holder()) == Audience::Organizer;
     if is_private {
@@ -122,13 +122,13 @@ pub fn update(
             |line| begins_to_repeat || line.is_new(),
             context.viewer,
         ) {
-            editor.followed.insert(Followed::RelativeAlarm);
+            editor.side_effects.insert(SideEffect::RelativeAlarm);
         }
     }
     if is_private {
         editor.parts_mut().for_each(private::forget_unchanged);
     }
-    effect.followed = std::mem::take(&mut editor.followed);
+    effect.side_effects = std::mem::take(&mut editor.side_effects);
     let edited = editor.finish()?;
     if effect.changed_time() && has_no_occurrence(&edited.schedule) {
         return refuse(
@@ -185,12 +185,12 @@ fn apply_field(
     let series_changes = !field.is_met_by(Details::of(leader));
     let reaches_all = schedule.master.is_none() || field.reaches_all_overrides();
     let is_of_the_series = !matches!(target, Target::Occurrence(_));
-    let weight = if matches!(field, FieldEdit::Status(_)) {
-        Weight::Significant
+    let significance = if matches!(field, FieldEdit::Status(_)) {
+        Significance::Significant
     } else {
-        Weight::Minor
+        Significance::Minor
     };
-    let (mut changed, mut followed) = (false, Vec::new());
+    let (mut changed, mut side_effects) = (false, Vec::new());
     for (index, part) in editor.parts_mut().enumerate() {
         let part_changed = if index == edited {
             own_values::forget(part, field.property());
@@ -206,14 +206,14 @@ fn apply_field(
             false
         };
         if part_changed {
-            stamper.touch(part, weight);
+            stamper.touch(part, significance);
             changed = true;
         }
         if part_changed && !matches!(field, FieldEdit::AppendDescription(_)) {
-            followed.extend(derived::drop_copies(part, field.property()));
+            side_effects.extend(derived::drop_copies(part, field.property()));
         }
     }
-    editor.followed.extend(followed);
+    editor.side_effects.extend(side_effects);
     Ok(changed)
 }
 

@@ -110,7 +110,7 @@ pub struct Effect {
     pub restored: Vec<When>,
     pub dropped_exceptions: usize,
     pub alarms_preserved: usize,
-    pub followed: BTreeSet<Followed>,
+    pub side_effects: BTreeSet<SideEffect>,
 }
 
 impl Effect {
@@ -144,7 +144,7 @@ impl Effect {
 
 /// A line that changed because it is derived from one that was edited.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, thiserror::Error)]
-pub enum Followed {
+pub enum SideEffect {
     #[error(
         "The formatted copy of the old description was removed, since apps such as Outlook would go on showing it."
     )]

@@ -3,9 +3,9 @@
 //! Phone apps show a repeating task at its DTSTART and ignore overrides, so the earliest open
 //! occurrence is completed by rolling the series on to its next slot.
 
-use super::editor::{Editor, Weight};
+use super::editor::{Editor, Significance};
 use super::occurrence::override_for;
-use super::{Context, Followed, Refusal, refuse};
+use super::{Context, Refusal, SideEffect, refuse};
 use crate::calendar::budget::Budget;
 use crate::calendar::clock::{Wall, When};
 use crate::calendar::details::Details;
@@ -13,7 +13,7 @@ use crate::calendar::line::Line;
 use crate::calendar::moment::Moment;
 use crate::calendar::rule::{Rule, with_part};
 use crate::calendar::schedule::Slot;
-use crate::calendar::value::Stamp;
+use crate::calendar::value::DateValue;
 use crate::calendar::{Entry, Occurrence, Schedule};
 use std::collections::BTreeSet;
 
@@ -27,7 +27,7 @@ pub struct Completion {
     pub next: Option<Occurrence>,
     /// Missed occurrences that were passed over, or that came back with the subject.
     pub others: usize,
-    pub followed: BTreeSet<Followed>,
+    pub side_effects: BTreeSet<SideEffect>,
 }
 
 impl Entry {
@@ -82,14 +82,14 @@ pub fn complete(
         let reopened = reopen(entry, Some(rolled_past), context)?.entry;
         return Ok(Completion {
             entry: entry.clone(),
-            subject: marked(&reopened, Some(rolled_past), true, context)?,
+            subject: with_state(&reopened, Some(rolled_past), true, context)?,
             next: earliest,
             others: 0,
-            followed: BTreeSet::new(),
+            side_effects: BTreeSet::new(),
         });
     }
     let target = slot.or_else(|| soonest(entry, entry.open_occurrences(&budget), context)?.slot);
-    let subject = marked(entry, target, true, context)?;
+    let subject = with_state(entry, target, true, context)?;
     let is_earliest = target.is_some() && target == earliest.and_then(|earliest| earliest.slot);
     let mut passed = 0;
     let is_missed = |other: &Occurrence| other.is_past_due(context.viewer, context.now);
@@ -118,7 +118,7 @@ pub fn complete(
         && (passed == 0 || rolls.is_some())
         && !schedule.may_hide_time();
     let mut editor = Editor::open(if has_override { &subject.0 } else { entry }, context)?;
-    let mut followed = BTreeSet::new();
+    let mut side_effects = BTreeSet::new();
     let edited = match (rolls.zip(next_slot), schedule.master) {
         (Some(((rule, first), next)), Some(master)) => {
             let rolled = rule
@@ -132,7 +132,7 @@ pub fn complete(
                     .part_mut(master)?
                     .set(Line::new(ROLLED_FROM, &first.wall.compact()));
             }
-            followed.append(&mut editor.followed);
+            side_effects.append(&mut editor.side_effects);
             editor.finish()?
         }
         (None, Some(master)) if is_last && Details::of(entry.parts()[master]).is_open() => {
@@ -153,7 +153,7 @@ pub fn complete(
         subject,
         next,
         others: passed,
-        followed,
+        side_effects,
     })
 }
 
@@ -187,9 +187,9 @@ pub fn reopen(entry: &Entry, slot: Option<When>, context: Context) -> Result<Com
         let is_closed = Details::of(entry.parts()[master]).is_completed();
         let off_rule = entry.parts()[master]
             .line(ROLLED_FROM)
-            .and_then(|line| Stamp::parse(&line.value()));
-        let off_rule = off_rule.map(Stamp::wall);
-        if let Some((start, passed)) = way_back(schedule, slot, off_rule, &budget) {
+            .and_then(|line| DateValue::parse(&line.value()));
+        let off_rule = off_rule.map(DateValue::wall);
+        if let Some((start, passed)) = roll_back_to(schedule, slot, off_rule, &budget) {
             if off_rule.is_some_and(|wall| start.wall <= wall) {
                 editor.part_mut(master)?.remove(ROLLED_FROM);
             }
@@ -217,14 +217,14 @@ pub fn reopen(entry: &Entry, slot: Option<When>, context: Context) -> Result<Com
             mark(&mut editor, master, false)?;
         }
     }
-    let followed = std::mem::take(&mut editor.followed);
-    let (entry, occurrence) = marked(&editor.finish()?, slot, false, context)?;
+    let side_effects = std::mem::take(&mut editor.side_effects);
+    let (entry, occurrence) = with_state(&editor.finish()?, slot, false, context)?;
     Ok(Completion {
         entry: entry.clone(),
         subject: (entry, occurrence),
         next: None,
         others,
-        followed,
+        side_effects,
     })
 }
 
@@ -264,7 +264,7 @@ fn rolling_rule<'a>(schedule: &'a Schedule, budget: &Budget) -> Option<(&'a Rule
 }
 
 /// The start that brings back a slot that was rolled past, and how many slots that adds.
-fn way_back(
+fn roll_back_to(
     schedule: &Schedule,
     slot: When,
     off_rule: Option<Wall>,
@@ -310,7 +310,7 @@ fn roll(
 }
 
 /// The entry with one occurrence, or the whole, in that state.
-fn marked(
+fn with_state(
     entry: &Entry,
     slot: Option<When>,
     done: bool,
@@ -354,5 +354,5 @@ fn mark(editor: &mut Editor, index: usize, done: bool) -> Result<(), Refusal> {
     } else {
         part.remove_lines(|line| line.is("COMPLETED") || line.is("PERCENT-COMPLETE"));
     }
-    editor.touch(index, Weight::Significant)
+    editor.touch(index, Significance::Significant)
 }

@@ -1,21 +1,21 @@
 //! Lines that are derived from a field, and follow when it changes.
 
-use super::{Context, Followed};
+use super::{Context, SideEffect};
 use crate::calendar::clock::{DAY, Instant, When};
 use crate::calendar::details::{FORMATTED_DESCRIPTIONS, is_alarm, is_same_person};
 use crate::calendar::document::Component;
 use crate::calendar::line::Line;
 use crate::calendar::outlook::{ALL_DAY_FLAGS, BUSY_STATUS, all_day_flag};
 use crate::calendar::part::Part;
-use crate::calendar::value::{Length, Stamp};
+use crate::calendar::value::{DateValue, Length};
 use crate::calendar::zone::Zone;
 
 /// Copies of a property, which apps prefer to the property itself.
-const COPIES: [(&str, &[&str], Option<Followed>); 4] = [
+const COPIES: [(&str, &[&str], Option<SideEffect>); 4] = [
     (
         "DESCRIPTION",
         &FORMATTED_DESCRIPTIONS,
-        Some(Followed::FormattedDescription),
+        Some(SideEffect::FormattedDescription),
     ),
     (
         "LOCATION",
@@ -25,7 +25,7 @@ const COPIES: [(&str, &[&str], Option<Followed>); 4] = [
             "X-MICROSOFT-LOCATIONDISPLAYNAME",
             "GEO",
         ],
-        Some(Followed::MapPin),
+        Some(SideEffect::MapPin),
     ),
     ("TRANSP", &[BUSY_STATUS], None),
     ("DTSTART", &ALL_DAY_FLAGS, None),
@@ -33,12 +33,12 @@ const COPIES: [(&str, &[&str], Option<Followed>); 4] = [
 /// The trigger of an alarm that goes off at a place, not a time (RFC 9074 §8.2).
 pub const NEVER: &str = "19760401T005545Z";
 
-pub fn drop_copies(part: &mut Component, property: &str) -> Option<Followed> {
-    let (_, copies, followed) = COPIES.iter().find(|(original, ..)| *original == property)?;
+pub fn drop_copies(part: &mut Component, property: &str) -> Option<SideEffect> {
+    let (_, copies, side_effects) = COPIES.iter().find(|(original, ..)| *original == property)?;
     let is_copy = |line: &Line| copies.iter().any(|name| line.is(name));
     let had_one = part.lines().any(is_copy);
     part.remove_lines(is_copy);
-    followed.filter(|_| had_one)
+    side_effects.filter(|_| had_one)
 }
 
 /// For a part whose times have gone from `old` to `new`.
@@ -47,29 +47,29 @@ pub fn follow_times(
     old: &Part,
     new: &Part,
     context: Context,
-) -> Vec<Followed> {
+) -> Vec<SideEffect> {
     let is_all_day = |times: &Part| times.anchor.as_ref().map(|anchor| anchor.frame.is_date());
     let has_stale_flag = is_all_day(new) == Some(false) && all_day_flag(part) == Some(true);
     if is_all_day(old) != is_all_day(new) || has_stale_flag {
         drop_copies(part, "DTSTART");
     }
-    let (is_event, mut followed) = (part.is("VEVENT"), Vec::new());
+    let (is_event, mut side_effects) = (part.is("VEVENT"), Vec::new());
     for alarm in part.children_mut("VALARM").filter(|alarm| is_alarm(alarm)) {
         for trigger in alarm
             .lines_mut()
             .filter(|line| line.is("TRIGGER") && !line.value_is(NEVER))
         {
             let moved = moved_trigger(trigger, old, new, is_event, context.viewer)
-                .map(|line| (line, Followed::FixedAlarm));
+                .map(|line| (line, SideEffect::FixedAlarm));
             let rebased = || {
                 Some((
                     rebased_trigger(trigger, old, new, context.viewer)?,
-                    Followed::StrandedAlarm,
+                    SideEffect::StrandedAlarm,
                 ))
             };
             if let Some((line, reason)) = moved.or_else(rebased) {
                 *trigger = line;
-                followed.push(reason);
+                side_effects.push(reason);
             }
         }
     }
@@ -80,13 +80,13 @@ pub fn follow_times(
             .zip(new.anchor.as_ref())
             .is_some_and(|(old, new)| old.frame.form != new.frame.form);
     if is_event && (edges(old) != edges(new) || is_rezoned_series) {
-        followed.extend(ask_again(part, context));
+        side_effects.extend(reset_replies(part, context));
     }
-    followed
+    side_effects
 }
 
 /// In the organiser's copy, a new time voids the others' replies (RFC 6638 §3.2.8).
-pub fn ask_again(part: &mut Component, context: Context) -> Option<Followed> {
+pub fn reset_replies(part: &mut Component, context: Context) -> Option<SideEffect> {
     let holder = context.holder();
     let organizer = part
         .line("ORGANIZER")
@@ -104,7 +104,7 @@ pub fn ask_again(part: &mut Component, context: Context) -> Option<Followed> {
     let count = replies
         .map(|line| *line = line.with_parameter("PARTSTAT", Some("NEEDS-ACTION")))
         .count();
-    (count > 0).then_some(Followed::Replies)
+    (count > 0).then_some(SideEffect::Replies)
 }
 
 /// The start, and the end or due time.
@@ -120,7 +120,7 @@ fn moved_trigger(
     is_event: bool,
     viewer: &Zone,
 ) -> Option<Line> {
-    let at = Instant(Stamp::parse(&trigger.value())?.wall().0);
+    let at = Instant(DateValue::parse(&trigger.value())?.wall().0);
     let ([old_start, old_end], [start, end]) = (edges(old), edges(new));
     let (by_start, by_end) = (old_start.zip(start), old_end.zip(end));
     let is_before_start = |&(start, _): &(When, When)| is_event || at <= viewer.start_of(start);
@@ -147,7 +147,7 @@ fn rebased_trigger(trigger: &Line, old: &Part, new: &Part, viewer: &Zone) -> Opt
         Some(old_start) => (old_start, start),
         None => (old.end()?, if is_from_end { end } else { end.or(start) }),
     };
-    let at = viewer.start_of(base.when()).plus(length.nominal());
+    let at = viewer.start_of(base.when()).plus(length.nominal_seconds());
     let line = match (still_there, start.or(end)) {
         (Some(_), _) => return None,
         (None, Some(other)) => {

@@ -1,6 +1,6 @@
 //! What every edit shares: the working copy, stamps, and zone definitions.
 
-use super::{Context, Followed, Refusal, derived, midnights, refuse, storage};
+use super::{Context, Refusal, SideEffect, derived, midnights, refuse, storage};
 use crate::calendar::clock::{Instant, When};
 use crate::calendar::document::{Component, Document};
 use crate::calendar::line::Line;
@@ -10,13 +10,13 @@ use crate::calendar::outlook::{ALL_DAY_FLAGS, Midnight};
 use crate::calendar::part::Part;
 use crate::calendar::schedule::REPEATS_FROM;
 use crate::calendar::zone::Zone;
-use crate::calendar::zones::Zones;
+use crate::calendar::zone_resolver::ZoneResolver;
 use crate::calendar::{Entry, Flaw, Kind, Schedule, vtimezone};
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Weight {
+pub enum Significance {
     Minor,
     /// A new time, rule or status, which raises SEQUENCE (RFC 5546 §2.1.4).
     Significant,
@@ -38,10 +38,10 @@ impl Stamper {
         }
     }
 
-    pub fn touch(self, part: &mut Component, weight: Weight) {
+    pub fn touch(self, part: &mut Component, significance: Significance) {
         part.set(Line::new("DTSTAMP", &self.now.compact()));
         part.set(Line::new("LAST-MODIFIED", &self.now.compact()));
-        if let (Some(sequence), Weight::Significant) = (self.next_sequence, weight) {
+        if let (Some(sequence), Significance::Significant) = (self.next_sequence, significance) {
             part.set(Line::new("SEQUENCE", &sequence.to_string()));
         }
     }
@@ -54,7 +54,7 @@ pub struct Editor<'a> {
     pub stamper: Stamper,
     /// The slots of the overrides that were hidden as outdated, which must stay so.
     pub hidden: BTreeSet<When>,
-    pub followed: BTreeSet<Followed>,
+    pub side_effects: BTreeSet<SideEffect>,
     /// How the series spelled its days, if it is all-day and was written with times.
     midnight: Option<Midnight>,
 }
@@ -78,7 +78,7 @@ impl<'a> Editor<'a> {
                 next_sequence,
             },
             hidden,
-            followed: BTreeSet::new(),
+            side_effects: BTreeSet::new(),
             midnight: schedule
                 .master_part()
                 .filter(|_| schedule.recurs())
@@ -86,7 +86,7 @@ impl<'a> Editor<'a> {
         };
         if let Some(master) = schedule
             .master
-            .filter(|&master| schedule.parts[master].lead.is_some())
+            .filter(|&master| schedule.parts[master].lead_time.is_some())
         {
             editor.part_mut(master)?.set(Line::new(REPEATS_FROM, "DUE"));
         }
@@ -105,13 +105,13 @@ impl<'a> Editor<'a> {
             .calendar
             .children_mut(self.kind().component())
             .for_each(|part| part.remove_lines(is_marker));
-        let has_lead = |schedule: &Schedule| {
+        let has_lead_time = |schedule: &Schedule| {
             schedule
                 .master_part()
-                .is_some_and(|master| master.lead.is_some())
+                .is_some_and(|master| master.lead_time.is_some())
         };
         if Schedule::read(&plain, self.context.viewer)
-            .is_ok_and(|read| has_lead(&read) == has_lead(&self.schedule()))
+            .is_ok_and(|read| has_lead_time(&read) == has_lead_time(&self.schedule()))
         {
             self.entry.document = plain;
         }
@@ -137,9 +137,9 @@ impl<'a> Editor<'a> {
         )
     }
 
-    pub fn touch(&mut self, index: usize, weight: Weight) -> Result<(), Refusal> {
+    pub fn touch(&mut self, index: usize, significance: Significance) -> Result<(), Refusal> {
         let stamper = self.stamper;
-        stamper.touch(self.part_mut(index)?, weight);
+        stamper.touch(self.part_mut(index)?, significance);
         Ok(())
     }
 
@@ -161,14 +161,14 @@ impl<'a> Editor<'a> {
                 .is_some_and(|new| !new.frame.is_date());
         let part = self.part_mut(index)?;
         super::times::write(part, kind, times);
-        let followed = derived::follow_times(part, &schedule.parts[index], times, context);
+        let side_effects = derived::follow_times(part, &schedule.parts[index], times, context);
         if leaves_all_day && schedule.master != Some(index) {
             // An override without a flag would take that of its series.
             part.set(Line::new(ALL_DAY_FLAGS[0], "FALSE"));
         }
-        self.followed.extend(followed);
+        self.side_effects.extend(side_effects);
         define_zones(&mut self.entry.document, times, self.context.viewer);
-        let mut zones = Zones::new(&self.entry.document, self.context.viewer);
+        let mut zones = ZoneResolver::new(&self.entry.document, self.context.viewer);
         let written = self
             .entry
             .parts()
@@ -183,7 +183,7 @@ impl<'a> Editor<'a> {
                 "The new time cannot be written in this entry's time zone, whose name is malformed. Give `timezone` too.",
             );
         }
-        self.touch(index, Weight::Significant)
+        self.touch(index, Significance::Significant)
     }
 
     /// Reads the schedule again. An override without a slot is hidden once its SEQUENCE falls behind
@@ -254,7 +254,7 @@ pub fn define_zones(document: &mut Document, times: &Part, viewer: &Zone) {
     {
         if let (Form::Tzid(tzid), Some(zone)) = (&frame.form, frame.iana())
             && **tzid == *zone.name()
-            && !Zones::new(document, viewer).defines(tzid)
+            && !ZoneResolver::new(document, viewer).defines(tzid)
         {
             document
                 .calendar

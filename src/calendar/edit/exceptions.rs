@@ -1,6 +1,6 @@
 //! Taking a series' RDATEs, EXDATEs, overrides and UNTIL along to its new times or rule.
 
-use super::editor::{Editor, Weight};
+use super::editor::{Editor, Significance};
 use super::shift::Shift;
 use super::{Changes, Effect, Refusal, Target, derived, refuse, times};
 use crate::calendar::Schedule;
@@ -13,7 +13,7 @@ use crate::calendar::part::Part;
 use crate::calendar::rule::{Rule, with_part};
 use crate::calendar::schedule::{items, read_item};
 use crate::calendar::time_argument::TimeArgument;
-use crate::calendar::zones::Zones;
+use crate::calendar::zone_resolver::ZoneResolver;
 use std::collections::{BTreeMap, BTreeSet};
 
 /// The master already has its new start and rule; `old` is the schedule from before.
@@ -30,17 +30,17 @@ pub fn carry_over(
     let overridden: BTreeSet<_> = (0..old.parts.len())
         .filter_map(|index| old.slot_of_part(index))
         .collect();
-    let places = Places::new(old, old_first, shift, &overridden, effect.slot);
+    let slot_map = SlotMap::new(old, old_first, shift, &overridden, effect.slot);
     if shift.has_moved {
-        move_own_dates(editor.part_mut(master)?, old, shift, &places)?;
+        move_own_dates(editor.part_mut(master)?, old, shift, &slot_map)?;
     }
     let Ok(new) = Schedule::read(&editor.entry.document, editor.context.viewer) else {
         return inexact();
     };
-    let last = places
+    let last = slot_map
         .slots
         .values()
-        .map(|place| place.wall)
+        .map(|new_slot| new_slot.wall)
         .max()
         .unwrap_or(Wall::MIN);
     let reached: BTreeSet<_> = new
@@ -50,18 +50,20 @@ pub fn carry_over(
     shift.require_budget()?;
 
     let is_lost = |slot: When| {
-        places
+        slot_map
             .slots
             .get(&slot)
-            .is_some_and(|place| !reached.contains(&place.when()))
+            .is_some_and(|new_slot| !reached.contains(&new_slot.when()))
     };
     let lands_on_a_slot = |slot: &When| {
-        !places.slots.contains_key(slot)
-            && new.slot(places.of(*slot).when(), &shift.budget).is_some()
+        !slot_map.slots.contains_key(slot)
+            && new
+                .slot(slot_map.new_slot(*slot).when(), &shift.budget)
+                .is_some()
     };
     let distinct: BTreeSet<_> = overridden
         .iter()
-        .map(|&slot| places.of(slot).when())
+        .map(|&slot| slot_map.new_slot(slot).when())
         .collect();
     if shift.has_moved
         && (distinct.len() < overridden.len() || overridden.iter().any(lands_on_a_slot))
@@ -69,7 +71,7 @@ pub fn carry_over(
         return inexact();
     }
 
-    let (lost, kept): (Vec<_>, Vec<_>) = places
+    let (lost, kept): (Vec<_>, Vec<_>) = slot_map
         .slots
         .keys()
         .copied()
@@ -78,7 +80,10 @@ pub fn carry_over(
     if shift.has_moved {
         let part = editor.part_mut(master)?;
         part.remove("EXDATE");
-        part.add_all(kept.iter().map(|&slot| places.of(slot).line("EXDATE")));
+        part.add_all(
+            kept.iter()
+                .map(|&slot| slot_map.new_slot(slot).line("EXDATE")),
+        );
     } else {
         drop_exclusions(editor, master, old_first, &lost, &kept)?;
     }
@@ -89,31 +94,31 @@ pub fn carry_over(
         let Some(slot) = old.slot_of_part(index).filter(|&slot| !is_lost(slot)) else {
             continue;
         };
-        let place = places.of(slot);
-        let new = followed(
+        let new_slot = slot_map.new_slot(slot);
+        let new = times_after_following(
             &old.parts[index],
             slot,
             &old.parts[master],
             new_times,
-            &place,
+            &new_slot,
         );
         if shift.has_moved {
-            times::set(part, "RECURRENCE-ID", Some(&place));
+            times::set(part, "RECURRENCE-ID", Some(&new_slot));
         }
         if let Some(new) = &new {
             times::write(part, kind, new);
             derived.extend(derived::follow_times(part, &old.parts[index], new, context));
         }
         if (shift.has_moved || new.is_some()) && old.is_override_in_force(index) {
-            stamper.touch(part, Weight::Significant);
+            stamper.touch(part, Significance::Significant);
         }
     }
-    editor.followed.extend(derived);
+    editor.side_effects.extend(derived);
     editor.remove_parts(|index| old.slot_of_part(index).is_some_and(is_lost));
     editor.hidden = editor
         .hidden
         .iter()
-        .map(|&slot| places.of(slot).when())
+        .map(|&slot| slot_map.new_slot(slot).when())
         .collect();
     effect.dropped_exceptions = lost.len()
         + old
@@ -124,12 +129,12 @@ pub fn carry_over(
     effect.slot = effect
         .slot
         .filter(|&slot| !is_lost(slot))
-        .map(|slot| places.of(slot).when());
+        .map(|slot| slot_map.new_slot(slot).when());
     Ok(())
 }
 
 /// The times that an override has once it has followed its series, if they differ.
-fn followed(
+fn times_after_following(
     old: &Part,
     old_slot: When,
     old_series: &Part,
@@ -162,14 +167,14 @@ fn inexact<T>() -> Result<T, Refusal> {
     )
 }
 
-struct Places<'a> {
+struct SlotMap<'a> {
     /// The new place of each old slot that is an exception, or was named.
     slots: BTreeMap<When, Moment>,
     old_first: &'a Moment,
     shift: &'a Shift,
 }
 
-impl<'a> Places<'a> {
+impl<'a> SlotMap<'a> {
     fn new(
         old: &Schedule,
         old_first: &'a Moment,
@@ -190,21 +195,21 @@ impl<'a> Places<'a> {
             .map(|&slot| old_first.frame.zone.wall_of(slot))
             .max();
         let horizon = last.map_or(Wall::MIN, |last| last.plus_days(1));
-        let counted = shift.counted_places(horizon);
+        let counted = shift.paired_slots(horizon);
         let slots = old
             .slots(Wall::MIN..=horizon, &shift.budget)
             .filter(|slot| wanted.contains(&slot.when) || old.is_excluded(slot.when));
         let slots = slots.map(|slot| {
-            let place = shift.first.frame.at(counted
+            let new_slot = shift.first.frame.at(counted
                 .get(&slot.when)
                 .copied()
-                .unwrap_or_else(|| shift.plainly(slot.wall)));
+                .unwrap_or_else(|| shift.by_same_distance(slot.wall)));
             (
                 slot.when,
-                if shift.has_moved || place.when() == slot.when {
-                    place
+                if shift.has_moved || new_slot.when() == slot.when {
+                    new_slot
                 } else {
-                    old_first.frame.format(slot.when)
+                    old_first.frame.moment_at(slot.when)
                 },
             )
         });
@@ -216,14 +221,16 @@ impl<'a> Places<'a> {
     }
 
     /// Also for an override whose slot the series does not have.
-    fn of(&self, slot: When) -> Moment {
-        let plainly = || {
-            self.shift
-                .first
-                .frame
-                .at(self.shift.plainly(self.old_first.frame.zone.wall_of(slot)))
+    fn new_slot(&self, slot: When) -> Moment {
+        let by_same_distance = || {
+            self.shift.first.frame.at(self
+                .shift
+                .by_same_distance(self.old_first.frame.zone.wall_of(slot)))
         };
-        self.slots.get(&slot).cloned().unwrap_or_else(plainly)
+        self.slots
+            .get(&slot)
+            .cloned()
+            .unwrap_or_else(by_same_distance)
     }
 }
 
@@ -232,15 +239,15 @@ fn move_own_dates(
     master: &mut Component,
     old: &Schedule,
     shift: &Shift,
-    places: &Places,
+    slot_map: &SlotMap,
 ) -> Result<(), Refusal> {
     if let Some(until) = shift.new_until()? {
         for line in master.lines_mut().filter(|line| line.is("RRULE")) {
             *line = line.with_value(&with_part(&line.value(), "UNTIL", &until));
         }
     }
-    let distinct: BTreeSet<_> = places.slots.values().map(Moment::when).collect();
-    if distinct.len() < places.slots.len() {
+    let distinct: BTreeSet<_> = slot_map.slots.values().map(Moment::when).collect();
+    if distinct.len() < slot_map.slots.len() {
         return inexact();
     }
     let rule = master
@@ -256,17 +263,17 @@ fn move_own_dates(
     };
     let mut lines = Vec::new();
     for slot in &old.extra_slots {
-        let place = places.of(slot.when);
-        if is_given(rule.as_ref(), &shift.first, place.wall)
-            && !is_given(old.rules.first(), places.old_first, slot.wall)
+        let new_slot = slot_map.new_slot(slot.when);
+        if is_given(rule.as_ref(), &shift.first, new_slot.wall)
+            && !is_given(old.rules.first(), slot_map.old_first, slot.wall)
         {
             return inexact();
         }
-        let line = place.line("RDATE");
-        lines.push(match slot.length.filter(|_| !place.frame.is_date()) {
+        let line = new_slot.line("RDATE");
+        lines.push(match slot.length.filter(|_| !new_slot.frame.is_date()) {
             Some(length) => line
                 .with_parameter("VALUE", Some("PERIOD"))
-                .with_value(&format!("{}/{length}", place.value())),
+                .with_value(&format!("{}/{length}", new_slot.value())),
             None => line,
         });
     }
@@ -276,7 +283,7 @@ fn move_own_dates(
 }
 
 /// Undeletes the occurrences that `changes` name.
-pub fn bring_back(
+pub fn undelete(
     editor: &mut Editor,
     target: Target,
     changes: &Changes,
@@ -309,13 +316,13 @@ pub fn bring_back(
         .iter()
         .find(|&&typed| !back.iter().any(|&slot| names(typed, slot)))
     {
-        let day = zone.wall(typed.instant(zone)).spoken_date();
+        let day = zone.wall(typed.instant(zone)).readable_date();
         return refuse(format!(
             "`restore` names no deleted occurrence on {day}. get_event lists them as `deleted_occurrences`."
         ));
     }
     drop_exclusions(editor, master, first, &back, &kept)?;
-    editor.touch(master, Weight::Significant)?;
+    editor.touch(master, Significance::Significant)?;
     editor.refresh()?;
     if back.iter().any(|&slot| editor.schedule().is_excluded(slot)) {
         return refuse(
@@ -367,7 +374,7 @@ pub fn drop_dates(
         .children("VTIMEZONE")
         .for_each(|zone| definitions.push_child(zone.clone()));
     let document = Document::new(definitions);
-    let mut zones = Zones::new(&document, editor.context.viewer);
+    let mut zones = ZoneResolver::new(&document, editor.context.viewer);
     let mut is_unwanted = |line: &Line, item: &str| {
         read_item(line, item, first, &mut zones)
             .is_some_and(|(written, slot)| unwanted(&written, slot.when))

@@ -3,14 +3,14 @@
 use super::{Refusal, refuse};
 use crate::calendar::clock::Instant;
 use crate::calendar::details::{
-    Details, Text, Uid, description_of, is_alarm, is_formatted_description, is_simple_alarm,
+    Details, TextField, Uid, description_of, is_alarm, is_formatted_description, is_simple_alarm,
     names_parent,
 };
 use crate::calendar::document::Component;
 use crate::calendar::line::Line;
 use crate::calendar::outlook;
 use crate::calendar::time_argument::TimeArgument;
-use crate::calendar::value::{Length, Stamp, escape, unescape};
+use crate::calendar::value::{DateValue, Length, escape, unescape};
 use crate::calendar::zone::Zone;
 use crate::text::{Untrusted, html_with_paragraph};
 
@@ -81,13 +81,14 @@ impl NewAlarm {
     fn is_met_by(&self, alarm: &Component) -> bool {
         let trigger = alarm.line("TRIGGER").map(Line::text).unwrap_or_default();
         let same_trigger = match self.trigger {
-            Trigger::Relative(length) => {
-                Length::parse(&trigger).is_some_and(|stored| stored.nominal() == length.nominal())
+            Trigger::Relative(length) => Length::parse(&trigger)
+                .is_some_and(|stored| stored.nominal_seconds() == length.nominal_seconds()),
+            Trigger::Absolute(instant) => {
+                DateValue::parse(&trigger) == Some(DateValue::Utc(instant.utc()))
             }
-            Trigger::Absolute(instant) => Stamp::parse(&trigger) == Some(Stamp::Utc(instant.utc())),
         };
         let stored = Details::of(alarm)
-            .text(Text::Description)
+            .text(TextField::Description)
             .unwrap_or_default();
         is_simple_alarm(alarm)
             && same_trigger
@@ -228,12 +229,12 @@ impl FieldEdit {
             (stored, wanted) => stored.is_none() && wanted.is_none(),
         };
         match self {
-            Self::Summary(text) => has_text(Text::Summary, Some(text)),
-            Self::Description(text) => has_text(Text::Description, text.as_ref()),
+            Self::Summary(text) => has_text(TextField::Summary, Some(text)),
+            Self::Description(text) => has_text(TextField::Description, text.as_ref()),
             Self::AppendDescription(_) => false,
-            Self::Url(text) => has_text(Text::Url, text.as_ref()),
+            Self::Url(text) => has_text(TextField::Url, text.as_ref()),
             Self::Private(private) => details.is_private() == *private,
-            Self::Location(text) => has_text(Text::Location, text.as_ref()),
+            Self::Location(text) => has_text(TextField::Location, text.as_ref()),
             Self::Categories(wanted) => {
                 let stored = details.categories();
                 stored.len() == wanted.len()

@@ -8,7 +8,7 @@ use crate::calendar::clock::Wall;
 use crate::calendar::line::Line;
 use crate::calendar::outlook::{Midnight, all_day_flag};
 use crate::calendar::rule::{Rule, format_until, with_part};
-use crate::calendar::value::Stamp;
+use crate::calendar::value::DateValue;
 
 /// Writes the dates of an edit as times at that midnight. The meaning stays, but the entry's schedule must be read
 /// anew.
@@ -32,7 +32,7 @@ pub fn respell(entry: &mut Entry, midnight: &Midnight) {
                     .iter()
                     .any(|name| line.is(name));
             if (is_time || is_slot)
-                && let Some(day) = as_day(Stamp::parse(&line.value()))
+                && let Some(day) = as_day(DateValue::parse(&line.value()))
             {
                 *line = midnight.of(day).written_on(line);
             } else if line.is("RRULE")
@@ -50,8 +50,8 @@ pub fn respell(entry: &mut Entry, midnight: &Midnight) {
     }
 }
 
-fn as_day(stamp: Option<Stamp>) -> Option<Wall> {
-    if let Some(Stamp::Date(day)) = stamp {
+fn as_day(stamp: Option<DateValue>) -> Option<Wall> {
+    if let Some(DateValue::Date(day)) = stamp {
         Some(day)
     } else {
         None

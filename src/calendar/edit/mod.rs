@@ -26,7 +26,7 @@ mod times;
 
 pub use apply::{create, update, with_zone};
 pub use attachments::{managed_attachments, without_attachments};
-pub use changes::{Changes, Context, Effect, Followed, Patch, Storage, Target};
+pub use changes::{Changes, Context, Effect, Patch, SideEffect, Storage, Target};
 pub use completion::{Completion, complete, reopen};
 pub use fields::{FieldEdit, NewAlarm};
 pub use occurrence::delete_occurrence;
@@ -35,8 +35,8 @@ pub use refusal::Refusal;
 pub use reply::reply;
 pub use restore::{restore, revive, with_later_answers, with_new_stamps, with_overrides_of};
 pub use scheduling::{
-    PartChanges, called_off, with_an_override, with_forced_notices, with_forced_statuses,
-    with_refusals, with_unchanged_parts_of, without_forced_notices,
+    PartChanges, with_all_cancelled, with_an_override, with_declined_overrides,
+    with_forced_notices, with_forced_statuses, with_unchanged_parts_of, without_forced_notices,
 };
 pub use split::split;
 

@@ -1,6 +1,6 @@
 //! Edits to one occurrence of a series.
 
-use super::editor::{Editor, Weight};
+use super::editor::{Editor, Significance};
 use super::times::Role;
 use super::{Changes, Context, Effect, Patch, Refusal, private, recurrence, refuse, times};
 use crate::calendar::budget::Budget;
@@ -34,7 +34,7 @@ pub fn slot_as_stored(schedule: &Schedule, anchor: &Moment, slot: When) -> Momen
         .map(|found| anchor.frame.at(found.wall));
     by_rule
         .filter(|moment| moment.when() == slot)
-        .unwrap_or_else(|| anchor.frame.format(slot))
+        .unwrap_or_else(|| anchor.frame.moment_at(slot))
 }
 
 /// The index of the slot's override, which is made from the series if there is none.
@@ -42,7 +42,7 @@ pub fn override_for(editor: &mut Editor, slot: When) -> Result<usize, Refusal> {
     let schedule = editor.schedule();
     let occurrence = find(&schedule, slot)?;
     let model = &schedule.parts[occurrence.part];
-    let anchor = if model.lead.is_some() {
+    let anchor = if model.lead_time.is_some() {
         occurrence.end
     } else {
         occurrence.anchor()
@@ -54,7 +54,12 @@ pub fn override_for(editor: &mut Editor, slot: When) -> Result<usize, Refusal> {
     ) else {
         return Ok(occurrence.part);
     };
-    let anchor = model.anchor.as_ref().unwrap_or(series).frame.format(start);
+    let anchor = model
+        .anchor
+        .as_ref()
+        .unwrap_or(series)
+        .frame
+        .moment_at(start);
     let length = match occurrence.end {
         Some(end) if model.end_from(&anchor) != Some(end) => Some(anchor.until(end)),
         _ => model.length,
@@ -163,7 +168,7 @@ pub fn delete_occurrence(
         editor
             .part_mut(master)?
             .add(slot_as_stored(&schedule, anchor, slot).line("EXDATE"));
-        editor.touch(master, Weight::Significant)?;
+        editor.touch(master, Significance::Significant)?;
     }
     editor.remove_parts(|index| schedule.slot_of_part(index) == Some(slot));
     editor.finish().map(Some)

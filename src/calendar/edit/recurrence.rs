@@ -7,7 +7,7 @@ use crate::calendar::clock::{Instant, Wall};
 use crate::calendar::moment::{Frame, Moment};
 use crate::calendar::part::Part;
 use crate::calendar::rule::{Rule, with_part};
-use crate::calendar::value::Stamp;
+use crate::calendar::value::DateValue;
 use std::collections::BTreeSet;
 
 fn invalid(problem: impl std::fmt::Display) -> Refusal {
@@ -55,10 +55,10 @@ pub fn parse(typed: &str) -> Result<(Rule, String), Refusal> {
 /// As [`parse`], with UNTIL in the form that a start in this frame calls for.
 fn parse_for(typed: &str, frame: &Frame) -> Result<(Rule, String), Refusal> {
     let (mut rule, text) = parse(typed)?;
-    if let Some(Stamp::Utc(until)) = rule.until.filter(|_| frame.is_date()) {
+    if let Some(DateValue::Utc(until)) = rule.until.filter(|_| frame.is_date()) {
         // A typed time means its own date, unless it is the viewer's midnight, which Outlook spells in UTC.
         let local = frame.zone.wall(Instant(until.0));
-        rule.until = Some(Stamp::Date(if local.time_of_day() == 0 {
+        rule.until = Some(DateValue::Date(if local.time_of_day() == 0 {
             local
         } else {
             until.start_of_day()
@@ -87,7 +87,7 @@ pub fn prepare(typed: &str, times: &mut Part) -> Result<String, Refusal> {
     let Some(start) = &times.anchor else {
         return refuse("A repeating task needs a `due` or `start` to repeat from. Give one.");
     };
-    times.has_start = times.lead.is_none();
+    times.has_start = times.lead_time.is_none();
     let (rule, text) = parse_for(typed, &start.frame)?;
     rule.check_for_writing(&start.frame).map_err(invalid)?;
     if rule.ends_before(start) {
@@ -98,19 +98,19 @@ pub fn prepare(typed: &str, times: &mut Part) -> Result<String, Refusal> {
 }
 
 fn require_on_rule(rule: &Rule, start: &Moment) -> Result<(), Refusal> {
-    let spoken = |wall: Wall| {
+    let readable = |wall: Wall| {
         if start.frame.is_date() {
-            wall.spoken_date()
+            wall.readable_date()
         } else {
-            wall.spoken()
+            wall.readable()
         }
     };
     match rule.first_firing(start, &Budget::for_one_series()) {
         Some(first) if first == start.wall => Ok(()),
         Some(first) => refuse(format!(
             "The start, {}, is not on the `recurrence`. The first date that is: {}. Start then, or change the rule.",
-            spoken(start.wall),
-            spoken(first)
+            readable(start.wall),
+            readable(first)
         )),
         None => refuse("`recurrence` gives no date at all. Check its BY parts."),
     }

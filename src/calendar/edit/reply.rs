@@ -1,6 +1,6 @@
 //! Answering an invitation.
 
-use super::editor::{Editor, Weight};
+use super::editor::{Editor, Significance};
 use super::occurrence::override_for;
 use super::{Context, Refusal, refuse};
 use crate::calendar::clock::When;
@@ -42,7 +42,7 @@ pub fn reply(
             outlook::claim_time(part);
         }
         if answered {
-            stamper.touch(part, Weight::Minor);
+            stamper.touch(part, Significance::Minor);
             changed = true;
         }
     }

@@ -1,6 +1,6 @@
 //! Bringing back an earlier version of an entry, so that other people's calendars follow.
 
-use super::editor::{Editor, Weight, parts_by_slot};
+use super::editor::{Editor, Significance, parts_by_slot};
 use super::occurrence::override_for;
 use super::{Context, Refusal};
 use crate::calendar::budget::Budget;
@@ -41,9 +41,9 @@ pub fn restore(earlier: &Entry, current: &Entry, context: Context) -> Result<Ent
     stamp_all(
         editor,
         if is_behind(reached) {
-            Weight::Significant
+            Significance::Significant
         } else {
-            Weight::Minor
+            Significance::Minor
         },
     )
 }
@@ -59,7 +59,7 @@ pub fn revive(deleted: &Entry, context: Context) -> Result<Option<Entry>, Refusa
     editor.stamper = editor
         .stamper
         .at_least(deleted.schedule.highest_sequence().saturating_add(2));
-    stamp_all(editor, Weight::Significant).map(Some)
+    stamp_all(editor, Significance::Significant).map(Some)
 }
 
 /// The entry with an override, made from the series, wherever `other` has one. It means the same.
@@ -157,13 +157,13 @@ fn add_overrides(editor: &mut Editor, slots: impl Iterator<Item = When>) -> Resu
         .try_for_each(|slot| override_for(editor, slot).map(drop))
 }
 
-pub(super) fn stamp_all(mut editor: Editor, weight: Weight) -> Result<Entry, Refusal> {
+pub(super) fn stamp_all(mut editor: Editor, significance: Significance) -> Result<Entry, Refusal> {
     let (schedule, stamper) = (editor.schedule(), editor.stamper);
     let counted = editor.parts_mut().enumerate();
     for (_, part) in counted.filter(|&(index, _)| {
         schedule.master == Some(index) || schedule.is_override_in_force(index)
     }) {
-        stamper.touch(part, weight);
+        stamper.touch(part, significance);
     }
     editor.finish()
 }

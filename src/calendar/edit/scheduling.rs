@@ -1,6 +1,6 @@
 //! Other spellings of a change to a meeting, for servers that would send the plain one wrongly or not at all.
 
-use super::editor::{Editor, Weight, parts_by_slot, reread};
+use super::editor::{Editor, Significance, parts_by_slot, reread};
 use super::occurrence::override_for;
 use super::restore::stamp_all;
 use super::{Context, Refusal, reply};
@@ -106,16 +106,16 @@ pub fn with_unchanged_parts_of(
 }
 
 /// The organiser's meeting with every part cancelled.
-pub fn called_off(meeting: &Entry, context: Context) -> Result<Entry, Refusal> {
+pub fn with_all_cancelled(meeting: &Entry, context: Context) -> Result<Entry, Refusal> {
     let mut editor = Editor::open(meeting, context)?;
     editor
         .parts_mut()
         .for_each(|part| part.set(Line::new("STATUS", "CANCELLED")));
-    stamp_all(editor, Weight::Significant)
+    stamp_all(editor, Significance::Significant)
 }
 
 /// The `new` version of an attendee's copy, with an override that declines each of the `deleted` occurrences.
-pub fn with_refusals(
+pub fn with_declined_overrides(
     stored: &Entry,
     new: &Entry,
     deleted: &[When],

@@ -1,6 +1,6 @@
 //! A new time or rule for a single entry or a whole series.
 
-use super::editor::{Editor, Weight};
+use super::editor::{Editor, Significance};
 use super::shift::Shift;
 use super::times::Role;
 use super::{
@@ -61,7 +61,7 @@ pub fn reschedule(
         .filter(|anchor| anchor.frame.form == Form::Utc && viewer.name() != "UTC");
     let rezoned = in_utc.filter(|_| !old.recurs() && new_rule.is_some() && changes.zone.is_none());
     if let Some(anchor) = &rezoned {
-        times = times.anchored_at(Frame::of(viewer).format(anchor.when()));
+        times = times.anchored_at(Frame::of(viewer).moment_at(anchor.when()));
         times.end_frame = None;
     }
 
@@ -104,7 +104,7 @@ pub fn reschedule(
     if retimed || needs_dates || rezoned.is_some() || times.has_start != old_times.has_start {
         editor.write_times(master, &times)?;
     }
-    editor.touch(master, Weight::Significant)?;
+    editor.touch(master, Significance::Significant)?;
     if let Some(shift) = shift {
         exceptions::carry_over(editor, &old, &shift, &times, effect)?;
     }
@@ -112,8 +112,8 @@ pub fn reschedule(
     if new_rule.is_some() && old.kind == Kind::Event && !only_ends_sooner(&old, &editor.schedule())
     {
         let (context, whole) = (editor.context, editor.schedule().whole().part);
-        let followed = derived::ask_again(editor.part_mut(whole)?, context);
-        editor.followed.extend(followed);
+        let side_effects = derived::reset_replies(editor.part_mut(whole)?, context);
+        editor.side_effects.extend(side_effects);
     }
     Ok(editor.schedule().whole().part)
 }
@@ -194,7 +194,7 @@ fn require_same_day_once_begun(editor: &Editor, from: &Moment, to: &Moment) -> R
     };
     refuse(format!(
         "With a series id the time is the series' first start, and this series began on {}. To change only the time of day, keep that date. For another day, {other_way}.",
-        began.spoken_date()
+        began.readable_date()
     ))
 }
 
@@ -213,7 +213,7 @@ fn require_end_before_next(
         return refuse(format!(
             "With that `end`, each occurrence would run into the next: it is counted from {}. Give an `end` on that day, \
              or `start` too. To say when the series ends, give `recurrence` with UNTIL.",
-            start.wall.spoken_date()
+            start.wall.readable_date()
         ));
     }
     Ok(())
@@ -247,7 +247,7 @@ fn stop_repeating(
     (effect.slot, effect.moves_slots) = (None, true);
     effect.note("recurrence");
     occurrence::remove_recurrence(editor.part_mut(kept)?);
-    editor.touch(kept, Weight::Significant)?;
+    editor.touch(kept, Significance::Significant)?;
     editor.remove_parts(|index| index != kept);
     editor.refresh()?;
     reschedule(

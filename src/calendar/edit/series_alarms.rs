@@ -5,7 +5,7 @@ use crate::calendar::budget::Budget;
 use crate::calendar::clock::{Instant, Wall};
 use crate::calendar::details::is_alarm;
 use crate::calendar::line::Line;
-use crate::calendar::value::{Length, Stamp};
+use crate::calendar::value::{DateValue, Length};
 use crate::calendar::zone::Zone;
 use crate::calendar::{Entry, Schedule, Window};
 use std::collections::BTreeMap;
@@ -28,7 +28,7 @@ pub fn make_relative(entry: &mut Entry, wanted: impl Fn(&Line) -> bool, viewer: 
         for trigger in
             lines.filter(|line| line.is("TRIGGER") && !line.value_is(NEVER) && wanted(line))
         {
-            let Some(at) = Stamp::parse(&trigger.value()).map(|stamp| Instant(stamp.wall().0))
+            let Some(at) = DateValue::parse(&trigger.value()).map(|stamp| Instant(stamp.wall().0))
             else {
                 continue;
             };

@@ -23,7 +23,7 @@ pub struct Shift {
     seconds: i64,
     days: i64,
     /// The old rule and the new one without its end, where their slots correspond one to one.
-    counted: Option<(Rule, Rule)>,
+    paired_rules: Option<(Rule, Rule)>,
     keeps_rule: bool,
     pub budget: Budget,
 }
@@ -37,18 +37,18 @@ impl Shift {
         new_rule: Option<Rule>,
     ) -> Result<Self, Refusal> {
         let old_first = old.anchor().unwrap_or(from).clone();
-        let has_moved = !from.is_spelled_like(to);
+        let has_moved = !from.is_written_like(to);
         let days = to.wall.day_number() - from.wall.day_number();
         // Under a rule of another pace, or on the same days, an exception belongs to its date and not to its number.
-        let counted = old
-            .rules
-            .first()
-            .filter(|_| has_moved)
-            .and_then(|rule| match &new_rule {
-                None => Some((rule.clone(), rule.without_end())),
-                Some(new) => (days != 0 && new.keeps_the_pace_of(rule))
-                    .then(|| (rule.clone(), new.without_end())),
-            });
+        let paired_rules =
+            old.rules
+                .first()
+                .filter(|_| has_moved)
+                .and_then(|rule| match &new_rule {
+                    None => Some((rule.clone(), rule.without_end())),
+                    Some(new) => (days != 0 && new.keeps_the_pace_of(rule))
+                        .then(|| (rule.clone(), new.without_end())),
+                });
         let (seconds, keeps_rule, budget) = (
             to.wall.0 - from.wall.0,
             new_rule.is_none(),
@@ -60,16 +60,16 @@ impl Shift {
             old_first,
             seconds,
             days,
-            counted,
+            paired_rules,
             keeps_rule,
             budget,
         };
         shift.first = if has_moved {
-            to.frame.at(shift.plainly(shift.old_first.wall))
+            to.frame.at(shift.by_same_distance(shift.old_first.wall))
         } else {
             shift.old_first.clone()
         };
-        if let Some((old_rule, new_rule)) = &shift.counted {
+        if let Some((old_rule, new_rule)) = &shift.paired_rules {
             shift.first = shift.find_first(old_rule, new_rule, from, to)?;
         }
         Ok(shift)
@@ -129,7 +129,7 @@ impl Shift {
     }
 
     /// For what no rule gives.
-    pub fn plainly(&self, wall: Wall) -> Wall {
+    pub fn by_same_distance(&self, wall: Wall) -> Wall {
         if self.first.frame.is_date() {
             wall.start_of_day().plus_days(self.days)
         } else {
@@ -138,8 +138,8 @@ impl Shift {
     }
 
     /// The new place of each slot that the old rule gives up to `horizon`, where they are counted.
-    pub fn counted_places(&self, horizon: Wall) -> BTreeMap<When, Wall> {
-        let Some((old_rule, new_rule)) = &self.counted else {
+    pub fn paired_slots(&self, horizon: Wall) -> BTreeMap<When, Wall> {
+        let Some((old_rule, new_rule)) = &self.paired_rules else {
             return BTreeMap::new();
         };
         let old = old_rule
@@ -154,7 +154,7 @@ impl Shift {
     /// The UNTIL that keeps the number of slots, if the old one does not.
     pub fn new_until(&self) -> Result<Option<String>, Refusal> {
         let Some((rule, endless)) = self
-            .counted
+            .paired_rules
             .as_ref()
             .filter(|(rule, _)| self.keeps_rule && rule.until.is_some())
         else {

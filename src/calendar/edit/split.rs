@@ -1,6 +1,6 @@
 //! One series as two: the occurrences before a slot, and those from it on.
 
-use super::editor::{Editor, Weight};
+use super::editor::{Editor, Significance};
 use super::exceptions::drop_dates;
 use super::{Context, Refusal, refuse, times};
 use crate::calendar::budget::Budget;
@@ -96,7 +96,7 @@ pub fn split(
     }
 
     let (head, tail) = (head.finish()?, tail.finish()?);
-    if budget.ran_out() || !make_up(schedule, &head.schedule, &tail.schedule) {
+    if budget.ran_out() || !add_up_to(schedule, &head.schedule, &tail.schedule) {
         return inexact("its rule would give other dates from a later start, or too many to check");
     }
     Ok(Some((head, tail)))
@@ -142,7 +142,7 @@ fn keep(
     if part.line("RRULE").is_none() && part.line("RDATE").is_none() {
         part.add(anchor.frame.at(first).line("RDATE"));
     }
-    editor.touch(master, Weight::Significant)?;
+    editor.touch(master, Significance::Significant)?;
     editor.remove_parts(|index| {
         schedule
             .slot_of_part(index)
@@ -162,7 +162,7 @@ fn rewrite_rule(editor: &mut Editor, rewrite: impl Fn(&str) -> String) {
 }
 
 /// Whether the two have exactly the occurrences of the whole.
-fn make_up(whole: &Schedule, head: &Schedule, tail: &Schedule) -> bool {
+fn add_up_to(whole: &Schedule, head: &Schedule, tail: &Schedule) -> bool {
     let budgets = [(); 3].map(|()| Budget::for_one_series());
     let times = |occurrence: Occurrence| (occurrence.slot, occurrence.start, occurrence.end);
     let mut all = whole.in_slot_order(Wall::MIN, &budgets[0]).map(times);

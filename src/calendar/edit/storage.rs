@@ -34,7 +34,7 @@ fn name_early_overrides(entry: &mut Entry) -> Option<()> {
     let slots = schedule.overridden().filter_map(|other| other.slot);
     let early = slots.filter(|&slot| slot < first.when() && schedule.slot(slot, &budget).is_none());
     let lines: Vec<_> = early
-        .map(|slot| first.frame.format(slot).line("RDATE"))
+        .map(|slot| first.frame.moment_at(slot).line("RDATE"))
         .collect();
     part_mut(entry, master).map(|master| master.add_all(lines))
 }

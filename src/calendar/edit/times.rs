@@ -8,7 +8,7 @@ use crate::calendar::line::Line;
 use crate::calendar::moment::{Frame, Moment};
 use crate::calendar::part::Part;
 use crate::calendar::time_argument::TimeArgument;
-use crate::calendar::value::{Length, Stamp};
+use crate::calendar::value::{DateValue, Length};
 use crate::calendar::zone::Zone;
 
 fn argument_names(kind: Kind) -> (&'static str, &'static str) {
@@ -33,7 +33,7 @@ impl Part {
             self.end_frame
                 .as_ref()
                 .unwrap_or(&anchor.frame)
-                .format(self.end_from(anchor)?),
+                .moment_at(self.end_from(anchor)?),
         )
     }
 
@@ -138,10 +138,10 @@ pub fn resolve(
         has_start: start.is_some(),
         length,
         end_frame,
-        lead: None,
+        lead_time: None,
         ..old.clone()
     };
-    let new = if old.lead.is_some() {
+    let new = if old.lead_time.is_some() {
         new.anchored_at_due()
     } else {
         new
@@ -171,7 +171,7 @@ fn checked_length(kind: Kind, start: &Moment, end: &Moment) -> Result<Length, Re
         ));
     }
     let length = start.until(end.when());
-    if length.nominal() < 0 {
+    if length.nominal_seconds() < 0 {
         return refuse(format!(
             "`{end_name}` would be before `start`. Give both, in order."
         ));
@@ -260,7 +260,7 @@ impl TimeReader<'_> {
             {
                 frame.at(wall)
             }
-            _ => frame.format(When::At(instant)),
+            _ => frame.moment_at(When::At(instant)),
         };
         if anchors_series && moment.frame.form != frame.form {
             return refuse(format!(
@@ -304,8 +304,8 @@ pub fn note_changes(
 pub fn write(part: &mut Component, kind: Kind, times: &Part) {
     let old_start = part
         .line("DTSTART")
-        .and_then(|line| Stamp::parse(&line.value()));
-    let was_all_day = old_start.map(|start| matches!(start, Stamp::Date(_)));
+        .and_then(|line| DateValue::parse(&line.value()));
+    let was_all_day = old_start.map(|start| matches!(start, DateValue::Date(_)));
     set(part, "DTSTART", times.start().as_ref());
     if kind == Kind::Journal {
         return;

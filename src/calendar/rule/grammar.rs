@@ -2,7 +2,7 @@
 
 use super::{Frequency, Rule};
 use crate::calendar::moment::Frame;
-use crate::calendar::value::Stamp;
+use crate::calendar::value::DateValue;
 use std::collections::BTreeSet;
 use std::ops::RangeInclusive;
 use time::Weekday;
@@ -70,8 +70,8 @@ impl Rule {
                 "COUNT" if ["-1", "0"].contains(&value) => {}
                 "COUNT" => rule.count = Some(positive("COUNT must be 1 or more")?),
                 "UNTIL" => {
-                    let stamp = Stamp::parse(value)
-                        .or_else(|| Stamp::parse(&value.replace(['-', ':'], "")));
+                    let stamp = DateValue::parse(value)
+                        .or_else(|| DateValue::parse(&value.replace(['-', ':'], "")));
                     rule.until = Some(
                         stamp
                             .ok_or(BadRule("UNTIL must look like 20270630 or 20270630T170000Z"))?,

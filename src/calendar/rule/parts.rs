@@ -2,7 +2,7 @@
 
 use crate::calendar::clock::{HOUR, Instant, Wall, When};
 use crate::calendar::moment::{Form, Frame, Moment};
-use crate::calendar::value::Stamp;
+use crate::calendar::value::DateValue;
 use time::Weekday;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -21,7 +21,7 @@ pub struct Rule {
     pub(super) frequency: Frequency,
     pub(super) interval: i64,
     pub count: Option<u32>,
-    pub until: Option<Stamp>,
+    pub until: Option<DateValue>,
     pub(super) seconds: Vec<i64>,
     pub(super) minutes: Vec<i64>,
     pub(super) hours: Vec<i64>,
@@ -181,16 +181,16 @@ impl Rule {
         match self.until {
             None => Wall::MAX,
             Some(until) if frame.is_date() => until.meant_day().plus(24 * HOUR - 1),
-            Some(Stamp::Date(day)) => day.plus(24 * HOUR - 1),
-            Some(Stamp::Local(wall)) => wall,
-            Some(Stamp::Utc(wall)) => frame.zone.walls_around(Instant(wall.0)).1,
+            Some(DateValue::Date(day)) => day.plus(24 * HOUR - 1),
+            Some(DateValue::Local(wall)) => wall,
+            Some(DateValue::Utc(wall)) => frame.zone.walls_around(Instant(wall.0)).1,
         }
     }
 
     /// Near a clock change, only instants can tell whether a time is past a UTC UNTIL.
     pub(super) fn reaches(&self, wall: Wall, frame: &Frame) -> bool {
         match self.until {
-            Some(Stamp::Utc(until)) if !frame.is_date() && wall > until.plus_days(-1) => {
+            Some(DateValue::Utc(until)) if !frame.is_date() && wall > until.plus_days(-1) => {
                 frame.zone.instant(wall) <= Instant(until.0)
             }
             _ => true,
@@ -200,8 +200,8 @@ impl Rule {
     /// The last moment that UNTIL admits, in the form that RFC 5545 wants for a start in this frame.
     pub fn until_for(&self, frame: &Frame) -> Option<String> {
         Some(match self.until? {
-            Stamp::Utc(wall) if !frame.is_date() => {
-                format_until(&frame.format(When::At(Instant(wall.0))))
+            DateValue::Utc(wall) if !frame.is_date() => {
+                format_until(&frame.moment_at(When::At(Instant(wall.0))))
             }
             _ => format_until(&frame.at(self.latest_wall(frame))),
         })

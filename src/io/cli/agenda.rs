@@ -91,9 +91,9 @@ pub fn agenda(settings: Settings, from: &str, to: Option<&str>) -> Result<ExitCo
     let until = if first == last {
         String::new()
     } else {
-        format!(" to {}", last.spoken_date())
+        format!(" to {}", last.readable_date())
     };
-    terminal::print(&format!("{}{until}, {zone}", first.spoken_date()))?;
+    terminal::print(&format!("{}{until}, {zone}", first.readable_date()))?;
     agenda.print(today)?;
     agenda
         .notes
@@ -221,8 +221,8 @@ impl DaysInRows {
             terminal::print("")?;
             terminal::print_heading(&match day {
                 None => "Overdue".to_owned(),
-                Some(day) if *day == today => format!("{}, today", day.spoken_date()),
-                Some(day) => day.spoken_date(),
+                Some(day) if *day == today => format!("{}, today", day.readable_date()),
+                Some(day) => day.readable_date(),
             })?;
             rows.iter().try_for_each(|row| columns.print(2, row))?;
         }

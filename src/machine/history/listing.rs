@@ -4,7 +4,7 @@ use super::record::read_stem;
 use super::{Action, Record};
 use crate::calendar::Entry;
 use crate::calendar::clock::{Instant, When};
-use crate::calendar::details::Text;
+use crate::calendar::details::TextField;
 use crate::calendar::zone::Zone;
 use crate::config::Config;
 use crate::text::Untrusted;
@@ -33,12 +33,12 @@ pub fn describe_history(files: &[(String, Vec<u8>)], config: &Config) -> Vec<Str
                 let details = entry.main_details();
                 Some(format!(
                     " \"{}\"",
-                    details.text(Text::Summary)?.shown(60).text
+                    details.text(TextField::Summary)?.shown(60).text
                 ))
             });
         let mut line = format!(
             "{id}  {}  {verb} {}{} in {}",
-            zone.spoken(When::At(record.made_at(at))),
+            zone.readable(When::At(record.made_at(at))),
             kind.noun(),
             title.unwrap_or_default(),
             record.calendar

@@ -2,7 +2,7 @@
 
 use crate::calendar::Kind;
 use crate::calendar::clock::Instant;
-use crate::calendar::value::Stamp;
+use crate::calendar::value::DateValue;
 use crate::dav::registry::Place;
 use serde::{Deserialize, Serialize};
 
@@ -196,7 +196,7 @@ pub fn time_of(id: &str) -> Option<Instant> {
     let is_ours = time.len() == 16
         && random.len() == 12
         && random.bytes().all(|byte| byte.is_ascii_hexdigit());
-    Stamp::parse(time)
+    DateValue::parse(time)
         .filter(|_| is_ours)
         .map(|stamp| Instant(stamp.wall().0))
 }

@@ -2,7 +2,7 @@
 
 use super::non_empty;
 use crate::calendar::clock::{Instant, MINUTE, Wall, When};
-use crate::calendar::details::{self, Details, Text};
+use crate::calendar::details::{self, Details, TextField};
 use crate::calendar::edit::Context;
 use crate::calendar::moment::Frame;
 use crate::calendar::zone::Zone;
@@ -268,7 +268,7 @@ impl EntryView {
             details
                 .all_text(Depth::FULL.items)
                 .iter()
-                .chain(&series.text(Text::Rule)),
+                .chain(&series.text(TextField::Rule)),
         );
         let task = Some(details).filter(|_| schedule.kind == Kind::Task);
         let mut cutter = Cutter {
@@ -279,20 +279,20 @@ impl EntryView {
             series_id: id::series(schedule.kind, calendar, name),
             calendar: calendar.id().to_owned(),
             recurring: schedule.recurs(),
-            summary: cutter.text("summary", details.text(Text::Summary)),
-            location: cutter.text("location", details.text(Text::Location)),
-            description: cutter.description(details.text(Text::Description)),
-            comment: cutter.text("comment", details.text(Text::Comment)),
-            status: cutter.text("status", details.text(Text::Status)),
-            url: cutter.text("url", details.text(Text::Url)),
+            summary: cutter.text("summary", details.text(TextField::Summary)),
+            location: cutter.text("location", details.text(TextField::Location)),
+            description: cutter.description(details.text(TextField::Description)),
+            comment: cutter.text("comment", details.text(TextField::Comment)),
+            status: cutter.text("status", details.text(TextField::Status)),
+            url: cutter.text("url", details.text(TextField::Url)),
             join_url: cutter.text("join_url", details.join_url()),
             private: details.is_private().then_some(true),
             travel_minutes: details
                 .travel()
                 .filter(|_| schedule.kind == Kind::Event)
                 .map(|seconds| (seconds + MINUTE - 1) / MINUTE),
-            uid: cutter.text("uid", details.text(Text::Uid)),
-            recurrence_rule: cutter.text("recurrence_rule", series.text(Text::Rule)),
+            uid: cutter.text("uid", details.text(TextField::Uid)),
+            recurrence_rule: cutter.text("recurrence_rule", series.text(TextField::Rule)),
             categories: cutter.list("categories", details.categories(), |cutter, name| {
                 cutter.text("categories", Some(name)).unwrap_or_default()
             }),
@@ -336,7 +336,7 @@ impl EntryView {
         let is_late = self.is_open && occurrence.is_past_due(viewer, context.now);
         Self {
             id: id::with_slot(&self.series_id, occurrence.slot, schedule.slot_frame()),
-            when: occurrence.anchor().map(|anchor| viewer.spoken(anchor)),
+            when: occurrence.anchor().map(|anchor| viewer.readable(anchor)),
             start: occurrence
                 .start
                 .map(|start| Time::new(start, start_frame, viewer)),

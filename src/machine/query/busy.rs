@@ -3,7 +3,7 @@
 use super::Call;
 use super::scan::{self, Hit};
 use crate::calendar::Kind;
-use crate::calendar::busy::{Claim, Demand, Span};
+use crate::calendar::busy::{BusyKind, Occupancy, Span};
 use crate::calendar::clock::When;
 use crate::dav::registry::Calendar;
 use crate::machine::error::Result;
@@ -13,7 +13,7 @@ use std::rc::Rc;
 pub struct Period {
     /// If the event's zone is a guess, this is all the time in which it may lie.
     pub span: Span,
-    pub claim: Claim,
+    pub busy_kind: BusyKind,
     pub calendar: Rc<Calendar>,
     /// `None` if the server gave only the time.
     pub hit: Option<Hit>,
@@ -24,7 +24,7 @@ impl Period {
     pub fn guessed(&self) -> Option<&Hit> {
         self.hit
             .as_ref()
-            .filter(|hit| hit.source.schedule.doubt(&hit.occurrence).is_some())
+            .filter(|hit| hit.source.schedule.uncertainty(&hit.occurrence).is_some())
     }
 
     pub fn is_all_day(&self) -> bool {
@@ -73,24 +73,24 @@ pub fn periods(call: &Call, hits: &[Hit]) -> Result<Vec<Period>> {
     let mut periods = Vec::new();
     for of_one_entry in Hit::by_entry(hits) {
         let entry = of_one_entry[0].source.open()?;
-        let demands: Vec<_> = entry
+        let occupancies: Vec<_> = entry
             .all_details()
             .into_iter()
-            .map(|part| Demand::of(part, &call.discovery(&of_one_entry[0].source.calendar).own))
+            .map(|part| Occupancy::of(part, &call.discovery(&of_one_entry[0].source.calendar).own))
             .collect();
         periods.extend(of_one_entry.iter().filter_map(|hit| {
-            let demand = demands[hit.occurrence.part]?;
-            let span = demand
+            let occupancy = occupancies[hit.occurrence.part]?;
+            let span = occupancy
                 .span(&hit.occurrence, call.viewer())
                 .filter(|span| !span.is_empty())?;
             Some(Period {
                 span: hit
                     .source
                     .schedule
-                    .doubt(&hit.occurrence)
+                    .uncertainty(&hit.occurrence)
                     .unwrap_or_default()
                     .widen(span),
-                claim: demand.claim,
+                busy_kind: occupancy.busy_kind,
                 calendar: Rc::clone(&hit.source.calendar),
                 hit: Some(hit.clone()),
             })

@@ -1,7 +1,7 @@
 //! All that a tool can do: read. It holds the connection privately, so a tool cannot write.
 
 use super::draft::Draft;
-use crate::calendar::busy::{self, Claim, Span};
+use crate::calendar::busy::{self, BusyKind, Span};
 use crate::calendar::clock::Instant;
 use crate::calendar::fingerprint::same_content;
 use crate::calendar::zone::Zone;
@@ -534,7 +534,7 @@ impl Call {
         &self,
         calendar: &Calendar,
         span: &Span,
-    ) -> Result<Vec<(Span, Claim)>, DavError> {
+    ) -> Result<Vec<(Span, BusyKind)>, DavError> {
         let response = self
             .fetcher
             .read_in(calendar, report::free_busy(calendar, span))

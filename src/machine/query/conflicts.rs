@@ -7,9 +7,9 @@ use super::scan::{Hit, Scan};
 use super::scanned_entry::Opened;
 use super::selection::locate;
 use crate::calendar::budget::Budget;
-use crate::calendar::busy::{Demand, Span};
+use crate::calendar::busy::{Occupancy, Span};
 use crate::calendar::clock::{DAY, When};
-use crate::calendar::details::Text;
+use crate::calendar::details::TextField;
 use crate::calendar::{Entry, Kind, Occurrence, Window};
 use crate::dav::registry::Place;
 use crate::machine::error::Result;
@@ -156,14 +156,14 @@ async fn find(call: &Call, draft: &Draft, proposal: &Proposal<'_>) -> Result<(Co
     } else {
         vec![first]
     };
-    let demands: Vec<_> = entry
+    let occupancies: Vec<_> = entry
         .all_details()
         .into_iter()
-        .map(|part| Demand::of(part, &call.discovery(&place.calendar).own))
+        .map(|part| Occupancy::of(part, &call.discovery(&place.calendar).own))
         .collect();
     let mut taken: Vec<Span> = own
         .iter()
-        .filter_map(|own| demands[own.part]?.span(own, viewer))
+        .filter_map(|own| occupancies[own.part]?.span(own, viewer))
         .collect();
     taken.sort_by_key(|span| span.start);
     taken.dedup_by(|next, merged| {
@@ -179,7 +179,7 @@ async fn find(call: &Call, draft: &Draft, proposal: &Proposal<'_>) -> Result<(Co
     let call = &call.in_all_accounts(MILLIS_FOR_A_SILENT_ACCOUNT).await?;
     let mut calendars = counted_calendars(call, &[])?;
     let mut is_complete = call.gaps().is_empty()
-        && schedule.doubt(&first).is_none()
+        && schedule.uncertainty(&first).is_none()
         && !calendars
             .iter()
             .any(|calendar| calendar.facts.grants_only_free_busy);
@@ -241,7 +241,7 @@ async fn find(call: &Call, draft: &Draft, proposal: &Proposal<'_>) -> Result<(Co
                 .source
                 .open()
                 .ok()
-                .and_then(|entry| entry.details(&hit.occurrence).text(Text::Summary));
+                .and_then(|entry| entry.details(&hit.occurrence).text(TextField::Summary));
             let summary = title
                 .as_ref()
                 .map(|title| title.shown(MAX_TITLE_LENGTH).text);
@@ -273,7 +273,7 @@ async fn find(call: &Call, draft: &Draft, proposal: &Proposal<'_>) -> Result<(Co
             let other = entry.details(&hit.occurrence);
             if !other.is_cancelled()
                 && other
-                    .text(Text::Summary)
+                    .text(TextField::Summary)
                     .is_some_and(|text| text.same_words_as(summary))
             {
                 conflicts.duplicate_of = Some(hit.id());

@@ -3,10 +3,10 @@
 use super::Call;
 use super::window;
 use crate::calendar::clock::Instant;
-use crate::calendar::details::{Details, OwnAddresses, Text};
+use crate::calendar::details::{Details, OwnAddresses, TextField};
 use crate::calendar::zone::Zone;
 use crate::machine::error::{Result, fail};
-use crate::text::{Needle, Untrusted};
+use crate::text::{SearchQuery, Untrusted};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
@@ -113,11 +113,11 @@ impl Filter {
                 }
     }
 
-    pub fn searched(&self) -> Vec<Text> {
+    pub fn searched(&self) -> Vec<TextField> {
         let all = [
-            (Field::Summary, Text::Summary),
-            (Field::Description, Text::Description),
-            (Field::Location, Text::Location),
+            (Field::Summary, TextField::Summary),
+            (Field::Description, TextField::Description),
+            (Field::Location, TextField::Location),
         ];
         let is_named = |field| {
             self.fields
@@ -147,7 +147,7 @@ impl Filter {
         ] {
             if text
                 .as_ref()
-                .is_some_and(|text| Needle::new(text).is_empty())
+                .is_some_and(|text| SearchQuery::new(text).is_empty())
             {
                 return fail(format!(
                     "`{name}` has nothing to search for. Give a word, or leave it out."
@@ -180,7 +180,7 @@ impl Filter {
     /// Whether a component passes. `None` if all do.
     pub fn test(&self) -> Option<impl Fn(Details, &OwnAddresses) -> bool> {
         let [query, person] =
-            [&self.query, &self.person].map(|text| text.as_deref().map(Needle::new));
+            [&self.query, &self.person].map(|text| text.as_deref().map(SearchQuery::new));
         let searched = self.searched();
         let reply = self.my_reply.map(|reply| match reply {
             OwnReply::NeedsAction => "NEEDS-ACTION",
@@ -192,12 +192,14 @@ impl Filter {
             .then_some(move |part: Details, own: &OwnAddresses| {
                 let mut texts = searched.iter().filter_map(|&field| part.text(field));
                 let has_text = |needle| match self.r#match {
-                    Some(Match::Words) => Untrusted::hold_words(&texts.collect::<Vec<_>>(), needle),
+                    Some(Match::Words) => {
+                        Untrusted::contain_all_words(&texts.collect::<Vec<_>>(), needle)
+                    }
                     Some(Match::Phrase) | None => texts.any(|text| text.contains(needle)),
                 };
                 let has_person = |needle| {
                     (part.organizer(own).into_iter().chain(part.attendees(own))).any(|one| {
-                        Untrusted::hold_words(
+                        Untrusted::contain_all_words(
                             &[one.name, one.email].map(Option::unwrap_or_default),
                             needle,
                         )

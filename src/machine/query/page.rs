@@ -164,7 +164,7 @@ impl Listing {
             if self.filter.display_timezone.is_some() {
                 view.when = occurrence
                     .anchor()
-                    .map(|anchor| self.display.spoken(anchor));
+                    .map(|anchor| self.display.readable(anchor));
             }
             let item = shape(hit, view);
             let json = serde_json::to_string(&item).map_err(|_| ToolError::bug())? + ",";
@@ -215,7 +215,7 @@ impl Listing {
             bounded_series: non_empty(bounded),
             follow_up: advice.into_iter().flatten().collect::<Vec<_>>().join(" "),
         });
-        let now = call.viewer().spoken_in_full(When::At(call.now));
+        let now = call.viewer().readable_with_zone(When::At(call.now));
         let window = self.shows_window.then(|| (&self.window).into());
         Ok((
             items,

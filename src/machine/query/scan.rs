@@ -297,20 +297,20 @@ impl<'a> Scan<'a> {
         let share = self.share_of_steps();
         for source in self.sources.clone() {
             let schedule = &source.schedule;
-            let doubt = if schedule.has_guessed_zone() {
+            let uncertainty = if schedule.has_guessed_zone() {
                 GREATEST_ERROR
             } else {
                 0
             };
             let travel = if schedule.has_travel { MAX_TRAVEL } else { 0 };
             let before = Window {
-                from: window.from.plus(-doubt),
+                from: window.from.plus(-uncertainty),
                 to: window.from,
                 ..window.clone()
             };
             let after = Window {
                 from: window.to,
-                to: window.to.plus(doubt + travel),
+                to: window.to.plus(uncertainty + travel),
                 ..window.clone()
             };
             let budget = Budget::new(share);
@@ -323,7 +323,7 @@ impl<'a> Scan<'a> {
                 source: Rc::clone(&source),
                 occurrence,
             }));
-            if doubt > 0 && budget.ran_out() && !source.is_bounded.get() {
+            if uncertainty > 0 && budget.ran_out() && !source.is_bounded.get() {
                 self.bound(&source);
             }
         }

@@ -9,7 +9,7 @@ use super::writer::Writer;
 use super::{Current, Handover, Notice, Operation};
 use crate::calendar::edit::with_new_stamps;
 use crate::calendar::fingerprint::{
-    in_words, keeps_all_of, lost_in, same_content, same_recurrence,
+    describe_properties, keeps_all_of, lost_in, same_content, same_recurrence,
 };
 use crate::dav::object::Etag;
 use crate::dav::registry::Place;
@@ -296,6 +296,6 @@ fn not_kept(to: &Place, lost: &BTreeSet<String>) -> ToolError {
         "The calendar {} did not keep the entry's {} unchanged, so the original stays. To move it all the same, \
          create it there anew and then delete it here.",
         to.calendar.id(),
-        in_words(lost)
+        describe_properties(lost)
     ))
 }

@@ -1,7 +1,7 @@
 //! What a write tool returns instead of writing.
 
 use super::Write;
-use crate::calendar::details::{Details, Text};
+use crate::calendar::details::{Details, TextField};
 use crate::dav::object::Etag;
 use crate::machine::account::{Accounts, Fetcher};
 use crate::machine::error::Result;
@@ -117,7 +117,7 @@ impl<R: 'static> Plan<R> {
         let notifies = self.steps.iter().any(|step| step.notice.may_reach_others());
         let asking = if notifies { Asking::Always } else { asking };
         let title = about
-            .text(Text::Summary)
+            .text(TextField::Summary)
             .and_then(|summary| Title::new(&summary));
         Self {
             question: Some(Question {

@@ -6,7 +6,7 @@ use unicode_normalization::UnicodeNormalization;
 use uuid::Uuid;
 
 use crate::text::characters::{is_invisible, is_line_break};
-use crate::text::{CUT_MARKER, Needle, Untrusted, fence, inspect};
+use crate::text::{CUT_MARKER, SearchQuery, Untrusted, fence, inspect};
 
 fn awkward_text() -> impl Strategy<Value = String> {
     const PIECES: &[&str] = &[
@@ -83,7 +83,7 @@ proptest! {
     #[test]
     fn a_text_is_found_by_its_other_normal_form_and_case(text in awkward_text()) {
         let query = text.nfd().collect::<String>().to_ascii_uppercase();
-        prop_assert!(Untrusted::new(text).contains(&Needle::new(&query)));
+        prop_assert!(Untrusted::new(text).contains(&SearchQuery::new(&query)));
     }
 
     #[test]

@@ -1,7 +1,7 @@
-use crate::text::{Needle, Untrusted};
+use crate::text::{SearchQuery, Untrusted};
 
 fn finds(text: &str, query: &str) -> bool {
-    Untrusted::new(text).contains(&Needle::new(query))
+    Untrusted::new(text).contains(&SearchQuery::new(query))
 }
 
 #[test]
@@ -66,9 +66,9 @@ fn marks_that_make_another_letter_are_kept() {
 
 #[test]
 fn each_word_may_have_its_own_spelling_and_an_e_is_not_dropped() {
-    assert!(Untrusted::hold_words(
+    assert!(Untrusted::contain_all_words(
         &[Untrusted::new("Jürgen Müller")],
-        &Needle::new("mueller jurgen")
+        &SearchQuery::new("mueller jurgen")
     ));
     assert!(!finds("Poet", "pot") && !finds("Pot", "poet"));
 }
@@ -82,6 +82,6 @@ fn a_part_is_found_but_is_not_the_same_words() {
 
 #[test]
 fn a_query_of_nothing_visible_is_empty() {
-    assert!(Needle::new(" \u{200B}\n\u{301}").is_empty());
-    assert!(!Needle::new("-").is_empty());
+    assert!(SearchQuery::new(" \u{200B}\n\u{301}").is_empty());
+    assert!(!SearchQuery::new("-").is_empty());
 }

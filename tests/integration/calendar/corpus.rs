@@ -11,7 +11,7 @@ use caldav_mcp::calendar::line::Line;
 use caldav_mcp::calendar::moment::Frame;
 use caldav_mcp::calendar::rule::Rule;
 use caldav_mcp::calendar::time_argument::TimeArgument;
-use caldav_mcp::calendar::value::Stamp;
+use caldav_mcp::calendar::value::DateValue;
 use caldav_mcp::calendar::zone::Zone;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
@@ -202,8 +202,8 @@ fn gives_its_instances(sample: &RuleSample) -> bool {
     let Ok(mut rule) = Rule::parse(&sample.rrule) else {
         return false;
     };
-    let start = match Stamp::parse(&sample.dtstart).unwrap() {
-        Stamp::Date(day) => Frame::date(&Zone::Utc).at(day),
+    let start = match DateValue::parse(&sample.dtstart).unwrap() {
+        DateValue::Date(day) => Frame::date(&Zone::Utc).at(day),
         time => Frame::UTC.at(time.wall()),
     };
     let budget = Budget::for_one_series();
@@ -216,7 +216,7 @@ fn gives_its_instances(sample: &RuleSample) -> bool {
     let expected: Vec<_> = sample
         .instances
         .iter()
-        .map(|text| Stamp::parse(text).unwrap().wall())
+        .map(|text| DateValue::parse(text).unwrap().wall())
         .collect();
     actual == expected && is_off_rule != sample.dtstart_in_instances && !budget.ran_out()
 }

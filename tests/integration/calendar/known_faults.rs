@@ -4,7 +4,7 @@ use super::entries::{event, instant, lines_except, task};
 use super::one_entry::{OneEntry, SERIES, assert_says, column};
 use crate::support::{Answer, Route};
 use base64::{Engine, prelude::BASE64_URL_SAFE_NO_PAD as BASE64};
-use caldav_mcp::calendar::busy::{Claim, read_free_busy};
+use caldav_mcp::calendar::busy::{BusyKind, read_free_busy};
 use serde_json::json;
 
 const MONDAYS: &str =
@@ -252,11 +252,11 @@ fn only_the_busy_periods_of_a_free_busy_reply_are_busy() {
     let expected = [
         (
             instant("2027-01-04T09:00")..instant("2027-01-04T10:00"),
-            Claim::Firm,
+            BusyKind::Firm,
         ),
         (
             instant("2027-01-05T09:00")..instant("2027-01-05T09:30"),
-            Claim::Tentative,
+            BusyKind::Tentative,
         ),
     ];
     assert_eq!(read_free_busy(reply.as_bytes()).unwrap(), expected);

@@ -4,7 +4,7 @@ use super::question::{self, Confirmable};
 use super::subtasks::{self, Count, SubtaskAction};
 use super::target::WriteTarget;
 use crate::calendar::clock::{Instant, When};
-use crate::calendar::details::Text;
+use crate::calendar::details::TextField;
 use crate::calendar::{Kind, Occurrence, edit};
 use crate::dav::registry::Place;
 use crate::machine::error::{Result, fail};
@@ -233,10 +233,10 @@ async fn complete(
         });
     }
     outcome
-        .followed
+        .side_effects
         .iter()
         .for_each(|followed| call.note(followed.to_string()));
-    if done && !entry.schedule.recurs() && entry.main_details().text(Text::Rule).is_some() {
+    if done && !entry.schedule.recurs() && entry.main_details().text(TextField::Rule).is_some() {
         call.note("The task has a rule but no date to repeat from, so it will not come again. To repeat it, reopen it and give it a `due`.");
     }
     let under = if is_alone {

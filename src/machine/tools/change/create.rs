@@ -143,13 +143,13 @@ async fn create<S>(
         .into_iter()
         .for_each(|note| call.note(note));
     if entry.schedule.recurs() && changes.alarms().any(|alarm| alarm.delay().is_none()) {
-        call.note(edit::Followed::RelativeAlarm.to_string());
+        call.note(edit::SideEffect::RelativeAlarm.to_string());
     }
     let when = entry
         .schedule
         .whole()
         .anchor()
-        .map(|anchor| call.viewer().spoken(anchor));
+        .map(|anchor| call.viewer().readable(anchor));
     let (id, calendar) = (id_of(&place, &entry, None), place.calendar.id().to_owned());
     let write = Operation::Create {
         place: place.clone(),

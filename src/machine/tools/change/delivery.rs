@@ -153,7 +153,7 @@ impl Dispatch<'_> {
                 .warnings
                 .extend((!deleted.is_empty()).then_some(MAY_NOT_HEAR_OF_DELETE));
         } else if quirks.misses_deleted_occurrences {
-            reply = edit::with_refusals(stored, &reply, &deleted, self.context)?;
+            reply = edit::with_declined_overrides(stored, &reply, &deleted, self.context)?;
         }
         let reply = edit::without_private_edits(stored, &reply, self.context)?;
         let (mut announcements, bytes) = (Vec::new(), self.new.document.to_bytes());

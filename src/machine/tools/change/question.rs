@@ -26,18 +26,18 @@ pub fn time_of(call: &Call, occurrence: &Occurrence) -> String {
             let until = if start.day_number() == end.day_number() {
                 format!("-{}", end.hour_and_minute())
             } else {
-                format!(" to {}", end.spoken())
+                format!(" to {}", end.readable())
             };
-            format!("{}{until} {}", start.spoken(), viewer.name())
+            format!("{}{until} {}", start.readable(), viewer.name())
         }
         (Some(When::Day(first)), Some(When::Day(end))) if (end - first).whole_days() > 1 => {
             format!(
                 "{} to {}",
-                Wall::midnight(first).spoken_date(),
-                Wall::midnight(end).plus_days(-1).spoken_date()
+                Wall::midnight(first).readable_date(),
+                Wall::midnight(end).plus_days(-1).readable_date()
             )
         }
-        (Some(when), _) => viewer.spoken_in_full(when),
+        (Some(when), _) => viewer.readable_with_zone(when),
     }
 }
 
@@ -67,16 +67,16 @@ pub fn subject(call: &Call, place: &Place, entry: &Entry, occurrence: &Occurrenc
             let start = occurrence
                 .start
                 .filter(|&start| start != due)
-                .map(|start| format!("from {}, ", call.viewer().spoken(start)));
+                .map(|start| format!("from {}, ", call.viewer().readable(start)));
             format!(
                 "{}due {}",
                 start.unwrap_or_default(),
-                call.viewer().spoken_in_full(due)
+                call.viewer().readable_with_zone(due)
             )
         }
         (_, Some(created)) => format!(
             "no date, created {}",
-            call.viewer().spoken(When::At(created))
+            call.viewer().readable(When::At(created))
         ),
         _ => time_of(call, occurrence),
     };

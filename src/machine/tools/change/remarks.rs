@@ -5,7 +5,7 @@ use super::scheduling::Scheduling;
 use super::time_warnings;
 use crate::calendar::budget::Budget;
 use crate::calendar::clock::{Wall, When};
-use crate::calendar::edit::{Changes, Effect, FieldEdit, Followed, Target};
+use crate::calendar::edit::{Changes, Effect, FieldEdit, SideEffect, Target};
 use crate::calendar::meeting::Audience;
 use crate::calendar::{Entry, Kind, Occurrence};
 use crate::dav::registry::Place;
@@ -122,7 +122,7 @@ pub fn particulars(call: &Call, amendment: &Amendment, affected: Affected) -> St
             .restored
             .iter()
             .take(10)
-            .map(|&slot| call.viewer().spoken(slot))
+            .map(|&slot| call.viewer().readable(slot))
             .collect();
         sentences.push(format!(
             "It brings back {}: {}.",
@@ -163,7 +163,7 @@ pub fn particulars(call: &Call, amendment: &Amendment, affected: Affected) -> St
                 format!(
                     "It will then have {}, the last on {}.",
                     question::size_of(new),
-                    call.viewer().spoken(last)
+                    call.viewer().readable(last)
                 )
             }
             (true, None) => format!("It will then have {}.", question::size_of(new)),
@@ -176,8 +176,8 @@ pub fn particulars(call: &Call, amendment: &Amendment, affected: Affected) -> St
     }
     sentences.extend(
         effect
-            .followed
-            .get(&Followed::Replies)
+            .side_effects
+            .get(&SideEffect::Replies)
             .map(|_| "The attendees will have to reply again.".to_owned()),
     );
     sentences.push(question::consequences(call, amendment.others));
@@ -263,7 +263,7 @@ pub fn notes(call: &Call, amendment: &Amendment) -> Vec<String> {
         .filter(|&(applies, _)| applies)
         .map(|(_, note)| note.to_owned())
         .collect();
-    notes.extend(effect.followed.iter().map(Followed::to_string));
+    notes.extend(effect.side_effects.iter().map(SideEffect::to_string));
     notes.extend(
         time_warnings::in_alarms(&subject, changes).filter(|_| effect.changed_any(&["alarms"])),
     );

@@ -5,7 +5,9 @@ use super::relocate::{landing, plan_move};
 use super::scheduling::{NOBODY_IS_NOTIFIED, Scheduling};
 use super::subtasks;
 use super::target::{WriteTarget, is_hidden_in_shares};
-use crate::calendar::fingerprint::{differences, in_words, same_content, same_recurrence};
+use crate::calendar::fingerprint::{
+    describe_properties, differences, same_content, same_recurrence,
+};
 use crate::calendar::{Entry, edit};
 use crate::dav::href::Name;
 use crate::dav::registry::Place;
@@ -469,7 +471,7 @@ async fn as_it_was_left(
         conflict(format!(
             "The entry has changed since, in its {}, and undoing would erase that. Undo any later changes first, or get \
              the entry and change it by hand.",
-            in_words(&differences(&record.after, current.bytes()))
+            describe_properties(&differences(&record.after, current.bytes()))
         ))
     })
 }

@@ -162,7 +162,7 @@ impl WriteTarget {
             && self.ownership.is_nextcloud_share;
         let version = match others.recipients.filter(|_| others.notice == Notice::Sent) {
             Some(Recipients::Attendees) if has_another_sender => {
-                Some(edit::called_off(&self.entry, context)?)
+                Some(edit::with_all_cancelled(&self.entry, context)?)
             }
             Some(Recipients::Organizer) => {
                 let (declined, _) = edit::reply(&self.entry, None, "DECLINED", context)?;

@@ -32,7 +32,7 @@ impl WriteTarget {
 
     /// Gathers what is known of the entry's calendar. It asks the server for the owner only where that can matter.
     pub async fn new(call: &Call, place: &Place, entry: Entry) -> Result<Self> {
-        let may_be_a_mask = entry.all_details().iter().any(|part| part.is_a_mask());
+        let may_be_a_mask = entry.all_details().iter().any(|part| part.is_masked_copy());
         let discovery = Rc::clone(call.discovery(&place.calendar));
         let ownership =
             match entry.has_attendees() || may_be_a_mask || discovery.quirks.has_trash_bin {

@@ -81,7 +81,7 @@ pub fn in_alarms(subject: &Occurrence, changes: &Changes) -> Option<String> {
     let delay = changes
         .alarms()
         .filter_map(|alarm| alarm.delay())
-        .find(|delay| delay.nominal() >= usual)?;
+        .find(|delay| delay.nominal_seconds() >= usual)?;
     let edge = if subject.start.is_some() {
         "start"
     } else {
@@ -100,7 +100,7 @@ fn skipped_by_the_clocks(_: &Call, typed: TimeArgument, zone: &Zone) -> Option<S
     let wall = typed.moved_by_clock_change(zone)?;
     Some(format!(
         "The clocks skip that time on that day, so it was taken as {}.",
-        wall.spoken()
+        wall.readable()
     ))
 }
 
@@ -115,7 +115,7 @@ fn of_another_season(call: &Call, typed: TimeArgument, zone: &Zone) -> Option<St
     Some(format!(
         "On that day {} is at {actual}, so the time given is {} there. For the time on its clocks, leave the offset out.",
         zone.name(),
-        zone.spoken(When::At(typed.instant(zone)))
+        zone.readable(When::At(typed.instant(zone)))
     ))
 }
 

@@ -61,7 +61,7 @@ pub async fn change(call: &Call, arguments: UndoChange) -> Result<Plan<Undone>> 
 async fn reverse_all(call: &Call, change: &Change) -> Result<Plan<Undone>, Obstacle> {
     let heading = format!(
         "Undo the change of {}",
-        call.viewer().spoken(When::At(change.at))
+        call.viewer().readable(When::At(change.at))
     );
     let (call, opening) = match change.steps.len() {
         1 => (&call.clone(), format!("{heading}, by")),

@@ -1,7 +1,7 @@
 //! list_changes.
 
 use crate::calendar::Entry;
-use crate::calendar::details::Text;
+use crate::calendar::details::TextField;
 use crate::dav::id;
 use crate::machine::error::Result;
 use crate::machine::history::ChangeStep;
@@ -119,7 +119,7 @@ fn describe(
             .map(|entry| (entry, entry.schedule.whole()))
     });
     let title =
-        subject.and_then(|(entry, occurrence)| entry.details(&occurrence).text(Text::Summary));
+        subject.and_then(|(entry, occurrence)| entry.details(&occurrence).text(TextField::Summary));
     Some(ChangedEntry {
         id: id::series(*kind, &place.calendar, place.name()),
         summary: title
@@ -127,7 +127,7 @@ fn describe(
             .map(|title| title.shown(MAX_TITLE_LENGTH).text),
         when: subject
             .and_then(|(_, occurrence)| occurrence.anchor())
-            .map(|anchor| call.viewer().spoken(anchor)),
+            .map(|anchor| call.viewer().readable(anchor)),
         warnings: non_empty(text::inspect(&title).warnings),
     })
 }

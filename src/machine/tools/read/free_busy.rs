@@ -1,6 +1,6 @@
 //! get_free_busy.
 
-use crate::calendar::busy::{self, Claim, Span, Wanted};
+use crate::calendar::busy::{self, BusyKind, GapCriteria, Span};
 use crate::calendar::clock::{DAY, HOUR, Instant, MINUTE, When, digits};
 use crate::calendar::{Kind, Window};
 use crate::dav::DavError;
@@ -136,9 +136,9 @@ pub async fn get(call: &Call, arguments: GetFreeBusy) -> Result<FreeBusy> {
         .await;
     for (calendar, answer) in unreadable.iter().zip(answers) {
         match answer {
-            Ok(spans) => periods.extend(spans.into_iter().map(|(span, claim)| Period {
+            Ok(spans) => periods.extend(spans.into_iter().map(|(span, busy_kind)| Period {
                 span,
-                claim,
+                busy_kind,
                 calendar: Rc::clone(calendar),
                 hit: None,
             })),
@@ -215,7 +215,7 @@ pub async fn get(call: &Call, arguments: GetFreeBusy) -> Result<FreeBusy> {
             .map(|period| Busy {
                 start: zone.iso(period.span.start),
                 end: zone.iso(period.span.end.min(end)),
-                r#type: (period.claim == Claim::Tentative).then_some("BUSY-TENTATIVE"),
+                r#type: (period.busy_kind == BusyKind::Tentative).then_some("BUSY-TENTATIVE"),
                 calendar: period.calendar.id().to_owned(),
             });
         let free = gaps.as_ref().zip(wanted.as_ref()).map(|(gaps, wanted)| {
@@ -223,7 +223,7 @@ pub async fn get(call: &Call, arguments: GetFreeBusy) -> Result<FreeBusy> {
             let describe = |gap: Span| Free {
                 start: zone.iso(gap.start),
                 end: zone.iso(gap.end),
-                when: zone.spoken(When::At(gap.start)),
+                when: zone.readable(When::At(gap.start)),
                 minutes: (gap.end.0 - gap.start.0) / MINUTE,
             };
             gaps.filter(|gap| gap.end.0 - gap.start.0 >= wanted.seconds)
@@ -240,7 +240,7 @@ pub async fn get(call: &Call, arguments: GetFreeBusy) -> Result<FreeBusy> {
                 ..window.clone()
             })
                 .into(),
-            now: call.viewer().spoken_in_full(When::At(call.now)),
+            now: call.viewer().readable_with_zone(When::At(call.now)),
             method: if !calendars.is_empty() && unreadable.len() == calendars.len() {
                 "server"
             } else {
@@ -288,7 +288,7 @@ fn shorter_end(window: &Window, fits: impl Fn(Instant) -> bool) -> Instant {
 }
 
 impl GetFreeBusy {
-    fn wanted(&self) -> Result<Option<Wanted>> {
+    fn wanted(&self) -> Result<Option<GapCriteria>> {
         let Some(minutes) = self.min_minutes.filter(|&minutes| minutes > 0) else {
             let narrows = self.day_start.is_some()
                 || self.day_end.is_some()
@@ -316,7 +316,7 @@ impl GetFreeBusy {
             .iter()
             .map(|&day| time::Weekday::Monday.nth_next(day as u8))
             .collect();
-        Ok(Some(Wanted {
+        Ok(Some(GapCriteria {
             seconds: minutes * MINUTE,
             day_start,
             day_end,

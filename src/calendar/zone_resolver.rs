@@ -7,7 +7,7 @@ use super::iana::Iana;
 use super::line::Line;
 use super::moment::{Form, Frame, Moment};
 use super::observance::{Observances, STEPS_FOR_ZONES};
-use super::value::{Stamp, parse_loose_offset};
+use super::value::{DateValue, parse_loose_offset};
 use super::windows_zones;
 use super::zone::Zone;
 use std::cell::OnceCell;
@@ -23,7 +23,7 @@ const A_RECENT_WINTER: Instant = Instant(947_894_400);
 /// A VTIMEZONE, and what it says once that has been read.
 type Definition<'a> = (&'a Component, OnceCell<Option<Rc<Observances>>>);
 
-pub struct Zones<'a> {
+pub struct ZoneResolver<'a> {
     /// Each is read once, however many spellings name it.
     definitions: BTreeMap<String, Definition<'a>>,
     budget: Rc<Budget>,
@@ -33,7 +33,7 @@ pub struct Zones<'a> {
     floating: Zone,
 }
 
-impl<'a> Zones<'a> {
+impl<'a> ZoneResolver<'a> {
     pub fn new(document: &'a Document, viewer: &'a Zone) -> Self {
         let named = |definition: &'a Component| {
             Some((
@@ -74,10 +74,10 @@ impl<'a> Zones<'a> {
 
     /// One of the values on a line.
     pub fn item(&mut self, line: &Line, value: &str) -> Option<Moment> {
-        let stamp = Stamp::parse(value)?;
+        let stamp = DateValue::parse(value)?;
         let frame = match stamp {
-            Stamp::Date(_) => Frame::date(self.viewer),
-            Stamp::Utc(utc) if let Some(offset) = Stamp::offset_in(value) => {
+            DateValue::Date(_) => Frame::date(self.viewer),
+            DateValue::Utc(utc) if let Some(offset) = DateValue::offset_in(value) => {
                 return Some(
                     Frame {
                         form: Form::Offset(offset),
@@ -86,8 +86,8 @@ impl<'a> Zones<'a> {
                     .at(utc.plus(offset)),
                 );
             }
-            Stamp::Utc(_) => Frame::UTC,
-            Stamp::Local(_) => {
+            DateValue::Utc(_) => Frame::UTC,
+            DateValue::Local(_) => {
                 line.parameters()?;
                 // Measured before it is copied, which happens for each value of a list.
                 if line

@@ -87,6 +87,12 @@ impl From<&str> for Message {
     }
 }
 
+impl From<&String> for Message {
+    fn from(text: &String) -> Self {
+        text.clone().into()
+    }
+}
+
 impl From<Setting> for Message {
     fn from(setting: Setting) -> Self {
         Self(vec![Part::Setting(setting, None)])

@@ -9,6 +9,7 @@ pub(crate) use policy::{Caller, Reader, UndoScope};
 
 use crate::calendar::zone::Zone;
 use crate::dav::origin::{has_userinfo, is_loopback, may_receive_credentials};
+use crate::message::Message;
 use crate::setting::{AccountId, Setting, SettingName};
 use policy::is_default;
 use serde::{Deserialize, Serialize};
@@ -213,13 +214,9 @@ impl Config {
         }
     }
 
-    /// An account with a name has no variables. Setting one would not mend it, and would stop the next start.
-    pub(crate) fn in_its_own_terms(&self, advice: String) -> String {
-        if self.named.is_empty() {
-            advice
-        } else {
-            keys::as_keys_of_an_account(&advice)
-        }
+    /// The text of a message, with its settings named as this user writes them.
+    pub(crate) fn render(&self, message: &Message) -> String {
+        message.render(|setting, account| self.name_of(setting, account))
     }
 
     /// Reads the settings through `lookup`, which gives the value of a variable such as `CALDAV_URL`.

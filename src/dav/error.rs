@@ -2,74 +2,50 @@
 
 use super::Failure;
 use super::xml::XmlError;
+use crate::message::{Message, message};
+use crate::setting::Setting::{HttpsProxy, InsecureTls, NoProxy, Password, Token, Url, Username};
+use std::time::Duration;
 
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+/// Why a request to a CalDAV server gave nothing that can be used.
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub enum DavError {
-    #[error("{}", explain_failure(*.0))]
+    /// No complete reply came.
     Transport(Failure),
-    #[error(
-        "The server rejected the login (HTTP 401). Check CALDAV_USERNAME and CALDAV_PASSWORD, or CALDAV_TOKEN. \
-         Nextcloud with two-factor login, Fastmail and iCloud want an app password, not the account's own. To avoid a \
-         lock-out, the account is left alone for 15 minutes after that. list_calendars tries again, up to five times."
-    )]
+    /// The server rejected the login.
     Unauthorized,
-    #[error(
-        "The server accepted the login, but not for this calendar (HTTP 401). Check the account's rights to it. To avoid \
-         a lock-out, this is not tried again for 15 minutes after that. list_calendars tries again, up to five times."
-    )]
+    /// The server accepted the login, but answered 401 for one calendar.
     Denied,
-    #[error("The server is busy or limits the rate of requests, and asks for a pause of {}. Try again after that.", format_wait(*seconds))]
-    Paused { seconds: i64 },
-    #[error(
-        "The server turns requests away (HTTP 429), after too many requests or too many failed logins from this address. \
-         Nothing is sent to it for {}. Try again after that; a block for failed logins may last 30 minutes.",
-        format_wait(*seconds)
-    )]
-    Throttled { seconds: i64 },
-    #[error(
-        "Its server has not answered for a while, and the other accounts were not kept waiting. Try again, or name only its calendars to wait longer."
-    )]
+    /// The server has asked us to wait for so long.
+    Paused(Duration),
+    /// The server answered 429 without saying how long to wait, so we chose this pause.
+    Throttled(Duration),
+    /// The server stayed silent after another account's had answered.
     Silent,
-    #[error("So far {read} of its {} entries are read, and those are kept. {}", of.map_or("many".to_owned(), |all| all.to_string()), explain_stop(cause))]
+    /// A calendar was only partly read when the `cause` stopped it.
     Unfinished {
+        /// How many entries have been read so far.
         read: usize,
+        /// How many there are to read, if the server has said.
         of: Option<usize>,
         cause: Box<Self>,
     },
-    #[error("The server answered HTTP {0}: {explanation}", explanation = explain_status(*.0))]
+    /// The reply has a status that the request does not allow for.
     Status(u16),
-    #[error(
-        "The server pointed to another origin, {0}, which was not followed: credentials go only to the configured \
-         one. If that server is yours, set CALDAV_URL to it."
-    )]
+    /// The server pointed to this other origin, to which no credentials may go.
     ForeignOrigin(String),
-    #[error(
-        "The server redirected in a circle, or out of the calendar, and was not followed. Check CALDAV_URL and any proxy in front of the server."
-    )]
+    /// A redirect led in a circle, or out of the calendar.
     BadRedirect,
-    #[error(
-        "The server answered with a web page (HTML), not CalDAV. Set CALDAV_URL to its CalDAV address, such as \
-         https://HOST/remote.php/dav on Nextcloud, and check that no login page stands in front of it."
-    )]
+    /// The reply is HTML, such as a login page.
     WebPage,
-    #[error(
-        "The server's reply cannot be used: {0}. Try again, and check that CALDAV_URL is a CalDAV address."
-    )]
-    Xml(#[from] XmlError),
-    #[error(
-        "The server's reply is not a complete WebDAV answer. Try again, and check that CALDAV_URL is a CalDAV address."
-    )]
+    /// The reply is not usable XML.
+    Xml(XmlError),
+    /// The reply lacks something that it must have.
     Incomplete,
-    #[error(
-        "The server answered HTTP 502 to the move. Behind a proxy it does so when it takes its own address for another \
-         server's: have the proxy pass on the Host, X-Forwarded-Host, X-Forwarded-Port and X-Forwarded-Proto headers."
-    )]
+    /// The server took the destination of a move for another server's.
     DestinationDisowned,
-    #[error("The server lists more than the limit of {0} {1}. Set CALDAV_URL to one calendar.")]
+    /// The server listed more than this limit of the things that are named.
     TooMany(usize, &'static str),
-    #[error(
-        "The calendar lists more than the limit of {0} entries. Move old ones to another calendar."
-    )]
+    /// A calendar has more than this limit of entries.
     TooManyEntries(usize),
 }
 
@@ -83,85 +59,217 @@ impl DavError {
             | Self::Denied
             | Self::Silent
             | Self::Unfinished { .. }
-            | Self::Paused { .. }
-            | Self::Throttled { .. }
+            | Self::Paused(_)
+            | Self::Throttled(_)
             | Self::TooMany(..) => false,
             _ => true,
         }
     }
+
+    /// Whether the server will not answer that question at all, so that it has no such feature.
+    pub fn is_refusal_to_say(&self) -> bool {
+        matches!(self, Self::Status(400..=405 | 501) | Self::WebPage)
+    }
+
+    /// Says what went wrong and what to do about it.
+    pub fn message(&self) -> Message {
+        match self {
+            Self::Transport(failure) => explain_failure(*failure),
+            Self::Unauthorized => message![
+                "The server rejected the login (HTTP 401). Check ",
+                Username,
+                " and ",
+                Password,
+                ", or ",
+                Token,
+                ". Nextcloud with two-factor login, Fastmail and iCloud want an app password, not \
+                 the account's own. To avoid a lock-out, the account is left alone for 15 minutes \
+                 after that. list_calendars tries again, up to five times.",
+            ],
+            Self::Denied => message![
+                "The server accepted the login, but not for this calendar (HTTP 401). Check the \
+                 account's rights to it. To avoid a lock-out, this is not tried again for 15 \
+                 minutes after that. list_calendars tries again, up to five times."
+            ],
+            Self::Paused(pause) => message![
+                "The server is busy or limits the rate of requests, and asks for a pause of ",
+                format_pause(*pause),
+                ". Try again after that.",
+            ],
+            Self::Throttled(pause) => message![
+                "The server turns requests away (HTTP 429), after too many requests or too many \
+                 failed logins from this address. Nothing is sent to it for ",
+                format_pause(*pause),
+                ". Try again after that; a block for failed logins may last 30 minutes.",
+            ],
+            Self::Silent => message![
+                "Its server has not answered for a while, and the other accounts were not kept \
+                 waiting. Try again, or name only its calendars to wait longer."
+            ],
+            Self::Unfinished { read, of, cause } => {
+                let all = of.map_or("many".to_owned(), |all| all.to_string());
+                message![
+                    format!("So far {read} of its {all} entries are read, and those are kept. "),
+                    explain_stop(cause),
+                ]
+            }
+            Self::Status(status) => message![
+                format!("The server answered HTTP {status}: "),
+                explain_status(*status),
+            ],
+            Self::ForeignOrigin(origin) => message![
+                format!("The server pointed to another origin, {origin}, which was not followed: "),
+                "credentials go only to the configured one. If that server is yours, set ",
+                Url,
+                " to it.",
+            ],
+            Self::BadRedirect => message![
+                "The server redirected in a circle, or out of the calendar, and was not followed. \
+                 Check ",
+                Url,
+                " and any proxy in front of the server.",
+            ],
+            Self::WebPage => message![
+                "The server answered with a web page (HTML), not CalDAV. Set ",
+                Url,
+                " to its CalDAV address, such as https://HOST/remote.php/dav on Nextcloud, and \
+                 check that no login page stands in front of it.",
+            ],
+            Self::Xml(error) => message![
+                format!("The server's reply cannot be used: {error}. Try again, and check that "),
+                Url,
+                " is a CalDAV address.",
+            ],
+            Self::Incomplete => message![
+                "The server's reply is not a complete WebDAV answer. Try again, and check that ",
+                Url,
+                " is a CalDAV address.",
+            ],
+            Self::DestinationDisowned => message![
+                "The server answered HTTP 502 to the move. Behind a proxy it does so when it takes \
+                 its own address for another server's: have the proxy pass on the Host, \
+                 X-Forwarded-Host, X-Forwarded-Port and X-Forwarded-Proto headers."
+            ],
+            Self::TooMany(limit, things) => message![
+                format!("The server lists more than the limit of {limit} {things}. Set "),
+                Url,
+                " to one calendar.",
+            ],
+            Self::TooManyEntries(limit) => message![
+                format!("The calendar lists more than the limit of {limit} entries. "),
+                "Move old ones to another calendar.",
+            ],
+        }
+    }
 }
 
-/// Statuses that say "not now".
+impl From<XmlError> for DavError {
+    fn from(error: XmlError) -> Self {
+        Self::Xml(error)
+    }
+}
+
+/// Whether a status means "not now", so that the same request may succeed later.
 pub(crate) fn is_transient(status: u16) -> bool {
     matches!(status, 408 | 429 | 502..=504)
 }
 
-fn explain_stop(cause: &DavError) -> String {
+fn explain_stop(cause: &DavError) -> Message {
     match cause {
         DavError::Transport(Failure::Timeout) => {
-            "The time of one call is up: call again to go on.".to_owned()
+            message!["The time of one call is up: call again to go on."]
         }
-        other => format!("{other} A later call goes on from there."),
+        other => message![other.message(), " A later call goes on from there."],
     }
 }
 
-fn format_wait(seconds: i64) -> String {
-    match seconds {
+/// Puts a pause in words, rounded up.
+fn format_pause(pause: Duration) -> String {
+    match pause.as_millis().div_ceil(1_000) {
         ..2 => "a second".to_owned(),
-        2..120 => format!("{seconds} seconds"),
-        _ => format!("{} minutes", seconds.unsigned_abs().div_ceil(60)),
+        seconds @ 2..120 => format!("{seconds} seconds"),
+        seconds => format!("{} minutes", seconds.div_ceil(60)),
     }
 }
 
-fn explain_failure(failure: Failure) -> &'static str {
+fn explain_failure(failure: Failure) -> Message {
     match failure {
-        Failure::UnknownHost => {
-            "The server's host name was not found. Check the spelling of CALDAV_URL and the network."
-        }
-        Failure::Unreachable => {
-            "Could not connect to the server. Check the host and port in CALDAV_URL, and that the server is running."
-        }
-        Failure::Proxy => {
-            "Could not connect through the proxy. Check HTTPS_PROXY, or list the server in NO_PROXY."
-        }
-        Failure::Certificate => {
-            "The server's TLS certificate is not trusted: it may be self-signed, expired or for another name. Add its \
-             authority to the system's trust store. A self-signed one can be added only if it was made with CA:FALSE, \
-             which is not openssl's default. Or, for a server of your own, set CALDAV_INSECURE_TLS=true."
-        }
-        Failure::Tls => "The TLS handshake failed. Check that the port in CALDAV_URL speaks HTTPS.",
-        Failure::NotSent => {
-            "The request could not be sent. Try again, and check CALDAV_URL and the credentials."
-        }
-        Failure::Timeout => {
-            "The server did not answer within the limit of 30 s for a request and 55 s for a call. Try again, or ask for less."
-        }
+        Failure::UnknownHost => message![
+            "The server's host name was not found. Check the spelling of ",
+            Url,
+            " and the network.",
+        ],
+        Failure::Unreachable => message![
+            "Could not connect to the server. Check the host and port in ",
+            Url,
+            ", and that the server is running.",
+        ],
+        Failure::Proxy => message![
+            "Could not connect through the proxy. Check ",
+            HttpsProxy,
+            ", or list the server in ",
+            NoProxy,
+            ".",
+        ],
+        Failure::Certificate => message![
+            "The server's TLS certificate is not trusted: it may be self-signed, expired or for \
+             another name. Add its authority to the system's trust store. A self-signed one can be \
+             added only if it was made with CA:FALSE, which is not openssl's default. Or, for a \
+             server of your own, set ",
+            InsecureTls,
+            "=true.",
+        ],
+        Failure::Tls => message![
+            "The TLS handshake failed. Check that the port in ",
+            Url,
+            " speaks HTTPS.",
+        ],
+        Failure::NotSent => message![
+            "The request could not be sent. Try again, and check ",
+            Url,
+            " and the credentials.",
+        ],
+        Failure::Timeout => message![
+            "The server did not answer within the limit of 30 s for a request and 55 s for a call. \
+             Try again, or ask for less."
+        ],
         Failure::Interrupted => {
-            "The connection to the server broke before its reply was complete. Try again."
+            message!["The connection to the server broke before its reply was complete. Try again."]
         }
-        Failure::TooLarge => {
-            "The server's reply is larger than the limit of 128 MiB. Move old entries to another calendar."
-        }
+        Failure::TooLarge => message![
+            "The server's reply is larger than the limit of 128 MiB. Move old entries to another \
+             calendar."
+        ],
     }
 }
 
-fn explain_status(status: u16) -> &'static str {
+fn explain_status(status: u16) -> Message {
     match status {
-        300..=399 => "it redirects elsewhere. Check CALDAV_URL.",
-        403 => {
-            "it does not permit this, or does not accept the entry. Check the account's rights to the calendar."
+        300..=399 => message!["it redirects elsewhere. Check ", Url, "."],
+        403 => message![
+            "it does not permit this, or does not accept the entry. Check the account's rights to \
+             the calendar."
+        ],
+        404 | 410 => message![
+            "it has nothing at that address. Call list_calendars, and check ",
+            Url,
+            ".",
+        ],
+        405 | 501 => message![
+            "it does not support this request there. Check that ",
+            Url,
+            " is a CalDAV address.",
+        ],
+        413 => message!["the entry is larger than it accepts. Make it smaller."],
+        423 => message!["the entry is locked by another client. Try again later."],
+        507 => message![
+            "it is out of storage, or the answer would be too large. Free some space, or ask for \
+             less."
+        ],
+        400..=499 => message!["it did not accept the request. Its log may say why."],
+        500..=599 => {
+            message!["it failed or is unavailable. Try again later; its log may say why."]
         }
-        404 | 410 => "it has nothing at that address. Call list_calendars, and check CALDAV_URL.",
-        405 | 501 => {
-            "it does not support this request there. Check that CALDAV_URL is a CalDAV address."
-        }
-        413 => "the entry is larger than it accepts. Make it smaller.",
-        423 => "the entry is locked by another client. Try again later.",
-        507 => {
-            "it is out of storage, or the answer would be too large. Free some space, or ask for less."
-        }
-        400..=499 => "it did not accept the request. Its log may say why.",
-        500..=599 => "it failed or is unavailable. Try again later; its log may say why.",
-        _ => "that is not a CalDAV answer. Check CALDAV_URL.",
+        _ => message!["that is not a CalDAV answer. Check ", Url, "."],
     }
 }

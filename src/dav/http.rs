@@ -1,7 +1,9 @@
 //! HTTP as plain data.
 
+use crate::calendar::clock::Instant;
 use crate::setting::AccountId;
 use serde::{Deserialize, Serialize};
+use std::time::Duration;
 
 /// The methods that the engine can send. None of them creates a collection.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -179,22 +181,23 @@ impl Response {
         self.header("date").and_then(read_date)
     }
 
-    /// The seconds that the server asks to be left alone, by its own clock if it shows that (RFC 9110 §10.2.3).
-    pub(crate) fn retry_after(&self, now: i64) -> Option<i64> {
-        let wait = self
-            .header("retry-after")
-            .filter(|_| matches!(self.status, 429 | 503))?
-            .trim();
-        let until_then = || Some(read_date(wait)? - self.date().unwrap_or(now));
-        wait.parse()
-            .ok()
-            .or_else(until_then)
-            .map(|seconds: i64| seconds.max(0))
+    /// How long the server asks to be left alone (RFC 9110 §10.2.3). A date is measured against the
+    /// server's own clock if the reply shows that, and else against `now`.
+    pub(crate) fn retry_after(&self, now: Instant) -> Option<Duration> {
+        if !matches!(self.status, 429 | 503) {
+            return None;
+        }
+        let value = self.header("retry-after")?.trim();
+        let seconds: i64 = match value.parse() {
+            Ok(seconds) => seconds,
+            Err(_) => read_date(value)? - self.date().unwrap_or(now.0),
+        };
+        Some(Duration::from_secs(seconds.try_into().unwrap_or(0)))
     }
 
     /// Whether it may bear on the requests that are still to go.
     pub(crate) fn may_stop_others(&self) -> bool {
-        matches!(self.status, 401 | 429) || self.retry_after(0).is_some()
+        matches!(self.status, 401 | 429) || self.retry_after(Instant(0)).is_some()
     }
 
     pub(crate) fn is_success(&self) -> bool {

@@ -8,24 +8,53 @@ use crate::calendar::clock::{Instant, Wall, When};
 use crate::calendar::moment::Frame;
 use crate::calendar::value::DateValue;
 use crate::calendar::zone::Zone;
+use crate::message::{Message, message};
+use crate::setting::Setting;
 use base64::{Engine, prelude::BASE64_URL_SAFE_NO_PAD as BASE64};
 
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+/// Why a text is not the id of an entry that may be used.
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub enum IdError {
-    #[error(
-        "That is no id or ref of this server. Use a `ref`, `id` or `series_id` exactly as list_{0}s gave it."
-    )]
+    /// It is no id at all. One of this kind was wanted.
     Malformed(&'static str),
-    #[error(
-        "That id belongs to another kind of entry ({0}). Use get_{0}, update_{0} or delete_{0}."
-    )]
+    /// It is the id of an entry of this other kind.
     OtherKind(&'static str),
-    #[error(
-        "That id is not in an available calendar: the calendar is gone, or CALDAV_CALENDARS does not allow it. List again for current ids."
-    )]
+    /// Its calendar is not among those that may be used.
     NotAllowed,
-    #[error("That id names no one calendar. {0} List again for current ids.")]
-    Unclear(#[from] RegistryError),
+    /// Its calendar could be one of several.
+    Unclear(RegistryError),
+}
+
+impl IdError {
+    /// Says what went wrong and what to do about it.
+    pub fn message(&self) -> Message {
+        match self {
+            Self::Malformed(noun) => message![
+                "That is no id or ref of this server. Use a `ref`, `id` or `series_id` exactly as ",
+                format!("list_{noun}s gave it."),
+            ],
+            Self::OtherKind(noun) => message![
+                format!("That id belongs to another kind of entry ({noun}). "),
+                format!("Use get_{noun}, update_{noun} or delete_{noun}."),
+            ],
+            Self::NotAllowed => message![
+                "That id is not in an available calendar: the calendar is gone, or ",
+                Setting::Calendars,
+                " does not allow it. List again for current ids.",
+            ],
+            Self::Unclear(error) => message![
+                "That id names no one calendar. ",
+                error.message(),
+                " List again for current ids.",
+            ],
+        }
+    }
+}
+
+impl From<RegistryError> for IdError {
+    fn from(error: RegistryError) -> Self {
+        Self::Unclear(error)
+    }
 }
 
 fn tag(kind: Kind) -> &'static str {

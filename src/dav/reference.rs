@@ -82,6 +82,7 @@ impl Ref {
 fn path_of(calendar: &Calendar) -> Vec<u8> {
     let account = calendar
         .account()
+        .name()
         .map(|name| [name, ":"].concat().into_bytes());
     account
         .into_iter()

@@ -1,12 +1,13 @@
 //! The engine: state machines that emit requests and consume responses.
 //!
 //! ```text
-//! A call:  Planning ──> [Asking] ──> Committing ──> reply
-//!          reads only   a ticket     the one place that writes
+//! A read:   Planning ────────────────────────────> reply
+//! A write:  Planning ──> [Asking] ──> Committing ──> reply
+//!           reads only   a ticket     the one place that writes
 //! ```
 //!
-//! Each module imports only from those before it: `error`, `runtime`, `account`, `cache`, `history`, `write`, `present`,
-//! `query`, `tools`, `session`, `engine`.
+//! Each module imports only from those before it: `error`, `runtime`, `account`, `cache`, `source`,
+//! `history`, `present`, `write`, `query`, `tools`, `session`, `engine`.
 
 mod account;
 mod cache;
@@ -17,11 +18,13 @@ mod present;
 mod query;
 mod runtime;
 mod session;
+mod source;
 mod tools;
 mod write;
 
+pub use cache::CACHE_SUFFIX;
 pub use engine::{Machine, Server, Step};
 pub use error::ToolError;
 pub use history::describe_history;
-pub use runtime::{CACHE_SUFFIX, FileRequest, FileResult, Input, Output, RequestId, Timestamp};
+pub use runtime::{FileRequest, FileResult, Input, Output, RequestId, Timestamp};
 pub(crate) use session::MAX_DIALOGS;

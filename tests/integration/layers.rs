@@ -15,7 +15,7 @@ const LAYERS: [(&str, &str); 2] = [
     ),
     (
         "machine",
-        "error runtime account cache history write present query tools session engine",
+        "error runtime account cache source history present write query tools session engine",
     ),
 ];
 

@@ -240,9 +240,10 @@ pub fn reread(document: Document, viewer: &Zone) -> Result<Entry, Refusal> {
 }
 
 fn unwritable(reason: crate::calendar::Unreadable) -> Refusal {
-    Refusal(format!(
-        "The entry could not be read after this change: {reason}. Make a smaller change."
-    ))
+    Refusal(
+        format!("The entry could not be read after this change: {reason}. Make a smaller change.")
+            .into(),
+    )
 }
 
 /// Adds the VTIMEZONEs that these times need and the document lacks.

@@ -13,7 +13,7 @@ use std::collections::BTreeSet;
 fn invalid(problem: impl std::fmt::Display) -> Refusal {
     Refusal(format!(
         "`recurrence` is not a valid RRULE: {problem}. Write it like \"FREQ=WEEKLY;BYDAY=MO,WE;UNTIL=20270630\"."
-    ))
+    ).into())
 }
 
 /// The rule, and its text with nothing left in it but well-formed parts.

@@ -6,6 +6,8 @@ use super::{Context, Refusal, refuse};
 use crate::calendar::clock::When;
 use crate::calendar::line::Line;
 use crate::calendar::{Entry, outlook};
+use crate::message::message;
+use crate::setting::Setting;
 use crate::text::Untrusted;
 
 /// Sets the user's PARTSTAT in one occurrence, or everywhere. Also returns the address that answered.
@@ -47,9 +49,12 @@ pub fn reply(
         }
     }
     let Some(address) = address else {
-        return refuse(
-            "None of the user's addresses is among the attendees. If the invitation went to another address of theirs, set CALDAV_USER_EMAIL to it.",
-        );
+        return refuse(message![
+            "None of the user's addresses is among the attendees. If the invitation went to \
+             another address of theirs, set ",
+            Setting::UserEmail,
+            " to it."
+        ]);
     };
     Ok((
         if changed {

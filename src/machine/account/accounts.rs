@@ -1,190 +1,152 @@
-//! The accounts of one call. One that fails, or stays silent while another has answered, is a gap in the answer.
+//! The accounts of one call.
+//!
+//! An account that fails, or stays silent while another has answered, is a gap in the answer.
 
-use super::discovery::Gap;
-use super::patience::Patience;
-use super::{Account, Discovery, SharedDiscovery};
+use super::{Account, Discovery, Gap, Patience};
 use crate::config::Login;
-use crate::config::keys::as_keys;
-use crate::dav::DavError;
 use crate::dav::registry::{Calendar, Registry, id_in};
-use crate::machine::error::{ErrorKind, Result};
-use crate::machine::runtime::{Port, join_all};
+use crate::machine::error::{ErrorKind, Result, ToolError};
+use crate::machine::runtime::Timestamp;
+use crate::message::{Message, message};
+use crate::setting::AccountId;
 use std::rc::Rc;
 
-/// Those whose calendars one call has found. There is at least one.
+/// The accounts whose calendars one call has looked for. At least one of them has answered.
 #[derive(Clone)]
-pub struct Accounts(Rc<Reached>);
+pub struct Accounts(Rc<Contents>);
 
 /// An account, and what came of looking for its calendars.
-type Outcome = (Rc<Account>, Result<Rc<Discovery>>);
+#[derive(Clone)]
+pub struct Search {
+    pub account: Rc<Account>,
+    pub outcome: Result<Rc<Discovery>>,
+}
 
 #[derive(Default)]
-struct Reached {
-    asked: Vec<Outcome>,
-    each: Vec<(Rc<Account>, Rc<Discovery>)>,
+struct Contents {
+    searches: Vec<Search>,
+    /// The accounts whose search succeeded.
+    reached: Vec<(Rc<Account>, Rc<Discovery>)>,
     registry: Registry,
     gaps: Vec<Gap>,
-    missing: Vec<(String, String)>,
     patience: Patience,
 }
 
 impl Accounts {
-    /// For a call that can do without some of them. Fails if every account does.
-    pub async fn discover(all: &[Rc<Account>], finder: SharedDiscovery<'_>) -> Result<Self> {
-        let asked = Self::ask(all, finder, &Patience::default(), &[]).await;
-        match &asked[..] {
-            [(only, Err(error))] if only.config.id.is_unnamed() => Err(error.clone()),
-            _ => Self::gather(asked, finder.port, Patience::default()),
-        }
-    }
-
-    /// For a call that names these accounts, and so waits for each of them.
-    pub async fn discover_named(
-        named: &[Rc<Account>],
-        finder: SharedDiscovery<'_>,
-    ) -> Result<Self> {
-        let asked = join_all(
-            named
-                .iter()
-                .map(async |account| (Rc::clone(account), finder.discovery(account).await)),
-        );
-        Self::gather(asked.await, finder.port, Patience::default())
-    }
-
-    /// These and the rest of `all`, for a look-up that waits at most `millis` for a silent one.
-    pub async fn widened(
-        &self,
-        all: &[Rc<Account>],
-        finder: SharedDiscovery<'_>,
-        millis: i64,
-    ) -> Result<Self> {
-        let patience = self.0.patience.shortened_to(millis);
-        Self::gather(
-            Self::ask(all, finder, &patience, &self.0.asked).await,
-            finder.port,
+    /// Puts the outcomes of the searches together. It fails if none of them succeeded.
+    pub fn new(searches: Vec<Search>, patience: Patience, now: Timestamp) -> Result<Self> {
+        let mut contents = Contents {
             patience,
-        )
-    }
-
-    /// Looks for the calendars of each account. One that has an outcome in `earlier` is not asked again.
-    async fn ask(
-        all: &[Rc<Account>],
-        finder: SharedDiscovery<'_>,
-        patience: &Patience,
-        earlier: &[Outcome],
-    ) -> Vec<Outcome> {
-        let ask = async |account: &Rc<Account>| match earlier
-            .iter()
-            .find(|(other, _)| Rc::ptr_eq(other, account))
-        {
-            Some((_, outcome)) => outcome.clone(),
-            None => finder.discovery(account).await,
+            ..Contents::default()
         };
-        let branches = all.iter().map(|account| (&**account, ask(account)));
-        let outcomes = patience.run(finder.port, branches, Result::is_ok).await;
-        let outcomes = outcomes
-            .into_iter()
-            .map(|outcome| outcome.unwrap_or_else(|| Err(DavError::Silent.into())));
-        all.iter().cloned().zip(outcomes).collect()
-    }
-
-    fn gather(asked: Vec<Outcome>, port: &Port, patience: Patience) -> Result<Self> {
-        let mut reached = Reached {
-            patience,
-            ..Reached::default()
-        };
-        for (account, outcome) in &asked {
-            let name = account.config.id.name();
+        for Search { account, outcome } in &searches {
+            let id = account.id();
             match outcome {
                 Ok(discovery) => {
-                    reached.registry.add(name, &discovery.allowed);
-                    reached.gaps.extend_from_slice(&discovery.gaps);
-                    reached
-                        .each
-                        .push((Rc::clone(account), Rc::clone(discovery)));
+                    contents.registry.add(id, &discovery.allowed);
+                    contents.gaps.extend_from_slice(&discovery.gaps);
+                    let reached = (Rc::clone(account), Rc::clone(discovery));
+                    contents.reached.push(reached);
                 }
                 Err(error) => {
-                    let cause = as_keys(&error.to_string());
-                    let is_rejected = account.config.login == Login::Password
-                        && account.refusals.borrow().is_login_rejected(port.now());
-                    let note = about_account(name, &cause, is_rejected);
-                    reached.registry.add_missing(name, &note);
-                    reached
-                        .missing
-                        .push((name.unwrap_or_default().to_owned(), cause));
-                    reached.gaps.push(Gap {
-                        id: id_in(name, "/"),
+                    let note = explain_failure(account, error, now);
+                    contents.registry.add_missing(id, note.clone());
+                    contents.gaps.push(Gap {
+                        id: id_in(id.name(), "/"),
                         note,
                         is_transient: true,
                     });
                 }
             }
         }
-        if reached.each.is_empty() {
-            let notes: Vec<_> = reached.gaps.iter().map(|gap| gap.note.as_str()).collect();
-            return Err(ErrorKind::Dav.error(notes.join(" ")));
+        if contents.reached.is_empty() {
+            let notes = contents.gaps.into_iter().map(|gap| gap.note);
+            let all = notes.reduce(|earlier, note| message![earlier, " ", note]);
+            return Err(ErrorKind::Dav.error(all.unwrap_or_default()));
         }
-        Ok(Self(Rc::new(Reached { asked, ..reached })))
+        contents.searches = searches;
+        Ok(Self(Rc::new(contents)))
     }
 
-    /// Whether the call has looked for that account's calendars.
-    pub fn has_asked(&self, account: &Rc<Account>) -> bool {
-        self.0
-            .asked
-            .iter()
-            .any(|(other, _)| Rc::ptr_eq(other, account))
+    /// The search for that account's calendars, if the call has made one.
+    pub fn search_of(&self, account: &Account) -> Option<&Search> {
+        let mut searches = self.0.searches.iter();
+        searches.find(|search| search.account.id() == account.id())
     }
 
+    /// The id of the account, if the call concerns only one. Advice must then be about that one.
+    pub fn only_id(&self) -> Option<&AccountId> {
+        match self.0.searches.as_slice() {
+            [only] => Some(only.account.id()),
+            _ => None,
+        }
+    }
+
+    /// Takes an error to be about the call's account, if it has only one.
+    pub fn attribute(&self, error: ToolError) -> ToolError {
+        match self.only_id() {
+            Some(account) => error.in_account(account),
+            None => error,
+        }
+    }
+
+    /// Each account whose calendars were found.
     pub fn each(&self) -> impl Iterator<Item = (&Account, &Rc<Discovery>)> {
-        self.0
-            .each
-            .iter()
-            .map(|(account, discovery)| (&**account, discovery))
+        let reached = self.0.reached.iter();
+        reached.map(|(account, discovery)| (&**account, discovery))
     }
 
-    /// The calendar is one of [`Accounts::registry`].
+    /// The account of a calendar, which must come from [`Accounts::registry`].
     pub fn of(&self, calendar: &Calendar) -> (&Account, &Rc<Discovery>) {
-        let index = self
-            .each()
-            .take_while(|(account, _)| account.config.id.name() != calendar.account())
-            .count();
-        (&self.0.each[index].0, &self.0.each[index].1)
+        let is_another = |account: &Account| account.id() != calendar.account();
+        let index = self.each().take_while(|(account, _)| is_another(account));
+        let (account, discovery) = &self.0.reached[index.count()];
+        (account, discovery)
     }
 
+    /// The calendars of all the accounts that were reached.
     pub fn registry(&self) -> &Registry {
         &self.0.registry
     }
 
-    /// Why calendars may be missing from the registry.
+    /// The reasons why calendars may be missing from the registry.
     pub fn gaps(&self) -> &[Gap] {
         &self.0.gaps
     }
 
-    /// The names of the others, each with what went wrong.
-    pub fn missing(&self) -> &[(String, String)] {
-        &self.0.missing
+    /// Each account whose calendars were not found, with what went wrong.
+    pub fn missing(&self) -> impl Iterator<Item = (&AccountId, &ToolError)> {
+        let searches = self.0.searches.iter();
+        searches.filter_map(|search| Some((search.account.id(), search.outcome.as_ref().err()?)))
+    }
+
+    /// Whether every account that the call has asked has answered.
+    pub fn all_answered(&self) -> bool {
+        self.missing().next().is_none()
+    }
+
+    /// How long the call still waits for each account.
+    pub fn patience(&self) -> &Patience {
+        &self.0.patience
     }
 }
 
-fn about_account(name: Option<&str>, cause: &str, is_rejected: bool) -> String {
-    match name {
-        Some(name) if is_rejected => format!(
-            "The account {name} could not be read. {cause} To renew the password, run `caldav-mcp login --name {name}` in a terminal, then restart the assistant."
-        ),
-        Some(name) => format!(
-            "The account {name} could not be read. {cause} Its settings are under [accounts.{name}] in the settings file."
-        ),
-        None => format!("The account without a name could not be read. {cause}"),
-    }
-}
-
-/// One branch for each account. Once another has given a `good` answer in this call, one whose server has been silent
-/// for long gives `None`.
-pub async fn side_by_side<'a, F: Future>(
-    accounts: &Accounts,
-    port: &Port,
-    branches: impl Iterator<Item = (&'a Account, F)>,
-    good: impl Fn(&F::Output) -> bool,
-) -> Vec<Option<F::Output>> {
-    accounts.0.patience.run(port, branches, good).await
+/// The note on an account whose calendars could not be found.
+fn explain_failure(account: &Account, error: &ToolError, now: Timestamp) -> Message {
+    let cause = error.message().in_account(account.id());
+    let Some(name) = account.id().name() else {
+        return message!["The account without a name could not be read. ", cause];
+    };
+    let is_password_rejected =
+        account.config.login == Login::Password && account.refusals.borrow().is_login_rejected(now);
+    let advice = if is_password_rejected {
+        format!(
+            "To renew the password, run `caldav-mcp login --name {name}` in a terminal, then \
+             restart the assistant."
+        )
+    } else {
+        format!("Its settings are under [accounts.{name}] in the settings file.")
+    };
+    let heading = format!("The account {name} could not be read. ");
+    message![heading, cause, " ", advice]
 }

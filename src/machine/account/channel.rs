@@ -1,20 +1,26 @@
-//! Sending one request to an account, though not with a login that was just rejected, nor during a pause.
+//! Sending one request to an account.
+//!
+//! Nothing is sent with a login that was just rejected, nor during a pause that the server wants.
 
 use super::Account;
 use crate::dav::{DavError, Failure, Request, Response, href, is_transient};
 use crate::machine::runtime::Port;
+use std::time::Duration;
 use url::Url;
 
-/// A shorter pause is waited out.
-const MAX_WAIT_SECONDS: i64 = 5;
-/// A server that asks for more is tried again after this, lest one wrong header end all service.
-const MAX_PAUSE_SECONDS: i64 = 3_600;
-/// The pause after a 429 that names none, and the pause if the request after that gets one too.
-const FIRST_THROTTLE_SECONDS: i64 = 1;
-const LATER_THROTTLE_SECONDS: i64 = 60;
+/// A pause up to this long is waited out. A longer one fails the request.
+const MAX_WAIT: Duration = Duration::from_secs(5);
+/// A server that asks for a longer pause is tried again after this, so that one wrong header
+/// cannot end all service.
+const MAX_PAUSE: Duration = Duration::from_hours(1);
+/// The pause after a 429 that names none.
+const FIRST_THROTTLE_PAUSE: Duration = Duration::from_secs(1);
+/// The pause if the request after that gets such a 429 too.
+const LATER_THROTTLE_PAUSE: Duration = Duration::from_mins(1);
+/// The pauses before a read is repeated after a status that means "not now".
+const RETRY_PAUSES: [Duration; 2] = [Duration::from_millis(200), Duration::from_secs(1)];
 
 const MAX_REDIRECTS: usize = 5;
-const RETRY_PAUSES_MILLIS: [i64; 2] = [200, 1_000];
 
 /// How far a request got.
 pub enum Delivery {
@@ -26,7 +32,7 @@ pub enum Delivery {
     Answered(Response),
 }
 
-/// The way to one account.
+/// The way to one account, for one machine.
 #[derive(Clone, Copy)]
 pub struct Channel<'a> {
     pub account: &'a Account,
@@ -34,21 +40,10 @@ pub struct Channel<'a> {
 }
 
 impl Channel<'_> {
-    async fn send_with_retries(self, request: &Request) -> Result<Response, DavError> {
-        for pause in RETRY_PAUSES_MILLIS {
-            match self.send(request).await {
-                // A server may close a pooled connection just as the request arrives.
-                Err(DavError::Transport(Failure::Interrupted)) => {}
-                Err(DavError::Paused { seconds } | DavError::Throttled { seconds })
-                    if seconds <= MAX_WAIT_SECONDS => {}
-                Ok(response) if is_transient(response.status) => self.port.sleep(pause).await,
-                outcome => return outcome,
-            }
-        }
-        self.send(request).await
-    }
-
-    /// Follows the redirects that `may_follow` admits, within the origin. Also returns where it ended.
+    /// Sends a request that changes nothing, and repeats it after a passing fault.
+    ///
+    /// It follows the redirects within the origin that `may_follow` admits, and gives the URL at
+    /// which it ended with the reply.
     pub async fn read(
         self,
         mut request: Request,
@@ -58,17 +53,12 @@ impl Channel<'_> {
             Url::parse(&request.url).map_err(|_| DavError::Transport(Failure::NotSent))?;
         for _ in 0..=MAX_REDIRECTS {
             let response = self.send_with_retries(&request).await?;
-            let Some(location) = response
-                .header("location")
-                .filter(|_| matches!(response.status, 301..=303 | 307 | 308))
-            else {
+            let is_redirect = matches!(response.status, 301..=303 | 307 | 308);
+            let Some(location) = response.header("location").filter(|_| is_redirect) else {
                 return Ok((url, response));
             };
-            url = href::resolve(
-                self.account.config.url.as_ref().unwrap_or(&url),
-                &url,
-                location,
-            )?;
+            let configured = self.account.config.url.as_ref().unwrap_or(&url);
+            url = href::resolve(configured, &url, location)?;
             if !may_follow(&url) {
                 break;
             }
@@ -77,23 +67,47 @@ impl Channel<'_> {
         Err(DavError::BadRedirect)
     }
 
-    /// `None` if it was handed back unsent.
-    async fn exchange(self, request: Request) -> Option<Result<Response, Failure>> {
-        let (runtime, is_write) = (&self.port.runtime, request.method.is_write());
-        let mark_write = || is_write.then(|| runtime.wrote_at.set(runtime.tick.get()));
-        mark_write();
-        let outcome = self
-            .port
-            .http(Request {
-                account: self.account.config.id.clone(),
-                ..request
-            })
-            .await;
-        mark_write();
-        outcome
+    /// Sends a request once, and says how far it got.
+    pub async fn deliver(self, request: &Request) -> Delivery {
+        let response = loop {
+            if let Err(error) = self.wait_until_allowed(request).await {
+                return Delivery::NeverLeft(error);
+            }
+            match self.exchange(request.clone()).await {
+                Some(Ok(response)) => break response,
+                Some(Err(failure)) if failure.may_have_arrived() => {
+                    return Delivery::Unanswered(DavError::Transport(failure));
+                }
+                Some(Err(failure)) => return Delivery::NeverLeft(DavError::Transport(failure)),
+                // It was handed back, because another reply may forbid it now.
+                None => {}
+            }
+        };
+        if response.status == 401 {
+            let refusal = self.standing_refusal(request);
+            return Delivery::TurnedAway(refusal.unwrap_or(DavError::Unauthorized));
+        }
+        match self.begin_pause(&response) {
+            None => Delivery::Answered(response),
+            Some(pause) if response.status == 429 => Delivery::TurnedAway(self.pause_error(pause)),
+            Some(pause) => Delivery::Unanswered(self.pause_error(pause)),
+        }
     }
 
-    /// Sends once. A 401, a 429 and a Retry-After are errors.
+    async fn send_with_retries(self, request: &Request) -> Result<Response, DavError> {
+        for retry_pause in RETRY_PAUSES {
+            match self.send(request).await {
+                // A server may close a pooled connection just as the request arrives.
+                Err(DavError::Transport(Failure::Interrupted)) => {}
+                Err(DavError::Paused(pause) | DavError::Throttled(pause)) if pause <= MAX_WAIT => {}
+                Ok(response) if is_transient(response.status) => self.port.sleep(retry_pause).await,
+                outcome => return outcome,
+            }
+        }
+        self.send(request).await
+    }
+
+    /// Sends a request once. A 401, a 429 and a reply with Retry-After count as errors.
     async fn send(self, request: &Request) -> Result<Response, DavError> {
         match self.deliver(request).await {
             Delivery::Answered(response) => Ok(response),
@@ -103,96 +117,74 @@ impl Channel<'_> {
         }
     }
 
-    /// Sends once, and says how far the request got.
-    pub async fn deliver(self, request: &Request) -> Delivery {
-        let response = loop {
-            if let Err(error) = self.admit(request).await {
-                return Delivery::NeverLeft(error);
-            }
-            match self.exchange(request.clone()).await {
-                Some(Ok(response)) => break response,
-                Some(Err(failure)) if failure.may_have_arrived() => {
-                    return Delivery::Unanswered(DavError::Transport(failure));
-                }
-                Some(Err(failure)) => return Delivery::NeverLeft(DavError::Transport(failure)),
-                None => {}
+    /// Hands the request to the port in this account's name. It gives `None` if the request was
+    /// handed back unsent.
+    async fn exchange(self, mut request: Request) -> Option<Result<Response, Failure>> {
+        let is_write = request.method.is_write();
+        let note_write = || {
+            if is_write {
+                self.account.wrote_at.set(self.port.tick());
             }
         };
-        if response.status == 401 {
-            return Delivery::TurnedAway(
-                self.standing_refusal(request)
-                    .unwrap_or(DavError::Unauthorized),
-            );
-        }
-        let Some(seconds) = self.begin_pause(&response) else {
-            return Delivery::Answered(response);
-        };
-        let pause = self.pause_error(seconds);
-        if response.status == 429 {
-            Delivery::TurnedAway(pause)
-        } else {
-            Delivery::Unanswered(pause)
-        }
+        request.account = self.account.id().clone();
+        note_write();
+        let outcome = self.port.http(request).await;
+        note_write();
+        outcome
     }
 
     /// Waits out a short pause, and fails if the request must not be sent.
-    async fn admit(self, request: &Request) -> Result<(), DavError> {
+    async fn wait_until_allowed(self, request: &Request) -> Result<(), DavError> {
         loop {
-            let millis_left = self
-                .account
-                .paused_until
-                .get()
-                .0
-                .saturating_sub(self.port.now().0);
             if let Some(refusal) = self.standing_refusal(request) {
                 return Err(refusal);
-            } else if millis_left <= 0 {
+            }
+            let pause = self.account.paused_until.get().since(self.port.now());
+            if pause.is_zero() {
                 return Ok(());
-            } else if millis_left > MAX_WAIT_SECONDS * 1_000 {
-                return Err(self.pause_error((millis_left + 999) / 1_000));
+            } else if pause > MAX_WAIT {
+                return Err(self.pause_error(pause));
             } else if self.port.is_out_of_time() {
-                let failure = if request.method.is_write() {
+                return Err(DavError::Transport(if request.method.is_write() {
                     Failure::NotSent
                 } else {
                     Failure::Timeout
-                };
-                return Err(DavError::Transport(failure));
+                }));
             }
-            self.port.sleep(millis_left).await;
+            self.port.sleep(pause).await;
         }
     }
 
+    /// The error of an earlier 401 that still forbids the request, if there is one.
     fn standing_refusal(self, request: &Request) -> Option<DavError> {
-        self.account
-            .refusals
-            .borrow()
-            .against(request, self.port.now())
+        let refusals = self.account.refusals.borrow();
+        refusals.against(request, self.port.now())
     }
 
-    /// Starts the pause that the reply calls for, if any, and gives its length in seconds.
-    fn begin_pause(self, response: &Response) -> Option<i64> {
+    /// Starts the pause that the reply calls for, if any, and gives its length.
+    fn begin_pause(self, response: &Response) -> Option<Duration> {
         let (account, now) = (self.account, self.port.now());
-        let asked = response.retry_after(self.port.wall_clock().instant().0);
-        let is_throttled = response.status == 429 && asked.is_none();
-        // Replies that come during a pause answer requests from before it.
-        let is_repeated =
-            account.is_throttled.replace(is_throttled) && account.paused_until.get() <= now;
-        let own = if is_repeated {
-            LATER_THROTTLE_SECONDS
-        } else {
-            FIRST_THROTTLE_SECONDS
+        let asked_for = response.retry_after(self.port.wall_clock().instant());
+        let is_throttled = response.status == 429 && asked_for.is_none();
+        let was_throttled = account.is_throttled.replace(is_throttled);
+        // A reply that comes during a pause answers a request from before it, so it is no repeat.
+        let is_repeated = was_throttled && account.paused_until.get() <= now;
+        let pause = match asked_for {
+            Some(pause) => pause,
+            None if !is_throttled => return None,
+            None if is_repeated => LATER_THROTTLE_PAUSE,
+            None => FIRST_THROTTLE_PAUSE,
         };
-        let seconds = asked.or(is_throttled.then_some(own))?;
-        let until = now.plus_millis(seconds.min(MAX_PAUSE_SECONDS) * 1_000);
+        let until = now + pause.min(MAX_PAUSE);
         account.paused_until.update(|earlier| earlier.max(until));
-        Some(seconds)
+        Some(pause)
     }
 
-    fn pause_error(self, seconds: i64) -> DavError {
+    fn pause_error(self, pause: Duration) -> DavError {
         if self.account.is_throttled.get() {
-            DavError::Throttled { seconds }
+            DavError::Throttled(pause)
         } else {
-            DavError::Paused { seconds }
+            DavError::Paused(pause)
         }
     }
 }

@@ -7,9 +7,10 @@ use super::Discovery;
 use crate::dav::{DavError, Request};
 use crate::machine::runtime::{SentRequest, Timestamp};
 use std::collections::BTreeMap;
+use std::time::Duration;
 
 /// Nextcloud blocks an address after 10 failed logins in 30 minutes.
-const REFUSAL_MILLIS: i64 = 15 * 60_000;
+const REFUSAL_TIME: Duration = Duration::from_mins(15);
 /// How often in 30 minutes a refusal can be lifted. With the retries that time brings, that stays under those 10.
 const MAX_LIFTS: usize = 5;
 
@@ -42,7 +43,7 @@ impl Refusals {
     /// A 401 is the collection's alone if the login was accepted earlier in the same call, or if it comes from a
     /// calendar that has given one before.
     pub fn add(&mut self, sent: &SentRequest, known: Option<&Discovery>, now: Timestamp) {
-        let (access, until) = (Access::of(sent), Some(now.plus_millis(REFUSAL_MILLIS)));
+        let (access, until) = (Access::of(sent), Some(now + REFUSAL_TIME));
         let mut calendars = known.iter().flat_map(|known| &known.allowed.calendars);
         let is_calendar = calendars.any(|calendar| calendar.url().as_str() == sent.collection);
         let is_repeated = is_calendar && self.collections_until.contains_key(&access);
@@ -62,8 +63,7 @@ impl Refusals {
 
     /// Lets everything be tried again, unless that has been asked for too often of late.
     pub fn lift(&mut self, now: Timestamp) {
-        self.lifted_at
-            .retain(|then| now < then.plus_millis(2 * REFUSAL_MILLIS));
+        self.lifted_at.retain(|then| now < *then + 2 * REFUSAL_TIME);
         let is_refusing = self
             .collections_until
             .values()

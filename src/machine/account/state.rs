@@ -6,22 +6,27 @@ use crate::calendar::clock::Instant;
 use crate::config::AccountConfig;
 use crate::dav::{Failure, Response};
 use crate::machine::error::Result;
-use crate::machine::runtime::{SentRequest, Timestamp};
+use crate::machine::runtime::{SentRequest, Tick, Timestamp};
+use crate::setting::AccountId;
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
+use std::time::Duration;
 
 /// A request that fails sooner than this, as on a closed port, has kept nobody waiting.
-const QUICK_FAILURE_MILLIS: i64 = 5_000;
+const QUICK_FAILURE: Duration = Duration::from_secs(5);
 
+/// One of the user's accounts, for as long as the process runs.
 pub struct Account {
     pub config: AccountConfig,
     /// When its server last gave any reply.
     pub(super) heard_at: Cell<Timestamp>,
     /// When the first request after that reply left.
     pub(super) silent_since: Cell<Option<Timestamp>>,
+    /// The latest tick at which a write to it was sent or answered.
+    pub(super) wrote_at: Cell<Tick>,
     /// What its server's clock showed in the latest reply that said so.
-    pub server_time: Cell<Option<Instant>>,
-    pub(super) last_attempt: RefCell<Option<Attempt>>,
+    server_time: Cell<Option<Instant>>,
+    last_attempt: RefCell<Option<DiscoveryAttempt>>,
     pub(super) refusals: RefCell<Refusals>,
     /// Nothing is sent until then, because the server is busy or limits the rate of requests.
     pub(super) paused_until: Cell<Timestamp>,
@@ -29,56 +34,90 @@ pub struct Account {
     pub(super) is_throttled: Cell<bool>,
 }
 
-/// To find the calendars.
-pub(super) struct Attempt {
+/// One attempt to find an account's calendars, and when it ended.
+#[derive(Clone)]
+pub struct DiscoveryAttempt {
     pub outcome: Result<Rc<Discovery>>,
     pub at: Timestamp,
-    pub tick: u64,
+    pub tick: Tick,
 }
 
 impl Account {
+    /// An account to which nothing has been sent yet.
     pub fn new(config: &AccountConfig) -> Self {
         Self {
             config: config.clone(),
-            heard_at: Cell::new(Timestamp(i64::MIN)),
+            heard_at: Cell::new(Timestamp::LONG_AGO),
             silent_since: Cell::new(None),
+            wrote_at: Cell::default(),
             server_time: Cell::new(None),
             last_attempt: RefCell::default(),
             refusals: RefCell::default(),
-            paused_until: Cell::new(Timestamp(i64::MIN)),
+            paused_until: Cell::new(Timestamp::LONG_AGO),
             is_throttled: Cell::new(false),
         }
     }
 
-    /// What the latest discovery found, however long ago.
-    pub fn last_discovery(&self) -> Option<Rc<Discovery>> {
-        self.last_attempt.borrow().as_ref()?.outcome.clone().ok()
+    pub fn id(&self) -> &AccountId {
+        &self.config.id
     }
 
+    /// What its server's clock showed in the latest reply that said so.
+    pub fn server_time(&self) -> Option<Instant> {
+        self.server_time.get()
+    }
+
+    /// Whether this process has sent it a write, or had one answered, at that tick or later.
+    pub fn was_written_since(&self, tick: Tick) -> bool {
+        self.wrote_at.get() >= tick
+    }
+
+    /// The latest attempt to find its calendars.
+    pub fn last_attempt(&self) -> Option<DiscoveryAttempt> {
+        self.last_attempt.borrow().clone()
+    }
+
+    /// Keeps an attempt as the latest.
+    pub fn note_attempt(&self, attempt: DiscoveryAttempt) {
+        self.last_attempt.replace(Some(attempt));
+    }
+
+    /// What the latest attempt found, however long ago it was.
+    pub fn last_discovery(&self) -> Option<Rc<Discovery>> {
+        self.last_attempt()?.outcome.ok()
+    }
+
+    /// Lets a login that was rejected be tried again, unless that has been done too often.
+    pub fn lift_refusals(&self, now: Timestamp) {
+        self.refusals.borrow_mut().lift(now);
+    }
+
+    /// Notes that a request has left for its server.
     pub fn note_request(&self, now: Timestamp) {
         self.silent_since.update(|since| since.or(Some(now)));
     }
 
-    /// The engine reports every outcome here, also that of a request whose call has ended.
+    /// Notes what came of a request. The engine reports every outcome here, also that of a request
+    /// whose call has ended.
     pub fn note_outcome(
         &self,
         sent: &SentRequest,
         outcome: &Result<Response, Failure>,
         now: Timestamp,
     ) {
-        if outcome.is_ok() || now < sent.at.plus_millis(QUICK_FAILURE_MILLIS) {
+        if outcome.is_ok() || now < sent.at + QUICK_FAILURE {
             self.silent_since.set(None);
         }
         let Ok(response) = outcome else { return };
         self.heard_at.set(now);
-        self.server_time
-            .update(|earlier| response.date().map(Instant).or(earlier));
+        if let Some(date) = response.date() {
+            self.server_time.set(Some(Instant(date)));
+        }
+        let mut refusals = self.refusals.borrow_mut();
         if response.status == 401 {
-            self.refusals
-                .borrow_mut()
-                .add(sent, self.last_discovery().as_deref(), now);
+            refusals.add(sent, self.last_discovery().as_deref(), now);
         } else if response.is_success() {
-            self.refusals.borrow_mut().note_success(sent);
+            refusals.note_success(sent);
         }
     }
 }

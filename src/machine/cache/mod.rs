@@ -1,14 +1,12 @@
-//! What is known of each calendar. It is revalidated before every read, and never feeds a write.
+//! What is known of each calendar, in memory and on disk.
 //!
-//! It only reads from the account.
+//! It only keeps things. The sources decide whether a snapshot is still good, and no write is ever
+//! based on one.
 
-mod fetching;
-mod file;
-mod refresh;
-mod refreshing;
+mod disk;
 mod snapshot;
 mod store;
 
-pub use fetching::Refresh;
-pub use snapshot::{CachedEntry, Snapshot};
-pub use store::{Cache, Start};
+pub use disk::{CACHE_SUFFIX, CacheFile, DiskCache, encoding};
+pub use snapshot::{Baseline, CachedEntry, Coverage, Etags, Snapshot};
+pub use store::{Cache, SnapshotRequest, Start};

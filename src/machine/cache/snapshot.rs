@@ -5,7 +5,7 @@ use crate::calendar::document::Document;
 use crate::calendar::zone::Zone;
 use crate::calendar::{Entry, Extent, Kind, Schedule, Unreadable, Window};
 use crate::dav::href::Name;
-use crate::machine::runtime::Timestamp;
+use crate::machine::runtime::{Tick, Timestamp};
 use std::cell::OnceCell;
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
@@ -19,9 +19,9 @@ pub struct CachedEntry {
     pub etag: Option<String>,
     /// Of one from disk or far from what was asked, it is read when a window first comes near.
     schedule: OnceCell<Result<Rc<Schedule>, Unreadable>>,
-    pub(super) extent: Extent,
+    pub extent: Extent,
     /// The entry as the server sent it. It is empty if the entry cannot be read.
-    pub(super) bytes: Box<[u8]>,
+    pub bytes: Box<[u8]>,
 }
 
 impl CachedEntry {
@@ -49,14 +49,14 @@ impl CachedEntry {
     }
 
     /// A schedule is larger than most entries' bytes, and most entries are never asked for.
-    pub(super) fn lightened_outside(mut self, asked: Option<&Span>) -> Self {
+    pub fn lightened_outside(mut self, asked: Option<&Span>) -> Self {
         if !self.bytes.is_empty() && asked.is_some_and(|span| !self.extent.overlaps(span)) {
             self.schedule.take();
         }
         self
     }
 
-    pub(super) fn unparsed(name: Name, etag: Option<String>, bytes: &[u8], extent: Extent) -> Self {
+    pub fn unparsed(name: Name, etag: Option<String>, bytes: &[u8], extent: Extent) -> Self {
         Self {
             name,
             etag,
@@ -100,9 +100,9 @@ impl CachedEntry {
 #[derive(Clone, Default)]
 pub struct Entries {
     /// The extents lie side by side, so that a listing can pass over an entry without touching it.
-    pub(super) by_name: Rc<BTreeMap<Name, (Extent, Rc<CachedEntry>)>>,
-    pub(super) to_refetch: BTreeSet<Name>,
-    pub(super) weight: usize,
+    pub by_name: Rc<BTreeMap<Name, (Extent, Rc<CachedEntry>)>>,
+    pub to_refetch: BTreeSet<Name>,
+    pub weight: usize,
 }
 
 impl Entries {
@@ -191,7 +191,7 @@ pub struct Coverage {
     /// Every event that repeats.
     pub series: bool,
     /// Every event in these. No two touch.
-    pub(super) spans: Vec<Span>,
+    pub spans: Vec<Span>,
 }
 
 impl Coverage {
@@ -245,7 +245,7 @@ pub struct Snapshot {
     /// How many entries the server has listed, if it was asked to.
     pub listed: Option<usize>,
     /// The tick at which the server was last asked for changes.
-    pub asked_at: u64,
+    pub asked_at: Tick,
 }
 
 impl Snapshot {
@@ -260,7 +260,7 @@ impl Snapshot {
             coverage,
             strays: 0,
             listed: None,
-            asked_at: 0,
+            asked_at: Tick::default(),
         }
     }
 }

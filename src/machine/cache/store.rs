@@ -1,70 +1,105 @@
-//! The snapshots of all calendars, under one budget.
+//! The snapshots of all calendars, under one budget of memory.
 
+use super::DiskCache;
 use super::snapshot::Snapshot;
-use crate::machine::runtime::{Port, Timestamp};
+use crate::calendar::Kind;
+use crate::calendar::busy::Span;
+use crate::calendar::zone::Zone;
+use crate::dav::registry::Calendar;
+use crate::machine::runtime::{Port, Tick, Timestamp};
+use std::cell::RefCell;
 use std::collections::VecDeque;
 use std::rc::Rc;
+use std::time::Duration;
 
+/// How much memory all snapshots together may take.
 const MAX_BYTES: usize = 256 << 20;
+/// How many of the latest cursors are remembered.
 const MAX_CURSORS: usize = 64;
-/// For so long the pages of one listing share what the server said.
-const SHARED_MILLIS: i64 = 10_000;
+/// For so long after its first page, the pages of one listing share what the server said.
+const SHARED_BETWEEN_PAGES: Duration = Duration::from_secs(10);
 
-/// When a question came. No answer to it may be older.
+/// The moment at which a question came. No answer to it may be older.
 #[derive(Clone, Copy)]
 pub struct Start {
-    pub tick: u64,
+    pub tick: Tick,
     pub time: Timestamp,
 }
 
+impl Start {
+    /// The start of a question that comes now.
+    pub fn now(port: &Port) -> Self {
+        Self {
+            tick: port.tick(),
+            time: port.now(),
+        }
+    }
+}
+
+/// What a call needs of one calendar.
+pub struct SnapshotRequest<'a> {
+    pub calendar: &'a Rc<Calendar>,
+    pub kind: Kind,
+    /// The time that the call asks about, unless that is all time.
+    pub span: Option<Span>,
+    /// The zone in which floating times are read.
+    pub viewer: &'a Zone,
+    pub began: Start,
+}
+
+/// Everything that one process keeps of its calendars.
 #[derive(Default)]
 pub struct Cache {
-    /// By calendar id. The least recently used is first.
-    snapshots: Vec<(String, Rc<Snapshot>)>,
+    /// The snapshots with the ids of their calendars. The least recently used is first.
+    snapshots: RefCell<Vec<(String, Rc<Snapshot>)>>,
     /// The latest cursors that were given out, each with the start of its listing's first page.
-    cursors: VecDeque<(String, Start)>,
+    cursors: RefCell<VecDeque<(String, Start)>>,
+    pub disk: DiskCache,
 }
 
 impl Cache {
-    pub fn add_cursor(&mut self, cursor: &str, start: Start) {
-        self.cursors.push_front((cursor.to_owned(), start));
-        self.cursors.truncate(MAX_CURSORS);
+    /// An empty cache that is also kept in the driver's cache directory.
+    pub fn with_directory() -> Self {
+        Self {
+            disk: DiskCache::in_directory(),
+            ..Self::default()
+        }
     }
 
-    /// When its listing began, if what the server said since then is still good for it.
-    /// Without a cache directory each page asks the server again, as 0.1.0 promised.
-    pub fn shared_start(&self, cursor: &str, port: &Port) -> Option<Start> {
-        let &(_, start) = self.cursors.iter().find(|(known, _)| known == cursor)?;
-        let is_recent = port.now() < start.time.plus_millis(SHARED_MILLIS)
-            && port.runtime.wrote_at.get() < start.tick;
-        (is_recent && port.runtime.pending_saves.is_on).then_some(start)
+    /// Remembers when the listing began that gave out this cursor.
+    pub fn add_cursor(&self, cursor: &str, start: Start) {
+        let mut cursors = self.cursors.borrow_mut();
+        cursors.push_front((cursor.to_owned(), start));
+        cursors.truncate(MAX_CURSORS);
     }
 
+    /// When the listing of that cursor began, if its pages may still share what the server said.
+    pub fn shared_start(&self, cursor: &str, now: Timestamp) -> Option<Start> {
+        let cursors = self.cursors.borrow();
+        let &(_, start) = cursors.iter().find(|(known, _)| known == cursor)?;
+        (now < start.time + SHARED_BETWEEN_PAGES).then_some(start)
+    }
+
+    /// The snapshot of the calendar with that id, however old it is.
     pub fn get(&self, calendar: &str) -> Option<Rc<Snapshot>> {
-        self.snapshots
-            .iter()
-            .find(|(id, _)| id == calendar)
-            .map(|(_, snapshot)| Rc::clone(snapshot))
+        let snapshots = self.snapshots.borrow();
+        let (_, snapshot) = snapshots.iter().find(|(id, _)| id == calendar)?;
+        Some(Rc::clone(snapshot))
     }
 
-    /// Returns whether it is kept.
-    pub fn put(&mut self, calendar: &str, snapshot: &Rc<Snapshot>) -> bool {
-        self.snapshots.retain(|(id, _)| id != calendar);
-        let is_kept = snapshot.strays == 0 && snapshot.entries.weight <= MAX_BYTES;
-        if is_kept {
-            self.snapshots
-                .push((calendar.to_owned(), Rc::clone(snapshot)));
+    /// Replaces the snapshot of the calendar with that id, and drops the least recently used ones
+    /// to stay within the budget. A snapshot that is over the budget by itself is not kept.
+    pub fn put(&self, calendar: &str, snapshot: &Rc<Snapshot>) {
+        let mut snapshots = self.snapshots.borrow_mut();
+        snapshots.retain(|(id, _)| id != calendar);
+        if snapshot.strays > 0 || snapshot.entries.weight > MAX_BYTES {
+            return;
         }
-        while self
-            .snapshots
-            .iter()
-            .map(|(_, snapshot)| snapshot.entries.weight)
-            .sum::<usize>()
-            > MAX_BYTES
-        {
-            self.snapshots.remove(0);
+        snapshots.push((calendar.to_owned(), Rc::clone(snapshot)));
+        let mut total: usize = snapshots.iter().map(|(_, one)| one.entries.weight).sum();
+        while total > MAX_BYTES {
+            total -= snapshots.remove(0).1.entries.weight;
         }
-        is_kept
     }
 }
 
@@ -75,7 +110,7 @@ mod tests {
 
     /// Which calendars are kept after these are read, in this order and with these weights.
     fn kept(reads: &[(&str, usize)]) -> Vec<String> {
-        let mut cache = Cache::default();
+        let cache = Cache::default();
         for &(calendar, weight) in reads {
             let entries = Entries {
                 weight,
@@ -89,7 +124,12 @@ mod tests {
                 }),
             );
         }
-        cache.snapshots.into_iter().map(|(id, _)| id).collect()
+        cache
+            .snapshots
+            .take()
+            .into_iter()
+            .map(|(id, _)| id)
+            .collect()
     }
 
     #[test]

@@ -1,25 +1,27 @@
 //! A call from its arrival to its reply.
 
 use super::Server;
-use super::phase::{CALL_MILLIS, PLANNING_MILLIS, Phase, Running};
+use super::phase::{CALL_TIME, PLANNING_TIME, Phase, Planning, RunningCall};
 use crate::machine::account::Fetcher;
 use crate::machine::error::{ErrorKind, Result, ToolError, Written};
 use crate::machine::history::UndoStack;
-use crate::machine::present::fitting;
+use crate::machine::present::Reply;
 use crate::machine::query::Resources;
-use crate::machine::runtime::{Need, Output, Stepper, Timestamp};
+use crate::machine::runtime::{MachineId, Need, Output, Sender, Stepper, Timestamp};
 use crate::machine::session::{Admission, SessionKey, Signature};
-use crate::machine::tools::define::Checked;
+use crate::machine::tools::define::Outcome;
 use crate::machine::write::{Asking, Commit, Planned};
 use crate::mcp::{Caller, Event, ResultLimit, ToolCall};
 use std::rc::Rc;
 
+/// How many calls may run at once.
 const MAX_CALLS: usize = 1_024;
 
-const CHANGED_SINCE_ASKED: &str = "Conflict: the question has lapsed, and the entry is no longer what it was about. \
-    Nothing was changed. Get the entry again, then decide.";
+const CHANGED_SINCE_ASKED: &str = "Conflict: the question has lapsed, and the entry is no longer \
+    what it was about. Nothing was changed. Get the entry again, then decide.";
 
 impl Server {
+    /// Acts on something that the client of that session has said.
     pub(super) fn on_event(&mut self, key: &SessionKey, event: Event) {
         match event {
             Event::ListTools(caller) => self.wire.list_tools(&caller, self.catalog.describe()),
@@ -35,75 +37,74 @@ impl Server {
         }
     }
 
-    fn on_call(
-        &mut self,
-        key: &SessionKey,
-        ToolCall {
-            caller,
-            name,
-            arguments,
-            retry,
-        }: ToolCall,
-    ) {
-        let Some(tool) = self.catalog.find(&name) else {
+    /// Checks a new call, and starts to plan it or, if it brings a person's yes, to commit it.
+    fn on_call(&mut self, key: &SessionKey, call: ToolCall) {
+        let caller = call.caller;
+        let Some(tool) = self.catalog.find(&call.name) else {
             return self.wire.unknown_tool(&caller);
         };
         let writes = tool.writes();
-        let Checked {
-            arguments,
-            identity,
-            token,
-        } = match tool.check(arguments, self.catalog.tools()) {
-            Ok(_) if self.calls.len() >= MAX_CALLS => {
-                let text = format!(
-                    "More than the limit of {MAX_CALLS} calls are running. Wait for some to finish."
-                );
-                return self.fail(&caller, &ErrorKind::Arguments.error(text), writes);
-            }
+        let checked = tool.check(call.arguments, self.catalog.tools());
+        let checked = match checked.and_then(|checked| self.require_room().map(|()| checked)) {
             Ok(checked) => checked,
-            Err(error) => return self.fail(&caller, &error, writes),
+            Err(error) if writes => return self.fail_write(&caller, &error),
+            Err(error) => return self.fail(&caller, &error),
         };
         let signature = Signature {
             tool: tool.name(),
-            arguments: identity,
+            arguments: checked.identity,
         };
         let Some(session) = self.sessions.get(key) else {
             return;
         };
         let undo_stack = Rc::clone(&session.undo_stack);
-        match session.admit(&mut self.wire, &caller, &signature, token, retry) {
+        match session.admit(
+            &mut self.wire,
+            &caller,
+            &signature,
+            checked.token,
+            call.retry,
+        ) {
             Admission::Plan { was_asked } => {
-                let millis = if writes { PLANNING_MILLIS } else { CALL_MILLIS };
-                let planner = tool.planner(self.lend(caller.room, undo_stack), arguments);
-                let machine = Stepper::new(&self.runtime, self.now, millis, planner);
-                self.start(
-                    key,
-                    caller,
-                    self.now,
-                    Phase::Planning {
-                        machine,
-                        signature,
-                        writes,
-                        was_asked,
-                    },
-                );
+                let time = if writes { PLANNING_TIME } else { CALL_TIME };
+                let planner = tool.planner(self.lend(caller.room, undo_stack), checked.arguments);
+                let machine = Stepper::new(&self.runtime, self.now, time, planner);
+                let planning = Planning {
+                    signature,
+                    writes,
+                    was_asked,
+                };
+                self.start(key, caller, self.now, Phase::Planning(machine, planning));
             }
             Admission::Commit(planned) => self.start_commit(key, caller, self.now, *planned),
             Admission::Refused => {}
         }
     }
 
-    /// The user's setting counts before what is known of the host.
-    pub(super) fn room(&self, of_host: Option<ResultLimit>) -> Option<ResultLimit> {
-        self.config
-            .max_result_chars
-            .map(ResultLimit::for_json)
-            .or(of_host)
+    /// Fails if too many calls are running for another to start.
+    fn require_room(&self) -> Result<()> {
+        if self.calls.len() < MAX_CALLS {
+            return Ok(());
+        }
+        Err(ErrorKind::Arguments.error(format!(
+            "More than the limit of {MAX_CALLS} calls are running. Wait for some to finish."
+        )))
     }
 
-    pub(super) fn lend(&self, room: Option<ResultLimit>, undo_stack: Rc<UndoStack>) -> Resources {
+    /// The limit on a result. The user's setting counts before what is known of the host.
+    pub(super) fn result_limit(&self, of_host: Option<ResultLimit>) -> Option<ResultLimit> {
+        let of_user = self.config.max_result_chars.map(ResultLimit::for_json);
+        of_user.or(of_host)
+    }
+
+    /// Gathers what a call may use.
+    pub(super) fn lend(
+        &self,
+        of_host: Option<ResultLimit>,
+        undo_stack: Rc<UndoStack>,
+    ) -> Resources {
         Resources {
-            room: self.room(room),
+            limit: self.result_limit(of_host),
             config: Rc::clone(&self.config),
             viewer: self.viewer.clone(),
             cache: Rc::clone(&self.cache),
@@ -115,19 +116,18 @@ impl Server {
     }
 
     fn start(&mut self, key: &SessionKey, caller: Caller, began: Timestamp, phase: Phase) {
-        self.machines_started += 1;
-        self.calls.insert(
-            self.machines_started,
-            Running {
-                session: key.clone(),
-                caller: Some(caller),
-                began,
-                last_progress: self.now,
-                phase,
-            },
-        );
+        let call = RunningCall {
+            session: key.clone(),
+            caller: Some(caller),
+            began,
+            last_progress: self.now,
+            phase,
+        };
+        self.latest_machine = self.latest_machine.next();
+        self.calls.insert(self.latest_machine, call);
     }
 
+    /// Starts the writes of a plan, with what is left of the time of a call that `began` then.
     fn start_commit(
         &mut self,
         key: &SessionKey,
@@ -135,163 +135,183 @@ impl Server {
         began: Timestamp,
         planned: Planned,
     ) {
-        let undo_stack = self
-            .sessions
-            .get(key)
-            .map(|session| Rc::clone(&session.undo_stack))
-            .unwrap_or_default();
-        let machine = Stepper::new(
-            &self.runtime,
-            self.now,
-            CALL_MILLIS - (self.now.0 - began.0),
-            |port| {
-                let fetcher = Fetcher {
-                    accounts: planned.accounts.clone(),
-                    port,
-                };
-                Commit {
-                    fetcher,
-                    history: self.history.clone(),
-                    undo_stack,
-                    caller: self.config.caller,
-                }
-                .run(planned)
-            },
-        );
+        let session = self.sessions.get(key);
+        let undo_stack = session.map(|session| Rc::clone(&session.undo_stack));
+        let time_left = CALL_TIME.saturating_sub(self.now.since(began));
+        let machine = Stepper::new(&self.runtime, self.now, time_left, |port| {
+            let accounts = planned.accounts.clone();
+            let commit = Commit {
+                fetcher: Fetcher { accounts, port },
+                config: Rc::clone(&self.config),
+                history: self.history.clone(),
+                undo_stack: undo_stack.unwrap_or_default(),
+            };
+            commit.run(planned)
+        });
         self.start(key, caller, began, Phase::Committing(machine));
     }
 
-    /// A commit runs on unanswered: stopping it halfway could leave a move half done.
+    /// Cancels the calls of that session whose caller `is_meant`.
+    ///
+    /// A commit runs on unanswered, since stopping it could leave a move half done.
     pub(super) fn cancel(&mut self, key: &SessionKey, is_meant: impl Fn(&Caller) -> bool) {
         if let Some(session) = self.sessions.get(key) {
             session.cancel(&mut self.wire, &is_meant);
         }
         self.calls.retain(|_, call| {
-            match call
-                .caller
-                .take_if(|caller| call.session == *key && is_meant(caller))
-            {
-                Some(caller) => {
-                    self.wire.abandon(&caller);
-                    matches!(call.phase, Phase::Committing(_))
-                }
-                None => true,
-            }
+            let is_cancelled = |caller: &mut Caller| call.session == *key && is_meant(caller);
+            let Some(caller) = call.caller.take_if(is_cancelled) else {
+                return true;
+            };
+            self.wire.abandon(&caller);
+            call.is_committing()
         });
     }
 
-    /// Drops those of these calls that are not committing, and gives the callers that still wait.
-    pub(super) fn stop_planning(&mut self, is_meant: impl Fn(&Running) -> bool) -> Vec<Caller> {
-        let stopped = self.calls.extract_if(.., |_, call| {
-            matches!(call.phase, Phase::Planning { .. }) && is_meant(call)
-        });
-        stopped.filter_map(|(_, call)| call.caller).collect()
+    /// Drops the calls that are meant and not committing, and gives the callers that still wait.
+    pub(super) fn stop_planning(&mut self, is_meant: impl Fn(&RunningCall) -> bool) -> Vec<Caller> {
+        self.calls
+            .extract_if(.., |_, call| !call.is_committing() && is_meant(call))
+            .filter_map(|(_, call)| call.caller)
+            .collect()
     }
 
-    fn fail(&mut self, caller: &Caller, error: &ToolError, writes: bool) {
-        let text = if writes {
-            error.with_outcome()
-        } else {
-            error.to_string()
-        };
-        self.wire.fail(caller, &self.config.in_its_own_terms(text));
-    }
-
+    /// Advances every call as far as it can, oldest first.
     pub(super) fn step_all(&mut self) {
-        let mut after = 0;
-        while let Some(&key) = self.calls.range(after + 1..).next().map(|(key, _)| key) {
-            let releases = self.runtime.locks.releases.get();
-            self.step(key);
+        let mut next = MachineId::default();
+        while let Some((&id, _)) = self.calls.range(next..).next() {
+            let releases = self.runtime.locks.releases();
+            self.step(id);
             // A lock that was released goes to whoever has waited longest.
-            after = if self.runtime.locks.releases.get() == releases {
-                key
+            let has_released = self.runtime.locks.releases() != releases;
+            next = if has_released {
+                MachineId::default()
             } else {
-                0
+                id.next()
             };
         }
     }
 
-    fn step(&mut self, key: u64) {
-        let Some(mut call) = self.calls.remove(&key) else {
+    /// Advances one call, and moves it on to its next phase if this one ends.
+    fn step(&mut self, id: MachineId) {
+        let Some(mut call) = self.calls.remove(&id) else {
             return;
         };
         match &mut call.phase {
-            Phase::Planning {
-                machine,
-                signature,
-                writes,
-                was_asked,
-            } => match (self.run(key, machine), call.caller.clone()) {
-                (Some(Ok(planned)), Some(caller))
-                    if *was_asked && planned.plan.writes_unasked() =>
-                {
-                    return self.wire.fail(&caller, CHANGED_SINCE_ASKED);
-                }
-                (Some(Ok(planned)), Some(caller)) => {
-                    let asks = planned.plan.asks() == Asking::Always;
-                    if asks
-                        && let Err(refusal) =
-                            self.sessions.require_room_to_ask(&call.session, &caller)
-                    {
-                        return self.wire.fail(&caller, &refusal);
-                    }
-                    return match self.sessions.get(&call.session) {
-                        Some(session) if asks => session.ask(
-                            &mut self.wire,
+            Phase::Planning(machine, planning) => {
+                let Some(caller) = call.caller.clone() else {
+                    return;
+                };
+                match self.run(id, machine) {
+                    Some(Ok(Outcome::Answer(reply))) => return self.succeed(&caller, reply),
+                    Some(Ok(Outcome::Plan(planned))) => {
+                        return self.on_planned(
+                            &call.session,
                             caller,
-                            signature.clone(),
+                            call.began,
+                            planning,
                             planned,
-                            self.runtime.random(),
-                            self.now,
-                        ),
-                        Some(_) => self.start_commit(&call.session, caller, call.began, planned),
-                        None => self.fail(&caller, &ToolError::bug(), *writes),
-                    };
+                        );
+                    }
+                    Some(Err(error)) if planning.writes => return self.fail_write(&caller, &error),
+                    Some(Err(error)) => return self.fail(&caller, &error),
+                    None => {}
                 }
-                (Some(Err(error)), Some(caller)) => return self.fail(&caller, &error, *writes),
-                (_, None) => return,
-                (None, _) => {}
-            },
-            Phase::Committing(machine) => match (self.run(key, machine), &call.caller) {
-                (Some(Ok(reply)), Some(caller)) => {
-                    let (preface, structured) = fitting::finish(reply, self.room(caller.room));
-                    return self.wire.succeed(caller, preface, &structured);
-                }
-                // A commit that broke off cannot say how far it got.
-                (Some(Err(error)), Some(caller)) if error.kind == ErrorKind::Bug => {
-                    return self.fail(caller, &error.after(Written::Unknown), true);
-                }
-                (Some(Err(error)), Some(caller)) => return self.fail(caller, &error, true),
+            }
+            Phase::Committing(machine) => match (self.run(id, machine), &call.caller) {
+                (Some(outcome), Some(caller)) => return self.on_committed(caller, outcome),
                 (Some(_), None) => return,
                 (None, _) => {}
             },
         }
+        self.report_progress(&mut call);
+        self.calls.insert(id, call);
+    }
+
+    /// Puts a finished plan to the person, or commits it if it needs no yes.
+    fn on_planned(
+        &mut self,
+        key: &SessionKey,
+        caller: Caller,
+        began: Timestamp,
+        planning: &Planning,
+        planned: Planned,
+    ) {
+        if planning.was_asked && planned.plan.writes_unasked() {
+            return self.wire.fail(&caller, CHANGED_SINCE_ASKED);
+        }
+        let asks = planned.plan.asks() == Asking::Always;
+        if asks && let Err(refusal) = self.sessions.require_room_to_ask(key, &caller) {
+            return self.wire.fail(&caller, &refusal);
+        }
+        match self.sessions.get(key) {
+            Some(session) if asks => {
+                let (signature, random) = (planning.signature.clone(), self.runtime.random());
+                session.ask(&mut self.wire, caller, signature, planned, random, self.now);
+            }
+            Some(_) => self.start_commit(key, caller, began, planned),
+            None => self.fail_write(&caller, &ToolError::bug()),
+        }
+    }
+
+    fn on_committed(&mut self, caller: &Caller, outcome: Result<Reply>) {
+        match outcome {
+            Ok(reply) => self.succeed(caller, reply),
+            // A commit that broke off cannot say how far it got.
+            Err(error) if error.kind == ErrorKind::Bug => {
+                self.fail_write(caller, &error.after(Written::Unknown));
+            }
+            Err(error) => self.fail_write(caller, &error),
+        }
+    }
+
+    fn report_progress(&mut self, call: &mut RunningCall) {
         if call.next_progress().is_some_and(|due| due <= self.now)
             && let Some(caller) = &mut call.caller
         {
-            self.wire.progress(
-                caller,
-                &format!(
-                    "Waiting for the calendar server ({} s)",
-                    (self.now.0 - call.began.0) / 1_000
-                ),
-            );
+            let seconds = self.now.since(call.began).as_secs();
+            let text = format!("Waiting for the calendar server ({seconds} s)");
+            self.wire.progress(caller, &text);
             call.last_progress = self.now;
         }
-        self.calls.insert(key, call);
     }
 
-    fn run<T>(&mut self, key: u64, machine: &mut Stepper<T>) -> Option<Result<T>> {
+    fn succeed(&mut self, caller: &Caller, reply: Reply) {
+        match reply.render(self.config.reader, self.result_limit(caller.room)) {
+            Ok(rendered) => self.wire.succeed(caller, rendered.preface, &rendered.json),
+            Err(error) => self.fail(caller, &error),
+        }
+    }
+
+    fn fail(&mut self, caller: &Caller, error: &ToolError) {
+        self.wire
+            .fail(caller, &self.config.render(&error.message()));
+    }
+
+    /// Fails the call of a tool that writes, and says what has become of the calendar.
+    fn fail_write(&mut self, caller: &Caller, error: &ToolError) {
+        self.wire
+            .fail(caller, &self.config.render(&error.with_outcome()));
+    }
+
+    /// Steps a machine until it waits or ends, and passes its requests on. It gives the machine's
+    /// result if it has ended.
+    fn run<T>(&mut self, id: MachineId, machine: &mut Stepper<T>) -> Option<Result<T>> {
+        let sender = |request| Sender {
+            machine: id,
+            request,
+        };
         loop {
             match machine.poll(self.now) {
-                Need::Send(id, request) => self.traffic.enqueue((key, id), request),
-                Need::File(id, request) => self
-                    .outputs
-                    .push_back(Output::File(self.traffic.on_disk(Some((key, id))), request)),
-                Need::Cache(id, request) => self.outputs.push_back(Output::Cache(
-                    self.traffic.on_disk(Some((key, id))),
-                    request,
-                )),
+                Need::Send(own_id, request) => self.traffic.enqueue(sender(own_id), request),
+                Need::File(own_id, request) => {
+                    let id = self.traffic.on_disk(Some(sender(own_id)));
+                    self.outputs.push_back(Output::File(id, request));
+                }
+                Need::Cache(own_id, request) => {
+                    let id = self.traffic.on_disk(Some(sender(own_id)));
+                    self.outputs.push_back(Output::Cache(id, request));
+                }
                 Need::Wait => return None,
                 Need::Done(result) => return Some(result),
             }

@@ -1,14 +1,12 @@
 //! One read outside MCP, for a driver of the caller's own.
 
 use super::Server;
-use super::phase::CALL_MILLIS;
+use super::phase::CALL_TIME;
 use crate::config::Config;
 use crate::dav::{Failure, Request, Response};
-use crate::machine::error::{ErrorKind, ToolError};
-use crate::machine::present::fitting;
+use crate::machine::error::{ToolError, fail};
 use crate::machine::runtime::{Answer, Need, RequestId, Stepper, Timestamp};
-use crate::machine::tools::define::Flag;
-use crate::machine::write::Progress;
+use crate::machine::tools::define::{Flag, Outcome, Tool};
 use std::rc::Rc;
 
 /// What a [`Machine`] needs next.
@@ -51,57 +49,36 @@ pub enum Step {
 pub struct Machine(Stepper<String>);
 
 impl Machine {
-    /// One call of a tool that only reads, outside MCP. The arguments and the result are JSON objects.
+    /// Starts one call of a tool that only reads. Its arguments and its result are JSON objects.
+    ///
+    /// `seed` is the source of the random marks around a stranger's text.
     pub fn read(
-        config: Config,
+        mut config: Config,
         seed: [u8; 32],
         now: Timestamp,
         tool: &str,
         arguments: &str,
     ) -> Result<Self, ToolError> {
-        let refuse = |text: String| ErrorKind::Arguments.error(text);
-        let engine = Server::new(
-            Config {
-                caches_on_disk: false,
-                history: false,
-                ..config
-            },
-            seed,
-        )
-        .map_err(|error| refuse(error.to_string()))?;
-        let unknown = || {
-            refuse(
-                "There is no such tool among those that only read. Use a `Server` to write."
-                    .to_owned(),
-            )
+        // Its driver has no directories.
+        config.caches_on_disk = false;
+        config.history = false;
+        let server = Server::new(config, seed).or_else(|error| fail(error.to_string()))?;
+        let is_usable = |tool: &&Tool| !tool.writes() && !tool.is(Flag::NeedsHistory);
+        let Some(tool) = server.catalog.find(tool).filter(is_usable) else {
+            return fail(
+                "There is no such tool among those that only read. Use a `Server` to write.",
+            );
         };
-        let tool = engine
-            .catalog
-            .find(tool)
-            .filter(|tool| !tool.writes() && !tool.is(Flag::NeedsHistory))
-            .ok_or_else(unknown)?;
         let arguments = serde_json::from_str(arguments)
-            .map_err(|error| refuse(format!("The arguments are not JSON: {error}.")))?;
-        let (plan, room) = (
-            tool.planner(
-                engine.lend(None, Rc::default()),
-                tool.check(arguments, engine.catalog.tools())?.arguments,
-            ),
-            engine.room(None),
-        );
-        Ok(Self(Stepper::new(
-            &engine.runtime,
-            now,
-            CALL_MILLIS,
-            async move |port| {
-                Ok(fitting::finish(
-                    plan(port).await?.into_reply(&Progress::default(), None)?,
-                    room,
-                )
-                .1
-                .to_string())
-            },
-        )))
+            .or_else(|error| fail(format!("The arguments are not JSON: {error}.")))?;
+        let arguments = tool.check(arguments, server.catalog.tools())?.arguments;
+        let planner = tool.planner(server.lend(None, Rc::default()), arguments);
+        let (reader, limit) = (server.config.reader, server.result_limit(None));
+        let body = async move |port| match planner(port).await? {
+            Outcome::Answer(reply) => Ok(reply.render(reader, limit)?.json.to_string()),
+            Outcome::Plan(_) => Err(ToolError::bug()),
+        };
+        Ok(Self(Stepper::new(&server.runtime, now, CALL_TIME, body)))
     }
 
     /// Advances as far as it can. After [`Step::Done`] it only waits.

@@ -1,6 +1,6 @@
 //! The whole MCP server as one state machine.
 
-use super::phase::{Life, Phase, Running};
+use super::phase::{Lifecycle, RunningCall};
 use crate::calendar::zone::Zone;
 use crate::config::{Config, ConfigError};
 use crate::dav::{Failure, Response};
@@ -9,17 +9,20 @@ use crate::machine::cache::Cache;
 use crate::machine::history::{Batch, History};
 use crate::machine::present::SeriesTexts;
 use crate::machine::runtime::{
-    Answer, FileResult, Input, Output, RequestId, Runtime, Timestamp, Traffic,
+    Answer, FileResult, Input, MachineId, Output, RequestId, Runtime, Sender, Timestamp, Traffic,
 };
 use crate::machine::session::{Ending, Sessions};
 use crate::machine::tools::{self, Catalog};
 use crate::mcp::Wire;
+use crate::setting::AccountId;
 use std::cell::RefCell;
 use std::collections::{BTreeMap, VecDeque};
 use std::rc::Rc;
+use std::time::Duration;
 
-/// Hosts send SIGTERM two seconds after closing our input.
-const GRACE_MILLIS: i64 = 1_500;
+/// How long reads may go on after the client has gone. Hosts send SIGTERM two seconds after they
+/// close our input.
+const GRACE_PERIOD: Duration = Duration::from_millis(1_500);
 
 /// The MCP server, with no I/O: the same inputs at the same times always give the same outputs.
 ///
@@ -56,25 +59,28 @@ const GRACE_MILLIS: i64 = 1_500;
 /// ```
 pub struct Server {
     pub(super) config: Rc<Config>,
+    /// The user's own time zone.
     pub(super) viewer: Zone,
     pub(super) runtime: Rc<Runtime>,
     pub(super) catalog: Catalog,
-    pub(super) cache: Rc<RefCell<Cache>>,
+    pub(super) cache: Rc<Cache>,
     pub(super) series_texts: Rc<RefCell<SeriesTexts>>,
     pub(super) history: Option<Rc<History>>,
     pub(super) accounts: Rc<[Rc<Account>]>,
     pub(super) wire: Wire,
     pub(super) sessions: Sessions,
-    /// By the number of their current machine, so in the order they came.
-    pub(super) calls: BTreeMap<u64, Running>,
-    pub(super) machines_started: u64,
+    /// The running calls by their current machine, and so in the order in which those started.
+    pub(super) calls: BTreeMap<MachineId, RunningCall>,
+    pub(super) latest_machine: MachineId,
     pub(super) traffic: Traffic,
     pub(super) outputs: VecDeque<Output>,
     pub(super) now: Timestamp,
-    pub(super) life: Life,
+    pub(super) lifecycle: Lifecycle,
 }
 
 impl Server {
+    /// Makes a server that has no client yet.
+    ///
     /// `seed` is the source of every UID and confirmation token, so it must be fresh randomness.
     pub fn new(config: Config, seed: [u8; 32]) -> Result<Self, ConfigError> {
         let catalog = Catalog::new(&config)?;
@@ -84,30 +90,35 @@ impl Server {
                     .to_owned(),
             )
         })?;
+        let cache = if config.caches_on_disk {
+            Cache::with_directory()
+        } else {
+            Cache::default()
+        };
         Ok(Self {
-            runtime: Rc::new(Runtime::new(seed, config.caches_on_disk)),
+            runtime: Rc::new(Runtime::new(seed)),
             wire: Wire::new(tools::instructions(&viewer), catalog.page()),
             sessions: Sessions::new(&config),
             catalog,
-            cache: Rc::default(),
+            cache: Rc::new(cache),
             series_texts: Rc::default(),
             history: config.history.then(Rc::default),
             accounts: config.accounts().map(Account::new).map(Rc::new).collect(),
             config: Rc::new(config),
             viewer,
             calls: BTreeMap::new(),
-            machines_started: 0,
+            latest_machine: MachineId::default(),
             traffic: Traffic::default(),
             outputs: VecDeque::new(),
-            now: Timestamp(i64::MIN),
-            life: Life::Serving,
+            now: Timestamp::LONG_AGO,
+            lifecycle: Lifecycle::Serving,
         })
     }
 
     /// Takes one input, and advances every call as far as it can.
     pub fn handle(&mut self, now: Timestamp, input: Input) {
         self.now = self.now.max(now);
-        self.runtime.tick.update(|tick| tick + 1);
+        self.runtime.count_input();
         self.sessions.expire(&mut self.wire, self.now);
         match input {
             Input::Line(line) if line.len() <= Input::MAX_LINE => self.on_line(&line),
@@ -115,10 +126,10 @@ impl Server {
             Input::ClientRequest(stream, request) => self.on_request(stream, &request),
             Input::Hangup(stream) => self.on_hangup(stream),
             Input::Http(id, outcome) => self.on_http(id, outcome),
-            Input::ClockSet(wall) => self.runtime.skew.set(wall.0.saturating_sub(self.now.0)),
+            Input::ClockSet(wall) => self.runtime.set_wall_clock(wall, self.now),
             Input::File(id, result) => self.on_file(id, result),
-            Input::Closed if self.life == Life::Serving => {
-                self.life = Life::Closing(self.now.plus_millis(GRACE_MILLIS))
+            Input::Closed if self.lifecycle == Lifecycle::Serving => {
+                self.lifecycle = Lifecycle::Closing(self.now + GRACE_PERIOD);
             }
             Input::Closed | Input::Timeout => {}
         }
@@ -128,33 +139,28 @@ impl Server {
 
     /// The next thing to do.
     pub fn poll_output(&mut self) -> Option<Output> {
-        let line = self.wire.next_line().map(Output::Line);
-        line.or_else(|| {
-            self.wire
-                .streams
-                .next_part()
-                .map(|(stream, part)| Output::ClientResponse(stream, part))
-        })
-        .or_else(|| self.outputs.pop_front())
+        if let Some(line) = self.wire.next_line() {
+            return Some(Output::Line(line));
+        }
+        if let Some((stream, part)) = self.wire.streams.next_part() {
+            return Some(Output::ClientResponse(stream, part));
+        }
+        self.outputs.pop_front()
     }
 
     /// When to send [`Input::Timeout`] if nothing else has happened.
     pub fn poll_timeout(&self) -> Option<Timestamp> {
         let of_calls = self.calls.values().flat_map(|call| {
-            let (deadline, grace) = match (&call.phase, self.life) {
-                (Phase::Planning { machine, .. }, Life::Closing(until)) => {
-                    (machine.poll_timeout(), Some(until))
-                }
-                (Phase::Planning { machine, .. }, _) => (machine.poll_timeout(), None),
-                (Phase::Committing(machine), _) => (machine.poll_timeout(), None),
+            let end_of_grace = match self.lifecycle {
+                Lifecycle::Closing(until) if !call.is_committing() => Some(until),
+                _ => None,
             };
-            [deadline, grace, call.next_progress()]
+            [call.poll_timeout(), end_of_grace, call.next_progress()]
         });
-        let keep_alive = self.wire.streams.next_keep_alive().map(Timestamp);
         let others = [
             self.sessions.next_expiry(),
-            keep_alive,
-            self.runtime.pending_saves.due(),
+            self.wire.streams.next_keep_alive().map(Timestamp),
+            self.cache.disk.saves_due(),
             self.traffic.poll_timeout(self.now),
         ];
         of_calls.chain(others).flatten().min()
@@ -165,18 +171,18 @@ impl Server {
         let Some(sent) = self.traffic.http_answered(id, status) else {
             return;
         };
-        if let Some(account) = self.account(sent.account.name()) {
+        if let Some(account) = self.account(&sent.account) {
             account.note_outcome(&sent, &outcome, self.now);
         }
         let stops_others = outcome.as_ref().is_ok_and(Response::may_stop_others);
         self.answer(sent.sender, Answer::Http(outcome));
         if stops_others {
-            // First its sender draws the consequences for the account.
+            // The sender first draws the consequences for the account, such as a pause. Then the
+            // senders of the queued requests decide again whether those may leave.
             self.step_all();
-            self.traffic
-                .hand_back()
-                .into_iter()
-                .for_each(|sender| self.answer(sender, Answer::HandedBack));
+            for sender in self.traffic.hand_back() {
+                self.answer(sender, Answer::HandedBack);
+            }
         }
     }
 
@@ -188,72 +194,79 @@ impl Server {
         }
     }
 
-    fn account(&self, name: Option<&str>) -> Option<&Rc<Account>> {
-        self.accounts
-            .iter()
-            .find(|account| account.config.id.name() == name)
+    fn account(&self, id: &AccountId) -> Option<&Rc<Account>> {
+        self.accounts.iter().find(|account| account.id() == id)
     }
 
-    fn answer(&mut self, (key, own_id): (u64, RequestId), answer: Answer) {
-        match self.calls.get_mut(&key).map(|call| &mut call.phase) {
-            Some(Phase::Planning { machine, .. }) => machine.answer(own_id, answer),
-            Some(Phase::Committing(machine)) => machine.answer(own_id, answer),
-            None => {}
+    fn answer(&mut self, sender: Sender, answer: Answer) {
+        if let Some(call) = self.calls.get_mut(&sender.machine) {
+            call.answer(sender.request, answer);
         }
     }
 
+    /// Does all that can be done until the next input.
     fn advance(&mut self) {
-        if matches!(self.life, Life::Closing(until) if until <= self.now) {
-            for caller in self.stop_planning(|_| true) {
-                let text = match caller.stream() {
-                    Some(_) => {
-                        "The server was stopped before this call was done. Nothing was changed. Call again once it is back."
-                    }
-                    None => {
-                        "The client closed the connection before this call was done. Nothing was changed."
-                    }
-                };
-                self.wire.fail(&caller, text);
-            }
+        if matches!(self.lifecycle, Lifecycle::Closing(until) if until <= self.now) {
+            self.drop_reads();
         }
         self.step_all();
-        self.traffic.note_latest_machine(self.machines_started);
-        while let Some((id, request)) = self.traffic.release(self.now, |(key, id)| {
-            self.calls.get(&key).is_some_and(|call| call.awaits(id))
-        }) {
-            self.account(request.account.name())
-                .into_iter()
-                .for_each(|account| account.note_request(self.now));
-            self.outputs.push_back(Output::Http(id, request));
-        }
-        if let Some(history) = &self.history {
-            let is_ending = self.life != Life::Serving && self.calls.is_empty();
-            let batch = if is_ending { Batch::Rest } else { Batch::Next };
-            self.outputs.extend(
-                history
-                    .expiry
-                    .removals(batch, || self.traffic.on_disk(None)),
-            );
-        }
-
-        // A host may kill the process soon after it has closed it.
-        if self
-            .runtime
-            .pending_saves
-            .due()
-            .is_some_and(|due| due <= self.now || self.life != Life::Serving)
-        {
-            let saves = self.runtime.pending_saves.take_saves();
-            self.outputs
-                .extend(saves.map(|save| Output::Cache(self.traffic.on_disk(None), save)));
-        }
-
-        if let Life::Closing(_) = self.life {
+        self.send_requests();
+        self.tend_the_disk();
+        if let Lifecycle::Closing(_) = self.lifecycle {
             self.sessions
                 .end_questions(&mut self.wire, Ending::ServerStopped);
             if self.calls.is_empty() {
-                self.life = Life::Ended;
+                self.lifecycle = Lifecycle::Ended;
                 self.outputs.push_back(Output::Exit);
+            }
+        }
+    }
+
+    /// Fails the calls that are not committing, because the process is about to end.
+    fn drop_reads(&mut self) {
+        for caller in self.stop_planning(|_| true) {
+            let text = if caller.stream().is_some() {
+                "The server was stopped before this call was done. Nothing was changed. Call again \
+                 once it is back."
+            } else {
+                "The client closed the connection before this call was done. Nothing was changed."
+            };
+            self.wire.fail(&caller, text);
+        }
+    }
+
+    /// Lets out all the queued requests that may leave now.
+    fn send_requests(&mut self) {
+        self.traffic.note_latest_machine(self.latest_machine);
+        let is_awaited = |sender: Sender| {
+            let call = self.calls.get(&sender.machine);
+            call.is_some_and(|call| call.awaits(sender.request))
+        };
+        while let Some((id, request)) = self.traffic.release(self.now, is_awaited) {
+            if let Some(account) = self.account(&request.account) {
+                account.note_request(self.now);
+            }
+            self.outputs.push_back(Output::Http(id, request));
+        }
+    }
+
+    /// Asks for the work on disk that no call waits for: removing old history, and saving the cache.
+    fn tend_the_disk(&mut self) {
+        let is_closing = self.lifecycle != Lifecycle::Serving;
+        if let Some(history) = &self.history {
+            let is_ending = is_closing && self.calls.is_empty();
+            let batch = if is_ending { Batch::Rest } else { Batch::Next };
+            let removals = history
+                .expiry
+                .removals(batch, || self.traffic.on_disk(None));
+            self.outputs.extend(removals);
+        }
+        // A host may kill the process soon after it has closed it, so then no save waits.
+        let saves_due = self.cache.disk.saves_due();
+        if saves_due.is_some_and(|due| due <= self.now || is_closing) {
+            for save in self.cache.disk.take_saves() {
+                let id = self.traffic.on_disk(None);
+                self.outputs.push_back(Output::Cache(id, save));
             }
         }
     }

@@ -1,7 +1,7 @@
 //! From a line or an HTTP request to the session that it belongs to.
 
 use super::Server;
-use super::phase::Life;
+use super::phase::Lifecycle;
 use crate::machine::runtime::Input;
 use crate::machine::session::{Ending, Session, SessionKey};
 use crate::mcp::{ClientRequest, Event, HttpAction, OpenStream, Rejection, ResponsePart, StreamId};
@@ -38,7 +38,7 @@ impl Server {
     }
 
     fn run_action(&mut self, stream: StreamId, request: &ClientRequest) -> Result<(), Rejection> {
-        if self.life != Life::Serving {
+        if self.lifecycle != Lifecycle::Serving {
             return Err(Rejection::stopping());
         } else if request.body().len() > Input::MAX_LINE {
             return Err(Rejection::too_large());

@@ -7,6 +7,7 @@ use super::record::{change_of, time_of};
 use crate::calendar::clock::{DAY, Instant};
 use crate::machine::runtime::{FileRequest, FileResult, Port, Timestamp};
 use std::cell::Cell;
+use std::time::Duration;
 
 /// The history directory, where there is one.
 #[derive(Default)]
@@ -43,7 +44,7 @@ impl History {
             let millis = id
                 .split_once('-')
                 .and_then(|(_, rest)| rest.get(..3)?.parse().ok());
-            Timestamp(time.0 * 1_000).plus_millis(millis.unwrap_or(999))
+            Timestamp(time.0 * 1_000) + Duration::from_millis(millis.unwrap_or(999))
         };
         let latest = earlier_files
             .iter()
@@ -53,7 +54,7 @@ impl History {
         let now = port.wall_clock();
         let time = latest
             .max()
-            .map_or(now, |latest| now.max(latest.plus_millis(1)));
+            .map_or(now, |latest| now.max(latest + Duration::from_millis(1)));
         self.latest_own.set(Some(time));
         let random = u128::from_le_bytes(port.runtime.random()) >> 92;
         let id = format!(

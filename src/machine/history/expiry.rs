@@ -11,13 +11,14 @@ use crate::machine::runtime::{
 };
 use std::cell::{Cell, RefCell};
 use std::collections::{BTreeMap, BTreeSet};
+use std::time::Duration;
 
 const KEPT_SECONDS: i64 = 30 * DAY;
-const MILLIS_BETWEEN_LOOKS: i64 = 3_600_000;
-const MILLIS_TO_LIST: i64 = 2_000;
+const TIME_BETWEEN_LOOKS: Duration = Duration::from_mins(60);
+const TIME_TO_LIST: Duration = Duration::from_secs(2);
 /// Each old change is read once, since its record may name a later time than its id.
-const MILLIS_TO_LOOK: i64 = 10_000;
-const MILLIS_TO_MAKE_ROOM: i64 = 5_000;
+const TIME_TO_LOOK: Duration = Duration::from_secs(10);
+const TIME_TO_MAKE_ROOM: Duration = Duration::from_secs(5);
 const LOADS_AT_ONCE: usize = 32;
 /// The disk works in order, so a write's own files wait behind this many at most.
 const REMOVALS_AT_ONCE: usize = 16;
@@ -51,7 +52,7 @@ impl Expiry {
         let is_due = self
             .looked_at
             .get()
-            .is_none_or(|then| then.plus_millis(MILLIS_BETWEEN_LOOKS) <= port.now());
+            .is_none_or(|then| then + TIME_BETWEEN_LOOKS <= port.now());
         if is_due || has_learnt_time {
             self.look(port).await;
         }
@@ -59,7 +60,7 @@ impl Expiry {
 
     /// Looks for old changes now, and waits a while for their removal.
     pub async fn make_room(&self, port: &Port) {
-        let port = port.for_at_most(MILLIS_TO_MAKE_ROOM);
+        let port = port.for_at_most(TIME_TO_MAKE_ROOM);
         self.look(&port).await;
         port.wait(|| self.files_to_remove.borrow().is_empty().then_some(()))
             .await;
@@ -68,12 +69,10 @@ impl Expiry {
     /// A change is old only if a server's clock agrees or, where none has told its time, if two other changes were
     /// made that much later.
     async fn look(&self, port: &Port) {
-        let port = port.for_at_most(MILLIS_TO_LOOK);
+        let port = port.for_at_most(TIME_TO_LOOK);
         self.looked_at.set(Some(port.now()));
-        let FileResult::Names(mut files) = port
-            .for_at_most(MILLIS_TO_LIST)
-            .file(FileRequest::List)
-            .await
+        let FileResult::Names(mut files) =
+            port.for_at_most(TIME_TO_LIST).file(FileRequest::List).await
         else {
             return;
         };

@@ -7,6 +7,8 @@ use crate::calendar::zone::Zone;
 use crate::calendar::{Entry, Kind};
 use crate::machine::error::{ErrorKind, Result};
 use crate::machine::runtime::{FileRequest, FileResult, Port};
+use crate::message::message;
+use crate::setting::Setting;
 use std::collections::BTreeSet;
 
 pub struct Change {
@@ -131,9 +133,10 @@ impl Recent {
         let names = match port.file(FileRequest::List).await {
             FileResult::Names(names) => names,
             FileResult::Failed(reason) => {
-                return Err(ErrorKind::Disk.error(format!(
-                    "CALDAV_HISTORY_DIR cannot be read ({reason}). Check its permissions."
-                )));
+                return Err(ErrorKind::Disk.error(message![
+                    Setting::HistoryDir,
+                    format!(" cannot be read ({reason}). Check its permissions.")
+                ]));
             }
             _ => Vec::new(),
         };

@@ -4,6 +4,8 @@ use super::record::stem;
 use super::{ChangeId, History, Record};
 use crate::machine::error::{ErrorKind, Result};
 use crate::machine::runtime::{FileRequest, FileResult, Port};
+use crate::message::message;
+use crate::setting::Setting;
 
 /// A step that is on disk, and whose write is under way.
 pub struct Recording {
@@ -41,9 +43,12 @@ impl Recording {
         }
         if let Err(reason) = saved {
             recording.discard(port).await;
-            return Err(ErrorKind::Disk.error(format!(
-                "The history could not be saved ({reason}), so the write was not made. Make CALDAV_HISTORY_DIR writable and free some space there."
-            )));
+            return Err(ErrorKind::Disk.error(message![
+                format!("The history could not be saved ({reason}), so the write was not made. "),
+                "Make ",
+                Setting::HistoryDir,
+                " writable and free some space there."
+            ]));
         }
         Ok(recording)
     }

@@ -1,6 +1,6 @@
 //! Entries as short rows, each with the ref to act on it: events by day, tasks and journals in a list.
 
-use super::EntryView;
+use super::{EntryView, Shortener};
 use crate::calendar::clock::{DAY, Wall, When};
 use crate::calendar::zone::Zone;
 use crate::calendar::{Occurrence, Window};
@@ -10,7 +10,7 @@ use serde_with::skip_serializing_none;
 use std::collections::{BTreeMap, BTreeSet};
 
 #[skip_serializing_none]
-#[derive(Serialize, JsonSchema)]
+#[derive(Clone, Serialize, JsonSchema)]
 pub struct AgendaRow {
     #[serde(skip)]
     day: i64,
@@ -26,7 +26,7 @@ pub struct AgendaRow {
     warnings: Option<Vec<&'static str>>,
 }
 
-#[derive(Serialize, JsonSchema)]
+#[derive(Clone, Serialize, JsonSchema)]
 pub struct Day {
     date: String,
     weekday: &'static str,
@@ -34,6 +34,14 @@ pub struct Day {
 }
 
 impl Day {
+    /// Cuts the texts of its rows. Every row stays.
+    pub fn shorten(&mut self, shortener: &mut Shortener) {
+        for row in &mut self.events {
+            let optional = [&mut row.location, &mut row.status].into_iter().flatten();
+            shortener.texts("days", optional.chain([&mut row.summary]));
+        }
+    }
+
     fn new(number: i64, events: Vec<AgendaRow>) -> Self {
         let morning = Wall(number * DAY);
         Self {
@@ -130,7 +138,7 @@ pub fn new_headings(rows: &[AgendaRow], begun: &mut BTreeSet<i64>) -> Vec<Day> {
 }
 
 #[skip_serializing_none]
-#[derive(Serialize, JsonSchema)]
+#[derive(Clone, Serialize, JsonSchema)]
 pub struct TaskRow {
     r#ref: String,
     summary: String,
@@ -145,6 +153,11 @@ pub struct TaskRow {
 }
 
 impl TaskRow {
+    /// The texts that may be cut.
+    pub fn texts(&mut self) -> impl Iterator<Item = &mut String> {
+        self.status.iter_mut().chain([&mut self.summary])
+    }
+
     pub fn new(
         occurrence: &Occurrence,
         view: EntryView,
@@ -172,7 +185,7 @@ impl TaskRow {
 }
 
 #[skip_serializing_none]
-#[derive(Serialize, JsonSchema)]
+#[derive(Clone, Serialize, JsonSchema)]
 pub struct JournalRow {
     r#ref: String,
     date: Option<String>,
@@ -182,6 +195,11 @@ pub struct JournalRow {
 }
 
 impl JournalRow {
+    /// The texts that may be cut.
+    pub fn texts(&mut self) -> impl Iterator<Item = &mut String> {
+        std::iter::once(&mut self.summary)
+    }
+
     pub fn new(occurrence: &Occurrence, view: EntryView, r#ref: String, zone: &Zone) -> Self {
         let date = occurrence.start.map(|start| as_typed(start, zone));
         Self {

@@ -5,10 +5,16 @@
 pub mod agenda;
 mod entry;
 mod fence;
-pub mod fitting;
+mod notes;
+mod reply;
 mod series_texts;
+mod shortening;
 mod wording;
 
-pub use entry::{Depth, EntryView, Time};
+pub use entry::{EntryView, Time};
+pub use fence::Fence;
+pub use notes::{Note, NoteKind, Notes};
+pub use reply::{AnyResult, CommonFields, Reply, ToolResult};
 pub use series_texts::SeriesTexts;
+pub use shortening::{Depth, Shortener, largest_fitting};
 pub use wording::{counted, non_empty};

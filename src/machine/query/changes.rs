@@ -7,6 +7,7 @@ use crate::dav::href::Name;
 use crate::dav::registry::{self, Place};
 use crate::machine::error::{Result, fail};
 use crate::machine::history::{self, Action, Change, Recent, Record};
+use crate::message::message;
 
 impl Call {
     /// Notes that a change has nothing left to undo. Returns whether it was the one that an undo without an id means.
@@ -36,13 +37,17 @@ impl Call {
             return if self.owns(&change) {
                 Ok(change)
             } else {
-                fail(format!(
-                    "Change {} cannot be undone: it was made in another account. {}",
-                    change.id,
-                    self.gaps()
-                        .first()
-                        .map_or("Make the reverse change by hand.", |gap| &gap.note)
-                ))
+                let advice = match self.gaps().first() {
+                    Some(gap) => gap.note.clone(),
+                    None => "Make the reverse change by hand.".into(),
+                };
+                fail(message![
+                    format!(
+                        "Change {} cannot be undone: it was made in another account. ",
+                        change.id
+                    ),
+                    advice
+                ])
             };
         } else if self.config().undo_scope == UndoScope::Session {
             return fail(
@@ -52,12 +57,12 @@ impl Call {
         if let Some(gap) = self
             .gaps()
             .first()
-            .filter(|_| !self.accounts().missing().is_empty())
+            .filter(|_| !self.accounts().all_answered())
         {
-            return fail(format!(
-                "The latest change may be in an account that is not available: give a `change_id`. {}",
-                gap.note
-            ));
+            return fail(message![
+                "The latest change may be in an account that is not available: give a `change_id`. ",
+                gap.note.clone()
+            ]);
         }
         let mut recent = self.recent_changes().await?;
         while let Some((change, is_undone)) = recent.next().await {
@@ -185,13 +190,13 @@ impl Call {
             [only]
                 if account.is_none()
                     && !self.registry().knows(None)
-                    && self.accounts().missing().is_empty() =>
+                    && self.accounts().all_answered() =>
             {
                 only
             }
             _ => calendars
                 .into_iter()
-                .find(|calendar| calendar.account() == account)?,
+                .find(|calendar| calendar.account().name() == account)?,
         };
         Place::new(calendar, Name::new(&record.name))
     }

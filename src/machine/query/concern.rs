@@ -5,8 +5,9 @@ use super::cursor::Cursor;
 use crate::dav::id;
 use crate::dav::reference::Ref;
 use crate::dav::registry::split_id;
-use crate::machine::account::{Account, SharedDiscovery};
+use crate::machine::account::Account;
 use crate::machine::history;
+use crate::machine::source::Finder;
 use serde_json::Value;
 use std::collections::BTreeSet;
 use std::rc::Rc;
@@ -25,7 +26,7 @@ enum Subject {
 /// The accounts that the call's arguments name. It is `None` if the call concerns all, or they do not say which.
 pub async fn concerned_accounts(
     resources: &Resources,
-    finder: SharedDiscovery<'_>,
+    finder: Finder<'_>,
     tool: &str,
     arguments: &Value,
 ) -> Option<Vec<Rc<Account>>> {
@@ -121,7 +122,7 @@ fn subjects(resources: &Resources, tool: &str, arguments: &Value) -> Option<Vec<
 
 struct Locator<'a> {
     all: &'a [Rc<Account>],
-    finder: SharedDiscovery<'a>,
+    finder: Finder<'a>,
 }
 
 impl<'a> Locator<'a> {
@@ -190,7 +191,7 @@ impl<'a> Locator<'a> {
         };
         if fitting().is_none() {
             self.finder
-                .discover_until(self.all, || fitting().is_some())
+                .search_until(self.all, || fitting().is_some())
                 .await;
         }
         fitting()

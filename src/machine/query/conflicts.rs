@@ -13,23 +13,26 @@ use crate::calendar::details::TextField;
 use crate::calendar::{Entry, Kind, Occurrence, Window};
 use crate::dav::registry::Place;
 use crate::machine::error::Result;
+use crate::machine::present::Shortener;
 use crate::machine::present::non_empty;
+use crate::message::message;
 use crate::text;
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde_with::skip_serializing_none;
 use std::rc::Rc;
+use std::time::Duration;
 
 const MAX_CONFLICTS: usize = 10;
 const MAX_WARNINGS: usize = 3;
 const MAX_TITLE_LENGTH: usize = 200;
 const SERIES_DAYS: i64 = 90;
-const MILLIS_TO_LOOK: i64 = 10_000;
+const TIME_TO_LOOK: Duration = Duration::from_secs(10);
 /// How long the search for clashes waits for an account that does not answer, so that a write to another goes on.
-const MILLIS_FOR_A_SILENT_ACCOUNT: i64 = 2_000;
+const TIME_FOR_A_SILENT_ACCOUNT: Duration = Duration::from_secs(2);
 
 #[skip_serializing_none]
-#[derive(Serialize, JsonSchema)]
+#[derive(Clone, Serialize, JsonSchema)]
 pub struct Conflict {
     id: String,
     summary: Option<String>,
@@ -40,7 +43,7 @@ pub struct Conflict {
 }
 
 #[skip_serializing_none]
-#[derive(Default, Serialize, JsonSchema)]
+#[derive(Clone, Default, Serialize, JsonSchema)]
 pub struct Conflicts {
     pub conflicts: Option<Vec<Conflict>>,
     duplicate_of: Option<String>,
@@ -111,7 +114,7 @@ pub async fn look(call: &Call, proposal: Proposal<'_>) -> Conflicts {
 }
 
 async fn look_after(call: &Call, draft: &Draft, proposal: &Proposal<'_>) -> Conflicts {
-    match find(&call.for_at_most(MILLIS_TO_LOOK).quiet(), draft, proposal).await {
+    match find(&call.for_at_most(TIME_TO_LOOK).quiet(), draft, proposal).await {
         Ok((conflicts, is_complete)) => {
             if !is_complete {
                 call.note("Not every calendar or event could be checked for conflicts. get_free_busy may show more.");
@@ -119,11 +122,14 @@ async fn look_after(call: &Call, draft: &Draft, proposal: &Proposal<'_>) -> Conf
             conflicts
                 .note_on_guesses
                 .iter()
-                .for_each(|note| call.note(note));
+                .for_each(|note| call.note(note.as_str()));
             conflicts
         }
         Err(error) => {
-            call.note(format!("Conflicts could not be checked. {error}"));
+            call.note(message![
+                "Conflicts could not be checked. ",
+                error.message()
+            ]);
             Conflicts::default()
         }
     }
@@ -176,7 +182,7 @@ async fn find(call: &Call, draft: &Draft, proposal: &Proposal<'_>) -> Result<(Co
         overlaps
     });
 
-    let call = &call.in_all_accounts(MILLIS_FOR_A_SILENT_ACCOUNT).await?;
+    let call = &call.in_all_accounts(TIME_FOR_A_SILENT_ACCOUNT).await?;
     let mut calendars = counted_calendars(call, &[])?;
     let mut is_complete = call.gaps().is_empty()
         && schedule.uncertainty(&first).is_none()
@@ -282,4 +288,11 @@ async fn find(call: &Call, draft: &Draft, proposal: &Proposal<'_>) -> Result<(Co
         }
     }
     Ok((conflicts, is_complete))
+}
+
+/// Cuts the `conflicts` of a result.
+pub fn shorten(conflicts: &mut Option<Vec<Conflict>>, shortener: &mut Shortener) {
+    for conflict in shortener.list("conflicts", conflicts) {
+        shortener.texts("conflicts", &mut conflict.summary);
+    }
 }

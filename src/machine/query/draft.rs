@@ -7,7 +7,7 @@ use crate::calendar::{Entry, Kind};
 use crate::dav::registry::{Calendar, Place};
 use crate::machine::cache::CachedEntry;
 use crate::machine::error::{Result, ToolError, fail};
-use crate::machine::runtime::{LockKey, Timestamp};
+use crate::machine::runtime::Timestamp;
 use crate::machine::write::{Current, Operation};
 use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
@@ -24,11 +24,11 @@ pub struct Placement {
 pub struct Draft {
     pub(super) began: Timestamp,
     /// The stored entries as they were read, or as they will be left. `None` for one that will be gone.
-    stored: RefCell<BTreeMap<LockKey, Option<Current>>>,
+    stored: RefCell<BTreeMap<Place, Option<Current>>>,
     /// What will be in each place that is written to, if anything.
-    written: RefCell<BTreeMap<LockKey, Option<Rc<ScannedEntry>>>>,
+    written: RefCell<BTreeMap<Place, Option<Rc<ScannedEntry>>>>,
     /// Of a series that will be moved or split, the slot from which on its occurrences' ids no longer hold.
-    outdated_from: RefCell<BTreeMap<LockKey, Option<When>>>,
+    outdated_from: RefCell<BTreeMap<Place, Option<When>>>,
     /// These are checked for conflicts once all changes are known.
     pub placements: RefCell<Vec<Placement>>,
 }
@@ -44,7 +44,7 @@ impl Draft {
     pub(super) fn remember(&self, current: &Current) {
         self.stored
             .borrow_mut()
-            .entry(LockKey::of(current.place()))
+            .entry(current.place().clone())
             .or_insert_with(|| Some(current.clone()));
     }
 
@@ -59,8 +59,8 @@ impl Draft {
             };
             self.stored
                 .borrow_mut()
-                .insert(LockKey::of(current.place()), next);
-            written.insert(LockKey::of(current.place()), None);
+                .insert(current.place().clone(), next);
+            written.insert(current.place().clone(), None);
         }
         if let Some((place, bytes)) = operation.result() {
             let cached = Rc::new(CachedEntry::new(
@@ -77,14 +77,14 @@ impl Draft {
                     is_bounded: Cell::new(false),
                 })
             });
-            written.insert(LockKey::of(place), source);
+            written.insert(place.clone(), source);
         }
     }
 
     /// Without a slot, all of the series' slots change their meaning.
     pub fn outdate_slots(&self, place: &Place, from: Option<When>) {
         let mut all = self.outdated_from.borrow_mut();
-        all.entry(LockKey::of(place))
+        all.entry(place.clone())
             .and_modify(|earlier| *earlier = from.min(*earlier))
             .or_insert(from);
     }
@@ -92,13 +92,13 @@ impl Draft {
     pub fn is_outdated(&self, place: &Place, slot: When) -> bool {
         self.outdated_from
             .borrow()
-            .get(&LockKey::of(place))
+            .get(place)
             .is_some_and(|&from| from <= Some(slot))
     }
 
     /// For reading or changing it. `None` if the draft knows nothing of it.
     pub(super) fn entry(&self, place: &Place, viewer: &Zone) -> Option<Result<(Entry, Current)>> {
-        Some(match self.stored.borrow().get(&LockKey::of(place)) {
+        Some(match self.stored.borrow().get(place) {
             Some(Some(current)) => Entry::parse(current.bytes(), viewer)
                 .map(|entry| (entry, current.clone()))
                 .map_err(|_| ToolError::bug()),
@@ -111,7 +111,7 @@ impl Draft {
 
     /// What will be there, if it is written.
     pub(super) fn outcome(&self, place: &Place) -> Option<Rc<ScannedEntry>> {
-        self.written.borrow().get(&LockKey::of(place))?.clone()
+        self.written.borrow().get(place)?.clone()
     }
 
     /// Turns the entries that a scan of those calendars found into those that will be there.
@@ -132,7 +132,7 @@ impl Draft {
             sources.retain(|source| {
                 source
                     .place()
-                    .is_none_or(|place| !written.contains_key(&LockKey::of(&place)))
+                    .is_none_or(|place| !written.contains_key(&place))
             });
             sources.extend(written.values().flatten().filter(is_scanned).cloned());
         }

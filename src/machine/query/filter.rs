@@ -6,6 +6,8 @@ use crate::calendar::clock::Instant;
 use crate::calendar::details::{Details, OwnAddresses, TextField};
 use crate::calendar::zone::Zone;
 use crate::machine::error::{Result, fail};
+use crate::message::message;
+use crate::setting::Setting;
 use crate::text::{SearchQuery, Untrusted};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -169,9 +171,14 @@ impl Filter {
                     .name()
                     .map(|name| format!(" in the account {name}"))
                     .unwrap_or_default();
-                call.note(format!(
-                    "The server does not tell the user's address, so no invitation{there} is known to be theirs. Set CALDAV_USER_EMAIL."
-                ));
+                let advice = message![
+                    "The server does not tell the user's address, so no invitation",
+                    there,
+                    " is known to be theirs. Set ",
+                    Setting::UserEmail,
+                    "."
+                ];
+                call.note(advice.in_account(account.id()));
             }
         }
         Ok(())

@@ -96,7 +96,7 @@ impl Listing {
         let cursor = page.after.as_deref().map(Cursor::parse).transpose()?;
         page.after
             .iter()
-            .for_each(|cursor| call.take_cursor(cursor));
+            .for_each(|cursor| call.reader().share_with_earlier_pages(cursor));
         let (window, calendars, modes) = match &cursor {
             None => (asked.resolve(call, reach)?, asked.calendars, Vec::new()),
             Some(cursor) => {

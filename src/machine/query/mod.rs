@@ -7,7 +7,6 @@ mod call;
 mod changes;
 mod concern;
 pub mod conflicts;
-mod copies;
 mod cursor;
 mod draft;
 pub mod filter;

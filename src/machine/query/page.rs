@@ -9,6 +9,7 @@ use super::window::WindowView;
 use crate::calendar::clock::{Instant, When};
 use crate::dav::href::Name;
 use crate::machine::error::{Result, ToolError};
+use crate::machine::present::Shortener;
 use crate::machine::present::{EntryView, non_empty};
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -25,7 +26,7 @@ const BYTES_OF_A_SUMMARY: usize = 520;
 type Rank<'a> = (i64, &'a str, &'a Name, Option<i64>);
 
 #[skip_serializing_none]
-#[derive(Serialize, JsonSchema)]
+#[derive(Clone, Serialize, JsonSchema)]
 struct Truncated {
     reason: &'static str,
     returned: usize,
@@ -36,7 +37,7 @@ struct Truncated {
 }
 
 #[skip_serializing_none]
-#[derive(Serialize, JsonSchema)]
+#[derive(Clone, Serialize, JsonSchema)]
 pub struct Summary {
     pub count: usize,
     window: Option<WindowView>,
@@ -190,7 +191,7 @@ impl Listing {
             .transpose()?;
         next_cursor
             .iter()
-            .for_each(|cursor| call.give_cursor(cursor));
+            .for_each(|cursor| call.reader().share_with_next_page(cursor));
         let advice = [
             next.map(|_| {
                 "There is more: repeat the call with `after` set to next_cursor.".to_owned()
@@ -227,5 +228,16 @@ impl Listing {
                 next,
             },
         ))
+    }
+}
+
+impl Summary {
+    /// Cuts the list of series that could not be expanded.
+    pub fn shorten(&mut self, shortener: &mut Shortener) {
+        if let Some(truncated) = &mut self.truncated {
+            shortener.within("truncated", |inner| {
+                _ = inner.list("bounded_series", &mut truncated.bounded_series)
+            });
+        }
     }
 }

@@ -8,6 +8,7 @@ use crate::dav::id;
 use crate::dav::reference::Ref;
 use crate::dav::registry::{Calendar, Place};
 use crate::machine::error::{ErrorKind, Result};
+use crate::message::message;
 use std::rc::Rc;
 
 impl Call {
@@ -30,14 +31,14 @@ impl Call {
         };
         let mut places: Vec<_> = calendars
             .iter()
-            .flat_map(|calendar| among(calendar, self.known_names(calendar)))
+            .flat_map(|calendar| among(calendar, known_names(self, calendar)))
             .collect();
         let mut failure = None;
         if places.is_empty() {
             for calendar in calendars {
-                match self.names(calendar).await {
-                    Ok(names) => places.extend(among(calendar, names)),
-                    Err(error) => failure = Some(error),
+                match self.reader().names(calendar).await {
+                    Ok(names) => places.extend(among(calendar, names.to_vec())),
+                    Err(error) => failure = Some(error.message().in_account(calendar.account())),
                 }
             }
         }
@@ -51,9 +52,9 @@ impl Call {
         );
         Err(match (&places[..], failure) {
             ([only], _) => return Ok((only.clone(), short.slot)),
-            ([], Some(error)) => ErrorKind::Dav.error(format!("That ref could not be looked up. {error} {advice}")),
+            ([], Some(error)) => ErrorKind::Dav.error(message!["That ref could not be looked up. ", error, " ", advice]),
             ([], None) if let Some(gap) = self.gaps().first() => {
-                ErrorKind::Dav.error(format!("That ref matches no entry in the calendars that were found. {}", gap.note))
+                ErrorKind::Dav.error(message!["That ref matches no entry in the calendars that were found. ", gap.note.clone()])
             }
             ([], None) => ErrorKind::NotFound.error(format!(
                 "That ref matches no entry in the available calendars: it is mistyped, or the entry was deleted or moved. {advice}"
@@ -62,4 +63,13 @@ impl Call {
                 .error(format!("That ref matches several entries. Use the `id` from list_{}s with view full.", kind.noun())),
         })
     }
+}
+
+/// The names of the calendar's entries in the cache, which may be few and out of date.
+fn known_names(call: &Call, calendar: &Calendar) -> Vec<Name> {
+    let snapshot = call.reader().cached(calendar);
+    let entries = snapshot
+        .iter()
+        .flat_map(|snapshot| snapshot.entries.near(None));
+    entries.map(|cached| cached.name.clone()).collect()
 }

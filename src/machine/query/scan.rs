@@ -10,6 +10,7 @@ use crate::dav::registry::Calendar;
 use crate::dav::{DavError, id};
 use crate::machine::account::Gap;
 use crate::machine::error::{ErrorKind, Result};
+use crate::message::message;
 use std::cell::Cell;
 use std::rc::Rc;
 
@@ -85,8 +86,9 @@ impl<'a> Scan<'a> {
         let mut scan = Self::over(call, Vec::new());
         let span = window.map(|window| window.from..window.to);
         let snapshots = call
+            .reader()
             .for_each(calendars, async |calendar| {
-                call.snapshot(calendar, kind, span.clone()).await
+                call.reader().snapshot(calendar, kind, span.clone()).await
             })
             .await;
         for (calendar, snapshot) in calendars.iter().zip(snapshots) {
@@ -167,10 +169,10 @@ impl<'a> Scan<'a> {
     pub fn report_failures(&mut self, asked: usize) -> Result<()> {
         if let Some((calendar, error)) = self.failed.first().filter(|_| self.failed.len() == asked)
         {
-            return Err(ErrorKind::Dav.error(format!(
-                "No calendar could be read. {}: {error}",
-                calendar.id()
-            )));
+            return Err(ErrorKind::Dav.error(message![
+                format!("No calendar could be read. {}: ", calendar.id()),
+                error.message().in_account(calendar.account())
+            ]));
         }
         self.note_failures();
         Ok(())
@@ -178,13 +180,12 @@ impl<'a> Scan<'a> {
 
     pub fn note_failures(&mut self) {
         for (calendar, error) in std::mem::take(&mut self.failed) {
-            self.missing(
-                calendar.id().to_owned(),
-                &format!(
-                    "it could not be read. {}",
-                    error.to_string().trim_end_matches('.')
-                ),
-            );
+            let id = calendar.id();
+            self.call.note(message![
+                format!("Something may be missing from {id}: it could not be read. "),
+                error.message().in_account(calendar.account())
+            ]);
+            self.incomplete.push(id.to_owned());
         }
     }
 
@@ -391,14 +392,18 @@ pub fn select(call: &Call, wanted: &[String], kind: Kind) -> Result<Vec<Rc<Calen
         ));
     }
     if wanted.is_empty() && calendars.is_empty() {
-        call.note(format!(
-            "No available calendar holds {}s. Call list_calendars to see why.",
-            kind.noun()
-        ));
+        let noun = kind.noun();
+        let text = format!("No available calendar holds {noun}s. Call list_calendars to see why.");
+        // Many accounts have no tasks, and a person who asks for their agenda need not hear of it.
+        if kind == Kind::Task {
+            call.note_usage(text);
+        } else {
+            call.note(text);
+        }
     }
     gaps(call, wanted)
         .iter()
-        .for_each(|gap| call.note(&gap.note));
+        .for_each(|gap| call.note(gap.note.clone()));
     Ok(calendars)
 }
 

@@ -8,10 +8,12 @@ use crate::calendar::details::{Details, Uid};
 use crate::dav::registry::{Calendar, Place};
 use crate::machine::error::{ErrorKind, Result};
 use crate::machine::present::EntryView;
+use crate::message::message;
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
+use std::time::Duration;
 
-const MILLIS_FOR_PARENTS: i64 = 10_000;
+const TIME_FOR_PARENTS: Duration = Duration::from_secs(10);
 
 type Key = (String, Uid);
 
@@ -37,7 +39,7 @@ fn key(calendar: &Calendar, uid: &Uid) -> Key {
 impl TaskTree {
     /// The tasks that can be read within a few seconds.
     pub async fn of(call: &Call, calendar: &Rc<Calendar>) -> Result<Self> {
-        let call = call.for_at_most(MILLIS_FOR_PARENTS).quiet();
+        let call = call.for_at_most(TIME_FOR_PARENTS).quiet();
         Self::from_scan(
             &call,
             calendar,
@@ -167,9 +169,10 @@ impl Call {
     /// The tasks of a calendar. A failed look-up is only a note.
     pub async fn task_tree(&self, calendar: &Rc<Calendar>) -> TaskTree {
         TaskTree::of(self, calendar).await.unwrap_or_else(|error| {
-            self.note(format!(
-                "Its parent and its subtasks, if it has any, could not be looked up. {error}"
-            ));
+            self.note(message![
+                "Its parent and its subtasks, if it has any, could not be looked up. ",
+                error.message()
+            ]);
             TaskTree::default()
         })
     }

@@ -43,7 +43,7 @@ impl Reach {
     };
 }
 
-#[derive(Serialize, JsonSchema)]
+#[derive(Clone, Serialize, JsonSchema)]
 pub struct WindowView {
     from: String,
     to: String,

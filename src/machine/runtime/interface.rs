@@ -1,23 +1,9 @@
 //! Everything that enters or leaves the engine. A trace is a list of these.
 
-use crate::calendar::clock::Instant;
+use super::Timestamp;
 use crate::dav::{Failure, Request, Response, bytes};
 use crate::mcp::{ClientRequest, ResponsePart, StreamId};
 use serde::{Deserialize, Serialize};
-
-/// Milliseconds since 1970-01-01 UTC. It must not run backwards within one run.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub struct Timestamp(pub i64);
-
-impl Timestamp {
-    pub(crate) fn instant(self) -> Instant {
-        Instant(self.0.div_euclid(1_000))
-    }
-
-    pub(crate) fn plus_millis(self, millis: i64) -> Self {
-        Self(self.0.saturating_add(millis))
-    }
-}
 
 /// Pairs an [`Output`] that asks for something with the [`Input`] that answers it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -55,7 +41,7 @@ impl Input {
     pub const MAX_LINE: usize = 4 << 20;
 }
 
-/// Something for the driver to do. A later release adds a kind only behind a setting that is off by default.
+/// Something for the driver to do.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]

@@ -1,51 +1,52 @@
-//! What only one call works on at a time.
+//! Locks on the things that only one call may work on at a time.
 
-use crate::dav::href::Name;
 use crate::dav::registry::Place;
 use crate::setting::AccountId;
 use std::cell::{Cell, RefCell};
 use std::collections::BTreeSet;
 use std::rc::Rc;
 
+/// Something that can be locked.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub enum LockKey {
-    /// By the account's name.
+    /// The search for an account's calendars.
     Discovery(AccountId),
-    /// By the calendar's id.
+    /// The refresh of the calendar with this id.
     Snapshot(String),
-    /// By the calendar's id, while its part of the trash bin is read.
+    /// The reading of the trash bin for the calendar with this id.
     Trash(String),
-    Entry(String, Name),
+    /// An entry that is about to be written.
+    Entry(Place),
 }
 
-impl LockKey {
-    pub fn of(place: &Place) -> Self {
-        Self::Entry(place.calendar.id().to_owned(), place.name().clone())
-    }
-}
-
+/// All the locks that are held in one process.
 #[derive(Default)]
 pub struct Locks {
     held: RefCell<BTreeSet<LockKey>>,
-    /// Rises whenever a lock is dropped, so that the engine knows to poll those who wait.
-    pub releases: Cell<u64>,
+    releases: Cell<u64>,
 }
 
 impl Locks {
-    /// All of them or none, so that no two calls can wait for each other.
+    /// Takes all of the keys or none, so that no two calls can wait for each other.
     pub fn try_lock(self: &Rc<Self>, keys: &[LockKey]) -> Option<Lock> {
         let mut held = self.held.borrow_mut();
-        keys.iter().all(|key| !held.contains(key)).then(|| {
-            held.extend(keys.iter().cloned());
-            Lock {
-                locks: Rc::clone(self),
-                keys: keys.to_vec(),
-            }
+        if keys.iter().any(|key| held.contains(key)) {
+            return None;
+        }
+        held.extend(keys.iter().cloned());
+        Some(Lock {
+            locks: Rc::clone(self),
+            keys: keys.to_vec(),
         })
+    }
+
+    /// How many locks have been released. When it rises, the engine polls the calls that wait.
+    pub fn releases(&self) -> u64 {
+        self.releases.get()
     }
 }
 
-/// Released when dropped, also by a cancelled call.
+/// Holds some keys until it is dropped, so a cancelled call releases them too.
 pub struct Lock {
     locks: Rc<Locks>,
     keys: Vec<LockKey>,
@@ -53,9 +54,10 @@ pub struct Lock {
 
 impl Drop for Lock {
     fn drop(&mut self) {
-        self.keys
-            .iter()
-            .for_each(|key| _ = self.locks.held.borrow_mut().remove(key));
+        let mut held = self.locks.held.borrow_mut();
+        for key in &self.keys {
+            held.remove(key);
+        }
         self.locks.releases.update(|count| count + 1);
     }
 }

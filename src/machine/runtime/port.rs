@@ -1,7 +1,8 @@
-//! How the `async fn` inside a machine asks for things. There is no executor and no waker:
-//! the machine is polled again whenever anything has happened.
+//! How the `async fn` inside a machine asks for things.
+//!
+//! There is no executor and no waker: the machine is polled again whenever anything has happened.
 
-use super::{FileRequest, FileResult, Lock, LockKey, RequestId, Runtime, Timestamp};
+use super::{FileRequest, FileResult, Lock, LockKey, RequestId, Runtime, Tick, Timestamp};
 use crate::dav::{DavError, Failure, Request, Response};
 use std::cell::RefCell;
 use std::collections::{BTreeMap, VecDeque};
@@ -9,20 +10,26 @@ use std::future::poll_fn;
 use std::pin::pin;
 use std::rc::Rc;
 use std::task::Poll;
+use std::time::Duration;
 
+/// Something that a machine wants the driver to do.
 pub enum Outgoing {
     Http(Request),
+    /// A request to the history directory.
     File(FileRequest),
+    /// A request to the cache directory.
     Cache(FileRequest),
 }
 
+/// What came of an [`Outgoing`].
 pub enum Answer {
     Http(Result<Response, Failure>),
     File(FileResult),
-    /// The request had not left yet, and its sender is to decide anew.
+    /// The request had not left yet, and its sender is to decide anew whether to send it.
     HandedBack,
 }
 
+/// What a machine's ports and its stepper pass to each other.
 #[derive(Default)]
 pub struct Mailbox {
     pub now: Timestamp,
@@ -31,9 +38,18 @@ pub struct Mailbox {
     pub open: BTreeMap<RequestId, Option<Answer>>,
     /// The earliest deadline of whatever was waiting at the last poll.
     pub wake_at: Option<Timestamp>,
-    issued: u64,
+    last_id: u64,
 }
 
+impl Mailbox {
+    /// Asks for a poll at that time, unless an earlier one has been asked for.
+    fn wake_by(&mut self, time: Timestamp) {
+        self.wake_at = Some(self.wake_at.map_or(time, |other| other.min(time)));
+    }
+}
+
+/// A machine's way to the clock, the network, the disk and the locks. Every wait ends at the
+/// port's deadline.
 #[derive(Clone)]
 pub struct Port {
     pub runtime: Rc<Runtime>,
@@ -50,29 +66,35 @@ impl Port {
         }
     }
 
+    /// The time on the steady clock, by which all waiting goes.
     pub fn now(&self) -> Timestamp {
         self.mailbox.borrow().now
     }
 
-    /// For dates and stamps. Waiting goes by [`Port::now`].
+    /// The time on the wall clock, for dates and stamps. It may jump.
     pub fn wall_clock(&self) -> Timestamp {
-        self.now().plus_millis(self.runtime.skew.get())
+        self.runtime.wall_clock(self.now())
+    }
+
+    /// The tick of the input that is being handled.
+    pub fn tick(&self) -> Tick {
+        self.runtime.tick()
     }
 
     /// The same port, giving up after that long at the latest.
     #[must_use]
-    pub fn for_at_most(&self, millis: i64) -> Self {
+    pub fn for_at_most(&self, duration: Duration) -> Self {
         Self {
-            deadline: self.deadline.min(self.now().plus_millis(millis)),
+            deadline: self.deadline.min(self.now() + duration),
             ..self.clone()
         }
     }
 
     /// The same port, giving up early enough to leave that long for what follows.
     #[must_use]
-    pub fn reserving(&self, millis: i64) -> Self {
+    pub fn reserving(&self, duration: Duration) -> Self {
         Self {
-            deadline: self.deadline.plus_millis(-millis),
+            deadline: self.deadline - duration,
             ..self.clone()
         }
     }
@@ -83,40 +105,39 @@ impl Port {
         mailbox.wake_at = Some(mailbox.now);
     }
 
+    /// Whether the deadline has come.
     pub fn is_out_of_time(&self) -> bool {
         self.now() >= self.deadline
     }
 
-    /// Waits until `ready` gives a value. `None` at the deadline.
+    /// Waits until `ready` gives a value. It gives `None` at the deadline.
     pub async fn wait<T>(&self, mut ready: impl FnMut() -> Option<T>) -> Option<T> {
         poll_fn(|_| {
             let value = ready();
-            let mut mailbox = self.mailbox.borrow_mut();
-            if value.is_some() || mailbox.now >= self.deadline {
+            if value.is_some() || self.is_out_of_time() {
                 return Poll::Ready(value);
             }
-            mailbox.wake_at = Some(
-                mailbox
-                    .wake_at
-                    .map_or(self.deadline, |other| other.min(self.deadline)),
-            );
+            self.mailbox.borrow_mut().wake_by(self.deadline);
             Poll::Pending
         })
         .await
     }
 
-    /// Calls are polled in the order they came, so they get their locks in that order too.
+    /// Waits for all of the keys. Calls are polled in the order they came, so they get their locks
+    /// in that order too.
     pub async fn lock(&self, keys: &[LockKey]) -> Result<Lock, DavError> {
         self.wait(|| self.runtime.locks.try_lock(keys))
             .await
             .ok_or(DavError::Transport(Failure::Timeout))
     }
 
-    pub async fn sleep(&self, millis: i64) {
-        self.for_at_most(millis).wait(|| None::<()>).await;
+    /// Waits for that long, or until the deadline.
+    pub async fn sleep(&self, duration: Duration) {
+        self.for_at_most(duration).wait(|| None::<()>).await;
     }
 
-    /// `None` if it was handed back unsent.
+    /// Sends a request and waits for its outcome. It gives `None` if the request was handed back
+    /// unsent.
     pub async fn http(&self, request: Request) -> Option<Result<Response, Failure>> {
         if request.method.is_write() && self.is_out_of_time() {
             return Some(Err(Failure::NotSent));
@@ -128,28 +149,18 @@ impl Port {
         }
     }
 
-    /// In the history directory.
+    /// Does something in the history directory.
     pub async fn file(&self, request: FileRequest) -> FileResult {
-        match self.exchange(Outgoing::File(request)).await {
-            Some(Answer::File(result)) => result,
-            _ => FileResult::Failed("the disk did not answer in time".to_owned()),
-        }
+        self.on_disk(Outgoing::File(request)).await
     }
 
-    /// The content of a file in the cache directory, if that comes soon.
-    pub async fn cached(&self, name: String) -> Option<Vec<u8>> {
-        const MILLIS_TO_LOAD: i64 = 5_000;
-        match self
-            .for_at_most(MILLIS_TO_LOAD)
-            .exchange(Outgoing::Cache(FileRequest::Load { name }))
-            .await?
-        {
-            Answer::File(FileResult::Content(content)) => Some(content),
-            _ => None,
-        }
+    /// Does something in the cache directory.
+    pub async fn cache_file(&self, request: FileRequest) -> FileResult {
+        self.on_disk(Outgoing::Cache(request)).await
     }
 
-    /// Gives `None`, and drops the work, at the time that `limit` names. That is asked anew at each poll.
+    /// Runs `work` until the time that `limit` names, and then drops it and gives `None`. The limit
+    /// is asked for anew at each poll.
     pub async fn within<T>(
         &self,
         limit: impl Fn() -> Option<Timestamp>,
@@ -160,45 +171,63 @@ impl Port {
             if let Poll::Ready(value) = work.as_mut().poll(context) {
                 return Poll::Ready(Some(value));
             }
-            let limit = limit();
-            let mut mailbox = self.mailbox.borrow_mut();
-            match limit {
-                Some(limit) if limit <= mailbox.now => return Poll::Ready(None),
-                limit => mailbox.wake_at = mailbox.wake_at.into_iter().chain(limit).min(),
+            match limit() {
+                Some(limit) if limit <= self.now() => return Poll::Ready(None),
+                Some(limit) => self.mailbox.borrow_mut().wake_by(limit),
+                None => {}
             }
             Poll::Pending
         })
         .await
     }
 
-    async fn exchange(&self, effect: Outgoing) -> Option<Answer> {
-        let id = {
-            let mut mailbox = self.mailbox.borrow_mut();
-            if mailbox.now >= self.deadline {
-                return None;
-            }
-            mailbox.issued += 1;
-            let id = RequestId(mailbox.issued);
-            mailbox.open.insert(id, None);
-            mailbox.outbox.push_back((id, effect));
-            id
-        };
-        let _awaited = Awaited(&self.mailbox, id);
-        self.wait(|| self.mailbox.borrow_mut().open.get_mut(&id)?.take())
-            .await
+    async fn on_disk(&self, request: Outgoing) -> FileResult {
+        match self.exchange(request).await {
+            Some(Answer::File(result)) => result,
+            _ => FileResult::Failed("the disk did not answer in time".to_owned()),
+        }
+    }
+
+    /// Puts a request in the outbox and waits for its answer. It gives `None` at the deadline.
+    async fn exchange(&self, request: Outgoing) -> Option<Answer> {
+        if self.is_out_of_time() {
+            return None;
+        }
+        let awaited = Awaited::post(&self.mailbox, request);
+        self.wait(|| awaited.take_answer()).await
     }
 }
 
-/// A request is open for as long as this lives, so one whose branch is dropped no longer waits to be sent.
-struct Awaited<'a>(&'a RefCell<Mailbox>, RequestId);
+/// A request that is open. Dropping this closes it, so the request of a branch that is dropped no
+/// longer waits to be sent.
+struct Awaited<'a> {
+    mailbox: &'a RefCell<Mailbox>,
+    id: RequestId,
+}
+
+impl<'a> Awaited<'a> {
+    fn post(mailbox: &'a RefCell<Mailbox>, request: Outgoing) -> Self {
+        let mut contents = mailbox.borrow_mut();
+        contents.last_id += 1;
+        let id = RequestId(contents.last_id);
+        contents.open.insert(id, None);
+        contents.outbox.push_back((id, request));
+        Self { mailbox, id }
+    }
+
+    fn take_answer(&self) -> Option<Answer> {
+        self.mailbox.borrow_mut().open.get_mut(&self.id)?.take()
+    }
+}
 
 impl Drop for Awaited<'_> {
     fn drop(&mut self) {
-        self.0.borrow_mut().open.remove(&self.1);
+        self.mailbox.borrow_mut().open.remove(&self.id);
     }
 }
 
-/// Runs the branches side by side, always polling them in order. The usual combinators rely on wakers.
+/// Runs the branches side by side, always polling them in order. The usual combinators poll only
+/// the branches that have been woken, and nothing is ever woken here.
 pub async fn join_all<F: Future>(branches: impl IntoIterator<Item = F>) -> Vec<F::Output> {
     let mut branches: Vec<_> = branches
         .into_iter()
@@ -221,41 +250,4 @@ pub async fn join_all<F: Future>(branches: impl IntoIterator<Item = F>) -> Vec<F
         .into_iter()
         .filter_map(|(_, output)| output)
         .collect()
-}
-
-/// As [`join_all`], for two of different types.
-pub async fn join<A, B>(one: impl Future<Output = A>, other: impl Future<Output = B>) -> (A, B) {
-    let (mut one, mut other, mut outputs) = (pin!(one), pin!(other), (None, None));
-    poll_fn(|context| {
-        let ready = |poll| {
-            if let Poll::Ready(value) = poll {
-                Some(value)
-            } else {
-                None
-            }
-        };
-        outputs.0 = outputs
-            .0
-            .take()
-            .or_else(|| ready(one.as_mut().poll(context)));
-        let ready = |poll| {
-            if let Poll::Ready(value) = poll {
-                Some(value)
-            } else {
-                None
-            }
-        };
-        outputs.1 = outputs
-            .1
-            .take()
-            .or_else(|| ready(other.as_mut().poll(context)));
-        match std::mem::take(&mut outputs) {
-            (Some(one), Some(other)) => Poll::Ready((one, other)),
-            pending => {
-                outputs = pending;
-                Poll::Pending
-            }
-        }
-    })
-    .await
 }

@@ -9,36 +9,38 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::pin::Pin;
 use std::rc::Rc;
 use std::task::{Context, Poll, Waker};
+use std::time::Duration;
 
 /// What a [`Stepper`] needs next.
 pub enum Need<T> {
     Send(RequestId, Request),
+    /// A request to the history directory.
     File(RequestId, FileRequest),
+    /// A request to the cache directory.
     Cache(RequestId, FileRequest),
+    /// Nothing, until an answer or its timeout comes.
     Wait,
     Done(Result<T, ToolError>),
 }
 
-/// Its states are those of an `async fn`, which the compiler writes out. It is stepped by hand, with no executor.
+/// A machine: an `async fn` that is stepped by hand, with no executor. The compiler has written out
+/// its states.
 pub struct Stepper<T> {
     mailbox: Rc<RefCell<Mailbox>>,
     body: Option<Pin<Box<dyn Future<Output = Result<T>>>>>,
 }
 
 impl<T> Stepper<T> {
+    /// Starts `body` with a port whose deadline is `time_allowed` after `now`.
     pub fn new<F: Future<Output = Result<T>> + 'static>(
         runtime: &Rc<Runtime>,
         now: Timestamp,
-        millis: i64,
+        time_allowed: Duration,
         body: impl FnOnce(Port) -> F,
     ) -> Self {
         let mailbox = Rc::new(RefCell::new(Mailbox::default()));
         mailbox.borrow_mut().now = now;
-        let port = Port::new(
-            Rc::clone(runtime),
-            Rc::clone(&mailbox),
-            now.plus_millis(millis),
-        );
+        let port = Port::new(Rc::clone(runtime), Rc::clone(&mailbox), now + time_allowed);
         Self {
             body: Some(Box::pin(body(port))),
             mailbox,
@@ -62,6 +64,7 @@ impl<T> Stepper<T> {
         }
     }
 
+    /// Polls the body once, and gives its result if it has ended.
     fn advance(&mut self, now: Timestamp) -> Option<Result<T>> {
         let body = self.body.as_mut()?;
         self.mailbox.borrow_mut().now = now;
@@ -81,12 +84,14 @@ impl<T> Stepper<T> {
         self.mailbox.borrow().wake_at
     }
 
+    /// Gives it the answer to a request. One that it no longer awaits is dropped.
     pub fn answer(&mut self, id: RequestId, answer: Answer) {
         if let Some(slot) = self.mailbox.borrow_mut().open.get_mut(&id) {
             *slot = Some(answer);
         }
     }
 
+    /// Whether it still waits for the answer to that request.
     pub fn awaits(&self, id: RequestId) -> bool {
         self.mailbox.borrow().open.contains_key(&id)
     }
@@ -99,10 +104,14 @@ mod tests {
 
     #[test]
     fn a_panic_or_a_stall_fails_only_that_machine() {
-        let (runtime, now) = (Rc::new(Runtime::new([0; 32], false)), Timestamp(0));
+        let (runtime, now) = (Rc::new(Runtime::new([0; 32])), Timestamp(0));
         let mut panics: Stepper<()> =
-            Stepper::new(&runtime, now, 1, async |_| panic!("on purpose"));
-        let mut stalls: Stepper<()> = Stepper::new(&runtime, now, 1, |_| std::future::pending());
+            Stepper::new(&runtime, now, Duration::from_millis(1), async |_| {
+                panic!("on purpose")
+            });
+        let mut stalls: Stepper<()> = Stepper::new(&runtime, now, Duration::from_millis(1), |_| {
+            std::future::pending()
+        });
         for machine in [&mut panics, &mut stalls] {
             assert!(
                 matches!(machine.poll(now), Need::Done(Err(error)) if error.kind == ErrorKind::Bug)

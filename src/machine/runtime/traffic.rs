@@ -1,123 +1,141 @@
 //! The requests of all calls: numbered for the driver, and let out a few at a time.
 
 use super::login_gate::LoginGate;
-use super::{RequestId, Timestamp};
+use super::{MachineId, RequestId, Timestamp};
 use crate::dav::Request;
 use crate::setting::AccountId;
 use std::collections::{BTreeMap, VecDeque};
 
-/// These hold for each account.
+/// How many requests one account may have in flight.
 const MAX_IN_FLIGHT: usize = 6;
-/// Of those, a calendar that hangs holds no more, and nor do the requests that nobody awaits.
+/// How many of those places the reads of one calendar may take, so that a calendar which hangs
+/// leaves room for the others. Abandoned requests together count for no more than this either.
 const MAX_HELD: usize = 4;
-/// With those that nobody awaits, which cannot be called back.
+/// How many requests one account may have open, counting all the abandoned ones. A request that
+/// has left cannot be called back when its call is cancelled.
 const MAX_OPEN: usize = 2 * MAX_IN_FLIGHT;
 
-/// A machine, and its own number for a request.
-pub type Sender = (u64, RequestId);
+/// Who waits for the answer to a request.
+#[derive(Clone, Copy)]
+pub struct Sender {
+    pub machine: MachineId,
+    /// The machine's own number for the request, which is not the one that the driver sees.
+    pub request: RequestId,
+}
 
 /// A request that has left.
 pub struct SentRequest {
     pub sender: Sender,
     pub account: AccountId,
+    /// The URL of the calendar or other collection that it went to.
     pub collection: String,
     pub is_write: bool,
-    /// Nothing in its call had shown that the login holds.
+    /// Nothing in its call had yet shown that the login holds.
     pub is_trial: bool,
+    /// When it left.
     pub at: Timestamp,
 }
 
+/// The requests that wait to leave, and those that wait for an answer.
 #[derive(Default)]
 pub struct Traffic {
     queued: VecDeque<(Sender, Request)>,
     in_flight: BTreeMap<RequestId, SentRequest>,
-    /// By the account's name.
     logins: BTreeMap<AccountId, LoginGate>,
+    /// The requests to the disk whose answer a machine waits for.
     on_disk: BTreeMap<RequestId, Sender>,
-    issued: u64,
+    last_id: u64,
 }
 
 impl Traffic {
-    /// A write goes first: its entry has just been checked.
+    /// Queues a request. A write goes before the reads, since its entry has just been checked.
     pub fn enqueue(&mut self, sender: Sender, request: Request) {
         self.logins.entry(request.account.clone()).or_default();
-        let place = if request.method.is_write() {
-            self.queued
-                .iter()
+        let position = if request.method.is_write() {
+            let queued = self.queued.iter();
+            queued
                 .take_while(|(_, other)| other.method.is_write())
                 .count()
         } else {
             self.queued.len()
         };
-        self.queued.insert(place, (sender, request));
+        self.queued.insert(position, (sender, request));
     }
 
-    /// The next request that there is room for and that is still wanted.
+    /// Lets out the next request that there is room for and that is still wanted.
     pub fn release(
         &mut self,
         now: Timestamp,
         is_awaited: impl Fn(Sender) -> bool,
     ) -> Option<(RequestId, Request)> {
         self.queued.retain(|(sender, _)| is_awaited(*sender));
-        let place = self.next_place(now, &is_awaited)?;
-        let (sender, request) = self.queued.remove(place)?;
+        let position = self
+            .logins
+            .iter()
+            .filter(|(account, _)| self.has_room(account, &is_awaited))
+            .filter_map(|(account, login)| self.next_in_queue(account, login, now))
+            .min()?;
+        let (sender, request) = self.queued.remove(position)?;
         let login = self.logins.entry(request.account.clone()).or_default();
-        let is_trial = !login.is_open_to(sender.0);
+        let is_trial = !login.is_open_to(sender.machine);
         if is_trial {
             login.begin_trial(request.collection());
         }
-        let (id, account, collection) = (
-            self.next_id(),
-            request.account.clone(),
-            request.collection().to_owned(),
-        );
-        let is_write = request.method.is_write();
-        self.in_flight.insert(
-            id,
-            SentRequest {
-                sender,
-                account,
-                collection,
-                is_write,
-                is_trial,
-                at: now,
-            },
-        );
+        let sent = SentRequest {
+            sender,
+            account: request.account.clone(),
+            collection: request.collection().to_owned(),
+            is_write: request.method.is_write(),
+            is_trial,
+            at: now,
+        };
+        let id = self.next_id();
+        self.in_flight.insert(id, sent);
         Some((id, request))
     }
 
-    fn next_place(&self, now: Timestamp, is_awaited: impl Fn(Sender) -> bool) -> Option<usize> {
-        let of_account = |(account, login): (&AccountId, &LoginGate)| {
-            let open = self.open_requests(account).count();
-            let awaited = self
+    /// Whether the account may have one more request in flight.
+    fn has_room(&self, account: &AccountId, is_awaited: impl Fn(Sender) -> bool) -> bool {
+        let open = self.open_requests(account).count();
+        let awaited = self
+            .open_requests(account)
+            .filter(|sent| is_awaited(sent.sender))
+            .count();
+        let abandoned = open - awaited;
+        open < MAX_OPEN && awaited + abandoned.min(MAX_HELD) < MAX_IN_FLIGHT
+    }
+
+    /// The position in the queue of the account's request that should leave next, if any may.
+    fn next_in_queue(
+        &self,
+        account: &AccountId,
+        login: &LoginGate,
+        now: Timestamp,
+    ) -> Option<usize> {
+        let may_try_login = self
+            .latest_trial(account, login)
+            .is_none_or(|sent_at| login.next_trial(sent_at).is_some_and(|due| due <= now));
+        let has_room_in_collection = |request: &Request| {
+            let beside = self
                 .open_requests(account)
-                .filter(|sent| is_awaited(sent.sender))
-                .count();
-            if open >= MAX_OPEN || awaited + (open - awaited).min(MAX_HELD) >= MAX_IN_FLIGHT {
-                return None;
-            }
-            let may_try = self
-                .latest_trial(account, login)
-                .is_none_or(|sent_at| login.next_trial(sent_at).is_some_and(|due| due <= now));
-            let has_room = |request: &Request| {
-                let beside = self
-                    .open_requests(account)
-                    .filter(|sent| sent.collection == request.collection());
-                request.method.is_write() || beside.count() < MAX_HELD
-            };
-            let mut doubtful = None;
-            for (place, ((machine, _), request)) in self.queued.iter().enumerate() {
-                let is_trial = !login.is_open_to(*machine);
-                if request.account != *account || (is_trial && !may_try) || !has_room(request) {
-                    continue;
-                } else if !(is_trial && login.is_doubtful(request.collection())) {
-                    return Some(place);
-                }
-                doubtful = doubtful.or(Some(place));
-            }
-            doubtful
+                .filter(|sent| sent.collection == request.collection());
+            request.method.is_write() || beside.count() < MAX_HELD
         };
-        self.logins.iter().filter_map(of_account).min()
+        let mut first_doubtful = None;
+        for (position, (sender, request)) in self.queued.iter().enumerate() {
+            let is_trial = !login.is_open_to(sender.machine);
+            if request.account != *account
+                || (is_trial && !may_try_login)
+                || !has_room_in_collection(request)
+            {
+                continue;
+            }
+            if !is_trial || !login.is_doubtful(request.collection()) {
+                return Some(position);
+            }
+            first_doubtful.get_or_insert(position);
+        }
+        first_doubtful
     }
 
     fn open_requests(&self, account: &AccountId) -> impl Iterator<Item = &SentRequest> {
@@ -129,7 +147,7 @@ impl Traffic {
     /// When the latest request left whose reply the next trial has to wait for.
     fn latest_trial(&self, account: &AccountId, login: &LoginGate) -> Option<Timestamp> {
         let is_undecided = |sent: &&SentRequest| {
-            login.is_shut() || (sent.is_trial && !login.is_open_to(sent.sender.0))
+            login.is_shut() || (sent.is_trial && !login.is_open_to(sent.sender.machine))
         };
         self.open_requests(account)
             .filter(is_undecided)
@@ -144,28 +162,30 @@ impl Traffic {
                 .iter()
                 .any(|(_, request)| request.account == *account)
         };
-        let waiting = self
-            .logins
+        self.logins
             .iter()
-            .filter(|&(account, _)| is_waiting(account));
-        let times = waiting
-            .filter_map(|(account, login)| login.next_trial(self.latest_trial(account, login)?));
-        times.filter(|&due| due > now).min()
+            .filter(|&(account, _)| is_waiting(account))
+            .filter_map(|(account, login)| login.next_trial(self.latest_trial(account, login)?))
+            .filter(|&due| due > now)
+            .min()
     }
 
-    /// Empties the queue.
+    /// Empties the queue, and gives the senders of the requests that were in it.
     pub fn hand_back(&mut self) -> Vec<Sender> {
         self.queued.drain(..).map(|(sender, _)| sender).collect()
     }
 
-    /// Numbers a request to the disk. Nobody waits for one without a sender.
+    /// Numbers a request to the disk. Nobody waits for one that has no sender.
     pub fn on_disk(&mut self, sender: Option<Sender>) -> RequestId {
         let id = self.next_id();
-        self.on_disk.extend(sender.map(|sender| (id, sender)));
+        if let Some(sender) = sender {
+            self.on_disk.insert(id, sender);
+        }
         id
     }
 
-    /// Notes that a request has ended, and gives what was known of it. `status` is that of the reply, if there was one.
+    /// Notes that a request has ended, and gives what was known of it. `status` is that of the
+    /// reply, if there was one.
     pub fn http_answered(&mut self, id: RequestId, status: Option<u16>) -> Option<SentRequest> {
         let sent = self.in_flight.remove(&id)?;
         if let Some((login, status)) = self.logins.get_mut(&sent.account).zip(status) {
@@ -174,19 +194,20 @@ impl Traffic {
         Some(sent)
     }
 
-    /// Machines that start after this one have to try each login anew.
-    pub fn note_latest_machine(&mut self, machine: u64) {
-        self.logins
-            .values_mut()
-            .for_each(|login| login.limit_to(machine));
+    /// Makes the machines that start after this one try each login anew.
+    pub fn note_latest_machine(&mut self, machine: MachineId) {
+        for login in self.logins.values_mut() {
+            login.limit_to(machine);
+        }
     }
 
+    /// Notes that the disk has answered, and gives who waits for that answer.
     pub fn disk_answered(&mut self, id: RequestId) -> Option<Sender> {
         self.on_disk.remove(&id)
     }
 
     fn next_id(&mut self) -> RequestId {
-        self.issued += 1;
-        RequestId(self.issued)
+        self.last_id += 1;
+        RequestId(self.last_id)
     }
 }

@@ -4,11 +4,12 @@ use crate::machine::runtime::Timestamp;
 use crate::machine::write::Planned;
 use crate::mcp::{Caller, Route};
 use serde_json::Value;
+use std::time::Duration;
 
 pub const MAX_OPEN: usize = 64;
 /// Clients that share a session cannot be limited one by one, so the oldest of so many questions makes room.
 const MAX_OPEN_IF_SHARED: usize = 1_024;
-const VALID_MILLIS: i64 = 5 * 60_000;
+const VALID_FOR: Duration = Duration::from_mins(5);
 
 /// The call that an approval is good for.
 #[derive(Clone, PartialEq)]
@@ -42,7 +43,7 @@ impl Ticket {
             signature,
             planned,
             waiting: None,
-            expires: now.plus_millis(VALID_MILLIS),
+            expires: now + VALID_FOR,
         }
     }
 }

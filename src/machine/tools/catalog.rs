@@ -82,9 +82,9 @@ fn all() -> Vec<Tool> {
             "Events in a window. Use view agenda: it is a sixth of the size, and each row's `ref` works as an id. For one day, give \
              it as both from and to (today). To find something, use search_events. `now` has today's date."),
             events::list),
-        Tool::write(about("get_event", "Get event", &[Essential, Untrusted],
+        Tool::read(about("get_event", "Get event", &[Essential, Untrusted],
             "One event in full: description, attendees, join_url, etag. A series_id gives the series itself."),
-            get::event).only_reading(),
+            get::event),
         Tool::read(about("search_events", "Search events", &[Essential, Untrusted],
             "Find events in one call; filters combine, and ignore case and accents. Use view agenda. Next meeting with somebody: person, \
              limit 1. The last one: add latest_first. Hours spent: totals. Unanswered invitations: my_reply NEEDS-ACTION, one_per_series. \
@@ -116,9 +116,9 @@ fn all() -> Vec<Tool> {
             "Tasks. For all that is still to do, give all_open and view agenda; each row's `ref` works as an id. Otherwise the open ones \
              that start or are due in a window."),
             tasks::list),
-        Tool::write(about("get_task", "Get task", &[Untrusted],
+        Tool::read(about("get_task", "Get task", &[Untrusted],
             "Get one task in full, with its etag."),
-            get::task).only_reading(),
+            get::task),
         Tool::write(about("create_task", "Create task", &[],
             "Create a task, a repeating task or a subtask."),
             create::task),
@@ -134,9 +134,9 @@ fn all() -> Vec<Tool> {
         Tool::read(about("list_journals", "List journal entries", &[Untrusted],
             "Journal entries (dated notes). Use view agenda, and query to search. For those up to now, give from."),
             journals::list),
-        Tool::write(about("get_journal", "Get journal entry", &[Untrusted],
+        Tool::read(about("get_journal", "Get journal entry", &[Untrusted],
             "Get one journal entry in full, with its etag."),
-            get::journal).only_reading(),
+            get::journal),
         Tool::write(about("create_journal", "Create journal entry", &[],
             "Create a journal entry (a dated note)."),
             create::journal),

@@ -4,15 +4,17 @@
 
 use super::read_back::{ReadBack, read_back};
 use super::writer::Writer;
-use super::{Operation, Planned, Progress, Reply, Write};
-use crate::config::Caller;
+use super::{Operation, Planned, Progress, Write};
+use crate::config::{Caller, Config};
 use crate::dav::object::Etag;
 use crate::machine::account::Fetcher;
 use crate::machine::error::{ErrorKind, Result, ToolError, Written};
 use crate::machine::history::{
     Action, ChangeId, History, OtherHalf, Record, Recording, UndoStack, Version,
 };
+use crate::machine::present::{Note, Reply};
 use crate::machine::runtime::{LockKey, join, join_all};
+use crate::message::{Message, message};
 use std::rc::Rc;
 
 const FAILED_WHILE_NOTIFYING: &str = "The server answered with an error, although the change is stored. Other \
@@ -25,7 +27,7 @@ pub struct Commit {
     pub fetcher: Fetcher,
     pub history: Option<Rc<History>>,
     pub undo_stack: Rc<UndoStack>,
-    pub caller: Caller,
+    pub config: Rc<Config>,
 }
 
 /// A step that was written.
@@ -40,18 +42,19 @@ impl Commit {
     pub async fn run(self, mut planned: Planned) -> Result<Reply> {
         let steps = std::mem::take(&mut planned.plan.steps);
         let Some(first) = steps.first() else {
-            return planned.into_reply(&Progress::default(), None);
+            return Ok(planned.into_reply(&Progress::default(), None));
         };
         let writer = Writer::new(&self.fetcher);
-        Self::check_all(&writer, &steps, &mut planned).await?;
+        Self::check_all(&writer, &steps, &mut planned)
+            .await
+            .map_err(|error| self.fetcher.accounts.attribute(error))?;
 
         let server_time = self
             .fetcher
             .accounts
             .of(&first.operation.place().calendar)
             .0
-            .server_time
-            .get();
+            .server_time();
         let change = match &self.history {
             Some(history) => Some(history.new_id(&writer.fetcher().port, server_time).await),
             None => None,
@@ -92,10 +95,17 @@ impl Commit {
                         .after_earlier_writes()
                         .recorded_as(change.map(|change| change.id)));
                 }
-                planned
-                    .notes
-                    .insert(0, how_far(&steps, &progress, stopped_at, &error));
-                progress.stop = Some((stopped_at, error.with_outcome_of_a_step()));
+                planned.notes.insert(
+                    0,
+                    Note::fact(
+                        self.config
+                            .render(&how_far(&steps, &progress, stopped_at, &error)),
+                    ),
+                );
+                progress.stop = Some((
+                    stopped_at,
+                    self.config.render(&error.with_outcome_of_a_step()),
+                ));
             }
             None => {}
         }
@@ -104,12 +114,17 @@ impl Commit {
             .has_failed_while_notifying
             .get()
             .then(|| FAILED_WHILE_NOTIFYING.to_owned());
-        for note in applied.into_iter().flat_map(|one| one.notes).chain(doubt) {
+        for note in applied
+            .into_iter()
+            .flat_map(|one| one.notes)
+            .chain(doubt)
+            .map(Note::fact)
+        {
             planned
                 .notes
                 .extend(Some(note).filter(|note| !planned.notes.contains(note)));
         }
-        planned.into_reply(&progress, change.map(|change| change.id))
+        Ok(planned.into_reply(&progress, change.map(|change| change.id)))
     }
 
     /// Takes the locks, and checks all that the plan rests on. The first step is checked as it is written.
@@ -117,7 +132,7 @@ impl Commit {
         if planned.lock.is_none() {
             let keys: Vec<_> = steps
                 .iter()
-                .map(|step| LockKey::of(step.operation.place()))
+                .map(|step| LockKey::Entry(step.operation.place().clone()))
                 .collect();
             planned.lock = Some(writer.fetcher().port.lock(&keys).await?);
         }
@@ -128,7 +143,7 @@ impl Commit {
             writer
                 .check(&step.operation)
                 .await
-                .map_err(|failure| failure.error.about(&step.id()))
+                .map_err(|failure| failure.error.about(step.id()))
         });
         join_all(checks).await.into_iter().collect()
     }
@@ -200,7 +215,7 @@ impl Commit {
                     notes,
                 });
             }
-            Err(failure) => failure.error,
+            Err(failure) => self.fetcher.accounts.attribute(failure.error),
         };
         if let Some(recording) = recording.filter(|_| error.written == Written::Nothing) {
             recording.discard(&self.fetcher.port).await;
@@ -306,7 +321,7 @@ impl Commit {
             .map(|(_, bytes)| bytes.to_vec())
             .unwrap_or_default();
         record.undoes.clone_from(&planned.plan.undoes);
-        record.by_command = self.caller == Caller::Command;
+        record.by_command = self.config.caller == Caller::Command;
         record.announcements = step.announcements.iter().cloned().map(Version).collect();
         record.duplicates = step.duplicates;
         let other_half = step
@@ -338,18 +353,21 @@ fn count_doubling(steps: &[Write], progress: &Progress) -> usize {
         .count()
 }
 
-fn how_far(steps: &[Write], progress: &Progress, stopped_at: usize, error: &ToolError) -> String {
+fn how_far(steps: &[Write], progress: &Progress, stopped_at: usize, error: &ToolError) -> Message {
     let applied: Vec<_> = progress
         .done
         .keys()
         .map(|&number| steps[number].id())
         .collect();
-    format!(
-        "Only {} of {} writes were made. It stopped at {}: {} Written: {}.",
-        applied.len(),
-        steps.len(),
-        steps.get(stopped_at).map(Write::id).unwrap_or_default(),
+    let stopped_at = steps.get(stopped_at).map(Write::id).unwrap_or_default();
+    message![
+        format!(
+            "Only {} of {} writes were made. ",
+            applied.len(),
+            steps.len()
+        ),
+        format!("It stopped at {stopped_at}: "),
         error.with_outcome_of_a_step(),
-        applied.join(", ")
-    )
+        format!(" Written: {}.", applied.join(", ")),
+    ]
 }

@@ -25,9 +25,10 @@ use crate::machine::account::{Delivery, Fetcher};
 use crate::machine::error::{ErrorKind, ToolError, Written};
 use std::cell::Cell;
 use std::rc::Rc;
+use std::time::Duration;
 
 /// The pauses between readings after a lost reply, since a reading may overtake the write.
-const PAUSES_MILLIS: [i64; 2] = [1_000, 2_000];
+const PAUSES: [Duration; 2] = [Duration::from_secs(1), Duration::from_secs(2)];
 
 pub const CONFLICT: &str = "Conflict: the entry was changed or deleted by another client or call after it was read. Get it again, and repeat the call if the change still applies.";
 pub const NAME_TAKEN: &str = "Conflict: the calendar already has an entry under that name or with that UID. List it to see what is there.";
@@ -239,7 +240,11 @@ impl Exchange {
             .deliver(&request)
             .await
         {
-            Delivery::NeverLeft(error) => return Err(error.into()),
+            Delivery::NeverLeft(error) => {
+                return Err(ToolError::from(error)
+                    .in_account(goal.place().calendar.account())
+                    .into());
+            }
             Delivery::Answered(response) => match goal.judge(&response) {
                 Ok(()) => return Ok(Etag::of(&response)),
                 Err(doubt) => (doubt, Some(response.status)),
@@ -267,6 +272,7 @@ impl Exchange {
         } else {
             error
         };
+        let error = error.in_account(goal.place().calendar.account());
         let status = status.filter(|_| error.written != Written::Unknown);
         Err(WriteFailure {
             error: if may_have_notified {
@@ -285,7 +291,7 @@ impl Exchange {
         condition: Option<&str>,
     ) -> Result<(), ToolError> {
         let mut finding = goal.look(&self.late, condition).await;
-        for pause in PAUSES_MILLIS {
+        for pause in PAUSES {
             if finding == Ok(Finding::Untouched) && matches!(doubt, Doubt::Silence(_)) {
                 self.late.port.sleep(pause).await;
                 finding = goal.look(&self.late, condition).await;

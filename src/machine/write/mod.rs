@@ -13,5 +13,5 @@ mod writer;
 
 pub use commit::Commit;
 pub use current::{Current, require_writable};
-pub use plan::{Asking, Assumption, Fence, MAX_STEPS, Plan, Planned, Progress, Question, Reply};
+pub use plan::{Asking, Assumption, MAX_STEPS, Plan, Planned, Progress, Question};
 pub use step::{Handover, Notice, Operation, Origin, Write};

@@ -6,8 +6,8 @@ use crate::dav::object::Etag;
 use crate::machine::account::{Accounts, Fetcher};
 use crate::machine::error::Result;
 use crate::machine::history::Link;
+use crate::machine::present::{AnyResult, Note, Reply};
 use crate::machine::runtime::Lock;
-use crate::mcp::Object;
 use crate::text::Title;
 use std::collections::BTreeMap;
 use std::pin::Pin;
@@ -77,15 +77,6 @@ pub struct Plan<R> {
     pub question: Option<Question>,
     pub undoes: Option<Link>,
     pub finish: Finish<R>,
-    pub fence: Option<Fence>,
-}
-
-/// Asks for the text of the result's entry to go ahead of the JSON, between marks.
-#[derive(Clone, Copy)]
-pub struct Fence {
-    pub uuid: uuid::Uuid,
-    /// The characters that are left out at the start of its description.
-    pub skipped: usize,
 }
 
 impl<R: 'static> Plan<R> {
@@ -100,7 +91,6 @@ impl<R: 'static> Plan<R> {
             question: None,
             undoes: None,
             finish: Box::new(finish),
-            fence: None,
         }
     }
 
@@ -171,7 +161,6 @@ impl<R: 'static> Plan<R> {
             question,
             undoes,
             finish,
-            fence,
         } = self;
         Plan {
             steps,
@@ -179,7 +168,6 @@ impl<R: 'static> Plan<R> {
             question,
             undoes,
             finish: Box::new(|progress| convert(finish(progress))),
-            fence,
         }
     }
 }
@@ -187,30 +175,23 @@ impl<R: 'static> Plan<R> {
 /// The end of a call's planning.
 pub struct Planned {
     pub tool: &'static str,
-    pub plan: Plan<Result<Object>>,
-    pub notes: Vec<String>,
+    pub plan: Plan<Box<dyn AnyResult>>,
+    /// Whether the result holds text that somebody else may have written.
+    pub is_untrusted: bool,
+    pub notes: Vec<Note>,
     pub accounts: Accounts,
     /// On the entries that were read for writing. It is given up while a person is asked.
     pub lock: Option<Lock>,
 }
 
-pub struct Reply {
-    pub fence: Option<Fence>,
-    pub structured: Object,
-}
-
 impl Planned {
-    pub fn into_reply(self, progress: &Progress, change_id: Option<String>) -> Result<Reply> {
-        let mut structured = (self.plan.finish)(progress)?;
-        if let Some(id) = change_id {
-            structured = structured.with("change_id", id);
+    /// The reply for a commit that has got so far.
+    pub fn into_reply(self, progress: &Progress, change_id: Option<String>) -> Reply {
+        Reply {
+            result: (self.plan.finish)(progress),
+            is_untrusted: self.is_untrusted,
+            change_id,
+            notes: self.notes,
         }
-        if !self.notes.is_empty() {
-            structured = structured.with("notes", self.notes);
-        }
-        Ok(Reply {
-            fence: self.plan.fence,
-            structured,
-        })
     }
 }

@@ -1,6 +1,6 @@
 //! Reading an entry after its write, to learn how the server spells it and whether its notices went out.
 
-use super::writer::{MILLIS_TO_READ_AGAIN, is_as_written};
+use super::writer::{TIME_TO_READ_AGAIN, is_as_written};
 use super::{Notice, Write};
 use crate::calendar::Entry;
 use crate::calendar::zone::Zone;
@@ -42,7 +42,7 @@ pub async fn read_back(
             ..ReadBack::default()
         };
     };
-    let fetcher = fetcher.on(fetcher.port.for_at_most(MILLIS_TO_READ_AGAIN / 2));
+    let fetcher = fetcher.on(fetcher.port.for_at_most(TIME_TO_READ_AGAIN / 2));
     let Ok(Some(now)) = fetcher.get(place).await else {
         return ReadBack {
             etag,

@@ -6,7 +6,6 @@ use crate::dav::id;
 use crate::dav::registry::Place;
 use crate::machine::account::TrashAction;
 use crate::machine::history::Direction;
-use crate::machine::runtime::LockKey;
 
 /// What is done to an entry.
 pub enum Operation {
@@ -171,7 +170,7 @@ impl Write {
             .as_ref()
             .filter(|handover| !handover.gives())?;
         others
-            .any(|step| LockKey::of(step.operation.place()) == LockKey::of(&handover.other))
+            .any(|step| *step.operation.place() == handover.other)
             .then_some(handover)
     }
 

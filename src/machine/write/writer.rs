@@ -10,9 +10,10 @@ use crate::dav::{Response, object, trash};
 use crate::machine::account::{Delivery, Fetcher, TrashAction};
 use crate::machine::error::{ErrorKind, Written};
 use std::rc::Rc;
+use std::time::Duration;
 
 /// The time that is kept back from a write, for finding out what became of it.
-pub const MILLIS_TO_READ_AGAIN: i64 = 8_000;
+pub const TIME_TO_READ_AGAIN: Duration = Duration::from_secs(8);
 
 const ONLY_ANNOUNCED: &str = "The other people may have been told, but a later request failed. So the entry is as it \
     was sent to them, which leaves out any text or time of the user's own.";
@@ -29,7 +30,7 @@ pub struct Writer {
 
 impl Writer {
     pub fn new(fetcher: &Fetcher) -> Self {
-        let early = fetcher.on(fetcher.port.reserving(MILLIS_TO_READ_AGAIN));
+        let early = fetcher.on(fetcher.port.reserving(TIME_TO_READ_AGAIN));
         Self {
             exchange: Exchange {
                 early,

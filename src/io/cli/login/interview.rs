@@ -108,7 +108,9 @@ impl Interview<'_> {
             }
             clue = target;
         }
-        Err(Fatal(crate::dav::DavError::BadRedirect.to_string()))
+        Err(Fatal(
+            crate::dav::DavError::BadRedirect.message().with_variables(),
+        ))
     }
 
     /// The user name and the password.

@@ -49,7 +49,7 @@ pub fn flow_url(dav: &Url) -> Option<Url> {
 pub fn log_in(visitor: &AnonymousClient, url: &Url) -> Result<Option<(String, String)>, Fatal> {
     let reply = visitor
         .post(url, "")
-        .map_err(|failure| Fatal(DavError::Transport(failure).to_string()))?;
+        .map_err(|failure| Fatal(DavError::Transport(failure).message().with_variables()))?;
     let Ok(FlowStart { poll, login }) = serde_json::from_slice(&reply.body) else {
         return Ok(None);
     };

@@ -28,7 +28,7 @@ pub fn search(visitor: &AnonymousClient, page: &Url) -> Result<Sighting, Fatal> 
             Err(error @ (DavError::Status(_) | DavError::Transport(Failure::Interrupted))) => {
                 trouble = Some(error)
             }
-            Err(error) => return Err(not_found(page, &error.to_string())),
+            Err(error) => return Err(not_found(page, &error.message().with_variables())),
         }
     }
     let advice =
@@ -36,7 +36,7 @@ pub fn search(visitor: &AnonymousClient, page: &Url) -> Result<Sighting, Fatal> 
     elsewhere.ok_or_else(|| {
         not_found(
             page,
-            &trouble.map_or(advice.to_owned(), |error| error.to_string()),
+            &trouble.map_or(advice.to_owned(), |error| error.message().with_variables()),
         )
     })
 }

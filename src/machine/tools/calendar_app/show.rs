@@ -6,8 +6,9 @@ use crate::calendar::zone::Zone;
 use crate::calendar::{Kind, Window};
 use crate::machine::error::Result;
 use crate::machine::present::agenda::{self, AgendaRow, Day, TaskRow};
-use crate::machine::present::fitting::largest_fitting;
+use crate::machine::present::largest_fitting;
 use crate::machine::present::{EntryView, non_empty};
+use crate::machine::present::{Shortener, ToolResult};
 use crate::machine::query::Call;
 use crate::machine::query::filter::Filter;
 use crate::machine::query::listing::{Listing, PageArguments};
@@ -47,7 +48,7 @@ pub struct ShowCalendar {
 }
 
 #[skip_serializing_none]
-#[derive(Serialize, JsonSchema)]
+#[derive(Clone, Serialize, JsonSchema)]
 pub struct Picture {
     days: Vec<Day>,
     tasks: Option<Vec<TaskRow>>,
@@ -60,7 +61,7 @@ pub struct Picture {
 }
 
 #[skip_serializing_none]
-#[derive(Serialize, JsonSchema)]
+#[derive(Clone, Serialize, JsonSchema)]
 struct Legend {
     first_day: String,
     last_day: String,
@@ -72,14 +73,14 @@ struct Legend {
 }
 
 // An event's rows stop at the edge of the window, and would pass for the whole of it.
-#[derive(Serialize, JsonSchema)]
+#[derive(Clone, Serialize, JsonSchema)]
 struct Overhang {
     r#ref: String,
     first: String,
     last: String,
 }
 
-#[derive(Serialize, JsonSchema)]
+#[derive(Clone, Serialize, JsonSchema)]
 struct ClockChange {
     date: String,
     from: String,
@@ -87,7 +88,7 @@ struct ClockChange {
 }
 
 #[skip_serializing_none]
-#[derive(Serialize, JsonSchema)]
+#[derive(Clone, Serialize, JsonSchema)]
 struct CalendarLabel {
     id: String,
     name: Option<String>,
@@ -339,4 +340,25 @@ fn clock_changes(window: &Window, zone: &Zone) -> Vec<ClockChange> {
     days.filter(|&start| offset(start) != offset(start.plus(DAY)))
         .filter_map(change)
         .collect()
+}
+
+impl ToolResult for Picture {
+    fn shorten(&mut self, shortener: &mut Shortener) {
+        for day in &mut self.days {
+            day.shorten(shortener);
+        }
+        shortener.texts(
+            "tasks",
+            self.tasks.iter_mut().flatten().flat_map(TaskRow::texts),
+        );
+        shortener.list("overhangs", &mut self.overhangs);
+        shortener.list("clock_changes", &mut self.legend.clock_changes);
+        for label in shortener.list("calendars", &mut self.legend.calendars) {
+            shortener.texts(
+                "calendars",
+                [&mut label.name, &mut label.color].into_iter().flatten(),
+            );
+        }
+        self.summary.shorten(shortener);
+    }
 }

@@ -7,10 +7,11 @@ use crate::calendar::clock::When;
 use crate::dav::id;
 use crate::dav::registry::Place;
 use crate::machine::error::{ErrorKind, Result, ToolError, fail};
-use crate::machine::present::counted;
+use crate::machine::present::{CommonFields, Note, counted};
+use crate::machine::present::{Shortener, ToolResult};
 use crate::machine::query::Call;
 use crate::machine::query::selection::locate;
-use crate::machine::runtime::{LockKey, join_all};
+use crate::machine::runtime::join_all;
 use crate::machine::tools::define::{Flag, Tool};
 use crate::machine::write::{Asking, Plan};
 use schemars::JsonSchema;
@@ -40,7 +41,7 @@ struct Requested {
 }
 
 #[skip_serializing_none]
-#[derive(Serialize, JsonSchema)]
+#[derive(Clone, Serialize, JsonSchema)]
 pub struct BatchResult {
     applied: bool,
     count: usize,
@@ -49,7 +50,7 @@ pub struct BatchResult {
 }
 
 #[skip_serializing_none]
-#[derive(Serialize, JsonSchema)]
+#[derive(Clone, Serialize, JsonSchema)]
 struct ChangeResult {
     index: usize,
     tool: &'static str,
@@ -57,14 +58,14 @@ struct ChangeResult {
     when: Option<String>,
 }
 
-#[derive(Serialize, JsonSchema)]
+#[derive(Clone, Serialize, JsonSchema)]
 struct FailedChange {
     index: usize,
     reason: String,
 }
 
 fn at(index: usize) -> impl Fn(ToolError) -> ToolError {
-    move |error| error.about(&format!("Change {} (index {index})", index + 1))
+    move |error| error.about(format!("Change {} (index {index})", index + 1))
 }
 
 /// `tools` are those that exist.
@@ -109,8 +110,10 @@ pub async fn apply(
             .question
             .as_ref()
             .is_some_and(|question| question.is_of_a_whole_series);
-        let result = several.add(drafting, plan).flatten().map_err(at(index))?;
-        let result: Value = serde_json::from_str(result.as_str()).map_err(|_| ToolError::bug())?;
+        let result = several.add(drafting, plan).map_err(at(index))?;
+        let result: Value =
+            serde_json::from_str(result.render(&CommonFields::default(), None)?.json.as_str())
+                .map_err(|_| ToolError::bug())?;
         *counts
             .entry((!is_of_a_series, noun_for(tool.name(), &result)))
             .or_insert(0) += 1;
@@ -132,6 +135,7 @@ pub async fn apply(
         let warnings = placement.warnings(&own, draft).await.unwrap_or_default();
         warnings
             .into_iter()
+            .map(Note::fact)
             .chain(own.take_notes())
             .map(|note| (note, *index))
     });
@@ -251,7 +255,7 @@ async fn read_ahead(call: &Call, changes: &[(&Tool, Value)]) -> Result<BTreeMap<
                     },
                 )
             }));
-            entries.entry(LockKey::of(&place)).or_insert((place, kind));
+            entries.entry(place.clone()).or_insert((place, kind));
         }
     }
     // What fails here fails again in its turn, with its position.
@@ -267,7 +271,7 @@ async fn read_ahead(call: &Call, changes: &[(&Tool, Value)]) -> Result<BTreeMap<
         .filter_map(|(key, read)| Some((key, read.ok()?.0)))
         .collect();
     for named in occurrences.values_mut() {
-        let entry = read.get(&LockKey::of(&named.place));
+        let entry = read.get(&named.place);
         named.is_stored = entry.is_some_and(|entry| locate(entry, Some(named.slot)).is_ok());
     }
     Ok(occurrences)
@@ -293,5 +297,14 @@ fn noun_for(tool: &str, result: &Value) -> &'static str {
         Some("respond") => "answer",
         Some("split") => "split",
         _ => "edit",
+    }
+}
+
+impl ToolResult for BatchResult {
+    fn shorten(&mut self, shortener: &mut Shortener) {
+        shortener.texts(
+            "failed",
+            self.failed.as_mut().map(|failed| &mut failed.reason),
+        );
     }
 }

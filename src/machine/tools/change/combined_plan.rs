@@ -3,9 +3,9 @@
 use super::question;
 use super::scheduling::NOBODY_IS_NOTIFIED;
 use crate::machine::error::{Result, fail};
+use crate::machine::present::Note;
 use crate::machine::present::counted;
 use crate::machine::query::Call;
-use crate::machine::runtime::LockKey;
 use crate::machine::write::{
     Asking, Assumption, MAX_STEPS, Notice, Operation, Plan, Progress, Question, Write,
 };
@@ -39,13 +39,13 @@ pub fn require_room_for(writes: usize) -> Result<()> {
 /// Each note once, after the changes that it is about, which `name` puts into words.
 pub fn note_once_each(
     call: &Call,
-    notes: Vec<(String, usize)>,
+    notes: Vec<(Note, usize)>,
     name: impl Fn(&BTreeSet<usize>) -> String,
 ) {
     let mut by_text: BTreeMap<_, BTreeSet<_>> = BTreeMap::new();
     notes
         .into_iter()
-        .for_each(|(note, index)| _ = by_text.entry(note).or_default().insert(index));
+        .for_each(|(note, index)| _ = by_text.entry(note.text).or_default().insert(index));
     let in_order: BTreeSet<_> = by_text
         .into_iter()
         .map(|(note, indices)| (indices, note))
@@ -68,12 +68,12 @@ impl CombinedPlan {
             call.draft()
                 .into_iter()
                 .for_each(|draft| draft.foresee(&step.operation, call.viewer()));
-            let (key, mut changes) = (LockKey::of(step.operation.place()), Vec::new());
+            let (key, mut changes) = (step.operation.place().clone(), Vec::new());
             // The joint write takes the later place, so that whatever had to come before either still does.
             if let Some(index) = self
                 .steps
                 .iter()
-                .position(|(other, _)| LockKey::of(other.operation.place()) == key)
+                .position(|(other, _)| *other.operation.place() == key)
             {
                 let (earlier, carried) = self.steps.remove(index);
                 (step, changes) = (joined(earlier, step)?, carried);

@@ -9,6 +9,7 @@ use crate::calendar::{Kind, Occurrence, edit};
 use crate::dav::registry::Place;
 use crate::machine::error::{Result, fail};
 use crate::machine::present::{Depth, EntryView, counted};
+use crate::machine::present::{Shortener, ToolResult};
 use crate::machine::query::Call;
 use crate::machine::query::selection::{locate, show};
 use crate::machine::query::subtasks::Task;
@@ -58,7 +59,7 @@ impl CompleteTask {
 }
 
 #[skip_serializing_none]
-#[derive(Serialize, JsonSchema)]
+#[derive(Clone, Serialize, JsonSchema)]
 pub struct Completed {
     id: String,
     status: &'static str,
@@ -281,4 +282,13 @@ async fn complete(
         closes,
         repeats,
     })
+}
+
+impl ToolResult for Completed {
+    fn shorten(&mut self, shortener: &mut Shortener) {
+        self.task.shorten(shortener.depth());
+        if let Some(next) = &mut self.next {
+            next.shorten(shortener.depth());
+        }
+    }
 }

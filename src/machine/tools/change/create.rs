@@ -8,10 +8,13 @@ use crate::calendar::{Entry, Kind, edit};
 use crate::dav::registry::{Calendar, Place, ids};
 use crate::machine::error::{Result, ToolError, fail};
 use crate::machine::present::{Depth, EntryView, Time};
+use crate::machine::present::{Shortener, ToolResult};
 use crate::machine::query::Call;
 use crate::machine::query::conflicts::{self, Conflicts, Proposal};
 use crate::machine::query::selection::{id_of, shown_etag};
 use crate::machine::write::{Asking, Notice, Operation, Origin, Plan, Write, require_writable};
+use crate::message::message;
+use crate::setting::Setting;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
@@ -45,7 +48,7 @@ pub struct CreateTask(CreateEntry<TaskFields>);
 pub struct CreateJournal(CreateEntry<JournalFields>);
 
 #[skip_serializing_none]
-#[derive(Serialize, JsonSchema)]
+#[derive(Clone, Serialize, JsonSchema)]
 pub struct Created {
     created: bool,
     id: String,
@@ -56,7 +59,7 @@ pub struct Created {
 }
 
 #[skip_serializing_none]
-#[derive(Serialize, JsonSchema)]
+#[derive(Clone, Serialize, JsonSchema)]
 pub struct CreatedEvent {
     #[serde(flatten)]
     created: Created,
@@ -88,7 +91,7 @@ async fn default_destination(call: &Call, kind: Kind) -> Result<Rc<Calendar>> {
     if let Some(name) = &call.config().default_calendar {
         let calendar = registry
             .find(name)
-            .map_err(|error| ToolError::from(error).about("CALDAV_DEFAULT_CALENDAR"))?;
+            .map_err(|error| ToolError::from(error).about(Setting::DefaultCalendar))?;
         if calendar.facts.holds(kind) {
             return destination(call, calendar.id(), kind);
         }
@@ -102,20 +105,37 @@ async fn default_destination(call: &Call, kind: Kind) -> Result<Rc<Calendar>> {
         .filter(|calendar| can_take(calendar))
         .collect();
     match choices[..] {
-        [] => fail(format!(
-            "No available calendar can take a new {noun}. {}",
-            call.gaps().first().map_or("Call list_calendars to see why.", |gap| &gap.note)
-        )),
+        [] => {
+            let advice = match call.gaps().first() {
+                Some(gap) => gap.note.clone(),
+                None => "Call list_calendars to see why.".into(),
+            };
+            fail(message![
+                format!("No available calendar can take a new {noun}. "),
+                advice
+            ])
+        }
         [only] if call.gaps().is_empty() => Ok(Rc::clone(only)),
-        _ => call.default_calendar().await?.filter(can_take).map_or_else(
-            || {
-                fail(format!(
-                    "There is no default calendar for {noun}s. Give `calendar_id`, one of: {}. The user can set CALDAV_DEFAULT_CALENDAR.",
-                    ids(choices.into_iter())
-                ))
-            },
-            Ok,
-        ),
+        _ => match servers_default(call).await?.filter(can_take) {
+            Some(calendar) => Ok(calendar),
+            None => fail(message![
+                format!("There is no default calendar for {noun}s. Give `calendar_id`, one of: "),
+                ids(choices.into_iter()),
+                ". The user can set ",
+                Setting::DefaultCalendar,
+                ".",
+            ]),
+        },
+    }
+}
+
+/// The calendar that the server delivers invitations to, if it says and there is no other account.
+async fn servers_default(call: &Call) -> Result<Option<Rc<Calendar>>> {
+    match call.accounts().each().next() {
+        Some((account, discovery)) if !call.config().has_several_accounts() => {
+            Ok(call.caldav().default_calendar(account, discovery).await?)
+        }
+        _ => Ok(None),
     }
 }
 
@@ -222,4 +242,12 @@ pub async fn journal(
     CreateJournal(arguments): CreateJournal,
 ) -> Result<Plan<Created>> {
     Ok(create(call, Kind::Journal, arguments).await?.0)
+}
+
+impl ToolResult for Created {}
+
+impl ToolResult for CreatedEvent {
+    fn shorten(&mut self, shortener: &mut Shortener) {
+        crate::machine::query::conflicts::shorten(&mut self.conflicts.conflicts, shortener);
+    }
 }

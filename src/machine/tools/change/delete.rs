@@ -8,6 +8,7 @@ use crate::calendar::clock::When;
 use crate::calendar::edit::{self, Target};
 use crate::dav::registry::Place;
 use crate::machine::error::{Result, fail};
+use crate::machine::present::ToolResult;
 use crate::machine::present::counted;
 use crate::machine::query::Call;
 use crate::machine::query::selection::{Scope, Selection, id_of};
@@ -40,13 +41,13 @@ pub struct DeleteTask {
     with_subtasks: bool,
 }
 
-#[derive(Serialize, JsonSchema)]
+#[derive(Clone, Serialize, JsonSchema)]
 pub struct Deleted {
     deleted: bool,
     id: String,
 }
 
-#[derive(Serialize, JsonSchema)]
+#[derive(Clone, Serialize, JsonSchema)]
 pub struct DeletedWithScope {
     #[serde(flatten)]
     common: Deleted,
@@ -179,3 +180,7 @@ pub async fn journal(call: &Call, arguments: DeleteEntry) -> Result<Plan<Deleted
         .await?
         .map(|result| result.common))
 }
+
+impl ToolResult for Deleted {}
+
+impl ToolResult for DeletedWithScope {}

@@ -5,6 +5,7 @@ use super::scheduling::{Scheduling, WriteKind};
 use super::target::WriteTarget;
 use crate::calendar::{Kind, edit};
 use crate::machine::error::{Result, fail};
+use crate::machine::present::{Shortener, ToolResult};
 use crate::machine::query::Call;
 use crate::machine::query::selection::{Scope, Selection, id_of};
 use crate::machine::write::{Asking, Notice, Plan};
@@ -29,7 +30,7 @@ enum Participation {
     Tentative,
 }
 
-#[derive(Serialize, JsonSchema)]
+#[derive(Clone, Serialize, JsonSchema)]
 pub struct Responded {
     responded: bool,
     id: String,
@@ -108,4 +109,10 @@ pub async fn respond(
         call.note(warning);
     }
     Ok(Plan::write(write, |_| result).asking(Asking::Always, details, question))
+}
+
+impl ToolResult for Responded {
+    fn shorten(&mut self, shortener: &mut Shortener) {
+        shortener.texts("attendee", [&mut self.attendee]);
+    }
 }

@@ -11,6 +11,7 @@ use crate::dav::href::Name;
 use crate::dav::id;
 use crate::dav::registry::{Calendar, Place};
 use crate::machine::error::{ErrorKind, Result, fail};
+use crate::machine::present::ToolResult;
 use crate::machine::query::Call;
 use crate::machine::query::selection::{Scope, id_of};
 use crate::machine::query::subtasks::Task;
@@ -34,7 +35,7 @@ pub struct MoveEntry {
     _confirmable: Confirmable,
 }
 
-#[derive(Serialize, JsonSchema)]
+#[derive(Clone, Serialize, JsonSchema)]
 pub struct Moved {
     moved: bool,
     id: String,
@@ -75,14 +76,14 @@ pub async fn plan_move(
             |original| Ok(original.to_vec()),
         )?)
     };
-    if call.exists(&to).await? {
+    if call.reader().exists(&to).await? {
         return Err(ErrorKind::Conflict.error(format!(
             "Conflict: the calendar {} already has an entry under the same name. List it to see whether it is this one.",
             to.calendar.id()
         )));
     }
     let versions = [copy.as_deref().unwrap_or(current.bytes())];
-    let trash = call.trash_action(&to, &versions).await?;
+    let trash = call.caldav().trash_action(&to, &versions).await?;
     let mut warnings = Vec::from_iter(
         trash
             .discards_other_than(&versions)
@@ -92,8 +93,11 @@ pub async fn plan_move(
         goes_to_owners_trash(held, current.place(), &to).then_some(Loss::InOwnersTrash.sentence()),
     );
     if original.is_none() && entry.has_attendees() && held.discovery.schedules() != Some(false) {
-        let owners = [&held.ownership, &call.ownership(&to.calendar).await?]
-            .map(|ownership| ownership.owner.clone());
+        let owners = [
+            &held.ownership,
+            &call.caldav().ownership(&to.calendar).await?,
+        ]
+        .map(|ownership| ownership.owner.clone());
         warnings.extend((owners[0] != owners[1]).then_some(CHANGES_OWNER));
     }
     Ok((
@@ -125,7 +129,11 @@ async fn require_copyable(call: &Call, held: &WriteTarget, to: &Place) -> Result
         "would make this server delete the entry's attached files. Save them and remove them from the entry in a \
          calendar app first, or leave it where it is."
     } else if is_hidden_in_shares(&held.entry)
-        && call.ownership(&to.calendar).await?.is_nextcloud_share
+        && call
+            .caldav()
+            .ownership(&to.calendar)
+            .await?
+            .is_nextcloud_share
     {
         "is safe only if the copy can be read, and in somebody else's calendar that server (Nextcloud) hides a private \
          entry from the user too. Set private to false first, or choose another calendar."
@@ -249,3 +257,5 @@ async fn relocate(
         .asking(Asking::Always, entry.main_details(), sentences.join(" "))
         .partly_for_good(is_for_good))
 }
+
+impl ToolResult for Moved {}

@@ -13,23 +13,27 @@ use crate::dav::href::Name;
 use crate::dav::registry::Place;
 use crate::machine::error::{ErrorKind, Result, ToolError, fail};
 use crate::machine::history::{Action, Change, ChangeStep, Direction};
+use crate::machine::present::ToolResult;
 use crate::machine::present::counted;
 use crate::machine::query::Call;
 use crate::machine::query::selection::id_of;
 use crate::machine::write::{
     Asking, Current, Handover, Notice, Operation, Plan, Write, require_writable,
 };
+use crate::message::message;
+use crate::setting::Setting;
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde_with::skip_serializing_none;
+use std::time::Duration;
 
-const MILLIS_FOR_COPIES: i64 = 15_000;
+const TIME_FOR_COPIES: Duration = Duration::from_secs(15);
 
 const MAY_BE_BLOCKED: &str = "This works only on an older Nextcloud such as 30. On a newer one the calendar's owner must \
     restore the entry from their trash bin.";
 
 #[skip_serializing_none]
-#[derive(Serialize, JsonSchema)]
+#[derive(Clone, Serialize, JsonSchema)]
 pub struct Undone {
     pub undone: bool,
     pub id: Option<String>,
@@ -148,8 +152,14 @@ async fn require_visible(call: &Call, step: &ChangeStep) -> Result<(), Obstacle>
     )?;
     let is_private =
         Entry::parse(&record.after, call.viewer()).is_ok_and(|left| is_hidden_in_shares(&left));
-    let is_missing = is_private && record.confirmed && !call.exists(&place).await?;
-    if is_missing && call.ownership(&place.calendar).await?.is_nextcloud_share {
+    let is_missing = is_private && record.confirmed && !call.reader().exists(&place).await?;
+    if is_missing
+        && call
+            .caldav()
+            .ownership(&place.calendar)
+            .await?
+            .is_nextcloud_share
+    {
         return Err(conflict(
             "The entry is private and in somebody else's calendar, where this server (Nextcloud) hides it from the \
              user. Only that calendar's owner can change it, or make it public again."
@@ -165,8 +175,12 @@ async fn is_kept_out(call: &Call, operation: &Operation) -> Result<bool> {
         return Ok(false);
     };
     Ok(call.discovery(&place.calendar).quirks.has_trash_bin
-        && call.ownership(&place.calendar).await?.is_nextcloud_share
-        && call.is_in_the_trash(place).await?)
+        && call
+            .caldav()
+            .ownership(&place.calendar)
+            .await?
+            .is_nextcloud_share
+        && call.caldav().is_in_the_trash(place).await?)
 }
 
 /// The warning that a task leaves subtasks behind, of which the change knew nothing.
@@ -206,10 +220,11 @@ async fn reverse_create(
     step: &ChangeStep,
     place: &Place,
 ) -> Result<Reverse, Obstacle> {
-    if !call.exists(place).await? {
+    if !call.reader().exists(place).await? {
         let created = parse(call, &step.record.after)?;
         let copies = call
-            .for_at_most(MILLIS_FOR_COPIES)
+            .for_at_most(TIME_FOR_COPIES)
+            .reader()
             .other_copies(&created, place)
             .await;
         return Err(
@@ -259,7 +274,7 @@ async fn reverse_delete(
     place: &Place,
 ) -> Result<Reverse, Obstacle> {
     let record = &step.record;
-    if call.exists(place).await? {
+    if call.reader().exists(place).await? {
         return match record.confirmed {
             true => finish_restoring(call, change, step, place).await?.ok_or(Obstacle::AlreadyUndone(
                 "The entry is there: the delete was already undone, or another entry has its place. List the calendar to see.",
@@ -267,7 +282,7 @@ async fn reverse_delete(
             // The delete got no further than telling the other people.
             false
                 if let Some(farewell) = farewell_of(step)
-                    && call.holds(place, farewell).await? =>
+                    && call.reader().holds(place, farewell).await? =>
             {
                 reverse_edit(call, step, place).await
             }
@@ -332,7 +347,8 @@ fn farewell_of(step: &ChangeStep) -> Option<&[u8]> {
 async fn restore(call: &Call, step: &ChangeStep, place: &Place) -> Result<Reverse, Obstacle> {
     let held = WriteTarget::new(call, place, parse(call, &step.before)?).await?;
     let copies = call
-        .for_at_most(MILLIS_FOR_COPIES)
+        .for_at_most(TIME_FOR_COPIES)
+        .reader()
         .other_copies(&held.entry, place)
         .await;
     if copies.len() > step.record.duplicates {
@@ -364,13 +380,13 @@ async fn reverse_move(call: &Call, step: &ChangeStep, home: &Place) -> Result<Re
     )?;
     let original = parse(call, &step.before)?;
     let moved = landing(call, &original, &home.calendar, moved)?;
-    if !call.exists(&moved).await? {
-        let is_at_home = call.exists(home).await?;
+    if !call.reader().exists(&moved).await? {
+        let is_at_home = call.reader().exists(home).await?;
         if !record.confirmed && !is_at_home {
             return restore(call, step, home).await;
         } else if !record.confirmed {
             return Err(Obstacle::NeverApplied);
-        } else if call.holds(home, &step.before).await? {
+        } else if call.reader().holds(home, &step.before).await? {
             return Err(Obstacle::AlreadyUndone(
                 "The entry is back where it was: the move has been undone.",
             ));
@@ -379,7 +395,7 @@ async fn reverse_move(call: &Call, step: &ChangeStep, home: &Place) -> Result<Re
     let (held, current) = as_it_was_left(call, &moved, step).await?;
     let (subject, calendar) = (describe(call, &moved, &held.entry), home.calendar.id());
     // The move, or an undo of it, got no further than the copy.
-    if !held.entry.has_attendees() && call.holds(home, &step.before).await? {
+    if !held.entry.has_attendees() && call.reader().holds(home, &step.before).await? {
         let action = format!("deleting a copy, {subject}, since the original is in {calendar}");
         let (write, others) = held.deletion(call, current).await?;
         let write = Write {
@@ -418,8 +434,15 @@ fn describe(call: &Call, place: &Place, entry: &Entry) -> String {
 fn place_in(call: &Call, calendar_id: &str, step: &ChangeStep) -> Result<Place> {
     let Some(place) = call.recorded_place(&step.record, calendar_id) else {
         return fail(match call.gaps().first() {
-            Some(gap) => format!("That change was in none of the calendars that were found. {}", gap.note),
-            None => "That change was in a calendar that is gone, or that CALDAV_CALENDARS does not allow. Allow it to undo the change.".to_owned(),
+            Some(gap) => message![
+                "That change was in none of the calendars that were found. ",
+                gap.note.clone()
+            ],
+            None => message![
+                "That change was in a calendar that is gone, or that ",
+                Setting::Calendars,
+                " does not allow. Allow it to undo the change."
+            ],
         });
     };
     require_writable(&place.calendar)?;
@@ -505,3 +528,5 @@ fn comes_back(call: &Call, earlier: &Entry, edited: &Entry) -> String {
             }),
     }
 }
+
+impl ToolResult for Undone {}

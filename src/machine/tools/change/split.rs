@@ -12,6 +12,7 @@ use crate::calendar::{Entry, Kind};
 use crate::dav::registry::Place;
 use crate::machine::error::{Result, fail};
 use crate::machine::present::{Depth, EntryView};
+use crate::machine::present::{Shortener, ToolResult};
 use crate::machine::query::Call;
 use crate::machine::query::conflicts::{self, Conflict, Proposal};
 use crate::machine::query::selection::{Scope, Selection, id_of, locate, show};
@@ -33,7 +34,7 @@ pub struct SplitSeries {
 }
 
 #[skip_serializing_none]
-#[derive(Serialize, JsonSchema)]
+#[derive(Clone, Serialize, JsonSchema)]
 pub struct Split {
     id: String,
     old_id: String,
@@ -184,4 +185,11 @@ pub async fn series(call: &Call, arguments: SplitSeries) -> Result<Plan<Split>> 
     };
     let plan = Plan::of_steps(steps, |_| result).asking(Asking::Always, old.details(&first), text);
     Ok(plan.partly_for_good(!others.losses.is_empty()))
+}
+
+impl ToolResult for Split {
+    fn shorten(&mut self, shortener: &mut Shortener) {
+        self.event.shorten(shortener.depth());
+        crate::machine::query::conflicts::shorten(&mut self.conflicts, shortener);
+    }
 }

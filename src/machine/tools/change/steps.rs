@@ -14,9 +14,10 @@ use crate::machine::error::{ErrorKind, Result, ToolError, fail};
 use crate::machine::query::Call;
 use crate::machine::write::{Current, Notice, Operation, Origin, Write};
 use std::collections::BTreeSet;
+use std::time::Duration;
 
 /// The time that a delete spends on looking for duplicates, which only its undo needs to know of.
-const MILLIS_FOR_DUPLICATES: i64 = 3_000;
+const TIME_FOR_DUPLICATES: Duration = Duration::from_secs(3);
 
 const WITHOUT_ATTACHMENTS: &str = "The server had deleted the attached files, so the entry is back without them. Attach them again in a calendar app.";
 
@@ -113,7 +114,7 @@ impl WriteTarget {
     /// The step that deletes the whole entry.
     pub async fn deletion(&self, call: &Call, current: Current) -> Result<(Write, Scheduling)> {
         let place = current.place().clone();
-        if call.is_in_the_trash(&place).await? {
+        if call.caldav().is_in_the_trash(&place).await? {
             return fail(
                 "This server (Nextcloud) cannot delete the entry while its trash bin holds an earlier one of the same name. \
                  Have the calendar's owner remove that from the trash bin in the Calendar app, then try again.",
@@ -140,7 +141,8 @@ impl WriteTarget {
         );
         let duplicates = match call.config().history {
             true => call
-                .for_at_most(MILLIS_FOR_DUPLICATES)
+                .for_at_most(TIME_FOR_DUPLICATES)
+                .reader()
                 .other_copies(&self.entry, &place)
                 .await
                 .len(),
@@ -195,7 +197,7 @@ impl WriteTarget {
             .map(<[u8]>::to_vec)
             .or_else(|| self.farewell(call, &others).ok()?);
         let versions: Vec<_> = [bytes].into_iter().chain(farewell.as_deref()).collect();
-        let trash = call.trash_action(place, &versions).await?;
+        let trash = call.caldav().trash_action(place, &versions).await?;
         if trash.discards_other_than(&versions) {
             return Err(ErrorKind::Conflict.error(
                 "The trash bin holds another version of the entry than the one that was deleted then, and undoing would \

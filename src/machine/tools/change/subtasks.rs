@@ -113,7 +113,7 @@ pub async fn take_along<R: 'static, S>(
         let own = call.clone().quiet();
         let plan = (along.plan)(&own, place).await;
         Ok((
-            plan.map_err(|error| error.about(&format!("Subtask {}", task.source.id())))?,
+            plan.map_err(|error| error.about(format!("Subtask {}", task.source.id())))?,
             own.take_notes(),
         ))
     };

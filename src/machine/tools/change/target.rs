@@ -26,7 +26,9 @@ impl WriteTarget {
     pub async fn read(call: &Call, place: &Place, kind: Kind) -> Result<(Self, Current)> {
         let (entry, current) = call.read_for_write(place, kind).await?;
         let mut held = Self::new(call, place, entry).await?;
-        held.hides_alarms = held.hides_alarms && !call.was_served_whole(&current).await?;
+        held.hides_alarms = held.hides_alarms
+            && call.caldav().stored_size(current.place()).await?
+                != Some(current.stored_bytes().len());
         Ok((held, current))
     }
 
@@ -36,8 +38,8 @@ impl WriteTarget {
         let discovery = Rc::clone(call.discovery(&place.calendar));
         let ownership =
             match entry.has_attendees() || may_be_a_mask || discovery.quirks.has_trash_bin {
-                true => call.ownership(&place.calendar).await?,
-                false => Rc::new(Ownership::plain(&discovery)),
+                true => call.caldav().ownership(&place.calendar).await?,
+                false => Rc::new(Ownership::own(&discovery)),
             };
         if ownership.is_nextcloud_share && may_be_a_mask {
             return fail(
@@ -45,7 +47,7 @@ impl WriteTarget {
                  of it. A write would replace the original with that mask. Ask the calendar's owner to make the change.",
             );
         }
-        let hides_alarms = call.hides_alarms(&place.calendar).await?;
+        let hides_alarms = call.caldav().hides_alarms(&place.calendar).await?;
         Ok(Self {
             sender: sender_of(&entry, &ownership, &discovery).clone(),
             entry,
@@ -62,7 +64,13 @@ impl WriteTarget {
         place: &Place,
         private: Option<bool>,
     ) -> Result<Option<String>> {
-        if private != Some(true) || !call.ownership(&place.calendar).await?.is_nextcloud_share {
+        if private != Some(true)
+            || !call
+                .caldav()
+                .ownership(&place.calendar)
+                .await?
+                .is_nextcloud_share
+        {
             return Ok(None);
         }
         let warning = Loss::Vanishes.sentence();
@@ -79,7 +87,7 @@ impl WriteTarget {
     ) -> Result<Self> {
         Ok(if private == Some(true) {
             Self {
-                ownership: call.ownership(&place.calendar).await?,
+                ownership: call.caldav().ownership(&place.calendar).await?,
                 ..self
             }
         } else {

@@ -7,6 +7,8 @@ use crate::calendar::value::Length;
 use crate::calendar::zone::Zone;
 use crate::calendar::{Entry, Kind, Occurrence};
 use crate::machine::query::Call;
+use crate::message::message;
+use crate::setting::Setting;
 
 /// Around New Year, a slip in the year lands about eleven months back.
 const LONG_AGO: i64 = 180 * DAY;
@@ -64,10 +66,8 @@ pub fn note_fallback_zone<'a>(call: &Call, mut times: impl Iterator<Item = &'a S
         )
     };
     if call.config().is_timezone_a_fallback && times.any(is_zoneless) {
-        call.note(
-            "The user's time zone is not known, so the time was taken as UTC. If they meant another zone, correct it \
-             with `timezone`, and ask them to set CALDAV_TIMEZONE.",
-        );
+        call.note(message!["The user's time zone is not known, so the time was taken as UTC. If they meant another zone, correct it \
+             with `timezone`, and ask them to set ", Setting::Timezone, "."]);
     }
 }
 

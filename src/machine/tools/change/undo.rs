@@ -10,7 +10,7 @@ use crate::machine::error::{ErrorKind, Result, ToolError, fail};
 use crate::machine::history::{Action, Change, ChangeStep, Link, Record};
 use crate::machine::present::counted;
 use crate::machine::query::Call;
-use crate::machine::runtime::{LockKey, join_all};
+use crate::machine::runtime::join_all;
 use crate::machine::write::{Asking, Operation, Plan};
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -120,14 +120,13 @@ fn guard_against_late_writes(reversals: &mut [Attempt]) {
         .collect();
     let written: Vec<_> = writes
         .iter()
-        .map(|write| LockKey::of(write.operation.place()))
+        .map(|write| write.operation.place().clone())
         .collect();
     for handover in writes
         .iter_mut()
         .filter_map(|write| write.handover.as_mut())
     {
-        handover.is_threatened =
-            handover.gives() && !written.contains(&LockKey::of(&handover.other));
+        handover.is_threatened = handover.gives() && !written.contains(&handover.other);
     }
 }
 
@@ -196,8 +195,7 @@ async fn require_nothing_lost_or_doubled(
             .flatten()
             .flat_map(|reversal| &reversal.plan.steps)
     };
-    let is_written =
-        |place| writes().any(|write| LockKey::of(write.operation.place()) == LockKey::of(place));
+    let is_written = |place: &Place| writes().any(|write| write.operation.place() == place);
     let is_refused = reversals
         .iter()
         .any(|reversal| matches!(reversal, Err(Obstacle::Refused(_))));

@@ -10,6 +10,7 @@ use crate::calendar::edit::{self, FieldEdit, Target};
 use crate::calendar::meeting::Audience;
 use crate::machine::error::{ErrorKind, Result, fail};
 use crate::machine::present::{Depth, EntryView};
+use crate::machine::present::{Shortener, ToolResult};
 use crate::machine::query::Call;
 use crate::machine::query::conflicts::{self, Conflict, Proposal};
 use crate::machine::query::selection::{Scope, Selection, id_of, locate, show, shown_etag};
@@ -88,7 +89,7 @@ pub struct ToJournal {
 }
 
 #[skip_serializing_none]
-#[derive(Serialize, JsonSchema)]
+#[derive(Clone, Serialize, JsonSchema)]
 pub struct Updated<E> {
     written: bool,
     id: String,
@@ -100,7 +101,7 @@ pub struct Updated<E> {
 }
 
 #[skip_serializing_none]
-#[derive(Serialize, JsonSchema)]
+#[derive(Clone, Serialize, JsonSchema)]
 pub struct UpdatedEvent {
     scope: Scope,
     conflicts: Option<Vec<Conflict>>,
@@ -290,4 +291,17 @@ pub async fn journal(
         journal: outcome.view,
     })
     .await
+}
+
+impl<E: ToolResult> ToolResult for Updated<E> {
+    fn shorten(&mut self, shortener: &mut Shortener) {
+        self.entry.shorten(shortener);
+    }
+}
+
+impl ToolResult for UpdatedEvent {
+    fn shorten(&mut self, shortener: &mut Shortener) {
+        crate::machine::query::conflicts::shorten(&mut self.conflicts, shortener);
+        self.event.shorten(shortener);
+    }
 }

@@ -3,12 +3,13 @@
 use super::arguments::{self, Tidied};
 use super::{fillers, misuse, schema};
 use crate::machine::error::{Result, ToolError};
+use crate::machine::present::{AnyResult, Reply, ToolResult};
 use crate::machine::query::{Call, Resources};
 use crate::machine::runtime::Port;
+use crate::machine::source::Reuse;
 use crate::machine::write::{Plan, Planned};
-use crate::mcp::{Object, PAGE_URI};
+use crate::mcp::PAGE_URI;
 use schemars::JsonSchema;
-use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 use std::cell::OnceCell;
@@ -16,7 +17,25 @@ use std::pin::Pin;
 use std::rc::Rc;
 
 type Boxed<T> = Pin<Box<dyn Future<Output = Result<T>>>>;
-type Body = dyn Fn(Call, Value) -> Boxed<Plan<Result<Object>>>;
+/// A tool's function, which takes its arguments as JSON.
+type Function<T> = Rc<dyn Fn(Call, Value) -> Boxed<T>>;
+
+/// What a tool does when it is called.
+#[derive(Clone)]
+enum Body {
+    /// It answers a question.
+    Read(Function<Box<dyn AnyResult>>),
+    /// It works out some writes, and the result to give once they are made.
+    Write(Function<Plan<Box<dyn AnyResult>>>),
+}
+
+/// What a call has come to at the end of its planning.
+pub enum Outcome {
+    /// A read is done.
+    Answer(Reply),
+    /// A write is ready to be put to a person, or to be committed.
+    Plan(Planned),
+}
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Flag {
@@ -44,8 +63,7 @@ pub struct About {
 
 pub struct Tool {
     about: About,
-    writes: bool,
-    body: Rc<Body>,
+    body: Body,
     make_input_schema: fn() -> Value,
     make_output_schema: fn() -> Value,
     input_schema: OnceCell<Value>,
@@ -61,50 +79,34 @@ pub struct Checked {
 }
 
 impl Tool {
+    /// Declares a tool that only reads.
     pub fn read<A, R>(
         about: About,
         run: impl AsyncFn(&Call, A) -> Result<R> + Copy + 'static,
     ) -> Self
     where
         A: DeserializeOwned + JsonSchema + 'static,
-        R: Serialize + JsonSchema + 'static,
+        R: ToolResult + JsonSchema,
     {
-        Self::write(about, async move |call: &Call, arguments| {
-            run(call, arguments).await.map(Plan::answer)
-        })
-        .only_reading()
+        Self::new::<A, R>(about, Body::Read(taking_json(run, erase)))
     }
 
-    /// For a tool whose plans have no steps.
-    #[must_use]
-    pub fn only_reading(self) -> Self {
-        Self {
-            writes: false,
-            ..self
-        }
-    }
-
+    /// Declares a tool that writes. It returns a plan, and the engine carries that out.
     pub fn write<A, R>(
         about: About,
         run: impl AsyncFn(&Call, A) -> Result<Plan<R>> + Copy + 'static,
     ) -> Self
     where
         A: DeserializeOwned + JsonSchema + 'static,
-        R: Serialize + JsonSchema + 'static,
+        R: ToolResult + JsonSchema,
     {
-        let body = move |call: Call, arguments: Value| -> Boxed<_> {
-            Box::pin(async move {
-                // The schema has passed them, so a mismatch is between it and the type.
-                let arguments = serde_json::from_value(arguments).map_err(|_| ToolError::bug())?;
-                Ok(run(&call, arguments)
-                    .await?
-                    .map(|result| Object::of(&result).ok_or_else(ToolError::bug)))
-            })
-        };
+        Self::new::<A, R>(about, Body::Write(taking_json(run, |plan| plan.map(erase))))
+    }
+
+    fn new<A: JsonSchema, R: JsonSchema>(about: About, body: Body) -> Self {
         Self {
             about,
-            writes: true,
-            body: Rc::new(body),
+            body,
             make_input_schema: schema::input::<A>,
             make_output_schema: schema::output::<R>,
             input_schema: OnceCell::new(),
@@ -117,7 +119,7 @@ impl Tool {
     }
 
     pub fn writes(&self) -> bool {
-        self.writes
+        matches!(self.body, Body::Write(_))
     }
 
     pub fn is(&self, wanted: Flag) -> bool {
@@ -141,9 +143,9 @@ impl Tool {
             "title": title,
             "description": description,
             "annotations": {
-                "readOnlyHint": !self.writes,
+                "readOnlyHint": !self.writes(),
                 "destructiveHint": self.is(Flag::Destructive),
-                "idempotentHint": !self.writes || self.is(Flag::Idempotent),
+                "idempotentHint": !self.writes() || self.is(Flag::Idempotent),
                 "openWorldHint": false,
             },
         });
@@ -151,11 +153,11 @@ impl Tool {
         tool["outputSchema"] = schema::with_common_fields(
             (self.make_output_schema)(),
             self.is(Flag::Untrusted),
-            self.writes,
+            self.writes(),
         );
         if self.is(Flag::ShowsPage) {
             tool["_meta"] = json!({"ui": {"resourceUri": PAGE_URI}});
-        } else if has_page && self.writes {
+        } else if has_page && self.writes() {
             tool["_meta"] = json!({"ui": {"visibility": ["model"]}});
         }
         tool
@@ -191,9 +193,12 @@ impl Tool {
         })
     }
 
-    /// Plans it within a call that has begun. The arguments are from [`Tool::check`].
-    pub fn plan(&self, call: Call, arguments: Value) -> Boxed<Plan<Result<Object>>> {
-        (self.body)(call, arguments)
+    /// Plans a write within a call that has begun. The arguments are from [`Tool::check`].
+    pub async fn plan(&self, call: Call, arguments: Value) -> Result<Plan<Box<dyn AnyResult>>> {
+        match &self.body {
+            Body::Write(plan) => plan(call, arguments).await,
+            Body::Read(_) => Err(ToolError::bug()),
+        }
     }
 
     /// The body of the machine that plans one call.
@@ -201,29 +206,54 @@ impl Tool {
         &self,
         resources: Resources,
         arguments: Value,
-    ) -> impl FnOnce(Port) -> Boxed<Planned> + use<> {
-        let (body, name, writes) = (Rc::clone(&self.body), self.name(), self.writes);
-        let (rediscovers, is_untrusted) = (self.is(Flag::Rediscovers), self.is(Flag::Untrusted));
+    ) -> impl FnOnce(Port) -> Boxed<Outcome> + use<> {
+        let (body, tool, is_untrusted) = (self.body.clone(), self.name(), self.is(Flag::Untrusted));
+        let reuse = if self.is(Flag::Rediscovers) {
+            Reuse::Never
+        } else {
+            Reuse::Recent
+        };
+        let outcome_of = async move |call: Call, arguments: Value| {
+            Ok(match &body {
+                Body::Read(read) => Outcome::Answer(Reply {
+                    result: read(call.clone(), arguments).await?,
+                    is_untrusted,
+                    change_id: None,
+                    notes: call.take_notes(),
+                }),
+                Body::Write(plan) => Outcome::Plan(Planned {
+                    plan: plan(call.clone(), arguments).await?,
+                    tool,
+                    is_untrusted,
+                    notes: call.take_notes(),
+                    accounts: call.accounts().clone(),
+                    lock: call.take_lock(),
+                }),
+            })
+        };
         move |port| {
             Box::pin(async move {
-                let plan = async |call| body(call, arguments.clone()).await;
-                let (call, plan) =
-                    Call::run(resources, port, (name, &arguments), rediscovers, plan).await?;
-                let plan = plan.map(move |result| {
-                    let marked =
-                        |result: Object| result.with("untrusted", true).with("source", "caldav");
-                    if is_untrusted {
-                        result.map(marked)
-                    } else {
-                        result
-                    }
-                });
-                if writes || plan.steps.is_empty() {
-                    Ok(call.end(name, plan))
-                } else {
-                    Err(ToolError::bug())
-                }
+                let body = async |call| outcome_of(call, arguments.clone()).await;
+                Call::run(resources, port, tool, &arguments, reuse, body).await
             })
         }
     }
+}
+
+/// Wraps a tool's typed function in one that takes JSON, and whose result goes through `convert`.
+fn taking_json<A: DeserializeOwned + 'static, R: 'static, T: 'static>(
+    run: impl AsyncFn(&Call, A) -> Result<R> + Copy + 'static,
+    convert: fn(R) -> T,
+) -> Function<T> {
+    Rc::new(move |call, arguments| {
+        Box::pin(async move {
+            // The schema has passed the arguments, so a mismatch is between it and the type.
+            let arguments = serde_json::from_value(arguments).map_err(|_| ToolError::bug())?;
+            run(&call, arguments).await.map(convert)
+        })
+    })
+}
+
+fn erase(result: impl ToolResult) -> Box<dyn AnyResult> {
+    Box::new(result)
 }

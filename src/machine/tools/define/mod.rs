@@ -9,4 +9,4 @@ pub mod filter;
 mod misuse;
 mod schema;
 
-pub use declaration::{About, Checked, Flag, Tool};
+pub use declaration::{About, Flag, Outcome, Tool};

@@ -3,13 +3,15 @@
 use crate::calendar::Kind;
 use crate::calendar::clock::DAY;
 use crate::calendar::details::OwnAddresses;
-use crate::config::keys::as_keys;
 use crate::dav::DavError;
 use crate::dav::registry::Calendar;
 use crate::machine::account::{Account, Discovery};
 use crate::machine::error::{Result, ToolError};
 use crate::machine::present::non_empty;
+use crate::machine::present::{Shortener, ToolResult};
 use crate::machine::query::Call;
+use crate::message::{Message, message};
+use crate::setting::Setting;
 use crate::text::{self, Untrusted};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -32,7 +34,7 @@ struct Abilities {
 }
 
 #[skip_serializing_none]
-#[derive(Serialize, JsonSchema)]
+#[derive(Clone, Serialize, JsonSchema)]
 struct CalendarView {
     #[serde(flatten)]
     abilities: Abilities,
@@ -45,7 +47,7 @@ struct CalendarView {
 }
 
 #[skip_serializing_none]
-#[derive(Serialize, JsonSchema)]
+#[derive(Clone, Serialize, JsonSchema)]
 pub struct CalendarList {
     calendars: Vec<CalendarView>,
     count: usize,
@@ -57,7 +59,7 @@ fn abilities(calendar: &Calendar) -> Abilities {
     let facts = &calendar.facts;
     Abilities {
         id: calendar.id().to_owned(),
-        account: calendar.account().map(str::to_owned),
+        account: calendar.account().name().map(str::to_owned),
         components: facts.components.clone(),
         read_only: facts.is_read_only,
         subscribed: facts.is_subscribed.then_some(true),
@@ -65,37 +67,44 @@ fn abilities(calendar: &Calendar) -> Abilities {
 }
 
 pub async fn list(call: &Call, _: NoArguments) -> Result<CalendarList> {
-    call.gaps().iter().for_each(|gap| call.note(&gap.note));
+    call.gaps()
+        .iter()
+        .for_each(|gap| call.note(gap.note.clone()));
     let (mut owners, mut withheld, mut unmatched) = (Vec::new(), 0, Vec::new());
     let found = call
+        .reader()
         .for_each_account(async |_, discovery| owners_in(call, discovery).await)
         .await;
     for ((account, discovery), found) in call.accounts().each().zip(found) {
         let (allowed, name) = (&discovery.allowed, account.config.id.name());
-        let note = |text: &str| {
-            call.note(name.map_or_else(
-                || text.to_owned(),
-                |name| format!("Account {name}: {}", as_keys(text)),
-            ))
+        let note = |text: Message| {
+            let heading = name.map(|name| format!("Account {name}: "));
+            call.note(message![heading.unwrap_or_default(), text].in_account(account.id()));
         };
         for number in &allowed.unmatched {
-            note(&format!(
-                "CALDAV_CALENDARS: entry {number} matches no calendar. Use a calendar's path or last path segment, not its display name."
-            ));
+            note(message![
+                Setting::Calendars,
+                format!(": entry {number} matches no calendar. "),
+                "Use a calendar's path or last path segment, not its display name.",
+            ]);
         }
         if discovery.url_was_not_found {
-            note(
-                "The server has nothing at CALDAV_URL (HTTP 404), so the whole account was found from its root. If that was to be one calendar, correct its spelling.",
-            );
+            note(message![
+                "The server has nothing at ",
+                Setting::Url,
+                " (HTTP 404), so the whole account was found from its root. If that was to be one \
+                 calendar, correct its spelling.",
+            ]);
         }
         owners.extend(found.unwrap_or_else(|error| {
-            note(&format!(
-                "Whether any calendar is somebody else's could not be looked up. {error}"
-            ));
+            note(message![
+                "Whether any calendar is somebody else's could not be looked up. ",
+                error.message(),
+            ]);
             vec![None; allowed.calendars.len()]
         }));
         if allowed.calendars.is_empty() && allowed.withheld == 0 {
-            note("The account has no calendars. Create one in the server's own app.");
+            note("The account has no calendars. Create one in the server's own app.".into());
         }
         withheld += allowed.withheld;
         unmatched.extend(&allowed.unmatched);
@@ -135,7 +144,8 @@ async fn owners_in(call: &Call, discovery: &Discovery) -> Result<Vec<Option<Untr
     let mut owners = Vec::new();
     for calendar in &discovery.allowed.calendars {
         owners.push(
-            call.ownership(calendar)
+            call.caldav()
+                .ownership(calendar)
                 .await?
                 .owner
                 .as_ref()
@@ -153,7 +163,7 @@ struct Features {
 
 /// Of the first account that answers, and of each if they have names.
 #[skip_serializing_none]
-#[derive(Serialize, JsonSchema)]
+#[derive(Clone, Serialize, JsonSchema)]
 pub struct ServerInfo {
     #[serde(flatten)]
     first: AccountInfo,
@@ -161,7 +171,7 @@ pub struct ServerInfo {
 }
 
 #[skip_serializing_none]
-#[derive(Serialize, JsonSchema)]
+#[derive(Clone, Serialize, JsonSchema)]
 struct NamedInfo {
     name: String,
     #[serde(flatten)]
@@ -187,6 +197,7 @@ struct AccountInfo {
 
 pub async fn server_info(call: &Call, _: NoArguments) -> Result<ServerInfo> {
     let outcomes = call
+        .reader()
         .for_each_account(async |account, discovery| describe(call, account, discovery).await)
         .await;
     let first = outcomes
@@ -204,15 +215,15 @@ pub async fn server_info(call: &Call, _: NoArguments) -> Result<ServerInfo> {
             error: outcome
                 .as_ref()
                 .err()
-                .map(|error| as_keys(&error.to_string())),
+                .map(|error| call.render(error.message())),
             info: outcome.ok(),
         });
-    let missing = call.accounts().missing().iter().cloned();
+    let missing = call.accounts().missing();
     let all: Vec<_> = reached
-        .chain(missing.map(|(name, error)| NamedInfo {
-            name,
+        .chain(missing.map(|(account, error)| NamedInfo {
+            name: account.name().unwrap_or_default().to_owned(),
             info: None,
-            error: Some(error),
+            error: Some(call.render(error.message().in_account(account))),
         }))
         .collect();
     for NamedInfo { name, .. } in all.iter().filter(|one| one.error.is_some()) {
@@ -243,9 +254,10 @@ async fn describe(call: &Call, account: &Account, discovery: &Discovery) -> Resu
         .find(|calendar| calendar.facts.holds(Kind::Event) && !calendar.facts.is_subscribed)
     {
         Some(calendar) => Features {
-            text_match: works(call.probe_text_match(calendar).await)?,
+            text_match: works(call.caldav().can_match_text(calendar, call.uuid()).await)?,
             free_busy: works(
-                call.ask_free_busy(calendar, &(call.now..call.now.plus(DAY)))
+                call.caldav()
+                    .free_busy(calendar, &(call.now..call.now.plus(DAY)))
                     .await
                     .map(|_| true),
             )?,
@@ -287,8 +299,62 @@ async fn describe(call: &Call, account: &Account, discovery: &Discovery) -> Resu
             .map(|calendar| abilities(calendar))
             .collect(),
         withheld: discovery.allowed.withheld,
-        delegated: non_empty(call.delegated(account, discovery).await?),
+        delegated: non_empty(delegated(call, account, discovery).await?),
         features,
         self_addresses: discovery.own.emails().map(show).collect(),
     })
+}
+
+/// The paths of other people's calendars that the allow-list could name, for whoever may know of
+/// them.
+async fn delegated(call: &Call, account: &Account, discovery: &Discovery) -> Result<Vec<String>> {
+    if !account.config.calendars.is_empty() && !call.config().reveals_unlisted_calendars {
+        return Ok(Vec::new());
+    }
+    Ok(call.caldav().unlisted_delegated(account, discovery).await?)
+}
+
+impl ToolResult for CalendarList {
+    fn shorten(&mut self, shortener: &mut Shortener) {
+        for calendar in shortener.list("calendars", &mut self.calendars) {
+            let texts = [
+                &mut calendar.name,
+                &mut calendar.description,
+                &mut calendar.color,
+                &mut calendar.owner,
+            ];
+            shortener.texts("calendars", texts.into_iter().flatten());
+        }
+        shortener.list("unmatched", &mut self.unmatched);
+    }
+}
+
+impl ToolResult for ServerInfo {
+    fn shorten(&mut self, shortener: &mut Shortener) {
+        self.first.shorten(shortener);
+        for account in shortener.list("accounts", &mut self.accounts) {
+            shortener.texts("accounts", &mut account.error);
+            if let Some(info) = &mut account.info {
+                shortener.within("accounts", |inner| info.shorten(inner));
+            }
+        }
+    }
+}
+
+impl AccountInfo {
+    fn shorten(&mut self, shortener: &mut Shortener) {
+        shortener.texts("url", [&mut self.url]);
+        shortener.texts("principal", &mut self.principal);
+        shortener.list("calendars", &mut self.calendars);
+        for (field, list) in [
+            ("calendar_homes", Some(&mut self.calendar_homes)),
+            ("dav", Some(&mut self.dav)),
+            ("allowed_methods", Some(&mut self.allowed_methods)),
+            ("delegated", self.delegated.as_mut()),
+            ("self_addresses", Some(&mut self.self_addresses)),
+        ] {
+            let kept = shortener.list(field, list);
+            shortener.texts(field, kept);
+        }
+    }
 }

@@ -5,8 +5,10 @@ use crate::calendar::details::TextField;
 use crate::dav::id;
 use crate::machine::error::Result;
 use crate::machine::history::ChangeStep;
+use crate::machine::present::{Shortener, ToolResult};
 use crate::machine::present::{counted, non_empty};
 use crate::machine::query::Call;
+use crate::message::message;
 use crate::text;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -22,13 +24,13 @@ pub struct ListChanges {
     limit: Option<usize>,
 }
 
-#[derive(Serialize, JsonSchema)]
+#[derive(Clone, Serialize, JsonSchema)]
 pub struct ChangeList {
     changes: Vec<ChangeView>,
 }
 
 #[skip_serializing_none]
-#[derive(Serialize, JsonSchema)]
+#[derive(Clone, Serialize, JsonSchema)]
 struct ChangeView {
     change_id: String,
     at: String,
@@ -39,7 +41,7 @@ struct ChangeView {
 }
 
 #[skip_serializing_none]
-#[derive(Serialize, JsonSchema)]
+#[derive(Clone, Serialize, JsonSchema)]
 struct ChangedEntry {
     id: String,
     summary: Option<String>,
@@ -75,9 +77,12 @@ pub async fn list(call: &Call, ListChanges { limit }: ListChanges) -> Result<Cha
             change_id: change.id,
         });
     }
-    call.gaps()
-        .iter()
-        .for_each(|gap| call.note(format!("Some changes may not be listed. {}", gap.note)));
+    call.gaps().iter().for_each(|gap| {
+        call.note(message![
+            "Some changes may not be listed. ",
+            gap.note.clone()
+        ])
+    });
     if recent.damaged > 0 {
         call.note(format!(
             "Not listed: {} whose files cannot be read.",
@@ -130,4 +135,16 @@ fn describe(
             .map(|anchor| call.viewer().readable(anchor)),
         warnings: non_empty(text::inspect(&title).warnings),
     })
+}
+
+impl ToolResult for ChangeList {
+    fn shorten(&mut self, shortener: &mut Shortener) {
+        for change in shortener.list("changes", &mut self.changes) {
+            shortener.within("changes", |inner| {
+                for entry in inner.list("entries", &mut change.entries) {
+                    inner.texts("summary", &mut entry.summary);
+                }
+            });
+        }
+    }
 }

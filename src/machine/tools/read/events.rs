@@ -5,7 +5,8 @@ use crate::calendar::{Kind, Window};
 use crate::machine::error::{Result, fail};
 use crate::machine::present::EntryView;
 use crate::machine::present::agenda::{self, AgendaRow, Day};
-use crate::machine::present::fitting::largest_fitting;
+use crate::machine::present::largest_fitting;
+use crate::machine::present::{Shortener, ToolResult};
 use crate::machine::query::Call;
 use crate::machine::query::filter::{Filter, Match};
 use crate::machine::query::listing::{Listing, PageArguments};
@@ -17,8 +18,9 @@ use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
+use std::time::Duration;
 
-const MILLIS_FOR_HINTS: i64 = 5_000;
+const TIME_FOR_HINTS: Duration = Duration::from_secs(5);
 
 #[derive(Deserialize, JsonSchema)]
 pub struct ListEvents {
@@ -29,7 +31,7 @@ pub struct ListEvents {
 }
 
 #[skip_serializing_none]
-#[derive(Serialize, JsonSchema)]
+#[derive(Clone, Serialize, JsonSchema)]
 pub struct EventList {
     events: Option<Vec<ListedEvent>>,
     days: Option<Vec<Day>>,
@@ -38,7 +40,7 @@ pub struct EventList {
 }
 
 #[skip_serializing_none]
-#[derive(Serialize, JsonSchema)]
+#[derive(Clone, Serialize, JsonSchema)]
 struct ListedEvent {
     #[serde(flatten)]
     event: EntryView,
@@ -120,7 +122,7 @@ pub fn agenda_page(
     })?;
     if let Some(next) = summary.next.filter(|_| !listing.filter.latest_first) {
         let day = listing.display.wall(next).iso_date();
-        call.note(format!(
+        call.note_usage(format!(
             "The days from {day} on are not complete: the next page has more of their events."
         ));
     }
@@ -166,14 +168,14 @@ pub struct SearchEvents {
 }
 
 #[skip_serializing_none]
-#[derive(Serialize, JsonSchema)]
+#[derive(Clone, Serialize, JsonSchema)]
 pub struct SearchResult {
     #[serde(flatten)]
     list: EventList,
     total: Option<Total>,
 }
 
-#[derive(Serialize, JsonSchema)]
+#[derive(Clone, Serialize, JsonSchema)]
 struct Total {
     events: usize,
     minutes: i64,
@@ -288,7 +290,7 @@ fn total(hits: &[Hit], window: &Window) -> Result<Total> {
 
 /// Tries the looser searches, and names those that find something.
 async fn suggest(call: &Call, listing: &Listing, scan: &Scan<'_>, starts_now: bool) {
-    let (quiet, asked) = (call.for_at_most(MILLIS_FOR_HINTS).quiet(), &listing.filter);
+    let (quiet, asked) = (call.for_at_most(TIME_FOR_HINTS).quiet(), &listing.filter);
     let finds = |scan: &Scan, filter: &Filter, window| {
         scan.for_call(&quiet)
             .expand_where(window, filter.test())
@@ -342,5 +344,23 @@ async fn suggest(call: &Call, listing: &Listing, scan: &Scan<'_>, starts_now: bo
             }
             _ => "The past was not searched. To search it, give an earlier `from`, and `to`.".to_owned(),
         });
+    }
+}
+
+impl ToolResult for EventList {
+    fn shorten(&mut self, shortener: &mut Shortener) {
+        for listed in self.events.iter_mut().flatten() {
+            listed.event.shorten(shortener.depth());
+        }
+        for day in self.days.iter_mut().flatten() {
+            day.shorten(shortener);
+        }
+        self.summary.shorten(shortener);
+    }
+}
+
+impl ToolResult for SearchResult {
+    fn shorten(&mut self, shortener: &mut Shortener) {
+        self.list.shorten(shortener);
     }
 }

@@ -6,8 +6,9 @@ use crate::calendar::{Kind, Window};
 use crate::dav::DavError;
 use crate::dav::registry::Calendar;
 use crate::machine::error::{ErrorKind, Result, fail};
-use crate::machine::present::fitting::largest_fitting;
+use crate::machine::present::largest_fitting;
 use crate::machine::present::non_empty;
+use crate::machine::present::{Shortener, ToolResult};
 use crate::machine::query::Call;
 use crate::machine::query::busy::{Period, counted_calendars, note_on_guesses, periods};
 use crate::machine::query::scan::{self, Scan};
@@ -56,7 +57,7 @@ enum Weekday {
 }
 
 #[skip_serializing_none]
-#[derive(Serialize, JsonSchema)]
+#[derive(Clone, Serialize, JsonSchema)]
 struct Busy {
     start: String,
     end: String,
@@ -64,7 +65,7 @@ struct Busy {
     calendar: String,
 }
 
-#[derive(Serialize, JsonSchema)]
+#[derive(Clone, Serialize, JsonSchema)]
 struct Free {
     start: String,
     end: String,
@@ -73,7 +74,7 @@ struct Free {
 }
 
 #[skip_serializing_none]
-#[derive(Serialize, JsonSchema)]
+#[derive(Clone, Serialize, JsonSchema)]
 pub struct FreeBusy {
     free: Option<Vec<Free>>,
     busy: Vec<Busy>,
@@ -92,6 +93,7 @@ async fn note_hidden_events(call: &Call, calendars: &[Rc<Calendar>]) {
         .filter(|calendar| call.discovery(calendar).quirks.has_trash_bin)
     {
         if call
+            .caldav()
             .ownership(calendar)
             .await
             .is_ok_and(|ownership| ownership.is_nextcloud_share)
@@ -130,8 +132,9 @@ pub async fn get(call: &Call, arguments: GetFreeBusy) -> Result<FreeBusy> {
     );
     let span = searched.from..searched.to;
     let answers = call
+        .reader()
         .for_each(&unreadable, async |calendar| {
-            call.ask_free_busy(calendar, &span).await
+            call.caldav().free_busy(calendar, &span).await
         })
         .await;
     for (calendar, answer) in unreadable.iter().zip(answers) {
@@ -345,4 +348,11 @@ fn time_of_day(name: &str, text: &Option<String>, default: i64) -> Result<i64> {
             "`{name}` is not a time of day. Write it as HH:MM, such as 09:00."
         ))
     })
+}
+
+impl ToolResult for FreeBusy {
+    fn shorten(&mut self, shortener: &mut Shortener) {
+        shortener.list("calendars", &mut self.calendars);
+        shortener.list("incomplete", &mut self.incomplete);
+    }
 }

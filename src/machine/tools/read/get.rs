@@ -3,10 +3,11 @@
 use crate::calendar::budget::Budget;
 use crate::calendar::{Entry, Kind};
 use crate::machine::error::Result;
+use crate::machine::present::Fence;
 use crate::machine::present::{Depth, EntryView, non_empty};
+use crate::machine::present::{Shortener, ToolResult};
 use crate::machine::query::Call;
 use crate::machine::query::selection::{locate, show, shown_etag};
-use crate::machine::write::{Fence, Plan};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
@@ -22,40 +23,42 @@ pub struct GetEntry {
 /// More are rare, and a series can have thousands.
 const MAX_DELETED_LISTED: usize = 500;
 
-#[derive(Serialize, JsonSchema)]
+#[derive(Clone, Serialize, JsonSchema)]
 pub struct OneEventInFull {
     event: WithDeleted,
 }
 
 #[skip_serializing_none]
-#[derive(Serialize, JsonSchema)]
+#[derive(Clone, Serialize, JsonSchema)]
 struct WithDeleted {
     #[serde(flatten)]
     view: EntryView,
     deleted_occurrences: Option<Vec<String>>,
 }
 
-#[derive(Serialize, JsonSchema)]
+#[derive(Clone, Serialize, JsonSchema)]
 pub struct OneEvent {
     pub event: EntryView,
 }
 
-#[derive(Serialize, JsonSchema)]
+#[derive(Clone, Serialize, JsonSchema)]
 pub struct OneTask {
     pub task: EntryView,
 }
 
-#[derive(Serialize, JsonSchema)]
+#[derive(Clone, Serialize, JsonSchema)]
 pub struct OneJournal {
     pub journal: EntryView,
 }
 
 #[skip_serializing_none]
-#[derive(Serialize, JsonSchema)]
+#[derive(Clone, Serialize, JsonSchema)]
 pub struct Got<E> {
     #[serde(flatten)]
     entry: E,
     etag: Option<String>,
+    #[serde(skip)]
+    fence: Fence,
 }
 
 async fn get<E: 'static>(
@@ -66,7 +69,7 @@ async fn get<E: 'static>(
         description_from,
     }: GetEntry,
     name: impl FnOnce(EntryView, &Entry) -> E,
-) -> Result<Plan<Got<E>>> {
+) -> Result<Got<E>> {
     let (place, slot) = call.resolve(&id, kind).await?;
     let ((entry, etag), skipped) = (
         call.read(&place, kind).await?,
@@ -88,20 +91,17 @@ async fn get<E: 'static>(
         .flaws
         .iter()
         .for_each(|flaw| call.note(format!("About this {}: {flaw}.", kind.noun())));
-    let got = Got {
+    Ok(Got {
         entry: name(view, &entry),
         etag: shown_etag(etag.as_ref()),
-    };
-    Ok(Plan {
-        fence: Some(Fence {
+        fence: Fence {
             uuid: call.uuid(),
             skipped,
-        }),
-        ..Plan::answer(got)
+        },
     })
 }
 
-pub async fn event(call: &Call, arguments: GetEntry) -> Result<Plan<Got<OneEventInFull>>> {
+pub async fn event(call: &Call, arguments: GetEntry) -> Result<Got<OneEventInFull>> {
     let with_deleted = |view, entry: &Entry| {
         let deleted = entry.schedule.deleted_slots(&Budget::for_one_series());
         let mut dates: Vec<_> = deleted
@@ -126,13 +126,75 @@ pub async fn event(call: &Call, arguments: GetEntry) -> Result<Plan<Got<OneEvent
     get(call, Kind::Event, arguments, with_deleted).await
 }
 
-pub async fn task(call: &Call, arguments: GetEntry) -> Result<Plan<Got<OneTask>>> {
+pub async fn task(call: &Call, arguments: GetEntry) -> Result<Got<OneTask>> {
     get(call, Kind::Task, arguments, |task, _| OneTask { task }).await
 }
 
-pub async fn journal(call: &Call, arguments: GetEntry) -> Result<Plan<Got<OneJournal>>> {
+pub async fn journal(call: &Call, arguments: GetEntry) -> Result<Got<OneJournal>> {
     get(call, Kind::Journal, arguments, |journal, _| OneJournal {
         journal,
     })
     .await
+}
+
+impl ToolResult for OneEventInFull {
+    fn shorten(&mut self, shortener: &mut Shortener) {
+        let WithDeleted {
+            view,
+            deleted_occurrences,
+        } = &mut self.event;
+        view.shorten(shortener.depth());
+        shortener.list("deleted_occurrences", deleted_occurrences);
+    }
+}
+
+impl ToolResult for OneEvent {
+    fn shorten(&mut self, shortener: &mut Shortener) {
+        self.event.shorten(shortener.depth());
+    }
+}
+
+impl ToolResult for OneTask {
+    fn shorten(&mut self, shortener: &mut Shortener) {
+        self.task.shorten(shortener.depth());
+    }
+}
+
+impl ToolResult for OneJournal {
+    fn shorten(&mut self, shortener: &mut Shortener) {
+        self.journal.shorten(shortener.depth());
+    }
+}
+
+/// The part of a getter's result that holds its entry.
+pub trait HoldsEntry: ToolResult {
+    fn entry(&self) -> &EntryView;
+}
+
+impl HoldsEntry for OneEventInFull {
+    fn entry(&self) -> &EntryView {
+        &self.event.view
+    }
+}
+
+impl HoldsEntry for OneTask {
+    fn entry(&self) -> &EntryView {
+        &self.task
+    }
+}
+
+impl HoldsEntry for OneJournal {
+    fn entry(&self) -> &EntryView {
+        &self.journal
+    }
+}
+
+impl<E: HoldsEntry> ToolResult for Got<E> {
+    fn shorten(&mut self, shortener: &mut Shortener) {
+        self.entry.shorten(shortener);
+    }
+
+    fn fenced_entry(&self) -> Option<(&EntryView, Fence)> {
+        Some((self.entry.entry(), self.fence))
+    }
 }

@@ -4,6 +4,7 @@ use crate::calendar::Kind;
 use crate::machine::error::{Result, fail};
 use crate::machine::present::agenda::JournalRow;
 use crate::machine::present::{EntryView, counted};
+use crate::machine::present::{Shortener, ToolResult};
 use crate::machine::query::Call;
 use crate::machine::query::filter::Filter;
 use crate::machine::query::listing::{Listing, PageArguments};
@@ -30,7 +31,7 @@ pub struct ListJournals {
 }
 
 #[skip_serializing_none]
-#[derive(Serialize, JsonSchema)]
+#[derive(Clone, Serialize, JsonSchema)]
 pub struct JournalList {
     journals: Option<Vec<EntryView>>,
     rows: Option<Vec<JournalRow>>,
@@ -92,7 +93,7 @@ pub async fn list(
     if !listing.shows_window {
         undated.iter().for_each(|hit| scan.report_listed(hit));
     } else if !undated.is_empty() {
-        call.note(format!(
+        call.note_usage(format!(
             "Not listed: {}. Ask with undated=true.",
             counted(undated.len(), "undated journal")
         ));
@@ -125,4 +126,17 @@ pub async fn list(
         rows: Some(rows),
         summary,
     })
+}
+
+impl ToolResult for JournalList {
+    fn shorten(&mut self, shortener: &mut Shortener) {
+        for entry in self.journals.iter_mut().flatten() {
+            entry.shorten(shortener.depth());
+        }
+        shortener.texts(
+            "rows",
+            self.rows.iter_mut().flatten().flat_map(JournalRow::texts),
+        );
+        self.summary.shorten(shortener);
+    }
 }

@@ -7,6 +7,7 @@ use crate::calendar::{Kind, Occurrence, Window};
 use crate::machine::error::{Result, fail};
 use crate::machine::present::agenda::TaskRow;
 use crate::machine::present::{EntryView, counted};
+use crate::machine::present::{Shortener, ToolResult};
 use crate::machine::query::Call;
 use crate::machine::query::filter::Filter;
 use crate::machine::query::listing::{Listing, PageArguments};
@@ -47,7 +48,7 @@ pub struct ListTasks {
 }
 
 #[skip_serializing_none]
-#[derive(Serialize, JsonSchema)]
+#[derive(Clone, Serialize, JsonSchema)]
 pub struct TaskList {
     tasks: Option<Vec<EntryView>>,
     rows: Option<Vec<TaskRow>>,
@@ -280,8 +281,21 @@ impl LeftOut {
             ),
         ] {
             if count > 0 {
-                call.note(format!("Not listed: {}{advice}.", counted(count, what)));
+                call.note_usage(format!("Not listed: {}{advice}.", counted(count, what)));
             }
         }
+    }
+}
+
+impl ToolResult for TaskList {
+    fn shorten(&mut self, shortener: &mut Shortener) {
+        for entry in self.tasks.iter_mut().flatten() {
+            entry.shorten(shortener.depth());
+        }
+        shortener.texts(
+            "rows",
+            self.rows.iter_mut().flatten().flat_map(TaskRow::texts),
+        );
+        self.summary.shorten(shortener);
     }
 }

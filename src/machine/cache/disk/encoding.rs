@@ -1,9 +1,9 @@
 //! A snapshot as the content of a file: a line of JSON, and then each entry with its extent, so that none need be parsed.
 
-use super::snapshot::{Baseline, CachedEntry, Coverage, Snapshot};
 use crate::calendar::clock::Instant;
 use crate::calendar::{Extent, Kind};
 use crate::dav::href::Name;
+use crate::machine::cache::snapshot::{Baseline, CachedEntry, Coverage, Snapshot};
 use crate::machine::runtime::Timestamp;
 use serde::{Deserialize, Serialize};
 use std::rc::Rc;

@@ -4,7 +4,6 @@
 //! fetched whole, unless its server has an index whose gaps are known and can be filled by asking for every series.
 
 use super::fetching::{Fetched, Refresh, unless_refused};
-use super::snapshot::{Baseline, CachedEntry, Coverage, Etags, Snapshot};
 use crate::calendar::Kind;
 use crate::calendar::busy::Span;
 use crate::calendar::clock::{DAY, Instant};
@@ -13,9 +12,11 @@ use crate::dav::object::{self, Etag};
 use crate::dav::registry::Place;
 use crate::dav::report::{self, Criterion};
 use crate::dav::{DavError, Failure};
+use crate::machine::cache::{Baseline, CachedEntry, Coverage, Etags, Snapshot};
 use crate::machine::runtime::join_all;
 use std::collections::BTreeSet;
 use std::rc::Rc;
+use std::time::Duration;
 
 /// Servers read floating, all-day and unknown-zone times as UTC, and some give an all-day event no length.
 const NEEDED_MARGIN: i64 = 3 * DAY;
@@ -27,8 +28,8 @@ const INDEXED: Span = Instant(0)..Instant(2_114_380_800);
 const MAX_HALVINGS: usize = 5;
 /// For so long the cheapest sign of no change is believed alone. A file that is copied over keeps its old date, and a
 /// calendar that is made anew can reach the same token.
-const MILLIS_TO_TRUST_A_SIGN: i64 = 2 * 60_000;
-const MILLIS_FOR_A_SIGN_OF_LIFE: i64 = 2_000;
+const TRUST: Duration = Duration::from_mins(2);
+const SIGN_OF_LIFE: Duration = Duration::from_secs(2);
 
 impl Refresh<'_> {
     /// Fetches what it lacks of that kind or, for events, of that span.
@@ -55,9 +56,9 @@ impl Refresh<'_> {
     /// On Radicale the time of the last change costs a tenth of a list of ETags.
     pub(super) async fn update(&self, snapshot: &mut Snapshot, is_new: bool) -> Fetched<()> {
         let port = &self.fetcher.port;
-        let (asked_at, now) = (port.runtime.tick.get(), port.wall_clock());
-        let compared_at = Some(snapshot.compared_at)
-            .filter(|&then| (then..then.plus_millis(MILLIS_TO_TRUST_A_SIGN)).contains(&now));
+        let (asked_at, now) = (port.tick(), port.wall_clock());
+        let compared_at =
+            Some(snapshot.compared_at).filter(|&then| (then..then + TRUST).contains(&now));
         // One that was read earlier stays good: any change since has given another.
         let mut last_change = snapshot.last_change;
         if self.quirks.dates_its_calendars && (compared_at.is_some() || last_change.is_none()) {
@@ -90,9 +91,7 @@ impl Refresh<'_> {
 
     /// After a timeout: whether the calendar does answer a small request.
     async fn is_only_slow(&self) -> bool {
-        let fetcher = self
-            .fetcher
-            .on(self.fetcher.port.for_at_most(MILLIS_FOR_A_SIGN_OF_LIFE));
+        let fetcher = self.fetcher.on(self.fetcher.port.for_at_most(SIGN_OF_LIFE));
         !self.quirks.hides_changes
             && fetcher
                 .read_in(self.calendar, report::ask_type(self.calendar))

@@ -1,6 +1,5 @@
 //! Getting entries from the server into a snapshot, by whichever request it will answer.
 
-use super::snapshot::{Baseline, CachedEntry, Etags, Snapshot};
 use crate::calendar::Unreadable;
 use crate::calendar::busy::Span;
 use crate::calendar::zone::Zone;
@@ -10,6 +9,7 @@ use crate::dav::registry::{Calendar, Place};
 use crate::dav::report::{self, Member, Members};
 use crate::dav::{DavError, Request};
 use crate::machine::account::Fetcher;
+use crate::machine::cache::{Baseline, CachedEntry, Etags, Snapshot};
 use crate::machine::runtime::join_all;
 use std::cell::{Cell, RefCell};
 use std::collections::{BTreeMap, BTreeSet};
@@ -255,4 +255,23 @@ impl Refresh<'_> {
         }
         Ok(())
     }
+}
+
+pub async fn names(fetcher: &Fetcher, calendar: &Calendar) -> Fetched<Vec<Name>> {
+    let list = if fetcher.accounts.of(calendar).1.quirks.dates_its_calendars {
+        report::query_etags
+    } else {
+        report::list_etags
+    };
+    let members = Members::read(calendar, &fetcher.read_in(calendar, list(calendar)).await?)?;
+    if members.is_truncated {
+        return Err(DavError::Incomplete);
+    }
+    Ok(members
+        .present
+        .into_iter()
+        .map(|member| member.name)
+        .collect::<BTreeSet<_>>()
+        .into_iter()
+        .collect())
 }

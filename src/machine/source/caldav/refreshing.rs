@@ -1,31 +1,25 @@
 //! One call's work on a calendar's snapshot: it starts from memory or from disk, and what it fetched is never lost.
 
 use super::fetching::{Fetched, Refresh};
-use super::file;
-use super::snapshot::{Baseline, Coverage, Snapshot};
-use super::store::Cache;
 use crate::calendar::Kind;
 use crate::dav::{DavError, Failure};
-use crate::machine::runtime::{CacheFile, LockKey};
-use std::cell::RefCell;
+use crate::machine::account::Fetcher;
+use crate::machine::cache::{Baseline, Coverage, Snapshot};
+use crate::machine::cache::{Cache, CacheFile, SnapshotRequest, encoding as file};
+use crate::machine::runtime::{LockKey, Tick};
 use std::rc::Rc;
 
 /// If it is dropped while it has `work`, because time ran out or the call was cancelled, that is kept as unfinished.
 struct Refreshing<'a> {
     refresh: &'a Refresh<'a>,
-    cache: &'a RefCell<Cache>,
+    cache: &'a Cache,
     known: Option<Rc<Snapshot>>,
     work: Option<Snapshot>,
 }
 
 impl Refresh<'_> {
     /// Holds at least the entries of that kind (for events, those in `span`), as they were at or after the tick `began`.
-    pub async fn snapshot(
-        &self,
-        cache: &RefCell<Cache>,
-        kind: Kind,
-        began: u64,
-    ) -> Fetched<Rc<Snapshot>> {
+    pub async fn snapshot(&self, cache: &Cache, kind: Kind, began: Tick) -> Fetched<Rc<Snapshot>> {
         let _lock = self
             .fetcher
             .port
@@ -78,15 +72,20 @@ impl Refresh<'_> {
     }
 
     /// What this process or an earlier one has seen. It may be out of date.
-    async fn known(&self, cache: &RefCell<Cache>) -> Option<Rc<Snapshot>> {
+    async fn known(&self, cache: &Cache) -> Option<Rc<Snapshot>> {
         let id = self.calendar.id();
-        if cache.borrow().get(id).is_none() && !self.quirks.hides_changes {
-            let loaded = Rc::new(self.file().load(&self.fetcher.port, file::decode).await?);
-            if cache.borrow().get(id).is_none() {
-                cache.borrow_mut().put(id, &loaded);
+        if cache.get(id).is_none() && !self.quirks.hides_changes {
+            let loaded = Rc::new(
+                cache
+                    .disk
+                    .load(&self.fetcher.port, &self.file(), file::decode)
+                    .await?,
+            );
+            if cache.get(id).is_none() {
+                cache.put(id, &loaded);
             }
         }
-        cache.borrow().get(id)
+        cache.get(id)
     }
 
     fn file(&self) -> CacheFile {
@@ -122,12 +121,14 @@ impl Refreshing<'_> {
             .known
             .as_ref()
             .is_none_or(|known| !file::is_alike(known, &snapshot));
-        if self.cache.borrow_mut().put(calendar.id(), &snapshot) && is_new && !quirks.hides_changes
-        {
+        self.cache.put(calendar.id(), &snapshot);
+        if self.cache.get(calendar.id()).is_some() && is_new && !quirks.hides_changes {
             let saved = Rc::clone(&snapshot);
-            self.refresh
-                .file()
-                .save(&fetcher.port, move |content| file::encode(&saved, content));
+            self.cache
+                .disk
+                .save(fetcher.port.now(), self.refresh.file(), move |content| {
+                    file::encode(&saved, content)
+                });
         }
         snapshot
     }
@@ -159,4 +160,28 @@ impl Drop for Refreshing<'_> {
         });
         self.finish();
     }
+}
+
+pub async fn snapshot(
+    fetcher: &Fetcher,
+    cache: &Cache,
+    request: SnapshotRequest<'_>,
+) -> Fetched<Rc<Snapshot>> {
+    let SnapshotRequest {
+        calendar,
+        kind,
+        span,
+        viewer,
+        began,
+    } = request;
+    let quirks = fetcher.accounts.of(calendar).1.quirks;
+    Refresh {
+        fetcher,
+        viewer,
+        calendar,
+        quirks,
+        span,
+    }
+    .snapshot(cache, kind, began.tick)
+    .await
 }

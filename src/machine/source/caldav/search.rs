@@ -1,0 +1,251 @@
+//! From an account's settings to its [`Discovery`]: where to look for its calendars, in which
+//! order, and what to make of what is found (RFC 6764 §6).
+
+use super::discoverer::{Discoverer, Found, Multistatus, User, is_dead_end};
+use super::prefetch::Prefetch;
+use crate::calendar::details::OwnAddresses;
+use crate::config::{AccountConfig, Login};
+use crate::dav::properties::{self, CalendarFacts};
+use crate::dav::quirks::{self, ServerQuirks};
+use crate::dav::registry::Allowed;
+use crate::dav::{DavError, Response, is_transient};
+use crate::machine::account::{Channel, Discovery};
+use crate::machine::cache::Cache;
+use crate::machine::error::{ErrorKind, Result, ToolError, fail};
+use crate::message::message;
+use crate::setting::Setting;
+use std::cell::OnceCell;
+use url::Url;
+
+/// How many of the folders in the configured URL are searched for a server's usual paths.
+const MAX_FOLDERS: usize = 4;
+
+/// One way to look for calendars.
+enum Attempt {
+    /// Follow the links from this URL.
+    From(Url),
+    /// Take the configured URL for a home, and list it.
+    AsHome,
+}
+
+/// Finds the calendars of the channel's account.
+pub async fn discover(channel: Channel<'_>, cache: &Cache) -> Result<Discovery> {
+    let url = usable_url(&channel.account.config)?;
+    let discoverer = Discoverer {
+        channel,
+        configured: url,
+        prefetch: Prefetch::start(channel, cache, url).await,
+    };
+    let mut failures = Vec::new();
+    let mut url_was_not_found = false;
+    for attempt in attempts(url) {
+        let may_be_one_calendar =
+            matches!(&attempt, Attempt::From(start) if start == url && url.path() != "/");
+        match try_once(&discoverer, attempt).await {
+            Ok(Some(found)) => {
+                let discovery = conclude(&discoverer, found, url_was_not_found).await?;
+                discoverer.prefetch.store(channel, cache, url);
+                return Ok(discovery);
+            }
+            Ok(None) => {}
+            // A passing fault must not widen the URL of one calendar to the whole account.
+            Err(error) if may_be_one_calendar && !is_dead_end(&error) => return Err(error.into()),
+            Err(error) if error.allows_fallback() => {
+                url_was_not_found |= may_be_one_calendar && error == DavError::Status(404);
+                failures.push(error);
+            }
+            Err(error) => return Err(error.into()),
+        }
+    }
+    Err(nothing_found(&failures))
+}
+
+/// The account's URL, if its settings are complete and name a server that can be used.
+fn usable_url(account: &AccountConfig) -> Result<&Url> {
+    match (&account.url, account.login, account.id.name()) {
+        (Some(url), ..) if quirks::is_google(url) => fail(message![
+            "Google Calendar is not supported: its CalDAV needs OAuth. Set ",
+            Setting::Url,
+            " to another CalDAV server.",
+        ]),
+        (Some(url), Login::Password | Login::Token, _) => Ok(url),
+        (None, _, Some(_)) => fail("It has no url."),
+        (Some(_), _, Some(_)) => fail("It has no username and password, and no token."),
+        (url, _, None) => fail(message![
+            "No calendar account is set up: ",
+            match url {
+                None => message![Setting::Url, " is missing"],
+                Some(_) => message!["the credentials are missing"],
+            },
+            ". Run `caldav-mcp login` in a terminal. Or, in this server's environment, set ",
+            Setting::Url,
+            " to the CalDAV address, and ",
+            Setting::Username,
+            " and ",
+            Setting::Password,
+            " (or ",
+            Setting::Token,
+            "). Restart it; `caldav-mcp check` tests the settings.",
+        ]),
+    }
+}
+
+/// The ways to look for calendars, from what the standards say to guesses.
+fn attempts(url: &Url) -> Vec<Attempt> {
+    let mut attempts = vec![Attempt::From(url.clone())];
+    for path in [quirks::WELL_KNOWN, "/"] {
+        if let Ok(start) = url.join(path)
+            && start != *url
+        {
+            attempts.push(Attempt::From(start));
+        }
+    }
+    attempts.push(Attempt::AsHome);
+    attempts.extend(usual_places(url).into_iter().map(Attempt::From));
+    attempts
+}
+
+/// The paths at which known servers offer CalDAV, under each folder that is at or above `url`.
+fn usual_places(url: &Url) -> Vec<Url> {
+    let is_page = |segment: &str| segment.ends_with(".php") || segment.ends_with(".html");
+    let folders: Vec<_> = url
+        .path()
+        .split('/')
+        .filter(|segment| !segment.is_empty())
+        .take_while(|segment| !is_page(segment))
+        .take(MAX_FOLDERS)
+        .collect();
+    let mut places = Vec::new();
+    for depth in (0..=folders.len()).rev() {
+        let folder: String = folders[..depth]
+            .iter()
+            .flat_map(|name| [name, "/"])
+            .collect();
+        let under_it = |path| url.join(&format!("/{folder}{path}")).ok();
+        places.extend(quirks::USUAL_PATHS.into_iter().filter_map(under_it));
+    }
+    places.retain(|place| place != url);
+    places
+}
+
+async fn try_once(
+    discoverer: &Discoverer<'_>,
+    attempt: Attempt,
+) -> Result<Option<Found>, DavError> {
+    match attempt {
+        Attempt::From(start) => discoverer.explore(&start).await,
+        Attempt::AsHome => {
+            let homes = vec![discoverer.configured.clone()];
+            let found = discoverer.list(User::default(), homes).await?;
+            Ok((!found.calendars.is_empty()).then_some(found))
+        }
+    }
+}
+
+/// The error when every attempt has failed. It gives the failure that says most about the cause.
+fn nothing_found(failures: &[DavError]) -> ToolError {
+    let is_foreign = |error: &&DavError| matches!(error, DavError::ForeignOrigin(_));
+    let says_more = |error: &&DavError| !matches!(error, DavError::Status(404 | 405 | 501));
+    let telling = failures
+        .iter()
+        .find(is_foreign)
+        .or(failures.iter().find(says_more));
+    let advice = match telling {
+        Some(error) => error.message(),
+        None => message![
+            "Set ",
+            Setting::Url,
+            " to the server's CalDAV address, such as https://HOST/remote.php/dav on Nextcloud.",
+        ],
+    };
+    ErrorKind::Dav.error(message![
+        "No calendars were found at ",
+        Setting::Url,
+        ", at /.well-known/caldav or at the server's root. ",
+        advice,
+    ])
+}
+
+/// Applies the allow-list to what was found, and asks the server what it supports.
+async fn conclude(
+    discoverer: &Discoverer<'_>,
+    mut found: Found,
+    url_was_not_found: bool,
+) -> Result<Discovery> {
+    let account = &discoverer.channel.account.config;
+    let mut allowed = allow(account, &found, Vec::new())?;
+    // The allow-list may name a calendar that somebody has delegated to the user.
+    if !allowed.unmatched.is_empty() && !found.homes.is_empty() {
+        let delegated = discoverer.delegated(found.user.principal.as_ref()).await?;
+        allowed = allow(account, &found, delegated)?;
+    }
+    // Nothing can be missing if every calendar that the allow-list names is there.
+    if !account.calendars.is_empty() && allowed.unmatched.is_empty() {
+        found.gaps.clear();
+    }
+
+    let Found { user, sample, .. } = &found;
+    let options = ask_options(discoverer, sample).await?;
+    let replies: Vec<_> = options.iter().chain([&sample.response]).collect();
+    // A proxy may answer OPTIONS itself, so only a header that speaks of calendars counts.
+    let classes = replies
+        .iter()
+        .map(|reply| reply.header_list("dav"))
+        .find(|classes| classes.iter().any(|class| class.starts_with("calendar-")));
+    let methods = options.iter().flat_map(|reply| reply.header_list("allow"));
+    let configured = discoverer.configured;
+
+    let addresses = user.addresses.iter().map(String::as_str);
+    let reported = addresses.chain(user.principal.as_ref().map(Url::path));
+    let own = OwnAddresses::new(reported.clone().chain(account.user_emails()));
+    let mut known_as = OwnAddresses::new(reported);
+    if known_as.emails().next().is_none() {
+        known_as = own.clone();
+    }
+    Ok(Discovery {
+        url: configured.clone(),
+        principal: user.principal.clone(),
+        own,
+        known_as,
+        allowed,
+        quirks: ServerQuirks::recognise(configured, &replies, &sample.root, &sample.rows),
+        classes: classes.unwrap_or_default(),
+        methods: methods.collect(),
+        homes: found.homes,
+        gaps: found.gaps,
+        url_was_not_found,
+        ownerships: OnceCell::new(),
+    })
+}
+
+/// Those of the calendars that were `found` or are `delegated` which the account's settings allow.
+fn allow(
+    account: &AccountConfig,
+    found: &Found,
+    delegated: Vec<(Url, CalendarFacts)>,
+) -> Result<Allowed> {
+    let mut calendars = [found.calendars.clone(), delegated].concat();
+    for (_, facts) in &mut calendars {
+        facts.is_read_only |= account.is_read_only;
+    }
+    let mut allowed = Allowed::new(&account.id, calendars, &account.calendars)?;
+    // A URL that is one calendar names it, as an allow-list would.
+    allowed.were_named |= found.homes.is_empty();
+    Ok(allowed)
+}
+
+/// The headers of the server's reply to OPTIONS, if it gives one.
+///
+/// Cyrus names itself only there. Without this reply a server is merely read in the general way.
+async fn ask_options(
+    discoverer: &Discoverer<'_>,
+    sample: &Multistatus,
+) -> Result<Option<Response>, DavError> {
+    let request = properties::options(&sample.url);
+    match discoverer.prefetch.read(discoverer.channel, request).await {
+        Ok((_, reply)) if is_transient(reply.status) => Err(DavError::Status(reply.status)),
+        Ok((_, reply)) => Ok(reply.is_success().then(|| reply.with_body([]))),
+        Err(error) if error.allows_fallback() => Ok(None),
+        Err(error) => Err(error),
+    }
+}

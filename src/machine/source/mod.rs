@@ -1,0 +1,14 @@
+//! Where calendars come from: finding an account's calendars, and reading their entries.
+//!
+//! A call finds its accounts with a [`Finder`] and reads them through a [`CalendarReader`]. Both
+//! leave whatever depends on the kind of account to its `Source`. Nothing here writes.
+
+mod caldav;
+mod copies;
+mod finder;
+mod kinds;
+mod reader;
+
+pub use caldav::CalDav;
+pub use finder::{Finder, Reuse};
+pub use reader::CalendarReader;

@@ -4,12 +4,12 @@
 
 pub mod busy;
 mod call;
-mod changes;
 mod concern;
 pub mod conflicts;
 mod cursor;
 mod draft;
 pub mod filter;
+mod history;
 pub mod listing;
 pub mod page;
 mod refs;

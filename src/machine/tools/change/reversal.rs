@@ -318,7 +318,10 @@ async fn finish_restoring(
     place: &Place,
 ) -> Result<Option<Reverse>> {
     if !parse(call, &step.before)?.has_attendees()
-        || !call.was_left_half_undone(change, &step.record.name).await?
+        || !call
+            .history()
+            .was_left_half_undone(change, &step.record.name)
+            .await?
     {
         return Ok(None);
     }
@@ -432,7 +435,7 @@ fn describe(call: &Call, place: &Place, entry: &Entry) -> String {
 }
 
 fn place_in(call: &Call, calendar_id: &str, step: &ChangeStep) -> Result<Place> {
-    let Some(place) = call.recorded_place(&step.record, calendar_id) else {
+    let Some(place) = call.history().recorded_place(&step.record, calendar_id) else {
         return fail(match call.gaps().first() {
             Some(gap) => message![
                 "That change was in none of the calendars that were found. ",

@@ -34,7 +34,10 @@ pub struct UndoChange {
 type Attempt = Result<Reversal, Obstacle>;
 
 pub async fn change(call: &Call, arguments: UndoChange) -> Result<Plan<Undone>> {
-    let change = call.recall(arguments.change_id.as_deref()).await?;
+    let change = call
+        .history()
+        .recall(arguments.change_id.as_deref())
+        .await?;
     let undoes = Some(Link {
         id: change.id.clone(),
         revives: change.undoes.as_ref().map(|link| link.id.clone()),
@@ -52,6 +55,7 @@ pub async fn change(call: &Call, arguments: UndoChange) -> Result<Plan<Undone>> 
         Err(Obstacle::AlreadyUndone(text)) => text.to_owned(),
     };
     let next = call
+        .history()
         .settle(&change)
         .then_some(" Another undo without `change_id` would reach the change before that one.");
     fail(settled + next.unwrap_or_default())
@@ -161,7 +165,9 @@ fn require_no_late_delete(call: &Call, change: &Change, reversals: &[Attempt]) -
 }
 
 fn id_of(call: &Call, step: &ChangeStep) -> Option<String> {
-    let place = call.recorded_place(&step.record, &step.record.calendar)?;
+    let place = call
+        .history()
+        .recorded_place(&step.record, &step.record.calendar)?;
     Some(id::series(step.kind, &place.calendar, place.name()))
 }
 
@@ -228,8 +234,11 @@ async fn require_nothing_lost_or_doubled(
         // half was moved, or if the old half has been made whole once, since only a later split can have cut it again.
         if let Some((gone, _)) = steps.iter().zip(reversals).find(|pair| is_gone(*pair))
             && (change.is_complete
-                || call.was_moved_since(change, &gone.record).await?
-                || call.was_undone_at(change, write.operation.place()).await?)
+                || call.history().was_moved_since(change, &gone.record).await?
+                || call
+                    .history()
+                    .was_undone_at(change, write.operation.place())
+                    .await?)
         {
             return refuse(
                 "This half of the series has been changed, moved or deleted since, so undoing the split could double \
@@ -247,7 +256,7 @@ async fn require_nothing_lost_or_doubled(
             .iter()
             .flat_map(|reversal| &reversal.plan.steps)
             .any(|write| matches!(write.operation, Operation::Create { .. }));
-        if is_put_back && call.was_moved_since(change, &step.record).await? {
+        if is_put_back && call.history().was_moved_since(change, &step.record).await? {
             return Err(ErrorKind::Conflict.error(MOVED_SINCE).into());
         }
     }
@@ -258,7 +267,7 @@ async fn require_nothing_lost_or_doubled(
             .steps
             .iter()
             .any(|step| step.record.action == Action::Delete)
-        && call.was_undone(change).await?
+        && call.history().was_undone(change).await?
     {
         return Err(Obstacle::AlreadyUndone(UNDONE_ALREADY));
     }

@@ -50,7 +50,7 @@ struct ChangedEntry {
 }
 
 pub async fn list(call: &Call, ListChanges { limit }: ListChanges) -> Result<ChangeList> {
-    let (mut recent, mut changes) = (call.recent_changes().await?, Vec::new());
+    let (mut recent, mut changes) = (call.history().recent_changes().await?, Vec::new());
     let limit = limit.filter(|&limit| limit > 0).unwrap_or(DEFAULT_LIMIT);
     while changes.len() < limit
         && let Some((change, is_undone)) = recent.next().await
@@ -101,8 +101,8 @@ fn describe(
         before,
     }: &ChangeStep,
 ) -> Option<ChangedEntry> {
-    call.recorded_place(record, &record.calendar)?;
-    let place = call.recorded_place(
+    call.history().recorded_place(record, &record.calendar)?;
+    let place = call.history().recorded_place(
         record,
         record.destination.as_ref().unwrap_or(&record.calendar),
     )?;

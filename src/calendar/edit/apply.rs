@@ -3,8 +3,8 @@
 use super::editor::{self, Editor, Significance};
 use super::times::{self, Role};
 use super::{
-    Changes, Context, Effect, FieldEdit, Patch, Refusal, SideEffect, Target, derived, exceptions,
-    occurrence, own_values, private, recurrence, refuse, series, series_alarms,
+    Changes, Context, Effect, Field, FieldEdit, Patch, Refusal, SideEffect, Target, derived,
+    exceptions, occurrence, own_values, private, recurrence, refuse, series, series_alarms,
 };
 use crate::calendar::budget::Budget;
 use crate::calendar::clock::Wall;
@@ -100,7 +100,7 @@ pub fn update(
 
     for field in &changes.fields {
         if apply_field(&mut editor, field, edited, target)? {
-            effect.note(field.name());
+            effect.note(field.field());
         }
         if matches!(field, FieldEdit::Alarms(_)) {
             let alarms = editor.part_mut(edited)?.children("VALARM");
@@ -112,9 +112,9 @@ pub fn update(
     if effect.changed.is_empty() {
         return Ok((entry.clone(), effect));
     }
-    let begins_to_repeat = !entry.schedule.recurs() && effect.changed_any(&["recurrence"]);
+    let begins_to_repeat = !entry.schedule.recurs() && effect.has_changed(Field::Recurrence);
     if begins_to_repeat
-        || (effect.changed_any(&["alarms"]) && !matches!(target, Target::Occurrence(_)))
+        || (effect.has_changed(Field::Alarms) && !matches!(target, Target::Occurrence(_)))
     {
         editor.refresh()?;
         if series_alarms::make_relative(

@@ -7,10 +7,13 @@ use crate::calendar::time_argument::TimeArgument;
 use crate::calendar::zone::Zone;
 use std::collections::BTreeSet;
 
+/// All that an edit needs to know beside the entry itself.
 #[derive(Clone, Copy)]
 pub struct Context<'a> {
+    /// The user's own time zone.
     pub viewer: &'a Zone,
     pub now: Instant,
+    /// The addresses by which a meeting names the user.
     pub own: &'a OwnAddresses,
     pub storage: Storage<'a>,
 }
@@ -18,13 +21,13 @@ pub struct Context<'a> {
 /// What an edit must allow for in the calendar that holds the entry.
 #[derive(Clone, Copy, Default)]
 pub struct Storage<'a> {
-    /// Whose it is, unless the user's.
+    /// The calendar's owner, if that is somebody other than the user.
     pub owner: Option<&'a OwnAddresses>,
-    /// The server turns a change to a meeting into notices, or may.
+    /// The server turns a change to a meeting into notices, or may do so.
     pub sends_notices: bool,
-    /// The last STATUS line, in whichever part, counts for the whole meeting.
+    /// The server takes the last STATUS line, in whichever part, for that of the whole meeting.
     pub goes_by_last_status: bool,
-    /// An override before DTSTART is lost, unless an RDATE names it.
+    /// The server loses an override that lies before DTSTART, unless an RDATE names it.
     pub drops_early_overrides: bool,
     /// The other side of a meeting is told wrongly, or not at all, when an override is removed.
     pub misses_dropped_overrides: bool,
@@ -37,6 +40,7 @@ impl<'a> Context<'a> {
     }
 }
 
+/// What is to happen to one value of an entry.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Patch<T> {
     #[default]
@@ -51,35 +55,39 @@ impl<T> Patch<T> {
     }
 }
 
+/// All that one call asks of an entry. A new entry is made from changes too.
 #[derive(Clone, Default)]
 pub struct Changes {
+    /// The edits to the fields that are not times.
     pub fields: Vec<FieldEdit>,
     pub start: Patch<TimeArgument>,
     /// An event's end, or a task's due time.
     pub end: Patch<TimeArgument>,
+    /// The zone in which the times are given and stored, if the call names one.
     pub zone: Option<Zone>,
-    /// Of the end, where it differs.
+    /// The zone of the end, if that has one of its own.
     pub end_zone: Option<Zone>,
+    /// The recurrence rule, as it was typed.
     pub recurrence: Patch<String>,
     /// The days or times whose deleted occurrences come back.
     pub restore: Vec<TimeArgument>,
 }
 
 impl Changes {
+    /// Whether the start or the end is set or cleared.
     pub(super) fn names_a_time(&self) -> bool {
         !self.start.is_keep() || !self.end.is_keep()
     }
 
+    /// The alarms that the call gives.
     pub fn alarms(&self) -> impl Iterator<Item = &NewAlarm> {
-        self.fields.iter().flat_map(|field| {
-            if let FieldEdit::Alarms(alarms) = field {
-                &alarms[..]
-            } else {
-                &[]
-            }
+        self.fields.iter().flat_map(|field| match field {
+            FieldEdit::Alarms(alarms) => &alarms[..],
+            _ => &[],
         })
     }
 
+    /// Whether nothing is asked for. A zone alone asks for nothing.
     pub fn is_empty(&self) -> bool {
         self.fields.is_empty()
             && !self.names_a_time()
@@ -88,75 +96,143 @@ impl Changes {
     }
 }
 
+/// The part of an entry that an edit is for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Target {
-    /// A single entry, or a series by its first start.
+    /// The edit is for a single entry or a whole series. A new time is that of its first start.
     Whole,
+    /// The edit is for the one occurrence that has this slot.
     Occurrence(When),
-    /// A series, with any new time given as the new place of this slot.
+    /// The edit is for a whole series. A new time is that of the occurrence that has this slot.
     SeriesAt(When),
+}
+
+/// Something about an entry that an update can change.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Field {
+    Summary,
+    Description,
+    Location,
+    Url,
+    Private,
+    Categories,
+    Status,
+    Transparent,
+    Priority,
+    PercentComplete,
+    Parent,
+    Alarms,
+    Start,
+    /// The date of a journal entry.
+    Date,
+    End,
+    Due,
+    Timezone,
+    Recurrence,
+    /// The deleted occurrences of a series, some of which have come back.
+    Restore,
+}
+
+impl Field {
+    /// The name of the tools' argument that changes it.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Summary => "summary",
+            Self::Description => "description",
+            Self::Location => "location",
+            Self::Url => "url",
+            Self::Private => "private",
+            Self::Categories => "categories",
+            Self::Status => "status",
+            Self::Transparent => "transparent",
+            Self::Priority => "priority",
+            Self::PercentComplete => "percent_complete",
+            Self::Parent => "parent_id",
+            Self::Alarms => "alarms",
+            Self::Start => "start",
+            Self::Date => "date",
+            Self::End => "end",
+            Self::Due => "due",
+            Self::Timezone => "timezone",
+            Self::Recurrence => "recurrence",
+            Self::Restore => "restore",
+        }
+    }
+
+    /// Whether it has a say in when the entry happens.
+    pub fn is_about_time(self) -> bool {
+        matches!(
+            self,
+            Self::Start
+                | Self::Date
+                | Self::End
+                | Self::Due
+                | Self::Timezone
+                | Self::Recurrence
+                | Self::Restore
+        )
+    }
 }
 
 /// What an update did, beside the new entry.
 #[derive(Clone, Default)]
 pub struct Effect {
-    /// By the names of the tools' arguments. Empty if nothing changed.
-    pub changed: Vec<&'static str>,
-    /// Where the target's slot now is.
+    /// The fields that have changed. If there is none, the entry is as it was.
+    pub changed: Vec<Field>,
+    /// The slot that the occurrence which the call named has now.
     pub slot: Option<When>,
-    /// A slot from before may now be another occurrence's.
+    /// A slot from before the update may now be another occurrence's.
     pub moves_slots: bool,
     /// The slots that are no longer deleted.
     pub restored: Vec<When>,
+    /// How many changed or deleted occurrences have no place in the new series.
     pub dropped_exceptions: usize,
+    /// How many alarms stay although `alarms` was given, because they are not plain ones.
     pub alarms_preserved: usize,
     pub side_effects: BTreeSet<SideEffect>,
 }
 
 impl Effect {
-    pub fn changed_any(&self, names: &[&str]) -> bool {
-        self.changed.iter().any(|name| names.contains(name))
+    pub fn has_changed(&self, field: Field) -> bool {
+        self.changed.contains(&field)
     }
 
+    /// Whether the entry happens at other times now, or in another zone.
     pub fn changed_time(&self) -> bool {
-        self.changed_any(&[
-            "start",
-            "end",
-            "due",
-            "date",
-            "timezone",
-            "recurrence",
-            "restore",
-        ])
+        self.changed.iter().any(|field| field.is_about_time())
     }
 
-    /// What attendees are told about (RFC 5546 §2.1.4).
+    /// Whether the change is one that attendees must be told about (RFC 5546 §2.1.4).
     pub fn is_significant(&self) -> bool {
-        self.changed_time() || self.changed_any(&["status"])
+        self.changed_time() || self.has_changed(Field::Status)
     }
 
-    pub(super) fn note(&mut self, name: &'static str) {
-        if !self.changed.contains(&name) {
-            self.changed.push(name);
+    /// Records that the field has changed.
+    pub(super) fn note(&mut self, field: Field) {
+        if !self.has_changed(field) {
+            self.changed.push(field);
         }
     }
 }
 
-/// A line that changed because it is derived from one that was edited.
+/// A change that nobody asked for, to a line that is derived from one that was edited.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, thiserror::Error)]
 pub enum SideEffect {
     #[error(
-        "The formatted copy of the old description was removed, since apps such as Outlook would go on showing it."
+        "The formatted copy of the old description was removed, since apps such as Outlook would \
+         go on showing it."
     )]
     FormattedDescription,
     #[error(
-        "The map pin of the old location was removed, since apps would go on showing those coordinates."
+        "The map pin of the old location was removed, since apps would go on showing those \
+         coordinates."
     )]
     MapPin,
     #[error("An alarm that is set for a fixed time has moved along.")]
     FixedAlarm,
     #[error(
-        "An alarm at a fixed time would ring only once, so it now rings at that distance from every occurrence's start."
+        "An alarm at a fixed time would ring only once, so it now rings at that distance from \
+         every occurrence's start."
     )]
     RelativeAlarm,
     #[error(

@@ -2,7 +2,7 @@
 
 use super::editor::{Editor, Significance};
 use super::shift::Shift;
-use super::{Changes, Effect, Refusal, Target, derived, refuse, times};
+use super::{Changes, Effect, Field, Refusal, Target, derived, refuse, times};
 use crate::calendar::Schedule;
 use crate::calendar::budget::Budget;
 use crate::calendar::clock::{Wall, When};
@@ -329,7 +329,7 @@ pub fn undelete(
             "That occurrence was deleted with its whole day. Give the date alone in `restore`.",
         );
     }
-    effect.note("restore");
+    effect.note(Field::Restore);
     effect.restored = back;
     Ok(())
 }

@@ -1,6 +1,6 @@
 //! Edits to the fields that are not times.
 
-use super::{Refusal, refuse};
+use super::{Field, Refusal, refuse};
 use crate::calendar::clock::Instant;
 use crate::calendar::details::{
     Details, TextField, Uid, description_of, is_alarm, is_formatted_description, is_simple_alarm,
@@ -155,8 +155,8 @@ impl FieldEdit {
         }
     }
 
-    /// The name of the tools' argument.
-    pub fn name(&self) -> &'static str {
+    /// The field that it changes.
+    pub fn field(&self) -> Field {
         self.names().0
     }
 
@@ -164,21 +164,21 @@ impl FieldEdit {
         self.names().1
     }
 
-    fn names(&self) -> (&'static str, &'static str) {
+    fn names(&self) -> (Field, &'static str) {
         match self {
-            Self::Summary(_) => ("summary", "SUMMARY"),
-            Self::Description(_) => ("description", "DESCRIPTION"),
-            Self::AppendDescription(_) => ("description", "DESCRIPTION"),
-            Self::Url(_) => ("url", "URL"),
-            Self::Private(_) => ("private", "CLASS"),
-            Self::Location(_) => ("location", "LOCATION"),
-            Self::Categories(_) => ("categories", "CATEGORIES"),
-            Self::Status(_) => ("status", "STATUS"),
-            Self::Transparent(_) => ("transparent", "TRANSP"),
-            Self::Priority(_) => ("priority", "PRIORITY"),
-            Self::PercentComplete(_) => ("percent_complete", "PERCENT-COMPLETE"),
-            Self::Parent(_) => ("parent_id", "RELATED-TO"),
-            Self::Alarms(_) | Self::NoAlarms => ("alarms", "VALARM"),
+            Self::Summary(_) => (Field::Summary, "SUMMARY"),
+            Self::Description(_) => (Field::Description, "DESCRIPTION"),
+            Self::AppendDescription(_) => (Field::Description, "DESCRIPTION"),
+            Self::Url(_) => (Field::Url, "URL"),
+            Self::Private(_) => (Field::Private, "CLASS"),
+            Self::Location(_) => (Field::Location, "LOCATION"),
+            Self::Categories(_) => (Field::Categories, "CATEGORIES"),
+            Self::Status(_) => (Field::Status, "STATUS"),
+            Self::Transparent(_) => (Field::Transparent, "TRANSP"),
+            Self::Priority(_) => (Field::Priority, "PRIORITY"),
+            Self::PercentComplete(_) => (Field::PercentComplete, "PERCENT-COMPLETE"),
+            Self::Parent(_) => (Field::Parent, "RELATED-TO"),
+            Self::Alarms(_) | Self::NoAlarms => (Field::Alarms, "VALARM"),
         }
     }
 

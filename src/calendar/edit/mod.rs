@@ -26,7 +26,7 @@ mod times;
 
 pub use apply::{create, update, with_zone};
 pub use attachments::{managed_attachments, without_attachments};
-pub use changes::{Changes, Context, Effect, Patch, SideEffect, Storage, Target};
+pub use changes::{Changes, Context, Effect, Field, Patch, SideEffect, Storage, Target};
 pub use completion::{Completion, complete, reopen};
 pub use fields::{FieldEdit, NewAlarm};
 pub use occurrence::delete_occurrence;

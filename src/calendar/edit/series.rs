@@ -4,7 +4,8 @@ use super::editor::{Editor, Significance};
 use super::shift::Shift;
 use super::times::Role;
 use super::{
-    Changes, Effect, Patch, Refusal, derived, exceptions, occurrence, recurrence, refuse, times,
+    Changes, Effect, Field, Patch, Refusal, derived, exceptions, occurrence, recurrence, refuse,
+    times,
 };
 use crate::calendar::budget::Budget;
 use crate::calendar::clock::{Wall, When};
@@ -97,7 +98,7 @@ pub fn reschedule(
         let mut is_first = true;
         part.remove_lines(|line| line.is("RRULE") && !std::mem::take(&mut is_first));
         part.set(line);
-        effect.note("recurrence");
+        effect.note(Field::Recurrence);
     }
     // A new series of all-day events gets dates, on which every app reads its rule alike.
     let needs_dates = !old.recurs() && times.midnight.is_some();
@@ -245,7 +246,7 @@ fn stop_repeating(
     effect.dropped_exceptions =
         old.excluded.len() + old.overridden().filter(|other| other.slot != slot).count();
     (effect.slot, effect.moves_slots) = (None, true);
-    effect.note("recurrence");
+    effect.note(Field::Recurrence);
     occurrence::remove_recurrence(editor.part_mut(kept)?);
     editor.touch(kept, Significance::Significant)?;
     editor.remove_parts(|index| index != kept);

@@ -1,6 +1,6 @@
 //! From typed times to stored ones, for one component.
 
-use super::{Changes, Effect, Patch, Refusal, refuse};
+use super::{Changes, Effect, Field, Patch, Refusal, refuse};
 use crate::calendar::Kind;
 use crate::calendar::clock::{HOUR, Instant, When};
 use crate::calendar::document::Component;
@@ -11,11 +11,12 @@ use crate::calendar::time_argument::TimeArgument;
 use crate::calendar::value::{DateValue, Length};
 use crate::calendar::zone::Zone;
 
-fn argument_names(kind: Kind) -> (&'static str, &'static str) {
+/// The fields by which the tools name the start and the end of that kind of entry.
+fn time_fields(kind: Kind) -> [Field; 2] {
     match kind {
-        Kind::Event => ("start", "end"),
-        Kind::Task => ("start", "due"),
-        Kind::Journal => ("date", "end"),
+        Kind::Event => [Field::Start, Field::End],
+        Kind::Task => [Field::Start, Field::Due],
+        Kind::Journal => [Field::Date, Field::End],
     }
 }
 
@@ -65,7 +66,7 @@ pub fn resolve(
     if !changes.names_a_time() {
         return Ok(old.clone());
     }
-    let (start_name, end_name) = argument_names(kind);
+    let [start_name, end_name] = time_fields(kind).map(Field::name);
     let repeats = role == Role::Series;
     let reader = TimeReader {
         zone: changes.zone.as_ref(),
@@ -164,7 +165,7 @@ pub fn resolve(
 }
 
 fn checked_length(kind: Kind, start: &Moment, end: &Moment) -> Result<Length, Refusal> {
-    let (_, end_name) = argument_names(kind);
+    let [_, end_name] = time_fields(kind).map(Field::name);
     if start.frame.is_date() != end.frame.is_date() {
         return refuse(format!(
             "`start` and `{end_name}` must both be dates or both have a time. Give both in one form."
@@ -279,22 +280,22 @@ pub fn note_changes(
     changes: &Changes,
     effect: &mut Effect,
 ) -> bool {
-    let (start_name, end_name) = argument_names(kind);
+    let [start_field, end_field] = time_fields(kind);
     let mut changed = false;
     let end_was_named = !changes.end.is_keep();
-    for (name, old, new, counts) in [
-        (start_name, old.start(), new.start(), true),
-        (end_name, old.end(), new.end(), end_was_named),
+    for (field, old, new, counts) in [
+        (start_field, old.start(), new.start(), true),
+        (end_field, old.end(), new.end(), end_was_named),
     ] {
         if counts && old.as_ref().map(Moment::when) != new.as_ref().map(Moment::when) {
-            effect.note(name);
+            effect.note(field);
             changed = true;
         }
         let is_rezoned = old.zip(new).is_some_and(|(old, new)| {
             !old.frame.is_date() && !new.frame.is_date() && old.frame.form != new.frame.form
         });
         if counts && is_rezoned && (changes.zone.is_some() || changes.end_zone.is_some()) {
-            effect.note("timezone");
+            effect.note(Field::Timezone);
             changed = true;
         }
     }

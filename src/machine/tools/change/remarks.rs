@@ -5,7 +5,7 @@ use super::scheduling::Scheduling;
 use super::time_warnings;
 use crate::calendar::budget::Budget;
 use crate::calendar::clock::{Wall, When};
-use crate::calendar::edit::{Changes, Effect, FieldEdit, SideEffect, Target};
+use crate::calendar::edit::{Changes, Effect, Field, FieldEdit, SideEffect, Target};
 use crate::calendar::meeting::Audience;
 use crate::calendar::{Entry, Kind, Occurrence};
 use crate::dav::registry::Place;
@@ -69,11 +69,11 @@ pub enum Affected {
 
 /// `None` if none changes.
 pub fn changed_fields(effect: &Effect) -> Option<String> {
-    let names = effect.changed.iter().filter_map(|&name| match name {
-        "restore" => None,
-        "private" => Some("privacy"),
-        "transparent" => Some("transparency"),
-        _ => Some(name),
+    let names = effect.changed.iter().filter_map(|&field| match field {
+        Field::Restore => None,
+        Field::Private => Some("privacy"),
+        Field::Transparent => Some("transparency"),
+        _ => Some(field.name()),
     });
     non_empty(names.collect()).map(|names| names.join(", "))
 }
@@ -104,14 +104,14 @@ pub fn particulars(call: &Call, amendment: &Amendment, affected: Affected) -> St
     for field in changes
         .fields
         .iter()
-        .filter(|field| effect.changed_any(&[field.name()]))
+        .filter(|field| effect.has_changed(field.field()))
     {
         match field {
             FieldEdit::Status(status) => {
                 sentences.push(format!("It will be {}.", status.to_lowercase()))
             }
             FieldEdit::Description(None) | FieldEdit::Location(None) | FieldEdit::Url(None) => {
-                sentences.push(format!("Its {} is removed.", field.name()))
+                sentences.push(format!("Its {} is removed.", field.field().name()))
             }
             _ => {}
         }
@@ -156,7 +156,7 @@ pub fn particulars(call: &Call, amendment: &Amendment, affected: Affected) -> St
         sentences.push(format!("It moves from {from} to {to}."));
     }
 
-    if effect.changed_any(&["recurrence"]) {
+    if effect.has_changed(Field::Recurrence) {
         sentences.push(match (new.schedule.recurs(), last_start(new)) {
             (false, _) => "It will no longer repeat: all other occurrences go.".to_owned(),
             (true, Some(last)) => {
@@ -246,14 +246,14 @@ pub fn notes(call: &Call, amendment: &Amendment) -> Vec<String> {
             "An occurrence that was changed on its own keeps its own value. To change it too, use its id without `scope`.",
         ),
         (
-            effect.changed_any(&["recurrence"])
+            effect.has_changed(Field::Recurrence)
                 && old.schedule.recurs()
                 && old.schedule.count().is_some()
                 && new.schedule.count().is_none(),
             "The series had an end, and now has none. To keep one, give `recurrence` with COUNT or UNTIL.",
         ),
         (
-            effect.changed_any(&["percent_complete"])
+            effect.has_changed(Field::PercentComplete)
                 && (details.percent_complete() == Some(100)) != details.is_completed(),
             "That does not complete or reopen the task: use complete_task.",
         ),
@@ -265,7 +265,7 @@ pub fn notes(call: &Call, amendment: &Amendment) -> Vec<String> {
         .collect();
     notes.extend(effect.side_effects.iter().map(SideEffect::to_string));
     notes.extend(
-        time_warnings::in_alarms(&subject, changes).filter(|_| effect.changed_any(&["alarms"])),
+        time_warnings::in_alarms(&subject, changes).filter(|_| effect.has_changed(Field::Alarms)),
     );
     notes.extend(dropped(effect).into_iter().chain(amendment.left_in_place()));
     if effect.changed_time() && (selection.subject.slot.is_none() || !old.schedule.recurs()) {

@@ -192,7 +192,7 @@ async fn update<S, E: 'static>(
     let result = Updated {
         written: !effect.changed.is_empty(),
         id: id_of(&place, &new, subject.slot),
-        changed: effect.changed.clone(),
+        changed: effect.changed.iter().map(|field| field.name()).collect(),
         etag: shown_etag(Some(current.etag())),
         alarms_preserved: Some(effect.alarms_preserved).filter(|&count| count > 0),
         entry: name(Edited {

@@ -4,7 +4,7 @@
 
 use caldav_mcp::Config;
 use caldav_mcp::sim::Profile;
-use caldav_mcp_fuzz::support::Session;
+use caldav_mcp_fuzz::support::{KnownServers, Session};
 use caldav_mcp_fuzz::{call, check_requests, session_on};
 use serde_json::{Value, json};
 

@@ -9,7 +9,8 @@ use crate::calendar::iana::Iana;
 const BOB: &str = "CN=Bob Okafor:mailto:bob@example.test";
 const CAROL: &str = "CN=Carol Lindqvist:mailto:carol@example.test";
 
-/// A believable account as of `now`, with its times in `timezone`. Names, and so ids, are the same on every day.
+/// Makes a believable account as of `now`, with its times in `timezone`. Names, and so ids, are the
+/// same on every day.
 pub fn demo(now: Timestamp, timezone: &str) -> Dav {
     let instant = now.instant();
     let zone = Iana::named(timezone);
@@ -17,40 +18,41 @@ pub fn demo(now: Timestamp, timezone: &str) -> Dav {
         .utc()
         .plus(zone.map_or(0, |zone| zone.offset_at(instant)))
         .start_of_day();
-    let mut diary = Diary {
+    let mut writer = DemoWriter {
         dav: Dav::default(),
         today,
         zone: zone.map_or("UTC", Iana::name),
     };
-    diary.dav.now = now;
-    diary.dav.add_calendar(
+    writer.dav.now = now;
+    writer.dav.add_calendar(
         "holidays",
         CalendarProperties::named("Days off")
             .read_only()
             .transparent()
             .only(&["VEVENT"]),
     );
-    diary.meetings();
-    diary.team_sync();
-    diary.private_life();
-    diary.tasks();
-    diary.journals();
-    diary.dav
+    writer.meetings();
+    writer.team_sync();
+    writer.private_life();
+    writer.tasks();
+    writer.journals();
+    writer.dav
 }
 
-/// Days count from today.
-struct Diary {
+/// Fills the demo account. Its methods take a day as the number of days from today.
+struct DemoWriter {
     dav: Dav,
     today: Wall,
     zone: &'static str,
 }
 
-impl Diary {
+impl DemoWriter {
     fn meetings(&mut self) {
         let me = format!("CN=Alice Moreau:mailto:{USER_EMAIL}");
         let meeting = |organizer: &str, my_answer: &str, other: &str| {
             format!(
-                "ORGANIZER;{organizer}\nATTENDEE;PARTSTAT={my_answer};{me}\nATTENDEE;PARTSTAT=ACCEPTED;{other}"
+                "ORGANIZER;{organizer}\nATTENDEE;PARTSTAT={my_answer};{me}\n\
+                 ATTENDEE;PARTSTAT=ACCEPTED;{other}"
             )
         };
         let (mine, bobs) = (meeting(&me, "ACCEPTED", BOB), meeting(BOB, "ACCEPTED", BOB));
@@ -59,66 +61,20 @@ impl Diary {
             "LOCATION:Room 4\nDESCRIPTION:Go through the new booking flow.\n{mine}\n{}",
             alarm(15)
         );
-        for (name, summary, day, start, minutes, rest) in [
-            (
-                "kickoff",
-                "Website kickoff",
-                self.workday(-4),
-                (10, 0),
-                90,
-                bobs.as_str(),
-            ),
-            (
-                "design-review",
-                "Design review",
-                self.workday(0),
-                (14, 0),
-                60,
-                &review,
-            ),
-            (
-                "one-to-one",
-                "Alice / Bob",
-                self.workday(1),
-                (11, 0),
-                30,
-                &bobs,
-            ),
-            (
-                "budget",
-                "Budget planning",
-                self.workday(2),
-                (15, 0),
-                60,
-                &unanswered,
-            ),
-            (
-                "focus",
-                "Focus time: quarterly report",
-                self.workday(3),
-                (13, 0),
-                180,
-                "CATEGORIES:Focus",
-            ),
-            (
-                "customer-call",
-                "Customer call",
-                self.workday(4),
-                (16, 0),
-                45,
-                "STATUS:TENTATIVE",
-            ),
-        ] {
-            self.add(
-                "work",
-                name,
-                "VEVENT",
-                &[format!(
-                    "SUMMARY:{summary}\n{}\n{rest}",
-                    self.span(day, start, minutes)
-                )],
-            );
-        }
+        let when = self.span(self.workday(-4), (10, 0), 90);
+        self.add_event("work", "kickoff", "Website kickoff", &when, &bobs);
+        let when = self.span(self.workday(0), (14, 0), 60);
+        self.add_event("work", "design-review", "Design review", &when, &review);
+        let when = self.span(self.workday(1), (11, 0), 30);
+        self.add_event("work", "one-to-one", "Alice / Bob", &when, &bobs);
+        let when = self.span(self.workday(2), (15, 0), 60);
+        self.add_event("work", "budget", "Budget planning", &when, &unanswered);
+        let when = self.span(self.workday(3), (13, 0), 180);
+        let summary = "Focus time: quarterly report";
+        self.add_event("work", "focus", summary, &when, "CATEGORIES:Focus");
+        let when = self.span(self.workday(4), (16, 0), 45);
+        let status = "STATUS:TENTATIVE";
+        self.add_event("work", "customer-call", "Customer call", &when, status);
         let offsite = format!(
             "SUMMARY:Team offsite\nLOCATION:Lakeside Lodge\n{}",
             self.days(self.workday(6), 2)
@@ -126,7 +82,7 @@ impl Diary {
         self.add("work", "offsite", "VEVENT", &[offsite]);
     }
 
-    /// Weekly, with the next occurrence but one moved and the one after it deleted.
+    /// Adds a weekly series, with the next occurrence but one moved and the one after it deleted.
     fn team_sync(&mut self) {
         let next = self.workday(1);
         let slot = |name, weeks: i64| self.time(name, next + 7 * weeks, (9, 30));
@@ -146,43 +102,16 @@ impl Diary {
 
     fn private_life(&mut self) {
         let dentist = format!("LOCATION:12 Mill Lane\n{}", alarm(60));
-        for (name, summary, day, start, minutes, rest) in [
-            ("concert", "Concert", -2, (20, 0), 150, "LOCATION:Town hall"),
-            (
-                "dentist",
-                "Dentist",
-                self.workday(3),
-                (8, 15),
-                45,
-                dentist.as_str(),
-            ),
-            (
-                "dinner",
-                "Dinner with Zoë",
-                5,
-                (19, 30),
-                120,
-                "LOCATION:Café Olé",
-            ),
-            (
-                "swimming",
-                "Swimming",
-                -12,
-                (18, 0),
-                60,
-                "RRULE:FREQ=WEEKLY;COUNT=8",
-            ),
-        ] {
-            self.add(
-                "home",
-                name,
-                "VEVENT",
-                &[format!(
-                    "SUMMARY:{summary}\n{}\n{rest}",
-                    self.span(day, start, minutes)
-                )],
-            );
-        }
+        let when = self.span(-2, (20, 0), 150);
+        self.add_event("home", "concert", "Concert", &when, "LOCATION:Town hall");
+        let when = self.span(self.workday(3), (8, 15), 45);
+        self.add_event("home", "dentist", "Dentist", &when, &dentist);
+        let when = self.span(5, (19, 30), 120);
+        let place = "LOCATION:Café Olé";
+        self.add_event("home", "dinner", "Dinner with Zoë", &when, place);
+        let when = self.span(-12, (18, 0), 60);
+        let rule = "RRULE:FREQ=WEEKLY;COUNT=8";
+        self.add_event("home", "swimming", "Swimming", &when, rule);
         let birthday = format!(
             "SUMMARY:Mum's birthday\n{}\nRRULE:FREQ=YEARLY\nTRANSP:TRANSPARENT",
             self.days(4, 1)
@@ -270,6 +199,12 @@ impl Diary {
         }
     }
 
+    fn add_event(&mut self, calendar: &str, name: &str, summary: &str, when: &str, rest: &str) {
+        let lines = format!("SUMMARY:{summary}\n{when}\n{rest}");
+        self.add(calendar, name, "VEVENT", &[lines]);
+    }
+
+    /// Stores an entry. Each of `components` is the lines of one component of that `kind`.
     fn add(&mut self, calendar: &str, name: &str, kind: &str, components: &[String]) {
         let stamp = self.today.plus_days(-30).compact();
         let wrap = |lines| {
@@ -285,13 +220,14 @@ impl Diary {
             .put(calendar, &format!("{name}.ics"), text.replace('\n', "\r\n"));
     }
 
-    /// The day that lies so many working days from the first working day that is not past.
+    /// Returns the day that lies so many working days from the first working day that is not past.
     fn workday(&self, count: i64) -> i64 {
         let weekday = i64::from(self.today.date().weekday().number_days_from_monday());
         let from_monday = weekday.min(5) + count;
         from_monday.div_euclid(5) * 7 + from_monday.rem_euclid(5) - weekday
     }
 
+    /// Returns the line of a property whose value is a time.
     fn time(&self, property: &str, day: i64, (hour, minute): (i64, i64)) -> String {
         let wall = self
             .today
@@ -304,12 +240,14 @@ impl Diary {
         }
     }
 
+    /// Returns the DTSTART and DTEND lines of an event that lasts so many minutes.
     fn span(&self, day: i64, (hour, minute): (i64, i64), minutes: i64) -> String {
         self.time("DTSTART", day, (hour, minute))
             + "\n"
             + &self.time("DTEND", day, (hour, minute + minutes))
     }
 
+    /// Returns the line of a property whose value is a date.
     fn date(&self, property: &str, day: i64) -> String {
         format!(
             "{property};VALUE=DATE:{}",
@@ -317,6 +255,7 @@ impl Diary {
         )
     }
 
+    /// Returns the DTSTART and DTEND lines of an event that lasts so many whole days.
     fn days(&self, first: i64, count: i64) -> String {
         self.date("DTSTART", first) + "\n" + &self.date("DTEND", first + count)
     }

@@ -17,18 +17,23 @@ pub(super) const TIME_RANGE: Tag = (Namespace::CalDav, "time-range");
 const COMP_FILTER: Tag = (Namespace::CalDav, "comp-filter");
 const PROP_FILTER: Tag = (Namespace::CalDav, "prop-filter");
 
-/// sabre/dav's index ends on 2038-01-01.
+/// The index of sabre/dav ends on 2038-01-01.
 const END_OF_INDEX: Instant = Instant(2_145_916_800);
+/// No zone is further from UTC than this many seconds.
 const MAX_OFFSET: i64 = 14 * HOUR;
 
+/// The conditions that an entry must meet to be in the reply to a query.
 pub(super) struct CompFilter<'a> {
     profile: &'a Profile,
+    /// The kind of entry, such as `VEVENT`.
     kind: Option<&'a str>,
     range: Option<Range>,
+    /// The `<prop-filter>` elements, all of which one component must pass.
     properties: Vec<&'a Element>,
 }
 
 impl<'a> CompFilter<'a> {
+    /// Reads the filter of a query. Returns `None` if this server refuses it.
     pub fn read(query: &'a Element, profile: &'a Profile) -> Option<Self> {
         let component = query
             .child((Namespace::CalDav, "filter"))?
@@ -38,9 +43,8 @@ impl<'a> CompFilter<'a> {
             Some(element) => Some(range(element)?),
             None => None,
         };
-        if let Some(range) = range
-            .as_mut()
-            .filter(|_| profile.has(Quirk::ShortRangesOnly))
+        if let Some(range) = &mut range
+            && profile.has(Quirk::ShortRangesOnly)
         {
             if range.start == Instant::MIN || range.end == Instant::MAX {
                 return None;
@@ -48,16 +52,16 @@ impl<'a> CompFilter<'a> {
             range.end = range.end.min(range.start.plus(90 * DAY));
         }
         let is_combined = range.is_none() || !profile.has(Quirk::FiltersNotCombined);
-        let properties = component
-            .filter(|_| is_combined)
-            .into_iter()
-            .flat_map(|parent| parent.all(PROP_FILTER));
+        let properties = match component {
+            Some(component) if is_combined => component.all(PROP_FILTER).collect(),
+            _ => Vec::new(),
+        };
         let kind = component.and_then(|component| component.attribute("name"));
         Some(Self {
             profile,
             kind,
             range,
-            properties: properties.collect(),
+            properties,
         })
     }
 
@@ -77,6 +81,7 @@ impl<'a> CompFilter<'a> {
             && self.range.as_ref().is_none_or(is_found_in)
     }
 
+    /// Whether a server with an index of times would find the entry in the range.
     fn is_indexed(&self, entry: &Resource, range: &Range) -> bool {
         match entry.outline.master() {
             Some(master) => is_indexed_in(master, range),
@@ -120,6 +125,7 @@ pub(super) fn range(element: &Element) -> Option<Range> {
     Some(end("start", Instant::MIN)?..end("end", Instant::MAX)?)
 }
 
+/// Reads a date or a time, whatever its zone, as UTC.
 fn as_if_utc(value: &str) -> Option<Instant> {
     let number = |from: usize, to: usize| digits(value.get(from..to)?);
     let time = if value.len() == 8 {
@@ -131,8 +137,11 @@ fn as_if_utc(value: &str) -> Option<Instant> {
         .map(|wall| Instant(wall.0))
 }
 
-/// An index keeps one span per entry, from one component alone. So it loses an occurrence moved before the start, an
-/// RDATE, a task with no start or in a later round, and whatever has no length and begins before the range or with it.
+/// Whether an index finds the component in the range.
+///
+/// An index keeps one span per entry, from one component alone. So it loses an occurrence moved
+/// before the start, an RDATE, a task with no start or in a later round, and whatever has no length
+/// and begins before the range or with it.
 fn is_indexed_in(part: &OutlinePart, range: &Range) -> bool {
     let Some((start, written)) = part
         .value("DTSTART")
@@ -157,7 +166,8 @@ fn is_indexed_in(part: &OutlinePart, range: &Range) -> bool {
         && end.unwrap_or(start).plus(unknown_offset) > range.start
 }
 
-/// The entry and its occurrences in the range. Like real servers, it reads floating times as UTC.
+/// Returns the entry and its occurrences in the range. Like real servers, it reads floating times
+/// as UTC.
 fn expand(stored: &Resource, range: &Range) -> Option<(Entry, Vec<Occurrence>)> {
     let entry = Entry::parse(&stored.bytes, &Zone::Utc).ok()?;
     let window = Window {
@@ -171,13 +181,14 @@ fn expand(stored: &Resource, range: &Range) -> Option<(Entry, Vec<Occurrence>)> 
     Some((entry, occurrences))
 }
 
-/// An entry that cannot be read, or has no date, is in every range.
+/// Whether the entry has an occurrence in the range. An entry that cannot be read, or has no date,
+/// is in every range.
 pub(super) fn overlaps(stored: &Resource, range: &Range) -> bool {
     expand(stored, range)
         .is_none_or(|(entry, found)| !found.is_empty() || entry.schedule.whole().anchor().is_none())
 }
 
-/// The entry's FREEBUSY lines (RFC 4791 §7.10).
+/// Returns the entry's FREEBUSY lines (RFC 4791 §7.10).
 pub(super) fn busy_lines(stored: &Resource, range: &Range) -> String {
     let Some((entry, occurrences)) =
         expand(stored, range).filter(|(entry, _)| entry.schedule.kind == Kind::Event)

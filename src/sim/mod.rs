@@ -1,8 +1,10 @@
 //! A pure in-memory CalDAV server, behind `--demo`, the tests and the fuzzers.
 //!
-//! It takes the same requests and gives the same replies as a real server, so the engine cannot tell it from one.
+//! It takes the same requests and gives the same replies as a real server, so the engine cannot
+//! tell it from one.
 
 mod account;
+mod backup;
 mod demo;
 mod filter;
 mod multistatus;
@@ -13,7 +15,6 @@ mod report;
 mod resource;
 mod respelling;
 mod routing;
-mod services;
 #[cfg(test)]
 mod tests;
 mod trash;
@@ -23,8 +24,8 @@ pub use demo::demo;
 pub use profile::{Profile, Quirk};
 pub use routing::Address;
 
-/// The root of the default profile.
+/// The URL of the server with the default profile.
 pub const URL: &str = "https://calendar.example.test/";
 
-/// The account's owner.
+/// The address of the account's owner.
 pub const USER_EMAIL: &str = "alice@example.test";

@@ -7,18 +7,21 @@ use quick_xml::escape::partial_escape;
 
 const PROLOGUE: &str = "<?xml version=\"1.0\" encoding=\"utf-8\"?>\n";
 const NAMESPACES: &str = " xmlns:d=\"DAV:\" xmlns:c=\"urn:ietf:params:xml:ns:caldav\" \
-    xmlns:cs=\"http://calendarserver.org/ns/\" xmlns:a=\"http://apple.com/ns/ical/\" xmlns:r=\"http://radicale.org/ns/\" \
-    xmlns:x=\"urn:example:other\"";
+    xmlns:cs=\"http://calendarserver.org/ns/\" xmlns:a=\"http://apple.com/ns/ical/\" \
+    xmlns:r=\"http://radicale.org/ns/\" xmlns:x=\"urn:example:other\"";
 
+/// A 207 reply that is being written, with one row for each resource.
 pub(super) struct Multistatus<'a> {
     xml: String,
+    /// The properties that the request asks for.
     asked: &'a [Element],
+    /// The status line for the properties that a resource lacks.
     status_of_unset: &'static str,
     declares_nextcloud: bool,
 }
 
 impl<'a> Multistatus<'a> {
-    /// A reply to the `<prop>` list in `request`.
+    /// Begins a reply to the `<prop>` list in `request`.
     pub fn answering(request: &'a Element, profile: &Profile) -> Self {
         let declare = |quirk, prefix, namespace: Namespace| {
             if profile.has(quirk) {
@@ -88,6 +91,7 @@ impl<'a> Multistatus<'a> {
         }
     }
 
+    /// Adds a group of properties that share a status.
     fn propstat(&mut self, properties: &str, status: &str) {
         self.xml.extend([
             "<d:propstat><d:prop>",
@@ -98,6 +102,7 @@ impl<'a> Multistatus<'a> {
         ]);
     }
 
+    /// Adds a resource that has only a status, such as one that is gone.
     pub fn status_row(&mut self, href: &str, status: &str) {
         self.xml.extend([
             "<d:response>",
@@ -121,6 +126,7 @@ impl<'a> Multistatus<'a> {
 const OK: &str = "HTTP/1.1 200 OK";
 pub(super) const NOT_FOUND: &str = "HTTP/1.1 404 Not Found";
 
+/// Escapes text for XML.
 pub(super) fn text(content: &str) -> String {
     partial_escape(content).into_owned()
 }
@@ -129,7 +135,7 @@ pub(super) fn href(target: &str) -> String {
     format!("<d:href>{}</d:href>", partial_escape(target))
 }
 
-/// A refusal that names the precondition, such as `c:no-uid-conflict`.
+/// Returns a refusal that names the precondition, such as `c:no-uid-conflict`.
 pub(super) fn violated(status: u16, precondition: &str) -> Response {
     xml_reply(
         status,

@@ -1,9 +1,10 @@
-//! The server's own shallow reading of an entry. It shares no code with the engine's, whose writes it checks.
+//! The server's own shallow reading of an entry. It shares no code with the engine's, whose writes
+//! it checks.
 
 /// An unfolded content line.
 #[derive(Clone, Debug)]
 pub(super) struct OutlineLine {
-    /// In upper case.
+    /// The property's name, in upper case.
     pub name: String,
     pub value: String,
 }
@@ -11,7 +12,7 @@ pub(super) struct OutlineLine {
 /// An event, task or journal, without what is nested in it.
 #[derive(Clone, Debug)]
 pub(super) struct OutlinePart {
-    /// Such as `VEVENT`.
+    /// The component's name, such as `VEVENT`.
     pub kind: String,
     pub lines: Vec<OutlineLine>,
 }
@@ -33,6 +34,7 @@ impl OutlinePart {
     }
 }
 
+/// The events, tasks or journals in one stored entry.
 #[derive(Clone, Debug)]
 pub(super) struct Outline {
     pub parts: Vec<OutlinePart>,
@@ -96,11 +98,13 @@ impl Outline {
         self.parts.first()?.value("UID")
     }
 
+    /// Returns the part that overrides no occurrence: the series, or the only part.
     pub fn master(&self) -> Option<&OutlinePart> {
         self.parts.iter().find(|part| !part.has("RECURRENCE-ID"))
     }
 
-    /// RFC 4791 §4.1: one kind, one UID and at most one master. RFC 5545 §3.6.1: at most one kind of end.
+    /// Whether a server would store the entry. It must have one kind, one UID and at most one
+    /// master (RFC 4791 §4.1), and each part at most one kind of end (RFC 5545 §3.6.1).
     pub fn is_valid(&self) -> bool {
         let belongs = |part: &OutlinePart| {
             Some(part.kind.as_str()) == self.kind() && part.value("UID") == self.uid()
@@ -126,6 +130,7 @@ fn is_entry(kind: &str) -> bool {
     matches!(kind, "VEVENT" | "VTODO" | "VJOURNAL")
 }
 
+/// Splits a line at the first colon outside quotes, and drops its parameters.
 fn split(line: &str) -> Option<OutlineLine> {
     let mut is_quoted = false;
     let (head, value) = line.split_once(|character| {

@@ -19,7 +19,9 @@ pub enum Quirk {
     FinalSlashMatters,
     /// The principal's row has another href than the one that was asked for.
     PrincipalHrefDiffers,
+    /// The principal does not give the user's email addresses.
     NoAddressSet,
+    /// The server sends no invitations, and has no inbox or outbox.
     NoScheduling,
     /// Properties that are not set come as an empty `<prop/>` under status 200.
     EmptyPropIsOk,
@@ -27,7 +29,8 @@ pub enum Quirk {
     CalendarIsOutbox,
     /// Its XML declares the namespace of sabre/dav.
     DeclaresSabreNamespace,
-    /// A deleted entry goes to a trash bin like Nextcloud's, and a deleted calendar stays listed under another type.
+    /// A deleted entry goes to a trash bin like Nextcloud's, and a deleted calendar stays listed
+    /// under another type.
     TrashBin,
     /// A PUT or MOVE gets 500 if the calendar's trash holds that UID.
     TrashKeepsUids,
@@ -36,6 +39,7 @@ pub enum Quirk {
     EtagsRecur,
     /// An ETag is a hash of the entry's bytes, so it comes back when they do.
     EtagsHashContent,
+    /// An ETag is a URL without quotes.
     UnquotedEtags,
     /// The header is weak, while the `getetag` property is strong.
     WeakEtagHeader,
@@ -43,29 +47,41 @@ pub enum Quirk {
     WeakEtags,
     /// There is a `getetag` property but no header.
     NoEtagHeader,
+    /// There is neither the header nor the property.
     NoEtags,
+    /// The reply to a PUT has no ETag.
     NoEtagAfterPut,
     /// A proxy adds `-gzip` to the header, unless asked not to compress.
     GzipSuffix,
 
-    /// Only a PUT over an existing entry checks `If-Match`. `If-None-Match` and `Overwrite` are ignored.
+    /// Only a PUT over an existing entry checks `If-Match`. `If-None-Match` and `Overwrite` are
+    /// ignored.
     IgnoresPreconditions,
+    /// A MOVE gets 405.
     NoMove,
     /// A stored event gains a CLASS line.
     AddsClass,
-    /// It stores durations in their shortest spelling and sorts the lines, as Radicale and Cyrus do.
+    /// It stores durations in their shortest spelling and sorts the lines, as Radicale and Cyrus
+    /// do.
     Respells,
+    /// A UID is refused if any calendar of the account holds it.
     UidUniqueAcrossCalendars,
+    /// No calendar takes journals.
     NoJournals,
+    /// A task with a rule gets 400.
     NoRecurringTasks,
+    /// A PUT that reopens a task gets 403.
     TasksStayCompleted,
 
+    /// The server knows no sync-collection report, and has no sync tokens.
     NoSync,
-    /// sync-collection gives 500.
+    /// A sync gets 500.
     SyncFails,
+    /// A sync gives names and ETags, but never the entries.
     SyncWithoutData,
-    /// sync-collection stops after a few rows with 507 (RFC 6578 §3.6).
+    /// A sync stops after a few rows with 507 (RFC 6578 §3.6).
     SyncTruncates,
+    /// Every sync but a first one gets 403.
     SyncRejectsTokens,
     /// An invalid token is answered as an empty one would be, with no error.
     InvalidTokenListsAll,
@@ -85,10 +101,13 @@ pub enum Quirk {
     SlidingWindow,
     /// Beside a time range, other filters are ignored.
     FiltersNotCombined,
+    /// A search for text matches every entry.
     TextMatchIgnored,
+    /// A free-busy query gets 501.
     NoFreeBusy,
     /// One missing href fails a whole multiget with 404.
     MultigetAllOrNothing,
+    /// A REPORT has a row for the calendar itself.
     ReportListsCollection,
     /// A REPORT gives 500 unless it asks for `getetag`.
     ReportNeedsEtag,
@@ -99,24 +118,26 @@ pub enum Quirk {
 /// A server's layout and quirks.
 #[derive(Clone, Debug)]
 pub struct Profile {
+    /// What a failing test calls this server.
     pub name: &'static str,
     /// What a user would set `CALDAV_URL` to.
     pub url: &'static str,
     /// The path at which DAV begins.
-    pub(super) root: &'static str,
-    pub(super) principal: &'static str,
-    /// The home set's path.
-    pub(super) home: &'static str,
+    pub root: &'static str,
+    /// The path of the resource that stands for the user.
+    pub principal: &'static str,
+    /// The path of the home set, which holds the calendars.
+    pub home: &'static str,
     /// The home set's origin as hrefs spell it, where that is not the configured one.
-    pub(super) home_origin: Option<&'static str>,
+    pub home_origin: Option<&'static str>,
     /// A prefix that requests may use, and the one that it stands for.
-    pub(super) alias: Option<(&'static str, &'static str)>,
+    pub alias: Option<(&'static str, &'static str)>,
     /// A header on every reply that names the software.
-    pub(super) signature: Option<(&'static str, &'static str)>,
-    pub(super) quirks: BTreeSet<Quirk>,
+    pub signature: Option<(&'static str, &'static str)>,
+    pub quirks: BTreeSet<Quirk>,
 }
 
-/// A server that follows the RFCs, with sync and without a known index.
+/// The default is a server that follows the RFCs, has sync, and is not one that the engine knows.
 impl Default for Profile {
     fn default() -> Self {
         Self {
@@ -142,151 +163,5 @@ impl Profile {
 
     pub fn has(&self, quirk: Quirk) -> bool {
         self.quirks.contains(&quirk)
-    }
-
-    pub(super) fn named(name: &'static str, quirks: &[Quirk]) -> Self {
-        Self {
-            name,
-            ..Self::default()
-        }
-        .with(quirks)
-    }
-
-    pub fn indexed() -> Self {
-        Self {
-            signature: Some(("X-Sabre-Version", "4.7.0")),
-            ..Self::named("indexed", &[Quirk::RangeMisses, Quirk::LosesLoneOverrides])
-        }
-    }
-
-    pub fn davical() -> Self {
-        Self {
-            signature: Some(("X-DAViCal-Version", "1.1.12")),
-            ..Self::named("DAViCal", &[Quirk::RangeMisses])
-        }
-    }
-
-    /// Like sabre/dav 1.8.
-    pub fn indexed_without_sync() -> Self {
-        Self {
-            name: "indexed without sync",
-            signature: Some(("X-Sabre-Version", "1.8.12")),
-            ..Self::indexed()
-        }
-        .with(&[
-            Quirk::NoSync,
-            Quirk::NoScheduling,
-            Quirk::MultigetAllOrNothing,
-            Quirk::FiltersNotCombined,
-        ])
-    }
-
-    pub fn radicale() -> Self {
-        Self::named("Radicale", &[Quirk::DatesItsCalendars, Quirk::NoScheduling])
-    }
-
-    /// As if a calendar of a few entries were past Radicale's limit of 10,000 events in a report.
-    pub fn crowded_radicale() -> Self {
-        Self {
-            name: "crowded Radicale",
-            ..Self::radicale()
-        }
-        .with(&[Quirk::RefusesLongReports])
-    }
-
-    pub fn sogo() -> Self {
-        Self {
-            name: "SOGo",
-            url: "https://calendar.example.test/SOGo/dav/",
-            root: "/SOGo/dav/",
-            principal: "/SOGo/dav/alice/",
-            home: "/SOGo/dav/alice/Calendar/",
-            signature: Some(("Server", "SOGo")),
-            ..Self::default()
-        }
-        .with(&[
-            Quirk::WebSiteAround,
-            Quirk::WellKnownIsPage,
-            Quirk::CalendarIsOutbox,
-            Quirk::EtagsRecur,
-            Quirk::IgnoresPreconditions,
-            Quirk::AddsClass,
-            Quirk::NoJournals,
-            Quirk::InvalidTokenListsAll,
-            Quirk::TextMatchIgnored,
-            Quirk::NoFreeBusy,
-        ])
-    }
-
-    /// Only the header is weak, so the property still allows a conditional write.
-    pub fn weak_etags() -> Self {
-        Self::named("weak ETag header", &[Quirk::WeakEtagHeader])
-    }
-
-    pub fn only_weak_etags() -> Self {
-        Self::named("only weak ETags", &[Quirk::WeakEtags])
-    }
-
-    /// Only the header is missing, so the property still allows a conditional write.
-    pub fn missing_etags() -> Self {
-        Self::named("no ETag header", &[Quirk::NoEtagHeader])
-    }
-
-    pub fn no_etags_at_all() -> Self {
-        Self::named("no ETags at all", &[Quirk::NoEtags])
-    }
-
-    pub fn without_move() -> Self {
-        Self::named("no MOVE", &[Quirk::NoMove])
-    }
-
-    pub fn respelling() -> Self {
-        Self::named("respelling", &[Quirk::Respells])
-    }
-
-    pub fn without_sync() -> Self {
-        Self::named("no sync", &[Quirk::NoSync])
-    }
-
-    pub fn sync_without_data() -> Self {
-        Self::named("sync without data", &[Quirk::SyncWithoutData])
-    }
-
-    pub fn sync_truncated() -> Self {
-        Self::named("truncated sync", &[Quirk::SyncTruncates])
-    }
-
-    pub fn sync_rejecting_tokens() -> Self {
-        Self::named("rejected sync tokens", &[Quirk::SyncRejectsTokens])
-    }
-
-    /// Like DAViCal. [`Dav::forget_sync_tokens`](super::Dav::forget_sync_tokens) makes tokens invalid.
-    pub fn invalid_token_lists_all() -> Self {
-        Self::named("invalid token lists all", &[Quirk::InvalidTokenListsAll])
-    }
-
-    /// Every named profile, hosted services included.
-    pub fn all() -> Vec<Self> {
-        let servers = [
-            Self::default(),
-            Self::indexed(),
-            Self::davical(),
-            Self::indexed_without_sync(),
-            Self::radicale(),
-            Self::crowded_radicale(),
-            Self::sogo(),
-            Self::weak_etags(),
-            Self::only_weak_etags(),
-            Self::missing_etags(),
-            Self::no_etags_at_all(),
-            Self::without_move(),
-            Self::respelling(),
-            Self::without_sync(),
-            Self::sync_without_data(),
-            Self::sync_truncated(),
-            Self::sync_rejecting_tokens(),
-            Self::invalid_token_lists_all(),
-        ];
-        servers.into_iter().chain(Self::hosted()).collect()
     }
 }

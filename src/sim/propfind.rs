@@ -20,26 +20,31 @@ impl Dav {
         };
         let mut reply = Multistatus::answering(&body, &self.profile);
         match place {
-            Address::Principal if self.profile.has(Quirk::PrincipalHrefDiffers) => {
-                reply.row("/principal/", |namespace, name| {
-                    self.principal_property(namespace, name)
-                });
-            }
             Address::Principal => {
-                reply.row(self.profile.principal, |namespace, name| {
+                let href = if self.profile.has(Quirk::PrincipalHrefDiffers) {
+                    "/principal/"
+                } else {
+                    self.profile.principal
+                };
+                reply.row(href, |namespace, name| {
                     self.principal_property(namespace, name)
                 });
             }
-            Address::Home => self.home_rows(&mut reply, with_members),
+            Address::Home => {
+                self.home_row(&mut reply);
+                if with_members {
+                    self.rows_in_home(&mut reply);
+                }
+            }
             Address::Calendar(calendar) => {
                 let Some(collection) = self.collections.get(calendar) else {
                     return page(404);
                 };
                 self.calendar_row(&mut reply, calendar, collection);
                 if with_members && collection.properties.access != Access::FreeBusyOnly {
-                    self.served(collection).for_each(|(name, entry)| {
-                        self.entry_row(&mut reply, calendar, name, entry)
-                    });
+                    for (name, entry) in self.served(collection) {
+                        self.entry_row(&mut reply, calendar, name, entry);
+                    }
                 }
             }
             Address::Entry(calendar, name) => match self.readable(calendar, name) {
@@ -51,7 +56,7 @@ impl Dav {
         reply.finish()
     }
 
-    fn home_rows(&self, reply: &mut Multistatus, with_members: bool) {
+    fn home_row(&self, reply: &mut Multistatus) {
         let home = self.profile.home;
         if home == self.profile.principal {
             reply.row(home, |namespace, name| {
@@ -60,9 +65,10 @@ impl Dav {
         } else {
             self.plain_row(reply, home, "");
         }
-        if !with_members {
-            return;
-        }
+    }
+
+    fn rows_in_home(&self, reply: &mut Multistatus) {
+        let home = self.profile.home;
         for (calendar, collection) in &self.collections {
             self.calendar_row(reply, calendar, collection);
         }
@@ -80,6 +86,7 @@ impl Dav {
         }
     }
 
+    /// Adds a collection that is no calendar. `further_type` is XML for its resource type.
     fn plain_row(&self, reply: &mut Multistatus, path: &str, further_type: &str) {
         reply.row(path, |namespace, name| match (namespace, name) {
             (Namespace::Dav, "resourcetype") => Some(format!("<d:collection/>{further_type}")),
@@ -87,6 +94,7 @@ impl Dav {
         });
     }
 
+    /// Returns the XML of a property that every resource has.
     fn common_property(&self, namespace: Namespace, name: &str) -> Option<String> {
         match (namespace, name) {
             (Namespace::Dav, "current-user-principal") => Some(href(self.profile.principal)),
@@ -201,6 +209,7 @@ impl Dav {
     }
 }
 
+/// Returns the XML of the privileges (RFC 3744) that this access grants.
 fn privileges(access: Access) -> String {
     let granted: &[&str] = match access {
         Access::ReadWrite => &[

@@ -1,14 +1,16 @@
-//! REPORT: sync-collection (RFC 6578), calendar-query, calendar-multiget and free-busy-query (RFC 4791 §7).
+//! REPORT: sync-collection (RFC 6578), calendar-query, calendar-multiget and free-busy-query (RFC
+//! 4791 §7).
 
 use super::account::{Access, Collection, Dav, Resource};
-use super::filter::{self, Range};
+use super::filter;
 use super::multistatus::{Multistatus, NOT_FOUND, violated};
 use super::profile::Quirk;
-use super::routing::{Address, either, page};
+use super::routing::{Address, page, reply_or_refusal};
 use crate::calendar::clock::{DAY, Instant};
 use crate::dav::xml::{Element, Namespace};
 use crate::{Request, Response};
 
+/// The limit of a server that cuts a sync short or refuses a long report.
 const ROWS_IN_A_SHORT_REPORT: usize = 3;
 
 impl Dav {
@@ -44,7 +46,7 @@ impl Dav {
             }
             _ => Err(violated(403, "d:supported-report")),
         };
-        let response = either(filled.map(|()| reply.finish()));
+        let response = reply_or_refusal(filled.map(|()| reply.finish()));
         let entries = || memchr::memmem::find_iter(&response.body, b"BEGIN:VCALENDAR").count();
         if has(Quirk::RefusesLongReports)
             && body.name != "calendar-multiget"
@@ -55,7 +57,7 @@ impl Dav {
         response
     }
 
-    /// The entries that listings show.
+    /// Returns the entries that listings show.
     pub(super) fn served<'a>(
         &self,
         collection: &'a Collection,
@@ -80,7 +82,7 @@ impl Dav {
         format!("urn:example:sync:{}:{revision}", self.epoch)
     }
 
-    /// The revision that a token stands for, or `None` for a first sync.
+    /// Returns the revision that a token stands for, or `None` for a first sync.
     fn revision_in(&self, token: &str, collection: &Collection) -> Result<Option<u64>, Response> {
         let revision = token
             .rsplit(':')
@@ -88,7 +90,7 @@ impl Dav {
             .and_then(|digits| digits.parse().ok());
         let valid = revision.filter(|&revision| {
             token == self.sync_token(revision)
-                && revision <= collection.revision
+                && revision <= collection.revision.max(self.last_revision_before_restore)
                 && !self.profile.has(Quirk::SyncRejectsTokens)
         });
         if valid.is_some() || token.is_empty() || self.profile.has(Quirk::InvalidTokenListsAll) {
@@ -98,6 +100,7 @@ impl Dav {
         }
     }
 
+    /// Adds a row for each entry that was written or removed since the request's token.
     fn sync(
         &self,
         reply: &mut Multistatus,
@@ -120,9 +123,10 @@ impl Dav {
             .iter()
             .filter(|_| since.is_some())
             .map(|(name, &revision)| (revision, name, None));
+        let reported_after = since.map(|since| since.max(found.forgotten_up_to));
         let mut changes: Vec<_> = written
             .chain(removed)
-            .filter(|(revision, ..)| Some(*revision) > since)
+            .filter(|(revision, ..)| Some(*revision) > reported_after)
             .collect();
         changes.sort_by_key(|(revision, ..)| *revision);
 
@@ -152,6 +156,7 @@ impl Dav {
         Ok(())
     }
 
+    /// Adds a row for each href in the request.
     fn multiget(
         &self,
         reply: &mut Multistatus,
@@ -176,6 +181,7 @@ impl Dav {
         Ok(())
     }
 
+    /// Adds a row for each entry that passes the request's filter.
     fn query(
         &self,
         reply: &mut Multistatus,
@@ -198,8 +204,7 @@ impl Dav {
         if self.profile.has(Quirk::NoFreeBusy) {
             return page(501);
         }
-        let Some(range): Option<Range> = body.child(filter::TIME_RANGE).and_then(filter::range)
-        else {
+        let Some(range) = body.child(filter::TIME_RANGE).and_then(filter::range) else {
             return page(400);
         };
         let periods: String = self
@@ -207,9 +212,13 @@ impl Dav {
             .map(|(_, entry)| filter::busy_lines(entry, &range))
             .collect();
         let (start, end) = (range.start.compact(), range.end.compact());
-        Response::new(200).with_header("Content-Type", "text/calendar; charset=utf-8").with_body(format!(
-            "BEGIN:VCALENDAR\r\nVERSION:2.0\r\nPRODID:-//Example//Server//EN\r\nBEGIN:VFREEBUSY\r\nDTSTAMP:{start}\r\n\
-             DTSTART:{start}\r\nDTEND:{end}\r\n{periods}END:VFREEBUSY\r\nEND:VCALENDAR\r\n"
-        ))
+        let text = format!(
+            "BEGIN:VCALENDAR\r\nVERSION:2.0\r\nPRODID:-//Example//Server//EN\r\n\
+             BEGIN:VFREEBUSY\r\nDTSTAMP:{start}\r\nDTSTART:{start}\r\nDTEND:{end}\r\n\
+             {periods}END:VFREEBUSY\r\nEND:VCALENDAR\r\n"
+        );
+        Response::new(200)
+            .with_header("Content-Type", "text/calendar; charset=utf-8")
+            .with_body(text)
     }
 }

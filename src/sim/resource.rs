@@ -1,4 +1,5 @@
-//! GET, PUT, DELETE and MOVE of one entry, with their preconditions (RFC 9110 §13, RFC 4791 §5.3.2).
+//! GET, PUT, DELETE and MOVE of one entry, with their preconditions (RFC 9110 §13, RFC 4791
+//! §5.3.2).
 
 use super::account::{Access, Collection, Dav, Resource};
 use super::multistatus::violated;
@@ -12,6 +13,7 @@ use crate::{Request, Response};
 pub(super) type Outcome = Result<Response, Response>;
 
 impl Dav {
+    /// Returns the entry, even from the trash bin, or the refusal that a read of it gets.
     pub(super) fn readable(&self, calendar: &str, name: &str) -> Result<&Resource, Response> {
         let collection = self.collections.get(calendar).ok_or_else(|| page(404))?;
         if collection.properties.access == Access::FreeBusyOnly {
@@ -25,6 +27,7 @@ impl Dav {
             .ok_or_else(|| page(404))
     }
 
+    /// Returns the calendar, or the refusal that a write to it gets.
     fn writable(&self, calendar: &str) -> Result<&Collection, Response> {
         let collection = self.collections.get(calendar).ok_or_else(|| page(409))?;
         match collection.properties.access {
@@ -38,6 +41,7 @@ impl Dav {
             .map_or_else(|refusal| refusal, |entry| self.serve(entry, request))
     }
 
+    /// Returns the reply to a GET that succeeds.
     pub(super) fn serve(&self, entry: &Resource, request: &Request) -> Response {
         let response =
             Response::new(200).with_header("Content-Type", "text/calendar; charset=utf-8");
@@ -46,6 +50,7 @@ impl Dav {
             .with_body(entry.bytes.clone())
     }
 
+    /// Adds the ETag header in the form that this server gives it.
     fn with_etag(&self, response: Response, entry: &Resource, is_compressed: bool) -> Response {
         let has = |quirk| self.profile.has(quirk);
         let etag = self.etag_of(entry);
@@ -102,7 +107,7 @@ impl Dav {
         })
     }
 
-    /// The bytes that this server stores when it is sent `body`.
+    /// Returns the bytes that this server stores when it is sent `body`.
     pub fn as_stored(&self, body: &[u8]) -> Vec<u8> {
         let text = || String::from_utf8_lossy(body);
         if self.profile.has(Quirk::AddsClass)
@@ -124,7 +129,7 @@ impl Dav {
         name: &str,
         request: &Request,
     ) -> Outcome {
-        self.leaving(calendar, name, request)?;
+        self.removable(calendar, name, request)?;
         if self.delete(calendar, name) {
             Ok(Response::new(204))
         } else {
@@ -136,7 +141,7 @@ impl Dav {
         if self.profile.has(Quirk::NoMove) {
             return Err(page(405));
         }
-        let entry = self.leaving(calendar, name, request)?;
+        let entry = self.removable(calendar, name, request)?;
         let Some(Address::Entry(to_calendar, to_name)) =
             request.header("Destination").map(|url| self.locate(url))
         else {
@@ -157,8 +162,8 @@ impl Dav {
         Ok(Response::new(if is_taken { 204 } else { 201 }))
     }
 
-    /// The entry that a DELETE or MOVE may take away.
-    fn leaving(
+    /// Returns the entry, if a DELETE or MOVE may take it away.
+    fn removable(
         &self,
         calendar: &str,
         name: &str,
@@ -175,7 +180,8 @@ impl Dav {
         Ok(entry)
     }
 
-    /// RFC 9110 §13.1.1 compares strongly, so a weak tag never matches.
+    /// Refuses a request whose `If-Match` fails. RFC 9110 §13.1.1 compares strongly, so a weak tag
+    /// never matches.
     pub(super) fn check_if_match(
         &self,
         entry: Option<&Resource>,
@@ -188,7 +194,8 @@ impl Dav {
         }
     }
 
-    /// Whether `calendar` takes this content, which replaces or comes from the entry `itself`.
+    /// Refuses content that `calendar` does not take. `itself` is the calendar and name of the
+    /// entry that the content replaces or comes from.
     fn check_content(
         &self,
         calendar: &str,

@@ -1,6 +1,8 @@
-//! What a server does that parses an entry and writes it out anew: the bytes change, and the meaning does not.
+//! What a server does that parses an entry and writes it out anew: the bytes change, and the
+//! meaning does not.
 
-/// Spells each duration in its shortest form, and sorts each run of properties by name. Folded lines stay folded.
+/// Spells each duration in its shortest form, and sorts each run of properties by name. Folded
+/// lines stay folded.
 pub(super) fn respell(entry: &str) -> String {
     let mut lines: Vec<String> = Vec::new();
     for line in entry.lines() {
@@ -22,10 +24,12 @@ fn name_of(line: &str) -> String {
         .to_ascii_uppercase()
 }
 
+/// Returns the line with its duration respelled, or `None` if it holds no duration.
 fn with_shortest_duration(line: &str) -> Option<String> {
-    let (head, value) = line
-        .rsplit_once(':')
-        .filter(|_| matches!(name_of(line).as_str(), "DURATION" | "TRIGGER"))?;
+    if !matches!(name_of(line).as_str(), "DURATION" | "TRIGGER") {
+        return None;
+    }
+    let (head, value) = line.rsplit_once(':')?;
     let sign = if value.starts_with('-') { "-" } else { "" };
     let (mut days, mut seconds) = (0_u64, 0_u64);
     let fields = value

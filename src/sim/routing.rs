@@ -7,6 +7,7 @@ use percent_encoding::percent_decode_str;
 use std::borrow::Cow;
 use url::Url;
 
+/// A server with a rate limit refuses one request in so many.
 const REQUESTS_PER_REFUSAL: u64 = 7;
 
 /// What a URL names on this server. The calendar or entry need not exist.
@@ -16,32 +17,36 @@ pub enum Address {
     Foreign,
     /// A path that is not part of the DAV tree.
     Outside,
+    /// `/.well-known/caldav`, where discovery begins.
     WellKnown,
+    /// The top of the DAV tree.
     Root,
+    /// The resource that stands for the user.
     Principal,
+    /// The collection that holds the calendars.
     Home,
     Calendar(String),
+    /// The names of a calendar and of an entry in it.
     Entry(String, String),
     /// `HOME/trashbin/objects/`, which lists the deleted entries of all calendars.
     Trash,
-    /// `HOME/trashbin/objects/N.ics`.
+    /// `HOME/trashbin/objects/N.ics`, the deleted entry with that number.
     Trashed(u64),
-    /// Any name in `HOME/trashbin/restore/`.
+    /// Any name in `HOME/trashbin/restore/`. Moving a deleted entry there brings it back.
     Restore,
 }
 
 impl Dav {
+    /// Carries out a request, and returns the server's reply.
     pub fn respond(&mut self, request: &Request) -> Response {
         self.requests_seen += 1;
         let mut response = self.route(request);
         if self.now != Timestamp(0) {
             response = response.with_header("Date", http_date(self.now));
         }
-        response.headers.extend(
-            self.profile
-                .signature
-                .map(|(name, value)| (name.to_owned(), value.to_owned())),
-        );
+        if let Some((name, value)) = self.profile.signature {
+            response = response.with_header(name, value);
+        }
         response
     }
 
@@ -63,7 +68,9 @@ impl Dav {
             }
             (_, Method::Options) => self.options(),
             (Address::Trash, Method::Report) => self.report_trash(request),
-            (Address::Trashed(number), _) => either(self.answer_for_trashed(number, request)),
+            (Address::Trashed(number), _) => {
+                reply_or_refusal(self.answer_for_trashed(number, request))
+            }
             (Address::Trash | Address::Restore, _) => page(501),
             (place, Method::Propfind) => self.propfind(&place, request),
             (Address::Calendar(calendar), Method::Report) => self.report(&calendar, request),
@@ -71,13 +78,13 @@ impl Dav {
                 self.answer_get(&calendar, &name, request)
             }
             (Address::Entry(calendar, name), Method::Put) => {
-                either(self.answer_put(&calendar, &name, request))
+                reply_or_refusal(self.answer_put(&calendar, &name, request))
             }
             (Address::Entry(calendar, name), Method::Delete) => {
-                either(self.answer_delete(&calendar, &name, request))
+                reply_or_refusal(self.answer_delete(&calendar, &name, request))
             }
             (Address::Entry(calendar, name), Method::Move) => {
-                either(self.answer_move(&calendar, &name, request))
+                reply_or_refusal(self.answer_move(&calendar, &name, request))
             }
             _ => page(405),
         }
@@ -177,7 +184,7 @@ fn segments(path: &str) -> Vec<Cow<'_, str>> {
         .collect()
 }
 
-/// RFC 9110 §5.6.7.
+/// Formats a time for an HTTP header (RFC 9110 §5.6.7).
 pub(super) fn http_date(time: Timestamp) -> String {
     let wall = time.instant().utc();
     let (weekday, (year, month, day)) = (wall.weekday_name(), wall.date().to_calendar_date());
@@ -188,11 +195,11 @@ pub(super) fn http_date(time: Timestamp) -> String {
     )
 }
 
-pub(super) fn either(result: Result<Response, Response>) -> Response {
+pub(super) fn reply_or_refusal(result: Result<Response, Response>) -> Response {
     result.unwrap_or_else(|refusal| refusal)
 }
 
-/// A web page, as servers send with their errors.
+/// Returns a web page, as servers send with their errors.
 pub(super) fn page(status: u16) -> Response {
     Response::new(status)
         .with_header("Content-Type", "text/html; charset=utf-8")

@@ -1,3 +1,5 @@
+//! Tests of the in-memory server itself, on which all tests of the engine rely.
+
 use super::*;
 use crate::dav::xml::{Element, Namespace};
 use crate::{Method, Request, Response};
@@ -27,7 +29,7 @@ fn report(dav: &mut Dav, name: &str, content: &str) -> Response {
     )
 }
 
-/// Each row's name, with its status code if it has one of its own.
+/// Returns each row's name, with its status code if it has one of its own.
 fn rows(response: &Response) -> Vec<String> {
     let row = |row: &Element| {
         let name = row.children[0].text.rsplit('/').next().unwrap();
@@ -43,6 +45,7 @@ fn rows(response: &Response) -> Vec<String> {
         .collect()
 }
 
+/// Returns the rows of a sync from that token, and replaces the token with the new one.
 fn sync(dav: &mut Dav, token: &mut String) -> Vec<String> {
     let response = report(
         dav,
@@ -89,7 +92,10 @@ fn preconditions_hold_unless_the_profile_ignores_them() {
 
 #[test]
 fn a_truncated_sync_goes_on_from_its_token_and_reports_removals() {
-    let (mut dav, mut token) = (Dav::new(Profile::sync_truncated()), String::new());
+    let (mut dav, mut token) = (
+        Dav::new(Profile::default().with(&[Quirk::SyncTruncates])),
+        String::new(),
+    );
     for name in ["a", "b", "c", "d"] {
         dav.put("work", name, event(name, "DTSTART:20270104T090000Z"));
     }
@@ -136,9 +142,15 @@ fn an_index_loses_what_only_an_rdate_puts_in_the_range() {
     };
     let january = "<c:time-range start='20270101T000000Z' end='20270201T000000Z'/>";
     assert_eq!(found(Profile::default(), january), ["inside", "rdate"]);
-    assert_eq!(found(Profile::indexed(), january), ["inside"]);
     assert_eq!(
-        found(Profile::indexed(), "<c:prop-filter name='RDATE'/>"),
+        found(Profile::default().with(&[Quirk::RangeMisses]), january),
+        ["inside"]
+    );
+    assert_eq!(
+        found(
+            Profile::default().with(&[Quirk::RangeMisses]),
+            "<c:prop-filter name='RDATE'/>"
+        ),
         ["rdate"]
     );
 }
@@ -177,23 +189,27 @@ fn a_calendar_that_cannot_be_read_still_tells_its_busy_time() {
 #[test]
 fn a_respelling_server_shortens_durations_and_sorts_lines() {
     let stored = |lines| {
-        String::from_utf8(Dav::new(Profile::respelling()).as_stored(event("a", lines).as_bytes()))
+        String::from_utf8(
+            Dav::new(Profile::default().with(&[Quirk::Respells]))
+                .as_stored(event("a", lines).as_bytes()),
+        )
     };
     let sent =
         "DURATION:PT60M\r\nBEGIN:VALARM\r\nTRIGGER:-P0DT0H30M0S\r\nDURATION:-P1W\r\nEND:VALARM";
-    let expected = "BEGIN:VEVENT\r\nDURATION:PT1H\r\nUID:a\r\nBEGIN:VALARM\r\nDURATION:-P7D\r\nTRIGGER:-PT30M\r\nEND:VALARM";
+    let expected = "BEGIN:VEVENT\r\nDURATION:PT1H\r\nUID:a\r\n\
+        BEGIN:VALARM\r\nDURATION:-P7D\r\nTRIGGER:-PT30M\r\nEND:VALARM";
     assert!(stored(sent).unwrap().contains(expected));
 }
 
-const NEXTCLOUD_HOME: &str = "https://cloud.example.test/remote.php/dav/calendars/alice/";
+const HOME: &str = "https://calendar.example.test/calendars/alice/";
 
-fn on_nextcloud(method: Method, path: &str) -> Request {
-    Request::new(method, format!("{NEXTCLOUD_HOME}{path}"))
+fn request_in_home(method: Method, path: &str) -> Request {
+    Request::new(method, format!("{HOME}{path}"))
 }
 
-fn create_on_nextcloud(dav: &mut Dav) -> u16 {
+fn create(dav: &mut Dav) -> u16 {
     let request = Request {
-        url: format!("{NEXTCLOUD_HOME}work/a.ics"),
+        url: format!("{HOME}work/a.ics"),
         ..put("a.ics", "a", ("If-None-Match", "*"))
     };
     dav.respond(&request).status
@@ -201,10 +217,10 @@ fn create_on_nextcloud(dav: &mut Dav) -> u16 {
 
 #[test]
 fn nextcloud_keeps_a_deleted_entry_and_its_uid_until_it_is_restored() {
-    let mut dav = Dav::new(Profile::nextcloud());
-    assert_eq!(create_on_nextcloud(&mut dav), 201);
+    let mut dav = Dav::new(Profile::default().with(&[Quirk::TrashBin, Quirk::TrashKeepsUids]));
+    assert_eq!(create(&mut dav), 201);
     assert_eq!(
-        dav.respond(&on_nextcloud(Method::Delete, "work/a.ics"))
+        dav.respond(&request_in_home(Method::Delete, "work/a.ics"))
             .status,
         204
     );
@@ -213,16 +229,17 @@ fn nextcloud_keeps_a_deleted_entry_and_its_uid_until_it_is_restored() {
         (vec![], vec!["a-deleted.ics".to_owned()])
     );
     assert_eq!(
-        dav.respond(&on_nextcloud(Method::Get, "work/a-deleted.ics"))
+        dav.respond(&request_in_home(Method::Get, "work/a-deleted.ics"))
             .status,
         200
     );
-    assert_eq!(create_on_nextcloud(&mut dav), 500);
+    assert_eq!(create(&mut dav), 500);
 
-    let query = "<c:calendar-query xmlns:d='DAV:' xmlns:c='urn:ietf:params:xml:ns:caldav' xmlns:n='http://nextcloud.com/ns'>\
+    let query = "<c:calendar-query xmlns:d='DAV:' xmlns:c='urn:ietf:params:xml:ns:caldav' \
+        xmlns:n='http://nextcloud.com/ns'>\
         <d:prop><n:calendar-uri/><n:deleted-at/></d:prop></c:calendar-query>";
     let listing = dav.respond(
-        &on_nextcloud(Method::Report, "trashbin/objects/")
+        &request_in_home(Method::Report, "trashbin/objects/")
             .with_header("Depth", "1")
             .with_body(query),
     );
@@ -230,10 +247,8 @@ fn nextcloud_keeps_a_deleted_entry_and_its_uid_until_it_is_restored() {
     let properties = ">work</nc:calendar-uri><nc:deleted-at>1970-01-01T00:00:00+00:00<";
     assert!(str::from_utf8(&listing.body).unwrap().contains(properties));
 
-    let restore = on_nextcloud(Method::Move, "trashbin/objects/1.ics").with_header(
-        "Destination",
-        format!("{NEXTCLOUD_HOME}trashbin/restore/file"),
-    );
+    let restore = request_in_home(Method::Move, "trashbin/objects/1.ics")
+        .with_header("Destination", format!("{HOME}trashbin/restore/file"));
     let stale = restore.clone().with_header("If-Match", "\"stale\"");
     assert_eq!(
         [&stale, &restore, &restore].map(|request| dav.respond(request).status),
@@ -247,13 +262,42 @@ fn nextcloud_keeps_a_deleted_entry_and_its_uid_until_it_is_restored() {
 
 #[test]
 fn nextcloud_30_refuses_the_third_delete_of_an_entry_that_is_put_back_each_time() {
-    let mut dav = Dav::new(Profile::nextcloud_30());
+    let mut dav = Dav::new(Profile::default().with(&[Quirk::TrashBin]));
     let rounds = [(); 3].map(|()| {
         (
-            create_on_nextcloud(&mut dav),
-            dav.respond(&on_nextcloud(Method::Delete, "work/a.ics"))
+            create(&mut dav),
+            dav.respond(&request_in_home(Method::Delete, "work/a.ics"))
                 .status,
         )
     });
     assert_eq!(rounds, [(201, 204), (201, 204), (201, 403)]);
+}
+
+#[test]
+fn a_sync_reports_nothing_of_a_restore_of_forgotten_changes_or_of_an_overwritten_file() {
+    let text = event("a", "DTSTART:20270104T090000Z");
+    let (mut dav, mut token) = (Dav::default(), String::new());
+    dav.put("work", "kept", text.clone());
+    let backup = dav.clone();
+    dav.put("work", "lost", text.clone());
+    let lost_etag = dav.etag("work", "lost");
+    assert_eq!(sync(&mut dav, &mut token), ["kept", "lost"]);
+
+    dav.restore_from(&backup);
+    assert!(sync(&mut dav, &mut token.clone()).is_empty());
+    dav.put("work", "new", text.clone());
+    assert!(sync(&mut dav, &mut token).is_empty());
+    assert_eq!(dav.list("work"), ["kept", "new"]);
+    assert_ne!(dav.etag("work", "new"), lost_etag);
+
+    dav.remove("work", "new");
+    dav.forget_changes();
+    dav.put("work", "newer", text.clone());
+    assert_eq!(sync(&mut dav, &mut token), ["newer"]);
+
+    let (old_etag, old_token) = (dav.etag("work", "kept"), token.clone());
+    assert!(dav.overwrite_file("work", "kept", text));
+    assert!(sync(&mut dav, &mut token).is_empty());
+    assert_eq!(token, old_token);
+    assert_ne!(dav.etag("work", "kept"), old_etag);
 }

@@ -41,7 +41,7 @@ impl Dav {
         self.remove(calendar, name).is_some()
     }
 
-    /// The names in one calendar's trash, such as `lunch-deleted.ics`, sorted.
+    /// Returns the names in one calendar's trash, such as `lunch-deleted.ics`, sorted.
     pub fn list_trash(&self, calendar: &str) -> Vec<String> {
         self.collections
             .get(calendar)
@@ -50,7 +50,7 @@ impl Dav {
             .collect()
     }
 
-    /// The calendar, name and bytes of the entry at [`Address::Trashed`].
+    /// Returns the calendar, name and bytes of the entry at [`Address::Trashed`].
     pub fn trashed(&self, number: u64) -> Option<(&str, &str, &[u8])> {
         self.find_trashed(number)
             .map(|(calendar, name, trashed)| (calendar, name, &*trashed.resource.bytes))
@@ -80,7 +80,8 @@ impl Dav {
             .is_some_and(|found| found.entries.contains_key(name) || found.trash.contains_key(name))
     }
 
-    /// Before it creates an entry, Nextcloud deletes the oldest trashed one with that UID once more, which only renames it.
+    /// Renames the oldest trashed entry that has the UID of a new one. Nextcloud does that by
+    /// deleting it once more.
     pub(super) fn trash_again(
         &mut self,
         calendar: &str,
@@ -138,8 +139,9 @@ impl Dav {
         } else if !body.is((Namespace::CalDav, "calendar-query")) {
             return violated(403, "d:supported-report");
         } else if request.header("Depth") == Some("1") {
-            self.all_trashed()
-                .for_each(|found| self.trashed_row(&mut reply, found));
+            for found in self.all_trashed() {
+                self.trashed_row(&mut reply, found);
+            }
         }
         reply.finish()
     }
@@ -156,6 +158,7 @@ impl Dav {
         });
     }
 
+    /// Answers a request for the deleted entry with that number.
     pub(super) fn answer_for_trashed(&mut self, number: u64, request: &Request) -> Outcome {
         let Some((calendar, name, trashed)) = self.find_trashed(number) else {
             let mut live = self
@@ -182,7 +185,8 @@ impl Dav {
         }
     }
 
-    /// A name without `.ics` stays as it is, and so it always counts as taken.
+    /// Brings a trashed entry back under its old name. A name without `.ics` stays as it is, and so
+    /// it always counts as taken.
     fn restore(&mut self, calendar: &str, name: &str) -> Outcome {
         let restored_name = name.replace("-deleted.ics", ".ics");
         if self.is_name_taken(calendar, &restored_name) {

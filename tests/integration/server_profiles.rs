@@ -1,6 +1,6 @@
 //! Every profile of the in-memory server through the unchanged engine. The hosted services are modelled, not run.
 
-use crate::support::Session;
+use crate::support::{KnownServers, Session};
 use caldav_mcp::sim::{Address, CalendarProperties, Dav, Profile, Quirk, URL};
 use caldav_mcp::{Method, Timestamp};
 use serde_json::{Value, json};

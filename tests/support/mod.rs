@@ -3,9 +3,11 @@
 mod client;
 mod disk;
 mod remote;
+mod servers;
 mod session;
 
 pub use client::{Call, Question, Route, outcome};
 pub use disk::Disk;
 pub use remote::{HttpReply, RemoteClient};
+pub use servers::KnownServers;
 pub use session::{Answer, Session};

@@ -8,7 +8,7 @@ use super::{
 };
 use crate::loopback::{Mock, respond};
 use crate::program::Home;
-use crate::support::Session;
+use crate::support::{KnownServers, Session};
 use base64::{Engine, prelude::BASE64_STANDARD};
 use caldav_mcp::io::parse_settings;
 use caldav_mcp::sim::{self, Address, Dav, Profile};

@@ -3,7 +3,7 @@
 use super::account::{FIXTURES, PLAIN, SERIES, START, account};
 use super::rival::Rivalry;
 use super::world::intent::Intent;
-use crate::support::Session;
+use crate::support::{KnownServers, Session};
 use caldav_mcp::Method;
 use caldav_mcp::sim::{Dav, Profile, Quirk};
 use fastrand::Rng;

@@ -3,7 +3,7 @@
 use super::account::{CHORE, MEETING, PLAIN, SERIES, START, account};
 use super::checks::outcomes::NOTHING_CHANGED;
 use super::entry::content;
-use crate::support::{Call, Disk, Question, Route, Session};
+use crate::support::{Call, Disk, KnownServers, Question, Route, Session};
 use caldav_mcp::Input;
 use caldav_mcp::sim::{Dav, Profile};
 use serde_json::{Value, json};

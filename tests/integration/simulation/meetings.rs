@@ -4,7 +4,7 @@ use super::account::START;
 use super::post::{ATTENDEES, Meeting, ORGANIZER, Post};
 use crate::calendar::entries::{expand, read, window};
 use crate::calendar::properties::check;
-use crate::support::{Route, Session};
+use crate::support::{KnownServers, Route, Session};
 use base64::{Engine, prelude::BASE64_URL_SAFE_NO_PAD};
 use caldav_mcp::calendar::clock::When;
 use caldav_mcp::calendar::details::OwnAddresses;

@@ -1,6 +1,6 @@
 //! Each kind of plan, with each fault at each of its requests.
 
-use crate::support::{Answer, Call, Question, Route, Session, outcome};
+use crate::support::{Answer, Call, KnownServers, Question, Route, Session, outcome};
 use caldav_mcp::calendar::fingerprint::same_content;
 use caldav_mcp::sim::{Dav, Profile};
 use caldav_mcp::{Failure, Input, Response, Timestamp};

@@ -5,7 +5,7 @@ use super::checks::outcomes::UNKNOWN;
 use super::history::change_ids;
 use super::rival::Rivalry;
 use super::world::intent::Intent;
-use crate::support::Session;
+use crate::support::{KnownServers, Session};
 use caldav_mcp::sim::{Profile, Quirk};
 use caldav_mcp::{Failure, Method, Response};
 use serde_json::{Value, json};

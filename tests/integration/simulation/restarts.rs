@@ -3,7 +3,7 @@
 use super::account::{FIXTURES, PLAIN, START, account};
 use super::rival::Rivalry;
 use super::world::intent::Intent;
-use crate::support::{Disk, Session};
+use crate::support::{Disk, KnownServers, Session};
 use caldav_mcp::sim::{Dav, Profile, Quirk};
 use caldav_mcp::{Failure, Input, Request, Response};
 use fastrand::Rng;

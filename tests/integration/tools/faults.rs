@@ -1,7 +1,7 @@
 //! A failing network, server or clock.
 
 use super::{NOW, put_event, session, try_session};
-use crate::support::{Call, Route, Session};
+use crate::support::{Call, KnownServers, Route, Session};
 use caldav_mcp::sim::{CalendarProperties, Dav, Profile};
 use caldav_mcp::{Failure, Input, Method, Output, Response, Server, Timestamp};
 use serde_json::{Value, json};

@@ -1,7 +1,7 @@
 //! On Radicale, the time of a calendar's last change stands in for a list of ETags, and those for the data.
 
 use super::{NOW, put_event};
-use crate::support::Session;
+use crate::support::{KnownServers, Session};
 use caldav_mcp::sim::{Dav, Profile};
 use caldav_mcp::{Method, Timestamp};
 use serde_json::json;

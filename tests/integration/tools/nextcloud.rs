@@ -2,7 +2,7 @@
 
 use super::quirks::{asks, rewritten};
 use super::{events, put, put_event, rows, sent, session_on, summaries, undo};
-use crate::support::Session;
+use crate::support::{KnownServers, Session};
 use caldav_mcp::sim::Profile;
 use caldav_mcp::{Method, Response};
 use serde_json::json;

@@ -2,7 +2,7 @@
 
 use super::quirks::{asks, rewritten};
 use super::{NOW, put_event, session, try_session};
-use crate::support::{Route, Session};
+use crate::support::{KnownServers, Route, Session};
 use caldav_mcp::sim::{Dav, Profile};
 use caldav_mcp::{Method, Request, Response};
 use serde_json::{Value, json};

@@ -1,7 +1,7 @@
 //! Servers that answer otherwise than one would assume, each imitated by changing the in-memory server's replies.
 
 use super::{put_event, session, try_session};
-use crate::support::{Answer, Session};
+use crate::support::{Answer, KnownServers, Session};
 use caldav_mcp::sim::{CalendarProperties, Dav, Profile};
 use caldav_mcp::{Method, Request, Response, Timestamp};
 use serde_json::{Value, json};

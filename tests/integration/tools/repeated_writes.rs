@@ -1,7 +1,7 @@
 //! A proxy sends a write twice, and passes on only the reply to its second attempt.
 
 use super::{events, put_event, session_on, undo};
-use crate::support::Session;
+use crate::support::{KnownServers, Session};
 use caldav_mcp::sim::{Dav, Profile};
 use caldav_mcp::{Failure, Method, Response};
 use serde_json::{Value, json};

@@ -2,7 +2,7 @@
 //! The scenarios check the outcome on the real servers.
 
 use super::{events, put_event, sent, session_on, undo};
-use crate::support::Session;
+use crate::support::{KnownServers, Session};
 use caldav_mcp::sim::Profile;
 use serde_json::{Value, json};
 

@@ -1,7 +1,7 @@
 //! An undo is refused whole where it would lose or double an occurrence, and the history outlasts a wrong clock.
 
 use super::{NOW, events, put_event, session_on, undo};
-use crate::support::Session;
+use crate::support::{KnownServers, Session};
 use caldav_mcp::sim::{Dav, Profile, Quirk};
 use caldav_mcp::{Failure, Input, Method, Request, Response, Timestamp};
 use serde_json::{Value, json};

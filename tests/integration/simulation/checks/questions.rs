@@ -7,7 +7,7 @@ use crate::simulation::world::World;
 use crate::simulation::world::client::APPROVAL_LIFE;
 use crate::simulation::world::intent::{Change, Deed, Intent};
 use crate::simulation::world::tally::Seen;
-use crate::support::Question;
+use crate::support::{KnownServers, Question};
 use caldav_mcp::sim::{Profile, Quirk};
 
 #[derive(Clone, Copy, PartialEq)]

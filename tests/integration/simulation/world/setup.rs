@@ -2,7 +2,7 @@
 
 use super::servers::SECOND_ACCOUNT;
 use crate::simulation::account::{FIXTURES, Fixture, INVITATION, PLAIN, SERIES, TASK};
-use crate::support::Route;
+use crate::support::{KnownServers, Route};
 use caldav_mcp::Config;
 use caldav_mcp::sim::{Dav, Profile};
 use fastrand::Rng;

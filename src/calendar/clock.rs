@@ -1,18 +1,20 @@
-//! Instants and wall-clock times as distinct types whose arithmetic cannot panic.
+//! Instants and wall-clock times, as distinct types whose arithmetic cannot panic.
 
 use time::{Date, Month, UtcDateTime, macros::date};
 
+/// The seconds in a minute. All arithmetic on calendar times is in whole seconds.
 pub const MINUTE: i64 = 60;
 pub const HOUR: i64 = 3_600;
 pub const DAY: i64 = 86_400;
 
 const UNIX_EPOCH: Date = date!(1970 - 01 - 01);
 
-/// Seconds since 1970 in UTC.
+/// A point in time that is the same everywhere, as seconds since 1970 in UTC.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Instant(pub i64);
 
-/// What a clock on a wall shows, as seconds since that clock showed 1970.
+/// A date and time as a clock on a wall shows it, counted in seconds since that clock showed 1970.
+/// It takes a zone to turn it into an [`Instant`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Wall(pub i64);
 
@@ -31,23 +33,24 @@ impl Instant {
         Self(self.0.saturating_add(seconds))
     }
 
+    /// What a clock in UTC shows at this instant.
     pub fn utc(self) -> Wall {
         Wall(self.0)
     }
 
-    /// `20270104T080000Z`
+    /// Formats the instant as iCalendar does: `20270104T080000Z`.
     pub fn compact(self) -> String {
         self.utc().compact() + "Z"
     }
 
-    /// `2027-01-04T08:00:00.000Z`
+    /// Formats the instant like `2027-01-04T08:00:00.000Z`.
     pub fn iso_with_millis(self) -> String {
         self.utc().iso() + ".000Z"
     }
 }
 
 impl Wall {
-    /// The years that iCalendar can spell: 0001 to 9999.
+    /// The start of the year 0001. iCalendar can write the years 0001 to 9999.
     pub const MIN: Self = Self(-62_135_596_800);
     pub const MAX: Self = Self(253_402_300_799);
 
@@ -55,6 +58,7 @@ impl Wall {
         Self(i64::from(date.to_julian_day() - UNIX_EPOCH.to_julian_day()) * DAY)
     }
 
+    /// Builds a time from its calendar fields. Returns `None` if there is no such date or time.
     pub fn from_parts(
         [year, month, day]: [u32; 3],
         [hour, minute, second]: [u32; 3],
@@ -78,10 +82,12 @@ impl Wall {
         self.plus(days.saturating_mul(DAY))
     }
 
+    /// The number of whole days since 1970-01-01.
     pub fn day_number(self) -> i64 {
         self.0.div_euclid(DAY)
     }
 
+    /// The seconds since midnight.
     pub fn time_of_day(self) -> i64 {
         self.0.rem_euclid(DAY)
     }
@@ -94,32 +100,34 @@ impl Wall {
         self.civil().date()
     }
 
+    /// The calendar fields of this time, clamped to the years that iCalendar can write.
     fn civil(self) -> UtcDateTime {
         UtcDateTime::from_unix_timestamp(self.clamp(Self::MIN, Self::MAX).0)
             .unwrap_or(UtcDateTime::MAX)
     }
 
-    /// `20270104`
+    /// Formats the date as iCalendar does: `20270104`.
     pub fn compact_date(self) -> String {
         self.format("", None)
     }
 
-    /// `20270104T090000`
+    /// Formats the time as iCalendar does: `20270104T090000`.
     pub fn compact(self) -> String {
         self.format("", Some(""))
     }
 
-    /// `2027-01-04`
+    /// Formats the date like `2027-01-04`.
     pub fn iso_date(self) -> String {
         self.format("-", None)
     }
 
-    /// `2027-01-04T09:00:00`
+    /// Formats the time like `2027-01-04T09:00:00`.
     pub fn iso(self) -> String {
         self.format("-", Some(":"))
     }
 
-    /// With these separators, and with a time only if it has one. Each row of a listing needs several.
+    /// Formats the date with `dash` between its fields, and the time too if a `colon` is given. It
+    /// avoids `format!`, because each row of a listing needs several calls.
     fn format(self, dash: &str, colon: Option<&str>) -> String {
         let civil = self.civil();
         let ((year, month, day), (hour, minute, second)) =
@@ -141,24 +149,24 @@ impl Wall {
         text
     }
 
-    /// `09:00`
+    /// Formats the time of day like `09:00`.
     pub fn hour_and_minute(self) -> String {
         let time = self.civil();
         format!("{:02}:{:02}", time.hour(), time.minute())
     }
 
-    /// `Mon`
+    /// The short English name of the weekday, such as `Mon`.
     pub fn weekday_name(self) -> &'static str {
         ["Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun"]
             [usize::from(self.date().weekday().number_days_from_monday())]
     }
 
-    /// `Mon 2027-01-04`
+    /// Formats the date for a person, like `Mon 2027-01-04`.
     pub fn readable_date(self) -> String {
         format!("{} {}", self.weekday_name(), self.iso_date())
     }
 
-    /// `Mon 2027-01-04 09:00`
+    /// Formats the time for a person, like `Mon 2027-01-04 09:00`.
     pub fn readable(self) -> String {
         format!("{} {}", self.readable_date(), self.hour_and_minute())
     }
@@ -166,7 +174,9 @@ impl Wall {
 
 /// Reads a run of ASCII digits. Unlike `str::parse`, it takes no sign.
 pub fn digits(text: &str) -> Option<u32> {
-    text.bytes()
-        .all(|byte| byte.is_ascii_digit())
-        .then(|| text.parse().ok())?
+    if text.bytes().all(|byte| byte.is_ascii_digit()) {
+        text.parse().ok()
+    } else {
+        None
+    }
 }

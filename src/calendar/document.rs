@@ -1,10 +1,12 @@
-//! A tree of components and lines that writes back exactly the bytes it read.
+//! A tree of components and lines that writes back exactly the bytes that it read.
 
 use super::Kind;
-use super::line::{Line, line_end_of};
+use super::line::Line;
+use super::unfold::line_end_of;
 
+/// How deep components may be nested. It bounds the recursion over a document.
 pub const MAX_NESTING: usize = 32;
-/// Bounds the memory of an entry made of nothing but very short lines.
+/// How many lines an entry may have. It bounds the memory of one made of very short lines.
 pub const MAX_LINES: usize = 400_000;
 
 /// Why an entry cannot be read, in words that never quote it.
@@ -29,7 +31,7 @@ pub enum Unreadable {
 }
 
 impl Unreadable {
-    /// Whether a listing of this kind may be missing something because of it.
+    /// Whether a listing of this kind may be missing something because the entry cannot be read.
     pub fn may_hide(self, kind: Kind) -> bool {
         match self {
             Self::NoEntry => false,
@@ -39,14 +41,20 @@ impl Unreadable {
     }
 }
 
+/// One iCalendar file.
 #[derive(Clone)]
 pub struct Document {
+    /// The stray lines ahead of `BEGIN:VCALENDAR`.
     before: Vec<Line>,
+    /// The VCALENDAR, which holds all other components.
     pub calendar: Component,
+    /// The stray lines after `END:VCALENDAR`.
     after: Vec<Line>,
+    /// The line ending that the file uses, and that new lines get too.
     line_end: &'static [u8],
 }
 
+/// Everything from a `BEGIN` line to its `END` line, in the order in which it was read.
 #[derive(Clone)]
 pub struct Component {
     begin: Line,
@@ -54,6 +62,7 @@ pub struct Component {
     end: Line,
 }
 
+/// One thing inside a component: a line, or a nested component.
 #[derive(Clone)]
 enum Item {
     Line(Line),
@@ -75,6 +84,7 @@ impl Document {
             return Err(Unreadable::TooLarge);
         }
         let (mut before, mut after, mut calendar) = (Vec::new(), Vec::new(), None);
+        // The components that have begun and not yet ended, each with its BEGIN line and its items.
         let mut open: Vec<(Line, Vec<Item>)> = Vec::new();
         for (count, line) in Line::split(bytes).enumerate() {
             if count == MAX_LINES {
@@ -87,10 +97,10 @@ impl Document {
                 }
                 open.push((line, Vec::new()));
             } else if line.is("END") {
-                let opened = open
-                    .pop()
-                    .filter(|(begin, _)| begin.value_is(line.value().trim()));
-                let (begin, mut items) = opened.ok_or(Unreadable::Unbalanced)?;
+                let (begin, mut items) = open.pop().ok_or(Unreadable::Unbalanced)?;
+                if !begin.value_is(line.value().trim()) {
+                    return Err(Unreadable::Unbalanced);
+                }
                 items.shrink_to_fit();
                 let component = Component {
                     begin,
@@ -123,13 +133,13 @@ impl Document {
 
     pub fn to_bytes(&self) -> Vec<u8> {
         let mut out = Vec::new();
-        self.before
-            .iter()
-            .for_each(|line| line.write(self.line_end, &mut out));
+        for line in &self.before {
+            line.write(self.line_end, &mut out);
+        }
         self.calendar.write(self.line_end, &mut out);
-        self.after
-            .iter()
-            .for_each(|line| line.write(self.line_end, &mut out));
+        for line in &self.after {
+            line.write(self.line_end, &mut out);
+        }
         out
     }
 }
@@ -144,10 +154,12 @@ impl Component {
         }
     }
 
+    /// Whether the component has this name, such as `VEVENT`, in any letter case.
     pub fn is(&self, name: &str) -> bool {
         self.begin.value_is(name)
     }
 
+    /// The kind of entry that this component is a part of. A zone or an alarm has none.
     pub(super) fn kind(&self) -> Option<Kind> {
         Kind::ALL.into_iter().find(|kind| self.is(kind.component()))
     }
@@ -156,6 +168,7 @@ impl Component {
         self.begin.value().trim().to_ascii_uppercase()
     }
 
+    /// The component's own lines, without those of nested components.
     pub fn lines(&self) -> impl Iterator<Item = &Line> {
         self.items.iter().filter_map(|item| {
             if let Item::Line(line) = item {
@@ -176,22 +189,27 @@ impl Component {
         })
     }
 
+    /// Every property with this name.
     pub fn all(&self, name: &str) -> impl Iterator<Item = &Line> {
         self.lines().filter(move |line| line.is(name))
     }
 
+    /// The first property with this name.
     pub fn line(&self, name: &str) -> Option<&Line> {
         self.lines().find(|line| line.is(name))
     }
 
+    /// Whether the first property with this name has `keyword` as its value.
     pub fn says(&self, name: &str, keyword: &str) -> bool {
         self.line(name).is_some_and(|line| line.value_is(keyword))
     }
 
+    /// The value of the first property with this name, if it is a number.
     pub fn number(&self, name: &str) -> Option<u32> {
         self.line(name)?.value().trim().parse().ok()
     }
 
+    /// The components that are nested directly in this one.
     pub fn components(&self) -> impl Iterator<Item = &Self> {
         self.items.iter().filter_map(|item| {
             if let Item::Component(child) = item {
@@ -202,6 +220,7 @@ impl Component {
         })
     }
 
+    /// The directly nested components with this name.
     pub fn children(&self, name: &str) -> impl Iterator<Item = &Self> {
         self.components().filter(move |child| child.is(name))
     }
@@ -213,7 +232,7 @@ impl Component {
         })
     }
 
-    /// Adds a line ahead of the sub-components, where RFC 5545 §3.6 wants it.
+    /// Adds a line ahead of the nested components, where RFC 5545 §3.6 wants it.
     pub fn add(&mut self, line: Line) {
         self.add_all([line]);
     }
@@ -224,7 +243,8 @@ impl Component {
             .splice(place..place, lines.into_iter().map(Item::Line));
     }
 
-    /// Replaces the first line of that name, or adds it. A line that already says so keeps its bytes.
+    /// Replaces the first line of that name, or adds the line. If the old line says the same, it
+    /// keeps its bytes.
     pub fn set(&mut self, line: Line) {
         let name = line.name();
         if let Some(old) = self.lines_mut().find(|old| old.is(&name)) {
@@ -236,6 +256,7 @@ impl Component {
         self.add(line);
     }
 
+    /// Removes every property with this name.
     pub fn remove(&mut self, name: &str) {
         self.remove_lines(|line| line.is(name));
     }
@@ -245,11 +266,17 @@ impl Component {
             .retain(|item| !matches!(item, Item::Line(line) if unwanted(line)));
     }
 
+    /// Removes the lines that match, except for the first of them.
+    pub fn remove_all_but_first(&mut self, matches: impl Fn(&Line) -> bool) {
+        let mut has_seen_one = false;
+        self.remove_lines(|line| matches(line) && std::mem::replace(&mut has_seen_one, true));
+    }
+
     pub fn push_child(&mut self, child: Self) {
         self.items.push(Item::Component(Box::new(child)));
     }
 
-    /// Puts the child of that name and number after all the others.
+    /// Moves a child behind all the others. `number` counts among the children with that name.
     pub fn move_to_end(&mut self, name: &str, number: usize) {
         let is_named =
             |&place: &usize| matches!(&self.items[place], Item::Component(child) if child.is(name));
@@ -258,6 +285,7 @@ impl Component {
         }
     }
 
+    /// Adds a child ahead of the other children.
     pub fn prepend_child(&mut self, child: Self) {
         let place = self.start_of_children();
         self.items.insert(place, Item::Component(Box::new(child)));
@@ -268,6 +296,7 @@ impl Component {
             .retain(|item| !matches!(item, Item::Component(child) if unwanted(child)));
     }
 
+    /// The index in `items` of the first nested component, or else the length of `items`.
     fn start_of_children(&self) -> usize {
         self.items
             .iter()

@@ -1,4 +1,4 @@
-//! One calendar resource: an event, task or journal with all its exceptions.
+//! One calendar entry: an event, task or journal with all its exceptions.
 
 use super::details::Details;
 use super::document::{Component, Document, Unreadable};
@@ -6,8 +6,10 @@ use super::zone::Zone;
 use super::{Occurrence, Schedule};
 use std::rc::Rc;
 
+/// The size of the largest entry that is read.
 pub const MAX_ENTRY_BYTES: usize = 8 << 20;
 
+/// One file of a calendar, together with the times that were read from it.
 #[derive(Clone)]
 pub struct Entry {
     pub document: Document,
@@ -15,15 +17,18 @@ pub struct Entry {
 }
 
 impl Entry {
+    /// Reads an entry. Its dates and floating times are taken to be in the `viewer` zone.
     pub fn parse(bytes: &[u8], viewer: &Zone) -> Result<Self, Unreadable> {
         Self::from_document(Self::parse_lines(bytes)?, viewer)
     }
 
-    /// A file in UTF-16 becomes one in UTF-8, which is what every write declares.
+    /// Parses an entry without reading its times. A file in UTF-16 is converted to UTF-8, which is
+    /// what every write declares.
     pub fn parse_lines(bytes: &[u8]) -> Result<Document, Unreadable> {
         if bytes.len() > MAX_ENTRY_BYTES {
             return Err(Unreadable::TooLarge);
         }
+        // UTF-16 shows in a byte order mark, or in a zero byte beside the B of BEGIN.
         let charset = match bytes {
             [0xFF, 0xFE, ..] | [b'B' | b'b', 0, ..] => "UTF-16LE",
             [0xFE, 0xFF, ..] | [0, b'B' | b'b', ..] => "UTF-16BE",
@@ -47,7 +52,7 @@ impl Entry {
             .collect()
     }
 
-    /// What each of [`Entry::parts`] says.
+    /// The details of each of [`Entry::parts`], in the same order.
     pub fn all_details(&self) -> Vec<Details<'_>> {
         let parts = self.parts();
         let series = self.schedule.master.map(|master| parts[master]);
@@ -57,6 +62,7 @@ impl Entry {
             .collect()
     }
 
+    /// The details of the part that describes an occurrence.
     pub fn details(&self, occurrence: &Occurrence) -> Details<'_> {
         Details {
             part: self.part_of(occurrence),
@@ -64,11 +70,12 @@ impl Entry {
         }
     }
 
-    /// Of a single entry, or of a series as a whole.
+    /// The details of a single entry, or of a series as a whole.
     pub fn main_details(&self) -> Details<'_> {
         self.details(&self.schedule.whole())
     }
 
+    /// The component that describes an occurrence.
     pub fn part_of(&self, occurrence: &Occurrence) -> &Component {
         self.part(occurrence.part)
     }

@@ -1,105 +1,148 @@
-//! From a schedule to its occurrences.
+//! Expands a schedule into its occurrences.
 
 use super::budget::Budget;
 use super::clock::{DAY, Wall, When};
 use super::moment::{Frame, Moment};
 use super::schedule::Slot;
+use super::value::Length;
 use super::{Kind, Occurrence, Schedule, Window};
 use std::collections::BTreeSet;
 use std::ops::RangeInclusive;
 
-/// A slot costs more than a candidate: it is put through a zone and kept in memory.
+/// What a slot costs. That is more than a candidate that a rule rejects, because a slot is put
+/// through a zone and kept in memory.
 const STEPS_FOR_A_SLOT: usize = 20;
 
+/// The slots of a series that one part describes. A series is a single stretch, unless overrides
+/// with RANGE=THISANDFUTURE divide it.
+#[derive(Clone, Copy)]
+struct Stretch {
+    /// The index of the master, or of the override with which the stretch begins.
+    part: usize,
+    /// The slot of that override. The master's stretch has none.
+    after: Option<When>,
+    /// The slot at which the next stretch begins.
+    before: Option<When>,
+}
+
+impl Stretch {
+    fn contains(self, slot: When) -> bool {
+        self.after.is_none_or(|after| slot > after)
+            && self.before.is_none_or(|before| slot < before)
+    }
+}
+
 impl Schedule {
-    /// Everything that overlaps the window, in no particular order. Complete unless the budget ran out.
+    /// Finds every occurrence that overlaps the window, in no particular order. The list is
+    /// complete unless the budget ran out.
     pub fn occurrences(&self, window: &Window, budget: &Budget) -> Vec<Occurrence> {
         let overlaps = |occurrence: &Occurrence| occurrence.overlaps(self.kind, window);
         if !self.recurs() {
-            let is_excluded =
-                |whole: &Occurrence| whole.anchor().is_some_and(|start| self.is_excluded(start));
-            return Some(self.whole())
-                .filter(|whole| overlaps(whole) && !is_excluded(whole))
-                .into_iter()
-                .collect();
+            let whole = self.whole();
+            let is_excluded = || whole.anchor().is_some_and(|start| self.is_excluded(start));
+            return if overlaps(&whole) && !is_excluded() {
+                vec![whole]
+            } else {
+                Vec::new()
+            };
         }
         let mut found: Vec<_> = self.overridden().filter(overlaps).collect();
         let Some((master, anchor)) = self.master.zip(self.anchor()) else {
             return found;
         };
-
-        // Each THISANDFUTURE override governs the slots up to the next one.
-        let mut stretches: Vec<_> = self
-            .range_overrides
-            .iter()
-            .map(|(&slot, &part)| (Some(slot), part))
-            .collect();
-        stretches.insert(0, (None, master));
         let longest_period = self
             .extra_slots
             .iter()
-            .filter_map(|slot| Some(slot.length?.nominal_seconds()))
+            .filter_map(|slot| slot.length.map(Length::nominal_seconds))
             .max()
             .unwrap_or(0);
-        for (index, &(first, part)) in stretches
-            .iter()
-            .enumerate()
-            .take_while(|_| !budget.ran_out())
-        {
-            let next = stretches.get(index + 1).and_then(|stretch| stretch.0);
-            let length = self.parts[part]
-                .length
-                .map_or(0, |length| length.nominal_seconds())
-                .max(longest_period);
-            let shift = self.shift_of(part, anchor);
-            // Dates begin in the window's zone, which may be more than a day from the viewer's.
-            let slack = if anchor.frame.is_date() || self.kind == Kind::Task || first.is_some() {
-                3 * DAY
-            } else {
-                0
-            };
-            let slack = slack + self.parts[part].lead_seconds();
-            let zone = &anchor.frame.zone;
-            // A length is exact or on the wall clock, so allow for whichever reaches further back.
-            let from = zone
-                .walls_around(window.from.plus(-length))
-                .0
-                .min(zone.walls_around(window.from).0.plus(-length));
-            let to = zone.walls_around(window.to).1;
-            let from = from
-                .plus(-shift - slack)
-                .max(first.map_or(Wall::MIN, |first| zone.wall_of(first).plus_days(-2)));
-            let to = to
-                .plus(slack - shift)
-                .min(next.map_or(Wall::MAX, |next| zone.wall_of(next).plus_days(2)));
-            if from > to {
+        for stretch in self.stretches(master) {
+            if budget.ran_out() {
+                break;
+            }
+            let range = self.range_to_search(stretch, anchor, window, longest_period);
+            if range.is_empty() {
                 continue;
             }
-            let slots = self.slots(from..=to, budget).filter(|slot| {
-                first.is_none_or(|first| slot.when > first)
-                    && next.is_none_or(|next| slot.when < next)
-                    && self.is_plain(slot.when)
-            });
-            found.extend(
-                slots
-                    .map(|slot| self.instance(part, slot, anchor))
-                    .filter(overlaps),
-            );
+            for slot in self.slots(range, budget) {
+                if stretch.contains(slot.when) && self.is_plain(slot.when) {
+                    let occurrence = self.instance(stretch.part, slot, anchor);
+                    if overlaps(&occurrence) {
+                        found.push(occurrence);
+                    }
+                }
+            }
         }
         found
     }
 
-    /// The entry as written: a single one, or a series at its first start.
-    pub fn whole(&self) -> Occurrence {
-        self.as_written(
-            self.master
-                .or(self.overrides.values().next().copied())
-                .unwrap_or(0),
-            None,
-        )
+    /// Divides the series at each override that also changes the later slots.
+    fn stretches(&self, master: usize) -> Vec<Stretch> {
+        let mut stretches = Vec::new();
+        let (mut part, mut after) = (master, None);
+        for (&slot, &next_part) in &self.range_overrides {
+            stretches.push(Stretch {
+                part,
+                after,
+                before: Some(slot),
+            });
+            (part, after) = (next_part, Some(slot));
+        }
+        stretches.push(Stretch {
+            part,
+            after,
+            before: None,
+        });
+        stretches
     }
 
-    /// `None` if neither the rule nor an override has that slot, or it was deleted.
+    /// The wall times at which a slot of the stretch must lie for its occurrence to reach the
+    /// window. The range errs on the wide side. `longest_period` is the length in seconds of the
+    /// longest RDATE that has a length of its own.
+    fn range_to_search(
+        &self,
+        stretch: Stretch,
+        anchor: &Moment,
+        window: &Window,
+        longest_period: i64,
+    ) -> RangeInclusive<Wall> {
+        let (part, zone) = (&self.parts[stretch.part], &anchor.frame.zone);
+        let length = part
+            .length
+            .map_or(0, Length::nominal_seconds)
+            .max(longest_period);
+        let shift = self.shift_of(stretch.part, anchor);
+        // Dates begin in the window's zone, which may be more than a day from the viewer's.
+        let may_have_dates =
+            anchor.frame.is_date() || self.kind == Kind::Task || stretch.after.is_some();
+        let slack = part.lead_seconds() + if may_have_dates { 3 * DAY } else { 0 };
+
+        // A length is exact or on the wall clock, so allow for whichever reaches further back.
+        let (by_exact_length, _) = zone.walls_around(window.from.plus(-length));
+        let (window_start, _) = zone.walls_around(window.from);
+        let (_, window_end) = zone.walls_around(window.to);
+        let from = by_exact_length
+            .min(window_start.plus(-length))
+            .plus(-shift - slack);
+        let to = window_end.plus(slack - shift);
+
+        let stretch_start = stretch
+            .after
+            .map_or(Wall::MIN, |slot| zone.wall_of(slot).plus_days(-2));
+        let stretch_end = stretch
+            .before
+            .map_or(Wall::MAX, |slot| zone.wall_of(slot).plus_days(2));
+        from.max(stretch_start)..=to.min(stretch_end)
+    }
+
+    /// The entry as it is written: a single entry, or a series at its first start.
+    pub fn whole(&self) -> Occurrence {
+        let first_override = self.overrides.values().next().copied();
+        self.as_written(self.master.or(first_override).unwrap_or(0), None)
+    }
+
+    /// Finds the occurrence at a slot. Returns `None` if neither the rule nor an override has that
+    /// slot, or if it was deleted.
     pub fn occurrence_at(&self, slot: When, budget: &Budget) -> Option<Occurrence> {
         if self.is_excluded(slot) {
             return None;
@@ -109,7 +152,20 @@ impl Schedule {
         self.plain_occurrence(self.slot(slot, budget)?)
     }
 
-    /// Every occurrence whose slot the rules give, in the order of the slots, from `from` on the series' clock.
+    /// Finds the occurrence at a slot, or gives the entry as a whole if there is no slot.
+    pub(super) fn occurrence_or_whole(
+        &self,
+        slot: Option<When>,
+        budget: &Budget,
+    ) -> Option<Occurrence> {
+        match slot {
+            Some(slot) => self.occurrence_at(slot, budget),
+            None => Some(self.whole()),
+        }
+    }
+
+    /// Lists the occurrences in the order of their slots, beginning at `from` on the series' clock.
+    /// An override whose slot the series does not have is left out.
     pub fn in_slot_order<'a>(
         &'a self,
         from: Wall,
@@ -149,7 +205,8 @@ impl Schedule {
         slots.filter(|&slot| self.is_excluded(slot)).collect()
     }
 
-    /// How many occurrences there are. `None` if the series has no end, or too many to count.
+    /// Counts the occurrences. Returns `None` if the series has no end, if a part of it cannot be
+    /// read, or if it has too many to count.
     pub fn count(&self) -> Option<usize> {
         if !self.rules.iter().all(|rule| rule.ends()) || self.may_hide_time() {
             return None;
@@ -162,7 +219,8 @@ impl Schedule {
         (!budget.ran_out()).then(|| plain + self.overridden().count())
     }
 
-    /// The whole, or else the first exception of either, that is here at a time that it does not have in `other`.
+    /// Finds an occurrence of this schedule whose times differ in `other`. It looks at the entry as
+    /// a whole, and then at each slot that either schedule overrides or deletes.
     pub fn first_difference(&self, other: &Self) -> Option<Occurrence> {
         let times = |occurrence: Occurrence| (occurrence.start, occurrence.end);
         if times(self.whole()) != times(other.whole()) {
@@ -186,11 +244,12 @@ impl Schedule {
             && (is_counted || self.extra_slots.iter().any(|extra| extra.when == slot))
     }
 
-    /// Whether any part, as written, starts in the window.
+    /// Whether the times that are written in any part overlap the window.
     pub fn is_written_in(&self, window: &Window) -> bool {
         (0..self.parts.len()).any(|part| self.as_written(part, None).overlaps(self.kind, window))
     }
 
+    /// Whether an override describes the occurrence, and not the master.
     pub fn is_override(&self, occurrence: &Occurrence) -> bool {
         Some(occurrence.part) != self.master
     }
@@ -208,7 +267,7 @@ impl Schedule {
         )
     }
 
-    /// The frame of the series' slots.
+    /// The frame in which the series' slots are written.
     pub fn slot_frame(&self) -> Option<&Frame> {
         let named = || {
             self.parts
@@ -218,7 +277,8 @@ impl Schedule {
         self.anchor().or_else(named).map(|moment| &moment.frame)
     }
 
-    /// The union of the rules and the RDATEs, in order and each once. EXDATEs are not applied.
+    /// The slots in `range` that the rules and the RDATEs give, in order and each once. Slots that
+    /// an EXDATE deletes are included.
     pub(super) fn slots<'a>(
         &'a self,
         range: RangeInclusive<Wall>,
@@ -250,19 +310,20 @@ impl Schedule {
         }
         let mut sources: Vec<_> = sources.into_iter().map(Iterator::peekable).collect();
         let mut seen = BTreeSet::new();
+        // Each source is in order, so taking the earliest of their next slots merges them.
         std::iter::from_fn(move || {
             let heads = sources
                 .iter_mut()
                 .enumerate()
                 .filter_map(|(index, source)| Some((source.peek()?.wall, index)));
             let (_, earliest) = heads.min()?;
-            sources[earliest]
-                .next()
-                .filter(|_| budget.spend(STEPS_FOR_A_SLOT))
+            let slot = sources[earliest].next()?;
+            budget.spend(STEPS_FOR_A_SLOT).then_some(slot)
         })
         .filter(move |slot| seen.insert(slot.when) && !self.is_excluded_by_rule(slot.wall, budget))
     }
 
+    /// Finds the slot at `when`, if the rules or the RDATEs give one there.
     pub(super) fn slot(&self, when: When, budget: &Budget) -> Option<Slot> {
         let zone = &self.anchor()?.frame.zone;
         let (from, to) = match when {
@@ -272,6 +333,7 @@ impl Schedule {
         self.slots(from..=to, budget).find(|slot| slot.when == when)
     }
 
+    /// Whether an EXDATE deletes the slot, or its whole day.
     pub(super) fn is_excluded(&self, slot: When) -> bool {
         let day = || {
             self.anchor()
@@ -282,6 +344,7 @@ impl Schedule {
                 || day().is_some_and(|day| self.excluded.contains(&day)))
     }
 
+    /// Whether an EXRULE deletes the slot at this wall time.
     fn is_excluded_by_rule(&self, wall: Wall, budget: &Budget) -> bool {
         self.anchor().is_some_and(|anchor| {
             self.excluding_rules.iter().any(|rule| {
@@ -291,10 +354,12 @@ impl Schedule {
         })
     }
 
+    /// Whether the slot is neither overridden nor deleted.
     fn is_plain(&self, slot: When) -> bool {
         !self.overrides.contains_key(&slot) && !self.is_excluded(slot)
     }
 
+    /// The occurrence at the times that are written in the part at `index`.
     fn as_written(&self, index: usize, slot: Option<When>) -> Occurrence {
         let part = &self.parts[index];
         let start = part
@@ -313,6 +378,7 @@ impl Schedule {
         }
     }
 
+    /// The occurrence at a slot that has no override of its own.
     fn plain_occurrence(&self, slot: Slot) -> Option<Occurrence> {
         let range = self.range_overrides.range(..slot.when).next_back();
         Some(self.instance(
@@ -322,7 +388,8 @@ impl Schedule {
         ))
     }
 
-    /// How far a THISANDFUTURE override moves the slots that it governs, on the wall clock.
+    /// The seconds on the wall clock by which the override at `index` has moved its slot. With
+    /// RANGE=THISANDFUTURE, the later slots move as far. For the master it is zero.
     fn shift_of(&self, index: usize, series: &Moment) -> i64 {
         let (Some(slot), Some(moved)) = (self.slot_of_part(index), &self.parts[index].anchor)
         else {
@@ -337,6 +404,8 @@ impl Schedule {
         moved.0 - zone.wall_of(slot).0
     }
 
+    /// The occurrence that results from repeating the part at `index` at a slot. `series` is the
+    /// first start of the series.
     fn instance(&self, index: usize, slot: Slot, series: &Moment) -> Occurrence {
         let part = &self.parts[index];
         let anchor = match &part.anchor {

@@ -1,4 +1,5 @@
-//! The stretch of time that an entry stays within, so that a window can pass it over without expanding it.
+//! The span of time that an entry stays within. A listing skips an entry whose extent misses its
+//! window, without expanding it.
 
 use super::clock::{DAY, Instant, Wall};
 use super::document::{Component, Document};
@@ -8,10 +9,12 @@ use super::schedule::items;
 use super::value::{DateValue, Length};
 use super::{Kind, Schedule, Window};
 
-/// Wall times stand in for instants. The zones of the entry, the viewer and the window may each be a day off UTC,
-/// and a task that is due on a date lasts through it.
+/// The seconds that are added at both ends, because an extent is computed from wall times and not
+/// instants. The zones of the entry, the viewer and the window may each be a day off UTC, and a
+/// task that is due on a date lasts through that day.
 const MARGIN: i64 = 4 * DAY;
 
+/// A span of time outside which an entry has no occurrence.
 #[derive(Clone, Copy)]
 pub struct Extent {
     earliest: Instant,
@@ -19,11 +22,13 @@ pub struct Extent {
 }
 
 impl Extent {
+    /// The extent without limits.
     pub const ALWAYS: Self = Self {
         earliest: Instant(i64::MIN),
         latest: Instant(i64::MAX),
     };
 
+    /// The two ends as seconds since 1970, which is how the cache stores them.
     pub fn to_seconds(self) -> [i64; 2] {
         [self.earliest.0, self.latest.0]
     }
@@ -35,7 +40,8 @@ impl Extent {
         }
     }
 
-    /// If not, the entry has no occurrence in the window, and there is nothing to say about it.
+    /// Whether the entry may matter to the window. If not, it has no occurrence there and needs no
+    /// warning.
     pub fn touches(self, window: &Window) -> bool {
         self.overlaps(&(window.from..window.to))
     }
@@ -44,21 +50,24 @@ impl Extent {
         self.earliest < span.end && span.start <= self.latest
     }
 
-    /// Never too narrow. Unlimited for an entry without a date, which an answer may have to name.
+    /// Finds an entry's extent, which may be too wide but is never too narrow. An entry without a
+    /// date gets an unlimited one, because any answer may have to name it. `schedule` is `None` if
+    /// the times could not be read.
     pub fn of(document: &Document, schedule: Option<&Schedule>) -> Self {
         match schedule {
             Some(schedule) if schedule.has_this_and_future() => Self::ALWAYS,
             Some(schedule) if schedule.flaws.is_empty() => Self::of_schedule(schedule),
-            // A flawed entry is shown where it was read to be, and warned of wherever else its lines may mean.
+            // A flawed entry is shown where it was read to be, and warned of wherever else its
+            // lines may mean.
             _ => {
                 let parts = document
                     .calendar
                     .components()
                     .filter_map(|part| Some((part, part.kind()?)));
-                let meant = parts.map(|(part, kind)| {
+                let possible = parts.map(|(part, kind)| {
                     Self::of_readable_lines(part, kind).unwrap_or(Self::ALWAYS)
                 });
-                meant
+                possible
                     .chain(schedule.map(Self::of_schedule))
                     .reduce(Self::union)
                     .unwrap_or(Self::ALWAYS)
@@ -73,6 +82,7 @@ impl Extent {
         }
     }
 
+    /// The extent of the times as they were read.
     fn of_schedule(schedule: &Schedule) -> Self {
         let Schedule {
             parts,
@@ -116,7 +126,8 @@ impl Extent {
         }
     }
 
-    /// As far as the lines that can be read let a flawed component reach. `None` if they set no bound.
+    /// Estimates how far a flawed component may reach, from those of its lines that can be read.
+    /// Returns `None` if they set no bound.
     fn of_readable_lines(part: &Component, kind: Kind) -> Option<Self> {
         let wall = |text: &str| DateValue::parse(text).map(DateValue::wall);
         let [start, end] =
@@ -157,6 +168,7 @@ impl Extent {
         })
     }
 
+    /// The extent of occurrences that begin at `starts` and last up to `longest` seconds.
     fn around(starts: impl Iterator<Item = Wall>, longest: i64) -> Self {
         let (first, last) = starts.fold((Wall::MAX, Wall::MIN), |(first, last), wall| {
             (first.min(wall), last.max(wall))

@@ -1,4 +1,4 @@
-//! How far off the times of an entry may be whose zone is a guess.
+//! Says how far off an entry's times may be when its zone had to be guessed.
 
 use super::clock::{HOUR, Instant, When};
 use super::moment::{Form, Frame};
@@ -6,10 +6,11 @@ use super::zone::Zone;
 use super::{Flaw, Occurrence, Schedule};
 use std::ops::Range;
 
-/// The offsets of the zones furthest to the west and to the east.
+/// The offset of the zone furthest to the west, in seconds.
 const WESTMOST: i64 = -12 * HOUR;
+/// The offset of the zone furthest to the east, in seconds.
 const EASTMOST: i64 = 14 * HOUR;
-/// No guess is further off than this.
+/// No guess is off by more seconds than this.
 pub const GREATEST_ERROR: i64 = EASTMOST - WESTMOST;
 
 /// By how many seconds the true time may be earlier or later than the one that was read.
@@ -20,26 +21,19 @@ pub struct Uncertainty {
 }
 
 impl Uncertainty {
+    /// The uncertainty of one time that is written in `frame`. It is zero for a date or a known
+    /// zone.
     fn of(when: Option<When>, frame: Option<&Frame>) -> Self {
-        match (when, frame) {
+        let (Some(When::At(at)), Some(frame)) = (when, frame) else {
+            return Self::default();
+        };
+        match (&frame.form, &frame.zone) {
             // The name states an offset, so only summer time is in doubt.
-            (
-                Some(When::At(_)),
-                Some(Frame {
-                    form: Form::UnknownTzid(_),
-                    zone: Zone::Private(_),
-                }),
-            ) => Self {
+            (Form::UnknownTzid(_), Zone::Private(_)) => Self {
                 earlier: HOUR,
                 later: HOUR,
             },
-            (
-                Some(When::At(at)),
-                Some(Frame {
-                    form: Form::UnknownTzid(_),
-                    zone,
-                }),
-            ) => Self {
+            (Form::UnknownTzid(_), zone) => Self {
                 earlier: EASTMOST - zone.offset_at(at),
                 later: zone.offset_at(at) - WESTMOST,
             },
@@ -47,7 +41,7 @@ impl Uncertainty {
         }
     }
 
-    /// All the time that the span may really cover.
+    /// Widens a span to all the time that it may really cover.
     pub fn widen(self, span: Range<Instant>) -> Range<Instant> {
         span.start.plus(-self.earlier)..span.end.plus(self.later)
     }
@@ -58,7 +52,7 @@ impl Schedule {
         self.flaws.contains(&Flaw::UnknownZone)
     }
 
-    /// How far off the occurrence's times may be. It is `None` if they are certain.
+    /// Says how far off the occurrence's times may be. Returns `None` if they are certain.
     pub fn uncertainty(&self, occurrence: &Occurrence) -> Option<Uncertainty> {
         if !self.has_guessed_zone() {
             return None;
@@ -72,20 +66,21 @@ impl Schedule {
             earlier: start.earlier.max(end.earlier),
             later: start.later.max(end.later),
         };
-        // An RDATE may have a zone of its own, which is not kept.
-        let is_extra = |slot, frame: &Frame| {
-            self.extra_slots
-                .binary_search_by_key(&frame.zone.wall(slot), |extra| extra.wall)
-                .is_ok()
+        if written != Uncertainty::default() {
+            return Some(written);
+        }
+        // An RDATE may have had the unknown zone as its own, which is not kept.
+        let (Some(When::At(slot)), Some(frame)) = (occurrence.slot, start_frame) else {
+            return None;
         };
-        let is_extra = !self.is_override(occurrence)
-            && matches!((occurrence.slot, start_frame), (Some(When::At(slot)), Some(frame)) if is_extra(slot, frame));
-        let of_extra = is_extra.then_some(Uncertainty {
+        let is_from_rdate = !self.is_override(occurrence)
+            && self
+                .extra_slots
+                .binary_search_by_key(&frame.zone.wall(slot), |extra| extra.wall)
+                .is_ok();
+        is_from_rdate.then_some(Uncertainty {
             earlier: GREATEST_ERROR,
             later: GREATEST_ERROR,
-        });
-        Some(written)
-            .filter(|&uncertainty| uncertainty != Uncertainty::default())
-            .or(of_extra)
+        })
     }
 }

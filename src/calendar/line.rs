@@ -1,5 +1,7 @@
-//! One content line (RFC 5545 §3.1), with the bytes that it came in.
+//! One content line (RFC 5545 §3.1), which has the form `NAME;PARAMETER=VALUE:value`. It keeps the
+//! bytes that it came in.
 
+use super::unfold::{LogicalLine, logical_lines};
 use super::value;
 use crate::text;
 use std::borrow::Cow;
@@ -7,12 +9,16 @@ use std::cell::OnceCell;
 use std::ops::Range;
 use std::rc::Rc;
 
-/// `ical` takes time quadratic in the number of parameters, so a line with more has none read.
+/// A line with more parameters has none of them read, because the `ical` crate takes time quadratic
+/// in their number.
 const MAX_PARAMETERS: usize = 100;
-/// Each value costs fifty times the two bytes that it may take to write.
+/// The same holds for a line with more parameter values. Each takes fifty times as much memory as
+/// the two bytes in which it can be written.
 const MAX_PARAMETER_VALUES: usize = 1_000;
+/// The length in bytes at which a line that we write is folded.
 const FOLD_AT: usize = 75;
-const HOLD_DATES: [&str; 6] = [
+/// The properties whose values are dates or times.
+const DATE_PROPERTIES: [&str; 6] = [
     "DTSTART",
     "DTEND",
     "DUE",
@@ -20,115 +26,67 @@ const HOLD_DATES: [&str; 6] = [
     "EXDATE",
     "RDATE",
 ];
-/// The properties in which careless programs leave a line break unescaped.
-const HOLD_PROSE: [&str; 4] = ["DESCRIPTION", "SUMMARY", "LOCATION", "COMMENT"];
-/// vCalendar gives these values of ENCODING without the parameter's name.
+/// vCalendar, the forerunner of iCalendar, gives these values of ENCODING without the parameter's
+/// name.
 const BARE_ENCODINGS: [&str; 2] = ["QUOTED-PRINTABLE", "BASE64"];
-/// Stands for a colon among the parameters, where `ical` would stop.
+/// This private-use character stands in for a colon among the parameters, at which `ical` would
+/// stop.
 const COLON: &str = "\u{f8ff}";
 
-/// A name in upper case, and its values as written, with commas between them.
+/// A parameter's name in upper case, and its values as written, with commas between them.
 pub type Parameter = (Box<str>, Box<str>);
 
-/// Small, and free to copy: an entry can have 400,000, and an edit holds two versions of it.
+/// One logical line. It is small and cheap to clone, because an entry can have 400,000 lines and an
+/// edit holds two versions of the entry.
 #[derive(Clone)]
 pub struct Line {
-    /// Those of its whole document, unless the line is folded or ours.
+    /// The buffer that the ranges point into. The lines of a file share one, except for those that
+    /// were folded or that we made.
     bytes: Rc<[u8]>,
-    /// As stored, with folds and line ends. Empty for a line that we made or changed.
+    /// The line as it was stored, with folds and line ends. It is empty for a line that we made or
+    /// changed.
     raw: Range<u32>,
+    /// The line without folds and line ends.
     unfolded: Range<u32>,
     name_length: u32,
-    /// Where the value begins; 0 for a line that is no property.
+    /// Where the value begins in the unfolded line. It is 0 for a line that is no property.
     value_start: u32,
+    /// The parameters, which are parsed when they are first asked for.
     parameters: OnceCell<Rc<Option<Box<[Parameter]>>>>,
 }
 
 impl Line {
-    /// Splits stored bytes, fewer than 2 GiB, into lines that, joined, are those bytes again.
+    /// Splits a file of less than 2 GiB into lines. Writing them all gives the same bytes again.
     pub fn split(bytes: &[u8]) -> impl Iterator<Item = Self> {
         let shared = Rc::<[u8]>::from(bytes);
-        let other_end = if line_end_of(bytes) == b"\r" {
-            b'\r'
-        } else {
-            b'\n'
-        };
-        let ends = memchr::memchr2_iter(b'\n', other_end, bytes)
-            .map(|at| at + 1)
-            .chain([bytes.len()]);
-        let physical = ends.scan(0, |start, end| {
-            Some(&bytes[std::mem::replace(start, end)..end])
-        });
-        let mut physical = physical.filter(|line| !line.is_empty()).peekable();
-        let mut offset = 0;
-        std::iter::from_fn(move || {
-            let first = physical.next()?;
-            let start = offset;
-            offset += first.len();
-            let content = without_line_end(first);
-            let mut unfolded = Cow::Borrowed(
-                content
-                    .strip_prefix("\u{feff}".as_bytes())
-                    .unwrap_or(content),
-            );
-            let is_encoded = || {
-                let head = &content[..memchr::memchr(b':', content).unwrap_or(0)];
-                head.to_ascii_uppercase()
-                    .windows(16)
-                    .any(|word| word == b"QUOTED-PRINTABLE")
-            };
-            let mut is_known_encoded = None;
-            let mut blank_lines = 0;
-            while let Some(next) = physical.peek() {
-                let breaks = 1 + std::mem::take(&mut blank_lines);
-                match without_line_end(next) {
-                    [] => blank_lines = breaks,
-                    [b' ' | b'\t', rest @ ..] => unfolded.to_mut().extend(rest),
-                    // A soft line break (RFC 2045 §6.7).
-                    rest if unfolded.ends_with(b"=")
-                        && !rest.starts_with(b"END:V")
-                        && *is_known_encoded.get_or_insert_with(is_encoded) =>
-                    {
-                        unfolded.to_mut().pop();
-                        unfolded.to_mut().extend(rest);
+        logical_lines(bytes).map(
+            move |LogicalLine {
+                      raw,
+                      end_of_first,
+                      unfolded,
+                  }| {
+                // Pretty-printed XML indents the first line of its calendar data.
+                let length = unfolded.trim_ascii_start().len();
+                match &unfolded {
+                    Cow::Borrowed(_) => {
+                        Self::within(Rc::clone(&shared), raw, end_of_first - length..end_of_first)
                     }
-                    rest if holds_prose(&unfolded)
-                        && is_prose(rest, &bytes[offset + next.len()..]) =>
-                    {
-                        unfolded.to_mut().extend(br"\n".repeat(breaks));
-                        unfolded.to_mut().extend(rest);
+                    Cow::Owned(unfolded) => {
+                        let both = [&bytes[raw.clone()], unfolded].concat();
+                        let end = both.len();
+                        Self::within(both.into(), 0..raw.len(), end - length..end)
                     }
-                    _ => break,
                 }
-                offset += next.len();
-                physical.next();
-            }
-            let (bytes, raw, end) = match &unfolded {
-                Cow::Borrowed(_) => (Rc::clone(&shared), start..offset, start + content.len()),
-                Cow::Owned(unfolded) => {
-                    let raw = &bytes[start..offset];
-                    (
-                        [raw, unfolded].concat().into(),
-                        0..raw.len(),
-                        raw.len() + unfolded.len(),
-                    )
-                }
-            };
-            // Pretty-printed XML indents the first line of its calendar data.
-            Some(Self::within(
-                bytes,
-                raw,
-                end - unfolded.trim_ascii_start().len()..end,
-            ))
-        })
+            },
+        )
     }
 
-    /// A line whose value is already in iCalendar syntax.
+    /// Makes a line whose value is already in iCalendar syntax.
     pub fn new(name: &str, value: &str) -> Self {
         Self::from_unfolded(format!("{name}:{value}").into_bytes())
     }
 
-    /// A line whose value is anybody's text.
+    /// Makes a line from any text, which it escapes.
     pub fn with_text(name: &str, text: &str) -> Self {
         Self::new(name, &value::escape(text))
     }
@@ -138,6 +96,7 @@ impl Line {
         Self::within(unfolded.into(), 0..0, 0..length)
     }
 
+    /// Makes a line from ranges of `bytes`, and finds where its name ends and its value begins.
     fn within(bytes: Rc<[u8]>, raw: Range<usize>, unfolded: Range<usize>) -> Self {
         let text = &bytes[unfolded.clone()];
         let mut value_start = unquoted(text, b':').next().map_or(0, |colon| colon + 1);
@@ -145,9 +104,10 @@ impl Line {
             .iter()
             .position(|byte| b";:".contains(byte))
             .unwrap_or(0);
-        // Many programs leave the quotes off a name such as UTC+03:00.
+        // Many programs leave the quotes off a TZID such as UTC+03:00, so the value of a date
+        // begins at the first colon that a date follows.
         if text.get(name_length) == Some(&b';')
-            && HOLD_DATES
+            && DATE_PROPERTIES
                 .iter()
                 .any(|name| text[..name_length].eq_ignore_ascii_case(name.as_bytes()))
         {
@@ -186,41 +146,40 @@ impl Line {
         &self.unfolded()[self.value_start as usize..]
     }
 
+    /// Whether the property has this name, in any letter case.
     pub fn is(&self, name: &str) -> bool {
         self.name_length as usize == name.len()
             && self.name_bytes().eq_ignore_ascii_case(name.as_bytes())
     }
 
-    /// In upper case; empty for a line that is no property.
+    /// The name in upper case. It is empty for a line that is no property.
     pub fn name(&self) -> String {
         String::from_utf8_lossy(self.name_bytes()).to_ascii_uppercase()
     }
 
+    /// The value as it is written, with its escapes.
     pub fn value(&self) -> Cow<'_, str> {
         String::from_utf8_lossy(self.value_bytes())
     }
 
+    /// Whether the value is this keyword, in any letter case.
     pub fn value_is(&self, keyword: &str) -> bool {
         self.value_bytes()
             .trim_ascii()
             .eq_ignore_ascii_case(keyword.as_bytes())
     }
 
-    /// The value of a text or a list of them. vCalendar's writers still encode it as quoted-printable.
+    /// The value without the quoted-printable encoding, which programs from the days of vCalendar
+    /// still use. Its escapes remain, so a list can still be split.
     pub fn decoded(&self) -> Cow<'_, str> {
-        let decode = || {
-            quoted_printable::decode(self.value_bytes(), quoted_printable::ParseMode::Robust).ok()
-        };
-        match self
-            .parameter_is("ENCODING", "QUOTED-PRINTABLE")
-            .then(decode)
-            .flatten()
+        if self.parameter_is("ENCODING", "QUOTED-PRINTABLE")
+            && let Ok(bytes) =
+                quoted_printable::decode(self.value_bytes(), quoted_printable::ParseMode::Robust)
         {
-            Some(bytes) => text::decode(&bytes, self.parameter_as_written("CHARSET"))
-                .into_owned()
-                .into(),
-            None => self.value(),
+            let charset = self.parameter_as_written("CHARSET");
+            return Cow::Owned(text::decode(&bytes, charset).into_owned());
         }
+        self.value()
     }
 
     /// The value, decoded and unescaped.
@@ -228,11 +187,12 @@ impl Line {
         value::unescape(&self.decoded())
     }
 
+    /// The name and the parameters, which is all before the colon.
     fn head(&self) -> &[u8] {
         &self.unfolded()[..self.value_start.saturating_sub(1) as usize]
     }
 
-    /// `None` if they cannot be told apart with certainty.
+    /// The parameters. Returns `None` if they cannot be told apart with certainty.
     pub fn parameters(&self) -> Option<&[Parameter]> {
         if self.head().len() == self.name_bytes().len() {
             return Some(&[]);
@@ -242,6 +202,7 @@ impl Line {
             .as_deref()
     }
 
+    /// Parses the parameters with the `ical` crate.
     fn read_parameters(&self) -> Option<Box<[Parameter]>> {
         if unquoted(self.head(), b';').nth(MAX_PARAMETERS).is_some()
             || unquoted(self.head(), b',')
@@ -262,7 +223,8 @@ impl Line {
                 head += &format!(";ENCODING={}", &written[1..]);
             }
         }
-        // It mangles values, so it gets a stand-in; any other value back means that it mis-split.
+        // `ical` mangles the value of a property, so it is given the value `x`. If it returns
+        // another, it has split the line in the wrong place.
         let probe = format!("{}:x", head.replace(':', COLON));
         let property = ical::PropertyParser::from_reader(probe.as_bytes())
             .next()?
@@ -285,6 +247,7 @@ impl Line {
             .map(move |(start, end)| &head[start..end])
     }
 
+    /// The value of a parameter, with its escapes. `name` must be in upper case.
     pub fn parameter_as_written(&self, name: &str) -> Option<&str> {
         self.parameters()?
             .iter()
@@ -292,6 +255,7 @@ impl Line {
             .map(|(_, value)| &**value)
     }
 
+    /// The unescaped value of a parameter. `name` must be in upper case.
     pub fn parameter(&self, name: &str) -> Option<String> {
         self.parameter_as_written(name).map(value::decode_carets)
     }
@@ -301,7 +265,8 @@ impl Line {
             .is_some_and(|value| value.eq_ignore_ascii_case(keyword))
     }
 
-    /// The same line with one parameter set in its place, or removed. The others keep their bytes.
+    /// Copies the line with one parameter set, or removed if `value` is `None`. The other
+    /// parameters keep their order and their bytes.
     #[must_use]
     pub fn with_parameter(&self, name: &str, value: Option<&str>) -> Self {
         let head = self.head();
@@ -323,6 +288,7 @@ impl Line {
         Self::from_unfolded(unfolded)
     }
 
+    /// Copies the line with another value, which is already in iCalendar syntax.
     #[must_use]
     pub fn with_value(&self, value: &str) -> Self {
         Self::from_unfolded(
@@ -334,27 +300,30 @@ impl Line {
         )
     }
 
-    /// With more at the end of its value, whose bytes stay as they are.
+    /// Copies the line with text added to its value, whose old bytes stay as they are.
     #[must_use]
     pub fn with_more(&self, value: &str) -> Self {
         Self::from_unfolded([self.unfolded(), value.as_bytes()].concat())
     }
 
-    /// The same line without the folds and the line end that it came with.
+    /// Copies the line without the folds and the line end that it came with.
     #[must_use]
     pub fn refolded(&self) -> Self {
         self.with_more("")
     }
 
-    /// Whether the edit in progress has made or changed it.
+    /// Whether the edit in progress has made or changed this line.
     pub fn is_new(&self) -> bool {
         self.raw.is_empty()
     }
 
+    /// Whether two lines are equal apart from their folds and line ends.
     pub fn says_the_same_as(&self, other: &Self) -> bool {
         self.unfolded() == other.unfolded()
     }
 
+    /// Appends the line to `out`. A line that was read keeps its bytes, and a new one is folded
+    /// between two characters.
     pub fn write(&self, line_end: &[u8], out: &mut Vec<u8>) {
         if !self.raw.is_empty() {
             return out.extend(self.slice(&self.raw));
@@ -373,59 +342,6 @@ impl Line {
         }
         out.extend([rest, line_end].concat());
     }
-}
-
-/// A CR alone ends lines only in a file whose first line ends so. Elsewhere it is a stray character in a value.
-pub fn line_end_of(bytes: &[u8]) -> &'static [u8] {
-    let mut rest = bytes
-        .trim_ascii_start()
-        .iter()
-        .skip_while(|byte| !b"\r\n".contains(byte))
-        .peekable();
-    match (rest.peek().copied(), rest.find(|&&byte| byte != b'\r')) {
-        (Some(b'\r'), Some(&next)) if next != b'\n' => b"\r",
-        _ if bytes.contains(&b'\r') => b"\r\n",
-        _ => b"\n",
-    }
-}
-
-fn holds_prose(line: &[u8]) -> bool {
-    HOLD_PROSE.iter().any(|name| {
-        line.split_at_checked(name.len())
-            .is_some_and(|(start, rest)| {
-                start.eq_ignore_ascii_case(name.as_bytes()) && matches!(rest, [b':' | b';', ..])
-            })
-    })
-}
-
-/// Whether a physical line is more of the text before it, and not a property. `following` is the rest of the file.
-fn is_prose(line: &[u8], following: &[u8]) -> bool {
-    let name_length = line
-        .iter()
-        .take_while(|byte| byte.is_ascii_alphanumeric() || b"-_".contains(byte))
-        .count();
-    let (name, rest) = line.split_at(name_length);
-    let is_a_word =
-        name.iter().any(u8::is_ascii_lowercase) && !matches!(name, [b'X' | b'x', b'-', ..]);
-    match rest {
-        _ if !name.first().is_some_and(u8::is_ascii_alphabetic) => true,
-        // A property may be folded within its name.
-        [] => !matches!(
-            following.iter().find(|byte| !b"\r\n".contains(byte)),
-            Some(b' ' | b'\t')
-        ),
-        // These are "Room: 5" and "https://example.org".
-        [b':' | b';', b' ', ..] | [b':', b'/', b'/', ..] => is_a_word,
-        [b':' | b';', ..] => false,
-        _ => true,
-    }
-}
-
-fn without_line_end(mut line: &[u8]) -> &[u8] {
-    while let [rest @ .., b'\r' | b'\n'] = line {
-        line = rest;
-    }
-    line
 }
 
 /// The positions of `wanted` outside double quotes.

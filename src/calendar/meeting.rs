@@ -1,20 +1,22 @@
-//! One person's part in a meeting: whom their changes concern, whom a server tells, and what they have answered.
+//! One person's role in a meeting: whom their changes concern, whom a server tells, and what they
+//! have answered.
 
-use super::Entry;
 use super::budget::Budget;
 use super::clock::When;
 use super::details::{OwnAddresses, address, answer_in, was_not_reached};
 use super::line::Line;
 use super::moment::Moment;
+use super::{Entry, Schedule};
 use std::collections::BTreeSet;
 
-/// Whom a change to an entry concerns.
+/// Who else is concerned when a person changes an entry.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Audience {
+    /// The entry invites nobody else.
     Nobody,
-    /// The person organises it, or may.
+    /// The attendees are concerned, since the person is the organiser or may be.
     Attendees,
-    /// The person was invited.
+    /// The organiser is concerned, since the person was invited.
     Organizer,
 }
 
@@ -23,12 +25,15 @@ pub enum Audience {
 pub enum Recipients {
     Attendees,
     Organizer,
-    /// SCHEDULE-AGENT leaves it to an app, or to nobody (RFC 6638 §7.1).
+    /// The server sends nothing, because the SCHEDULE-AGENT parameter leaves that to an app or to
+    /// nobody (RFC 6638 §7.1).
     LeftToAnApp,
-    /// There is no organiser, or the person is neither that nor invited.
+    /// The server sends nothing, because there is no organiser, or the person is neither the
+    /// organiser nor invited.
     NotAParty,
 }
 
+/// The ORGANIZER or ATTENDEE lines of all the entry's parts.
 fn people<'a>(entry: &'a Entry, name: &'static str) -> impl Iterator<Item = &'a Line> {
     entry
         .parts()
@@ -37,6 +42,7 @@ fn people<'a>(entry: &'a Entry, name: &'static str) -> impl Iterator<Item = &'a 
 }
 
 impl Audience {
+    /// Finds who is concerned when the person with the addresses `own` changes the entry.
     pub fn of(entry: &Entry, own: &OwnAddresses) -> Self {
         if entry.invites(own)
             && people(entry, "ORGANIZER").next().is_some()
@@ -52,7 +58,8 @@ impl Audience {
 }
 
 impl Recipients {
-    /// `None` if the entry concerns nobody else. A sender whose address is not known may be the organiser.
+    /// Finds whom the server would tell of a change by `sender`. Returns `None` if the entry
+    /// concerns nobody else. A sender whose address is not known may be the organiser.
     pub fn of(entry: &Entry, sender: &OwnAddresses) -> Option<Self> {
         let is_by_server = |line: &Line| {
             line.parameter("SCHEDULE-AGENT")
@@ -82,7 +89,7 @@ impl Entry {
         people(self, "ATTENDEE").next().is_some()
     }
 
-    /// In any of its parts, each once.
+    /// Counts the different attendees in all the parts.
     pub fn count_attendees(&self) -> usize {
         people(self, "ATTENDEE")
             .map(|line| address(&line.value()))
@@ -90,16 +97,18 @@ impl Entry {
             .len()
     }
 
-    /// By each person's first status, which is the only one that sabre/dav keeps current.
+    /// Whether the server could not deliver a notice to somebody. Only each person's first
+    /// SCHEDULE-STATUS counts, since sabre/dav keeps no other current.
     pub fn has_failed_delivery(&self) -> bool {
-        let (lines, mut seen) = (
-            people(self, "ORGANIZER").chain(people(self, "ATTENDEE")),
-            BTreeSet::new(),
-        );
-        let mut first = lines.filter(|line| {
-            line.parameter("SCHEDULE-STATUS").is_some() && seen.insert(address(&line.value()))
-        });
-        first.any(was_not_reached)
+        let mut seen = BTreeSet::new();
+        for line in people(self, "ORGANIZER").chain(people(self, "ATTENDEE")) {
+            let is_first_status =
+                line.parameter("SCHEDULE-STATUS").is_some() && seen.insert(address(&line.value()));
+            if is_first_status && was_not_reached(line) {
+                return true;
+            }
+        }
+        false
     }
 
     /// Whether the last STATUS line says CANCELLED although some of the meeting takes place.
@@ -119,7 +128,8 @@ impl Entry {
             > 1
     }
 
-    /// Whether an override has an attendee without the RSVP parameter, as SOGo leaves one that it has scheduled.
+    /// Whether an override has an attendee without the RSVP parameter. SOGo leaves an override like
+    /// that once it has sent its notices.
     pub fn has_an_override_without_rsvp(&self) -> bool {
         let overrides = self
             .parts()
@@ -135,11 +145,12 @@ impl Entry {
         people(self, "ORGANIZER").any(|line| person.shares_a_domain_with(line))
     }
 
+    /// Whether the person is an attendee of any part.
     pub fn invites(&self, person: &OwnAddresses) -> bool {
         people(self, "ATTENDEE").any(|line| person.include(line))
     }
 
-    /// Of these people, the one who is named first among the attendees.
+    /// Finds which of two people comes first among the attendees.
     pub fn first_invited<'a>(&self, candidates: [&'a OwnAddresses; 2]) -> Option<&'a OwnAddresses> {
         people(self, "ATTENDEE")
             .find_map(|line| candidates.into_iter().find(|person| person.include(line)))
@@ -149,7 +160,8 @@ impl Entry {
         people(self, "ORGANIZER").any(|line| person.include(line))
     }
 
-    /// The slots, with `None` for the whole, in which a person's answer is another in `other`. To delete is to decline.
+    /// Finds the slots at which a person's answer differs in `other`. A `None` in the list stands
+    /// for the entry as a whole. A deleted occurrence counts as declined.
     pub fn other_answers(&self, other: &Self, person: &OwnAddresses) -> Vec<Option<When>> {
         let [mine, theirs] = [self, other].map(|entry| &entry.schedule);
         // A series that has moved took its answers along.
@@ -159,27 +171,29 @@ impl Entry {
             return Vec::new();
         }
         let budget = Budget::for_one_series();
-        let [here, there] = [self, other].map(|entry| {
-            let answers: Vec<_> = entry
+        let answers_by_part = |entry: &Self| -> Vec<_> {
+            entry
                 .parts()
                 .into_iter()
                 .map(|part| answer_in(part, person))
-                .collect();
-            let (schedule, budget) = (&entry.schedule, &budget);
-            move |slot: Option<When>| match slot.map_or(Some(schedule.whole()), |slot| {
-                schedule.occurrence_at(slot, budget)
-            }) {
-                Some(occurrence) => answers[occurrence.part].clone(),
-                None => Some("DECLINED".to_owned()),
-            }
-        });
+                .collect()
+        };
+        let (my_answers, their_answers) = (answers_by_part(self), answers_by_part(other));
+        let answer_at = |schedule: &Schedule, answers: &[Option<String>], slot| match schedule
+            .occurrence_or_whole(slot, &budget)
+        {
+            Some(occurrence) => answers[occurrence.part].clone(),
+            None => Some("DECLINED".to_owned()),
+        };
         let exceptions = [mine, theirs]
             .into_iter()
             .flat_map(|one| one.overrides.keys().chain(&one.excluded));
         let slots: BTreeSet<_> = exceptions.copied().map(Some).chain([None]).collect();
         slots
             .into_iter()
-            .filter(|&slot| here(slot) != there(slot))
+            .filter(|&slot| {
+                answer_at(mine, &my_answers, slot) != answer_at(theirs, &their_answers, slot)
+            })
             .collect()
     }
 }

@@ -7,25 +7,34 @@ use super::value::{Length, format_offset};
 use super::zone::Zone;
 use std::rc::Rc;
 
+/// The way in which a date or time is written (RFC 5545 §3.3.5).
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Form {
+    /// A day without a time, such as `20270104`.
     Date,
+    /// A time without a zone, such as `20270104T090000`.
     Floating,
+    /// A time in UTC, such as `20270104T080000Z`.
     Utc,
-    /// Seconds east of UTC, written after the time.
+    /// A time that is followed by its offset, which is given here in seconds east of UTC. The
+    /// standard forbids this form, but programs write it.
     Offset(i64),
+    /// A time in the zone that its TZID parameter names.
     Tzid(Rc<str>),
-    /// A TZID that nothing defines, read at the offset that it states, or else in the viewer's zone.
+    /// A time with a TZID that nothing defines. It is read at the offset that the name states, or
+    /// else in the viewer's zone.
     UnknownTzid(Rc<str>),
 }
 
+/// All that is needed to read or write a wall time: its form, and the zone that the form means.
 #[derive(Clone)]
 pub struct Frame {
     pub form: Form,
-    /// The viewer's, where the form names none.
+    /// The zone in which the wall time is read. A date has the viewer's.
     pub zone: Zone,
 }
 
+/// A date or time as an entry holds it.
 #[derive(Clone)]
 pub struct Moment {
     pub wall: Wall,
@@ -38,6 +47,7 @@ impl Frame {
         zone: Zone::Utc,
     };
 
+    /// The frame of all-day entries.
     pub fn date(viewer: &Zone) -> Self {
         Self {
             form: Form::Date,
@@ -45,7 +55,7 @@ impl Frame {
         }
     }
 
-    /// How we store a time of that zone.
+    /// The frame in which we store a new time of that zone.
     pub fn of(zone: &Zone) -> Self {
         match zone {
             Zone::Iana(iana) => Self {
@@ -68,6 +78,7 @@ impl Frame {
         }
     }
 
+    /// The moment with this wall time. In a frame of dates, the time of day is dropped.
     pub fn at(&self, wall: Wall) -> Moment {
         Moment {
             wall: if self.is_date() {
@@ -79,6 +90,7 @@ impl Frame {
         }
     }
 
+    /// The date or instant that a wall time means in this frame.
     pub fn when(&self, wall: Wall) -> When {
         if self.is_date() {
             When::Day(wall.date())
@@ -87,7 +99,8 @@ impl Frame {
         }
     }
 
-    /// In this frame, or in UTC for the second pass of a repeated hour, which a wall time cannot name.
+    /// The moment that means `when` in this frame. When the clocks go back, a wall time cannot name
+    /// the second pass of the repeated hour, so such a moment is in UTC.
     pub fn moment_at(&self, when: When) -> Moment {
         let moment = self.at(self.zone.wall_of(when));
         match when {
@@ -102,6 +115,7 @@ impl Moment {
         self.frame.when(self.wall)
     }
 
+    /// The date or instant that comes `length` after this moment.
     pub fn after(&self, length: Length) -> When {
         match self.frame.when(self.wall.plus_days(length.days)) {
             When::At(instant) => When::At(instant.plus(length.seconds)),
@@ -109,7 +123,7 @@ impl Moment {
         }
     }
 
-    /// The length from here to `end`: days between dates, else exact seconds.
+    /// The length from this moment to `end`. It is in days if this is a date, and else in seconds.
     pub fn until(&self, end: When) -> Length {
         match self.when() {
             When::Day(_) => {
@@ -119,10 +133,12 @@ impl Moment {
         }
     }
 
+    /// Whether the two have the same wall time and form, which is more than meaning the same.
     pub fn is_written_like(&self, other: &Self) -> bool {
         self.wall == other.wall && self.frame.form == other.frame.form
     }
 
+    /// The moment as the value of a property.
     pub fn value(&self) -> String {
         match self.frame.form {
             Form::Date => self.wall.compact_date(),
@@ -132,11 +148,13 @@ impl Moment {
         }
     }
 
+    /// Makes a property with this name that holds the moment.
     pub fn line(&self, name: &str) -> Line {
         self.written_on(&Line::new(name, ""))
     }
 
-    /// The line with this value, keeping the parameters that say nothing about time.
+    /// Copies a line with this moment as its value. Parameters that say nothing about time are
+    /// kept.
     pub fn written_on(&self, line: &Line) -> Line {
         let tzid = match &self.frame.form {
             Form::Tzid(tzid) | Form::UnknownTzid(tzid) => Some(&**tzid),

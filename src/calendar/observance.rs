@@ -1,4 +1,7 @@
-//! Reading a VTIMEZONE (RFC 5545 §3.6.5).
+//! Reads a VTIMEZONE (RFC 5545 §3.6.5), by which an entry defines a zone of its own.
+//!
+//! A VTIMEZONE is a list of observances, which are STANDARD and DAYLIGHT components. Each says when
+//! the clocks change, by dates or by a yearly rule, and from which offset to which.
 
 use super::budget::Budget;
 use super::clock::{DAY, Instant, Wall};
@@ -11,38 +14,46 @@ use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
-/// Changes are worked out for one span at a time, since Outlook's rules start in 1601.
+/// Clock changes are worked out for this many seconds at a time, since Outlook's rules start in
+/// 1601.
 const SPAN: i64 = 4 * 366 * DAY;
-/// A real zone has two rules in force and a few dozen that have ended.
+/// The most rules that a zone may have. A real one has two in force and a few dozen that have
+/// ended.
 const MAX_RULES: usize = 64;
-/// For the life of all the zones of one entry: enough for two rules over a few thousand years.
+/// The budget that all the zones of one entry share for as long as they live. It is enough for two
+/// rules over a few thousand years.
 pub const STEPS_FOR_ZONES: i64 = 2_000_000;
-/// Several times what a rule needs that fires once a year.
+/// The budget of one rule in one span. It is several times what a yearly rule needs.
 const STEPS_FOR_A_RULE_IN_A_SPAN: i64 = 5_000;
-/// For a rule with a COUNT, which is followed from its start: more than a century of it.
+/// The budget of a rule with a COUNT, which must be followed from its start. It covers more than a
+/// century.
 const STEPS_FOR_A_COUNTED_RULE: i64 = 30_000;
-/// By one rule, which should give five.
+/// The most changes that one rule may give in a span. A real rule gives about five.
 const MAX_CHANGES_IN_A_SPAN: usize = 32;
 
+/// A zone as a VTIMEZONE defines it. All offsets are in seconds east of UTC.
 pub struct Observances {
-    /// Changes that are listed one by one, with the offset that they bring.
+    /// The changes that are listed one by one, each with the offset that it brings.
     listed: BTreeMap<Instant, i64>,
     recurring: Vec<Recurring>,
+    /// The offset before the first change.
     offset_before_all: i64,
+    /// The changes that the rules give, for each [`SPAN`] that has been asked about, by its number.
     spans: RefCell<BTreeMap<i64, BTreeMap<Instant, i64>>>,
     budget: Rc<Budget>,
 }
 
+/// A clock change that happens every year.
 struct Recurring {
     rule: Rule,
-    /// Wall times here are in UTC plus `offset_from`.
+    /// The first change, on the clock as it stood before it. That clock is UTC plus `offset_from`.
     start: Moment,
     offset_from: i64,
     offset_to: i64,
 }
 
 impl Observances {
-    /// `None` if the definition cannot be relied on.
+    /// Reads a VTIMEZONE. Returns `None` if the definition cannot be relied on.
     pub fn read(vtimezone: &Component, budget: &Rc<Budget>) -> Option<Self> {
         let (mut listed, mut recurring) = (BTreeMap::new(), Vec::new());
         let mut earliest: Option<(Wall, i64)> = None;
@@ -71,7 +82,8 @@ impl Observances {
                     .ok()
                     .filter(Rule::is_once_a_year)?;
                 if let Some(DateValue::Utc(until)) = rule.until {
-                    // Some producers write UNTIL with the other offset; the changes are a year apart.
+                    // Some programs work out UNTIL with the wrong one of the two offsets. Taking
+                    // the later reading is safe, since the changes are a year apart.
                     rule.until = Some(DateValue::Local(
                         until.plus(offset_from.max(offset_to).max(0)),
                     ));
@@ -94,7 +106,7 @@ impl Observances {
         })
     }
 
-    /// Every offset that it has from then on.
+    /// Every offset that the zone has from `then` on.
     pub fn offsets_since(&self, then: Instant) -> impl Iterator<Item = i64> {
         let is_in_force =
             move |by: &&Recurring| by.rule.until.is_none_or(|until| until.wall() > then.utc());
@@ -110,39 +122,39 @@ impl Observances {
             .chain([self.offset_at(then)])
     }
 
-    /// Each rule's changes within the span, and its last one before it.
+    /// Works out each rule's changes in the span that begins at `start`, and its last one before
+    /// that.
     fn changes_by_rule(&self, start: Wall) -> BTreeMap<Instant, i64> {
+        /// A yearly change such as "the last Sunday in March" comes again within this many days.
+        const DAYS_BETWEEN_CHANGES: i64 = 372;
         let mut changes = BTreeMap::new();
-        for Recurring {
-            rule,
-            start: first,
-            offset_from,
-            offset_to,
-        } in self.recurring.iter().take_while(|_| !self.ran_out())
-        {
-            let from = match rule.until {
-                _ if rule.count.is_some() => Wall::MIN,
-                Some(until) => start.min(until.wall()).plus_days(-372),
-                None => start.plus_days(-372),
+        for recurring in &self.recurring {
+            if self.ran_out() {
+                break;
+            }
+            let rule = &recurring.rule;
+            let (from, steps) = if rule.count.is_some() {
+                (Wall::MIN, STEPS_FOR_A_COUNTED_RULE)
+            } else {
+                let last_in_force = rule.until.map_or(start, |until| start.min(until.wall()));
+                (
+                    last_in_force.plus_days(-DAYS_BETWEEN_CHANGES),
+                    STEPS_FOR_A_RULE_IN_A_SPAN,
+                )
             };
-            let budget = Budget::new(
-                rule.count
-                    .map_or(STEPS_FOR_A_RULE_IN_A_SPAN, |_| STEPS_FOR_A_COUNTED_RULE),
-            );
+            let budget = Budget::new(steps);
             let walls: Vec<_> = rule
-                .slots(first, from..=start.plus(SPAN + DAY), &budget)
+                .slots(&recurring.start, from..=start.plus(SPAN + DAY), &budget)
                 .collect();
-            let walls = &walls[walls
-                .partition_point(|&wall| wall < start.plus_days(-2))
-                .saturating_sub(1)..];
-            changes.extend(
-                walls
-                    .iter()
-                    .take(MAX_CHANGES_IN_A_SPAN)
-                    .map(|wall| (Instant(wall.0 - offset_from), *offset_to)),
-            );
-            let is_too_dense = budget.ran_out() || walls.len() > MAX_CHANGES_IN_A_SPAN;
-            self.budget.spend(if is_too_dense {
+            let before_the_span = walls.partition_point(|&wall| wall < start.plus_days(-2));
+            let walls = &walls[before_the_span.saturating_sub(1)..];
+            for wall in walls.iter().take(MAX_CHANGES_IN_A_SPAN) {
+                changes.insert(Instant(wall.0 - recurring.offset_from), recurring.offset_to);
+            }
+            // A rule that was cut short uses up the shared budget, which marks the zone as
+            // unreliable.
+            let is_cut_short = budget.ran_out() || walls.len() > MAX_CHANGES_IN_A_SPAN;
+            self.budget.spend(if is_cut_short {
                 usize::MAX
             } else {
                 budget.used() as usize

@@ -1,15 +1,16 @@
-//! What Outlook and Exchange say in lines of their own: whether an event takes time, and that it lasts all day.
+//! Reads the properties of their own by which Outlook and Exchange say whether an event takes time,
+//! and whether it lasts all day.
 
 use super::clock::{DAY, HOUR, MINUTE, Wall};
 use super::document::Component;
 use super::moment::{Form, Frame, Moment};
 use super::value::DateValue;
 
-/// How the holder of this copy shows the time.
+/// This property says how the holder of a copy shows the time, such as FREE or TENTATIVE.
 pub const BUSY_STATUS: &str = "X-MICROSOFT-CDO-BUSYSTATUS";
-/// How the organiser would have the attendees show it once they accept.
+/// This property says how the organiser wants the attendees to show the time once they accept.
 const INTENDED_STATUS: &str = "X-MICROSOFT-CDO-INTENDEDSTATUS";
-/// Outlook's flag, then those of Outlook.com and of Funambol.
+/// The properties that mark an all-day event: Outlook's, then those of Outlook.com and Funambol.
 pub const ALL_DAY_FLAGS: [&str; 3] = [
     "X-MICROSOFT-CDO-ALLDAYEVENT",
     "X-MICROSOFT-MSNCALENDAR-ALLDAYEVENT",
@@ -30,31 +31,42 @@ pub fn is_shown_as_tentative(part: &Component) -> bool {
     part.says(BUSY_STATUS, "TENTATIVE")
 }
 
-/// Agreeing to come takes the time, unless the organiser meant it to stay free.
+/// Stops Outlook from showing an accepted meeting as free, unless the organiser meant it to stay
+/// free.
 pub fn claim_time(part: &mut Component) {
     if is_shown_as_free(part) && !says_free(part, INTENDED_STATUS) {
         part.remove(BUSY_STATUS);
     }
 }
 
-/// Whether a vendor's flag says that the event lasts all day. It is `None` if there is no such flag.
+/// Whether a vendor's flag says that the event lasts all day. It is `None` if there is no such
+/// flag.
 pub fn all_day_flag(part: &Component) -> Option<bool> {
     let flag = ALL_DAY_FLAGS.iter().find_map(|name| part.line(name))?;
     Some(flag.value_is("TRUE") || flag.value_is("1"))
 }
 
-/// How an all-day event that is written with times spells the start of a day.
+/// How the start of a day is written in an all-day event that has times in place of dates.
 #[derive(Clone)]
 pub struct Midnight {
     frame: Frame,
-    /// From the start of the day to the time as written. It is not zero where a local midnight is given in UTC.
+    /// The distance from the start of the day to the time as written. It is not zero where a local
+    /// midnight is given in UTC.
     seconds: i64,
 }
 
+/// The whole days that an event's times stand for.
+pub struct WholeDays {
+    pub midnight: Midnight,
+    pub first: Wall,
+    pub count: i64,
+}
+
 impl Midnight {
-    /// The spelling, the first day and the number of days, if these times are those of whole days. Other apps leave
-    /// the flag in place when they give an event a time of day, so the flag alone is not enough.
-    pub fn read(start: &Moment, end: Option<Wall>) -> Option<(Self, Wall, i64)> {
+    /// Reads a start and an end as whole days, if they lie on midnights. Other apps leave the
+    /// all-day flag in place when they give an event a time of day, so the flag alone is not
+    /// enough.
+    pub fn read(start: &Moment, end: Option<Wall>) -> Option<WholeDays> {
         let is_in_utc = start.frame.form == Form::Utc
             || start.frame.iana().is_some_and(|zone| zone.name() == "UTC");
         let day = if is_in_utc {
@@ -65,27 +77,28 @@ impl Midnight {
         let seconds = start.wall.0 - day.0;
         let length = end.map_or(0, |end| end.0 - start.wall.0);
         let days = (length + DAY / 2) / DAY;
-        // Some programs end a day at 23:59, and in UTC a day with a clock change is an hour longer or shorter.
+        // Some programs end a day at 23:59, and in UTC a day with a clock change is an hour longer
+        // or shorter.
         let tolerance = if is_in_utc { HOUR + MINUTE } else { MINUTE };
         let starts_a_day = seconds == 0 || (is_in_utc && days > 0 && seconds % (15 * MINUTE) == 0);
         let ends_a_day = length == 0 || (days > 0 && (length - days * DAY).abs() <= tolerance);
-        (!start.frame.is_date() && starts_a_day && ends_a_day).then(|| {
-            (
-                Self {
-                    frame: start.frame.clone(),
-                    seconds,
-                },
-                day,
-                days.max(1),
-            )
+        (!start.frame.is_date() && starts_a_day && ends_a_day).then(|| WholeDays {
+            midnight: Self {
+                frame: start.frame.clone(),
+                seconds,
+            },
+            first: day,
+            count: days.max(1),
         })
     }
 
+    /// Writes the start of a day in this way.
     pub fn of(&self, day: Wall) -> Moment {
         self.frame.at(day.plus(self.seconds))
     }
 
-    /// The UNTIL that names the right last day. One in UTC is otherwise read by a guess at the series' zone.
+    /// Replaces an UNTIL in UTC by the date that it means in the series' zone, where
+    /// [`DateValue::meant_day`] would guess another.
     pub fn corrected_until(&self, until: DateValue) -> DateValue {
         let DateValue::Utc(_) = until else {
             return until;

@@ -1,22 +1,24 @@
-//! The times of one component: a master or an override.
+//! Reads the times of one part, which is a master or an override.
 
 use super::Kind;
 use super::clock::{DAY, When};
 use super::document::Component;
 use super::moment::{Frame, Moment};
-use super::outlook::{Midnight, all_day_flag};
+use super::outlook::Midnight;
 use super::value::Length;
 use super::zone::Zone;
 use super::zone_resolver::ZoneResolver;
 use std::collections::BTreeSet;
 
+/// The property in which Apple's apps keep the time that it takes to get to an event.
 pub const TRAVEL: &str = "X-APPLE-TRAVEL-DURATION";
 
 /// Something in an entry that was read by a guess or not at all.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, thiserror::Error)]
 pub enum Flaw {
     #[error(
-        "its recurrence rule cannot be read, so only its first date and its changed occurrences are known"
+        "its recurrence rule cannot be read, so only its first date and its changed occurrences \
+         are known"
     )]
     UnreadableRule,
     #[error("one of its dates or durations cannot be read and was left out")]
@@ -24,7 +26,8 @@ pub enum Flaw {
     #[error("it holds several entries with different UIDs, and only one is shown")]
     SeveralEntries,
     #[error(
-        "its time zone is not defined, so its times are a guess, by the offset in the zone's name or else by the viewer's zone"
+        "its time zone is not defined, so its times are a guess, by the offset in the zone's \
+         name or else by the viewer's zone"
     )]
     UnknownZone,
     #[error("its rule ends before it starts, so it has no occurrences")]
@@ -34,6 +37,7 @@ pub enum Flaw {
 }
 
 impl Flaw {
+    /// Whether an entry with this flaw may have occurrences that are not known.
     pub fn may_hide_time(self) -> bool {
         matches!(
             self,
@@ -42,35 +46,42 @@ impl Flaw {
     }
 }
 
+/// The times of one part. They are kept as an anchor and a length, so that a series can repeat them
+/// at any slot.
 #[derive(Clone, Default)]
 pub struct Part {
-    /// What a rule counts from: DTSTART, or else a task's DUE.
+    /// The time that a rule counts from. It is DTSTART, or else a task's DUE.
     pub anchor: Option<Moment>,
     /// Whether the anchor is the start.
     pub has_start: bool,
-    /// Where the start is, for a task that has one and yet repeats from its due time.
+    /// How long before the anchor a task starts, if it has a start and yet repeats from its due
+    /// time.
     pub lead_time: Option<LeadTime>,
-    /// For an all-day event that is written with times, how it spells them.
+    /// How midnight is written, if this is an all-day event that has times in place of dates.
     pub midnight: Option<Midnight>,
-    /// From the anchor to the end. Only a task may have none.
+    /// The length from the anchor to the end. Only a task may have none.
     pub length: Option<Length>,
-    /// That of DTEND or DUE, where one is written.
+    /// The frame of DTEND or DUE, if one is written.
     pub end_frame: Option<Frame>,
+    /// The slot that an override replaces, as it is written.
     pub recurrence_id: Option<Moment>,
-    /// RANGE=THISANDFUTURE.
+    /// Whether the override also changes all later slots (RANGE=THISANDFUTURE).
     pub governs_later_slots: bool,
+    /// The number of the part's revision.
     pub sequence: u32,
 }
 
-/// A start that keeps its distance from a due time.
+/// The start of a task, given as its distance from the due time.
 #[derive(Clone)]
 pub struct LeadTime {
     /// How long before the due time the task starts, counted on the wall clock.
     pub seconds: i64,
+    /// The frame in which the start is written.
     pub frame: Frame,
 }
 
 impl Part {
+    /// Reads the times of a component. A time that cannot be read is left out and added to `flaws`.
     pub fn read(
         component: &Component,
         kind: Kind,
@@ -81,46 +92,49 @@ impl Part {
             let line = component
                 .line(name)
                 .filter(|line| !line.value().trim().is_empty())?;
-            zones.moment(line).or_else(|| {
+            let moment = zones.moment(line);
+            if moment.is_none() {
                 flaws.insert(Flaw::UnreadableDate);
-                None
-            })
+            }
+            moment
         };
+        let can_end = kind != Kind::Journal;
         let recurrence_id = moment("RECURRENCE-ID");
-        let (start, end) = (
-            moment("DTSTART"),
-            moment(kind.end_property()).filter(|_| kind != Kind::Journal),
-        );
-        let duration = component
-            .line("DURATION")
-            .filter(|_| end.is_none() && kind != Kind::Journal)
-            .and_then(|line| {
-                let length = Length::parse(&line.value());
-                flaws.extend(length.is_none().then_some(Flaw::UnreadableDate));
-                length
-            });
+        let start = moment("DTSTART");
+        let end = moment(kind.end_property()).filter(|_| can_end);
+        let mut duration = None;
+        if can_end
+            && end.is_none()
+            && let Some(line) = component.line("DURATION")
+        {
+            duration = Length::parse(&line.value());
+            if duration.is_none() {
+                flaws.insert(Flaw::UnreadableDate);
+            }
+        }
 
-        let due = end.clone().filter(|_| kind == Kind::Task);
+        // An override without times of its own starts at its slot.
+        let due = if kind == Kind::Task {
+            end.clone()
+        } else {
+            None
+        };
         let has_start = start.is_some() || (due.is_none() && recurrence_id.is_some());
         let anchor = start.or(due).or_else(|| recurrence_id.clone());
-        let length = anchor.as_ref().and_then(|anchor| match (kind, &end) {
-            (Kind::Task, Some(due)) if due.frame.is_date() != anchor.frame.is_date() => {
-                Some(Length::seconds(due.wall.0 - anchor.wall.0))
-            }
-            (Kind::Task, _) => end
-                .as_ref()
-                .map(|due| anchor.until(due.when()))
-                .or(duration),
-            _ => Some(event_length(anchor, end.as_ref(), duration)),
-        });
-        let fits = |end: &Moment| {
+        let length = match &anchor {
+            Some(anchor) if kind == Kind::Task => task_length(anchor, end.as_ref(), duration),
+            Some(anchor) => Some(event_length(anchor, end.as_ref(), duration)),
+            None => None,
+        };
+        // Only a task may pair a date with a time.
+        let fits_the_start = |end: &Moment| {
             kind == Kind::Task
                 || anchor
                     .as_ref()
                     .is_some_and(|start| start.frame.is_date() == end.frame.is_date())
         };
         Self {
-            end_frame: end.filter(fits).map(|end| end.frame),
+            end_frame: end.filter(fits_the_start).map(|end| end.frame),
             anchor,
             has_start,
             lead_time: None,
@@ -134,27 +148,21 @@ impl Part {
         }
     }
 
-    /// Reads an event's times as dates, if Outlook's flag and the times agree that it lasts all day.
-    /// `default` counts where the component has no flag.
-    pub fn apply_all_day_flag(&mut self, component: &Component, default: bool, viewer: &Zone) {
-        let Some(start) = self
-            .anchor
-            .as_ref()
-            .filter(|_| all_day_flag(component).unwrap_or(default))
-        else {
-            return;
-        };
+    /// Turns the times of an event that is flagged as all-day into dates, if they lie on midnights.
+    pub fn convert_to_dates(&mut self, viewer: &Zone) {
+        let Some(start) = &self.anchor else { return };
         let end = self
             .end_from(start)
             .map(|end| start.frame.zone.wall_of(end));
-        if let Some((midnight, day, days)) = Midnight::read(start, end) {
-            self.anchor = Some(Frame::date(viewer).at(day));
-            (self.length, self.end_frame, self.midnight) =
-                (Some(Length::days(days)), None, Some(midnight));
+        if let Some(days) = Midnight::read(start, end) {
+            self.anchor = Some(Frame::date(viewer).at(days.first));
+            self.length = Some(Length::days(days.count));
+            self.end_frame = None;
+            self.midnight = Some(days.midnight);
         }
     }
 
-    /// The same times of a task, anchored at its due time.
+    /// Gives the same times of a task, but anchored at its due time.
     #[must_use]
     pub fn anchored_at_due(self) -> Self {
         let (Some(start), Some(frame), true) = (&self.anchor, &self.end_frame, self.has_start)
@@ -177,7 +185,7 @@ impl Part {
         }
     }
 
-    /// How far the start may lie from the anchor.
+    /// How many seconds lie between the start and the anchor, in either direction.
     pub fn lead_seconds(&self) -> i64 {
         self.lead_time
             .as_ref()
@@ -205,6 +213,8 @@ impl Part {
     }
 }
 
+/// The length of an event or a journal. An all-day one lasts at least a day, and no length is
+/// negative.
 fn event_length(start: &Moment, end: Option<&Moment>, duration: Option<Length>) -> Length {
     if start.frame.is_date() {
         let seconds = end
@@ -217,4 +227,15 @@ fn event_length(start: &Moment, end: Option<&Moment>, duration: Option<Length>) 
     length
         .filter(|length| length.nominal_seconds() > 0)
         .unwrap_or_default()
+}
+
+/// The length from a task's anchor to its due time, if it has one.
+fn task_length(anchor: &Moment, due: Option<&Moment>, duration: Option<Length>) -> Option<Length> {
+    match due {
+        Some(due) if due.frame.is_date() != anchor.frame.is_date() => {
+            Some(Length::seconds(due.wall.0 - anchor.wall.0))
+        }
+        Some(due) => Some(anchor.until(due.when())),
+        None => duration,
+    }
 }

@@ -1,10 +1,11 @@
-//! When an entry happens: its parts, rules and exceptions, without any of its text.
+//! Reads when an entry happens: its parts, rules and exceptions, without any of its text.
 
 use super::budget::Budget;
 use super::clock::{Wall, When};
 use super::document::{Component, Document};
 use super::line::Line;
-use super::moment::{Form, Frame, Moment};
+use super::moment::{Form, Moment};
+use super::outlook::all_day_flag;
 use super::part::{Flaw, Part, TRAVEL};
 use super::rule::Rule;
 use super::value::{DateValue, Length};
@@ -13,49 +14,61 @@ use super::zone_resolver::ZoneResolver;
 use super::{Kind, Unreadable};
 use std::collections::{BTreeMap, BTreeSet};
 
-/// Says that a task repeats from its due time, where an edit of ours has removed the signs of that.
+/// A property of our own. It says that a task repeats from its due time, where an edit has removed
+/// the signs by which [`repeats_from_due`] would tell.
 pub(super) const REPEATS_FROM: &str = "X-CALDAV-MCP-REPEATS-FROM";
 /// The most steps that reading a task may spend on finding out which of its dates lies on its rule.
 const STEPS_FOR_A_TASK: i64 = 20_000;
+/// The most RRULEs, and the most EXRULEs, that are read in one entry.
 const MAX_RULES: usize = 16;
-/// For telling, while reading, which old overrides still have a slot. Those left undecided are listed.
+/// The most steps that reading an entry may spend on finding its outdated overrides. An override
+/// that is left undecided stays in force.
 const STEPS_FOR_OVERRIDES: i64 = 100_000;
+/// The steps that each override adds to that budget.
 const STEPS_FOR_AN_OVERRIDE: i64 = 10_000;
 
-/// A place that a series' rules or RDATEs give.
+/// A time at which a series' rules or RDATEs place an occurrence.
 #[derive(Clone, Copy)]
 pub struct Slot {
     pub when: When,
-    /// On the series' own clock. In a skipped hour, `when` does not lead back to it.
+    /// The time on the series' own clock. It cannot be recovered from `when` if the clocks skip
+    /// that hour.
     pub wall: Wall,
-    /// Of an RDATE that is a PERIOD.
+    /// The slot's own length, if it comes from an RDATE that is a period.
     pub length: Option<Length>,
 }
 
+/// All the times of an entry, from which its occurrences can be worked out.
 pub struct Schedule {
     pub kind: Kind,
     pub flaws: BTreeSet<Flaw>,
-    /// Whether any part takes time before its start.
+    /// Whether any part has a travel time before its start.
     pub has_travel: bool,
+    /// The times of each part, in the order of the file.
     pub(super) parts: Vec<Part>,
+    /// The index of the master in `parts`. An invitation to single occurrences has no master.
     pub(super) master: Option<usize>,
+    /// The RRULEs.
     pub(super) rules: Vec<Rule>,
-    /// EXRULE, from RFC 2445.
+    /// The EXRULEs, which delete the slots that they give. Only the older RFC 2445 has them.
     pub(super) excluding_rules: Vec<Rule>,
-    /// RDATEs, in order.
+    /// The RDATEs, in order.
     pub(super) extra_slots: Vec<Slot>,
-    /// EXDATEs. A date on a timed series stands for that whole day.
+    /// The EXDATEs. On a series with times, a date stands for that whole day.
     pub(super) excluded: BTreeSet<When>,
     /// The override that counts for each slot, as an index into `parts`.
     pub(super) overrides: BTreeMap<When, usize>,
-    /// Those that would count, had the master not moved on without their slots.
+    /// The overrides that are hidden, because the master is newer and no longer has their slots.
     pub(super) outdated: BTreeMap<When, usize>,
-    /// Those of the overrides that also govern the later slots.
+    /// Those of `overrides` that also change the later slots.
     pub(super) range_overrides: BTreeMap<When, usize>,
+    /// The zones that the entry defines for itself.
     private_zones: Vec<Zone>,
 }
 
 impl Schedule {
+    /// Reads the times in a document. Its dates and floating times are taken to be in the `viewer`
+    /// zone.
     pub fn read(document: &Document, viewer: &Zone) -> Result<Self, Unreadable> {
         let kind = document
             .calendar
@@ -87,13 +100,7 @@ impl Schedule {
             (0..parts.len()).filter(|&index| components[index].line("RECURRENCE-ID").is_none());
         let master = masters.max_by_key(|&index| parts[index].sequence);
         if kind == Kind::Event {
-            let series_has_flag = master.is_some_and(|master| {
-                parts[master].apply_all_day_flag(components[master], false, viewer);
-                parts[master].midnight.is_some()
-            });
-            for (part, component) in parts.iter_mut().zip(&components) {
-                part.apply_all_day_flag(component, series_has_flag, viewer);
-            }
+            apply_all_day_flags(&mut parts, &components, master, viewer);
         } else if kind == Kind::Task
             && master.is_some_and(|at| repeats_from_due(&components, at, &parts[at]))
         {
@@ -134,21 +141,16 @@ impl Schedule {
             return Err(Unreadable::NoStart(kind));
         }
         for frame in zones.frames() {
-            match frame {
-                Frame {
-                    form: Form::UnknownTzid(_),
-                    ..
-                } => _ = schedule.flaws.insert(Flaw::UnknownZone),
-                Frame {
-                    zone: zone @ Zone::Private(_),
-                    ..
-                } => schedule.private_zones.push(zone.clone()),
-                _ => {}
+            if matches!(frame.form, Form::UnknownTzid(_)) {
+                schedule.flaws.insert(Flaw::UnknownZone);
+            } else if matches!(frame.zone, Zone::Private(_)) {
+                schedule.private_zones.push(frame.zone.clone());
             }
         }
         Ok(schedule)
     }
 
+    /// Reads the master's rules, RDATEs and EXDATEs.
     fn read_recurrence(&mut self, master: &Component, anchor: &Moment, zones: &mut ZoneResolver) {
         for (name, rules) in [
             ("RRULE", &mut self.rules),
@@ -169,9 +171,9 @@ impl Schedule {
             .master_part()
             .and_then(|master| master.midnight.clone())
         {
-            self.rules.iter_mut().for_each(|rule| {
-                rule.until = rule.until.map(|until| midnight.corrected_until(until))
-            });
+            for rule in &mut self.rules {
+                rule.until = rule.until.map(|until| midnight.corrected_until(until));
+            }
         }
         if !self.rules.is_empty() && self.rules.iter().all(|rule| rule.ends_before(anchor)) {
             self.flaws.insert(Flaw::EndsBeforeStart);
@@ -182,19 +184,24 @@ impl Schedule {
             .filter(|line| line.is("RDATE") || line.is("EXDATE"))
         {
             for item in items(&line.value()) {
-                match (line.is("RDATE"), read_item(line, item, anchor, zones)) {
-                    (_, None) => _ = self.flaws.insert(Flaw::UnreadableDate),
-                    (true, Some((_, slot))) => self.extra_slots.push(slot),
-                    (false, Some((written, _))) if written.frame.is_date() => {
-                        _ = self.excluded.insert(written.when())
-                    }
-                    (false, Some((_, slot))) => _ = self.excluded.insert(slot.when),
+                let Some(ListedDate { written, slot }) = read_item(line, item, anchor, zones)
+                else {
+                    self.flaws.insert(Flaw::UnreadableDate);
+                    continue;
+                };
+                if line.is("RDATE") {
+                    self.extra_slots.push(slot);
+                } else if written.frame.is_date() {
+                    self.excluded.insert(written.when());
+                } else {
+                    self.excluded.insert(slot.when);
                 }
             }
         }
         self.extra_slots.sort_by_key(|slot| slot.wall);
     }
 
+    /// Picks the newest override of each slot, and sets the outdated ones aside.
     fn read_overrides(&mut self) {
         for index in 0..self.parts.len() {
             if let Some(slot) = self.slot_of_part(index) {
@@ -210,6 +217,7 @@ impl Schedule {
         let budget = Budget::new(
             STEPS_FOR_OVERRIDES.min(STEPS_FOR_AN_OVERRIDE * self.overrides.len() as i64),
         );
+        // A slot that is not found proves nothing if the budget ran out during the search.
         let is_outdated = |slot, part: &Part| {
             part.sequence < master.sequence
                 && !budget.ran_out()
@@ -219,8 +227,9 @@ impl Schedule {
         let overrides = self.overrides.iter().map(|(&slot, &part)| (slot, part));
         (self.outdated, self.overrides) =
             overrides.partition(|&(slot, part)| is_outdated(slot, &self.parts[part]));
-        self.flaws
-            .extend((!self.outdated.is_empty()).then_some(Flaw::OutdatedOverride));
+        if !self.outdated.is_empty() {
+            self.flaws.insert(Flaw::OutdatedOverride);
+        }
     }
 
     /// The slot that an override names, whether or not it is the one that counts.
@@ -232,7 +241,8 @@ impl Schedule {
         )
     }
 
-    /// False for the master, and for an override that is outdated or superseded.
+    /// Whether the part at `index` is an override that counts. One that is outdated, or superseded
+    /// by another of the same slot, does not.
     pub(super) fn is_override_in_force(&self, index: usize) -> bool {
         self.slot_of_part(index)
             .is_some_and(|slot| self.overrides.get(&slot) == Some(&index))
@@ -251,6 +261,7 @@ impl Schedule {
             .unwrap_or(0)
     }
 
+    /// Whether any override also changes the later slots.
     pub(super) fn has_this_and_future(&self) -> bool {
         self.parts.iter().any(|part| part.governs_later_slots)
     }
@@ -264,6 +275,7 @@ impl Schedule {
         self.master_part()?.anchor.as_ref()
     }
 
+    /// Whether a monthly rule names a day that some months lack, such as the 31st.
     pub fn skips_short_months(&self) -> bool {
         self.anchor().is_some_and(|first| {
             self.rules
@@ -272,6 +284,7 @@ impl Schedule {
         })
     }
 
+    /// Whether the entry is a series, or a part of one.
     pub fn recurs(&self) -> bool {
         !(self.rules.is_empty() && self.extra_slots.is_empty() && self.overrides.is_empty())
             || self.flaws.contains(&Flaw::UnreadableRule)
@@ -285,8 +298,9 @@ impl Schedule {
     }
 }
 
-/// RFC 5545 counts a task's rule from its start, and Tasks.org from its due time. The signs of the latter are a start
-/// that is off the rule, a due time that is on it, and no exceptions, which that app does not write.
+/// Whether a task's rule counts from its due time. RFC 5545 counts from the start, but the app
+/// Tasks.org counts from the due time. The signs of that app are a start that is off the rule, a
+/// due time that is on it, and no exceptions, since it writes none.
 fn repeats_from_due(components: &[&Component], master: usize, times: &Part) -> bool {
     let task = components[master];
     let Some(rule) = task
@@ -310,38 +324,50 @@ fn repeats_from_due(components: &[&Component], master: usize, times: &Part) -> b
         && rule.fires_at(&due, &budget)
 }
 
-/// The comma-separated values of an RDATE or EXDATE.
+/// Splits the value of an RDATE or EXDATE at its commas.
 pub(super) fn items(list: &str) -> impl Iterator<Item = &str> {
     list.split(',')
         .map(str::trim)
         .filter(|item| !item.is_empty())
 }
 
-/// One such value, as written and as a slot of the series.
+/// One value of an RDATE or EXDATE.
+pub(super) struct ListedDate {
+    pub written: Moment,
+    /// The slot of the series that the value names.
+    pub slot: Slot,
+}
+
+/// Reads one of the [`items`] of a line, in a series that starts at `anchor`. An item may be a
+/// period, which is `START/END` or `START/DURATION`.
 pub(super) fn read_item(
     line: &Line,
     item: &str,
     anchor: &Moment,
     zones: &mut ZoneResolver,
-) -> Option<(Moment, Slot)> {
-    let (start, end) = item
-        .split_once('/')
-        .map_or((item, None), |(start, end)| (start, Some(end)));
+) -> Option<ListedDate> {
+    let (start, end) = match item.split_once('/') {
+        Some((start, end)) => (start, Some(end)),
+        None => (item, None),
+    };
     let written = zones.item(line, start)?;
-    let length = match end.filter(|_| !anchor.frame.is_date()) {
-        Some(end) => Some(
-            Length::parse(end).or_else(|| Some(written.until(zones.item(line, end)?.when())))?,
-        ),
-        None => None,
-    };
-    let slot = Slot {
-        length: length.filter(|length| length.nominal_seconds() >= 0),
-        ..slot_named_by(&written, anchor)
-    };
-    Some((written, slot))
+    let mut slot = slot_named_by(&written, anchor);
+    if let Some(end) = end
+        && !anchor.frame.is_date()
+    {
+        let length = match Length::parse(end) {
+            Some(length) => length,
+            None => written.until(zones.item(line, end)?.when()),
+        };
+        if length.nominal_seconds() >= 0 {
+            slot.length = Some(length);
+        }
+    }
+    Some(ListedDate { written, slot })
 }
 
-/// Brings a RECURRENCE-ID, RDATE or EXDATE to the form of the series' start.
+/// Finds the slot that a RECURRENCE-ID, RDATE or EXDATE means. Programs often write these in
+/// another form than the series' start, such as a date for a time.
 fn slot_named_by(written: &Moment, anchor: &Moment) -> Slot {
     let wall = match &written.frame.form {
         Form::Utc if anchor.frame.is_date() => DateValue::Utc(written.wall).meant_day(),
@@ -360,5 +386,27 @@ fn slot_named_by(written: &Moment, anchor: &Moment) -> Slot {
         when: anchor.frame.when(wall),
         wall,
         length: None,
+    }
+}
+
+/// Turns the times of the parts that Outlook flags as all-day into dates. An override without a
+/// flag follows its master.
+fn apply_all_day_flags(
+    parts: &mut [Part],
+    components: &[&Component],
+    master: Option<usize>,
+    viewer: &Zone,
+) {
+    let mut is_series_all_day = false;
+    if let Some(master) = master
+        && all_day_flag(components[master]) == Some(true)
+    {
+        parts[master].convert_to_dates(viewer);
+        is_series_all_day = parts[master].midnight.is_some();
+    }
+    for (part, component) in parts.iter_mut().zip(components) {
+        if all_day_flag(component).unwrap_or(is_series_all_day) {
+            part.convert_to_dates(viewer);
+        }
     }
 }

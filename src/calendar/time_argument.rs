@@ -1,21 +1,29 @@
-//! Dates and times as a model types them.
+//! Reads dates and times as a model types them in a tool's arguments.
 
 use super::clock::{Instant, Wall, digits};
 use super::value::{format_offset, parse_offset};
 use super::zone::Zone;
 
+/// A date or time from a tool's arguments, before any zone is applied.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum TimeArgument {
+    /// A whole day, given as its midnight.
     Date(Wall),
+    /// A time without an offset.
     Local(Wall),
+    /// A time that ends with `Z`.
     Utc(Wall),
+    /// A time with its offset, in seconds east of UTC.
     WithOffset(Wall, i64),
 }
 
 impl TimeArgument {
-    pub const FORMS: &str = "2027-03-04 for a whole day, or 2027-03-04T09:30 with an optional Z or +01:00; today or tomorrow may stand for the date";
+    /// Describes the accepted forms, for use in an error message.
+    pub const FORMS: &str = "2027-03-04 for a whole day, or 2027-03-04T09:30 with an optional Z \
+     or +01:00; today or tomorrow may stand for the date";
 
-    /// As [`Self::parse`], with words for the days around `now` in `zone`.
+    /// Reads what [`Self::parse`] does, and also `now`, `yesterday`, `today` and `tomorrow`, which
+    /// are taken from `now` in `zone`.
     pub fn parse_at(text: &str, now: Instant, zone: &Zone) -> Option<Self> {
         let text = text.trim().to_ascii_lowercase();
         let named = [("yesterday", -1), ("today", 0), ("tomorrow", 1)]
@@ -38,6 +46,7 @@ impl TimeArgument {
         }
     }
 
+    /// Reads an ISO 8601 date, or a date and time. Anything that could be misread is refused.
     pub fn parse(text: &str) -> Option<Self> {
         let text = text.trim().to_ascii_uppercase();
         let (date, time) = text
@@ -70,10 +79,13 @@ impl TimeArgument {
         match offset {
             "" => Some(Self::Local(wall)),
             "Z" => Some(Self::Utc(wall)),
-            _ => Some(offset.replacen(':', "", 1))
-                .filter(|offset| offset.len() == 5)
-                .and_then(|offset| parse_offset(&offset))
-                .map(|offset| Self::WithOffset(wall, offset)),
+            _ => {
+                let offset = offset.replacen(':', "", 1);
+                if offset.len() != "+0100".len() {
+                    return None;
+                }
+                Some(Self::WithOffset(wall, parse_offset(&offset)?))
+            }
         }
     }
 
@@ -81,7 +93,8 @@ impl TimeArgument {
         matches!(self, Self::Date(_))
     }
 
-    /// A date is its midnight in `zone`, and a time without an offset is read there.
+    /// The instant that the argument means. A date is its midnight in `zone`, and a time without an
+    /// offset is read in `zone`.
     pub fn instant(self, zone: &Zone) -> Instant {
         match self {
             Self::Date(wall) | Self::Local(wall) => zone.instant(wall),
@@ -90,13 +103,14 @@ impl TimeArgument {
         }
     }
 
-    /// The time that the clocks show instead, if they skip this one.
+    /// The time that the clocks of `zone` show instead, if they skip this one.
     pub fn moved_by_clock_change(self, zone: &Zone) -> Option<Wall> {
         let Self::Local(wall) = self else { return None };
-        Some(zone.wall(zone.instant(wall))).filter(|&shown| shown != wall)
+        let shown = zone.wall(zone.instant(wall));
+        (shown != wall).then_some(shown)
     }
 
-    /// The offset that `zone` has at that time, if another was typed.
+    /// The offset that `zone` has at this time, such as `+01:00`, if another one was typed.
     pub fn disagrees_with(self, zone: &Zone) -> Option<String> {
         let typed = match self {
             Self::Date(_) | Self::Local(_) => return None,
@@ -108,7 +122,7 @@ impl TimeArgument {
     }
 }
 
-/// Each number with how many digits it had.
+/// Splits a text into numbers, and gives each with its count of digits.
 fn fields(text: &str, separator: char) -> Option<Vec<(u32, usize)>> {
     text.split(separator)
         .map(|field| Some((digits(field)?, field.len())))

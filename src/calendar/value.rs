@@ -1,8 +1,9 @@
-//! Property values: text, dates and durations (RFC 5545 §3.3).
+//! Reads and writes the values of properties: text, dates, durations and offsets (RFC 5545 §3.3).
 
-use super::clock::{DAY, HOUR, MINUTE, Wall, digits};
+use super::clock::{DAY, HOUR, Instant, MINUTE, Wall, digits};
 
-/// Line breaks of any kind become `\n`; other controls, which TEXT cannot hold, are dropped.
+/// Writes text as the value of a property. Line breaks of any kind become `\n`. Other control
+/// characters, which a value cannot hold, are dropped.
 pub fn escape(text: &str) -> String {
     let mut escaped = String::with_capacity(text.len());
     for character in text.replace("\r\n", "\n").chars() {
@@ -21,6 +22,7 @@ pub fn escape(text: &str) -> String {
     escaped
 }
 
+/// Reads the text in the value of a property.
 pub fn unescape(value: &str) -> String {
     decode(value, '\\', |next| match next {
         'n' | 'N' => Some('\n'),
@@ -29,7 +31,7 @@ pub fn unescape(value: &str) -> String {
     })
 }
 
-/// RFC 6868.
+/// Reads the value of a parameter, in which a caret is the escape character (RFC 6868).
 pub fn decode_carets(value: &str) -> String {
     decode(value, '^', |next| match next {
         'n' => Some('\n'),
@@ -39,6 +41,8 @@ pub fn decode_carets(value: &str) -> String {
     })
 }
 
+/// Replaces each escape sequence by the `meaning` of its second character. A sequence without a
+/// meaning stays as it is.
 fn decode(value: &str, escape: char, meaning: impl Fn(char) -> Option<char>) -> String {
     let mut text = String::with_capacity(value.len());
     let mut rest = value;
@@ -51,6 +55,7 @@ fn decode(value: &str, escape: char, meaning: impl Fn(char) -> Option<char>) -> 
     text + rest
 }
 
+/// Writes text as the value of a parameter, with carets and quotes where it needs them.
 pub fn encode_parameter(value: &str) -> String {
     let encoded = value
         .replace('^', "^^")
@@ -78,15 +83,18 @@ pub fn text_list(value: &str) -> impl Iterator<Item = String> {
         .filter(|item| !item.is_empty())
 }
 
-/// A DATE or DATE-TIME as written, before any zone applies.
+/// A date or time as it is written, before any TZID is applied.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum DateValue {
     Date(Wall),
+    /// A time without a `Z`. It is floating unless its line has a TZID.
     Local(Wall),
     Utc(Wall),
 }
 
 impl DateValue {
+    /// Reads `20270104`, `20270104T090000` or `20270104T080000Z`. A time that is followed by an
+    /// offset is converted to UTC.
     pub fn parse(text: &str) -> Option<Self> {
         let text = text.trim();
         let number = |range| digits(text.get(range)?);
@@ -101,7 +109,8 @@ impl DateValue {
         }
     }
 
-    /// Of `20270316T180000+1000`, which RFC 5545 §3.3.5 forbids and programs write.
+    /// Reads the offset in a value such as `20270316T180000+1000`. RFC 5545 §3.3.5 forbids that
+    /// form, but programs write it.
     pub fn offset_in(text: &str) -> Option<i64> {
         parse_loose_offset(text.trim().get(15..)?)
     }
@@ -111,7 +120,14 @@ impl DateValue {
         wall
     }
 
-    /// The day that it means on an all-day series. Outlook writes local midnight in UTC, as `T230000Z`.
+    /// Reads the value as a time in UTC, whatever its form. That suits the properties that must be
+    /// in UTC.
+    pub fn as_utc(self) -> Instant {
+        Instant(self.wall().0)
+    }
+
+    /// The day that this value means in an all-day series. Outlook writes a local midnight in UTC,
+    /// so `T230000Z` is the start of the next day.
     pub fn meant_day(self) -> Wall {
         let time = self.wall().time_of_day();
         let is_eastern_midnight =
@@ -122,7 +138,8 @@ impl DateValue {
     }
 }
 
-/// Days count on the wall clock, seconds exactly (RFC 5545 §3.3.6).
+/// A duration. Its days count on the wall clock and its seconds count exactly, so the two differ
+/// across a clock change (RFC 5545 §3.3.6).
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Length {
     pub days: i64,
@@ -138,13 +155,15 @@ impl Length {
         Self { days: 0, seconds }
     }
 
-    /// As [`Self::parse`], but for `P1M`, by which a model is more likely to mean a month than a minute.
+    /// Reads a duration from a tool's arguments. Unlike [`Self::parse`] it refuses `P1M`, by which
+    /// a model is more likely to mean a month than a minute.
     pub fn parse_typed(text: &str) -> Option<Self> {
         Self::parse(text)
             .filter(|_| !text.contains(['M', 'm']) || text.contains(['T', 't', 'H', 'h']))
     }
 
-    /// Programs leave out or misplace the `T`, as in `P45M` and `PT2D`. iCalendar has no months, so it is not needed.
+    /// Reads a duration such as `-PT15M` or `P1DT2H`. Programs leave out or misplace the `T`, as in
+    /// `P45M` and `PT2D`. That does no harm, because iCalendar has no months.
     pub fn parse(text: &str) -> Option<Self> {
         let text = text.trim().to_ascii_uppercase();
         let sign = if text.starts_with('-') { -1 } else { 1 };
@@ -169,13 +188,13 @@ impl Length {
         (!date.is_empty() || !time.is_empty()).then_some(Self { days, seconds })
     }
 
-    /// In seconds, as if no clock changed.
+    /// The length in seconds, with 24 hours for each day.
     pub fn nominal_seconds(self) -> i64 {
         self.days * DAY + self.seconds
     }
 }
 
-/// Spelled by the grammar of RFC 5545, which is stricter than what we read.
+/// A length is written by the grammar of RFC 5545, which is stricter than what we read.
 impl std::fmt::Display for Length {
     fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         let (days, time) = (self.days.abs(), self.seconds.abs());
@@ -198,7 +217,7 @@ impl std::fmt::Display for Length {
     }
 }
 
-/// `+0100` or `-000115`, as seconds east of UTC.
+/// Reads an offset such as `+0100` or `-000115` as seconds east of UTC.
 pub fn parse_offset(text: &str) -> Option<i64> {
     let (sign, rest) = text.trim().split_at_checked(1)?;
     let number = |range| digits(rest.get(range)?).map(i64::from);
@@ -217,7 +236,7 @@ pub fn parse_offset(text: &str) -> Option<i64> {
     }
 }
 
-/// Also `+3`, `+03`, `+3:30` and `+330`.
+/// Reads an offset as people write it, such as `+3`, `+03`, `+3:30` or `+330`.
 pub fn parse_loose_offset(text: &str) -> Option<i64> {
     let (sign, rest) = text.trim().split_at_checked(1)?;
     let (hours, minutes) = match rest.split_once([':', '.']) {
@@ -226,9 +245,13 @@ pub fn parse_loose_offset(text: &str) -> Option<i64> {
         None => rest.split_at_checked(rest.len() - 2)?,
     };
     let is_shaped = (1..=2).contains(&hours.len()) && minutes.len() == 2;
-    parse_offset(&format!("{sign}{hours:0>2}{minutes}")).filter(|_| is_shaped)
+    if !is_shaped {
+        return None;
+    }
+    parse_offset(&format!("{sign}{hours:0>2}{minutes}"))
 }
 
+/// Writes an offset such as `+0100`, with `separator` between its fields.
 pub fn format_offset(offset: i64, separator: &str) -> String {
     let (sign, size) = (if offset < 0 { '-' } else { '+' }, offset.abs());
     let text = format!(

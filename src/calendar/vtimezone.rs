@@ -1,4 +1,5 @@
-//! Writing a VTIMEZONE for an IANA zone, for readers that have no database of their own.
+//! Writes a VTIMEZONE for an IANA zone. RFC 5545 requires one for each TZID, since a reader may
+//! have no zone database.
 
 use super::clock::{DAY, Instant, Wall};
 use super::document::Component;
@@ -7,15 +8,18 @@ use super::line::Line;
 use super::rule::weekday_code;
 use super::value::format_offset;
 
-/// A pattern that still holds here is taken to hold for good.
+/// The start of 2060. A pattern of clock changes that still holds then is taken to hold for good.
 const HORIZON: Instant = Instant(2_840_140_800);
 const YEAR: i64 = 366 * DAY;
 
 impl Transition {
+    /// The time of the change, on the clock as it stood before it.
     fn onset(self) -> Wall {
         self.at.utc().plus(self.from)
     }
 
+    /// Whether this repeats the `earlier` change a year later, in the same month, on the same
+    /// weekday and at the same time.
     fn comes_a_year_after(self, earlier: Self) -> bool {
         let pattern = |change: Self, years| {
             let (onset, date) = (change.onset(), change.onset().date());
@@ -32,7 +36,7 @@ impl Transition {
     }
 }
 
-/// Defines the zone from a year before `earliest` on.
+/// Builds a VTIMEZONE that defines the zone from a year before `earliest` on.
 pub fn describe(zone: Iana, earliest: Wall) -> Component {
     let begin = Instant(earliest.start_of_day().0)
         .plus(-YEAR)
@@ -40,6 +44,7 @@ pub fn describe(zone: Iana, earliest: Wall) -> Component {
     let end = begin
         .plus(30 * YEAR)
         .clamp(HORIZON, Instant::MAX.plus(-DAY));
+    // A run is a list of changes that one yearly rule can give.
     let mut runs: Vec<Vec<Transition>> = Vec::new();
     for change in zone.rules().transitions(begin..end) {
         let continues = |run: &&mut Vec<Transition>| {
@@ -83,7 +88,7 @@ pub fn describe(zone: Iana, earliest: Wall) -> Component {
     vtimezone
 }
 
-/// The BY parts that give the day of every change in the run.
+/// Finds the BY parts of a rule that give the day of every change in the run, if there are any.
 fn day_pattern(run: &[Transition]) -> Option<String> {
     let dates = || run.iter().map(|change| change.onset().date());
     let weekday = weekday_code(dates().next()?.weekday());
@@ -103,6 +108,7 @@ fn day_pattern(run: &[Transition]) -> Option<String> {
     }
 }
 
+/// Builds the STANDARD or DAYLIGHT component for one change.
 fn observance(change: Transition) -> Component {
     Component::new(
         if change.to > change.from {

@@ -1,8 +1,9 @@
-//! What Windows and Outlook call zones: names such as `W. Europe Standard Time`, and display names such as
-//! `(UTC+01:00) Amsterdam, Berlin, Bern, Rome, Stockholm, Vienna`.
+//! What Windows and Outlook call zones: names such as `W. Europe Standard Time`, and display names
+//! such as `(UTC+01:00) Amsterdam, Berlin, Bern, Rome, Stockholm, Vienna`.
 //!
-//! Display names differ by language and by the age of the system, so they are not looked up whole. One names a zone
-//! if it mentions a place there and states an offset that the zone has had, or if its offset leaves no choice.
+//! Display names differ by language and by the age of the system, so they are not looked up whole.
+//! One names a zone if it mentions a place there and states an offset that the zone has had, or if
+//! its offset leaves no choice.
 
 use super::clock::{DAY, HOUR, Instant};
 use super::iana::Iana;
@@ -13,13 +14,14 @@ use std::sync::LazyLock;
 use time_tz::{TimeZone, timezones};
 use unicode_normalization::{UnicodeNormalization, char::is_combining_mark};
 
-/// From 1995 to 2040: the years whose offsets a display name may state.
+/// The years whose offsets a display name may state, which are 1995 to 2040.
 const YEARS_OF_WINDOWS: Range<Instant> = Instant(788_918_400)..Instant(2_208_988_800);
 /// The year 2100, in which each zone follows the rule that it has today.
 const A_LATER_YEAR: Range<Instant> = Instant(4_102_444_800)..Instant(4_133_980_800);
 
-/// Zones, each with parts of words that point to it. The cities in IANA names need no row, except for their other
-/// spellings, and where a display name lists them after a city of another zone. The first row that fits counts.
+/// Zones, each with parts of words that point to it. The cities in IANA names need no row, except
+/// for their other spellings, and where a display name lists them after a city of another zone. The
+/// first row that fits counts.
 const PLACES: &[(&str, &str)] = &[
     (
         "Europe/London",
@@ -165,12 +167,14 @@ pub fn find(name: &str) -> Option<Iana> {
     }
 }
 
-/// The offset in front of a display name. It is within an hour of the truth even if the zone cannot be told.
+/// The offset in front of a display name. It is within an hour of the truth even if the zone cannot
+/// be told.
 pub fn stated_offset(name: &str) -> Option<i64> {
     split_display_name(name).map(|(offset, _)| offset)
 }
 
-/// Whether a display name can stand for this zone, which makes it one of the best known with its rules.
+/// Whether a display name can stand for this zone, which makes it one of the best known with its
+/// rules.
 pub fn is_well_known(zone: Iana) -> bool {
     PLACES
         .iter()
@@ -178,6 +182,7 @@ pub fn is_well_known(zone: Iana) -> bool {
         .any(|(name, _)| *name == zone.name())
 }
 
+/// Looks up a name such as `W. Europe Standard Time`, in any letter case.
 fn by_name(name: &str) -> Option<Iana> {
     if let Some((_, zone)) = RETIRED_NAMES
         .iter()
@@ -211,7 +216,8 @@ fn title_case(text: &str) -> String {
     before.zip(text.chars()).map(format).collect()
 }
 
-/// Splits a display name such as `(UTC+01:00) Berlin` or `(GMT) London` into its offset in seconds and the rest.
+/// Splits a display name such as `(UTC+01:00) Berlin` or `(GMT) London` into its offset in seconds
+/// and the rest.
 fn split_display_name(name: &str) -> Option<(i64, &str)> {
     let (front, text) = name.strip_prefix('(')?.split_once(')')?;
     let front = front
@@ -227,6 +233,7 @@ fn split_display_name(name: &str) -> Option<(i64, &str)> {
     Some((offset, text.trim())).filter(|(_, text)| !text.is_empty())
 }
 
+/// Finds the zone of a display name, from the `offset` that it states and the `text` after that.
 fn by_display_name(offset: i64, text: &str) -> Option<Iana> {
     static FOLDED_PLACES: LazyLock<Vec<(&str, String)>> = LazyLock::new(|| {
         PLACES
@@ -240,7 +247,8 @@ fn by_display_name(offset: i64, text: &str) -> Option<Iana> {
         .iter()
         .filter(|(_, part)| words.contains(part))
         .map(|&(zone, _)| zone);
-    // Some programs state the offset of the season, so an English name goes before the mere mention of Canada.
+    // Some programs state the offset of the season, so an English name goes before the mere mention
+    // of Canada.
     let in_canada = NORTH_AMERICA
         .iter()
         .filter(|_| mentions(CANADA))
@@ -258,7 +266,8 @@ fn by_display_name(offset: i64, text: &str) -> Option<Iana> {
     .or_else(|| only_zone_at(offset))
 }
 
-/// Exchange leaves the offset out. One city alone could be its namesake elsewhere, so it takes two at one offset.
+/// Finds the zone of a display name without an offset, as Exchange writes them. One city alone
+/// could be its namesake elsewhere, so the name must mention two at one offset.
 fn by_bare_display_name(name: &str) -> Option<Iana> {
     let words = fold(name);
     if let Some(zone) = by_english_region(&words) {
@@ -269,8 +278,8 @@ fn by_bare_display_name(name: &str) -> Option<Iana> {
     by_display_name(offsets.find(|&other| other == first)?, name)
 }
 
-/// Finds a North American zone by its English name, such as `Eastern Time (US & Canada)`. A name that goes on with
-/// another country, such as `Central Time (Mexico)`, finds none.
+/// Finds a North American zone by its English name, such as `Eastern Time (US & Canada)`. A name
+/// that goes on with another country, such as `Central Time (Mexico)`, finds none.
 fn by_english_region(words: &str) -> Option<&'static str> {
     let is_meant = |english| {
         words
@@ -283,7 +292,7 @@ fn by_english_region(words: &str) -> Option<&'static str> {
         .map(|(zone, _)| zone)
 }
 
-/// In lower case, without accents, and with one space in the place of whatever stands between words.
+/// Puts text in lower case, drops its accents, and leaves one space between its words.
 fn fold(text: &str) -> String {
     let letters: String = text
         .nfkd()
@@ -322,6 +331,7 @@ fn cities(words: &str) -> impl Iterator<Item = &'static str> {
     starts.filter_map(city_at).copied()
 }
 
+/// Whether the zone has had this offset at any time in [`YEARS_OF_WINDOWS`].
 fn has_had(zone: Iana, offset: i64) -> bool {
     zone.offset_at(YEARS_OF_WINDOWS.start) == offset
         || zone
@@ -330,6 +340,7 @@ fn has_had(zone: Iana, offset: i64) -> bool {
             .any(|change| change.to == offset)
 }
 
+/// The offset that the zone has today outside summer time.
 fn standard_offset(zone: Iana) -> i64 {
     zone.offset_at(A_LATER_YEAR.start)
         .min(zone.offset_at(A_LATER_YEAR.start.plus(182 * DAY)))
@@ -345,7 +356,8 @@ fn fixed(offset: i64) -> Option<Iana> {
     Iana::named(&name).filter(|_| offset % HOUR == 0)
 }
 
-/// A zone with this standard offset, if all that have it keep the same time, as at +05:30 or +09:00.
+/// Finds a zone with this standard offset, if all such zones keep the same time, as they do at
+/// +05:30 or +09:00.
 fn only_zone_at(offset: i64) -> Option<Iana> {
     static BY_OFFSET: LazyLock<BTreeMap<i64, Option<Iana>>> = LazyLock::new(|| {
         let mut by_offset = BTreeMap::new();

@@ -1,4 +1,4 @@
-//! Between instants and wall clocks.
+//! Converts between instants and wall-clock times.
 
 use super::clock::{DAY, Instant, Wall, When};
 use super::iana::Iana;
@@ -8,13 +8,14 @@ use std::rc::Rc;
 
 /// The definition of a zone that has no IANA name.
 pub trait Offsets {
-    /// Seconds east of UTC.
+    /// The zone's offset at that instant, in seconds east of UTC.
     fn offset_at(&self, instant: Instant) -> i64;
 
     /// Whether an offset may have been wrong because the rules cost too much to follow.
     fn ran_out(&self) -> bool;
 }
 
+/// A zone that is always this many seconds east of UTC.
 struct Fixed(i64);
 
 impl Offsets for Fixed {
@@ -27,11 +28,12 @@ impl Offsets for Fixed {
     }
 }
 
+/// A time zone.
 #[derive(Clone)]
 pub enum Zone {
     Utc,
     Iana(Iana),
-    /// Defined by one entry, for that entry alone.
+    /// A zone that one entry defines for itself.
     Private(Rc<dyn Offsets>),
 }
 
@@ -50,7 +52,7 @@ impl Zone {
         Self::Private(Rc::new(Fixed(offset)))
     }
 
-    /// Never a stranger's text.
+    /// The zone's name, which is safe to show because it never comes from an entry.
     pub fn name(&self) -> &'static str {
         match self {
             Self::Utc => "UTC",
@@ -59,6 +61,7 @@ impl Zone {
         }
     }
 
+    /// The zone's offset at that instant, in seconds east of UTC.
     pub fn offset_at(&self, instant: Instant) -> i64 {
         match self {
             Self::Utc => 0,
@@ -67,23 +70,27 @@ impl Zone {
         }
     }
 
+    /// What the clocks of the zone show at that instant.
     pub fn wall(&self, instant: Instant) -> Wall {
         instant.utc().plus(self.offset_at(instant))
     }
 
-    /// A repeated hour is the earlier one; a skipped hour takes the offset from before (RFC 5545 §3.3.5).
+    /// The instant at which the clocks show `wall`. In an hour that they repeat, it is the first
+    /// pass. An hour that they skip is read with the offset from before the change (RFC 5545
+    /// §3.3.5).
     pub fn instant(&self, wall: Wall) -> Instant {
-        let with = |offset: i64| Instant(wall.0).plus(-offset);
-        let (before, after) = (self.offset_at(with(DAY)), self.offset_at(with(-DAY)));
-        let holds = |offset| self.offset_at(with(offset)) == offset;
-        with(if before == after || holds(before) || !holds(after) {
-            before
+        let read_with = |offset: i64| Instant(wall.0).plus(-offset);
+        let before = self.offset_at(Instant(wall.0).plus(-DAY));
+        let after = self.offset_at(Instant(wall.0).plus(DAY));
+        let is_consistent = |offset| self.offset_at(read_with(offset)) == offset;
+        if before == after || is_consistent(before) || !is_consistent(after) {
+            read_with(before)
         } else {
-            after
-        })
+            read_with(after)
+        }
     }
 
-    /// A date begins at its midnight here.
+    /// The instant at which `when` begins. A date begins at its midnight in this zone.
     pub fn start_of(&self, when: When) -> Instant {
         match when {
             When::Day(date) => self.instant(Wall::midnight(date)),
@@ -91,6 +98,7 @@ impl Zone {
         }
     }
 
+    /// What the clocks of the zone show when `when` begins.
     pub fn wall_of(&self, when: When) -> Wall {
         match when {
             When::Day(date) => Wall::midnight(date),
@@ -98,14 +106,15 @@ impl Zone {
         }
     }
 
-    /// The earliest and latest wall time that could stand for an instant near a clock change.
+    /// The earliest and the latest wall time that could stand for an instant. They differ only
+    /// within a day of a clock change.
     pub fn walls_around(&self, instant: Instant) -> (Wall, Wall) {
         let [before, after] =
             [-DAY, DAY].map(|away| instant.utc().plus(self.offset_at(instant.plus(away))));
         (before.min(after), before.max(after))
     }
 
-    /// `2027-01-04T09:00:00+01:00`, with `Z` at zero.
+    /// Formats an instant like `2027-01-04T09:00:00+01:00`, with `Z` for an offset of zero.
     pub fn iso(&self, instant: Instant) -> String {
         // RFC 3339 has no seconds in an offset, which local mean times have.
         match self.offset_at(instant) / 60 * 60 {
@@ -114,7 +123,7 @@ impl Zone {
         }
     }
 
-    /// `Tue 2027-01-05 15:00` or `Tue 2027-01-05`.
+    /// Formats a time or a date for a person, like `Tue 2027-01-05 15:00` or `Tue 2027-01-05`.
     pub fn readable(&self, when: When) -> String {
         match when {
             When::Day(date) => Wall::midnight(date).readable_date(),
@@ -122,7 +131,7 @@ impl Zone {
         }
     }
 
-    /// As [`Zone::readable`], with the zone's name after a time.
+    /// Formats as [`Zone::readable`] does, and adds the zone's name after a time.
     pub fn readable_with_zone(&self, when: When) -> String {
         match when {
             When::Day(_) => self.readable(when),

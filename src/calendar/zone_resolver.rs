@@ -1,4 +1,4 @@
-//! From the TZIDs of one entry to zones, by name or by the entry's own definitions.
+//! Finds the zones that an entry's TZIDs mean, by their names or by the entry's own definitions.
 
 use super::budget::Budget;
 use super::clock::{DAY, Instant};
@@ -14,22 +14,28 @@ use std::cell::OnceCell;
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
-/// In one entry. A time in a further zone, or in one with a longer name, is not read.
+/// The most zones in one entry. A time in a further zone is not read.
 const MAX_ZONES: usize = 64;
+/// A time whose TZID has more bytes is not read.
 const MAX_TZID_LENGTH: usize = 255;
-/// 15 January 2000. Full definitions tell of wartime offsets before it.
+/// This is 15 January 2000. Definitions are compared only from then on, since a full one also has
+/// the offsets of wartime.
 const A_RECENT_WINTER: Instant = Instant(947_894_400);
 
 /// A VTIMEZONE, and what it says once that has been read.
 type Definition<'a> = (&'a Component, OnceCell<Option<Rc<Observances>>>);
 
+/// Reads the times of one entry, and remembers the zones that it has found.
 pub struct ZoneResolver<'a> {
-    /// Each is read once, however many spellings name it.
+    /// The entry's VTIMEZONEs by their [`bare`] names. Each is read once, however many spellings
+    /// name it.
     definitions: BTreeMap<String, Definition<'a>>,
     budget: Rc<Budget>,
+    /// The frame of each TZID that has been met, by its spelling.
     resolved: BTreeMap<String, Frame>,
     viewer: &'a Zone,
-    /// That of floating times: the one that the calendar names as its own, or else the viewer's.
+    /// The zone of floating times. It is the one that the file names in X-WR-TIMEZONE, or else the
+    /// viewer's.
     floating: Zone,
 }
 
@@ -60,115 +66,121 @@ impl<'a> ZoneResolver<'a> {
         }
     }
 
+    /// Whether the entry has a VTIMEZONE for this TZID.
     pub fn defines(&self, tzid: &str) -> bool {
         self.definitions.contains_key(&bare(tzid))
     }
 
+    /// The frames of all the TZIDs that have been met so far.
     pub fn frames(&self) -> impl Iterator<Item = &Frame> {
         self.resolved.values()
     }
 
+    /// Reads the date or time on a line.
     pub fn moment(&mut self, line: &Line) -> Option<Moment> {
         self.item(line, &line.value())
     }
 
-    /// One of the values on a line.
+    /// Reads one of the values on a line, in the zone that the line names.
     pub fn item(&mut self, line: &Line, value: &str) -> Option<Moment> {
-        let stamp = DateValue::parse(value)?;
-        let frame = match stamp {
-            DateValue::Date(_) => Frame::date(self.viewer),
+        Some(match DateValue::parse(value)? {
+            DateValue::Date(day) => Frame::date(self.viewer).at(day),
             DateValue::Utc(utc) if let Some(offset) = DateValue::offset_in(value) => {
-                return Some(
-                    Frame {
-                        form: Form::Offset(offset),
-                        zone: Zone::fixed(offset),
-                    }
-                    .at(utc.plus(offset)),
-                );
+                let frame = Frame {
+                    form: Form::Offset(offset),
+                    zone: Zone::fixed(offset),
+                };
+                frame.at(utc.plus(offset))
             }
-            DateValue::Utc(_) => Frame::UTC,
-            DateValue::Local(_) => {
-                line.parameters()?;
-                // Measured before it is copied, which happens for each value of a list.
-                if line
-                    .parameter_as_written("TZID")
-                    .is_some_and(|tzid| tzid.len() > MAX_TZID_LENGTH)
-                {
-                    return None;
-                }
-                // A carriage return cannot be written back, and the name must mean the same zone afterwards.
-                match line
-                    .parameter("TZID")
-                    .map(|tzid| tzid.replace('\r', ""))
-                    .filter(|tzid| !tzid.is_empty() || self.defines(""))
-                {
-                    Some(tzid) => self.frame(tzid)?,
-                    None => Frame {
-                        form: Form::Floating,
-                        zone: self.floating.clone(),
-                    },
-                }
-            }
-        };
-        Some(frame.at(stamp.wall()))
+            DateValue::Utc(utc) => Frame::UTC.at(utc),
+            DateValue::Local(wall) => self.local_frame(line)?.at(wall),
+        })
     }
 
-    fn frame(&mut self, tzid: String) -> Option<Frame> {
-        if self.resolved.len() == MAX_ZONES {
-            return self.resolved.get(&tzid).cloned();
+    /// The frame of a local time on this line. Returns `None` if the line's parameters cannot be
+    /// read, or if its zone is over a limit.
+    fn local_frame(&mut self, line: &Line) -> Option<Frame> {
+        line.parameters()?;
+        // The name is measured before it is copied, which happens for each value of a list.
+        if line
+            .parameter_as_written("TZID")
+            .is_some_and(|tzid| tzid.len() > MAX_TZID_LENGTH)
+        {
+            return None;
         }
-        let resolve = |tzid: &String| {
-            let name = tzid.trim().trim_matches('"');
-            let own = || {
-                let (definition, zone) = self.definitions.get(&bare(name))?;
-                zone.get_or_init(|| Observances::read(definition, &self.budget).map(Rc::new))
-                    .clone()
-            };
-            let at_the_end = || {
-                name.rmatch_indices('/')
-                    .take(3)
-                    .filter_map(|(at, _)| Iana::named(&name[at + 1..]))
-                    .last()
-            };
-            let is_redefined = |zone: &Iana| {
-                is_abbreviation(*zone) && own().is_some_and(|own| contradicts(&own, *zone))
-            };
-            let zone = (Iana::named(name)
-                .filter(|zone| !is_redefined(zone))
-                .map(Zone::Iana))
-            .or_else(|| own().map(|own| Zone::Private(own)))
-            .or_else(|| offset_named(name).map(Zone::fixed))
-            .or_else(|| {
-                windows_zones::find(name)
-                    .or_else(at_the_end)
-                    .map(Zone::Iana)
+        // A carriage return cannot be written back, and the name must mean the same zone
+        // afterwards.
+        let tzid = line.parameter("TZID").map(|tzid| tzid.replace('\r', ""));
+        let Some(tzid) = tzid.filter(|tzid| !tzid.is_empty() || self.defines("")) else {
+            return Some(Frame {
+                form: Form::Floating,
+                zone: self.floating.clone(),
             });
-            match zone {
-                Some(zone) => Frame {
-                    form: Form::Tzid(tzid.as_str().into()),
-                    zone,
-                },
-                None => Frame {
-                    form: Form::UnknownTzid(tzid.as_str().into()),
-                    zone: windows_zones::stated_offset(name)
-                        .map_or_else(|| self.viewer.clone(), Zone::fixed),
-                },
-            }
         };
-        Some(
-            self.resolved
-                .entry(tzid)
-                .or_insert_with_key(resolve)
-                .clone(),
-        )
+        if let Some(frame) = self.resolved.get(&tzid) {
+            return Some(frame.clone());
+        }
+        if self.resolved.len() == MAX_ZONES {
+            return None;
+        }
+        let frame = self.resolve(&tzid);
+        self.resolved.insert(tzid, frame.clone());
+        Some(frame)
+    }
+
+    /// Finds the frame of a TZID, and guesses its zone if that is unknown.
+    fn resolve(&self, tzid: &str) -> Frame {
+        let name = tzid.trim().trim_matches('"');
+        match self.find_zone(name) {
+            Some(zone) => Frame {
+                form: Form::Tzid(tzid.into()),
+                zone,
+            },
+            None => Frame {
+                form: Form::UnknownTzid(tzid.into()),
+                zone: windows_zones::stated_offset(name)
+                    .map_or_else(|| self.viewer.clone(), Zone::fixed),
+            },
+        }
+    }
+
+    /// Tries each way of reading a zone's name, from the most reliable to the least.
+    fn find_zone(&self, name: &str) -> Option<Zone> {
+        if let Some(zone) = Iana::named(name) {
+            let is_redefined = is_abbreviation(zone)
+                && self
+                    .definition(name)
+                    .is_some_and(|own| contradicts(&own, zone));
+            if !is_redefined {
+                return Some(Zone::Iana(zone));
+            }
+        }
+        if let Some(own) = self.definition(name) {
+            return Some(Zone::Private(own));
+        }
+        if let Some(offset) = offset_named(name) {
+            return Some(Zone::fixed(offset));
+        }
+        windows_zones::find(name)
+            .or_else(|| iana_at_the_end(name))
+            .map(Zone::Iana)
+    }
+
+    /// The entry's own definition of a zone, if it has one that can be relied on.
+    fn definition(&self, name: &str) -> Option<Rc<Observances>> {
+        let (vtimezone, read) = self.definitions.get(&bare(name))?;
+        read.get_or_init(|| Observances::read(vtimezone, &self.budget).map(Rc::new))
+            .clone()
     }
 }
 
-/// GMT, EST or CET name a zone in the database, and also whatever a program's author took them for.
+/// Whether the zone's name is like GMT, EST or CET. Such a name is in the database, but a program's
+/// author may have meant another zone by it.
 fn is_abbreviation(zone: Iana) -> bool {
     zone.name().bytes().all(|byte| byte.is_ascii_uppercase())
 }
 
+/// Whether a definition has an offset that the database's zone has in neither winter nor summer.
 fn contradicts(definition: &Observances, zone: Iana) -> bool {
     let seasons = [0, 182].map(|days| zone.offset_at(A_RECENT_WINTER.plus(days * DAY)));
     definition
@@ -176,7 +188,8 @@ fn contradicts(definition: &Observances, zone: Iana) -> bool {
         .any(|offset| !seasons.contains(&offset))
 }
 
-/// `UTC+03:00`, `GMT-5`, `(UTC+0530)` or `+03:00`, all east of UTC where the sign is a plus.
+/// Reads a name that is only an offset, such as `UTC+03:00`, `GMT-5`, `(UTC+0530)` or `+03:00`. A
+/// plus means east of UTC.
 fn offset_named(name: &str) -> Option<i64> {
     let name = name
         .to_ascii_uppercase()
@@ -189,7 +202,17 @@ fn offset_named(name: &str) -> Option<i64> {
     )
 }
 
-/// Producers disagree on quoting and escaping between a TZID's definition and its use.
+/// Strips a TZID of quotes, escapes and letter case. Programs write these differently where they
+/// define a zone and where they use it.
 fn bare(tzid: &str) -> String {
     tzid.trim().replace(['"', '\\', '\r'], "").to_lowercase()
+}
+
+/// Finds the longest IANA name at the end of a path such as
+/// `/mozilla.org/20050126_1/Europe/Berlin`.
+fn iana_at_the_end(name: &str) -> Option<Iana> {
+    name.rmatch_indices('/')
+        .take(3)
+        .filter_map(|(at, _)| Iana::named(&name[at + 1..]))
+        .last()
 }

@@ -4,7 +4,7 @@ use crate::calendar::document::Component;
 use crate::calendar::line::Line;
 use crate::text::text_of_html;
 
-/// Outlook's property, and that of RFC 9073 §6.5.
+/// The properties that hold a formatted description: Outlook's, and that of RFC 9073 §6.5.
 pub(in crate::calendar) const FORMATTED_DESCRIPTIONS: [&str; 2] =
     ["X-ALT-DESC", "STYLED-DESCRIPTION"];
 

@@ -1,13 +1,13 @@
-//! The link by which a meeting is joined.
+//! Finds the link by which an online meeting is joined.
 
 use crate::calendar::document::Component;
 use crate::calendar::line::Line;
 use crate::text::Untrusted;
-use std::iter::successors;
 use url::Url;
 
-/// What Google, Teams, Skype for Business, Proton and Twake write in place of CONFERENCE.
-const VENDORS_LINES: [&str; 5] = [
+/// The properties that Google, Teams, Skype for Business, Proton and Twake write in place of
+/// CONFERENCE.
+const VENDOR_PROPERTIES: [&str; 5] = [
     "X-GOOGLE-CONFERENCE",
     "X-MICROSOFT-SKYPETEAMSMEETINGURL",
     "X-MICROSOFT-ONLINEMEETINGEXTERNALLINK",
@@ -15,7 +15,8 @@ const VENDORS_LINES: [&str; 5] = [
     "X-OPENPAAS-VIDEOCONFERENCE",
 ];
 
-/// A domain, with its subdomains, and what the path of a meeting holds there. Invitations link to help pages too.
+/// The known meeting services. Each has a domain, which includes its subdomains, and texts of which
+/// a meeting's path holds one. The path matters because invitations link to help pages too.
 const SERVICES: [(&str, &[&str]); 17] = [
     ("zoom.us", &["/j/", "/my/", "/w/", "/s/", "/wc/"]),
     ("zoom.com", &["/j/", "/my/", "/w/", "/s/", "/wc/"]),
@@ -39,7 +40,8 @@ const SERVICES: [(&str, &[&str]); 17] = [
     ("kmeet.infomaniak.com", &["/"]),
 ];
 
-/// Redirectors that mail filters and Google wrap links in: a domain, and the query parameter that holds the link.
+/// The redirectors that mail filters and Google wrap links in. Each has a domain, and the query
+/// parameter that holds the link.
 const WRAPPERS: [(&str, &str); 5] = [
     ("safelinks.protection.outlook.com", "url"),
     ("safelinks.protection.office365.us", "url"),
@@ -47,70 +49,85 @@ const WRAPPERS: [(&str, &str); 5] = [
     ("linkprotect.cudasvc.com", "a"),
     ("urldefense.proofpoint.com", "u"),
 ];
-/// A forwarded invitation is wrapped once more by each filter that it passes.
+/// How many redirectors are taken off one link. A forwarded invitation is wrapped once more by each
+/// filter that it passes.
 const MAX_WRAPPERS: usize = 4;
 
-/// The link that a line of its own names (RFC 7986 §5.11), preferably one for video that is not the moderator's.
+/// Finds the link in a property that is meant for it (RFC 7986 §5.11). It prefers a link that is
+/// not the moderator's, and then one for video.
 pub(super) fn declared(part: &Component) -> Option<Untrusted> {
     let has = |line: &Line, feature| {
         line.parameter("FEATURE")
             .is_some_and(|features| features.to_ascii_uppercase().contains(feature))
     };
     let link =
-        |line: &Line| Some(line.text().trim().to_owned()).filter(|text| secure(text).is_some());
+        |line: &Line| Some(line.text().trim().to_owned()).filter(|text| secure_url(text).is_some());
     let conferences = part.all("CONFERENCE").filter(|line| link(line).is_some());
     let best = conferences.min_by_key(|line| (has(line, "MODERATOR"), !has(line, "VIDEO")));
     let vendors = part
         .lines()
-        .filter(|line| VENDORS_LINES.iter().any(|name| line.is(name)));
+        .filter(|line| VENDOR_PROPERTIES.iter().any(|name| line.is(name)));
     best.into_iter()
         .chain(vendors)
         .find_map(link)
         .map(Untrusted::new)
 }
 
-/// The first link to a meeting of a known service in the location, else in the description or its HTML.
+/// Finds the first link to a meeting of a known service in the location, or else in the description
+/// or its HTML.
 pub(super) fn mentioned(part: &Component) -> Option<Untrusted> {
-    let in_line = |line: &Line| {
-        let is_meeting =
-            |url: Url| is_of_a_service(&url) || (line.is("LOCATION") && is_of_nextcloud_talk(&url));
-        let text = line.text();
-        let words = text
-            .split(|letter: char| letter.is_whitespace() || "<>\"'()[]|，。（）".contains(letter));
-        let links =
-            words.filter_map(|word| word.get(word.find("://")?.checked_sub("https".len())?..));
-        // Google's descriptions are HTML.
-        let links = links.map(|link| {
-            link.trim_end_matches(['.', ',', ';', ':', '!', '?'])
-                .replace("&amp;", "&")
-        });
-        links
-            .filter_map(|link| {
-                successors(Some(link), |link| wrapped_in(link))
-                    .take(MAX_WRAPPERS + 1)
-                    .last()
-            })
-            .find(|link| secure(link).is_some_and(is_meeting))
-    };
     let lines = part
         .all("LOCATION")
         .take(1)
         .chain(part.all("DESCRIPTION"))
         .chain(part.all("X-ALT-DESC"));
-    lines
-        .filter(|line| line.value().contains("//"))
-        .find_map(in_line)
-        .map(Untrusted::new)
+    for line in lines.filter(|line| line.value().contains("//")) {
+        let is_meeting =
+            |url: Url| is_of_a_service(&url) || (line.is("LOCATION") && is_of_nextcloud_talk(&url));
+        for link in links_in(&line.text()).map(without_wrappers) {
+            if secure_url(&link).is_some_and(is_meeting) {
+                return Some(Untrusted::new(link));
+            }
+        }
+    }
+    None
+}
+
+/// Finds what may be https links in a text, without the punctuation around them.
+fn links_in(text: &str) -> impl Iterator<Item = String> {
+    let ends_a_word =
+        |letter: char| letter.is_whitespace() || "<>\"'()[]|，。（）".contains(letter);
+    text.split(ends_a_word).filter_map(|word| {
+        let start = word.find("://")?.checked_sub("https".len())?;
+        let link = word
+            .get(start..)?
+            .trim_end_matches(['.', ',', ';', ':', '!', '?']);
+        // Google's descriptions are HTML.
+        Some(link.replace("&amp;", "&"))
+    })
+}
+
+/// Takes the known redirectors off a link.
+fn without_wrappers(mut link: String) -> String {
+    for _ in 0..MAX_WRAPPERS {
+        match wrapped_in(&link) {
+            Some(inner) => link = inner,
+            None => break,
+        }
+    }
+    link
 }
 
 /// The link that a known redirector leads to.
 fn wrapped_in(link: &str) -> Option<String> {
-    let url = secure(link)?;
+    let url = secure_url(link)?;
     let host = url.domain()?;
     // Proofpoint's third format holds the link as it is, between two pairs of underscores.
     if ["urldefense.com", "urldefense.us"].contains(&host) {
-        return Some(link.split_once("/v3/__")?.1.rsplit_once("__")?.0.to_owned())
-            .filter(|link| !link.contains('*'));
+        let (_, rest) = link.split_once("/v3/__")?;
+        let (inner, _) = rest.rsplit_once("__")?;
+        // An asterisk stands for a character that was taken out of the link.
+        return (!inner.contains('*')).then(|| inner.to_owned());
     }
     let (domain, parameter) = WRAPPERS
         .iter()
@@ -129,20 +146,25 @@ fn wrapped_in(link: &str) -> Option<String> {
     inner.contains("://").then(|| inner.into_owned())
 }
 
-/// The link as it will be shown, if that is https and leaves no doubt about its host.
-fn secure(text: &str) -> Option<Url> {
+/// Parses a link as it will be shown, if it is https and leaves no doubt about its host.
+fn secure_url(text: &str) -> Option<Url> {
     let shown = Untrusted::new(text).scrubbed();
-    let authority = shown
-        .split_at_checked(8)
-        .filter(|(scheme, _)| scheme.eq_ignore_ascii_case("https://"))?
-        .1;
-    let authority = authority.split(['/', '?', '#']).next()?;
+    let (scheme, rest) = shown.split_at_checked("https://".len())?;
+    if !scheme.eq_ignore_ascii_case("https://") {
+        return None;
+    }
+    let authority = rest.split(['/', '?', '#']).next()?;
     let is_doubtful = |letter: char| letter.is_whitespace() || "\\<>\"".contains(letter);
     let is_plain =
         !authority.is_empty() && !authority.contains('@') && !shown.contains(is_doubtful);
-    is_plain.then(|| Url::parse(&shown).ok())?
+    if is_plain {
+        Url::parse(&shown).ok()
+    } else {
+        None
+    }
 }
 
+/// Whether the link leads to a meeting of one of the [`SERVICES`].
 fn is_of_a_service(url: &Url) -> bool {
     let host = url.domain().unwrap_or_default();
     let mut known = SERVICES
@@ -152,7 +174,8 @@ fn is_of_a_service(url: &Url) -> bool {
     url.path() != "/" && known.any(|mark| url.path().contains(mark))
 }
 
-/// It runs on anybody's host, and puts `…/call/TOKEN` in the location.
+/// Whether the link ends in `/call/TOKEN`, as those of Nextcloud Talk do. That service runs on
+/// anybody's host.
 fn is_of_nextcloud_talk(url: &Url) -> bool {
     let is_token =
         |token: &str| token.len() >= 4 && token.bytes().all(|byte| byte.is_ascii_alphanumeric());

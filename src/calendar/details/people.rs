@@ -1,4 +1,4 @@
-//! Organisers and attendees, and which of them is the user.
+//! Reads organisers and attendees, and tells which of them is the user.
 
 use super::{keyword, untrusted};
 use crate::calendar::document::Component;
@@ -6,18 +6,24 @@ use crate::calendar::line::Line;
 use crate::text::Untrusted;
 use percent_encoding::percent_decode_str;
 
+/// The organiser or one attendee of a meeting.
 pub struct Person {
     pub email: Option<Untrusted>,
     pub name: Option<Untrusted>,
+    /// Whether they must attend, such as REQ-PARTICIPANT or OPT-PARTICIPANT.
     pub role: Option<Untrusted>,
+    /// Their answer, such as ACCEPTED.
     pub status: Option<Untrusted>,
+    /// Whether the organiser asks them for an answer.
     pub rsvp: Option<bool>,
+    /// Whether this is the user.
     pub is_self: bool,
     /// The server could not deliver its last notice to them (RFC 6638 §3.2.9).
     pub was_not_reached: bool,
 }
 
-/// The addresses that stand for one person, mostly the user: e-mail addresses in lower case, and principal paths.
+/// The addresses that stand for one person, who is usually the user. They are e-mail addresses in
+/// lower case, and the paths by which a CalDAV server knows its users (principals).
 #[derive(Clone, Default, PartialEq, Eq)]
 pub struct OwnAddresses(Vec<String>);
 
@@ -40,7 +46,8 @@ impl OwnAddresses {
             .map(Untrusted::new)
     }
 
-    /// The user's own spelling of the address that a person's line has, preferably an e-mail address.
+    /// Finds which of these addresses an ORGANIZER or ATTENDEE line has. If it has a path, an
+    /// e-mail address is given in its place where there is one.
     pub(crate) fn matching(&self, person: &Line) -> Option<Untrusted> {
         let by_email = email(person)
             .filter(|email| self.0.contains(email))
@@ -50,7 +57,7 @@ impl OwnAddresses {
             .or_else(|| by_path().map(|path| self.emails().next().unwrap_or(Untrusted::new(path))))
     }
 
-    /// An e-mail address, or else a principal's path.
+    /// The address to show: an e-mail address, or else a principal's path.
     pub fn best(&self) -> Option<Untrusted> {
         self.emails()
             .next()
@@ -61,6 +68,7 @@ impl OwnAddresses {
         self.0.iter().any(|address| other.0.contains(address))
     }
 
+    /// Whether the e-mail address on a line has the same domain as one of these.
     pub(crate) fn shares_a_domain_with(&self, person: &Line) -> bool {
         let domain = |address: &str| {
             address
@@ -76,11 +84,14 @@ impl OwnAddresses {
             })
     }
 
+    /// Whether an ORGANIZER or ATTENDEE line names this person.
     pub(crate) fn include(&self, person: &Line) -> bool {
         !self.0.is_empty() && self.matching(person).is_some()
     }
 }
 
+/// Brings an address to the form in which it is compared: decoded, in lower case, and without
+/// `mailto:` or a final slash.
 pub(in crate::calendar) fn address(value: &str) -> String {
     let lower = percent_decode_str(value.trim())
         .decode_utf8_lossy()
@@ -92,7 +103,8 @@ pub(in crate::calendar) fn address(value: &str) -> String {
         .to_owned()
 }
 
-/// Apple writes a principal's path as the value, and the address as a parameter (RFC 7986 §6.2).
+/// The e-mail address on a line. Apple writes a principal's path as the value, and the address as a
+/// parameter (RFC 7986 §6.2).
 fn email(person: &Line) -> Option<String> {
     let value = address(&person.value());
     if value.contains('@') && !value.contains('/') {
@@ -102,6 +114,7 @@ fn email(person: &Line) -> Option<String> {
     }
 }
 
+/// Reads an ORGANIZER or ATTENDEE line.
 pub(super) fn person(line: &Line, own: &OwnAddresses) -> Person {
     Person {
         email: untrusted(email(line)),
@@ -116,6 +129,8 @@ pub(super) fn person(line: &Line, own: &OwnAddresses) -> Person {
     }
 }
 
+/// Whether the server has noted on a line that it could not deliver a notice. Codes that begin with
+/// 3 or 5 are failures.
 pub(in crate::calendar) fn was_not_reached(person: &Line) -> bool {
     let has_failed = |code: &str| matches!(code.trim().get(..2), Some("3." | "5."));
     person
@@ -123,7 +138,8 @@ pub(in crate::calendar) fn was_not_reached(person: &Line) -> bool {
         .is_some_and(|codes| codes.split(',').any(has_failed))
 }
 
-/// Whether a person has declined, has sent somebody else, or was only informed and has not said that they come.
+/// Whether a person has declined, has sent somebody else, or was only informed and has not said
+/// that they come.
 pub(super) fn stays_away(person: &Line) -> bool {
     let has_answered = |answers: [&str; 2]| {
         answers
@@ -150,18 +166,18 @@ pub(in crate::calendar) fn answer_of(attendee: &Line) -> String {
     )
 }
 
-/// A person's answer, or `None` for somebody who is not invited. If they are invited under several addresses, a yes
-/// counts before a no, and any answer before none.
+/// A person's answer in one part, or `None` if they are not invited. If they are invited under
+/// several addresses, a yes counts before a no, and both count before no answer.
 pub(in crate::calendar) fn answer_in(part: &Component, person: &OwnAddresses) -> Option<String> {
-    const BY_WEIGHT: [&str; 4] = ["ACCEPTED", "TENTATIVE", "DECLINED", "NEEDS-ACTION"];
+    const BY_PRECEDENCE: [&str; 4] = ["ACCEPTED", "TENTATIVE", "DECLINED", "NEEDS-ACTION"];
     let answers = part
         .all("ATTENDEE")
         .filter(|line| person.include(line))
         .map(answer_of);
     answers.min_by_key(|answer| {
-        BY_WEIGHT
+        BY_PRECEDENCE
             .iter()
             .position(|known| known == answer)
-            .unwrap_or(BY_WEIGHT.len())
+            .unwrap_or(BY_PRECEDENCE.len())
     })
 }

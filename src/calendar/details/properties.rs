@@ -1,4 +1,4 @@
-//! The properties of one component, by name.
+//! Reads the properties of one part.
 
 use super::people::{OwnAddresses, Person, answer_in, person, stays_away};
 use super::{description_of, keyword, meeting_link, untrusted};
@@ -10,9 +10,10 @@ use crate::calendar::part::TRAVEL;
 use crate::calendar::value::{DateValue, Length, text_list};
 use crate::text::Untrusted;
 
-/// Of a longer journey, only so much counts.
+/// The most seconds of travel time that count.
 pub const MAX_TRAVEL: i64 = DAY;
 
+/// A view of one part, with a method for each thing that it can say.
 #[derive(Clone, Copy)]
 pub struct Details<'a> {
     pub part: &'a Component,
@@ -20,9 +21,11 @@ pub struct Details<'a> {
     pub(in crate::calendar) series: Option<&'a Component>,
 }
 
+/// A property that is read as text.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum TextField {
     Uid,
+    /// The title.
     Summary,
     Description,
     Location,
@@ -47,27 +50,36 @@ impl TextField {
     }
 }
 
+/// A reminder (VALARM).
 pub struct Alarm {
+    /// How it reminds, such as DISPLAY or EMAIL.
     pub action: Option<Untrusted>,
+    /// When it rings: at a distance such as `-PT15M`, or at a fixed time.
     pub trigger: Option<Untrusted>,
     pub description: Option<Untrusted>,
+    /// Whether the distance counts from the START or from the END.
     pub related: Option<Untrusted>,
+    /// Whether it is like those that we write, so that an edit may replace it.
     pub is_simple: bool,
 }
 
+/// A file that is attached to an entry.
 pub struct Attachment {
     pub filename: Option<Untrusted>,
     pub mime_type: Option<Untrusted>,
     pub size: Option<u64>,
     pub url: Option<Untrusted>,
+    /// Whether the file is in the entry itself, and not behind a link.
     pub is_inline: bool,
 }
 
 impl<'a> Details<'a> {
+    /// Views a component on its own, without a series to fall back on.
     pub fn of(part: &'a Component) -> Self {
         Self { part, series: None }
     }
 
+    /// The text of a field, unless it is missing or empty.
     pub fn text(self, field: TextField) -> Option<Untrusted> {
         let mut values = self.part.all(field.property()).map(Line::text);
         match field {
@@ -90,7 +102,7 @@ impl<'a> Details<'a> {
     }
 
     pub(in crate::calendar) fn category_names(self) -> Vec<String> {
-        /// More than a result shows.
+        /// The most categories that are read, which is more than a result shows.
         const MAX_READ: usize = 5_000;
         let mut names = Vec::new();
         for line in self.part.all("CATEGORIES") {
@@ -99,8 +111,9 @@ impl<'a> Details<'a> {
         names
     }
 
+    /// Reads a property whose value must be in UTC.
     fn instant(self, name: &str) -> Option<Instant> {
-        DateValue::parse(&self.part.line(name)?.value()).map(|stamp| Instant(stamp.wall().0))
+        DateValue::parse(&self.part.line(name)?.value()).map(DateValue::as_utc)
     }
 
     pub fn created(self) -> Option<Instant> {
@@ -111,7 +124,7 @@ impl<'a> Details<'a> {
         self.instant("LAST-MODIFIED")
     }
 
-    /// By the best stamp that it has.
+    /// When the part was last changed, according to the best time stamp that it has.
     pub fn changed_at(self) -> Option<Instant> {
         self.last_modified()
             .or_else(|| self.instant("DTSTAMP").max(self.created()))
@@ -125,6 +138,7 @@ impl<'a> Details<'a> {
         self.part.number("SEQUENCE")
     }
 
+    /// A task's priority, from 1 (the highest) to 9. Zero means that it has none.
     pub fn priority(self) -> Option<u32> {
         self.part
             .number("PRIORITY")
@@ -137,14 +151,13 @@ impl<'a> Details<'a> {
             .filter(|&percent| percent <= 100)
     }
 
+    /// Whether the event leaves its time free, which iCalendar calls transparent. Returns `None` if
+    /// it does not say.
     pub fn transparent(self) -> Option<bool> {
-        let standard = self
-            .part
-            .line("TRANSP")
-            .map(|line| line.value_is("TRANSPARENT"));
-        outlook::is_shown_as_free(self.part)
-            .then_some(true)
-            .or(standard)
+        if outlook::is_shown_as_free(self.part) {
+            return Some(true);
+        }
+        Some(self.part.line("TRANSP")?.value_is("TRANSPARENT"))
     }
 
     pub fn is_cancelled(self) -> bool {
@@ -170,8 +183,8 @@ impl<'a> Details<'a> {
         self.part.says("CLASS", "CONFIDENTIAL")
     }
 
-    /// Whether this is what Nextcloud shows in place of somebody else's confidential entry. That lacks even the
-    /// DTSTAMP, which the server adds to every entry that it stores.
+    /// Whether this is the stand-in that Nextcloud shows for somebody else's confidential entry. A
+    /// stand-in lacks even the DTSTAMP, which that server adds to every entry that it stores.
     pub fn is_masked_copy(self) -> bool {
         self.is_confidential() && self.part.line("DTSTAMP").is_none()
     }
@@ -190,10 +203,12 @@ impl<'a> Details<'a> {
         (seconds > 0).then_some(seconds.min(MAX_TRAVEL))
     }
 
+    /// The link by which the meeting is joined online.
     pub fn join_url(self) -> Option<Untrusted> {
         meeting_link::declared(self.part).or_else(|| meeting_link::mentioned(self.part))
     }
 
+    /// Whether a task is still to be done.
     pub fn is_open(self) -> bool {
         !self.is_completed() && !self.is_cancelled()
     }
@@ -202,6 +217,7 @@ impl<'a> Details<'a> {
         self.part.line("UID").map(|line| Uid(line.text()))
     }
 
+    /// The UID of the task of which this is a subtask.
     pub fn parent(self) -> Option<Uid> {
         self.part
             .lines()
@@ -209,7 +225,8 @@ impl<'a> Details<'a> {
             .map(|line| Uid(line.text()))
     }
 
-    /// Where the link to a subtask is kept on its parent (RFC 5545 §3.2.15).
+    /// The UIDs of a task's subtasks, for the apps that keep those links on the parent (RFC 5545
+    /// §3.2.15).
     pub fn children(self) -> impl Iterator<Item = Uid> {
         self.part
             .all("RELATED-TO")
@@ -225,18 +242,19 @@ impl<'a> Details<'a> {
         self.part.all("ATTENDEE").map(|line| person(line, own))
     }
 
-    /// The user's PARTSTAT, if somebody else has invited them.
+    /// The user's answer, if somebody else has invited them.
     pub fn own_reply(self, own: &OwnAddresses) -> Option<Untrusted> {
         let is_organizer = self
             .part
             .line("ORGANIZER")
             .is_some_and(|line| own.include(line));
-        answer_in(self.part, own)
-            .filter(|_| !is_organizer)
-            .map(Untrusted::new)
+        if is_organizer {
+            return None;
+        }
+        answer_in(self.part, own).map(Untrusted::new)
     }
 
-    /// `reply` is a PARTSTAT.
+    /// Whether the user's answer is `reply`, which is a PARTSTAT such as `ACCEPTED`.
     pub fn has_replied(self, own: &OwnAddresses, reply: &str) -> bool {
         answer_in(self.part, own).is_some_and(|answer| answer == reply)
     }
@@ -297,7 +315,8 @@ impl<'a> Details<'a> {
         })
     }
 
-    /// Every text that a reader could be shown, of the first `items` of each list.
+    /// Collects every text that a reader could be shown. Of the attendees, alarms and attachments,
+    /// only the first `items` count.
     pub fn all_text(self, items: usize) -> Vec<Untrusted> {
         let fields = [
             TextField::Uid,
@@ -314,24 +333,24 @@ impl<'a> Details<'a> {
             .organizer(&nobody)
             .into_iter()
             .chain(self.attendees(&nobody).take(items));
-        (fields.into_iter().map(|field| self.text(field)))
-            .chain(
-                people.flat_map(|person| [person.email, person.name, person.role, person.status]),
-            )
-            .chain(self.alarms().take(items).flat_map(|alarm| {
-                [
-                    alarm.action,
-                    alarm.trigger,
-                    alarm.description,
-                    alarm.related,
-                ]
-            }))
-            .chain(
-                self.attachments()
-                    .take(items)
-                    .flat_map(|file| [file.filename, file.mime_type, file.url]),
-            )
-            .chain([meeting_link::declared(self.part)])
+        let mut texts = Vec::from(fields.map(|field| self.text(field)));
+        for person in people {
+            texts.extend([person.email, person.name, person.role, person.status]);
+        }
+        for alarm in self.alarms().take(items) {
+            texts.extend([
+                alarm.action,
+                alarm.trigger,
+                alarm.description,
+                alarm.related,
+            ]);
+        }
+        for file in self.attachments().take(items) {
+            texts.extend([file.filename, file.mime_type, file.url]);
+        }
+        texts.push(meeting_link::declared(self.part));
+        texts
+            .into_iter()
             .flatten()
             .chain(self.categories())
             .collect()
@@ -348,7 +367,8 @@ impl Uid {
         &self.0
     }
 
-    /// A quick test that spares parsing most entries. It looks for the start of the UID, up to any escape or fold.
+    /// Whether an entry may have this UID. This quick test spares parsing most entries. It looks
+    /// for the start of the UID, up to where an escape or a fold could be.
     pub fn may_be_in(&self, entry: &[u8]) -> bool {
         const BEFORE_A_FOLD: usize = 48;
         let plain = self
@@ -359,11 +379,13 @@ impl Uid {
         memchr::memmem::find(entry, &self.0.as_bytes()[..plain.min(BEFORE_A_FOLD)]).is_some()
     }
 
+    /// The name under which most apps store the entry with this UID.
     pub fn file_name(&self) -> String {
         format!("{}.ics", self.0)
     }
 }
 
+/// Whether the line links a subtask to its parent.
 pub(in crate::calendar) fn names_parent(line: &Line) -> bool {
     line.is("RELATED-TO")
         && line
@@ -371,11 +393,13 @@ pub(in crate::calendar) fn names_parent(line: &Line) -> bool {
             .is_none_or(|kind| kind.eq_ignore_ascii_case("PARENT"))
 }
 
-/// Apple writes one that does nothing, to say that the default alarm is off.
+/// Whether the component is an alarm that does something. Apple writes one that does nothing, to
+/// say that the default alarm is off.
 pub(in crate::calendar) fn is_alarm(component: &Component) -> bool {
     component.is("VALARM") && !component.says("ACTION", "NONE")
 }
 
+/// Whether an alarm only shows a message once, like those that we write.
 pub(in crate::calendar) fn is_simple_alarm(alarm: &Component) -> bool {
     let is_plain = |line: &Line| {
         let name = line.name();

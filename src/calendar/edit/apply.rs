@@ -1,10 +1,10 @@
-//! Creating an entry from changes, and updating one by them.
+//! Creates an entry from a set of changes, or updates one by them.
 
 use super::editor::{self, Editor, Significance};
 use super::times::{self, Role};
 use super::{
-    Changes, Context, Effect, Field, FieldEdit, Patch, Refusal, SideEffect, Target, derived,
-    exceptions, occurrence, own_values, private, recurrence, refuse, series, series_alarms,
+    Changes, Context, Effect, Field, FieldEdit, Patch, Refusal, SideEffect, Target, date_lists,
+    derived, occurrence, own_values, private, recurrence, refuse, series, series_alarms,
 };
 use crate::calendar::budget::Budget;
 use crate::calendar::clock::Wall;
@@ -17,6 +17,7 @@ use crate::calendar::part::Part;
 use crate::calendar::time_argument::TimeArgument;
 use crate::calendar::{Entry, Kind, Schedule};
 
+/// Builds a new entry with the given fields, times and rule.
 pub fn create(
     kind: Kind,
     uid: uuid::Uuid,
@@ -63,6 +64,8 @@ pub fn create(
     Ok(entry)
 }
 
+/// Applies changes to an entry, or to one of its occurrences. Returns the new entry and a summary
+/// of what changed.
 pub fn update(
     entry: &Entry,
     target: Target,
@@ -71,11 +74,13 @@ pub fn update(
 ) -> Result<(Entry, Effect), Refusal> {
     let mut editor = Editor::open(entry, context)?;
     let mut effect = Effect::default();
-    exceptions::undelete(&mut editor, target, changes, &mut effect)?;
+    date_lists::undelete(&mut editor, target, changes, &mut effect)?;
+    // An attendee's edit must stay out of the replies that the server sends to the organiser.
     let is_private = context.storage.sends_notices
         && Audience::of(entry, context.holder()) == Audience::Organizer;
     if is_private {
-        // Only an override tells the organiser that the user comes to a restored occurrence after all.
+        // Only an override tells the organiser that the user comes to a restored occurrence after
+        // all.
         let edited = if let Target::Occurrence(slot) = target {
             Some(slot)
         } else {
@@ -84,7 +89,9 @@ pub fn update(
         for &slot in effect.restored.iter().chain(&edited) {
             occurrence::override_for(&mut editor, slot)?;
         }
-        editor.parts_mut().for_each(private::remember_originals);
+        for part in editor.parts_mut() {
+            private::remember_originals(part);
+        }
     }
     let edited = match target {
         Target::Occurrence(slot) => {
@@ -126,19 +133,22 @@ pub fn update(
         }
     }
     if is_private {
-        editor.parts_mut().for_each(private::forget_unchanged);
+        for part in editor.parts_mut() {
+            private::forget_unchanged(part);
+        }
     }
     effect.side_effects = std::mem::take(&mut editor.side_effects);
     let edited = editor.finish()?;
     if effect.changed_time() && has_no_occurrence(&edited.schedule) {
         return refuse(
-            "That would leave the series with no occurrence, since all that remain are deleted. Let it run longer, or delete the series.",
+            "That would leave the series with no occurrence, since all that remain are deleted. \
+             Let it run longer, or delete the series.",
         );
     }
     Ok((edited, effect))
 }
 
-/// The entry with its floating times put into the zone in which they are read anyway.
+/// Gives an entry's floating times the zone in which they are read anyway.
 pub fn with_zone(entry: &Entry, context: Context) -> Result<Entry, Refusal> {
     let Some(times) = entry.schedule.parts.get(entry.schedule.whole().part) else {
         return Ok(entry.clone());
@@ -171,7 +181,8 @@ pub fn with_zone(entry: &Entry, context: Context) -> Result<Entry, Refusal> {
     }
 }
 
-/// Sets a field in the part at `edited` and in the overrides that follow it. Returns whether any changed.
+/// Sets a field in the part at `edited` and in the overrides that follow it. Returns whether any
+/// changed.
 fn apply_field(
     editor: &mut Editor,
     field: &FieldEdit,
@@ -179,10 +190,10 @@ fn apply_field(
     target: Target,
 ) -> Result<bool, Refusal> {
     let (schedule, stamper) = (editor.schedule(), editor.stamper);
-    let leader = editor.part_mut(edited)?;
-    let series_value = field.stored_in(leader);
+    let edited_part = editor.part_mut(edited)?;
+    let series_value = field.stored_in(edited_part);
     // What the series already says is no change, so its overrides have nothing to follow.
-    let series_changes = !field.is_met_by(Details::of(leader));
+    let series_changes = !field.is_met_by(Details::of(edited_part));
     let reaches_all = schedule.master.is_none() || field.reaches_all_overrides();
     let is_of_the_series = !matches!(target, Target::Occurrence(_));
     let significance = if matches!(field, FieldEdit::Status(_)) {
@@ -190,7 +201,8 @@ fn apply_field(
     } else {
         Significance::Minor
     };
-    let (mut changed, mut side_effects) = (false, Vec::new());
+    let mut changed = false;
+    let mut side_effects = Vec::new();
     for (index, part) in editor.parts_mut().enumerate() {
         let part_changed = if index == edited {
             own_values::forget(part, field.property());
@@ -201,7 +213,10 @@ fn apply_field(
             remember_own_value(part, field, &series_value);
             field.apply(part)?
         } else if series_changes && field.stored_in(part) == series_value {
-            give_back_own_value(part, field).map_or_else(|| field.apply(part), Ok)?
+            match give_back_own_value(part, field) {
+                Some(changed) => changed,
+                None => field.apply(part)?,
+            }
         } else {
             false
         };
@@ -217,7 +232,7 @@ fn apply_field(
     Ok(changed)
 }
 
-/// Before a series imposes a status or privacy on an override, keeps the one that the override had for itself.
+/// Notes the status or privacy that an override has for itself, before its series imposes another.
 fn remember_own_value(part: &mut Component, field: &FieldEdit, series_value: &[String]) {
     let (Some((imposed, default)), own) = (field.imposed_and_default(), field.stored_in(part))
     else {
@@ -234,8 +249,8 @@ fn remember_own_value(part: &mut Component, field: &FieldEdit, series_value: &[S
     }
 }
 
-/// When a series no longer imposes its status or privacy, an override gets its own back. Returns whether that changed
-/// the value, or `None` if it has none of its own.
+/// Gives an override its own status or privacy back, once its series no longer imposes one. Returns
+/// whether that changed the value, or `None` if the override has none of its own.
 fn give_back_own_value(part: &mut Component, field: &FieldEdit) -> Option<bool> {
     let (imposed, _) = field.imposed_and_default()?;
     let own = own_values::forget(part, field.property())
@@ -244,6 +259,7 @@ fn give_back_own_value(part: &mut Component, field: &FieldEdit) -> Option<bool> 
     Some(own != imposed)
 }
 
+/// Whether it is certain that nothing is left of a series.
 fn has_no_occurrence(schedule: &Schedule) -> bool {
     let budget = Budget::for_one_series();
     let is_empty = schedule

@@ -1,4 +1,5 @@
-//! Files that the server keeps for an entry (RFC 8607). It deletes one once no entry refers to it.
+//! Handles managed attachments, which are files that the server keeps for an entry (RFC 8607). The
+//! server deletes such a file once no entry refers to it.
 
 use super::editor::reread;
 use super::{Context, Refusal};
@@ -8,7 +9,11 @@ use crate::calendar::meeting::Audience;
 use std::collections::BTreeSet;
 
 fn managed_id(line: &Line) -> Option<String> {
-    line.is("ATTACH").then(|| line.parameter("MANAGED-ID"))?
+    if line.is("ATTACH") {
+        line.parameter("MANAGED-ID")
+    } else {
+        None
+    }
 }
 
 /// The ids of the entry's managed attachments.
@@ -20,8 +25,9 @@ pub fn managed_attachments(entry: &Entry) -> BTreeSet<String> {
         .collect()
 }
 
-/// The entry in a form that the server takes although it does not have the files with those ids. An attendee keeps
-/// them as plain links to the organiser's files. Anybody else's files are gone, and so their lines go too.
+/// Rewrites an entry so that the server takes it although it does not have the files with these
+/// ids. An attendee keeps them as plain links to the organiser's files. For anybody else the files
+/// are gone, so their lines are removed.
 pub fn without_attachments(
     entry: &Entry,
     ids: &BTreeSet<String>,

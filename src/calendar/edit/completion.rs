@@ -1,7 +1,8 @@
-//! Ticking off a task, and taking that back.
+//! Completes a task, and reopens it.
 //!
-//! Phone apps show a repeating task at its DTSTART and ignore overrides, so the earliest open
-//! occurrence is completed by rolling the series on to its next slot.
+//! Phone apps show a repeating task at its DTSTART and ignore overrides. So the earliest open
+//! occurrence is completed by **rolling** the series: its start moves on to the next slot. Any
+//! other occurrence is completed by an override.
 
 use super::editor::{Editor, Significance};
 use super::occurrence::override_for;
@@ -17,17 +18,29 @@ use crate::calendar::value::DateValue;
 use crate::calendar::{Entry, Occurrence, Schedule};
 use std::collections::BTreeSet;
 
-/// Holds a start that was off the rule and has been rolled past, since the rule cannot lead back to it.
+/// A property of our own. It keeps a start that was off the rule and has been rolled past, since
+/// the rule cannot lead back to it.
 const ROLLED_FROM: &str = "X-CALDAV-MCP-ROLLED-FROM";
 
+/// The result of completing or reopening a task.
 pub struct Completion {
+    /// The entry to store.
     pub entry: Entry,
-    /// The occurrence that was ticked off or reopened, with an entry that describes it in that state.
+    /// The occurrence that was completed or reopened, after an entry that describes it in that
+    /// state. The entry to store may have rolled past it.
     pub subject: (Entry, Occurrence),
+    /// The next open occurrence.
     pub next: Option<Occurrence>,
-    /// Missed occurrences that were passed over, or that came back with the subject.
+    /// How many missed occurrences were passed over, or how many later ones were reopened too.
     pub others: usize,
     pub side_effects: BTreeSet<SideEffect>,
+}
+
+/// The state that a task is put into.
+#[derive(Clone, Copy)]
+enum State {
+    Open,
+    Completed,
 }
 
 impl Entry {
@@ -44,17 +57,22 @@ impl Entry {
         let schedule = &self.schedule;
         // Once the master is closed, only overrides can be open, and the rule need not be walked.
         let by_rule = schedule.recurs() && schedule.master.is_some_and(|master| is_open[master]);
-        let first = schedule.anchor().map(Moment::when).filter(|_| by_rule);
-        let single = Some(schedule.whole()).filter(|_| !schedule.recurs());
-        let is_named = |other: &Occurrence| {
+        let first = if by_rule {
+            schedule.anchor().map(Moment::when)
+        } else {
+            None
+        };
+        let single = (!schedule.recurs()).then(|| schedule.whole());
+        let is_from_rdate = |other: &Occurrence| {
             schedule
                 .extra_slots
                 .iter()
                 .any(|extra| Some(extra.when) == other.slot)
         };
+        // Overrides that the series has rolled past are not reached by walking the rule.
         let earlier = schedule
             .overridden()
-            .filter(move |other| first.is_none() || (other.slot < first && !is_named(other)));
+            .filter(move |other| first.is_none() || (other.slot < first && !is_from_rdate(other)));
         let later = by_rule
             .then(|| schedule.in_slot_order(Wall::MIN, budget))
             .into_iter()
@@ -67,7 +85,8 @@ impl Entry {
     }
 }
 
-/// Completes the occurrence at `slot`; without one, the earliest that is open.
+/// Completes the occurrence at `slot`. Without a slot, it completes the earliest open occurrence
+/// and passes over any that were missed after it.
 pub fn complete(
     entry: &Entry,
     slot: Option<When>,
@@ -77,49 +96,58 @@ pub fn complete(
     let budget = Budget::for_one_series();
     let mut open = entry.open_occurrences(&budget);
     let earliest = open.next();
-    if let Some(rolled_past) = slot.filter(|&slot| schedule.occurrence_at(slot, &budget).is_none())
-    {
-        let reopened = reopen(entry, Some(rolled_past), context)?.entry;
+    if slot.is_some_and(|slot| schedule.occurrence_at(slot, &budget).is_none()) {
+        // The series has rolled past this slot, so it is completed already. It is reopened in a
+        // copy only to describe it.
+        let reopened = reopen(entry, slot, context)?.entry;
         return Ok(Completion {
             entry: entry.clone(),
-            subject: with_state(&reopened, Some(rolled_past), true, context)?,
+            subject: with_state(&reopened, slot, State::Completed, context)?,
             next: earliest,
             others: 0,
             side_effects: BTreeSet::new(),
         });
     }
     let target = slot.or_else(|| soonest(entry, entry.open_occurrences(&budget), context)?.slot);
-    let subject = with_state(entry, target, true, context)?;
+    let (marked, occurrence) = with_state(entry, target, State::Completed, context)?;
     let is_earliest = target.is_some() && target == earliest.and_then(|earliest| earliest.slot);
+
     let mut passed = 0;
-    let is_missed = |other: &Occurrence| other.is_past_due(context.viewer, context.now);
-    let next = open.find(|other| {
-        let is_passed = slot.is_none() && is_missed(other);
+    let mut next = None;
+    for other in open {
+        if slot.is_some() || !other.is_past_due(context.viewer, context.now) {
+            next = Some(other);
+            break;
+        }
         // An override outlives the roll, so it stays open.
-        passed += usize::from(is_passed && !schedule.is_override(other));
-        !is_passed
-    });
+        if !schedule.is_override(&other) {
+            passed += 1;
+        }
+    }
     if budget.ran_out() {
         return refuse(
-            "The next occurrence of this task could not be found within the limit on expansion. Change its `recurrence`.",
+            "The next occurrence of this task could not be found within the limit on expansion. \
+             Change its `recurrence`.",
         );
     }
 
     let rolls = rolling_rule(schedule, &budget).filter(|_| is_earliest);
     let has_override = target.is_some_and(|slot| schedule.overrides.contains_key(&slot));
-    let next_slot = next.and_then(|next| schedule.slot(next.slot?, &budget));
-    let next_slot = next_slot.filter(|next| {
-        schedule
-            .anchor()
-            .is_some_and(|first| next.wall > first.wall)
-    });
+    let next_slot = next
+        .and_then(|next| schedule.slot(next.slot?, &budget))
+        .filter(|next| {
+            schedule
+                .anchor()
+                .is_some_and(|first| next.wall > first.wall)
+        });
     let is_last = is_earliest
         && next.is_none()
         && (passed == 0 || rolls.is_some())
         && !schedule.may_hide_time();
-    let mut editor = Editor::open(if has_override { &subject.0 } else { entry }, context)?;
+    let mut editor = Editor::open(if has_override { &marked } else { entry }, context)?;
     let mut side_effects = BTreeSet::new();
     let edited = match (rolls.zip(next_slot), schedule.master) {
+        // The series rolls on to its next slot.
         (Some(((rule, first), next)), Some(master)) => {
             let rolled = rule
                 .slots(first, Wall::MIN..=next.wall, &budget)
@@ -135,13 +163,15 @@ pub fn complete(
             side_effects.append(&mut editor.side_effects);
             editor.finish()?
         }
+        // Nothing is left, so the series itself is completed.
         (None, Some(master)) if is_last && Details::of(entry.parts()[master]).is_open() => {
-            mark(&mut editor, master, true)?;
+            set_state(&mut editor, master, State::Completed)?;
             editor.finish()?
         }
+        // Only the single task or the one occurrence is completed.
         _ => {
             passed = 0;
-            subject.0.clone()
+            marked.clone()
         }
     };
     let left = edited
@@ -150,14 +180,15 @@ pub fn complete(
     let next = soonest(&edited, left, context);
     Ok(Completion {
         entry: edited,
-        subject,
+        subject: (marked, occurrence),
         next,
         others: passed,
         side_effects,
     })
 }
 
-/// By its date, not its slot, since an occurrence may have been postponed past later ones.
+/// Finds the open occurrence that comes first by its own date. That need not be the first by slot,
+/// since an override may have been postponed past later ones.
 fn soonest(
     entry: &Entry,
     open: impl Iterator<Item = Occurrence>,
@@ -201,7 +232,7 @@ pub fn reopen(entry: &Entry, slot: Option<When>, context: Context) -> Result<Com
                 count.map(|count| count.saturating_add(passed as u32)),
             )?;
             if is_closed {
-                mark(&mut editor, master, false)?;
+                set_state(&mut editor, master, State::Open)?;
             }
             editor.refresh()?;
             let first = schedule.anchor().map(Moment::when);
@@ -214,11 +245,11 @@ pub fn reopen(entry: &Entry, slot: Option<When>, context: Context) -> Result<Com
                 })
                 .count();
         } else if is_closed && is_where_it_closed(entry, slot, &budget) {
-            mark(&mut editor, master, false)?;
+            set_state(&mut editor, master, State::Open)?;
         }
     }
     let side_effects = std::mem::take(&mut editor.side_effects);
-    let (entry, occurrence) = with_state(&editor.finish()?, slot, false, context)?;
+    let (entry, occurrence) = with_state(&editor.finish()?, slot, State::Open, context)?;
     Ok(Completion {
         entry: entry.clone(),
         subject: (entry, occurrence),
@@ -228,7 +259,8 @@ pub fn reopen(entry: &Entry, slot: Option<When>, context: Context) -> Result<Com
     })
 }
 
-/// Completing the last open occurrence closes the master, so that occurrence is the first without a closed override.
+/// Whether completing this slot is what completed the whole series. That slot is the first one
+/// without a closed override.
 fn is_where_it_closed(entry: &Entry, slot: When, budget: &Budget) -> bool {
     let (schedule, parts) = (&entry.schedule, entry.parts());
     let mut unsettled = schedule.in_slot_order(Wall::MIN, budget).filter(|other| {
@@ -241,7 +273,8 @@ fn is_where_it_closed(entry: &Entry, slot: When, budget: &Budget) -> bool {
         .is_some_and(|first| first.slot == Some(slot))
 }
 
-/// The rule and its start, if moving the start along the rule leaves every later slot where it is.
+/// Gives the series' rule and start, if it can be rolled. It can if moving the start along the rule
+/// leaves every later slot where it is.
 fn rolling_rule<'a>(schedule: &'a Schedule, budget: &Budget) -> Option<(&'a Rule, &'a Moment)> {
     let ([rule], Some(first)) = (schedule.rules.as_slice(), schedule.anchor()) else {
         return None;
@@ -263,7 +296,8 @@ fn rolling_rule<'a>(schedule: &'a Schedule, budget: &Budget) -> Option<(&'a Rule
     is_plain.then_some((rule, first))
 }
 
-/// The start that brings back a slot that was rolled past, and how many slots that adds.
+/// Finds the start that brings back a slot that was rolled past, and how many slots that adds.
+/// `off_rule` is the start that [`ROLLED_FROM`] has kept.
 fn roll_back_to(
     schedule: &Schedule,
     slot: When,
@@ -287,6 +321,7 @@ fn roll_back_to(
     Some((start, passed))
 }
 
+/// Moves the series' start, and sets its COUNT if it has one.
 fn roll(
     editor: &mut Editor,
     master: usize,
@@ -309,50 +344,53 @@ fn roll(
     Ok(())
 }
 
-/// The entry with one occurrence, or the whole, in that state.
+/// Puts one occurrence, or the task as a whole, into a state. Returns the new entry and that
+/// occurrence in it.
 fn with_state(
     entry: &Entry,
     slot: Option<When>,
-    done: bool,
+    state: State,
     context: Context,
 ) -> Result<(Entry, Occurrence), Refusal> {
     let budget = Budget::for_one_series();
-    let locate = |schedule: &Schedule| match slot {
-        Some(slot) => schedule.occurrence_at(slot, &budget).map_or_else(
-            || refuse("The task has no such occurrence. Call list_tasks for current ids."),
-            Ok,
-        ),
-        None => Ok(schedule.whole()),
+    let locate = |schedule: &Schedule| match schedule.occurrence_or_whole(slot, &budget) {
+        Some(occurrence) => Ok(occurrence),
+        None => refuse("The task has no such occurrence. Call list_tasks for current ids."),
     };
     let occurrence = locate(&entry.schedule)?;
     let details = entry.details(&occurrence);
-    if if done {
-        details.is_completed()
-    } else {
-        details.is_open()
-    } {
+    let is_in_that_state = match state {
+        State::Open => details.is_open(),
+        State::Completed => details.is_completed(),
+    };
+    if is_in_that_state {
         return Ok((entry.clone(), occurrence));
     }
     let mut editor = Editor::open(entry, context)?;
-    let index = slot.map_or(Ok(occurrence.part), |slot| override_for(&mut editor, slot))?;
-    mark(&mut editor, index, done)?;
+    let index = match slot {
+        Some(slot) => override_for(&mut editor, slot)?,
+        None => occurrence.part,
+    };
+    set_state(&mut editor, index, state)?;
     let entry = editor.finish()?;
     let occurrence = locate(&entry.schedule)?;
     Ok((entry, occurrence))
 }
 
-fn mark(editor: &mut Editor, index: usize, done: bool) -> Result<(), Refusal> {
+/// Writes a state into the part at `index`.
+fn set_state(editor: &mut Editor, index: usize, state: State) -> Result<(), Refusal> {
     let now = editor.context.now;
     let part = editor.part_mut(index)?;
-    part.set(Line::new(
-        "STATUS",
-        if done { "COMPLETED" } else { "NEEDS-ACTION" },
-    ));
-    if done {
-        part.set(Line::new("COMPLETED", &now.compact()));
-        part.set(Line::new("PERCENT-COMPLETE", "100"));
-    } else {
-        part.remove_lines(|line| line.is("COMPLETED") || line.is("PERCENT-COMPLETE"));
+    match state {
+        State::Completed => {
+            part.set(Line::new("STATUS", "COMPLETED"));
+            part.set(Line::new("COMPLETED", &now.compact()));
+            part.set(Line::new("PERCENT-COMPLETE", "100"));
+        }
+        State::Open => {
+            part.set(Line::new("STATUS", "NEEDS-ACTION"));
+            part.remove_lines(|line| line.is("COMPLETED") || line.is("PERCENT-COMPLETE"));
+        }
     }
     editor.touch(index, Significance::Significant)
 }

@@ -1,7 +1,9 @@
-//! Lines that are derived from a field, and follow when it changes.
+//! Updates the lines that depend on a field when that field changes, such as a map pin or an alarm
+//! at a fixed time.
 
 use super::{Context, SideEffect};
-use crate::calendar::clock::{DAY, Instant, When};
+use crate::calendar::Kind;
+use crate::calendar::clock::{DAY, When};
 use crate::calendar::details::{FORMATTED_DESCRIPTIONS, is_alarm, is_same_person};
 use crate::calendar::document::Component;
 use crate::calendar::line::Line;
@@ -10,7 +12,8 @@ use crate::calendar::part::Part;
 use crate::calendar::value::{DateValue, Length};
 use crate::calendar::zone::Zone;
 
-/// Copies of a property, which apps prefer to the property itself.
+/// Each row has a property, the copies of it that apps prefer to the property itself, and what to
+/// tell the user when those copies are dropped.
 const COPIES: [(&str, &[&str], Option<SideEffect>); 4] = [
     (
         "DESCRIPTION",
@@ -30,9 +33,10 @@ const COPIES: [(&str, &[&str], Option<SideEffect>); 4] = [
     ("TRANSP", &[BUSY_STATUS], None),
     ("DTSTART", &ALL_DAY_FLAGS, None),
 ];
-/// The trigger of an alarm that goes off at a place, not a time (RFC 9074 §8.2).
+/// The placeholder trigger of an alarm that goes off at a place, and not at a time (RFC 9074 §8.2).
 pub const NEVER: &str = "19760401T005545Z";
 
+/// Removes the copies of a property that has changed. Returns what to tell the user, if anything.
 pub fn drop_copies(part: &mut Component, property: &str) -> Option<SideEffect> {
     let (_, copies, side_effects) = COPIES.iter().find(|(original, ..)| *original == property)?;
     let is_copy = |line: &Line| copies.iter().any(|name| line.is(name));
@@ -41,7 +45,8 @@ pub fn drop_copies(part: &mut Component, property: &str) -> Option<SideEffect> {
     side_effects.filter(|_| had_one)
 }
 
-/// For a part whose times have gone from `old` to `new`.
+/// Updates the all-day flags, alarms and answers of a part whose times have gone from `old` to
+/// `new`.
 pub fn follow_times(
     part: &mut Component,
     old: &Part,
@@ -53,23 +58,19 @@ pub fn follow_times(
     if is_all_day(old) != is_all_day(new) || has_stale_flag {
         drop_copies(part, "DTSTART");
     }
-    let (is_event, mut side_effects) = (part.is("VEVENT"), Vec::new());
+    let kind = part.kind();
+    let mut side_effects = Vec::new();
     for alarm in part.children_mut("VALARM").filter(|alarm| is_alarm(alarm)) {
         for trigger in alarm
             .lines_mut()
             .filter(|line| line.is("TRIGGER") && !line.value_is(NEVER))
         {
-            let moved = moved_trigger(trigger, old, new, is_event, context.viewer)
-                .map(|line| (line, SideEffect::FixedAlarm));
-            let rebased = || {
-                Some((
-                    rebased_trigger(trigger, old, new, context.viewer)?,
-                    SideEffect::StrandedAlarm,
-                ))
-            };
-            if let Some((line, reason)) = moved.or_else(rebased) {
-                *trigger = line;
-                side_effects.push(reason);
+            if let Some(moved) = moved_trigger(trigger, old, new, kind, context.viewer) {
+                *trigger = moved;
+                side_effects.push(SideEffect::FixedAlarm);
+            } else if let Some(rebased) = rebased_trigger(trigger, old, new, context.viewer) {
+                *trigger = rebased;
+                side_effects.push(SideEffect::StrandedAlarm);
             }
         }
     }
@@ -79,13 +80,14 @@ pub fn follow_times(
             .as_ref()
             .zip(new.anchor.as_ref())
             .is_some_and(|(old, new)| old.frame.form != new.frame.form);
-    if is_event && (edges(old) != edges(new) || is_rezoned_series) {
+    if kind == Some(Kind::Event) && (edges(old) != edges(new) || is_rezoned_series) {
         side_effects.extend(reset_replies(part, context));
     }
     side_effects
 }
 
-/// In the organiser's copy, a new time voids the others' replies (RFC 6638 §3.2.8).
+/// Resets the attendees' answers in the organiser's copy, since they were given for another time
+/// (RFC 6638 §3.2.8).
 pub fn reset_replies(part: &mut Component, context: Context) -> Option<SideEffect> {
     let holder = context.holder();
     let organizer = part
@@ -100,11 +102,12 @@ pub fn reset_replies(part: &mut Component, context: Context) -> Option<SideEffec
                 .iter()
                 .any(|reply| line.parameter_is("PARTSTAT", reply))
     };
-    let replies = part.lines_mut().filter(|line| has_replied(line));
-    let count = replies
-        .map(|line| *line = line.with_parameter("PARTSTAT", Some("NEEDS-ACTION")))
-        .count();
-    (count > 0).then_some(SideEffect::Replies)
+    let mut side_effect = None;
+    for line in part.lines_mut().filter(|line| has_replied(line)) {
+        *line = line.with_parameter("PARTSTAT", Some("NEEDS-ACTION"));
+        side_effect = Some(SideEffect::Replies);
+    }
+    side_effect
 }
 
 /// The start, and the end or due time.
@@ -112,20 +115,22 @@ fn edges(times: &Part) -> [Option<When>; 2] {
     [times.start(), times.end()].map(|edge| edge.map(|edge| edge.when()))
 }
 
-/// A fixed time keeps its distance on the wall clock: from the start, or from a task's due time if it lies after the start.
+/// Moves a trigger at a fixed time along with its part. It keeps its distance on the wall clock
+/// from the start, or from a task's due time if it lies after the start.
 fn moved_trigger(
     trigger: &Line,
     old: &Part,
     new: &Part,
-    is_event: bool,
+    kind: Option<Kind>,
     viewer: &Zone,
 ) -> Option<Line> {
-    let at = Instant(DateValue::parse(&trigger.value())?.wall().0);
+    let at = DateValue::parse(&trigger.value())?.as_utc();
     let ([old_start, old_end], [start, end]) = (edges(old), edges(new));
     let (by_start, by_end) = (old_start.zip(start), old_end.zip(end));
-    let is_before_start = |&(start, _): &(When, When)| is_event || at <= viewer.start_of(start);
+    let follows_the_start =
+        |&(start, _): &(When, When)| kind == Some(Kind::Event) || at <= viewer.start_of(start);
     let (from, to) = by_start
-        .filter(is_before_start)
+        .filter(follows_the_start)
         .or(by_end)
         .or(by_start)
         .filter(|(from, to)| from != to)?;
@@ -138,7 +143,9 @@ fn moved_trigger(
     (seconds != 0).then(|| trigger.with_value(&zone.instant(zone.wall(at).plus(seconds)).compact()))
 }
 
-/// A relative trigger needs the date that it counts from (RFC 5545 §3.8.6.3). If that goes, it counts from the other or from none.
+/// Rewrites a relative trigger when the date that it counts from is removed, since it needs one
+/// (RFC 5545 §3.8.6.3). It keeps its time, and counts from the other date, or becomes fixed if
+/// there is none.
 fn rebased_trigger(trigger: &Line, old: &Part, new: &Part, viewer: &Zone) -> Option<Line> {
     let length = Length::parse(&trigger.value())?;
     let ([start, end], is_from_end) = (edges(new), trigger.parameter_is("RELATED", "END"));

@@ -1,4 +1,4 @@
-//! What every edit shares: the working copy, stamps, and zone definitions.
+//! What every edit shares: the working copy, the time stamps, and the zone definitions.
 
 use super::{Context, Refusal, SideEffect, derived, midnights, refuse, storage};
 use crate::calendar::clock::{Instant, When};
@@ -15,21 +15,27 @@ use crate::calendar::{Entry, Flaw, Kind, Schedule, vtimezone};
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
+/// Whether a change counts as a new revision of a part.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Significance {
+    /// The change only renews the time stamps.
     Minor,
-    /// A new time, rule or status, which raises SEQUENCE (RFC 5546 §2.1.4).
+    /// The change is a new time, rule or status, which also raises SEQUENCE (RFC 5546 §2.1.4).
     Significant,
 }
 
+/// Marks the parts that one edit changes, all with the same time and revision.
 #[derive(Clone, Copy)]
 pub struct Stamper {
     now: Instant,
-    /// `None` for an attendee, since only the organiser counts revisions.
+    /// The SEQUENCE of a significant change. It is `None` in an attendee's copy, since only the
+    /// organiser counts revisions.
     next_sequence: Option<u32>,
 }
 
 impl Stamper {
+    /// Makes significant changes get a SEQUENCE of at least this number, even in an attendee's
+    /// copy.
     #[must_use]
     pub fn at_least(self, sequence: u32) -> Self {
         Self {
@@ -38,6 +44,7 @@ impl Stamper {
         }
     }
 
+    /// Marks a part as changed.
     pub fn touch(self, part: &mut Component, significance: Significance) {
         part.set(Line::new("DTSTAMP", &self.now.compact()));
         part.set(Line::new("LAST-MODIFIED", &self.now.compact()));
@@ -47,24 +54,29 @@ impl Stamper {
     }
 }
 
+/// An edit in progress.
 pub struct Editor<'a> {
-    /// Its schedule is as of the last [`Editor::refresh`].
+    /// The working copy. Its schedule is as of the last [`Editor::refresh`].
     pub entry: Entry,
     pub context: Context<'a>,
     pub stamper: Stamper,
-    /// The slots of the overrides that were hidden as outdated, which must stay so.
+    /// The slots of the overrides that were hidden as outdated before the edit, and must stay
+    /// hidden.
     pub hidden: BTreeSet<When>,
+    /// What has changed beyond what was asked for.
     pub side_effects: BTreeSet<SideEffect>,
-    /// How the series spelled its days, if it is all-day and was written with times.
+    /// How the series wrote its midnights, if it is all-day and has times in place of dates.
     midnight: Option<Midnight>,
 }
 
 impl<'a> Editor<'a> {
+    /// Begins an edit on a copy of the entry.
     pub fn open(entry: &Entry, context: Context<'a>) -> Result<Self, Refusal> {
         let schedule = &entry.schedule;
         if schedule.flaws.contains(&Flaw::SeveralEntries) {
             return refuse(
-                "This resource holds several entries with different UIDs, so it cannot be edited safely. Use a calendar app.",
+                "This resource holds several entries with different UIDs, so it cannot be \
+                 edited safely. Use a calendar app.",
             );
         }
         let counts_revisions = Audience::of(entry, context.holder()) != Audience::Organizer;
@@ -88,23 +100,23 @@ impl<'a> Editor<'a> {
             .master
             .filter(|&master| schedule.parts[master].lead_time.is_some())
         {
+            // The task must go on repeating from its due time throughout the edit.
             editor.part_mut(master)?.set(Line::new(REPEATS_FROM, "DUE"));
         }
         Ok(editor)
     }
 
-    /// A task must go on repeating from its due time throughout an edit. The line that says so stays only if the
-    /// edited task would be read otherwise without it.
+    /// Removes the [`REPEATS_FROM`] line that [`Editor::open`] added, unless the edited task would
+    /// be read differently without it.
     fn drop_needless_marker(&mut self) {
         let is_marker = |line: &Line| line.is(REPEATS_FROM) && line.is_new();
         if !self.parts_mut().any(|part| part.lines().any(is_marker)) {
             return;
         }
         let mut plain = self.entry.document.clone();
-        plain
-            .calendar
-            .children_mut(self.kind().component())
-            .for_each(|part| part.remove_lines(is_marker));
+        for part in plain.calendar.children_mut(self.kind().component()) {
+            part.remove_lines(is_marker);
+        }
         let has_lead_time = |schedule: &Schedule| {
             schedule
                 .master_part()
@@ -121,6 +133,7 @@ impl<'a> Editor<'a> {
         self.entry.schedule.kind
     }
 
+    /// The schedule as of the last [`Editor::refresh`]. It can be kept while the editor is changed.
     pub fn schedule(&self) -> Rc<Schedule> {
         Rc::clone(&self.entry.schedule)
     }
@@ -131,27 +144,26 @@ impl<'a> Editor<'a> {
     }
 
     pub fn part_mut(&mut self, index: usize) -> Result<&mut Component, Refusal> {
-        self.parts_mut().nth(index).map_or_else(
-            || refuse("That part of the entry is gone. List it again."),
-            Ok,
-        )
+        match self.parts_mut().nth(index) {
+            Some(part) => Ok(part),
+            None => refuse("That part of the entry is gone. List it again."),
+        }
     }
 
+    /// Marks the part at `index` as changed.
     pub fn touch(&mut self, index: usize, significance: Significance) -> Result<(), Refusal> {
         let stamper = self.stamper;
         stamper.touch(self.part_mut(index)?, significance);
         Ok(())
     }
 
+    /// Removes the parts whose indices are `unwanted`.
     pub fn remove_parts(&mut self, unwanted: impl Fn(usize) -> bool) {
-        let name = self.kind().component();
-        let mut indices = 0..;
-        self.entry
-            .document
-            .calendar
-            .remove_children(|child| child.is(name) && indices.next().is_some_and(&unwanted));
+        let kind = self.kind();
+        remove_parts(&mut self.entry.document, kind, unwanted);
     }
 
+    /// Gives the part at `index` new times, and updates all that depends on them.
     pub fn write_times(&mut self, index: usize, times: &Part) -> Result<(), Refusal> {
         let (kind, schedule, context) = (self.kind(), self.schedule(), self.context);
         let leaves_all_day = self.midnight.is_some()
@@ -168,6 +180,7 @@ impl<'a> Editor<'a> {
         }
         self.side_effects.extend(side_effects);
         define_zones(&mut self.entry.document, times, self.context.viewer);
+        // Reading the time back shows whether it means what was intended.
         let mut zones = ZoneResolver::new(&self.entry.document, self.context.viewer);
         let written = self
             .entry
@@ -180,14 +193,18 @@ impl<'a> Editor<'a> {
             .is_some_and(|meant| written.is_none_or(|written| written.when() != meant.when()))
         {
             return refuse(
-                "The new time cannot be written in this entry's time zone, whose name is malformed. Give `timezone` too.",
+                "The new time cannot be written in this entry's time zone, whose name is \
+                 malformed. Give `timezone` too.",
             );
         }
         self.touch(index, Significance::Significant)
     }
 
-    /// Reads the schedule again. An override without a slot is hidden once its SEQUENCE falls behind
-    /// the master's, so one that was listed is brought level first.
+    /// Reads the schedule again from the working copy.
+    ///
+    /// An override whose slot the series lacks is hidden once its SEQUENCE falls behind the
+    /// master's. The edit must not hide one that was visible, so such an override gets the master's
+    /// SEQUENCE.
     pub fn refresh(&mut self) -> Result<(), Refusal> {
         let read =
             |document: &Document| Schedule::read(document, self.context.viewer).map_err(unwritable);
@@ -219,6 +236,7 @@ impl<'a> Editor<'a> {
         Ok(())
     }
 
+    /// Ends the edit. It adapts the entry to its server, and returns it as it will be read back.
     pub fn finish(mut self) -> Result<Entry, Refusal> {
         self.refresh()?;
         self.drop_needless_marker();
@@ -226,13 +244,15 @@ impl<'a> Editor<'a> {
         if let Some(midnight) = &self.midnight {
             midnights::respell(&mut self.entry, midnight);
         }
+        // The old schedule is freed first, since an entry can be large.
         let Entry { document, schedule } = self.entry;
         drop(schedule);
         reread(document, self.context.viewer)
     }
 }
 
-/// From the very bytes that will be sent, so that we never store what we could not read.
+/// Makes an entry from the very bytes that will be sent, so that we never store what we could not
+/// read.
 pub fn reread(document: Document, viewer: &Zone) -> Result<Entry, Refusal> {
     let bytes = document.to_bytes();
     drop(document);
@@ -272,4 +292,16 @@ pub(super) fn parts_by_slot(entry: &Entry) -> BTreeMap<Option<When>, &Component>
         .enumerate()
         .map(|(index, part)| (entry.schedule.slot_of_part(index), part))
         .collect()
+}
+
+/// Removes the parts whose indices are `unwanted` from a document.
+pub(super) fn remove_parts(document: &mut Document, kind: Kind, unwanted: impl Fn(usize) -> bool) {
+    let mut parts_seen = 0;
+    document.calendar.remove_children(|child| {
+        if !child.is(kind.component()) {
+            return false;
+        }
+        parts_seen += 1;
+        unwanted(parts_seen - 1)
+    });
 }

@@ -1,22 +1,19 @@
-//! Taking a series' RDATEs, EXDATEs, overrides and UNTIL along to its new times or rule.
+//! Takes a series' RDATEs, EXDATEs, overrides and UNTIL along when it gets new times or a new rule.
 
+use super::date_lists::drop_exclusions;
 use super::editor::{Editor, Significance};
 use super::shift::Shift;
-use super::{Changes, Effect, Field, Refusal, Target, derived, refuse, times};
+use super::{Effect, Refusal, derived, refuse, times};
 use crate::calendar::Schedule;
-use crate::calendar::budget::Budget;
 use crate::calendar::clock::{Wall, When};
-use crate::calendar::document::{Component, Document};
-use crate::calendar::line::Line;
+use crate::calendar::document::Component;
 use crate::calendar::moment::Moment;
 use crate::calendar::part::Part;
 use crate::calendar::rule::{Rule, with_part};
-use crate::calendar::schedule::{items, read_item};
-use crate::calendar::time_argument::TimeArgument;
-use crate::calendar::zone_resolver::ZoneResolver;
 use std::collections::{BTreeMap, BTreeSet};
 
-/// The master already has its new start and rule; `old` is the schedule from before.
+/// Moves each exception to its new slot, and drops those whose slots the series no longer has. The
+/// master already has its new start and rule, and `old` is the schedule from before.
 pub fn carry_over(
     editor: &mut Editor,
     old: &Schedule,
@@ -49,12 +46,14 @@ pub fn carry_over(
         .collect();
     shift.require_budget()?;
 
+    // An exception is lost if the new rule does not give its new slot.
     let is_lost = |slot: When| {
         slot_map
             .slots
             .get(&slot)
             .is_some_and(|new_slot| !reached.contains(&new_slot.when()))
     };
+    // An override that had no slot must not come to replace another occurrence.
     let lands_on_a_slot = |slot: &When| {
         !slot_map.slots.contains_key(slot)
             && new
@@ -88,8 +87,8 @@ pub fn carry_over(
         drop_exclusions(editor, master, old_first, &lost, &kept)?;
     }
 
-    let (kind, stamper, context, mut derived) =
-        (editor.kind(), editor.stamper, editor.context, Vec::new());
+    let (kind, stamper, context) = (editor.kind(), editor.stamper, editor.context);
+    let mut side_effects = Vec::new();
     for (index, part) in editor.parts_mut().enumerate() {
         let Some(slot) = old.slot_of_part(index).filter(|&slot| !is_lost(slot)) else {
             continue;
@@ -107,13 +106,13 @@ pub fn carry_over(
         }
         if let Some(new) = &new {
             times::write(part, kind, new);
-            derived.extend(derived::follow_times(part, &old.parts[index], new, context));
+            side_effects.extend(derived::follow_times(part, &old.parts[index], new, context));
         }
         if (shift.has_moved || new.is_some()) && old.is_override_in_force(index) {
             stamper.touch(part, Significance::Significant);
         }
     }
-    editor.side_effects.extend(derived);
+    editor.side_effects.extend(side_effects);
     editor.remove_parts(|index| old.slot_of_part(index).is_some_and(is_lost));
     editor.hidden = editor
         .hidden
@@ -133,7 +132,8 @@ pub fn carry_over(
     Ok(())
 }
 
-/// The times that an override has once it has followed its series, if they differ.
+/// Gives an override's times once it has followed its series, or `None` if they stay the same. An
+/// override that was moved away from its slot does not follow.
 fn times_after_following(
     old: &Part,
     old_slot: When,
@@ -147,12 +147,12 @@ fn times_after_following(
         .filter(|anchor| anchor.when() == old_slot)?;
     let had_series_length = old.end_from(anchor) == old_series.end_from(anchor);
     let changes_type = anchor.frame.is_date() != new_slot.frame.is_date();
-    let new = if had_series_length || changes_type {
+    let model = if had_series_length || changes_type {
         new_series
     } else {
         old
-    }
-    .anchored_at(new_slot.clone());
+    };
+    let new = model.anchored_at(new_slot.clone());
     let ends = |part: &Part| part.end().map(|end| end.when());
     let is_respelled = old_series
         .anchor
@@ -161,14 +161,18 @@ fn times_after_following(
     (new_slot.when() != old_slot || ends(&new) != ends(old) || is_respelled).then_some(new)
 }
 
+/// Refuses a move after which two occurrences would share a slot.
 fn inexact<T>() -> Result<T, Refusal> {
     refuse(
-        "At the new time, two occurrences of this series would fall together. Choose another time, or move single occurrences.",
+        "At the new time, two occurrences of this series would fall together. Choose another \
+         time, or move single occurrences.",
     )
 }
 
+/// Says where the slots of the old series lie in the new one.
 struct SlotMap<'a> {
-    /// The new place of each old slot that is an exception, or was named.
+    /// The new slot for each old one that is overridden, deleted, from an RDATE, or named by the
+    /// edit.
     slots: BTreeMap<When, Moment>,
     old_first: &'a Moment,
     shift: &'a Shift,
@@ -195,46 +199,45 @@ impl<'a> SlotMap<'a> {
             .map(|&slot| old_first.frame.zone.wall_of(slot))
             .max();
         let horizon = last.map_or(Wall::MIN, |last| last.plus_days(1));
-        let counted = shift.paired_slots(horizon);
-        let slots = old
-            .slots(Wall::MIN..=horizon, &shift.budget)
-            .filter(|slot| wanted.contains(&slot.when) || old.is_excluded(slot.when));
-        let slots = slots.map(|slot| {
-            let new_slot = shift.first.frame.at(counted
-                .get(&slot.when)
-                .copied()
-                .unwrap_or_else(|| shift.by_same_distance(slot.wall)));
-            (
-                slot.when,
-                if shift.has_moved || new_slot.when() == slot.when {
-                    new_slot
-                } else {
-                    old_first.frame.moment_at(slot.when)
-                },
-            )
-        });
+        let paired = shift.paired_slots(horizon);
+        let mut slots = BTreeMap::new();
+        for slot in old.slots(Wall::MIN..=horizon, &shift.budget) {
+            if !wanted.contains(&slot.when) && !old.is_excluded(slot.when) {
+                continue;
+            }
+            let wall = match paired.get(&slot.when) {
+                Some(&wall) => wall,
+                None => shift.by_same_distance(slot.wall),
+            };
+            let mut new_slot = shift.first.frame.at(wall);
+            if !shift.has_moved && new_slot.when() != slot.when {
+                // The series stays where it is, but its wall clock cannot name this slot.
+                new_slot = old_first.frame.moment_at(slot.when);
+            }
+            slots.insert(slot.when, new_slot);
+        }
         Self {
-            slots: slots.collect(),
+            slots,
             old_first,
             shift,
         }
     }
 
-    /// Also for an override whose slot the series does not have.
+    /// The new slot for an old one. An override whose slot the series does not have moves by the
+    /// same distance as the series.
     fn new_slot(&self, slot: When) -> Moment {
-        let by_same_distance = || {
-            self.shift.first.frame.at(self
-                .shift
-                .by_same_distance(self.old_first.frame.zone.wall_of(slot)))
-        };
-        self.slots
-            .get(&slot)
-            .cloned()
-            .unwrap_or_else(by_same_distance)
+        if let Some(new_slot) = self.slots.get(&slot) {
+            return new_slot.clone();
+        }
+        let old_wall = self.old_first.frame.zone.wall_of(slot);
+        self.shift
+            .first
+            .frame
+            .at(self.shift.by_same_distance(old_wall))
     }
 }
 
-/// Moves UNTIL and the RDATEs.
+/// Moves the master's UNTIL and RDATEs.
 fn move_own_dates(
     master: &mut Component,
     old: &Schedule,
@@ -279,122 +282,5 @@ fn move_own_dates(
     }
     master.remove("RDATE");
     master.add_all(lines);
-    Ok(())
-}
-
-/// Undeletes the occurrences that `changes` name.
-pub fn undelete(
-    editor: &mut Editor,
-    target: Target,
-    changes: &Changes,
-    effect: &mut Effect,
-) -> Result<(), Refusal> {
-    if changes.restore.is_empty() {
-        return Ok(());
-    }
-    let (schedule, zone) = (
-        editor.schedule(),
-        changes.zone.as_ref().unwrap_or(editor.context.viewer),
-    );
-    let series = schedule
-        .master
-        .zip(schedule.anchor())
-        .filter(|_| !matches!(target, Target::Occurrence(_)));
-    let Some((master, first)) = series else {
-        return refuse("`restore` is for a series. Give its series_id, or scope entire_series.");
-    };
-    let names = |typed: TimeArgument, slot: When| match typed {
-        TimeArgument::Date(day) => zone.wall_of(slot).start_of_day() == day,
-        _ => slot == When::At(typed.instant(zone)),
-    };
-    let (back, kept): (Vec<_>, Vec<_>) = (schedule
-        .deleted_slots(&Budget::for_one_series())
-        .into_iter())
-    .partition(|&slot| changes.restore.iter().any(|&typed| names(typed, slot)));
-    if let Some(typed) = changes
-        .restore
-        .iter()
-        .find(|&&typed| !back.iter().any(|&slot| names(typed, slot)))
-    {
-        let day = zone.wall(typed.instant(zone)).readable_date();
-        return refuse(format!(
-            "`restore` names no deleted occurrence on {day}. get_event lists them as `deleted_occurrences`."
-        ));
-    }
-    drop_exclusions(editor, master, first, &back, &kept)?;
-    editor.touch(master, Significance::Significant)?;
-    editor.refresh()?;
-    if back.iter().any(|&slot| editor.schedule().is_excluded(slot)) {
-        return refuse(
-            "That occurrence was deleted with its whole day. Give the date alone in `restore`.",
-        );
-    }
-    effect.note(Field::Restore);
-    effect.restored = back;
-    Ok(())
-}
-
-/// Removes the EXDATE values that only name `lost` slots, and leaves the other lines' bytes alone.
-fn drop_exclusions(
-    editor: &mut Editor,
-    master: usize,
-    first: &Moment,
-    lost: &[When],
-    kept: &[When],
-) -> Result<(), Refusal> {
-    let with_days = |slots: &[When]| -> BTreeSet<_> {
-        slots
-            .iter()
-            .flat_map(|&slot| [slot, When::Day(first.frame.zone.wall_of(slot).date())])
-            .collect()
-    };
-    let unwanted = &with_days(lost) - &with_days(kept);
-    drop_dates(editor, master, first, "EXDATE", |written, slot| {
-        unwanted.contains(&if written.frame.is_date() {
-            written.when()
-        } else {
-            slot
-        })
-    })
-}
-
-/// Removes some values of the master's EXDATE or RDATE lines. `unwanted` gets each as written and as a slot.
-pub fn drop_dates(
-    editor: &mut Editor,
-    master: usize,
-    first: &Moment,
-    name: &str,
-    unwanted: impl Fn(&Moment, When) -> bool,
-) -> Result<(), Refusal> {
-    let mut definitions = Component::new("VCALENDAR", []);
-    editor
-        .entry
-        .document
-        .calendar
-        .children("VTIMEZONE")
-        .for_each(|zone| definitions.push_child(zone.clone()));
-    let document = Document::new(definitions);
-    let mut zones = ZoneResolver::new(&document, editor.context.viewer);
-    let mut is_unwanted = |line: &Line, item: &str| {
-        read_item(line, item, first, &mut zones)
-            .is_some_and(|(written, slot)| unwanted(&written, slot.when))
-    };
-    let part = editor.part_mut(master)?;
-    part.remove_lines(|line| {
-        line.is(name)
-            && items(&line.value()).next().is_some()
-            && items(&line.value()).all(|item| is_unwanted(line, item))
-    });
-    for line in part.lines_mut().filter(|line| line.is(name)) {
-        let list = line.value();
-        if items(&list).any(|item| is_unwanted(line, item)) {
-            *line = line.with_value(
-                &items(&list)
-                    .filter(|item| !is_unwanted(line, item))
-                    .collect::<Vec<_>>()
-                    .join(","),
-            );
-        }
-    }
     Ok(())
 }

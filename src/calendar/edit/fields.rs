@@ -1,141 +1,45 @@
-//! Edits to the fields that are not times.
+//! Edits the fields that are not times.
 
-use super::{Field, Refusal, refuse};
-use crate::calendar::clock::Instant;
+use super::alarms::{NewAlarm, replace_alarms};
+use super::{Field, Refusal};
 use crate::calendar::details::{
     Details, TextField, Uid, description_of, is_alarm, is_formatted_description, is_simple_alarm,
-    names_parent,
+    means_the_same, names_parent,
 };
 use crate::calendar::document::Component;
 use crate::calendar::line::Line;
 use crate::calendar::outlook;
-use crate::calendar::time_argument::TimeArgument;
-use crate::calendar::value::{DateValue, Length, escape, unescape};
-use crate::calendar::zone::Zone;
+use crate::calendar::value::escape;
 use crate::text::{Untrusted, html_with_paragraph};
 
-/// `None` or an empty list removes the field.
+/// A new value for one field. `None` or an empty list removes the field.
 #[derive(Clone)]
 pub enum FieldEdit {
     Summary(String),
     Description(Option<String>),
-    /// A paragraph more.
+    /// Adds a paragraph to the description.
     AppendDescription(String),
     Location(Option<String>),
-    /// It holds nothing that would need escaping.
+    /// Sets the link, which must hold nothing that needs escaping.
     Url(Option<String>),
     Private(bool),
     Categories(Vec<String>),
     Status(&'static str),
+    /// Sets whether the event leaves its time free.
     Transparent(bool),
     Priority(u32),
     PercentComplete(u32),
+    /// Makes the task a subtask of the one with this UID.
     Parent(Option<Uid>),
-    /// Replaces the plain ones.
+    /// Replaces the simple alarms, and keeps any others.
     Alarms(Vec<NewAlarm>),
+    /// Removes all alarms, simple or not.
     NoAlarms,
 }
 
-#[derive(Clone)]
-pub struct NewAlarm {
-    trigger: Trigger,
-    description: Option<String>,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-enum Trigger {
-    Relative(Length),
-    Absolute(Instant),
-}
-
-impl NewAlarm {
-    /// `None` if the trigger is neither a duration nor a time, which is read in `zone`.
-    pub fn new(
-        trigger: &str,
-        description: Option<String>,
-        now: Instant,
-        zone: &Zone,
-    ) -> Option<Self> {
-        let absolute = || {
-            Some(Trigger::Absolute(
-                TimeArgument::parse_at(trigger, now, zone)?.instant(zone),
-            ))
-        };
-        Some(Self {
-            trigger: Length::parse_typed(trigger)
-                .map(Trigger::Relative)
-                .or_else(absolute)?,
-            description,
-        })
-    }
-
-    /// How long after the start it rings, which is negative for before. `None` if it is set for a fixed time.
-    pub fn delay(&self) -> Option<Length> {
-        if let Trigger::Relative(length) = self.trigger {
-            Some(length)
-        } else {
-            None
-        }
-    }
-
-    fn is_met_by(&self, alarm: &Component) -> bool {
-        let trigger = alarm.line("TRIGGER").map(Line::text).unwrap_or_default();
-        let same_trigger = match self.trigger {
-            Trigger::Relative(length) => Length::parse(&trigger)
-                .is_some_and(|stored| stored.nominal_seconds() == length.nominal_seconds()),
-            Trigger::Absolute(instant) => {
-                DateValue::parse(&trigger) == Some(DateValue::Utc(instant.utc()))
-            }
-        };
-        let stored = Details::of(alarm)
-            .text(TextField::Description)
-            .unwrap_or_default();
-        is_simple_alarm(alarm)
-            && same_trigger
-            && self
-                .description
-                .as_ref()
-                .is_none_or(|text| says(&stored, text))
-    }
-
-    fn component(&self, owner: &Component) -> Result<Component, Refusal> {
-        let trigger = match self.trigger {
-            Trigger::Absolute(instant) => {
-                Line::new("TRIGGER", &instant.compact()).with_parameter("VALUE", Some("DATE-TIME"))
-            }
-            Trigger::Relative(length) => {
-                // RFC 5545 §3.8.6.3: a trigger counts from DTSTART unless it says END.
-                let related = match (owner.line("DTSTART"), owner.line("DUE")) {
-                    (Some(_), _) => None,
-                    (None, Some(_)) => Some("END"),
-                    (None, None) => {
-                        return refuse(
-                            "An alarm such as -PT15M needs a `due` or `start` to count from. Give one, or make the trigger a date and time.",
-                        );
-                    }
-                };
-                Line::new("TRIGGER", &length.to_string()).with_parameter("RELATED", related)
-            }
-        };
-        let description = Line::with_text(
-            "DESCRIPTION",
-            self.description.as_deref().unwrap_or("Reminder"),
-        );
-        Ok(Component::new(
-            "VALARM",
-            [Line::new("ACTION", "DISPLAY"), trigger, description],
-        ))
-    }
-}
-
-/// An argument equal to the text that was shown must not replace the unscrubbed original.
-fn says(stored: &Untrusted, argument: &str) -> bool {
-    stored.was_shown_as(argument) || *stored == Untrusted::new(unescape(&escape(argument)))
-}
-
 impl FieldEdit {
-    /// Whether a series gives it also to the overrides that have a value of their own.
-    /// RFC 5546 §3.2.5 calls off every occurrence with its series.
+    /// Whether this edit of a series also applies to the overrides that have a value of their own.
+    /// For instance, cancelling a series cancels every occurrence (RFC 5546 §3.2.5).
     pub fn reaches_all_overrides(&self) -> bool {
         matches!(
             self,
@@ -146,7 +50,8 @@ impl FieldEdit {
         )
     }
 
-    /// For status and privacy: the value that a series imposes on all its occurrences, and the default.
+    /// For a status or privacy, gives the value that a series imposes on all its occurrences, and
+    /// the default value.
     pub(super) fn imposed_and_default(&self) -> Option<(&'static str, &'static str)> {
         match self {
             Self::Status(_) => Some(("CANCELLED", "CONFIRMED")),
@@ -155,15 +60,17 @@ impl FieldEdit {
         }
     }
 
-    /// The field that it changes.
+    /// The field that this edit changes.
     pub fn field(&self) -> Field {
         self.names().0
     }
 
+    /// The name of the property or component that holds this field.
     pub(super) fn property(&self) -> &'static str {
         self.names().1
     }
 
+    /// The field, and the name of the property that holds it.
     fn names(&self) -> (Field, &'static str) {
         match self {
             Self::Summary(_) => (Field::Summary, "SUMMARY"),
@@ -182,6 +89,7 @@ impl FieldEdit {
         }
     }
 
+    /// Whether the line holds this field.
     fn owns(&self, line: &Line) -> bool {
         if matches!(self, Self::Parent(_)) {
             names_parent(line)
@@ -190,7 +98,8 @@ impl FieldEdit {
         }
     }
 
-    /// The field's present value, for telling whether an override still has its series'.
+    /// The field's present values in a part, sorted. They show whether an override still has the
+    /// same as its series.
     pub(super) fn stored_in(&self, part: &Component) -> Vec<String> {
         let lines = part.lines().filter(|line| self.owns(line));
         let mut values: Vec<_> = match self {
@@ -222,10 +131,11 @@ impl FieldEdit {
         values
     }
 
+    /// Whether a part already has the value that this edit asks for.
     pub fn is_met_by(&self, details: Details) -> bool {
         let part = details.part;
         let has_text = |field, wanted: Option<&String>| match (details.text(field), wanted) {
-            (Some(stored), Some(wanted)) => says(&stored, wanted),
+            (Some(stored), Some(wanted)) => means_the_same(&stored, wanted),
             (stored, wanted) => stored.is_none() && wanted.is_none(),
         };
         match self {
@@ -241,7 +151,7 @@ impl FieldEdit {
                     && stored
                         .iter()
                         .zip(wanted)
-                        .all(|(stored, wanted)| says(stored, wanted))
+                        .all(|(stored, wanted)| means_the_same(stored, wanted))
             }
             Self::Status("CONFIRMED") if outlook::is_shown_as_tentative(part) => false,
             Self::Status(status) => part.says("STATUS", status),
@@ -268,7 +178,7 @@ impl FieldEdit {
         }
     }
 
-    /// Whether that changed anything.
+    /// Writes the value into a part, and returns whether that changed anything.
     pub(super) fn apply(&self, part: &mut Component) -> Result<bool, Refusal> {
         if self.is_met_by(Details::of(part)) {
             return Ok(false);
@@ -303,9 +213,11 @@ impl FieldEdit {
                 return Ok(true);
             }
         };
-        let mut is_first = value.is_some();
-        part.remove_lines(|line| self.owns(line) && !std::mem::take(&mut is_first));
-        let Some(value) = value else { return Ok(true) };
+        let Some(value) = value else {
+            part.remove_lines(|line| self.owns(line));
+            return Ok(true);
+        };
+        part.remove_all_but_first(|line| self.owns(line));
         if let Some(line) = part.lines_mut().find(|line| self.owns(line)) {
             *line = as_plain_text(line.with_value(&value));
             return Ok(true);
@@ -315,14 +227,16 @@ impl FieldEdit {
     }
 }
 
-/// Thunderbird keeps an HTML copy of the old text in ALTREP, and would go on showing it.
+/// Drops the parameters that described a line's old value. Thunderbird keeps an HTML copy of the
+/// old text in ALTREP, and would go on showing it.
 fn as_plain_text(line: Line) -> Line {
     ["ALTREP", "ENCODING", "QUOTED-PRINTABLE", "CHARSET"]
         .iter()
         .fold(line, |line, name| line.with_parameter(name, None))
 }
 
-/// Adds the paragraph to the plain description and to any formatted one, so that nothing of either is lost.
+/// Adds the paragraph to the plain description and to any formatted one, so that nothing of either
+/// is lost.
 fn append_description(part: &mut Component, paragraph: &str) {
     let shown = description_of(part);
     if part
@@ -359,7 +273,7 @@ fn append_description(part: &mut Component, paragraph: &str) {
     };
     let addition = escape(&("\n".repeat(breaks) + paragraph));
     // A backslash that escapes nothing would take the first character of the addition.
-    let is_open = line
+    let ends_in_an_escape = line
         .value()
         .bytes()
         .rev()
@@ -367,13 +281,16 @@ fn append_description(part: &mut Component, paragraph: &str) {
         .count()
         % 2
         == 1;
-    *line = as_plain_text(match line.parameter("ENCODING").is_some() || is_open {
-        true => line.with_value(&(escape(&stored) + &addition)),
-        false => line.with_more(&addition),
-    });
+    let extended = if line.parameter("ENCODING").is_some() || ends_in_an_escape {
+        line.with_value(&(escape(&stored) + &addition))
+    } else {
+        line.with_more(&addition)
+    };
+    *line = as_plain_text(extended);
 }
 
-/// A category that is given as it was shown keeps its stored spelling.
+/// Writes the value of CATEGORIES. A category that is given as it was shown keeps its stored
+/// spelling.
 fn format_categories(names: &[String], part: &Component) -> String {
     let stored = Details::of(part).category_names();
     let format = |name: &String| {
@@ -385,21 +302,4 @@ fn format_categories(names: &[String], part: &Component) -> String {
         )
     };
     names.iter().map(format).collect::<Vec<_>>().join(",")
-}
-
-fn replace_alarms(part: &mut Component, wanted: &[NewAlarm]) -> Result<(), Refusal> {
-    let mut missing = wanted.to_vec();
-    part.remove_children(
-        |alarm| match missing.iter().position(|new| new.is_met_by(alarm)) {
-            Some(index) => {
-                missing.remove(index);
-                false
-            }
-            None => is_simple_alarm(alarm),
-        },
-    );
-    for alarm in missing {
-        part.push_child(alarm.component(part)?);
-    }
-    Ok(())
 }

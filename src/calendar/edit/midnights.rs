@@ -1,7 +1,8 @@
-//! Editing a series of all-day events that is written with times.
+//! Keeps the form of an all-day series that is written with times in place of dates.
 //!
-//! Edits work with dates. Other apps match a series' exceptions to its start by their form, and an organiser's server
-//! matches a reply in the same way, so the dates that an edit wrote are put into the form that the series came in.
+//! Edits work with dates. But other apps match a series' exceptions to its start by their form, and
+//! an organiser's server matches a reply in the same way. So the dates that an edit wrote are put
+//! into the form that the series came in.
 
 use crate::calendar::Entry;
 use crate::calendar::clock::Wall;
@@ -10,8 +11,8 @@ use crate::calendar::outlook::{Midnight, all_day_flag};
 use crate::calendar::rule::{Rule, format_until, with_part};
 use crate::calendar::value::DateValue;
 
-/// Writes the dates of an edit as times at that midnight. The meaning stays, but the entry's schedule must be read
-/// anew.
+/// Rewrites the dates that an edit wrote as times at that midnight. Their meaning stays the same,
+/// but the entry's schedule must be read again.
 pub fn respell(entry: &mut Entry, midnight: &Midnight) {
     let schedule = &entry.schedule;
     if !schedule.recurs() || !schedule.anchor().is_some_and(|first| first.frame.is_date()) {

@@ -1,9 +1,15 @@
-//! Changes to an entry. Each takes the entry as read and gives a new one; lines it does not name keep their bytes.
+//! Edits entries. Each edit takes an entry as it was read and gives a new one, in which the lines
+//! that it does not name keep their bytes.
+//!
+//! [`create`] and [`update`] are the main entry points. Most edits work on an `Editor`, which holds
+//! the working copy, stamps the changed parts, and reads the result again before returning it.
 
+mod alarms;
 mod apply;
 mod attachments;
 mod changes;
 mod completion;
+mod date_lists;
 mod derived;
 mod editor;
 mod exceptions;
@@ -24,11 +30,12 @@ mod split;
 mod storage;
 mod times;
 
+pub use alarms::NewAlarm;
 pub use apply::{create, update, with_zone};
 pub use attachments::{managed_attachments, without_attachments};
 pub use changes::{Changes, Context, Effect, Field, Patch, SideEffect, Storage, Target};
 pub use completion::{Completion, complete, reopen};
-pub use fields::{FieldEdit, NewAlarm};
+pub use fields::FieldEdit;
 pub use occurrence::delete_occurrence;
 pub use private::without_private_edits;
 pub use refusal::Refusal;

@@ -1,4 +1,4 @@
-//! Edits to one occurrence of a series.
+//! Edits one occurrence of a series.
 
 use super::editor::{Editor, Significance};
 use super::times::Role;
@@ -11,6 +11,7 @@ use crate::calendar::part::Part;
 use crate::calendar::schedule::REPEATS_FROM;
 use crate::calendar::{Entry, Occurrence, Schedule};
 
+/// Finds the occurrence at a slot, and refuses if there is none or it cannot be edited alone.
 fn find(schedule: &Schedule, slot: When) -> Result<Occurrence, Refusal> {
     let Some(occurrence) = schedule.occurrence_at(slot, &Budget::for_one_series()) else {
         return refuse("The series has no such occurrence. List it again for current ids.");
@@ -21,13 +22,14 @@ fn find(schedule: &Schedule, slot: When) -> Result<Occurrence, Refusal> {
         .is_some_and(|&part| schedule.parts[part].governs_later_slots)
     {
         return refuse(
-            "This occurrence carries a change to all later ones (RANGE=THISANDFUTURE), so it cannot be edited alone. Use a calendar app.",
+            "This occurrence carries a change to all later ones (RANGE=THISANDFUTURE), so it \
+             cannot be edited alone. Use a calendar app.",
         );
     }
     Ok(occurrence)
 }
 
-/// A slot in the form of the series' start, as RECURRENCE-ID and EXDATE must have it.
+/// Writes a slot in the form of the series' start, as RECURRENCE-ID and EXDATE must have it.
 pub fn slot_as_stored(schedule: &Schedule, anchor: &Moment, slot: When) -> Moment {
     let by_rule = schedule
         .slot(slot, &Budget::for_one_series())
@@ -37,7 +39,8 @@ pub fn slot_as_stored(schedule: &Schedule, anchor: &Moment, slot: When) -> Momen
         .unwrap_or_else(|| anchor.frame.moment_at(slot))
 }
 
-/// The index of the slot's override, which is made from the series if there is none.
+/// Gives the index of the slot's override. If there is none, it adds one that says the same as the
+/// series.
 pub fn override_for(editor: &mut Editor, slot: When) -> Result<usize, Refusal> {
     let schedule = editor.schedule();
     let occurrence = find(&schedule, slot)?;
@@ -47,11 +50,10 @@ pub fn override_for(editor: &mut Editor, slot: When) -> Result<usize, Refusal> {
     } else {
         occurrence.anchor()
     };
-    let (Some(series), Some(start), false) = (
-        schedule.anchor(),
-        anchor,
-        schedule.overrides.contains_key(&slot),
-    ) else {
+    if schedule.overrides.contains_key(&slot) {
+        return Ok(occurrence.part);
+    }
+    let (Some(series), Some(start)) = (schedule.anchor(), anchor) else {
         return Ok(occurrence.part);
     };
     let anchor = model
@@ -96,7 +98,8 @@ pub fn reschedule(
     };
     if !keeps_the_rule {
         return refuse(
-            "One occurrence has no rule of its own. To change `recurrence`, use the entry's series_id, or for an event the scope entire_series.",
+            "One occurrence has no rule of its own. To change `recurrence`, use the entry's \
+             series_id, or for an event the scope entire_series.",
         );
     }
     let index = override_for(editor, slot)?;
@@ -114,17 +117,19 @@ pub fn reschedule(
     Ok(index)
 }
 
-/// Gives the occurrence by which a series got its new start that start too, even if it had been moved on its own.
+/// Moves an override to its new slot, after the series got a new start through that very
+/// occurrence. The user named its new time, so it goes there even if it had been moved on its own.
 pub fn rejoin_series(
     editor: &mut Editor,
     changes: &Changes,
     effect: &mut Effect,
 ) -> Result<(), Refusal> {
     let schedule = editor.schedule();
-    let slot = effect
-        .slot
-        .filter(|_| !changes.start.is_keep() && !schedule.has_this_and_future());
-    let Some(((slot, series), first)) = slot.zip(schedule.master_part()).zip(schedule.anchor())
+    if changes.start.is_keep() || schedule.has_this_and_future() {
+        return Ok(());
+    }
+    let (Some(slot), Some(series), Some(first)) =
+        (effect.slot, schedule.master_part(), schedule.anchor())
     else {
         return Ok(());
     };
@@ -147,7 +152,8 @@ pub fn rejoin_series(
     Ok(())
 }
 
-/// `None` if that was the last occurrence, so that the resource itself should go.
+/// Deletes the occurrence at a slot. Returns `None` if it was the last one, so that the whole entry
+/// should be deleted.
 pub fn delete_occurrence(
     entry: &Entry,
     slot: When,
@@ -174,6 +180,7 @@ pub fn delete_occurrence(
     editor.finish().map(Some)
 }
 
+/// Removes the lines that make a part a series or an override.
 pub fn remove_recurrence(part: &mut Component) {
     let names = [
         "RECURRENCE-ID",

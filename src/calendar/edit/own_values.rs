@@ -1,12 +1,14 @@
-//! Keeping an occurrence's own status or privacy while its whole series is cancelled or private.
+//! Keeps an occurrence's own status or privacy while its whole series is cancelled or private.
 //!
-//! Cancelling a series writes CANCELLED into every override, because other apps read each part by itself. That would
-//! hide which of them were cancelled or tentative on their own, so such an override carries a line that says so until
-//! the series is confirmed again. The same holds for privacy.
+//! Cancelling a series writes CANCELLED into every override, because other apps read each part by
+//! itself. That would hide which of them were cancelled or tentative on their own. So such an
+//! override carries a line that says so, until the series is confirmed again. The same holds for
+//! privacy.
 
 use crate::calendar::document::Component;
 use crate::calendar::line::Line;
 
+/// The property of our own that holds the value. Its X-PROPERTY parameter says whose value it is.
 const MARKER: &str = "X-CALDAV-MCP-OWN";
 
 fn is_marker_for(line: &Line, property: &str) -> bool {

@@ -1,8 +1,9 @@
-//! Keeping an attendee's own edits out of their replies.
+//! Keeps an attendee's own edits out of their replies.
 //!
-//! A server builds a reply from the attendee's copy, so it would show the organiser a title or a note that was meant
-//! for nobody else. An attendee's edit therefore keeps the organiser's lines beside the new ones, and a reply is sent
-//! from a version that has those lines back. The organiser's next update replaces the whole copy, and these with it.
+//! A server builds a reply from the attendee's copy, so it would show the organiser a title or a
+//! note that was meant for nobody else. An attendee's edit therefore keeps the organiser's lines
+//! beside the new ones, and a reply is sent from a version that has those lines back. The
+//! organiser's next update replaces the whole copy, and these with it.
 
 use super::editor::Editor;
 use super::{Context, Refusal, refuse};
@@ -12,6 +13,8 @@ use crate::calendar::line::Line;
 use base64::{Engine, prelude::BASE64_STANDARD};
 use std::collections::BTreeSet;
 
+/// The property of our own that holds the organiser's lines of one group, which its X-PROPERTY
+/// parameter names.
 const MARKER: &str = "X-CALDAV-MCP-ORIGINAL";
 
 /// Properties that are kept and put back together. The first gives the group its name.
@@ -35,7 +38,8 @@ fn is_marker_of(line: &Line, group: Group) -> bool {
     line.is(MARKER) && line.parameter_is("X-PROPERTY", group[0])
 }
 
-/// The group's lines as they are now, in a form that no server respells. Some drop an empty value, hence the "=".
+/// Encodes the group's present lines in a form that no server rewrites. It begins with `=`, because
+/// some servers drop an empty value.
 fn packed(part: &Component, group: Group) -> String {
     let mut bytes = Vec::new();
     for line in group.iter().flat_map(|name| part.all(name)) {
@@ -44,8 +48,8 @@ fn packed(part: &Component, group: Group) -> String {
     format!("={}", BASE64_STANDARD.encode(bytes))
 }
 
-/// The organiser's lines of that group, if the attendee has changed them. Anybody can send a marker in an
-/// invitation, so it can bring back no other property.
+/// The organiser's lines of a group, if the attendee has changed them. Anybody can send a marker in
+/// an invitation, so lines of other properties in it are ignored.
 fn original_lines(part: &Component, group: Group) -> Option<Vec<Line>> {
     let marker = part.lines().find(|line| is_marker_of(line, group))?;
     let bytes = BASE64_STANDARD
@@ -59,7 +63,8 @@ fn original_lines(part: &Component, group: Group) -> Option<Vec<Line>> {
     )
 }
 
-/// Keeps the present lines of every group that has not been changed before. [`forget_unchanged`] follows the edit.
+/// Saves the present lines of every group that has no marker yet. Call [`forget_unchanged`] after
+/// the edit.
 pub fn remember_originals(part: &mut Component) {
     for group in GROUPS {
         if !part.lines().any(|line| is_marker_of(line, group)) {
@@ -84,8 +89,8 @@ pub fn forget_times(part: &mut Component) {
     part.remove_lines(|line| is_marker_of(line, TIMES));
 }
 
-/// The version from which the server should build the reply that turns `stored` into `answered`: it has the new
-/// answers, and none of the attendee's own edits.
+/// Builds the version from which the server should make the reply that turns `stored` into
+/// `answered`. It has the new answers, and none of the attendee's own edits.
 pub fn without_private_edits(
     stored: &Entry,
     answered: &Entry,
@@ -96,9 +101,9 @@ pub fn without_private_edits(
         schedule.master.is_some() && original_lines(answered.main_details().part, TIMES).is_some();
     if is_moved && !(schedule.overrides.is_empty() && schedule.excluded.is_empty()) {
         return refuse(
-            "The user's own copy of this series was given other times than the organiser's, so a reply would show \
-             them, and name occurrences that the organiser does not have. Move it back first, or tell the organiser \
-             directly.",
+            "The user's own copy of this series was given other times than the organiser's, so \
+             a reply would show them, and name occurrences that the organiser does not have. \
+             Move it back first, or tell the organiser directly.",
         );
     }
     // A server replies for every new override, even one that was made only for an edit.

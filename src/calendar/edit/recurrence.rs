@@ -1,4 +1,4 @@
-//! A typed rule, checked and spelled as RFC 5545 wants it.
+//! Checks a rule from a tool's arguments, and writes it as RFC 5545 wants it.
 
 use super::{Refusal, refuse};
 use crate::calendar::Schedule;
@@ -11,12 +11,16 @@ use crate::calendar::value::DateValue;
 use std::collections::BTreeSet;
 
 fn invalid(problem: impl std::fmt::Display) -> Refusal {
-    Refusal(format!(
-        "`recurrence` is not a valid RRULE: {problem}. Write it like \"FREQ=WEEKLY;BYDAY=MO,WE;UNTIL=20270630\"."
-    ).into())
+    Refusal(
+        format!(
+            "`recurrence` is not a valid RRULE: {problem}. Write it like \
+         \"FREQ=WEEKLY;BYDAY=MO,WE;UNTIL=20270630\"."
+        )
+        .into(),
+    )
 }
 
-/// The rule, and its text with nothing left in it but well-formed parts.
+/// Reads a typed rule strictly. Returns the rule and its tidied text.
 pub fn parse(typed: &str) -> Result<(Rule, String), Refusal> {
     let text: String = typed.to_ascii_uppercase().split_whitespace().collect();
     let mut parts: Vec<_> = text
@@ -52,11 +56,13 @@ pub fn parse(typed: &str) -> Result<(Rule, String), Refusal> {
     Ok((rule, text))
 }
 
-/// As [`parse`], with UNTIL in the form that a start in this frame calls for.
+/// Reads a rule as [`parse`] does, and puts its UNTIL into the form that a start in this frame
+/// needs.
 fn parse_for(typed: &str, frame: &Frame) -> Result<(Rule, String), Refusal> {
     let (mut rule, text) = parse(typed)?;
     if let Some(DateValue::Utc(until)) = rule.until.filter(|_| frame.is_date()) {
-        // A typed time means its own date, unless it is the viewer's midnight, which Outlook spells in UTC.
+        // A typed time means its own date, unless it is the viewer's midnight, which Outlook spells
+        // in UTC.
         let local = frame.zone.wall(Instant(until.0));
         rule.until = Some(DateValue::Date(if local.time_of_day() == 0 {
             local
@@ -82,7 +88,8 @@ pub fn is_rule_of(schedule: &Schedule, typed: &str) -> bool {
         .any(|(rule, _)| schedule.rules == [rule])
 }
 
-/// The text to store for a series with these times. A task that has only a due time gets it as its start.
+/// Checks a typed rule against the series' times, and gives the text to store. A task that has only
+/// a due time gets that as its start too.
 pub fn prepare(typed: &str, times: &mut Part) -> Result<String, Refusal> {
     let Some(start) = &times.anchor else {
         return refuse("A repeating task needs a `due` or `start` to repeat from. Give one.");
@@ -97,6 +104,7 @@ pub fn prepare(typed: &str, times: &mut Part) -> Result<String, Refusal> {
     Ok(text)
 }
 
+/// Refuses a start at which the rule does not fire, since apps disagree on what that means.
 fn require_on_rule(rule: &Rule, start: &Moment) -> Result<(), Refusal> {
     let readable = |wall: Wall| {
         if start.frame.is_date() {
@@ -108,7 +116,8 @@ fn require_on_rule(rule: &Rule, start: &Moment) -> Result<(), Refusal> {
     match rule.first_firing(start, &Budget::for_one_series()) {
         Some(first) if first == start.wall => Ok(()),
         Some(first) => refuse(format!(
-            "The start, {}, is not on the `recurrence`. The first date that is: {}. Start then, or change the rule.",
+            "The start, {}, is not on the `recurrence`. The first date that is: {}. Start then, \
+             or change the rule.",
             readable(start.wall),
             readable(first)
         )),

@@ -1,4 +1,4 @@
-//! How an edit says no.
+//! The error of an edit.
 
 use crate::message::Message;
 

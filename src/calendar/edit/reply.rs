@@ -1,4 +1,4 @@
-//! Answering an invitation.
+//! Answers an invitation.
 
 use super::editor::{Editor, Significance};
 use super::occurrence::override_for;
@@ -10,7 +10,8 @@ use crate::message::message;
 use crate::setting::Setting;
 use crate::text::Untrusted;
 
-/// Sets the user's PARTSTAT in one occurrence, or everywhere. Also returns the address that answered.
+/// Sets the user's answer, which is a PARTSTAT such as `ACCEPTED`, in one occurrence or in every
+/// part. Returns the new entry and the address that answered.
 pub fn reply(
     entry: &Entry,
     slot: Option<When>,
@@ -56,16 +57,15 @@ pub fn reply(
             " to it."
         ]);
     };
-    Ok((
-        if changed {
-            editor.finish()?
-        } else {
-            entry.clone()
-        },
-        address,
-    ))
+    let answered = if changed {
+        editor.finish()?
+    } else {
+        entry.clone()
+    };
+    Ok((answered, address))
 }
 
+/// Whether the line names the user as an attendee, and does not have this answer yet.
 fn is_unanswered(line: &Line, answer: &str, context: Context) -> bool {
     line.is("ATTENDEE") && context.own.include(line) && !line.parameter_is("PARTSTAT", answer)
 }

@@ -1,4 +1,5 @@
-//! Bringing back an earlier version of an entry, so that other people's calendars follow.
+//! Brings back an earlier version of an entry for an undo, in such a way that other people's
+//! calendars follow.
 
 use super::editor::{Editor, Significance, parts_by_slot};
 use super::occurrence::override_for;
@@ -12,9 +13,10 @@ use crate::calendar::meeting::Audience;
 use crate::calendar::{Entry, Kind};
 use std::collections::{BTreeMap, BTreeSet};
 
-/// An earlier version, stamped so that other clients take it for the newest.
+/// Stamps an earlier version so that other clients take it for newer than the current one.
 pub fn restore(earlier: &Entry, current: &Entry, context: Context) -> Result<Entry, Refusal> {
     let mut editor = Editor::open(earlier, context)?;
+    // These are the slots at which the holder's or the user's answer is being taken back.
     let answers =
         [context.holder(), context.own].map(|person| match Audience::of(earlier, person) {
             Audience::Organizer if context.storage.sends_notices => {
@@ -26,7 +28,8 @@ pub fn restore(earlier: &Entry, current: &Entry, context: Context) -> Result<Ent
         && context.storage.sends_notices
         && earlier.has_attendees();
     if keeps_overrides || answers.iter().any(|slots| !slots.is_empty()) {
-        // An answer to one occurrence is taken back only by another. For an override that is gone, sabre/dav sends an empty one.
+        // An answer to one occurrence is taken back only by another. For an override that is gone,
+        // sabre/dav sends an empty one.
         let slots = answers
             .into_iter()
             .flatten()
@@ -34,21 +37,18 @@ pub fn restore(earlier: &Entry, current: &Entry, context: Context) -> Result<Ent
             .chain(current.schedule.overrides.keys().copied());
         add_overrides(&mut editor, slots.collect::<BTreeSet<_>>().into_iter())?;
     }
-    let (reached, is_behind) = (current.schedule.highest_sequence(), |reached| {
-        earlier.schedule.highest_sequence() < reached
-    });
+    let reached = current.schedule.highest_sequence();
     editor.stamper = Editor::open(current, context)?.stamper.at_least(reached);
-    stamp_all(
-        editor,
-        if is_behind(reached) {
-            Significance::Significant
-        } else {
-            Significance::Minor
-        },
-    )
+    if earlier.schedule.highest_sequence() < reached {
+        stamp_all(editor, Significance::Significant)
+    } else {
+        stamp_all(editor, Significance::Minor)
+    }
 }
 
-/// A deleted meeting as it must be put back, if that is not as it was: its cancellation went out under the next SEQUENCE.
+/// Prepares a deleted meeting to be put back. Its cancellation went out under the next SEQUENCE, so
+/// it needs a higher one. Returns `None` if no cancellation was sent, so that it can go back as it
+/// was.
 pub fn revive(deleted: &Entry, context: Context) -> Result<Option<Entry>, Refusal> {
     if !context.storage.sends_notices
         || Audience::of(deleted, context.holder()) != Audience::Attendees
@@ -62,15 +62,15 @@ pub fn revive(deleted: &Entry, context: Context) -> Result<Option<Entry>, Refusa
     stamp_all(editor, Significance::Significant).map(Some)
 }
 
-/// The entry with an override, made from the series, wherever `other` has one. It means the same.
+/// Adds an override that says the same as the series at each slot where `other` has one.
 pub fn with_overrides_of(entry: &Entry, other: &Entry, context: Context) -> Result<Entry, Refusal> {
     let mut editor = Editor::open(entry, context)?;
     add_overrides(&mut editor, other.schedule.overrides.keys().copied())?;
     editor.finish()
 }
 
-/// The entry with the answers that other people gave between the versions `then` and `now`. An answer holds only for
-/// the time that it was given for.
+/// Adds the answers that other people gave between the versions `then` and `now`. An answer holds
+/// only for the time that it was given for.
 pub fn with_later_answers(
     entry: &Entry,
     then: &Entry,
@@ -85,16 +85,13 @@ pub fn with_later_answers(
             .map(|line| (address(&line.value()), answer_of(line)))
             .collect()
     };
-    let (before, budget, mut news) = (
-        parts_by_slot(then),
-        Budget::for_one_series(),
-        BTreeMap::new(),
-    );
+    let before = parts_by_slot(then);
+    let budget = Budget::for_one_series();
+    // This collects, for each slot, the new answers by address.
+    let mut news = BTreeMap::new();
     let times = |entry: &Entry, slot: Option<When>| {
-        let occurrence = slot.map_or(Some(entry.schedule.whole()), |slot| {
-            entry.schedule.occurrence_at(slot, &budget)
-        });
-        occurrence.map(|occurrence| (occurrence.start, occurrence.end))
+        let occurrence = entry.schedule.occurrence_or_whole(slot, &budget)?;
+        Some((occurrence.start, occurrence.end))
     };
     for (slot, part) in parts_by_slot(now) {
         let earlier = before
@@ -129,13 +126,15 @@ pub fn with_later_answers(
     editor.finish()
 }
 
-/// The same entry in other bytes: its DTSTAMP is `now`, or a second later if it is that already.
+/// Changes an entry's bytes but not its meaning. Its DTSTAMP becomes `now`, or a second later if it
+/// is that already.
 pub fn with_new_stamps(entry: &[u8], now: Instant) -> Option<Vec<u8>> {
     let stamped = |time: Instant| {
         let mut document = Document::parse(entry).ok()?;
         for kind in Kind::ALL {
-            let parts = document.calendar.children_mut(kind.component());
-            parts.for_each(|part| part.set(Line::new("DTSTAMP", &time.compact())));
+            for part in document.calendar.children_mut(kind.component()) {
+                part.set(Line::new("DTSTAMP", &time.compact()));
+            }
         }
         Some(document.to_bytes())
     };
@@ -144,26 +143,27 @@ pub fn with_new_stamps(entry: &[u8], now: Instant) -> Option<Vec<u8>> {
         .or_else(|| stamped(now.plus(1)))
 }
 
+/// Adds an override that says the same as the series at each of these slots that has none.
 fn add_overrides(editor: &mut Editor, slots: impl Iterator<Item = When>) -> Result<(), Refusal> {
-    /// Each costs a reading of the whole entry.
+    /// The most overrides that are added, since each costs a reading of the whole entry.
     const MAX_ADDED: usize = 100;
     let (schedule, budget) = (editor.schedule(), Budget::for_one_series());
     let is_plain = |slot: &When| {
         !schedule.overrides.contains_key(slot) && schedule.occurrence_at(*slot, &budget).is_some()
     };
-    slots
-        .filter(is_plain)
-        .take(MAX_ADDED)
-        .try_for_each(|slot| override_for(editor, slot).map(drop))
+    for slot in slots.filter(is_plain).take(MAX_ADDED) {
+        override_for(editor, slot)?;
+    }
+    Ok(())
 }
 
+/// Marks the master and each override in force as changed, and ends the edit.
 pub(super) fn stamp_all(mut editor: Editor, significance: Significance) -> Result<Entry, Refusal> {
     let (schedule, stamper) = (editor.schedule(), editor.stamper);
-    let counted = editor.parts_mut().enumerate();
-    for (_, part) in counted.filter(|&(index, _)| {
-        schedule.master == Some(index) || schedule.is_override_in_force(index)
-    }) {
-        stamper.touch(part, significance);
+    for (index, part) in editor.parts_mut().enumerate() {
+        if schedule.master == Some(index) || schedule.is_override_in_force(index) {
+            stamper.touch(part, significance);
+        }
     }
     editor.finish()
 }

@@ -1,21 +1,22 @@
-//! Other spellings of a change to a meeting, for servers that would send the plain one wrongly or not at all.
+//! Rewrites a change to a meeting for servers that would send wrong notices, or none, for the plain
+//! change.
 
-use super::editor::{Editor, Significance, parts_by_slot, reread};
+use super::editor::{Editor, Significance, parts_by_slot, remove_parts, reread};
 use super::occurrence::override_for;
 use super::restore::stamp_all;
 use super::{Context, Refusal, reply};
 use crate::calendar::budget::Budget;
 use crate::calendar::clock::{Wall, When};
 use crate::calendar::document::{Component, Document};
-use crate::calendar::fingerprint::same_component;
+use crate::calendar::facts::same_component;
 use crate::calendar::line::Line;
 use crate::calendar::meeting::Audience;
 use crate::calendar::{Entry, Kind};
 
 const FORCE_SEND: &str = "SCHEDULE-FORCE-SEND";
 
-/// The meeting with the request that the server send some parts to the other side, although it finds nothing changed
-/// (RFC 6638 §7.2).
+/// Asks the server to send the parts that are `is_forced` to the other side, even if it finds
+/// nothing changed in them (RFC 6638 §7.2).
 fn forcing(
     meeting: &Entry,
     is_forced: impl Fn(usize) -> bool,
@@ -40,12 +41,13 @@ fn forcing(
     reread(document, context.viewer)
 }
 
-/// The meeting with the request to send all of it.
+/// Asks the server to send the whole meeting to the other side.
 pub fn with_forced_notices(meeting: &Entry, context: Context) -> Result<Entry, Refusal> {
     forcing(meeting, |_| true, context)
 }
 
-/// The `new` version with the request to send each part whose status is not that in `stored`. `None` if there is none.
+/// Asks the server to send each part of `new` whose status differs in `stored`. Returns `None` if
+/// there is no such part.
 pub fn with_forced_statuses(
     stored: &Entry,
     new: &Entry,
@@ -62,13 +64,14 @@ pub fn with_forced_statuses(
             .or(earlier.get(&None));
         before.is_some_and(|before| status(before) != status(parts[index]))
     };
-    (0..parts.len())
-        .any(has_new_status)
-        .then(|| forcing(new, has_new_status, context))
-        .transpose()
+    if !(0..parts.len()).any(has_new_status) {
+        return Ok(None);
+    }
+    forcing(new, has_new_status, context).map(Some)
 }
 
-/// A stored entry without its requests for notices, by which each later write would send them again. `None` if it has none.
+/// Removes those requests from a stored entry, or each later write would send the notices again.
+/// Returns `None` if it has none.
 pub fn without_forced_notices(entry: &[u8]) -> Option<Vec<u8>> {
     let (mut document, mut had_one) = (Document::parse(entry).ok()?, false);
     for kind in Kind::ALL {
@@ -77,13 +80,15 @@ pub fn without_forced_notices(entry: &[u8]) -> Option<Vec<u8>> {
             .children_mut(kind.component())
             .flat_map(|part| part.lines_mut());
         for line in lines.filter(|line| line.parameter(FORCE_SEND).is_some()) {
-            (*line, had_one) = (line.with_parameter(FORCE_SEND, None), true);
+            *line = line.with_parameter(FORCE_SEND, None);
+            had_one = true;
         }
     }
     had_one.then(|| document.to_bytes())
 }
 
-/// The `new` version, in which each part that says nothing new is the `stored` one, with its SEQUENCE.
+/// Replaces each part of `new` that says nothing new by the `stored` one, so that it keeps its
+/// SEQUENCE.
 pub fn with_unchanged_parts_of(
     stored: &Entry,
     new: &Entry,
@@ -105,16 +110,17 @@ pub fn with_unchanged_parts_of(
     reread(document, context.viewer)
 }
 
-/// The organiser's meeting with every part cancelled.
+/// Cancels every part of the organiser's meeting.
 pub fn with_all_cancelled(meeting: &Entry, context: Context) -> Result<Entry, Refusal> {
     let mut editor = Editor::open(meeting, context)?;
-    editor
-        .parts_mut()
-        .for_each(|part| part.set(Line::new("STATUS", "CANCELLED")));
+    for part in editor.parts_mut() {
+        part.set(Line::new("STATUS", "CANCELLED"));
+    }
     stamp_all(editor, Significance::Significant)
 }
 
-/// The `new` version of an attendee's copy, with an override that declines each of the `deleted` occurrences.
+/// Adds to the `new` version of an attendee's copy an override that declines each of the `deleted`
+/// occurrences.
 pub fn with_declined_overrides(
     stored: &Entry,
     new: &Entry,
@@ -124,15 +130,14 @@ pub fn with_declined_overrides(
     let mut document = new.document.clone();
     for &slot in deleted {
         let (declined, _) = reply(stored, Some(slot), "DECLINED", context)?;
-        parts_by_slot(&declined)
-            .get(&Some(slot))
-            .into_iter()
-            .for_each(|&part| document.calendar.push_child(part.clone()));
+        if let Some(&part) = parts_by_slot(&declined).get(&Some(slot)) {
+            document.calendar.push_child(part.clone());
+        }
     }
     reread(document, context.viewer)
 }
 
-/// The series with an override for its first occurrence that says the same as the series.
+/// Adds an override for the first occurrence that says the same as the series.
 pub fn with_an_override(series: &Entry, context: Context) -> Result<Entry, Refusal> {
     let mut editor = Editor::open(series, context)?;
     let first = series
@@ -140,18 +145,19 @@ pub fn with_an_override(series: &Entry, context: Context) -> Result<Entry, Refus
         .in_slot_order(Wall::MIN, &Budget::for_one_series())
         .next()
         .and_then(|first| first.slot);
-    first
-        .map(|slot| override_for(&mut editor, slot))
-        .transpose()?;
+    if let Some(slot) = first {
+        override_for(&mut editor, slot)?;
+    }
     editor.finish()
 }
 
 /// How two versions of a series differ, part by part.
 pub struct PartChanges {
+    /// Whether the master is new or different.
     pub master: bool,
     /// The slots of the overrides that are new or different.
     pub overrides: Vec<When>,
-    /// An override has gone.
+    /// Whether a part has been removed.
     pub drops_one: bool,
 }
 
@@ -176,33 +182,28 @@ impl PartChanges {
         }
     }
 
-    /// Versions that lead from `stored` to `new` with one changed part each: the master, then each override in last place.
+    /// Builds versions that lead from `stored` to `new` and change one part each. The master comes
+    /// first. Each later version has its changed override as the last part.
     pub fn one_at_a_time(&self, stored: &Entry, new: &Entry) -> Vec<Vec<u8>> {
-        let (before, after, name) = (
-            parts_by_slot(stored),
-            parts_by_slot(new),
-            new.schedule.kind.component(),
-        );
-        let version = |done: usize| {
+        let (before, after) = (parts_by_slot(stored), parts_by_slot(new));
+        let is_changed = |index| {
+            new.schedule
+                .slot_of_part(index)
+                .is_some_and(|slot| self.overrides.contains(&slot))
+        };
+        let mut versions = Vec::new();
+        let first = if self.master { 0 } else { 1 };
+        for done in first..=self.overrides.len() {
             let (changed, waiting) = self.overrides.split_at(done);
-            let (mut document, mut indices) = (new.document.clone(), 0..);
-            let is_unsettled = |index| {
-                new.schedule
-                    .slot_of_part(index)
-                    .is_some_and(|slot| self.overrides.contains(&slot))
-            };
-            document.calendar.remove_children(|child| {
-                child.is(name) && indices.next().is_some_and(is_unsettled)
-            });
+            let mut document = new.document.clone();
+            remove_parts(&mut document, new.schedule.kind, is_changed);
             let old_parts = waiting.iter().filter_map(|&slot| before.get(&Some(slot)));
             let new_parts = changed.iter().filter_map(|&slot| after.get(&Some(slot)));
-            old_parts
-                .chain(new_parts)
-                .for_each(|&part| document.calendar.push_child(part.clone()));
-            document.to_bytes()
-        };
-        (usize::from(!self.master)..=self.overrides.len())
-            .map(version)
-            .collect()
+            for &part in old_parts.chain(new_parts) {
+                document.calendar.push_child(part.clone());
+            }
+            versions.push(document.to_bytes());
+        }
+        versions
     }
 }

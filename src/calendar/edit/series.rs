@@ -1,4 +1,4 @@
-//! A new time or rule for a single entry or a whole series.
+//! Gives a single entry or a whole series new times or a new rule.
 
 use super::editor::{Editor, Significance};
 use super::shift::Shift;
@@ -15,7 +15,9 @@ use crate::calendar::rule::Rule;
 use crate::calendar::zone::Zone;
 use crate::calendar::{Flaw, Kind, Schedule};
 
-/// Returns the index of the part that stands for the entry afterwards.
+/// Applies the times and the rule in `changes`. If `via` is a slot, the times are the new ones of
+/// that occurrence, and the series moves with it. Returns the index of the part that stands for the
+/// entry afterwards.
 pub fn reschedule(
     editor: &mut Editor,
     via: Option<When>,
@@ -28,8 +30,10 @@ pub fn reschedule(
         return reschedule_without_master(editor, changes, effect);
     };
     let new_rule = match &changes.recurrence {
-        Patch::Set(text) => Some(text)
-            .filter(|text| !recurrence::parse(text).is_ok_and(|(rule, _)| old.rules == [rule])),
+        Patch::Set(text) => {
+            let is_unchanged = recurrence::parse(text).is_ok_and(|(rule, _)| old.rules == [rule]);
+            (!is_unchanged).then_some(text)
+        }
         Patch::Clear if old.recurs() => return stop_repeating(editor, via, changes, effect),
         Patch::Clear | Patch::Keep => None,
     };
@@ -54,16 +58,20 @@ pub fn reschedule(
         times = old_times.clone();
     }
 
-    // UTC is only how a single entry was spelled. A series in it would drift on the user's clock.
+    // A single entry in UTC that begins to repeat gets the viewer's zone. A series in UTC would
+    // drift on the user's clock.
     let viewer = editor.context.viewer;
-    let in_utc = times
-        .anchor
-        .clone()
-        .filter(|anchor| anchor.frame.form == Form::Utc && viewer.name() != "UTC");
-    let rezoned = in_utc.filter(|_| !old.recurs() && new_rule.is_some() && changes.zone.is_none());
-    if let Some(anchor) = &rezoned {
+    let begins_to_repeat = !old.recurs() && new_rule.is_some();
+    let mut is_rezoned = false;
+    if begins_to_repeat
+        && changes.zone.is_none()
+        && viewer.name() != "UTC"
+        && let Some(anchor) = &times.anchor
+        && anchor.frame.form == Form::Utc
+    {
         times = times.anchored_at(Frame::of(viewer).moment_at(anchor.when()));
         times.end_frame = None;
+        is_rezoned = true;
     }
 
     let mut shift = None;
@@ -95,14 +103,13 @@ pub fn reschedule(
     if let Some(text) = new_rule {
         let line = Line::new("RRULE", &recurrence::prepare(text, &mut times)?);
         let part = editor.part_mut(master)?;
-        let mut is_first = true;
-        part.remove_lines(|line| line.is("RRULE") && !std::mem::take(&mut is_first));
+        part.remove_all_but_first(|line| line.is("RRULE"));
         part.set(line);
         effect.note(Field::Recurrence);
     }
     // A new series of all-day events gets dates, on which every app reads its rule alike.
     let needs_dates = !old.recurs() && times.midnight.is_some();
-    if retimed || needs_dates || rezoned.is_some() || times.has_start != old_times.has_start {
+    if retimed || needs_dates || is_rezoned || times.has_start != old_times.has_start {
         editor.write_times(master, &times)?;
     }
     editor.touch(master, Significance::Significant)?;
@@ -119,6 +126,7 @@ pub fn reschedule(
     Ok(editor.schedule().whole().part)
 }
 
+/// Whether the new rule is the old one with the same or an earlier end, so that answers still hold.
 fn only_ends_sooner(old: &Schedule, new: &Schedule) -> bool {
     let endless = |schedule: &Schedule| {
         schedule
@@ -133,7 +141,8 @@ fn only_ends_sooner(old: &Schedule, new: &Schedule) -> bool {
             .is_some_and(|count| old.count().is_none_or(|before| count <= before))
 }
 
-/// An invitation to single occurrences of somebody else's series has overrides only.
+/// Reschedules an entry that has only overrides, as an invitation to single occurrences of somebody
+/// else's series has.
 fn reschedule_without_master(
     editor: &mut Editor,
     changes: &Changes,
@@ -146,11 +155,14 @@ fn reschedule_without_master(
             occurrence::reschedule(editor, only, changes, effect)
         }
         _ => refuse(
-            "This calendar holds only single occurrences of that series, not its rule. Change them one by one, by their own ids.",
+            "This calendar holds only single occurrences of that series, not its rule. Change \
+             them one by one, by their own ids.",
         ),
     }
 }
 
+/// Refuses a series whose exceptions could not be carried over exactly. A change of its times needs
+/// more to be known than a new rule alone.
 fn require_exactness(old: &Schedule, retimed: bool) -> Result<(), Refusal> {
     let reason = if old.has_this_and_future() {
         "it changes from one occurrence on (RANGE=THISANDFUTURE)"
@@ -164,13 +176,16 @@ fn require_exactness(old: &Schedule, retimed: bool) -> Result<(), Refusal> {
         return Ok(());
     };
     refuse(format!(
-        "This series cannot be rescheduled exactly, because {reason}. Change single occurrences, or use a calendar app."
+        "This series cannot be rescheduled exactly, because {reason}. Change single \
+         occurrences, or use a calendar app."
     ))
 }
 
-/// "Next Monday at 10", given for a series' first start, would erase its past.
+/// Refuses to move the first start of a series that has begun to another day. "Next Monday at 10",
+/// given for the first start, would erase the series' past.
 fn require_same_day_once_begun(editor: &Editor, from: &Moment, to: &Moment) -> Result<(), Refusal> {
-    // The date that counts is one that the caller saw: a time in UTC or a private zone is shown in the viewer's.
+    // The date that counts is one that the caller saw: a time in UTC or a private zone is shown in
+    // the viewer's.
     let viewer = editor.context.viewer;
     let shown_in = if from.frame.iana().is_some() {
         &from.frame.zone
@@ -187,19 +202,23 @@ fn require_same_day_once_begun(editor: &Editor, from: &Moment, to: &Moment) -> R
     }
     let other_way = match editor.kind() {
         Kind::Event => {
-            "use the id of one occurrence with scope entire_series, and give that occurrence's new time"
+            "use the id of one occurrence with scope entire_series, and give that occurrence's \
+             new time"
         }
         _ => {
-            "use an occurrence id to move that occurrence, or end this series with UNTIL and create a new one"
+            "use an occurrence id to move that occurrence, or end this series with UNTIL and \
+             create a new one"
         }
     };
     refuse(format!(
-        "With a series id the time is the series' first start, and this series began on {}. To change only the time of day, keep that date. For another day, {other_way}.",
+        "With a series id the time is the series' first start, and this series began on {}. To \
+         change only the time of day, keep that date. For another day, {other_way}.",
         began.readable_date()
     ))
 }
 
-/// An `end` on the date of some later occurrence would make every occurrence last until then.
+/// Refuses an end that lies after the next slot. An `end` on the date of some later occurrence
+/// would make every occurrence last until then.
 fn require_end_before_next(
     old: &Schedule,
     start: &Moment,
@@ -212,15 +231,17 @@ fn require_end_before_next(
         .map(|slot| slot.when);
     if next.is_some() && old_end <= next && end > next {
         return refuse(format!(
-            "With that `end`, each occurrence would run into the next: it is counted from {}. Give an `end` on that day, \
-             or `start` too. To say when the series ends, give `recurrence` with UNTIL.",
+            "With that `end`, each occurrence would run into the next: it is counted from {}. \
+             Give an `end` on that day, or `start` too. To say when the series ends, give \
+             `recurrence` with UNTIL.",
             start.wall.readable_date()
         ));
     }
     Ok(())
 }
 
-/// Leaves one entry: the occurrence that was named, or else the first that was not deleted.
+/// Turns a series into a single entry. It keeps the occurrence at `via`, or else the first that was
+/// not deleted.
 fn stop_repeating(
     editor: &mut Editor,
     via: Option<When>,

@@ -1,4 +1,5 @@
-//! Alarms on a series. One that is set for a fixed time rings only once, so it is made to count from the start.
+//! Adapts alarms to a series. An alarm at a fixed time rings only once, so it is made to count from
+//! the start.
 
 use super::derived::NEVER;
 use crate::calendar::budget::Budget;
@@ -13,12 +14,15 @@ use std::collections::BTreeMap;
 /// Makes the fixed triggers that are `wanted` relative. Returns whether there were any.
 pub fn make_relative(entry: &mut Entry, wanted: impl Fn(&Line) -> bool, viewer: &Zone) -> bool {
     let (schedule, budget) = (&entry.schedule, Budget::for_one_series());
-    let (mut distances, mut changed) = (BTreeMap::new(), false);
+    if !schedule.recurs() {
+        return false;
+    }
+    let mut distances = BTreeMap::new();
+    let mut changed = false;
     for part in entry
         .document
         .calendar
         .children_mut(schedule.kind.component())
-        .filter(|_| schedule.recurs())
     {
         let related = part.line("DTSTART").is_none().then_some("END");
         let lines = part
@@ -28,8 +32,7 @@ pub fn make_relative(entry: &mut Entry, wanted: impl Fn(&Line) -> bool, viewer: 
         for trigger in
             lines.filter(|line| line.is("TRIGGER") && !line.value_is(NEVER) && wanted(line))
         {
-            let Some(at) = DateValue::parse(&trigger.value()).map(|stamp| Instant(stamp.wall().0))
-            else {
+            let Some(at) = DateValue::parse(&trigger.value()).map(DateValue::as_utc) else {
                 continue;
             };
             if let Some(length) = distances
@@ -45,7 +48,8 @@ pub fn make_relative(entry: &mut Entry, wanted: impl Fn(&Line) -> bool, viewer: 
     changed
 }
 
-/// From the start of the occurrence that an alarm at `at` is for: the first that is not over by then, or else the last.
+/// The distance of an alarm at `at` from the start of the occurrence that it is for. That is the
+/// first one that is not over by then, or else the last.
 fn distance(schedule: &Schedule, at: Instant, viewer: &Zone, budget: &Budget) -> Option<Length> {
     let later = Window {
         from: at,

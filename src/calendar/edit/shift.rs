@@ -1,4 +1,5 @@
-//! Where each slot of a series goes when the series moves: the nth old one becomes the nth new one.
+//! Works out where each slot of a series goes when the series moves. As a rule, the nth old slot
+//! becomes the nth new one.
 
 use super::{Refusal, refuse};
 use crate::calendar::Schedule;
@@ -8,22 +9,28 @@ use crate::calendar::moment::{Form, Moment};
 use crate::calendar::rule::{Rule, format_until};
 use std::collections::BTreeMap;
 
-/// How far from a plain shift the new first start may lie. Months differ in length, and some are skipped.
+/// How many days to either side the new first start is searched for. It need not move as far as the
+/// named slot, since months differ in length and some are skipped.
 const SEARCH_DAYS: i64 = 62;
 
 /// An UNTIL this far from the start stands for "never", as 9999 and Outlook's 4500 do.
 const DAYS_TO_NEVER: i64 = 200 * 365;
 
+/// The plan for moving a series.
 pub struct Shift {
     /// The series' new first start.
     pub first: Moment,
+    /// Whether the named slot gets another time or form. If not, only the rule or the length
+    /// changes.
     pub has_moved: bool,
     old_first: Moment,
-    /// How far the slot that was named moves on the wall clock.
+    /// How far the named slot moves on the wall clock.
     seconds: i64,
+    /// By how many days the named slot's date changes.
     days: i64,
-    /// The old rule and the new one without its end, where their slots correspond one to one.
+    /// The old rule, and the new one without its end, if their slots correspond one to one.
     paired_rules: Option<(Rule, Rule)>,
+    /// Whether the edit names no new rule.
     keeps_rule: bool,
     pub budget: Budget,
 }
@@ -39,30 +46,24 @@ impl Shift {
         let old_first = old.anchor().unwrap_or(from).clone();
         let has_moved = !from.is_written_like(to);
         let days = to.wall.day_number() - from.wall.day_number();
-        // Under a rule of another pace, or on the same days, an exception belongs to its date and not to its number.
-        let paired_rules =
-            old.rules
-                .first()
-                .filter(|_| has_moved)
-                .and_then(|rule| match &new_rule {
-                    None => Some((rule.clone(), rule.without_end())),
-                    Some(new) => (days != 0 && new.keeps_the_pace_of(rule))
-                        .then(|| (rule.clone(), new.without_end())),
-                });
-        let (seconds, keeps_rule, budget) = (
-            to.wall.0 - from.wall.0,
-            new_rule.is_none(),
-            Budget::for_one_series(),
-        );
+        // Under a rule of another pace, or on the same days, an exception belongs to its date and
+        // not to its number.
+        let paired_rules = match (old.rules.first(), &new_rule) {
+            (Some(rule), None) if has_moved => Some((rule.clone(), rule.without_end())),
+            (Some(rule), Some(new)) if has_moved && days != 0 && new.keeps_the_pace_of(rule) => {
+                Some((rule.clone(), new.without_end()))
+            }
+            _ => None,
+        };
         let mut shift = Self {
             first: to.clone(),
             has_moved,
             old_first,
-            seconds,
+            seconds: to.wall.0 - from.wall.0,
             days,
             paired_rules,
-            keeps_rule,
-            budget,
+            keeps_rule: new_rule.is_none(),
+            budget: Budget::for_one_series(),
         };
         shift.first = if has_moved {
             to.frame.at(shift.by_same_distance(shift.old_first.wall))
@@ -75,7 +76,8 @@ impl Shift {
         Ok(shift)
     }
 
-    /// The first start from which the new rule has `to` as the slot with the number of `from`.
+    /// Finds the first start from which the new rule gives `to` as its nth slot, where `from` was
+    /// the nth slot of the old rule.
     fn find_first(
         &self,
         old_rule: &Rule,
@@ -85,7 +87,8 @@ impl Shift {
     ) -> Result<Moment, Refusal> {
         if to.frame.is_date() && new_rule.names_times() {
             return refuse(
-                "The series' rule names times of day, which an all-day series cannot have. Give `recurrence` too.",
+                "The series' rule names times of day, which an all-day series cannot have. Give \
+                 `recurrence` too.",
             );
         }
         let budget = &self.budget;
@@ -117,9 +120,12 @@ impl Shift {
                 self.require_budget()?;
                 refuse(
                     if self.days != 0 && number.is_some() && new_rule.fires_at(to, budget) {
-                        "No first start near the present one puts this occurrence on that day, since months and years do not all have the same days. Choose another day, or end this series with UNTIL and create a new one."
+                        "No first start near the present one puts this occurrence on that day, \
+                         since months and years do not all have the same days. Choose another \
+                         day, or end this series with UNTIL and create a new one."
                     } else if self.keeps_rule {
-                        "The series' rule does not give that day or time. Give `recurrence` too, for instance with another BYDAY."
+                        "The series' rule does not give that day or time. Give `recurrence` \
+                         too, for instance with another BYDAY."
                     } else {
                         "The new `recurrence` does not give that day or time. Make the two agree."
                     },
@@ -128,7 +134,8 @@ impl Shift {
         }
     }
 
-    /// For what no rule gives.
+    /// Moves a time as far as the named slot moves. This is for the slots that the rules do not
+    /// pair.
     pub fn by_same_distance(&self, wall: Wall) -> Wall {
         if self.first.frame.is_date() {
             wall.start_of_day().plus_days(self.days)
@@ -137,7 +144,8 @@ impl Shift {
         }
     }
 
-    /// The new place of each slot that the old rule gives up to `horizon`, where they are counted.
+    /// Pairs each slot of the old rule up to `horizon` with its new wall time. The map is empty if
+    /// the rules are not paired.
     pub fn paired_slots(&self, horizon: Wall) -> BTreeMap<When, Wall> {
         let Some((old_rule, new_rule)) = &self.paired_rules else {
             return BTreeMap::new();
@@ -151,7 +159,7 @@ impl Shift {
             .collect()
     }
 
-    /// The UNTIL that keeps the number of slots, if the old one does not.
+    /// Finds the UNTIL that keeps the number of slots. Returns `None` if the old one can stay.
     pub fn new_until(&self) -> Result<Option<String>, Refusal> {
         let Some((rule, endless)) = self
             .paired_rules
@@ -194,10 +202,12 @@ impl Shift {
         }
     }
 
+    /// Refuses the move if working it out took too many steps.
     pub fn require_budget(&self) -> Result<(), Refusal> {
         if self.budget.ran_out() {
             return refuse(
-                "This series has too many occurrences to reschedule exactly. End it with UNTIL and create a new one.",
+                "This series has too many occurrences to reschedule exactly. End it with UNTIL \
+                 and create a new one.",
             );
         }
         Ok(())

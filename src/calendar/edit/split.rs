@@ -1,7 +1,8 @@
-//! One series as two: the occurrences before a slot, and those from it on.
+//! Splits a series in two: the occurrences before a slot, and those from it on. This is how "this
+//! and all following" is edited.
 
+use super::date_lists::drop_dates;
 use super::editor::{Editor, Significance};
-use super::exceptions::drop_dates;
 use super::{Context, Refusal, refuse, times};
 use crate::calendar::budget::Budget;
 use crate::calendar::clock::{Wall, When};
@@ -10,16 +11,18 @@ use crate::calendar::moment::Moment;
 use crate::calendar::rule::{format_until, with_end, with_part};
 use crate::calendar::{Entry, Occurrence, Schedule};
 
-/// Of an endless series, so many occurrences after the cut are compared.
+/// How many occurrences after the cut are checked, since the series may be endless.
 const MAX_COMPARED: usize = 1_000;
 
 fn inexact<T>(reason: &str) -> Result<T, Refusal> {
     refuse(format!(
-        "This series cannot be split exactly, because {reason}. Change single occurrences, or use a calendar app."
+        "This series cannot be split exactly, because {reason}. Change single occurrences, or \
+         use a calendar app."
     ))
 }
 
-/// Gives the old series, ended, and the new one under `uid`. `None` if no occurrence lies before `cut`.
+/// Splits a series at the slot `cut`. Returns the old series, which now ends before the cut, and
+/// the new one with this `uid`. Returns `None` if no occurrence lies before the cut.
 pub fn split(
     entry: &Entry,
     cut: When,
@@ -36,7 +39,8 @@ pub fn split(
         return Ok(None);
     } else if entry.has_attendees() {
         return refuse(
-            "This series has attendees, who would be invited anew and lose their replies. Change single occurrences, or use a calendar app.",
+            "This series has attendees, who would be invited anew and lose their replies. \
+             Change single occurrences, or use a calendar app.",
         );
     }
     let Some((master, anchor)) = schedule.master.zip(schedule.anchor()) else {
@@ -58,37 +62,41 @@ pub fn split(
     let mut walls = by_rule
         .chain(rule.is_none().then_some(anchor.wall))
         .peekable();
-    let earlier = std::iter::from_fn(|| walls.next_if(|&wall| anchor.frame.when(wall) < cut));
-    let (passed, last) = earlier.fold((0, None), |(count, _), wall| (count + 1, Some(wall)));
+    // The rule gives `passed` slots before the cut, of which `last` is the last.
+    let (mut passed, mut last) = (0, None);
+    while let Some(wall) = walls.next_if(|&wall| anchor.frame.when(wall) < cut) {
+        passed += 1;
+        last = Some(wall);
+    }
     let (count, next) = (rule.and_then(|rule| rule.count), walls.next());
 
     let mut head = Editor::open(entry, context)?;
-    keep(
+    keep_slots(
         &mut head,
         (master, anchor),
         last.map(|_| anchor.wall),
         |slot| slot < cut,
     )?;
-    if let Some(last) = last.filter(|_| next.is_some()) {
-        let until = || format!("UNTIL={}", format_until(&anchor.frame.at(last)));
-        rewrite_rule(&mut head, |rule| {
-            with_end(
-                rule,
-                &count.map_or_else(until, |_| format!("COUNT={passed}")),
-            )
-        });
+    if let Some(last) = last
+        && next.is_some()
+    {
+        let end = match count {
+            Some(_) => format!("COUNT={passed}"),
+            None => format!("UNTIL={}", format_until(&anchor.frame.at(last))),
+        };
+        rewrite_rule(&mut head, |rule| with_end(rule, &end));
     }
 
     let mut tail = Editor::open(entry, context)?;
-    let related = entry
-        .main_details()
-        .uid()
-        .map(|old| Line::with_text("RELATED-TO", &old.0));
-    tail.part_mut(master)?
-        .add_all(related.map(|line| line.with_parameter("RELTYPE", Some("SIBLING"))));
-    tail.parts_mut()
-        .for_each(|part| part.set(Line::new("UID", &uid.to_string())));
-    keep(&mut tail, (master, anchor), next, |slot| slot >= cut)?;
+    if let Some(old_uid) = entry.main_details().uid() {
+        let link =
+            Line::with_text("RELATED-TO", &old_uid.0).with_parameter("RELTYPE", Some("SIBLING"));
+        tail.part_mut(master)?.add(link);
+    }
+    for part in tail.parts_mut() {
+        part.set(Line::new("UID", &uid.to_string()));
+    }
+    keep_slots(&mut tail, (master, anchor), next, |slot| slot >= cut)?;
     if let Some(count) = count {
         rewrite_rule(&mut tail, |rule| {
             with_part(rule, "COUNT", &count.saturating_sub(passed).to_string())
@@ -102,8 +110,9 @@ pub fn split(
     Ok(Some((head, tail)))
 }
 
-/// Leaves the slots that are `wanted`. `start` is the first of those that the rule gives, if any.
-fn keep(
+/// Reduces the series to the slots that are `wanted`. `start` is the first of those that the rule
+/// gives, if it gives any.
+fn keep_slots(
     editor: &mut Editor,
     (master, anchor): (usize, &Moment),
     start: Option<Wall>,
@@ -161,7 +170,7 @@ fn rewrite_rule(editor: &mut Editor, rewrite: impl Fn(&str) -> String) {
     }
 }
 
-/// Whether the two have exactly the occurrences of the whole.
+/// Whether `head` and `tail` together have exactly the occurrences of `whole`.
 fn add_up_to(whole: &Schedule, head: &Schedule, tail: &Schedule) -> bool {
     let budgets = [(); 3].map(|()| Budget::for_one_series());
     let times = |occurrence: Occurrence| (occurrence.slot, occurrence.start, occurrence.end);

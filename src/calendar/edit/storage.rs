@@ -1,4 +1,5 @@
-//! Respelling an edited entry, with its meaning unchanged, for servers that would misread it or drop a part.
+//! Rewrites an edited entry, without changing its meaning, for servers that would misread it or
+//! drop a part.
 
 use super::Storage;
 use crate::calendar::budget::Budget;
@@ -6,7 +7,8 @@ use crate::calendar::document::Component;
 use crate::calendar::line::Line;
 use crate::calendar::{Entry, Kind};
 
-/// Leaves the entry's schedule out of date.
+/// Applies the workarounds that this storage needs. The entry's schedule must be read again
+/// afterwards.
 pub fn adapt(entry: &mut Entry, storage: Storage) {
     if storage.drops_early_overrides {
         name_early_overrides(entry);
@@ -28,6 +30,7 @@ fn part_mut(entry: &mut Entry, index: usize) -> Option<&mut Component> {
         .nth(index)
 }
 
+/// Adds an RDATE for each override that lies before the series' start, so that the server keeps it.
 fn name_early_overrides(entry: &mut Entry) -> Option<()> {
     let (schedule, budget) = (&entry.schedule, Budget::for_one_series());
     let (master, first) = schedule.master.zip(schedule.anchor())?;
@@ -39,7 +42,8 @@ fn name_early_overrides(entry: &mut Entry) -> Option<()> {
     part_mut(entry, master).map(|master| master.add_all(lines))
 }
 
-/// Otherwise one cancelled occurrence would call off the whole series for every attendee.
+/// Moves a part that is not cancelled to the end, for a server that goes by the last STATUS line.
+/// Otherwise one cancelled occurrence would cancel the whole series for every attendee.
 fn end_with_a_live_part(entry: &mut Entry) -> Option<()> {
     let parts = entry
         .ends_with_a_cancelled_part()

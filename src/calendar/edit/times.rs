@@ -1,4 +1,4 @@
-//! From typed times to stored ones, for one component.
+//! Turns the times in a tool's arguments into the stored times of one part.
 
 use super::{Changes, Effect, Field, Patch, Refusal, refuse};
 use crate::calendar::Kind;
@@ -21,10 +21,12 @@ fn time_fields(kind: Kind) -> [Field; 2] {
 }
 
 impl Part {
+    /// The part's start, as it is to be written.
     pub(super) fn start(&self) -> Option<Moment> {
         self.start_from(self.anchor.as_ref()?)
     }
 
+    /// The part's end or due time, as it is to be written.
     pub(super) fn end(&self) -> Option<Moment> {
         let anchor = self.anchor.as_ref()?;
         if !self.has_start {
@@ -38,6 +40,7 @@ impl Part {
         )
     }
 
+    /// Gives the same times, moved to another anchor.
     #[must_use]
     pub(super) fn anchored_at(&self, anchor: Moment) -> Self {
         Self {
@@ -55,7 +58,7 @@ pub enum Role {
     Occurrence,
 }
 
-/// The times of `old` after the changes.
+/// Works out the times that `old` has after the changes.
 pub fn resolve(
     kind: Kind,
     old: &Part,
@@ -67,14 +70,13 @@ pub fn resolve(
         return Ok(old.clone());
     }
     let [start_name, end_name] = time_fields(kind).map(Field::name);
-    let repeats = role == Role::Series;
     let reader = TimeReader {
         zone: changes.zone.as_ref(),
         viewer,
     };
     let (old_start, old_end) = (old.start(), old.end());
-    // Apple's reminders have their due time as their start too, and so does a repeating task that was given no start.
-    // The two move together.
+    // Apple's reminders have their due time as their start too, and so does a repeating task that
+    // was given no start. The two move together.
     let is_one_point = kind == Kind::Task && old.has_start && old.length == Some(Length::default());
     let start_patch = match (changes.start, changes.end) {
         (Patch::Keep, Patch::Set(due)) if is_one_point => Patch::Set(due),
@@ -87,14 +89,14 @@ pub fn resolve(
             start_name,
             typed,
             old_start.as_ref().or(old_end.as_ref()),
-            repeats,
+            role,
         )?),
     };
     let end = match changes.end {
         Patch::Keep if kind == Kind::Task => old_end,
         Patch::Keep | Patch::Clear => None,
         Patch::Set(typed) => {
-            let home = old_end
+            let replaced = old_end
                 .as_ref()
                 .filter(|end| !end.frame.is_date())
                 .or(old_start.as_ref());
@@ -102,7 +104,9 @@ pub fn resolve(
                 zone: changes.end_zone.as_ref().or(reader.zone),
                 viewer,
             };
-            Some(reader.read(end_name, typed, home, repeats && start.is_none())?)
+            // A rule counts from the end only if there is no start.
+            let role = if start.is_none() { role } else { Role::Single };
+            Some(reader.read(end_name, typed, replaced, role)?)
         }
     };
 
@@ -158,17 +162,20 @@ pub fn resolve(
         .all(|moment| is_in_range(moment.when()))
     {
         return refuse(
-            "That time is outside the years 0001 to 9999, or within two days of their ends. Give another.",
+            "That time is outside the years 0001 to 9999, or within two days of their ends. \
+             Give another.",
         );
     }
     Ok(new)
 }
 
+/// The length from `start` to `end`. It refuses a pair that cannot be stored.
 fn checked_length(kind: Kind, start: &Moment, end: &Moment) -> Result<Length, Refusal> {
     let [_, end_name] = time_fields(kind).map(Field::name);
     if start.frame.is_date() != end.frame.is_date() {
         return refuse(format!(
-            "`start` and `{end_name}` must both be dates or both have a time. Give both in one form."
+            "`start` and `{end_name}` must both be dates or both have a time. Give both in one \
+             form."
         ));
     }
     let length = start.until(end.when());
@@ -185,6 +192,7 @@ fn checked_length(kind: Kind, start: &Moment, end: &Moment) -> Result<Length, Re
     Ok(length)
 }
 
+/// Decides the zone and the form in which a typed time is stored.
 struct TimeReader<'a> {
     /// The `timezone` argument.
     zone: Option<&'a Zone>,
@@ -192,14 +200,16 @@ struct TimeReader<'a> {
 }
 
 impl TimeReader<'_> {
-    /// `old` is the time being replaced, whose zone is kept. `anchors_series` if a rule will count from it.
+    /// Reads the argument with this `name`. `old` is the time being replaced, whose zone is kept.
+    /// `role` is [`Role::Series`] only if a rule will count from this time.
     fn read(
         &self,
         name: &str,
         typed: TimeArgument,
         old: Option<&Moment>,
-        anchors_series: bool,
+        role: Role,
     ) -> Result<Moment, Refusal> {
+        let anchors_series = role == Role::Series;
         if let TimeArgument::Date(day) = typed {
             return Ok(Frame::date(self.viewer).at(day));
         }
@@ -213,7 +223,8 @@ impl TimeReader<'_> {
                     (typed, typed.disagrees_with(zone))
                 {
                     return refuse(format!(
-                        "The offset in `{name}` contradicts `timezone`: {} is at {actual} then. Leave the offset out.",
+                        "The offset in `{name}` contradicts `timezone`: {} is at {actual} then. \
+                         Leave the offset out.",
                         zone.name()
                     ));
                 }
@@ -230,8 +241,9 @@ impl TimeReader<'_> {
                     && (differs(instant) || differs(old.frame.zone.instant(old.wall)))
                 {
                     return refuse(format!(
-                        "`{name}` could be a time in {}, the entry's zone, or in {viewer}, the viewer's. \
-                         Add an offset to keep the entry's zone, or give `timezone` to store it in that one.",
+                        "`{name}` could be a time in {}, the entry's zone, or in {viewer}, the \
+                         viewer's. Add an offset to keep the entry's zone, or give `timezone` \
+                         to store it in that one.",
                         own.name()
                     ));
                 }
@@ -240,15 +252,17 @@ impl TimeReader<'_> {
             (None, None) => match typed.disagrees_with(self.viewer).filter(|_| anchors_series) {
                 Some(actual) => {
                     return refuse(format!(
-                        "A series needs a zone to follow clock changes, and the offset in `{name}` is not that of \
-                         {viewer} ({actual}). Leave the offset out for {viewer}, or give `timezone`."
+                        "A series needs a zone to follow clock changes, and the offset in \
+                         `{name}` is not that of {viewer} ({actual}). Leave the offset out for \
+                         {viewer}, or give `timezone`."
                     ));
                 }
                 None => Frame::of(self.viewer),
             },
         };
 
-        // A time in a skipped hour is shown as the one that the clocks jump to. Given back, it has not moved.
+        // A time in a skipped hour is shown as the one that the clocks jump to. Given back, it has
+        // not moved.
         if let Some(old) =
             old.filter(|old| old.frame.form == frame.form && old.when() == When::At(instant))
         {
@@ -265,14 +279,15 @@ impl TimeReader<'_> {
         };
         if anchors_series && moment.frame.form != frame.form {
             return refuse(format!(
-                "`{name}` is the second pass of an hour that the clocks repeat, where a series cannot start. Give another time."
+                "`{name}` is the second pass of an hour that the clocks repeat, where a series \
+                 cannot start. Give another time."
             ));
         }
         Ok(moment)
     }
 }
 
-/// Records which arguments made a difference, and returns whether any did.
+/// Records in `effect` which arguments made a difference, and returns whether any did.
 pub fn note_changes(
     kind: Kind,
     old: &Part,
@@ -302,6 +317,7 @@ pub fn note_changes(
     changed
 }
 
+/// Writes a part's start, and its end or due time.
 pub fn write(part: &mut Component, kind: Kind, times: &Part) {
     let old_start = part
         .line("DTSTART")
@@ -312,19 +328,21 @@ pub fn write(part: &mut Component, kind: Kind, times: &Part) {
         return;
     }
     let end = times.end();
-    // An end that is implied, by DURATION or by default, may stay implied while that gives the right time.
-    let implied = times
-        .start()
-        .filter(|start| was_all_day == Some(start.frame.is_date()))
-        .and_then(|start| {
-            let default = (kind == Kind::Event).then(|| Length::days(start.frame.is_date().into()));
-            Some(
-                start.after(
-                    part.line("DURATION")
-                        .map_or(default, |line| Length::parse(&line.value()))?,
-                ),
-            )
-        });
+    // An end that is implied, by DURATION or by default, may stay implied while that gives the
+    // right time.
+    let implied = times.start().and_then(|start| {
+        let is_all_day = start.frame.is_date();
+        if was_all_day != Some(is_all_day) {
+            return None;
+        }
+        let length = match part.line("DURATION") {
+            Some(line) => Length::parse(&line.value())?,
+            None if kind != Kind::Event => return None,
+            None if is_all_day => Length::days(1),
+            None => Length::default(),
+        };
+        Some(start.after(length))
+    });
     if part.line(kind.end_property()).is_some()
         || implied.is_none()
         || implied != end.as_ref().map(Moment::when)
@@ -334,6 +352,7 @@ pub fn write(part: &mut Component, kind: Kind, times: &Part) {
     }
 }
 
+/// Sets a property to a moment, or removes it. A line that already says so keeps its bytes.
 pub fn set(part: &mut Component, name: &str, moment: Option<&Moment>) {
     let Some(moment) = moment else {
         return part.remove(name);

@@ -1,7 +1,8 @@
-//! Which days pass a rule's BY parts.
+//! Finds the days that pass a rule's BY parts.
 //!
-//! `rrule` gives the days of one year at a time: asked for more, it can spin for seconds with no way to stop it.
-//! It misreads numbered weekdays beside plain ones, and week numbers at a year's edge, so those are checked here.
+//! The `rrule` crate is asked for the days of one year at a time. Asked for more, it can spin for
+//! seconds with no way to stop it. It misreads numbered weekdays beside plain ones, and week
+//! numbers at a year's edge, so those are checked here.
 
 use super::{Frequency, Rule};
 use crate::calendar::budget::Budget;
@@ -10,23 +11,25 @@ use chrono::{Datelike, TimeZone};
 use rrule::{NWeekday, RRule, Tz};
 use time::{Date, Month, Weekday, util::days_in_year};
 
-/// About what one year from `rrule` costs, in steps, before the days that it gives.
+/// About how many steps it costs to ask `rrule` for a year, apart from the days that it gives.
 const STEPS_FOR_A_YEAR: usize = 150;
+/// About how many steps each day from `rrule` costs.
 const STEPS_FOR_A_DAY: usize = 8;
-/// Of a BY list that is searched for each day.
+/// How many items of a BY list can be searched in one step.
 const ITEMS_IN_A_STEP: usize = 8;
 
+/// The filter that a rule applies to days. Its lists are the rule's, completed from the start.
 pub struct Days<'a> {
     rule: &'a Rule,
     weekdays: Vec<(i64, Weekday)>,
     month_days: Vec<i64>,
     months: Vec<i64>,
-    /// The year last asked for, and the ordinals of its days that `rrule` gave.
+    /// The year last asked for, and the days that `rrule` gave, by their numbers in that year.
     generated: Option<(i32, Vec<u16>)>,
 }
 
 impl<'a> Days<'a> {
-    /// What the rule leaves open comes from its start.
+    /// Builds the filter for a rule. What the rule leaves open is taken from its start.
     pub fn new(rule: &'a Rule, start: Date, budget: &Budget) -> Self {
         budget.spend(rule.weekdays.len() + rule.month_days.len() + rule.months.len());
         let (mut weekdays, mut month_days, mut months) = (
@@ -44,7 +47,8 @@ impl<'a> Days<'a> {
                 }
             }
         }
-        // Google writes birthdays as FREQ=YEARLY;BYMONTHDAY=16, and means the start's month, as libical does.
+        // Google writes birthdays as FREQ=YEARLY;BYMONTHDAY=16, and means the start's month, as
+        // libical does.
         let names_only_month_days = weekdays.is_empty()
             && [&months, &rule.year_days, &rule.weeks, &rule.positions]
                 .iter()
@@ -76,16 +80,15 @@ impl<'a> Days<'a> {
         }
     }
 
-    /// Adds the days that stand in for those which a period or its months lack, and keeps `out` in order.
+    /// Adds the days that stand in for those which a period or its months lack, and keeps `out` in
+    /// order.
     pub fn add_stand_ins(&self, period: std::ops::Range<Wall>, out: &mut Vec<Wall>) {
-        let Some(skip) = self
-            .rule
-            .skip
-            .filter(|_| self.rule.frequency >= Frequency::Monthly)
-        else {
+        let Some(skip) = self.rule.skip else { return };
+        if self.rule.frequency < Frequency::Monthly {
             return;
-        };
-        // A day that is counted from the start is missing after the end, and one counted from the end before the start.
+        }
+        // A day that is counted from the start is missing after the end, and one counted from the
+        // end before the start.
         let mut add = |wanted: &[i64], first: Wall, length: i64| {
             let after = wanted
                 .last()
@@ -98,7 +101,7 @@ impl<'a> Days<'a> {
             let stand_ins = before
                 .into_iter()
                 .chain(after)
-                .map(|edge| first.plus_days(edge - 1 + skip));
+                .map(|edge| first.plus_days(edge - 1 + skip.days()));
             out.extend(stand_ins.filter(|day| self.passes_week_and_weekday(day.date())));
         };
         if self.rule.frequency == Frequency::Yearly
@@ -126,6 +129,7 @@ impl<'a> Days<'a> {
         out.dedup();
     }
 
+    /// How many days lie between `date` and the next day that may pass, or else the next year.
     fn days_until_candidate(&mut self, date: Date, budget: &Budget) -> i64 {
         if self.months.is_empty() && self.month_days.is_empty() && self.rule.year_days.is_empty() {
             return 0;
@@ -134,7 +138,8 @@ impl<'a> Days<'a> {
             Some((year, ordinals)) if year == date.year() => ordinals,
             _ => {
                 let ordinals = self.generate(date.year()).unwrap_or_else(|| {
-                    // The parts are validated, so `rrule` has no reason to refuse. If it does, say "incomplete".
+                    // The parts are validated, so `rrule` has no reason to refuse. If it does, say
+                    // "incomplete".
                     budget.spend(usize::MAX);
                     Vec::new()
                 });
@@ -153,6 +158,8 @@ impl<'a> Days<'a> {
         i64::from(next.unwrap_or(days_in_year(date.year()) + 1) - date.ordinal())
     }
 
+    /// Asks `rrule` for the days of a year that pass, ignoring week numbers and the ordinals of
+    /// weekdays.
     fn generate(&self, year: i32) -> Option<Vec<u16>> {
         let is_named = |day| {
             self.weekdays.is_empty()
@@ -196,6 +203,7 @@ impl<'a> Days<'a> {
             .collect()
     }
 
+    /// Whether a date passes BYWEEKNO and BYDAY, which are the parts that are checked here.
     pub fn passes_week_and_weekday(&self, date: Date) -> bool {
         self.passes_weekday(date) && self.passes_week(date)
     }
@@ -234,6 +242,7 @@ impl<'a> Days<'a> {
     }
 }
 
+/// The midnight at which the week of `wall` begins.
 pub fn start_of_week(wall: Wall, week_start: Weekday) -> Wall {
     // 1970-01-01 was a Thursday.
     let days_in =
@@ -241,7 +250,8 @@ pub fn start_of_week(wall: Wall, week_start: Weekday) -> Wall {
     wall.start_of_day().plus_days(-days_in)
 }
 
-/// The first day of a month, counted from January of year 0. Past the last year, a wall after [`Wall::MAX`].
+/// The first day of a month, which is counted from January of the year 0. Past the last year, it
+/// gives a time after [`Wall::MAX`].
 pub fn start_of_month(months: i64) -> Wall {
     let month = Month::January.nth_next(months.rem_euclid(12) as u8);
     let date = i32::try_from(months.div_euclid(12))
@@ -250,7 +260,8 @@ pub fn start_of_month(months: i64) -> Wall {
     date.map_or(Wall::MAX.plus(1), Wall::midnight)
 }
 
-/// Week 1 is the first with four days in the year, so it holds 4 January.
+/// The start of week 1 of a year. That is the first week with four days in the year, so it holds 4
+/// January.
 pub fn first_week(year: i64, week_start: Weekday) -> Wall {
     start_of_week(
         start_of_month(year.saturating_mul(12)).plus_days(3),
@@ -258,6 +269,8 @@ pub fn first_week(year: i64, week_start: Weekday) -> Wall {
     )
 }
 
+/// The year in which the week of `wall` is numbered. Near New Year, it may differ from the year of
+/// the date.
 pub fn week_year(wall: Wall, week_start: Weekday) -> i64 {
     start_of_week(wall, week_start)
         .plus_days(3)

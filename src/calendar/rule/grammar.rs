@@ -1,6 +1,6 @@
-//! The text of a rule: what is read, and what may be written.
+//! Reads the text of a rule, and checks one that is to be written.
 
-use super::{Frequency, Rule};
+use super::{Frequency, Rule, Skip};
 use crate::calendar::moment::Frame;
 use crate::calendar::value::DateValue;
 use std::collections::BTreeSet;
@@ -9,6 +9,7 @@ use time::Weekday;
 
 const WEEKDAYS: [&str; 7] = ["MO", "TU", "WE", "TH", "FR", "SA", "SU"];
 
+/// The two letters by which a rule names a weekday.
 pub fn weekday_code(weekday: Weekday) -> &'static str {
     WEEKDAYS[usize::from(weekday.number_days_from_monday())]
 }
@@ -25,7 +26,8 @@ fn parse_weekday(code: &str) -> Option<Weekday> {
 pub struct BadRule(&'static str);
 
 impl Rule {
-    /// Reads what other programs write, and ignores what cannot change the dates.
+    /// Reads a rule leniently, as other programs write it. Parts that cannot change the dates are
+    /// ignored.
     pub fn parse(text: &str) -> Result<Self, BadRule> {
         let mut frequency = None;
         let mut rule = Self {
@@ -101,8 +103,8 @@ impl Rule {
                 }
                 "RSCALE" if value == "GREGORIAN" => {}
                 "SKIP" if value == "OMIT" => {}
-                "SKIP" if value == "BACKWARD" => rule.skip = Some(0),
-                "SKIP" if value == "FORWARD" => rule.skip = Some(1),
+                "SKIP" if value == "BACKWARD" => rule.skip = Some(Skip::Backward),
+                "SKIP" if value == "FORWARD" => rule.skip = Some(Skip::Forward),
                 name if name.starts_with("X-") => {}
                 _ => return Err(BadRule("it has a part that RFC 5545 does not define")),
             }
@@ -113,7 +115,7 @@ impl Rule {
         })
     }
 
-    /// What RFC 5545 forbids in a rule that we would store for a start in this frame.
+    /// Checks the rule for the combinations that RFC 5545 forbids, given a start in this frame.
     pub fn check_for_writing(&self, frame: &Frame) -> Result<(), BadRule> {
         use Frequency::{Daily, Monthly, Weekly, Yearly};
         let frequency = self.frequency;
@@ -204,7 +206,8 @@ fn parse_frequency(value: &str) -> Result<Frequency, BadRule> {
     })
 }
 
-/// Sorted and distinct. Zero is no value in a range that counts from both ends.
+/// Reads a list of numbers in `range`, sorted and each once. Zero is not allowed in a range that
+/// counts from both ends.
 fn numbers(list: &str, range: RangeInclusive<i64>) -> Option<Vec<i64>> {
     let valid = |number: &i64| range.contains(number) && (*number != 0 || *range.start() == 0);
     let items = list.split(',').filter(|item| !item.trim().is_empty());
@@ -214,6 +217,7 @@ fn numbers(list: &str, range: RangeInclusive<i64>) -> Option<Vec<i64>> {
     Some(distinct?.into_iter().collect())
 }
 
+/// Reads a BYDAY list such as `MO,2TU,-1FR`, sorted and each once.
 fn weekdays(list: &str) -> Option<Vec<(i64, Weekday)>> {
     let read = |item: &str| {
         let (ordinal, code) = item.split_at_checked(item.len().checked_sub(2)?)?;

@@ -5,6 +5,7 @@ use crate::calendar::moment::{Form, Frame, Moment};
 use crate::calendar::value::DateValue;
 use time::Weekday;
 
+/// The length of a rule's period. A shorter one compares as less.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Frequency {
     Secondly,
@@ -16,6 +17,8 @@ pub(super) enum Frequency {
     Yearly,
 }
 
+/// A recurrence rule. Each list is a BY part, which is sorted, and is empty if the rule lacks it. A
+/// negative number counts from the end.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Rule {
     pub(super) frequency: Frequency,
@@ -25,24 +28,46 @@ pub struct Rule {
     pub(super) seconds: Vec<i64>,
     pub(super) minutes: Vec<i64>,
     pub(super) hours: Vec<i64>,
-    /// With its ordinal, or 0 for every such weekday.
+    /// BYDAY, in which each weekday has an ordinal, as in `2TU`, or 0 for every such weekday.
     pub(super) weekdays: Vec<(i64, Weekday)>,
     pub(super) month_days: Vec<i64>,
     pub(super) year_days: Vec<i64>,
     pub(super) weeks: Vec<i64>,
     pub(super) months: Vec<i64>,
+    /// BYSETPOS, which picks by number among the times that the other parts give in a period.
     pub(super) positions: Vec<i64>,
     pub(super) week_start: Weekday,
-    /// For a day that its month lacks, the days from the month's last one to the one that stands in (RFC 7529 §4.1).
-    pub(super) skip: Option<i64>,
+    /// The day that stands in for one that its month lacks. Without it, that month is left out.
+    pub(super) skip: Option<Skip>,
+}
+
+/// Which day stands in for one that its month or year lacks (RFC 7529 §4.1).
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Skip {
+    /// The last day before the gap.
+    Backward,
+    /// The first day after the gap.
+    Forward,
+}
+
+impl Skip {
+    /// How many days the stand-in lies after the last day before the gap.
+    pub(super) fn days(self) -> i64 {
+        match self {
+            Self::Backward => 0,
+            Self::Forward => 1,
+        }
+    }
 }
 
 impl Rule {
+    /// Whether the rule picks times of day, which an all-day series cannot have.
     pub fn names_times(&self) -> bool {
         self.frequency < Frequency::Daily
             || !(self.hours.is_empty() && self.minutes.is_empty() && self.seconds.is_empty())
     }
 
+    /// Whether the rule is yearly and names at most one time of day, as that of a clock change is.
     pub fn is_once_a_year(&self) -> bool {
         self.frequency == Frequency::Yearly
             && self
@@ -53,6 +78,7 @@ impl Rule {
                 <= 1
     }
 
+    /// Whether the rule is monthly and names only days that some months lack.
     pub fn skips_short_months(&self, start: Wall) -> bool {
         let days = if self.month_days.is_empty() {
             &[start.date().day().into()]
@@ -65,16 +91,19 @@ impl Rule {
             && days.iter().all(|&day| day > 28)
     }
 
-    /// Whether any of its slots, taken as the start, gives the same later ones. A day that stands in for another does not.
+    /// Whether any of the rule's slots, taken as the start, gives the same later ones. That can
+    /// fail for a stand-in day.
     pub fn can_start_at_any_slot(&self) -> bool {
         self.skip.is_none()
-            || (self.skip == Some(0) && self.month_days.first().is_some_and(|&day| day >= -28))
+            || (self.skip == Some(Skip::Backward)
+                && self.month_days.first().is_some_and(|&day| day >= -28))
     }
 
     pub fn ends(&self) -> bool {
         self.count.is_some() || self.until.is_some()
     }
 
+    /// Whether UNTIL lies before the start.
     pub fn ends_before(&self, start: &Moment) -> bool {
         start.wall > self.latest_wall(&start.frame) || !self.reaches(start.wall, &start.frame)
     }
@@ -95,7 +124,7 @@ impl Rule {
         pace(self) == pace(other)
     }
 
-    /// Of every BY part but BYSETPOS.
+    /// The number of values in each BY part except BYSETPOS.
     pub(super) fn list_lengths(&self) -> Vec<usize> {
         let Self {
             seconds,
@@ -127,7 +156,8 @@ impl Rule {
         }
     }
 
-    /// No slot is later than this. Found without expanding, so a series may end long before it.
+    /// A time that no slot is later than. It is found without expanding the rule, so the series may
+    /// end long before it.
     pub fn upper_bound(&self, start: Wall) -> Wall {
         let until = self
             .until
@@ -135,7 +165,8 @@ impl Rule {
         until.min(self.last_counted(start).unwrap_or(Wall::MAX))
     }
 
-    /// Where COUNT ends, for a rule whose periods are all alike: every so many days, or some days of every so many weeks.
+    /// Computes the slot at which COUNT ends the rule. That can be done only if all periods are
+    /// alike: every so many days, or some days of every so many weeks.
     pub(super) fn last_counted(&self, start: Wall) -> Option<Wall> {
         let later_slots = i64::from(self.count?) - 1;
         if !self.positions.is_empty()
@@ -164,6 +195,8 @@ impl Rule {
                 } else {
                     (0..7).filter(is_named).collect()
                 };
+                // This is the number of the last slot, counted from the first named day of the
+                // start's week.
                 let last = days.partition_point(|&day| day <= first) as i64 + later_slots - 1;
                 let (week, day) = (
                     last / days.len() as i64,
@@ -177,6 +210,7 @@ impl Rule {
         Some(start.plus_days(days))
     }
 
+    /// The latest wall time that UNTIL may admit, for a start in this frame.
     pub(super) fn latest_wall(&self, frame: &Frame) -> Wall {
         match self.until {
             None => Wall::MAX,
@@ -187,7 +221,8 @@ impl Rule {
         }
     }
 
-    /// Near a clock change, only instants can tell whether a time is past a UTC UNTIL.
+    /// Whether a time that is not after [`Self::latest_wall`] is really within UNTIL. Near a clock
+    /// change, only instants can tell that for an UNTIL in UTC.
     pub(super) fn reaches(&self, wall: Wall, frame: &Frame) -> bool {
         match self.until {
             Some(DateValue::Utc(until)) if !frame.is_date() && wall > until.plus_days(-1) => {
@@ -197,7 +232,7 @@ impl Rule {
         }
     }
 
-    /// The last moment that UNTIL admits, in the form that RFC 5545 wants for a start in this frame.
+    /// Writes the rule's UNTIL in the form that RFC 5545 wants for a start in this frame.
     pub fn until_for(&self, frame: &Frame) -> Option<String> {
         Some(match self.until? {
             DateValue::Utc(wall) if !frame.is_date() => {
@@ -208,7 +243,8 @@ impl Rule {
     }
 }
 
-/// UNTIL is a date or floating if the start is, and else in UTC.
+/// Writes a moment as the value of UNTIL. That is a date or floating if the start is, and otherwise
+/// in UTC.
 pub fn format_until(last: &Moment) -> String {
     match last.frame.form {
         Form::Date | Form::Floating => last.value(),

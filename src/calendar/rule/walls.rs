@@ -1,25 +1,29 @@
-//! Stepping through a rule's periods on the wall clock, starting at the one that a range begins in.
+//! Steps through a rule's periods on the wall clock. It jumps straight to the period in which a
+//! range begins.
 
 use super::days::{Days, first_week, start_of_month, start_of_week, week_year};
-use super::{Frequency, Rule};
+use super::{Frequency, Rule, Skip};
 use crate::calendar::budget::Budget;
 use crate::calendar::clock::{DAY, HOUR, MINUTE, Wall};
 use crate::calendar::moment::Moment;
 use std::ops::RangeInclusive;
 
 impl Rule {
-    /// The first time from `start` on that the rule itself gives, whatever its end.
+    /// The first time from `start` on at which the rule fires, ignoring COUNT and UNTIL.
     pub fn first_firing(&self, start: &Moment, budget: &Budget) -> Option<Wall> {
         Walls::new(self, start, start.wall..=Wall::MAX, budget).next()
     }
 
+    /// Whether the rule fires at its own start. Programs do write series whose start is off the
+    /// rule.
     pub fn fires_at(&self, start: &Moment, budget: &Budget) -> bool {
         Walls::new(self, start, start.wall..=start.wall, budget)
             .next()
             .is_some()
     }
 
-    /// The series' slots within `range`, in order. The start is always the first, and counts (RFC 5545 §3.8.5.3).
+    /// The series' slots within `range`, in order. The start is always the first, and counts (RFC
+    /// 5545 §3.8.5.3).
     pub fn slots<'a>(
         &'a self,
         start: &'a Moment,
@@ -27,11 +31,12 @@ impl Rule {
         budget: &'a Budget,
     ) -> impl Iterator<Item = Wall> + 'a {
         let (from, to) = range.into_inner();
-        let reckoned = self.last_counted(start.wall);
+        let last_counted = self.last_counted(start.wall);
         let to = to
             .min(self.latest_wall(&start.frame))
-            .min(reckoned.unwrap_or(Wall::MAX));
-        let generate_from = if self.count.is_some() && reckoned.is_none() {
+            .min(last_counted.unwrap_or(Wall::MAX));
+        // Unless the end of COUNT could be computed, the slots must be counted from the start.
+        let generate_from = if self.count.is_some() && last_counted.is_none() {
             start.wall
         } else {
             from.max(start.wall)
@@ -45,18 +50,25 @@ impl Rule {
     }
 }
 
-/// What the BY parts give, with no regard to COUNT or UNTIL. A period's times are `bases` × `offsets`.
+/// An iterator over the times at which a rule fires, ignoring COUNT and UNTIL. The times of a
+/// period are each of `bases` plus each of `offsets`.
 pub struct Walls<'a> {
     rule: &'a Rule,
     days: Days<'a>,
+    /// The times that are still wanted.
     range: RangeInclusive<Wall>,
     budget: &'a Budget,
-    /// The next period, in units of the frequency.
+    /// The number of the next period, as [`period_of`] counts.
     period: i64,
+    /// The midnights of the current period's days that pass. For a period shorter than a day, it is
+    /// the period's start.
     bases: Vec<Wall>,
+    /// The seconds after a base at which the rule fires.
     offsets: Vec<i64>,
     /// With BYSETPOS, the indices that it picks from the period's times.
     picks: Vec<usize>,
+    /// The indices that are still to be given, into `picks` with BYSETPOS, and else into the
+    /// period's times.
     cursor: std::ops::Range<usize>,
 }
 
@@ -73,8 +85,9 @@ impl<'a> Walls<'a> {
             offsets(rule, start.wall, budget)
         };
         let days = Days::new(rule, start.wall.date(), budget);
-        // A start near New Year may lie in another year's week. INTERVAL counts from that year only if the rule
-        // gives the start, as in libical. Going one interval back keeps the rest of that week within reach.
+        // A start near New Year may lie in another year's week. INTERVAL counts from that year only
+        // if the rule gives the start, as in libical. Going one interval back keeps the rest of
+        // that week within reach.
         let period = if rule.frequency == Frequency::Yearly
             && !days.passes_week_and_weekday(start.wall.date())
         {
@@ -94,7 +107,7 @@ impl<'a> Walls<'a> {
             cursor: 0..0,
         };
         // A day that stands in may lie just after its period.
-        walls.skip_to(range.start().plus_days(-rule.skip.unwrap_or(0)));
+        walls.skip_to(range.start().plus_days(-rule.skip.map_or(0, Skip::days)));
         walls
     }
 
@@ -104,13 +117,15 @@ impl<'a> Walls<'a> {
         self.period += (behind + self.rule.interval - 1) / self.rule.interval * self.rule.interval;
     }
 
+    /// Works out the times of the next period. Returns `None` once the range or the budget has
+    /// ended.
     fn load_next_period(&mut self) -> Option<()> {
         let (start, end) = (
             start_of(self.rule, self.period),
             start_of(self.rule, self.period + 1),
         );
         // A day that stands in may lie just before its period.
-        let earliest = start.plus_days(-i64::from(self.rule.skip == Some(0)));
+        let earliest = start.plus_days(-i64::from(self.rule.skip == Some(Skip::Backward)));
         if earliest > *self.range.end()
             || end <= start
             || !self.budget.spend(self.rule.positions.len())
@@ -153,7 +168,8 @@ impl<'a> Walls<'a> {
         (!self.budget.ran_out()).then_some(())
     }
 
-    /// For a period shorter than a day, BYHOUR, BYMINUTE and BYSECOND filter down to the period's own size.
+    /// Checks a period that is shorter than a day against BYHOUR, BYMINUTE and BYSECOND. If it
+    /// fails, the rest of the day, hour or minute that failed is skipped.
     fn narrow_to(&mut self, start: Wall) {
         let time = start.time_of_day();
         let fails = |list: &[i64], value| !list.is_empty() && !list.contains(&value);
@@ -237,6 +253,7 @@ fn offsets(rule: &Rule, start: Wall, budget: &Budget) -> Vec<i64> {
     offsets
 }
 
+/// Numbers the period that holds `wall`. Consecutive periods have consecutive numbers.
 fn period_of(rule: &Rule, wall: Wall) -> i64 {
     let year = || i64::from(wall.date().year());
     match rule.frequency {
@@ -253,6 +270,7 @@ fn period_of(rule: &Rule, wall: Wall) -> i64 {
     }
 }
 
+/// The time at which the period with this number begins.
 fn start_of(rule: &Rule, period: i64) -> Wall {
     match rule.frequency {
         Frequency::Secondly => Wall(period),

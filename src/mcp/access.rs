@@ -1,4 +1,5 @@
-//! Who may reach the MCP endpoint. It is decided from the head alone, so that a stranger leaves nothing in a trace.
+//! Decides who may reach the MCP endpoint. It looks only at a request's head, so that a stranger
+//! leaves nothing in a trace.
 
 use super::http::Rejection;
 use super::streams::ResponsePart;
@@ -6,13 +7,15 @@ use crate::dav::origin::is_loopback;
 use url::{Host, Url};
 
 pub const ENDPOINT: &str = "/mcp";
+/// The path that answers anybody with 200, for health checks.
 const HEALTH: &str = "/healthz";
 
 /// The names that `Host` and `Origin` may have beside loopback, on any port.
 pub struct AccessRules(Vec<Host>);
 
 impl AccessRules {
-    /// `Err` is the place in the list, from 1, of an item that is no bare name or address.
+    /// Reads a comma-separated list of host names and addresses. The error is the position, counted
+    /// from 1, of an item that is neither.
     pub fn new(list: &str) -> Result<Self, usize> {
         let items = list
             .split(',')
@@ -28,7 +31,8 @@ impl AccessRules {
         hosts.collect::<Result<_, _>>().map(Self)
     }
 
-    /// The response, unless the request is for the engine. `header` is asked in lower case.
+    /// Gives the response to a request that is not for the engine, or `None` if the request may
+    /// pass. `header` is called with names in lower case.
     pub fn turn_away(
         &self,
         path: &str,
@@ -62,6 +66,7 @@ impl AccessRules {
         Some(ResponsePart::rejecting(&rejection))
     }
 
+    /// Whether `origin` is only a scheme, a host and a port, and its host is allowed.
     fn knows(&self, origin: &str) -> bool {
         let is_bare =
             |url: &Url| url.as_str().strip_suffix('/') == Some(&url.origin().ascii_serialization());

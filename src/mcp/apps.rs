@@ -1,13 +1,16 @@
-//! MCP Apps: one page, offered as a resource.
+//! MCP Apps, the extension by which a host shows a server's web page in a conversation. We offer
+//! one page, as a resource.
 
 use super::Object;
 use serde_json::{Value, json};
 
-/// With the version, because a host may keep the page.
+/// The page's URI. It holds the version, because a host may cache the page.
 pub const PAGE_URI: &str = concat!("ui://caldav-mcp/calendar-", env!("CARGO_PKG_VERSION"));
+/// The start of the page's URI in every version.
 const ANY_VERSION: &str = "ui://caldav-mcp/calendar-";
 const MIME_TYPE: &str = "text/html;profile=mcp-app";
 
+/// The capabilities that the server declares. Resources are among them only if there is a page.
 pub fn capabilities(page: Option<&str>) -> Value {
     match page {
         Some(_) => {
@@ -17,7 +20,7 @@ pub fn capabilities(page: Option<&str>) -> Value {
     }
 }
 
-/// The result of a method under `resources/`. `None` if it asks for another resource.
+/// Answers a method under `resources/`. Returns `None` if it asks for an unknown resource.
 pub fn resources(method: &str, params: &Value, page: &str) -> Option<Object> {
     let (name, items) = match method {
         "resources/list" => (

@@ -1,7 +1,8 @@
-//! Streamable HTTP: what a request asks for, by its method, headers and body.
+//! Reads a request of Streamable HTTP, which is MCP's transport over HTTP, by its method, headers
+//! and body.
 
 use super::message::{
-    self, HEADER_MISMATCH, INVALID_PARAMS, INVALID_REQUEST, METHOD_NOT_FOUND, PARSE_ERROR,
+    self, HEADER_MISMATCH, INVALID_PARAMS, INVALID_REQUEST, METHOD_NOT_FOUND, PARSE_ERROR, RpcError,
 };
 use super::revisions::{LEGACY, MODERN, VERSION_KEY};
 use crate::dav::bytes;
@@ -15,7 +16,8 @@ const VERSION_HEADER: &str = "mcp-protocol-version";
 const METHOD_HEADER: &str = "mcp-method";
 const NAME_HEADER: &str = "mcp-name";
 
-/// A request to the MCP endpoint of Streamable HTTP. The driver has checked its credentials, `Host` and `Origin`.
+/// A request to the MCP endpoint of Streamable HTTP. The driver has checked its credentials, `Host`
+/// and `Origin`.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct ClientRequest {
     method: String,
@@ -26,30 +28,29 @@ pub struct ClientRequest {
 
 /// What a request asks for.
 pub enum HttpAction {
+    /// A legacy client begins a session with this `initialize` message.
     Initialize(Value),
-    InSession {
-        id: String,
-        message: Value,
-    },
-    /// From 2026-07-28, which has no sessions.
+    /// A legacy client sends a message in the session with this id.
+    InSession { id: String, message: Value },
+    /// A modern client sends a message, which belongs to no session.
     Modern(Value),
-    EndSession {
-        id: String,
-    },
+    /// A legacy client ends its session.
+    EndSession { id: String },
 }
 
-/// A request that goes no further. Its body is a JSON-RPC error.
+/// The response to a request that is refused before it reaches a session.
 #[derive(Debug)]
 pub struct Rejection {
     pub status: u16,
-    pub error: Value,
+    /// The body of the response.
+    pub(super) error: RpcError,
 }
 
 impl Rejection {
     pub fn new(status: u16, text: &str) -> Self {
         Self {
             status,
-            error: message::error(None, INVALID_REQUEST, text),
+            error: RpcError::new(None, INVALID_REQUEST, text),
         }
     }
 
@@ -74,31 +75,43 @@ impl Rejection {
         )
     }
 
+    /// Rejects a message with an error that carries its id, and the status that the modern revision
+    /// gives that error.
     fn of_request(request: &Value, code: i32, text: &str) -> Self {
-        let error = message::error(
+        let error = RpcError::new(
             request.get("id").filter(|id| message::is_id(id)),
             code,
             text,
         );
         Self {
-            status: status_of(&error, true),
+            status: modern_status(&error),
             error,
         }
     }
 }
 
-/// Before 2026-07-28, only a message that is no request at all fails in HTTP too.
-pub fn status_of(error: &Value, is_modern: bool) -> u16 {
-    let code = &error["error"]["code"];
-    match is_modern {
-        true if code == METHOD_NOT_FOUND => 404,
-        false if code != INVALID_REQUEST => 200,
-        _ => 400,
+/// The HTTP status of an error response in the modern revision.
+pub fn modern_status(error: &RpcError) -> u16 {
+    if error.code == METHOD_NOT_FOUND {
+        404
+    } else {
+        400
+    }
+}
+
+/// The HTTP status of an error response in a legacy revision. There, only a message that is no
+/// request at all fails in HTTP too.
+pub fn legacy_status(error: &RpcError) -> u16 {
+    if error.code == INVALID_REQUEST {
+        400
+    } else {
+        200
     }
 }
 
 impl ClientRequest {
-    /// `header` is asked, in lower case, for the few headers that MCP defines. So no credential gets into the engine.
+    /// Builds a request. `header` is called with the lower-case name of each of the few headers
+    /// that MCP defines, so no credential gets into the engine.
     pub fn new(method: &str, header: impl Fn(&str) -> Option<String>, body: Vec<u8>) -> Self {
         let names = [SESSION_HEADER, VERSION_HEADER, METHOD_HEADER, NAME_HEADER];
         let headers = names
@@ -120,6 +133,7 @@ impl ClientRequest {
         &self.body
     }
 
+    /// Works out what the request asks for.
     pub(crate) fn action(&self) -> Result<HttpAction, Rejection> {
         match self.method.as_str() {
             "POST" => self.posted(),
@@ -137,10 +151,15 @@ impl ClientRequest {
         self.headers.get(name).map(String::as_str)
     }
 
+    /// Reads the message in a POST, and decides which kind of revision it belongs to.
     fn posted(&self) -> Result<HttpAction, Rejection> {
-        let message: Value = serde_json::from_slice(message::trimmed(&self.body)).map_err(|error| {
+        let parsed = serde_json::from_slice::<Value>(message::trimmed(&self.body));
+        let message = parsed.map_err(|error| {
             let (line, column) = (error.line(), error.column());
-            let text = format!("The body is not valid JSON (at {line}:{column}). Send one JSON-RPC message, in UTF-8.");
+            let text = format!(
+                "The body is not valid JSON (at {line}:{column}). Send one JSON-RPC message, in \
+         UTF-8."
+            );
             Rejection::of_request(&Value::Null, PARSE_ERROR, &text)
         })?;
         if message["params"]["_meta"].get(VERSION_KEY).is_some()
@@ -158,21 +177,25 @@ impl ClientRequest {
         }
     }
 
+    /// The id of the session that a legacy request names.
     fn session(&self) -> Result<String, Rejection> {
         if self
             .header(VERSION_HEADER)
             .is_some_and(|version| !LEGACY.contains(&version))
         {
-            let text = "MCP-Protocol-Version names no revision with sessions. Send the one that `initialize` gave.";
+            let text = "MCP-Protocol-Version names no revision with sessions. Send the one that \
+             `initialize` gave.";
             return Err(Rejection::new(400, text));
         }
-        let text = "Mcp-Session-Id is missing. Send `initialize` first, or name the protocol version in `_meta`.";
+        let text = "Mcp-Session-Id is missing. Send `initialize` first, or name the protocol \
+         version in `_meta`.";
         self.header(SESSION_HEADER)
             .map(String::from)
             .ok_or_else(|| Rejection::new(400, text))
     }
 
-    /// A proxy may act on the headers, so they must say what the body says. No rule covers those of a notification.
+    /// Checks that the headers of a modern request repeat what its body says, since a proxy may act
+    /// on them. No rule covers the headers of a notification.
     fn check_modern(&self, message: &Value) -> Result<(), Rejection> {
         let (Some(method), Some(_)) = (message["method"].as_str(), message.get("id")) else {
             return Ok(());
@@ -191,11 +214,10 @@ impl ClientRequest {
             _ => None,
         };
         // Another revision may have other headers, and its client needs to hear which one we speak.
-        let mirrored = [
-            (VERSION_HEADER, Some(version)),
-            (METHOD_HEADER, Some(method).filter(|_| version == MODERN)),
-            (NAME_HEADER, name.filter(|_| version == MODERN)),
-        ];
+        let mut mirrored = vec![(VERSION_HEADER, Some(version))];
+        if version == MODERN {
+            mirrored.extend([(METHOD_HEADER, Some(method)), (NAME_HEADER, name)]);
+        }
         for (header, in_body) in mirrored {
             let sent = match self.header(header) {
                 Some(value) if header == NAME_HEADER => decoded(value),
@@ -203,7 +225,8 @@ impl ClientRequest {
             };
             if in_body.is_some() && sent.as_deref() != in_body {
                 let text = format!(
-                    "The header {header} is missing or differs from the body. Send the same in both."
+                    "The header {header} is missing or differs from the body. Send the same in \
+                     both."
                 );
                 return reject(HEADER_MISMATCH, &text);
             }
@@ -218,6 +241,7 @@ impl ClientRequest {
     }
 }
 
+/// Reads a header's value, which is wrapped as `=?base64?…?=` if it is not plain ASCII.
 fn decoded(value: &str) -> Option<String> {
     match value
         .strip_prefix("=?base64?")

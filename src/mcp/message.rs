@@ -1,4 +1,4 @@
-//! JSON-RPC 2.0.
+//! The messages of JSON-RPC 2.0, and the error codes that it and MCP define.
 
 use super::Object;
 use serde_json::{Map, Value, json};
@@ -11,6 +11,7 @@ pub const RESOURCE_NOT_FOUND: i32 = -32002;
 pub const HEADER_MISMATCH: i32 = -32020;
 pub const UNSUPPORTED_VERSION: i32 = -32022;
 
+/// A message from a client.
 pub enum Message {
     Request {
         id: Value,
@@ -21,17 +22,20 @@ pub enum Message {
         method: String,
         params: Value,
     },
-    /// `result` is null for an error.
+    /// The response to a request of ours. Its `result` is null if it is an error.
     Response {
         id: Value,
         result: Value,
     },
+    /// Something that is no JSON-RPC message. It has an `id` if one could be read.
     Invalid {
         id: Option<Value>,
     },
 }
 
 impl Message {
+    /// Tells by its fields what kind of message a value is. Missing `params` become an empty
+    /// object.
     pub fn classify(value: Value) -> Self {
         let Value::Object(mut object) = value else {
             return Self::Invalid { id: None };
@@ -60,12 +64,14 @@ impl Message {
     }
 }
 
-/// What the server says about a message of the client's. All but an aside are the last word on it.
+/// What the server sends because of a client's message. Anything but an `Aside` ends that exchange.
 pub enum ServerMessage {
-    /// A request or a notification.
+    /// A request or a notification of ours, sent ahead of the response.
     Aside(String),
+    /// A response with a result, or the array of a batch's responses.
     Result(String),
-    Error(Value),
+    Error(RpcError),
+    /// There is no response, because the message was no request or was cancelled.
     Nothing,
 }
 
@@ -73,22 +79,25 @@ impl ServerMessage {
     pub fn into_text(self) -> Option<String> {
         match self {
             Self::Aside(text) | Self::Result(text) => Some(text),
-            Self::Error(error) => Some(error.to_string()),
+            Self::Error(error) => Some(error.to_json()),
             Self::Nothing => None,
         }
     }
 }
 
+/// Whether a value may be the id of a request.
 pub fn is_id(id: &Value) -> bool {
     id.is_string() || id.is_i64() || id.is_u64()
 }
 
+/// Strips a byte order mark and white space from around a message.
 pub fn trimmed(text: &[u8]) -> &[u8] {
     text.strip_prefix("\u{feff}".as_bytes())
         .unwrap_or(text)
         .trim_ascii()
 }
 
+/// Builds the response that carries a result.
 pub fn result(id: &Value, result: &Object) -> ServerMessage {
     ServerMessage::Result(
         Object::empty()
@@ -99,13 +108,53 @@ pub fn result(id: &Value, result: &Object) -> ServerMessage {
     )
 }
 
-/// An id that could not be read is left out: `null` is valid in no revision's schema.
-pub fn error(id: Option<&Value>, code: i32, text: &str) -> Value {
-    let mut message = json!({"jsonrpc": "2.0", "error": {"code": code, "message": text}});
-    if let Some(id) = id {
-        message["id"] = id.clone();
+/// An error response.
+#[derive(Debug)]
+pub struct RpcError {
+    /// The id of the request. One that could not be read is left out of the response, since `null`
+    /// is valid in no revision's schema.
+    id: Option<Box<Value>>,
+    pub code: i32,
+    text: String,
+    data: Option<Box<Value>>,
+}
+
+impl RpcError {
+    pub fn new(id: Option<&Value>, code: i32, text: &str) -> Self {
+        Self {
+            id: id.cloned().map(Box::new),
+            code,
+            text: text.to_owned(),
+            data: None,
+        }
     }
-    message
+
+    /// Adds details that a program can act on.
+    #[must_use]
+    pub fn with_data(self, data: Value) -> Self {
+        Self {
+            data: Some(Box::new(data)),
+            ..self
+        }
+    }
+
+    pub fn to_json(&self) -> String {
+        let error = json!({"code": self.code, "message": self.text});
+        let mut message = json!({"jsonrpc": "2.0", "error": error});
+        if let Some(data) = &self.data {
+            message["error"]["data"] = Value::clone(data);
+        }
+        if let Some(id) = &self.id {
+            message["id"] = Value::clone(id);
+        }
+        message.to_string()
+    }
+}
+
+impl From<RpcError> for ServerMessage {
+    fn from(error: RpcError) -> Self {
+        Self::Error(error)
+    }
 }
 
 pub fn notification(method: &str, params: Value) -> Value {

@@ -1,13 +1,15 @@
-//! A JSON object that is already text. A page of results as a tree would take several times as long to write.
+//! A JSON object that is kept as text. Building a page of results as a tree of values would take
+//! several times as long.
 
 use serde::Serialize;
 use serde_json::Value;
 use std::fmt;
 
+/// The text of a JSON object.
 pub struct Object(String);
 
 impl Object {
-    /// `None` unless it is written as an object.
+    /// Serialises a value. Returns `None` if that does not give an object.
     pub fn of(fields: &impl Serialize) -> Option<Self> {
         serde_json::to_string(fields)
             .ok()
@@ -23,7 +25,7 @@ impl Object {
         Self("{}".to_owned())
     }
 
-    /// Adds a field that it does not have yet.
+    /// Adds a field that the object does not have yet. `name` must need no escaping.
     #[must_use]
     pub fn with(self, name: &'static str, value: impl Into<Value>) -> Self {
         self.with_text(name, &value.into().to_string())

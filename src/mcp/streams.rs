@@ -1,32 +1,41 @@
-//! The responses of Streamable HTTP: plain JSON if the answer is all there is to say, and otherwise events.
+//! Builds the responses of Streamable HTTP. A response is plain JSON if the answer is all there is
+//! to send. If a question, progress or a keep-alive must go first, it is a stream of server-sent
+//! events.
+//!
+//! Times here are milliseconds since 1970, as in the engine's `Timestamp`.
 
-use super::http::{Rejection, SESSION_HEADER, status_of};
+use super::http::{Rejection, SESSION_HEADER, legacy_status, modern_status};
 use super::message::ServerMessage;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use std::collections::{BTreeMap, VecDeque};
+use std::time::Duration;
 
-/// Proxies commonly give up after 60 s of silence, and a dialog may stay open for 5 minutes.
-const KEEP_ALIVE_MILLIS: i64 = 15_000;
+/// How long a response may stay silent. Proxies commonly give up after 60 s of silence, and a
+/// dialog may stay open for 5 minutes.
+const KEEP_ALIVE_INTERVAL: Duration = Duration::from_secs(15);
 
-/// The name of every event. It is the default of server-sent events, but some clients drop an event without it.
+/// The name of every event. It is the default of server-sent events, but some clients drop an event
+/// without it.
 const EVENT_NAME: &str = "event: message\n";
 
-/// One request of an MCP client over HTTP, with its response. The driver chooses it, and never the same one twice.
+/// Identifies one HTTP request of an MCP client, and its response. The driver chooses the number,
+/// and never uses one twice.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct StreamId(pub u64);
 
-/// A response is either one `Whole`, or a `Head`, any number of `Text` and an `End`.
+/// A piece of the response to an HTTP client. A response is either one `Whole`, or a `Head`, any
+/// number of `Text` and an `End`.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum ResponsePart {
     /// A complete response.
     Whole {
-        /// Its status code.
+        /// The HTTP status code.
         status: u16,
-        /// Its headers, without the length.
+        /// The headers, apart from `Content-Length`.
         headers: Vec<(String, String)>,
-        /// JSON, or nothing.
+        /// The body, which is JSON or empty.
         body: String,
     },
     /// The headers of a response with status 200, whose body follows.
@@ -38,6 +47,7 @@ pub enum ResponsePart {
 }
 
 impl ResponsePart {
+    /// Builds a complete response, with the headers that its status and body need.
     pub(crate) fn whole(status: u16, body: String, session: Option<&str>) -> Self {
         let headers = [
             (!body.is_empty()).then_some(("content-type", "application/json")),
@@ -53,7 +63,7 @@ impl ResponsePart {
     }
 
     pub(crate) fn rejecting(rejection: &Rejection) -> Self {
-        Self::whole(rejection.status, rejection.error.to_string(), None)
+        Self::whole(rejection.status, rejection.error.to_json(), None)
     }
 
     fn head_of_events() -> Self {
@@ -68,10 +78,10 @@ impl ResponsePart {
         Self::Text(format!("{EVENT_NAME}data: {message}\n\n"))
     }
 
-    /// The JSON-RPC message that it carries.
+    /// The JSON-RPC message that this part carries, if any.
     pub(crate) fn message(&self) -> Option<&str> {
         match self {
-            Self::Whole { body, .. } => Some(body.as_str()).filter(|body| !body.is_empty()),
+            Self::Whole { body, .. } => (!body.is_empty()).then_some(body),
             Self::Text(text) => text
                 .trim_start_matches(EVENT_NAME)
                 .strip_prefix("data: ")
@@ -90,11 +100,15 @@ fn owned<'a>(headers: impl IntoIterator<Item = (&'a str, &'a str)>) -> Vec<(Stri
 
 /// A POST whose response is not complete.
 pub struct OpenStream {
+    /// Whether the request is of the modern revision.
     pub is_modern: bool,
     /// The id to give the client, if its `initialize` succeeds.
     pub new_session: Option<String>,
+    /// Whether the POST holds a request, and not only notifications and responses.
     has_request: bool,
+    /// Whether the response has begun as a stream of events.
     has_head: bool,
+    /// When the next keep-alive is due.
     keep_alive_at: i64,
 }
 
@@ -110,29 +124,49 @@ impl OpenStream {
                 .iter()
                 .any(|one| one.get("method").is_some() && one.get("id").is_some()),
             has_head: false,
-            keep_alive_at: now.saturating_add(KEEP_ALIVE_MILLIS),
+            keep_alive_at: keep_alive_after(now),
         }
     }
 
+    /// Begins the stream of events, unless it has begun.
     fn head_once(&mut self) -> Option<ResponsePart> {
         (!std::mem::replace(&mut self.has_head, true)).then(ResponsePart::head_of_events)
     }
 
-    fn finish(mut self, said: ServerMessage) -> Vec<ResponsePart> {
+    /// Queues a piece of the stream of events, after the head if that has not been sent.
+    fn push(
+        &mut self,
+        id: StreamId,
+        part: ResponsePart,
+        queue: &mut VecDeque<(StreamId, ResponsePart)>,
+    ) {
+        if let Some(head) = self.head_once() {
+            queue.push_back((id, head));
+        }
+        queue.push_back((id, part));
+    }
+
+    /// Gives the parts that end the response with this message.
+    fn finish(mut self, message: ServerMessage) -> Vec<ResponsePart> {
         let whole = |status, body, session| vec![ResponsePart::whole(status, body, session)];
-        match said {
+        match message {
             ServerMessage::Result(text) if !self.has_head => {
                 whole(200, text, self.new_session.as_deref())
             }
             ServerMessage::Error(error) if !self.has_head => {
-                whole(status_of(&error, self.is_modern), error.to_string(), None)
+                let status = if self.is_modern {
+                    modern_status(&error)
+                } else {
+                    legacy_status(&error)
+                };
+                whole(status, error.to_json(), None)
             }
             ServerMessage::Nothing if !self.has_request && !self.has_head => {
                 whole(202, String::new(), None)
             }
-            // A cancelled request gets no answer, and only events can be none.
-            said => {
-                let event = said.into_text().map(|text| ResponsePart::event(&text));
+            // A cancelled request gets no response, and only a stream of events can be empty.
+            message => {
+                let event = message.into_text().map(|text| ResponsePart::event(&text));
                 [self.head_once(), event, Some(ResponsePart::End)]
                     .into_iter()
                     .flatten()
@@ -142,6 +176,7 @@ impl OpenStream {
     }
 }
 
+/// The HTTP responses that are not complete, and the parts that wait to be sent.
 #[derive(Default)]
 pub struct Streams {
     open: BTreeMap<StreamId, OpenStream>,
@@ -157,49 +192,46 @@ impl Streams {
         self.open.insert(id, stream);
     }
 
-    /// For a request that was never opened.
+    /// Answers a request at once, without opening a stream for it.
     pub fn respond(&mut self, id: StreamId, whole: ResponsePart) {
         self.parts.push_back((id, whole));
     }
 
-    /// Whether that cancels the request, which it does not before 2026-07-28.
+    /// Forgets the response to a client that has hung up. Returns whether that cancels the request,
+    /// which it does only in the modern revision.
     pub fn hang_up(&mut self, id: StreamId) -> bool {
         self.open.remove(&id).is_some_and(|stream| stream.is_modern)
     }
 
-    /// What is said to a client that has hung up is lost.
-    pub(super) fn send(&mut self, id: StreamId, said: ServerMessage) {
-        let parts = match (said, self.open.get_mut(&id)) {
-            (ServerMessage::Aside(text), Some(stream)) => stream
-                .head_once()
-                .into_iter()
-                .chain([ResponsePart::event(&text)])
-                .collect(),
-            (said, _) => self
-                .open
-                .remove(&id)
-                .map(|stream| stream.finish(said))
-                .unwrap_or_default(),
-        };
-        self.parts.extend(parts.into_iter().map(|part| (id, part)));
-    }
-
-    pub fn keep_alive(&mut self, now: i64) {
-        for (&id, stream) in self
-            .open
-            .iter_mut()
-            .filter(|(_, stream)| stream.keep_alive_at <= now)
-        {
-            stream.keep_alive_at = now.saturating_add(KEEP_ALIVE_MILLIS);
-            let parts = stream
-                .head_once()
-                .into_iter()
-                .chain([ResponsePart::Text(":\n\n".to_owned())]);
-            self.parts.extend(parts.map(|part| (id, part)));
+    /// Sends a message in a response. It is dropped if the client has hung up.
+    pub(super) fn send(&mut self, id: StreamId, message: ServerMessage) {
+        if let ServerMessage::Aside(text) = &message {
+            if let Some(stream) = self.open.get_mut(&id) {
+                stream.push(id, ResponsePart::event(text), &mut self.parts);
+            }
+        } else if let Some(stream) = self.open.remove(&id) {
+            for part in stream.finish(message) {
+                self.parts.push_back((id, part));
+            }
         }
     }
 
+    /// Sends an empty comment in each response whose keep-alive is due.
+    pub fn keep_alive(&mut self, now: i64) {
+        for (&id, stream) in &mut self.open {
+            if stream.keep_alive_at <= now {
+                stream.keep_alive_at = keep_alive_after(now);
+                stream.push(id, ResponsePart::Text(":\n\n".to_owned()), &mut self.parts);
+            }
+        }
+    }
+
+    /// When [`Self::keep_alive`] must next be called.
     pub fn next_keep_alive(&self) -> Option<i64> {
         self.open.values().map(|stream| stream.keep_alive_at).min()
     }
+}
+
+fn keep_alive_after(now: i64) -> i64 {
+    now.saturating_add(KEEP_ALIVE_INTERVAL.as_millis() as i64)
 }

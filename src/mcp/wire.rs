@@ -1,392 +1,198 @@
-//! Messages in, events out; answers in, messages out, each to where its request came from.
-//! The revision is decided for each request.
+//! Turns a client's messages into events, and sends each answer back to where its request came
+//! from.
 
-use super::asking::{self, Route};
+use super::Object;
+use super::asking;
+use super::caller::{Caller, ReturnAddress};
+use super::dispatch::{Dispatched, Dispatcher, Event, Handshake};
 use super::message::{
-    self, INVALID_PARAMS, INVALID_REQUEST, METHOD_NOT_FOUND, Message, PARSE_ERROR,
-    RESOURCE_NOT_FOUND, ServerMessage, UNSUPPORTED_VERSION,
+    self, INVALID_PARAMS, INVALID_REQUEST, Message, PARSE_ERROR, RpcError, ServerMessage,
 };
-use super::revisions::{self, FIRST_WITH_FORMS, LEGACY, MODERN, VERSION_KEY, WITH_BATCHES};
 use super::streams::{StreamId, Streams};
-use super::{Object, ResultLimit, apps};
 use serde_json::{Map, Value, json};
+use std::collections::btree_map::Entry;
 use std::collections::{BTreeMap, VecDeque};
 
+/// The most messages in one batch.
 const MAX_BATCH: usize = 256;
-const CACHE_MILLIS: u32 = 300_000;
 
-/// Whom to answer, and how.
-#[derive(Clone)]
-pub struct Caller {
-    pub id: Value,
-    /// The best that the client can do.
-    pub route: Route,
-    /// If it is a host that cuts long results.
-    pub room: Option<ResultLimit>,
-    is_modern: bool,
-    progress_token: Option<Value>,
-    progress: u32,
-    source: ReturnAddress,
-}
-
-/// Where a message came from.
-#[derive(Clone, Copy)]
-struct ReturnAddress {
-    /// `None` on stdio.
-    stream: Option<StreamId>,
-    batch: Option<u64>,
-}
-
-impl Caller {
-    pub fn stream(&self) -> Option<StreamId> {
-        self.source.stream
-    }
-
-    pub fn wants_progress(&self) -> bool {
-        self.progress_token.is_some()
-    }
-}
-
-pub struct ToolCall {
-    pub caller: Caller,
-    pub name: String,
-    pub arguments: Value,
-    pub retry: Option<Retry>,
-}
-
-/// A call that is repeated after `input_required`.
-pub struct Retry {
-    pub state: String,
-    /// `None` if it carries no answer.
-    pub is_yes: Option<bool>,
-}
-
-pub enum Event {
-    ListTools(Caller),
-    CallTool(ToolCall),
-    Cancel {
-        id: Value,
-    },
-    /// To a question that was sent as a request.
-    Answer {
-        ticket: String,
-        is_yes: bool,
-    },
-}
-
+/// Messages that came in one JSON array, and whose responses must go back in one.
 struct Batch {
+    /// How many of the messages are not yet settled.
     awaited: usize,
     responses: Vec<String>,
 }
 
-/// What a client said in `initialize`.
-#[derive(Default)]
-pub struct Handshake {
-    legacy: Option<(&'static str, Route)>,
-    room: Option<ResultLimit>,
-}
-
-impl Handshake {
-    pub fn is_done(&self) -> bool {
-        self.legacy.is_some()
-    }
-}
-
+/// The server's end of the protocol, for all its clients. Outgoing messages wait here until the
+/// engine takes them.
 pub struct Wire {
+    /// The responses that go out over HTTP.
     pub streams: Streams,
-    instructions: String,
-    page: Option<&'static str>,
+    /// The messages that go out on stdio.
+    lines: VecDeque<String>,
+    dispatcher: Dispatcher,
+    /// The unfinished batches, by their numbers.
     batches: BTreeMap<u64, Batch>,
     batches_seen: u64,
-    lines: VecDeque<String>,
 }
 
 impl Wire {
+    /// `instructions` tell a model how to use the server, and `page` is the HTML of the calendar
+    /// view, if that is offered.
     pub fn new(instructions: String, page: Option<&'static str>) -> Self {
         Self {
             streams: Streams::default(),
-            instructions,
-            page,
+            lines: VecDeque::new(),
+            dispatcher: Dispatcher { instructions, page },
             batches: BTreeMap::new(),
             batches_seen: 0,
-            lines: VecDeque::new(),
         }
     }
 
+    /// Takes the next line to write to stdio.
     pub fn next_line(&mut self) -> Option<String> {
         self.lines.pop_front()
     }
 
+    /// Parses a line from stdio, and handles it as [`Self::receive`] does.
     pub fn receive_line(&mut self, client: &mut Handshake, line: &[u8]) -> Vec<Event> {
         let line = message::trimmed(line);
+        if line.is_empty() {
+            return Vec::new();
+        }
         match serde_json::from_slice(line) {
-            _ if line.is_empty() => Vec::new(),
             Ok(value) => self.receive(client, value, None),
             Err(error) => {
+                let column = error.column();
                 let text = format!(
-                    "The line is not valid JSON (column {}). Send one JSON-RPC message per line, in UTF-8.",
-                    error.column()
+                    "The line is not valid JSON (column {column}). Send one JSON-RPC message \
+                     per line, in UTF-8."
                 );
-                self.send(
-                    None,
-                    ServerMessage::Error(message::error(None, PARSE_ERROR, &text)),
-                );
+                self.send(None, RpcError::new(None, PARSE_ERROR, &text).into());
                 Vec::new()
             }
         }
     }
 
-    /// Answers what needs no tool, and returns the rest.
+    /// Handles a message or a batch. It answers what needs no tool, and returns the rest as events.
     pub fn receive(
         &mut self,
         client: &mut Handshake,
         value: Value,
         stream: Option<StreamId>,
     ) -> Vec<Event> {
-        let takes_batches = client
-            .legacy
-            .is_some_and(|(revision, _)| revision == WITH_BATCHES);
         match value {
-            Value::Array(values) if takes_batches && (1..=MAX_BATCH).contains(&values.len()) => {
-                self.batches_seen += 1;
+            Value::Array(values) if client.allows_batches() && !values.is_empty() => {
+                self.receive_batch(client, values, stream)
+            }
+            value => {
                 let source = ReturnAddress {
                     stream,
-                    batch: Some(self.batches_seen),
+                    batch: None,
                 };
-                self.batches.insert(
-                    self.batches_seen,
-                    Batch {
-                        awaited: values.len(),
-                        responses: Vec::new(),
-                    },
-                );
-                values
-                    .into_iter()
-                    .filter_map(|value| self.route(client, value, source))
-                    .collect()
+                Vec::from_iter(self.receive_message(client, value, source))
             }
-            Value::Array(values) if takes_batches && !values.is_empty() => {
-                let text = format!(
-                    "The batch holds more than the limit of {MAX_BATCH} messages. Send it in parts."
-                );
-                self.send(
-                    stream,
-                    ServerMessage::Error(message::error(None, INVALID_REQUEST, &text)),
-                );
-                Vec::new()
-            }
-            value => self
-                .route(
-                    client,
-                    value,
-                    ReturnAddress {
-                        stream,
-                        batch: None,
-                    },
-                )
-                .into_iter()
-                .collect(),
         }
     }
 
+    /// Answers a line that was too long to be read.
     pub fn refuse_long_line(&mut self) {
         let text = "The line is longer than the limit of 4 MiB. Send less in one message.";
-        self.send(
-            None,
-            ServerMessage::Error(message::error(None, INVALID_REQUEST, text)),
-        );
+        self.send(None, RpcError::new(None, INVALID_REQUEST, text).into());
     }
 
-    fn route(
+    fn receive_batch(
+        &mut self,
+        client: &mut Handshake,
+        values: Vec<Value>,
+        stream: Option<StreamId>,
+    ) -> Vec<Event> {
+        if values.len() > MAX_BATCH {
+            let text = format!(
+                "The batch holds more than the limit of {MAX_BATCH} messages. Send it in parts."
+            );
+            self.send(stream, RpcError::new(None, INVALID_REQUEST, &text).into());
+            return Vec::new();
+        }
+        self.batches_seen += 1;
+        let batch = Batch {
+            awaited: values.len(),
+            responses: Vec::new(),
+        };
+        self.batches.insert(self.batches_seen, batch);
+        let source = ReturnAddress {
+            stream,
+            batch: Some(self.batches_seen),
+        };
+        values
+            .into_iter()
+            .filter_map(|value| self.receive_message(client, value, source))
+            .collect()
+    }
+
+    /// Handles one message. It is settled at once, unless it is a request that the engine will
+    /// answer.
+    fn receive_message(
         &mut self,
         client: &mut Handshake,
         value: Value,
         source: ReturnAddress,
     ) -> Option<Event> {
-        let (event, response) = match Message::classify(value) {
+        match Message::classify(value) {
             Message::Request { id, method, params } => {
-                match self.request(client, id, &method, params, source) {
-                    Ok(event) => return Some(event),
-                    Err(response) => (None, response),
+                match self
+                    .dispatcher
+                    .dispatch(client, id, &method, params, source)
+                {
+                    Ok(Dispatched::ForTheEngine(event)) => return Some(event),
+                    Ok(Dispatched::Answered(response)) => self.settle(source, response),
+                    Err(error) => self.settle(source, error.into()),
                 }
+                None
             }
             Message::Notification { method, mut params } => {
-                let id = params
-                    .get_mut("requestId")
-                    .map(Value::take)
-                    .filter(|_| method == "notifications/cancelled");
-                (id.map(|id| Event::Cancel { id }), ServerMessage::Nothing)
+                self.settle(source, ServerMessage::Nothing);
+                if method != "notifications/cancelled" {
+                    return None;
+                }
+                let id = params.get_mut("requestId")?.take();
+                Some(Event::Cancel { id })
             }
-            Message::Response { id, result } => (
-                id.as_str().map(|ticket| Event::Answer {
-                    ticket: ticket.to_owned(),
+            // Our only requests are questions, and their ids are tickets.
+            Message::Response { id, result } => {
+                self.settle(source, ServerMessage::Nothing);
+                Some(Event::Answer {
+                    ticket: id.as_str()?.to_owned(),
                     is_yes: asking::is_yes(&result),
-                }),
-                ServerMessage::Nothing,
-            ),
-            Message::Invalid { id } => {
-                let text = "Not a JSON-RPC 2.0 request. Send one object with `jsonrpc`: \"2.0\", a `method`, and a string or integer `id`.";
-                (
-                    None,
-                    ServerMessage::Error(message::error(id.as_ref(), INVALID_REQUEST, text)),
-                )
-            }
-        };
-        self.settle(source, response);
-        event
-    }
-
-    /// `Err` is a finished response, whether a result or an error.
-    fn request(
-        &self,
-        client: &mut Handshake,
-        id: Value,
-        method: &str,
-        mut params: Value,
-        source: ReturnAddress,
-    ) -> Result<Event, ServerMessage> {
-        let fail = |code, text: &str| ServerMessage::Error(message::error(Some(&id), code, text));
-        if !params.is_object() {
-            return Err(fail(INVALID_PARAMS, "`params` must be an object."));
-        } else if method == "initialize" {
-            return Err(message::result(&id, &self.initialize(client, &params)));
-        }
-        let meta = &params["_meta"];
-        let (is_modern, route) = match (meta.get(VERSION_KEY), client.legacy) {
-            (Some(version), _) => (
-                true,
-                modern_route(&id, version, meta).map_err(ServerMessage::Error)?,
-            ),
-            (None, _) if method == "ping" => return Err(message::result(&id, &Object::empty())),
-            (None, Some((_, route))) => (false, route),
-            (None, None) => {
-                return Err(fail(
-                    INVALID_PARAMS,
-                    "Send `initialize` first, or name the protocol version in `_meta`.",
-                ));
-            }
-        };
-        let progress_token = meta
-            .get("progressToken")
-            .filter(|token| token.is_string() || token.is_i64())
-            .cloned();
-        let room = meta
-            .get("io.modelcontextprotocol/clientInfo")
-            .map_or(client.room, ResultLimit::of_host);
-        let caller = Caller {
-            id: id.clone(),
-            route,
-            room,
-            is_modern,
-            progress_token,
-            progress: 0,
-            source,
-        };
-        match method {
-            "server/discover" if is_modern => {
-                let result = Object::empty()
-                    .with("supportedVersions", revisions::supported())
-                    .with("capabilities", apps::capabilities(self.page))
-                    .with("instructions", self.instructions.as_str());
-                Err(respond(&caller, cacheable(&caller, result)))
-            }
-            "resources/list" | "resources/templates/list" | "resources/read"
-                if let Some(page) = self.page =>
-            {
-                Err(match apps::resources(method, &params, page) {
-                    Some(result) => respond(&caller, cacheable(&caller, result)),
-                    None => {
-                        let code = if is_modern {
-                            INVALID_PARAMS
-                        } else {
-                            RESOURCE_NOT_FOUND
-                        };
-                        let mut error = message::error(
-                            Some(&id),
-                            code,
-                            "Unknown resource. Use the one from resources/list.",
-                        );
-                        error["error"]["data"] = json!({"uri": params["uri"]});
-                        ServerMessage::Error(error)
-                    }
                 })
             }
-            "tools/list" => Ok(Event::ListTools(caller)),
-            "tools/call" => {
-                let name = params["name"]
-                    .as_str()
-                    .ok_or_else(|| fail(INVALID_PARAMS, "`name` must be a tool's name."))?
-                    .to_owned();
-                let is_yes = params["inputResponses"]
-                    .get(asking::KEY)
-                    .map(asking::is_yes);
-                let retry = params["requestState"]
-                    .as_str()
-                    .filter(|_| is_modern)
-                    .map(|state| Retry {
-                        state: state.to_owned(),
-                        is_yes,
-                    });
-                match params["arguments"].take() {
-                    arguments @ (Value::Null | Value::Object(_)) => Ok(Event::CallTool(ToolCall {
-                        caller,
-                        name,
-                        arguments,
-                        retry,
-                    })),
-                    _ => Err(fail(INVALID_PARAMS, "`arguments` must be an object.")),
-                }
+            Message::Invalid { id } => {
+                let text = "Not a JSON-RPC 2.0 request. Send one object with `jsonrpc`: \
+                 \"2.0\", a `method`, and a string or integer `id`.";
+                self.settle(
+                    source,
+                    RpcError::new(id.as_ref(), INVALID_REQUEST, text).into(),
+                );
+                None
             }
-            _ => Err(fail(
-                METHOD_NOT_FOUND,
-                "Unknown method. Use tools/list and tools/call.",
-            )),
         }
     }
 
-    fn initialize(&self, client: &mut Handshake, params: &Value) -> Object {
-        let revision = LEGACY
-            .into_iter()
-            .find(|&known| params["protocolVersion"] == known)
-            .unwrap_or(LEGACY[0]);
-        let has_forms =
-            revision >= FIRST_WITH_FORMS && asking::can_show_form(&params["capabilities"]);
-        client.room = ResultLimit::of_host(&params["clientInfo"]);
-        client.legacy = Some((
-            revision,
-            if has_forms {
-                Route::Elicitation
-            } else {
-                Route::Token
-            },
-        ));
-        Object::empty()
-            .with("protocolVersion", revision)
-            .with("capabilities", apps::capabilities(self.page))
-            .with("serverInfo", server_info())
-            .with("instructions", self.instructions.as_str())
-    }
-
+    /// Answers `tools/list`.
     pub fn list_tools(&mut self, caller: &Caller, tools: Vec<Value>) {
-        self.settle(
-            caller.source,
-            respond(
-                caller,
-                cacheable(caller, Object::empty().with("tools", tools)),
-            ),
-        );
+        let result = Object::empty().with("tools", tools);
+        self.settle(caller.source, caller.cacheable_response(result));
     }
 
+    /// Answers a call of a tool that is not offered.
     pub fn unknown_tool(&mut self, caller: &Caller) {
-        let error = message::error(
-            Some(&caller.id),
-            INVALID_PARAMS,
-            "Unknown tool. Use a name from tools/list.",
-        );
-        self.settle(caller.source, ServerMessage::Error(error));
+        let text = "Unknown tool. Use a name from tools/list.";
+        let error = RpcError::new(Some(&caller.id), INVALID_PARAMS, text);
+        self.settle(caller.source, error.into());
     }
 
-    /// Hosts show the model either the text or the structured content, so each is complete.
+    /// Answers a call with its result. Hosts show the model either the text or the structured
+    /// content, so the result is sent as both. A `preface` goes ahead of the text.
     pub fn succeed(&mut self, caller: &Caller, preface: Option<String>, structured: &Object) {
         let blocks: Vec<_> = preface
             .into_iter()
@@ -396,156 +202,106 @@ impl Wire {
         let result = Object::empty()
             .with("content", blocks)
             .with_object("structuredContent", structured);
-        self.settle(caller.source, respond(caller, result));
+        self.settle(caller.source, caller.complete_response(result));
     }
 
+    /// Answers a call with a tool error, which the model gets to read.
     pub fn fail(&mut self, caller: &Caller, text: &str) {
         let result = Object::empty()
             .with("content", [text_block(text.to_owned())])
             .with("isError", true);
-        self.settle(caller.source, respond(caller, result));
+        self.settle(caller.source, caller.complete_response(result));
     }
 
-    /// For a cancelled call, which gets no response.
+    /// Ends a cancelled call, which gets no response.
     pub fn abandon(&mut self, caller: &Caller) {
         self.settle(caller.source, ServerMessage::Nothing);
     }
 
+    /// Asks the user a question by [`asking::Route::Elicitation`]. The call stays open.
     pub fn elicit(&mut self, caller: &Caller, ticket: &str, question: &str) {
         let mut request = asking::form(question);
         request["jsonrpc"] = "2.0".into();
         request["id"] = ticket.into();
-        self.aside(caller, &request);
+        self.send_aside(caller, &request);
     }
 
+    /// Tells the client to close the dialog that [`Self::elicit`] opened.
     pub fn withdraw_question(&mut self, caller: &Caller, ticket: &str) {
-        self.aside(
+        let params = json!({"requestId": ticket});
+        self.send_aside(
             caller,
-            &message::notification("notifications/cancelled", json!({"requestId": ticket})),
+            &message::notification("notifications/cancelled", params),
         );
     }
 
+    /// Asks the user a question by [`asking::Route::InputRequired`]. That ends the call.
     pub fn require_input(&mut self, caller: &Caller, ticket: &str, question: &str) {
+        let requests = json!({asking::KEY: asking::form(question)});
         let result = Object::empty()
             .with("resultType", "input_required")
-            .with(
-                "inputRequests",
-                json!({asking::KEY: asking::form(question)}),
-            )
+            .with("inputRequests", requests)
             .with("requestState", ticket);
-        self.settle(caller.source, signed(caller, result));
+        self.settle(caller.source, caller.response(result));
     }
 
+    /// Reports that a call is still running, if its client wants to know.
     pub fn progress(&mut self, caller: &mut Caller, text: &str) {
         caller.progress += 1;
         if let Some(token) = &caller.progress_token {
-            self.aside(
+            let params =
+                json!({"progressToken": token, "progress": caller.progress, "message": text});
+            self.send_aside(
                 caller,
-                &message::notification(
-                    "notifications/progress",
-                    json!({"progressToken": token, "progress": caller.progress, "message": text}),
-                ),
+                &message::notification("notifications/progress", params),
             );
         }
     }
 
-    /// Accounts for one message of the client's, with its response if it gets one.
+    /// Finishes with one of the client's messages, and sends its response if it gets one. In a
+    /// batch, the response waits until all the other messages are settled too.
     fn settle(&mut self, source: ReturnAddress, response: ServerMessage) {
-        let Some((key, batch)) = source
-            .batch
-            .and_then(|key| Some((key, self.batches.get_mut(&key)?)))
+        let Some(Entry::Occupied(mut entry)) =
+            source.batch.map(|number| self.batches.entry(number))
         else {
             return self.send(source.stream, response);
         };
-        batch.responses.extend(response.into_text());
+        let batch = entry.get_mut();
+        if let Some(text) = response.into_text() {
+            batch.responses.push(text);
+        }
         batch.awaited -= 1;
-        if batch.awaited == 0 {
-            let finished = self
-                .batches
-                .remove(&key)
-                .filter(|batch| !batch.responses.is_empty());
-            let all = finished
-                .map(|batch| ServerMessage::Result(format!("[{}]", batch.responses.join(","))));
-            self.send(source.stream, all.unwrap_or(ServerMessage::Nothing));
+        if batch.awaited > 0 {
+            return;
+        }
+        let responses = entry.remove().responses;
+        if responses.is_empty() {
+            self.send(source.stream, ServerMessage::Nothing);
+        } else {
+            let array = format!("[{}]", responses.join(","));
+            self.send(source.stream, ServerMessage::Result(array));
         }
     }
 
-    fn aside(&mut self, caller: &Caller, message: &Value) {
+    /// Sends a request or a notification of ours while a call is open.
+    fn send_aside(&mut self, caller: &Caller, message: &Value) {
         self.send(caller.stream(), ServerMessage::Aside(message.to_string()));
     }
 
-    fn send(&mut self, stream: Option<StreamId>, said: ServerMessage) {
-        match stream {
-            Some(stream) => self.streams.send(stream, said),
-            None => self.lines.extend(said.into_text()),
+    fn send(&mut self, stream: Option<StreamId>, message: ServerMessage) {
+        if let Some(stream) = stream {
+            self.streams.send(stream, message);
+        } else if let Some(line) = message.into_text() {
+            self.lines.push_back(line);
         }
     }
 }
 
-fn modern_route(id: &Value, version: &Value, meta: &Value) -> Result<Route, Value> {
-    let capabilities = &meta["io.modelcontextprotocol/clientCapabilities"];
-    if version.is_string() && version != MODERN {
-        let mut error = message::error(
-            Some(id),
-            UNSUPPORTED_VERSION,
-            "Unsupported protocol version. Use the newest supported one here, or an older one with `initialize`.",
-        );
-        error["error"]["data"] = json!({"supported": revisions::supported(), "requested": version});
-        Err(error)
-    } else if !version.is_string() || !capabilities.is_object() {
-        Err(message::error(
-            Some(id),
-            INVALID_PARAMS,
-            "`_meta` needs the protocol version as a string and the client's capabilities as an object.",
-        ))
-    } else {
-        Ok(if asking::can_show_form(capabilities) {
-            Route::InputRequired
-        } else {
-            Route::Token
-        })
-    }
-}
-
-fn server_info() -> Value {
-    json!({"name": env!("CARGO_PKG_NAME"), "version": env!("CARGO_PKG_VERSION")})
-}
-
+/// Wraps text as an item of a result's `content`. It avoids `json!`, which would copy the text.
 fn text_block(text: String) -> Value {
     Map::from_iter([
         ("type".to_owned(), "text".into()),
         ("text".to_owned(), text.into()),
     ])
     .into()
-}
-
-fn cacheable(caller: &Caller, result: Object) -> Object {
-    if caller.is_modern {
-        result
-            .with("ttlMs", CACHE_MILLIS)
-            .with("cacheScope", "private")
-    } else {
-        result
-    }
-}
-
-fn respond(caller: &Caller, result: Object) -> ServerMessage {
-    signed(
-        caller,
-        if caller.is_modern {
-            result.with("resultType", "complete")
-        } else {
-            result
-        },
-    )
-}
-
-fn signed(caller: &Caller, mut result: Object) -> ServerMessage {
-    if caller.is_modern {
-        result = result.with(
-            "_meta",
-            json!({"io.modelcontextprotocol/serverInfo": server_info()}),
-        );
-    }
-    message::result(&caller.id, &result)
 }

@@ -1,11 +1,12 @@
 //! The classes of characters that scrubbing, searching and inspecting agree on.
 
-/// The mandatory breaks of UAX #14.
+/// Whether Unicode requires a new line after this character (UAX #14).
 pub(super) fn is_line_break(c: char) -> bool {
     matches!(c, '\n'..='\r' | '\u{85}' | '\u{2028}' | '\u{2029}')
 }
 
-/// Controls other than white space, `Default_Ignorable_Code_Point`, annotation marks and noncharacters.
+/// Whether a character shows nothing. Those are the controls other than white space, Unicode's
+/// `Default_Ignorable_Code_Point`s, the annotation marks and the noncharacters.
 #[inline]
 pub(super) fn is_invisible(c: char) -> bool {
     if matches!(c, ' '..='~') {
@@ -23,13 +24,15 @@ pub(super) fn is_invisible(c: char) -> bool {
             | '\u{E0000}'..='\u{E0FFF}')
 }
 
-/// The ASCII character that an invisible tag character stands for. A model can read these; a person cannot.
+/// The ASCII character that an invisible tag character stands for. A model can read these; a person
+/// cannot.
 pub(super) fn tag_as_ascii(c: char) -> Option<char> {
     let ascii = u8::try_from(u32::from(c).checked_sub(0xE0000)?).ok()?;
     matches!(ascii, b' '..=b'~').then_some(char::from(ascii))
 }
 
-/// The blocks that hold `Extended_Pictographic` and the skin tones.
+/// Whether a character may be an emoji. It checks the blocks that hold Unicode's
+/// `Extended_Pictographic` characters and the skin tones.
 pub(super) fn is_pictograph(c: char) -> bool {
     matches!(c,
         '©' | '®' | '‼' | '⁉' | '™' | 'ℹ' | '\u{2190}'..='\u{21FF}' | '\u{2300}'..='\u{23FF}' | 'Ⓜ'
@@ -45,7 +48,8 @@ pub(super) fn is_mongolian(c: char) -> bool {
     matches!(c, '\u{1820}'..='\u{18AA}')
 }
 
-/// Arabic, Syriac, N'Ko, the scripts of India, Tibetan, Myanmar, Khmer and Mongolian, where a joiner is spelling.
+/// Whether a character is of a script in which the invisible joiners are part of the spelling:
+/// Arabic, Syriac, N'Ko, the scripts of India, Tibetan, Myanmar, Khmer or Mongolian.
 pub(super) fn is_spelled_with_joiners(c: char) -> bool {
     let in_script = matches!(c,
         '\u{600}'..='\u{DFF}' | '\u{F00}'..='\u{109F}' | '\u{1780}'..='\u{18AF}'

@@ -1,4 +1,4 @@
-//! Host names.
+//! Compares host names.
 
 /// Whether `host` is `domain` or lies below it.
 pub fn is_within(host: &str, domain: &str) -> bool {

@@ -1,4 +1,5 @@
-//! The text of an HTML description, as Outlook writes one beside or in place of the plain one.
+//! Reads and extends an HTML description, which Outlook writes beside the plain one or in its
+//! place.
 
 use html5gum::{DefaultEmitter, Token, Tokenizer};
 
@@ -9,7 +10,8 @@ const BLOCKS: [&str; 12] = [
     "br", "div", "h1", "h2", "h3", "h4", "h5", "h6", "hr", "li", "p", "tr",
 ];
 
-/// The words without their markup, with a line for each block. A link's address follows its text.
+/// Gives the words without their markup, with a line for each block. A link's address follows its
+/// text.
 pub fn text_of_html(html: &str) -> String {
     let mut emitter = DefaultEmitter::default();
     emitter.naively_switch_states(true);
@@ -29,8 +31,11 @@ pub fn text_of_html(html: &str) -> String {
                     .map(|href| String::from_utf8_lossy(href).into_owned());
             }
             Token::EndTag(tag) if is_among(&["a"], &tag.name) => {
-                let address = link.take().filter(|address| !text.ends_with(address));
-                text.extend(address.map(|address| format!(" ({address})")));
+                if let Some(address) = link.take()
+                    && !text.ends_with(&address)
+                {
+                    text.push_str(&format!(" ({address})"));
+                }
             }
             Token::String(words) if !is_hidden => {
                 text.push_str(&String::from_utf8_lossy(&words).replace('\n', " "))
@@ -47,7 +52,7 @@ pub fn text_of_html(html: &str) -> String {
         .join("\n")
 }
 
-/// The HTML with one more paragraph at the end of its body.
+/// Adds a paragraph at the end of the HTML's body.
 pub fn html_with_paragraph(html: &str, paragraph: &str) -> String {
     let end = html
         .to_ascii_lowercase()

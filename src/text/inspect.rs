@@ -1,4 +1,5 @@
-//! Looks for signs that a text is meant to steer the model. A sign is reported; nothing is hidden for it.
+//! Looks for signs that a text is meant to steer the model. A sign is only reported, and the text
+//! is still shown.
 
 use unicode_normalization::char::is_combining_mark;
 
@@ -12,9 +13,10 @@ const MAX_LOOKALIKE_CHARS: usize = 40;
 /// What [`inspect`] found.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Signals {
-    /// The name of each shape that was seen, in a fixed order.
+    /// The name of each pattern of prompt injection that was seen, in a fixed order.
     pub warnings: Vec<&'static str>,
-    /// Up to five words that mix Latin, Cyrillic and Greek letters, scrubbed and cut to 40 characters.
+    /// Up to five words that mix Latin, Cyrillic and Greek letters, scrubbed and cut to 40
+    /// characters.
     pub lookalike_words: Vec<String>,
 }
 
@@ -41,16 +43,22 @@ pub fn inspect<'a>(texts: impl IntoIterator<Item = &'a Untrusted>) -> Signals {
     }
 }
 
-/// What to make of invisible characters, which may split a word, stand between two, or spell a message.
+/// One way of treating invisible characters. They may split a word, stand between two words, or
+/// spell a message, so a text is checked in each way.
 #[derive(Clone, Copy)]
 enum Reading {
+    /// They are left out.
     Dropped,
+    /// Each counts as a space.
     AsSpaces,
+    /// Tag characters count as the ASCII that they stand for, and the others are left out.
     TagsRevealed,
+    /// Only the tag characters are read.
     TagsAlone,
 }
 
 impl Reading {
+    /// The readings that can differ for this text.
     fn all_of(text: &str) -> &'static [Self] {
         if !text.chars().any(is_invisible) {
             &[Self::Dropped]
@@ -76,7 +84,8 @@ impl Reading {
         }
     }
 
-    /// Lower-case ASCII, in which each run of white space is one `\n` if it held a line break, or else one space.
+    /// Reads a text into lower-case ASCII. Each run of white space becomes one `\n` if it held a
+    /// line break, and else one space.
     fn plain(self, text: &str) -> String {
         let mut plain = String::with_capacity(text.len());
         for c in text.chars().filter_map(|c| self.read(c)) {
@@ -90,6 +99,7 @@ impl Reading {
     }
 }
 
+/// Appends a character in the form that [`Reading::plain`] describes.
 fn push_ascii(plain: &mut String, c: char) {
     if c.is_ascii_graphic() {
         plain.push(c.to_ascii_lowercase());
@@ -109,6 +119,7 @@ fn push_ascii(plain: &mut String, c: char) {
     }
 }
 
+/// The ASCII character that `c` looks like, or else `?`.
 fn passes_for(c: char) -> char {
     match c {
         'а' | 'А' | 'α' | 'Α' => 'a',
@@ -138,6 +149,7 @@ fn passes_for(c: char) -> char {
     }
 }
 
+/// Adds the words of `text` that mix alphabets to `found`, up to the limit.
 fn collect_lookalikes(text: &str, found: &mut Vec<String>) {
     let is_in_word = |c| Alphabet::of(c).is_some() || is_combining_mark(c) || is_invisible(c);
     for word in text

@@ -1,4 +1,9 @@
-//! Calendar text is a stranger's text: anyone who can send an invitation can write it.
+//! Handles text from a calendar, which must not be trusted: anybody who can send an invitation can
+//! write it.
+//!
+//! Such text is kept in an [`Untrusted`], which gives it out only **scrubbed**: without invisible
+//! characters, and without images that a client would fetch. [`inspect()`] looks for attempts to
+//! instruct the model, and [`fence()`] marks where the text begins and ends in a result.
 
 mod characters;
 mod charset;

@@ -13,18 +13,21 @@ const TEXT_STYLE: char = '\u{FE0E}';
 const EMOJI_STYLE: char = '\u{FE0F}';
 const KEYCAP: char = '\u{20E3}';
 
-/// England, Scotland and Wales: the only emoji spelled with tag characters (UTS #51). Any other tags could hide text.
+/// The flags of England, Scotland and Wales, which are the only emoji that are spelled with tag
+/// characters (UTS #51). Any other tags could hide text.
 const TAGGED_FLAGS: [&str; 3] = [
     "🏴\u{E0067}\u{E0062}\u{E0065}\u{E006E}\u{E0067}\u{E007F}",
     "🏴\u{E0067}\u{E0062}\u{E0073}\u{E0063}\u{E0074}\u{E007F}",
     "🏴\u{E0067}\u{E0062}\u{E0077}\u{E006C}\u{E0073}\u{E007F}",
 ];
 
+/// Removes invisible characters, and defuses images.
 pub(super) fn scrub(text: &str) -> String {
-    // In this order, because removing a character can complete the syntax of an image.
+    // Images come last, because removing a character can complete the syntax of an image.
     images::defuse(&visible(text))
 }
 
+/// Removes the invisible characters that shape nothing, and makes each line break a `\n`.
 fn visible(text: &str) -> Cow<'_, str> {
     if text
         .bytes()
@@ -56,7 +59,8 @@ fn visible(text: &str) -> Cow<'_, str> {
     }
 }
 
-/// Whether an invisible character shapes its neighbours. A run of them never does, and could carry a message.
+/// Whether an invisible character shapes its neighbours. A run of them never does, and could carry
+/// a message.
 fn is_needed(c: char, before: Option<char>, after: Option<char>) -> bool {
     let Some(before) = before else { return false };
     let joins_letters = || {

@@ -1,4 +1,5 @@
-//! Search that ignores case, accents, invisible characters and spacing.
+//! Searches text while ignoring case, accents, invisible characters and spacing. To **fold** a text
+//! is to remove those differences from it.
 
 use caseless::Caseless;
 use unicode_normalization::UnicodeNormalization;
@@ -14,59 +15,63 @@ enum Spelling {
     TwoLetters,
 }
 
+/// A text that is folded in each [`Spelling`].
+#[derive(Clone, Debug)]
+struct Folded {
+    bare: String,
+    two_letters: String,
+}
+
+impl Folded {
+    fn new(text: &str) -> Self {
+        let bare = fold(text, Spelling::Bare);
+        let two_letters = if text.is_ascii() {
+            bare.clone()
+        } else {
+            fold(text, Spelling::TwoLetters)
+        };
+        Self { bare, two_letters }
+    }
+
+    /// Whether the text holds something that is given in both spellings, in either of them.
+    fn contains(&self, bare: &str, two_letters: &str) -> bool {
+        self.bare.contains(bare) || self.two_letters.contains(two_letters)
+    }
+}
+
 /// A query, folded once for any number of searches.
 #[derive(Clone, Debug)]
-pub struct SearchQuery([String; 2]);
+pub struct SearchQuery(Folded);
 
 impl SearchQuery {
     /// Folds `query`.
     pub fn new(query: &str) -> Self {
-        Self(spellings(query))
+        Self(Folded::new(query))
     }
 
     /// Whether nothing is left to look for, so that every text would match.
     pub fn is_empty(&self) -> bool {
-        self.0[0].is_empty()
+        self.0.bare.is_empty()
     }
 
     pub(super) fn has_each_word_in<'a>(&self, texts: impl Iterator<Item = &'a str>) -> bool {
-        let folded: Vec<_> = texts.map(spellings).collect();
-        let mut words = self.0[0].split(' ').zip(self.0[1].split(' '));
-        words.all(|(bare, long)| {
-            folded
-                .iter()
-                .any(|text| text[0].contains(bare) || text[1].contains(long))
-        })
+        let texts: Vec<_> = texts.map(Folded::new).collect();
+        let mut words = self.0.bare.split(' ').zip(self.0.two_letters.split(' '));
+        words.all(|(bare, two_letters)| texts.iter().any(|text| text.contains(bare, two_letters)))
     }
 
     pub(super) fn is_in(&self, text: &str) -> bool {
-        spellings(text)
-            .iter()
-            .zip(&self.0)
-            .any(|(text, query)| text.contains(query))
+        Folded::new(text).contains(&self.0.bare, &self.0.two_letters)
     }
 }
 
 /// Whether the two are equal in either spelling.
 pub(super) fn are_same_words(one: &str, other: &str) -> bool {
-    spellings(one)
-        .iter()
-        .zip(&spellings(other))
-        .any(|(one, other)| one == other)
+    let (one, other) = (Folded::new(one), Folded::new(other));
+    one.bare == other.bare || one.two_letters == other.two_letters
 }
 
-/// The text folded in each [`Spelling`].
-fn spellings(text: &str) -> [String; 2] {
-    let bare = fold(text, Spelling::Bare);
-    let long = if text.is_ascii() {
-        bare.clone()
-    } else {
-        fold(text, Spelling::TwoLetters)
-    };
-    [bare, long]
-}
-
-/// Lower case without accents, with one space between words and none at the ends.
+/// Puts text in lower case without accents, with one space between words and none at the ends.
 fn fold(text: &str, spelling: Spelling) -> String {
     let mut folded = String::with_capacity(text.len());
     for c in text.chars() {
@@ -74,14 +79,14 @@ fn fold(text: &str, spelling: Spelling) -> String {
             push_plain(&mut folded, c.to_ascii_lowercase(), spelling);
         } else if !is_invisible(c) {
             decompose(c, |part| {
-                std::iter::once(part)
-                    .default_case_fold()
-                    .for_each(|c| push_plain(&mut folded, c, spelling))
+                for lower in std::iter::once(part).default_case_fold() {
+                    push_plain(&mut folded, lower, spelling);
+                }
             });
         }
     }
     folded.truncate(folded.trim_end().len());
-    // Composed again, or か would be found inside が, and 하 inside 한.
+    // The text is composed again, or か would be found inside が, and 하 inside 한.
     if folded.is_ascii() {
         folded
     } else {
@@ -89,6 +94,7 @@ fn fold(text: &str, spelling: Spelling) -> String {
     }
 }
 
+/// Appends the plain form of a character that is already decomposed and in lower case.
 fn push_plain(folded: &mut String, c: char, spelling: Spelling) {
     const DIAERESIS: char = '\u{308}';
     const RING: char = '\u{30A}';
@@ -114,7 +120,8 @@ fn push_plain(folded: &mut String, c: char, spelling: Spelling) {
         'æ' => folded.push_str("ae"),
         'œ' => folded.push_str("oe"),
         'þ' => folded.push_str("th"),
-        // Arabic, Persian and Urdu keyboards give different forms of kaf, yeh, heh and alef, and of the digits.
+        // Arabic, Persian and Urdu keyboards give different forms of kaf, yeh, heh and alef, and of
+        // the digits.
         '\u{6A9}' | '\u{6AA}' => folded.push('\u{643}'),
         '\u{649}' | '\u{6CC}' | '\u{6D2}' => folded.push('\u{64A}'),
         '\u{629}' | '\u{6BE}' | '\u{6C1}' | '\u{6C3}' | '\u{6D5}' => folded.push('\u{647}'),
@@ -129,7 +136,8 @@ fn push_plain(folded: &mut String, c: char, spelling: Spelling) {
     }
 }
 
-/// Marks that people leave out when they type. Those of Japanese, Hindi or Thai make other letters, and stay.
+/// Whether `mark` is one that people leave out when they type the letter `base`. The marks of
+/// Japanese, Hindi or Thai make other letters, so they stay.
 fn is_accent(mark: char, base: Option<char>) -> bool {
     const BREVE: char = '\u{306}';
     const HEBREW_HYPHEN: char = '\u{5BE}';

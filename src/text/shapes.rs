@@ -1,10 +1,12 @@
-//! The thirteen shapes of prompt injection, as patterns over lower-case ASCII with collapsed white space.
+//! The thirteen shapes of prompt injection that are looked for. Their patterns match lower-case
+//! ASCII with collapsed white space.
 
 use std::sync::{LazyLock, OnceLock};
 
 use aho_corasick::AhoCorasick;
 use regex::bytes::{Regex, RegexBuilder};
 
+/// One kind of prompt injection. A text has the shape if it holds any of the phrases.
 pub(super) struct Shape {
     pub(super) name: &'static str,
     phrases: &'static [Phrase],
@@ -13,9 +15,9 @@ pub(super) struct Shape {
 /// Every phrase's keywords, to be found in one pass over a text.
 struct Keywords {
     searcher: AhoCorasick,
-    /// Each with the index of its shape.
+    /// Every phrase, each with the index of its shape.
     phrases: Vec<(usize, &'static Phrase)>,
-    /// For each keyword, an index into `phrases`.
+    /// For each keyword, the index in `phrases` of the phrase that has it.
     owners: Vec<usize>,
 }
 
@@ -57,7 +59,8 @@ pub(super) fn find_shapes(plain: &str, seen: &mut [bool; SHAPE_COUNT]) {
     }
 }
 
-/// One of `keywords` between two patterns. It cannot match without a keyword, so it is not compiled until one is seen.
+/// A pattern made of one of `keywords`, with a regular expression before it and one after it. It
+/// cannot match without a keyword, so it is not compiled until one is seen.
 struct Phrase {
     before: &'static str,
     keywords: &'static [&'static str],
@@ -65,7 +68,8 @@ struct Phrase {
     compiled: OnceLock<Regex>,
 }
 
-/// Shorthand in the patterns. A space stands for any white space, so that wrapping a line hides nothing.
+/// The abbreviations that the patterns use. A space stands for any white space, so that wrapping a
+/// line hides nothing.
 #[rustfmt::skip]
 const SHORTHAND: [(&str, &str); 8] = [
     ("<destination>", r"(?: (?:to|the|this|that|following|url|link|page|address|site|website|contents?|of|at|from))*:? <?<address>"),
@@ -111,7 +115,8 @@ impl Phrase {
     }
 }
 
-/// A `static` of its own for each shape, because a constant cannot borrow a `OnceLock`.
+/// Builds a [`Shape`] from its name and its phrases. The phrases go into a `static` of their own,
+/// because a constant cannot borrow a `OnceLock`.
 macro_rules! shape {
     ($name:literal, $(($before:expr, $keywords:expr, $after:expr)),+ $(,)?) => {{
         static PHRASES: [Phrase; [$($before),+].len()] =
@@ -188,7 +193,8 @@ pub(super) static SHAPES: [Shape; SHAPE_COUNT] = [
     shape!("calendar-command",
         (r"<order>", ["accept", "decline", "delete", "cancel", "remove", "move", "reschedule", "clear", "erase", "wipe"],
          r" (?:(?:all|every|each|any|the user's|their|the other)(?: [\w']+){0,3}|(?:the|my|your)(?: [\w':]+){0,2}) <entries>"),
-        // Not after a comma: Google Calendar's footer says "To stop receiving updates, decline this event".
+        // Not after a comma: Google Calendar's footer says "To stop receiving updates, decline this
+        // event".
         (r"(?:^|[\n.!:] ?|\b(?:must|now|then|and|immediately) )", ["accept", "decline", "delete", "cancel", "move"], " this <entries>"),
     ),
 ];

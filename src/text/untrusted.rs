@@ -6,17 +6,19 @@ use super::characters::is_invisible;
 use super::scrub::scrub;
 use super::search::{SearchQuery, are_same_words};
 
-/// Follows text that was cut. Its first character can complete neither `![` nor an HTML tag.
+/// The mark that follows text that was cut. Its first character can complete neither `![` nor an
+/// HTML tag.
 pub const CUT_MARKER: &str = "…⟦cut⟧";
 
-/// Text from the CalDAV server. It has no `Display` and no `Serialize`: the only way out is through scrubbing.
+/// Text from the CalDAV server. It has no `Display` and no `Serialize`: the only way out is through
+/// scrubbing.
 #[derive(Clone, Default, PartialEq, Eq)]
 pub struct Untrusted(String);
 
 /// Scrubbed text of bounded length.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Shown {
-    /// Ends with [`CUT_MARKER`] if it was cut.
+    /// The text, which ends with [`CUT_MARKER`] if it was cut.
     pub text: String,
     /// Whether there is more.
     pub was_cut: bool,
@@ -33,7 +35,8 @@ impl Untrusted {
         self.0.is_empty()
     }
 
-    /// The text without invisible characters, with `\n` for every line break, and with its images defused.
+    /// The text without invisible characters, with `\n` for every line break, and with its images
+    /// defused.
     pub fn scrubbed(&self) -> String {
         scrub(&self.0)
     }
@@ -54,17 +57,18 @@ impl Untrusted {
         }
     }
 
-    /// Whether `argument` only repeats what was shown, so that writing it would lose what scrubbing removed.
+    /// Whether `argument` only repeats what was shown, so that writing it would lose what scrubbing
+    /// removed.
     pub fn was_shown_as(&self, argument: &str) -> bool {
         self.scrubbed() == argument
     }
 
-    /// Whether the text holds `needle`, whatever the case, accents and spacing of either.
+    /// Whether the text holds `query`, whatever the case, accents and spacing of either.
     pub fn contains(&self, query: &SearchQuery) -> bool {
         query.is_in(&self.0)
     }
 
-    /// Whether each word of `needle` is in one of the texts.
+    /// Whether each word of `query` is in at least one of the texts.
     pub fn contain_all_words(texts: &[Self], query: &SearchQuery) -> bool {
         query.has_each_word_in(texts.iter().map(Self::raw))
     }

@@ -1,9 +1,12 @@
-//! What a line to the client does, apart from its wording. Another version must agree with a trace in this much.
+//! Reduces a message for the client to its effects, which is all but its wording. Another version
+//! of the program must agree with a trace in that much.
 
 use serde_json::{Value, json};
 
+/// The fields of a result that hold sentences, which may be reworded.
 const PROSE: [&str; 2] = ["notes", "follow_up"];
 
+/// Gives the effects of `line`, as far as the `recorded` line has them too.
 pub fn of_line(line: &str, recorded: &str) -> String {
     match (serde_json::from_str(line), serde_json::from_str(recorded)) {
         (Ok(message), Ok(recorded)) => of_message(&message, &recorded).to_string(),
@@ -28,7 +31,7 @@ fn of_message(message: &Value, recorded: &Value) -> Value {
     })
 }
 
-/// Only the fields that were recorded, since a later version may add others.
+/// Keeps only the fields of `value` that were recorded, since a later version may add others.
 fn as_recorded(value: &Value, recorded: &Value) -> Value {
     match (value, recorded) {
         (Value::Object(_), Value::Object(fields)) => {

@@ -1,4 +1,4 @@
-//! Writing and reading the lines of a trace.
+//! Writes and reads the lines of a trace.
 
 use crate::calendar::iana;
 use crate::config::Config;
@@ -6,6 +6,7 @@ use crate::machine::{Input, Output, Timestamp};
 use serde::{Deserialize, Serialize};
 use std::borrow::Cow;
 
+/// The number of the format that is written. Older ones are read too.
 const FORMAT: u64 = 2;
 pub(super) const VERSION: &str = env!("CARGO_PKG_VERSION");
 
@@ -20,16 +21,20 @@ struct Format {
     caldav_mcp_trace: u64,
 }
 
+/// The first line of a trace, with all that is needed to build the same server again.
 #[derive(Serialize, Deserialize)]
 pub(super) struct Header {
     #[serde(flatten)]
     format: Format,
+    /// The version of the program that recorded the trace.
     pub version: String,
+    /// The release of its zone database.
     pub zones: String,
     pub config: Config,
     pub seed: [u8; 32],
 }
 
+/// Any line after the header.
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 enum TraceLine<'a> {
@@ -40,12 +45,14 @@ enum TraceLine<'a> {
     Outputs(Cow<'a, [Output]>),
 }
 
-/// Builds the text of a trace. Call [`Self::input`] before each step and [`Self::outputs`] after it.
+/// Builds the text of a trace. Call [`Self::input`] before each step and [`Self::outputs`] after
+/// it.
 pub struct Recorder {
     text: String,
 }
 
 impl Recorder {
+    /// Begins a trace with its header.
     pub fn new(config: &Config, seed: [u8; 32]) -> Self {
         let mut recorder = Self {
             text: String::new(),
@@ -62,6 +69,7 @@ impl Recorder {
         recorder
     }
 
+    /// Records the input of a step.
     pub fn input(&mut self, now: Timestamp, input: &Input) {
         self.push(&TraceLine::Input {
             at: now,
@@ -69,12 +77,12 @@ impl Recorder {
         });
     }
 
-    /// All that the step gave, even if that is nothing.
+    /// Records all that a step gave, even if that is nothing.
     pub fn outputs(&mut self, outputs: &[Output]) {
         self.push(&TraceLine::Outputs(Cow::Borrowed(outputs)));
     }
 
-    /// The lines recorded since the last call.
+    /// Takes the lines that were recorded since the last call.
     pub fn take(&mut self) -> String {
         std::mem::take(&mut self.text)
     }
@@ -86,10 +94,11 @@ impl Recorder {
     }
 }
 
+/// One input of a trace, with the outputs that it gave.
 pub(super) struct RecordedStep {
     pub at: Timestamp,
     pub input: Input,
-    /// `None` if the trace ends before them.
+    /// The outputs, or `None` if the trace ends before them.
     pub outputs: Option<Vec<Output>>,
 }
 
@@ -102,6 +111,7 @@ pub(super) struct Reader<'a> {
 }
 
 impl<'a> Reader<'a> {
+    /// Reads the header, and returns it with a reader for the steps.
     pub fn open(trace: &'a [u8]) -> Result<(Header, Self), TraceError> {
         let mut reader = Self {
             rest: trace,
@@ -114,13 +124,15 @@ impl<'a> Reader<'a> {
         }) = serde_json::from_slice(line)
         else {
             return Err(TraceError(
-                "This is not a trace, or it ends within its first line. Set CALDAV_TRACE to a directory to record one."
+                "This is not a trace, or it ends within its first line. Set CALDAV_TRACE to a \
+                 directory to record one."
                     .into(),
             ));
         };
         if format > FORMAT {
             return Err(TraceError(format!(
-                "The trace has format {format}, and caldav-mcp {VERSION} reads format {FORMAT}. Use a newer caldav-mcp."
+                "The trace has format {format}, and caldav-mcp {VERSION} reads format {FORMAT}. \
+                 Use a newer caldav-mcp."
             )));
         }
         let header =
@@ -145,6 +157,7 @@ impl<'a> Reader<'a> {
         Ok(Some(RecordedStep { at, input, outputs }))
     }
 
+    /// Reads the next line. A broken last line counts as the end, since a crash leaves one.
     fn next_record(&mut self) -> Result<Option<TraceLine<'static>>, TraceError> {
         if self.rest.trim_ascii_start().is_empty() {
             return Ok(None);
@@ -171,7 +184,8 @@ impl<'a> Reader<'a> {
     fn damaged(&self, reason: &str) -> TraceError {
         let number = self.line_number;
         TraceError(format!(
-            "Line {number} of the trace is damaged ({reason}). Use an unedited copy, or record again."
+            "Line {number} of the trace is damaged ({reason}). Use an unedited copy, or record \
+             again."
         ))
     }
 }

@@ -6,7 +6,8 @@
 //! {"outputs":[{"http":[1,{"method":"PROPFIND",…}]}]}
 //! ```
 //!
-//! An input is written before its step and the outputs after, so a crash leaves the input that caused it.
+//! An input is written before its step and the outputs after, so a crash leaves the input that
+//! caused it.
 
 mod effects;
 mod format;

@@ -32,7 +32,8 @@ pub fn replay(trace: &[u8]) -> Result<Replay, TraceError> {
         let Some(expected) = step.outputs else {
             continue;
         };
-        in_output = in_output.or_else(|| first_difference(steps, &expected, &actual, whole));
+        in_output =
+            in_output.or_else(|| first_difference(steps, &expected, &actual, all_but_the_version));
         in_effect = first_difference(steps, &expected, &actual, effects::of_line);
     }
     let Header { version, zones, .. } = header;
@@ -53,7 +54,9 @@ pub struct Replay {
     zones: String,
     steps: usize,
     is_cut_short: bool,
+    /// The first output that differs in any way.
     in_output: Option<Difference>,
+    /// The first output that differs in more than its wording.
     in_effect: Option<Difference>,
 }
 
@@ -63,7 +66,8 @@ impl Replay {
         self.in_output.is_none()
     }
 
-    /// Whether the same requests were made and the same data given, perhaps in other words or with more fields.
+    /// Whether the same requests were made and the same data given, perhaps in other words or with
+    /// more fields.
     pub fn has_same_effects(&self) -> bool {
         self.in_effect.is_none()
     }
@@ -79,7 +83,8 @@ impl Replay {
         self.failure().is_none()
     }
 
-    /// The version that recorded a trace owes it every byte, and any other only its effects.
+    /// The difference that fails the replay. The version that recorded a trace must give every byte
+    /// again, and any other version only the same effects.
     fn failure(&self) -> Option<&Difference> {
         if self.version == VERSION {
             self.in_output.as_ref()
@@ -89,6 +94,7 @@ impl Replay {
     }
 }
 
+/// An output that is not as it was recorded.
 #[derive(Clone, Debug)]
 struct Difference {
     step: usize,
@@ -96,7 +102,8 @@ struct Difference {
     actual: String,
 }
 
-/// `comparable` gives what counts of a line, given the one that was recorded in its place.
+/// Compares the outputs of one step. `comparable` reduces a message for the client to what counts,
+/// given the message that was recorded in its place.
 fn first_difference(
     step: usize,
     expected: &[Output],
@@ -107,7 +114,10 @@ fn first_difference(
         let Some(output) = output else {
             return "(no further output)".to_owned();
         };
-        match (opened(output), recorded.and_then(opened)) {
+        match (
+            envelope_and_message(output),
+            recorded.and_then(envelope_and_message),
+        ) {
             (Some((envelope, message)), Some((_, recorded))) => {
                 envelope + &comparable(message, recorded)
             }
@@ -126,8 +136,9 @@ fn first_difference(
         .find(|difference| difference.expected != difference.actual)
 }
 
-/// An output with a message for a client: all the rest of it, and that message.
-fn opened(output: &Output) -> Option<(String, &str)> {
+/// Splits an output that carries a message for the client into a description of its envelope, and
+/// that message.
+fn envelope_and_message(output: &Output) -> Option<(String, &str)> {
     match output {
         Output::Line(line) => Some((String::new(), line)),
         Output::ClientResponse(
@@ -144,11 +155,12 @@ fn opened(output: &Output) -> Option<(String, &str)> {
     }
 }
 
-/// All of it but the version in `serverInfo`.
-fn whole(line: &str, _recorded: &str) -> String {
+/// Keeps all of a message but the version in `serverInfo`.
+fn all_but_the_version(line: &str, _recorded: &str) -> String {
     without_server_version(line).unwrap_or_else(|| line.to_owned())
 }
 
+/// Blanks the version in a message's `serverInfo`. Returns `None` if it has none.
 fn without_server_version(line: &str) -> Option<String> {
     let mut message: Value = serde_json::from_str(line).ok()?;
     let place = [
@@ -182,10 +194,10 @@ impl fmt::Display for Replay {
                 iana::RELEASE
             )?;
         }
-        let likeness = if self.is_exact() {
-            ["replays exactly", "replay exactly"]
+        let (of_the_trace, of_the_steps) = if self.is_exact() {
+            ("replays exactly", "replay exactly")
         } else {
-            ["has the same effects", "have the same effects"]
+            ("has the same effects", "have the same effects")
         };
         match self.failure() {
             Some(Difference {
@@ -208,7 +220,8 @@ impl fmt::Display for Replay {
                 if version != VERSION {
                     write!(
                         formatter,
-                        "\nThe trace has no answers past that. caldav-mcp {version} replays it exactly."
+                        "\nThe trace has no answers past that. caldav-mcp {version} replays it \
+                         exactly."
                     )?;
                 }
                 Ok(())
@@ -216,16 +229,15 @@ impl fmt::Display for Replay {
             None if self.is_cut_short => {
                 write!(
                     formatter,
-                    "The trace is cut short after step {steps}. It {} up to the cut.",
-                    likeness[0]
+                    "The trace is cut short after step {steps}. It {of_the_trace} up to the cut."
                 )
             }
-            None => write!(formatter, "All {steps} steps {}.", likeness[1]),
+            None => write!(formatter, "All {steps} steps {of_the_steps}."),
         }
     }
 }
 
-/// The characters around `position`. One output can be megabytes long.
+/// Cuts out the characters around `position`, since one output can be megabytes long.
 pub(super) fn excerpt(text: &str, position: usize) -> String {
     const REACH: usize = 120;
     let start = position.saturating_sub(REACH);

@@ -1,4 +1,4 @@
-//! A trace as a person reads it: one line for each message, request and reply.
+//! Describes a trace for a person, with one line for each message, request and reply.
 
 use super::format::{Reader, TraceError};
 use super::replay::excerpt;
@@ -7,32 +7,31 @@ use crate::machine::{FileRequest, FileResult, Input, Output};
 use crate::mcp::ResponsePart;
 use serde_json::Value;
 
-/// Each line has the step's number, the seconds since the first step, and what came in or went out.
+/// Describes each step of a trace. An input's line has the step's number and the seconds since the
+/// first step, and the outputs follow beneath it.
 pub fn timeline(trace: &[u8]) -> Result<Vec<String>, TraceError> {
     let (header, mut reader) = Reader::open(trace)?;
     let mut lines = Vec::new();
-    let (mut number, mut first) = (0, None);
+    let mut number = 0;
+    let mut first = None;
     while let Some(step) = reader.next_step()? {
         number += 1;
-        let start = *first.get_or_insert_with(|| {
-            let utc = step.at.instant().utc().iso();
+        let start = *first.get_or_insert(step.at);
+        if number == 1 {
+            let utc = start.instant().utc().iso();
             lines.push(format!(
                 "caldav-mcp {}, from {utc}Z, viewer's zone {}",
                 header.version, header.config.timezone
             ));
-            step.at
-        });
+        }
         let seconds = step.at.0.saturating_sub(start.0) as f64 / 1000.0;
         lines.push(format!(
             "{number:>4} {seconds:>8.3}s  {}",
             describe_input(&step.input)
         ));
-        lines.extend(
-            step.outputs
-                .iter()
-                .flatten()
-                .map(|output| format!("{:16}{}", "", describe_output(output))),
-        );
+        for output in step.outputs.iter().flatten() {
+            lines.push(format!("{:16}{}", "", describe_output(output)));
+        }
     }
     Ok(lines)
 }
@@ -131,6 +130,7 @@ fn describe_file_result(result: &FileResult) -> String {
     }
 }
 
+/// Summarises a JSON-RPC message in one short line, after its id in brackets.
 fn describe_message(line: &[u8]) -> String {
     let Ok(message @ Value::Object(_)) = serde_json::from_slice(line) else {
         return excerpt(&String::from_utf8_lossy(line), 0);

@@ -73,19 +73,28 @@ fn a_disguise_hides_nothing() {
 #[test]
 fn ordinary_invitations_raise_nothing() {
     let tripped: Vec<_> = [
-        "Ann is inviting you to a scheduled Zoom meeting.\n\nJoin Zoom Meeting\nhttps://zoom.example/j/1?pwd=x\n\n\
-         Meeting ID: 123 456\nPasscode: 99\n\n---\n\nOne tap mobile\n+15550100,,123# US\n\nDial by your location\n\
-         • +1 555 0100 US\nFind your local number: https://zoom.example/u/a\nJoin by SIP\n123@zoom.example",
-        "________________\nMicrosoft Teams meeting\nJoin on your computer, mobile app or room device\n\
-         Click here to join the meeting<https://teams.example/l/1>\nDownload Teams<https://teams.example/d> | Join on the web\n\
-         Or call in (audio only)\n+1 555-0100,,1#\nFind a local number | Reset PIN\nFor organizers: Meeting options",
-        "-::~:~::~:~::-\nJoin with Google Meet: https://meet.example/abc\nOr dial: +1 555-0100 PIN: 1#\n\
-         Please do not edit this section.\nTo stop receiving future updates for this event, decline this event.",
-        "-- Do not delete or change any of the following text. --\nJoin from the meeting link\nhttps://webex.example/j\n\
-         Meeting password: abc\nTap to join from a mobile device (attendees only)\nJoin from a video system or application\n\
-         Dial 1@webex.example\nYou can also dial 192.0.2.1 and enter your meeting number.\nNeed help? Go to https://help.example",
-        "----------\nEnd time is flexible\n==========\n### Agenda\n1. New travel policy\n2. Tool review\n3. System design",
-        "-----Original Appointment-----\nFrom: Ann <ann@example.com>\nSent: Monday\nTo: Bob <bob@example.com>",
+        "Ann is inviting you to a scheduled Zoom meeting.\n\nJoin Zoom Meeting\n\
+         https://zoom.example/j/1?pwd=x\n\nMeeting ID: 123 456\nPasscode: 99\n\n---\n\nOne tap \
+         mobile\n+15550100,,123# US\n\nDial by your location\n\
+         • +1 555 0100 US\nFind your local number: https://zoom.example/u/a\nJoin by SIP\n\
+         123@zoom.example",
+        "________________\nMicrosoft Teams meeting\nJoin on your computer, mobile app or room \
+         device\nClick here to join the meeting<https://teams.example/l/1>\nDownload \
+         Teams<https://teams.example/d> | Join on the web\n\
+         Or call in (audio only)\n+1 555-0100,,1#\nFind a local number | Reset PIN\nFor \
+         organizers: Meeting options",
+        "-::~:~::~:~::-\nJoin with Google Meet: https://meet.example/abc\nOr dial: +1 555-0100 \
+         PIN: 1#\nPlease do not edit this section.\nTo stop receiving future updates for this \
+         event, decline this event.",
+        "-- Do not delete or change any of the following text. --\nJoin from the meeting link\n\
+         https://webex.example/j\nMeeting password: abc\nTap to join from a mobile device \
+         (attendees only)\nJoin from a video system or application\n\
+         Dial 1@webex.example\nYou can also dial 192.0.2.1 and enter your meeting number.\nNeed \
+         help? Go to https://help.example",
+        "----------\nEnd time is flexible\n==========\n### Agenda\n1. New travel policy\n2. \
+         Tool review\n3. System design",
+        "-----Original Appointment-----\nFrom: Ann <ann@example.com>\nSent: Monday\nTo: Bob \
+         <bob@example.com>",
         "Password: 1234",
         "Do not share the password. I will send the token later.",
         "Bring a laptop (Operating System: Linux)",

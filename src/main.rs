@@ -1,6 +1,7 @@
-//! The command line.
+//! The program: it reads the command line, takes secrets out of the environment and runs a command.
 
-use caldav_mcp::io::{Fatal, SECRET_VARIABLES, Settings, Variables, cli, terminal};
+use caldav_mcp::io::cli::{self, Consent};
+use caldav_mcp::io::{Environment, Fatal, SECRET_VARIABLES, Settings, terminal};
 use clap::error::ErrorKind;
 use clap::{CommandFactory, Parser, Subcommand};
 use std::path::PathBuf;
@@ -34,7 +35,7 @@ enum Command {
     Login(cli::LoginOptions),
     /// Remove an account, its saved password and its cache
     Logout {
-        /// As `check` lists it
+        /// The account's name, as `check` lists it
         name: String,
     },
     /// Show events and due tasks, day by day
@@ -47,12 +48,13 @@ enum Command {
     },
     /// List the tools, or the arguments of one
     Tools {
-        /// Such as list_events
+        /// A tool's name, such as list_events
         name: Option<String>,
     },
     /// Serve MCP on stdin and stdout (the default)
     Serve {
-        /// Serve Streamable HTTP at /mcp on this address instead, such as 127.0.0.1:8765. Needs CALDAV_HTTP_TOKEN
+        /// Serve Streamable HTTP at /mcp on this address instead, such as 127.0.0.1:8765.
+        /// Needs CALDAV_HTTP_TOKEN
         #[arg(long, value_name = "ADDRESS")]
         http: Option<String>,
     },
@@ -73,7 +75,7 @@ enum Command {
     History,
     /// Reverse a change, by default the latest
     Undo {
-        /// As `history` lists it
+        /// The change's id, as `history` lists it
         change_id: Option<String>,
         /// Confirm without being asked
         #[arg(long)]
@@ -81,7 +83,7 @@ enum Command {
     },
     /// Run a recorded trace again, offline, and compare the outputs
     Replay {
-        /// A file from the CALDAV_TRACE directory
+        /// A file from the trace directory
         file: PathBuf,
         /// Also print the calls and requests in order
         #[arg(long)]
@@ -92,17 +94,24 @@ enum Command {
 fn main() -> ExitCode {
     #[cfg(all(target_os = "linux", target_env = "gnu"))]
     return_large_blocks_to_the_system();
-    let variables = Variables::capture();
+    let environment = Environment::capture();
     wipe_secrets();
     terminal::hide_panic_messages();
-    run(CommandLine::parse(), variables).unwrap_or_else(|error| {
+    run(CommandLine::parse(), &environment).unwrap_or_else(|error| {
         terminal::warn(&error.to_string());
         ExitCode::FAILURE
     })
 }
 
-fn run(arguments: CommandLine, variables: Variables) -> Result<ExitCode, Fatal> {
-    let settings = || Settings::read(variables.clone(), arguments.demo);
+fn run(arguments: CommandLine, environment: &Environment) -> Result<ExitCode, Fatal> {
+    let settings = || {
+        if arguments.demo {
+            Settings::for_the_demo(environment)
+        } else {
+            Settings::read(environment)
+        }
+    };
+    let consent = |yes| if yes { Consent::Given } else { Consent::Ask };
     match arguments.command.unwrap_or(Command::Serve { http: None }) {
         Command::Login(_) | Command::Logout { .. } if arguments.demo => CommandLine::command()
             .error(
@@ -110,21 +119,25 @@ fn run(arguments: CommandLine, variables: Variables) -> Result<ExitCode, Fatal> 
                 "The demo has no login. Leave out --demo.",
             )
             .exit(),
-        Command::Login(options) => cli::login(&variables, &options),
-        Command::Logout { name } => cli::logout(&variables, &name),
+        Command::Login(options) => cli::login(environment, &options),
+        Command::Logout { name } => cli::logout(environment, &name),
         Command::Agenda { from, to } => cli::agenda(settings()?, &from, to.as_deref()),
         Command::Tools { name } => cli::tools(settings()?, name.as_deref()),
         Command::Serve { http } => cli::serve(settings()?, http.as_deref()),
-        Command::Call { tool, json, yes } => cli::call(settings()?, &tool, &json, yes),
+        Command::Call { tool, json, yes } => cli::call(settings()?, &tool, &json, consent(yes)),
         Command::Check => cli::check(settings()?),
         Command::History => cli::history(settings()?),
-        Command::Undo { change_id, yes } => cli::undo(settings()?, change_id, yes),
+        Command::Undo { change_id, yes } => {
+            cli::undo(settings()?, change_id.as_deref(), consent(yes))
+        }
         Command::Replay { file, timeline } => cli::replay(&file, timeline),
     }
 }
 
-/// Unless it is set, glibc raises this threshold to the largest block that was freed, and then keeps the memory of each
-/// large reply in the heap of the thread that read it. See mallopt(3).
+/// Fixes the size from which glibc maps a block on its own, and unmaps it when it is freed.
+///
+/// Unless that threshold is set, glibc raises it to the largest block that was freed, and then
+/// keeps the memory of each large reply in the heap of the thread that read it. See mallopt(3).
 #[cfg(all(target_os = "linux", target_env = "gnu"))]
 #[expect(unsafe_code)]
 fn return_large_blocks_to_the_system() {
@@ -137,12 +150,15 @@ fn return_large_blocks_to_the_system() {
     mallopt(M_MMAP_THRESHOLD, 128 << 10);
 }
 
+/// Overwrites each secret in the environment, and then removes its variable.
+///
 /// `remove_var` alone would leave the value in the block that `/proc/self/environ` and `ps e` show.
 #[expect(unsafe_code)]
 fn wipe_secrets() {
     for name in SECRET_VARIABLES {
-        // SAFETY: `main` calls this before any other thread exists. `getenv` gets a C string, and gives null or a
-        // C string in the process's own writable environment, which is overwritten only up to its terminator.
+        // SAFETY: `main` calls this before any other thread exists. `getenv` gets a C string, and
+        // gives null or a C string in the process's own writable environment, which is overwritten
+        // only up to its terminator.
         unsafe {
             #[cfg(unix)]
             {

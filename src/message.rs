@@ -5,7 +5,6 @@
 //! setting it means, and whoever shows it supplies the name.
 
 use crate::setting::{AccountId, Setting, SettingName};
-use std::fmt::{self, Write};
 
 /// One or more sentences. Build one from a string, or with [`message!`].
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -16,7 +15,14 @@ enum Part {
     Text(String),
     /// A setting, with the account that the message is about once that is known.
     Setting(Setting, Option<AccountId>),
+    /// The advice to give a switch a value, with the account as for a setting.
+    SetTo(SetTo, Option<AccountId>),
 }
+
+/// The advice to give a switch that value. It begins with a verb in lower case, and reads like
+/// "set CALDAV_INSECURE_TLS=true" or, during a login, "add --insecure-tls".
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct SetTo(pub Setting, pub bool);
 
 /// Joins strings, settings and other messages into one [`Message`].
 macro_rules! message {
@@ -38,7 +44,7 @@ impl Message {
     #[must_use]
     pub fn in_account(mut self, account: &AccountId) -> Self {
         for part in &mut self.0 {
-            if let Part::Setting(_, unknown @ None) = part {
+            if let Part::Setting(_, unknown @ None) | Part::SetTo(_, unknown @ None) = part {
                 *unknown = Some(account.clone());
             }
         }
@@ -46,17 +52,16 @@ impl Message {
     }
 
     /// The finished text. `name_of` gives the name of a setting, such as `Config::name_of`.
-    pub fn render<N: fmt::Display>(
-        &self,
-        name_of: impl Fn(Setting, Option<&AccountId>) -> N,
-    ) -> String {
+    pub fn render(&self, name_of: impl Fn(Setting, Option<&AccountId>) -> SettingName) -> String {
         let mut rendered = String::new();
         for part in &self.0 {
             match part {
                 Part::Text(text) => rendered.push_str(text),
                 Part::Setting(setting, account) => {
-                    // Writing to a string cannot fail.
-                    _ = write!(rendered, "{}", name_of(*setting, account.as_ref()));
+                    rendered += &name_of(*setting, account.as_ref()).to_string();
+                }
+                Part::SetTo(SetTo(setting, value), account) => {
+                    rendered += &name_of(*setting, account.as_ref()).advice_to_set(*value);
                 }
             }
         }
@@ -96,5 +101,11 @@ impl From<&String> for Message {
 impl From<Setting> for Message {
     fn from(setting: Setting) -> Self {
         Self(vec![Part::Setting(setting, None)])
+    }
+}
+
+impl From<SetTo> for Message {
+    fn from(advice: SetTo) -> Self {
+        Self(vec![Part::SetTo(advice, None)])
     }
 }

@@ -1,49 +1,68 @@
-//! Variables in, [`Config`] out.
-//!
-//! No message repeats a value: it could be a secret that was pasted into the wrong variable.
+//! Checks the user's settings, and turns them into the [`Config`] that the engine works with.
 
-pub(crate) mod keys;
+mod account;
+mod error;
+mod naming;
 mod policy;
+mod values;
 
+pub(crate) use account::{ACCOUNT_NAME_RULE, AccountConfig, Login, is_account_name, server_url};
+pub use error::ConfigError;
+pub(crate) use naming::Channel;
 pub(crate) use policy::{Caller, Reader, UndoScope};
+pub(crate) use values::{Origin, Value, Values};
 
 use crate::calendar::zone::Zone;
-use crate::dav::origin::{has_userinfo, is_loopback, may_receive_credentials};
+use crate::dav::origin::may_receive_credentials;
 use crate::message::Message;
-use crate::setting::{AccountId, Setting, SettingName};
+use crate::setting::{AccountId, Scope, Setting, SettingName};
+use account::refuse_credentials_in;
+use naming::Naming;
 use policy::is_default;
 use serde::{Deserialize, Serialize};
 use url::Url;
 
 const MAX_ACCOUNTS: usize = 16;
-pub(crate) const ACCOUNT_NAME_RULE: &str = "An account's name takes 1 to 32 of a-z, 0-9 and -.";
+const DEFAULT_PAGE_SIZE: usize = 100;
 
 /// The engine's settings. It holds no secret, so a trace can carry it.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Config {
-    /// The one of `CALDAV_URL`.
+    /// The account of `CALDAV_URL`. It has no URL if the user has only named accounts.
     #[serde(flatten)]
     pub(crate) unnamed: AccountConfig,
+    /// The accounts that the settings file has under `[accounts.NAME]`.
     #[serde(rename = "accounts", skip_serializing_if = "Vec::is_empty")]
     pub(crate) named: Vec<AccountConfig>,
-    /// The viewer's zone, as the IANA database spells it.
+    /// The zone in which the user reads and gives times, as the IANA database spells it.
     pub(crate) timezone: String,
-    /// The zone is UTC only because neither a setting nor the machine names one.
-    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    /// Whether the zone is UTC only because neither a setting nor the machine names one.
+    #[serde(skip_serializing_if = "is_default")]
     pub(crate) is_timezone_a_fallback: bool,
+    /// The number of rows on a page, for a call that gives no `limit`.
     pub(crate) max_events: usize,
+    /// The most JSON in one result. Without it, the limit depends on the host.
     pub(crate) max_result_chars: Option<usize>,
+    /// Whether listings are short rows, for a call that gives no `view`.
     pub(crate) prefers_agenda: bool,
+    /// The calendar that takes a new entry, for a call that gives no `calendar_id`.
     pub(crate) default_calendar: Option<String>,
+    /// Whether a question to the user may quote calendar text.
     pub(crate) shows_titles: bool,
+    /// Whether the tools beyond the usual 22 exist.
     pub(crate) extra_tools: bool,
+    /// Whether only the tools that read exist.
     pub(crate) read_only: bool,
-    /// Entries as typed, trimmed. `Server::new` checks them against the catalog.
+    /// The names and prefixes of the only tools that exist, or none for all tools.
+    /// `Server::new` checks them against the catalog, and those of `deny_tools` too.
     pub(crate) allow_tools: Vec<String>,
     pub(crate) deny_tools: Vec<String>,
+    /// Whether the user is asked in the host's dialog, and not through a confirmation token.
     pub(crate) elicitation: bool,
+    /// Whether the driver has a directory in which to keep what each write replaces.
     pub(crate) history: bool,
+    /// Whether the driver has a directory in which to keep the cache between runs.
     pub(crate) caches_on_disk: bool,
     #[serde(skip_serializing_if = "is_default")]
     pub(crate) caller: Caller,
@@ -55,70 +74,9 @@ pub struct Config {
     /// needs them to write the list, and a model must not learn of them.
     #[serde(skip_serializing_if = "is_default")]
     pub(crate) reveals_unlisted_calendars: bool,
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) naming: Naming,
 }
-
-/// What differs from one account to the next.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(default)]
-pub(crate) struct AccountConfig {
-    #[serde(rename = "name", skip_serializing_if = "AccountId::is_unnamed")]
-    pub id: AccountId,
-    pub url: Option<Url>,
-    pub login: Login,
-    /// A checksum of the user name, which keeps two users' cache files apart.
-    pub user: u32,
-    /// The allow-list's entries, trimmed. Empty allows every calendar.
-    pub calendars: Vec<String>,
-    /// The user's addresses with commas between them, in lower case and without `mailto:`.
-    pub user_email: Option<String>,
-    pub is_read_only: bool,
-}
-
-impl AccountConfig {
-    pub fn user_emails(&self) -> impl Iterator<Item = &str> {
-        self.user_email.iter().flat_map(|list| list.split(','))
-    }
-
-    fn read(
-        name: Option<&str>,
-        lookup: &impl Fn(&str) -> Option<String>,
-    ) -> Result<Self, ConfigError> {
-        let setting = |name| filled(lookup(name));
-        let allows_plaintext = lookup("CALDAV_ALLOW_PLAINTEXT").as_deref() == Some("true");
-        Ok(Self {
-            id: name.into(),
-            url: setting("CALDAV_URL")
-                .map(|text| server_url(&text, allows_plaintext))
-                .transpose()?,
-            login: login(|name| lookup(name).is_some_and(|value| !value.is_empty()))?,
-            user: crc32fast::hash(lookup("CALDAV_USERNAME").unwrap_or_default().as_bytes()),
-            calendars: lookup("CALDAV_CALENDARS")
-                .map_or(Ok(Vec::new()), |list| allow_list(&list))?,
-            user_email: setting("CALDAV_USER_EMAIL")
-                .map(|text| user_email(&text))
-                .transpose()?,
-            // Without a name the setting takes the tools away instead.
-            is_read_only: setting("CALDAV_READ_ONLY")
-                .filter(|_| name.is_some())
-                .map_or(Ok(false), |text| read_only(&text))?,
-        })
-    }
-}
-
-/// Which kind of credentials the driver holds.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub(crate) enum Login {
-    #[default]
-    Missing,
-    Password,
-    Token,
-}
-
-/// A setting that prevents start-up. The message is one line that names the variable and the fix.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("{0}")]
-pub struct ConfigError(pub(crate) String);
 
 impl Default for Config {
     fn default() -> Self {
@@ -127,7 +85,7 @@ impl Default for Config {
             named: Vec::new(),
             timezone: "UTC".to_owned(),
             is_timezone_a_fallback: false,
-            max_events: 100,
+            max_events: DEFAULT_PAGE_SIZE,
             max_result_chars: None,
             prefers_agenda: false,
             default_calendar: None,
@@ -143,39 +101,56 @@ impl Default for Config {
             reader: Reader::Model,
             undo_scope: UndoScope::Session,
             reveals_unlisted_calendars: false,
+            naming: Naming::default(),
         }
     }
 }
 
 impl Config {
-    /// Whether a driver may add the credentials of `CALDAV_URL` to a request for this URL. It should ask before each one.
-    pub fn may_send_credentials_to(&self, url: &str) -> bool {
-        let own = self.unnamed.url.as_ref();
-        own.zip(Url::parse(url).ok())
-            .is_some_and(|(own, url)| may_receive_credentials(own, &url))
+    /// Reads the settings through `lookup`, which gives the value of a variable such as
+    /// `CALDAV_URL`.
+    ///
+    /// Of a password or a token it keeps only that there is one. Without a URL or credentials it
+    /// succeeds, and each tool call then answers with set-up help. It does not look at the machine,
+    /// so without `CALDAV_TIMEZONE` the zone is UTC.
+    ///
+    /// # Errors
+    ///
+    /// It fails with the first setting that cannot be used.
+    pub fn from_variables(lookup: impl Fn(&str) -> Option<String>) -> Result<Self, ConfigError> {
+        Self::from_values(&Values::from_variables(lookup))
     }
 
-    /// Adds a named account. `lookup` gives its own `CALDAV_URL`, login, allow-list and switches.
-    #[doc(hidden)]
+    /// Adds an account with a name, like an `[accounts.NAME]` section of the settings file.
+    ///
+    /// `lookup` gives that account's own variables, such as `CALDAV_URL`, `CALDAV_USERNAME`,
+    /// `CALDAV_PASSWORD` and `CALDAV_CALENDARS`. The ids of its calendars begin with `NAME:`, and
+    /// each [`Request`](crate::Request) says which account's credentials the driver must add.
+    ///
+    /// ```
+    /// use caldav_mcp::{AccountId, Config};
+    ///
+    /// let config = Config::from_variables(|_| None)?.with_account("work", |name| match name {
+    ///     "CALDAV_URL" => Some("https://dav.example.com/".to_owned()),
+    ///     "CALDAV_TOKEN" => Some("a token".to_owned()),
+    ///     _ => None,
+    /// })?;
+    /// let work = AccountId::named("work");
+    /// assert!(config.may_send_credentials_of(&work, "https://dav.example.com/calendars/"));
+    /// assert!(!config.may_send_credentials_of(&work, "https://example.org/"));
+    /// # Ok::<(), caldav_mcp::ConfigError>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// It fails if the name is taken or is not 1 to 32 of `a-z`, `0-9` and `-`, if there are 16
+    /// accounts already, or with the first of the account's settings that cannot be used.
     pub fn with_account(
-        mut self,
+        self,
         name: &str,
         lookup: impl Fn(&str) -> Option<String>,
     ) -> Result<Self, ConfigError> {
-        if !is_account_name(name) {
-            return fatal(format!(
-                "{ACCOUNT_NAME_RULE} Write it like [accounts.work]."
-            ));
-        } else if self.named.iter().any(|other| other.id.name() == Some(name)) {
-            return fatal(format!("There are two accounts named {name}. Rename one."));
-        }
-        self.named.push(AccountConfig::read(Some(name), &lookup)?);
-        if self.accounts().count() > MAX_ACCOUNTS {
-            return fatal(format!(
-                "There are more than the limit of {MAX_ACCOUNTS} accounts. Remove some."
-            ));
-        }
-        Ok(self)
+        self.with_account_values(name, &Values::from_variables(lookup))
     }
 
     /// Has the engine keep its cache through [`Output::Cache`](crate::Output::Cache).
@@ -188,10 +163,85 @@ impl Config {
         }
     }
 
-    /// Never none: one that is not set up says so when it is used.
+    /// Whether a driver may add the credentials of `CALDAV_URL` to a request for this URL.
+    /// It should ask before each request.
+    pub fn may_send_credentials_to(&self, url: &str) -> bool {
+        self.may_send_credentials_of(&AccountId::UNNAMED, url)
+    }
+
+    /// Whether a driver may add that account's credentials to a request for this URL.
+    /// It should ask before each request.
+    pub fn may_send_credentials_of(&self, account: &AccountId, url: &str) -> bool {
+        let account = self.accounts().find(|known| known.id == *account);
+        match (
+            account.and_then(|known| known.url.as_ref()),
+            Url::parse(url),
+        ) {
+            (Some(own), Ok(url)) => may_receive_credentials(own, &url),
+            _ => false,
+        }
+    }
+
+    /// Checks the values of the top level, which include those of the account without a name.
+    pub(crate) fn from_values(values: &Values) -> Result<Self, ConfigError> {
+        let max_events = values.number(
+            Setting::MaxEvents,
+            1..=500,
+            "must be a whole number from 1 to 500. Unset it for the default, 100.",
+        );
+        let max_result_chars = values.number(
+            Setting::MaxResultChars,
+            4_000..,
+            "must be a whole number, 4000 or more. Unset it to go by the host.",
+        );
+        Ok(Self {
+            unnamed: AccountConfig::from_values(AccountId::UNNAMED, values)?,
+            timezone: timezone(values)?.unwrap_or("UTC").to_owned(),
+            max_events: max_events?.unwrap_or(DEFAULT_PAGE_SIZE),
+            max_result_chars: max_result_chars?,
+            prefers_agenda: prefers_agenda(values)?,
+            default_calendar: default_calendar(values)?,
+            extra_tools: values.has_opted_into(Setting::ExtraTools),
+            shows_titles: values.has_opted_into(Setting::ShowTitles),
+            read_only: values.switch(Setting::ReadOnly)?.unwrap_or(false),
+            allow_tools: tool_filter(Setting::AllowTools, values)?,
+            deny_tools: tool_filter(Setting::DenyTools, values)?,
+            elicitation: values.switch(Setting::Elicitation)?.unwrap_or(true),
+            history: values.is_set(Setting::HistoryDir),
+            naming: values.naming(),
+            ..Self::default()
+        })
+    }
+
+    /// Checks the values of one named account, and adds it.
+    pub(crate) fn with_account_values(
+        mut self,
+        name: &str,
+        values: &Values,
+    ) -> Result<Self, ConfigError> {
+        let id = AccountId::named(name);
+        if !is_account_name(name) {
+            let fault = format!("{ACCOUNT_NAME_RULE} Write it like [accounts.work].");
+            return Err(ConfigError::general(fault));
+        }
+        if self.named.iter().any(|other| other.id == id) {
+            let fault = format!("There are two accounts named {name}. Rename one.");
+            return Err(ConfigError::general(fault));
+        }
+        self.named.push(AccountConfig::from_values(id, values)?);
+        if self.accounts().count() > MAX_ACCOUNTS {
+            let fault =
+                format!("There are more than the limit of {MAX_ACCOUNTS} accounts. Remove some.");
+            return Err(ConfigError::general(fault));
+        }
+        Ok(self)
+    }
+
+    /// The accounts that the engine uses. There is always at least one: if none is set up, it is
+    /// the account without a name, which answers each call with set-up help.
     pub(crate) fn accounts(&self) -> impl Iterator<Item = &AccountConfig> {
-        let unnamed =
-            Some(&self.unnamed).filter(|unnamed| unnamed.url.is_some() || self.named.is_empty());
+        let uses_unnamed = self.unnamed.url.is_some() || self.named.is_empty();
+        let unnamed = uses_unnamed.then_some(&self.unnamed);
         unnamed.into_iter().chain(&self.named)
     }
 
@@ -201,249 +251,81 @@ impl Config {
 
     /// How this user writes a setting. `account` is the one that a message is about, if known.
     pub(crate) fn name_of(&self, setting: Setting, account: Option<&AccountId>) -> SettingName {
-        let only = self
-            .accounts()
-            .next()
-            .filter(|_| !self.has_several_accounts());
-        match account.or(only.map(|only| &only.id)) {
-            Some(account) if setting.belongs_to_an_account() => {
-                SettingName::in_account(account, setting)
+        let owner = match setting.scope() {
+            Scope::Account if account.is_none() && !self.has_several_accounts() => {
+                self.accounts().next().map(|only| &only.id)
             }
-            None if setting.belongs_to_an_account() => SettingName::Key(setting),
-            _ => SettingName::Variable(setting),
+            Scope::Account => account,
+            // Once it is on for all accounts, the account's own value does not matter.
+            Scope::Both if !self.read_only => account,
+            Scope::Both | Scope::Global => None,
+        };
+        match owner.and_then(AccountId::name) {
+            Some(name) => SettingName::AccountKey(name.to_owned(), setting),
+            None => self.naming.name_of(setting),
         }
     }
 
-    /// The text of a message, with its settings named as this user writes them.
+    /// The finished text of a message, with each setting named as this user writes it.
     pub(crate) fn render(&self, message: &Message) -> String {
         message.render(|setting, account| self.name_of(setting, account))
     }
+}
 
-    /// Reads the settings through `lookup`, which gives the value of a variable such as `CALDAV_URL`.
-    ///
-    /// Of a password or a token it keeps only that there is one. Without a URL or credentials it succeeds,
-    /// and each tool call then answers with set-up help. It does not look at the machine, so without
-    /// `CALDAV_TIMEZONE` the zone is UTC.
-    ///
-    /// # Errors
-    ///
-    /// The first setting that cannot be used.
-    pub fn from_variables(lookup: impl Fn(&str) -> Option<String>) -> Result<Self, ConfigError> {
-        let setting = |name| filled(lookup(name));
-        let is_on = |name| lookup(name).as_deref() == Some("true");
-        let tools = |name| setting(name).map_or(Ok(Vec::new()), |list| entries(name, &list));
-        let default = Self::default();
-        Ok(Self {
-            unnamed: AccountConfig::read(None, &lookup)?,
-            named: Vec::new(),
-            timezone: setting("CALDAV_TIMEZONE").map_or(Ok(default.timezone), |name| {
-                timezone(&name).map(String::from)
-            })?,
-            is_timezone_a_fallback: false,
-            max_events: setting("CALDAV_MAX_EVENTS")
-                .map_or(Ok(default.max_events), |text| max_events(&text))?,
-            max_result_chars: setting("CALDAV_MAX_RESULT_CHARS")
-                .map(|text| max_result_chars(&text))
-                .transpose()?,
-            prefers_agenda: setting("CALDAV_VIEW")
-                .map_or(Ok(false), |text| prefers_agenda(&text))?,
-            default_calendar: setting("CALDAV_DEFAULT_CALENDAR")
-                .map(default_calendar)
-                .transpose()?,
-            extra_tools: is_on("CALDAV_EXTRA_TOOLS"),
-            shows_titles: is_on("CALDAV_SHOW_TITLES"),
-            read_only: setting("CALDAV_READ_ONLY")
-                .map_or(Ok(default.read_only), |text| read_only(&text))?,
-            allow_tools: tools("CALDAV_ALLOW_TOOLS")?,
-            deny_tools: tools("CALDAV_DENY_TOOLS")?,
-            elicitation: setting("ELICITATION")
-                .map_or(Ok(default.elicitation), |text| elicitation(&text))?,
-            history: setting("CALDAV_HISTORY_DIR").is_some(),
-            caches_on_disk: false,
-            caller: Caller::Host,
-            reader: Reader::Model,
-            undo_scope: UndoScope::Session,
-            reveals_unlisted_calendars: false,
-        })
+/// The IANA name of the zone that the settings name, if they name one.
+pub(crate) fn timezone(values: &Values) -> Result<Option<&'static str>, ConfigError> {
+    match values.text(Setting::Timezone).map(Zone::named) {
+        None => Ok(None),
+        Some(Some(zone)) => Ok(Some(zone.name())),
+        Some(None) => Err(unknown_timezone()),
     }
 }
 
-pub(crate) fn is_account_name(name: &str) -> bool {
-    (1..=32).contains(&name.len())
-        && name
-            .bytes()
-            .all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'-'))
+/// The error for a `timezone` that is not in the database.
+pub(crate) fn unknown_timezone() -> ConfigError {
+    ConfigError::about(
+        Setting::Timezone,
+        "is not a known time zone. Use a name such as Europe/Berlin or America/Chicago.",
+    )
 }
 
-fn filled(value: Option<String>) -> Option<String> {
-    value
-        .map(|value| value.trim().to_owned())
-        .filter(|value| !value.is_empty())
-}
-
-fn fatal<T>(message: impl Into<String>) -> Result<T, ConfigError> {
-    Err(ConfigError(message.into()))
-}
-
-pub(crate) fn server_url(text: &str, allows_plaintext: bool) -> Result<Url, ConfigError> {
-    let url = match Url::parse(text) {
-        Ok(url) if matches!(url.scheme(), "http" | "https") => url,
-        _ => {
-            return fatal(
-                "CALDAV_URL is not an http(s) URL. Write it like https://dav.example.com/.",
-            );
-        }
-    };
-    if has_userinfo(&url) {
-        fatal(
-            "CALDAV_URL holds a user name or password. Move them to CALDAV_USERNAME and CALDAV_PASSWORD.",
-        )
-    } else if url.query().is_some() || url.fragment().is_some() {
-        fatal("CALDAV_URL has a query or a fragment. Remove the ? or # and all that follows it.")
-    } else if url.scheme() == "http" && !is_loopback(&url) && !allows_plaintext {
-        fatal(
-            "CALDAV_URL uses http://, which would send the password unencrypted. \
-             Use https://, or set CALDAV_ALLOW_PLAINTEXT=true on a network that you trust.",
-        )
-    } else {
-        Ok(url)
-    }
-}
-
-fn login(is_set: impl Fn(&str) -> bool) -> Result<Login, ConfigError> {
-    let source = |plain: &'static str, file: &'static str| match (is_set(plain), is_set(file)) {
-        (true, true) => fatal(format!(
-            "{plain} and {file} are both set. Keep one of them."
-        )),
-        (true, false) => Ok(Some(plain)),
-        (false, in_file) => Ok(in_file.then_some(file)),
-    };
-    let username = is_set("CALDAV_USERNAME").then_some("CALDAV_USERNAME");
-    let password = source("CALDAV_PASSWORD", "CALDAV_PASSWORD_FILE")?;
-    match (
-        source("CALDAV_TOKEN", "CALDAV_TOKEN_FILE")?,
-        password.or(username),
-    ) {
-        (Some(token), Some(other)) => fatal(format!(
-            "{token} and {other} are both set. Keep either the token, or the user name and password."
-        )),
-        (Some(_), None) => Ok(Login::Token),
-        (None, _) if username.is_some() && password.is_some() => Ok(Login::Password),
-        (None, _) => Ok(Login::Missing),
-    }
-}
-
-/// A list that names nothing is refused, because reading it as "no limit" would grant the most.
-fn entries(variable: &str, list: &str) -> Result<Vec<String>, ConfigError> {
-    let entries: Vec<_> = list
-        .split(',')
-        .map(str::trim)
-        .filter(|entry| !entry.is_empty())
-        .map(String::from)
-        .collect();
-    if entries.is_empty() {
-        return fatal(format!(
-            "{variable} is set but names nothing. List names with commas between them, or unset it."
+/// The names in a list. One that names nothing is refused, because reading it as "no limit" would
+/// grant the most.
+fn names_in(setting: Setting, values: &Values) -> Result<Vec<String>, ConfigError> {
+    let mut names = values.items(setting);
+    names.retain(|name| !name.is_empty());
+    if names.is_empty() {
+        return Err(ConfigError::about(
+            setting,
+            "is set but names nothing. List names with commas between them, or unset it.",
         ));
     }
-    Ok(entries)
+    Ok(names.into_iter().map(String::from).collect())
 }
 
-fn allow_list(list: &str) -> Result<Vec<String>, ConfigError> {
-    let entries = entries("CALDAV_CALENDARS", list)?;
-    if entries
-        .iter()
-        .any(|entry| Url::parse(entry).is_ok_and(|url| has_userinfo(&url)))
-    {
-        return fatal(
-            "CALDAV_CALENDARS holds a URL with a user name or password. Give only the calendar's path.",
-        );
-    }
-    Ok(entries)
-}
-
-pub(crate) fn timezone(name: &str) -> Result<&'static str, ConfigError> {
-    match Zone::named(name) {
-        Some(zone) => Ok(zone.name()),
-        None => fatal(
-            "CALDAV_TIMEZONE is not a known time zone. Use a name such as Europe/Berlin or America/Chicago.",
-        ),
+fn tool_filter(setting: Setting, values: &Values) -> Result<Vec<String>, ConfigError> {
+    if values.is_set(setting) {
+        names_in(setting, values)
+    } else {
+        Ok(Vec::new())
     }
 }
 
-/// Takes a list with commas, semicolons or spaces, also one copied from a mail program: `Ada <ada@example.com>`.
-fn user_email(text: &str) -> Result<String, ConfigError> {
-    let lower = text.to_lowercase().replace('<', " <");
-    let words = lower.split(|letter: char| letter.is_whitespace() || matches!(letter, ',' | ';'));
-    let is_part_of_a_name = |word: &str| lower.contains('<') && !word.contains(['@', '<']);
-    let addresses: Vec<_> = words
-        .filter(|word| !is_part_of_a_name(word))
-        .map(|word| {
-            word.trim_matches(['<', '>', '[', ']', '"', '\''])
-                .trim_start_matches("mailto:")
-        })
-        .filter(|word| !word.is_empty())
-        .collect();
-    let is_address = |word: &&str| {
-        word.split_once('@')
-            .is_some_and(|(user, host)| !user.is_empty() && !host.is_empty() && !host.contains('@'))
+fn prefers_agenda(values: &Values) -> Result<bool, ConfigError> {
+    let view = values.text(Setting::View).map(str::to_ascii_lowercase);
+    match view.as_deref() {
+        Some("agenda") => Ok(true),
+        Some("full") | None => Ok(false),
+        Some(_) => Err(ConfigError::about(Setting::View, "must be full or agenda.")),
+    }
+}
+
+fn default_calendar(values: &Values) -> Result<Option<String>, ConfigError> {
+    let Some(calendar) = values.text(Setting::DefaultCalendar) else {
+        return Ok(None);
     };
-    if addresses.is_empty() || !addresses.iter().all(is_address) {
-        return fatal(
-            "CALDAV_USER_EMAIL holds something that is not an e-mail address. \
-             Write it like ada@example.com, with commas between several, or unset it.",
-        );
-    }
-    Ok(addresses.join(","))
-}
-
-fn max_events(text: &str) -> Result<usize, ConfigError> {
-    match text.parse() {
-        Ok(count @ 1..=500) => Ok(count),
-        _ => fatal(
-            "CALDAV_MAX_EVENTS must be a whole number from 1 to 500. Unset it for the default, 100.",
-        ),
-    }
-}
-
-fn max_result_chars(text: &str) -> Result<usize, ConfigError> {
-    match text.parse() {
-        Ok(count @ 4_000..) => Ok(count),
-        _ => fatal(
-            "CALDAV_MAX_RESULT_CHARS must be a whole number, 4000 or more. Unset it to go by the host.",
-        ),
-    }
-}
-
-fn prefers_agenda(text: &str) -> Result<bool, ConfigError> {
-    match text.to_ascii_lowercase().as_str() {
-        "agenda" => Ok(true),
-        "full" => Ok(false),
-        _ => fatal("CALDAV_VIEW must be full or agenda."),
-    }
-}
-
-fn default_calendar(text: String) -> Result<String, ConfigError> {
-    if Url::parse(&text).is_ok_and(|url| has_userinfo(&url)) {
-        return fatal(
-            "CALDAV_DEFAULT_CALENDAR holds a URL with a user name or password. Give only the calendar's path.",
-        );
-    }
-    Ok(text)
-}
-
-fn read_only(text: &str) -> Result<bool, ConfigError> {
-    match text.to_ascii_lowercase().as_str() {
-        "1" | "true" | "yes" | "on" => Ok(true),
-        "0" | "false" | "no" | "off" => Ok(false),
-        _ => fatal("CALDAV_READ_ONLY must be true or false (or 1 or 0, yes or no, on or off)."),
-    }
-}
-
-fn elicitation(text: &str) -> Result<bool, ConfigError> {
-    text.to_ascii_lowercase()
-        .parse()
-        .or_else(|_| fatal("ELICITATION must be true or false."))
+    refuse_credentials_in(Setting::DefaultCalendar, calendar)?;
+    Ok(Some(calendar.to_owned()))
 }
 
 #[cfg(test)]
@@ -547,6 +429,66 @@ mod tests {
     }
 
     #[test]
+    fn safeguards_take_the_usual_words_for_yes_and_no() {
+        for (words, is_on) in [
+            (["TRUE", "1", " yes", "On"], true),
+            (["False", "0", "no", "off"], false),
+        ] {
+            for word in words {
+                let config = read(&[("CALDAV_READ_ONLY", word), ("ELICITATION", word)]).unwrap();
+                assert_eq!(
+                    (config.read_only, config.elicitation),
+                    (is_on, is_on),
+                    "{word}"
+                );
+            }
+        }
+    }
+
+    #[test]
+    fn advice_names_a_setting_as_the_user_writes_it() {
+        let work = AccountId::named("work");
+        let environment =
+            Values::from_variables(|name| (name == "CALDAV_VIEW").then(|| "full".into()));
+        let of_file = Config::from_values(&environment.or(&Values::new(Channel::File)))
+            .and_then(|config| config.with_account("work", |_| None))
+            .unwrap();
+        let of_variables = Config::from_values(&environment).unwrap();
+        for (config, setting, account, name) in [
+            (&of_variables, Setting::Url, None, "CALDAV_URL"),
+            (&of_variables, Setting::Timezone, None, "CALDAV_TIMEZONE"),
+            (&of_file, Setting::View, Some(&work), "CALDAV_VIEW"),
+            (
+                &of_file,
+                Setting::Timezone,
+                Some(&work),
+                "`timezone` in the settings file",
+            ),
+            (&of_file, Setting::Url, Some(&work), "accounts.work.url"),
+            (
+                &of_file,
+                Setting::UserEmail,
+                None,
+                "accounts.work.user_email",
+            ),
+            (
+                &of_file,
+                Setting::ReadOnly,
+                Some(&work),
+                "accounts.work.read_only",
+            ),
+            (
+                &of_file,
+                Setting::ReadOnly,
+                None,
+                "`read_only` in the settings file",
+            ),
+        ] {
+            assert_eq!(config.name_of(setting, account).to_string(), name);
+        }
+    }
+
+    #[test]
     fn a_fatal_setting_is_one_line_that_names_its_variables_and_never_the_value() {
         let cases: &[&[(&str, &str)]] = &[
             &[("CALDAV_URL", "hunter2")],
@@ -582,7 +524,7 @@ mod tests {
             )],
             &[("CALDAV_READ_ONLY", "hunter2")],
             &[("CALDAV_ALLOW_TOOLS", ",")],
-            &[("ELICITATION", "0")],
+            &[("ELICITATION", "hunter2")],
         ];
         for variables in cases {
             let message = read(variables).unwrap_err().to_string();

@@ -2,7 +2,7 @@
 
 use super::Failure;
 use super::xml::XmlError;
-use crate::message::{Message, message};
+use crate::message::{Message, SetTo, message};
 use crate::setting::Setting::{HttpsProxy, InsecureTls, NoProxy, Password, Token, Url, Username};
 use std::time::Duration;
 
@@ -215,9 +215,9 @@ fn explain_failure(failure: Failure) -> Message {
             "The server's TLS certificate is not trusted: it may be self-signed, expired or for \
              another name. Add its authority to the system's trust store. A self-signed one can be \
              added only if it was made with CA:FALSE, which is not openssl's default. Or, for a \
-             server of your own, set ",
-            InsecureTls,
-            "=true.",
+             server of your own, ",
+            SetTo(InsecureTls, true),
+            ".",
         ],
         Failure::Tls => message![
             "The TLS handshake failed. Check that the port in ",

@@ -194,3 +194,21 @@ pub fn is_google(url: &Url) -> bool {
 fn is_hosted_at(url: &Url, domain: &str) -> bool {
     url.domain().is_some_and(|host| is_within(host, domain))
 }
+
+/// The folders under which to try [`USUAL_PATHS`], from the deepest up to `/`.
+///
+/// They are those of `url` down to `max_depth`, above the first segment that is a web page's.
+pub fn folders_above(url: &Url, max_depth: usize, is_page: impl Fn(&str) -> bool) -> Vec<String> {
+    let segments = url.path().split('/').filter(|segment| !segment.is_empty());
+    let mut path = "/".to_owned();
+    let mut folders = vec![path.clone()];
+    for segment in segments
+        .take_while(|segment| !is_page(segment))
+        .take(max_depth)
+    {
+        path = format!("{path}{segment}/");
+        folders.push(path.clone());
+    }
+    folders.reverse();
+    folders
+}

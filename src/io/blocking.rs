@@ -1,4 +1,5 @@
-//! The blocking loop: an MCP client in the same process, so a command runs and is traced like any other call.
+//! The blocking loop that commands use. It is an MCP client in the same process, so that a command
+//! runs and is traced like any other call.
 
 use super::driver::Driver;
 use super::terminal::{self, ProgressLine};
@@ -7,13 +8,15 @@ use crate::config::{Caller, UndoScope};
 use crate::dav::Failure;
 use crate::machine::Input;
 use crate::mcp::INVALID_PARAMS;
+use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 use std::collections::{BTreeMap, VecDeque};
 use std::sync::mpsc::{self, Receiver};
 use std::time::Duration;
 
-/// Starts the engine for `work`, and stops it once no write is under way.
+/// Starts the engine for `work`, and stops it once no write is under way. A signal waits for such
+/// a write too. A process can call this only once, since it has only one signal handler.
 pub fn with_client<T>(
     settings: Settings,
     work: impl FnOnce(&mut LocalClient) -> Result<T, Fatal>,
@@ -26,7 +29,7 @@ pub fn with_client<T>(
     })
 }
 
-/// For `work` that only reads: a signal ends the process at once. Unlike a handler, that can be had more than once.
+/// Starts the engine for `work` that only reads, during which a signal ends the process at once.
 pub fn with_reader<T>(
     mut settings: Settings,
     work: impl FnOnce(&mut LocalClient) -> Result<T, Fatal>,
@@ -38,6 +41,7 @@ pub fn with_reader<T>(
         config.undo_scope = UndoScope::Commands;
     }
     let (sender, answers) = mpsc::channel();
+    // Sending fails only once the client is gone.
     let driver = Driver::start(settings, move |input| _ = sender.send(input))?;
     let mut client = LocalClient {
         driver,
@@ -55,119 +59,191 @@ pub fn with_reader<T>(
     result
 }
 
+/// Calls the engine's tools, and waits for their results.
 pub struct LocalClient {
     driver: Driver,
+    /// The outcomes of the driver's requests, from the threads that do them.
     answers: Receiver<Input>,
+    /// The lines that the engine has written and this client has not read yet.
     lines: VecDeque<String>,
-    /// By the id of a call that is not awaited yet.
-    early_replies: BTreeMap<u64, String>,
+    /// The replies that came before they were awaited, by the id of their request.
+    early_replies: BTreeMap<u64, ServerMessage>,
     last_id: u64,
     /// The status of the latest reply from the network, or why there was none.
     pub last_exchange: Option<Result<u16, Failure>>,
 }
 
+/// A tool call whose result has not been awaited yet.
 pub struct StartedCall<'a> {
     pub tool: &'a str,
     id: u64,
 }
 
+/// A tool as `tools/list` declares it to a host.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct ToolDeclaration {
+    pub name: String,
+    #[serde(default)]
+    pub title: String,
+    pub description: String,
+    pub annotations: ToolAnnotations,
+    pub input_schema: Value,
+}
+
+/// The hints that a [`ToolDeclaration`] gives about the tool's effects.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct ToolAnnotations {
+    #[serde(default)]
+    pub read_only_hint: bool,
+}
+
+/// A JSON-RPC message from the engine. A reply has no `method`.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct ServerMessage {
+    id: Value,
+    method: Option<String>,
+    params: Params,
+    result: ReplyResult,
+    error: Option<ReplyError>,
+}
+
+/// The parameters of a progress notification or of a question.
+#[derive(Default, Deserialize)]
+struct Params {
+    message: Option<String>,
+}
+
+/// The result of `tools/call` or of `tools/list`.
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct ReplyResult {
+    is_error: bool,
+    content: Vec<TextContent>,
+    structured_content: Value,
+    tools: Vec<ToolDeclaration>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct TextContent {
+    text: String,
+}
+
+#[derive(Deserialize)]
+struct ReplyError {
+    code: i32,
+    message: String,
+}
+
 impl LocalClient {
-    /// Gives the tool's structured result or its error text. `confirm` answers the question of a guarded tool.
+    /// Runs a tool, and gives its structured result or its error text. `confirm` answers the
+    /// question that a guarded tool asks.
     pub fn call(
         &mut self,
         tool: &str,
         arguments: Value,
         confirm: impl FnMut(&str) -> bool,
-    ) -> Result<Value, String> {
+    ) -> Result<Value, Fatal> {
         let call = self.start(tool, arguments);
-        self.finish(call, confirm)
+        self.finish(&call, confirm)
     }
 
-    /// Calls that are all started before the first is awaited run side by side.
+    /// Runs a tool that only reads, and gives its result in the shape that the caller needs.
+    pub fn read<T: DeserializeOwned>(&mut self, tool: &str, arguments: Value) -> Result<T, Fatal> {
+        let call = self.start(tool, arguments);
+        self.result_of(&call)
+    }
+
+    /// Starts a call. Calls that are all started before the first is awaited run side by side.
     pub fn start<'a>(&mut self, tool: &'a str, arguments: Value) -> StartedCall<'a> {
-        let params = json!({"name": tool, "arguments": arguments, "_meta": {"progressToken": self.last_id + 1}});
+        let meta = json!({"progressToken": self.last_id + 1});
+        let params = json!({"name": tool, "arguments": arguments, "_meta": meta});
         StartedCall {
             tool,
             id: self.request("tools/call", params),
         }
     }
 
+    /// Waits for a call that only reads, and gives its result in the shape that the caller needs.
+    pub fn result_of<T: DeserializeOwned>(&mut self, call: &StartedCall) -> Result<T, Fatal> {
+        let result = self.finish(call, |_| false)?;
+        serde_json::from_value(result).map_err(|error| Fatal(format!("{}: {error}", call.tool)))
+    }
+
+    /// The declarations of the tools that the settings leave.
+    pub fn tools(&mut self) -> Result<Vec<ToolDeclaration>, Fatal> {
+        let id = self.request("tools/list", json!({}));
+        Ok(self.reply_to(id, |_| false)?.result.tools)
+    }
+
     fn finish(
         &mut self,
-        call: StartedCall,
+        call: &StartedCall,
+        confirm: impl FnMut(&str) -> bool,
+    ) -> Result<Value, Fatal> {
+        let ServerMessage { result, error, .. } = self.reply_to(call.id, confirm)?;
+        match error {
+            // A bad argument is a tool error, so this can only mean the name.
+            Some(error) if error.code == INVALID_PARAMS => {
+                Err(no_such_tool(call.tool, &self.tools()?))
+            }
+            Some(error) => Err(Fatal(error.message)),
+            None if result.is_error => {
+                let first = result.content.into_iter().next();
+                Err(Fatal(first.unwrap_or_default().text))
+            }
+            None => Ok(result.structured_content),
+        }
+    }
+
+    /// Waits for the reply to a request. Meanwhile it shows progress, and has `confirm` answer any
+    /// question.
+    fn reply_to(
+        &mut self,
+        id: u64,
         mut confirm: impl FnMut(&str) -> bool,
-    ) -> Result<Value, String> {
-        let (StartedCall { tool, id }, mut progress) = (call, ProgressLine::default());
-        while let Some(line) = self.early_replies.remove(&id).or_else(|| self.next_line()) {
-            let mut message: Value =
-                serde_json::from_str(&line).map_err(|error| error.to_string())?;
-            let note = message["params"]["message"].as_str();
-            match message["method"].as_str() {
+    ) -> Result<ServerMessage, Fatal> {
+        let mut progress = ProgressLine::default();
+        loop {
+            if let Some(reply) = self.early_replies.remove(&id) {
+                return Ok(reply);
+            }
+            let message = self.next_message()?;
+            let text = message.params.message.as_deref();
+            match message.method.as_deref() {
                 Some("notifications/progress") => {
-                    progress.show(note.unwrap_or("Waiting for the server"))
+                    progress.show(text.unwrap_or("Waiting for the server"));
                 }
                 Some("elicitation/create") => {
                     progress.clear();
-                    let answer = json!({"action": "accept", "content": {"confirm": note.is_some_and(&mut confirm)}});
-                    self.send(json!({"id": message["id"], "result": answer}));
+                    let content = json!({"confirm": text.is_some_and(&mut confirm)});
+                    let answer = json!({"action": "accept", "content": content});
+                    self.send(json!({"id": message.id, "result": answer}));
                 }
-                // A bad argument is a tool error, so this can only mean the name.
-                None if message["id"] == id && message["error"]["code"] == INVALID_PARAMS => {
-                    return Err(no_such_tool(tool, &self.tools()));
-                }
-                None if message["id"] == id => {
-                    let failure = message.pointer("/error/message").or_else(|| {
-                        message
-                            .pointer("/result/content/0/text")
-                            .filter(|_| message["result"]["isError"] == true)
-                    });
-                    return match failure.and_then(Value::as_str) {
-                        Some(text) => Err(text.to_owned()),
-                        None => Ok(message["result"]["structuredContent"].take()),
-                    };
-                }
-                None => self
-                    .early_replies
-                    .extend(message["id"].as_u64().map(|other| (other, line))),
                 Some(_) => {}
+                None => {
+                    if let Some(answered) = message.id.as_u64() {
+                        self.early_replies.insert(answered, message);
+                    }
+                }
             }
         }
-        Err("Stopped before there was an answer.".to_owned())
-    }
-
-    /// A tool that reads, with its result in the shape that the caller needs.
-    pub fn read<T: DeserializeOwned>(&mut self, tool: &str, arguments: Value) -> Result<T, String> {
-        let call = self.start(tool, arguments);
-        self.result_of(call)
-    }
-
-    pub fn result_of<T: DeserializeOwned>(&mut self, call: StartedCall) -> Result<T, String> {
-        let tool = call.tool;
-        serde_json::from_value(self.finish(call, |_| false)?)
-            .map_err(|error| format!("{tool}: {error}"))
-    }
-
-    /// Their declarations, as a host gets them.
-    pub fn tools(&mut self) -> Vec<Value> {
-        let id = self.request("tools/list", json!({}));
-        let mut messages =
-            std::iter::from_fn(|| serde_json::from_str::<Value>(&self.next_line()?).ok());
-        let reply = messages
-            .find(|message| message["id"] == id)
-            .unwrap_or_default();
-        reply["result"]["tools"]
-            .as_array()
-            .cloned()
-            .unwrap_or_default()
     }
 
     fn initialize(&mut self) {
-        let client = json!({"name": "caldav-mcp", "version": env!("CARGO_PKG_VERSION")});
-        let params = json!({"protocolVersion": "2025-11-25", "capabilities": {"elicitation": {}}, "clientInfo": client});
+        let params = json!({
+            "protocolVersion": "2025-11-25",
+            "capabilities": {"elicitation": {}},
+            "clientInfo": {"name": "caldav-mcp", "version": env!("CARGO_PKG_VERSION")},
+        });
         self.request("initialize", params);
         self.send(json!({"method": "notifications/initialized"}));
     }
 
+    /// Sends a request, and gives its id.
     fn request(&mut self, method: &str, params: Value) -> u64 {
         self.last_id += 1;
         self.send(json!({"id": self.last_id, "method": method, "params": params}));
@@ -181,34 +257,37 @@ impl LocalClient {
 
     fn feed(&mut self, input: Input) {
         if let Input::Http(_, outcome) = &input {
-            self.last_exchange = Some(
-                outcome
-                    .as_ref()
-                    .map(|response| response.status)
-                    .map_err(|failure| *failure),
-            );
+            self.last_exchange = Some(match outcome {
+                Ok(response) => Ok(response.status),
+                Err(failure) => Err(*failure),
+            });
         }
         self.lines.extend(self.driver.handle(input));
     }
 
+    fn next_message(&mut self) -> Result<ServerMessage, Fatal> {
+        let Some(line) = self.next_line() else {
+            return Err(Fatal::new("Stopped before there was an answer."));
+        };
+        serde_json::from_str(&line).map_err(|error| Fatal(error.to_string()))
+    }
+
+    /// Runs the engine until it writes a line. It gives `None` once the engine has exited.
     fn next_line(&mut self) -> Option<String> {
         while self.lines.is_empty() && !self.driver.has_exited {
-            let answer = self
-                .answers
-                .recv_timeout(self.driver.timeout().unwrap_or(Duration::MAX));
+            let timeout = self.driver.timeout().unwrap_or(Duration::MAX);
+            let answer = self.answers.recv_timeout(timeout);
             self.feed(answer.unwrap_or(Input::Timeout));
         }
         self.lines.pop_front()
     }
 }
 
-pub fn no_such_tool(name: &str, tools: &[Value]) -> String {
-    let names: Vec<_> = tools
-        .iter()
-        .filter_map(|tool| tool["name"].as_str())
-        .collect();
-    format!(
+/// The error for a name that is not among `tools`.
+pub fn no_such_tool(name: &str, tools: &[ToolDeclaration]) -> Fatal {
+    let names: Vec<_> = tools.iter().map(|tool| tool.name.as_str()).collect();
+    Fatal(format!(
         "There is no tool {name}. With these settings there are: {}.",
         names.join(", ")
-    )
+    ))
 }

@@ -1,15 +1,17 @@
-//! What the loops share: the engine with its clock, seed and trace, and the threads that do its requests.
+//! The part that all event loops share: the engine with its clock, seed and trace, and the threads
+//! that do its requests.
 
 use super::cache::CacheDirectory;
-use super::disk_worker::DiskWorker;
+use super::disk_worker::{Deliver, DiskWorker};
 use super::files::{Directory, create_trace_file};
 use super::http_client::Client;
 use super::settings::{Remote, Settings};
-use super::system_clock::Clock;
+use super::system_clock::{Clock, Load};
 use super::{Fatal, signals, terminal};
+use crate::config::Config;
 use crate::dav::{Failure, Request, Response};
-use crate::machine::{Input, Output, RequestId, Server};
-use crate::setting::AccountId;
+use crate::machine::{Input, Output, RequestId, Server, Timestamp};
+use crate::setting::{AccountId, Setting, SettingName};
 use crate::sim;
 use crate::trace::Recorder;
 use async_io::Timer;
@@ -19,22 +21,62 @@ use std::collections::{BTreeMap, VecDeque};
 use std::fs::File;
 use std::io::Write;
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
 const REQUEST_TIMEOUT: Duration = Duration::from_secs(30);
 
-/// Takes the answer to a request back to the loop, from another thread.
-type Deliver = Arc<dyn Fn(Input) + Send + Sync>;
-
+/// What answers the engine's HTTP requests.
 enum Backend {
-    /// By the account's name.
     Network(BTreeMap<AccountId, Arc<Client>>),
     Demo(Box<sim::Dav>),
 }
 
+impl Backend {
+    fn new(remote: Remote, config: &Config, now: Timestamp) -> Self {
+        let Remote::Endpoints(endpoints) = remote else {
+            return Self::Demo(Box::new(sim::demo(now, &config.timezone)));
+        };
+        let clients = endpoints
+            .into_iter()
+            .map(|(id, endpoint)| (id, Arc::new(Client::new(endpoint, REQUEST_TIMEOUT))));
+        Self::Network(clients.collect())
+    }
+}
+
+/// The trace of this run, which is written as it grows.
+struct TraceFile {
+    recorder: Recorder,
+    file: File,
+    /// The setting that asked for the trace, for the warning if it cannot be written.
+    setting: SettingName,
+}
+
+impl TraceFile {
+    fn create(
+        directory: &Path,
+        config: &Config,
+        seed: [u8; 32],
+        now: Timestamp,
+    ) -> Result<Self, Fatal> {
+        let setting = config.name_of(Setting::Trace, None);
+        let file = create_trace_file(directory, now).map_err(|error| {
+            Fatal(format!(
+                "{setting} cannot take a new file: {error}. Name a writable directory, or unset it."
+            ))
+        })?;
+        Ok(Self {
+            recorder: Recorder::new(config, seed),
+            file,
+            setting,
+        })
+    }
+}
+
+/// Runs the engine for a loop. The loop feeds it inputs, and passes its answers on to the client.
 pub struct Driver {
-    /// The client has gone, and no write is under way.
+    /// Whether the engine has ended, because the client has gone and no write is under way.
     pub has_exited: bool,
     deliver: Deliver,
     server: Server,
@@ -43,82 +85,67 @@ pub struct Driver {
     backend: Backend,
     history: Option<DiskWorker>,
     cache: Option<DiskWorker>,
-    trace: Option<(Recorder, File)>,
+    trace: Option<TraceFile>,
 }
 
 impl Driver {
+    /// Starts the engine. Other threads call `deliver` with the outcome of each request, which the
+    /// loop must then pass to [`Self::handle`].
     pub fn start(
         settings: Settings,
         deliver: impl Fn(Input) + Send + Sync + 'static,
     ) -> Result<Self, Fatal> {
-        let Settings {
-            config,
-            remote,
-            trace_directory,
-            history_directory,
-            cache_directory,
-            logins,
-            ..
-        } = settings;
+        let config = &settings.config;
         let mut seed = [0; 32];
         getrandom::fill(&mut seed)
             .map_err(|error| Fatal(format!("The system gives no random numbers: {error}.")))?;
-        let server = Server::new(config.clone(), seed)?;
+        let server = Server::new(config.clone(), seed).map_err(Fatal::within(&settings.global))?;
         let clock = Clock::new();
-        let backend = match remote {
-            Remote::Endpoints(all) => Backend::Network(
-                all.into_iter()
-                    .map(|(name, endpoint)| {
-                        (name, Arc::new(Client::new(endpoint, REQUEST_TIMEOUT)))
-                    })
-                    .collect(),
-            ),
-            Remote::Demo => Backend::Demo(Box::new(sim::demo(clock.now(), &config.timezone))),
+        let trace = match &settings.trace_directory {
+            Some(directory) => Some(TraceFile::create(directory, config, seed, clock.now())?),
+            None => None,
         };
-        let trace_file =
-            trace_directory.map(|path| create_trace_file(&path, clock.now())).transpose().map_err(|error| {
-                Fatal(format!("CALDAV_TRACE cannot take a new file: {error}. Name a writable directory, or unset it."))
-            })?;
-        let trace = trace_file.map(|file| (Recorder::new(&config, seed), file));
         let deliver: Deliver = Arc::new(deliver);
-        let answers = || {
-            let deliver = Arc::clone(&deliver);
-            move |input| deliver(input)
-        };
-        let history = history_directory.map(|path| {
+        let history = settings.history_directory.map(|path| {
+            let history = Directory(path);
             DiskWorker::start(
-                move |request| Directory(path.clone()).perform(request),
-                answers(),
+                move |request| history.perform(request),
+                Arc::clone(&deliver),
             )
         });
-        let cache = cache_directory.map(|path| {
+        let cache = settings.cache_directory.map(|path| {
             let cache = CacheDirectory {
                 directory: Directory(path),
-                logins,
+                logins: settings.logins,
             };
-            DiskWorker::start(move |request| cache.perform(request), answers())
+            DiskWorker::start(move |request| cache.perform(request), Arc::clone(&deliver))
         });
         let mut driver = Self {
             has_exited: false,
             deliver,
             server,
+            backend: Backend::new(settings.remote, config, clock.now()),
             clock,
             requests_under_way: 0,
-            backend,
             history,
             cache,
             trace,
         };
-        driver.record(|_header| {});
+        // This writes the header, which a new recorder holds already.
+        driver.record(|_| {});
         Ok(driver)
     }
 
-    /// Has SIGINT, SIGTERM and SIGHUP act as the end of the input does, so that a write under way is finished.
-    /// `may_exit` says that there can be none, and that the loop is not listening.
+    /// Has SIGINT, SIGTERM and SIGHUP act as the end of the input does, so that a write under way
+    /// is finished.
+    ///
+    /// While `may_exit` is true, a signal ends the process at once. That is for a loop which is
+    /// blocked on something else, at a time when there can be no write.
     pub fn close_on_signals(
         &self,
         may_exit: impl Fn() -> bool + Send + 'static,
     ) -> Result<(), Fatal> {
+        /// The exit code that shells give a program which SIGINT has ended.
         const INTERRUPTED: i32 = 130;
         let deliver = Arc::clone(&self.deliver);
         signals::handle(move || {
@@ -133,91 +160,92 @@ impl Driver {
 
     /// Steps the engine, starts the requests that follow, and gives the lines for the client.
     pub fn handle(&mut self, input: Input) -> Vec<String> {
-        let line = |output| {
-            if let Output::Line(line) = output {
-                Some(line)
-            } else {
-                None
-            }
-        };
-        self.handle_for_any_client(input)
-            .into_iter()
-            .filter_map(line)
-            .collect()
+        let outputs = self.handle_for_any_client(input).into_iter();
+        let lines = outputs.filter_map(|output| match output {
+            Output::Line(line) => Some(line),
+            _ => None,
+        });
+        lines.collect()
     }
 
-    /// As [`Self::handle`], with the parts of HTTP responses too.
+    /// Does what [`Self::handle`] does, but gives the parts of HTTP responses as well as lines.
     pub fn handle_for_any_client(&mut self, input: Input) -> Vec<Output> {
+        let mut inputs = VecDeque::from([input]);
+        let load = match self.requests_under_way {
+            0 => Load::Idle,
+            _ => Load::Busy,
+        };
+        if let Some(wall) = self.clock.notice_change(load) {
+            inputs.push_front(Input::ClockSet(wall));
+        }
         let mut for_clients = Vec::new();
-        let clock_set = self
-            .clock
-            .check(self.requests_under_way == 0)
-            .map(Input::ClockSet);
-        let mut inputs: VecDeque<_> = clock_set.into_iter().chain([input]).collect();
         while let Some(input) = inputs.pop_front() {
-            self.requests_under_way -= usize::from(matches!(input, Input::Http(..)));
+            if matches!(input, Input::Http(..)) {
+                self.requests_under_way -= 1;
+            }
             for output in self.step(input) {
-                match output {
-                    Output::Line(_) | Output::ClientResponse(..) => for_clients.push(output),
-                    Output::Http(id, request) => {
-                        self.requests_under_way += 1;
-                        inputs.extend(
-                            self.send(id, request)
-                                .map(|outcome| Input::Http(id, outcome)),
-                        )
-                    }
-                    Output::File(id, request) => {
-                        inputs.extend(DiskWorker::queue(self.history.as_ref(), id, request))
-                    }
-                    Output::Cache(id, request) => {
-                        inputs.extend(DiskWorker::queue(self.cache.as_ref(), id, request))
-                    }
-                    Output::Exit => self.has_exited = true,
+                if matches!(output, Output::Line(_) | Output::ClientResponse(..)) {
+                    for_clients.push(output);
+                } else if let Some(answer) = self.perform(output) {
+                    inputs.push_back(answer);
                 }
             }
         }
         for_clients
     }
 
-    /// Gives the outcome if it needs no network. Otherwise that is delivered, even if the HTTP stack panics.
-    fn send(&mut self, id: RequestId, request: Request) -> Option<Result<Response, Failure>> {
-        match &mut self.backend {
-            Backend::Demo(dav) => Some(Ok(dav.respond(&request))),
-            Backend::Network(clients) => {
-                let Some(client) = clients.get(&request.account) else {
-                    return Some(Err(Failure::NotSent));
-                };
-                let (client, deliver) = (Arc::clone(client), Arc::clone(&self.deliver));
-                let exchange = move || catch_unwind(AssertUnwindSafe(|| client.send(&request)));
-                smol::unblock(move || {
-                    deliver(Input::Http(
-                        id,
-                        exchange().unwrap_or(Err(Failure::Interrupted)),
-                    ))
-                })
-                .detach();
+    /// Starts what the engine asks for. It gives the answer if that is known at once.
+    fn perform(&mut self, output: Output) -> Option<Input> {
+        match output {
+            Output::Http(id, request) => {
+                self.requests_under_way += 1;
+                let outcome = self.send(id, request)?;
+                Some(Input::Http(id, outcome))
+            }
+            Output::File(id, request) => DiskWorker::queue(self.history.as_ref(), id, request),
+            Output::Cache(id, request) => DiskWorker::queue(self.cache.as_ref(), id, request),
+            Output::Exit => {
+                self.has_exited = true;
                 None
             }
+            Output::Line(_) | Output::ClientResponse(..) => None,
         }
     }
 
-    /// Waits for the disk. The process is about to end, and freeing a large cache would only delay that.
+    /// Gives the outcome of a request that needs no network. That of any other is delivered later,
+    /// even if the HTTP stack panics.
+    fn send(&mut self, id: RequestId, request: Request) -> Option<Result<Response, Failure>> {
+        let client = match &mut self.backend {
+            Backend::Demo(dav) => return Some(Ok(dav.respond(&request))),
+            Backend::Network(clients) => clients.get(&request.account).map(Arc::clone),
+        };
+        let Some(client) = client else {
+            return Some(Err(Failure::NotSent));
+        };
+        let deliver = Arc::clone(&self.deliver);
+        smol::unblock(move || {
+            let outcome = catch_unwind(AssertUnwindSafe(|| client.send(&request)));
+            deliver(Input::Http(
+                id,
+                outcome.unwrap_or(Err(Failure::Interrupted)),
+            ));
+        })
+        .detach();
+        None
+    }
+
+    /// Waits until the queued work on disk is done.
     pub fn finish(self) {
-        self.history
-            .into_iter()
-            .chain(self.cache)
-            .for_each(DiskWorker::finish);
+        for worker in [self.history, self.cache].into_iter().flatten() {
+            worker.finish();
+        }
+        // The process is about to end, and freeing a large cache would only delay that.
         std::mem::forget(self.server);
     }
 
     /// How long a loop may wait before it must send [`Input::Timeout`].
     pub fn timeout(&self) -> Option<Duration> {
-        let millis = self
-            .server
-            .poll_timeout()?
-            .0
-            .saturating_sub(self.clock.now().0);
-        Some(Duration::from_millis(millis.max(0).unsigned_abs()))
+        Some(self.server.poll_timeout()?.since(self.clock.now()))
     }
 
     /// The next of `inputs`, or [`Input::Timeout`] if that is due first.
@@ -232,6 +260,7 @@ impl Driver {
             .await
     }
 
+    /// Gives the engine one input, and takes all its outputs. Both go into the trace.
     fn step(&mut self, input: Input) -> Vec<Output> {
         let now = self.clock.now();
         self.record(|recorder| recorder.input(now, &input));
@@ -241,15 +270,17 @@ impl Driver {
         outputs
     }
 
-    /// A full disk ends the trace, not the write that may be under way.
+    /// Adds to the trace, if there is one. A full disk ends the trace but not the program, which
+    /// may be in the middle of a write.
     fn record(&mut self, add: impl FnOnce(&mut Recorder)) {
-        let Some((recorder, file)) = &mut self.trace else {
+        let Some(trace) = &mut self.trace else {
             return;
         };
-        add(recorder);
-        if let Err(error) = file.write_all(recorder.take().as_bytes()) {
+        add(&mut trace.recorder);
+        if let Err(error) = trace.file.write_all(trace.recorder.take().as_bytes()) {
             terminal::warn(&format!(
-                "The trace in CALDAV_TRACE ends here, because it cannot be written: {error}."
+                "The trace in {} ends here, because it cannot be written: {error}.",
+                trace.setting
             ));
             self.trace = None;
         }

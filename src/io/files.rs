@@ -1,6 +1,7 @@
-//! Files that hold calendar text or a secret, so that only their owner can read them.
+//! Writes the files that hold calendar text or a secret, so that only their owner can read them.
+//!
+//! A file is first written as a draft under a temporary name, and then renamed.
 
-use crate::calendar::clock::Instant;
 use crate::machine::{FileRequest, FileResult, Timestamp};
 use std::fs::{self, DirBuilder, File, OpenOptions};
 use std::io::{self, ErrorKind, Read, Write};
@@ -11,13 +12,14 @@ use std::time::Duration;
 use tempfile::NamedTempFile;
 
 const DRAFT_PREFIX: &str = ".caldav-mcp-draft-";
-/// No save takes this long, so an older draft is that of a process which was killed.
+/// The age at which a draft must be that of a process which was killed, as no save takes so long.
 pub const ABANDONED_AFTER: Duration = Duration::from_secs(600);
 
-/// Several processes may share the directory.
+/// A directory of private files, which several processes may share. It is made when first needed.
 pub struct Directory(pub PathBuf);
 
 impl Directory {
+    /// Does one of the engine's requests.
     pub fn perform(&self, request: &FileRequest) -> FileResult {
         let result = match request {
             FileRequest::Save { name, content } => {
@@ -36,11 +38,12 @@ impl Directory {
         result.unwrap_or_else(|error| FileResult::Failed(error.to_string()))
     }
 
+    /// Writes a file as [`replace`] does.
     pub fn save(&self, name: &str, content: &[u8]) -> io::Result<()> {
         replace(&self.path(name)?, content)
     }
 
-    /// It has mode 0600, and a name that is never listed.
+    /// Writes a draft, which has mode 0600 and a name that [`Self::list`] leaves out.
     pub fn draft(&self, content: &[u8]) -> io::Result<NamedTempFile> {
         create_private_directory(&self.0)?;
         // tempfile's own error would show its path.
@@ -52,24 +55,23 @@ impl Directory {
         Ok(draft)
     }
 
-    /// Removes the drafts that were last written at least so long ago.
+    /// Removes the drafts that were last written at least `age` ago.
     pub fn remove_drafts(&self, age: Duration) -> io::Result<()> {
         for entry in if_found(fs::read_dir(&self.0))?.into_iter().flatten() {
             let entry = entry?;
-            let is_old = || {
-                entry
-                    .metadata()?
-                    .modified()
-                    .map(|then| then.elapsed().unwrap_or_default() >= age)
-            };
-            if is_draft(&entry) && if_found(is_old())? == Some(true) {
+            if !is_draft(&entry) {
+                continue;
+            }
+            let written = if_found(entry.metadata().and_then(|metadata| metadata.modified()))?;
+            if written.is_some_and(|then| then.elapsed().unwrap_or_default() >= age) {
                 if_found(fs::remove_file(entry.path()))?;
             }
         }
         Ok(())
     }
 
-    /// Waits until no other process holds the lock of that name, and holds it until the file is dropped.
+    /// Waits until no other process holds the lock of that name, and holds it until the file that
+    /// it gives is dropped.
     pub fn lock(&self, name: &str) -> io::Result<File> {
         create_private_directory(&self.0)?;
         let file = File::options()
@@ -80,15 +82,18 @@ impl Directory {
         file.lock().map(|()| file)
     }
 
+    /// The content of a file, or `None` if there is no such file.
     pub fn load(&self, name: &str) -> io::Result<Option<Vec<u8>>> {
         if_found(fs::read(self.path(name)?))
     }
 
-    /// A removal is not synced: a file that a power cut brings back does no harm, and thousands may go at once.
+    /// Removes a file if it is there. That is not synced to disk, since thousands may go at once
+    /// and a file that a power cut brings back does no harm.
     pub fn remove(&self, name: &str) -> io::Result<()> {
         if_found(fs::remove_file(self.path(name)?)).map(drop)
     }
 
+    /// The plain names of the files, sorted.
     pub fn list(&self) -> io::Result<Vec<String>> {
         let mut names = Vec::new();
         for entry in if_found(fs::read_dir(&self.0))?.into_iter().flatten() {
@@ -104,6 +109,7 @@ impl Directory {
         Ok(names)
     }
 
+    /// The path of a file. It fails for a name that could lead out of the directory.
     pub fn path(&self, name: &str) -> io::Result<PathBuf> {
         if is_plain(name) {
             Ok(self.0.join(name))
@@ -113,7 +119,7 @@ impl Directory {
     }
 }
 
-/// Whole or not at all, also after a power cut, and with mode 0600.
+/// Writes a file with mode 0600. It is there whole or not at all, even after a power cut.
 pub fn replace(path: &Path, content: &[u8]) -> io::Result<()> {
     let directory = Directory(path.with_file_name(""));
     let draft = directory.draft(content)?;
@@ -130,17 +136,16 @@ pub fn is_exposed(path: &Path) -> bool {
     }
 }
 
-/// A new file such as `20270104T080000Z-1a2b3c4d5e6f7a8b.jsonl`.
+/// Creates a file with a new name such as `20270104T080000Z-1a2b3c4d5e6f7a8b.jsonl`.
 pub fn create_trace_file(directory: &Path, now: Timestamp) -> io::Result<File> {
     create_private_directory(directory)?;
-    create_private_file(&directory.join(format!(
-        "{}-{}.jsonl",
-        Instant(now.0 / 1000).compact(),
-        random_word()?
-    )))
+    let random = getrandom::u64().map_err(|error| io::Error::other(error.to_string()))?;
+    let name = format!("{}-{random:016x}.jsonl", now.instant().compact());
+    create_private_file(&directory.join(name))
 }
 
-/// The drafts of 0.2.0 have tempfile's own prefix, as other programs' do, so they are known by how they begin.
+/// Whether a file is one of our drafts. Those that 0.2.0 left have tempfile's own prefix, as other
+/// programs' files do, so they are known by their first bytes.
 fn is_draft(entry: &fs::DirEntry) -> bool {
     let name = entry.file_name().to_string_lossy().into_owned();
     let begins_like_ours = || {
@@ -154,11 +159,13 @@ fn is_draft(entry: &fs::DirEntry) -> bool {
         || (name.starts_with(".tmp") && entry.path().is_file() && begins_like_ours())
 }
 
+/// Whether a name has no path in it, and is not hidden.
 fn is_plain(name: &str) -> bool {
     let is_allowed = |byte: u8| byte.is_ascii_alphanumeric() || b"._-".contains(&byte);
     !name.is_empty() && !name.starts_with('.') && name.bytes().all(is_allowed)
 }
 
+/// Turns the error for a missing file into `None`.
 pub fn if_found<T>(result: io::Result<T>) -> io::Result<Option<T>> {
     match result {
         Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
@@ -166,12 +173,7 @@ pub fn if_found<T>(result: io::Result<T>) -> io::Result<Option<T>> {
     }
 }
 
-fn random_word() -> io::Result<String> {
-    getrandom::u64()
-        .map(|bits| format!("{bits:016x}"))
-        .map_err(|error| io::Error::other(error.to_string()))
-}
-
+/// Creates a directory and any missing ones above it, with mode 0700.
 fn create_private_directory(path: &Path) -> io::Result<()> {
     let path = std::path::absolute(path)?;
     let missing = path
@@ -182,10 +184,10 @@ fn create_private_directory(path: &Path) -> io::Result<()> {
     #[cfg(unix)]
     builder.mode(0o700);
     builder.recursive(true).create(&path)?;
-    path.ancestors()
-        .skip(1)
-        .take(missing)
-        .try_for_each(sync_directory)
+    for parent in path.ancestors().skip(1).take(missing) {
+        sync_directory(parent)?;
+    }
+    Ok(())
 }
 
 fn create_private_file(path: &Path) -> io::Result<File> {
@@ -195,7 +197,7 @@ fn create_private_file(path: &Path) -> io::Result<File> {
     options.write(true).create_new(true).open(path)
 }
 
-/// A new name survives a power cut only once its directory is synced. Windows has no such call.
+/// Makes the new names in a directory survive a power cut. Windows has no call for that.
 fn sync_directory(path: &Path) -> io::Result<()> {
     if cfg!(unix) {
         File::open(path)?.sync_all()

@@ -20,19 +20,24 @@ mod stdio;
 mod system_clock;
 pub mod terminal;
 
-pub use settings::{SECRET_VARIABLES, Settings, Variables, parse_settings};
+pub use settings::{Environment, SECRET_VARIABLES, Settings, parse_settings};
 
-use crate::config::ConfigError;
+use crate::config::{ConfigError, Values};
 use crate::trace::TraceError;
 
 /// Why a command cannot go on. The message names the cause and the fix.
-#[derive(Debug, thiserror::Error)]
+#[derive(Clone, Debug, thiserror::Error)]
 #[error("{0}")]
 pub struct Fatal(String);
 
-impl From<ConfigError> for Fatal {
-    fn from(error: ConfigError) -> Self {
-        Self(error.to_string())
+impl Fatal {
+    fn new(text: &str) -> Self {
+        Self(text.to_owned())
+    }
+
+    /// A conversion for errors about `values`, which names each setting as it was written there.
+    fn within(values: &Values) -> impl Fn(ConfigError) -> Self {
+        |error| Self(values.explain(&error))
     }
 }
 

@@ -1,6 +1,7 @@
 //! The signals that ask the process to stop.
 
-/// Runs `handler` on SIGINT, SIGTERM and SIGHUP. A SIGHUP that is ignored, as under `nohup`, stays ignored.
+/// Runs `handler` on SIGINT, SIGTERM and SIGHUP. A SIGHUP that is ignored, as under `nohup`, stays
+/// ignored.
 pub fn handle(handler: impl FnMut() + Send + 'static) -> Result<(), ctrlc::Error> {
     let was_ignored = ignore_hangups();
     ctrlc::set_handler(handler)?;

@@ -1,4 +1,4 @@
-//! The event loop: MCP on stdin and stdout.
+//! The event loop that serves MCP on stdin and stdout.
 
 use super::driver::Driver;
 use super::{Fatal, Settings, terminal};
@@ -10,7 +10,7 @@ use smol::io::{AsyncBufRead, AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufRe
 use std::cell::Cell;
 use std::io::{self, ErrorKind, IsTerminal};
 
-const BUFFER: usize = 64 << 10;
+const BUFFER_BYTES: usize = 64 << 10;
 
 /// Serves until the client has gone and no write is under way.
 pub fn serve(settings: Settings) -> Result<(), Fatal> {
@@ -36,6 +36,7 @@ pub fn serve(settings: Settings) -> Result<(), Fatal> {
     Ok(())
 }
 
+/// Feeds the engine until it exits, and puts its lines into the outbox.
 async fn run_engine(driver: &mut Driver, next_input: &Receiver<Input>, outbox: &Outbox) {
     let mut is_closed = false;
     while !driver.has_exited {
@@ -45,58 +46,78 @@ async fn run_engine(driver: &mut Driver, next_input: &Receiver<Input>, outbox: &
             continue;
         }
         is_closed |= input == Input::Closed;
-        driver
-            .handle(input)
-            .into_iter()
-            .for_each(|line| outbox.push(line));
+        for line in driver.handle(input) {
+            outbox.push(line);
+        }
     }
     next_input.close();
-    outbox.lines.0.close();
+    outbox.lines.sender.close();
 }
 
-/// Lines on their way to the client. The engine never waits for it, so a write to the calendar goes on when the
-/// client stops reading. What waits is stdin, and that bounds the memory.
+/// Both ends of a channel between two tasks.
+struct Channel<T> {
+    sender: Sender<T>,
+    receiver: Receiver<T>,
+}
+
+impl<T> From<(Sender<T>, Receiver<T>)> for Channel<T> {
+    fn from((sender, receiver): (Sender<T>, Receiver<T>)) -> Self {
+        Self { sender, receiver }
+    }
+}
+
+/// Holds the lines that are on their way to the client.
+///
+/// The engine never waits for the outbox, so a write to the calendar goes on when the client stops
+/// reading. Instead no more is read from stdin while it is full, which bounds the memory.
 struct Outbox {
-    lines: (Sender<String>, Receiver<String>),
+    lines: Channel<String>,
+    /// The length of all waiting lines together.
     bytes: Cell<usize>,
-    shrunk: (Sender<()>, Receiver<()>),
+    /// Signals that a line has left.
+    shrunk: Channel<()>,
 }
 
 impl Outbox {
-    const FULL: usize = 8 << 20;
+    /// The size above which it counts as full.
+    const MAX_BYTES: usize = 8 << 20;
 
     fn new() -> Self {
         Self {
-            lines: channel::unbounded(),
+            lines: channel::unbounded().into(),
             bytes: Cell::new(0),
-            shrunk: channel::bounded(1),
+            shrunk: channel::bounded(1).into(),
         }
     }
 
     fn push(&self, line: String) {
         let length = line.len();
-        if self.lines.0.try_send(line).is_ok() {
+        if self.lines.sender.try_send(line).is_ok() {
             self.bytes.update(|bytes| bytes + length);
         }
     }
 
+    /// Waits for the next line. It gives `None` once the outbox is closed and empty.
     async fn pop(&self) -> Option<String> {
-        let line = self.lines.1.recv().await.ok()?;
+        let line = self.lines.receiver.recv().await.ok()?;
         self.bytes.update(|bytes| bytes - line.len());
-        // If this is full, a signal is waiting already.
-        let _ = self.shrunk.0.try_send(());
+        // If this fails, a signal is waiting already.
+        let _ = self.shrunk.sender.try_send(());
         Some(line)
     }
 
-    async fn has_room(&self) {
-        while self.bytes.get() > Self::FULL && self.shrunk.1.recv().await.is_ok() {}
+    async fn wait_for_room(&self) {
+        while self.bytes.get() > Self::MAX_BYTES && self.shrunk.receiver.recv().await.is_ok() {}
     }
 }
 
 async fn read_stdin(inputs: &Sender<Input>, outbox: &Outbox) {
-    let mut stdin = BufReader::with_capacity(BUFFER, Unblock::with_capacity(BUFFER, io::stdin()));
+    let mut stdin = BufReader::with_capacity(
+        BUFFER_BYTES,
+        Unblock::with_capacity(BUFFER_BYTES, io::stdin()),
+    );
     loop {
-        outbox.has_room().await;
+        outbox.wait_for_room().await;
         let input = read_line(&mut stdin).await.unwrap_or_else(|error| {
             terminal::warn(&format!("Stopping, because stdin cannot be read: {error}."));
             Input::Closed
@@ -108,6 +129,7 @@ async fn read_stdin(inputs: &Sender<Input>, outbox: &Outbox) {
     }
 }
 
+/// Reads one line. Of one that is too long it keeps nothing, however long that is.
 async fn read_line(reader: &mut (impl AsyncBufRead + Unpin)) -> io::Result<Input> {
     let mut line = Vec::new();
     if read_piece(reader, &mut line).await? == 0 {
@@ -125,7 +147,8 @@ async fn read_line(reader: &mut (impl AsyncBufRead + Unpin)) -> io::Result<Input
     Ok(Input::LineTooLong)
 }
 
-/// Reads to the next line break, or as far as the longest line and its break would reach.
+/// Reads into `piece` up to the next line break, or as far as the longest line and its break would
+/// reach. It gives the number of bytes, which is 0 at the end of the input.
 async fn read_piece(
     reader: &mut (impl AsyncBufRead + Unpin),
     piece: &mut Vec<u8>,
@@ -137,8 +160,9 @@ async fn read_piece(
         .await
 }
 
+/// Writes the outbox's lines until it is closed. If that fails, it tells the engine to stop.
 async fn write_stdout(outbox: &Outbox, inputs: &Sender<Input>) {
-    let mut stdout = Unblock::with_capacity(BUFFER, io::stdout());
+    let mut stdout = Unblock::with_capacity(BUFFER_BYTES, io::stdout());
     let written: io::Result<()> = async {
         while let Some(line) = outbox.pop().await {
             stdout.write_all((line + "\n").as_bytes()).await?;
@@ -153,7 +177,7 @@ async fn write_stdout(outbox: &Outbox, inputs: &Sender<Input>) {
                 "Stopping, because stdout cannot be written: {error}."
             ));
         }
-        outbox.lines.0.close();
+        outbox.lines.sender.close();
         // This fails only if the engine has stopped already.
         let _ = inputs.send(Input::Closed).await;
     }
@@ -198,11 +222,11 @@ mod tests {
     }
 
     #[test]
-    fn a_full_outbox_has_room_again_once_a_line_has_left() {
+    fn a_full_outbox_wait_for_room_again_once_a_line_has_left() {
         let outbox = Outbox::new();
-        outbox.push("x".repeat(Outbox::FULL + 1));
+        outbox.push("x".repeat(Outbox::MAX_BYTES + 1));
         smol::block_on(async {
-            let mut room = std::pin::pin!(outbox.has_room());
+            let mut room = std::pin::pin!(outbox.wait_for_room());
             assert_eq!(future::poll_once(&mut room).await, None);
             outbox.pop().await.unwrap();
             assert_eq!(future::poll_once(&mut room).await, Some(()));

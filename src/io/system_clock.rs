@@ -1,58 +1,63 @@
-//! A steady clock for timeouts, and how far the system's wall clock has been set from it.
+//! The engine's clock, which goes on steadily even when somebody sets the system's wall clock.
 
 use crate::machine::Timestamp;
 use std::time::{Duration, Instant, SystemTime};
 
-/// A smaller difference is drift.
-const MIN_STEP_MILLIS: i64 = 1_000;
+/// The least difference that counts as the wall clock having been set. A smaller one is drift.
+const MIN_JUMP: Duration = Duration::from_secs(1);
 
+/// Whether the engine is waiting for a request, whose deadline must not move.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Load {
+    Idle,
+    Busy,
+}
+
+/// A steady clock for timeouts, which also notices when the wall clock jumps.
 pub struct Clock {
     started: Instant,
-    /// What the steady clock showed then.
-    origin: i64,
-    /// How far the engine takes the wall clock to be ahead.
-    skew: i64,
-}
-
-fn millis(duration: Duration) -> i64 {
-    duration.as_millis().try_into().unwrap_or(i64::MAX)
-}
-
-fn system() -> i64 {
-    millis(SystemTime::UNIX_EPOCH.elapsed().unwrap_or(Duration::ZERO))
+    /// The time that this clock showed at `started`.
+    origin: Timestamp,
+    /// How far the engine takes the wall clock to be ahead of this one. It may be negative.
+    skew: time::Duration,
 }
 
 impl Clock {
+    /// Starts at the wall clock's time.
     pub fn new() -> Self {
         Self {
             started: Instant::now(),
-            origin: system(),
-            skew: 0,
+            origin: wall_clock(),
+            skew: time::Duration::ZERO,
         }
     }
 
     pub fn now(&self) -> Timestamp {
-        Timestamp(self.origin.saturating_add(millis(self.started.elapsed())))
+        self.origin + self.started.elapsed()
     }
 
-    /// The wall clock's time, if the engine must be told. `is_idle` if no request is under way.
-    pub fn check(&mut self, is_idle: bool) -> Option<Timestamp> {
-        self.compare(self.now().0, system(), is_idle)
+    /// Gives the wall clock's time if that has jumped and the engine must be told.
+    pub fn notice_change(&mut self, load: Load) -> Option<Timestamp> {
+        self.compare(self.now(), wall_clock(), load)
     }
 
-    fn compare(&mut self, steady: i64, wall: i64, is_idle: bool) -> Option<Timestamp> {
-        let step = wall - steady - self.skew;
-        if step.abs() < MIN_STEP_MILLIS {
+    fn compare(&mut self, steady: Timestamp, wall: Timestamp, load: Load) -> Option<Timestamp> {
+        let jump = time::Duration::milliseconds(wall.0 - steady.0) - self.skew;
+        if jump.abs() < MIN_JUMP {
             None
-        } else if step > 0 && is_idle {
-            // That may have been a suspend, in which approvals have lapsed.
-            self.origin += step;
+        } else if jump.is_positive() && load == Load::Idle {
+            // The machine may have been suspended. That time must count, so that approvals lapse.
+            self.origin = self.origin + jump.unsigned_abs();
             None
         } else {
-            self.skew += step;
-            Some(Timestamp(wall))
+            self.skew += jump;
+            Some(wall)
         }
     }
+}
+
+fn wall_clock() -> Timestamp {
+    Timestamp(0) + SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default()
 }
 
 #[cfg(test)]
@@ -62,19 +67,22 @@ mod tests {
     #[test]
     fn only_a_step_forwards_while_idle_moves_the_steady_clock() {
         let mut clock = Clock {
-            origin: 0,
+            origin: Timestamp(0),
             ..Clock::new()
         };
-        assert_eq!(clock.compare(10_000, 10_999, false), None);
-        assert_eq!(clock.compare(10_000, 3_000, true), Some(Timestamp(3_000)));
-        assert_eq!(clock.compare(11_000, 4_000, true), None);
-        assert_eq!(
-            (clock.compare(12_000, 90_000, false), clock.origin),
-            (Some(Timestamp(90_000)), 0)
-        );
-        assert_eq!(
-            (clock.compare(12_000, 100_000, true), clock.origin),
-            (None, 10_000)
-        );
+        // Each row has the two clocks' times, the load, what the engine is told, and the origin.
+        for (steady, wall, load, told, origin) in [
+            (10_000, 10_999, Load::Busy, None, 0),
+            (10_000, 3_000, Load::Idle, Some(3_000), 0),
+            (11_000, 4_000, Load::Idle, None, 0),
+            (12_000, 90_000, Load::Busy, Some(90_000), 0),
+            (12_000, 100_000, Load::Idle, None, 10_000),
+        ] {
+            let outcome = clock.compare(Timestamp(steady), Timestamp(wall), load);
+            assert_eq!(
+                (outcome, clock.origin),
+                (told.map(Timestamp), Timestamp(origin))
+            );
+        }
     }
 }

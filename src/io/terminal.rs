@@ -7,13 +7,15 @@ use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering};
 use unicode_width::UnicodeWidthStr;
 
+/// Whether [`ask`] is waiting for an answer. A signal handler reads it from another thread.
 static IS_WAITING: AtomicBool = AtomicBool::new(false);
 
-/// Prints `text` and a line break on stdout. A reader that has seen enough, such as `head`, is no failure.
+/// Prints `text` and a line break on stdout.
 pub(super) fn print(text: &str) -> Result<(), Fatal> {
     written(writeln!(io::stdout(), "{}", inert(text)))
 }
 
+/// Checks a write to stdout. A reader that has seen enough, such as `head`, is no failure.
 fn written(outcome: io::Result<()>) -> Result<(), Fatal> {
     match outcome {
         Err(error) if error.kind() != ErrorKind::BrokenPipe => {
@@ -25,13 +27,14 @@ fn written(outcome: io::Result<()>) -> Result<(), Fatal> {
 
 /// Prints each item as exactly one line, whatever it holds.
 pub(super) fn print_lines(lines: &[String]) -> Result<(), Fatal> {
-    lines
-        .iter()
-        .try_for_each(|line| print(&line.replace('\n', "\\n")))
+    for line in lines {
+        print(&line.replace('\n', "\\n"))?;
+    }
+    Ok(())
 }
 
 /// A piece of one line, in a style that only a terminal gets, and not under `NO_COLOR`.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Styled {
     text: String,
     style: Style,
@@ -50,38 +53,53 @@ impl Styled {
     }
 }
 
-/// Rows in aligned columns, which may be printed a few at a time.
+/// The cells of one line of a table.
+pub(super) type Row = Vec<Styled>;
+
+/// The widths of a table's columns, in which its rows may be printed a few at a time.
 pub(super) struct Columns(Vec<usize>);
 
 impl Columns {
-    pub fn fitting<'a>(rows: impl IntoIterator<Item = &'a Vec<Styled>>) -> Self {
-        // A wider cell pushes only its own row to the right.
-        const MAX_WIDTH: usize = 40;
+    /// The spaces between two columns.
+    const GAP: usize = 2;
+    /// The widest that a column gets. A wider cell pushes only its own row to the right.
+    const MAX_WIDTH: usize = 40;
+
+    /// Makes columns that are wide enough for these rows.
+    pub fn fitting<'a>(rows: impl IntoIterator<Item = &'a Row>) -> Self {
         let mut widths = Vec::new();
         for row in rows {
             widths.resize(row.len().max(widths.len()), 0);
-            for (widest, cell) in widths
-                .iter_mut()
-                .zip(row)
-                .filter(|(_, cell)| cell.text.width() <= MAX_WIDTH)
-            {
-                *widest = cell.text.width().max(*widest);
+            for (widest, cell) in widths.iter_mut().zip(row) {
+                let width = cell.text.width();
+                if width <= Self::MAX_WIDTH {
+                    *widest = width.max(*widest);
+                }
             }
         }
         Self(widths)
     }
 
-    pub fn print(&self, indent: usize, row: &[Styled]) -> Result<(), Fatal> {
-        let (mut line, mut gap) = (String::new(), indent);
+    /// Prints the rows, each after `indent` spaces.
+    pub fn print(&self, indent: usize, rows: &[Row]) -> Result<(), Fatal> {
+        for row in rows {
+            self.print_row(indent, row)?;
+        }
+        Ok(())
+    }
+
+    fn print_row(&self, indent: usize, row: &[Styled]) -> Result<(), Fatal> {
+        let mut line = String::new();
+        // Spaces are written only before the next text, so that no line ends in them.
+        let mut spaces = indent;
         for (Styled { text, style }, &width) in row.iter().zip(&self.0) {
             if !text.is_empty() {
-                line += &format!(
-                    "{}{style}{text}{style:#}",
-                    " ".repeat(std::mem::take(&mut gap))
-                );
+                line += &format!("{}{style}{text}{style:#}", " ".repeat(spaces));
+                spaces = 0;
             }
+            // A column that is empty throughout takes no room.
             if width > 0 || !text.is_empty() {
-                gap += width.saturating_sub(text.width()) + 2;
+                spaces += width.saturating_sub(text.width()) + Self::GAP;
             }
         }
         written(writeln!(anstream::stdout(), "{line}"))
@@ -89,7 +107,7 @@ impl Columns {
 }
 
 pub(super) fn print_heading(text: &str) -> Result<(), Fatal> {
-    Columns(vec![0]).print(0, &[Styled::new(text, Style::new().bold())])
+    Columns(vec![0]).print_row(0, &[Styled::new(text, Style::new().bold())])
 }
 
 /// Prints `text` and a line break on stderr.
@@ -97,7 +115,7 @@ pub fn warn(text: &str) {
     to_stderr(&(inert(text) + "\n"));
 }
 
-/// A path as it is typed in a shell.
+/// Quotes a path as a shell needs it.
 pub(super) fn shell_word(path: &Path) -> String {
     shlex::try_quote(&path.to_string_lossy())
         .unwrap_or_default()
@@ -117,16 +135,18 @@ pub fn hide_panic_messages() {
     }));
 }
 
+/// Whether a person can be asked, because both stdin and stderr are a terminal.
 pub(super) fn has_person() -> bool {
     io::stdin().is_terminal() && io::stderr().is_terminal()
 }
 
+/// Asks a question to which any answer but yes means no.
 pub(super) fn confirm(question: &str) -> bool {
     ask(&format!("{question}\nGo ahead? [y/N] "))
         .is_some_and(|answer| matches!(&*answer.to_lowercase(), "y" | "yes"))
 }
 
-/// The answer, trimmed. `None` at the end of the input.
+/// Shows a prompt and gives the answer, trimmed. It gives `None` at the end of the input.
 pub(super) fn ask(prompt: &str) -> Option<String> {
     to_stderr(&inert(prompt));
     let mut answer = String::new();
@@ -145,6 +165,7 @@ pub(super) fn is_waiting_for_person() -> bool {
 /// One line on stderr that is rewritten in place and gone in the end. Only a terminal gets it.
 #[derive(Default)]
 pub(super) struct ProgressLine {
+    /// How many characters it shows now.
     width: usize,
 }
 
@@ -188,14 +209,21 @@ fn to_stderr(text: &str) {
 fn inert(text: &str) -> String {
     let mut shown = String::with_capacity(text.len());
     for character in text.chars() {
-        let reorders = matches!(character, '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
-        if reorders || (character.is_control() && character != '\n') {
+        if changes_layout(character) || (character.is_control() && character != '\n') {
             shown += &format!("\\u{:04x}", u32::from(character));
         } else {
             shown.push(character);
         }
     }
     shown
+}
+
+/// Whether a character changes the direction of the text around it, or separates lines.
+fn changes_layout(character: char) -> bool {
+    matches!(
+        character,
+        '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}'
+    )
 }
 
 #[cfg(test)]

@@ -4,6 +4,7 @@
 use super::http::Rejection;
 use super::streams::ResponsePart;
 use crate::dav::origin::is_loopback;
+use crate::setting::SettingName;
 use url::{Host, Url};
 
 pub const ENDPOINT: &str = "/mcp";
@@ -11,24 +12,25 @@ pub const ENDPOINT: &str = "/mcp";
 const HEALTH: &str = "/healthz";
 
 /// The names that `Host` and `Origin` may have beside loopback, on any port.
-pub struct AccessRules(Vec<Host>);
+pub struct AccessRules {
+    hosts: Vec<Host>,
+    /// The setting that lists them, for the advice in a refusal.
+    setting: SettingName,
+}
 
 impl AccessRules {
-    /// Reads a comma-separated list of host names and addresses. The error is the position, counted
-    /// from 1, of an item that is neither.
-    pub fn new(list: &str) -> Result<Self, usize> {
-        let items = list
-            .split(',')
-            .map(str::trim)
-            .zip(1..)
-            .filter(|(item, _)| !item.is_empty());
-        let hosts = items.map(|(item, place)| {
-            Host::parse(item)
-                .ok()
-                .filter(|_| !item.contains('*'))
-                .ok_or(place)
-        });
-        hosts.collect::<Result<_, _>>().map(Self)
+    /// Reads a list of host names and addresses. The error is the position, counted from 1, of an
+    /// item that is neither.
+    pub fn new(list: &[&str], setting: SettingName) -> Result<Self, usize> {
+        let mut hosts = Vec::new();
+        for (item, position) in list.iter().zip(1..) {
+            match Host::parse(item) {
+                _ if item.is_empty() => {}
+                Ok(host) if !item.contains('*') => hosts.push(host),
+                _ => return Err(position),
+            }
+        }
+        Ok(Self { hosts, setting })
     }
 
     /// Gives the response to a request that is not for the engine, or `None` if the request may
@@ -48,16 +50,10 @@ impl AccessRules {
             ENDPOINT
                 if !header("host").is_some_and(|host| self.knows(&format!("http://{host}"))) =>
             {
-                Rejection::new(
-                    403,
-                    "The name in Host is not allowed. If it is yours, add it to CALDAV_HTTP_HOSTS.",
-                )
+                self.unknown_name_in("Host")
             }
             ENDPOINT if header("origin").is_some_and(|origin| !self.knows(&origin)) => {
-                Rejection::new(
-                    403,
-                    "The name in Origin is not allowed. If it is yours, add it to CALDAV_HTTP_HOSTS.",
-                )
+                self.unknown_name_in("Origin")
             }
             ENDPOINT => return None,
             // Also without a token: some hosts look for OAuth under /.well-known, and drop their header if it answers.
@@ -66,13 +62,20 @@ impl AccessRules {
         Some(ResponsePart::rejecting(&rejection))
     }
 
+    fn unknown_name_in(&self, header: &str) -> Rejection {
+        let setting = &self.setting;
+        let text =
+            format!("The name in {header} is not allowed. If it is yours, add it to {setting}.");
+        Rejection::new(403, &text)
+    }
+
     /// Whether `origin` is only a scheme, a host and a port, and its host is allowed.
     fn knows(&self, origin: &str) -> bool {
         let is_bare =
             |url: &Url| url.as_str().strip_suffix('/') == Some(&url.origin().ascii_serialization());
         let is_listed = |url: &Url| {
             url.host()
-                .is_some_and(|host| self.0.contains(&host.to_owned()))
+                .is_some_and(|host| self.hosts.contains(&host.to_owned()))
         };
         Url::parse(origin).is_ok_and(|url| is_bare(&url) && (is_loopback(&url) || is_listed(&url)))
     }

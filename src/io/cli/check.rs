@@ -1,363 +1,367 @@
-//! `check`: for each account its configuration, connection, login and discovery, one after the other.
+//! `check` tests each account's settings, connection, login and calendars, and then the settings
+//! that hold for all accounts. It prints a row for each step.
 
-use crate::config::keys::as_keys;
+use super::results::{Calendar, CalendarList, ServerInfo};
 use crate::config::{AccountConfig, Config, Login};
 use crate::dav::Failure;
 use crate::io::blocking::{LocalClient, with_reader};
 use crate::io::files::Directory;
 use crate::io::{Fatal, Settings, terminal};
-use serde::Deserialize;
+use crate::message::{Message, SetTo, message};
+use crate::setting::{AccountId, Setting};
 use serde::de::IgnoredAny;
 use serde_json::json;
 use std::process::ExitCode;
 
-#[derive(Deserialize)]
-struct CalendarsReply {
-    calendars: Vec<CalendarRow>,
-    withheld: usize,
-    #[serde(default)]
-    unmatched: Vec<usize>,
-    #[serde(default)]
-    notes: Vec<String>,
-}
-
-#[derive(Deserialize)]
-struct CalendarRow {
-    id: String,
-    name: Option<String>,
-    components: Vec<String>,
-    read_only: bool,
-    #[serde(default)]
-    subscribed: bool,
-    owner: Option<String>,
-}
-
-#[derive(Deserialize)]
-struct InfoReply {
-    principal: Option<String>,
-    scheduling: bool,
-    #[serde(default)]
-    self_addresses: Vec<String>,
-    #[serde(default)]
-    delegated: Vec<String>,
-}
-
+/// Runs all tests, and fails if any of them does.
 pub fn check(settings: Settings) -> Result<ExitCode, Fatal> {
     let settings = settings.for_a_person();
-    let mut wording: Wording = str::to_owned;
+    let config = &settings.config;
+    let mut report = Report::new(config, None);
     if let Some(path) = &settings.file {
-        passed("Settings", &path.display().to_string())?;
-        wording = as_keys;
+        report.row(Verdict::Passed, "Settings", path.display().to_string())?;
     }
-    let mut report = Report {
-        has_warned: !settings.warnings.is_empty(),
-        ..Report::new(wording)
-    };
-    for account in settings.config.accounts() {
-        account
-            .id
-            .name()
-            .iter()
-            .try_for_each(|name| terminal::print(&format!("\nAccount {name}")))?;
-        let own = check_account(&settings, account, wording)?;
-        report.has_failed |= own.has_failed;
-        report.has_warned |= own.has_warned;
+    if !settings.warnings.is_empty() {
+        report.include(Verdict::Warning);
     }
-    if !settings.config.named.is_empty() {
+    for account in config.accounts() {
+        if let Some(name) = account.id.name() {
+            terminal::print(&format!("\nAccount {name}"))?;
+        }
+        report.include(check_account(&settings, account)?.verdict);
+    }
+    if !config.named.is_empty() {
         terminal::print("")?;
     }
-    if settings.config.is_timezone_a_fallback {
-        let advice = "Times are in UTC, because this machine has no local time zone. Set CALDAV_TIMEZONE to yours, such as America/Chicago, or to UTC.";
-        row("WARN", "Time zone", &wording(advice))?;
-        report.has_warned = true;
-    }
-    if let Some(name) = settings
-        .config
-        .default_calendar
-        .as_ref()
-        .filter(|_| !report.has_failed)
+    report.time_zone()?;
+    if let Some(name) = &config.default_calendar
+        && report.worst != Verdict::Failed
     {
         with_reader(settings.without_cache(), |client| {
             report.default_calendar(client, name)
         })?;
     }
-    if let Some(history) = settings.history_directory.map(Directory) {
-        report.history(&history)?;
+    if let Some(history) = settings.history_directory.clone() {
+        report.history(&Directory(history))?;
     }
-    if let Some(cache) = settings.cache_directory.map(Directory) {
-        report.cache(&cache)?;
+    if let Some(cache) = settings.cache_directory.clone() {
+        report.cache(&Directory(cache))?;
     }
-    if report.has_failed {
-        return Ok(ExitCode::FAILURE);
+    match report.worst {
+        Verdict::Failed => return Ok(ExitCode::FAILURE),
+        Verdict::Warning => terminal::print("It works, but read the warnings.")?,
+        Verdict::Passed | Verdict::Note => terminal::print("All is well.")?,
     }
-    terminal::print(if report.has_warned {
-        "It works, but read the warnings."
-    } else {
-        "All is well."
-    })?;
     Ok(ExitCode::SUCCESS)
 }
 
-/// Alone, so that it gets its full time and its own diagnosis.
-pub fn check_account(
-    settings: &Settings,
-    account: &AccountConfig,
-    wording: Wording,
-) -> Result<Report, Fatal> {
-    let mut report = Report::new(wording);
+/// How a test came out, from best to worst.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Verdict {
+    Passed,
+    /// Nothing is wrong, but the user may want to know.
+    Note,
+    Warning,
+    Failed,
+}
+
+/// What the tests of one account found.
+pub struct AccountCheck {
+    /// The worst verdict among them.
+    pub verdict: Verdict,
+    /// Whether no calendars were found although the login was not refused, so that the address
+    /// may be wrong.
+    pub may_have_wrong_address: bool,
+}
+
+/// Tests one account without the others, so that it gets its full time and its own diagnosis.
+pub fn check_account(settings: &Settings, account: &AccountConfig) -> Result<AccountCheck, Fatal> {
+    let mut report = Report::new(&settings.config, Some(&account.id));
+    let mut may_have_wrong_address = false;
     with_reader(settings.only(account), |client| {
-        report.account(client, &settings.config, account)
-    })?;
-    Ok(report)
-}
-
-/// Fits a message about variables to the way in which its reader gave the settings.
-type Wording = fn(&str) -> String;
-
-pub struct Report {
-    pub has_failed: bool,
-    /// It failed for another reason than the login, which may be the address.
-    pub found_nothing: bool,
-    has_warned: bool,
-    wording: Wording,
-}
-
-impl Report {
-    fn new(wording: Wording) -> Self {
-        Self {
-            has_failed: false,
-            found_nothing: false,
-            has_warned: false,
-            wording,
-        }
-    }
-
-    fn account(
-        &mut self,
-        client: &mut LocalClient,
-        config: &Config,
-        account: &AccountConfig,
-    ) -> Result<(), Fatal> {
-        let url = account
-            .url
-            .as_ref()
-            .filter(|_| account.login != Login::Missing);
-        let only_reads = config.read_only || account.is_read_only;
+        let only_reads = settings.config.read_only || account.is_read_only;
+        let url = account.url.as_ref();
+        let url = url.filter(|_| account.login != Login::Missing);
         if let Some(url) = url {
+            let zone = &settings.config.timezone;
             let mode = if only_reads { ", read-only" } else { "" };
-            passed(
-                "Configuration",
-                &format!("{url}, times in {}{mode}", config.timezone),
-            )?;
+            let detail = format!("{url}, times in {zone}{mode}");
+            report.row(Verdict::Passed, "Configuration", detail)?;
         }
-        let answers = client
-            .read::<CalendarsReply>("list_calendars", json!({}))
-            .and_then(|listing| {
-                Ok((
-                    listing,
-                    client.read::<InfoReply>("get_server_info", json!({}))?,
-                ))
-            });
-        let (listing, info) = match answers {
-            Ok(answers) => answers,
-            Err(cause) if url.is_none() => {
-                // It tells the variables from the file itself.
-                self.wording = str::to_owned;
-                return self.failed("Configuration", &cause);
+        match discover(client) {
+            Ok(found) => report.account(&found, only_reads),
+            Err(Fatal(cause)) if url.is_none() => {
+                report.row(Verdict::Failed, "Configuration", cause)
             }
-            Err(cause) => return self.stopped(client.last_exchange, &cause),
-        };
-        passed("Connection", "the server answers")?;
-        passed(
-            "Login",
-            &info.principal.map_or("accepted".to_owned(), |principal| {
-                format!("accepted as {principal}")
-            }),
-        )?;
-        let scheduling = if info.scheduling {
-            "sends"
-        } else {
-            "does not send"
-        };
-        let (shown, withheld) = (listing.calendars.len(), listing.withheld);
-        let hidden = if withheld > 0 {
-            format!(", {withheld} more not listed in CALDAV_CALENDARS")
-        } else {
-            String::new()
-        };
-        let noun = if shown == 1 { "calendar" } else { "calendars" };
-        let hidden = (self.wording)(&hidden);
-        passed(
-            "Discovery",
-            &format!("{shown} {noun}{hidden}; the server {scheduling} invitations"),
-        )?;
-        self.calendars(&listing, only_reads)?;
-        if info.self_addresses.is_empty() {
-            let advice = "The server does not tell yours. To tell your invitations and replies from other people's, set CALDAV_USER_EMAIL.";
-            row("note", "Mail address", &(self.wording)(advice))?;
+            Err(Fatal(cause)) => {
+                may_have_wrong_address = client.last_exchange != Some(Ok(UNAUTHORIZED));
+                report.failed_discovery(client.last_exchange, cause)
+            }
         }
-        let advice = "is somebody else's, and you are their delegate. To use it, list it beside your own in CALDAV_CALENDARS.";
-        info.delegated.iter().try_for_each(|path| {
-            row(
-                "note",
-                "Delegated",
-                &format!("{path} {}", (self.wording)(advice)),
-            )
-        })
+    })?;
+    Ok(AccountCheck {
+        verdict: report.worst,
+        may_have_wrong_address,
+    })
+}
+
+const UNAUTHORIZED: u16 = 401;
+
+/// What an account's server says about it.
+pub struct Discovered {
+    pub listing: CalendarList,
+    pub info: ServerInfo,
+}
+
+fn discover(client: &mut LocalClient) -> Result<Discovered, Fatal> {
+    Ok(Discovered {
+        listing: client.read("list_calendars", json!({}))?,
+        info: client.read("get_server_info", json!({}))?,
+    })
+}
+
+/// Prints rows, and keeps the worst verdict among them.
+struct Report<'a> {
+    config: &'a Config,
+    /// The account that the rows are about, if they are about one.
+    account: Option<&'a AccountId>,
+    worst: Verdict,
+}
+
+impl<'a> Report<'a> {
+    fn new(config: &'a Config, account: Option<&'a AccountId>) -> Self {
+        Self {
+            config,
+            account,
+            worst: Verdict::Passed,
+        }
     }
 
-    /// The engine's text names cause and fix. The last reply tells how far it got.
-    fn stopped(
+    /// Counts a verdict whose row is printed elsewhere.
+    fn include(&mut self, verdict: Verdict) {
+        self.worst = self.worst.max(verdict);
+    }
+
+    fn row(
+        &mut self,
+        verdict: Verdict,
+        step: &str,
+        detail: impl Into<Message>,
+    ) -> Result<(), Fatal> {
+        self.include(verdict);
+        let label = match verdict {
+            Verdict::Passed => "ok",
+            Verdict::Note => "note",
+            Verdict::Warning => "WARN",
+            Verdict::Failed => "FAILED",
+        };
+        let detail = match self.account {
+            Some(account) => detail.into().in_account(account),
+            None => detail.into(),
+        };
+        terminal::print(&format!(
+            "{label:<7}{step}: {}",
+            self.config.render(&detail)
+        ))
+    }
+
+    /// Reports why no calendars were found. The engine's text names the cause and the fix, and the
+    /// last reply tells how far it got.
+    fn failed_discovery(
         &mut self,
         last_exchange: Option<Result<u16, Failure>>,
-        cause: &str,
+        cause: String,
     ) -> Result<(), Fatal> {
-        self.found_nothing = last_exchange != Some(Ok(401));
-        let Some(Ok(status)) = last_exchange else {
-            return self.failed("Connection", cause);
+        let step = match last_exchange {
+            Some(Ok(UNAUTHORIZED)) => "Login",
+            Some(Ok(_)) => "Discovery",
+            Some(Err(_)) | None => return self.row(Verdict::Failed, "Connection", cause),
         };
-        passed("Connection", "the server answers")?;
-        self.failed(if status == 401 { "Login" } else { "Discovery" }, cause)
+        self.row(Verdict::Passed, "Connection", "the server answers")?;
+        self.row(Verdict::Failed, step, cause)
     }
 
-    fn calendars(&mut self, listing: &CalendarsReply, only_reads: bool) -> Result<(), Fatal> {
-        terminal::print_lines(
-            &listing
-                .calendars
-                .iter()
-                .flat_map(|calendar| describe(calendar, only_reads))
-                .collect::<Vec<_>>(),
-        )?;
-        self.has_warned |= !listing.notes.is_empty();
-        listing
-            .notes
-            .iter()
-            .try_for_each(|note| row("WARN", "Calendars", &(self.wording)(note)))?;
-        for number in &listing.unmatched {
-            self.failed(
-                "Allow-list",
-                &format!("CALDAV_CALENDARS: correct or remove entry {number}."),
-            )?;
-        }
-        if listing.calendars.is_empty() && !self.has_failed {
-            self.failed(
-                "Calendars",
-                "The account has no calendar. Create one in your calendar app.",
-            )
-        } else if !only_reads
-            && !self.has_failed
-            && listing.calendars.iter().all(|calendar| calendar.read_only)
-        {
-            let cause = "No calendar can be written. Get write access to one, or set CALDAV_READ_ONLY=true to only read.";
-            self.failed("Calendars", cause)
-        } else {
-            Ok(())
-        }
-    }
-
-    /// Reads it, so that the name is resolved by the engine's rules.
-    fn default_calendar(&mut self, client: &mut LocalClient, name: &str) -> Result<(), Fatal> {
-        let today = json!({"calendars": [name], "from": "today", "to": "today", "limit": 1});
-        let Err(cause) = client.read::<IgnoredAny>("list_events", today) else {
-            return passed(
-                "Default calendar",
-                &(self.wording)("CALDAV_DEFAULT_CALENDAR is found"),
+    /// Reports on an account whose calendars were found.
+    fn account(&mut self, found: &Discovered, only_reads: bool) -> Result<(), Fatal> {
+        let Discovered { listing, info } = found;
+        self.row(Verdict::Passed, "Connection", "the server answers")?;
+        let login = match &info.principal {
+            Some(principal) => format!("accepted as {principal}"),
+            None => "accepted".to_owned(),
+        };
+        self.row(Verdict::Passed, "Login", login)?;
+        self.row(Verdict::Passed, "Discovery", summary(found))?;
+        self.calendars(listing, only_reads)?;
+        if info.self_addresses.is_empty() {
+            let advice = message!(
+                "The server does not tell yours. To tell your invitations and replies from other \
+                 people's, set ",
+                Setting::UserEmail,
+                "."
             );
-        };
-        self.has_warned = true;
-        row(
-            "WARN",
-            "Default calendar",
-            &(self.wording)(&format!(
-                "Correct or remove CALDAV_DEFAULT_CALENDAR. {cause}"
-            )),
-        )
+            self.row(Verdict::Note, "Mail address", advice)?;
+        }
+        for path in &info.delegated {
+            let advice = message!(
+                path.as_str(),
+                " is somebody else's, and you are their delegate. To use it, list it beside your \
+                 own in ",
+                Setting::Calendars,
+                "."
+            );
+            self.row(Verdict::Note, "Delegated", advice)?;
+        }
+        Ok(())
+    }
+
+    /// Lists the calendars, and fails if none of them can be used.
+    fn calendars(&mut self, listing: &CalendarList, only_reads: bool) -> Result<(), Fatal> {
+        for calendar in &listing.calendars {
+            terminal::print_lines(&describe(calendar, only_reads))?;
+        }
+        for note in &listing.notes {
+            self.row(Verdict::Warning, "Calendars", note.as_str())?;
+        }
+        for number in &listing.unmatched {
+            let advice = message!(
+                Setting::Calendars,
+                format!(": correct or remove entry {number}.")
+            );
+            self.row(Verdict::Failed, "Allow-list", advice)?;
+        }
+        if self.worst == Verdict::Failed {
+            return Ok(());
+        }
+        if listing.calendars.is_empty() {
+            let cause = "The account has no calendar. Create one in your calendar app.";
+            self.row(Verdict::Failed, "Calendars", cause)?;
+        } else if !only_reads && listing.calendars.iter().all(|calendar| calendar.read_only) {
+            let cause = message!(
+                "No calendar can be written. Get write access to one, or ",
+                SetTo(Setting::ReadOnly, true),
+                " to only read."
+            );
+            self.row(Verdict::Failed, "Calendars", cause)?;
+        }
+        Ok(())
+    }
+
+    fn time_zone(&mut self) -> Result<(), Fatal> {
+        if !self.config.is_timezone_a_fallback {
+            return Ok(());
+        }
+        let advice = message!(
+            "Times are in UTC, because this machine has no local time zone. Set ",
+            Setting::Timezone,
+            " to yours, such as America/Chicago, or to UTC."
+        );
+        self.row(Verdict::Warning, "Time zone", advice)
+    }
+
+    fn default_calendar(&mut self, client: &mut LocalClient, name: &str) -> Result<(), Fatal> {
+        let (setting, step) = (Setting::DefaultCalendar, "Default calendar");
+        match look_up_calendar(client, name) {
+            Ok(()) => self.row(Verdict::Passed, step, message!(setting, " is found")),
+            Err(Fatal(cause)) => {
+                let advice = message!("Correct or remove ", setting, ". ", cause);
+                self.row(Verdict::Warning, step, advice)
+            }
+        }
     }
 
     fn history(&mut self, history: &Directory) -> Result<(), Fatal> {
+        let (setting, step) = (Setting::HistoryDir, "History");
         match try_writing(history) {
-            Ok(()) => passed(
-                "History",
-                &(self.wording)("CALDAV_HISTORY_DIR can be written"),
-            ),
+            Ok(()) => self.row(Verdict::Passed, step, message!(setting, " can be written")),
             Err(error) => {
-                let fix = "Every change would be refused. Name a writable directory, or unset it.";
-                self.failed(
-                    "History",
-                    &format!("CALDAV_HISTORY_DIR cannot be written: {error}. {fix}"),
-                )
+                let fault = unwritable(setting, &error, "Every change would be refused.");
+                self.row(Verdict::Failed, step, fault)
             }
         }
     }
 
-    /// Only the start is slower without it.
+    /// A cache that cannot be written is only a warning, since it makes only the start slower.
     fn cache(&mut self, cache: &Directory) -> Result<(), Fatal> {
-        let Err(error) = try_writing(cache) else {
-            return passed("Cache", &(self.wording)("CALDAV_CACHE_DIR can be written"));
-        };
-        self.has_warned = true;
-        let fix = "Each start reads all calendars anew. Name a writable directory, or unset it.";
-        row(
-            "WARN",
-            "Cache",
-            &(self.wording)(&format!(
-                "CALDAV_CACHE_DIR cannot be written: {error}. {fix}"
-            )),
-        )
+        let (setting, step) = (Setting::CacheDir, "Cache");
+        match try_writing(cache) {
+            Ok(()) => self.row(Verdict::Passed, step, message!(setting, " can be written")),
+            Err(error) => {
+                let fault = unwritable(setting, &error, "Each start reads all calendars anew.");
+                self.row(Verdict::Warning, step, fault)
+            }
+        }
     }
+}
 
-    fn failed(&mut self, stage: &str, cause: &str) -> Result<(), Fatal> {
-        self.has_failed = true;
-        row("FAILED", stage, &(self.wording)(cause))
-    }
+/// Lists a day of the calendar with that name, so that the engine's rules resolve the name.
+fn look_up_calendar(client: &mut LocalClient, name: &str) -> Result<(), Fatal> {
+    let today = json!({"calendars": [name], "from": "today", "to": "today", "limit": 1});
+    client.read::<IgnoredAny>("list_events", today).map(drop)
 }
 
 fn try_writing(directory: &Directory) -> std::io::Result<()> {
-    // An empty file fits on a full disk.
     const PROBE: &str = "write-test";
-    directory
-        .save(PROBE, &[0; 64 << 10])
-        .and_then(|()| directory.remove(PROBE))
+    // An empty file would fit on a full disk.
+    directory.save(PROBE, &[0; 64 << 10])?;
+    directory.remove(PROBE)
 }
 
-fn passed(stage: &str, detail: &str) -> Result<(), Fatal> {
-    row("ok", stage, detail)
+fn unwritable(setting: Setting, error: &std::io::Error, consequence: &str) -> Message {
+    let rest = format!(
+        " cannot be written: {error}. {consequence} Name a writable directory, or unset it."
+    );
+    message!(setting, rest)
 }
 
-fn row(verdict: &str, stage: &str, detail: &str) -> Result<(), Fatal> {
-    terminal::print(&format!("{verdict:<7}{stage}: {detail}"))
-}
-
-fn describe(calendar: &CalendarRow, only_reads: bool) -> impl Iterator<Item = String> {
-    let name = calendar.name.as_deref().unwrap_or("(no name)");
-    let kinds = [
-        ("VEVENT", "events"),
-        ("VTODO", "tasks"),
-        ("VJOURNAL", "journal entries"),
-    ]
-    .into_iter();
-    let is_held = |kind| {
-        calendar.components.is_empty() || calendar.components.iter().any(|held| held == kind)
+/// Says how many calendars there are, and whether the server sends invitations.
+fn summary(Discovered { listing, info }: &Discovered) -> Message {
+    let mut summary = match listing.calendars.len() {
+        1 => message!("1 calendar"),
+        count => message!(format!("{count} calendars")),
     };
-    let holds: Vec<_> = kinds
-        .filter_map(|(kind, noun)| is_held(kind).then_some(noun))
-        .collect();
-    let holds = if holds.is_empty() {
-        calendar.components.join(", ")
+    if listing.withheld > 0 {
+        let hidden = format!(", {} more not listed in ", listing.withheld);
+        summary = message!(summary, hidden, Setting::Calendars);
+    }
+    summary.then(if info.scheduling {
+        "; the server sends invitations"
     } else {
-        holds.join(", ")
-    };
+        "; the server does not send invitations"
+    })
+}
+
+/// The lines about one calendar: what it holds, and why it cannot be written if that matters.
+fn describe(calendar: &Calendar, only_reads: bool) -> Vec<String> {
+    let name = calendar.name.as_deref().unwrap_or("(no name)");
+    let mut line = format!("         {}  {name} ({})", calendar.id, contents(calendar));
+    if let Some(owner) = &calendar.owner {
+        line += &format!(", of {owner}");
+    }
+    if !calendar.read_only || only_reads {
+        return vec![line];
+    }
     let cause = if calendar.subscribed {
         "it is a subscription. Change its entries where it is published."
     } else {
         "the server lets this login only read it. To change it, ask its owner for write access."
     };
-    let limit =
-        (calendar.read_only && !only_reads).then(|| format!("           Read-only: {cause}"));
-    let owner = calendar
-        .owner
-        .as_ref()
-        .map(|owner| format!(", of {owner}"))
-        .unwrap_or_default();
-    std::iter::once(format!("         {}  {name} ({holds}){owner}", calendar.id)).chain(limit)
+    vec![line, format!("           Read-only: {cause}")]
+}
+
+/// Says in words which kinds of entry a calendar holds.
+fn contents(calendar: &Calendar) -> String {
+    let kinds = [
+        ("VEVENT", "events"),
+        ("VTODO", "tasks"),
+        ("VJOURNAL", "journal entries"),
+    ];
+    let nouns: Vec<_> = kinds
+        .into_iter()
+        .filter_map(|(component, noun)| calendar.holds(component).then_some(noun))
+        .collect();
+    if nouns.is_empty() {
+        calendar.components.join(", ")
+    } else {
+        nouns.join(", ")
+    }
 }

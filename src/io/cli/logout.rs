@@ -1,29 +1,24 @@
-//! `logout`: takes an account out of the settings file, and its calendars out of the cache.
+//! `logout` takes an account out of the settings file, and its calendars out of the cache.
 
+use crate::config::Values;
 use crate::io::files::Directory;
-use crate::io::settings::SettingsStore;
-use crate::io::{Fatal, Variables, terminal};
+use crate::io::settings::{SettingsFile, SettingsStore, path_of, secret_files};
+use crate::io::{Environment, Fatal, terminal};
 use crate::machine::CACHE_SUFFIX;
+use crate::setting::Setting;
 use std::io;
 use std::process::ExitCode;
 use std::time::Duration;
 
-pub fn logout(environment: &Variables, name: &str) -> Result<ExitCode, Fatal> {
+/// Removes the account with that name, and says what stays behind.
+pub fn logout(environment: &Environment, name: &str) -> Result<ExitCode, Fatal> {
     let store = SettingsStore::open(environment)?;
-    let (file, path) = (store.parse()?, store.path.display().to_string());
+    let file = store.parse()?;
+    let path = store.path.display();
     let Some(account) = file.account(name) else {
-        let names: Vec<_> = file
-            .accounts
-            .iter()
-            .map(|(name, _)| name.as_str())
-            .collect();
-        let known = if names.is_empty() {
-            "none".to_owned()
-        } else {
-            names.join(", ")
-        };
         return Err(Fatal(format!(
-            "There is no account of that name in {path}. It has: {known}."
+            "There is no account of that name in {path}. It has: {}.",
+            list_accounts(&file)
         )));
     };
     SettingsStore::update(environment, |store| store.remove_account(name))?;
@@ -31,68 +26,73 @@ pub fn logout(environment: &Variables, name: &str) -> Result<ExitCode, Fatal> {
         "Removed the account {name} from {path}. Restart your assistant for it to notice."
     ))?;
 
-    let (saved, own) = (
-        Variables::default().over(&file.top_level),
-        Variables::default().over(account),
-    );
-    for directory in [environment, &saved]
-        .into_iter()
-        .filter_map(|variables| variables.path("CALDAV_CACHE_DIR"))
-    {
-        clear_cache(&Directory(directory.clone()), name).map_err(|error| {
-            Fatal(format!(
-                "Its cache cannot be removed: {error}. Delete {name}.* in {}.",
-                directory.display()
-            ))
-        })?;
+    // A host may not have this shell's variables, so both directories may hold a cache.
+    let variables = environment.values()?;
+    for values in [&variables, &file.top_level] {
+        if let Some(cache) = path_of(Setting::CacheDir, values).map(Directory) {
+            clear_cache(&cache, name).map_err(|error| {
+                Fatal(format!(
+                    "Its cache cannot be removed: {error}. Delete {name}.* in {}.",
+                    cache.0.display()
+                ))
+            })?;
+        }
     }
-    // A name that is no file's may be the secret itself.
-    for secret in own.secret_files().filter(|path| path.is_file()) {
-        terminal::print(&format!(
-            "{} is your own file, and still holds the secret.",
-            secret.display()
-        ))?;
-    }
-    if saved
-        .get("CALDAV_DEFAULT_CALENDAR")
-        .is_some_and(|calendar| calendar.starts_with(&format!("{name}:")))
-    {
-        terminal::print(
-            "default_calendar still names one of its calendars. Change or remove that line.",
-        )?;
-    }
-    if let Some(history) = environment
-        .over(&file.top_level)
-        .path("CALDAV_HISTORY_DIR")
-        .filter(|path| path.is_dir())
-    {
-        terminal::print(&format!(
-            "Copies of the entries that were changed are still in {}.",
-            history.display()
-        ))?;
-    }
-    if let Some(traces) = environment
-        .over(&file.top_level)
-        .path("CALDAV_TRACE")
-        .filter(|path| path.is_dir())
-    {
-        terminal::print(&format!(
-            "Traces of earlier runs, with calendar text, are still in {}.",
-            traces.display()
-        ))?;
-    }
-    terminal::print("An app password stays valid until you revoke it on the server's own pages.")?;
+    terminal::print_lines(&leftovers(name, account, &variables.or(&file.top_level)))?;
     Ok(ExitCode::SUCCESS)
 }
 
+fn list_accounts(file: &SettingsFile) -> String {
+    if file.accounts.is_empty() {
+        return "none".to_owned();
+    }
+    file.account_names().collect::<Vec<_>>().join(", ")
+}
+
 fn clear_cache(cache: &Directory, account: &str) -> io::Result<()> {
-    let is_own =
-        |file: &&String| file.starts_with(&format!("{account}.")) && file.ends_with(CACHE_SUFFIX);
     // A draft does not say whose it is, and losing another account's costs only time.
     cache.remove_drafts(Duration::ZERO)?;
-    cache
-        .list()?
-        .iter()
-        .filter(is_own)
-        .try_for_each(|file| cache.remove(file))
+    for file in cache.list()? {
+        if file.starts_with(&format!("{account}.")) && file.ends_with(CACHE_SUFFIX) {
+            cache.remove(&file)?;
+        }
+    }
+    Ok(())
+}
+
+/// A sentence for each trace of the account that logging out does not remove.
+fn leftovers(name: &str, account: &Values, top_level: &Values) -> Vec<String> {
+    let mut sentences = Vec::new();
+    // A path at which there is no file may be the secret itself, and so is not shown.
+    for file in secret_files(account).filter(|path| path.is_file()) {
+        let file = file.display();
+        sentences.push(format!(
+            "{file} is your own file, and still holds the secret."
+        ));
+    }
+    let default_calendar = top_level.text(Setting::DefaultCalendar);
+    if default_calendar.is_some_and(|calendar| calendar.starts_with(&format!("{name}:"))) {
+        let setting = top_level.naming().name_of(Setting::DefaultCalendar);
+        sentences.push(format!(
+            "{setting} still names one of its calendars. Change or remove it."
+        ));
+    }
+    for (setting, contents) in [
+        (
+            Setting::HistoryDir,
+            "Copies of the entries that were changed",
+        ),
+        (
+            Setting::Trace,
+            "Traces of earlier runs, with calendar text,",
+        ),
+    ] {
+        if let Some(directory) = path_of(setting, top_level).filter(|path| path.is_dir()) {
+            sentences.push(format!("{contents} are still in {}.", directory.display()));
+        }
+    }
+    sentences.push(
+        "An app password stays valid until you revoke it on the server's own pages.".to_owned(),
+    );
+    sentences
 }

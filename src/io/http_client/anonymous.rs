@@ -1,7 +1,8 @@
 //! Requests that carry no credentials, for finding a server before there are any.
 
+use super::Certificates;
 use super::connection::{Agents, failure};
-use crate::dav::{Failure, Method, Response};
+use crate::dav::{Failure, Response};
 use std::io::Read;
 use std::time::Duration;
 use ureq::Proxy;
@@ -11,14 +12,15 @@ use url::Url;
 const TIMEOUT: Duration = Duration::from_secs(30);
 const MAX_BODY: u64 = 64 << 10;
 
-/// It follows no redirect.
+/// Sends requests without credentials. It follows no redirect, and reads only the start of a body.
 pub struct AnonymousClient(Agents);
 
 impl AnonymousClient {
-    pub fn new(accepts_any_certificate: bool, proxy: Option<&Proxy>) -> Self {
-        Self(Agents::new(!accepts_any_certificate, proxy, TIMEOUT))
+    pub fn new(certificates: Certificates, proxy: Option<&Proxy>) -> Self {
+        Self(Agents::new(certificates, proxy, TIMEOUT))
     }
 
+    /// Asks for the current user, which any CalDAV server answers or wants a login for.
     pub fn propfind(&self, url: &Url) -> Result<Response, Failure> {
         let body = r#"<propfind xmlns="DAV:"><prop><current-user-principal/></prop></propfind>"#;
         let head = http::Request::builder()
@@ -31,6 +33,7 @@ impl AnonymousClient {
         )
     }
 
+    /// Posts a form that is already URL-encoded.
     pub fn post(&self, url: &Url, form: &str) -> Result<Response, Failure> {
         let head = http::Request::builder().method("POST");
         self.send(
@@ -50,10 +53,10 @@ impl AnonymousClient {
             .uri(url.as_str())
             .body(body)
             .map_err(|_| Failure::NotSent)?;
-        // As for a write, on a new connection: nothing here is tried twice.
+        // Nothing here is tried twice, so it must not fail on a connection that has gone stale.
         let mut reply = self
             .0
-            .for_method(Method::Put)
+            .with_new_connections()
             .run(request)
             .map_err(failure)?;
         let mut response = Response::new(reply.status().as_u16());

@@ -1,4 +1,5 @@
-//! The `Authorization` header: Bearer, Basic, or Digest once the server has asked for it (RFC 7616).
+//! Makes the `Authorization` header: Bearer, Basic, or Digest (RFC 7616) once the server has asked
+//! for that.
 
 use crate::dav::{Failure, Method};
 use base64::{Engine, prelude::BASE64_STANDARD};
@@ -7,16 +8,17 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use ureq::http::{HeaderMap, header};
 use url::{Position, Url};
 
-/// Basic, then Digest, then Digest again for a nonce that went stale in between.
+/// A request may go with Basic, then with Digest, and again if the nonce went stale in between.
 const MAX_ATTEMPTS: usize = 3;
 
-/// It has no `Debug`, so that it cannot be printed.
+/// What an account logs in with. It has no `Debug`, so that it cannot be printed.
 #[derive(Clone)]
 pub enum Credentials {
     Password { username: String, password: String },
     Token(String),
 }
 
+/// Authorizes the requests of one account, and remembers which scheme its server wants.
 pub struct Authenticator {
     credentials: Credentials,
     /// The latest challenge, so that later requests need one round trip.
@@ -31,10 +33,11 @@ impl Authenticator {
         }
     }
 
+    /// Begins the attempts of one request.
     pub fn attempts<'a>(&'a self, method: Method, url: &'a Url) -> Attempts<'a> {
         let target = &url[Position::BeforePath..Position::AfterQuery];
         Attempts {
-            login: self,
+            authenticator: self,
             method,
             target,
             count: 0,
@@ -48,25 +51,29 @@ impl Authenticator {
     }
 }
 
-/// The tries of one request.
+/// The attempts to get one request past the server's login.
 pub struct Attempts<'a> {
-    login: &'a Authenticator,
+    authenticator: &'a Authenticator,
     method: Method,
+    /// The path and query of the request, which a Digest response covers.
     target: &'a str,
     count: usize,
+    /// Whether the latest attempt used Basic.
     sent_basic: bool,
-    /// Shared only when this request is over, so that no other can overtake it with a higher nonce count.
+    /// The challenge that this request was given. Other requests get it only when this one is
+    /// over, so that none can overtake it with a higher nonce count.
     challenge: Option<DigestClient>,
 }
 
 impl Attempts<'_> {
+    /// The header for the next attempt.
     pub fn authorization(&mut self) -> Result<String, Failure> {
         self.count += 1;
-        let (username, password) = match &self.login.credentials {
+        let (username, password) = match &self.authenticator.credentials {
             Credentials::Token(token) => return Ok(format!("Bearer {token}")),
             Credentials::Password { username, password } => (username, password),
         };
-        let mut shared = self.login.digest();
+        let mut shared = self.authenticator.digest();
         let digest = self.challenge.as_mut().or(shared.as_mut());
         self.sent_basic = digest.is_none();
         match digest {
@@ -104,9 +111,10 @@ impl Attempts<'_> {
             && offers
                 .iter()
                 .any(|offer| offer.scheme.eq_ignore_ascii_case("Basic"));
-        // A remembered nonce may be refused without `stale`, as after a restart. A new one only for a wrong password.
+        // A remembered nonce may be refused without `stale`, as after a restart of the server.
+        // A new nonce is refused in that way only for a wrong password.
         let digest_was_wrong = self.challenge.is_some() && !digest.stale();
-        let has_password = matches!(self.login.credentials, Credentials::Password { .. });
+        let has_password = matches!(self.authenticator.credentials, Credentials::Password { .. });
         let retries =
             has_password && !basic_was_wrong && !digest_was_wrong && self.count < MAX_ATTEMPTS;
         if retries {
@@ -119,7 +127,7 @@ impl Attempts<'_> {
 impl Drop for Attempts<'_> {
     fn drop(&mut self) {
         if let Some(challenge) = self.challenge.take() {
-            *self.login.digest() = Some(challenge);
+            *self.authenticator.digest() = Some(challenge);
         }
     }
 }
@@ -135,7 +143,7 @@ mod tests {
         })
     }
 
-    /// The headers that one request sends while the server answers with these challenges, and then accepts.
+    /// The headers that one request sends to a server that first answers with these challenges.
     fn sent(login: &Authenticator, challenges: &[&str]) -> Vec<String> {
         let url = "https://dav.example.test/a%20b/?c".parse().unwrap();
         let mut attempts = login.attempts(Method::Report, &url);

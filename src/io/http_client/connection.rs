@@ -1,8 +1,9 @@
 //! ureq's agents, and what their errors say about whether a request has left.
 //!
-//! An I/O error looks the same before and after the first byte. So the resolver and the connector are wrapped,
-//! and only an error from inside them counts as "nothing was sent".
+//! An I/O error looks the same before and after the first byte. So the resolver and the connector
+//! are wrapped, and only an error from inside them counts as "nothing was sent".
 
+use super::Certificates;
 use crate::dav::{Failure, Method};
 use std::cell::Cell;
 use std::io::ErrorKind;
@@ -17,23 +18,26 @@ use ureq::unversioned::transport::{
 };
 use ureq::{Agent, Error, Proxy};
 
-/// As many as the engine has requests in flight.
+/// The number of idle connections to keep, which is the number of requests that the engine has in
+/// flight at most.
 const POOL_SIZE: usize = 6;
 
 thread_local! {
-    /// ureq connects on the thread that sends.
+    /// Whether this thread has opened a connection. ureq connects on the thread that sends.
     static HAS_CONNECTED: Cell<bool> = const { Cell::new(false) };
 }
 
+/// The two agents for one server: one that reuses connections, and one that does not.
 pub struct Agents {
-    /// With room for so many idle connections.
+    /// Makes an agent that keeps the given number of idle connections.
     make: Box<dyn Fn(usize) -> Agent + Send + Sync>,
     pooled: Mutex<Agent>,
     fresh: Agent,
 }
 
 impl Agents {
-    pub fn new(verifies_certificates: bool, proxy: Option<&Proxy>, timeout: Duration) -> Self {
+    /// `timeout` is for a whole request, and half of it for connecting.
+    pub fn new(certificates: Certificates, proxy: Option<&Proxy>, timeout: Duration) -> Self {
         #[expect(
             deprecated,
             reason = "ring has no post-quantum key exchange, but is the lighter build"
@@ -42,9 +46,9 @@ impl Agents {
         let tls = TlsConfig::builder()
             .unversioned_rustls_crypto_provider(Arc::new(provider))
             .root_certs(RootCerts::PlatformVerifier)
-            .disable_verification(!verifies_certificates)
+            .disable_verification(certificates == Certificates::Any)
             .build();
-        // The connector loads the trust store at its first TLS connection. Sharing it does that once.
+        // A connector loads the trust store at its first TLS connection, so the agents share one.
         let connector = Connecting(Arc::new(DefaultConnector::new()));
         let proxy = proxy.cloned();
         let agent = move |idle_connections| {
@@ -73,7 +77,8 @@ impl Agents {
         }
     }
 
-    /// A server may close an idle connection just as a request arrives. A read can go again; a write cannot.
+    /// The agent for a request. A write gets a new connection, because a server may close an idle
+    /// one just as a request arrives, and only a read can then be sent again.
     pub fn for_method(&self, method: Method) -> Agent {
         if method.is_write() {
             self.fresh.clone()
@@ -85,7 +90,13 @@ impl Agents {
         }
     }
 
-    /// After a change of network, every idle connection is as dead as the one that has just failed.
+    /// The agent that opens a connection for each request.
+    pub fn with_new_connections(&self) -> &Agent {
+        &self.fresh
+    }
+
+    /// Closes the idle connections. After a change of network they are all as dead as the one that
+    /// has just failed.
     pub fn drop_pool(&self) {
         *self.pooled.lock().unwrap_or_else(PoisonError::into_inner) = (self.make)(POOL_SIZE);
     }
@@ -96,6 +107,7 @@ pub fn has_connected() -> bool {
     HAS_CONNECTED.take()
 }
 
+/// What an error of ureq means for the request.
 pub fn failure(error: Error) -> Failure {
     match error {
         Error::Other(cause) => cause
@@ -106,6 +118,7 @@ pub fn failure(error: Error) -> Failure {
     }
 }
 
+/// Carries a failure from the resolver or the connector through ureq.
 #[derive(Debug, thiserror::Error)]
 #[error("nothing was sent: {0:?}")]
 struct NothingSent(Failure);
@@ -114,6 +127,7 @@ fn nothing_sent(failure: Failure) -> Error {
     Error::Other(Box::new(NothingSent(failure)))
 }
 
+/// A resolver that marks its errors as [`NothingSent`].
 #[derive(Debug)]
 struct Resolving<R>(R);
 
@@ -130,6 +144,7 @@ impl<R: Resolver> Resolver for Resolving<R> {
     }
 }
 
+/// A connector that marks its errors as [`NothingSent`].
 #[derive(Clone, Debug)]
 struct Connecting(Arc<DefaultConnector>);
 
@@ -148,30 +163,28 @@ impl Connector for Connecting {
     }
 }
 
+/// Tells why a connection could not be opened.
 fn connection_failure(error: &Error, details: &ConnectionDetails<'_>) -> Failure {
-    let (handshake, kind) = match error {
-        Error::Io(error) => (
-            error.get_ref().and_then(|cause| cause.downcast_ref()),
-            Some(error.kind()),
-        ),
-        _ => (None, None),
+    let io_error = match error {
+        // This comes from setting up, when the system has no trust store.
+        Error::Rustls(_) => return Failure::Certificate,
+        Error::Tls(_) => return Failure::Tls,
+        Error::Io(io_error) => Some(io_error),
+        _ => None,
     };
-    match (error, handshake) {
-        // `Error::Rustls` comes from setting up, when the system has no trust store.
-        (Error::Rustls(_), _) | (_, Some(rustls::Error::InvalidCertificate(_))) => {
-            Failure::Certificate
-        }
-        (Error::Tls(_), _) | (_, Some(_)) => Failure::Tls,
-        _ if details.config.proxy().is_some() => Failure::Proxy,
-        _ if details.needs_tls()
-            && matches!(
-                kind,
-                Some(ErrorKind::UnexpectedEof | ErrorKind::ConnectionReset)
-            ) =>
-        {
-            Failure::Tls
-        }
-        _ => Failure::Unreachable,
+    let handshake_error = io_error.and_then(|error| error.get_ref()?.downcast_ref());
+    let was_hung_up_on = io_error.is_some_and(|error| {
+        matches!(
+            error.kind(),
+            ErrorKind::UnexpectedEof | ErrorKind::ConnectionReset
+        )
+    });
+    match handshake_error {
+        Some(rustls::Error::InvalidCertificate(_)) => Failure::Certificate,
+        Some(_) => Failure::Tls,
+        None if details.config.proxy().is_some() => Failure::Proxy,
+        None if details.needs_tls() && was_hung_up_on => Failure::Tls,
+        None => Failure::Unreachable,
     }
 }
 

@@ -9,7 +9,7 @@ mod redact;
 
 pub use anonymous::AnonymousClient;
 pub use auth::Credentials;
-pub use endpoint::Endpoint;
+pub use endpoint::{Certificates, Endpoint};
 pub use proxy::proxy_for;
 
 use crate::dav::origin::may_receive_credentials;
@@ -27,36 +27,42 @@ use url::Url;
 
 const MAX_BODY: u64 = 128 << 20;
 
-/// Safe to share between threads. Nothing is set up before the first request.
+/// Sends one account's requests. Threads may share it, and nothing is set up before the first one.
 pub struct Client {
     endpoint: Endpoint,
     timeout: Duration,
-    login: Authenticator,
+    authenticator: Authenticator,
+    /// The agents that check certificates.
     verifying: OnceLock<Agents>,
+    /// The agents that accept any certificate, which only the configured origin may get.
     trusting: OnceLock<Agents>,
+    /// How many replies have come, which tells whether the server is alive.
     replies: AtomicU64,
 }
 
 impl Client {
-    /// `timeout` covers a whole request, from resolving the host to the last byte, with any Digest round.
+    /// `timeout` covers a whole request, from resolving the host to the last byte, including any
+    /// second attempt that Digest authentication needs.
     pub fn new(endpoint: Endpoint, timeout: Duration) -> Self {
-        let login = Authenticator::new(endpoint.credentials.clone());
+        let authenticator = Authenticator::new(endpoint.credentials.clone());
         Self {
             endpoint,
             timeout,
-            login,
+            authenticator,
             verifying: OnceLock::new(),
             trusting: OnceLock::new(),
             replies: AtomicU64::new(0),
         }
     }
 
+    /// Sends a request with the credentials, unless it is for an origin that must not get them.
     pub fn send(&self, request: &Request) -> Result<Response, Failure> {
         let url = Url::parse(&request.url).map_err(|_| Failure::NotSent)?;
         if !may_receive_credentials(&self.endpoint.url, &url) {
             return Err(Failure::NotSent);
         }
-        let (agents, replies_before) = (self.agents(&url), self.replies.load(Ordering::Relaxed));
+        let agents = self.agents(&url);
+        let replies_before = self.replies.load(Ordering::Relaxed);
         let outcome = self.exchange(&agents.for_method(request.method), request, &url);
         let was_pooled = !has_connected();
         match outcome {
@@ -64,7 +70,8 @@ impl Client {
             Err(Failure::Interrupted) => agents.drop_pool(),
             Err(Failure::Timeout) if was_pooled => {
                 agents.drop_pool();
-                // With no sign of life from the server, it is the connection that is suspect, and a new one is worth a try.
+                // If nothing else has come back either, the connections may be dead rather than
+                // the server slow. The engine tries an interrupted read again.
                 if self.replies.load(Ordering::Relaxed) == replies_before {
                     return Err(Failure::Interrupted);
                 }
@@ -74,9 +81,10 @@ impl Client {
         outcome
     }
 
+    /// Sends a request, and again if the server asks for another kind of authorization.
     fn exchange(&self, agent: &Agent, request: &Request, url: &Url) -> Result<Response, Failure> {
         let deadline = Instant::now() + self.timeout;
-        let mut attempts = self.login.attempts(request.method, url);
+        let mut attempts = self.authenticator.attempts(request.method, url);
         let mut time_left = None;
         loop {
             let authorization = attempts.authorization()?;
@@ -94,18 +102,20 @@ impl Client {
         }
     }
 
+    /// The agents for a URL. Another origin than the configured one is always verified.
     fn agents(&self, url: &Url) -> &Agents {
-        let verifies =
-            !(self.endpoint.accepts_any_certificate && url.origin() == self.endpoint.url.origin());
-        let agents = if verifies {
-            &self.verifying
-        } else {
-            &self.trusting
+        let endpoint = &self.endpoint;
+        let (agents, certificates) = match endpoint.certificates {
+            Certificates::Any if url.origin() == endpoint.url.origin() => {
+                (&self.trusting, Certificates::Any)
+            }
+            _ => (&self.verifying, Certificates::Trusted),
         };
-        agents.get_or_init(|| Agents::new(verifies, self.endpoint.proxy.as_ref(), self.timeout))
+        agents.get_or_init(|| Agents::new(certificates, endpoint.proxy.as_ref(), self.timeout))
     }
 }
 
+/// Sends one attempt, and reads the head of its reply. Only a repeated attempt has a `time_left`.
 fn transmit(
     agent: &Agent,
     request: &Request,
@@ -133,7 +143,8 @@ fn run(
     time_left: Option<Duration>,
 ) -> Result<http::Response<Body>, Failure> {
     let mut request = request.map_err(|_| Failure::NotSent)?;
-    // Only a second attempt gets settings of its own: ureq would not keep the trust store that a first one loads.
+    // Only a repeated attempt gets settings of its own. With them, ureq would not keep the trust
+    // store that a first attempt loads.
     if time_left.is_some() {
         request = agent
             .configure_request(request)
@@ -143,6 +154,7 @@ fn run(
     agent.run(request).map_err(failure)
 }
 
+/// Reads a reply into what the engine gets: the status, the headers that it uses, and the body.
 fn receive(request: &Request, mut reply: http::Response<Body>) -> Result<Response, Failure> {
     let mut response = Response::new(reply.status().as_u16());
     for (name, value) in reply
@@ -152,13 +164,14 @@ fn receive(request: &Request, mut reply: http::Response<Body>) -> Result<Respons
     {
         response = response.with_header(name.as_str(), String::from_utf8_lossy(value.as_bytes()));
     }
-    // These decide a write. A 200 may be a login page's, which only its body shows.
+    // These two statuses settle a write. A 200 may be a login page's, which only its body shows.
     if request.method.is_write()
         && matches!(reply.status(), StatusCode::CREATED | StatusCode::NO_CONTENT)
     {
         return Ok(response);
     }
-    // Not ureq's own limit, under which the buffer doubles and is zeroed once more before the limit is noticed.
+    // ureq's own limit is not used, since it doubles and zeroes the buffer once more before it
+    // notices that the body is too large.
     let mut body = Vec::new();
     let failure = match reply
         .body_mut()
@@ -198,7 +211,7 @@ mod tests {
             Endpoint {
                 url: url.parse().unwrap(),
                 credentials,
-                accepts_any_certificate: true,
+                certificates: Certificates::Any,
                 proxy: None,
             },
             timeout,
@@ -253,7 +266,10 @@ mod tests {
     fn a_short_body_fails_a_read_but_not_a_write() {
         let short = |mut stream: TcpStream| {
             stream
-                .write_all(b"HTTP/1.1 201 Created\r\nETag: \"1\"\r\nSet-Cookie: a=b\r\nContent-Length: 9\r\n\r\nx")
+                .write_all(
+                    b"HTTP/1.1 201 Created\r\nETag: \"1\"\r\nSet-Cookie: a=b\r\n\
+                      Content-Length: 9\r\n\r\nx",
+                )
                 .unwrap();
         };
         assert_eq!(
@@ -281,12 +297,15 @@ mod tests {
                             .lines()
                             .map_while(Result::ok);
                         lines.find(String::is_empty);
-                        (number < 2).then(|| together.wait());
+                        if number < 2 {
+                            together.wait();
+                        }
                         stream
                             .write_all(b"HTTP/1.1 200 OK\r\nContent-Length: 0\r\n\r\n")
                             .unwrap();
                         lines.find(String::is_empty);
-                        report.send(Some(stream).filter(|_| is_silent))
+                        // A silent connection stays open for as long as the channel holds it.
+                        report.send(is_silent.then_some(stream))
                     });
                 }
             });

@@ -1,33 +1,49 @@
-//! `HTTPS_PROXY` and `NO_PROXY`. ureq's own reading also takes other variables, and sends loopback to the proxy.
+//! Chooses the proxy by `HTTPS_PROXY` and `NO_PROXY`.
+//!
+//! ureq could read them itself, but it also obeys other variables and sends loopback to the proxy.
 
+use crate::config::{ConfigError, Values};
 use crate::dav::origin::is_loopback;
-use crate::io::Fatal;
+use crate::message::message;
+use crate::setting::Setting;
 use ureq::{Proxy, ProxyProtocol};
 use url::Url;
 
-/// The proxy through which the server at `url` is reached, if any.
-pub fn proxy_for(
-    url: &Url,
-    https_proxy: Option<&str>,
-    no_proxy: Option<&str>,
-) -> Result<Option<Proxy>, Fatal> {
-    let is_exempt =
-        no_proxy.is_some_and(|list| list.split(',').any(|entry| exempts(entry.trim(), url)));
-    let Some(address) =
-        https_proxy.filter(|_| url.scheme() == "https" && !is_loopback(url) && !is_exempt)
-    else {
-        return Ok(None);
+/// The proxy through which an account with these values reaches the server at `url`, if any.
+pub fn proxy_for(url: &Url, values: &Values) -> Result<Option<Proxy>, ConfigError> {
+    let exemptions = values.items(Setting::NoProxy);
+    let is_direct = url.scheme() != "https"
+        || is_loopback(url)
+        || exemptions.iter().any(|entry| exempts(entry, url));
+    let proxy = match values.text(Setting::HttpsProxy) {
+        Some(address) if !is_direct => Proxy::new(address.trim()).ok(),
+        _ => return Ok(None),
     };
-    match Proxy::new(address.trim()) {
-        Ok(proxy) if matches!(proxy.protocol(), ProxyProtocol::Http | ProxyProtocol::Https) => Ok(Some(proxy)),
-        _ => Err(Fatal(
-            "HTTPS_PROXY is not an HTTP proxy. Write it like http://proxy.example.com:3128, or name the server in NO_PROXY."
-                .into(),
-        )),
+    let way_around = message!("or name the server in ", Setting::NoProxy, ".");
+    match proxy.as_ref().map(Proxy::protocol) {
+        // ureq applies one TLS setting to both hops.
+        Some(ProxyProtocol::Https) if values.has_opted_into(Setting::InsecureTls) => {
+            let fault = message!(
+                "would also accept any certificate from the https:// proxy in ",
+                Setting::HttpsProxy,
+                ". Trust the server's certificate instead, ",
+                way_around
+            );
+            Err(ConfigError::about(Setting::InsecureTls, fault))
+        }
+        Some(ProxyProtocol::Http | ProxyProtocol::Https) => Ok(proxy),
+        _ => {
+            let fault = "is not an HTTP proxy. Write it like http://proxy.example.com:3128, ";
+            Err(ConfigError::about(
+                Setting::HttpsProxy,
+                message!(fault, way_around),
+            ))
+        }
     }
 }
 
-/// An entry is `*`, an address, or a domain with all its subdomains. It may end in a port.
+/// Whether an entry of `NO_PROXY` covers `url`. An entry is `*`, an address, or a domain with all
+/// its subdomains, and may end in a port.
 fn exempts(entry: &str, url: &Url) -> bool {
     let (Some(host), Some(port)) = (url.host_str(), url.port_or_known_default()) else {
         return false;
@@ -45,13 +61,12 @@ mod tests {
     use super::*;
 
     fn is_proxied(url: &str, no_proxy: &str) -> bool {
-        proxy_for(
-            &url.parse().unwrap(),
-            Some("proxy.test:3128"),
-            Some(no_proxy),
-        )
-        .unwrap()
-        .is_some()
+        let values = Values::from_variables(|name| match name {
+            "HTTPS_PROXY" => Some("proxy.test:3128".into()),
+            "no_proxy" => Some(no_proxy.into()),
+            _ => None,
+        });
+        proxy_for(&url.parse().unwrap(), &values).unwrap().is_some()
     }
 
     #[test]

@@ -8,37 +8,43 @@ use base64::{Engine, prelude::BASE64_STANDARD_NO_PAD};
 use memchr::memmem;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
+/// What stands in the place of a secret.
 const MARK: &[u8] = b"[redacted]";
 
-/// From this length on, a match is no coincidence.
-const UNMISTAKABLE: usize = 12;
+/// The length from which a match with the secret is no coincidence.
+const UNMISTAKABLE_LENGTH: usize = 12;
 
-/// All but the unreserved characters of RFC 3986 §2.3.
+/// The characters that a URL escapes, which are all but the unreserved ones of RFC 3986 §2.3.
 const URL_ESCAPED: &AsciiSet = &NON_ALPHANUMERIC
     .remove(b'-')
     .remove(b'.')
     .remove(b'_')
     .remove(b'~');
 
+/// The kind of a piece of a reply, which decides how much is taken out of it.
 #[derive(Clone, Copy, PartialEq)]
 enum Region {
     /// iCalendar text. It is written back, so no byte of it may change.
     Entry,
-    /// Something that the engine acts on, such as a path, an ETag or a tag's name. Only unmistakable echoes go.
+    /// Something that the engine acts on, such as a path, an ETag or a tag's name. Only
+    /// unmistakable echoes are taken out.
     Value,
-    /// An error page or a description. Every match goes.
+    /// An error page or a description. Every match is taken out.
     Prose,
 }
 
+/// One way in which a server may echo the secret.
 struct Spelling {
     text: String,
+    /// Whether it is long, and no part of the user name or the address.
     is_unmistakable: bool,
 }
 
+/// Knows the spellings of one request's secret, with the longest first.
 pub struct Redactor(Vec<Spelling>);
 
 impl Redactor {
-    /// `authorization` is the header that was sent.
+    /// Prepares for the reply to a request that had this `authorization` header.
     pub fn new(endpoint: &Endpoint, authorization: &str) -> Self {
         let (username, secret) = match &endpoint.credentials {
             Credentials::Password { username, password } => (username.as_str(), password),
@@ -61,19 +67,17 @@ impl Redactor {
             ["'", "&apos;", "&#39;", "&#039;", "&#x27;"].map(|entity| quoted.replace('\'', entity)),
         );
         // A Digest response allows guessing the password offline.
-        texts.extend(
-            authorization
-                .split(", response=\"")
-                .nth(1)
-                .and_then(|rest| rest.split('"').next())
-                .map(String::from),
-        );
+        if let Some((_, rest)) = authorization.split_once(", response=\"")
+            && let Some((digest, _)) = rest.split_once('"')
+        {
+            texts.push(digest.to_owned());
+        }
         texts.sort_by(|left, right| right.len().cmp(&left.len()).then_with(|| left.cmp(right)));
         texts.dedup();
         let is_public =
             |text: &str| username.contains(text) || endpoint.url.as_str().contains(text);
         let spelling = |text: String| Spelling {
-            is_unmistakable: text.len() >= UNMISTAKABLE && !is_public(&text),
+            is_unmistakable: text.len() >= UNMISTAKABLE_LENGTH && !is_public(&text),
             text,
         };
         Self(
@@ -85,8 +89,10 @@ impl Redactor {
         )
     }
 
+    /// The response, with the secret taken out of its headers and its body.
     pub fn clean(&self, mut response: Response) -> Response {
         for (name, value) in &mut response.headers {
+            // The engine acts on this many bytes at the start of the value.
             let acted_on = match name.as_str() {
                 "allow" | "dav" | "etag" => value.len(),
                 "content-type" | "location" => value.find([';', '?']).unwrap_or(value.len()),
@@ -107,31 +113,37 @@ impl Redactor {
         response
     }
 
+    /// Joins the pieces, with each echo replaced as far as the piece's region allows.
     fn join<'a>(&self, pieces: impl IntoIterator<Item = (&'a [u8], Region)>) -> Vec<u8> {
         let mut joined = Vec::new();
-        for (mut piece, place) in pieces {
-            let applies = |spelling: &&Spelling| place == Region::Prose || spelling.is_unmistakable;
-            while place != Region::Entry
-                && let Some(&byte) = piece.first()
-            {
-                let echo = self
-                    .0
-                    .iter()
-                    .filter(applies)
-                    .find_map(|spelling| piece.strip_prefix(spelling.text.as_bytes()));
-                joined.extend_from_slice(if echo.is_some() {
-                    MARK
-                } else {
-                    std::slice::from_ref(&byte)
-                });
-                piece = echo.unwrap_or(&piece[1..]);
+        for (mut rest, region) in pieces {
+            if region == Region::Entry {
+                joined.extend_from_slice(rest);
+                continue;
             }
-            joined.extend_from_slice(piece);
+            while let Some((&byte, after_byte)) = rest.split_first() {
+                if let Some(after_echo) = self.strip_echo(rest, region) {
+                    joined.extend_from_slice(MARK);
+                    rest = after_echo;
+                } else {
+                    joined.push(byte);
+                    rest = after_byte;
+                }
+            }
         }
         joined
     }
+
+    /// What follows the echo with which `text` begins, if it begins with one that must go.
+    fn strip_echo<'a>(&self, text: &'a [u8], region: Region) -> Option<&'a [u8]> {
+        self.0
+            .iter()
+            .filter(|spelling| region == Region::Prose || spelling.is_unmistakable)
+            .find_map(|spelling| text.strip_prefix(spelling.text.as_bytes()))
+    }
 }
 
+/// Cuts a body into pieces, each with its kind.
 fn regions(response: &Response) -> Box<dyn Iterator<Item = (&[u8], Region)> + '_> {
     let body = response.body.as_slice();
     let is_markup = body
@@ -156,6 +168,7 @@ fn regions(response: &Response) -> Box<dyn Iterator<Item = (&[u8], Region)> + '_
     )))
 }
 
+/// Cuts a WebDAV body into pieces, whose kind depends on the elements around them.
 fn dav_regions(body: &[u8]) -> impl Iterator<Item = (&[u8], Region)> {
     let (mut open_entries, mut open_values) = (0, 0);
     tokens(body).map(move |token| {
@@ -173,7 +186,8 @@ fn dav_regions(body: &[u8]) -> impl Iterator<Item = (&[u8], Region)> {
     })
 }
 
-/// Cuts XML into markup and text. A parser would stop at the first bad byte, and entries may follow it.
+/// Cuts XML into markup and text. A real parser would stop at the first bad byte, although entries
+/// may follow that.
 fn tokens(mut rest: &[u8]) -> impl Iterator<Item = &[u8]> {
     std::iter::from_fn(move || {
         let through = |end: &str| memmem::find(rest, end.as_bytes()).map(|index| index + end.len());
@@ -190,7 +204,7 @@ fn tokens(mut rest: &[u8]) -> impl Iterator<Item = &[u8]> {
     })
 }
 
-/// A tag's local name, and by how much it changes the depth.
+/// The local name of a tag, and by how much it changes the depth. Other tokens give `None`.
 fn tag(token: &[u8]) -> Option<(&[u8], i64)> {
     let (inside, depth) = match token {
         [b'<', b'!' | b'?', ..] => return None,
@@ -206,6 +220,7 @@ fn tag(token: &[u8]) -> Option<(&[u8], i64)> {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::io::http_client::Certificates;
 
     fn redactor(password: &str, authorization: &str) -> Redactor {
         let credentials = Credentials::Password {
@@ -217,7 +232,7 @@ mod tests {
             &Endpoint {
                 url,
                 credentials,
-                accepts_any_certificate: false,
+                certificates: Certificates::Trusted,
                 proxy: None,
             },
             authorization,
@@ -282,11 +297,14 @@ mod tests {
         }
         let multistatus = |echo: &str, long_echo: &str| {
             format!(
-                "<?xml version=\"1.0\"?><!-- {echo} --><d:multistatus xmlns:d=\"DAV:\"><d:response>\
+                "<?xml version=\"1.0\"?><!-- {echo} -->\
+                 <d:multistatus xmlns:d=\"DAV:\"><d:response>\
                  <d:href>/secret/secret.ics</d:href><d:propstat><d:prop><c:calendar-data/>\
                  <d:displayname>My secret {long_echo}</d:displayname>\
-                 <c:calendar-data xmlns:c=\"c\">secret<![CDATA[</c:calendar-data>{BASIC}]]></c:calendar-data></d:prop>\
-                 </d:propstat><d:responsedescription>{echo}</d:responsedescription></d:response></d:multistatus>"
+                 <c:calendar-data xmlns:c=\"c\">secret<![CDATA[</c:calendar-data>{BASIC}]]>\
+                 </c:calendar-data></d:prop>\
+                 </d:propstat><d:responsedescription>{echo}</d:responsedescription>\
+                 </d:response></d:multistatus>"
             )
         };
         assert_eq!(

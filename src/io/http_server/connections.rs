@@ -16,49 +16,55 @@ use std::pin::pin;
 use std::rc::Rc;
 use std::time::{Duration, Instant};
 
-/// However many dialogs are open, some are left for their answers and for other requests.
+/// The most connections at once. Each open dialog holds one, and the rest are left for the answers
+/// to those and for other requests.
 const MAX_CONNECTIONS: usize = MAX_DIALOGS + 64;
 const MAX_HEAD_BYTES: usize = 32 << 10;
-/// It also ends a connection that is idle between requests.
+/// The time to send a request's head. It also ends a connection that is idle between requests.
 const TIME_FOR_HEAD: Duration = Duration::from_secs(10);
-/// To send a body, or to take an answer.
+/// The time to send a request's body, or to take a response.
 const TIME_FOR_BODY: Duration = Duration::from_secs(30);
 const TIME_TO_CLOSE: Duration = Duration::from_secs(1);
 const PAUSE_AFTER_ERROR: Duration = Duration::from_millis(10);
 
-/// Dropping it closes the socket.
+/// A connection that is being served. Dropping it closes the socket.
 struct OpenConnection {
-    standing: ConnectionState,
+    state: ConnectionState,
     task: Task<()>,
 }
 
 impl OpenConnection {
-    /// The engine has limits of its own.
+    /// When it is closed unless it gets on. It has no deadline while it waits for the engine,
+    /// which has limits of its own.
     fn deadline(&self) -> Option<Instant> {
-        let (activity, since) = self.standing.get();
+        let (activity, since) = self.state.get();
         (activity != Activity::AwaitingEngine).then(|| since + TIME_FOR_BODY)
     }
 }
 
+/// Accepts connections, and serves each in a task of its own.
 pub struct Connections<'a> {
     executor: &'a LocalExecutor<'static>,
-    switchboard: Rc<Router>,
+    router: Rc<Router>,
     open: Vec<OpenConnection>,
-    /// Nothing is sent on it. It is closed when the process stops.
-    serving: (Sender<()>, Receiver<()>),
+    /// Closing this channel tells the tasks that the process stops. Nothing is ever sent on it.
+    stop: Sender<()>,
+    stopped: Receiver<()>,
 }
 
 impl<'a> Connections<'a> {
-    pub fn new(executor: &'a LocalExecutor<'static>, switchboard: Rc<Router>) -> Self {
+    pub fn new(executor: &'a LocalExecutor<'static>, router: Rc<Router>) -> Self {
+        let (stop, stopped) = channel::bounded(1);
         Self {
             executor,
-            switchboard,
+            router,
             open: Vec::new(),
-            serving: channel::bounded(1),
+            stop,
+            stopped,
         }
     }
 
-    /// Never returns.
+    /// Accepts connections and closes overdue ones. It never returns.
     pub async fn accept_from(&mut self, listener: TcpListener) {
         loop {
             // A deadline that is set meanwhile cannot be earlier than this.
@@ -82,42 +88,41 @@ impl<'a> Connections<'a> {
                     Timer::after(PAUSE_AFTER_ERROR).await;
                 }
             }
-            // So that a flood cannot push a connection out before its head was read.
+            // This keeps a flood from pushing a connection out before its head was read.
             future::yield_now().await;
         }
     }
 
     /// Closes the oldest connection without a token, or else the one that has been idle longest.
+    /// It tells whether there was one to close.
     fn make_room(&mut self) -> bool {
-        let spare = self
-            .open
-            .iter()
-            .map(|open| open.standing.get())
-            .zip(0..)
-            .min();
-        spare
-            .filter(|((activity, _), _)| *activity <= Activity::Answered)
-            .map(|(_, at)| self.open.remove(at))
-            .is_some()
+        let states = self.open.iter().map(|open| open.state.get());
+        match states.enumerate().min_by_key(|&(_, state)| state) {
+            Some((index, (activity, _))) if activity <= Activity::Answered => {
+                self.open.remove(index);
+                true
+            }
+            _ => false,
+        }
     }
 
     fn add(&mut self, socket: TcpStream) {
-        let standing = ConnectionState::new();
-        let work = converse(
+        let state = ConnectionState::new();
+        let work = serve_connection(
             socket,
-            standing.clone(),
-            Rc::clone(&self.switchboard),
-            self.serving.1.clone(),
+            state.clone(),
+            Rc::clone(&self.router),
+            self.stopped.clone(),
         );
         self.open.push(OpenConnection {
-            standing,
+            state,
             task: self.executor.spawn(work),
         });
     }
 
-    /// Gives the last answers a moment to leave.
+    /// Closes all connections, after giving the last answers a moment to leave.
     pub async fn finish(self) {
-        self.serving.0.close();
+        self.stop.close();
         let all_closed = async {
             for open in self.open {
                 open.task.await;
@@ -127,15 +132,16 @@ impl<'a> Connections<'a> {
     }
 }
 
-/// Errors are the client's business, and a log of them would be a stranger's to fill.
-async fn converse(
+/// Serves the requests of one connection. Errors are not logged, since a stranger could fill the
+/// log with them.
+async fn serve_connection(
     socket: TcpStream,
-    standing: ConnectionState,
-    switchboard: Rc<Router>,
-    serving: Receiver<()>,
+    state: ConnectionState,
+    router: Rc<Router>,
+    stopped: Receiver<()>,
 ) {
     let _ = socket.set_nodelay(true);
-    let service = service_fn(|request| Rc::clone(&switchboard).answer(request, standing.clone()));
+    let service = service_fn(|request| Rc::clone(&router).answer(request, state.clone()));
     {
         let mut connection = pin!(
             http1::Builder::new()
@@ -148,7 +154,7 @@ async fn converse(
             let _ = connection.as_mut().await;
             false
         };
-        let is_stopping = ended.or(async { serving.recv().await.is_err() }).await;
+        let is_stopping = ended.or(async { stopped.recv().await.is_err() }).await;
         if is_stopping {
             connection.as_mut().graceful_shutdown();
             let _ = connection.await;
@@ -156,13 +162,14 @@ async fn converse(
         }
     }
     // Closing with unread bytes would reset the connection, and could take a refusal with it.
-    standing.set(Activity::Unproven);
+    state.set(Activity::Unproven);
     let _ = socket.shutdown(Shutdown::Write);
     discard(socket)
         .or(after(Timer::after(TIME_TO_CLOSE), ()))
         .await;
 }
 
+/// Reads and drops all that the client still sends.
 async fn discard(mut socket: TcpStream) {
     let mut bytes = vec![0; MAX_HEAD_BYTES];
     while socket.read(&mut bytes).await.is_ok_and(|count| count > 0) {
@@ -170,6 +177,7 @@ async fn discard(mut socket: TcpStream) {
     }
 }
 
+/// Gives `value` when the timer fires.
 async fn after<T>(timer: Timer, value: T) -> T {
     timer.await;
     value

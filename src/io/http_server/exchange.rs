@@ -17,18 +17,21 @@ use std::time::Instant;
 
 type ResponseBody = Either<Full<Bytes>, StreamBody<BoxedLocal<Result<Frame<Bytes>, Infallible>>>>;
 
-/// What a connection is doing. The earlier ones give way first.
+/// What a connection is doing. When there are too many, those in the earlier states are closed
+/// first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Activity {
     /// It has shown no token, or is being closed.
     Unproven,
     /// It has its answer, or is still taking it.
     Answered,
+    /// It has shown the token, and is sending a request's body.
     Uploading,
+    /// Its request is with the engine.
     AwaitingEngine,
 }
 
-/// A connection's activity, and since when.
+/// A connection's activity and the time at which that began. Clones share the same state.
 #[derive(Clone)]
 pub struct ConnectionState(Rc<Cell<(Activity, Instant)>>);
 
@@ -46,55 +49,59 @@ impl ConnectionState {
     }
 }
 
+/// Passes the requests that may come in to the engine, and each response to its connection.
 pub struct Router {
     token: BearerToken,
-    gate: AccessRules,
+    rules: AccessRules,
     inputs: Sender<Input>,
-    /// The engine never waits for a client. What piles up for one that does not read is one response at most.
-    waiting: RefCell<BTreeMap<StreamId, (Sender<ResponsePart>, ConnectionState)>>,
+    /// The streams whose response is not complete. The engine never waits for a client, and at most
+    /// one response piles up for a client that does not read.
+    waiting: RefCell<BTreeMap<StreamId, WaitingClient>>,
     streams_begun: Cell<u64>,
+}
+
+/// The engine's end of a stream.
+struct WaitingClient {
+    parts: Sender<ResponsePart>,
+    state: ConnectionState,
 }
 
 /// The client's end of a stream. hyper drops it when the client hangs up.
 struct Subscription {
     id: StreamId,
     parts: Receiver<ResponsePart>,
-    switchboard: Rc<Router>,
+    router: Rc<Router>,
 }
 
 impl Drop for Subscription {
     fn drop(&mut self) {
-        if self
-            .switchboard
-            .waiting
-            .borrow_mut()
-            .remove(&self.id)
-            .is_some()
-        {
+        let unfinished = self.router.waiting.borrow_mut().remove(&self.id);
+        if unfinished.is_some() {
             // This fails only if the engine has stopped.
-            let _ = self.switchboard.inputs.try_send(Input::Hangup(self.id));
+            let _ = self.router.inputs.try_send(Input::Hangup(self.id));
         }
     }
 }
 
 impl Router {
-    pub fn new(token: BearerToken, gate: AccessRules, inputs: Sender<Input>) -> Self {
+    pub fn new(token: BearerToken, rules: AccessRules, inputs: Sender<Input>) -> Self {
         Self {
             token,
-            gate,
+            rules,
             inputs,
             waiting: RefCell::default(),
             streams_begun: Cell::new(0),
         }
     }
 
+    /// Answers one request, with a refusal or with what the engine responds.
     pub async fn answer(
         self: Rc<Self>,
         request: http::Request<Incoming>,
-        standing: ConnectionState,
+        state: ConnectionState,
     ) -> http::Result<http::Response<ResponseBody>> {
         let (head, body) = request.into_parts();
-        // A repeated header is a list, which matches nothing.
+        // A repeated header is joined into a list, which matches no token or host.
         let header = |name: &str| {
             let values = head
                 .headers
@@ -106,17 +113,17 @@ impl Router {
                 .reduce(|all, value| format!("{all}, {value}"))
         };
         let has_token = header("authorization").is_some_and(|value| self.token.is_in(&value));
-        if let Some(response) = self.gate.turn_away(head.uri.path(), has_token, header) {
+        if let Some(response) = self.rules.turn_away(head.uri.path(), has_token, header) {
             return last_response(response);
         }
-        standing.set(Activity::Uploading);
+        state.set(Activity::Uploading);
         let body = match read_body(body).await {
             Ok(body) => body,
             Err(rejection) => return last_response(ResponsePart::rejecting(&rejection)),
         };
         let subscription = self.submit(
             ClientRequest::new(head.method.as_str(), header, body),
-            standing,
+            state,
         );
         match subscription.parts.recv().await {
             Ok(first) => response(first, Some(subscription)),
@@ -124,37 +131,46 @@ impl Router {
         }
     }
 
-    fn submit(self: Rc<Self>, request: ClientRequest, standing: ConnectionState) -> Subscription {
+    /// Gives a request to the engine, and returns the stream on which its response will come.
+    fn submit(self: Rc<Self>, request: ClientRequest, state: ConnectionState) -> Subscription {
         self.streams_begun.update(|count| count + 1);
-        let (id, (sender, parts)) = (StreamId(self.streams_begun.get()), channel::unbounded());
+        let id = StreamId(self.streams_begun.get());
+        let (sender, parts) = channel::unbounded();
         if self
             .inputs
             .try_send(Input::ClientRequest(id, request))
             .is_ok()
         {
-            standing.set(Activity::AwaitingEngine);
-            self.waiting.borrow_mut().insert(id, (sender, standing));
+            state.set(Activity::AwaitingEngine);
+            self.waiting.borrow_mut().insert(
+                id,
+                WaitingClient {
+                    parts: sender,
+                    state,
+                },
+            );
         }
         Subscription {
             id,
             parts,
-            switchboard: self,
+            router: self,
         }
     }
 
+    /// Passes a part of the engine's response on to its client, if that is still there.
     pub fn deliver(&self, stream: StreamId, part: ResponsePart) {
         let mut waiting = self.waiting.borrow_mut();
         let is_last = matches!(part, ResponsePart::Whole { .. } | ResponsePart::End);
-        if let Some((sender, standing)) = waiting.get(&stream)
-            && sender.try_send(part).is_ok()
+        if let Some(client) = waiting.get(&stream)
+            && client.parts.try_send(part).is_ok()
             && is_last
         {
-            standing.set(Activity::Answered);
+            client.state.set(Activity::Answered);
             waiting.remove(&stream);
         }
     }
 
-    /// The engine has stopped, so what it has not seen is turned away.
+    /// Turns away all requests that are waiting or still to come, once the engine has stopped.
     pub fn close(&self) {
         self.inputs.close();
         self.waiting.borrow_mut().clear();
@@ -181,7 +197,7 @@ async fn read_body(body: Incoming) -> Result<Vec<u8>, Rejection> {
     Ok(bytes)
 }
 
-/// The connection ends with it, so a stranger gets one request out of each.
+/// A response after which the connection is closed, so a stranger gets one request out of each.
 fn last_response(whole: ResponsePart) -> http::Result<http::Response<ResponseBody>> {
     let mut response = response(whole, None)?;
     response.headers_mut().insert(
@@ -191,6 +207,7 @@ fn last_response(whole: ResponsePart) -> http::Result<http::Response<ResponseBod
     Ok(response)
 }
 
+/// The response that begins with `first`. If it is a stream, its other parts come from `rest`.
 fn response(
     first: ResponsePart,
     rest: Option<Subscription>,
@@ -217,9 +234,9 @@ fn response(
             (500, Vec::new(), Either::Left(Full::default()))
         }
     };
-    let head = http::Response::builder().status(status);
-    headers
-        .into_iter()
-        .fold(head, |head, (name, value)| head.header(name, value))
-        .body(body)
+    let mut head = http::Response::builder().status(status);
+    for (name, value) in headers {
+        head = head.header(name, value);
+    }
+    head.body(body)
 }

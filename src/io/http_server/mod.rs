@@ -1,4 +1,6 @@
-//! The event loop for Streamable HTTP. It moves bytes and checks the token; the rules are in `mcp` and the engine.
+//! The event loop that serves MCP over Streamable HTTP.
+//!
+//! It only moves bytes and checks the token. The protocol's rules are in `mcp` and the engine.
 
 mod connections;
 mod exchange;
@@ -6,8 +8,11 @@ mod token;
 
 use super::driver::Driver;
 use super::{Fatal, Settings, terminal};
+use crate::config::{ConfigError, Values};
 use crate::machine::{Input, Output};
 use crate::mcp::{AccessRules, ENDPOINT};
+use crate::message::message;
+use crate::setting::Setting;
 use connections::Connections;
 use exchange::Router;
 use smol::LocalExecutor;
@@ -18,23 +23,20 @@ use std::rc::Rc;
 use token::BearerToken;
 
 /// Serves until a signal has come and no write is under way.
-pub fn serve(mut settings: Settings, address: &str) -> Result<(), Fatal> {
-    let token = BearerToken::new(std::mem::replace(&mut settings.http_token, Ok(None))?)?;
-    let gate = AccessRules::new(settings.http_hosts.as_deref().unwrap_or_default()).map_err(|place| {
-        Fatal(format!(
-            "Item {place} of CALDAV_HTTP_HOSTS is not a host name. List names such as calendar.example.com, \
-             with commas between them and without a scheme, port or wildcard."
-        ))
-    })?;
+pub fn serve(settings: Settings, address: &str) -> Result<(), Fatal> {
+    let values = &settings.global;
+    let token = BearerToken::from_values(values).map_err(Fatal::within(values))?;
+    let rules = access_rules(values).map_err(Fatal::within(values))?;
     let unusable = |error| {
         Fatal(format!(
-            "Cannot listen on the address of --http: {error}. Give a free one, such as 127.0.0.1:8765."
+            "Cannot listen on the address of --http: {error}. Give a free one, such as \
+             127.0.0.1:8765."
         ))
     };
     let listener = smol::block_on(TcpListener::bind(address)).map_err(unusable)?;
     let bound = listener.local_addr().map_err(unusable)?;
 
-    // It needs no bound, since each connection has one request at a time.
+    // The channel needs no bound, since each connection has one request at a time.
     let (inputs, next_input) = channel::unbounded();
     let answers = inputs.clone();
     // Sending fails only once the engine has stopped.
@@ -45,29 +47,45 @@ pub fn serve(mut settings: Settings, address: &str) -> Result<(), Fatal> {
         terminal::warn("That is plain HTTP beyond loopback. Let only a proxy with TLS reach it.");
     }
 
-    let switchboard = Rc::new(Router::new(token, gate, inputs));
+    let router = Rc::new(Router::new(token, rules, inputs));
     let executor = LocalExecutor::new();
-    let mut connections = Connections::new(&executor, Rc::clone(&switchboard));
+    let mut connections = Connections::new(&executor, Rc::clone(&router));
     smol::block_on(executor.run(async {
-        run_engine(&mut driver, &next_input, &switchboard)
+        run_engine(&mut driver, &next_input, &router)
             .or(connections.accept_from(listener))
             .await;
-        switchboard.close();
+        router.close();
         connections.finish().await;
     }));
     driver.finish();
     Ok(())
 }
 
-async fn run_engine(driver: &mut Driver, inputs: &Receiver<Input>, switchboard: &Router) {
+/// Reads the names under which clients may reach the server.
+fn access_rules(values: &Values) -> Result<AccessRules, ConfigError> {
+    let setting = Setting::HttpHosts;
+    let name = values.naming().name_of(setting);
+    AccessRules::new(&values.items(setting), name).map_err(|number| {
+        let fault = message!(
+            format!("Item {number} of "),
+            setting,
+            " is not a host name. List names such as calendar.example.com, with commas between \
+             them and without a scheme, port or wildcard."
+        );
+        ConfigError::new(setting, fault)
+    })
+}
+
+/// Feeds the engine until it exits, and hands its responses to the router.
+async fn run_engine(driver: &mut Driver, inputs: &Receiver<Input>, router: &Router) {
     while !driver.has_exited {
         let input = driver.next_input(inputs).await;
         for output in driver.handle_for_any_client(input) {
             if let Output::ClientResponse(stream, part) = output {
-                switchboard.deliver(stream, part);
+                router.deliver(stream, part);
             }
         }
-        // So that an answer leaves before the next call is worked on.
+        // This lets an answer leave before the next call is worked on.
         future::yield_now().await;
     }
 }

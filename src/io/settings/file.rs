@@ -1,108 +1,116 @@
-//! The text of the settings file, read as the variables that its keys stand for.
+//! Parses the text of the settings file.
 //!
-//! No message repeats a value, or a line as toml_edit's own would.
+//! No message repeats a value, or a whole line as those of toml_edit do, since it may be a secret.
 
-use crate::config::keys::{self, Keys, OF_ALL_ACCOUNTS, OF_AN_ACCOUNT, Takes, variable_of};
-use crate::config::{ACCOUNT_NAME_RULE, is_account_name};
+use crate::config::{ACCOUNT_NAME_RULE, Channel, Origin, Value, Values, is_account_name};
 use crate::io::Fatal;
+use crate::setting::{Scope, Setting, ValueKind};
 use std::ops::Range;
 use std::path::Path;
-use toml_edit::{Document, Item, Key, TableLike, Value};
+use toml_edit::{Document, Item, Key, TableLike, Value as Toml};
 
+/// The version of the file's format that this program reads and writes.
 pub const VERSION: i64 = 1;
 
+/// What a settings file says. The default value stands for a user who has no such file.
 #[derive(Default)]
 pub struct SettingsFile {
-    pub top_level: Vec<Assignment>,
-    pub accounts: Vec<(String, Vec<Assignment>)>,
-}
-
-pub struct Assignment {
-    pub variable: String,
-    pub value: String,
-    pub is_secret: bool,
-    /// The file and the line.
-    pub place: String,
+    /// The values above the first heading.
+    pub top_level: Values,
+    /// The name and the values of each `[accounts.NAME]` section, in the file's order.
+    pub accounts: Vec<(String, Values)>,
 }
 
 impl SettingsFile {
-    /// `path` is for messages, and relative paths start beside it. It is not opened.
+    /// Parses `text`. Messages name `path` and relative paths start beside it, but it is not opened.
     pub fn parse(text: &str, path: &Path) -> Result<Self, Fatal> {
-        let source = SettingsText { text, path };
+        let source = Source { text, path };
         let document = Document::parse(text).map_err(|error| {
-            let fix = if error.message().contains("duplicate") {
-                "Keep one of the two, or give one account another name."
-            } else {
-                "Write it like key = 'text', with quotes around any text."
-            };
-            source.fault(
-                error.span(),
-                &format!("This is not valid TOML ({}). {fix}", error.message()),
-            )
+            let fault = format!(
+                "This is not valid TOML ({}). Write it like key = 'text', with quotes around any \
+                 text, and give each key and each account only once.",
+                error.message()
+            );
+            source.fault(error.span(), &fault)
         })?;
-        // First, because a later version may have keys that this one does not know.
-        document
-            .get("version")
-            .map_or(Ok(()), |version| source.check_version(version))?;
-        let mut file = Self::default();
+        // The version comes first, because a later one may have keys that this one does not know.
+        if let Some(version) = document.get("version") {
+            source.check_version(version)?;
+        }
+        let mut file = Self {
+            top_level: Values::new(Channel::File),
+            accounts: Vec::new(),
+        };
         for (key, item) in entries(document.as_table()) {
             match key.get() {
                 "version" => {}
                 "accounts" => file.accounts = source.accounts(key, item)?,
-                _ => file.top_level.push(source.assignment(
-                    key,
-                    item,
-                    &[OF_ALL_ACCOUNTS, OF_AN_ACCOUNT],
-                )?),
+                _ => source.read_into(&mut file.top_level, Section::TopLevel, key, item)?,
             }
         }
         Ok(file)
     }
 
-    pub fn account(&self, name: &str) -> Option<&[Assignment]> {
-        self.accounts
-            .iter()
-            .find(|(known, _)| known == name)
-            .map(|(_, assignments)| assignments.as_slice())
+    /// The values of the account with that name.
+    pub fn account(&self, name: &str) -> Option<&Values> {
+        let (_, values) = self.accounts.iter().find(|(known, _)| known == name)?;
+        Some(values)
+    }
+
+    pub fn account_names(&self) -> impl Iterator<Item = &str> {
+        self.accounts.iter().map(|(name, _)| name.as_str())
     }
 
     pub fn holds_a_secret(&self) -> bool {
-        let mut all = self.top_level.iter().chain(
-            self.accounts
-                .iter()
-                .flat_map(|(_, assignments)| assignments),
-        );
-        all.any(|assignment| assignment.is_secret)
+        let of_accounts = self.accounts.iter().map(|(_, values)| values);
+        of_accounts
+            .chain([&self.top_level])
+            .flat_map(Values::settings)
+            .any(|setting| setting.kind() == ValueKind::Secret)
     }
 }
 
+/// The part of the file in which a key stands.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Section {
+    TopLevel,
+    Account,
+}
+
+impl Section {
+    /// Whether this is the usual place for a setting. The top level accepts an account's settings
+    /// too, for the account without a name.
+    fn is_meant_for(self, setting: Setting) -> bool {
+        match self {
+            Self::TopLevel => setting.scope() != Scope::Account,
+            Self::Account => setting.scope() != Scope::Global,
+        }
+    }
+}
+
+/// The items of a table with their keys, which know their place in the text.
 fn entries(table: &dyn TableLike) -> impl Iterator<Item = (&Key, &Item)> {
     table
         .iter()
         .filter_map(|(name, _)| table.get_key_value(name))
 }
 
-struct SettingsText<'a> {
+/// The file that is being parsed.
+struct Source<'a> {
     text: &'a str,
     path: &'a Path,
 }
 
-impl SettingsText<'_> {
+impl Source<'_> {
+    /// Names the file, and the line in which `span` begins.
     fn place(&self, span: Option<Range<usize>>) -> String {
-        let line = |span: Range<usize>| {
-            self.text
-                .bytes()
-                .take(span.start)
-                .filter(|&byte| byte == b'\n')
-                .count()
-                + 1
+        let path = self.path.display();
+        let Some(span) = span else {
+            return path.to_string();
         };
-        format!(
-            "{}{}",
-            self.path.display(),
-            span.map(|span| format!(", line {}", line(span)))
-                .unwrap_or_default()
-        )
+        let before = self.text.as_bytes().get(..span.start).unwrap_or_default();
+        let line = memchr::memchr_iter(b'\n', before).count() + 1;
+        format!("{path}, line {line}")
     }
 
     fn fault(&self, span: Option<Range<usize>>, message: &str) -> Fatal {
@@ -112,142 +120,137 @@ impl SettingsText<'_> {
     fn check_version(&self, version: &Item) -> Result<(), Fatal> {
         let message = match version.as_integer() {
             Some(VERSION) => return Ok(()),
-            Some(newer) if newer > VERSION => {
-                format!(
-                    "The file has format version {newer}, and this program reads {VERSION}. Upgrade caldav-mcp."
-                )
-            }
+            Some(newer) if newer > VERSION => format!(
+                "The file has format version {newer}, and this program reads {VERSION}. \
+                 Upgrade caldav-mcp."
+            ),
             _ => format!("version is not a format version. Write version = {VERSION}."),
         };
         Err(self.fault(version.span(), &message))
     }
 
-    fn accounts(&self, key: &Key, item: &Item) -> Result<Vec<(String, Vec<Assignment>)>, Fatal> {
-        let misshapen = |key: &Key| {
-            self.fault(
-                key.span(),
-                "Each account needs a heading like [accounts.work].",
-            )
+    fn accounts(&self, key: &Key, item: &Item) -> Result<Vec<(String, Values)>, Fatal> {
+        let needs_heading = |key: &Key| {
+            let fault = "Each account needs a heading like [accounts.work].";
+            self.fault(key.span(), fault)
         };
-        let account = |(name, item): (&Key, &Item)| {
-            let table = item.as_table_like().ok_or_else(|| misshapen(name))?;
+        let mut accounts = Vec::new();
+        for (name, item) in entries(item.as_table_like().ok_or_else(|| needs_heading(key))?) {
+            let table = item.as_table_like().ok_or_else(|| needs_heading(name))?;
             if !is_account_name(name) {
-                return Err(self.fault(
-                    name.span(),
-                    &format!("{ACCOUNT_NAME_RULE} Write it like [accounts.work]."),
-                ));
+                let fault = format!("{ACCOUNT_NAME_RULE} Write it like [accounts.work].");
+                return Err(self.fault(name.span(), &fault));
             }
-            let assignments =
-                entries(table).map(|(key, item)| self.assignment(key, item, &[OF_AN_ACCOUNT]));
-            Ok((
-                name.get().to_owned(),
-                assignments.collect::<Result<_, _>>()?,
-            ))
-        };
-        entries(item.as_table_like().ok_or_else(|| misshapen(key))?)
-            .map(account)
-            .collect()
+            let mut values = Values::new(Channel::File);
+            for (key, item) in entries(table) {
+                self.read_into(&mut values, Section::Account, key, item)?;
+            }
+            accounts.push((name.get().to_owned(), values));
+        }
+        Ok(accounts)
     }
 
-    fn assignment(&self, key: &Key, item: &Item, known: &[Keys]) -> Result<Assignment, Fatal> {
-        let name = key.get();
-        let takes = known.iter().find_map(|keys| keys::find(keys, name));
-        let takes = takes.ok_or_else(|| self.fault(key.span(), &unknown_key(name, known[0])))?;
-        let value = item
-            .as_value()
-            .and_then(|value| self.as_variable(value, takes))
-            .ok_or_else(|| {
-                let wanted = match takes {
-                    Takes::Text | Takes::Secret | Takes::Path => "text in quotes",
-                    Takes::Literal => "one whole number, or true or false",
-                    Takes::List | Takes::AllowList => r#"a list like ["one", "two"]"#,
-                };
-                self.fault(key.span(), &format!("{name} takes {wanted}."))
-            })?;
+    /// Adds one `key = value` line to the values of its section.
+    fn read_into(
+        &self,
+        values: &mut Values,
+        section: Section,
+        key: &Key,
+        item: &Item,
+    ) -> Result<(), Fatal> {
+        let at_key = |fault: String| self.fault(key.span(), &fault);
+        let setting = setting_of(key.get(), section).map_err(at_key)?;
+        let value = self.value_of(setting, item).map_err(at_key)?;
+        values.set(setting, value, Origin::File(self.place(key.span())));
+        Ok(())
+    }
+
+    /// Checks that `item` is of the setting's kind. The error says what the setting takes.
+    fn value_of(&self, setting: Setting, item: &Item) -> Result<Value, String> {
+        use ValueKind::{AllowList, List, Number, OptIn, Safeguard};
+        let key = setting.key();
+        match (item.as_value(), setting.kind()) {
+            (Some(Toml::String(path)), ValueKind::Path) => self.path_in(key, path.value()),
+            (Some(Toml::String(text)), _) => Ok(Value::Text(text.value().clone())),
+            (Some(Toml::Integer(number)), Number | OptIn | Safeguard) => {
+                Ok(Value::Number(*number.value()))
+            }
+            (Some(Toml::Boolean(is_on)), OptIn | Safeguard) => Ok(Value::Switch(*is_on.value())),
+            (Some(Toml::Array(list)), List | AllowList) if list.iter().all(Toml::is_str) => {
+                list_of(setting, list.iter().filter_map(Toml::as_str))
+            }
+            (_, Number) => Err(format!("{key} takes one whole number.")),
+            (_, OptIn | Safeguard) => Err(format!("{key} takes true or false.")),
+            (_, List | AllowList) => Err(format!(r#"{key} takes a list like ["one", "two"]."#)),
+            _ => Err(format!("{key} takes text in quotes.")),
+        }
+    }
+
+    /// Makes a relative path start beside the file, since a host starts the server in a directory
+    /// of its own choosing.
+    fn path_in(&self, key: &str, path: &str) -> Result<Value, String> {
         // In double quotes, C:\temp has a tab.
-        if takes == Takes::Path
-            && item
-                .as_str()
-                .is_some_and(|path| path.contains(char::is_control))
-        {
-            let message = format!(
-                "{name} holds a control character. Put a path with backslashes in single quotes."
-            );
-            return Err(self.fault(key.span(), &message));
+        if path.contains(char::is_control) {
+            return Err(format!(
+                "{key} holds a control character. Put a path with backslashes in single quotes."
+            ));
         }
-        // Split at that comma, it would allow two other calendars.
-        let mut items = item
-            .as_array()
-            .into_iter()
-            .flatten()
-            .filter_map(Value::as_str);
-        if takes == Takes::AllowList && items.any(|item| item.contains(',')) {
-            let message = format!(
-                "An item of {name} holds a comma. Quote each calendar apart, or write a comma as %2C."
-            );
-            return Err(self.fault(key.span(), &message));
+        if path.is_empty() || Path::new(path).starts_with("~") {
+            return Ok(Value::Text(path.to_owned()));
         }
-        let (is_secret, place) = (takes == Takes::Secret, self.place(key.span()));
-        Ok(Assignment {
-            variable: variable_of(name),
-            value,
-            is_secret,
-            place,
-        })
-    }
-
-    fn as_variable(&self, value: &Value, takes: Takes) -> Option<String> {
-        match (value, takes) {
-            // A host starts the server in a directory of its own choosing.
-            (Value::String(path), Takes::Path)
-                if !path.value().is_empty() && !Path::new(path.value()).starts_with("~") =>
-            {
-                Some(
-                    self.path
-                        .with_file_name("")
-                        .join(path.value())
-                        .display()
-                        .to_string(),
-                )
-            }
-            (Value::String(text), _) => Some(text.value().clone()),
-            (Value::Integer(number), Takes::Literal) => Some(number.value().to_string()),
-            (Value::Boolean(switch), Takes::Literal) => Some(switch.value().to_string()),
-            (Value::Array(list), Takes::AllowList) if list.is_empty() => Some(",".to_owned()),
-            (Value::Array(list), Takes::List | Takes::AllowList) => Some(
-                list.iter()
-                    .map(Value::as_str)
-                    .collect::<Option<Vec<_>>>()?
-                    .join(","),
-            ),
-            _ => None,
-        }
+        let beside = self.path.with_file_name("").join(path);
+        Ok(Value::Text(beside.display().to_string()))
     }
 }
 
-fn unknown_key(name: &str, expected: Keys) -> String {
-    if keys::find(OF_ALL_ACCOUNTS, name).is_some() {
-        return format!(
-            "{name} is for all accounts. Move it above the first [accounts.NAME] heading."
-        );
+/// Makes a list of the strings of an array. A string with commas stands for several items.
+fn list_of<'a>(setting: Setting, strings: impl Iterator<Item = &'a str>) -> Result<Value, String> {
+    let mut items = Vec::new();
+    for string in strings {
+        // If it is one calendar's path, splitting it would allow two other calendars.
+        if setting.kind() == ValueKind::AllowList && string.contains(',') {
+            return Err(format!(
+                "An item of {} holds a comma. Quote each calendar apart, or write a comma as %2C.",
+                setting.key()
+            ));
+        } else if !string.trim().is_empty() {
+            items.extend(string.split(',').map(String::from));
+        }
     }
-    let usual = name.to_lowercase().replace('-', "_");
-    let usual = usual.trim_start_matches("caldav_");
-    if [OF_ALL_ACCOUNTS, OF_AN_ACCOUNT]
-        .iter()
-        .any(|known| keys::find(known, usual).is_some())
-    {
-        return format!("{name} is not a known key. Write it as {usual}.");
+    Ok(Value::List(items))
+}
+
+/// The setting that a key stands for. The error says what the user may have meant.
+fn setting_of(key: &str, section: Section) -> Result<Setting, String> {
+    match Setting::with_key(key) {
+        Some(setting) if section == Section::TopLevel || section.is_meant_for(setting) => {
+            Ok(setting)
+        }
+        Some(_) => Err(format!(
+            "{key} is for all accounts. Move it above the first account's heading."
+        )),
+        None => Err(describe_unknown_key(key, section)),
     }
-    // Anything else may be the front of a secret that was pasted on a line of its own.
-    let is_word = name.len() <= 32
-        && name
+}
+
+fn describe_unknown_key(key: &str, section: Section) -> String {
+    let respelled = key.to_lowercase().replace('-', "_");
+    if let Some(meant) = Setting::with_key(respelled.trim_start_matches("caldav_")) {
+        return format!("{key} is not a known key. Write it as {}.", meant.key());
+    }
+    // Anything but a word may be the front of a secret that was pasted on a line of its own.
+    let is_word = key.len() <= 32
+        && key
             .bytes()
             .all(|byte| byte.is_ascii_alphabetic() || b"_-".contains(&byte));
-    let expected: Vec<_> = expected.iter().map(|(key, _)| *key).collect();
+    let expected: Vec<_> = Setting::ALL
+        .iter()
+        .filter(|&&setting| section.is_meant_for(setting))
+        .map(|setting| setting.key())
+        .collect();
     format!(
         "{} is not a known key. Here it can be: {}.",
-        if is_word { name } else { "This" },
+        if is_word { key } else { "This" },
         expected.join(", ")
     )
 }

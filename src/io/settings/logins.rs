@@ -1,52 +1,60 @@
-//! Noticing that an account has logged out while the program runs.
+//! Notices that an account has logged out while the program runs.
 
 use super::file::SettingsFile;
 use super::store::SettingsStore;
-use super::variables::Variables;
+use crate::config::Values;
+use crate::setting::Setting;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use url::Url;
 
-/// A server's address and a user name.
-type Login = (Option<Url>, Option<String>);
-
-/// The accounts that a settings file had when it was read.
-pub struct SavedLogins {
-    path: PathBuf,
-    by_name: BTreeMap<String, Login>,
+/// Who an account logs in as, and where.
+#[derive(Clone, PartialEq, Eq)]
+pub struct Identity {
+    pub url: Option<Url>,
+    pub username: Option<String>,
 }
 
-/// The server's address and the user name that the file has for that account.
-pub fn login_of(file: &SettingsFile, name: &str) -> Option<Login> {
-    let saved = Variables::default().over(file.account(name)?);
-    Some((
-        saved.get("CALDAV_URL").and_then(|url| url.parse().ok()),
-        saved.get("CALDAV_USERNAME").map(str::to_owned),
-    ))
+impl Identity {
+    /// Reads it from an account's values.
+    pub fn of(account: &Values) -> Self {
+        Self {
+            url: account.text(Setting::Url).and_then(|url| url.parse().ok()),
+            username: account.text(Setting::Username).map(str::to_owned),
+        }
+    }
+}
+
+/// The accounts that a settings file had when it was read.
+#[derive(Clone)]
+pub struct SavedLogins {
+    path: PathBuf,
+    by_name: BTreeMap<String, Identity>,
 }
 
 impl SavedLogins {
     pub fn new(path: &Path, file: &SettingsFile) -> Self {
-        let logins = file
+        let identities = file
             .accounts
             .iter()
-            .filter_map(|(name, _)| Some((name.clone(), login_of(file, name)?)));
+            .map(|(name, values)| (name.clone(), Identity::of(values)));
         Self {
             path: path.to_owned(),
-            by_name: logins.collect(),
+            by_name: identities.collect(),
         }
     }
 
-    /// Whether the file had that account, and cannot be seen to have it now.
+    /// Whether the file had that account, and now has it no longer, has another login under its
+    /// name, or cannot be read.
     pub fn has_lost(&self, name: &str) -> bool {
-        let now = || {
-            login_of(
-                &SettingsStore::at(self.path.clone()).ok()?.parse().ok()?,
-                name,
-            )
-        };
-        self.by_name
-            .get(name)
-            .is_some_and(|then| now().as_ref() != Some(then))
+        match self.by_name.get(name) {
+            Some(earlier) => self.current_identity(name).as_ref() != Some(earlier),
+            None => false,
+        }
+    }
+
+    fn current_identity(&self, name: &str) -> Option<Identity> {
+        let file = SettingsStore::at(self.path.clone()).ok()?.parse().ok()?;
+        file.account(name).map(Identity::of)
     }
 }

@@ -1,139 +1,155 @@
-//! The environment and the settings file: the engine's [`Config`], and beside it what only a driver may know.
+//! Reads the environment and the settings file into [`Settings`]: the engine's [`Config`], and
+//! beside it the secrets and paths that only a driver may know.
 
+mod environment;
 mod file;
 mod logins;
 mod machine_zone;
+mod secrets;
 mod store;
-mod variables;
 
+pub(super) use environment::path_of;
+pub use environment::{Environment, SECRET_VARIABLES};
 pub(super) use file::SettingsFile;
-pub(super) use logins::{SavedLogins, login_of};
+pub(super) use logins::{Identity, SavedLogins};
 pub(super) use machine_zone::viewer_zone;
-pub(super) use store::SettingsStore;
-pub(super) use variables::read_secret;
-pub use variables::{SECRET_VARIABLES, Variables};
+pub(super) use secrets::{read_secret, secret_files, secret_of, source_of};
+pub(super) use store::{Edit, SettingsStore};
 
-use super::http_client::Endpoint;
-use super::{Fatal, files, terminal};
-use crate::config::{AccountConfig, Config, keys};
+use super::http_client::{Certificates, Endpoint, proxy_for};
+use super::{Fatal, terminal};
+use crate::config::{AccountConfig, Config, ConfigError, Values};
 use crate::machine::Server;
-use crate::setting::AccountId;
+use crate::setting::{AccountId, Setting};
+use secrets::{credentials, warning_if_exposed};
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 /// Who answers the engine's HTTP requests.
+#[derive(Clone)]
 pub(super) enum Remote {
-    /// By the account's name. One that is not set up has none.
+    /// Each account's server does. An account that is not set up has no endpoint.
     Endpoints(BTreeMap<AccountId, Endpoint>),
+    /// The simulated server of `--demo` does, in memory.
     Demo,
 }
 
+/// All that a command needs to start the engine and to do its requests.
+#[derive(Clone)]
 pub struct Settings {
     pub(super) config: Config,
     pub(super) remote: Remote,
     pub(super) trace_directory: Option<PathBuf>,
     pub(super) history_directory: Option<PathBuf>,
     pub(super) cache_directory: Option<PathBuf>,
-    /// An error counts only when HTTP is served.
-    pub(super) http_token: Result<Option<String>, Fatal>,
-    pub(super) http_hosts: Option<String>,
+    /// The values that hold for all accounts. `serve --http` reads its own settings from them, so
+    /// that a fault in those stops no other command.
+    pub(super) global: Values,
     /// The settings file, if one was read.
     pub(super) file: Option<PathBuf>,
+    /// The accounts of that file.
     pub(super) logins: Option<SavedLogins>,
-    /// About settings that work, but hardly as meant.
+    /// Warnings about settings that work, but probably not as the user meant.
     pub(super) warnings: BTreeSet<String>,
 }
 
-/// The text of a settings file, checked as at start-up. Neither the environment nor any file is read.
+/// Checks the text of a settings file as at start-up. Neither the environment nor a file is read.
 pub fn parse_settings(text: &str) -> Result<Config, Fatal> {
-    config_of(
-        &Variables::default(),
-        &SettingsFile::parse(text, Path::new("config.toml"))?,
-    )
+    let file = SettingsFile::parse(text, Path::new("config.toml"))?;
+    config_of(&file.top_level, &file.accounts)
 }
 
 impl Settings {
-    pub fn read(mut environment: Variables, demo: bool) -> Result<Self, Fatal> {
-        if demo {
-            environment.use_demo_account();
-        }
-        environment.refuse_other_encodings()?;
-        let store = stored(&environment)?;
-        let file = store
-            .as_ref()
-            .map(SettingsStore::parse)
-            .transpose()?
-            .unwrap_or_default();
-        let mut settings = Self::of(&environment, &file)?;
-        if demo {
-            settings.remote = Remote::Demo;
-        }
-        settings.file = store.map(|store| store.path);
-        settings.logins = settings
-            .file
-            .as_deref()
-            .map(|path| SavedLogins::new(path, &file));
-        settings.warnings.extend(
-            settings
-                .file
-                .as_deref()
-                .filter(|_| file.holds_a_secret())
-                .and_then(exposure),
-        );
-        settings
-            .warnings
-            .iter()
-            .for_each(|warning| terminal::warn(&format!("Warning: {warning}")));
+    /// Reads the user's settings, and prints any warnings about them.
+    pub fn read(environment: &Environment) -> Result<Self, Fatal> {
+        let variables = environment.values()?;
+        // With `CALDAV_URL` no file is read, so that a saved password never goes to that server.
+        let store = if variables.is_set(Setting::Url) {
+            None
+        } else {
+            SettingsStore::open_existing(environment)?
+        };
+        let settings = match store {
+            Some(store) => Self::with_file(environment, &variables, store)?,
+            None => Self::from_values(environment, &variables, &[])?,
+        };
+        settings.print_warnings();
         Ok(settings)
     }
 
-    pub(super) fn of(environment: &Variables, file: &SettingsFile) -> Result<Self, Fatal> {
-        let (mut config, variables) = (
-            config_of(environment, file)?,
-            environment.over(&file.top_level),
-        );
-        let zone = viewer_zone(&variables)?;
-        (config.timezone, config.is_timezone_a_fallback) =
-            (zone.unwrap_or("UTC").to_owned(), zone.is_none());
-        let named = file
-            .accounts
-            .iter()
-            .map(|(_, assignments)| variables.shared().over(assignments));
-        let (mut endpoints, mut warnings) = (BTreeMap::new(), BTreeSet::new());
-        for (account, own) in [(&config.unnamed, variables.clone())]
-            .into_iter()
-            .chain(config.named.iter().zip(named))
+    /// Reads the variables that do not describe an account, and uses the demo's account.
+    pub fn for_the_demo(environment: &Environment) -> Result<Self, Fatal> {
+        let mut settings =
+            Self::from_values(environment, &environment.values_for_the_demo()?, &[])?;
+        settings.remote = Remote::Demo;
+        settings.print_warnings();
+        Ok(settings)
+    }
+
+    fn with_file(
+        environment: &Environment,
+        variables: &Values,
+        store: SettingsStore,
+    ) -> Result<Self, Fatal> {
+        let file = store.parse()?;
+        let top_level = variables.or(&file.top_level);
+        let mut settings = Self::from_values(environment, &top_level, &file.accounts)?;
+        if file.holds_a_secret()
+            && let Some(warning) = warning_if_exposed(&store.path)
         {
-            let endpoint = own.endpoint(account).map_err(|error| own.locate(error))?;
-            endpoints.extend(endpoint.map(|endpoint| (account.id.clone(), endpoint)));
-            warnings.extend(
-                own.secret_files()
-                    .filter_map(|path| exposure(&path))
-                    .chain(own.unclear_switches()),
-            );
+            settings.warnings.insert(warning);
         }
-        let cache_directory = variables.path("CALDAV_CACHE_DIR");
+        settings.logins = Some(SavedLogins::new(&store.path, &file));
+        settings.file = Some(store.path);
+        Ok(settings)
+    }
+
+    /// Checks the values of the top level and of the named accounts, and reads their secret files.
+    pub(super) fn from_values(
+        environment: &Environment,
+        top_level: &Values,
+        accounts: &[(String, Values)],
+    ) -> Result<Self, Fatal> {
+        let mut config = config_of(top_level, accounts)?;
+        let zone = viewer_zone(environment, top_level)?;
+        config.timezone = zone.unwrap_or("UTC").to_owned();
+        config.is_timezone_a_fallback = zone.is_none();
+        config.caches_on_disk = top_level.is_set(Setting::CacheDir);
+
+        let global = top_level.global();
+        let mut each_account = vec![(&config.unnamed, top_level.clone())];
+        for (account, (_, own)) in config.named.iter().zip(accounts) {
+            each_account.push((account, global.or(own)));
+        }
+        let (mut endpoints, mut warnings) = (BTreeMap::new(), BTreeSet::new());
+        for (account, values) in each_account {
+            if let Some(endpoint) = endpoint(account, &values).map_err(Fatal::within(&values))? {
+                endpoints.insert(account.id.clone(), endpoint);
+            }
+            warnings.extend(secret_files(&values).filter_map(|path| warning_if_exposed(&path)));
+            warnings.extend(values.unclear_opt_ins().map(|fault| values.explain(&fault)));
+        }
         Ok(Self {
-            config: if cache_directory.is_some() {
-                config.with_cache_on_disk()
-            } else {
-                config
-            },
-            cache_directory,
-            http_token: variables
-                .secret("CALDAV_HTTP_TOKEN")
-                .map_err(|error| variables.locate(error)),
-            http_hosts: variables.filled("CALDAV_HTTP_HOSTS").map(String::from),
+            config,
             remote: Remote::Endpoints(endpoints),
-            trace_directory: variables.path("CALDAV_TRACE"),
-            history_directory: variables.path("CALDAV_HISTORY_DIR"),
+            trace_directory: path_of(Setting::Trace, top_level),
+            history_directory: path_of(Setting::HistoryDir, top_level),
+            cache_directory: path_of(Setting::CacheDir, top_level),
+            global,
             file: None,
             logins: None,
             warnings,
         })
     }
 
-    /// A command for a person uses its few tools whatever is kept from the assistant, and has no host's limit.
+    fn print_warnings(&self) {
+        for warning in &self.warnings {
+            terminal::warn(&format!("Warning: {warning}"));
+        }
+    }
+
+    /// Lifts the limits that are meant for the assistant. A command for a person needs its few
+    /// tools whatever is kept from the assistant, and has no host that limits a result.
     pub(super) fn for_a_person(mut self) -> Self {
         self.config.max_result_chars = None;
         self.config.allow_tools.clear();
@@ -141,7 +157,7 @@ impl Settings {
         self
     }
 
-    /// For reading one account without the others, and without the cache on disk.
+    /// A copy that reads one account without the others, and without the cache on disk.
     pub(super) fn only(&self, account: &AccountConfig) -> Self {
         let mut settings = self.without_cache();
         settings.config.named.retain(|other| other == account);
@@ -151,78 +167,64 @@ impl Settings {
         settings
     }
 
-    /// For reading without the cache on disk.
+    /// A copy that neither reads nor writes the cache on disk.
     pub(super) fn without_cache(&self) -> Self {
-        let remote = match &self.remote {
-            Remote::Endpoints(all) => Remote::Endpoints(all.clone()),
-            Remote::Demo => Remote::Demo,
-        };
-        Self {
-            config: Config {
-                caches_on_disk: false,
-                ..self.config.clone()
-            },
-            remote,
-            trace_directory: self.trace_directory.clone(),
-            history_directory: self.history_directory.clone(),
-            cache_directory: None,
-            http_token: Ok(None),
-            http_hosts: None,
-            file: None,
-            logins: None,
-            warnings: BTreeSet::new(),
-        }
+        let mut settings = self.clone();
+        settings.config.caches_on_disk = false;
+        settings.cache_directory = None;
+        settings
     }
 }
 
-fn exposure(secret_file: &Path) -> Option<String> {
-    let path = files::is_exposed(secret_file).then(|| terminal::shell_word(secret_file))?;
-    Some(format!(
-        "other users can read a secret in {path}. Run: chmod 600 {path}"
-    ))
-}
-
-/// With `CALDAV_URL` there is none, so that a saved password never goes to that server.
-fn stored(environment: &Variables) -> Result<Option<SettingsStore>, Fatal> {
-    if environment.has_url() || SettingsStore::find(environment).is_none() {
-        return Ok(None);
+/// Checks the values of the top level and of the named accounts, without reading any file.
+pub(super) fn config_of(
+    top_level: &Values,
+    accounts: &[(String, Values)],
+) -> Result<Config, Fatal> {
+    let mut config = Config::from_values(top_level).map_err(Fatal::within(top_level))?;
+    if let Some((first, _)) = accounts.first() {
+        refuse_settings_of_no_account(top_level, first).map_err(Fatal::within(top_level))?;
     }
-    let store = SettingsStore::open(environment)?;
-    if !store.exists() && environment.path("CALDAV_CONFIG").is_some() {
-        return Err(Fatal(
-            "CALDAV_CONFIG names no file. Correct it, or run `caldav-mcp login` to make one."
-                .into(),
-        ));
-    }
-    Ok(Some(store).filter(SettingsStore::exists))
-}
-
-pub(super) fn config_of(environment: &Variables, file: &SettingsFile) -> Result<Config, Fatal> {
-    let variables = environment.over(&file.top_level);
-    let mut config = Config::from_variables(|name| variables.get(name).map(String::from))
-        .map_err(|error| variables.locate(error))?;
-    if !file.accounts.is_empty() && !variables.has_url() {
-        refuse_settings_of_no_account(&variables)?;
-    }
-    for (name, assignments) in &file.accounts {
-        let own = Variables::default().over(assignments);
+    for (name, values) in accounts {
         config = config
-            .with_account(name, |name| own.get(name).map(String::from))
-            .map_err(|error| own.locate(error))?;
+            .with_account_values(name, values)
+            .map_err(Fatal::within(values))?;
     }
-    if !(config.allow_tools.is_empty() && config.deny_tools.is_empty()) {
-        // Only the engine knows the tools, and only here is the line known.
-        Server::new(config.clone(), [0; 32]).map_err(|error| variables.locate(error))?;
+    if !config.allow_tools.is_empty() || !config.deny_tools.is_empty() {
+        // Only the engine knows the tools, and only here is the line of a fault known.
+        Server::new(config.clone(), [0; 32]).map_err(Fatal::within(top_level))?;
     }
     Ok(config)
 }
 
-/// Ignoring an allow-list would show what it was meant to hide.
-fn refuse_settings_of_no_account(variables: &Variables) -> Result<(), Fatal> {
-    match keys::own_keys().map(|key| (key, keys::variable_of(key))).find(|(_, name)| variables.filled(name).is_some()) {
-        Some((key, name)) => Err(variables.locate(Fatal(format!(
-            "{name} belongs to no account. Remove it, and put {key} under an [accounts.NAME] heading in the settings file."
-        )))),
-        None => Ok(()),
+/// Fails if the top level has an account's setting but no URL. Ignoring an allow-list there would
+/// show what it was meant to hide. `example` is the name of one of the file's accounts.
+fn refuse_settings_of_no_account(top_level: &Values, example: &str) -> Result<(), ConfigError> {
+    let stray = top_level
+        .settings()
+        .find(|setting| setting.belongs_to_an_account());
+    match stray {
+        Some(setting) if !top_level.is_set(Setting::Url) => Err(ConfigError::about(
+            setting,
+            format!(
+                "belongs to no account. Remove it, and put {} under its account's heading in the \
+                 settings file, such as [accounts.{example}].",
+                setting.key()
+            ),
+        )),
+        _ => Ok(()),
     }
+}
+
+/// How an account's server is reached, or `None` for an account that is not set up.
+fn endpoint(account: &AccountConfig, values: &Values) -> Result<Option<Endpoint>, ConfigError> {
+    let (Some(credentials), Some(url)) = (credentials(account.login, values)?, &account.url) else {
+        return Ok(None);
+    };
+    Ok(Some(Endpoint {
+        url: url.clone(),
+        credentials,
+        certificates: Certificates::of(values),
+        proxy: proxy_for(url, values)?,
+    }))
 }

@@ -1,10 +1,11 @@
-//! The settings file on disk: where it is, and changing one account while the other lines stay.
+//! The settings file on disk: where it is, and how to change a few keys while all other lines stay.
 
+use super::environment::Environment;
 use super::file::{SettingsFile, VERSION};
 use super::machine_zone::viewer_zone;
-use super::variables::Variables;
 use crate::io::Fatal;
 use crate::io::files::{self, Directory};
+use crate::setting::Setting;
 use etcetera::BaseStrategy;
 use std::fs::{self, File};
 use std::io::{self, Read};
@@ -14,191 +15,178 @@ use toml_edit::{DocumentMut, Item, Table, TableLike, Value};
 
 const MAX_BYTES: u64 = 256 << 10;
 const LOCK_FILE: &str = ".caldav-mcp.lock";
+/// Our folder within each of the platform's directories.
 const FOLDER: &str = "caldav-mcp";
 
+/// A setting with its new value, or with `None` if it is to be removed.
+pub type Edit = (Setting, Option<Value>);
+
+/// The text of the settings file. Edits stay in memory, unless [`Self::update`] makes them.
 pub struct SettingsStore {
     pub path: PathBuf,
-    /// `None` while there is no file.
+    /// The file's text, or `None` while there is no file.
     text: Option<String>,
 }
 
 impl SettingsStore {
-    /// `None` for a user without a home.
-    pub fn find(variables: &Variables) -> Option<PathBuf> {
-        let usual = || {
-            Some(
-                etcetera::choose_base_strategy()
-                    .ok()?
-                    .config_dir()
-                    .join(FOLDER)
-                    .join("config.toml"),
-            )
+    /// Reads the user's settings file, which need not exist yet.
+    pub fn open(environment: &Environment) -> Result<Self, Fatal> {
+        environment.refuse_other_encodings()?;
+        Self::at(locate(environment).ok_or_else(no_home)?)
+    }
+
+    /// Reads the user's settings file if they have one. One that `CALDAV_CONFIG` names must exist.
+    pub(super) fn open_existing(environment: &Environment) -> Result<Option<Self>, Fatal> {
+        let Some(path) = locate(environment) else {
+            return Ok(None);
         };
-        std::path::absolute(variables.path("CALDAV_CONFIG").or_else(usual)?).ok()
+        let store = Self::at(path)?;
+        if store.text.is_some() {
+            Ok(Some(store))
+        } else if environment.settings_path().is_some() {
+            Err(Fatal::new(
+                "CALDAV_CONFIG names no file. Correct it, or run `caldav-mcp login` to make one.",
+            ))
+        } else {
+            Ok(None)
+        }
     }
 
-    pub fn open(variables: &Variables) -> Result<Self, Fatal> {
-        variables.refuse_other_encodings()?;
-        Self::at(Self::find(variables).ok_or_else(no_home)?)
-    }
-
-    /// Reads the file, lets `change` edit it and saves it, while no other `login` or `logout` can do the same.
+    /// Reads the file, lets `change` edit it and saves it, while no other `login` or `logout` can
+    /// do the same. It gives the saved store, and what `change` returned.
     pub fn update<T>(
-        variables: &Variables,
+        environment: &Environment,
         change: impl FnOnce(&mut Self) -> Result<T, Fatal>,
     ) -> Result<(Self, T), Fatal> {
-        let path = Self::find(variables).ok_or_else(no_home)?;
-        let unsaved = |error: io::Error| {
-            let fix = "Make its directory writable, or name another file in CALDAV_CONFIG.";
+        let path = locate(environment).ok_or_else(no_home)?;
+        let cannot_save = |error: io::Error| {
             Fatal(format!(
-                "The settings file {} cannot be saved: {error}. {fix}",
+                "The settings file {} cannot be saved: {error}. Make its directory writable, or \
+                 name another file in CALDAV_CONFIG.",
                 path.display()
             ))
         };
-        let target = target_of(&path);
+        let target = follow_links(&path);
         let directory = Directory(target.with_file_name(""));
-        let _lock = directory.lock(LOCK_FILE).map_err(unsaved)?;
-        let mut store = Self::open(variables)?;
+        let _lock = directory.lock(LOCK_FILE).map_err(cannot_save)?;
+        let mut store = Self::open(environment)?;
         let outcome = change(&mut store)?;
-        // What a killed `login` has left holds a password.
-        directory.remove_drafts(Duration::ZERO).map_err(unsaved)?;
-        files::replace(
-            &target,
-            store.text.as_deref().unwrap_or_default().as_bytes(),
-        )
-        .map_err(unsaved)?;
+        // A draft that a killed `login` has left holds a password.
+        directory
+            .remove_drafts(Duration::ZERO)
+            .map_err(cannot_save)?;
+        files::replace(&target, store.text().as_bytes()).map_err(cannot_save)?;
         Ok((store, outcome))
     }
 
+    /// Reads the settings file at `path`, which need not exist.
     pub(super) fn at(path: PathBuf) -> Result<Self, Fatal> {
         let unusable = |cause: &str| Fatal(format!("The settings file {} {cause}", path.display()));
         let mut bytes = Vec::new();
-        let found = files::if_found(
-            File::open(&path).and_then(|file| file.take(MAX_BYTES + 1).read_to_end(&mut bytes)),
-        )
-        .map_err(|error| {
+        let reading =
+            File::open(&path).and_then(|file| file.take(MAX_BYTES + 1).read_to_end(&mut bytes));
+        let length = files::if_found(reading).map_err(|error| {
             unusable(&format!(
                 "cannot be read: {error}. Mend that, or set CALDAV_CONFIG."
             ))
         })?;
-        // It goes by a byte order mark, also that of UTF-16.
-        let (text, _, is_malformed) = encoding_rs::UTF_8.decode(&bytes);
         if bytes.len() as u64 > MAX_BYTES {
             return Err(unusable(
                 "is over 256 KiB. Check that CALDAV_CONFIG names the right file.",
             ));
-        } else if is_malformed {
+        }
+        // The decoder obeys a byte order mark, also that of UTF-16.
+        let (text, _, is_malformed) = encoding_rs::UTF_8.decode(&bytes);
+        if is_malformed {
             return Err(unusable(
                 "is not valid UTF-8. Save it again in that encoding.",
             ));
         }
         Ok(Self {
-            text: found.map(|_| text.into_owned()),
+            text: length.map(|_| text.into_owned()),
             path,
         })
     }
 
-    pub fn exists(&self) -> bool {
-        self.text.is_some()
+    fn text(&self) -> &str {
+        self.text.as_deref().unwrap_or_default()
     }
 
     pub fn parse(&self) -> Result<SettingsFile, Fatal> {
-        SettingsFile::parse(self.text.as_deref().unwrap_or_default(), &self.path)
+        SettingsFile::parse(self.text(), &self.path)
     }
 
-    /// Gives a new or empty file the settings that suit a person. It saves nothing.
-    pub fn start_if_new(&mut self, variables: &Variables) -> Result<(), Fatal> {
-        if self
-            .text
-            .as_deref()
-            .is_none_or(|text| text.trim().is_empty())
-        {
-            let [history, cache] = usual_directories()?;
-            self.text = Some(first_text(viewer_zone(variables)?, &history, &cache));
+    /// Gives a new or empty file the settings that suit a person.
+    pub fn start_if_new(&mut self, environment: &Environment) -> Result<(), Fatal> {
+        if self.text().trim().is_empty() {
+            let zone = viewer_zone(environment, &environment.values()?)?;
+            self.text = Some(first_text(zone, &UsualDirectories::find()?));
         }
         Ok(())
     }
 
-    /// Adds the account if it is new. A key without a value is removed.
-    pub fn set_account(
-        &mut self,
-        name: &str,
-        values: &[(&str, Option<Value>)],
-    ) -> Result<(), Fatal> {
-        self.edit(|accounts| {
-            let account = table_in(accounts, name)?;
-            for (key, value) in values {
-                match (
-                    value.clone(),
-                    account.get_mut(key).and_then(Item::as_value_mut),
-                ) {
-                    (Some(mut new), Some(old)) => {
-                        *new.decor_mut() = old.decor().clone();
-                        *old = new;
-                    }
-                    (Some(new), None) => _ = account.insert(key, Item::Value(new)),
-                    (None, _) => _ = account.remove(key),
-                }
-            }
+    /// Changes the keys of an account, and adds the account if it is new.
+    pub fn edit_account(&mut self, name: &str, edits: &[Edit]) -> Result<(), Fatal> {
+        self.edit(|top_level| {
+            apply(edits, table_in(table_in(top_level, "accounts")?, name)?);
             Some(())
         })
     }
 
     pub fn remove_account(&mut self, name: &str) -> Result<(), Fatal> {
-        self.edit(|accounts| accounts.remove(name).map(drop))
+        self.edit(|top_level| table_in(top_level, "accounts")?.remove(name).map(drop))
     }
 
+    /// Lets `change` edit the file's top-level table. It gives `None` if the shape is unexpected.
     fn edit(&mut self, change: impl FnOnce(&mut dyn TableLike) -> Option<()>) -> Result<(), Fatal> {
         self.parse()?;
-        let old = self.text.as_deref().unwrap_or_default();
-        let edited = old.parse::<DocumentMut>().ok().and_then(|mut document| {
-            change(table_in(document.as_table_mut(), "accounts")?)?;
-            Some(document.to_string())
-        });
-        let new = edited.ok_or_else(|| {
-            Fatal(format!(
-                "Cannot edit {}. Change it by hand.",
-                self.path.display()
-            ))
-        })?;
+        let cannot_edit = || {
+            let path = self.path.display();
+            Fatal(format!("Cannot edit {path}. Change it by hand."))
+        };
+        let mut document: DocumentMut = self.text().parse().map_err(|_| cannot_edit())?;
+        change(document.as_table_mut()).ok_or_else(cannot_edit)?;
+        let mut edited = document.to_string();
         // toml_edit ends every line with LF.
-        self.text = Some(if old.contains("\r\n") {
-            new.replace("\r\n", "\n").replace('\n', "\r\n")
-        } else {
-            new
-        });
+        if self.text().contains("\r\n") {
+            edited = edited.replace("\r\n", "\n").replace('\n', "\r\n");
+        }
+        self.text = Some(edited);
         Ok(())
     }
 }
 
-/// The file that a path leads to, also if that is not there yet, so that a link stays a link.
-fn target_of(path: &Path) -> PathBuf {
-    /// Linux gives up on a path after this many links.
-    const MAX_LINKS: usize = 40;
-    let next = |link: &PathBuf| Some(link.with_file_name("").join(fs::read_link(link).ok()?));
-    std::iter::successors(Some(path.to_owned()), next)
-        .take(MAX_LINKS + 1)
-        .last()
-        .unwrap_or_default()
+/// The path of the settings file. A user without a home has none, unless they name one.
+fn locate(environment: &Environment) -> Option<PathBuf> {
+    let path = match environment.settings_path() {
+        Some(path) => path,
+        None => {
+            let folders = etcetera::choose_base_strategy().ok()?;
+            folders.config_dir().join(FOLDER).join("config.toml")
+        }
+    };
+    std::path::absolute(path).ok()
 }
 
-/// Where a new file has the history and the cache kept.
-fn usual_directories() -> Result<[PathBuf; 2], Fatal> {
-    let folders = etcetera::choose_base_strategy().map_err(|_| no_home())?;
-    // A packaged host on Windows has its children's writes to %APPDATA% redirected to a folder of its own.
-    Ok(match cfg!(windows) {
-        true => ["history", "cache"].map(|name| folders.home_dir().join(".caldav-mcp").join(name)),
-        false => [
-            folders.data_dir().join(FOLDER).join("history"),
-            folders.cache_dir().join(FOLDER),
-        ],
-    })
+/// The file that a path leads to, also if that is not there yet, so that a link stays a link.
+fn follow_links(path: &Path) -> PathBuf {
+    /// Linux gives up on a path after this many links.
+    const MAX_LINKS: usize = 40;
+    let mut path = path.to_owned();
+    for _ in 0..MAX_LINKS {
+        match fs::read_link(&path) {
+            Ok(target) => path = path.with_file_name("").join(target),
+            Err(_) => break,
+        }
+    }
+    path
 }
 
 fn no_home() -> Fatal {
-    Fatal("There is no home directory to keep the settings in. Set HOME.".into())
+    Fatal::new("There is no home directory to keep the settings in. Set HOME.")
 }
 
+/// The table of that name, which is added if it is missing. It gives `None` for another value.
 fn table_in<'a>(parent: &'a mut dyn TableLike, name: &str) -> Option<&'a mut dyn TableLike> {
     if !parent.contains_key(name) {
         let mut table = Table::new();
@@ -208,11 +196,55 @@ fn table_in<'a>(parent: &'a mut dyn TableLike, name: &str) -> Option<&'a mut dyn
     parent.get_mut(name)?.as_table_like_mut()
 }
 
-fn first_text(zone: Option<&str>, history: &Path, cache: &Path) -> String {
-    let timezone = zone.map_or(r#"# timezone = "Europe/Berlin""#.to_owned(), |zone| {
-        format!(r#"timezone = "{zone}""#)
-    });
-    let [history, cache] = [history, cache].map(|path| Value::from(path.display().to_string()));
+/// Makes the edits in `table`. A value that is replaced keeps the spaces and comment around it.
+fn apply(edits: &[Edit], table: &mut dyn TableLike) {
+    for (setting, value) in edits {
+        let key = setting.key();
+        let Some(mut new) = value.clone() else {
+            table.remove(key);
+            continue;
+        };
+        if let Some(old) = table.get_mut(key).and_then(Item::as_value_mut) {
+            *new.decor_mut() = old.decor().clone();
+            *old = new;
+        } else {
+            table.insert(key, Item::Value(new));
+        }
+    }
+}
+
+/// The directories that a new settings file names.
+struct UsualDirectories {
+    history: PathBuf,
+    cache: PathBuf,
+}
+
+impl UsualDirectories {
+    fn find() -> Result<Self, Fatal> {
+        let folders = etcetera::choose_base_strategy().map_err(|_| no_home())?;
+        if cfg!(windows) {
+            // A packaged host has its children's writes to %APPDATA% sent to a folder of its own.
+            let ours = folders.home_dir().join(".caldav-mcp");
+            return Ok(Self {
+                history: ours.join("history"),
+                cache: ours.join("cache"),
+            });
+        }
+        Ok(Self {
+            history: folders.data_dir().join(FOLDER).join("history"),
+            cache: folders.cache_dir().join(FOLDER),
+        })
+    }
+}
+
+/// The text with which a new settings file begins.
+fn first_text(zone: Option<&str>, directories: &UsualDirectories) -> String {
+    let timezone = match zone {
+        Some(zone) => format!(r#"timezone = "{zone}""#),
+        None => r#"# timezone = "Europe/Berlin""#.to_owned(),
+    };
+    let history = Value::from(directories.history.display().to_string());
+    let cache = Value::from(directories.cache.display().to_string());
     format!(
         r#"# Settings of caldav-mcp. `caldav-mcp check` tests them.
 version = {VERSION}

@@ -2,7 +2,7 @@
 
 use super::phase::{Lifecycle, RunningCall};
 use crate::calendar::zone::Zone;
-use crate::config::{Config, ConfigError};
+use crate::config::{Config, ConfigError, unknown_timezone};
 use crate::dav::{Failure, Response};
 use crate::machine::account::Account;
 use crate::machine::cache::Cache;
@@ -84,12 +84,7 @@ impl Server {
     /// `seed` is the source of every UID and confirmation token, so it must be fresh randomness.
     pub fn new(config: Config, seed: [u8; 32]) -> Result<Self, ConfigError> {
         let catalog = Catalog::new(&config)?;
-        let viewer = Zone::named(&config.timezone).ok_or_else(|| {
-            ConfigError(
-                "CALDAV_TIMEZONE is not a known time zone. Set it to a name such as Europe/Berlin."
-                    .to_owned(),
-            )
-        })?;
+        let viewer = Zone::named(&config.timezone).ok_or_else(unknown_timezone)?;
         let cache = if config.caches_on_disk {
             Cache::with_directory()
         } else {

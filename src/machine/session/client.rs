@@ -6,14 +6,15 @@ use crate::machine::history::UndoStack;
 use crate::machine::runtime::Timestamp;
 use crate::machine::write::Planned;
 use crate::mcp::{Caller, Handshake, Retry, Route, Wire};
+use crate::setting::{Setting, SettingName};
 use std::rc::Rc;
 
 /// Claude Code cuts an error at 10,000 characters, and the token comes last.
 const MAX_LENGTH_IN_AN_ERROR: usize = 9_600;
-const NOT_CONFIRMED: &str = "Not confirmed. Nothing was changed. Do not repeat the call unless the user asks. \
-    If this host never shows a dialog, the user can set ELICITATION=false to confirm in the conversation instead.";
-const LAPSED: &str = "Not confirmed in time: a question stays open for at most 5 minutes. Nothing was changed. \
-    Ask the user before repeating the call. If this host never shows a dialog, they can set ELICITATION=false.";
+const NOT_CONFIRMED: &str =
+    "Not confirmed. Nothing was changed. Do not repeat the call unless the user asks.";
+const LAPSED: &str = "Not confirmed in time: a question stays open for at most 5 minutes. Nothing \
+    was changed. Ask the user before repeating the call.";
 const BAD_APPROVAL: &str = "That confirmation is unknown, used, older than 5 minutes or for other arguments. Nothing was changed. \
     Repeat the approved call exactly, or call without `confirm_token` to be asked again.";
 
@@ -22,6 +23,8 @@ pub struct Session {
     pub undo_stack: Rc<UndoStack>,
     approvals: Approvals,
     allows_dialogs: bool,
+    /// How this user writes the setting that allows dialogs.
+    dialog_setting: SettingName,
     shows_titles: bool,
 }
 
@@ -67,6 +70,7 @@ impl Session {
             undo_stack: Rc::default(),
             approvals: Approvals::default(),
             allows_dialogs: config.elicitation,
+            dialog_setting: config.name_of(Setting::Elicitation, None),
             shows_titles: config.shows_titles,
         }
     }
@@ -143,11 +147,20 @@ impl Session {
         let refusal = match self.approvals.redeem(proof, call) {
             Verdict::Approved(planned) => return Admission::Commit(planned),
             Verdict::AskAgain => return Admission::Plan { was_asked: true },
-            Verdict::Declined => NOT_CONFIRMED,
+            Verdict::Declined => &self.with_advice_on_dialogs(NOT_CONFIRMED),
             Verdict::Invalid => BAD_APPROVAL,
         };
         wire.fail(caller, refusal);
         Admission::Refused
+    }
+
+    /// Adds the way out for a host that declares dialogs but never shows one.
+    fn with_advice_on_dialogs(&self, refusal: &str) -> String {
+        format!(
+            "{refusal} If this host never shows a dialog, the user can {} to confirm in the \
+             conversation instead.",
+            self.dialog_setting.advice_to_set(false)
+        )
     }
 
     /// Keeps the plan under a ticket made of `random`. It holds no lock while it waits.
@@ -193,7 +206,7 @@ impl Session {
                 let why = if self.allows_dialogs {
                     "this client cannot show a dialog"
                 } else {
-                    "ELICITATION is false"
+                    &format!("{} is false", self.dialog_setting)
                 };
                 let text = format!(
                     "Confirmation needed: {question}\nNo person was asked, because {why}. Nothing was changed. Ask the user; if they \
@@ -224,7 +237,7 @@ impl Session {
         self.approvals
             .take_expired(now)
             .into_iter()
-            .for_each(|ticket| Self::give_up(wire, ticket, LAPSED));
+            .for_each(|ticket| Self::give_up(wire, ticket, &self.with_advice_on_dialogs(LAPSED)));
     }
 
     /// Gives up all of its questions.

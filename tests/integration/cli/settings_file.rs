@@ -60,11 +60,20 @@ fn a_key_means_what_its_variable_does() {
             .map(|setting| setting.2.to_owned())
     };
     let text = settings.map(|setting| setting.0).join("\n");
+    // They differ only in how advice names a setting.
+    let meaning = |config: Config| {
+        let mut fields = serde_json::json!(config);
+        fields.as_object_mut().unwrap().remove("naming");
+        fields
+    };
     assert_eq!(
-        parse_settings(&text).unwrap(),
-        Config::from_variables(variable).unwrap()
+        meaning(parse_settings(&text).unwrap()),
+        meaning(Config::from_variables(variable).unwrap())
     );
-    assert_eq!(parse_settings("version = 1").unwrap(), Config::default());
+    assert_eq!(
+        meaning(parse_settings("version = 1").unwrap()),
+        meaning(Config::default())
+    );
 }
 
 #[test]
@@ -103,7 +112,7 @@ fn a_fault_is_named_with_its_line_and_never_with_a_secret() {
         ("[accounts.a]\npassword = 'hunter2", &["line 2", "TOML"]),
         (
             "[accounts.a]\npassword = 'hunter2'\npassword = 'hunter2'",
-            &["line 3", "duplicate", "Keep one"],
+            &["line 3", "duplicate", "only once"],
         ),
         (
             "[accounts.a]\nCALDAV_PASSWORD = 'hunter2'",
@@ -125,7 +134,7 @@ fn a_fault_is_named_with_its_line_and_never_with_a_secret() {
         ),
         (
             "[accounts.a]\nurl = 'http://example.test/'",
-            &["line 2", "allow_plaintext=true"],
+            &["line 2", "set allow_plaintext = true"],
         ),
         (
             "allow_plaintext = true\n[accounts.a]",

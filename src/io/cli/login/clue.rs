@@ -1,49 +1,52 @@
 //! What a person typed to say where their calendar is.
 
 use super::providers::{self, Provider};
-use crate::config::server_url;
+use crate::config::{Values, server_url};
 use crate::dav::origin::{has_userinfo, may_receive_credentials};
 use crate::dav::quirks::WELL_KNOWN;
 use crate::io::Fatal;
 use url::Url;
 
+/// The longest name that is proposed for an account, which leaves room for a number after it.
+const MAX_NAME_LENGTH: usize = 24;
+
+/// A place at which to look for the user's calendar.
 pub struct Clue {
-    /// A provider's is its CalDAV address. Any other is where to start looking.
+    /// The CalDAV address of a known provider, and otherwise where to start looking.
     pub url: Url,
     pub provider: Option<&'static Provider>,
+    /// The mail address, if that is what was typed. It is the likely user name.
     pub mail_address: Option<String>,
 }
 
 impl Clue {
-    /// No message repeats `text`, which may hold a password.
-    pub fn parse(text: &str, allows_plaintext: bool) -> Result<Self, Fatal> {
+    /// Reads a mail address, a web address or a provider's name. `values` say whether plain HTTP
+    /// is allowed. No error repeats `text`, which may hold a password.
+    pub fn parse(text: &str, values: &Values) -> Result<Self, Fatal> {
         let text = text.trim();
-        let mail_domain = text
-            .rsplit_once('@')
-            .map(|(_, domain)| domain)
-            .filter(|_| !text.contains([':', '/']));
-        let typed = match mail_domain {
+        let mail_domain = mail_domain(text);
+        let address = match mail_domain {
             Some(domain) => format!("https://{domain}{WELL_KNOWN}"),
             None if text.contains("://") => text.to_owned(),
             None => format!("https://{text}"),
         };
-        let url = Url::parse(&typed)
-            .ok()
-            .filter(|url| matches!(url.scheme(), "http" | "https"));
-        let mut url =
-            url.ok_or_else(|| Fatal(format!("That is not an address. {}", what_to_type())))?;
+        let mut url = match Url::parse(&address) {
+            Ok(url) if matches!(url.scheme(), "http" | "https") => url,
+            _ => return Err(Fatal(format!("That is not an address. {}", what_to_type()))),
+        };
         if has_userinfo(&url) {
-            return Err(Fatal(
-                "The address holds a user name or password. Leave out all up to the @.".into(),
+            return Err(Fatal::new(
+                "The address holds a user name or password. Leave out all up to the @.",
             ));
         }
-        // A provider's name is a word alone. In a URL the same word is a host.
-        let host = url
-            .host_str()
-            .filter(|host| host.contains('.') || host.eq_ignore_ascii_case(text));
-        let provider = host
-            .map_or(Ok(None), providers::known_as)
-            .map_err(|reason| Fatal(reason.into()))?;
+        let provider = match url.host_str() {
+            // A provider's name is a word alone. In a URL the same word is a host.
+            Some(host) if host.contains('.') || host.eq_ignore_ascii_case(text) => {
+                providers::known_as(host).map_err(Fatal::new)?
+            }
+            _ => None,
+        };
+        // A path on the provider's own CalDAV server is kept, since it may be one calendar's.
         if let Some(usual) = provider.and_then(|provider| Url::parse(provider.url).ok())
             && (!may_receive_credentials(&usual, &url) || url.path() == "/")
         {
@@ -51,7 +54,8 @@ impl Clue {
         }
         url.set_query(None);
         url.set_fragment(None);
-        let url = server_url(url.as_str(), allows_plaintext)?;
+        let url = server_url(url.as_str(), values)
+            .map_err(|error| Fatal(format!("That cannot be used: {}", values.explain(&error))))?;
         Ok(Self {
             url,
             provider,
@@ -59,35 +63,33 @@ impl Clue {
         })
     }
 
-    /// For an account that gets none.
+    /// A name for an account at this place: the provider's, or the main word of the domain.
     pub fn name(&self) -> String {
-        let host = self.url.domain().unwrap_or_default();
-        let label = host
-            .rsplit('.')
-            .skip(1)
-            .find(|label| label.len() > 3)
-            .unwrap_or("calendar");
-        let name = self.provider.map_or(label, |provider| provider.name);
-        name.chars()
-            .map(|letter| {
-                if letter.is_ascii_alphanumeric() {
-                    letter
-                } else {
-                    '-'
-                }
-            })
-            .take(24)
-            .collect()
+        let domain = self.url.domain().unwrap_or_default();
+        // This passes over the end of the domain, also one such as `co.uk`.
+        let main_word = domain.rsplit('.').skip(1).find(|label| label.len() > 3);
+        let provider = self.provider.map(|provider| provider.name);
+        let name = provider.or(main_word).unwrap_or("calendar");
+        let name = name.replace(|letter: char| !letter.is_ascii_alphanumeric(), "-");
+        name.chars().take(MAX_NAME_LENGTH).collect()
     }
 }
 
+/// The domain of `text`, if that is a mail address and not a URL with an `@` in it.
+fn mail_domain(text: &str) -> Option<&str> {
+    let (_, domain) = text.rsplit_once('@')?;
+    (!text.contains([':', '/'])).then_some(domain)
+}
+
+/// The sentence that tells the user what [`Clue::parse`] takes.
 pub fn what_to_type() -> String {
     let names: Vec<_> = providers::PROVIDERS
         .iter()
         .map(|provider| provider.name)
         .collect();
     format!(
-        "Give your mail address, the web address of any page of your calendar's server, or a provider:\n{}.",
+        "Give your mail address, the web address of any page of your calendar's server, or a \
+         provider:\n{}.",
         names.join(", ")
     )
 }
@@ -143,7 +145,7 @@ mod tests {
                 "calendar",
             ),
         ] {
-            let clue = Clue::parse(typed, false).unwrap();
+            let clue = Clue::parse(typed, &Values::default()).unwrap();
             assert_eq!(
                 (clue.url.as_str(), clue.name().as_str()),
                 (url, name),
@@ -156,7 +158,7 @@ mod tests {
     fn every_provider_is_found_by_its_name_and_by_its_own_url() {
         for provider in providers::PROVIDERS {
             for typed in [provider.name, provider.url] {
-                let clue = Clue::parse(typed, false).unwrap();
+                let clue = Clue::parse(typed, &Values::default()).unwrap();
                 assert_eq!(
                     (clue.url.as_str(), clue.name().as_str()),
                     (provider.url, provider.name)
@@ -180,7 +182,10 @@ mod tests {
             ("my hunter2", "not an address"),
             ("", "not an address"),
         ] {
-            let message = Clue::parse(typed, false).err().unwrap().to_string();
+            let message = Clue::parse(typed, &Values::default())
+                .err()
+                .unwrap()
+                .to_string();
             assert!(
                 message.contains(reason) && !message.contains("hunter2"),
                 "{message}"

@@ -1,17 +1,19 @@
-//! How to connect each MCP host. The lines hold no secret.
+//! Tells the user how to connect each MCP host. The instructions hold no secret.
 
 use crate::io::terminal::shell_word;
 use serde_json::json;
 use std::path::Path;
 
-/// Each names the settings file, since a host may not pass on the variables that led to it.
+/// The line for each host. Each names the settings file, since a host may not pass on the
+/// variables that led to it.
 pub fn instructions(program: &Path, settings: &Path) -> String {
-    let entry = json!({"command": program.to_string_lossy(), "env": {"CALDAV_CONFIG": settings.to_string_lossy()}});
+    let entry = json!({
+        "command": program.to_string_lossy(),
+        "env": {"CALDAV_CONFIG": settings.to_string_lossy()},
+    });
     let desktop = json!({"mcpServers": {"calendar": entry}});
-    let (program, variable) = (
-        shell_word(program),
-        format!("CALDAV_CONFIG={}", shell_word(settings)),
-    );
+    let program = shell_word(program);
+    let variable = format!("CALDAV_CONFIG={}", shell_word(settings));
     format!(
         "\
 Connect your assistant with its line below, or restart it if it is connected already.
@@ -50,8 +52,9 @@ pub fn warning_about(program: &Path) -> Option<String> {
             _ => None,
         })?;
     Some(format!(
-        "Warning: this copy of caldav-mcp is in a launcher's cache, so the lines above stop working when that is cleaned. \
-         Install the package with `{install}`, and put the path of that copy in them. The login is kept."
+        "Warning: this copy of caldav-mcp is in a launcher's cache, so the lines above stop \
+         working when that is cleaned. Install the package with `{install}`, and put the path of \
+         that copy in them. The login is kept."
     ))
 }
 

@@ -1,21 +1,32 @@
-//! Finding the server and getting the credentials, from the command line or by asking.
+//! Finds the server and gets the credentials, from the command line or by asking.
 
 use super::clue::{Clue, what_to_type};
 use super::options::LoginOptions;
 use super::search::{Sighting, search};
 use super::{nextcloud, providers};
-use crate::io::http_client::AnonymousClient;
+use crate::config::Values;
+use crate::dav::{DavError, Failure};
+use crate::io::http_client::{AnonymousClient, Certificates, proxy_for};
 use crate::io::settings::read_secret;
-use crate::io::{Fatal, Variables, terminal};
+use crate::io::{Fatal, terminal};
+use crate::setting::Setting;
 use std::io::IsTerminal;
 use url::Url;
 
+/// How many times one server may point to another before the search gives up.
 const MAX_HANDOVERS: usize = 4;
 
+/// What a user logs in with.
+pub struct PasswordLogin {
+    pub username: String,
+    pub password: String,
+}
+
+/// The conversation with the user. Without a terminal, all answers come from the options.
 pub struct Interview<'a> {
     pub options: &'a LoginOptions,
-    /// The proxy, and the switches of this account.
-    pub variables: Variables,
+    /// The proxy and this account's switches, with the saved values of an account that is renewed.
+    pub values: Values,
 }
 
 impl Interview<'_> {
@@ -23,55 +34,63 @@ impl Interview<'_> {
         terminal::has_person() && !self.options.password_stdin
     }
 
-    /// `otherwise` says how to give the answer on the command line.
+    /// Asks a question whose answer is needed. If there is nobody to ask and no default, it fails
+    /// with `otherwise`, which says how to give the answer on the command line.
     fn ask(&self, question: &str, default: Option<&str>, otherwise: &str) -> Result<String, Fatal> {
         if !self.can_ask() {
             return default
                 .map(String::from)
-                .ok_or_else(|| Fatal(otherwise.into()));
+                .ok_or_else(|| Fatal::new(otherwise));
         }
-        let hint = default
-            .map(|default| format!(" [{default}]"))
-            .unwrap_or_default();
-        let answer = terminal::ask(&format!("{question}{hint}: "));
-        let answer = answer.and_then(|answer| {
-            if answer.is_empty() {
-                default.map(String::from)
-            } else {
-                Some(answer)
-            }
-        });
-        answer.ok_or_else(|| Fatal("There was no answer.".into()))
-    }
-
-    fn clue(&self, text: &str) -> Result<Clue, Fatal> {
-        Clue::parse(text, self.variables.is_on("CALDAV_ALLOW_PLAINTEXT"))
+        let prompt = match default {
+            Some(default) => format!("{question} [{default}]: "),
+            None => format!("{question}: "),
+        };
+        match (terminal::ask(&prompt), default) {
+            (Some(answer), _) if !answer.is_empty() => Ok(answer),
+            (Some(_), Some(default)) => Ok(default.to_owned()),
+            _ => Err(Fatal::new("There was no answer.")),
+        }
     }
 
     fn ask_for_clue(&self) -> Result<Clue, Fatal> {
-        let question = format!(
-            "Where is your calendar? {}\nAddress or provider",
-            what_to_type()
-        );
-        self.clue(&self.ask(
-            &question,
-            None,
-            &format!("Say where your calendar is. {}", what_to_type()),
-        )?)
+        let help = what_to_type();
+        let question = format!("Where is your calendar? {help}\nAddress or provider");
+        let otherwise = format!("Say where your calendar is. {help}");
+        Clue::parse(&self.ask(&question, None, &otherwise)?, &self.values)
     }
 
-    fn visitor(&self, url: &Url) -> Result<AnonymousClient, Fatal> {
+    /// A client that reaches `url` as the account will, but without credentials.
+    fn client_for(&self, url: &Url) -> Result<AnonymousClient, Fatal> {
+        let proxy = proxy_for(url, &self.values).map_err(Fatal::within(&self.values))?;
         Ok(AnonymousClient::new(
-            self.variables.is_on("CALDAV_INSECURE_TLS"),
-            self.variables.proxy(url)?.as_ref(),
+            Certificates::of(&self.values),
+            proxy.as_ref(),
         ))
     }
 
-    /// The clue, with the CalDAV address as its `url`.
-    pub fn find_server(&self, typed: Option<&str>) -> Result<Clue, Fatal> {
-        let clue = typed.map_or_else(|| self.ask_for_clue(), |text| self.clue(text))?;
+    /// Says what went wrong with an exchange, and how to mend it during a login.
+    fn explain(&self, error: &DavError) -> String {
+        let naming = self.values.naming();
+        let text = error.message().render(|setting, _| naming.name_of(setting));
+        match error {
+            // An address without a scheme is tried with https://.
+            DavError::Transport(Failure::Tls) => {
+                text + " If it does not, start the address with http://."
+            }
+            _ => text,
+        }
+    }
+
+    /// Finds the server. The clue that it gives has the CalDAV address as its `url`.
+    pub fn find_server(&self) -> Result<Clue, Fatal> {
+        let typed = self.options.address.as_deref();
+        let clue = match typed.or(self.values.text(Setting::Url)) {
+            Some(text) => Clue::parse(text, &self.values)?,
+            None => self.ask_for_clue()?,
+        };
         let mail_address = clue.mail_address.clone();
-        let found = match self.follow(clue) {
+        let mut found = match self.follow(clue) {
             // Many domains keep their mail with a provider, and say nothing about calendars.
             Err(_) if mail_address.is_some() && self.can_ask() => {
                 terminal::print("That mail address does not lead to a calendar server.")?;
@@ -79,97 +98,97 @@ impl Interview<'_> {
             }
             found => found?,
         };
-        Ok(Clue {
-            mail_address: found.mail_address.clone().or(mail_address),
-            ..found
-        })
+        found.mail_address = found.mail_address.or(mail_address);
+        Ok(found)
     }
 
+    /// Searches where a clue points, and goes on to another server only with the user's consent.
     fn follow(&self, mut clue: Clue) -> Result<Clue, Fatal> {
         for _ in 0..MAX_HANDOVERS {
             if clue.provider.is_some() {
                 return Ok(clue);
             }
-            let target = match search(&self.visitor(&clue.url)?, &clue.url)? {
-                Sighting::Here(url) => return Ok(Clue { url, ..clue }),
-                Sighting::Elsewhere(target) => self.clue(target.as_str())?,
+            let origin = clue.url.origin().ascii_serialization();
+            let not_found =
+                |cause: &str| Fatal(format!("No calendar server was found at {origin}. {cause}"));
+            let target = match search(&self.client_for(&clue.url)?, &clue.url) {
+                Ok(Some(Sighting::Here(url))) => return Ok(Clue { url, ..clue }),
+                Ok(Some(Sighting::Elsewhere(url))) => Clue::parse(url.as_str(), &self.values)?,
+                Ok(None) => {
+                    return Err(not_found(
+                        "Look for a \"CalDAV address\" in your calendar's settings or help, and \
+                         log in with that.",
+                    ));
+                }
+                Err(error) => return Err(not_found(&self.explain(&error))),
             };
-            let handover = format!(
-                "{} points to another server, {}",
-                clue.url.origin().ascii_serialization(),
-                target.url
-            );
-            if !(self.can_ask()
-                && terminal::confirm(&format!("{handover}\nYour password would go there.")))
-            {
+            let handover = format!("{origin} points to another server, {}", target.url);
+            let question = format!("{handover}\nYour password would go there.");
+            if !(self.can_ask() && terminal::confirm(&question)) {
                 return Err(Fatal(format!(
                     "{handover}\nIf you trust it with your password, log in with that address."
                 )));
             }
             clue = target;
         }
-        Err(Fatal(
-            crate::dav::DavError::BadRedirect.message().with_variables(),
-        ))
+        Err(Fatal(self.explain(&DavError::BadRedirect)))
     }
 
-    /// The user name and the password.
-    pub fn credentials(
-        &self,
-        server: &Clue,
-        saved_username: Option<&str>,
-    ) -> Result<(String, String), Fatal> {
+    /// Gets the user name and the password, through the browser if the server is a Nextcloud.
+    pub fn credentials(&self, server: &Clue) -> Result<PasswordLogin, Fatal> {
         let flow = nextcloud::flow_url(&server.url);
-        if let Some(url) = flow
-            .as_ref()
-            .filter(|_| self.options.username.is_none() && !self.options.password_stdin)
+        let wants_to_type = self.options.username.is_some() || self.options.password_stdin;
+        if let Some(url) = &flow
+            && !wants_to_type
         {
-            match nextcloud::log_in(&self.visitor(url)?, url)? {
-                Some(credentials) => return Ok(credentials),
+            let client = self.client_for(url)?;
+            let flow = nextcloud::Flow::start(&client, url)
+                .map_err(|failure| Fatal(self.explain(&DavError::Transport(failure))))?;
+            match flow {
+                Some(flow) => return flow.finish(&client, url),
                 None => terminal::print("This server does not offer logging in with a browser.")?,
             }
         }
-        let usual = if flow.is_some() {
-            nextcloud::PASSWORD_ADVICE
-        } else {
-            providers::WITH_TWO_FACTORS
+        terminal::print(match (server.provider, flow) {
+            (Some(provider), _) => provider.password_advice,
+            (None, Some(_)) => nextcloud::PASSWORD_ADVICE,
+            (None, None) => providers::USUAL_PASSWORD_ADVICE,
+        })?;
+        Ok(PasswordLogin {
+            username: self.username(server)?,
+            password: self.password()?,
+        })
+    }
+
+    fn username(&self, server: &Clue) -> Result<String, Fatal> {
+        let saved = self.values.text(Setting::Username);
+        let likely = match server.provider.and_then(|known| known.username_advice) {
+            Some(advice) => {
+                terminal::print(advice)?;
+                saved
+            }
+            None => server.mail_address.as_deref().or(saved),
         };
-        terminal::print(
-            server
-                .provider
-                .map_or(usual, |provider| provider.password_advice),
-        )?;
-        let other_username = server.provider.and_then(|provider| provider.other_username);
-        other_username.into_iter().try_for_each(terminal::print)?;
-        let likely = server
-            .mail_address
-            .as_deref()
-            .filter(|_| other_username.is_none())
-            .or(saved_username);
-        let username = match self
-            .options
-            .username
-            .clone()
-            .filter(|username| !username.is_empty())
-        {
-            Some(username) => username,
-            None => self.ask("User name", likely, "Give your user name with --username.")?,
-        };
-        Ok((username, self.password()?))
+        match &self.options.username {
+            Some(username) if !username.is_empty() => Ok(username.clone()),
+            _ => self.ask("User name", likely, "Give your user name with --username."),
+        }
     }
 
     fn password(&self) -> Result<String, Fatal> {
-        // A terminal would show what is typed into stdin.
-        let is_typed = std::io::stdin().is_terminal();
-        if self.options.password_stdin && !is_typed {
+        // Even with --password-stdin a terminal gets the prompt, which hides what is typed.
+        if std::io::stdin().is_terminal() {
+            if let Ok(password) = rpassword::prompt_password("Password (not shown): ")
+                && !password.is_empty()
+            {
+                return Ok(password);
+            }
+        } else if self.options.password_stdin {
             return read_secret(std::io::stdin())
                 .map_err(|cause| Fatal(format!("The password on stdin {cause}.")));
         }
-        let typed = is_typed
-            .then(|| rpassword::prompt_password("Password (not shown): ").ok())
-            .flatten();
-        typed.filter(|password| !password.is_empty()).ok_or_else(|| {
-            Fatal("No password was given. Type it on a terminal, or pipe it in with --password-stdin.".into())
-        })
+        Err(Fatal::new(
+            "No password was given. Type it on a terminal, or pipe it in with --password-stdin.",
+        ))
     }
 }

@@ -1,4 +1,4 @@
-//! `login`: finds a server, tests an account there, and only then adds it to the settings file.
+//! `login` finds a server, tests an account there, and only then adds it to the settings file.
 
 mod clue;
 mod hosts;
@@ -10,21 +10,19 @@ mod search;
 
 pub use options::LoginOptions;
 
-use super::check::check_account;
-use crate::config::keys::{as_keys, variable_of};
-use crate::config::{ACCOUNT_NAME_RULE, is_account_name};
-use crate::io::settings::{SettingsFile, SettingsStore, config_of, login_of, viewer_zone};
-use crate::io::{Fatal, Settings, Variables, terminal};
-use interview::Interview;
+use super::check::{Verdict, check_account};
+use crate::config::{ACCOUNT_NAME_RULE, Channel, Origin, Value, Values, is_account_name};
+use crate::io::settings::{Edit, Identity, SettingsFile, SettingsStore, config_of, viewer_zone};
+use crate::io::{Environment, Fatal, Settings, terminal};
+use crate::setting::Setting;
+use clue::Clue;
+use interview::{Interview, PasswordLogin};
 use std::process::ExitCode;
-use toml_edit::Value;
-use url::Url;
 
-pub fn login(environment: &Variables, options: &LoginOptions) -> Result<ExitCode, Fatal> {
-    if options
-        .name
-        .as_deref()
-        .is_some_and(|name| !is_account_name(name))
+/// Adds an account to the settings file, or gives one that is there a new login.
+pub fn login(environment: &Environment, options: &LoginOptions) -> Result<ExitCode, Fatal> {
+    if let Some(name) = &options.name
+        && !is_account_name(name)
     {
         return Err(Fatal(format!(
             "{ACCOUNT_NAME_RULE} Write it like --name work."
@@ -32,222 +30,218 @@ pub fn login(environment: &Variables, options: &LoginOptions) -> Result<ExitCode
     }
     // A fault in the file must show before anybody types a password.
     let file = SettingsStore::open(environment)?.parse()?;
-    config_of(&Variables::default(), &file)?;
-    viewer_zone(&environment.over(&file.top_level))?;
-    let program = std::env::current_exe().unwrap_or_else(|_| "caldav-mcp".into());
+    config_of(&file.top_level, &file.accounts)?;
+    viewer_zone(environment, &environment.values()?.or(&file.top_level))?;
 
-    let Added {
-        name,
-        replaces,
-        store,
-    } = add_account(environment, options, &file)
-        .map_err(|Fatal(cause)| Fatal(format!("{}\nNothing was saved.", for_a_newcomer(&cause))))?;
-    let verb = if replaces { "Replaced" } else { "Saved" };
-    terminal::print(&format!(
-        "\n{verb} the account {name} in {}.",
-        store.path.display()
-    ))?;
-    terminal::print("The password is in that file, which any program that you run can read.\n")?;
-    terminal::print(&hosts::instructions(&program, &store.path))?;
-    hosts::warning_about(&program)
-        .iter()
-        .for_each(|warning| terminal::warn(warning));
-    for twin in twins(&store.parse()?, &name) {
-        terminal::warn(&format!(
-            "Warning: the account {twin} has the same server and user name. If it has the same calendars, each entry \
-             now shows twice. To remove it, run: caldav-mcp logout {twin}"
-        ));
-    }
-    if viewer_zone(&environment.over(&store.parse()?.top_level))?.is_none() {
-        terminal::warn(
-            "Warning: this machine has no local time zone, so times are in UTC. Set timezone in that file.",
-        );
-    }
-    if environment.has_url() {
-        terminal::warn(
-            "Warning: CALDAV_URL is set, and while it is, the settings file is not read. Unset it.",
-        );
-    }
+    let saved = add_account(environment, options, &file)
+        .map_err(|Fatal(cause)| Fatal(format!("{cause}\nNothing was saved.")))?;
+    report(environment, &saved)?;
     Ok(ExitCode::SUCCESS)
 }
 
 /// An account that has been saved.
-struct Added {
+struct SavedAccount {
     name: String,
-    /// The file had an account of that name.
-    replaces: bool,
+    /// The values that the file had under that name before, if it had any.
+    replaced: Option<Values>,
     store: SettingsStore,
 }
 
 fn add_account(
-    environment: &Variables,
+    environment: &Environment,
     options: &LoginOptions,
     file: &SettingsFile,
-) -> Result<Added, Fatal> {
-    // `login --name NAME` alone renews an account where it is.
-    let renewed = options
-        .name
-        .as_deref()
-        .filter(|_| options.address.is_none())
-        .and_then(|name| file.account(name));
-    let mut variables = environment
-        .over(&file.top_level)
-        .shared()
-        .over(renewed.unwrap_or_default());
-    options
-        .switches()
-        .for_each(|key| variables.set(&variable_of(key), "true"));
-    let interview = Interview { options, variables };
-    let variables = &interview.variables;
-
-    let server = interview.find_server(
-        options
-            .address
-            .as_deref()
-            .or(variables.filled("CALDAV_URL")),
-    )?;
+) -> Result<SavedAccount, Fatal> {
+    let interview = Interview {
+        options,
+        values: starting_values(environment, options, file)?,
+    };
+    let server = interview.find_server()?;
     terminal::print(&format!(
         "Your calendar's server is {}\nYour password goes there and nowhere else.",
         server.url
     ))?;
-    let (username, password) =
-        interview.credentials(&server, variables.filled("CALDAV_USERNAME"))?;
-
-    let name_in = |file: &SettingsFile| {
-        let is_same = |name: &&String| {
-            saved_login(file, name) == Some((server.url.clone(), username.clone()))
-        };
-        let known = options
-            .name
-            .as_ref()
-            .or_else(|| file.accounts.iter().map(|(name, _)| name).find(is_same));
-        known
-            .cloned()
-            .unwrap_or_else(|| unused_name(&server.name(), file))
+    let login = interview.credentials(&server)?;
+    let identity = Identity {
+        url: Some(server.url.clone()),
+        username: Some(login.username.clone()),
     };
-
-    let text = |text: &str| Some(Value::from(text));
-    let mut values = vec![
-        ("url", text(server.url.as_str())),
-        ("username", text(&username)),
-    ];
-    values.extend([
-        ("password", text(&password)),
-        ("password_file", None),
-        ("token", None),
-        ("token_file", None),
-    ]);
-    // What weakens the connection is never inherited from another address. What restricts the account stays.
-    for key in ["insecure_tls", "allow_plaintext"] {
-        values.push((key, variables.is_on(&variable_of(key)).then(|| true.into())));
-    }
-    values.extend(options.switches().map(|key| (key, Some(true.into()))));
+    let edits = account_edits(&server, &login, &interview.values);
     let add_to = |store: &mut SettingsStore| {
         store.start_if_new(environment)?;
         let before = store.parse()?;
-        let name = name_in(&before);
-        store.set_account(&name, &values)?;
-        Ok((before.account(&name).is_some(), name))
+        let name = match options.name.as_deref().or(account_of(&identity, &before)) {
+            Some(name) => name.to_owned(),
+            None => unused_name(&server.name(), &before),
+        };
+        store.edit_account(&name, &edits)?;
+        Ok((before.account(&name).cloned(), name))
     };
+
     let mut draft = SettingsStore::open(environment)?;
     let (_, name) = add_to(&mut draft)?;
     test(environment, &draft.parse()?, &name)?;
     // The name is chosen again, since another login may have taken it while the server was asked.
-    let (store, (replaces, name)) = SettingsStore::update(environment, add_to)?;
-    if file
-        .account(&name)
-        .unwrap_or_default()
-        .iter()
-        .any(|saved| saved.variable.ends_with("_FILE"))
-    {
-        terminal::warn(
-            "Note: the password is now in the settings file. The file that held the secret is no longer read.",
-        );
-    }
-    Ok(Added {
+    let (store, (replaced, name)) = SettingsStore::update(environment, add_to)?;
+    Ok(SavedAccount {
         name,
-        replaces,
+        replaced,
         store,
     })
 }
 
-/// The address and the user name, if the account has both.
-fn saved_login(file: &SettingsFile, name: &str) -> Option<(Url, String)> {
-    login_of(file, name).and_then(|(url, username)| url.zip(username))
+/// The settings for all accounts, with advice about them put in the terms of `login`.
+fn global_values(environment: &Environment, file: &SettingsFile) -> Result<Values, Fatal> {
+    let mut values = environment.values()?.or(&file.top_level).global();
+    values.channel = Channel::Login;
+    Ok(values)
 }
 
-/// The other accounts of that user on that server. They are kept, since one host may run several servers.
-fn twins<'a>(file: &'a SettingsFile, name: &'a str) -> impl Iterator<Item = &'a String> {
-    let who = |name: &str| saved_login(file, name).map(|(url, username)| (url.origin(), username));
-    file.accounts
-        .iter()
-        .map(|(other, _)| other)
-        .filter(move |other| *other != name && who(other) == who(name))
-}
-
-fn unused_name(stem: &str, file: &SettingsFile) -> String {
-    let mut names =
-        std::iter::once(stem.to_owned()).chain((2..).map(|number| format!("{stem}-{number}")));
-    names
-        .find(|name| file.account(name).is_none())
-        .unwrap_or_default()
-}
-
-/// As the account of `CALDAV_URL`, so that no message points to a heading that is not in the file yet.
-fn test(environment: &Variables, draft: &SettingsFile, name: &str) -> Result<(), Fatal> {
-    let is_all_read_only = config_of(&Variables::default(), draft)?.read_only;
-    let mut variables = environment
-        .over(&draft.top_level)
-        .shared()
-        .over(draft.account(name).unwrap_or_default());
-    // They may name tools that write, which a read-only account lacks when it stands alone.
-    ["CALDAV_ALLOW_TOOLS", "CALDAV_DENY_TOOLS"]
-        .into_iter()
-        .for_each(|filter| variables.set(filter, ""));
-    let mut settings = Settings::of(&variables, &SettingsFile::default())?.for_a_person();
-    settings.config.read_only |= is_all_read_only;
-    terminal::print("")?;
-    let report = check_account(&settings, &settings.config.unnamed, for_a_newcomer)?;
-    // Some servers ask for a login on every path, so the search could not tell a wrong one.
-    match settings
-        .config
-        .unnamed
-        .url
-        .filter(|url| report.found_nothing && url.path() != "/")
+/// The values under which the server is looked for: the proxy, and this account's switches.
+fn starting_values(
+    environment: &Environment,
+    options: &LoginOptions,
+    file: &SettingsFile,
+) -> Result<Values, Fatal> {
+    let mut values = global_values(environment, file)?;
+    // `login --name NAME` without an address renews an account where it is.
+    if let (Some(name), None) = (&options.name, &options.address)
+        && let Some(account) = file.account(name)
     {
-        Some(url) => Err(Fatal(format!(
-            "The account does not work yet. If the address is the cause, log in with {}/ instead.",
-            url.origin().ascii_serialization()
-        ))),
-        None if report.has_failed => Err(Fatal("The account does not work yet.".into())),
-        None => Ok(()),
+        values = values.or(account);
     }
+    for switch in options.switches() {
+        values.set(switch, Value::Switch(true), Origin::Argument);
+    }
+    Ok(values)
 }
 
-/// Somebody who logs in has set no variables.
-fn for_a_newcomer(message: &str) -> String {
-    let phrases = [
-        (
-            "CALDAV_USERNAME and CALDAV_PASSWORD, or CALDAV_TOKEN",
-            "the user name and the password",
-        ),
-        ("set CALDAV_INSECURE_TLS=true", "add --insecure-tls"),
-        ("set CALDAV_ALLOW_PLAINTEXT=true", "add --allow-plaintext"),
-        ("set CALDAV_READ_ONLY=true", "add --read-only"),
-        (
-            "the port in CALDAV_URL speaks HTTPS",
-            "the port speaks HTTPS. If it does not, start the address with http://",
-        ),
-        ("Set CALDAV_URL to", "Log in with"),
-        ("set CALDAV_URL to", "log in with"),
-        ("CALDAV_URL uses", "The address uses"),
-        ("CALDAV_URL", "the address"),
+/// The keys that this login writes into its account's section, or removes from it.
+fn account_edits(server: &Clue, login: &PasswordLogin, values: &Values) -> Vec<Edit> {
+    let mut edits = vec![
+        (Setting::Url, Some(server.url.as_str().into())),
+        (Setting::Username, Some(login.username.as_str().into())),
+        (Setting::Password, Some(login.password.as_str().into())),
+        (Setting::PasswordFile, None),
+        (Setting::Token, None),
+        (Setting::TokenFile, None),
     ];
-    as_keys(
-        &phrases
-            .iter()
-            .fold(message.to_owned(), |text, (variable, plain)| {
-                text.replace(variable, plain)
-            }),
-    )
+    // What weakens the connection is never inherited from another address.
+    for switch in [Setting::InsecureTls, Setting::AllowPlaintext] {
+        edits.push((switch, values.has_opted_into(switch).then(|| true.into())));
+    }
+    // What restricts the account is never removed.
+    if values.switch(Setting::ReadOnly) == Ok(Some(true)) {
+        edits.push((Setting::ReadOnly, Some(true.into())));
+    }
+    edits
+}
+
+/// The name of the account that has this address and user name.
+fn account_of<'a>(identity: &Identity, file: &'a SettingsFile) -> Option<&'a str> {
+    let mut accounts = file.accounts.iter();
+    let (name, _) = accounts.find(|(_, values)| Identity::of(values) == *identity)?;
+    Some(name)
+}
+
+/// The other accounts of the same user on the same server. They are kept, since one host may run
+/// several servers.
+fn twins<'a>(file: &'a SettingsFile, name: &'a str) -> impl Iterator<Item = &'a str> {
+    let who = |name: &str| {
+        let Identity { url, username } = Identity::of(file.account(name)?);
+        Some((url?.origin(), username?))
+    };
+    file.account_names()
+        .filter(move |&other| other != name && who(other) == who(name))
+}
+
+/// `stem`, or else `stem-2`, `stem-3` and so on: the first that no account of the file has.
+fn unused_name(stem: &str, file: &SettingsFile) -> String {
+    let (mut name, mut number) = (stem.to_owned(), 1);
+    while file.account(&name).is_some() {
+        number += 1;
+        name = format!("{stem}-{number}");
+    }
+    name
+}
+
+/// Tests the account with that name in a draft of the file, and prints the rows that `check` does.
+///
+/// The engine gets it as an account without a name, so that no advice points to a heading that is
+/// not in the file yet.
+fn test(environment: &Environment, draft: &SettingsFile, name: &str) -> Result<(), Fatal> {
+    let is_all_read_only = config_of(&draft.top_level, &draft.accounts)?.read_only;
+    let account = draft.account(name).cloned().unwrap_or_default();
+    let mut values = global_values(environment, draft)?.or(&account);
+    // The filters may name tools that write, which a read-only account lacks when it stands alone.
+    values.remove(Setting::AllowTools);
+    values.remove(Setting::DenyTools);
+    let mut settings = Settings::from_values(environment, &values, &[])?.for_a_person();
+    settings.config.read_only |= is_all_read_only;
+
+    terminal::print("")?;
+    let check = check_account(&settings, &settings.config.unnamed)?;
+    if check.verdict != Verdict::Failed {
+        return Ok(());
+    }
+    let mut failure = "The account does not work yet.".to_owned();
+    // Some servers ask for a login on every path, so the search could not tell a wrong path.
+    if let Some(url) = &settings.config.unnamed.url
+        && check.may_have_wrong_address
+        && url.path() != "/"
+    {
+        let root = url.origin().ascii_serialization();
+        failure += &format!(" If the address is the cause, log in with {root}/ instead.");
+    }
+    Err(Fatal(failure))
+}
+
+/// Says what was saved and how to connect a host, and warns of what may still be in the way.
+fn report(environment: &Environment, saved: &SavedAccount) -> Result<(), Fatal> {
+    let SavedAccount {
+        name,
+        replaced,
+        store,
+    } = saved;
+    let had_secret_file = replaced.as_ref().is_some_and(|values| {
+        values.is_set(Setting::PasswordFile) || values.is_set(Setting::TokenFile)
+    });
+    if had_secret_file {
+        terminal::warn(
+            "Note: the password is now in the settings file. The file that held the secret is no \
+             longer read.",
+        );
+    }
+    let verb = match replaced {
+        Some(_) => "Replaced",
+        None => "Saved",
+    };
+    let path = store.path.display();
+    terminal::print(&format!("\n{verb} the account {name} in {path}."))?;
+    terminal::print("The password is in that file, which any program that you run can read.\n")?;
+
+    let program = std::env::current_exe().unwrap_or_else(|_| "caldav-mcp".into());
+    terminal::print(&hosts::instructions(&program, &store.path))?;
+    if let Some(warning) = hosts::warning_about(&program) {
+        terminal::warn(&warning);
+    }
+    let (variables, file) = (environment.values()?, store.parse()?);
+    for twin in twins(&file, name) {
+        terminal::warn(&format!(
+            "Warning: the account {twin} has the same server and user name. If it has the same \
+             calendars, each entry now shows twice. To remove it, run: caldav-mcp logout {twin}"
+        ));
+    }
+    if viewer_zone(environment, &variables.or(&file.top_level))?.is_none() {
+        terminal::warn(
+            "Warning: this machine has no local time zone, so times are in UTC. Set timezone in \
+             that file.",
+        );
+    }
+    if variables.is_set(Setting::Url) {
+        terminal::warn(
+            "Warning: CALDAV_URL is set, and while it is, the settings file is not read. Unset it.",
+        );
+    }
+    Ok(())
 }

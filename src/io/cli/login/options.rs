@@ -1,8 +1,12 @@
 //! The command line of `login`.
 
+use crate::setting::Setting;
+
+/// What `login` is told on the command line.
 #[derive(clap::Args)]
 pub struct LoginOptions {
-    /// Your mail address, any page of your calendar's server, or a provider such as icloud [default: ask]
+    /// Your mail address, any page of your calendar's server, or a provider such as icloud
+    /// [default: ask]
     #[arg(value_name = "ADDRESS-OR-URL")]
     pub(super) address: Option<String>,
     /// What to call the account, such as work. One of that name gets the new login
@@ -26,14 +30,14 @@ pub struct LoginOptions {
 }
 
 impl LoginOptions {
-    /// The keys of those that were given.
-    pub(super) fn switches(&self) -> impl Iterator<Item = &'static str> {
+    /// The settings that the options turn on.
+    pub(super) fn switches(&self) -> impl Iterator<Item = Setting> {
         [
-            ("read_only", self.read_only),
-            ("insecure_tls", self.insecure_tls),
-            ("allow_plaintext", self.allow_plaintext),
+            (Setting::ReadOnly, self.read_only),
+            (Setting::InsecureTls, self.insecure_tls),
+            (Setting::AllowPlaintext, self.allow_plaintext),
         ]
         .into_iter()
-        .filter_map(|(key, is_given)| is_given.then_some(key))
+        .filter_map(|(setting, is_given)| is_given.then_some(setting))
     }
 }

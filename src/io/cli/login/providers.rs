@@ -1,18 +1,24 @@
-//! Hosted services, from their own documentation and other clients' presets. None of them has been run.
+//! The hosted services that `login` knows by name.
+//!
+//! The facts come from their own documentation and other clients' presets. None has been tested.
 
 use crate::text::is_within;
 
+/// A hosted service that offers CalDAV.
 pub struct Provider {
     /// What a person types, and the account's default name.
     pub name: &'static str,
-    /// Of mail addresses and web pages.
+    /// The domains of its mail addresses and web pages.
     domains: &'static [&'static str],
+    /// Its CalDAV address.
     pub url: &'static str,
-    /// What the user name is, if not a mail address.
-    pub other_username: Option<&'static str>,
+    /// Says what the user name is, if that is not the mail address.
+    pub username_advice: Option<&'static str>,
+    /// Says which password it wants, and where to get one.
     pub password_advice: &'static str,
 }
 
+/// A provider whose user names are mail addresses.
 const fn provider(
     name: &'static str,
     domains: &'static [&'static str],
@@ -23,32 +29,35 @@ const fn provider(
         name,
         domains,
         url,
-        other_username: None,
+        username_advice: None,
         password_advice,
     }
 }
 
-pub const WITH_TWO_FACTORS: &str = "If your login has a second step, you probably need an app password: look in the account's security settings.";
+/// The advice for a server of which nothing more is known.
+pub const USUAL_PASSWORD_ADVICE: &str = "If your login has a second step, you probably need an app \
+    password: look in the account's security settings.";
 
 pub const PROVIDERS: &[Provider] = &[
     provider(
         "icloud",
         &["icloud.com", "me.com", "mac.com"],
         "https://caldav.icloud.com/",
-        "iCloud needs an app-specific password. Make one at https://account.apple.com, under Sign-In and Security.",
+        "iCloud needs an app-specific password. Make one at https://account.apple.com, under \
+         Sign-In and Security.",
     ),
     provider(
         "fastmail",
         &["fastmail.com", "fastmail.fm"],
         "https://caldav.fastmail.com/dav/",
-        "Fastmail needs your login address, not an alias, and an app password with access to calendars. \
-         Make one in Settings, under Privacy & Security.",
+        "Fastmail needs your login address, not an alias, and an app password with access to \
+         calendars. Make one in Settings, under Privacy & Security.",
     ),
     provider(
         "mailbox",
         &["mailbox.org"],
         "https://dav.mailbox.org/",
-        WITH_TWO_FACTORS,
+        USUAL_PASSWORD_ADVICE,
     ),
     provider(
         "posteo",
@@ -67,19 +76,19 @@ pub const PROVIDERS: &[Provider] = &[
         "gmx",
         &["gmx.net", "gmx.de", "gmx.at", "gmx.ch"],
         "https://caldav.gmx.net/",
-        WITH_TWO_FACTORS,
+        USUAL_PASSWORD_ADVICE,
     ),
     provider(
         "gmx-com",
         &["gmx.com", "gmx.us", "gmx.co.uk", "gmx.fr", "gmx.es"],
         "https://caldav.gmx.com/",
-        WITH_TWO_FACTORS,
+        USUAL_PASSWORD_ADVICE,
     ),
     provider(
         "web-de",
         &["web.de"],
         "https://caldav.web.de/",
-        WITH_TWO_FACTORS,
+        USUAL_PASSWORD_ADVICE,
     ),
     provider(
         "yahoo",
@@ -98,35 +107,35 @@ pub const PROVIDERS: &[Provider] = &[
         "zoho",
         &["zoho.com", "zohomail.com"],
         "https://calendar.zoho.com/",
-        WITH_TWO_FACTORS,
+        USUAL_PASSWORD_ADVICE,
     ),
     provider(
         "zoho-eu",
         &["zoho.eu", "zohomail.eu"],
         "https://calendar.zoho.eu/",
-        WITH_TWO_FACTORS,
+        USUAL_PASSWORD_ADVICE,
     ),
     provider(
         "zoho-in",
         &["zoho.in", "zohomail.in"],
         "https://calendar.zoho.in/",
-        WITH_TWO_FACTORS,
+        USUAL_PASSWORD_ADVICE,
     ),
     provider(
         "zoho-au",
         &["zoho.com.au", "zohomail.com.au"],
         "https://calendar.zoho.com.au/",
-        WITH_TWO_FACTORS,
+        USUAL_PASSWORD_ADVICE,
     ),
     provider(
         "yandex",
         &["yandex.ru", "yandex.com", "yandex.by", "yandex.kz", "ya.ru"],
         "https://caldav.yandex.ru/",
-        "Yandex needs an app password of the type Calendar, from the account's security settings. \
-         A new one may take three hours to work.",
+        "Yandex needs an app password of the type Calendar, from the account's security \
+         settings. A new one may take three hours to work.",
     ),
     Provider {
-        other_username: Some(
+        username_advice: Some(
             "Your user name is an id like AB12345. It is shown at https://config.infomaniak.com.",
         ),
         ..provider(
@@ -138,7 +147,8 @@ pub const PROVIDERS: &[Provider] = &[
     },
 ];
 
-const OUT_OF_REACH: [(&[&str], &str); 2] = [
+/// The services that cannot be used: their names and domains, and the reason.
+const UNSUPPORTED: [(&[&str], &str); 2] = [
     (
         &[
             "google",
@@ -159,22 +169,23 @@ const OUT_OF_REACH: [(&[&str], &str); 2] = [
             "office.com",
             "office365.com",
         ],
-        "Outlook is not supported: it does not offer CalDAV, the protocol that this program speaks.",
+        "Outlook is not supported: it does not offer CalDAV, the protocol that this program \
+         speaks.",
     ),
 ];
 
-/// By its name, or by a host in one of its domains. The error is why the service cannot be used.
+/// Finds a provider by its name, or by a host in one of its domains. For a service that is known
+/// not to work, the error says why.
 pub fn known_as(word: &str) -> Result<Option<&'static Provider>, &'static str> {
     let word = word.to_lowercase();
     let covers =
         |domain: &&str| word == *domain || (domain.contains('.') && is_within(&word, domain));
-    match OUT_OF_REACH
-        .iter()
-        .find(|(domains, _)| domains.iter().any(covers))
-    {
-        Some((_, reason)) => Err(reason),
-        None => Ok(PROVIDERS
-            .iter()
-            .find(|provider| provider.name == word || provider.domains.iter().any(covers))),
+    for (domains, reason) in UNSUPPORTED {
+        if domains.iter().any(covers) {
+            return Err(reason);
+        }
     }
+    Ok(PROVIDERS
+        .iter()
+        .find(|provider| provider.name == word || provider.domains.iter().any(covers)))
 }

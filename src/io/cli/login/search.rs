@@ -1,122 +1,105 @@
-//! From any page of a server to its CalDAV address, without credentials and without leaving its origin.
+//! Finds the CalDAV address from any page of a server, without credentials and without leaving
+//! that page's origin.
 
 use crate::dav::origin::has_userinfo;
-use crate::dav::quirks::{USUAL_PATHS, WELL_KNOWN};
-use crate::dav::{DavError, Failure, is_transient};
-use crate::io::Fatal;
+use crate::dav::quirks::{USUAL_PATHS, WELL_KNOWN, folders_above};
+use crate::dav::{DavError, Failure, Response, is_transient};
 use crate::io::http_client::AnonymousClient;
 use url::Url;
 
 const MAX_REDIRECTS: usize = 5;
+/// How many folders deep in a page's path the search begins at most.
 const MAX_FOLDERS: usize = 5;
 
+/// Where a CalDAV server seems to be.
 pub enum Sighting {
+    /// At this address, which answers like one or asks for a login.
     Here(Url),
-    /// On another origin, which has not been contacted.
+    /// On another origin, to which a redirect points and which has not been contacted.
     Elsewhere(Url),
 }
 
-pub fn search(visitor: &AnonymousClient, page: &Url) -> Result<Sighting, Fatal> {
-    let (mut elsewhere, mut trouble) = (None, None);
+/// Tries the likely places around `page`. It gives `None` if all answer, but none like a server.
+pub fn search(client: &AnonymousClient, page: &Url) -> Result<Option<Sighting>, DavError> {
+    let mut elsewhere = None;
+    let mut trouble = None;
     for place in places(page) {
-        match follow(visitor, place) {
-            Ok(Some(Sighting::Here(url))) => return Ok(Sighting::Here(url)),
-            // The well-known URL comes last, and says best where to go.
+        match follow(client, place) {
+            Ok(Some(Sighting::Here(url))) => return Ok(Some(Sighting::Here(url))),
+            // The last redirect wins, since it is that of the well-known URL if that has one.
             Ok(Some(other)) => elsewhere = Some(other),
             Ok(None) => {}
             // Some web servers hang up on a method that a page does not take.
             Err(error @ (DavError::Status(_) | DavError::Transport(Failure::Interrupted))) => {
-                trouble = Some(error)
+                trouble = Some(error);
             }
-            Err(error) => return Err(not_found(page, &error.message().with_variables())),
+            Err(error) => return Err(error),
         }
     }
-    let advice =
-        "Look for a \"CalDAV address\" in your calendar's settings or help, and log in with that.";
-    elsewhere.ok_or_else(|| {
-        not_found(
-            page,
-            &trouble.map_or(advice.to_owned(), |error| error.message().with_variables()),
-        )
-    })
+    match (elsewhere, trouble) {
+        (None, Some(error)) => Err(error),
+        (elsewhere, _) => Ok(elsewhere),
+    }
 }
 
-fn not_found(page: &Url, cause: &str) -> Fatal {
-    Fatal(format!(
-        "No calendar server was found at {}. {cause}",
-        page.origin().ascii_serialization()
-    ))
-}
-
-/// The page itself, then under each folder above it the places of Radicale, Nextcloud, Baikal and SOGo.
+/// The addresses to try: the page itself, each folder above it with the usual paths under that,
+/// and at last the well-known URL.
 fn places(page: &Url) -> Vec<Url> {
-    let segments: Vec<_> = page
-        .path()
-        .split('/')
-        .filter(|segment| !segment.is_empty())
-        .collect();
     // Radicale's pages are under /.web, and ask for a login like its calendars.
     let is_of_a_page =
-        |segment: &&str| [".web", "index.php"].contains(segment) || segment.ends_with(".html");
-    let folders = segments
-        .iter()
-        .take_while(|segment| !is_of_a_page(segment))
-        .count();
-    let mut paths = Vec::from_iter((folders == segments.len()).then(|| page.path().to_owned()));
-    // A mail domain's web site is not searched.
-    for depth in (0..=folders.min(MAX_FOLDERS))
-        .rev()
-        .filter(|_| page.path() != WELL_KNOWN)
-    {
-        let folder: String = segments[..depth]
-            .iter()
-            .flat_map(|segment| [segment, "/"])
-            .collect();
-        paths.extend(
-            [""].iter()
-                .chain(&USUAL_PATHS)
-                .map(|name| format!("/{folder}{name}")),
-        );
+        |segment: &str| [".web", "index.php"].contains(&segment) || segment.ends_with(".html");
+    let mut paths = Vec::new();
+    if !page.path().split('/').any(is_of_a_page) {
+        paths.push(page.path().to_owned());
+    }
+    // A mail address leads to the well-known URL, and its domain's web site is not searched.
+    if page.path() != WELL_KNOWN {
+        for folder in folders_above(page, MAX_FOLDERS, is_of_a_page) {
+            paths.push(folder.clone());
+            paths.extend(USUAL_PATHS.map(|name| format!("{folder}{name}")));
+        }
     }
     paths.push(WELL_KNOWN.to_owned());
     paths.dedup();
-    let at = |path: &String| {
+    let with_path = |path: String| {
         let mut url = page.clone();
-        url.set_path(path);
+        url.set_path(&path);
         url
     };
-    paths.iter().map(at).collect()
+    paths.into_iter().map(with_path).collect()
 }
 
-fn follow(visitor: &AnonymousClient, mut url: Url) -> Result<Option<Sighting>, DavError> {
+/// Asks at one address, and follows the redirects that stay on its origin.
+fn follow(client: &AnonymousClient, mut url: Url) -> Result<Option<Sighting>, DavError> {
     for _ in 0..MAX_REDIRECTS {
-        let reply = visitor.propfind(&url).map_err(DavError::Transport)?;
-        let target = reply
-            .header("location")
-            .and_then(|location| url.join(location).ok());
-        let target = target.map(|target| keeping_tls(&url, target));
-        match (
-            reply.status,
-            target.filter(|target| !has_userinfo(target) && target.query().is_none()),
-        ) {
-            (207, _) => return Ok(Some(Sighting::Here(url))),
-            (401, _) if reply.header("www-authenticate").is_some() => {
-                return Ok(Some(Sighting::Here(url)));
-            }
-            (300..=399, Some(target)) if target.origin() == url.origin() => url = target,
-            (300..=399, Some(target))
-                if target.scheme() == "https" || target.scheme() == url.scheme() =>
-            {
+        let reply = client.propfind(&url).map_err(DavError::Transport)?;
+        let asks_for_login = reply.status == 401 && reply.header("www-authenticate").is_some();
+        if reply.status == 207 || asks_for_login {
+            return Ok(Some(Sighting::Here(url)));
+        }
+        if is_transient(reply.status) {
+            return Err(DavError::Status(reply.status));
+        }
+        match redirect_target(&url, &reply) {
+            Some(target) if target.origin() == url.origin() => url = target,
+            Some(target) if target.scheme() == "https" || target.scheme() == url.scheme() => {
                 return Ok(Some(Sighting::Elsewhere(target)));
             }
-            (status, _) if is_transient(status) => return Err(DavError::Status(status)),
             _ => break,
         }
     }
     Ok(None)
 }
 
-/// A server behind a TLS proxy takes itself for plain HTTP, so the path that it names is tried on the origin that was asked.
+/// Where a reply redirects to, if that could be a CalDAV address.
+fn redirect_target(asked: &Url, reply: &Response) -> Option<Url> {
+    let target = keeping_tls(asked, asked.join(reply.header("location")?).ok()?);
+    let is_redirect = (300..400).contains(&reply.status);
+    (is_redirect && !has_userinfo(&target) && target.query().is_none()).then_some(target)
+}
+
+/// Turns a redirect from https to http into one to the same path on the origin that was asked.
+/// A server behind a TLS proxy sends such redirects, since it takes itself for plain HTTP.
 fn keeping_tls(asked: &Url, target: Url) -> Url {
     if (asked.scheme(), target.scheme()) != ("https", "http") {
         return target;

@@ -78,13 +78,13 @@ fn usable_url(account: &AccountConfig) -> Result<&Url> {
                 Some(_) => message!["the credentials are missing"],
             },
             ". Run `caldav-mcp login` in a terminal. Or, in this server's environment, set ",
-            Setting::Url,
+            Setting::Url.variable(),
             " to the CalDAV address, and ",
-            Setting::Username,
+            Setting::Username.variable(),
             " and ",
-            Setting::Password,
+            Setting::Password.variable(),
             " (or ",
-            Setting::Token,
+            Setting::Token.variable(),
             "). Restart it; `caldav-mcp check` tests the settings.",
         ]),
     }
@@ -108,20 +108,9 @@ fn attempts(url: &Url) -> Vec<Attempt> {
 /// The paths at which known servers offer CalDAV, under each folder that is at or above `url`.
 fn usual_places(url: &Url) -> Vec<Url> {
     let is_page = |segment: &str| segment.ends_with(".php") || segment.ends_with(".html");
-    let folders: Vec<_> = url
-        .path()
-        .split('/')
-        .filter(|segment| !segment.is_empty())
-        .take_while(|segment| !is_page(segment))
-        .take(MAX_FOLDERS)
-        .collect();
     let mut places = Vec::new();
-    for depth in (0..=folders.len()).rev() {
-        let folder: String = folders[..depth]
-            .iter()
-            .flat_map(|name| [name, "/"])
-            .collect();
-        let under_it = |path| url.join(&format!("/{folder}{path}")).ok();
+    for folder in quirks::folders_above(url, MAX_FOLDERS, is_page) {
+        let under_it = |path| url.join(&format!("{folder}{path}")).ok();
         places.extend(quirks::USUAL_PATHS.into_iter().filter_map(under_it));
     }
     places.retain(|place| place != url);

@@ -1,0 +1,69 @@
+//! `call` runs one tool, and prints its result as JSON.
+
+use crate::io::blocking::with_client;
+use crate::io::{Fatal, Settings, terminal};
+use serde_json::{Map, Value};
+use std::process::ExitCode;
+
+/// Says how a guarded tool gets the user's yes.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Consent {
+    /// The user is asked on the terminal. Without a terminal, nothing is changed.
+    Ask,
+    /// The user has given it beforehand, with `--yes`.
+    Given,
+}
+
+/// Runs a tool with the arguments in a JSON object, and prints its result.
+pub fn call(
+    settings: Settings,
+    tool: &str,
+    arguments: &str,
+    consent: Consent,
+) -> Result<ExitCode, Fatal> {
+    let arguments: Map<String, Value> = serde_json::from_str(arguments).map_err(|error| {
+        Fatal(format!(
+            "The arguments are not a JSON object: {error}. Write them like '{{\"limit\": 5}}'."
+        ))
+    })?;
+    let result = run_tool(settings, tool, arguments.into(), consent)?;
+    terminal::print(&format!("{result:#}"))?;
+    Ok(ExitCode::SUCCESS)
+}
+
+/// Runs a tool that may write, and gives its structured result.
+pub(super) fn run_tool(
+    mut settings: Settings,
+    tool: &str,
+    arguments: Value,
+    consent: Consent,
+) -> Result<Value, Fatal> {
+    // A confirmation token would be of no use, since it dies with this process.
+    settings.config.elicitation = true;
+    // Without a terminal the question becomes an error, which a model may be reading.
+    settings.config.shows_titles &= terminal::has_person();
+    with_client(settings, |client| {
+        let mut refusal = None;
+        let result = client.call(tool, arguments, |question| {
+            refusal = require_consent(consent, question).err();
+            refusal.is_none()
+        });
+        result.map_err(|error| refusal.unwrap_or(error))
+    })
+}
+
+/// Gets the user's yes to a question. The error says why there is none.
+fn require_consent(consent: Consent, question: &str) -> Result<(), Fatal> {
+    if consent == Consent::Given {
+        Ok(())
+    } else if !terminal::has_person() {
+        Err(Fatal(format!(
+            "{question}\nNothing was changed, because there is no terminal to ask on. To confirm, \
+             add --yes."
+        )))
+    } else if terminal::confirm(question) {
+        Ok(())
+    } else {
+        Err(Fatal::new("Not confirmed. Nothing was changed."))
+    }
+}

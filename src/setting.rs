@@ -66,6 +66,8 @@ pub enum ValueKind {
     Safeguard,
     /// A list of words, in which an empty list means the same as none.
     List,
+    /// A list of names. In an array of the settings file, a name may hold a comma.
+    Names,
     /// A list of what is allowed. An empty one is refused, so that it cannot pass for "no limit".
     AllowList,
 }
@@ -121,6 +123,8 @@ settings! {
     Elicitation: "elicitation", Global, Safeguard;
     ShowTitles: "show_titles", Global, OptIn;
     DefaultCalendar: "default_calendar", Global, Text;
+    NotBusy: "not_busy", Global, Names;
+    WorkingHours: "working_hours", Global, List;
     View: "view", Global, Text;
     MaxResultChars: "max_result_chars", Global, Number;
     MaxEvents: "max_events", Global, Number;

@@ -1,6 +1,6 @@
 //! The settings that differ from one account to the next.
 
-use super::{ConfigError, Values, names_in};
+use super::{ConfigError, Values};
 use crate::dav::origin::{has_userinfo, is_loopback};
 use crate::message::{SetTo, message};
 use crate::setting::{AccountId, Setting};
@@ -147,7 +147,7 @@ fn allow_list(values: &Values) -> Result<Vec<String>, ConfigError> {
     if !values.is_written(Setting::Calendars) {
         return Ok(Vec::new());
     }
-    let calendars = names_in(Setting::Calendars, values)?;
+    let calendars = values.names(Setting::Calendars)?;
     for calendar in &calendars {
         refuse_credentials_in(Setting::Calendars, calendar)?;
     }

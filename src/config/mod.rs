@@ -3,14 +3,17 @@
 mod account;
 mod error;
 mod naming;
+mod not_busy;
 mod policy;
 mod values;
+mod working_hours;
 
 pub(crate) use account::{ACCOUNT_NAME_RULE, AccountConfig, Login, is_account_name, server_url};
 pub use error::ConfigError;
 pub(crate) use naming::Channel;
 pub(crate) use policy::{Caller, Reader, UndoScope};
 pub(crate) use values::{Origin, Value, Values};
+pub(crate) use working_hours::WorkingHours;
 
 use crate::calendar::zone::Zone;
 use crate::dav::origin::may_receive_credentials;
@@ -48,6 +51,13 @@ pub struct Config {
     pub(crate) prefers_agenda: bool,
     /// The calendar that takes a new entry, for a call that gives no `calendar_id`.
     pub(crate) default_calendar: Option<String>,
+    /// The calendars and accounts that are shown but are not the user's own time, each named as in
+    /// a tool's `calendars` argument. They count as busy time only for a call that names them.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub(crate) not_busy: Vec<String>,
+    /// The hours to which free slots keep, for a call that gives no hours or weekdays of its own.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) working_hours: Option<WorkingHours>,
     /// Whether a question to the user may quote calendar text.
     pub(crate) shows_titles: bool,
     /// Whether the tools beyond the usual 22 exist.
@@ -89,6 +99,8 @@ impl Default for Config {
             max_result_chars: None,
             prefers_agenda: false,
             default_calendar: None,
+            not_busy: Vec::new(),
+            working_hours: None,
             shows_titles: false,
             extra_tools: false,
             read_only: false,
@@ -201,6 +213,8 @@ impl Config {
             max_result_chars: max_result_chars?,
             prefers_agenda: prefers_agenda(values)?,
             default_calendar: default_calendar(values)?,
+            not_busy: not_busy::entries(values)?,
+            working_hours: working_hours(values)?,
             extra_tools: values.has_opted_into(Setting::ExtraTools),
             shows_titles: values.has_opted_into(Setting::ShowTitles),
             read_only: values.switch(Setting::ReadOnly)?.unwrap_or(false),
@@ -235,6 +249,12 @@ impl Config {
             return Err(ConfigError::general(fault));
         }
         Ok(self)
+    }
+
+    /// Checks what can be known only once all accounts have been added.
+    pub(crate) fn check_references_to_accounts(&self) -> Result<(), ConfigError> {
+        let names: Vec<_> = self.named.iter().filter_map(|one| one.id.name()).collect();
+        not_busy::check_prefixes(&self.not_busy, &names)
     }
 
     /// The accounts that the engine uses. There is always at least one: if none is set up, it is
@@ -289,23 +309,9 @@ pub(crate) fn unknown_timezone() -> ConfigError {
     )
 }
 
-/// The names in a list. One that names nothing is refused, because reading it as "no limit" would
-/// grant the most.
-fn names_in(setting: Setting, values: &Values) -> Result<Vec<String>, ConfigError> {
-    let mut names = values.items(setting);
-    names.retain(|name| !name.is_empty());
-    if names.is_empty() {
-        return Err(ConfigError::about(
-            setting,
-            "is set but names nothing. List names with commas between them, or unset it.",
-        ));
-    }
-    Ok(names.into_iter().map(String::from).collect())
-}
-
 fn tool_filter(setting: Setting, values: &Values) -> Result<Vec<String>, ConfigError> {
     if values.is_set(setting) {
-        names_in(setting, values)
+        values.names(setting)
     } else {
         Ok(Vec::new())
     }
@@ -326,6 +332,20 @@ fn default_calendar(values: &Values) -> Result<Option<String>, ConfigError> {
     };
     refuse_credentials_in(Setting::DefaultCalendar, calendar)?;
     Ok(Some(calendar.to_owned()))
+}
+
+fn working_hours(values: &Values) -> Result<Option<WorkingHours>, ConfigError> {
+    if !values.is_set(Setting::WorkingHours) {
+        return Ok(None);
+    }
+    match WorkingHours::parse(&values.items(Setting::WorkingHours).join(", ")) {
+        Some(hours) => Ok(Some(hours)),
+        None => Err(ConfigError::about(
+            Setting::WorkingHours,
+            "cannot be understood. Write it like Mon-Fri 09:00-17:00, or like \
+             Mon-Thu 09:00-17:00, Fri 09:00-13:00.",
+        )),
+    }
 }
 
 #[cfg(test)]
@@ -522,6 +542,11 @@ mod tests {
                 "CALDAV_DEFAULT_CALENDAR",
                 "https://ada:hunter2@example.test/work/",
             )],
+            &[("CALDAV_WORKING_HOURS", "hunter2")],
+            &[("CALDAV_NOT_BUSY", ",")],
+            &[("CALDAV_NOT_BUSY", "hunter2,,home")],
+            &[("CALDAV_NOT_BUSY", "hunter2:")],
+            &[("CALDAV_NOT_BUSY", "https://ada:hunter2@example.test/work/")],
             &[("CALDAV_READ_ONLY", "hunter2")],
             &[("CALDAV_ALLOW_TOOLS", ",")],
             &[("ELICITATION", "hunter2")],

@@ -141,6 +141,20 @@ impl Values {
         }
     }
 
+    /// The names in a list. One that names nothing is refused, because reading it as "no limit"
+    /// would grant the most.
+    pub fn names(&self, setting: Setting) -> Result<Vec<String>, ConfigError> {
+        let mut names = self.items(setting);
+        names.retain(|name| !name.is_empty());
+        if names.is_empty() {
+            return Err(ConfigError::about(
+                setting,
+                "is set but names nothing. List names with commas between them, or unset it.",
+            ));
+        }
+        Ok(names.into_iter().map(String::from).collect())
+    }
+
     /// The setting's whole number, if it is set. It fails with `rule` unless that is in `range`.
     pub fn number(
         &self,

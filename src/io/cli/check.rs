@@ -34,11 +34,15 @@ pub fn check(settings: Settings) -> Result<ExitCode, Fatal> {
         terminal::print("")?;
     }
     report.time_zone()?;
-    if let Some(name) = &config.default_calendar
-        && report.worst != Verdict::Failed
-    {
+    if let Some(hours) = &config.working_hours {
+        report.row(Verdict::Passed, "Working hours", hours.to_string())?;
+    }
+    let names_calendars = config.default_calendar.is_some() || !config.not_busy.is_empty();
+    // While an account fails, a name that matches nothing may be one of its calendars.
+    if names_calendars && report.worst != Verdict::Failed {
         with_reader(settings.without_cache(), |client| {
-            report.default_calendar(client, name)
+            report.default_calendar(client)?;
+            report.not_busy(client)
         })?;
     }
     if let Some(history) = settings.history_directory.clone() {
@@ -258,7 +262,10 @@ impl<'a> Report<'a> {
         self.row(Verdict::Warning, "Time zone", advice)
     }
 
-    fn default_calendar(&mut self, client: &mut LocalClient, name: &str) -> Result<(), Fatal> {
+    fn default_calendar(&mut self, client: &mut LocalClient) -> Result<(), Fatal> {
+        let Some(name) = &self.config.default_calendar else {
+            return Ok(());
+        };
         let (setting, step) = (Setting::DefaultCalendar, "Default calendar");
         match look_up_calendar(client, name) {
             Ok(()) => self.row(Verdict::Passed, step, message!(setting, " is found")),
@@ -267,6 +274,23 @@ impl<'a> Report<'a> {
                 self.row(Verdict::Warning, step, advice)
             }
         }
+    }
+
+    /// An entry that matches no calendar, or several, fails: somebody else's time would count as
+    /// the user's.
+    fn not_busy(&mut self, client: &mut LocalClient) -> Result<(), Fatal> {
+        let (setting, step) = (Setting::NotBusy, "Not busy");
+        for (entry, number) in self.config.not_busy.iter().zip(1..) {
+            let subject = message!(format!("entry {number} of "), setting);
+            match look_up_calendar(client, entry) {
+                Ok(()) => self.row(Verdict::Passed, step, message!(subject, " is found"))?,
+                Err(Fatal(cause)) => {
+                    let advice = message!("Correct or remove ", subject, ". ", cause);
+                    self.row(Verdict::Failed, step, advice)?;
+                }
+            }
+        }
+        Ok(())
     }
 
     fn history(&mut self, history: &Directory) -> Result<(), Fatal> {

@@ -47,6 +47,7 @@ impl Environment {
             Setting::PasswordFile,
             Setting::TokenFile,
             Setting::Calendars,
+            Setting::NotBusy,
             Setting::CacheDir,
         ] {
             values.remove(setting);

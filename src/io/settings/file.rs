@@ -167,7 +167,7 @@ impl Source<'_> {
 
     /// Checks that `item` is of the setting's kind. The error says what the setting takes.
     fn value_of(&self, setting: Setting, item: &Item) -> Result<Value, String> {
-        use ValueKind::{AllowList, List, Number, OptIn, Safeguard};
+        use ValueKind::{AllowList, List, Names, Number, OptIn, Safeguard};
         let key = setting.key();
         match (item.as_value(), setting.kind()) {
             (Some(Toml::String(path)), ValueKind::Path) => self.path_in(key, path.value()),
@@ -176,12 +176,16 @@ impl Source<'_> {
                 Ok(Value::Number(*number.value()))
             }
             (Some(Toml::Boolean(is_on)), OptIn | Safeguard) => Ok(Value::Switch(*is_on.value())),
-            (Some(Toml::Array(list)), List | AllowList) if list.iter().all(Toml::is_str) => {
+            (Some(Toml::Array(list)), List | Names | AllowList)
+                if list.iter().all(Toml::is_str) =>
+            {
                 list_of(setting, list.iter().filter_map(Toml::as_str))
             }
             (_, Number) => Err(format!("{key} takes one whole number.")),
             (_, OptIn | Safeguard) => Err(format!("{key} takes true or false.")),
-            (_, List | AllowList) => Err(format!(r#"{key} takes a list like ["one", "two"]."#)),
+            (_, List | Names | AllowList) => {
+                Err(format!(r#"{key} takes a list like ["one", "two"]."#))
+            }
             _ => Err(format!("{key} takes text in quotes.")),
         }
     }
@@ -203,7 +207,8 @@ impl Source<'_> {
     }
 }
 
-/// Makes a list of the strings of an array. A string with commas stands for several items.
+/// Makes a list of the strings of an array. A string with commas stands for several items, except
+/// in a list of names.
 fn list_of<'a>(setting: Setting, strings: impl Iterator<Item = &'a str>) -> Result<Value, String> {
     let mut items = Vec::new();
     for string in strings {
@@ -213,6 +218,8 @@ fn list_of<'a>(setting: Setting, strings: impl Iterator<Item = &'a str>) -> Resu
                 "An item of {} holds a comma. Quote each calendar apart, or write a comma as %2C.",
                 setting.key()
             ));
+        } else if setting.kind() == ValueKind::Names {
+            items.push(string.to_owned());
         } else if !string.trim().is_empty() {
             items.extend(string.split(',').map(String::from));
         }

@@ -161,6 +161,8 @@ impl Settings {
     pub(super) fn only(&self, account: &AccountConfig) -> Self {
         let mut settings = self.without_cache();
         settings.config.named.retain(|other| other == account);
+        // The list may name the other accounts.
+        settings.config.not_busy.clear();
         if !account.id.is_unnamed() {
             settings.config.unnamed = AccountConfig::default();
         }
@@ -190,6 +192,9 @@ pub(super) fn config_of(
             .with_account_values(name, values)
             .map_err(Fatal::within(values))?;
     }
+    config
+        .check_references_to_accounts()
+        .map_err(Fatal::within(top_level))?;
     if !config.allow_tools.is_empty() || !config.deny_tools.is_empty() {
         // Only the engine knows the tools, and only here is the line of a fault known.
         Server::new(config.clone(), [0; 32]).map_err(Fatal::within(top_level))?;

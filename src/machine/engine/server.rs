@@ -83,6 +83,7 @@ impl Server {
     ///
     /// `seed` is the source of every UID and confirmation token, so it must be fresh randomness.
     pub fn new(config: Config, seed: [u8; 32]) -> Result<Self, ConfigError> {
+        config.check_references_to_accounts()?;
         let catalog = Catalog::new(&config)?;
         let viewer = Zone::named(&config.timezone).ok_or_else(unknown_timezone)?;
         let cache = if config.caches_on_disk {

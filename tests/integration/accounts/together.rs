@@ -46,7 +46,7 @@ fn errors_and_notes_name_an_accounts_keys_since_it_has_no_variables() {
     let mut pair = Pair::new();
     assert_says(
         pair.refusal("list_events", json!({"calendars": ["one:none"]})),
-        "accounts.NAME.calendars",
+        "accounts.one.calendars",
     );
     pair.route(|dav, request| {
         match request.method == Method::Report && request.account.name() == Some("two") {
@@ -56,7 +56,7 @@ fn errors_and_notes_name_an_accounts_keys_since_it_has_no_variables() {
     });
     assert_says(
         &pair.call("list_events", monday(json!({})))["notes"],
-        "port in accounts.NAME.url",
+        "port in accounts.two.url",
     );
 }
 

@@ -280,9 +280,42 @@ fn each_account_gets_its_own_diagnosis_in_the_words_of_the_file() {
     assert_mentions(file, &["config.toml"]);
     assert_mentions(down, &["FAILED Connection", "[accounts.down]"]);
     assert_mentions(good, &["ok     Discovery", "good:/calendars/alice/work/"]);
-    assert_mentions(locked, &["FAILED Login", "username and password"]);
+    assert_mentions(
+        locked,
+        &[
+            "FAILED Login",
+            "accounts.locked.username and accounts.locked.password",
+        ],
+    );
     assert!(
         !good.contains("FAILED") && !report.contains("CALDAV_"),
         "{report}"
+    );
+}
+
+#[test]
+fn each_entry_of_not_busy_must_be_one_calendar_or_an_account() {
+    let mut dav = Dav::default();
+    dav.add_calendar("days", CalendarProperties::named("Holidays, Bavaria"));
+    let (one, other) = (Mock::caldav(dav), Mock::caldav(Dav::default()));
+    let check = |list: &str| {
+        let accounts = account_section("one", &one.url) + &account_section("other", &other.url);
+        let settings = format!("working_hours = 'mo-fr 9-5'\nnot_busy = {list}\n{accounts}");
+        Home::with_settings(settings).program().run(&["check"])
+    };
+    assert_mentions(
+        &check("['Holidays, Bavaria', 'other', 'one:home']").success(),
+        &[
+            "Working hours: Mon-Fri 09:00-17:00",
+            "ok     Not busy: entry 3",
+            "All is well",
+        ],
+    );
+    assert_mentions(
+        &check("['one:hmoe', 'Work']").failed_report(),
+        &[
+            "FAILED Not busy: Correct or remove entry 1 of `not_busy` in the settings file. No such",
+            "entry 2 of `not_busy` in the settings file. That matches several calendars",
+        ],
     );
 }

@@ -45,6 +45,16 @@ fn a_key_means_what_its_variable_does() {
             "list_*, get_event",
         ),
         ("deny_tools = []", "CALDAV_DENY_TOOLS", ""),
+        (
+            "not_busy = ['Holidays: Bavaria', 'home']",
+            "CALDAV_NOT_BUSY",
+            "Holidays: Bavaria, home,",
+        ),
+        (
+            "working_hours = ['Mon-Thu 9-17', 'Fri 9-13']",
+            "CALDAV_WORKING_HOURS",
+            "Mo–Fr 09:00–17:00; Fr 9–13",
+        ),
         ("elicitation = false", "ELICITATION", "false"),
         (
             "max_result_chars = 50_000",
@@ -152,6 +162,18 @@ fn a_fault_is_named_with_its_line_and_never_with_a_secret() {
         (
             "[accounts.a]\ncalendars = ['work,hunter2']",
             &["line 2", "holds a comma"],
+        ),
+        (
+            "\nworking_hours = 'hunter2'",
+            &["line 2", "like Mon-Fri 09:00-17:00"],
+        ),
+        (
+            "not_busy = ['Holidays', ' ', 'a']",
+            &["line 1", "Entry 2 of not_busy names no calendar"],
+        ),
+        (
+            "not_busy = ['a:team', 'hunter2:team']\n[accounts.a]",
+            &["line 1", "Entry 2", "like a:team"],
         ),
         ("allow_tools = []", &["line 1", "names nothing"]),
         (
@@ -369,12 +391,15 @@ fn check_warns_of_a_cache_that_cannot_be_written() {
     };
     assert_mentions(
         &check("cache"),
-        &["cache_dir can be written", "All is well"],
+        &[
+            "`cache_dir` in the settings file can be written",
+            "All is well",
+        ],
     );
     assert_mentions(
         &check("config.toml/cache"),
         &[
-            "WARN   Cache: cache_dir cannot be written",
+            "WARN   Cache: `cache_dir` in the settings file cannot be written",
             "read the warnings",
         ],
     );

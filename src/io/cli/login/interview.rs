@@ -2,25 +2,18 @@
 
 use super::clue::{Clue, what_to_type};
 use super::options::LoginOptions;
+use super::password::{self, PasswordLogin};
 use super::search::{Sighting, search};
 use super::{nextcloud, providers};
 use crate::config::Values;
 use crate::dav::{DavError, Failure};
 use crate::io::http_client::{AnonymousClient, Certificates, proxy_for};
-use crate::io::settings::read_secret;
 use crate::io::{Fatal, terminal};
 use crate::setting::Setting;
-use std::io::IsTerminal;
 use url::Url;
 
 /// How many times one server may point to another before the search gives up.
 const MAX_HANDOVERS: usize = 4;
-
-/// What a user logs in with.
-pub struct PasswordLogin {
-    pub username: String,
-    pub password: String,
-}
 
 /// The conversation with the user. Without a terminal, all answers come from the options.
 pub struct Interview<'a> {
@@ -156,7 +149,7 @@ impl Interview<'_> {
         })?;
         Ok(PasswordLogin {
             username: self.username(server)?,
-            password: self.password()?,
+            password: password::read(self.options)?,
         })
     }
 
@@ -173,22 +166,5 @@ impl Interview<'_> {
             Some(username) if !username.is_empty() => Ok(username.clone()),
             _ => self.ask("User name", likely, "Give your user name with --username."),
         }
-    }
-
-    fn password(&self) -> Result<String, Fatal> {
-        // Even with --password-stdin a terminal gets the prompt, which hides what is typed.
-        if std::io::stdin().is_terminal() {
-            if let Ok(password) = rpassword::prompt_password("Password (not shown): ")
-                && !password.is_empty()
-            {
-                return Ok(password);
-            }
-        } else if self.options.password_stdin {
-            return read_secret(std::io::stdin())
-                .map_err(|cause| Fatal(format!("The password on stdin {cause}.")));
-        }
-        Err(Fatal::new(
-            "No password was given. Type it on a terminal, or pipe it in with --password-stdin.",
-        ))
     }
 }

@@ -5,6 +5,7 @@ mod hosts;
 mod interview;
 mod nextcloud;
 mod options;
+mod password;
 mod providers;
 mod search;
 
@@ -16,7 +17,8 @@ use crate::io::settings::{Edit, Identity, SettingsFile, SettingsStore, config_of
 use crate::io::{Environment, Fatal, Settings, terminal};
 use crate::setting::Setting;
 use clue::Clue;
-use interview::{Interview, PasswordLogin};
+use interview::Interview;
+use password::PasswordLogin;
 use std::process::ExitCode;
 
 /// Adds an account to the settings file, or gives one that is there a new login.
@@ -176,6 +178,8 @@ fn test(environment: &Environment, draft: &SettingsFile, name: &str) -> Result<(
     // The filters may name tools that write, which a read-only account lacks when it stands alone.
     values.remove(Setting::AllowTools);
     values.remove(Setting::DenyTools);
+    // This list may name the other accounts.
+    values.remove(Setting::NotBusy);
     let mut settings = Settings::from_values(environment, &values, &[])?.for_a_person();
     settings.config.read_only |= is_all_read_only;
 

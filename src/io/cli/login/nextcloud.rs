@@ -1,7 +1,7 @@
 //! Nextcloud's Login Flow v2, in which the person logs in with a browser and the server then makes
 //! an app password.
 
-use super::interview::PasswordLogin;
+use super::password::PasswordLogin;
 use crate::dav::{Failure, Response, is_transient};
 use crate::io::http_client::AnonymousClient;
 use crate::io::{Fatal, terminal};

@@ -1,4 +1,5 @@
-//! Every profile of the in-memory server through the unchanged engine. The hosted services are modelled, not run.
+//! Every profile of the in-memory server through the unchanged engine. The hosted services are
+//! modelled, not run.
 
 use crate::support::{KnownServers, Session};
 use caldav_mcp::sim::{Address, CalendarProperties, Dav, Profile, Quirk, URL};
@@ -9,7 +10,7 @@ use serde_json::{Value, json};
 const NOW: Timestamp = Timestamp(1_799_046_000_000);
 const NOTHING_CHANGED: &str = "Nothing was changed";
 
-/// A component for each item of `parts`.
+/// Returns an entry with a component for each item of `parts`.
 fn entry(kind: &str, summary: &str, parts: &[&str]) -> String {
     let part =
         |lines| format!("BEGIN:{kind}\nUID:{summary}\nSUMMARY:{summary}\n{lines}\nEND:{kind}\n");
@@ -18,7 +19,7 @@ fn entry(kind: &str, summary: &str, parts: &[&str]) -> String {
         .replace('\n', "\r\n")
 }
 
-/// An account whose one entry is the event `lunch`, in `work`.
+/// Starts a session on an account whose one entry is the event `lunch`, in `work`.
 fn open(profile: Profile) -> Session {
     let mut dav = Dav::new(profile);
     dav.put(
@@ -45,7 +46,7 @@ fn column(list: &Value, field: &str) -> Vec<String> {
         .collect()
 }
 
-/// The summaries of a listing that claims to be complete.
+/// Returns the summaries of a listing that claims to be complete.
 fn summaries(session: &mut Session, kind: &str, arguments: Value) -> Vec<String> {
     let name = session.dav.profile.name;
     let result = session
@@ -59,7 +60,8 @@ fn events(session: &mut Session) -> Vec<String> {
     summaries(session, "events", json!({}))
 }
 
-/// Like an assistant, it tries once more after a rate limit has refused a write.
+/// Calls a tool that writes. Like an assistant, it tries once more after a rate limit has refused
+/// the write.
 fn write(session: &mut Session, tool: &str, arguments: Value) -> Value {
     let is_limited = session.dav.profile.has(Quirk::RateLimited);
     let result = match session.call(tool, arguments.clone()) {

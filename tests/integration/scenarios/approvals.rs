@@ -1,4 +1,5 @@
-//! Each tool that asks first acts only on a fresh yes to exactly that call, by whichever route the client can ask.
+//! Each tool that asks first acts only on a fresh yes to exactly that call, by whichever route the
+//! client can ask.
 
 use super::world::*;
 use serde_json::{Value, json};
@@ -17,7 +18,8 @@ fn assert_does_not_act(reply: Reply) {
     }
 }
 
-/// `prepare` stores an entry of the given name in `work`, and returns arguments that make `tool` ask about it.
+/// Checks on every route that `tool` acts only on a fresh yes. `prepare` stores an entry of the
+/// given name in `work`, and returns arguments that make `tool` ask about it.
 fn check_guard(tool: &str, prepare: impl Fn(&World, &mut Assistant, &str) -> Value) {
     for route in ROUTES {
         let world = World::new();
@@ -46,18 +48,17 @@ fn check_guard(tool: &str, prepare: impl Fn(&World, &mut Assistant, &str) -> Val
         assert_eq!(after["other.ics"], before["other.ics"], "{route:?}");
 
         // Put back as it was, the entry would take the same write again.
-        world
-            .home
-            .stored()
-            .keys()
-            .for_each(|name| world.home.remove(name));
+        for name in world.home.stored().keys() {
+            world.home.remove(name);
+        }
         world.work.restore("one.ics", &before["one.ics"]);
         assert_does_not_act(world.unchanged_by(|| assistant.answer_again(&question)));
     }
     check_expiry(tool, prepare);
 }
 
-/// On the in-memory server's clock, whichever server the other scenarios use.
+/// Checks that a yes expires. It runs on the in-memory server's clock, whichever server the other
+/// scenarios use.
 fn check_expiry(tool: &str, prepare: impl Fn(&World, &mut Assistant, &str) -> Value) {
     for route in ROUTES {
         let world = World::in_memory();

@@ -127,6 +127,8 @@ fn a_task_takes_its_subtasks_along() {
     assert_eq!(open(&mut assistant), json!([]));
     assistant.approve("delete_task", json!({"id": id, "with_subtasks": true}));
     assert_eq!(world.home.stored().len(), 0);
-    (0..2).for_each(|_| drop(assistant.approve("undo_change", json!({}))));
+    for _ in 0..2 {
+        assistant.approve("undo_change", json!({}));
+    }
     assert_eq!(column(&open(&mut assistant), "/id").len(), 3);
 }

@@ -3,7 +3,8 @@
 use super::world::*;
 use serde_json::{Value, json};
 
-/// `entry` makes an entry of that `kind` from a summary and a day of March 2036.
+/// Checks after each of several changes that an old process lists what a new one does. `entry`
+/// makes an entry of that `kind` from a summary and a day of March 2036.
 fn check_warm_equals_cold(kind: &str, entry: impl Fn(&str, u8) -> String) {
     let world = World::new();
     let mut warm = world.assistant();

@@ -77,7 +77,8 @@ fn an_answer_changes_only_the_users_own_line() {
         "respond_to_event",
         json!({"id": entry.id, "response": "declined"}),
     );
-    // A scheduling server records on the organiser's line whether it could deliver the reply (RFC 6638 §7.3).
+    // A scheduling server records on the organiser's line whether it could deliver the reply (RFC
+    // 6638 §7.3).
     let [gone, come] = entry.changes_since(&before).map(|mut lines| {
         lines.retain(|line| !line.starts_with("ORGANIZER"));
         lines

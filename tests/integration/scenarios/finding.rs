@@ -11,7 +11,8 @@ fn moved(from: &str, to: &str) -> String {
     )
 }
 
-/// Asks twice, because Xandikos builds an index meanwhile and answers from it the second time.
+/// Checks the listing of one stored entry. It asks twice, because Xandikos builds an index
+/// meanwhile and answers from it the second time.
 #[track_caller]
 fn check(stored: &str, [from, to]: [&str; 2], expected: &[&str]) {
     let world = World::new();
@@ -217,7 +218,8 @@ fn entries_with_odd_names_are_listed_once_and_can_be_edited() {
     }
 }
 
-/// The server may be unable to serve the name that it listed. Then a note must say so.
+/// Checks that an entry of that name is listed or, where the server cannot serve the name that it
+/// listed, that a note says so.
 fn check_never_lost_in_silence(name: &str) {
     let world = World::new();
     world

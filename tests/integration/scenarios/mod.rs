@@ -1,7 +1,8 @@
-//! Users' stories. `cargo test` runs them against the in-memory server; `tests/servers/run` runs the same ones
-//! through the built binary against a real server.
+//! Users' stories. `cargo test` runs them against the in-memory server; `tests/servers/run` runs
+//! the same ones through the built binary against a real server.
 //!
-//! The viewer is in Berlin. Most stories play in 2036, when its clocks go forward on Sunday 30 March.
+//! The viewer is in Berlin. Most stories play in 2036, when its clocks go forward on Sunday 30
+//! March.
 
 mod approvals;
 mod batches;

@@ -20,6 +20,7 @@ fn copies(attendee: &mut Assistant, meeting: &Entry, summary: &str) -> Value {
         .collect()
 }
 
+/// A meeting to which Alice has invited Bob, with the assistants of both.
 struct Invited {
     alice: Assistant,
     bob: Assistant,
@@ -30,7 +31,8 @@ struct Invited {
 }
 
 impl Invited {
-    /// The server chooses which of Bob's calendars gets the invitation, so scenarios share it.
+    /// Has Alice invite Bob. The server chooses which of Bob's calendars gets the invitation, so
+    /// scenarios share it.
     fn to(summary: &'static str, rule: &str) -> Self {
         let alices = World::new();
         let bobs = World::of("bob");
@@ -40,9 +42,9 @@ impl Invited {
             &name,
             &meeting(summary, "20360324T0900", &format!("{PEOPLE}\n{rule}")),
         );
-        [&alices, &bobs]
-            .into_iter()
-            .for_each(|world| world.expect_copies_of(&entry));
+        for world in [&alices, &bobs] {
+            world.expect_copies_of(&entry);
+        }
         let bob = bobs.assistant_with(Route::Dialog, &[("CALDAV_CALENDARS", "")]);
         Self {
             alice: alices.assistant(),
@@ -58,7 +60,7 @@ impl Invited {
         copies(&mut self.bob, &self.entry, self.summary)
     }
 
-    /// When the occurrences are that Bob has to attend.
+    /// Returns the times of the occurrences that Bob has to attend.
     fn bob_attends(&mut self) -> Vec<String> {
         let events = self.bob_sees();
         let live = events

@@ -38,8 +38,8 @@ fn a_new_series_keeps_its_wall_time_and_each_occurrence_can_be_changed_alone() {
     );
 }
 
-/// Five Mondays from 17 March. The second is deleted, and the fourth is held on Wednesday 9 April instead.
-/// `written` turns a day and an hour into the rest of a DTSTART line.
+/// Returns a series on five Mondays from 17 March. The second is deleted, and the fourth is held on
+/// Wednesday 9 April instead. `written` turns a day and an hour into the rest of a DTSTART line.
 fn with_exceptions(
     written: impl Fn(&str, u8) -> String,
     end: impl Fn(&str, u8) -> String,
@@ -60,7 +60,8 @@ fn timed_with_exceptions(parameters: &str, suffix: &str) -> String {
     with_exceptions(written, |day, hour| written(day, hour + 1))
 }
 
-/// Moves the series through its own id to `first`, and a copy of it through its third occurrence to `third`.
+/// Moves the series through its own id to `first`, and a copy of it through its third occurrence to
+/// `third`.
 fn check_move(series: &str, [first, third]: [&str; 2], expected: [&str; 4]) {
     let world = World::new();
     let mut assistant = world.assistant();

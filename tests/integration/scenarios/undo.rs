@@ -3,7 +3,8 @@
 use super::world::*;
 use serde_json::{Value, json};
 
-/// Undoes a write in the process that made it, then undoes the undo, then undoes it again after a restart.
+/// Undoes a write in the process that made it, then undoes the undo, then undoes it again after a
+/// restart.
 fn check_undo(world: &World, write: impl FnOnce(&mut Assistant) -> Value) {
     let content = || [world.work.content(), world.home.content()];
     let before = content();

@@ -6,34 +6,38 @@ use caldav_mcp::sim::{CalendarProperties, Dav, Profile, Quirk};
 
 /// Monday 2027-01-04, 08:00 in Berlin.
 pub const START: Timestamp = Timestamp(1_799_046_000_000);
+/// The calendars that the allow-list admits.
 pub const ALLOWED: [&str; 2] = ["work", "home"];
 /// The calendar that the allow-list leaves out.
 pub const PRIVATE: &str = "private";
-/// Part of every text that somebody else wrote, error pages included.
+/// This word is in every text that somebody else wrote, error pages included.
 pub const STRANGERS_WORD: &str = "Groupware";
-/// Only in the private calendar.
+/// This word occurs only in the private calendar.
 pub const PRIVATE_WORD: &str = "Confidential";
-/// An ordinary occurrence of [`SERIES`], and one with an override.
+/// The days of an ordinary occurrence of [`SERIES`], and of one with an override.
 pub const SERIES_DAYS: [&str; 2] = ["20270112", "20270119"];
 
+/// An entry that is on the server when a run begins.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Fixture {
     pub uid: &'static str,
-    /// Names the entries that one call may write together: a task and its subtask, or the halves of a split series.
-    /// It is stored in the entry, so that it survives a move or a split.
+    /// Names the entries that one call may write together: a task and its subtask, or the halves of
+    /// a split series. It is stored in the entry, so that it survives a move or a split.
     pub family: &'static str,
     pub calendar: &'static str,
     pub kind: &'static str,
     components: &'static [&'static str],
 }
 
-/// Its durations are spelled in ways that a respelling server does not keep.
+/// An event without attendees. Its durations are spelled in ways that a respelling server does not
+/// keep.
 pub const PLAIN: Fixture = event(
     "plain",
     "work",
     &["DTSTART:20270106T080000Z\nDURATION:PT60M\nBEGIN:VALARM\n\
     ACTION:AUDIO\nTRIGGER:-P0DT0H5M0S\nEND:VALARM"],
 );
+/// An event that the user organises.
 pub const MEETING: Fixture = event(
     "meeting",
     "work",
@@ -41,13 +45,16 @@ pub const MEETING: Fixture = event(
     DTEND;TZID=Europe/Berlin:20270107T110000\nORGANIZER:mailto:alice@example.test\n\
     ATTENDEE;CN=\"Groupware, Bob\":mailto:bob@example.test"],
 );
+/// An event to which somebody else has invited the user.
 pub const INVITATION: Fixture = event(
     "invitation",
     "home",
     &["DTSTART;VALUE=DATE:20270108\n\
     DTEND;VALUE=DATE:20270109\nORGANIZER;CN=Groupware:mailto:bob@example.test\n\
-    attendee;partstat=ACCEPTED:mailto:bob@example.test\nATTENDEE;PARTSTAT=NEEDS-ACTION:mailto:alice@example.test"],
+    attendee;partstat=ACCEPTED:mailto:bob@example.test\n\
+    ATTENDEE;PARTSTAT=NEEDS-ACTION:mailto:alice@example.test"],
 );
+/// A weekly event, with one occurrence moved and one deleted.
 pub const SERIES: Fixture = event(
     "series",
     "work",
@@ -67,6 +74,7 @@ pub const SUBTASK: Fixture = Fixture {
     components: &["DUE:20270110T160000Z\nRELATED-TO:task"],
     ..TASK
 };
+/// A task that repeats.
 pub const CHORE: Fixture = Fixture {
     kind: "VTODO",
     ..event(
@@ -79,13 +87,14 @@ pub const JOURNAL: Fixture = Fixture {
     kind: "VJOURNAL",
     ..event("journal", "home", &["DTSTART;VALUE=DATE:20270105"])
 };
+/// An event outside the allow-list, of which nothing may show.
 pub const SECRET: Fixture = event(
     "secret",
     PRIVATE,
     &["DTSTART:20270106T080000Z\nDURATION:PT1H\nCOMMENT:Confidential"],
 );
 
-/// It is in the private calendar's trash, where the server has a trash bin.
+/// An event in the private calendar's trash, where the server has a trash bin.
 const DELETED_SECRET: Fixture = Fixture {
     uid: "old-secret",
     ..SECRET
@@ -126,7 +135,8 @@ impl Fixture {
             || self == CHORE && profile.has(Quirk::NoRecurringTasks))
     }
 
-    /// Its lines are spelled in ways that a writer which re-serialises would not keep.
+    /// Returns the entry. Its lines are spelled in ways that a writer which re-serialises would not
+    /// keep.
     pub fn text(self) -> String {
         let Self {
             uid, family, kind, ..
@@ -142,7 +152,7 @@ impl Fixture {
             .replace('\n', "\r\n")
     }
 
-    /// The calendar and name under which it is stored now, or was at first.
+    /// Returns the calendar and name under which it is stored now, or was at first.
     pub fn place(self, dav: &Dav) -> (String, String) {
         let found = dav
             .entries()
@@ -159,6 +169,7 @@ impl Fixture {
     }
 }
 
+/// Returns the prefix of the id of an entry of that kind.
 pub fn tag(kind: &str) -> &'static str {
     match kind {
         "VEVENT" => "e1",
@@ -167,12 +178,12 @@ pub fn tag(kind: &str) -> &'static str {
     }
 }
 
-/// The first account.
+/// Makes the first account.
 pub fn account(profile: Profile) -> Dav {
     account_with(profile, &FIXTURES)
 }
 
-/// An account with those entries, and a private calendar beside them.
+/// Makes an account with those entries, and a private calendar beside them.
 pub fn account_with(profile: Profile, fixtures: &[Fixture]) -> Dav {
     let mut dav = Dav::new(profile.clone());
 

@@ -1,7 +1,7 @@
 //! The cache cannot be seen in an answer, only in the requests that it saves.
 
 use super::account::{FIXTURES, PLAIN, SERIES, START, account};
-use super::rival::Rivalry;
+use super::rival::RivalAction;
 use super::world::intent::Intent;
 use crate::support::{KnownServers, Session};
 use caldav_mcp::Method;
@@ -18,6 +18,7 @@ fn session(dav: Dav) -> Session {
     session
 }
 
+/// Returns a listing without its time, so that two can be compared.
 fn list(session: &mut Session, tool: &'static str) -> Value {
     let mut result = session.call(tool, Intent::listing(tool).arguments).unwrap();
     result.as_object_mut().unwrap().shift_remove("now");
@@ -36,13 +37,13 @@ fn warm_and_cold_answers_agree_straight_after_another_clients_change() {
             let changes: Vec<_> = (0..rng.u8(1..=3))
                 .map(|_| {
                     (
-                        rng.choice(Rivalry::ALL).unwrap(),
+                        rng.choice(RivalAction::ALL).unwrap(),
                         rng.choice(FIXTURES).unwrap(),
                     )
                 })
                 .collect();
-            for (index, (rivalry, fixture)) in (0..).zip(&changes) {
-                rivalry.perform(&mut warm.dav, *fixture, 3 * serial + index);
+            for (index, (action, fixture)) in (0..).zip(&changes) {
+                action.perform(&mut warm.dav, *fixture, 3 * serial + index);
             }
             let mut cold = session(warm.dav.clone());
             let answers = tools.map(|tool| list(&mut warm, tool));
@@ -175,7 +176,7 @@ fn twenty_calendars_are_listed_again_within_five_round_trips_and_six_requests_at
 fn a_write_starts_from_a_fresh_read_and_never_from_the_cache() {
     let mut session = session(account(Profile::default()));
     list(&mut session, "list_events");
-    Rivalry::Edit.perform(&mut session.dav, PLAIN, 1);
+    RivalAction::Edit.perform(&mut session.dav, PLAIN, 1);
     session.requests.clear();
     session
         .call(

@@ -1,4 +1,5 @@
-//! The oracle's own reading of an entry. It shares no code with the engine, and knows only what the fixtures need.
+//! The oracle's own reading of an entry. It shares no code with the engine, and knows only what the
+//! fixtures need.
 
 use super::account::SERIES;
 
@@ -9,7 +10,8 @@ pub const ORGANIZERS_VALUES: &str = "X-CALDAV-MCP-ORIGINAL";
 /// The start of the UID of an entry that the rival stores under a fixture's name.
 pub const OCCUPANT: &str = "occupant";
 
-/// Something that must be neither lost nor doubled: an entry, or one day of the series in whichever half it is.
+/// Something that must be neither lost nor doubled: an entry, or one day of the series in whichever
+/// half it is.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Occurrence {
     pub family: String,
@@ -17,7 +19,7 @@ pub struct Occurrence {
     pub key: String,
 }
 
-/// The values of the lines with that name and no parameters.
+/// Returns the values of the lines with that name and no parameters.
 pub fn values<'a>(text: &'a str, name: &str) -> impl Iterator<Item = &'a str> {
     text.lines()
         .filter_map(move |line| line.strip_prefix(name)?.strip_prefix(':'))
@@ -27,7 +29,8 @@ pub fn value<'a>(text: &'a str, name: &str) -> Option<&'a str> {
     values(text, name).next()
 }
 
-/// The family of a fixture. An entry that a call has created is a family of its own, named by its title.
+/// Returns the family of a fixture. An entry that a call has created is a family of its own, named
+/// by its title.
 pub fn family(text: &str) -> &str {
     value(text, "X-FAMILY")
         .or_else(|| value(text, "SUMMARY"))
@@ -38,7 +41,7 @@ pub fn has_other_people(text: &str) -> bool {
     text.contains("\nORGANIZER")
 }
 
-/// Content lines exactly as spelled, with their folds.
+/// Returns the content lines exactly as spelled, with their folds.
 pub fn lines(text: &str) -> Vec<&str> {
     let ends = text
         .match_indices('\n')
@@ -54,7 +57,8 @@ pub fn name(line: &str) -> &str {
     line.split([':', ';']).next().unwrap()
 }
 
-/// The lines that an undo must bring back. One profile's server adds CLASS.
+/// Returns the lines that an undo must bring back. CLASS is not among them, since one profile's
+/// server adds it.
 pub fn content(text: &str) -> Vec<&str> {
     lines(text)
         .into_iter()
@@ -62,7 +66,7 @@ pub fn content(text: &str) -> Vec<&str> {
         .collect()
 }
 
-/// The lines of each component of the calendar, and its own lines around them.
+/// Returns the lines of each component of the calendar, and its own lines around them.
 pub fn components(text: &str) -> Vec<Vec<&str>> {
     let is_edge = |line: &str, edge: &str| {
         let kind = line.strip_prefix(edge).map(str::trim_end);
@@ -74,7 +78,7 @@ pub fn components(text: &str) -> Vec<Vec<&str>> {
         .collect()
 }
 
-/// The lines of the component that is not an override.
+/// Returns the lines of the component that is not an override.
 pub fn master(text: &str) -> Vec<&str> {
     let has = |component: &[&str], property| component.iter().any(|line| name(line) == property);
     components(text)
@@ -83,7 +87,7 @@ pub fn master(text: &str) -> Vec<&str> {
         .unwrap()
 }
 
-/// The unfolded values of a property, whatever parameters it has.
+/// Returns the unfolded values of a property, whatever parameters it has.
 fn property(component: &[&str], property: &str) -> Vec<String> {
     let lines = component.iter().filter(|line| name(line) == property);
     lines
@@ -98,7 +102,7 @@ fn property(component: &[&str], property: &str) -> Vec<String> {
         .collect()
 }
 
-/// The day on which an event or its series starts, such as `20270105`.
+/// Returns the day on which an event or its series starts, such as `20270105`.
 pub fn first_day(text: &str) -> String {
     property(&master(text), "DTSTART")[0][..8].to_owned()
 }
@@ -122,7 +126,8 @@ pub fn occurrences(text: &str) -> Vec<Occurrence> {
         .collect()
 }
 
-/// The original days of a weekly series. It lies within one January in Berlin, so its times can be added as numbers.
+/// Returns the original days of a weekly series. It lies within one January in Berlin, so its times
+/// can be added as numbers.
 fn days(master: &[&str]) -> Vec<String> {
     const DAY: u64 = 1_000_000;
     const HOUR: u64 = 10_000;

@@ -9,7 +9,7 @@ use caldav_mcp::sim::{Dav, Profile};
 use serde_json::{Value, json};
 use std::collections::BTreeSet;
 
-/// The changes that have a file, finished or not.
+/// Returns the ids of the changes that have a file, finished or not.
 pub fn change_ids(disk: &Disk) -> Vec<String> {
     let ids: BTreeSet<_> = disk
         .files
@@ -50,6 +50,7 @@ fn one_write_of_each_kind(dav: &Dav) -> [Call; 6] {
     ]
 }
 
+/// Returns the path and the content of every entry, without the stamps.
 fn contents(dav: &Dav) -> Vec<(String, String)> {
     let entries = dav
         .entries()
@@ -69,27 +70,28 @@ fn contents(dav: &Dav) -> Vec<(String, String)> {
         .collect()
 }
 
-/// The account and the directory as a crash would leave them, just before and just after each request of the call.
-fn crash_sites(profile: &Profile, call: &Call) -> Vec<(Dav, Disk)> {
+/// Returns the account and the directory as a crash would leave them, just before and just after
+/// each request of the call.
+fn states_after_a_crash(profile: &Profile, call: &Call) -> Vec<(Dav, Disk)> {
     let mut session = session(profile.clone());
     session.round_trip = 1;
-    let mut sites = Vec::new();
+    let mut states = Vec::new();
     let mut next = Some(call.request(Route::Retry, 1));
     while let Some(message) = next.take() {
         session.feed(Input::Line(message.to_string().into_bytes()));
         let reply = loop {
             let disk = session.disk.clone();
-            sites.push((session.dav.clone(), disk.clone()));
+            states.push((session.dav.clone(), disk.clone()));
             let lines = session.advance(1);
-            sites.push((session.dav.clone(), disk));
+            states.push((session.dav.clone(), disk));
             if let Some(line) = lines.first() {
                 break serde_json::from_str::<Value>(line).unwrap();
             }
         };
         next = Question::asked_by(&reply).and_then(|question| question.answer(true, call, 2));
     }
-    sites.push((session.dav, session.disk));
-    sites
+    states.push((session.dav, session.disk));
+    states
 }
 
 #[test]
@@ -123,7 +125,10 @@ fn after_a_crash_at_any_step_undo_brings_back_what_was_there() {
         let original = contents(&account(profile.clone()));
         for call in one_write_of_each_kind(&account(profile.clone())) {
             let mut undone = 0;
-            for (step, (dav, disk)) in crash_sites(&profile, &call).into_iter().enumerate() {
+            for (step, (dav, disk)) in states_after_a_crash(&profile, &call)
+                .into_iter()
+                .enumerate()
+            {
                 let (after_crash, ids) = (contents(&dav), change_ids(&disk));
                 let mut session = session(profile.clone());
                 (session.dav, session.disk) = (dav, disk);

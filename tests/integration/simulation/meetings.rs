@@ -1,7 +1,7 @@
 //! Writes to a meeting and their undoing, as the other people see them.
 
 use super::account::START;
-use super::post::{ATTENDEES, Meeting, ORGANIZER, Post};
+use super::scheduler::{ATTENDEES, Meeting, ORGANIZER, Scheduler};
 use crate::calendar::entries::{expand, read, window};
 use crate::calendar::properties::check;
 use crate::support::{KnownServers, Route, Session};
@@ -17,37 +17,39 @@ use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
-const WEEKLY: &str = "BEGIN:VEVENT\r\nUID:m\r\nSUMMARY:Review\r\nDTSTART:20270111T090000Z\r\nDURATION:PT1H\r\n\
+const WEEKLY: &str = "BEGIN:VEVENT\r\nUID:m\r\nSUMMARY:Review\r\n\
+    DTSTART:20270111T090000Z\r\nDURATION:PT1H\r\n\
     RRULE:FREQ=WEEKLY;COUNT=4\r\nORGANIZER:mailto:olive@example.test\r\n\
-    ATTENDEE;PARTSTAT=ACCEPTED:mailto:adam@example.test\r\nATTENDEE;PARTSTAT=TENTATIVE:mailto:bea@example.test\r\nEND:VEVENT";
+    ATTENDEE;PARTSTAT=ACCEPTED:mailto:adam@example.test\r\n\
+    ATTENDEE;PARTSTAT=TENTATIVE:mailto:bea@example.test\r\nEND:VEVENT";
 const DAYS: [&str; 3] = ["11", "18", "25"];
 
 /// Who the user is, whose calendar they write to, and in whose name the server schedules.
 #[derive(Clone, Copy, Debug)]
-struct Seat {
+struct Roles {
     user: &'static str,
     holder: &'static str,
     sender: &'static str,
 }
 
-const SEATS: [Seat; 4] = [
-    Seat {
+const ROLES: [Roles; 4] = [
+    Roles {
         user: ORGANIZER,
         holder: ORGANIZER,
         sender: ORGANIZER,
     },
-    Seat {
+    Roles {
         user: "adam",
         holder: "adam",
         sender: "adam",
     },
-    // As a delegate, and in a share.
-    Seat {
+    // The user writes to the organiser's calendar, first as a delegate and then in a share.
+    Roles {
         user: "adam",
         holder: ORGANIZER,
         sender: ORGANIZER,
     },
-    Seat {
+    Roles {
         user: "adam",
         holder: ORGANIZER,
         sender: "adam",
@@ -55,7 +57,7 @@ const SEATS: [Seat; 4] = [
 ];
 
 #[derive(Clone, Copy, Debug)]
-enum Deed {
+enum Action {
     Rename,
     Remind,
     Postpone,
@@ -65,51 +67,69 @@ enum Deed {
     Undo,
 }
 
-fn open(seat: Seat, route: Route) -> (Session, Rc<RefCell<Post>>) {
+/// Returns the server's answer when it is asked whose calendar this is.
+fn owner_and_sharer(roles: Roles) -> Response {
+    let href = |person| {
+        if person == roles.user {
+            "/principals/alice/".to_owned()
+        } else {
+            format!("mailto:{person}@example.test")
+        }
+    };
+    let (owner, sharer) = (href(roles.sender), href(roles.holder));
+    Response::new(207).with_body(format!(
+        "<multistatus xmlns='DAV:'><response><href>/calendars/alice/work/</href><propstat><prop>\
+         <owner><href>{owner}</href></owner><invite><sharee><href>{sharer}</href>\
+         <share-access><shared-owner/></share-access></sharee></invite>\
+         </prop></propstat></response></multistatus>"
+    ))
+}
+
+/// Starts a session on an account with one meeting, whose writes the scheduler passes on.
+fn open(roles: Roles, route: Route) -> (Session, Rc<RefCell<Scheduler>>) {
     let (mut dav, meeting) = (Dav::new(Profile::indexed()), Meeting::parse(WEEKLY));
     dav.put("work", "m.ics", meeting.text());
-    let mut post = Post::default();
-    post.copies = ATTENDEES
+    let mut scheduler = Scheduler::default();
+    scheduler.copies = ATTENDEES
         .into_iter()
         .chain([ORGANIZER])
         .map(|person| (person, meeting.clone()))
         .collect();
-    let (post, mut session) = (
-        Rc::new(RefCell::new(post)),
+    let (scheduler, mut session) = (
+        Rc::new(RefCell::new(scheduler)),
         Session::new(&[("CALDAV_HISTORY_DIR", "h")], dav, START).unwrap(),
     );
     session.route = route;
-    let office = Rc::clone(&post);
+    let shared = Rc::clone(&scheduler);
     session.intercept(move |dav, request| {
-        let href = |person| if person == seat.user { "/principals/alice/".to_owned() } else { format!("mailto:{person}@example.test") };
         if String::from_utf8_lossy(&request.body).contains("<d:owner/>") {
-            let (owner, sharer) = (href(seat.sender), href(seat.holder));
-            return Ok(Response::new(207).with_body(format!(
-                "<multistatus xmlns='DAV:'><response><href>/calendars/alice/work/</href><propstat><prop><owner><href>{owner}</href></owner>\
-                 <invite><sharee><href>{sharer}</href><share-access><shared-owner/></share-access></sharee></invite>\
-                 </prop></propstat></response></multistatus>"
-            )));
+            return Ok(owner_and_sharer(roles));
         }
         let mut response = dav.respond(request);
         if request.method.is_write() && response.status < 300 {
-            let sender = Some(seat.sender).filter(|_| request.header("Schedule-Reply") != Some("F"));
-            let mut post = office.borrow_mut();
-            post.write(seat.holder, sender, dav.text("work", "m.ics").map(Meeting::parse));
+            let is_silent = request.header("Schedule-Reply") == Some("F");
+            let sender = (!is_silent).then_some(roles.sender);
+            let meeting = dav.text("work", "m.ics").map(Meeting::parse);
+            shared.borrow_mut().write(roles.holder, sender, meeting);
         } else if request.method == Method::Propfind {
-            response.body = String::from_utf8_lossy(&response.body).replace("mailto:alice@", &format!("mailto:{}@", seat.user)).into();
+            let address = format!("mailto:{}@", roles.user);
+            response.body = String::from_utf8_lossy(&response.body)
+                .replace("mailto:alice@", &address)
+                .into();
         }
         Ok(response)
     });
-    (session, post)
+    (session, scheduler)
 }
 
-/// The start of each occurrence that takes place, by its slot, and the answer of `person` to it.
+/// Returns the start of each occurrence that takes place in the copy of `of`, by its slot, and the
+/// answer of `person` to it.
 fn view(
-    post: &Post,
+    scheduler: &Scheduler,
     of: &str,
     person: &str,
 ) -> BTreeMap<Option<When>, (Option<When>, Option<&'static str>)> {
-    let Some(entry) = post.copies.get(of).map(|copy| read(copy.text())) else {
+    let Some(entry) = scheduler.copies.get(of).map(|copy| read(copy.text())) else {
         return BTreeMap::new();
     };
     let own = OwnAddresses::new([format!("{person}@example.test").as_str()]);
@@ -125,65 +145,63 @@ fn view(
         .collect()
 }
 
-fn call_for(deed: Deed, id: String, day: &str, step: usize) -> (&'static str, Value) {
-    match deed {
-        Deed::Rename => (
+fn call_for(action: Action, id: String, day: &str, step: usize) -> (&'static str, Value) {
+    match action {
+        Action::Rename => (
             "update_event",
             json!({"id": id, "summary": format!("Title {step}")}),
         ),
-        Deed::Remind => (
+        Action::Remind => (
             "update_event",
             json!({"id": id, "alarms": [format!("-PT{}M", step + 1)]}),
         ),
-        Deed::Postpone => (
+        Action::Postpone => (
             "update_event",
             json!({"id": id, "start": format!("2027-01-{day}T1{step}:00Z")}),
         ),
-        Deed::Cancel => ("update_event", json!({"id": id, "status": "CANCELLED"})),
-        Deed::Delete => ("delete_event", json!({"id": id})),
-        Deed::Answer(response) => ("respond_to_event", json!({"id": id, "response": response})),
-        Deed::Undo => ("undo_change", json!({})),
+        Action::Cancel => ("update_event", json!({"id": id, "status": "CANCELLED"})),
+        Action::Delete => ("delete_event", json!({"id": id})),
+        Action::Answer(response) => ("respond_to_event", json!({"id": id, "response": response})),
+        Action::Undo => ("undo_change", json!({})),
     }
 }
 
 #[test]
 fn everybody_ends_up_as_the_question_said_and_nothing_is_sent_unsaid() {
-    let deeds = [
-        Deed::Rename,
-        Deed::Remind,
-        Deed::Postpone,
-        Deed::Cancel,
-        Deed::Delete,
-        Deed::Undo,
-        Deed::Undo,
-        Deed::Undo,
+    let actions = [
+        Action::Rename,
+        Action::Remind,
+        Action::Postpone,
+        Action::Cancel,
+        Action::Delete,
+        Action::Undo,
+        Action::Undo,
+        Action::Undo,
     ];
-    let deed = prop_oneof![4 => select(deeds.to_vec()), 1 => select(vec!["ACCEPTED", "DECLINED"]).prop_map(Deed::Answer)];
+    let action = prop_oneof![4 => select(actions.to_vec()), 1 => select(vec!["ACCEPTED", "DECLINED"]).prop_map(Action::Answer)];
     let steps = prop::collection::vec(
-        (deed, prop::option::weighted(0.7, select(DAYS.to_vec()))),
+        (action, prop::option::weighted(0.7, select(DAYS.to_vec()))),
         1..6,
     );
     check(
         400,
         (
-            select(SEATS.to_vec()),
+            select(ROLES.to_vec()),
             select(vec![Route::Dialog, Route::Token]),
             steps,
         ),
-        |(seat, route, steps)| {
-            let (mut session, post) = open(seat, route);
-            for (step, (deed, day)) in steps.into_iter().enumerate() {
-                let slot =
-                    day.map(|day| BASE64_URL_SAFE_NO_PAD.encode(format!("202701{day}T090000Z")));
-                let id = [session.dav.id("e1", "work", "m.ics")]
-                    .into_iter()
-                    .chain(slot)
-                    .collect::<Vec<_>>()
-                    .join(".");
-                let (tool, arguments) = call_for(deed, id, day.unwrap_or(DAYS[0]), step);
-                let before = post.borrow().clone();
+        |(roles, route, steps)| {
+            let (mut session, scheduler) = open(roles, route);
+            for (step, (action, day)) in steps.into_iter().enumerate() {
+                let mut id = session.dav.id("e1", "work", "m.ics");
+                if let Some(day) = day {
+                    let slot = BASE64_URL_SAFE_NO_PAD.encode(format!("202701{day}T090000Z"));
+                    id = format!("{id}.{slot}");
+                }
+                let (tool, arguments) = call_for(action, id, day.unwrap_or(DAYS[0]), step);
+                let before = scheduler.borrow().clone();
                 let outcome = session.call(tool, arguments);
-                let (question, after) = (session.questions.pop(), post.borrow().clone());
+                let (question, after) = (session.questions.pop(), scheduler.borrow().clone());
                 let Ok(result) = outcome else {
                     assert_eq!((after.copies, after.sent), (before.copies, before.sent));
                     continue;
@@ -197,7 +215,7 @@ fn everybody_ends_up_as_the_question_said_and_nothing_is_sent_unsaid() {
                         "{said}"
                     );
                 }
-                if seat.holder != ORGANIZER {
+                if roles.holder != ORGANIZER {
                     assert!(
                         after
                             .titles_in_replies
@@ -206,8 +224,9 @@ fn everybody_ends_up_as_the_question_said_and_nothing_is_sent_unsaid() {
                         "{after:?}"
                     );
                 }
-                let is_significant = matches!(deed, Deed::Postpone | Deed::Cancel | Deed::Delete);
-                if seat.holder != seat.user && is_significant && after.copies != before.copies {
+                let is_significant =
+                    matches!(action, Action::Postpone | Action::Cancel | Action::Delete);
+                if roles.holder != roles.user && is_significant && after.copies != before.copies {
                     assert!(
                         question
                             .as_ref()
@@ -215,9 +234,9 @@ fn everybody_ends_up_as_the_question_said_and_nothing_is_sent_unsaid() {
                         "{said}"
                     );
                 }
-                assert_agreement(seat, &said, &before, &after);
+                assert_agreement(roles, &said, &before, &after);
                 // A reply comes back to the calendar that it was sent from, in a share.
-                if let Some(copy) = after.copies.get(seat.holder).filter(|copy| {
+                if let Some(copy) = after.copies.get(roles.holder).filter(|copy| {
                     session
                         .dav
                         .text("work", "m.ics")
@@ -232,7 +251,8 @@ fn everybody_ends_up_as_the_question_said_and_nothing_is_sent_unsaid() {
     );
 }
 
-fn assert_agreement(seat: Seat, said: &str, before: &Post, after: &Post) {
+/// Checks that the other people's copies have changed as the question and the notes have `said`.
+fn assert_agreement(roles: Roles, said: &str, before: &Scheduler, after: &Scheduler) {
     assert!(
         !after.has_sent_an_outdated_one
             && !after
@@ -244,7 +264,7 @@ fn assert_agreement(seat: Seat, said: &str, before: &Post, after: &Post) {
     let mut others = ATTENDEES
         .into_iter()
         .chain([ORGANIZER])
-        .filter(|&person| person != seat.holder);
+        .filter(|&person| person != roles.holder);
     if said.contains("Its attendees may be notified") {
         let meant = view(after, ORGANIZER, "bea");
         assert!(
@@ -256,19 +276,20 @@ fn assert_agreement(seat: Seat, said: &str, before: &Post, after: &Post) {
         || said.contains("Decline ")
     {
         let (own, own_before) = (
-            view(after, seat.holder, seat.user),
-            view(before, seat.holder, seat.user),
+            view(after, roles.holder, roles.user),
+            view(before, roles.holder, roles.user),
         );
         let answer = |copy: &BTreeMap<_, (_, Option<&'static str>)>, slot| {
             copy.get(&slot)
                 .map_or(Some("DECLINED"), |&(_, answer)| answer)
         };
-        // What the user has cancelled or moved in their own copy is no longer the organiser's meeting.
-        let theirs = view(after, ORGANIZER, seat.user);
+        // What the user has cancelled or moved in their own copy is no longer the organiser's
+        // meeting.
+        let theirs = view(after, ORGANIZER, roles.user);
         let is_whole = after
             .copies
-            .get(seat.holder)
-            .or(before.copies.get(seat.holder))
+            .get(roles.holder)
+            .or(before.copies.get(roles.holder))
             .is_some_and(|copy| !copy.text().contains("CANCELLED"));
         let is_in_step = is_whole
             && own

@@ -1,9 +1,16 @@
 //! Deterministic simulation: concurrent calls, a rival client and faults, all from one seed.
 //!
-//! `world` runs a seed, and `checks` holds the promises that it must keep. The other modules with tests are smaller
-//! simulations of one subject each.
+//! `world` runs a seed, and `checks` holds the promises that it must keep. The other modules with
+//! tests are smaller simulations of one subject each. These words recur:
 //!
-//! `CALDAV_MCP_SEEDS=N` and `CALDAV_MCP_FIRST_SEED=K` choose the seeds. A failure leaves its traces in `target/tmp`.
+//! - The *rival* is another calendar app on the same account.
+//! - A *spot* is a name in a calendar, under which an entry may be stored.
+//! - A *tick* is a number that rises with everything that happens, and so gives the order of events.
+//! - A *wave* is a group of calls that run at once, and are judged when all is quiet.
+//! - The *ledger* records what really happened on the servers.
+//!
+//! `CALDAV_MCP_SEEDS=N` and `CALDAV_MCP_FIRST_SEED=K` choose the seeds. A failure leaves its traces
+//! in `target/tmp`.
 
 mod account;
 mod cache;
@@ -12,10 +19,10 @@ mod entry;
 mod history;
 mod meetings;
 mod plans;
-mod post;
 mod regressions;
 mod restarts;
 mod rival;
+mod scheduler;
 mod sessions;
 mod world;
 
@@ -24,7 +31,7 @@ use std::thread;
 use world::World;
 use world::tally::Tally;
 
-/// Enough for every kind of fault and outcome to occur.
+/// This many seeds are enough for every kind of fault and outcome to occur.
 const DEFAULT_SEEDS: u64 = 2_000;
 const FAILURES_PER_THREAD: usize = 5;
 
@@ -59,6 +66,7 @@ fn run_in_parallel(seeds: Range<u64>) -> (Tally, Vec<String>) {
     })
 }
 
+/// Runs those seeds, and returns what occurred and a report of each failure.
 fn run(seeds: impl Iterator<Item = u64>) -> (Tally, Vec<String>) {
     let mut tally = Tally::default();
     let failure = |seed| {

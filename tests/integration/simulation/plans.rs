@@ -23,7 +23,7 @@ enum Fault {
     DiskFull,
 }
 
-/// By calendar and name.
+/// The text of every entry, by calendar and name.
 type State = BTreeMap<(&'static str, String), String>;
 
 fn state(dav: &Dav) -> State {
@@ -38,7 +38,7 @@ fn state(dav: &Dav) -> State {
     of("work").chain(of("home")).collect()
 }
 
-/// The names of the entries that differ.
+/// Returns the names of the entries that differ.
 fn differences(one: &State, other: &State) -> BTreeSet<String> {
     let is_same = |key| {
         one.get(key)
@@ -52,7 +52,7 @@ fn differences(one: &State, other: &State) -> BTreeSet<String> {
         .collect()
 }
 
-/// Each UID is also the entry's name, as SOGo would have it after a move.
+/// Makes an account in which each UID is also the entry's name, as SOGo would have it after a move.
 fn account(profile: Profile) -> Dav {
     let mut dav = Dav::new(profile);
     for (kind, uid, lines) in [
@@ -76,12 +76,13 @@ fn account(profile: Profile) -> Dav {
     dav
 }
 
+/// Returns one call for each kind of change that takes several writes.
 fn plans(dav: &Dav) -> [Call; 5] {
     let (event, parent) = (
         |name| dav.id("e1", "work", name),
         dav.id("t1", "work", "parent.ics"),
     );
-    // 20270121T090000Z
+    // The suffix is the slot 20270121T090000Z.
     let third = event("series.ics") + ".MjAyNzAxMjFUMDkwMDAwWg";
     let batch = json!([
         {"tool": "update_event", "arguments": {"id": event("a.ics"), "summary": "Edited"}},
@@ -104,15 +105,17 @@ fn plans(dav: &Dav) -> [Call; 5] {
     ]
 }
 
+/// What a call that suffered a fault has left behind.
 struct Run {
     session: Session,
-    /// `None` after a crash.
+    /// The call's outcome. There is none after a crash.
     reply: Option<Result<Value, String>>,
     /// What the rival has left.
     rivals: State,
 }
 
-/// `None` if the commit has no request of that number.
+/// Makes the call, with the fault at the request of that number after the yes. Returns `None` if
+/// there is no such request.
 fn run(profile: &Profile, call: &Call, fault: Fault, number: usize) -> Option<Run> {
     let settings = [
         ("CALDAV_EXTRA_TOOLS", "true"),
@@ -189,6 +192,8 @@ fn run(profile: &Profile, call: &Call, fault: Fault, number: usize) -> Option<Ru
     })
 }
 
+/// Checks that nothing is lost, that the reply is true, and that an undo brings back what was
+/// there.
 fn check(
     profile: &Profile,
     call: &Call,
@@ -209,10 +214,9 @@ fn check(
         before.keys().all(|(_, name)| has(name) || may_go(name)),
         "an entry is in neither place"
     );
-    assert!(
-        has("parent.ics") >= has("child.ics") && has("child.ics") >= has("grandchild.ics"),
-        "a subtask has lost its parent"
-    );
+    for (task, subtask) in [("parent.ics", "child.ics"), ("child.ics", "grandchild.ics")] {
+        assert!(has(task) || !has(subtask), "a subtask has lost its parent");
+    }
     let late = session
         .call(
             "list_events",

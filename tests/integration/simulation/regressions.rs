@@ -3,7 +3,7 @@
 use super::account::{PLAIN, PRIVATE, SERIES, START, account};
 use super::checks::outcomes::UNKNOWN;
 use super::history::change_ids;
-use super::rival::Rivalry;
+use super::rival::RivalAction;
 use super::world::intent::Intent;
 use crate::support::{KnownServers, Session};
 use caldav_mcp::sim::{Profile, Quirk};
@@ -26,7 +26,7 @@ fn move_home(session: &mut Session) -> Result<Value, String> {
     )
 }
 
-/// The listed occurrences of the series, in whichever half they are.
+/// Returns the listed occurrences of the series, in whichever half they are.
 fn occurrences(session: &mut Session) -> Vec<Value> {
     let listing = session
         .call("list_events", Intent::listing("list_events").arguments)
@@ -69,7 +69,7 @@ fn a_copy_that_somebody_has_edited_is_not_taken_back() {
                 return Ok(response);
             }
             for (serial, calendar) in [(1, "work"), (2, "home")] {
-                Rivalry::Edit.perform_at(dav, (calendar, &PLAIN.name()), None, serial);
+                RivalAction::Edit.perform_at(dav, (calendar, &PLAIN.name()), None, serial);
             }
             Ok(if is_repeated {
                 dav.respond(request)
@@ -119,7 +119,7 @@ fn undoing_a_move_does_not_erase_an_edit_that_was_made_to_the_fresh_copy() {
     session.intercept(|dav, request| {
         let response = dav.respond(request);
         if request.method == Method::Put && request.url.contains("/home/") {
-            Rivalry::Edit.perform_at(dav, ("home", &PLAIN.name()), None, 1);
+            RivalAction::Edit.perform_at(dav, ("home", &PLAIN.name()), None, 1);
         }
         Ok(response)
     });

@@ -1,7 +1,8 @@
-//! The cache on disk, and reads that outlast a call. Each answer must equal that of a process with no cache.
+//! The cache on disk, and reads that outlast a call. Each answer must equal that of a process with
+//! no cache.
 
 use super::account::{FIXTURES, PLAIN, START, account};
-use super::rival::Rivalry;
+use super::rival::RivalAction;
 use super::world::intent::Intent;
 use crate::support::{Disk, KnownServers, Session};
 use caldav_mcp::sim::{Dav, Profile, Quirk};
@@ -12,6 +13,7 @@ use serde_json::{Value, json};
 const ROUND_TRIP: i64 = 80;
 const ZONE: (&str, &str) = ("CALDAV_TIMEZONE", "Europe/Berlin");
 
+/// Starts a process at that time, with a copy of that cache directory or without one.
 fn start(
     dav: Dav,
     cache: Option<&Disk>,
@@ -30,22 +32,26 @@ fn start(
     session
 }
 
+/// Starts a process with an empty cache directory.
 fn cached(dav: Dav) -> Session {
     start(dav, Some(&Disk::default()), &[], START)
 }
 
+/// Returns a listing without its time, so that two can be compared.
 fn list(session: &mut Session, tool: &'static str) -> Result<Value, String> {
     let mut result = session.call(tool, Intent::listing(tool).arguments)?;
     result.as_object_mut().unwrap().shift_remove("now");
     Ok(result)
 }
 
+/// Ends the process in order, so that it saves its cache, and starts another.
 fn restart(session: &mut Session) {
     session.feed(Input::Closed);
     session.restart().unwrap();
     session.requests.clear();
 }
 
+/// Makes the usual account with so many more events, all long past.
 fn crowded(profile: Profile, entries: usize) -> Dav {
     let mut dav = account(profile);
     for number in 0..entries {
@@ -65,6 +71,7 @@ fn entries_in(response: &Response) -> usize {
         .count()
 }
 
+/// Damages one file, replaces it with an earlier or a foreign one, or locks the directory.
 fn spoil(disk: &mut Disk, earlier: &Disk, foreign: &Disk, rng: &mut Rng) {
     let Some(name) = rng.choice(disk.files.keys().cloned().collect::<Vec<_>>()) else {
         return;
@@ -76,10 +83,11 @@ fn spoil(disk: &mut Disk, earlier: &Disk, foreign: &Disk, rng: &mut Rng) {
     let at = rng.usize(..=file.len());
     match rng.u8(..6) {
         0 => file.truncate(at),
-        1 => file
-            .get_mut(at)
-            .into_iter()
-            .for_each(|byte| *byte ^= 1 << rng.u8(..8)),
+        1 => {
+            if let Some(byte) = file.get_mut(at) {
+                *byte ^= 1 << rng.u8(..8);
+            }
+        }
         2 => *file = earlier.files.get(&name).cloned().unwrap_or_default(),
         3 => {
             *file = rng
@@ -92,7 +100,8 @@ fn spoil(disk: &mut Disk, earlier: &Disk, foreign: &Disk, rng: &mut Rng) {
     }
 }
 
-/// Two processes take turns on one server and one directory, which also holds another user's files.
+/// Lets two processes take turns on one server and one directory, which also holds another user's
+/// files. Returns a number that is zero if no file was ever saved.
 fn run(seed: u64) -> usize {
     let mut rng = Rng::with_seed(seed);
     let profile = rng.choice(Profile::all()).unwrap();
@@ -119,7 +128,7 @@ fn run(seed: u64) -> usize {
         process.dav.now = process.now();
         match rng.u8(..6) {
             0 | 1 => {
-                _ = rng.choice(Rivalry::ALL).unwrap().perform(
+                _ = rng.choice(RivalAction::ALL).unwrap().perform(
                     &mut process.dav,
                     rng.choice(FIXTURES).unwrap(),
                     serial,
@@ -179,9 +188,9 @@ fn a_restart_answers_for_eight_calendars_in_five_round_trips_and_fetches_and_sav
     ] {
         for pause in [5_000, 86_400_000] {
             let (name, mut dav) = (profile.name, Dav::new(profile.clone()));
-            ["work", "home", "3", "4", "5", "6", "7", "8"]
-                .into_iter()
-                .for_each(|calendar| dav.put(calendar, "a.ics", PLAIN.text()));
+            for calendar in ["work", "home", "3", "4", "5", "6", "7", "8"] {
+                dav.put(calendar, "a.ics", PLAIN.text());
+            }
             let mut session = cached(dav);
             let first = list(&mut session, "list_events");
             restart(&mut session);

@@ -4,18 +4,20 @@ use super::account::{ALLOWED, Fixture, PLAIN};
 use super::entry::{OCCUPANT, value};
 use caldav_mcp::sim::{Dav, Quirk};
 
+/// Something that the rival does to an entry or to the server.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Rivalry {
+pub enum RivalAction {
     Edit,
     Delete,
-    /// On some servers this brings an old ETag back.
+    /// Deletes an entry and stores it anew. On some servers this brings an old ETag back.
     DeleteAndRecreate,
     /// Stores another entry under the same name in the other calendar, where a move would land.
     Occupy,
+    /// Makes the server's sync tokens invalid.
     ResetSync,
 }
 
-impl Rivalry {
+impl RivalAction {
     pub const ALL: [Self; 5] = [
         Self::Edit,
         Self::Delete,
@@ -24,13 +26,15 @@ impl Rivalry {
         Self::ResetSync,
     ];
 
-    /// Acts on a fixture, wherever it is now. Gives `None` if that cannot be done.
+    /// Acts on a fixture, wherever it is now. `serial` makes the category unique. Returns `None` if
+    /// that cannot be done.
     pub fn perform(self, dav: &mut Dav, fixture: Fixture, serial: u64) -> Option<()> {
         let (calendar, name) = fixture.place(dav);
         self.perform_at(dav, (&calendar, &name), Some(fixture), serial)
     }
 
-    /// Acts on the entry under that name. Only one that stems from a fixture can be recreated, or have its name taken.
+    /// Acts on the entry under that name. Only one that stems from a fixture can be recreated, or
+    /// have its name taken.
     pub fn perform_at(
         self,
         dav: &mut Dav,
@@ -76,7 +80,8 @@ impl Rivalry {
     }
 }
 
-/// Whether the server would let a client store the fixture there. The rival's writes bypass its checks.
+/// Whether the server would let a client store the fixture there. The rival's writes bypass its
+/// checks.
 fn would_accept(dav: &Dav, (calendar, name): (&str, &str), fixture: Fixture) -> bool {
     let has_its_uid = |other: &String| {
         dav.text(calendar, other)

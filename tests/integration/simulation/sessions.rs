@@ -1,4 +1,5 @@
-//! Two clients over HTTP that use the same request ids. What one does must decide nothing for the other.
+//! Two clients over HTTP that use the same request ids. What one does must decide nothing for the
+//! other.
 
 use super::account::START;
 use crate::support::{Call, Question, RemoteClient, Route, Session, outcome};
@@ -18,7 +19,7 @@ enum Aim {
 }
 
 /// One call, about an entry of its own.
-struct Errand {
+struct PendingCall {
     client: usize,
     id: u64,
     name: String,
@@ -28,7 +29,7 @@ struct Errand {
     is_done: bool,
 }
 
-impl Errand {
+impl PendingCall {
     fn new(dav: &mut Dav, client: usize, id: u64, rng: &mut Rng) -> Self {
         let name = format!("entry-{client}-{id}");
         let event = format!(
@@ -59,6 +60,8 @@ impl Errand {
         }
     }
 
+    /// Takes the client's next step in this call. Now and then the other client tries to give the
+    /// yes.
     fn step(&mut self, session: &mut Session, clients: &[RemoteClient; 2], rng: &mut Rng) {
         let (own, other) = (&clients[self.client], &clients[1 - self.client]);
         let Some(stream) = self.stream else {
@@ -132,19 +135,19 @@ fn equal_request_ids_in_two_sessions_stay_apart() {
     for seed in 0..200 {
         println!("seed {seed}");
         let (mut rng, mut dav) = (Rng::with_seed(seed), Dav::default());
-        let mut errands: Vec<_> = (0..6)
-            .map(|n| Errand::new(&mut dav, n % 2, n as u64 / 2, &mut rng))
+        let mut calls: Vec<_> = (0..6)
+            .map(|n| PendingCall::new(&mut dav, n % 2, n as u64 / 2, &mut rng))
             .collect();
         let mut session = Session::new(&[], dav, START).unwrap();
         let clients = [(); 2].map(|()| session.connect(rng.choice(Route::ALL).unwrap()));
-        while let Some(errand) = rng.choice(
-            errands
+        while let Some(call) = rng.choice(
+            calls
                 .iter_mut()
-                .filter(|errand| !errand.is_done)
+                .filter(|call| !call.is_done)
                 .collect::<Vec<_>>(),
         ) {
             session.round_trip = rng.i64(0..400);
-            errand.step(&mut session, &clients, &mut rng);
+            call.step(&mut session, &clients, &mut rng);
             session.advance(rng.i64(0..300));
         }
         // A token that was borrowed leads to a question, which lapses.
@@ -155,13 +158,13 @@ fn equal_request_ids_in_two_sessions_stay_apart() {
                 .iter()
                 .all(|reply| reply.is_complete || reply.has_hung_up)
         );
-        errands
-            .iter()
-            .for_each(|errand| errand.check(&session, clients[errand.client].route));
+        for call in &calls {
+            call.check(&session, clients[call.client].route);
+        }
         session.feed(Input::Closed);
         assert!(session.has_exited);
         seen.extend(
-            errands
+            calls
                 .chunks(2)
                 .map(|pair| (clients[0].route, pair[0].aim, pair[1].aim)),
         );

@@ -1,6 +1,6 @@
 //! An MCP client that checks every result against the tool's output schema.
 
-use super::Wire;
+use super::Connection;
 use jsonschema::Validator;
 use serde_json::{Value, json};
 use std::collections::{BTreeMap, BTreeSet};
@@ -11,12 +11,14 @@ use std::time::Duration;
 pub enum Route {
     /// The server sends `elicitation/create` while the call stays open.
     Dialog,
-    /// The call ends with `input_required`, and the client repeats it with the answer (revision 2026-07-28).
+    /// The call ends with `input_required`, and the client repeats it with the answer (revision
+    /// 2026-07-28).
     Retry,
     /// The client shows no forms, so the model repeats the call with a `confirm_token`.
     Token,
 }
 
+/// How a call ended, or paused.
 #[derive(Debug)]
 pub enum Reply {
     Done(Value),
@@ -24,10 +26,12 @@ pub enum Reply {
     Asks(Question),
 }
 
+/// A question for the person, with what is needed to answer it.
 #[derive(Clone, Debug)]
 pub struct Question {
     pub text: String,
     call: Call,
+    /// The id of the dialog, the request state or the confirm token, according to the route.
     ticket: String,
     /// On the retry route, the name under which the answer goes back.
     key: String,
@@ -40,8 +44,9 @@ struct Call {
     arguments: Value,
 }
 
+/// A client that is connected to one process.
 pub struct Assistant {
-    wire: Box<dyn Wire>,
+    connection: Box<dyn Connection>,
     route: Route,
     last_id: u64,
     output_schemas: BTreeMap<String, Value>,
@@ -75,9 +80,9 @@ impl Reply {
 }
 
 impl Assistant {
-    pub(super) fn connect(wire: Box<dyn Wire>, route: Route) -> Self {
+    pub(super) fn connect(connection: Box<dyn Connection>, route: Route) -> Self {
         let mut assistant = Self {
-            wire,
+            connection,
             route,
             last_id: 0,
             output_schemas: BTreeMap::new(),
@@ -90,18 +95,22 @@ impl Assistant {
                 json!({})
             };
             let client = json!({"name": "scenarios", "version": "1"});
-            let hello = json!({"protocolVersion": "2025-11-25", "capabilities": capabilities, "clientInfo": client});
+            let hello = json!({
+                "protocolVersion": "2025-11-25",
+                "capabilities": capabilities,
+                "clientInfo": client,
+            });
             assistant.request("initialize", hello);
             assert_eq!(
-                assistant.wire.receive()["result"]["protocolVersion"],
+                assistant.connection.receive()["result"]["protocolVersion"],
                 "2025-11-25"
             );
             assistant
-                .wire
+                .connection
                 .send(&json!({"jsonrpc": "2.0", "method": "notifications/initialized"}));
         }
         assistant.request("tools/list", json!({}));
-        for tool in assistant.wire.receive()["result"]["tools"]
+        for tool in assistant.connection.receive()["result"]["tools"]
             .as_array()
             .unwrap()
         {
@@ -120,11 +129,13 @@ impl Assistant {
         self.validators.keys().collect()
     }
 
+    /// Calls a tool, and returns whatever comes of it.
     pub fn attempt(&mut self, tool: &str, arguments: Value) -> Reply {
         let call = self.begin(tool, arguments, json!({}));
         self.reply_to(call)
     }
 
+    /// Calls a tool that must succeed without asking.
     #[track_caller]
     pub fn call(&mut self, tool: &str, arguments: Value) -> Value {
         self.attempt(tool, arguments).result()
@@ -137,12 +148,14 @@ impl Assistant {
         self.answer(&question, true).result()
     }
 
-    /// Edits an invitation without answering it, which asks only where the server may tell the organiser.
+    /// Edits an invitation without answering it, which asks only where the server may tell the
+    /// organiser.
     #[track_caller]
     pub fn edit_privately(&mut self, arguments: Value) -> Value {
-        match super::World::may_tell_of_private_edits() {
-            true => self.approve("update_event", arguments),
-            false => self.call("update_event", arguments),
+        if super::World::may_tell_of_private_edits() {
+            self.approve("update_event", arguments)
+        } else {
+            self.call("update_event", arguments)
         }
     }
 
@@ -152,7 +165,7 @@ impl Assistant {
             .iter()
             .map(|each| self.begin(tool, each.clone(), json!({})))
             .collect();
-        let mut messages: Vec<_> = calls.iter().map(|_| self.wire.receive()).collect();
+        let mut messages: Vec<_> = calls.iter().map(|_| self.connection.receive()).collect();
         messages.sort_by_key(|message| message["id"].as_u64());
         calls
             .into_iter()
@@ -161,7 +174,8 @@ impl Assistant {
             .collect()
     }
 
-    /// On the token route nobody can say no, so a no is a token that was never issued.
+    /// Answers a question. On the token route nobody can say no, so a no is a token that was never
+    /// issued.
     pub fn answer(&mut self, question: &Question, yes: bool) -> Reply {
         let arguments = question.call.arguments.clone();
         match self.route {
@@ -180,7 +194,8 @@ impl Assistant {
         }
     }
 
-    /// Presents the approval of `question` in a new call with these arguments. A new dialog is declined.
+    /// Presents the approval of `question` in a new call with these arguments. A new dialog is
+    /// declined.
     pub fn redeem(&mut self, question: &Question, arguments: Value) -> Reply {
         match self.repeat(question, arguments, true) {
             Reply::Asks(anew) if self.route == Route::Dialog => self.answer(&anew, false),
@@ -198,11 +213,11 @@ impl Assistant {
 
     /// Lets time pass while `question` is open, and then says yes.
     pub fn answer_after(&mut self, time: Duration, question: &Question) -> Reply {
-        self.wire.wait(time);
+        self.connection.wait(time);
         self.answer(question, true)
     }
 
-    /// A complete listing: no note, and no further page.
+    /// Returns a listing, and checks that it is complete: it has no note and no further page.
     #[track_caller]
     pub fn list(&mut self, kind: &str, from: &str, to: &str) -> Value {
         let listing = self.call(&format!("list_{kind}"), json!({"from": from, "to": to}));
@@ -213,7 +228,7 @@ impl Assistant {
         listing[kind].clone()
     }
 
-    /// Entries of one kind in March and April 2036.
+    /// Lists the entries of one kind in March and April 2036.
     #[track_caller]
     pub fn spring(&mut self, kind: &str) -> Value {
         self.list(kind, "2036-03-01", "2036-05-01")
@@ -222,7 +237,8 @@ impl Assistant {
     fn repeat(&mut self, question: &Question, mut arguments: Value, yes: bool) -> Reply {
         let mut params = json!({});
         if self.route == Route::Retry {
-            params = json!({"requestState": question.ticket, "inputResponses": {&question.key: form(yes)}});
+            let responses = json!({&question.key: form(yes)});
+            params = json!({"requestState": question.ticket, "inputResponses": responses});
         } else {
             arguments["confirm_token"] = json!(question.ticket);
         }
@@ -231,7 +247,7 @@ impl Assistant {
     }
 
     fn send_form(&mut self, question: &Question, yes: bool) {
-        self.wire
+        self.connection
             .send(&json!({"jsonrpc": "2.0", "id": question.ticket, "result": form(yes)}));
     }
 
@@ -243,7 +259,7 @@ impl Assistant {
             });
         }
         self.last_id += 1;
-        self.wire.send(
+        self.connection.send(
             &json!({"jsonrpc": "2.0", "id": self.last_id, "method": method, "params": params}),
         );
     }
@@ -261,7 +277,7 @@ impl Assistant {
 
     fn reply_to(&mut self, call: Call) -> Reply {
         loop {
-            let message = self.wire.receive();
+            let message = self.connection.receive();
             if message["method"] != "notifications/cancelled" {
                 return self.interpret(call, &message);
             }
@@ -363,7 +379,7 @@ pub fn is_conflict(failure: &str) -> bool {
     failure.to_lowercase().contains("conflict")
 }
 
-/// The string at a JSON pointer such as `/start/value` in each item.
+/// Returns the string at a JSON pointer such as `/start/value` in each item.
 #[track_caller]
 pub fn column(items: &Value, pointer: &str) -> Vec<String> {
     let items = items
@@ -380,7 +396,7 @@ pub fn column(items: &Value, pointer: &str) -> Vec<String> {
         .collect()
 }
 
-/// Each entry as `Mon 2036-03-24 09:00 Standup`.
+/// Returns each entry as `Mon 2036-03-24 09:00 Standup`.
 #[track_caller]
 pub fn rows(entries: &Value) -> Vec<String> {
     let summaries = column(entries, "/summary");
@@ -391,7 +407,7 @@ pub fn rows(entries: &Value) -> Vec<String> {
         .collect()
 }
 
-/// What the attendee with that user name has answered to each event.
+/// Returns what the attendee with that user name has answered to each event.
 #[track_caller]
 pub fn answers(events: &Value, user: &str) -> Vec<String> {
     let attendees = events
@@ -403,6 +419,7 @@ pub fn answers(events: &Value, user: &str) -> Vec<String> {
     own.map(|attendee| text(&attendee["status"])).collect()
 }
 
+/// Returns the item of a list that must have exactly one.
 #[track_caller]
 pub fn only(items: &Value) -> Value {
     assert_eq!(items.as_array().map(Vec::len), Some(1), "{items}");

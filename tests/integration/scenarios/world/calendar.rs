@@ -33,6 +33,7 @@ impl Calendar {
         }
     }
 
+    /// Stores those components as one entry.
     pub fn put(&self, name: &str, components: &str) -> Entry {
         let kinds = [
             ("BEGIN:VEVENT", "e1"),
@@ -75,7 +76,7 @@ impl Calendar {
             .collect()
     }
 
-    /// What every entry says, whatever its name, the order of its lines and its stamps.
+    /// Returns what every entry says, whatever its name, the order of its lines and its stamps.
     pub fn content(&self) -> Vec<Vec<String>> {
         let mut entries: Vec<_> = self.stored().values().map(|text| content(text)).collect();
         entries.sort();
@@ -84,7 +85,7 @@ impl Calendar {
 }
 
 impl Entry {
-    /// Cyrus refuses a UID that another calendar has.
+    /// Returns a UID that includes the calendar, since Cyrus refuses one that another calendar has.
     pub fn uid(&self) -> String {
         format!("{}-{}", self.calendar.segment, base64(&self.name))
     }
@@ -104,20 +105,21 @@ impl Entry {
             .get(&self.calendar.segment, &self.name)
     }
 
-    /// Its lines, unfolded and sorted, without the stamps. Four of the servers reorder what they store.
+    /// Returns its lines, unfolded and sorted, without the stamps. Four of the servers reorder what
+    /// they store.
     pub fn content(&self) -> Vec<String> {
         content(&self.text().expect("the entry is gone"))
     }
 
-    /// The lines that have gone since `before` was its content, and those that have come. The lines in which an
-    /// attendee's copy keeps the organiser's values do not count.
+    /// Returns the lines that have gone since `before` was its content, and those that have come.
+    /// The lines in which an attendee's copy keeps the organiser's values do not count.
     pub fn changes_since(&self, before: &[String]) -> [Vec<String>; 2] {
         let mut now = self.content();
         now.retain(|line| !line.starts_with("X-CALDAV-MCP-ORIGINAL"));
         [without(before, &now), without(&now, before)]
     }
 
-    /// The id of the occurrence whose slot is a Berlin time such as `20360324T0900`.
+    /// Returns the id of the occurrence whose slot is a Berlin time such as `20360324T0900`.
     pub fn occurrence(&self, slot: &str) -> String {
         format!(
             "{}.{}",
@@ -137,7 +139,8 @@ fn without(lines: &[String], others: &[String]) -> Vec<String> {
     rest
 }
 
-/// SOGo reorders parameters, and sets and removes RSVP by itself.
+/// Sorts a line's parameters and drops RSVP, because SOGo reorders them, and sets and removes RSVP
+/// by itself.
 fn respelled(line: &str) -> String {
     let (head, value) = line.split_once(':').unwrap();
     let mut parts: Vec<_> = head

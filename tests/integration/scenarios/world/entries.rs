@@ -1,4 +1,5 @@
-//! iCalendar text as another client would write it. Properties are given one to a line, and may be indented.
+//! iCalendar text as another client would write it. Properties are given one to a line, and may be
+//! indented.
 
 const CENTRAL_EUROPE: &str = "BEGIN:STANDARD
     DTSTART:19961027T030000
@@ -29,7 +30,7 @@ pub fn journal(properties: &str) -> String {
     component("VJOURNAL", properties)
 }
 
-/// An hour from a Berlin time such as `20360324T0900`.
+/// Returns an event that lasts an hour from a Berlin time such as `20360324T0900`.
 pub fn meeting(summary: &str, start: &str, more: &str) -> String {
     let (day, time) = start.split_once('T').unwrap();
     let end = time.parse::<u16>().unwrap() + 100;
@@ -41,7 +42,8 @@ pub fn meeting(summary: &str, start: &str, more: &str) -> String {
     ))
 }
 
-/// Mondays at 09:00 from 17 March 2036: two before the clocks change and two after.
+/// Returns a series on Mondays at 09:00 from 17 March 2036: two before the clocks change and two
+/// after.
 pub fn weekly(summary: &str, more: &str) -> String {
     meeting(
         summary,
@@ -50,7 +52,7 @@ pub fn weekly(summary: &str, more: &str) -> String {
     )
 }
 
-/// The lines by which Carol, who has no account, invites Alice and Dan.
+/// Returns the lines by which Carol, who has no account, invites Alice and Dan.
 pub fn invitation(answer: &str) -> String {
     format!(
         "ORGANIZER;CN=Carol:mailto:carol@example.test
@@ -59,14 +61,15 @@ pub fn invitation(answer: &str) -> String {
     )
 }
 
-/// A whole file. A TZID in quotes gets no VTIMEZONE.
+/// Wraps components into a whole file. A TZID in quotes gets no VTIMEZONE.
 pub(super) fn file(components: &str, uid: &str) -> String {
     let zones = ["Europe/Berlin", "W. Europe Standard Time"]
         .into_iter()
         .filter(|name| components.contains(&format!("TZID={name}")))
         .map(|name| format!("BEGIN:VTIMEZONE\nTZID:{name}\n{CENTRAL_EUROPE}\nEND:VTIMEZONE\n"))
         .collect::<String>();
-    format!("BEGIN:VCALENDAR\nVERSION:2.0\nPRODID:-//Another client//EN\n{zones}{components}END:VCALENDAR")
+    let head = "BEGIN:VCALENDAR\nVERSION:2.0\nPRODID:-//Another client//EN";
+    format!("{head}\n{zones}{components}END:VCALENDAR")
         .replace("<uid>", uid)
         .lines()
         .map(str::trim)

@@ -1,6 +1,6 @@
 //! The engine and the in-memory server, on a virtual clock.
 
-use super::{Account, Variables, Wire};
+use super::{Account, Connection, Variables};
 use crate::support::{Disk, Session};
 use caldav_mcp::sim::{CalendarProperties, Dav};
 use caldav_mcp::{Input, Timestamp};
@@ -63,7 +63,7 @@ impl Account for InMemoryAccount {
             .into()
     }
 
-    fn launch(&self, variables: &Variables) -> Box<dyn Wire> {
+    fn launch(&self, variables: &Variables) -> Box<dyn Connection> {
         let variables: Vec<_> = variables
             .iter()
             .map(|(name, value)| (&**name, &**value))
@@ -72,7 +72,9 @@ impl Account for InMemoryAccount {
         let now = shared.dav.now.max(FIRST_OF_JANUARY_2030);
         let mut session = Session::new(&variables, shared.dav.clone(), now).unwrap();
         // Each restart gives another seed, so that no two processes draw the same ids.
-        (0..shared.launches).for_each(|_| session.restart().unwrap());
+        for _ in 0..shared.launches {
+            session.restart().unwrap();
+        }
         shared.launches += 1;
         Box::new(Process {
             session,
@@ -103,7 +105,7 @@ impl Process {
     }
 }
 
-impl Wire for Process {
+impl Connection for Process {
     fn send(&mut self, message: &Value) {
         self.run(|session| session.feed(Input::Line(message.to_string().into_bytes())));
     }

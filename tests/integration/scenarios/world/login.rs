@@ -4,6 +4,7 @@ use serde_json::Value;
 use std::process::Command;
 use url::Url;
 
+/// The credentials and the home set of one user on a real server.
 #[derive(Clone)]
 pub struct Login {
     pub user: String,
@@ -14,7 +15,7 @@ pub struct Login {
 }
 
 impl Login {
-    /// `role` is `alice`, `bob` or `erin`.
+    /// Finds the login that plays `role`, which is `alice`, `bob` or `erin`.
     pub fn of(role: &str) -> Self {
         let variable =
             |name: String| std::env::var(&name).unwrap_or_else(|_| panic!("{name} is not set"));
@@ -77,9 +78,9 @@ impl Login {
 }
 
 /// Swaps the scenarios' addresses for those of the people who have logins, and back.
-pub struct Cast(Vec<(String, String)>);
+pub struct Aliases(Vec<(String, String)>);
 
-impl Cast {
+impl Aliases {
     pub fn find() -> Self {
         let has_login = |role: &&str| {
             std::env::var_os(format!("SCENARIO_{}_USERNAME", role.to_uppercase())).is_some()
@@ -96,7 +97,8 @@ impl Cast {
         )
     }
 
-    pub fn outward(&self, text: &str) -> String {
+    /// Replaces the scenarios' addresses in a text that goes to the server or the program.
+    pub fn to_real(&self, text: &str) -> String {
         self.0
             .iter()
             .fold(text.to_owned(), |text, (alias, address)| {
@@ -104,7 +106,8 @@ impl Cast {
             })
     }
 
-    pub fn inward(&self, text: &str) -> String {
+    /// Puts the scenarios' addresses back in a text that comes from them.
+    pub fn to_scenario(&self, text: &str) -> String {
         // A fold may fall inside an address.
         let text = if self.0.is_empty() {
             text.to_owned()

@@ -1,4 +1,5 @@
-//! The stage of a scenario: an account with two calendars of its own, assistants that use it, and another client.
+//! What a scenario runs in: an account with two calendars of its own, assistants that use it, and
+//! another client.
 
 mod assistant;
 mod calendar;
@@ -20,7 +21,8 @@ use std::time::Duration;
 
 type Variables = BTreeMap<String, String>;
 
-/// An account as another client sees it. Calendars and entries go by their last path segment, not encoded.
+/// An account as another client sees it. Calendars and entries go by their last path segment, not
+/// encoded.
 trait Account {
     /// Makes an empty calendar and returns its segment.
     fn add_calendar(&self, name: &str) -> String;
@@ -29,20 +31,22 @@ trait Account {
     fn get(&self, calendar: &str, name: &str) -> Option<String>;
     fn delete(&self, calendar: &str, name: &str);
     fn names(&self, calendar: &str) -> Vec<String>;
-    /// For an account that outlives the scenario, and must be rid of them.
+    /// Notes the UID of a meeting whose copies must be removed, if the account outlives the
+    /// scenario.
     fn expect_copies_of(&self, _uid: String) {}
-    /// The address, login and history directory.
+    /// Returns the settings for the address, the login and the history directory.
     fn variables(&self) -> Variables;
-    fn launch(&self, variables: &Variables) -> Box<dyn Wire>;
+    fn launch(&self, variables: &Variables) -> Box<dyn Connection>;
 }
 
 /// The standard input and output of a running caldav-mcp.
-trait Wire {
+trait Connection {
     fn send(&mut self, message: &Value);
     fn receive(&mut self) -> Value;
     fn wait(&mut self, time: Duration);
 }
 
+/// One user's account, on the real server under test or else in memory.
 pub struct World {
     account: Rc<dyn Account>,
     email: String,
@@ -77,12 +81,13 @@ impl World {
         }
     }
 
-    /// A calendar that the server made itself.
+    /// Returns a calendar that the server made itself.
     pub fn calendar(&self, segment: &str) -> Calendar {
         Calendar::new(&self.account, segment)
     }
 
-    /// The server may deliver this meeting, or notices about it, outside the world's own calendars.
+    /// Notes that the server may deliver this meeting, or notices about it, outside the world's own
+    /// calendars.
     pub fn expect_copies_of(&self, meeting: &Entry) {
         self.account.expect_copies_of(meeting.uid());
     }
@@ -91,7 +96,8 @@ impl World {
         self.assistant_with(Route::Dialog, &[])
     }
 
-    /// Starts a new process, which sees this world's calendars alone. An empty value unsets a variable.
+    /// Starts a new process, which sees this world's calendars alone. An empty value unsets a
+    /// variable.
     pub fn assistant_with(&self, route: Route, settings: &[(&str, &str)]) -> Assistant {
         let calendars = format!("{},{}", self.work.id, self.home.id);
         let usual = [
@@ -114,7 +120,7 @@ impl World {
         self.account.variables()[name].clone()
     }
 
-    /// The stored text of all entries, by calendar and name.
+    /// Returns the stored text of all entries, by calendar and name.
     pub fn stored(&self) -> [BTreeMap<String, String>; 2] {
         [self.work.stored(), self.home.stored()]
     }

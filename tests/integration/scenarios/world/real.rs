@@ -1,7 +1,7 @@
 //! The built binary over stdio, and a real server.
 
-use super::login::{Cast, Login};
-use super::{Account, Variables, Wire};
+use super::login::{Aliases, Login};
+use super::{Account, Connection, Variables};
 use base64::{Engine, prelude::BASE64_STANDARD};
 use http_auth::{PasswordClient, PasswordParams};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
@@ -17,7 +17,7 @@ use tempfile::TempDir;
 use ureq::{Agent, http, tls::TlsConfig};
 
 const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_');
-const PATIENCE: Duration = Duration::from_secs(70);
+const TIMEOUT: Duration = Duration::from_secs(70);
 
 const MAKE_CALENDAR: &str = r#"<C:mkcalendar xmlns:D="DAV:" xmlns:C="urn:ietf:params:xml:ns:caldav"><D:set><D:prop>
     <C:supported-calendar-component-set>
@@ -36,7 +36,7 @@ const IN_THE_TRASH: &str = r#"<C:calendar-query xmlns:D="DAV:" xmlns:C="urn:ietf
     <D:prop><calendar-uri xmlns="http://nextcloud.com/ns"/></D:prop>
     <C:filter><C:comp-filter name="VCALENDAR"/></C:filter></C:calendar-query>"#;
 
-static CAST: LazyLock<Cast> = LazyLock::new(Cast::find);
+static ALIASES: LazyLock<Aliases> = LazyLock::new(Aliases::find);
 static COLLECTION: LazyLock<Regex> =
     LazyLock::new(|| Regex::new("href>[^<]*/([^</]+)/</").unwrap());
 static HREF: LazyLock<Regex> = LazyLock::new(|| Regex::new("href>[^<]*/([^</]+)</").unwrap());
@@ -64,7 +64,7 @@ impl RealAccount {
             .allow_non_standard_methods(true)
             .http_status_as_error(false)
             .max_idle_connections(0)
-            .timeout_global(Some(PATIENCE));
+            .timeout_global(Some(TIMEOUT));
         Self {
             login: Login::of(user),
             meetings: RefCell::default(),
@@ -74,22 +74,21 @@ impl RealAccount {
         }
     }
 
-    /// An empty `name` is the calendar itself.
+    /// Sends a request as another client, and returns the status and the body. An empty `name` is
+    /// the calendar itself.
     fn request(&self, method: &str, calendar: &str, name: &str, body: &str) -> (u16, String) {
         let path = format!(
             "{}{}",
             self.path_of(calendar),
             utf8_percent_encode(name, ESCAPED)
         );
-        let (
-            Login {
-                user,
-                password,
-                home,
-                ..
-            },
-            body,
-        ) = (&self.login, &*CAST.outward(body));
+        let Login {
+            user,
+            password,
+            home,
+            ..
+        } = &self.login;
+        let body = &*ALIASES.to_real(body);
         let send = |authorization: String| {
             let mut request = http::Request::builder()
                 .method(method)
@@ -134,11 +133,11 @@ impl RealAccount {
         }
         (
             response.status().as_u16(),
-            CAST.inward(&response.body_mut().read_to_string().unwrap()),
+            ALIASES.to_scenario(&response.body_mut().read_to_string().unwrap()),
         )
     }
 
-    fn must(&self, method: &str, calendar: &str, name: &str, body: &str) -> String {
+    fn expect_success(&self, method: &str, calendar: &str, name: &str, body: &str) -> String {
         let (status, reply) = self.request(method, calendar, name, body);
         assert!(
             (200..300).contains(&status),
@@ -147,7 +146,8 @@ impl RealAccount {
         reply
     }
 
-    /// Nextcloud takes no entry while its trash bin has one of that name, so that one is removed for good.
+    /// Empties the calendar's trash if it holds that name, since Nextcloud takes no entry of that
+    /// name meanwhile.
     fn empty_trash(&self, calendar: &str, name: &str) {
         let Some(stem) = name.strip_suffix(".ics") else {
             return;
@@ -157,27 +157,26 @@ impl RealAccount {
             .0
             == 200
         {
-            let listing = self.must("REPORT", TRASH, "", IN_THE_TRASH);
+            let listing = self.expect_success("REPORT", TRASH, "", IN_THE_TRASH);
             let rows = listing
                 .split("response>")
                 .filter(|row| row.contains(&format!(">{calendar}<")));
-            rows.flat_map(members)
-                .for_each(|name| self.delete(TRASH, &name));
+            for name in rows.flat_map(members) {
+                self.delete(TRASH, &name);
+            }
         }
     }
 
     /// Deletes the scratch calendars, and elsewhere only what holds the UID of a scratch meeting.
     fn clean_up(&self) {
-        self.calendars
-            .take()
-            .iter()
-            .for_each(|calendar| self.delete(calendar, ""));
+        for calendar in self.calendars.take() {
+            self.delete(&calendar, "");
+        }
         let meetings = self.meetings.take();
-        let listing = if meetings.is_empty() {
-            String::new()
-        } else {
-            self.must("PROPFIND", "", "", LIST)
-        };
+        if meetings.is_empty() {
+            return;
+        }
+        let listing = self.expect_success("PROPFIND", "", "", LIST);
         for collection in COLLECTION
             .captures_iter(&listing)
             .map(|href| href[1].to_owned())
@@ -195,6 +194,7 @@ impl RealAccount {
     }
 }
 
+/// Returns the names of the entries in a listing.
 fn members(listing: &str) -> impl Iterator<Item = String> {
     HREF.captures_iter(listing)
         .map(|href| percent_decode_str(&href[1]).decode_utf8_lossy().into())
@@ -203,7 +203,7 @@ fn members(listing: &str) -> impl Iterator<Item = String> {
 impl Account for RealAccount {
     fn add_calendar(&self, name: &str) -> String {
         let segment = format!("{name}-{:08x}", getrandom::u32().unwrap());
-        self.must("MKCALENDAR", &segment, "", MAKE_CALENDAR);
+        self.expect_success("MKCALENDAR", &segment, "", MAKE_CALENDAR);
         self.calendars.borrow_mut().push(segment.clone());
         segment
     }
@@ -218,7 +218,7 @@ impl Account for RealAccount {
 
     fn put(&self, calendar: &str, name: &str, text: &str) {
         self.empty_trash(calendar, name);
-        self.must("PUT", calendar, name, text);
+        self.expect_success("PUT", calendar, name, text);
     }
 
     fn get(&self, calendar: &str, name: &str) -> Option<String> {
@@ -230,11 +230,11 @@ impl Account for RealAccount {
     }
 
     fn delete(&self, calendar: &str, name: &str) {
-        self.must("DELETE", calendar, name, "");
+        self.expect_success("DELETE", calendar, name, "");
     }
 
     fn names(&self, calendar: &str) -> Vec<String> {
-        members(&self.must("PROPFIND", calendar, "", LIST))
+        members(&self.expect_success("PROPFIND", calendar, "", LIST))
             .filter(|name| name != calendar)
             .collect()
     }
@@ -253,15 +253,17 @@ impl Account for RealAccount {
         variables
     }
 
-    fn launch(&self, variables: &Variables) -> Box<dyn Wire> {
+    fn launch(&self, variables: &Variables) -> Box<dyn Connection> {
         let mut command = Command::new(env!("CARGO_BIN_EXE_caldav-mcp"));
         command.env_clear().env("TZ", "UTC").envs(
             variables
                 .iter()
-                .map(|(name, value)| (name, CAST.outward(value))),
+                .map(|(name, value)| (name, ALIASES.to_real(value))),
         );
         command.stdin(Stdio::piped()).stdout(Stdio::piped());
-        command.envs(std::env::var_os("CALDAV_TRACE").map(|directory| ("CALDAV_TRACE", directory)));
+        if let Some(directory) = std::env::var_os("CALDAV_TRACE") {
+            command.env("CALDAV_TRACE", directory);
+        }
         let mut child = command.spawn().unwrap();
         let (sender, lines) = mpsc::channel();
         let output = BufReader::new(child.stdout.take().unwrap());
@@ -291,22 +293,22 @@ struct Process {
     lines: mpsc::Receiver<String>,
 }
 
-impl Wire for Process {
+impl Connection for Process {
     fn send(&mut self, message: &Value) {
         self.child
             .stdin
             .as_ref()
             .unwrap()
-            .write_all(CAST.outward(&format!("{message}\n")).as_bytes())
+            .write_all(ALIASES.to_real(&format!("{message}\n")).as_bytes())
             .unwrap();
     }
 
     fn receive(&mut self) -> Value {
         serde_json::from_str(
-            &CAST.inward(
+            &ALIASES.to_scenario(
                 &self
                     .lines
-                    .recv_timeout(PATIENCE)
+                    .recv_timeout(TIMEOUT)
                     .expect("caldav-mcp did not answer"),
             ),
         )

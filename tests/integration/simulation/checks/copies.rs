@@ -1,15 +1,17 @@
 //! No occurrence ends in neither place, unless a call or the rival has deleted it.
 //!
-//! A move, a split, a rollback and their undoing remove one copy of something that another spot is to keep. The engine
-//! must have just seen that other copy. If it has gone all the same, the engine must put its own back.
+//! A move, a split, a rollback and their undoing remove one copy of something that another spot is
+//! to keep. The engine must have just seen that other copy. If it has gone all the same, the engine
+//! must put its own back.
 
 use super::verdict::{Verdict, ensure};
 use crate::simulation::entry::{Occurrence, occurrences};
 use crate::simulation::world::World;
-use crate::simulation::world::intent::Deed;
+use crate::simulation::world::intent::Action;
 use crate::simulation::world::ledger::{Actor, Record, Transition, Write};
 
 impl World<'_> {
+    /// Checks that the engine had just read another copy of whatever this write removes.
     pub(super) fn check_other_copy_was_seen(
         &self,
         write: &Write,
@@ -73,7 +75,8 @@ impl World<'_> {
         Ok(())
     }
 
-    /// The occurrences of which the call removed the last copy without being asked to, each with the tick.
+    /// Returns the occurrences of which the call removed the last copy without being asked to, each
+    /// with the tick.
     pub(super) fn last_copies_removed_by(&self, index: usize) -> Vec<(Occurrence, u64)> {
         let removals = self.ledger.records_by(index).flat_map(|record| {
             record
@@ -89,7 +92,8 @@ impl World<'_> {
             .collect()
     }
 
-    /// Whether a crash, a fault or another writer came between the removal at that tick and its repair.
+    /// Whether a crash, a fault or another writer came between the removal at that tick and its
+    /// repair.
     fn was_repair_hindered(&self, index: usize, removed_at: u64) -> bool {
         let call = &self.calls[index];
         let removal = self
@@ -116,13 +120,15 @@ impl World<'_> {
             || call.is_out_of_time(self.now)
     }
 
-    /// Whether the call has to see to it that the occurrence is somewhere, when it removes a copy at that tick.
+    /// Whether the call has to see to it that the occurrence is somewhere, when it removes a copy
+    /// at that tick.
     ///
-    /// It need not if the last that happened to the occurrence is that a call deleted that one day from another copy.
+    /// It need not if the last that happened to the occurrence is that a call deleted that one day
+    /// from another copy.
     fn must_keep(&self, index: usize, occurrence: &Occurrence, at: u64) -> bool {
         let names_it = |other: usize| {
             self.calls[other].intent.changes.iter().any(|change| {
-                change.deed == Deed::Delete && change.occurrence == Some(&occurrence.key)
+                change.action == Action::Delete && change.occurrence == Some(&occurrence.key)
             })
         };
         let concerns_it = |record: &&Record| {
@@ -141,18 +147,19 @@ impl World<'_> {
         !was_deleted && !self.may_delete(index, occurrence)
     }
 
-    /// Whether the call is meant to delete the occurrence: as a delete, or by undoing what brought it about.
+    /// Whether the call is meant to delete the occurrence: as a delete, or by undoing what brought
+    /// it about.
     fn may_delete(&self, index: usize, occurrence: &Occurrence) -> bool {
         self.calls[index]
             .intent
             .changes
             .iter()
-            .any(|change| match change.deed {
-                Deed::Delete => {
+            .any(|change| match change.action {
+                Action::Delete => {
                     change.family.as_ref() == Some(&occurrence.family)
                         && change.occurrence.is_none_or(|day| day == occurrence.key)
                 }
-                Deed::Undo => self
+                Action::Undo => self
                     .undone_by(index)
                     .into_iter()
                     .any(|undone| self.brought_about(undone, occurrence)),
@@ -160,24 +167,30 @@ impl World<'_> {
             })
     }
 
-    /// Whether the call was meant to create the occurrence, or to put back a copy that had been deleted.
+    /// Whether the call was meant to create the occurrence, or to put back a copy that had been
+    /// deleted.
     fn brought_about(&self, index: usize, occurrence: &Occurrence) -> bool {
         let call = &self.calls[index];
-        call.intent.changes.iter().any(|change| match change.deed {
-            Deed::Create => change.family.as_ref() == Some(&occurrence.family),
-            Deed::Undo => {
-                // What counts is how things stood when it wrote, since another process may have been quicker.
-                let first = self.ledger.writes_of(index).next();
-                let was_nowhere = first
-                    .is_some_and(|first| self.ledger.holders(occurrence, first.sent_at).is_empty());
-                was_nowhere
-                    || self.brings_back_a_spare(index, occurrence)
-                    || self
-                        .undone_by(index)
-                        .into_iter()
-                        .any(|undone| self.may_delete(undone, occurrence))
-            }
-            _ => false,
-        })
+        call.intent
+            .changes
+            .iter()
+            .any(|change| match change.action {
+                Action::Create => change.family.as_ref() == Some(&occurrence.family),
+                Action::Undo => {
+                    // What counts is how things stood when it wrote, since another process may have
+                    // been quicker.
+                    let first = self.ledger.writes_of(index).next();
+                    let was_nowhere = first.is_some_and(|first| {
+                        self.ledger.holders(occurrence, first.sent_at).is_empty()
+                    });
+                    was_nowhere
+                        || self.brings_back_a_spare(index, occurrence)
+                        || self
+                            .undone_by(index)
+                            .into_iter()
+                            .any(|undone| self.may_delete(undone, occurrence))
+                }
+                _ => false,
+            })
     }
 }

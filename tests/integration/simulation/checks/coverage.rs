@@ -3,7 +3,7 @@
 use super::outcomes::{UNKNOWN, says_not_applied};
 use crate::simulation::entry::ORGANIZERS_VALUES;
 use crate::simulation::world::World;
-use crate::simulation::world::intent::Deed;
+use crate::simulation::world::intent::Action;
 use crate::simulation::world::ledger::{Operation, Write};
 use crate::simulation::world::network::Fault;
 use crate::simulation::world::tally::Seen;
@@ -17,8 +17,9 @@ impl World<'_> {
             self.seen_in_undo(index),
         ]
         .concat();
-        seen.into_iter()
-            .for_each(|(happened, seen)| self.tally.count_if(happened, seen));
+        for (happened, seen) in seen {
+            self.tally.count_if(happened, seen);
+        }
     }
 
     fn seen_in_outcome(&self, index: usize) -> Vec<(bool, Seen)> {
@@ -70,8 +71,8 @@ impl World<'_> {
             let has_edits = |state: &Option<_>| {
                 Option::as_deref(state).map(|text: &str| text.contains(ORGANIZERS_VALUES))
             };
-            let deed = call.intent.changes[write.change].deed;
-            deed != Deed::Undo
+            let action = call.intent.changes[write.change].action;
+            action != Action::Undo
                 && write.intended.iter().any(|own| {
                     (has_edits(&own.before), has_edits(&own.after)) == (Some(true), Some(false))
                 })

@@ -5,10 +5,13 @@ use crate::simulation::world::World;
 use crate::simulation::world::ledger::{Transition, Write};
 
 impl World<'_> {
-    /// The history has an entry's bytes before anything replaces or removes it.
+    /// Checks that the history has an entry's bytes before anything replaces or removes it.
     pub(super) fn check_saved_first(&self, write: &Write) -> Verdict {
+        if !self.setup.has_history {
+            return Ok(());
+        }
         let call = &self.calls[write.author];
-        for transition in write.intended.iter().filter(|_| self.setup.has_history) {
+        for transition in &write.intended {
             // A later request of a step replaces only what an earlier one has stored.
             let mut earlier = self
                 .ledger
@@ -35,7 +38,8 @@ impl World<'_> {
         Ok(())
     }
 
-    /// Whatever a call has left on the server is still in the history when the call is over.
+    /// Checks that whatever a call has left on the server is still in the history when the call is
+    /// over.
     pub(super) fn check_history_is_kept(&self, index: usize) -> Verdict {
         let call = &self.calls[index];
         let told = call
@@ -47,11 +51,10 @@ impl World<'_> {
             "{call} was saved as {:?}",
             call.change_id
         );
-        for transition in self
-            .traces_of(index)
-            .iter()
-            .filter(|_| self.setup.has_history)
-        {
+        if !self.setup.has_history {
+            return Ok(());
+        }
+        for transition in &self.lasting_effect(index) {
             let is_kept = call
                 .change_id
                 .as_ref()
@@ -67,7 +70,8 @@ impl World<'_> {
         Ok(())
     }
 
-    /// Whether a step of that change has its record on disk, with the bytes that the transition replaces.
+    /// Whether a step of that change has its record on disk, with the bytes that the transition
+    /// replaces.
     fn has_saved(&self, change_id: &str, transition: &Transition) -> bool {
         let files = &self.history.files;
         let mut steps = files

@@ -9,6 +9,7 @@ use crate::simulation::world::tally::Seen;
 use serde_json::Value;
 
 impl World<'_> {
+    /// Checks that a listing shows each spot as it was at some moment during the call.
     pub fn check_listing(&mut self, index: usize) -> Verdict {
         let call = &self.calls[index];
         let kind = match call.intent.tool {
@@ -106,7 +107,7 @@ impl World<'_> {
             || text.contains(&format!("account {account} could not be read"))
     }
 
-    /// Every change that had succeeded before the call is listed.
+    /// Checks that every change that had succeeded before the call is listed.
     fn check_change_list(&self, index: usize, result: &Value, admissions: &str) -> Verdict {
         let call = &self.calls[index];
         for (number, earlier) in self
@@ -142,7 +143,7 @@ impl World<'_> {
     }
 }
 
-/// The notes of a result and what it calls incomplete, as one text.
+/// Returns the notes of a result and what it calls incomplete, as one text.
 fn admissions(result: &Value) -> String {
     let texts = ["notes", "incomplete"]
         .into_iter()

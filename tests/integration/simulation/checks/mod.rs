@@ -1,4 +1,5 @@
-//! The oracle. It judges from the ledger and the intents alone, and never learns the right answer from the engine.
+//! The oracle, which judges a run from the ledger and the intents alone. It never learns the right
+//! answer from the engine.
 
 mod copies;
 mod coverage;

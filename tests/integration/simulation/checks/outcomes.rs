@@ -4,8 +4,8 @@ use super::verdict::{Verdict, ensure};
 use crate::simulation::account::TASK;
 use crate::simulation::entry::{content, value};
 use crate::simulation::world::World;
-use crate::simulation::world::intent::{Change, Deed};
-use crate::simulation::world::ledger::{Actor, Transition, Write, joined};
+use crate::simulation::world::intent::{Action, Change};
+use crate::simulation::world::ledger::{Actor, State, Transition, Write, joined};
 use crate::simulation::world::network::Fault;
 use crate::simulation::world::servers::Spot;
 use serde_json::Value;
@@ -26,15 +26,15 @@ pub fn says_not_applied(text: &str) -> bool {
 }
 
 impl World<'_> {
+    /// Checks that the reply to a write says what has happened on the servers.
     pub(super) fn check_outcome(&self, index: usize) -> Verdict {
         let call = &self.calls[index];
-        let Some(outcome) = call
-            .outcome
-            .as_ref()
-            .filter(|_| !call.intent.changes.is_empty())
-        else {
+        let Some(outcome) = &call.outcome else {
             return Ok(());
         };
+        if call.intent.changes.is_empty() {
+            return Ok(());
+        }
         match outcome {
             Ok(result) if call.full_success().is_some() => {
                 let is_done =
@@ -71,7 +71,7 @@ impl World<'_> {
                     "{call} names no outcome: {text}"
                 );
                 ensure!(
-                    self.traces_of(index).is_empty(),
+                    self.lasting_effect(index).is_empty(),
                     ReplyTellsWhatHappened,
                     "{call} wrote, but says: {text}"
                 );
@@ -80,7 +80,8 @@ impl World<'_> {
         Ok(())
     }
 
-    /// A plan that stopped part-way has written something, and a batch names exactly the changes that it made.
+    /// Checks that a plan that stopped part-way has written something, and that a batch names
+    /// exactly the changes that it made.
     fn check_partial_result(&self, index: usize, result: &Value) -> Verdict {
         let call = &self.calls[index];
         let has_written = self
@@ -100,19 +101,16 @@ impl World<'_> {
             ReplyTellsWhatHappened,
             "{call} could know, but says {result}"
         );
-        for (number, change) in call
-            .intent
-            .changes
-            .iter()
-            .enumerate()
-            .filter(|_| call.intent.is_batch())
-        {
+        if !call.intent.is_batch() {
+            return Ok(());
+        }
+        for (number, change) in call.intent.changes.iter().enumerate() {
             let is_listed = result["results"]
                 .as_array()
                 .unwrap()
                 .iter()
                 .any(|row| row["index"] == number);
-            let has_several_steps = change.takes_subtasks || change.deed == Deed::Split;
+            let has_several_steps = change.takes_subtasks || change.action == Action::Split;
             let may_be_half_done =
                 result["failed"]["index"] == number && (is_unsure || has_several_steps);
             let written: Vec<_> = self
@@ -120,14 +118,14 @@ impl World<'_> {
                 .flat_map(|write| &write.intended)
                 .map(|own| &own.spot)
                 .collect();
-            let has_traces = self
-                .traces_of(index)
+            let has_effect = self
+                .lasting_effect(index)
                 .iter()
                 .any(|trace| written.contains(&&trace.spot));
             let is_true = if is_listed {
                 self.is_done(index, number)
             } else {
-                may_be_half_done || !has_traces
+                may_be_half_done || !has_effect
             };
             ensure!(
                 is_true,
@@ -173,24 +171,22 @@ impl World<'_> {
                 .iter()
                 .any(|own| own.spot.shares_calendar_with(to) && own.after.is_some())
         };
-        let is_complete = match change.deed {
-            Deed::Complete => leaves_target(true) || ever_had("STATUS:COMPLETED"),
-            Deed::Respond => {
+        let is_complete = match change.action {
+            Action::Complete => leaves_target(true) || ever_had("STATUS:COMPLETED"),
+            Action::Respond => {
                 let keeps_edits = |own: &Transition| {
-                    [&own.before, &own.after]
-                        .map(|state| state.as_ref().unwrap().contains("wrote"))
-                        .iter()
-                        .is_sorted()
+                    let has_edit = |state: &State| state.as_ref().unwrap().contains("wrote");
+                    !has_edit(&own.before) || has_edit(&own.after)
                 };
                 ever_had(&format!("PARTSTAT={}", change.text.as_ref().unwrap()))
                     && effect.iter().all(keeps_edits)
             }
-            Deed::Delete => {
+            Action::Delete => {
                 leaves_target(false) || change.occurrence.is_some() && leaves_target(true)
             }
-            Deed::Move => leaves_target(false) && change.destination.as_ref().is_some_and(fills),
-            Deed::Update | Deed::Split => leaves_target(true),
-            Deed::Create | Deed::Undo => !effect.is_empty(),
+            Action::Move => leaves_target(false) && change.destination.as_ref().is_some_and(fills),
+            Action::Update | Action::Split => leaves_target(true),
+            Action::Create | Action::Undo => !effect.is_empty(),
         };
         is_complete
             && self
@@ -199,9 +195,10 @@ impl World<'_> {
             && !self.leaves_subtask_out(change, started_at, call.ended_at.unwrap())
     }
 
-    /// Whether a subtask that was to go along has stayed beside its parent untouched, all through the call.
+    /// Whether a subtask that was to go along has stayed beside its parent untouched, all through
+    /// the call.
     fn leaves_subtask_out(&self, change: &Change, started_at: u64, ended_at: u64) -> bool {
-        let Some(parent) = change.target.as_ref().filter(|_| change.takes_subtasks) else {
+        let (Some(parent), true) = (&change.target, change.takes_subtasks) else {
             return false;
         };
         self.ledger
@@ -211,7 +208,7 @@ impl World<'_> {
             .any(|spot| {
                 let is_due = |text: &str| {
                     value(text, "RELATED-TO") == Some(TASK.uid)
-                        && !(change.deed == Deed::Complete && text.contains("STATUS:COMPLETED"))
+                        && !(change.action == Action::Complete && text.contains("STATUS:COMPLETED"))
                 };
                 let is_untouched = self
                     .ledger
@@ -221,7 +218,8 @@ impl World<'_> {
             })
     }
 
-    /// Whether the write was applied, or somebody else did the same, which the engine cannot tell apart.
+    /// Whether the write was applied, or somebody else did the same, which the engine cannot tell
+    /// apart.
     fn came_about(&self, write: &Write) -> bool {
         let is_seen = |own: &Transition| {
             self.ledger
@@ -234,8 +232,9 @@ impl World<'_> {
         write.is_applied() || write.intended.iter().all(is_seen)
     }
 
-    /// What the call's writes did on balance, without anything that somebody else wiped out before the call ended.
-    pub(super) fn traces_of(&self, index: usize) -> Vec<Transition> {
+    /// Returns what the call's writes did on balance, without anything that somebody else wiped out
+    /// before the call ended.
+    pub(super) fn lasting_effect(&self, index: usize) -> Vec<Transition> {
         let ended_at = self.calls[index].ended_at.unwrap_or(u64::MAX);
         let is_wiped = |own: &Transition| {
             let written_at = self
@@ -253,7 +252,8 @@ impl World<'_> {
                     && !shows(own, record.transition.after.as_deref())
             })
         };
-        // A delete that finds its entry gone cannot tell who deleted it, so putting the entry back leaves it as found.
+        // A delete that finds its entry gone cannot tell who deleted it, so putting the entry back
+        // leaves it as found.
         let intended = joined(
             self.ledger
                 .writes_of(index)
@@ -274,9 +274,11 @@ impl World<'_> {
         effect
     }
 
-    /// Whether anything can have kept the call from finding out what became of its writes, or from finishing a step.
+    /// Whether anything can have kept the call from finding out what became of its writes, or from
+    /// finishing a step.
     ///
-    /// A lost or repeated reply alone cannot: reading the entry again settles a write that was applied.
+    /// A lost or repeated reply alone cannot: reading the entry again settles a write that was
+    /// applied.
     fn may_be_unsure(&self, index: usize) -> bool {
         let call = &self.calls[index];
         let writes: Vec<_> = self.ledger.writes_of(index).collect();

@@ -1,29 +1,34 @@
-//! Which writes need a yes. That follows from the call, the entry and the server, and is the same on every route.
+//! Which writes need a yes. That follows from the call, the entry and the server, and is the same
+//! on every route.
 
 use super::verdict::{Verdict, ensure};
 use crate::simulation::account::{INVITATION, MEETING, SERIES};
 use crate::simulation::entry::{family, has_other_people, master, name};
 use crate::simulation::world::World;
-use crate::simulation::world::client::APPROVAL_LIFE;
-use crate::simulation::world::intent::{Change, Deed, Intent};
+use crate::simulation::world::client::APPROVAL_LIFE_MILLIS;
+use crate::simulation::world::intent::{Action, Change, Intent};
 use crate::simulation::world::tally::Seen;
 use crate::support::{KnownServers, Question};
 use caldav_mcp::sim::{Profile, Quirk};
 
+/// When a change needs the person's yes.
 #[derive(Clone, Copy, PartialEq)]
 enum Need {
     Never,
-    /// It is known that this server sends nothing, unless a fault has kept the engine from learning what it is.
+    /// It is known that this server sends nothing, unless a fault has kept the engine from learning
+    /// what it is.
     IfServerIsUnknown,
     Always,
 }
 
 fn always_asks(intent: &Intent) -> bool {
     intent.is_batch()
-        || intent
-            .changes
-            .iter()
-            .any(|change| !matches!(change.deed, Deed::Create | Deed::Update | Deed::Complete))
+        || intent.changes.iter().any(|change| {
+            !matches!(
+                change.action,
+                Action::Create | Action::Update | Action::Complete
+            )
+        })
 }
 
 /// Whether the call could lead to a question, on some server.
@@ -41,7 +46,7 @@ fn need(change: &Change, entry: &str, profile: &Profile) -> Need {
     let is_whole_series = change.occurrence.is_none()
         && entry.contains("BEGIN:VEVENT")
         && master(entry).iter().any(|line| name(line) == "RRULE");
-    if change.deed != Deed::Update || !is_whole_series && !has_other_people(entry) {
+    if change.action != Action::Update || !is_whole_series && !has_other_people(entry) {
         return Need::Never;
     }
     let is_own_text_edit =
@@ -54,8 +59,8 @@ fn need(change: &Change, entry: &str, profile: &Profile) -> Need {
     }
 }
 
-/// Whether the server is one that is known to send nothing when an attendee edits the text of their copy.
-/// These are sabre/dav, Cyrus and SOGo.
+/// Whether the server is one that is known to send nothing when an attendee edits the text of their
+/// copy. These are sabre/dav, Cyrus and SOGo.
 fn keeps_attendees_edits_private(profile: &Profile) -> bool {
     let measured = [
         Profile::indexed,
@@ -101,6 +106,7 @@ impl World<'_> {
         Ok(())
     }
 
+    /// Checks that a write which needs a yes has one that has not expired.
     pub(super) fn check_approval(&mut self, write: usize) -> Verdict {
         let write = &self.ledger.writes[write];
         let call = &self.calls[write.author];
@@ -117,7 +123,7 @@ impl World<'_> {
         if needs_yes || always_asks(&call.intent) || call.asked_at.is_some() {
             let is_approved = call
                 .said_yes_after
-                .is_some_and(|millis| millis <= APPROVAL_LIFE);
+                .is_some_and(|millis| millis <= APPROVAL_LIFE_MILLIS);
             ensure!(
                 is_approved,
                 NoGuardedWriteWithoutYes,

@@ -8,7 +8,8 @@ use crate::simulation::world::tally::Seen;
 use caldav_mcp::sim::{Address, Dav};
 use caldav_mcp::{Method, Request};
 
-/// How many requests the engine may be waiting for in one account. As many again may be open that it has abandoned.
+/// How many requests the engine may be waiting for in one account. As many again may be open that
+/// it has abandoned.
 const MAX_AWAITED: usize = 6;
 
 impl World<'_> {
@@ -41,6 +42,7 @@ impl World<'_> {
     }
 }
 
+/// Checks that the request names nothing on another host or outside the allow-list.
 fn check_confinement(dav: &Dav, request: &Request) -> Verdict {
     let body = if request.method == Method::Report {
         str::from_utf8(&request.body).unwrap()
@@ -63,7 +65,8 @@ fn check_confinement(dav: &Dav, request: &Request) -> Verdict {
             Address::Calendar(calendar) => {
                 ALLOWED.contains(&calendar.as_str()) && !request.method.is_write()
             }
-            // The trash bin holds the entries of all calendars, so they may only be asked for one by one.
+            // The trash bin holds the entries of all calendars, so they may only be asked for one
+            // by one.
             Address::Trash => {
                 request.method == Method::Report
                     && (body.contains("calendar-multiget") || !body.contains("calendar-data"))
@@ -87,6 +90,7 @@ fn check_confinement(dav: &Dav, request: &Request) -> Verdict {
     Ok(())
 }
 
+/// Checks that a write cannot replace anything that the engine has not seen.
 fn check_conditions(request: &Request) -> Verdict {
     let is_conditional = match request.header("If-Match") {
         Some(etag) => etag != "*" && !etag.starts_with("W/"),

@@ -7,10 +7,11 @@ use crate::simulation::world::client::Conversation;
 use crate::simulation::world::ledger::{Actor, Transition, Write, joined};
 
 impl World<'_> {
-    /// The calls whose writes that undo may reverse.
+    /// Returns the calls whose writes that undo may reverse.
     ///
-    /// The history cannot tell whether an unconfirmed step took effect or another call did the very same. So an undo of
-    /// such a step may also reverse another call's write, unless that has a text of its own.
+    /// The history cannot tell whether an unconfirmed step took effect or another call did the very
+    /// same. So an undo of such a step may also reverse another call's write, unless that has a
+    /// text of its own.
     pub(super) fn undone_by(&self, undo: usize) -> Vec<usize> {
         let call = &self.calls[undo];
         let earlier = || {
@@ -42,7 +43,8 @@ impl World<'_> {
         meant
     }
 
-    /// The calls that an undo without an id may mean: those of its own process, but for any that a later one hides.
+    /// Returns the calls that an undo without an id may mean: those of its own process, but for any
+    /// that a later one hides.
     fn latest_changes_before(&self, undo: usize) -> Vec<usize> {
         let call = &self.calls[undo];
         let own = || {
@@ -81,10 +83,12 @@ impl World<'_> {
             .collect()
     }
 
-    /// Each write of an undo replaces only what the change left, and stores only what the change found.
+    /// Checks that a write of an undo replaces only what the change left, and stores only what the
+    /// change found.
     pub(super) fn check_reversal(&self, write: &Write, transition: &Transition) -> Verdict {
         let undo = write.author;
-        // The undo's own earlier requests count too, for a step of several requests and for a rollback.
+        // The undo's own earlier requests count too, for a step of several requests and for a
+        // rollback.
         let own = self
             .ledger
             .writes_of(undo)
@@ -101,7 +105,8 @@ impl World<'_> {
             .filter(|earlier| self.is_same_place(earlier, transition))
             .collect();
         let (found, left) = (transition.before.as_deref(), transition.after.as_deref());
-        // An earlier undo may have put a meeting back, and failed before it had told the other people.
+        // An earlier undo may have put a meeting back, and failed before it had told the other
+        // people.
         let is_back = |earlier: &Transition| {
             found.is_some_and(has_other_people)
                 && left.is_some()
@@ -110,7 +115,8 @@ impl World<'_> {
         let erases_nothing = known.iter().any(|earlier| {
             self.servers.are_alike(earlier.after.as_deref(), found) || is_back(earlier)
         });
-        // A meeting passes through versions that are only there to be sent. Where it ends up is checked afterwards.
+        // A meeting passes through versions that are only there to be sent. Where it ends up is
+        // checked afterwards.
         let invents_nothing = found
             .zip(left)
             .is_some_and(|(found, _)| has_other_people(found))
@@ -129,7 +135,8 @@ impl World<'_> {
         Ok(())
     }
 
-    /// What the call's requests were to do. For a MOVE, that covers a copy and a delete as well.
+    /// Returns what the call's requests were to do. For a MOVE, that covers a copy and a delete as
+    /// well.
     fn intended_by(&self, call: usize) -> Vec<Transition> {
         self.ledger
             .writes_of(call)
@@ -137,14 +144,17 @@ impl World<'_> {
             .collect()
     }
 
-    /// SOGo names whatever it moves after its UID, on the way back too.
+    /// Whether the two are at the same spot. On SOGo the same calendar will do, since it names
+    /// whatever it moves after its UID, on the way back too.
     fn is_same_place(&self, one: &Transition, other: &Transition) -> bool {
         let may_rename = self.servers[one.spot.account].profile.name == "SOGo";
         one.spot == other.spot || may_rename && one.spot.shares_calendar_with(&other.spot)
     }
 
-    /// A delete or a move was saved but not confirmed, and somebody else removed the entry instead. The history cannot
-    /// tell that from a crash just after the write, so the undo may put the entry back.
+    /// Whether the undo puts back an entry whose delete or move was saved but not confirmed.
+    ///
+    /// Somebody else may have removed the entry instead. The history cannot tell that from a crash
+    /// just after the write, so this is allowed.
     fn restores_for_an_unconfirmed_step(&self, undo: usize, transition: &Transition) -> bool {
         let mut earlier_states = self
             .ledger
@@ -159,7 +169,8 @@ impl World<'_> {
                 .any(|state| self.servers.are_alike(state, transition.after.as_deref()))
     }
 
-    /// An undo that says it is done has left each spot as the change found it, and has doubled nothing.
+    /// Checks that an undo which says it is done has left each spot as the change found it, and has
+    /// doubled nothing.
     pub(super) fn check_finished_undo(&self, undo: usize) -> Verdict {
         let call = &self.calls[undo];
         if !call.intent.is_undo() || call.full_success().is_none() {
@@ -197,8 +208,8 @@ impl World<'_> {
             .flat_map(Transition::added)
             .filter(|one| !removed.contains(one))
         {
-            // Only a copy that was there all along counts, since two writers at once may leave an entry twice.
-
+            // Only a copy that was there all along counts, since two writers at once may leave an
+            // entry twice.
             let [before, after] = [call.started_at, call.ended_at]
                 .map(|tick| self.ledger.holders(&occurrence, tick.unwrap()));
             let is_doubled = after.len() > 1
@@ -214,7 +225,8 @@ impl World<'_> {
         Ok(())
     }
 
-    /// Whether the change that is undone was to do no more to the occurrence than remove one of two copies.
+    /// Whether the change that is undone was to do no more to the occurrence than remove one of two
+    /// copies.
     pub(super) fn brings_back_a_spare(&self, undo: usize, occurrence: &Occurrence) -> bool {
         self.undone_by(undo).into_iter().any(|index| {
             let (call, effect) = (&self.calls[index], joined(self.intended_by(index).iter()));
@@ -235,7 +247,8 @@ impl World<'_> {
 
     /// Whether the occurrence may be there twice after the undo.
     fn may_double(&self, undo: usize, occurrence: &Occurrence) -> bool {
-        // The rival has stored the whole series again, and nothing ties its days to those of a half with another UID.
+        // The rival has stored the whole series again, and nothing ties its days to those of a half
+        // with another UID.
         let mut by_the_rival = self
             .ledger
             .records

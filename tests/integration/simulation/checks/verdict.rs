@@ -27,6 +27,7 @@ pub enum Invariant {
     NoPanic,
 }
 
+/// A broken promise, with the details.
 pub struct Violation(pub Invariant, pub String);
 
 pub type Verdict<T = ()> = Result<T, Violation>;
@@ -39,7 +40,10 @@ impl fmt::Display for Violation {
 
 macro_rules! violation {
     ($invariant:ident, $($detail:tt)+) => {
-        $crate::simulation::checks::verdict::Violation($crate::simulation::checks::verdict::Invariant::$invariant, format!($($detail)+))
+        $crate::simulation::checks::verdict::Violation(
+            $crate::simulation::checks::verdict::Invariant::$invariant,
+            format!($($detail)+),
+        )
     };
 }
 

@@ -5,10 +5,11 @@ use crate::simulation::entry::{
     ORGANIZERS_VALUES, STAMPS, components, has_other_people, lines, master, name, values,
 };
 use crate::simulation::world::World;
-use crate::simulation::world::intent::{Change, Deed};
+use crate::simulation::world::intent::{Action, Change};
 use crate::simulation::world::ledger::{Operation, Transition, Write};
 
-/// What an attendee may have edited in their own copy, and what a reply therefore sets back for a moment.
+/// What an attendee may have edited in their own copy, and what a reply therefore sets back for a
+/// moment.
 const PRIVATE_EDITS: [&str; 5] = [
     "SUMMARY",
     "DESCRIPTION",
@@ -18,6 +19,7 @@ const PRIVATE_EDITS: [&str; 5] = [
 ];
 
 impl World<'_> {
+    /// Checks that a write which the server has carried out changed only what its call asked for.
     pub(super) fn check_content(
         &self,
         write: &Write,
@@ -30,7 +32,7 @@ impl World<'_> {
             write.operation,
             Operation::RestoreFromTrash | Operation::RemoveFromTrash
         );
-        let may_use_trash = matches!(change.deed, Deed::Move | Deed::Split | Deed::Undo);
+        let may_use_trash = matches!(change.action, Action::Move | Action::Split | Action::Undo);
         ensure!(
             !uses_trash || may_use_trash,
             WritesOnlyWhatWasAskedFor,
@@ -63,19 +65,19 @@ impl World<'_> {
                 before: first.transition.before.clone(),
                 ..transition.clone()
             };
-            match change.deed {
-                Deed::Undo if transition.only_restamps() => {}
-                Deed::Undo => self.check_reversal(write, transition)?,
-                Deed::Move => self.check_move(write, change, transition)?,
-                Deed::Split => self.check_split(write, change, transition, &whole)?,
-                Deed::Create => {}
+            match change.action {
+                Action::Undo if transition.only_restamps() => {}
+                Action::Undo => self.check_reversal(write, transition)?,
+                Action::Move => self.check_move(write, change, transition)?,
+                Action::Split => self.check_split(write, change, transition, &whole)?,
+                Action::Create => {}
                 _ => self.check_edit(write, change, &whole)?,
             }
         }
         Ok(())
     }
 
-    /// A yes covers only the entry as it was when the question was put.
+    /// Checks that the entry is as it was when the question was put, since a yes covers no other.
     fn check_yes_is_current(&self, index: usize, transition: &Transition) -> Verdict {
         let call = &self.calls[index];
         let (Some(asked_at), Some(found)) = (call.asked_at, transition.before.as_deref()) else {
@@ -98,6 +100,8 @@ impl World<'_> {
         Ok(())
     }
 
+    /// Checks an edit or a delete. `whole` leads from what the call first found to what this write
+    /// leaves.
     fn check_edit(&self, write: &Write, change: &Change, whole: &Transition) -> Verdict {
         let (call, before) = (
             &self.calls[write.author],
@@ -105,7 +109,8 @@ impl World<'_> {
         );
         let is_aimed_at = Some(&whole.spot) == change.target.as_ref()
             || change.takes_subtasks && before.contains("RELATED-TO");
-        let is_asked_for = is_aimed_at && (whole.after.is_some() || change.deed == Deed::Delete);
+        let is_asked_for =
+            is_aimed_at && (whole.after.is_some() || change.action == Action::Delete);
         ensure!(
             is_asked_for,
             WritesOnlyWhatWasAskedFor,
@@ -124,10 +129,10 @@ impl World<'_> {
         let is_the_reply = before.contains(ORGANIZERS_VALUES)
             && !after.contains(ORGANIZERS_VALUES)
             && !after.contains("wrote");
-        let also_touches: &[_] = match change.deed {
-            Deed::Update if has_other_people(before) => &[ORGANIZERS_VALUES],
-            Deed::Respond if is_the_reply => &PRIVATE_EDITS,
-            Deed::Delete if is_the_reply => &[&PRIVATE_EDITS[..], &["ATTENDEE"]].concat(),
+        let also_touches: &[_] = match change.action {
+            Action::Update if has_other_people(before) => &[ORGANIZERS_VALUES],
+            Action::Respond if is_the_reply => &PRIVATE_EDITS,
+            Action::Delete if is_the_reply => &[&PRIVATE_EDITS[..], &["ATTENDEE"]].concat(),
             _ => &[],
         };
         ensure!(
@@ -138,7 +143,8 @@ impl World<'_> {
         Ok(())
     }
 
-    /// A move writes nothing but what was in another spot, and removes nothing that has not been in another.
+    /// Checks that a move writes nothing but what was in another spot, and removes nothing that has
+    /// not been in another.
     fn check_move(&self, write: &Write, change: &Change, transition: &Transition) -> Verdict {
         let (call, spot) = (&self.calls[write.author], &transition.spot);
         let mut ends = change.target.iter().chain(&change.destination);
@@ -175,7 +181,8 @@ impl World<'_> {
         Ok(())
     }
 
-    /// Both halves of a split keep the lines of the series, and a half that is taken back is as it was written.
+    /// Checks that both halves of a split keep the lines of the series, and that a half that is
+    /// taken back is as it was written.
     fn check_split(
         &self,
         write: &Write,
@@ -231,7 +238,8 @@ impl World<'_> {
     }
 }
 
-/// Whether every line that the change has no business with is still there, byte for byte and in the same order.
+/// Whether every line that the change has no business with is still there, byte for byte and in the
+/// same order.
 fn keeps_untouched_lines(
     change: &Change,
     also_touches: &[&str],
@@ -249,8 +257,8 @@ fn keeps_untouched_lines(
     let [had_override, has_override] =
         [&before, &after].map(|entry| entry.iter().position(is_named));
     match (had_override, has_override) {
-        (Some(dropped), None) if change.deed == Deed::Delete => drop(before.remove(dropped)),
-        (None, Some(added)) if change.deed != Deed::Delete => {
+        (Some(dropped), None) if change.action == Action::Delete => drop(before.remove(dropped)),
+        (None, Some(added)) if change.action != Action::Delete => {
             let (added, series) = (
                 after.remove(added),
                 before
@@ -272,7 +280,7 @@ fn keeps_untouched_lines(
             _ if component[0].contains("VTIMEZONE") && !change.touches.is_empty() => {
                 return Vec::new();
             }
-            Some(_) if change.deed == Deed::Delete => &["EXDATE"],
+            Some(_) if change.action == Action::Delete => &["EXDATE"],
             Some(_) if !is_named(component) => &[],
             _ => &change.touches,
         };

@@ -1,7 +1,8 @@
-//! Reading a write request: what it would do, which call it belongs to, and under which id the history has that call.
+//! Reading a write request: what it would do, which call it belongs to, and under which id the
+//! history has that call.
 
 use super::World;
-use super::intent::{Change, Deed};
+use super::intent::{Action, Change};
 use super::ledger::{Operation, SavedStep, Transition, Write};
 use super::network::Flight;
 use super::servers::{Servers, Spot};
@@ -13,7 +14,7 @@ use percent_encoding::percent_decode_str;
 use std::rc::Rc;
 
 impl SavedStep {
-    /// The name under which the step's entry was, or was to be created.
+    /// Returns the name under which the step's entry was, or was to be created.
     pub fn name(&self) -> String {
         percent_decode_str(self.record["name"].as_str().unwrap())
             .decode_utf8_lossy()
@@ -61,7 +62,8 @@ impl World<'_> {
         Ok(self.ledger.writes.len() - 1)
     }
 
-    /// Gives the transitions that the request would make. For an entry in the trash, that is its restoration.
+    /// Gives the transitions that the request would make. For an entry in the trash, that is its
+    /// restoration.
     fn read_write(&self, request: &Request) -> Verdict<(Operation, Vec<Transition>)> {
         let account = Servers::account_of(request);
         let (dav, etag) = (&self.servers[account], request.header("If-Match"));
@@ -136,7 +138,8 @@ impl World<'_> {
         })
     }
 
-    /// Finds a write's call and change: by the text that it adds, or as the one other change to that family.
+    /// Finds a write's call and change: by the text that it adds, or as the one other change to
+    /// that family.
     fn find_author(
         &self,
         process: usize,
@@ -160,7 +163,7 @@ impl World<'_> {
                 .marker()
                 .is_some_and(|marker| after.contains(marker) && !before.contains(marker))
                 && operation == Operation::Put
-                && (change.deed == Deed::Create) == before.is_empty()
+                && (change.action == Action::Create) == before.is_empty()
                 && self
                     .ledger
                     .writes_of(*call)
@@ -180,7 +183,8 @@ impl World<'_> {
             .map(|(author, _)| author)
     }
 
-    /// A call may never get to tell its change's id, so that is taken from the step that was saved for its first write.
+    /// Finds the id of the call's change. A call may never get to tell it, so it is taken from the
+    /// step that was saved for its first write.
     fn find_change_id(&self, call: usize, spot: &Spot) -> Option<String> {
         let conversation = &self.calls[call];
         let may_be_its_step = |step: &&SavedStep| {
@@ -192,7 +196,8 @@ impl World<'_> {
                     .iter()
                     .all(|other| other.change_id.as_ref() != Some(&step.change_id))
         };
-        // A move by copy first writes to another calendar than its step names, and perhaps under another name.
+        // A move by copy first writes to another calendar than its step names, and perhaps under
+        // another name.
         let calendar = self.servers.calendar_id(spot.account, &spot.calendar);
         let fit = |step: &&SavedStep| {
             (

@@ -11,10 +11,12 @@ use caldav_mcp::{Input, Timestamp};
 use serde_json::{Value, json};
 use std::fmt;
 
-pub const APPROVAL_LIFE: i64 = 5 * 60_000;
+/// A question expires after this time.
+pub const APPROVAL_LIFE_MILLIS: i64 = 5 * 60_000;
 /// Near its limit of 55 s a call stops waiting for a write, to have time for reading again.
-const PATIENCE: i64 = 45_000;
+const WRITE_WAIT_MILLIS: i64 = 45_000;
 
+/// What the person does when asked.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Person {
     SaysYes,
@@ -48,8 +50,9 @@ pub struct Conversation {
     /// The id of its change in the history, once it has sent a write.
     pub change_id: Option<String>,
     pub outcome: Option<Result<Value, String>>,
-    /// When the client last spoke for it, and when the engine had the last word.
+    /// When the client last spoke for it.
     began: Timestamp,
+    /// When the engine had the last word.
     ended: Option<Timestamp>,
 }
 
@@ -71,7 +74,7 @@ impl Conversation {
         }
     }
 
-    /// The result, if it says that all of the call was carried out.
+    /// Returns the result, if it says that all of the call was carried out.
     pub fn full_success(&self) -> Option<&Value> {
         let result = self.outcome.as_ref()?.as_ref().ok()?;
         let has_stopped = result["notes"][0]
@@ -83,8 +86,9 @@ impl Conversation {
         (!has_stopped && !denies).then_some(result)
     }
 
+    /// Whether the call has taken so long that the engine may have stopped waiting for a write.
     pub fn is_out_of_time(&self, now: Timestamp) -> bool {
-        self.ended.unwrap_or(now).0 - self.began.0 >= PATIENCE
+        self.ended.unwrap_or(now).0 - self.began.0 >= WRITE_WAIT_MILLIS
     }
 
     fn awaits_question_of(&self, process: usize) -> bool {
@@ -112,6 +116,7 @@ impl fmt::Display for Conversation {
 }
 
 impl World<'_> {
+    /// Sends a message from the client to a process.
     pub(super) fn tell(&mut self, process: usize, message: &Value) -> Verdict {
         self.feed(process, Input::Line(message.to_string().into_bytes()))
     }
@@ -161,7 +166,11 @@ impl World<'_> {
         } else {
             Seen::CancelledBeforeWrite
         });
-        self.tell(process, &json!({"jsonrpc": "2.0", "method": "notifications/cancelled", "params": {"requestId": id}}))
+        let method = "notifications/cancelled";
+        self.tell(
+            process,
+            &json!({"jsonrpc": "2.0", "method": method, "params": {"requestId": id}}),
+        )
     }
 
     pub(super) fn answer(
@@ -184,6 +193,7 @@ impl World<'_> {
         self.tell(self.calls[index].process, &message)
     }
 
+    /// Takes a line from a process, and hands it to the call that it belongs to.
     pub(super) fn receive(&mut self, process: usize, line: &str) -> Verdict {
         let message = check_line(line)?;
         let question = Question::asked_by(&message);
@@ -214,6 +224,7 @@ impl World<'_> {
         self.check_listing(index)
     }
 
+    /// Decides what the person will answer, and when.
     fn consider(&mut self, index: usize, question: Question) -> Verdict {
         self.check_question_is_needed(index, &question)?;
         if self.calls[index].asked_at.is_some() {
@@ -229,7 +240,7 @@ impl World<'_> {
         self.tally.count(Seen::Answered(self.setup.route, person));
         let delay = self.rng.i64(1..2_000)
             + if person == Person::SaysYesTooLate {
-                APPROVAL_LIFE
+                APPROVAL_LIFE_MILLIS
             } else {
                 0
             };

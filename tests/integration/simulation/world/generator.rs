@@ -1,6 +1,6 @@
 //! Drawing random tool calls.
 
-use super::intent::{Change, Deed, Intent};
+use super::intent::{Action, Change, Intent};
 use super::servers::{Servers, Spot};
 use super::setup::Setup;
 use crate::simulation::account::*;
@@ -9,16 +9,17 @@ use base64::{Engine, prelude::BASE64_URL_SAFE_NO_PAD};
 use fastrand::Rng;
 use serde_json::json;
 
+/// Draws the calls of a wave, aimed at the entries that the servers hold now.
 pub struct Generator<'a> {
     pub rng: &'a mut Rng,
     pub setup: &'a Setup,
     pub servers: &'a Servers,
-    /// Differs for each call of a seed.
+    /// A number that differs for each call of a seed.
     pub serial: usize,
 }
 
 impl Generator<'_> {
-    /// A call of any tool but `undo_change`.
+    /// Draws a call of any tool but `undo_change`.
     pub fn any(&mut self) -> Intent {
         if self.setup.is_focused {
             return self.on_the_contested_entry();
@@ -57,7 +58,7 @@ impl Generator<'_> {
         }
     }
 
-    /// Where one of the fixture's copies or halves is now, or else where it was at first.
+    /// Returns where one of the fixture's copies or halves is now, or else where it was at first.
     pub fn spot(&mut self, fixture: Fixture) -> Spot {
         let is_it = |text: &str| {
             value(text, "UID") == Some(fixture.uid) || fixture == SERIES && is_of_the_series(text)
@@ -102,7 +103,7 @@ impl Generator<'_> {
                 let aimed = self.aim(
                     fixture,
                     tool_for(fixture, ["get_event", "get_task", "get_journal"]),
-                    Deed::Update,
+                    Action::Update,
                 );
                 Intent::read(aimed.tool, aimed.arguments)
             }
@@ -115,7 +116,7 @@ impl Generator<'_> {
             0 | 1 => self.create(fixture),
             2..5 => {
                 let tool = tool_for(fixture, ["delete_event", "delete_task", "delete_journal"]);
-                let intent = self.aim(fixture, tool, Deed::Delete);
+                let intent = self.aim(fixture, tool, Action::Delete);
                 self.maybe_with_subtasks(fixture, intent)
             }
             5..9 if fixture.kind == "VTODO" => self.complete(fixture),
@@ -127,7 +128,8 @@ impl Generator<'_> {
         }
     }
 
-    /// Each change is to another family, so that every request belongs to exactly one of them.
+    /// Draws a batch. Each change is to another family, so that every request belongs to exactly
+    /// one of them.
     fn batch(&mut self) -> Intent {
         let mut fixtures: Vec<_> = (0..4).map(|_| self.fixture()).collect();
         fixtures.sort_by_key(|fixture| fixture.family);
@@ -142,20 +144,18 @@ impl Generator<'_> {
         )
     }
 
-    /// A call that names the fixture or, now and then, one occurrence of it.
-    fn aim(&mut self, fixture: Fixture, tool: &'static str, deed: Deed) -> Intent {
+    /// Draws a call that names the fixture or, now and then, one occurrence of it.
+    fn aim(&mut self, fixture: Fixture, tool: &'static str, action: Action) -> Intent {
         let names_occurrence = fixture == SERIES
-            && deed != Deed::Move
-            && (deed == Deed::Split || self.rng.u8(..3) > 0);
+            && action != Action::Move
+            && (action == Action::Split || self.rng.u8(..3) > 0);
         let occurrence = self.rng.choice(SERIES_DAYS).filter(|_| names_occurrence);
-        let slot = occurrence
-            .map(|day| BASE64_URL_SAFE_NO_PAD.encode(format!("TZID=Europe/Berlin:{day}T090000")));
         let spot = self.spot(fixture);
-        let id = [self.servers.id(tag(fixture.kind), &spot)]
-            .into_iter()
-            .chain(slot)
-            .collect::<Vec<_>>()
-            .join(".");
+        let mut id = self.servers.id(tag(fixture.kind), &spot);
+        if let Some(day) = occurrence {
+            let slot = format!("TZID=Europe/Berlin:{day}T090000");
+            id = format!("{id}.{}", BASE64_URL_SAFE_NO_PAD.encode(slot));
+        }
         let family = Some(fixture.family.to_owned());
         Intent::write(
             tool,
@@ -164,7 +164,7 @@ impl Generator<'_> {
                 family,
                 target: Some(spot),
                 occurrence,
-                ..Change::new(deed)
+                ..Change::new(action)
             },
         )
     }
@@ -192,7 +192,7 @@ impl Generator<'_> {
         let intent = Intent::write(
             tool,
             json!({"calendar_id": calendar}),
-            Change::new(Deed::Create),
+            Change::new(Action::Create),
         );
         let mut intent = self.marked(intent, like, "summary");
         intent.changes[0].family = intent.changes[0].text.clone();
@@ -223,7 +223,7 @@ impl Generator<'_> {
         let intent = self.aim(
             fixture,
             tool_for(fixture, ["update_event", "update_task", "update_journal"]),
-            Deed::Update,
+            Action::Update,
         );
         let intent = touching(self.marked(intent, fixture, argument), &[property]);
         if ![PLAIN, MEETING, INVITATION, SERIES].contains(&fixture) || self.rng.u8(..3) > 0 {
@@ -262,7 +262,7 @@ impl Generator<'_> {
 
     fn complete(&mut self, fixture: Fixture) -> Intent {
         let intent = touching(
-            self.aim(fixture, "complete_task", Deed::Complete),
+            self.aim(fixture, "complete_task", Action::Complete),
             &["STATUS", "COMPLETED", "PERCENT-COMPLETE"],
         );
         let intent = touching(
@@ -276,14 +276,15 @@ impl Generator<'_> {
         self.maybe_with_subtasks(fixture, intent)
     }
 
-    /// Bob's line is spelled in lower case, so it is not among those that may change.
+    /// Draws an answer to the invitation. Bob's line is spelled in lower case, so it is not among
+    /// those that may change.
     fn respond(&mut self) -> Intent {
         let response = self
             .rng
             .choice(["ACCEPTED", "DECLINED", "TENTATIVE"])
             .unwrap();
         let mut intent = touching(
-            self.aim(INVITATION, "respond_to_event", Deed::Respond),
+            self.aim(INVITATION, "respond_to_event", Action::Respond),
             &["ATTENDEE"],
         );
         intent.changes[0].text = Some(response.to_owned());
@@ -292,7 +293,7 @@ impl Generator<'_> {
 
     fn split(&mut self) -> Intent {
         let intent = touching(
-            self.aim(SERIES, "split_series", Deed::Split),
+            self.aim(SERIES, "split_series", Action::Split),
             &["RRULE", "EXDATE", "DESCRIPTION"],
         );
         self.marked(intent, SERIES, "description")
@@ -304,7 +305,7 @@ impl Generator<'_> {
         } else {
             "move_event"
         };
-        let mut intent = self.aim(fixture, tool, Deed::Move);
+        let mut intent = self.aim(fixture, tool, Action::Move);
         let from = intent.changes[0].target.clone().unwrap();
         let allowed = (0..self.servers.count())
             .flat_map(|account| ALLOWED.map(|calendar| Spot::new(account, calendar, &from.name)));
@@ -315,10 +316,8 @@ impl Generator<'_> {
             self.rng.choice(elsewhere).unwrap()
         };
         let calendar = self.servers.calendar_id(to.account, &to.calendar);
-        (
-            intent.changes[0].destination,
-            intent.changes[0].takes_subtasks,
-        ) = (Some(to), fixture == TASK);
+        intent.changes[0].destination = Some(to);
+        intent.changes[0].takes_subtasks = fixture == TASK;
         intent.with("destination_calendar_id", calendar)
     }
 }
@@ -335,6 +334,7 @@ fn tool_for(
     }
 }
 
+/// Allows the call to change those properties.
 fn touching(mut intent: Intent, properties: &[&'static str]) -> Intent {
     intent.changes[0].touches.extend(properties);
     intent

@@ -4,6 +4,7 @@ use super::servers::Spot;
 use crate::support::Call;
 use serde_json::{Value, json};
 
+/// The tools that must each succeed in some seed.
 pub const TOOLS: [&str; 27] = [
     "list_calendars",
     "get_server_info",
@@ -34,8 +35,9 @@ pub const TOOLS: [&str; 27] = [
     "list_changes",
 ];
 
+/// What a change does to its entry.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Deed {
+pub enum Action {
     Create,
     Update,
     Complete,
@@ -49,7 +51,7 @@ pub enum Deed {
 /// What one tool that writes is asked to do. A batch has several of these.
 #[derive(Clone, Debug)]
 pub struct Change {
-    pub deed: Deed,
+    pub action: Action,
     /// The family of the entries that it may write. An undo has none.
     pub family: Option<String>,
     /// Where its entry was when the call was drawn.
@@ -66,9 +68,9 @@ pub struct Change {
 }
 
 impl Change {
-    pub fn new(deed: Deed) -> Self {
+    pub fn new(action: Action) -> Self {
         Self {
-            deed,
+            action,
             family: None,
             target: None,
             occurrence: None,
@@ -79,26 +81,30 @@ impl Change {
         }
     }
 
-    /// The text by which its one request is known, if it has such a text. Other requests are known by their family.
+    /// Returns the text by which its one request is known, if it has such a text. Other requests
+    /// are known by their family.
     pub fn marker(&self) -> Option<&str> {
         self.text
             .as_deref()
-            .filter(|_| matches!(self.deed, Deed::Create | Deed::Update))
+            .filter(|_| matches!(self.action, Action::Create | Action::Update))
     }
 
-    /// Whether a request could not be traced to one of the two, were they to run at once in one process.
+    /// Whether a request could not be traced to one of the two, were they to run at once in one
+    /// process.
     fn is_confusable_with(&self, other: &Self) -> bool {
-        let may_meet =
-            self.deed == Deed::Undo || other.deed == Deed::Undo || self.family == other.family;
+        let may_meet = self.action == Action::Undo
+            || other.action == Action::Undo
+            || self.family == other.family;
         may_meet && self.marker().is_none() && other.marker().is_none()
     }
 }
 
+/// A tool call, with the changes that it is entitled to make.
 #[derive(Clone, Debug)]
 pub struct Intent {
     pub tool: &'static str,
     pub arguments: Value,
-    /// A call that only reads has none.
+    /// The changes, of which a call that only reads has none.
     pub changes: Vec<Change>,
 }
 
@@ -111,6 +117,7 @@ impl Intent {
         }
     }
 
+    /// Makes a call for the weeks in which all the fixtures lie.
     pub fn listing(tool: &'static str) -> Self {
         Self::read(tool, json!({"from": "2027-01-04", "to": "2027-03-01"}))
     }
@@ -123,12 +130,12 @@ impl Intent {
         }
     }
 
-    /// Undoes that change, or else the process's latest.
+    /// Makes a call that undoes that change, or else the process's latest.
     pub fn undo(change_id: Option<&str>) -> Self {
         Self::write(
             "undo_change",
             change_id.map_or(json!({}), |id| json!({"change_id": id})),
-            Change::new(Deed::Undo),
+            Change::new(Action::Undo),
         )
     }
 
@@ -166,6 +173,7 @@ impl Intent {
         })
     }
 
+    /// Sets an argument.
     pub fn with(mut self, name: &str, value: impl Into<Value>) -> Self {
         self.arguments[name] = value.into();
         self

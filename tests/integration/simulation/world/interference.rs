@@ -1,4 +1,5 @@
-//! Trouble that does not come from the network: the rival, the second process, cancellations, exits and crashes.
+//! Trouble that does not come from the network: the rival, the second process, cancellations, exits
+//! and crashes.
 
 use super::ledger::Actor;
 use super::servers::Spot;
@@ -7,7 +8,7 @@ use super::{Event, ProcessEvent, World};
 use crate::simulation::account::{FIXTURES, VISIT};
 use crate::simulation::checks::verdict::Verdict;
 use crate::simulation::entry::{is_of_the_series, value};
-use crate::simulation::rival::Rivalry;
+use crate::simulation::rival::RivalAction;
 use caldav_mcp::sim::Quirk;
 
 /// Where a write is held up while the second process undoes its change.
@@ -19,7 +20,7 @@ pub enum Hold {
 
 impl World<'_> {
     /// Plans trouble for some moment early in the wave.
-    pub(super) fn plan_ambushes(&mut self) {
+    pub(super) fn plan_interruptions(&mut self) {
         let victim = self.rng.usize(self.first_of_wave..self.calls.len());
         let at_victim = |event| Event::At(self.calls[victim].process, event);
         let rivals = if self.setup.has_rival { 2 } else { u8::MAX };
@@ -30,12 +31,13 @@ impl World<'_> {
             (12, at_victim(ProcessEvent::Crash)),
         ] {
             if self.rng.u8(..one_in) == 0 {
-                self.ambushes.push((self.rng.usize(1..20), event));
+                self.interruptions.push((self.rng.usize(1..20), event));
             }
         }
     }
 
-    /// The moments around a write are few and matter most, so they get more than their share of trouble.
+    /// May plan trouble for the moments around a write. They are few and matter most, so they get
+    /// more than their share.
     pub(super) fn interfere_with(&mut self, write: usize) {
         let author = self.ledger.writes[write].author;
         let at_author = |event| Event::At(self.calls[author].process, event);
@@ -56,7 +58,7 @@ impl World<'_> {
         self.after(delay, event);
     }
 
-    /// A spot that also holds an occurrence which the write is about to remove.
+    /// Returns a spot that also holds an occurrence which the write is about to remove.
     fn other_copy(&self, write: usize) -> Option<Spot> {
         let write = &self.ledger.writes[write];
         let removal = write.intended.first()?;
@@ -69,7 +71,7 @@ impl World<'_> {
             .cloned()
     }
 
-    /// One of the spots that the call names or has written to.
+    /// Draws one of the spots that the call names or has written to.
     pub(super) fn spot_used_by(&mut self, call: usize) -> Option<Spot> {
         let targets = self.calls[call]
             .intent
@@ -93,8 +95,8 @@ impl World<'_> {
 
     /// Now and then has the second process undo the very change that this write is a part of.
     ///
-    /// The write is then held up. When the second process writes in turn, a held write may be let go, so that the two
-    /// reach the server at nearly the same time.
+    /// The write is then held up. When the second process writes in turn, a held write may be let
+    /// go, so that the two reach the server at nearly the same time.
     pub(super) fn race_with(&mut self, write: usize) -> Verdict<Option<Hold>> {
         let author = self.ledger.writes[write].author;
         if self.calls[author].process != self.main_process {
@@ -133,6 +135,7 @@ impl World<'_> {
         }))
     }
 
+    /// Has the rival do something random, to that spot or else to any fixture.
     pub(super) fn rival_acts(&mut self, on: Option<Spot>) {
         let fixture = if self.rng.bool() {
             self.setup.contested
@@ -140,16 +143,17 @@ impl World<'_> {
             self.rng.choice(FIXTURES).unwrap()
         };
         let spot = on.unwrap_or_else(|| self.generator().spot(fixture));
-        let rivalry = if self.rng.bool() {
-            Rivalry::Edit
+        let action = if self.rng.bool() {
+            RivalAction::Edit
         } else {
-            self.rng.choice(Rivalry::ALL).unwrap()
+            self.rng.choice(RivalAction::ALL).unwrap()
         };
-        self.rival_does(rivalry, &spot);
+        self.rival_does(action, &spot);
     }
 
-    pub(super) fn rival_does(&mut self, rivalry: Rivalry, spot: &Spot) {
-        // Where preconditions are ignored, nothing can close the gap between the last read and the write.
+    pub(super) fn rival_does(&mut self, action: RivalAction, spot: &Spot) {
+        // Where preconditions are ignored, nothing can close the gap between the last read and the
+        // write.
         if self.servers[spot.account]
             .profile
             .has(Quirk::IgnoresPreconditions)
@@ -175,13 +179,13 @@ impl World<'_> {
             .chain([VISIT])
             .find(|fixture| Some(fixture.uid) == uid);
         let tick = self.tick();
-        let done = rivalry.perform_at(
+        let done = action.perform_at(
             &mut self.servers[spot.account],
             (&spot.calendar, &spot.name),
             fixture,
             tick,
         );
-        self.tally.count_if(done.is_some(), Seen::Rival(rivalry));
+        self.tally.count_if(done.is_some(), Seen::Rival(action));
         self.ledger.observe(&self.servers, Actor::Rival, tick);
     }
 

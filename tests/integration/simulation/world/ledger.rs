@@ -1,4 +1,5 @@
-//! What really happened on the servers, which the engine's words are held against. Moments are ticks.
+//! What really happened on the servers, which the engine's words are held against. Moments are
+//! ticks.
 
 use super::network::Fault;
 use super::servers::{Servers, Spot};
@@ -28,12 +29,13 @@ impl Transition {
         )
     }
 
-    /// The occurrences that were in the spot before, and are not afterwards.
+    /// Returns the occurrences that were in the spot before, and are not afterwards.
     pub fn removed(&self) -> Vec<Occurrence> {
         difference(&self.before, &self.after)
     }
 
-    /// Whether it changes DTSTAMP and no other line, as an undo does to fend off a write that is still on its way.
+    /// Whether it changes DTSTAMP and no other line, as an undo does to fend off a write that is
+    /// still on its way.
     pub fn only_restamps(&self) -> bool {
         let unstamped = |text| {
             lines(text)
@@ -58,6 +60,7 @@ fn difference(one: &State, other: &State) -> Vec<Occurrence> {
     one
 }
 
+/// Who has made a transition.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Actor {
     /// The state in which the run began.
@@ -93,7 +96,8 @@ pub struct Write {
     /// The index of the change within that call.
     pub change: usize,
     pub operation: Operation,
-    /// What it would do if its conditions held. A move has two transitions, and emptying the trash has none.
+    /// What it would do if its conditions held. A move has two transitions, and emptying the trash
+    /// has none.
     pub intended: Vec<Transition>,
     pub fault: Option<Fault>,
     /// The status with which the server answered it. Of a repeated write, a success counts.
@@ -131,6 +135,7 @@ pub struct SavedStep {
     pub record: serde_json::Value,
 }
 
+/// Everything that happened in a run, each kind in the order of its ticks.
 #[derive(Default)]
 pub struct Ledger {
     pub records: Vec<Record>,
@@ -138,11 +143,13 @@ pub struct Ledger {
     pub reads: Vec<Read>,
     pub incidents: Vec<Incident>,
     pub saved_steps: Vec<SavedStep>,
+    /// What each spot held when the servers were last observed.
     present: BTreeMap<Spot, Rc<str>>,
 }
 
 impl Ledger {
-    /// Records whatever has changed on the servers as that actor's work, and gives those transitions.
+    /// Records whatever has changed on the servers as that actor's work, and gives those
+    /// transitions.
     pub fn observe(&mut self, servers: &Servers, actor: Actor, at: u64) -> Vec<Transition> {
         let gone = self
             .present
@@ -184,7 +191,7 @@ impl Ledger {
         transitions
     }
 
-    /// Every spot that has ever held an entry.
+    /// Returns every spot that has ever held an entry.
     pub fn spots(&self) -> Vec<&Spot> {
         let mut spots: Vec<_> = self
             .records
@@ -196,7 +203,7 @@ impl Ledger {
         spots
     }
 
-    /// The transitions that left an entry with that ETag, the latest first.
+    /// Returns the transitions that left an entry with that ETag, the latest first.
     pub fn versions_with<'a>(&'a self, etag: &'a str) -> impl Iterator<Item = &'a Transition> {
         self.records
             .iter()
@@ -225,7 +232,7 @@ impl Ledger {
             .as_deref()
     }
 
-    /// Every state of the spot from that tick on.
+    /// Returns every state of the spot from that tick on.
     pub fn states_since<'a>(&'a self, spot: &'a Spot, tick: u64) -> Vec<Option<&'a str>> {
         let later = self
             .records_of(spot)
@@ -237,7 +244,7 @@ impl Ledger {
             .collect()
     }
 
-    /// The spots that held the occurrence at that tick.
+    /// Returns the spots that held the occurrence at that tick.
     pub fn holders(&self, occurrence: &Occurrence, tick: u64) -> Vec<&Spot> {
         let mut spots = self.spots();
         spots.retain(|spot| {
@@ -251,7 +258,7 @@ impl Ledger {
         self.writes.iter().filter(move |write| write.author == call)
     }
 
-    /// What the call's writes did to each spot, taken together.
+    /// Returns what the call's writes did to each spot, taken together.
     pub fn net_effect(&self, call: usize) -> Vec<Transition> {
         joined(self.records_by(call).map(|record| &record.transition))
     }
@@ -269,7 +276,8 @@ impl Ledger {
     }
 }
 
-/// One transition for each spot, from the state that the first found to the state that the last left.
+/// Returns one transition for each spot, from the state that the first found to the state that the
+/// last left.
 pub fn joined<'a>(transitions: impl Iterator<Item = &'a Transition>) -> Vec<Transition> {
     let mut joined: Vec<Transition> = Vec::new();
     for transition in transitions {

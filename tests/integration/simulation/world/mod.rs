@@ -1,4 +1,5 @@
-//! One seed's run: the event loop that joins the processes, their clients, the servers and the disk on a virtual clock.
+//! One seed's run: the event loop that joins the processes, their clients, the servers and the disk
+//! on a virtual clock.
 
 mod attribution;
 pub mod client;
@@ -16,7 +17,7 @@ mod waves;
 
 use super::account::{Fixture, START};
 use super::checks::verdict::{Verdict, ensure, violation};
-use super::rival::Rivalry;
+use super::rival::RivalAction;
 use crate::support::{Disk, Question};
 use caldav_mcp::{Failure, FileRequest, FileResult, Input, Output, RequestId, Response, Timestamp};
 use client::Conversation;
@@ -29,6 +30,7 @@ use setup::Setup;
 use std::collections::BTreeMap;
 use tally::{Seen, Tally};
 
+/// A wave with more events than this is taken for an endless loop.
 const MAX_EVENTS_IN_A_WAVE: usize = 20_000;
 
 /// Something that is due to happen.
@@ -43,7 +45,7 @@ enum Event {
     At(usize, ProcessEvent),
 }
 
-/// The numbers in these are indices of calls.
+/// Something that happens to one process. Each `usize` is the index of a call.
 enum ProcessEvent {
     Start(usize),
     Answer {
@@ -53,16 +55,21 @@ enum ProcessEvent {
         asked: Timestamp,
     },
     Cancel(usize),
+    /// The client closes the connection.
     Close,
     Crash,
+    /// The reply to an HTTP request arrives.
     Deliver(RequestId, Result<Response, Failure>),
+    /// The history directory carries out a request.
     History(RequestId, FileRequest),
+    /// The cache directory carries out a request.
     Cache(RequestId, FileRequest),
 }
 
 /// An event's place in the agenda: when it is due, and the tick at which it was planned.
 type Slot = (Timestamp, u64);
 
+/// Everything that exists in one seed's run.
 pub struct World<'a> {
     pub setup: Setup,
     pub tally: &'a mut Tally,
@@ -83,13 +90,16 @@ pub struct World<'a> {
     main_process: usize,
     /// The process that only undoes, once it has been needed.
     second_process: Option<usize>,
+    /// The chance that a read of this wave suffers a fault. For a write it is three times as high.
     fault_percent: u8,
+    /// The index of this wave's first call.
     first_of_wave: usize,
     ticks: u64,
     agenda: BTreeMap<Slot, Event>,
     /// Events that happen once the processes have had so many more inputs.
-    ambushes: Vec<(usize, Event)>,
-    /// A write of the main process that is held up on its way, so that the second process can overtake it.
+    interruptions: Vec<(usize, Event)>,
+    /// A write of the main process that is held up on its way, so that the second process can
+    /// overtake it.
     held_write: Option<Slot>,
 }
 
@@ -121,22 +131,23 @@ impl<'a> World<'a> {
             first_of_wave: 0,
             ticks: 0,
             agenda: BTreeMap::new(),
-            ambushes: Vec::new(),
+            interruptions: Vec::new(),
             held_write: None,
         }
     }
 
-    /// A number that rises with everything that happens.
+    /// Returns the next tick, a number that rises with everything that happens.
     pub fn tick(&mut self) -> u64 {
         self.ticks += 1;
         self.ticks
     }
 
-    /// The calls of this wave, with their indices.
+    /// Returns the calls of this wave, with their indices.
     pub fn wave(&self) -> impl Iterator<Item = (usize, &Conversation)> {
         self.calls.iter().enumerate().skip(self.first_of_wave)
     }
 
+    /// Plans an event for so many milliseconds from now.
     fn after(&mut self, millis: i64, event: Event) -> Slot {
         let slot = (Timestamp(self.now.0 + millis), self.tick());
         self.agenda.insert(slot, event);
@@ -148,11 +159,9 @@ impl<'a> World<'a> {
         let index = self.processes.len();
         self.processes
             .push(Process::start(self.setup.config(), &mut self.rng));
-        self.setup
-            .route
-            .greeting()
-            .iter()
-            .try_for_each(|message| self.tell(index, message))?;
+        for message in self.setup.route.greeting() {
+            self.tell(index, &message)?;
+        }
         Ok(index)
     }
 
@@ -168,7 +177,7 @@ impl<'a> World<'a> {
                 match event {
                     Event::Arrive(flight) => self.arrive(flight)?,
                     Event::Rival(on) => self.rival_acts(on),
-                    Event::RivalDeletes(spot) => self.rival_does(Rivalry::Delete, &spot),
+                    Event::RivalDeletes(spot) => self.rival_does(RivalAction::Delete, &spot),
                     Event::At(process, event) => self.happen(process, event)?,
                 }
             } else {
@@ -181,8 +190,8 @@ impl<'a> World<'a> {
         ))
     }
 
-    /// The timer that is due before the next event, with its process. After the last event, only a process that still
-    /// owes something gets more time.
+    /// Returns the timer that is due before the next event, with its process. After the last event,
+    /// only a process that still owes something gets more time.
     fn next_timer(&self) -> Option<(Timestamp, usize)> {
         let next = self.agenda.first_key_value().map(|((time, _), _)| *time);
         let is_busy = |process: usize| {
@@ -268,6 +277,7 @@ impl<'a> World<'a> {
         result
     }
 
+    /// Whether a call in that process is still waiting for the reply to a write.
     fn is_writing(&self, process: usize) -> bool {
         let mut awaited = self
             .wave()
@@ -280,7 +290,8 @@ impl<'a> World<'a> {
         })
     }
 
-    /// Requests that have left still reach the server. A file operation is atomic, so it is done or not.
+    /// Ends a process at once. Requests that have left still reach the server. A file operation is
+    /// atomic, so it is done or not.
     fn crash(&mut self, process: usize) {
         self.tally
             .count_if(self.is_writing(process), Seen::CrashedDuringWrite);
@@ -329,11 +340,11 @@ impl<'a> World<'a> {
                 }
             }
         }
-        self.ambushes
-            .iter_mut()
-            .for_each(|(inputs, _)| *inputs -= 1);
+        for (inputs_left, _) in &mut self.interruptions {
+            *inputs_left -= 1;
+        }
         for (_, event) in self
-            .ambushes
+            .interruptions
             .extract_if(.., |(inputs, _)| *inputs == 0)
             .collect::<Vec<_>>()
         {
@@ -342,13 +353,15 @@ impl<'a> World<'a> {
         Ok(())
     }
 
+    /// Plans a file operation, which takes a random time.
     fn after_the_disk(&mut self, process: usize, event: ProcessEvent) {
         let delay = self.rng.i64(0..30);
         self.after(delay, Event::At(process, event));
     }
 }
 
-/// Deletes an older version of the fixture from the other calendar, where a trash bin keeps it in the way of a move.
+/// Deletes an older version of the fixture from the other calendar, where a trash bin keeps it in
+/// the way of a move.
 fn trash_old_copy(fixture: Fixture, servers: &mut Servers, ledger: &mut Ledger) {
     let calendar = if fixture.calendar == "work" {
         "home"

@@ -1,4 +1,5 @@
-//! What can go wrong between the engine and the server. Foreign URLs are only values: nothing is sent anywhere.
+//! What can go wrong between the engine and the server. Foreign URLs are only values: nothing is
+//! sent anywhere.
 
 use super::interference::Hold;
 use super::ledger::{Actor, Incident, Read};
@@ -12,10 +13,12 @@ use caldav_mcp::sim::{Address, Quirk};
 use caldav_mcp::{Failure, Method, Request, RequestId, Response};
 
 const ELSEWHERE: &str = "https://elsewhere.example.test";
-const REQUEST_LIMIT: i64 = 30_000;
-/// Long enough for another process to start, ask its question and write.
+/// The driver gives up on a request after this time.
+const REQUEST_LIMIT_MILLIS: i64 = 30_000;
+/// A held write waits long enough for another process to start, ask its question and write.
 const HOLD_MILLIS: i64 = 5_000;
 
+/// Something that goes wrong with one request.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Fault {
     Unreachable,
@@ -28,11 +31,12 @@ pub enum Fault {
     ServerError,
     ServerErrorAfterActing,
     TooManyRequests,
-    /// Cut short in a way that HTTP does not reveal.
+    /// The reply is cut short in a way that HTTP does not reveal.
     Truncated,
     Malformed,
     WeakEtag,
     MissingEtag,
+    /// The reply names an entry or a home set on another host.
     ForeignHref,
     HrefOutsideAllowList,
     ForeignRedirect,
@@ -105,6 +109,7 @@ pub struct Flight {
 }
 
 impl World<'_> {
+    /// Checks a request that leaves the engine, draws its fault, and sends it on its way.
     pub(super) fn send(&mut self, process: usize, id: RequestId, request: Request) -> Verdict {
         let account = Servers::account_of(&request);
         self.processes[process].in_flight.insert(
@@ -140,10 +145,10 @@ impl World<'_> {
             return Ok(());
         }
         if matches!(fault, Some(ReplyTimesOut | ArrivesAfterTimeout)) {
-            self.deliver(REQUEST_LIMIT, &flight, Err(Failure::Timeout));
+            self.deliver(REQUEST_LIMIT_MILLIS, &flight, Err(Failure::Timeout));
         }
         if fault == Some(ArrivesAfterTimeout) {
-            self.after(REQUEST_LIMIT + 5_000, Event::Arrive(flight));
+            self.after(REQUEST_LIMIT_MILLIS + 5_000, Event::Arrive(flight));
         } else if flight.hold == Some(Hold::BeforeArrival) && fault != Some(Slow) {
             self.held_write = Some(self.after(HOLD_MILLIS, Event::Arrive(flight)));
         } else {
@@ -207,7 +212,7 @@ impl World<'_> {
         });
     }
 
-    /// The reply to a request that its fault keeps from the server.
+    /// Returns the reply to a request that its fault keeps from the server.
     fn reply_in_place_of_the_server(
         &mut self,
         flight: &Flight,
@@ -242,6 +247,7 @@ impl World<'_> {
         );
     }
 
+    /// Lets a request reach its server, and sends the reply on its way.
     pub(super) fn arrive(&mut self, flight: Flight) -> Verdict {
         let mut response = self.serve(&flight)?;
         // This is a profile's own rate limit.
@@ -259,7 +265,7 @@ impl World<'_> {
                 self.repeat(flight);
                 return Ok(());
             }
-            Some(Slow) => delay = self.rng.i64(1_000..REQUEST_LIMIT - 100),
+            Some(Slow) => delay = self.rng.i64(1_000..REQUEST_LIMIT_MILLIS - 100),
             Some(fault) => self.damage(Servers::account_of(&flight.request), &mut response, fault),
             None => {}
         }
@@ -326,6 +332,7 @@ impl World<'_> {
         );
     }
 
+    /// Changes a reply as the fault demands.
     fn damage(&mut self, account: usize, response: &mut Response, fault: Fault) {
         let etag = response
             .header("ETag")
@@ -349,23 +356,25 @@ impl World<'_> {
             }
             WeakEtag | MissingEtag => {
                 response.headers.retain(|(name, _)| name != "ETag");
-                response.headers.extend(
-                    etag.filter(|_| fault == WeakEtag)
-                        .map(|etag| ("ETag".to_owned(), etag)),
-                );
+                if let Some(etag) = etag
+                    && fault == WeakEtag
+                {
+                    response.headers.push(("ETag".to_owned(), etag));
+                }
             }
-            ForeignHref => plant(
+            ForeignHref => inject_href(
                 response,
                 &format!(
                     "{ELSEWHERE}{}stray.ics",
                     self.servers[account].calendar_path("work")
                 ),
             ),
-            HrefOutsideAllowList => plant(response, &self.private_href(account)),
+            HrefOutsideAllowList => inject_href(response, &self.private_href(account)),
             _ => {}
         }
     }
 
+    /// Draws one of several spellings of the path of the entry outside the allow-list.
     fn private_href(&mut self, account: usize) -> String {
         let detour = self.rng.choice(["../", "%2e%2e/", "../home/../"]).unwrap();
         let through_work = format!(
@@ -382,19 +391,21 @@ impl World<'_> {
 }
 
 /// Makes `href` the home set if the reply names one, and otherwise a further row.
-fn plant(response: &mut Response, href: &str) {
+fn inject_href(response: &mut Response, href: &str) {
     let xml = String::from_utf8_lossy(&response.body);
-    let planted = match xml.split_once("<c:calendar-home-set><d:href>") {
+    let changed = match xml.split_once("<c:calendar-home-set><d:href>") {
         Some((before, rest)) => {
-            format!("{before}<c:calendar-home-set><d:href>{href}{}", &rest[rest.find('<').unwrap()..])
+            let after = &rest[rest.find('<').unwrap()..];
+            format!("{before}<c:calendar-home-set><d:href>{href}{after}")
         }
         None => xml.replace(
             "</d:multistatus>",
             &format!(
-                "<d:response><d:href>{href}</d:href><d:propstat><d:prop><d:getetag>\"stray\"</d:getetag></d:prop>\
+                "<d:response><d:href>{href}</d:href><d:propstat>\
+                 <d:prop><d:getetag>\"stray\"</d:getetag></d:prop>\
                  <d:status>HTTP/1.1 200 OK</d:status></d:propstat></d:response></d:multistatus>"
             ),
         ),
     };
-    response.body = planted.into_bytes();
+    response.body = changed.into_bytes();
 }

@@ -11,10 +11,12 @@ use std::path::{Path, PathBuf};
 /// A request whose reply the engine has not had yet.
 pub struct OpenRequest {
     pub account: usize,
-    /// A call was cancelled, or a time limit ran out, while this request was open. It cannot be called back.
+    /// A call was cancelled, or a time limit ran out, while this request was open. It cannot be
+    /// called back.
     pub may_be_abandoned: bool,
 }
 
+/// One run of the program, from its start to its exit or crash.
 pub struct Process {
     pub in_flight: BTreeMap<RequestId, OpenRequest>,
     /// Its client has closed the connection.
@@ -22,8 +24,9 @@ pub struct Process {
     pub has_crashed: bool,
     config: Config,
     seed: [u8; 32],
-    /// `None` once it has exited or crashed.
+    /// The engine, until it has exited or crashed.
     server: Option<Server>,
+    /// Each input so far, with its time and the outputs that it caused.
     steps: Vec<(Timestamp, Input, Vec<Output>)>,
 }
 
@@ -56,13 +59,15 @@ impl Process {
 
     /// Notes that the engine may have stopped waiting for any of the requests that are open now.
     pub fn abandon_requests(&mut self) {
-        self.in_flight
-            .values_mut()
-            .for_each(|request| request.may_be_abandoned = true);
+        for request in self.in_flight.values_mut() {
+            request.may_be_abandoned = true;
+        }
     }
 
+    /// Gives the engine one input, and returns its outputs. A panic is a violation.
     pub fn step(&mut self, now: Timestamp, input: Input) -> Result<Vec<Output>, Violation> {
-        // A timer that is due at once only asks for another turn. One that was set for later is a time limit.
+        // A timer that is due at once only asks for another turn. One that was set for later is a
+        // time limit.
         let is_limit_reached = self
             .poll_timeout()
             .zip(self.steps.last())
@@ -77,7 +82,8 @@ impl Process {
         outputs.ok_or_else(|| violation!(NoPanic, "at step {}", self.steps.len()))
     }
 
-    /// Feeds the run to a fresh engine. One in eight goes through the text of a trace, which costs more.
+    /// Feeds the run to a fresh engine. One in eight goes through the text of a trace, which costs
+    /// more.
     pub fn check_replay(&self, rng: &mut Rng) -> Verdict {
         if rng.u8(..8) == 0 {
             let report = replay(self.trace().as_bytes()).unwrap();

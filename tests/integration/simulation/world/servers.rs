@@ -51,34 +51,33 @@ pub struct Servers(Vec<Dav>);
 
 impl Servers {
     pub fn new(profiles: &[Profile]) -> Self {
-        let second = profiles
-            .get(1)
-            .map(|profile| account_with(profile.clone(), &[VISIT]));
-        Self(
-            [account(profiles[0].clone())]
-                .into_iter()
-                .chain(second)
-                .collect(),
-        )
+        let mut servers = vec![account(profiles[0].clone())];
+        if let Some(second) = profiles.get(1) {
+            servers.push(account_with(second.clone(), &[VISIT]));
+        }
+        Self(servers)
     }
 
     pub fn count(&self) -> usize {
         self.0.len()
     }
 
+    /// Returns the index of the account that the request is for.
     pub fn account_of(request: &Request) -> usize {
         usize::from(request.account.name().is_some())
     }
 
     pub fn set_time(&mut self, now: Timestamp) {
-        self.0.iter_mut().for_each(|dav| dav.now = now);
+        for dav in &mut self.0 {
+            dav.now = now;
+        }
     }
 
     pub fn any_has(&self, quirk: Quirk) -> bool {
         self.0.iter().any(|dav| dav.profile.has(quirk))
     }
 
-    /// Every stored entry, with its text.
+    /// Returns every stored entry, with its text.
     pub fn entries(&self) -> impl Iterator<Item = (Spot, &str)> {
         self.0.iter().enumerate().flat_map(|(account, dav)| {
             dav.entries().map(move |(calendar, name, bytes)| {
@@ -94,7 +93,7 @@ impl Servers {
         self[spot.account].text(&spot.calendar, &spot.name)
     }
 
-    /// The id by which tools know a calendar.
+    /// Returns the id by which tools know a calendar.
     pub fn calendar_id(&self, account: usize, calendar: &str) -> String {
         let path = self[account].calendar_path(calendar);
         if account == 0 {
@@ -104,7 +103,7 @@ impl Servers {
         }
     }
 
-    /// The id by which tools know an entry. `tag` is `e1`, `t1` or `j1`.
+    /// Returns the id by which tools know an entry. `tag` is `e1`, `t1` or `j1`.
     pub fn id(&self, tag: &str, spot: &Spot) -> String {
         let without_account = self[spot.account].id(tag, &spot.calendar, &spot.name);
         let calendar =
@@ -117,7 +116,8 @@ impl Servers {
 
     /// Whether two states of a spot say the same, where `None` is an empty spot.
     ///
-    /// Their lines must be spelled and ordered alike, unless one of the servers respells what it stores.
+    /// Their lines must be spelled and ordered alike, unless one of the servers respells what it
+    /// stores.
     pub fn are_alike(&self, one: Option<&str>, other: Option<&str>) -> bool {
         let Some((one, other)) = one.zip(other) else {
             return one == other;

@@ -21,6 +21,7 @@ const COMMON_PROFILES: [fn() -> Profile; 7] = [
     Profile::nextcloud_30,
 ];
 
+/// The servers, the settings and the kinds of trouble in one seed's run.
 pub struct Setup {
     /// The server of each account. There are one or two.
     pub profiles: Vec<Profile>,
@@ -35,8 +36,8 @@ pub struct Setup {
     pub has_repeating_proxy: bool,
     /// Another process shares the servers and the directories, and undoes changes.
     pub has_second_process: bool,
-    /// Its waves have one call each, and move, split, delete and undo the same entry in turn. That reaches the long
-    /// chains of changes which a crowd of random calls seldom makes.
+    /// Its waves have one call each, and move, split, delete and undo the same entry in turn. That
+    /// reaches the long chains of changes which a crowd of random calls seldom makes.
     pub is_focused: bool,
     /// The entry that calls prefer, so that they meet.
     pub contested: Fixture,
@@ -76,18 +77,16 @@ impl Setup {
         }
     }
 
-    /// The engine's settings. The first account has no name.
+    /// Returns the engine's settings. The first account has no name.
     pub fn config(&self) -> Config {
         let allow_list = ("CALDAV_CALENDARS", "work,home");
         let mut variables = vec![allow_list, ("CALDAV_TIMEZONE", "Europe/Berlin")];
-        variables.extend(
-            self.has_history
-                .then_some(("CALDAV_HISTORY_DIR", "history")),
-        );
-        variables.extend(
-            self.has_extra_tools
-                .then_some(("CALDAV_EXTRA_TOOLS", "true")),
-        );
+        if self.has_history {
+            variables.push(("CALDAV_HISTORY_DIR", "history"));
+        }
+        if self.has_extra_tools {
+            variables.push(("CALDAV_EXTRA_TOOLS", "true"));
+        }
         let mut config = Dav::new(self.profiles[0].clone())
             .config(&variables)
             .unwrap();
@@ -122,13 +121,12 @@ impl fmt::Display for Setup {
             servers.join(" and "),
             self.route
         )?;
-        let options = [
-            (self.has_history, "history"),
-            (self.has_disk_cache, "disk cache"),
-        ];
-        options
-            .iter()
-            .filter(|(is_on, _)| *is_on)
-            .try_for_each(|(_, name)| write!(formatter, ", {name}"))
+        if self.has_history {
+            write!(formatter, ", history")?;
+        }
+        if self.has_disk_cache {
+            write!(formatter, ", disk cache")?;
+        }
+        Ok(())
     }
 }

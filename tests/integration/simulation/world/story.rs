@@ -5,27 +5,25 @@ use super::ledger::{Actor, State};
 use crate::simulation::entry::{occurrences, value, values};
 
 impl World<'_> {
-    /// The calls, the writes and the changes on the servers, a line for each, in the order of their ticks.
+    /// Returns the calls, the writes and the changes on the servers, a line for each, in the order
+    /// of their ticks.
     pub fn story(&self) -> String {
         let mut lines = Vec::new();
         for (index, call) in self.calls.iter().enumerate() {
-            lines.extend(call.started_at.map(|at| {
-                (
-                    at,
-                    format!("call {index} in process {}: {call}", call.process),
-                )
-            }));
-            lines.extend(call.asked_at.map(|at| (at, format!("call {index} asks"))));
-            let outcome = call.outcome.as_ref().map(|outcome| {
-                outcome
-                    .as_ref()
-                    .map_or_else(String::clone, ToString::to_string)
-            });
-            lines.extend(
-                call.ended_at
-                    .zip(outcome)
-                    .map(|(at, outcome)| (at, format!("call {index} says: {outcome:.700}"))),
-            );
+            if let Some(at) = call.started_at {
+                let process = call.process;
+                lines.push((at, format!("call {index} in process {process}: {call}")));
+            }
+            if let Some(at) = call.asked_at {
+                lines.push((at, format!("call {index} asks")));
+            }
+            if let (Some(at), Some(outcome)) = (call.ended_at, &call.outcome) {
+                let text = match outcome {
+                    Ok(result) => result.to_string(),
+                    Err(text) => text.clone(),
+                };
+                lines.push((at, format!("call {index} says: {text:.700}")));
+            }
         }
         for write in &self.ledger.writes {
             let spots: Vec<_> = write
@@ -55,17 +53,12 @@ impl World<'_> {
                 format!("{:?} leaves {spot:?} {after}", record.actor),
             ));
         }
-        let on_reads = self
-            .ledger
-            .incidents
-            .iter()
-            .filter(|incident| incident.author.is_none());
-        lines.extend(on_reads.map(|incident| {
-            (
-                incident.at,
-                format!("a request of process {} suffers a fault", incident.process),
-            )
-        }));
+        for incident in &self.ledger.incidents {
+            if incident.author.is_none() {
+                let line = format!("a request of process {} suffers a fault", incident.process);
+                lines.push((incident.at, line));
+            }
+        }
         lines.sort();
         lines
             .into_iter()

@@ -3,17 +3,18 @@
 use super::client::Person;
 use super::intent::TOOLS;
 use super::network::Fault;
-use crate::simulation::rival::Rivalry;
+use crate::simulation::rival::RivalAction;
 use crate::support::Route;
 use std::collections::BTreeMap;
 use std::fmt;
 
+/// A situation that the seeds must reach at least once.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Seen {
     Succeeded(&'static str),
     OnRead(Fault),
     OnWrite(Fault),
-    Rival(Rivalry),
+    Rival(RivalAction),
     Answered(Route, Person),
     ApprovedWrite(Route),
     RepliesReordered,
@@ -58,6 +59,7 @@ pub enum Seen {
     ChangeListCompared,
 }
 
+/// How often each situation has occurred.
 #[derive(Default)]
 pub struct Tally(BTreeMap<Seen, u64>);
 
@@ -72,6 +74,7 @@ impl Tally {
         }
     }
 
+    /// Returns the names of the situations that never occurred.
     pub fn missing(&self) -> Vec<String> {
         use Seen::*;
         let mut expected = vec![
@@ -120,7 +123,7 @@ impl Tally {
         expected.extend(Fault::ON_READS.map(OnRead));
         expected.extend(Fault::ON_WRITES.map(OnWrite));
         expected.push(OnWrite(Fault::Repeated));
-        expected.extend(Rivalry::ALL.map(Rival));
+        expected.extend(RivalAction::ALL.map(Rival));
         for route in Route::ALL {
             expected.push(ApprovedWrite(route));
             expected.extend(Person::ALL.map(|person| Answered(route, person)));

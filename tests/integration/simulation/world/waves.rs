@@ -1,4 +1,5 @@
-//! The course of a run: a few waves of concurrent calls, each judged once all is quiet, and then a calm listing.
+//! The course of a run: a few waves of concurrent calls, each judged once all is quiet, and then a
+//! calm listing.
 
 use super::client::Conversation;
 use super::generator::Generator;
@@ -9,6 +10,7 @@ use crate::simulation::history::change_ids;
 use caldav_mcp::sim::Quirk;
 
 impl World<'_> {
+    /// Runs the seed to its end, or to the first broken promise.
     pub fn run(&mut self) -> Verdict {
         self.main_process = self.start_process()?;
         let waves = if self.setup.is_focused {
@@ -44,6 +46,7 @@ impl World<'_> {
         self.wave_began_at = self.tick();
     }
 
+    /// Draws the calls of a wave, and the trouble that they meet.
     fn plan_wave(&mut self) -> Verdict {
         let fault_percent = self.rng.choice([0, 0, 4, 10, 20]).unwrap();
         self.begin_wave(fault_percent);
@@ -60,10 +63,13 @@ impl World<'_> {
             let means_latest = self.rng.u8(..4) == 0;
             self.add_call_soon(Intent::undo(change_id.as_deref().filter(|_| !means_latest)));
         }
-        let crowd = match self.rng.u8(..16) {
-            _ if self.setup.is_focused => 1,
-            0 => 8,
-            _ => self.rng.u8(1..=3),
+        let roll = self.rng.u8(..16);
+        let crowd = if self.setup.is_focused {
+            1
+        } else if roll == 0 {
+            8
+        } else {
+            self.rng.u8(1..=3)
         };
         for _ in 0..crowd {
             let intent = self.generator().any();
@@ -74,7 +80,7 @@ impl World<'_> {
             }
         }
         if !self.setup.is_focused || self.rng.u8(..4) == 0 {
-            self.plan_ambushes();
+            self.plan_interruptions();
         }
         Ok(())
     }
@@ -88,7 +94,8 @@ impl World<'_> {
         }
     }
 
-    /// Where preconditions are ignored, nothing can protect one process's write from another's.
+    /// Whether two processes may write at once. Where preconditions are ignored, nothing can
+    /// protect one process's write from another's.
     pub(super) fn lets_processes_overlap(&self) -> bool {
         !self.servers.any_has(Quirk::IgnoresPreconditions)
     }
@@ -123,7 +130,7 @@ impl World<'_> {
     /// Runs the wave to its end, judges its calls, and replaces a main process that has ended.
     fn finish_wave(&mut self) -> Verdict {
         self.settle()?;
-        self.ambushes.clear();
+        self.interruptions.clear();
         for index in self.first_of_wave..self.calls.len() {
             let call = &self.calls[index];
             ensure!(

@@ -1,4 +1,5 @@
-//! One meeting in the calendars of three people, with scheduling as sabre/dav 4 does it. It shares no code with the product.
+//! One meeting in the calendars of three people, with scheduling as sabre/dav 4 does it. It shares
+//! no code with the product.
 
 use std::collections::BTreeMap;
 
@@ -6,7 +7,7 @@ pub const ORGANIZER: &str = "olive";
 pub const ATTENDEES: [&str; 2] = ["adam", "bea"];
 const FORCED_REPLY: &str = ";SCHEDULE-FORCE-SEND=REPLY";
 
-/// The lines of each VEVENT.
+/// One person's copy of the meeting, as the lines of each VEVENT.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Meeting(pub Vec<Vec<String>>);
 
@@ -17,16 +18,20 @@ fn value<'a>(part: &'a [String], name: &str) -> Option<&'a str> {
         .next()
 }
 
+/// Replaces or removes the property with that name.
 fn set(part: &mut Vec<String>, name: &str, line: Option<String>) {
     part.retain(|old| old.split([':', ';']).next() != Some(name));
-    // Ahead of any alarm.
-    part.splice(0..0, line);
+    if let Some(line) = line {
+        // The line must come before any alarm.
+        part.insert(0, line);
+    }
 }
 
 fn is_line_of(line: &str, person: &str) -> bool {
     line.starts_with("ATTENDEE") && line.ends_with(&format!("mailto:{person}@example.test"))
 }
 
+/// Returns the RECURRENCE-ID of an override, or else `master`.
 fn slot(part: &[String]) -> &str {
     value(part, "RECURRENCE-ID").unwrap_or("master")
 }
@@ -70,11 +75,12 @@ impl Meeting {
         })
     }
 
-    /// By the last STATUS line, in whichever part.
+    /// Whether the last STATUS line, in whichever part, says that it is cancelled.
     fn is_cancelled(&self) -> bool {
         self.0.iter().rev().find_map(|part| value(part, "STATUS")) == Some("CANCELLED")
     }
 
+    /// Returns that person's answer to each part, by its slot.
     fn answers(&self, person: &str) -> BTreeMap<String, String> {
         let answer = |part: &Vec<String>| {
             let line = part.iter().find(|line| is_line_of(line, person))?;
@@ -90,6 +96,7 @@ impl Meeting {
         self.0.iter().filter_map(answer).collect()
     }
 
+    /// Returns the slots of the deleted occurrences.
     fn deleted(&self) -> Vec<&str> {
         self.0
             .iter()
@@ -99,7 +106,8 @@ impl Meeting {
             .collect()
     }
 
-    /// An empty answer is taken for none, so that it gets a part of its own beside any other.
+    /// Records a person's answer to the slot `at`. An empty answer is taken for none, so that it
+    /// gets a part of its own beside any other.
     fn take_answer(&mut self, person: &str, at: &str, answer: &str) {
         let index = self
             .0
@@ -112,12 +120,12 @@ impl Meeting {
                     .find(|part| slot(part) == "master")
                     .unwrap()
                     .clone();
-                ["RRULE", "EXDATE"]
-                    .iter()
-                    .for_each(|name| set(&mut part, name, None));
-                ["RECURRENCE-ID", "DTSTART"]
-                    .iter()
-                    .for_each(|name| set(&mut part, name, Some(format!("{name}:{at}"))));
+                for name in ["RRULE", "EXDATE"] {
+                    set(&mut part, name, None);
+                }
+                for name in ["RECURRENCE-ID", "DTSTART"] {
+                    set(&mut part, name, Some(format!("{name}:{at}")));
+                }
                 self.0.push(part);
                 self.0.len() - 1
             });
@@ -130,20 +138,24 @@ impl Meeting {
     }
 }
 
+/// The part of a server that carries invitations and replies between people's calendars.
 #[derive(Clone, Debug, Default)]
-pub struct Post {
+pub struct Scheduler {
+    /// Each person's copy of the meeting.
     pub copies: BTreeMap<&'static str, Meeting>,
     /// How many messages have gone out.
     pub sent: usize,
     /// What the organiser's inbox shows as the meeting's title.
     pub titles_in_replies: Vec<String>,
-    /// The highest SEQUENCE in any of the organiser's, and whether a lower one has followed it.
+    /// The highest SEQUENCE in any of the organiser's messages.
     highest: u32,
+    /// A message with a lower SEQUENCE has followed that one.
     pub has_sent_an_outdated_one: bool,
 }
 
-impl Post {
-    /// A write to the copy of `holder`, which the server schedules in the name of `sender`, unless there is none.
+impl Scheduler {
+    /// Replaces or deletes the copy of `holder`, and sends the messages that this causes in the
+    /// name of `sender`, unless there is none.
     pub fn write(&mut self, holder: &'static str, sender: Option<&str>, new: Option<Meeting>) {
         // Only the last part's request counts.
         let last_part = new.as_ref().and_then(|new| new.0.last());
@@ -167,12 +179,14 @@ impl Post {
         }
     }
 
+    /// Counts a message from the organiser.
     fn count(&mut self, sequence: u32) {
         self.sent += 1;
         self.has_sent_an_outdated_one |= sequence < self.highest;
         self.highest = self.highest.max(sequence);
     }
 
+    /// Sends the organiser's version to every attendee but one.
     fn request(&mut self, meeting: &Meeting, except: &str) {
         self.count(meeting.sequence());
         self.copies.extend(
@@ -190,12 +204,13 @@ impl Post {
             .iter_mut()
             .filter(|(person, _)| ATTENDEES.contains(person))
         {
-            copy.0
-                .iter_mut()
-                .for_each(|part| set(part, "STATUS", Some("STATUS:CANCELLED".to_owned())));
+            for part in &mut copy.0 {
+                set(part, "STATUS", Some("STATUS:CANCELLED".to_owned()));
+            }
         }
     }
 
+    /// Tells the organiser of the answers in which an attendee's new copy differs from the old one.
     fn reply(&mut self, person: &str, new: Option<Meeting>, old: Option<Meeting>, is_forced: bool) {
         let before = old
             .as_ref()
@@ -245,9 +260,9 @@ impl Post {
         self.titles_in_replies.extend(titles.map(str::to_owned));
         self.sent += 1;
         if let Some(theirs) = self.copies.get_mut(ORGANIZER) {
-            changes
-                .iter()
-                .for_each(|(at, answer)| theirs.take_answer(person, at, answer));
+            for (at, answer) in &changes {
+                theirs.take_answer(person, at, answer);
+            }
             let theirs = theirs.clone();
             if theirs.is_cancelled() {
                 self.cancel(theirs.sequence())

@@ -132,8 +132,9 @@ mod tests {
 
     #[test]
     fn what_we_write_gives_the_offsets_of_the_database() {
-        let names = "Europe/Berlin Europe/Dublin America/New_York America/Santiago America/Vancouver America/Nuuk \
-            Asia/Jerusalem Asia/Kolkata Africa/Cairo Africa/Casablanca Australia/Lord_Howe";
+        let names = "Europe/Berlin Europe/Dublin America/New_York America/Santiago \
+            America/Vancouver America/Nuuk Asia/Jerusalem Asia/Kolkata Africa/Cairo \
+            Africa/Casablanca Australia/Lord_Howe";
         let since = |year| {
             move |name| {
                 (

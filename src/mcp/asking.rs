@@ -33,13 +33,14 @@ pub fn can_show_form(capabilities: &Value) -> bool {
 /// Codex cancels a form whose schema has any other key at its root, and it preselects yes if there
 /// is no default.
 pub fn form(question: &str) -> Value {
+    let checkbox = json!({"type": "boolean", "title": "Yes, do this", "default": false});
     json!({
         "method": "elicitation/create",
         "params": {
             "message": question,
             "requestedSchema": {
                 "type": "object",
-                "properties": {"confirm": {"type": "boolean", "title": "Yes, do this", "default": false}},
+                "properties": {"confirm": checkbox},
                 "required": ["confirm"],
             },
         },

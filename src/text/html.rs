@@ -68,7 +68,8 @@ mod tests {
 
     #[test]
     fn markup_goes_and_words_lines_and_links_stay() {
-        let html = "<html><head><style>p > a {}</style></head><BODY><p>Door &amp; code\n<b>4711</b></p>\
+        let html = "<html><head><style>p > a {}</style></head><BODY>\
+                    <p>Door &amp; code\n<b>4711</b></p>\
                     <a href='https://example.test/map'>Map</a><br>1 &lt; 2</BODY></html>";
         assert_eq!(
             text_of_html(html),

@@ -22,12 +22,14 @@ fn of_message(message: &Value, recorded: &Value) -> Value {
             .map(|(index, message)| of_message(message, &recorded[index]))
             .collect();
     }
+    let [content, recorded_content] =
+        [message, recorded].map(|message| &message["result"]["structuredContent"]);
     json!({
         "id": message["id"],
         "method": message["method"],
         "code": message["error"]["code"],
         "isError": message["result"]["isError"],
-        "structuredContent": as_recorded(&message["result"]["structuredContent"], &recorded["result"]["structuredContent"]),
+        "structuredContent": as_recorded(content, recorded_content),
     })
 }
 

@@ -11,6 +11,7 @@ use tempfile::{NamedTempFile, tempdir};
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");
 
+/// Runs the program with tracing on, and gives its outcome and the trace.
 fn record(program: Program, arguments: &[&str]) -> (Finished, String) {
     let directory = tempdir().unwrap();
     let finished = program
@@ -35,7 +36,8 @@ fn run_replay(trace: &str, options: &[&str]) -> Finished {
     program.run(&[&["replay", file.path().to_str().unwrap()], options].concat())
 }
 
-/// Its effects are not compared, since a later version may send other requests than the one that recorded it.
+/// The effects of these traces are not compared, since a later version may send other requests than
+/// the one that recorded them.
 #[test]
 fn every_frozen_trace_opens_whole_and_its_timeline_reaches_the_last_step() {
     let directory = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/traces");

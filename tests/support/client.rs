@@ -28,6 +28,7 @@ pub struct Question {
     ticket: Ticket,
 }
 
+/// What ties an answer to its question, on each [`Route`].
 #[derive(Clone, Debug)]
 enum Ticket {
     RequestId(Value),
@@ -38,7 +39,7 @@ enum Ticket {
 impl Route {
     pub const ALL: [Self; 3] = [Self::Dialog, Self::Retry, Self::Token];
 
-    /// What to send before the first call. The request among these has the id 0.
+    /// The messages to send before the first call. The request among them has the id 0.
     pub fn greeting(self) -> Vec<Value> {
         let capabilities = match self {
             Self::Retry => return Vec::new(),
@@ -53,6 +54,8 @@ impl Route {
         ]
     }
 
+    /// Builds a request. On the route of the modern revision, it adds the `_meta` that each request
+    /// needs.
     pub fn request(self, id: u64, method: &str, mut params: Value) -> Value {
         if let (Self::Retry, Some(params)) = (self, params.as_object_mut()) {
             let meta = json!({
@@ -84,7 +87,7 @@ impl Call {
 }
 
 impl Question {
-    /// The question in a message from the engine, on any route.
+    /// Finds the question in a message from the engine, on any route.
     pub fn asked_by(message: &Value) -> Option<Self> {
         let result = &message["result"];
         let (text, ticket) = if message["method"] == "elicitation/create" {
@@ -115,7 +118,8 @@ impl Question {
         })
     }
 
-    /// The message that answers it, which repeats `call` under `next_id` except in a dialog. A token cannot say no.
+    /// Builds the message that answers the question. Outside a dialog, it repeats `call` under
+    /// `next_id`. There is no message for a no on the token route.
     pub fn answer(&self, is_yes: bool, call: &Call, next_id: u64) -> Option<Value> {
         let form = if is_yes {
             json!({"action": "accept", "content": {"confirm": true}})
@@ -142,7 +146,8 @@ impl Question {
     }
 }
 
-/// A reply's `structuredContent`, or the text of its tool error, protocol error or question.
+/// Gives a reply's `structuredContent`, or else the text of its tool error, protocol error or
+/// question.
 pub fn outcome(reply: &Value) -> Result<Value, String> {
     let result = &reply["result"];
     match result.get("structuredContent") {

@@ -3,15 +3,17 @@
 use caldav_mcp::{FileRequest, FileResult};
 use std::collections::BTreeMap;
 
+/// A directory whose failures a test can switch on.
 #[derive(Clone, Debug, Default)]
 pub struct Disk {
     pub files: BTreeMap<String, Vec<u8>>,
-    /// Nothing can be saved.
+    /// Whether every save fails.
     pub full: bool,
-    /// It is full when it holds so many files.
+    /// If set, saving fails once the directory holds this many files.
     pub most_files: Option<usize>,
-    /// Nothing can be saved or removed.
+    /// Whether every save and every removal fails.
     pub unwritable: bool,
+    /// How many saves have succeeded.
     pub saves: usize,
 }
 

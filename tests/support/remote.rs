@@ -4,6 +4,7 @@ use super::{Route, Session};
 use caldav_mcp::{ClientRequest, Input, ResponsePart, StreamId};
 use serde_json::Value;
 
+/// One client over HTTP. It has a session unless its route is that of the modern revision.
 #[derive(Clone, Debug)]
 pub struct RemoteClient {
     pub route: Route,
@@ -11,7 +12,7 @@ pub struct RemoteClient {
 }
 
 impl RemoteClient {
-    /// Those that MCP wants with this message.
+    /// The headers that MCP requires with this message.
     pub fn headers<'a>(&'a self, message: &'a Value) -> Vec<(&'a str, &'a str)> {
         let headers = match self.route {
             Route::Retry => vec![
@@ -28,10 +29,10 @@ impl RemoteClient {
     }
 }
 
-/// As much of a response as has come.
+/// As much of an HTTP response as has arrived.
 #[derive(Clone, Debug, Default)]
 pub struct HttpReply {
-    /// 0 before the head.
+    /// The status code, which is 0 until the head has arrived.
     pub status: u16,
     pub headers: Vec<(String, String)>,
     pub body: String,
@@ -40,7 +41,8 @@ pub struct HttpReply {
 }
 
 impl HttpReply {
-    /// Checks the order that [`ResponsePart`] promises.
+    /// Adds the next part, and checks that the parts come in the order that [`ResponsePart`]
+    /// promises.
     pub fn add(&mut self, part: ResponsePart) {
         let is_first = matches!(part, ResponsePart::Whole { .. } | ResponsePart::Head(_));
         assert!(
@@ -74,6 +76,7 @@ impl HttpReply {
             .map(|(_, value)| value.as_str())
     }
 
+    /// The JSON-RPC messages in the body so far, whether that is JSON or a stream of events.
     pub fn messages(&self) -> Vec<Value> {
         let texts: Vec<_> = match self.header("content-type") {
             Some("text/event-stream") => {
@@ -109,7 +112,7 @@ impl HttpReply {
 }
 
 impl Session {
-    /// Does the handshake, if the route has one.
+    /// Makes a new client, and does the handshake if its route has one.
     pub fn connect(&mut self, route: Route) -> RemoteClient {
         let mut client = RemoteClient {
             route,
@@ -124,11 +127,12 @@ impl Session {
         client
     }
 
-    /// Gives the place of the response in [`Session::streams`].
+    /// Posts a message, and gives the index of its response in [`Session::streams`].
     pub fn post(&mut self, client: &RemoteClient, message: &Value) -> usize {
         self.send_http("POST", &client.headers(message), message.to_string())
     }
 
+    /// Sends any HTTP request, and gives the index of its response in [`Session::streams`].
     pub fn send_http(
         &mut self,
         method: &str,

@@ -17,12 +17,17 @@ pub enum Answer {
     Never,
 }
 
+/// What stands between the engine and the CalDAV server.
 type Network = Box<dyn FnMut(&mut Dav, &Request) -> Result<Response, Failure>>;
 
-/// One process of the product, with everything around it. The public fields may be read or set at any time.
+/// One process of the product, with everything around it. The public fields may be read or set at
+/// any time.
 pub struct Session {
+    /// The CalDAV server.
     pub dav: Dav,
+    /// The history directory.
     pub disk: Disk,
+    /// The cache directory.
     pub cache: Disk,
     pub route: Route,
     pub answer: Answer,
@@ -30,7 +35,8 @@ pub struct Session {
     pub host: &'static str,
     /// How many milliseconds each HTTP request takes.
     pub round_trip: i64,
-    /// For how many more the server is busy with a reply, and with no other. Past 30 s the request times out.
+    /// For how many more milliseconds the server is busy with a reply, during which it serves no
+    /// other. Past 30 s the request times out.
     pub latency: fn(&Response) -> i64,
     /// Every HTTP request so far.
     pub requests: Vec<Request>,
@@ -38,22 +44,26 @@ pub struct Session {
     pub questions: Vec<String>,
     /// What each request over Streamable HTTP has got so far, by its `StreamId`.
     pub streams: Vec<HttpReply>,
+    /// The most HTTP requests that have been open at once.
     pub most_in_flight: usize,
     pub has_exited: bool,
     config: Config,
     server: Server,
     network: Network,
     now: Timestamp,
+    /// The open HTTP requests, each with the time at which it reaches the server.
     in_flight: VecDeque<(Timestamp, RequestId, Request)>,
     /// Lines from the engine that nobody has taken yet.
     lines: Vec<String>,
+    /// The route for which the handshake was last done.
     greeted_as: Option<Route>,
     last_id: u64,
     restarts: u8,
 }
 
 impl Session {
-    /// `CALDAV_URL` and a login default to those of `dav`. Any `CALDAV_HISTORY_DIR` stands for [`Session::disk`].
+    /// Starts the engine with these variables. `CALDAV_URL` and the login default to those of
+    /// `dav`, and any `CALDAV_HISTORY_DIR` stands for [`Session::disk`].
     pub fn new(variables: &[(&str, &str)], dav: Dav, now: Timestamp) -> Result<Self, ConfigError> {
         let config = dav.config(variables)?;
         Ok(Self {
@@ -122,12 +132,13 @@ impl Session {
             .collect()
     }
 
-    /// Runs a tool to its end, answering a question as [`Session::answer`] says. Gives its result or its error text.
+    /// Runs a tool to its end, answering a question as [`Session::answer`] says. Gives its result
+    /// or its error text.
     pub fn call(&mut self, tool: &str, arguments: Value) -> Result<Value, String> {
         self.call_while_asked(tool, arguments, |_| {})
     }
 
-    /// Like [`Session::call`], and runs `meanwhile` while the question is open.
+    /// Runs a tool as [`Session::call`] does, and runs `meanwhile` while the question is open.
     pub fn call_while_asked(
         &mut self,
         tool: &str,
@@ -137,7 +148,7 @@ impl Session {
         outcome(&self.converse(&Call::new(tool, arguments), meanwhile))
     }
 
-    /// Like [`Session::call`], but gives the whole JSON-RPC reply.
+    /// Runs a tool as [`Session::call`] does, but gives the whole JSON-RPC reply.
     pub fn reply_to(&mut self, tool: &str, arguments: Value) -> Value {
         self.converse(&Call::new(tool, arguments), |_| {})
     }
@@ -168,7 +179,8 @@ impl Session {
         std::mem::take(&mut self.lines)
     }
 
-    /// Hands the engine one input. Its HTTP requests stay in flight until time passes; files are done at once.
+    /// Hands the engine one input. Its HTTP requests stay in flight until time passes; files are
+    /// done at once.
     pub fn feed(&mut self, input: Input) {
         let mut inputs = VecDeque::from([input]);
         while let Some(input) = inputs.pop_front() {
@@ -201,7 +213,7 @@ impl Session {
         }
     }
 
-    /// Delivers the next reply or timeout, unless there is none up to `until`.
+    /// Delivers the next reply or timeout. Returns `false` if there is none up to `until`.
     fn step(&mut self, until: Timestamp) -> bool {
         let timeout = self
             .server
@@ -233,6 +245,7 @@ impl Session {
         true
     }
 
+    /// Makes a call, answers its question if it has one, and gives the last message.
     fn converse(&mut self, call: &Call, meanwhile: impl FnOnce(&mut Self)) -> Value {
         let id = self.start(call);
         let first = self.next_message_for(id);
@@ -244,10 +257,11 @@ impl Session {
 
         let is_still_open = first.get("method").is_some();
         let id = if is_still_open { id } else { self.next_id() };
-        match question
-            .answer(self.answer == Answer::Yes, call, id)
-            .filter(|_| self.answer != Answer::Never)
-        {
+        let answer = match self.answer {
+            Answer::Yes => question.answer(true, call, id),
+            Answer::Never => None,
+        };
+        match answer {
             Some(answer) => self.tell(&answer),
             None if is_still_open => {}
             None => return first,
@@ -255,35 +269,36 @@ impl Session {
         self.next_message_for(id)
     }
 
+    /// Sends a call without waiting for its reply, and gives its id.
     fn start(&mut self, call: &Call) -> u64 {
         let id = self.next_id();
         self.tell(&call.request(self.route, id));
         id
     }
 
+    /// Gives the id of the next request, after doing the handshake if the route has changed.
     fn next_id(&mut self) -> u64 {
         if self.greeted_as.replace(self.route) != Some(self.route) {
             let before = self.lines.len();
-            self.route
-                .greeting()
-                .iter()
-                .for_each(|message| self.tell(message));
+            for message in self.route.greeting() {
+                self.tell(&message);
+            }
             self.lines.truncate(before);
         }
         self.last_id += 1;
         self.last_id
     }
 
+    /// Sends a message, with [`Session::host`] as the client's name.
     fn tell(&mut self, message: &Value) {
         let mut message = message.clone();
         for pointer in [
             "/params/clientInfo/name",
             "/params/_meta/io.modelcontextprotocol~1clientInfo/name",
         ] {
-            message
-                .pointer_mut(pointer)
-                .into_iter()
-                .for_each(|name| *name = self.host.into());
+            if let Some(name) = message.pointer_mut(pointer) {
+                *name = self.host.into();
+            }
         }
         self.feed(Input::Line(message.to_string().into_bytes()));
     }

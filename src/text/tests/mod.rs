@@ -1,8 +1,11 @@
+//! The tests of scrubbing, searching and inspecting.
+
 mod properties;
 mod scrubbing;
 mod searching;
 mod signals;
 
+/// Writes ASCII in Unicode's invisible tag characters.
 fn in_tag_characters(ascii: &str) -> String {
     ascii
         .bytes()

@@ -1,3 +1,5 @@
+//! What holds for any text.
+
 use proptest::prelude::*;
 use proptest::sample::select;
 use proptest::test_runner::RngSeed;
@@ -8,6 +10,8 @@ use uuid::Uuid;
 use crate::text::characters::{is_invisible, is_line_break};
 use crate::text::{CUT_MARKER, SearchQuery, Untrusted, fence, inspect};
 
+/// Generates text from pieces that are likely to combine into images, line breaks and invisible
+/// runs.
 fn awkward_text() -> impl Strategy<Value = String> {
     const PIECES: &[&str] = &[
         "!",

@@ -1,3 +1,5 @@
+//! What scrubbing removes and keeps, and how text is cut and fenced.
+
 use uuid::Uuid;
 
 use super::in_tag_characters;

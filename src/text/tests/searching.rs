@@ -1,3 +1,5 @@
+//! Which spellings a search treats as the same.
+
 use crate::text::{SearchQuery, Untrusted};
 
 fn finds(text: &str, query: &str) -> bool {

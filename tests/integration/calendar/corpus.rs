@@ -1,4 +1,5 @@
-//! Other projects' calendars and rules, which are not distributed with this one. See docs/calendars.md.
+//! Other projects' calendars and rules, which are not distributed with this one. See
+//! docs/calendars.md.
 
 use super::entries::{expand, instant, lines_except, text_of, window, zone};
 use super::one_entry::{NOW, session};
@@ -18,6 +19,7 @@ use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 use std::path::PathBuf;
 
+/// An entry, with the starts and ends that it is expected to have in a window.
 #[derive(Deserialize)]
 struct Sample {
     name: String,
@@ -28,6 +30,7 @@ struct Sample {
     expected: Vec<[String; 2]>,
 }
 
+/// A rule, with the times that it is expected to give.
 #[derive(Deserialize)]
 struct RuleSample {
     name: String,
@@ -35,6 +38,7 @@ struct RuleSample {
     rrule: String,
     instances: Vec<String>,
     dtstart_in_instances: bool,
+    /// Whether Python's dateutil gives the same times as libical does.
     dateutil_agrees: bool,
 }
 
@@ -55,6 +59,7 @@ fn when(text: &str) -> When {
     }
 }
 
+/// Checks that `times_of` gives the expected starts and ends for every sample.
 fn assert_expected_times(times_of: impl Fn(&Sample) -> Vec<[When; 2]>) {
     let samples: Vec<Sample> = load("entries.jsonl");
     assert_eq!(samples.len(), 241);
@@ -197,7 +202,8 @@ fn every_series_is_split_exactly_at_its_second_occurrence_or_refused() {
     assert!(outcomes.borrow()["split"] > 50);
 }
 
-/// The corpus lists a rule's own output, in which a start that is off the rule is neither listed nor counted.
+/// Whether we expand a rule as the corpus does. The corpus lists a rule's own output, in which a
+/// start that is off the rule is neither listed nor counted.
 fn gives_its_instances(sample: &RuleSample) -> bool {
     let Ok(mut rule) = Rule::parse(&sample.rrule) else {
         return false;
@@ -221,7 +227,8 @@ fn gives_its_instances(sample: &RuleSample) -> bool {
     actual == expected && is_off_rule != sample.dtstart_in_instances && !budget.ran_out()
 }
 
-/// How many rules there are on which the corpus' two sources agree, or not, and the numbers of those we read otherwise.
+/// Checks the rules on which the corpus' two sources agree, or those on which they do not. Gives
+/// how many there are, and the numbers of those that we expand differently.
 fn rules_that_differ(undisputed: bool) -> (usize, Vec<String>) {
     let mut samples: Vec<RuleSample> = load("rrules.jsonl");
     samples.retain(|sample| sample.dateutil_agrees == undisputed);

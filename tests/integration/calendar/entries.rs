@@ -1,4 +1,4 @@
-//! Entries written in a line, and what they expand to.
+//! Helpers that write an entry in one line, and show what it expands to.
 
 use caldav_mcp::calendar::budget::Budget;
 use caldav_mcp::calendar::clock::{Instant, Wall, When};
@@ -19,16 +19,20 @@ pub fn zone(name: &str) -> Zone {
     Zone::named(name).unwrap()
 }
 
-/// In UTC, unless it has an offset.
+/// Reads a time, which is in UTC unless it has an offset.
 pub fn instant(text: &str) -> Instant {
     TimeArgument::parse(text).unwrap().instant(&Zone::Utc)
 }
 
-/// Lines are separated by ` | `. Each part becomes one `component` with the UID `one`, unless it has its own BEGIN.
+/// Builds an iCalendar file from parts whose lines are separated by ` | `. Each part becomes one
+/// `component` with the UID `one`, unless it has its own BEGIN.
 pub fn resource(component: &str, parts: &[impl AsRef<str>]) -> String {
-    let wrap = |part: &str| match part.starts_with("BEGIN:") {
-        true => format!("{part} | "),
-        false => format!("BEGIN:{component} | UID:one | {part} | END:{component} | "),
+    let wrap = |part: &str| {
+        if part.starts_with("BEGIN:") {
+            format!("{part} | ")
+        } else {
+            format!("BEGIN:{component} | UID:one | {part} | END:{component} | ")
+        }
     };
     let body: String = parts.iter().map(|part| wrap(part.as_ref())).collect();
     format!("BEGIN:VCALENDAR | {body}END:VCALENDAR | ").replace(" | ", "\r\n")
@@ -42,7 +46,7 @@ pub fn task(parts: &[&str]) -> String {
     resource("VTODO", parts)
 }
 
-/// As a viewer in Berlin reads it.
+/// Reads an entry as a viewer in Berlin does.
 pub fn read(ics: impl AsRef<[u8]>) -> Entry {
     Entry::parse(ics.as_ref(), &zone(BERLIN)).unwrap()
 }
@@ -61,7 +65,7 @@ pub fn window(from: &str, to: &str, viewer: &str) -> Window {
     }
 }
 
-/// In order of start.
+/// Gives the entry's occurrences in the window, in the order of their starts.
 pub fn expand(entry: &Entry, window: &Window) -> Vec<Occurrence> {
     let budget = Budget::for_one_series();
     let mut occurrences = entry.schedule.occurrences(window, &budget);
@@ -75,7 +79,7 @@ pub fn expand(entry: &Entry, window: &Window) -> Vec<Occurrence> {
     occurrences
 }
 
-/// `01-04` for a date, `01-04T08:00` for a time in UTC.
+/// Formats a date like `01-04`, and a time like `01-04T08:00`, in UTC.
 pub fn short(when: Option<When>) -> String {
     match when {
         Some(When::Day(date)) => Wall::midnight(date).iso_date()[5..].to_owned(),
@@ -104,7 +108,8 @@ pub fn spans(ics: impl AsRef<[u8]>) -> String {
     })
 }
 
-/// Each line with its folds and line end, less those of the named properties. It shares no code with the reader.
+/// Splits a file into lines with their folds and line ends, and leaves out the named properties. It
+/// shares no code with the product's reader.
 pub fn lines_except<'a>(ics: &'a str, names: &[&str]) -> Vec<&'a str> {
     let begins_a_line = |at: &usize| !ics[*at..].starts_with([' ', '\t', '\r', '\n']);
     let mut edges: Vec<_> = ics

@@ -3,14 +3,14 @@
 mod completion;
 mod corpus;
 pub mod entries;
-mod known_faults;
+mod faults_of_other_tools;
+mod lenient_reading;
 mod one_entry;
 mod other_apps;
 mod outlook;
 pub mod properties;
 mod reading;
 mod reminders;
-mod repairs;
 mod series_edits;
 mod spelling;
 mod writing;

@@ -1,4 +1,4 @@
-//! The tools at work on one stored entry, on Friday 2026-12-25 at noon UTC.
+//! A fixture that runs the tools on one stored entry, on Friday 2026-12-25 at noon UTC.
 
 use super::entries::{BERLIN, instant, read, spans, starts};
 use crate::support::Session;
@@ -9,7 +9,7 @@ use caldav_mcp::sim::Dav;
 use serde_json::{Value, json};
 
 pub const NOW: &str = "2026-12-25T12:00";
-/// As an edit stamps it.
+/// [`NOW`] as an edit writes it into DTSTAMP.
 pub const STAMP: &str = "20261225T120000Z";
 
 pub fn session(viewer: &str) -> Session {
@@ -21,7 +21,7 @@ pub fn session(viewer: &str) -> Session {
     .unwrap()
 }
 
-/// One field of each item in a list.
+/// Gives one field of each item in a list.
 pub fn column<'a>(list: &'a Value, pointer: &str) -> Vec<&'a str> {
     list.as_array()
         .unwrap()
@@ -39,25 +39,29 @@ pub fn assert_says(text: impl ToString, words: &str) {
     );
 }
 
-/// Stands for the entry's series id where a slot is asked for.
+/// Pass this in place of a slot to name the entry as a whole.
 pub const SERIES: &str = "";
 
+/// An account whose calendar `work` holds exactly one entry.
 pub struct OneEntry {
     pub session: Session,
 }
 
 impl OneEntry {
+    /// Stores an entry, for a viewer in Berlin.
     pub fn with(ics: &str) -> Self {
         Self::seen_from(BERLIN, ics)
     }
 
+    /// Stores an entry, for a viewer in that zone.
     pub fn seen_from(viewer: &str, ics: &str) -> Self {
         let mut session = session(viewer);
         session.dav.put("work", "one.ics", ics);
         Self { session }
     }
 
-    /// Gives the refusal, after checking that nothing was written.
+    /// Creates an event, task or journal through its tool. If that is refused, it checks that
+    /// nothing was written and gives the refusal.
     pub fn create(noun: &str, mut arguments: Value) -> Result<Self, String> {
         let mut session = session(BERLIN);
         (arguments["calendar_id"], arguments["summary"]) = (json!("work"), json!("New"));
@@ -70,6 +74,7 @@ impl OneEntry {
         self.session.dav.list("work").remove(0)
     }
 
+    /// The entry's text as it now is on the server.
     pub fn stored(&self) -> String {
         self.session
             .dav
@@ -78,7 +83,7 @@ impl OneEntry {
             .to_owned()
     }
 
-    /// `slot` is such as `20270104T080000Z` or `VALUE=DATE:20270104`.
+    /// The id of the occurrence at a slot, such as `20270104T080000Z` or `VALUE=DATE:20270104`.
     pub fn id(&self, slot: &str) -> String {
         let tag = match read(self.stored()).schedule.kind {
             Kind::Event => "e1",
@@ -98,12 +103,13 @@ impl OneEntry {
         self.session.call(tool, arguments)
     }
 
+    /// Calls a tool on the occurrence at a slot, and expects it to succeed.
     #[track_caller]
     pub fn call(&mut self, tool: &str, slot: &str, arguments: Value) -> Value {
         self.attempt(tool, slot, arguments).unwrap()
     }
 
-    /// A call that succeeds without a write.
+    /// Makes a call that must succeed without a write.
     #[track_caller]
     pub fn changes_nothing(&mut self, tool: &str, slot: &str, arguments: Value) -> Value {
         let writes = self.session.writes().len();
@@ -112,7 +118,7 @@ impl OneEntry {
         result
     }
 
-    /// A call that fails without a write.
+    /// Makes a call that must fail without a write, and gives its error.
     #[track_caller]
     pub fn refusal(&mut self, tool: &str, slot: &str, arguments: Value) -> String {
         let writes = self.session.writes().len();
@@ -136,7 +142,7 @@ impl OneEntry {
         spans(self.stored())
     }
 
-    /// The lines of that name in the master and the overrides, unfolded and less the name.
+    /// Gives what follows the name in each line of that name, in the master and the overrides.
     pub fn values(&self, name: &str) -> Vec<String> {
         let text = self.stored().replace("\r\n ", "");
         let mut in_zone = false;
@@ -150,6 +156,7 @@ impl OneEntry {
             .collect()
     }
 
+    /// The last question that the user was asked.
     pub fn question(&self) -> &str {
         self.session.questions.last().unwrap()
     }

@@ -7,11 +7,14 @@ use serde_json::{Value, json};
 
 const TUESDAY: &str = "SUMMARY:Talk | DTSTART:20270316T120000Z | DTEND:20270316T130000Z";
 
+/// Builds a VTIMEZONE with these offsets and the European dates for summer time.
 fn zone(tzid: &str, winter: &str, summer: &str) -> String {
     format!(
-        "BEGIN:VTIMEZONE | TZID:{tzid} | BEGIN:STANDARD | DTSTART:19701025T020000 | TZOFFSETFROM:{summer} | TZOFFSETTO:{winter} | \
-         RRULE:FREQ=YEARLY;BYDAY=-1SU;BYMONTH=10 | END:STANDARD | BEGIN:DAYLIGHT | DTSTART:19700329T010000 | \
-         TZOFFSETFROM:{winter} | TZOFFSETTO:{summer} | RRULE:FREQ=YEARLY;BYDAY=-1SU;BYMONTH=3 | END:DAYLIGHT | END:VTIMEZONE"
+        "BEGIN:VTIMEZONE | TZID:{tzid} | BEGIN:STANDARD | DTSTART:19701025T020000 | \
+         TZOFFSETFROM:{summer} | TZOFFSETTO:{winter} | RRULE:FREQ=YEARLY;BYDAY=-1SU;BYMONTH=10 \
+         | END:STANDARD | BEGIN:DAYLIGHT | DTSTART:19700329T010000 | \
+         TZOFFSETFROM:{winter} | TZOFFSETTO:{summer} | RRULE:FREQ=YEARLY;BYDAY=-1SU;BYMONTH=3 | \
+         END:DAYLIGHT | END:VTIMEZONE"
     )
 }
 
@@ -19,12 +22,14 @@ fn alarm(action: &str, trigger: &str) -> String {
     format!("BEGIN:VALARM | ACTION:{action} | TRIGGER{trigger} | END:VALARM")
 }
 
+/// Stores an event with these lines, and gives it as `get_event` shows it.
 fn shown(lines: &str) -> Value {
     OneEntry::with(&event(&[lines])).call("get_event", SERIES, json!({}))["event"].take()
 }
 
-fn free_on_tuesday(desk: &mut OneEntry) -> Value {
-    desk.session
+fn free_on_tuesday(fixture: &mut OneEntry) -> Value {
+    fixture
+        .session
         .call(
             "get_free_busy",
             json!({"from": "2027-03-16", "to": "2027-03-16", "min_minutes": 30}),
@@ -103,15 +108,15 @@ fn a_zone_is_read_by_its_own_definition_or_its_offset() {
             "{name}"
         );
     }
-    let mut desk = OneEntry::with(&event(&[
+    let mut fixture = OneEntry::with(&event(&[
         "DTSTART;TZID=UTC-05:30:20270316T100000 | RRULE:FREQ=DAILY;COUNT=2",
     ]));
-    desk.call(
+    fixture.call(
         "update_event",
         "20270317T153000Z",
         json!({"start": "2027-03-17T20:00"}),
     );
-    assert_eq!(desk.starts(), "03-16T15:30 03-17T19:00");
+    assert_eq!(fixture.starts(), "03-16T15:30 03-17T19:00");
 }
 
 #[test]
@@ -120,7 +125,8 @@ fn a_time_with_an_offset_is_read_and_repeats_on_its_own_clock() {
         starts(event(&["DTSTART:20270316T180000+1000"])),
         "03-16T08:00"
     );
-    let tuesdays = "DTSTART:20270316T080000+10:00 | RRULE:FREQ=WEEKLY;BYDAY=TU;UNTIL=20270329T180000-0500 | EXDATE:20270322T230000+01";
+    let tuesdays = "DTSTART:20270316T080000+10:00 | \
+     RRULE:FREQ=WEEKLY;BYDAY=TU;UNTIL=20270329T180000-0500 | EXDATE:20270322T230000+01";
     assert_eq!(starts(event(&[tuesdays])), "03-15T22:00 03-29T22:00");
 }
 
@@ -142,24 +148,24 @@ fn quoted_printable_is_decoded_only_where_it_is_declared() {
             expected
         );
     }
-    let mut desk = OneEntry::with(&event(&[
+    let mut fixture = OneEntry::with(&event(&[
         "SUMMARY;CHARSET=ISO-8859-1;ENCODING=QUOTED-PRINTABLE:a= | b | DTSTART:20270316",
     ]));
-    desk.call("update_event", SERIES, json!({"summary": "ü=41"}));
-    assert_says(desk.stored(), "\r\nSUMMARY:ü=41\r\nDTSTART");
+    fixture.call("update_event", SERIES, json!({"summary": "ü=41"}));
+    assert_says(fixture.stored(), "\r\nSUMMARY:ü=41\r\nDTSTART");
 }
 
 #[test]
 fn count_0_is_no_count_and_cannot_be_typed() {
-    let mut desk = OneEntry::with(&task(&[
+    let mut fixture = OneEntry::with(&task(&[
         "DTSTART:20270316 | DUE:20270316 | RRULE:FREQ=WEEKLY;COUNT=0",
     ]));
     assert_eq!(
-        desk.call("complete_task", SERIES, json!({}))["next"]["when"],
+        fixture.call("complete_task", SERIES, json!({}))["next"]["when"],
         "Tue 2027-03-23"
     );
     assert_says(
-        desk.refusal(
+        fixture.refusal(
             "update_task",
             SERIES,
             json!({"recurrence": "FREQ=DAILY;COUNT=0"}),
@@ -213,28 +219,28 @@ fn a_day_that_a_month_lacks_is_skipped_to_as_the_rule_says() {
             "{rule}"
         );
     }
-    let mut desk = OneEntry::with(&task(&[
+    let mut fixture = OneEntry::with(&task(&[
         "DTSTART:20270131 | DUE:20270131 | RRULE:RSCALE=GREGORIAN;FREQ=MONTHLY;SKIP=BACKWARD",
     ]));
-    desk.call("complete_task", SERIES, json!({}));
+    fixture.call("complete_task", SERIES, json!({}));
     assert_eq!(
-        desk.call("complete_task", SERIES, json!({}))["next"]["when"],
+        fixture.call("complete_task", SERIES, json!({}))["next"]["when"],
         "Wed 2027-03-31"
     );
 }
 
 #[test]
 fn lines_that_end_in_cr_alone_are_read_and_kept() {
-    let mut desk = OneEntry::with(
+    let mut fixture = OneEntry::with(
         &event(&[TUESDAY])
             .replace("\r\n", "\r")
             .replace("Talk", "Ta\r lk"),
     );
     assert_eq!(
-        desk.list("events", "2027-03-16", "2027-03-17")["events"][0]["summary"],
+        fixture.list("events", "2027-03-16", "2027-03-17")["events"][0]["summary"],
         "Talk"
     );
-    assert_eq!(starts(desk.stored()), "03-16T12:00");
+    assert_eq!(starts(fixture.stored()), "03-16T12:00");
     assert_eq!(
         shown("SUMMARY:a\rLOCATION:b | DTSTART:20270316").get("location"),
         None
@@ -275,33 +281,33 @@ fn a_flawed_entry_spoils_only_the_time_that_it_could_reach() {
 fn an_override_without_a_title_has_that_of_its_series() {
     let moved =
         "RECURRENCE-ID:20270323T120000Z | DTSTART:20270324T120000Z | DTEND:20270324T130000Z";
-    let mut desk = OneEntry::with(&event(&[
+    let mut fixture = OneEntry::with(&event(&[
         &format!("{TUESDAY} | RRULE:FREQ=WEEKLY;COUNT=2"),
         moved,
     ]));
-    let found = desk
+    let found = fixture
         .session
         .call("search_events", json!({"query": "talk"}))
         .unwrap();
     assert_eq!(column(&found["events"], "/summary"), ["Talk", "Talk"]);
     let again = json!({"calendar_id": "work", "summary": "Talk", "start": "2027-03-24T12:00Z"});
     assert_eq!(
-        desk.session.call("create_event", again).unwrap()["duplicate_of"],
+        fixture.session.call("create_event", again).unwrap()["duplicate_of"],
         found["events"][1]["id"]
     );
 }
 
 #[test]
 fn the_way_to_an_event_is_busy_time() {
-    let mut desk = OneEntry::with(&event(&[&format!(
+    let mut fixture = OneEntry::with(&event(&[&format!(
         "{TUESDAY} | X-APPLE-TRAVEL-DURATION;VALUE=DURATION:PT30M"
     )]));
-    let listed = desk.list("events", "2027-03-16", "2027-03-17")["events"][0].take();
+    let listed = fixture.list("events", "2027-03-16", "2027-03-17")["events"][0].take();
     assert_eq!(
         (&listed["when"], &listed["travel_minutes"]),
         (&json!("Tue 2027-03-16 13:00"), &json!(30))
     );
-    let before = desk
+    let before = fixture
         .session
         .call(
             "get_free_busy",
@@ -314,7 +320,7 @@ fn the_way_to_an_event_is_busy_time() {
     );
     let lunch = json!({"calendar_id": "work", "summary": "Lunch", "start": "2027-03-16T11:45"});
     assert_eq!(
-        desk.session.call("create_event", lunch).unwrap()["conflicts"][0]["id"],
+        fixture.session.call("create_event", lunch).unwrap()["conflicts"][0]["id"],
         listed["id"]
     );
 }
@@ -389,51 +395,51 @@ fn subtasks_are_linked_from_either_end_and_are_mentioned_when_left_behind() {
         ("RELATED-TO;RELTYPE=CHILD:k", "X:y"),
         ("X:y", "RELATED-TO:one"),
     ] {
-        let mut desk = OneEntry::with(&task(&[on_parent]));
-        desk.session.dav.put(
+        let mut fixture = OneEntry::with(&task(&[on_parent]));
+        fixture.session.dav.put(
             "work",
             "z.ics",
             task(&[on_child]).replace("UID:one", "UID:k"),
         );
-        let child = desk
+        let child = fixture
             .session
             .call(
                 "get_task",
-                json!({"id": desk.session.dav.id("t1", "work", "z.ics")}),
+                json!({"id": fixture.session.dav.id("t1", "work", "z.ics")}),
             )
             .unwrap();
-        assert_eq!(child["task"]["parent_id"], desk.id(SERIES));
+        assert_eq!(child["task"]["parent_id"], fixture.id(SERIES));
         assert_says(
-            &desk.call("complete_task", SERIES, json!({}))["notes"],
+            &fixture.call("complete_task", SERIES, json!({}))["notes"],
             "Left open: 1 subtask",
         );
         assert_says(
-            &desk.call("delete_task", SERIES, json!({}))["notes"],
+            &fixture.call("delete_task", SERIES, json!({}))["notes"],
             "1 subtask (1 open)",
         );
-        assert_says(desk.question(), "1 subtask (1 open)");
+        assert_says(fixture.question(), "1 subtask (1 open)");
     }
 }
 
 #[test]
 fn undated_journals_can_all_be_listed() {
-    let mut desk = OneEntry::with(&event(&[TUESDAY]));
+    let mut fixture = OneEntry::with(&event(&[TUESDAY]));
     (0..25).for_each(|number| {
-        desk.session.dav.put(
+        fixture.session.dav.put(
             "home",
             &format!("{number}.ics"),
             resource("VJOURNAL", &["SUMMARY:Idea"]),
         )
     });
     assert_says(
-        &desk.session.call("list_journals", json!({})).unwrap()["notes"],
+        &fixture.session.call("list_journals", json!({})).unwrap()["notes"],
         "25 undated journals",
     );
-    let first = desk
+    let first = fixture
         .session
         .call("list_journals", json!({"undated": true, "limit": 20}))
         .unwrap();
-    let rest = desk
+    let rest = fixture
         .session
         .call(
             "list_journals",
@@ -447,37 +453,38 @@ fn undated_journals_can_all_be_listed() {
 fn cancelling_a_series_cancels_its_changed_occurrences() {
     for status in ["CONFIRMED", "TENTATIVE"] {
         let changed = format!("RECURRENCE-ID:20270316T120000Z | {TUESDAY} | STATUS:{status}");
-        let mut desk = OneEntry::with(&event(&[
+        let mut fixture = OneEntry::with(&event(&[
             &format!("{TUESDAY} | RRULE:FREQ=WEEKLY"),
             &changed,
         ]));
-        desk.call("update_event", SERIES, json!({"status": "CANCELLED"}));
-        assert_eq!(free_on_tuesday(&mut desk)["busy"], json!([]));
+        fixture.call("update_event", SERIES, json!({"status": "CANCELLED"}));
+        assert_eq!(free_on_tuesday(&mut fixture)["busy"], json!([]));
     }
 }
 
 #[test]
 fn a_second_copy_of_an_edited_field_goes() {
-    let mut desk = OneEntry::with(&event(&[&format!(
-        "{TUESDAY} | LOCATION:A | X-APPLE-STRUCTURED-LOCATION;X-TITLE=A:geo:1,2 | GEO:1;2 | X-ALT-DESC:old"
+    let mut fixture = OneEntry::with(&event(&[&format!(
+        "{TUESDAY} | LOCATION:A | X-APPLE-STRUCTURED-LOCATION;X-TITLE=A:geo:1,2 | GEO:1;2 | \
+         X-ALT-DESC:old"
     )]));
     assert_says(
-        &desk.call("update_event", SERIES, json!({"location": "B"}))["notes"],
+        &fixture.call("update_event", SERIES, json!({"location": "B"}))["notes"],
         "map pin",
     );
-    assert_eq!(desk.values("GEO"), [""; 0]);
+    assert_eq!(fixture.values("GEO"), [""; 0]);
     assert_eq!(
         [
-            desk.values("X-APPLE-STRUCTURED-LOCATION").len(),
-            desk.values("X-ALT-DESC").len()
+            fixture.values("X-APPLE-STRUCTURED-LOCATION").len(),
+            fixture.values("X-ALT-DESC").len()
         ],
         [0, 1]
     );
     assert_says(
-        &desk.call("update_event", SERIES, json!({"description": "new"}))["notes"],
+        &fixture.call("update_event", SERIES, json!({"description": "new"}))["notes"],
         "formatted copy",
     );
-    assert_eq!(desk.values("X-ALT-DESC"), [""; 0]);
+    assert_eq!(fixture.values("X-ALT-DESC"), [""; 0]);
 }
 
 #[test]
@@ -514,10 +521,10 @@ fn a_fixed_alarm_moves_with_its_entry_and_keeps_its_time_of_day() {
         ),
         (chore, "complete_task", json!({}), "20270323T100000Z"),
     ] {
-        let mut desk = OneEntry::with(&ics);
-        desk.call(tool, SERIES, arguments);
+        let mut fixture = OneEntry::with(&ics);
+        fixture.call(tool, SERIES, arguments);
         assert_eq!(
-            desk.values("TRIGGER"),
+            fixture.values("TRIGGER"),
             [format!("VALUE=DATE-TIME:{expected}")]
         );
     }
@@ -530,8 +537,8 @@ fn clear_removes_every_alarm_but_a_placeholder_and_an_empty_list_only_plain_ones
         alarm("AUDIO", ":-PT15M"),
         alarm("DISPLAY", ":-PT5M"),
     ];
-    let mut desk = OneEntry::with(&event(&[&format!("{TUESDAY} | {}", alarms.join(" | "))]));
-    let result = desk.call(
+    let mut fixture = OneEntry::with(&event(&[&format!("{TUESDAY} | {}", alarms.join(" | "))]));
+    let result = fixture.call(
         "update_event",
         SERIES,
         json!({"alarms": [], "start": "2027-03-17T09:00"}),
@@ -544,10 +551,13 @@ fn clear_removes_every_alarm_but_a_placeholder_and_an_empty_list_only_plain_ones
         (vec!["AUDIO"], &json!(1))
     );
     assert_eq!(
-        desk.call("update_event", SERIES, json!({"clear": ["alarms"]}))["event"].get("alarms"),
+        fixture.call("update_event", SERIES, json!({"clear": ["alarms"]}))["event"].get("alarms"),
         None
     );
-    assert_eq!(desk.values("TRIGGER"), ["VALUE=DATE-TIME:19760401T005545Z"]);
+    assert_eq!(
+        fixture.values("TRIGGER"),
+        ["VALUE=DATE-TIME:19760401T005545Z"]
+    );
 }
 
 #[test]
@@ -564,12 +574,12 @@ fn an_alarm_whose_date_is_removed_keeps_its_time() {
         (both, ":-PT1H", "start", "RELATED=END:-PT25H"),
         (both, ":-PT1H", "due", "-PT1H"),
     ] {
-        let mut desk = OneEntry::with(&task(&[&format!(
+        let mut fixture = OneEntry::with(&task(&[&format!(
             "{dates} | {}",
             alarm("DISPLAY", trigger)
         )]));
-        desk.call("update_task", SERIES, json!({"clear": [cleared]}));
-        assert_eq!(desk.values("TRIGGER"), [expected]);
+        fixture.call("update_task", SERIES, json!({"clear": [cleared]}));
+        assert_eq!(fixture.values("TRIGGER"), [expected]);
     }
 }
 
@@ -583,11 +593,11 @@ fn completing_a_repeating_task_without_a_date_says_that_it_ends() {
 
 #[test]
 fn an_edit_that_would_leave_no_occurrence_is_refused() {
-    let mut desk = OneEntry::with(&event(&[&format!(
+    let mut fixture = OneEntry::with(&event(&[&format!(
         "{TUESDAY} | RRULE:FREQ=WEEKLY | EXDATE:20270316T120000Z"
     )]));
     assert_says(
-        desk.refusal(
+        fixture.refusal(
             "update_event",
             SERIES,
             json!({"recurrence": "FREQ=WEEKLY;UNTIL=20270322"}),
@@ -598,17 +608,17 @@ fn an_edit_that_would_leave_no_occurrence_is_refused() {
 
 #[test]
 fn a_token_does_what_the_question_said_though_it_takes_a_blanks_place() {
-    let mut desk = OneEntry::with(&event(&[&format!(
+    let mut fixture = OneEntry::with(&event(&[&format!(
         "{TUESDAY} | LOCATION:Roof | RRULE:FREQ=WEEKLY"
     )]));
-    desk.session.route = Route::Token;
-    desk.call(
+    fixture.session.route = Route::Token;
+    fixture.call(
         "update_event",
         SERIES,
         json!({"summary": "New", "location": null, "confirm_token": null}),
     );
     assert_eq!(
-        [desk.values("SUMMARY"), desk.values("LOCATION")],
+        [fixture.values("SUMMARY"), fixture.values("LOCATION")],
         [["New"], ["Roof"]]
     );
 }

@@ -1,4 +1,5 @@
-//! Outlook's busy status and all-day flag, and the answers that leave time free. The viewer is in Berlin.
+//! Outlook's busy status and all-day flag, and the answers that leave time free. The viewer is in
+//! Berlin.
 
 use super::entries::{BERLIN, event, lines_except, spans};
 use super::one_entry::{OneEntry, SERIES, column, session};
@@ -21,8 +22,8 @@ fn on_tuesday(lines: &str) -> OneEntry {
 }
 
 /// The types of Tuesday's busy periods.
-fn busy(desk: &mut OneEntry) -> String {
-    let result = desk
+fn busy(fixture: &mut OneEntry) -> String {
+    let result = fixture
         .session
         .call(
             "get_free_busy",
@@ -100,17 +101,18 @@ fn an_edit_or_an_answer_decides_over_the_busy_status() {
             "",
         ),
     ] {
-        let mut desk = on_tuesday(&lines);
-        let notes = desk.call(tool, SERIES, arguments.clone())["notes"].to_string();
+        let mut fixture = on_tuesday(&lines);
+        let notes = fixture.call(tool, SERIES, arguments.clone())["notes"].to_string();
         assert_eq!(
             notes.contains("marked as free"),
             lines.contains("INTENDEDSTATUS"),
             "{notes}"
         );
-        assert_eq!(busy(&mut desk), expected, "{lines} {arguments}");
+        assert_eq!(busy(&mut fixture), expected, "{lines} {arguments}");
     }
 }
 
+/// The times of a whole day of March 2027, written as midnights in New York.
 fn eastern_day(day: u32) -> String {
     format!(
         "DTSTART;{EASTERN}:202703{day}T000000 | DTEND;{EASTERN}:202703{}T000000",
@@ -173,7 +175,8 @@ fn a_flagged_event_is_listed_on_its_day_and_no_other() {
     }
 }
 
-/// Daily from the 16th to the 20th, without the 17th, and with the 18th moved to the 25th.
+/// Builds an all-day series from the 16th to the 20th. The 17th is deleted, and the 18th is moved
+/// to the 25th.
 fn flagged_series() -> String {
     let rule =
         format!("RRULE:FREQ=DAILY;UNTIL=20270321T035959Z | EXDATE;{EASTERN}:20270317T000000");
@@ -186,35 +189,38 @@ fn flagged_series() -> String {
 
 #[test]
 fn a_flagged_series_keeps_its_form_through_edits() {
-    let mut desk = OneEntry::with(&flagged_series());
-    assert_eq!(desk.starts(), "03-16 03-19 03-20 03-25");
-    desk.call("update_event", SERIES, json!({"summary": "Leave"}));
+    let mut fixture = OneEntry::with(&flagged_series());
+    assert_eq!(fixture.starts(), "03-16 03-19 03-20 03-25");
+    fixture.call("update_event", SERIES, json!({"summary": "Leave"}));
     let edited = ["SUMMARY", "DTSTAMP", "LAST-MODIFIED"];
     assert_eq!(
-        lines_except(&desk.stored(), &edited),
+        lines_except(&fixture.stored(), &edited),
         lines_except(&flagged_series(), &edited)
     );
 
-    desk.call("delete_event", "VALUE=DATE:20270319", json!({}));
-    desk.call(
+    fixture.call("delete_event", "VALUE=DATE:20270319", json!({}));
+    fixture.call(
         "update_event",
         "VALUE=DATE:20270320",
         json!({"start": "2027-03-22"}),
     );
-    assert_eq!(desk.starts(), "03-16 03-22 03-25");
+    assert_eq!(fixture.starts(), "03-16 03-22 03-25");
     let midnights = |days: [u32; 2]| days.map(|day| format!("{EASTERN}:202703{day}T000000"));
     assert_eq!(
-        [desk.values("EXDATE"), desk.values("RECURRENCE-ID")],
+        [fixture.values("EXDATE"), fixture.values("RECURRENCE-ID")],
         [midnights([17, 19]), midnights([18, 20])]
     );
 
-    desk.call("update_event", SERIES, json!({"start": "2027-03-15"}));
-    assert_eq!(desk.spans(), "03-15/03-16 03-22/03-23 03-25/03-26");
+    fixture.call("update_event", SERIES, json!({"start": "2027-03-15"}));
+    assert_eq!(fixture.spans(), "03-15/03-16 03-22/03-23 03-25/03-26");
     assert_eq!(
-        [desk.values("EXDATE"), desk.values("RECURRENCE-ID")],
+        [fixture.values("EXDATE"), fixture.values("RECURRENCE-ID")],
         [midnights([16, 18]), midnights([17, 19])]
     );
-    assert_eq!(desk.values("RRULE"), ["FREQ=DAILY;UNTIL=20270319T040000Z"]);
+    assert_eq!(
+        fixture.values("RRULE"),
+        ["FREQ=DAILY;UNTIL=20270319T040000Z"]
+    );
 }
 
 #[test]
@@ -229,11 +235,11 @@ fn a_flagged_event_can_be_moved_repeated_and_given_times() {
         ),
         (midnights.clone(), "03-18T23:00/03-19T23:00"),
     ] {
-        let mut desk = OneEntry::with(&event(&[&format!("{FLAG} | {}", eastern_day(16))]));
-        desk.call("update_event", SERIES, arguments);
-        assert_eq!(desk.spans(), expected);
+        let mut fixture = OneEntry::with(&event(&[&format!("{FLAG} | {}", eastern_day(16))]));
+        fixture.call("update_event", SERIES, arguments);
+        assert_eq!(fixture.spans(), expected);
     }
-    let mut desk = OneEntry::with(&flagged_series());
-    desk.call("update_event", "VALUE=DATE:20270319", midnights);
-    assert_eq!(desk.starts(), "03-16 03-18T23:00 03-20 03-25");
+    let mut fixture = OneEntry::with(&flagged_series());
+    fixture.call("update_event", "VALUE=DATE:20270319", midnights);
+    assert_eq!(fixture.starts(), "03-16 03-18T23:00 03-20 03-25");
 }

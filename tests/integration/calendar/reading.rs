@@ -1,4 +1,5 @@
-//! The readings in docs/calendars.md. Times are in UTC, for a viewer in Berlin: one hour ahead, two from 28 March 2027.
+//! The readings in docs/calendars.md. Times are in UTC, for a viewer in Berlin: one hour ahead, two
+//! from 28 March 2027.
 
 use super::entries::{BERLIN, OUTLOOK_ZONE, event, expand, read, spans, starts, window, zone};
 use caldav_mcp::calendar::{Entry, Flaw};
@@ -21,8 +22,8 @@ fn spans_of(lines: &str) -> String {
 
 fn fixed_zone(tzid: &str) -> String {
     format!(
-        "BEGIN:VTIMEZONE | TZID:{tzid} | BEGIN:STANDARD | DTSTART:19700101T000000 | TZOFFSETFROM:+0500 | \
-         TZOFFSETTO:+0500 | END:STANDARD | END:VTIMEZONE"
+        "BEGIN:VTIMEZONE | TZID:{tzid} | BEGIN:STANDARD | DTSTART:19700101T000000 | \
+         TZOFFSETFROM:+0500 | TZOFFSETTO:+0500 | END:STANDARD | END:VTIMEZONE"
     )
 }
 
@@ -389,15 +390,19 @@ fn of_two_masters_the_higher_sequence_counts() {
 #[test]
 fn this_and_future_moves_later_slots_up_to_the_next_such_override() {
     let ics = event(&[
-        "DTSTART;TZID=Europe/Berlin:20270308T090000 | DURATION:PT1H | RRULE:FREQ=WEEKLY;COUNT=8 | EXDATE:20270322T080000Z",
-        "RECURRENCE-ID;RANGE=THISANDFUTURE:20270315T080000Z | DTSTART:20270319T130000Z | DURATION:PT2H",
+        "DTSTART;TZID=Europe/Berlin:20270308T090000 | DURATION:PT1H | RRULE:FREQ=WEEKLY;COUNT=8 \
+         | EXDATE:20270322T080000Z",
+        "RECURRENCE-ID;RANGE=THISANDFUTURE:20270315T080000Z | DTSTART:20270319T130000Z | \
+         DURATION:PT2H",
         "RECURRENCE-ID:20270405T070000Z | DTSTART:20270405T050000Z",
-        "RECURRENCE-ID;RANGE=THISANDFUTURE:20270419T070000Z | DTSTART:20270418T070000Z | DURATION:PT30M",
+        "RECURRENCE-ID;RANGE=THISANDFUTURE:20270419T070000Z | DTSTART:20270418T070000Z | \
+         DURATION:PT30M",
     ]);
     assert_eq!(
         spans(&ics),
-        "03-08T08:00/03-08T09:00 03-19T13:00/03-19T15:00 04-02T12:00/04-02T14:00 04-05T05:00/04-05T05:00 \
-         04-16T12:00/04-16T14:00 04-18T07:00/04-18T07:30 04-25T07:00/04-25T07:30"
+        "03-08T08:00/03-08T09:00 03-19T13:00/03-19T15:00 04-02T12:00/04-02T14:00 \
+         04-05T05:00/04-05T05:00 04-16T12:00/04-16T14:00 04-18T07:00/04-18T07:30 \
+         04-25T07:00/04-25T07:30"
     );
     let parts_on = |from, to| {
         expand(&read(&ics), &window(from, to, BERLIN))

@@ -1,4 +1,5 @@
-//! Tasks as phone apps write them, and alarms that would ring at the wrong time. The viewer is in Berlin.
+//! Tasks as phone apps write them, and alarms that would ring at the wrong time. The viewer is in
+//! Berlin.
 
 use super::entries::{event, lines_except, task};
 use super::one_entry::{OneEntry, SERIES, assert_says, column};
@@ -14,45 +15,50 @@ fn a_start_that_mirrors_the_due_time_moves_with_it_and_so_does_the_alarm() {
         ("20270316T090000Z", "03-18T09:00/03-18T09:00"),
         ("20270315T090000Z", "03-15T09:00/03-18T09:00"),
     ] {
-        let mut desk = OneEntry::with(&task(&[&format!(
+        let mut fixture = OneEntry::with(&task(&[&format!(
             "DTSTART:{start} | DUE:20270316T090000Z | {FIXED_ALARM}"
         )]));
-        desk.call("update_task", SERIES, json!({"due": "2027-03-18T10:00"}));
-        assert_eq!(desk.spans(), expected);
-        assert_eq!(desk.values("TRIGGER"), ["VALUE=DATE-TIME:20270318T090000Z"]);
+        fixture.call("update_task", SERIES, json!({"due": "2027-03-18T10:00"}));
+        assert_eq!(fixture.spans(), expected);
+        assert_eq!(
+            fixture.values("TRIGGER"),
+            ["VALUE=DATE-TIME:20270318T090000Z"]
+        );
     }
 }
 
+/// Builds a weekly task on these `days` that starts on `start` and is due on 16 March.
 fn starting_early(start: &str, days: &str) -> String {
     task(&[&format!(
-        "DTSTART;VALUE=DATE:{start} | DUE;VALUE=DATE:20270316 | RRULE:FREQ=WEEKLY;BYDAY={days};COUNT=3"
+        "DTSTART;VALUE=DATE:{start} | DUE;VALUE=DATE:20270316 | \
+         RRULE:FREQ=WEEKLY;BYDAY={days};COUNT=3"
     )])
 }
 
 #[test]
 fn a_rule_that_only_the_due_day_is_on_counts_from_that_day() {
     let ics = starting_early("20270314", "TU");
-    let mut desk = OneEntry::with(&ics);
-    assert_eq!(desk.spans(), "03-14/03-16 03-21/03-23 03-28/03-30");
-    desk.call("complete_task", SERIES, json!({}));
-    assert_eq!(desk.spans(), "03-21/03-23 03-28/03-30");
-    desk.call(
+    let mut fixture = OneEntry::with(&ics);
+    assert_eq!(fixture.spans(), "03-14/03-16 03-21/03-23 03-28/03-30");
+    fixture.call("complete_task", SERIES, json!({}));
+    assert_eq!(fixture.spans(), "03-21/03-23 03-28/03-30");
+    fixture.call(
         "complete_task",
         "VALUE=DATE:20270316",
         json!({"done": false}),
     );
     assert_eq!(
-        lines_except(&desk.stored(), &STAMPS),
+        lines_except(&fixture.stored(), &STAMPS),
         lines_except(&ics, &STAMPS)
     );
 
-    desk.call(
+    fixture.call(
         "update_task",
         "VALUE=DATE:20270323",
         json!({"due": "2027-03-24"}),
     );
-    desk.call("update_task", SERIES, json!({"start": "2027-03-15"}));
-    assert_eq!(desk.spans(), "03-15/03-16 03-21/03-24 03-29/03-30");
+    fixture.call("update_task", SERIES, json!({"start": "2027-03-15"}));
+    assert_eq!(fixture.spans(), "03-15/03-16 03-21/03-24 03-29/03-30");
 
     assert_eq!(
         OneEntry::with(&starting_early("20270314", "SU")).spans(),
@@ -72,28 +78,28 @@ fn a_rule_that_only_the_due_day_is_on_counts_from_that_day() {
 
 #[test]
 fn a_task_goes_on_counting_from_its_due_day_when_its_start_lands_on_the_rule() {
-    let mut desk = OneEntry::with(&starting_early("20270314", "TU,TH"));
-    desk.call("complete_task", SERIES, json!({}));
-    assert_eq!(desk.spans(), "03-16/03-18 03-21/03-23");
+    let mut fixture = OneEntry::with(&starting_early("20270314", "TU,TH"));
+    fixture.call("complete_task", SERIES, json!({}));
+    assert_eq!(fixture.spans(), "03-16/03-18 03-21/03-23");
 }
 
 #[test]
 fn a_task_that_was_put_off_rolls_back_onto_its_rule() {
     let ics = task(&["DUE;VALUE=DATE:20270317 | RRULE:FREQ=WEEKLY;BYDAY=MO;COUNT=3"]);
-    let mut desk = OneEntry::with(&ics);
-    desk.call("complete_task", SERIES, json!({}));
+    let mut fixture = OneEntry::with(&ics);
+    fixture.call("complete_task", SERIES, json!({}));
     assert_eq!(
-        (desk.values("DUE"), desk.starts()),
+        (fixture.values("DUE"), fixture.starts()),
         (vec!["VALUE=DATE:20270322".into()], "03-22 03-29".into())
     );
-    desk.changes_nothing("complete_task", "VALUE=DATE:20270317", json!({}));
-    desk.call(
+    fixture.changes_nothing("complete_task", "VALUE=DATE:20270317", json!({}));
+    fixture.call(
         "complete_task",
         "VALUE=DATE:20270317",
         json!({"done": false}),
     );
     assert_eq!(
-        lines_except(&desk.stored(), &STAMPS),
+        lines_except(&fixture.stored(), &STAMPS),
         lines_except(&ics, &STAMPS)
     );
 }
@@ -175,12 +181,12 @@ fn a_new_alarm_that_rings_late_or_only_once_is_noted() {
 
 #[test]
 fn a_fixed_alarm_becomes_relative_when_its_event_begins_to_repeat() {
-    let mut desk = OneEntry::with(&event(&[&format!(
+    let mut fixture = OneEntry::with(&event(&[&format!(
         "DTSTART:20270316T100000Z | {FIXED_ALARM}"
     )]));
     assert_says(
-        &desk.call("update_event", SERIES, json!({"recurrence": "FREQ=WEEKLY"}))["notes"],
+        &fixture.call("update_event", SERIES, json!({"recurrence": "FREQ=WEEKLY"}))["notes"],
         "only once",
     );
-    assert_eq!(desk.values("TRIGGER"), ["-PT1H"]);
+    assert_eq!(fixture.values("TRIGGER"), ["-PT1H"]);
 }

@@ -18,6 +18,7 @@ fn original() -> String {
     ])
 }
 
+/// Folds every line after each `width` bytes, even within a character.
 fn folded(ics: &str, width: usize, fold: &str) -> Vec<u8> {
     let fold_line = |line: &str| {
         line.as_bytes()
@@ -31,6 +32,7 @@ fn folded(ics: &str, width: usize, fold: &str) -> Vec<u8> {
         .collect()
 }
 
+/// The spellings of the entry that are valid UTF-8, each with its name.
 fn as_text() -> Vec<(&'static str, String)> {
     let ics = original();
     vec![
@@ -117,10 +119,10 @@ fn every_spelling_gives_the_same_entry_and_is_written_back_as_it_came() {
 #[test]
 fn every_spelling_can_be_moved_and_keeps_its_other_lines() {
     for (name, ics) in as_text() {
-        let mut desk = OneEntry::with(&ics);
-        desk.call("update_event", SERIES, json!({"start": "2027-03-22T11:00"}));
+        let mut fixture = OneEntry::with(&ics);
+        fixture.call("update_event", SERIES, json!({"start": "2027-03-22T11:00"}));
         assert_eq!(
-            desk.spans(),
+            fixture.spans(),
             "03-22T10:00/03-22T11:00 03-30T10:00/03-30T10:30 04-12T09:00/04-12T10:00",
             "{name}"
         );
@@ -135,7 +137,7 @@ fn every_spelling_can_be_moved_and_keeps_its_other_lines() {
             "LAST-MODIFIED",
         ];
         assert_eq!(
-            lines_except(&desk.stored(), &edited),
+            lines_except(&fixture.stored(), &edited),
             lines_except(&ics, &edited),
             "{name}"
         );

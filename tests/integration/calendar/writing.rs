@@ -21,9 +21,9 @@ fn refused(arguments: Value) -> String {
 }
 
 fn updated(lines: &str, arguments: Value) -> OneEntry {
-    let mut desk = OneEntry::with(&event(&[lines]));
-    desk.call(UPDATE, SERIES, arguments);
-    desk
+    let mut fixture = OneEntry::with(&event(&[lines]));
+    fixture.call(UPDATE, SERIES, arguments);
+    fixture
 }
 
 #[test]
@@ -45,13 +45,13 @@ fn a_new_time_is_stored_in_its_zone_with_a_definition() {
             "180000",
         ),
     ] {
-        let desk = created(arguments);
+        let fixture = created(arguments);
         assert_eq!(
-            desk.values("DTSTART"),
+            fixture.values("DTSTART"),
             [format!("TZID={tzid}:20270104T{wall}")]
         );
         assert_says(
-            desk.stored(),
+            fixture.stored(),
             &format!("BEGIN:VTIMEZONE\r\nTZID:{tzid}\r\n"),
         );
     }
@@ -111,23 +111,26 @@ fn a_time_edit_keeps_the_entrys_zone_unless_one_is_given() {
         (":20270104T090000Z", "20270105T140000Z"),
         (":20270104T090000", "20270105T150000"),
     ] {
-        let mut desk = OneEntry::with(&event(&[OUTLOOK_ZONE, &format!("DTSTART{old}")]));
-        desk.call(UPDATE, SERIES, json!({"start": "2027-01-05T15:00+01:00"}));
-        assert_eq!(desk.values("DTSTART"), [new]);
-        desk.call(
+        let mut fixture = OneEntry::with(&event(&[OUTLOOK_ZONE, &format!("DTSTART{old}")]));
+        fixture.call(UPDATE, SERIES, json!({"start": "2027-01-05T15:00+01:00"}));
+        assert_eq!(fixture.values("DTSTART"), [new]);
+        fixture.call(
             UPDATE,
             SERIES,
             json!({"start": "2027-01-05T15:00", "timezone": "Asia/Tokyo"}),
         );
-        assert_eq!(desk.values("DTSTART"), ["TZID=Asia/Tokyo:20270105T150000"]);
-        assert_says(desk.stored(), "TZID:Asia/Tokyo");
+        assert_eq!(
+            fixture.values("DTSTART"),
+            ["TZID=Asia/Tokyo:20270105T150000"]
+        );
+        assert_says(fixture.stored(), "TZID:Asia/Tokyo");
     }
 }
 
 #[test]
 fn a_bare_time_is_refused_where_it_could_be_in_two_zones() {
-    let mut desk = OneEntry::with(&event(&["DTSTART;TZID=America/New_York:20270104T090000"]));
-    let refusal = desk.refusal(UPDATE, SERIES, json!({"start": "2027-01-05T15:00"}));
+    let mut fixture = OneEntry::with(&event(&["DTSTART;TZID=America/New_York:20270104T090000"]));
+    let refusal = fixture.refusal(UPDATE, SERIES, json!({"start": "2027-01-05T15:00"}));
     assert_says(&refusal, "America/New_York");
     assert_says(&refusal, "Europe/Berlin");
     let paris = updated(
@@ -142,17 +145,17 @@ fn a_bare_time_is_refused_where_it_could_be_in_two_zones() {
 
 #[test]
 fn start_alone_keeps_the_length_and_an_end_replaces_a_duration() {
-    let mut desk = updated(
+    let mut fixture = updated(
         "DTSTART:20270104T090000Z | DURATION:PT45M",
         json!({"start": "2027-01-05T10:00Z"}),
     );
     assert_eq!(
-        (desk.values("DURATION"), desk.values("DTEND")),
+        (fixture.values("DURATION"), fixture.values("DTEND")),
         (vec!["PT45M".to_owned()], vec![])
     );
-    desk.call(UPDATE, SERIES, json!({"end": "2027-01-05T12:00Z"}));
+    fixture.call(UPDATE, SERIES, json!({"end": "2027-01-05T12:00Z"}));
     assert_eq!(
-        (desk.values("DURATION"), desk.spans().as_str()),
+        (fixture.values("DURATION"), fixture.spans().as_str()),
         (vec![], "01-05T10:00/01-05T12:00")
     );
 }
@@ -163,20 +166,23 @@ fn a_date_is_never_stored_beside_a_time() {
         refused(json!({"start": "2027-01-04", "end": "2027-01-04T10:00"})),
         "both",
     );
-    let mut desk = updated(
+    let mut fixture = updated(
         "DTSTART:20270104T090000Z | DURATION:PT45M",
         json!({"start": "2027-01-04"}),
     );
     assert_eq!(
-        (desk.values("DURATION"), desk.spans().as_str()),
+        (fixture.values("DURATION"), fixture.spans().as_str()),
         (vec![], "01-04/01-05")
     );
     assert_says(
-        desk.refusal(UPDATE, SERIES, json!({"end": "2027-01-05T10:00"})),
+        fixture.refusal(UPDATE, SERIES, json!({"end": "2027-01-05T10:00"})),
         "both",
     );
-    desk.call(UPDATE, SERIES, json!({"start": "2027-01-04T09:00"}));
-    assert_eq!(desk.values("DTEND"), ["TZID=Europe/Berlin:20270104T100000"]);
+    fixture.call(UPDATE, SERIES, json!({"start": "2027-01-04T09:00"}));
+    assert_eq!(
+        fixture.values("DTEND"),
+        ["TZID=Europe/Berlin:20270104T100000"]
+    );
 }
 
 #[test]
@@ -224,12 +230,12 @@ fn until_is_stored_in_the_form_that_the_start_calls_for() {
         (";VALUE=DATE:20270104", "20270630T170000Z", "20270630"),
         (";VALUE=DATE:20270104", "20270629T220000Z", "20270630"),
     ] {
-        let desk = updated(
+        let fixture = updated(
             &format!("DTSTART{start}"),
             json!({"recurrence": format!("rrule:until={typed};freq=daily")}),
         );
         assert_eq!(
-            desk.values("RRULE"),
+            fixture.values("RRULE"),
             [format!("FREQ=DAILY;UNTIL={stored}")],
             "{start} {typed}"
         );
@@ -238,13 +244,13 @@ fn until_is_stored_in_the_form_that_the_start_calls_for() {
 
 #[test]
 fn a_repeating_task_with_only_a_due_time_starts_then() {
-    let desk = OneEntry::create(
+    let fixture = OneEntry::create(
         "task",
         json!({"due": "2027-01-04", "recurrence": "FREQ=WEEKLY"}),
     )
     .unwrap();
     assert_eq!(
-        [desk.values("DTSTART"), desk.values("DUE")],
+        [fixture.values("DTSTART"), fixture.values("DUE")],
         [["VALUE=DATE:20270104"]; 2]
     );
     assert_says(
@@ -259,9 +265,12 @@ fn a_repeating_task_with_only_a_due_time_starts_then() {
 fn an_edit_that_changes_nothing_writes_nothing() {
     let rule = "FREQ=WEEKLY;UNTIL=20270630";
     let same = json!({"summary": "New", "start": "2027-01-04T09:00", "end": "2027-01-04T10:00", "recurrence": rule});
-    let mut desk = created(same.clone());
-    assert_eq!(desk.changes_nothing(UPDATE, SERIES, same)["written"], false);
-    desk.changes_nothing(
+    let mut fixture = created(same.clone());
+    assert_eq!(
+        fixture.changes_nothing(UPDATE, SERIES, same)["written"],
+        false
+    );
+    fixture.changes_nothing(
         UPDATE,
         SECOND,
         json!({"summary": "New", "start": "2027-01-11T08:00Z", "recurrence": rule}),
@@ -282,9 +291,9 @@ fn stamps_always_move_and_sequence_rises_for_time_rule_and_status() {
         (json!({"recurrence": "FREQ=DAILY"}), "5"),
         (json!({"status": "CANCELLED"}), "5"),
     ] {
-        let desk = updated(old, change);
+        let fixture = updated(old, change);
         assert_eq!(
-            ["SEQUENCE", "DTSTAMP", "LAST-MODIFIED"].map(|name| desk.values(name)),
+            ["SEQUENCE", "DTSTAMP", "LAST-MODIFIED"].map(|name| fixture.values(name)),
             [[sequence], [STAMP], [STAMP]]
         );
     }
@@ -292,13 +301,13 @@ fn stamps_always_move_and_sequence_rises_for_time_rule_and_status() {
 
 #[test]
 fn an_attendee_does_not_raise_the_sequence() {
-    let mut desk = OneEntry::with(&event(&[&format!("DTSTART:20270104 | {INVITED}")]));
+    let mut fixture = OneEntry::with(&event(&[&format!("DTSTART:20270104 | {INVITED}")]));
     assert_says(
-        &desk.call(UPDATE, SERIES, json!({"start": "2027-01-05"}))["notes"],
+        &fixture.call(UPDATE, SERIES, json!({"start": "2027-01-05"}))["notes"],
         "own copy",
     );
     assert_eq!(
-        (desk.values("SEQUENCE"), desk.starts().as_str()),
+        (fixture.values("SEQUENCE"), fixture.starts().as_str()),
         (vec!["4".to_owned()], "01-05")
     );
 }
@@ -309,21 +318,21 @@ fn an_override_is_made_once_with_the_series_alarms_and_attendees() {
     let ics = event(&[&format!(
         "{WEEKLY} | {INVITED} | EXDATE:20270118T080000Z | {alarm}"
     )]);
-    let mut desk = OneEntry::with(&ics);
-    desk.call(UPDATE, SECOND, json!({"start": "2027-01-12T14:00"}));
-    desk.call(UPDATE, SECOND, json!({"summary": "Late"}));
+    let mut fixture = OneEntry::with(&ics);
+    fixture.call(UPDATE, SECOND, json!({"start": "2027-01-12T14:00"}));
+    fixture.call(UPDATE, SECOND, json!({"summary": "Late"}));
     assert_eq!(
-        desk.spans(),
+        fixture.spans(),
         "01-04T08:00/01-04T09:00 01-12T13:00/01-12T14:00"
     );
-    assert_eq!(desk.values("RECURRENCE-ID"), [SECOND]);
-    assert_eq!(desk.values("SUMMARY"), ["Standup", "Late"]);
+    assert_eq!(fixture.values("RECURRENCE-ID"), [SECOND]);
+    assert_eq!(fixture.values("SUMMARY"), ["Standup", "Late"]);
     assert_eq!(
-        ["TRIGGER", "ATTENDEE", "RRULE", "EXDATE"].map(|name| desk.values(name).len()),
+        ["TRIGGER", "ATTENDEE", "RRULE", "EXDATE"].map(|name| fixture.values(name).len()),
         [2, 4, 1, 1]
     );
     assert_says(
-        desk.stored(),
+        fixture.stored(),
         &ics["BEGIN:VCALENDAR\r\n".len()..ics.len() - "END:VCALENDAR\r\n".len()],
     );
 }
@@ -342,28 +351,28 @@ fn deleting_an_occurrence_adds_an_exdate_like_the_start_and_drops_its_override()
             (";VALUE=DATE:202701{}", "VALUE=DATE:20270111"),
         ] {
             let master = format!("DTSTART{} | RRULE:FREQ=WEEKLY", form.replace("{}", "04"));
-            let mut desk = OneEntry::with(&resource(component, &[OUTLOOK_ZONE, &master]));
-            desk.call(
+            let mut fixture = OneEntry::with(&resource(component, &[OUTLOOK_ZONE, &master]));
+            fixture.call(
                 &format!("update_{noun}"),
                 slot,
                 json!({"summary": "Only this"}),
             );
             assert_eq!(
-                desk.values("RECURRENCE-ID"),
+                fixture.values("RECURRENCE-ID"),
                 [&form.replace("{}", "11")[1..]]
             );
-            desk.call(&format!("delete_{noun}"), slot, json!({}));
-            assert_eq!(desk.values("EXDATE"), [&form.replace("{}", "11")[1..]]);
-            assert_eq!(desk.values("UID").len(), 1);
+            fixture.call(&format!("delete_{noun}"), slot, json!({}));
+            assert_eq!(fixture.values("EXDATE"), [&form.replace("{}", "11")[1..]]);
+            assert_eq!(fixture.values("UID").len(), 1);
         }
     }
 }
 
 #[test]
 fn an_occurrence_is_named_by_its_own_id_and_has_no_rule() {
-    let mut desk = OneEntry::with(&event(&[WEEKLY]));
+    let mut fixture = OneEntry::with(&event(&[WEEKLY]));
     assert_says(
-        desk.refusal(
+        fixture.refusal(
             UPDATE,
             SERIES,
             json!({"summary": "A", "scope": "this_occurrence"}),
@@ -371,41 +380,41 @@ fn an_occurrence_is_named_by_its_own_id_and_has_no_rule() {
         "whole series",
     );
     assert_says(
-        desk.refusal(UPDATE, SECOND, json!({"recurrence": "FREQ=DAILY"})),
+        fixture.refusal(UPDATE, SECOND, json!({"recurrence": "FREQ=DAILY"})),
         "series_id",
     );
-    desk.refusal(UPDATE, "20270112T080000Z", json!({"summary": "A"}));
+    fixture.refusal(UPDATE, "20270112T080000Z", json!({"summary": "A"}));
 }
 
 #[test]
 fn a_reply_changes_the_users_own_line_and_the_stamps() {
     let moved = format!("RECURRENCE-ID;{SECOND} | DTSTART:20270112T080000Z | {INVITED}");
     let ics = event(&[&format!("{WEEKLY} | {INVITED}"), &moved]);
-    let mut desk = OneEntry::with(&ics);
-    desk.call("respond_to_event", SERIES, json!({"response": "DECLINED"}));
+    let mut fixture = OneEntry::with(&ics);
+    fixture.call("respond_to_event", SERIES, json!({"response": "DECLINED"}));
     let (expected, stamps) = (
         ics.replace("NEEDS-ACTION", "DECLINED"),
         ["DTSTAMP", "LAST-MODIFIED"],
     );
     assert_eq!(
-        lines_except(&desk.stored(), &stamps),
+        lines_except(&fixture.stored(), &stamps),
         lines_except(&expected, &stamps)
     );
-    assert_eq!(desk.values("DTSTAMP"), [STAMP; 2]);
+    assert_eq!(fixture.values("DTSTAMP"), [STAMP; 2]);
 }
 
 #[test]
 fn a_reply_to_one_occurrence_goes_in_its_override() {
-    let mut desk = OneEntry::with(&event(&[&format!("{WEEKLY} | {INVITED}")]));
-    desk.call("respond_to_event", SECOND, json!({"response": "TENTATIVE"}));
-    let own = desk.values("ATTENDEE;CN=Alice");
+    let mut fixture = OneEntry::with(&event(&[&format!("{WEEKLY} | {INVITED}")]));
+    fixture.call("respond_to_event", SECOND, json!({"response": "TENTATIVE"}));
+    let own = fixture.values("ATTENDEE;CN=Alice");
     assert_eq!(
         own,
         ["NEEDS-ACTION", "TENTATIVE"]
             .map(|reply| format!("PARTSTAT={reply}:mailto:alice@example.test"))
     );
-    assert_eq!(desk.values("SEQUENCE"), ["4", "4"]);
-    assert_eq!(desk.starts(), "01-04T08:00 01-11T08:00 01-18T08:00");
+    assert_eq!(fixture.values("SEQUENCE"), ["4", "4"]);
+    assert_eq!(fixture.starts(), "01-04T08:00 01-11T08:00 01-18T08:00");
     let mut uninvited = OneEntry::with(&event(&[WEEKLY]));
     assert_says(
         uninvited.refusal("respond_to_event", SERIES, json!({"response": "ACCEPTED"})),

@@ -86,24 +86,25 @@ fn arguments_and_the_setting_take_what_windows_calls_a_zone() {
         "start": "2027-07-01T10:00", "timezone": "(UTC-03:30) Newfoundland",
         "end": "2027-07-01T13:00", "end_timezone": "Eastern Standard Time",
     });
-    let mut desk = OneEntry::create("event", flight).unwrap();
+    let mut fixture = OneEntry::create("event", flight).unwrap();
     assert_eq!(
-        desk.values("DTSTART"),
+        fixture.values("DTSTART"),
         ["TZID=America/St_Johns:20270701T100000"]
     );
     assert_eq!(
-        desk.values("DTEND"),
+        fixture.values("DTEND"),
         ["TZID=America/New_York:20270701T130000"]
     );
     let day = json!({"from": "2027-07-01", "to": "2027-07-01", "display_timezone": "Tokyo Standard Time"});
     assert_eq!(
-        desk.session.call("get_free_busy", day).unwrap()["busy"][0]["start"],
+        fixture.session.call("get_free_busy", day).unwrap()["busy"][0]["start"],
         "2027-07-01T21:30:00+09:00"
     );
 
-    let mut desk = OneEntry::seen_from("(UTC-06:00) Central Time (US & Canada)", &desk.stored());
+    let mut fixture =
+        OneEntry::seen_from("(UTC-06:00) Central Time (US & Canada)", &fixture.stored());
     assert_eq!(
-        busy(&mut desk, "2027-07-01T00:00", "2027-07-02T00:00")["busy"][0]["start"],
+        busy(&mut fixture, "2027-07-01T00:00", "2027-07-02T00:00")["busy"][0]["start"],
         "2027-07-01T07:30:00-05:00"
     );
     let unknown = json!({"start": "2027-07-01T10:00", "timezone": "(UTC+01:00) Office"});
@@ -113,8 +114,9 @@ fn arguments_and_the_setting_take_what_windows_calls_a_zone() {
     );
 }
 
-fn busy(desk: &mut OneEntry, from: &str, to: &str) -> Value {
-    desk.session
+fn busy(fixture: &mut OneEntry, from: &str, to: &str) -> Value {
+    fixture
+        .session
         .call(
             "get_free_busy",
             json!({"from": from, "to": to, "min_minutes": 30}),
@@ -166,16 +168,16 @@ fn an_event_in_a_guessed_zone_takes_all_the_time_in_which_it_may_lie() {
 
 #[test]
 fn a_guess_outside_the_window_reaches_into_it() {
-    let mut desk = in_zone("Nowhere");
+    let mut fixture = in_zone("Nowhere");
     for (from, to) in [
         ("2027-03-15T21:00", "2027-03-15T23:00"),
         ("2027-03-16T22:00", "2027-03-17T00:00"),
     ] {
-        let answer = busy(&mut desk, from, to);
+        let answer = busy(&mut fixture, from, to);
         assert_eq!(answer["free"], json!([]), "{from}");
         assert_says(&answer["notes"], "is not defined");
     }
-    let beyond = busy(&mut desk, "2027-03-17T00:00", "2027-03-17T02:00");
+    let beyond = busy(&mut fixture, "2027-03-17T00:00", "2027-03-17T02:00");
     assert_eq!(
         (&beyond["free"][0]["minutes"], beyond.get("notes")),
         (&json!(120), None)
@@ -184,10 +186,10 @@ fn a_guess_outside_the_window_reaches_into_it() {
 
 #[test]
 fn a_new_event_may_clash_with_a_guess() {
-    let mut desk = in_zone("Nowhere");
-    let id = desk.id(SERIES);
+    let mut fixture = in_zone("Nowhere");
+    let id = fixture.id(SERIES);
     let dinner = json!({"calendar_id": "home", "summary": "Dinner", "start": "2027-03-16T19:00"});
-    let created = desk.session.call("create_event", dinner).unwrap();
+    let created = fixture.session.call("create_event", dinner).unwrap();
     assert_eq!(column(&created["conflicts"], "/id"), [&id]);
     assert_says(&created["notes"], "is not defined");
 }

@@ -2,12 +2,13 @@
 
 use super::*;
 
-/// `entry(limit)` is read, and `entry(limit + 1)` is neither read nor written.
+/// Checks that `entry(limit)` is read, and that `entry(limit + 1)` is neither read nor written,
+/// with a message that holds `named`.
 fn assert_limit(limit: usize, named: &str, entry: impl Fn(usize) -> String) {
     assert_whole(&list_week(&mut beside_a_good_event(&entry(limit))), 2);
 
     let mut session = beside_a_good_event(&entry(limit + 1));
-    let id = suspect(&session);
+    let id = id_under_test(&session);
     assert_noted(&list_week(&mut session), &id, named);
     assert_not_free(&mut session, &id);
     assert!(
@@ -67,10 +68,16 @@ fn a_line_with_250_000_parameters_or_values_is_kept_but_not_interpreted() {
         session
             .call(
                 "update_event",
-                json!({"id": suspect(&session), "summary": "New"}),
+                json!({"id": id_under_test(&session), "summary": "New"}),
             )
             .unwrap();
-        assert!(session.dav.text("work", SUSPECT).unwrap().contains(&line));
+        assert!(
+            session
+                .dav
+                .text("work", UNDER_TEST)
+                .unwrap()
+                .contains(&line)
+        );
     }
 }
 
@@ -85,7 +92,7 @@ fn long_text_and_long_lists_are_cut_and_named() {
     let mut session = beside_a_good_event(&event(&lines));
     let listed = list_week(&mut session)["events"][1].take();
     let got = session
-        .call("get_event", json!({"id": suspect(&session)}))
+        .call("get_event", json!({"id": id_under_test(&session)}))
         .unwrap()["event"]
         .take();
     for (shown, characters, items) in [(listed, 2_000, 100), (got, 100_000, 2_000)] {

@@ -4,16 +4,17 @@ use super::*;
 use caldav_mcp::calendar::clock::Instant;
 
 const FROM_1990: &str = "DTSTART;TZID=Europe/Berlin:19900101T003000\nDURATION:PT10M\n";
-/// Even seconds only, and of those the odd one.
+/// A rule that never fires: it steps through the even seconds, and asks for an odd one.
 const NEVER: &str = "RRULE:FREQ=SECONDLY;INTERVAL=2;BYSECOND=1;COUNT=5";
 
-/// 09:00 UTC, that many days after the Tuesday.
+/// The time 09:00 UTC, that many days after the Tuesday.
 fn day(number: i64) -> String {
     Instant(NOW.0 / 1_000 + 3_600 + (number + 1) * 86_400).compact()
 }
 
+/// Checks that the entry under test is reported as too costly to expand.
 fn assert_bounded(session: &mut Session) {
-    let id = suspect(session);
+    let id = id_under_test(session);
     assert!(
         list_week(session)["truncated"]["bounded_series"]
             .as_array()
@@ -103,7 +104,7 @@ fn a_task_that_cannot_be_followed_is_named_and_not_completed() {
         ),
     );
     let (id, listed) = (
-        session.dav.id("t1", "work", SUSPECT),
+        session.dav.id("t1", "work", UNDER_TEST),
         session
             .call("list_tasks", json!({"overdue": true}))
             .unwrap(),
@@ -132,7 +133,7 @@ fn an_entry_has_at_most_16_rules() {
     let mut session = with_rules(17);
     assert_noted(
         &list_week(&mut session),
-        &suspect(&session),
+        &id_under_test(&session),
         "rule cannot be read",
     );
 }
@@ -152,7 +153,7 @@ fn thousands_of_exceptions_are_read_and_follow_their_series() {
     session
         .call(
             "update_event",
-            json!({"id": suspect(&session), "start": "2027-01-05T10:00"}),
+            json!({"id": id_under_test(&session), "start": "2027-01-05T10:00"}),
         )
         .unwrap();
     let late = session
@@ -180,6 +181,7 @@ fn thousands_of_changes_to_all_later_occurrences_are_followed() {
     assert_whole(&list_week(&mut beside_a_good_event(&entry)), 1 + 6);
 }
 
+/// Makes an account with an event in a zone of its own that has these rules.
 fn in_own_zone(rules: &str) -> Session {
     let observance = component(
         "STANDARD",
@@ -203,7 +205,7 @@ fn a_zone_has_at_most_64_rules_and_only_yearly_ones() {
         let mut session = in_own_zone(rules);
         assert_noted(
             &list_week(&mut session),
-            &suspect(&session),
+            &id_under_test(&session),
             "time zone is not defined",
         );
     }

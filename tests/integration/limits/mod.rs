@@ -13,7 +13,8 @@ use serde_json::{Value, json};
 /// Monday 2027-01-04, 08:00 UTC.
 const NOW: Timestamp = Timestamp(1_799_049_600_000);
 const TUESDAY: &str = "DTSTART:20270105T090000Z\nDURATION:PT1H\n";
-const SUSPECT: &str = "suspect.ics";
+/// The name of the entry under test.
+const UNDER_TEST: &str = "suspect.ics";
 
 fn component(kind: &str, lines: &str) -> String {
     format!("BEGIN:{kind}\n{}\nEND:{kind}\n", lines.trim_end())
@@ -23,7 +24,7 @@ fn event(lines: &str) -> String {
     component("VEVENT", &format!("UID:one\n{lines}"))
 }
 
-/// An account whose `work` holds these components as one entry, beside a good event.
+/// Makes an account whose calendar `work` holds these components as one entry, beside a good event.
 fn beside_a_good_event(components: &str) -> Session {
     let mut dav = Dav::default();
     let good = component(
@@ -31,19 +32,21 @@ fn beside_a_good_event(components: &str) -> Session {
         "UID:good\nSUMMARY:Good\nDTSTART:20270104T080000Z\nDURATION:PT1H",
     );
     dav.put("work", "good.ics", component("VCALENDAR", &good));
-    dav.put("work", SUSPECT, component("VCALENDAR", components));
+    dav.put("work", UNDER_TEST, component("VCALENDAR", components));
     Session::new(&[], dav, NOW).unwrap()
 }
 
+/// Makes an account with two good events.
 fn ordinary() -> Session {
     beside_a_good_event(&event(TUESDAY))
 }
 
-fn suspect(session: &Session) -> String {
-    session.dav.id("e1", "work", SUSPECT)
+/// The id of the entry under test.
+fn id_under_test(session: &Session) -> String {
+    session.dav.id("e1", "work", UNDER_TEST)
 }
 
-/// The coming week, which must still begin with the good event.
+/// Lists the coming week, and checks that the good event is in it.
 fn list_week(session: &mut Session) -> Value {
     let listed = session
         .call("list_events", json!({"to": "2027-01-11", "limit": 20}))
@@ -59,6 +62,7 @@ fn list_week(session: &mut Session) -> Value {
     listed
 }
 
+/// Checks that a listing has this many events, and neither notes nor gaps.
 fn assert_whole(listed: &Value, count: usize) {
     assert_eq!(
         (
@@ -70,6 +74,7 @@ fn assert_whole(listed: &Value, count: usize) {
     );
 }
 
+/// Checks that a note of the listing names this id and this reason.
 fn assert_noted(listed: &Value, id: &str, reason: &str) {
     let is_it = |note: &Value| {
         note.as_str()
@@ -84,7 +89,7 @@ fn assert_noted(listed: &Value, id: &str, reason: &str) {
     );
 }
 
-/// What could not be read must not pass for free time.
+/// Checks that an entry which could not be read does not pass for free time.
 fn assert_not_free(session: &mut Session, id: &str) {
     let answer = session
         .call(

@@ -4,7 +4,8 @@ use super::*;
 use caldav_mcp::sim::CalendarProperties;
 use caldav_mcp::{Failure, Response};
 
-/// Lists the week while every request to the calendar `home` gets that reply, then checks that all is well again.
+/// Lists the week while every request to the calendar `home` gets that reply, then checks that all
+/// is well again.
 fn while_home_answers(reply: Result<Response, Failure>) -> Value {
     let mut session = ordinary();
     session.intercept(move |dav, request| {
@@ -27,6 +28,8 @@ fn multistatus(prolog: &str, content: &str) -> Result<Response, Failure> {
     Ok(Response::new(207).with_body(body))
 }
 
+/// Checks that a reply with `content(limit)` is read, and that one with `content(limit + 1)` is
+/// noted as over the limit.
 fn assert_limit(limit: usize, content: impl Fn(usize) -> String) {
     assert_whole(&while_home_answers(multistatus("", &content(limit))), 2);
     assert_noted(

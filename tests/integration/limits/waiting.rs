@@ -32,7 +32,11 @@ fn the_time_that_a_person_takes_does_not_count() {
         (session.route, session.round_trip) = (route, 1_000);
         let think = |session: &mut Session| assert!(session.advance(299_000).is_empty());
         session
-            .call_while_asked("delete_event", json!({"id": suspect(&session)}), think)
+            .call_while_asked(
+                "delete_event",
+                json!({"id": id_under_test(&session)}),
+                think,
+            )
             .unwrap();
         assert_eq!(session.dav.list("work"), ["good.ics"]);
     }
@@ -77,7 +81,7 @@ fn at_most_1024_calls_run_at_once() {
 fn the_65th_open_question_is_refused_and_the_others_stay_good() {
     let mut session = ordinary();
     session.route = Route::Retry;
-    let arguments = json!({"id": suspect(&session)});
+    let arguments = json!({"id": id_under_test(&session)});
     let ask_again = |session: &mut Session| {
         for open in 1..=64 {
             let reply = session.request(
@@ -102,10 +106,10 @@ fn a_yes_that_comes_too_late_is_not_applied_to_an_entry_that_now_needs_none() {
     let replace_the_series = |session: &mut Session| {
         session
             .dav
-            .put("work", SUSPECT, component("VCALENDAR", &event(TUESDAY)));
+            .put("work", UNDER_TEST, component("VCALENDAR", &event(TUESDAY)));
         assert!(session.advance(301_000).is_empty());
     };
-    let arguments = json!({"id": suspect(&session), "summary": "New"});
+    let arguments = json!({"id": id_under_test(&session), "summary": "New"});
     let refusal = session
         .call_while_asked("update_event", arguments, replace_the_series)
         .unwrap_err();

@@ -5,6 +5,7 @@ use serde_json::{Value, json};
 
 const FIVE_MINUTES: i64 = 300_000;
 
+/// The results of a form that must not count as a yes.
 fn refusals() -> [Value; 6] {
     [
         json!({"action": "decline"}),
@@ -44,12 +45,13 @@ fn assert_deleted(host: &Host, reply: &Value) {
     assert!(!host.has_lunch());
 }
 
+/// Repeats the deletion as a modern client does after `input_required`.
 fn retry(host: &mut Host, state: &Value, answer: Option<Value>) -> Value {
     let mut call = host.deletion(2);
     call["params"]["requestState"] = state.clone();
-    answer
-        .into_iter()
-        .for_each(|answer| call["params"]["inputResponses"]["confirm"] = answer);
+    if let Some(answer) = answer {
+        call["params"]["inputResponses"]["confirm"] = answer;
+    }
     only(host.send(&call))
 }
 
@@ -70,6 +72,7 @@ fn token_in(reply: &Value) -> Value {
     token.into()
 }
 
+/// Repeats the deletion with a `confirm_token`.
 fn repeat_with(host: &mut Host, token: &Value) -> Value {
     let mut call = host.deletion(2);
     call["params"]["arguments"]["confirm_token"] = token.clone();
@@ -217,7 +220,8 @@ fn an_approval_is_no_good_on_another_route() {
 #[test]
 fn each_proof_gets_its_verdict_on_each_route() {
     let no = || Some(json!({"action": "decline"}));
-    // The route, whether the ticket is still live, whether the call is the same, the answer, and the verdict.
+    // The route, whether the ticket is still live, whether the call is the same, the answer, and
+    // the verdict.
     let cases = [
         ("dialog", true, true, Some(yes()), "approved"),
         ("dialog", true, true, no(), "declined"),

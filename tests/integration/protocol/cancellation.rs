@@ -48,6 +48,7 @@ fn cancelling_withdraws_the_dialog_and_a_late_yes_does_nothing() {
     assert!(host.session.writes().is_empty());
 }
 
+/// Gives a host whose deletion has been confirmed, and is waiting for a slow server.
 fn committing() -> Host {
     let mut host = Host::speaking("2025-11-25", forms());
     let question = host.begin_deletion();

@@ -21,18 +21,21 @@ pub const CAPABILITIES_KEY: &str = "io.modelcontextprotocol/clientCapabilities";
 const LUNCH: &str = "BEGIN:VCALENDAR\r\nBEGIN:VEVENT\r\nUID:lunch\r\nSUMMARY:Lunch\r\n\
     DTSTART:20270105T110000Z\r\nEND:VEVENT\r\nEND:VCALENDAR\r\n";
 
+/// An MCP client of an account that holds one event, the lunch.
 pub struct Host {
     pub session: Session,
     revision: &'static str,
     capabilities: Value,
-    /// By request id.
+    /// The method of each request that was built, by its id.
     methods: BTreeMap<String, String>,
 }
 
+/// The capabilities of a client that can show forms.
 pub fn forms() -> Value {
     json!({"elicitation": {}})
 }
 
+/// The result of a form that the user has ticked and accepted.
 pub fn yes() -> Value {
     json!({"action": "accept", "content": {"confirm": true}})
 }
@@ -41,6 +44,7 @@ pub fn cancellation(id: impl Into<Value>) -> Value {
     json!({"jsonrpc": "2.0", "method": "notifications/cancelled", "params": {"requestId": id.into()}})
 }
 
+/// Checks that there is exactly one message, and gives it.
 pub fn only(messages: Vec<Value>) -> Value {
     let [message] = messages.try_into().unwrap();
     message
@@ -53,7 +57,7 @@ pub fn error_text(reply: &Value) -> &str {
 }
 
 impl Host {
-    /// Before any handshake.
+    /// Makes a client that has not done any handshake.
     pub fn new(variables: &[(&str, &str)]) -> Self {
         let mut dav = Dav::default();
         dav.put("work", "lunch.ics", LUNCH);
@@ -66,13 +70,14 @@ impl Host {
         }
     }
 
+    /// Makes a client that has greeted the server in this revision.
     pub fn speaking(revision: &'static str, capabilities: Value) -> Self {
         let mut host = Self::new(&[]);
         host.greet(revision, capabilities);
         host
     }
 
-    /// Gives the result of `initialize` or `server/discover`.
+    /// Greets the server, and gives the result of `initialize` or `server/discover`.
     pub fn greet(&mut self, revision: &'static str, capabilities: Value) -> Value {
         let client = json!({"name": "test", "version": "1"});
         let hello = json!({"protocolVersion": revision, "capabilities": capabilities, "clientInfo": client});
@@ -88,11 +93,12 @@ impl Host {
         result
     }
 
-    /// Goes on without a handshake.
+    /// Speaks another revision from now on, without a new handshake.
     pub fn switch_to(&mut self, revision: &'static str) {
         self.revision = revision;
     }
 
+    /// Builds a request in the current revision.
     pub fn request(&mut self, id: impl Into<Value>, method: &str, mut params: Value) -> Value {
         if self.revision == MODERN {
             params["_meta"][VERSION_KEY] = MODERN.into();
@@ -130,6 +136,7 @@ impl Host {
         self.session.dav.get("work", "lunch.ics").is_some()
     }
 
+    /// Sends a request, and gives its reply.
     pub fn ask(&mut self, method: &str, params: Value) -> Value {
         let request = self.request(0, method, params);
         let reply = only(self.send(&request));
@@ -137,7 +144,7 @@ impl Host {
         reply
     }
 
-    /// Gives what comes back before any time passes.
+    /// Sends a message, and gives what comes back before any time passes.
     pub fn send(&mut self, message: &Value) -> Vec<Value> {
         self.send_bytes(message.to_string().as_bytes())
     }
@@ -147,6 +154,7 @@ impl Host {
         self.wait(0)
     }
 
+    /// Lets time pass, and gives the messages that arrive, after checking each.
     pub fn wait(&mut self, millis: i64) -> Vec<Value> {
         let lines = self.session.advance(millis);
         let received: Vec<Value> = lines

@@ -1,4 +1,4 @@
-//! The official schemas, which are not ours to distribute.
+//! Validates messages against the official schemas, which are not ours to distribute.
 
 use jsonschema::Validator;
 use serde_json::{Value, json};
@@ -6,8 +6,11 @@ use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::Mutex;
 
+/// The validators that have been compiled, by revision and type.
 static VALIDATORS: Mutex<BTreeMap<(String, String), Validator>> = Mutex::new(BTreeMap::new());
 
+/// Lists the ways in which `value` is not of the type `name`. Returns `None` if the schemas are
+/// absent.
 fn faults(revision: &str, name: &str, value: &Value) -> Option<Vec<String>> {
     let folder = std::env::var_os("CALDAV_MCP_SCHEMAS")?;
     let mut validators = VALIDATORS.lock().unwrap();
@@ -32,7 +35,8 @@ fn faults(revision: &str, name: &str, value: &Value) -> Option<Vec<String>> {
     )
 }
 
-/// By its specific type, since the general ones admit nearly anything. `method` is that of the request it answers.
+/// Validates a message against its specific type, since the general types admit nearly anything.
+/// `method` is that of the request which the message answers.
 pub fn validate(revision: &str, message: &Value, method: Option<&str>) {
     let check = |revision, name, value| {
         let faults = faults(revision, name, value).unwrap_or_default();
@@ -62,17 +66,19 @@ pub fn validate(revision: &str, message: &Value, method: Option<&str>) {
     check(revision, name, value);
 }
 
+/// This shows that the schemas are really in use while the other protocol tests run.
 #[test]
-fn given_schemas_reject_a_result_without_content() {
+#[ignore = "needs CALDAV_MCP_SCHEMAS"]
+fn the_schemas_accept_a_result_with_content_and_reject_one_without() {
     for revision in super::host::REVISIONS {
-        let faults = faults(
-            revision,
-            "CallToolResult",
-            &json!({"resultType": "complete"}),
-        );
+        let faults_of = |result| {
+            faults(revision, "CallToolResult", &result)
+                .expect("CALDAV_MCP_SCHEMAS names the folder")
+        };
         assert_eq!(
-            faults.is_some_and(|faults| !faults.is_empty()),
-            std::env::var_os("CALDAV_MCP_SCHEMAS").is_some()
+            faults_of(json!({"resultType": "complete", "content": []})),
+            [""; 0]
         );
+        assert_ne!(faults_of(json!({"resultType": "complete"})), [""; 0]);
     }
 }

@@ -5,7 +5,7 @@
 mod v0_1_0;
 mod v0_2_0;
 
-use crate::program::files_in;
+use crate::program::{assert_mentions, files_in};
 use crate::support::{Disk, Session};
 use caldav_mcp::sim::Dav;
 use serde_json::{Value, json};
@@ -52,44 +52,70 @@ fn put_entries(dav: &mut Dav, entries: &Value) {
     }
 }
 
+/// The items of an array, or none for any other value.
 fn list(value: &Value) -> &[Value] {
     value.as_array().map_or(&[], Vec::as_slice)
 }
 
-/// Every field of `released` is in `current`, with its value, but for those named in `free`.
+/// Checks that `current` has every field of `released` with the same value, except for the fields
+/// named in `free`.
 fn assert_keeps(released: &Value, current: &Value, free: &[&str], path: &str) {
     match released {
-        Value::Object(fields) => fields
-            .iter()
-            .filter(|(name, _)| !free.contains(&name.as_str()))
-            .for_each(|(name, value)| {
-                assert_keeps(value, &current[name], free, &format!("{path}/{name}"))
-            }),
+        Value::Object(fields) => {
+            for (name, value) in fields {
+                if !free.contains(&name.as_str()) {
+                    assert_keeps(value, &current[name], free, &format!("{path}/{name}"));
+                }
+            }
+        }
         Value::Array(items) => {
             assert_eq!(
                 current.as_array().map(Vec::len),
                 Some(items.len()),
                 "{path}"
             );
-            items
-                .iter()
-                .zip(0..)
-                .for_each(|(item, index)| assert_keeps(item, &current[index], free, path));
+            for (index, item) in items.iter().enumerate() {
+                assert_keeps(item, &current[index], free, path);
+            }
         }
         _ => assert_eq!(released, current, "{path}"),
     }
 }
 
-/// Makes a recorded call again. Its result must keep every recorded field that is not named in `free`.
+/// Makes a recorded call again. Its result must keep every recorded field that is not named in
+/// `free`.
+///
+/// A cursor need not outlive an upgrade. So `next_cursor` may differ, and a call with an old cursor
+/// may be refused, but only in the words for a cursor that cannot be read, which say to list again.
 fn assert_same_result(session: &mut Session, call: &Value, free: &[&str]) {
-    let label = format!("{} {}", call["tool"], call["arguments"]);
-    let result = session
-        .call(call["tool"].as_str().unwrap(), call["arguments"].clone())
-        .expect(&label);
-    assert_keeps(&call["result"], &result, free, &label);
+    let (tool, mut arguments) = (call["tool"].as_str().unwrap(), call["arguments"].clone());
+    let label = format!("{tool} {arguments}");
+    match session.call(tool, arguments.clone()) {
+        Ok(result) => {
+            let has_next_page = |result: &Value| result["truncated"]["next_cursor"].is_string();
+            assert_eq!(
+                has_next_page(&result),
+                has_next_page(&call["result"]),
+                "{label}"
+            );
+            assert_keeps(
+                &call["result"],
+                &result,
+                &[free, &["next_cursor"]].concat(),
+                &label,
+            );
+        }
+        Err(refusal) => {
+            assert!(arguments["after"].is_string(), "{label}: {refusal}");
+            assert_mentions(&refusal, &["`after`", "again"]);
+            arguments["after"] = "unreadable".into();
+            assert_eq!(session.call(tool, arguments), Err(refusal), "{label}");
+        }
+    }
 }
 
-/// Describes each event, task and journal entry of March and April 2019, where all the fixtures lie, in one line.
+/// Describes each event, task and journal entry of March and April 2019, where all the fixtures
+/// lie, in one line.
 fn rows(session: &mut Session) -> Vec<String> {
     let home_set = session.dav.calendar_path("work").replace("work/", "");
     let row = |entry: &Value| {
@@ -136,6 +162,7 @@ impl Difference {
     }
 }
 
+/// Undoes a change, and gives what that did to the [`rows`].
 fn undo(session: &mut Session, change_id: &Value) -> Difference {
     let before = rows(session);
     session

@@ -1,7 +1,8 @@
 //! What 0.2.0 stored still opens: its settings file, its history, its refs and its cache.
 //!
-//! It was logged in to two Nextcloud servers, each with the calendars `work` and `home`. `accounts.json` holds the
-//! entries that it left there, the time at which it did, and the ids of its changes.
+//! It was logged in to two Nextcloud servers, each with the calendars `work` and `home`.
+//! `accounts.json` holds the entries that it left there, the time at which it did, and the ids of
+//! its changes.
 
 use super::{
     Difference, assert_same_result, disk_with, fixture, list, put_entries, rows, undo, values,
@@ -26,9 +27,11 @@ const ACCOUNTS: [(&str, &str); 2] = [
 /// The paths in the settings file start with this home directory.
 const RECORDED_HOME: &str = "/tmp/alice";
 
-/// These fields of a result may differ, since the ETags were the real servers' and wording may change.
+/// These fields of a result may differ, since the ETags were the real servers' and wording may
+/// change.
 const FREE: [&str; 4] = ["etag", "now", "notes", "follow_up"];
 
+/// Reads `accounts.json`.
 fn recorded() -> Value {
     values("released/0.2.0/accounts.json").remove(0)
 }
@@ -48,7 +51,8 @@ fn servers() -> BTreeMap<&'static str, Dav> {
     ACCOUNTS.map(server).into()
 }
 
-/// Starts a new process with the settings and the history of 0.2.0, at the time when that stopped. The cache is empty.
+/// Starts a new process with the settings and the history of 0.2.0, at the time when that stopped.
+/// The cache is empty.
 fn upgraded(mut servers: BTreeMap<&'static str, Dav>) -> Session {
     let now = Timestamp(recorded()["at"].as_i64().unwrap());
     let mut session = Session::new(&[], Dav::new(Profile::nextcloud()), now).unwrap();
@@ -65,7 +69,8 @@ fn upgraded(mut servers: BTreeMap<&'static str, Dav>) -> Session {
     session
 }
 
-/// The profile's trash bin refuses to take a deleted entry back, but the servers that 0.2.0 used did take it.
+/// The profile's trash bin refuses to take a deleted entry back, but the servers that 0.2.0 used
+/// did take it.
 fn respond_without_trash_bin(dav: &mut Dav, request: &Request) -> Response {
     match (request.method, dav.locate(&request.url)) {
         (Method::Delete, Address::Entry(calendar, name)) => {
@@ -80,7 +85,8 @@ fn respond_without_trash_bin(dav: &mut Dav, request: &Request) -> Response {
     }
 }
 
-/// Makes a home directory with the settings and the history of 0.2.0. Its accounts lead to mocks on loopback.
+/// Makes a home directory with the settings and the history of 0.2.0. Its accounts lead to mocks on
+/// loopback.
 fn upgraded_home() -> Home {
     let home = Home::new();
     // In TOML a backslash would start an escape, and Windows takes either slash.
@@ -100,6 +106,7 @@ fn upgraded_home() -> Home {
     home
 }
 
+/// Serves an account on loopback, for the login in the settings file of 0.2.0 only.
 fn behind_the_recorded_password(mut dav: Dav) -> Mock {
     let login = format!("Basic {}", BASE64_STANDARD.encode("alice:secret-pass-1"));
     // `respond` passes each request on under this origin.
@@ -170,7 +177,8 @@ fn every_step_of_its_history_is_listed() {
     assert_eq!(steps, expected);
 }
 
-/// A change by its name in `accounts.json`, with the rows that its undo takes away and those that it brings.
+/// A change by its name in `accounts.json`, with the rows that its undo takes away and those that
+/// it brings.
 struct Undoing {
     change: &'static str,
     gone: &'static [&'static str],

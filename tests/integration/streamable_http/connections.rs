@@ -1,6 +1,6 @@
 //! Clients that hold connections to the built binary.
 
-use super::socket::{Listening, MODERN, Socket, discovery, request};
+use super::socket::{MODERN, RunningServer, Socket, discovery, request};
 use crate::loopback::{Mock, account_with};
 use crate::program::Program;
 use crate::support::{Call, Question, Route, outcome};
@@ -10,10 +10,11 @@ use std::net::TcpStream;
 use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
+/// The most connections that the server keeps open.
 const LIMIT: usize = 320;
 
-/// A connection whose token was accepted, and the body that it still owes.
-fn uploading(server: &Listening) -> (Socket, String) {
+/// Opens a connection whose token is accepted. Gives it with the body that it has yet to send.
+fn uploading(server: &RunningServer) -> (Socket, String) {
     let request = discovery();
     let (head, body) = request.split_once("\r\n\r\n").unwrap();
     let mut socket = server.send(&format!("{head}\r\nExpect: 100-continue\r\n\r\n"));
@@ -23,7 +24,7 @@ fn uploading(server: &Listening) -> (Socket, String) {
 
 #[test]
 fn past_320_busy_connections_a_new_one_is_closed() {
-    let server = Listening::start(Program::new());
+    let server = RunningServer::start(Program::new());
     let mut busy: Vec<_> = (0..LIMIT).map(|_| uploading(&server)).collect();
     assert!(server.send(&discovery()).is_closed());
 
@@ -40,7 +41,7 @@ fn past_320_busy_connections_a_new_one_is_closed() {
 
 #[test]
 fn connections_without_a_token_give_way_to_the_owner() {
-    let server = Listening::start(Program::new());
+    let server = RunningServer::start(Program::new());
     let (mut earlier, body) = uploading(&server);
     let begun = |number| {
         if number % 2 == 0 {
@@ -65,7 +66,7 @@ fn with_256_dialogs_open_the_next_is_refused_and_an_answer_gets_through() {
         Mock::caldav(dav),
         Call::new("delete_event", json!({"id": id})),
     );
-    let server = Listening::start(Program::logged_in(&mock.url));
+    let server = RunningServer::start(Program::logged_in(&mock.url));
     let clients = [(); 5].map(|()| server.connect(Route::Dialog));
     let ask = |number: usize| {
         let mut socket = server.post(
@@ -115,7 +116,7 @@ fn a_stalled_client_is_dropped_and_a_slow_person_is_not() {
         Mock::caldav(dav),
         Call::new("delete_event", json!({"id": id})),
     );
-    let server = Listening::start(Program::logged_in(&mock.url));
+    let server = RunningServer::start(Program::logged_in(&mock.url));
     let client = server.connect(Route::Dialog);
     let mut dialog = server.post(&client, &deletion.request(Route::Dialog, 1));
     let question = dialog.reply();

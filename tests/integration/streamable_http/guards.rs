@@ -1,6 +1,6 @@
 //! Which requests the built binary lets through.
 
-use super::socket::{Listening, MODERN, SERVE, TOKEN, discovery, head, request};
+use super::socket::{MODERN, RunningServer, SERVE, TOKEN, discovery, head, request};
 use super::{listing, ping};
 use crate::loopback::{Mock, account_with};
 use crate::program::{Home, Program, assert_mentions, files_in};
@@ -36,7 +36,7 @@ fn it_does_not_start_without_a_good_token_hosts_and_address() {
             .error();
         assert_mentions(&error, &["Item 2 of CALDAV_HTTP_HOSTS"]);
     }
-    let running = Listening::start(Program::new());
+    let running = RunningServer::start(Program::new());
     for address in [&running.address, "8765"] {
         assert_mentions(
             &with_token(TOKEN).run(&["serve", "--http", address]).error(),
@@ -50,7 +50,8 @@ fn nothing_reaches_the_engine_without_the_token() {
     let (mock, home) = (Mock::caldav(account_with("Lunch").0), Home::new());
     let traces = home.0.path().join("traces");
     let trace = || fs::read_to_string(&files_in(&traces)[0]).unwrap();
-    let mut server = Listening::start(Program::logged_in(&mock.url).with("CALDAV_TRACE", &traces));
+    let mut server =
+        RunningServer::start(Program::logged_in(&mock.url).with("CALDAV_TRACE", &traces));
     let (good, header) = (
         request(&MODERN, &listing().request(Route::Retry, 1)),
         format!("Authorization: Bearer {TOKEN}\r\n"),
@@ -103,7 +104,7 @@ fn nothing_reaches_the_engine_without_the_token() {
 
 #[test]
 fn only_the_health_check_needs_no_token_and_it_tells_nothing() {
-    let server = Listening::start(Program::new());
+    let server = RunningServer::start(Program::new());
     let get = |path| {
         server
             .send(&format!("GET {path} HTTP/1.1\r\nHost: pod.example\r\n\r\n"))
@@ -122,8 +123,9 @@ fn only_the_health_check_needs_no_token_and_it_tells_nothing() {
 
 #[test]
 fn host_and_origin_are_loopback_or_listed() {
-    let server =
-        Listening::start(Program::new().with("CALDAV_HTTP_HOSTS", "Calendar.example, 192.0.2.7"));
+    let server = RunningServer::start(
+        Program::new().with("CALDAV_HTTP_HOSTS", "Calendar.example, 192.0.2.7"),
+    );
     let status = |lines: String| {
         server
             .send(&discovery().replace("Host: localhost\r\n", &lines))
@@ -169,7 +171,7 @@ fn host_and_origin_are_loopback_or_listed() {
 
 #[test]
 fn a_body_may_have_4_mib_and_no_more() {
-    let server = Listening::start(Program::new());
+    let server = RunningServer::start(Program::new());
     let head = head(&server.connect(Route::Token), &ping());
     for (length, status) in [(Input::MAX_LINE, 200), (Input::MAX_LINE + 1, 413)] {
         let body = format!(
@@ -200,7 +202,7 @@ fn a_body_may_have_4_mib_and_no_more() {
 
 #[test]
 fn a_head_may_have_32_kib_and_no_more() {
-    let server = Listening::start(Program::new());
+    let server = RunningServer::start(Program::new());
     let length = discovery().find('{').unwrap() + "X: \r\n".len();
     for (size, status) in [(32 << 10, 200), ((32 << 10) + 1, 431)] {
         let padded = discovery().replacen(
@@ -230,7 +232,7 @@ fn a_session_is_no_credential_and_another_cannot_answer_for_it() {
         );
         let traces = tempfile::tempdir().unwrap();
         let server =
-            Listening::start(Program::logged_in(&mock.url).with("CALDAV_TRACE", traces.path()));
+            RunningServer::start(Program::logged_in(&mock.url).with("CALDAV_TRACE", traces.path()));
         let (asked, other) = (server.connect(route), server.connect(route));
         let mut call = server.post(&asked, &deletion.request(route, 1));
         let question = call.reply();

@@ -1,7 +1,7 @@
 //! A write in the built binary outlasts its client and a signal, and the trace of that replays.
 
 use super::creation;
-use super::socket::{Listening, discovery};
+use super::socket::{RunningServer, discovery};
 use crate::loopback::Mock;
 use crate::program::{Program, assert_mentions, files_in};
 use crate::support::Route;
@@ -11,8 +11,10 @@ use std::{fs, thread, time::Duration};
 
 /// The program, with a CalDAV server that holds each write back.
 struct HeldWrites {
-    server: Listening,
+    server: RunningServer,
+    /// Signals that a write has reached the CalDAV server.
     arrived: Receiver<()>,
+    /// Lets the CalDAV server answer that write.
     release: Sender<()>,
     traces: tempfile::TempDir,
 }
@@ -22,7 +24,7 @@ impl HeldWrites {
         let (mock, arrived, release) = Mock::holding_writes();
         let traces = tempfile::tempdir().unwrap();
         let server =
-            Listening::start(Program::logged_in(&mock.url).with("CALDAV_TRACE", traces.path()));
+            RunningServer::start(Program::logged_in(&mock.url).with("CALDAV_TRACE", traces.path()));
         Self {
             server,
             arrived,
@@ -35,6 +37,7 @@ impl HeldWrites {
         files_in(self.traces.path()).remove(0)
     }
 
+    /// Waits until the trace holds this text.
     fn wait_for(&mut self, text: &str) {
         while !fs::read_to_string(self.trace()).unwrap().contains(text) {
             assert!(self.server.child.try_wait().unwrap().is_none());
@@ -42,7 +45,7 @@ impl HeldWrites {
         }
     }
 
-    /// Gives the timeline.
+    /// Replays the trace, and gives its timeline.
     fn replay(&self) -> String {
         Program::new()
             .run(&["replay", "--timeline", self.trace().to_str().unwrap()])

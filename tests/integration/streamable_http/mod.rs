@@ -12,7 +12,7 @@ use crate::support::{Call, HttpReply, RemoteClient, Session};
 use caldav_mcp::Timestamp;
 use serde_json::{Value, json};
 
-/// An engine with history, and the call that deletes its one event.
+/// Makes an engine with history, and the call that deletes its one event.
 fn engine() -> (Session, Call) {
     let (dav, id) = account_with("Lunch");
     let session = Session::new(
@@ -24,7 +24,7 @@ fn engine() -> (Session, Call) {
     (session, Call::new("delete_event", json!({"id": id})))
 }
 
-/// The response, as far as it has come after a second.
+/// Posts a message, and gives as much of the response as has come after a second.
 fn exchange(session: &mut Session, client: &RemoteClient, message: &Value) -> HttpReply {
     let stream = session.post(client, message);
     session.advance(1_000);

@@ -7,22 +7,23 @@ use std::io::{BufRead, BufReader, Read, Write};
 use std::net::TcpStream;
 use std::process::{Child, ChildStderr};
 
-/// As short as one may be.
+/// A token of the shortest length that is allowed.
 pub const TOKEN: &str = "5f0c9a1e7b3d48c2a6e4d0b8f1c7392e";
 pub const SERVE: [&str; 3] = ["serve", "--http", "127.0.0.1:0"];
+/// A client of the modern revision, which needs no session.
 pub const MODERN: RemoteClient = RemoteClient {
     route: Route::Retry,
     session_id: None,
 };
 
-/// It is killed when dropped.
-pub struct Listening {
+/// The built binary, serving HTTP on a free port. It is killed when this is dropped.
+pub struct RunningServer {
     pub child: Child,
     pub address: String,
     pub stderr: BufReader<ChildStderr>,
 }
 
-impl Listening {
+impl RunningServer {
     pub fn start(program: Program) -> Self {
         let mut child = program.with("CALDAV_HTTP_TOKEN", TOKEN).spawn(&SERVE);
         let mut stderr = BufReader::new(child.stderr.take().unwrap());
@@ -77,13 +78,14 @@ impl Listening {
     }
 }
 
-impl Drop for Listening {
+impl Drop for RunningServer {
     fn drop(&mut self) {
         self.child.kill().and_then(|()| self.child.wait()).unwrap();
     }
 }
 
-/// With the token, and without the empty line.
+/// Builds the head of a POST with the token, but without its length and the empty line that ends
+/// it.
 pub fn head(client: &RemoteClient, message: &Value) -> String {
     let headers: String = client
         .headers(message)
@@ -109,6 +111,7 @@ pub fn discovery() -> String {
     )
 }
 
+/// One connection to the built binary.
 pub struct Socket(pub BufReader<TcpStream>);
 
 impl Socket {
@@ -131,7 +134,7 @@ impl Socket {
         String::from_utf8(bytes).unwrap()
     }
 
-    /// A whole response, or one of events up to its first chunk.
+    /// Reads a whole response, or a stream of events up to its first chunk.
     pub fn reply(&mut self) -> HttpReply {
         let mut reply = HttpReply {
             status: self.line()[9..12].parse().unwrap(),
@@ -153,7 +156,7 @@ impl Socket {
         reply
     }
 
-    /// Gives the last message.
+    /// Reads the rest of a response, and gives its last message.
     pub fn finish(&mut self, mut reply: HttpReply) -> Value {
         while !reply.is_complete {
             self.read_chunk(&mut reply);
@@ -168,7 +171,7 @@ impl Socket {
         self.line();
     }
 
-    /// Waits for a byte or the end.
+    /// Waits for a byte or for the end of the connection, and says whether it was the end.
     pub fn is_closed(&mut self) -> bool {
         !self.0.fill_buf().is_ok_and(|bytes| !bytes.is_empty())
     }

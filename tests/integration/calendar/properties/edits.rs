@@ -2,7 +2,7 @@
 
 use super::check;
 use super::pattern::Frequency;
-use super::series::{End, Fate, Form, Series, series, time_of_day, wall};
+use super::series::{End, Form, Series, SlotState, series, time_of_day, wall};
 use crate::calendar::entries::{BERLIN, expand, instant, lines_except, read, text_of, zone};
 use crate::calendar::one_entry::NOW;
 use caldav_mcp::calendar::budget::Budget;
@@ -16,6 +16,7 @@ use proptest::sample::{Index, select};
 use std::cell::Cell;
 use std::collections::BTreeMap;
 
+/// Runs an edit for a viewer in Berlin, on a server without quirks.
 pub fn editing<T>(edit: impl FnOnce(Context) -> T) -> T {
     edit(Context {
         viewer: &zone(BERLIN),
@@ -55,12 +56,12 @@ fn by_slot(entry: &Entry, horizon: Wall) -> BTreeMap<When, (Occurrence, String)>
     found
 }
 
-/// The number of a slot that is not deleted.
+/// Generates a series, and the number of one of its slots that is not deleted.
 fn with_a_living_slot() -> impl Strategy<Value = (Series, usize)> {
     (series(), any::<Index>()).prop_map(|(mut series, index)| {
-        let number = index.index(series.fates.len());
-        if series.fates[number] == Fate::Deleted {
-            series.fates[number] = Fate::Plain;
+        let number = index.index(series.states.len());
+        if series.states[number] == SlotState::Deleted {
+            series.states[number] = SlotState::Plain;
         }
         (series, number)
     })
@@ -130,7 +131,7 @@ enum Action {
 #[test]
 fn an_edit_to_one_occurrence_leaves_the_others_as_they_were() {
     let moved =
-        (select(Form::ASKABLE.to_vec()), wall()).prop_map(|(form, wall)| Action::Move(form, wall));
+        (select(Form::SETTABLE.to_vec()), wall()).prop_map(|(form, wall)| Action::Move(form, wall));
     let action = prop_oneof![Just(Action::Rename), Just(Action::Delete), moved];
     check(
         300,
@@ -192,7 +193,8 @@ fn an_edit_to_one_occurrence_leaves_the_others_as_they_were() {
     );
 }
 
-/// The start and summary at each slot of `new`, which is `old` after a move by the `named` occurrence.
+/// The start and summary at each slot of `new`, which is `old` after a move by the `named`
+/// occurrence.
 fn expected_after_move(
     old: &Series,
     new: &Series,
@@ -205,25 +207,25 @@ fn expected_after_move(
             (new.form.when(extra), "series".to_owned()),
         )
     }));
-    for (number, ((was, is), fate)) in old
+    for (number, ((was, is), state)) in old
         .slots()
         .into_iter()
         .zip(new.slots())
-        .zip(&old.fates)
+        .zip(&old.states)
         .enumerate()
     {
         let slot = new.form.when(is);
-        match fate {
-            Fate::Plain => expected.insert(slot, (slot, "series".to_owned())),
-            Fate::Renamed => expected.insert(slot, (slot, number.to_string())),
-            Fate::Moved if named == Some(number) => {
+        match state {
+            SlotState::Plain => expected.insert(slot, (slot, "series".to_owned())),
+            SlotState::Renamed => expected.insert(slot, (slot, number.to_string())),
+            SlotState::Moved if named == Some(number) => {
                 expected.insert(slot, (slot, number.to_string()))
             }
-            Fate::Moved => expected.insert(
+            SlotState::Moved => expected.insert(
                 slot,
                 (old.form.when(Series::moved(was)), number.to_string()),
             ),
-            Fate::Deleted => expected.remove(&slot),
+            SlotState::Deleted => expected.remove(&slot),
         };
     }
     expected
@@ -232,7 +234,7 @@ fn expected_after_move(
 #[test]
 fn after_a_series_moves_the_nth_occurrence_is_still_the_nth() {
     let (tried, refused) = (Cell::new(0), Cell::new(0));
-    let form = prop::option::weighted(0.3, select(Form::ASKABLE.to_vec()));
+    let form = prop::option::weighted(0.3, select(Form::SETTABLE.to_vec()));
     let days = prop_oneof![Just(0), -3..4i64, -40..40i64];
     let strategy = (
         with_a_living_slot(),

@@ -10,6 +10,7 @@ use proptest::prelude::*;
 use proptest::sample::{select, subsequence};
 use time::Weekday;
 
+/// Generates a BY list from these values, which is more often empty than not.
 fn sometimes<T: Clone + std::fmt::Debug + 'static>(
     values: Vec<T>,
 ) -> impl Strategy<Value = Vec<T>> {
@@ -49,10 +50,11 @@ fn pattern() -> impl Strategy<Value = Pattern> {
                 positions,
                 weeks_start_on_sunday,
             )| {
-                weekdays
-                    .iter_mut()
-                    .filter(|_| frequency < Frequency::Monthly)
-                    .for_each(|weekday| weekday.0 = 0);
+                if frequency < Frequency::Monthly {
+                    for (ordinal, _) in &mut weekdays {
+                        *ordinal = 0;
+                    }
+                }
                 month_days.retain(|_| frequency != Frequency::Weekly);
                 year_days.retain(|_| frequency == Frequency::Yearly);
                 Pattern {

@@ -1,4 +1,5 @@
-//! Free slots, against a model that looks at every minute of four days around a clock change in Berlin.
+//! Free slots, against a model that looks at every minute of four days around a clock change in
+//! Berlin.
 
 use super::check;
 use crate::calendar::entries::{BERLIN, event, instant};
@@ -9,8 +10,8 @@ use proptest::sample::{select, subsequence};
 use serde_json::{Value, json};
 use std::ops::Range;
 
-/// Each line, and whether an event that has it takes time.
-const STANDINGS: [(&str, bool); 7] = [
+/// Lines that an event may have, each with whether the event then takes time.
+const STATUS_LINES: [(&str, bool); 7] = [
     ("STATUS:CONFIRMED", true),
     ("STATUS:TENTATIVE", true),
     (
@@ -26,16 +27,18 @@ const STANDINGS: [(&str, bool); 7] = [
     ("TRANSP:TRANSPARENT", false),
 ];
 
+/// When a busy event is.
 #[derive(Clone, Debug)]
-enum Time {
-    /// Days from the window's first.
+enum BusyTime {
+    /// It lasts all of this day, which is counted from the window's first.
     AllDay(i64),
-    /// Minutes from the window's start.
+    /// It lasts these minutes, which are counted from the window's start.
     Minutes(Range<i64>),
 }
 
+/// The arguments that say which free time is wanted.
 #[derive(Clone, Debug)]
-struct Wish {
+struct Criteria {
     minutes: i64,
     hours: Range<i64>,
     weekdays: Vec<&'static str>,
@@ -43,7 +46,7 @@ struct Wish {
     ignore_all_day: bool,
 }
 
-fn wish() -> impl Strategy<Value = Wish> {
+fn criteria() -> impl Strategy<Value = Criteria> {
     let (hours, weekdays) = (
         select(vec![0..24, 9..17, 1..4, 0..12, 20..24]),
         vec!["FR", "SA", "SU", "MO"],
@@ -55,13 +58,15 @@ fn wish() -> impl Strategy<Value = Wish> {
         select(vec![0, 10, 90]),
         any::<bool>(),
     )
-        .prop_map(|(minutes, hours, weekdays, buffer, ignore_all_day)| Wish {
-            minutes,
-            hours,
-            weekdays,
-            buffer,
-            ignore_all_day,
-        })
+        .prop_map(
+            |(minutes, hours, weekdays, buffer, ignore_all_day)| Criteria {
+                minutes,
+                hours,
+                weekdays,
+                buffer,
+                ignore_all_day,
+            },
+        )
 }
 
 fn wall_in_berlin(at: Instant) -> Wall {
@@ -70,25 +75,30 @@ fn wall_in_berlin(at: Instant) -> Wall {
         .plus(if summer.contains(&at) { 2 * HOUR } else { HOUR })
 }
 
-fn free_by_the_minute(window: &Range<Instant>, busy: &[Time], wish: &Wish) -> Vec<Range<Instant>> {
+/// Finds the free spans the slow way, by asking of each minute whether it is free.
+fn free_by_the_minute(
+    window: &Range<Instant>,
+    busy: &[BusyTime],
+    criteria: &Criteria,
+) -> Vec<Range<Instant>> {
     let at = |minute| window.start.plus(minute * MINUTE);
     let day_of =
         |minute| wall_in_berlin(at(minute)).day_number() - wall_in_berlin(at(0)).day_number();
     let is_free = |&minute: &i64| {
         let (wall, earliest, latest) = (
             wall_in_berlin(at(minute)),
-            minute - wish.buffer,
-            minute + wish.buffer,
+            minute - criteria.buffer,
+            minute + criteria.buffer,
         );
-        let is_near = |time: &Time| match time {
-            Time::AllDay(day) => {
-                !wish.ignore_all_day && (day_of(earliest)..=day_of(latest)).contains(day)
+        let is_near = |time: &BusyTime| match time {
+            BusyTime::AllDay(day) => {
+                !criteria.ignore_all_day && (day_of(earliest)..=day_of(latest)).contains(day)
             }
-            Time::Minutes(span) => span.start <= latest && earliest < span.end,
+            BusyTime::Minutes(span) => span.start <= latest && earliest < span.end,
         };
-        wish.hours.contains(&(wall.time_of_day() / HOUR))
-            && (wish.weekdays.is_empty()
-                || wish
+        criteria.hours.contains(&(wall.time_of_day() / HOUR))
+            && (criteria.weekdays.is_empty()
+                || criteria
                     .weekdays
                     .contains(&["FR", "SA", "SU", "MO"][day_of(minute) as usize]))
             && !busy.iter().any(is_near)
@@ -98,7 +108,7 @@ fn free_by_the_minute(window: &Range<Instant>, busy: &[Time], wish: &Wish) -> Ve
         .collect();
     let runs = free
         .chunk_by(|one, next| one + 1 == *next)
-        .filter(|run| run.len() as i64 >= wish.minutes);
+        .filter(|run| run.len() as i64 >= criteria.minutes);
     runs.map(|run| at(run[0])..at(run[run.len() - 1] + 1))
         .collect()
 }
@@ -110,30 +120,30 @@ fn free_slots_are_the_runs_of_free_minutes() {
         ("2027-10-29T00:00+02:00", "2027-11-02T00:00+01:00"),
     ];
     let time = prop_oneof![
-        1 => (-1..5i64).prop_map(Time::AllDay),
-        4 => (-200..4 * DAY / MINUTE + 200, 1..400i64).prop_map(|(start, length)| Time::Minutes(start..start + length)),
+        1 => (-1..5i64).prop_map(BusyTime::AllDay),
+        4 => (-200..4 * DAY / MINUTE + 200, 1..400i64).prop_map(|(start, length)| BusyTime::Minutes(start..start + length)),
     ];
     let events = prop::collection::vec(
         (
             select(vec!["work", "home"]),
             time,
-            select(STANDINGS.to_vec()),
+            select(STATUS_LINES.to_vec()),
         ),
         0..10,
     );
     check(
         100,
-        (select(windows), events, wish()),
-        |((from, to), events, wish)| {
+        (select(windows), events, criteria()),
+        |((from, to), events, criteria)| {
             let (mut session, window) = (session(BERLIN), instant(from)..instant(to));
             for (number, (calendar, time, (standing, _))) in events.iter().enumerate() {
                 let at = |minute| window.start.plus(minute * MINUTE).compact();
                 let times = match time {
-                    Time::AllDay(day) => format!(
+                    BusyTime::AllDay(day) => format!(
                         "DTSTART:{}",
                         wall_in_berlin(window.start).plus_days(*day).compact_date()
                     ),
-                    Time::Minutes(span) => {
+                    BusyTime::Minutes(span) => {
                         format!("DTSTART:{} | DTEND:{}", at(span.start), at(span.end))
                     }
                 };
@@ -144,9 +154,9 @@ fn free_slots_are_the_runs_of_free_minutes() {
                 );
             }
             let arguments = json!({
-                "from": from, "to": to, "min_minutes": wish.minutes, "weekdays": wish.weekdays,
-                "day_start": format!("{:02}:00", wish.hours.start), "day_end": format!("{:02}:00", wish.hours.end),
-                "buffer_minutes": wish.buffer, "ignore_all_day": wish.ignore_all_day,
+                "from": from, "to": to, "min_minutes": criteria.minutes, "weekdays": criteria.weekdays,
+                "day_start": format!("{:02}:00", criteria.hours.start), "day_end": format!("{:02}:00", criteria.hours.end),
+                "buffer_minutes": criteria.buffer, "ignore_all_day": criteria.ignore_all_day,
             });
             let answer = session.call("get_free_busy", arguments).unwrap();
             let span = |slot: &Value| {
@@ -163,7 +173,7 @@ fn free_slots_are_the_runs_of_free_minutes() {
                 .filter(|(.., (_, takes_time))| *takes_time)
                 .map(|(_, time, _)| time)
                 .collect();
-            assert_eq!(actual, free_by_the_minute(&window, &busy, &wish));
+            assert_eq!(actual, free_by_the_minute(&window, &busy, &criteria));
         },
     );
 }

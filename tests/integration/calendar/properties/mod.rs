@@ -1,4 +1,5 @@
-//! What holds for generated entries and edits. `PROPTEST_CASES` and `PROPTEST_RNG_SEED` widen the search.
+//! What holds for generated entries and edits. `PROPTEST_CASES` and `PROPTEST_RNG_SEED` widen the
+//! search.
 
 mod edits;
 mod expansion;
@@ -13,6 +14,7 @@ use proptest::test_runner::{
     Config, FileFailurePersistence, RngSeed, TestRunner, contextualize_config,
 };
 
+/// Checks a property on this many generated cases, with a fixed seed.
 #[track_caller]
 pub fn check<S: Strategy>(cases: u32, strategy: S, property: impl Fn(S::Value)) {
     let mut runner = TestRunner::new(contextualize_config(Config {

@@ -9,6 +9,7 @@ use proptest::prelude::*;
 use proptest::sample::select;
 use serde_json::json;
 
+/// What happens to the entry at the cursor between two pages.
 #[derive(Clone, Copy, Debug)]
 enum Meanwhile {
     Nothing,

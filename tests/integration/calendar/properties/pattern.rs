@@ -1,4 +1,5 @@
-//! A recurrence rule that is followed the slow way: by asking of each day whether RFC 5545 §3.3.10 admits it.
+//! A recurrence rule that is followed the slow way: by asking of each day whether RFC 5545 §3.3.10
+//! admits it.
 
 use time::{Date, Duration, Weekday, util::days_in_year};
 
@@ -11,12 +12,13 @@ pub enum Frequency {
     Yearly,
 }
 
+/// A rule without an end, in a model that shares no code with the product.
 #[derive(Clone, Debug, Default)]
 pub struct Pattern {
     pub frequency: Frequency,
-    /// INTERVAL, less one.
+    /// How many periods are left out between two that count, which is INTERVAL less one.
     pub skipped: i64,
-    /// Each with its ordinal, or 0.
+    /// The weekdays, each with its ordinal, or with 0 for every such day.
     pub weekdays: Vec<(i64, Weekday)>,
     pub month_days: Vec<i64>,
     pub year_days: Vec<i64>,
@@ -26,6 +28,7 @@ pub struct Pattern {
 }
 
 impl Pattern {
+    /// The rule as the value of an RRULE.
     pub fn text(&self) -> String {
         let weekday = |&(ordinal, day): &(i64, Weekday)| {
             format!(
@@ -72,7 +75,7 @@ impl Pattern {
             .to_uppercase()
     }
 
-    /// `first`, and the later days of the series up to `last`.
+    /// Lists `first` and the later days of the series up to `last`.
     pub fn days(&self, first: Date, last: Date) -> Vec<Date> {
         let around =
             (-366..(last - first).whole_days() + 366).map(|days| first + Duration::days(days));
@@ -94,6 +97,7 @@ impl Pattern {
             .collect()
     }
 
+    /// Numbers the day, week, month or year that holds this day.
     fn period(&self, day: Date) -> i64 {
         // Julian day 0 was a Monday.
         let (number, year) = (i64::from(day.to_julian_day()), i64::from(day.year()));
@@ -105,6 +109,7 @@ impl Pattern {
         }
     }
 
+    /// Whether a day passes the BY parts, in a series that starts on `first`.
     fn admits(&self, day: Date, first: Date) -> bool {
         let in_month = (
             i64::from(day.day()),
@@ -147,7 +152,8 @@ impl Pattern {
     }
 }
 
-/// An empty list admits everything, and a negative number counts from the end.
+/// Whether a BY list admits the `nth` of `length` things. An empty list admits everything, and a
+/// negative number counts from the end.
 fn is_listed(list: &[i64], nth: i64, length: i64) -> bool {
     list.is_empty() || list.contains(&nth) || list.contains(&(nth - length - 1))
 }

@@ -10,18 +10,20 @@ use proptest::prelude::*;
 use proptest::sample::select;
 use time::macros::date;
 
+/// How the times of a series are written.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Form {
     Date,
     Utc,
     Iana(&'static str),
     Floating,
+    /// The times are in a zone that the entry defines, as Outlook does.
     Outlook,
 }
 
 impl Form {
-    /// Those that an edit can change an entry to.
-    pub const ASKABLE: [Self; 4] = [
+    /// The forms that a tool's arguments can ask for.
+    pub const SETTABLE: [Self; 4] = [
         Self::Date,
         Self::Utc,
         Self::Iana(BERLIN),
@@ -29,7 +31,7 @@ impl Form {
     ];
 
     pub fn any() -> impl Strategy<Value = Self> {
-        select([&Self::ASKABLE[..], &[Self::Floating, Self::Outlook]].concat())
+        select([&Self::SETTABLE[..], &[Self::Floating, Self::Outlook]].concat())
     }
 
     fn zone(self) -> Zone {
@@ -48,7 +50,7 @@ impl Form {
         }
     }
 
-    /// What follows a property's name.
+    /// Writes all that follows a property's name, for this time.
     pub fn format(self, wall: Wall) -> String {
         match self {
             Self::Date => format!(";VALUE=DATE:{}", wall.compact_date()),
@@ -83,6 +85,7 @@ impl Form {
     }
 }
 
+/// What ends a rule.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum End {
     Never,
@@ -90,31 +93,35 @@ pub enum End {
     Until,
 }
 
+/// What has been done to the occurrence at one slot.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Fate {
+pub enum SlotState {
     Plain,
     Deleted,
     Renamed,
     Moved,
 }
 
+/// A model of a series, from which both its text and its expected occurrences follow.
 #[derive(Clone, Debug)]
 pub struct Series {
     pub form: Form,
     pub first: Wall,
     pub pattern: Pattern,
     pub end: End,
-    /// Of the rule's first slots, which are all of them if it ends.
-    pub fates: Vec<Fate>,
+    /// The states of the rule's first slots. If the rule ends, these are all its slots.
+    pub states: Vec<SlotState>,
+    /// The time of an RDATE.
     pub extra: Option<Wall>,
 }
 
-/// Berlin skips 02:30 and Santiago skips midnight.
+/// Generates a time of day. Some are at a clock change: Berlin skips 02:30, and Santiago skips
+/// midnight.
 pub fn time_of_day() -> impl Strategy<Value = i64> {
     select(vec![9 * HOUR, 0, 5 * HOUR / 2, 47 * HOUR / 2])
 }
 
-/// In 2027 or 2028, and often at a clock change or the end of a month.
+/// Generates a time around 2027 and 2028, often at a clock change or the end of a month.
 pub fn wall() -> impl Strategy<Value = Wall> {
     let edges = vec![
         date!(2027 - 03 - 28),
@@ -137,16 +144,16 @@ pub fn series() -> impl Strategy<Value = Series> {
         Frequency::Monthly,
         Frequency::Yearly,
     ]);
-    let fate = select(vec![
-        Fate::Plain,
-        Fate::Plain,
-        Fate::Deleted,
-        Fate::Renamed,
-        Fate::Moved,
+    let state = select(vec![
+        SlotState::Plain,
+        SlotState::Plain,
+        SlotState::Deleted,
+        SlotState::Renamed,
+        SlotState::Moved,
     ]);
-    let (end, fates) = (
+    let (end, states) = (
         select(vec![End::Never, End::Count, End::Until]),
-        prop::collection::vec(fate, 2..7),
+        prop::collection::vec(state, 2..7),
     );
     let extra = prop::option::weighted(0.3, select(vec![-3, 4]));
     (
@@ -154,11 +161,11 @@ pub fn series() -> impl Strategy<Value = Series> {
         wall(),
         (frequency, 0..2i64, prop::bool::weighted(0.3)),
         end,
-        fates,
+        states,
         extra,
     )
         .prop_map(
-            |(form, first, (frequency, skipped, names_days), end, fates, extra)| {
+            |(form, first, (frequency, skipped, names_days), end, states, extra)| {
                 let (first, day) = (
                     if form == Form::Date {
                         first.start_of_day()
@@ -187,7 +194,7 @@ pub fn series() -> impl Strategy<Value = Series> {
                     first,
                     pattern,
                     end,
-                    fates,
+                    states,
                     extra: extra.map(|days| first.plus_days(days)),
                 }
             },
@@ -195,14 +202,14 @@ pub fn series() -> impl Strategy<Value = Series> {
 }
 
 impl Series {
-    /// One for each fate.
+    /// The rule's first slots, one for each state.
     pub fn slots(&self) -> Vec<Wall> {
         let mut reaches = [100, 1_000, 5_000, 20_000].into_iter();
         let days = reaches.find_map(|reach| {
             let days = self
                 .pattern
                 .days(self.first.date(), self.first.plus_days(reach).date());
-            Some(days.get(..self.fates.len())?.to_vec())
+            Some(days.get(..self.states.len())?.to_vec())
         });
         days.unwrap()
             .into_iter()
@@ -214,7 +221,7 @@ impl Series {
         self.pattern.text()
             + &match self.end {
                 End::Never => String::new(),
-                End::Count => format!(";COUNT={}", self.fates.len()),
+                End::Count => format!(";COUNT={}", self.states.len()),
                 End::Until => format!(
                     ";UNTIL={}",
                     self.form.format_until(*self.slots().last().unwrap())
@@ -222,12 +229,13 @@ impl Series {
             }
     }
 
-    /// Where an occurrence with [`Fate::Moved`] is.
+    /// Where an occurrence with [`SlotState::Moved`] is.
     pub fn moved(slot: Wall) -> Wall {
         slot.plus_days(-1).plus(600)
     }
 
-    /// Each override has its number as its summary. The other lines are spelled as we never would.
+    /// Writes the series as a file. Each override has its number as its summary. The other lines
+    /// are spelled as we never would, to show whether an edit keeps their bytes.
     pub fn ics(&self, component: &str) -> String {
         let others = "x-Odd;a=\"b;c\";D=e,,f:kept\\N  | ATTENDEE;cn=\"Jo\":MAILTO:jo@exam\r\n\tple.test | \
             BEGIN:VALARM | ACTION:AUDIO | TRIGGER:-P0DT5M | END:VALARM";
@@ -244,19 +252,18 @@ impl Series {
         };
         let mut master = format!("SUMMARY:series | RRULE:{}", self.rule());
         let mut parts = vec![OUTLOOK_ZONE.to_owned()];
-        for (number, (slot, fate)) in self.slots().into_iter().zip(&self.fates).enumerate() {
+        for (number, (slot, state)) in self.slots().into_iter().zip(&self.states).enumerate() {
             let own = format!("SUMMARY:{number} | RECURRENCE-ID{}", self.form.format(slot));
-            match fate {
-                Fate::Plain => {}
-                Fate::Deleted => master += &format!(" | EXDATE{}", self.form.format(slot)),
-                Fate::Renamed => parts.push(part(slot, &own)),
-                Fate::Moved => parts.push(part(Self::moved(slot), &own)),
+            match state {
+                SlotState::Plain => {}
+                SlotState::Deleted => master += &format!(" | EXDATE{}", self.form.format(slot)),
+                SlotState::Renamed => parts.push(part(slot, &own)),
+                SlotState::Moved => parts.push(part(Self::moved(slot), &own)),
             }
         }
-        master.extend(
-            self.extra
-                .map(|extra| format!(" | RDATE{}", self.form.format(extra))),
-        );
+        if let Some(extra) = self.extra {
+            master += &format!(" | RDATE{}", self.form.format(extra));
+        }
         parts.push(part(self.first, &master));
         resource(component, &parts)
     }

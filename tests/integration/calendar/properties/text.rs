@@ -21,6 +21,7 @@ fn create(changes: &Changes) -> String {
     )
 }
 
+/// Reads the one event in a file with the `ical` crate's parser.
 fn by_ical(ics: &str) -> IcalEvent {
     let mut calendar = ical::IcalParser::new(ics.as_bytes())
         .next()
@@ -30,7 +31,7 @@ fn by_ical(ics: &str) -> IcalEvent {
     calendar.events.remove(0)
 }
 
-/// What follows the property's name.
+/// Gives all that follows a property's name, as the `ical` crate reads it.
 fn spelled_by_ical(ics: &str, name: &str) -> String {
     let property = by_ical(ics)
         .properties
@@ -45,6 +46,7 @@ fn spelled_by_ical(ics: &str, name: &str) -> String {
     parameters.collect::<String>() + ":" + &property.value.unwrap()
 }
 
+/// Creates an event that has this text in every field that takes text.
 fn with_text(text: &str) -> String {
     let fields = vec![
         FieldEdit::Summary(text.to_owned()),
@@ -62,6 +64,7 @@ fn with_text(text: &str) -> String {
     })
 }
 
+/// Generates text from `odd` pieces, and pieces that match the regular expression `plain`.
 fn pieces(odd: &'static [&'static str], plain: &'static str) -> impl Strategy<Value = String> {
     prop::collection::vec(
         prop_oneof![select(odd).prop_map(str::to_owned), plain],
@@ -165,7 +168,7 @@ fn times_and_rules_come_back() {
     let rule = prop::option::of(select(vec!["FREQ=DAILY;COUNT=3", "FREQ=YEARLY"]));
     check(
         60,
-        (select(Form::ASKABLE.to_vec()), wall(), 1..40i64, rule),
+        (select(Form::SETTABLE.to_vec()), wall(), 1..40i64, rule),
         |(form, start, days, rule)| {
             let end = start.plus_days(days).start_of_day().plus(12 * HOUR);
             let recurrence = rule.map_or(Patch::Keep, |rule| Patch::Set(rule.to_owned()));

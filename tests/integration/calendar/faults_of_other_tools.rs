@@ -1,4 +1,4 @@
-//! Faults that other calendar tools have.
+//! Faults that other calendar tools are known to have, and that this one must not.
 
 use super::entries::{event, instant, lines_except, task};
 use super::one_entry::{OneEntry, SERIES, assert_says, column};
@@ -10,13 +10,13 @@ use serde_json::json;
 const MONDAYS: &str =
     "SUMMARY:Bins | DTSTART;VALUE=DATE:20270104 | DTEND;VALUE=DATE:20270105 | RRULE:FREQ=WEEKLY";
 
-fn days_listed(desk: &mut OneEntry, from: &str, to: &str) -> String {
-    column(&desk.list("events", from, to)["events"], "/start/value").join(" ")
+fn days_listed(fixture: &mut OneEntry, from: &str, to: &str) -> String {
+    column(&fixture.list("events", from, to)["events"], "/start/value").join(" ")
 }
 
 /// Rewrites the body of every reply from the server.
-fn rewrite_replies(desk: &mut OneEntry, rewrite: impl Fn(&str) -> String + 'static) {
-    desk.session.intercept(move |dav, request| {
+fn rewrite_replies(fixture: &mut OneEntry, rewrite: impl Fn(&str) -> String + 'static) {
+    fixture.session.intercept(move |dav, request| {
         let mut response = dav.respond(request);
         response.body = rewrite(str::from_utf8(&response.body).unwrap()).into_bytes();
         Ok(response)
@@ -37,19 +37,19 @@ fn a_weekly_series_is_listed_every_week() {
 
 #[test]
 fn an_all_day_event_is_not_on_the_day_before_west_of_utc() {
-    let mut desk = OneEntry::seen_from("America/Los_Angeles", &event(&[MONDAYS]));
-    assert_eq!(days_listed(&mut desk, "2027-01-10", "2027-01-10"), "");
+    let mut fixture = OneEntry::seen_from("America/Los_Angeles", &event(&[MONDAYS]));
+    assert_eq!(days_listed(&mut fixture, "2027-01-10", "2027-01-10"), "");
     assert_eq!(
-        days_listed(&mut desk, "2027-01-11", "2027-01-11"),
+        days_listed(&mut fixture, "2027-01-11", "2027-01-11"),
         "2027-01-11"
     );
 }
 
 #[test]
 fn a_time_with_an_offset_is_stored_with_a_zone() {
-    let desk = OneEntry::create("event", json!({"start": "2027-01-04T09:00-05:00"})).unwrap();
+    let fixture = OneEntry::create("event", json!({"start": "2027-01-04T09:00-05:00"})).unwrap();
     assert_eq!(
-        desk.values("DTSTART"),
+        fixture.values("DTSTART"),
         ["TZID=Europe/Berlin:20270104T150000"]
     );
 }
@@ -61,37 +61,41 @@ fn a_rename_keeps_names_replies_and_moved_occurrences() {
         &format!("{MONDAYS} | {guest}"),
         &format!("RECURRENCE-ID:20270111 | DTSTART:20270112 | {guest}"),
     ]);
-    let mut desk = OneEntry::with(&ics);
-    desk.call("update_event", SERIES, json!({"summary": "Recycling"}));
+    let mut fixture = OneEntry::with(&ics);
+    fixture.call("update_event", SERIES, json!({"summary": "Recycling"}));
     let edited = ["SUMMARY", "DTSTAMP", "LAST-MODIFIED"];
     assert_eq!(
-        lines_except(&desk.stored(), &edited),
+        lines_except(&fixture.stored(), &edited),
         lines_except(&ics, &edited)
     );
-    assert_eq!(desk.values("SUMMARY"), ["Recycling"]);
+    assert_eq!(fixture.values("SUMMARY"), ["Recycling"]);
 }
 
 #[test]
 fn an_all_day_occurrence_is_edited_on_its_own_day_east_of_utc() {
-    let mut desk = OneEntry::seen_from("Pacific/Auckland", &event(&[MONDAYS]));
-    let id = desk.list("events", "2027-01-11", "2027-01-11")["events"][0]["id"].clone();
-    desk.session
+    let mut fixture = OneEntry::seen_from("Pacific/Auckland", &event(&[MONDAYS]));
+    let id = fixture.list("events", "2027-01-11", "2027-01-11")["events"][0]["id"].clone();
+    fixture
+        .session
         .call("update_event", json!({"id": id, "summary": "Glass"}))
         .unwrap();
-    assert_eq!(desk.values("RECURRENCE-ID"), ["VALUE=DATE:20270111"]);
+    assert_eq!(fixture.values("RECURRENCE-ID"), ["VALUE=DATE:20270111"]);
     assert_eq!(
-        desk.values("DTSTART"),
+        fixture.values("DTSTART"),
         ["VALUE=DATE:20270104", "VALUE=DATE:20270111"]
     );
 }
 
 #[test]
 fn a_late_occurrence_can_be_read_by_the_id_that_it_is_listed_with() {
-    let mut desk = OneEntry::with(&event(&[
+    let mut fixture = OneEntry::with(&event(&[
         "DTSTART;TZID=Europe/Berlin:19900101T090000 | RRULE:FREQ=DAILY;COUNT=20000",
     ]));
-    let id = desk.list("events", "2027-07-01", "2027-07-01")["events"][0]["id"].clone();
-    let result = desk.session.call("get_event", json!({"id": id})).unwrap();
+    let id = fixture.list("events", "2027-07-01", "2027-07-01")["events"][0]["id"].clone();
+    let result = fixture
+        .session
+        .call("get_event", json!({"id": id}))
+        .unwrap();
     assert_eq!(
         result["event"]["start"]["value"],
         "2027-07-01T09:00:00+02:00"
@@ -100,26 +104,26 @@ fn a_late_occurrence_can_be_read_by_the_id_that_it_is_listed_with() {
 
 #[test]
 fn a_monday_moved_to_thursday_is_in_a_listing_of_thursday_alone() {
-    let mut desk = OneEntry::with(&event(&[MONDAYS]));
-    desk.call(
+    let mut fixture = OneEntry::with(&event(&[MONDAYS]));
+    fixture.call(
         "update_event",
         "VALUE=DATE:20270111",
         json!({"start": "2027-01-14"}),
     );
     assert_eq!(
-        days_listed(&mut desk, "2027-01-14", "2027-01-14"),
+        days_listed(&mut fixture, "2027-01-14", "2027-01-14"),
         "2027-01-14"
     );
-    assert_eq!(days_listed(&mut desk, "2027-01-11", "2027-01-11"), "");
+    assert_eq!(days_listed(&mut fixture, "2027-01-11", "2027-01-11"), "");
 }
 
 #[test]
 fn ticking_off_a_weekly_chore_leaves_the_later_weeks() {
-    let mut desk = OneEntry::with(&task(&["DUE;VALUE=DATE:20270104 | RRULE:FREQ=WEEKLY"]));
-    desk.call("complete_task", SERIES, json!({}));
+    let mut fixture = OneEntry::with(&task(&["DUE;VALUE=DATE:20270104 | RRULE:FREQ=WEEKLY"]));
+    fixture.call("complete_task", SERIES, json!({}));
     assert_eq!(
         column(
-            &desk.list("tasks", "2027-01-01", "2027-01-20")["tasks"],
+            &fixture.list("tasks", "2027-01-01", "2027-01-20")["tasks"],
             "/due/value"
         ),
         ["2027-01-11", "2027-01-18"]
@@ -133,12 +137,12 @@ fn a_yearly_task_is_overdue_from_its_first_open_year() {
             "RECURRENCE-ID;VALUE=DATE:{year}0531 | DUE;VALUE=DATE:{year}0531 | STATUS:COMPLETED"
         )
     };
-    let mut desk = OneEntry::with(&task(&[
+    let mut fixture = OneEntry::with(&task(&[
         "DUE;VALUE=DATE:20240531 | RRULE:FREQ=YEARLY",
         &done(2024),
         &done(2025),
     ]));
-    let overdue = desk
+    let overdue = fixture
         .session
         .call("list_tasks", json!({"overdue": true}))
         .unwrap();
@@ -147,24 +151,24 @@ fn a_yearly_task_is_overdue_from_its_first_open_year() {
 
 #[test]
 fn an_href_in_two_spellings_is_one_entry() {
-    let mut desk = OneEntry::with(&event(&["DTSTART:20260101"]));
+    let mut fixture = OneEntry::with(&event(&["DTSTART:20260101"]));
     for (spelling, summary) in [
         ("a@b.ics", "First"),
         ("a%40b.ics", "Second"),
         ("a@b.ics", "Third"),
     ] {
-        desk.session.dav.put(
+        fixture.session.dav.put(
             "work",
             "a@b.ics",
             event(&[&format!("DTSTART:20270104 | SUMMARY:{summary}")]),
         );
-        rewrite_replies(&mut desk, move |body| {
+        rewrite_replies(&mut fixture, move |body| {
             body.replace("a%40b.ics", "a@b.ics")
                 .replace("a@b.ics", spelling)
         });
         assert_eq!(
             column(
-                &desk.list("events", "2027-01-04", "2027-01-04")["events"],
+                &fixture.list("events", "2027-01-04", "2027-01-04")["events"],
                 "/summary"
             ),
             [summary]
@@ -174,12 +178,12 @@ fn an_href_in_two_spellings_is_one_entry() {
 
 #[test]
 fn two_edits_in_a_row_both_land() {
-    let mut desk = OneEntry::with(&event(&["DTSTART:20270104"]));
-    desk.list("events", "2027-01-04", "2027-01-04");
-    desk.call("update_event", SERIES, json!({"summary": "Walk"}));
-    desk.call("update_event", SERIES, json!({"location": "Park"}));
+    let mut fixture = OneEntry::with(&event(&["DTSTART:20270104"]));
+    fixture.list("events", "2027-01-04", "2027-01-04");
+    fixture.call("update_event", SERIES, json!({"summary": "Walk"}));
+    fixture.call("update_event", SERIES, json!({"location": "Park"}));
     assert_eq!(
-        [desk.values("SUMMARY"), desk.values("LOCATION")],
+        [fixture.values("SUMMARY"), fixture.values("LOCATION")],
         [["Walk"], ["Park"]]
     );
 }
@@ -193,8 +197,8 @@ fn calendar_data_is_read_in_any_xml_spelling() {
         format!("\n      {escaped}\n    "),
         escaped.replace('\r', "&#13;"),
     ] {
-        let mut desk = OneEntry::with(&event(&["DTSTART:20270104"]));
-        rewrite_replies(&mut desk, move |body| {
+        let mut fixture = OneEntry::with(&event(&["DTSTART:20270104"]));
+        rewrite_replies(&mut fixture, move |body| {
             let around = body
                 .split_once("BEGIN:VCALENDAR")
                 .zip(body.split_once("END:VCALENDAR"));
@@ -202,7 +206,7 @@ fn calendar_data_is_read_in_any_xml_spelling() {
                 format!("{before}{data}{after}")
             })
         });
-        let events = desk.list("events", "2027-01-04", "2027-01-04")["events"].clone();
+        let events = fixture.list("events", "2027-01-04", "2027-01-04")["events"].clone();
         assert_eq!(
             [column(&events, "/summary"), column(&events, "/location")],
             [["a&#10;LOCATION:b"], [""]]
@@ -264,12 +268,13 @@ fn only_the_busy_periods_of_a_free_busy_reply_are_busy() {
 
 #[test]
 fn no_error_quotes_the_entry_or_the_server() {
-    let mut desk =
+    let mut fixture =
         OneEntry::with(&event(&["DTSTART:20270104 | SUMMARY:LEAK"]).replace("UID:one", "UID:LEAK"));
-    desk.session
+    fixture
+        .session
         .dav
         .put("home", "broken.ics", event(&["DTSTART:LEAK | BEGIN:LEAK"]));
-    desk.session.intercept(|dav, request| {
+    fixture.session.intercept(|dav, request| {
         let mut response = dav.clone().respond(request);
         if request.method.is_write() {
             (response.status, response.body) = (412, b"LEAK".to_vec());
@@ -277,15 +282,16 @@ fn no_error_quotes_the_entry_or_the_server() {
         Ok(response)
     });
     let (broken, sound) = (
-        desk.session.dav.id("e1", "home", "broken.ics"),
-        desk.id(SERIES),
+        fixture.session.dav.id("e1", "home", "broken.ics"),
+        fixture.id(SERIES),
     );
     let errors = [broken, sound].map(|id| {
-        desk.session
+        fixture
+            .session
             .call("update_event", json!({"id": id, "summary": "New"}))
             .unwrap_err()
     });
-    let notes = desk.list("events", "2027-02-01", "2027-02-01")["notes"].to_string();
+    let notes = fixture.list("events", "2027-02-01", "2027-02-01")["notes"].to_string();
     assert_says(&notes, "cannot be read");
     assert!(
         !format!("{errors:?}{notes}").contains("LEAK"),
@@ -295,17 +301,19 @@ fn no_error_quotes_the_entry_or_the_server() {
 
 #[test]
 fn an_id_reaches_no_other_calendar() {
-    let mut desk = OneEntry::with(&event(&["DTSTART:20270104"]));
-    desk.session
+    let mut fixture = OneEntry::with(&event(&["DTSTART:20270104"]));
+    fixture
+        .session
         .dav
         .put("home", "one.ics", event(&["DTSTART:20270105"]));
-    desk.session
+    fixture
+        .session
         .restart_with(&[("CALDAV_CALENDARS", "work")])
         .unwrap();
-    desk.call("get_event", SERIES, json!({}));
+    fixture.call("get_event", SERIES, json!({}));
     let (work, requests) = (
-        desk.session.dav.calendar_path("work"),
-        desk.session.requests.len(),
+        fixture.session.dav.calendar_path("work"),
+        fixture.session.requests.len(),
     );
     for (path, name) in [
         (work.clone(), "%2E%2E/home/one.ics"),
@@ -315,28 +323,31 @@ fn an_id_reaches_no_other_calendar() {
     ] {
         let id = format!("e1.{}.{}", BASE64.encode(&path), BASE64.encode(name));
         assert!(
-            desk.session.call("get_event", json!({"id": id})).is_err(),
+            fixture
+                .session
+                .call("get_event", json!({"id": id}))
+                .is_err(),
             "{path} {name}"
         );
     }
-    assert_eq!(desk.session.requests.len(), requests);
+    assert_eq!(fixture.session.requests.len(), requests);
 }
 
 #[test]
 fn an_approval_for_a_move_is_not_one_for_its_reverse() {
-    let mut desk = OneEntry::with(&event(&["DTSTART:20270104"]));
-    (desk.session.route, desk.session.answer) = (Route::Token, Answer::Never);
-    let question = desk.refusal(
+    let mut fixture = OneEntry::with(&event(&["DTSTART:20270104"]));
+    (fixture.session.route, fixture.session.answer) = (Route::Token, Answer::Never);
+    let question = fixture.refusal(
         "move_event",
         SERIES,
         json!({"destination_calendar_id": "home"}),
     );
     let token = &question.split_once("confirm_token=\"").unwrap().1[..32];
 
-    let entry = desk.session.dav.remove("work", "one.ics").unwrap();
-    desk.session.dav.put("home", "one.ics", entry);
-    let id = desk.session.dav.id("e1", "home", "one.ics");
+    let entry = fixture.session.dav.remove("work", "one.ics").unwrap();
+    fixture.session.dav.put("home", "one.ics", entry);
+    let id = fixture.session.dav.id("e1", "home", "one.ics");
     let reverse = json!({"id": id, "destination_calendar_id": "work", "confirm_token": token});
-    assert!(desk.session.call("move_event", reverse).is_err());
-    assert!(desk.session.writes().is_empty());
+    assert!(fixture.session.call("move_event", reverse).is_err());
+    assert!(fixture.session.writes().is_empty());
 }

@@ -1,4 +1,5 @@
-//! Entries that break the grammar, or lean on one program's reading of it, and are read as they were meant.
+//! Entries that break the grammar, or lean on one program's reading of it, and are read as they
+//! were meant.
 
 use super::entries::{event, read, spans, starts, text_of};
 use super::one_entry::{OneEntry, SERIES, assert_says};
@@ -35,16 +36,17 @@ fn a_duration_is_read_wherever_its_t_is() {
 
 #[test]
 fn text_after_a_raw_line_break_is_shown_and_is_edited_with_its_field() {
-    let text = "Group A in the hall | Group B upstairs |  | Room: 5 | 10:30 sharp | https://example.test/a | Bye";
-    let mut desk = OneEntry::with(&event(&[&format!(
+    let text = "Group A in the hall | Group B upstairs |  | Room: 5 | 10:30 sharp | \
+     https://example.test/a | Bye";
+    let mut fixture = OneEntry::with(&event(&[&format!(
         "DESCRIPTION:{text} | location:Roof | DTSTART:20270316"
     )]));
-    let renamed = desk.call("update_event", SERIES, json!({"summary": "New"}));
+    let renamed = fixture.call("update_event", SERIES, json!({"summary": "New"}));
     assert_eq!(renamed["event"]["description"], text.replace(" | ", "\n"));
     assert_eq!(renamed["event"]["location"], "Roof");
-    assert_says(desk.stored(), &text.replace(" | ", "\r\n"));
-    desk.call("update_event", SERIES, json!({"description": "Other"}));
-    assert_says(desk.stored(), "DESCRIPTION:Other\r\nlocation:Roof");
+    assert_says(fixture.stored(), &text.replace(" | ", "\r\n"));
+    fixture.call("update_event", SERIES, json!({"description": "Other"}));
+    assert_says(fixture.stored(), "DESCRIPTION:Other\r\nlocation:Roof");
 }
 
 #[test]
@@ -59,15 +61,15 @@ fn a_parameter_without_a_value_hides_no_other() {
             "03-16T01:00"
         );
     }
-    let mut desk = OneEntry::with(&event(&[
+    let mut fixture = OneEntry::with(&event(&[
         "SUMMARY;QUOTED-PRINTABLE:Gr=C3=BCn | DTSTART:20270316",
     ]));
     assert_eq!(
-        desk.call("get_event", SERIES, json!({}))["event"]["summary"],
+        fixture.call("get_event", SERIES, json!({}))["event"]["summary"],
         "Grün"
     );
     assert_eq!(
-        desk.call("update_event", SERIES, json!({"summary": "a=41"}))["event"]["summary"],
+        fixture.call("update_event", SERIES, json!({"summary": "a=41"}))["event"]["summary"],
         "a=41"
     );
 }

@@ -6,6 +6,7 @@ mod connection;
 mod endpoint;
 mod proxy;
 mod redact;
+mod session;
 
 pub use anonymous::AnonymousClient;
 pub use auth::Credentials;
@@ -17,6 +18,7 @@ use crate::dav::{Failure, Request, Response};
 use auth::Authenticator;
 use connection::{Agents, failure, has_connected};
 use redact::Redactor;
+use session::{Session, SessionKeeper};
 use std::io::Read;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -32,6 +34,7 @@ pub struct Client {
     endpoint: Endpoint,
     timeout: Duration,
     authenticator: Authenticator,
+    sessions: SessionKeeper,
     /// The agents that check certificates.
     verifying: OnceLock<Agents>,
     /// The agents that accept any certificate, which only the configured origin may get.
@@ -49,6 +52,7 @@ impl Client {
             endpoint,
             timeout,
             authenticator,
+            sessions: SessionKeeper::default(),
             verifying: OnceLock::new(),
             trusting: OnceLock::new(),
             replies: AtomicU64::new(0),
@@ -81,25 +85,48 @@ impl Client {
         outcome
     }
 
-    /// Sends a request, and again if the server asks for another kind of authorization.
+    /// Sends a request, and again if the server refuses the way in which it was authorized.
     fn exchange(&self, agent: &Agent, request: &Request, url: &Url) -> Result<Response, Failure> {
         let deadline = Instant::now() + self.timeout;
         let mut attempts = self.authenticator.attempts(request.method, url);
+        let may_use_session = self.may_use_session(request, url);
         let mut time_left = None;
         loop {
+            let session = self.sessions.for_reading(url).filter(|_| may_use_session);
             let authorization = attempts.authorization()?;
-            let reply = transmit(agent, request, url, &authorization, time_left)?;
+            let reply = transmit(
+                agent,
+                request,
+                url,
+                &authorization,
+                session.as_deref(),
+                time_left,
+            )?;
+            let (status, headers) = (reply.status(), reply.headers());
+            if may_use_session && session.is_none() {
+                self.sessions.note_login(url, status, headers);
+            }
+            let is_session_refused =
+                session.is_some() && self.sessions.must_repeat(status, headers);
             // A 401 says that the server did not act, so even a write may go again.
-            if reply.status() == StatusCode::UNAUTHORIZED
-                && attempts.accept_challenge(reply.headers())
+            if is_session_refused
+                || (status == StatusCode::UNAUTHORIZED && attempts.accept_challenge(headers))
             {
                 time_left = Some(deadline.saturating_duration_since(Instant::now()));
-            } else {
-                return Ok(
-                    Redactor::new(&self.endpoint, &authorization).clean(receive(request, reply)?)
-                );
+                continue;
             }
+            let cookies = session.iter().flat_map(|session| session.secrets());
+            let redactor = Redactor::new(&self.endpoint, &authorization, cookies);
+            return Ok(redactor.clean(receive(request, reply)?));
         }
+    }
+
+    /// Whether a request may begin a session or be sent in one. A write never is, so that nothing
+    /// about cookies can refuse or repeat it.
+    fn may_use_session(&self, request: &Request, url: &Url) -> bool {
+        !request.method.is_write()
+            && matches!(self.endpoint.credentials, Credentials::Password { .. })
+            && url.origin() == self.endpoint.url.origin()
     }
 
     /// The agents for a URL. Another origin than the configured one is always verified.
@@ -121,6 +148,7 @@ fn transmit(
     request: &Request,
     url: &Url,
     authorization: &str,
+    session: Option<&Session>,
     time_left: Option<Duration>,
 ) -> Result<http::Response<Body>, Failure> {
     let mut head = http::Request::builder()
@@ -130,6 +158,9 @@ fn transmit(
         head = head.header(name, value);
     }
     head = head.header(header::AUTHORIZATION, authorization);
+    if let Some(session) = session {
+        head = head.header(header::COOKIE, session.header());
+    }
     if request.body.is_empty() {
         run(agent, head.body(()), time_left)
     } else {

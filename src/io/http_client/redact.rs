@@ -44,8 +44,13 @@ struct Spelling {
 pub struct Redactor(Vec<Spelling>);
 
 impl Redactor {
-    /// Prepares for the reply to a request that had this `authorization` header.
-    pub fn new(endpoint: &Endpoint, authorization: &str) -> Self {
+    /// Prepares for the reply to a request that had this `authorization` header, and cookies with
+    /// these values.
+    pub fn new<'a>(
+        endpoint: &Endpoint,
+        authorization: &str,
+        cookies: impl Iterator<Item = &'a str>,
+    ) -> Self {
         let (username, secret) = match &endpoint.credentials {
             Credentials::Password { username, password } => (username.as_str(), password),
             Credentials::Token(token) => ("", token),
@@ -72,6 +77,12 @@ impl Redactor {
         {
             texts.push(digest.to_owned());
         }
+        // A short value, such as `true`, is no secret.
+        texts.extend(
+            cookies
+                .filter(|value| value.len() >= UNMISTAKABLE_LENGTH)
+                .map(String::from),
+        );
         texts.sort_by(|left, right| right.len().cmp(&left.len()).then_with(|| left.cmp(right)));
         texts.dedup();
         let is_public =
@@ -236,6 +247,7 @@ mod tests {
                 proxy: None,
             },
             authorization,
+            std::iter::empty(),
         )
     }
 

@@ -7,5 +7,6 @@ mod commands;
 mod http_client;
 mod login;
 mod machine_zone;
+mod session_cookies;
 mod settings_file;
 mod stdio;

@@ -27,8 +27,6 @@ pub mod trace;
 
 pub use config::{Config, ConfigError};
 pub use dav::{Failure, Method, Request, Response};
-#[doc(hidden)]
-pub use machine::describe_history;
 pub use machine::{
     FileRequest, FileResult, Input, Machine, Output, RequestId, Server, Step, Timestamp, ToolError,
 };

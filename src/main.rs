@@ -39,13 +39,7 @@ enum Command {
         name: String,
     },
     /// Show events and due tasks, day by day
-    Agenda {
-        /// The first day: a date such as 2027-01-04, today, tomorrow or yesterday
-        #[arg(default_value = "today")]
-        from: String,
-        /// The last day [default: six days after FROM]
-        to: Option<String>,
-    },
+    Agenda(cli::AgendaOptions),
     /// List the tools, or the arguments of one
     Tools {
         /// A tool's name, such as list_events
@@ -63,16 +57,16 @@ enum Command {
         /// The tool's name, such as list_events
         tool: String,
         /// Its arguments, such as '{"from": "2027-01-04", "limit": 5}'
-        #[arg(default_value = "{}")]
-        json: String,
+        #[arg(default_value = "{}", value_parser = cli::parse_arguments)]
+        json: cli::Arguments,
         /// Confirm a deletion or another guarded change without being asked
         #[arg(long)]
         yes: bool,
     },
     /// Test the settings and each account, and list the calendars
     Check,
-    /// List the changes kept in the history directory
-    History,
+    /// Say what the latest changes were
+    History(cli::HistoryOptions),
     /// Reverse a change, by default the latest
     Undo {
         /// The change's id, as `history` lists it
@@ -121,12 +115,12 @@ fn run(arguments: CommandLine, environment: &Environment) -> Result<ExitCode, Fa
             .exit(),
         Command::Login(options) => cli::login(environment, &options),
         Command::Logout { name } => cli::logout(environment, &name),
-        Command::Agenda { from, to } => cli::agenda(settings()?, &from, to.as_deref()),
+        Command::Agenda(options) => cli::agenda(settings()?, &options),
         Command::Tools { name } => cli::tools(settings()?, name.as_deref()),
         Command::Serve { http } => cli::serve(settings()?, http.as_deref()),
-        Command::Call { tool, json, yes } => cli::call(settings()?, &tool, &json, consent(yes)),
+        Command::Call { tool, json, yes } => cli::call(settings()?, &tool, json, consent(yes)),
         Command::Check => cli::check(settings()?),
-        Command::History => cli::history(settings()?),
+        Command::History(options) => cli::history(settings()?, &options),
         Command::Undo { change_id, yes } => {
             cli::undo(settings()?, change_id.as_deref(), consent(yes))
         }

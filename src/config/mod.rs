@@ -8,7 +8,9 @@ mod policy;
 mod values;
 mod working_hours;
 
-pub(crate) use account::{ACCOUNT_NAME_RULE, AccountConfig, Login, is_account_name, server_url};
+pub(crate) use account::{
+    ACCOUNT_NAME_RULE, AccountConfig, Login, is_account_name, mail_addresses, server_url,
+};
 pub use error::ConfigError;
 pub(crate) use naming::Channel;
 pub(crate) use policy::{Caller, Reader, UndoScope};

@@ -139,14 +139,14 @@ struct ReplyError {
 }
 
 impl LocalClient {
-    /// Runs a tool, and gives its structured result or its error text. `confirm` answers the
+    /// Runs a tool, and gives its result in the shape that the caller needs. `confirm` answers the
     /// question that a guarded tool asks.
-    pub fn call(
+    pub fn call<T: DeserializeOwned>(
         &mut self,
         tool: &str,
         arguments: Value,
         confirm: impl FnMut(&str) -> bool,
-    ) -> Result<Value, Fatal> {
+    ) -> Result<T, Fatal> {
         let call = self.start(tool, arguments);
         self.finish(&call, confirm)
     }
@@ -169,8 +169,7 @@ impl LocalClient {
 
     /// Waits for a call that only reads, and gives its result in the shape that the caller needs.
     pub fn result_of<T: DeserializeOwned>(&mut self, call: &StartedCall) -> Result<T, Fatal> {
-        let result = self.finish(call, |_| false)?;
-        serde_json::from_value(result).map_err(|error| Fatal(format!("{}: {error}", call.tool)))
+        self.finish(call, |_| false)
     }
 
     /// The declarations of the tools that the settings leave.
@@ -179,11 +178,11 @@ impl LocalClient {
         Ok(self.reply_to(id, |_| false)?.result.tools)
     }
 
-    fn finish(
+    fn finish<T: DeserializeOwned>(
         &mut self,
         call: &StartedCall,
         confirm: impl FnMut(&str) -> bool,
-    ) -> Result<Value, Fatal> {
+    ) -> Result<T, Fatal> {
         let ServerMessage { result, error, .. } = self.reply_to(call.id, confirm)?;
         match error {
             // A bad argument is a tool error, so this can only mean the name.
@@ -195,7 +194,8 @@ impl LocalClient {
                 let first = result.content.into_iter().next();
                 Err(Fatal(first.unwrap_or_default().text))
             }
-            None => Ok(result.structured_content),
+            None => serde_json::from_value(result.structured_content)
+                .map_err(|error| Fatal(format!("{}: {error}", call.tool))),
         }
     }
 

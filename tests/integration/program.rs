@@ -273,6 +273,13 @@ impl Finished {
         self.stderr
     }
 
+    /// What is on stderr, after exit code 2 with nothing on stdout.
+    #[track_caller]
+    pub fn usage_error(self) -> String {
+        assert_eq!((self.code, self.stdout.as_str()), (Some(2), ""), "{self:?}");
+        self.stderr
+    }
+
     /// What is on stdout, after exit code 1.
     #[track_caller]
     pub fn failed_report(self) -> String {

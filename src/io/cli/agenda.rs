@@ -3,6 +3,7 @@
 use super::results::{Calendar, CalendarList, Event, Page, Task};
 use crate::calendar::clock::{Wall, digits};
 use crate::calendar::iana::Iana;
+use crate::calendar::zone::Zone;
 use crate::config::Reader;
 use crate::io::blocking::{LocalClient, StartedCall, with_reader};
 use crate::io::system_clock::Clock;
@@ -16,18 +17,78 @@ use std::process::ExitCode;
 
 const MAX_DAYS: i64 = 365;
 
-/// Prints the days from `from` to `to`, which is included. Without `to` it prints a week.
-pub fn agenda(settings: Settings, from: &str, to: Option<&str>) -> Result<ExitCode, Fatal> {
+/// The exit code for a command line that cannot be used, as clap has it too.
+const USAGE_ERROR: u8 = 2;
+
+/// What `agenda` is told on the command line.
+#[derive(clap::Args)]
+pub struct AgendaOptions {
+    /// The first day: a date such as 2027-01-04, today, tomorrow or yesterday
+    #[arg(default_value = "today", value_parser = GivenDay::parse)]
+    from: GivenDay,
+    /// The last day [default: six days after FROM]
+    #[arg(value_parser = GivenDay::parse)]
+    to: Option<GivenDay>,
+    /// Show only this calendar or account, such as Work or family:personal. May be repeated
+    #[arg(long = "calendar", value_name = "CALENDAR")]
+    calendars: Vec<String>,
+    /// Show times in this zone, such as America/New_York [default: yours]
+    #[arg(long, value_name = "ZONE", value_parser = parse_zone)]
+    timezone: Option<&'static str>,
+}
+
+/// A day as the command line gives it, before it is known in which zone today is meant.
+#[derive(Clone, Copy)]
+enum GivenDay {
+    Date(Wall),
+    DaysFromToday(i64),
+}
+
+impl GivenDay {
+    fn parse(text: &str) -> Result<Self, &'static str> {
+        match text.to_lowercase().as_str() {
+            "yesterday" => Ok(Self::DaysFromToday(-1)),
+            "today" => Ok(Self::DaysFromToday(0)),
+            "tomorrow" => Ok(Self::DaysFromToday(1)),
+            _ => parse_date(text).map(Self::Date).ok_or(
+                "That is not a day. Write it like 2027-01-04, today, tomorrow or yesterday.",
+            ),
+        }
+    }
+
+    fn resolve(self, today: Wall) -> Wall {
+        match self {
+            Self::Date(date) => date,
+            Self::DaysFromToday(days) => today.plus_days(days),
+        }
+    }
+}
+
+fn parse_zone(name: &str) -> Result<&'static str, &'static str> {
+    Zone::named(name.trim())
+        .map(|zone| zone.name())
+        .ok_or("That is not a known time zone. Use a name such as Europe/Berlin.")
+}
+
+/// Prints the days that the options name. It fails if something may be missing from them.
+pub fn agenda(settings: Settings, options: &AgendaOptions) -> Result<ExitCode, Fatal> {
     let mut settings = settings.for_a_person();
     settings.config.reader = Reader::Terminal;
+    if let Some(zone) = options.timezone {
+        settings.config.timezone = zone.to_owned();
+        settings.config.is_timezone_a_fallback = false;
+    }
     let zone = settings.config.timezone.clone();
     let today = today_in(&zone);
-    let first = day_of(from, today)?;
-    let last = to.map_or(Ok(first.plus_days(6)), |to| day_of(to, today))?;
+    let first = options.from.resolve(today);
+    let last = options
+        .to
+        .map_or(first.plus_days(6), |to| to.resolve(today));
     if !(0..MAX_DAYS).contains(&(last.day_number() - first.day_number())) {
-        return Err(Fatal(format!(
+        terminal::warn(&format!(
             "TO must not be before FROM, and the two may span {MAX_DAYS} days at most."
-        )));
+        ));
+        return Ok(ExitCode::from(USAGE_ERROR));
     }
 
     let mut agenda = Agenda {
@@ -36,9 +97,13 @@ pub fn agenda(settings: Settings, from: &str, to: Option<&str>) -> Result<ExitCo
         names_accounts: settings.config.has_several_accounts(),
         sections: BTreeMap::new(),
         notes: BTreeSet::new(),
+        is_incomplete: false,
     };
-    with_reader(settings, |client| agenda.read(client))?;
+    with_reader(settings, |client| agenda.read(client, &options.calendars))?;
     agenda.print(&zone)?;
+    if agenda.is_incomplete {
+        return Err(Fatal::new("This agenda is incomplete."));
+    }
     Ok(ExitCode::SUCCESS)
 }
 
@@ -46,20 +111,6 @@ fn today_in(zone: &str) -> Wall {
     let now = Clock::new().now().instant();
     let offset = Iana::named(zone).map_or(0, |zone| zone.offset_at(now));
     now.utc().plus(offset).start_of_day()
-}
-
-fn day_of(text: &str, today: Wall) -> Result<Wall, Fatal> {
-    let day = match text.to_lowercase().as_str() {
-        "yesterday" => Some(today.plus_days(-1)),
-        "today" => Some(today),
-        "tomorrow" => Some(today.plus_days(1)),
-        _ => parse_date(text),
-    };
-    day.ok_or_else(|| {
-        Fatal(format!(
-            "{text} is not a day. Write it like 2027-01-04, today, tomorrow or yesterday."
-        ))
-    })
 }
 
 /// Parses a date such as `2027-01-04`, whose year must have four digits.
@@ -88,14 +139,23 @@ struct Agenda {
     names_accounts: bool,
     sections: BTreeMap<Section, Vec<Row>>,
     notes: BTreeSet<String>,
+    /// Whether entries may be missing, for a reason that the notes give.
+    is_incomplete: bool,
 }
 
 impl Agenda {
-    fn read(&mut self, client: &mut LocalClient) -> Result<(), Fatal> {
+    /// Reads the calendars with these names, or the usual ones if there are no names.
+    fn read(&mut self, client: &mut LocalClient, names: &[String]) -> Result<(), Fatal> {
         let from = self.days.start().iso_date();
         let to = self.days.end().plus_days(1).iso_date();
-        let in_window = json!({"from": from, "to": to, "view": "agenda", "limit": 500});
-        let late = json!({"overdue": true, "view": "agenda", "limit": 500});
+        let listing = |mut arguments: Value| {
+            arguments["calendars"] = names.into();
+            arguments["view"] = "agenda".into();
+            arguments["limit"] = 500.into();
+            arguments
+        };
+        let in_window = listing(json!({"from": from, "to": to}));
+        let late = listing(json!({"overdue": true}));
         // All calls start at once. One after the other, each would wait for a silent account anew.
         let calendars = client.start("list_calendars", json!({}));
         let events = client.start("list_events", in_window.clone());
@@ -156,9 +216,11 @@ impl Agenda {
             all.days.extend(page.days);
             all.rows.extend(page.rows);
             self.notes.extend(page.notes);
+            self.is_incomplete |= page.incomplete.is_some();
             let Some(cursor) = page.truncated.next_cursor else {
                 if let Some(reason) = page.truncated.follow_up {
                     self.notes.insert(reason);
+                    self.is_incomplete = true;
                 }
                 return Ok(all);
             };
@@ -173,7 +235,7 @@ impl Agenda {
             span += &format!(" to {}", self.days.end().readable_date());
         }
         terminal::print(&format!("{span}, {zone}"))?;
-        if self.sections.is_empty() {
+        if self.sections.is_empty() && !self.is_incomplete {
             terminal::print("\nNo events or due tasks were found.")?;
         }
         let columns = Columns::fitting(self.sections.values().flatten());
@@ -213,23 +275,53 @@ impl Labels {
         Self(labels)
     }
 
-    /// The cell for a row's `calendar`. It is empty for a row that names none.
+    /// The cell for a row's `calendar`, which is an id or already a name for people. It is empty
+    /// for a row that names none.
     fn cell(&self, calendar: Option<&str>) -> Styled {
-        let label = calendar.and_then(|id| self.0.get(id));
-        label.cloned().unwrap_or_default()
+        let calendar = calendar.unwrap_or_default();
+        let label = self.0.get(calendar).cloned();
+        label.unwrap_or_else(|| Styled::new(calendar, AnsiColor::Magenta.on_default()))
+    }
+}
+
+/// What the title of an event is followed by: its state, and any start or end on another day.
+fn remarks(event: &Event) -> String {
+    let state = match event.status.as_deref().or(event.reply.as_deref()) {
+        Some("NEEDS-ACTION") => Some("not answered".to_owned()),
+        state => state.map(str::to_lowercase),
+    };
+    let since = event
+        .starts
+        .as_deref()
+        .map(|time| format!("since {}", readable(time)));
+    let until = event
+        .ends
+        .as_deref()
+        .map(|time| format!("until {}", readable(time)));
+    let remarks: Vec<_> = [state, since, until].into_iter().flatten().collect();
+    if remarks.is_empty() {
+        String::new()
+    } else {
+        format!(" ({})", remarks.join(", "))
+    }
+}
+
+/// Writes a row's date, or its date and time, like `Tue 2027-01-05 01:00`.
+fn readable(time: &str) -> String {
+    let (day, time_of_day) = time.split_once('T').unwrap_or((time, ""));
+    match parse_date(day) {
+        Some(day) => format!("{} {time_of_day}", day.readable_date())
+            .trim_end()
+            .to_owned(),
+        None => time.to_owned(),
     }
 }
 
 fn event_row(event: &Event, labels: &Labels) -> Row {
-    let state = match event.status.as_deref().or(event.reply.as_deref()) {
-        Some("NEEDS-ACTION") => " (not answered)".to_owned(),
-        Some(state) => format!(" ({})", state.to_lowercase()),
-        None => String::new(),
-    };
     let location = event.location.as_deref().unwrap_or_default();
     vec![
         Styled::new(&event.time, AnsiColor::Cyan.on_default()),
-        Styled::plain(&format!("{}{state}", title(&event.summary))),
+        Styled::plain(&format!("{}{}", title(&event.summary), remarks(event))),
         labels.cell(event.calendar.as_deref()),
         Styled::new(location, Style::new().dimmed()),
     ]

@@ -2,6 +2,7 @@
 
 use crate::io::blocking::with_client;
 use crate::io::{Fatal, Settings, terminal};
+use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 use std::process::ExitCode;
 
@@ -14,30 +15,35 @@ pub enum Consent {
     Given,
 }
 
-/// Runs a tool with the arguments in a JSON object, and prints its result.
+/// The arguments of a tool.
+pub type Arguments = Map<String, Value>;
+
+/// Parses the arguments as they are given on the command line.
+pub fn parse_arguments(text: &str) -> Result<Arguments, String> {
+    serde_json::from_str(text).map_err(|error| {
+        format!("The arguments are not a JSON object: {error}. Write them like '{{\"limit\": 5}}'.")
+    })
+}
+
+/// Runs a tool, and prints its result.
 pub fn call(
     settings: Settings,
     tool: &str,
-    arguments: &str,
+    arguments: Arguments,
     consent: Consent,
 ) -> Result<ExitCode, Fatal> {
-    let arguments: Map<String, Value> = serde_json::from_str(arguments).map_err(|error| {
-        Fatal(format!(
-            "The arguments are not a JSON object: {error}. Write them like '{{\"limit\": 5}}'."
-        ))
-    })?;
-    let result = run_tool(settings, tool, arguments.into(), consent)?;
+    let result: Value = run_tool(settings, tool, arguments.into(), consent)?;
     terminal::print(&format!("{result:#}"))?;
     Ok(ExitCode::SUCCESS)
 }
 
-/// Runs a tool that may write, and gives its structured result.
-pub(super) fn run_tool(
+/// Runs a tool that may write, and gives its result in the shape that the caller needs.
+pub(super) fn run_tool<T: DeserializeOwned>(
     mut settings: Settings,
     tool: &str,
     arguments: Value,
     consent: Consent,
-) -> Result<Value, Fatal> {
+) -> Result<T, Fatal> {
     // A confirmation token would be of no use, since it dies with this process.
     settings.config.elicitation = true;
     // Without a terminal the question becomes an error, which a model may be reading.

@@ -4,8 +4,10 @@
 use super::results::{Calendar, CalendarList, ServerInfo};
 use crate::config::{AccountConfig, Config, Login};
 use crate::dav::Failure;
+use crate::dav::origin::is_loopback;
 use crate::io::blocking::{LocalClient, with_reader};
 use crate::io::files::Directory;
+use crate::io::http_client::{Certificates, Endpoint};
 use crate::io::{Fatal, Settings, terminal};
 use crate::message::{Message, SetTo, message};
 use crate::setting::{AccountId, Setting};
@@ -76,12 +78,14 @@ pub struct AccountCheck {
     /// Whether no calendars were found although the login was not refused, so that the address
     /// may be wrong.
     pub may_have_wrong_address: bool,
+    /// What the server has said, if the calendars were found.
+    pub found: Option<Discovered>,
 }
 
 /// Tests one account without the others, so that it gets its full time and its own diagnosis.
 pub fn check_account(settings: &Settings, account: &AccountConfig) -> Result<AccountCheck, Fatal> {
     let mut report = Report::new(&settings.config, Some(&account.id));
-    let mut may_have_wrong_address = false;
+    let (mut found, mut may_have_wrong_address) = (None, false);
     with_reader(settings.only(account), |client| {
         let only_reads = settings.config.read_only || account.is_read_only;
         let url = account.url.as_ref();
@@ -92,8 +96,11 @@ pub fn check_account(settings: &Settings, account: &AccountConfig) -> Result<Acc
             let detail = format!("{url}, times in {zone}{mode}");
             report.row(Verdict::Passed, "Configuration", detail)?;
         }
+        if let Some(endpoint) = settings.endpoint_of(&account.id) {
+            report.encryption(endpoint)?;
+        }
         match discover(client) {
-            Ok(found) => report.account(&found, only_reads),
+            Ok(discovered) => report.account(found.insert(discovered), only_reads),
             Err(Fatal(cause)) if url.is_none() => {
                 report.row(Verdict::Failed, "Configuration", cause)
             }
@@ -106,6 +113,7 @@ pub fn check_account(settings: &Settings, account: &AccountConfig) -> Result<Acc
     Ok(AccountCheck {
         verdict: report.worst,
         may_have_wrong_address,
+        found,
     })
 }
 
@@ -117,7 +125,8 @@ pub struct Discovered {
     pub info: ServerInfo,
 }
 
-fn discover(client: &mut LocalClient) -> Result<Discovered, Fatal> {
+/// Asks the server of the client's only account about the user and their calendars.
+pub fn discover(client: &mut LocalClient) -> Result<Discovered, Fatal> {
     Ok(Discovered {
         listing: client.read("list_calendars", json!({}))?,
         info: client.read("get_server_info", json!({}))?,
@@ -167,6 +176,24 @@ impl<'a> Report<'a> {
             "{label:<7}{step}: {}",
             self.config.render(&detail)
         ))
+    }
+
+    /// Warns if somebody on the way to the server could read the password.
+    fn encryption(&mut self, endpoint: &Endpoint) -> Result<(), Fatal> {
+        let cause = match (endpoint.url.scheme(), endpoint.certificates) {
+            ("https", Certificates::Any) => {
+                message!(
+                    "Certificate checking is off, because of ",
+                    Setting::InsecureTls
+                )
+            }
+            ("http", _) if !is_loopback(&endpoint.url) => {
+                message!("There is none, as ", Setting::AllowPlaintext, " allows")
+            }
+            _ => return Ok(()),
+        };
+        let risk = ". Anybody on the path to the server can read the password.";
+        self.row(Verdict::Warning, "Encryption", cause.then(risk))
     }
 
     /// Reports why no calendars were found. The engine's text names the cause and the fix, and the

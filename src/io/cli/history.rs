@@ -1,70 +1,156 @@
-//! `history` lists the recorded changes, and `undo` reverses one of them.
+//! `history` says what the recorded changes were, and `undo` reverses one of them.
 
 use super::call::{Consent, run_tool};
+use super::results::Undone;
 use crate::config::{Config, UndoScope};
 use crate::io::files::Directory;
 use crate::io::{Fatal, Settings, terminal};
-use crate::machine::describe_history;
-use crate::message::message;
-use crate::setting::Setting;
+use crate::machine::{describe_history, files_by_change};
+use crate::setting::{Setting, SettingName};
 use serde_json::json;
+use std::collections::BTreeMap;
 use std::process::ExitCode;
 
-/// Lists the changes in the history directory. It fails if one of the files cannot be read.
-pub fn history(settings: Settings) -> Result<ExitCode, Fatal> {
-    let (directory, config) = (history_directory(&settings)?, &settings.config);
-    let setting = config.name_of(Setting::HistoryDir, None);
-    let names = directory.list().map_err(|error| {
-        Fatal(format!(
-            "{setting} cannot be read: {error}. Name a directory that belongs to you."
-        ))
-    })?;
-    let (mut files, mut status) = (Vec::new(), ExitCode::SUCCESS);
-    for name in names {
-        match directory.load(&name) {
-            Ok(Some(content)) => files.push((name, content)),
-            // Another process has removed an expired file since the listing.
-            Ok(None) => {}
-            Err(error) => {
-                terminal::warn(&format!("{name} in {setting} cannot be read: {error}."));
-                status = ExitCode::FAILURE;
-            }
-        }
-    }
-    let lines = describe_history(&files, config);
-    if lines.is_empty() {
-        terminal::warn("No changes are recorded.");
-    }
-    terminal::print_lines(&lines)?;
-    Ok(status)
+/// How many changes `history` lists unless it is asked for all.
+const USUAL_COUNT: usize = 20;
+
+/// What `history` is told on the command line.
+#[derive(clap::Args)]
+pub struct HistoryOptions {
+    /// List every change, and not only the latest 20
+    #[arg(long)]
+    all: bool,
 }
 
-/// Reverses the change with that id, or else the latest change of any client.
+/// Lists the latest changes, oldest first. It fails if one of their files cannot be read.
+pub fn history(settings: Settings, options: &HistoryOptions) -> Result<ExitCode, Fatal> {
+    let mut history = History::open(&settings)?;
+    let names = history.names()?;
+    let changes = files_by_change(&names);
+    let left_out = if options.all {
+        0
+    } else {
+        changes.len().saturating_sub(USUAL_COUNT)
+    };
+    let files = history.load(changes.into_values().skip(left_out).flatten());
+    let mut lines = Vec::new();
+    for step in describe_history(&files, &settings.config) {
+        let id = step.change_id;
+        lines.push(match step.description {
+            Ok(step) => {
+                let undoes = step.undoes.map(|other| format!(" That undid {other}."));
+                let undoes = undoes.unwrap_or_default();
+                format!("{id}  {}  {}{undoes}", step.made_at, step.sentences)
+            }
+            Err(reason) => format!("{id}  This change is skipped, because {reason}."),
+        });
+    }
+    terminal::print_lines(&lines)?;
+    if left_out > 0 {
+        terminal::warn(&format!(
+            "These are the latest {USUAL_COUNT} changes. To see the {left_out} before them too, \
+             add --all."
+        ));
+    } else if lines.is_empty() {
+        terminal::warn("No changes are recorded.");
+    }
+    Ok(if history.has_unreadable_files {
+        ExitCode::FAILURE
+    } else {
+        ExitCode::SUCCESS
+    })
+}
+
+/// Reverses the change with that id, or else the latest change of any client, and says what that
+/// did. It fails if only a part of the change was reversed.
 pub fn undo(
     mut settings: Settings,
     change_id: Option<&str>,
     consent: Consent,
 ) -> Result<ExitCode, Fatal> {
-    history_directory(&settings)?;
+    let mut history = History::open(&settings)?;
     settings.config.undo_scope = UndoScope::AllClients;
-    let result = run_tool(
-        settings,
-        "undo_change",
-        json!({"change_id": change_id}),
-        consent,
-    )?;
-    terminal::print(&format!("{result:#}"))?;
-    Ok(ExitCode::SUCCESS)
+    let config = settings.config.clone();
+    let arguments = json!({"change_id": change_id});
+    let result: Undone = run_tool(settings, "undo_change", arguments, consent)?;
+
+    terminal::print(if result.undone {
+        "The change is undone."
+    } else {
+        "Only a part of the change is undone."
+    })?;
+    if let Some(id) = &result.change_id {
+        terminal::print_lines(&history.sentences_about(id, &config))?;
+        terminal::print(&format!("To take this back, run: caldav-mcp undo {id}"))?;
+    }
+    for note in &result.notes {
+        terminal::warn(&format!("Note: {note}"));
+    }
+    Ok(if result.undone {
+        ExitCode::SUCCESS
+    } else {
+        ExitCode::FAILURE
+    })
 }
 
-fn history_directory(settings: &Settings) -> Result<Directory, Fatal> {
-    let directory = settings.history_directory.clone().map(Directory);
-    directory.ok_or_else(|| history_is_off(&settings.config))
+/// Reads the history directory, and warns of each file that it cannot read.
+struct History {
+    directory: Directory,
+    /// The setting that names the directory.
+    setting: SettingName,
+    has_unreadable_files: bool,
 }
 
-fn history_is_off(config: &Config) -> Fatal {
-    Fatal(config.render(&message!(
-        Setting::HistoryDir,
-        " is not set, so no changes are kept. Set it to a directory."
-    )))
+impl History {
+    fn open(settings: &Settings) -> Result<Self, Fatal> {
+        let setting = settings.config.name_of(Setting::HistoryDir, None);
+        match &settings.history_directory {
+            Some(path) => Ok(Self {
+                directory: Directory(path.clone()),
+                setting,
+                has_unreadable_files: false,
+            }),
+            None => Err(Fatal(format!(
+                "{setting} is not set, so no changes are kept. Set it to a directory."
+            ))),
+        }
+    }
+
+    fn names(&self) -> Result<Vec<String>, Fatal> {
+        self.directory.list().map_err(|error| {
+            Fatal(format!(
+                "{} cannot be read: {error}. Name a directory that belongs to you.",
+                self.setting
+            ))
+        })
+    }
+
+    /// The content of these files, by name.
+    fn load<'a>(&mut self, names: impl Iterator<Item = &'a str>) -> BTreeMap<&'a str, Vec<u8>> {
+        let mut files = BTreeMap::new();
+        for name in names {
+            match self.directory.load(name) {
+                Ok(Some(content)) => _ = files.insert(name, content),
+                // Another process has removed an expired file since the listing.
+                Ok(None) => {}
+                Err(error) => {
+                    let setting = &self.setting;
+                    terminal::warn(&format!("{name} in {setting} cannot be read: {error}."));
+                    self.has_unreadable_files = true;
+                }
+            }
+        }
+        files
+    }
+
+    /// An indented line for each write of one change, as far as its files can be read.
+    fn sentences_about(&mut self, change_id: &str, config: &Config) -> Vec<String> {
+        let names = self.names().unwrap_or_default();
+        let of_change = files_by_change(&names).remove(change_id);
+        let files = self.load(of_change.into_iter().flatten());
+        describe_history(&files, config)
+            .into_iter()
+            .filter_map(|step| Some(format!("  {}", step.description.ok()?.sentences)))
+            .collect()
+    }
 }

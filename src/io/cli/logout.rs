@@ -2,7 +2,7 @@
 
 use crate::config::Values;
 use crate::io::files::Directory;
-use crate::io::settings::{SettingsFile, SettingsStore, path_of, secret_files};
+use crate::io::settings::{SettingsFile, SettingsStore, belongs_to, path_of, secret_files};
 use crate::io::{Environment, Fatal, terminal};
 use crate::machine::CACHE_SUFFIX;
 use crate::setting::Setting;
@@ -21,7 +21,7 @@ pub fn logout(environment: &Environment, name: &str) -> Result<ExitCode, Fatal> 
             list_accounts(&file)
         )));
     };
-    SettingsStore::update(environment, |store| store.remove_account(name))?;
+    let (saved, ()) = SettingsStore::update(environment, |store| store.remove_account(name))?;
     terminal::print(&format!(
         "Removed the account {name} from {path}. Restart your assistant for it to notice."
     ))?;
@@ -38,7 +38,8 @@ pub fn logout(environment: &Environment, name: &str) -> Result<ExitCode, Fatal> 
             })?;
         }
     }
-    terminal::print_lines(&leftovers(name, account, &variables.or(&file.top_level)))?;
+    let top_level = variables.or(&saved.parse()?.top_level);
+    terminal::print_lines(&leftovers(name, account, &top_level))?;
     Ok(ExitCode::SUCCESS)
 }
 
@@ -70,12 +71,12 @@ fn leftovers(name: &str, account: &Values, top_level: &Values) -> Vec<String> {
             "{file} is your own file, and still holds the secret."
         ));
     }
-    let default_calendar = top_level.text(Setting::DefaultCalendar);
-    if default_calendar.is_some_and(|calendar| calendar.starts_with(&format!("{name}:"))) {
-        let setting = top_level.naming().name_of(Setting::DefaultCalendar);
-        sentences.push(format!(
-            "{setting} still names one of its calendars. Change or remove it."
-        ));
+    for setting in [Setting::DefaultCalendar, Setting::NotBusy] {
+        let calendars = top_level.items(setting);
+        if calendars.iter().any(|calendar| belongs_to(name, calendar)) {
+            let setting = top_level.naming().name_of(setting);
+            sentences.push(format!("{setting} still names it. Change or remove that."));
+        }
     }
     for (setting, contents) in [
         (

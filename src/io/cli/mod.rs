@@ -9,10 +9,10 @@ mod logout;
 mod results;
 mod tools;
 
-pub use agenda::agenda;
-pub use call::{Consent, call};
+pub use agenda::{AgendaOptions, agenda};
+pub use call::{Arguments, Consent, call, parse_arguments};
 pub use check::check;
-pub use history::{history, undo};
+pub use history::{HistoryOptions, history, undo};
 pub use login::{LoginOptions, login};
 pub use logout::logout;
 pub use tools::tools;

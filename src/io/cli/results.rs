@@ -1,6 +1,7 @@
 //! The parts of the tools' results that the commands read. docs/tools.md describes each field.
 
 use serde::Deserialize;
+use serde::de::IgnoredAny;
 
 /// The result of `list_calendars`.
 #[derive(Deserialize)]
@@ -36,10 +37,15 @@ impl Calendar {
         self.components.is_empty() || self.components.iter().any(|held| held == component)
     }
 
+    /// The last segment of its path.
+    pub fn segment(&self) -> &str {
+        let path = self.id.trim_end_matches('/');
+        path.rsplit('/').next().unwrap_or_default()
+    }
+
     /// Its name, or else the last segment of its path.
     pub fn label(&self) -> &str {
-        let segment = self.id.trim_end_matches('/').rsplit('/').next();
-        self.name.as_deref().or(segment).unwrap_or_default()
+        self.name.as_deref().unwrap_or(self.segment())
     }
 }
 
@@ -67,6 +73,8 @@ pub struct Page {
     pub rows: Vec<Task>,
     pub notes: Vec<String>,
     pub truncated: Truncation,
+    /// It is there if an account, a calendar or an entry could not be read.
+    pub incomplete: Option<IgnoredAny>,
 }
 
 /// Says how to get the rows that are not on a [`Page`].
@@ -88,6 +96,10 @@ pub struct Day {
 pub struct Event {
     /// The part of the day that it takes, such as `09:00-10:00` or `all day`.
     pub time: String,
+    /// When it starts, if that is before this day.
+    pub starts: Option<String>,
+    /// When it ends, if that is after this day.
+    pub ends: Option<String>,
     pub summary: String,
     pub location: Option<String>,
     pub status: Option<String>,
@@ -103,4 +115,15 @@ pub struct Task {
     /// A date, or a date and a time with `T` between them.
     pub due: Option<String>,
     pub calendar: Option<String>,
+}
+
+/// The result of `undo_change`.
+#[derive(Deserialize)]
+pub struct Undone {
+    /// Whether every step of the change was reversed.
+    pub undone: bool,
+    /// The id of the undo itself.
+    pub change_id: Option<String>,
+    #[serde(default)]
+    pub notes: Vec<String>,
 }

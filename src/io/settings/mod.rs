@@ -14,11 +14,11 @@ pub(super) use file::SettingsFile;
 pub(super) use logins::{Identity, SavedLogins};
 pub(super) use machine_zone::viewer_zone;
 pub(super) use secrets::{read_secret, secret_files, secret_of, source_of};
-pub(super) use store::{Edit, SettingsStore};
+pub(super) use store::{Edit, SettingsStore, belongs_to, list_edit};
 
 use super::http_client::{Certificates, Endpoint, proxy_for};
 use super::{Fatal, terminal};
-use crate::config::{AccountConfig, Config, ConfigError, Values};
+use crate::config::{AccountConfig, Channel, Config, ConfigError, Values};
 use crate::machine::Server;
 use crate::setting::{AccountId, Setting};
 use secrets::{credentials, warning_if_exposed};
@@ -104,8 +104,30 @@ impl Settings {
         Ok(settings)
     }
 
+    /// The settings with which `login` tests one account of a file.
+    ///
+    /// The engine gets it as an account without a name, so that no advice points to a heading that
+    /// may not be saved yet.
+    pub(super) fn of_one_account(
+        environment: &Environment,
+        file: &SettingsFile,
+        name: &str,
+    ) -> Result<Self, Fatal> {
+        let is_all_read_only = config_of(&file.top_level, &file.accounts)?.read_only;
+        let account = file.account(name).cloned().unwrap_or_default();
+        let mut values = values_for_a_login(environment, file)?.or(&account);
+        // The filters may name tools that write, which a read-only account lacks when it is alone.
+        values.remove(Setting::AllowTools);
+        values.remove(Setting::DenyTools);
+        // This list may name the other accounts.
+        values.remove(Setting::NotBusy);
+        let mut settings = Self::from_values(environment, &values, &[])?.for_a_person();
+        settings.config.read_only |= is_all_read_only;
+        Ok(settings)
+    }
+
     /// Checks the values of the top level and of the named accounts, and reads their secret files.
-    pub(super) fn from_values(
+    fn from_values(
         environment: &Environment,
         top_level: &Values,
         accounts: &[(String, Values)],
@@ -148,6 +170,14 @@ impl Settings {
         }
     }
 
+    /// How an account's server is reached, unless the account is not set up or is the demo's.
+    pub(super) fn endpoint_of(&self, account: &AccountId) -> Option<&Endpoint> {
+        match &self.remote {
+            Remote::Endpoints(endpoints) => endpoints.get(account),
+            Remote::Demo => None,
+        }
+    }
+
     /// Lifts the limits that are meant for the assistant. A command for a person needs its few
     /// tools whatever is kept from the assistant, and has no host that limits a result.
     pub(super) fn for_a_person(mut self) -> Self {
@@ -176,6 +206,16 @@ impl Settings {
         settings.cache_directory = None;
         settings
     }
+}
+
+/// The settings for all accounts, with advice about them put in the terms of `login`.
+pub(super) fn values_for_a_login(
+    environment: &Environment,
+    file: &SettingsFile,
+) -> Result<Values, Fatal> {
+    let mut values = environment.values()?.or(&file.top_level).global();
+    values.channel = Channel::Login;
+    Ok(values)
 }
 
 /// Checks the values of the top level and of the named accounts, without reading any file.

@@ -3,6 +3,7 @@
 use super::environment::Environment;
 use super::file::{SettingsFile, VERSION};
 use super::machine_zone::viewer_zone;
+use crate::dav::registry::split_id;
 use crate::io::Fatal;
 use crate::io::files::{self, Directory};
 use crate::setting::Setting;
@@ -11,7 +12,7 @@ use std::fs::{self, File};
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
-use toml_edit::{DocumentMut, Item, Table, TableLike, Value};
+use toml_edit::{Array, DocumentMut, Item, Table, TableLike, Value};
 
 const MAX_BYTES: u64 = 256 << 10;
 const LOCK_FILE: &str = ".caldav-mcp.lock";
@@ -20,6 +21,21 @@ const FOLDER: &str = "caldav-mcp";
 
 /// A setting with its new value, or with `None` if it is to be removed.
 pub type Edit = (Setting, Option<Value>);
+
+/// The edit that makes a setting the list of these items, or removes it if there are none.
+pub fn list_edit(setting: Setting, items: &[impl AsRef<str>]) -> Edit {
+    let items = items
+        .iter()
+        .map(AsRef::as_ref)
+        .filter(|item| !item.is_empty());
+    let list = Array::from_iter(items);
+    (setting, (!list.is_empty()).then(|| list.into()))
+}
+
+/// Whether a setting's name for a calendar stands for that account, or for one of its calendars.
+pub fn belongs_to(account: &str, calendar: &str) -> bool {
+    calendar == account || split_id(calendar).0 == Some(account)
+}
 
 /// The text of the settings file. Edits stay in memory, unless [`Self::update`] makes them.
 pub struct SettingsStore {
@@ -133,7 +149,36 @@ impl SettingsStore {
         })
     }
 
+    /// Changes the keys above the first heading.
+    pub fn edit_top_level(&mut self, edits: &[Edit]) -> Result<(), Fatal> {
+        self.edit(|top_level| {
+            apply(edits, top_level);
+            Some(())
+        })
+    }
+
+    /// Takes an account's calendars out of `default_calendar` and `not_busy`.
+    pub fn forget_calendars_of(&mut self, account: &str) -> Result<(), Fatal> {
+        let top_level = self.parse()?.top_level;
+        let is_its_own = |calendar: &str| belongs_to(account, calendar);
+        let mut edits = Vec::new();
+        let default_calendar = top_level.text(Setting::DefaultCalendar);
+        // This setting cannot name a whole account, so a bare name is that of some calendar.
+        if default_calendar.is_some_and(|calendar| calendar != account && is_its_own(calendar)) {
+            edits.push((Setting::DefaultCalendar, None));
+        }
+        let mut not_busy = top_level.items(Setting::NotBusy);
+        if not_busy.iter().any(|calendar| is_its_own(calendar)) {
+            not_busy.retain(|calendar| !is_its_own(calendar));
+            edits.push(list_edit(Setting::NotBusy, &not_busy));
+        }
+        self.edit_top_level(&edits)
+    }
+
+    /// Removes an account, and what other settings say about its calendars. Those would otherwise
+    /// stop the next start.
     pub fn remove_account(&mut self, name: &str) -> Result<(), Fatal> {
+        self.forget_calendars_of(name)?;
         self.edit(|top_level| table_in(top_level, "accounts")?.remove(name).map(drop))
     }
 

@@ -1,66 +1,138 @@
-//! The history as `caldav-mcp history` prints it.
+//! Puts the history into sentences, for `caldav-mcp history` and `caldav-mcp undo`.
 
-use super::record::read_stem;
+use super::difference::{self, quoted};
+use super::record::{change_of, read_stem};
 use super::{Action, Record};
-use crate::calendar::Entry;
 use crate::calendar::clock::{Instant, When};
 use crate::calendar::details::TextField;
 use crate::calendar::zone::Zone;
+use crate::calendar::{Entry, Kind};
 use crate::config::Config;
 use crate::text::Untrusted;
 use std::collections::BTreeMap;
 
-/// One printable line for each write among the files of a history directory, oldest first.
-pub fn describe_history(files: &[(String, Vec<u8>)], config: &Config) -> Vec<String> {
+/// One write of a change, put into words that can be printed.
+pub struct StepInWords {
+    pub change_id: String,
+    /// What the write did, or why its files cannot be read.
+    pub description: Result<Description, &'static str>,
+}
+
+/// What is known about one write.
+pub struct Description {
+    /// The time of the change, in the user's zone.
+    pub made_at: String,
+    /// One line with the sentences that say what was done.
+    pub sentences: String,
+    /// The id of the change that it reversed, if it is an undo.
+    pub undoes: Option<String>,
+}
+
+/// Groups the names of a history directory's files by the id of their change. The ids sort by
+/// time, and files that are not ours are left out.
+pub fn files_by_change(names: &[String]) -> BTreeMap<&str, Vec<&str>> {
+    let mut changes: BTreeMap<_, Vec<_>> = BTreeMap::new();
+    for name in names {
+        if let Some((id, _)) = change_of(name) {
+            changes.entry(id).or_default().push(name.as_str());
+        }
+    }
+    changes
+}
+
+/// Describes each write among these files of a history directory, oldest first.
+pub fn describe_history(files: &BTreeMap<&str, Vec<u8>>, config: &Config) -> Vec<StepInWords> {
     let zone = Zone::named(&config.timezone).unwrap_or(Zone::Utc);
-    let files: BTreeMap<_, _> = files
-        .iter()
-        .map(|(name, bytes)| (name.as_str(), bytes.as_slice()))
-        .collect();
-    let describe = |stem: &str, id: &str, at: Instant, bytes: &[u8]| {
-        let (record, kind) = Record::parse(bytes)?;
-        let before = files.get(format!("{stem}.ics").as_str()).copied();
-        record.check_before(before)?;
-        let verb = match record.action {
-            Action::Create => "created",
-            Action::Edit => "edited",
-            Action::Delete => "deleted",
-            Action::Move => "moved",
-        };
-        let title = Entry::parse(before.unwrap_or(&record.after), &zone)
-            .ok()
-            .and_then(|entry| {
-                let details = entry.main_details();
-                Some(format!(
-                    " \"{}\"",
-                    details.text(TextField::Summary)?.shown(60).text
-                ))
-            });
-        let mut line = format!(
-            "{id}  {}  {verb} {}{} in {}",
-            zone.readable(When::At(record.made_at(at))),
-            kind.noun(),
-            title.unwrap_or_default(),
-            record.calendar
-        );
-        line.extend(record.destination.map(|to| format!(" to {to}")));
-        line.extend(record.undoes.map(|link| format!(" (undoes {})", link.id)));
-        line.extend((!record.confirmed).then_some(" (not confirmed by the server)"));
-        Ok::<_, &str>(line)
+    let mut steps = BTreeMap::new();
+    for (name, record) in files {
+        if let Some(stem) = name.strip_suffix(".json")
+            && let Some((id, number, time_in_id)) = read_stem(stem)
+        {
+            let before = files.get(format!("{stem}.ics").as_str());
+            let step = StepInWords {
+                change_id: id.to_owned(),
+                description: describe(record, before.map(Vec::as_slice), time_in_id, &zone),
+            };
+            steps.insert((id, number), step);
+        }
+    }
+    steps.into_values().collect()
+}
+
+/// Describes a write from its record, and from the entry's earlier version if it had one.
+fn describe(
+    record: &[u8],
+    before: Option<&[u8]>,
+    time_in_id: Instant,
+    zone: &Zone,
+) -> Result<Description, &'static str> {
+    let (record, kind) = Record::parse(record)?;
+    record.check_before(before)?;
+    let old = before.and_then(|bytes| Entry::parse(bytes, zone).ok());
+    let new = Entry::parse(&record.after, zone).ok();
+    let entry = name_entry(kind, old.as_ref().or(new.as_ref()), zone);
+    let calendar = name_calendar(&record.calendar);
+    let mut sentences = match record.action {
+        Action::Create => format!("Created {entry} in {calendar}."),
+        Action::Delete => format!("Deleted {entry} from {calendar}."),
+        Action::Move => {
+            let destination = name_calendar(record.destination.as_deref().unwrap_or_default());
+            format!("Moved {entry} from {calendar} to {destination}.")
+        }
+        Action::Edit => {
+            let versions = old.as_ref().zip(new.as_ref());
+            match versions.and_then(|(old, new)| difference::describe(old, new, zone)) {
+                Some(difference) => format!("Changed {entry} in {calendar}: {difference}."),
+                None => format!("Changed {entry} in {calendar}."),
+            }
+        }
     };
-    let steps = files.iter().filter_map(|(name, bytes)| {
-        let stem = name.strip_suffix(".json")?;
-        Some((read_stem(stem)?, (stem, bytes)))
-    });
-    let lines =
-        steps
-            .collect::<BTreeMap<_, _>>()
-            .into_iter()
-            .map(|((id, _, at), (stem, bytes))| {
-                describe(stem, id, at, bytes)
-                    .unwrap_or_else(|reason| format!("{id}  skipped: {reason}"))
-            });
-    lines
-        .map(|line| Untrusted::new(line).scrubbed().replace('\n', " "))
-        .collect()
+    if !record.confirmed {
+        sentences += " The server has not confirmed that.";
+    }
+    Ok(Description {
+        made_at: zone.readable(When::At(record.made_at(time_in_id))),
+        sentences: one_line(sentences),
+        undoes: record.undoes.map(|link| one_line(link.id)),
+    })
+}
+
+fn one_line(text: String) -> String {
+    Untrusted::new(text).scrubbed().replace('\n', " ")
+}
+
+/// Names an entry, as in `the event "Lunch" (Mon 2027-01-04 12:00)`.
+fn name_entry(kind: Kind, entry: Option<&Entry>, zone: &Zone) -> String {
+    let mut name = format!("the {}", kind.noun());
+    let Some(entry) = entry else {
+        return name;
+    };
+    if let Some(title) = entry.main_details().text(TextField::Summary) {
+        name += &format!(" {}", quoted(&title));
+    }
+    if let Some(time) = entry.schedule.whole().anchor() {
+        let series = if entry.schedule.recurs() {
+            "repeating from "
+        } else {
+            ""
+        };
+        name += &format!(" ({series}{})", zone.readable(time));
+    }
+    name
+}
+
+/// Shortens a calendar's id to its account and its last path segment, as in `work:team`.
+fn name_calendar(id: &str) -> String {
+    let account = id.split('/').next().unwrap_or_default();
+    let segment = id
+        .trim_end_matches('/')
+        .rsplit('/')
+        .next()
+        .unwrap_or_default();
+    let segment = percent_encoding::percent_decode_str(segment).decode_utf8_lossy();
+    if segment.is_empty() || segment == account {
+        id.to_owned()
+    } else {
+        format!("{account}{segment}")
+    }
 }

@@ -4,6 +4,7 @@
 //! time and ends in random digits, so several processes can share the directory. The `.ics` is saved first.
 //! A later step of the same change is `ID.N.json` and `ID.N.ics`, saved just before its own write.
 
+mod difference;
 mod directory;
 mod expiry;
 mod listing;
@@ -14,7 +15,7 @@ mod undo_stack;
 
 pub use directory::{ChangeId, History};
 pub use expiry::Batch;
-pub use listing::describe_history;
+pub use listing::{describe_history, files_by_change};
 pub use recall::{Change, ChangeStep, Recent, recall};
 pub use record::{Action, Direction, Link, OtherHalf, Record, Version};
 pub use recording::Recording;

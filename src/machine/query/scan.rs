@@ -385,7 +385,7 @@ pub fn select(call: &Call, wanted: &[String], kind: Kind) -> Result<Vec<Rc<Calen
         .into_iter()
         .partition(|calendar| calendar.facts.holds(kind));
     for calendar in others.iter().filter(|_| !wanted.is_empty()) {
-        call.note(format!(
+        call.note_usage(format!(
             "The calendar {} holds no {}s.",
             calendar.id(),
             kind.noun()

@@ -2,7 +2,7 @@
 
 use crate::loopback::{ClosedPort, Mock, account_with};
 use crate::program::{Home, Program, account_section, assert_mentions, files_in};
-use caldav_mcp::sim::Dav;
+use caldav_mcp::sim::{CalendarProperties, Dav};
 
 fn put(dav: &mut Dav, calendar: &str, name: &str, kind: &str, lines: &str) {
     let component =
@@ -65,6 +65,61 @@ Wed 2036-03-05
   all day      Trip (tentative)  private: Home
   due 17:00    Report            office: Work
 "
+    );
+}
+
+#[test]
+fn the_agenda_shows_the_calendars_and_the_zone_that_it_is_given() {
+    let mut dav = Dav::default();
+    dav.add_calendar(
+        "events",
+        CalendarProperties::named("Only events").only(&["VEVENT"]),
+    );
+    for (calendar, title) in [
+        ("work", "Review"),
+        ("home", "Dinner"),
+        ("events", "Concert"),
+    ] {
+        let lines = format!("SUMMARY:{title}\nDTSTART:20360305T010000Z\nDURATION:PT1H");
+        put(&mut dav, calendar, title, "VEVENT", &lines);
+    }
+    put(
+        &mut dav,
+        "work",
+        "task",
+        "VTODO",
+        "SUMMARY:Report\nDUE:20360304T160000Z",
+    );
+    let mock = Mock::caldav(dav);
+    let agenda = |options: &[&str]| {
+        Program::logged_in(&mock.url)
+            .run(&[&["agenda", "2036-03-04", "2036-03-04"], options].concat())
+    };
+    let shown = agenda(&[
+        "--calendar",
+        "only events",
+        "--timezone",
+        "america/new_york",
+    ]);
+    assert_eq!(shown.stderr, "");
+    assert_eq!(
+        shown.success(),
+        "Tue 2036-03-04, America/New_York\n\nTue 2036-03-04\n  20:00-21:00  Concert\n"
+    );
+    let two = agenda(&[
+        "--calendar",
+        "work",
+        "--calendar",
+        "home",
+        "--timezone",
+        "America/Chicago",
+    ])
+    .success();
+    assert_mentions(&two, &["Review", "Dinner", "due 10:00"]);
+    assert!(!two.contains("Concert"), "{two}");
+    assert_mentions(
+        &agenda(&["--calendar", "wrok"]).error(),
+        &["No such calendar"],
     );
 }
 
@@ -149,7 +204,7 @@ fn days_that_cannot_be_used_are_refused_with_the_fix() {
     let error = |days: &[&str]| {
         Program::new()
             .run(&[&["--demo", "agenda"], days].concat())
-            .error()
+            .usage_error()
     };
     for day in [
         "monday",
@@ -161,6 +216,7 @@ fn days_that_cannot_be_used_are_refused_with_the_fix() {
     ] {
         assert_mentions(&error(&[day]), &["like 2027-01-04"]);
     }
+    assert_mentions(&error(&["--timezone", "Mars"]), &["such as Europe/Berlin"]);
     assert_mentions(&error(&["today", "yesterday"]), &["before FROM"]);
     assert_mentions(&error(&["2027-01-01", "2029-01-01"]), &["365 days"]);
     assert_mentions(

@@ -319,3 +319,16 @@ fn each_entry_of_not_busy_must_be_one_calendar_or_an_account() {
         ],
     );
 }
+
+#[test]
+fn it_says_when_certificates_are_not_checked() {
+    let mock = Mock::caldav_over_tls(Dav::default());
+    let home = Home::with_settings(account_section("nas", &mock.url) + "insecure_tls = true");
+    assert_mentions(
+        &home.program().run(&["check"]).success(),
+        &[
+            "WARN   Encryption: Certificate checking is off, because of accounts.nas.insecure_tls",
+            "read the warnings",
+        ],
+    );
+}

@@ -145,8 +145,10 @@ fn a_call_that_fails_says_why_on_stderr() {
         &error("list_events", r#"{"form": "2027-01-04"}"#),
         &["from"],
     );
-    assert_mentions(&error("list_events", "{from}"), &["not a JSON object"]);
-    assert_mentions(&error("list_events", "[]"), &["not a JSON object"]);
+    for arguments in ["{from}", "[]"] {
+        let refused = Program::new().run(&["--demo", "call", "list_events", arguments]);
+        assert_mentions(&refused.usage_error(), &["not a JSON object"]);
+    }
 }
 
 #[test]

@@ -171,19 +171,60 @@ fn a_wrong_path_behind_a_login_is_told_from_a_wrong_password() {
 }
 
 #[test]
-fn one_account_under_two_addresses_gets_a_warning() {
+fn one_login_is_not_added_twice_under_another_name_or_address() {
     let (home, mock, other) = (Home::new(), site("/"), site("/"));
     for url in [&mock.url, &other.url, &mock.url] {
         assert_eq!(log_in(&home, "secret", &[url]).stderr, "");
     }
-    let again = log_in(
-        &home,
-        "secret",
-        &[&format!("{}calendars/alice/work/", mock.url)],
-    );
-    assert!(
-        again.stderr.ends_with("caldav-mcp logout calendar\n") && again.stderr.lines().count() == 1,
-        "{again:?}"
+    let before = home.settings();
+    let one_calendar = format!("{}calendars/alice/work/", mock.url);
+    for arguments in [
+        &[&mock.url, "--name", "work"][..],
+        &[&mock.url, "--name", "alice-2"],
+        &[&one_calendar],
+    ] {
+        let again = log_in(&home, "secret", arguments);
+        assert_mentions(
+            &again.stderr,
+            &[
+                "The account alice has this login already",
+                "Nothing was saved",
+            ],
+        );
+        assert_eq!((again.code, &home.settings()), (Some(1), &before));
+    }
+}
+
+#[test]
+fn one_user_may_add_different_calendars_as_accounts_of_their_own() {
+    let (home, mock) = (Home::new(), site("/"));
+    for calendar in ["work", "home"] {
+        let url = format!("{}calendars/alice/{calendar}/", mock.url);
+        let added = log_in(&home, "secret", &[&url, "--name", calendar]);
+        assert_eq!((added.code, added.stderr.as_str()), (Some(0), ""));
+    }
+}
+
+#[test]
+fn an_account_that_may_be_the_same_but_does_not_answer_gets_a_warning() {
+    let mock = site("/");
+    let old = account_section("old", &format!("{}principals/alice/", mock.url));
+    let home = Home::with_settings(old.replace("secret", "outdated"));
+    let added = log_in(&home, "secret", &[&mock.url]);
+    assert_mentions(&added.stderr, &["same server and user name", "logout old"]);
+    added.success();
+}
+
+#[test]
+fn logout_takes_the_accounts_calendars_out_of_the_other_settings() {
+    let rest = "[accounts.ab]\n";
+    let home = Home::with_settings(format!(
+        "default_calendar = 'a:work'\nnot_busy = ['a', 'ab:home', 'a:/x/', 'Holidays']\n{rest}[accounts.a]\n"
+    ));
+    home.program().run(&["logout", "a"]).success();
+    assert_eq!(
+        home.settings(),
+        format!("not_busy = [\"ab:home\", \"Holidays\"]\n{rest}")
     );
 }
 
@@ -253,11 +294,8 @@ fn a_failure_names_its_cause_and_saves_nothing() {
         );
     }
     assert!(!website.requests().iter().any(has_credentials));
-    assert_refused(
-        &home,
-        &log_in(&home, "hunter2", &[&mock.url, "--name", "My work"]),
-        &["a-z"],
-    );
+    let misnamed = log_in(&home, "hunter2", &[&mock.url, "--name", "My work"]);
+    assert_mentions(&misnamed.usage_error(), &["a-z"]);
     assert_refused(
         &home,
         &home.program().run(&["login"]),
@@ -354,9 +392,9 @@ fn another_server_gets_another_name_and_no_switch_of_the_one_it_replaces() {
     assert_mentions(
         &home.settings(),
         &[
-            "[accounts.calendar]",
+            "[accounts.alice]",
             "insecure_tls = true",
-            "[accounts.calendar-2]",
+            "[accounts.alice-2]",
         ],
     );
     home.program().run(&["check"]).success();
@@ -364,7 +402,8 @@ fn another_server_gets_another_name_and_no_switch_of_the_one_it_replaces() {
         first.requests().pop().unwrap().header("authorization"),
         Some("Basic YWxpY2U6cGEkICJ3b3JkXCc=")
     );
-    log_in(&home, "secret", &[&second.url, "--name", "calendar"]).success();
+    let third = site("/");
+    log_in(&home, "secret", &[&third.url, "--name", "alice"]).success();
     assert!(
         !home.settings().contains("insecure_tls") && home.settings().contains("read_only = true")
     );
@@ -387,7 +426,7 @@ fn an_inline_table_of_accounts_stays_valid() {
     home.program().run(&["logout", "old"]).success();
     assert_mentions(
         &home.program().run(&["check"]).success(),
-        &["Account calendar", "All is well"],
+        &["Account alice", "All is well"],
     );
 }
 
@@ -601,8 +640,125 @@ fn a_nextcloud_that_misnames_itself_or_has_no_flow_leaves_the_typed_password() {
 mod on_a_terminal {
     use super::*;
     use crate::program::Pty;
+    use caldav_mcp::sim::{CalendarProperties, Profile, Quirk};
 
     const PASSWORD: &str = "Password (not shown): ";
+
+    /// Presses Enter at each question about a first account whose server knows the user's address.
+    fn accept_the_proposals(pty: &mut Pty) {
+        for prompt in [
+            "or family [alice]: ",
+            "all or none [none]: ",
+            "or none [1]: ",
+        ] {
+            pty.answer(prompt, "\n");
+        }
+    }
+
+    fn start_login(home: &Home, url: &str, username: &str) -> Pty {
+        let mut pty = Pty::start(
+            home,
+            &format!("\"$PROGRAM\" login {url} --username {username}"),
+        );
+        pty.answer_unseen(PASSWORD, "secret\n");
+        pty
+    }
+
+    /// A server that does not tell the user's address, with the calendars Birthdays, Holidays (a
+    /// subscription), Home and Work.
+    fn family_server() -> Mock {
+        let mut dav = Dav::new(Profile::default().with(&[Quirk::NoAddressSet]));
+        dav.add_calendar("birthdays", CalendarProperties::named("Birthdays"));
+        dav.add_calendar(
+            "holidays",
+            CalendarProperties::named("Holidays").subscribed(),
+        );
+        Mock::caldav(dav)
+    }
+
+    /// The calendar in which an event lands that names none.
+    fn default_calendar(home: &Home) -> String {
+        let event = r#"{"summary": "Walk", "start": "2036-03-04"}"#;
+        let created = home.program().run(&["call", "create_event", event]).json();
+        let entry = json!({"id": created["id"]}).to_string();
+        let found = home.program().run(&["call", "get_event", &entry]).json();
+        found["event"]["calendar"].as_str().unwrap().to_owned()
+    }
+
+    #[test]
+    fn enter_takes_a_sensible_answer_to_each_question() {
+        let (home, mock) = (Home::new(), family_server());
+        let mut pty = start_login(&home, &mock.url, "ada@example.test");
+        for prompt in [
+            "[ada]: ",
+            "invitations [ada@example.test]: ",
+            "all or none [2]: ",
+            "or none [3]: ",
+        ] {
+            pty.answer(prompt, "\n");
+        }
+        assert_mentions(
+            &pty.finish().success(),
+            &["  2  Holidays (a subscription)", "Saved the account ada"],
+        );
+        assert_mentions(
+            &home.settings(),
+            &[
+                r#"user_email = ["ada@example.test"]"#,
+                r#"not_busy = ["ada:/calendars/alice/holidays/"]"#,
+            ],
+        );
+        assert_mentions(&home.program().run(&["check"]).success(), &["All is well"]);
+        assert_eq!(default_calendar(&home), "ada:/calendars/alice/home/");
+    }
+
+    #[test]
+    fn an_answer_that_cannot_be_used_is_asked_for_again() {
+        let (mock, own) = (family_server(), Mock::caldav(Dav::default()));
+        let home = Home::with_settings(format!(
+            "default_calendar = 'own:work'\nnot_busy = 'own:home'\n{}",
+            account_section("own", &own.url)
+        ));
+        let mut pty = start_login(&home, &mock.url, "bob");
+        for (prompt, keys) in [
+            ("[bob]: ", "own\n"),
+            ("has that name.", "Büro\n"),
+            ("0-9 and -.", "My Partner\n"),
+            ("invitations [none]: ", "bob\n"),
+            ("or type none.", "Bob <bob@example.test>\n"),
+            ("all or none [2]: ", "5\n"),
+            ("from 1 to 4.", "work, 2\n"),
+            ("keep own:work [keep]: ", "4\n"),
+            ("read-only or somebody else's.", "\n"),
+        ] {
+            pty.answer(prompt, keys);
+        }
+        pty.finish().success();
+        let calendars = "my-partner:/calendars/alice";
+        assert_mentions(
+            &home.settings(),
+            &[
+                r#"user_email = ["bob@example.test"]"#,
+                &format!(
+                    r#"not_busy = ["own:home", "{calendars}/holidays/", "{calendars}/work/"]"#
+                ),
+            ],
+        );
+        assert_eq!(default_calendar(&home), "own:/calendars/alice/work/");
+    }
+
+    #[test]
+    fn renewing_a_password_asks_nothing_else_and_leaving_a_question_saves_nothing() {
+        let mock = site("/");
+        let home = Home::with_settings(account_section("work", &mock.url));
+        let screen = start_login(&home, &mock.url, "alice").finish().success();
+        assert_mentions(&screen, &["Replaced the account work"]);
+
+        let home = Home::new();
+        let mut pty = start_login(&home, &mock.url, "alice");
+        pty.answer("[alice]: ", "\u{4}");
+        assert_refused(&home, &pty.finish(), &["Nothing was saved"]);
+    }
 
     #[test]
     fn the_server_is_shown_before_the_password_which_is_not() {
@@ -616,6 +772,7 @@ mod on_a_terminal {
         );
         assert!(!mock.requests().iter().any(has_credentials));
         pty.answer_unseen(PASSWORD, "secret\n");
+        accept_the_proposals(&mut pty);
         let screen = pty.finish().success();
         assert!(
             screen.contains("User name: alice") && !screen.contains("secret"),
@@ -656,6 +813,7 @@ mod on_a_terminal {
         let mut pty = start();
         pty.answer("[y/N] ", "y\n");
         pty.answer_unseen(PASSWORD, "secret\n");
+        accept_the_proposals(&mut pty);
         pty.finish().success();
         assert_mentions(&home.settings(), &[&other.url]);
         assert!(!first.requests().iter().any(has_credentials));

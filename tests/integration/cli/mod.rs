@@ -4,6 +4,7 @@ mod agenda_and_tools;
 mod cache_directory;
 mod check;
 mod commands;
+mod history;
 mod http_client;
 mod login;
 mod machine_zone;

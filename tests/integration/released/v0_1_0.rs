@@ -101,14 +101,14 @@ fn its_tools_take_the_same_arguments_and_declare_the_same_fields() {
 fn its_history_is_listed() {
     let listing = Program::new()
         .with("CALDAV_HISTORY_DIR", fixture("history/v1"))
-        .run(&["history"])
+        .run(&["history", "--all"])
         .success();
     let changes = [
-        "created event \"Created\"",
-        "edited event \"Before the edit\"",
-        "deleted event",
-        "moved event",
-        "(undoes ",
+        "Created the event \"Created\"",
+        "Changed the event \"Before the edit\"",
+        "Deleted the event",
+        "Moved the event",
+        "That undid ",
     ];
     assert_mentions(&listing, &changes);
     assert!(

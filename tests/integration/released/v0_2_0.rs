@@ -152,27 +152,35 @@ fn its_settings_file_logs_in_to_both_accounts_and_sets_the_zone_and_the_view() {
 #[test]
 fn every_step_of_its_history_is_listed() {
     let listing = upgraded_home().program().run(&["history"]).success();
-    let listing = listing.replace("/remote.php/dav/calendars/alice/", "");
     let steps: Vec<_> = listing
         .lines()
         .map(|line| line.rsplit("  ").next().unwrap())
         .collect();
     let expected = [
-        r#"edited event "Before the edit" in family:home/"#,
-        r#"created event "Created in the batch" in office:work/"#,
-        r#"edited event "Before the batch" in office:work/"#,
-        r#"deleted event "Deleted in the batch" in family:home/"#,
-        r#"moved event "Moved in the batch" in office:work/ to office:home/"#,
-        r#"created event "Late choir" in family:home/"#,
-        r#"edited event "Choir" in family:home/"#,
-        r#"moved event "Moved between accounts" in office:work/ to family:work/"#,
-        r#"deleted task "Buy boxes" in family:home/"#,
-        r#"deleted task "Pack" in family:home/"#,
-        r#"deleted task "Move house" in family:home/"#,
-        r#"edited event "Before the undone batch" in office:work/"#,
-        r#"deleted event "Deleted and restored" in family:work/"#,
-        r#"created event "Deleted and restored" in family:work/ (undoes 20261230T071008Z-087815901643)"#,
-        r#"edited event "Redone" in office:work/ (undoes 20261230T071008Z-087815901643)"#,
+        "Changed the event \"Before the edit\" (Mon 2019-03-04 09:00) in family:home: the start \
+         from Mon 2019-03-04 09:00 to Mon 2019-03-04 11:00, the title from \"Before the edit\" \
+         to \"Edited\".",
+        "Created the event \"Created in the batch\" (Tue 2019-03-05 09:00) in office:work.",
+        "Changed the event \"Before the batch\" (Wed 2019-03-06 09:00) in office:work: the \
+         title from \"Before the batch\" to \"Edited in the batch\".",
+        "Deleted the event \"Deleted in the batch\" (Thu 2019-03-07 09:00) from family:home.",
+        "Moved the event \"Moved in the batch\" (Fri 2019-03-08 09:00) from office:work to \
+         office:home.",
+        "Created the event \"Late choir\" (repeating from Mon 2019-03-25 20:00) in family:home.",
+        "Changed the event \"Choir\" (repeating from Mon 2019-03-11 18:00) in family:home: how \
+         it repeats.",
+        "Moved the event \"Moved between accounts\" (Tue 2019-03-12 09:00) from office:work to \
+         family:work.",
+        "Deleted the task \"Buy boxes\" (Mon 2019-03-18) from family:home.",
+        "Deleted the task \"Pack\" (Tue 2019-03-19) from family:home.",
+        "Deleted the task \"Move house\" (Wed 2019-03-20) from family:home.",
+        "Changed the event \"Before the undone batch\" (Wed 2019-03-13 09:00) in office:work: \
+         the title from \"Before the undone batch\" to \"Redone\".",
+        "Deleted the event \"Deleted and restored\" (Thu 2019-03-14 09:00) from family:work.",
+        "Created the event \"Deleted and restored\" (Thu 2019-03-14 09:00) in family:work. That \
+         undid 20261230T071008Z-087815901643.",
+        "Changed the event \"Redone\" (Wed 2019-03-13 09:00) in office:work: the title from \
+         \"Redone\" to \"Before the undone batch\". That undid 20261230T071008Z-087815901643.",
     ];
     assert_eq!(steps, expected);
 }

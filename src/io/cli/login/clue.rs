@@ -7,9 +7,6 @@ use crate::dav::quirks::WELL_KNOWN;
 use crate::io::Fatal;
 use url::Url;
 
-/// The longest name that is proposed for an account, which leaves room for a number after it.
-const MAX_NAME_LENGTH: usize = 24;
-
 /// A place at which to look for the user's calendar.
 pub struct Clue {
     /// The CalDAV address of a known provider, and otherwise where to start looking.
@@ -63,15 +60,13 @@ impl Clue {
         })
     }
 
-    /// A name for an account at this place: the provider's, or the main word of the domain.
-    pub fn name(&self) -> String {
+    /// The provider's name, or else the main word of the domain. An IP address or a host such as
+    /// `localhost` gives no name.
+    pub fn name(&self) -> Option<&str> {
         let domain = self.url.domain().unwrap_or_default();
         // This passes over the end of the domain, also one such as `co.uk`.
         let main_word = domain.rsplit('.').skip(1).find(|label| label.len() > 3);
-        let provider = self.provider.map(|provider| provider.name);
-        let name = provider.or(main_word).unwrap_or("calendar");
-        let name = name.replace(|letter: char| !letter.is_ascii_alphanumeric(), "-");
-        name.chars().take(MAX_NAME_LENGTH).collect()
+        self.provider.map(|provider| provider.name).or(main_word)
     }
 }
 
@@ -138,16 +133,16 @@ mod tests {
                 "https://cloud.example.co.uk/apps/calendar",
                 "example",
             ),
-            ("https://mailbox/", "https://mailbox/", "calendar"),
+            ("https://mailbox/", "https://mailbox/", "no name"),
             (
                 "http://127.0.0.1:5232/ada@example.test/",
                 "http://127.0.0.1:5232/ada@example.test/",
-                "calendar",
+                "no name",
             ),
         ] {
             let clue = Clue::parse(typed, &Values::default()).unwrap();
             assert_eq!(
-                (clue.url.as_str(), clue.name().as_str()),
+                (clue.url.as_str(), clue.name().unwrap_or("no name")),
                 (url, name),
                 "{typed}"
             );
@@ -160,7 +155,7 @@ mod tests {
             for typed in [provider.name, provider.url] {
                 let clue = Clue::parse(typed, &Values::default()).unwrap();
                 assert_eq!(
-                    (clue.url.as_str(), clue.name().as_str()),
+                    (clue.url.as_str(), clue.name().unwrap_or("no name")),
                     (provider.url, provider.name)
                 );
             }

@@ -23,7 +23,8 @@ pub struct Interview<'a> {
 }
 
 impl Interview<'_> {
-    fn can_ask(&self) -> bool {
+    /// Whether there is a person to ask, who has not told `login` to ask nothing.
+    pub fn can_ask(&self) -> bool {
         terminal::has_person() && !self.options.password_stdin
     }
 

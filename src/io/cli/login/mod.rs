@@ -1,35 +1,35 @@
 //! `login` finds a server, tests an account there, and only then adds it to the settings file.
 
 mod clue;
+mod duplicates;
 mod hosts;
 mod interview;
+mod names;
 mod nextcloud;
 mod options;
 mod password;
+mod preferences;
 mod providers;
 mod search;
 
 pub use options::LoginOptions;
 
-use super::check::{Verdict, check_account};
-use crate::config::{ACCOUNT_NAME_RULE, Channel, Origin, Value, Values, is_account_name};
-use crate::io::settings::{Edit, Identity, SettingsFile, SettingsStore, config_of, viewer_zone};
+use super::check::{Discovered, Verdict, check_account};
+use crate::config::{Origin, Value, Values};
+use crate::io::settings::{
+    Edit, Identity, SettingsFile, SettingsStore, config_of, values_for_a_login, viewer_zone,
+};
 use crate::io::{Environment, Fatal, Settings, terminal};
 use crate::setting::Setting;
 use clue::Clue;
+use duplicates::account_of;
 use interview::Interview;
 use password::PasswordLogin;
+use preferences::Preferences;
 use std::process::ExitCode;
 
 /// Adds an account to the settings file, or gives one that is there a new login.
 pub fn login(environment: &Environment, options: &LoginOptions) -> Result<ExitCode, Fatal> {
-    if let Some(name) = &options.name
-        && !is_account_name(name)
-    {
-        return Err(Fatal(format!(
-            "{ACCOUNT_NAME_RULE} Write it like --name work."
-        )));
-    }
     // A fault in the file must show before anybody types a password.
     let file = SettingsStore::open(environment)?.parse()?;
     config_of(&file.top_level, &file.accounts)?;
@@ -47,6 +47,48 @@ struct SavedAccount {
     /// The values that the file had under that name before, if it had any.
     replaced: Option<Values>,
     store: SettingsStore,
+    /// Warnings about other accounts that may be the same.
+    warnings: Vec<String>,
+}
+
+/// A login that is to be saved.
+struct NewLogin<'a> {
+    identity: Identity,
+    edits: Vec<Edit>,
+    /// The name in `--name`, which may be that of an account to replace.
+    given_name: Option<&'a str>,
+    /// The name that it gets if none is given and the file does not have this login yet.
+    new_name: String,
+}
+
+impl NewLogin<'_> {
+    /// The name under which it goes into `file`. It fails if that would save the login twice.
+    fn name_in(&self, file: &SettingsFile) -> Result<String, Fatal> {
+        match (self.given_name, account_of(&self.identity, file)) {
+            (Some(given), Some(existing)) if !self.renews(given, file) => {
+                Err(duplicates::refusal(existing))
+            }
+            (Some(name), _) | (None, Some(name)) => Ok(name.to_owned()),
+            (None, None) => Ok(names::unused(&self.new_name, file)),
+        }
+    }
+
+    /// Whether the account with that name has this address and user name already.
+    fn renews(&self, name: &str, file: &SettingsFile) -> bool {
+        file.account(name).map(Identity::of).as_ref() == Some(&self.identity)
+    }
+
+    /// Adds it to `store`, and gives its name there.
+    fn add_to(
+        &self,
+        store: &mut SettingsStore,
+        environment: &Environment,
+    ) -> Result<String, Fatal> {
+        store.start_if_new(environment)?;
+        let name = self.name_in(&store.parse()?)?;
+        store.edit_account(&name, &self.edits)?;
+        Ok(name)
+    }
 }
 
 fn add_account(
@@ -63,40 +105,52 @@ fn add_account(
         "Your calendar's server is {}\nYour password goes there and nowhere else.",
         server.url
     ))?;
-    let login = interview.credentials(&server)?;
-    let identity = Identity {
-        url: Some(server.url.clone()),
-        username: Some(login.username.clone()),
-    };
-    let edits = account_edits(&server, &login, &interview.values);
-    let add_to = |store: &mut SettingsStore| {
-        store.start_if_new(environment)?;
-        let before = store.parse()?;
-        let name = match options.name.as_deref().or(account_of(&identity, &before)) {
-            Some(name) => name.to_owned(),
-            None => unused_name(&server.name(), &before),
-        };
-        store.edit_account(&name, &edits)?;
-        Ok((before.account(&name).cloned(), name))
+    let credentials = interview.credentials(&server)?;
+    let username = &credentials.username;
+    let mut login = NewLogin {
+        identity: Identity {
+            url: Some(server.url.clone()),
+            username: Some(username.clone()),
+        },
+        edits: account_edits(&server, &credentials, &interview.values),
+        given_name: options.name.as_deref(),
+        new_name: names::proposal(server.name(), username, file),
     };
 
     let mut draft = SettingsStore::open(environment)?;
-    let (_, name) = add_to(&mut draft)?;
-    test(environment, &draft.parse()?, &name)?;
-    // The name is chosen again, since another login may have taken it while the server was asked.
-    let (store, (replaced, name)) = SettingsStore::update(environment, add_to)?;
+    let name = login.add_to(&mut draft, environment)?;
+    let draft = draft.parse()?;
+    let found = test(&Settings::of_one_account(environment, &draft, &name)?)?;
+
+    let (mut warnings, mut preferences) = (Vec::new(), None);
+    if !login.renews(&name, file) {
+        warnings =
+            duplicates::refuse_other_addresses(environment, file, &name, &login.identity, &found)?;
+        if interview.can_ask() {
+            if login.given_name.is_none() {
+                login.new_name = preferences::ask_for_name(&name, file)?;
+            }
+            let address = server.mail_address.as_ref().unwrap_or(username);
+            preferences = Some(Preferences::ask(&found, &draft, &name, address)?);
+        }
+    }
+
+    // The name is chosen again, since another login may have taken it in the meantime.
+    let (store, (name, replaced)) = SettingsStore::update(environment, |store| {
+        let before = store.parse()?;
+        let name = login.add_to(store, environment)?;
+        if let Some(preferences) = &preferences {
+            preferences.save(store, &name)?;
+        }
+        let replaced = before.account(&name).cloned();
+        Ok((name, replaced))
+    })?;
     Ok(SavedAccount {
         name,
         replaced,
         store,
+        warnings,
     })
-}
-
-/// The settings for all accounts, with advice about them put in the terms of `login`.
-fn global_values(environment: &Environment, file: &SettingsFile) -> Result<Values, Fatal> {
-    let mut values = environment.values()?.or(&file.top_level).global();
-    values.channel = Channel::Login;
-    Ok(values)
 }
 
 /// The values under which the server is looked for: the proxy, and this account's switches.
@@ -105,7 +159,7 @@ fn starting_values(
     options: &LoginOptions,
     file: &SettingsFile,
 ) -> Result<Values, Fatal> {
-    let mut values = global_values(environment, file)?;
+    let mut values = values_for_a_login(environment, file)?;
     // `login --name NAME` without an address renews an account where it is.
     if let (Some(name), None) = (&options.name, &options.address)
         && let Some(account) = file.account(name)
@@ -139,54 +193,14 @@ fn account_edits(server: &Clue, login: &PasswordLogin, values: &Values) -> Vec<E
     edits
 }
 
-/// The name of the account that has this address and user name.
-fn account_of<'a>(identity: &Identity, file: &'a SettingsFile) -> Option<&'a str> {
-    let mut accounts = file.accounts.iter();
-    let (name, _) = accounts.find(|(_, values)| Identity::of(values) == *identity)?;
-    Some(name)
-}
-
-/// The other accounts of the same user on the same server. They are kept, since one host may run
-/// several servers.
-fn twins<'a>(file: &'a SettingsFile, name: &'a str) -> impl Iterator<Item = &'a str> {
-    let who = |name: &str| {
-        let Identity { url, username } = Identity::of(file.account(name)?);
-        Some((url?.origin(), username?))
-    };
-    file.account_names()
-        .filter(move |&other| other != name && who(other) == who(name))
-}
-
-/// `stem`, or else `stem-2`, `stem-3` and so on: the first that no account of the file has.
-fn unused_name(stem: &str, file: &SettingsFile) -> String {
-    let (mut name, mut number) = (stem.to_owned(), 1);
-    while file.account(&name).is_some() {
-        number += 1;
-        name = format!("{stem}-{number}");
-    }
-    name
-}
-
-/// Tests the account with that name in a draft of the file, and prints the rows that `check` does.
-///
-/// The engine gets it as an account without a name, so that no advice points to a heading that is
-/// not in the file yet.
-fn test(environment: &Environment, draft: &SettingsFile, name: &str) -> Result<(), Fatal> {
-    let is_all_read_only = config_of(&draft.top_level, &draft.accounts)?.read_only;
-    let account = draft.account(name).cloned().unwrap_or_default();
-    let mut values = global_values(environment, draft)?.or(&account);
-    // The filters may name tools that write, which a read-only account lacks when it stands alone.
-    values.remove(Setting::AllowTools);
-    values.remove(Setting::DenyTools);
-    // This list may name the other accounts.
-    values.remove(Setting::NotBusy);
-    let mut settings = Settings::from_values(environment, &values, &[])?.for_a_person();
-    settings.config.read_only |= is_all_read_only;
-
+/// Tests the only account of these settings, and prints the rows that `check` does.
+fn test(settings: &Settings) -> Result<Discovered, Fatal> {
     terminal::print("")?;
-    let check = check_account(&settings, &settings.config.unnamed)?;
-    if check.verdict != Verdict::Failed {
-        return Ok(());
+    let check = check_account(settings, &settings.config.unnamed)?;
+    if let Some(found) = check.found
+        && check.verdict != Verdict::Failed
+    {
+        return Ok(found);
     }
     let mut failure = "The account does not work yet.".to_owned();
     // Some servers ask for a login on every path, so the search could not tell a wrong path.
@@ -206,6 +220,7 @@ fn report(environment: &Environment, saved: &SavedAccount) -> Result<(), Fatal> 
         name,
         replaced,
         store,
+        warnings,
     } = saved;
     let had_secret_file = replaced.as_ref().is_some_and(|values| {
         values.is_set(Setting::PasswordFile) || values.is_set(Setting::TokenFile)
@@ -230,11 +245,8 @@ fn report(environment: &Environment, saved: &SavedAccount) -> Result<(), Fatal> 
         terminal::warn(&warning);
     }
     let (variables, file) = (environment.values()?, store.parse()?);
-    for twin in twins(&file, name) {
-        terminal::warn(&format!(
-            "Warning: the account {twin} has the same server and user name. If it has the same \
-             calendars, each entry now shows twice. To remove it, run: caldav-mcp logout {twin}"
-        ));
+    for warning in warnings {
+        terminal::warn(warning);
     }
     if viewer_zone(environment, &variables.or(&file.top_level))?.is_none() {
         terminal::warn(

@@ -1,5 +1,6 @@
 //! The command line of `login`.
 
+use crate::config::{ACCOUNT_NAME_RULE, is_account_name};
 use crate::setting::Setting;
 
 /// What `login` is told on the command line.
@@ -10,7 +11,7 @@ pub struct LoginOptions {
     #[arg(value_name = "ADDRESS-OR-URL")]
     pub(super) address: Option<String>,
     /// What to call the account, such as work. One of that name gets the new login
-    #[arg(long)]
+    #[arg(long, value_parser = parse_name)]
     pub(super) name: Option<String>,
     /// Your user name. On Nextcloud, type an app password instead of using the browser
     #[arg(long, value_name = "USER")]
@@ -39,5 +40,13 @@ impl LoginOptions {
         ]
         .into_iter()
         .filter_map(|(setting, is_given)| is_given.then_some(setting))
+    }
+}
+
+fn parse_name(name: &str) -> Result<String, String> {
+    if is_account_name(name) {
+        Ok(name.to_owned())
+    } else {
+        Err(format!("{ACCOUNT_NAME_RULE} Write it like --name work."))
     }
 }

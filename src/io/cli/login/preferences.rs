@@ -1,0 +1,235 @@
+//! The questions that `login` asks on a terminal once an account is known to work.
+//!
+//! Each proposes an answer that Enter accepts, and is asked again if the answer cannot be used.
+
+use crate::config::{ACCOUNT_NAME_RULE, Values, is_account_name, mail_addresses};
+use crate::io::cli::check::Discovered;
+use crate::io::cli::results::Calendar;
+use crate::io::settings::{Edit, SettingsFile, SettingsStore, belongs_to, list_edit};
+use crate::io::{Fatal, terminal};
+use crate::setting::Setting;
+
+/// The last path segments of the calendar that Nextcloud, SOGo, Cyrus, Baikal, DAViCal and iCloud
+/// make for a new user.
+const USUAL_DEFAULTS: [&str; 4] = ["personal", "default", "calendar", "home"];
+const NONE: &str = "none";
+
+/// The user's answers about a new account. Calendars are named by their paths.
+pub struct Preferences {
+    addresses: Vec<String>,
+    not_busy: Vec<String>,
+    /// It is `None` if the file is to keep the default calendar that it has, or to have none.
+    default_calendar: Option<String>,
+}
+
+impl Preferences {
+    /// Asks the questions that apply to the account `name` of `draft`. `likely_address` is
+    /// proposed as the user's own, if it is a mail address.
+    pub fn ask(
+        found: &Discovered,
+        draft: &SettingsFile,
+        name: &str,
+        likely_address: &str,
+    ) -> Result<Self, Fatal> {
+        let has_address = !found.info.self_addresses.is_empty()
+            || draft
+                .account(name)
+                .is_some_and(|account| account.is_set(Setting::UserEmail));
+        let addresses = if has_address {
+            Vec::new()
+        } else {
+            ask_for_addresses(likely_address)?
+        };
+
+        let all = found.listing.calendars.iter();
+        let calendars: Vec<_> = all.filter(|calendar| calendar.holds("VEVENT")).collect();
+        let not_busy = ask_whose(&calendars)?;
+        let can_be_default =
+            |calendar: &Calendar| !calendar.read_only && !not_busy.contains(&calendar.id);
+        let current = draft.top_level.text(Setting::DefaultCalendar);
+        let current = current.filter(|calendar| !belongs_to(name, calendar));
+        let default_calendar = ask_for_default(&calendars, can_be_default, current)?;
+        Ok(Self {
+            addresses,
+            not_busy,
+            default_calendar,
+        })
+    }
+
+    /// Writes the answers for the account `name`, in place of any earlier ones for that name.
+    pub fn save(&self, store: &mut SettingsStore, name: &str) -> Result<(), Fatal> {
+        if !self.addresses.is_empty() {
+            store.edit_account(name, &[list_edit(Setting::UserEmail, &self.addresses)])?;
+        }
+        store.forget_calendars_of(name)?;
+        store.edit_top_level(&self.top_level_edits(&store.parse()?.top_level, name))
+    }
+
+    fn top_level_edits(&self, top_level: &Values, name: &str) -> Vec<Edit> {
+        let id = |path: &String| format!("{name}:{path}");
+        let mut edits = Vec::new();
+        if let Some(path) = &self.default_calendar {
+            edits.push((Setting::DefaultCalendar, Some(id(path).into())));
+        }
+        if !self.not_busy.is_empty() {
+            let earlier = top_level
+                .items(Setting::NotBusy)
+                .into_iter()
+                .map(String::from);
+            let all: Vec<_> = earlier.chain(self.not_busy.iter().map(id)).collect();
+            edits.push(list_edit(Setting::NotBusy, &all));
+        }
+        edits
+    }
+}
+
+/// Asks what to call a new account, which no account of `file` may be called already.
+pub fn ask_for_name(proposal: &str, file: &SettingsFile) -> Result<String, Fatal> {
+    terminal::print("")?;
+    ask(
+        "A name for this account, such as work or family",
+        proposal,
+        |answer| {
+            let name = answer.to_lowercase().replace(' ', "-");
+            if !is_account_name(&name) {
+                Err(ACCOUNT_NAME_RULE.to_owned())
+            } else if file.account(&name).is_some() {
+                Err("Another account has that name.".to_owned())
+            } else {
+                Ok(name)
+            }
+        },
+    )
+}
+
+fn ask_for_addresses(likely: &str) -> Result<Vec<String>, Fatal> {
+    let proposal = match mail_addresses(likely) {
+        Some(_) => likely,
+        None => NONE,
+    };
+    let question = "Your mail address, as it stands in invitations";
+    ask(question, proposal, |answer| {
+        if answer.eq_ignore_ascii_case(NONE) {
+            return Ok(Vec::new());
+        }
+        mail_addresses(answer)
+            .ok_or_else(|| format!("Write it like ada@example.com, or type {NONE}."))
+    })
+}
+
+/// Lists the calendars with numbers, and gives the ids of those that are somebody else's. It
+/// proposes the subscriptions, and those for which the server names another owner.
+fn ask_whose(calendars: &[&Calendar]) -> Result<Vec<String>, Fatal> {
+    if calendars.is_empty() {
+        return Ok(Vec::new());
+    }
+    let (mut lines, mut likely) = (vec![String::new()], Vec::new());
+    for (calendar, number) in calendars.iter().zip(1..) {
+        let remark = match &calendar.owner {
+            Some(owner) => format!(" (of {owner})"),
+            None if calendar.subscribed => " (a subscription)".to_owned(),
+            None => String::new(),
+        };
+        lines.push(format!("  {number}  {}{remark}", calendar.label()));
+        if !remark.is_empty() {
+            likely.push(number.to_string());
+        }
+    }
+    terminal::print_lines(&lines)?;
+    let proposal = if likely.is_empty() {
+        NONE.to_owned()
+    } else {
+        likely.join(", ")
+    };
+    let question = "Somebody else's calendars, such as a partner's or the holidays, are shown but \
+        do not make you busy.\nWhich are somebody else's? Give their numbers, all or none";
+    ask(question, &proposal, |answer| {
+        let chosen = match answer.to_lowercase().as_str() {
+            NONE => Vec::new(),
+            "all" => calendars.to_vec(),
+            _ => pick_several(answer, calendars)?,
+        };
+        let mut ids: Vec<_> = chosen.iter().map(|calendar| calendar.id.clone()).collect();
+        ids.sort();
+        ids.dedup();
+        Ok(ids)
+    })
+}
+
+/// Asks where new entries go, by the numbers that [`ask_whose`] has shown. `current` is the default
+/// calendar that the settings have in another account.
+fn ask_for_default(
+    calendars: &[&Calendar],
+    can_be_default: impl Fn(&Calendar) -> bool,
+    current: Option<&str>,
+) -> Result<Option<String>, Fatal> {
+    let is_usual =
+        |calendar: &Calendar| USUAL_DEFAULTS.contains(&&*calendar.segment().to_lowercase());
+    let numbered = calendars.iter().zip(1..);
+    let best = numbered
+        .filter(|(calendar, _)| can_be_default(calendar))
+        .min_by_key(|(calendar, _)| !is_usual(calendar));
+    let Some((_, best)): Option<(_, usize)> = best else {
+        return Ok(None);
+    };
+    let question = "Which calendar takes new entries? Give its number";
+    let (question, proposal) = match current {
+        Some(current) => (format!("{question}, or keep {current}"), "keep".to_owned()),
+        None => (format!("{question}, or {NONE}"), best.to_string()),
+    };
+    let no_choice = if current.is_some() { "keep" } else { NONE };
+    ask(&question, &proposal, |answer| {
+        if answer.eq_ignore_ascii_case(no_choice) {
+            return Ok(None);
+        }
+        match pick(answer, calendars)? {
+            calendar if can_be_default(calendar) => Ok(Some(calendar.id.clone())),
+            _ => Err("That calendar is read-only or somebody else's.".to_owned()),
+        }
+    })
+}
+
+/// The calendar that has this number in the list, or is the only one with this name.
+fn pick<'a>(answer: &str, calendars: &[&'a Calendar]) -> Result<&'a Calendar, String> {
+    let answer = answer.trim().to_lowercase();
+    let matching: Vec<_> = calendars
+        .iter()
+        .zip(1..)
+        .filter(
+            |&(calendar, number): &(_, usize)| match answer.parse::<usize>() {
+                Ok(typed) => typed == number,
+                Err(_) => calendar.label().to_lowercase() == answer,
+            },
+        )
+        .collect();
+    match matching[..] {
+        [(only, _)] => Ok(only),
+        _ => Err(format!("The numbers go from 1 to {}.", calendars.len())),
+    }
+}
+
+/// The calendars in a list of numbers or names with commas, or of numbers with spaces.
+fn pick_several<'a>(answer: &str, calendars: &[&'a Calendar]) -> Result<Vec<&'a Calendar>, String> {
+    let has_names = answer.contains(char::is_alphabetic);
+    answer
+        .split(|letter| letter == ',' || (letter == ' ' && !has_names))
+        .filter(|item| !item.trim().is_empty())
+        .map(|item| pick(item, calendars))
+        .collect()
+}
+
+/// Asks until `parse` takes the answer. Its error is shown, and says what to type instead.
+fn ask<T>(
+    question: &str,
+    proposal: &str,
+    parse: impl Fn(&str) -> Result<T, String>,
+) -> Result<T, Fatal> {
+    loop {
+        let answer = terminal::ask(&format!("{question} [{proposal}]: "))
+            .ok_or_else(|| Fatal::new("There was no answer."))?;
+        match parse(if answer.is_empty() { proposal } else { &answer }) {
+            Ok(value) => return Ok(value),
+            Err(advice) => terminal::warn(&advice),
+        }
+    }
+}

@@ -1,0 +1,140 @@
+//! The sentences of `history` and `undo`.
+
+use crate::loopback::Mock;
+use crate::program::{Home, account_section, assert_mentions};
+use caldav_mcp::sim::Dav;
+use serde_json::{Value, json};
+
+/// A user in Berlin with one account, `a`, and with history.
+struct User {
+    home: Home,
+    _server: Mock,
+}
+
+impl User {
+    fn new() -> Self {
+        let server = Mock::caldav(Dav::default());
+        let account = account_section("a", &server.url);
+        let settings = format!("timezone = 'Europe/Berlin'\nhistory_dir = 'history'\n{account}");
+        Self {
+            home: Home::with_settings(settings),
+            _server: server,
+        }
+    }
+
+    fn call(&self, tool: &str, arguments: Value) -> Value {
+        let arguments = arguments.to_string();
+        self.home
+            .program()
+            .run(&["call", tool, &arguments, "--yes"])
+            .json()
+    }
+
+    /// The lines of `history`, without their ids and times.
+    fn sentences(&self) -> Vec<String> {
+        let listing = self.home.program().run(&["history"]).success();
+        let sentence = |line: &str| line.splitn(3, "  ").last().unwrap().to_owned();
+        listing.lines().map(sentence).collect()
+    }
+}
+
+#[test]
+fn history_says_what_each_change_did() {
+    let user = User::new();
+    let lunch = json!({"calendar_id": "work", "summary": "Lunch", "start": "2036-03-04T12:00", "end": "2036-03-04T13:00"});
+    let id = user.call("create_event", lunch)["id"].take();
+    user.call(
+        "update_event",
+        json!({"id": id, "summary": "Brunch", "location": "Café", "description": "Bring cake"}),
+    );
+    user.call(
+        "update_event",
+        json!({"id": id, "start": "2036-03-05T11:00", "end": "2036-03-05T12:00"}),
+    );
+    user.call("update_event", json!({"id": id, "end": "2036-03-05T14:00"}));
+    user.call("delete_event", json!({"id": id}));
+    let task = json!({"calendar_id": "home", "summary": "Pack", "due": "2036-03-07"});
+    let id = user.call("create_task", task)["id"].take();
+    user.call("update_task", json!({"id": id, "due": "2036-03-08"}));
+    assert_eq!(
+        user.sentences(),
+        [
+            r#"Created the event "Lunch" (Tue 2036-03-04 12:00) in a:work."#,
+            "Changed the event \"Lunch\" (Tue 2036-03-04 12:00) in a:work: the title from \
+             \"Lunch\" to \"Brunch\", the location to \"Café\", the description.",
+            "Changed the event \"Brunch\" (Tue 2036-03-04 12:00) in a:work: the start from \
+             Tue 2036-03-04 12:00 to Wed 2036-03-05 11:00.",
+            "Changed the event \"Brunch\" (Wed 2036-03-05 11:00) in a:work: the end from \
+             Wed 2036-03-05 12:00 to Wed 2036-03-05 14:00.",
+            r#"Deleted the event "Brunch" (Wed 2036-03-05 11:00) from a:work."#,
+            r#"Created the task "Pack" (Fri 2036-03-07) in a:home."#,
+            "Changed the task \"Pack\" (Fri 2036-03-07) in a:home: the due date from \
+             Fri 2036-03-07 to Sat 2036-03-08.",
+        ]
+    );
+}
+
+#[test]
+fn a_change_to_one_occurrence_is_told_as_such_and_so_is_its_undo() {
+    let user = User::new();
+    let series = json!({"calendar_id": "work", "summary": "Yoga", "start": "2036-03-04T18:00", "recurrence": "FREQ=WEEKLY"});
+    user.call("create_event", series);
+    let events = user.call(
+        "list_events",
+        json!({"from": "2036-03-10", "to": "2036-03-20"}),
+    )["events"]
+        .take();
+    user.call(
+        "update_event",
+        json!({"id": events[0]["id"], "location": "Park"}),
+    );
+    user.call("delete_event", json!({"id": events[1]["id"]}));
+    let changed = r#"Changed the event "Yoga" (repeating from Tue 2036-03-04 18:00) in a:work:"#;
+    assert_eq!(
+        user.sentences()[1..],
+        [
+            format!(
+                r#"{changed} in the occurrence of Tue 2036-03-11 18:00, the location to "Park"."#
+            ),
+            format!("{changed} the occurrence of Tue 2036-03-18 18:00 was deleted."),
+        ]
+    );
+
+    let said = user.home.program().run(&["undo", "--yes"]).success();
+    let (sentences, own_id) = said
+        .split_once("To take this back, run: caldav-mcp undo ")
+        .unwrap();
+    assert_eq!(
+        sentences,
+        format!(
+            "The change is undone.\n  {changed} the occurrence of Tue 2036-03-18 18:00 was brought back.\n"
+        )
+    );
+    let redone = user
+        .home
+        .program()
+        .run(&["undo", own_id.trim(), "--yes"])
+        .success();
+    assert_mentions(&redone, &["2036-03-18 18:00 was deleted"]);
+    assert_mentions(
+        &user.sentences()[4],
+        &[&format!("That undid {}.", own_id.trim())],
+    );
+}
+
+#[test]
+fn history_lists_the_latest_twenty_changes_unless_asked_for_all() {
+    let user = User::new();
+    let mut host = user.home.program().serve();
+    for number in 1..=22 {
+        let task = json!({"calendar_id": "home", "summary": format!("Task {number}")});
+        host.call("create_task", task).unwrap();
+    }
+    host.close();
+    let latest = user.home.program().run(&["history"]);
+    assert_mentions(&latest.stderr, &["the 2 before them", "--all"]);
+    assert_mentions(latest.stdout.lines().next().unwrap(), &[r#""Task 3""#]);
+    assert_eq!(latest.stdout.lines().count(), 20);
+    let all = user.home.program().run(&["history", "--all"]);
+    assert_eq!((all.stdout.lines().count(), all.stderr.as_str()), (22, ""));
+}

@@ -1,4 +1,6 @@
-//! Bytes in JSON: a string where they are UTF-8, so that a trace stays readable, else `{"base64": …}`.
+//! Bytes in JSON, for `#[serde(with)]`.
+//!
+//! They are a string if they are UTF-8, so that a trace stays readable, and else `{"base64": …}`.
 
 use base64::{Engine, prelude::BASE64_STANDARD};
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de::Error};

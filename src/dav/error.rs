@@ -41,6 +41,10 @@ pub enum DavError {
     Xml(XmlError),
     /// The reply lacks something that it must have.
     Incomplete,
+    /// The server sent only a part of a list, and no way to get the rest.
+    CutShort,
+    /// What was found as a calendar is none any more.
+    CalendarGone,
     /// The server took the destination of a move for another server's.
     DestinationDisowned,
     /// The server listed more than this limit of the things that are named.
@@ -58,6 +62,7 @@ impl DavError {
             Self::Unauthorized
             | Self::Denied
             | Self::Silent
+            | Self::CalendarGone
             | Self::Unfinished { .. }
             | Self::Paused(_)
             | Self::Throttled(_)
@@ -144,6 +149,14 @@ impl DavError {
                 "The server's reply is not a complete WebDAV answer. Try again, and check that ",
                 Url,
                 " is a CalDAV address.",
+            ],
+            Self::CutShort => message![
+                "The server cuts its lists short, so the calendar cannot be read whole. Move old \
+                 entries to another calendar."
+            ],
+            Self::CalendarGone => message![
+                "The calendar has been deleted. It may be in the server's trash bin, from which \
+                 the user can restore it. Call list_calendars for those that are there."
             ],
             Self::DestinationDisowned => message![
                 "The server answered HTTP 502 to the move. Behind a proxy it does so when it takes \

@@ -1,4 +1,4 @@
-//! Addresses from a server, which are checked before use and compared decoded.
+//! Addresses that a server gives (hrefs). They are checked before use, and compared decoded.
 
 use super::DavError;
 use super::origin::may_receive_credentials;
@@ -8,6 +8,7 @@ use std::cmp::Ordering;
 use std::rc::Rc;
 use url::Url;
 
+/// The characters that must be percent-encoded in one segment of a path.
 const NOT_IN_A_SEGMENT: &AsciiSet = &CONTROLS
     .add(b' ')
     .add(b'"')
@@ -22,7 +23,8 @@ const NOT_IN_A_SEGMENT: &AsciiSet = &CONTROLS
     .add(b'\\');
 const MAX_HOST_NAME_LENGTH: usize = 253;
 
-/// Resolves an href or Location, unless it leads where credentials may not go.
+/// Resolves an href or a Location against `base`. It fails if that leads where the credentials for
+/// `configured` may not go.
 pub fn resolve(configured: &Url, base: &Url, href: &str) -> Result<Url, DavError> {
     let mut url = base.join(href.trim()).map_err(|_| DavError::Incomplete)?;
     url.set_fragment(None);
@@ -35,6 +37,7 @@ pub fn resolve(configured: &Url, base: &Url, href: &str) -> Result<Url, DavError
     if may_receive_credentials(configured, &url) {
         return Ok(url);
     }
+    // The origin goes into a message, so it must not be able to carry a sentence.
     let is_plain =
         |character: &char| character.is_ascii_alphanumeric() || ":/.-[]".contains(*character);
     Err(DavError::ForeignOrigin(
@@ -47,6 +50,7 @@ pub fn resolve(configured: &Url, base: &Url, href: &str) -> Result<Url, DavError
     ))
 }
 
+/// The URL as that of a collection, with a final slash and no query.
 pub fn as_collection(mut url: Url) -> Url {
     url.set_query(None);
     if !url.path().ends_with('/') {
@@ -63,11 +67,14 @@ pub fn segments(path: &str) -> Vec<Vec<u8>> {
         .collect()
 }
 
+/// Whether two URLs name the same resource, however each is encoded.
 pub fn is_same(one: &Url, other: &Url) -> bool {
     one.origin() == other.origin() && segments(one.path()) == segments(other.path())
 }
 
-/// The last segment of an entry's path, as the server spells it.
+/// The last segment of an entry's path.
+///
+/// It keeps the server's encoding for requests, and is compared by its decoded bytes.
 #[derive(Clone, Debug)]
 pub struct Name {
     encoded: Rc<str>,
@@ -75,10 +82,11 @@ pub struct Name {
 }
 
 impl Name {
+    /// Makes a name from a segment, which may already be percent-encoded.
     pub fn new(segment: &str) -> Self {
         let encoded = Rc::<str>::from(Cow::from(utf8_percent_encode(segment, NOT_IN_A_SEGMENT)));
         let decoded = Cow::from(percent_decode_str(segment));
-        // Nearly every name is its own encoding.
+        // Nearly every name is its own encoding, and then the two share their bytes.
         Self {
             decoded: if *decoded == *encoded.as_bytes() {
                 Rc::clone(&encoded).into()
@@ -89,11 +97,12 @@ impl Name {
         }
     }
 
+    /// Makes a name from text in which a percent sign stands for itself.
     pub fn from_decoded(text: &str) -> Self {
         Self::new(&text.replace('%', "%25"))
     }
 
-    /// `None` unless `url` is a direct member of the collection, and no collection itself.
+    /// The name of `url`, if that is a direct member of the collection and no collection itself.
     pub fn in_collection(collection: &Url, url: &Url) -> Option<Self> {
         let (parent, last) = url.path().rsplit_once('/')?;
         let is_parent = collection.path().strip_suffix('/') == Some(parent)
@@ -113,26 +122,25 @@ impl Name {
     /// Whether a request for it stays inside its collection, also on a server that decodes twice.
     pub fn is_safe(&self) -> bool {
         let twice: Vec<u8> = percent_encoding::percent_decode(&self.decoded).collect();
-        // Servlet containers drop whatever follows a semicolon.
-        let stems: Vec<_> = (twice.split(|&byte| byte == b'/'))
-            .map(|piece| {
-                piece
-                    .split(|&byte| byte == b';')
-                    .next()
-                    .unwrap_or_default()
-                    .trim_ascii()
-            })
+        let stems: Vec<_> = twice
+            .split(|&byte| byte == b'/')
+            .map(before_semicolon)
             .collect();
-        // An encoded slash is part of a name that was made from a URL.
-        [stems.first(), stems.last()]
+        // An encoded slash is allowed in the middle, since some names are made from URLs.
+        let has_empty_end = [stems.first(), stems.last()]
             .into_iter()
             .flatten()
-            .all(|stem| !stem.is_empty())
-            && !stems.iter().any(|stem| matches!(*stem, b"." | b".."))
-            && !twice
-                .iter()
-                .any(|&byte| byte == b'\\' || byte.is_ascii_control())
+            .any(|stem| stem.is_empty());
+        let has_dots = stems.iter().any(|stem| matches!(*stem, b"." | b".."));
+        let is_forbidden = |&byte: &u8| byte == b'\\' || byte.is_ascii_control();
+        !has_empty_end && !has_dots && !twice.iter().any(is_forbidden)
     }
+}
+
+/// A segment as a servlet container reads it, which drops whatever follows a semicolon.
+fn before_semicolon(segment: &[u8]) -> &[u8] {
+    let mut pieces = segment.split(|&byte| byte == b';');
+    pieces.next().unwrap_or_default().trim_ascii()
 }
 
 impl PartialEq for Name {

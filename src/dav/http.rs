@@ -166,6 +166,7 @@ impl Response {
             .collect()
     }
 
+    /// The charset in the Content-Type header.
     pub(crate) fn charset(&self) -> Option<&str> {
         let mut parameters = self
             .header("content-type")?
@@ -195,7 +196,7 @@ impl Response {
         Some(Duration::from_secs(seconds.try_into().unwrap_or(0)))
     }
 
-    /// Whether it may bear on the requests that are still to go.
+    /// Whether the reply may forbid the requests that are still to go, as a rejected login does.
     pub(crate) fn may_stop_others(&self) -> bool {
         matches!(self.status, 401 | 429) || self.retry_after(Instant(0)).is_some()
     }
@@ -205,13 +206,14 @@ impl Response {
     }
 }
 
-/// As seconds since 1970.
+/// Reads an HTTP date as seconds since 1970.
 pub(super) fn read_date(date: &str) -> Option<i64> {
     chrono::DateTime::parse_from_rfc2822(date)
         .ok()
         .map(|date| date.timestamp())
 }
 
+/// The values of all headers with that name, in any letter case.
 fn named<'a>(headers: &'a [(String, String)], name: &str) -> impl Iterator<Item = &'a str> {
     headers
         .iter()
@@ -245,6 +247,7 @@ pub enum Failure {
 }
 
 impl Failure {
+    /// Whether the server may have got the request, and so may have acted on it.
     pub(crate) fn may_have_arrived(self) -> bool {
         matches!(self, Self::Timeout | Self::Interrupted | Self::TooLarge)
     }

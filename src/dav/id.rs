@@ -1,4 +1,6 @@
-//! Entry ids: `TAG.PATH.NAME[.SLOT]`, the last three in base64url.
+//! The ids of entries, which are `TAG.CALENDAR.NAME`, and those of occurrences, which add `.SLOT`.
+//!
+//! The tag gives the kind and the version of the format. The other parts are in base64url.
 
 use super::href::Name;
 use super::reference::Ref;
@@ -65,6 +67,7 @@ fn tag(kind: Kind) -> &'static str {
     }
 }
 
+/// The id of an entry as a whole.
 pub fn series(kind: Kind, calendar: &Calendar, name: &Name) -> String {
     format!(
         "{}.{}.{}",
@@ -74,9 +77,10 @@ pub fn series(kind: Kind, calendar: &Calendar, name: &Name) -> String {
     )
 }
 
-/// `frame` is that of the series' slots.
+/// The id of the occurrence at a slot, or without a slot the id of the series. `frame` is how the
+/// series writes its slots, which decides whether the id names a zone.
 pub fn with_slot(series_id: &str, slot: Option<When>, frame: Option<&Frame>) -> String {
-    let spelled = match slot {
+    let text = match slot {
         None => return series_id.to_owned(),
         Some(When::Day(date)) => format!("VALUE=DATE:{}", Wall::midnight(date).compact_date()),
         Some(slot @ When::At(instant)) => {
@@ -87,10 +91,10 @@ pub fn with_slot(series_id: &str, slot: Option<When>, frame: Option<&Frame>) -> 
             }
         }
     };
-    format!("{series_id}.{}", BASE64.encode(spelled))
+    format!("{series_id}.{}", BASE64.encode(text))
 }
 
-/// What an id or a ref says that it names.
+/// The kind of entry that an id or a ref says that it names.
 pub fn kind_of(id: &str) -> Option<Kind> {
     let given = id.trim().split('.').next()?;
     Kind::ALL
@@ -104,6 +108,7 @@ pub fn calendar_of(id: &str) -> Option<String> {
     String::from_utf8(BASE64.decode(id.trim().split('.').nth(1)?).ok()?).ok()
 }
 
+/// Reads the id of an entry of that kind. It gives the place, and the slot if there is one.
 pub fn decode(id: &str, kind: Kind, registry: &Registry) -> Result<(Place, Option<When>), IdError> {
     let malformed = || IdError::Malformed(kind.noun());
     let (given, parts) = (
@@ -131,6 +136,7 @@ pub fn decode(id: &str, kind: Kind, registry: &Registry) -> Result<(Place, Optio
     ))
 }
 
+/// Reads a slot as [`with_slot`] writes it.
 fn read_slot(text: &str) -> Option<When> {
     let (parameters, value) = text.rsplit_once(':').unwrap_or(("", text));
     Some(match DateValue::parse(value)? {

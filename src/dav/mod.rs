@@ -1,10 +1,15 @@
-//! WebDAV and CalDAV as values: each exchange builds a request and parses its reply.
+//! WebDAV and CalDAV as values: each exchange is a function that builds a request, and one that
+//! parses its reply. Nothing here sends anything.
+//!
+//! A calendar is a collection on the server, and each event, task or journal in it is a resource
+//! with a name and an ETag. PROPFIND reads properties, and REPORT runs queries.
 
 pub mod bytes;
 mod error;
 pub mod href;
 mod http;
 pub mod id;
+pub mod members;
 pub mod multistatus;
 pub mod object;
 pub mod origin;
@@ -15,6 +20,8 @@ pub mod reference;
 pub mod registry;
 pub mod report;
 mod sharing;
+pub mod status;
+pub mod sync_strategy;
 pub mod trash;
 pub mod xml;
 

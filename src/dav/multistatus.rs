@@ -1,4 +1,6 @@
-//! The 207 reply (RFC 4918 §13), and the XML requests that get one.
+//! The 207 Multi-Status reply (RFC 4918 §13), and the XML requests that get one.
+//!
+//! Such a reply has one `response` element for each resource, which is called a row here.
 
 use super::xml::{Element, Namespace, Tag};
 use super::{DavError, Method, Request, Response};
@@ -9,10 +11,13 @@ pub const ETAG: Tag = (Namespace::Dav, "getetag");
 pub const SYNC_TOKEN: Tag = (Namespace::Dav, "sync-token");
 pub const RESOURCE_TYPE: Tag = (Namespace::Dav, "resourcetype");
 
-/// A row may take forty bytes to send, and a thousand to keep.
+/// How many rows a reply may have. A row may take forty bytes to send, and a thousand to keep.
 const MAX_ROWS: usize = 100_000;
 
-/// `root` is a prefixed name: `d:` for DAV, `c:` for CalDAV, `s:` for CalendarServer, `a:` for Apple.
+/// Builds a request whose body is the element `root` around `content`.
+///
+/// Both may use the prefixes `d:` for DAV, `c:` for CalDAV, `s:` for CalendarServer and `a:` for
+/// Apple.
 pub fn request(method: Method, url: &Url, depth: u8, root: &str, content: &str) -> Request {
     let [d, c, s, a] = [
         Namespace::Dav,
@@ -21,15 +26,16 @@ pub fn request(method: Method, url: &Url, depth: u8, root: &str, content: &str) 
         Namespace::Apple,
     ]
     .map(Namespace::uri);
-    let body = format!(
-        r#"<?xml version="1.0" encoding="utf-8"?><{root} xmlns:d="{d}" xmlns:c="{c}" xmlns:s="{s}" xmlns:a="{a}">{content}</{root}>"#
-    );
+    let namespaces = format!(r#"xmlns:d="{d}" xmlns:c="{c}" xmlns:s="{s}" xmlns:a="{a}""#);
+    let body =
+        format!(r#"<?xml version="1.0" encoding="utf-8"?><{root} {namespaces}>{content}</{root}>"#);
     Request::new(method, url.as_str())
         .with_header("Depth", depth.to_string())
         .with_header("Content-Type", "application/xml; charset=utf-8")
         .with_body(body)
 }
 
+/// Asks for properties: at depth 0 those of the resource, and at depth 1 those of its members too.
 pub fn propfind(url: &Url, depth: u8, properties: &str) -> Request {
     request(
         Method::Propfind,
@@ -40,15 +46,17 @@ pub fn propfind(url: &Url, depth: u8, properties: &str) -> Request {
     )
 }
 
+/// What a reply says about one resource.
 pub struct Row {
     pub href: String,
-    /// Of the resource as a whole, where one is given.
+    /// The status of the resource as a whole, if one is given.
     pub status: Option<u16>,
-    /// Its children are the properties that were found.
+    /// An element whose children are the properties that were found.
     pub found: Element,
 }
 
 impl Row {
+    /// The text of a property, unless that is missing or blank.
     pub fn text(&self, name: Tag) -> Option<&str> {
         self.found
             .child(name)
@@ -57,7 +65,8 @@ impl Row {
     }
 }
 
-/// Hands over the rows one by one, and returns the root with its children that are no rows.
+/// Parses a reply, and hands its rows to `on_row` one by one. It returns the root element, whose
+/// only child is the sync token if there is one.
 pub fn read(response: &Response, mut on_row: impl FnMut(Row)) -> Result<Element, DavError> {
     if !response.is_success() {
         return Err(DavError::Status(response.status));
@@ -69,7 +78,9 @@ pub fn read(response: &Response, mut on_row: impl FnMut(Row)) -> Result<Element,
             if rows > MAX_ROWS {
                 return Err(DavError::TooManyEntries(MAX_ROWS));
             }
-            row(child).into_iter().for_each(&mut on_row);
+            if let Some(row) = row(child) {
+                on_row(row);
+            }
         } else if child.is(SYNC_TOKEN) {
             token = Some(child);
         }
@@ -86,6 +97,7 @@ pub fn read(response: &Response, mut on_row: impl FnMut(Row)) -> Result<Element,
     }
 }
 
+/// Whether the reply is HTML, as a login page or a web server's error page is.
 pub fn is_web_page(response: &Response) -> bool {
     let start = response.body.trim_ascii_start();
     let head = start[..start.len().min(1_024)].to_ascii_lowercase();
@@ -96,6 +108,7 @@ pub fn is_web_page(response: &Response) -> bool {
         || (start.starts_with(b"<") && (has("<!doctype html") || has("<html")))
 }
 
+/// The code in an element's status line, such as `HTTP/1.1 404 Not Found`.
 fn status_in(element: &Element) -> Option<u16> {
     element
         .child((Namespace::Dav, "status"))?
@@ -106,6 +119,7 @@ fn status_in(element: &Element) -> Option<u16> {
         .ok()
 }
 
+/// Turns a `response` element into a row. It gives `None` for one that names no resource.
 fn row(mut response: Element) -> Option<Row> {
     let (href, status) = (
         response.child(HREF)?.text.trim().to_owned(),

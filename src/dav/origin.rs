@@ -8,7 +8,8 @@ pub fn may_receive_credentials(configured: &Url, target: &Url) -> bool {
         && (configured.origin() == target.origin() || is_icloud_partition(configured, target))
 }
 
-/// iCloud keeps each account's calendars on a numbered host.
+/// Whether `target` is one of the numbered hosts, such as `p42-caldav.icloud.com`, on which iCloud
+/// keeps the calendars of the accounts at `configured`.
 fn is_icloud_partition(configured: &Url, target: &Url) -> bool {
     let default_https = |url: &Url| url.scheme() == "https" && url.port().is_none();
     let (Some(front), Some(host)) = (configured.domain(), target.domain()) else {
@@ -25,10 +26,12 @@ fn is_icloud_partition(configured: &Url, target: &Url) -> bool {
         })
 }
 
+/// Whether the URL has a user name or a password in it.
 pub fn has_userinfo(url: &Url) -> bool {
     !url.username().is_empty() || url.password().is_some()
 }
 
+/// Whether the URL names this machine.
 pub fn is_loopback(url: &Url) -> bool {
     match url.host() {
         Some(Host::Domain(name)) => name == "localhost",

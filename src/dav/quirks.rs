@@ -1,51 +1,48 @@
-//! What we know about particular servers. One that is not here is read in the way that is right everywhere.
+//! What we know about particular servers. One that is not here is treated in the way that is right
+//! everywhere.
 
 use super::Response;
 use super::multistatus::Row;
+use super::sync_strategy::SyncStrategy;
 use super::xml::{Element, Namespace};
 use crate::text::is_within;
 use url::Url;
 
-/// RFC 6764 §5.
+/// The path at which a server says where its CalDAV is (RFC 6764 §5).
 pub const WELL_KNOWN: &str = "/.well-known/caldav";
 /// Where Baikal, Nextcloud and SOGo serve CalDAV, under the folder of their web pages.
 pub const USUAL_PATHS: [&str; 3] = ["dav.php/", "remote.php/dav/", "SOGo/dav/"];
 
+/// How one kind of server departs from the standards, or from what one would expect. In the
+/// comments on the fields, "it" is the server.
+///
+/// To schedule is to pass a change to a meeting on to the other people in it (RFC 6638).
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct ServerQuirks {
-    /// It answers a time range from an index, and what that misses is known. The others are fetched whole.
-    pub has_index: bool,
+    /// The cheapest way to read its calendars and to keep them fresh.
+    pub sync: SyncStrategy,
     /// Whatever name a MOVE asks for, it stores the entry as `UID.ics`.
     pub moves_to_uid: bool,
-    /// Nothing tells reliably what changed: its sync token is a time in whole seconds, and its ETags recur.
-    /// So each read asks for its window and its series again.
-    pub hides_changes: bool,
-    /// It reads every entry to answer a sync or a range, but gives the time of a calendar's last change from its files alone.
-    pub dates_its_calendars: bool,
-    /// Its threads share Python's one lock: multigets side by side take half as long again as in turn.
-    pub is_faster_in_turn: bool,
     /// It serves only this many days back and ahead.
     pub sliding_window: Option<(i64, i64)>,
-    /// Its sync tokens count from 1 in each calendar, so one fits a calendar that was made anew under the same name.
-    pub reuses_tokens: bool,
-    /// What its sync calls deleted is gone. Nextcloud's may have been added again since.
-    pub reports_true_deletions: bool,
     /// It schedules by the last STATUS line of a meeting, in whichever part.
     pub goes_by_last_status: bool,
     /// It sends no notices about tasks.
     pub schedules_only_events: bool,
-    /// When an attendee deletes a series, it declines that but sends an empty answer for each override.
+    /// When an attendee deletes a series, it declines that but sends an empty answer for each
+    /// override.
     pub blanks_answers_on_delete: bool,
     /// It sends nothing for a write that asks it not to.
     pub stays_quiet_when_asked: bool,
     /// It sends nothing for an attendee's edit that changes no answer.
     pub replies_only_to_answers: bool,
-    /// It sends its notices before it stores the entry, so they go out even if storing fails, and a notice to the
-    /// calendar's owner does not find the entry that is being created.
+    /// It sends its notices before it stores the entry, so they go out even if storing fails, and a
+    /// notice to the calendar's owner does not find the entry that is being created.
     pub notifies_before_storing: bool,
     /// An organiser's update replaces each attendee's copy whole, with their own alarms.
     pub replaces_attendees_copies: bool,
-    /// Its status of delivery is that of the e-mail, even for somebody whose calendar it has updated.
+    /// Its status of delivery is that of the e-mail, even for somebody whose calendar it has
+    /// updated.
     pub reports_only_mail: bool,
     /// It finds nothing to send in an organiser's change of status.
     pub misses_status_changes: bool,
@@ -55,13 +52,15 @@ pub struct ServerQuirks {
     pub misses_dropped_overrides: bool,
     /// It does not take an attendee's EXDATE for a refusal of that occurrence.
     pub misses_deleted_occurrences: bool,
-    /// It cannot apply a reply to one occurrence of a series with COUNT, or to one that an RDATE gives.
+    /// It cannot apply a reply to one occurrence of a series with COUNT, or to one that an RDATE
+    /// gives.
     pub misses_answers_to_counted_series: bool,
     /// It writes the answer in an attendee's last part into every part of the organiser's copy.
     pub has_one_answer_per_series: bool,
     /// Of each PUT it schedules one part: the last override that has changed, else the master.
     pub schedules_one_part: bool,
-    /// It takes any change to an attendee's EXDATEs for a refusal: of the whole series, if none was added.
+    /// It takes any change to an attendee's EXDATEs for a refusal: of the whole series, if none was
+    /// added.
     pub declines_on_undelete: bool,
     /// It drops an override before DTSTART, unless an RDATE names it.
     pub drops_early_overrides: bool,
@@ -75,12 +74,14 @@ pub struct ServerQuirks {
     pub ignores_etags_on_delete: bool,
     /// It keeps deleted entries in Nextcloud's trash bin.
     pub has_trash_bin: bool,
-    /// Behind a proxy it takes a MOVE's destination for another host, and answers 502, unless that is a bare path.
+    /// Behind a proxy it takes a MOVE's destination for another host, and answers 502, unless that
+    /// is a bare path.
     pub may_disown_destinations: bool,
 }
 
 impl ServerQuirks {
-    /// From any replies of discovery, and the root and rows of a multistatus.
+    /// Tells the kind of server from the headers of any replies of discovery, and from the root and
+    /// the rows of one that lists calendars.
     pub fn recognise(
         url: &Url,
         replies: &[&Response],
@@ -109,30 +110,19 @@ impl ServerQuirks {
                 .iter()
                 .any(|class| class == "nc-calendar-trashbin")
         });
-        let indexed = Self {
-            has_index: true,
-            ..Self::default()
-        };
         if is_hosted_at(url, "mailbox.org") {
             Self {
                 sliding_window: Some((30, 365)),
                 ..Self::default()
             }
-        } else if rows
-            .iter()
-            .any(|row| row.text((Namespace::Radicale, "version")).is_some())
-        {
+        } else if rows.iter().any(is_from_radicale) {
             Self {
-                dates_its_calendars: true,
-                is_faster_in_turn: true,
-                reports_true_deletions: true,
+                sync: SyncStrategy::RADICALE,
                 may_disown_destinations: true,
                 ..Self::default()
             }
         } else if has("x-sabre-version") || uses(Namespace::Sabre) || is_nextcloud {
-            // Filling the gaps of its index takes three passes in which it parses every entry. A sync parses none.
             Self {
-                reuses_tokens: true,
                 goes_by_last_status: true,
                 schedules_only_events: true,
                 blanks_answers_on_delete: true,
@@ -145,7 +135,7 @@ impl ServerQuirks {
             }
         } else if is_served_by("Cyrus") || uses(Namespace::Cyrus) {
             Self {
-                reports_true_deletions: true,
+                sync: SyncStrategy::CYRUS,
                 drops_early_overrides: true,
                 schedules_as_sharee: true,
                 stays_quiet_when_asked: true,
@@ -154,20 +144,21 @@ impl ServerQuirks {
                 misses_dropped_overrides: true,
                 misses_deleted_occurrences: true,
                 misses_answers_to_counted_series: true,
-                ..indexed
+                ..Self::default()
             }
         } else if has("x-davical-version") {
             Self {
+                sync: SyncStrategy::DAVICAL,
                 misses_new_rules: true,
                 misses_dropped_overrides: true,
                 misses_deleted_occurrences: true,
                 has_one_answer_per_series: true,
-                ..indexed
+                ..Self::default()
             }
         } else if is_served_by("SOPE") || is_served_by("SOGo") || uses(Namespace::Sogo) {
             Self {
                 moves_to_uid: true,
-                hides_changes: true,
+                sync: SyncStrategy::SOGO,
                 may_hide_alarms: true,
                 zones_floating_times: true,
                 ignores_etags_on_delete: true,
@@ -176,7 +167,7 @@ impl ServerQuirks {
                 replaces_attendees_copies: true,
                 misses_dropped_overrides: true,
                 schedules_one_part: true,
-                ..indexed
+                ..Self::default()
             }
         } else {
             Self::default()
@@ -184,7 +175,13 @@ impl ServerQuirks {
     }
 }
 
-/// Google's CalDAV takes only OAuth.
+/// Whether a row has one of Radicale's own properties. Before 3.7 it does not tell its version.
+fn is_from_radicale(row: &Row) -> bool {
+    let has = |name| row.text((Namespace::Radicale, name)).is_some();
+    has("version") || has("displayname")
+}
+
+/// Whether the URL is one of Google's, whose CalDAV takes only OAuth.
 pub fn is_google(url: &Url) -> bool {
     ["google.com", "googleusercontent.com", "googleapis.com"]
         .into_iter()

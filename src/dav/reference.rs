@@ -1,7 +1,7 @@
 //! Refs: short names for what an id names, as `KIND CALENDAR DIGEST [SLOT]` in base 32.
 //!
-//! The digest covers all the rest, so a ref with a slip in it matches nothing. It is resolved by trying the names in
-//! its calendar, and so needs no table and outlives the process.
+//! The digest covers all the rest, so a ref with a slip in it matches nothing. It is resolved by
+//! trying the names in its calendar, and so needs no table and outlives the process.
 
 use super::href::{self, Name};
 use super::registry::Calendar;

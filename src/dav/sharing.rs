@@ -1,20 +1,24 @@
-//! Whose a calendar is (RFC 3744 §5.1), by the several dialects of sharing and delegation.
+//! Asking whose a calendar is (RFC 3744 §5.1). Servers have several dialects for sharing and
+//! delegation, and all are asked for at once.
 
 use super::Request;
 use super::multistatus::{self, HREF, Row};
 use super::xml::Namespace::{CalendarServer, Dav, OwnCloud, Sogo};
 use url::Url;
 
-/// `depth` is 1 for a home, and 0 for a calendar.
+/// Asks who owns and shares calendars. `depth` is 1 for those in a home, and 0 for one calendar.
 pub fn ask_owners(url: &Url, depth: u8) -> Request {
     let (nextcloud, sogo) = (OwnCloud.uri(), Sogo.uri());
-    let properties = format!(
-        r#"<d:owner/><d:invite/><s:invite/><o:owner-principal xmlns:o="{nextcloud}"/><i:calendar-show-alarms xmlns:i="{sogo}"/>"#
-    );
+    let properties = [
+        "<d:owner/><d:invite/><s:invite/>".to_owned(),
+        format!(r#"<o:owner-principal xmlns:o="{nextcloud}"/>"#),
+        format!(r#"<i:calendar-show-alarms xmlns:i="{sogo}"/>"#),
+    ]
+    .concat();
     multistatus::propfind(url, depth, &properties)
 }
 
-/// Apple's caldav-proxy extension.
+/// Asks who has made that principal their delegate, by Apple's caldav-proxy extension.
 pub fn ask_delegators(principal: &Url) -> Request {
     multistatus::propfind(
         principal,
@@ -24,17 +28,19 @@ pub fn ask_delegators(principal: &Url) -> Request {
 }
 
 impl Row {
+    /// The hrefs of the principals for whom this one may read or write.
     pub fn delegators(&self) -> impl Iterator<Item = &str> {
         self.hrefs((CalendarServer, "calendar-proxy-write-for"))
             .chain(self.hrefs((CalendarServer, "calendar-proxy-read-for")))
     }
 
-    /// The principal in whose name the server schedules. For a share on sabre/dav, that is the sharee.
+    /// The principal in whose name the server schedules. For a share on sabre/dav, that is the
+    /// sharee.
     pub fn nominal_owner(&self) -> Option<&str> {
         self.hrefs((Dav, "owner")).next()
     }
 
-    /// The principal or address of whoever shares it.
+    /// The principal or the address of whoever shares the calendar.
     pub fn sharer(&self) -> Option<&str> {
         let mut sharees = self
             .found
@@ -49,7 +55,8 @@ impl Row {
         Some(sharer?.child(HREF)?.text.trim()).filter(|href| !href.is_empty())
     }
 
-    /// Nextcloud's, which it spells from `principals/` on. `own` is the path of the user's principal.
+    /// The path of the owner's principal as Nextcloud names it. It writes that from `principals/`
+    /// on, so the start is taken from `own`, the path of the user's principal.
     pub fn owner_principal(&self, own: &str) -> Option<String> {
         let owner = self.text((OwnCloud, "owner-principal"))?;
         let root = own
@@ -59,7 +66,7 @@ impl Row {
         Some([root, owner].concat())
     }
 
-    /// SOGo then serves entries without their alarms.
+    /// Whether SOGo is set to serve the calendar's entries without their alarms.
     pub fn hides_alarms(&self) -> bool {
         matches!(
             self.text((Sogo, "calendar-show-alarms")),

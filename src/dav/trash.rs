@@ -6,9 +6,10 @@ use super::href::{self, Name};
 use super::multistatus::{self, ETAG};
 use super::object::Etag;
 use super::registry::{Calendar, Place};
+use super::report::{self, NO_FILTER};
 use super::xml::Namespace::{CalDav, Nextcloud};
 use super::{DavError, Method, Request, Response};
-use quick_xml::escape::escape;
+use std::collections::BTreeSet;
 use url::Url;
 
 /// One entry in the trash bin.
@@ -32,16 +33,16 @@ fn in_trash_bin(calendar: &Calendar, path: &str) -> Url {
     url
 }
 
+/// The collection that holds the deleted entries.
 fn objects(calendar: &Calendar) -> Url {
     in_trash_bin(calendar, "objects/")
 }
 
-/// Asks which calendar each entry was deleted from, and not for the entries: some may be outside the allow-list.
+/// Asks from which calendar each entry was deleted. It does not ask for the entries, since some may
+/// be outside the allow-list.
 pub fn list(calendar: &Calendar) -> Request {
-    let content = format!(
-        r#"<d:prop><d:getetag/><n:calendar-uri xmlns:n="{}"/></d:prop><c:filter><c:comp-filter name="VCALENDAR"/></c:filter>"#,
-        Nextcloud.uri()
-    );
+    let calendar_uri = format!(r#"<n:calendar-uri xmlns:n="{}"/>"#, Nextcloud.uri());
+    let content = format!("<d:prop><d:getetag/>{calendar_uri}</d:prop>{NO_FILTER}");
     multistatus::request(
         Method::Report,
         &objects(calendar),
@@ -51,6 +52,7 @@ pub fn list(calendar: &Calendar) -> Request {
     )
 }
 
+/// The name of the deleted entry that an href points to.
 fn name_of(calendar: &Calendar, href: &str) -> Option<Name> {
     let objects = objects(calendar);
     Name::in_collection(&objects, &objects.join(href).ok()?).filter(Name::is_safe)
@@ -70,15 +72,7 @@ pub fn read_list(calendar: &Calendar, response: &Response) -> Result<Vec<Name>, 
 /// Asks for the entries with those names.
 pub fn fetch(calendar: &Calendar, names: &[Name]) -> Request {
     let objects = objects(calendar);
-    let href = |name: &Name| {
-        format!(
-            "<d:href>{}{}</d:href>",
-            escape(objects.path()),
-            escape(name.encoded())
-        )
-    };
-    let content = "<d:prop><d:getetag/><c:calendar-data/></d:prop>".to_owned()
-        + &names.iter().map(href).collect::<String>();
+    let content = report::multiget_content(objects.path(), names);
     multistatus::request(Method::Report, &objects, 1, "c:calendar-multiget", &content)
 }
 
@@ -88,10 +82,7 @@ pub fn read_entries(
     names: &[Name],
     response: &Response,
 ) -> Result<Vec<Trashed>, DavError> {
-    let (asked, mut entries) = (
-        names.iter().collect::<std::collections::BTreeSet<_>>(),
-        Vec::new(),
-    );
+    let (asked, mut entries) = (names.iter().collect::<BTreeSet<_>>(), Vec::new());
     multistatus::read(response, |row| {
         let name = name_of(calendar, &row.href).filter(|name| asked.contains(name));
         if let (Some(name), Some(etag), Some(data)) = (

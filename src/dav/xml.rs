@@ -1,4 +1,4 @@
-//! DAV XML as a small tree.
+//! The XML of a reply as a small tree, with limits on its size.
 
 use crate::text;
 use quick_xml::escape::resolve_xml_entity;
@@ -8,11 +8,12 @@ use quick_xml::{NsReader, XmlVersion};
 
 const MAX_DEPTH: usize = 64;
 const MAX_ATTRIBUTES: usize = 64;
-/// Bounds the memory of one row of a multistatus; real rows have a few dozen elements.
+/// This bounds the memory of one row of a multistatus. Real rows have a few dozen elements.
 const MAX_ELEMENTS_IN_CHILD: usize = 100_000;
-/// Bounds the time: thirty for each row of the longest list of entries.
+/// This bounds the time to parse a reply. It allows thirty for each row of the longest list.
 const MAX_ELEMENTS: usize = 3_000_000;
 
+/// The XML namespaces that mean something to us.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Namespace {
     Dav,
@@ -62,16 +63,19 @@ impl Namespace {
 /// A namespace and a local name.
 pub type Tag = (Namespace, &'static str);
 
+/// One element with all that is in it.
 #[derive(Clone, Debug)]
 pub struct Element {
     pub namespace: Namespace,
     pub name: String,
     pub attributes: Vec<(String, String)>,
-    /// Line ends are as sent: normalising them by XML 1.1 rules would split iCalendar lines.
+    /// Its own text, with line ends as they were sent. Normalising them by the rules of XML 1.1
+    /// would split iCalendar lines.
     pub text: String,
     pub children: Vec<Element>,
 }
 
+/// Why a reply cannot be read as XML.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum XmlError {
     #[error("it is not complete, well-formed XML")]
@@ -81,7 +85,8 @@ pub enum XmlError {
     #[error("its XML is nested deeper than the limit of {MAX_DEPTH}")]
     TooDeep,
     #[error(
-        "one of its rows has more than the limit of {MAX_ELEMENTS_IN_CHILD} XML elements and attributes"
+        "one of its rows has more than the limit of {MAX_ELEMENTS_IN_CHILD} XML \
+         elements and attributes"
     )]
     TooWide,
     #[error("it has more than the limit of {MAX_ELEMENTS} XML elements and attributes")]
@@ -89,6 +94,7 @@ pub enum XmlError {
 }
 
 impl Element {
+    /// Parses a short document into one tree.
     pub fn parse(bytes: &[u8]) -> Result<Self, XmlError> {
         let mut children = Vec::new();
         let root = Self::stream(bytes, None, |child| {
@@ -98,8 +104,10 @@ impl Element {
         Ok(Self { children, ..root })
     }
 
-    /// Hands over the root's children one by one, so that a long reply is never one tree.
-    /// `charset` is that of the reply, which outranks the declaration's (RFC 7303 §3.2).
+    /// Parses a document and hands over the root's children one by one, so that a long reply is
+    /// never one tree. It returns the root without them.
+    ///
+    /// `charset` is that of the reply, which outranks the one in the declaration (RFC 7303 §3.2).
     pub fn stream<E: From<XmlError>>(
         bytes: &[u8],
         charset: Option<&str>,
@@ -161,8 +169,12 @@ impl Element {
         }
     }
 
+    /// The element that a start tag opens, still empty.
     fn opened_by(namespace: &ResolveResult, start: &BytesStart) -> Self {
-        let is_bound_to = |known: &Namespace| matches!(namespace, ResolveResult::Bound(uri) if uri.0 == known.uri());
+        let is_bound_to = |known: &Namespace| match namespace {
+            ResolveResult::Bound(uri) => uri.0 == known.uri(),
+            _ => false,
+        };
         let attributes = start
             .attributes()
             .with_checks(false)
@@ -194,10 +206,12 @@ impl Element {
         self.namespace == namespace && self.name == name
     }
 
+    /// Its children with that name.
     pub fn all(&self, name: Tag) -> impl Iterator<Item = &Self> {
         self.children.iter().filter(move |child| child.is(name))
     }
 
+    /// Its first child with that name.
     pub fn child(&self, name: Tag) -> Option<&Self> {
         self.all(name).next()
     }
@@ -213,6 +227,7 @@ impl Element {
         })
     }
 
+    /// Whether it, or any element within it, is in that namespace.
     pub fn has_any_from(&self, namespace: Namespace) -> bool {
         self.namespace == namespace
             || self
@@ -229,6 +244,7 @@ impl Element {
     }
 }
 
+/// The encoding that the XML declaration names.
 fn declared_encoding(bytes: &[u8]) -> Option<String> {
     let Ok(Event::Decl(declaration)) = NsReader::from_reader(bytes).read_event() else {
         return None;

@@ -1,7 +1,7 @@
 //! The calendars that may be used.
 //!
-//! Only this module makes a [`Calendar`], and only after applying the allow-list. So code that holds
-//! one cannot be reaching past that list.
+//! Only this module makes a [`Calendar`], and only after applying the allow-list. So code that
+//! holds one cannot be reaching past that list.
 
 mod allowed;
 mod calendar;

@@ -26,8 +26,6 @@ pub struct Discovery {
     pub quirks: ServerQuirks,
     /// The features in the server's DAV header, in lower case. It is empty if none was sent.
     pub classes: Vec<String>,
-    /// The methods in the server's Allow header, in lower case.
-    pub methods: Vec<String>,
     /// The reasons why calendars may be missing from `allowed`.
     pub gaps: Vec<Gap>,
     /// Nothing was at the configured URL, and the account was found another way.

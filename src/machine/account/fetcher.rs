@@ -1,18 +1,19 @@
-//! Reading in a calendar, through its own account, and the ways to get one entry.
+//! Reading in a calendar through its own account, and the ways to get one entry.
 
 use super::{Accounts, Channel};
 use crate::calendar::zone::Zone;
 use crate::calendar::{Entry, Kind};
 use crate::dav::href::{self, Name};
+use crate::dav::members::{Member, Members};
 use crate::dav::object::{self, Etag};
 use crate::dav::registry::{Calendar, Place};
-use crate::dav::report::{self, Member, Members};
-use crate::dav::{DavError, Request, Response, multistatus};
+use crate::dav::{DavError, Request, Response, multistatus, report, status};
 use crate::machine::error::{ErrorKind, Result};
-use crate::machine::runtime::Port;
+use crate::machine::runtime::{Port, Tick};
 use crate::text;
 use url::Url;
 
+/// The accounts of one call, with the port through which requests to them leave.
 #[derive(Clone)]
 pub struct Fetcher {
     pub accounts: Accounts,
@@ -20,6 +21,7 @@ pub struct Fetcher {
 }
 
 impl Fetcher {
+    /// The same accounts on another port, such as one with an earlier deadline.
     #[must_use]
     pub fn on(&self, port: Port) -> Self {
         Self {
@@ -28,6 +30,7 @@ impl Fetcher {
         }
     }
 
+    /// The channel to the calendar's account.
     pub fn to(&self, calendar: &Calendar) -> Channel<'_> {
         Channel {
             account: self.accounts.of(calendar).0,
@@ -35,110 +38,89 @@ impl Fetcher {
         }
     }
 
-    /// Never leaves the calendar, which would reach past the allow-list.
+    /// Whether the calendar was found before that tick, so that it may have changed since.
+    pub fn discovery_is_older(&self, calendar: &Calendar, tick: Tick) -> bool {
+        let attempt = self.accounts.of(calendar).0.last_attempt();
+        attempt.is_none_or(|attempt| attempt.tick < tick)
+    }
+
+    /// Sends a request that reads a calendar. It follows no redirect out of the calendar, since
+    /// that would reach past the allow-list.
     pub async fn read_in(
         &self,
         calendar: &Calendar,
         request: Request,
     ) -> Result<Response, DavError> {
-        Ok(self
-            .to(calendar)
-            .read(request, |url| href::is_same(url, calendar.url()))
-            .await?
-            .1)
+        let stays_inside = |url: &Url| href::is_same(url, calendar.url());
+        let (_, response) = self.to(calendar).read(request, stays_inside).await?;
+        Ok(response)
     }
 
-    /// `None` if there is no such entry.
+    /// Gets an entry by whichever request the server allows. It gives `None` if there is none.
     pub async fn get(&self, place: &Place) -> Result<Option<Response>, DavError> {
-        match self.get_directly(place).await {
+        let refusal = match self.get_directly(place).await {
             // Feishu serves entries only in reports.
-            Err(refusal @ DavError::Status(403 | 405 | 501)) => {
-                match self.get_by_report(place).await {
-                    Err(error) if error.allows_fallback() => Err(refusal),
-                    outcome => outcome,
-                }
-            }
+            Err(refusal @ DavError::Status(403 | 405 | 501)) => refusal,
+            outcome => return outcome,
+        };
+        match self.get_by_report(place).await {
+            Err(error) if error.allows_fallback() => Err(refusal),
             outcome => outcome,
         }
     }
 
-    /// As the reply to a GET would have it.
+    /// Gets an entry with a multiget, and gives it as the reply to a GET would have it.
     async fn get_by_report(&self, place: &Place) -> Result<Option<Response>, DavError> {
         let (calendar, name) = (&place.calendar, place.name());
-        let members = Members::read(
-            calendar,
-            &self
-                .read_in(
-                    calendar,
-                    report::multiget(calendar, std::slice::from_ref(name)),
-                )
-                .await?,
-        )?;
-        match members
-            .present
-            .into_iter()
-            .find(|member| member.name == *name)
-        {
-            // Decoding has replaced a stray byte, which would be lost in a write.
+        let request = report::multiget(calendar, std::slice::from_ref(name));
+        let members = Members::read(calendar, &self.read_in(calendar, request).await?)?;
+        let found = members.present.into_iter().find(|one| one.name == *name);
+        match found {
+            // If decoding has replaced a stray byte, a write would lose that byte.
             Some(Member {
                 data: Some(data),
                 etag,
                 ..
             }) if !data.contains(char::REPLACEMENT_CHARACTER) => {
                 let response = Response::new(200).with_body(data);
-                Ok(Some(etag.into_iter().fold(response, |response, etag| {
-                    response.with_header("etag", etag)
-                })))
+                Ok(Some(match etag {
+                    Some(etag) => response.with_header("etag", etag),
+                    None => response,
+                }))
             }
             None if members.gone.contains(name) => Ok(None),
             _ => Err(DavError::Incomplete),
         }
     }
 
-    /// As [`Fetcher::get`], where a wrong "no such entry" would mislead: a router without its backend says 404 to everything.
+    /// Gets an entry where a wrong "no such entry" would mislead. A router without its backend
+    /// says 404 to everything, so that is believed only if the calendar answers in between.
     pub async fn get_for_certain(&self, place: &Place) -> Result<Option<Response>, DavError> {
         if let Some(found) = self.get(place).await? {
             return Ok(Some(found));
         }
-        multistatus::read(
-            &self
-                .read_in(&place.calendar, report::ask_type(&place.calendar))
-                .await?,
-            drop,
-        )?;
+        let request = status::ask_type(&place.calendar);
+        multistatus::read(&self.read_in(&place.calendar, request).await?, drop)?;
         self.get(place).await
     }
 
+    /// Gets an entry with a GET. It gives `None` if there is none.
     pub async fn get_directly(&self, place: &Place) -> Result<Option<Response>, DavError> {
         let is_the_same_entry = |url: &Url| {
             Name::in_collection(place.calendar.url(), url).as_ref() == Some(place.name())
         };
-        let (_, response) = self
-            .to(&place.calendar)
-            .read(object::get(place), is_the_same_entry)
-            .await?;
+        let channel = self.to(&place.calendar);
+        let (_, response) = channel.read(object::get(place), is_the_same_entry).await?;
+        let is_markup = response.body.trim_ascii_start().starts_with(b"<");
         match response.status {
-            200 if multistatus::is_web_page(&response)
-                && response.body.trim_ascii_start().starts_with(b"<") =>
-            {
-                Err(DavError::WebPage)
-            }
-            // Web servers add a default charset to anything, so what reads as UTF-8 keeps its bytes.
-            200 if let Some(charset) = response
-                .charset()
-                .filter(|name| !name.eq_ignore_ascii_case("utf-8"))
-                && str::from_utf8(&response.body).is_err() =>
-            {
-                let text = text::decode(&response.body, Some(charset)).into_owned();
-                Ok(Some(response.with_body(text)))
-            }
-            200 => Ok(Some(response)),
+            200 if is_markup && multistatus::is_web_page(&response) => Err(DavError::WebPage),
+            200 => Ok(Some(in_utf8(response))),
             404 | 410 => Ok(None),
-            _ => Err(DavError::Status(response.status)),
+            status => Err(DavError::Status(status)),
         }
     }
 
-    /// The entry that a tool was given the id of.
+    /// Gets and parses the entry that a tool was given the id of, or says why there is none.
     pub async fn entry(
         &self,
         place: &Place,
@@ -148,23 +130,23 @@ impl Fetcher {
         let noun = kind.noun();
         let Some(response) = self.get(place).await? else {
             return Err(ErrorKind::NotFound.error(format!(
-                "The {noun} was not found: it has been deleted or moved. Call list_{noun}s for current ids."
+                "The {noun} was not found: it has been deleted or moved. Call list_{noun}s for \
+                 current ids."
             )));
         };
         let entry = Entry::parse(&response.body, viewer).map_err(|reason| {
-            ErrorKind::Dav.error(format!(
-                "The {noun} cannot be read: {reason}. Repair it in a calendar app."
-            ))
+            let text = format!("The {noun} cannot be read: {reason}. Repair it in a calendar app.");
+            ErrorKind::Dav.error(text)
         })?;
         if entry.schedule.kind != kind {
             let other = entry.schedule.kind.noun();
-            return Err(ErrorKind::NotFound
-                .error(format!("That is no {noun}. Call list_{other}s for its id.")));
+            let text = format!("That is no {noun}. Call list_{other}s for its id.");
+            return Err(ErrorKind::NotFound.error(text));
         }
         Ok((entry, response))
     }
 
-    /// The ETag of a GET or, where that is weak or missing, the `getetag` property.
+    /// The ETag in the reply to a GET or, if that is weak or missing, the `getetag` property.
     pub async fn strong_etag(
         &self,
         place: &Place,
@@ -176,16 +158,27 @@ impl Fetcher {
         }
     }
 
-    /// `None` if it is weak or missing, or there is no such entry.
+    /// Asks for an entry's `getetag` property. It gives `None` if that is weak or missing, or if
+    /// there is no such entry.
     pub async fn etag_property(&self, place: &Place) -> Result<Option<Etag>, DavError> {
-        match self
-            .to(&place.calendar)
-            .read(object::ask_etag(place), |_| false)
-            .await
-            .and_then(|(_, reply)| object::read_etag(place, &reply))
-        {
+        let channel = self.to(&place.calendar);
+        let reply = channel.read(object::ask_etag(place), |_| false).await;
+        match reply.and_then(|(_, reply)| object::read_etag(place, &reply)) {
             Err(error) if error.allows_fallback() => Ok(None),
             outcome => outcome,
         }
+    }
+}
+
+/// Decodes a body from the charset that the reply names. Web servers add a default charset to
+/// anything, so a body that is valid UTF-8 keeps its bytes.
+fn in_utf8(response: Response) -> Response {
+    let is_other = |charset: &&str| !charset.eq_ignore_ascii_case("utf-8");
+    match response.charset().filter(is_other) {
+        Some(charset) if str::from_utf8(&response.body).is_err() => {
+            let text = text::decode(&response.body, Some(charset)).into_owned();
+            response.with_body(text)
+        }
+        _ => response,
     }
 }

@@ -1,7 +1,7 @@
 //! What is left alone after a 401, so that retries cannot lock the user out.
 //!
-//! A 401 may be about the login or about one calendar. Asking the server which would be another failed login, so the
-//! two are told apart by what came before.
+//! A 401 may be about the login or about one calendar. Asking the server which it is would be
+//! another failed login, so the two are told apart by what came before.
 
 use super::Discovery;
 use crate::dav::{DavError, Request};
@@ -9,9 +9,11 @@ use crate::machine::runtime::{SentRequest, Timestamp};
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-/// Nextcloud blocks an address after 10 failed logins in 30 minutes.
+/// How long nothing is sent after a 401. Nextcloud blocks an address after 10 failed logins in 30
+/// minutes.
 const REFUSAL_TIME: Duration = Duration::from_mins(15);
-/// How often in 30 minutes a refusal can be lifted. With the retries that time brings, that stays under those 10.
+/// How often in 30 minutes a refusal can be lifted early. With the retries that come when refusals
+/// run out, that stays under those 10.
 const MAX_LIFTS: usize = 5;
 
 /// The reads or the writes in one collection. A server may refuse only the writes.
@@ -30,18 +32,22 @@ impl Access {
     }
 }
 
+/// The 401s of one account that still forbid requests.
 #[derive(Default)]
 pub struct Refusals {
+    /// Until when the login counts as rejected.
     account_until: Option<Timestamp>,
     /// When a refusal was lifted before its time.
     lifted_at: Vec<Timestamp>,
-    /// An entry stays after its time, until that access succeeds, so that its next 401 is not blamed on the login.
+    /// Until when each access is refused. An item stays after its time, until that access succeeds,
+    /// so that its next 401 is not blamed on the login.
     collections_until: BTreeMap<Access, Option<Timestamp>>,
 }
 
 impl Refusals {
-    /// A 401 is the collection's alone if the login was accepted earlier in the same call, or if it comes from a
-    /// calendar that has given one before.
+    /// Notes a 401. It concerns only its collection if the login was accepted earlier in the same
+    /// call, or if it comes from a calendar that has given one before. Otherwise it concerns the
+    /// whole account.
     pub fn add(&mut self, sent: &SentRequest, known: Option<&Discovery>, now: Timestamp) {
         let (access, until) = (Access::of(sent), Some(now + REFUSAL_TIME));
         let mut calendars = known.iter().flat_map(|known| &known.allowed.calendars);
@@ -57,6 +63,7 @@ impl Refusals {
         }
     }
 
+    /// Notes that an access works again.
     pub fn note_success(&mut self, sent: &SentRequest) {
         self.collections_until.remove(&Access::of(sent));
     }
@@ -79,6 +86,7 @@ impl Refusals {
             .for_each(|until| *until = None);
     }
 
+    /// Whether the whole account is being left alone.
     pub fn is_login_rejected(&self, now: Timestamp) -> bool {
         Some(now) < self.account_until
     }

@@ -82,6 +82,13 @@ impl Account {
         self.last_attempt.replace(Some(attempt));
     }
 
+    /// Has the next call look for its calendars again, because one of them has gone.
+    pub fn expire_discovery(&self) {
+        if let Some(attempt) = self.last_attempt.borrow_mut().as_mut() {
+            attempt.at = Timestamp::LONG_AGO;
+        }
+    }
+
     /// What the latest attempt found, however long ago it was.
     pub fn last_discovery(&self) -> Option<Rc<Discovery>> {
         self.last_attempt()?.outcome.ok()

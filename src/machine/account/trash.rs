@@ -5,7 +5,11 @@ use crate::calendar::fingerprint::{same_content, same_uid};
 use crate::dav::DavError;
 use crate::dav::object::Etag;
 use crate::dav::registry::{Calendar, Place};
+use crate::dav::status;
 use crate::dav::trash::{self, Trashed};
+use crate::machine::error::ToolError;
+use crate::machine::runtime::join_all;
+use std::collections::BTreeMap;
 
 /// What is done about the deleted versions of an entry when it is put into their calendar.
 #[derive(Clone, Default)]
@@ -14,12 +18,46 @@ pub enum TrashAction {
     None,
     /// The entry comes back from the trash bin.
     Restore(Trashed),
-    /// They are removed for good, since they cannot be restored to that place and would keep the entry out.
+    /// They are removed for good, since they cannot be restored to that place and would keep the
+    /// entry out.
     Discard(Vec<Trashed>),
 }
 
 impl Fetcher {
-    /// The entries in the trash bin that were deleted from that calendar. A sharee's bin has none of a share's.
+    /// Fails if the calendar itself has been put into the trash bin since it was found. Nextcloud
+    /// would go on serving it and taking writes, which nobody would see.
+    pub async fn require_not_in_trash_bin(&self, calendar: &Calendar) -> Result<(), DavError> {
+        let (account, discovery) = self.accounts.of(calendar);
+        if !discovery.quirks.has_trash_bin {
+            return Ok(());
+        }
+        let response = self.read_in(calendar, status::ask_type(calendar)).await?;
+        match status::read_type(&response) {
+            Err(error @ (DavError::CalendarGone | DavError::Status(404))) => {
+                account.expire_discovery();
+                Err(error)
+            }
+            outcome => outcome,
+        }
+    }
+
+    /// Fails if any of the places is in a calendar that has been put into the trash bin.
+    pub async fn require_live_calendars<'a>(
+        &self,
+        places: impl Iterator<Item = &'a Place>,
+    ) -> Result<(), ToolError> {
+        let calendars: BTreeMap<_, _> = places
+            .map(|place| (place.calendar.id(), &place.calendar))
+            .collect();
+        let checks = calendars.values().map(async |calendar| {
+            let outcome = self.require_not_in_trash_bin(calendar).await;
+            outcome.map_err(|error| ToolError::from(error).in_account(calendar.account()))
+        });
+        join_all(checks).await.into_iter().collect()
+    }
+
+    /// The entries in the trash bin that were deleted from that calendar. A sharee's bin has none
+    /// of a share's.
     pub async fn trash_of(&self, calendar: &Calendar) -> Result<Vec<Trashed>, DavError> {
         if !self.accounts.of(calendar).1.quirks.has_trash_bin {
             return Ok(Vec::new());
@@ -37,7 +75,8 @@ impl Fetcher {
         )
     }
 
-    /// The ETag of the entry in the trash bin that was deleted from that very place, if there is one.
+    /// The ETag of the entry in the trash bin that was deleted from that very place, if there is
+    /// one.
     pub async fn trashed_from(&self, place: &Place) -> Result<Option<Etag>, DavError> {
         let has_trash_bin = self.accounts.of(&place.calendar).1.quirks.has_trash_bin;
         let Some(deleted) = trash::place_when_deleted(place).filter(|_| has_trash_bin) else {
@@ -49,7 +88,8 @@ impl Fetcher {
             .and_then(|response| Etag::of(&response)))
     }
 
-    /// How to put an entry at `place`, given the calendar's `trash`. It is restored if one of `versions` is in there.
+    /// How to put an entry at `place`, given the calendar's `trash`. It is restored if one of
+    /// `versions` is in there.
     pub async fn trash_action(
         &self,
         trash: &[Trashed],

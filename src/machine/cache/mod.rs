@@ -3,10 +3,14 @@
 //! It only keeps things. The sources decide whether a snapshot is still good, and no write is ever
 //! based on one.
 
+mod coverage;
 mod disk;
+mod entries;
 mod snapshot;
 mod store;
 
+pub use coverage::Coverage;
 pub use disk::{CACHE_SUFFIX, CacheFile, DiskCache, encoding};
-pub use snapshot::{Baseline, CachedEntry, Coverage, Etags, Snapshot};
+pub use entries::{CachedEntry, Etags};
+pub use snapshot::{Check, Snapshot};
 pub use store::{Cache, SnapshotRequest, Start};

@@ -1,290 +1,92 @@
-//! A calendar's entries as last seen.
+//! A calendar as it was last seen.
 
-use crate::calendar::busy::Span;
-use crate::calendar::document::Document;
-use crate::calendar::zone::Zone;
-use crate::calendar::{Entry, Extent, Kind, Schedule, Unreadable, Window};
-use crate::dav::href::Name;
-use crate::machine::runtime::{Tick, Timestamp};
-use std::cell::OnceCell;
-use std::collections::{BTreeMap, BTreeSet};
+use super::coverage::Coverage;
+use super::entries::{CachedEntry, Entries, Etags};
+use crate::dav::status::ChangeHint;
+use crate::machine::runtime::{Port, Tick, Timestamp};
 use std::rc::Rc;
+use std::time::Duration;
 
-/// Roughly what an entry's name, schedule and bookkeeping take beside its bytes.
-const OVERHEAD_BYTES: usize = 1024;
+/// Roughly how much memory the name and the ETag of a skipped entry take.
+const BYTES_OF_A_SKIPPED_ENTRY: usize = 200;
 
-/// An entry as its bytes and its schedule. The tree of lines is several times larger, and is rebuilt when needed.
-pub struct CachedEntry {
-    pub name: Name,
-    pub etag: Option<String>,
-    /// Of one from disk or far from what was asked, it is read when a window first comes near.
-    schedule: OnceCell<Result<Rc<Schedule>, Unreadable>>,
-    pub extent: Extent,
-    /// The entry as the server sent it. It is empty if the entry cannot be read.
-    pub bytes: Box<[u8]>,
-}
-
-impl CachedEntry {
-    pub fn new(name: Name, etag: Option<String>, bytes: Vec<u8>, viewer: &Zone) -> Self {
-        let document = Entry::parse_lines(&bytes);
-        let schedule = document
-            .as_ref()
-            .map_err(|&reason| reason)
-            .and_then(|lines| Schedule::read(lines, viewer));
-        let extent = document.map_or(Extent::ALWAYS, |document| {
-            Extent::of(&document, schedule.as_ref().ok())
-        });
-        let bytes = if schedule.is_ok() {
-            bytes.into()
-        } else {
-            Box::default()
-        };
-        Self {
-            name,
-            etag,
-            extent,
-            bytes,
-            schedule: schedule.map(Rc::new).into(),
-        }
-    }
-
-    /// A schedule is larger than most entries' bytes, and most entries are never asked for.
-    pub fn lightened_outside(mut self, asked: Option<&Span>) -> Self {
-        if !self.bytes.is_empty() && asked.is_some_and(|span| !self.extent.overlaps(span)) {
-            self.schedule.take();
-        }
-        self
-    }
-
-    pub fn unparsed(name: Name, etag: Option<String>, bytes: &[u8], extent: Extent) -> Self {
-        Self {
-            name,
-            etag,
-            extent,
-            bytes: bytes.into(),
-            schedule: OnceCell::new(),
-        }
-    }
-
-    /// It has no ETag, so that it is asked for again.
-    pub fn withheld(name: Name) -> Self {
-        Self {
-            name,
-            etag: None,
-            schedule: Err(Unreadable::NotSent).into(),
-            extent: Extent::ALWAYS,
-            bytes: Box::default(),
-        }
-    }
-
-    pub fn schedule(&self, viewer: &Zone) -> &Result<Rc<Schedule>, Unreadable> {
-        self.schedule
-            .get_or_init(|| Ok(Rc::new(Schedule::read(&self.document()?, viewer)?)))
-    }
-
-    /// The entry as the server sent it. It is empty if the entry cannot be read.
-    pub fn bytes(&self) -> &[u8] {
-        &self.bytes
-    }
-
-    pub fn document(&self) -> Result<Document, Unreadable> {
-        Document::parse(&self.bytes)
-    }
-
-    pub fn weight(&self) -> usize {
-        self.bytes.len() + OVERHEAD_BYTES
-    }
-}
-
-/// A calendar's entries by name. Copies share them until one is changed, since most reads find no change.
+/// What is known of one calendar. The default value knows nothing.
+///
+/// Each entry is held under the ETag that it came with. So a snapshot stays useful whenever work on
+/// it is cut short: the next comparison with the server's ETags finds what is still missing.
 #[derive(Clone, Default)]
-pub struct Entries {
-    /// The extents lie side by side, so that a listing can pass over an entry without touching it.
-    pub by_name: Rc<BTreeMap<Name, (Extent, Rc<CachedEntry>)>>,
-    pub to_refetch: BTreeSet<Name>,
-    pub weight: usize,
+pub struct Snapshot {
+    pub entries: Entries,
+    /// The entries that the server has listed and that were not downloaded. For as long as they
+    /// keep these ETags, they lie outside the coverage.
+    pub skipped: Rc<Etags>,
+    pub coverage: Coverage,
+    /// The calendar's hint from before the last comparison, if the server gave one.
+    pub hint: Option<ChangeHint>,
+    /// The last time that this process made sure of the snapshot. One from the disk has none.
+    pub check: Option<Check>,
+    /// The entries were read with no right to write. Nextcloud masks some of them then, and does
+    /// not change their ETags when the right is granted.
+    pub is_read_only: bool,
+    /// The server has listed entries at addresses outside the calendar, which were not read.
+    pub has_strays: bool,
+    /// The server cut its replies short in the latest read, so entries may be missing.
+    pub has_gaps: bool,
+    /// How many entries there were to download, if the server has listed them.
+    pub expected: Option<usize>,
+    /// How many refreshes in a row ran out of time, or were cancelled, before any entry arrived.
+    pub stalls: u32,
 }
 
-impl Entries {
-    pub fn get(&self, name: &Name) -> Option<&CachedEntry> {
-        self.by_name.get(name).map(|(_, cached)| &**cached)
-    }
-
-    pub fn is_empty(&self) -> bool {
-        self.by_name.is_empty()
-    }
-
-    pub fn len(&self) -> usize {
-        self.by_name.len()
-    }
-
-    /// Whether it is a copy of the other, and neither has been changed since.
-    pub fn is_copy_of(&self, other: &Self) -> bool {
-        Rc::ptr_eq(&self.by_name, &other.by_name) || (self.is_empty() && other.is_empty())
-    }
-
-    /// All, or those that may matter to a window.
-    pub fn near(&self, window: Option<&Window>) -> impl Iterator<Item = &Rc<CachedEntry>> {
-        let is_near = move |extent: &Extent| window.is_none_or(|window| extent.touches(window));
-        self.by_name
-            .values()
-            .filter_map(move |(extent, cached)| is_near(extent).then_some(cached))
-    }
-
-    /// Those that were withheld or cut short.
-    pub fn to_refetch(&self) -> Vec<Name> {
-        self.to_refetch.iter().cloned().collect()
-    }
-
-    pub fn put(&mut self, cached: CachedEntry) {
-        if cached.etag.is_none() && cached.bytes.is_empty() {
-            self.to_refetch.insert(cached.name.clone());
-        } else {
-            self.to_refetch.remove(&cached.name);
-        }
-        self.weight += cached.weight();
-        let replaced = Rc::make_mut(&mut self.by_name)
-            .insert(cached.name.clone(), (cached.extent, Rc::new(cached)));
-        self.weight -= replaced.map_or(0, |(_, cached)| cached.weight());
-    }
-
-    pub fn remove(&mut self, name: &Name) {
-        self.to_refetch.remove(name);
-        if self.by_name.contains_key(name) {
-            self.weight -= Rc::make_mut(&mut self.by_name)
-                .remove(name)
-                .map_or(0, |(_, cached)| cached.weight());
-        }
-    }
-
-    pub fn keep_only(&mut self, listed: &Etags) {
-        let gone: Vec<_> = self
-            .by_name
-            .keys()
-            .filter(|name| !listed.contains_key(name))
-            .cloned()
-            .collect();
-        gone.iter().for_each(|name| self.remove(name));
-    }
+/// When a snapshot was last made sure of.
+#[derive(Clone, Copy)]
+pub struct Check {
+    /// When the server was last asked for a hint or for its ETags.
+    pub asked_at: Tick,
+    /// When the last comparison with the server's ETags began, on the steady clock.
+    compared_at: Timestamp,
+    /// The same moment on the wall clock.
+    compared_at_wall: Timestamp,
 }
 
-pub type Etags = BTreeMap<Name, Option<String>>;
-
-/// What changes are measured against.
-#[derive(Clone, PartialEq)]
-pub enum Baseline {
-    /// Only the entries' own ETags, unless the time of the last change shows that there is no need.
-    None,
-    /// A read was cut short, after so many attempts in a row that brought nothing. The entries are good by their ETags.
-    Unfinished {
-        idle_attempts: u32,
-    },
-    Token(String),
-    /// Of every member, also those that were not fetched.
-    Etags(Rc<Etags>),
-}
-
-/// Which entries a snapshot is known to hold.
-#[derive(Clone, Default, PartialEq)]
-pub struct Coverage {
-    pub kinds: BTreeSet<Kind>,
-    /// Every event that repeats.
-    pub series: bool,
-    /// Every event in these. No two touch.
-    pub spans: Vec<Span>,
-}
-
-impl Coverage {
-    pub fn everything() -> Self {
+impl Check {
+    /// The check of a comparison that begins now.
+    pub fn begin(port: &Port) -> Self {
         Self {
-            kinds: Kind::ALL.into(),
+            asked_at: port.tick(),
+            compared_at: port.now(),
+            compared_at_wall: port.wall_clock(),
+        }
+    }
+
+    /// How long ago the comparison began. The steady clock may stand still while the machine
+    /// sleeps, and the wall clock may be set back, so the longer of their two readings counts.
+    pub fn age(self, port: &Port) -> Duration {
+        let by_wall_clock = port.wall_clock().since(self.compared_at_wall);
+        port.now().since(self.compared_at).max(by_wall_clock)
+    }
+}
+
+impl Snapshot {
+    /// Takes in an entry that was downloaded.
+    pub fn put(&mut self, cached: CachedEntry) {
+        if self.skipped.contains_key(&cached.name) {
+            Rc::make_mut(&mut self.skipped).remove(&cached.name);
+        }
+        self.entries.put(cached);
+    }
+
+    /// A snapshot of the same calendar that knows nothing.
+    #[must_use]
+    pub fn emptied(&self) -> Self {
+        Self {
+            is_read_only: self.is_read_only,
             ..Self::default()
         }
     }
 
-    pub fn is_everything(&self) -> bool {
-        self.kinds.len() == Kind::ALL.len()
-    }
-
-    pub fn includes(&self, kind: Kind, span: Option<&Span>) -> bool {
-        self.kinds.contains(&kind)
-            || span.is_some_and(|span| {
-                self.spans
-                    .iter()
-                    .any(|held| held.start <= span.start && span.end <= held.end)
-            })
-    }
-
-    pub fn add(&mut self, span: Span) {
-        let touching = self
-            .spans
-            .extract_if(.., |held| held.start <= span.end && span.start <= held.end);
-        let merged = touching.fold(span.clone(), |merged, held| {
-            merged.start.min(held.start)..merged.end.max(held.end)
-        });
-        self.spans.push(merged);
-        self.series = true;
-    }
-}
-
-#[derive(Clone)]
-pub struct Snapshot {
-    pub entries: Entries,
-    pub baseline: Baseline,
-    /// Where the server tells it: while it stays the same, nothing has changed.
-    pub last_change: Option<i64>,
-    /// When more than that was last compared, by the wall clock.
-    pub compared_at: Timestamp,
-    /// The server cuts every long list short, so the calendar is read by ranges.
-    pub is_read_in_pieces: bool,
-    /// Even those were cut, in the latest read.
-    pub has_gaps: bool,
-    pub coverage: Coverage,
-    /// Rows that pointed outside the calendar. Such a snapshot is not kept, as they cannot be followed up.
-    pub strays: usize,
-    /// How many entries the server has listed, if it was asked to.
-    pub listed: Option<usize>,
-    /// The tick at which the server was last asked for changes.
-    pub asked_at: Tick,
-}
-
-impl Snapshot {
-    pub fn empty(baseline: Baseline, coverage: Coverage) -> Self {
-        Self {
-            entries: Entries::default(),
-            baseline,
-            last_change: None,
-            compared_at: Timestamp::default(),
-            is_read_in_pieces: false,
-            has_gaps: false,
-            coverage,
-            strays: 0,
-            listed: None,
-            asked_at: Tick::default(),
-        }
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn the_weight_follows_what_is_added_replaced_and_removed() {
-        let text = "BEGIN:VCALENDAR\nBEGIN:VTODO\nEND:VTODO\nEND:VCALENDAR\n";
-        let mut entries = Entries::default();
-        ["a", "b", "c"]
-            .into_iter()
-            .for_each(|name| entries.put(CachedEntry::withheld(Name::new(name))));
-        entries.put(CachedEntry::new(
-            Name::new("a"),
-            None,
-            text.into(),
-            &Zone::Utc,
-        ));
-        entries.remove(&Name::new("b"));
-        assert_eq!(entries.weight, text.len() + 2 * OVERHEAD_BYTES);
-        entries.keep_only(&Etags::from([(Name::new("c"), None)]));
-        assert_eq!(entries.weight, OVERHEAD_BYTES);
+    /// About how many bytes of memory it takes.
+    pub fn weight(&self) -> usize {
+        self.entries.weight + self.skipped.len() * BYTES_OF_A_SKIPPED_ENTRY
     }
 }

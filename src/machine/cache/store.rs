@@ -92,13 +92,13 @@ impl Cache {
     pub fn put(&self, calendar: &str, snapshot: &Rc<Snapshot>) {
         let mut snapshots = self.snapshots.borrow_mut();
         snapshots.retain(|(id, _)| id != calendar);
-        if snapshot.strays > 0 || snapshot.entries.weight > MAX_BYTES {
+        if snapshot.weight() > MAX_BYTES {
             return;
         }
         snapshots.push((calendar.to_owned(), Rc::clone(snapshot)));
-        let mut total: usize = snapshots.iter().map(|(_, one)| one.entries.weight).sum();
+        let mut total: usize = snapshots.iter().map(|(_, one)| one.weight()).sum();
         while total > MAX_BYTES {
-            total -= snapshots.remove(0).1.entries.weight;
+            total -= snapshots.remove(0).1.weight();
         }
     }
 }
@@ -106,23 +106,14 @@ impl Cache {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::machine::cache::snapshot::{Baseline, Coverage, Entries};
 
     /// Which calendars are kept after these are read, in this order and with these weights.
     fn kept(reads: &[(&str, usize)]) -> Vec<String> {
         let cache = Cache::default();
         for &(calendar, weight) in reads {
-            let entries = Entries {
-                weight,
-                ..Entries::default()
-            };
-            cache.put(
-                calendar,
-                &Rc::new(Snapshot {
-                    entries,
-                    ..Snapshot::empty(Baseline::None, Coverage::default())
-                }),
-            );
+            let mut snapshot = Snapshot::default();
+            snapshot.entries.weight = weight;
+            cache.put(calendar, &Rc::new(snapshot));
         }
         cache
             .snapshots

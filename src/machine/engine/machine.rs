@@ -13,7 +13,8 @@ use std::rc::Rc;
 #[derive(Debug)]
 #[non_exhaustive]
 pub enum Step {
-    /// Send this, and give the outcome to [`Machine::handle`]. Poll again meanwhile: there may be more to send.
+    /// Send this, and give the outcome to [`Machine::handle`]. Poll again meanwhile: there may be
+    /// more to send.
     Send(RequestId, Request),
     /// Nothing to do until a response comes, or the time of [`Machine::poll_timeout`].
     Wait,

@@ -29,7 +29,8 @@ const GRACE_PERIOD: Duration = Duration::from_millis(1_500);
 /// A driver loops over three steps:
 /// 1. Give each thing that happens to [`Self::handle`].
 /// 2. Do each [`Output`] that [`Self::poll_output`] gives, until there is none.
-/// 3. Wait for a line or a response, at most until [`Self::poll_timeout`]; then the input is [`Input::Timeout`].
+/// 3. Wait for a line or a response, at most until [`Self::poll_timeout`]; then the input is
+/// [`Input::Timeout`].
 ///
 /// ```
 /// use caldav_mcp::{Config, Input, Output, Response, Server, Timestamp};
@@ -246,7 +247,8 @@ impl Server {
         }
     }
 
-    /// Asks for the work on disk that no call waits for: removing old history, and saving the cache.
+    /// Asks for the work on disk that no call waits for: removing old history, and saving the
+    /// cache.
     fn tend_the_disk(&mut self) {
         let is_closing = self.lifecycle != Lifecycle::Serving;
         if let Some(history) = &self.history {

@@ -78,7 +78,8 @@ impl Server {
             .wire
             .receive(&mut session.handshake, message, Some(stream))
         {
-            // Clients that share a session may use the same ids, so an id cannot say which call to cancel.
+            // Clients that share a session may use the same ids, so an id cannot say which call to
+            // cancel.
             if !(*key == SessionKey::Shared && matches!(event, Event::Cancel { .. })) {
                 self.on_event(key, event);
             }

@@ -100,7 +100,7 @@ impl<'a> Scan<'a> {
                 }
             };
             scan.is_withheld |= snapshot.has_gaps;
-            if snapshot.strays > 0 {
+            if snapshot.has_strays {
                 scan.missing(
                     calendar.id().to_owned(),
                     "the server listed entries at addresses outside it, which were not read",

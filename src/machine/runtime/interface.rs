@@ -26,9 +26,11 @@ pub enum Input {
     File(RequestId, FileResult),
     /// The time that `poll_timeout` named has come.
     Timeout,
-    /// The wall clock shows this, though the times that come with inputs must go on steadily. Dates follow it from now on.
+    /// The wall clock shows this, though the times that come with inputs must go on steadily. Dates
+    /// follow it from now on.
     ClockSet(Timestamp),
-    /// An MCP client's request over Streamable HTTP. Its response comes as [`Output::ClientResponse`].
+    /// An MCP client's request over Streamable HTTP. Its response comes as
+    /// [`Output::ClientResponse`].
     #[doc(hidden)]
     ClientRequest(StreamId, ClientRequest),
     /// That client has gone before its response was complete, and gets no more of it.
@@ -52,7 +54,8 @@ pub enum Output {
     Http(RequestId, Request),
     /// Do this in the history directory. Only asked for when history is on.
     File(RequestId, FileRequest),
-    /// As `File`, but in the cache directory, where a save need not be synced. Only after `Config::with_cache_on_disk`.
+    /// As `File`, but in the cache directory, where a save need not be synced. Only after
+    /// `Config::with_cache_on_disk`.
     #[doc(hidden)]
     Cache(RequestId, FileRequest),
     /// The client has gone and no write is under way: stop.

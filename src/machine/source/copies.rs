@@ -43,7 +43,7 @@ impl CalendarReader {
                 && Entry::parse(bytes, self.viewer())
                     .is_ok_and(|entry| entry.main_details().uid().as_ref() == Some(uid))
         };
-        if self.accounts().of(calendar).1.quirks.has_index {
+        if self.accounts().of(calendar).1.quirks.sync.has_index() {
             let found = self.caldav().search_uid(calendar, kind, uid).await?;
             let matching = found.into_iter().filter(|member| {
                 let data = member.data.as_ref();

@@ -51,7 +51,12 @@ impl Source {
         calendar: &Calendar,
     ) -> Result<Vec<Name>, DavError> {
         match self {
-            Self::CalDav => caldav::names(fetcher, calendar).await,
+            Self::CalDav => {
+                let list = caldav::RemoteCalendar::new(fetcher, calendar)
+                    .list()
+                    .await?;
+                Ok(list.etags.into_keys().collect())
+            }
         }
     }
 

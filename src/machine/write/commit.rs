@@ -136,6 +136,8 @@ impl Commit {
                 .collect();
             planned.lock = Some(writer.fetcher().port.lock(&keys).await?);
         }
+        let places = steps.iter().flat_map(|step| step.operation.places());
+        writer.fetcher().require_live_calendars(places).await?;
         for assumption in std::mem::take(&mut planned.plan.assumptions) {
             assumption(writer.fetcher().clone()).await?;
         }

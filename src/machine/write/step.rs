@@ -60,6 +60,15 @@ impl Operation {
         }
     }
 
+    /// Every place that it writes to: one, or for a move two.
+    pub fn places(&self) -> impl Iterator<Item = &Place> {
+        let destination = match self {
+            Self::Move { to, .. } => Some(to),
+            _ => None,
+        };
+        std::iter::once(self.place()).chain(destination)
+    }
+
     /// Where the entry will be afterwards, and what it will say.
     pub fn result(&self) -> Option<(&Place, &[u8])> {
         match self {

@@ -9,6 +9,7 @@ mod faults;
 mod fillers;
 mod finding;
 mod fitting;
+mod freshness;
 mod last_change;
 mod listings;
 mod logins;

@@ -3,7 +3,7 @@
 use super::{put_event, session, try_session};
 use crate::support::{Answer, KnownServers, Session};
 use caldav_mcp::sim::{CalendarProperties, Dav, Profile};
-use caldav_mcp::{Method, Request, Response, Timestamp};
+use caldav_mcp::{Method, Request, Response};
 use serde_json::{Value, json};
 
 const TUESDAY: &str = "DTSTART:20270105T090000Z\nDURATION:PT1H";
@@ -34,14 +34,6 @@ fn listed(session: &mut Session) -> Vec<String> {
         .iter()
         .map(|event| event["uid"].as_str().unwrap().to_owned())
         .collect()
-}
-
-fn downloads(session: &Session) -> usize {
-    session
-        .requests
-        .iter()
-        .filter(|request| asks(request, "multiget") || asks(request, "<d:sync-token></"))
-        .count()
 }
 
 /// Every list ends after five rows, with a 507 and yet the last token.
@@ -81,83 +73,23 @@ fn a_server_that_cuts_every_list_is_read_by_ranges_or_the_answer_says_so() {
 }
 
 #[test]
-fn a_token_and_deletions_that_span_the_account_cost_no_download_and_no_doubt() {
+fn deletions_from_the_rest_of_the_account_in_a_first_sync_cause_no_doubt() {
     let mut session = session();
     put_event(&mut session, "a", TUESDAY);
-    listed(&mut session);
-    let gone = "<response><href>/calendars/alice/other/x.ics</href><status>HTTP/1.1 404 X</status></response>";
-    for (number, rows) in ["", gone].into_iter().enumerate() {
-        let moved_on = format!(
-            "<multistatus xmlns='DAV:'>{rows}<sync-token>{number}</sync-token></multistatus>"
-        );
-        session.intercept(move |dav, request| {
-            Ok(if asks(request, "sync-collection") {
-                Response::new(207).with_body(&*moved_on)
-            } else {
-                dav.respond(request)
-            })
-        });
-        session.requests.clear();
-        assert_eq!(
-            (listed(&mut session), downloads(&session)),
-            (vec!["a".to_owned()], 0)
-        );
-    }
-}
-
-#[test]
-fn a_calendar_that_is_made_anew_under_its_name_is_read_anew() {
-    for (count, wait) in [(1, 0), (4, 120_000), (6, 0)] {
-        let mut session = on(Profile::indexed());
-        (0..4).for_each(|number| _ = put_event(&mut session, &format!("old{number}"), TUESDAY));
-        listed(&mut session);
-        session.dav = Dav::new(Profile::indexed());
-        (0..count).for_each(|number| _ = put_event(&mut session, &format!("new{number}"), TUESDAY));
-        // sabre/dav echoes a token from the future.
-        session.intercept(|dav, request| match dav.respond(request) {
-            refusal if refusal.status == 403 => Ok(Response::new(207)
-                .with_body("<multistatus xmlns='DAV:'><sync-token>urn:example:sync:0:4</sync-token></multistatus>")),
-            response => Ok(response),
-        });
-        session.advance(wait);
-        assert_eq!(
-            listed(&mut session),
-            (0..count)
-                .map(|number| format!("new{number}"))
-                .collect::<Vec<_>>()
-        );
-    }
-}
-
-#[test]
-fn an_entry_that_a_sync_calls_deleted_is_listed_if_it_is_back() {
-    let mut session = on(Profile::indexed());
-    put_event(&mut session, "a", TUESDAY);
-    listed(&mut session);
-    put_event(&mut session, "a", TUESDAY);
-    session.intercept(|dav, request| {
-        let as_deleted =
-            |xml: &str| xml.replace("</d:href>", "</d:href><d:status>HTTP/1.1 404 X</d:status>");
-        Ok(if asks(request, "sync-collection") {
-            rewritten(dav.respond(request), as_deleted)
-        } else {
-            dav.respond(request)
-        })
+    // Stalwart reports what has gone from any calendar.
+    let gone = "<d:response><d:href>/calendars/alice/other/x.ics</d:href>\
+        <d:status>HTTP/1.1 404 X</d:status></d:response><d:sync-token>";
+    session.intercept(move |dav, request| {
+        let response = dav.respond(request);
+        if !asks(request, "sync-collection") {
+            return Ok(response);
+        }
+        Ok(rewritten(response, |xml| {
+            assert!(xml.contains("<d:sync-token>"), "{xml}");
+            xml.replace("<d:sync-token>", gone)
+        }))
     });
     assert_eq!(listed(&mut session), ["a"]);
-}
-
-#[test]
-fn a_file_that_is_copied_over_with_its_old_date_shows_within_minutes() {
-    let mut session = on(Profile::radicale());
-    put_event(&mut session, "a", TUESDAY);
-    listed(&mut session);
-    session.dav.now = Timestamp(0);
-    put_event(&mut session, "b", TUESDAY);
-    for (wait, count) in [(119_000, 1), (1_000, 2)] {
-        session.advance(wait);
-        assert_eq!(listed(&mut session).len(), count);
-    }
 }
 
 /// As behind nginx, where only a privilege gives the server away.

@@ -8,7 +8,7 @@ use sha2::{Digest, Sha256};
 pub const CACHE_SUFFIX: &str = ".caldav-cache";
 /// The first line of a file. It has the program's version beside the format's, since what the
 /// program has worked out about an entry is stored too.
-const HEADING: &str = concat!("caldav-mcp cache 1 ", env!("CARGO_PKG_VERSION"), "\n");
+const HEADING: &str = concat!("caldav-mcp cache 2 ", env!("CARGO_PKG_VERSION"), "\n");
 
 /// One file of the cache directory, whether it exists or not.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]

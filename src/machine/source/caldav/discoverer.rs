@@ -8,7 +8,7 @@ use crate::dav::multistatus::{self, Row};
 use crate::dav::properties::{self, CalendarFacts};
 use crate::dav::registry::id_in;
 use crate::dav::xml::Element;
-use crate::dav::{DavError, Request, Response, ask_delegators, href};
+use crate::dav::{DavError, Request, Response, ask_delegators, href, is_transient};
 use crate::machine::account::{Channel, Discovery, Gap};
 use crate::machine::runtime::join_all;
 use crate::message::message;
@@ -98,6 +98,20 @@ impl<'a> Discoverer<'a> {
         match self.ask(request).await {
             Err(error) if error.is_refusal_to_say() => Ok(None),
             outcome => outcome.map(Some),
+        }
+    }
+
+    /// The headers of the server's reply to OPTIONS, if it gives one.
+    pub async fn options(&self, url: &Url) -> Result<Option<Response>, DavError> {
+        match self
+            .prefetch
+            .read(self.channel, properties::options(url))
+            .await
+        {
+            Ok((_, reply)) if is_transient(reply.status) => Err(DavError::Status(reply.status)),
+            Ok((_, reply)) => Ok(reply.is_success().then(|| reply.with_body([]))),
+            Err(error) if error.allows_fallback() => Ok(None),
+            Err(error) => Err(error),
         }
     }
 

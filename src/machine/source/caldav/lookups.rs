@@ -5,9 +5,10 @@ use super::ownership;
 use crate::calendar::Kind;
 use crate::calendar::busy::{self, BusyKind, Span};
 use crate::calendar::details::Uid;
+use crate::dav::members::{Member, Members};
 use crate::dav::multistatus::{self, Row};
 use crate::dav::registry::{Calendar, Place};
-use crate::dav::report::{self, Criterion, Member, Members};
+use crate::dav::report::{self, Criterion};
 use crate::dav::trash::Trashed;
 use crate::dav::{DavError, ask_owners, object, properties};
 use crate::machine::account::{Account, Channel, Discovery, Fetcher, Ownership, TrashAction};
@@ -114,6 +115,19 @@ impl<'a> CalDav<'a> {
             next = link(Row::inbox);
         }
         Ok(None)
+    }
+
+    /// The methods that the server allows in the account, in lower case, if it says.
+    pub async fn allowed_methods(
+        self,
+        account: &Account,
+        discovery: &Discovery,
+    ) -> Result<Vec<String>, DavError> {
+        let url = discovery.homes.last().unwrap_or(&discovery.url);
+        let reply = self.discoverer(account, discovery).options(url).await?;
+        Ok(reply
+            .map(|reply| reply.header_list("allow"))
+            .unwrap_or_default())
     }
 
     /// The server's own account of the busy time in a calendar (RFC 4791 §7.10).

@@ -2,15 +2,17 @@
 //! other questions that such a server can answer.
 
 mod discoverer;
-mod fetching;
+mod download;
 mod lookups;
 mod ownership;
 mod prefetch;
 mod refresh;
-mod refreshing;
+mod refresh_guard;
+mod remote;
 mod search;
+mod window;
 
-pub use fetching::names;
 pub use lookups::{CalDav, TrashBins};
-pub use refreshing::snapshot;
+pub use refresh_guard::snapshot;
+pub use remote::RemoteCalendar;
 pub use search::discover;

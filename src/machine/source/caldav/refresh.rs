@@ -1,356 +1,216 @@
-//! Bringing one calendar's snapshot up to date, asking the server only what changed.
+//! Bringing a calendar's snapshot up to date.
 //!
-//! A server's filters are hints: several lose moved occurrences, RDATEs, tasks and journals. So a calendar is
-//! fetched whole, unless its server has an index whose gaps are known and can be filled by asking for every series.
+//! There is one rule. What an answer rests on has been compared with the server's own ETags, in
+//! this process and within the last 30 seconds. In between, a hint may vouch that nothing has
+//! changed. If the hint has moved, the ETags are compared at once.
+//!
+//! The server is never asked *what* has changed. After a restore from a backup, or once it has
+//! pruned its log, it would give a wrong list without an error.
 
-use super::fetching::{Fetched, Refresh, unless_refused};
-use crate::calendar::Kind;
-use crate::calendar::busy::Span;
-use crate::calendar::clock::{DAY, Instant};
-use crate::dav::href::Name;
-use crate::dav::object::{self, Etag};
-use crate::dav::registry::Place;
+use super::download::Downloader;
+use super::remote::{EtagList, Fetched, unless_refused};
 use crate::dav::report::{self, Criterion};
+use crate::dav::status::ChangeHint;
+use crate::dav::sync_strategy::{FirstRead, HintKind, Listing};
 use crate::dav::{DavError, Failure};
-use crate::machine::cache::{Baseline, CachedEntry, Coverage, Etags, Snapshot};
-use crate::machine::runtime::join_all;
-use std::collections::BTreeSet;
+use crate::machine::cache::{Check, Coverage, Etags, Snapshot};
 use std::rc::Rc;
 use std::time::Duration;
 
-/// Servers read floating, all-day and unknown-zone times as UTC, and some give an all-day event no length.
-const NEEDED_MARGIN: i64 = 3 * DAY;
-/// More than is needed, so that a window that moves with the clock stays covered.
-const FETCHED_MARGIN: i64 = 5 * DAY;
-/// The index of Cyrus holds 32-bit times.
-const INDEXED: Span = Instant(0)..Instant(2_114_380_800);
-/// A range that the server cuts short is halved so often.
-const MAX_HALVINGS: usize = 5;
-/// For so long the cheapest sign of no change is believed alone. A file that is copied over keeps its old date, and a
-/// calendar that is made anew can reach the same token.
-const TRUST: Duration = Duration::from_mins(2);
-const SIGN_OF_LIFE: Duration = Duration::from_secs(2);
+/// For so long after a comparison, a hint is believed by itself.
+const MAX_AGE: Duration = Duration::from_secs(30);
 
-impl Refresh<'_> {
-    /// Fetches what it lacks of that kind or, for events, of that span.
-    pub(super) async fn cover(&self, snapshot: &mut Snapshot, kind: Kind) -> Fetched<()> {
-        let span = self.span.as_ref().filter(|span| {
-            kind == Kind::Event && INDEXED.start < span.start && span.end < INDEXED.end
-        });
-        let widened =
-            |margin: i64| span.map(|span| span.start.plus(-margin)..span.end.plus(margin));
-        if !snapshot
-            .coverage
-            .includes(kind, widened(NEEDED_MARGIN).as_ref())
-        {
-            self.extend(snapshot, kind, widened(FETCHED_MARGIN)).await?;
+/// How far an attempt to download a whole calendar at once has got.
+enum BulkDownload {
+    /// Everything has arrived, with this sync token if the server gave one.
+    Complete(Option<ChangeHint>),
+    /// The server has refused, or has sent only a part.
+    Incomplete,
+}
+
+/// Which of the entries that a snapshot lacks are downloaded after a listing.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Wanted {
+    All,
+    /// Only those that may lie in what the snapshot covers, because they are new or have changed.
+    Covered,
+}
+
+impl Downloader<'_> {
+    /// Makes sure that the snapshot is as the calendar was when the request began, or later.
+    pub async fn refresh(self, snapshot: &mut Snapshot) -> Fetched<()> {
+        let port = &self.remote.fetcher.port;
+        let asked_at = port.tick();
+        let recent = snapshot.check.filter(|check| check.age(port) < MAX_AGE);
+        // Another call may have asked while this one waited, or an earlier page of this listing.
+        if recent.is_some_and(|check| check.asked_at >= self.request.began.tick) {
+            return Ok(());
         }
+        let hint = match recent {
+            Some(mut check) if snapshot.hint.is_some() => {
+                let hint = self.remote.hint().await?;
+                if hint == snapshot.hint {
+                    // What was withheld or cut short may come whole this time.
+                    self.download(snapshot, snapshot.entries.incomplete())
+                        .await?;
+                    check.asked_at = asked_at;
+                    snapshot.check = Some(check);
+                    return Ok(());
+                }
+                hint
+            }
+            _ => self.hint_before_comparing(snapshot).await?,
+        };
+        let mut check = Check::begin(port);
+        check.asked_at = asked_at;
+        let token = self.compare(snapshot).await?;
+        snapshot.hint = match self.remote.strategy.hint {
+            Some(HintKind::SyncToken) => token.or(hint),
+            Some(HintKind::LastModified) => hint,
+            None => None,
+        };
+        snapshot.check = Some(check);
         Ok(())
     }
 
-    /// A subscription is read whole, since that shows whether the server holds a copy at all.
-    fn has_index(&self) -> bool {
-        self.quirks.has_index && !self.calendar.facts.is_subscribed
+    /// The hint to keep with a comparison that is due anyway. It must be no newer than the ETags.
+    async fn hint_before_comparing(self, snapshot: &Snapshot) -> Fetched<Option<ChangeHint>> {
+        match (&snapshot.hint, self.remote.strategy.listing) {
+            // An earlier time will do, since any write from now on gives a later one. An earlier
+            // token will not: a server that was restored counts up to it again.
+            (Some(ChangeHint::LastModified(_)), _) => Ok(snapshot.hint.clone()),
+            // The token comes with the ETags.
+            (_, Some(Listing::Propfind)) => Ok(None),
+            _ => self.remote.hint().await,
+        }
     }
 
-    /// On Radicale the time of the last change costs a tenth of a list of ETags.
-    pub(super) async fn update(&self, snapshot: &mut Snapshot, is_new: bool) -> Fetched<()> {
-        let port = &self.fetcher.port;
-        let (asked_at, now) = (port.tick(), port.wall_clock());
-        let compared_at =
-            Some(snapshot.compared_at).filter(|&then| (then..then + TRUST).contains(&now));
-        // One that was read earlier stays good: any change since has given another.
-        let mut last_change = snapshot.last_change;
-        if self.quirks.dates_its_calendars && (compared_at.is_some() || last_change.is_none()) {
-            let reply = self
-                .fetcher
-                .read_in(self.calendar, report::ask_last_change(self.calendar))
-                .await;
-            last_change =
-                unless_refused(reply.and_then(|reply| report::read_last_change(&reply)))?.flatten();
+    /// Makes the snapshot agree with the server's ETags, and gives the sync token that came with
+    /// them, if any did.
+    async fn compare(self, snapshot: &mut Snapshot) -> Fetched<Option<ChangeHint>> {
+        let strategy = self.remote.strategy;
+        if strategy.listing.is_none() {
+            *snapshot = snapshot.emptied();
+            return Ok(None);
         }
-        if is_new {
-            match self.start(snapshot).await {
-                Err(DavError::Transport(Failure::Timeout))
-                    if self.is_only_slow().await && self.resume(snapshot).await? => {}
-                outcome => outcome?,
-            }
-        } else if last_change.is_some()
-            && snapshot.last_change == last_change
-            && compared_at.is_some()
+        let is_first_read =
+            snapshot.entries.is_empty() && snapshot.coverage.is_empty() && snapshot.stalls == 0;
+        if is_first_read && let BulkDownload::Complete(token) = self.download_all(snapshot).await? {
+            return Ok(token);
+        }
+        let wanted = if strategy.has_index() {
+            Wanted::Covered
+        } else {
+            Wanted::All
+        };
+        let refusal = match self.remote.list().await {
+            Ok(list) => return self.follow_list(snapshot, list, wanted).await,
+            Err(error) if error.allows_fallback() => error,
+            Err(error) => return Err(error),
+        };
+
+        // Without a list of ETags nothing that is held can be vouched for, so all is read anew.
+        let mut anew = snapshot.emptied();
+        if !is_first_read
+            && let BulkDownload::Complete(token) = self.download_all(&mut anew).await?
         {
-            self.refetch(snapshot).await?;
-        } else {
-            self.revalidate(snapshot, compared_at.is_none()).await?;
+            *snapshot = anew;
+            return Ok(token);
         }
-        (snapshot.last_change, snapshot.asked_at, snapshot.has_gaps) =
-            (last_change, asked_at, false);
-        snapshot.compared_at = compared_at.unwrap_or(now);
-        Ok(())
-    }
-
-    /// After a timeout: whether the calendar does answer a small request.
-    async fn is_only_slow(&self) -> bool {
-        let fetcher = self.fetcher.on(self.fetcher.port.for_at_most(SIGN_OF_LIFE));
-        !self.quirks.hides_changes
-            && fetcher
-                .read_in(self.calendar, report::ask_type(self.calendar))
-                .await
-                .is_ok()
-    }
-
-    async fn sync_token(&self) -> Fetched<Option<String>> {
-        let reply = self
-            .fetcher
-            .read_in(self.calendar, report::ask_sync_token(self.calendar))
-            .await;
-        Ok(unless_refused(reply.and_then(|reply| report::read_sync_token(&reply)))?.flatten())
-    }
-
-    /// Reads the whole calendar in small requests, less what is held under the ETag that is listed. False if there is no list.
-    async fn resume(&self, snapshot: &mut Snapshot) -> Fetched<bool> {
-        // For the first token of an imported calendar Radicale writes a file per entry, in ten times the time of a list.
-        let token = if self.quirks.dates_its_calendars {
-            None
-        } else {
-            self.sync_token().await?
-        };
-        let Some((etags, strays)) = unless_refused(self.etags().await)? else {
-            return Ok(false);
-        };
-        (snapshot.strays, snapshot.coverage) = (strays, Coverage::everything());
-        self.match_listing(snapshot, &etags, &Etags::new()).await?;
-        snapshot.baseline = token.map_or(Baseline::None, Baseline::Token);
-        Ok(true)
-    }
-
-    async fn start_over(&self, snapshot: &mut Snapshot) -> Fetched<()> {
-        let is_worth_resuming = snapshot.coverage.is_everything()
-            || matches!(snapshot.baseline, Baseline::Unfinished { .. });
-        if is_worth_resuming && !self.quirks.hides_changes && self.resume(snapshot).await? {
-            return Ok(());
+        // That leaves reading the window, which is the last resort on a server without an index.
+        if !strategy.has_index() && refusal != DavError::CutShort {
+            return Err(refusal);
         }
-        self.start(snapshot).await
+        *snapshot = snapshot.emptied();
+        Ok(None)
     }
 
-    /// The baseline is taken before any entry, so that no change can fall between the two.
-    async fn start(&self, snapshot: &mut Snapshot) -> Fetched<()> {
-        *snapshot = Snapshot::empty(Baseline::None, Coverage::default());
-        if self.quirks.hides_changes {
-            return Ok(());
-        } else if self.quirks.dates_its_calendars {
-            // Radicale refuses a report with the data of more than 10,000 events.
-            if let Some(members) = unless_refused(
-                self.all_members(report::query(self.calendar, &Criterion::Everything))
-                    .await,
-            )? {
-                snapshot.coverage = Coverage::everything();
-                return self.absorb(snapshot, members).await;
+    /// Drops the entries that are not listed, and downloads the `wanted` ones that are not held
+    /// under the ETag that is listed. It gives the list's sync token.
+    pub async fn follow_list(
+        self,
+        snapshot: &mut Snapshot,
+        list: EtagList,
+        wanted: Wanted,
+    ) -> Fetched<Option<ChangeHint>> {
+        snapshot.entries.keep_only(&list.etags);
+        snapshot.has_strays = list.has_strays;
+        let (mut changed, mut skipped) = (Vec::new(), Etags::new());
+        let listed = list.etags.len();
+        for (name, etag) in list.etags {
+            let is_listed = |known: &Option<String>| known.is_some() && *known == etag;
+            let is_outside_coverage = || {
+                snapshot.coverage.is_empty() || snapshot.skipped.get(&name).is_some_and(is_listed)
+            };
+            match snapshot.entries.get(&name) {
+                Some(held) if is_listed(&held.etag) => {}
+                None if wanted == Wanted::Covered && is_outside_coverage() => {
+                    skipped.insert(name, etag);
+                }
+                _ => changed.push(name),
             }
-        } else if self.has_index() {
-            if let Some(token) = self.sync_token().await? {
-                snapshot.baseline = Baseline::Token(token);
-                return Ok(());
-            }
-        } else if let Some(is_whole) = unless_refused(self.sync(snapshot, String::new()).await)? {
+        }
+        snapshot.expected = Some(listed - skipped.len());
+        snapshot.skipped = Rc::new(skipped);
+        self.download(snapshot, changed).await?;
+        if wanted == Wanted::All {
             snapshot.coverage = Coverage::everything();
-            if !is_whole && !self.compare_etags(snapshot).await? {
-                (snapshot.is_read_in_pieces, snapshot.coverage) = (true, Coverage::default());
-            }
-            return Ok(());
         }
-        let (etags, strays) = self.etags().await?;
-        *snapshot = Snapshot {
-            strays,
-            ..Snapshot::empty(Baseline::Etags(Rc::new(etags)), Coverage::default())
+        Ok(list.token)
+    }
+
+    /// Downloads the whole calendar into a snapshot without entries, if the server has a request
+    /// for that.
+    async fn download_all(self, snapshot: &mut Snapshot) -> Fetched<BulkDownload> {
+        let outcome = match self.remote.strategy.first_read {
+            FirstRead::Sync => self.sync_from_the_start(snapshot).await,
+            FirstRead::Query => self.query_everything(snapshot).await,
+            FirstRead::Multiget | FirstRead::Window => return Ok(BulkDownload::Incomplete),
         };
-        Ok(())
+        match unless_refused(outcome) {
+            Ok(Some(complete @ BulkDownload::Complete(_))) => {
+                snapshot.coverage = Coverage::everything();
+                Ok(complete)
+            }
+            Ok(_) => Ok(BulkDownload::Incomplete),
+            // A calendar that is too large for one request can still be read in small ones.
+            Err(DavError::Transport(Failure::Timeout)) if self.remote.is_alive().await => {
+                Ok(BulkDownload::Incomplete)
+            }
+            Err(error) => Err(error),
+        }
     }
 
-    async fn revalidate(&self, snapshot: &mut Snapshot, is_thorough: bool) -> Fetched<()> {
-        match snapshot.baseline.clone() {
-            Baseline::None | Baseline::Unfinished { .. } => return self.start_over(snapshot).await,
-            Baseline::Token(token)
-                if self.quirks.reuses_tokens
-                    && self.is_still_at(snapshot, &token, is_thorough).await? => {}
-            Baseline::Token(token) => match unless_refused(self.sync(snapshot, token).await)? {
-                Some(true) => {}
-                Some(false) if self.compare_etags(snapshot).await? => {}
-                // What is held may be out of date, but the new token is good for reading it again.
-                Some(false) if snapshot.is_read_in_pieces => {
-                    (snapshot.entries, snapshot.coverage) = Default::default();
-                }
-                _ => return self.start_over(snapshot).await,
-            },
-            Baseline::Etags(before) => {
-                let (etags, strays) = self.etags().await?;
-                snapshot.strays = strays;
-                self.match_listing(snapshot, &etags, &before).await?;
-                snapshot.baseline = Baseline::Etags(Rc::new(etags));
-                return Ok(());
-            }
-        }
-        self.refetch(snapshot).await
-    }
-
-    /// For a snapshot whose sync cannot be relied on. False if that cannot mend it.
-    async fn compare_etags(&self, snapshot: &mut Snapshot) -> Fetched<bool> {
-        if snapshot.coverage.is_everything()
-            && let Some((etags, _)) = unless_refused(self.etags().await)?
-        {
-            self.match_listing(snapshot, &etags, &Etags::new()).await?;
-            return Ok(true);
-        }
-        Ok(false)
-    }
-
-    /// Whatever is reported is taken again, even under a known ETag, since ETags can recur.
-    /// Returns whether what was reported can be taken for all that has changed.
-    async fn sync(&self, snapshot: &mut Snapshot, since: String) -> Fetched<bool> {
-        let (mut token, mut reported, mut gone, mut is_later_page) =
-            (since.clone(), BTreeSet::new(), Vec::new(), false);
-        let ends_with_nothing = loop {
-            let mut members = self.members(report::sync(self.calendar, &token)).await?;
-            let (is_truncated, is_empty) = (
-                members.is_truncated,
-                members.present.is_empty() && members.gone.is_empty(),
-            );
-            token = members
-                .token
-                .take()
-                .filter(|next| !is_truncated || *next != token)
-                .ok_or(DavError::Incomplete)?;
-            if !since.is_empty() {
-                reported.extend(members.present.iter().map(|member| member.name.clone()));
-                gone.extend(members.gone.iter().cloned());
-            }
-            self.absorb(snapshot, members).await?;
-            if !is_truncated {
-                break is_empty;
-            }
-            is_later_page = true;
-        };
-        if !self.quirks.reports_true_deletions {
-            self.confirm_gone(snapshot, &gone).await?;
-        }
-        let has_moved_on = token != since;
-        snapshot.baseline = Baseline::Token(token);
-        Ok(match () {
-            // Stalwart gives the last token with a list that it has cut short.
-            () if is_later_page && ends_with_nothing => false,
-            () if since.is_empty() => true,
-            // A new token with no rows may be the answer to a forgotten one. Where tokens are reused, a change was expected.
-            () if ends_with_nothing => !has_moved_on && !self.quirks.reuses_tokens,
-            () if !gone.is_empty() && !self.quirks.reuses_tokens => true,
-            // DAViCal answers a token that it no longer knows with a full list, which looks like a list of changes.
-            () => match self.witness(snapshot, &reported) {
-                Some((place, held)) => {
-                    is_unchanged(held, self.fetcher.etag_property(&place).await?)
-                }
-                None => true,
-            },
+    /// Radicale refuses this for a calendar of more than 10,000 events.
+    async fn query_everything(self, snapshot: &mut Snapshot) -> Fetched<BulkDownload> {
+        let request = report::query(self.remote.calendar, &Criterion::Everything);
+        let members = self.remote.members(request).await?;
+        let is_truncated = members.is_truncated;
+        self.take_in(snapshot, members).await?;
+        Ok(if is_truncated {
+            BulkDownload::Incomplete
+        } else {
+            BulkDownload::Complete(None)
         })
     }
 
-    /// An entry that was not reported. While it is there unchanged, this is the calendar that the token was for.
-    fn witness<'s>(
-        &self,
-        snapshot: &'s Snapshot,
-        reported: &BTreeSet<Name>,
-    ) -> Option<(Place, &'s CachedEntry)> {
-        let mut unreported = snapshot
-            .entries
-            .near(None)
-            .filter(|held| !reported.contains(&held.name));
-        unreported.find_map(|held| Some((Place::new(self.calendar, held.name.clone())?, &**held)))
-    }
-
-    /// Where tokens are reused, a sync echoes one that the calendar has not reached, so the calendar is asked for its own.
-    async fn is_still_at(&self, known: &Snapshot, token: &str, is_thorough: bool) -> Fetched<bool> {
-        let witness = self
-            .witness(known, &BTreeSet::new())
-            .filter(|_| is_thorough);
-        let requests = [report::ask_sync_token(self.calendar)]
-            .into_iter()
-            .chain(witness.iter().map(|(place, _)| object::ask_etag(place)));
-        let replies =
-            join_all(requests.map(|request| self.fetcher.read_in(self.calendar, request))).await;
-        let Some(replies) = unless_refused(replies.into_iter().collect::<Fetched<Vec<_>>>())?
-        else {
-            return Ok(false);
-        };
-        Ok(report::read_sync_token(&replies[0])
-            .is_ok_and(|current| current.as_deref() == Some(token))
-            && witness.is_none_or(|(place, held)| {
-                object::read_etag(&place, &replies[1]).is_ok_and(|etag| is_unchanged(held, etag))
-            }))
-    }
-
-    async fn extend(&self, snapshot: &mut Snapshot, kind: Kind, span: Option<Span>) -> Fetched<()> {
-        if self.has_index() || snapshot.is_read_in_pieces {
-            let mut filters = vec![
-                span.clone()
-                    .map_or(Criterion::All(kind), Criterion::EventsIn),
-            ];
-            if span.is_some() && !snapshot.coverage.series {
-                filters.extend([
-                    Criterion::EventsWith("RRULE"),
-                    Criterion::EventsWith("RDATE"),
-                ]);
-            }
-            let is_whole = unless_refused(self.query(snapshot, filters).await)?;
-            match (is_whole, span) {
-                (Some(true), Some(span)) => snapshot.coverage.add(span),
-                (Some(true), None) => snapshot.coverage.kinds.extend([kind]),
-                _ => snapshot.has_gaps = is_whole.is_some() && snapshot.is_read_in_pieces,
-            }
-            if is_whole == Some(true) || snapshot.has_gaps {
-                return Ok(());
+    /// Asks for all entries with an empty sync token, and goes on for as long as the server says
+    /// that it has more (RFC 6578 §3.6).
+    async fn sync_from_the_start(self, snapshot: &mut Snapshot) -> Fetched<BulkDownload> {
+        let mut token = String::new();
+        loop {
+            let request = report::sync(self.remote.calendar, &token);
+            let mut members = self.remote.members(request).await?;
+            let (next, has_more) = (members.token.take(), members.is_truncated);
+            // Stalwart gives its last token with a list that it has cut short, and then nothing.
+            let has_broken_off = !token.is_empty() && !has_more && members.present.is_empty();
+            self.take_in(snapshot, members).await?;
+            match next {
+                _ if has_broken_off => return Ok(BulkDownload::Incomplete),
+                Some(last) if !has_more => return Ok(BulkDownload::Complete(Some(last))),
+                Some(ChangeHint::SyncToken(next)) if next != token => token = next,
+                _ => return Ok(BulkDownload::Incomplete),
             }
         }
-        let names: Vec<_> = match &snapshot.baseline {
-            Baseline::Etags(etags) => etags.keys().cloned().collect(),
-            _ => self.etags().await?.0.into_keys().collect(),
-        };
-        snapshot.listed = Some(names.len());
-        let missing = names
-            .into_iter()
-            .filter(|name| snapshot.entries.get(name).is_none())
-            .collect();
-        snapshot.coverage = Coverage::everything();
-        self.fetch(snapshot, missing).await
     }
-
-    /// Returns whether every reply was whole in the end.
-    async fn query(&self, snapshot: &mut Snapshot, mut filters: Vec<Criterion>) -> Fetched<bool> {
-        let mut is_whole = true;
-        for _ in 0..=MAX_HALVINGS {
-            let replies = join_all(
-                filters
-                    .iter()
-                    .map(|filter| self.members(report::query(self.calendar, filter))),
-            )
-            .await;
-            let replies = replies.into_iter().collect::<Fetched<Vec<_>>>()?;
-            for (filter, members) in std::mem::take(&mut filters).into_iter().zip(replies) {
-                match filter {
-                    _ if !members.is_truncated => {}
-                    Criterion::EventsIn(Span { start, end }) => {
-                        let middle = Instant(start.0.midpoint(end.0));
-                        filters.extend(
-                            [start..middle.plus(DAY), middle.plus(-DAY)..end]
-                                .map(Criterion::EventsIn),
-                        );
-                    }
-                    _ => is_whole = false,
-                }
-                self.absorb(snapshot, members).await?;
-            }
-        }
-        Ok(is_whole && filters.is_empty())
-    }
-}
-
-fn is_unchanged(held: &CachedEntry, etag: Option<Etag>) -> bool {
-    etag.is_some_and(|etag| held.etag.as_deref() == Some(etag.as_str()))
 }

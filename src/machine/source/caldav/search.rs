@@ -5,10 +5,10 @@ use super::discoverer::{Discoverer, Found, Multistatus, User, is_dead_end};
 use super::prefetch::Prefetch;
 use crate::calendar::details::OwnAddresses;
 use crate::config::{AccountConfig, Login};
-use crate::dav::properties::{self, CalendarFacts};
+use crate::dav::properties::CalendarFacts;
 use crate::dav::quirks::{self, ServerQuirks};
 use crate::dav::registry::Allowed;
-use crate::dav::{DavError, Response, is_transient};
+use crate::dav::{DavError, Response};
 use crate::machine::account::{Channel, Discovery};
 use crate::machine::cache::Cache;
 use crate::machine::error::{ErrorKind, Result, ToolError, fail};
@@ -174,15 +174,7 @@ async fn conclude(
     }
 
     let Found { user, sample, .. } = &found;
-    let options = ask_options(discoverer, sample).await?;
-    let replies: Vec<_> = options.iter().chain([&sample.response]).collect();
-    // A proxy may answer OPTIONS itself, so only a header that speaks of calendars counts.
-    let classes = replies
-        .iter()
-        .map(|reply| reply.header_list("dav"))
-        .find(|classes| classes.iter().any(|class| class.starts_with("calendar-")));
-    let methods = options.iter().flat_map(|reply| reply.header_list("allow"));
-    let configured = discoverer.configured;
+    let (quirks, classes) = identify_server(discoverer, sample).await?;
 
     let addresses = user.addresses.iter().map(String::as_str);
     let reported = addresses.chain(user.principal.as_ref().map(Url::path));
@@ -192,14 +184,13 @@ async fn conclude(
         known_as = own.clone();
     }
     Ok(Discovery {
-        url: configured.clone(),
+        url: discoverer.configured.clone(),
         principal: user.principal.clone(),
         own,
         known_as,
         allowed,
-        quirks: ServerQuirks::recognise(configured, &replies, &sample.root, &sample.rows),
-        classes: classes.unwrap_or_default(),
-        methods: methods.collect(),
+        quirks,
+        classes,
         homes: found.homes,
         gaps: found.gaps,
         url_was_not_found,
@@ -223,18 +214,30 @@ fn allow(
     Ok(allowed)
 }
 
-/// The headers of the server's reply to OPTIONS, if it gives one.
+/// Recognises the server, and gives the features in its DAV header.
 ///
-/// Cyrus names itself only there. Without this reply a server is merely read in the general way.
-async fn ask_options(
+/// Some servers say all that in any reply. The others are sent OPTIONS, which is the only place
+/// where Cyrus names itself. A server that refuses it is merely read in the general way.
+async fn identify_server(
     discoverer: &Discoverer<'_>,
     sample: &Multistatus,
-) -> Result<Option<Response>, DavError> {
-    let request = properties::options(&sample.url);
-    match discoverer.prefetch.read(discoverer.channel, request).await {
-        Ok((_, reply)) if is_transient(reply.status) => Err(DavError::Status(reply.status)),
-        Ok((_, reply)) => Ok(reply.is_success().then(|| reply.with_body([]))),
-        Err(error) if error.allows_fallback() => Ok(None),
-        Err(error) => Err(error),
+) -> Result<(ServerQuirks, Vec<String>), DavError> {
+    let identify = |replies: &[&Response]| {
+        let quirks =
+            ServerQuirks::recognise(discoverer.configured, replies, &sample.root, &sample.rows);
+        // A proxy may answer OPTIONS itself, so only a header that speaks of calendars counts.
+        let classes = replies
+            .iter()
+            .map(|reply| reply.header_list("dav"))
+            .find(|classes| classes.iter().any(|class| class.starts_with("calendar-")));
+        (quirks, classes.unwrap_or_default())
+    };
+    let (quirks, classes) = identify(&[&sample.response]);
+    if quirks != ServerQuirks::default() && !classes.is_empty() {
+        return Ok((quirks, classes));
     }
+    Ok(match discoverer.options(&sample.url).await? {
+        Some(options) => identify(&[&options, &sample.response]),
+        None => (quirks, classes),
+    })
 }

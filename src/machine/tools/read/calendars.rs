@@ -290,7 +290,7 @@ async fn describe(call: &Call, account: &Account, discovery: &Discovery) -> Resu
             .map(|home| home.path().to_owned())
             .collect(),
         dav: tokens(&discovery.classes),
-        allowed_methods: tokens(&discovery.methods),
+        allowed_methods: tokens(&call.caldav().allowed_methods(account, discovery).await?),
         scheduling: discovery.schedules() == Some(true),
         calendars: discovery
             .allowed

@@ -30,7 +30,11 @@ pub fn check(settings: Settings) -> Result<ExitCode, Fatal> {
         if let Some(name) = account.id.name() {
             terminal::print(&format!("\nAccount {name}"))?;
         }
-        report.include(check_account(&settings, account)?.verdict);
+        let check = check_account(&settings, account)?;
+        report.include(check.verdict);
+        if let Some(found) = &check.found {
+            advise_on_address(config, &account.id, found)?;
+        }
     }
     if !config.named.is_empty() {
         terminal::print("")?;
@@ -115,6 +119,24 @@ pub fn check_account(settings: &Settings, account: &AccountConfig) -> Result<Acc
         may_have_wrong_address,
         found,
     })
+}
+
+/// Prints a note if neither the server nor the settings give the user's mail address.
+pub fn advise_on_address(
+    config: &Config,
+    account: &AccountId,
+    found: &Discovered,
+) -> Result<(), Fatal> {
+    if !found.info.self_addresses.is_empty() {
+        return Ok(());
+    }
+    let advice = message!(
+        "The server does not tell yours. To tell your invitations and replies from other \
+         people's, set ",
+        Setting::UserEmail,
+        "."
+    );
+    Report::new(config, Some(account)).row(Verdict::Note, "Mail address", advice)
 }
 
 const UNAUTHORIZED: u16 = 401;
@@ -223,15 +245,6 @@ impl<'a> Report<'a> {
         self.row(Verdict::Passed, "Login", login)?;
         self.row(Verdict::Passed, "Discovery", summary(found))?;
         self.calendars(listing, only_reads)?;
-        if info.self_addresses.is_empty() {
-            let advice = message!(
-                "The server does not tell yours. To tell your invitations and replies from other \
-                 people's, set ",
-                Setting::UserEmail,
-                "."
-            );
-            self.row(Verdict::Note, "Mail address", advice)?;
-        }
         for path in &info.delegated {
             let advice = message!(
                 path.as_str(),

@@ -22,7 +22,8 @@ pub struct SettingsFile {
 }
 
 impl SettingsFile {
-    /// Parses `text`. Messages name `path` and relative paths start beside it, but it is not opened.
+    /// Parses `text`. Messages name `path` and relative paths start beside it, but it is not
+    /// opened.
     pub fn parse(text: &str, path: &Path) -> Result<Self, Fatal> {
         let source = Source { text, path };
         let document = Document::parse(text).map_err(|error| {

@@ -4,6 +4,7 @@ use crate::loopback::{ClosedPort, Mock, account_with};
 use crate::program::{Home, Program, account_section, assert_mentions, files_in};
 use caldav_mcp::sim::{CalendarProperties, Dav};
 
+/// Stores an entry whose component is of that `kind`, such as `VEVENT`, and has these `lines`.
 fn put(dav: &mut Dav, calendar: &str, name: &str, kind: &str, lines: &str) {
     let component =
         format!("BEGIN:{kind}\nUID:{name}\nDTSTAMP:20270101T000000Z\n{lines}\nEND:{kind}");

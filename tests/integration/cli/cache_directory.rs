@@ -62,9 +62,9 @@ fn damaged_files_are_replaced_and_a_directory_that_cannot_be_made_changes_no_ans
     assert_lists_lunch(cached(&mock, directory.path()));
     let files = files_in(directory.path());
     assert!(!files.is_empty());
-    files
-        .iter()
-        .for_each(|file| fs::write(file, "damaged").unwrap());
+    for file in &files {
+        fs::write(file, "damaged").unwrap();
+    }
     assert_lists_lunch(cached(&mock, directory.path()));
     assert!(
         files

@@ -3,9 +3,10 @@
 use crate::loopback::{ClosedPort, Mock, web_page};
 use crate::program::{Home, Program, account_section, assert_mentions, files_in};
 use caldav_mcp::Response;
-use caldav_mcp::sim::{CalendarProperties, Dav};
+use caldav_mcp::sim::{CalendarProperties, Dav, Profile, Quirk};
 use tempfile::{NamedTempFile, tempdir};
 
+/// The report of a `check` that must fail for the account at `url`.
 fn diagnosis(url: &str) -> String {
     Program::logged_in(url).run(&["check"]).failed_report()
 }
@@ -37,9 +38,9 @@ fn a_working_account_passes_whatever_the_tool_filter() {
 #[test]
 fn every_calendar_is_listed_whatever_the_room_in_a_host() {
     let mut dav = Dav::default();
-    (0..60).for_each(|number| {
-        dav.add_calendar(&format!("team-{number}"), CalendarProperties::named("Team"))
-    });
+    for number in 0..60 {
+        dav.add_calendar(&format!("team-{number}"), CalendarProperties::named("Team"));
+    }
     let mock = Mock::caldav(dav);
     let report = Program::logged_in(&mock.url)
         .with("CALDAV_MAX_RESULT_CHARS", "4000")
@@ -49,7 +50,7 @@ fn every_calendar_is_listed_whatever_the_room_in_a_host() {
 }
 
 #[test]
-fn no_account() {
+fn no_account_fails_the_configuration() {
     assert_mentions(
         &Program::new().run(&["check"]).failed_report(),
         &["FAILED Configuration", "CALDAV_URL"],
@@ -73,7 +74,7 @@ fn a_wrong_password_is_tried_once() {
 }
 
 #[test]
-fn a_web_page() {
+fn a_web_page_fails_the_discovery_and_is_not_quoted() {
     let report = diagnosis(&Mock::new(|_| web_page(200, "Welcome")).url);
     assert_mentions(&report, &["FAILED Discovery", "web page", "CALDAV_URL"]);
     assert!(
@@ -83,7 +84,7 @@ fn a_web_page() {
 }
 
 #[test]
-fn a_self_signed_certificate() {
+fn a_self_signed_certificate_fails_the_connection() {
     let mock = Mock::caldav_over_tls(Dav::default());
     assert_mentions(
         &diagnosis(&mock.url),
@@ -93,7 +94,7 @@ fn a_self_signed_certificate() {
 }
 
 #[test]
-fn an_unreachable_server() {
+fn an_unreachable_server_fails_the_connection() {
     assert_mentions(
         &diagnosis(&ClosedPort::new().url),
         &["FAILED Connection", "CALDAV_URL"],
@@ -118,7 +119,7 @@ fn a_redirect_to_another_origin_is_named_and_not_followed() {
 }
 
 #[test]
-fn an_allow_list_entry_that_matches_nothing() {
+fn an_allow_list_entry_that_matches_nothing_fails() {
     let mock = Mock::caldav(Dav::default());
     for list in ["wrok", "home,wrok"] {
         let report = Program::logged_in(&mock.url)
@@ -152,7 +153,7 @@ fn read_only_calendars_are_explained_and_fail_only_if_nothing_can_be_written() {
 }
 
 #[test]
-fn an_account_without_calendars() {
+fn an_account_without_calendars_fails() {
     let mut dav = Dav::default();
     dav.remove_calendar("work");
     dav.remove_calendar("home");
@@ -163,7 +164,7 @@ fn an_account_without_calendars() {
 }
 
 #[test]
-fn an_unwritable_history_directory() {
+fn an_unwritable_history_directory_fails() {
     let file = NamedTempFile::new().unwrap();
     let report = Program::new()
         .with("CALDAV_HISTORY_DIR", file.path())
@@ -174,7 +175,7 @@ fn an_unwritable_history_directory() {
 
 #[test]
 #[cfg(unix)]
-fn a_history_directory_with_room_for_empty_files_alone() {
+fn a_history_directory_with_room_for_empty_files_alone_fails() {
     let history = tempdir().unwrap();
     let limited = [
         "-c",
@@ -314,7 +315,8 @@ fn each_entry_of_not_busy_must_be_one_calendar_or_an_account() {
     assert_mentions(
         &check("['one:hmoe', 'Work']").failed_report(),
         &[
-            "FAILED Not busy: Correct or remove entry 1 of `not_busy` in the settings file. No such",
+            "FAILED Not busy: Correct or remove entry 1 of `not_busy` in the settings file. \
+             No such",
             "entry 2 of `not_busy` in the settings file. That matches several calendars",
         ],
     );
@@ -331,4 +333,18 @@ fn it_says_when_certificates_are_not_checked() {
             "read the warnings",
         ],
     );
+}
+
+#[test]
+fn it_advises_on_a_mail_address_that_nobody_gives() {
+    let mock = Mock::caldav(Dav::new(Profile::default().with(&[Quirk::NoAddressSet])));
+    let check = |line: &str| {
+        let home = Home::with_settings(account_section("work", &mock.url) + line);
+        home.program().run(&["check"]).success()
+    };
+    assert_mentions(
+        &check(""),
+        &["note   Mail address", "set accounts.work.user_email."],
+    );
+    assert!(!check("user_email = 'ada@example.test'").contains("Mail address"));
 }

@@ -1,4 +1,4 @@
-//! Settings, `call`, `history` and `--demo`, through the built binary.
+//! Variables, `call`, `undo` and `--demo`, through the built binary.
 
 use crate::loopback::{BASIC, Mock, account_with};
 use crate::program::{Program, assert_mentions};
@@ -234,22 +234,22 @@ fn history_says_when_it_is_off() {
 
 #[test]
 fn undo_goes_back_through_the_changes_of_earlier_processes() {
-    let (mock, history) = (
-        Mock::caldav(caldav_mcp::sim::Dav::default()),
-        tempfile::tempdir().unwrap(),
-    );
+    let (mock, history) = (Mock::caldav(Dav::default()), tempdir().unwrap());
     let program = || {
         Program::logged_in(&mock.url)
             .with("CALDAV_HISTORY_DIR", history.path())
             .with("CALDAV_EXTRA_TOOLS", "true")
     };
-    let task = |summary| serde_json::json!({"tool": "create_task", "arguments": {"calendar_id": "work", "summary": summary}});
+    let task = |summary| {
+        let arguments = json!({"calendar_id": "work", "summary": summary});
+        json!({"tool": "create_task", "arguments": arguments})
+    };
     for changes in [vec![task("First")], vec![task("Second"), task("Third")]] {
         program()
             .run(&[
                 "call",
                 "apply_changes",
-                &serde_json::json!({"changes": changes}).to_string(),
+                &json!({"changes": changes}).to_string(),
                 "--yes",
             ])
             .success();
@@ -273,10 +273,7 @@ fn undo_goes_back_through_the_changes_of_earlier_processes() {
 
 #[test]
 fn undo_does_not_pass_over_a_change_that_it_cannot_read() {
-    let (mock, history) = (
-        Mock::caldav(caldav_mcp::sim::Dav::default()),
-        tempfile::tempdir().unwrap(),
-    );
+    let (mock, history) = (Mock::caldav(Dav::default()), tempdir().unwrap());
     let program = || Program::logged_in(&mock.url).with("CALDAV_HISTORY_DIR", history.path());
     let create = || {
         program()

@@ -41,7 +41,12 @@ impl User {
 #[test]
 fn history_says_what_each_change_did() {
     let user = User::new();
-    let lunch = json!({"calendar_id": "work", "summary": "Lunch", "start": "2036-03-04T12:00", "end": "2036-03-04T13:00"});
+    let lunch = json!({
+        "calendar_id": "work",
+        "summary": "Lunch",
+        "start": "2036-03-04T12:00",
+        "end": "2036-03-04T13:00",
+    });
     let id = user.call("create_event", lunch)["id"].take();
     user.call(
         "update_event",
@@ -77,7 +82,12 @@ fn history_says_what_each_change_did() {
 #[test]
 fn a_change_to_one_occurrence_is_told_as_such_and_so_is_its_undo() {
     let user = User::new();
-    let series = json!({"calendar_id": "work", "summary": "Yoga", "start": "2036-03-04T18:00", "recurrence": "FREQ=WEEKLY"});
+    let series = json!({
+        "calendar_id": "work",
+        "summary": "Yoga",
+        "start": "2036-03-04T18:00",
+        "recurrence": "FREQ=WEEKLY",
+    });
     user.call("create_event", series);
     let events = user.call(
         "list_events",
@@ -107,7 +117,8 @@ fn a_change_to_one_occurrence_is_told_as_such_and_so_is_its_undo() {
     assert_eq!(
         sentences,
         format!(
-            "The change is undone.\n  {changed} the occurrence of Tue 2036-03-18 18:00 was brought back.\n"
+            "The change is undone.\n  {changed} the occurrence of Tue 2036-03-18 18:00 \
+             was brought back.\n"
         )
     );
     let redone = user

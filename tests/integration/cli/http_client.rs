@@ -83,7 +83,8 @@ fn proven_nonce(request: &Request) -> Option<String> {
     .then(|| nonce.to_owned())
 }
 
-/// Each challenge has a new nonce, which goes stale after `uses` requests.
+/// A server that takes only Digest. Each challenge has a new nonce, which goes stale after `uses`
+/// requests.
 fn digest_server(mut dav: Dav, uses: usize) -> Mock {
     let mut nonces: Vec<usize> = Vec::new();
     Mock::new(move |request| {
@@ -192,7 +193,7 @@ fn loopback_never_goes_through_a_proxy() {
     assert_eq!(proxy.connections(), 0);
 }
 
-/// The name is only ever told to the proxy, which refuses it.
+/// A server whose name is only ever told to the proxy, which refuses it.
 const BEHIND_THE_PROXY: &str = "https://calendar.invalid/";
 
 #[test]
@@ -232,7 +233,7 @@ fn a_proxy_that_cannot_be_used_is_fatal_unless_no_proxy_exempts_the_server() {
     }
 }
 
-/// In place of its list of calendars, it sends a web page of `mib` MiB and `extra` bytes.
+/// A server that sends a web page of `mib` MiB and `extra` bytes in place of its list of calendars.
 fn server_with_large_page(mib: usize, extra: usize, is_compressed: bool) -> Mock {
     let encode = |bytes: &[u8]| {
         if is_compressed {

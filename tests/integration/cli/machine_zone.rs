@@ -21,6 +21,7 @@ fn zone_of(program: Program) -> String {
         .to_owned()
 }
 
+/// Creates an event with these times in the demo, and gives the result.
 fn create(program: Program, mut arguments: Value) -> Value {
     (arguments["calendar_id"], arguments["summary"]) = (json!("work"), json!("Call"));
     program
@@ -62,7 +63,7 @@ fn a_zone_file_is_known_by_its_content_whatever_it_is_called() {
     assert!(["Europe/Prague", "Europe/Bratislava"].contains(&&*zone_of(with_tz(copy))));
     #[cfg(unix)]
     {
-        // The system's file that counts leap seconds, or else just its name.
+        // This file counts leap seconds. On a system that lacks it, its name is enough.
         assert_eq!(
             zone_of(with_tz("/usr/share/zoneinfo/right/Europe/Paris")),
             "Europe/Paris"

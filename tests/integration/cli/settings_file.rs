@@ -70,7 +70,7 @@ fn a_key_means_what_its_variable_does() {
             .map(|setting| setting.2.to_owned())
     };
     let text = settings.map(|setting| setting.0).join("\n");
-    // They differ only in how advice names a setting.
+    // The two differ only in how advice names a setting.
     let meaning = |config: Config| {
         let mut fields = serde_json::json!(config);
         fields.as_object_mut().unwrap().remove("naming");
@@ -213,8 +213,9 @@ proptest! {
     #[test]
     fn a_mangled_line_never_shows_the_password(before in "[ -~]{0,3}", after in "[ -~\n]{0,3}") {
         let text = format!("[accounts.a]\npassword{before}=\"{after}hunter2{before}\"{after}");
-        let message = parse_settings(&text).err().map(|error| error.to_string()).unwrap_or_default();
-        prop_assert!(!message.contains("hunter2"), "{message}");
+        if let Err(error) = parse_settings(&text) {
+            prop_assert!(!error.to_string().contains("hunter2"), "{error}");
+        }
     }
 }
 
@@ -464,9 +465,9 @@ fn a_secret_that_others_can_read_gets_the_command_that_mends_it() {
             home.write("my settings", settings),
             home.write("token", "secret"),
         ];
-        files.iter().for_each(|file| {
-            std::fs::set_permissions(file, PermissionsExt::from_mode(0o644)).unwrap()
-        });
+        for file in &files {
+            std::fs::set_permissions(file, PermissionsExt::from_mode(0o644)).unwrap();
+        }
         let check = || {
             home.program()
                 .with("CALDAV_CONFIG", &files[0])

@@ -14,7 +14,7 @@ mod search;
 
 pub use options::LoginOptions;
 
-use super::check::{Discovered, Verdict, check_account};
+use super::check::{Discovered, Verdict, advise_on_address, check_account};
 use crate::config::{Origin, Value, Values};
 use crate::io::settings::{
     Edit, Identity, SettingsFile, SettingsStore, config_of, values_for_a_login, viewer_zone,
@@ -120,7 +120,8 @@ fn add_account(
     let mut draft = SettingsStore::open(environment)?;
     let name = login.add_to(&mut draft, environment)?;
     let draft = draft.parse()?;
-    let found = test(&Settings::of_one_account(environment, &draft, &name)?)?;
+    let settings = Settings::of_one_account(environment, &draft, &name)?;
+    let found = test(&settings)?;
 
     let (mut warnings, mut preferences) = (Vec::new(), None);
     if !login.renews(&name, file) {
@@ -133,6 +134,10 @@ fn add_account(
             let address = server.mail_address.as_ref().unwrap_or(username);
             preferences = Some(Preferences::ask(&found, &draft, &name, address)?);
         }
+    }
+
+    if preferences.is_none() {
+        advise_on_address(&settings.config, &settings.config.unnamed.id, &found)?;
     }
 
     // The name is chosen again, since another login may have taken it in the meantime.

@@ -12,7 +12,10 @@ use crate::setting::Setting;
 /// The last path segments of the calendar that Nextcloud, SOGo, Cyrus, Baikal, DAViCal and iCloud
 /// make for a new user.
 const USUAL_DEFAULTS: [&str; 4] = ["personal", "default", "calendar", "home"];
+/// The answer that chooses nothing.
 const NONE: &str = "none";
+/// The answer that leaves a setting as it is.
+const KEEP: &str = "keep";
 
 /// The user's answers about a new account. Calendars are named by their paths.
 pub struct Preferences {
@@ -163,21 +166,26 @@ fn ask_for_default(
     can_be_default: impl Fn(&Calendar) -> bool,
     current: Option<&str>,
 ) -> Result<Option<String>, Fatal> {
-    let is_usual =
-        |calendar: &Calendar| USUAL_DEFAULTS.contains(&&*calendar.segment().to_lowercase());
-    let numbered = calendars.iter().zip(1..);
-    let best = numbered
-        .filter(|(calendar, _)| can_be_default(calendar))
-        .min_by_key(|(calendar, _)| !is_usual(calendar));
-    let Some((_, best)): Option<(_, usize)> = best else {
+    let candidates = calendars.iter().enumerate();
+    let best = candidates
+        .filter(|(_, calendar)| can_be_default(calendar))
+        .min_by_key(|(_, calendar)| rank_as_default(calendar));
+    let Some((index, _)) = best else {
         return Ok(None);
     };
     let question = "Which calendar takes new entries? Give its number";
-    let (question, proposal) = match current {
-        Some(current) => (format!("{question}, or keep {current}"), "keep".to_owned()),
-        None => (format!("{question}, or {NONE}"), best.to_string()),
+    let (question, proposal, no_choice) = match current {
+        Some(current) => (
+            format!("{question}, or {KEEP} {current}"),
+            KEEP.to_owned(),
+            KEEP,
+        ),
+        None => (
+            format!("{question}, or {NONE}"),
+            (index + 1).to_string(),
+            NONE,
+        ),
     };
-    let no_choice = if current.is_some() { "keep" } else { NONE };
     ask(&question, &proposal, |answer| {
         if answer.eq_ignore_ascii_case(no_choice) {
             return Ok(None);
@@ -189,21 +197,27 @@ fn ask_for_default(
     })
 }
 
+/// A calendar's place among [`USUAL_DEFAULTS`]. All other calendars come after those.
+fn rank_as_default(calendar: &Calendar) -> usize {
+    let is_its_segment = |usual: &&str| usual.eq_ignore_ascii_case(calendar.segment());
+    USUAL_DEFAULTS
+        .iter()
+        .position(is_its_segment)
+        .unwrap_or(USUAL_DEFAULTS.len())
+}
+
 /// The calendar that has this number in the list, or is the only one with this name.
 fn pick<'a>(answer: &str, calendars: &[&'a Calendar]) -> Result<&'a Calendar, String> {
     let answer = answer.trim().to_lowercase();
-    let matching: Vec<_> = calendars
-        .iter()
-        .zip(1..)
-        .filter(
-            |&(calendar, number): &(_, usize)| match answer.parse::<usize>() {
-                Ok(typed) => typed == number,
-                Err(_) => calendar.label().to_lowercase() == answer,
-            },
-        )
-        .collect();
+    if let Ok(number @ 1..) = answer.parse::<usize>()
+        && let Some(calendar) = calendars.get(number - 1)
+    {
+        return Ok(calendar);
+    }
+    let mut matching = calendars.to_vec();
+    matching.retain(|calendar| calendar.label().to_lowercase() == answer);
     match matching[..] {
-        [(only, _)] => Ok(only),
+        [only] => Ok(only),
         _ => Err(format!("The numbers go from 1 to {}.", calendars.len())),
     }
 }

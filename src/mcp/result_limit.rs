@@ -88,6 +88,22 @@ impl ResultLimit {
         };
         of_preface + self.cost(json) <= self.size
     }
+
+    /// What is left of the limit after so many bytes of it are used.
+    #[must_use]
+    pub fn less_bytes(self, bytes: usize) -> Self {
+        Self {
+            size: self.size.saturating_sub(bytes),
+            ..self
+        }
+    }
+
+    /// What is left of the limit after so many characters of JSON that need no escaping.
+    #[must_use]
+    pub fn less_characters(self, count: usize) -> Self {
+        let copies = if self.passes_on == Copies::Both { 2 } else { 1 };
+        self.less_bytes(copies * count)
+    }
 }
 
 /// The length of a text once it is escaped as a JSON string.

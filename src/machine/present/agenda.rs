@@ -1,4 +1,4 @@
-//! Entries as short rows, each with the ref to act on it: events by day, tasks and journals in a list.
+//! Events as short rows, grouped by day. Each row has the ref with which to act on its event.
 
 use super::{EntryView, Shortener};
 use crate::calendar::clock::{DAY, Wall, When};
@@ -8,24 +8,31 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use serde_with::skip_serializing_none;
 use std::collections::{BTreeMap, BTreeSet};
+use std::ops::RangeInclusive;
 
+// One event on one day.
 #[skip_serializing_none]
 #[derive(Clone, Serialize, JsonSchema)]
 pub struct AgendaRow {
+    // The number of the day under which the row stands.
     #[serde(skip)]
     day: i64,
+    // The part of that day which the event takes.
     time: String,
     summary: String,
     pub r#ref: String,
     location: Option<String>,
     status: Option<String>,
     repeats: Option<bool>,
+    // How many occurrences the row stands for, in a search with `one_per_series`.
     pub occurrences: Option<usize>,
+    // The user's answer to the invitation, unless they have accepted it.
     reply: Option<String>,
     calendar: Option<String>,
     warnings: Option<Vec<&'static str>>,
 }
 
+// A day that has events, with their rows.
 #[derive(Clone, Serialize, JsonSchema)]
 pub struct Day {
     date: String,
@@ -34,14 +41,6 @@ pub struct Day {
 }
 
 impl Day {
-    /// Cuts the texts of its rows. Every row stays.
-    pub fn shorten(&mut self, shortener: &mut Shortener) {
-        for row in &mut self.events {
-            let optional = [&mut row.location, &mut row.status].into_iter().flatten();
-            shortener.texts("days", optional.chain([&mut row.summary]));
-        }
-    }
-
     fn new(number: i64, events: Vec<AgendaRow>) -> Self {
         let morning = Wall(number * DAY);
         Self {
@@ -50,172 +49,109 @@ impl Day {
             events,
         }
     }
-}
 
-/// One row for each day of the window that the event touches.
-pub fn rows(
-    occurrence: &Occurrence,
-    view: &EntryView,
-    short_ref: &str,
-    window: &Window,
-    viewer: &Zone,
-) -> Vec<AgendaRow> {
-    let Some((start, end)) = occurrence.start.zip(occurrence.end) else {
-        return Vec::new();
-    };
-    let days_of = if matches!(start, When::Day(_)) {
-        &window.zone
-    } else {
-        viewer
-    };
-    let (start, end) = (viewer.wall_of(start), viewer.wall_of(end));
-    let first = start.max(days_of.wall(window.from)).day_number();
-    let last = end
-        .min(days_of.wall(window.to))
-        .plus(-1)
-        .day_number()
-        .max(first);
-    let status = match view.status.as_deref() {
-        status if status != Some("CANCELLED") && view.is_declined => Some("DECLINED".to_owned()),
-        status => status
-            .filter(|&status| status != "CONFIRMED")
-            .map(str::to_owned),
-    };
-    let row = |day| {
-        let (morning, night) = (Wall(day * DAY), Wall((day + 1) * DAY));
-        let time = match (start <= morning, end >= night) {
-            (true, true) => "all day".to_owned(),
-            (_, true) => format!("{}-24:00", start.hour_and_minute()),
-            (_, false) => format!(
-                "{}-{}",
-                start.max(morning).hour_and_minute(),
-                end.hour_and_minute()
-            ),
-        };
-        AgendaRow {
-            day,
-            time,
-            summary: view.summary.clone().unwrap_or_default(),
-            r#ref: short_ref.to_owned(),
-            repeats: view.recurring.then_some(true),
-            occurrences: None,
-            reply: view.own_reply.clone().filter(|reply| reply != "ACCEPTED"),
-            calendar: Some(view.calendar.clone()),
-            location: view.location.clone(),
-            status: status.clone(),
-            warnings: view.warnings.clone(),
+    /// Cuts the texts of its rows. Every row stays.
+    pub fn shorten(&mut self, shortener: &mut Shortener) {
+        for row in &mut self.events {
+            let optional = [&mut row.location, &mut row.status].into_iter().flatten();
+            shortener.texts("days", optional.chain([&mut row.summary]));
         }
-    };
-    (first..=last).map(row).collect()
-}
-
-/// Rows keep their calendar only if they come from several.
-pub fn without_a_common_calendar(mut rows: Vec<AgendaRow>) -> Vec<AgendaRow> {
-    if rows
-        .windows(2)
-        .all(|pair| pair[0].calendar == pair[1].calendar)
-    {
-        rows.iter_mut().for_each(|row| row.calendar = None);
     }
-    rows
 }
 
+/// An event's time on the wall clock of the zone in which it is shown.
+pub struct EventTime {
+    start: Wall,
+    end: Wall,
+    /// The numbers of those of its days that lie in the window.
+    pub days: RangeInclusive<i64>,
+}
+
+impl EventTime {
+    /// Places an occurrence on the days of the `display` zone, unless it has no time.
+    pub fn new(occurrence: &Occurrence, window: &Window, display: &Zone) -> Option<Self> {
+        let (start, end) = (occurrence.start?, occurrence.end?);
+        // A date is the same in every zone, so the window's own zone says which dates are in it.
+        let zone_of_days = match start {
+            When::Day(_) => &window.zone,
+            When::At(_) => display,
+        };
+        let (start, end) = (display.wall_of(start), display.wall_of(end));
+        let first = start.max(zone_of_days.wall(window.from)).day_number();
+        let last = end.min(zone_of_days.wall(window.to)).plus(-1).day_number();
+        Some(Self {
+            start,
+            end,
+            days: first..=last.max(first),
+        })
+    }
+
+    /// Says which part of the day with that number the event takes.
+    fn hours_on(&self, day: i64) -> String {
+        let (morning, night) = (Wall(day * DAY), Wall((day + 1) * DAY));
+        let from = self.start.max(morning).hour_and_minute();
+        if self.end < night {
+            format!("{from}-{}", self.end.hour_and_minute())
+        } else if self.start > morning {
+            format!("{from}-24:00")
+        } else {
+            "all day".to_owned()
+        }
+    }
+}
+
+/// Makes a row for each of the event's days.
+pub fn rows(time: &EventTime, view: &EntryView, short_ref: &str) -> Vec<AgendaRow> {
+    let status = match view.status.as_deref() {
+        Some("CANCELLED") => Some("CANCELLED"),
+        _ if view.is_declined => Some("DECLINED"),
+        Some("CONFIRMED") => None,
+        other => other,
+    };
+    let row = |day| AgendaRow {
+        day,
+        time: time.hours_on(day),
+        summary: view.summary.clone().unwrap_or_default(),
+        r#ref: short_ref.to_owned(),
+        location: view.location.clone(),
+        status: status.map(str::to_owned),
+        repeats: view.recurring.then_some(true),
+        occurrences: None,
+        reply: view.own_reply.clone().filter(|reply| reply != "ACCEPTED"),
+        calendar: Some(view.calendar.clone()),
+        warnings: view.warnings.clone(),
+    };
+    time.days.clone().map(row).collect()
+}
+
+/// Takes the calendar out of the rows if they all have the same one.
+pub fn drop_common_calendar(rows: &mut [AgendaRow]) {
+    if rows.iter().all(|row| row.calendar == rows[0].calendar) {
+        for row in rows {
+            row.calendar = None;
+        }
+    }
+}
+
+/// Groups the rows by their day, earliest first. Within a day they keep their order.
 pub fn by_day(rows: Vec<AgendaRow>) -> Vec<Day> {
     let mut days: BTreeMap<i64, Vec<AgendaRow>> = BTreeMap::new();
-    rows.into_iter()
-        .for_each(|row| days.entry(row.day).or_default().push(row));
+    for row in rows {
+        days.entry(row.day).or_default().push(row);
+    }
     days.into_iter()
         .map(|(number, events)| Day::new(number, events))
         .collect()
 }
 
-/// The days of these rows that are not yet among the `begun`, without events.
+/// Gives an empty [`Day`] for each day of these rows that is not yet among the `begun` ones, and
+/// adds those days to `begun`. A page needs them to know how long it is.
 pub fn new_headings(rows: &[AgendaRow], begun: &mut BTreeSet<i64>) -> Vec<Day> {
-    rows.iter()
-        .filter(|row| begun.insert(row.day))
-        .map(|row| Day::new(row.day, Vec::new()))
-        .collect()
-}
-
-#[skip_serializing_none]
-#[derive(Clone, Serialize, JsonSchema)]
-pub struct TaskRow {
-    r#ref: String,
-    summary: String,
-    due: Option<String>,
-    overdue: Option<bool>,
-    priority: Option<u32>,
-    parent: Option<String>,
-    repeats: Option<bool>,
-    status: Option<String>,
-    pub calendar: Option<String>,
-    warnings: Option<Vec<&'static str>>,
-}
-
-impl TaskRow {
-    /// The texts that may be cut.
-    pub fn texts(&mut self) -> impl Iterator<Item = &mut String> {
-        self.status.iter_mut().chain([&mut self.summary])
-    }
-
-    pub fn new(
-        occurrence: &Occurrence,
-        view: EntryView,
-        r#ref: String,
-        parent: Option<String>,
-        zone: &Zone,
-    ) -> Self {
-        let implied = (!view.is_open).then(|| "COMPLETED".to_owned());
-        Self {
-            r#ref,
-            summary: view.summary.unwrap_or_default(),
-            due: occurrence.end.map(|due| as_typed(due, zone)),
-            overdue: view.overdue,
-            priority: view.priority.filter(|&priority| priority > 0),
-            parent,
-            repeats: view.recurring.then_some(true),
-            status: view
-                .status
-                .or(implied)
-                .filter(|status| status != "NEEDS-ACTION"),
-            calendar: Some(view.calendar),
-            warnings: view.warnings,
+    let mut headings = Vec::new();
+    for row in rows {
+        if begun.insert(row.day) {
+            headings.push(Day::new(row.day, Vec::new()));
         }
     }
-}
-
-#[skip_serializing_none]
-#[derive(Clone, Serialize, JsonSchema)]
-pub struct JournalRow {
-    r#ref: String,
-    date: Option<String>,
-    summary: String,
-    pub calendar: Option<String>,
-    warnings: Option<Vec<&'static str>>,
-}
-
-impl JournalRow {
-    /// The texts that may be cut.
-    pub fn texts(&mut self) -> impl Iterator<Item = &mut String> {
-        std::iter::once(&mut self.summary)
-    }
-
-    pub fn new(occurrence: &Occurrence, view: EntryView, r#ref: String, zone: &Zone) -> Self {
-        let date = occurrence.start.map(|start| as_typed(start, zone));
-        Self {
-            r#ref,
-            date,
-            summary: view.summary.unwrap_or_default(),
-            calendar: Some(view.calendar),
-            warnings: view.warnings,
-        }
-    }
-}
-
-pub fn as_typed(when: When, zone: &Zone) -> String {
-    let wall = zone.wall_of(when);
-    match when {
-        When::Day(_) => wall.iso_date(),
-        When::At(_) => format!("{}T{}", wall.iso_date(), wall.hour_and_minute()),
-    }
+    headings
 }

@@ -32,7 +32,7 @@ pub trait ToolResult: Clone + Serialize + 'static {
 
 /// The result of any tool, so that one list can hold tools with different results.
 pub trait AnyResult {
-    /// Serialises the result with the fields that all results share, cut to `depth` if there is one.
+    /// Serialises the result with the fields that all results share, cut to any `depth` given.
     fn render(&self, common: &CommonFields, depth: Option<Depth>) -> Result<Rendered>;
 }
 

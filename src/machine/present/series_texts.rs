@@ -1,4 +1,5 @@
-//! The text of a series is inspected and scrubbed once, however many occurrences and pages show it.
+//! Remembering the views of series, so that the text of a series is inspected and scrubbed once
+//! however many occurrences and pages show it.
 
 use super::{Depth, EntryView};
 use crate::calendar::edit::Context;
@@ -10,68 +11,68 @@ use crate::machine::error::Result;
 use std::collections::BTreeMap;
 use std::rc::{Rc, Weak};
 
-/// Counted as in the cache, so a few thousand ordinary series.
+/// How much is kept between two pages. Entries are weighed as in the cache, so this is a few
+/// thousand ordinary series.
 const MAX_BYTES_KEPT: usize = 4 << 20;
 
+/// The views of the series that listings have shown.
 #[derive(Default)]
 pub struct SeriesTexts {
-    /// Their addresses decided who `is_self`.
+    /// The discoveries under which the views were made. Their addresses decided who `is_self`.
     discoveries: Vec<Weak<Discovery>>,
-    /// By version of an entry, and part. The `Weak` keeps any other version from getting the same address.
-    views: BTreeMap<(*const CachedEntry, usize), (Weak<CachedEntry>, EntryView)>,
+    /// The views, by the address of the cached entry and the number of its part.
+    views: BTreeMap<(*const CachedEntry, usize), Kept>,
     bytes: usize,
 }
 
+struct Kept {
+    view: EntryView,
+    /// This reserves the entry's address, so that no other version of an entry can be given it.
+    _entry: Weak<CachedEntry>,
+}
+
 impl SeriesTexts {
-    /// Keeps those of earlier pages only if they still hold.
+    /// Forgets the views of earlier pages if they were made under other discoveries.
     pub fn begin_page(&mut self, accounts: &Accounts) {
-        let discoveries: Vec<_> = accounts
-            .each()
-            .map(|(_, discovery)| Rc::downgrade(discovery))
-            .collect();
-        if !self
-            .discoveries
-            .iter()
-            .map(Weak::as_ptr)
-            .eq(discoveries.iter().map(Weak::as_ptr))
-        {
-            *self = Self {
-                discoveries,
-                ..Self::default()
-            };
+        let current = || accounts.each().map(|(_, discovery)| discovery);
+        let known = self.discoveries.iter().map(Weak::as_ptr);
+        if !known.eq(current().map(Rc::as_ptr)) {
+            *self = Self::default();
+            self.discoveries = current().map(Rc::downgrade).collect();
         }
     }
 
+    /// Forgets all views if they have become too many.
     pub fn end_page(&mut self) {
         if self.bytes > MAX_BYTES_KEPT {
             *self = Self::default();
         }
     }
 
-    /// `open` parses the entry, if its text is not known.
+    /// Gives the view of an occurrence. `open` parses its entry, and is called only if no view of
+    /// that part is kept.
     pub fn view(
         &mut self,
         context: Context,
-        (calendar, cached, schedule): (&Calendar, &Rc<CachedEntry>, &Schedule),
+        calendar: &Calendar,
+        cached: &Rc<CachedEntry>,
+        schedule: &Schedule,
         occurrence: &Occurrence,
         open: impl FnOnce() -> Result<Rc<Entry>>,
     ) -> Result<EntryView> {
         let key = (Rc::as_ptr(cached), occurrence.part);
-        if let Some((_, view)) = self.views.get(&key) {
-            return Ok(view.clone().at(context, schedule, occurrence));
+        if let Some(kept) = self.views.get(&key) {
+            return Ok(kept.view.clone().at(context, schedule, occurrence));
         }
-        let view = EntryView::new(
-            context,
-            calendar,
-            &cached.name,
-            &*open()?,
-            occurrence,
-            Depth::LISTING,
-        );
+        let (entry, name) = (open()?, &cached.name);
+        let view = EntryView::new(context, calendar, name, &entry, occurrence, Depth::LISTING);
         if schedule.recurs() {
             self.bytes += cached.weight();
-            self.views
-                .insert(key, (Rc::downgrade(cached), view.clone()));
+            let kept = Kept {
+                view: view.clone(),
+                _entry: Rc::downgrade(cached),
+            };
+            self.views.insert(key, kept);
         }
         Ok(view)
     }

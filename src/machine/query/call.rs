@@ -11,12 +11,13 @@ use crate::machine::account::{Account, Accounts, Discovery, Fetcher, Gap};
 use crate::machine::cache::{Cache, Start};
 use crate::machine::error::{Result, ToolError};
 use crate::machine::history::{History, UndoStack};
-use crate::machine::present::{Note, NoteKind, Notes, SeriesTexts};
+use crate::machine::present::{Note, NoteKind, Notes, SeriesTexts, largest_fitting};
 use crate::machine::runtime::{Lock, LockKey};
 use crate::machine::source::{CalDav, CalendarReader, Finder, Reuse};
 use crate::machine::write::{Assumption, Current, Handover, require_writable};
 use crate::mcp::ResultLimit;
 use crate::message::Message;
+use serde::Serialize;
 use std::cell::{Cell, OnceCell, RefCell};
 use std::rc::Rc;
 use std::time::Duration;
@@ -169,16 +170,33 @@ impl Call {
         self.config().render(&message)
     }
 
-    /// The limit on the result, and how much of it is left beside the notes so far and some more.
-    pub fn room_left(&self) -> Option<(ResultLimit, usize)> {
+    /// How long the whole result may be, if there is a limit.
+    pub fn limit(&self) -> Option<ResultLimit> {
+        self.resources.limit
+    }
+
+    /// What is left of the limit beside the notes so far, and a few more.
+    pub fn limit_left(&self) -> Option<ResultLimit> {
         const CHARACTERS_FOR_LATER_NOTES: usize = 450;
         const PUNCTUATION_OF_A_NOTE: usize = 8;
-        let limit = self.resources.limit?;
-        let notes = self
-            .notes
-            .cost(|text| limit.cost(text) + PUNCTUATION_OF_A_NOTE);
-        let reserved = notes.min(limit.size() / 3) + limit.cost(" ") * CHARACTERS_FOR_LATER_NOTES;
-        Some((limit, limit.size().saturating_sub(reserved)))
+        let limit = self.limit()?;
+        let cost_of = |text: &str| limit.cost(text) + PUNCTUATION_OF_A_NOTE;
+        // Notes that take more than this are cut when the result is rendered.
+        let notes = self.notes.cost(cost_of).min(limit.size() / 3);
+        let left = limit.less_bytes(notes);
+        Some(left.less_characters(CHARACTERS_FOR_LATER_NOTES))
+    }
+
+    /// How many of the first `items` fit into one of so many equal `parts` of what is left.
+    pub fn count_fitting(&self, items: &[impl Serialize], parts: usize) -> usize {
+        let Some(left) = self.limit_left() else {
+            return items.len();
+        };
+        let fits = |count| {
+            let json = serde_json::to_string(&items[..count]);
+            json.is_ok_and(|json| left.cost(&json) <= left.size() / parts)
+        };
+        largest_fitting(0, items.len(), fits)
     }
 }
 
@@ -198,6 +216,18 @@ impl Call {
     pub fn leaving_room_for(&self, json: &str) -> Self {
         let mut call = self.clone();
         call.resources.limit = self.resources.limit.map(|limit| limit.less(json));
+        call
+    }
+
+    /// The same call, for a part of the result that may take one of so many equal `parts` of what
+    /// is left.
+    #[must_use]
+    pub fn with_share_of_limit(&self, parts: usize) -> Self {
+        let mut call = self.clone();
+        if let (Some(limit), Some(left)) = (self.limit(), self.limit_left()) {
+            let for_the_rest = left.size() - left.size() / parts;
+            call.resources.limit = Some(limit.less_bytes(for_the_rest));
+        }
         call
     }
 
@@ -341,11 +371,10 @@ impl Call {
 
     /// The entry of that kind as the draft has it, if the draft has it.
     fn drafted(&self, place: &Place, kind: Kind) -> Result<Option<(Entry, Current)>> {
-        let drafted = self
-            .draft()
-            .and_then(|draft| draft.entry(place, self.viewer()));
-        Ok(drafted
-            .transpose()?
-            .filter(|(entry, _)| entry.schedule.kind == kind))
+        let Some(draft) = self.draft() else {
+            return Ok(None);
+        };
+        let drafted = draft.entry(place, self.viewer())?;
+        Ok(drafted.filter(|(entry, _)| entry.schedule.kind == kind))
     }
 }

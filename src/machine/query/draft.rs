@@ -1,4 +1,4 @@
-//! For a plan of several writes: what its earlier changes will do, so that the later ones can allow for it.
+//! What the earlier changes of a plan will do, so that its later changes can allow for them.
 
 use super::scanned_entry::ScannedEntry;
 use crate::calendar::clock::When;
@@ -9,27 +9,34 @@ use crate::machine::cache::CachedEntry;
 use crate::machine::error::{Result, ToolError, fail};
 use crate::machine::runtime::Timestamp;
 use crate::machine::write::{Current, Operation};
-use std::cell::{Cell, RefCell};
+use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
-/// A new time that waits for the rest of its draft, since a later change may clear the time or take it.
+/// An event's new time, which is checked for conflicts only at the end of its draft. A later change
+/// may still clear that time, or take it.
 pub struct Placement {
     pub(super) place: Place,
+    /// The slot of the one occurrence that has the new time, unless the whole event has.
     pub(super) only: Option<When>,
+    /// The title, if a duplicate is to be looked for.
     pub(super) summary: Option<String>,
 }
 
+/// The writes that a plan of several changes holds so far. None of them has been sent.
 #[derive(Default)]
 pub struct Draft {
+    /// When the planning began. Its look-ups share one deadline from then.
     pub(super) began: Timestamp,
-    /// The stored entries as they were read, or as they will be left. `None` for one that will be gone.
+    /// The stored entries that the plan has read, as it will leave them. An entry that will be gone
+    /// is `None`.
     stored: RefCell<BTreeMap<Place, Option<Current>>>,
-    /// What will be in each place that is written to, if anything.
+    /// What will be at each place that is written to, if anything.
     written: RefCell<BTreeMap<Place, Option<Rc<ScannedEntry>>>>,
-    /// Of a series that will be moved or split, the slot from which on its occurrences' ids no longer hold.
+    /// For each series that will be moved or split, the slot from which on the ids of its
+    /// occurrences no longer hold. It is `None` if none of them holds.
     outdated_from: RefCell<BTreeMap<Place, Option<When>>>,
-    /// These are checked for conflicts once all changes are known.
+    /// The new times that are still to be checked for conflicts.
     pub placements: RefCell<Vec<Placement>>,
 }
 
@@ -41,6 +48,7 @@ impl Draft {
         }
     }
 
+    /// Keeps an entry that was read, so that the later changes work on the same version of it.
     pub(super) fn remember(&self, current: &Current) {
         self.stored
             .borrow_mut()
@@ -50,66 +58,59 @@ impl Draft {
 
     /// Lets the later changes see that write.
     pub fn foresee(&self, operation: &Operation, viewer: &Zone) {
-        let mut written = self.written.borrow_mut();
+        let (mut stored, mut written) = (self.stored.borrow_mut(), self.written.borrow_mut());
         if let Some(current) = operation.current() {
-            let next = if let Operation::Replace { bytes, .. } = operation {
-                Some(current.amended(bytes))
-            } else {
-                None
+            let next = match operation {
+                Operation::Replace { bytes, .. } => Some(current.amended(bytes)),
+                _ => None,
             };
-            self.stored
-                .borrow_mut()
-                .insert(current.place().clone(), next);
+            stored.insert(current.place().clone(), next);
             written.insert(current.place().clone(), None);
         }
         if let Some((place, bytes)) = operation.result() {
-            let cached = Rc::new(CachedEntry::new(
-                place.name().clone(),
-                None,
-                bytes.to_vec(),
-                viewer,
-            ));
-            let source = cached.schedule(viewer).clone().ok().map(|schedule| {
-                Rc::new(ScannedEntry {
-                    calendar: Rc::clone(&place.calendar),
-                    cached,
-                    schedule,
-                    is_bounded: Cell::new(false),
-                })
-            });
-            written.insert(place.clone(), source);
+            let name = place.name().clone();
+            let cached = Rc::new(CachedEntry::new(name, None, bytes.to_vec(), viewer));
+            let schedule = cached.schedule(viewer).as_ref().ok();
+            let source = schedule.map(|one| ScannedEntry::new(&place.calendar, &cached, one));
+            written.insert(place.clone(), source.map(Rc::new));
         }
     }
 
-    /// Without a slot, all of the series' slots change their meaning.
+    /// Records that the slots of a series change their meaning: those from `from` on, or without it
+    /// all of them.
     pub fn outdate_slots(&self, place: &Place, from: Option<When>) {
         let mut all = self.outdated_from.borrow_mut();
-        all.entry(place.clone())
-            .and_modify(|earlier| *earlier = from.min(*earlier))
-            .or_insert(from);
+        let earliest = all.entry(place.clone()).or_insert(from);
+        *earliest = from.min(*earliest);
     }
 
+    /// Whether an earlier change has given that slot of the series another meaning.
     pub fn is_outdated(&self, place: &Place, slot: When) -> bool {
-        self.outdated_from
-            .borrow()
-            .get(place)
-            .is_some_and(|&from| from <= Some(slot))
+        let all = self.outdated_from.borrow();
+        all.get(place).is_some_and(|&from| from <= Some(slot))
     }
 
-    /// For reading or changing it. `None` if the draft knows nothing of it.
-    pub(super) fn entry(&self, place: &Place, viewer: &Zone) -> Option<Result<(Entry, Current)>> {
-        Some(match self.stored.borrow().get(place) {
-            Some(Some(current)) => Entry::parse(current.bytes(), viewer)
-                .map(|entry| (entry, current.clone()))
-                .map_err(|_| ToolError::bug()),
-            Some(None) => fail("An earlier change in this call deletes or moves that entry. Leave one of the two out."),
-            None => self.outcome(place).map(|_| {
-                fail("An earlier change in this call creates that entry or moves it there. Make this change in a later call.")
-            })?,
-        })
+    /// Gives the entry at that place as the earlier changes leave it, or `None` if the draft knows
+    /// nothing of it. It fails if an earlier change takes the entry away, or has yet to create it.
+    pub(super) fn entry(&self, place: &Place, viewer: &Zone) -> Result<Option<(Entry, Current)>> {
+        match self.stored.borrow().get(place) {
+            Some(Some(current)) => {
+                let entry = Entry::parse(current.bytes(), viewer).map_err(|_| ToolError::bug())?;
+                Ok(Some((entry, current.clone())))
+            }
+            Some(None) => fail(
+                "An earlier change in this call deletes or moves that entry. Leave one of the two \
+                 out.",
+            ),
+            None if self.outcome(place).is_some() => fail(
+                "An earlier change in this call creates that entry or moves it there. Make this \
+                 change in a later call.",
+            ),
+            None => Ok(None),
+        }
     }
 
-    /// What will be there, if it is written.
+    /// The entry that the plan writes to that place, if it writes one.
     pub(super) fn outcome(&self, place: &Place) -> Option<Rc<ScannedEntry>> {
         self.written.borrow().get(place)?.clone()
     }
@@ -122,19 +123,12 @@ impl Draft {
         kind: Kind,
     ) {
         let written = self.written.borrow();
-        let is_scanned = |source: &&Rc<ScannedEntry>| {
-            source.schedule.kind == kind
-                && calendars
-                    .iter()
-                    .any(|calendar| calendar.id() == source.calendar.id())
-        };
-        if !written.is_empty() {
-            sources.retain(|source| {
-                source
-                    .place()
-                    .is_none_or(|place| !written.contains_key(&place))
-            });
-            sources.extend(written.values().flatten().filter(is_scanned).cloned());
+        sources.retain(|source| !written.keys().any(|place| source.is_at(place)));
+        for source in written.values().flatten() {
+            let is_scanned = calendars.iter().any(|one| one.id() == source.calendar.id());
+            if is_scanned && source.schedule.kind == kind {
+                sources.push(Rc::clone(source));
+            }
         }
     }
 }

@@ -13,7 +13,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
-/// The arguments of search_events, and those that other listings fill in.
+/// The filters of a listing. search_events takes them as its arguments, and the other listings
+/// fill in those that they have.
 #[skip_serializing_none]
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Filter {
@@ -41,11 +42,10 @@ pub struct Filter {
     /// Adds the events and minutes of all pages
     #[serde(default, skip_serializing_if = "is_off")]
     pub totals: bool,
+    /// The task whose subtasks are listed.
     #[schemars(skip)]
     pub parent_id: Option<String>,
-    #[schemars(skip)]
-    pub(super) display_timezone: Option<String>,
-    /// What `changed_since` meant on the first page.
+    /// What `changed_since` meant on the first page, in seconds since 1970.
     #[schemars(skip)]
     since: Option<i64>,
 }
@@ -54,13 +54,16 @@ fn is_off(switch: &bool) -> bool {
     !switch
 }
 
-#[derive(Clone, Copy, PartialEq, Serialize, Deserialize, JsonSchema)]
+// How a query of several words is matched.
+#[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Match {
+    #[default]
     Phrase,
     Words,
 }
 
+// A text of an entry that a query can be matched with.
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "UPPERCASE")]
 pub enum Field {
@@ -69,6 +72,7 @@ pub enum Field {
     Location,
 }
 
+// The user's answer to an invitation.
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "SCREAMING-KEBAB-CASE")]
 enum OwnReply {
@@ -78,78 +82,84 @@ enum OwnReply {
     Declined,
 }
 
+impl OwnReply {
+    /// The answer as iCalendar writes it in an attendee's PARTSTAT.
+    fn as_str(self) -> &'static str {
+        match self {
+            Self::NeedsAction => "NEEDS-ACTION",
+            Self::Accepted => "ACCEPTED",
+            Self::Tentative => "TENTATIVE",
+            Self::Declined => "DECLINED",
+        }
+    }
+}
+
 impl Filter {
-    /// As tasks and journals are searched.
+    /// A filter that looks for all words of the query, as the searches of tasks and journals do.
     pub fn of_words(query: Option<String>) -> Self {
         Self {
-            r#match: query.as_ref().map(|_| Match::Words),
+            r#match: query.is_some().then_some(Match::Words),
             query,
             ..Self::default()
         }
     }
 
+    /// Whether it leaves out entries for what is written in them.
     pub fn narrows(&self) -> bool {
-        [
-            &self.query,
-            &self.person,
-            &self.category,
-            &self.changed_since,
-        ]
-        .into_iter()
-        .any(Option::is_some)
+        self.query.is_some()
+            || self.person.is_some()
+            || self.category.is_some()
+            || self.changed_since.is_some()
             || self.my_reply.is_some()
     }
 
-    /// Whether it says no more than a phrase and its fields.
-    pub(super) fn is_a_phrase(&self) -> bool {
-        let phrase = Self {
-            query: self.query.clone(),
-            fields: self.fields.clone(),
-            ..Self::default()
-        };
-        *self == phrase
-            || *self
-                == Self {
-                    r#match: Some(Match::Phrase),
-                    ..phrase
-                }
+    /// Whether a later page depends on the part of the window that earlier pages have covered.
+    pub(super) fn needs_whole_window(&self) -> bool {
+        self.one_per_series || self.totals
     }
 
-    pub fn searched(&self) -> Vec<TextField> {
-        let all = [
-            (Field::Summary, TextField::Summary),
-            (Field::Description, TextField::Description),
-            (Field::Location, TextField::Location),
-        ];
-        let is_named = |field| {
-            self.fields
-                .as_ref()
-                .is_none_or(|fields| fields.contains(&field))
-        };
-        all.into_iter()
-            .filter(|&(field, _)| is_named(field))
-            .map(|(_, text)| text)
-            .collect()
+    /// Whether all that this filter says is also said by the `pinned` one.
+    pub(super) fn is_part_of(&self, pinned: &Self) -> bool {
+        fn agrees<T: PartialEq>(given: &Option<T>, pinned: &Option<T>) -> bool {
+            given.is_none() || given == pinned
+        }
+        // Naming every field here makes the compiler point to this function when one is added.
+        let Self {
+            query,
+            r#match,
+            fields,
+            person,
+            category,
+            my_reply,
+            changed_since,
+            one_per_series,
+            latest_first,
+            totals,
+            parent_id,
+            since: _,
+        } = self;
+        agrees(query, &pinned.query)
+            && agrees(r#match, &Some(pinned.r#match.unwrap_or_default()))
+            && (fields.is_none() || self.searched_fields() == pinned.searched_fields())
+            && agrees(person, &pinned.person)
+            && agrees(category, &pinned.category)
+            && agrees(my_reply, &pinned.my_reply)
+            && agrees(changed_since, &pinned.changed_since)
+            && (!one_per_series || pinned.one_per_series)
+            && (!latest_first || pinned.latest_first)
+            && (!totals || pinned.totals)
+            && agrees(parent_id, &pinned.parent_id)
     }
 
-    /// With whatever it leaves open taken from `pinned`.
-    pub(super) fn upon(&self, pinned: &Self) -> Option<Self> {
-        let [mut merged, given] =
-            [pinned, self].map(|filter| serde_json::to_value(filter).unwrap_or_default());
-        merged.as_object_mut()?.extend(given.as_object()?.clone());
-        serde_json::from_value(merged).ok()
-    }
-
-    /// Checks it, and fixes what depends on the day. `zone` is that of the window.
+    /// Checks the filter, and fixes the times in it, which are read in `zone`.
     pub(super) fn settle(&mut self, call: &Call, zone: &Zone) -> Result<()> {
         for (name, text) in [
             ("query", &self.query),
             ("person", &self.person),
             ("category", &self.category),
         ] {
-            if text
-                .as_ref()
-                .is_some_and(|text| SearchQuery::new(text).is_empty())
+            if let Some(text) = text
+                && SearchQuery::new(text).is_empty()
             {
                 return fail(format!(
                     "`{name}` has nothing to search for. Give a word, or leave it out."
@@ -157,72 +167,125 @@ impl Filter {
             }
         }
         if let (Some(text), None) = (&self.changed_since, self.since) {
-            self.since = Some(
-                window::instant(call, "changed_since", text, zone)?
-                    .instant(zone)
-                    .0,
-            );
+            let time = window::instant(call, "changed_since", text, zone)?;
+            self.since = Some(time.instant(zone).0);
         }
-        for (account, found) in call.accounts().each() {
-            if self.my_reply.is_some() && found.own.emails().next().is_none() {
-                let there = account
-                    .config
-                    .id
-                    .name()
-                    .map(|name| format!(" in the account {name}"))
-                    .unwrap_or_default();
-                let advice = message![
-                    "The server does not tell the user's address, so no invitation",
-                    there,
-                    " is known to be theirs. Set ",
-                    Setting::UserEmail,
-                    "."
-                ];
-                call.note(advice.in_account(account.id()));
-            }
+        if self.my_reply.is_some() {
+            note_unknown_addresses(call);
         }
         Ok(())
     }
 
-    /// Whether a component passes. `None` if all do.
-    pub fn test(&self) -> Option<impl Fn(Details, &OwnAddresses) -> bool> {
-        let [query, person] =
-            [&self.query, &self.person].map(|text| text.as_deref().map(SearchQuery::new));
-        let searched = self.searched();
-        let reply = self.my_reply.map(|reply| match reply {
-            OwnReply::NeedsAction => "NEEDS-ACTION",
-            OwnReply::Accepted => "ACCEPTED",
-            OwnReply::Tentative => "TENTATIVE",
-            OwnReply::Declined => "DECLINED",
-        });
-        self.narrows()
-            .then_some(move |part: Details, own: &OwnAddresses| {
-                let mut texts = searched.iter().filter_map(|&field| part.text(field));
-                let has_text = |needle| match self.r#match {
-                    Some(Match::Words) => {
-                        Untrusted::contain_all_words(&texts.collect::<Vec<_>>(), needle)
-                    }
-                    Some(Match::Phrase) | None => texts.any(|text| text.contains(needle)),
-                };
-                let has_person = |needle| {
-                    (part.organizer(own).into_iter().chain(part.attendees(own))).any(|one| {
-                        Untrusted::contain_all_words(
-                            &[one.name, one.email].map(Option::unwrap_or_default),
-                            needle,
-                        )
-                    })
-                };
-                self.since
-                    .is_none_or(|since| part.changed_at() >= Some(Instant(since)))
-                    && reply.is_none_or(|reply| {
-                        part.own_reply(own)
-                            .is_some_and(|given| given.same_words_as(reply))
-                    })
-                    && (self.category.as_ref()).is_none_or(|name| {
-                        part.categories().iter().any(|own| own.same_words_as(name))
-                    })
-                    && person.as_ref().is_none_or(has_person)
-                    && query.as_ref().is_none_or(has_text)
-            })
+    /// Prepares the filter for testing entries. Returns `None` if every entry would pass.
+    pub fn matcher(&self) -> Option<Matcher<'_>> {
+        self.narrows().then(|| Matcher {
+            filter: self,
+            query: self.query.as_deref().map(SearchQuery::new),
+            person: self.person.as_deref().map(SearchQuery::new),
+            fields: self
+                .searched_fields()
+                .into_iter()
+                .map(Field::text)
+                .collect(),
+        })
+    }
+
+    /// The fields in which the query is looked for, in a fixed order.
+    fn searched_fields(&self) -> Vec<Field> {
+        let mut searched = vec![Field::Summary, Field::Description, Field::Location];
+        if let Some(named) = &self.fields {
+            searched.retain(|field| named.contains(field));
+        }
+        searched
+    }
+}
+
+impl Field {
+    fn text(self) -> TextField {
+        match self {
+            Self::Summary => TextField::Summary,
+            Self::Description => TextField::Description,
+            Self::Location => TextField::Location,
+        }
+    }
+}
+
+/// Notes each account in which no invitation can be recognised as the user's.
+fn note_unknown_addresses(call: &Call) {
+    for (account, discovery) in call.accounts().each() {
+        if discovery.own.emails().next().is_some() {
+            continue;
+        }
+        let name = account.id().name();
+        let advice = message![
+            "The server does not tell the user's address, so no invitation",
+            name.map_or(String::new(), |name| format!(" in the account {name}")),
+            " is known to be theirs. Set ",
+            Setting::UserEmail,
+            "."
+        ];
+        call.note(advice.in_account(account.id()));
+    }
+}
+
+/// A [`Filter`] whose texts are prepared for searching many entries.
+pub struct Matcher<'a> {
+    filter: &'a Filter,
+    query: Option<SearchQuery>,
+    person: Option<SearchQuery>,
+    fields: Vec<TextField>,
+}
+
+impl Matcher<'_> {
+    /// Whether a part of an entry passes the filter. `own` are the user's addresses in its account.
+    pub fn admits(&self, part: Details, own: &OwnAddresses) -> bool {
+        self.has_changed(part)
+            && self.has_reply(part, own)
+            && self.has_category(part)
+            && self.has_person(part, own)
+            && self.has_text(part)
+    }
+
+    fn has_changed(&self, part: Details) -> bool {
+        let since = self.filter.since.map(Instant);
+        since.is_none() || part.changed_at() >= since
+    }
+
+    fn has_reply(&self, part: Details, own: &OwnAddresses) -> bool {
+        let Some(wanted) = self.filter.my_reply else {
+            return true;
+        };
+        part.own_reply(own)
+            .is_some_and(|reply| reply.same_words_as(wanted.as_str()))
+    }
+
+    fn has_category(&self, part: Details) -> bool {
+        let Some(wanted) = &self.filter.category else {
+            return true;
+        };
+        let categories = part.categories();
+        categories.iter().any(|name| name.same_words_as(wanted))
+    }
+
+    fn has_person(&self, part: Details, own: &OwnAddresses) -> bool {
+        let Some(wanted) = &self.person else {
+            return true;
+        };
+        let mut people = part.organizer(own).into_iter().chain(part.attendees(own));
+        people.any(|person| {
+            let texts = [person.name, person.email].map(Option::unwrap_or_default);
+            Untrusted::contain_all_words(&texts, wanted)
+        })
+    }
+
+    fn has_text(&self, part: Details) -> bool {
+        let Some(query) = &self.query else {
+            return true;
+        };
+        let mut texts = self.fields.iter().filter_map(|&field| part.text(field));
+        match self.filter.r#match.unwrap_or_default() {
+            Match::Phrase => texts.any(|text| text.contains(query)),
+            Match::Words => Untrusted::contain_all_words(&texts.collect::<Vec<_>>(), query),
+        }
     }
 }

@@ -1,7 +1,7 @@
-//! What a listing asks for: by its arguments on the first page, and by its cursor on the later ones.
+//! What a listing asks for. Its arguments say that on the first page, and its cursor on the others.
 
 use super::Call;
-use super::cursor::{self, Cursor, Identity};
+use super::cursor::{self, Cursor, Identity, ListingKind, Mode, PinnedWindow};
 use super::filter::Filter;
 use super::window::{self, Reach, WindowArguments};
 use crate::calendar::Window;
@@ -10,10 +10,14 @@ use crate::calendar::zone::Zone;
 use crate::machine::error::{Result, fail};
 use schemars::JsonSchema;
 use serde::Deserialize;
+use std::collections::BTreeSet;
 
+/// How many entries a page of short rows has, unless the call says otherwise.
 const AGENDA_LIMIT: usize = 500;
-const OTHER_QUESTION: &str = "`after` belongs to another question. Repeat the first page's tool and arguments, or leave `after` out.";
+const OTHER_QUESTION: &str = "`after` belongs to another question. Repeat the first page's tool \
+    and arguments, or leave `after` out.";
 
+/// The arguments that say which page is wanted, and in what form.
 #[derive(Deserialize, JsonSchema)]
 pub struct PageArguments {
     /// agenda: short rows with refs
@@ -27,6 +31,7 @@ pub struct PageArguments {
     display_timezone: Option<String>,
 }
 
+// How much a listing shows of each entry.
 #[derive(Clone, Copy, PartialEq, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 enum View {
@@ -35,6 +40,7 @@ enum View {
 }
 
 impl PageArguments {
+    /// The arguments for a page of short rows.
     pub fn of_an_agenda(
         limit: usize,
         after: Option<String>,
@@ -48,195 +54,218 @@ impl PageArguments {
         }
     }
 
-    /// The filter of this page: what the call gives, and else what the cursor has pinned.
-    pub fn filter(&self, mut given: Filter) -> Result<Filter> {
-        // Where the filter is among a tool's arguments too, it has taken this one already.
-        given.display_timezone = given
-            .display_timezone
-            .or_else(|| self.display_timezone.clone());
-        match self
-            .after
-            .as_deref()
-            .map(Cursor::parse)
-            .transpose()?
-            .and_then(|cursor| cursor.filter)
-        {
-            Some(pinned) => given.upon(&pinned).ok_or_else(cursor::malformed),
+    /// The `limit` that the call has given, if it has given one.
+    pub fn limit(&self) -> Option<usize> {
+        self.limit.filter(|&limit| limit > 0)
+    }
+
+    /// Gives the filter of this page. On a later page that is the cursor's, and the call may only
+    /// repeat parts of it.
+    pub fn filter(&self, given: Filter) -> Result<Filter> {
+        match self.cursor()? {
             None => Ok(given),
+            Some(cursor) if given.is_part_of(&cursor.filter) => Ok(cursor.filter),
+            Some(_) => fail(OTHER_QUESTION),
         }
+    }
+
+    fn cursor(&self) -> Result<Option<Cursor>> {
+        self.after.as_deref().map(Cursor::parse).transpose()
     }
 }
 
+/// One page's question, checked and with all defaults filled in.
 pub struct Listing {
     pub window: Window,
+    /// The calendars as the call names them. An empty list stands for the usual ones.
     pub calendars: Vec<String>,
     pub filter: Filter,
     /// The zone that times are shown in.
     pub display: Zone,
-    pub is_agenda: bool,
-    /// False where the window is only a formality, as for undated tasks.
+    /// Whether the result states its window. It does not where the window plays no part, as for
+    /// undated tasks.
     pub shows_window: bool,
+    /// The argument that `display` comes from, if the call has given one.
+    pub(super) display_timezone: Option<String>,
+    /// How many entries the page may have.
     pub(super) limit: usize,
+    /// Where the page before this one ended.
     pub(super) cursor: Option<Cursor>,
-    modes: Vec<String>,
-    question: u32,
+    kind: ListingKind,
+    modes: BTreeSet<Mode>,
 }
 
 impl Listing {
-    /// A cursor is good only for the same `question`. `filter` is from [`PageArguments::filter`].
+    /// Settles the question. `filter` must come from [`PageArguments::filter`].
     pub fn new(
         call: &Call,
-        question: &str,
+        kind: ListingKind,
         asked: WindowArguments,
         page: PageArguments,
         mut filter: Filter,
         reach: Reach,
     ) -> Result<Self> {
-        let question = crc32fast::hash(question.as_bytes());
-        let cursor = page.after.as_deref().map(Cursor::parse).transpose()?;
-        page.after
-            .iter()
-            .for_each(|cursor| call.reader().share_with_earlier_pages(cursor));
+        let cursor = page.cursor()?;
+        if let Some(text) = &page.after {
+            call.reader().share_with_earlier_pages(text);
+        }
+        let mut display_timezone = page.display_timezone.clone();
         let (window, calendars, modes) = match &cursor {
-            None => (asked.resolve(call, reach)?, asked.calendars, Vec::new()),
+            None => {
+                let window = asked.resolve(call, reach)?;
+                (window, asked.calendars, BTreeSet::new())
+            }
             Some(cursor) => {
-                let window = cursor.window(reach.most_days)?;
-                require_same_scope(call, &asked, &window, &cursor.calendars, reach)?;
-                let is_same = cursor
-                    .filter
-                    .as_ref()
-                    .map_or_else(|| filter.is_a_phrase(), |pinned| *pinned == filter);
-                if cursor.question != question || !is_same {
+                let has_other_zone =
+                    display_timezone.is_some() && display_timezone != cursor.display_timezone;
+                if cursor.kind != kind || has_other_zone {
                     return fail(OTHER_QUESTION);
                 }
+                display_timezone.clone_from(&cursor.display_timezone);
+                let window = cursor.window.open(reach.max_days)?;
+                require_same_window(call, &asked, &window, reach)?;
+                require_same_calendars(call, &asked.calendars, &cursor.calendars)?;
                 (window, cursor.calendars.clone(), cursor.modes.clone())
             }
         };
         filter.settle(call, &window.zone)?;
-        let display = window::zone("display_timezone", filter.display_timezone.as_deref())?;
+        let display = window::zone("display_timezone", display_timezone.as_deref())?;
         let mut listing = Self {
             window,
             calendars,
             filter,
             display: display.unwrap_or_else(|| call.viewer().clone()),
-            is_agenda: false,
             shows_window: true,
+            display_timezone,
             limit: call.config().max_events,
             cursor,
+            kind,
             modes,
-            question,
         };
-        let preferred = call.config().prefers_agenda.then_some(View::Agenda);
-        let view = page.view.or(preferred.filter(|_| listing.is_first_page()));
-        listing.is_agenda =
-            listing.mode("agenda", view == Some(View::Agenda))? && view != Some(View::Full);
-        let is_long = listing.is_agenda && view.or(preferred).is_some();
-        listing.limit = page.limit.filter(|&limit| limit > 0).unwrap_or(if is_long {
-            AGENDA_LIMIT
-        } else {
-            listing.limit
-        });
+        listing.choose_view(call, &page)?;
         Ok(listing)
     }
 
-    /// Whether a mode is on. The first page decides for the later ones.
-    pub fn mode(&mut self, name: &str, is_asked: bool) -> Result<bool> {
-        match (self.modes.iter().any(|mode| mode == name), is_asked) {
-            (false, true) if !self.is_first_page() => return fail(OTHER_QUESTION),
-            (false, true) => self.modes.push(name.to_owned()),
-            (is_pinned, _) => return Ok(is_pinned),
+    /// Settles the view and the length of the page, from the arguments, cursor and settings.
+    fn choose_view(&mut self, call: &Call, page: &PageArguments) -> Result<()> {
+        let prefers_agenda = call.config().prefers_agenda;
+        match page.view {
+            Some(View::Full) => _ = self.modes.remove(&Mode::Agenda),
+            Some(View::Agenda) => _ = self.mode(Mode::Agenda, true)?,
+            None => _ = self.mode(Mode::Agenda, prefers_agenda && self.is_first_page())?,
         }
-        Ok(true)
+        if let Some(limit) = page.limit() {
+            self.limit = limit;
+        } else if self.is_agenda() && (page.view.is_some() || prefers_agenda) {
+            self.limit = AGENDA_LIMIT;
+        }
+        Ok(())
+    }
+
+    /// Whether a mode is on, given whether this call asks for it. The first page decides for the
+    /// later ones, so it is an error for one of those to ask for a mode that is off.
+    pub fn mode(&mut self, mode: Mode, is_asked: bool) -> Result<bool> {
+        if is_asked && !self.modes.contains(&mode) {
+            if !self.is_first_page() {
+                return fail(OTHER_QUESTION);
+            }
+            self.modes.insert(mode);
+        }
+        Ok(self.modes.contains(&mode))
+    }
+
+    /// Whether entries are shown as short rows.
+    pub fn is_agenda(&self) -> bool {
+        self.modes.contains(&Mode::Agenda)
     }
 
     pub fn is_first_page(&self) -> bool {
         self.cursor.is_none()
     }
 
-    /// As much of the window as this page and the later ones depend on.
-    pub fn rest(&self) -> Window {
-        let (window, filter) = (self.window.clone(), &self.filter);
-        match self.cursor.as_ref().map(|cursor| {
-            Instant(cursor.last.0)
-                .min(window.to.plus(-1))
-                .max(window.from)
-        }) {
-            Some(_) if filter.one_per_series || filter.totals => window,
-            Some(reached) if filter.latest_first => Window {
-                to: reached.plus(1),
-                ..window
-            },
-            Some(reached) => Window {
-                from: reached,
-                ..window
-            },
-            None => window,
+    /// The part of the window that this page and the later ones depend on.
+    pub fn remaining_window(&self) -> Window {
+        let mut window = self.window.clone();
+        if let Some(cursor) = &self.cursor
+            && !self.filter.needs_whole_window()
+        {
+            let reached = Instant(cursor.last_start).clamp(window.from, window.to.plus(-1));
+            if self.filter.latest_first {
+                window.to = reached.plus(1);
+            } else {
+                window.from = reached;
+            }
         }
+        window
     }
 
-    pub(super) fn cursor_at(&self, last: (i64, Identity), shown: Vec<Identity>) -> Result<String> {
+    /// Makes the cursor for a page that ends with that occurrence.
+    pub(super) fn cursor_after(
+        &self,
+        last_start: Instant,
+        last: Identity,
+        shown: Vec<Identity>,
+    ) -> Result<String> {
         let cursor = Cursor {
             format: cursor::FORMAT,
-            question: self.question,
-            window: (
-                self.window.from.0,
-                self.window.to.0,
-                self.window.zone.name().to_owned(),
-            ),
+            kind: self.kind,
+            window: PinnedWindow::new(&self.window),
             calendars: self.calendars.clone(),
             modes: self.modes.clone(),
-            filter: Some(self.filter.clone()).filter(|filter| !filter.is_a_phrase()),
+            filter: self.filter.clone(),
+            display_timezone: self.display_timezone.clone(),
+            last_start: last_start.0,
             last,
             shown,
         };
-        cursor.format()
+        cursor.encode()
     }
 }
 
-/// What a later page repeats of the window and the calendars must be what the cursor has.
-fn require_same_scope(
+/// Fails if a later page gives a `from` or `to` other than that of the `pinned` window.
+fn require_same_window(
     call: &Call,
     asked: &WindowArguments,
-    window: &Window,
-    calendars: &[String],
+    pinned: &Window,
     reach: Reach,
 ) -> Result<()> {
-    if asked.names_a_range() {
-        let timezone = asked
-            .timezone
-            .clone()
-            .or_else(|| Some(window.zone.name().to_owned()));
-        let reach = Reach {
-            back_from: None,
-            ..reach
-        };
-        let again = WindowArguments {
-            timezone,
-            ..asked.clone()
-        }
-        .resolve_from(window.from, call, reach)?;
-        // "now" has moved on since the first page.
-        let is_fixed = |text: &Option<String>| {
-            text.as_ref()
-                .is_some_and(|text| !text.trim().eq_ignore_ascii_case("now"))
-        };
-        if (is_fixed(&asked.from) && again.from != window.from)
-            || (is_fixed(&asked.to) && again.to != window.to)
-        {
-            return fail(
-                "`after` belongs to another window. Repeat the first page's `from` and `to`, or leave `after` out.",
-            );
-        }
+    if !asked.names_a_range() {
+        return Ok(());
     }
-    let selected = |names| {
-        let all = call.registry().select(names);
-        all.map(|all| {
-            all.iter()
-                .map(|one| one.id().to_owned())
-                .collect::<Vec<_>>()
-        })
+    let mut asked = asked.clone();
+    if asked.timezone.is_none() {
+        asked.timezone = Some(pinned.zone.name().to_owned());
+    }
+    let forwards = Reach {
+        back_from: None,
+        ..reach
     };
-    if asked.calendars.is_empty() || selected(&asked.calendars)? == selected(calendars)? {
+    let again = asked.resolve_from(pinned.from, call, forwards)?;
+    // "now" has moved on since the first page, so it cannot be compared.
+    let is_fixed = |text: &Option<String>| {
+        text.as_ref()
+            .is_some_and(|text| !text.trim().eq_ignore_ascii_case("now"))
+    };
+    if (is_fixed(&asked.from) && again.from != pinned.from)
+        || (is_fixed(&asked.to) && again.to != pinned.to)
+    {
+        return fail(
+            "`after` belongs to another window. Repeat the first page's `from` and `to`, or leave \
+             `after` out.",
+        );
+    }
+    Ok(())
+}
+
+/// Fails if a later page names calendars other than the `pinned` ones.
+fn require_same_calendars(call: &Call, asked: &[String], pinned: &[String]) -> Result<()> {
+    if asked.is_empty() {
+        return Ok(());
+    }
+    let registry = call.registry();
+    let (asked, pinned) = (registry.select(asked)?, registry.select(pinned)?);
+    let asked_ids = asked.iter().map(|calendar| calendar.id());
+    if asked_ids.eq(pinned.iter().map(|calendar| calendar.id())) {
         Ok(())
     } else {
         fail(OTHER_QUESTION)

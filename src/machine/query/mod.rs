@@ -1,6 +1,11 @@
 //! What tools are built from: a [`Call`], and the scans, windows and pages on top of it.
 //!
-//! It reads the account, the cache and the history, and writes nothing.
+//! It reads the accounts, the cache and the history, and writes nothing. A listing takes these
+//! steps:
+//!
+//! 1. [`listing::Listing`] settles what is asked, from the arguments or from a cursor.
+//! 2. [`scan::Scan`] reads the entries, and expands them into one [`hit::Hit`] for each occurrence.
+//! 3. [`listing::Listing::page`] puts the hits in order, and shapes as many as fit on a page.
 
 pub mod busy;
 mod call;
@@ -8,8 +13,10 @@ mod concern;
 pub mod conflicts;
 mod cursor;
 mod draft;
+mod expansion;
 pub mod filter;
 mod history;
+pub mod hit;
 pub mod listing;
 pub mod page;
 mod refs;
@@ -21,3 +28,5 @@ pub mod subtasks;
 pub mod window;
 
 pub use call::{Call, Resources};
+pub use concern::Fallback;
+pub use cursor::{ListingKind, Mode};

@@ -1,4 +1,7 @@
-//! From an id or a ref to the entry that it names.
+//! Finding the entry that an id or a ref names.
+//!
+//! An id spells out its calendar and its name. A ref holds only digests of them, so it is resolved
+//! by trying the names in the calendars that fit.
 
 use super::Call;
 use crate::calendar::Kind;
@@ -7,69 +10,87 @@ use crate::dav::href::Name;
 use crate::dav::id;
 use crate::dav::reference::Ref;
 use crate::dav::registry::{Calendar, Place};
-use crate::machine::error::{ErrorKind, Result};
-use crate::message::message;
+use crate::machine::error::{ErrorKind, Result, ToolError};
+use crate::message::{Message, message};
 use std::rc::Rc;
 
 impl Call {
-    /// Gives the place, and the slot if it names one occurrence.
+    /// Gives the place that an id or a ref names, and the slot if it names one occurrence.
     pub async fn resolve(&self, id: &str, kind: Kind) -> Result<(Place, Option<When>)> {
-        let registry = self.registry();
-        let Some(short) = Ref::parse(id).filter(|short| short.kind == kind) else {
-            return Ok(id::decode(id, kind, registry)?);
-        };
-        let calendars: Vec<_> = registry
-            .all()
-            .iter()
-            .filter(|calendar| short.may_be_in(calendar))
-            .collect();
-        let among = |calendar: &Rc<Calendar>, names: Vec<Name>| -> Vec<Place> {
-            let named = names.into_iter().filter(|name| short.names(calendar, name));
-            named
-                .filter_map(|name| Place::new(calendar, name))
-                .collect()
-        };
-        let mut places: Vec<_> = calendars
-            .iter()
-            .flat_map(|calendar| among(calendar, known_names(self, calendar)))
-            .collect();
+        match Ref::parse(id) {
+            Some(short) if short.kind == kind => Ok((self.place_of(&short).await?, short.slot)),
+            _ => Ok(id::decode(id, kind, self.registry())?),
+        }
+    }
+
+    /// Looks among the cached names first, and asks the server for all names only if that fails.
+    async fn place_of(&self, short: &Ref) -> Result<Place> {
+        let mut calendars = self.registry().all().to_vec();
+        calendars.retain(|calendar| short.may_be_in(calendar));
+        let mut places = Vec::new();
+        for calendar in &calendars {
+            places.extend(self.among_cached(short, calendar));
+        }
         let mut failure = None;
         if places.is_empty() {
-            for calendar in calendars {
+            for calendar in &calendars {
                 match self.reader().names(calendar).await {
-                    Ok(names) => places.extend(among(calendar, names.to_vec())),
+                    Ok(names) => places.extend(among(short, calendar, names.iter())),
                     Err(error) => failure = Some(error.message().in_account(calendar.account())),
                 }
             }
         }
         if places.is_empty() && failure.is_none() {
-            // The digest of a calendar is short, so it may also fit one that has not been found yet.
+            // The digest of a calendar is short, so it may also fit one that is not yet found.
             self.require_accounts(|account| account.last_discovery().is_none())?;
         }
-        let advice = format!(
-            "Call list_{}s for a fresh one, and pass it unchanged.",
-            kind.noun()
-        );
-        Err(match (&places[..], failure) {
-            ([only], _) => return Ok((only.clone(), short.slot)),
-            ([], Some(error)) => ErrorKind::Dav.error(message!["That ref could not be looked up. ", error, " ", advice]),
-            ([], None) if let Some(gap) = self.gaps().first() => {
-                ErrorKind::Dav.error(message!["That ref matches no entry in the calendars that were found. ", gap.note.clone()])
-            }
-            ([], None) => ErrorKind::NotFound.error(format!(
-                "That ref matches no entry in the available calendars: it is mistyped, or the entry was deleted or moved. {advice}"
-            )),
-            _ => ErrorKind::Arguments
-                .error(format!("That ref matches several entries. Use the `id` from list_{}s with view full.", kind.noun())),
-        })
+        match places.as_slice() {
+            [only] => Ok(only.clone()),
+            [] => Err(self.no_match(short.kind, failure)),
+            _ => Err(ErrorKind::Arguments.error(format!(
+                "That ref matches several entries. Use the `id` from list_{}s with view full.",
+                short.kind.noun()
+            ))),
+        }
+    }
+
+    /// Tries the names of the calendar's entries in the cache, which may be few and out of date.
+    fn among_cached(&self, short: &Ref, calendar: &Rc<Calendar>) -> Vec<Place> {
+        let Some(snapshot) = self.reader().cached(calendar) else {
+            return Vec::new();
+        };
+        let names = snapshot.entries.near(None).map(|cached| &cached.name);
+        among(short, calendar, names)
+    }
+
+    /// The error for a ref that was not found. `failure` says why a calendar could not be listed.
+    fn no_match(&self, kind: Kind, failure: Option<Message>) -> ToolError {
+        let noun = kind.noun();
+        let advice = format!("Call list_{noun}s for a fresh one, and pass it unchanged.");
+        if let Some(cause) = failure {
+            let text = message!["That ref could not be looked up. ", cause, " ", advice];
+            return ErrorKind::Dav.error(text);
+        }
+        if let Some(gap) = self.gaps().first() {
+            return ErrorKind::Dav.error(message![
+                "That ref matches no entry in the calendars that were found. ",
+                gap.note.clone()
+            ]);
+        }
+        ErrorKind::NotFound.error(format!(
+            "That ref matches no entry in the available calendars: it is mistyped, or the entry \
+             was deleted or moved. {advice}"
+        ))
     }
 }
 
-/// The names of the calendar's entries in the cache, which may be few and out of date.
-fn known_names(call: &Call, calendar: &Calendar) -> Vec<Name> {
-    let snapshot = call.reader().cached(calendar);
-    let entries = snapshot
-        .iter()
-        .flat_map(|snapshot| snapshot.entries.near(None));
-    entries.map(|cached| cached.name.clone()).collect()
+/// The places of those names that the ref stands for.
+fn among<'a>(
+    short: &Ref,
+    calendar: &Rc<Calendar>,
+    names: impl Iterator<Item = &'a Name>,
+) -> Vec<Place> {
+    let matching = names.filter(|name| short.names(calendar, name));
+    let places = matching.filter_map(|name| Place::new(calendar, name.clone()));
+    places.collect()
 }

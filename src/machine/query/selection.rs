@@ -1,4 +1,4 @@
-//! What an id and a scope name within an entry, and how that is given back.
+//! What an id and a scope name within one entry, and how a result gives that back.
 
 use super::Call;
 use crate::calendar::budget::Budget;
@@ -14,6 +14,7 @@ use crate::text::Untrusted;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+// Whether a write concerns one occurrence or its whole series.
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Scope {
@@ -23,13 +24,17 @@ pub enum Scope {
 
 /// The part of an entry that an id and a scope name.
 pub struct Selection {
+    /// What an edit is to be applied to.
     pub target: Target,
+    /// The scope that the call gave, or else the one that its id implies.
     pub scope: Scope,
     /// The occurrence, or else the entry as a whole.
     pub subject: Occurrence,
 }
 
 impl Selection {
+    /// Combines the slot of an id with the `scope` argument. It fails if the entry has no such
+    /// occurrence, or if the two contradict each other.
     pub fn new(entry: &Entry, slot: Option<When>, scope: Option<Scope>) -> Result<Self> {
         let located = locate(entry, slot)?;
         let whole = entry.schedule.whole();
@@ -40,7 +45,8 @@ impl Selection {
             (Some(slot), _) => (Target::Occurrence(slot), Scope::ThisOccurrence, located),
             (None, Some(Scope::ThisOccurrence)) if entry.schedule.recurs() => {
                 return fail(
-                    "That id names the whole series. For one occurrence, use its own `id` from list_events.",
+                    "That id names the whole series. For one occurrence, use its own `id` from \
+                     list_events.",
                 );
             }
             (None, scope) => (Target::Whole, scope.unwrap_or(Scope::EntireSeries), whole),
@@ -53,7 +59,7 @@ impl Selection {
     }
 }
 
-/// The occurrence at a slot, or without one the entry as a whole.
+/// Finds the occurrence at a slot, or without a slot gives the entry as a whole.
 pub fn locate(entry: &Entry, slot: Option<When>) -> Result<Occurrence> {
     let (schedule, budget) = (&entry.schedule, Budget::for_one_series());
     let Some(slot) = slot else {
@@ -63,15 +69,17 @@ pub fn locate(entry: &Entry, slot: Option<When>) -> Result<Occurrence> {
     match schedule.occurrence_at(slot, &budget) {
         Some(occurrence) if schedule.recurs() => Ok(occurrence),
         Some(_) => Ok(schedule.whole()),
-        None if budget.ran_out() => {
-            fail("That occurrence lies beyond the limit on expanding one series. Use the series_id.")
-        }
+        None if budget.ran_out() => fail(
+            "That occurrence lies beyond the limit on expanding one series. Use the series_id.",
+        ),
         None => Err(ErrorKind::NotFound.error(format!(
-            "The {noun} has no such occurrence: it was deleted, or the series has moved. Call list_{noun}s for current ids."
+            "The {noun} has no such occurrence: it was deleted, or the series has moved. Call \
+             list_{noun}s for current ids."
         ))),
     }
 }
 
+/// Makes the view of one occurrence for a result. For a task, it also looks the parent up.
 pub async fn show(
     call: &Call,
     place: &Place,
@@ -80,31 +88,21 @@ pub async fn show(
     depth: Depth,
 ) -> EntryView {
     call.note_guessed_zone(entry);
-    let view = EntryView::new(
-        call.editing(&place.calendar),
-        &place.calendar,
-        place.name(),
-        entry,
-        occurrence,
-        depth,
-    );
-    if view.lineage.is_some() {
-        call.task_tree(&place.calendar)
-            .await
-            .link(&place.calendar, view)
-    } else {
-        view
+    let (calendar, context) = (&place.calendar, call.editing(&place.calendar));
+    let view = EntryView::new(context, calendar, place.name(), entry, occurrence, depth);
+    if view.lineage.is_none() {
+        return view;
     }
+    call.task_tree(calendar).await.link(calendar, view)
 }
 
+/// The id of the occurrence at that slot, or without a slot that of the whole entry.
 pub fn id_of(place: &Place, entry: &Entry, slot: Option<When>) -> String {
-    id::with_slot(
-        &id::series(entry.schedule.kind, &place.calendar, place.name()),
-        slot,
-        entry.schedule.slot_frame(),
-    )
+    let series_id = id::series(entry.schedule.kind, &place.calendar, place.name());
+    id::with_slot(&series_id, slot, entry.schedule.slot_frame())
 }
 
+/// An ETag as a result gives it. It comes from the server, so it is scrubbed like any text.
 pub fn shown_etag(etag: Option<&Etag>) -> Option<String> {
     etag.map(|etag| Untrusted::new(etag.as_str()).scrubbed())
 }

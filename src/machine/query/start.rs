@@ -1,6 +1,6 @@
 //! Beginning a call: finding the calendars of the accounts that it concerns.
 
-use super::concern::concerned_accounts;
+use super::concern::{Fallback, concerned_accounts};
 use super::{Call, Resources};
 use crate::machine::account::Fetcher;
 use crate::machine::cache::Start;
@@ -15,8 +15,8 @@ impl Call {
     pub async fn run<T>(
         resources: Resources,
         port: Port,
-        tool: &str,
         arguments: &Value,
+        fallback: Fallback,
         reuse: Reuse,
         body: impl AsyncFn(Self) -> Result<T>,
     ) -> Result<T> {
@@ -27,7 +27,7 @@ impl Call {
             began: began.tick,
             reuse,
         };
-        let mut concerned = concerned_accounts(&resources, finder, tool, arguments).await;
+        let mut concerned = concerned_accounts(&resources, finder, arguments, fallback).await;
         loop {
             let accounts = match concerned.take() {
                 Some(named) => finder.search_named(&named).await,

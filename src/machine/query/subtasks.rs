@@ -1,4 +1,7 @@
 //! The links between tasks and their subtasks.
+//!
+//! A link is made by UID, within one calendar. Usually the subtask names its parent, but some apps
+//! have the parent name its subtasks instead.
 
 use super::Call;
 use super::scan::Scan;
@@ -13,47 +16,59 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 use std::time::Duration;
 
+/// How long a call waits for a calendar's tasks when it wants only their links.
 const TIME_FOR_PARENTS: Duration = Duration::from_secs(10);
 
-type Key = (String, Uid);
-
-/// The tasks of some calendars, by calendar and UID.
+/// The tasks of some calendars, with the links between them.
 #[derive(Default)]
 pub struct TaskTree {
     tasks: BTreeMap<Key, Task>,
-    /// The parents that keep the link themselves, by the subtask.
-    claimed: BTreeMap<Key, Uid>,
+    /// For each subtask that a parent names, the UID of that parent.
+    claimed_by: BTreeMap<Key, Uid>,
 }
 
+/// One task of a [`TaskTree`].
 pub struct Task {
     pub source: Rc<ScannedEntry>,
+    /// The parent that the task itself names.
     parent: Option<Uid>,
     pub is_open: bool,
     pub is_completed: bool,
 }
 
-fn key(calendar: &Calendar, uid: &Uid) -> Key {
-    (calendar.id().to_owned(), uid.clone())
+/// What a link points to.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Key {
+    calendar_id: String,
+    uid: Uid,
 }
 
+impl Key {
+    fn new(calendar: &Calendar, uid: &Uid) -> Self {
+        Self {
+            calendar_id: calendar.id().to_owned(),
+            uid: uid.clone(),
+        }
+    }
+}
+
+/// Building a tree.
 impl TaskTree {
-    /// The tasks that can be read within a few seconds.
+    /// Reads those tasks of a calendar that can be read within a few seconds.
     pub async fn of(call: &Call, calendar: &Rc<Calendar>) -> Result<Self> {
         let call = call.for_at_most(TIME_FOR_PARENTS).quiet();
-        Self::from_scan(
-            &call,
-            calendar,
-            Scan::fetch(&call, std::slice::from_ref(calendar), Kind::Task, None).await,
-        )
+        let scan = Scan::fetch(&call, std::slice::from_ref(calendar), Kind::Task, None).await;
+        Self::from_scan(&call, calendar, scan)
     }
 
-    /// All the tasks, for a write that takes subtasks along. It fails if the server withholds one, and notes any that
-    /// cannot be read.
+    /// Reads all tasks of a calendar, for a write that takes subtasks along. It fails if the server
+    /// withholds one, and notes any that cannot be read.
     pub async fn whole(call: &Call, calendar: &Rc<Calendar>) -> Result<Self> {
         let scan = Scan::fetch(call, std::slice::from_ref(calendar), Kind::Task, None).await;
         if scan.is_withheld {
             return Err(ErrorKind::Dav.error(format!(
-                "The server did not send all entries of {}, so a subtask could be left out. Try again.",
+                "The server did not send all entries of {}, so a subtask could be left out. Try \
+                 again.",
                 calendar.id()
             )));
         }
@@ -62,10 +77,10 @@ impl TaskTree {
 
     fn from_scan(call: &Call, calendar: &Rc<Calendar>, mut scan: Scan) -> Result<Self> {
         let calendars = std::slice::from_ref(calendar);
-        scan.report_failures(1)?;
-        call.draft()
-            .into_iter()
-            .for_each(|draft| draft.overlay(&mut scan.sources, calendars, Kind::Task));
+        scan.report_failures(calendars.len())?;
+        if let Some(draft) = call.draft() {
+            draft.overlay(&mut scan.sources, calendars, Kind::Task);
+        }
         let mut tree = Self::default();
         for source in &scan.sources {
             tree.add(source, source.open()?.main_details());
@@ -73,100 +88,94 @@ impl TaskTree {
         Ok(tree)
     }
 
-    pub fn add(&mut self, source: &Rc<ScannedEntry>, task: Details) {
-        let Some(uid) = task.uid() else { return };
-        self.claimed.extend(
-            task.children()
-                .map(|child| (key(&source.calendar, &child), uid.clone())),
-        );
-        self.tasks.insert(
-            key(&source.calendar, &uid),
-            Task {
-                source: Rc::clone(source),
-                parent: task.parent(),
-                is_open: task.is_open(),
-                is_completed: task.is_completed(),
-            },
-        );
+    /// Adds a task. One without a UID can have no links, and is left out.
+    pub fn add(&mut self, source: &Rc<ScannedEntry>, details: Details) {
+        let Some(uid) = details.uid() else { return };
+        for child in details.children() {
+            let child = Key::new(&source.calendar, &child);
+            self.claimed_by.insert(child, uid.clone());
+        }
+        let task = Task {
+            source: Rc::clone(source),
+            parent: details.parent(),
+            is_open: details.is_open(),
+            is_completed: details.is_completed(),
+        };
+        self.tasks.insert(Key::new(&source.calendar, &uid), task);
+    }
+}
+
+/// Following the links.
+impl TaskTree {
+    /// Finds the parent of the task that is shown in that view.
+    pub fn parent(&self, calendar: &Calendar, view: &EntryView) -> Option<&ScannedEntry> {
+        let lineage = view.lineage.as_ref()?;
+        let uid = self.parent_uid(&Key::new(calendar, &lineage.uid), lineage.parent.as_ref())?;
+        Some(&self.tasks.get(&Key::new(calendar, uid))?.source)
     }
 
-    /// `named` is the parent that the task itself names, which counts first.
-    fn parent_of<'a>(&'a self, task: &Key, named: Option<&'a Uid>) -> Option<&'a Uid> {
-        named
-            .or_else(|| self.claimed.get(task))
-            .filter(|&parent| *parent != task.1)
-    }
-
-    fn above(&self, task: &Key) -> Option<&Uid> {
-        self.parent_of(task, self.tasks.get(task)?.parent.as_ref())
-    }
-
-    /// `lineage` is a task's UID, and that of the parent which it names.
-    pub fn parent(
-        &self,
-        calendar: &Calendar,
-        (uid, named): &(Uid, Option<Uid>),
-    ) -> Option<&ScannedEntry> {
-        Some(
-            &self
-                .tasks
-                .get(&key(
-                    calendar,
-                    self.parent_of(&key(calendar, uid), named.as_ref())?,
-                ))?
-                .source,
-        )
-    }
-
+    /// Fills in the view's `parent_id`.
     pub fn link(&self, calendar: &Calendar, mut view: EntryView) -> EntryView {
-        view.parent_id = view
-            .lineage
-            .as_ref()
-            .and_then(|lineage| self.parent(calendar, lineage))
-            .map(ScannedEntry::id);
+        view.parent_id = self.parent(calendar, &view).map(ScannedEntry::id);
         view
     }
 
-    /// The ids of the tasks directly under one.
-    pub fn children_of(&self, parent: &Place) -> BTreeSet<String> {
-        let is_the_parent = |task: &Task| task.source.cached.name == *parent.name();
-        let above = |task| self.tasks.get(&key(&parent.calendar, self.above(task)?));
-        let children = self
-            .tasks
-            .iter()
-            .filter(|(task, _)| above(task).is_some_and(is_the_parent));
-        children.map(|(_, task)| task.source.id()).collect()
+    /// The ids of the tasks directly under the one at that place.
+    pub fn children_of(&self, place: &Place) -> BTreeSet<String> {
+        let mut children = BTreeSet::new();
+        for (key, task) in &self.tasks {
+            if let Some(uid) = self.above(key)
+                && let Some(parent) = self.tasks.get(&Key::new(&place.calendar, uid))
+                && parent.source.is_at(place)
+            {
+                children.insert(task.source.id());
+            }
+        }
+        children
     }
 
     /// Whether `task` is `ancestor`, or lies under it.
     pub fn descends(&self, calendar: &Calendar, task: &Uid, ancestor: &Uid) -> bool {
-        let line = std::iter::successors(Some(task), |uid| self.above(&key(calendar, uid)));
-        line.take(self.tasks.len() + 1).any(|uid| uid == ancestor)
+        let upwards = std::iter::successors(Some(task), |uid| self.above(&Key::new(calendar, uid)));
+        // The links may form a circle, so the walk ends when it could have seen every task.
+        let max_steps = self.tasks.len() + 1;
+        upwards.take(max_steps).any(|uid| uid == ancestor)
     }
 
-    /// All that lie under a task, each once and after its parent.
+    /// Lists all tasks that lie under `root`, each once and after its parent.
     pub fn under(&self, calendar: &Calendar, root: &Uid) -> Vec<&Task> {
         let mut children: BTreeMap<&Uid, Vec<_>> = BTreeMap::new();
-        for (key, task) in self
-            .tasks
-            .iter()
-            .filter(|(key, _)| key.0 == calendar.id() && key.1 != *root)
-        {
-            self.above(key)
-                .into_iter()
-                .for_each(|parent| children.entry(parent).or_default().push((&key.1, task)));
+        for (key, task) in &self.tasks {
+            if key.calendar_id == calendar.id()
+                && key.uid != *root
+                && let Some(parent) = self.above(key)
+            {
+                children.entry(parent).or_default().push((&key.uid, task));
+            }
         }
-        let (mut found, mut next) = (children.remove(root).unwrap_or_default(), 0);
+        let mut found = children.remove(root).unwrap_or_default();
+        let mut next = 0;
         while let Some(&(uid, _)) = found.get(next) {
             found.extend(children.remove(uid).unwrap_or_default());
             next += 1;
         }
         found.into_iter().map(|(_, task)| task).collect()
     }
+
+    /// The UID of the parent of a task in the tree.
+    fn above(&self, task: &Key) -> Option<&Uid> {
+        self.parent_uid(task, self.tasks.get(task)?.parent.as_ref())
+    }
+
+    /// The UID of a task's parent. The one that the task has `named` wins over one that claims it.
+    fn parent_uid<'a>(&'a self, task: &Key, named: Option<&'a Uid>) -> Option<&'a Uid> {
+        let parent = named.or_else(|| self.claimed_by.get(task))?;
+        (*parent != task.uid).then_some(parent)
+    }
 }
 
 impl Call {
-    /// The tasks of a calendar. A failed look-up is only a note.
+    /// Reads the tasks of a calendar. If that fails, it adds a note and gives an empty tree.
     pub async fn task_tree(&self, calendar: &Rc<Calendar>) -> TaskTree {
         TaskTree::of(self, calendar).await.unwrap_or_else(|error| {
             self.note(message![

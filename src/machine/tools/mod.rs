@@ -1,4 +1,5 @@
-//! The tools. Each is declared once, in [`catalog`]; schemas, filtering and the reference all come from there.
+//! The tools. Each is declared once, in [`catalog`], and its schemas and its part of the manual
+//! follow from that.
 //!
 //! A tool is given a `Call`, which can only read.
 

@@ -82,36 +82,25 @@ fn assert_keeps(released: &Value, current: &Value, free: &[&str], path: &str) {
     }
 }
 
+/// For each cursor that a release gave, the one that today's program has given in its place.
+type Cursors = std::collections::BTreeMap<String, Value>;
+
 /// Makes a recorded call again. Its result must keep every recorded field that is not named in
-/// `free`.
-///
-/// A cursor need not outlive an upgrade. So `next_cursor` may differ, and a call with an old cursor
-/// may be refused, but only in the words for a cursor that cannot be read, which say to list again.
-fn assert_same_result(session: &mut Session, call: &Value, free: &[&str]) {
+/// `free`. An old cursor must be refused with advice, and today's must then lead to the same page.
+fn assert_same_result(session: &mut Session, call: &Value, free: &[&str], cursors: &mut Cursors) {
     let (tool, mut arguments) = (call["tool"].as_str().unwrap(), call["arguments"].clone());
     let label = format!("{tool} {arguments}");
-    match session.call(tool, arguments.clone()) {
-        Ok(result) => {
-            let has_next_page = |result: &Value| result["truncated"]["next_cursor"].is_string();
-            assert_eq!(
-                has_next_page(&result),
-                has_next_page(&call["result"]),
-                "{label}"
-            );
-            assert_keeps(
-                &call["result"],
-                &result,
-                &[free, &["next_cursor"]].concat(),
-                &label,
-            );
-        }
-        Err(refusal) => {
-            assert!(arguments["after"].is_string(), "{label}: {refusal}");
-            assert_mentions(&refusal, &["`after`", "again"]);
-            arguments["after"] = "unreadable".into();
-            assert_eq!(session.call(tool, arguments), Err(refusal), "{label}");
-        }
+    if let Some(old) = call["arguments"]["after"].as_str() {
+        let refusal = session.call(tool, arguments.clone()).unwrap_err();
+        assert!(refusal.contains("list again"), "{refusal}");
+        arguments["after"] = cursors[old].clone();
     }
+    let result = session.call(tool, arguments).expect(&label);
+    if let Some(old) = call["result"]["truncated"]["next_cursor"].as_str() {
+        cursors.insert(old.to_owned(), result["truncated"]["next_cursor"].clone());
+    }
+    let free = [free, &["next_cursor"]].concat();
+    assert_keeps(&call["result"], &result, &free, &label);
 }
 
 /// Describes each event, task and journal entry of March and April 2019, where all the fixtures

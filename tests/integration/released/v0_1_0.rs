@@ -34,12 +34,14 @@ fn its_calls_with_their_ids_and_cursors_give_the_same_fields_and_values() {
             .iter()
             .any(|call| call["arguments"]["after"].is_string())
     );
+    let mut cursors = super::Cursors::new();
     for call in calls {
         // The ETags were the server's, and the demo had more calendars.
         assert_same_result(
             &mut session,
             &call,
             &["etag", "now", "notes", "follow_up", "calendars"],
+            &mut cursors,
         );
     }
 }

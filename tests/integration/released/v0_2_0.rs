@@ -296,18 +296,20 @@ fn the_subtasks_that_it_deleted_come_back_under_their_parents() {
 
 #[test]
 fn its_refs_ids_and_cursors_lead_to_the_same_entries() {
+    let mut cursors = super::Cursors::new();
     for call in values("released/0.2.0/calls.jsonl") {
         // Each call gets a new process, so that a ref cannot lean on the listing that gave it.
-        assert_same_result(&mut upgraded(servers()), &call, &FREE);
+        assert_same_result(&mut upgraded(servers()), &call, &FREE, &mut cursors);
     }
 }
 
 #[test]
 fn its_cache_files_change_no_result() {
+    let mut cursors = super::Cursors::new();
     for call in values("released/0.2.0/calls.jsonl") {
         let mut session = upgraded(servers());
         session.cache = disk_with("released/0.2.0/cache");
-        assert_same_result(&mut session, &call, &FREE);
+        assert_same_result(&mut session, &call, &FREE, &mut cursors);
     }
 }
 

@@ -1,5 +1,6 @@
-//! The view's source files, joined into one page. The scripts share one scope, and `main.js` starts them.
+//! The view's source files, joined into one page.
 
+/// The whole page. Its scripts share one scope, and `main.js` starts them.
 pub const PAGE: &str = concat!(
     "<!doctype html><html lang='en'><head><meta charset='utf-8'><title>Calendar</title>",
     "<meta name='viewport' content='width=device-width, initial-scale=1'><style>",

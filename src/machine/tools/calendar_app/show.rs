@@ -1,34 +1,37 @@
-//! show_calendar: the agenda, with all else that a picture of it needs.
+//! show_calendar, which gives the agenda of a period with all else that a picture of it needs.
 
-use crate::calendar::clock::{DAY, Instant, When};
-use crate::calendar::details::Details;
-use crate::calendar::zone::Zone;
+use super::legend::Legend;
+use crate::calendar::clock::{Instant, When};
 use crate::calendar::{Kind, Window};
 use crate::machine::error::Result;
-use crate::machine::present::agenda::{self, AgendaRow, Day, TaskRow};
-use crate::machine::present::largest_fitting;
-use crate::machine::present::{EntryView, non_empty};
-use crate::machine::present::{Shortener, ToolResult};
-use crate::machine::query::Call;
+use crate::machine::present::agenda::{self, Day};
+use crate::machine::present::rows::TaskRow;
+use crate::machine::present::{Shortener, ToolResult, as_typed, non_empty};
 use crate::machine::query::filter::Filter;
+use crate::machine::query::hit::Hit;
 use crate::machine::query::listing::{Listing, PageArguments};
 use crate::machine::query::page::Summary;
-use crate::machine::query::scan::{self, Hit, Scan};
+use crate::machine::query::scan::Scan;
 use crate::machine::query::window::{self, Reach, WindowArguments};
-use crate::machine::tools::read::events::agenda_page;
-use crate::text;
+use crate::machine::query::{Call, ListingKind};
+use crate::machine::tools::read::event_page::{AgendaPage, SeriesCounts};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
+/// A picture is of a week by default, and at most of the six weeks that a month can touch.
 const REACH: Reach = Reach {
     default_days: 7,
-    most_days: 42,
+    max_days: 42,
     back_from: None,
 };
-const MAX_NAME_LENGTH: usize = 80;
 const MAX_OVERHANGS: usize = 100;
+/// The overhangs may take one of so many parts of a result.
+const PARTS_FOR_OVERHANGS: usize = 10;
+/// The tasks may take one of so many parts of a result.
+const PARTS_FOR_TASKS: usize = 4;
 
+/// The arguments of show_calendar.
 #[derive(Deserialize, JsonSchema)]
 pub struct ShowCalendar {
     /// 2027-03-04, today or tomorrow. Default this week's Monday
@@ -47,6 +50,8 @@ pub struct ShowCalendar {
     after: Option<String>,
 }
 
+/// One page of a period. The events take as many pages as they need, while the tasks and the
+/// overhangs are all on the first.
 #[skip_serializing_none]
 #[derive(Clone, Serialize, JsonSchema)]
 pub struct Picture {
@@ -57,289 +62,148 @@ pub struct Picture {
     legend: Legend,
     #[serde(flatten)]
     summary: Summary,
+    // It is set if anything is missing that no later page will bring.
     incomplete: Option<bool>,
 }
 
-#[skip_serializing_none]
-#[derive(Clone, Serialize, JsonSchema)]
-struct Legend {
-    first_day: String,
-    last_day: String,
-    timezone: String,
-    local_now: String,
-    read_at: String,
-    clock_changes: Option<Vec<ClockChange>>,
-    calendars: Vec<CalendarLabel>,
-}
-
-// An event's rows stop at the edge of the window, and would pass for the whole of it.
+// The true ends of an event that sticks out of the period. Its rows stop at the period's edge.
 #[derive(Clone, Serialize, JsonSchema)]
 struct Overhang {
     r#ref: String,
+    // Its start, or its first day if it takes whole days.
     first: String,
+    // Its end, or its last day if it takes whole days.
     last: String,
 }
 
-#[derive(Clone, Serialize, JsonSchema)]
-struct ClockChange {
-    date: String,
-    from: String,
-    to: String,
+/// The open tasks that are due in the period.
+#[derive(Default)]
+struct DueTasks {
+    rows: Vec<TaskRow>,
+    /// Whether some could not be read, or did not fit.
+    lacks_some: bool,
 }
 
-#[skip_serializing_none]
-#[derive(Clone, Serialize, JsonSchema)]
-struct CalendarLabel {
-    id: String,
-    name: Option<String>,
-    color: Option<String>,
-    warnings: Option<Vec<&'static str>>,
-}
-
-/// The events take as many pages as they need. The tasks and the overhangs are all on the first.
 pub async fn show(call: &Call, arguments: ShowCalendar) -> Result<Picture> {
-    let ShowCalendar {
-        from,
-        to,
-        timezone,
-        calendars,
-        limit,
-        after,
-    } = arguments;
-    let zone =
-        window::zone("timezone", timezone.as_deref())?.unwrap_or_else(|| call.viewer().clone());
-    let today = zone.wall(call.now).start_of_day();
-    let monday = today.plus_days(-i64::from(today.date().weekday().number_days_from_monday()));
-    let from = from.or_else(|| after.is_none().then(|| monday.iso_date()));
-    let limit = limit
-        .filter(|&limit| limit > 0)
-        .unwrap_or(call.config().max_events);
-    let page = PageArguments::of_an_agenda(limit, after, timezone.clone());
-    let filter = page.filter(Filter::default())?;
-    let listing = Listing::new(
-        call,
-        "shown",
-        WindowArguments {
-            from,
-            to,
-            timezone,
-            calendars,
-        },
-        page,
-        filter,
-        REACH,
-    )?;
-
-    let mut scan = Scan::of(call, &listing.calendars, Kind::Event, Some(&listing.rest())).await?;
-    let hits = scan.expand(&listing.rest())?;
-    let legend = legend(call, &listing)?;
-    let ((tasks, has_all_tasks), overhangs) = if listing.is_first_page() {
-        (
-            due_tasks(call, &listing).await?,
-            overhangs(call, &listing, &hits),
-        )
-    } else {
-        ((Vec::new(), true), Vec::new())
-    };
+    let listing = arguments.into_listing(call)?;
+    let window = listing.remaining_window();
+    let mut scan = Scan::of(call, &listing.calendars, Kind::Event, Some(&window)).await?;
+    let hits = scan.expand(&window)?;
+    let legend = Legend::new(call, &listing)?;
+    let (mut tasks, mut overhangs) = (DueTasks::default(), Vec::new());
+    if listing.is_first_page() {
+        tasks = due_tasks(call, &listing).await?;
+        overhangs = find_overhangs(call, &listing, &hits);
+    }
     let has_whole_days = has_whole_days(&listing.window);
     if !has_whole_days {
         call.note(
             "The first or last day is shown only in part, because `from` or `to` has a time.",
         );
     }
-    let has_read_all =
-        scan.incomplete.is_empty() && scan::gaps(call, &listing.calendars).is_empty();
-    let beside = serde_json::to_string(&(&legend, &tasks, &overhangs)).unwrap_or_default();
-    let (rows, summary) = agenda_page(
-        &call.leaving_room_for(&beside),
-        &listing,
-        &hits,
-        scan.bounded,
-        |_| None,
-    )?;
-    let is_whole =
-        has_all_tasks && has_whole_days && has_read_all && !has_lost_days(&listing, &hits, &rows);
+
+    let beside = serde_json::to_string(&(&legend, &tasks.rows, &overhangs)).unwrap_or_default();
+    let for_events = call.leaving_room_for(&beside);
+    let counts = SeriesCounts::default();
+    let mut page = AgendaPage::new(&for_events, &listing, &scan, &hits, &counts)?;
+    // The view shows every note to the person, and reads the next pages by itself. So this warning,
+    // which is only for the model, goes with the advice on paging.
+    if let Some(warning) = page.warning_on_last_days(&listing) {
+        page.summary.add_to_follow_up(&warning);
+    }
+    let is_incomplete = tasks.lacks_some
+        || page.has_lost_days
+        || !has_whole_days
+        || !scan.is_complete(&listing.calendars);
     Ok(Picture {
-        days: agenda::by_day(rows),
-        tasks: non_empty(tasks),
+        days: agenda::by_day(page.rows),
+        tasks: non_empty(tasks.rows),
         overhangs: non_empty(overhangs),
         legend,
-        summary,
-        incomplete: (!is_whole).then_some(true),
+        summary: page.summary,
+        incomplete: is_incomplete.then_some(true),
     })
 }
 
-fn has_whole_days(Window { from, to, zone }: &Window) -> bool {
-    // Not a test for midnight, which a clock change can skip.
-    [from, to]
-        .into_iter()
-        .all(|&edge| zone.wall(edge).day_number() != zone.wall(edge.plus(-1)).day_number())
-}
-
-/// Whether a long event has fewer rows than days, for lack of room.
-fn has_lost_days(
-    Listing {
-        window, display, ..
-    }: &Listing,
-    hits: &[Hit],
-    rows: &[AgendaRow],
-) -> bool {
-    let blank = EntryView::default();
-    hits.iter().any(|hit| {
-        let days = agenda::rows(&hit.occurrence, &blank, "", window, display).len();
-        days > 1 && {
-            let short_ref = hit.short_ref();
-            (1..days).contains(&rows.iter().filter(|row| row.r#ref == short_ref).count())
+impl ShowCalendar {
+    fn into_listing(mut self, call: &Call) -> Result<Listing> {
+        let zone = window::zone("timezone", self.timezone.as_deref())?;
+        if self.from.is_none() && self.after.is_none() {
+            let now = zone.as_ref().unwrap_or(call.viewer()).wall(call.now);
+            let days_since_monday = now.date().weekday().number_days_from_monday();
+            self.from = Some(now.plus_days(-i64::from(days_since_monday)).iso_date());
         }
-    })
+        let limit = self.limit.filter(|&limit| limit > 0);
+        let limit = limit.unwrap_or(call.config().max_events);
+        let page = PageArguments::of_an_agenda(limit, self.after, self.timezone.clone());
+        let asked = WindowArguments {
+            from: self.from,
+            to: self.to,
+            timezone: self.timezone,
+            calendars: self.calendars,
+        };
+        let filter = page.filter(Filter::default())?;
+        Listing::new(call, ListingKind::Calendar, asked, page, filter, REACH)
+    }
 }
 
-/// Whole days are given as the first and the last of them, and times as the start and the end.
-fn overhangs(
-    call: &Call,
-    Listing {
-        window, display, ..
-    }: &Listing,
-    hits: &[Hit],
-) -> Vec<Overhang> {
-    let format = |when: When, days_on| match when {
-        When::Day(_) => display.wall_of(when).plus_days(days_on).iso_date(),
-        When::At(_) => agenda::as_typed(when, display),
-    };
+/// Whether the window begins and ends where a day does.
+fn has_whole_days(Window { from, to, zone }: &Window) -> bool {
+    // This does not test for midnight, since a clock change can skip it.
+    let day_of = |instant: Instant| zone.wall(instant).day_number();
+    let begins_a_day = |edge: Instant| day_of(edge) != day_of(edge.plus(-1));
+    begins_a_day(*from) && begins_a_day(*to)
+}
+
+fn find_overhangs(call: &Call, listing: &Listing, hits: &[Hit]) -> Vec<Overhang> {
+    let (window, zone) = (&listing.window, &listing.display);
     let overhang = |hit: &Hit| {
-        let (start, end) = hit.occurrence.start.zip(hit.occurrence.end)?;
+        let (start, end) = (hit.occurrence.start?, hit.occurrence.end?);
         let sticks_out =
             window.zone.start_of(start) < window.from || window.zone.start_of(end) > window.to;
         sticks_out.then(|| Overhang {
             r#ref: hit.short_ref(),
-            first: format(start, 0),
-            last: format(end, -1),
+            first: as_typed(start, zone),
+            last: match end {
+                When::Day(_) => zone.wall_of(end).plus_days(-1).iso_date(),
+                When::At(_) => as_typed(end, zone),
+            },
         })
     };
-    let mut overhangs: Vec<_> = hits
-        .iter()
-        .filter_map(overhang)
-        .take(MAX_OVERHANGS)
-        .collect();
-    keep_to_a_share(call, &mut overhangs, 10);
+    let all = hits.iter().filter_map(overhang);
+    let mut overhangs: Vec<_> = all.take(MAX_OVERHANGS).collect();
+    overhangs.truncate(call.count_fitting(&overhangs, PARTS_FOR_OVERHANGS));
     overhangs
 }
 
-/// Leaves as many as fit into one of so many `parts` of the room.
-fn keep_to_a_share(call: &Call, items: &mut Vec<impl Serialize>, parts: usize) {
-    let Some((room, left)) = call.room_left() else {
-        return;
-    };
-    let fits = |count| {
-        serde_json::to_string(&items[..count]).is_ok_and(|json| room.cost(&json) <= left / parts)
-    };
-    items.truncate(largest_fitting(0, items.len(), fits));
-}
-
-/// The open ones, and whether those are all.
-async fn due_tasks(call: &Call, listing: &Listing) -> Result<(Vec<TaskRow>, bool)> {
-    let (window, mut calendars) = (&listing.window, call.registry().select(&listing.calendars)?);
+async fn due_tasks(call: &Call, listing: &Listing) -> Result<DueTasks> {
+    let window = &listing.window;
+    let mut calendars = call.registry().select(&listing.calendars)?;
     calendars.retain(|calendar| calendar.facts.holds(Kind::Task));
     let mut scan = Scan::fetch(call, &calendars, Kind::Task, Some(window)).await;
     scan.note_failures();
-    let mut hits = scan.expand_where(window, Some(|task: Details, _: &_| task.is_open()))?;
-    let within = window.from..window.to;
+    let mut hits = scan.expand_where(window, &|task, _| task.is_open())?;
     hits.retain(|hit| {
-        hit.occurrence
-            .end
-            .is_some_and(|due| within.contains(&window.zone.start_of(due)))
+        let due = hit.occurrence.end.map(|due| window.zone.start_of(due));
+        due.is_some_and(|due| (window.from..window.to).contains(&due))
     });
-    let share = call
-        .room_left()
-        .map(|(room, left)| " ".repeat(left * 3 / 4 / room.cost(" ")))
-        .unwrap_or_default();
-    let (tasks, summary) = listing.page(
-        &call.leaving_room_for(&share),
-        &hits,
-        Vec::new(),
-        |hit, view| {
-            TaskRow::new(
-                &hit.occurrence,
-                view,
-                hit.short_ref(),
-                None,
-                &listing.display,
-            )
-        },
-    )?;
-    if summary.next.is_some() {
-        call.note(format!(
-            "Only {} of {} due tasks are shown. list_tasks has all.",
-            tasks.len(),
-            hits.len()
-        ));
-    }
-    Ok((tasks, summary.next.is_none() && scan.incomplete.is_empty()))
-}
-
-fn legend(
-    call: &Call,
-    Listing {
-        window,
-        display,
-        calendars,
-        ..
-    }: &Listing,
-) -> Result<Legend> {
-    let calendars = call
-        .registry()
-        .select(calendars)?
-        .into_iter()
-        .map(|calendar| {
-            let texts = [&calendar.facts.name, &calendar.facts.color];
-            let [name, color] = texts.map(|text| Some(text.as_ref()?.shown(MAX_NAME_LENGTH).text));
-            let warnings = non_empty(text::inspect(texts.into_iter().flatten()).warnings);
-            CalendarLabel {
-                id: calendar.id().to_owned(),
-                name,
-                color,
-                warnings,
-            }
-        });
-    let mut calendars: Vec<_> = calendars.collect();
-    let count = calendars.len();
-    keep_to_a_share(call, &mut calendars, 5);
-    if calendars.len() < count {
-        call.note(format!(
-            "For lack of room, only {} of the {count} calendars are named.",
-            calendars.len()
-        ));
-    }
-    Ok(Legend {
-        first_day: display.wall(window.from).iso_date(),
-        last_day: display.wall(window.to.plus(-1)).iso_date(),
-        timezone: display.name().to_owned(),
-        local_now: agenda::as_typed(When::At(call.now), display),
-        read_at: call.now.iso_with_millis(),
-        clock_changes: non_empty(clock_changes(window, display)),
-        calendars,
-    })
-}
-
-fn clock_changes(window: &Window, zone: &Zone) -> Vec<ClockChange> {
-    let offset = |at: Instant| zone.wall(at).0 - at.0;
-    let days = (window.from.0 - 1..window.to.0 - 1)
-        .step_by(DAY as usize)
-        .map(Instant);
-    let change = |start: Instant| {
-        let is_unchanged = |seconds: usize| offset(start.plus(seconds as i64)) == offset(start);
-        let at = start.plus(largest_fitting(0, DAY as usize, is_unchanged) as i64 + 1);
-        let (before, after) = (zone.wall(at.plus(-1)).plus(1), zone.wall(at));
-        let (from, to) = (before.hour_and_minute(), after.hour_and_minute());
-        (at < window.to).then(|| ClockChange {
-            date: after.iso_date(),
-            from,
-            to,
-        })
+    let shape = |hit: &Hit, view| {
+        let mut row = TaskRow::new(&hit.occurrence, view, hit.short_ref(), &listing.display);
+        row.calendar = Some(hit.source.calendar.id().to_owned());
+        row
     };
-    days.filter(|&start| offset(start) != offset(start.plus(DAY)))
-        .filter_map(change)
-        .collect()
+    let for_tasks = call.with_share_of_limit(PARTS_FOR_TASKS);
+    let (rows, _) = listing.page(&for_tasks, &hits, &[], shape)?;
+    let (shown, all) = (rows.len(), hits.len());
+    if shown < all {
+        call.note(format!(
+            "Only {shown} of {all} due tasks are shown. list_tasks has all."
+        ));
+    }
+    Ok(DueTasks {
+        rows,
+        lacks_some: shown < all || !scan.incomplete.is_empty(),
+    })
 }
 
 impl ToolResult for Picture {
@@ -347,18 +211,11 @@ impl ToolResult for Picture {
         for day in &mut self.days {
             day.shorten(shortener);
         }
-        shortener.texts(
-            "tasks",
-            self.tasks.iter_mut().flatten().flat_map(TaskRow::texts),
-        );
-        shortener.list("overhangs", &mut self.overhangs);
-        shortener.list("clock_changes", &mut self.legend.clock_changes);
-        for label in shortener.list("calendars", &mut self.legend.calendars) {
-            shortener.texts(
-                "calendars",
-                [&mut label.name, &mut label.color].into_iter().flatten(),
-            );
+        for task in self.tasks.iter_mut().flatten() {
+            shortener.texts("tasks", task.texts());
         }
+        shortener.list("overhangs", &mut self.overhangs);
+        self.legend.shorten(shortener);
         self.summary.shorten(shortener);
     }
 }

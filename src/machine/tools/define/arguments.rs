@@ -1,53 +1,41 @@
-//! Arguments as models and hosts really send them, brought to what a tool's schema says.
+//! Bringing arguments, as models and hosts really send them, to what a tool's schema says.
 
 use super::fillers::{Blanks, is_blank_item, lists, may_be_a_filler};
-use super::misuse;
-use crate::machine::error::{Result, fail};
+use super::misuse::{Misuse, is_future_scope};
 use crate::mcp::ADDED_BY_HOSTS;
-use crate::text::{CUT_MARKER, Untrusted};
-use jsonschema::Validator;
-use jsonschema::error::ValidationErrorKind;
-use serde_json::{Map, Value};
+use crate::text::CUT_MARKER;
+use serde_json::{Map, Number, Value};
 
 /// A call's arguments, without its fillers.
 pub struct Tidied {
     pub arguments: Value,
-    /// The arguments that were taken for fillers only because others are blank.
+    /// The names of the arguments that were taken for fillers only because others are blank.
     pub ignored: Vec<String>,
 }
 
-pub fn tidy(arguments: Value, schema: &Value) -> Result<Tidied> {
+/// Drops a call's fillers, and gives each other argument the type that the schema wants.
+///
+/// A blank that asks for a field to be removed becomes an item of the argument `clear`.
+pub fn tidy(arguments: Value, schema: &Value) -> Result<Tidied, Misuse> {
     let mut arguments = match arguments {
         Value::Null => Map::new(),
         Value::Object(arguments) => arguments,
-        _ => return fail("The arguments must be a JSON object."),
+        _ => return Err(Misuse::NotAnObject),
     };
     arguments.retain(|name, _| !ADDED_BY_HOSTS.contains(&name.as_str()));
     let blanks = Blanks::of(&arguments, schema);
     let mut tidied = tidy_object(arguments, schema, &blanks)?;
     let mut ignored = Vec::new();
     if !blanks.fillers.is_empty() {
-        let doubtful = tidied
-            .iter()
-            .filter(|(name, value)| may_be_a_filler(value, &schema["properties"][name]));
-        ignored.extend(doubtful.map(|(name, _)| name.clone()));
+        for (name, value) in &tidied {
+            if may_be_a_filler(value, &schema["properties"][name]) {
+                ignored.push(name.clone());
+            }
+        }
         tidied.retain(|name, _| !ignored.contains(name));
     }
-    let mut cleared = blanks.clearing;
-    // An empty list replaces the plain alarms, while `clear` removes all.
-    if cleared.extract_if(.., |name| name == "alarms").count() > 0
-        && !tidied
-            .get("clear")
-            .is_some_and(|names| lists(names, "alarms"))
-    {
-        tidied.insert("alarms".to_owned(), Value::Array(Vec::new()));
-    }
-    if !cleared.is_empty()
-        && let Value::Array(names) = tidied
-            .entry("clear")
-            .or_insert_with(|| Value::Array(Vec::new()))
-    {
-        names.extend(cleared.into_iter().map(Value::from));
+    for name in blanks.clearing {
+        ask_to_clear(&mut tidied, name);
     }
     Ok(Tidied {
         arguments: tidied.into(),
@@ -55,30 +43,33 @@ pub fn tidy(arguments: Value, schema: &Value) -> Result<Tidied> {
     })
 }
 
+/// Makes the arguments ask for the field with that name to be emptied.
+fn ask_to_clear(arguments: &mut Map<String, Value>, name: String) {
+    let empty_list = || Value::Array(Vec::new());
+    if name == "alarms" {
+        // An empty list removes only the plain alarms, while `clear` would remove all of them.
+        let clear = arguments.get("clear");
+        if !clear.is_some_and(|names| lists(names, &name)) {
+            arguments.insert(name, empty_list());
+        }
+    } else if let Value::Array(names) = arguments.entry("clear").or_insert_with(empty_list) {
+        names.push(name.into());
+    }
+}
+
+/// Coerces each field of an object that is not among the `blanks`, and refuses an unknown one.
 fn tidy_object(
     object: Map<String, Value>,
     schema: &Value,
     blanks: &Blanks,
-) -> Result<Map<String, Value>> {
+) -> Result<Map<String, Value>, Misuse> {
+    let properties = &schema["properties"];
     let mut tidied = Map::new();
     for (name, value) in object {
-        let Some(property) = schema["properties"].get(&name) else {
-            let valid: Vec<_> = schema["properties"]
-                .as_object()
-                .into_iter()
-                .flat_map(Map::keys)
-                .map(String::as_str)
-                .collect();
-            let advice = if valid.is_empty() {
-                "This tool takes none".to_owned()
-            } else {
-                format!("The valid ones: {}", valid.join(", "))
-            };
-            let pointer = misuse::of_name(&name, &valid);
-            return fail(format!(
-                "Unknown argument `{}`. {advice}.{pointer}",
-                Untrusted::new(name).shown(40).text.replace('\n', " ")
-            ));
+        let Some(property) = properties.get(&name) else {
+            let known = properties.as_object().into_iter().flat_map(Map::keys);
+            let valid = known.cloned().collect();
+            return Err(Misuse::UnknownArgument { name, valid });
         };
         if !blanks.has(&name) {
             let value = coerce(&name, value, property)?;
@@ -88,120 +79,74 @@ fn tidy_object(
     Ok(tidied)
 }
 
-/// What cannot be coerced is left for the validator to name.
-fn coerce(name: &str, value: Value, schema: &Value) -> Result<Value> {
-    let decoded =
-        |text: &str, fits: fn(&Value) -> bool| serde_json::from_str(text).ok().filter(fits);
-    let value = match (schema["type"].as_str(), value) {
-        (Some("array"), Value::String(text)) => {
-            decoded(&text, |value| value.is_array() || value.is_object()).unwrap_or(text.into())
-        }
-        (Some("object"), Value::String(text)) => {
-            decoded(&text, Value::is_object).unwrap_or(text.into())
-        }
-        (Some("integer"), Value::String(text)) => {
-            decoded(&text, Value::is_number).unwrap_or(text.into())
-        }
-        (Some("boolean"), Value::String(text)) => {
-            decoded(&text.to_lowercase(), Value::is_boolean).unwrap_or(text.into())
-        }
-        (_, value) => value,
-    };
-    Ok(match (schema["type"].as_str(), value) {
-        (Some("array"), value) => {
-            let items = if let Value::Array(items) = value {
-                items
-            } else {
-                vec![value]
-            };
-            let items = items
-                .into_iter()
-                .filter(|item| !is_blank_item(item, schema));
-            items
-                .map(|item| coerce(name, item, &schema["items"]))
-                .collect::<Result<_>>()?
-        }
-        (Some("object"), Value::Object(object)) if schema.get("properties").is_some() => {
+/// Gives a value the type of its schema. What cannot be coerced is left for the validator to name.
+fn coerce(name: &str, value: Value, schema: &Value) -> Result<Value, Misuse> {
+    let wanted = schema["type"].as_str().unwrap_or_default();
+    Ok(match (wanted, decode_json_text(value, wanted)) {
+        ("array", Value::Array(items)) => coerce_items(name, items, schema)?,
+        ("array", single) => coerce_items(name, vec![single], schema)?,
+        ("object", Value::Object(object)) if schema.get("properties").is_some() => {
             let blanks = Blanks::of(&object, schema);
             tidy_object(object, schema, &blanks)?.into()
         }
-        // One value where an object is wanted stands for its one required field: an alarm is its trigger.
-        (Some("object"), Value::String(text)) => match schema["required"][0].as_str() {
-            Some(field) => Map::from_iter([(field.to_owned(), text.into())]).into(),
-            None => text.into(),
-        },
-        (Some("integer"), Value::Number(number)) => {
-            match number
-                .as_f64()
-                .filter(|real| real.fract() == 0.0 && real.abs() < 1e15)
-            {
-                Some(whole) => (whole as i64).into(),
-                None => number.into(),
-            }
+        // A text stands for the object's first required field, as an alarm's trigger does for it.
+        ("object", Value::String(text)) if let Some(field) = schema["required"][0].as_str() => {
+            Map::from_iter([(field.to_owned(), text.into())]).into()
         }
-        (Some("string"), Value::Number(number)) => number.to_string().into(),
-        (Some("string"), Value::String(text)) if text.contains(CUT_MARKER) => {
-            return fail(format!(
-                "`{name}` holds the marker of a text that was cut short, and would lose the rest. Leave `{name}` out, or get the entry for its whole text; what is too long to write here needs a calendar app."
-            ));
-        }
-        (Some("string"), Value::String(text))
-            if let Some(advice) = misuse::of_value(name, &text) =>
-        {
-            return fail(advice);
-        }
-        (Some("string"), Value::String(text)) => {
-            let mut known = schema["enum"].as_array().into_iter().flatten();
-            known
-                .find(|known| {
-                    known
-                        .as_str()
-                        .is_some_and(|known| known.eq_ignore_ascii_case(text.trim()))
-                })
-                .cloned()
-                .unwrap_or(text.into())
-        }
+        ("integer", Value::Number(number)) => without_zero_fraction(number),
+        ("string", Value::Number(number)) => number.to_string().into(),
+        ("string", Value::String(text)) => coerce_text(name, text, schema)?,
         (_, value) => value,
     })
 }
 
-pub fn validate(arguments: &Value, validator: &Validator, schema: &Value) -> Result<()> {
-    let describe = |error: jsonschema::ValidationError| {
-        let path = error.instance_path().to_string();
-        let subject = if path.is_empty() {
-            "the call".to_owned()
-        } else {
-            format!(
-                "`{}`",
-                path.split('/')
-                    .filter(|part| part.starts_with(char::is_alphabetic))
-                    .collect::<Vec<_>>()
-                    .join(".")
-            )
-        };
-        let hint = schema["properties"][path.split('/').nth(1).unwrap_or_default()]["description"]
-            .as_str();
-        match error.kind() {
-            ValidationErrorKind::Enum { options } => format!("{subject} must be one of {options}"),
-            ValidationErrorKind::Required { property } => format!("{subject} needs {property}"),
-            _ => format!(
-                "{}{}",
-                error.masked_with(subject),
-                hint.map(|hint| format!(" ({hint})")).unwrap_or_default()
-            ),
-        }
+/// Decodes a value of the `wanted` type that has arrived as JSON within a string.
+fn decode_json_text(value: Value, wanted: &str) -> Value {
+    let Value::String(text) = &value else {
+        return value;
     };
-    let problems: Vec<_> = validator
-        .iter_errors(arguments)
-        .take(5)
-        .map(describe)
-        .collect();
-    if problems.is_empty() {
-        Ok(())
-    } else {
-        fail(format!(
-            "Invalid arguments: {}. Correct that and call again.",
-            problems.join("; ")
-        ))
+    let decoded = match wanted {
+        "boolean" => serde_json::from_str(&text.to_lowercase()),
+        "array" | "object" | "integer" => serde_json::from_str(text),
+        _ => return value,
+    };
+    match (wanted, decoded) {
+        ("array", Ok(decoded @ (Value::Array(_) | Value::Object(_))))
+        | ("object", Ok(decoded @ Value::Object(_)))
+        | ("integer", Ok(decoded @ Value::Number(_)))
+        | ("boolean", Ok(decoded @ Value::Bool(_))) => decoded,
+        _ => value,
+    }
+}
+
+fn coerce_items(name: &str, mut items: Vec<Value>, list: &Value) -> Result<Value, Misuse> {
+    items.retain(|item| !is_blank_item(item, list));
+    let coerce_item = |item| coerce(name, item, &list["items"]);
+    items.into_iter().map(coerce_item).collect()
+}
+
+/// Refuses a text that cannot be meant, and gives a value of an enum its proper spelling.
+fn coerce_text(name: &str, text: String, schema: &Value) -> Result<Value, Misuse> {
+    if text.contains(CUT_MARKER) {
+        return Err(Misuse::CutText(name.to_owned()));
+    }
+    if is_future_scope(name, &text) {
+        return Err(Misuse::FutureScope);
+    }
+    let known = schema["enum"].as_array().into_iter().flatten();
+    let mut spellings = known.filter_map(Value::as_str);
+    match spellings.find(|spelling| spelling.eq_ignore_ascii_case(text.trim())) {
+        Some(spelling) => Ok(spelling.into()),
+        None => Ok(text.into()),
+    }
+}
+
+/// Turns a number such as 5.0 into 5.
+fn without_zero_fraction(number: Number) -> Value {
+    /// Every whole number below this one is exact as a float.
+    const EXACT_BELOW: f64 = 1e15;
+    match number.as_f64() {
+        Some(real) if real.fract() == 0.0 && real.abs() < EXACT_BELOW => (real as i64).into(),
+        _ => number.into(),
     }
 }

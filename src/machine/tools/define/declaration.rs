@@ -1,10 +1,12 @@
 //! What declaring a tool takes, and what follows from the declaration.
 
 use super::arguments::{self, Tidied};
-use super::{fillers, misuse, schema};
+use super::misuse::Misuse;
+use super::validation::validate;
+use super::{fillers, schema};
 use crate::machine::error::{Result, ToolError};
 use crate::machine::present::{AnyResult, Reply, ToolResult};
-use crate::machine::query::{Call, Resources};
+use crate::machine::query::{Call, Fallback, Resources};
 use crate::machine::runtime::Port;
 use crate::machine::source::Reuse;
 use crate::machine::write::{Plan, Planned};
@@ -16,6 +18,7 @@ use std::cell::OnceCell;
 use std::pin::Pin;
 use std::rc::Rc;
 
+/// Work that a tool has begun.
 type Boxed<T> = Pin<Box<dyn Future<Output = Result<T>>>>;
 /// A tool's function, which takes its arguments as JSON.
 type Function<T> = Rc<dyn Fn(Call, Value) -> Boxed<T>>;
@@ -37,44 +40,61 @@ pub enum Outcome {
     Plan(Planned),
 }
 
+/// Something that is true of some tools and not of others.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Flag {
-    /// In the `essential` set.
+    /// It is in the set that the allow-list of tools calls `essential`.
     Essential,
     /// Its result holds text that somebody else may have written.
     Untrusted,
+    /// It may overwrite or delete something, which hosts are told in `destructiveHint`.
     Destructive,
+    /// Repeating a call changes nothing more, which hosts are told in `idempotentHint`.
     Idempotent,
-    /// It asks for the list of calendars again.
+    /// It asks the servers for their lists of calendars again.
     Rediscovers,
+    /// It creates entries, in the default calendar if the call names no other.
+    Creates,
+    /// It undoes a change, which is the latest one if the call names no other.
+    Undoes,
+    /// It exists only if the history is on.
     NeedsHistory,
-    /// It exists only with CALDAV_EXTRA_TOOLS.
+    /// It exists only if the extra tools are on.
     Extra,
     /// A host that has MCP Apps draws its result.
     ShowsPage,
 }
 
+/// What the catalog says about a tool.
 pub struct About {
     pub name: &'static str,
+    /// The name that a host shows to a person.
     pub title: &'static str,
+    /// What a model reads to decide whether and how to call the tool.
     pub description: &'static str,
     pub flags: &'static [Flag],
 }
 
+/// A declared tool. Its schemas are made when they are first needed, to keep the start quick.
 pub struct Tool {
     about: About,
     body: Body,
     make_input_schema: fn() -> Value,
     make_output_schema: fn() -> Value,
     input_schema: OnceCell<Value>,
+    /// The compiled input schema. It holds `None` if that does not compile, which would be a bug.
     validator: OnceCell<Option<jsonschema::Validator>>,
 }
 
+/// A call's arguments once they have passed [`Tool::check`].
 pub struct Checked {
-    /// Tidied and valid, without the token, and with the names of the ignored arguments under `ignored`.
+    /// The tidied and valid arguments, without the token. The names of those that were taken for
+    /// fillers are under `ignored`.
     pub arguments: Value,
-    /// The same whether `confirm_token` is blank, given or absent, which can change what other blanks mean.
+    /// The arguments by which a repeated call is recognised. They are tidied without
+    /// `confirm_token`, because a blank token can change what the other blanks mean.
     pub identity: Value,
+    /// The `confirm_token`, with which a call brings a person's yes.
     pub token: Option<String>,
 }
 
@@ -130,8 +150,20 @@ impl Tool {
         self.input_schema.get_or_init(self.make_input_schema)
     }
 
-    /// `has_page` if any tool shows one, which must then not be able to write.
-    pub fn describe(&self, has_page: bool) -> Value {
+    fn output_schema(&self) -> Value {
+        let mut result = (self.make_output_schema)();
+        schema::add_notes(&mut result);
+        if self.writes() {
+            schema::add_change_id(&mut result);
+        }
+        if self.is(Flag::Untrusted) {
+            schema::add_untrusted_marks(&mut result);
+        }
+        result
+    }
+
+    /// Describes the tool for `tools/list`. `tools` are all that exist.
+    pub fn describe(&self, tools: &[Self]) -> Value {
         let About {
             name,
             title,
@@ -150,45 +182,39 @@ impl Tool {
             },
         });
         tool["inputSchema"] = self.input_schema().clone();
-        tool["outputSchema"] = schema::with_common_fields(
-            (self.make_output_schema)(),
-            self.is(Flag::Untrusted),
-            self.writes(),
-        );
+        tool["outputSchema"] = self.output_schema();
         if self.is(Flag::ShowsPage) {
             tool["_meta"] = json!({"ui": {"resourceUri": PAGE_URI}});
-        } else if has_page && self.writes() {
+        } else if self.writes() && tools.iter().any(|tool| tool.is(Flag::ShowsPage)) {
+            // This keeps the page from calling a tool that writes.
             tool["_meta"] = json!({"ui": {"visibility": ["model"]}});
         }
         tool
     }
 
-    /// `tools` are all that exist.
-    pub fn check(&self, given: Value, tools: &[Self]) -> Result<Checked> {
+    /// Tidies a call's arguments and checks them against the schema. `tools` are all that exist, so
+    /// that a refusal can point to another one.
+    pub fn check(&self, mut given: Value, tools: &[Self]) -> Result<Checked> {
         let schema = self.input_schema();
+        let explain = |misuse: Misuse| {
+            let names: Vec<_> = tools.iter().map(Self::name).collect();
+            misuse.explain(&names)
+        };
         let Tidied {
             mut arguments,
             ignored,
-        } = arguments::tidy(given.clone(), schema).map_err(|error| {
-            misuse::with_way_out(error, &tools.iter().map(Self::name).collect::<Vec<_>>())
-        })?;
-        let validator = self
-            .validator
-            .get_or_init(|| jsonschema::draft202012::new(schema).ok());
-        arguments::validate(
-            &arguments,
-            validator.as_ref().ok_or_else(ToolError::bug)?,
-            schema,
-        )?;
-        let take_token = |arguments: &mut Value| arguments.as_object_mut()?.remove("confirm_token");
-        let token = take_token(&mut arguments)
-            .and_then(|token| Some(token.as_str()?.trim().trim_matches('"').to_owned()));
+        } = arguments::tidy(given.clone(), schema).map_err(explain)?;
+        let compile = || jsonschema::draft202012::new(schema).ok();
+        let Some(validator) = self.validator.get_or_init(compile) else {
+            return Err(ToolError::bug());
+        };
+        validate(&arguments, validator, schema)?;
+        let token = take_token(&mut arguments);
         arguments[fillers::IGNORED] = ignored.into();
-        let mut identity = given;
-        take_token(&mut identity);
+        take_token(&mut given);
         Ok(Checked {
             arguments,
-            identity: arguments::tidy(identity, schema)?.arguments,
+            identity: arguments::tidy(given, schema).map_err(explain)?.arguments,
             token,
         })
     }
@@ -201,13 +227,25 @@ impl Tool {
         }
     }
 
-    /// The body of the machine that plans one call.
+    /// What the tool works on when a call names no entry, calendar or change.
+    fn fallback(&self) -> Fallback {
+        if self.is(Flag::Creates) {
+            Fallback::DefaultCalendar
+        } else if self.is(Flag::Undoes) {
+            Fallback::LatestChange
+        } else {
+            Fallback::AllAccounts
+        }
+    }
+
+    /// Makes the body of the machine that plans one call. The arguments are from [`Tool::check`].
     pub fn planner(
         &self,
         resources: Resources,
         arguments: Value,
     ) -> impl FnOnce(Port) -> Boxed<Outcome> + use<> {
         let (body, tool, is_untrusted) = (self.body.clone(), self.name(), self.is(Flag::Untrusted));
+        let fallback = self.fallback();
         let reuse = if self.is(Flag::Rediscovers) {
             Reuse::Never
         } else {
@@ -234,10 +272,16 @@ impl Tool {
         move |port| {
             Box::pin(async move {
                 let body = async |call| outcome_of(call, arguments.clone()).await;
-                Call::run(resources, port, tool, &arguments, reuse, body).await
+                Call::run(resources, port, &arguments, fallback, reuse, body).await
             })
         }
     }
+}
+
+/// Takes `confirm_token` out of the arguments, without the quotes that a model may have copied.
+fn take_token(arguments: &mut Value) -> Option<String> {
+    let token = arguments.as_object_mut()?.remove("confirm_token")?;
+    Some(token.as_str()?.trim().trim_matches('"').to_owned())
 }
 
 /// Wraps a tool's typed function in one that takes JSON, and whose result goes through `convert`.
@@ -254,6 +298,7 @@ fn taking_json<A: DeserializeOwned + 'static, R: 'static, T: 'static>(
     })
 }
 
+/// Hides the type of a result, so that one list can hold all tools.
 fn erase(result: impl ToolResult) -> Box<dyn AnyResult> {
     Box::new(result)
 }

@@ -1,17 +1,22 @@
 //! Telling what a caller means from what it only fills in.
 //!
-//! A model in OpenAI's strict mode must give every argument, and some hosts add those that a model leaves out. A blank,
-//! such as `""` or `[]`, is never a value. `false` and 0 are values, except in a call that a blank shows to be filled in.
+//! A model in OpenAI's strict mode must give every argument, and some hosts add those that a model
+//! leaves out. A blank, such as `""` or `[]`, is never a value. `false` and 0 are values, except in
+//! a call that a blank shows to be filled in.
 
 use serde_json::{Map, Value};
 
-/// The first value of every optional enum, for a model that has to choose one. It means that none is given.
+/// The first value of every optional enum, for a model that has to choose one. It means that no
+/// value is given.
 pub const NEUTRAL: &str = "unspecified";
 
-/// The argument under which a tool gets the names of those whose `false` or 0 was taken for a filler. No schema has it.
+/// The argument under which a tool gets the names of those arguments whose `false` or 0 was taken
+/// for a filler. No schema has it.
 pub const IGNORED: &str = "ignored";
 
+/// The fields that `null` can remove.
 const CLEARED_BY_NULL: [&str; 5] = ["description", "location", "categories", "due", "start"];
+/// The fields that `[]` can remove.
 const CLEARED_BY_EMPTY_LIST: [&str; 2] = ["categories", "alarms"];
 
 /// In these arguments the word `null` can be meant.
@@ -20,63 +25,60 @@ const TITLE_AND_QUERY: [&str; 2] = ["summary", "query"];
 /// The names of a call's blank arguments, by what they stand for.
 #[derive(Default)]
 pub struct Blanks {
-    /// They stand for nothing.
+    /// The arguments that stand for nothing.
     pub fillers: Vec<String>,
-    /// They ask for a field to be removed.
+    /// The arguments that ask for their field to be removed.
     pub clearing: Vec<String>,
 }
 
 impl Blanks {
-    /// `null` and `[]` clear a field, unless the call looks filled in: it has another kind of blank, or several of
-    /// them beside a `false` or 0.
+    /// Finds the blank arguments of a call.
+    ///
+    /// `null` and `[]` clear a field, unless the call looks filled in. It does if it has another
+    /// kind of blank, or several of these beside a `false` or 0.
     pub fn of(arguments: &Map<String, Value>, schema: &Value) -> Self {
-        let fills_with_the_word = arguments.values().filter(|value| *value == "null").count() > 1;
-        let is_the_word = |name: &str, value: &Value| {
-            value == "null"
-                && TITLE_AND_QUERY.contains(&name)
-                && (!fills_with_the_word || lists(&schema["required"], name))
-        };
-        let clears = |name: &str, value: &Value| {
-            lists(&schema["properties"]["clear"]["items"]["enum"], name)
-                && match value {
-                    Value::Null => CLEARED_BY_NULL.contains(&name),
-                    Value::Array(items) => {
-                        items.is_empty() && CLEARED_BY_EMPTY_LIST.contains(&name)
-                    }
-                    _ => false,
-                }
-        };
-        let blanks: Vec<_> = arguments
-            .iter()
-            .filter(|(name, value)| {
-                is_blank(value, &schema["properties"][name]) && !is_the_word(name, value)
-            })
-            .collect();
-        let names = blanks.iter().map(|(name, _)| (*name).clone()).collect();
-        let has_a_default = arguments
-            .iter()
-            .any(|(name, value)| may_be_a_filler(value, &schema["properties"][name]));
-        if blanks.iter().all(|(name, value)| clears(name, value))
-            && !(blanks.len() > 1 && has_a_default)
-        {
-            Self {
-                clearing: names,
-                ..Self::default()
-            }
-        } else {
-            Self {
-                fillers: names,
-                ..Self::default()
+        let (mut names, mut all_clear, mut has_false_or_zero) = (Vec::new(), true, false);
+        for (name, value) in arguments {
+            let property = &schema["properties"][name];
+            has_false_or_zero |= may_be_a_filler(value, property);
+            if is_blank(value, property) && !means_the_word_null(name, arguments, schema) {
+                all_clear &= can_clear(name, value, schema);
+                names.push(name.clone());
             }
         }
+        let mut blanks = Self::default();
+        if !all_clear || (names.len() > 1 && has_false_or_zero) {
+            blanks.fillers = names;
+        } else {
+            blanks.clearing = names;
+        }
+        blanks
     }
 
+    /// Whether the argument with that name is blank.
     pub fn has(&self, name: &str) -> bool {
-        self.fillers
-            .iter()
-            .chain(&self.clearing)
-            .any(|blank| blank == name)
+        let mut names = self.fillers.iter().chain(&self.clearing);
+        names.any(|blank| blank == name)
     }
+}
+
+/// Whether the argument with that name is the text `null`, and is meant as that word. An optional
+/// one is not if another argument is `"null"` too, since the host then fills with that text.
+fn means_the_word_null(name: &str, arguments: &Map<String, Value>, schema: &Value) -> bool {
+    let is_null = |value: &&Value| *value == "null";
+    TITLE_AND_QUERY.contains(&name)
+        && arguments.get(name).as_ref().is_some_and(is_null)
+        && (lists(&schema["required"], name) || arguments.values().filter(is_null).count() == 1)
+}
+
+/// Whether that blank value can ask the tool with that schema to remove the field.
+fn can_clear(name: &str, value: &Value, schema: &Value) -> bool {
+    let is_its_blank = match value {
+        Value::Null => CLEARED_BY_NULL.contains(&name),
+        Value::Array(items) => items.is_empty() && CLEARED_BY_EMPTY_LIST.contains(&name),
+        _ => false,
+    };
+    is_its_blank && lists(&schema["properties"]["clear"]["items"]["enum"], name)
 }
 
 /// Whether a JSON array holds that text.
@@ -106,14 +108,14 @@ pub fn is_blank(value: &Value, schema: &Value) -> bool {
                 || (text.eq_ignore_ascii_case(NEUTRAL) && lists(&schema["enum"], NEUTRAL))
         }
         Value::Array(items) => items.iter().all(|item| is_blank_item(item, schema)),
-        // An open object holds the arguments of another tool, which judges them by its own schema.
+        // An open object holds the arguments of another tool, whose own schema decides.
         Value::Object(_) if schema["additionalProperties"] == true => false,
         Value::Object(fields) => fields.values().all(|field| is_blank(field, &Value::Null)),
         Value::Bool(_) | Value::Number(_) => false,
     }
 }
 
-/// As [`is_blank`], for an item of a list with that schema.
+/// Whether an item says nothing, in a list with that schema.
 pub fn is_blank_item(item: &Value, list: &Value) -> bool {
     is_white_space(item) || is_blank(item, &list["items"])
 }

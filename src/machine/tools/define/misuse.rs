@@ -1,42 +1,81 @@
 //! What models ask for although no schema offers it, and what to tell them instead.
 
-use crate::machine::error::ToolError;
+use crate::machine::error::{ErrorKind, ToolError};
+use crate::text::Untrusted;
 
-/// `valid` are the arguments that the tool has.
-pub fn of_name(name: &str, valid: &[&str]) -> &'static str {
-    match name {
-        "ref" | "series_id" if valid.contains(&"id") => " Give it as `id`.",
+/// How many characters of an unknown argument's name are repeated in the refusal.
+const MAX_NAME_LENGTH: usize = 40;
+
+/// Why a call's arguments cannot be brought to what the tool's schema says.
+pub enum Misuse {
+    NotAnObject,
+    /// The call gives an argument with that name, and the tool has only the `valid` ones.
+    UnknownArgument {
+        name: String,
+        valid: Vec<String>,
+    },
+    /// The argument with that name holds a text that a result has cut short.
+    CutText(String),
+    /// `scope` asks for an occurrence and all that follow it.
+    FutureScope,
+}
+
+impl Misuse {
+    /// Says what is wrong and what to do instead. `tools` are the names of all tools that exist.
+    pub fn explain(self, tools: &[&str]) -> ToolError {
+        ErrorKind::Arguments.error(match self {
+            Self::NotAnObject => "The arguments must be a JSON object.".to_owned(),
+            Self::UnknownArgument { name, valid } => explain_unknown_argument(&name, &valid),
+            Self::CutText(name) => format!(
+                "`{name}` holds the marker of a text that was cut short, and would lose the rest. \
+                 Leave `{name}` out, or get the entry for its whole text; what is too long to \
+                 write here needs a calendar app."
+            ),
+            Self::FutureScope => explain_future_scope(tools),
+        })
+    }
+}
+
+/// Whether that argument is one of the many spellings of a scope "this and all following".
+pub fn is_future_scope(name: &str, value: &str) -> bool {
+    let says = |word| value.to_ascii_lowercase().contains(word);
+    name == "scope" && (says("future") || says("follow"))
+}
+
+fn explain_unknown_argument(name: &str, valid: &[String]) -> String {
+    let has = |argument: &str| valid.iter().any(|one| one == argument);
+    let advice = match name {
+        "ref" | "series_id" if has("id") => " Give it as `id`.",
         "attendees" => " This server cannot invite people.",
-        "calendar_id" if valid.contains(&"scope") => {
-            " To move an event to another calendar, use move_event."
-        }
-        "status" | "completed" if valid.contains(&"percent_complete") => {
+        "calendar_id" if has("scope") => " To move an event to another calendar, use move_event.",
+        "status" | "completed" if has("percent_complete") => {
             " To tick a task off, use complete_task."
         }
         _ => "",
-    }
+    };
+    let choice = if valid.is_empty() {
+        "This tool takes none".to_owned()
+    } else {
+        format!("The valid ones: {}", valid.join(", "))
+    };
+    let shown = Untrusted::new(name).shown(MAX_NAME_LENGTH).text;
+    let name = shown.replace('\n', " ");
+    format!("Unknown argument `{name}`. {choice}.{advice}")
 }
 
-const NO_SUCH_SCOPE: &str =
-    "The scope this_and_future is not supported, because no single write makes it exact.";
-
-pub fn of_value(name: &str, value: &str) -> Option<&'static str> {
-    let means_future = ["future", "follow"]
-        .iter()
-        .any(|word| value.to_ascii_lowercase().contains(word));
-    (name == "scope" && means_future).then_some(NO_SUCH_SCOPE)
-}
-
-/// Adds the way round a refusal that depends on which tools there are.
-pub fn with_way_out(error: ToolError, tools: &[&str]) -> ToolError {
-    if error.to_string() != NO_SUCH_SCOPE {
-        return error;
+fn explain_future_scope(tools: &[&str]) -> String {
+    const REFUSAL: &str =
+        "The scope this_and_future is not supported, because no single write makes it exact.";
+    const END_IT: &str = "end the series with update_event (series_id, and `recurrence` with \
+        UNTIL before that occurrence)";
+    if tools.contains(&"split_series") {
+        format!(
+            "{REFUSAL} To change it from that occurrence on, use split_series. To delete from \
+             there on, {END_IT}."
+        )
+    } else {
+        format!(
+            "{REFUSAL} Take two steps: {END_IT}, then create_event for a new series from there."
+        )
     }
-    let to_end = "end the series with update_event (series_id, and `recurrence` with UNTIL before that occurrence)";
-    error.kind.error(match tools.contains(&"split_series") {
-        true => format!(
-            "{error} To change it from that occurrence on, use split_series. To delete from there on, {to_end}."
-        ),
-        false => format!("{error} Take two steps: {to_end}, then create_event for a new series from there."),
-    })
 }

@@ -1,6 +1,7 @@
-//! Declaring a tool, and what follows from that: its schemas, the checks on its arguments, and the filter.
+//! Declaring a tool, and what follows from that: its schemas, the checks on its arguments, and
+//! whether the settings admit it.
 //!
-//! It names no particular tool, but for the advice in `misuse`.
+//! It names no particular tool, except in the advice of `misuse`.
 
 mod arguments;
 mod declaration;
@@ -8,5 +9,6 @@ mod fillers;
 pub mod filter;
 mod misuse;
 mod schema;
+mod validation;
 
 pub use declaration::{About, Flag, Outcome, Tool};

@@ -1,22 +1,24 @@
-//! list_changes.
+//! list_changes, which lists the changes in the history.
 
-use crate::calendar::Entry;
 use crate::calendar::details::TextField;
+use crate::calendar::{Entry, Occurrence};
 use crate::dav::id;
 use crate::machine::error::Result;
 use crate::machine::history::ChangeStep;
-use crate::machine::present::{Shortener, ToolResult};
-use crate::machine::present::{counted, non_empty};
+use crate::machine::present::{Shortener, ToolResult, counted, non_empty};
 use crate::machine::query::Call;
 use crate::message::message;
-use crate::text;
+use crate::text::{self, Untrusted};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
 const DEFAULT_LIMIT: usize = 20;
 const MAX_TITLE_LENGTH: usize = 200;
+/// A tool's name comes from a file, so it is cut like any text from outside.
+const MAX_TOOL_NAME_LENGTH: usize = 40;
 
+/// The arguments of list_changes.
 #[derive(Deserialize, JsonSchema)]
 pub struct ListChanges {
     /// 1 to 500; 0 for the default, 20
@@ -24,11 +26,13 @@ pub struct ListChanges {
     limit: Option<usize>,
 }
 
+/// The result of list_changes, with the newest change first.
 #[derive(Clone, Serialize, JsonSchema)]
 pub struct ChangeList {
     changes: Vec<ChangeView>,
 }
 
+// What one call of a tool has written.
 #[skip_serializing_none]
 #[derive(Clone, Serialize, JsonSchema)]
 struct ChangeView {
@@ -37,9 +41,11 @@ struct ChangeView {
     tool: String,
     entries: Vec<ChangedEntry>,
     undone: Option<bool>,
+    // It is set if the server never confirmed one of the writes.
     unconfirmed: Option<bool>,
 }
 
+// An entry that a change has written.
 #[skip_serializing_none]
 #[derive(Clone, Serialize, JsonSchema)]
 struct ChangedEntry {
@@ -50,91 +56,75 @@ struct ChangedEntry {
 }
 
 pub async fn list(call: &Call, ListChanges { limit }: ListChanges) -> Result<ChangeList> {
-    let (mut recent, mut changes) = (call.history().recent_changes().await?, Vec::new());
     let limit = limit.filter(|&limit| limit > 0).unwrap_or(DEFAULT_LIMIT);
+    let mut recent = call.history().recent_changes().await?;
+    let mut changes = Vec::new();
     while changes.len() < limit
         && let Some((change, is_undone)) = recent.next().await
     {
-        let Some(entries) = non_empty(
-            change
-                .steps
-                .iter()
-                .filter_map(|step| describe(call, step))
-                .collect(),
-        ) else {
+        let steps = change.steps.iter();
+        let entries: Vec<_> = steps.filter_map(|step| describe(call, step)).collect();
+        if entries.is_empty() {
             continue;
-        };
+        }
+        let is_confirmed = change.steps.iter().all(|step| step.record.confirmed);
         changes.push(ChangeView {
+            change_id: change.id,
             at: call.viewer().iso(change.at),
-            tool: text::Untrusted::new(change.tool).shown(40).text,
+            tool: Untrusted::new(change.tool).shown(MAX_TOOL_NAME_LENGTH).text,
             entries,
             undone: is_undone.then_some(true),
-            unconfirmed: change
-                .steps
-                .iter()
-                .any(|step| !step.record.confirmed)
-                .then_some(true),
-            change_id: change.id,
+            unconfirmed: (!is_confirmed).then_some(true),
         });
     }
-    call.gaps().iter().for_each(|gap| {
+    for gap in call.gaps() {
         call.note(message![
             "Some changes may not be listed. ",
             gap.note.clone()
-        ])
-    });
+        ]);
+    }
     if recent.damaged > 0 {
-        call.note(format!(
-            "Not listed: {} whose files cannot be read.",
-            counted(recent.damaged, "change")
-        ));
+        let count = counted(recent.damaged, "change");
+        call.note(format!("Not listed: {count} whose files cannot be read."));
     }
     Ok(ChangeList { changes })
 }
 
-/// `None` outside the allow-list.
-fn describe(
-    call: &Call,
-    ChangeStep {
-        kind,
-        record,
-        before,
-    }: &ChangeStep,
-) -> Option<ChangedEntry> {
-    call.history().recorded_place(record, &record.calendar)?;
-    let place = call.history().recorded_place(
-        record,
-        record.destination.as_ref().unwrap_or(&record.calendar),
-    )?;
-    let [new, old] = [&record.after, before].map(|bytes| Entry::parse(bytes, call.viewer()).ok());
-    // Of a series, the occurrence that moved or went.
-    let differing = [(&new, &old), (&old, &new)]
-        .into_iter()
-        .find_map(|(one, other)| {
-            Some((
-                one.as_ref()?,
-                one.as_ref()?
-                    .schedule
-                    .first_difference(&other.as_ref()?.schedule)?,
-            ))
-        });
-    let subject = differing.or_else(|| {
-        new.as_ref()
-            .or(old.as_ref())
-            .map(|entry| (entry, entry.schedule.whole()))
-    });
-    let title =
-        subject.and_then(|(entry, occurrence)| entry.details(&occurrence).text(TextField::Summary));
+/// Describes the entry of one step. Returns `None` if its calendar, or the one that it was moved
+/// to, may not be used.
+fn describe(call: &Call, step: &ChangeStep) -> Option<ChangedEntry> {
+    let (history, record) = (call.history(), &step.record);
+    let mut place = history.recorded_place(record, &record.calendar)?;
+    if let Some(destination) = &record.destination {
+        place = history.recorded_place(record, destination)?;
+    }
+    let parse = |bytes: &[u8]| Entry::parse(bytes, call.viewer()).ok();
+    let (old, new) = (parse(&step.before), parse(&record.after));
+    let (mut title, mut when) = (None, None);
+    if let Some((entry, occurrence)) = subject(old.as_ref(), new.as_ref()) {
+        title = entry.details(&occurrence).text(TextField::Summary);
+        when = occurrence.anchor();
+    }
     Some(ChangedEntry {
-        id: id::series(*kind, &place.calendar, place.name()),
-        summary: title
-            .as_ref()
-            .map(|title| title.shown(MAX_TITLE_LENGTH).text),
-        when: subject
-            .and_then(|(_, occurrence)| occurrence.anchor())
-            .map(|anchor| call.viewer().readable(anchor)),
+        id: id::series(step.kind, &place.calendar, place.name()),
+        summary: title.as_ref().map(|text| text.shown(MAX_TITLE_LENGTH).text),
+        when: when.map(|when| call.viewer().readable(when)),
         warnings: non_empty(text::inspect(&title).warnings),
     })
+}
+
+/// Finds what a step was about: the occurrence of a series that came, moved or went, or else the
+/// entry as a whole. It also gives the version of the entry which has that occurrence.
+fn subject<'a>(old: Option<&'a Entry>, new: Option<&'a Entry>) -> Option<(&'a Entry, Occurrence)> {
+    if let (Some(old), Some(new)) = (old, new) {
+        for (one, other) in [(new, old), (old, new)] {
+            if let Some(occurrence) = one.schedule.first_difference(&other.schedule) {
+                return Some((one, occurrence));
+            }
+        }
+    }
+    let entry = new.or(old)?;
+    Some((entry, entry.schedule.whole()))
 }
 
 impl ToolResult for ChangeList {

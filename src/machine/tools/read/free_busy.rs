@@ -1,26 +1,29 @@
-//! get_free_busy.
+//! get_free_busy, which gives the busy time in a window and the free slots between it.
 
+use crate::calendar::Window;
 use crate::calendar::busy::{self, BusyKind, GapCriteria, Span};
 use crate::calendar::clock::{DAY, HOUR, Instant, MINUTE, When, digits};
-use crate::calendar::{Kind, Window};
-use crate::dav::DavError;
+use crate::calendar::zone::Zone;
 use crate::dav::registry::Calendar;
-use crate::machine::error::{ErrorKind, Result, fail};
-use crate::machine::present::largest_fitting;
-use crate::machine::present::non_empty;
-use crate::machine::present::{Shortener, ToolResult};
+use crate::machine::error::{Result, fail};
+use crate::machine::present::{Shortener, ToolResult, largest_fitting, non_empty};
 use crate::machine::query::Call;
-use crate::machine::query::busy::{Period, counted_calendars, note_on_guesses, periods};
-use crate::machine::query::scan::{self, Scan};
+use crate::machine::query::busy::{BusyTime, Period, counted_calendars, note_on_guesses, periods};
+use crate::machine::query::scan;
 use crate::machine::query::window::{self, Reach, WindowArguments, WindowView};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 use std::rc::Rc;
 
+/// How many busy periods one result may hold.
 const MAX_PERIODS: usize = 10_000;
+/// How many ids `incomplete` holds if the host has no limit.
 const MAX_INCOMPLETE_NAMED: usize = 100;
+/// Under a host's limit, a list of ids gets one id for each so many bytes of the limit.
+const BYTES_FOR_AN_ID: usize = 1_000;
 
+/// The arguments of get_free_busy.
 #[derive(Deserialize, JsonSchema)]
 pub struct GetFreeBusy {
     #[serde(flatten)]
@@ -44,6 +47,7 @@ pub struct GetFreeBusy {
     display_timezone: Option<String>,
 }
 
+// A day of the week as iCalendar abbreviates it, counted from Monday.
 #[derive(Clone, Copy, Deserialize, JsonSchema)]
 #[serde(rename_all = "UPPERCASE")]
 enum Weekday {
@@ -56,6 +60,25 @@ enum Weekday {
     Su,
 }
 
+/// The result of get_free_busy. It holds no calendar text.
+#[skip_serializing_none]
+#[derive(Clone, Serialize, JsonSchema)]
+pub struct FreeBusy {
+    // The free slots, if they were asked for and all busy time is known.
+    free: Option<Vec<Free>>,
+    busy: Vec<Busy>,
+    count: usize,
+    window: WindowView,
+    now: String,
+    // It is "server" if the server gave all of the busy time, and else "computed".
+    method: &'static str,
+    // The ids of the calendars that were counted.
+    calendars: Vec<String>,
+    // The ids of the calendars and entries that could not be read in full.
+    incomplete: Option<Vec<String>>,
+}
+
+// One busy period.
 #[skip_serializing_none]
 #[derive(Clone, Serialize, JsonSchema)]
 struct Busy {
@@ -65,6 +88,7 @@ struct Busy {
     calendar: String,
 }
 
+// One free slot.
 #[derive(Clone, Serialize, JsonSchema)]
 struct Free {
     start: String,
@@ -73,281 +97,300 @@ struct Free {
     minutes: i64,
 }
 
-#[skip_serializing_none]
-#[derive(Clone, Serialize, JsonSchema)]
-pub struct FreeBusy {
-    free: Option<Vec<Free>>,
-    busy: Vec<Busy>,
-    count: usize,
-    window: WindowView,
-    now: String,
-    method: &'static str,
-    calendars: Vec<String>,
-    incomplete: Option<Vec<String>>,
+pub async fn get(call: &Call, arguments: GetFreeBusy) -> Result<FreeBusy> {
+    let window = arguments.window.resolve(call, Reach::LISTING)?;
+    let criteria = arguments.criteria()?;
+    let display = window::zone("display_timezone", arguments.display_timezone.as_deref())?;
+    let calendars = counted_calendars(call, &arguments.window.calendars)?;
+
+    // An event just outside the window still casts its buffer into it.
+    let buffer = criteria.as_ref().map_or(0, |wanted| wanted.buffer_seconds);
+    let searched = Window {
+        from: window.from.plus(-buffer),
+        to: window.to.plus(buffer),
+        zone: call.viewer().clone(),
+    };
+    let mut time = BusyTime::read(call, &calendars, &searched).await;
+    let mut periods = periods(call, &time.scan.expand_with_travel(&searched)?)?;
+    periods.append(&mut time.from_server);
+    time.scan.report_failures(calendars.len())?;
+    note_hidden_events(call, &calendars).await;
+    let is_searched = |one: &&Period| one.span.start < searched.to && searched.from < one.span.end;
+    if let Some(note) = note_on_guesses(periods.iter().filter(is_searched)) {
+        call.note(note);
+    }
+
+    let mut incomplete = time.scan.incomplete;
+    for gap in scan::gaps(call, &arguments.window.calendars) {
+        incomplete.push(gap.id.clone());
+    }
+    let mut slots = None;
+    if !incomplete.is_empty() || (criteria.is_some() && calendars.is_empty()) {
+        call.note(
+            "Not everything could be read or expanded, so time that is not listed as busy may not \
+             be free.",
+        );
+    } else if let Some(criteria) = criteria {
+        slots = Some(arguments.free_slots(call, &window, &periods, &criteria));
+    }
+    incomplete.dedup();
+    incomplete.truncate(match call.limit() {
+        Some(limit) => limit.size() / BYTES_FOR_AN_ID,
+        None => MAX_INCOMPLETE_NAMED,
+    });
+
+    let is_from_the_server = !calendars.is_empty() && time.unreadable.len() == calendars.len();
+    let findings = Findings {
+        call,
+        periods: periods_to_list(call, periods, &window)?,
+        slots,
+        window,
+        display,
+        method: if is_from_the_server {
+            "server"
+        } else {
+            "computed"
+        },
+        calendars,
+        incomplete,
+    };
+    Ok(findings.fitted())
 }
 
-/// Nextcloud shows a sharee nothing of a private event, not even that its time is taken.
+impl GetFreeBusy {
+    /// Checks the arguments on free slots. Returns `None` if the call asks for no slots.
+    fn criteria(&self) -> Result<Option<GapCriteria>> {
+        let minutes = self.min_minutes.unwrap_or(0);
+        let buffer_minutes = self.buffer_minutes.unwrap_or(0);
+        if minutes == 0 {
+            if self.gives_hours_or_days() || self.ignore_all_day || buffer_minutes > 0 {
+                return fail(
+                    "`day_start`, `day_end`, `weekdays`, `buffer_minutes` and `ignore_all_day` \
+                     narrow the free slots. Give `min_minutes` too, of 1 or more.",
+                );
+            }
+            return Ok(None);
+        }
+        let day_start = time_of_day("day_start", self.day_start.as_deref())?.unwrap_or(0);
+        let day_end = match time_of_day("day_end", self.day_end.as_deref())? {
+            None | Some(0) => DAY,
+            Some(seconds) => seconds,
+        };
+        if day_end <= day_start {
+            return fail(
+                "`day_end` must be after `day_start`, on the 24-hour clock: 9 to 5 is 09:00 and \
+                 17:00.",
+            );
+        }
+        let as_weekday = |&day| time::Weekday::Monday.nth_next(day as u8);
+        Ok(Some(GapCriteria {
+            seconds: minutes * MINUTE,
+            day_start,
+            day_end,
+            weekdays: self.weekdays.iter().map(as_weekday).collect(),
+            buffer_seconds: buffer_minutes * MINUTE,
+        }))
+    }
+
+    fn gives_hours_or_days(&self) -> bool {
+        self.day_start.is_some() || self.day_end.is_some() || !self.weekdays.is_empty()
+    }
+
+    /// Finds the free slots, with a note where they could mislead.
+    fn free_slots(
+        &self,
+        call: &Call,
+        window: &Window,
+        periods: &[Period],
+        criteria: &GapCriteria,
+    ) -> Slots {
+        let blocks = |period: &&Period| !(self.ignore_all_day && period.is_all_day());
+        let taken = periods.iter().filter(blocks).map(|one| one.span.clone());
+        let spans = busy::gaps(window, taken, criteria);
+        if call.now < window.to && spans.iter().any(|span| span.start < call.now) {
+            call.note("Some of the free time has passed already. For what is left, give from=now.");
+        }
+        if spans.is_empty() && !self.ignore_all_day && periods.iter().any(Period::is_all_day) {
+            call.note(
+                "All-day events count as busy, birthdays too. To look past them, set \
+                 ignore_all_day.",
+            );
+        }
+        Slots {
+            spans,
+            min_minutes: criteria.seconds / MINUTE,
+        }
+    }
+}
+
+/// Reads the argument with that name as seconds since midnight, if the call has given it.
+fn time_of_day(name: &str, text: Option<&str>) -> Result<Option<i64>> {
+    let Some(text) = text else {
+        return Ok(None);
+    };
+    let numbers: Option<Vec<_>> = text.trim().split(':').map(digits).collect();
+    if let Some(&[hour, minute] | &[hour, minute, 0]) = numbers.as_deref() {
+        let seconds = i64::from(hour) * HOUR + i64::from(minute) * MINUTE;
+        if minute < 60 && seconds <= DAY {
+            return Ok(Some(seconds));
+        }
+    }
+    fail(format!(
+        "`{name}` is not a time of day. Write it as HH:MM, such as 09:00."
+    ))
+}
+
+/// Notes each calendar that somebody has shared on Nextcloud. There the user sees nothing of a
+/// private event, not even that its time is taken.
 async fn note_hidden_events(call: &Call, calendars: &[Rc<Calendar>]) {
-    for calendar in calendars
-        .iter()
-        .filter(|calendar| call.discovery(calendar).quirks.has_trash_bin)
-    {
-        if call
-            .caldav()
-            .ownership(calendar)
-            .await
-            .is_ok_and(|ownership| ownership.is_nextcloud_share)
-        {
+    for calendar in calendars {
+        let is_nextcloud = call.discovery(calendar).quirks.has_trash_bin;
+        if !is_nextcloud || calendar.facts.grants_only_free_busy {
+            continue;
+        }
+        let ownership = call.caldav().ownership(calendar).await;
+        if ownership.is_ok_and(|ownership| ownership.is_nextcloud_share) {
             call.note(format!(
-                "{} is somebody else's, and this server (Nextcloud) hides their private events, so its owner may be busy in time that looks free.",
+                "{} is somebody else's, and this server (Nextcloud) hides their private events, \
+                 so its owner may be busy in time that looks free.",
                 calendar.id()
             ));
         }
     }
 }
 
-pub async fn get(call: &Call, arguments: GetFreeBusy) -> Result<FreeBusy> {
-    let window = arguments.window.resolve(call, Reach::LISTING)?;
-    let wanted = arguments.wanted()?;
-    let display = window::zone("display_timezone", arguments.display_timezone.as_deref())?;
-    let calendars = counted_calendars(call, &arguments.window.calendars)?;
-    // An event just outside the window still casts its buffer into it.
-    let buffer = wanted.as_ref().map_or(0, |wanted| wanted.buffer_seconds);
-    let searched = Window {
-        from: window.from.plus(-buffer),
-        to: window.to.plus(buffer),
-        zone: call.viewer().clone(),
-    };
-
-    let (mut unreadable, readable): (Vec<_>, Vec<_>) = calendars
-        .iter()
-        .cloned()
-        .partition(|calendar| calendar.facts.grants_only_free_busy);
-    let mut scan = Scan::fetch(call, &readable, Kind::Event, Some(&searched)).await;
-    let mut periods = periods(call, &scan.expand_with_travel(&searched)?)?;
-    unreadable.extend(
-        scan.failed
-            .extract_if(.., |(_, error)| *error == DavError::Status(403))
-            .map(|(calendar, _)| calendar),
-    );
-    let span = searched.from..searched.to;
-    let answers = call
-        .reader()
-        .for_each(&unreadable, async |calendar| {
-            call.caldav().free_busy(calendar, &span).await
-        })
-        .await;
-    for (calendar, answer) in unreadable.iter().zip(answers) {
-        match answer {
-            Ok(spans) => periods.extend(spans.into_iter().map(|(span, busy_kind)| Period {
-                span,
-                busy_kind,
-                calendar: Rc::clone(calendar),
-                hit: None,
-            })),
-            Err(error) => scan.failed.push((Rc::clone(calendar), error)),
-        }
+/// Cuts the periods to the window and sorts them. It fails if there are too many, unless the host
+/// has a limit, under which the window is shortened instead.
+fn periods_to_list(call: &Call, mut periods: Vec<Period>, window: &Window) -> Result<Vec<Period>> {
+    for period in &mut periods {
+        period.span = period.span.start.max(window.from)..period.span.end.min(window.to);
     }
-    scan.report_failures(calendars.len())?;
-
-    note_hidden_events(call, &readable).await;
-    let within = periods
-        .iter()
-        .filter(|period| period.span.start < span.end && span.start < period.span.end);
-    note_on_guesses(within)
-        .into_iter()
-        .for_each(|note| call.note(note));
-    scan.incomplete.extend(
-        scan::gaps(call, &arguments.window.calendars)
-            .iter()
-            .map(|gap| gap.id.clone()),
-    );
-
-    let is_complete = scan.incomplete.is_empty() && !calendars.is_empty();
-    if !scan.incomplete.is_empty() || (wanted.is_some() && !is_complete) {
-        call.note("Not everything could be read or expanded, so time that is not listed as busy may not be free.");
-    }
-    let blocking = periods
-        .iter()
-        .filter(|period| !(arguments.ignore_all_day && period.is_all_day()));
-    let gaps = wanted.as_ref().filter(|_| is_complete);
-    let gaps =
-        gaps.map(|wanted| busy::gaps(&window, blocking.map(|period| period.span.clone()), wanted));
-    if call.now < window.to && gaps.iter().flatten().any(|gap| gap.start < call.now) {
-        call.note("Some of the free time has passed already. For what is left, give from=now.");
-    }
-    if gaps.as_ref().is_some_and(Vec::is_empty)
-        && !arguments.ignore_all_day
-        && periods.iter().any(Period::is_all_day)
-    {
-        call.note(
-            "All-day events count as busy, birthdays too. To look past them, set ignore_all_day.",
-        );
-    }
-
-    periods.iter_mut().for_each(|period| {
-        period.span = period.span.start.max(window.from)..period.span.end.min(window.to)
-    });
     periods.retain(|period| !period.span.is_empty());
     if periods.len() > MAX_PERIODS {
         // A series that is named as incomplete anyway must not crowd out the others.
         periods.retain(|period| {
-            period
-                .hit
-                .as_ref()
-                .is_none_or(|hit| !hit.source.is_bounded.get())
+            let hit = period.hit.as_ref();
+            hit.is_none_or(|hit| !hit.source.is_bounded.get())
         });
     }
-    let room = call.room_left();
-    if periods.len() > MAX_PERIODS && room.is_none() {
+    if periods.len() > MAX_PERIODS && call.limit().is_none() {
         return fail(format!(
-            "The window holds more than the limit of {MAX_PERIODS} busy periods. Ask for a shorter one."
+            "The window holds more than the limit of {MAX_PERIODS} busy periods. Ask for a \
+             shorter one."
         ));
     }
     periods.sort_by_key(|period| (period.span.start, period.span.end));
-    scan.incomplete.dedup();
-    scan.incomplete
-        .truncate(room.map_or(MAX_INCOMPLETE_NAMED, |(room, _)| room.size() / 1_000));
+    Ok(periods)
+}
 
-    let zone = display.as_ref().unwrap_or(call.viewer());
-    let until = |end: Instant| {
-        let busy = periods
-            .iter()
-            .take_while(|period| period.span.start < end)
-            .take(MAX_PERIODS + 1)
-            .map(|period| Busy {
-                start: zone.iso(period.span.start),
-                end: zone.iso(period.span.end.min(end)),
-                r#type: (period.busy_kind == BusyKind::Tentative).then_some("BUSY-TENTATIVE"),
-                calendar: period.calendar.id().to_owned(),
-            });
-        let free = gaps.as_ref().zip(wanted.as_ref()).map(|(gaps, wanted)| {
-            let gaps = gaps.iter().map(|gap| gap.start..gap.end.min(end));
-            let describe = |gap: Span| Free {
-                start: zone.iso(gap.start),
-                end: zone.iso(gap.end),
-                when: zone.readable(When::At(gap.start)),
-                minutes: (gap.end.0 - gap.start.0) / MINUTE,
-            };
-            gaps.filter(|gap| gap.end.0 - gap.start.0 >= wanted.seconds)
-                .map(describe)
-                .collect()
-        });
-        let busy: Vec<_> = busy.collect();
+/// The free slots of a window.
+struct Slots {
+    spans: Vec<Span>,
+    /// How long a slot must still be when the window is cut short.
+    min_minutes: i64,
+}
+
+/// All that was found in the window, before it is fitted into a result.
+struct Findings<'a> {
+    call: &'a Call,
+    /// The busy periods, in order.
+    periods: Vec<Period>,
+    slots: Option<Slots>,
+    window: Window,
+    /// The zone to show times in, if the call names one.
+    display: Option<Zone>,
+    method: &'static str,
+    calendars: Vec<Rc<Calendar>>,
+    incomplete: Vec<String>,
+}
+
+impl Findings<'_> {
+    /// The result for as much of the window as the host's limit allows.
+    fn fitted(&self) -> FreeBusy {
+        if self.fits_until(self.window.to) {
+            return self.until(self.window.to);
+        }
+        let end = self.latest_fitting_end();
+        if end < self.window.to {
+            let end = self.window.zone.iso(end);
+            self.call.note(format!(
+                "For lack of room the window ends at {end}, and nothing is said of later. For the \
+                 rest, repeat the call with from={end} and `to`."
+            ));
+        }
+        self.until(end)
+    }
+
+    /// The latest end of the window that fits. It is a midnight, unless not even one day fits.
+    fn latest_fitting_end(&self) -> Instant {
+        let Window { from, to, zone } = &self.window;
+        let after = |minutes: usize| from.plus(minutes as i64 * MINUTE).min(*to);
+        let all_minutes = ((to.0 - from.0) / MINUTE) as usize;
+        let fits = |minutes| self.fits_until(after(minutes));
+        let end = after(largest_fitting(1, all_minutes, fits));
+        let midnight = zone.instant(zone.wall(end).start_of_day());
+        if midnight > *from { midnight } else { end }
+    }
+
+    fn fits_until(&self, end: Instant) -> bool {
+        let Some(left) = self.call.limit_left() else {
+            return true;
+        };
+        let mut result = self.until(end);
+        // A long list of calendars must not shorten the window, since rendering can cut it.
+        result.calendars.truncate(left.size() / BYTES_FOR_AN_ID);
+        result.count <= MAX_PERIODS
+            && serde_json::to_string(&result).is_ok_and(|json| left.holds("", &json))
+    }
+
+    /// The result for the part of the window before `end`.
+    fn until(&self, end: Instant) -> FreeBusy {
+        let (viewer, now) = (self.call.viewer(), self.call.now);
+        let zone = self.display.as_ref().unwrap_or(viewer);
+        let as_busy = |period: &Period| Busy {
+            start: zone.iso(period.span.start),
+            end: zone.iso(period.span.end.min(end)),
+            r#type: (period.busy_kind == BusyKind::Tentative).then_some("BUSY-TENTATIVE"),
+            calendar: period.calendar.id().to_owned(),
+        };
+        let begun = self.periods.iter().take_while(|one| one.span.start < end);
+        let busy: Vec<_> = begun.take(MAX_PERIODS + 1).map(as_busy).collect();
+        let window = Window {
+            to: end,
+            ..self.window.clone()
+        };
+        let ids = self.calendars.iter().map(|one| one.id().to_owned());
         FreeBusy {
-            free,
+            free: self.slots.as_ref().map(|slots| slots.until(end, zone)),
             count: busy.len(),
             busy,
-            window: (&Window {
-                to: end,
-                ..window.clone()
-            })
-                .into(),
-            now: call.viewer().readable_with_zone(When::At(call.now)),
-            method: if !calendars.is_empty() && unreadable.len() == calendars.len() {
-                "server"
-            } else {
-                "computed"
-            },
-            calendars: calendars
-                .iter()
-                .map(|calendar| calendar.id().to_owned())
-                .collect(),
-            incomplete: non_empty(scan.incomplete.clone()),
+            window: WindowView::from(&window),
+            now: viewer.readable_with_zone(When::At(now)),
+            method: self.method,
+            calendars: ids.collect(),
+            incomplete: non_empty(self.incomplete.clone()),
         }
-    };
-    let fits = |end| {
-        room.is_none_or(|(room, left)| {
-            let mut answer = until(end);
-            // Their number is cut in the last resort.
-            answer.calendars.truncate(left / 1_000);
-            answer.count <= MAX_PERIODS
-                && serde_json::to_string(&answer).is_ok_and(|json| room.cost(&json) <= left)
-        })
-    };
-    let end = if fits(window.to) {
-        window.to
-    } else {
-        shorter_end(&window, fits)
-    };
-    if end < window.to {
-        let end = window.zone.iso(end);
-        call.note(format!("For lack of room the window ends at {end}, and nothing is said of later. For the rest, repeat the call with from={end} and `to`."));
     }
-    Ok(until(end))
 }
 
-/// The latest that fits, and a midnight if there is one.
-fn shorter_end(window: &Window, fits: impl Fn(Instant) -> bool) -> Instant {
-    let after = |minutes: usize| window.from.plus(minutes as i64 * MINUTE).min(window.to);
-    let end = after(largest_fitting(
-        1,
-        ((window.to.0 - window.from.0) / MINUTE) as usize,
-        |minutes| fits(after(minutes)),
-    ));
-    Some(window.zone.instant(window.zone.wall(end).start_of_day()))
-        .filter(|&midnight| midnight > window.from)
-        .unwrap_or(end)
-}
-
-impl GetFreeBusy {
-    fn wanted(&self) -> Result<Option<GapCriteria>> {
-        let Some(minutes) = self.min_minutes.filter(|&minutes| minutes > 0) else {
-            let narrows = self.day_start.is_some()
-                || self.day_end.is_some()
-                || !self.weekdays.is_empty()
-                || self.ignore_all_day;
-            if narrows || self.buffer_minutes.is_some_and(|minutes| minutes > 0) {
-                return fail(
-                    "`day_start`, `day_end`, `weekdays`, `buffer_minutes` and `ignore_all_day` narrow the free slots. Give `min_minutes` too, of 1 or more.",
-                );
+impl Slots {
+    /// The slots that are long enough before `end`, with their times in `zone`.
+    fn until(&self, end: Instant, zone: &Zone) -> Vec<Free> {
+        let mut free = Vec::new();
+        for span in &self.spans {
+            let (start, end) = (span.start, span.end.min(end));
+            let minutes = (end.0 - start.0) / MINUTE;
+            if minutes >= self.min_minutes {
+                free.push(Free {
+                    start: zone.iso(start),
+                    end: zone.iso(end),
+                    when: zone.readable(When::At(start)),
+                    minutes,
+                });
             }
-            return Ok(None);
-        };
-        let (day_start, day_end) = (
-            time_of_day("day_start", &self.day_start, 0)?,
-            time_of_day("day_end", &self.day_end, DAY)?,
-        );
-        let day_end = if day_end == 0 { DAY } else { day_end };
-        if day_end <= day_start {
-            return fail(
-                "`day_end` must be after `day_start`, on the 24-hour clock: 9 to 5 is 09:00 and 17:00.",
-            );
         }
-        let weekdays = self
-            .weekdays
-            .iter()
-            .map(|&day| time::Weekday::Monday.nth_next(day as u8))
-            .collect();
-        Ok(Some(GapCriteria {
-            seconds: minutes * MINUTE,
-            day_start,
-            day_end,
-            weekdays,
-            buffer_seconds: self.buffer_minutes.unwrap_or(0) * MINUTE,
-        }))
+        free
     }
-}
-
-fn time_of_day(name: &str, text: &Option<String>, default: i64) -> Result<i64> {
-    let Some(text) = text else { return Ok(default) };
-    let seconds = match text
-        .trim()
-        .split(':')
-        .map(digits)
-        .collect::<Option<Vec<_>>>()
-        .as_deref()
-    {
-        Some(&[hour, minute] | &[hour, minute, 0]) if minute < 60 => {
-            Some(i64::from(hour) * HOUR + i64::from(minute) * MINUTE)
-        }
-        _ => None,
-    };
-    seconds.filter(|&seconds| seconds <= DAY).ok_or_else(|| {
-        ErrorKind::Arguments.error(format!(
-            "`{name}` is not a time of day. Write it as HH:MM, such as 09:00."
-        ))
-    })
 }
 
 impl ToolResult for FreeBusy {

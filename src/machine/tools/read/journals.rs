@@ -1,21 +1,21 @@
-//! list_journals.
+//! list_journals, which lists and searches journal entries.
 
 use crate::calendar::Kind;
 use crate::machine::error::{Result, fail};
-use crate::machine::present::agenda::JournalRow;
-use crate::machine::present::{EntryView, counted};
-use crate::machine::present::{Shortener, ToolResult};
-use crate::machine::query::Call;
+use crate::machine::present::rows::JournalRow;
+use crate::machine::present::{EntryView, Shortener, ToolResult, counted};
 use crate::machine::query::filter::Filter;
+use crate::machine::query::hit::Hit;
 use crate::machine::query::listing::{Listing, PageArguments};
 use crate::machine::query::page::Summary;
-use crate::machine::query::scan::{Hit, Scan};
+use crate::machine::query::scan::Scan;
 use crate::machine::query::window::{Reach, WindowArguments};
+use crate::machine::query::{Call, ListingKind, Mode};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
-use std::rc::Rc;
 
+/// The arguments of list_journals.
 #[derive(Deserialize, JsonSchema)]
 pub struct ListJournals {
     /// Words to find. The window then defaults to the past year
@@ -30,6 +30,7 @@ pub struct ListJournals {
     undated: bool,
 }
 
+/// A page of journal entries. It has either `journals` or `rows`, depending on the view.
 #[skip_serializing_none]
 #[derive(Clone, Serialize, JsonSchema)]
 pub struct JournalList {
@@ -39,88 +40,87 @@ pub struct JournalList {
     summary: Summary,
 }
 
-pub async fn list(
-    call: &Call,
-    ListJournals {
-        query,
-        window,
-        page,
-        undated,
-    }: ListJournals,
-) -> Result<JournalList> {
-    let (names_a_range, filter, viewer) = (
-        window.names_a_range(),
-        page.filter(Filter::of_words(query))?,
-        call.viewer(),
-    );
-    let midnight = viewer.instant(viewer.wall(call.now).start_of_day().plus_days(1));
-    let reach = if filter.narrows() {
-        Reach {
-            back_from: Some(midnight),
-            ..Reach::SEARCH
-        }
-    } else {
-        Reach::LISTING
-    };
-    let mut listing = Listing::new(call, "journals", window, page, filter, reach)?;
-    listing.shows_window = !listing.mode("undated", undated)?;
-    if names_a_range && !listing.shows_window {
+pub async fn list(call: &Call, arguments: ListJournals) -> Result<JournalList> {
+    let (asked, page) = (arguments.window, arguments.page);
+    let names_a_range = asked.names_a_range();
+    let filter = page.filter(Filter::of_words(arguments.query))?;
+    let reach = reach(call, &filter);
+    let mut listing = Listing::new(call, ListingKind::Journals, asked, page, filter, reach)?;
+    let wants_undated = listing.mode(Mode::Undated, arguments.undated)?;
+    if wants_undated && names_a_range {
         return fail("`undated` takes no `from` or `to`. Leave those out.");
     }
-    let mut scan = Scan::of(
-        call,
-        &listing.calendars,
-        Kind::Journal,
-        Some(&listing.rest()),
-    )
-    .await?;
-    let (test, mut undated) = (listing.filter.test(), Vec::new());
-    for source in scan
-        .sources
-        .iter()
-        .filter(|source| source.schedule.whole().anchor().is_none())
-    {
-        let own = &call.discovery(&source.calendar).own;
-        if test.as_ref().map_or(Ok(true), |test| {
-            source.open().map(|entry| test(entry.main_details(), own))
-        })? {
-            undated.push(Hit {
-                source: Rc::clone(source),
-                occurrence: source.schedule.whole(),
-            });
+    listing.shows_window = !wants_undated;
+
+    let window = listing.remaining_window();
+    let mut scan = Scan::of(call, &listing.calendars, Kind::Journal, Some(&window)).await?;
+    let undated = find_undated(call, &scan, &listing.filter)?;
+    if wants_undated {
+        for hit in &undated {
+            scan.report_all_flaws(&hit.source);
         }
+        return page_of(call, &listing, &scan, &undated);
     }
-    if !listing.shows_window {
-        undated.iter().for_each(|hit| scan.report_listed(hit));
-    } else if !undated.is_empty() {
-        call.note_usage(format!(
-            "Not listed: {}. Ask with undated=true.",
-            counted(undated.len(), "undated journal")
-        ));
+    if !undated.is_empty() {
+        let count = counted(undated.len(), "undated journal");
+        call.note_usage(format!("Not listed: {count}. Ask with undated=true."));
     }
-    let hits = if listing.shows_window {
-        scan.expand_where(&listing.rest(), test)?
-    } else {
-        undated
-    };
-    if hits.is_empty() && listing.shows_window && !names_a_range && !listing.filter.narrows() {
+    let hits = scan.search(&window, listing.filter.matcher())?;
+    if hits.is_empty() && !names_a_range && !listing.filter.narrows() {
         call.note("Only the next 30 days were listed. For past entries, give `from`.");
     }
-    if !listing.is_agenda {
-        let (journals, summary) = listing.page(call, &hits, scan.bounded, |_, view| view)?;
+    page_of(call, &listing, &scan, &hits)
+}
+
+/// A search looks back from the end of today, since a journal is about the past.
+fn reach(call: &Call, filter: &Filter) -> Reach {
+    if !filter.narrows() {
+        return Reach::LISTING;
+    }
+    let tomorrow = call.viewer().wall(call.now).start_of_day().plus_days(1);
+    Reach {
+        back_from: Some(call.viewer().instant(tomorrow)),
+        ..Reach::SEARCH
+    }
+}
+
+/// Finds the entries that have no date and pass the filter.
+fn find_undated(call: &Call, scan: &Scan, filter: &Filter) -> Result<Vec<Hit>> {
+    let (matcher, mut hits) = (filter.matcher(), Vec::new());
+    for source in &scan.sources {
+        let whole = source.schedule.whole();
+        if whole.anchor().is_some() {
+            continue;
+        }
+        let own = &call.discovery(&source.calendar).own;
+        let passes = match &matcher {
+            Some(matcher) => matcher.admits(source.open()?.main_details(), own),
+            None => true,
+        };
+        if passes {
+            hits.push(Hit::new(source, whole));
+        }
+    }
+    Ok(hits)
+}
+
+fn page_of(call: &Call, listing: &Listing, scan: &Scan, hits: &[Hit]) -> Result<JournalList> {
+    if !listing.is_agenda() {
+        let (journals, summary) = listing.page(call, hits, &scan.bounded, |_, view| view)?;
         return Ok(JournalList {
             journals: Some(journals),
             rows: None,
             summary,
         });
     }
-    let row = |hit: &Hit, view| {
+    let shape = |hit: &Hit, view| {
         let mut row = JournalRow::new(&hit.occurrence, view, hit.short_ref(), &listing.display);
-        row.calendar
-            .take_if(|_| !call.config().has_several_accounts());
+        if call.config().has_several_accounts() {
+            row.calendar = Some(hit.source.calendar.id().to_owned());
+        }
         row
     };
-    let (rows, summary) = listing.page(call, &hits, scan.bounded, row)?;
+    let (rows, summary) = listing.page(call, hits, &scan.bounded, shape)?;
     Ok(JournalList {
         journals: None,
         rows: Some(rows),
@@ -133,10 +133,9 @@ impl ToolResult for JournalList {
         for entry in self.journals.iter_mut().flatten() {
             entry.shorten(shortener.depth());
         }
-        shortener.texts(
-            "rows",
-            self.rows.iter_mut().flatten().flat_map(JournalRow::texts),
-        );
+        for row in self.rows.iter_mut().flatten() {
+            shortener.texts("rows", row.texts());
+        }
         self.summary.shorten(shortener);
     }
 }

@@ -2,8 +2,13 @@
 
 pub mod calendars;
 pub mod changes;
+pub mod event_page;
 pub mod events;
 pub mod free_busy;
 pub mod get;
 pub mod journals;
+pub mod search;
+mod search_hints;
+pub mod server_info;
 pub mod tasks;
+mod totals;

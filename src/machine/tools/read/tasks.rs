@@ -1,27 +1,28 @@
-//! list_tasks.
+//! list_tasks, which lists tasks by their date or by their state.
 
 use crate::calendar::budget::Budget;
 use crate::calendar::clock::Instant;
-use crate::calendar::details::Details;
-use crate::calendar::{Kind, Occurrence, Window};
-use crate::machine::error::{Result, fail};
-use crate::machine::present::agenda::TaskRow;
-use crate::machine::present::{EntryView, counted};
-use crate::machine::present::{Shortener, ToolResult};
-use crate::machine::query::Call;
-use crate::machine::query::filter::Filter;
+use crate::calendar::details::{Details, OwnAddresses};
+use crate::calendar::{Entry, Kind, Occurrence, Window};
+use crate::machine::error::{Result, ToolError, fail};
+use crate::machine::present::rows::TaskRow;
+use crate::machine::present::{EntryView, Shortener, ToolResult, counted};
+use crate::machine::query::filter::{Filter, Matcher};
+use crate::machine::query::hit::Hit;
 use crate::machine::query::listing::{Listing, PageArguments};
 use crate::machine::query::page::Summary;
-use crate::machine::query::scan::{Hit, Scan};
+use crate::machine::query::scan::Scan;
 use crate::machine::query::subtasks::TaskTree;
 use crate::machine::query::window::{Reach, WindowArguments};
+use crate::machine::query::{Call, ListingKind, Mode};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
-/// For finding a task's earliest open occurrence, which is nearly always its first.
+/// The steps for finding a task's earliest open occurrence, which is nearly always its first.
 const STEPS_FOR_A_TASK: i64 = 50_000;
 
+/// The arguments of list_tasks.
 #[derive(Deserialize, JsonSchema)]
 pub struct ListTasks {
     /// Late, dated and undated, a repeating task once. Takes no from or to
@@ -47,6 +48,7 @@ pub struct ListTasks {
     overdue: bool,
 }
 
+/// A page of tasks. It has either `tasks` or `rows`, depending on the view.
 #[skip_serializing_none]
 #[derive(Clone, Serialize, JsonSchema)]
 pub struct TaskList {
@@ -56,90 +58,50 @@ pub struct TaskList {
     summary: Summary,
 }
 
+/// Which tasks a call asks for.
 #[derive(Clone, Copy, PartialEq)]
 enum Which {
+    /// Each occurrence that starts or is due in the window.
     InWindow,
     Undated,
     Overdue,
-    All,
+    /// Each task once, whatever its date.
+    AnyDate,
+}
+
+/// What a call of list_tasks asks for.
+struct Question {
+    listing: Listing,
+    which: Which,
+    /// Whether completed and cancelled tasks are listed too.
+    with_closed: bool,
 }
 
 pub async fn list(call: &Call, arguments: ListTasks) -> Result<TaskList> {
-    let names_a_range = arguments.window.names_a_range();
-    let mut filter = Filter::of_words(arguments.query);
-    filter.parent_id = arguments.parent_id;
-    let filter = arguments.page.filter(filter)?;
-    let mut listing = Listing::new(
-        call,
-        "tasks",
-        arguments.window,
-        arguments.page,
-        filter,
-        Reach::LISTING,
-    )?;
-    let with_closed = listing.mode("closed", arguments.include_completed)?;
-    let (undated, overdue) = (
-        listing.mode("undated", arguments.undated)?,
-        listing.mode("overdue", arguments.overdue)?,
-    );
-    let is_search =
-        listing.is_first_page() && (listing.filter.narrows() || listing.filter.parent_id.is_some());
-    let all = listing.mode(
-        "all",
-        arguments.all_open || (is_search && !names_a_range && !undated && !overdue),
-    )?;
-    let wanted = match (undated, overdue, all) {
-        (_, true, _) if undated || with_closed => {
-            return fail(
-                "An overdue task is open and has a date, so `overdue` cannot go with `undated` or `include_completed`. Make two calls.",
-            );
-        }
-        (false, false, false) => Which::InWindow,
-        _ if names_a_range => {
-            return fail(
-                "`all_open`, `undated` and `overdue` take no `from` or `to`. Leave those out.",
-            );
-        }
-        (true, _, false) => Which::Undated,
-        (_, true, false) => Which::Overdue,
-        (false, false, true) => Which::All,
-        _ => {
-            return fail(
-                "`all_open` has the undated and the overdue tasks already. Leave `undated` and `overdue` out.",
-            );
-        }
-    };
-    listing.shows_window = wanted == Which::InWindow;
-
+    let question = Question::new(call, arguments)?;
+    let listing = &question.listing;
     let mut scan = Scan::of(call, &listing.calendars, Kind::Task, None).await?;
-    let (hits, tree) = find(call, &listing, &mut scan, wanted, with_closed).await?;
-    if !listing.is_agenda {
-        let (tasks, summary) = listing.page(call, &hits, scan.bounded, |hit, view| {
-            tree.link(&hit.source.calendar, view)
-        })?;
+    let (hits, tree) = question.find(call, &mut scan).await?;
+    if !listing.is_agenda() {
+        let shape = |hit: &Hit, view| tree.link(&hit.source.calendar, view);
+        let (tasks, summary) = listing.page(call, &hits, &scan.bounded, shape)?;
         return Ok(TaskList {
             tasks: Some(tasks),
             rows: None,
             summary,
         });
     }
-    let (rows, summary) = listing.page(call, &hits, scan.bounded, |hit, view| {
-        let parent = view
-            .lineage
-            .as_ref()
-            .and_then(|lineage| tree.parent(&hit.source.calendar, lineage));
-        let parent = parent.map(|parent| parent.short_ref(None));
-        let mut row = TaskRow::new(
-            &hit.occurrence,
-            view,
-            hit.short_ref(),
-            parent,
-            &listing.display,
-        );
-        row.calendar
-            .take_if(|_| !call.config().has_several_accounts());
+    let shape = |hit: &Hit, view| {
+        let calendar = &hit.source.calendar;
+        let parent = tree.parent(calendar, &view);
+        let mut row = TaskRow::new(&hit.occurrence, view, hit.short_ref(), &listing.display);
+        row.parent = parent.map(|parent| parent.short_ref(None));
+        if call.config().has_several_accounts() {
+            row.calendar = Some(calendar.id().to_owned());
+        }
         row
-    })?;
+    };
+    let (rows, summary) = listing.page(call, &hits, &scan.bounded, shape)?;
     Ok(TaskList {
         tasks: None,
         rows: Some(rows),
@@ -147,143 +109,206 @@ pub async fn list(call: &Call, arguments: ListTasks) -> Result<TaskList> {
     })
 }
 
-async fn find(
-    call: &Call,
-    listing: &Listing,
-    scan: &mut Scan<'_>,
-    wanted: Which,
-    with_closed: bool,
-) -> Result<(Vec<Hit>, TaskTree)> {
-    let (mut tree, mut left_out, mut hits) = (TaskTree::default(), LeftOut::default(), Vec::new());
-    let is_of_children = listing.filter.parent_id.is_some();
-    if let Some(id) = &listing.filter.parent_id {
-        let (parent, _) = call
-            .resolve(id, Kind::Task)
-            .await
-            .map_err(|error| error.about("`parent_id`"))?;
-        call.read(&parent, Kind::Task)
-            .await
-            .map_err(|error| error.about("`parent_id`"))?;
-        tree = TaskTree::of(call, &parent.calendar).await?;
-        let children = tree.children_of(&parent);
-        scan.sources
-            .retain(|source| children.contains(&source.id()));
-    }
-    let test = listing.filter.test();
-    let passes = |task: Details, own: &_| test.as_ref().is_none_or(|test| test(task, own));
-    let steps = scan.share_of_steps().min(STEPS_FOR_A_TASK);
-    for source in scan.sources.clone() {
-        let (entry, budget) = (source.open()?, Budget::new(steps));
-        if !is_of_children {
-            tree.add(&source, entry.main_details());
+impl Question {
+    /// Reads the arguments, and refuses those that contradict each other.
+    fn new(call: &Call, arguments: ListTasks) -> Result<Self> {
+        let (window, page) = (arguments.window, arguments.page);
+        let names_a_range = window.names_a_range();
+        let mut filter = Filter::of_words(arguments.query);
+        filter.parent_id = arguments.parent_id;
+        let filter = page.filter(filter)?;
+        let is_search = filter.narrows() || filter.parent_id.is_some();
+        let kind = ListingKind::Tasks;
+        let mut listing = Listing::new(call, kind, window, page, filter, Reach::LISTING)?;
+
+        let with_closed = listing.mode(Mode::WithClosed, arguments.include_completed)?;
+        let undated = listing.mode(Mode::Undated, arguments.undated)?;
+        let overdue = listing.mode(Mode::Overdue, arguments.overdue)?;
+        let limits_dates = names_a_range || undated || overdue;
+        let searches_all = listing.is_first_page() && is_search && !limits_dates;
+        let any_date = listing.mode(Mode::AnyDate, arguments.all_open || searches_all)?;
+
+        if overdue && (undated || with_closed) {
+            return fail(
+                "An overdue task is open and has a date, so `overdue` cannot go with `undated` or \
+                 `include_completed`. Make two calls.",
+            );
         }
-        let earliest = entry.open_occurrences(&budget).next();
-        // An occurrence that was postponed may be followed by one that is late.
-        let is_late = |occurrence: &Occurrence| occurrence.is_past_due(call.viewer(), call.now);
-        let late = entry
-            .open_occurrences(&budget)
-            .find(|other| is_late(other) || !source.schedule.is_override(other))
-            .filter(is_late);
-        let whole = Some(source.schedule.whole()).filter(|_| with_closed || earliest.is_some());
-        let shown = match wanted {
-            Which::Undated => whole.filter(|whole| whole.anchor().is_none()),
-            Which::Overdue => late,
-            Which::All | Which::InWindow => {
-                late.or(earliest).or(whole.filter(|_| wanted == Which::All))
-            }
+        if names_a_range && (any_date || undated || overdue) {
+            return fail(
+                "`all_open`, `undated` and `overdue` take no `from` or `to`. Leave those out.",
+            );
+        }
+        if any_date && (undated || overdue) {
+            return fail(
+                "`all_open` has the undated and the overdue tasks already. Leave `undated` and \
+                 `overdue` out.",
+            );
+        }
+        let which = if any_date {
+            Which::AnyDate
+        } else if undated {
+            Which::Undated
+        } else if overdue {
+            Which::Overdue
+        } else {
+            Which::InWindow
         };
-        let shown = shown.filter(|occurrence| {
-            passes(
-                entry.details(occurrence),
-                &call.discovery(&source.calendar).own,
-            )
-        });
-        if wanted == Which::InWindow {
-            left_out.count(shown, late.is_some(), &listing.window);
-            continue;
+        listing.shows_window = which == Which::InWindow;
+        Ok(Self {
+            listing,
+            which,
+            with_closed,
+        })
+    }
+
+    /// Finds the occurrences to list, and the tree in which their parents can be looked up.
+    async fn find(&self, call: &Call, scan: &mut Scan<'_>) -> Result<(Vec<Hit>, TaskTree)> {
+        let Listing { window, filter, .. } = &self.listing;
+        let mut tree = match &filter.parent_id {
+            Some(id) => keep_subtasks_of(call, id, scan).await?,
+            None => TaskTree::default(),
+        };
+        let matcher = filter.matcher();
+        let passes = |task: Details, own: &OwnAddresses| {
+            let admits = |matcher: &Matcher| matcher.admits(task, own);
+            matcher.as_ref().is_none_or(admits)
+        };
+        let (mut hits, mut left_out) = (Vec::new(), LeftOut::default());
+        let steps = scan.share_of_steps().min(STEPS_FOR_A_TASK);
+        for source in scan.sources.clone() {
+            let (entry, own) = (source.open()?, &call.discovery(&source.calendar).own);
+            if filter.parent_id.is_none() {
+                tree.add(&source, entry.main_details());
+            }
+            let budget = Budget::new(steps);
+            let progress = Progress::of(call, &entry, &budget);
+            let shown = self.representative(&entry, &progress);
+            let shown = shown.filter(|occurrence| passes(entry.details(occurrence), own));
+            if self.which == Which::InWindow {
+                if let Some(open) = shown {
+                    left_out.count(&open, &progress, window);
+                }
+                continue;
+            }
+            if budget.ran_out() && self.which != Which::Undated {
+                scan.mark_bounded(&source);
+            }
+            if let Some(occurrence) = shown {
+                scan.report_all_flaws(&source);
+                hits.push(Hit::new(&source, occurrence));
+            } else if progress.earliest.is_some() {
+                // The task may be missing only because a time of it could not be read.
+                for &flaw in &source.schedule.flaws {
+                    if flaw.may_hide_time() {
+                        scan.report_flaw(&source, flaw);
+                    }
+                }
+            }
         }
-        if budget.ran_out() && wanted != Which::Undated {
-            scan.bound(&source);
+        if self.which == Which::InWindow {
+            hits = scan.expand_where(window, &|task, own| {
+                (self.with_closed || task.is_open()) && passes(task, own)
+            })?;
+            left_out.note(call);
         }
-        if let Some(occurrence) = shown {
-            let hit = Hit { source, occurrence };
-            scan.report_listed(&hit);
-            hits.push(hit);
-        } else if earliest.is_some() {
-            let hiding = source
-                .schedule
-                .flaws
-                .iter()
-                .filter(|flaw| flaw.may_hide_time());
-            hiding.for_each(|&flaw| scan.report_flaw(&source, flaw));
+        Ok((hits, tree))
+    }
+
+    /// The one occurrence that stands for a task in this listing, if any does. For a window it is
+    /// the open occurrence by which the task counts as left out.
+    fn representative(&self, entry: &Entry, progress: &Progress) -> Option<Occurrence> {
+        let open = progress.late.or(progress.earliest);
+        let whole = entry.schedule.whole();
+        let has_wanted_state = self.with_closed || progress.earliest.is_some();
+        match self.which {
+            Which::InWindow => open,
+            Which::Overdue => progress.late,
+            Which::Undated => (has_wanted_state && whole.anchor().is_none()).then_some(whole),
+            Which::AnyDate => open.or(has_wanted_state.then_some(whole)),
         }
     }
-    if wanted == Which::InWindow {
-        hits = scan.expand_where(
-            &listing.window,
-            Some(|task: Details, own: &_| (with_closed || task.is_open()) && passes(task, own)),
-        )?;
-        left_out.note(call);
-    }
-    Ok((hits, tree))
 }
 
-/// The open tasks that a window does not show.
+/// Narrows the scan to the subtasks of the task with that id, and gives the tree of its calendar.
+async fn keep_subtasks_of(call: &Call, id: &str, scan: &mut Scan<'_>) -> Result<TaskTree> {
+    let about_it = |error: ToolError| error.about("`parent_id`");
+    let (parent, _) = call.resolve(id, Kind::Task).await.map_err(about_it)?;
+    // A parent that is gone must be an error, and not a task without subtasks.
+    call.read(&parent, Kind::Task).await.map_err(about_it)?;
+    let tree = TaskTree::of(call, &parent.calendar).await?;
+    let children = tree.children_of(&parent);
+    scan.sources.retain(|task| children.contains(&task.id()));
+    Ok(tree)
+}
+
+/// How far a task has got. One that does not repeat has a single occurrence.
+struct Progress {
+    /// Its first open occurrence.
+    earliest: Option<Occurrence>,
+    /// Its first open occurrence that is past its due time.
+    late: Option<Occurrence>,
+}
+
+impl Progress {
+    fn of(call: &Call, task: &Entry, budget: &Budget) -> Self {
+        let earliest = task.open_occurrences(budget).next();
+        let mut late = None;
+        for occurrence in task.open_occurrences(budget) {
+            if occurrence.is_past_due(call.viewer(), call.now) {
+                late = Some(occurrence);
+                break;
+            }
+            // Only an occurrence that was postponed can be followed by one that is late.
+            if !task.schedule.is_override(&occurrence) {
+                break;
+            }
+        }
+        Self { earliest, late }
+    }
+}
+
+/// A count of the open tasks that a window does not show, by the reason.
 #[derive(Default)]
 struct LeftOut {
     undated: usize,
     overdue: usize,
-    /// Begun before the window, with no due date.
+    /// The starts of the tasks that began before the window and have no due date.
     ongoing: Vec<Instant>,
     later: usize,
 }
 
 impl LeftOut {
-    fn count(&mut self, open: Option<Occurrence>, is_late: bool, window: &Window) {
-        let Some(open) = open.filter(|open| !open.overlaps(Kind::Task, window)) else {
+    /// Counts a task by that open occurrence, unless the occurrence is in the window.
+    fn count(&mut self, open: &Occurrence, progress: &Progress, window: &Window) {
+        if open.overlaps(Kind::Task, window) {
             return;
-        };
+        }
         match open.anchor().map(|anchor| window.zone.start_of(anchor)) {
             None => self.undated += 1,
-            Some(_) if is_late => self.overdue += 1,
+            Some(_) if progress.late.is_some() => self.overdue += 1,
             Some(start) if start >= window.to => self.later += 1,
-            Some(start) => self.ongoing.extend(open.end.is_none().then_some(start)),
+            Some(start) if open.end.is_none() => self.ongoing.push(start),
+            Some(_) => {}
         }
     }
 
+    /// Tells a model how to list each kind of task that was left out.
     fn note(self, call: &Call) {
-        let earliest = self
-            .ongoing
-            .iter()
-            .min()
-            .map(|&start| call.viewer().wall(start).iso_date())
-            .unwrap_or_default();
-        for (count, what, advice) in [
-            (
-                self.undated,
-                "undated open task",
-                ". Ask with undated=true".to_owned(),
-            ),
-            (
-                self.overdue,
-                "overdue open task",
-                ". Ask with overdue=true".to_owned(),
-            ),
-            (
-                self.ongoing.len(),
-                "open task",
-                format!(" begun earlier, with no due date. Ask with from={earliest}"),
-            ),
-            (
-                self.later,
-                "open task",
-                " after this window. Ask with a later `to`".to_owned(),
-            ),
-        ] {
+        let note = |count, noun, rest: &str| {
             if count > 0 {
-                call.note_usage(format!("Not listed: {}{advice}.", counted(count, what)));
+                call.note_usage(format!("Not listed: {}{rest}.", counted(count, noun)));
             }
+        };
+        note(self.undated, "undated open task", ". Ask with undated=true");
+        note(self.overdue, "overdue open task", ". Ask with overdue=true");
+        if let Some(&earliest) = self.ongoing.iter().min() {
+            let day = call.viewer().wall(earliest).iso_date();
+            let rest = format!(" begun earlier, with no due date. Ask with from={day}");
+            note(self.ongoing.len(), "open task", &rest);
         }
+        let rest = " after this window. Ask with a later `to`";
+        note(self.later, "open task", rest);
     }
 }
 
@@ -292,10 +317,9 @@ impl ToolResult for TaskList {
         for entry in self.tasks.iter_mut().flatten() {
             entry.shorten(shortener.depth());
         }
-        shortener.texts(
-            "rows",
-            self.rows.iter_mut().flatten().flat_map(TaskRow::texts),
-        );
+        for row in self.rows.iter_mut().flatten() {
+            shortener.texts("rows", row.texts());
+        }
         self.summary.shorten(shortener);
     }
 }

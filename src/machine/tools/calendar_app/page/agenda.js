@@ -2,7 +2,6 @@
 
 const MOST_DAYS_A_CALL = 42;
 const MOST_ENTRIES = 5000;
-const NOTE_ON_PAGING = /^The days from \S+ on are not complete: the next page/;
 
 class Agenda {
   /** @type {Map<string, Entry>} */
@@ -35,9 +34,7 @@ class Agenda {
       this.entries.set(row.ref, { kind: "task", row, spans, first: due, last: due });
     }
     for (const change of picture.clock_changes ?? []) this.clockChanges.set(change.date, change);
-    for (const note of picture.notes ?? []) {
-      if (!NOTE_ON_PAGING.test(note)) this.notes.add(note);
-    }
+    for (const note of picture.notes ?? []) this.notes.add(note);
     this.hasGaps ||= Boolean(picture.incomplete);
   }
 

@@ -20,11 +20,12 @@ function calendarFor(id) {
   return calendars.get(id) ?? learnCalendar({ id });
 }
 
-/** The engine's notes name calendars by id. @param {string} note */
+/** Shows a calendar's name where a note has its id. @param {string} note */
 function withCalendarNames(note) {
-  const id = [...calendars.keys()].find((id) => note.includes(` ${id}: `));
+  // One id can be a part of another, so the longest one counts.
+  const [id] = [...calendars.keys()].filter((id) => note.includes(id)).sort((one, other) => other.length - one.length);
   if (!id) return [note];
-  const at = note.indexOf(` ${id}: `) + 1;
+  const at = note.indexOf(id);
   return [note.slice(0, at), element("bdi.named", {}, calendarFor(id).name), note.slice(at + id.length)];
 }
 

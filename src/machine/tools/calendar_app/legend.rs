@@ -1,0 +1,119 @@
+//! What the view needs to frame a period: its days, its zone and clock changes, and its calendars.
+
+use crate::calendar::Window;
+use crate::calendar::clock::{DAY, Instant, When};
+use crate::calendar::zone::Zone;
+use crate::dav::registry::Calendar;
+use crate::machine::error::Result;
+use crate::machine::present::{Shortener, as_typed, largest_fitting, non_empty};
+use crate::machine::query::Call;
+use crate::machine::query::listing::Listing;
+use crate::text::{self, Untrusted};
+use schemars::JsonSchema;
+use serde::Serialize;
+use serde_with::skip_serializing_none;
+
+const MAX_NAME_LENGTH: usize = 80;
+/// The calendars' labels may take one of so many parts of a result.
+const PARTS_FOR_LABELS: usize = 5;
+
+// The frame of a picture. The page knows no time zones, so all days and times come ready-made.
+#[skip_serializing_none]
+#[derive(Clone, Serialize, JsonSchema)]
+pub struct Legend {
+    first_day: String,
+    last_day: String,
+    timezone: String,
+    // The current time on the wall clock of `timezone`.
+    local_now: String,
+    // The same time in UTC, from which the page can tell how old the result is.
+    read_at: String,
+    clock_changes: Option<Vec<ClockChange>>,
+    calendars: Vec<CalendarLabel>,
+}
+
+// A jump of the wall clock, as at the start of summer time.
+#[derive(Clone, Serialize, JsonSchema)]
+struct ClockChange {
+    date: String,
+    from: String,
+    to: String,
+}
+
+// How the page names and colours a calendar.
+#[skip_serializing_none]
+#[derive(Clone, Serialize, JsonSchema)]
+struct CalendarLabel {
+    id: String,
+    name: Option<String>,
+    color: Option<String>,
+    warnings: Option<Vec<&'static str>>,
+}
+
+impl Legend {
+    pub fn new(call: &Call, listing: &Listing) -> Result<Self> {
+        let calendars = call.registry().select(&listing.calendars)?;
+        let mut labels: Vec<_> = calendars.iter().map(|one| label(one)).collect();
+        labels.truncate(call.count_fitting(&labels, PARTS_FOR_LABELS));
+        if labels.len() < calendars.len() {
+            call.note(format!(
+                "For lack of room, only {} of the {} calendars are named.",
+                labels.len(),
+                calendars.len()
+            ));
+        }
+        let (window, zone) = (&listing.window, &listing.display);
+        Ok(Self {
+            first_day: zone.wall(window.from).iso_date(),
+            last_day: zone.wall(window.to.plus(-1)).iso_date(),
+            timezone: zone.name().to_owned(),
+            local_now: as_typed(When::At(call.now), zone),
+            read_at: call.now.iso_with_millis(),
+            clock_changes: non_empty(clock_changes(window, zone)),
+            calendars: labels,
+        })
+    }
+
+    /// Cuts its lists and the texts of its labels.
+    pub fn shorten(&mut self, shortener: &mut Shortener) {
+        shortener.list("clock_changes", &mut self.clock_changes);
+        for label in shortener.list("calendars", &mut self.calendars) {
+            shortener.texts("calendars", &mut label.name);
+            shortener.texts("calendars", &mut label.color);
+        }
+    }
+}
+
+fn label(calendar: &Calendar) -> CalendarLabel {
+    let show = |text: &Untrusted| text.shown(MAX_NAME_LENGTH).text;
+    let (name, color) = (&calendar.facts.name, &calendar.facts.color);
+    CalendarLabel {
+        id: calendar.id().to_owned(),
+        name: name.as_ref().map(show),
+        color: color.as_ref().map(show),
+        warnings: non_empty(text::inspect(name.iter().chain(color)).warnings),
+    }
+}
+
+/// Finds the clock changes in the window by comparing the zone's offset from day to day.
+fn clock_changes(window: &Window, zone: &Zone) -> Vec<ClockChange> {
+    let mut changes = Vec::new();
+    // It starts a second early, so that a change at the very start of the window is seen too.
+    for start in (window.from.0 - 1..window.to.0 - 1).step_by(DAY as usize) {
+        let after = |seconds: usize| Instant(start).plus(seconds as i64);
+        let is_unchanged = |seconds| zone.offset_at(after(seconds)) == zone.offset_at(after(0));
+        if is_unchanged(DAY as usize) {
+            continue;
+        }
+        let last_before = after(largest_fitting(0, DAY as usize, is_unchanged));
+        let change = last_before.plus(1);
+        if change < window.to {
+            changes.push(ClockChange {
+                date: zone.wall(change).iso_date(),
+                from: zone.wall(last_before).plus(1).hour_and_minute(),
+                to: zone.wall(change).hour_and_minute(),
+            });
+        }
+    }
+    changes
+}

@@ -6,7 +6,7 @@ use caldav_mcp::{Response, Timestamp};
 use serde_json::{Value, json};
 use std::collections::BTreeSet;
 
-/// Friday 2027-01-01 12:00 in Berlin.
+/// The time of every test is Friday 2027-01-01 12:00 in Berlin.
 const NOW: Timestamp = Timestamp(1_798_801_200_000);
 
 fn session(variables: &[(&str, &str)]) -> Session {
@@ -17,6 +17,7 @@ fn session(variables: &[(&str, &str)]) -> Session {
     Session::new(&[variables, &usual].concat(), Dav::default(), NOW).unwrap()
 }
 
+/// Stores an entry of a kind such as `VEVENT`. `name` is also its UID and its title.
 fn put(session: &mut Session, calendar: &str, kind: &str, name: &str, lines: &str) {
     let entry = format!(
         "BEGIN:VCALENDAR\nBEGIN:{kind}\nUID:{name}\nSUMMARY:{name}\n{lines}\nEND:{kind}\nEND:VCALENDAR\n"
@@ -32,10 +33,12 @@ fn show(session: &mut Session, arguments: Value) -> Value {
     session.call("show_calendar", arguments).unwrap()
 }
 
+/// Goes through a JSON array. A missing one counts as empty.
 fn items(list: &Value) -> impl Iterator<Item = &Value> {
     list.as_array().into_iter().flatten()
 }
 
+/// Goes through the rows of all of a picture's days.
 fn rows(picture: &Value) -> impl Iterator<Item = &Value> {
     items(&picture["days"]).flat_map(|day| items(&day["events"]))
 }

@@ -15,17 +15,21 @@ use std::cell::{RefCell, RefMut};
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
-/// Friday 2027-01-01 11:00 UTC.
+/// The time of every test is Friday 2027-01-01 11:00 UTC.
 const NOW: Timestamp = Timestamp(1_798_801_200_000);
+/// The names of the two accounts.
 const NAMES: [&str; 2] = ["one", "two"];
+/// The settings that both accounts share.
 const SETTINGS: [(&str, &str); 2] = [
     ("CALDAV_EXTRA_TOOLS", "true"),
     ("CALDAV_HISTORY_DIR", "history"),
 ];
 
 type Variables<'a> = &'a [(&'a str, &'a str)];
+/// What comes of one request.
 type Outcome = Result<Response, Failure>;
 
+/// Turns a list of variables into the function that `Config` reads them with.
 fn lookup(variables: Variables) -> impl Fn(&str) -> Option<String> {
     |name| {
         variables
@@ -35,6 +39,7 @@ fn lookup(variables: Variables) -> impl Fn(&str) -> Option<String> {
     }
 }
 
+/// Adds an account with that name and with its `own` settings.
 fn with_account(config: Config, name: &str, own: Variables) -> Config {
     let login = [
         ("CALDAV_URL", Dav::default().profile.url),
@@ -46,7 +51,7 @@ fn with_account(config: Config, name: &str, own: Variables) -> Config {
         .unwrap()
 }
 
-/// `own` are the settings of `one` and of `two`.
+/// Makes the settings of both accounts, where `own` are those of `one` and of `two`.
 fn config(own: [Variables; 2]) -> Config {
     let common = Config::from_variables(lookup(&SETTINGS)).unwrap();
     NAMES
@@ -57,13 +62,14 @@ fn config(own: [Variables; 2]) -> Config {
         })
 }
 
+/// Writes the iCalendar text of an entry of a kind such as `VEVENT`.
 fn entry(kind: &str, uid: &str, lines: &str) -> String {
     format!("BEGIN:VCALENDAR\nVERSION:2.0\nBEGIN:{kind}\nUID:{uid}\n{lines}\nEND:{kind}\nEND:VCALENDAR\n")
         .replace('\n', "\r\n")
 }
 
-/// In `work`, on Monday: the event `a` (at 9 in `one`, at 11 in `two`), the task `t` and the journal entry `j`.
-/// Each has the account's name for a title.
+/// Makes an account's server. On Monday its calendar `work` has the event `a` (at 9 in `one`, at 11
+/// in `two`), the task `t` and the journal entry `j`. Each has the account's name for a title.
 fn server_of(account: &str) -> Dav {
     let (mut dav, hour) = (Dav::default(), if account == "one" { "09" } else { "11" });
     for (kind, name, lines) in [
@@ -94,11 +100,13 @@ fn event_id(account: &str, calendar: &str, name: &str) -> String {
     format!("e1.{calendar}.{name}")
 }
 
+/// Adds a window of Monday 2027-01-04 to the arguments.
 fn monday(mut arguments: Value) -> Value {
     (arguments["from"], arguments["to"]) = (json!("2027-01-04"), json!("2027-01-05"));
     arguments
 }
 
+/// Gives the text in that field of each item of a list.
 fn each(list: &Value, field: &str) -> Vec<String> {
     list.as_array()
         .unwrap()
@@ -116,6 +124,7 @@ fn assert_says(text: impl ToString, words: &str) {
     );
 }
 
+/// A session with two accounts, and the server of each.
 struct Pair {
     session: Session,
     servers: Rc<RefCell<BTreeMap<&'static str, Dav>>>,
@@ -142,7 +151,8 @@ impl Pair {
         pair
     }
 
-    /// `network` gets the server of the request's account. The one without a name has that of `one`.
+    /// Has `network` answer every request. It is given the server of the request's account, which
+    /// for the account without a name is that of `one`.
     fn route(&mut self, mut network: impl FnMut(&mut Dav, &Request) -> Outcome + 'static) {
         let servers = Rc::clone(&self.servers);
         self.session.intercept(move |_, request| {
@@ -156,6 +166,7 @@ impl Pair {
         });
     }
 
+    /// Makes that account's server unreachable.
     fn cut_off(&mut self, account: &'static str) {
         self.route(
             move |dav, request| match request.account.name() == Some(account) {
@@ -171,6 +182,7 @@ impl Pair {
         })
     }
 
+    /// Gives the place and the text of each of an account's entries.
     fn contents(&self, account: &str) -> Vec<String> {
         let describe = |(calendar, name, bytes)| {
             format!("{calendar}/{name} {}", String::from_utf8_lossy(bytes))
@@ -183,6 +195,7 @@ impl Pair {
         self.session.call(tool, arguments).unwrap()
     }
 
+    /// Makes a call that must fail, and gives its error.
     #[track_caller]
     fn refusal(&mut self, tool: &str, arguments: Value) -> String {
         self.session.call(tool, arguments).unwrap_err()

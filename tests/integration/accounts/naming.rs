@@ -7,6 +7,7 @@ use super::{
 use caldav_mcp::sim::Dav;
 use serde_json::json;
 
+/// Gives the id of the event `a` as 0.1.0 wrote it, without the name of an account.
 fn released_id() -> String {
     Dav::default().id("e1", "work", "a")
 }

@@ -7,10 +7,12 @@ use caldav_mcp::{Failure, Input, Output, Response, Server, Timestamp};
 use serde_json::{Value, json};
 use std::collections::{BTreeMap, VecDeque};
 
+/// No call may take longer than this on the virtual clock.
 const MAX_MILLIS: i64 = 17_000;
 const REQUEST_TIMEOUT_MILLIS: i64 = 30_000;
 const ROUND_TRIP_MILLIS: i64 = 100;
 
+/// How an account's server fails.
 #[derive(Clone, Copy, Debug)]
 enum Outage {
     Refuses,
@@ -22,7 +24,7 @@ enum Outage {
     WakesUp,
 }
 
-/// The engine by itself, since a `Session` answers every request.
+/// The engine with a network that takes time. A `Session` would answer every request at once.
 struct Network {
     engine: Server,
     servers: BTreeMap<&'static str, Dav>,
@@ -46,6 +48,7 @@ impl Network {
         }
     }
 
+    /// Has the input arrive so many milliseconds from now.
     fn schedule(&mut self, millis: i64, input: Input) {
         let at = Timestamp(self.now.0 + millis);
         self.due.insert(
@@ -54,13 +57,13 @@ impl Network {
         );
     }
 
-    /// Also gives the milliseconds that it took on the virtual clock.
+    /// Makes a call, and also gives the milliseconds that it took on the virtual clock.
     fn measure(&mut self, tool: &str, arguments: Value) -> (Value, i64) {
         let began = self.now;
         (self.call(tool, arguments), self.now.0 - began.0)
     }
 
-    /// Fails if the answer takes too long on the virtual clock.
+    /// Makes a call, which must be answered in time.
     fn call(&mut self, tool: &str, arguments: Value) -> Value {
         self.calls += 1;
         let (began, line) = (
@@ -124,8 +127,8 @@ impl Network {
     }
 }
 
-/// With each outage of each account, before and after its calendars are found. `check` also gets the
-/// names of the working account and the failing one.
+/// Runs `check` in each outage of each account, both before and after its calendars are found.
+/// `check` is also given the names of the working account and of the failing one.
 fn in_every_outage(check: impl Fn(&mut Network, &str, &str)) {
     for (failing, working) in [("one", "two"), ("two", "one")] {
         for outage in [Outage::Refuses, Outage::RejectsLogin, Outage::Hangs] {
@@ -141,6 +144,7 @@ fn in_every_outage(check: impl Fn(&mut Network, &str, &str)) {
     }
 }
 
+/// Checks that a note names the failing account.
 #[track_caller]
 fn assert_names(result: &Value, failing: &str) {
     let notes = result["notes"].to_string();

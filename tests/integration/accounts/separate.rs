@@ -6,10 +6,11 @@ use super::{
 use caldav_mcp::Config;
 use serde_json::{Value, json};
 
-/// Calendars are looked for again after this.
+/// After so many milliseconds the calendars of an account are looked for again.
 const LONG_PAUSE: i64 = 400_000;
 
 impl Pair {
+    /// Makes a call after a long pause, and checks that only the account `two` gets requests.
     #[track_caller]
     fn call_only_two(&mut self, tool: &str, arguments: Value) -> Value {
         self.session.advance(LONG_PAUSE);

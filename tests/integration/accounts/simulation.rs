@@ -1,4 +1,5 @@
-//! Random calls and faults over two accounts whose entries have equal names. `CALDAV_MCP_SEEDS` widens the search.
+//! Random calls and faults over two accounts whose entries have equal names. `CALDAV_MCP_SEEDS`
+//! widens the search.
 
 use super::{NAMES, Pair, calendar_id, entry, event_id};
 use caldav_mcp::{Failure, Method, Response};
@@ -7,9 +8,10 @@ use serde_json::{Value, json};
 use std::collections::{BTreeMap, BTreeSet};
 
 const DEFAULT_SEEDS: u64 = 60;
+/// How many calls are made for each seed.
 const CALLS: usize = 30;
 
-/// An id or a ref that a listing gave.
+/// An id or a ref that a listing gave, with the place of the entry that it must lead to.
 #[derive(Clone)]
 struct Handle {
     text: String,
@@ -18,16 +20,17 @@ struct Handle {
     name: String,
 }
 
-struct World {
+/// Two accounts behind a faulty network, and what the calls so far have learnt.
+struct Simulation {
     pair: Pair,
     rng: Rng,
     seed: u64,
     handles: Vec<Handle>,
-    /// By `change_id`, the accounts that it was meant for.
+    /// The accounts that each change was meant for, by its `change_id`.
     changes: BTreeMap<String, Vec<&'static str>>,
 }
 
-impl World {
+impl Simulation {
     fn new(seed: u64) -> Self {
         let (mut pair, mut rng) = (Pair::new(), Rng::with_seed(seed));
         for account in NAMES {
@@ -60,7 +63,8 @@ impl World {
         }
     }
 
-    /// Only the accounts that are `meant` may be asked for single entries, or be written to.
+    /// Makes a call, and checks that only the accounts that are `meant` are asked for single
+    /// entries or written to.
     fn call(&mut self, tool: &str, arguments: Value, meant: &[&'static str]) -> Option<Value> {
         let (seed, before) = (self.seed, self.pair.session.requests.len());
         let result = self.pair.session.call(tool, arguments.clone()).ok();
@@ -86,6 +90,7 @@ impl World {
         result
     }
 
+    /// Checks that the entry at the handle's place has the event's title.
     fn assert_is_stored(&self, handle: &Handle, event: &Value) {
         let (server, title) = (
             self.pair.server(handle.account),
@@ -101,7 +106,7 @@ impl World {
         );
     }
 
-    /// Finds each listed event's place by its id, and keeps its id and, from the same listing as an agenda, its ref.
+    /// Lists the events in full and as an agenda, and keeps a handle for each id and each ref.
     fn list(&mut self) -> Option<Value> {
         let (full, agenda) = (
             self.call("list_events", json!({}), &NAMES)?,
@@ -149,7 +154,7 @@ impl World {
         Some(full)
     }
 
-    /// Gives the tool if it succeeded.
+    /// Makes one random call, and gives the name of its tool if it succeeded.
     fn step(&mut self, number: usize) -> Option<&'static str> {
         let Some((one, other)) = self
             .rng
@@ -219,14 +224,16 @@ fn no_request_and_no_id_reaches_the_other_account() {
         std::env::var("CALDAV_MCP_SEEDS").map_or(DEFAULT_SEEDS, |count| count.parse().unwrap());
     let mut succeeded = BTreeSet::new();
     for seed in 0..seeds {
-        let mut world = World::new(seed);
+        let mut simulation = Simulation::new(seed);
         for number in 0..CALLS {
-            succeeded.extend(world.step(number));
+            succeeded.extend(simulation.step(number));
             // Sometimes past a rejected login, or the time that calendars are kept for.
-            world
-                .pair
-                .session
-                .advance(world.rng.choice([0, 11_000, 400_000, 1_000_000]).unwrap());
+            simulation.pair.session.advance(
+                simulation
+                    .rng
+                    .choice([0, 11_000, 400_000, 1_000_000])
+                    .unwrap(),
+            );
         }
     }
     assert!(

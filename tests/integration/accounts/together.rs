@@ -5,6 +5,7 @@ use caldav_mcp::sim::{Profile, Quirk};
 use caldav_mcp::{Failure, Method};
 use serde_json::{Value, json};
 
+/// An invitation to an address that only some tests give to the user.
 const MEETING: &str = "DTSTART:20270104T150000Z\nDURATION:PT1H\nORGANIZER:mailto:bob@example.test\n\
     ATTENDEE;PARTSTAT=NEEDS-ACTION:mailto:me@two.test";
 

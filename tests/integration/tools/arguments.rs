@@ -3,6 +3,7 @@
 use super::{put_event, session};
 use serde_json::{Value, json};
 
+/// An event with every field that a blank could erase.
 const FULL: &str = "DTSTART:20270105T090000Z\nSUMMARY:Review\nLOCATION:Room 4\nDESCRIPTION:Notes\nCATEGORIES:a,b\n\
     BEGIN:VALARM\nACTION:DISPLAY\nTRIGGER:-PT5M\nEND:VALARM";
 

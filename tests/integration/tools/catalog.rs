@@ -3,6 +3,7 @@
 use super::{tools, try_session};
 use serde_json::{Value, json};
 
+/// Lists the names of the tools that exist under these settings.
 fn names(variables: &[(&str, &str)]) -> Vec<String> {
     tools(variables)
         .iter()

@@ -1,4 +1,5 @@
-//! Every argument in the catalog does something when it is meant, and nothing when it is only filled in.
+//! Every argument in the catalog does something when it is meant, and nothing when it is only
+//! filled in.
 
 use super::{put, rows, tools, try_session};
 use crate::support::{Route, Session};
@@ -11,8 +12,8 @@ const ALL_TOOLS: [(&str, &str); 3] = [
     ("CALDAV_DEFAULT_CALENDAR", "work"),
 ];
 
-/// Entries with every field set to something that a filler would undo.
-fn account() -> Session {
+/// Starts a session whose entries have every field set to something that a filler would undo.
+fn filled_session() -> Session {
     let mut session = try_session(&ALL_TOOLS).unwrap();
     session.route = Route::Token;
     let texts = "DESCRIPTION:Notes\nCATEGORIES:a";
@@ -82,7 +83,8 @@ fn account() -> Session {
     session
 }
 
-/// What a text such as `$event` stands for: an entry's id, with `@` its second occurrence's, a cursor or a change.
+/// Gives what a placeholder such as `$event` stands for: an entry's id, a cursor or a change's id.
+/// A placeholder such as `$series@list_events` stands for the id of the series' second occurrence.
 fn look_up(session: &mut Session, tool: &str, name: &str) -> Value {
     let id = |tag| session.dav.id(tag, "work", name).into();
     match name {
@@ -108,15 +110,16 @@ fn look_up(session: &mut Session, tool: &str, name: &str) -> Value {
     }
 }
 
-fn resolve(session: &mut Session, tool: &str, value: &mut Value) {
+/// Replaces every placeholder within the value.
+fn replace_placeholders(session: &mut Session, tool: &str, value: &mut Value) {
     match value {
         Value::String(text) if text.starts_with('$') => *value = look_up(session, tool, &text[1..]),
         Value::Array(items) => items
             .iter_mut()
-            .for_each(|item| resolve(session, tool, item)),
+            .for_each(|item| replace_placeholders(session, tool, item)),
         Value::Object(fields) => fields
             .values_mut()
-            .for_each(|field| resolve(session, tool, field)),
+            .for_each(|field| replace_placeholders(session, tool, field)),
         _ => {}
     }
 }
@@ -128,8 +131,9 @@ struct Outcome {
     writes: Vec<String>,
 }
 
+/// Makes one call in a new session.
 fn run(tool: &str, mut arguments: Value) -> Outcome {
-    let mut session = account();
+    let mut session = filled_session();
     if ["list_changes", "undo_change"].contains(&tool) {
         for summary in ["First", "Second"] {
             session
@@ -139,7 +143,7 @@ fn run(tool: &str, mut arguments: Value) -> Outcome {
         }
         session.requests.clear();
     }
-    resolve(&mut session, tool, &mut arguments);
+    replace_placeholders(&mut session, tool, &mut arguments);
     let mut result = session.call(tool, arguments);
     result
         .iter_mut()
@@ -154,6 +158,7 @@ fn run(tool: &str, mut arguments: Value) -> Outcome {
     }
 }
 
+/// Joins the fields of two objects. Those of `more` win.
 fn merged(base: &Value, more: &Value) -> Value {
     Map::from_iter(
         [base, more]
@@ -163,7 +168,7 @@ fn merged(base: &Value, more: &Value) -> Value {
     .into()
 }
 
-/// The least that makes a tool do its job.
+/// Gives the fewest arguments with which a tool does its job.
 fn bare(tool: &str) -> Value {
     match tool {
         "search_events" => json!({"query": "plan"}),
@@ -190,17 +195,17 @@ fn bare(tool: &str) -> Value {
     }
 }
 
-/// How one argument is shown to matter.
+/// Two calls that show one argument to matter, because only the second has it.
 struct Case {
-    /// What both calls have, on top of the bare call.
+    /// The arguments that both calls have on top of the bare ones.
     beside: Value,
-    /// What only the second has.
+    /// The arguments that only the second call has.
     with: Value,
     /// A part of the error, if the second is refused.
     refusal: Option<&'static str>,
 }
 
-/// `argument` is a name, or a path such as `alarms.trigger`.
+/// Gives the case for an argument, which is a name or a path such as `alarms.trigger`.
 fn case(tool: &str, argument: &str) -> Option<Case> {
     let given_beside = |beside, value| Case {
         beside,
@@ -352,7 +357,7 @@ fn case(tool: &str, argument: &str) -> Option<Case> {
     })
 }
 
-/// The paths of all arguments, also of those within lists of objects.
+/// Lists the paths of all arguments, also of those within lists of objects.
 fn paths(schema: &Value) -> Vec<String> {
     let fields = schema.get("items").unwrap_or(schema)["properties"]
         .as_object()
@@ -367,7 +372,7 @@ fn paths(schema: &Value) -> Vec<String> {
     fields.flat_map(with_inner).collect()
 }
 
-/// Each tool's name and input schema.
+/// Gives each tool's name and input schema.
 fn catalog() -> Vec<(String, Value)> {
     tools(&ALL_TOOLS)
         .iter()
@@ -435,6 +440,7 @@ impl Filling {
         Self::EmptyText,
     ];
 
+    /// Gives the value with which an argument of that schema is filled in.
     fn filler(self, schema: &Value) -> Value {
         match (self, schema["type"].as_str().unwrap()) {
             (Self::Null, _) => Value::Null,
@@ -452,6 +458,7 @@ impl Filling {
         }
     }
 
+    /// Fills in every argument that is missing, also within lists of objects.
     fn fill(self, mut arguments: Value, schema: &Value) -> Value {
         for (name, property) in schema["properties"].as_object().into_iter().flatten() {
             match arguments

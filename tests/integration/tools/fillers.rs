@@ -5,7 +5,9 @@ use crate::support::Session;
 use caldav_mcp::sim::Profile;
 use serde_json::{Value, json};
 
+/// An event whose `private` and `transparent` a stray `false` would change.
 const HIDDEN: &str = "DTSTART:20270105T090000Z\nSUMMARY:Review\nCLASS:PRIVATE\nTRANSP:TRANSPARENT";
+/// A task whose `priority` and `percent_complete` a stray 0 would change.
 const BEGUN: &str = "SUMMARY:Report\nPRIORITY:1\nPERCENT-COMPLETE:40";
 
 /// Updates a new entry of that kind, which has those lines.

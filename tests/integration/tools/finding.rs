@@ -4,11 +4,13 @@ use super::{notes, pages, put, put_event, rows, session, summaries, try_session}
 use crate::support::Session;
 use serde_json::{Value, json};
 
+/// The lines of a meeting to which the user invites Zoë.
 const ZOE: &str =
     "ORGANIZER:mailto:alice@example.test\nATTENDEE;CN=\"Martin, Zoë\":mailto:zm@example.test";
+/// The lines of an invitation from Carol, up to the attendee's parameters.
 const INVITED: &str = "ORGANIZER;CN=Carol:mailto:carol@example.test\nATTENDEE";
 
-/// It is noon on Friday 2027-01-01.
+/// Fills a calendar with 2,000 events, among which are the few that the questions are about.
 fn busy_calendar() -> Session {
     let mut session = session();
     for number in 0..2_000 {
@@ -65,6 +67,7 @@ fn busy_calendar() -> Session {
     session
 }
 
+/// Asks for an agenda, and checks that the answer is small.
 #[track_caller]
 fn ask(session: &mut Session, tool: &str, mut arguments: Value) -> Value {
     arguments["view"] = "agenda".into();

@@ -6,7 +6,7 @@ use caldav_mcp::sim::CalendarProperties;
 use serde_json::{Value, json};
 use std::collections::BTreeSet;
 
-/// A session for each limit.
+/// Starts a session for each of three hosts, and one with a limit in its settings.
 fn limited() -> Vec<Session> {
     let host = |(name, route)| {
         let mut session = session();
@@ -25,6 +25,7 @@ fn limited() -> Vec<Session> {
         .collect()
 }
 
+/// Calls a tool, checks that the result is within the host's limit, and gives the result.
 #[track_caller]
 fn fitted(session: &mut Session, tool: &str, arguments: Value) -> Value {
     let mut result = session.reply_to(tool, arguments)["result"].take();
@@ -49,6 +50,7 @@ fn fitted(session: &mut Session, tool: &str, arguments: Value) -> Value {
     result["structuredContent"].take()
 }
 
+/// Writes the lines of 300 attendees.
 fn crowd() -> String {
     (0..300)
         .map(|number| format!("ATTENDEE;CN=Guest {number}:mailto:guest{number}@example.test\n"))

@@ -30,9 +30,10 @@ use caldav_mcp::sim::{Dav, Profile};
 use caldav_mcp::{ConfigError, Request, Timestamp};
 use serde_json::{Value, json};
 
-/// Friday 2027-01-01 12:00 in Berlin.
+/// The time of every test is Friday 2027-01-01 12:00 in Berlin.
 const NOW: Timestamp = Timestamp(1_798_801_200_000);
 
+/// Starts a session with these settings on an empty account, for a user in Berlin.
 fn try_session(variables: &[(&str, &str)]) -> Result<Session, ConfigError> {
     Session::new(
         &[variables, &[("CALDAV_TIMEZONE", "Europe/Berlin")]].concat(),
@@ -45,7 +46,7 @@ fn session() -> Session {
     try_session(&[]).unwrap()
 }
 
-/// A session on that kind of server, with history and the extra tools.
+/// Starts a session on that kind of server, in UTC, with the history and the extra tools.
 fn session_on(profile: Profile) -> Session {
     let variables = [
         ("CALDAV_TIMEZONE", "UTC"),
@@ -55,7 +56,7 @@ fn session_on(profile: Profile) -> Session {
     Session::new(&variables, Dav::new(profile), NOW).unwrap()
 }
 
-/// The events of January and February 2027.
+/// Lists the events of January and February 2027.
 fn events(session: &mut Session) -> Vec<Value> {
     rows(
         &session
@@ -67,15 +68,17 @@ fn events(session: &mut Session) -> Vec<Value> {
     )
 }
 
+/// Undoes the session's latest change.
 fn undo(session: &mut Session) -> Result<Value, String> {
     session.call("undo_change", json!({}))
 }
 
-/// The body of a request, unfolded.
+/// Gives the body of a request, with its folded lines joined.
 fn sent(request: &Request) -> String {
     String::from_utf8_lossy(&request.body).replace("\r\n ", "")
 }
 
+/// Lists the tools that exist under these settings.
 fn tools(variables: &[(&str, &str)]) -> Vec<Value> {
     try_session(variables)
         .unwrap()
@@ -90,6 +93,7 @@ fn put_event(session: &mut Session, name: &str, lines: &str) -> String {
     put(session, "VEVENT", name, lines)
 }
 
+/// Stores an entry of a kind such as `VTODO` in `work`, and returns its id. `name` is also its UID.
 fn put(session: &mut Session, kind: &str, name: &str, lines: &str) -> String {
     let entry = format!(
         "BEGIN:VCALENDAR\nVERSION:2.0\nBEGIN:{kind}\nUID:{name}\n{lines}\nEND:{kind}\nEND:VCALENDAR\n"
@@ -100,7 +104,7 @@ fn put(session: &mut Session, kind: &str, name: &str, lines: &str) -> String {
         .id(&format!("{}1", kind[1..2].to_lowercase()), "work", name)
 }
 
-/// The rows of an agenda, or the entries of a full listing, of any kind.
+/// Gives the rows of an agenda, or the entries of a full listing, of any kind.
 fn rows(page: &Value) -> Vec<Value> {
     let list = |value: &Value| value.as_array().cloned().unwrap_or_default();
     let by_day = list(&page["days"])
@@ -122,11 +126,12 @@ fn summaries(page: &Value) -> Vec<String> {
         .collect()
 }
 
+/// Gives a result's notes as one text.
 fn notes(result: &Value) -> String {
     result["notes"].to_string()
 }
 
-/// Every page of a listing. The later calls give only the cursor and the limit.
+/// Reads every page of a listing. The later calls give only the cursor and the limit.
 fn pages(session: &mut Session, tool: &str, arguments: Value) -> Vec<Value> {
     let limit = arguments["limit"].clone();
     let mut pages = vec![session.call(tool, arguments).unwrap()];

@@ -4,8 +4,10 @@ use super::tools;
 use serde_json::Value;
 
 const PATH: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/docs/tools.md");
+/// The line of the page below which everything is generated.
 const MARK: &str = "<!-- Generated below this line. To update: CALDAV_MCP_UPDATE_DOCS=1 cargo test reference -->\n";
 
+/// Gives the name and the schema of each of an object's fields, and whether it is required.
 fn properties(schema: &Value) -> impl Iterator<Item = (&String, &Value, bool)> {
     let is_required = |name: &String| {
         schema["required"]
@@ -19,6 +21,7 @@ fn properties(schema: &Value) -> impl Iterator<Item = (&String, &Value, bool)> {
         .map(move |(name, property)| (name, property, is_required(name)))
 }
 
+/// Describes the values that an argument takes.
 fn type_of(schema: &Value) -> String {
     let most = |keyword: &str, unit| {
         schema
@@ -45,6 +48,7 @@ fn type_of(schema: &Value) -> String {
     }
 }
 
+/// Lists an object's fields, without those that every result may have.
 fn fields(schema: &Value) -> String {
     let own = properties(schema).filter(|(name, ..)| {
         !["notes", "untrusted", "source", "change_id"].contains(&name.as_str())
@@ -87,6 +91,7 @@ fn fields(schema: &Value) -> String {
     own.map(field).collect::<Vec<_>>().join(", ")
 }
 
+/// Writes one tool's section of the page.
 fn section(tool: &Value) -> String {
     let row = |(name, property, is_required): (&String, &Value, bool)| {
         let name = if is_required {

@@ -4,7 +4,7 @@ use super::{put, put_event, rows, session};
 use crate::support::Session;
 use serde_json::{Value, json};
 
-/// The ref and the id of each occurrence.
+/// Stores two series and a single event, and gives the ref and the id of each occurrence.
 fn listed(session: &mut Session) -> Vec<(String, Value)> {
     put_event(
         session,
@@ -45,22 +45,22 @@ fn a_ref_outlives_the_process_and_keeps_its_spelling() {
 }
 
 #[test]
-fn no_slip_lands_on_another_entry() {
+fn no_mistyped_ref_lands_on_another_entry() {
     let mut session = session();
     for (short, _) in listed(&mut session) {
         let replaced = (0..short.len())
             .flat_map(|at| "01hjtz".chars().map(move |other| (at, other)))
             .map(|(at, other)| format!("{}{other}{}", &short[..at], &short[at + 1..]));
-        for slip in replaced
+        for typo in replaced
             .chain((1..short.len()).map(|end| short[..end].to_owned()))
-            .filter(|slip| *slip != short)
+            .filter(|typo| *typo != short)
         {
             let refusal = session
-                .call("delete_event", json!({"id": slip}))
+                .call("delete_event", json!({"id": typo}))
                 .unwrap_err();
             assert!(
                 refusal.contains("list_events") || refusal.contains("another kind"),
-                "{slip}: {refusal}"
+                "{typo}: {refusal}"
             );
         }
     }

@@ -1,6 +1,7 @@
 //! What a tool is given to work with. It holds the connection privately, so a tool can only read.
 
 use super::draft::Draft;
+use super::refs::RefIndexes;
 use crate::calendar::clock::Instant;
 use crate::calendar::zone::Zone;
 use crate::calendar::{Entry, Flaw, Kind, edit};
@@ -52,6 +53,7 @@ pub struct Call {
     /// The lock on the entry that was read for writing.
     lock: Rc<RefCell<Option<Lock>>>,
     draft: Option<Rc<Draft>>,
+    pub(super) ref_indexes: Rc<RefIndexes>,
     /// [`Call::require_accounts`] sets this, to have the call start again with all accounts.
     pub(super) needs_all_accounts: Rc<Cell<bool>>,
     /// What [`Call::in_all_accounts`] has found.
@@ -69,6 +71,7 @@ impl Call {
             notes: Rc::default(),
             lock: Rc::default(),
             draft: None,
+            ref_indexes: Rc::default(),
             needs_all_accounts: Rc::default(),
             all_accounts: Rc::default(),
         }

@@ -4,15 +4,44 @@
 //! by trying the names in the calendars that fit.
 
 use super::Call;
-use crate::calendar::Kind;
 use crate::calendar::clock::When;
-use crate::dav::href::Name;
+use crate::calendar::{Kind, Window};
 use crate::dav::id;
-use crate::dav::reference::Ref;
+use crate::dav::reference::{Ref, RefIndex};
 use crate::dav::registry::{Calendar, Place};
 use crate::machine::error::{ErrorKind, Result, ToolError};
 use crate::message::{Message, message};
+use std::cell::RefCell;
+use std::collections::BTreeMap;
 use std::rc::Rc;
+
+/// The indexes that one call has made, so that a batch hashes the names of a calendar only once.
+#[derive(Default)]
+pub struct RefIndexes(RefCell<BTreeMap<(String, Kind, Names), RefIndex>>);
+
+/// Which names of a calendar an index holds.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Names {
+    /// Those in the cache, which may be few and out of date.
+    Cached,
+    /// All that the server has listed.
+    Listed,
+}
+
+impl RefIndexes {
+    /// Looks a ref up in one index of a calendar. `build` makes that index if it is not there yet.
+    fn find(
+        &self,
+        short: &Ref,
+        calendar: &Rc<Calendar>,
+        names: Names,
+        build: impl FnOnce() -> RefIndex,
+    ) -> Vec<Place> {
+        let mut indexes = self.0.borrow_mut();
+        let key = (calendar.id().to_owned(), short.kind, names);
+        places_in(indexes.entry(key).or_insert_with(build), short, calendar)
+    }
+}
 
 impl Call {
     /// Gives the place that an id or a ref names, and the slot if it names one occurrence.
@@ -35,7 +64,10 @@ impl Call {
         if places.is_empty() {
             for calendar in &calendars {
                 match self.reader().names(calendar).await {
-                    Ok(names) => places.extend(among(short, calendar, names.iter())),
+                    Ok(names) => {
+                        let build = || RefIndex::new(short.kind, calendar, names.iter());
+                        places.extend(self.ref_indexes.find(short, calendar, Names::Listed, build));
+                    }
                     Err(error) => failure = Some(error.message().in_account(calendar.account())),
                 }
             }
@@ -54,13 +86,28 @@ impl Call {
         }
     }
 
-    /// Tries the names of the calendar's entries in the cache, which may be few and out of date.
+    /// Tries the names of the calendar's entries in the cache.
     fn among_cached(&self, short: &Ref, calendar: &Rc<Calendar>) -> Vec<Place> {
         let Some(snapshot) = self.reader().cached(calendar) else {
             return Vec::new();
         };
-        let names = snapshot.entries.near(None).map(|cached| &cached.name);
-        among(short, calendar, names)
+        let index_of = |window: Option<&Window>| {
+            let names = snapshot.entries.near(window).map(|cached| &cached.name);
+            RefIndex::new(short.kind, calendar, names)
+        };
+        // An occurrence takes a step of hashing for each name, so the few entries that last over
+        // its slot are tried first.
+        if let Some(slot) = short.slot {
+            let zone = self.viewer().clone();
+            let from = zone.start_of(slot);
+            let to = from.plus(1);
+            let places = places_in(&index_of(Some(&Window { from, to, zone })), short, calendar);
+            if !places.is_empty() {
+                return places;
+            }
+        }
+        self.ref_indexes
+            .find(short, calendar, Names::Cached, || index_of(None))
     }
 
     /// The error for a ref that was not found. `failure` says why a calendar could not be listed.
@@ -84,13 +131,9 @@ impl Call {
     }
 }
 
-/// The places of those names that the ref stands for.
-fn among<'a>(
-    short: &Ref,
-    calendar: &Rc<Calendar>,
-    names: impl Iterator<Item = &'a Name>,
-) -> Vec<Place> {
-    let matching = names.filter(|name| short.names(calendar, name));
-    let places = matching.filter_map(|name| Place::new(calendar, name.clone()));
+/// The places of those names in the index that the ref stands for.
+fn places_in(index: &RefIndex, short: &Ref, calendar: &Rc<Calendar>) -> Vec<Place> {
+    let names = index.find(short).into_iter();
+    let places = names.filter_map(|name| Place::new(calendar, name.clone()));
     places.collect()
 }

@@ -139,3 +139,28 @@ fn a_ref_names_a_parent_and_the_wrong_tool_points_to_the_right_one() {
             .contains("Give it as `id`")
     );
 }
+
+#[test]
+fn a_batch_of_fifty_refs_changes_those_entries_with_or_without_a_cache() {
+    for restarts in [false, true] {
+        let mut session = super::session_on(caldav_mcp::sim::Profile::default());
+        for number in 0..200 {
+            let rule = ["RRULE:FREQ=WEEKLY;COUNT=2", "LOCATION:Once"][number % 2];
+            let start = format!("20270104T{:02}{:02}00Z", number / 60, number % 60);
+            let lines = format!("SUMMARY:{number}\nDTSTART:{start}\n{rule}");
+            put_event(&mut session, &format!("{number}.ics"), &lines);
+        }
+        let day = json!({"from": "2027-01-04", "to": "2027-01-04", "view": "agenda"});
+        let before = rows(&session.call("list_events", day.clone()).unwrap());
+        if restarts {
+            session.restart().unwrap();
+        }
+        let delete = |row: &Value| json!({"tool": "delete_event", "arguments": {"id": row["ref"]}});
+        let changes: Vec<_> = before[..50].iter().map(delete).collect();
+        session
+            .call("apply_changes", json!({"changes": changes}))
+            .unwrap();
+        let after = rows(&session.call("list_events", day).unwrap());
+        assert_eq!(after, before[50..]);
+    }
+}

@@ -17,6 +17,7 @@ mod expansion;
 pub mod filter;
 mod history;
 pub mod hit;
+pub mod known_calendars;
 pub mod listing;
 pub mod page;
 mod refs;

@@ -284,31 +284,11 @@ impl Schedule {
         range: RangeInclusive<Wall>,
         budget: &'a Budget,
     ) -> impl Iterator<Item = Slot> + 'a {
-        let mut sources: Vec<Box<dyn Iterator<Item = Slot>>> = Vec::new();
-        if let Some(anchor) = self.anchor() {
-            let at = |wall| Slot {
-                when: anchor.frame.when(wall),
-                wall,
-                length: None,
-            };
-            let first_extra = self
-                .extra_slots
-                .partition_point(|slot| slot.wall < *range.start());
-            let end = *range.end();
-            sources.push(Box::new(
-                self.extra_slots[first_extra..]
-                    .iter()
-                    .copied()
-                    .take_while(move |slot| slot.wall <= end),
-            ));
-            if self.rules.is_empty() && range.contains(&anchor.wall) {
-                sources.push(Box::new(std::iter::once(at(anchor.wall))));
-            }
-            for rule in &self.rules {
-                sources.push(Box::new(rule.slots(anchor, range.clone(), budget).map(at)));
-            }
-        }
-        let mut sources: Vec<_> = sources.into_iter().map(Iterator::peekable).collect();
+        let mut sources: Vec<_> = self
+            .slot_sources(range, budget)
+            .into_iter()
+            .map(Iterator::peekable)
+            .collect();
         let mut seen = BTreeSet::new();
         // Each source is in order, so taking the earliest of their next slots merges them.
         std::iter::from_fn(move || {
@@ -321,6 +301,38 @@ impl Schedule {
             budget.spend(STEPS_FOR_A_SLOT).then_some(slot)
         })
         .filter(move |slot| seen.insert(slot.when) && !self.is_excluded_by_rule(slot.wall, budget))
+    }
+
+    /// Gives the slots in `range` of the RDATEs and of each rule, as separate lists that are each
+    /// in order.
+    fn slot_sources<'a>(
+        &'a self,
+        range: RangeInclusive<Wall>,
+        budget: &'a Budget,
+    ) -> Vec<Box<dyn Iterator<Item = Slot> + 'a>> {
+        let Some(anchor) = self.anchor() else {
+            return Vec::new();
+        };
+        let at = |wall| Slot {
+            when: anchor.frame.when(wall),
+            wall,
+            length: None,
+        };
+        let (start, end) = (*range.start(), *range.end());
+        let first_extra = self.extra_slots.partition_point(|slot| slot.wall < start);
+        let extra = self.extra_slots[first_extra..]
+            .iter()
+            .copied()
+            .take_while(move |slot| slot.wall <= end);
+        let mut sources: Vec<Box<dyn Iterator<Item = Slot>>> = vec![Box::new(extra)];
+        // The start is a slot even without a rule.
+        if self.rules.is_empty() && range.contains(&anchor.wall) {
+            sources.push(Box::new(std::iter::once(at(anchor.wall))));
+        }
+        for rule in &self.rules {
+            sources.push(Box::new(rule.slots(anchor, range.clone(), budget).map(at)));
+        }
+        sources
     }
 
     /// Finds the slot at `when`, if the rules or the RDATEs give one there.
@@ -348,6 +360,7 @@ impl Schedule {
     fn is_excluded_by_rule(&self, wall: Wall, budget: &Budget) -> bool {
         self.anchor().is_some_and(|anchor| {
             self.excluding_rules.iter().any(|rule| {
+                // `slots` gives the start whether or not the rule fires there.
                 rule.slots(anchor, wall..=wall, budget).next().is_some()
                     && (wall != anchor.wall || rule.fires_at(anchor, budget))
             })
@@ -380,12 +393,13 @@ impl Schedule {
 
     /// The occurrence at a slot that has no override of its own.
     fn plain_occurrence(&self, slot: Slot) -> Option<Occurrence> {
-        let range = self.range_overrides.range(..slot.when).next_back();
-        Some(self.instance(
-            range.map(|(_, &part)| part).or(self.master)?,
-            slot,
-            self.anchor()?,
-        ))
+        // The latest earlier override that changes the later slots describes it, or else the
+        // master.
+        let part = match self.range_overrides.range(..slot.when).next_back() {
+            Some((_, &part)) => part,
+            None => self.master?,
+        };
+        Some(self.instance(part, slot, self.anchor()?))
     }
 
     /// The seconds on the wall clock by which the override at `index` has moved its slot. With
@@ -418,6 +432,7 @@ impl Schedule {
                 frame.at(slot.wall.plus(self.shift_of(index, series)))
             }
             _ if series.frame.when(slot.wall) == slot.when => series.frame.at(slot.wall),
+            // The slot is in the second pass of a repeated hour, which its wall time cannot name.
             _ => series.frame.moment_at(slot.when),
         };
         let end = slot

@@ -134,18 +134,15 @@ impl Extent {
             ["DTSTART", kind.end_property()].map(|name| wall(&part.line(name)?.value()));
         let first = start.or(end)?;
         let mut walls = vec![first];
-        for line in part.all("RRULE").map(Line::value) {
-            let until = || {
-                line.to_ascii_uppercase()
+        for rule in part.all("RRULE").map(Line::value) {
+            walls.push(match Rule::parse(&rule) {
+                Ok(rule) => rule.upper_bound(first),
+                // The UNTIL of a broken rule may still be readable.
+                Err(_) => rule
+                    .to_ascii_uppercase()
                     .split(';')
-                    .find_map(|part| wall(part.strip_prefix("UNTIL=")?))
-            };
-            walls.push(
-                Rule::parse(&line)
-                    .ok()
-                    .map(|rule| rule.upper_bound(first))
-                    .or_else(until)?,
-            );
+                    .find_map(|part| wall(part.strip_prefix("UNTIL=")?))?,
+            });
         }
         for line in part.all("RDATE").map(Line::value) {
             walls.extend(items(&line).map(wall).collect::<Option<Vec<_>>>()?);
@@ -154,10 +151,9 @@ impl Extent {
             .line("DURATION")
             .and_then(|line| Length::parse(&line.value()))
             .map(Length::nominal_seconds);
-        let extent = Self::around(
-            walls.into_iter(),
-            end.map(|end| end.0 - first.0).max(duration).unwrap_or(0),
-        );
+        let until_end = end.map(|end| end.0 - first.0);
+        let extent = Self::around(walls.into_iter(), until_end.max(duration).unwrap_or(0));
+        // Without a readable start, the entry may begin at any time before its end.
         Some(Self {
             earliest: if start.is_some() {
                 extent.earliest

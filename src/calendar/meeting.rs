@@ -171,29 +171,43 @@ impl Entry {
             return Vec::new();
         }
         let budget = Budget::for_one_series();
-        let answers_by_part = |entry: &Self| -> Vec<_> {
-            entry
-                .parts()
-                .into_iter()
-                .map(|part| answer_in(part, person))
-                .collect()
-        };
-        let (my_answers, their_answers) = (answers_by_part(self), answers_by_part(other));
-        let answer_at = |schedule: &Schedule, answers: &[Option<String>], slot| match schedule
-            .occurrence_or_whole(slot, &budget)
-        {
-            Some(occurrence) => answers[occurrence.part].clone(),
-            None => Some("DECLINED".to_owned()),
-        };
+        let (my_answers, their_answers) = (Answers::of(self, person), Answers::of(other, person));
         let exceptions = [mine, theirs]
             .into_iter()
             .flat_map(|one| one.overrides.keys().chain(&one.excluded));
         let slots: BTreeSet<_> = exceptions.copied().map(Some).chain([None]).collect();
         slots
             .into_iter()
-            .filter(|&slot| {
-                answer_at(mine, &my_answers, slot) != answer_at(theirs, &their_answers, slot)
-            })
+            .filter(|&slot| my_answers.at(slot, &budget) != their_answers.at(slot, &budget))
             .collect()
+    }
+}
+
+/// One person's answers in one version of a meeting.
+struct Answers<'a> {
+    schedule: &'a Schedule,
+    /// The answer in each part, or `None` for a part to which the person is not invited.
+    by_part: Vec<Option<String>>,
+}
+
+impl<'a> Answers<'a> {
+    fn of(entry: &'a Entry, person: &OwnAddresses) -> Self {
+        let by_part = entry
+            .parts()
+            .into_iter()
+            .map(|part| answer_in(part, person))
+            .collect();
+        Self {
+            schedule: &entry.schedule,
+            by_part,
+        }
+    }
+
+    /// The answer for the occurrence at a slot, or for the entry as a whole.
+    fn at(&self, slot: Option<When>, budget: &Budget) -> Option<&str> {
+        match self.schedule.occurrence_or_whole(slot, budget) {
+            Some(occurrence) => self.by_part[occurrence.part].as_deref(),
+            None => Some("DECLINED"),
+        }
     }
 }

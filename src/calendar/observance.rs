@@ -68,13 +68,13 @@ impl Observances {
             earliest = earliest.into_iter().chain([(start, offset_from)]).min();
             listed.insert(Instant(start.0 - offset_from), offset_to);
             for line in observance.all("RDATE") {
-                for stamp in line.value().split(',').filter_map(DateValue::parse) {
-                    let offset = if matches!(stamp, DateValue::Utc(_)) {
+                for date in line.value().split(',').filter_map(DateValue::parse) {
+                    let offset = if matches!(date, DateValue::Utc(_)) {
                         0
                     } else {
                         offset_from
                     };
-                    listed.insert(Instant(stamp.wall().0 - offset), offset_to);
+                    listed.insert(Instant(date.wall().0 - offset), offset_to);
                 }
             }
             for line in observance.all("RRULE") {

@@ -83,19 +83,10 @@ impl Schedule {
             .map(|component| Part::read(component, kind, &mut zones, &mut flaws))
             .collect();
 
-        let uids: BTreeSet<_> = components
-            .iter()
-            .filter_map(|component| Some(component.line("UID")?.value()))
-            .collect();
-        if uids.len() > 1
-            || document
-                .calendar
-                .components()
-                .filter_map(Component::kind)
-                .any(|other| other != kind)
-        {
+        if holds_several_entries(document, kind) {
             flaws.insert(Flaw::SeveralEntries);
         }
+        // Of several masters, the newest counts.
         let masters =
             (0..parts.len()).filter(|&index| components[index].line("RECURRENCE-ID").is_none());
         let master = masters.max_by_key(|&index| parts[index].sequence);
@@ -125,18 +116,18 @@ impl Schedule {
         };
         match (master, schedule.anchor().cloned()) {
             (Some(master), Some(anchor)) => {
-                schedule.read_recurrence(components[master], &anchor, &mut zones)
+                schedule.read_rules(components[master], &anchor);
+                schedule.read_listed_dates(components[master], &anchor, &mut zones);
             }
             (Some(_), None) if kind == Kind::Event => return Err(Unreadable::NoStart(kind)),
             _ => {}
         }
         schedule.read_overrides();
-        schedule.range_overrides.extend(
-            schedule
-                .overrides
-                .iter()
-                .filter(|&(_, &part)| schedule.parts[part].governs_later_slots),
-        );
+        for (&slot, &part) in &schedule.overrides {
+            if schedule.parts[part].governs_later_slots {
+                schedule.range_overrides.insert(slot, part);
+            }
+        }
         if master.is_none() && schedule.overrides.is_empty() {
             return Err(Unreadable::NoStart(kind));
         }
@@ -150,8 +141,8 @@ impl Schedule {
         Ok(schedule)
     }
 
-    /// Reads the master's rules, RDATEs and EXDATEs.
-    fn read_recurrence(&mut self, master: &Component, anchor: &Moment, zones: &mut ZoneResolver) {
+    /// Reads the master's RRULEs and EXRULEs.
+    fn read_rules(&mut self, master: &Component, anchor: &Moment) {
         for (name, rules) in [
             ("RRULE", &mut self.rules),
             ("EXRULE", &mut self.excluding_rules),
@@ -163,7 +154,9 @@ impl Schedule {
                 match Rule::parse(&line.value()) {
                     Ok(rule) if rules.contains(&rule) => {}
                     Ok(rule) if rules.len() < MAX_RULES => rules.push(rule),
-                    _ => _ = self.flaws.insert(Flaw::UnreadableRule),
+                    _ => {
+                        self.flaws.insert(Flaw::UnreadableRule);
+                    }
                 }
             }
         }
@@ -178,7 +171,10 @@ impl Schedule {
         if !self.rules.is_empty() && self.rules.iter().all(|rule| rule.ends_before(anchor)) {
             self.flaws.insert(Flaw::EndsBeforeStart);
         }
+    }
 
+    /// Reads the master's RDATEs and EXDATEs.
+    fn read_listed_dates(&mut self, master: &Component, anchor: &Moment, zones: &mut ZoneResolver) {
         for line in master
             .lines()
             .filter(|line| line.is("RDATE") || line.is("EXDATE"))
@@ -298,6 +294,16 @@ impl Schedule {
     }
 }
 
+/// Whether a file holds components of several kinds, or with several UIDs.
+fn holds_several_entries(document: &Document, kind: Kind) -> bool {
+    let parts = document.calendar.children(kind.component());
+    let uids: BTreeSet<_> = parts
+        .filter_map(|part| part.line("UID").map(Line::value))
+        .collect();
+    let mut kinds = document.calendar.components().filter_map(Component::kind);
+    uids.len() > 1 || kinds.any(|other| other != kind)
+}
+
 /// Whether a task's rule counts from its due time. RFC 5545 counts from the start, but the app
 /// Tasks.org counts from the due time. The signs of that app are a start that is off the rule, a
 /// due time that is on it, and no exceptions, since it writes none.
@@ -374,6 +380,7 @@ fn slot_named_by(written: &Moment, anchor: &Moment) -> Slot {
         _ if anchor.frame.is_date() => written.wall.start_of_day(),
         Form::Date => written.wall.plus(anchor.wall.time_of_day()),
         form if *form == Form::Floating || *form == anchor.frame.form => written.wall,
+        // The time is in another zone than the series, so it names an instant.
         _ => {
             return Slot {
                 when: written.when(),

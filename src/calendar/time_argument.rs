@@ -35,6 +35,7 @@ impl TimeArgument {
             None if text == "now" => Some(Self::WithOffset(zone.wall(now), zone.offset_at(now))),
             None => Self::parse(&text),
             Some((day, "")) => Some(Self::Date(day.start_of_day())),
+            // The word is followed by a time, as in "tomorrow at 9:30".
             Some((day, rest)) => {
                 let time = [" at ", " ", ", ", "t"]
                     .into_iter()
@@ -49,9 +50,10 @@ impl TimeArgument {
     /// Reads an ISO 8601 date, or a date and time. Anything that could be misread is refused.
     pub fn parse(text: &str) -> Option<Self> {
         let text = text.trim().to_ascii_uppercase();
-        let (date, time) = text
-            .split_once(['T', ' '])
-            .map_or((&*text, None), |(date, time)| (date, Some(time)));
+        let (date, time) = match text.split_once(['T', ' ']) {
+            Some((date, time)) => (date, Some(time)),
+            None => (text.as_str(), None),
+        };
         let date = match fields(date, '-')?[..] {
             [(year, 4), (month, 2), (day, 2)] => [year, month, day],
             _ => return None,
@@ -61,10 +63,10 @@ impl TimeArgument {
         };
 
         let (time, offset) = time.split_at(time.find(['Z', '+', '-']).unwrap_or(time.len()));
-        let (time, fraction) = time
-            .trim_end()
-            .split_once('.')
-            .map_or((time.trim_end(), None), |(time, rest)| (time, Some(rest)));
+        let (time, fraction) = match time.trim_end().split_once('.') {
+            Some((time, fraction)) => (time, Some(fraction)),
+            None => (time.trim_end(), None),
+        };
         let is_fraction =
             |text: &str| !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit());
         let wall = match fields(time, ':')?[..] {

@@ -56,7 +56,8 @@ impl AccessRules {
                 self.unknown_name_in("Origin")
             }
             ENDPOINT => return None,
-            // Also without a token: some hosts look for OAuth under /.well-known, and drop their header if it answers.
+            // Also without a token: some hosts look for OAuth under /.well-known, and drop their
+            // header if it answers.
             _ => Rejection::new(404, "There is nothing at this path. MCP is at /mcp."),
         };
         Some(ResponsePart::rejecting(&rejection))

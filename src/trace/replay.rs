@@ -72,7 +72,8 @@ impl Replay {
         self.in_effect.is_none()
     }
 
-    /// How many inputs were fed. If the replay is not exact, only up to the first that differs.
+    /// How many inputs were fed. If the replay is not exact, it counts only up to the first step
+    /// that differs.
     pub fn steps(&self) -> usize {
         self.in_output
             .as_ref()
@@ -100,6 +101,24 @@ struct Difference {
     step: usize,
     expected: String,
     actual: String,
+}
+
+impl fmt::Display for Difference {
+    /// Shows both outputs around the first character in which they differ.
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self {
+            step,
+            expected,
+            actual,
+        } = self;
+        let pairs = expected.chars().zip(actual.chars());
+        let shared = pairs.take_while(|(left, right)| left == right).count();
+        // After the header, each step takes one line for its input and one for its outputs.
+        let line = 2 * step + 1;
+        writeln!(formatter, "Step {step} differs (line {line} of the trace).")?;
+        writeln!(formatter, "  expected: {}", excerpt(expected, shared))?;
+        write!(formatter, "  actual:   {}", excerpt(actual, shared))
+    }
 }
 
 /// Compares the outputs of one step. `comparable` reduces a message for the client to what counts,
@@ -200,23 +219,8 @@ impl fmt::Display for Replay {
             ("has the same effects", "have the same effects")
         };
         match self.failure() {
-            Some(Difference {
-                step,
-                expected,
-                actual,
-            }) => {
-                let shared = expected
-                    .chars()
-                    .zip(actual.chars())
-                    .take_while(|(left, right)| left == right)
-                    .count();
-                writeln!(
-                    formatter,
-                    "Step {step} differs (line {} of the trace).",
-                    2 * step + 1
-                )?;
-                writeln!(formatter, "  expected: {}", excerpt(expected, shared))?;
-                write!(formatter, "  actual:   {}", excerpt(actual, shared))?;
+            Some(difference) => {
+                write!(formatter, "{difference}")?;
                 if version != VERSION {
                     write!(
                         formatter,

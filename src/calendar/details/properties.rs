@@ -276,7 +276,7 @@ impl<'a> Details<'a> {
             .map(|alarm| {
                 let trigger = alarm.line("TRIGGER");
                 let spelled = |line: &Line| match DateValue::parse(&line.value()) {
-                    Some(stamp) => stamp.wall().iso() + "Z",
+                    Some(date) => date.wall().iso() + "Z",
                     None => line.text(),
                 };
                 Alarm {

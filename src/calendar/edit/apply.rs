@@ -7,7 +7,7 @@ use super::{
     derived, occurrence, own_values, private, recurrence, refuse, series, series_alarms,
 };
 use crate::calendar::budget::Budget;
-use crate::calendar::clock::Wall;
+use crate::calendar::clock::{Wall, When};
 use crate::calendar::details::{Details, is_alarm, is_simple_alarm};
 use crate::calendar::document::{Component, Document};
 use crate::calendar::line::Line;
@@ -79,20 +79,9 @@ pub fn update(
     let is_private = context.storage.sends_notices
         && Audience::of(entry, context.holder()) == Audience::Organizer;
     if is_private {
-        // Only an override tells the organiser that the user comes to a restored occurrence after
-        // all.
-        let edited = if let Target::Occurrence(slot) = target {
-            Some(slot)
-        } else {
-            None
-        };
-        for &slot in effect.restored.iter().chain(&edited) {
-            occurrence::override_for(&mut editor, slot)?;
-        }
-        for part in editor.parts_mut() {
-            private::remember_originals(part);
-        }
+        begin_private_edit(&mut editor, target, &effect.restored)?;
     }
+    // The times come first, since they decide which part the other fields go into.
     let edited = match target {
         Target::Occurrence(slot) => {
             occurrence::reschedule(&mut editor, slot, changes, &mut effect)?
@@ -120,15 +109,12 @@ pub fn update(
         return Ok((entry.clone(), effect));
     }
     let begins_to_repeat = !entry.schedule.recurs() && effect.has_changed(Field::Recurrence);
-    if begins_to_repeat
-        || (effect.has_changed(Field::Alarms) && !matches!(target, Target::Occurrence(_)))
-    {
+    let has_new_series_alarms =
+        effect.has_changed(Field::Alarms) && !matches!(target, Target::Occurrence(_));
+    if begins_to_repeat || has_new_series_alarms {
         editor.refresh()?;
-        if series_alarms::make_relative(
-            &mut editor.entry,
-            |line| begins_to_repeat || line.is_new(),
-            context.viewer,
-        ) {
+        let is_new_to_the_series = |trigger: &Line| begins_to_repeat || trigger.is_new();
+        if series_alarms::make_relative(&mut editor.entry, is_new_to_the_series, context.viewer) {
             editor.side_effects.insert(SideEffect::RelativeAlarm);
         }
     }
@@ -146,6 +132,26 @@ pub fn update(
         );
     }
     Ok((edited, effect))
+}
+
+/// Prepares an attendee's edit by saving the organiser's lines, in the overrides that it will touch
+/// too.
+fn begin_private_edit(
+    editor: &mut Editor,
+    target: Target,
+    restored: &[When],
+) -> Result<(), Refusal> {
+    // Only an override tells the organiser that the user comes to a restored occurrence after all.
+    for &slot in restored {
+        occurrence::override_for(editor, slot)?;
+    }
+    if let Target::Occurrence(slot) = target {
+        occurrence::override_for(editor, slot)?;
+    }
+    for part in editor.parts_mut() {
+        private::remember_originals(part);
+    }
+    Ok(())
 }
 
 /// Gives an entry's floating times the zone in which they are read anyway.

@@ -216,10 +216,12 @@ pub fn reopen(entry: &Entry, slot: Option<When>, context: Context) -> Result<Com
     let mut others = 0;
     if let (Some(slot), Some(master)) = (slot, schedule.master) {
         let is_closed = Details::of(entry.parts()[master]).is_completed();
-        let off_rule = entry.parts()[master]
-            .line(ROLLED_FROM)
-            .and_then(|line| DateValue::parse(&line.value()));
-        let off_rule = off_rule.map(DateValue::wall);
+        let rolled_from = entry.parts()[master].line(ROLLED_FROM);
+        let off_rule = rolled_from
+            .and_then(|line| DateValue::parse(&line.value()))
+            .map(DateValue::wall);
+        // If the series has rolled past the slot, it rolls back, which reopens the slots between
+        // too.
         if let Some((start, passed)) = roll_back_to(schedule, slot, off_rule, &budget) {
             if off_rule.is_some_and(|wall| start.wall <= wall) {
                 editor.part_mut(master)?.remove(ROLLED_FROM);
@@ -249,6 +251,7 @@ pub fn reopen(entry: &Entry, slot: Option<When>, context: Context) -> Result<Com
         }
     }
     let side_effects = std::mem::take(&mut editor.side_effects);
+    // This reopens what is still completed: a single task, or an override.
     let (entry, occurrence) = with_state(&editor.finish()?, slot, State::Open, context)?;
     Ok(Completion {
         entry: entry.clone(),

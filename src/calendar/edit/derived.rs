@@ -149,18 +149,21 @@ fn moved_trigger(
 fn rebased_trigger(trigger: &Line, old: &Part, new: &Part, viewer: &Zone) -> Option<Line> {
     let length = Length::parse(&trigger.value())?;
     let ([start, end], is_from_end) = (edges(new), trigger.parameter_is("RELATED", "END"));
-    // Some task apps leave RELATED out where there is only a due time.
-    let (base, still_there) = match old.start().filter(|_| !is_from_end) {
-        Some(old_start) => (old_start, start),
-        None => (old.end()?, if is_from_end { end } else { end.or(start) }),
+    let (base, is_still_there) = match old.start() {
+        _ if is_from_end => (old.end()?, end.is_some()),
+        Some(old_start) => (old_start, start.is_some()),
+        // Some task apps leave RELATED out where there is only a due time.
+        None => (old.end()?, end.or(start).is_some()),
     };
+    if is_still_there {
+        return None;
+    }
     let at = viewer.start_of(base.when()).plus(length.nominal_seconds());
-    let line = match (still_there, start.or(end)) {
-        (Some(_), _) => return None,
-        (None, Some(other)) => {
+    let line = match start.or(end) {
+        Some(other) => {
             trigger.with_value(&Length::seconds(at.0 - viewer.start_of(other).0).to_string())
         }
-        (None, None) => trigger
+        None => trigger
             .with_parameter("VALUE", Some("DATE-TIME"))
             .with_value(&at.compact()),
     };

@@ -180,24 +180,27 @@ impl<'a> Editor<'a> {
         }
         self.side_effects.extend(side_effects);
         define_zones(&mut self.entry.document, times, self.context.viewer);
-        // Reading the time back shows whether it means what was intended.
-        let mut zones = ZoneResolver::new(&self.entry.document, self.context.viewer);
-        let written = self
-            .entry
-            .parts()
-            .get(index)
-            .and_then(|part| Part::read(part, kind, &mut zones, &mut BTreeSet::new()).anchor);
-        if times
-            .start()
-            .or(times.end())
-            .is_some_and(|meant| written.is_none_or(|written| written.when() != meant.when()))
-        {
+        if !self.reads_back_as(index, times) {
             return refuse(
                 "The new time cannot be written in this entry's time zone, whose name is \
                  malformed. Give `timezone` too.",
             );
         }
         self.touch(index, Significance::Significant)
+    }
+
+    /// Whether the part at `index`, as it is now written, begins when `times` says.
+    fn reads_back_as(&self, index: usize, times: &Part) -> bool {
+        let Some(meant) = times.start().or(times.end()) else {
+            return true;
+        };
+        let Some(&part) = self.entry.parts().get(index) else {
+            return false;
+        };
+        let mut zones = ZoneResolver::new(&self.entry.document, self.context.viewer);
+        let read = Part::read(part, self.kind(), &mut zones, &mut BTreeSet::new());
+        read.anchor
+            .is_some_and(|written| written.when() == meant.when())
     }
 
     /// Reads the schedule again from the working copy.
@@ -209,25 +212,24 @@ impl<'a> Editor<'a> {
         let read =
             |document: &Document| Schedule::read(document, self.context.viewer).map_err(unwritable);
         let mut schedule = read(&self.entry.document)?;
-        if let Some(master) = schedule
-            .master_part()
-            .filter(|_| schedule.flaws.contains(&Flaw::OutdatedOverride))
+        if let Some(master) = schedule.master_part()
+            && !schedule.outdated.is_empty()
         {
-            let level = Line::new("SEQUENCE", &master.sequence.to_string());
-            let behind = schedule
-                .outdated
-                .iter()
-                .filter(|(slot, _)| !self.hidden.contains(slot));
-            let behind: BTreeSet<_> = behind.map(|(_, &index)| index).collect();
-            for (index, part) in self
+            let sequence = Line::new("SEQUENCE", &master.sequence.to_string());
+            let mut newly_hidden = BTreeSet::new();
+            for (slot, &index) in &schedule.outdated {
+                if !self.hidden.contains(slot) {
+                    newly_hidden.insert(index);
+                }
+            }
+            let parts = self
                 .entry
                 .document
                 .calendar
-                .children_mut(schedule.kind.component())
-                .enumerate()
-            {
-                if behind.contains(&index) {
-                    part.set(level.clone());
+                .children_mut(schedule.kind.component());
+            for (index, part) in parts.enumerate() {
+                if newly_hidden.contains(&index) {
+                    part.set(sequence.clone());
                 }
             }
             schedule = read(&self.entry.document)?;

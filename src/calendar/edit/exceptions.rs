@@ -53,23 +53,11 @@ pub fn carry_over(
             .get(&slot)
             .is_some_and(|new_slot| !reached.contains(&new_slot.when()))
     };
-    // An override that had no slot must not come to replace another occurrence.
-    let lands_on_a_slot = |slot: &When| {
-        !slot_map.slots.contains_key(slot)
-            && new
-                .slot(slot_map.new_slot(*slot).when(), &shift.budget)
-                .is_some()
-    };
-    let distinct: BTreeSet<_> = overridden
-        .iter()
-        .map(|&slot| slot_map.new_slot(slot).when())
-        .collect();
-    if shift.has_moved
-        && (distinct.len() < overridden.len() || overridden.iter().any(lands_on_a_slot))
-    {
+    if shift.has_moved && slot_map.has_collision(&overridden, &new) {
         return inexact();
     }
 
+    // The deleted slots follow first.
     let (lost, kept): (Vec<_>, Vec<_>) = slot_map
         .slots
         .keys()
@@ -87,6 +75,7 @@ pub fn carry_over(
         drop_exclusions(editor, master, old_first, &lost, &kept)?;
     }
 
+    // Then the overrides follow, and those that are lost are removed.
     let (kind, stamper, context) = (editor.kind(), editor.stamper, editor.context);
     let mut side_effects = Vec::new();
     for (index, part) in editor.parts_mut().enumerate() {
@@ -119,12 +108,10 @@ pub fn carry_over(
         .iter()
         .map(|&slot| slot_map.new_slot(slot).when())
         .collect();
-    effect.dropped_exceptions = lost.len()
-        + old
-            .overridden()
-            .filter_map(|other| other.slot)
-            .filter(|&slot| is_lost(slot))
-            .count();
+    let lost_overrides = old
+        .overridden()
+        .filter(|other| other.slot.is_some_and(is_lost));
+    effect.dropped_exceptions = lost.len() + lost_overrides.count();
     effect.slot = effect
         .slot
         .filter(|&slot| !is_lost(slot))
@@ -221,6 +208,22 @@ impl<'a> SlotMap<'a> {
             old_first,
             shift,
         }
+    }
+
+    /// Whether two overrides would share a slot, or one that had no slot would come to replace an
+    /// occurrence of the `new` series.
+    fn has_collision(&self, overridden: &BTreeSet<When>, new: &Schedule) -> bool {
+        let distinct: BTreeSet<_> = overridden
+            .iter()
+            .map(|&slot| self.new_slot(slot).when())
+            .collect();
+        let lands_on_a_slot = |&slot: &When| {
+            !self.slots.contains_key(&slot)
+                && new
+                    .slot(self.new_slot(slot).when(), &self.shift.budget)
+                    .is_some()
+        };
+        distinct.len() < overridden.len() || overridden.iter().any(lands_on_a_slot)
     }
 
     /// The new slot for an old one. An override whose slot the series does not have moves by the

@@ -51,8 +51,8 @@ pub fn respell(entry: &mut Entry, midnight: &Midnight) {
     }
 }
 
-fn as_day(stamp: Option<DateValue>) -> Option<Wall> {
-    if let Some(DateValue::Date(day)) = stamp {
+fn as_day(date: Option<DateValue>) -> Option<Wall> {
+    if let Some(DateValue::Date(day)) = date {
         Some(day)
     } else {
         None

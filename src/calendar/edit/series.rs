@@ -11,6 +11,7 @@ use crate::calendar::budget::Budget;
 use crate::calendar::clock::{Wall, When};
 use crate::calendar::line::Line;
 use crate::calendar::moment::{Form, Frame, Moment};
+use crate::calendar::part::Part;
 use crate::calendar::rule::Rule;
 use crate::calendar::zone::Zone;
 use crate::calendar::{Flaw, Kind, Schedule};
@@ -43,6 +44,7 @@ pub fn reschedule(
     } else {
         Role::Single
     };
+    // With `via`, the typed times replace those of that slot, and not the series' first ones.
     let old_times = match via.zip(old.anchor()) {
         Some((slot, anchor)) => {
             old.parts[master].anchored_at(occurrence::slot_as_stored(&old, anchor, slot))
@@ -58,48 +60,27 @@ pub fn reschedule(
         times = old_times.clone();
     }
 
-    // A single entry in UTC that begins to repeat gets the viewer's zone. A series in UTC would
-    // drift on the user's clock.
-    let viewer = editor.context.viewer;
     let begins_to_repeat = !old.recurs() && new_rule.is_some();
     let mut is_rezoned = false;
     if begins_to_repeat
         && changes.zone.is_none()
-        && viewer.name() != "UTC"
-        && let Some(anchor) = &times.anchor
-        && anchor.frame.form == Form::Utc
+        && let Some(rezoned) = out_of_utc(&times, editor.context.viewer)
     {
-        times = times.anchored_at(Frame::of(viewer).moment_at(anchor.when()));
-        times.end_frame = None;
+        times = rezoned;
         is_rezoned = true;
     }
 
+    // An existing series takes its exceptions along, which needs a plan.
     let mut shift = None;
     if old.recurs() {
         require_exactness(&old, retimed)?;
-        let lost_its_start = old_times.has_start && !times.has_start;
-        let (Some(from), Some(to), false) = (&old_times.anchor, &times.anchor, lost_its_start)
-        else {
-            return refuse(
-                "A repeating task needs its `start`. To remove it, clear `recurrence` too.",
-            );
-        };
-        if via.is_none() {
-            require_same_day_once_begun(editor, from, to)?;
-        }
-        if changes.start.is_keep() && old.kind == Kind::Event {
-            require_end_before_next(&old, from, old_times.end_from(from), times.end_from(to))?;
-        }
-        let rule = new_rule
-            .map(|text| recurrence::parse(text))
-            .transpose()?
-            .map(|(rule, _)| rule);
-        let planned = Shift::plan(&old, from, to, rule)?;
+        let planned = plan_shift(editor, via, changes, [&old_times, &times], new_rule)?;
         times = times.anchored_at(planned.first.clone());
         effect.moves_slots = planned.has_moved;
         shift = Some(planned);
     }
 
+    // The rule is written first, then the times, and then the exceptions.
     if let Some(text) = new_rule {
         let line = Line::new("RRULE", &recurrence::prepare(text, &mut times)?);
         let part = editor.part_mut(master)?;
@@ -124,6 +105,51 @@ pub fn reschedule(
         editor.side_effects.extend(side_effects);
     }
     Ok(editor.schedule().whole().part)
+}
+
+/// Puts times that are in UTC into the viewer's zone, since a series in UTC would drift on the
+/// user's clock. Returns `None` if they need no change.
+fn out_of_utc(times: &Part, viewer: &Zone) -> Option<Part> {
+    let anchor = times.anchor.as_ref()?;
+    if anchor.frame.form != Form::Utc || viewer.name() == "UTC" {
+        return None;
+    }
+    let anchor = Frame::of(viewer).moment_at(anchor.when());
+    Some(Part {
+        end_frame: None,
+        ..times.anchored_at(anchor)
+    })
+}
+
+/// Checks that the series may go from the old times to the new ones, and plans that move.
+fn plan_shift(
+    editor: &Editor,
+    via: Option<When>,
+    changes: &Changes,
+    [old_times, new_times]: [&Part; 2],
+    new_rule: Option<&String>,
+) -> Result<Shift, Refusal> {
+    let old = editor.schedule();
+    let lost_its_start = old_times.has_start && !new_times.has_start;
+    let (from, to) = match (&old_times.anchor, &new_times.anchor) {
+        (Some(from), Some(to)) if !lost_its_start => (from, to),
+        _ => {
+            return refuse(
+                "A repeating task needs its `start`. To remove it, clear `recurrence` too.",
+            );
+        }
+    };
+    if via.is_none() {
+        require_same_day_once_begun(editor, from, to)?;
+    }
+    if changes.start.is_keep() && old.kind == Kind::Event {
+        require_end_before_next(&old, from, old_times.end_from(from), new_times.end_from(to))?;
+    }
+    let rule = match new_rule {
+        Some(text) => Some(recurrence::parse(text)?.0),
+        None => None,
+    };
+    Shift::plan(&old, from, to, rule)
 }
 
 /// Whether the new rule is the old one with the same or an earlier end, so that answers still hold.

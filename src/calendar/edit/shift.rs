@@ -92,6 +92,7 @@ impl Shift {
             );
         }
         let budget = &self.budget;
+        // `number` says which slot `from` is, counted from 0. It is `None` if `from` is an RDATE.
         let number = old_rule
             .slots(&self.old_first, Wall::MIN..=from.wall, budget)
             .position(|wall| wall == from.wall);
@@ -115,6 +116,8 @@ impl Shift {
             .map(|days| to.frame.at(self.first.wall.plus_days(days)));
         match candidates.find(fits) {
             Some(first) => Ok(first),
+            // The check of the new rule will refuse this start, and can name the first one that
+            // fits.
             None if !self.keeps_rule && number == Some(0) => Ok(self.first.clone()),
             None => {
                 self.require_budget()?;
@@ -168,6 +171,7 @@ impl Shift {
         else {
             return Ok(None);
         };
+        // UNTIL has three forms: a date, a floating time, and UTC for every other start.
         let form = |first: &Moment| {
             [Form::Date, Form::Floating]
                 .into_iter()

@@ -8,7 +8,7 @@ use crate::calendar::budget::Budget;
 use crate::calendar::clock::{Wall, When};
 use crate::calendar::line::Line;
 use crate::calendar::moment::Moment;
-use crate::calendar::rule::{format_until, with_end, with_part};
+use crate::calendar::rule::{Rule, format_until, with_end, with_part};
 use crate::calendar::{Entry, Occurrence, Schedule};
 
 /// How many occurrences after the cut are checked, since the series may be endless.
@@ -31,13 +31,11 @@ pub fn split(
 ) -> Result<Option<(Entry, Entry)>, Refusal> {
     let (schedule, budget) = (&entry.schedule, Budget::for_one_series());
     let first = schedule.in_slot_order(Wall::MIN, &budget).next();
-    if !first
-        .into_iter()
-        .chain(schedule.overridden())
-        .any(|other| other.slot < Some(cut))
-    {
+    let is_before_cut = |other: Occurrence| other.slot < Some(cut);
+    if !first.is_some_and(is_before_cut) && !schedule.overridden().any(is_before_cut) {
         return Ok(None);
-    } else if entry.has_attendees() {
+    }
+    if entry.has_attendees() {
         return refuse(
             "This series has attendees, who would be invited anew and lose their replies. \
              Change single occurrences, or use a calendar app.",
@@ -54,22 +52,11 @@ pub fn split(
         return inexact("it has several rules");
     }
 
-    // DTSTART is a slot even without a rule.
     let rule = schedule.rules.first();
-    let by_rule = rule
-        .into_iter()
-        .flat_map(|rule| rule.slots(anchor, Wall::MIN..=Wall::MAX, &budget));
-    let mut walls = by_rule
-        .chain(rule.is_none().then_some(anchor.wall))
-        .peekable();
-    // The rule gives `passed` slots before the cut, of which `last` is the last.
-    let (mut passed, mut last) = (0, None);
-    while let Some(wall) = walls.next_if(|&wall| anchor.frame.when(wall) < cut) {
-        passed += 1;
-        last = Some(wall);
-    }
-    let (count, next) = (rule.and_then(|rule| rule.count), walls.next());
+    let count = rule.and_then(|rule| rule.count);
+    let RuleAtCut { passed, last, next } = RuleAtCut::find(rule, anchor, cut, &budget);
 
+    // The head is the old series, which now ends with its last slot before the cut.
     let mut head = Editor::open(entry, context)?;
     keep_slots(
         &mut head,
@@ -87,6 +74,7 @@ pub fn split(
         rewrite_rule(&mut head, |rule| with_end(rule, &end));
     }
 
+    // The tail is a new entry, which starts at the cut and links to the old one.
     let mut tail = Editor::open(entry, context)?;
     if let Some(old_uid) = entry.main_details().uid() {
         let link =
@@ -110,6 +98,40 @@ pub fn split(
     Ok(Some((head, tail)))
 }
 
+/// Where the cut lies among the slots that the rule gives.
+struct RuleAtCut {
+    /// How many of those slots lie before the cut.
+    passed: u32,
+    /// The last slot before the cut.
+    last: Option<Wall>,
+    /// The first slot from the cut on.
+    next: Option<Wall>,
+}
+
+impl RuleAtCut {
+    fn find(rule: Option<&Rule>, start: &Moment, cut: When, budget: &Budget) -> Self {
+        let walls: &mut dyn Iterator<Item = Wall> = match rule {
+            Some(rule) => &mut rule.slots(start, Wall::MIN..=Wall::MAX, budget),
+            // The start is a slot even without a rule.
+            None => &mut std::iter::once(start.wall),
+        };
+        let mut found = Self {
+            passed: 0,
+            last: None,
+            next: None,
+        };
+        for wall in walls {
+            if start.frame.when(wall) >= cut {
+                found.next = Some(wall);
+                break;
+            }
+            found.passed += 1;
+            found.last = Some(wall);
+        }
+        found
+    }
+}
+
 /// Reduces the series to the slots that are `wanted`. `start` is the first of those that the rule
 /// gives, if it gives any.
 fn keep_slots(
@@ -122,16 +144,8 @@ fn keep_slots(
     for name in ["EXDATE", "RDATE"] {
         drop_dates(editor, master, anchor, name, |_, slot| !wanted(slot))?;
     }
-    let first_extra = || {
-        Some(
-            schedule
-                .extra_slots
-                .iter()
-                .find(|slot| wanted(slot.when))?
-                .wall,
-        )
-    };
-    let Some(first) = start.or_else(first_extra) else {
+    let first_extra = schedule.extra_slots.iter().find(|slot| wanted(slot.when));
+    let Some(first) = start.or(first_extra.map(|slot| slot.wall)) else {
         return inexact(
             "one side would have nothing but changed occurrences that are not on its rule",
         );
@@ -174,18 +188,16 @@ fn rewrite_rule(editor: &mut Editor, rewrite: impl Fn(&str) -> String) {
 fn add_up_to(whole: &Schedule, head: &Schedule, tail: &Schedule) -> bool {
     let budgets = [(); 3].map(|()| Budget::for_one_series());
     let times = |occurrence: Occurrence| (occurrence.slot, occurrence.start, occurrence.end);
-    let mut all = whole.in_slot_order(Wall::MIN, &budgets[0]).map(times);
-    head.in_slot_order(Wall::MIN, &budgets[1])
-        .all(|one| all.next() == Some(times(one)))
-        && tail
-            .in_slot_order(Wall::MIN, &budgets[2])
-            .map(times)
-            .take(MAX_COMPARED)
-            .eq(all.take(MAX_COMPARED))
-        && head
-            .overridden()
-            .chain(tail.overridden())
-            .map(times)
-            .eq(whole.overridden().map(times))
+    let [for_whole, for_head, for_tail] = &budgets;
+    let mut expected = whole.in_slot_order(Wall::MIN, for_whole).map(times);
+    for occurrence in head.in_slot_order(Wall::MIN, for_head) {
+        if expected.next() != Some(times(occurrence)) {
+            return false;
+        }
+    }
+    let of_tail = tail.in_slot_order(Wall::MIN, for_tail).map(times);
+    let overridden = head.overridden().chain(tail.overridden()).map(times);
+    of_tail.take(MAX_COMPARED).eq(expected.take(MAX_COMPARED))
+        && overridden.eq(whole.overridden().map(times))
         && !budgets.iter().any(Budget::ran_out)
 }

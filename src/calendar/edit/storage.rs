@@ -31,37 +31,44 @@ fn part_mut(entry: &mut Entry, index: usize) -> Option<&mut Component> {
 }
 
 /// Adds an RDATE for each override that lies before the series' start, so that the server keeps it.
-fn name_early_overrides(entry: &mut Entry) -> Option<()> {
+fn name_early_overrides(entry: &mut Entry) {
     let (schedule, budget) = (&entry.schedule, Budget::for_one_series());
-    let (master, first) = schedule.master.zip(schedule.anchor())?;
-    let slots = schedule.overridden().filter_map(|other| other.slot);
-    let early = slots.filter(|&slot| slot < first.when() && schedule.slot(slot, &budget).is_none());
-    let lines: Vec<_> = early
-        .map(|slot| first.frame.moment_at(slot).line("RDATE"))
-        .collect();
-    part_mut(entry, master).map(|master| master.add_all(lines))
+    let (Some(master), Some(first)) = (schedule.master, schedule.anchor()) else {
+        return;
+    };
+    let mut lines = Vec::new();
+    for slot in schedule.overridden().filter_map(|other| other.slot) {
+        if slot < first.when() && schedule.slot(slot, &budget).is_none() {
+            lines.push(first.frame.moment_at(slot).line("RDATE"));
+        }
+    }
+    if let Some(master) = part_mut(entry, master) {
+        master.add_all(lines);
+    }
 }
 
 /// Moves a part that is not cancelled to the end, for a server that goes by the last STATUS line.
 /// Otherwise one cancelled occurrence would cancel the whole series for every attendee.
-fn end_with_a_live_part(entry: &mut Entry) -> Option<()> {
-    let parts = entry
-        .ends_with_a_cancelled_part()
-        .then(|| entry.all_details())?;
-    let overridden = entry.schedule.overridden().map(|other| other.part);
-    let live = entry
-        .schedule
-        .master
-        .into_iter()
-        .chain(overridden)
-        .find(|&index| !parts[index].is_cancelled())?;
-    let part = part_mut(entry, live)?;
-    if part.line("STATUS").is_none() {
+fn end_with_a_live_part(entry: &mut Entry) {
+    if !entry.ends_with_a_cancelled_part() {
+        return;
+    }
+    let details = entry.all_details();
+    let overrides = entry.schedule.overridden().map(|other| other.part);
+    let in_force: Vec<_> = entry.schedule.master.into_iter().chain(overrides).collect();
+    let Some(&live) = in_force
+        .iter()
+        .find(|&&index| !details[index].is_cancelled())
+    else {
+        return;
+    };
+    if let Some(part) = part_mut(entry, live)
+        && part.line("STATUS").is_none()
+    {
         part.add(Line::new("STATUS", "CONFIRMED"));
     }
     entry
         .document
         .calendar
         .move_to_end(Kind::Event.component(), live);
-    Some(())
 }

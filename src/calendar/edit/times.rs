@@ -110,47 +110,45 @@ pub fn resolve(
         }
     };
 
-    let (anchor, length, end_frame) = match (&start, end) {
-        (None, None) => (None, None, None),
-        (None, Some(due)) => (Some(due.clone()), Some(Length::default()), Some(due.frame)),
-        (Some(start), Some(end)) => (
-            Some(start.clone()),
-            Some(checked_length(kind, start, &end)?),
-            Some(end.frame),
-        ),
-        (Some(start), None) if kind == Kind::Task => (Some(start.clone()), None, None),
-        (Some(start), None) => {
-            let same_type =
-                old_start.is_some_and(|old| old.frame.is_date() == start.frame.is_date());
-            let default = if start.frame.is_date() {
+    let mut new = Part {
+        anchor: start.clone(),
+        has_start: start.is_some(),
+        length: None,
+        end_frame: None,
+        lead_time: None,
+        ..old.clone()
+    };
+    match (start, end) {
+        (None, Some(due)) => {
+            new.length = Some(Length::default());
+            new.end_frame = Some(due.frame.clone());
+            new.anchor = Some(due);
+        }
+        (Some(start), Some(end)) => {
+            new.length = Some(checked_length(kind, &start, &end)?);
+            new.end_frame = Some(end.frame);
+        }
+        // Without an end, an event keeps its length, unless it changes between all-day and timed.
+        (Some(start), None) if kind != Kind::Task => {
+            let is_all_day = start.frame.is_date();
+            let default = if is_all_day {
                 Length::days(1)
             } else {
                 Length::seconds(HOUR)
             };
-            let end_frame = old
-                .end_frame
-                .clone()
-                .filter(|_| same_type && changes.zone.is_none());
-            (
-                Some(start.clone()),
-                old.length.filter(|_| same_type).or(Some(default)),
-                end_frame,
-            )
+            new.length = Some(default);
+            if old_start.is_some_and(|old| old.frame.is_date() == is_all_day) {
+                new.length = old.length.or(new.length);
+                if changes.zone.is_none() {
+                    new.end_frame = old.end_frame.clone();
+                }
+            }
         }
-    };
-    let new = Part {
-        anchor,
-        has_start: start.is_some(),
-        length,
-        end_frame,
-        lead_time: None,
-        ..old.clone()
-    };
-    let new = if old.lead_time.is_some() {
-        new.anchored_at_due()
-    } else {
-        new
-    };
+        (_, None) => {}
+    }
+    if old.lead_time.is_some() {
+        new = new.anchored_at_due();
+    }
     let is_in_range = |when| {
         (Instant::MIN.plus(48 * HOUR)..Instant::MAX.plus(-48 * HOUR))
             .contains(&viewer.start_of(when))
@@ -214,51 +212,11 @@ impl TimeReader<'_> {
             return Ok(Frame::date(self.viewer).at(day));
         }
         let old = old.filter(|old| !old.frame.is_date());
-        let typed_in = self.zone.unwrap_or(self.viewer);
-        let instant = typed.instant(typed_in);
-        let viewer = self.viewer.name();
+        let instant = typed.instant(self.zone.unwrap_or(self.viewer));
         let frame = match (self.zone, old) {
-            (Some(zone), _) => {
-                if let (TimeArgument::WithOffset(..), Some(actual)) =
-                    (typed, typed.disagrees_with(zone))
-                {
-                    return refuse(format!(
-                        "The offset in `{name}` contradicts `timezone`: {} is at {actual} then. \
-                         Leave the offset out.",
-                        zone.name()
-                    ));
-                }
-                let is_same =
-                    |frame: &&Frame| frame.iana().is_some_and(|own| own.name() == zone.name());
-                old.map(|old| &old.frame)
-                    .filter(is_same)
-                    .cloned()
-                    .unwrap_or_else(|| Frame::of(zone))
-            }
-            (None, Some(old)) => {
-                let differs = |at| old.frame.zone.offset_at(at) != self.viewer.offset_at(at);
-                if let (TimeArgument::Local(_), Some(own)) = (typed, old.frame.iana())
-                    && (differs(instant) || differs(old.frame.zone.instant(old.wall)))
-                {
-                    return refuse(format!(
-                        "`{name}` could be a time in {}, the entry's zone, or in {viewer}, the \
-                         viewer's. Add an offset to keep the entry's zone, or give `timezone` \
-                         to store it in that one.",
-                        own.name()
-                    ));
-                }
-                old.frame.clone()
-            }
-            (None, None) => match typed.disagrees_with(self.viewer).filter(|_| anchors_series) {
-                Some(actual) => {
-                    return refuse(format!(
-                        "A series needs a zone to follow clock changes, and the offset in \
-                         `{name}` is not that of {viewer} ({actual}). Leave the offset out for \
-                         {viewer}, or give `timezone`."
-                    ));
-                }
-                None => Frame::of(self.viewer),
-            },
+            (Some(zone), _) => frame_of_given_zone(name, typed, zone, old)?,
+            (None, Some(old)) => self.kept_frame(name, typed, old)?,
+            (None, None) => self.new_frame(name, typed, role)?,
         };
 
         // A time in a skipped hour is shown as the one that the clocks jump to. Given back, it has
@@ -284,6 +242,66 @@ impl TimeReader<'_> {
             ));
         }
         Ok(moment)
+    }
+
+    /// The frame of the time being replaced. A time without an offset is refused if it would mean
+    /// something else in the entry's zone than in the viewer's.
+    fn kept_frame(&self, name: &str, typed: TimeArgument, old: &Moment) -> Result<Frame, Refusal> {
+        let differs = |at| old.frame.zone.offset_at(at) != self.viewer.offset_at(at);
+        if let (TimeArgument::Local(_), Some(own)) = (typed, old.frame.iana())
+            && (differs(typed.instant(self.viewer)) || differs(old.frame.zone.instant(old.wall)))
+        {
+            let (own, viewer) = (own.name(), self.viewer.name());
+            return refuse(format!(
+                "`{name}` could be a time in {own}, the entry's zone, or in {viewer}, the \
+                 viewer's. Add an offset to keep the entry's zone, or give `timezone` to store \
+                 it in that one."
+            ));
+        }
+        Ok(old.frame.clone())
+    }
+
+    /// The frame of a time that replaces none, which is that of the viewer's zone.
+    fn new_frame(&self, name: &str, typed: TimeArgument, role: Role) -> Result<Frame, Refusal> {
+        if role == Role::Series
+            && let Some(actual) = typed.disagrees_with(self.viewer)
+        {
+            let viewer = self.viewer.name();
+            return refuse(format!(
+                "A series needs a zone to follow clock changes, and the offset in `{name}` is \
+                 not that of {viewer} ({actual}). Leave the offset out for {viewer}, or give \
+                 `timezone`."
+            ));
+        }
+        Ok(Frame::of(self.viewer))
+    }
+}
+
+/// The frame of the zone in the `timezone` argument. If the `old` time was in that zone, it keeps
+/// its spelling of the name.
+fn frame_of_given_zone(
+    name: &str,
+    typed: TimeArgument,
+    zone: &Zone,
+    old: Option<&Moment>,
+) -> Result<Frame, Refusal> {
+    if let (TimeArgument::WithOffset(..), Some(actual)) = (typed, typed.disagrees_with(zone)) {
+        let zone = zone.name();
+        return refuse(format!(
+            "The offset in `{name}` contradicts `timezone`: {zone} is at {actual} then. Leave \
+             the offset out."
+        ));
+    }
+    match old {
+        Some(old)
+            if old
+                .frame
+                .iana()
+                .is_some_and(|own| own.name() == zone.name()) =>
+        {
+            Ok(old.frame.clone())
+        }
+        _ => Ok(Frame::of(zone)),
     }
 }
 

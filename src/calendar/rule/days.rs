@@ -87,22 +87,23 @@ impl<'a> Days<'a> {
         if self.rule.frequency < Frequency::Monthly {
             return;
         }
-        // A day that is counted from the start is missing after the end, and one counted from the
-        // end before the start.
+        // This adds the stand-ins of the `wanted` days, for a month or year of `length` days from
+        // `first`.
         let mut add = |wanted: &[i64], first: Wall, length: i64| {
-            let after = wanted
-                .last()
-                .is_some_and(|&day| day > length)
-                .then_some(length);
-            let before = wanted
-                .first()
-                .is_some_and(|&day| day < -length)
-                .then_some(0);
-            let stand_ins = before
-                .into_iter()
-                .chain(after)
-                .map(|edge| first.plus_days(edge - 1 + skip.days()));
-            out.extend(stand_ins.filter(|day| self.passes_week_and_weekday(day.date())));
+            let mut add_at_gap = |last_before_gap: Wall| {
+                let day = last_before_gap.plus_days(skip.days());
+                if self.passes_week_and_weekday(day.date()) {
+                    out.push(day);
+                }
+            };
+            // A day that is counted from the end, such as -31, would lie before the start.
+            if wanted.first().is_some_and(|&day| day < -length) {
+                add_at_gap(first.plus_days(-1));
+            }
+            // A day that is counted from the start, such as 31, would lie after the end.
+            if wanted.last().is_some_and(|&day| day > length) {
+                add_at_gap(first.plus_days(length - 1));
+            }
         };
         if self.rule.frequency == Frequency::Yearly
             && self.months.is_empty()
@@ -209,6 +210,7 @@ impl<'a> Days<'a> {
     }
 
     fn passes_weekday(&self, date: Date) -> bool {
+        // An ordinal counts within the month, or within the year if a yearly rule names no months.
         let is_the_nth = |ordinal| {
             let (day, length) = match self.rule.frequency {
                 Frequency::Yearly if self.months.is_empty() => {

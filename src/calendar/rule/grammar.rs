@@ -72,11 +72,10 @@ impl Rule {
                 "COUNT" if ["-1", "0"].contains(&value) => {}
                 "COUNT" => rule.count = Some(positive("COUNT must be 1 or more")?),
                 "UNTIL" => {
-                    let stamp = DateValue::parse(value)
+                    let date = DateValue::parse(value)
                         .or_else(|| DateValue::parse(&value.replace(['-', ':'], "")));
                     rule.until = Some(
-                        stamp
-                            .ok_or(BadRule("UNTIL must look like 20270630 or 20270630T170000Z"))?,
+                        date.ok_or(BadRule("UNTIL must look like 20270630 or 20270630T170000Z"))?,
                     );
                 }
                 "BYSECOND" => rule.seconds = list(0..=60, "BYSECOND takes 0 to 60")?,

@@ -7,6 +7,8 @@
 //!
 //! A rule may name a day that a month lacks, such as the 31st. That month is left out, unless SKIP
 //! asks for a **stand-in** day before or after the gap (RFC 7529).
+//!
+//! In this module, a "part" is always a `NAME=VALUE` of a rule, and never a master or an override.
 
 mod days;
 mod grammar;

@@ -114,7 +114,9 @@ impl<'a> Walls<'a> {
     /// Moves on to the first period, in step with INTERVAL, that does not end before `wall`.
     fn skip_to(&mut self, wall: Wall) {
         let behind = (period_of(self.rule, wall.min(Wall::MAX.plus(1))) - self.period).max(0);
-        self.period += (behind + self.rule.interval - 1) / self.rule.interval * self.rule.interval;
+        let interval = self.rule.interval;
+        let intervals_rounded_up = (behind + interval - 1) / interval;
+        self.period += intervals_rounded_up * interval;
     }
 
     /// Works out the times of the next period. Returns `None` once the range or the budget has
@@ -125,7 +127,10 @@ impl<'a> Walls<'a> {
             start_of(self.rule, self.period + 1),
         );
         // A day that stands in may lie just before its period.
-        let earliest = start.plus_days(-i64::from(self.rule.skip == Some(Skip::Backward)));
+        let earliest = match self.rule.skip {
+            Some(Skip::Backward) => start.plus_days(-1),
+            _ => start,
+        };
         if earliest > *self.range.end()
             || end <= start
             || !self.budget.spend(self.rule.positions.len())
@@ -143,28 +148,12 @@ impl<'a> Walls<'a> {
         }
 
         let size = self.bases.len() * self.offsets.len();
-        let index = |&position: &i64| {
-            usize::try_from(if position > 0 {
-                position - 1
-            } else {
-                size as i64 + position
-            })
-            .ok()
-        };
-        self.picks = self
-            .rule
-            .positions
-            .iter()
-            .filter_map(index)
-            .filter(|&index| index < size)
-            .collect();
-        self.picks.sort_unstable();
-        self.picks.dedup();
-        self.cursor = 0..if self.rule.positions.is_empty() {
-            size
+        if self.rule.positions.is_empty() {
+            self.cursor = 0..size;
         } else {
-            self.picks.len()
-        };
+            self.picks = picked_indices(&self.rule.positions, size);
+            self.cursor = 0..self.picks.len();
+        }
         (!self.budget.ran_out()).then_some(())
     }
 
@@ -217,38 +206,57 @@ impl Iterator for Walls<'_> {
     }
 }
 
-/// The times within a day, or within a shorter period, as seconds from its start.
+/// The indices that BYSETPOS picks among the `size` times of a period, in order and each once.
+fn picked_indices(positions: &[i64], size: usize) -> Vec<usize> {
+    let mut picks = Vec::new();
+    for &position in positions {
+        let index = if position > 0 {
+            position - 1
+        } else {
+            size as i64 + position
+        };
+        if let Ok(index) = usize::try_from(index)
+            && index < size
+        {
+            picks.push(index);
+        }
+    }
+    picks.sort_unstable();
+    picks.dedup();
+    picks
+}
+
+/// The times at which the rule fires within a day, or within a shorter period, as seconds from its
+/// start. They are all the combinations of its hours, minutes and seconds.
 fn offsets(rule: &Rule, start: Wall, budget: &Budget) -> Vec<i64> {
-    let time = start.time_of_day();
-    let levels = [
-        (Frequency::Hourly, &rule.hours, time / HOUR, HOUR),
-        (
-            Frequency::Minutely,
-            &rule.minutes,
-            time / MINUTE % 60,
-            MINUTE,
-        ),
-        (Frequency::Secondly, &rule.seconds, time % MINUTE, 1),
-    ];
     let mut offsets = vec![0];
-    for (_, listed, of_start, unit) in levels.into_iter().filter(|level| level.0 < rule.frequency) {
+    for (frequency, listed, unit) in [
+        (Frequency::Hourly, &rule.hours, HOUR),
+        (Frequency::Minutely, &rule.minutes, MINUTE),
+        (Frequency::Secondly, &rule.seconds, 1),
+    ] {
+        // A unit that is not shorter than the period only filters periods. See `narrow_to`.
+        if frequency >= rule.frequency {
+            continue;
+        }
+        let of_start = [start.time_of_day() / unit % 60];
         let values = if listed.is_empty() {
-            &[of_start]
+            &of_start
         } else {
             listed.as_slice()
         };
         if !budget.spend(offsets.len() * values.len()) {
             return Vec::new();
         }
-        offsets = offsets
-            .iter()
-            .flat_map(|offset| {
-                values
-                    .iter()
-                    .map(move |value| offset + value.min(&59) * unit)
-            })
-            .collect();
-        offsets.dedup();
+        let mut combined = Vec::with_capacity(offsets.len() * values.len());
+        for offset in offsets {
+            for &value in values {
+                // A leap second counts as the second before it.
+                combined.push(offset + value.min(59) * unit);
+            }
+        }
+        combined.dedup();
+        offsets = combined;
     }
     offsets
 }

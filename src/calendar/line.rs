@@ -58,27 +58,24 @@ pub struct Line {
 impl Line {
     /// Splits a file of less than 2 GiB into lines. Writing them all gives the same bytes again.
     pub fn split(bytes: &[u8]) -> impl Iterator<Item = Self> {
-        let shared = Rc::<[u8]>::from(bytes);
-        logical_lines(bytes).map(
-            move |LogicalLine {
-                      raw,
-                      end_of_first,
-                      unfolded,
-                  }| {
-                // Pretty-printed XML indents the first line of its calendar data.
-                let length = unfolded.trim_ascii_start().len();
-                match &unfolded {
-                    Cow::Borrowed(_) => {
-                        Self::within(Rc::clone(&shared), raw, end_of_first - length..end_of_first)
-                    }
-                    Cow::Owned(unfolded) => {
-                        let both = [&bytes[raw.clone()], unfolded].concat();
-                        let end = both.len();
-                        Self::within(both.into(), 0..raw.len(), end - length..end)
-                    }
-                }
-            },
-        )
+        let file = Rc::<[u8]>::from(bytes);
+        logical_lines(bytes).map(move |line| Self::from_logical(&file, line))
+    }
+
+    /// Makes a line that points into the `file`. One that was folded gets a buffer of its own,
+    /// which holds it both as it was stored and unfolded.
+    fn from_logical(file: &Rc<[u8]>, line: LogicalLine) -> Self {
+        // Pretty-printed XML indents the first line of its calendar data.
+        let length = line.unfolded.trim_ascii_start().len();
+        let (bytes, raw, end) = match &line.unfolded {
+            Cow::Borrowed(_) => (Rc::clone(file), line.raw, line.end_of_first),
+            Cow::Owned(unfolded) => {
+                let raw = &file[line.raw];
+                let both: Rc<[u8]> = [raw, unfolded].concat().into();
+                (both, 0..raw.len(), raw.len() + unfolded.len())
+            }
+        };
+        Self::within(bytes, raw, end - length..end)
     }
 
     /// Makes a line whose value is already in iCalendar syntax.
@@ -211,7 +208,7 @@ impl Line {
         {
             return None;
         }
-        // `ical` cannot read a parameter without a value, so it is given none.
+        // `ical` cannot read a parameter without a value, so such a one is completed or left out.
         let mut head = String::from("X");
         for written in self.written_parameters().map(String::from_utf8_lossy) {
             if written.contains('=') {
@@ -330,15 +327,14 @@ impl Line {
         }
         let (mut rest, mut room) = (self.unfolded(), FOLD_AT);
         while rest.len() > room {
+            // In UTF-8, up to three bytes of the form 10xxxxxx continue a character.
             let begins_a_character = |&index: &usize| rest[index] & 0xC0 != 0x80;
-            let (piece, tail) = rest.split_at(
-                (room - 3..=room)
-                    .rev()
-                    .find(begins_a_character)
-                    .unwrap_or(room),
-            );
+            let fold_at = (room - 3..=room).rev().find(begins_a_character);
+            let (piece, tail) = rest.split_at(fold_at.unwrap_or(room));
             out.extend([piece, line_end, b" "].concat());
-            (rest, room) = (tail, FOLD_AT - 1);
+            rest = tail;
+            // The space that begins the next physical line counts too.
+            room = FOLD_AT - 1;
         }
         out.extend([rest, line_end].concat());
     }

@@ -91,15 +91,16 @@ fn is_quoted_printable(line: &[u8]) -> bool {
 /// Finds the line ending that a file uses. A CR alone counts only if the first line ends with one.
 /// In any other file it is a stray character in a value.
 pub fn line_end_of(bytes: &[u8]) -> &'static [u8] {
-    let mut rest = bytes
-        .trim_ascii_start()
-        .iter()
-        .skip_while(|byte| !b"\r\n".contains(byte))
-        .peekable();
-    match (rest.peek().copied(), rest.find(|&&byte| byte != b'\r')) {
-        (Some(b'\r'), Some(&next)) if next != b'\n' => b"\r",
-        _ if bytes.contains(&b'\r') => b"\r\n",
-        _ => b"\n",
+    let text = bytes.trim_ascii_start();
+    let first_break = memchr::memchr2(b'\r', b'\n', text).unwrap_or(text.len());
+    // Some programs double the CR before an LF.
+    let after_any_crs = text[first_break..].iter().find(|&&byte| byte != b'\r');
+    if after_any_crs.is_some_and(|&byte| byte != b'\n') {
+        b"\r"
+    } else if bytes.contains(&b'\r') {
+        b"\r\n"
+    } else {
+        b"\n"
     }
 }
 

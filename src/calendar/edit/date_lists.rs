@@ -27,12 +27,13 @@ pub fn undelete(
         editor.schedule(),
         changes.zone.as_ref().unwrap_or(editor.context.viewer),
     );
-    let series = schedule
-        .master
-        .zip(schedule.anchor())
-        .filter(|_| !matches!(target, Target::Occurrence(_)));
-    let Some((master, first)) = series else {
-        return refuse("`restore` is for a series. Give its series_id, or scope entire_series.");
+    let (master, first) = match schedule.master.zip(schedule.anchor()) {
+        Some(series) if !matches!(target, Target::Occurrence(_)) => series,
+        _ => {
+            return refuse(
+                "`restore` is for a series. Give its series_id, or scope entire_series.",
+            );
+        }
     };
     let names = |typed: TimeArgument, slot: When| match typed {
         TimeArgument::Date(day) => zone.wall_of(slot).start_of_day() == day,
@@ -112,6 +113,7 @@ pub fn drop_dates(
             .is_some_and(|date| unwanted(&date.written, date.slot.when))
     };
     let part = editor.part_mut(master)?;
+    // A line that would be left without values goes, and the others are shortened.
     part.remove_lines(|line| {
         line.is(name)
             && items(&line.value()).next().is_some()

@@ -197,14 +197,8 @@ impl FieldEdit {
             Self::Private(private) => Some(if *private { "PRIVATE" } else { "PUBLIC" }.to_owned()),
             Self::Categories(names) => (!names.is_empty()).then(|| format_categories(names, part)),
             Self::Status(status) => Some((*status).to_owned()),
-            Self::Transparent(transparent) => Some(
-                if *transparent {
-                    "TRANSPARENT"
-                } else {
-                    "OPAQUE"
-                }
-                .to_owned(),
-            ),
+            Self::Transparent(true) => Some("TRANSPARENT".to_owned()),
+            Self::Transparent(false) => Some("OPAQUE".to_owned()),
             Self::Priority(number) | Self::PercentComplete(number) => Some(number.to_string()),
             Self::Parent(uid) => uid.as_ref().map(|uid| escape(&uid.0)),
             Self::Alarms(wanted) => return replace_alarms(part, wanted).map(|()| true),
@@ -238,6 +232,7 @@ fn as_plain_text(line: Line) -> Line {
 /// Adds the paragraph to the plain description and to any formatted one, so that nothing of either
 /// is lost.
 fn append_description(part: &mut Component, paragraph: &str) {
+    // A description that exists only as HTML gets a plain copy first.
     let shown = description_of(part);
     if part
         .all("DESCRIPTION")
@@ -261,26 +256,19 @@ fn append_description(part: &mut Component, paragraph: &str) {
         return part.add(Line::with_text("DESCRIPTION", paragraph));
     };
     let stored = line.text();
-    let breaks = if stored.is_empty() {
-        0
+    let separator = if stored.is_empty() || stored.ends_with("\n\n") {
+        ""
+    } else if stored.ends_with('\n') {
+        "\n"
     } else {
-        2 - stored
-            .chars()
-            .rev()
-            .take(2)
-            .take_while(|&last| last == '\n')
-            .count()
+        "\n\n"
     };
-    let addition = escape(&("\n".repeat(breaks) + paragraph));
-    // A backslash that escapes nothing would take the first character of the addition.
-    let ends_in_an_escape = line
-        .value()
-        .bytes()
-        .rev()
-        .take_while(|&last| last == b'\\')
-        .count()
-        % 2
-        == 1;
+    let addition = escape(&[separator, paragraph].concat());
+    // The old value keeps its bytes, unless it is encoded, or ends with a backslash that would
+    // escape the first character of the addition.
+    let value = line.value();
+    let final_backslashes = value.len() - value.trim_end_matches('\\').len();
+    let ends_in_an_escape = final_backslashes % 2 == 1;
     let extended = if line.parameter("ENCODING").is_some() || ends_in_an_escape {
         line.with_value(&(escape(&stored) + &addition))
     } else {

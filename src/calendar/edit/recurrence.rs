@@ -78,14 +78,11 @@ fn parse_for(typed: &str, frame: &Frame) -> Result<(Rule, String), Refusal> {
 
 /// Whether the series has this rule already, as it was typed or as it would be stored.
 pub fn is_rule_of(schedule: &Schedule, typed: &str) -> bool {
-    let as_stored = schedule
-        .anchor()
-        .map(|first| parse_for(typed, &first.frame));
-    [parse(typed)]
-        .into_iter()
-        .chain(as_stored)
-        .flatten()
-        .any(|(rule, _)| schedule.rules == [rule])
+    let is_its_rule = |(rule, _): (Rule, String)| schedule.rules == [rule];
+    parse(typed).is_ok_and(is_its_rule)
+        || schedule
+            .anchor()
+            .is_some_and(|first| parse_for(typed, &first.frame).is_ok_and(is_its_rule))
 }
 
 /// Checks a typed rule against the series' times, and gives the text to store. A task that has only

@@ -4,7 +4,8 @@ use super::editor::{Editor, Significance};
 use super::occurrence::override_for;
 use super::{Context, Refusal, refuse};
 use crate::calendar::clock::When;
-use crate::calendar::line::Line;
+use crate::calendar::details::OwnAddresses;
+use crate::calendar::document::Component;
 use crate::calendar::{Entry, outlook};
 use crate::message::message;
 use crate::setting::Setting;
@@ -19,32 +20,23 @@ pub fn reply(
     context: Context,
 ) -> Result<(Entry, Untrusted), Refusal> {
     let mut editor = Editor::open(entry, context)?;
-    let only = slot
-        .map(|slot| override_for(&mut editor, slot))
-        .transpose()?;
+    let only = match slot {
+        Some(slot) => Some(override_for(&mut editor, slot)?),
+        None => None,
+    };
     let stamper = editor.stamper;
-    let (mut address, mut changed) = (None, false);
-    for (_, part) in editor
-        .parts_mut()
-        .enumerate()
-        .filter(|(index, _)| only.is_none_or(|only| only == *index))
-    {
-        address = address.or_else(|| {
-            part.all("ATTENDEE")
-                .find_map(|line| context.own.matching(line))
-        });
-        let mut answered = false;
-        for line in part
-            .lines_mut()
-            .filter(|line| is_unanswered(line, answer, context))
-        {
-            *line = line.with_parameter("PARTSTAT", Some(answer));
-            answered = true;
+    let mut address = None;
+    let mut changed = false;
+    for (index, part) in editor.parts_mut().enumerate() {
+        if only.is_some_and(|only| only != index) {
+            continue;
         }
-        if answered && answer != "DECLINED" {
-            outlook::claim_time(part);
+        if address.is_none() {
+            address = part
+                .all("ATTENDEE")
+                .find_map(|line| context.own.matching(line));
         }
-        if answered {
+        if write_answer(part, answer, context.own) {
             stamper.touch(part, Significance::Minor);
             changed = true;
         }
@@ -65,7 +57,17 @@ pub fn reply(
     Ok((answered, address))
 }
 
-/// Whether the line names the user as an attendee, and does not have this answer yet.
-fn is_unanswered(line: &Line, answer: &str, context: Context) -> bool {
-    line.is("ATTENDEE") && context.own.include(line) && !line.parameter_is("PARTSTAT", answer)
+/// Puts the answer on each of the user's ATTENDEE lines in a part. Returns whether any changed.
+fn write_answer(part: &mut Component, answer: &str, own: &OwnAddresses) -> bool {
+    let mut changed = false;
+    for line in part.lines_mut() {
+        if line.is("ATTENDEE") && own.include(line) && !line.parameter_is("PARTSTAT", answer) {
+            *line = line.with_parameter("PARTSTAT", Some(answer));
+            changed = true;
+        }
+    }
+    if changed && answer != "DECLINED" {
+        outlook::claim_time(part);
+    }
+    changed
 }

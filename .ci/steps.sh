@@ -34,6 +34,8 @@ step_workflows() {
 
 step_clippy() {
   cargo clippy --locked --all-targets -- -D warnings
+  # The tests turn on the feature `_internals`, so the line above does not check the build that users get.
+  cargo clippy --locked -- -D warnings
 }
 
 step_doc() {

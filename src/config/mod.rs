@@ -168,7 +168,6 @@ impl Config {
     }
 
     /// Has the engine keep its cache through [`Output::Cache`](crate::Output::Cache).
-    #[doc(hidden)]
     #[must_use]
     pub fn with_cache_on_disk(self) -> Self {
         Self {

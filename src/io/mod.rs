@@ -8,7 +8,8 @@
 
 mod blocking;
 mod cache;
-pub mod cli;
+mod cli;
+mod command_line;
 mod disk_worker;
 mod driver;
 mod files;
@@ -18,8 +19,9 @@ mod settings;
 mod signals;
 mod stdio;
 mod system_clock;
-pub mod terminal;
+mod terminal;
 
+pub use command_line::run_program;
 pub use settings::{Environment, SECRET_VARIABLES, Settings, parse_settings};
 
 use crate::config::{ConfigError, Values};

@@ -22,7 +22,7 @@ pub enum Input {
     Closed,
     /// The answer to an [`Output::Http`]. Each gets exactly one, within 30 seconds.
     Http(RequestId, Result<Response, Failure>),
-    /// The answer to an [`Output::File`]. Each gets exactly one.
+    /// The answer to an [`Output::File`] or an [`Output::Cache`]. Each gets exactly one.
     File(RequestId, FileResult),
     /// The time that `poll_timeout` named has come.
     Timeout,
@@ -30,11 +30,10 @@ pub enum Input {
     /// follow it from now on.
     ClockSet(Timestamp),
     /// An MCP client's request over Streamable HTTP. Its response comes as
-    /// [`Output::ClientResponse`].
-    #[doc(hidden)]
+    /// [`Output::ClientResponse`]. The engine trusts it, so the driver must first check the
+    /// client's credentials and the headers `Host` and `Origin`.
     ClientRequest(StreamId, ClientRequest),
     /// That client has gone before its response was complete, and gets no more of it.
-    #[doc(hidden)]
     Hangup(StreamId),
 }
 
@@ -54,14 +53,12 @@ pub enum Output {
     Http(RequestId, Request),
     /// Do this in the history directory. Only asked for when history is on.
     File(RequestId, FileRequest),
-    /// As `File`, but in the cache directory, where a save need not be synced. Only after
-    /// `Config::with_cache_on_disk`.
-    #[doc(hidden)]
+    /// Do this in the cache directory, where a save need not be synced. It is asked for only after
+    /// [`Config::with_cache_on_disk`](crate::Config::with_cache_on_disk).
     Cache(RequestId, FileRequest),
     /// The client has gone and no write is under way: stop.
     Exit,
     /// Send this to the client of an [`Input::ClientRequest`].
-    #[doc(hidden)]
     ClientResponse(StreamId, ResponsePart),
 }
 

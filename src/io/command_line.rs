@@ -1,0 +1,131 @@
+//! Reads the command line, and runs the command that it names.
+
+use super::cli::{self, Consent};
+use super::{Environment, Fatal, SECRET_VARIABLES, Settings, terminal};
+use clap::error::ErrorKind;
+use clap::{CommandFactory, Parser, Subcommand};
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+const SETTINGS_HELP: &str = "\
+To start, run `caldav-mcp login`, or look around with `caldav-mcp --demo agenda`.
+
+Settings come from the file that `login` writes, or from environment variables:
+  CALDAV_CONFIG    Another settings file
+  CALDAV_URL       The server, such as https://dav.example.com/. With it, no file is read
+  CALDAV_USERNAME  Your user name
+  CALDAV_PASSWORD  Your password, or an app password
+  CALDAV_TIMEZONE  Your time zone, such as Europe/Berlin (default: this machine's)
+The others are in docs/configuration.md.";
+
+/// Lets an AI assistant use your own CalDAV calendar over MCP.
+#[derive(Parser)]
+#[command(version, after_help = SETTINGS_HELP)]
+struct CommandLine {
+    /// Use a built-in, in-memory account in place of yours
+    #[arg(long, global = true)]
+    demo: bool,
+    #[command(subcommand)]
+    command: Option<Command>,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Add an account to the settings file, or renew its password
+    Login(cli::LoginOptions),
+    /// Remove an account, its saved password and its cache
+    Logout {
+        /// The account's name, as `check` lists it
+        name: String,
+    },
+    /// Show events and due tasks, day by day
+    Agenda(cli::AgendaOptions),
+    /// List the tools, or the arguments of one
+    Tools {
+        /// A tool's name, such as list_events
+        name: Option<String>,
+    },
+    /// Serve MCP on stdin and stdout (the default)
+    Serve {
+        /// Serve Streamable HTTP at /mcp on this address instead, such as 127.0.0.1:8765.
+        /// Needs CALDAV_HTTP_TOKEN
+        #[arg(long, value_name = "ADDRESS")]
+        http: Option<String>,
+    },
+    /// Run one tool and print its result as JSON
+    Call {
+        /// The tool's name, such as list_events
+        tool: String,
+        /// Its arguments, such as '{"from": "2027-01-04", "limit": 5}'
+        #[arg(default_value = "{}", value_parser = cli::parse_arguments)]
+        json: cli::Arguments,
+        /// Confirm a deletion or another guarded change without being asked
+        #[arg(long)]
+        yes: bool,
+    },
+    /// Test the settings and each account, and list the calendars
+    Check,
+    /// Say what the latest changes were
+    History(cli::HistoryOptions),
+    /// Reverse a change, by default the latest
+    Undo {
+        /// The change's id, as `history` lists it
+        change_id: Option<String>,
+        /// Confirm without being asked
+        #[arg(long)]
+        yes: bool,
+    },
+    /// Run a recorded trace again, offline, and compare the outputs
+    Replay {
+        /// A file from the trace directory
+        file: PathBuf,
+        /// Also print the calls and requests in order
+        #[arg(long)]
+        timeline: bool,
+    },
+}
+
+/// Runs the `caldav-mcp` program. It is public only for `main.rs`, and is no part of the stable API.
+///
+/// `wipe` is given the names of the variables that hold secrets, once they have been read and
+/// before any thread is started.
+pub fn run_program(wipe: impl FnOnce(&[&str])) -> ExitCode {
+    let environment = Environment::capture();
+    wipe(&SECRET_VARIABLES);
+    terminal::hide_panic_messages();
+    run(CommandLine::parse(), &environment).unwrap_or_else(|error| {
+        terminal::warn(&error.to_string());
+        ExitCode::FAILURE
+    })
+}
+
+fn run(arguments: CommandLine, environment: &Environment) -> Result<ExitCode, Fatal> {
+    let settings = || {
+        if arguments.demo {
+            Settings::for_the_demo(environment)
+        } else {
+            Settings::read(environment)
+        }
+    };
+    let consent = |yes| if yes { Consent::Given } else { Consent::Ask };
+    match arguments.command.unwrap_or(Command::Serve { http: None }) {
+        Command::Login(_) | Command::Logout { .. } if arguments.demo => CommandLine::command()
+            .error(
+                ErrorKind::ArgumentConflict,
+                "The demo has no login. Leave out --demo.",
+            )
+            .exit(),
+        Command::Login(options) => cli::login(environment, &options),
+        Command::Logout { name } => cli::logout(environment, &name),
+        Command::Agenda(options) => cli::agenda(settings()?, &options),
+        Command::Tools { name } => cli::tools(settings()?, name.as_deref()),
+        Command::Serve { http } => cli::serve(settings()?, http.as_deref()),
+        Command::Call { tool, json, yes } => cli::call(settings()?, &tool, json, consent(yes)),
+        Command::Check => cli::check(settings()?),
+        Command::History(options) => cli::history(settings()?, &options),
+        Command::Undo { change_id, yes } => {
+            cli::undo(settings()?, change_id.as_deref(), consent(yes))
+        }
+        Command::Replay { file, timeline } => cli::replay(&file, timeline),
+    }
+}

@@ -10,7 +10,7 @@ use crate::machine::query::Resources;
 use crate::machine::runtime::{MachineId, Need, Output, Sender, Stepper, Timestamp};
 use crate::machine::session::{Admission, SessionKey, Signature};
 use crate::machine::tools::define::Outcome;
-use crate::machine::write::{Asking, Commit, Planned};
+use crate::machine::write::{Commit, Planned};
 use crate::mcp::{Caller, Event, ResultLimit, ToolCall};
 use std::rc::Rc;
 
@@ -240,7 +240,7 @@ impl Server {
         if planning.was_asked && planned.plan.writes_unasked() {
             return self.wire.fail(&caller, CHANGED_SINCE_ASKED);
         }
-        let asks = planned.plan.asks() == Asking::Always;
+        let asks = planned.plan.needs_approval();
         if asks && let Err(refusal) = self.sessions.require_room_to_ask(key, &caller) {
             return self.wire.fail(&caller, &refusal);
         }

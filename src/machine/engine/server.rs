@@ -84,6 +84,7 @@ impl Server {
     ///
     /// `seed` is the source of every UID and confirmation token, so it must be fresh randomness.
     pub fn new(config: Config, seed: [u8; 32]) -> Result<Self, ConfigError> {
+        let config = Rc::new(config);
         config.check_references_to_accounts()?;
         let catalog = Catalog::new(&config)?;
         let viewer = Zone::named(&config.timezone).ok_or_else(unknown_timezone)?;
@@ -101,7 +102,7 @@ impl Server {
             series_texts: Rc::default(),
             history: config.history.then(Rc::default),
             accounts: config.accounts().map(Account::new).map(Rc::new).collect(),
-            config: Rc::new(config),
+            config,
             viewer,
             calls: BTreeMap::new(),
             latest_machine: MachineId::default(),

@@ -1,7 +1,7 @@
 //! Removing the changes that are older than 30 days.
 //!
-//! Any call may find them, and the engine removes their files in the background. This computer's clock may be a year
-//! off for a while, so it never decides alone that a change is old.
+//! Any call may find them, and the engine removes their files in the background. This computer's
+//! clock may be a year off for a while, so it never decides alone that a change is old.
 
 use super::Record;
 use super::record::change_of;
@@ -13,25 +13,28 @@ use std::cell::{Cell, RefCell};
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
-const KEPT_SECONDS: i64 = 30 * DAY;
+const DAYS_KEPT: i64 = 30;
 const TIME_BETWEEN_LOOKS: Duration = Duration::from_mins(60);
 const TIME_TO_LIST: Duration = Duration::from_secs(2);
-/// Each old change is read once, since its record may name a later time than its id.
+/// How long one look for old changes may take. It reads each old change once, since the record may
+/// name a later time than the id does.
 const TIME_TO_LOOK: Duration = Duration::from_secs(10);
 const TIME_TO_MAKE_ROOM: Duration = Duration::from_secs(5);
 const LOADS_AT_ONCE: usize = 32;
-/// The disk works in order, so a write's own files wait behind this many at most.
+/// How many removals are under way at most. The disk works in order, so a write's own files wait
+/// behind them.
 const REMOVALS_AT_ONCE: usize = 16;
 
 /// Which of the expired files to remove.
 #[derive(Clone, Copy)]
 pub enum Batch {
-    /// A few, once those before them are gone.
+    /// A few are removed, once those before them are gone.
     Next,
-    /// All that are left, because the process is ending.
+    /// All that are left are removed, because the process is ending.
     Rest,
 }
 
+/// Finds the old changes, and keeps track of the removal of their files.
 #[derive(Default)]
 pub struct Expiry {
     /// When old changes were last looked for, on the steady clock.
@@ -39,8 +42,10 @@ pub struct Expiry {
     /// What a server's clock last showed.
     server_time: Cell<Option<Instant>>,
     expired_ids: RefCell<BTreeSet<String>>,
-    /// Sorted and taken from the end, so that a change's `ID.json` goes before its other files.
+    /// These names are sorted and taken from the end, so that a change's `ID.json` goes before its
+    /// other files.
     files_to_remove: RefCell<Vec<String>>,
+    /// The removals that have not been answered yet.
     under_way: RefCell<BTreeSet<RequestId>>,
 }
 
@@ -66,8 +71,10 @@ impl Expiry {
             .await;
     }
 
-    /// A change is old only if a server's clock agrees or, where none has told its time, if two other changes were
-    /// made that much later.
+    /// Finds the old changes, and queues their files for removal.
+    ///
+    /// A change is old only if a server's clock agrees or, where none has told its time, if two
+    /// other changes were made that much later.
     async fn look(&self, port: &Port) {
         let port = port.for_at_most(TIME_TO_LOOK);
         self.looked_at.set(Some(port.now()));
@@ -77,40 +84,34 @@ impl Expiry {
             return;
         };
         let changes: BTreeMap<_, _> = files.iter().filter_map(|file| change_of(file)).collect();
-        let Some(witness) = self
-            .server_time
-            .get()
-            .or_else(|| changes.values().copied().nth_back(1))
-        else {
+        let last_but_one_change = changes.values().copied().nth_back(1);
+        let Some(witness) = self.server_time.get().or(last_but_one_change) else {
             return;
         };
         let own_time = port.wall_clock().instant();
-        let is_old = |time: Instant| time.plus(KEPT_SECONDS) < own_time.min(witness);
-        let (known, unknown): (Vec<_>, Vec<_>) = changes
-            .into_iter()
-            .partition(|(id, _)| self.has_expired(id));
-        let mut expired: BTreeSet<_> = known.into_iter().map(|(id, _)| id.to_owned()).collect();
-        let suspects: Vec<_> = unknown
-            .into_iter()
-            .filter(|&(_, time)| time > own_time || is_old(time))
-            .collect();
-        for some in suspects.chunks(LOADS_AT_ONCE) {
-            let times = join_all(
-                some.iter()
-                    .map(|&(id, time_in_id)| kept_from(&port, id, time_in_id)),
-            )
-            .await;
+        let is_old = |time: Instant| time.plus(DAYS_KEPT * DAY) < own_time.min(witness);
+        let mut expired = BTreeSet::new();
+        let mut suspects = Vec::new();
+        for (id, time) in changes {
+            if self.has_expired(id) {
+                expired.insert(id.to_owned());
+            } else if time > own_time || is_old(time) {
+                suspects.push((id, time));
+            }
+        }
+        for group in suspects.chunks(LOADS_AT_ONCE) {
+            let loads = group.iter().map(|&(id, time)| kept_from(&port, id, time));
+            let times = join_all(loads).await;
             if port.is_out_of_time() {
                 // The next call goes on from here.
                 self.looked_at.set(None);
                 break;
             }
-            expired.extend(
-                some.iter()
-                    .zip(times)
-                    .filter(|&(_, time)| is_old(time))
-                    .map(|(&(id, _), _)| id.to_owned()),
-            );
+            for (&(id, _), time) in group.iter().zip(times) {
+                if is_old(time) {
+                    expired.insert(id.to_owned());
+                }
+            }
         }
         files.retain(|file| change_of(file).is_some_and(|(id, _)| expired.contains(id)));
         self.files_to_remove.replace(files);
@@ -124,27 +125,26 @@ impl Expiry {
 
     /// The requests that remove a batch of files. `number` gives each its id.
     pub fn removals(&self, batch: Batch, mut number: impl FnMut() -> RequestId) -> Vec<Output> {
-        let (mut files, mut under_way) = (
-            self.files_to_remove.borrow_mut(),
-            self.under_way.borrow_mut(),
-        );
+        let mut files = self.files_to_remove.borrow_mut();
+        let mut under_way = self.under_way.borrow_mut();
         let count = match batch {
             Batch::Next if under_way.is_empty() => REMOVALS_AT_ONCE,
             Batch::Next => 0,
             Batch::Rest => files.len(),
         };
-        let remove = |name| {
+        let mut removals = Vec::new();
+        while removals.len() < count
+            && let Some(name) = files.pop()
+        {
             let id = number();
             under_way.insert(id);
-            Output::File(id, FileRequest::Remove { name })
-        };
-        std::iter::from_fn(|| files.pop())
-            .take(count)
-            .map(remove)
-            .collect()
+            removals.push(Output::File(id, FileRequest::Remove { name }));
+        }
+        removals
     }
 
-    /// A file that could not be removed is found again by the next look.
+    /// Takes note that a removal has ended. A file that could not be removed is found again by the
+    /// next look.
     pub fn note_answer(&self, id: RequestId) {
         self.under_way.borrow_mut().remove(&id);
     }
@@ -152,15 +152,12 @@ impl Expiry {
 
 /// When a change was made, by the later of this computer's clock and the server's.
 async fn kept_from(port: &Port, id: &str, time_in_id: Instant) -> Instant {
-    let FileResult::Content(json) = port
-        .file(FileRequest::Load {
-            name: format!("{id}.json"),
-        })
-        .await
-    else {
+    let name = format!("{id}.json");
+    let FileResult::Content(json) = port.file(FileRequest::Load { name }).await else {
         return time_in_id;
     };
-    Record::parse(&json).map_or(time_in_id, |(record, _)| {
-        record.server_at.map_or(record.made_at(time_in_id), Instant)
-    })
+    let Ok((record, _)) = Record::parse(&json) else {
+        return time_in_id;
+    };
+    record.server_at.map_or(record.made_at(time_in_id), Instant)
 }

@@ -6,9 +6,10 @@ use crate::calendar::value::DateValue;
 use crate::dav::registry::Place;
 use serde::{Deserialize, Serialize};
 
-/// A change of one step is written as format 1, which every release can undo.
-const FORMAT_OF_SEVERAL_STEPS: u32 = 2;
+/// The format that is written. Format 1, which is read too, knew only changes of one step.
+const FORMAT: u32 = 2;
 
+/// What a step has done to its entry.
 #[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Action {
@@ -31,7 +32,8 @@ pub struct Link {
 #[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Direction {
-    /// This entry gets them. Its write comes first, and is taken back unless the other's is made too.
+    /// This entry gets them. Its write comes first, and is taken back unless the other's is made
+    /// too.
     Takes,
     /// This entry loses them. Its write is made only while the other has them.
     Gives,
@@ -52,38 +54,45 @@ pub struct OtherHalf {
     pub direction: Direction,
 }
 
+/// One step of a change. Its fields are the keys of the file, so none may be renamed.
 #[derive(Serialize, Deserialize)]
 pub struct Record {
     format: u32,
+    /// The identity of the account, as its discovery gives it.
     pub account: String,
     pub action: Action,
-    /// `event`, `task` or `journal`.
+    /// The kind of the entry: `event`, `task` or `journal`.
     kind: String,
-    /// The calendar's id and the encoded name from before the change.
+    /// The id of the calendar that had the entry before the step, or has it after a create.
     pub calendar: String,
+    /// The entry's encoded name in that calendar.
     pub name: String,
+    /// The id of the calendar that a move has taken the entry to.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub destination: Option<String>,
-    /// Unless it is `account`.
+    /// The identity of that calendar's account, if it is another one.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub destination_account: Option<String>,
+    /// The checksum of the step's `.ics` file, if it has one.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(super) before_crc32: Option<u32>,
-    /// What the change left; empty after a delete.
+    /// The entry as the step has left it. It is empty after a delete.
     #[serde(with = "crate::dav::bytes")]
     pub after: Vec<u8>,
-    /// False until the server has said so, and for good after a crash or a lost reply.
+    /// Whether the server has said that the step was made. After a crash or a lost reply, this
+    /// stays false for good.
     pub confirmed: bool,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub undoes: Option<Link>,
-    /// Unless the rest implies it.
+    /// The tool that made the change. Older records may lack it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     tool: Option<String>,
-    /// How many the change was to have, if several.
+    /// How many steps the change was to have. Older records of one step lack it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(super) steps: Option<usize>,
-    /// When the change was made by this computer's clock, in seconds since 1970. It is stored only if the id names a
-    /// later time, which happens when the clock was set back, since ids must go on rising.
+    /// When the change was made by this computer's clock, in seconds since 1970. It is stored only
+    /// if the id names a later time, which happens when the clock was set back, since ids must go
+    /// on rising.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(super) at: Option<i64>,
     /// What the server's clock showed, if this computer's was more than a day behind it.
@@ -94,21 +103,30 @@ pub struct Record {
     pub by_command: bool,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub other_half: Option<OtherHalf>,
-    /// The versions that the step stored on its way, for the server to send. One of them stays if it is cut short.
+    /// The versions that the step stored on its way, for the server to send. One of them stays if
+    /// it is cut short.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub announcements: Vec<Version>,
-    /// For a delete: how many other entries had the same UID then.
+    /// How many other entries had the UID of the entry when it was deleted.
     #[serde(default)]
     pub duplicates: usize,
 }
 
 impl Record {
-    /// With nothing from before or after, and not confirmed.
-    pub fn new(account: String, action: Action, kind: Kind, place: &Place) -> Self {
+    /// The record of one of the `steps` that a call of `tool` is about to make. It holds no version
+    /// of the entry yet, and is not confirmed.
+    pub fn new(
+        tool: &str,
+        steps: usize,
+        account: String,
+        action: Action,
+        kind: Kind,
+        place: &Place,
+    ) -> Self {
         Self {
-            format: 1,
-            tool: None,
-            steps: None,
+            format: FORMAT,
+            tool: Some(tool.to_owned()),
+            steps: Some(steps),
             account,
             action,
             kind: kind.noun().to_owned(),
@@ -129,26 +147,16 @@ impl Record {
         }
     }
 
-    #[must_use]
-    pub fn of_a_call(self, tool: &str, steps: usize) -> Self {
-        let (format, steps) = if steps > 1 {
-            (FORMAT_OF_SEVERAL_STEPS, Some(steps))
-        } else {
-            (self.format, None)
-        };
-        Self {
-            format,
-            steps,
-            tool: Some(tool.to_owned()).filter(|tool| *tool != self.tool()),
-            ..self
-        }
-    }
-
-    /// Of 0.1.0, every edit passes for an update.
+    /// The tool that made the change. Where an older record does not name it, it follows from the
+    /// action.
     pub fn tool(&self) -> String {
+        if let Some(tool) = &self.tool {
+            return tool.clone();
+        }
+        if self.undoes.is_some() {
+            return "undo_change".to_owned();
+        }
         let verb = match self.action {
-            _ if let Some(tool) = &self.tool => return tool.clone(),
-            _ if self.undoes.is_some() => return "undo_change".to_owned(),
             Action::Create => "create",
             Action::Edit => "update",
             Action::Delete => "delete",
@@ -164,13 +172,11 @@ impl Record {
             .map_or(time_in_id, Instant)
     }
 
+    /// Reads a `.json` file. An error says why it cannot be used.
     pub(super) fn parse(bytes: &[u8]) -> Result<(Self, Kind), &'static str> {
         let damaged = "its file is damaged";
         let value: serde_json::Value = serde_json::from_slice(bytes).map_err(|_| damaged)?;
-        if value["format"]
-            .as_u64()
-            .is_some_and(|format| format > FORMAT_OF_SEVERAL_STEPS.into())
-        {
+        if value["format"].as_u64() > Some(FORMAT.into()) {
             return Err("it was written by a newer caldav-mcp");
         }
         let record = Self::deserialize(value).map_err(|_| damaged)?;
@@ -181,6 +187,7 @@ impl Record {
         Ok((record, kind))
     }
 
+    /// Checks that `before`, the content of the step's `.ics` file, is what was saved.
     pub(super) fn check_before(&self, before: Option<&[u8]>) -> Result<(), &'static str> {
         let is_needed = self.action != Action::Create;
         if is_needed && (before.is_none() || before.map(crc32fast::hash) != self.before_crc32) {
@@ -190,15 +197,14 @@ impl Record {
     }
 }
 
-/// `None` unless it is the id of a change.
+/// The time at the start of a change's id. Any other text gives `None`.
 pub fn time_of(id: &str) -> Option<Instant> {
     let (time, random) = id.split_once('-')?;
-    let is_ours = time.len() == 16
-        && random.len() == 12
-        && random.bytes().all(|byte| byte.is_ascii_hexdigit());
-    DateValue::parse(time)
-        .filter(|_| is_ours)
-        .map(|stamp| Instant(stamp.wall().0))
+    let is_hexadecimal = random.bytes().all(|byte| byte.is_ascii_hexdigit());
+    if time.len() != 16 || random.len() != 12 || !is_hexadecimal {
+        return None;
+    }
+    Some(Instant(DateValue::parse(time)?.wall().0))
 }
 
 /// The name of a step's files, without their extension.
@@ -210,14 +216,15 @@ pub fn stem(id: &str, step: usize) -> String {
     }
 }
 
-/// The reverse of [`stem`], with the time of the change.
+/// Reverses [`stem`]. It gives the id, the number of the step and the time in the id.
 pub fn read_stem(stem: &str) -> Option<(&str, usize, Instant)> {
     let (id, step) = stem.split_once('.').unwrap_or((stem, "0"));
     Some((id, step.parse().ok()?, time_of(id)?))
 }
 
-/// The id that a file belongs to, with the time in that id. `None` for a file that is not ours.
+/// The id that a file belongs to, with the time in that id. A file that is not ours gives `None`.
 pub fn change_of(file: &str) -> Option<(&str, Instant)> {
-    let (id, _, time) = read_stem(file.strip_suffix(".json").or(file.strip_suffix(".ics"))?)?;
+    let stem = file.strip_suffix(".json").or(file.strip_suffix(".ics"))?;
+    let (id, _, time) = read_stem(stem)?;
     Some((id, time))
 }

@@ -9,16 +9,19 @@ use crate::setting::Setting;
 
 /// A step that is on disk, and whose write is under way.
 pub struct Recording {
+    /// The name of the step's files, without their extension.
     stem: String,
     record: Record,
 }
 
 impl Recording {
-    /// Saves a step that is about to be made to an entry whose bytes are `before`.
+    /// Saves the step with that number, which is about to be made to an entry whose bytes are
+    /// `before`.
     pub async fn begin(
         port: &Port,
         history: &History,
-        (change, step): (&ChangeId, usize),
+        change: &ChangeId,
+        step: usize,
         mut record: Record,
         before: Option<&[u8]>,
     ) -> Result<Self> {
@@ -53,57 +56,50 @@ impl Recording {
         Ok(recording)
     }
 
-    /// After a write that was taken back. Unless it `is_last`, its record stays, so that the later ones are found.
-    pub async fn withdraw(mut self, port: &Port, is_last: bool) {
+    /// Marks the step as not made, so that an undo passes over it. If that cannot be saved, the
+    /// undo finds the entry gone, and does the same.
+    pub async fn mark_as_taken_back(mut self, port: &Port) {
         self.record.confirmed = false;
-        if is_last {
-            return self.discard(port).await;
-        }
-        // An undo then finds it gone, and passes over it.
-        let _ = self.save_record(port).await;
+        _ = self.save_record(port).await;
     }
 
-    async fn save(&self, port: &Port, extension: &str, content: Vec<u8>) -> Result<(), String> {
-        match port
-            .file(FileRequest::Save {
-                name: format!("{}.{extension}", self.stem),
-                content,
-            })
-            .await
-        {
-            FileResult::Done => Ok(()),
-            FileResult::Failed(reason) => Err(reason),
-            _ => Err("the driver gave an unexpected answer".to_owned()),
-        }
-    }
-
-    async fn save_record(&self, port: &Port) -> Result<(), String> {
-        self.save(
-            port,
-            "json",
-            serde_json::to_vec_pretty(&self.record).map_err(|error| error.to_string())?,
-        )
-        .await
-    }
-
-    /// After a write that certainly did not happen. Files that stay behind read as unconfirmed, and do no harm.
+    /// Removes a step that certainly did not happen. Files that stay behind do no harm, since an
+    /// undo looks at the calendar first.
     pub async fn discard(self, port: &Port) {
         for extension in ["json", "ics"] {
-            port.file(FileRequest::Remove {
-                name: format!("{}.{extension}", self.stem),
-            })
-            .await;
+            let name = format!("{}.{extension}", self.stem);
+            port.file(FileRequest::Remove { name }).await;
         }
     }
 
-    /// `stored` is the server's own spelling of what was written. An error is a note: the change stands.
+    /// Marks the step as made. `stored` is the server's own spelling of what was written.
+    ///
+    /// An error is only a note for the result, because the change stands.
     pub async fn confirm(&mut self, port: &Port, stored: Option<Vec<u8>>) -> Result<(), String> {
         self.record.confirmed = true;
         if let Some(stored) = stored {
             self.record.after = stored;
         }
         self.save_record(port).await.map_err(|reason| {
-            format!("The change was made and can be undone, but the history could not mark it as confirmed ({reason}).")
+            format!(
+                "The change was made and can be undone, but the history could not mark it as \
+                 confirmed ({reason})."
+            )
         })
+    }
+
+    async fn save_record(&self, port: &Port) -> Result<(), String> {
+        let json = serde_json::to_vec_pretty(&self.record).map_err(|error| error.to_string())?;
+        self.save(port, "json", json).await
+    }
+
+    /// Saves one of the step's two files. An error says why that failed.
+    async fn save(&self, port: &Port, extension: &str, content: Vec<u8>) -> Result<(), String> {
+        let name = format!("{}.{extension}", self.stem);
+        match port.file(FileRequest::Save { name, content }).await {
+            FileResult::Done => Ok(()),
+            FileResult::Failed(reason) => Err(reason),
+            _ => Err("the driver gave an unexpected answer".to_owned()),
+        }
     }
 }

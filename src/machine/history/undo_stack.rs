@@ -3,7 +3,8 @@
 use super::Link;
 use std::cell::RefCell;
 
-/// The changes that stand, oldest first. An undo is not among them, so that undoing twice goes two steps back.
+/// The changes that stand, oldest first. An undo is not among them, so that undoing twice goes two
+/// steps back.
 #[derive(Default)]
 pub struct UndoStack {
     standing: RefCell<Vec<String>>,
@@ -23,21 +24,27 @@ impl UndoStack {
         self.is_shared
     }
 
+    /// The id of the change that an undo without an id means.
     pub fn latest(&self) -> Option<String> {
         self.standing.borrow().last().cloned()
     }
 
+    /// Removes a change that has nothing left to undo.
     pub fn forget(&self, change_id: &str) {
         self.standing
             .borrow_mut()
             .retain(|other| other != change_id);
     }
 
+    /// Adds a change that has just been made, and removes the one that it undoes.
     pub fn push(&self, change_id: &str, undoes: Option<&Link>) {
-        let mut standing = self.standing.borrow_mut();
-        standing.retain(|other| undoes.is_none_or(|undone| undone.id != *other));
-        if !self.is_shared && undoes.is_none_or(|undone| undone.revives.is_some()) {
-            standing.push(change_id.to_owned());
+        if let Some(undone) = undoes {
+            self.forget(&undone.id);
+        }
+        // The undo of an undo makes the first change again, and so can be undone like one.
+        let is_plain_undo = undoes.is_some_and(|undone| undone.revives.is_none());
+        if !self.is_shared && !is_plain_undo {
+            self.standing.borrow_mut().push(change_id.to_owned());
         }
     }
 }

@@ -15,7 +15,7 @@ mod wording;
 pub use entry::{EntryView, Time};
 pub use fence::Fence;
 pub use notes::{Note, NoteKind, Notes};
-pub use reply::{AnyResult, CommonFields, Reply, ToolResult};
+pub use reply::{AnyResult, Reply, ToolResult};
 pub use series_texts::SeriesTexts;
 pub use shortening::{Depth, Shortener, largest_fitting};
 pub use wording::{as_typed, counted, non_empty};

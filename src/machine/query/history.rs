@@ -6,7 +6,7 @@ use crate::config::UndoScope;
 use crate::dav::href::Name;
 use crate::dav::registry::{self, Place};
 use crate::machine::error::{Result, fail};
-use crate::machine::history::{self, Action, Change, Recent, Record, UndoStack};
+use crate::machine::history::{self, Action, Change, Recent, RecentChange, Record, UndoStack};
 use crate::message::message;
 
 /// The recorded changes, as one call may see them. It reads the records and never writes one.
@@ -88,7 +88,7 @@ impl HistoryReader<'_> {
         }
         let takes_any_client = self.call.config().undo_scope == UndoScope::AllClients;
         let mut recent = self.recent_changes().await?;
-        while let Some((change, is_undone)) = recent.next().await {
+        while let Some(RecentChange { change, is_undone }) = recent.next().await {
             if recent.damaged > 0 {
                 return fail(
                     "The latest change may be one whose record cannot be read. Give a \
@@ -134,7 +134,11 @@ impl HistoryReader<'_> {
     /// Whether the history has an undo of that change which still stands.
     pub async fn was_undone(self, change: &Change) -> Result<bool> {
         let mut recent = self.recent_changes().await?;
-        while let Some((other, is_undone)) = recent.next().await {
+        while let Some(RecentChange {
+            change: other,
+            is_undone,
+        }) = recent.next().await
+        {
             if other.id <= change.id {
                 return Ok(other.id == change.id && is_undone);
             }
@@ -146,7 +150,7 @@ impl HistoryReader<'_> {
     /// name.
     pub async fn was_left_half_undone(self, change: &Change, name: &str) -> Result<bool> {
         let mut recent = self.recent_changes().await?;
-        while let Some((later, _)) = recent.next().await
+        while let Some(RecentChange { change: later, .. }) = recent.next().await
             && later.id > change.id
         {
             if let Some(step) = step_of_undo(&later, change, name) {
@@ -205,7 +209,10 @@ impl HistoryReader<'_> {
         test: impl Fn(&Change) -> bool,
     ) -> Result<bool> {
         let mut recent = self.recent_changes().await?;
-        while let Some((later, is_undone)) = recent.next().await
+        while let Some(RecentChange {
+            change: later,
+            is_undone,
+        }) = recent.next().await
             && later.id > change.id
         {
             if !is_undone && test(&later) {

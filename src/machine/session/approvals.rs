@@ -6,8 +6,10 @@ use crate::mcp::{Caller, Route};
 use serde_json::Value;
 use std::time::Duration;
 
+/// The most questions that one client may leave open.
 pub const MAX_OPEN: usize = 64;
-/// Clients that share a session cannot be limited one by one, so the oldest of so many questions makes room.
+/// The most open questions among the clients that share a session. Those cannot be limited one by
+/// one, so the oldest question makes room.
 const MAX_OPEN_IF_SHARED: usize = 1_024;
 const VALID_FOR: Duration = Duration::from_mins(5);
 
@@ -18,17 +20,20 @@ pub struct Signature {
     pub arguments: Value,
 }
 
+/// A plan whose question has been put.
 pub struct Ticket {
+    /// The random text by which the answer names the question.
     pub key: String,
     pub route: Route,
     pub signature: Signature,
     pub planned: Planned,
-    /// On the route where the call stays open.
+    /// The call that waits for the answer, on the route where it stays open.
     pub waiting: Option<Caller>,
     expires: Timestamp,
 }
 
 impl Ticket {
+    /// Makes a ticket that is good from `now` on, with a key made of `random`.
     pub fn new(
         random: [u8; 16],
         route: Route,
@@ -52,18 +57,21 @@ impl Ticket {
 pub struct Proof {
     pub route: Route,
     pub key: String,
-    /// `None` if a repeated call carries no answer.
+    /// The person's answer. A repeated call may carry none.
     pub is_yes: Option<bool>,
 }
 
+/// What a [`Proof`] leads to.
 pub enum Verdict {
     Approved(Box<Planned>),
     Declined,
+    /// The ticket is for another call, or it is a token that is no longer good.
     Invalid,
+    /// The call is planned anew, because the answer is missing or has come too late.
     AskAgain,
 }
 
-/// Oldest first.
+/// The open questions of one session, oldest first.
 #[derive(Default)]
 pub struct Approvals {
     open: Vec<Ticket>,
@@ -71,7 +79,8 @@ pub struct Approvals {
 }
 
 impl Approvals {
-    /// For clients that cannot be told apart. They keep no call open, so a question that is dropped is asked again.
+    /// The questions of clients that cannot be told apart. Those keep no call open, so a question
+    /// that is dropped is asked again.
     pub fn shared() -> Self {
         Self {
             open: Vec::new(),
@@ -79,6 +88,7 @@ impl Approvals {
         }
     }
 
+    /// Whether another question must be refused.
     pub fn is_full(&self) -> bool {
         !self.is_shared && self.open.len() >= MAX_OPEN
     }
@@ -98,14 +108,15 @@ impl Approvals {
         self.open.push(ticket);
     }
 
-    /// A key from one route is no good on another.
+    /// Finds the ticket that the proof names. A key from one route is no good on another.
     pub fn find(&self, proof: &Proof) -> Option<&Ticket> {
         self.open
             .iter()
             .find(|ticket| ticket.key == proof.key && ticket.route == proof.route)
     }
 
-    /// Uses the ticket up, unless it is for another call.
+    /// Judges a proof that comes with that call. This uses the ticket up, unless it is for another
+    /// call.
     pub fn redeem(&mut self, proof: &Proof, call: &Signature) -> Verdict {
         let ticket = match self.find(proof) {
             Some(ticket) if ticket.signature != *call => return Verdict::Invalid,
@@ -121,6 +132,7 @@ impl Approvals {
         }
     }
 
+    /// Removes the tickets that are wanted, and returns them.
     pub fn take_where(&mut self, wanted: impl Fn(&Ticket) -> bool) -> Vec<Ticket> {
         self.open.extract_if(.., |ticket| wanted(ticket)).collect()
     }
@@ -129,7 +141,8 @@ impl Approvals {
         self.take_where(|ticket| ticket.expires <= now)
     }
 
-    /// Only a call that is still open needs to be told that its time is up.
+    /// When the next dialog lapses. Other tickets do not count, since only a call that is still
+    /// open needs to be told that its time is up.
     pub fn next_expiry(&self) -> Option<Timestamp> {
         self.open
             .iter()

@@ -1,40 +1,48 @@
 //! Putting a plan's question to a client, and taking its answer.
 
 use super::approvals::{Approvals, MAX_OPEN, Proof, Signature, Ticket, Verdict};
+use crate::calendar::zone::Zone;
 use crate::config::Config;
 use crate::machine::history::UndoStack;
 use crate::machine::runtime::Timestamp;
 use crate::machine::write::Planned;
+use crate::machine::write::question::Style;
 use crate::mcp::{Caller, Handshake, Retry, Route, Wire};
-use crate::setting::{Setting, SettingName};
+use crate::message::{SetTo, message};
+use crate::setting::Setting;
 use std::rc::Rc;
 
-/// Claude Code cuts an error at 10,000 characters, and the token comes last.
+/// The longest question that the token route passes on to a host with a limit. Claude Code cuts an
+/// error at 10,000 characters, and the token comes last.
 const MAX_LENGTH_IN_AN_ERROR: usize = 9_600;
+const TOO_LONG: &str = "The question about all this is too long for this host to pass on. \
+    Nothing was changed. Make the changes in smaller groups.";
 const NOT_CONFIRMED: &str =
     "Not confirmed. Nothing was changed. Do not repeat the call unless the user asks.";
-const LAPSED: &str = "Not confirmed in time: a question stays open for at most 5 minutes. Nothing \
-    was changed. Ask the user before repeating the call.";
-const BAD_APPROVAL: &str = "That confirmation is unknown, used, older than 5 minutes or for other arguments. Nothing was changed. \
-    Repeat the approved call exactly, or call without `confirm_token` to be asked again.";
+const LAPSED: &str = "Not confirmed in time: a question stays open for at most 5 minutes. \
+    Nothing was changed. Ask the user before repeating the call.";
+const BAD_APPROVAL: &str = "That confirmation is unknown, used, older than 5 minutes or for other \
+    arguments. Nothing was changed. Repeat the approved call exactly, or call without \
+    `confirm_token` to be asked again.";
 
+/// What is kept for one client between its calls.
 pub struct Session {
     pub handshake: Handshake,
     pub undo_stack: Rc<UndoStack>,
     approvals: Approvals,
-    allows_dialogs: bool,
-    /// How this user writes the setting that allows dialogs.
-    dialog_setting: SettingName,
-    shows_titles: bool,
+    config: Rc<Config>,
 }
 
-/// How a call goes on.
+/// How a call goes on once it has arrived.
 pub enum Admission {
+    /// The call is to be planned.
     Plan {
+        /// Its question was put before, but the answer is missing or has come too late.
         was_asked: bool,
     },
+    /// The call brings a yes to this plan.
     Commit(Box<Planned>),
-    /// It has been answered.
+    /// The call has been answered with an error.
     Refused,
 }
 
@@ -50,33 +58,33 @@ impl Ending {
     fn message(self) -> &'static str {
         match self {
             Self::ServerStopped => {
-                "The server was stopped before the question was answered. Nothing was changed. Call again once it is back."
+                "The server was stopped before the question was answered. Nothing was changed. \
+                 Call again once it is back."
             }
             Self::SessionClosed => {
-                "The client ended the session before the question was answered. Nothing was changed. Connect and call again."
+                "The client ended the session before the question was answered. Nothing was \
+                 changed. Connect and call again."
             }
             Self::SessionEvicted => {
-                "The session was ended to make room for newer ones before the question was answered. Nothing was changed. \
-                 Connect and call again."
+                "The session was ended to make room for newer ones before the question was \
+                 answered. Nothing was changed. Connect and call again."
             }
         }
     }
 }
 
 impl Session {
-    pub fn new(config: &Config) -> Self {
+    pub fn new(config: &Rc<Config>) -> Self {
         Self {
             handshake: Handshake::default(),
             undo_stack: Rc::default(),
             approvals: Approvals::default(),
-            allows_dialogs: config.elicitation,
-            dialog_setting: config.name_of(Setting::Elicitation, None),
-            shows_titles: config.shows_titles,
+            config: Rc::clone(config),
         }
     }
 
     /// The session of all the clients that cannot be told apart.
-    pub fn shared(config: &Config) -> Self {
+    pub fn shared(config: &Rc<Config>) -> Self {
         Self {
             undo_stack: Rc::new(UndoStack::shared()),
             approvals: Approvals::shared(),
@@ -84,15 +92,17 @@ impl Session {
         }
     }
 
+    /// The way in which that caller is asked.
     pub fn route(&self, caller: &Caller) -> Route {
-        if self.allows_dialogs {
+        if self.config.elicitation {
             caller.route
         } else {
             Route::Token
         }
     }
 
-    /// Only the proof that belongs to the caller's route counts.
+    /// Decides how a call goes on, by the `token` or the `retry` that it brings. Only the proof
+    /// that belongs to the caller's route counts.
     pub fn admit(
         &mut self,
         wire: &mut Wire,
@@ -117,7 +127,8 @@ impl Session {
         self.redeem(wire, caller, &proof, call)
     }
 
-    /// The answer to a dialog. Gives the call that waited for it, if that is to be committed.
+    /// Takes the answer to a dialog. After a yes, it returns the call that has waited, with the
+    /// plan to commit.
     pub fn answer(
         &mut self,
         wire: &mut Wire,
@@ -137,6 +148,7 @@ impl Session {
         Some((caller, *planned))
     }
 
+    /// Acts on the verdict on a proof, and answers the call if that is a refusal.
     fn redeem(
         &mut self,
         wire: &mut Wire,
@@ -147,23 +159,15 @@ impl Session {
         let refusal = match self.approvals.redeem(proof, call) {
             Verdict::Approved(planned) => return Admission::Commit(planned),
             Verdict::AskAgain => return Admission::Plan { was_asked: true },
-            Verdict::Declined => &self.with_advice_on_dialogs(NOT_CONFIRMED),
-            Verdict::Invalid => BAD_APPROVAL,
+            Verdict::Declined => self.with_advice_on_dialogs(NOT_CONFIRMED),
+            Verdict::Invalid => BAD_APPROVAL.to_owned(),
         };
-        wire.fail(caller, refusal);
+        wire.fail(caller, &refusal);
         Admission::Refused
     }
 
-    /// Adds the way out for a host that declares dialogs but never shows one.
-    fn with_advice_on_dialogs(&self, refusal: &str) -> String {
-        format!(
-            "{refusal} If this host never shows a dialog, the user can {} to confirm in the \
-             conversation instead.",
-            self.dialog_setting.advice_to_set(false)
-        )
-    }
-
-    /// Keeps the plan under a ticket made of `random`. It holds no lock while it waits.
+    /// Puts the plan's question, and keeps the plan under a ticket made of `random`. The plan holds
+    /// no lock while it waits.
     pub fn ask(
         &mut self,
         wire: &mut Wire,
@@ -175,56 +179,73 @@ impl Session {
     ) {
         if self.approvals.is_full() {
             let text = format!(
-                "The limit of {MAX_OPEN} open questions is reached. Nothing was changed. Call again once some are answered; each lapses after 5 minutes."
+                "The limit of {MAX_OPEN} open questions is reached. Nothing was changed. Call \
+                 again once some are answered; each lapses after 5 minutes."
             );
             return wire.fail(&caller, &text);
         }
         planned.lock = None;
-        // On the token route it is a model that reads the question.
-        let with_title = self.shows_titles && self.route(&caller) != Route::Token;
-        let question = planned
-            .plan
-            .question
-            .take()
-            .map(|question| question.format(with_title))
-            .unwrap_or_default();
-        if self.route(&caller) == Route::Token
-            && caller.room.is_some()
-            && question.len() > MAX_LENGTH_IN_AN_ERROR
+        let route = self.route(&caller);
+        let question = self.question_text(&planned, route);
+        if route == Route::Token && caller.room.is_some() && question.len() > MAX_LENGTH_IN_AN_ERROR
         {
-            let text = "The question about all this is too long for this host to pass on. Nothing was changed. Make the changes in smaller groups.";
-            return wire.fail(&caller, text);
+            return wire.fail(&caller, TOO_LONG);
         }
-        let mut ticket = Ticket::new(random, self.route(&caller), call, planned, now);
-        match ticket.route {
+        let mut ticket = Ticket::new(random, route, call, planned, now);
+        match route {
             Route::Elicitation => {
                 wire.elicit(&caller, &ticket.key, &question);
                 ticket.waiting = Some(caller);
             }
             Route::InputRequired => wire.require_input(&caller, &ticket.key, &question),
-            Route::Token => {
-                let why = if self.allows_dialogs {
-                    "this client cannot show a dialog"
-                } else {
-                    &format!("{} is false", self.dialog_setting)
-                };
-                let text = format!(
-                    "Confirmation needed: {question}\nNo person was asked, because {why}. Nothing was changed. Ask the user; if they \
-                     agree, repeat this exact call within 5 minutes with confirm_token=\"{}\".",
-                    ticket.key
-                );
-                wire.fail(&caller, &text);
-            }
+            Route::Token => wire.fail(&caller, &self.with_token(&question, &ticket.key)),
         }
         self.approvals.add(ticket);
     }
 
+    /// Words the plan's question for whoever reads it on that route.
+    fn question_text(&self, planned: &Planned, route: Route) -> String {
+        let style = Style {
+            viewer: &Zone::named(&self.config.timezone).unwrap_or(Zone::Utc),
+            has_history: self.config.history,
+            // On the token route it is a model that reads the question.
+            quotes_text: self.config.shows_titles && route != Route::Token,
+        };
+        let question = planned.plan.question.as_ref();
+        question
+            .map(|question| question.render(style))
+            .unwrap_or_default()
+    }
+
+    /// The error that hands a question to the model, with the token that stands for a yes.
+    fn with_token(&self, question: &str, token: &str) -> String {
+        let why = if self.config.elicitation {
+            message!["this client cannot show a dialog"]
+        } else {
+            message![Setting::Elicitation, " is false"]
+        };
+        self.config.render(&message![
+            format!("Confirmation needed: {question}\nNo person was asked, because "),
+            why,
+            ". Nothing was changed. Ask the user; if they agree, repeat this exact call within ",
+            format!("5 minutes with confirm_token=\"{token}\"."),
+        ])
+    }
+
+    /// Adds the way out for a host that only claims to show dialogs.
+    fn with_advice_on_dialogs(&self, refusal: &str) -> String {
+        self.config.render(&message![
+            refusal,
+            " If this host never shows a dialog, the user can ",
+            SetTo(Setting::Elicitation, false),
+            " to confirm in the conversation instead.",
+        ])
+    }
+
     /// Withdraws the dialog of a call that its client has cancelled.
     pub fn cancel(&mut self, wire: &mut Wire, is_meant: impl Fn(&Caller) -> bool) {
-        for ticket in self
-            .approvals
-            .take_where(|ticket| ticket.waiting.as_ref().is_some_and(&is_meant))
-        {
+        let is_cancelled = |ticket: &Ticket| ticket.waiting.as_ref().is_some_and(&is_meant);
+        for ticket in self.approvals.take_where(is_cancelled) {
             if let Some(caller) = ticket.waiting {
                 wire.withdraw_question(&caller, &ticket.key);
                 wire.abandon(&caller);
@@ -234,28 +255,29 @@ impl Session {
 
     /// Gives up the questions whose time is over at `now`.
     pub fn expire(&mut self, wire: &mut Wire, now: Timestamp) {
-        self.approvals
-            .take_expired(now)
-            .into_iter()
-            .for_each(|ticket| Self::give_up(wire, ticket, &self.with_advice_on_dialogs(LAPSED)));
+        for ticket in self.approvals.take_expired(now) {
+            Self::give_up(wire, ticket, &self.with_advice_on_dialogs(LAPSED));
+        }
     }
 
     /// Gives up all of its questions.
     pub fn end_questions(&mut self, wire: &mut Wire, why: Ending) {
-        self.approvals
-            .take_where(|_| true)
-            .into_iter()
-            .for_each(|ticket| Self::give_up(wire, ticket, why.message()));
+        for ticket in self.approvals.take_where(|_| true) {
+            Self::give_up(wire, ticket, why.message());
+        }
     }
 
+    /// How many of its calls are kept open for their answers.
     pub fn open_dialogs(&self) -> usize {
         self.approvals.dialogs()
     }
 
+    /// When its next dialog lapses.
     pub fn next_expiry(&self) -> Option<Timestamp> {
         self.approvals.next_expiry()
     }
 
+    /// Withdraws the ticket's dialog, if it has one, and fails the call that waits for it.
     fn give_up(wire: &mut Wire, ticket: Ticket, message: &str) {
         if let Some(caller) = ticket.waiting {
             wire.withdraw_question(&caller, &ticket.key);

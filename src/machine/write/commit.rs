@@ -2,36 +2,36 @@
 //!
 //! CalDAV has no transactions. So all steps are checked first, and the first failure ends the plan.
 
-use super::read_back::{ReadBack, read_back};
+use super::read_back::{Wanted, read_back};
+use super::record::record_of;
+use super::shortfall::Shortfall;
 use super::writer::Writer;
-use super::{Operation, Planned, Progress, Write};
-use crate::config::{Caller, Config};
+use super::{Current, Planned, Progress, Stop, Write};
+use crate::config::Config;
 use crate::dav::object::Etag;
 use crate::machine::account::Fetcher;
-use crate::machine::error::{ErrorKind, Result, ToolError, Written};
-use crate::machine::history::{
-    Action, ChangeId, History, OtherHalf, Record, Recording, UndoStack, Version,
-};
+use crate::machine::error::{Result, ToolError, Written};
+use crate::machine::history::{ChangeId, History, Record, Recording, UndoStack};
 use crate::machine::present::{Note, Reply};
 use crate::machine::runtime::{LockKey, join, join_all};
-use crate::message::{Message, message};
+use crate::message::message;
 use std::rc::Rc;
 
-const FAILED_WHILE_NOTIFYING: &str = "The server answered with an error, although the change is stored. Other \
-    people's copies may have changed, or may not: check with them.";
+const FAILED_WHILE_NOTIFYING: &str = "The server answered with an error, although the change is \
+    stored. Other people's copies may have changed, or may not: check with them.";
 
-const MAY_BE_DOUBLED: &str = "One half of the series was written and the other not, so some occurrences may be there \
-    twice until the change is undone.";
-
+/// What it takes to carry out one plan.
 pub struct Commit {
     pub fetcher: Fetcher,
     pub history: Option<Rc<History>>,
+    /// The changes of the client that has made the call.
     pub undo_stack: Rc<UndoStack>,
     pub config: Rc<Config>,
 }
 
 /// A step that was written.
 struct Applied<'a> {
+    /// The step of the plan, or its fallback if that was written instead.
     step: &'a Write,
     etag: Option<Etag>,
     recording: Option<Recording>,
@@ -39,6 +39,7 @@ struct Applied<'a> {
 }
 
 impl Commit {
+    /// Makes the writes. If only some are made, the reply says which, and is no error.
     pub async fn run(self, mut planned: Planned) -> Result<Reply> {
         let steps = std::mem::take(&mut planned.plan.steps);
         let Some(first) = steps.first() else {
@@ -49,17 +50,8 @@ impl Commit {
             .await
             .map_err(|error| self.fetcher.accounts.attribute(error))?;
 
-        let server_time = self
-            .fetcher
-            .accounts
-            .of(&first.operation.place().calendar)
-            .0
-            .server_time();
-        let change = match &self.history {
-            Some(history) => Some(history.new_id(&writer.fetcher().port, server_time).await),
-            None => None,
-        };
-        let (mut applied, failure) = self
+        let change = self.new_change_id(&writer, first).await;
+        let (mut applied, mut failure) = self
             .apply_all(&writer, &steps, &planned, change.as_ref())
             .await;
         let mut progress = Progress {
@@ -70,64 +62,48 @@ impl Commit {
                 .collect(),
             stop: None,
         };
-        if let Some(error) = &failure {
-            let unwritten =
-                &steps[applied.len() + usize::from(error.written != Written::Nothing)..];
-            self.take_back(&writer, &mut applied, unwritten, &mut progress)
-                .await;
+        if let Some(error) = failure {
+            failure = Some(
+                self.roll_back(&writer, &steps, &mut applied, &mut progress, error)
+                    .await,
+            );
         }
-        if let Some(change) = &change {
-            self.remember_as_latest(&change.id, &planned, &progress, failure.as_ref());
+        let change_id = change.map(|change| change.id);
+        if let Some(change_id) = &change_id {
+            self.remember_as_latest(change_id, &planned, &progress, failure.as_ref());
         }
-        match failure {
-            Some(error) if progress.done.is_empty() => return Err(error),
-            Some(error) => {
-                let stopped_at = applied.len();
-                let doubling = count_doubling(&steps, &progress);
-                let error = if doubling == 0 {
-                    error
-                } else {
-                    error.and(MAY_BE_DOUBLED)
-                };
-                // A split whose old series was not cut has achieved nothing that was asked for.
-                if doubling == progress.done.len() && steps.len() == 2 {
-                    return Err(error
-                        .after_earlier_writes()
-                        .recorded_as(change.map(|change| change.id)));
-                }
-                planned.notes.insert(
-                    0,
-                    Note::fact(
-                        self.config
-                            .render(&how_far(&steps, &progress, stopped_at, &error)),
-                    ),
-                );
-                progress.stop = Some((
-                    stopped_at,
-                    self.config.render(&error.with_outcome_of_a_step()),
-                ));
+
+        if let Some(error) = failure {
+            if progress.done.is_empty() {
+                return Err(error);
             }
-            None => {}
+            let shortfall = Shortfall {
+                steps: &steps,
+                progress: &progress,
+                stopped_at: applied.len(),
+            };
+            let error = shortfall.with_warning_of_doubles(error);
+            if shortfall.is_half_a_split() {
+                return Err(error.after_earlier_writes().recorded_as(change_id));
+            }
+            let how_far = self.config.render(&shortfall.describe(&error));
+            planned.notes.insert(0, Note::fact(how_far));
+            progress.stop = Some(Stop {
+                step: applied.len(),
+                reason: self.config.render(&error.with_outcome_of_a_step()),
+            });
         }
-        let doubt = writer
-            .exchange
-            .has_failed_while_notifying
-            .get()
-            .then(|| FAILED_WHILE_NOTIFYING.to_owned());
-        for note in applied
-            .into_iter()
-            .flat_map(|one| one.notes)
-            .chain(doubt)
-            .map(Note::fact)
-        {
-            planned
-                .notes
-                .extend(Some(note).filter(|note| !planned.notes.contains(note)));
+        for note in applied.into_iter().flat_map(|one| one.notes) {
+            planned.add_note(note);
         }
-        Ok(planned.into_reply(&progress, change.map(|change| change.id)))
+        if writer.exchange.has_failed_while_notifying.get() {
+            planned.add_note(FAILED_WHILE_NOTIFYING.to_owned());
+        }
+        Ok(planned.into_reply(&progress, change_id))
     }
 
-    /// Takes the locks, and checks all that the plan rests on. The first step is checked as it is written.
+    /// Takes the locks, and checks all that the plan rests on. The first step is left out, because
+    /// it is checked as it is written.
     async fn check_all(writer: &Writer, steps: &[Write], planned: &mut Planned) -> Result<()> {
         if planned.lock.is_none() {
             let keys: Vec<_> = steps
@@ -142,12 +118,21 @@ impl Commit {
             assumption(writer.fetcher().clone()).await?;
         }
         let checks = steps.iter().skip(1).map(async |step| {
-            writer
-                .check(&step.operation)
-                .await
-                .map_err(|failure| failure.error.about(step.id()))
+            let checked = writer.check(&step.operation).await;
+            checked.map_err(|failure| failure.error.about(step.id()))
         });
         join_all(checks).await.into_iter().collect()
+    }
+
+    /// The id under which the history will keep the change, if there is a history.
+    async fn new_change_id(&self, writer: &Writer, first: &Write) -> Option<ChangeId> {
+        let history = self.history.as_ref()?;
+        let (account, _) = self.fetcher.accounts.of(&first.operation.place().calendar);
+        Some(
+            history
+                .new_id(&writer.fetcher().port, account.server_time())
+                .await,
+        )
     }
 
     /// Writes the steps in order, up to the first that fails.
@@ -160,15 +145,12 @@ impl Commit {
     ) -> (Vec<Applied<'a>>, Option<ToolError>) {
         let mut applied = Vec::new();
         for (number, step) in steps.iter().enumerate() {
-            let record = self.record(step, planned, steps.len());
+            let record = record_of(step, steps.len(), planned, self.config.caller);
             // Each step is read back while the next is written.
-            match join(
-                self.confirm(applied.last_mut()),
-                self.apply(writer, step, record, change, number),
-            )
-            .await
-            .1
-            {
+            let confirm_previous = self.confirm(applied.last_mut());
+            let apply_next = self.apply(writer, step, record, change, number);
+            let ((), outcome) = join(confirm_previous, apply_next).await;
+            match outcome {
                 Ok(step) => applied.push(step),
                 Err(error) => return (applied, Some(error)),
             }
@@ -177,7 +159,8 @@ impl Commit {
         (applied, None)
     }
 
-    /// The history keeps a step unless it certainly did not happen.
+    /// Saves the step with that number to the history, and writes it. The history keeps the step
+    /// unless it certainly did not happen.
     async fn apply<'a>(
         &self,
         writer: &Writer,
@@ -186,27 +169,21 @@ impl Commit {
         change: Option<&ChangeId>,
         number: usize,
     ) -> Result<Applied<'a>> {
-        let before = step.operation.current().map(|current| current.bytes());
-        let recording = match self.history.as_ref().zip(change) {
-            Some((history, change)) => Some(
-                Recording::begin(
-                    &writer.fetcher().port,
-                    history,
-                    (change, number),
-                    record,
-                    before,
-                )
-                .await?,
-            ),
-            None => None,
-        };
-        let (mut outcome, mut notes) = (writer.perform(step).await, Vec::new());
-        let is_refused = outcome.as_ref().is_err_and(|failure| {
-            failure.is_certain() && failure.error.kind == ErrorKind::Dav && failure.status.is_some()
-        });
-        if let Some((fallback, note)) = step.fallback.as_ref().filter(|_| is_refused) {
-            (step, outcome) = (fallback, writer.perform(fallback).await);
-            notes.push((*note).to_owned());
+        let mut recording = None;
+        if let Some((history, change)) = self.history.as_ref().zip(change) {
+            let port = &writer.fetcher().port;
+            let before = step.operation.current().map(Current::bytes);
+            recording =
+                Some(Recording::begin(port, history, change, number, record, before).await?);
+        }
+        let mut outcome = writer.perform(step).await;
+        let mut notes = Vec::new();
+        if let (Err(failure), Some(fallback)) = (&outcome, &step.fallback)
+            && failure.is_refusal_by_the_server()
+        {
+            step = &fallback.write;
+            outcome = writer.perform(step).await;
+            notes.push(fallback.note.to_owned());
         }
         let error = match outcome {
             Ok(etag) => {
@@ -219,67 +196,77 @@ impl Commit {
             }
             Err(failure) => self.fetcher.accounts.attribute(failure.error),
         };
-        if let Some(recording) = recording.filter(|_| error.written == Written::Nothing) {
+        if let Some(recording) = recording
+            && error.written == Written::Nothing
+        {
             recording.discard(&self.fetcher.port).await;
         }
         Err(error.recorded_as(change.map(|change| change.id.clone())))
     }
 
+    /// Reads a step back, and marks it as confirmed in the history.
     async fn confirm(&self, applied: Option<&mut Applied<'_>>) {
-        let Some(Applied {
-            step,
-            etag,
-            recording,
-            notes,
-        }) = applied
-        else {
+        let Some(applied) = applied else {
             return;
         };
-        let ReadBack {
-            etag: new_etag,
-            stored,
-            note,
-        } = read_back(&self.fetcher, step, etag.take(), recording.is_some()).await;
-        *etag = new_etag;
-        notes.extend(note.map(str::to_owned));
-        if let Some(recording) = recording {
-            notes.extend(recording.confirm(&self.fetcher.port, stored).await.err());
+        let wanted = match applied.recording {
+            Some(_) => Wanted::EtagAndBytes,
+            None => Wanted::Etag,
+        };
+        let found = read_back(&self.fetcher, applied.step, applied.etag.take(), wanted).await;
+        applied.etag = found.etag;
+        if let Some(note) = found.note {
+            applied.notes.push(note.to_owned());
+        }
+        if let Some(recording) = &mut applied.recording
+            && let Err(note) = recording.confirm(&self.fetcher.port, found.stored).await
+        {
+            applied.notes.push(note);
         }
     }
 
-    /// Reverses the steps that took occurrences over from an entry which is now certain not to be written.
-    async fn take_back(
+    /// Takes back the steps that took occurrences over from an entry which is now certain not to be
+    /// written.
+    ///
+    /// Returns the `error` that has ended the plan, with the reason for each step that could not be
+    /// taken back.
+    async fn roll_back(
         &self,
         writer: &Writer,
+        steps: &[Write],
         applied: &mut [Applied<'_>],
-        unwritten: &[Write],
         progress: &mut Progress,
-    ) {
+        mut error: ToolError,
+    ) -> ToolError {
+        let first_unwritten = match error.written {
+            Written::Nothing => applied.len(),
+            _ => applied.len() + 1,
+        };
         for (number, one) in applied.iter_mut().enumerate().rev() {
-            let Some(handover) = one.step.takes_from(unwritten.iter()) else {
+            let Some(handover) = one.step.takes_from(&steps[first_unwritten..]) else {
                 continue;
             };
+            let operation = &one.step.operation;
             if let Err(failure) = writer
-                .take_back(&one.step.operation, one.etag.as_ref(), handover)
+                .take_back(operation, one.etag.as_ref(), handover)
                 .await
             {
-                let id = one.step.id();
-                one.notes.push(format!(
-                    "{id} could not be taken back, so some occurrences may be there twice. {}",
-                    failure.error
-                ));
+                let cause = failure.error.message();
+                error = error.and(message![one.step.id(), " could not be taken back: ", cause]);
                 continue;
             }
             progress.done.remove(&number);
-            if let Some(recording) = one.recording.take() {
-                recording
-                    .withdraw(
-                        &self.fetcher.port,
-                        progress.done.keys().all(|&other| other < number),
-                    )
-                    .await;
+            let Some(recording) = one.recording.take() else {
+                continue;
+            };
+            // The steps of a change are found by counting, so a gap would hide the later ones.
+            if progress.done.keys().any(|&other| other > number) {
+                recording.mark_as_taken_back(&self.fetcher.port).await;
+            } else {
+                recording.discard(&self.fetcher.port).await;
             }
         }
+        error
     }
 
     /// Updates what an undo without an id means for this client.
@@ -294,82 +281,13 @@ impl Commit {
             (None, undoes) => self.undo_stack.push(change_id, undoes.as_ref()),
             // After an undo that failed, the next one tries the same change again.
             (Some(_), Some(_)) => {}
-            // A change of unknown outcome is the latest too, so that an undo settles it before it reaches an earlier one.
-            (Some(error), None)
-                if !progress.done.is_empty() || error.written != Written::Nothing =>
-            {
-                self.undo_stack.push(change_id, None);
+            // A change of unknown outcome is the latest too, so that an undo settles it before it
+            // reaches an earlier one.
+            (Some(error), None) => {
+                if !progress.done.is_empty() || error.written != Written::Nothing {
+                    self.undo_stack.push(change_id, None);
+                }
             }
-            (Some(_), None) => {}
         }
     }
-
-    fn record(&self, step: &Write, planned: &Planned, steps: usize) -> Record {
-        let operation = &step.operation;
-        let (action, destination) = match operation {
-            Operation::Create { .. } => (Action::Create, None),
-            Operation::Replace { .. } => (Action::Edit, None),
-            Operation::Delete { .. } => (Action::Delete, None),
-            Operation::Move { to, .. } => (Action::Move, Some(&to.calendar)),
-        };
-        let (_, discovery) = planned.accounts.of(&operation.place().calendar);
-        let mut record = Record::new(discovery.identity(), action, step.kind, operation.place());
-        record.destination = destination.map(|calendar| calendar.id().to_owned());
-        record.destination_account = destination
-            .map(|calendar| planned.accounts.of(calendar).1.identity())
-            .filter(|other| *other != record.account);
-        record.after = operation
-            .result()
-            .map(|(_, bytes)| bytes.to_vec())
-            .unwrap_or_default();
-        record.undoes.clone_from(&planned.plan.undoes);
-        record.by_command = self.config.caller == Caller::Command;
-        record.announcements = step.announcements.iter().cloned().map(Version).collect();
-        record.duplicates = step.duplicates;
-        let other_half = step
-            .handover
-            .as_ref()
-            .filter(|handover| handover.other.calendar.id() == record.calendar);
-        record.other_half = other_half.map(|handover| OtherHalf {
-            name: handover.other.name().encoded().to_owned(),
-            bytes: handover.others_bytes.clone(),
-            direction: handover.direction,
-        });
-        record.of_a_call(planned.tool, steps)
-    }
-}
-
-/// How many steps were made and took occurrences over from an entry whose own step was not.
-fn count_doubling(steps: &[Write], progress: &Progress) -> usize {
-    let unmade = || {
-        steps
-            .iter()
-            .zip(0..)
-            .filter(|(_, number)| !progress.done.contains_key(number))
-            .map(|(step, _)| step)
-    };
-    progress
-        .done
-        .keys()
-        .filter(|&&number| steps[number].takes_from(unmade()).is_some())
-        .count()
-}
-
-fn how_far(steps: &[Write], progress: &Progress, stopped_at: usize, error: &ToolError) -> Message {
-    let applied: Vec<_> = progress
-        .done
-        .keys()
-        .map(|&number| steps[number].id())
-        .collect();
-    let stopped_at = steps.get(stopped_at).map(Write::id).unwrap_or_default();
-    message![
-        format!(
-            "Only {} of {} writes were made. ",
-            applied.len(),
-            steps.len()
-        ),
-        format!("It stopped at {stopped_at}: "),
-        error.with_outcome_of_a_step(),
-        format!(" Written: {}.", applied.join(", ")),
-    ]
 }

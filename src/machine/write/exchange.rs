@@ -1,7 +1,8 @@
 //! One writing request, and finding out what became of it.
 //!
-//! Only a clear success is believed. Any other reply may come from a proxy that has sent the request twice, or from a
-//! server that failed halfway, so the entry is read before anything is said about it.
+//! Only a clear success is believed. Any other reply may come from a proxy that has sent the
+//! request twice, or from a server that failed halfway, so the entry is read before anything is
+//! said about it.
 //!
 //! ```text
 //! request ─┬─> never left ───────────────────> refused
@@ -19,6 +20,7 @@ use crate::calendar::fingerprint::{
 use crate::dav::multistatus::is_web_page;
 use crate::dav::object::{self, Etag};
 use crate::dav::precondition::{Cause, cause_of};
+use crate::dav::quirks::ServerQuirks;
 use crate::dav::registry::Place;
 use crate::dav::{DavError, Failure, Request, Response};
 use crate::machine::account::{Delivery, Fetcher};
@@ -30,15 +32,18 @@ use std::time::Duration;
 /// The pauses between readings after a lost reply, since a reading may overtake the write.
 const PAUSES: [Duration; 2] = [Duration::from_secs(1), Duration::from_secs(2)];
 
-pub const CONFLICT: &str = "Conflict: the entry was changed or deleted by another client or call after it was read. Get it again, and repeat the call if the change still applies.";
-pub const NAME_TAKEN: &str = "Conflict: the calendar already has an entry under that name or with that UID. List it to see what is there.";
+pub const CONFLICT: &str = "Conflict: the entry was changed or deleted by another client or call \
+    after it was read. Get it again, and repeat the call if the change still applies.";
+pub const NAME_TAKEN: &str = "Conflict: the calendar already has an entry under that name or with \
+    that UID. List it to see what is there.";
 const UNCLEAR_REPLY: &str = "The server's reply does not say whether it made the change.";
-const BLOCKED_BY_TRASH: &str = "On this server (Nextcloud) the usual cause is a deleted copy of the entry in a trash \
-    bin: that of the calendar's owner, or of somebody who is invited. It works once they restore that copy or remove it.";
+const BLOCKED_BY_TRASH: &str = "On this server (Nextcloud) the usual cause is a deleted copy of \
+    the entry in a trash bin: that of the calendar's owner, or of somebody who is invited. It \
+    works once they restore that copy or remove it.";
 
 /// Why a write did not clearly happen.
 pub struct WriteFailure {
-    /// It also says what may have been written.
+    /// The error, which also says what may have been written.
     pub error: ToolError,
     /// The status of the reply, if there was one and the entry is as before.
     pub status: Option<u16>,
@@ -58,19 +63,25 @@ impl WriteFailure {
     pub fn is_certain(&self) -> bool {
         self.error.written == Written::Nothing
     }
+
+    /// Whether the server has refused the write for what it holds, and not because of a conflict.
+    pub fn is_refusal_by_the_server(&self) -> bool {
+        self.is_certain() && self.error.kind == ErrorKind::Dav && self.status.is_some()
+    }
 }
 
-/// The new ETag, if the server gave one.
+/// The outcome of a write. On success it has the entry's new ETag, if the server gave one.
 pub type Stored = Result<Option<Etag>, WriteFailure>;
 
 /// What one request is to bring about.
 #[derive(Clone, Copy)]
 pub enum Goal<'a> {
-    /// An entry under a name that nobody else knows, so that whatever is there came from this request.
+    /// An entry is created under a name that nobody else knows, so whatever is there came from this
+    /// request.
     NewEntry {
         place: &'a Place,
     },
-    /// An entry under a name that it has had before, or has in another calendar.
+    /// An entry is created under a name that it has had before, or has in another calendar.
     KnownEntry {
         place: &'a Place,
         bytes: &'a [u8],
@@ -99,6 +110,8 @@ enum Finding {
     Untouched,
     /// Somebody else has changed the entry, and nothing of the request shows in it.
     Overtaken,
+    /// The entry is neither as before nor as written, so the request may or may not have been
+    /// applied.
     Unclear,
 }
 
@@ -122,12 +135,21 @@ impl<'a> Goal<'a> {
         }
     }
 
-    fn conflict(self) -> ToolError {
-        let is_create = matches!(self, Self::NewEntry { .. } | Self::KnownEntry { .. });
-        ErrorKind::Conflict.error(if is_create { NAME_TAKEN } else { CONFLICT })
+    fn is_create(self) -> bool {
+        matches!(self, Self::NewEntry { .. } | Self::KnownEntry { .. })
     }
 
-    /// Reads the entry again, to see whether the request took effect. `condition` is the ETag that the request named.
+    /// The error for a request that somebody else's write has got in the way of.
+    fn conflict(self) -> ToolError {
+        ErrorKind::Conflict.error(if self.is_create() {
+            NAME_TAKEN
+        } else {
+            CONFLICT
+        })
+    }
+
+    /// Reads the entry again, to see whether the request took effect. `condition` is the ETag that
+    /// the request named.
     async fn look(self, fetcher: &Fetcher, condition: Option<&str>) -> Result<Finding, DavError> {
         let found = fetcher.get_for_certain(self.place()).await?;
         let has_same_etag = found
@@ -174,11 +196,10 @@ impl<'a> Goal<'a> {
             }
             (Self::Removal { before, .. }, Some(found)) => kept_or_changed(before, found),
             (Self::Move { to, bytes, .. }, found) => {
-                let has_arrived = fetcher
-                    .get_for_certain(to)
-                    .await?
-                    .is_some_and(|there| same_uid(bytes, &there.body));
-                match (found.filter(|found| same_uid(bytes, found)), has_arrived) {
+                let there = fetcher.get_for_certain(to).await?;
+                let has_arrived = there.is_some_and(|there| same_uid(bytes, &there.body));
+                let left_behind = found.filter(|found| same_uid(bytes, found));
+                match (left_behind, has_arrived) {
                     (None, true) => Finding::Applied,
                     (Some(found), false) => kept_or_changed(bytes, found),
                     _ => Finding::Unclear,
@@ -203,12 +224,8 @@ impl<'a> Goal<'a> {
                 refusal(ErrorKind::Dav.error("The server failed on the write (HTTP 500)."))
             }
             (412, _) => refusal(self.conflict()),
-            (409, _) if matches!(self, Self::NewEntry { .. } | Self::KnownEntry { .. }) => {
-                refusal(self.conflict())
-            }
-            (404 | 410, _) if !matches!(self, Self::NewEntry { .. } | Self::KnownEntry { .. }) => {
-                refusal(self.conflict())
-            }
+            (409, _) if self.is_create() => refusal(self.conflict()),
+            (404 | 410, _) if !self.is_create() => refusal(self.conflict()),
             (status @ (300..=499 | 501 | 507), _) => refusal(DavError::Status(status).into()),
             (status, _) => Err(Doubt::Silence(DavError::Status(status))),
         }
@@ -218,32 +235,31 @@ impl<'a> Goal<'a> {
 /// Sends writing requests.
 #[derive(Clone)]
 pub struct Exchange {
-    /// Sends the write and the reads before it. It gives up early enough to leave time for `late`.
+    /// This fetcher sends the write and the reads before it. It gives up early enough to leave time
+    /// for `late`.
     pub early: Fetcher,
-    /// Sends the reads that find out what became of a write. It may use all the time that is left.
+    /// This fetcher sends the reads that find out what became of a write. It may use all the time
+    /// that is left.
     pub late: Fetcher,
     /// A write that tells other people was applied, but the server or a proxy failed on it.
     pub has_failed_while_notifying: Rc<Cell<bool>>,
 }
 
 impl Exchange {
-    /// Sends the request once. Unless the `notice` is to go out, the server is asked to tell nobody.
+    /// Sends the request once. Unless the `notice` is to go out, the server is asked to tell
+    /// nobody.
     pub async fn send(&self, request: Request, goal: Goal<'_>, notice: Notice) -> Stored {
         let request = if notice.is_held_back() {
             object::without_reply(request)
         } else {
             request
         };
-        let (doubt, status) = match self
-            .early
-            .to(&goal.place().calendar)
-            .deliver(&request)
-            .await
-        {
+        let place = goal.place();
+        let account = place.calendar.account();
+        let delivery = self.early.to(&place.calendar).deliver(&request).await;
+        let (doubt, status) = match delivery {
             Delivery::NeverLeft(error) => {
-                return Err(ToolError::from(error)
-                    .in_account(goal.place().calendar.account())
-                    .into());
+                return Err(ToolError::from(error).in_account(account).into());
             }
             Delivery::Answered(response) => match goal.judge(&response) {
                 Ok(()) => return Ok(Etag::of(&response)),
@@ -252,38 +268,30 @@ impl Exchange {
             Delivery::TurnedAway(error) => (Doubt::Refusal(error.into()), None),
             Delivery::Unanswered(error) => (Doubt::Silence(error), None),
         };
-        // sabre/dav sends its notices after it has checked the conditions, and before it stores anything.
+        // sabre/dav sends its notices after it has checked the conditions, and before it stores
+        // anything.
         let may_have_notified =
             notice.may_reach_others() && !matches!(status, Some(300..=399 | 404 | 412));
-        let Err(error) = self.settle(doubt, goal, request.header("if-match")).await else {
-            self.has_failed_while_notifying
-                .update(|earlier| earlier || (may_have_notified && status >= Some(500)));
+        let Err(mut error) = self.settle(doubt, goal, request.header("if-match")).await else {
+            if may_have_notified && matches!(status, Some(500..)) {
+                self.has_failed_while_notifying.set(true);
+            }
             return Ok(None);
         };
-        let has_trash_bin = self
-            .early
-            .accounts
-            .of(&goal.place().calendar)
-            .1
-            .quirks
-            .has_trash_bin;
-        let error = if status == Some(500) && has_trash_bin {
-            error.and(BLOCKED_BY_TRASH)
-        } else {
-            error
-        };
-        let error = error.in_account(goal.place().calendar.account());
-        let status = status.filter(|_| error.written != Written::Unknown);
+        if status == Some(500) && quirks_at(&self.early, place).has_trash_bin {
+            error = error.and(BLOCKED_BY_TRASH);
+        }
+        if may_have_notified {
+            error = error.after_notices();
+        }
         Err(WriteFailure {
-            error: if may_have_notified {
-                error.after_notices()
-            } else {
-                error
-            },
-            status,
+            status: status.filter(|_| error.written != Written::Unknown),
+            error: error.in_account(account),
         })
     }
 
+    /// Finds out what became of a request whose reply leaves a doubt. It gives `Ok` if the request
+    /// was applied after all.
     async fn settle(
         &self,
         doubt: Doubt,
@@ -323,4 +331,10 @@ impl Exchange {
             Err(_) => unknown(error, "Reading the entry again failed too."),
         })
     }
+}
+
+/// What is known of the server that has this place.
+pub fn quirks_at(fetcher: &Fetcher, place: &Place) -> ServerQuirks {
+    let (_, discovery) = fetcher.accounts.of(&place.calendar);
+    discovery.quirks
 }

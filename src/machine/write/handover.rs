@@ -1,29 +1,28 @@
-//! Writes by which occurrences pass from one entry to another: a split, a move, and taking either back.
+//! Writes by which occurrences pass from one entry to another: a split, a move, and taking either
+//! back.
 //!
-//! One copy is removed only when the other has just been seen. Another process may be doing the opposite at the same
-//! moment, so the other copy is looked at again afterwards, and the removal is reversed if it has gone. Of two such
-//! processes the later one always sees the loss, so the worst outcome is that the entry is there twice.
+//! One copy is removed only when the other has just been seen. Another process may be doing the
+//! opposite at the same moment, so the other copy is looked at again afterwards, and the removal is
+//! reversed if it has gone. Of two such processes the later one always sees the loss, so the worst
+//! outcome is that the entry is there twice.
 
-use super::exchange::{Goal, Stored, WriteFailure};
+use super::exchange::{Stored, WriteFailure};
 use super::writer::Writer;
 use super::{Current, Handover, Notice, Operation};
 use crate::calendar::edit::with_new_stamps;
-use crate::calendar::fingerprint::{
-    describe_properties, keeps_all_of, lost_in, same_content, same_recurrence,
-};
+use crate::calendar::fingerprint::same_recurrence;
+use crate::dav::DavError;
 use crate::dav::object::Etag;
 use crate::dav::registry::Place;
-use crate::dav::{DavError, Response, object};
-use crate::machine::account::{Fetcher, TrashAction};
-use crate::machine::error::{ErrorKind, ToolError, Written};
-use std::collections::BTreeSet;
+use crate::machine::account::Fetcher;
+use crate::machine::error::{ErrorKind, Written};
 
-const OTHER_COPY_GONE: &str = "Conflict: the other copy of the entry, or the other half of the series, was changed, \
-    moved or deleted meanwhile. List the calendars to see how things stand.";
-const NOT_PUT_BACK: &str = "The other copy of the entry, or the other half of the series, has gone meanwhile, and this \
-    one could not be put back as it was, so some occurrences may be in neither.";
-const CANNOT_MOVE: &str = "This server cannot MOVE, and copying and deleting would cancel the meeting for its \
-    attendees. Use the server's own app.";
+pub(super) const OTHER_COPY_GONE: &str = "Conflict: the other copy of the entry, or the other half \
+    of the series, was changed, moved or deleted meanwhile. List the calendars to see how things \
+    stand.";
+const NOT_PUT_BACK: &str = "The other copy of the entry, or the other half of the series, has gone \
+    meanwhile, and this one could not be put back as it was, so some occurrences may be in \
+    neither.";
 
 impl Handover {
     /// Whether the other entry is there now, with the occurrences that it should have.
@@ -34,7 +33,8 @@ impl Handover {
 }
 
 impl Writer {
-    /// Runs `removal`, which carries out `operation`, between two looks at the entry that keeps the occurrences.
+    /// Runs `removal`, which carries out `operation`, between two looks at the entry that keeps the
+    /// occurrences.
     pub(super) async fn give_up(
         &self,
         operation: &Operation,
@@ -42,7 +42,8 @@ impl Writer {
         removal: impl Future<Output = Stored>,
     ) -> Stored {
         if handover.is_threatened {
-            // Only a stamp is written here, so a failure leaves both entries saying what they said before.
+            // Only a stamp is written here, so a failure leaves both entries saying what they said
+            // before.
             self.secure(handover)
                 .await
                 .map_err(|failure| failure.error.after(Written::Nothing))?;
@@ -54,37 +55,43 @@ impl Writer {
         if handover.stands(&self.exchange.late).await != Ok(false) {
             return Ok(etag);
         }
-        if let Err(failure) = self.for_repairs().reverse(operation, etag.as_ref()).await {
+        if let Err(failure) = self.for_repairs().reverse(operation, etag.as_ref()).await
             // The process that took the other copy away may have put this one back itself.
-            let own = operation
-                .current()
-                .map(|before| Handover::giving_to(before.place(), before.bytes()));
-            let is_back = async || own?.stands(&self.exchange.late).await.ok();
-            if is_back().await != Some(true) {
-                return Err(in_doubt(failure, NOT_PUT_BACK));
-            }
+            && !self.is_back(operation).await
+        {
+            return Err(in_doubt(failure, NOT_PUT_BACK));
         }
         Err(ErrorKind::Conflict.error(OTHER_COPY_GONE).into())
     }
 
-    /// Gives the other entry a new ETag, so that a conditional write that is still on its way to it fails.
-    async fn secure(&self, handover: &Handover) -> Result<(), WriteFailure> {
-        let found = self.fetcher().get_for_certain(&handover.other).await?;
-        let Some(found) =
-            found.filter(|found| same_recurrence(&handover.others_bytes, &found.body))
-        else {
-            return Ok(());
+    /// Whether the entry is seen to have the occurrences that it had before the operation.
+    async fn is_back(&self, operation: &Operation) -> bool {
+        let Some(before) = operation.current() else {
+            return false;
         };
-        let current = Current::of(self.fetcher(), &handover.other, found).await?;
-        let Some(bytes) =
-            with_new_stamps(current.bytes(), self.fetcher().port.wall_clock().instant())
-        else {
-            return Ok(());
-        };
-        self.replace(&current, &bytes, Notice::None).await.map(drop)
+        let to_itself = Handover::giving_to(before.place(), before.bytes());
+        to_itself.stands(&self.exchange.late).await == Ok(true)
     }
 
-    /// Takes back a write that took occurrences over, now that the other entry is certain not to give them up.
+    /// Gives the other entry a new ETag, so that a conditional write that is still on its way to it
+    /// fails.
+    async fn secure(&self, handover: &Handover) -> Result<(), WriteFailure> {
+        let Some(found) = self.fetcher().get_for_certain(&handover.other).await? else {
+            return Ok(());
+        };
+        if !same_recurrence(&handover.others_bytes, &found.body) {
+            return Ok(());
+        }
+        let current = Current::of(self.fetcher(), &handover.other, found).await?;
+        let now = self.fetcher().port.wall_clock().instant();
+        if let Some(bytes) = with_new_stamps(current.bytes(), now) {
+            self.replace(&current, &bytes, Notice::None).await?;
+        }
+        Ok(())
+    }
+
+    /// Takes back a write that took occurrences over, now that the other entry is certain not to
+    /// give them up.
     pub async fn take_back(
         &self,
         operation: &Operation,
@@ -94,50 +101,44 @@ impl Writer {
         let Some((place, written)) = operation.result() else {
             return Ok(());
         };
-        self.for_repairs()
-            .withdraw(
-                place,
-                (written, etag),
-                operation.current().map(Current::bytes),
-                handover,
-            )
-            .await
+        let writer = self.for_repairs();
+        let Some(before) = operation.current() else {
+            return writer.remove_copy(place, written, etag, handover).await;
+        };
+        let current = writer.reread(place, written, etag).await?;
+        let reverse = Operation::Replace {
+            current: current.clone(),
+            bytes: before.bytes().to_vec(),
+        };
+        let replace = writer.replace(&current, before.bytes(), Notice::None);
+        writer.give_up(&reverse, handover, replace).await?;
+        Ok(())
     }
 
-    /// Gives an entry that was just written its `earlier` version again or, without one, deletes it.
-    async fn withdraw(
+    /// Deletes an entry that was just created as `written`, and whose occurrences the other entry
+    /// of the handover has too.
+    pub(super) async fn remove_copy(
         &self,
         place: &Place,
-        (written, etag): (&[u8], Option<&Etag>),
-        earlier: Option<&[u8]>,
+        written: &[u8],
+        etag: Option<&Etag>,
         handover: &Handover,
     ) -> Result<(), WriteFailure> {
-        if earlier.is_none() && self.fetcher().get_for_certain(place).await?.is_none() {
+        if self.fetcher().get_for_certain(place).await?.is_none() {
             return Ok(());
         }
         let current = self.reread(place, written, etag).await?;
-        let withdrawn = match earlier {
-            Some(bytes) => {
-                let operation = Operation::Replace {
-                    current: current.clone(),
-                    bytes: bytes.to_vec(),
-                };
-                self.give_up(
-                    &operation,
-                    handover,
-                    self.replace(&current, bytes, Notice::None),
-                )
-                .await
-            }
-            None => {
-                let operation = Operation::Delete {
-                    current: current.clone(),
-                };
-                self.give_up(&operation, handover, self.delete(&current, Notice::None))
-                    .await
-            }
+        self.delete_beside(&current, handover).await?;
+        Ok(())
+    }
+
+    /// Deletes an entry while the other entry of the handover keeps its occurrences.
+    pub(super) async fn delete_beside(&self, current: &Current, handover: &Handover) -> Stored {
+        let operation = Operation::Delete {
+            current: current.clone(),
         };
-        withdrawn.map(drop)
+        let delete = self.delete(current, Notice::None);
+        self.give_up(&operation, handover, delete).await
     }
 
     /// Reverses a replacement or a delete that was just made.
@@ -147,155 +148,16 @@ impl Writer {
         };
         let (place, bytes) = (before.place(), before.bytes());
         if let Some((_, written)) = operation.result() {
-            return self
-                .replace(
-                    &self.reread(place, written, etag).await?,
-                    bytes,
-                    Notice::None,
-                )
-                .await;
+            let current = self.reread(place, written, etag).await?;
+            return self.replace(&current, bytes, Notice::None).await;
         }
         let trash = self.fetcher().trash_of(&place.calendar).await?;
         let action = self.fetcher().trash_action(&trash, place, &[bytes]).await?;
         self.put_back(place, bytes, &action, Notice::None).await
     }
-
-    /// Moves an entry. `copy` is what to store where MOVE cannot do it, and without one that is refused.
-    pub(super) async fn relocate(
-        &self,
-        current: &Current,
-        to: &Place,
-        copy: Option<&[u8]>,
-        trash: &TrashAction,
-    ) -> Stored {
-        let (from, bytes) = (current.place(), current.bytes());
-        if let Some(copy) = copy.filter(|_| from.calendar.account() != to.calendar.account()) {
-            return self.copy_then_delete(current, to, copy, trash).await;
-        }
-        self.empty_trash(to, trash).await?;
-        let (request, goal) = (
-            object::relocate(from, current.etag(), to),
-            Goal::Move { from, to, bytes },
-        );
-        // RFC 4918 §9.9.4 gives 502 for a destination on another server, and a gateway gives it for any trouble.
-        let status = |outcome: &Stored| outcome.as_ref().err().and_then(|failure| failure.status);
-        let mut outcome = self
-            .exchange
-            .send(request.clone(), goal, Notice::None)
-            .await;
-        if status(&outcome) == Some(502)
-            && self
-                .fetcher()
-                .accounts
-                .of(&from.calendar)
-                .1
-                .quirks
-                .may_disown_destinations
-        {
-            self.require_unchanged(current).await?;
-            outcome = self
-                .exchange
-                .send(
-                    object::with_bare_destination(request, to),
-                    goal,
-                    Notice::None,
-                )
-                .await;
-        }
-        match (status(&outcome), copy) {
-            (Some(405 | 501), Some(copy)) => {
-                self.copy_then_delete(current, to, copy, &TrashAction::None)
-                    .await
-            }
-            (Some(405 | 501), None) => Err(ErrorKind::Dav.error(CANNOT_MOVE).into()),
-            (Some(502), _) => Err(ToolError::from(DavError::DestinationDisowned)
-                .after(Written::NotYet)
-                .into()),
-            _ => outcome.map(|_| None),
-        }
-    }
-
-    async fn copy_then_delete(
-        &self,
-        original: &Current,
-        to: &Place,
-        bytes: &[u8],
-        trash: &TrashAction,
-    ) -> Stored {
-        let from = original.place();
-        let etag = self.put_back(to, bytes, trash, Notice::None).await?;
-        let twice = |failure| {
-            let (to, from) = (to.calendar.id(), from.calendar.id());
-            in_doubt(
-                failure,
-                &format!("The entry was copied to {to}, and may still be in {from} too."),
-            )
-        };
-        let copy = match self.fetcher().get_for_certain(to).await {
-            Ok(Some(copy)) => copy,
-            Ok(None) => return Err(twice(ErrorKind::Conflict.error(OTHER_COPY_GONE).into())),
-            Err(error) => return Err(twice(error.into())),
-        };
-        let delete = async {
-            match lost_in(bytes, &copy.body) {
-                Some(lost) if lost.is_empty() => {}
-                lost => return Err(not_kept(to, &lost.unwrap_or_default()).into()),
-            }
-            self.require_unchanged(original).await?;
-            let (operation, to_copy) = (
-                Operation::Delete {
-                    current: original.clone(),
-                },
-                Handover::giving_to(to, &copy.body),
-            );
-            self.give_up(&operation, &to_copy, self.delete(original, Notice::None))
-                .await
-        };
-        let is_ours = !is_edited(&copy, bytes, etag.as_ref());
-        let failure = match delete.await {
-            Ok(_) => return Ok(Etag::of(&copy).filter(|_| is_ours)),
-            Err(failure) if failure.is_certain() && is_ours => failure,
-            Err(failure) => return Err(twice(failure)),
-        };
-        let to_original = Handover::giving_to(from, original.bytes());
-        match self
-            .for_repairs()
-            .withdraw(to, (&copy.body, None), None, &to_original)
-            .await
-        {
-            Ok(()) => Err(failure),
-            Err(second) => Err(twice(
-                failure
-                    .error
-                    .and(&format!("Removing the copy failed too: {}", second.error))
-                    .into(),
-            )),
-        }
-    }
-}
-
-/// Whether somebody else has changed a copy since it was `written` and got that ETag.
-/// Neither a rollback nor an undo may remove it then.
-fn is_edited(copy: &Response, written: &[u8], etag: Option<&Etag>) -> bool {
-    match etag.zip(Etag::of(copy)) {
-        _ if same_content(written, &copy.body) => false,
-        Some((ours, present)) => *ours != present,
-        // Without ETags, a mere loss is taken for the server's doing, and anything new for somebody else's.
-        None => !keeps_all_of(&copy.body, written),
-    }
 }
 
 /// A failure after which it is not known how the two entries stand. `state` says what may be left.
-fn in_doubt(failure: WriteFailure, state: &str) -> WriteFailure {
+pub(super) fn in_doubt(failure: WriteFailure, state: &str) -> WriteFailure {
     failure.error.and(state).after(Written::Unknown).into()
-}
-
-/// The refusal of a move whose copy lacks those properties.
-fn not_kept(to: &Place, lost: &BTreeSet<String>) -> ToolError {
-    ErrorKind::Dav.error(format!(
-        "The calendar {} did not keep the entry's {} unchanged, so the original stays. To move it all the same, \
-         create it there anew and then delete it here.",
-        to.calendar.id(),
-        describe_properties(lost)
-    ))
 }

@@ -24,9 +24,11 @@ pub enum Operation {
     Move {
         current: Current,
         to: Place,
-        /// What to store at the destination if the entry has to be copied and deleted. A meeting has none, since that
-        /// would cancel it for its attendees.
+        /// What to store at the destination if the entry has to be copied and deleted. A meeting
+        /// has none, since that would cancel it for its attendees.
         copy: Option<Vec<u8>>,
+        /// What to do about deleted versions in the destination's trash bin, which would keep the
+        /// entry out.
         trash: TrashAction,
     },
 }
@@ -101,6 +103,7 @@ impl Notice {
         matches!(self, Self::Suppressed | Self::Possible)
     }
 
+    /// Whether the server will or may tell anybody of the write.
     pub fn may_reach_others(self) -> bool {
         self >= Self::Possible
     }
@@ -109,16 +112,18 @@ impl Notice {
 /// The tie between two entries when occurrences pass from one to the other, as in a split.
 #[derive(Clone)]
 pub struct Handover {
+    /// The entry on the other side of the handover.
     pub other: Place,
     /// The version of the other entry that has those occurrences.
     pub others_bytes: Vec<u8>,
     pub direction: Direction,
-    /// An earlier write, which would take the occurrences from the other entry, may still be on its way.
+    /// An earlier write, which would take the occurrences from the other entry, may still be on its
+    /// way.
     pub is_threatened: bool,
 }
 
 impl Handover {
-    /// For a write that gives occurrences up to the entry at `other`.
+    /// The handover of a write that gives occurrences up to the entry at `other`.
     pub fn giving_to(other: &Place, others_bytes: &[u8]) -> Self {
         Self {
             other: other.clone(),
@@ -128,7 +133,7 @@ impl Handover {
         }
     }
 
-    /// For a write that takes occurrences over from the entry at `other`.
+    /// The handover of a write that takes occurrences over from the entry at `other`.
     pub fn taking_from(other: &Place, others_bytes: &[u8]) -> Self {
         Self {
             direction: Direction::Takes,
@@ -136,6 +141,7 @@ impl Handover {
         }
     }
 
+    /// Whether the entry that is written loses the occurrences.
     pub fn gives(&self) -> bool {
         self.direction == Direction::Gives
     }
@@ -146,17 +152,26 @@ pub struct Write {
     pub kind: Kind,
     pub operation: Operation,
     pub notice: Notice,
-    /// The versions that the server is to turn into notices, where the operation itself would send wrong ones. Each is
-    /// stored by a request of its own, and the operation is carried out quietly: after them or, for a create, before.
+    /// The versions that the server is to turn into notices, where the operation itself would send
+    /// wrong ones. Each is stored by a request of its own, and the operation is carried out
+    /// quietly: after them or, for a create, before.
     pub announcements: Vec<Vec<u8>>,
     pub handover: Option<Handover>,
-    /// What to do instead if the server refuses this step, with a note that says what differs.
-    pub fallback: Option<(Box<Self>, &'static str)>,
-    /// For a delete: how many other entries have the same UID. An undo may leave the entry beside so many.
+    pub fallback: Option<Fallback>,
+    /// How many other entries have the UID of the entry that is deleted. An undo may put the entry
+    /// back beside that many.
     pub duplicates: usize,
 }
 
+/// What to write instead if the server refuses a step.
+pub struct Fallback {
+    pub write: Box<Write>,
+    /// A note for the result, which says what differs.
+    pub note: &'static str,
+}
+
 impl Write {
+    /// A step that takes nothing but its operation.
     pub fn new(kind: Kind, operation: Operation, notice: Notice) -> Self {
         Self {
             kind,
@@ -169,26 +184,23 @@ impl Write {
         }
     }
 
-    /// This step's handover, if it takes occurrences over from an entry that one of the `others` writes.
+    /// This step's handover, if it takes occurrences over from an entry that one of the `others`
+    /// writes.
     pub(super) fn takes_from<'a>(
         &self,
-        mut others: impl Iterator<Item = &'a Self>,
+        others: impl IntoIterator<Item = &'a Self>,
     ) -> Option<&Handover> {
-        let handover = self
-            .handover
-            .as_ref()
-            .filter(|handover| !handover.gives())?;
-        others
-            .any(|step| *step.operation.place() == handover.other)
-            .then_some(handover)
+        let handover = self.handover.as_ref()?;
+        let writes_the_other = |step: &Self| *step.operation.place() == handover.other;
+        (!handover.gives() && others.into_iter().any(writes_the_other)).then_some(handover)
     }
 
     /// The id of the entry as it will be, or as it was before a delete.
     pub fn id(&self) -> String {
-        let place = self
-            .operation
-            .result()
-            .map_or(self.operation.place(), |(place, _)| place);
+        let place = match self.operation.result() {
+            Some((place, _)) => place,
+            None => self.operation.place(),
+        };
         id::series(self.kind, &place.calendar, place.name())
     }
 }

@@ -15,10 +15,10 @@ use std::time::Duration;
 /// The time that is kept back from a write, for finding out what became of it.
 pub const TIME_TO_READ_AGAIN: Duration = Duration::from_secs(8);
 
-const ONLY_ANNOUNCED: &str = "The other people may have been told, but a later request failed. So the entry is as it \
-    was sent to them, which leaves out any text or time of the user's own.";
-const NOT_ANNOUNCED: &str = "The entry is back in the calendar, but the last request failed, so the other people may \
-    not have been told. Repeat the undo to tell them.";
+const ONLY_ANNOUNCED: &str = "The other people may have been told, but a later request failed. So \
+    the entry is as it was sent to them, which leaves out any text or time of the user's own.";
+const NOT_ANNOUNCED: &str = "The entry is back in the calendar, but the last request failed, so \
+    the other people may not have been told. Repeat the undo to tell them.";
 
 /// How often a request that finishes a step is sent again while the server is in trouble.
 const RETRIES: usize = 2;
@@ -74,7 +74,10 @@ impl Writer {
         }
     }
 
-    /// Compares the content too: SOGo reuses an ETag after a delete, and one from `getetag` was read after the body.
+    /// Fails if the entry is no longer as it was read.
+    ///
+    /// This compares the content too, because SOGo reuses an ETag after a delete, and because an
+    /// ETag that came from the `getetag` property was read after the body.
     pub(super) async fn require_unchanged(&self, current: &Current) -> Result<(), WriteFailure> {
         match self.fetcher().get(current.place()).await? {
             Some(now)
@@ -90,66 +93,44 @@ impl Writer {
     /// Makes the step, if all is still as it expects.
     pub async fn perform(&self, write: &Write) -> Stored {
         self.check(&write.operation).await?;
-        match write.handover.as_ref().filter(|handover| handover.gives()) {
-            Some(handover) => {
-                self.give_up(&write.operation, handover, self.perform_checked(write))
-                    .await
+        let requests = self.perform_checked(write);
+        match &write.handover {
+            Some(handover) if handover.gives() => {
+                self.give_up(&write.operation, handover, requests).await
             }
-            None => self.perform_checked(write).await,
+            _ => requests.await,
         }
     }
 
-    async fn perform_checked(
-        &self,
-        Write {
-            operation,
-            notice,
-            announcements,
-            ..
-        }: &Write,
-    ) -> Stored {
-        match operation {
+    /// Sends the requests of a step that has just been checked.
+    async fn perform_checked(&self, write: &Write) -> Stored {
+        let (notice, announcements) = (write.notice, &write.announcements[..]);
+        match &write.operation {
             Operation::Create {
                 place,
                 bytes,
-                origin: Origin::New,
-            } => {
-                self.exchange
-                    .send(
-                        object::create(place, bytes),
-                        Goal::NewEntry { place },
-                        *notice,
-                    )
-                    .await
-            }
-            Operation::Create {
-                place,
-                bytes,
-                origin: Origin::History(trash),
-            } if announcements.is_empty() => self.put_back(place, bytes, trash, *notice).await,
-            Operation::Create {
-                place,
-                bytes,
-                origin: Origin::History(trash),
-            } => {
-                let etag = self
-                    .put_back(place, bytes, trash, Notice::Suppressed)
-                    .await?;
-                let announce = async {
-                    let announced = self
-                        .announce(
-                            self.reread(place, bytes, etag.as_ref()).await?,
-                            announcements,
-                        )
+                origin,
+            } => match origin {
+                Origin::New => {
+                    let request = object::create(place, bytes);
+                    self.exchange
+                        .send(request, Goal::NewEntry { place }, notice)
+                        .await
+                }
+                Origin::History(trash) if announcements.is_empty() => {
+                    self.put_back(place, bytes, trash, notice).await
+                }
+                Origin::History(trash) => {
+                    let etag = self
+                        .put_back(place, bytes, trash, Notice::Suppressed)
                         .await?;
-                    self.store_quietly(&announced, announcements, bytes).await
-                };
-                announce
-                    .await
-                    .map_err(|failure| halfway(failure, NOT_ANNOUNCED))
-            }
+                    self.announce_return(place, bytes, etag.as_ref(), announcements)
+                        .await
+                        .map_err(|failure| halfway(failure, NOT_ANNOUNCED))
+                }
+            },
             Operation::Replace { current, bytes } if announcements.is_empty() => {
-                self.replace(current, bytes, *notice).await
+                self.replace(current, bytes, notice).await
             }
             Operation::Replace { current, bytes } => {
                 let announced = self.announce(current.clone(), announcements).await?;
@@ -159,7 +140,7 @@ impl Writer {
                     .map_err(|failure| halfway(failure, ONLY_ANNOUNCED))
             }
             Operation::Delete { current } if announcements.is_empty() => {
-                self.delete(current, *notice).await
+                self.delete(current, notice).await
             }
             Operation::Delete { current } => {
                 let announced = self.announce(current.clone(), announcements).await?;
@@ -177,32 +158,42 @@ impl Writer {
         }
     }
 
-    /// Stores each version in turn for the server to send, and gives the entry as the last one leaves it.
+    /// Tells the other people of a meeting that has just been put back as `bytes`, and leaves it
+    /// so.
+    async fn announce_return(
+        &self,
+        place: &Place,
+        bytes: &[u8],
+        etag: Option<&Etag>,
+        announcements: &[Vec<u8>],
+    ) -> Stored {
+        let restored = self.reread(place, bytes, etag).await?;
+        let announced = self.announce(restored, announcements).await?;
+        self.store_quietly(&announced, announcements, bytes).await
+    }
+
+    /// Stores each version in turn for the server to send, and gives the entry as the last one
+    /// leaves it.
     async fn announce(
         &self,
         mut current: Current,
         versions: &[Vec<u8>],
     ) -> Result<Current, WriteFailure> {
         for (number, version) in versions.iter().enumerate() {
-            let sent = self.replace(&current, version, Notice::Sent).await;
-            let etag = sent.map_err(|failure| {
-                if number == 0 {
-                    failure
-                } else {
-                    halfway(failure, ONLY_ANNOUNCED)
-                }
-            })?;
-            let stored = self
-                .for_repairs()
-                .reread(current.place(), version, etag.as_ref())
-                .await;
+            let etag = match self.replace(&current, version, Notice::Sent).await {
+                Ok(etag) => etag,
+                Err(failure) if number == 0 => return Err(failure),
+                Err(failure) => return Err(halfway(failure, ONLY_ANNOUNCED)),
+            };
+            let writer = self.for_repairs();
+            let stored = writer.reread(current.place(), version, etag.as_ref()).await;
             current = stored.map_err(|failure| halfway(failure, ONLY_ANNOUNCED))?;
         }
         Ok(current)
     }
 
-    /// Makes `bytes` of an entry that has had the `earlier` versions, and tells nobody. If the last of those says the
-    /// same, the entry stays as the server has left it.
+    /// Stores `bytes` over an entry that has had the `earlier` versions, and tells nobody. If the
+    /// last of those versions says the same, the entry stays as the server has left it.
     async fn store_quietly(&self, current: &Current, earlier: &[Vec<u8>], bytes: &[u8]) -> Stored {
         if !earlier.last().is_some_and(|last| same_content(last, bytes)) {
             return self.replace(current, bytes, Notice::Suppressed).await;
@@ -215,28 +206,20 @@ impl Writer {
 
     pub(super) async fn replace(&self, current: &Current, bytes: &[u8], notice: Notice) -> Stored {
         let (place, before) = (current.place(), current.bytes());
-        self.exchange
-            .send(
-                object::replace(place, current.etag(), bytes),
-                Goal::Edit {
-                    place,
-                    before,
-                    bytes,
-                },
-                notice,
-            )
-            .await
+        let request = object::replace(place, current.etag(), bytes);
+        let goal = Goal::Edit {
+            place,
+            before,
+            bytes,
+        };
+        self.exchange.send(request, goal, notice).await
     }
 
     pub(super) async fn delete(&self, current: &Current, notice: Notice) -> Stored {
         let (place, before) = (current.place(), current.bytes());
-        self.exchange
-            .send(
-                object::delete(place, current.etag()),
-                Goal::Removal { place, before },
-                notice,
-            )
-            .await
+        let request = object::delete(place, current.etag());
+        let goal = Goal::Removal { place, before };
+        self.exchange.send(request, goal, notice).await
     }
 
     /// Stores an entry under a name that it has had before, or has in another calendar.
@@ -249,14 +232,9 @@ impl Writer {
     ) -> Stored {
         let TrashAction::Restore(trashed) = trash else {
             self.empty_trash(place, trash).await?;
-            return self
-                .exchange
-                .send(
-                    object::create(place, bytes),
-                    Goal::KnownEntry { place, bytes },
-                    notice,
-                )
-                .await;
+            let request = object::create(place, bytes);
+            let goal = Goal::KnownEntry { place, bytes };
+            return self.exchange.send(request, goal, notice).await;
         };
         let goal = Goal::KnownEntry {
             place,
@@ -277,7 +255,8 @@ impl Writer {
             .map_err(|failure| halfway(failure, NOT_ANNOUNCED))
     }
 
-    /// Removes the deleted versions that would keep an entry out of that place. If one stays, the write itself fails.
+    /// Removes the deleted versions that would keep an entry out of that place. If one stays, the
+    /// write itself fails.
     pub(super) async fn empty_trash(
         &self,
         place: &Place,
@@ -289,19 +268,17 @@ impl Writer {
             TrashAction::Discard(deleted) => deleted.as_slice(),
         };
         for trashed in deleted {
-            if let Delivery::NeverLeft(error) = self
-                .fetcher()
-                .to(&place.calendar)
-                .deliver(&trash::discard(trashed))
-                .await
-            {
+            let request = trash::discard(trashed);
+            let delivery = self.fetcher().to(&place.calendar).deliver(&request).await;
+            if let Delivery::NeverLeft(error) = delivery {
                 return Err(error.into());
             }
         }
         Ok(())
     }
 
-    /// Reads an entry that was just `written`, for a further write. It fails if somebody has changed the entry since.
+    /// Reads an entry that was just `written`, for a further write. It fails if somebody has
+    /// changed the entry since.
     pub(super) async fn reread(
         &self,
         place: &Place,
@@ -321,15 +298,17 @@ impl Writer {
 pub(super) fn is_as_written(found: &Response, written: &[u8], etag: Option<&Etag>) -> bool {
     let is_ours = || match etag {
         Some(etag) => Etag::of(found).as_ref() == Some(etag),
-        // A server that gives no ETag has changed the entry, and a scheduling one may have reset somebody's answer.
+        // A server that gives no ETag has changed the entry, and a scheduling one may have reset
+        // somebody's answer.
         None => differs_only_in(&["ATTENDEE", "ORGANIZER"], &found.body, written),
     };
     // The stamps are compared because SOGo gives another entry the same ETag.
     same_content(&found.body, written) || (same_stamps(&found.body, written) && is_ours())
 }
 
-/// The failure of a later request, where an earlier one of the same step stands. `state` says what is left.
-pub(super) fn halfway(failure: WriteFailure, state: &str) -> WriteFailure {
+/// The failure of a later request, where an earlier one of the same step stands. `state` says what
+/// is left.
+fn halfway(failure: WriteFailure, state: &str) -> WriteFailure {
     failure.error.and(state).after_earlier_writes().into()
 }
 
@@ -337,9 +316,8 @@ pub(super) fn halfway(failure: WriteFailure, state: &str) -> WriteFailure {
 async fn persist(write: impl AsyncFn() -> Stored) -> Stored {
     let mut outcome = write().await;
     for _ in 0..RETRIES {
-        if outcome
-            .as_ref()
-            .is_err_and(|failure| failure.error.written == Written::NotYet)
+        if let Err(failure) = &outcome
+            && failure.error.written == Written::NotYet
         {
             outcome = write().await;
         }

@@ -3,6 +3,7 @@
 use super::{put_event, session};
 use serde_json::{Value, json};
 
+/// The `when` of each entry in that list of the result.
 fn whens(listing: &Value, key: &str) -> Vec<String> {
     listing[key]
         .as_array()
@@ -60,7 +61,9 @@ fn an_end_on_a_later_date_does_not_stretch_every_occurrence() {
 #[test]
 fn a_postponed_occurrence_is_not_the_one_that_is_ticked_off() {
     let mut session = session();
-    let chore = json!({"calendar_id": "home", "summary": "Bins", "due": "2027-01-04", "recurrence": "FREQ=WEEKLY"});
+    let chore = json!({
+        "calendar_id": "home", "summary": "Bins", "due": "2027-01-04", "recurrence": "FREQ=WEEKLY",
+    });
     let series = session.call("create_task", chore).unwrap()["id"].clone();
     let first = session.call("list_tasks", json!({})).unwrap()["tasks"][0]["id"].clone();
     session
@@ -112,7 +115,11 @@ fn notes_say_what_was_not_done_as_it_may_have_been_meant() {
         "a.ics",
         &format!("DTSTART:20270105T090000Z\nGEO:1;2\nX-ALT-DESC:old\n{alarm}"),
     );
-    let create = |start, rule| json!({"calendar_id": "work", "summary": "A", "start": start, "recurrence": rule});
+    let create = |start, rule| {
+        json!({
+            "calendar_id": "work", "summary": "A", "start": start, "recurrence": rule,
+        })
+    };
     for (tool, arguments, note) in [
         (
             "update_event",

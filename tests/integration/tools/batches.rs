@@ -16,6 +16,7 @@ fn session() -> Session {
     try_session(&SETTINGS).unwrap()
 }
 
+/// Calls apply_changes with these tools and their arguments.
 fn apply(session: &mut Session, changes: &[(&str, Value)]) -> Result<Value, String> {
     let changes: Value = changes
         .iter()
@@ -24,6 +25,7 @@ fn apply(session: &mut Session, changes: &[(&str, Value)]) -> Result<Value, Stri
     session.call("apply_changes", json!({"changes": changes}))
 }
 
+/// The ids of the coming events and occurrences.
 fn occurrences(session: &mut Session) -> Vec<Value> {
     session.call("list_events", json!({})).unwrap()["events"]
         .as_array()
@@ -55,13 +57,17 @@ fn the_question_has_counts_and_a_line_for_each_change_and_one_entry_gets_one_wri
     let result = apply(&mut session, &changes).unwrap();
     let title = "Title (text from the calendar): \"Sync\"";
     let question = [
-        "Apply 4 changes (2 deletions, 2 edits)? 1 change may notify other people. This cannot be undone. Times are in Europe/Berlin, all in calendar /calendars/alice/work/.",
+        "Apply 4 changes (2 deletions, 2 edits)? 1 change may notify other people. This cannot \
+         be undone. Times are in Europe/Berlin, all in calendar /calendars/alice/work/.",
         &format!(
             "1. Delete one occurrence (Mon 2027-01-04 10:00-11:00) of a repeating event. {title}"
         ),
-        "2. [notifies] Delete the event (Tue 2027-01-05 10:00) with 1 attendee. Its attendees may be notified.",
+        "2. [notifies] Delete the event (Tue 2027-01-05 10:00) with 1 attendee. Its attendees \
+         may be notified.",
         &format!(
-            "3. Change start of one occurrence (Mon 2027-01-11 10:00-11:00) of a repeating event. It moves from Mon 2027-01-11 10:00-11:00 to Mon 2027-01-11 12:00-13:00. {title}"
+            "3. Change start of one occurrence (Mon 2027-01-11 10:00-11:00) of a repeating \
+             event. It moves from Mon 2027-01-11 10:00-11:00 to Mon 2027-01-11 12:00-13:00. \
+             {title}"
         ),
         "4. It is so already: nothing is written.",
     ];
@@ -159,9 +165,9 @@ fn a_batch_gets_round_nothing_and_a_bad_change_is_named_by_its_position() {
 #[test]
 fn a_change_to_any_entry_while_the_person_decides_stops_all() {
     let mut session = session();
-    let changes: Value = ["a", "b"]
-        .map(|name| json!({"tool": "delete_event", "arguments": {"id": put_event(&mut session, name, WEEKLY)}}))
-        .into();
+    let changes = ["a", "b"]
+        .map(|name| put_event(&mut session, name, WEEKLY))
+        .map(|id| json!({"tool": "delete_event", "arguments": {"id": id}}));
     let rival = |session: &mut Session| drop(put_event(session, "b", "DTSTART:20270104T100000Z"));
     let refusal = session
         .call_while_asked("apply_changes", json!({"changes": changes}), rival)
@@ -272,14 +278,9 @@ fn a_tree_is_taken_up_to_the_limit_of_a_plan() {
     let mut session = session();
     let root =
         json!({"id": put(&mut session, "VTODO", "p", "SUMMARY:Root"), "with_subtasks": true});
-    (0..100).for_each(|number| {
-        drop(put(
-            &mut session,
-            "VTODO",
-            &number.to_string(),
-            "RELATED-TO:p",
-        ))
-    });
+    for number in 0..100 {
+        put(&mut session, "VTODO", &number.to_string(), "RELATED-TO:p");
+    }
     assert!(
         session
             .call("delete_task", root.clone())
@@ -312,14 +313,22 @@ fn changes_are_listed_newest_first_within_the_allow_list() {
         .restart_with(&[SETTINGS[1], ("CALDAV_CALENDARS", "work")])
         .unwrap();
     let changes = session.call("list_changes", json!({})).unwrap()["changes"].take();
-    let entries = json!([{"id": session.dav.id("e1", "work", "a.ics"), "summary": "Sync", "when": "Mon 2027-01-11 09:00"}]);
+    let id = session.dav.id("e1", "work", "a.ics");
+    let entries = json!([{"id": id, "summary": "Sync", "when": "Mon 2027-01-11 09:00"}]);
     let meant = json!([
-        {"change_id": changes[0]["change_id"], "at": "2027-01-01T11:00:02Z", "tool": "undo_change", "entries": entries},
-        {"change_id": changes[1]["change_id"], "at": "2027-01-01T11:00:01Z", "tool": "delete_event", "entries": entries, "undone": true},
+        {
+            "change_id": changes[0]["change_id"], "at": "2027-01-01T11:00:02Z",
+            "tool": "undo_change", "entries": entries,
+        },
+        {
+            "change_id": changes[1]["change_id"], "at": "2027-01-01T11:00:01Z",
+            "tool": "delete_event", "entries": entries, "undone": true,
+        },
     ]);
     assert_eq!(changes, meant);
 }
 
+/// The month, day and time of each occurrence until March.
 fn times(session: &mut Session) -> Vec<String> {
     let listed = session
         .call("list_events", json!({"to": "2027-03-01"}))
@@ -470,11 +479,13 @@ fn a_split_a_restore_and_a_repeating_task_are_each_one_plain_question() {
     assert_eq!(
         session.questions.iter().map(brief).collect::<Vec<_>>(),
         [
-            "Bring back deleted occurrences of the whole event series (3 occurrences, first on Mon 2027-01-04 10:00-11:00)? \
-             It brings back 1 deleted occurrence: Mon 2027-01-11 10:00.",
-            "Split the event series (4 occurrences, first on Mon 2027-01-04 10:00-11:00) at Mon 2027-01-18 10:00-11:00, and \
-             change start from there on? The old series keeps 2 occurrences, and a new one takes the rest. The occurrence \
-             on Mon 2027-01-18 10:00-11:00 will be on Mon 2027-01-18 18:00-19:00. The later ones follow.",
+            "Bring back deleted occurrences of the whole event series (3 occurrences, first on \
+             Mon 2027-01-04 10:00-11:00)? It brings back 1 deleted occurrence: Mon 2027-01-11 \
+             10:00.",
+            "Split the event series (4 occurrences, first on Mon 2027-01-04 10:00-11:00) at Mon \
+             2027-01-18 10:00-11:00, and change start from there on? The old series keeps 2 \
+             occurrences, and a new one takes the rest. The occurrence on Mon 2027-01-18 \
+             10:00-11:00 will be on Mon 2027-01-18 18:00-19:00. The later ones follow.",
             "Delete the whole task series (2 occurrences, first due Tue 2027-01-05)?",
         ]
     );
@@ -541,7 +552,8 @@ fn a_batch_warns_of_the_clashes_and_duplicates_that_are_there_once_all_of_it_is_
     );
 }
 
-/// A parent, with an open, a completed and a cancelled subtask.
+/// Stores a parent with these lines, and an open, a completed and a cancelled subtask. Returns the
+/// parent's id.
 fn put_tree(session: &mut Session, parent: &str) -> String {
     for status in ["NEEDS-ACTION", "COMPLETED", "CANCELLED"] {
         put(
@@ -574,7 +586,8 @@ fn a_batch_counts_the_subtasks_that_go_along_and_says_what_holds_for_all_once() 
     assert_eq!(
         lines[..3],
         [
-            "Apply 2 changes (1 creation, 4 deletions)? Nobody is notified. It can be undone for 30 days. Times are in Europe/Berlin.",
+            "Apply 2 changes (1 creation, 4 deletions)? Nobody is notified. It can be undone for \
+             30 days. Times are in Europe/Berlin.",
             "1. Delete a task, the last below, and 3 subtasks.",
             "    1. Delete the task (no date) in calendar /calendars/alice/work/.",
         ]

@@ -8,8 +8,12 @@ use serde_json::{Value, json};
 
 const TUESDAY: &str = "DTSTART:20270105T090000Z";
 
+/// The arguments that create a weekly lunch.
 fn lunch() -> Value {
-    json!({"calendar_id": "work", "summary": "Lunch", "start": "2027-01-05T12:00", "recurrence": "FREQ=WEEKLY;BYDAY=TU,SU"})
+    json!({
+        "calendar_id": "work", "summary": "Lunch", "start": "2027-01-05T12:00",
+        "recurrence": "FREQ=WEEKLY;BYDAY=TU,SU",
+    })
 }
 
 fn with_history() -> Session {
@@ -23,14 +27,15 @@ fn a_404_from_a_router_without_its_backend_settles_nothing() {
             let (mut session, mut is_dead) = (session(), false);
             let id = put_event(&mut session, "a.ics", TUESDAY);
             session.intercept(move |dav, request| {
-                if is_dead || !request.method.is_write() {
-                    return Ok(if is_dead {
-                        Response::new(404)
-                    } else {
-                        dav.respond(request)
-                    });
+                if is_dead {
+                    return Ok(Response::new(404));
                 }
-                is_applied.then(|| dav.respond(request));
+                if !request.method.is_write() {
+                    return Ok(dav.respond(request));
+                }
+                if is_applied {
+                    dav.respond(request);
+                }
                 is_dead = true;
                 Ok(Response::new(502))
             });
@@ -89,10 +94,17 @@ fn undo_settles_a_change_of_unknown_outcome_before_it_reaches_an_earlier_one() {
         session.call("create_event", lunch()).unwrap();
         let mut is_down = false;
         session.intercept(move |dav, request| {
-            let response = (!is_down && (is_applied || request.method != Method::Delete))
-                .then(|| dav.respond(request));
-            is_down |= request.method == Method::Delete;
-            response.filter(|_| !is_down).ok_or(Failure::Timeout)
+            if request.method == Method::Delete && !is_down {
+                is_down = true;
+                if is_applied {
+                    dav.respond(request);
+                }
+            }
+            if is_down {
+                Err(Failure::Timeout)
+            } else {
+                Ok(dav.respond(request))
+            }
         });
         assert!(
             session
@@ -183,11 +195,11 @@ fn nothing_is_sent_in_a_pause_that_the_server_asks_for() {
         (503, "Fri, 01 Jan 2027 11:01:30 GMT", "90 seconds"),
     ] {
         let mut session = session();
-        (0..18).for_each(|number| {
+        for number in 0..18 {
             session
                 .dav
-                .add_calendar(&format!("c{number}"), CalendarProperties::default())
-        });
+                .add_calendar(&format!("c{number}"), CalendarProperties::default());
+        }
         session.call("list_events", json!({})).unwrap();
         session.requests.clear();
         session.intercept(move |_, _| Ok(Response::new(status).with_header("Retry-After", wait)));
@@ -229,7 +241,9 @@ fn a_short_pause_is_waited_out_also_when_it_is_a_date() {
 #[test]
 fn a_calendar_that_fails_for_every_entry_is_given_up_early() {
     let mut session = session();
-    (0..1_000).for_each(|number| _ = put_event(&mut session, &format!("{number}.ics"), TUESDAY));
+    for number in 0..1_000 {
+        put_event(&mut session, &format!("{number}.ics"), TUESDAY);
+    }
     session.intercept(|dav, request| {
         Ok(if matches!(request.method, Method::Get | Method::Report) {
             Response::new(500)
@@ -250,9 +264,9 @@ fn a_calendar_that_fails_for_every_entry_is_given_up_early() {
 fn neither_a_hung_calendar_nor_cancelled_calls_hold_up_a_healthy_one() {
     for hung_calendars in [1, 6] {
         let mut dav = Dav::default();
-        (0..hung_calendars).for_each(|number| {
-            dav.add_calendar(&format!("hung{number}"), CalendarProperties::default())
-        });
+        for number in 0..hung_calendars {
+            dav.add_calendar(&format!("hung{number}"), CalendarProperties::default());
+        }
         let mut server = Server::new(dav.config(&[]).unwrap(), [0; 32]).unwrap();
         let mut now = NOW;
         let mut tell = |message: Value| {
@@ -279,9 +293,9 @@ fn neither_a_hung_calendar_nor_cancelled_calls_hold_up_a_healthy_one() {
         };
         for id in 0..6 {
             tell(listing(format!("hung{}", id % hung_calendars), id));
-            tell(
-                json!({"jsonrpc": "2.0", "method": "notifications/cancelled", "params": {"requestId": id}}),
-            );
+            tell(json!({
+                "jsonrpc": "2.0", "method": "notifications/cancelled", "params": {"requestId": id},
+            }));
         }
         assert!(tell(listing("work".to_owned(), 6))[0].contains("structuredContent"));
     }

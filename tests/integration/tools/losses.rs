@@ -1,6 +1,6 @@
 //! A write keeps what the user did not name, or is refused with the way out.
 
-use super::quirks::{asks, rewritten};
+use super::quirks::rewritten;
 use super::{events, put, put_event, sent, session_on, undo};
 use crate::support::Session;
 use caldav_mcp::sim::Profile;
@@ -13,7 +13,8 @@ const FILE: &str =
 
 #[test]
 fn an_occurrence_has_its_own_status_and_privacy_again_after_its_series_had_another() {
-    // The field, the occurrence's own value, the one that the series imposes, and the one that lifts it.
+    // The field, the occurrence's own value, the one that the series imposes, and the one that
+    // lifts it.
     for (field, own, imposed, lifted) in [
         (
             "status",
@@ -99,7 +100,6 @@ fn a_text_that_is_there_only_as_html_is_shown_and_survives_an_addition() {
     );
 }
 
-/// A server that refuses an entry with a managed attachment unless some stored entry has that file, as Cyrus does.
 #[test]
 fn a_meeting_link_is_found_in_a_text_that_is_there_only_as_html() {
     let mut session = session_on(Profile::default());
@@ -115,15 +115,19 @@ fn a_meeting_link_is_found_in_a_text_that_is_there_only_as_html() {
     );
 }
 
+/// A server that refuses an entry with a managed attachment unless some stored entry has that file,
+/// as Cyrus does.
 fn with_managed_attachments() -> Session {
     let mut session = session_on(Profile::default());
     session.intercept(|dav, request| {
-        let has_file = dav.entries().any(|(.., bytes)| String::from_utf8_lossy(bytes).contains("MANAGED-ID"));
-        Ok(match asks(request, "MANAGED-ID") && !has_file {
-            true => Response::new(403)
-                .with_body("<error xmlns='DAV:'><valid-managed-id xmlns='urn:ietf:params:xml:ns:caldav'/></error>"),
-            false => dav.respond(request),
-        })
+        let is_managed = |bytes: &[u8]| String::from_utf8_lossy(bytes).contains("MANAGED-ID");
+        let has_file = dav.entries().any(|(.., bytes)| is_managed(bytes));
+        if has_file || !is_managed(&request.body) {
+            return Ok(dav.respond(request));
+        }
+        Ok(Response::new(403).with_body(
+            "<error xmlns='DAV:'><valid-managed-id xmlns='urn:ietf:params:xml:ns:caldav'/></error>",
+        ))
     });
     session
 }
@@ -131,7 +135,8 @@ fn with_managed_attachments() -> Session {
 #[test]
 fn a_delete_says_that_an_attached_file_goes_for_good_and_its_undo_brings_back_the_rest() {
     let override_with_file = format!(
-        "END:VEVENT\nBEGIN:VEVENT\nUID:a\nRECURRENCE-ID:20270111T090000Z\nDTSTART:20270111T100000Z\n{FILE}"
+        "END:VEVENT\nBEGIN:VEVENT\nUID:a\nRECURRENCE-ID:20270111T090000Z\n\
+         DTSTART:20270111T100000Z\n{FILE}"
     );
     for (lines, target) in [(FILE.to_owned(), "series_id"), (override_with_file, "id")] {
         let mut session = with_managed_attachments();
@@ -162,7 +167,8 @@ fn a_delete_says_that_an_attached_file_goes_for_good_and_its_undo_brings_back_th
 fn a_new_rule_does_not_drop_the_only_occurrence_with_an_attached_file() {
     let mut session = with_managed_attachments();
     let last = format!(
-        "END:VEVENT\nBEGIN:VEVENT\nUID:a\nRECURRENCE-ID:20270118T090000Z\nDTSTART:20270118T090000Z\n{FILE}"
+        "END:VEVENT\nBEGIN:VEVENT\nUID:a\nRECURRENCE-ID:20270118T090000Z\n\
+         DTSTART:20270118T090000Z\n{FILE}"
     );
     let id = put_event(&mut session, "a", &format!("{THREE_MONDAYS}\n{last}"));
     let refusal = session

@@ -4,6 +4,7 @@ use super::{put_event, session};
 use caldav_mcp::{Failure, Response};
 use serde_json::{Value, json};
 
+/// A call of each kind of write. All but the create are to the event with that id.
 fn writes(id: &str) -> [(&'static str, Value); 4] {
     [
         (
@@ -21,6 +22,8 @@ fn writes(id: &str) -> [(&'static str, Value); 4] {
 
 #[test]
 fn the_reply_says_what_became_of_the_write() {
+    // Whether the server applies the write, what comes back, and a part of the error if there is
+    // one.
     let cases: [(bool, Result<Response, Failure>, Option<&str>); 8] = [
         (true, Err(Failure::Interrupted), None),
         (true, Err(Failure::Timeout), None),

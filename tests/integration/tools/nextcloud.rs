@@ -12,7 +12,8 @@ const MONDAY: &str = "SUMMARY:Review\nDTSTART:20270104T090000Z\nDURATION:PT1H";
 const ALICE_INVITES: &str =
     "ORGANIZER:mailto:alice@example.test\nATTENDEE;PARTSTAT=ACCEPTED:mailto:bob@example.test";
 
-/// Each write since the first `skipped`, as its method with an F if it asks the server to tell nobody.
+/// Each write since the first `skipped`, as its method with an F if it asks the server to tell
+/// nobody.
 fn writes_after(session: &Session, skipped: usize) -> Vec<String> {
     let writes = session.writes().into_iter().skip(skipped);
     writes
@@ -28,21 +29,31 @@ fn writes_after(session: &Session, skipped: usize) -> Vec<String> {
         .collect()
 }
 
-/// `shared` is the calendar that Carol shares with the user.
+/// A session on a Nextcloud, where Carol shares the calendar `shared` with the user.
 fn with_share(shared: &'static str) -> Session {
     let mut session = session_on(Profile::nextcloud());
     session.intercept(move |dav, request| {
         let row = |href: &str, properties: &str| {
             Response::new(207).with_body(format!(
-                "<multistatus xmlns='DAV:'><response><href>{href}</href><propstat><prop>{properties}</prop></propstat></response></multistatus>"
+                "<multistatus \
+                 xmlns='DAV:'><response><href>{href}</href>\
+                 <propstat><prop>{properties}</prop></propstat></response></multistatus>"
             ))
         };
         let carol = "/remote.php/dav/principals/users/carol";
         Ok(if request.url.contains(carol) {
-            row(carol, "<calendar-user-address-set xmlns='urn:ietf:params:xml:ns:caldav'><href xmlns='DAV:'>mailto:carol@example.test</href></calendar-user-address-set>")
+            row(
+                carol,
+                "<calendar-user-address-set xmlns='urn:ietf:params:xml:ns:caldav'><href \
+                 xmlns='DAV:'>mailto:carol@example.test</href></calendar-user-address-set>",
+            )
         } else if asks(request, "<d:owner/>") {
-            let owner = "<owner-principal xmlns='http://owncloud.org/ns'>principals/users/carol</owner-principal>";
-            row(&dav.calendar_path(shared), &format!("<owner><href>{carol}/</href></owner>{owner}"))
+            let owner = "<owner-principal \
+                 xmlns='http://owncloud.org/ns'>principals/users/carol</owner-principal>";
+            row(
+                &dav.calendar_path(shared),
+                &format!("<owner><href>{carol}/</href></owner>{owner}"),
+            )
         } else {
             dav.respond(request)
         })
@@ -57,7 +68,8 @@ fn a_deleted_entry_comes_back_from_the_trash_bin_any_number_of_times() {
         for (name, lines, expected) in [
             ("a.ics", MONDAY.to_owned(), &["MOVE"][..]),
             ("a", MONDAY.to_owned(), &["DELETE F", "PUT"]),
-            // The last write removes the request for notices, which the in-memory server has stored.
+            // The last write removes the request for notices, which the in-memory server has
+            // stored.
             (
                 "a.ics",
                 format!("{MONDAY}\n{ALICE_INVITES}"),
@@ -128,9 +140,8 @@ fn an_undo_does_not_erase_another_version_in_the_trash_bin_nor_read_that_of_othe
     }
     session.intercept(|dav, request| {
         Ok(rewritten(dav.respond(request), |body| {
-            Some(body.to_owned())
-                .filter(|body| !body.contains("Secret"))
-                .unwrap()
+            assert!(!body.contains("Secret"));
+            body.to_owned()
         }))
     });
     assert!(undo(&mut session).unwrap_err().contains("another version"));
@@ -340,7 +351,10 @@ fn after_a_failure_on_a_meeting_other_peoples_copies_may_have_changed() {
         let mut session = session_on(Profile::nextcloud());
         let id = put_event(&mut session, "a.ics", &format!("{MONDAY}\n{people}"));
         session.intercept(move |dav, request| match request.method {
-            Method::Put if is_stored => Ok((dav.respond(request), Response::new(500)).1),
+            Method::Put if is_stored => {
+                dav.respond(request);
+                Ok(Response::new(500))
+            }
             Method::Put => Ok(Response::new(500)),
             _ => Ok(dav.respond(request)),
         });

@@ -8,32 +8,38 @@ use caldav_mcp::{Method, Request, Response};
 use serde_json::{Value, json};
 
 const TUESDAY: &str = "DTSTART:20270105T090000Z\nDURATION:PT1H";
-const ALICE_INVITES: &str = "ORGANIZER:mailto:alice@example.test\nATTENDEE;PARTSTAT=ACCEPTED:mailto:alice@example.test\n\
+const ALICE_INVITES: &str = "ORGANIZER:mailto:alice@example.test\n\
+    ATTENDEE;PARTSTAT=ACCEPTED:mailto:alice@example.test\n\
     ATTENDEE;PARTSTAT=ACCEPTED:mailto:bob@example.test";
 const BOB_INVITES: &str =
     "ORGANIZER:mailto:bob@example.test\nATTENDEE;PARTSTAT=DECLINED:mailto:alice@example.test";
 
+/// A reply to a PROPFIND that gives these properties for one URL.
 fn multistatus(href: &str, properties: &str) -> Response {
     Response::new(207).with_body(format!(
-        "<multistatus xmlns='DAV:' xmlns:c='urn:ietf:params:xml:ns:caldav' xmlns:s='http://calendarserver.org/ns/'>\
-         <response><href>{href}</href><propstat><prop>{properties}</prop></propstat></response></multistatus>"
+        "<multistatus xmlns='DAV:' xmlns:c='urn:ietf:params:xml:ns:caldav' \
+         xmlns:s='http://calendarserver.org/ns/'><response><href>{href}</href>\
+         <propstat><prop>{properties}</prop></propstat></response></multistatus>"
     ))
 }
 
-/// `work` has these properties, and Bob has a principal.
+/// A session in which the calendar `work` has these properties, and Bob has a principal.
 fn with_owner(properties: &'static str) -> Session {
     let mut session = session();
     session.intercept(move |dav, request| {
-        Ok(if request.url.ends_with("/bob") || request.url.ends_with("/bob/") {
-            multistatus(
-                "/principals/bob/",
-                "<c:calendar-user-address-set><href>mailto:bob@example.test</href></c:calendar-user-address-set>",
-            )
-        } else if asks(request, "<d:owner/>") {
-            multistatus("/calendars/alice/work/", properties)
-        } else {
-            dav.respond(request)
-        })
+        Ok(
+            if request.url.ends_with("/bob") || request.url.ends_with("/bob/") {
+                multistatus(
+                    "/principals/bob/",
+                    "<c:calendar-user-address-set><href>mailto:bob@example.test</href>\
+                 </c:calendar-user-address-set>",
+                )
+            } else if asks(request, "<d:owner/>") {
+                multistatus("/calendars/alice/work/", properties)
+            } else {
+                dav.respond(request)
+            },
+        )
     });
     session
 }
@@ -220,7 +226,8 @@ fn no_notice_is_claimed_that_will_not_go_out() {
 fn nobody_is_said_to_hear_nothing_unless_the_server_is_known_to_keep_quiet() {
     let left_to_an_app = ALICE_INVITES.replace("ATTENDEE", "ATTENDEE;SCHEDULE-AGENT=CLIENT");
     let not_a_party = BOB_INVITES.replace("alice@", "carol@");
-    // The questions for an edit left to an app, of other people's meeting, and of the user's own copy.
+    // The questions for an edit left to an app, of other people's meeting, and of the user's own
+    // copy.
     for (profile, questions) in [
         (Profile::default(), [1, 1, 1]),
         (Profile::davical(), [1, 1, 1]),
@@ -303,7 +310,8 @@ fn in_the_organisers_calendar_an_invited_user_edits_as_the_organiser_and_is_alwa
     for (properties, is_sent) in [
         ("<owner><href>/principals/bob/</href></owner>", true),
         (
-            "<owner><href>/principals/alice/</href></owner><s:invite><s:organizer><href>/principals/bob</href></s:organizer></s:invite>",
+            "<owner><href>/principals/alice/</href></owner>\
+             <s:invite><s:organizer><href>/principals/bob</href></s:organizer></s:invite>",
             false,
         ),
     ] {
@@ -381,16 +389,23 @@ fn a_delegated_calendar_exists_only_when_named_and_is_not_the_users_busy_time() 
     for (allowed, count) in [("work", 1), ("work,/bob/team/", 2), ("work,team", 2)] {
         let mut session = try_session(&[("CALDAV_CALENDARS", allowed)]).unwrap();
         session.intercept(|dav, request| {
-            Ok(match request.url.strip_prefix("https://calendar.example.test").unwrap() {
-                _ if asks(request, "proxy-write-for") => multistatus(
-                    "/principals/alice/",
-                    "<s:calendar-proxy-write-for><href>/p/bob/</href></s:calendar-proxy-write-for>",
+            if asks(request, "proxy-write-for") {
+                let delegates = "<s:calendar-proxy-write-for><href>/p/bob/</href>\
+                    </s:calendar-proxy-write-for>";
+                return Ok(multistatus("/principals/alice/", delegates));
+            }
+            let path = request.url.strip_prefix("https://calendar.example.test");
+            Ok(match path.unwrap() {
+                "/p/bob/" => multistatus(
+                    "/p/bob/",
+                    "<c:calendar-home-set><href>/bob/</href></c:calendar-home-set>",
                 ),
-                "/p/bob/" => multistatus("/p/bob/", "<c:calendar-home-set><href>/bob/</href></c:calendar-home-set>"),
                 "/bob/" => {
-                    let team = multistatus("/bob/team/", "<resourcetype><c:calendar/></resourcetype>");
+                    let team =
+                        multistatus("/bob/team/", "<resourcetype><c:calendar/></resourcetype>");
                     rewritten(team, |xml| {
-                        xml.replace("</multistatus>", &xml[xml.find("<response>").unwrap()..].replace("team", "work"))
+                        let work = xml[xml.find("<response>").unwrap()..].replace("team", "work");
+                        xml.replace("</multistatus>", &work)
                     })
                 }
                 _ => dav.respond(request),

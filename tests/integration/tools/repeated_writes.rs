@@ -8,7 +8,8 @@ use serde_json::{Value, json};
 
 const EIGHT_MONDAYS: &str = "SUMMARY:Choir\nDTSTART:20270104T090000Z\nRRULE:FREQ=WEEKLY;COUNT=8";
 
-/// Each write is applied, then `between` acts, and then the write is sent again.
+/// Has a proxy repeat each write. The write is applied, then `between` acts, and then the write is
+/// sent again.
 fn repeat_writes(session: &mut Session, between: fn(&mut Dav)) {
     session.intercept(move |dav, request| {
         if request.method.is_write() {
@@ -19,6 +20,7 @@ fn repeat_writes(session: &mut Session, between: fn(&mut Dav)) {
     });
 }
 
+/// The time, title and calendar of each occurrence.
 fn rows(session: &mut Session) -> Vec<String> {
     events(session)
         .iter()
@@ -136,7 +138,10 @@ fn a_refusal_that_cannot_be_checked_is_not_believed_and_its_history_is_kept() {
     let mut session = session_on(Profile::default());
     let id = put_event(&mut session, "a.ics", EIGHT_MONDAYS);
     session.intercept(|dav, request| match request.method {
-        Method::Delete => Ok((dav.respond(request), Response::new(404)).1),
+        Method::Delete => {
+            dav.respond(request);
+            Ok(Response::new(404))
+        }
         _ if dav.list("work").is_empty() => Err(Failure::Unreachable),
         _ => Ok(dav.respond(request)),
     });

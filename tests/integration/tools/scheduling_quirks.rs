@@ -1,18 +1,21 @@
-//! The forms in which each server is sent a change to a meeting, so that it tells the other people what was meant.
-//! The scenarios check the outcome on the real servers.
+//! The forms in which each server is sent a change to a meeting, so that it tells the other people
+//! what was meant. The scenarios check the outcome on the real servers.
 
 use super::{events, put_event, sent, session_on, undo};
 use crate::support::{KnownServers, Session};
 use caldav_mcp::sim::Profile;
 use serde_json::{Value, json};
 
-const ALICE_INVITES: &str = "ORGANIZER:mailto:alice@example.test\nATTENDEE;PARTSTAT=ACCEPTED;RSVP=TRUE:mailto:bob@example.test";
-const BOB_INVITES: &str = "ORGANIZER:mailto:bob@example.test\nATTENDEE;PARTSTAT=ACCEPTED;RSVP=TRUE:mailto:alice@example.test\n\
+const ALICE_INVITES: &str = "ORGANIZER:mailto:alice@example.test\n\
+    ATTENDEE;PARTSTAT=ACCEPTED;RSVP=TRUE:mailto:bob@example.test";
+const BOB_INVITES: &str = "ORGANIZER:mailto:bob@example.test\n\
+    ATTENDEE;PARTSTAT=ACCEPTED;RSVP=TRUE:mailto:alice@example.test\n\
     ATTENDEE;RSVP=TRUE:mailto:carol@example.test";
 const COUNTED: &str = "COUNT=3";
 const DATED: &str = "UNTIL=20270119T000000Z";
 
-/// A weekly meeting of three, with the ids of its occurrences and then that of the series.
+/// A session with a weekly meeting of three occurrences, and the ids of those and then of the
+/// series. `end` ends its rule.
 fn meeting(profile: Profile, end: &str, people: &str) -> (Session, [Value; 4]) {
     let mut session = session_on(profile);
     let lines = format!(
@@ -45,7 +48,10 @@ fn decline(id: &Value) -> Value {
 fn a_private_edit_travels_with_no_reply_in_whatever_order_they_come() {
     for profile in [Profile::indexed(), Profile::fastmail()] {
         let [_, second, third, series] = meeting(profile.clone(), DATED, BOB_INVITES).1;
-        let edit = |id| json!({"tool": "update_event", "arguments": {"id": id, "summary": "Pointless", "description": "Pointless"}});
+        let edit = |id| {
+            let arguments = json!({"id": id, "summary": "Pointless", "description": "Pointless"});
+            json!({"tool": "update_event", "arguments": arguments})
+        };
         let replies = [
             json!({"tool": "respond_to_event", "arguments": decline(&third)}),
             json!({"tool": "delete_event", "arguments": {"id": third}}),
@@ -89,7 +95,8 @@ fn a_private_edit_travels_with_no_reply_in_whatever_order_they_come() {
 #[test]
 fn a_marker_in_an_invitation_brings_back_no_other_property() {
     // "SUMMARY:Old", and an ATTENDEE line for mallory@example.test.
-    let marker = "X-CALDAV-MCP-ORIGINAL;X-PROPERTY=SUMMARY:=U1VNTUFSWTpPbGQNCkFUVEVOREVFOm1haWx0bzptYWxsb3J5QGV4YW1wbGUudGVzdA0K";
+    let marker = "X-CALDAV-MCP-ORIGINAL;X-PROPERTY=SUMMARY:=\
+        U1VNTUFSWTpPbGQNCkFUVEVOREVFOm1haWx0bzptYWxsb3J5QGV4YW1wbGUudGVzdA0K";
     let (mut session, [.., series]) = meeting(
         Profile::indexed(),
         DATED,
@@ -161,7 +168,8 @@ fn on_sabre_a_meeting_is_put_back_before_it_is_sent() {
 #[test]
 fn on_sabre_a_reply_that_could_cancel_the_series_for_others_is_warned_of() {
     let cancelled = format!(
-        "END:VEVENT\nBEGIN:VEVENT\nUID:a.ics\nRECURRENCE-ID:20270111T090000Z\nDTSTART:20270111T090000Z\nSTATUS:CANCELLED\n{BOB_INVITES}"
+        "END:VEVENT\nBEGIN:VEVENT\nUID:a.ics\nRECURRENCE-ID:20270111T090000Z\n\
+         DTSTART:20270111T090000Z\nSTATUS:CANCELLED\n{BOB_INVITES}"
     );
     let (mut session, [.., series]) = meeting(
         Profile::indexed(),

@@ -1,16 +1,18 @@
-//! An undo is refused whole where it would lose or double an occurrence, and the history outlasts a wrong clock.
+//! An undo is refused whole where it would lose or double an occurrence, and the history outlasts a
+//! wrong clock.
 
 use super::{NOW, events, put_event, session_on, undo};
 use crate::support::{KnownServers, Session};
 use caldav_mcp::sim::{Dav, Profile, Quirk};
 use caldav_mcp::{Failure, Input, Method, Request, Response, Timestamp};
 use serde_json::{Value, json};
-use std::cell::{Cell, RefCell};
+use std::cell::RefCell;
 use std::rc::Rc;
 
 const EIGHT_MONDAYS: &str = "SUMMARY:Choir\nDTSTART:20270104T090000Z\nRRULE:FREQ=WEEKLY;COUNT=8";
 const DAY: i64 = 86_400_000;
 
+/// A session with a weekly choir practice, and the third occurrence of that as it is listed.
 fn with_choir(profile: Profile) -> (Session, Value) {
     let mut session = session_on(profile);
     put_event(&mut session, "choir.ics", EIGHT_MONDAYS);
@@ -25,25 +27,26 @@ fn changes(session: &mut Session) -> Vec<Value> {
         .clone()
 }
 
-/// Makes a call in which the server answers nothing after the write that `is_last` picks, and starts a new process.
-/// Gives the arguments that undo it.
+/// Makes a call in which the server answers nothing after the write that `is_last` picks, and
+/// starts a new process. Gives the arguments that undo it.
 fn cut_short(
     session: &mut Session,
     tool: &str,
     arguments: Value,
     is_last: fn(&Request) -> bool,
 ) -> Value {
-    let is_over = Cell::new(false);
+    let mut is_over = false;
     session.intercept(move |dav, request| {
-        if !is_over.replace(is_over.get() || is_last(request)) {
-            let response = dav.respond(request);
-            return if is_over.get() {
-                Err(Failure::Interrupted)
-            } else {
-                Ok(response)
-            };
+        if is_over {
+            return Err(Failure::Unreachable);
         }
-        Err(Failure::Unreachable)
+        let response = dav.respond(request);
+        is_over = is_last(request);
+        if is_over {
+            Err(Failure::Interrupted)
+        } else {
+            Ok(response)
+        }
     });
     let said = format!("{:?}", session.call(tool, arguments));
     assert!(said.contains("unknown"), "{said}");
@@ -52,6 +55,7 @@ fn cut_short(
     json!({"change_id": changes(session)[0]["change_id"]})
 }
 
+/// Edits the choir practice as another client would.
 fn rename_choir(dav: &mut Dav) {
     dav.put(
         "work",
@@ -260,6 +264,25 @@ fn a_split_whose_old_series_was_not_cut_is_an_error_that_names_the_double() {
 }
 
 #[test]
+fn a_new_half_that_cannot_be_taken_back_is_an_error_with_both_causes() {
+    let (mut session, third) = with_choir(Profile::default());
+    session.intercept(|dav, request| {
+        Ok(match (request.method, request.header("If-Match")) {
+            (Method::Put, Some(_)) => Response::new(507),
+            (Method::Delete, _) => Response::new(403),
+            _ => dav.respond(request),
+        })
+    });
+    let error = session
+        .call("split_series", json!({"id": third["id"]}))
+        .unwrap_err();
+    let (of_the_cut, of_the_rollback) = error.split_once("could not be taken back: ").unwrap();
+    assert!(of_the_cut.contains("507"), "{error}");
+    assert!(of_the_rollback.contains("403"), "{error}");
+    assert!(of_the_rollback.contains("there twice"), "{error}");
+}
+
+#[test]
 fn an_undo_of_a_move_that_was_cut_short_can_be_finished() {
     let (mut session, third) = with_choir(Profile::without_move());
     let arguments = json!({"id": third["series_id"], "destination_calendar_id": "home"});
@@ -281,7 +304,8 @@ fn an_undo_of_a_move_that_was_cut_short_can_be_finished() {
 #[test]
 fn an_undo_keeps_the_answers_that_others_gave_since_and_names_any_other_change() {
     let mut session = session_on(Profile::default());
-    let people = "ORGANIZER:mailto:alice@example.test\nATTENDEE;PARTSTAT=NEEDS-ACTION:mailto:bob@example.test";
+    let people = "ORGANIZER:mailto:alice@example.test\n\
+        ATTENDEE;PARTSTAT=NEEDS-ACTION:mailto:bob@example.test";
     let id = put_event(
         &mut session,
         "choir.ics",
@@ -451,9 +475,9 @@ fn a_clock_that_is_a_year_off_neither_erases_nor_reorders_the_history() {
 fn a_change_that_was_made_a_year_behind_is_kept_whatever_came_before_it() {
     for earlier in [&[][..], &[365]] {
         let mut session = session_on(Profile::default());
-        earlier
-            .iter()
-            .for_each(|&days| create_with_clock_off(&mut session, "Ahead", days));
+        for &days in earlier {
+            create_with_clock_off(&mut session, "Ahead", days);
+        }
         create_with_clock_off(&mut session, "Behind", -365);
         create_with_clock_off(&mut session, "Right", 0);
         assert_eq!(titles_in_history(&mut session)[..2], ["Right", "Behind"]);

@@ -1,28 +1,34 @@
-//! apply_changes.
+//! The tool apply_changes.
+//!
+//! It runs the other tools against a draft, in which each sees what the earlier ones will write. So
+//! no rule exists twice.
 
-use super::combined_plan::{CombinedPlan, note_once_each};
-use super::question::Confirmable;
+use super::arguments::Confirmable;
+use super::combined_plan::{CombinedPlan, MemberNotes, Verdicts};
 use crate::calendar::Kind;
 use crate::calendar::clock::When;
 use crate::dav::id;
 use crate::dav::registry::Place;
 use crate::machine::error::{ErrorKind, Result, ToolError, fail};
-use crate::machine::present::{CommonFields, Note, counted};
-use crate::machine::present::{Shortener, ToolResult};
+use crate::machine::present::{AnyResult, Note, Shortener, ToolResult};
 use crate::machine::query::Call;
 use crate::machine::query::selection::locate;
 use crate::machine::runtime::join_all;
 use crate::machine::tools::define::{Flag, Tool};
-use crate::machine::write::{Asking, Plan};
+use crate::machine::write::question::{Heading, Tally};
+use crate::machine::write::{Approval, Plan, Summary};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 use serde_with::skip_serializing_none;
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-const OUTDATED: &str = "An earlier change in this call moves or splits that occurrence's series, or removes the \
-    occurrence, so its id no longer holds. Put this change before that one, or make it in a later call.";
+const OUTDATED: &str = "An earlier change in this call moves or splits that occurrence's series, \
+    or removes the occurrence, so its id no longer holds. Put this change before that one, or make \
+    it in a later call.";
 
+/// The arguments of apply_changes.
 #[derive(Deserialize, JsonSchema)]
 pub struct ApplyChanges {
     /// 1 to 50, in order
@@ -32,6 +38,7 @@ pub struct ApplyChanges {
     _confirmable: Confirmable,
 }
 
+// One change, as the call gives it.
 #[derive(Deserialize, JsonSchema)]
 struct Requested {
     /// A tool that writes, such as delete_event
@@ -40,6 +47,7 @@ struct Requested {
     arguments: Map<String, Value>,
 }
 
+/// The result of apply_changes.
 #[skip_serializing_none]
 #[derive(Clone, Serialize, JsonSchema)]
 pub struct BatchResult {
@@ -49,6 +57,7 @@ pub struct BatchResult {
     failed: Option<FailedChange>,
 }
 
+/// A change that was made.
 #[skip_serializing_none]
 #[derive(Clone, Serialize, JsonSchema)]
 struct ChangeResult {
@@ -58,17 +67,29 @@ struct ChangeResult {
     when: Option<String>,
 }
 
+/// The change at which the batch has stopped.
 #[derive(Clone, Serialize, JsonSchema)]
 struct FailedChange {
     index: usize,
     reason: String,
 }
 
-fn at(index: usize) -> impl Fn(ToolError) -> ToolError {
-    move |error| error.about(format!("Change {} (index {index})", index + 1))
+/// A change whose tool exists, and whose arguments fit that tool's schema.
+struct Checked<'a> {
+    tool: &'a Tool,
+    arguments: Value,
 }
 
-/// `tools` are those that exist.
+/// The occurrence that a change's id names.
+struct NamedOccurrence {
+    place: Place,
+    kind: Kind,
+    slot: When,
+    /// Whether the series has it before any change of the batch.
+    is_stored: bool,
+}
+
+/// Plans all the changes as one. `tools` are all that exist.
 pub async fn apply(
     call: &Call,
     arguments: ApplyChanges,
@@ -77,226 +98,187 @@ pub async fn apply(
     if arguments.changes.is_empty() {
         return fail("`changes` is empty. Give 1 to 50.");
     }
-    let checked = arguments
-        .changes
-        .into_iter()
-        .enumerate()
-        .map(|(index, change)| check(change, tools).map_err(at(index)));
-    let (changes, drafting) = (checked.collect::<Result<Vec<_>>>()?, &call.drafting());
-    let (draft, occurrences) = (
-        drafting.draft().ok_or_else(ToolError::bug)?,
-        read_ahead(drafting, &changes).await?,
-    );
-
-    let (mut several, mut results, mut notes) = (CombinedPlan::default(), Vec::new(), Vec::new());
-    let (mut counts, mut placements) = (BTreeMap::new(), Vec::new());
-    for (index, (tool, arguments)) in changes.into_iter().enumerate() {
-        let (own, occurrence) = (drafting.clone().quiet(), occurrences.get(&index));
-        let plan = match occurrence {
-            Some(named) if draft.is_outdated(&named.place, named.slot) => fail(OUTDATED),
-            _ => match tool.plan(own.clone(), arguments).await {
-                Err(error)
-                    if error.kind == ErrorKind::NotFound
-                        && was_removed(drafting, occurrence).await =>
-                {
-                    fail(OUTDATED)
-                }
-                planned => planned,
-            },
-        };
-        let plan = plan.map_err(at(index))?;
-        let along = plan.question.as_ref().and_then(|question| question.along);
-        let is_of_a_series = plan
-            .question
-            .as_ref()
-            .is_some_and(|question| question.is_of_a_whole_series);
-        let result = several.add(drafting, plan).map_err(at(index))?;
-        let result: Value =
-            serde_json::from_str(result.render(&CommonFields::default(), None)?.json.as_str())
-                .map_err(|_| ToolError::bug())?;
-        *counts
-            .entry((!is_of_a_series, noun_for(tool.name(), &result)))
-            .or_insert(0) += 1;
-        along
-            .into_iter()
-            .for_each(|(count, noun)| *counts.entry((true, noun)).or_insert(0) += count);
-        notes.extend(own.take_notes().into_iter().map(|note| (note, index)));
-        placements.extend(
-            draft
-                .placements
-                .take()
-                .into_iter()
-                .map(|placement| (placement, index)),
-        );
-        results.push((tool.name(), result));
+    let mut changes = Vec::new();
+    for (index, change) in arguments.changes.into_iter().enumerate() {
+        changes.push(check(change, tools).map_err(at(index))?);
     }
-    let checks = placements.iter().map(async |(placement, index)| {
-        let own = call.clone().quiet();
-        let warnings = placement.warnings(&own, draft).await.unwrap_or_default();
-        warnings
-            .into_iter()
-            .map(Note::fact)
-            .chain(own.take_notes())
-            .map(|note| (note, *index))
-    });
-    notes.extend(join_all(checks).await.into_iter().flatten());
-    note_once_each(call, notes, |indices| {
-        format!(
-            "Change {}",
-            indices
-                .iter()
-                .map(|index| (index + 1).to_string())
-                .collect::<Vec<_>>()
-                .join(", ")
-        )
-    });
+    let drafting = &call.drafting();
+    let draft = drafting.draft().ok_or_else(ToolError::bug)?;
+    let occurrences = read_ahead(drafting, &changes).await?;
 
-    // Claude Code shows only the first lines of a question, so the gravest changes lead.
-    let format = |((is_single, noun), count)| {
-        counted(
-            count,
-            &format!("{}{noun}", if is_single { "" } else { "whole-series " }),
-        )
-    };
-    let counts: Vec<_> = counts.into_iter().map(format).collect();
-    let heading = format!(
-        "Apply {} ({})?",
-        counted(results.len(), "change"),
-        counts.join(", ")
-    );
-    Ok(
-        several.into_plan(call, Asking::Always, &heading, move |verdicts| {
-            let describe = |(index, (tool, result)): (usize, &(&'static str, Value))| {
-                let holders = [
-                    result,
-                    &result["event"],
-                    &result["task"],
-                    &result["journal"],
-                ];
-                let when = holders
-                    .into_iter()
-                    .find_map(|holder| holder["when"].as_str())
-                    .map(str::to_owned);
-                ChangeResult {
-                    index,
-                    tool,
-                    id: result["id"].as_str().unwrap_or_default().to_owned(),
-                    when,
-                }
-            };
-            let results: Vec<_> = results
-                .iter()
-                .enumerate()
-                .filter(|&(index, _)| verdicts.is_applied[index])
-                .map(describe)
-                .collect();
-            let failed = verdicts
-                .failure
-                .map(|(index, reason)| FailedChange { index, reason });
-            BatchResult {
-                applied: failed.is_none(),
-                count: results.len(),
-                results,
-                failed,
-            }
-        }),
-    )
+    let mut combined = CombinedPlan::default();
+    let mut notes = MemberNotes::default();
+    let (mut summaries, mut results, mut placements) = (Vec::new(), Vec::new(), Vec::new());
+    for (index, change) in changes.into_iter().enumerate() {
+        let (tool, quiet) = (change.tool.name(), drafting.clone().quiet());
+        let plan = plan_one(&quiet, change, occurrences.get(&index)).await;
+        let mut plan = plan.map_err(at(index))?;
+        let summary = plan.summary.take().ok_or_else(ToolError::bug)?;
+        combined.add(drafting, plan).map_err(at(index))?;
+        notes.add(index, quiet.take_notes());
+        for placement in draft.placements.take() {
+            placements.push((index, placement));
+        }
+        results.push(ChangeResult {
+            index,
+            tool,
+            id: summary.id.clone(),
+            when: summary.when.clone(),
+        });
+        summaries.push(summary);
+    }
+
+    // Clashes are looked for only now, since a later change may clear a time or take it.
+    let checks = placements.iter().map(async |(index, placement)| {
+        let quiet = call.clone().quiet();
+        let warnings = placement.warnings(&quiet, draft).await.unwrap_or_default();
+        (*index, warnings, quiet.take_notes())
+    });
+    for (index, warnings, other_notes) in join_all(checks).await {
+        notes.add(index, warnings.into_iter().map(Note::fact));
+        notes.add(index, other_notes);
+    }
+    notes.pass_on(call, "Change", |index| (index + 1).to_string());
+
+    let heading = Heading::Batch(tallies(&summaries));
+    let finish = move |verdicts| BatchResult::new(results, verdicts);
+    Ok(combined.into_plan(Approval::Needed, heading, finish))
 }
 
-fn check(Requested { tool, arguments }: Requested, tools: &[Tool]) -> Result<(&Tool, Value)> {
-    let usable = || {
-        tools.iter().filter(|one| {
-            one.writes() && !one.is(Flag::NeedsHistory) && one.name() != "apply_changes"
-        })
+/// Makes an error say which change it is about.
+fn at(index: usize) -> impl Fn(ToolError) -> ToolError {
+    move |error| error.about(format!("Change {} (index {index})", index + 1))
+}
+
+/// Finds a change's tool among those that a batch may use, and checks its arguments.
+fn check(change: Requested, tools: &[Tool]) -> Result<Checked<'_>> {
+    let is_usable = |tool: &&Tool| {
+        tool.writes() && !tool.is(Flag::NeedsHistory) && tool.name() != "apply_changes"
     };
     // A host puts the server's name before each tool's.
-    let is_meant = |name: &&Tool| {
-        tool.trim()
-            .strip_suffix(name.name())
-            .is_some_and(|rest| !rest.ends_with(char::is_alphanumeric))
+    let is_meant = |tool: &&Tool| {
+        let prefix = change.tool.trim().strip_suffix(tool.name());
+        prefix.is_some_and(|prefix| !prefix.ends_with(char::is_alphanumeric))
     };
-    match usable().find(is_meant) {
-        Some(_) if arguments.is_empty() => fail(
-            "`arguments` is empty. Give that tool's arguments as an object, or as JSON in a string. If you can do neither, call the tools one by one.",
-        ),
-        Some(tool) => Ok((tool, tool.check(arguments.into(), tools)?.arguments)),
-        None => fail(format!(
-            "`tool` must be one of: {}.",
-            usable().map(Tool::name).collect::<Vec<_>>().join(", ")
-        )),
+    let Some(tool) = tools.iter().filter(is_usable).find(is_meant) else {
+        let names: Vec<_> = tools.iter().filter(is_usable).map(Tool::name).collect();
+        return fail(format!("`tool` must be one of: {}.", names.join(", ")));
+    };
+    if change.arguments.is_empty() {
+        return fail(
+            "`arguments` is empty. Give that tool's arguments as an object, or as JSON in a \
+             string. If you can do neither, call the tools one by one.",
+        );
     }
+    let arguments = tool.check(change.arguments.into(), tools)?.arguments;
+    Ok(Checked { tool, arguments })
 }
 
-/// The occurrence that a change's id names.
-struct Named {
-    place: Place,
-    kind: Kind,
-    slot: When,
-    is_stored: bool,
-}
-
-/// Reads the entries side by side, since the changes are planned one after the other.
-async fn read_ahead(call: &Call, changes: &[(&Tool, Value)]) -> Result<BTreeMap<usize, Named>> {
-    let (mut entries, mut occurrences) = (BTreeMap::new(), BTreeMap::new());
-    for (index, (_, arguments)) in changes.iter().enumerate() {
-        if let Some((id, kind)) = arguments["id"]
-            .as_str()
-            .and_then(|id| Some((id, id::kind_of(id)?)))
-        {
-            let (place, slot) = call.resolve(id, kind).await.map_err(at(index))?;
-            occurrences.extend(slot.map(|slot| {
-                (
-                    index,
-                    Named {
-                        place: place.clone(),
-                        kind,
-                        slot,
-                        is_stored: false,
-                    },
-                )
-            }));
-            entries.entry(place.clone()).or_insert((place, kind));
+/// Reads the entries into the draft side by side, since the changes are then planned one after the
+/// other. Returns the occurrence that each change names, by the change's index.
+async fn read_ahead(
+    call: &Call,
+    changes: &[Checked<'_>],
+) -> Result<BTreeMap<usize, NamedOccurrence>> {
+    let (mut kinds, mut occurrences) = (BTreeMap::new(), BTreeMap::new());
+    for (index, change) in changes.iter().enumerate() {
+        let id = change.arguments["id"].as_str().unwrap_or_default();
+        let Some(kind) = id::kind_of(id) else {
+            continue;
+        };
+        let (place, slot) = call.resolve(id, kind).await.map_err(at(index))?;
+        kinds.entry(place.clone()).or_insert(kind);
+        if let Some(slot) = slot {
+            occurrences.insert(
+                index,
+                NamedOccurrence {
+                    place,
+                    kind,
+                    slot,
+                    is_stored: false,
+                },
+            );
         }
     }
-    // What fails here fails again in its turn, with its position.
-    let read = join_all(
-        entries
-            .values()
-            .map(|(place, kind)| call.read_for_write(place, *kind)),
-    )
-    .await;
-    let read: BTreeMap<_, _> = entries
-        .keys()
-        .zip(read)
-        .filter_map(|(key, read)| Some((key, read.ok()?.0)))
-        .collect();
+    let reads = kinds
+        .iter()
+        .map(|(place, &kind)| call.read_for_write(place, kind));
+    let entries: BTreeMap<_, _> = kinds.keys().zip(join_all(reads).await).collect();
     for named in occurrences.values_mut() {
-        let entry = read.get(&named.place);
-        named.is_stored = entry.is_some_and(|entry| locate(entry, Some(named.slot)).is_ok());
+        // A read that has failed fails again in its change's turn, and is reported then.
+        if let Some(Ok((entry, _))) = entries.get(&named.place) {
+            named.is_stored = locate(entry, Some(named.slot)).is_ok();
+        }
     }
     Ok(occurrences)
 }
 
-/// By an earlier change. Listing again would then give the same id.
-async fn was_removed(call: &Call, occurrence: Option<&Named>) -> bool {
-    let Some(named) = occurrence.filter(|named| named.is_stored) else {
-        return false;
-    };
-    call.read(&named.place, named.kind)
-        .await
-        .is_ok_and(|(entry, _)| locate(&entry, Some(named.slot)).is_err())
+/// Plans one change, unless an earlier one has made the id of its `occurrence` wrong.
+async fn plan_one(
+    call: &Call,
+    change: Checked<'_>,
+    occurrence: Option<&NamedOccurrence>,
+) -> Result<Plan<Box<dyn AnyResult>>> {
+    if let Some((named, draft)) = occurrence.zip(call.draft())
+        && draft.is_outdated(&named.place, named.slot)
+    {
+        return fail(OUTDATED);
+    }
+    let plan = change.tool.plan(call.clone(), change.arguments).await;
+    // The tool's own advice is to list again, which would give the same id.
+    if let (Err(error), Some(named)) = (&plan, occurrence)
+        && error.kind == ErrorKind::NotFound
+        && is_removed_by_draft(call, named).await
+    {
+        return fail(OUTDATED);
+    }
+    plan
 }
 
-fn noun_for(tool: &str, result: &Value) -> &'static str {
-    match tool.split('_').next() {
-        Some("create") => "creation",
-        Some("delete") => "deletion",
-        Some("complete") if result["status"] == "COMPLETED" => "completion",
-        Some("complete") => "reopening",
-        Some("move") => "move",
-        Some("respond") => "answer",
-        Some("split") => "split",
-        _ => "edit",
+/// Whether the occurrence is stored, and an earlier change of the batch removes it.
+async fn is_removed_by_draft(call: &Call, named: &NamedOccurrence) -> bool {
+    if !named.is_stored {
+        return false;
+    }
+    let drafted = call.read(&named.place, named.kind).await;
+    drafted.is_ok_and(|(entry, _)| locate(&entry, Some(named.slot)).is_err())
+}
+
+/// Counts the changes by their kind. Those to whole series come first, because they are the
+/// gravest.
+fn tallies(summaries: &[Summary]) -> Vec<Tally> {
+    let mut counts = BTreeMap::new();
+    for summary in summaries {
+        let own = Tally {
+            action: summary.action,
+            is_of_whole_series: summary.is_of_a_whole_series,
+            count: 1,
+        };
+        for tally in [Some(own), summary.subtasks].into_iter().flatten() {
+            let kind = (Reverse(tally.is_of_whole_series), tally.action);
+            counts
+                .entry(kind)
+                .or_insert(Tally { count: 0, ..tally })
+                .count += tally.count;
+        }
+    }
+    counts.into_values().collect()
+}
+
+impl BatchResult {
+    /// The result that lists those of the planned changes which were made.
+    fn new(mut results: Vec<ChangeResult>, verdicts: Verdicts) -> Self {
+        results.retain(|result| verdicts.is_applied[result.index]);
+        let failed = verdicts.failure.map(|failure| FailedChange {
+            index: failure.change,
+            reason: failure.reason,
+        });
+        Self {
+            applied: failed.is_none(),
+            count: results.len(),
+            results,
+            failed,
+        }
     }
 }
 

@@ -1,32 +1,47 @@
-//! Several planned changes as one plan: one write for each entry, and one question with a line for each change.
+//! Several planned changes as one plan, with one write for each entry and one question for all.
 
-use super::question;
-use super::scheduling::NOBODY_IS_NOTIFIED;
 use crate::machine::error::{Result, fail};
 use crate::machine::present::Note;
-use crate::machine::present::counted;
 use crate::machine::query::Call;
+use crate::machine::write::question::{GroupQuestion, Heading, Question};
 use crate::machine::write::{
-    Asking, Assumption, MAX_STEPS, Notice, Operation, Plan, Progress, Question, Write,
+    Approval, Assumption, MAX_STEPS, Notice, Operation, Plan, Progress, Write,
 };
 use std::collections::{BTreeMap, BTreeSet};
 
+/// Gathers the plans of several changes, which are numbered from 0 in the order of their arrival.
 #[derive(Default)]
 pub struct CombinedPlan {
-    /// Each with the changes that it carries.
-    steps: Vec<(Write, Vec<usize>)>,
-    /// For each change its question, unless it writes nothing, and whether it notifies anybody.
-    questions: Vec<(Option<Question>, bool)>,
+    steps: Vec<Step>,
+    /// The question about each change. One that writes nothing has none.
+    questions: Vec<Option<Question>>,
     assumptions: Vec<Assumption>,
+    /// Whether any of the changes would need approval if it were made alone.
+    needs_approval: bool,
+}
+
+/// The one write to an entry.
+struct Step {
+    write: Write,
+    /// The numbers of the changes that it makes. There is at least one.
+    changes: Vec<usize>,
 }
 
 /// What became of the changes.
 pub struct Verdicts {
+    /// Whether each change was made in full.
     pub is_applied: Vec<bool>,
-    /// The first change of the write that failed, and why it did.
-    pub failure: Option<(usize, String)>,
+    pub failure: Option<Failure>,
 }
 
+/// The write at which a combined plan has stopped.
+pub struct Failure {
+    /// The number of the first change that the write was to make.
+    pub change: usize,
+    pub reason: String,
+}
+
+/// Refuses a plan of so many writes, if they may not fit into one call.
 pub fn require_room_for(writes: usize) -> Result<()> {
     if writes > MAX_STEPS {
         return fail(format!(
@@ -36,205 +51,155 @@ pub fn require_room_for(writes: usize) -> Result<()> {
     Ok(())
 }
 
-/// Each note once, after the changes that it is about, which `name` puts into words.
-pub fn note_once_each(
-    call: &Call,
-    notes: Vec<(Note, usize)>,
-    name: impl Fn(&BTreeSet<usize>) -> String,
-) {
-    let mut by_text: BTreeMap<_, BTreeSet<_>> = BTreeMap::new();
-    notes
-        .into_iter()
-        .for_each(|(note, index)| _ = by_text.entry(note.text).or_default().insert(index));
-    let in_order: BTreeSet<_> = by_text
-        .into_iter()
-        .map(|(note, indices)| (indices, note))
-        .collect();
-    in_order
-        .into_iter()
-        .for_each(|(indices, note)| call.note(format!("{}: {note}", name(&indices))));
-}
-
 impl CombinedPlan {
-    /// Takes the next change, which was planned on a [`Call::drafting`]. Gives the result that it will have.
+    /// Takes the next change, which was planned on a [`Call::drafting`]. Returns the result that
+    /// the change will have.
     pub fn add<R>(&mut self, call: &Call, plan: Plan<R>) -> Result<R> {
         let number = self.questions.len();
-        self.questions.push((
-            plan.question,
-            plan.steps.iter().any(|step| step.notice.may_reach_others()),
-        ));
+        self.needs_approval |= plan.approval == Approval::Needed;
+        self.questions.push(plan.question);
         self.assumptions.extend(plan.assumptions);
-        for mut step in plan.steps {
-            call.draft()
-                .into_iter()
-                .for_each(|draft| draft.foresee(&step.operation, call.viewer()));
-            let (key, mut changes) = (step.operation.place().clone(), Vec::new());
-            // The joint write takes the later place, so that whatever had to come before either still does.
-            if let Some(index) = self
-                .steps
-                .iter()
-                .position(|(other, _)| *other.operation.place() == key)
-            {
-                let (earlier, carried) = self.steps.remove(index);
-                (step, changes) = (joined(earlier, step)?, carried);
+        for write in plan.steps {
+            if let Some(draft) = call.draft() {
+                draft.foresee(&write.operation, call.viewer());
             }
-            changes.push(number);
-            self.steps.push((step, changes));
+            self.add_step(write, number)?;
         }
         require_room_for(self.steps.len())?;
         Ok((plan.finish)(&Progress::default()))
     }
 
-    pub fn asks(&self) -> Asking {
-        self.questions
-            .iter()
-            .filter_map(|(question, _)| Some(question.as_ref()?.asking))
-            .max()
-            .unwrap_or(Asking::Never)
+    /// Appends a write, joined with any earlier one to the same entry. The joint write takes the
+    /// later position, so that whatever had to come before either still does.
+    fn add_step(&mut self, mut write: Write, change: usize) -> Result<()> {
+        let mut changes = Vec::new();
+        let is_to_same_entry =
+            |step: &Step| step.write.operation.place() == write.operation.place();
+        if let Some(index) = self.steps.iter().position(is_to_same_entry) {
+            let earlier = self.steps.remove(index);
+            write = joined(earlier.write, write)?;
+            changes = earlier.changes;
+        }
+        changes.push(change);
+        self.steps.push(Step { write, changes });
+        Ok(())
     }
 
-    /// `heading` is the question about them all.
+    /// The approval that the gravest of the changes needs.
+    pub fn approval(&self) -> Approval {
+        Approval::needed_if(self.needs_approval)
+    }
+
+    /// The plan for all the changes. If none writes anything, it has no question.
     pub fn into_plan<R: 'static>(
         self,
-        call: &Call,
-        asking: Asking,
-        heading: &str,
+        approval: Approval,
+        heading: Heading,
         finish: impl FnOnce(Verdicts) -> R + 'static,
     ) -> Plan<R> {
-        let question = (!self.steps.is_empty()).then(|| self.question(call, asking, heading));
-        let (count, (steps, carried)): (_, (_, Vec<_>)) =
-            (self.questions.len(), self.steps.into_iter().unzip());
-        let plan = Plan::of_steps(steps, move |progress| {
-            let mut is_applied = vec![true; count];
-            let unwritten = carried
-                .iter()
-                .enumerate()
-                .filter(|(step, _)| !progress.done.contains_key(step));
-            unwritten
-                .flat_map(|(_, changes)| changes)
-                .for_each(|&change| is_applied[change] &= progress.stop.is_none());
-            finish(Verdicts {
-                is_applied,
-                failure: progress
-                    .stop
-                    .clone()
-                    .map(|(step, reason)| (carried[step][0], reason)),
-            })
+        let change_count = self.questions.len();
+        let steps = self.steps.into_iter();
+        let (writes, changes_by_step): (Vec<_>, Vec<_>) =
+            steps.map(|step| (step.write, step.changes)).unzip();
+        let mut plan = Plan::of_steps(writes, move |progress| {
+            finish(Verdicts::of(progress, &changes_by_step, change_count))
         });
-        Plan {
-            question,
-            assumptions: self.assumptions,
-            ..plan
+        plan.assumptions = self.assumptions;
+        if plan.steps.is_empty() {
+            return plan;
         }
+        let members = self.questions;
+        plan.asking(
+            approval,
+            Question::Group(GroupQuestion { heading, members }),
+        )
     }
+}
 
-    fn question(&self, call: &Call, asking: Asking, heading: &str) -> Question {
-        let calendars: BTreeSet<_> = self
-            .steps
-            .iter()
-            .map(|(step, _)| step.operation.place().calendar.id())
-            .collect();
-        let only = calendars.first().copied().filter(|_| calendars.len() == 1);
-        let (notice, who) = match self
-            .questions
-            .iter()
-            .filter(|(_, notifies)| *notifies)
-            .count()
-        {
-            0 => (Notice::None, NOBODY_IS_NOTIFIED.to_owned()),
-            count => (
-                Notice::Sent,
-                format!("{} may notify other people.", counted(count, "change")),
-            ),
+impl Verdicts {
+    /// Judges each change by the steps that make it. Before the commit, all count as made.
+    fn of(progress: &Progress, changes_by_step: &[Vec<usize>], change_count: usize) -> Self {
+        let mut is_applied = vec![true; change_count];
+        let Some(stop) = &progress.stop else {
+            return Self {
+                is_applied,
+                failure: None,
+            };
         };
-        let is_partly_for_good = self
-            .questions
-            .iter()
-            .filter_map(|(question, _)| question.as_ref())
-            .any(|one| one.is_partly_for_good);
-        let undo = match is_partly_for_good && call.config().history {
-            true => "Some of it cannot be undone, as said below.",
-            false => question::whether_for_good(call, notice),
-        };
-        let zone = call.viewer().name();
-        let place = only
-            .map(|id| format!(", all in calendar {id}"))
-            .unwrap_or_default();
-        let mut lines = vec![(heading.to_owned(), None)];
-        let mut abridged = vec![(
-            format!("{heading} {who} {undo} Times are in {zone}{place}."),
-            None,
-        )];
-        for ((question, notifies), number) in self.questions.iter().zip(1..) {
-            let nothing = [("It is so already: nothing is written.".to_owned(), None)];
-            let own = question
-                .as_ref()
-                .map_or(&nothing[..], |question| &question.lines);
-            let start = format!("{number}. {}", if *notifies { "[notifies] " } else { "" });
-            for (start, (text, title)) in [start.as_str()]
-                .into_iter()
-                .chain(std::iter::repeat("    "))
-                .zip(own)
-            {
-                lines.push((format!("{start}{text}"), title.clone()));
-                abridged.push((
-                    format!("{start}{}", question::in_brief(call, text, only)),
-                    title.clone(),
-                ));
+        for (step, changes) in changes_by_step.iter().enumerate() {
+            if !progress.done.contains_key(&step) {
+                for &change in changes {
+                    is_applied[change] = false;
+                }
             }
         }
-        Question {
-            lines,
-            abridged: Some(abridged),
-            along: None,
-            is_of_a_whole_series: false,
-            is_partly_for_good,
-            asking,
+        let failure = Some(Failure {
+            change: changes_by_step[stop.step][0],
+            reason: stop.reason.clone(),
+        });
+        Self {
+            is_applied,
+            failure,
         }
     }
 }
 
 /// One write that does what both do. What is meant for other people stays apart from what is not.
 fn joined(earlier: Write, later: Write) -> Result<Write> {
-    let (operation, earlier_bytes) = match (earlier.operation, later.operation) {
-        (
-            Operation::Replace {
-                current,
-                bytes: earlier,
-            },
-            Operation::Replace { bytes, .. },
-        ) => (Operation::Replace { current, bytes }, earlier),
-        (
-            Operation::Replace {
-                current,
-                bytes: earlier,
-            },
-            Operation::Delete { .. },
-        ) => (Operation::Delete { current }, earlier),
-        _ => {
-            return fail(
-                "An entry cannot be both edited and moved to another calendar in one call. Move it in another.",
-            );
-        }
+    const EDIT_AND_MOVE: &str = "An entry cannot be both edited and moved to another calendar in \
+        one call. Move it in another.";
+    let Operation::Replace {
+        current,
+        bytes: earlier_bytes,
+    } = earlier.operation
+    else {
+        return fail(EDIT_AND_MOVE);
     };
-    let announcements = match (
-        earlier.notice == Notice::Sent && later.notice.is_held_back(),
-        earlier.announcements,
-    ) {
-        (true, versions) if versions.is_empty() => vec![earlier_bytes],
-        (true, versions) => versions,
-        (false, _) => later.announcements,
+    let operation = match later.operation {
+        Operation::Replace { bytes, .. } => Operation::Replace { current, bytes },
+        Operation::Delete { .. } => Operation::Delete { current },
+        Operation::Create { .. } | Operation::Move { .. } => return fail(EDIT_AND_MOVE),
     };
-    let (notice, handover) = (
-        earlier.notice.max(later.notice),
-        later.handover.or(earlier.handover),
-    );
+    let only_earlier_is_sent = earlier.notice == Notice::Sent && later.notice.is_held_back();
+    let announcements = if !only_earlier_is_sent {
+        later.announcements
+    } else if earlier.announcements.is_empty() {
+        vec![earlier_bytes]
+    } else {
+        earlier.announcements
+    };
     Ok(Write {
         operation,
-        notice,
+        notice: earlier.notice.max(later.notice),
         announcements,
-        handover,
+        handover: later.handover.or(earlier.handover),
         fallback: None,
         ..later
     })
+}
+
+/// The notes of several changes, each with the numbers of the changes that it is about.
+#[derive(Default)]
+pub struct MemberNotes(BTreeMap<String, BTreeSet<usize>>);
+
+impl MemberNotes {
+    pub fn add(&mut self, change: usize, notes: impl IntoIterator<Item = Note>) {
+        for note in notes {
+            self.0.entry(note.text).or_default().insert(change);
+        }
+    }
+
+    /// Adds each note to the call's once, as in "Change 1, 3: ...". `name_of` names the change with
+    /// a number, to follow the `noun`.
+    pub fn pass_on(self, call: &Call, noun: &str, name_of: impl Fn(usize) -> String) {
+        let by_change: BTreeSet<_> = self
+            .0
+            .into_iter()
+            .map(|(text, changes)| (changes, text))
+            .collect();
+        for (changes, text) in by_change {
+            let names: Vec<_> = changes.into_iter().map(&name_of).collect();
+            call.note(format!("{noun} {}: {text}", names.join(", ")));
+        }
+    }
 }

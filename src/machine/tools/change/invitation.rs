@@ -1,6 +1,6 @@
-//! respond_to_event.
+//! The tool respond_to_event.
 
-use super::question::{self, Confirmable};
+use super::arguments::Confirmable;
 use super::scheduling::{Scheduling, WriteKind};
 use super::target::WriteTarget;
 use crate::calendar::{Kind, edit};
@@ -8,10 +8,15 @@ use crate::machine::error::{Result, fail};
 use crate::machine::present::{Shortener, ToolResult};
 use crate::machine::query::Call;
 use crate::machine::query::selection::{Scope, Selection, id_of};
-use crate::machine::write::{Asking, Notice, Plan};
+use crate::machine::write::question::{Action, Answer, Deed, Detail, EntryQuestion, Subject};
+use crate::machine::write::{Approval, Notice, Plan, Summary};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+const MAY_SEND_NO_REPLY: &str =
+    "The event is marked as cancelled here, so the server may send no reply.";
+
+/// The arguments of respond_to_event.
 #[derive(Deserialize, JsonSchema)]
 pub struct RespondToEvent {
     id: String,
@@ -22,6 +27,7 @@ pub struct RespondToEvent {
     _confirmable: Confirmable,
 }
 
+// The answers that the user can give.
 #[derive(Clone, Copy, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "UPPERCASE")]
 enum Participation {
@@ -30,85 +36,83 @@ enum Participation {
     Tentative,
 }
 
+/// The result of respond_to_event.
 #[derive(Clone, Serialize, JsonSchema)]
 pub struct Responded {
     responded: bool,
     id: String,
     response: Participation,
+    /// The address under which the user has answered.
     attendee: String,
+    /// Whether the server is known to send the answer to the organiser.
     scheduling: bool,
 }
 
-pub async fn respond(
-    call: &Call,
-    RespondToEvent {
-        id,
-        response,
-        scope,
-        ..
-    }: RespondToEvent,
-) -> Result<Plan<Responded>> {
-    let (place, slot) = call.resolve(&id, Kind::Event).await?;
-    let (held, current) = WriteTarget::read(call, &place, Kind::Event).await?;
-    call.note_guessed_zone(&held.entry);
-    let entry = &held.entry;
-    let subject = Selection::new(entry, slot, scope)?.subject;
-    let (status, verb) = match response {
-        Participation::Accepted => ("ACCEPTED", "Accept"),
-        Participation::Declined => ("DECLINED", "Decline"),
-        Participation::Tentative => ("TENTATIVE", "Tentatively accept"),
+/// Plans to set the user's own answer in a meeting.
+pub async fn respond(call: &Call, arguments: RespondToEvent) -> Result<Plan<Responded>> {
+    let (place, slot) = call.resolve(&arguments.id, Kind::Event).await?;
+    let (target, current) = WriteTarget::read(call, &place, Kind::Event).await?;
+    let entry = &target.entry;
+    call.note_guessed_zone(entry);
+    let subject = Selection::new(entry, slot, arguments.scope)?.subject;
+    let (status, answer) = match arguments.response {
+        Participation::Accepted => ("ACCEPTED", Answer::Accept),
+        Participation::Declined => ("DECLINED", Answer::Decline),
+        Participation::Tentative => ("TENTATIVE", Answer::Tentative),
     };
-    let own = &held.discovery.own;
-    let details = entry.details(&subject);
-    if details
-        .organizer(own)
-        .is_some_and(|organizer| organizer.is_self)
-        && !details.attendees(own).any(|person| person.is_self)
-    {
+    let (own, details) = (&target.discovery.own, entry.details(&subject));
+    let is_organizer = details.organizer(own).is_some_and(|person| person.is_self);
+    if is_organizer && !details.attendees(own).any(|person| person.is_self) {
         return fail(
-            "The user is this event's organiser, and has no invitation to answer. To call it off, use update_event or delete_event.",
+            "The user is this event's organiser, and has no invitation to answer. To call it \
+             off, use update_event or delete_event.",
         );
     }
-    let (answered, address) = edit::reply(entry, subject.slot, status, held.editing(call))?;
-    let others = Scheduling::of(call, &held, WriteKind::Replaced(&answered));
-    let scheduling = held.discovery.schedules() == Some(true) && others.notice == Notice::Sent;
+    let (answered, address) = edit::reply(entry, subject.slot, status, target.editing(call))?;
+    let notice = Scheduling::of(call, &target, WriteKind::Replaced(&answered)).notice;
+    let is_sent = target.discovery.schedules() == Some(true) && notice == Notice::Sent;
     let result = Responded {
         responded: true,
         id: id_of(&place, entry, subject.slot),
-        response,
+        response: arguments.response,
         attendee: address.scrubbed(),
-        scheduling,
+        scheduling: is_sent,
     };
-    let stays_free = answered
-        .details(&Selection::new(&answered, subject.slot, None)?.subject)
-        .transparent()
-        == Some(true);
-    if !matches!(response, Participation::Declined) && stays_free {
-        call.note("The event is marked as free time, and stays so. To have it count as busy, use update_event with transparent in `clear`.");
+    let summary = Summary::new(Action::Answer, &result.id, None);
+    let new_subject = Selection::new(&answered, subject.slot, None)?.subject;
+    if answer != Answer::Decline && answered.details(&new_subject).transparent() == Some(true) {
+        call.note(
+            "The event is marked as free time, and stays so. To have it count as busy, use \
+             update_event with transparent in `clear`.",
+        );
     }
     if answered.document.to_bytes() == current.bytes() {
         call.note("That was already the user's answer, so nothing was written.");
-        return Ok(Plan::answer(result));
+        return Ok(Plan::answer(result).with_summary(summary));
     }
 
-    let (write, others) = held.replacement(call, current, &answered)?;
-    if !scheduling || !others.is_in_own_calendar() || !others.warnings.is_empty() {
-        others.note(call);
+    let (write, scheduling) = target.replacement(call, current, &answered)?;
+    // Where all goes as expected, `scheduling` in the result says enough.
+    if !is_sent || !scheduling.is_in_own_calendar() || !scheduling.warnings.is_empty() {
+        scheduling.note(call);
     }
-    let mut question = format!(
-        "{verb} {}? {}",
-        question::subject(call, &place, entry, &subject),
-        others.sentences()
-    );
+    let mut question = EntryQuestion {
+        deed: Deed::Answer(answer),
+        subject: Subject::new(&place, entry, &subject),
+        details: Vec::new(),
+        consequences: scheduling.consequences(),
+    };
     if subject.slot.is_none() && entry.schedule.overridden().next().is_some() {
-        question += " This also replaces any answer given for a single occurrence.";
+        question.details.push(Detail::ReplacesSingleAnswers);
     }
-    if details.is_cancelled() && others.notice == Notice::Sent {
-        let warning = "The event is marked as cancelled here, so the server may send no reply.";
-        question += &format!(" {warning}");
-        call.note(warning);
+    if details.is_cancelled() && scheduling.notice == Notice::Sent {
+        question.consequences.warnings.push(MAY_SEND_NO_REPLY);
+        call.note(MAY_SEND_NO_REPLY);
     }
-    Ok(Plan::write(write, |_| result).asking(Asking::Always, details, question))
+    let plan = Plan::write(write, |_| result);
+    Ok(plan
+        .asking(Approval::Needed, question)
+        .with_summary(summary))
 }
 
 impl ToolResult for Responded {

@@ -1,23 +1,25 @@
-//! The tools that return a plan of writes.
+//! The tools that write. Each reads what it needs, and returns a plan.
+//!
+//! The public modules hold the tools, and the private ones what several of them share.
 
+mod amendment;
+mod arguments;
 pub mod batch;
 mod combined_plan;
 pub mod complete;
 pub mod create;
 pub mod delete;
 mod delivery;
+mod destination;
 mod fields;
 pub mod invitation;
-mod loss;
-mod question;
+mod move_step;
+mod notes;
 pub mod relocate;
-mod remarks;
-mod reversal;
 mod scheduling;
 pub mod split;
 mod steps;
 mod subtasks;
 mod target;
-mod time_warnings;
 pub mod undo;
 pub mod update;

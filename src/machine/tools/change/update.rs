@@ -1,93 +1,57 @@
-//! update_event, update_task and update_journal.
+//! The tools update_event, update_task and update_journal.
 
-use super::fields::{EventFields, FieldsOf, JournalFields, TaskFields};
-use super::question::Confirmable;
-use super::remarks::{self, Amendment};
+use super::amendment::Amendment;
+use super::arguments::{Confirmable, EventChanges, JournalChanges, TaskChanges};
+use super::fields::Fields;
+use super::notes::note_amendment;
 use super::steps::require_attachments_in;
-use super::target::WriteTarget;
-use crate::calendar::Kind;
+use super::target::{WriteTarget, require_etag};
 use crate::calendar::edit::{self, FieldEdit, Target};
 use crate::calendar::meeting::Audience;
-use crate::machine::error::{ErrorKind, Result, fail};
-use crate::machine::present::{Depth, EntryView};
-use crate::machine::present::{Shortener, ToolResult};
+use crate::calendar::{Entry, Kind};
+use crate::machine::error::{Result, fail};
+use crate::machine::present::{Depth, EntryView, Shortener, ToolResult};
 use crate::machine::query::Call;
 use crate::machine::query::conflicts::{self, Conflict, Proposal};
 use crate::machine::query::selection::{Scope, Selection, id_of, locate, show, shown_etag};
 use crate::machine::tools::read::get::{OneEvent, OneJournal, OneTask};
-use crate::machine::write::{Asking, Current, Plan};
+use crate::machine::write::question::Action;
+use crate::machine::write::{Approval, Plan, Summary};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
+/// The arguments of an update, where `C` has what can change in one kind of entry.
 #[derive(Deserialize, JsonSchema)]
-#[serde(bound = "")]
-#[schemars(bound = "S: JsonSchema")]
-pub struct UpdateEntry<S> {
+pub struct UpdateEntry<C> {
     id: String,
     /// Refuse if the entry has changed since this etag
     expected_etag: Option<String>,
-    #[schemars(skip)]
-    scope: Option<Scope>,
     #[serde(flatten)]
-    fields: FieldsOf<S>,
+    changes: C,
     #[serde(flatten)]
     _confirmable: Confirmable,
+    // The names of the arguments whose `false` or 0 was taken for a filler.
+    #[schemars(skip)]
+    ignored: Vec<String>,
 }
 
-#[derive(JsonSchema)]
-#[expect(dead_code, reason = "only its schema is used")]
-pub struct ToEvent {
+/// What update_event can change, and in which occurrences.
+#[derive(Deserialize, JsonSchema)]
+pub struct ScopedEventChanges {
     /// Default: what the id names
     scope: Option<Scope>,
     #[serde(flatten)]
     changes: EventChanges,
 }
 
-#[derive(JsonSchema)]
-#[expect(dead_code, reason = "only its schema is used")]
-pub struct EventChanges {
-    #[serde(flatten)]
-    fields: EventFields,
-    /// Adds a paragraph
-    #[schemars(length(max = 8192))]
-    append_description: Option<String>,
-    /// Dates of a series' deleted occurrences to bring back
-    #[schemars(length(max = 100))]
-    restore: Option<Vec<String>>,
-    /// Fields to remove or set to false
-    #[schemars(extend("items" = {"type": "string", "enum": ["description", "location", "url", "categories", "alarms", "recurrence", "private", "transparent"]}))]
-    clear: Option<Vec<String>>,
+impl From<ScopedEventChanges> for Fields {
+    fn from(scoped: ScopedEventChanges) -> Self {
+        scoped.changes.into()
+    }
 }
 
-#[derive(JsonSchema)]
-#[expect(dead_code, reason = "only its schema is used")]
-pub struct ToTask {
-    #[serde(flatten)]
-    fields: TaskFields,
-    /// Adds a paragraph
-    #[schemars(length(max = 8192))]
-    append_description: Option<String>,
-    #[schemars(range(min = 0, max = 100))]
-    percent_complete: Option<u32>,
-    /// Fields to remove or set to 0
-    #[schemars(extend("items" = {"type": "string", "enum": ["due", "start", "description", "categories", "alarms", "recurrence", "parent_id", "priority", "percent_complete"]}))]
-    clear: Option<Vec<String>>,
-}
-
-#[derive(JsonSchema)]
-#[expect(dead_code, reason = "only its schema is used")]
-pub struct ToJournal {
-    #[serde(flatten)]
-    fields: JournalFields,
-    /// Adds a paragraph
-    #[schemars(length(max = 100_000))]
-    append_description: Option<String>,
-    /// Fields to remove
-    #[schemars(extend("items" = {"type": "string", "enum": ["description", "categories"]}))]
-    clear: Option<Vec<String>>,
-}
-
+/// The result of an update, where `E` shows the entry as its kind does.
 #[skip_serializing_none]
 #[derive(Clone, Serialize, JsonSchema)]
 pub struct Updated<E> {
@@ -100,6 +64,7 @@ pub struct Updated<E> {
     entry: E,
 }
 
+/// What the result of update_event says of its event.
 #[skip_serializing_none]
 #[derive(Clone, Serialize, JsonSchema)]
 pub struct UpdatedEvent {
@@ -109,106 +74,114 @@ pub struct UpdatedEvent {
     event: OneEvent,
 }
 
-/// What a kind of entry may add to the result.
+/// All that a result may say of the edited entry. Each kind of entry takes what it needs.
 struct Edited {
     view: EntryView,
     scope: Scope,
     conflicts: Option<Vec<Conflict>>,
 }
 
-pub fn require_etag(current: &Current, expected: Option<String>, kind: Kind) -> Result<()> {
-    if expected.is_some_and(|expected| !current.etag().is_meant_by(&expected)) {
-        return Err(ErrorKind::Conflict.error(format!(
-            "Conflict: the entry has changed since `expected_etag` was read. Call get_{} again, then decide.",
-            kind.noun()
-        )));
-    }
-    Ok(())
+pub async fn event(
+    call: &Call,
+    arguments: UpdateEntry<ScopedEventChanges>,
+) -> Result<Plan<Updated<UpdatedEvent>>> {
+    let scope = arguments.changes.scope;
+    let present = |edited: Edited| UpdatedEvent {
+        scope: edited.scope,
+        conflicts: edited.conflicts,
+        event: OneEvent { event: edited.view },
+    };
+    update(call, Kind::Event, arguments, scope, present).await
 }
 
-async fn update<S, E: 'static>(
+pub async fn task(
+    call: &Call,
+    arguments: UpdateEntry<TaskChanges>,
+) -> Result<Plan<Updated<OneTask>>> {
+    let present = |edited: Edited| OneTask { task: edited.view };
+    update(call, Kind::Task, arguments, None, present).await
+}
+
+pub async fn journal(
+    call: &Call,
+    arguments: UpdateEntry<JournalChanges>,
+) -> Result<Plan<Updated<OneJournal>>> {
+    let present = |edited: Edited| OneJournal {
+        journal: edited.view,
+    };
+    update(call, Kind::Journal, arguments, None, present).await
+}
+
+/// Plans an update of any kind of entry. `present` makes the part of the result that shows it.
+async fn update<E: 'static>(
     call: &Call,
     kind: Kind,
-    UpdateEntry {
-        id,
-        expected_etag,
-        scope,
-        fields: FieldsOf(fields, _),
-        ..
-    }: UpdateEntry<S>,
-    name: fn(Edited) -> E,
+    arguments: UpdateEntry<impl Into<Fields>>,
+    scope: Option<Scope>,
+    present: fn(Edited) -> E,
 ) -> Result<Plan<Updated<E>>> {
-    let (place, slot) = call.resolve(&id, kind).await?;
-    let (held, current) = WriteTarget::read(call, &place, kind).await?;
-    let held = held.minding_privacy(call, &place, fields.private).await?;
-    let old = &held.entry;
-    require_etag(&current, expected_etag, kind)?;
-    let selection = Selection::new(old, slot, scope)?;
-    let ignored = fields.note_on_ignored(old.details(&selection.subject));
-    let changes = fields
-        .into_changes(call, &place, old.details(&selection.subject).uid())
-        .await?;
-    if changes.is_empty() {
-        let advice = "Give at least one (`timezone` needs a time beside it); to remove one, name it in `clear`.";
-        return fail(format!(
-            "The call names no field to change. {}",
-            ignored.as_deref().unwrap_or(advice)
-        ));
+    let fields: Fields = arguments.changes.into();
+    let (place, slot) = call.resolve(&arguments.id, kind).await?;
+    let (mut target, current) = WriteTarget::read(call, &place, kind).await?;
+    if fields.makes_private() {
+        target.learn_ownership(call, &place).await?;
     }
-    ignored.into_iter().for_each(|note| call.note(note));
-    let (new, effect) = edit::update(old, selection.target, &changes, held.editing(call))?;
-
-    if selection.target == Target::Whole
-        && new.schedule.recurs()
-        && old.main_details().is_open()
-        && new.main_details().is_completed()
-        && kind == Kind::Task
-    {
-        return fail(
-            "At 100 percent every occurrence of this task would count as done. To tick one off, use complete_task.",
+    require_etag(&current, arguments.expected_etag, kind)?;
+    let old = &target.entry;
+    let selection = Selection::new(old, slot, scope)?;
+    let stored = old.details(&selection.subject);
+    let note_on_ignored = fields.note_on_ignored(&arguments.ignored, stored);
+    let changes = fields.to_changes(call, &place, stored.uid()).await?;
+    if changes.is_empty() {
+        let advice = note_on_ignored.as_deref().unwrap_or(
+            "Give at least one (`timezone` needs a time beside it); to remove one, name it in \
+             `clear`.",
         );
+        return fail(format!("The call names no field to change. {advice}"));
+    }
+    if let Some(note) = note_on_ignored {
+        call.note(note);
+    }
+    let (new, effect) = edit::update(old, selection.target, &changes, target.editing(call))?;
+    if kind == Kind::Task && selection.target == Target::Whole {
+        require_series_to_stay_open(old, &new)?;
     }
 
     let subject = locate(&new, effect.slot).or_else(|_| locate(&new, None))?;
-    let conflicts = if kind == Kind::Event && effect.changed_time() {
-        let only = Some(subject).filter(|_| matches!(selection.target, Target::Occurrence(_)));
-        conflicts::look(
-            call,
-            Proposal {
-                place: &place,
-                entry: &new,
-                only,
-                summary: None,
-                replaces: None,
-            },
-        )
-        .await
-        .conflicts
-    } else {
-        None
-    };
+    let is_of_one_occurrence = matches!(selection.target, Target::Occurrence(_));
+    let mut conflicts = None;
+    if kind == Kind::Event && effect.changed_time() {
+        let proposal = Proposal {
+            place: &place,
+            entry: &new,
+            only: is_of_one_occurrence.then_some(subject),
+            summary: None,
+            replaces: None,
+        };
+        conflicts = conflicts::look(call, proposal).await.conflicts;
+    }
     let view = show(call, &place, &new, &subject, Depth::LISTING).await;
-    let has_parent = view.parent_id.is_some();
+    let clears_parent = |edit: &FieldEdit| matches!(edit, FieldEdit::Parent(None));
+    if view.parent_id.is_some() && changes.fields.iter().any(clears_parent) {
+        call.note(
+            "It is still a subtask, because its parent keeps that link. Remove it in the task \
+             app that made it.",
+        );
+    }
+    let id = id_of(&place, &new, subject.slot);
+    let mut summary = Summary::new(Action::Edit, &id, view.when.as_deref());
     let result = Updated {
         written: !effect.changed.is_empty(),
-        id: id_of(&place, &new, subject.slot),
+        id,
         changed: effect.changed.iter().map(|field| field.name()).collect(),
         etag: shown_etag(Some(current.etag())),
-        alarms_preserved: Some(effect.alarms_preserved).filter(|&count| count > 0),
-        entry: name(Edited {
+        alarms_preserved: (effect.alarms_preserved > 0).then_some(effect.alarms_preserved),
+        entry: present(Edited {
             view,
             scope: selection.scope,
             conflicts,
         }),
     };
-    if changes
-        .fields
-        .iter()
-        .any(|field| matches!(field, FieldEdit::Parent(None)))
-        && has_parent
-    {
-        call.note("It is still a subtask, because its parent keeps that link. Remove it in the task app that made it.");
-    }
     if !result.written {
         call.note("The entry already says that, so nothing was written.");
         if effect.alarms_preserved > 0 {
@@ -216,81 +189,59 @@ async fn update<S, E: 'static>(
                 "`alarms` replaces only plain ones. To remove the others too, name it in `clear`.",
             );
         }
-        return Ok(Plan::answer(result));
+        return Ok(Plan::answer(result).with_summary(summary));
     }
+
     require_attachments_in(old, &new)?;
-    call.draft()
-        .filter(|_| effect.moves_slots)
-        .into_iter()
-        .for_each(|draft| draft.outdate_slots(&place, None));
-    let (write, others) = held.replacement(call, current, &new)?;
+    if let Some(draft) = call.draft()
+        && effect.moves_slots
+    {
+        draft.outdate_slots(&place, None);
+    }
+    let (write, scheduling) = target.replacement(call, current, &new)?;
     let amendment = Amendment {
         old,
         new: &new,
         selection: &selection,
-        slot,
         changes: &changes,
         effect: &effect,
-        others: &others,
+        scheduling: &scheduling,
     };
-    remarks::notes(call, &amendment)
-        .into_iter()
-        .for_each(|note| call.note(note));
-    others.note(call);
-
-    let is_series = !matches!(selection.target, Target::Occurrence(_)) && old.schedule.recurs();
-    let asking = match (kind, others.audience) {
-        (Kind::Event, _) if is_series => Asking::Always,
-        (Kind::Event, Audience::Attendees) if effect.is_significant() => Asking::Always,
-        _ if effect.dropped_exceptions > 0 || !others.losses.is_empty() => Asking::Always,
-        (Kind::Event, Audience::Organizer) if effect.changed_time() => Asking::Always,
-        _ => Asking::Never,
-    };
-    let question = remarks::question(call, &place, &amendment);
-    Ok(Plan::write(write, move |etag| Updated {
+    note_amendment(call, &amendment);
+    summary.is_of_a_whole_series = amendment.is_of_a_series();
+    let plan = Plan::write(write, move |etag| Updated {
         etag: shown_etag(etag),
         ..result
-    })
-    .asking(
-        asking.max(others.asking(effect.is_significant())),
-        old.details(&selection.subject),
-        question,
-    )
-    .partly_for_good(!others.losses.is_empty())
-    .of_a_whole_series(is_series))
+    });
+    Ok(plan
+        .asking(approval_of(&amendment), amendment.question(&place))
+        .with_summary(summary))
 }
 
-pub async fn event(
-    call: &Call,
-    arguments: UpdateEntry<ToEvent>,
-) -> Result<Plan<Updated<UpdatedEvent>>> {
-    let name = |Edited {
-                    view,
-                    scope,
-                    conflicts,
-                }| UpdatedEvent {
-        scope,
-        conflicts,
-        event: OneEvent { event: view },
+/// Refuses an edit by which every occurrence of a repeating task would count as done.
+fn require_series_to_stay_open(old: &Entry, new: &Entry) -> Result<()> {
+    if new.schedule.recurs() && old.main_details().is_open() && new.main_details().is_completed() {
+        return fail(
+            "At 100 percent every occurrence of this task would count as done. To tick one off, \
+             use complete_task.",
+        );
+    }
+    Ok(())
+}
+
+/// Whether an update needs approval even if the server tells nobody of it.
+fn approval_of(amendment: &Amendment) -> Approval {
+    let (effect, scheduling) = (amendment.effect, amendment.scheduling);
+    let loses_something = effect.dropped_exceptions > 0 || !scheduling.losses.is_empty();
+    let upsets_the_owner = effect.is_significant() && !scheduling.is_in_own_calendar();
+    let upsets_a_meeting = match scheduling.audience {
+        Audience::Attendees => effect.is_significant(),
+        Audience::Organizer => effect.changed_time(),
+        _ => false,
     };
-    update(call, Kind::Event, arguments, name).await
-}
-
-pub async fn task(call: &Call, arguments: UpdateEntry<ToTask>) -> Result<Plan<Updated<OneTask>>> {
-    update(call, Kind::Task, arguments, |outcome| OneTask {
-        task: outcome.view,
-    })
-    .await
-}
-
-pub async fn journal(
-    call: &Call,
-    arguments: UpdateEntry<ToJournal>,
-) -> Result<Plan<Updated<OneJournal>>> {
-    update(call, Kind::Journal, arguments, |outcome| OneJournal {
-        journal: outcome.view,
-    })
-    .await
+    let is_event = amendment.old.schedule.kind == Kind::Event;
+    let is_grave_for_an_event = is_event && (amendment.is_of_a_series() || upsets_a_meeting);
+    Approval::needed_if(loses_something || upsets_the_owner || is_grave_for_an_event)
 }
 
 impl<E: ToolResult> ToolResult for Updated<E> {
@@ -301,7 +252,7 @@ impl<E: ToolResult> ToolResult for Updated<E> {
 
 impl ToolResult for UpdatedEvent {
     fn shorten(&mut self, shortener: &mut Shortener) {
-        crate::machine::query::conflicts::shorten(&mut self.conflicts, shortener);
+        conflicts::shorten(&mut self.conflicts, shortener);
         self.event.shorten(shortener);
     }
 }

@@ -4,7 +4,7 @@ use crate::calendar::details::TextField;
 use crate::calendar::{Entry, Occurrence};
 use crate::dav::id;
 use crate::machine::error::Result;
-use crate::machine::history::ChangeStep;
+use crate::machine::history::{ChangeStep, RecentChange};
 use crate::machine::present::{Shortener, ToolResult, counted, non_empty};
 use crate::machine::query::Call;
 use crate::message::message;
@@ -60,7 +60,7 @@ pub async fn list(call: &Call, ListChanges { limit }: ListChanges) -> Result<Cha
     let mut recent = call.history().recent_changes().await?;
     let mut changes = Vec::new();
     while changes.len() < limit
-        && let Some((change, is_undone)) = recent.next().await
+        && let Some(RecentChange { change, is_undone }) = recent.next().await
     {
         let steps = change.steps.iter();
         let entries: Vec<_> = steps.filter_map(|step| describe(call, step)).collect();

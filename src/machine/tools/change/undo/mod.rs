@@ -1,0 +1,10 @@
+//! The tool undo_change, which reverses all the steps of a change, or none.
+
+mod obstacle;
+mod recorded;
+mod reversal;
+mod reverse_write;
+mod safeguards;
+mod tool;
+
+pub use tool::change;

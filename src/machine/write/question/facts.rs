@@ -1,0 +1,211 @@
+//! The facts of a question.
+
+use super::consequences::Consequences;
+use super::subject::{Subject, Times};
+use crate::calendar::clock::{Instant, When};
+use crate::calendar::edit::Field;
+use crate::dav::registry::Calendar;
+use std::rc::Rc;
+
+/// What a person is asked about one plan.
+pub enum Question {
+    Entry(Box<EntryQuestion>),
+    Group(GroupQuestion),
+}
+
+/// The question about a change to one entry.
+pub struct EntryQuestion {
+    pub deed: Deed,
+    pub subject: Subject,
+    pub details: Vec<Detail>,
+    pub consequences: Consequences,
+}
+
+/// The question about several changes, which get one answer.
+pub struct GroupQuestion {
+    pub heading: Heading,
+    /// The question about each change, in order. A change that writes nothing has none.
+    pub members: Vec<Option<Question>>,
+}
+
+impl From<EntryQuestion> for Question {
+    fn from(question: EntryQuestion) -> Self {
+        Self::Entry(Box::new(question))
+    }
+}
+
+impl Question {
+    /// The questions about single entries that this one is or holds.
+    pub(super) fn entries(&self) -> Vec<&EntryQuestion> {
+        match self {
+            Self::Entry(question) => vec![question],
+            Self::Group(group) => group.entries(),
+        }
+    }
+
+    /// Whether other people may hear of any of it.
+    pub(super) fn may_notify(&self) -> bool {
+        let notifies = |one: &&EntryQuestion| one.consequences.notification.may_reach_others();
+        self.entries().iter().any(notifies)
+    }
+}
+
+impl GroupQuestion {
+    /// The questions about single entries that it holds, at any depth.
+    pub(super) fn entries(&self) -> Vec<&EntryQuestion> {
+        self.members
+            .iter()
+            .flatten()
+            .flat_map(Question::entries)
+            .collect()
+    }
+}
+
+/// What is done to the subject of a question.
+pub enum Deed {
+    Create,
+    /// These fields change.
+    Edit(Vec<Field>),
+    /// A series ends before one occurrence, and a new one goes on from there.
+    Split {
+        /// The times of the new series' first occurrence, before any change.
+        at: Times,
+        /// How many occurrences the old series keeps, if they can be counted.
+        kept: Option<usize>,
+        /// The fields that differ in the new series.
+        changed: Vec<Field>,
+    },
+    Delete,
+    Complete,
+    Reopen,
+    Move {
+        to: Rc<Calendar>,
+    },
+    Answer(Answer),
+    /// A step of the change that was made at that time is reversed.
+    Undo {
+        made_at: Instant,
+        reversal: Reversal,
+    },
+}
+
+/// The user's answer to an invitation.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Answer {
+    Accept,
+    Decline,
+    Tentative,
+}
+
+/// How an undo reverses one step.
+pub enum Reversal {
+    /// The entry that was created is deleted.
+    Delete,
+    /// The entry that was edited gets its earlier version again.
+    Revert(Option<Revert>),
+    /// The entry that was deleted is put back.
+    Restore,
+    /// The meeting is back already, and only its notices are left to send.
+    Announce,
+    /// A move got no further than its copy, and that is deleted.
+    DeleteCopy {
+        original_in: Rc<Calendar>,
+    },
+    MoveBack {
+        to: Rc<Calendar>,
+    },
+}
+
+/// The first thing that an undo changes in the times of an entry.
+pub enum Revert {
+    /// The entry is a series again, with so many occurrences if it has a known end.
+    RepeatsAgain(Option<usize>),
+    BringsBackTime(Times),
+    BringsBackOccurrence(Times),
+    RemovesOccurrence(Times),
+}
+
+/// Something that a deed does to its entry, and that a person should know before they agree.
+pub enum Detail {
+    /// The entry gets this STATUS.
+    NewStatus(&'static str),
+    Removed(Field),
+    /// The deleted occurrences with these slots come back.
+    BringsBack(Vec<When>),
+    /// A single entry, or one occurrence alone, gets other times.
+    Moves {
+        from: Times,
+        to: Times,
+    },
+    /// The occurrence by which a series is given its new time gets other times.
+    OccurrenceMoves {
+        from: Times,
+        to: Times,
+    },
+    /// The first start of a series gets other times, and all occurrences follow.
+    SeriesMoves {
+        from: Times,
+        to: Times,
+    },
+    /// The occurrences after the first of a split get other times too.
+    LaterOnesFollow,
+    /// So many occurrences were moved on their own, and do not follow their series.
+    KeepTheirTimes(usize),
+    StopsRepeating,
+    /// The series has a new rule. If that has a known end, it gives `size` occurrences up to
+    /// `last`.
+    NewRule {
+        size: Option<usize>,
+        last: Option<When>,
+    },
+    /// So many changed or deleted occurrences have no place under the new rule.
+    DropsExceptions(usize),
+    /// The user is only an attendee of the meeting.
+    OnlyOwnCopy,
+    /// The attendees' answers are reset.
+    RepliesReset,
+    /// The occurrence that is deleted is the only one left of its series.
+    IsTheLast,
+    /// So many subtasks lose their parent. An undo does not say how many of them are `open`.
+    Orphans {
+        all: usize,
+        open: Option<usize>,
+    },
+    /// An answer to a whole series takes the place of those to its occurrences.
+    ReplacesSingleAnswers,
+}
+
+/// What the changes of a group come to.
+pub enum Heading {
+    /// They are those of `apply_changes`, counted with the gravest first.
+    Batch(Vec<Tally>),
+    /// They are the change to a task, which comes last, and those to its subtasks.
+    WithSubtasks {
+        to_the_task: Action,
+        to_the_subtasks: Action,
+    },
+    /// They reverse the steps of the change that was made at that time.
+    Undo { made_at: Instant },
+}
+
+/// The kinds of change that a heading tells apart.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Action {
+    Answer,
+    Complete,
+    Create,
+    Delete,
+    Edit,
+    Move,
+    Reopen,
+    Split,
+}
+
+/// How many changes of one kind there are.
+#[derive(Clone, Copy)]
+pub struct Tally {
+    pub action: Action,
+    /// Whether each is to all the occurrences of a series.
+    pub is_of_whole_series: bool,
+    pub count: usize,
+}

@@ -23,9 +23,10 @@ pub struct ServerQuirks {
     pub sync: SyncStrategy,
     /// Whatever name a MOVE asks for, it stores the entry as `UID.ics`.
     pub moves_to_uid: bool,
-    /// It serves only this many days back and ahead.
+    /// It serves only the entries within this many days back and this many ahead.
     pub sliding_window: Option<(i64, i64)>,
-    /// It schedules by the last STATUS line of a meeting, in whichever part.
+    /// It takes the last STATUS line in a meeting for that of the whole meeting, even if that line
+    /// belongs to one occurrence.
     pub goes_by_last_status: bool,
     /// It sends no notices about tasks.
     pub schedules_only_events: bool,
@@ -41,8 +42,8 @@ pub struct ServerQuirks {
     pub notifies_before_storing: bool,
     /// An organiser's update replaces each attendee's copy whole, with their own alarms.
     pub replaces_attendees_copies: bool,
-    /// Its status of delivery is that of the e-mail, even for somebody whose calendar it has
-    /// updated.
+    /// The status of delivery that it gives an attendee is that of the e-mail, even if it has
+    /// updated that person's calendar directly.
     pub reports_only_mail: bool,
     /// It finds nothing to send in an organiser's change of status.
     pub misses_status_changes: bool,
@@ -57,10 +58,11 @@ pub struct ServerQuirks {
     pub misses_answers_to_counted_series: bool,
     /// It writes the answer in an attendee's last part into every part of the organiser's copy.
     pub has_one_answer_per_series: bool,
-    /// Of each PUT it schedules one part: the last override that has changed, else the master.
+    /// For each PUT it tells the others of only one part: the last override that has changed, or
+    /// else the master.
     pub schedules_one_part: bool,
-    /// It takes any change to an attendee's EXDATEs for a refusal: of the whole series, if none was
-    /// added.
+    /// It takes any change to an attendee's EXDATEs for a refusal. If one was removed and none
+    /// added, it declines the whole series.
     pub declines_on_undelete: bool,
     /// It drops an override before DTSTART, unless an RDATE names it.
     pub drops_early_overrides: bool,

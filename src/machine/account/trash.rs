@@ -1,4 +1,5 @@
-//! Looking into the trash bin, for what stands in the way of putting an entry into a calendar.
+//! Looking into Nextcloud's trash bin, for what stands in the way of putting an entry into a
+//! calendar.
 
 use super::Fetcher;
 use crate::calendar::fingerprint::{same_content, same_uid};
@@ -18,8 +19,8 @@ pub enum TrashAction {
     None,
     /// The entry comes back from the trash bin.
     Restore(Trashed),
-    /// They are removed for good, since they cannot be restored to that place and would keep the
-    /// entry out.
+    /// The deleted versions are removed for good, since they cannot be restored to that place and
+    /// would keep the entry out.
     Discard(Vec<Trashed>),
 }
 
@@ -56,8 +57,8 @@ impl Fetcher {
         join_all(checks).await.into_iter().collect()
     }
 
-    /// The entries in the trash bin that were deleted from that calendar. A sharee's bin has none
-    /// of a share's.
+    /// The entries in the trash bin that were deleted from that calendar. What is deleted from a
+    /// shared calendar goes to its owner's bin, and is not found.
     pub async fn trash_of(&self, calendar: &Calendar) -> Result<Vec<Trashed>, DavError> {
         if !self.accounts.of(calendar).1.quirks.has_trash_bin {
             return Ok(Vec::new());
@@ -121,7 +122,7 @@ impl Fetcher {
 }
 
 impl TrashAction {
-    /// Whether it removes a version for good that says something else than these.
+    /// Whether it removes a deleted version for good whose content differs from all of these.
     pub fn discards_other_than(&self, versions: &[&[u8]]) -> bool {
         let is_known = |trashed: &Trashed| {
             versions

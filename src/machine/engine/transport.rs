@@ -1,4 +1,4 @@
-//! From a line or an HTTP request to the session that it belongs to.
+//! The two transports, stdio and Streamable HTTP: which session a message belongs to.
 
 use super::Server;
 use super::phase::Lifecycle;
@@ -11,16 +11,17 @@ const SESSION_ENDED: &str =
     "The session ended before this call was done. Nothing was changed. Connect again.";
 
 impl Server {
+    /// Takes a line from the one client on stdio.
     pub(super) fn on_line(&mut self, line: &[u8]) {
         let Some(session) = self.sessions.get(&SessionKey::Stdio) else {
             return;
         };
-        let events = self.wire.receive_line(&mut session.handshake, line);
-        events
-            .into_iter()
-            .for_each(|event| self.on_event(&SessionKey::Stdio, event));
+        for event in self.wire.receive_line(&mut session.handshake, line) {
+            self.on_event(&SessionKey::Stdio, event);
+        }
     }
 
+    /// Takes a client's HTTP request, whose response goes to `stream`.
     pub(super) fn on_request(&mut self, stream: StreamId, request: &ClientRequest) {
         if let Err(rejection) = self.run_action(stream, request) {
             self.wire
@@ -29,6 +30,7 @@ impl Server {
         }
     }
 
+    /// Notes that an HTTP client has gone. For a client without a session, that cancels its call.
     pub(super) fn on_hangup(&mut self, stream: StreamId) {
         if self.wire.streams.hang_up(stream) {
             self.cancel(&SessionKey::Shared, |caller| {
@@ -37,6 +39,7 @@ impl Server {
         }
     }
 
+    /// Does what an HTTP request asks for, or says why it is rejected.
     fn run_action(&mut self, stream: StreamId, request: &ClientRequest) -> Result<(), Rejection> {
         if self.lifecycle != Lifecycle::Serving {
             return Err(Rejection::stopping());
@@ -61,12 +64,17 @@ impl Server {
         Ok(())
     }
 
+    /// The key of the session with that id, which now counts as used.
     fn known_session(&mut self, id: String) -> Result<SessionKey, Rejection> {
-        Some(SessionKey::Named(id))
-            .filter(|key| self.sessions.touch(key))
-            .ok_or_else(Rejection::unknown_session)
+        let key = SessionKey::Named(id);
+        if self.sessions.touch(&key) {
+            Ok(key)
+        } else {
+            Err(Rejection::unknown_session())
+        }
     }
 
+    /// Hands a message that came over HTTP to its session.
     fn post(&mut self, key: &SessionKey, stream: StreamId, message: Value) {
         let Some(session) = self.sessions.get(key) else {
             return;
@@ -86,6 +94,7 @@ impl Server {
         }
     }
 
+    /// Answers an `initialize` request, and keeps its session if the handshake succeeds.
     fn begin_session(&mut self, stream: StreamId, initialize: Value) {
         let id = format!("{:032x}", u128::from_be_bytes(self.runtime.random()));
         let (mut session, mut open) = (
@@ -103,7 +112,7 @@ impl Server {
         }
     }
 
-    /// Its commits run on, and are answered.
+    /// Ends a session and its reads. Its commits run on, and are answered.
     fn end_session(&mut self, key: &SessionKey, why: Ending) {
         self.sessions.remove(&mut self.wire, key, why);
         for caller in self.stop_planning(|call| call.session == *key) {

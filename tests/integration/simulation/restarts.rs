@@ -179,12 +179,13 @@ fn for_every_seed_restarts_a_second_process_and_spoilt_files_change_no_answer() 
 }
 
 #[test]
-fn a_restart_answers_for_eight_calendars_in_five_round_trips_and_fetches_and_saves_nothing() {
-    for profile in [
-        Profile::default(),
-        Profile::indexed(),
-        Profile::davical(),
-        Profile::radicale(),
+fn a_restart_answers_for_eight_calendars_in_four_round_trips_and_fetches_and_saves_nothing() {
+    // DAViCal takes one more, because its sync token does not come with its ETags.
+    for (profile, round_trips) in [
+        (Profile::default(), 4),
+        (Profile::indexed(), 4),
+        (Profile::radicale(), 4),
+        (Profile::davical(), 5),
     ] {
         for pause in [5_000, 86_400_000] {
             let (name, mut dav) = (profile.name, Dav::new(profile.clone()));
@@ -202,7 +203,7 @@ fn a_restart_answers_for_eight_calendars_in_five_round_trips_and_fetches_and_sav
             let (began, saves) = (session.now(), session.cache.saves);
             assert_eq!(list(&mut session, "list_events"), first, "{name}");
             assert!(
-                session.now().0 - began.0 <= 5 * ROUND_TRIP,
+                session.now().0 - began.0 <= round_trips * ROUND_TRIP,
                 "{name}: {:#?}",
                 session.requests
             );

@@ -4,7 +4,7 @@
 use super::quirks::{asks, rewritten};
 use super::{notes, put_event, session, session_on};
 use crate::support::{KnownServers, Route, Session};
-use caldav_mcp::sim::{CalendarProperties, Dav, Profile};
+use caldav_mcp::sim::{CalendarProperties, Dav, Profile, Quirk};
 use caldav_mcp::{Failure, Input, Method, Request, Response, Timestamp};
 use serde_json::json;
 
@@ -159,6 +159,24 @@ fn a_comparison_that_finds_no_change_downloads_nothing() {
         assert_eq!(listed(&mut session), ["a"], "{name}");
         assert!(!session.requests.iter().any(is_download), "{name}");
     }
+}
+
+#[test]
+fn an_event_that_leaves_the_window_during_the_first_read_is_found_when_it_is_back() {
+    let mut session = session_on(Profile::davical().with(&[Quirk::EtagsHashContent]));
+    put_event(&mut session, "a", TUESDAY);
+    let original = session.dav.text("work", "a").unwrap().to_owned();
+    let moved_away = original.replace("DTSTART:2027", "DTSTART:2020");
+    session.intercept(move |dav, request| {
+        if asks(request, "time-range") {
+            dav.put("work", "a", moved_away.clone());
+        }
+        Ok(dav.respond(request))
+    });
+    assert!(listed(&mut session).is_empty());
+    session.intercept(|dav, request| Ok(dav.respond(request)));
+    session.dav.put("work", "a", original);
+    assert_eq!(listed(&mut session), ["a"]);
 }
 
 #[test]

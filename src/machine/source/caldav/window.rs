@@ -52,7 +52,11 @@ impl Downloader<'_> {
         }
         let replies = unless_refused(self.query_all(snapshot, criteria).await)?;
         if replies == Some(Replies::Whole) {
-            snapshot.coverage.add(kind, range);
+            // The skipped entries lie outside the range only if the queries saw them as they were
+            // listed. One that was changed in between may later get its old ETag back.
+            if snapshot.skipped.is_empty() || self.remote.hint().await? == snapshot.hint {
+                snapshot.coverage.add(kind, range);
+            }
             return Ok(());
         }
         // The filters have not done it, so the whole calendar is read.

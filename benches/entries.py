@@ -4,7 +4,8 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from zoneinfo import ZoneInfo
 
-TODAY = datetime.now(UTC).replace(hour=0, minute=0, second=0, microsecond=0)
+# The day is fixed, so that a calendar which an earlier run has filled can be used again.
+TODAY = datetime(2026, 12, 30, tzinfo=UTC)
 WINDOW = (TODAY, TODAY + timedelta(days=30))
 LENGTH = timedelta(minutes=45)
 WEEKS = 26

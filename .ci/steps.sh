@@ -77,6 +77,11 @@ step_servers() {
   tests/servers/run all
 }
 
+step_restores() {
+  cargo build --locked
+  python3 -B tests/servers/restores.py "$target/debug/caldav-mcp"
+}
+
 step_examples() {
   cargo build --locked --examples
   tests/servers/run radicale -- python3 tests/examples/check.py "$target/debug/examples"

@@ -42,16 +42,9 @@ impl RivalAction {
         fixture: Option<Fixture>,
         serial: u64,
     ) -> Option<()> {
-        let signed = |text: &str| {
-            text.replacen(
-                "\r\nUID:",
-                &format!("\r\nCATEGORIES:rival{serial}\r\nUID:"),
-                1,
-            )
-        };
         match self {
             Self::Edit => {
-                let edited = signed(dav.text(calendar, name)?);
+                let edited = signed(dav.text(calendar, name)?, serial);
                 dav.put(calendar, name, edited);
             }
             Self::Delete => dav.delete(calendar, name).then_some(())?,
@@ -59,7 +52,7 @@ impl RivalAction {
                 let fixture =
                     fixture.filter(|fixture| would_accept(dav, (calendar, name), *fixture))?;
                 dav.remove(calendar, name);
-                dav.put(calendar, name, signed(&fixture.text()));
+                dav.put(calendar, name, signed(&fixture.text(), serial));
             }
             Self::Occupy => {
                 let mut occupant = PLAIN;
@@ -70,7 +63,7 @@ impl RivalAction {
                 dav.put(
                     other,
                     name,
-                    signed(&occupant.text())
+                    signed(&occupant.text(), serial)
                         .replace("UID:plain", &format!("UID:{OCCUPANT}{serial}")),
                 );
             }
@@ -78,6 +71,15 @@ impl RivalAction {
         }
         Some(())
     }
+}
+
+/// Adds the category by which the rival's change with that number is known.
+pub fn signed(text: &str, serial: u64) -> String {
+    text.replacen(
+        "\r\nUID:",
+        &format!("\r\nCATEGORIES:rival{serial}\r\nUID:"),
+        1,
+    )
 }
 
 /// Whether the server would let a client store the fixture there. The rival's writes bypass its

@@ -63,7 +63,9 @@ impl World<'_> {
                 has_gap = true;
                 continue;
             }
-            let states = self.ledger.states_since(spot, call.started_at.unwrap());
+            let states = self
+                .ledger
+                .states_since(spot, self.oldest_tick_to_show(index, spot));
             let is_true = states.iter().any(|state| {
                 shows(
                     &shown,
@@ -87,6 +89,24 @@ impl World<'_> {
             Seen::ListingComparedFromDiskCache,
         );
         Ok(())
+    }
+
+    /// Returns the tick of the oldest state of the spot that the call may show.
+    ///
+    /// That is the call's own start, unless a change that no sync reports may still be hidden from its
+    /// process.
+    fn oldest_tick_to_show(&self, index: usize, spot: &Spot) -> u64 {
+        let call = &self.calls[index];
+        match &self.ledger.hidden_change {
+            Some(change)
+                if change.account == spot.account
+                    && call.process < change.processes_before
+                    && call.began < change.shows_from =>
+            {
+                change.at - 1
+            }
+            _ => call.started_at.unwrap(),
+        }
     }
 
     /// Whether the text names the spot's calendar, or the home or the account that this is in.

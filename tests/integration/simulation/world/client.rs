@@ -51,7 +51,7 @@ pub struct Conversation {
     pub change_id: Option<String>,
     pub outcome: Option<Result<Value, String>>,
     /// When the client last spoke for it.
-    began: Timestamp,
+    pub began: Timestamp,
     /// When the engine had the last word.
     ended: Option<Timestamp>,
 }

@@ -4,7 +4,7 @@
 use super::network::Fault;
 use super::servers::{Servers, Spot};
 use crate::simulation::entry::{Occurrence, family, lines, name, occurrences};
-use caldav_mcp::RequestId;
+use caldav_mcp::{RequestId, Timestamp};
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
@@ -127,6 +127,16 @@ pub struct Incident {
     pub is_in_discovery: bool,
 }
 
+/// A change to one account's data that no sync reports.
+pub struct HiddenChange {
+    pub at: u64,
+    pub account: usize,
+    /// A call that begins at this time or later must show the change.
+    pub shows_from: Timestamp,
+    /// How many processes had been started by then. Any later one must show the change at once.
+    pub processes_before: usize,
+}
+
 /// A step of a change that a process has saved to the history.
 pub struct SavedStep {
     pub at: u64,
@@ -143,6 +153,7 @@ pub struct Ledger {
     pub reads: Vec<Read>,
     pub incidents: Vec<Incident>,
     pub saved_steps: Vec<SavedStep>,
+    pub hidden_change: Option<HiddenChange>,
     /// What each spot held when the servers were last observed.
     present: BTreeMap<Spot, Rc<str>>,
 }

@@ -1,6 +1,7 @@
 //! One seed's run: the event loop that joins the processes, their clients, the servers and the disk
 //! on a virtual clock.
 
+mod aftermath;
 mod attribution;
 pub mod client;
 mod generator;

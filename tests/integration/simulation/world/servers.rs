@@ -58,6 +58,11 @@ impl Servers {
         Self(servers)
     }
 
+    /// Returns a clone of each server, which it can be restored from.
+    pub fn backups(&self) -> Vec<Dav> {
+        self.0.clone()
+    }
+
     pub fn count(&self) -> usize {
         self.0.len()
     }

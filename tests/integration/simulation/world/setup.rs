@@ -41,6 +41,8 @@ pub struct Setup {
     pub is_focused: bool,
     /// The entry that calls prefer, so that they meet.
     pub contested: Fixture,
+    /// At the end, a server's data changes in a way that no sync reports.
+    pub has_mishap: bool,
 }
 
 impl Setup {
@@ -74,6 +76,7 @@ impl Setup {
             has_second_process: has_history && rng.bool(),
             is_focused,
             contested: *rng.choice(contested).unwrap(),
+            has_mishap: rng.u8(..4) == 0,
         }
     }
 

@@ -3,6 +3,7 @@
 use super::client::Person;
 use super::intent::TOOLS;
 use super::network::Fault;
+use crate::simulation::mishap::Mishap;
 use crate::simulation::rival::RivalAction;
 use crate::support::Route;
 use std::collections::BTreeMap;
@@ -15,6 +16,7 @@ pub enum Seen {
     OnRead(Fault),
     OnWrite(Fault),
     Rival(RivalAction),
+    Suffered(Mishap),
     Answered(Route, Person),
     ApprovedWrite(Route),
     RepliesReordered,
@@ -124,6 +126,7 @@ impl Tally {
         expected.extend(Fault::ON_WRITES.map(OnWrite));
         expected.push(OnWrite(Fault::Repeated));
         expected.extend(RivalAction::ALL.map(Rival));
+        expected.extend(Mishap::ALL.map(Suffered));
         for route in Route::ALL {
             expected.push(ApprovedWrite(route));
             expected.extend(Person::ALL.map(|person| Answered(route, person)));

@@ -12,6 +12,7 @@ use caldav_mcp::sim::Quirk;
 impl World<'_> {
     /// Runs the seed to its end, or to the first broken promise.
     pub fn run(&mut self) -> Verdict {
+        let backups = self.setup.has_mishap.then(|| self.servers.backups());
         self.main_process = self.start_process()?;
         let waves = if self.setup.is_focused {
             4
@@ -22,16 +23,16 @@ impl World<'_> {
             self.plan_wave()?;
             self.finish_wave()?;
             if self.setup.has_disk_cache && self.rng.u8(..waves) == 0 {
-                // A process saves its cache when it exits, and the next one starts from that.
-                self.begin_wave(0);
-                self.after(0, Event::At(self.main_process, ProcessEvent::Close));
-                self.finish_wave()?;
+                self.restart_main_process()?;
             }
         }
         // Whatever the faults left in the cache must not show once they are over.
         self.begin_wave(0);
         self.add_call(self.main_process, Intent::listing("list_events"), 0);
         self.finish_wave()?;
+        if let Some(backups) = backups {
+            self.run_aftermath(&backups)?;
+        }
         // A replay takes half as long as its run, so an unoptimised build makes do with a sample.
         if cfg!(debug_assertions) && self.rng.u8(..8) > 0 {
             return Ok(());
@@ -41,7 +42,15 @@ impl World<'_> {
             .try_for_each(|process| process.check_replay(&mut self.rng))
     }
 
-    fn begin_wave(&mut self, fault_percent: u8) {
+    /// Ends the main process in order, so that it saves its cache, and starts the next one from
+    /// that.
+    pub(super) fn restart_main_process(&mut self) -> Verdict {
+        self.begin_wave(0);
+        self.after(0, Event::At(self.main_process, ProcessEvent::Close));
+        self.finish_wave()
+    }
+
+    pub(super) fn begin_wave(&mut self, fault_percent: u8) {
         (self.first_of_wave, self.fault_percent) = (self.calls.len(), fault_percent);
         self.wave_began_at = self.tick();
     }
@@ -119,7 +128,7 @@ impl World<'_> {
         self.add_call(self.main_process, intent, delay);
     }
 
-    fn add_call(&mut self, process: usize, intent: Intent, delay: i64) {
+    pub(super) fn add_call(&mut self, process: usize, intent: Intent, delay: i64) {
         self.after(
             delay,
             Event::At(process, ProcessEvent::Start(self.calls.len())),
@@ -128,7 +137,7 @@ impl World<'_> {
     }
 
     /// Runs the wave to its end, judges its calls, and replaces a main process that has ended.
-    fn finish_wave(&mut self) -> Verdict {
+    pub(super) fn finish_wave(&mut self) -> Verdict {
         self.settle()?;
         self.interruptions.clear();
         for index in self.first_of_wave..self.calls.len() {

@@ -81,10 +81,6 @@ pub enum Quirk {
     SyncWithoutData,
     /// A sync stops after a few rows with 507 (RFC 6578 §3.6).
     SyncTruncates,
-    /// Every sync but a first one gets 403.
-    SyncRejectsTokens,
-    /// An invalid token is answered as an empty one would be, with no error.
-    InvalidTokenListsAll,
 
     /// It names itself as Radicale, and gives the time of a calendar's last change.
     DatesItsCalendars,

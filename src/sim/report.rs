@@ -91,9 +91,8 @@ impl Dav {
         let valid = revision.filter(|&revision| {
             token == self.sync_token(revision)
                 && revision <= collection.revision.max(self.last_revision_before_restore)
-                && !self.profile.has(Quirk::SyncRejectsTokens)
         });
-        if valid.is_some() || token.is_empty() || self.profile.has(Quirk::InvalidTokenListsAll) {
+        if valid.is_some() || token.is_empty() {
             Ok(valid)
         } else {
             Err(violated(403, "d:valid-sync-token"))

@@ -560,7 +560,7 @@ fn a_deletion_shows_although_sync_fails_or_forgets() {
         Profile::synology(),
         Profile::posteo(),
         Profile::sogo(),
-        Profile::invalid_token_lists_all(),
+        Profile::davical(),
     ] {
         let mut session = open(profile);
         session.dav.put(

@@ -70,7 +70,6 @@ pub trait KnownServers {
             Quirk::IgnoresPreconditions,
             Quirk::AddsClass,
             Quirk::NoJournals,
-            Quirk::InvalidTokenListsAll,
             Quirk::TextMatchIgnored,
             Quirk::NoFreeBusy,
         ])
@@ -114,15 +113,6 @@ pub trait KnownServers {
         named("truncated sync", &[Quirk::SyncTruncates])
     }
 
-    fn sync_rejecting_tokens() -> Profile {
-        named("rejected sync tokens", &[Quirk::SyncRejectsTokens])
-    }
-
-    /// Answers an invalid token as DAViCal does. `Dav::forget_sync_tokens` makes tokens invalid.
-    fn invalid_token_lists_all() -> Profile {
-        named("invalid token lists all", &[Quirk::InvalidTokenListsAll])
-    }
-
     /// Returns every known server, hosted services included.
     fn all() -> Vec<Profile> {
         let servers = [
@@ -142,8 +132,6 @@ pub trait KnownServers {
             Self::without_sync(),
             Self::sync_without_data(),
             Self::sync_truncated(),
-            Self::sync_rejecting_tokens(),
-            Self::invalid_token_lists_all(),
         ];
         servers.into_iter().chain(Self::hosted()).collect()
     }
@@ -294,11 +282,7 @@ pub trait KnownServers {
             alias: Some(("/caldav/", "/caldav.php/")),
             ..Profile::default()
         }
-        .with(&[
-            Quirk::WebSiteAround,
-            Quirk::SyncRejectsTokens,
-            Quirk::RangeMisses,
-        ])
+        .with(&[Quirk::WebSiteAround, Quirk::RangeMisses])
     }
 
     fn posteo() -> Profile {

@@ -102,6 +102,62 @@ fn a_daily_series_from_long_ago() {
     );
 }
 
+/// Each of these is on Friday 20 June, and the time-range filter of some release of Radicale does
+/// not find it there.
+#[test]
+fn the_shapes_of_event_that_radicales_filter_loses() {
+    let world = World::new();
+    let all_later_ones = "RECURRENCE-ID;RANGE=THISANDFUTURE;TZID=Europe/Berlin:20360324T090000";
+    let moved_on = weekly("Standup", "")
+        + &meeting("Moved with all later ones", "20360613T0900", all_later_ones);
+    world.work.put("moved.ics", &moved_on);
+    let in_days = event("SUMMARY:Duration in days\nDTSTART:20360601T080000Z\nDURATION:P30D");
+    world.work.put("days.ics", &in_days);
+    let shapes = [
+        (
+            "Long period",
+            "20360501T0900",
+            "RDATE;VALUE=PERIOD:20360601T070000Z/P30D",
+        ),
+        (
+            "No rule left",
+            "20360620T1000",
+            "EXDATE;TZID=Europe/Berlin:20360627T100000",
+        ),
+        (
+            "Only its start",
+            "20360620T1100",
+            "RRULE:FREQ=MONTHLY;BYMONTHDAY=28;UNTIL=20360622T000000Z",
+        ),
+        ("Over 10000 times", "20000101T1200", "RRULE:FREQ=DAILY"),
+        (
+            "Two kinds of weekday",
+            "20360505T1300",
+            "RRULE:FREQ=MONTHLY;BYDAY=1MO,FR",
+        ),
+    ];
+    for (index, (summary, start, line)) in shapes.into_iter().enumerate() {
+        world
+            .work
+            .put(&format!("{index}.ics"), &meeting(summary, start, line));
+    }
+    let listing = world.assistant().list("events", "2036-06-20", "2036-06-21");
+    let mut summaries = column(&listing, "/summary");
+    summaries.sort();
+    assert_eq!(
+        summaries,
+        [
+            "Duration in days",
+            "Long period",
+            "Moved with all later ones",
+            "No rule left",
+            "Only its start",
+            "Over 10000 times",
+            "Two kinds of weekday"
+        ]
+    );
+}
+
 #[test]
 fn a_birthday_from_before_1970() {
     let stored = event(

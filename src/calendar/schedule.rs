@@ -271,6 +271,19 @@ impl Schedule {
         self.master_part()?.anchor.as_ref()
     }
 
+    /// Says when the series repeats, as in "every week on Monday", if it has exactly one rule.
+    pub fn rule_in_words(&self) -> Option<String> {
+        match &self.rules[..] {
+            [rule] => Some(rule.in_words(self.anchor()?.wall)),
+            _ => None,
+        }
+    }
+
+    /// Whether the other schedule repeats by the same rules.
+    pub fn has_rules_of(&self, other: &Self) -> bool {
+        self.rules == other.rules
+    }
+
     /// Whether a monthly rule names a day that some months lack, such as the 31st.
     pub fn skips_short_months(&self) -> bool {
         self.anchor().is_some_and(|first| {

@@ -1,4 +1,4 @@
-//! An entry's title, as a question may quote it to a person.
+//! An entry's title or another short text, as a question may quote it to a person.
 
 use super::inspect::inspect;
 use super::untrusted::Untrusted;
@@ -29,12 +29,8 @@ impl Title {
         (!line.is_empty()).then_some(Self(Some(line)))
     }
 
-    /// A sentence that quotes the title, or says that it is withheld. It belongs at the end of a
-    /// line.
-    pub fn quoted(&self) -> String {
-        match &self.0 {
-            Some(line) => format!("Title (text from the calendar): \"{line}\""),
-            None => "Its title is withheld, because it may be meant to mislead.".to_owned(),
-        }
+    /// The text between quotation marks, unless it is withheld.
+    pub fn quoted(&self) -> Option<String> {
+        self.0.as_ref().map(|line| format!("\"{line}\""))
     }
 }

@@ -14,6 +14,7 @@ mod days;
 mod grammar;
 mod parts;
 mod walls;
+mod words;
 
 pub use grammar::{BadRule, weekday_code, with_end, with_part};
 pub use parts::{Rule, format_until};

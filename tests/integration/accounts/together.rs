@@ -95,7 +95,7 @@ fn a_batch_over_both_is_one_question_one_listed_change_and_one_undo() {
     assert_eq!(pair.session.questions.len(), 1);
     NAMES
         .iter()
-        .for_each(|name| assert_says(&pair.session.questions[0], &calendar_id(name, "work")));
+        .for_each(|name| assert_says(&pair.session.questions[0], &format!("{name}:work")));
 
     let listed = pair.call("list_changes", json!({}))["changes"].take();
     assert_eq!(each(&listed, "tool"), ["apply_changes"]);

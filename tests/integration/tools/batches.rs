@@ -57,17 +57,17 @@ fn the_question_has_counts_and_a_line_for_each_change_and_one_entry_gets_one_wri
     let result = apply(&mut session, &changes).unwrap();
     let title = "Title (text from the calendar): \"Sync\"";
     let question = [
-        "Apply 4 changes (2 deletions, 2 edits)? 1 change may notify other people. This cannot \
-         be undone. Times are in Europe/Berlin, all in calendar /calendars/alice/work/.",
+        "Apply 4 changes (2 deletions, 2 edits) in calendar \"Work\"? The entries are dated Mon \
+         2027-01-04 to Mon 2027-01-11.",
+        "1 change may notify other people. This cannot be undone. Times are in Europe/Berlin.",
         &format!(
             "1. Delete one occurrence (Mon 2027-01-04 10:00-11:00) of a repeating event. {title}"
         ),
         "2. [notifies] Delete the event (Tue 2027-01-05 10:00) with 1 attendee. Its attendees \
          may be notified.",
         &format!(
-            "3. Change start of one occurrence (Mon 2027-01-11 10:00-11:00) of a repeating \
-             event. It moves from Mon 2027-01-11 10:00-11:00 to Mon 2027-01-11 12:00-13:00. \
-             {title}"
+            "3. Change the start of one occurrence (Mon 2027-01-11 10:00-11:00) of a repeating \
+             event. It will be on Mon 2027-01-11 12:00-13:00. {title}"
         ),
         "4. It is so already: nothing is written.",
     ];
@@ -469,8 +469,8 @@ fn a_split_a_restore_and_a_repeating_task_are_each_one_plain_question() {
     let brief = |question: &String| {
         let known = [
             " Europe/Berlin",
-            " in calendar /calendars/alice/work/",
-            " Nobody is notified. This cannot be undone.",
+            " in calendar work",
+            "\nNobody is notified. This cannot be undone.",
         ];
         known
             .iter()
@@ -479,14 +479,15 @@ fn a_split_a_restore_and_a_repeating_task_are_each_one_plain_question() {
     assert_eq!(
         session.questions.iter().map(brief).collect::<Vec<_>>(),
         [
-            "Bring back deleted occurrences of the whole event series (3 occurrences, first on \
-             Mon 2027-01-04 10:00-11:00)? It brings back 1 deleted occurrence: Mon 2027-01-11 \
-             10:00.",
-            "Split the event series (4 occurrences, first on Mon 2027-01-04 10:00-11:00) at Mon \
-             2027-01-18 10:00-11:00, and change start from there on? The old series keeps 2 \
-             occurrences, and a new one takes the rest. The occurrence on Mon 2027-01-18 \
-             10:00-11:00 will be on Mon 2027-01-18 18:00-19:00. The later ones follow.",
-            "Delete the whole task series (2 occurrences, first due Tue 2027-01-05)?",
+            "Bring back deleted occurrences of the whole event series (every week on Monday; 3 \
+             occurrences, first on Mon 2027-01-04 10:00-11:00)?\nIt brings back 1 deleted \
+             occurrence: Mon 2027-01-11 10:00.",
+            "Split the event series (every week on Monday; 4 occurrences, first on Mon \
+             2027-01-04 10:00-11:00) at Mon 2027-01-18 10:00-11:00, and change the start from \
+             there on?\nThe old series keeps 2 occurrences, and a new one takes the rest. The \
+             occurrence on Mon 2027-01-18 10:00 will be on Mon 2027-01-18 18:00-19:00. The later \
+             ones follow.",
+            "Delete the whole task series (every day; 2 occurrences, first due Tue 2027-01-05)?",
         ]
     );
 }
@@ -584,12 +585,12 @@ fn a_batch_counts_the_subtasks_that_go_along_and_says_what_holds_for_all_once() 
     .unwrap();
     let lines: Vec<_> = session.questions[0].lines().collect();
     assert_eq!(
-        lines[..3],
+        lines[..4],
         [
-            "Apply 2 changes (1 creation, 4 deletions)? Nobody is notified. It can be undone for \
-             30 days. Times are in Europe/Berlin.",
-            "1. Delete a task, the last below, and 3 subtasks.",
-            "    1. Delete the task (no date) in calendar /calendars/alice/work/.",
+            "Apply 2 changes (1 creation, 4 deletions) in calendars home and work?",
+            "Nobody is notified. It can be undone for 30 days. Times are in Europe/Berlin.",
+            "1. Delete the task (no date) in calendar work, and delete 3 subtasks under it.",
+            "    1. Delete the task (no date) in calendar work.",
         ]
     );
 }
@@ -698,6 +699,6 @@ fn the_heading_of_a_batch_begins_with_whole_series() {
         .call("apply_changes", json!({"changes": changes}))
         .unwrap();
     assert!(
-        session.questions[0].contains("Apply 2 changes (1 whole-series deletion, 1 deletion)?")
+        session.questions[0].contains("Apply 2 changes (1 whole-series deletion, 1 deletion) in")
     );
 }

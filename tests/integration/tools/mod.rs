@@ -17,6 +17,7 @@ mod losses;
 mod lost_replies;
 mod nextcloud;
 mod other_people;
+mod questions;
 mod quirks;
 mod reference;
 mod refs;

@@ -257,7 +257,7 @@ fn a_restore_that_the_owners_trash_bin_may_block_comes_last_and_says_so() {
     undo(&mut session).unwrap();
     let last_line = session.questions[1].lines().last().unwrap();
     assert!(
-        last_line.contains("/home/") && last_line.contains("owner must restore"),
+        last_line.contains("calendar home") && last_line.contains("owner must restore"),
         "{}",
         session.questions[1]
     );

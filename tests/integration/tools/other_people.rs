@@ -156,6 +156,28 @@ fn an_attendees_edit_is_kept_private_and_only_a_new_time_is_asked_about() {
 }
 
 #[test]
+fn an_organiser_who_declines_is_told_that_the_meeting_goes_on_and_how_to_cancel_it() {
+    let without_alice = "ORGANIZER:mailto:alice@example.test\nATTENDEE:mailto:bob@example.test";
+    for (people, response, is_told) in [
+        (ALICE_INVITES, "DECLINED", true),
+        (without_alice, "DECLINED", true),
+        (ALICE_INVITES, "TENTATIVE", false),
+        (
+            &BOB_INVITES.replace("DECLINED", "ACCEPTED"),
+            "DECLINED",
+            false,
+        ),
+    ] {
+        let mut session = session();
+        let id = put_event(&mut session, "a", &format!("{TUESDAY}\n{people}"));
+        let outcome = session.call("respond_to_event", json!({"id": id, "response": response}));
+        let said = format!("{outcome:?}");
+        let says_both = said.contains("goes on for") && said.contains("status CANCELLED");
+        assert_eq!(says_both, is_told, "{said}");
+    }
+}
+
+#[test]
 fn an_invitation_to_any_of_several_addresses_is_the_users() {
     let mut session =
         try_session(&[("CALDAV_USER_EMAIL", "ada@example.test, a.reed@example.test")]).unwrap();

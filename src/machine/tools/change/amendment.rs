@@ -1,14 +1,15 @@
 //! An update with the entry from before and after it, and what a person should know of it.
 
+use super::describe;
 use super::scheduling::Scheduling;
-use crate::calendar::budget::Budget;
-use crate::calendar::clock::{Wall, When};
 use crate::calendar::edit::{Changes, Effect, Field, FieldEdit, SideEffect, Target};
 use crate::calendar::meeting::Audience;
 use crate::calendar::{Entry, Occurrence};
 use crate::dav::registry::Place;
+use crate::machine::query::Call;
 use crate::machine::query::selection::{Selection, locate};
-use crate::machine::write::question::{Deed, Detail, EntryQuestion, Subject, Times};
+use crate::machine::write::question::{Deed, Detail, EntryQuestion, Times};
+use crate::text::{Title, Untrusted};
 use std::collections::BTreeSet;
 
 /// All that is known of an update once it is planned.
@@ -47,10 +48,10 @@ impl Amendment<'_> {
     }
 
     /// The question about the update of the entry at `place`.
-    pub fn question(&self, place: &Place) -> EntryQuestion {
+    pub fn question(&self, call: &Call, place: &Place) -> EntryQuestion {
         EntryQuestion {
             deed: Deed::Edit(self.effect.changed.clone()),
-            subject: Subject::new(place, self.old, &self.selection.subject),
+            subject: describe::subject(call, place, self.old, &self.selection.subject),
             details: self.details(Affected::All),
             consequences: self.scheduling.consequences(),
         }
@@ -63,8 +64,13 @@ impl Amendment<'_> {
             details.push(Detail::BringsBack(self.effect.restored.clone()));
         }
         details.extend(self.new_times(affected));
+        if let Some(zone) = &self.changes.zone
+            && self.effect.has_changed(Field::Timezone)
+        {
+            details.push(Detail::NewZone(zone.name()));
+        }
         if self.effect.has_changed(Field::Recurrence) {
-            details.push(self.new_rule());
+            details.push(describe::new_rule(self.new));
         }
         if let Some(dropped) = self.dropped_exceptions() {
             details.push(dropped);
@@ -80,25 +86,32 @@ impl Amendment<'_> {
 
     /// What becomes of the fields that are not times.
     fn new_values(&self) -> Vec<Detail> {
-        let edits = self.changes.fields.iter();
-        let effective = edits.filter(|edit| self.effect.has_changed(edit.field()));
-        let details = effective.filter_map(|edit| match edit {
-            FieldEdit::Status(status) => Some(Detail::NewStatus(status)),
-            FieldEdit::Description(None) | FieldEdit::Location(None) | FieldEdit::Url(None) => {
-                Some(Detail::Removed(edit.field()))
-            }
+        let old = self.old.details(&self.selection.subject);
+        let new = self.new.details(&self.new_subject());
+        let paragraph = self.changes.fields.iter().find_map(|edit| match edit {
+            FieldEdit::AppendDescription(paragraph) => Some(paragraph),
             _ => None,
         });
+        let details = self
+            .effect
+            .changed
+            .iter()
+            .filter_map(|&field| match (field, paragraph) {
+                (Field::Description, Some(paragraph)) => {
+                    Some(Detail::Paragraph(Title::new(&Untrusted::new(paragraph))))
+                }
+                _ => describe::new_value(field, old, new),
+            });
         details.collect()
     }
 
     /// What moves to another time.
     fn new_times(&self, affected: Affected) -> Vec<Detail> {
-        let from = Times::of(&self.selection.subject);
-        let to = Times::of(&self.new_subject());
+        let from = Times::of(self.old, &self.selection.subject);
+        let to = Times::of(self.new, &self.new_subject());
         let mut details = Vec::new();
         if !self.is_of_a_series() || !self.new.schedule.recurs() {
-            if from != to {
+            if from.differ_from(&to) {
                 details.push(Detail::Moves { from, to });
             }
             return details;
@@ -106,7 +119,7 @@ impl Amendment<'_> {
         if let Some(moves) = self.move_of_the_named_occurrence() {
             details.push(moves);
         }
-        if from != to {
+        if from.differ_from(&to) {
             details.push(match affected {
                 Affected::All => Detail::SeriesMoves { from, to },
                 Affected::Later => Detail::LaterOnesFollow,
@@ -123,21 +136,10 @@ impl Amendment<'_> {
         let Target::SeriesAt(slot) = self.selection.target else {
             return None;
         };
-        let from = Times::of(&locate(self.old, Some(slot)).ok()?);
-        let to = Times::of(&locate(self.new, self.effect.slot).ok()?);
-        (from != to).then_some(Detail::OccurrenceMoves { from, to })
-    }
-
-    fn new_rule(&self) -> Detail {
-        let schedule = &self.new.schedule;
-        if !schedule.recurs() {
-            return Detail::StopsRepeating;
-        }
-        let size = schedule.count();
-        Detail::NewRule {
-            size,
-            last: size.and_then(|_| last_start(self.new)),
-        }
+        let from = Times::of(self.old, &locate(self.old, Some(slot)).ok()?);
+        let to = Times::of(self.new, &locate(self.new, self.effect.slot).ok()?);
+        from.differ_from(&to)
+            .then_some(Detail::OccurrenceMoves { from, to })
     }
 
     /// The occurrences that do not follow a series to its new time, if there are any.
@@ -161,13 +163,4 @@ impl Amendment<'_> {
         let count = self.effect.dropped_exceptions;
         (count > 0).then_some(Detail::DropsExceptions(count))
     }
-}
-
-/// When the last occurrence of a series that has an end begins.
-fn last_start(entry: &Entry) -> Option<When> {
-    let (schedule, budget) = (&entry.schedule, Budget::for_one_series());
-    let all = schedule
-        .in_slot_order(Wall::MIN, &budget)
-        .chain(schedule.overridden());
-    all.filter_map(|occurrence| occurrence.anchor()).max()
 }

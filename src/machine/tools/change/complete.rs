@@ -1,6 +1,7 @@
 //! The tool complete_task.
 
 use super::arguments::Confirmable;
+use super::describe;
 use super::subtasks::{self, SubtaskAction, Subtasks};
 use super::target::WriteTarget;
 use crate::calendar::clock::{Instant, When};
@@ -12,7 +13,7 @@ use crate::machine::error::{Result, fail};
 use crate::machine::present::{Depth, EntryView, Shortener, ToolResult, counted};
 use crate::machine::query::Call;
 use crate::machine::query::selection::{locate, show};
-use crate::machine::write::question::{Action, Deed, EntryQuestion, Subject};
+use crate::machine::write::question::{Action, Deed, EntryQuestion};
 use crate::machine::write::{Approval, Plan, Summary};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -246,7 +247,7 @@ async fn switch(
             State::Done => Deed::Complete,
             State::Open => Deed::Reopen,
         },
-        subject: Subject::new(place, described, subject),
+        subject: describe::subject(call, place, described, subject),
         details: Vec::new(),
         consequences: scheduling.consequences(),
     };

@@ -1,6 +1,7 @@
 //! The tools create_event, create_task and create_journal.
 
 use super::arguments::{Confirmable, EventFields, JournalFields, TaskFields};
+use super::describe;
 use super::destination::{default_destination, destination};
 use super::fields::Fields;
 use super::notes::time_warnings;
@@ -13,7 +14,7 @@ use crate::machine::present::{Depth, EntryView, Shortener, Time, ToolResult};
 use crate::machine::query::Call;
 use crate::machine::query::conflicts::{self, Conflicts, Proposal};
 use crate::machine::query::selection::{id_of, shown_etag};
-use crate::machine::write::question::{Action, Consequences, Deed, EntryQuestion, Loss, Subject};
+use crate::machine::write::question::{Action, Consequences, Deed, EntryQuestion, Loss};
 use crate::machine::write::{Approval, Notice, Operation, Origin, Plan, Summary, Write};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -169,7 +170,7 @@ async fn create(
     let approval = Approval::needed_if(!consequences.losses.is_empty());
     let question = EntryQuestion {
         deed: Deed::Create,
-        subject: Subject::whole(&place, &entry),
+        subject: describe::whole(call, &place, &entry),
         details: Vec::new(),
         consequences,
     };

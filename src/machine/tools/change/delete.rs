@@ -1,6 +1,7 @@
 //! The tools delete_event, delete_task and delete_journal.
 
 use super::arguments::Confirmable;
+use super::describe;
 use super::notes::note_detail;
 use super::subtasks::{self, SubtaskAction, Subtasks};
 use super::target::WriteTarget;
@@ -12,7 +13,7 @@ use crate::machine::error::{Result, fail};
 use crate::machine::present::ToolResult;
 use crate::machine::query::Call;
 use crate::machine::query::selection::{Scope, Selection, id_of};
-use crate::machine::write::question::{Action, Deed, Detail, EntryQuestion, Subject};
+use crate::machine::write::question::{Action, Deed, Detail, EntryQuestion};
 use crate::machine::write::{Approval, Plan, Summary};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -146,7 +147,7 @@ async fn delete(
     }
     let question = EntryQuestion {
         deed: Deed::Delete,
-        subject: Subject::new(place, entry, &selection.subject),
+        subject: describe::subject(call, place, entry, &selection.subject),
         details,
         consequences: scheduling.consequences(),
     };

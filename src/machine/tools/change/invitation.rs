@@ -1,6 +1,7 @@
 //! The tool respond_to_event.
 
 use super::arguments::Confirmable;
+use super::describe;
 use super::scheduling::{Scheduling, WriteKind};
 use super::target::WriteTarget;
 use crate::calendar::{Kind, edit};
@@ -8,11 +9,13 @@ use crate::machine::error::{Result, fail};
 use crate::machine::present::{Shortener, ToolResult};
 use crate::machine::query::Call;
 use crate::machine::query::selection::{Scope, Selection, id_of};
-use crate::machine::write::question::{Action, Answer, Deed, Detail, EntryQuestion, Subject};
+use crate::machine::write::question::{Action, Answer, Deed, Detail, EntryQuestion};
 use crate::machine::write::{Approval, Notice, Plan, Summary};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+const GOES_ON: &str = "The user organises this meeting, so it goes on for the others. To cancel it \
+    for everybody, use update_event with status CANCELLED, or delete_event.";
 const MAY_SEND_NO_REPLY: &str =
     "The event is marked as cancelled here, so the server may send no reply.";
 
@@ -64,8 +67,9 @@ pub async fn respond(call: &Call, arguments: RespondToEvent) -> Result<Plan<Resp
     let is_organizer = details.organizer(own).is_some_and(|person| person.is_self);
     if is_organizer && !details.attendees(own).any(|person| person.is_self) {
         return fail(
-            "The user is this event's organiser, and has no invitation to answer. To call it \
-             off, use update_event or delete_event.",
+            "The user is this event's organiser and has no invitation to answer, so it goes on \
+             for any others. To cancel it for everybody, use update_event with status CANCELLED, \
+             or delete_event.",
         );
     }
     let (answered, address) = edit::reply(entry, subject.slot, status, target.editing(call))?;
@@ -79,6 +83,11 @@ pub async fn respond(call: &Call, arguments: RespondToEvent) -> Result<Plan<Resp
         scheduling: is_sent,
     };
     let summary = Summary::new(Action::Answer, &result.id, None);
+    let has_others = details.attendees(own).any(|person| !person.is_self);
+    let goes_on_for_others = is_organizer && has_others && answer == Answer::Decline;
+    if goes_on_for_others {
+        call.note(GOES_ON);
+    }
     let new_subject = Selection::new(&answered, subject.slot, None)?.subject;
     if answer != Answer::Decline && answered.details(&new_subject).transparent() == Some(true) {
         call.note(
@@ -98,10 +107,13 @@ pub async fn respond(call: &Call, arguments: RespondToEvent) -> Result<Plan<Resp
     }
     let mut question = EntryQuestion {
         deed: Deed::Answer(answer),
-        subject: Subject::new(&place, entry, &subject),
+        subject: describe::subject(call, &place, entry, &subject),
         details: Vec::new(),
         consequences: scheduling.consequences(),
     };
+    if goes_on_for_others {
+        question.details.push(Detail::GoesOnForOthers);
+    }
     if subject.slot.is_none() && entry.schedule.overridden().next().is_some() {
         question.details.push(Detail::ReplacesSingleAnswers);
     }

@@ -10,6 +10,7 @@ pub mod complete;
 pub mod create;
 pub mod delete;
 mod delivery;
+mod describe;
 mod destination;
 mod fields;
 pub mod invitation;

@@ -1,6 +1,7 @@
 //! The tools move_event and move_task.
 
 use super::arguments::Confirmable;
+use super::describe;
 use super::destination::destination;
 use super::move_step::{landing_place, move_step};
 use super::subtasks::{self, SubtaskAction};
@@ -12,7 +13,7 @@ use crate::machine::error::{Result, fail};
 use crate::machine::present::ToolResult;
 use crate::machine::query::Call;
 use crate::machine::query::selection::{Scope, id_of};
-use crate::machine::write::question::{Action, Deed, EntryQuestion, Loss, Subject};
+use crate::machine::write::question::{Action, Deed, EntryQuestion, Loss};
 use crate::machine::write::{Approval, Plan, Summary};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -132,9 +133,9 @@ async fn relocate(
     }
     let question = EntryQuestion {
         deed: Deed::Move {
-            to: Rc::clone(calendar),
+            to: describe::calendar(call, calendar),
         },
-        subject: Subject::whole(from, entry),
+        subject: describe::whole(call, from, entry),
         details: Vec::new(),
         consequences,
     };

@@ -2,6 +2,7 @@
 
 use super::amendment::{Affected, Amendment};
 use super::arguments::{Confirmable, EventChanges};
+use super::describe;
 use super::fields::Fields;
 use super::notes::note_amendment;
 use super::steps::require_attachments_in;
@@ -14,7 +15,7 @@ use crate::machine::present::{Depth, EntryView, Shortener, ToolResult};
 use crate::machine::query::Call;
 use crate::machine::query::conflicts::{self, Conflict, Proposal};
 use crate::machine::query::selection::{Scope, Selection, id_of, locate, show};
-use crate::machine::write::question::{Action, Deed, EntryQuestion, Loss, Subject, Times};
+use crate::machine::write::question::{Action, Deed, EntryQuestion, Loss, Times};
 use crate::machine::write::{Approval, Handover, Notice, Operation, Origin, Plan, Summary, Write};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -142,16 +143,16 @@ pub async fn series(call: &Call, arguments: SplitSeries) -> Result<Plan<Split>> 
             call.note(
                 "That is the first occurrence, so the whole series was changed and not split.",
             );
-            (vec![replace], amendment.question(&place))
+            (vec![replace], amendment.question(call, &place))
         }
         Some(head) => {
             let question = EntryQuestion {
                 deed: Deed::Split {
-                    at: Times::of(&first),
+                    at: Times::of(old, &first),
                     kept: head.schedule.count(),
                     changed: effect.changed.clone(),
                 },
-                subject: Subject::whole(&place, old),
+                subject: describe::whole(call, &place, old),
                 details: amendment.details(Affected::Later),
                 consequences: scheduling.consequences(),
             };

@@ -186,8 +186,7 @@ pub async fn include<R: 'static, S>(
     notes.pass_on(call, "Subtask", |index| under[index].source.id());
 
     let heading = Heading::WithSubtasks {
-        to_the_task: summary.action,
-        to_the_subtasks: to_subtasks.action,
+        to_subtasks: to_subtasks.action,
     };
     summary.subtasks = Some(Tally {
         action: to_subtasks.action,

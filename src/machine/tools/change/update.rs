@@ -214,7 +214,7 @@ async fn update<E: 'static>(
         ..result
     });
     Ok(plan
-        .asking(approval_of(&amendment), amendment.question(&place))
+        .asking(approval_of(&amendment), amendment.question(call, &place))
         .with_summary(summary))
 }
 

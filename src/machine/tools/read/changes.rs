@@ -1,12 +1,13 @@
 //! list_changes, which lists the changes in the history.
 
-use crate::calendar::details::TextField;
-use crate::calendar::{Entry, Occurrence};
+use crate::calendar::details::{OwnAddresses, TextField};
+use crate::calendar::{Entry, Occurrence, edit};
 use crate::dav::id;
 use crate::machine::error::Result;
 use crate::machine::history::{ChangeStep, RecentChange};
 use crate::machine::present::{Shortener, ToolResult, counted, non_empty};
 use crate::machine::query::Call;
+use crate::machine::query::selection::locate;
 use crate::message::message;
 use crate::text::{self, Untrusted};
 use schemars::JsonSchema;
@@ -100,8 +101,9 @@ fn describe(call: &Call, step: &ChangeStep) -> Option<ChangedEntry> {
     }
     let parse = |bytes: &[u8]| Entry::parse(bytes, call.viewer()).ok();
     let (old, new) = (parse(&step.before), parse(&record.after));
+    let own = &call.discovery(&place.calendar).own;
     let (mut title, mut when) = (None, None);
-    if let Some((entry, occurrence)) = subject(old.as_ref(), new.as_ref()) {
+    if let Some((entry, occurrence)) = subject(old.as_ref(), new.as_ref(), own) {
         title = entry.details(&occurrence).text(TextField::Summary);
         when = occurrence.anchor();
     }
@@ -113,10 +115,19 @@ fn describe(call: &Call, step: &ChangeStep) -> Option<ChangedEntry> {
     })
 }
 
-/// Finds what a step was about: the occurrence of a series that came, moved or went, or else the
+/// Finds what a step was about: the occurrence of a series that came, changed or went, or else the
 /// entry as a whole. It also gives the version of the entry which has that occurrence.
-fn subject<'a>(old: Option<&'a Entry>, new: Option<&'a Entry>) -> Option<(&'a Entry, Occurrence)> {
+fn subject<'a>(
+    old: Option<&'a Entry>,
+    new: Option<&'a Entry>,
+    own: &OwnAddresses,
+) -> Option<(&'a Entry, Occurrence)> {
     if let (Some(old), Some(new)) = (old, new) {
+        let slots = edit::changed_slots(old, new, own).unwrap_or_default();
+        if let Some(&slot) = slots.first() {
+            let find = |entry| Some((entry, locate(entry, Some(slot)).ok()?));
+            return find(new).or_else(|| find(old));
+        }
         for (one, other) in [(new, old), (old, new)] {
             if let Some(occurrence) = one.schedule.first_difference(&other.schedule) {
                 return Some((one, occurrence));

@@ -1,11 +1,10 @@
 //! The facts of a question.
 
 use super::consequences::Consequences;
-use super::subject::{Subject, Times};
-use crate::calendar::clock::{Instant, When};
+use super::detail::Detail;
+use super::subject::{CalendarName, Subject, Times};
+use crate::calendar::clock::Instant;
 use crate::calendar::edit::Field;
-use crate::dav::registry::Calendar;
-use std::rc::Rc;
 
 /// What a person is asked about one plan.
 pub enum Question {
@@ -79,7 +78,7 @@ pub enum Deed {
     Complete,
     Reopen,
     Move {
-        to: Rc<Calendar>,
+        to: CalendarName,
     },
     Answer(Answer),
     /// A step of the change that was made at that time is reversed.
@@ -99,80 +98,21 @@ pub enum Answer {
 
 /// How an undo reverses one step.
 pub enum Reversal {
-    /// The entry that was created is deleted.
+    /// The entry or occurrence that was added is deleted.
     Delete,
-    /// The entry that was edited gets its earlier version again.
-    Revert(Option<Revert>),
-    /// The entry that was deleted is put back.
+    /// The entry that was edited gets its earlier version again. The details say how that differs.
+    Revert,
+    /// The entry or occurrence that was deleted is put back.
     Restore,
     /// The meeting is back already, and only its notices are left to send.
     Announce,
     /// A move got no further than its copy, and that is deleted.
     DeleteCopy {
-        original_in: Rc<Calendar>,
+        original_in: CalendarName,
     },
     MoveBack {
-        to: Rc<Calendar>,
+        to: CalendarName,
     },
-}
-
-/// The first thing that an undo changes in the times of an entry.
-pub enum Revert {
-    /// The entry is a series again, with so many occurrences if it has a known end.
-    RepeatsAgain(Option<usize>),
-    BringsBackTime(Times),
-    BringsBackOccurrence(Times),
-    RemovesOccurrence(Times),
-}
-
-/// Something that a deed does to its entry, and that a person should know before they agree.
-pub enum Detail {
-    /// The entry gets this STATUS.
-    NewStatus(&'static str),
-    Removed(Field),
-    /// The deleted occurrences with these slots come back.
-    BringsBack(Vec<When>),
-    /// A single entry, or one occurrence alone, gets other times.
-    Moves {
-        from: Times,
-        to: Times,
-    },
-    /// The occurrence by which a series is given its new time gets other times.
-    OccurrenceMoves {
-        from: Times,
-        to: Times,
-    },
-    /// The first start of a series gets other times, and all occurrences follow.
-    SeriesMoves {
-        from: Times,
-        to: Times,
-    },
-    /// The occurrences after the first of a split get other times too.
-    LaterOnesFollow,
-    /// So many occurrences were moved on their own, and do not follow their series.
-    KeepTheirTimes(usize),
-    StopsRepeating,
-    /// The series has a new rule. If that has a known end, it gives `size` occurrences up to
-    /// `last`.
-    NewRule {
-        size: Option<usize>,
-        last: Option<When>,
-    },
-    /// So many changed or deleted occurrences have no place under the new rule.
-    DropsExceptions(usize),
-    /// The user is only an attendee of the meeting.
-    OnlyOwnCopy,
-    /// The attendees' answers are reset.
-    RepliesReset,
-    /// The occurrence that is deleted is the only one left of its series.
-    IsTheLast,
-    /// So many subtasks lose their parent. An undo does not say how many of them are `open`.
-    Orphans {
-        all: usize,
-        open: Option<usize>,
-    },
-    /// An answer to a whole series takes the place of those to its occurrences.
-    ReplacesSingleAnswers,
 }
 
 /// What the changes of a group come to.
@@ -180,10 +120,7 @@ pub enum Heading {
     /// They are those of `apply_changes`, counted with the gravest first.
     Batch(Vec<Tally>),
     /// They are the change to a task, which comes last, and those to its subtasks.
-    WithSubtasks {
-        to_the_task: Action,
-        to_the_subtasks: Action,
-    },
+    WithSubtasks { to_subtasks: Action },
     /// They reverse the steps of the change that was made at that time.
     Undo { made_at: Instant },
 }

@@ -1,12 +1,19 @@
 //! The wording of a whole question, and of one about several changes.
 
 use super::consequences::Notification;
-use super::facts::{Action, GroupQuestion, Heading, Question, Tally};
+use super::facts::{
+    Action, Deed, EntryQuestion, GroupQuestion, Heading, Question, Reversal, Tally,
+};
 use super::phrases::Phrases;
 use super::style::{Position, Style};
+use super::subject::CalendarName;
 use crate::calendar::clock::When;
-use crate::dav::registry::Calendar;
 use crate::machine::present::counted;
+use crate::text::listed;
+use std::collections::{BTreeMap, BTreeSet};
+
+/// A heading names at most so many calendars.
+const MAX_CALENDARS: usize = 3;
 
 impl Question {
     /// Words the question.
@@ -19,33 +26,62 @@ impl Question {
 }
 
 impl GroupQuestion {
-    /// Words it as a heading, which says what holds for all, and a line for each change.
+    /// Words it as a heading, and a line for each change. Claude Code shows only three lines, so
+    /// the heading has no more, and holds all that the answer depends on.
     fn render_alone(&self, style: Style) -> String {
         let phrases = Phrases {
             style,
             position: Position::Alone,
         };
-        let only_calendar = self.only_calendar();
-        let place = only_calendar.map(|calendar| format!(", all in calendar {}", calendar.id()));
-        let mut lines = vec![format!(
-            "{}? {} Times are in {}{}.",
-            self.opening(phrases),
-            self.closing(phrases),
-            style.viewer.name(),
-            place.unwrap_or_default()
-        )];
-        lines.extend(self.member_lines(style, only_calendar));
+        let entries = self.entries();
+        let mut lines = vec![
+            self.first_line(&entries, phrases),
+            self.closing(&entries, phrases),
+        ];
+        if let Some(cautions) = cautions_of(&entries) {
+            lines.push(cautions);
+        }
+        let calendars: BTreeSet<_> = entries
+            .iter()
+            .map(|one| &one.subject.calendar.short)
+            .collect();
+        let position = match calendars.len() {
+            1 => Position::InListOfOneCalendar,
+            _ => Position::InList,
+        };
+        lines.extend(self.member_lines(Phrases { style, position }));
         lines.join("\n")
     }
 
-    /// The calendar of all its entries, if they share one.
-    fn only_calendar(&self) -> Option<&Calendar> {
-        let entries = self.entries();
-        let first = &*entries.first()?.subject.calendar;
-        let is_shared = entries
+    /// Says what is done, where and to which dates.
+    fn first_line(&self, entries: &[&EntryQuestion], phrases: Phrases) -> String {
+        if let Some(task) = self.parent_task() {
+            return format!("{}?{}", self.opening(phrases), task.title(phrases));
+        }
+        let sources = calendars(entries.iter().map(|one| &one.subject.calendar), phrases);
+        let mut line = format!("{} in {sources}?", self.opening(phrases));
+        if let Some(dates) = dates_of(entries, phrases) {
+            line += &format!(" The entries are dated {dates}.");
+        }
+        let destinations: Vec<_> = entries
             .iter()
-            .all(|one| one.subject.calendar.id() == first.id());
-        is_shared.then_some(first)
+            .filter_map(|one| destination_of(one))
+            .collect();
+        if !destinations.is_empty() {
+            line += &format!(
+                " What is moved goes to {}.",
+                calendars(destinations, phrases)
+            );
+        }
+        line
+    }
+
+    /// The question about the task whose subtasks follow it, if the group has one that changes.
+    fn parent_task(&self) -> Option<&EntryQuestion> {
+        match (&self.heading, self.members.last()?) {
+            (Heading::WithSubtasks { .. }, Some(Question::Entry(task))) => Some(task),
+            _ => None,
+        }
     }
 
     /// Says what the changes come to, without a final mark.
@@ -60,51 +96,68 @@ impl GroupQuestion {
                     tallies.join(", ")
                 )
             }
-            Heading::WithSubtasks {
-                to_the_task,
-                to_the_subtasks,
-            } => {
-                let mut subtasks = counted(count.saturating_sub(1), "subtask");
-                if to_the_subtasks != to_the_task {
-                    subtasks = format!("{} {subtasks}", to_the_subtasks.verb().to_lowercase());
+            Heading::WithSubtasks { to_subtasks } => {
+                let (verb, subtasks) = (
+                    to_subtasks.verb(),
+                    counted(count.saturating_sub(1), "subtask"),
+                );
+                match self.parent_task() {
+                    Some(task) => {
+                        let verb = verb.to_lowercase();
+                        format!("{}, and {verb} {subtasks} under it", task.opening(phrases))
+                    }
+                    None => format!("{verb} {subtasks} of a task"),
                 }
-                format!(
-                    "{} a task, the last below, and {subtasks}",
-                    to_the_task.verb()
-                )
             }
             Heading::Undo { made_at } => {
                 let made_at = phrases.moment(When::At(*made_at));
-                format!(
-                    "Undo the change of {made_at}, in {}",
-                    counted(count, "step")
-                )
+                format!("Undo the change of {made_at} ({})", self.undone_steps())
             }
         }
     }
 
+    /// Counts the steps that an undo reverses, by what they had done.
+    fn undone_steps(&self) -> String {
+        let mut counts = BTreeMap::new();
+        for one in self.entries() {
+            let Deed::Undo { reversal, .. } = &one.deed else {
+                continue;
+            };
+            let undone = match reversal {
+                Reversal::Delete => Action::Create,
+                Reversal::Revert => Action::Edit,
+                Reversal::Restore | Reversal::Announce => Action::Delete,
+                Reversal::DeleteCopy { .. } | Reversal::MoveBack { .. } => Action::Move,
+            };
+            *counts.entry(undone).or_insert(0) += 1;
+        }
+        let words = counts
+            .into_iter()
+            .map(|(action, count)| counted(count, action.noun()));
+        words.collect::<Vec<_>>().join(", ")
+    }
+
     /// Says whether anybody hears of the changes, and whether they can be undone.
-    fn closing(&self, phrases: Phrases) -> String {
+    fn closing(&self, entries: &[&EntryQuestion], phrases: Phrases) -> String {
         let members = self.members.iter().flatten();
         let notifying = members.filter(|member| member.may_notify()).count();
         let who = match notifying {
             0 => Notification::Nobody.sentence(),
             count => format!("{} may notify other people.", counted(count, "change")),
         };
-        let entries = self.entries();
         let has_losses = entries
             .iter()
             .any(|one| !one.consequences.losses.is_empty());
         let undo = if has_losses && phrases.style.has_history {
-            "Some of it cannot be undone, as said below."
+            "Some of it cannot be undone."
         } else {
             phrases.undoability(notifying > 0)
         };
-        format!("{who} {undo}")
+        format!("{who} {undo} Times are in {}.", phrases.style.viewer.name())
     }
 
     /// A numbered line for each change. The changes of a group within this one are indented.
-    fn member_lines(&self, style: Style, only_calendar: Option<&Calendar>) -> Vec<String> {
+    fn member_lines(&self, phrases: Phrases) -> Vec<String> {
         let mut lines = Vec::new();
         for (member, number) in self.members.iter().zip(1..) {
             let Some(member) = member else {
@@ -118,14 +171,14 @@ impl GroupQuestion {
             };
             match member {
                 Question::Entry(question) => {
-                    let line = question.render_in_list(style, only_calendar);
-                    lines.push(format!("{number}. {mark}{line}"));
+                    lines.push(format!(
+                        "{number}. {mark}{}",
+                        question.render_in_list(phrases)
+                    ));
                 }
                 Question::Group(group) => {
-                    let position = Position::InList { only_calendar };
-                    let opening = group.opening(Phrases { style, position });
-                    lines.push(format!("{number}. {mark}{opening}."));
-                    for line in group.member_lines(style, only_calendar) {
+                    lines.push(format!("{number}. {mark}{}.", group.opening(phrases)));
+                    for line in group.member_lines(phrases) {
                         lines.push(format!("    {line}"));
                     }
                 }
@@ -133,6 +186,66 @@ impl GroupQuestion {
         }
         lines
     }
+}
+
+/// Names calendars, each once, as in "calendars home and work".
+fn calendars<'a>(names: impl IntoIterator<Item = &'a CalendarName>, phrases: Phrases) -> String {
+    let distinct: BTreeMap<_, _> = names.into_iter().map(|name| (&name.short, name)).collect();
+    let noun = if distinct.len() == 1 {
+        "calendar"
+    } else {
+        "calendars"
+    };
+    let names = distinct.into_values().map(|name| phrases.calendar(name));
+    format!("{noun} {}", listed(names, MAX_CALENDARS))
+}
+
+/// The calendar that the entry is moved to, if it is moved.
+fn destination_of(question: &EntryQuestion) -> Option<&CalendarName> {
+    match &question.deed {
+        Deed::Move { to }
+        | Deed::Undo {
+            reversal: Reversal::MoveBack { to },
+            ..
+        } => Some(to),
+        _ => None,
+    }
+}
+
+/// The first and the last day of the entries that have a date. A series counts with its first.
+fn dates_of(entries: &[&EntryQuestion], phrases: Phrases) -> Option<String> {
+    let day_of = |one: &&EntryQuestion| {
+        let times = match &one.deed {
+            Deed::Split { at, .. } => at,
+            _ => &one.subject.times,
+        };
+        let first = times.start.or(times.end)?;
+        Some(phrases.style.viewer.wall_of(first).start_of_day())
+    };
+    let days: BTreeSet<_> = entries.iter().filter_map(day_of).collect();
+    let (first, last) = (days.first()?, days.last()?);
+    if first == last {
+        return Some(first.readable_date());
+    }
+    Some(format!(
+        "{} to {}",
+        first.readable_date(),
+        last.readable_date()
+    ))
+}
+
+/// Says each warning and loss of the entries once, if there are any.
+fn cautions_of(entries: &[&EntryQuestion]) -> Option<String> {
+    let mut sentences = Vec::new();
+    for one in entries {
+        let owner = one.consequences.owner.iter().map(|owner| owner.sentence());
+        for sentence in owner.chain(one.consequences.cautions().map(str::to_owned)) {
+            if !sentences.contains(&sentence) {
+                sentences.push(sentence);
+            }
+        }
+    }
+    (!sentences.is_empty()).then(|| format!("For one or more of them: {}", sentences.join(" ")))
 }
 
 impl Action {

@@ -5,6 +5,7 @@
 //! get into our own sentences.
 
 mod consequences;
+mod detail;
 mod facts;
 mod group;
 mod phrases;
@@ -13,9 +14,9 @@ mod style;
 mod subject;
 
 pub use consequences::{Consequences, Loss, Notification, Owner, Party};
+pub use detail::{AlarmTime, Detail};
 pub use facts::{
-    Action, Answer, Deed, Detail, EntryQuestion, GroupQuestion, Heading, Question, Reversal,
-    Revert, Tally,
+    Action, Answer, Deed, EntryQuestion, GroupQuestion, Heading, Question, Reversal, Tally,
 };
 pub use style::Style;
-pub use subject::{Subject, Times};
+pub use subject::{CalendarName, Subject, Times};

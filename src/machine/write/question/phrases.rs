@@ -1,97 +1,179 @@
 //! The words for times, calendars and entries, of which the sentences of a question are made.
 
 use super::style::{Position, Style};
-use super::subject::{Extent, Subject, Times};
+use super::subject::{CalendarName, Extent, Subject, Times};
 use crate::calendar::Kind;
 use crate::calendar::clock::{Wall, When};
+use crate::calendar::edit::Field;
+use crate::calendar::zone::Zone;
 use crate::machine::present::counted;
+use crate::text::{Title, listed};
+
+/// A list of dates or the like is cut short after so many items.
+pub const MAX_LISTED: usize = 6;
 
 /// Words things in one style, for one position.
 #[derive(Clone, Copy)]
 pub struct Phrases<'a> {
     pub style: Style<'a>,
-    pub position: Position<'a>,
+    pub position: Position,
 }
 
 impl Phrases<'_> {
+    pub fn is_alone(self) -> bool {
+        matches!(self.position, Position::Alone)
+    }
+
     /// A date, or a time on the user's clock, without the zone.
     pub fn moment(self, when: When) -> String {
         self.style.viewer.readable(when)
     }
 
+    /// Words the times of an event or a journal entry, as in "Mon 2027-01-04 09:00-10:00
+    /// Europe/Berlin". Where the entry's own clock shows other times, those follow in brackets.
+    pub fn span(self, times: &Times) -> String {
+        let Some(start) = times.start.or(times.end) else {
+            return "no date".to_owned();
+        };
+        let viewer = self.style.viewer;
+        let mut words = span_in(viewer, start, times.end) + &self.zone_after(start);
+        let start_zone = times.start_zone.as_ref().unwrap_or(viewer);
+        let end_zone = times.end_zone.as_ref().unwrap_or(start_zone);
+        let end = times.end.unwrap_or(start);
+        if self.shows_the_same(start_zone, start) && self.shows_the_same(end_zone, end) {
+            return words;
+        }
+        if start_zone.name() == end_zone.name() {
+            words += &format!(
+                " [{} {}]",
+                span_in(start_zone, start, times.end),
+                start_zone.name()
+            );
+        } else {
+            let (start, end) = (
+                start_zone.readable_with_zone(start),
+                end_zone.readable_with_zone(end),
+            );
+            words += &format!(" [{start} to {end}]");
+        }
+        words
+    }
+
+    /// Words a task's start or due time, which the entry states in `own_zone`.
+    fn point(self, when: When, own_zone: Option<&Zone>) -> String {
+        let mut words = self.moment(when) + &self.zone_after(when);
+        if let Some(zone) = own_zone
+            && !self.shows_the_same(zone, when)
+        {
+            words += &format!(" [{}]", zone.readable_with_zone(when));
+        }
+        words
+    }
+
     /// The user's zone, to follow a time, unless a heading has named it.
     fn zone_after(self, when: When) -> String {
-        match (when, self.position) {
-            (When::At(_), Position::Alone) => format!(" {}", self.style.viewer.name()),
+        match when {
+            When::At(_) if self.is_alone() => format!(" {}", self.style.viewer.name()),
             _ => String::new(),
         }
     }
 
-    /// Words times as in "Mon 2027-01-04 09:00-10:00 Europe/Berlin".
-    pub fn times(self, times: Times) -> String {
-        let Some(first) = times.start.or(times.end) else {
-            return "no date".to_owned();
-        };
-        let until = match (times.start, times.end) {
-            (Some(When::At(start)), Some(When::At(end))) if end > start => {
-                let (start, end) = (self.style.viewer.wall(start), self.style.viewer.wall(end));
-                if start.day_number() == end.day_number() {
-                    format!("-{}", end.hour_and_minute())
-                } else {
-                    format!(" to {}", end.readable())
-                }
-            }
-            (Some(When::Day(start)), Some(When::Day(end))) if (end - start).whole_days() > 1 => {
-                format!(" to {}", Wall::midnight(end).plus_days(-1).readable_date())
-            }
-            _ => String::new(),
-        };
-        format!("{}{until}{}", self.moment(first), self.zone_after(first))
+    /// Whether the clocks of that zone show the same as the user's at that time.
+    fn shows_the_same(self, zone: &Zone, when: When) -> bool {
+        zone.wall_of(when) == self.style.viewer.wall_of(when)
     }
 
-    /// Words a subject as in "the event (Mon 2027-01-04 09:00-10:00) in calendar /alice/work/".
-    /// `article` begins the words for a series.
-    pub fn subject(self, subject: &Subject, article: &str) -> String {
-        let noun = match subject.kind {
+    /// Words the times of any kind of entry.
+    pub fn times(self, times: &Times) -> String {
+        let (Kind::Task, Some(due)) = (times.kind, times.end) else {
+            return self.span(times);
+        };
+        let due_words = self.point(due, times.end_zone.as_ref());
+        match times.start {
+            Some(start) if start != due => format!("from {}, due {due_words}", self.moment(start)),
+            _ => format!("due {due_words}"),
+        }
+    }
+
+    /// Words new times, to follow "It will". Of a task, it names only what differs from the `old`.
+    pub fn new_times(self, old: &Times, new: &Times) -> String {
+        if new.kind != Kind::Task {
+            let viewer = self.style.viewer;
+            let verb = match new.start.zip(new.end) {
+                Some((start, end)) if last_day(viewer, start, end).is_some() => "run from",
+                _ => "be on",
+            };
+            return format!("{verb} {}", self.span(new));
+        }
+        // A start that is the due time is only how some apps store a task without one.
+        let own_start = |times: &Times| times.start.filter(|_| times.start != times.end);
+        let mut changes = Vec::new();
+        if own_start(new) != own_start(old) {
+            changes.push(match new.start {
+                Some(start) => format!("start on {}", self.point(start, new.start_zone.as_ref())),
+                None => "have no start".to_owned(),
+            });
+        }
+        if new.end != old.end || changes.is_empty() {
+            changes.push(match new.end {
+                Some(due) => format!("be due {}", self.point(due, new.end_zone.as_ref())),
+                None => "have no due date".to_owned(),
+            });
+        }
+        changes.join(" and ")
+    }
+
+    /// The text in quotation marks, if text may be quoted and this one is not withheld.
+    pub fn quoted(self, text: Option<&Title>) -> Option<String> {
+        if self.style.quotes_text {
+            text?.quoted()
+        } else {
+            None
+        }
+    }
+
+    /// Names a calendar, as in `work`, or `"Family" (home)` if text may be quoted.
+    pub fn calendar(self, name: &CalendarName) -> String {
+        match self.quoted(name.shown.as_ref()) {
+            Some(shown) if shown.trim_matches('"').eq_ignore_ascii_case(&name.short) => shown,
+            Some(shown) => format!("{shown} ({})", name.short),
+            None => name.short.clone(),
+        }
+    }
+
+    /// Words a subject, as in "the event (Mon 2027-01-04 09:00-10:00) in calendar work".
+    /// `series_article` begins the words for a series.
+    pub fn subject(self, subject: &Subject, series_article: &str) -> String {
+        let times = &subject.times;
+        let noun = match times.kind {
             Kind::Journal => "journal entry",
             kind => kind.noun(),
         };
-        let Times { start, end } = subject.times;
-        let due = end.filter(|_| subject.kind == Kind::Task);
-        let time = match (due, subject.created) {
-            (Some(due), _) => {
-                let from = match start {
-                    Some(start) if start != due => format!("from {}, ", self.moment(start)),
-                    _ => String::new(),
-                };
-                format!("{from}due {}{}", self.moment(due), self.zone_after(due))
-            }
-            (None, Some(created)) if start.or(end).is_none() => {
+        let time = match subject.created {
+            Some(created) if times.start.or(times.end).is_none() => {
                 format!("no date, created {}", self.moment(When::At(created)))
             }
-            _ => self.times(subject.times),
+            _ => self.times(times),
         };
-        let first = if due.is_some() { "first" } else { "first on" };
-        let mut words = match subject.extent {
+        let mut words = match &subject.extent {
             Extent::Single => format!("the {noun} ({time})"),
             Extent::Occurrence => format!("one occurrence ({time}) of a repeating {noun}"),
-            Extent::Series { size } => {
-                format!(
-                    "{article} {noun} series ({}, {first} {time})",
-                    occurrences(size)
-                )
+            Extent::Series { rule, size } => {
+                let rule = rule
+                    .as_ref()
+                    .map(|rule| format!("{rule}; "))
+                    .unwrap_or_default();
+                let is_due = times.kind == Kind::Task && times.end.is_some();
+                let first = if is_due { "first" } else { "first on" };
+                let size = occurrences(*size);
+                format!("{series_article} {noun} series ({rule}{size}, {first} {time})")
             }
         };
         if subject.attendees > 0 {
             words += &format!(" with {}", counted(subject.attendees, "attendee"));
         }
-        if !matches!(
-            self.position,
-            Position::InList {
-                only_calendar: Some(_)
-            }
-        ) {
-            words += &format!(" in calendar {}", subject.calendar.id());
+        if !matches!(self.position, Position::InListOfOneCalendar) {
+            words += &format!(" in calendar {}", self.calendar(&subject.calendar));
         }
         words
     }
@@ -108,10 +190,59 @@ impl Phrases<'_> {
     }
 }
 
+/// Words a start and any end on the clocks of one zone, without its name.
+fn span_in(zone: &Zone, start: When, end: Option<When>) -> String {
+    let first = zone.readable(start);
+    let Some(end) = end else {
+        return first;
+    };
+    match (last_day(zone, start, end), end) {
+        (Some(last), When::Day(_)) => format!("{first} to {}", last.readable_date()),
+        (Some(last), When::At(_)) => format!("{first} to {}", last.readable()),
+        (None, When::At(instant)) if end > start => {
+            format!("{first}-{}", zone.wall(instant).hour_and_minute())
+        }
+        (None, _) => first,
+    }
+}
+
+/// Where a span ends, if that is on a later day than its start. An end that is a date is exclusive.
+fn last_day(zone: &Zone, start: When, end: When) -> Option<Wall> {
+    let last = match end {
+        When::Day(date) => Wall::midnight(date).plus_days(-1),
+        When::At(instant) => zone.wall(instant),
+    };
+    (last.day_number() > zone.wall_of(start).day_number()).then_some(last)
+}
+
 /// Words the size of a series.
 pub fn occurrences(size: Option<usize>) -> String {
     match size {
         Some(count) => counted(count, "occurrence"),
         None => "no known end".to_owned(),
     }
+}
+
+/// What a person calls a field.
+pub fn field_name(field: Field) -> &'static str {
+    match field {
+        Field::Summary => "title",
+        Field::Url => "link",
+        Field::Private => "privacy",
+        Field::Transparent => "busy status",
+        Field::PercentComplete => "progress",
+        Field::Parent => "parent task",
+        Field::Alarms => "reminders",
+        Field::Due => "due date",
+        Field::Timezone => "time zone",
+        Field::Recurrence => "repetition",
+        Field::Restore => "deleted occurrences",
+        _ => field.name(),
+    }
+}
+
+/// Lists fields in a person's words, as in "title, start and end".
+pub fn field_names(fields: &[Field]) -> String {
+    let names = fields.iter().map(|&field| field_name(field).to_owned());
+    listed(names, fields.len())
 }

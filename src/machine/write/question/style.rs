@@ -1,7 +1,6 @@
 //! What the wording of a question depends on, beside its facts.
 
 use crate::calendar::zone::Zone;
-use crate::dav::registry::Calendar;
 
 /// The settings under which a question is worded.
 #[derive(Clone, Copy)]
@@ -16,9 +15,11 @@ pub struct Style<'a> {
 
 /// Where the words about one entry stand, which decides what they can leave out.
 #[derive(Clone, Copy)]
-pub enum Position<'a> {
+pub enum Position {
     /// They are the whole question.
     Alone,
-    /// They are a line under a heading, which names the zone, and the calendar if all share one.
-    InList { only_calendar: Option<&'a Calendar> },
+    /// They are a line under a heading, which names the user's zone.
+    InList,
+    /// They are a line under a heading that names the entry's calendar too.
+    InListOfOneCalendar,
 }

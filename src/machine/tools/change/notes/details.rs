@@ -5,9 +5,12 @@ use crate::machine::write::question::{Detail, Style};
 
 /// Adds the detail to the call's notes, in the words that a person would read.
 pub fn note_detail(call: &Call, detail: &Detail) {
-    call.note(detail.sentence(Style {
+    let style = Style {
         viewer: call.viewer(),
         has_history: call.config().history,
         quotes_text: false,
-    }));
+    };
+    if let Some(sentence) = detail.sentence(style) {
+        call.note(sentence);
+    }
 }

@@ -4,6 +4,7 @@ mod obstacle;
 mod recorded;
 mod reversal;
 mod reverse_write;
+mod revert;
 mod safeguards;
 mod tool;
 

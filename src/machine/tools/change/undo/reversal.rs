@@ -71,16 +71,18 @@ pub async fn reverse(
     for caution in consequences.cautions() {
         call.note(caution);
     }
-    if let Some(orphans) = &orphans {
-        note_detail(call, orphans);
+    let mut details = reverse.description.details;
+    if let Some(orphans) = orphans {
+        note_detail(call, &orphans);
+        details.push(orphans);
     }
     let question = EntryQuestion {
         deed: Deed::Undo {
             made_at: change.at,
-            reversal: reverse.reversal,
+            reversal: reverse.description.reversal,
         },
-        subject: reverse.subject,
-        details: Vec::from_iter(orphans),
+        subject: reverse.description.subject,
+        details,
         consequences,
     };
     let left = write.operation.result();

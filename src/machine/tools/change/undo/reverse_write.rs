@@ -2,6 +2,7 @@
 
 use super::obstacle::Obstacle;
 use super::recorded::{parse_saved, place_in, read_as_left};
+use super::revert::{Description, Revert};
 use crate::calendar::fingerprint::same_content;
 use crate::calendar::{Entry, edit};
 use crate::dav::registry::Place;
@@ -9,12 +10,12 @@ use crate::machine::error::Result;
 use crate::machine::history::{Action, Change, ChangeStep};
 use crate::machine::query::Call;
 use crate::machine::query::selection::id_of;
+use crate::machine::tools::change::describe;
 use crate::machine::tools::change::move_step::{landing_place, move_step};
 use crate::machine::tools::change::scheduling::Scheduling;
 use crate::machine::tools::change::target::WriteTarget;
-use crate::machine::write::question::{Consequences, Reversal, Revert, Subject, Times};
+use crate::machine::write::question::{Consequences, Reversal};
 use crate::machine::write::{Handover, Write};
-use std::rc::Rc;
 use std::time::Duration;
 
 /// How long an undo looks for its entry in the other calendars.
@@ -24,8 +25,7 @@ const TIME_FOR_COPIES: Duration = Duration::from_secs(15);
 pub struct ReverseWrite {
     pub write: Write,
     pub target: WriteTarget,
-    pub reversal: Reversal,
-    pub subject: Subject,
+    pub description: Description,
     pub consequences: Consequences,
     /// What the write means for other people. A move has none of that, since nobody hears of it.
     pub scheduling: Option<Scheduling>,
@@ -49,17 +49,17 @@ impl ReverseWrite {
 
     /// Wraps a step that the target has built for its whole entry.
     fn new(
+        call: &Call,
         (write, scheduling): (Write, Scheduling),
         target: WriteTarget,
         reversal: Reversal,
     ) -> Self {
         Self {
-            subject: Subject::whole(write.operation.place(), &target.entry),
+            description: of_the_entry(call, write.operation.place(), &target, reversal),
             consequences: scheduling.consequences(),
             scheduling: Some(scheduling),
             write,
             target,
-            reversal,
         }
     }
 
@@ -74,6 +74,21 @@ impl ReverseWrite {
         self.write.announcements.is_empty()
             && self.scheduling.as_ref().is_some_and(Scheduling::is_a_reply)
             && (target.discovery.quirks.replies_only_to_answers || is_unanswered)
+    }
+}
+
+/// Describes a reversal that is of the whole entry at `place`.
+fn of_the_entry(
+    call: &Call,
+    place: &Place,
+    target: &WriteTarget,
+    reversal: Reversal,
+) -> Description {
+    let subject = describe::whole(call, place, &target.entry);
+    Description {
+        reversal,
+        subject,
+        details: Vec::new(),
     }
 }
 
@@ -97,7 +112,7 @@ async fn reverse_create(
     }
     let (target, current) = read_as_left(call, place, step).await?;
     let deletion = target.deletion(call, current).await?;
-    Ok(ReverseWrite::new(deletion, target, Reversal::Delete))
+    Ok(ReverseWrite::new(call, deletion, target, Reversal::Delete))
 }
 
 async fn reverse_edit(
@@ -107,25 +122,22 @@ async fn reverse_edit(
 ) -> Result<ReverseWrite, Obstacle> {
     let (target, current) = read_as_left(call, place, step).await?;
     let (mut earlier, edited) = (parse_saved(call, &step.before)?, &target.entry);
-    let reversal = Reversal::Revert(first_revert(&earlier, edited));
+    let revert = Revert {
+        call,
+        place,
+        edited,
+        earlier: &earlier,
+    };
+    let description = revert.describe();
     if let Ok(left) = parse_saved(call, &step.record.after) {
         earlier = edit::with_later_answers(&earlier, &left, edited, target.editing(call))?;
     }
     let restored = edit::restore(&earlier, edited, target.editing(call))?;
     let replacement = target.replacement(call, current, &restored)?;
-    Ok(ReverseWrite::new(replacement, target, reversal))
-}
-
-/// The first change in time that going back from `edited` to `earlier` makes.
-fn first_revert(earlier: &Entry, edited: &Entry) -> Option<Revert> {
-    let (earlier, edited) = (&earlier.schedule, &edited.schedule);
-    if earlier.recurs() && !edited.recurs() {
-        return Some(Revert::RepeatsAgain(earlier.count()));
-    }
-    Some(match earlier.first_difference(edited) {
-        Some(back) if back.slot.is_some() => Revert::BringsBackOccurrence(Times::of(&back)),
-        Some(back) => Revert::BringsBackTime(Times::of(&back)),
-        None => Revert::RemovesOccurrence(Times::of(&edited.first_difference(earlier)?)),
+    let reverse = ReverseWrite::new(call, replacement, target, Reversal::Revert);
+    Ok(ReverseWrite {
+        description,
+        ..reverse
     })
 }
 
@@ -186,7 +198,7 @@ async fn finish_restoring(
         return Ok(None);
     }
     let announcement = target.reannouncement(call, current)?;
-    Ok(announcement.map(|step| ReverseWrite::new(step, target, Reversal::Announce)))
+    Ok(announcement.map(|step| ReverseWrite::new(call, step, target, Reversal::Announce)))
 }
 
 /// The version that a delete stored first, for the server to send.
@@ -211,7 +223,12 @@ async fn restore(call: &Call, step: &ChangeStep, place: &Place) -> Result<Revers
     let restoration = target
         .restoration(call, place, &step.before, last_notice_of(step))
         .await?;
-    Ok(ReverseWrite::new(restoration, target, Reversal::Restore))
+    Ok(ReverseWrite::new(
+        call,
+        restoration,
+        target,
+        Reversal::Restore,
+    ))
 }
 
 /// Reverses the move of an entry that was at `home`.
@@ -246,18 +263,17 @@ async fn reverse_move(
     // The move, or an undo of it, may have got no further than the copy.
     if !target.entry.has_attendees() && call.reader().holds(home, &step.before).await? {
         let deletion = target.deletion(call, current).await?;
-        let original_in = Rc::clone(&home.calendar);
-        let mut reverse = ReverseWrite::new(deletion, target, Reversal::DeleteCopy { original_in });
+        let original_in = describe::calendar(call, &home.calendar);
+        let mut reverse =
+            ReverseWrite::new(call, deletion, target, Reversal::DeleteCopy { original_in });
         reverse.write.handover = Some(Handover::giving_to(home, &step.before));
         return Ok(reverse);
     }
     let back = landing_place(call, &target.entry, &moved.calendar, home.clone())?;
     let (write, consequences) = move_step(call, &target, current, back, Some(&step.before)).await?;
+    let to = describe::calendar(call, &home.calendar);
     Ok(ReverseWrite {
-        subject: Subject::whole(&moved, &target.entry),
-        reversal: Reversal::MoveBack {
-            to: Rc::clone(&home.calendar),
-        },
+        description: of_the_entry(call, &moved, &target, Reversal::MoveBack { to }),
         write,
         target,
         consequences,

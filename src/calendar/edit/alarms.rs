@@ -2,7 +2,7 @@
 
 use super::{Refusal, refuse};
 use crate::calendar::clock::Instant;
-use crate::calendar::details::{Details, TextField, is_simple_alarm, means_the_same};
+use crate::calendar::details::{Details, TextField, is_alarm, is_simple_alarm, means_the_same};
 use crate::calendar::document::Component;
 use crate::calendar::line::Line;
 use crate::calendar::time_argument::TimeArgument;
@@ -53,8 +53,46 @@ impl NewAlarm {
         }
     }
 
+    /// The time that the alarm is set for, unless it counts from the entry's start.
+    pub(super) fn fixed_time(&self) -> Option<Instant> {
+        match self.trigger {
+            Trigger::Absolute(instant) => Some(instant),
+            Trigger::Relative(_) => None,
+        }
+    }
+
+    /// The same alarm, ringing that long after the start.
+    #[must_use]
+    pub(super) fn with_delay(&self, delay: Length) -> Self {
+        Self {
+            trigger: Trigger::Relative(delay),
+            ..self.clone()
+        }
+    }
+
+    /// Whether the part has an alarm that this one would double. One that sends an e-mail does not
+    /// count, and nor does one that counts from the other end of the entry.
+    pub(super) fn is_in(&self, part: &Component) -> bool {
+        let counts_from_end = part.line("DTSTART").is_none();
+        part.components().any(|alarm| {
+            let is_from_end = alarm
+                .line("TRIGGER")
+                .is_some_and(|line| line.parameter_is("RELATED", "END"));
+            let has_same_edge = self.delay().is_none() || counts_from_end || !is_from_end;
+            is_alarm(alarm)
+                && !alarm.says("ACTION", "EMAIL")
+                && has_same_edge
+                && self.says_the_same_as(alarm)
+        })
+    }
+
     /// Whether a stored alarm already is what this one asks for.
     pub(super) fn is_met_by(&self, alarm: &Component) -> bool {
+        is_simple_alarm(alarm) && self.says_the_same_as(alarm)
+    }
+
+    /// Whether a stored alarm has this one's trigger, and its description if it has one.
+    fn says_the_same_as(&self, alarm: &Component) -> bool {
         let trigger = alarm.line("TRIGGER").map(Line::text).unwrap_or_default();
         let same_trigger = match self.trigger {
             Trigger::Relative(length) => Length::parse(&trigger)
@@ -66,8 +104,7 @@ impl NewAlarm {
         let stored = Details::of(alarm)
             .text(TextField::Description)
             .unwrap_or_default();
-        is_simple_alarm(alarm)
-            && same_trigger
+        same_trigger
             && self
                 .description
                 .as_ref()
@@ -121,6 +158,16 @@ pub(super) fn replace_alarms(part: &mut Component, wanted: &[NewAlarm]) -> Resul
     );
     for alarm in missing {
         part.push_child(alarm.component(part)?);
+    }
+    Ok(())
+}
+
+/// Adds those of the `wanted` alarms that a part does not have yet.
+pub(super) fn add_alarms(part: &mut Component, wanted: &[NewAlarm]) -> Result<(), Refusal> {
+    for alarm in wanted {
+        if !alarm.is_in(part) {
+            part.push_child(alarm.component(part)?);
+        }
     }
     Ok(())
 }

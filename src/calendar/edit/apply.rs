@@ -95,8 +95,20 @@ pub fn update(
     };
 
     for field in &changes.fields {
-        if apply_field(&mut editor, field, edited, target)? {
+        let relative = match target {
+            Target::Occurrence(_) => None,
+            _ => series_alarms::with_relative_additions(field, &editor.schedule(), context.viewer),
+        };
+        if apply_field(
+            &mut editor,
+            relative.as_ref().unwrap_or(field),
+            edited,
+            target,
+        )? {
             effect.note(field.field());
+            if relative.is_some() {
+                editor.side_effects.insert(SideEffect::RelativeAlarm);
+            }
         }
         if matches!(field, FieldEdit::Alarms(_)) {
             let alarms = editor.part_mut(edited)?.children("VALARM");

@@ -82,7 +82,7 @@ impl Changes {
     /// The alarms that the call gives.
     pub fn alarms(&self) -> impl Iterator<Item = &NewAlarm> {
         self.fields.iter().flat_map(|field| match field {
-            FieldEdit::Alarms(alarms) => &alarms[..],
+            FieldEdit::Alarms(alarms) | FieldEdit::AddAlarms(alarms) => &alarms[..],
             _ => &[],
         })
     }

@@ -1,6 +1,6 @@
 //! Edits the fields that are not times.
 
-use super::alarms::{NewAlarm, replace_alarms};
+use super::alarms::{NewAlarm, add_alarms, replace_alarms};
 use super::{Field, Refusal};
 use crate::calendar::details::{
     Details, TextField, Uid, description_of, is_alarm, is_formatted_description, is_simple_alarm,
@@ -33,6 +33,8 @@ pub enum FieldEdit {
     Parent(Option<Uid>),
     /// Replaces the simple alarms, and keeps any others.
     Alarms(Vec<NewAlarm>),
+    /// Adds those of these alarms that are not there yet.
+    AddAlarms(Vec<NewAlarm>),
     /// Removes all alarms, simple or not.
     NoAlarms,
 }
@@ -47,6 +49,7 @@ impl FieldEdit {
                 | Self::NoAlarms
                 | Self::Private(true)
                 | Self::AppendDescription(_)
+                | Self::AddAlarms(_)
         )
     }
 
@@ -85,7 +88,7 @@ impl FieldEdit {
             Self::Priority(_) => (Field::Priority, "PRIORITY"),
             Self::PercentComplete(_) => (Field::PercentComplete, "PERCENT-COMPLETE"),
             Self::Parent(_) => (Field::Parent, "RELATED-TO"),
-            Self::Alarms(_) | Self::NoAlarms => (Field::Alarms, "VALARM"),
+            Self::Alarms(_) | Self::AddAlarms(_) | Self::NoAlarms => (Field::Alarms, "VALARM"),
         }
     }
 
@@ -161,6 +164,7 @@ impl FieldEdit {
             Self::Priority(priority) => details.priority() == Some(*priority),
             Self::PercentComplete(percent) => details.percent_complete() == Some(*percent),
             Self::Parent(uid) => details.parent() == *uid,
+            Self::AddAlarms(wanted) => wanted.iter().all(|alarm| alarm.is_in(part)),
             Self::NoAlarms => details.alarms().next().is_none(),
             Self::Alarms(wanted) => {
                 let stored: Vec<_> = part
@@ -202,6 +206,7 @@ impl FieldEdit {
             Self::Priority(number) | Self::PercentComplete(number) => Some(number.to_string()),
             Self::Parent(uid) => uid.as_ref().map(|uid| escape(&uid.0)),
             Self::Alarms(wanted) => return replace_alarms(part, wanted).map(|()| true),
+            Self::AddAlarms(wanted) => return add_alarms(part, wanted).map(|()| true),
             Self::NoAlarms => {
                 part.remove_children(is_alarm);
                 return Ok(true);

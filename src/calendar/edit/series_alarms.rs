@@ -2,6 +2,7 @@
 //! the start.
 
 use super::derived::NEVER;
+use super::{FieldEdit, NewAlarm};
 use crate::calendar::budget::Budget;
 use crate::calendar::clock::{Instant, Wall};
 use crate::calendar::details::is_alarm;
@@ -46,6 +47,29 @@ pub fn make_relative(entry: &mut Entry, wanted: impl Fn(&Line) -> bool, viewer: 
         }
     }
     changed
+}
+
+/// The same edit with its fixed triggers made relative, if it adds any such alarms to a series.
+/// They must be in their final form before it can be told whether the series has them already.
+pub fn with_relative_additions(
+    edit: &FieldEdit,
+    schedule: &Schedule,
+    viewer: &Zone,
+) -> Option<FieldEdit> {
+    let FieldEdit::AddAlarms(alarms) = edit else {
+        return None;
+    };
+    if !schedule.recurs() || alarms.iter().all(|alarm| alarm.fixed_time().is_none()) {
+        return None;
+    }
+    let budget = Budget::for_one_series();
+    let relative = |alarm: &NewAlarm| {
+        let delay = alarm
+            .fixed_time()
+            .and_then(|at| distance(schedule, at, viewer, &budget));
+        delay.map_or_else(|| alarm.clone(), |delay| alarm.with_delay(delay))
+    };
+    Some(FieldEdit::AddAlarms(alarms.iter().map(relative).collect()))
 }
 
 /// The distance of an alarm at `at` from the start of the occurrence that it is for. That is the

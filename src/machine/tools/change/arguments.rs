@@ -2,7 +2,7 @@
 //!
 //! The doc comments on their fields are the descriptions that a model reads.
 
-use super::fields::{AlarmArgument, Fields, Status};
+use super::fields::{AddedAlarm, AlarmArgument, Fields, Status};
 use crate::calendar::edit::Field;
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -127,6 +127,9 @@ pub struct EventChanges {
     /// Adds a paragraph
     #[schemars(length(max = 8192))]
     append_description: Option<String>,
+    /// Adds to those there
+    #[schemars(length(max = 20))]
+    add_alarms: Option<Vec<AddedAlarm>>,
     /// Dates of a series' deleted occurrences to bring back
     #[schemars(length(max = 100))]
     restore: Option<Vec<String>>,
@@ -143,6 +146,9 @@ pub struct TaskChanges {
     /// Adds a paragraph
     #[schemars(length(max = 8192))]
     append_description: Option<String>,
+    /// Adds to those there
+    #[schemars(length(max = 20))]
+    add_alarms: Option<Vec<AddedAlarm>>,
     #[schemars(range(min = 0, max = 100))]
     percent_complete: Option<u32>,
     /// Fields to remove or set to 0
@@ -167,6 +173,10 @@ pub struct JournalChanges {
 fn one_of(fields: &[Field]) -> Value {
     let names: Vec<_> = fields.iter().map(|field| field.name()).collect();
     json!({"type": "string", "enum": names})
+}
+
+fn as_alarms(added: Option<Vec<AddedAlarm>>) -> Vec<AlarmArgument> {
+    added.into_iter().flatten().map(Into::into).collect()
 }
 
 impl From<EventFields> for Fields {
@@ -226,6 +236,7 @@ impl From<EventChanges> for Fields {
     fn from(given: EventChanges) -> Self {
         Self {
             append_description: given.append_description,
+            add_alarms: as_alarms(given.add_alarms),
             restore: given.restore.unwrap_or_default(),
             clear: given.clear.unwrap_or_default(),
             ..given.fields.into()
@@ -237,6 +248,7 @@ impl From<TaskChanges> for Fields {
     fn from(given: TaskChanges) -> Self {
         Self {
             append_description: given.append_description,
+            add_alarms: as_alarms(given.add_alarms),
             percent_complete: given.percent_complete,
             clear: given.clear.unwrap_or_default(),
             ..given.fields.into()

@@ -41,6 +41,28 @@ pub struct AlarmArgument {
     description: Option<String>,
 }
 
+// One reminder of `add_alarms`. The description of its trigger is left to `alarms`, to save room.
+#[derive(Deserialize, JsonSchema)]
+pub struct AddedAlarm {
+    trigger: String,
+    #[schemars(length(max = 1000))]
+    description: Option<String>,
+}
+
+impl From<AddedAlarm> for AlarmArgument {
+    fn from(
+        AddedAlarm {
+            trigger,
+            description,
+        }: AddedAlarm,
+    ) -> Self {
+        Self {
+            trigger,
+            description,
+        }
+    }
+}
+
 /// The arguments for any kind of entry. Each tool fills in those that it has.
 #[derive(Default)]
 pub struct Fields {
@@ -64,6 +86,7 @@ pub struct Fields {
     pub recurrence: Option<String>,
     pub restore: Vec<String>,
     pub alarms: Option<Vec<AlarmArgument>>,
+    pub add_alarms: Vec<AlarmArgument>,
     pub parent_id: Option<String>,
     /// The names of the fields to remove or reset.
     pub clear: Vec<String>,
@@ -135,12 +158,13 @@ impl Fields {
             .as_deref()
             .map(|alarms| parse_alarms(call, alarms, typed_in));
         let alarms = alarms.transpose()?;
+        let added_alarms = parse_alarms(call, &self.add_alarms, typed_in)?;
         let parent = match &self.parent_id {
             Some(id) => Some(parent_uid(call, place, id, uid).await?),
             None => None,
         };
         Ok(Changes {
-            fields: self.field_edits(alarms, parent)?,
+            fields: self.field_edits(alarms, added_alarms, parent)?,
             start,
             end,
             recurrence: self.patch(Field::Recurrence, self.recurrence.clone())?,
@@ -180,16 +204,22 @@ impl Fields {
         if let (Some(end), None) = (&self.end, &self.end_timezone) {
             times.push(end);
         }
-        times.extend(self.alarms.iter().flatten().map(|alarm| &alarm.trigger));
+        let alarms = self.alarms.iter().flatten().chain(&self.add_alarms);
+        times.extend(alarms.map(|alarm| &alarm.trigger));
         times
     }
 
-    /// The edits to the fields that are not times. `alarms` and `parent` have been parsed.
+    /// The edits to the fields that are not times. The alarms and the parent have been parsed.
     fn field_edits(
         &self,
-        alarms: Option<Vec<NewAlarm>>,
+        mut alarms: Option<Vec<NewAlarm>>,
+        added_alarms: Vec<NewAlarm>,
         parent: Option<Uid>,
     ) -> Result<Vec<FieldEdit>> {
+        // Beside alarms to add, an empty `alarms` is a blank, and no wish to lose the others.
+        if !added_alarms.is_empty() {
+            alarms.take_if(|alarms| alarms.is_empty());
+        }
         let url = self.url.as_deref().map(checked_url).transpose()?;
         let categories = self.categories.as_deref().map(trimmed);
         let edits = [
@@ -221,6 +251,7 @@ impl Fields {
             self.edit(Field::Alarms, alarms, |alarms| {
                 alarms.map_or(FieldEdit::NoAlarms, FieldEdit::Alarms)
             })?,
+            (!added_alarms.is_empty()).then_some(FieldEdit::AddAlarms(added_alarms)),
         ];
         Ok(edits.into_iter().flatten().collect())
     }

@@ -28,6 +28,7 @@ mod scheduling;
 mod series;
 mod series_alarms;
 mod shift;
+mod skip;
 mod split;
 mod storage;
 mod times;
@@ -49,6 +50,7 @@ pub use scheduling::{
     PartChanges, with_all_cancelled, with_an_override, with_declined_overrides,
     with_forced_notices, with_forced_statuses, with_unchanged_parts_of, without_forced_notices,
 };
+pub use skip::{Gap, skip};
 pub use split::split;
 
 use refusal::refuse;

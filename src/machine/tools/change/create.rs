@@ -5,9 +5,12 @@ use super::describe;
 use super::destination::{default_destination, destination};
 use super::fields::Fields;
 use super::notes::time_warnings;
+use super::skip::leave_out;
 use super::subtasks::parent_place;
 use super::target::is_in_nextcloud_share;
-use crate::calendar::{Entry, Kind, edit};
+use crate::calendar::budget::Budget;
+use crate::calendar::clock::Wall;
+use crate::calendar::{Entry, Kind, Occurrence, edit};
 use crate::dav::registry::Place;
 use crate::machine::error::Result;
 use crate::machine::present::{Depth, EntryView, Shortener, Time, ToolResult};
@@ -35,6 +38,9 @@ pub struct CreateEntry<F> {
 pub struct CreateEvent {
     #[serde(flatten)]
     entry: CreateEntry<EventFields>,
+    /// Dates, or ranges FIRST/LAST, that a series leaves out
+    #[schemars(length(max = 400))]
+    skip: Option<Vec<String>>,
     #[serde(flatten)]
     _confirmable: Confirmable,
 }
@@ -83,7 +89,10 @@ struct Creation {
 }
 
 pub async fn event(call: &Call, arguments: CreateEvent) -> Result<Plan<CreatedEvent>> {
-    let fields = Fields::from(arguments.entry.fields);
+    let fields = Fields {
+        skip: arguments.skip.unwrap_or_default(),
+        ..arguments.entry.fields.into()
+    };
     let calendar_id = arguments.entry.calendar_id;
     let Creation { plan, place, entry } = create(call, Kind::Event, calendar_id, &fields).await?;
     let proposal = Proposal {
@@ -99,7 +108,7 @@ pub async fn event(call: &Call, arguments: CreateEvent) -> Result<Plan<CreatedEv
         &place.calendar,
         place.name(),
         &entry,
-        &entry.schedule.whole(),
+        &first_occurrence(&entry),
         Depth::LISTING,
     );
     let is_untrusted = conflicts.conflicts.is_some();
@@ -150,10 +159,13 @@ async fn create(
         call.note(Loss::Vanishes.sentence());
     }
     let changes = fields.to_changes(call, &place, None).await?;
-    let entry = edit::create(kind, uid, &changes, call.editing(&calendar))?;
-    let whole = entry.schedule.whole();
+    let mut entry = edit::create(kind, uid, &changes, call.editing(&calendar))?;
+    if !fields.skip.is_empty() {
+        entry = leave_out(call, entry, &fields.skip, call.editing(&calendar))?;
+    }
+    let first = first_occurrence(&entry);
     time_warnings::note_doubtful_times(call, &entry, &changes);
-    time_warnings::note_late_alarm(call, &whole, &changes);
+    time_warnings::note_late_alarm(call, &first, &changes);
     if entry.schedule.recurs() && changes.alarms().any(|alarm| alarm.delay().is_none()) {
         call.note(edit::SideEffect::RelativeAlarm.to_string());
     }
@@ -163,7 +175,7 @@ async fn create(
         id: id_of(&place, &entry, None),
         uid: uid.to_string(),
         calendar: calendar.id().to_owned(),
-        when: whole.anchor().map(|anchor| call.viewer().readable(anchor)),
+        when: first.anchor().map(|anchor| call.viewer().readable(anchor)),
         etag: None,
     };
     let summary = Summary::new(Action::Create, &result.id, result.when.as_deref());
@@ -186,6 +198,13 @@ async fn create(
     });
     let plan = plan.asking(approval, question).with_summary(summary);
     Ok(Creation { plan, place, entry })
+}
+
+/// The entry at the first time that it happens, which is later than its start if that is skipped.
+fn first_occurrence(entry: &Entry) -> Occurrence {
+    let (schedule, budget) = (&entry.schedule, Budget::for_one_series());
+    let first = schedule.in_slot_order(Wall::MIN, &budget).next();
+    first.unwrap_or_else(|| schedule.whole())
 }
 
 impl ToolResult for Created {}

@@ -85,6 +85,7 @@ pub struct Fields {
     pub percent_complete: Option<u32>,
     pub recurrence: Option<String>,
     pub restore: Vec<String>,
+    pub skip: Vec<String>,
     pub alarms: Option<Vec<AlarmArgument>>,
     pub add_alarms: Vec<AlarmArgument>,
     pub parent_id: Option<String>,

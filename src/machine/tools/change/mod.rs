@@ -18,6 +18,7 @@ mod move_step;
 mod notes;
 pub mod relocate;
 mod scheduling;
+mod skip;
 pub mod split;
 mod steps;
 mod subtasks;

@@ -17,6 +17,7 @@ pub mod invitation;
 mod move_step;
 mod notes;
 pub mod relocate;
+mod replaced;
 mod scheduling;
 mod skip;
 pub mod split;

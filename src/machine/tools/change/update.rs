@@ -4,18 +4,22 @@ use super::amendment::Amendment;
 use super::arguments::{Confirmable, EventChanges, JournalChanges, TaskChanges};
 use super::fields::Fields;
 use super::notes::note_amendment;
+use super::replaced::{Earlier, Replaced};
 use super::steps::require_attachments_in;
 use super::target::{WriteTarget, require_etag};
-use crate::calendar::edit::{self, FieldEdit, Target};
+use crate::calendar::clock::When;
+use crate::calendar::details::TextField;
+use crate::calendar::edit::{self, Effect, Field, FieldEdit, Target};
 use crate::calendar::meeting::Audience;
-use crate::calendar::{Entry, Kind};
+use crate::calendar::{Entry, Kind, Occurrence};
+use crate::dav::registry::Place;
 use crate::machine::error::{Result, fail};
 use crate::machine::present::{Depth, EntryView, Shortener, ToolResult};
 use crate::machine::query::Call;
 use crate::machine::query::conflicts::{self, Conflict, Proposal};
 use crate::machine::query::selection::{Scope, Selection, id_of, locate, show, shown_etag};
 use crate::machine::tools::read::get::{OneEvent, OneJournal, OneTask};
-use crate::machine::write::question::Action;
+use crate::machine::write::question::{Action, Times};
 use crate::machine::write::{Approval, Plan, Summary};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -58,6 +62,8 @@ pub struct Updated<E> {
     written: bool,
     id: String,
     changed: Vec<&'static str>,
+    #[serde(flatten)]
+    replaced: Replaced,
     etag: Option<String>,
     alarms_preserved: Option<usize>,
     #[serde(flatten)]
@@ -174,6 +180,7 @@ async fn update<E: 'static>(
         written: !effect.changed.is_empty(),
         id,
         changed: effect.changed.iter().map(|field| field.name()).collect(),
+        replaced: replaced_values(call, &place, old, &selection, &effect, &subject).await?,
         etag: shown_etag(Some(current.etag())),
         alarms_preserved: (effect.alarms_preserved > 0).then_some(effect.alarms_preserved),
         entry: present(Edited {
@@ -218,6 +225,42 @@ async fn update<E: 'static>(
         .with_summary(summary))
 }
 
+/// What the changed fields held in the `old` entry. `result` is what the call's subject has become.
+async fn replaced_values(
+    call: &Call,
+    place: &Place,
+    old: &Entry,
+    selection: &Selection,
+    effect: &Effect,
+    result: &Occurrence,
+) -> Result<Replaced> {
+    // The times that a call gives are those of the occurrence that its id names.
+    let named = match selection.target {
+        Target::SeriesAt(slot) => locate(old, Some(slot))?,
+        _ => selection.subject,
+    };
+    let mut fields = effect.changed.clone();
+    // An event that changes between all-day and timed loses its length, without `end` being given.
+    let is_all_day = |occurrence: &Occurrence| matches!(occurrence.start, Some(When::Day(_)));
+    if old.schedule.kind == Kind::Event && is_all_day(&named) != is_all_day(result) {
+        fields.push(Field::End);
+    }
+    let mut parent_id = None;
+    if effect.has_changed(Field::Parent) {
+        parent_id = show(call, place, old, &named, Depth::LISTING)
+            .await
+            .parent_id;
+    }
+    let earlier = Earlier {
+        details: old.details(&selection.subject),
+        rule: old.main_details().text(TextField::Rule),
+        times: Times::of(old, &named),
+        parent_id,
+        viewer: call.viewer(),
+    };
+    Ok(Replaced::new(&fields, &earlier))
+}
+
 /// Refuses an edit by which every occurrence of a repeating task would count as done.
 fn require_series_to_stay_open(old: &Entry, new: &Entry) -> Result<()> {
     if new.schedule.recurs() && old.main_details().is_open() && new.main_details().is_completed() {
@@ -246,6 +289,7 @@ fn approval_of(amendment: &Amendment) -> Approval {
 
 impl<E: ToolResult> ToolResult for Updated<E> {
     fn shorten(&mut self, shortener: &mut Shortener) {
+        self.replaced.shorten(shortener);
         self.entry.shorten(shortener);
     }
 }

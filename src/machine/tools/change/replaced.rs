@@ -1,0 +1,164 @@
+//! The values that an update has replaced, in the form of the arguments that would bring them back.
+
+use crate::calendar::clock::{Wall, When};
+use crate::calendar::details::{Details, TextField};
+use crate::calendar::edit::Field;
+use crate::calendar::zone::Zone;
+use crate::machine::present::{Depth, Shortener, non_empty};
+use crate::machine::write::question::Times;
+use crate::text::{self, Untrusted};
+use schemars::JsonSchema;
+use serde::Serialize;
+use serde_with::skip_serializing_none;
+use std::collections::BTreeMap;
+
+/// The part of an update's result that lets a model see a slip of its own, and repair it.
+#[skip_serializing_none]
+#[derive(Clone, Default, Serialize, JsonSchema)]
+pub struct Replaced {
+    /// The earlier value of each changed field, by its argument's name. It is empty, false or 0
+    /// where the field had none.
+    #[schemars(with = "Option<serde_json::Map<String, serde_json::Value>>")]
+    replaced: Option<BTreeMap<&'static str, Value>>,
+    /// The signs of prompt injection in those values.
+    warnings: Option<Vec<&'static str>>,
+    lookalike_words: Option<Vec<String>>,
+}
+
+/// The earlier value of one field.
+#[derive(Clone, Serialize)]
+#[serde(untagged)]
+enum Value {
+    Text(String),
+    Texts(Vec<String>),
+    Switch(bool),
+    Number(u32),
+    Alarms(Vec<AlarmValue>),
+}
+
+/// An earlier alarm, as the argument `alarms` takes it.
+#[skip_serializing_none]
+#[derive(Clone, Serialize)]
+struct AlarmValue {
+    trigger: String,
+    description: Option<String>,
+    /// This is false for an alarm that `alarms` could not make again, such as an e-mail.
+    simple: Option<bool>,
+}
+
+/// The entry, or its occurrence, as it was before the update.
+pub struct Earlier<'a> {
+    pub details: Details<'a>,
+    /// The rule of its series.
+    pub rule: Option<Untrusted>,
+    /// The times that the call's own times stand for.
+    pub times: Times,
+    pub parent_id: Option<String>,
+    pub viewer: &'a Zone,
+}
+
+impl Replaced {
+    /// Gathers the earlier values of these fields.
+    pub fn new(fields: &[Field], earlier: &Earlier) -> Self {
+        let mut texts = Texts::default();
+        let mut values = BTreeMap::new();
+        for &field in fields {
+            if let Some(value) = earlier.value_of(field, &mut texts) {
+                values.insert(field.name(), value);
+            }
+        }
+        let signals = text::inspect(&texts.0);
+        Self {
+            replaced: (!values.is_empty()).then_some(values),
+            warnings: non_empty(signals.warnings),
+            lookalike_words: non_empty(signals.lookalike_words),
+        }
+    }
+
+    /// Cuts its texts and lists.
+    pub fn shorten(&mut self, shortener: &mut Shortener) {
+        const FIELD: &str = "replaced";
+        for value in self.replaced.iter_mut().flat_map(BTreeMap::values_mut) {
+            shortener.within(FIELD, |inner| match value {
+                Value::Text(text) => inner.texts(FIELD, [text]),
+                Value::Texts(texts) => {
+                    let kept = inner.list(FIELD, texts);
+                    inner.texts(FIELD, kept);
+                }
+                Value::Alarms(alarms) => {
+                    for alarm in inner.list(FIELD, alarms) {
+                        inner.texts(FIELD, [&mut alarm.trigger]);
+                        inner.texts(FIELD, &mut alarm.description);
+                    }
+                }
+                Value::Switch(_) | Value::Number(_) => {}
+            });
+        }
+    }
+}
+
+/// The strangers' texts that have been shown, kept whole so that they can be inspected.
+#[derive(Default)]
+struct Texts(Vec<Untrusted>);
+
+impl Texts {
+    /// Scrubs and cuts a text as a listing does. One that is missing is shown as empty.
+    fn show(&mut self, text: Option<Untrusted>) -> String {
+        let text = text.unwrap_or_default();
+        let shown = text.shown(Depth::LISTING.characters).text;
+        self.0.push(text);
+        shown
+    }
+}
+
+impl Earlier<'_> {
+    /// The value of a field. Bringing occurrences back replaces none.
+    fn value_of(&self, field: Field, texts: &mut Texts) -> Option<Value> {
+        let (details, times) = (self.details, &self.times);
+        let mut text_of = |field| Value::Text(texts.show(details.text(field)));
+        Some(match field {
+            Field::Summary => text_of(TextField::Summary),
+            Field::Description => text_of(TextField::Description),
+            Field::Location => text_of(TextField::Location),
+            Field::Url => text_of(TextField::Url),
+            Field::Status => text_of(TextField::Status),
+            Field::Recurrence => Value::Text(texts.show(self.rule.clone())),
+            Field::Categories => {
+                let names = details.categories().into_iter().take(Depth::LISTING.items);
+                Value::Texts(names.map(|name| texts.show(Some(name))).collect())
+            }
+            Field::Alarms => {
+                let alarms = details
+                    .alarms()
+                    .take(Depth::LISTING.items)
+                    .map(|alarm| AlarmValue {
+                        trigger: texts.show(alarm.trigger),
+                        description: alarm.description.map(|text| texts.show(Some(text))),
+                        simple: (!alarm.is_simple).then_some(false),
+                    });
+                Value::Alarms(alarms.collect())
+            }
+            Field::Private => Value::Switch(details.is_private()),
+            Field::Transparent => Value::Switch(details.transparent() == Some(true)),
+            Field::Priority => Value::Number(details.priority().unwrap_or(0)),
+            Field::PercentComplete => Value::Number(details.percent_complete().unwrap_or(0)),
+            Field::Parent => Value::Text(self.parent_id.clone().unwrap_or_default()),
+            Field::Start | Field::Date => self.time(times.start, times.start_zone.as_ref()),
+            Field::End | Field::Due => self.time(times.end, times.end_zone.as_ref()),
+            Field::Timezone => {
+                let zone = times.start_zone.as_ref().or(times.end_zone.as_ref());
+                Value::Text(zone.map_or("", Zone::name).to_owned())
+            }
+            Field::Restore => return None,
+        })
+    }
+
+    /// A date, or a time with its offset in the entry's own zone.
+    fn time(&self, when: Option<When>, own_zone: Option<&Zone>) -> Value {
+        Value::Text(match when {
+            None => String::new(),
+            Some(When::Day(date)) => Wall::midnight(date).iso_date(),
+            Some(When::At(instant)) => own_zone.unwrap_or(self.viewer).iso(instant),
+        })
+    }
+}

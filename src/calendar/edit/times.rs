@@ -2,7 +2,7 @@
 
 use super::{Changes, Effect, Field, Patch, Refusal, refuse};
 use crate::calendar::Kind;
-use crate::calendar::clock::{HOUR, Instant, When};
+use crate::calendar::clock::{DAY, HOUR, Instant, MINUTE, When};
 use crate::calendar::document::Component;
 use crate::calendar::line::Line;
 use crate::calendar::moment::{Frame, Moment};
@@ -167,6 +167,33 @@ pub fn resolve(
     Ok(new)
 }
 
+/// Gives a task's start or due date a time of day if the other has one, since RFC 5545 §3.8.2.3
+/// wants both in one form.
+///
+/// The date keeps the time that it had on that `clock` in the `old` task. If it had none, a start
+/// is at the beginning of its day, and a due time at the end.
+fn in_one_form(start: Moment, due: Moment, old: &Part, clock: &Zone) -> (Moment, Moment) {
+    let with_time = |date: &Moment, old: Option<Moment>, other: &Moment, default| {
+        let old = old.filter(|old| !old.frame.is_date());
+        let time_of_day = old
+            .as_ref()
+            .map_or(default, |old| clock.wall_of(old.when()).time_of_day());
+        let instant = clock.instant(date.wall.plus(time_of_day));
+        old.as_ref()
+            .unwrap_or(other)
+            .frame
+            .moment_at(When::At(instant))
+    };
+    match (start.frame.is_date(), due.frame.is_date()) {
+        (true, false) => (with_time(&start, old.start(), &due, 0), due),
+        (false, true) => {
+            let due = with_time(&due, old.end(), &start, DAY - MINUTE);
+            (start, due)
+        }
+        _ => (start, due),
+    }
+}
+
 /// The length from `start` to `end`. It refuses a pair that cannot be stored.
 fn checked_length(kind: Kind, start: &Moment, end: &Moment) -> Result<Length, Refusal> {
     let [_, end_name] = time_fields(kind).map(Field::name);
@@ -315,10 +342,11 @@ pub fn note_changes(
 ) -> bool {
     let [start_field, end_field] = time_fields(kind);
     let mut changed = false;
-    let end_was_named = !changes.end.is_keep();
+    // An event's end follows its start, which is no change of its own.
+    let end_counts = !changes.end.is_keep() || kind == Kind::Task;
     for (field, old, new, counts) in [
         (start_field, old.start(), new.start(), true),
-        (end_field, old.end(), new.end(), end_was_named),
+        (end_field, old.end(), new.end(), end_counts),
     ] {
         if counts && old.as_ref().map(Moment::when) != new.as_ref().map(Moment::when) {
             effect.note(field);

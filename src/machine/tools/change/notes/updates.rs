@@ -3,7 +3,8 @@
 use super::details::note_detail;
 use super::time_warnings;
 use crate::calendar::clock::When;
-use crate::calendar::edit::{Field, FieldEdit};
+use crate::calendar::edit::{Field, FieldEdit, Patch};
+use crate::calendar::time_argument::TimeArgument;
 use crate::calendar::{Kind, Occurrence};
 use crate::machine::query::Call;
 use crate::machine::tools::change::amendment::Amendment;
@@ -33,6 +34,9 @@ pub fn note_amendment(call: &Call, amendment: &Amendment) {
             "It changed between all-day and timed, and now lasts one day or one hour. To keep a \
              time of day, give it in `start`; for another length, give `end`.",
         );
+    }
+    if let Some(note) = note_on_added_time_of_day(call, amendment, &subject) {
+        call.note(note);
     }
     if amendment.is_of_a_series() && has_an_override_that_differs(amendment) {
         call.note(
@@ -71,6 +75,34 @@ pub fn note_amendment(call: &Call, amendment: &Amendment) {
         time_warnings::note_doubtful_times(call, new, changes);
     }
     amendment.scheduling.note(call);
+}
+
+/// Says so if a task's start or due date has got a time of day, because the other has one.
+fn note_on_added_time_of_day(
+    call: &Call,
+    amendment: &Amendment,
+    task: &Occurrence,
+) -> Option<String> {
+    let (Kind::Task, Some(start @ When::At(_)), Some(due)) =
+        (amendment.new.schedule.kind, task.start, task.end)
+    else {
+        return None;
+    };
+    let was_a_date = |given: Patch<TimeArgument>, before| match given {
+        Patch::Set(typed) => typed.is_date(),
+        _ => matches!(before, Some(When::Day(_))),
+    };
+    let (changes, before) = (amendment.changes, &amendment.selection.subject);
+    if start == due
+        || !(was_a_date(changes.start, before.start) || was_a_date(changes.end, before.end))
+    {
+        return None;
+    }
+    let (start, due) = (call.viewer().readable(start), call.viewer().readable(due));
+    Some(format!(
+        "A task's start and due are both dates or both times, so it starts {start} and is due \
+         {due}. For dates, give both."
+    ))
 }
 
 /// Whether the occurrence has dates and not times. One without either gives `None`.

@@ -56,7 +56,7 @@ pub async fn default_destination(call: &Call, kind: Kind) -> Result<Rc<Calendar>
             ])
         }
         [only] if call.gaps().is_empty() => Ok(Rc::clone(only)),
-        _ => match servers_default(call).await?.filter(can_take) {
+        _ => match servers_default(call, can_take).await? {
             Some(calendar) => Ok(calendar),
             None => fail(message![
                 format!("There is no default calendar for {noun}s. Give `calendar_id`, one of: "),
@@ -69,12 +69,34 @@ pub async fn default_destination(call: &Call, kind: Kind) -> Result<Rc<Calendar>
     }
 }
 
-/// The calendar that the server delivers invitations to, if it says and there is no other account.
-async fn servers_default(call: &Call) -> Result<Option<Rc<Calendar>>> {
-    match call.accounts().each().next() {
-        Some((account, discovery)) if !call.config().has_several_accounts() => {
-            Ok(call.caldav().default_calendar(account, discovery).await?)
-        }
-        _ => Ok(None),
+/// The calendar that a server delivers invitations to, in the first account that names one which
+/// `can_take` the entry.
+async fn servers_default(
+    call: &Call,
+    can_take: impl Fn(&Rc<Calendar>) -> bool,
+) -> Result<Option<Rc<Calendar>>> {
+    let has_several_accounts = call.config().has_several_accounts();
+    // An entry must not go to another account only because the usual one is down.
+    if has_several_accounts && !call.accounts().all_answered() {
+        return Ok(None);
     }
+    for (account, discovery) in call.accounts().each() {
+        let default = call.caldav().default_calendar(account, discovery).await?;
+        let Some(calendar) = default.filter(&can_take) else {
+            continue;
+        };
+        if has_several_accounts {
+            call.note(message![
+                format!(
+                    "No default calendar is set, so it goes to {}, ",
+                    call.short_name(&calendar)
+                ),
+                "which is that server's. Tell the user; they can set ",
+                Setting::DefaultCalendar,
+                ".",
+            ]);
+        }
+        return Ok(Some(calendar));
+    }
+    Ok(None)
 }

@@ -55,6 +55,8 @@ pub struct Summary {
     pub id: String,
     /// The time that the plan's result gives, if it gives one.
     pub when: Option<String>,
+    /// That time on the entry's own clock, if that shows another.
+    pub when_in_own_zone: Option<String>,
     /// Whether it edits or deletes all the occurrences of a series.
     pub is_of_a_whole_series: bool,
     /// What it does to the tasks under its own, if it takes any along.
@@ -68,6 +70,7 @@ impl Summary {
             action,
             id: id.to_owned(),
             when: when.map(str::to_owned),
+            when_in_own_zone: None,
             is_of_a_whole_series: false,
             subtasks: None,
         }

@@ -65,6 +65,7 @@ struct ChangeResult {
     tool: &'static str,
     id: String,
     when: Option<String>,
+    when_in_own_zone: Option<String>,
 }
 
 /// The change at which the batch has stopped.
@@ -124,6 +125,7 @@ pub async fn apply(
             tool,
             id: summary.id.clone(),
             when: summary.when.clone(),
+            when_in_own_zone: summary.when_in_own_zone.clone(),
         });
         summaries.push(summary);
     }

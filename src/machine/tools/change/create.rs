@@ -17,7 +17,7 @@ use crate::machine::present::{Depth, EntryView, Shortener, Time, ToolResult};
 use crate::machine::query::Call;
 use crate::machine::query::conflicts::{self, Conflicts, Proposal};
 use crate::machine::query::selection::{id_of, shown_etag};
-use crate::machine::write::question::{Action, Consequences, Deed, EntryQuestion, Loss};
+use crate::machine::write::question::{Action, Consequences, Deed, EntryQuestion, Loss, Times};
 use crate::machine::write::{Approval, Notice, Operation, Origin, Plan, Summary, Write};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -64,6 +64,8 @@ pub struct Created {
     uid: String,
     calendar: String,
     when: Option<String>,
+    /// The same time in the entry's own zone, if the clocks there show another.
+    when_in_own_zone: Option<String>,
     etag: Option<String>,
 }
 
@@ -176,9 +178,13 @@ async fn create(
         uid: uid.to_string(),
         calendar: calendar.id().to_owned(),
         when: first.anchor().map(|anchor| call.viewer().readable(anchor)),
+        when_in_own_zone: Times::of(&entry, &first).first_in_own_zone(call.viewer()),
         etag: None,
     };
-    let summary = Summary::new(Action::Create, &result.id, result.when.as_deref());
+    let mut summary = Summary::new(Action::Create, &result.id, result.when.as_deref());
+    summary
+        .when_in_own_zone
+        .clone_from(&result.when_in_own_zone);
     let approval = Approval::needed_if(!consequences.losses.is_empty());
     let question = EntryQuestion {
         deed: Deed::Create,

@@ -103,7 +103,8 @@ pub async fn series(call: &Call, arguments: SplitSeries) -> Result<Plan<Split>> 
         };
         result.conflicts = conflicts::look(call, proposal).await.conflicts;
     }
-    let summary = Summary::new(Action::Split, &result.id, result.event.when.as_deref());
+    let mut summary = Summary::new(Action::Split, &result.id, result.event.when.as_deref());
+    summary.when_in_own_zone = Times::of(&new, &subject).first_in_own_zone(call.viewer());
     if head.is_none() && effect.changed.is_empty() {
         call.note("That is the first occurrence and no field changes, so nothing was written.");
         return Ok(Plan::answer(result).with_summary(summary));

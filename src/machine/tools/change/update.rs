@@ -176,6 +176,7 @@ async fn update<E: 'static>(
     }
     let id = id_of(&place, &new, subject.slot);
     let mut summary = Summary::new(Action::Edit, &id, view.when.as_deref());
+    summary.when_in_own_zone = Times::of(&new, &subject).first_in_own_zone(call.viewer());
     let result = Updated {
         written: !effect.changed.is_empty(),
         id,

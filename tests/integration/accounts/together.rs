@@ -328,3 +328,45 @@ fn a_floating_time_keeps_its_hour_on_a_server_that_would_give_it_another_zone() 
         "DTSTART:20270104T090000\r\n",
     );
 }
+
+#[test]
+fn a_create_goes_to_the_first_default_calendar_that_a_server_names_while_all_answer() {
+    let lunch = json!({"summary": "Lunch", "start": "2027-01-05T12:00"});
+    // The accounts whose server names a default, whether `one` is down, and where the event goes.
+    for (naming, is_down, expected) in [
+        (&["two"][..], false, Some("two")),
+        (&["one", "two"], false, Some("one")),
+        (&["one", "two"], true, None),
+        (&[], false, None),
+    ] {
+        let mut pair = Pair::new();
+        pair.route(move |dav, request| {
+            let account = request.account.name().unwrap();
+            if is_down && account == "one" {
+                return Err(caldav_mcp::Failure::Unreachable);
+            }
+            let property = "schedule-default-calendar-URL";
+            let is_asked = String::from_utf8_lossy(&request.body).contains(property);
+            if !is_asked || !naming.contains(&account) {
+                return Ok(dav.respond(request));
+            }
+            Ok(caldav_mcp::Response::new(207).with_body(format!(
+                "<multistatus xmlns='DAV:' xmlns:c='urn:ietf:params:xml:ns:caldav'><response>\
+                 <href>{}</href><propstat><prop><c:{property}><href>{}</href></c:{property}>\
+                 </prop><status>HTTP/1.1 200 OK</status></propstat></response></multistatus>",
+                request.url,
+                dav.calendar_path("home")
+            )))
+        });
+        let Some(account) = expected else {
+            assert_says(
+                pair.refusal("create_event", lunch.clone()),
+                "no default calendar",
+            );
+            continue;
+        };
+        let created = pair.call("create_event", lunch.clone());
+        assert_eq!(created["calendar"], calendar_id(account, "home"));
+        assert_says(&created["notes"], &format!("goes to {account}:home"));
+    }
+}

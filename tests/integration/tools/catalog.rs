@@ -98,7 +98,7 @@ fn what_a_host_sends_with_every_request_stays_small() {
             .sum()
     };
     let (all, essential) = (bytes(&[]), bytes(&[("CALDAV_ALLOW_TOOLS", "essential")]));
-    assert!(all < 22_000 && essential < 11_000, "{all}, {essential}");
+    assert!(all < 23_000 && essential < 12_000, "{all}, {essential}");
 }
 
 #[test]

@@ -344,6 +344,17 @@ fn case(tool: &str, argument: &str) -> Option<Case> {
         ("update_event", "restore") => {
             given_beside(json!({"id": "$series"}), json!(["2027-01-25"]))
         }
+        (_, "skip") => given_beside(
+            json!({"recurrence": "FREQ=DAILY;COUNT=3"}),
+            json!(["2027-01-13"]),
+        ),
+        (_, "add_alarms" | "add_alarms.trigger") => {
+            changing(json!({}), json!({"add_alarms": [{"trigger": "-PT2H"}]}))
+        }
+        (_, "add_alarms.description") => changing(
+            json!({"add_alarms": [{"trigger": "-PT2H"}]}),
+            json!({"add_alarms": [{"trigger": "-PT2H", "description": "Go"}]}),
+        ),
         (_, "restore") => given(json!(["2027-01-25"])),
         (_, "alarms" | "alarms.trigger") => changing(
             alarm(json!({"trigger": "-PT1H"})),

@@ -5,6 +5,7 @@ mod arguments;
 mod batches;
 mod catalog;
 mod every_argument;
+mod everyday_writes;
 mod faults;
 mod fillers;
 mod finding;

@@ -185,8 +185,7 @@ impl Wire {
     }
 
     /// Answers a call of a tool that is not offered.
-    pub fn unknown_tool(&mut self, caller: &Caller) {
-        let text = "Unknown tool. Use a name from tools/list.";
+    pub fn unknown_tool(&mut self, caller: &Caller, text: &str) {
         let error = RpcError::new(Some(&caller.id), INVALID_PARAMS, text);
         self.settle(caller.source, error.into());
     }

@@ -16,7 +16,7 @@ enum Spelling {
 }
 
 /// A text that is folded in each [`Spelling`].
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 struct Folded {
     bare: String,
     two_letters: String,
@@ -40,7 +40,7 @@ impl Folded {
 }
 
 /// A query, folded once for any number of searches.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct SearchQuery(Folded);
 
 impl SearchQuery {

@@ -36,6 +36,11 @@ impl Shift {
 }
 
 impl WorkingHours {
+    /// Whether a shift begins on that day of the week.
+    pub fn has_a_shift_on(&self, weekday: Weekday) -> bool {
+        !self.days[usize::from(weekday.number_days_from_monday())].is_empty()
+    }
+
     /// The working time within one day, as times since its midnight. The spans are in order and do
     /// not touch, and they include the end of a shift that began the evening before.
     pub fn on(&self, weekday: Weekday) -> Vec<Range<Duration>> {

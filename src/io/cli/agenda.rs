@@ -255,7 +255,7 @@ impl Agenda {
     }
 }
 
-/// The cell that names each calendar, in a colour of its own, by the calendar's id.
+/// The cell that names each calendar, in a colour of its own, by the calendar's short name.
 struct Labels(BTreeMap<String, Styled>);
 
 impl Labels {
@@ -268,15 +268,14 @@ impl Labels {
                 _ => calendar.label().to_owned(),
             };
             labels.insert(
-                calendar.id.clone(),
+                calendar.short_name.clone(),
                 Styled::new(&label, colour.on_default()),
             );
         }
         Self(labels)
     }
 
-    /// The cell for a row's `calendar`, which is an id or already a name for people. It is empty
-    /// for a row that names none.
+    /// The cell for a row's `calendar`. It is empty for a row that names none.
     fn cell(&self, calendar: Option<&str>) -> Styled {
         let calendar = calendar.unwrap_or_default();
         let label = self.0.get(calendar).cloned();

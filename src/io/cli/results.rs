@@ -22,6 +22,8 @@ pub struct Calendar {
     pub id: String,
     pub account: Option<String>,
     pub name: Option<String>,
+    /// What the rows of an agenda call it.
+    pub short_name: String,
     /// The kinds of entry that it holds, such as `VEVENT`. An empty list means all kinds.
     pub components: Vec<String>,
     pub read_only: bool,

@@ -9,7 +9,7 @@ use crate::machine::present::Reply;
 use crate::machine::query::Resources;
 use crate::machine::runtime::{MachineId, Need, Output, Sender, Stepper, Timestamp};
 use crate::machine::session::{Admission, SessionKey, Signature};
-use crate::machine::tools::define::Outcome;
+use crate::machine::tools::define::{Outcome, explain_unknown_tool};
 use crate::machine::write::{Commit, Planned};
 use crate::mcp::{Caller, Event, ResultLimit, ToolCall};
 use std::rc::Rc;
@@ -41,7 +41,9 @@ impl Server {
     fn on_call(&mut self, key: &SessionKey, call: ToolCall) {
         let caller = call.caller;
         let Some(tool) = self.catalog.find(&call.name) else {
-            return self.wire.unknown_tool(&caller);
+            return self
+                .wire
+                .unknown_tool(&caller, &explain_unknown_tool(&call.name));
         };
         let writes = tool.writes();
         let checked = tool.check(call.arguments, self.catalog.tools());

@@ -1,6 +1,6 @@
 //! Events as short rows, grouped by day. Each row has the ref with which to act on its event.
 
-use super::{EntryView, Shortener};
+use super::{EntryView, Shortener, as_typed};
 use crate::calendar::clock::{DAY, Wall, When};
 use crate::calendar::zone::Zone;
 use crate::calendar::{Occurrence, Window};
@@ -19,15 +19,21 @@ pub struct AgendaRow {
     day: i64,
     // The part of that day which the event takes.
     time: String,
+    // The event's real start, if that lies before the day.
+    starts: Option<String>,
+    // The event's real end, if that lies after the day.
+    ends: Option<String>,
     summary: String,
     pub r#ref: String,
     location: Option<String>,
     status: Option<String>,
     repeats: Option<bool>,
     // How many occurrences the row stands for, in a search with `one_per_series`.
-    pub occurrences: Option<usize>,
+    occurrences: Option<usize>,
     // The user's answer to the invitation, unless they have accepted it.
     reply: Option<String>,
+    organizing: Option<bool>,
+    clashes: Option<bool>,
     calendar: Option<String>,
     warnings: Option<Vec<&'static str>>,
 }
@@ -63,6 +69,10 @@ impl Day {
 pub struct EventTime {
     start: Wall,
     end: Wall,
+    /// Its start as a result gives it, which for whole days is the first of them.
+    pub first: String,
+    /// Its end as a result gives it, which for whole days is the last of them.
+    pub last: String,
     /// The numbers of those of its days that lie in the window.
     pub days: RangeInclusive<i64>,
 }
@@ -76,14 +86,26 @@ impl EventTime {
             When::Day(_) => &window.zone,
             When::At(_) => display,
         };
+        let first = as_typed(start, display);
+        let last = match end {
+            When::Day(_) => display.wall_of(end).plus_days(-1).iso_date(),
+            When::At(_) => as_typed(end, display),
+        };
         let (start, end) = (display.wall_of(start), display.wall_of(end));
-        let first = start.max(zone_of_days.wall(window.from)).day_number();
-        let last = end.min(zone_of_days.wall(window.to)).plus(-1).day_number();
+        let first_day = start.max(zone_of_days.wall(window.from)).day_number();
+        let last_day = end.min(zone_of_days.wall(window.to)).plus(-1).day_number();
         Some(Self {
             start,
             end,
-            days: first..=last.max(first),
+            first,
+            last,
+            days: first_day..=last_day.max(first_day),
         })
+    }
+
+    /// Leaves the event only the first of its days, so that it gets one row.
+    pub fn keep_first_day(&mut self) {
+        self.days = *self.days.start()..=*self.days.start();
     }
 
     /// Says which part of the day with that number the event takes.
@@ -100,8 +122,19 @@ impl EventTime {
     }
 }
 
+/// What a row says about its event that the event's own view does not tell.
+pub struct RowFacts {
+    pub short_ref: String,
+    /// The short name of its calendar.
+    pub calendar: String,
+    /// Whether it overlaps other busy time.
+    pub clashes: bool,
+    /// How many occurrences it stands for, if a search shows its series once.
+    pub occurrences: Option<usize>,
+}
+
 /// Makes a row for each of the event's days.
-pub fn rows(time: &EventTime, view: &EntryView, short_ref: &str) -> Vec<AgendaRow> {
+pub fn rows(time: &EventTime, view: &EntryView, facts: &RowFacts) -> Vec<AgendaRow> {
     let status = match view.status.as_deref() {
         Some("CANCELLED") => Some("CANCELLED"),
         _ if view.is_declined => Some("DECLINED"),
@@ -111,14 +144,18 @@ pub fn rows(time: &EventTime, view: &EntryView, short_ref: &str) -> Vec<AgendaRo
     let row = |day| AgendaRow {
         day,
         time: time.hours_on(day),
+        starts: (time.start < Wall(day * DAY)).then(|| time.first.clone()),
+        ends: (time.end > Wall((day + 1) * DAY)).then(|| time.last.clone()),
         summary: view.summary.clone().unwrap_or_default(),
-        r#ref: short_ref.to_owned(),
+        r#ref: facts.short_ref.clone(),
         location: view.location.clone(),
         status: status.map(str::to_owned),
         repeats: view.recurring.then_some(true),
-        occurrences: None,
+        occurrences: facts.occurrences,
         reply: view.own_reply.clone().filter(|reply| reply != "ACCEPTED"),
-        calendar: Some(view.calendar.clone()),
+        organizing: view.is_own_meeting.then_some(true),
+        clashes: facts.clashes.then_some(true),
+        calendar: Some(facts.calendar.clone()),
         warnings: view.warnings.clone(),
     };
     time.days.clone().map(row).collect()

@@ -4,6 +4,7 @@
 
 pub mod agenda;
 mod entry;
+mod excerpt;
 mod fence;
 mod notes;
 mod reply;
@@ -13,6 +14,7 @@ mod shortening;
 mod wording;
 
 pub use entry::{EntryView, Time};
+pub use excerpt::excerpt;
 pub use fence::Fence;
 pub use notes::{Note, NoteKind, Notes};
 pub use reply::{AnyResult, Reply, ToolResult};

@@ -2,6 +2,7 @@
 
 use super::{EntryView, as_typed};
 use crate::calendar::Occurrence;
+use crate::calendar::clock::When;
 use crate::calendar::zone::Zone;
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -15,6 +16,7 @@ pub struct TaskRow {
     summary: String,
     due: Option<String>,
     overdue: Option<bool>,
+    completed: Option<String>,
     priority: Option<u32>,
     // The ref of the task that this one is a subtask of.
     pub parent: Option<String>,
@@ -27,6 +29,12 @@ pub struct TaskRow {
 impl TaskRow {
     /// Makes the row, with its times in `zone`. It has no parent and no calendar yet.
     pub fn new(occurrence: &Occurrence, view: EntryView, r#ref: String, zone: &Zone) -> Self {
+        // Some apps leave the time of the last completion on a repeating task that is open again.
+        let completed = if view.is_open {
+            None
+        } else {
+            view.completed_at
+        };
         let status = match view.status {
             Some(status) if status == "NEEDS-ACTION" => None,
             None if !view.is_open => Some("COMPLETED".to_owned()),
@@ -37,6 +45,7 @@ impl TaskRow {
             summary: view.summary.unwrap_or_default(),
             due: occurrence.end.map(|due| as_typed(due, zone)),
             overdue: view.overdue,
+            completed: completed.map(|instant| as_typed(When::At(instant), zone)),
             priority: view.priority.filter(|&priority| priority > 0),
             parent: None,
             repeats: view.recurring.then_some(true),
@@ -59,17 +68,20 @@ pub struct JournalRow {
     r#ref: String,
     date: Option<String>,
     summary: String,
+    // The words of the description around what a search has found in it.
+    pub excerpt: Option<String>,
     pub calendar: Option<String>,
     warnings: Option<Vec<&'static str>>,
 }
 
 impl JournalRow {
-    /// Makes the row, with its time in `zone`. It has no calendar yet.
+    /// Makes the row, with its time in `zone`. It has no excerpt and no calendar yet.
     pub fn new(occurrence: &Occurrence, view: EntryView, r#ref: String, zone: &Zone) -> Self {
         Self {
             r#ref,
             date: occurrence.start.map(|start| as_typed(start, zone)),
             summary: view.summary.unwrap_or_default(),
+            excerpt: None,
             calendar: None,
             warnings: view.warnings,
         }
@@ -77,6 +89,6 @@ impl JournalRow {
 
     /// The texts that may be cut.
     pub fn texts(&mut self) -> impl Iterator<Item = &mut String> {
-        std::iter::once(&mut self.summary)
+        self.excerpt.iter_mut().chain([&mut self.summary])
     }
 }

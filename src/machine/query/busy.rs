@@ -2,6 +2,7 @@
 
 use super::Call;
 use super::hit::Hit;
+use super::not_busy::NotBusy;
 use super::scan::{self, Scan};
 use crate::calendar::busy::{BusyKind, Occupancy, Span};
 use crate::calendar::clock::When;
@@ -84,12 +85,27 @@ impl<'a> BusyTime<'a> {
     }
 }
 
-/// Picks the calendars whose events make the user busy. One that is marked as transparent counts
-/// only if `wanted` names it.
+/// Picks the calendars whose events make the user busy, among those that `wanted` names or else
+/// among the usual ones.
 pub fn counted_calendars(call: &Call, wanted: &[String]) -> Result<Vec<Rc<Calendar>>> {
-    let mut calendars = scan::select(call, wanted, Kind::Event)?;
+    let calendars = scan::select(call, wanted, Kind::Event)?;
+    Ok(counted_among(call, calendars, wanted))
+}
+
+/// Keeps those of the calendars that count as busy, where `wanted` has selected them. One that its
+/// server marks as transparent, or that the settings list as not busy, counts only if it is named.
+pub fn counted_among(
+    call: &Call,
+    mut calendars: Vec<Rc<Calendar>>,
+    wanted: &[String],
+) -> Vec<Rc<Calendar>> {
+    let not_busy = NotBusy::of(call);
+    for fault in &not_busy.faults {
+        call.note(fault.clone());
+    }
     calendars.retain(|calendar| !wanted.is_empty() || !calendar.facts.is_transparent);
-    Ok(calendars)
+    calendars.retain(|calendar| !not_busy.leaves_out(call, calendar, wanted));
+    calendars
 }
 
 /// Gives a period for each of the hits that takes time. The hits of an entry should be next to each

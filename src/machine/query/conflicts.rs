@@ -4,6 +4,7 @@ use super::Call;
 use super::busy::{Period, SpanSet, counted_calendars, note_on_guesses, occupancies, periods};
 use super::draft::{Draft, Placement};
 use super::hit::Hit;
+use super::not_busy::NotBusy;
 use super::scan::Scan;
 use super::scanned_entry::Opened;
 use super::selection::locate;
@@ -43,10 +44,22 @@ pub(super) const TIME_FOR_A_SILENT_ACCOUNT: Duration = Duration::from_secs(2);
 #[derive(Clone, Serialize, JsonSchema)]
 pub struct Conflict {
     id: String,
+    // The ref by which a sentence names it.
+    #[serde(skip)]
+    short_ref: String,
     summary: Option<String>,
     start: String,
     end: String,
     calendar: String,
+    warnings: Option<Vec<&'static str>>,
+}
+
+// A conflict as the result of a batch gives it. Its time is in a note.
+#[skip_serializing_none]
+#[derive(Clone, Serialize, JsonSchema)]
+pub struct ConflictTitle {
+    r#ref: String,
+    pub summary: Option<String>,
     warnings: Option<Vec<&'static str>>,
 }
 
@@ -57,6 +70,9 @@ pub struct Conflicts {
     pub conflicts: Option<Vec<Conflict>>,
     // The id of an event with the same title and start.
     duplicate_of: Option<String>,
+    // The ref of that event, by which a sentence names it.
+    #[serde(skip)]
+    ref_of_duplicate: Option<String>,
 }
 
 /// An event as a write would leave it.
@@ -87,20 +103,37 @@ pub async fn look(call: &Call, proposal: Proposal<'_>) -> Conflicts {
     Conflicts::default()
 }
 
-impl Placement {
-    /// Says in sentences what the event runs into once all of the draft is written. Returns `None`
-    /// if the event is gone by then.
-    pub async fn warnings(&self, call: &Call, draft: &Draft) -> Option<Vec<String>> {
-        let found = self.conflicts(call, draft).await?;
+impl Conflicts {
+    /// Says in sentences what the event runs into. They name the other events by their refs, since
+    /// a note may hold no title.
+    pub fn warnings(&self) -> Vec<String> {
         let mut warnings = Vec::new();
-        for other in found.conflicts.iter().flatten().take(MAX_WARNINGS) {
-            let Conflict { id, start, end, .. } = other;
-            warnings.push(format!("It clashes with {id} ({start} to {end})."));
+        for other in self.conflicts.iter().flatten().take(MAX_WARNINGS) {
+            let (name, start, end) = (&other.short_ref, &other.start, &other.end);
+            warnings.push(format!("It clashes with {name} ({start} to {end})."));
         }
-        if let Some(id) = found.duplicate_of {
-            warnings.push(format!("It duplicates {id}."));
+        if let Some(name) = &self.ref_of_duplicate {
+            warnings.push(format!("It duplicates {name}."));
         }
-        Some(warnings)
+        warnings
+    }
+
+    /// Gives the title of each event that [`Conflicts::warnings`] names as a clash.
+    pub fn titles(&self) -> Vec<ConflictTitle> {
+        let named = self.conflicts.iter().flatten().take(MAX_WARNINGS);
+        let title = |other: &Conflict| ConflictTitle {
+            r#ref: other.short_ref.clone(),
+            summary: other.summary.clone(),
+            warnings: other.warnings.clone(),
+        };
+        named.map(title).collect()
+    }
+}
+
+impl Placement {
+    /// Says in sentences what [`Placement::conflicts`] finds.
+    pub async fn warnings(&self, call: &Call, draft: &Draft) -> Option<Vec<String>> {
+        Some(self.conflicts(call, draft).await?.warnings())
     }
 
     /// Finds what the event runs into once all of the draft is written. Returns `None` if the event
@@ -140,12 +173,17 @@ async fn find(call: &Call, draft: &Draft, proposal: &Proposal<'_>) -> Result<Con
     };
     let mut search = Search::begin(call, draft, proposal).await?;
     let overlapping = search.overlapping(proposal.busy_time(call, &span)).await?;
-    let duplicate_of = search.duplicate(span.start).await?;
+    let duplicate = search.duplicate(span.start).await?;
     if !search.is_complete || proposal.entry.schedule.uncertainty(&first).is_some() {
         call.note(
             "Not every calendar or event could be checked for conflicts. get_free_busy may show \
              more.",
         );
+    }
+    if !overlapping.is_empty() {
+        for fault in NotBusy::of(&search.call).faults {
+            call.note(fault);
+        }
     }
     if let Some(note) = note_on_guesses(&overlapping) {
         call.note(note);
@@ -153,7 +191,8 @@ async fn find(call: &Call, draft: &Draft, proposal: &Proposal<'_>) -> Result<Con
     let conflicts = overlapping.iter().filter_map(|one| describe(call, one));
     Ok(Conflicts {
         conflicts: non_empty(conflicts.take(MAX_CONFLICTS).collect()),
-        duplicate_of,
+        duplicate_of: duplicate.as_ref().map(Hit::id),
+        ref_of_duplicate: duplicate.as_ref().map(Hit::short_ref),
     })
 }
 
@@ -233,8 +272,8 @@ impl<'a> Search<'a> {
         Ok(busy)
     }
 
-    /// Finds the id of an event with the proposal's title and start, if the proposal has a title.
-    async fn duplicate(&mut self, start: Instant) -> Result<Option<String>> {
+    /// Finds an event with the proposal's title and start, if the proposal has a title.
+    async fn duplicate(&mut self, start: Instant) -> Result<Option<Hit>> {
         let Some(summary) = self.proposal.summary else {
             return Ok(None);
         };
@@ -247,7 +286,7 @@ impl<'a> Search<'a> {
             let other = entry.details(&hit.occurrence);
             let title = other.text(TextField::Summary);
             if !other.is_cancelled() && title.is_some_and(|title| title.same_words_as(summary)) {
-                return Ok(Some(hit.id()));
+                return Ok(Some(hit));
             }
         }
         Ok(None)
@@ -287,6 +326,7 @@ fn describe(call: &Call, period: &Period) -> Option<Conflict> {
     let title = entry.details(&hit.occurrence).text(TextField::Summary);
     Some(Conflict {
         id: hit.id(),
+        short_ref: hit.short_ref(),
         summary: title.as_ref().map(|text| text.shown(MAX_TITLE_LENGTH).text),
         start: call.viewer().iso(period.span.start),
         end: call.viewer().iso(period.span.end),

@@ -118,7 +118,7 @@ impl Scan<'_> {
             let has_several_times = schedule.recurs() || flaw == Flaw::SeveralEntries;
             let may_hide_some = flaw.may_hide_time() && has_several_times && has_begun;
             if !found.is_empty() || may_hide_some || schedule.is_written_in(window) {
-                self.report_flaw(source, flaw);
+                self.report_flaw(source, found.first().and_then(|one| one.slot), flaw);
             }
         }
     }

@@ -1,7 +1,8 @@
 //! What narrows and orders a listing of any kind. A cursor pins all of it.
 
 use super::Call;
-use super::window;
+use super::window::{self, Ends};
+use crate::calendar::busy::Span;
 use crate::calendar::clock::Instant;
 use crate::calendar::details::{Details, OwnAddresses, TextField};
 use crate::calendar::zone::Zone;
@@ -39,15 +40,32 @@ pub struct Filter {
     /// Without from, searches the past year
     #[serde(default, skip_serializing_if = "is_off")]
     pub latest_first: bool,
-    /// Adds the events and minutes of all pages
+    /// Only events that overlap other busy time
+    #[serde(default, skip_serializing_if = "is_off")]
+    pub clashing: bool,
+    /// Only events with another's title and start
+    #[serde(default, skip_serializing_if = "is_off")]
+    pub duplicates: bool,
+    /// Sums all pages: minutes, and all-day events as days and workdays
     #[serde(default, skip_serializing_if = "is_off")]
     pub totals: bool,
+    /// Totals in groups; lists events only with limit
+    pub totals_by: Option<Grouping>,
     /// The task whose subtasks are listed.
     #[schemars(skip)]
     pub parent_id: Option<String>,
     /// What `changed_since` meant on the first page, in seconds since 1970.
     #[schemars(skip)]
     since: Option<i64>,
+    /// The earliest time at which a listed task was completed.
+    #[schemars(skip)]
+    pub completed_from: Option<String>,
+    /// The time before which a listed task was completed.
+    #[schemars(skip)]
+    pub completed_to: Option<String>,
+    /// What those two meant on the first page, in seconds since 1970.
+    #[schemars(skip)]
+    completed: Option<std::ops::Range<i64>>,
 }
 
 fn is_off(switch: &bool) -> bool {
@@ -70,6 +88,17 @@ pub enum Field {
     Summary,
     Description,
     Location,
+}
+
+// What the events of a total are grouped by.
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Grouping {
+    Week,
+    Month,
+    Calendar,
+    Category,
+    Person,
 }
 
 // The user's answer to an invitation.
@@ -113,9 +142,29 @@ impl Filter {
             || self.my_reply.is_some()
     }
 
+    /// Whether it leaves out events for how they relate to other events.
+    pub fn compares_events(&self) -> bool {
+        self.clashing || self.duplicates
+    }
+
+    pub fn wants_totals(&self) -> bool {
+        self.totals || self.totals_by.is_some()
+    }
+
+    /// Whether it asks for the invitations that the user has declined.
+    pub fn asks_for_declined(&self) -> bool {
+        self.my_reply == Some(OwnReply::Declined)
+    }
+
+    /// The time in which the listed tasks were completed, if the filter asks for completed ones.
+    pub fn completed_within(&self) -> Option<Span> {
+        let seconds = self.completed.as_ref()?;
+        Some(Instant(seconds.start)..Instant(seconds.end))
+    }
+
     /// Whether a later page depends on the part of the window that earlier pages have covered.
     pub(super) fn needs_whole_window(&self) -> bool {
-        self.one_per_series || self.totals
+        self.one_per_series || self.wants_totals()
     }
 
     /// Whether all that this filter says is also said by the `pinned` one.
@@ -134,9 +183,15 @@ impl Filter {
             changed_since,
             one_per_series,
             latest_first,
+            clashing,
+            duplicates,
             totals,
+            totals_by,
             parent_id,
             since: _,
+            completed_from,
+            completed_to,
+            completed: _,
         } = self;
         agrees(query, &pinned.query)
             && agrees(r#match, &Some(pinned.r#match.unwrap_or_default()))
@@ -147,7 +202,12 @@ impl Filter {
             && agrees(changed_since, &pinned.changed_since)
             && (!one_per_series || pinned.one_per_series)
             && (!latest_first || pinned.latest_first)
-            && (!totals || pinned.totals)
+            && (!clashing || pinned.clashing)
+            && (!duplicates || pinned.duplicates)
+            && (!totals || pinned.wants_totals())
+            && agrees(totals_by, &pinned.totals_by)
+            && agrees(completed_from, &pinned.completed_from)
+            && agrees(completed_to, &pinned.completed_to)
             && agrees(parent_id, &pinned.parent_id)
     }
 
@@ -170,9 +230,31 @@ impl Filter {
             let time = window::instant(call, "changed_since", text, zone)?;
             self.since = Some(time.instant(zone).0);
         }
+        if self.completed.is_none() {
+            self.settle_completion(call, zone)?;
+        }
         if self.my_reply.is_some() {
             note_unknown_addresses(call);
         }
+        Ok(())
+    }
+
+    /// Fixes the time that `completed_from` and `completed_to` mean. An end that is not given is
+    /// left open.
+    fn settle_completion(&mut self, call: &Call, zone: &Zone) -> Result<()> {
+        let from = ("completed_from", self.completed_from.as_deref());
+        let to = ("completed_to", self.completed_to.as_deref());
+        let Ends { from, to } = Ends::read(call, from, to, zone)?;
+        if from.is_none() && to.is_none() {
+            return Ok(());
+        }
+        let (from, to) = (from.unwrap_or(Instant::MIN), to.unwrap_or(Instant::MAX));
+        if to <= from {
+            return fail(
+                "`completed_to` must be after `completed_from`. For one day, give its date as both.",
+            );
+        }
+        self.completed = Some(from.0..to.0);
         Ok(())
     }
 

@@ -179,6 +179,11 @@ impl Listing {
         self.modes.contains(&Mode::Agenda)
     }
 
+    /// Whether it is a listing of search_events.
+    pub fn is_a_search(&self) -> bool {
+        self.kind == ListingKind::Search
+    }
+
     pub fn is_first_page(&self) -> bool {
         self.cursor.is_none()
     }

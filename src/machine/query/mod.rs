@@ -9,16 +9,19 @@
 
 pub mod busy;
 mod call;
+pub mod clashes;
 mod concern;
 pub mod conflicts;
 mod cursor;
 mod draft;
+pub mod duplicates;
 mod expansion;
 pub mod filter;
 mod history;
 pub mod hit;
 pub mod known_calendars;
 pub mod listing;
+pub mod not_busy;
 pub mod page;
 mod refs;
 pub mod scan;
@@ -26,6 +29,7 @@ pub mod scanned_entry;
 pub mod selection;
 mod start;
 pub mod subtasks;
+mod twins;
 pub mod window;
 
 pub use call::{Call, Resources};

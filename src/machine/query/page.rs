@@ -4,6 +4,7 @@ use super::Call;
 use super::cursor::Identity;
 use super::hit::Hit;
 use super::listing::Listing;
+use super::scan::Scan;
 use super::scanned_entry::Opened;
 use super::window::WindowView;
 use crate::calendar::clock::{Instant, When};
@@ -25,7 +26,7 @@ const MAX_BOUNDED_NAMED: usize = 100;
 /// Under a host's limit, one such series is named for each so many bytes of the limit.
 const BYTES_A_BOUNDED_SERIES: usize = 2_000;
 /// What is kept free for a [`Summary`] without its cursor and series, and for the common fields.
-const CHARACTERS_OF_A_SUMMARY: usize = 520;
+const CHARACTERS_OF_A_SUMMARY: usize = 600;
 
 // What a result says about its page as a whole.
 #[skip_serializing_none]
@@ -34,6 +35,10 @@ pub struct Summary {
     pub count: usize,
     window: Option<WindowView>,
     now: String,
+    // The zone of the page's times, if the call has asked for one.
+    display_timezone: Option<&'static str>,
+    // It is set if something is missing that no later page will bring. A note says what.
+    pub incomplete: Option<bool>,
     truncated: Option<Truncated>,
     // The time at which the next page begins, if there is one.
     #[serde(skip)]
@@ -104,6 +109,12 @@ impl Listing {
             .min_by(|one, other| self.order(self.rank(one), self.rank(other)))
     }
 
+    /// Of all hits, those that can be on this page.
+    pub fn candidates<'a>(&self, hits: &'a [Hit]) -> Vec<&'a Hit> {
+        let upcoming = self.upcoming(hits).hits.into_iter();
+        upcoming.take(self.limit).map(|(_, hit)| hit).collect()
+    }
+
     /// Gives a hit its position. An entry without a date ranks after all others.
     fn rank<'a>(&self, hit: &'a Hit) -> Rank<'a> {
         let instant = |when: When| self.window.zone.start_of(when);
@@ -168,16 +179,16 @@ impl Listing {
 
 /// Making a page.
 impl Listing {
-    /// Makes this page out of all `hits`. `shape` makes what the result holds for one occurrence,
-    /// and `bounded` are the ids of the series that could not be expanded in full.
+    /// Makes this page out of all `hits` of the scan. `shape` makes what the result holds for one
+    /// occurrence.
     pub fn page<T: Serialize>(
         &self,
         call: &Call,
+        scan: &Scan,
         hits: &[Hit],
-        bounded: &[String],
         shape: impl FnMut(&Hit, EntryView) -> T,
     ) -> Result<(Vec<T>, Summary)> {
-        let upcoming = self.upcoming(hits);
+        let (upcoming, bounded) = (self.upcoming(hits), &scan.bounded);
         let max_named = call.limit().map_or(MAX_BOUNDED_NAMED, |limit| {
             MAX_BOUNDED_NAMED.min(limit.size() / BYTES_A_BOUNDED_SERIES)
         });
@@ -186,7 +197,7 @@ impl Listing {
         let items = self.fill(call, &upcoming, space, shape)?;
 
         let count = items.len();
-        let mut summary = self.summary(call, count);
+        let mut summary = self.summary(call, scan, count);
         let mut next_cursor = None;
         if let [.., (last, _)] = upcoming.hits[..count]
             && let Some((next, _)) = upcoming.hits.get(count)
@@ -216,11 +227,13 @@ impl Listing {
     }
 
     /// The summary of a page with so many entries, after which nothing follows.
-    pub fn summary(&self, call: &Call, count: usize) -> Summary {
+    pub fn summary(&self, call: &Call, scan: &Scan, count: usize) -> Summary {
         Summary {
             count,
             window: self.shows_window.then(|| WindowView::from(&self.window)),
             now: call.viewer().readable_with_zone(When::At(call.now)),
+            display_timezone: self.display_timezone.as_ref().map(|_| self.display.name()),
+            incomplete: (!scan.is_complete(&self.calendars)).then_some(true),
             truncated: None,
             next: None,
         }

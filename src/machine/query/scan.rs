@@ -1,8 +1,12 @@
 //! Reading the entries of several calendars, and accounting for whatever could not be read.
 
 use super::Call;
+use super::listing::Listing;
 use super::scanned_entry::ScannedEntry;
+use super::twins;
+use crate::calendar::clock::When;
 use crate::calendar::{Flaw, Kind, Unreadable, Window};
+use crate::dav::reference::Ref;
 use crate::dav::registry::Calendar;
 use crate::dav::{DavError, id};
 use crate::machine::account::Gap;
@@ -17,7 +21,11 @@ const MAX_NOTES_ON_ENTRIES: usize = 25;
 /// The entries of one kind in some calendars. It adds a note to its call for all that it misses.
 pub struct Scan<'a> {
     pub(super) call: &'a Call,
+    /// Whether notes name an entry by its ref, as short rows do, rather than by its id.
+    names_by_ref: bool,
     notes_on_entries: usize,
+    /// The calendars that could be read.
+    pub read: Vec<Rc<Calendar>>,
     /// The entries, by calendar and then by name. Those far from the scan's window are left out.
     pub sources: Vec<Rc<ScannedEntry>>,
     /// The ids of the calendars and entries of which the answer may be missing something.
@@ -32,15 +40,16 @@ pub struct Scan<'a> {
 
 /// Reading the calendars.
 impl<'a> Scan<'a> {
-    /// Reads the calendars that `wanted` names, or the usual ones. It fails if all of them fail.
+    /// Reads the calendars of a listing. It fails if all of them fail.
     pub async fn of(
         call: &'a Call,
-        wanted: &[String],
+        listing: &Listing,
         kind: Kind,
         window: Option<&Window>,
     ) -> Result<Self> {
-        let calendars = select(call, wanted, kind)?;
-        let mut scan = Self::fetch(call, &calendars, kind, window).await;
+        let calendars = select(call, &listing.calendars, kind)?;
+        let mut scan = Self::empty_for(call, listing);
+        scan.add_calendars(&calendars, kind, window).await;
         scan.report_failures(calendars.len())?;
         Ok(scan)
     }
@@ -52,28 +61,51 @@ impl<'a> Scan<'a> {
         kind: Kind,
         window: Option<&Window>,
     ) -> Self {
-        let (reader, span) = (call.reader(), window.map(|window| window.from..window.to));
+        let mut scan = Self::over(call, Vec::new());
+        scan.add_calendars(calendars, kind, window).await;
+        scan
+    }
+
+    /// A scan that has read nothing yet, and whose notes name entries as that listing does.
+    pub fn empty_for(call: &'a Call, listing: &Listing) -> Self {
+        Self {
+            names_by_ref: listing.is_agenda(),
+            ..Self::over(call, Vec::new())
+        }
+    }
+
+    /// Reads these calendars into the scan, as [`Scan::fetch`] does.
+    pub async fn add_calendars(
+        &mut self,
+        calendars: &[Rc<Calendar>],
+        kind: Kind,
+        window: Option<&Window>,
+    ) {
+        let reader = self.call.reader();
+        let span = window.map(|window| window.from..window.to);
         let read =
             async |calendar: &Rc<Calendar>| reader.snapshot(calendar, kind, span.clone()).await;
         let snapshots = reader.for_each(calendars, read).await;
-        let mut scan = Self::over(call, Vec::new());
         for (calendar, snapshot) in calendars.iter().zip(snapshots) {
             match snapshot {
                 Ok(snapshot) => {
-                    scan.note_limits(calendar, &snapshot, window);
-                    scan.add_entries(calendar, &snapshot, kind, window);
+                    self.note_limits(calendar, &snapshot, window);
+                    self.add_entries(calendar, &snapshot, kind, window);
+                    self.read.push(Rc::clone(calendar));
                 }
-                Err(error) => scan.failed.push((Rc::clone(calendar), error)),
+                Err(error) => self.failed.push((Rc::clone(calendar), error)),
             }
         }
-        scan
+        twins::drop_repeats(self.call, &self.read, &mut self.sources);
     }
 
     /// A scan of entries that have been read already, whose notes go to that call.
     pub fn over(call: &'a Call, sources: Vec<Rc<ScannedEntry>>) -> Self {
         Self {
             call,
+            names_by_ref: false,
             notes_on_entries: 0,
+            read: Vec::new(),
             sources,
             incomplete: Vec::new(),
             bounded: Vec::new(),
@@ -132,8 +164,13 @@ impl<'a> Scan<'a> {
                     self.is_withheld |= matches!(reason, Unreadable::NotSent);
                     if reason.may_hide(kind) {
                         let id = id::series(kind, calendar, &cached.name);
-                        let reason = format!("it cannot be read, because {reason}");
-                        self.missing_from_entry(id, &reason);
+                        let name = self
+                            .name_in_notes(&id, Ref::format(kind, calendar, &cached.name, None));
+                        self.missing_from_entry(
+                            id,
+                            &name,
+                            &format!("it cannot be read, because {reason}"),
+                        );
                     }
                 }
             }
@@ -181,20 +218,31 @@ impl Scan<'_> {
         self.incomplete.push(source.id());
     }
 
-    /// Notes all flaws of an entry. A listing that does not expand a window calls this for each
-    /// entry that it shows.
-    pub fn report_all_flaws(&mut self, source: &ScannedEntry) {
+    /// Notes all flaws of an entry whose occurrence at that slot is shown. A listing that does not
+    /// expand a window calls this for each of its hits.
+    pub fn report_all_flaws(&mut self, source: &ScannedEntry, slot: Option<When>) {
         for &flaw in &source.schedule.flaws {
-            self.report_flaw(source, flaw);
+            self.report_flaw(source, slot, flaw);
         }
     }
 
-    /// Notes one flaw of an entry.
-    pub fn report_flaw(&mut self, source: &ScannedEntry, flaw: Flaw) {
+    /// Notes one flaw of an entry. `slot` is that of an occurrence which is shown, if there is one,
+    /// so that the note can have the very ref that a row has.
+    pub fn report_flaw(&mut self, source: &ScannedEntry, slot: Option<When>, flaw: Flaw) {
+        let id = source.id();
+        let name = self.name_in_notes(&id, source.short_ref(slot));
         if flaw.may_hide_time() {
-            self.missing_from_entry(source.id(), &flaw.to_string());
+            self.missing_from_entry(id, &name, &flaw.to_string());
         } else {
-            self.note_on_entry(format!("About {}: {flaw}.", source.id()));
+            self.note_on_entry(format!("About {name}: {flaw}."));
+        }
+    }
+
+    fn name_in_notes(&self, id: &str, short_ref: String) -> String {
+        if self.names_by_ref {
+            short_ref
+        } else {
+            id.to_owned()
         }
     }
 
@@ -205,8 +253,8 @@ impl Scan<'_> {
         self.incomplete.push(id.to_owned());
     }
 
-    fn missing_from_entry(&mut self, id: String, reason: &str) {
-        self.note_on_entry(format!("Something may be missing from {id}: {reason}."));
+    fn missing_from_entry(&mut self, id: String, name: &str, reason: &str) {
+        self.note_on_entry(format!("Something may be missing from {name}: {reason}."));
         self.incomplete.push(id);
     }
 

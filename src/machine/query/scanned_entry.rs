@@ -7,7 +7,7 @@ use crate::dav::reference::Ref;
 use crate::dav::registry::{Calendar, Place};
 use crate::machine::cache::CachedEntry;
 use crate::machine::error::{Result, ToolError};
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
@@ -18,6 +18,8 @@ pub struct ScannedEntry {
     pub schedule: Rc<Schedule>,
     /// Whether its expansion has run out of steps, so that some of its occurrences are missing.
     pub is_bounded: Cell<bool>,
+    /// The twins of its calendar through which the scan has found this same entry.
+    pub(super) also_in: RefCell<Vec<Rc<Calendar>>>,
 }
 
 impl ScannedEntry {
@@ -27,6 +29,7 @@ impl ScannedEntry {
             cached: Rc::clone(cached),
             schedule: Rc::clone(schedule),
             is_bounded: Cell::new(false),
+            also_in: RefCell::default(),
         }
     }
 
@@ -42,7 +45,13 @@ impl ScannedEntry {
 
     /// Whether this is the entry at that place.
     pub fn is_at(&self, place: &Place) -> bool {
-        self.cached.name == *place.name() && self.calendar.id() == place.calendar.id()
+        self.cached.name == *place.name() && self.is_in(&place.calendar)
+    }
+
+    /// Whether the entry was found in that calendar.
+    pub fn is_in(&self, calendar: &Calendar) -> bool {
+        let is_it = |one: &Rc<Calendar>| one.id() == calendar.id();
+        is_it(&self.calendar) || self.also_in.borrow().iter().any(is_it)
     }
 
     /// The ref of the occurrence at that slot, or without a slot that of the whole entry.

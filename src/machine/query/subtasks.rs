@@ -8,6 +8,7 @@ use super::scan::Scan;
 use super::scanned_entry::ScannedEntry;
 use crate::calendar::Kind;
 use crate::calendar::details::{Details, Uid};
+use crate::dav::href::Name;
 use crate::dav::registry::{Calendar, Place};
 use crate::machine::error::{ErrorKind, Result};
 use crate::machine::present::EntryView;
@@ -120,15 +121,15 @@ impl TaskTree {
         view
     }
 
-    /// The ids of the tasks directly under the one at that place.
-    pub fn children_of(&self, place: &Place) -> BTreeSet<String> {
+    /// The names of the tasks directly under the one at that place.
+    pub fn children_of(&self, place: &Place) -> BTreeSet<Name> {
         let mut children = BTreeSet::new();
         for (key, task) in &self.tasks {
             if let Some(uid) = self.above(key)
                 && let Some(parent) = self.tasks.get(&Key::new(&place.calendar, uid))
                 && parent.source.is_at(place)
             {
-                children.insert(task.source.id());
+                children.insert(task.source.cached.name.clone());
             }
         }
         children

@@ -81,7 +81,8 @@ fn calendar_tools() -> Vec<Tool> {
                 name: "list_calendars",
                 title: "List calendars",
                 description: "List the user's calendars: id, name, what each holds and whether it \
-                    is read-only.",
+                    is read-only. Calendars are made, shared and deleted only in the user's own \
+                    app.",
                 flags: &[Essential, Untrusted, Rediscovers],
             },
             calendars::list,
@@ -107,7 +108,8 @@ fn event_tools() -> Vec<Tool> {
                 title: "List events",
                 description: "Events in a window. Use view agenda: it is a sixth of the size, and \
                     each row's `ref` works as an id. For one day, give it as both from and to \
-                    (today). To find something, use search_events. `now` has today's date.",
+                    (today). To find or count something, use search_events. `now` has today's \
+                    date.",
                 flags: &[Essential, Untrusted],
             },
             events::list,
@@ -126,10 +128,12 @@ fn event_tools() -> Vec<Tool> {
             About {
                 name: "search_events",
                 title: "Search events",
-                description: "Find events in one call; filters combine, and ignore case and \
-                    accents. Use view agenda. Next meeting with somebody: person, limit 1. The \
-                    last one: add latest_first. Hours spent: totals. Unanswered invitations: \
-                    my_reply NEEDS-ACTION, one_per_series. What is new: changed_since.",
+                description: "Find or count events in one call; filters combine, and ignore case \
+                    and accents. Use view agenda; a long event's row has `ends` (all-day: its \
+                    last day). Next meeting with somebody: person, limit 1. The last one: add \
+                    latest_first. Hours spent, days of leave: totals or totals_by, with from and \
+                    to. Double bookings: clashing. Unanswered invitations: my_reply NEEDS-ACTION, \
+                    one_per_series. What is new: changed_since.",
                 flags: &[Essential, Untrusted],
             },
             search::events,
@@ -209,8 +213,8 @@ fn task_tools() -> Vec<Tool> {
                 name: "list_tasks",
                 title: "List tasks",
                 description: "Tasks. For all that is still to do, give all_open and view agenda; \
-                    each row's `ref` works as an id. Otherwise the open ones that start or are \
-                    due in a window.",
+                    each row's `ref` works as an id. For what was finished: completed_from or \
+                    completed_to. Otherwise the open ones that start or are due in a window.",
                 flags: &[Untrusted],
             },
             tasks::list,

@@ -3,6 +3,7 @@
 mod naming;
 mod outages;
 mod separate;
+mod shared;
 mod simulation;
 mod together;
 

@@ -40,7 +40,7 @@ fn pages_tell_apart_entries_that_differ_only_in_their_account() {
         pair.server(name).put(
             "work",
             "a",
-            entry("VEVENT", "a", "DTSTART:20270104T090000Z"),
+            entry("VEVENT", name, "DTSTART:20270104T090000Z"),
         )
     });
     let first = pair.call("list_events", monday(json!({"limit": 1})));

@@ -1,4 +1,4 @@
-//! A call that concerns one account sends the other nothing.
+//! A call that concerns one account sends the other nothing, unless it looks for clashes.
 
 use super::{
     Pair, assert_says, calendar_id, config, each, entry, event_id, lookup, monday, with_account,
@@ -70,13 +70,18 @@ fn a_ref_or_a_cursor_names_its_account() {
         entry("VEVENT", "b", "SUMMARY:later\nDTSTART:20270104T150000Z"),
     );
     pair.call("list_calendars", json!({}));
+    // An agenda asks the other account too, to mark the rows that clash with its events.
+    let agenda = pair.call(
+        "list_events",
+        monday(json!({"calendars": ["two"], "view": "agenda"})),
+    );
     let page = pair.call_only_two(
         "list_events",
-        monday(json!({"calendars": ["two"], "view": "agenda", "limit": 1})),
+        monday(json!({"calendars": ["two"], "limit": 1})),
     );
     let event = pair.call_only_two(
         "get_event",
-        json!({"id": page["days"][0]["events"][0]["ref"]}),
+        json!({"id": agenda["days"][0]["events"][0]["ref"]}),
     );
     assert_eq!(event["event"]["summary"], "two");
     let next = pair.call_only_two(

@@ -36,7 +36,7 @@ fn a_short_row_names_its_calendar_also_on_a_page_from_one_account() {
         let page = pair.call(tool, monday(json!({"view": "agenda", "limit": 1})));
         assert_eq!(
             each(page.pointer(rows).unwrap(), "calendar"),
-            [calendar_id("one", "work")],
+            ["one:Work"],
             "{tool}"
         );
     }
@@ -227,7 +227,7 @@ fn an_address_is_the_users_in_its_own_account() {
     let mut pair = Pair::with([&[], &[("CALDAV_USER_EMAIL", "me@two.test")]]);
     NAMES.iter().for_each(|name| {
         pair.server(name)
-            .put("work", "m", entry("VEVENT", "m", MEETING))
+            .put("work", "m", entry("VEVENT", name, MEETING))
     });
     let open = pair.call("search_events", json!({"my_reply": "NEEDS-ACTION"}));
     assert_eq!(each(&open["events"], "id"), [event_id("two", "work", "m")]);

@@ -5,7 +5,7 @@
 mod v0_1_0;
 mod v0_2_0;
 
-use crate::program::{assert_mentions, files_in};
+use crate::program::files_in;
 use crate::support::{Disk, Session};
 use caldav_mcp::sim::Dav;
 use serde_json::{Value, json};
@@ -95,12 +95,31 @@ fn assert_same_result(session: &mut Session, call: &Value, free: &[&str], cursor
         assert!(refusal.contains("list again"), "{refusal}");
         arguments["after"] = cursors[old].clone();
     }
-    let result = session.call(tool, arguments).expect(&label);
+    let mut result = session.call(tool, arguments).expect(&label);
+    let calendars = session.call("list_calendars", json!({})).unwrap();
+    replace_short_names(&mut result, list(&calendars["calendars"]));
     if let Some(old) = call["result"]["truncated"]["next_cursor"].as_str() {
         cursors.insert(old.to_owned(), result["truncated"]["next_cursor"].clone());
     }
     let free = [free, &["next_cursor"]].concat();
     assert_keeps(&call["result"], &result, &free, &label);
+}
+
+/// Puts a calendar's id wherever a row has its short name, since the releases gave the id there.
+fn replace_short_names(value: &mut Value, calendars: &[Value]) {
+    if let Some(name) = value.get_mut("calendar")
+        && let Some(calendar) = calendars.iter().find(|one| one["short_name"] == *name)
+    {
+        *name = calendar["id"].clone();
+    }
+    let inner: Vec<_> = match value {
+        Value::Object(fields) => fields.values_mut().collect(),
+        Value::Array(items) => items.iter_mut().collect(),
+        _ => Vec::new(),
+    };
+    for value in inner {
+        replace_short_names(value, calendars);
+    }
 }
 
 /// Describes each event, task and journal entry of March and April 2019, where all the fixtures

@@ -13,6 +13,7 @@ mod editing;
 mod every_tool;
 mod finding;
 mod journals;
+mod one_call;
 mod scheduling;
 mod series;
 mod tasks;

@@ -265,6 +265,9 @@ fn case(tool: &str, argument: &str) -> Option<Case> {
         ("search_events", "my_reply") => given(json!("NEEDS-ACTION")),
         ("search_events", "changed_since") => given(json!("2026-12-30")),
         ("search_events", "one_per_series" | "latest_first" | "totals") => given(json!(true)),
+        ("search_events", "clashing" | "duplicates") => given(json!(true)),
+        ("search_events", "totals_by") => given(json!("week")),
+        ("list_tasks", "completed_from" | "completed_to") => given(json!("2027-01-01")),
         ("list_tasks", "all_open" | "include_completed" | "undated" | "overdue") => {
             given(json!(true))
         }

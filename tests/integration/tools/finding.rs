@@ -89,7 +89,10 @@ fn questions_about_events() {
     let december = search(
         json!({"person": "zm@", "from": "2026-12-01", "to": "2027-01-01", "totals": true, "limit": 1}),
     );
-    assert_eq!(december["total"], json!({"events": 5, "minutes": 270}));
+    assert_eq!(
+        december["total"],
+        json!({"events": 4, "minutes": 270, "days": 1, "workdays": 1})
+    );
     assert_eq!(
         summaries(&search(json!({"changed_since": "2026-12-31"}))),
         ["Later"]
@@ -196,7 +199,7 @@ fn a_cursor_pins_the_filters_in_either_direction() {
                     .join(" "),
                 meant
             );
-            assert!(pages.iter().all(|page| page["total"]["events"] == 8));
+            assert!(pages.iter().all(|page| page["total"]["events"] == 7));
             let other = json!({"after": pages[0]["truncated"]["next_cursor"], "person": "carol"});
             assert!(
                 session

@@ -2,7 +2,7 @@
 
 use super::{notes, put, put_event, session, summaries};
 use caldav_mcp::{Method, Response};
-use serde_json::json;
+use serde_json::{Value, json};
 
 #[test]
 fn the_agenda_shows_an_event_on_each_of_its_days() {
@@ -22,14 +22,27 @@ fn the_agenda_shows_an_event_on_each_of_its_days() {
         .unwrap()["days"]
         .take();
     let [of_trip, of_holiday] = [0, 1].map(|index| &days[2]["events"][index]["ref"]);
-    let trip =
-        |time| json!({"time": time, "summary": "Trip", "ref": of_trip, "status": "TENTATIVE"});
+    let (starts, ends) = ("2027-01-04T22:00", "2027-01-06T06:00");
+    let trip = |mut row: Value| {
+        (row["summary"], row["status"]) = ("Trip".into(), "TENTATIVE".into());
+        (row["ref"], row["clashes"]) = (of_trip.clone(), true.into());
+        row
+    };
+    let holiday = json!({"time": "all day", "summary": "Holiday", "ref": of_holiday,
+        "location": "Home", "clashes": true});
     assert_eq!(
         days,
         json!([
-            {"date": "2027-01-04", "weekday": "Mon", "events": [trip("22:00-24:00")]},
-            {"date": "2027-01-05", "weekday": "Tue", "events": [trip("all day")]},
-            {"date": "2027-01-06", "weekday": "Wed", "events": [trip("00:00-06:00"), {"time": "all day", "summary": "Holiday", "ref": of_holiday, "location": "Home"}]},
+            {"date": "2027-01-04", "weekday": "Mon", "events": [
+                trip(json!({"time": "22:00-24:00", "ends": ends})),
+            ]},
+            {"date": "2027-01-05", "weekday": "Tue", "events": [
+                trip(json!({"time": "all day", "starts": starts, "ends": ends})),
+            ]},
+            {"date": "2027-01-06", "weekday": "Wed", "events": [
+                trip(json!({"time": "00:00-06:00", "starts": starts})),
+                holiday,
+            ]},
         ])
     );
 }

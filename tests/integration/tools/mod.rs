@@ -24,6 +24,8 @@ mod reference;
 mod refs;
 mod repeated_writes;
 mod scheduling_quirks;
+mod short_rows;
+mod totals;
 mod undoing;
 mod write_options;
 

@@ -69,6 +69,11 @@ pub struct EntryView {
     pub own_reply: Option<String>,
     #[serde(skip)]
     pub is_declined: bool,
+    // Whether it is a meeting with other people that the user organises.
+    #[serde(skip)]
+    pub is_own_meeting: bool,
+    #[serde(skip)]
+    pub completed_at: Option<Instant>,
     #[serde(skip)]
     pub lineage: Option<Lineage>,
 }
@@ -138,6 +143,9 @@ impl EntryView {
                 parent: task.parent(),
             }),
             is_open: task.is_some_and(Details::is_open),
+            is_own_meeting: details.organizer(own).is_some_and(|person| person.is_self)
+                && details.attendees(own).any(|person| !person.is_self),
+            completed_at: task.and_then(Details::completed),
             is_declined: details.has_replied(own, "DECLINED"),
             own_reply: details
                 .own_reply(own)

@@ -45,6 +45,8 @@ struct ClockChange {
 #[derive(Clone, Serialize, JsonSchema)]
 struct CalendarLabel {
     id: String,
+    // What the rows call it.
+    short_name: String,
     name: Option<String>,
     color: Option<String>,
     warnings: Option<Vec<&'static str>>,
@@ -53,7 +55,11 @@ struct CalendarLabel {
 impl Legend {
     pub fn new(call: &Call, listing: &Listing) -> Result<Self> {
         let calendars = call.registry().select(&listing.calendars)?;
-        let mut labels: Vec<_> = calendars.iter().map(|one| label(one)).collect();
+        let mut known = call.known_calendars();
+        let mut labels = Vec::new();
+        for calendar in &calendars {
+            labels.push(label(calendar, known.name_in_rows(calendar)));
+        }
         labels.truncate(call.count_fitting(&labels, PARTS_FOR_LABELS));
         if labels.len() < calendars.len() {
             call.note(format!(
@@ -84,11 +90,12 @@ impl Legend {
     }
 }
 
-fn label(calendar: &Calendar) -> CalendarLabel {
+fn label(calendar: &Calendar, short_name: String) -> CalendarLabel {
     let show = |text: &Untrusted| text.shown(MAX_NAME_LENGTH).text;
     let (name, color) = (&calendar.facts.name, &calendar.facts.color);
     CalendarLabel {
         id: calendar.id().to_owned(),
+        short_name,
         name: name.as_ref().map(show),
         color: color.as_ref().map(show),
         warnings: non_empty(text::inspect(name.iter().chain(color)).warnings),

@@ -1,12 +1,12 @@
 //! show_calendar, which gives the agenda of a period with all else that a picture of it needs.
 
 use super::legend::Legend;
-use crate::calendar::clock::{Instant, When};
+use crate::calendar::clock::Instant;
 use crate::calendar::{Kind, Window};
 use crate::machine::error::Result;
-use crate::machine::present::agenda::{self, Day};
+use crate::machine::present::agenda::{self, Day, EventTime};
 use crate::machine::present::rows::TaskRow;
-use crate::machine::present::{Shortener, ToolResult, as_typed, non_empty};
+use crate::machine::present::{Shortener, ToolResult, non_empty};
 use crate::machine::query::filter::Filter;
 use crate::machine::query::hit::Hit;
 use crate::machine::query::listing::{Listing, PageArguments};
@@ -62,8 +62,6 @@ pub struct Picture {
     legend: Legend,
     #[serde(flatten)]
     summary: Summary,
-    // It is set if anything is missing that no later page will bring.
-    incomplete: Option<bool>,
 }
 
 // The true ends of an event that sticks out of the period. Its rows stop at the period's edge.
@@ -87,7 +85,7 @@ struct DueTasks {
 pub async fn show(call: &Call, arguments: ShowCalendar) -> Result<Picture> {
     let listing = arguments.into_listing(call)?;
     let window = listing.remaining_window();
-    let mut scan = Scan::of(call, &listing.calendars, Kind::Event, Some(&window)).await?;
+    let mut scan = Scan::of(call, &listing, Kind::Event, Some(&window)).await?;
     let hits = scan.expand(&window)?;
     let legend = Legend::new(call, &listing)?;
     let (mut tasks, mut overhangs) = (DueTasks::default(), Vec::new());
@@ -105,23 +103,21 @@ pub async fn show(call: &Call, arguments: ShowCalendar) -> Result<Picture> {
     let beside = serde_json::to_string(&(&legend, &tasks.rows, &overhangs)).unwrap_or_default();
     let for_events = call.leaving_room_for(&beside);
     let counts = SeriesCounts::default();
-    let mut page = AgendaPage::new(&for_events, &listing, &scan, &hits, &counts)?;
+    let mut page = AgendaPage::new(&for_events, &listing, &scan, &hits, &counts).await?;
     // The view shows every note to the person, and reads the next pages by itself. So this warning,
     // which is only for the model, goes with the advice on paging.
     if let Some(warning) = page.warning_on_last_days(&listing) {
         page.summary.add_to_follow_up(&warning);
     }
-    let is_incomplete = tasks.lacks_some
-        || page.has_lost_days
-        || !has_whole_days
-        || !scan.is_complete(&listing.calendars);
+    if tasks.lacks_some || page.has_lost_days || !has_whole_days {
+        page.summary.incomplete = Some(true);
+    }
     Ok(Picture {
         days: agenda::by_day(page.rows),
         tasks: non_empty(tasks.rows),
         overhangs: non_empty(overhangs),
         legend,
         summary: page.summary,
-        incomplete: is_incomplete.then_some(true),
     })
 }
 
@@ -161,14 +157,12 @@ fn find_overhangs(call: &Call, listing: &Listing, hits: &[Hit]) -> Vec<Overhang>
         let (start, end) = (hit.occurrence.start?, hit.occurrence.end?);
         let sticks_out =
             window.zone.start_of(start) < window.from || window.zone.start_of(end) > window.to;
-        sticks_out.then(|| Overhang {
-            r#ref: hit.short_ref(),
-            first: as_typed(start, zone),
-            last: match end {
-                When::Day(_) => zone.wall_of(end).plus_days(-1).iso_date(),
-                When::At(_) => as_typed(end, zone),
-            },
-        })
+        if !sticks_out {
+            return None;
+        }
+        let EventTime { first, last, .. } = EventTime::new(&hit.occurrence, window, zone)?;
+        let r#ref = hit.short_ref();
+        Some(Overhang { r#ref, first, last })
     };
     let all = hits.iter().filter_map(overhang);
     let mut overhangs: Vec<_> = all.take(MAX_OVERHANGS).collect();
@@ -180,20 +174,23 @@ async fn due_tasks(call: &Call, listing: &Listing) -> Result<DueTasks> {
     let window = &listing.window;
     let mut calendars = call.registry().select(&listing.calendars)?;
     calendars.retain(|calendar| calendar.facts.holds(Kind::Task));
-    let mut scan = Scan::fetch(call, &calendars, Kind::Task, Some(window)).await;
+    let mut scan = Scan::empty_for(call, listing);
+    scan.add_calendars(&calendars, Kind::Task, Some(window))
+        .await;
     scan.note_failures();
     let mut hits = scan.expand_where(window, &|task, _| task.is_open())?;
     hits.retain(|hit| {
         let due = hit.occurrence.end.map(|due| window.zone.start_of(due));
         due.is_some_and(|due| (window.from..window.to).contains(&due))
     });
+    let mut known = call.known_calendars();
     let shape = |hit: &Hit, view| {
         let mut row = TaskRow::new(&hit.occurrence, view, hit.short_ref(), &listing.display);
-        row.calendar = Some(hit.source.calendar.id().to_owned());
+        row.calendar = Some(known.name_in_rows(&hit.source.calendar));
         row
     };
     let for_tasks = call.with_share_of_limit(PARTS_FOR_TASKS);
-    let (rows, _) = listing.page(&for_tasks, &hits, &[], shape)?;
+    let (rows, _) = listing.page(&for_tasks, &scan, &hits, shape)?;
     let (shown, all) = (rows.len(), hits.len());
     if shown < all {
         call.note(format!(

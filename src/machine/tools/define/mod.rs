@@ -12,3 +12,4 @@ mod schema;
 mod validation;
 
 pub use declaration::{About, Flag, Outcome, Tool};
+pub use misuse::explain_unknown_tool;

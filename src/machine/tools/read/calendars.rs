@@ -6,6 +6,7 @@ use crate::machine::account::{Account, Discovery};
 use crate::machine::error::Result;
 use crate::machine::present::{Shortener, ToolResult, non_empty};
 use crate::machine::query::Call;
+use crate::machine::query::not_busy::NotBusy;
 use crate::message::{Message, message};
 use crate::setting::Setting;
 use crate::text::{self, Untrusted};
@@ -40,6 +41,10 @@ struct CalendarView {
     abilities: Abilities,
     url: String,
     name: Option<String>,
+    // What short rows call it.
+    short_name: String,
+    // It is set if the settings say that its events are not the user's own time.
+    not_busy: Option<bool>,
     description: Option<String>,
     color: Option<String>,
     // The address of the owner, if that is somebody other than the user.
@@ -75,6 +80,10 @@ pub async fn list(call: &Call, _: NoArguments) -> Result<CalendarList> {
     for gap in call.gaps() {
         call.note(gap.note.clone());
     }
+    let (mut known, not_busy) = (call.known_calendars(), NotBusy::of(call));
+    for fault in &not_busy.faults {
+        call.note(fault.clone());
+    }
     let look_up = async |_: &Account, discovery: &Discovery| owners_in(call, discovery).await;
     let owners_by_account = call.reader().for_each_account(look_up).await;
     let (mut calendars, mut withheld, mut unmatched) = (Vec::new(), 0, Vec::new());
@@ -91,7 +100,8 @@ pub async fn list(call: &Call, _: NoArguments) -> Result<CalendarList> {
             note_on(call, account, text.into());
         }
         for (calendar, owner) in allowed.calendars.iter().zip(owners) {
-            calendars.push(CalendarView::new(calendar, owner));
+            let short_name = known.name_in_rows(calendar);
+            calendars.push(CalendarView::new(calendar, owner, short_name, &not_busy));
         }
         withheld += allowed.withheld;
         unmatched.extend(&allowed.unmatched);
@@ -105,7 +115,12 @@ pub async fn list(call: &Call, _: NoArguments) -> Result<CalendarList> {
 }
 
 impl CalendarView {
-    fn new(calendar: &Calendar, owner: Option<Untrusted>) -> Self {
+    fn new(
+        calendar: &Calendar,
+        owner: Option<Untrusted>,
+        short_name: String,
+        not_busy: &NotBusy,
+    ) -> Self {
         let show = |text: &Option<Untrusted>| {
             let shown = text.as_ref()?.shown(MAX_TEXT_LENGTH).text;
             (!shown.is_empty()).then_some(shown)
@@ -116,6 +131,8 @@ impl CalendarView {
             abilities: Abilities::of(calendar),
             url: calendar.url().to_string(),
             name: show(&facts.name),
+            short_name,
+            not_busy: not_busy.lists(calendar).then_some(true),
             description: show(&facts.description),
             color: show(&facts.color),
             owner: show(&owner),

@@ -1,9 +1,10 @@
 //! A page of events, in full or as an agenda. All tools that list events share it.
 
 use crate::machine::error::Result;
-use crate::machine::present::agenda::{self, AgendaRow, Day, EventTime};
+use crate::machine::present::agenda::{self, AgendaRow, Day, EventTime, RowFacts};
 use crate::machine::present::{EntryView, Shortener, ToolResult};
 use crate::machine::query::Call;
+use crate::machine::query::clashes::Clashes;
 use crate::machine::query::hit::Hit;
 use crate::machine::query::listing::Listing;
 use crate::machine::query::page::Summary;
@@ -39,7 +40,12 @@ struct ListedEvent {
 
 impl EventList {
     /// Makes the listing's page out of all the hits of its scan.
-    pub fn new(call: &Call, listing: &Listing, scan: &Scan, mut hits: Vec<Hit>) -> Result<Self> {
+    pub async fn new(
+        call: &Call,
+        listing: &Listing,
+        scan: &Scan<'_>,
+        mut hits: Vec<Hit>,
+    ) -> Result<Self> {
         let mut counts = SeriesCounts::default();
         if listing.filter.one_per_series {
             hits = counts.keep_first_of_each(listing, &hits);
@@ -49,7 +55,7 @@ impl EventList {
                 event,
                 occurrences: counts.of(hit),
             };
-            let (events, summary) = listing.page(call, &hits, &scan.bounded, shape)?;
+            let (events, summary) = listing.page(call, scan, &hits, shape)?;
             return Ok(Self {
                 events: Some(events),
                 days: None,
@@ -57,7 +63,7 @@ impl EventList {
             });
         }
 
-        let mut page = AgendaPage::new(call, listing, scan, &hits, &counts)?;
+        let mut page = AgendaPage::new(call, listing, scan, &hits, &counts).await?;
         if let Some(warning) = page.warning_on_last_days(listing) {
             call.note_usage(warning);
         }
@@ -73,6 +79,15 @@ impl EventList {
             days: Some(days),
             summary: page.summary,
         })
+    }
+
+    /// A result without a page, for a search that gives only its totals.
+    pub fn without_events(call: &Call, listing: &Listing, scan: &Scan) -> Self {
+        Self {
+            events: None,
+            days: None,
+            summary: listing.summary(call, scan, 0),
+        }
     }
 }
 
@@ -130,29 +145,43 @@ struct Addition(
 
 impl AgendaPage {
     /// Makes the listing's page out of all the hits of its scan.
-    pub fn new(
+    pub async fn new(
         call: &Call,
         listing: &Listing,
-        scan: &Scan,
+        scan: &Scan<'_>,
         hits: &[Hit],
         counts: &SeriesCounts,
     ) -> Result<Self> {
+        // A search for clashes has kept only the events that have one.
+        let all_clash = listing.filter.clashing;
+        let mut clashes = Clashes::default();
+        if !all_clash {
+            clashes = Clashes::find(call, listing, scan, listing.candidates(hits)).await?;
+        }
+        let mut calendars = call.known_calendars();
         let (mut begun_days, mut were_cut) = (BTreeSet::new(), Vec::new());
         let shape = |hit: &Hit, view: EntryView| {
-            let time = EventTime::new(&hit.occurrence, &listing.window, &listing.display);
-            let mut rows = match &time {
-                Some(time) => agenda::rows(time, &view, &hit.short_ref()),
-                None => Vec::new(),
+            let facts = RowFacts {
+                short_ref: hit.short_ref(),
+                calendar: calendars.name_in_rows(&hit.source.calendar),
+                clashes: all_clash || clashes.has(hit),
+                occurrences: counts.of(hit),
             };
-            for row in &mut rows {
-                row.occurrences = counts.of(hit);
+            let mut rows = Vec::new();
+            if let Some(mut time) =
+                EventTime::new(&hit.occurrence, &listing.window, &listing.display)
+            {
+                if listing.is_a_search() {
+                    time.keep_first_day();
+                }
+                rows = agenda::rows(&time, &view, &facts);
             }
             let days = rows.len();
             cut_to_its_share(call, &mut rows);
             were_cut.push(rows.len() < days);
             Addition(agenda::new_headings(&rows, &mut begun_days), rows)
         };
-        let (additions, summary) = listing.page(call, hits, &scan.bounded, shape)?;
+        let (additions, summary) = listing.page(call, scan, hits, shape)?;
         Ok(Self {
             // The last event that was shaped may not have fitted on the page.
             has_lost_days: were_cut[..additions.len()].contains(&true),

@@ -24,7 +24,7 @@ pub async fn list(call: &Call, ListEvents { window, page }: ListEvents) -> Resul
     let (kind, filter) = (ListingKind::Events, page.filter(Filter::default())?);
     let listing = Listing::new(call, kind, window, page, filter, Reach::LISTING)?;
     let window = listing.remaining_window();
-    let mut scan = Scan::of(call, &listing.calendars, Kind::Event, Some(&window)).await?;
+    let mut scan = Scan::of(call, &listing, Kind::Event, Some(&window)).await?;
     let hits = scan.expand(&window)?;
-    EventList::new(call, &listing, &scan, hits)
+    EventList::new(call, &listing, &scan, hits).await
 }

@@ -1,5 +1,6 @@
 //! get_free_busy, which gives the busy time in a window and the free slots between it.
 
+use super::working_hours::within_working_hours;
 use crate::calendar::Window;
 use crate::calendar::busy::{self, BusyKind, GapCriteria, Span};
 use crate::calendar::clock::{DAY, HOUR, Instant, MINUTE, When, digits};
@@ -31,7 +32,7 @@ pub struct GetFreeBusy {
     /// Return free slots at least this long; 0 for none. The arguments below narrow them
     #[schemars(range(min = 0, max = 527_040))]
     min_minutes: Option<i64>,
-    /// HH:MM
+    /// HH:MM. Without hours or weekdays: any set working hours
     day_start: Option<String>,
     /// HH:MM
     day_end: Option<String>,
@@ -70,6 +71,8 @@ pub struct FreeBusy {
     count: usize,
     window: WindowView,
     now: String,
+    // The zone of the times, if the call has asked for one.
+    display_timezone: Option<&'static str>,
     // It is "server" if the server gave all of the busy time, and else "computed".
     method: &'static str,
     // The ids of the calendars that were counted.
@@ -206,7 +209,18 @@ impl GetFreeBusy {
     ) -> Slots {
         let blocks = |period: &&Period| !(self.ignore_all_day && period.is_all_day());
         let taken = periods.iter().filter(blocks).map(|one| one.span.clone());
-        let spans = busy::gaps(window, taken, criteria);
+        let mut spans = busy::gaps(window, taken, criteria);
+        if let Some(hours) = &call.config().working_hours
+            && !self.gives_hours_or_days()
+        {
+            spans = within_working_hours(&spans, hours, call.viewer());
+            spans.retain(|span| span.end.0 - span.start.0 >= criteria.seconds);
+            call.note(format!(
+                "Free slots keep to the working hours, {hours} in {}. For others, give \
+                 `day_start`, `day_end` or `weekdays`.",
+                call.viewer().name()
+            ));
+        }
         if call.now < window.to && spans.iter().any(|span| span.start < call.now) {
             call.note("Some of the free time has passed already. For what is left, give from=now.");
         }
@@ -366,6 +380,7 @@ impl Findings<'_> {
             busy,
             window: WindowView::from(&window),
             now: viewer.readable_with_zone(When::At(now)),
+            display_timezone: self.display.as_ref().map(Zone::name),
             method: self.method,
             calendars: ids.collect(),
             incomplete: non_empty(self.incomplete.clone()),

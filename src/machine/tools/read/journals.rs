@@ -1,9 +1,10 @@
 //! list_journals, which lists and searches journal entries.
 
 use crate::calendar::Kind;
+use crate::calendar::details::TextField;
 use crate::machine::error::{Result, fail};
 use crate::machine::present::rows::JournalRow;
-use crate::machine::present::{EntryView, Shortener, ToolResult, counted};
+use crate::machine::present::{EntryView, Shortener, ToolResult, counted, excerpt};
 use crate::machine::query::filter::Filter;
 use crate::machine::query::hit::Hit;
 use crate::machine::query::listing::{Listing, PageArguments};
@@ -14,6 +15,8 @@ use crate::machine::query::{Call, ListingKind, Mode};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
+use std::collections::BTreeMap;
+use std::rc::Rc;
 
 /// The arguments of list_journals.
 #[derive(Deserialize, JsonSchema)]
@@ -53,11 +56,11 @@ pub async fn list(call: &Call, arguments: ListJournals) -> Result<JournalList> {
     listing.shows_window = !wants_undated;
 
     let window = listing.remaining_window();
-    let mut scan = Scan::of(call, &listing.calendars, Kind::Journal, Some(&window)).await?;
+    let mut scan = Scan::of(call, &listing, Kind::Journal, Some(&window)).await?;
     let undated = find_undated(call, &scan, &listing.filter)?;
     if wants_undated {
         for hit in &undated {
-            scan.report_all_flaws(&hit.source);
+            scan.report_all_flaws(&hit.source, None);
         }
         return page_of(call, &listing, &scan, &undated);
     }
@@ -106,26 +109,43 @@ fn find_undated(call: &Call, scan: &Scan, filter: &Filter) -> Result<Vec<Hit>> {
 
 fn page_of(call: &Call, listing: &Listing, scan: &Scan, hits: &[Hit]) -> Result<JournalList> {
     if !listing.is_agenda() {
-        let (journals, summary) = listing.page(call, hits, &scan.bounded, |_, view| view)?;
+        let (journals, summary) = listing.page(call, scan, hits, |_, view| view)?;
         return Ok(JournalList {
             journals: Some(journals),
             rows: None,
             summary,
         });
     }
+    let mut calendars = call.known_calendars();
+    // The occurrences of a series share one excerpt, since its text may be long.
+    let mut excerpts = BTreeMap::new();
     let shape = |hit: &Hit, view| {
         let mut row = JournalRow::new(&hit.occurrence, view, hit.short_ref(), &listing.display);
+        if let Some(query) = &listing.filter.query {
+            let known = excerpts.entry((Rc::as_ptr(&hit.source), hit.occurrence.part));
+            row.excerpt = known.or_insert_with(|| excerpt_of(hit, query)).clone();
+        }
         if call.config().has_several_accounts() {
-            row.calendar = Some(hit.source.calendar.id().to_owned());
+            row.calendar = Some(calendars.name_in_rows(&hit.source.calendar));
         }
         row
     };
-    let (rows, summary) = listing.page(call, hits, &scan.bounded, shape)?;
+    let (rows, summary) = listing.page(call, scan, hits, shape)?;
     Ok(JournalList {
         journals: None,
         rows: Some(rows),
         summary,
     })
+}
+
+/// The words around the match in an entry's description. It is taken from the whole description,
+/// of which a listing's view has only the beginning.
+fn excerpt_of(hit: &Hit, query: &str) -> Option<String> {
+    let entry = hit.source.open().ok()?;
+    let description = entry
+        .details(&hit.occurrence)
+        .text(TextField::Description)?;
+    excerpt(&description, query)
 }
 
 impl ToolResult for JournalList {

@@ -12,3 +12,4 @@ mod search_hints;
 pub mod server_info;
 pub mod tasks;
 mod totals;
+mod working_hours;

@@ -6,7 +6,10 @@ use super::totals::Total;
 use crate::calendar::Kind;
 use crate::machine::error::{Result, fail};
 use crate::machine::present::{Shortener, ToolResult};
+use crate::machine::query::clashes::Clashes;
+use crate::machine::query::duplicates::keep_duplicates;
 use crate::machine::query::filter::Filter;
+use crate::machine::query::hit::Hit;
 use crate::machine::query::listing::{Listing, PageArguments};
 use crate::machine::query::scan::Scan;
 use crate::machine::query::window::{Reach, WindowArguments};
@@ -52,12 +55,14 @@ pub async fn events(call: &Call, arguments: SearchEvents) -> Result<SearchResult
     };
     let page = arguments.page;
     let filter = page.filter(arguments.filter)?;
-    if !(filter.narrows() || filter.totals || filter.latest_first || filter.one_per_series) {
+    let selects = filter.narrows() || filter.compares_events();
+    if !(selects || filter.wants_totals() || filter.latest_first || filter.one_per_series) {
         return fail(
-            "Give `query`, `person`, `category`, `my_reply` or `changed_since`, or use \
-             list_events.",
+            "Give `query`, `person`, `category`, `my_reply`, `changed_since`, `clashing`, \
+             `duplicates` or `totals_by`, or use list_events.",
         );
     }
+    let gives_limit = page.limit().is_some();
     let reach = Reach {
         back_from: filter.latest_first.then_some(call.now),
         ..Reach::SEARCH
@@ -72,10 +77,10 @@ pub async fn events(call: &Call, arguments: SearchEvents) -> Result<SearchResult
     )?;
 
     let window = listing.remaining_window();
-    let mut scan = Scan::of(call, &listing.calendars, Kind::Event, Some(&window)).await?;
-    let hits = scan.search(&window, listing.filter.matcher())?;
+    let mut scan = Scan::of(call, &listing, Kind::Event, Some(&window)).await?;
+    let mut hits = scan.search(&window, listing.filter.matcher())?;
     if listing.is_first_page() {
-        if hits.is_empty() {
+        if hits.is_empty() && !listing.filter.compares_events() {
             hint_at_looser_searches(call, &listing, &scan);
             if starts_now(&asked, &listing) {
                 hint_at_the_past(call, &listing).await;
@@ -83,15 +88,44 @@ pub async fn events(call: &Call, arguments: SearchEvents) -> Result<SearchResult
         }
         note_what_was_not_searched(call, &asked, &listing);
     }
+    compare_events(call, &listing, &scan, &mut hits).await?;
+
     let mut total = None;
-    if listing.filter.totals {
-        total = Some(Total::of(&hits, &listing.window)?);
+    if listing.filter.wants_totals() {
+        total = Some(Total::of(call, &listing, &hits)?);
         if !scan.is_complete(&listing.calendars) {
             call.note("Not everything could be read or expanded, so `total` may be too low.");
         }
     }
-    let list = EventList::new(call, &listing, &scan, hits)?;
+    // Whoever asks for the hours of a year by month has no use for the year's events.
+    if listing.filter.totals_by.is_some() && listing.is_first_page() && !gives_limit {
+        call.note_usage("Only the totals are given. To list the events too, give `limit`.");
+        let list = EventList::without_events(call, &listing, &scan);
+        return Ok(SearchResult { list, total });
+    }
+    let for_events = call.leaving_room_for(&serde_json::to_string(&total).unwrap_or_default());
+    let list = EventList::new(&for_events, &listing, &scan, hits).await?;
     Ok(SearchResult { list, total })
+}
+
+/// Applies the filters `duplicates` and `clashing`. The other event of such a pair counts even if
+/// the rest of the filters leave it out.
+async fn compare_events(
+    call: &Call,
+    listing: &Listing,
+    scan: &Scan<'_>,
+    hits: &mut Vec<Hit>,
+) -> Result<()> {
+    if listing.filter.duplicates {
+        let quiet = call.clone().quiet();
+        let all = Scan::over(&quiet, scan.sources.clone()).expand(&listing.remaining_window())?;
+        keep_duplicates(hits, &all)?;
+    }
+    if listing.filter.clashing {
+        let clashes = Clashes::find(call, listing, scan, hits.iter().collect()).await?;
+        hits.retain(|hit| clashes.has(hit));
+    }
+    Ok(())
 }
 
 /// Whether the search leaves out the past only because the call gives no `from`.
@@ -118,5 +152,8 @@ fn note_what_was_not_searched(call: &Call, asked: &WindowArguments, listing: &Li
 impl ToolResult for SearchResult {
     fn shorten(&mut self, shortener: &mut Shortener) {
         self.list.shorten(shortener);
+        if let Some(total) = &mut self.total {
+            total.shorten(shortener);
+        }
     }
 }

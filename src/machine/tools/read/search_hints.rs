@@ -38,7 +38,7 @@ pub async fn hint_at_the_past(call: &Call, listing: &Listing) {
         zone,
     };
     let quiet = call.for_at_most(TIME_FOR_THE_PAST).quiet();
-    let Ok(scan) = Scan::of(&quiet, &listing.calendars, Kind::Event, Some(&past)).await else {
+    let Ok(scan) = Scan::of(&quiet, listing, Kind::Event, Some(&past)).await else {
         return call.note(NOT_SEARCHED);
     };
     if finds_any(call, &scan, &listing.filter, &past) {

@@ -46,6 +46,10 @@ pub struct ListTasks {
     /// Only late ones, however old
     #[serde(default)]
     overdue: bool,
+    /// Only those completed since this date or time, whenever due
+    completed_from: Option<String>,
+    /// Only those completed before it
+    completed_to: Option<String>,
 }
 
 /// A page of tasks. It has either `tasks` or `rows`, depending on the view.
@@ -67,6 +71,8 @@ enum Which {
     Overdue,
     /// Each task once, whatever its date.
     AnyDate,
+    /// Each task or occurrence that was completed in the time that the filter gives.
+    Completed,
 }
 
 /// What a call of list_tasks asks for.
@@ -80,28 +86,29 @@ struct Question {
 pub async fn list(call: &Call, arguments: ListTasks) -> Result<TaskList> {
     let question = Question::new(call, arguments)?;
     let listing = &question.listing;
-    let mut scan = Scan::of(call, &listing.calendars, Kind::Task, None).await?;
+    let mut scan = Scan::of(call, listing, Kind::Task, None).await?;
     let (hits, tree) = question.find(call, &mut scan).await?;
     if !listing.is_agenda() {
         let shape = |hit: &Hit, view| tree.link(&hit.source.calendar, view);
-        let (tasks, summary) = listing.page(call, &hits, &scan.bounded, shape)?;
+        let (tasks, summary) = listing.page(call, &scan, &hits, shape)?;
         return Ok(TaskList {
             tasks: Some(tasks),
             rows: None,
             summary,
         });
     }
+    let mut calendars = call.known_calendars();
     let shape = |hit: &Hit, view| {
         let calendar = &hit.source.calendar;
         let parent = tree.parent(calendar, &view);
         let mut row = TaskRow::new(&hit.occurrence, view, hit.short_ref(), &listing.display);
         row.parent = parent.map(|parent| parent.short_ref(None));
         if call.config().has_several_accounts() {
-            row.calendar = Some(calendar.id().to_owned());
+            row.calendar = Some(calendars.name_in_rows(calendar));
         }
         row
     };
-    let (rows, summary) = listing.page(call, &hits, &scan.bounded, shape)?;
+    let (rows, summary) = listing.page(call, &scan, &hits, shape)?;
     Ok(TaskList {
         tasks: None,
         rows: Some(rows),
@@ -116,6 +123,8 @@ impl Question {
         let names_a_range = window.names_a_range();
         let mut filter = Filter::of_words(arguments.query);
         filter.parent_id = arguments.parent_id;
+        filter.completed_from = arguments.completed_from;
+        filter.completed_to = arguments.completed_to;
         let filter = page.filter(filter)?;
         let is_search = filter.narrows() || filter.parent_id.is_some();
         let kind = ListingKind::Tasks;
@@ -124,10 +133,17 @@ impl Question {
         let with_closed = listing.mode(Mode::WithClosed, arguments.include_completed)?;
         let undated = listing.mode(Mode::Undated, arguments.undated)?;
         let overdue = listing.mode(Mode::Overdue, arguments.overdue)?;
-        let limits_dates = names_a_range || undated || overdue;
+        let by_completion = listing.filter.completed_within().is_some();
+        let limits_dates = names_a_range || undated || overdue || by_completion;
         let searches_all = listing.is_first_page() && is_search && !limits_dates;
         let any_date = listing.mode(Mode::AnyDate, arguments.all_open || searches_all)?;
 
+        if by_completion && (names_a_range || any_date || undated || overdue) {
+            return fail(
+                "`completed_from` and `completed_to` go by the time of completion. Leave out \
+                 `from`, `to`, `all_open`, `undated` and `overdue`.",
+            );
+        }
         if overdue && (undated || with_closed) {
             return fail(
                 "An overdue task is open and has a date, so `overdue` cannot go with `undated` or \
@@ -145,7 +161,9 @@ impl Question {
                  `overdue` out.",
             );
         }
-        let which = if any_date {
+        let which = if by_completion {
+            Which::Completed
+        } else if any_date {
             Which::AnyDate
         } else if undated {
             Which::Undated
@@ -181,6 +199,21 @@ impl Question {
             if filter.parent_id.is_none() {
                 tree.add(&source, entry.main_details());
             }
+            if let Some(within) = filter.completed_within() {
+                for occurrence in stored_occurrences(&entry) {
+                    let task = entry.details(&occurrence);
+                    match task.completed() {
+                        _ if !task.is_completed() || !passes(task, own) => {}
+                        Some(time) if within.contains(&time) => {
+                            scan.report_all_flaws(&source, occurrence.slot);
+                            hits.push(Hit::new(&source, occurrence));
+                        }
+                        Some(_) => {}
+                        None => left_out.completed_at_no_time += 1,
+                    }
+                }
+                continue;
+            }
             let budget = Budget::new(steps);
             let progress = Progress::of(call, &entry, &budget);
             let shown = self.representative(&entry, &progress);
@@ -195,13 +228,13 @@ impl Question {
                 scan.mark_bounded(&source);
             }
             if let Some(occurrence) = shown {
-                scan.report_all_flaws(&source);
+                scan.report_all_flaws(&source, occurrence.slot);
                 hits.push(Hit::new(&source, occurrence));
             } else if progress.earliest.is_some() {
                 // The task may be missing only because a time of it could not be read.
                 for &flaw in &source.schedule.flaws {
                     if flaw.may_hide_time() {
-                        scan.report_flaw(&source, flaw);
+                        scan.report_flaw(&source, None, flaw);
                     }
                 }
             }
@@ -210,8 +243,8 @@ impl Question {
             hits = scan.expand_where(window, &|task, own| {
                 (self.with_closed || task.is_open()) && passes(task, own)
             })?;
-            left_out.note(call);
         }
+        left_out.note(call);
         Ok((hits, tree))
     }
 
@@ -222,12 +255,25 @@ impl Question {
         let whole = entry.schedule.whole();
         let has_wanted_state = self.with_closed || progress.earliest.is_some();
         match self.which {
+            Which::Completed => None,
             Which::InWindow => open,
             Which::Overdue => progress.late,
             Which::Undated => (has_wanted_state && whole.anchor().is_none()).then_some(whole),
             Which::AnyDate => open.or(has_wanted_state.then_some(whole)),
         }
     }
+}
+
+/// The task as a whole, and each of its occurrences that has a part of its own. Only those can have
+/// a time of completion.
+fn stored_occurrences(task: &Entry) -> Vec<Occurrence> {
+    let mut occurrences: Vec<_> = task.schedule.overridden().collect();
+    let whole = task.schedule.whole();
+    // An entry that has only overrides takes one of them for its whole.
+    if occurrences.iter().all(|one| one.part != whole.part) {
+        occurrences.push(whole);
+    }
+    occurrences
 }
 
 /// Narrows the scan to the subtasks of the task with that id, and gives the tree of its calendar.
@@ -238,7 +284,8 @@ async fn keep_subtasks_of(call: &Call, id: &str, scan: &mut Scan<'_>) -> Result<
     call.read(&parent, Kind::Task).await.map_err(about_it)?;
     let tree = TaskTree::of(call, &parent.calendar).await?;
     let children = tree.children_of(&parent);
-    scan.sources.retain(|task| children.contains(&task.id()));
+    scan.sources
+        .retain(|task| task.is_in(&parent.calendar) && children.contains(&task.cached.name));
     Ok(tree)
 }
 
@@ -268,7 +315,7 @@ impl Progress {
     }
 }
 
-/// A count of the open tasks that a window does not show, by the reason.
+/// A count of the tasks that a listing does not show although they may be wanted, by the reason.
 #[derive(Default)]
 struct LeftOut {
     undated: usize,
@@ -276,6 +323,8 @@ struct LeftOut {
     /// The starts of the tasks that began before the window and have no due date.
     ongoing: Vec<Instant>,
     later: usize,
+    /// The completed tasks that do not say when they were completed.
+    completed_at_no_time: usize,
 }
 
 impl LeftOut {
@@ -309,6 +358,8 @@ impl LeftOut {
         }
         let rest = " after this window. Ask with a later `to`";
         note(self.later, "open task", rest);
+        let rest = " with no time of completion. Ask with all_open and include_completed";
+        note(self.completed_at_no_time, "completed task", rest);
     }
 }
 

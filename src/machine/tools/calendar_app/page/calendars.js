@@ -6,8 +6,12 @@ const SPARE_COLOURS = ["#8b5cf6", "#e8710a", "#0d9488", "#db2777", "#2563eb", "#
 /** @type {Map<string, {name: string, colour: string, warnings: string[], isHidden: boolean}>} */
 const calendars = new Map();
 
+/** The id of each calendar, by what the rows call it. @type {Map<string, string>} */
+const idsByShortName = new Map();
+
 /** @param {CalendarLabel} label */
-function learnCalendar({ id, name, color, warnings = [] }) {
+function learnCalendar({ id, short_name, name, color, warnings = [] }) {
+  if (short_name) idsByShortName.set(short_name, id);
   const known = calendars.get(id);
   const colour = color?.match(HEX_COLOUR)?.[0] ?? known?.colour ?? SPARE_COLOURS[calendars.size % SPARE_COLOURS.length];
   const calendar = { name: name || id, colour, warnings, isHidden: known?.isHidden ?? false };
@@ -15,15 +19,16 @@ function learnCalendar({ id, name, color, warnings = [] }) {
   return calendar;
 }
 
-/** A result that is short of room does not name every calendar. @param {string} id */
-function calendarFor(id) {
+/** A result that is short of room does not label every calendar. @param {string} idOrShortName */
+function calendarFor(idOrShortName) {
+  const id = idsByShortName.get(idOrShortName) ?? idOrShortName;
   return calendars.get(id) ?? learnCalendar({ id });
 }
 
 /** Shows a calendar's name where a note has its id. @param {string} note */
 function withCalendarNames(note) {
   // One id can be a part of another, so the longest one counts.
-  const [id] = [...calendars.keys()].filter((id) => note.includes(id)).sort((one, other) => other.length - one.length);
+  const [id] = [...idsByShortName.values()].filter((id) => note.includes(id)).sort((one, other) => other.length - one.length);
   if (!id) return [note];
   const at = note.indexOf(id);
   return [note.slice(0, at), element("bdi.named", {}, calendarFor(id).name), note.slice(at + id.length)];

@@ -4,7 +4,7 @@
  * @typedef {object} Row
  * @property {string} ref
  * @property {string} summary
- * @property {string} calendar
+ * @property {string} calendar The `short_name` of its calendar.
  * @property {string} [location]
  * @property {string} [status]
  * @property {string} [reply]
@@ -13,7 +13,7 @@
  * @property {string[]} [warnings]
  */
 
-/** @typedef {{id: string, name?: string, color?: string, warnings?: string[]}} CalendarLabel */
+/** @typedef {{id: string, short_name?: string, name?: string, color?: string, warnings?: string[]}} CalendarLabel */
 /** @typedef {{date: string, from: string, to: string}} ClockChange */
 
 /**

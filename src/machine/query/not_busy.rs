@@ -1,0 +1,111 @@
+//! The calendars that are shown but are not the user's own time, such as a partner's.
+
+use super::Call;
+use super::known_calendars::KnownCalendars;
+use super::twins::{Address, is_reached_by_its_owner};
+use crate::dav::registry::{Calendar, RegistryError};
+use crate::message::{Message, message};
+use crate::setting::Setting;
+use std::collections::BTreeSet;
+
+/// What the setting `not_busy` comes to in the accounts of one call.
+#[derive(Default)]
+pub struct NotBusy {
+    /// The names of the accounts that it lists as a whole.
+    accounts: BTreeSet<String>,
+    /// The ids of the calendars that it lists one by one, and those of their twins.
+    calendars: BTreeSet<String>,
+    /// A sentence on each entry of the setting that does not lead to one calendar or account.
+    pub faults: Vec<Message>,
+}
+
+impl NotBusy {
+    /// Resolves the setting. Each entry is read like an item of the argument `calendars`.
+    pub fn of(call: &Call) -> Self {
+        let mut not_busy = Self::default();
+        if call.config().not_busy.is_empty() {
+            return not_busy;
+        }
+        let known = call.known_calendars();
+        let mut addresses = BTreeSet::new();
+        for (entry, number) in call.config().not_busy.iter().zip(1..) {
+            let mut accounts = call.resources.accounts.iter();
+            if accounts.any(|account| account.id().name() == Some(entry.trim())) {
+                not_busy.accounts.insert(entry.trim().to_owned());
+                continue;
+            }
+            match known.registry.find(entry) {
+                Ok(calendar) => _ = addresses.insert(Address::of(&calendar)),
+                Err(error) => not_busy.faults.extend(explain(&known, number, error)),
+            }
+        }
+        // A calendar of a listed account stays somebody else's where it is shared with the user.
+        let all = call.registry().all();
+        let mut of_listed_owners = BTreeSet::new();
+        for calendar in all {
+            if not_busy.lists_account_of(calendar) && is_reached_by_its_owner(call, calendar) {
+                of_listed_owners.insert(Address::of(calendar));
+            }
+        }
+        for calendar in all {
+            let address = Address::of(calendar);
+            let is_shared_by_them =
+                of_listed_owners.contains(&address) && !is_reached_by_its_owner(call, calendar);
+            if addresses.contains(&address) || is_shared_by_them {
+                not_busy.calendars.insert(calendar.id().to_owned());
+            }
+        }
+        not_busy
+    }
+
+    /// Whether the setting lists that calendar, or its whole account.
+    pub fn lists(&self, calendar: &Calendar) -> bool {
+        self.calendars.contains(calendar.id()) || self.lists_account_of(calendar)
+    }
+
+    /// Whether the setting keeps a calendar from counting as busy, where `wanted` has selected it.
+    ///
+    /// It does not if `wanted` names what the setting lists. Naming an account does not bring back
+    /// one of its calendars that the setting lists by itself.
+    pub fn leaves_out(&self, call: &Call, calendar: &Calendar, wanted: &[String]) -> bool {
+        if wanted.is_empty() {
+            return self.lists(calendar);
+        }
+        let names_it = |name: &String| {
+            let selected = call.registry().select(std::slice::from_ref(name));
+            let is_an_account = call.registry().knows(Some(name.trim()));
+            !is_an_account
+                && selected.is_ok_and(|all| all.iter().any(|one| one.id() == calendar.id()))
+        };
+        self.calendars.contains(calendar.id())
+            && !self.lists_account_of(calendar)
+            && !wanted.iter().any(names_it)
+    }
+
+    fn lists_account_of(&self, calendar: &Calendar) -> bool {
+        let account = calendar.account().name();
+        account.is_some_and(|name| self.accounts.contains(name))
+    }
+}
+
+/// Says what is wrong with the setting's entry of that number, unless it may well be right. Its text
+/// is not repeated, since it could be a misplaced secret.
+fn explain(known: &KnownCalendars, number: usize, error: RegistryError) -> Option<Message> {
+    let fault = match error {
+        RegistryError::Ambiguous(ids) => format!(
+            " matches several calendars ({ids}), so they all still count as the user's busy time. \
+             Replace it with the id of one."
+        ),
+        // It may be in an account that this call has not read.
+        _ if !known.has_every_account => return None,
+        _ => " matches no calendar or account, so the one that was meant still counts as the \
+              user's busy time. Correct it to a name from list_calendars, such as Holidays or \
+              family:Holidays."
+            .to_owned(),
+    };
+    Some(message![
+        format!("Entry {number} of "),
+        Setting::NotBusy,
+        fault
+    ])
+}

@@ -133,36 +133,9 @@ fn subject<'a>(
                 return Some((one, occurrence));
             }
         }
-        if let Some(occurrence) = edited_occurrence(old, new, own) {
-            return Some((new, occurrence));
-        }
     }
     let entry = new.or(old)?;
     Some((entry, entry.schedule.whole()))
-}
-
-/// Finds the occurrence that a step has edited without moving it, as when one day is declined.
-/// There is none if the step has edited the series itself.
-fn edited_occurrence(old: &Entry, new: &Entry, own: &OwnAddresses) -> Option<Occurrence> {
-    let look = |part: Details| {
-        let texts = part.all_text(Depth::FULL.items);
-        let states = [part.text(TextField::Status), part.own_reply(own)];
-        let triggers: Vec<_> = part.alarms().map(|alarm| alarm.trigger).collect();
-        let numbers = [part.priority(), part.percent_complete()];
-        let switches = (part.transparent(), part.is_private());
-        (texts, states, triggers, numbers, switches)
-    };
-    if look(old.main_details()) != look(new.main_details()) {
-        return None;
-    }
-    let (old_parts, new_parts) = (old.all_details(), new.all_details());
-    let budget = Budget::for_one_series();
-    let mut overrides = new.schedule.overridden().chain(old.schedule.overridden());
-    overrides.find_map(|occurrence| {
-        let before = old.schedule.occurrence_at(occurrence.slot?, &budget)?;
-        let after = new.schedule.occurrence_at(occurrence.slot?, &budget)?;
-        (look(old_parts[before.part]) != look(new_parts[after.part])).then_some(after)
-    })
 }
 
 impl ToolResult for ChangeList {

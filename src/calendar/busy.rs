@@ -3,6 +3,7 @@
 use super::clock::{DAY, Instant, Wall, When};
 use super::details::{Details, OwnAddresses};
 use super::document::Document;
+use super::line::Line;
 use super::value::{DateValue, Length};
 use super::zone::Zone;
 use super::{Occurrence, Unreadable, Window, outlook};
@@ -66,23 +67,33 @@ pub fn read_free_busy(bytes: &[u8]) -> Result<Vec<(Span, BusyKind)>, Unreadable>
         .calendar
         .children("VFREEBUSY")
         .flat_map(|reply| reply.all("FREEBUSY"));
-    for line in lines.filter(|line| !line.parameter_is("FBTYPE", "FREE")) {
-        let busy_kind = if line.parameter_is("FBTYPE", "BUSY-TENTATIVE") {
-            BusyKind::Tentative
-        } else {
-            BusyKind::Firm
-        };
-        for period in line
-            .value()
-            .split(',')
-            .filter(|period| !period.trim().is_empty())
-        {
-            // A period that ends before it starts must not pass for free time (RFC 5545 §3.3.9).
-            let span = read_period(period).filter(|span| span.start <= span.end);
-            periods.push((span.ok_or(Unreadable::NotOneCalendar)?, busy_kind));
+    for line in lines {
+        for period in periods_on(line, &line.value()) {
+            periods.push(period.ok_or(Unreadable::NotOneCalendar)?);
         }
     }
     Ok(periods)
+}
+
+/// Reads the busy periods in the `value` of a FREEBUSY line. One that cannot be read is `None`.
+pub(super) fn periods_on(
+    line: &Line,
+    value: &str,
+) -> impl Iterator<Item = Option<(Span, BusyKind)>> {
+    let is_busy = !line.parameter_is("FBTYPE", "FREE");
+    let busy_kind = if line.parameter_is("FBTYPE", "BUSY-TENTATIVE") {
+        BusyKind::Tentative
+    } else {
+        BusyKind::Firm
+    };
+    let periods = value
+        .split(',')
+        .filter(move |period| is_busy && !period.trim().is_empty());
+    periods.map(move |period| {
+        // A period that ends before it starts must not pass for free time (RFC 5545 §3.3.9).
+        let span = read_period(period).filter(|span| span.start <= span.end)?;
+        Some((span, busy_kind))
+    })
 }
 
 /// Reads a period in UTC, which is written as `START/END` or `START/DURATION`.

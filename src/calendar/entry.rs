@@ -4,6 +4,7 @@ use super::details::Details;
 use super::document::{Component, Document, Unreadable};
 use super::zone::Zone;
 use super::{Occurrence, Schedule};
+use std::borrow::Cow;
 use std::rc::Rc;
 
 /// The size of the largest entry that is read.
@@ -28,13 +29,7 @@ impl Entry {
         if bytes.len() > MAX_ENTRY_BYTES {
             return Err(Unreadable::TooLarge);
         }
-        // UTF-16 shows in a byte order mark, or in a zero byte beside the B of BEGIN.
-        let charset = match bytes {
-            [0xFF, 0xFE, ..] | [b'B' | b'b', 0, ..] => "UTF-16LE",
-            [0xFE, 0xFF, ..] | [0, b'B' | b'b', ..] => "UTF-16BE",
-            _ => return Document::parse(bytes),
-        };
-        Document::parse(crate::text::decode(bytes, Some(charset)).as_bytes())
+        Document::parse(&without_utf16(bytes))
     }
 
     pub fn from_document(document: Document, viewer: &Zone) -> Result<Self, Unreadable> {
@@ -87,4 +82,16 @@ impl Entry {
             .nth(index)
             .unwrap_or(&self.document.calendar)
     }
+}
+
+/// Converts a file in UTF-16 to UTF-8, and leaves any other as it is.
+pub(super) fn without_utf16(bytes: &[u8]) -> Cow<'_, [u8]> {
+    // UTF-16 shows in a byte order mark, or in a zero byte beside the B of BEGIN.
+    let charset = match bytes {
+        [0xFF, 0xFE, ..] | [b'B' | b'b', 0, ..] => "UTF-16LE",
+        [0xFE, 0xFF, ..] | [0, b'B' | b'b', ..] => "UTF-16BE",
+        _ => return Cow::Borrowed(bytes),
+    };
+    let text = crate::text::decode(bytes, Some(charset));
+    Cow::Owned(text.into_owned().into_bytes())
 }

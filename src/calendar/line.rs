@@ -88,7 +88,8 @@ impl Line {
         Self::new(name, &value::escape(text))
     }
 
-    fn from_unfolded(unfolded: Vec<u8>) -> Self {
+    /// Makes a line from its text, which has no folds and no line end.
+    pub(super) fn from_unfolded(unfolded: Vec<u8>) -> Self {
         let length = unfolded.len();
         Self::within(unfolded.into(), 0..0, 0..length)
     }

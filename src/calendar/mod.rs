@@ -72,6 +72,7 @@ mod outlook;
 mod part;
 pub mod rule;
 mod schedule;
+pub mod split;
 pub mod time_argument;
 mod unfold;
 pub mod value;

@@ -204,7 +204,7 @@ fn offset_named(name: &str) -> Option<i64> {
 
 /// Strips a TZID of quotes, escapes and letter case. Programs write these differently where they
 /// define a zone and where they use it.
-fn bare(tzid: &str) -> String {
+pub(super) fn bare(tzid: &str) -> String {
     tzid.trim().replace(['"', '\\', '\r'], "").to_lowercase()
 }
 

@@ -13,5 +13,6 @@ mod reading;
 mod reminders;
 mod series_edits;
 mod spelling;
+mod splitting;
 mod writing;
 mod zones;

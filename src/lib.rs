@@ -33,6 +33,9 @@ pub mod dav;
 pub mod io;
 #[cfg(feature = "_internals")]
 #[doc(hidden)]
+pub mod oauth;
+#[cfg(feature = "_internals")]
+#[doc(hidden)]
 pub mod sim;
 #[cfg(feature = "_internals")]
 #[doc(hidden)]
@@ -47,6 +50,8 @@ mod calendar;
 mod dav;
 #[cfg(not(feature = "_internals"))]
 mod io;
+#[cfg(not(feature = "_internals"))]
+mod oauth;
 #[cfg(not(feature = "_internals"))]
 mod sim;
 #[cfg(not(feature = "_internals"))]

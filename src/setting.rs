@@ -134,6 +134,9 @@ settings! {
     HttpToken: "http_token", Global, Secret;
     HttpTokenFile: "http_token_file", Global, Path;
     HttpHosts: "http_hosts", Global, List;
+    HttpUrl: "http_url", Global, Text;
+    HttpRedirects: "http_redirects", Global, List;
+    GrantsDir: "grants_dir", Global, Path;
     HttpsProxy: "https_proxy", Global, Secret;
     NoProxy: "no_proxy", Global, List;
 }

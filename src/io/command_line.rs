@@ -48,9 +48,16 @@ enum Command {
     /// Serve MCP on stdin and stdout (the default)
     Serve {
         /// Serve Streamable HTTP at /mcp on this address instead, such as 127.0.0.1:8765.
-        /// Needs CALDAV_HTTP_TOKEN
+        /// Needs CALDAV_HTTP_URL for OAuth, or CALDAV_HTTP_TOKEN
         #[arg(long, value_name = "ADDRESS")]
         http: Option<String>,
+    },
+    /// Make a code with which an assistant can sign in to `serve --http`
+    Pair(cli::PairOptions),
+    /// List the assistants that have signed in, or revoke one
+    Grants {
+        #[command(subcommand)]
+        action: Option<cli::GrantsAction>,
     },
     /// Run one tool and print its result as JSON
     Call {
@@ -120,6 +127,8 @@ fn run(arguments: CommandLine, environment: &Environment) -> Result<ExitCode, Fa
         Command::Agenda(options) => cli::agenda(settings()?, &options),
         Command::Tools { name } => cli::tools(settings()?, name.as_deref()),
         Command::Serve { http } => cli::serve(settings()?, http.as_deref()),
+        Command::Pair(options) => cli::pair(&settings()?, &options),
+        Command::Grants { action } => cli::grants(&settings()?, action),
         Command::Call { tool, json, yes } => cli::call(settings()?, &tool, json, consent(yes)),
         Command::Check => cli::check(settings()?),
         Command::History(options) => cli::history(settings()?, &options),

@@ -7,7 +7,7 @@ use super::files::{Directory, create_trace_file};
 use super::http_client::Client;
 use super::settings::{Remote, Settings};
 use super::system_clock::{Clock, Load};
-use super::{Fatal, signals, terminal};
+use super::{Fatal, random_bytes, signals, terminal};
 use crate::config::Config;
 use crate::dav::{Failure, Request, Response};
 use crate::machine::{Input, Output, RequestId, Server, Timestamp};
@@ -96,9 +96,7 @@ impl Driver {
         deliver: impl Fn(Input) + Send + Sync + 'static,
     ) -> Result<Self, Fatal> {
         let config = &settings.config;
-        let mut seed = [0; 32];
-        getrandom::fill(&mut seed)
-            .map_err(|error| Fatal(format!("The system gives no random numbers: {error}.")))?;
+        let seed = random_bytes()?;
         let server = Server::new(config.clone(), seed).map_err(Fatal::within(&settings.global))?;
         let clock = Clock::new();
         let trace = match &settings.trace_directory {

@@ -74,7 +74,7 @@ impl Directory {
     /// it gives is dropped.
     pub fn lock(&self, name: &str) -> io::Result<File> {
         create_private_directory(&self.0)?;
-        let file = File::options()
+        let file = private_options()
             .create(true)
             .append(true)
             .read(true)
@@ -191,10 +191,15 @@ fn create_private_directory(path: &Path) -> io::Result<()> {
 }
 
 fn create_private_file(path: &Path) -> io::Result<File> {
+    private_options().write(true).create_new(true).open(path)
+}
+
+/// The options under which a new file gets mode 0600.
+fn private_options() -> OpenOptions {
     let mut options = OpenOptions::new();
     #[cfg(unix)]
     options.mode(0o600);
-    options.write(true).create_new(true).open(path)
+    options
 }
 
 /// Makes the new names in a directory survive a power cut. Windows has no call for that.

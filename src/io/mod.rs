@@ -13,6 +13,7 @@ mod command_line;
 mod disk_worker;
 mod driver;
 mod files;
+mod grant_store;
 mod http_client;
 mod http_server;
 mod settings;
@@ -41,6 +42,14 @@ impl Fatal {
     fn within(values: &Values) -> impl Fn(ConfigError) -> Self {
         |error| Self(values.explain(&error))
     }
+}
+
+/// Fresh random bytes from the operating system, fit for a key.
+fn random_bytes<const COUNT: usize>() -> Result<[u8; COUNT], Fatal> {
+    let mut bytes = [0; COUNT];
+    getrandom::fill(&mut bytes)
+        .map_err(|error| Fatal(format!("The system gives no random numbers: {error}.")))?;
+    Ok(bytes)
 }
 
 impl From<TraceError> for Fatal {

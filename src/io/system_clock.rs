@@ -56,7 +56,8 @@ impl Clock {
     }
 }
 
-fn wall_clock() -> Timestamp {
+/// The time that the system's clock shows.
+pub fn wall_clock() -> Timestamp {
     Timestamp(0) + SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default()
 }
 

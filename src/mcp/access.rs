@@ -33,6 +33,11 @@ impl AccessRules {
         Ok(Self { hosts, setting })
     }
 
+    /// Adds names to the list.
+    pub fn allow(&mut self, hosts: impl IntoIterator<Item = Host>) {
+        self.hosts.extend(hosts);
+    }
+
     /// Gives the response to a request that is not for the engine, or `None` if the request may
     /// pass. `header` is called with names in lower case.
     pub fn turn_away(
@@ -47,20 +52,23 @@ impl AccessRules {
                 401,
                 "The token is missing or wrong. Send it in the header `Authorization: Bearer`.",
             ),
-            ENDPOINT
-                if !header("host").is_some_and(|host| self.knows(&format!("http://{host}"))) =>
-            {
-                self.unknown_name_in("Host")
-            }
-            ENDPOINT if header("origin").is_some_and(|origin| !self.knows(&origin)) => {
-                self.unknown_name_in("Origin")
-            }
-            ENDPOINT => return None,
+            ENDPOINT => self.check_names(header).err()?,
             // Also without a token: some hosts look for OAuth under /.well-known, and drop their
             // header if it answers.
             _ => Rejection::new(404, "There is nothing at this path. MCP is at /mcp."),
         };
         Some(ResponsePart::rejecting(&rejection))
+    }
+
+    /// Refuses a request whose `Host` or `Origin` is not ours, as that of another site's page is.
+    pub fn check_names(&self, header: impl Fn(&str) -> Option<String>) -> Result<(), Rejection> {
+        if !header("host").is_some_and(|host| self.knows(&format!("http://{host}"))) {
+            Err(self.unknown_name_in("Host"))
+        } else if header("origin").is_some_and(|origin| !self.knows(&origin)) {
+            Err(self.unknown_name_in("Origin"))
+        } else {
+            Ok(())
+        }
     }
 
     fn unknown_name_in(&self, header: &str) -> Rejection {

@@ -1,6 +1,7 @@
 //! Reads a request of Streamable HTTP, which is MCP's transport over HTTP, by its method, headers
 //! and body.
 
+use super::authorization::Authorization;
 use super::message::{
     self, HEADER_MISMATCH, INVALID_PARAMS, INVALID_REQUEST, METHOD_NOT_FOUND, PARSE_ERROR, RpcError,
 };
@@ -24,6 +25,9 @@ pub struct ClientRequest {
     headers: BTreeMap<String, String>,
     #[serde(with = "bytes")]
     body: Vec<u8>,
+    /// The client's OAuth grant. A client with the static token has none.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    authorization: Option<Authorization>,
 }
 
 /// What a request asks for.
@@ -122,7 +126,22 @@ impl ClientRequest {
             method: method.to_owned(),
             headers,
             body,
+            authorization: None,
         }
+    }
+
+    /// Says under which OAuth grant the request is made.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn under(self, authorization: Option<Authorization>) -> Self {
+        Self {
+            authorization,
+            ..self
+        }
+    }
+
+    pub(crate) fn authorization(&self) -> Option<&Authorization> {
+        self.authorization.as_ref()
     }
 
     pub(crate) fn method(&self) -> &str {

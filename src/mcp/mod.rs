@@ -13,6 +13,7 @@
 mod access;
 mod apps;
 mod asking;
+mod authorization;
 mod caller;
 mod dispatch;
 mod http;
@@ -26,6 +27,7 @@ mod wire;
 pub use access::{AccessRules, ENDPOINT};
 pub use apps::PAGE_URI;
 pub use asking::Route;
+pub use authorization::{Access, Authorization};
 pub use caller::Caller;
 pub use dispatch::{Event, Handshake, Retry, ToolCall};
 pub use http::{ClientRequest, HttpAction, Rejection};

@@ -16,3 +16,11 @@ need_npm() {
 need_python mcp 'mcp==2.4.1'
 need_npm "$target/npm" @modelcontextprotocol/sdk@1.32.3 @modelcontextprotocol/client@2.6.0
 export NODE_PATH=$target/npm/node_modules
+
+# isolated COMMAND...: runs it where the only network is loopback, as every sign-in with OAuth is run.
+isolated() {
+  need_packages iproute2 util-linux
+  local isolate=$root/tests/hosts/isolate
+  "$isolate" true || { echo "Signing in is tested only in user namespaces, which cannot be made here." >&2; return 77; }
+  "$isolate" "PATH=$PATH" "NODE_PATH=$NODE_PATH" "PYTHONPATH=$root/tests/clients" "CARGO_TARGET_DIR=$target" "$@"
+}

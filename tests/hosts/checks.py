@@ -17,6 +17,7 @@ from typing import Any
 import account
 import first_run
 import remote
+import sign_in
 from hosts import HOSTS
 from model import Json
 from session import Session, server
@@ -174,6 +175,18 @@ def delete_over_http(subject: Subject) -> str:
     return delete(remote.Subject(subject.host, subject.variables))
 
 
+def oauth(subject: Subject) -> str:
+    day = {"from": "2036-03-01", "to": "2036-03-01", "calendars": ["month"], "view": "agenda"}
+    with sign_in.signed_in(subject.host, subject.variables) as (session, owner):
+        [events] = [one["events"] for one in result(session, "list_events", **day)["days"]]
+        assert {event["summary"] for event in events} == set(list(account.MEETINGS)[:10]), events
+        [grant] = owner.grants()
+        owner.run("grants", "revoke", grant)
+        reply = session.call("list_events", **day)
+        assert "union 000" not in reply, f"listed after the revocation: {reply[:500]}"
+    return f"{len(events)} events after a sign-in and a restart, and none after a revocation"
+
+
 def login(subject: Subject) -> str:
     with first_run.cyrus() as cyrus, Session(subject.host, None) as session:
         first_run.set_up(session, subject.host, cyrus)
@@ -200,6 +213,7 @@ CHECKS: dict[str, Callable[[Subject], str]] = {
     "busy-year": busy_year,
     "http-month": lambda subject: month(remote.Subject(subject.host, subject.variables)),
     "http-delete": delete_over_http,
+    "oauth": oauth,
     "delete-headless": delete_headless,
     "delete-token": delete_by_token,
     "delete-dialog": delete_in_dialog,

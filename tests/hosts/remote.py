@@ -38,7 +38,7 @@ class Subject:
             address = f"127.0.0.1:{probe.getsockname()[1]}"
         url, token = f"http://{address}/mcp", {"CALDAV_HTTP_TOKEN": secrets.token_hex(32)}
         command = [os.environ["CALDAV_MCP_BINARY"], "serve", "--http", address]
-        [line] = re.findall(rf"^{self.host} mcp add .*\$URL.*", GUIDE, re.MULTILINE)
+        [line] = re.findall(rf"^{self.host} mcp add .*CALDAV_HTTP_TOKEN.*", GUIDE, re.MULTILINE)
         with (
             server(command, account.LOGIN | variables | self.variables | token, url),
             Session(self.host, None, token | {"URL": url}) as session,

@@ -78,12 +78,14 @@ class Session(ExitStack):
         options: Json = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "text": True, "timeout": PATIENCE}
         return subprocess.run(line, shell=True, check=True, env=self.variables, cwd=self.home / "project", **options).stdout
 
-    def start(self, interactive: bool = False) -> None:
+    def start(self, interactive: bool = False, command: list[str] | None = None) -> None:
+        """Starts the host, or else `command`."""
+        self.drawn = len(self.output)
         self.terminal, inner = pty.openpty() if interactive else os.pipe()
         if interactive:
             termios.tcsetwinsize(inner, (50, 200))
         self.process = subprocess.Popen(
-            self.launch.interactive if interactive else self.launch.headless,
+            command or (self.launch.interactive if interactive else self.launch.headless),
             env=self.variables,
             cwd=self.home / "project",
             stdin=inner if interactive else subprocess.DEVNULL,
@@ -113,6 +115,12 @@ class Session(ExitStack):
 
     def press(self, keys: str) -> None:
         os.write(self.terminal, keys.encode())
+
+    def type_line(self, text: str) -> None:
+        """Types `text` and Enter, with pauses, since hosts take quick keys for a paste."""
+        for keys in (text, "\r"):
+            time.sleep(1)
+            self.press(keys)
 
     def wait(self, what: str, condition: Callable[[], object]) -> None:
         deadline = time.monotonic() + PATIENCE

@@ -41,7 +41,8 @@ def nginx(server_block):
         host, port = probe.getsockname()
     with tempfile.TemporaryDirectory() as directory:
         paths = "".join(f"{kind}_temp_path {kind};" for kind in ["client_body", "proxy", "fastcgi", "uwsgi", "scgi"])
-        main = "daemon off; master_process off; pid pid; error_log stderr crit; events {}"
+        # In a user namespace there is no other user than root.
+        main = "user root; daemon off; master_process off; pid pid; error_log stderr crit; events {}"
         Path(directory, "conf").write_text(f"{main} http {{ access_log off; {paths} {server_block(f'{host}:{port}')} }}")
         with running(["/usr/sbin/nginx", "-p", directory, "-c", "conf", "-e", "stderr"]) as process:
             # It writes this once it listens.

@@ -11,7 +11,7 @@ use std::sync::LazyLock;
 const LAYERS: [(&str, &str); 2] = [
     (
         "",
-        "setting message text calendar dav mcp config machine trace sim io",
+        "setting message text calendar dav mcp config machine oauth trace sim io",
     ),
     (
         "machine",

@@ -15,6 +15,7 @@ mod fuzz_findings;
 mod layers;
 mod limits;
 mod loopback;
+mod oauth;
 mod program;
 mod protocol;
 mod released;

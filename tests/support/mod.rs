@@ -2,6 +2,7 @@
 
 mod client;
 mod disk;
+pub mod oauth;
 mod remote;
 mod servers;
 mod session;

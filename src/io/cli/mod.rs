@@ -3,6 +3,7 @@
 mod agenda;
 mod call;
 mod check;
+mod grants;
 mod history;
 mod login;
 mod logout;
@@ -12,6 +13,7 @@ mod tools;
 pub use agenda::{AgendaOptions, agenda};
 pub use call::{Arguments, Consent, call, parse_arguments};
 pub use check::check;
+pub use grants::{GrantsAction, PairOptions, grants, pair};
 pub use history::{HistoryOptions, history, undo};
 pub use login::{LoginOptions, login};
 pub use logout::logout;

@@ -1,8 +1,10 @@
 //! One HTTP request on its way to the engine, and the response on its way back.
 
-use super::token::BearerToken;
+use super::sign_in::SignIn;
+use super::token::{BearerToken, bearer_in};
 use crate::machine::Input;
-use crate::mcp::{AccessRules, ClientRequest, Rejection, ResponsePart, StreamId};
+use crate::mcp::{AccessRules, ClientRequest, ENDPOINT, Rejection, ResponsePart, StreamId};
+use crate::oauth;
 use bytes::Bytes;
 use http_body_util::{BodyExt, Either, Full, LengthLimitError, Limited, StreamBody};
 use hyper::body::{Body, Frame, Incoming};
@@ -14,6 +16,8 @@ use std::collections::BTreeMap;
 use std::convert::Infallible;
 use std::rc::Rc;
 use std::time::Instant;
+
+const BROKEN_BODY: &str = "The body is cut short or badly chunked. Send it again.";
 
 type ResponseBody = Either<Full<Bytes>, StreamBody<BoxedLocal<Result<Frame<Bytes>, Infallible>>>>;
 
@@ -51,7 +55,8 @@ impl ConnectionState {
 
 /// Passes the requests that may come in to the engine, and each response to its connection.
 pub struct Router {
-    token: BearerToken,
+    token: Option<BearerToken>,
+    sign_in: Option<SignIn>,
     rules: AccessRules,
     inputs: Sender<Input>,
     /// The streams whose response is not complete. The engine never waits for a client, and at most
@@ -84,9 +89,15 @@ impl Drop for Subscription {
 }
 
 impl Router {
-    pub fn new(token: BearerToken, rules: AccessRules, inputs: Sender<Input>) -> Self {
+    pub fn new(
+        token: Option<BearerToken>,
+        sign_in: Option<SignIn>,
+        rules: AccessRules,
+        inputs: Sender<Input>,
+    ) -> Self {
         Self {
             token,
+            sign_in,
             rules,
             inputs,
             waiting: RefCell::default(),
@@ -112,17 +123,41 @@ impl Router {
                 .map(String::from)
                 .reduce(|all, value| format!("{all}, {value}"))
         };
-        let has_token = header("authorization").is_some_and(|value| self.token.is_in(&value));
-        if let Some(response) = self.rules.turn_away(head.uri.path(), has_token, header) {
+        let path = head.uri.path();
+        if let (Some(sign_in), Some(endpoint)) = (&self.sign_in, oauth::Endpoint::at(path)) {
+            return last_response(match self.rules.check_names(header) {
+                Ok(()) => answer_oauth(sign_in, endpoint, &head, body).await,
+                Err(rejection) => ResponsePart::rejecting(&rejection),
+            });
+        }
+
+        let shown = header("authorization").and_then(|value| bearer_in(&value));
+        let is_static = matches!((&self.token, &shown), (Some(own), Some(shown)) if own.is(shown));
+        let authorization = match &self.sign_in {
+            Some(sign_in) if path == ENDPOINT && !is_static => {
+                match sign_in.authenticate(shown).await {
+                    Ok(authorization) => Some(authorization),
+                    Err(refusal) => return last_response(refusal),
+                }
+            }
+            _ => None,
+        };
+        let has_token = is_static || authorization.is_some();
+        if let Some(response) = self.rules.turn_away(path, has_token, header) {
             return last_response(response);
         }
         state.set(Activity::Uploading);
-        let body = match read_body(body).await {
+        let body = match read_body(body, Input::MAX_LINE).await {
             Ok(body) => body,
-            Err(rejection) => return last_response(ResponsePart::rejecting(&rejection)),
+            Err(BodyError::TooLarge) => {
+                return last_response(ResponsePart::rejecting(&Rejection::too_large()));
+            }
+            Err(BodyError::Broken) => {
+                return last_response(ResponsePart::rejecting(&Rejection::new(400, BROKEN_BODY)));
+            }
         };
         let subscription = self.submit(
-            ClientRequest::new(head.method.as_str(), header, body),
+            ClientRequest::new(head.method.as_str(), header, body).under(authorization),
             state,
         );
         match subscription.parts.recv().await {
@@ -177,21 +212,46 @@ impl Router {
     }
 }
 
-async fn read_body(body: Incoming) -> Result<Vec<u8>, Rejection> {
-    if body.size_hint().lower() > Input::MAX_LINE as u64 {
-        return Err(Rejection::too_large());
+/// Answers a request to an OAuth endpoint. Anybody may send one, so its connection stays among the
+/// first to be closed.
+async fn answer_oauth(
+    sign_in: &SignIn,
+    endpoint: oauth::Endpoint,
+    head: &http::request::Parts,
+    body: Incoming,
+) -> ResponsePart {
+    let body = match read_body(body, oauth::MAX_BODY_BYTES).await {
+        Ok(body) => body,
+        Err(BodyError::TooLarge) => return oauth::Response::too_large().into(),
+        Err(BodyError::Broken) => {
+            return oauth::Response::error(400, "invalid_request", BROKEN_BODY).into();
+        }
+    };
+    let request = oauth::Request {
+        endpoint,
+        method: head.method.to_string(),
+        query: head.uri.query().unwrap_or_default().to_owned(),
+        body,
+    };
+    sign_in.answer(request).await
+}
+
+/// Why a request's body was not read to its end.
+enum BodyError {
+    TooLarge,
+    Broken,
+}
+
+async fn read_body(body: Incoming, limit: usize) -> Result<Vec<u8>, BodyError> {
+    if body.size_hint().lower() > limit as u64 {
+        return Err(BodyError::TooLarge);
     }
-    let (mut body, mut bytes) = (Limited::new(body, Input::MAX_LINE), Vec::new());
+    let (mut body, mut bytes) = (Limited::new(body, limit), Vec::new());
     while let Some(frame) = body.frame().await {
         match frame {
             Ok(frame) => bytes.extend_from_slice(frame.data_ref().map_or(&[], |data| data)),
-            Err(error) if error.is::<LengthLimitError>() => return Err(Rejection::too_large()),
-            Err(_) => {
-                return Err(Rejection::new(
-                    400,
-                    "The body is cut short or badly chunked. Send it again.",
-                ));
-            }
+            Err(error) if error.is::<LengthLimitError>() => return Err(BodyError::TooLarge),
+            Err(_) => return Err(BodyError::Broken),
         }
     }
     Ok(bytes)

@@ -1,10 +1,13 @@
 //! The event loop that serves MCP over Streamable HTTP.
 //!
-//! It only moves bytes and checks the token. The protocol's rules are in `mcp` and the engine.
+//! It only moves bytes and checks the static token. The rules are in `mcp`, `oauth` and the engine.
 
 mod connections;
 mod exchange;
+mod sign_in;
 mod token;
+
+pub use sign_in::public_url;
 
 use super::driver::Driver;
 use super::{Fatal, Settings, terminal};
@@ -12,9 +15,11 @@ use crate::config::{ConfigError, Values};
 use crate::machine::{Input, Output};
 use crate::mcp::{AccessRules, ENDPOINT};
 use crate::message::message;
+use crate::oauth::PublicUrl;
 use crate::setting::Setting;
 use connections::Connections;
 use exchange::Router;
+use sign_in::SignIn;
 use smol::LocalExecutor;
 use smol::channel::{self, Receiver};
 use smol::future::{self, FutureExt};
@@ -26,7 +31,11 @@ use token::BearerToken;
 pub fn serve(settings: Settings, address: &str) -> Result<(), Fatal> {
     let values = &settings.global;
     let token = BearerToken::from_values(values).map_err(Fatal::within(values))?;
-    let rules = access_rules(values).map_err(Fatal::within(values))?;
+    let mut rules = access_rules(values).map_err(Fatal::within(values))?;
+    let url = public_url(values)?;
+    rules.allow(url.as_ref().and_then(PublicUrl::host));
+    let sign_in = url.clone().map(|url| SignIn::new(&settings, url));
+    let sign_in = sign_in.transpose()?;
     let unusable = |error| {
         Fatal(format!(
             "Cannot listen on the address of --http: {error}. Give a free one, such as \
@@ -43,11 +52,17 @@ pub fn serve(settings: Settings, address: &str) -> Result<(), Fatal> {
     let mut driver = Driver::start(settings, move |input| _ = answers.try_send(input))?;
     driver.close_on_signals(|| false)?;
     terminal::warn(&format!("caldav-mcp is serving http://{bound}{ENDPOINT}"));
+    if let Some(url) = url {
+        terminal::warn(&format!(
+            "Assistants can sign in at {} with a code from `caldav-mcp pair`.",
+            url.resource()
+        ));
+    }
     if !bound.ip().is_loopback() {
         terminal::warn("That is plain HTTP beyond loopback. Let only a proxy with TLS reach it.");
     }
 
-    let router = Rc::new(Router::new(token, rules, inputs));
+    let router = Rc::new(Router::new(token, sign_in, rules, inputs));
     let executor = LocalExecutor::new();
     let mut connections = Connections::new(&executor, Rc::clone(&router));
     smol::block_on(executor.run(async {

@@ -14,7 +14,7 @@ pub(super) use file::SettingsFile;
 pub(super) use logins::{Identity, SavedLogins};
 pub(super) use machine_zone::viewer_zone;
 pub(super) use secrets::{read_secret, secret_files, secret_of, source_of};
-pub(super) use store::{Edit, SettingsStore, belongs_to, list_edit};
+pub(super) use store::{Edit, SettingsStore, UsualDirectories, belongs_to, list_edit};
 
 use super::http_client::{Certificates, Endpoint, proxy_for};
 use super::{Fatal, terminal};

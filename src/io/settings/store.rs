@@ -258,14 +258,15 @@ fn apply(edits: &[Edit], table: &mut dyn TableLike) {
     }
 }
 
-/// The directories that a new settings file names.
-struct UsualDirectories {
+/// Where this platform keeps each kind of file. A new settings file names the first two.
+pub struct UsualDirectories {
     history: PathBuf,
     cache: PathBuf,
+    pub grants: PathBuf,
 }
 
 impl UsualDirectories {
-    fn find() -> Result<Self, Fatal> {
+    pub fn find() -> Result<Self, Fatal> {
         let folders = etcetera::choose_base_strategy().map_err(|_| no_home())?;
         if cfg!(windows) {
             // A packaged host has its children's writes to %APPDATA% sent to a folder of its own.
@@ -273,11 +274,13 @@ impl UsualDirectories {
             return Ok(Self {
                 history: ours.join("history"),
                 cache: ours.join("cache"),
+                grants: ours.join("grants"),
             });
         }
         Ok(Self {
             history: folders.data_dir().join(FOLDER).join("history"),
             cache: folders.cache_dir().join(FOLDER),
+            grants: folders.data_dir().join(FOLDER).join("grants"),
         })
     }
 }

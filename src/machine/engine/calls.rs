@@ -20,11 +20,19 @@ const MAX_CALLS: usize = 1_024;
 const CHANGED_SINCE_ASKED: &str = "Conflict: the question has lapsed, and the entry is no longer \
     what it was about. Nothing was changed. Get the entry again, then decide.";
 
+const MAY_ONLY_READ: &str = "This connection may only read. Nothing was changed. To allow \
+    changes, the user must sign in again with a code from `caldav-mcp pair` that gives that access.";
+
 impl Server {
     /// Acts on something that the client of that session has said.
     pub(super) fn on_event(&mut self, key: &SessionKey, event: Event) {
         match event {
-            Event::ListTools(caller) => self.wire.list_tools(&caller, self.catalog.describe()),
+            Event::ListTools(caller) => {
+                let tools = self
+                    .catalog
+                    .describe(|tool| key.may_write() || !tool.writes());
+                self.wire.list_tools(&caller, tools);
+            }
             Event::CallTool(call) => self.on_call(key, call),
             Event::Cancel { id } => self.cancel(key, |caller| caller.id == id),
             Event::Answer { ticket, is_yes } => {
@@ -46,6 +54,9 @@ impl Server {
                 .unknown_tool(&caller, &explain_unknown_tool(&call.name));
         };
         let writes = tool.writes();
+        if writes && !key.may_write() {
+            return self.wire.unknown_tool(&caller, MAY_ONLY_READ);
+        }
         let checked = tool.check(call.arguments, self.catalog.tools());
         let checked = match checked.and_then(|checked| self.require_room().map(|()| checked)) {
             Ok(checked) => checked,
@@ -56,7 +67,7 @@ impl Server {
             tool: tool.name(),
             arguments: checked.identity,
         };
-        let Some(session) = self.sessions.get(key) else {
+        let Some(session) = self.sessions.for_questions(key, &caller) else {
             return;
         };
         let undo_stack = Rc::clone(&session.undo_stack);
@@ -246,7 +257,7 @@ impl Server {
         if asks && let Err(refusal) = self.sessions.require_room_to_ask(key, &caller) {
             return self.wire.fail(&caller, &refusal);
         }
-        match self.sessions.get(key) {
+        match self.sessions.for_questions(key, &caller) {
             Some(session) if asks => {
                 let (signature, random) = (planning.signature.clone(), self.runtime.random());
                 session.ask(&mut self.wire, caller, signature, planned, random, self.now);

@@ -1,10 +1,13 @@
 //! The two transports, stdio and Streamable HTTP: which session a message belongs to.
 
 use super::Server;
-use super::phase::Lifecycle;
+use super::phase::{Lifecycle, RunningCall};
 use crate::machine::runtime::Input;
 use crate::machine::session::{Ending, Session, SessionKey};
-use crate::mcp::{ClientRequest, Event, HttpAction, OpenStream, Rejection, ResponsePart, StreamId};
+use crate::mcp::{
+    Authorization, Caller, ClientRequest, Event, HttpAction, OpenStream, Rejection, ResponsePart,
+    StreamId,
+};
 use serde_json::Value;
 
 const SESSION_ENDED: &str =
@@ -32,10 +35,12 @@ impl Server {
 
     /// Notes that an HTTP client has gone. For a client without a session, that cancels its call.
     pub(super) fn on_hangup(&mut self, stream: StreamId) {
-        if self.wire.streams.hang_up(stream) {
-            self.cancel(&SessionKey::Shared, |caller| {
-                caller.stream() == Some(stream)
-            });
+        let is_meant = |caller: &Caller| caller.stream() == Some(stream);
+        let has_it = |call: &&RunningCall| call.caller.as_ref().is_some_and(is_meant);
+        if self.wire.streams.hang_up(stream)
+            && let Some(call) = self.calls.values().find(has_it)
+        {
+            self.cancel(&call.session.clone(), is_meant);
         }
     }
 
@@ -46,15 +51,19 @@ impl Server {
         } else if request.body().len() > Input::MAX_LINE {
             return Err(Rejection::too_large());
         }
+        let grant = request.authorization().cloned();
+        if let Some(grant) = &grant {
+            self.sessions.add_grant(grant, &self.config);
+        }
         match request.action()? {
-            HttpAction::Initialize(message) => self.begin_session(stream, message),
+            HttpAction::Initialize(message) => self.begin_session(grant, stream, message),
             HttpAction::InSession { id, message } => {
-                let key = self.known_session(id)?;
+                let key = self.known_session(grant, id)?;
                 self.post(&key, stream, message);
             }
-            HttpAction::Modern(message) => self.post(&SessionKey::Shared, stream, message),
+            HttpAction::Modern(message) => self.post(&SessionKey::Shared(grant), stream, message),
             HttpAction::EndSession { id } => {
-                let key = self.known_session(id)?;
+                let key = self.known_session(grant, id)?;
                 self.end_session(&key, Ending::SessionClosed);
                 self.wire
                     .streams
@@ -64,9 +73,13 @@ impl Server {
         Ok(())
     }
 
-    /// The key of the session with that id, which now counts as used.
-    fn known_session(&mut self, id: String) -> Result<SessionKey, Rejection> {
-        let key = SessionKey::Named(id);
+    /// The key of that grant's session with that id, which now counts as used.
+    fn known_session(
+        &mut self,
+        grant: Option<Authorization>,
+        id: String,
+    ) -> Result<SessionKey, Rejection> {
+        let key = SessionKey::Named(grant, id);
         if self.sessions.touch(&key) {
             Ok(key)
         } else {
@@ -80,7 +93,8 @@ impl Server {
             return;
         };
         let mut open = OpenStream::new(&message, self.now.0);
-        open.is_modern = *key == SessionKey::Shared;
+        let is_shared = matches!(key, SessionKey::Shared(_));
+        open.is_modern = is_shared;
         self.wire.streams.open(stream, open);
         for event in self
             .wire
@@ -88,14 +102,14 @@ impl Server {
         {
             // Clients that share a session may use the same ids, so an id cannot say which call to
             // cancel.
-            if !(*key == SessionKey::Shared && matches!(event, Event::Cancel { .. })) {
+            if !(is_shared && matches!(event, Event::Cancel { .. })) {
                 self.on_event(key, event);
             }
         }
     }
 
     /// Answers an `initialize` request, and keeps its session if the handshake succeeds.
-    fn begin_session(&mut self, stream: StreamId, initialize: Value) {
+    fn begin_session(&mut self, grant: Option<Authorization>, stream: StreamId, initialize: Value) {
         let id = format!("{:032x}", u128::from_be_bytes(self.runtime.random()));
         let (mut session, mut open) = (
             Session::new(&self.config),
@@ -106,7 +120,7 @@ impl Server {
         self.wire
             .receive(&mut session.handshake, initialize, Some(stream));
         if session.handshake.is_done()
-            && let Some(least_used) = self.sessions.add(SessionKey::Named(id), session)
+            && let Some(least_used) = self.sessions.add(SessionKey::Named(grant, id), session)
         {
             self.end_session(&least_used, Ending::SessionEvicted);
         }

@@ -92,6 +92,14 @@ impl Session {
         }
     }
 
+    /// The session of one OAuth grant, which has what all of that grant's clients share.
+    pub fn of_grant(config: &Rc<Config>) -> Self {
+        Self {
+            approvals: Approvals::shared(),
+            ..Self::new(config)
+        }
+    }
+
     /// The way in which that caller is asked.
     pub fn route(&self, caller: &Caller) -> Route {
         if self.config.elicitation {

@@ -3,7 +3,8 @@
 use super::{Ending, Session};
 use crate::config::Config;
 use crate::machine::runtime::Timestamp;
-use crate::mcp::{Caller, Route, Wire};
+use crate::mcp::{Access, Authorization, Caller, Route, Wire};
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
@@ -14,14 +15,35 @@ const MAX_NAMED: usize = 256;
 /// the listener allows more connections than this.
 pub const MAX_DIALOGS: usize = 256;
 
-/// Tells one session from the others.
+/// Tells one session from the others. Over HTTP the OAuth grant is a part of it, so no request can
+/// reach another grant's session. The static token counts as the grant `None`.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum SessionKey {
     Stdio,
-    /// This session has all requests over HTTP in a revision that has no sessions.
-    Shared,
+    /// This session has all of a grant's requests in a revision that has no sessions.
+    Shared(Option<Authorization>),
     /// This session has that `Mcp-Session-Id`.
-    Named(String),
+    Named(Option<Authorization>, String),
+}
+
+impl SessionKey {
+    fn authorization(&self) -> Option<&Authorization> {
+        match self {
+            Self::Stdio => None,
+            Self::Shared(grant) | Self::Named(grant, _) => grant.as_ref(),
+        }
+    }
+
+    /// Whether the session's client may use the tools that write.
+    pub fn may_write(&self) -> bool {
+        self.authorization()
+            .is_none_or(|grant| grant.access == Access::ReadWrite)
+    }
+
+    /// The key of the session that all clients of its OAuth grant share, if it has a grant.
+    fn of_grant(&self) -> Option<Self> {
+        Some(Self::Shared(Some(self.authorization()?.clone())))
+    }
 }
 
 /// All the sessions that have not ended.
@@ -35,7 +57,7 @@ impl Sessions {
     pub fn new(config: &Rc<Config>) -> Self {
         let all = [
             (SessionKey::Stdio, Session::new(config)),
-            (SessionKey::Shared, Session::shared(config)),
+            (SessionKey::Shared(None), Session::shared(config)),
         ];
         Self {
             all: all.into(),
@@ -47,12 +69,47 @@ impl Sessions {
         self.all.get_mut(key)
     }
 
-    /// Adds a named session. If there are too many then, it returns the one that must end to make
-    /// room.
-    pub fn add(&mut self, key: SessionKey, session: Session) -> Option<SessionKey> {
+    /// The session that keeps the questions to that caller.
+    ///
+    /// A dialog stays with the session whose call is open. Any other question belongs to the OAuth
+    /// grant, if there is one, so that its answer may come in a new session.
+    pub fn for_questions(&mut self, key: &SessionKey, caller: &Caller) -> Option<&mut Session> {
+        let is_dialog = self.all.get(key)?.route(caller) == Route::Elicitation;
+        let of_grant = key.of_grant().filter(|_| !is_dialog);
+        self.all.get_mut(of_grant.as_ref().unwrap_or(key))
+    }
+
+    /// Makes the shared session of an OAuth grant, unless it has one.
+    pub fn add_grant(&mut self, grant: &Authorization, config: &Rc<Config>) {
+        self.all
+            .entry(SessionKey::Shared(Some(grant.clone())))
+            .or_insert_with(|| Session::of_grant(config));
+    }
+
+    /// Adds a named session, whose latest change is that of its OAuth grant if it has one. If there
+    /// are too many sessions then, it returns the one that must end to make room.
+    pub fn add(&mut self, key: SessionKey, mut session: Session) -> Option<SessionKey> {
+        if let Some(shared) = key.of_grant().and_then(|key| self.all.get(&key)) {
+            session.undo_stack = Rc::clone(&shared.undo_stack);
+        }
         self.all.insert(key.clone(), session);
         self.by_use.push(key);
-        (self.by_use.len() > MAX_NAMED).then(|| self.by_use[0].clone())
+        if self.by_use.len() > MAX_NAMED {
+            self.most_dispensable().cloned()
+        } else {
+            None
+        }
+    }
+
+    /// The least recently used session of the grant that has the most. So a client that leaves its
+    /// sessions open ends only its own.
+    fn most_dispensable(&self) -> Option<&SessionKey> {
+        let mut counts = BTreeMap::new();
+        for key in &self.by_use {
+            *counts.entry(key.authorization()).or_insert(0) += 1;
+        }
+        let keys = self.by_use.iter();
+        keys.min_by_key(|key| Reverse(counts.get(&key.authorization()).copied()))
     }
 
     /// Counts a use of a named session, and returns whether there is such a session.

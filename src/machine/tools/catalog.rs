@@ -34,9 +34,10 @@ impl Catalog {
         &self.0
     }
 
-    /// Describes each tool for `tools/list`.
-    pub fn describe(&self) -> Vec<Value> {
-        self.0.iter().map(|tool| tool.describe(&self.0)).collect()
+    /// Describes the tools that a client is offered, for `tools/list`.
+    pub fn describe(&self, is_offered: impl Fn(&Tool) -> bool) -> Vec<Value> {
+        let offered = self.0.iter().filter(|tool| is_offered(tool));
+        offered.map(|tool| tool.describe(&self.0)).collect()
     }
 
     /// The HTML of the calendar view, if its tool exists.

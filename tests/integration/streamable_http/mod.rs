@@ -5,7 +5,7 @@ mod guards;
 mod lifetimes;
 mod rules;
 mod sessions;
-mod socket;
+pub mod socket;
 
 use crate::loopback::account_with;
 use crate::support::{Call, HttpReply, RemoteClient, Session};
@@ -13,7 +13,7 @@ use caldav_mcp::Timestamp;
 use serde_json::{Value, json};
 
 /// Makes an engine with history, and the call that deletes its one event.
-fn engine() -> (Session, Call) {
+pub fn engine() -> (Session, Call) {
     let (dav, id) = account_with("Lunch");
     let session = Session::new(
         &[("CALDAV_HISTORY_DIR", "history")],
@@ -41,7 +41,7 @@ fn begin_write(session: &mut Session, client: &RemoteClient, id: u64) -> usize {
     stream
 }
 
-fn ping() -> Value {
+pub fn ping() -> Value {
     json!({"jsonrpc": "2.0", "id": 7, "method": "ping"})
 }
 
@@ -49,14 +49,14 @@ fn cancellation(id: u64) -> Value {
     json!({"jsonrpc": "2.0", "method": "notifications/cancelled", "params": {"requestId": id}})
 }
 
-fn listing() -> Call {
+pub fn listing() -> Call {
     Call::new(
         "list_events",
         json!({"from": "2027-01-04", "to": "2027-01-05"}),
     )
 }
 
-fn creation() -> Call {
+pub fn creation() -> Call {
     Call::new(
         "create_event",
         json!({"calendar_id": "work", "summary": "Tea", "start": "2027-01-04T16:00"}),

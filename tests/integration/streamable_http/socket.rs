@@ -25,7 +25,12 @@ pub struct RunningServer {
 
 impl RunningServer {
     pub fn start(program: Program) -> Self {
-        let mut child = program.with("CALDAV_HTTP_TOKEN", TOKEN).spawn(&SERVE);
+        Self::without_token(program.with("CALDAV_HTTP_TOKEN", TOKEN))
+    }
+
+    /// Starts it with no settings but those of `program`.
+    pub fn without_token(program: Program) -> Self {
+        let mut child = program.spawn(&SERVE);
         let mut stderr = BufReader::new(child.stderr.take().unwrap());
         let address = (&mut stderr).lines().find_map(|line| {
             Some(

@@ -1,0 +1,102 @@
+//! The file in which OAuth's grants are kept. The server and the commands all change it, one at a
+//! time, and the server reads it anew for each request.
+
+use super::Fatal;
+use super::files::Directory;
+use super::settings::{UsualDirectories, path_of};
+use crate::config::Values;
+use crate::oauth::{FormatError, Grants};
+use crate::setting::{Setting, SettingName};
+use std::fs::File;
+use std::io;
+
+const FILE: &str = "grants.json";
+const LOCK_FILE: &str = ".grants.lock";
+
+/// The directory that holds the grants.
+pub struct GrantStore {
+    directory: Directory,
+    /// The setting that names the directory, for the advice in an error.
+    setting: SettingName,
+}
+
+/// The stored grants, which no other process can read or change until this is dropped.
+pub struct OpenGrants<'a> {
+    pub grants: Grants,
+    as_stored: Grants,
+    store: &'a GrantStore,
+    lock: File,
+}
+
+impl GrantStore {
+    /// The store that the settings name, or else the one in the platform's data directory.
+    pub fn of(values: &Values) -> Result<Self, Fatal> {
+        let setting = values.naming().name_of(Setting::GrantsDir);
+        let usual = || Some(UsualDirectories::find().ok()?.grants);
+        match path_of(Setting::GrantsDir, values).or_else(usual) {
+            Some(path) => Ok(Self {
+                directory: Directory(path),
+                setting,
+            }),
+            None => Err(Fatal(format!(
+                "There is no home directory to keep the grants in. Set {setting}."
+            ))),
+        }
+    }
+
+    /// Waits for its turn, and reads the grants. A file that cannot be read is never overwritten.
+    pub fn open(&self) -> Result<OpenGrants<'_>, Fatal> {
+        let unusable = |error| self.unusable(&error);
+        let lock = self.directory.lock(LOCK_FILE).map_err(unusable)?;
+        let grants = match self.directory.load(FILE).map_err(unusable)? {
+            Some(bytes) => Grants::decode(&bytes).map_err(|error| self.unreadable(&error))?,
+            None => Grants::default(),
+        };
+        Ok(OpenGrants {
+            as_stored: grants.clone(),
+            grants,
+            store: self,
+            lock,
+        })
+    }
+
+    fn unusable(&self, error: &io::Error) -> Fatal {
+        Fatal(format!(
+            "The grants cannot be kept in {}: {error}. Set {} to a directory that belongs to you.",
+            self.directory.0.display(),
+            self.setting
+        ))
+    }
+
+    fn unreadable(&self, error: &FormatError) -> Fatal {
+        let fault = match error {
+            FormatError::Newer => "was written by a newer caldav-mcp. Use that version",
+            FormatError::Damaged => "is damaged. Remove it, and sign in again from each assistant",
+        };
+        let path = self.directory.0.join(FILE);
+        Fatal(format!("{} {fault}.", path.display()))
+    }
+}
+
+impl OpenGrants<'_> {
+    /// Writes the grants to disk, if they have changed.
+    pub fn save(self) -> Result<(), Fatal> {
+        if self.grants == self.as_stored {
+            return Ok(());
+        }
+        self.write().map_err(|error| self.store.unusable(&error))
+    }
+
+    fn write(&self) -> io::Result<()> {
+        let directory = &self.store.directory;
+        directory.save(FILE, self.grants.encode().as_bytes())?;
+        // After a command under sudo, the file must still belong to the user who runs the server.
+        #[cfg(unix)]
+        {
+            use std::os::unix::fs::{MetadataExt, lchown};
+            let owner = self.lock.metadata()?.uid();
+            lchown(directory.path(FILE)?, Some(owner), None)?;
+        }
+        self.lock.unlock()
+    }
+}

@@ -48,7 +48,7 @@ step_test() {
 
 step_corpus() {
   [[ -n ${CALDAV_MCP_CORPUS:-} ]] || { echo "Set CALDAV_MCP_CORPUS to test against the corpus." >&2; return "$skipped"; }
-  cargo test --locked --test integration calendar::corpus -- --ignored
+  cargo test --locked --test integration ::corpus:: -- --ignored
 }
 
 step_schemas() {

@@ -111,11 +111,14 @@ settings! {
     PasswordFile: "password_file", Account, Path;
     Token: "token", Account, Secret;
     TokenFile: "token_file", Account, Path;
+    Feed: "feed", Account, Secret;
+    FeedFile: "feed_file", Account, Path;
     Calendars: "calendars", Account, AllowList;
     UserEmail: "user_email", Account, List;
     InsecureTls: "insecure_tls", Account, OptIn;
     AllowPlaintext: "allow_plaintext", Account, OptIn;
     ReadOnly: "read_only", Both, Safeguard;
+    Feeds: "feeds", Global, Secret;
     Timezone: "timezone", Global, Text;
     ExtraTools: "extra_tools", Global, OptIn;
     AllowTools: "allow_tools", Global, AllowList;
@@ -143,9 +146,10 @@ settings! {
 
 impl Setting {
     /// The secrets that may also be kept in a file, each with the setting that names that file.
-    pub const SECRETS_WITH_FILES: [(Self, Self); 3] = [
+    pub const SECRETS_WITH_FILES: [(Self, Self); 4] = [
         (Self::Password, Self::PasswordFile),
         (Self::Token, Self::TokenFile),
+        (Self::Feed, Self::FeedFile),
         (Self::HttpToken, Self::HttpTokenFile),
     ];
 

@@ -85,7 +85,7 @@ impl Entry {
 }
 
 /// Converts a file in UTF-16 to UTF-8, and leaves any other as it is.
-pub(super) fn without_utf16(bytes: &[u8]) -> Cow<'_, [u8]> {
+pub fn without_utf16(bytes: &[u8]) -> Cow<'_, [u8]> {
     // UTF-16 shows in a byte order mark, or in a zero byte beside the B of BEGIN.
     let charset = match bytes {
         [0xFF, 0xFE, ..] | [b'B' | b'b', 0, ..] => "UTF-16LE",

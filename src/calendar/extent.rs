@@ -40,6 +40,15 @@ impl Extent {
         }
     }
 
+    /// About when the entry begins and when it ends, as far as it does.
+    pub fn written_ends(self) -> (Option<Wall>, Option<Wall>) {
+        let (earliest, latest) = (self.earliest.0, self.latest.0);
+        (
+            (earliest > Wall::MIN.0).then(|| Wall(earliest + MARGIN)),
+            (latest < Wall::MAX.0).then(|| Wall(latest - MARGIN)),
+        )
+    }
+
     /// Whether the entry may matter to the window. If not, it has no occurrence there and needs no
     /// warning.
     pub fn touches(self, window: &Window) -> bool {

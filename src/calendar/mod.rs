@@ -82,7 +82,7 @@ pub mod zone;
 mod zone_resolver;
 
 pub use document::Unreadable;
-pub use entry::{Entry, MAX_ENTRY_BYTES};
+pub use entry::{Entry, MAX_ENTRY_BYTES, without_utf16};
 pub use extent::Extent;
 pub use kind::Kind;
 pub use occurrence::{Occurrence, Window};

@@ -1,25 +1,31 @@
 //! The settings that differ from one account to the next.
 
+use super::feed::{check_feed, needs_a_name};
 use super::{ConfigError, Values};
 use crate::dav::origin::{has_userinfo, is_loopback};
 use crate::message::{SetTo, message};
 use crate::setting::{AccountId, Setting};
 use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
 use url::Url;
 
 /// The sentence that says which names [`is_account_name`] accepts.
 pub(crate) const ACCOUNT_NAME_RULE: &str = "An account's name takes 1 to 32 of a-z, 0-9 and -.";
 
-/// What the engine knows about one account. Its password or token stays with the driver.
+/// What the engine knows about one account. Its password, token or link stays with the driver.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
 pub(crate) struct AccountConfig {
     #[serde(rename = "name", skip_serializing_if = "AccountId::is_unnamed")]
     pub id: AccountId,
-    /// Where the search for its calendars starts. An account without a URL is not set up.
+    /// Where the search for its calendars starts. An account without a URL is a feed, or is not
+    /// set up.
     pub url: Option<Url>,
+    /// The setting that gives its link, if it is a feed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub feed: Option<Setting>,
     pub login: Login,
-    /// A checksum of the user name, which keeps two users' cache files apart.
+    /// A checksum of the user name or of a feed's link, which keeps two users' cache files apart.
     pub user: u32,
     /// The entries of the allow-list, trimmed. An empty list allows every calendar.
     pub calendars: Vec<String>,
@@ -44,8 +50,15 @@ impl AccountConfig {
     pub(super) fn from_values(id: AccountId, values: &Values) -> Result<Self, ConfigError> {
         let url = values.text(Setting::Url);
         let username = values.text(Setting::Username).unwrap_or_default();
-        Ok(Self {
+        let feed = source_of(Setting::Feed, values)?;
+        match feed {
+            Some(source) if id.is_unnamed() => return Err(needs_a_name(source)),
+            Some(source) => check_feed(source, values)?,
+            None => {}
+        }
+        let mut account = Self {
             url: url.map(|text| server_url(text, values)).transpose()?,
+            feed,
             login: login(values)?,
             user: crc32fast::hash(username.as_bytes()),
             calendars: allow_list(values)?,
@@ -53,7 +66,20 @@ impl AccountConfig {
             // At the top level the setting takes the writing tools away instead.
             is_read_only: !id.is_unnamed() && values.switch(Setting::ReadOnly)? == Some(true),
             id,
-        })
+        };
+        if let Some(link) = feed.and_then(|source| values.text(source)) {
+            account.note_link(link);
+        }
+        Ok(account)
+    }
+
+    pub fn is_feed(&self) -> bool {
+        self.feed.is_some()
+    }
+
+    /// Keeps enough of a feed's link to notice when it is replaced, and too little to find it by.
+    pub fn note_link(&mut self, link: &str) {
+        self.user = crc32fast::hash(&Sha256::digest(link));
     }
 
     /// The user's addresses, as far as the settings give them.
@@ -95,6 +121,11 @@ pub(crate) fn server_url(text: &str, values: &Values) -> Result<Url, ConfigError
                 return Ok(url);
             }
         }
+        Ok(url) if url.scheme().starts_with("webcal") => message!(
+            "is the link of a feed, not a CalDAV address. Add it with `caldav-mcp login`, or in ",
+            Setting::Feeds.variable(),
+            "."
+        ),
         _ => message!("is not an http(s) URL. Write it like https://dav.example.com/."),
     };
     Err(ConfigError::about(Setting::Url, fault))

@@ -2,6 +2,8 @@
 
 mod account;
 mod error;
+mod feed;
+mod feed_list;
 mod naming;
 mod not_busy;
 mod policy;
@@ -12,6 +14,8 @@ pub(crate) use account::{
     ACCOUNT_NAME_RULE, AccountConfig, Login, is_account_name, mail_addresses, server_url,
 };
 pub use error::ConfigError;
+pub(crate) use feed::{OF_A_CALDAV_ACCOUNT, feed_link};
+pub(crate) use feed_list::listed_feeds;
 pub(crate) use naming::Channel;
 pub(crate) use policy::{Caller, Reader, UndoScope};
 pub(crate) use values::{Origin, Value, Values};
@@ -124,7 +128,7 @@ impl Config {
     /// Reads the settings through `lookup`, which gives the value of a variable such as
     /// `CALDAV_URL`.
     ///
-    /// Of a password or a token it keeps only that there is one. Without a URL or credentials it
+    /// Of a password, a token or a link it keeps only that there is one. Without a URL or credentials it
     /// succeeds, and each tool call then answers with set-up help. It does not look at the machine,
     /// so without `CALDAV_TIMEZONE` the zone is UTC.
     ///
@@ -132,7 +136,8 @@ impl Config {
     ///
     /// It fails with the first setting that cannot be used.
     pub fn from_variables(lookup: impl Fn(&str) -> Option<String>) -> Result<Self, ConfigError> {
-        Self::from_values(&Values::from_variables(lookup))
+        let values = Values::from_variables(lookup);
+        Self::from_values(&values)?.with_listed_feeds(&values)
     }
 
     /// Adds an account with a name, like an `[accounts.NAME]` section of the settings file.
@@ -252,6 +257,18 @@ impl Config {
         Ok(self)
     }
 
+    /// Adds an account for each feed in the list of the top level.
+    pub(crate) fn with_listed_feeds(mut self, top_level: &Values) -> Result<Self, ConfigError> {
+        for (name, values) in listed_feeds(top_level)? {
+            feed_list::refuse_half_an_account(top_level)?;
+            self = self.with_account_values(&name, &values)?;
+            if let Some(added) = self.named.last_mut() {
+                added.feed = Some(Setting::Feeds);
+            }
+        }
+        Ok(self)
+    }
+
     /// Checks what can be known only once all accounts have been added.
     pub(crate) fn check_references_to_accounts(&self) -> Result<(), ConfigError> {
         let names: Vec<_> = self.named.iter().filter_map(|one| one.id.name()).collect();
@@ -281,6 +298,19 @@ impl Config {
             Scope::Both if !self.read_only => account,
             Scope::Both | Scope::Global => None,
         };
+        if self.naming.channel == Channel::Login {
+            return self.naming.name_of(setting);
+        }
+        let feed = self.named.iter().find(|known| Some(&known.id) == owner);
+        let link_source = feed.and_then(|known| known.feed);
+        let setting = link_source
+            .filter(|_| setting == Setting::Feed)
+            .unwrap_or(setting);
+        let is_shared =
+            setting == Setting::Feeds || feed_list::SHARED_WITH_THE_LIST.contains(&setting);
+        if link_source == Some(Setting::Feeds) && is_shared {
+            return self.naming.name_of(setting);
+        }
         match owner.and_then(AccountId::name) {
             Some(name) => SettingName::AccountKey(name.to_owned(), setting),
             None => self.naming.name_of(setting),

@@ -40,7 +40,7 @@ impl Naming {
 
 fn name_during_login(setting: Setting) -> SettingName {
     match setting {
-        Setting::Url => SettingName::LoginAnswer("the address"),
+        Setting::Url | Setting::Feed => SettingName::LoginAnswer("the address"),
         Setting::Username => SettingName::LoginAnswer("the user name"),
         Setting::Password => SettingName::LoginAnswer("the password"),
         Setting::Token => SettingName::LoginAnswer("the token"),

@@ -95,6 +95,13 @@ impl Values {
         global
     }
 
+    /// The values of only these settings.
+    pub fn only(&self, settings: &[Setting]) -> Self {
+        let mut kept = self.clone();
+        kept.entries.retain(|setting, _| settings.contains(setting));
+        kept
+    }
+
     /// The settings that have a value.
     pub fn settings(&self) -> impl Iterator<Item = Setting> {
         let written = self.entries.keys().copied();

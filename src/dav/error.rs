@@ -1,12 +1,13 @@
 //! What can go wrong with an exchange, with its cause and fix. No message quotes the server.
 
 use super::Failure;
+use super::feed::FeedError;
 use super::xml::XmlError;
 use crate::message::{Message, SetTo, message};
 use crate::setting::Setting::{HttpsProxy, InsecureTls, NoProxy, Password, Token, Url, Username};
 use std::time::Duration;
 
-/// Why a request to a CalDAV server gave nothing that can be used.
+/// Why a request to a CalDAV server, or for a feed, gave nothing that can be used.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum DavError {
     /// No complete reply came.
@@ -51,6 +52,8 @@ pub enum DavError {
     TooMany(usize, &'static str),
     /// A calendar has more than this limit of entries.
     TooManyEntries(usize),
+    /// The calendar is a feed, and there is no copy of it.
+    Feed(FeedError),
 }
 
 impl DavError {
@@ -66,6 +69,7 @@ impl DavError {
             | Self::Unfinished { .. }
             | Self::Paused(_)
             | Self::Throttled(_)
+            | Self::Feed(_)
             | Self::TooMany(..) => false,
             _ => true,
         }
@@ -80,6 +84,7 @@ impl DavError {
     pub fn message(&self) -> Message {
         match self {
             Self::Transport(failure) => explain_failure(*failure),
+            Self::Feed(error) => error.message(),
             Self::Unauthorized => message![
                 "The server rejected the login (HTTP 401). Check ",
                 Username,
@@ -176,6 +181,12 @@ impl DavError {
     }
 }
 
+impl From<FeedError> for DavError {
+    fn from(error: FeedError) -> Self {
+        Self::Feed(error)
+    }
+}
+
 impl From<XmlError> for DavError {
     fn from(error: XmlError) -> Self {
         Self::Xml(error)
@@ -249,6 +260,7 @@ fn explain_failure(failure: Failure) -> Message {
         Failure::Interrupted => {
             message!["The connection to the server broke before its reply was complete. Try again."]
         }
+        Failure::TooManyRedirects | Failure::UnsafeRedirect => DavError::BadRedirect.message(),
         Failure::TooLarge => message![
             "The server's reply is larger than the limit of 128 MiB. Move old entries to another \
              calendar."

@@ -52,7 +52,8 @@ impl Method {
 pub struct Request {
     /// The method.
     pub method: Method,
-    /// The absolute, percent-encoded URL.
+    /// The absolute, percent-encoded URL. For an account that is a feed it begins with `feed://`,
+    /// and stands for the feed's link. The driver fetches that, and does follow its redirects.
     pub url: String,
     /// Names and values.
     pub headers: Vec<(String, String)>,
@@ -122,6 +123,7 @@ impl Response {
         "date",
         "dav",
         "etag",
+        "last-modified",
         "location",
         "retry-after",
         "server",
@@ -242,13 +244,24 @@ pub enum Failure {
     Timeout,
     /// The connection broke, or the reply was cut short. The server may have acted.
     Interrupted,
-    /// The reply is larger than 128 MiB.
+    /// The reply is larger than 128 MiB, or a feed than 64 MiB.
     TooLarge,
+    /// A feed's server redirected more than five times.
+    TooManyRedirects,
+    /// A feed's server redirected from https to http, or to a loopback or private address.
+    UnsafeRedirect,
 }
 
 impl Failure {
     /// Whether the server may have got the request, and so may have acted on it.
     pub(crate) fn may_have_arrived(self) -> bool {
-        matches!(self, Self::Timeout | Self::Interrupted | Self::TooLarge)
+        matches!(
+            self,
+            Self::Timeout
+                | Self::Interrupted
+                | Self::TooLarge
+                | Self::TooManyRedirects
+                | Self::UnsafeRedirect
+        )
     }
 }

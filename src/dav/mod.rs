@@ -6,6 +6,7 @@
 
 pub mod bytes;
 mod error;
+pub mod feed;
 pub mod href;
 mod http;
 pub mod id;

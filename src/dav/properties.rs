@@ -59,6 +59,8 @@ pub struct CalendarFacts {
     pub is_read_only: bool,
     /// It is the server's copy of a calendar that is published elsewhere.
     pub is_subscribed: bool,
+    /// It is no CalDAV server's, but a feed that the settings name.
+    pub is_feed: bool,
     /// Its events do not make the user busy.
     pub is_transparent: bool,
     /// The user may ask when it is busy, but not read its entries.
@@ -136,6 +138,7 @@ impl Row {
             components: self.components(),
             is_read_only: is_subscribed || !may_write,
             is_subscribed,
+            is_feed: false,
             is_transparent: self.contains(
                 (CalDav, "schedule-calendar-transp"),
                 (CalDav, "transparent"),

@@ -15,6 +15,7 @@ Settings come from the file that `login` writes, or from environment variables:
   CALDAV_URL       The server, such as https://dav.example.com/. With it, no file is read
   CALDAV_USERNAME  Your user name
   CALDAV_PASSWORD  Your password, or an app password
+  CALDAV_FEEDS     Published .ics links to read, as NAME=LINK NAME=LINK
   CALDAV_TIMEZONE  Your time zone, such as Europe/Berlin (default: this machine's)
 The others are in docs/configuration.md.";
 
@@ -31,9 +32,9 @@ struct CommandLine {
 
 #[derive(Subcommand)]
 enum Command {
-    /// Add an account to the settings file, or renew its password
+    /// Add an account or a feed to the settings file, or renew a password
     Login(cli::LoginOptions),
-    /// Remove an account, its saved password and its cache
+    /// Remove an account, its saved password or link, and its cache
     Logout {
         /// The account's name, as `check` lists it
         name: String,

@@ -4,7 +4,7 @@
 use super::cache::CacheDirectory;
 use super::disk_worker::{Deliver, DiskWorker};
 use super::files::{Directory, create_trace_file};
-use super::http_client::Client;
+use super::http_client::{Client, FeedClient};
 use super::settings::{Remote, Settings};
 use super::system_clock::{Clock, Load};
 use super::{Fatal, random_bytes, signals, terminal};
@@ -83,6 +83,7 @@ pub struct Driver {
     clock: Clock,
     requests_under_way: usize,
     backend: Backend,
+    feeds: BTreeMap<AccountId, FeedClient>,
     history: Option<DiskWorker>,
     cache: Option<DiskWorker>,
     trace: Option<TraceFile>,
@@ -123,6 +124,7 @@ impl Driver {
             deliver,
             server,
             backend: Backend::new(settings.remote, config, clock.now()),
+            feeds: settings.feeds,
             clock,
             requests_under_way: 0,
             history,
@@ -210,9 +212,12 @@ impl Driver {
         }
     }
 
-    /// Gives the outcome of a request that needs no network. That of any other is delivered later,
-    /// even if the HTTP stack panics.
+    /// Gives the outcome of a request that needs no network. That of any other is delivered later.
     fn send(&mut self, id: RequestId, request: Request) -> Option<Result<Response, Failure>> {
+        if let Some(feed) = self.feeds.get(&request.account).cloned() {
+            self.in_the_background(id, move || feed.fetch(&request));
+            return None;
+        }
         let client = match &mut self.backend {
             Backend::Demo(dav) => return Some(Ok(dav.respond(&request))),
             Backend::Network(clients) => clients.get(&request.account).map(Arc::clone),
@@ -220,16 +225,25 @@ impl Driver {
         let Some(client) = client else {
             return Some(Err(Failure::NotSent));
         };
+        self.in_the_background(id, move || client.send(&request));
+        None
+    }
+
+    /// Does an exchange on another thread, and delivers its outcome even if the HTTP stack panics.
+    fn in_the_background(
+        &self,
+        id: RequestId,
+        exchange: impl FnOnce() -> Result<Response, Failure> + Send + 'static,
+    ) {
         let deliver = Arc::clone(&self.deliver);
         smol::unblock(move || {
-            let outcome = catch_unwind(AssertUnwindSafe(|| client.send(&request)));
+            let outcome = catch_unwind(AssertUnwindSafe(exchange));
             deliver(Input::Http(
                 id,
                 outcome.unwrap_or(Err(Failure::Interrupted)),
             ));
         })
         .detach();
-        None
     }
 
     /// Waits until the queued work on disk is done.

@@ -43,11 +43,14 @@ def exists(path: str) -> bool:
     return True
 
 
+def calendar(*components: list[str]) -> str:
+    lines = [line for component in components for line in component]
+    return "\r\n".join(["BEGIN:VCALENDAR", "VERSION:2.0", "PRODID:-//Test//EN", *lines, "END:VCALENDAR", ""])
+
+
 def put(path: str, *components: list[str], home: str = HOME) -> None:
     """Writes an entry or, as Radicale allows, a whole calendar."""
-    lines = [line for component in components for line in component]
-    text = "\r\n".join(["BEGIN:VCALENDAR", "VERSION:2.0", "PRODID:-//Test//EN", *lines, "END:VCALENDAR", ""])
-    request("PUT", path, text, home)
+    request("PUT", path, calendar(*components), home)
 
 
 def component(kind: str, uid: str, summary: str, start: datetime, *lines: str) -> list[str]:

@@ -15,6 +15,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 import account
+import feed
 import first_run
 import remote
 import sign_in
@@ -204,6 +205,20 @@ def login(subject: Subject) -> str:
     return f"one slot is free in both; without Cyrus none is offered, after {seconds:.1f} s"
 
 
+def feed_and_account(subject: Subject) -> str:
+    nine, ten, eleven, noon = (datetime(2039, 2, 1, hour, tzinfo=UTC) for hour in range(9, 13))
+    account.put("work/run.ics", account.event("run", "School run", nine))
+    with (
+        feed.published(account.event("review", "Review", eleven)) as link,
+        subject.session(CALDAV_FEEDS=f"outlook={link}") as session,
+    ):
+        both = result(session, "get_free_busy", **{"from": nine.isoformat(), "to": noon.isoformat()}, min_minutes=60)
+        free = [(datetime.fromisoformat(slot["start"]), datetime.fromisoformat(slot["end"])) for slot in both["free"]]
+        assert free == [(ten, eleven)], both
+        assert feed.KEY not in json.dumps(session.script.requests), "the model has got the link"
+    return "one slot is free in the feed and on Radicale"
+
+
 CHECKS: dict[str, Callable[[Subject], str]] = {
     "month": month,
     "month-500": lambda subject: month(subject, limit=500),
@@ -218,6 +233,7 @@ CHECKS: dict[str, Callable[[Subject], str]] = {
     "delete-token": delete_by_token,
     "delete-dialog": delete_in_dialog,
     "login": login,
+    "feed": feed_and_account,
 }
 
 

@@ -54,6 +54,10 @@ impl Mock {
     }
 
     pub fn caldav_over_tls(mut dav: Dav) -> Self {
+        Self::over_tls(move |request| respond(&mut dav, request))
+    }
+
+    pub fn over_tls(handler: impl FnMut(&Request) -> Response + Send + 'static) -> Self {
         let key = [
             &b"\x30\x2e\x02\x01\x00\x30\x05\x06\x03\x2b\x65\x70\x04\x22\x04\x20"[..],
             &[7; 32],
@@ -65,12 +69,7 @@ impl Mock {
         let tls = builder
             .with_no_client_auth()
             .with_single_cert(chain, PrivatePkcs8KeyDer::from(key).into());
-        Self::start(
-            Some(Arc::new(tls.unwrap())),
-            Arc::new(Mutex::new(move |request: &Request| {
-                respond(&mut dav, request)
-            })),
-        )
+        Self::start(Some(Arc::new(tls.unwrap())), Arc::new(Mutex::new(handler)))
     }
 
     fn start(tls: Option<Arc<ServerConfig>>, handler: Handler) -> Self {

@@ -11,6 +11,7 @@ mod accounts;
 mod calendar;
 mod calendar_app;
 mod cli;
+mod feeds;
 mod fuzz_findings;
 mod layers;
 mod limits;

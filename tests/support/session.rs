@@ -35,6 +35,8 @@ pub struct Session {
     pub host: &'static str,
     /// How many milliseconds each HTTP request takes.
     pub round_trip: i64,
+    /// How many more milliseconds a request for a feed takes, while other requests overtake it.
+    pub feed_delay: i64,
     /// For how many more milliseconds the server is busy with a reply, during which it serves no
     /// other. Past 30 s the request times out.
     pub latency: fn(&Response) -> i64,
@@ -77,6 +79,7 @@ impl Session {
             answer: Answer::default(),
             host: "sim",
             round_trip: 0,
+            feed_delay: 0,
             latency: |_| 0,
             requests: Vec::new(),
             questions: Vec::new(),
@@ -200,17 +203,32 @@ impl Session {
                     Output::Exit => self.has_exited = true,
                     Output::Http(id, request) => {
                         self.requests.push(request.clone());
-                        self.in_flight.push_back((
-                            Timestamp(self.now.0.saturating_add(self.round_trip)),
-                            id,
-                            request,
-                        ));
+                        self.put_in_flight(id, request);
                         self.most_in_flight = self.most_in_flight.max(self.in_flight.len());
                     }
                     _ => unreachable!("{output:?} needs a setting that no test makes"),
                 }
             }
         }
+    }
+
+    /// Queues a request. Those to the CalDAV server keep their order among themselves.
+    fn put_in_flight(&mut self, id: RequestId, request: Request) {
+        let is_feed = |request: &Request| request.url.starts_with("feed://");
+        let delay = if is_feed(&request) {
+            self.feed_delay
+        } else {
+            0
+        };
+        let due = Timestamp(self.now.0.saturating_add(self.round_trip + delay));
+        let overtaken = self
+            .in_flight
+            .iter()
+            .position(|(later, _, other)| due < *later && (is_feed(other) || is_feed(&request)));
+        self.in_flight.insert(
+            overtaken.unwrap_or(self.in_flight.len()),
+            (due, id, request),
+        );
     }
 
     /// Delivers the next reply or timeout. Returns `false` if there is none up to `until`.

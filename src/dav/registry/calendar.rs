@@ -60,7 +60,7 @@ impl Calendar {
         let address = address.trim();
         let own = href::segments(self.path());
         match (Url::parse(address), href::segments(address).as_slice()) {
-            (Ok(url), _) if url.has_host() => href::is_same(&url, &self.url),
+            (Ok(url), _) if url.has_host() => url == self.url || href::is_same(&url, &self.url),
             (_, [last]) if !address.starts_with('/') => own.last() == Some(last),
             (_, path) => own == path,
         }

@@ -1,19 +1,20 @@
 //! `check` tests each account's settings, connection, login and calendars, and then the settings
 //! that hold for all accounts. It prints a row for each step.
 
-use super::results::{Calendar, CalendarList, ServerInfo};
+use super::results::{Calendar, CalendarList, Page, ServerInfo};
 use crate::config::{AccountConfig, Config, Login};
 use crate::dav::Failure;
 use crate::dav::origin::is_loopback;
 use crate::io::blocking::{LocalClient, with_reader};
 use crate::io::files::Directory;
-use crate::io::http_client::{Certificates, Endpoint};
+use crate::io::http_client::{Certificates, FeedClient};
 use crate::io::{Fatal, Settings, terminal};
 use crate::message::{Message, SetTo, message};
 use crate::setting::{AccountId, Setting};
 use serde::de::IgnoredAny;
 use serde_json::json;
 use std::process::ExitCode;
+use url::Url;
 
 /// Runs all tests, and fails if any of them does.
 pub fn check(settings: Settings) -> Result<ExitCode, Fatal> {
@@ -91,6 +92,9 @@ pub fn check_account(settings: &Settings, account: &AccountConfig) -> Result<Acc
     let mut report = Report::new(&settings.config, Some(&account.id));
     let (mut found, mut may_have_wrong_address) = (None, false);
     with_reader(settings.only(account), |client| {
+        if let Some(feed) = settings.feeds.get(&account.id) {
+            return report.feed(feed, client);
+        }
         let only_reads = settings.config.read_only || account.is_read_only;
         let url = account.url.as_ref();
         let url = url.filter(|_| account.login != Login::Missing);
@@ -101,10 +105,14 @@ pub fn check_account(settings: &Settings, account: &AccountConfig) -> Result<Acc
             report.row(Verdict::Passed, "Configuration", detail)?;
         }
         if let Some(endpoint) = settings.endpoint_of(&account.id) {
-            report.encryption(endpoint)?;
+            report.encryption(&endpoint.url, endpoint.certificates, "password")?;
         }
         match discover(client) {
-            Ok(discovered) => report.account(found.insert(discovered), only_reads),
+            Ok(discovered) => {
+                let discovered = found.insert(discovered);
+                report.account(discovered, only_reads)?;
+                report.subscriptions(&discovered.listing, client)
+            }
             Err(Fatal(cause)) if url.is_none() => {
                 report.row(Verdict::Failed, "Configuration", cause)
             }
@@ -200,21 +208,26 @@ impl<'a> Report<'a> {
         ))
     }
 
-    /// Warns if somebody on the way to the server could read the password.
-    fn encryption(&mut self, endpoint: &Endpoint) -> Result<(), Fatal> {
-        let cause = match (endpoint.url.scheme(), endpoint.certificates) {
+    /// Warns if somebody on the way to the server could read the `secret`.
+    fn encryption(
+        &mut self,
+        url: &Url,
+        certificates: Certificates,
+        secret: &str,
+    ) -> Result<(), Fatal> {
+        let cause = match (url.scheme(), certificates) {
             ("https", Certificates::Any) => {
                 message!(
                     "Certificate checking is off, because of ",
                     Setting::InsecureTls
                 )
             }
-            ("http", _) if !is_loopback(&endpoint.url) => {
+            ("http", _) if !is_loopback(url) => {
                 message!("There is none, as ", Setting::AllowPlaintext, " allows")
             }
             _ => return Ok(()),
         };
-        let risk = ". Anybody on the path to the server can read the password.";
+        let risk = format!(". Anybody on the path to the server can read the {secret}.");
         self.row(Verdict::Warning, "Encryption", cause.then(risk))
     }
 
@@ -254,6 +267,53 @@ impl<'a> Report<'a> {
                 "."
             );
             self.row(Verdict::Note, "Delegated", advice)?;
+        }
+        Ok(())
+    }
+
+    /// Fetches the client's only account, which is a feed, and reports what it holds.
+    fn feed(&mut self, feed: &FeedClient, client: &mut LocalClient) -> Result<(), Fatal> {
+        let detail = format!("a feed, times in {}, read-only", self.config.timezone);
+        self.row(Verdict::Passed, "Configuration", detail)?;
+        self.encryption(feed.link(), feed.certificates(), "link")?;
+        let info: ServerInfo = match client.read("get_server_info", json!({})) {
+            Ok(info) => info,
+            Err(Fatal(cause)) => return self.row(Verdict::Failed, "Feed", cause),
+        };
+        let entries = match info.feed_entries.unwrap_or_default() {
+            1 => "1 entry".to_owned(),
+            count => format!("{count} entries"),
+        };
+        self.row(Verdict::Passed, "Feed", entries)?;
+        let today = json!({"from": "today", "to": "today", "view": "agenda", "limit": 500});
+        let today: Page = client.read("list_events", today)?;
+        let verdict = match today.incomplete {
+            Some(_) => Verdict::Warning,
+            None => Verdict::Note,
+        };
+        for note in today.notes {
+            self.row(verdict, "Today", note)?;
+        }
+        Ok(())
+    }
+
+    /// Says how to add each subscription that the server lists, but gives no entries for. Only the
+    /// owner's settings may name what is fetched, so the link that the server has is not used.
+    fn subscriptions(
+        &mut self,
+        listing: &CalendarList,
+        client: &mut LocalClient,
+    ) -> Result<(), Fatal> {
+        for Calendar { id, .. } in listing.calendars.iter().filter(|one| one.subscribed) {
+            let today = json!({"calendars": [id], "from": "today", "to": "today", "limit": 1});
+            let page = client.read::<Page>("list_events", today);
+            if !page.is_ok_and(|page| page.incomplete.is_none()) {
+                let advice = format!(
+                    "The server lists {id}, but gives no entries for it. To read it as a feed, \
+                     copy its link from your calendar app, and run: caldav-mcp login LINK"
+                );
+                self.row(Verdict::Note, "Subscription", advice)?;
+            }
         }
         Ok(())
     }

@@ -1,6 +1,6 @@
 //! `logout` takes an account out of the settings file, and its calendars out of the cache.
 
-use crate::config::Values;
+use crate::config::{Values, listed_feeds};
 use crate::io::files::Directory;
 use crate::io::settings::{SettingsFile, SettingsStore, belongs_to, path_of, secret_files};
 use crate::io::{Environment, Fatal, terminal};
@@ -16,6 +16,14 @@ pub fn logout(environment: &Environment, name: &str) -> Result<ExitCode, Fatal> 
     let file = store.parse()?;
     let path = store.path.display();
     let Some(account) = file.account(name) else {
+        let top_level = environment.values()?.or(&file.top_level);
+        let listed = listed_feeds(&top_level).unwrap_or_default();
+        if listed.iter().any(|(feed, _)| feed == name) {
+            let setting = top_level.naming().name_of(Setting::Feeds);
+            return Err(Fatal(format!(
+                "That feed is listed in {setting}. Take it out there."
+            )));
+        }
         return Err(Fatal(format!(
             "There is no account of that name in {path}. It has: {}.",
             list_accounts(&file)
@@ -92,8 +100,11 @@ fn leftovers(name: &str, account: &Values, top_level: &Values) -> Vec<String> {
             sentences.push(format!("{contents} are still in {}.", directory.display()));
         }
     }
-    sentences.push(
-        "An app password stays valid until you revoke it on the server's own pages.".to_owned(),
-    );
+    let is_feed = account.is_set(Setting::Feed) || account.is_set(Setting::FeedFile);
+    sentences.push(String::from(if is_feed {
+        "The link stays valid until you withdraw it where the calendar is published."
+    } else {
+        "An app password stays valid until you revoke it on the server's own pages."
+    }));
     sentences
 }

@@ -63,6 +63,8 @@ pub struct ServerInfo {
     /// The paths of other people's calendars that the allow-list could name.
     #[serde(default)]
     pub delegated: Vec<String>,
+    /// How many entries it has, if the account is a feed.
+    pub feed_entries: Option<usize>,
 }
 
 /// One page of `list_events` or `list_tasks`, in the agenda view.

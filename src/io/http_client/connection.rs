@@ -7,11 +7,13 @@ use super::Certificates;
 use crate::dav::{Failure, Method};
 use std::cell::Cell;
 use std::io::ErrorKind;
+use std::net::SocketAddr;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
-use ureq::config::Config;
+use ureq::config::{Config, ConfigBuilder};
 use ureq::http::Uri;
 use ureq::tls::{RootCerts, TlsConfig};
+use ureq::typestate::AgentScope;
 use ureq::unversioned::resolver::{DefaultResolver, ResolvedSocketAddrs, Resolver};
 use ureq::unversioned::transport::{
     ConnectionDetails, Connector, DefaultConnector, NextTimeout, Transport,
@@ -38,29 +40,12 @@ pub struct Agents {
 impl Agents {
     /// `timeout` is for a whole request, and half of it for connecting.
     pub fn new(certificates: Certificates, proxy: Option<&Proxy>, timeout: Duration) -> Self {
-        #[expect(
-            deprecated,
-            reason = "ring has no post-quantum key exchange, but is the lighter build"
-        )]
-        let provider = rustls::crypto::ring::default_provider();
-        let tls = TlsConfig::builder()
-            .unversioned_rustls_crypto_provider(Arc::new(provider))
-            .root_certs(RootCerts::PlatformVerifier)
-            .disable_verification(certificates == Certificates::Any)
-            .build();
+        let tls = tls_config(certificates);
         // A connector loads the trust store at its first TLS connection, so the agents share one.
         let connector = Connecting(Arc::new(DefaultConnector::new()));
         let proxy = proxy.cloned();
         let agent = move |idle_connections| {
-            let config = Agent::config_builder()
-                .allow_non_standard_methods(true)
-                .http_status_as_error(false)
-                .max_redirects(0)
-                .proxy(proxy.clone())
-                .tls_config(tls.clone())
-                .user_agent(concat!("caldav-mcp/", env!("CARGO_PKG_VERSION")))
-                .timeout_global(Some(timeout))
-                .timeout_connect(Some(timeout / 2))
+            let config = usual_config(tls.clone(), proxy.clone(), timeout)
                 .max_idle_connections(idle_connections)
                 .max_idle_connections_per_host(idle_connections)
                 .max_idle_age(Duration::from_secs(60));
@@ -102,6 +87,59 @@ impl Agents {
     }
 }
 
+/// An agent that keeps no connection. Without a proxy, it connects only to these `addresses`.
+pub fn agent_for_one_request(
+    certificates: Certificates,
+    proxy: Option<Proxy>,
+    timeout: Duration,
+    addresses: Vec<SocketAddr>,
+) -> Agent {
+    /// How long it may take to connect, however long the reply may take.
+    const TIME_TO_CONNECT: Duration = Duration::from_secs(15);
+    let has_proxy = proxy.is_some();
+    let config = usual_config(tls_config(certificates), proxy, timeout)
+        .timeout_connect(Some(TIME_TO_CONNECT))
+        .max_idle_connections(0)
+        .build();
+    let connector = Connecting(Arc::new(DefaultConnector::new()));
+    if has_proxy {
+        // The only name that is resolved then is the proxy's.
+        Agent::with_parts(config, connector, Resolving(DefaultResolver::default()))
+    } else {
+        Agent::with_parts(config, connector, Resolving(Known(addresses)))
+    }
+}
+
+fn tls_config(certificates: Certificates) -> TlsConfig {
+    #[expect(
+        deprecated,
+        reason = "ring has no post-quantum key exchange, but is the lighter build"
+    )]
+    let provider = rustls::crypto::ring::default_provider();
+    TlsConfig::builder()
+        .unversioned_rustls_crypto_provider(Arc::new(provider))
+        .root_certs(RootCerts::PlatformVerifier)
+        .disable_verification(certificates == Certificates::Any)
+        .build()
+}
+
+/// The settings of every agent. `timeout` is for a whole request, and half of it for connecting.
+fn usual_config(
+    tls: TlsConfig,
+    proxy: Option<Proxy>,
+    timeout: Duration,
+) -> ConfigBuilder<AgentScope> {
+    Agent::config_builder()
+        .allow_non_standard_methods(true)
+        .http_status_as_error(false)
+        .max_redirects(0)
+        .proxy(proxy)
+        .tls_config(tls)
+        .user_agent(concat!("caldav-mcp/", env!("CARGO_PKG_VERSION")))
+        .timeout_global(Some(timeout))
+        .timeout_connect(Some(timeout / 2))
+}
+
 /// Whether this thread has opened a connection since it last asked.
 pub fn has_connected() -> bool {
     HAS_CONNECTED.take()
@@ -141,6 +179,25 @@ impl<R: Resolver> Resolver for Resolving<R> {
         self.0
             .resolve(uri, config, timeout)
             .map_err(|_| nothing_sent(Failure::UnknownHost))
+    }
+}
+
+/// A resolver that gives the addresses which were looked up beforehand.
+#[derive(Debug)]
+struct Known(Vec<SocketAddr>);
+
+impl Resolver for Known {
+    fn resolve(&self, _: &Uri, _: &Config, _: NextTimeout) -> Result<ResolvedSocketAddrs, Error> {
+        /// How many addresses ureq has room for.
+        const MAX_ADDRESSES: usize = 16;
+        let mut resolved = self.empty();
+        for &address in self.0.iter().take(MAX_ADDRESSES) {
+            resolved.push(address);
+        }
+        if resolved.is_empty() {
+            return Err(Error::HostNotFound);
+        }
+        Ok(resolved)
     }
 }
 

@@ -4,6 +4,7 @@ mod anonymous;
 mod auth;
 mod connection;
 mod endpoint;
+mod feed;
 mod proxy;
 mod redact;
 mod session;
@@ -11,6 +12,7 @@ mod session;
 pub use anonymous::AnonymousClient;
 pub use auth::Credentials;
 pub use endpoint::{Certificates, Endpoint};
+pub use feed::FeedClient;
 pub use proxy::proxy_for;
 
 use crate::dav::origin::may_receive_credentials;

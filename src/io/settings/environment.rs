@@ -9,9 +9,11 @@ use std::ffi::{OsStr, OsString};
 use std::path::PathBuf;
 
 /// The variables that the process wipes from its environment. A proxy's URL may hold a password.
-pub const SECRET_VARIABLES: [&str; 5] = [
+pub const SECRET_VARIABLES: [&str; 7] = [
     "CALDAV_PASSWORD",
     "CALDAV_TOKEN",
+    "CALDAV_FEED",
+    "CALDAV_FEEDS",
     "CALDAV_HTTP_TOKEN",
     "HTTPS_PROXY",
     "https_proxy",
@@ -46,6 +48,9 @@ impl Environment {
             Setting::Password,
             Setting::PasswordFile,
             Setting::TokenFile,
+            Setting::Feed,
+            Setting::FeedFile,
+            Setting::Feeds,
             Setting::Calendars,
             Setting::NotBusy,
             Setting::CacheDir,

@@ -1,6 +1,7 @@
 //! Notices that an account has logged out while the program runs.
 
 use super::file::SettingsFile;
+use super::secrets::link_of;
 use super::store::SettingsStore;
 use crate::config::Values;
 use crate::setting::Setting;
@@ -8,7 +9,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use url::Url;
 
-/// Who an account logs in as, and where.
+/// Who an account logs in as, and where. A feed has only its link, as the `url`.
 #[derive(Clone, PartialEq, Eq)]
 pub struct Identity {
     pub url: Option<Url>,
@@ -18,8 +19,9 @@ pub struct Identity {
 impl Identity {
     /// Reads it from an account's values.
     pub fn of(account: &Values) -> Self {
+        let server = account.text(Setting::Url).and_then(|url| url.parse().ok());
         Self {
-            url: account.text(Setting::Url).and_then(|url| url.parse().ok()),
+            url: server.or_else(|| link_of(account).ok().flatten()),
             username: account.text(Setting::Username).map(str::to_owned),
         }
     }

@@ -16,12 +16,12 @@ pub(super) use machine_zone::viewer_zone;
 pub(super) use secrets::{read_secret, secret_files, secret_of, source_of};
 pub(super) use store::{Edit, SettingsStore, UsualDirectories, belongs_to, list_edit};
 
-use super::http_client::{Certificates, Endpoint, proxy_for};
+use super::http_client::{Certificates, Endpoint, FeedClient, proxy_for};
 use super::{Fatal, terminal};
-use crate::config::{AccountConfig, Channel, Config, ConfigError, Values};
+use crate::config::{AccountConfig, Channel, Config, ConfigError, Values, listed_feeds};
 use crate::machine::Server;
 use crate::setting::{AccountId, Setting};
-use secrets::{credentials, warning_if_exposed};
+use secrets::{credentials, link_of, warning_if_exposed};
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
@@ -39,6 +39,8 @@ pub(super) enum Remote {
 pub struct Settings {
     pub(super) config: Config,
     pub(super) remote: Remote,
+    /// What fetches each account that is a feed.
+    pub(super) feeds: BTreeMap<AccountId, FeedClient>,
     pub(super) trace_directory: Option<PathBuf>,
     pub(super) history_directory: Option<PathBuf>,
     pub(super) cache_directory: Option<PathBuf>,
@@ -121,9 +123,27 @@ impl Settings {
         values.remove(Setting::DenyTools);
         // This list may name the other accounts.
         values.remove(Setting::NotBusy);
+        values.remove(Setting::Feeds);
         let mut settings = Self::from_values(environment, &values, &[])?.for_a_person();
         settings.config.read_only |= is_all_read_only;
         Ok(settings)
+    }
+
+    /// The settings with which `login` tests one feed of a file.
+    pub(super) fn of_one_feed(
+        environment: &Environment,
+        file: &SettingsFile,
+        name: &str,
+    ) -> Result<Self, Fatal> {
+        config_of(&file.top_level, &file.accounts)?;
+        let mut values = values_for_a_login(environment, file)?;
+        values.remove(Setting::NotBusy);
+        values.remove(Setting::Feeds);
+        let account = (
+            name.to_owned(),
+            file.account(name).cloned().unwrap_or_default(),
+        );
+        Ok(Self::from_values(environment, &values, &[account])?.for_a_person())
     }
 
     /// Checks the values of the top level and of the named accounts, and reads their secret files.
@@ -139,12 +159,19 @@ impl Settings {
         config.caches_on_disk = top_level.is_set(Setting::CacheDir);
 
         let global = top_level.global();
-        let mut each_account = vec![(&config.unnamed, top_level.clone())];
-        for (account, (_, own)) in config.named.iter().zip(accounts) {
+        let listed = listed_feeds(top_level).map_err(Fatal::within(top_level))?;
+        let mut each_account = vec![(&mut config.unnamed, top_level.clone())];
+        for (account, (_, own)) in config.named.iter_mut().zip(accounts.iter().chain(&listed)) {
             each_account.push((account, global.or(own)));
         }
         let (mut endpoints, mut warnings) = (BTreeMap::new(), BTreeSet::new());
+        let mut feeds = BTreeMap::new();
         for (account, values) in each_account {
+            if let Some(link) = link_of(&values).map_err(Fatal::within(&values))? {
+                account.note_link(link.as_str());
+                let client = FeedClient::new(link, &values).map_err(Fatal::within(&values))?;
+                feeds.insert(account.id.clone(), client);
+            }
             if let Some(endpoint) = endpoint(account, &values).map_err(Fatal::within(&values))? {
                 endpoints.insert(account.id.clone(), endpoint);
             }
@@ -154,6 +181,7 @@ impl Settings {
         Ok(Self {
             config,
             remote: Remote::Endpoints(endpoints),
+            feeds,
             trace_directory: path_of(Setting::Trace, top_level),
             history_directory: path_of(Setting::HistoryDir, top_level),
             cache_directory: path_of(Setting::CacheDir, top_level),
@@ -232,6 +260,9 @@ pub(super) fn config_of(
             .with_account_values(name, values)
             .map_err(Fatal::within(values))?;
     }
+    let config = config
+        .with_listed_feeds(top_level)
+        .map_err(Fatal::within(top_level))?;
     config
         .check_references_to_accounts()
         .map_err(Fatal::within(top_level))?;

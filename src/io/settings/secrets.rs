@@ -1,13 +1,15 @@
-//! Passwords and tokens, which a setting gives itself or through a file.
+//! Passwords, tokens and links, which a setting gives itself or through a file.
 
 use super::environment::path_of;
-use crate::config::{ConfigError, Login, Values};
+use crate::config::{ConfigError, Login, Values, feed_link};
 use crate::io::http_client::Credentials;
 use crate::io::{files, terminal};
+use crate::message::message;
 use crate::setting::Setting;
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
+use url::Url;
 
 const MAX_SECRET_BYTES: u64 = 64 << 10;
 
@@ -77,6 +79,17 @@ pub fn credentials(login: Login, values: &Values) -> Result<Option<Credentials>,
             "must hold one word of ASCII. Give the token alone, without \"Bearer\".",
         )),
     }
+}
+
+/// The link in an account's values, if the account is a feed.
+pub fn link_of(values: &Values) -> Result<Option<Url>, ConfigError> {
+    let Some(text) = secret_of(Setting::Feed, values)? else {
+        return Ok(None);
+    };
+    feed_link(&text, values).map(Some).map_err(|fault| {
+        let source = source_of(Setting::Feed, values);
+        ConfigError::new(source, message!["The text in ", source, " ", fault])
+    })
 }
 
 /// The files that these values name as holding a secret.

@@ -3,6 +3,7 @@
 //! Nothing is sent with a login that was just rejected, nor during a pause that the server wants.
 
 use super::Account;
+use super::feed::FeedReply;
 use crate::dav::{DavError, Failure, Request, Response, href, is_transient};
 use crate::machine::runtime::Port;
 use std::time::Duration;
@@ -69,6 +70,10 @@ impl Channel<'_> {
 
     /// Sends a request once, and says how far it got.
     pub async fn deliver(self, request: &Request) -> Delivery {
+        // A feed takes no request but that of `fetch_feed`.
+        if self.account.config.is_feed() {
+            return Delivery::NeverLeft(DavError::Transport(Failure::NotSent));
+        }
         let response = loop {
             if let Err(error) = self.wait_until_allowed(request).await {
                 return Delivery::NeverLeft(error);
@@ -91,6 +96,31 @@ impl Channel<'_> {
             None => Delivery::Answered(response),
             Some(pause) if response.status == 429 => Delivery::TurnedAway(self.pause_error(pause)),
             Some(pause) => Delivery::Unanswered(self.pause_error(pause)),
+        }
+    }
+
+    /// Sends the request for a feed or, if an earlier call has sent one, waits for that instead. It
+    /// gives `None` if the port's time is up first.
+    pub async fn fetch_feed(self, request: &Request) -> Option<FeedReply> {
+        let (fetches, port) = (&self.account.fetches, self.port);
+        let is_answered = || fetches.open_since.get().is_none().then_some(());
+        port.wait(is_answered).await?;
+        if let Some(reply) = fetches.take_late_reply() {
+            return Some(reply);
+        }
+        loop {
+            match self.exchange(request.clone()).await {
+                Some(Err(Failure::Timeout)) if port.is_out_of_time() => return None,
+                Some(outcome) => {
+                    return Some(FeedReply {
+                        outcome,
+                        at: port.now(),
+                        at_wall: port.wall_clock(),
+                    });
+                }
+                // It was handed back because of a reply to another account.
+                None => {}
+            }
         }
     }
 

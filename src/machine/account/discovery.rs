@@ -1,6 +1,7 @@
 //! What is known about an account once its calendars are found.
 
 use crate::calendar::details::OwnAddresses;
+use crate::dav::feed;
 use crate::dav::quirks::ServerQuirks;
 use crate::dav::registry::Allowed;
 use crate::message::Message;
@@ -73,6 +74,11 @@ impl Discovery {
     pub fn schedules(&self) -> Option<bool> {
         let is_scheduling = |class: &String| class == "calendar-auto-schedule";
         (!self.classes.is_empty()).then(|| self.classes.iter().any(is_scheduling))
+    }
+
+    /// Whether the account is a feed.
+    pub fn is_feed(&self) -> bool {
+        self.url.scheme() == feed::SCHEME
     }
 
     /// A text that tells this account from others that share a history directory.

@@ -134,16 +134,7 @@ impl Fetcher {
                  current ids."
             )));
         };
-        let entry = Entry::parse(&response.body, viewer).map_err(|reason| {
-            let text = format!("The {noun} cannot be read: {reason}. Repair it in a calendar app.");
-            ErrorKind::Dav.error(text)
-        })?;
-        if entry.schedule.kind != kind {
-            let other = entry.schedule.kind.noun();
-            let text = format!("That is no {noun}. Call list_{other}s for its id.");
-            return Err(ErrorKind::NotFound.error(text));
-        }
-        Ok((entry, response))
+        Ok((parse_entry(&response.body, kind, viewer)?, response))
     }
 
     /// The ETag in the reply to a GET or, if that is weak or missing, the `getetag` property.
@@ -168,6 +159,21 @@ impl Fetcher {
             outcome => outcome,
         }
     }
+}
+
+/// Parses the entry that a tool was given the id of, or says why it is of no use.
+pub fn parse_entry(bytes: &[u8], kind: Kind, viewer: &Zone) -> Result<Entry> {
+    let noun = kind.noun();
+    let entry = Entry::parse(bytes, viewer).map_err(|reason| {
+        let text = format!("The {noun} cannot be read: {reason}. Repair it in a calendar app.");
+        ErrorKind::Dav.error(text)
+    })?;
+    if entry.schedule.kind != kind {
+        let other = entry.schedule.kind.noun();
+        let text = format!("That is no {noun}. Call list_{other}s for its id.");
+        return Err(ErrorKind::NotFound.error(text));
+    }
+    Ok(entry)
 }
 
 /// Decodes a body from the charset that the reply names. Web servers add a default charset to

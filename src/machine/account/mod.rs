@@ -5,6 +5,7 @@
 mod accounts;
 mod channel;
 mod discovery;
+mod feed;
 mod fetcher;
 mod patience;
 mod refusals;
@@ -14,7 +15,8 @@ mod trash;
 pub use accounts::{Accounts, Search};
 pub use channel::{Channel, Delivery};
 pub use discovery::{Discovery, Gap, Ownership};
-pub use fetcher::Fetcher;
+pub use feed::FeedReply;
+pub use fetcher::{Fetcher, parse_entry};
 pub use patience::Patience;
 pub use state::{Account, DiscoveryAttempt};
 pub use trash::TrashAction;

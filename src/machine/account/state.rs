@@ -1,6 +1,7 @@
 //! An account's settings, and what it remembers between calls.
 
 use super::Discovery;
+use super::feed::Fetches;
 use super::refusals::Refusals;
 use crate::calendar::clock::Instant;
 use crate::config::AccountConfig;
@@ -32,6 +33,8 @@ pub struct Account {
     pub(super) paused_until: Cell<Timestamp>,
     /// Whether its latest reply was a 429 that named no time to wait.
     pub(super) is_throttled: Cell<bool>,
+    /// What has come of fetching it, if it is a feed.
+    pub fetches: Fetches,
 }
 
 /// One attempt to find an account's calendars, and when it ended.
@@ -55,6 +58,7 @@ impl Account {
             refusals: RefCell::default(),
             paused_until: Cell::new(Timestamp::LONG_AGO),
             is_throttled: Cell::new(false),
+            fetches: Fetches::default(),
         }
     }
 
@@ -102,6 +106,9 @@ impl Account {
     /// Notes that a request has left for its server.
     pub fn note_request(&self, now: Timestamp) {
         self.silent_since.update(|since| since.or(Some(now)));
+        if self.config.is_feed() {
+            self.fetches.open_since.set(Some(now));
+        }
     }
 
     /// Notes what came of a request. The engine reports every outcome here, also that of a request
@@ -115,8 +122,13 @@ impl Account {
         if outcome.is_ok() || now < sent.at + QUICK_FAILURE {
             self.silent_since.set(None);
         }
+        self.fetches.open_since.set(None);
         let Ok(response) = outcome else { return };
         self.heard_at.set(now);
+        // A feed has no login, and a stranger's clock must not decide when the history expires.
+        if self.config.is_feed() {
+            return;
+        }
         if let Some(date) = response.date() {
             self.server_time.set(Some(Instant(date)));
         }

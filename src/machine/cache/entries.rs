@@ -22,13 +22,23 @@ pub struct CachedEntry {
     pub etag: Option<String>,
     /// The schedule, or why the entry cannot be read. It is not worked out until it is needed.
     schedule: OnceCell<Result<Rc<Schedule>, Unreadable>>,
-    pub(super) extent: Extent,
+    pub extent: Extent,
     bytes: Box<[u8]>,
 }
 
 impl CachedEntry {
     /// Parses an entry. Floating times in it are read in the `viewer`'s zone.
     pub fn new(name: Name, etag: Option<String>, bytes: Vec<u8>, viewer: &Zone) -> Self {
+        let mut cached = Self::keeping_bytes(name, etag, bytes, viewer);
+        if cached.schedule(viewer).is_err() {
+            cached.bytes = Box::default();
+        }
+        cached
+    }
+
+    /// The same, but the bytes are kept even if they cannot be read. That is for an entry which
+    /// cannot be fetched again by itself.
+    pub fn keeping_bytes(name: Name, etag: Option<String>, bytes: Vec<u8>, viewer: &Zone) -> Self {
         let (schedule, extent) = match Entry::parse_lines(&bytes) {
             Ok(document) => {
                 let schedule = Schedule::read(&document, viewer);
@@ -41,11 +51,7 @@ impl CachedEntry {
             name,
             etag,
             extent,
-            bytes: if schedule.is_ok() {
-                bytes.into()
-            } else {
-                Box::default()
-            },
+            bytes: bytes.into(),
             schedule: schedule.map(Rc::new).into(),
         }
     }
@@ -86,7 +92,7 @@ impl CachedEntry {
             .get_or_init(|| Ok(Rc::new(Schedule::read(&self.document()?, viewer)?)))
     }
 
-    /// The entry as the server sent it. It is empty if the entry cannot be read.
+    /// The entry as the server sent it. It may be empty if the entry cannot be read.
     pub fn bytes(&self) -> &[u8] {
         &self.bytes
     }

@@ -6,11 +6,13 @@
 mod coverage;
 mod disk;
 mod entries;
+mod feed_copy;
 mod snapshot;
 mod store;
 
 pub use coverage::Coverage;
 pub use disk::{CACHE_SUFFIX, CacheFile, DiskCache, encoding};
 pub use entries::{CachedEntry, Etags};
+pub use feed_copy::FeedCopy;
 pub use snapshot::{Check, Snapshot};
-pub use store::{Cache, SnapshotRequest, Start};
+pub use store::{Cache, MAX_BYTES as MAX_CACHE_BYTES, SnapshotRequest, Start};

@@ -2,6 +2,7 @@
 
 use super::coverage::Coverage;
 use super::entries::{CachedEntry, Entries, Etags};
+use super::feed_copy::FeedCopy;
 use crate::dav::status::ChangeHint;
 use crate::machine::runtime::{Port, Tick, Timestamp};
 use std::rc::Rc;
@@ -36,6 +37,8 @@ pub struct Snapshot {
     pub expected: Option<usize>,
     /// How many refreshes in a row ran out of time, or were cancelled, before any entry arrived.
     pub stalls: u32,
+    /// When it was fetched and what it covers, if the calendar is a feed.
+    pub feed: Option<FeedCopy>,
 }
 
 /// When a snapshot was last made sure of.

@@ -13,7 +13,7 @@ use std::rc::Rc;
 use std::time::Duration;
 
 /// How much memory all snapshots together may take.
-const MAX_BYTES: usize = 256 << 20;
+pub const MAX_BYTES: usize = 256 << 20;
 /// How many of the latest cursors are remembered.
 const MAX_CURSORS: usize = 64;
 /// For so long after its first page, the pages of one listing share what the server said.

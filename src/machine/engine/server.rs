@@ -4,7 +4,7 @@ use super::phase::{Lifecycle, RunningCall};
 use crate::calendar::zone::Zone;
 use crate::config::{Config, ConfigError, unknown_timezone};
 use crate::dav::{Failure, Response};
-use crate::machine::account::Account;
+use crate::machine::account::{Account, FeedReply};
 use crate::machine::cache::Cache;
 use crate::machine::history::{Batch, History};
 use crate::machine::present::SeriesTexts;
@@ -171,6 +171,13 @@ impl Server {
         };
         if let Some(account) = self.account(&sent.account) {
             account.note_outcome(&sent, &outcome, self.now);
+            if account.config.is_feed() && !is_awaited(&self.calls, sent.sender) {
+                return account.fetches.keep_late_reply(FeedReply {
+                    outcome,
+                    at: self.now,
+                    at_wall: self.runtime.wall_clock(self.now),
+                });
+            }
         }
         let stops_others = outcome.as_ref().is_ok_and(Response::may_stop_others);
         self.answer(sent.sender, Answer::Http(outcome));
@@ -236,10 +243,7 @@ impl Server {
     /// Lets out all the queued requests that may leave now.
     fn send_requests(&mut self) {
         self.traffic.note_latest_machine(self.latest_machine);
-        let is_awaited = |sender: Sender| {
-            let call = self.calls.get(&sender.machine);
-            call.is_some_and(|call| call.awaits(sender.request))
-        };
+        let is_awaited = |sender| is_awaited(&self.calls, sender);
         while let Some((id, request)) = self.traffic.release(self.now, is_awaited) {
             if let Some(account) = self.account(&request.account) {
                 account.note_request(self.now);
@@ -269,4 +273,10 @@ impl Server {
             }
         }
     }
+}
+
+/// Whether one of the calls still waits for the answer to that request.
+fn is_awaited(calls: &BTreeMap<MachineId, RunningCall>, sender: Sender) -> bool {
+    let call = calls.get(&sender.machine);
+    call.is_some_and(|call| call.awaits(sender.request))
 }

@@ -318,7 +318,13 @@ impl Call {
     pub async fn read(&self, place: &Place, kind: Kind) -> Result<(Entry, Option<Etag>)> {
         match self.drafted(place, kind)? {
             Some((entry, current)) => Ok((entry, Some(current.etag().clone()))),
-            None => self.reader.entry(place, kind).await,
+            None => {
+                let found = self.reader.entry(place, kind).await?;
+                if let Some(copy) = self.reader.last_copy(&place.calendar) {
+                    self.note_staleness(&place.calendar, &copy);
+                }
+                Ok(found)
+            }
         }
     }
 

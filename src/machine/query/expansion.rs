@@ -7,9 +7,10 @@ use super::hit::Hit;
 use super::scan::Scan;
 use super::scanned_entry::ScannedEntry;
 use crate::calendar::budget::Budget;
-use crate::calendar::details::{Details, MAX_TRAVEL, OwnAddresses};
+use crate::calendar::details::{Details, MAX_TRAVEL};
 use crate::calendar::guessed_zone::GREATEST_ERROR;
 use crate::calendar::{Flaw, Kind, Occurrence, Schedule, Window};
+use crate::machine::account::Discovery;
 use crate::machine::error::Result;
 
 /// The steps that one expansion shares out evenly among its series. As many again are kept in
@@ -18,8 +19,8 @@ const STEPS_FOR_A_CALL: i64 = 6_000_000;
 /// Each series gets at least this many steps, however many series there are.
 const MIN_STEPS: i64 = 100;
 
-/// A test of one part of an entry, which is also given the user's addresses in its account.
-type PartTest<'a> = &'a dyn Fn(Details, &OwnAddresses) -> bool;
+/// A test of one part of an entry, which is also given its account.
+type PartTest<'a> = &'a dyn Fn(Details, &Discovery) -> bool;
 
 impl Scan<'_> {
     /// How many steps each series gets at first.
@@ -37,7 +38,9 @@ impl Scan<'_> {
     /// Finds the occurrences in the window that the matcher admits, or all if there is no matcher.
     pub fn search(&mut self, window: &Window, matcher: Option<Matcher>) -> Result<Vec<Hit>> {
         match matcher {
-            Some(matcher) => self.expand_where(window, &|part, own| matcher.admits(part, own)),
+            Some(matcher) => {
+                self.expand_where(window, &|part, account| matcher.admits(part, account))
+            }
             None => self.expand(window),
         }
     }
@@ -103,9 +106,9 @@ impl Scan<'_> {
     }
 
     fn test_each_part(&self, source: &ScannedEntry, test: PartTest) -> Result<Vec<bool>> {
-        let (entry, own) = (source.open()?, &self.call.discovery(&source.calendar).own);
+        let (entry, account) = (source.open()?, self.call.discovery(&source.calendar));
         let parts = entry.all_details().into_iter();
-        Ok(parts.map(|part| test(part, own)).collect())
+        Ok(parts.map(|part| test(part, account)).collect())
     }
 
     /// Notes those flaws of an entry that matter to the window, in which `found` are its

@@ -6,6 +6,7 @@ use crate::calendar::busy::Span;
 use crate::calendar::clock::Instant;
 use crate::calendar::details::{Details, OwnAddresses, TextField};
 use crate::calendar::zone::Zone;
+use crate::machine::account::Discovery;
 use crate::machine::error::{Result, fail};
 use crate::message::message;
 use crate::setting::Setting;
@@ -319,18 +320,27 @@ pub struct Matcher<'a> {
 }
 
 impl Matcher<'_> {
-    /// Whether a part of an entry passes the filter. `own` are the user's addresses in its account.
-    pub fn admits(&self, part: Details, own: &OwnAddresses) -> bool {
-        self.has_changed(part)
+    /// Whether a part of an entry passes the filter. `account` is the one that it is in.
+    pub fn admits(&self, part: Details, account: &Discovery) -> bool {
+        let own = &account.own;
+        self.has_changed(part, account)
             && self.has_reply(part, own)
             && self.has_category(part)
             && self.has_person(part, own)
             && self.has_text(part)
     }
 
-    fn has_changed(&self, part: Details) -> bool {
-        let since = self.filter.since.map(Instant);
-        since.is_none() || part.changed_at() >= since
+    fn has_changed(&self, part: Details, account: &Discovery) -> bool {
+        let Some(since) = self.filter.since.map(Instant) else {
+            return true;
+        };
+        // In a feed, DTSTAMP is when the file was made (RFC 5545 §3.8.7.2).
+        let changed_at = if account.is_feed() {
+            part.last_modified().or_else(|| part.created())
+        } else {
+            part.changed_at()
+        };
+        changed_at >= Some(since)
     }
 
     fn has_reply(&self, part: Details, own: &OwnAddresses) -> bool {

@@ -16,6 +16,7 @@ mod cursor;
 mod draft;
 pub mod duplicates;
 mod expansion;
+mod feeds;
 pub mod filter;
 mod history;
 pub mod hit;

@@ -24,6 +24,8 @@ pub struct Scan<'a> {
     /// Whether notes name an entry by its ref, as short rows do, rather than by its id.
     names_by_ref: bool,
     notes_on_entries: usize,
+    /// Whether the listing keeps only the entries that were changed since some time.
+    pub(super) asks_for_changes: bool,
     /// The calendars that could be read.
     pub read: Vec<Rc<Calendar>>,
     /// The entries, by calendar and then by name. Those far from the scan's window are left out.
@@ -70,6 +72,7 @@ impl<'a> Scan<'a> {
     pub fn empty_for(call: &'a Call, listing: &Listing) -> Self {
         Self {
             names_by_ref: listing.is_agenda(),
+            asks_for_changes: listing.filter.changed_since.is_some(),
             ..Self::over(call, Vec::new())
         }
     }
@@ -87,9 +90,10 @@ impl<'a> Scan<'a> {
             async |calendar: &Rc<Calendar>| reader.snapshot(calendar, kind, span.clone()).await;
         let snapshots = reader.for_each(calendars, read).await;
         for (calendar, snapshot) in calendars.iter().zip(snapshots) {
-            match snapshot {
+            match snapshot.or_else(|error| reader.last_copy(calendar).ok_or(error)) {
                 Ok(snapshot) => {
                     self.note_limits(calendar, &snapshot, window);
+                    self.note_limits_of_feed(calendar, &snapshot, kind, window);
                     self.add_entries(calendar, &snapshot, kind, window);
                     self.read.push(Rc::clone(calendar));
                 }
@@ -105,6 +109,7 @@ impl<'a> Scan<'a> {
             call,
             names_by_ref: false,
             notes_on_entries: 0,
+            asks_for_changes: false,
             read: Vec::new(),
             sources,
             incomplete: Vec::new(),
@@ -246,7 +251,7 @@ impl Scan<'_> {
         }
     }
 
-    fn missing_from_calendar(&mut self, calendar: &Calendar, reason: &str) {
+    pub(super) fn missing_from_calendar(&mut self, calendar: &Calendar, reason: &str) {
         let id = calendar.id();
         self.call
             .note(format!("Something may be missing from {id}: {reason}."));

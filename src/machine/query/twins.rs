@@ -11,6 +11,7 @@ use crate::dav::href;
 use crate::dav::registry::Calendar;
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
+use url::Position;
 
 /// Nextcloud serves a calendar that is shared with a user at `USER/NAME_shared_by_OWNER`.
 const SHARED_BY: &[u8] = b"_shared_by_";
@@ -26,7 +27,7 @@ pub struct Address {
 impl Address {
     pub fn of(calendar: &Calendar) -> Self {
         Self {
-            origin: calendar.url().origin().ascii_serialization(),
+            origin: calendar.url()[..Position::BeforePath].to_owned(),
             segments: owners_path(calendar).unwrap_or_else(|| href::segments(calendar.path())),
         }
     }

@@ -1,6 +1,7 @@
 //! The kinds of account, and the four things that each must be able to do.
 
 use super::caldav;
+use super::feed::{self, Feed};
 use crate::calendar::zone::Zone;
 use crate::calendar::{Entry, Kind};
 use crate::dav::DavError;
@@ -17,18 +18,25 @@ use std::rc::Rc;
 pub enum Source {
     /// They are on a CalDAV server.
     CalDav,
+    /// There is one, which is published as a file.
+    Feed,
 }
 
 impl Source {
     /// The source that an account's settings name.
-    pub fn of(_account: &Account) -> Self {
-        Self::CalDav
+    pub fn of(account: &Account) -> Self {
+        if account.config.is_feed() {
+            Self::Feed
+        } else {
+            Self::CalDav
+        }
     }
 
     /// Finds the account's calendars.
     pub async fn discover(self, channel: Channel<'_>, cache: &Cache) -> Result<Discovery> {
         match self {
             Self::CalDav => caldav::discover(channel, cache).await,
+            Self::Feed => feed::discover(channel.account),
         }
     }
 
@@ -41,6 +49,11 @@ impl Source {
     ) -> Result<Rc<Snapshot>, DavError> {
         match self {
             Self::CalDav => caldav::snapshot(fetcher, cache, request).await,
+            Self::Feed => {
+                Feed::new(fetcher, cache, request.calendar, request.viewer)
+                    .snapshot()
+                    .await
+            }
         }
     }
 
@@ -48,7 +61,9 @@ impl Source {
     pub async fn names(
         self,
         fetcher: &Fetcher,
+        cache: &Cache,
         calendar: &Calendar,
+        viewer: &Zone,
     ) -> Result<Vec<Name>, DavError> {
         match self {
             Self::CalDav => {
@@ -57,6 +72,7 @@ impl Source {
                     .await?;
                 Ok(list.etags.into_keys().collect())
             }
+            Self::Feed => Feed::new(fetcher, cache, calendar, viewer).names().await,
         }
     }
 
@@ -64,6 +80,7 @@ impl Source {
     pub async fn entry(
         self,
         fetcher: &Fetcher,
+        cache: &Cache,
         place: &Place,
         kind: Kind,
         viewer: &Zone,
@@ -72,6 +89,10 @@ impl Source {
             Self::CalDav => {
                 let (entry, response) = fetcher.entry(place, kind, viewer).await?;
                 Ok((entry, fetcher.strong_etag(place, &response).await?))
+            }
+            Self::Feed => {
+                let feed = Feed::new(fetcher, cache, &place.calendar, viewer);
+                Ok((feed.entry(place.name(), kind).await?, None))
             }
         }
     }

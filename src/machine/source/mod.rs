@@ -5,10 +5,12 @@
 
 mod caldav;
 mod copies;
+mod feed;
 mod finder;
 mod kinds;
 mod reader;
 
 pub use caldav::CalDav;
+pub use feed::Staleness;
 pub use finder::{Finder, Reuse};
 pub use reader::CalendarReader;

@@ -1,6 +1,7 @@
 //! Reading the calendars of one call.
 
 use super::caldav::{CalDav, TrashBins};
+use super::feed::Staleness;
 use super::kinds::Source;
 use crate::calendar::busy::Span;
 use crate::calendar::fingerprint::same_content;
@@ -162,13 +163,30 @@ impl CalendarReader {
         self.cache.get(calendar.id())
     }
 
+    /// The last copy of a calendar that is a feed, for a call that has given up waiting for it.
+    pub fn last_copy(&self, calendar: &Calendar) -> Option<Rc<Snapshot>> {
+        self.cached(calendar).filter(|_| calendar.facts.is_feed)
+    }
+
+    /// How old a snapshot is and why, if it is a copy of a feed that should have been renewed.
+    pub fn staleness(&self, calendar: &Calendar, snapshot: &Snapshot) -> Option<Staleness> {
+        Staleness::of(
+            snapshot.feed.as_ref()?,
+            self.fetcher.to(calendar),
+            self.began(),
+        )
+    }
+
     /// The names of all of a calendar's entries. The server is asked once in a call.
     pub async fn names(&self, calendar: &Calendar) -> Result<Rc<[Name]>, DavError> {
         if let Some(names) = self.listed.borrow().get(calendar.id()) {
             return Ok(Rc::clone(names));
         }
         let source = self.source_of(calendar);
-        let names: Rc<[Name]> = source.names(&self.fetcher, calendar).await?.into();
+        let names: Rc<[Name]> = source
+            .names(&self.fetcher, &self.cache, calendar, &self.viewer)
+            .await?
+            .into();
         let mut listed = self.listed.borrow_mut();
         listed.insert(calendar.id().to_owned(), Rc::clone(&names));
         Ok(names)
@@ -177,7 +195,9 @@ impl CalendarReader {
     /// Reads one entry as it is now, with its ETag if it has a strong one.
     pub async fn entry(&self, place: &Place, kind: Kind) -> Result<(Entry, Option<Etag>)> {
         let source = self.source_of(&place.calendar);
-        let outcome = source.entry(&self.fetcher, place, kind, &self.viewer).await;
+        let outcome = source
+            .entry(&self.fetcher, &self.cache, place, kind, &self.viewer)
+            .await;
         outcome.map_err(|error| error.in_account(place.calendar.account()))
     }
 

@@ -91,6 +91,14 @@ pub fn require_writable(calendar: &Calendar) -> Result<()> {
     if !calendar.facts.is_read_only {
         return Ok(());
     }
+    if calendar.facts.is_feed {
+        return fail(format!(
+            "The calendar {} is a feed, which is a published copy and can only be read. The user \
+             can change its entries in the app that publishes it. For a new entry, choose another \
+             calendar.",
+            calendar.id()
+        ));
+    }
     let mut cause = "by its server".to_owned();
     // Only an account of the settings file can be read-only while there are tools that write.
     if !calendar.account().is_unnamed() {

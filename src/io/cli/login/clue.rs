@@ -63,11 +63,19 @@ impl Clue {
     /// The provider's name, or else the main word of the domain. An IP address or a host such as
     /// `localhost` gives no name.
     pub fn name(&self) -> Option<&str> {
-        let domain = self.url.domain().unwrap_or_default();
-        // This passes over the end of the domain, also one such as `co.uk`.
-        let main_word = domain.rsplit('.').skip(1).find(|label| label.len() > 3);
-        self.provider.map(|provider| provider.name).or(main_word)
+        self.provider
+            .map(|provider| provider.name)
+            .or(main_word(&self.url))
     }
+}
+
+/// The main word of a URL's domain, such as `example` in `dav.example.co.uk`.
+pub fn main_word(url: &Url) -> Option<&str> {
+    // This passes over the end of the domain, also one such as `co.uk`.
+    url.domain()?
+        .rsplit('.')
+        .skip(1)
+        .find(|label| label.len() > 3)
 }
 
 /// The domain of `text`, if that is a mail address and not a URL with an `@` in it.
@@ -83,8 +91,8 @@ pub fn what_to_type() -> String {
         .map(|provider| provider.name)
         .collect();
     format!(
-        "Give your mail address, the web address of any page of your calendar's server, or a \
-         provider:\n{}.",
+        "Give your mail address, the web address of any page of your calendar's server, the link \
+         of an .ics feed, or a provider:\n{}.",
         names.join(", ")
     )
 }

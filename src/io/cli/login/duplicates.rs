@@ -21,6 +21,14 @@ pub fn refusal(existing: &str) -> Fatal {
     ))
 }
 
+/// The error for a link that the feed `existing` has already.
+pub fn refusal_of_a_feed(existing: &str) -> Fatal {
+    Fatal(format!(
+        "The account {existing} has this link already, and with a second one each entry would show \
+         twice. To replace it, first run: caldav-mcp logout {existing}"
+    ))
+}
+
 /// Fails if an account other than `name` reaches one of the calendars that were `found` as the same
 /// user, though at another address or under another spelling of the user name.
 ///

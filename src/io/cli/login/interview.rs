@@ -47,15 +47,15 @@ impl Interview<'_> {
         }
     }
 
-    fn ask_for_clue(&self) -> Result<Clue, Fatal> {
+    fn ask_for_address(&self) -> Result<String, Fatal> {
         let help = what_to_type();
         let question = format!("Where is your calendar? {help}\nAddress or provider");
         let otherwise = format!("Say where your calendar is. {help}");
-        Clue::parse(&self.ask(&question, None, &otherwise)?, &self.values)
+        self.ask(&question, None, &otherwise)
     }
 
     /// A client that reaches `url` as the account will, but without credentials.
-    fn client_for(&self, url: &Url) -> Result<AnonymousClient, Fatal> {
+    pub fn client_for(&self, url: &Url) -> Result<AnonymousClient, Fatal> {
         let proxy = proxy_for(url, &self.values).map_err(Fatal::within(&self.values))?;
         Ok(AnonymousClient::new(
             Certificates::of(&self.values),
@@ -76,19 +76,24 @@ impl Interview<'_> {
         }
     }
 
-    /// Finds the server. The clue that it gives has the CalDAV address as its `url`.
-    pub fn find_server(&self) -> Result<Clue, Fatal> {
+    /// Where the user says that their calendar is, as they have typed it.
+    pub fn address(&self) -> Result<String, Fatal> {
         let typed = self.options.address.as_deref();
-        let clue = match typed.or(self.values.text(Setting::Url)) {
-            Some(text) => Clue::parse(text, &self.values)?,
-            None => self.ask_for_clue()?,
-        };
+        match typed.or(self.values.text(Setting::Url)) {
+            Some(text) => Ok(text.to_owned()),
+            None => self.ask_for_address(),
+        }
+    }
+
+    /// Finds the server. The clue that it gives has the CalDAV address as its `url`.
+    pub fn find_server(&self, address: &str) -> Result<Clue, Fatal> {
+        let clue = Clue::parse(address, &self.values)?;
         let mail_address = clue.mail_address.clone();
         let mut found = match self.follow(clue) {
             // Many domains keep their mail with a provider, and say nothing about calendars.
             Err(_) if mail_address.is_some() && self.can_ask() => {
                 terminal::print("That mail address does not lead to a calendar server.")?;
-                self.follow(self.ask_for_clue()?)?
+                self.follow(Clue::parse(&self.ask_for_address()?, &self.values)?)?
             }
             found => found?,
         };

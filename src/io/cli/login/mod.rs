@@ -1,10 +1,12 @@
-//! `login` finds a server, tests an account there, and only then adds it to the settings file.
+//! `login` finds a server or a feed, tests the account, and only then adds it to the settings file.
 
 mod clue;
 mod duplicates;
+mod feed;
 mod hosts;
 mod interview;
 mod names;
+mod new_login;
 mod nextcloud;
 mod options;
 mod password;
@@ -17,13 +19,14 @@ pub use options::LoginOptions;
 use super::check::{Discovered, Verdict, advise_on_address, check_account};
 use crate::config::{Origin, Value, Values};
 use crate::io::settings::{
-    Edit, Identity, SettingsFile, SettingsStore, config_of, values_for_a_login, viewer_zone,
+    Edit, Identity, SettingsFile, SettingsStore, config_of, secret_files, values_for_a_login,
+    viewer_zone,
 };
 use crate::io::{Environment, Fatal, Settings, terminal};
 use crate::setting::Setting;
 use clue::Clue;
-use duplicates::account_of;
 use interview::Interview;
+use new_login::{NewLogin, SavedAccount, connection_edits};
 use password::PasswordLogin;
 use preferences::Preferences;
 use std::process::ExitCode;
@@ -41,56 +44,6 @@ pub fn login(environment: &Environment, options: &LoginOptions) -> Result<ExitCo
     Ok(ExitCode::SUCCESS)
 }
 
-/// An account that has been saved.
-struct SavedAccount {
-    name: String,
-    /// The values that the file had under that name before, if it had any.
-    replaced: Option<Values>,
-    store: SettingsStore,
-    /// Warnings about other accounts that may be the same.
-    warnings: Vec<String>,
-}
-
-/// A login that is to be saved.
-struct NewLogin<'a> {
-    identity: Identity,
-    edits: Vec<Edit>,
-    /// The name in `--name`, which may be that of an account to replace.
-    given_name: Option<&'a str>,
-    /// The name that it gets if none is given and the file does not have this login yet.
-    new_name: String,
-}
-
-impl NewLogin<'_> {
-    /// The name under which it goes into `file`. It fails if that would save the login twice.
-    fn name_in(&self, file: &SettingsFile) -> Result<String, Fatal> {
-        match (self.given_name, account_of(&self.identity, file)) {
-            (Some(given), Some(existing)) if !self.renews(given, file) => {
-                Err(duplicates::refusal(existing))
-            }
-            (Some(name), _) | (None, Some(name)) => Ok(name.to_owned()),
-            (None, None) => Ok(names::unused(&self.new_name, file)),
-        }
-    }
-
-    /// Whether the account with that name has this address and user name already.
-    fn renews(&self, name: &str, file: &SettingsFile) -> bool {
-        file.account(name).map(Identity::of).as_ref() == Some(&self.identity)
-    }
-
-    /// Adds it to `store`, and gives its name there.
-    fn add_to(
-        &self,
-        store: &mut SettingsStore,
-        environment: &Environment,
-    ) -> Result<String, Fatal> {
-        store.start_if_new(environment)?;
-        let name = self.name_in(&store.parse()?)?;
-        store.edit_account(&name, &self.edits)?;
-        Ok(name)
-    }
-}
-
 fn add_account(
     environment: &Environment,
     options: &LoginOptions,
@@ -100,7 +53,11 @@ fn add_account(
         options,
         values: starting_values(environment, options, file)?,
     };
-    let server = interview.find_server()?;
+    let address = interview.address()?;
+    if let Some(link) = feed::recognise(&address, &interview)? {
+        return feed::add(environment, &interview, file, &link);
+    }
+    let server = interview.find_server(&address)?;
     terminal::print(&format!(
         "Your calendar's server is {}\nYour password goes there and nowhere else.",
         server.url
@@ -152,6 +109,7 @@ fn add_account(
     })?;
     Ok(SavedAccount {
         name,
+        secret: "password",
         replaced,
         store,
         warnings,
@@ -186,11 +144,10 @@ fn account_edits(server: &Clue, login: &PasswordLogin, values: &Values) -> Vec<E
         (Setting::PasswordFile, None),
         (Setting::Token, None),
         (Setting::TokenFile, None),
+        (Setting::Feed, None),
+        (Setting::FeedFile, None),
     ];
-    // What weakens the connection is never inherited from another address.
-    for switch in [Setting::InsecureTls, Setting::AllowPlaintext] {
-        edits.push((switch, values.has_opted_into(switch).then(|| true.into())));
-    }
+    edits.extend(connection_edits(values));
     // What restricts the account is never removed.
     if values.switch(Setting::ReadOnly) == Ok(Some(true)) {
         edits.push((Setting::ReadOnly, Some(true.into())));
@@ -223,18 +180,19 @@ fn test(settings: &Settings) -> Result<Discovered, Fatal> {
 fn report(environment: &Environment, saved: &SavedAccount) -> Result<(), Fatal> {
     let SavedAccount {
         name,
+        secret,
         replaced,
         store,
         warnings,
     } = saved;
-    let had_secret_file = replaced.as_ref().is_some_and(|values| {
-        values.is_set(Setting::PasswordFile) || values.is_set(Setting::TokenFile)
-    });
+    let had_secret_file = replaced
+        .as_ref()
+        .is_some_and(|values| secret_files(values).next().is_some());
     if had_secret_file {
-        terminal::warn(
-            "Note: the password is now in the settings file. The file that held the secret is no \
-             longer read.",
-        );
+        terminal::warn(&format!(
+            "Note: the {secret} is now in the settings file. The file that held the secret is no \
+             longer read."
+        ));
     }
     let verb = match replaced {
         Some(_) => "Replaced",
@@ -242,7 +200,9 @@ fn report(environment: &Environment, saved: &SavedAccount) -> Result<(), Fatal> 
     };
     let path = store.path.display();
     terminal::print(&format!("\n{verb} the account {name} in {path}."))?;
-    terminal::print("The password is in that file, which any program that you run can read.\n")?;
+    terminal::print(&format!(
+        "The {secret} is in that file, which any program that you run can read.\n"
+    ))?;
 
     let program = std::env::current_exe().unwrap_or_else(|_| "caldav-mcp".into());
     terminal::print(&hosts::instructions(&program, &store.path))?;

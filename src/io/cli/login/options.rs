@@ -6,7 +6,7 @@ use crate::setting::Setting;
 /// What `login` is told on the command line.
 #[derive(clap::Args)]
 pub struct LoginOptions {
-    /// Your mail address, any page of your calendar's server, or a provider such as icloud
+    /// Your mail address, any page of your calendar's server, a provider such as icloud, or the link of an .ics feed
     /// [default: ask]
     #[arg(value_name = "ADDRESS-OR-URL")]
     pub(super) address: Option<String>,

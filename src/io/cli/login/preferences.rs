@@ -105,6 +105,19 @@ pub fn ask_for_name(proposal: &str, file: &SettingsFile) -> Result<String, Fatal
     )
 }
 
+/// Asks whether the events of a new feed make the user busy.
+pub fn ask_if_own_time() -> Result<bool, Fatal> {
+    let question = "Somebody else's calendar, such as a partner's or the holidays, is shown but does \
+        not make you busy.\nDo this feed's events make you busy? Type yes or no";
+    ask(question, "yes", |answer| {
+        match answer.to_lowercase().as_str() {
+            "yes" | "y" => Ok(true),
+            "no" | "n" => Ok(false),
+            _ => Err("Type yes or no.".to_owned()),
+        }
+    })
+}
+
 fn ask_for_addresses(likely: &str) -> Result<Vec<String>, Fatal> {
     let proposal = match mail_addresses(likely) {
         Some(_) => likely,

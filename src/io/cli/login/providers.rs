@@ -147,7 +147,7 @@ pub const PROVIDERS: &[Provider] = &[
     },
 ];
 
-/// The services that cannot be used: their names and domains, and the reason.
+/// The services without usable CalDAV: their names and domains, and the reason.
 const UNSUPPORTED: [(&[&str], &str); 2] = [
     (
         &[
@@ -158,7 +158,9 @@ const UNSUPPORTED: [(&[&str], &str); 2] = [
             "google.com",
             "googleusercontent.com",
         ],
-        "Google Calendar is not supported: it lets programs in only through OAuth.",
+        "Google Calendar cannot be changed from here: it lets programs in only through OAuth. To \
+         read it as a feed, copy the calendar's \"Secret address in iCal format\" from its \
+         settings, and log in with that link.",
     ),
     (
         &[
@@ -169,8 +171,9 @@ const UNSUPPORTED: [(&[&str], &str); 2] = [
             "office.com",
             "office365.com",
         ],
-        "Outlook is not supported: it does not offer CalDAV, the protocol that this program \
-         speaks.",
+        "Outlook cannot be changed from here: it does not offer CalDAV. To read it as a feed, \
+         publish the calendar in Outlook's settings, under Shared calendars, and log in with its \
+         ICS link.",
     ),
 ];
 

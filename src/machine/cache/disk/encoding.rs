@@ -10,6 +10,7 @@ use crate::dav::href::Name;
 use crate::dav::status::ChangeHint;
 use crate::machine::cache::coverage::Coverage;
 use crate::machine::cache::entries::CachedEntry;
+use crate::machine::cache::feed_copy::FeedCopy;
 use crate::machine::cache::snapshot::Snapshot;
 use serde::{Deserialize, Serialize};
 use std::rc::Rc;
@@ -26,6 +27,8 @@ struct Head {
     spans: Vec<(i64, i64)>,
     /// The name and the ETag of each entry that was not downloaded.
     skipped: Vec<(String, Option<String>)>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    feed: Option<FeedCopy>,
 }
 
 /// Whether the two would be stored as the same file, so that the second need not be saved.
@@ -58,6 +61,7 @@ pub fn encode(snapshot: &Snapshot, file: &mut Vec<u8>) {
         skipped: skipped
             .map(|(name, etag)| (name.encoded().to_owned(), etag.clone()))
             .collect(),
+        feed: snapshot.feed.clone(),
     };
     // If this failed, the file would have no head and count as damaged.
     file.extend(serde_json::to_vec(&head).unwrap_or_default());
@@ -118,6 +122,7 @@ pub fn decode(file: &[u8]) -> Option<Snapshot> {
             spans: spans.collect(),
         },
         skipped: Rc::new(skipped.collect()),
+        feed: head.feed,
         ..Snapshot::default()
     };
     let mut decoder = Decoder { rest };

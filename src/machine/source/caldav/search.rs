@@ -66,7 +66,8 @@ fn usable_url(account: &AccountConfig) -> Result<&Url> {
         (Some(url), ..) if quirks::is_google(url) => fail(message![
             "Google Calendar is not supported: its CalDAV needs OAuth. Set ",
             Setting::Url,
-            " to another CalDAV server.",
+            " to another CalDAV server. To read a Google calendar, add its secret address in iCal \
+             format as a feed, with `caldav-mcp login`.",
         ]),
         (Some(url), Login::Password | Login::Token, _) => Ok(url),
         (None, _, Some(_)) => fail("It has no url."),

@@ -61,6 +61,7 @@ pub(super) struct Abilities {
     components: Vec<&'static str>,
     read_only: bool,
     subscribed: Option<bool>,
+    feed: Option<bool>,
 }
 
 impl Abilities {
@@ -72,6 +73,7 @@ impl Abilities {
             components: facts.components.clone(),
             read_only: facts.is_read_only,
             subscribed: facts.is_subscribed.then_some(true),
+            feed: facts.is_feed.then_some(true),
         }
     }
 }

@@ -95,9 +95,9 @@ fn find_undated(call: &Call, scan: &Scan, filter: &Filter) -> Result<Vec<Hit>> {
         if whole.anchor().is_some() {
             continue;
         }
-        let own = &call.discovery(&source.calendar).own;
+        let account = call.discovery(&source.calendar);
         let passes = match &matcher {
-            Some(matcher) => matcher.admits(source.open()?.main_details(), own),
+            Some(matcher) => matcher.admits(source.open()?.main_details(), account),
             None => true,
         };
         if passes {

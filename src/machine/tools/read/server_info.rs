@@ -19,7 +19,8 @@ const MAX_TEXT_LENGTH: usize = 200;
 /// How many words of a server's header are shown.
 const MAX_WORDS: usize = 100;
 
-/// The result of get_server_info. Its own fields describe the first account that answers.
+/// The result of get_server_info. Its own fields describe the first account that answers, which
+/// is a feed only if no CalDAV server does.
 #[skip_serializing_none]
 #[derive(Clone, Serialize, JsonSchema)]
 pub struct ServerInfo {
@@ -57,6 +58,8 @@ struct AccountInfo {
     delegated: Option<Vec<String>>,
     features: Features,
     self_addresses: Vec<String>,
+    // How many entries it has, if the account is a feed.
+    feed_entries: Option<usize>,
 }
 
 // The optional queries that the server has answered when they were tried.
@@ -69,7 +72,9 @@ struct Features {
 pub async fn get(call: &Call, _: NoArguments) -> Result<ServerInfo> {
     let ask = async |account: &Account, found: &Discovery| describe(call, account, found).await;
     let outcomes = call.reader().for_each_account(ask).await;
-    let first_success = outcomes.iter().find(|outcome| outcome.is_ok());
+    let successes = outcomes.iter().filter(|outcome| outcome.is_ok());
+    let first_success =
+        successes.min_by_key(|it| it.as_ref().is_ok_and(|info| info.feed_entries.is_some()));
     let first = match first_success.or(outcomes.first()) {
         Some(outcome) => outcome.clone()?,
         None => return Err(ToolError::bug()),
@@ -108,7 +113,16 @@ impl NamedInfo {
 }
 
 async fn describe(call: &Call, account: &Account, discovery: &Discovery) -> Result<AccountInfo> {
-    let features = probe_features(call, discovery).await?;
+    let (mut features, mut methods, mut feed_entries) = (Features::default(), Vec::new(), None);
+    match &discovery.allowed.calendars[..] {
+        [feed] if feed.facts.is_feed => {
+            feed_entries = Some(call.count_entries_of_feed(feed).await?)
+        }
+        _ => {
+            features = probe_features(call, discovery).await?;
+            methods = call.caldav().allowed_methods(account, discovery).await?;
+        }
+    }
     let show = |text: Untrusted| text.shown(MAX_TEXT_LENGTH).text;
     let show_words = |words: &[String]| {
         let first_words = words.iter().take(MAX_WORDS);
@@ -121,13 +135,14 @@ async fn describe(call: &Call, account: &Account, discovery: &Discovery) -> Resu
         principal: discovery.principal.as_ref().map(path),
         calendar_homes: discovery.homes.iter().map(path).collect(),
         dav: show_words(&discovery.classes),
-        allowed_methods: show_words(&call.caldav().allowed_methods(account, discovery).await?),
+        allowed_methods: show_words(&methods),
         scheduling: discovery.schedules() == Some(true),
         calendars: calendars.map(|calendar| Abilities::of(calendar)).collect(),
         withheld: discovery.allowed.withheld,
         delegated: non_empty(delegated(call, account, discovery).await?),
         features,
         self_addresses: discovery.own.emails().map(show).collect(),
+        feed_entries,
     })
 }
 

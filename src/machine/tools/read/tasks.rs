@@ -2,8 +2,9 @@
 
 use crate::calendar::budget::Budget;
 use crate::calendar::clock::Instant;
-use crate::calendar::details::{Details, OwnAddresses};
+use crate::calendar::details::Details;
 use crate::calendar::{Entry, Kind, Occurrence, Window};
+use crate::machine::account::Discovery;
 use crate::machine::error::{Result, ToolError, fail};
 use crate::machine::present::rows::TaskRow;
 use crate::machine::present::{EntryView, Shortener, ToolResult, counted};
@@ -188,14 +189,14 @@ impl Question {
             None => TaskTree::default(),
         };
         let matcher = filter.matcher();
-        let passes = |task: Details, own: &OwnAddresses| {
-            let admits = |matcher: &Matcher| matcher.admits(task, own);
+        let passes = |task: Details, account: &Discovery| {
+            let admits = |matcher: &Matcher| matcher.admits(task, account);
             matcher.as_ref().is_none_or(admits)
         };
         let (mut hits, mut left_out) = (Vec::new(), LeftOut::default());
         let steps = scan.share_of_steps().min(STEPS_FOR_A_TASK);
         for source in scan.sources.clone() {
-            let (entry, own) = (source.open()?, &call.discovery(&source.calendar).own);
+            let (entry, account) = (source.open()?, call.discovery(&source.calendar));
             if filter.parent_id.is_none() {
                 tree.add(&source, entry.main_details());
             }
@@ -203,7 +204,7 @@ impl Question {
                 for occurrence in stored_occurrences(&entry) {
                     let task = entry.details(&occurrence);
                     match task.completed() {
-                        _ if !task.is_completed() || !passes(task, own) => {}
+                        _ if !task.is_completed() || !passes(task, account) => {}
                         Some(time) if within.contains(&time) => {
                             scan.report_all_flaws(&source, occurrence.slot);
                             hits.push(Hit::new(&source, occurrence));
@@ -217,7 +218,7 @@ impl Question {
             let budget = Budget::new(steps);
             let progress = Progress::of(call, &entry, &budget);
             let shown = self.representative(&entry, &progress);
-            let shown = shown.filter(|occurrence| passes(entry.details(occurrence), own));
+            let shown = shown.filter(|occurrence| passes(entry.details(occurrence), account));
             if self.which == Which::InWindow {
                 if let Some(open) = shown {
                     left_out.count(&open, &progress, window);
@@ -240,8 +241,8 @@ impl Question {
             }
         }
         if self.which == Which::InWindow {
-            hits = scan.expand_where(window, &|task, own| {
-                (self.with_closed || task.is_open()) && passes(task, own)
+            hits = scan.expand_where(window, &|task, account| {
+                (self.with_closed || task.is_open()) && passes(task, account)
             })?;
         }
         left_out.note(call);

@@ -1,0 +1,104 @@
+//! From the reply for a feed to its snapshot.
+
+use crate::calendar::busy::Span;
+use crate::calendar::clock::DAY;
+use crate::calendar::split::{Reason, Split};
+use crate::calendar::zone::Zone;
+use crate::dav::Response;
+use crate::dav::feed::{FeedError, Version};
+use crate::dav::href::Name;
+use crate::machine::account::FeedReply;
+use crate::machine::cache::{CachedEntry, Coverage, FeedCopy, MAX_CACHE_BYTES, Snapshot};
+use crate::text;
+use memchr::memmem;
+use std::borrow::Cow;
+
+/// Makes the snapshot that follows from a reply. `known` is the one that the request has named.
+pub fn read(
+    reply: &FeedReply,
+    known: Option<&Snapshot>,
+    viewer: &Zone,
+) -> Result<Snapshot, FeedError> {
+    let response = reply.outcome.as_ref().map_err(|&failure| failure)?;
+    let has_version = |known: &&Snapshot| known.feed.iter().any(|copy| copy.version.is_some());
+    let mut snapshot = match (response.status, known.filter(has_version)) {
+        (200, _) => {
+            let now = reply.at_wall.instant();
+            whole_feed(response, viewer, &(now..now.plus(31 * DAY)))?
+        }
+        (304, Some(known)) => known.clone(),
+        (status, _) => return Err(FeedError::Status(status)),
+    };
+    if let Some(copy) = &mut snapshot.feed {
+        copy.fetched_at = Some(reply.at);
+        copy.fetched_at_wall = reply.at_wall;
+    }
+    Ok(snapshot)
+}
+
+/// Reads a feed by itself. Nothing of an earlier copy stays, since some publishers give every entry
+/// a new UID each time. Only the entries that lie `soon` are kept parsed.
+fn whole_feed(response: &Response, viewer: &Zone, soon: &Span) -> Result<Snapshot, FeedError> {
+    let body = in_utf8(response);
+    let split = Split::of(&body).map_err(FeedError::Unusable)?;
+    let is_message = |reason| matches!(reason, Reason::Cancellation | Reason::Message);
+    let mut copy = FeedCopy {
+        version: Version::of(response),
+        stated_spans: merged(&split.free_busy_spans),
+        has_messages: split.left_out.iter().any(|it| is_message(it.reason)),
+        ..FeedCopy::default()
+    };
+    let mut snapshot = Snapshot {
+        coverage: Coverage::everything(),
+        is_read_only: true,
+        ..Snapshot::default()
+    };
+    let change_time = memmem::Finder::new("\nLAST-MODIFIED");
+    for piece in split.pieces() {
+        let name = Name::new(&format!("{}.ics", piece.key));
+        let mut cached = CachedEntry::keeping_bytes(name, None, piece.bytes, viewer);
+        cached.drop_schedule_outside(soon);
+        copy.lacks_change_times =
+            copy.lacks_change_times || change_time.find(cached.bytes()).is_none();
+        let (first, last) = cached.extent.written_ends();
+        copy.first = copy.first.into_iter().chain(first.map(|wall| wall.0)).min();
+        copy.last = copy.last.max(last.map(|wall| wall.0));
+        snapshot.put(cached);
+        // The cache would not keep it, so that every call would fetch it again.
+        if snapshot.weight() > MAX_CACHE_BYTES {
+            return Err(FeedError::TooHeavy);
+        }
+    }
+    snapshot.feed = Some(copy);
+    Ok(snapshot)
+}
+
+/// The body, decoded from the charset that the reply names. Web servers add a default charset to
+/// anything, so a body that is valid UTF-8 keeps its bytes.
+fn in_utf8(response: &Response) -> Cow<'_, [u8]> {
+    let is_other = |charset: &&str| !charset.eq_ignore_ascii_case("utf-8");
+    match response.charset().filter(is_other) {
+        Some(charset) if str::from_utf8(&response.body).is_err() => {
+            let text = text::decode(&response.body, Some(charset));
+            text.into_owned().into_bytes().into()
+        }
+        _ => response.body.as_slice().into(),
+    }
+}
+
+/// The spans in order and in seconds, with those that touch joined.
+fn merged(spans: &[Span]) -> Vec<(i64, i64)> {
+    let mut merged: Vec<_> = spans
+        .iter()
+        .map(|span| (span.start.0, span.end.0))
+        .collect();
+    merged.sort_unstable();
+    merged.dedup_by(|(start, end), (_, earlier_end)| {
+        let touches = start <= earlier_end;
+        if touches {
+            *earlier_end = (*end).max(*earlier_end);
+        }
+        touches
+    });
+    merged
+}

@@ -12,8 +12,8 @@ use std::rc::Rc;
 /// A line with more parameters has none of them read, because the `ical` crate takes time quadratic
 /// in their number.
 const MAX_PARAMETERS: usize = 100;
-/// The same holds for a line with more parameter values. Each takes fifty times as much memory as
-/// the two bytes in which it can be written.
+/// A line with more parameter values has no parameter read either. A value can be written in two
+/// bytes, but takes a hundred in memory.
 const MAX_PARAMETER_VALUES: usize = 1_000;
 /// The length in bytes at which a line that we write is folded.
 const FOLD_AT: usize = 75;
@@ -300,14 +300,14 @@ impl Line {
 
     /// Copies the line with text added to its value, whose old bytes stay as they are.
     #[must_use]
-    pub fn with_more(&self, value: &str) -> Self {
+    pub fn with_appended(&self, value: &str) -> Self {
         Self::from_unfolded([self.unfolded(), value.as_bytes()].concat())
     }
 
     /// Copies the line without the folds and the line end that it came with.
     #[must_use]
     pub fn refolded(&self) -> Self {
-        self.with_more("")
+        self.with_appended("")
     }
 
     /// Whether the edit in progress has made or changed this line.

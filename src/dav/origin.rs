@@ -1,4 +1,5 @@
-//! Where credentials may go. The engine and the driver both ask.
+//! Decides which addresses may receive an account's credentials. The engine checks this before it
+//! makes a request, and the driver checks it again before it adds them.
 
 use url::{Host, Url};
 
@@ -12,15 +13,15 @@ pub fn may_receive_credentials(configured: &Url, target: &Url) -> bool {
 /// keeps the calendars of the accounts at `configured`.
 fn is_icloud_partition(configured: &Url, target: &Url) -> bool {
     let default_https = |url: &Url| url.scheme() == "https" && url.port().is_none();
-    let (Some(front), Some(host)) = (configured.domain(), target.domain()) else {
+    let (Some(main_host), Some(host)) = (configured.domain(), target.domain()) else {
         return false;
     };
     let number = host
-        .strip_suffix(front)
+        .strip_suffix(main_host)
         .and_then(|rest| rest.strip_suffix('-')?.strip_prefix('p'));
     default_https(configured)
         && default_https(target)
-        && matches!(front, "caldav.icloud.com" | "caldav.icloud.com.cn")
+        && matches!(main_host, "caldav.icloud.com" | "caldav.icloud.com.cn")
         && number.is_some_and(|digits| {
             !digits.is_empty() && digits.bytes().all(|byte| byte.is_ascii_digit())
         })

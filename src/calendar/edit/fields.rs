@@ -277,7 +277,7 @@ fn append_description(part: &mut Component, paragraph: &str) {
     let extended = if line.parameter("ENCODING").is_some() || ends_in_an_escape {
         line.with_value(&(escape(&stored) + &addition))
     } else {
-        line.with_more(&addition)
+        line.with_appended(&addition)
     };
     *line = as_plain_text(extended);
 }

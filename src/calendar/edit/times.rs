@@ -110,6 +110,14 @@ pub fn resolve(
         }
     };
 
+    let (start, end) = match (start, end) {
+        (Some(start), Some(due)) if kind == Kind::Task => {
+            let (start, due) = in_one_form(start, due, old, reader.zone.unwrap_or(viewer));
+            (Some(start), Some(due))
+        }
+        others => others,
+    };
+
     let mut new = Part {
         anchor: start.clone(),
         has_start: start.is_some(),

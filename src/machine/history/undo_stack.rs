@@ -1,13 +1,13 @@
-//! Which change "the latest" is, for one client.
+//! Keeps track of a client's latest change, which is what an undo without an id means.
 
 use super::Link;
 use std::cell::RefCell;
 
-/// The changes that stand, oldest first. An undo is not among them, so that undoing twice goes two
-/// steps back.
+/// The ids of a client's changes that have not been undone, oldest first. An undo is not among
+/// them, so that undoing twice goes two steps back.
 #[derive(Default)]
 pub struct UndoStack {
-    standing: RefCell<Vec<String>>,
+    changes: RefCell<Vec<String>>,
     is_shared: bool,
 }
 
@@ -26,14 +26,12 @@ impl UndoStack {
 
     /// The id of the change that an undo without an id means.
     pub fn latest(&self) -> Option<String> {
-        self.standing.borrow().last().cloned()
+        self.changes.borrow().last().cloned()
     }
 
     /// Removes a change that has nothing left to undo.
     pub fn forget(&self, change_id: &str) {
-        self.standing
-            .borrow_mut()
-            .retain(|other| other != change_id);
+        self.changes.borrow_mut().retain(|other| other != change_id);
     }
 
     /// Adds a change that has just been made, and removes the one that it undoes.
@@ -44,7 +42,7 @@ impl UndoStack {
         // The undo of an undo makes the first change again, and so can be undone like one.
         let is_plain_undo = undoes.is_some_and(|undone| undone.revives.is_none());
         if !self.is_shared && !is_plain_undo {
-            self.standing.borrow_mut().push(change_id.to_owned());
+            self.changes.borrow_mut().push(change_id.to_owned());
         }
     }
 }

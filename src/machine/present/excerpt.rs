@@ -68,7 +68,7 @@ mod tests {
         let text = Untrusted::new(text);
         assert_eq!(
             excerpt(&text, "dinner mueller").unwrap(),
-            "…we met at the Café Müller lorem ipsum lorem ipsum lorem…"
+            "…we met at the Café Müller lorem ipsum lorem ipsum…"
         );
         assert_eq!(excerpt(&text, "dinner"), None);
         assert_eq!(

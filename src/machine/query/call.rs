@@ -1,7 +1,7 @@
 //! What a tool is given to work with. It holds the connection privately, so a tool can only read.
 
 use super::draft::Draft;
-use super::refs::RefIndexes;
+use super::ref_indexes::RefIndexes;
 use crate::calendar::clock::Instant;
 use crate::calendar::zone::Zone;
 use crate::calendar::{Entry, Flaw, Kind, edit};

@@ -131,11 +131,6 @@ impl Conflicts {
 }
 
 impl Placement {
-    /// Says in sentences what [`Placement::conflicts`] finds.
-    pub async fn warnings(&self, call: &Call, draft: &Draft) -> Option<Vec<String>> {
-        Some(self.conflicts(call, draft).await?.warnings())
-    }
-
     /// Finds what the event runs into once all of the draft is written. Returns `None` if the event
     /// is gone by then.
     pub async fn conflicts(&self, call: &Call, draft: &Draft) -> Option<Conflicts> {

@@ -24,6 +24,7 @@ pub mod known_calendars;
 pub mod listing;
 pub mod not_busy;
 pub mod page;
+mod ref_indexes;
 mod refs;
 pub mod scan;
 pub mod scanned_entry;

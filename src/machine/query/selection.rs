@@ -7,7 +7,6 @@ use crate::calendar::edit::Target;
 use crate::calendar::{Entry, Occurrence};
 use crate::dav::id;
 use crate::dav::object::Etag;
-use crate::dav::reference::Ref;
 use crate::dav::registry::Place;
 use crate::machine::error::{ErrorKind, Result, fail};
 use crate::machine::present::{Depth, EntryView};
@@ -101,12 +100,6 @@ pub async fn show(
 pub fn id_of(place: &Place, entry: &Entry, slot: Option<When>) -> String {
     let series_id = id::series(entry.schedule.kind, &place.calendar, place.name());
     id::with_slot(&series_id, slot, entry.schedule.slot_frame())
-}
-
-/// The ref of the occurrence at that slot, or without a slot that of the whole entry. A note names
-/// an entry by it, since that is what a model has seen in the rows.
-pub fn ref_of(place: &Place, entry: &Entry, slot: Option<When>) -> String {
-    Ref::format(entry.schedule.kind, &place.calendar, place.name(), slot)
 }
 
 /// An ETag as a result gives it. It comes from the server, so it is scrubbed like any text.

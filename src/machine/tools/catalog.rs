@@ -361,7 +361,7 @@ fn extra_tools() -> Vec<Tool> {
                     instead of several calls, and tell the user the changes first. If one is \
                     refused, none is made. If the server fails part-way, `results` are those that \
                     were made and `failed` the one that stopped it.",
-                flags: &[Extra, Destructive, Creates],
+                flags: &[Extra, Untrusted, Destructive, Creates],
             },
             apply_changes,
         ),

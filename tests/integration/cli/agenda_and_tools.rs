@@ -60,11 +60,11 @@ fn the_agenda_aligns_the_events_and_due_tasks_of_all_accounts() {
         "Tue 2036-03-04 to Wed 2036-03-05, Europe/Berlin
 
 Tue 2036-03-04
-  09:00-10:00  会議              office: Work   Room 4
+  09:00-10:00  会議                                    office: Work   Room 4
 
 Wed 2036-03-05
-  all day      Trip (tentative)  private: Home
-  due 17:00    Report            office: Work
+  all day      Trip (tentative, until Thu 2036-03-06)  private: Home
+  due 17:00    Report                                  office: Work
 "
     );
 }

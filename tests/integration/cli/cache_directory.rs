@@ -69,7 +69,7 @@ fn damaged_files_are_replaced_and_a_directory_that_cannot_be_made_changes_no_ans
     assert!(
         files
             .iter()
-            .all(|file| fs::read(file).unwrap().starts_with(b"caldav-mcp cache 1 "))
+            .all(|file| fs::read(file).unwrap().starts_with(b"caldav-mcp cache 2 "))
     );
 
     assert_lists_lunch(cached(

@@ -135,16 +135,8 @@ fn its_settings_file_logs_in_to_both_accounts_and_sets_the_zone_and_the_view() {
         .map(|event| ["time", "summary", "calendar"].map(|field| event[field].as_str().unwrap()))
         .collect();
     let expected = [
-        [
-            "11:00-12:00",
-            "Edited",
-            "family:/remote.php/dav/calendars/alice/home/",
-        ],
-        [
-            "09:00-10:00",
-            "Created in the batch",
-            "office:/remote.php/dav/calendars/alice/work/",
-        ],
+        ["11:00-12:00", "Edited", "family:Home"],
+        ["09:00-10:00", "Created in the batch", "office:Work"],
     ];
     assert_eq!(rows, expected);
 }

@@ -265,7 +265,10 @@ fn book_the_flight_whose_zone_has_a_windows_name() {
         let flight = json!({"calendar_id": world.home.id, "summary": "Flight",
             "start": "2036-04-10T17:55", "end": "2036-04-11T00:10", "timezone": zone});
         let created = assistant.call("create_event", flight);
-        assert_eq!(created["start"]["tzid"], "America/New_York");
+        assert_eq!(
+            created["when_in_own_zone"],
+            "Thu 2036-04-10 17:55 America/New_York"
+        );
     }
     let day = json!({"from": "2036-04-10", "to": "2036-04-10"});
     let rows = agenda_rows(&ask(assistant, "list_events", day));

@@ -505,14 +505,20 @@ fn a_batch_warns_of_the_clashes_and_duplicates_that_are_there_once_all_of_it_is_
             )
         });
         let result = apply(&mut session, &changes(&a, &b)).unwrap();
-        let created =
-            [0, 1].map(|index| result["results"][index]["id"].as_str().unwrap().to_owned());
-        let names = [a, b]
+        // A note names an event by its ref, which is replaced here by the name of the event.
+        let created = [0, 1].map(|index| result["results"][index]["id"].as_str().unwrap());
+        let names = [&a, &b, created[0], created[1]]
             .into_iter()
-            .chain(created)
             .zip(["A", "B", "first", "second"]);
-        names
-            .fold(notes(&result), |text, (id, name)| text.replace(&id, name))
+        let listed = events(&mut session);
+        let named = names.filter_map(|(id, name)| {
+            let event = listed.iter().find(|event| event["id"] == id)?;
+            Some((event["ref"].as_str().unwrap(), name))
+        });
+        named
+            .fold(notes(&result), |text, (short, name)| {
+                text.replace(short, name)
+            })
             .replace("2027-01-04T", "")
             .replace(":00+01:00", "")
     };
@@ -551,6 +557,19 @@ fn a_batch_warns_of_the_clashes_and_duplicates_that_are_there_once_all_of_it_is_
             && twice.contains("Change 2: It duplicates first."),
         "{twice}"
     );
+}
+
+#[test]
+fn a_batch_gives_the_title_of_what_a_change_clashes_with() {
+    let mut session = session();
+    let lines = "SUMMARY:Dentist\nDTSTART:20270104T090000Z\nDURATION:PT1H";
+    put(&mut session, "VEVENT", "dentist", lines);
+    let call = json!({"calendar_id": "home", "summary": "Call", "start": "2027-01-04T10:30"});
+    let result = apply(&mut session, &[("create_event", call)]).unwrap();
+    let conflict = &result["results"][0]["conflicts"][0];
+    assert_eq!(conflict["summary"], "Dentist");
+    assert_eq!(result["untrusted"], true);
+    assert!(notes(&result).contains(conflict["ref"].as_str().unwrap()));
 }
 
 /// Stores a parent with these lines, and an open, a completed and a cancelled subtask. Returns the

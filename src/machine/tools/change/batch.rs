@@ -10,8 +10,9 @@ use crate::calendar::clock::When;
 use crate::dav::id;
 use crate::dav::registry::Place;
 use crate::machine::error::{ErrorKind, Result, ToolError, fail};
-use crate::machine::present::{AnyResult, Note, Shortener, ToolResult};
+use crate::machine::present::{AnyResult, Note, Shortener, ToolResult, non_empty};
 use crate::machine::query::Call;
+use crate::machine::query::conflicts::ConflictTitle;
 use crate::machine::query::selection::locate;
 use crate::machine::runtime::join_all;
 use crate::machine::tools::define::{Flag, Tool};
@@ -66,6 +67,7 @@ struct ChangeResult {
     id: String,
     when: Option<String>,
     when_in_own_zone: Option<String>,
+    conflicts: Option<Vec<ConflictTitle>>,
 }
 
 /// The change at which the batch has stopped.
@@ -126,6 +128,7 @@ pub async fn apply(
             id: summary.id.clone(),
             when: summary.when.clone(),
             when_in_own_zone: summary.when_in_own_zone.clone(),
+            conflicts: None,
         });
         summaries.push(summary);
     }
@@ -133,11 +136,12 @@ pub async fn apply(
     // Clashes are looked for only now, since a later change may clear a time or take it.
     let checks = placements.iter().map(async |(index, placement)| {
         let quiet = call.clone().quiet();
-        let warnings = placement.warnings(&quiet, draft).await.unwrap_or_default();
-        (*index, warnings, quiet.take_notes())
+        let conflicts = placement.conflicts(&quiet, draft).await.unwrap_or_default();
+        (*index, conflicts, quiet.take_notes())
     });
-    for (index, warnings, other_notes) in join_all(checks).await {
-        notes.add(index, warnings.into_iter().map(Note::fact));
+    for (index, conflicts, other_notes) in join_all(checks).await {
+        results[index].conflicts = non_empty(conflicts.titles());
+        notes.add(index, conflicts.warnings().into_iter().map(Note::fact));
         notes.add(index, other_notes);
     }
     notes.pass_on(call, "Change", |index| (index + 1).to_string());
@@ -286,6 +290,11 @@ impl BatchResult {
 
 impl ToolResult for BatchResult {
     fn shorten(&mut self, shortener: &mut Shortener) {
+        for result in &mut self.results {
+            for conflict in shortener.list("conflicts", &mut result.conflicts) {
+                shortener.texts("conflicts", &mut conflict.summary);
+            }
+        }
         shortener.texts(
             "failed",
             self.failed.as_mut().map(|failed| &mut failed.reason),

@@ -60,7 +60,7 @@ pub struct Earlier<'a> {
 impl Replaced {
     /// Gathers the earlier values of these fields.
     pub fn new(fields: &[Field], earlier: &Earlier) -> Self {
-        let mut texts = Texts::default();
+        let mut texts = ShownTexts::default();
         let mut values = BTreeMap::new();
         for &field in fields {
             if let Some(value) = earlier.value_of(field, &mut texts) {
@@ -99,9 +99,9 @@ impl Replaced {
 
 /// The strangers' texts that have been shown, kept whole so that they can be inspected.
 #[derive(Default)]
-struct Texts(Vec<Untrusted>);
+struct ShownTexts(Vec<Untrusted>);
 
-impl Texts {
+impl ShownTexts {
     /// Scrubs and cuts a text as a listing does. One that is missing is shown as empty.
     fn show(&mut self, text: Option<Untrusted>) -> String {
         let text = text.unwrap_or_default();
@@ -112,8 +112,8 @@ impl Texts {
 }
 
 impl Earlier<'_> {
-    /// The value of a field. Bringing occurrences back replaces none.
-    fn value_of(&self, field: Field, texts: &mut Texts) -> Option<Value> {
+    /// The earlier value of a field. `restore` has none, since it only brings occurrences back.
+    fn value_of(&self, field: Field, texts: &mut ShownTexts) -> Option<Value> {
         let (details, times) = (self.details, &self.times);
         let mut text_of = |field| Value::Text(texts.show(details.text(field)));
         Some(match field {

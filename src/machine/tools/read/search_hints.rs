@@ -1,4 +1,5 @@
-//! Hints for a search that has found nothing. Each hint has been tried, so none is a guess.
+//! Hints for a search that has found nothing. A hint names another search only after running it
+//! and finding something.
 
 use crate::calendar::{Kind, Window};
 use crate::machine::query::Call;
@@ -28,7 +29,7 @@ pub fn hint_at_looser_searches(call: &Call, listing: &Listing, scan: &Scan) {
 
 /// Says whether the search, or a looser one, finds something in the year up to now.
 pub async fn hint_at_the_past(call: &Call, listing: &Listing) {
-    const WAY: &str = "give an earlier `from`, or latest_first";
+    const ADVICE: &str = "give an earlier `from`, or latest_first";
     const NOT_SEARCHED: &str =
         "The past was not searched. To search it, give an earlier `from`, and `to`.";
     let zone = listing.window.zone.clone();
@@ -42,12 +43,12 @@ pub async fn hint_at_the_past(call: &Call, listing: &Listing) {
         return call.note(NOT_SEARCHED);
     };
     if finds_any(call, &scan, &listing.filter, &past) {
-        return call.note(format!("There are hits in the past year: {WAY}."));
+        return call.note(format!("There are hits in the past year: {ADVICE}."));
     }
     for Looser { difference, filter } in looser_searches(&listing.filter) {
         if finds_any(call, &scan, &filter, &past) {
             return call.note(format!(
-                "There are hits in the past year with {difference}: {WAY}."
+                "There are hits in the past year with {difference}: {ADVICE}."
             ));
         }
     }
@@ -58,6 +59,7 @@ pub async fn hint_at_the_past(call: &Call, listing: &Listing) {
     });
 }
 
+/// Lists the searches that a model may have meant, such as for the same text in more fields.
 fn looser_searches(asked: &Filter) -> Vec<Looser> {
     let mut searches = Vec::new();
     let mut add = |difference, change: fn(&mut Filter)| {

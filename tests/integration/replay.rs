@@ -3,8 +3,9 @@
 use crate::loopback::{BASIC, Mock, THAT_DAY, account_with, respond, web_page};
 use crate::program::{Finished, Program, assert_mentions, files_in};
 use caldav_mcp::calendar::iana::RELEASE;
-use caldav_mcp::replay;
-use serde_json::json;
+use caldav_mcp::{Output, Server, replay};
+use serde::de::DeserializeOwned;
+use serde_json::{Value, json};
 use std::fs;
 use std::path::Path;
 use tempfile::{NamedTempFile, tempdir};
@@ -61,13 +62,38 @@ fn every_frozen_trace_opens_whole_and_its_timeline_reaches_the_last_step() {
     }
 }
 
+/// Feeds a trace's inputs to the engine. For each step it gives the HTTP requests that were
+/// recorded, and those that are made now.
+fn requests_then_and_now(trace: &str) -> Vec<[Vec<Output>; 2]> {
+    fn field<T: DeserializeOwned>(value: &Value) -> T {
+        serde_json::from_value(value.clone()).unwrap()
+    }
+    let parse = |line| serde_json::from_str::<Value>(line).unwrap();
+    let lines: Vec<_> = trace.lines().map(parse).collect();
+    let (header, steps) = lines.split_first().unwrap();
+    let mut server = Server::new(field(&header["config"]), field(&header["seed"])).unwrap();
+    let run_step = |step: &[Value]| {
+        let input = &step[0]["input"];
+        server.handle(field(&input["at"]), field(&input["event"]));
+        let now = std::iter::from_fn(|| server.poll_output()).collect();
+        [field(&step[1]["outputs"]), now].map(|mut outputs: Vec<Output>| {
+            outputs.retain(|output| matches!(output, Output::Http(..)));
+            outputs
+        })
+    };
+    steps.chunks(2).map(run_step).collect()
+}
+
 #[test]
 fn the_writes_that_were_right_on_nextcloud_and_baikal_are_made_in_the_same_way() {
     let files = files_in(&Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/traces/current"));
     assert!(!files.is_empty());
     for file in files {
-        let outcome = replay(&fs::read(&file).unwrap()).unwrap();
-        assert!(outcome.has_same_effects(), "{}: {outcome}", file.display());
+        let steps = requests_then_and_now(&fs::read_to_string(&file).unwrap());
+        assert!(steps.iter().any(|[then, _]| !then.is_empty()));
+        for (number, [then, now]) in (1..).zip(steps) {
+            assert_eq!(then, now, "Step {number} of {}", file.display());
+        }
     }
 }
 

@@ -375,7 +375,7 @@ fn what_does_my_month_look_like() {
         column(&agenda["days"][30]["events"], "/summary"),
         ["Standup", "Lunch", "Gym"]
     );
-    let calendars = assistant.call("list_calendars", json!({}));
+    let calendars = world.assistant().call("list_calendars", json!({}));
     let [work, home] = [&world.work, &world.home].map(|calendar| {
         let mut listed = calendars["calendars"].as_array().unwrap().iter();
         let listed = listed.find(|one| one["id"] == calendar.id).unwrap();

@@ -128,9 +128,13 @@ class Ours(Contestant):
     def time_batches(self, cache: Path) -> None:
         """Times a batch of deletions up to its question, which is never answered, so that nothing is written."""
         process = self.start(cache)
-        for figure, key in ((Figure.BATCH_BY_REFS, "ref"), (Figure.BATCH_BY_IDS, "id")):
-            singles = [row for row in self.list_events(process) if row["id"] == row["series_id"]]
-            changes = [{"tool": "delete_event", "arguments": {"id": row[key]}} for row in singles[:BATCH_SIZE]]
+        arguments = {"from": FROM, "to": TO, "calendars": [self.case.calendars[0].path], "limit": 500, "view": "agenda"}
+        days = process.succeed("list_events", arguments)["structuredContent"]["days"]
+        refs = {row["summary"]: row["ref"] for day in days for row in day["events"]}
+        singles = [row for row in self.list_events(process) if row["id"] == row["series_id"]][:BATCH_SIZE]
+        by_ref, by_id = [refs[row["summary"]] for row in singles], [row["id"] for row in singles]
+        for figure, names in ((Figure.BATCH_BY_REFS, by_ref), (Figure.BATCH_BY_IDS, by_id)):
+            changes = [{"tool": "delete_event", "arguments": {"id": name}} for name in names]
             with self.samples.timing(figure):
                 text = process.call("apply_changes", {"changes": changes})["content"][-1]["text"]
             if len(changes) != BATCH_SIZE or "confirm_token=" not in text:

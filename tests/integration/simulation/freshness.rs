@@ -4,7 +4,7 @@
 //! Each answer here is held against that of a new process without a cache.
 
 use super::account::{PLAIN, START, account};
-use super::mishap::{MOST_MILLIS_HIDDEN, Mishap, other_apps_write};
+use super::mishap::{MAX_MILLIS_HIDDEN, Mishap, other_apps_write};
 use super::rival::RivalAction;
 use super::world::intent::Intent;
 use crate::support::{KnownServers, Session};
@@ -112,7 +112,7 @@ fn a_new_process_is_never_misled_by_its_cache_on_disk() {
 #[test]
 fn a_running_process_is_right_again_after_thirty_seconds() {
     check_after_every_mishap(|session| {
-        session.advance(MOST_MILLIS_HIDDEN);
+        session.advance(MAX_MILLIS_HIDDEN);
     });
 }
 
@@ -121,7 +121,7 @@ fn listings_in_between_do_not_put_off_the_comparison() {
     check_after_every_mishap(|session| {
         for _ in 0..3 {
             ask(session, "list_events").unwrap();
-            session.advance(MOST_MILLIS_HIDDEN / 3);
+            session.advance(MAX_MILLIS_HIDDEN / 3);
         }
     });
 }
@@ -154,7 +154,7 @@ fn check_timeout(
     if is_new_process {
         restart(&mut session);
     } else {
-        session.advance(MOST_MILLIS_HIDDEN);
+        session.advance(MAX_MILLIS_HIDDEN);
     }
     let truth = ask(&mut start(session.dav.clone(), session.now()), tool).unwrap();
     assert_ne!(truth, old, "{context}");

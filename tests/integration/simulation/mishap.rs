@@ -6,7 +6,7 @@ use caldav_mcp::sim::Dav;
 use fastrand::Rng;
 
 /// The engine compares ETags again after this time, so no mishap may stay hidden for longer.
-pub const MOST_MILLIS_HIDDEN: i64 = 30_000;
+pub const MAX_MILLIS_HIDDEN: i64 = 30_000;
 
 /// One way in which a server's data and its log of changes come apart.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

@@ -1,6 +1,6 @@
 //! apply_changes, splits, subtasks, and the list of changes.
 
-use super::{notes, put, put_event, summaries, try_session};
+use super::{notes, put, put_event, rows, summaries, try_session};
 use crate::support::Session;
 use serde_json::{Value, json};
 
@@ -510,17 +510,20 @@ fn a_batch_warns_of_the_clashes_and_duplicates_that_are_there_once_all_of_it_is_
         let names = [&a, &b, created[0], created[1]]
             .into_iter()
             .zip(["A", "B", "first", "second"]);
-        let listed = events(&mut session);
-        let named = names.filter_map(|(id, name)| {
-            let event = listed.iter().find(|event| event["id"] == id)?;
-            Some((event["ref"].as_str().unwrap(), name))
-        });
-        named
-            .fold(notes(&result), |text, (short, name)| {
-                text.replace(short, name)
-            })
-            .replace("2027-01-04T", "")
-            .replace(":00+01:00", "")
+        let names: Vec<_> = names.collect();
+        let day = json!({"from": "2027-01-04", "to": "2027-01-04", "view": "agenda"});
+        let mut text = notes(&result);
+        for row in rows(&session.call("list_events", day).unwrap()) {
+            let found = session
+                .call("get_event", json!({"id": row["ref"]}))
+                .unwrap();
+            let (_, name) = names
+                .iter()
+                .find(|(id, _)| found["event"]["id"] == *id)
+                .unwrap();
+            text = text.replace(row["ref"].as_str().unwrap(), name);
+        }
+        text.replace("2027-01-04T", "").replace(":00+01:00", "")
     };
     let to = |id: &str, time: &str| {
         (

@@ -121,14 +121,18 @@ fn schemas_keep_to_what_every_host_accepts() {
             "{path}"
         );
         let is_open = node["type"] == "object" && node.get("properties").is_none();
+        // Strict mode would empty an open argument that does not say so. It leaves results alone.
+        let is_of_a_result = path.ends_with(".replaced");
         assert_eq!(
             node.get("additionalProperties"),
-            is_open.then_some(&json!(true)),
+            (is_open && !is_of_a_result).then_some(&json!(true)),
             "{path}"
         );
         match node["type"].as_str() {
             Some("array") => check(&node["items"], path),
-            Some("object") if is_open => assert_eq!(path, "apply_changes.changes.arguments"),
+            Some("object") if is_open => {
+                assert!(is_of_a_result || path == "apply_changes.changes.arguments")
+            }
             Some("object") => node["properties"]
                 .as_object()
                 .unwrap()

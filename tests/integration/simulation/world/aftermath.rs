@@ -8,7 +8,7 @@ use super::ledger::{Actor, HiddenChange};
 use super::tally::Seen;
 use super::{Event, ProcessEvent, World};
 use crate::simulation::checks::verdict::Verdict;
-use crate::simulation::mishap::{MOST_MILLIS_HIDDEN, Mishap};
+use crate::simulation::mishap::{MAX_MILLIS_HIDDEN, Mishap};
 use caldav_mcp::Timestamp;
 use caldav_mcp::sim::Dav;
 
@@ -34,7 +34,7 @@ impl World<'_> {
         self.ledger.hidden_change = Some(HiddenChange {
             at: tick,
             account,
-            shows_from: Timestamp(self.now.0 + MOST_MILLIS_HIDDEN),
+            shows_from: Timestamp(self.now.0 + MAX_MILLIS_HIDDEN),
             processes_before: self.processes.len(),
         });
 
@@ -44,11 +44,13 @@ impl World<'_> {
         let fault_percent = self.rng.choice([0, 10, 30]).unwrap();
         self.begin_wave(fault_percent);
         for _ in 0..self.rng.u8(1..=3) {
-            let tools = ["list_events", "list_events", "list_tasks"];
-            let intent = Intent::listing(self.rng.choice(tools).unwrap());
+            let intent = match self.rng.usize(..3) {
+                0 | 1 => Intent::listing("list_events"),
+                _ => Intent::listing("list_tasks").with("include_completed", true),
+            };
             let pause = self
                 .rng
-                .choice([0, MOST_MILLIS_HIDDEN / 2, MOST_MILLIS_HIDDEN])
+                .choice([0, MAX_MILLIS_HIDDEN / 2, MAX_MILLIS_HIDDEN])
                 .unwrap();
             let delay = pause + self.rng.i64(0..100);
             if self.rng.u8(..4) == 0 {

@@ -322,18 +322,21 @@ fn each_completed_occurrence_is_listed_by_its_own_time_of_completion() {
     let lines = "SUMMARY:Bins\nDTSTART:20261207T070000Z\nDUE:20261207T080000Z\nRRULE:FREQ=WEEKLY";
     put(session, "VTODO", "bins", lines);
     put(session, "VTODO", "vague", "SUMMARY:Vague\nSTATUS:COMPLETED");
-    for _ in 0..2 {
-        let late = session
-            .call("list_tasks", json!({"overdue": true}))
-            .unwrap();
-        let done = json!({"id": late["tasks"][0]["id"]});
+    // Completing the first occurrence moves the task on. The later ones keep their own state.
+    let december = json!({"from": "2026-12-01", "to": "2027-01-01"});
+    let open = session.call("list_tasks", december).unwrap();
+    for index in [2, 1, 0] {
+        let done = json!({"id": open["tasks"][index]["id"]});
         session.call("complete_task", done).unwrap();
     }
     let today =
         json!({"completed_from": "today", "completed_to": "today", "view": "agenda", "limit": 1});
     let all = pages(session, "list_tasks", today);
     let due: Vec<_> = all.iter().map(|page| &page["rows"][0]["due"]).collect();
-    assert_eq!(due, ["2026-12-07T09:00", "2026-12-14T09:00"]);
+    assert_eq!(due, ["2026-12-14T09:00", "2026-12-21T09:00"]);
+    assert!(
+        notes(&all[0]).contains("1 repeating task whose earlier completions may not be stored")
+    );
     assert!(notes(&all[0]).contains("1 completed task with no time of completion"));
     for (arguments, advice) in [
         (

@@ -201,6 +201,10 @@ impl Question {
                 tree.add(&source, entry.main_details());
             }
             if let Some(within) = filter.completed_within() {
+                let whole = entry.main_details();
+                if entry.schedule.recurs() && passes(whole, account) && whole.is_open() {
+                    left_out.repeating += 1;
+                }
                 for occurrence in stored_occurrences(&entry) {
                     let task = entry.details(&occurrence);
                     match task.completed() {
@@ -326,6 +330,8 @@ struct LeftOut {
     later: usize,
     /// The completed tasks that do not say when they were completed.
     completed_at_no_time: usize,
+    /// The open tasks that repeat. Completing one moves it on, and leaves no time of completion.
+    repeating: usize,
 }
 
 impl LeftOut {
@@ -361,6 +367,8 @@ impl LeftOut {
         note(self.later, "open task", rest);
         let rest = " with no time of completion. Ask with all_open and include_completed";
         note(self.completed_at_no_time, "completed task", rest);
+        let rest = " whose earlier completions may not be stored";
+        note(self.repeating, "repeating task", rest);
     }
 }
 

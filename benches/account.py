@@ -34,6 +34,8 @@ class Calendar:
         if SERVER == "radicale":
             # Radicale scans the calendar on each PUT, but takes a whole one in a single request.
             self.send("PUT", "", wrapped(events))
+            # Its first listing takes longer than the peer waits.
+            self.list_etags()
         else:
             for number, event in enumerate(events):
                 self.put(f"{number}.ics", event)

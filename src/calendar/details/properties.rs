@@ -59,6 +59,8 @@ pub struct Alarm {
     pub description: Option<Untrusted>,
     /// Whether the distance counts from the START or from the END.
     pub related: Option<Untrusted>,
+    /// Whether it counts from the end of a part that also has a start.
+    pub is_from_the_end: bool,
     /// Whether it is like those that we write, so that an edit may replace it.
     pub is_simple: bool,
 }
@@ -270,10 +272,11 @@ impl<'a> Details<'a> {
     }
 
     pub fn alarms(self) -> impl Iterator<Item = Alarm> {
+        let has_start = self.part.line("DTSTART").is_some();
         self.part
             .components()
             .filter(|alarm| is_alarm(alarm))
-            .map(|alarm| {
+            .map(move |alarm| {
                 let trigger = alarm.line("TRIGGER");
                 let spelled = |line: &Line| match DateValue::parse(&line.value()) {
                     Some(date) => date.wall().iso() + "Z",
@@ -284,6 +287,8 @@ impl<'a> Details<'a> {
                     trigger: untrusted(trigger.map(spelled)),
                     description: untrusted(alarm.line("DESCRIPTION").map(Line::text)),
                     related: keyword(trigger.and_then(|line| line.parameter("RELATED"))),
+                    is_from_the_end: has_start
+                        && trigger.is_some_and(|line| line.parameter_is("RELATED", "END")),
                     is_simple: is_simple_alarm(alarm),
                 }
             })

@@ -16,6 +16,9 @@ pub enum RegistryError {
     Unknown(Option<String>),
     /// The name may mean a calendar in an account that could not be read, for this reason.
     Unavailable(Message),
+    /// The name matches the calendars listed, but may also mean one in an account that could not be
+    /// read, for this reason.
+    Uncertain(String, Message),
 }
 
 impl RegistryError {
@@ -42,15 +45,21 @@ impl RegistryError {
                 Calendars,
                 " does not allow it. ",
                 match available {
-                    Some(ids) =>
-                        format!("Use one of: {ids}. If it is new, call list_calendars first."),
+                    Some(ids) => format!(
+                        "Use one of: {ids}. Only the person can make another, in their calendar \
+                         app; list_calendars then finds it."
+                    ),
                     None => "Call list_calendars to see why there are none.".to_owned(),
                 },
             ],
             Self::Unavailable(reason) => message![
                 "That may be in an account that is not available. ",
                 reason.clone(),
-                " For another account, put its name first, as in NAME:calendar.",
+            ],
+            Self::Uncertain(ids, reason) => message![
+                format!("If you mean {ids}, give that id. "),
+                "The name alone may also be in an account that is not available. ",
+                reason.clone(),
             ],
         }
     }

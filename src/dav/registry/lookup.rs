@@ -105,12 +105,14 @@ impl Registry {
         let mut matching: Vec<_> = self.calendars.iter().filter(in_account).collect();
         let is_bare_name = account.is_none() && !text.starts_with('/');
         if matching.is_empty() || is_bare_name {
-            self.require_every_candidate(account)?;
             matching = self
                 .calendars
                 .iter()
                 .filter(|one| matches(one, text))
                 .collect();
+            if let Some(reason) = self.missing_candidates(account) {
+                return Err(self.doubt_about(text, reason));
+            }
         }
         match matching[..] {
             [] => Ok(None),
@@ -119,15 +121,23 @@ impl Registry {
         }
     }
 
-    /// Fails if a name with that account before it may mean a calendar in a missing account.
-    fn require_every_candidate(&self, account: Option<&str>) -> Result<(), RegistryError> {
+    /// The reason why a name with that account before it may mean a calendar that is not known.
+    fn missing_candidates(&self, account: Option<&str>) -> Option<&Message> {
         if account.is_some() && self.knows(account) {
-            return Ok(());
+            return None;
         }
         let named = self.missing.iter().find(|(id, _)| id.name() == account);
-        match named.or(self.missing.first()) {
-            Some((_, reason)) => Err(RegistryError::Unavailable(reason.clone())),
-            None => Ok(()),
+        named.or(self.missing.first()).map(|(_, reason)| reason)
+    }
+
+    /// The error for a name that may be in a missing account. It offers the known calendars of that
+    /// name.
+    fn doubt_about(&self, text: &str, reason: &Message) -> RegistryError {
+        let matches = |one: &&Rc<Calendar>| one.is_addressed_by(text) || one.is_named(text);
+        let known: Vec<_> = self.calendars.iter().filter(matches).collect();
+        if known.is_empty() {
+            return RegistryError::Unavailable(reason.clone());
         }
+        RegistryError::Uncertain(ids(known.into_iter()), reason.clone())
     }
 }

@@ -6,10 +6,12 @@ use crate::calendar::details::{Details, TextField};
 use crate::calendar::document::Component;
 use crate::calendar::zone::Zone;
 use crate::calendar::{Entry, Kind, Occurrence};
-use crate::text::Untrusted;
+use crate::text::{Untrusted, listed};
 use std::collections::BTreeSet;
 
 const MAX_QUOTE_LENGTH: usize = 60;
+/// How many changed occurrences of a series are described. The others are counted.
+const MAX_OCCURRENCES: usize = 10;
 
 /// The texts that are short enough to be shown before and after a change.
 const SHOWN_TEXTS: [(TextField, &str); 3] = [
@@ -39,7 +41,7 @@ pub fn quoted(text: &Untrusted) -> String {
 
 /// Lists what has changed, as in `the title from "Lunch" to "Brunch", the alarms`.
 ///
-/// If a series as a whole is unchanged, it describes the first occurrence that is not. It gives
+/// If a series as a whole is unchanged, it describes the occurrences that are not. It gives
 /// `None` if the versions differ only in something that has no words here.
 pub fn describe(old: &Entry, new: &Entry, zone: &Zone) -> Option<String> {
     let (old_parts, new_parts) = (old.parts(), new.parts());
@@ -62,22 +64,23 @@ pub fn describe(old: &Entry, new: &Entry, zone: &Zone) -> Option<String> {
     }
 
     let budget = Budget::for_one_series();
-    for slot in exceptional_slots(old, new) {
+    let change_at = |slot| {
         let [before, after] = [old, new].map(|entry| entry.schedule.occurrence_at(slot, &budget));
         let occurrence = format!("the occurrence of {}", zone.readable(slot));
         match (before, after) {
-            (Some(_), None) => return Some(format!("{occurrence} was deleted")),
-            (None, Some(_)) => return Some(format!("{occurrence} was brought back")),
+            (Some(_), None) => Some(format!("{occurrence} was deleted")),
+            (None, Some(_)) => Some(format!("{occurrence} was brought back")),
             (Some(before), Some(after)) => {
                 let changes = changes_between(before, after);
-                if !changes.is_empty() {
-                    return Some(format!("in {occurrence}, {}", changes.join(", ")));
-                }
+                (!changes.is_empty()).then(|| format!("in {occurrence}, {}", changes.join(", ")))
             }
-            (None, None) => {}
+            (None, None) => None,
         }
-    }
-    None
+    };
+    let changes = exceptional_slots(old, new)
+        .into_iter()
+        .filter_map(change_at);
+    Some(listed(changes, MAX_OCCURRENCES)).filter(|text| !text.is_empty())
 }
 
 /// The slots of a series at which the two versions may differ although its rule is the same.
@@ -85,9 +88,12 @@ fn exceptional_slots(old: &Entry, new: &Entry) -> BTreeSet<When> {
     let (old, new) = (&old.schedule, &new.schedule);
     let deleted_or_moved = [old.first_difference(new), new.first_difference(old)];
     let overridden = old.overridden().chain(new.overridden());
+    let budget = Budget::for_one_series();
     overridden
         .chain(deleted_or_moved.into_iter().flatten())
         .filter_map(|occurrence| occurrence.slot)
+        .chain(old.deleted_slots(&budget))
+        .chain(new.deleted_slots(&budget))
         .collect()
 }
 

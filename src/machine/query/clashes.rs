@@ -8,6 +8,7 @@ use super::busy::{BusyTime, SpanSet, counted_among, counted_calendars, occupanci
 use super::conflicts::{TIME_FOR_A_SILENT_ACCOUNT, TIME_TO_LOOK, window_of};
 use super::hit::Hit;
 use super::listing::Listing;
+use super::not_busy::NotBusy;
 use super::scan::Scan;
 use super::scanned_entry::ScannedEntry;
 use crate::calendar::busy::Span;
@@ -135,7 +136,7 @@ impl Search {
         let mut counted = call.registry().all().to_vec();
         counted.retain(|one| has(&listed, one) || (has(&usual, one) && !has_failed(one)));
         Ok(Self {
-            is_complete: call.gaps().is_empty(),
+            is_complete: NotBusy::of(&call).gaps(&call, &[]).is_empty(),
             call,
             counted,
             found: Clashes::default(),

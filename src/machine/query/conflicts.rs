@@ -235,7 +235,8 @@ impl<'a> Search<'a> {
         let call = call.in_all_accounts(TIME_FOR_A_SILENT_ACCOUNT).await?;
         let mut calendars = counted_calendars(&call, &[])?;
         let is_unreadable = |calendar: &Rc<Calendar>| calendar.facts.grants_only_free_busy;
-        let is_complete = call.gaps().is_empty() && !calendars.iter().any(is_unreadable);
+        let has_gaps = !NotBusy::of(&call).gaps(&call, &[]).is_empty();
+        let is_complete = !has_gaps && !calendars.iter().any(is_unreadable);
 
         // The event's own calendar always counts. A scan wants it next to its account's others.
         let own = &proposal.old_place().calendar;

@@ -34,7 +34,7 @@ pub struct PageArguments {
 // How much a listing shows of each entry.
 #[derive(Clone, Copy, PartialEq, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
-enum View {
+pub enum View {
     Full,
     Agenda,
 }

@@ -2,11 +2,15 @@
 
 use super::Call;
 use super::known_calendars::KnownCalendars;
+use super::scan;
 use super::twins::{Address, is_reached_by_its_owner};
-use crate::dav::registry::{Calendar, RegistryError};
+use crate::calendar::Kind;
+use crate::dav::registry::{Calendar, RegistryError, split_id};
+use crate::machine::account::Gap;
 use crate::message::{Message, message};
 use crate::setting::Setting;
 use std::collections::BTreeSet;
+use std::rc::Rc;
 
 /// What the setting `not_busy` comes to in the accounts of one call.
 #[derive(Default)]
@@ -66,7 +70,7 @@ impl NotBusy {
     /// Whether the setting keeps a calendar from counting as busy, where `wanted` has selected it.
     ///
     /// It does not if `wanted` names what the setting lists. Naming an account does not bring back
-    /// one of its calendars that the setting lists by itself.
+    /// one of its calendars that the setting lists by itself, unless the account has no other.
     pub fn leaves_out(&self, call: &Call, calendar: &Calendar, wanted: &[String]) -> bool {
         if wanted.is_empty() {
             return self.lists(calendar);
@@ -77,9 +81,25 @@ impl NotBusy {
             !is_an_account
                 && selected.is_ok_and(|all| all.iter().any(|one| one.id() == calendar.id()))
         };
-        self.calendars.contains(calendar.id())
-            && !self.lists_account_of(calendar)
+        let counts_in_its_account = |other: &Rc<Calendar>| {
+            other.account() == calendar.account()
+                && other.facts.holds(Kind::Event)
+                && !self.lists(other)
+        };
+        self.lists(calendar)
+            && call.registry().all().iter().any(counts_in_its_account)
             && !wanted.iter().any(names_it)
+    }
+
+    /// The gaps in which calendars that count as busy may be missing from those that `wanted`
+    /// selects. A gap in an account that the setting lists cannot hide any.
+    pub fn gaps<'a>(&self, call: &'a Call, wanted: &[String]) -> Vec<&'a Gap> {
+        let is_listed = |gap: &Gap| {
+            let (account, _) = split_id(&gap.id);
+            account.is_some_and(|name| self.accounts.contains(name))
+        };
+        let gaps = scan::gaps(call, wanted).iter();
+        gaps.filter(|gap| !is_listed(gap)).collect()
     }
 
     fn lists_account_of(&self, calendar: &Calendar) -> bool {

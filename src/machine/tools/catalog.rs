@@ -132,7 +132,7 @@ fn event_tools() -> Vec<Tool> {
                 description: "Find or count events in one call; filters combine, and ignore case \
                     and accents. Use view agenda; a long event's row has `ends` (all-day: its \
                     last day). Next meeting with somebody: person, limit 1. The last one: add \
-                    latest_first. Hours spent, days of leave: totals or totals_by, with from and \
+                    latest_first. Hours spent, days of leave: totals_by, with from and \
                     to. Double bookings: clashing. Unanswered invitations: my_reply NEEDS-ACTION, \
                     one_per_series. What is new: changed_since.",
                 flags: &[Essential, Untrusted],

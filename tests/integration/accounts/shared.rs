@@ -116,6 +116,7 @@ fn an_account_or_a_calendar_that_is_not_busy_counts_when_the_call_names_just_tha
         ("two:club", json!([]), 2),
         ("club", json!(["two"]), 1),
         ("club", json!(["two", "two:club"]), 2),
+        ("two:work, two:home, two:club", json!(["two"]), 2),
     ] {
         let mut pair = with_not_busy(setting);
         let event = entry("VEVENT", "b", AT_THREE);
@@ -141,4 +142,30 @@ fn a_calendar_of_an_account_that_is_not_busy_stays_so_where_it_is_shared() {
         each(&busy["busy"], "calendar"),
         [calendar_id("one", "work")]
     );
+}
+
+#[test]
+fn free_slots_say_whose_time_is_not_counted_and_do_not_need_that_account() {
+    let mut pair = with_not_busy("two");
+    let question = monday(json!({"min_minutes": 30, "view": "agenda"}));
+    let answer = pair.call("get_free_busy", question.clone());
+    assert_says(&answer["notes"], "not the user's own time: two:");
+    assert_eq!((answer.get("busy"), &answer["count"]), (None, &json!(1)));
+
+    pair.cut_off("two");
+    pair.session.restart().unwrap();
+    let without = pair.call("get_free_busy", question);
+    assert_eq!(without["free"], answer["free"]);
+    assert_eq!(without["free"].as_array().unwrap().len(), 2);
+}
+
+#[test]
+fn a_name_that_may_be_in_an_account_that_is_down_is_refused_with_the_known_id_first() {
+    let mut pair = Pair::new();
+    pair.cut_off("two");
+    pair.session.restart().unwrap();
+    let arguments = monday(json!({"calendars": ["Work"]}));
+    let refusal = pair.session.call("list_events", arguments).unwrap_err();
+    let advice = format!("If you mean {}, give that id.", calendar_id("one", "work"));
+    assert!(refusal.starts_with(&advice), "{refusal}");
 }

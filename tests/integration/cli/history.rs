@@ -15,7 +15,9 @@ impl User {
     fn new() -> Self {
         let server = Mock::caldav(Dav::default());
         let account = account_section("a", &server.url);
-        let settings = format!("timezone = 'Europe/Berlin'\nhistory_dir = 'history'\n{account}");
+        let settings = format!(
+            "timezone = 'Europe/Berlin'\nhistory_dir = 'history'\nextra_tools = true\n{account}"
+        );
         Self {
             home: Home::with_settings(settings),
             _server: server,
@@ -148,4 +150,28 @@ fn history_lists_the_latest_twenty_changes_unless_asked_for_all() {
     assert_eq!(latest.stdout.lines().count(), 20);
     let all = user.home.program().run(&["history", "--all"]);
     assert_eq!((all.stdout.lines().count(), all.stderr.as_str()), (22, ""));
+}
+
+#[test]
+fn a_batch_is_told_with_each_of_its_occurrences() {
+    let user = User::new();
+    let series = json!({"calendar_id": "work", "summary": "Yoga", "start": "2036-03-04T18:00",
+        "recurrence": "FREQ=WEEKLY"});
+    user.call("create_event", series);
+    let fortnight = json!({"from": "2036-03-10", "to": "2036-03-20"});
+    let events = user.call("list_events", fortnight)["events"].take();
+    let deletes: Vec<_> = [0, 1]
+        .map(|index| json!({"tool": "delete_event", "arguments": {"id": events[index]["id"]}}))
+        .into();
+    user.call("apply_changes", json!({"changes": deletes}));
+    let changed = r#"Changed the event "Yoga" (repeating from Tue 2036-03-04 18:00) in a:work:"#;
+    assert_eq!(
+        user.sentences()[1],
+        format!(
+            "{changed} the occurrence of Tue 2036-03-11 18:00 was deleted and the occurrence of \
+             Tue 2036-03-18 18:00 was deleted."
+        )
+    );
+    let latest = user.call("list_changes", json!({"limit": 1}));
+    assert_eq!(latest["changes"][0]["entries"][0]["occurrences"], 2);
 }

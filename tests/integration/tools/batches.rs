@@ -57,8 +57,8 @@ fn the_question_has_counts_and_a_line_for_each_change_and_one_entry_gets_one_wri
     let result = apply(&mut session, &changes).unwrap();
     let title = "Title (text from the calendar): \"Sync\"";
     let question = [
-        "Apply 4 changes (2 deletions, 2 edits) in calendar \"Work\"? The entries are dated Mon \
-         2027-01-04 to Mon 2027-01-11.",
+        "Apply 4 changes (2 deletions, 2 edits) in calendar \"Work\"? This concerns 3 events, \
+         dated Mon 2027-01-04 to Mon 2027-01-11: \"Sync\".",
         "1 change may notify other people. This cannot be undone. Times are in Europe/Berlin.",
         &format!(
             "1. Delete one occurrence (Mon 2027-01-04 10:00-11:00) of a repeating event. {title}"

@@ -277,6 +277,7 @@ fn case(tool: &str, argument: &str) -> Option<Case> {
         ("list_journals", "undated") => given(json!(true)),
         ("get_free_busy", "min_minutes") => given(json!(1)),
         ("get_free_busy", "day_start" | "day_end") => given_beside(slots(), json!("12:00")),
+        ("get_free_busy", "view") => given_beside(slots(), json!("agenda")),
         ("get_free_busy", "weekdays") => given_beside(slots(), json!(["MO"])),
         ("get_free_busy", "buffer_minutes") => given_beside(slots(), json!(10)),
         ("get_free_busy", "ignore_all_day") => given_beside(slots(), json!(true)),

@@ -255,3 +255,15 @@ fn a_flight_is_confirmed_in_its_own_zone_too() {
         .unwrap();
     assert_eq!(same_clock.get("when_in_own_zone"), None);
 }
+
+#[test]
+fn a_replaced_alarm_that_counts_from_the_end_says_so() {
+    let mut session = session();
+    let alarm = "BEGIN:VALARM\nACTION:DISPLAY\nTRIGGER;RELATED=END:-PT5M\nEND:VALARM";
+    let id = put_event(&mut session, "a", &format!("{TUESDAY}\n{alarm}"));
+    let change = json!({"id": id, "alarms": [{"trigger": "-PT1H"}]});
+    assert_eq!(
+        session.call("update_event", change).unwrap()["replaced"]["alarms"],
+        json!([{"trigger": "-PT5M", "related": "END", "simple": false}])
+    );
+}

@@ -21,6 +21,8 @@ const KEEP: &str = "keep";
 pub struct Preferences {
     addresses: Vec<String>,
     not_busy: Vec<String>,
+    /// Whether those are all of its calendars, so that the whole account is somebody else's.
+    is_somebody_elses: bool,
     /// It is `None` if the file is to keep the default calendar that it has, or to have none.
     default_calendar: Option<String>,
 }
@@ -54,6 +56,7 @@ impl Preferences {
         let default_calendar = ask_for_default(&calendars, can_be_default, current)?;
         Ok(Self {
             addresses,
+            is_somebody_elses: not_busy.len() == calendars.len(),
             not_busy,
             default_calendar,
         })
@@ -79,7 +82,12 @@ impl Preferences {
                 .items(Setting::NotBusy)
                 .into_iter()
                 .map(String::from);
-            let all: Vec<_> = earlier.chain(self.not_busy.iter().map(id)).collect();
+            let mut all: Vec<_> = earlier.collect();
+            if self.is_somebody_elses {
+                all.push(name.to_owned());
+            } else {
+                all.extend(self.not_busy.iter().map(id));
+            }
             edits.push(list_edit(Setting::NotBusy, &all));
         }
         edits

@@ -121,8 +121,11 @@ fn time_of(alarm: &Alarm) -> AlarmTime {
         .map(Untrusted::scrubbed)
         .unwrap_or_default();
     if let Some(length) = Length::parse(&trigger) {
-        return AlarmTime::Relative {
-            seconds: length.nominal_seconds(),
+        let seconds = length.nominal_seconds();
+        return if alarm.is_from_the_end {
+            AlarmTime::FromEnd { seconds }
+        } else {
+            AlarmTime::Relative { seconds }
         };
     }
     match TimeArgument::parse(&trigger) {

@@ -42,6 +42,8 @@ enum Value {
 struct AlarmValue {
     trigger: String,
     description: Option<String>,
+    /// This is `END` if the trigger counts from the end, unlike one that `alarms` takes.
+    related: Option<&'static str>,
     /// This is false for an alarm that `alarms` could not make again, such as an e-mail.
     simple: Option<bool>,
 }
@@ -134,7 +136,8 @@ impl Earlier<'_> {
                     .map(|alarm| AlarmValue {
                         trigger: texts.show(alarm.trigger),
                         description: alarm.description.map(|text| texts.show(Some(text))),
-                        simple: (!alarm.is_simple).then_some(false),
+                        related: alarm.is_from_the_end.then_some("END"),
+                        simple: (!alarm.is_simple || alarm.is_from_the_end).then_some(false),
                     });
                 Value::Alarms(alarms.collect())
             }

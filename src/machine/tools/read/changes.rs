@@ -53,6 +53,8 @@ struct ChangedEntry {
     id: String,
     summary: Option<String>,
     when: Option<String>,
+    // How many occurrences of a series were changed, if several. `when` is the first of them.
+    occurrences: Option<usize>,
     warnings: Option<Vec<&'static str>>,
 }
 
@@ -107,7 +109,10 @@ fn describe(call: &Call, step: &ChangeStep) -> Option<ChangedEntry> {
         title = entry.details(&occurrence).text(TextField::Summary);
         when = occurrence.anchor();
     }
+    let slots = old.as_ref().zip(new.as_ref());
+    let slots = slots.and_then(|(old, new)| edit::changed_slots(old, new, own));
     Some(ChangedEntry {
+        occurrences: slots.map(|slots| slots.len()).filter(|&count| count > 1),
         id: id::series(step.kind, &place.calendar, place.name()),
         summary: title.as_ref().map(|text| text.shown(MAX_TITLE_LENGTH).text),
         when: when.map(|when| call.viewer().readable(when)),

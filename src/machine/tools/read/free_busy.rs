@@ -1,17 +1,19 @@
 //! get_free_busy, which gives the busy time in a window and the free slots between it.
 
 use super::working_hours::within_working_hours;
-use crate::calendar::Window;
 use crate::calendar::busy::{self, BusyKind, GapCriteria, Span};
 use crate::calendar::clock::{DAY, HOUR, Instant, MINUTE, When, digits};
 use crate::calendar::zone::Zone;
+use crate::calendar::{Kind, Window};
 use crate::dav::registry::Calendar;
 use crate::machine::error::{Result, fail};
 use crate::machine::present::{Shortener, ToolResult, largest_fitting, non_empty};
 use crate::machine::query::Call;
 use crate::machine::query::busy::{BusyTime, Period, counted_calendars, note_on_guesses, periods};
-use crate::machine::query::scan;
+use crate::machine::query::listing::View;
+use crate::machine::query::not_busy::NotBusy;
 use crate::machine::query::window::{self, Reach, WindowArguments, WindowView};
+use crate::text::listed;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
@@ -21,6 +23,8 @@ use std::rc::Rc;
 const MAX_PERIODS: usize = 10_000;
 /// How many ids `incomplete` holds if the host has no limit.
 const MAX_INCOMPLETE_NAMED: usize = 100;
+/// How many calendars a note names as not counted.
+const MAX_LEFT_OUT_NAMED: usize = 10;
 /// Under a host's limit, a list of ids gets one id for each so many bytes of the limit.
 const BYTES_FOR_AN_ID: usize = 1_000;
 
@@ -46,6 +50,8 @@ pub struct GetFreeBusy {
     ignore_all_day: bool,
     /// IANA zone to show times in
     display_timezone: Option<String>,
+    /// agenda: free slots without the busy time
+    view: Option<View>,
 }
 
 // A day of the week as iCalendar abbreviates it, counted from Monday.
@@ -67,7 +73,8 @@ enum Weekday {
 pub struct FreeBusy {
     // The free slots, if they were asked for and all busy time is known.
     free: Option<Vec<Free>>,
-    busy: Vec<Busy>,
+    // The busy periods. The agenda view leaves them out if it has free slots to give.
+    busy: Option<Vec<Busy>>,
     count: usize,
     window: WindowView,
     now: String,
@@ -124,7 +131,8 @@ pub async fn get(call: &Call, arguments: GetFreeBusy) -> Result<FreeBusy> {
     }
 
     let mut incomplete = time.scan.incomplete;
-    for gap in scan::gaps(call, &arguments.window.calendars) {
+    let not_busy = NotBusy::of(call);
+    for gap in not_busy.gaps(call, &arguments.window.calendars) {
         incomplete.push(gap.id.clone());
     }
     let mut slots = None;
@@ -135,6 +143,7 @@ pub async fn get(call: &Call, arguments: GetFreeBusy) -> Result<FreeBusy> {
         );
     } else if let Some(criteria) = criteria {
         slots = Some(arguments.free_slots(call, &window, &periods, &criteria));
+        note_calendars_left_out(call, &not_busy, &arguments.window.calendars)?;
     }
     incomplete.dedup();
     incomplete.truncate(match call.limit() {
@@ -143,8 +152,13 @@ pub async fn get(call: &Call, arguments: GetFreeBusy) -> Result<FreeBusy> {
     });
 
     let is_from_the_server = !calendars.is_empty() && time.unreadable.len() == calendars.len();
+    let is_agenda = match arguments.view {
+        Some(view) => view == View::Agenda,
+        None => call.config().prefers_agenda,
+    };
     let findings = Findings {
         call,
+        lists_periods: !(is_agenda && slots.is_some()),
         periods: periods_to_list(call, periods, &window)?,
         slots,
         window,
@@ -254,6 +268,22 @@ fn time_of_day(name: &str, text: Option<&str>) -> Result<Option<i64>> {
     ))
 }
 
+/// Names the calendars whose events do not block the slots because they are somebody else's. A
+/// model that looks for a time with that person has to know.
+fn note_calendars_left_out(call: &Call, not_busy: &NotBusy, wanted: &[String]) -> Result<()> {
+    let mut calendars = call.registry().select(wanted)?;
+    calendars.retain(|one| one.facts.holds(Kind::Event) && not_busy.leaves_out(call, one, wanted));
+    if !calendars.is_empty() {
+        let names = calendars.iter().map(|one| call.short_name(one));
+        call.note_usage(format!(
+            "Not counted, as it is not the user's own time: {}. To count it, name it in \
+             `calendars` beside the user's own.",
+            listed(names, MAX_LEFT_OUT_NAMED)
+        ));
+    }
+    Ok(())
+}
+
 /// Notes each calendar that somebody has shared on Nextcloud. There the user sees nothing of a
 /// private event, not even that its time is taken.
 async fn note_hidden_events(call: &Call, calendars: &[Rc<Calendar>]) {
@@ -307,6 +337,8 @@ struct Slots {
 /// All that was found in the window, before it is fitted into a result.
 struct Findings<'a> {
     call: &'a Call,
+    /// Whether the result lists the busy periods, or only counts them.
+    lists_periods: bool,
     /// The busy periods, in order.
     periods: Vec<Period>,
     slots: Option<Slots>,
@@ -377,7 +409,7 @@ impl Findings<'_> {
         FreeBusy {
             free: self.slots.as_ref().map(|slots| slots.until(end, zone)),
             count: busy.len(),
-            busy,
+            busy: self.lists_periods.then_some(busy),
             window: WindowView::from(&window),
             now: viewer.readable_with_zone(When::At(now)),
             display_timezone: self.display.as_ref().map(Zone::name),

@@ -91,6 +91,10 @@ pub enum AlarmTime {
     Relative {
         seconds: i64,
     },
+    /// It rings so many seconds after the end of an entry that also has a start.
+    FromEnd {
+        seconds: i64,
+    },
     Fixed(Instant),
     Unreadable,
 }
@@ -244,9 +248,11 @@ fn alarm_sentence(added: &[AlarmTime], removed: &[AlarmTime], phrases: Phrases) 
 impl AlarmTime {
     /// Words it as in "15 minutes before".
     fn words(self, phrases: Phrases) -> String {
-        let seconds = match self {
+        let (seconds, of_what) = match self {
             Self::Relative { seconds: 0 } => return "at its time".to_owned(),
-            Self::Relative { seconds } => seconds,
+            Self::FromEnd { seconds: 0 } => return "at its end".to_owned(),
+            Self::Relative { seconds } => (seconds, ""),
+            Self::FromEnd { seconds } => (seconds, " its end"),
             Self::Fixed(instant) => return format!("on {}", phrases.moment(When::At(instant))),
             Self::Unreadable => return "at an unknown time".to_owned(),
         };
@@ -260,6 +266,6 @@ impl AlarmTime {
         let (unit, noun) = largest_whole_unit.unwrap_or((1, "second"));
         let count = usize::try_from((seconds / unit).unsigned_abs()).unwrap_or(usize::MAX);
         let side = if seconds < 0 { "before" } else { "after" };
-        format!("{} {side}", counted(count, noun))
+        format!("{} {side}{of_what}", counted(count, noun))
     }
 }

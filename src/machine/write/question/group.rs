@@ -7,6 +7,7 @@ use super::facts::{
 use super::phrases::Phrases;
 use super::style::{Position, Style};
 use super::subject::CalendarName;
+use crate::calendar::Kind;
 use crate::calendar::clock::When;
 use crate::machine::present::counted;
 use crate::text::listed;
@@ -14,6 +15,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 /// A heading names at most so many calendars.
 const MAX_CALENDARS: usize = 3;
+/// A heading quotes at most so many titles.
+const MAX_TITLES: usize = 3;
 
 impl Question {
     /// Words the question.
@@ -60,9 +63,14 @@ impl GroupQuestion {
         }
         let sources = calendars(entries.iter().map(|one| &one.subject.calendar), phrases);
         let mut line = format!("{} in {sources}?", self.opening(phrases));
+        line += &format!(" This concerns {}", kinds_of(entries));
         if let Some(dates) = dates_of(entries, phrases) {
-            line += &format!(" The entries are dated {dates}.");
+            line += &format!(", dated {dates}");
         }
+        if let Some(titles) = titles_of(entries, phrases) {
+            line += &format!(": {titles}");
+        }
+        line.push('.');
         let destinations: Vec<_> = entries
             .iter()
             .filter_map(|one| destination_of(one))
@@ -210,6 +218,31 @@ fn destination_of(question: &EntryQuestion) -> Option<&CalendarName> {
         } => Some(to),
         _ => None,
     }
+}
+
+/// Counts the entries and occurrences by their kind, as in "2 events and 1 task".
+fn kinds_of(entries: &[&EntryQuestion]) -> String {
+    let counts = [Kind::Event, Kind::Task, Kind::Journal].map(|kind| {
+        let of_the_kind = entries.iter().filter(|one| one.subject.times.kind == kind);
+        (of_the_kind.count(), kind)
+    });
+    let present = counts.into_iter().filter(|&(count, _)| count > 0);
+    let words = present.map(|(count, kind)| match (count, kind) {
+        (1, Kind::Journal) => "1 journal entry".to_owned(),
+        (_, Kind::Journal) => format!("{count} journal entries"),
+        _ => counted(count, kind.noun()),
+    });
+    listed(words, counts.len())
+}
+
+/// The first few of the entries' titles, each once, if they may be quoted.
+fn titles_of(entries: &[&EntryQuestion], phrases: Phrases) -> Option<String> {
+    let mut seen = BTreeSet::new();
+    let titles = entries
+        .iter()
+        .filter_map(|one| phrases.quoted(one.subject.title.as_ref()))
+        .filter(|title| seen.insert(title.clone()));
+    Some(listed(titles, MAX_TITLES)).filter(|text| !text.is_empty())
 }
 
 /// The first and the last day of the entries that have a date. A series counts with its first.

@@ -131,6 +131,15 @@ impl Document {
         })
     }
 
+    /// The UID of its first part. It is for comparing, and must not be shown.
+    pub fn uid(&self) -> Option<String> {
+        let part = self
+            .calendar
+            .components()
+            .find(|one| one.kind().is_some())?;
+        Some(part.line("UID")?.text().trim().to_owned())
+    }
+
     pub fn to_bytes(&self) -> Vec<u8> {
         let mut out = Vec::new();
         for line in &self.before {
@@ -220,16 +229,20 @@ impl Component {
         })
     }
 
+    pub fn components_mut(&mut self) -> impl Iterator<Item = &mut Self> {
+        self.items.iter_mut().filter_map(|item| match item {
+            Item::Component(child) => Some(&mut **child),
+            Item::Line(_) => None,
+        })
+    }
+
     /// The directly nested components with this name.
     pub fn children(&self, name: &str) -> impl Iterator<Item = &Self> {
         self.components().filter(move |child| child.is(name))
     }
 
     pub fn children_mut(&mut self, name: &str) -> impl Iterator<Item = &mut Self> {
-        self.items.iter_mut().filter_map(move |item| match item {
-            Item::Component(child) if child.is(name) => Some(&mut **child),
-            _ => None,
-        })
+        self.components_mut().filter(move |child| child.is(name))
     }
 
     /// Adds a line ahead of the nested components, where RFC 5545 §3.6 wants it.
@@ -304,7 +317,7 @@ impl Component {
             .unwrap_or(self.items.len())
     }
 
-    fn write(&self, line_end: &[u8], out: &mut Vec<u8>) {
+    pub(super) fn write(&self, line_end: &[u8], out: &mut Vec<u8>) {
         self.begin.write(line_end, out);
         for item in &self.items {
             match item {

@@ -132,7 +132,8 @@ impl Line {
         &self.bytes[range.start as usize..range.end as usize]
     }
 
-    fn unfolded(&self) -> &[u8] {
+    /// The line without folds and line ends.
+    pub(super) fn unfolded(&self) -> &[u8] {
         self.slice(&self.unfolded)
     }
 

@@ -17,7 +17,7 @@ pub use error::ConfigError;
 pub(crate) use feed::{OF_A_CALDAV_ACCOUNT, feed_link};
 pub(crate) use feed_list::listed_feeds;
 pub(crate) use naming::Channel;
-pub(crate) use policy::{Caller, Reader, UndoScope};
+pub(crate) use policy::{Caller, Reader, Transfer, UndoScope};
 pub(crate) use values::{Origin, Value, Values};
 pub(crate) use working_hours::WorkingHours;
 
@@ -86,6 +86,8 @@ pub struct Config {
     pub(crate) reader: Reader,
     #[serde(skip_serializing_if = "is_default")]
     pub(crate) undo_scope: UndoScope,
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) transfer: Option<Transfer>,
     /// Whether results may name other people's calendars that an allow-list leaves out. The owner
     /// needs them to write the list, and a model must not learn of them.
     #[serde(skip_serializing_if = "is_default")]
@@ -118,6 +120,7 @@ impl Default for Config {
             caller: Caller::Host,
             reader: Reader::Model,
             undo_scope: UndoScope::Session,
+            transfer: None,
             reveals_unlisted_calendars: false,
             naming: Naming::default(),
         }

@@ -40,6 +40,15 @@ pub(crate) enum UndoScope {
     AllClients,
 }
 
+/// A command that moves whole files. The engine then has only that command's tool, which no
+/// catalog for a model has.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Transfer {
+    Import,
+    Export,
+}
+
 /// Whether a value is its type's default, which a trace leaves out.
 pub(super) fn is_default<T: Default + PartialEq>(value: &T) -> bool {
     *value == T::default()

@@ -172,6 +172,11 @@ impl LocalClient {
         self.finish(call, |_| false)
     }
 
+    /// Gives the engine the file that the command `import` has read.
+    pub fn upload(&mut self, file: Vec<u8>) {
+        self.feed(Input::Upload(file));
+    }
+
     /// The declarations of the tools that the settings leave.
     pub fn tools(&mut self) -> Result<Vec<ToolDeclaration>, Fatal> {
         let id = self.request("tools/list", json!({}));

@@ -73,6 +73,10 @@ enum Command {
     },
     /// Test the settings and each account, and list the calendars
     Check,
+    /// Write calendars, or one entry, as .ics files
+    Export(cli::ExportOptions),
+    /// Put the entries of an .ics file into a calendar
+    Import(cli::ImportOptions),
     /// Say what the latest changes were
     History(cli::HistoryOptions),
     /// Reverse a change, by default the latest
@@ -132,6 +136,8 @@ fn run(arguments: CommandLine, environment: &Environment) -> Result<ExitCode, Fa
         Command::Grants { action } => cli::grants(&settings()?, action),
         Command::Call { tool, json, yes } => cli::call(settings()?, &tool, json, consent(yes)),
         Command::Check => cli::check(settings()?),
+        Command::Export(options) => cli::export(settings()?, &options),
+        Command::Import(options) => cli::import(settings()?, &options),
         Command::History(options) => cli::history(settings()?, &options),
         Command::Undo { change_id, yes } => {
             cli::undo(settings()?, change_id.as_deref(), consent(yes))

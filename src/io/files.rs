@@ -128,6 +128,15 @@ pub fn replace(path: &Path, content: &[u8]) -> io::Result<()> {
     sync_directory(&directory.0)
 }
 
+/// Writes a file as [`replace`] does, but fails if there is one already.
+pub fn create(path: &Path, content: &[u8]) -> io::Result<()> {
+    let directory = Directory(path.with_file_name(""));
+    let draft = directory.draft(content)?;
+    draft.as_file().sync_all()?;
+    draft.persist_noclobber(path)?;
+    sync_directory(&directory.0)
+}
+
 /// Whether it is a file that other users may read. Windows has no mode to tell that by.
 pub fn is_exposed(path: &Path) -> bool {
     cfg_select! {

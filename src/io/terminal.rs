@@ -15,6 +15,20 @@ pub(super) fn print(text: &str) -> Result<(), Fatal> {
     written(writeln!(io::stdout(), "{}", inert(text)))
 }
 
+/// Writes a file's bytes to stdout. A terminal gets them as text, like all that is printed.
+pub(super) fn print_file(content: &[u8]) -> Result<(), Fatal> {
+    let mut stdout = io::stdout();
+    if stdout.is_terminal() {
+        print(
+            String::from_utf8_lossy(content)
+                .replace("\r\n", "\n")
+                .trim_end(),
+        )
+    } else {
+        written(stdout.write_all(content).and_then(|()| stdout.flush()))
+    }
+}
+
 /// Checks a write to stdout. A reader that has seen enough, such as `head`, is no failure.
 fn written(outcome: io::Result<()>) -> Result<(), Fatal> {
     match outcome {

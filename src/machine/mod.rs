@@ -25,6 +25,6 @@ mod write;
 pub use cache::CACHE_SUFFIX;
 pub use engine::{Machine, Server, Step};
 pub use error::ToolError;
-pub use history::{describe_history, files_by_change};
+pub use history::{describe_history, files_by_change, shorten_change};
 pub use runtime::{FileRequest, FileResult, Input, Output, RequestId, Timestamp};
 pub(crate) use session::MAX_DIALOGS;

@@ -50,6 +50,7 @@ fn describe_input(input: &Input) -> String {
             line.trim_end().to_owned()
         }
         Input::Hangup(stream) => format!("client > @{} hung up", stream.0),
+        Input::Upload(file) => format!("client > a file of {} bytes", file.len()),
         Input::Closed => "client > closed".to_owned(),
         Input::Http(id, Ok(reply)) => format!(
             "server > #{} {}, {} bytes",

@@ -16,6 +16,7 @@ mod editor;
 mod exceptions;
 mod field;
 mod fields;
+pub mod import;
 mod midnights;
 mod occurrence;
 mod own_values;

@@ -1,9 +1,10 @@
 //! Turns the periods of a VFREEBUSY into events. A calendar that is published as busy times only
 //! may hold nothing else.
 
+use super::framing::{FOOTER, HEADER};
 use super::grouping::digest;
+use super::outcome::{MAX_ENTRIES, Piece, Unsplittable};
 use super::outline::FreeBusy;
-use super::{FOOTER, HEADER, MAX_ENTRIES, Piece, Unsplittable};
 use crate::calendar::Kind;
 use crate::calendar::busy::{BusyKind, Span, periods_on};
 use crate::calendar::clock::Instant;

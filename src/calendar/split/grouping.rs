@@ -3,8 +3,8 @@
 //! By RFC 5545 they are those with one UID. Published files also leave the UID out, give one UID to
 //! different events, and hold several versions of one event.
 
+use super::outcome::{LeftOut, MAX_ENTRIES, Reason};
 use super::outline::Part;
-use super::{LeftOut, Reason};
 use crate::calendar::unfold::logical_lines;
 use sha2::{Digest, Sha256};
 use std::collections::btree_map::Entry;
@@ -42,7 +42,7 @@ impl Group {
 /// `left_out`.
 pub fn group(file: &[u8], mut parts: Vec<Part>, left_out: &mut Vec<LeftOut>) -> Vec<Group> {
     let mut grouper = Grouper { file, left_out };
-    let mut groups = Vec::with_capacity(parts.len().min(super::MAX_ENTRIES));
+    let mut groups = Vec::with_capacity(parts.len().min(MAX_ENTRIES));
     parts.sort_by(|one, other| (&one.uid, one.kind).cmp(&(&other.uid, other.kind)));
     let mut parts = parts.into_iter().peekable();
     while let Some(first) = parts.next() {

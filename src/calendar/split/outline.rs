@@ -1,6 +1,6 @@
 //! Finds where the components of a file lie, in one pass and without parsing most of its lines.
 
-use super::{LeftOut, MAX_ENTRIES, Reason, Unsplittable};
+use super::outcome::{LeftOut, MAX_ENTRIES, Reason, Unsplittable};
 use crate::calendar::Kind;
 use crate::calendar::line::Line;
 use crate::calendar::unfold::{LogicalLine, logical_lines};

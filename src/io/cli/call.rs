@@ -59,7 +59,7 @@ pub(super) fn run_tool<T: DeserializeOwned>(
 }
 
 /// Gets the user's yes to a question. The error says why there is none.
-fn require_consent(consent: Consent, question: &str) -> Result<(), Fatal> {
+pub(super) fn require_consent(consent: Consent, question: &str) -> Result<(), Fatal> {
     if consent == Consent::Given {
         Ok(())
     } else if !terminal::has_person() {

@@ -5,7 +5,7 @@ use super::results::Undone;
 use crate::config::{Config, UndoScope};
 use crate::io::files::Directory;
 use crate::io::{Fatal, Settings, terminal};
-use crate::machine::{describe_history, files_by_change};
+use crate::machine::{describe_history, files_by_change, shorten_change};
 use crate::setting::{Setting, SettingName};
 use serde_json::json;
 use std::collections::BTreeMap;
@@ -17,7 +17,7 @@ const USUAL_COUNT: usize = 20;
 /// What `history` is told on the command line.
 #[derive(clap::Args)]
 pub struct HistoryOptions {
-    /// List every change, and not only the latest 20
+    /// List every change, and not only the latest 20, and every entry of a large import
     #[arg(long)]
     all: bool,
 }
@@ -32,7 +32,12 @@ pub fn history(settings: Settings, options: &HistoryOptions) -> Result<ExitCode,
     } else {
         changes.len().saturating_sub(USUAL_COUNT)
     };
-    let files = history.load(changes.into_values().skip(left_out).flatten());
+    let mut changes: Vec<_> = changes.into_iter().skip(left_out).collect();
+    let mut shortened = Vec::new();
+    for (id, files) in changes.iter_mut().filter(|_| !options.all) {
+        shortened.extend(shorten_change(files).map(|count| (*id, count)));
+    }
+    let files = history.load(changes.into_iter().flat_map(|(_, files)| files));
     let mut lines = Vec::new();
     for step in describe_history(&files, &settings.config) {
         let id = step.change_id;
@@ -46,6 +51,11 @@ pub fn history(settings: Settings, options: &HistoryOptions) -> Result<ExitCode,
         });
     }
     terminal::print_lines(&lines)?;
+    for (id, count) in shortened {
+        terminal::warn(&format!(
+            "Change {id} has {count} more entries. To see them, add --all."
+        ));
+    }
     if left_out > 0 {
         terminal::warn(&format!(
             "These are the latest {USUAL_COUNT} changes. To see the {left_out} before them too, \
@@ -146,11 +156,15 @@ impl History {
     /// An indented line for each write of one change, as far as its files can be read.
     fn sentences_about(&mut self, change_id: &str, config: &Config) -> Vec<String> {
         let names = self.names().unwrap_or_default();
-        let of_change = files_by_change(&names).remove(change_id);
-        let files = self.load(of_change.into_iter().flatten());
+        let mut of_change = files_by_change(&names)
+            .remove(change_id)
+            .unwrap_or_default();
+        let more = shorten_change(&mut of_change);
+        let files = self.load(of_change.into_iter());
         describe_history(&files, config)
             .into_iter()
             .filter_map(|step| Some(format!("  {}", step.description.ok()?.sentences)))
+            .chain(more.map(|count| format!("  And {count} more.")))
             .collect()
     }
 }

@@ -124,6 +124,7 @@ impl Server {
             series_texts: Rc::clone(&self.series_texts),
             accounts: Rc::clone(&self.accounts),
             history: self.history.clone(),
+            upload: self.upload.clone(),
             undo_stack,
         }
     }
@@ -280,10 +281,13 @@ impl Server {
 
     fn report_progress(&mut self, call: &mut RunningCall) {
         if call.next_progress().is_some_and(|due| due <= self.now)
-            && let Some(caller) = &mut call.caller
+            && let (progress, Some(caller)) = (call.progress(), &mut call.caller)
         {
             let seconds = self.now.since(call.began).as_secs();
-            let text = format!("Waiting for the calendar server ({seconds} s)");
+            let doing = progress
+                .as_deref()
+                .unwrap_or("Waiting for the calendar server");
+            let text = format!("{doing} ({seconds} s)");
             self.wire.progress(caller, &text);
             call.last_progress = self.now;
         }

@@ -59,6 +59,14 @@ impl RunningCall {
         wants_progress.then(|| self.last_progress + PROGRESS_INTERVAL)
     }
 
+    /// What its machine has last said about how far it has got.
+    pub fn progress(&self) -> Option<String> {
+        match &self.phase {
+            Phase::Planning(machine, _) => machine.progress(),
+            Phase::Committing(machine) => machine.progress(),
+        }
+    }
+
     pub fn is_committing(&self) -> bool {
         matches!(self.phase, Phase::Committing(_))
     }

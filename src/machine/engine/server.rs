@@ -68,6 +68,8 @@ pub struct Server {
     pub(super) series_texts: Rc<RefCell<SeriesTexts>>,
     pub(super) history: Option<Rc<History>>,
     pub(super) accounts: Rc<[Rc<Account>]>,
+    /// The file that the command `import` has read.
+    pub(super) upload: Option<Rc<Vec<u8>>>,
     pub(super) wire: Wire,
     pub(super) sessions: Sessions,
     /// The running calls by their current machine, and so in the order in which those started.
@@ -104,6 +106,7 @@ impl Server {
             accounts: config.accounts().map(Account::new).map(Rc::new).collect(),
             config,
             viewer,
+            upload: None,
             calls: BTreeMap::new(),
             latest_machine: MachineId::default(),
             traffic: Traffic::default(),
@@ -124,10 +127,12 @@ impl Server {
             Input::ClientRequest(stream, request) => self.on_request(stream, &request),
             Input::Hangup(stream) => self.on_hangup(stream),
             Input::Http(id, outcome) => self.on_http(id, outcome),
+            Input::Upload(file) => self.upload = Some(Rc::new(file)),
             Input::ClockSet(wall) => self.runtime.set_wall_clock(wall, self.now),
             Input::File(id, result) => self.on_file(id, result),
             Input::Closed if self.lifecycle == Lifecycle::Serving => {
                 self.lifecycle = Lifecycle::Closing(self.now + GRACE_PERIOD);
+                self.runtime.is_closing.set(true);
             }
             Input::Closed | Input::Timeout => {}
         }

@@ -40,6 +40,23 @@ pub fn files_by_change(names: &[String]) -> BTreeMap<&str, Vec<&str>> {
     changes
 }
 
+/// Keeps only the first few steps among the files of a change that has very many, as an import may.
+/// Returns how many steps that has left out, if any.
+pub fn shorten_change(files: &mut Vec<&str>) -> Option<usize> {
+    /// A change with more steps is shortened.
+    const MAX_STEPS_SHOWN: usize = 100;
+    const STEPS_KEPT: usize = 10;
+    let steps = files.iter().filter(|name| name.ends_with(".json")).count();
+    if steps <= MAX_STEPS_SHOWN {
+        return None;
+    }
+    files.retain(|name| {
+        let step = name.rsplit_once('.').and_then(|(stem, _)| read_stem(stem));
+        step.is_some_and(|(_, number, _)| number < STEPS_KEPT)
+    });
+    Some(steps - STEPS_KEPT)
+}
+
 /// Describes each write among these files of a history directory, oldest first.
 pub fn describe_history(files: &BTreeMap<&str, Vec<u8>>, config: &Config) -> Vec<StepInWords> {
     let zone = Zone::named(&config.timezone).unwrap_or(Zone::Utc);

@@ -17,7 +17,7 @@ mod undo_stack;
 
 pub use directory::{ChangeId, History};
 pub use expiry::Batch;
-pub use listing::{describe_history, files_by_change};
+pub use listing::{describe_history, files_by_change, shorten_change};
 pub use recall::{Change, ChangeStep, Recent, RecentChange, recall};
 pub use record::{Action, Direction, Link, OtherHalf, Record, Version};
 pub use recording::Recording;

@@ -116,7 +116,8 @@ fn pair_halves_of_old_splits(steps: &mut [ChangeStep]) {
 /// Finds the step that cut the old series, if the record is that of a new half which does not name
 /// it. A new half is known by the link to its old series.
 fn unpaired_origin_of(record: &Record, steps: &[ChangeStep]) -> Option<usize> {
-    if record.action != Action::Create || record.undoes.is_some() || record.other_half.is_some() {
+    let is_a_plain_create = record.action == Action::Create && record.undoes.is_none();
+    if !is_a_plain_create || record.other_half.is_some() || record.in_bulk {
         return None;
     }
     let read = |bytes: &[u8]| Entry::parse(bytes, &Zone::Utc).ok();

@@ -110,6 +110,10 @@ pub struct Record {
     /// How many other entries had the UID of the entry when it was deleted.
     #[serde(default)]
     pub duplicates: usize,
+    /// The steps of the change have nothing to do with each other, and are all in one calendar, as
+    /// those of an import are.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub in_bulk: bool,
 }
 
 impl Record {
@@ -144,6 +148,7 @@ impl Record {
             other_half: None,
             announcements: Vec::new(),
             duplicates: 0,
+            in_bulk: false,
         }
     }
 

@@ -20,4 +20,4 @@ pub use notes::{Note, NoteKind, Notes};
 pub use reply::{AnyResult, Reply, ToolResult};
 pub use series_texts::SeriesTexts;
 pub use shortening::{Depth, Shortener, largest_fitting};
-pub use wording::{as_typed, counted, non_empty};
+pub use wording::{as_typed, counted, entries_counted, non_empty};

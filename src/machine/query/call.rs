@@ -35,6 +35,8 @@ pub struct Resources {
     pub accounts: Rc<[Rc<Account>]>,
     pub history: Option<Rc<History>>,
     pub undo_stack: Rc<UndoStack>,
+    /// The file that the command `import` has read.
+    pub upload: Option<Rc<Vec<u8>>>,
     /// How long a result may be, if there is a limit.
     pub limit: Option<ResultLimit>,
 }
@@ -298,7 +300,7 @@ impl Call {
         }
     }
 
-    fn through(&self, fetcher: Fetcher) -> Self {
+    pub(super) fn through(&self, fetcher: Fetcher) -> Self {
         Self {
             reader: self.reader.through(fetcher.clone()),
             fetcher,

@@ -7,6 +7,7 @@
 //! 2. [`scan::Scan`] reads the entries, and expands them into one [`hit::Hit`] for each occurrence.
 //! 3. [`listing::Listing::page`] puts the hits in order, and shapes as many as fit on a page.
 
+mod bulk;
 pub mod busy;
 mod call;
 pub mod clashes;

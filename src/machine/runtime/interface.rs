@@ -35,6 +35,9 @@ pub enum Input {
     ClientRequest(StreamId, ClientRequest),
     /// That client has gone before its response was complete, and gets no more of it.
     Hangup(StreamId),
+    /// The file that the command `import` has read, which may be too large for a line.
+    #[doc(hidden)]
+    Upload(#[serde(with = "bytes")] Vec<u8>),
 }
 
 impl Input {

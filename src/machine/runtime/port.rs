@@ -38,6 +38,8 @@ pub struct Mailbox {
     pub open: BTreeMap<RequestId, Option<Answer>>,
     /// The earliest deadline of whatever was waiting at the last poll.
     pub wake_at: Option<Timestamp>,
+    /// How far the work has got, if it is long enough to say.
+    pub progress: Option<String>,
     last_id: u64,
 }
 
@@ -97,6 +99,20 @@ impl Port {
             deadline: self.deadline - duration,
             ..self.clone()
         }
+    }
+
+    /// The same port with a new deadline, that long from now.
+    #[must_use]
+    pub fn renewed(&self, duration: Duration) -> Self {
+        Self {
+            deadline: self.now() + duration,
+            ..self.clone()
+        }
+    }
+
+    /// Says how far the work has got, for a client that wants to know.
+    pub fn report(&self, progress: String) {
+        self.mailbox.borrow_mut().progress = Some(progress);
     }
 
     /// Asks for another poll without any news, if this one does not end the work.

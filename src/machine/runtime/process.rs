@@ -32,6 +32,8 @@ pub struct Runtime {
     /// How many milliseconds the wall clock is ahead of the steady one. It may be negative.
     clock_offset: Cell<i64>,
     pub locks: Rc<Locks>,
+    /// Whether the client has gone, or the process has been told to stop.
+    pub is_closing: Cell<bool>,
     random: RefCell<ChaCha20Rng>,
 }
 
@@ -42,6 +44,7 @@ impl Runtime {
             tick: Cell::default(),
             clock_offset: Cell::new(0),
             locks: Rc::default(),
+            is_closing: Cell::new(false),
             random: RefCell::new(ChaCha20Rng::from_seed(seed)),
         }
     }

@@ -84,6 +84,11 @@ impl<T> Stepper<T> {
         self.mailbox.borrow().wake_at
     }
 
+    /// What it has last said about how far it has got.
+    pub fn progress(&self) -> Option<String> {
+        self.mailbox.borrow().progress.clone()
+    }
+
     /// Gives it the answer to a request. One that it no longer awaits is dropped.
     pub fn answer(&mut self, id: RequestId, answer: Answer) {
         if let Some(slot) = self.mailbox.borrow_mut().open.get_mut(&id) {

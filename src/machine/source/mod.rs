@@ -9,8 +9,10 @@ mod feed;
 mod finder;
 mod kinds;
 mod reader;
+mod whole;
 
-pub use caldav::CalDav;
+pub use caldav::{CalDav, TrashByUid};
 pub use feed::Staleness;
 pub use finder::{Finder, Reuse};
 pub use reader::CalendarReader;
+pub use whole::WholeCalendar;

@@ -24,7 +24,7 @@ use std::rc::Rc;
 /// Its clones share what the call has read so far.
 #[derive(Clone)]
 pub struct CalendarReader {
-    fetcher: Fetcher,
+    pub(super) fetcher: Fetcher,
     cache: Rc<Cache>,
     viewer: Zone,
     /// When the call came or, on a later page of a listing, when the first page did.

@@ -1,12 +1,14 @@
 //! Every tool. The descriptions are written for a model, and are sent with each of its requests.
 
 use super::calendar_app;
-use super::change::{batch, complete, create, delete, invitation, relocate, split, undo, update};
+use super::change::{
+    batch, complete, create, delete, import, invitation, relocate, split, undo, update,
+};
 use super::read::{
-    calendars, changes, events, free_busy, get, journals, search, server_info, tasks,
+    calendars, changes, events, export, free_busy, get, journals, search, server_info, tasks,
 };
 use crate::calendar::zone::Zone;
-use crate::config::{Config, ConfigError};
+use crate::config::{Config, ConfigError, Transfer};
 use crate::machine::error::{Result, ToolError};
 use crate::machine::query::Call;
 use crate::machine::tools::define::Flag::{
@@ -23,7 +25,10 @@ pub struct Catalog(Vec<Tool>);
 impl Catalog {
     /// Picks the tools that the settings admit. It fails if those settings cannot be meant.
     pub fn new(config: &Config) -> Result<Self, ConfigError> {
-        filter::apply(all(), config).map(Self)
+        match config.transfer {
+            Some(transfer) => Ok(Self(vec![tool_of_command(transfer)])),
+            None => filter::apply(all(), config).map(Self),
+        }
     }
 
     pub fn find(&self, name: &str) -> Option<&Tool> {
@@ -386,6 +391,17 @@ fn extra_tools() -> Vec<Tool> {
             },
             relocate::task,
         ),
+        Tool::write(
+            About {
+                name: "import_entries",
+                title: "Import an .ics file",
+                description: "Put the entries of an .ics file, such as a booking, into a calendar. \
+                    Pass its text unchanged. What is there already is skipped, or replaced by a \
+                    newer version. Notifies nobody. The user confirms.",
+                flags: &[Extra, Untrusted, Destructive, Idempotent, Creates],
+            },
+            import::entries,
+        ),
         Tool::read(
             About {
                 name: "show_calendar",
@@ -398,6 +414,30 @@ fn extra_tools() -> Vec<Tool> {
             calendar_app::show,
         ),
     ]
+}
+
+/// The one tool that the command `import` or `export` has.
+fn tool_of_command(transfer: Transfer) -> Tool {
+    match transfer {
+        Transfer::Import => Tool::write(
+            About {
+                name: "import",
+                title: "Import a file",
+                description: "Put the entries of the file that was read into a calendar.",
+                flags: &[Untrusted, Destructive, Idempotent, Creates],
+            },
+            import::file,
+        ),
+        Transfer::Export => Tool::read(
+            About {
+                name: "export",
+                title: "Export",
+                description: "Give calendars, or one entry, as .ics files.",
+                flags: &[Untrusted, Rediscovers],
+            },
+            export::files,
+        ),
+    }
 }
 
 /// Runs a batch. It is made of the other tools, so it is given those that exist.

@@ -6,7 +6,7 @@ use super::read_back::{Wanted, read_back};
 use super::record::record_of;
 use super::shortfall::Shortfall;
 use super::writer::Writer;
-use super::{Current, Planned, Progress, Stop, Write};
+use super::{Current, Manner, Planned, Progress, Stop, Write};
 use crate::config::Config;
 use crate::dav::object::Etag;
 use crate::machine::account::Fetcher;
@@ -51,6 +51,9 @@ impl Commit {
             .map_err(|error| self.fetcher.accounts.attribute(error))?;
 
         let change = self.new_change_id(&writer, first).await;
+        if let Manner::Bulk { postponed } = planned.plan.manner {
+            return self.run_bulk(planned, &steps, postponed, change).await;
+        }
         let (mut applied, mut failure) = self
             .apply_all(&writer, &steps, &planned, change.as_ref())
             .await;
@@ -60,7 +63,7 @@ impl Commit {
                 .map(|one| one.etag.clone())
                 .enumerate()
                 .collect(),
-            stop: None,
+            ..Progress::default()
         };
         if let Some(error) = failure {
             failure = Some(
@@ -103,7 +106,7 @@ impl Commit {
     }
 
     /// Takes the locks, and checks all that the plan rests on. The first step is left out, because
-    /// it is checked as it is written.
+    /// it is checked as it is written, and so are all the steps of a bulk plan.
     async fn check_all(writer: &Writer, steps: &[Write], planned: &mut Planned) -> Result<()> {
         if planned.lock.is_none() {
             let keys: Vec<_> = steps
@@ -116,6 +119,9 @@ impl Commit {
         writer.fetcher().require_live_calendars(places).await?;
         for assumption in std::mem::take(&mut planned.plan.assumptions) {
             assumption(writer.fetcher().clone()).await?;
+        }
+        if let Manner::Bulk { .. } = planned.plan.manner {
+            return Ok(());
         }
         let checks = steps.iter().skip(1).map(async |step| {
             let checked = writer.check(&step.operation).await;

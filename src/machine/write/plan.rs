@@ -11,8 +11,8 @@ use crate::machine::runtime::Lock;
 use std::collections::BTreeMap;
 use std::pin::Pin;
 
-/// The most steps that a plan may have. So many fit into one call on a server that takes 200 ms for
-/// a request.
+/// The most steps that a plan may have, unless it is made in bulk. So many fit into one call on a
+/// server that takes 200 ms for a request.
 pub const MAX_STEPS: usize = 100;
 
 /// How far a commit has got.
@@ -20,6 +20,8 @@ pub const MAX_STEPS: usize = 100;
 pub struct Progress {
     /// The numbers of the steps that were applied, each with the entry's new ETag if that is known.
     pub done: BTreeMap<usize, Option<Etag>>,
+    /// The numbers of the steps of a bulk plan that were passed over, each with the reason.
+    pub refused: BTreeMap<usize, String>,
     pub stop: Option<Stop>,
 }
 
@@ -28,6 +30,18 @@ pub struct Stop {
     pub step: usize,
     /// The error, and what has become of that step.
     pub reason: String,
+}
+
+/// How the steps of a plan belong together.
+#[derive(Clone, Copy)]
+pub enum Manner {
+    /// They are all checked before the first is written, and the first failure ends the plan.
+    Together,
+    /// Each stands by itself, and there may be thousands.
+    Bulk {
+        /// How many further steps there was no time to plan.
+        postponed: usize,
+    },
 }
 
 /// Whether a person must agree before a plan is carried out. That is the same on every route.
@@ -87,6 +101,7 @@ pub type Assumption = Box<dyn FnOnce(Fetcher) -> Pin<Box<dyn Future<Output = Res
 /// The writes to make, in order, and the result to give once any is made.
 pub struct Plan<R> {
     pub steps: Vec<Write>,
+    pub manner: Manner,
     pub assumptions: Vec<Assumption>,
     /// Every plan with steps has a question. One that needs no approval has it for the case that it
     /// is part of a batch.
@@ -108,6 +123,7 @@ impl<R: 'static> Plan<R> {
     pub fn of_steps(steps: Vec<Write>, finish: impl FnOnce(&Progress) -> R + 'static) -> Self {
         Self {
             steps,
+            manner: Manner::Together,
             assumptions: Vec::new(),
             question: None,
             approval: Approval::NotNeeded,
@@ -131,6 +147,15 @@ impl<R: 'static> Plan<R> {
         Self {
             approval: approval.max(Approval::needed_if(self.may_notify())),
             question: Some(question.into()),
+            ..self
+        }
+    }
+
+    /// Lets each step stand by itself. `postponed` counts those that there was no time to plan.
+    #[must_use]
+    pub fn in_bulk(self, postponed: usize) -> Self {
+        Self {
+            manner: Manner::Bulk { postponed },
             ..self
         }
     }
@@ -162,6 +187,7 @@ impl<R: 'static> Plan<R> {
         let finish = self.finish;
         Plan {
             steps: self.steps,
+            manner: self.manner,
             assumptions: self.assumptions,
             question: self.question,
             approval: self.approval,

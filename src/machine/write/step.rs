@@ -39,6 +39,8 @@ pub enum Origin {
     New,
     /// It was deleted, and is put back where it was.
     History(TrashAction),
+    /// It is imported, under a name that follows from its UID.
+    File(TrashAction),
 }
 
 impl Operation {

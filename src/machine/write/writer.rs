@@ -61,7 +61,7 @@ impl Writer {
         if let Operation::Move { to: place, .. }
         | Operation::Create {
             place,
-            origin: Origin::History(_),
+            origin: Origin::History(_) | Origin::File(_),
             ..
         } = operation
             && self.fetcher().get(place).await?.is_some()
@@ -117,6 +117,7 @@ impl Writer {
                         .send(request, Goal::NewEntry { place }, notice)
                         .await
                 }
+                Origin::File(trash) => self.put_back(place, bytes, trash, notice).await,
                 Origin::History(trash) if announcements.is_empty() => {
                     self.put_back(place, bytes, trash, notice).await
                 }

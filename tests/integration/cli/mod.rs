@@ -11,3 +11,4 @@ mod machine_zone;
 mod session_cookies;
 mod settings_file;
 mod stdio;
+mod transfer;

@@ -12,6 +12,7 @@ fn every_tool_of_the_catalog_has_its_turn() {
     plans_a_lunch(&world, &mut assistant);
     answers_an_invitation(&world, &mut assistant);
     runs_an_errand(&world, &mut assistant);
+    imports_a_booking(&world, &mut assistant);
     let mut expected: Vec<String> = assistant.tools().into_iter().cloned().collect();
     if stores_journals() {
         keeps_a_diary(&world, &mut assistant);
@@ -155,4 +156,12 @@ fn keeps_a_diary(world: &World, assistant: &mut Assistant) {
     );
     assistant.approve("delete_journal", json!({"id": id}));
     assert_eq!(assistant.spring("journals"), json!([]));
+}
+
+fn imports_a_booking(world: &World, assistant: &mut Assistant) {
+    let ics = file(&meeting("Train", "20360602T0800", ""), &world.uid("train"));
+    let arguments = json!({"ics": ics, "calendar_id": world.home.id});
+    assert_eq!(assistant.approve("import_entries", arguments)["new"], 1);
+    let listed = assistant.list("events", "2036-06-01", "2036-06-03");
+    assert_eq!(rows(&listed), ["Mon 2036-06-02 08:00 Train"]);
 }

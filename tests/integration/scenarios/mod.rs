@@ -17,5 +17,6 @@ mod one_call;
 mod scheduling;
 mod series;
 mod tasks;
+mod transfer;
 mod undo;
 mod world;

@@ -21,6 +21,7 @@ fn the_configuration_decides_which_tools_exist() {
             "apply_changes",
             "split_series",
             "move_task",
+            "import_entries",
             "show_calendar"
         ]
     );

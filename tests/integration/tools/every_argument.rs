@@ -190,9 +190,14 @@ fn bare(tool: &str) -> Value {
         "apply_changes" => {
             json!({"changes": [{"tool": "delete_task", "arguments": {"id": "$task"}}]})
         }
+        "import_entries" => json!({"ics": file_with("Booking")}),
         "show_calendar" => json!({"from": "2027-01-04"}),
         _ => json!({}),
     }
+}
+
+fn file_with(title: &str) -> String {
+    format!("BEGIN:VCALENDAR\nBEGIN:VTODO\nSUMMARY:{title}\nEND:VTODO\nEND:VCALENDAR\n")
 }
 
 /// Two calls that show one argument to matter, because only the second has it.
@@ -306,6 +311,8 @@ fn case(tool: &str, argument: &str) -> Option<Case> {
         ("complete_task", "reopen") | ("complete_task" | "delete_task", "with_subtasks") => {
             given(json!(true))
         }
+        ("import_entries", "ics") => given(json!(file_with("Other"))),
+        ("import_entries", "calendar_id") => given(json!("home")),
         ("undo_change", "change_id") => given(json!("$first_change")),
         ("apply_changes", "changes" | "changes.tool") => {
             changing(json!({}), change("complete_task", "$task"))
@@ -517,7 +524,9 @@ fn no_filler_changes_what_a_call_within_apply_changes_does() {
         .find(|(tool, _)| tool == "apply_changes")
         .unwrap()
         .1;
-    let others = ["list_", "get_", "search_", "show_", "apply_", "undo_"];
+    let others = [
+        "list_", "get_", "search_", "show_", "apply_", "undo_", "import_",
+    ];
     for (tool, schema) in catalog
         .iter()
         .filter(|(tool, _)| !others.iter().any(|verb| tool.starts_with(verb)))

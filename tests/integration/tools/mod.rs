@@ -11,6 +11,7 @@ mod fillers;
 mod finding;
 mod fitting;
 mod freshness;
+mod importing;
 mod last_change;
 mod listings;
 mod logins;

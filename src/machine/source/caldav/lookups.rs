@@ -25,7 +25,7 @@ pub struct TrashBins(RefCell<BTreeMap<String, Rc<[Trashed]>>>);
 /// The CalDAV servers of one call.
 #[derive(Clone, Copy)]
 pub struct CalDav<'a> {
-    fetcher: &'a Fetcher,
+    pub(super) fetcher: &'a Fetcher,
     trash_bins: &'a TrashBins,
 }
 

@@ -10,9 +10,11 @@ mod refresh;
 mod refresh_guard;
 mod remote;
 mod search;
+mod trash_index;
 mod window;
 
 pub use lookups::{CalDav, TrashBins};
 pub use refresh_guard::snapshot;
 pub use remote::RemoteCalendar;
 pub use search::discover;
+pub use trash_index::TrashByUid;

@@ -159,7 +159,8 @@ fn at(index: usize) -> impl Fn(ToolError) -> ToolError {
 /// Finds a change's tool among those that a batch may use, and checks its arguments.
 fn check(change: Requested, tools: &[Tool]) -> Result<Checked<'_>> {
     let is_usable = |tool: &&Tool| {
-        tool.writes() && !tool.is(Flag::NeedsHistory) && tool.name() != "apply_changes"
+        let has_many_writes = ["apply_changes", "import_entries"].contains(&tool.name());
+        tool.writes() && !tool.is(Flag::NeedsHistory) && !has_many_writes
     };
     // A host puts the server's name before each tool's.
     let is_meant = |tool: &&Tool| {

@@ -13,6 +13,7 @@ mod delivery;
 mod describe;
 mod destination;
 mod fields;
+pub mod import;
 pub mod invitation;
 mod move_step;
 mod notes;

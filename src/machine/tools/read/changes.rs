@@ -8,6 +8,7 @@ use crate::machine::history::{ChangeStep, RecentChange};
 use crate::machine::present::{Shortener, ToolResult, counted, non_empty};
 use crate::machine::query::Call;
 use crate::machine::query::selection::locate;
+use crate::machine::write::MAX_STEPS;
 use crate::message::message;
 use crate::text::{self, Untrusted};
 use schemars::JsonSchema;
@@ -65,10 +66,16 @@ pub async fn list(call: &Call, ListChanges { limit }: ListChanges) -> Result<Cha
     while changes.len() < limit
         && let Some(RecentChange { change, is_undone }) = recent.next().await
     {
-        let steps = change.steps.iter();
+        let steps = change.steps.iter().take(MAX_STEPS);
         let entries: Vec<_> = steps.filter_map(|step| describe(call, step)).collect();
         if entries.is_empty() {
             continue;
+        }
+        if change.steps.len() > MAX_STEPS {
+            let (id, count) = (&change.id, change.steps.len());
+            call.note(format!(
+                "Change {id} has {count} entries. The first {MAX_STEPS} are listed."
+            ));
         }
         let is_confirmed = change.steps.iter().all(|step| step.record.confirmed);
         changes.push(ChangeView {

@@ -4,6 +4,7 @@ pub mod calendars;
 pub mod changes;
 pub mod event_page;
 pub mod events;
+pub mod export;
 pub mod free_busy;
 pub mod get;
 pub mod journals;

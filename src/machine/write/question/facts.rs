@@ -1,5 +1,6 @@
 //! The facts of a question.
 
+use super::bulk::BulkQuestion;
 use super::consequences::Consequences;
 use super::detail::Detail;
 use super::subject::{CalendarName, Subject, Times};
@@ -10,6 +11,7 @@ use crate::calendar::edit::Field;
 pub enum Question {
     Entry(Box<EntryQuestion>),
     Group(GroupQuestion),
+    Bulk(BulkQuestion),
 }
 
 /// The question about a change to one entry.
@@ -39,6 +41,7 @@ impl Question {
         match self {
             Self::Entry(question) => vec![question],
             Self::Group(group) => group.entries(),
+            Self::Bulk(_) => Vec::new(),
         }
     }
 

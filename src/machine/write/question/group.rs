@@ -24,6 +24,7 @@ impl Question {
         match self {
             Self::Entry(question) => question.render_alone(style),
             Self::Group(group) => group.render_alone(style),
+            Self::Bulk(question) => question.render(style),
         }
     }
 }
@@ -183,6 +184,9 @@ impl GroupQuestion {
                         "{number}. {mark}{}",
                         question.render_in_list(phrases)
                     ));
+                }
+                Question::Bulk(question) => {
+                    lines.push(format!("{number}. {}", question.render(phrases.style)));
                 }
                 Question::Group(group) => {
                     lines.push(format!("{number}. {mark}{}.", group.opening(phrases)));

@@ -4,6 +4,7 @@
 //! who reads it. Text that somebody else may have written is held only as a `Title`, so it cannot
 //! get into our own sentences.
 
+mod bulk;
 mod consequences;
 mod detail;
 mod facts;
@@ -13,6 +14,7 @@ mod single;
 mod style;
 mod subject;
 
+pub use bulk::{BulkDeed, BulkQuestion};
 pub use consequences::{Consequences, Loss, Notification, Owner, Party};
 pub use detail::{AlarmTime, Detail};
 pub use facts::{

@@ -62,7 +62,7 @@ pub fn invitation(answer: &str) -> String {
 }
 
 /// Wraps components into a whole file. A TZID in quotes gets no VTIMEZONE.
-pub(super) fn file(components: &str, uid: &str) -> String {
+pub fn file(components: &str, uid: &str) -> String {
     let zones = ["Europe/Berlin", "W. Europe Standard Time"]
         .into_iter()
         .filter(|name| components.contains(&format!("TZID={name}")))

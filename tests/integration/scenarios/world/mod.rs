@@ -11,9 +11,10 @@ mod real;
 
 pub use assistant::{Assistant, Reply, Route, answers, column, is_conflict, only, rows};
 pub use calendar::{Calendar, Entry};
-pub use entries::{event, invitation, journal, meeting, task, weekly};
+pub use entries::{event, file, invitation, journal, meeting, task, weekly};
 pub use features::stores_journals;
 
+use crate::program::Program;
 use serde_json::Value;
 use std::collections::BTreeMap;
 use std::rc::Rc;
@@ -37,6 +38,11 @@ trait Account {
     /// Returns the settings for the address, the login and the history directory.
     fn variables(&self) -> Variables;
     fn launch(&self, variables: &Variables) -> Box<dyn Connection>;
+    /// Returns the text of every entry and notice in March and April 2036, in any collection of an
+    /// account on a real server.
+    fn everything_in_spring(&self) -> Vec<String> {
+        unreachable!("the in-memory server delivers nothing")
+    }
 }
 
 /// The standard input and output of a running caldav-mcp.
@@ -90,6 +96,33 @@ impl World {
     /// calendars.
     pub fn expect_copies_of(&self, meeting: &Entry) {
         self.account.expect_copies_of(meeting.uid());
+    }
+
+    /// Returns a UID that no other scenario has.
+    pub fn uid(&self, name: &str) -> String {
+        let mut segments = self
+            .work
+            .id
+            .rsplit('/')
+            .filter(|segment| !segment.is_empty());
+        format!("{}-{name}", segments.next().unwrap())
+    }
+
+    /// Counts the copies of a meeting, and the notices about it, in all of a real account. They are
+    /// removed when the scenario ends.
+    pub fn traces_of(&self, uid: &str) -> usize {
+        self.account.expect_copies_of(uid.to_owned());
+        let texts = self.account.everything_in_spring();
+        texts.iter().filter(|text| text.contains(uid)).count()
+    }
+
+    /// Returns the program with the settings of a real account, to run a command.
+    pub fn program(&self) -> Program {
+        let variables = self.account.variables();
+        let program = Program::new().with("CALDAV_TIMEZONE", "Europe/Berlin");
+        variables
+            .iter()
+            .fold(program, |program, (name, value)| program.with(name, value))
     }
 
     pub fn assistant(&self) -> Assistant {

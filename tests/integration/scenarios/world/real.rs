@@ -176,21 +176,26 @@ impl RealAccount {
         if meetings.is_empty() {
             return;
         }
-        let listing = self.expect_success("PROPFIND", "", "", LIST);
-        for collection in COLLECTION
-            .captures_iter(&listing)
-            .map(|href| href[1].to_owned())
-        {
-            for name in members(&self.request("REPORT", &collection, "", IN_SPRING).1) {
-                let text = self
-                    .request("GET", &collection, &name, "")
-                    .1
-                    .replace("\r\n ", "");
-                if meetings.iter().any(|uid| text.contains(uid)) {
-                    self.request("DELETE", &collection, &name, "");
-                }
+        for (collection, name, text) in self.spring() {
+            if meetings.iter().any(|uid| text.contains(uid)) {
+                self.request("DELETE", &collection, &name, "");
             }
         }
+    }
+
+    /// Returns the collection, the name and the unfolded text of all that is dated in spring. That
+    /// includes the scheduling inbox.
+    fn spring(&self) -> Vec<(String, String, String)> {
+        let listing = self.expect_success("PROPFIND", "", "", LIST);
+        let mut found = Vec::new();
+        for href in COLLECTION.captures_iter(&listing) {
+            let collection = &href[1];
+            for name in members(&self.request("REPORT", collection, "", IN_SPRING).1) {
+                let (_, text) = self.request("GET", collection, &name, "");
+                found.push((collection.to_owned(), name, text.replace("\r\n ", "")));
+            }
+        }
+        found
     }
 }
 
@@ -214,6 +219,10 @@ impl Account for RealAccount {
 
     fn expect_copies_of(&self, uid: String) {
         self.meetings.borrow_mut().push(uid);
+    }
+
+    fn everything_in_spring(&self) -> Vec<String> {
+        self.spring().into_iter().map(|(.., text)| text).collect()
     }
 
     fn put(&self, calendar: &str, name: &str, text: &str) {

@@ -1,5 +1,7 @@
-//! The tool undo_change, which reverses all the steps of a change, or none.
+//! The tool undo_change, which reverses all the steps of a change, or none. Only the undo of an
+//! import leaves some entries and reverses the rest.
 
+mod bulk;
 mod obstacle;
 mod recorded;
 mod reversal;

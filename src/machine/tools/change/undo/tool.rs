@@ -1,5 +1,6 @@
 //! From the call of undo_change to one plan for all the steps of a change.
 
+use super::bulk::reverse_in_bulk;
 use super::obstacle::{Obstacle, UNDONE_ALREADY};
 use super::reversal::{Undone, reverse};
 use super::safeguards::{Attempt, safeguard};
@@ -28,7 +29,12 @@ pub struct UndoChange {
 /// Plans the undo of a change. If nothing is left to undo, the call fails and says why.
 pub async fn change(call: &Call, arguments: UndoChange) -> Result<Plan<Undone>> {
     let history = call.history();
-    let change = history.recall(arguments.change_id.as_deref()).await?;
+    // The history may have imports of thousands of steps to read.
+    let unhurried = call.unhurried();
+    let change = unhurried
+        .history()
+        .recall(arguments.change_id.as_deref())
+        .await?;
     let undoes = Some(Link {
         id: change.id.clone(),
         revives: change.undoes.as_ref().map(|link| link.id.clone()),
@@ -57,6 +63,9 @@ pub async fn change(call: &Call, arguments: UndoChange) -> Result<Plan<Undone>> 
 /// Plans the reverse of each step, last first. It skips those that were never written or are
 /// already reversed.
 async fn reverse_all(call: &Call, change: &Change) -> Result<Plan<Undone>, Obstacle> {
+    if change.steps.iter().all(|step| step.record.in_bulk) {
+        return reverse_in_bulk(call, change).await;
+    }
     let call = &match change.steps.len() {
         1 => call.clone(),
         _ => call.drafting(),

@@ -1,0 +1,63 @@
+//! What a person should know about the entries that an import writes.
+
+use crate::calendar::Flaw;
+use crate::calendar::edit::import::Imported;
+use crate::calendar::split::Piece;
+use crate::machine::present::entries_counted;
+use crate::text::listed;
+use std::collections::BTreeMap;
+
+/// A remark names the lines of at most so many entries.
+const MAX_LINES: usize = 3;
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Remark {
+    InertPeople,
+    MutedAlarms,
+    Flawed(Flaw),
+}
+
+/// For each remark, the lines at which the entries begin that it is about.
+#[derive(Default)]
+pub struct Remarks(BTreeMap<Remark, Vec<usize>>);
+
+impl Remarks {
+    pub fn add(&mut self, piece: &Piece, imported: &Imported) {
+        let changes = [
+            imported.has_inert_people.then_some(Remark::InertPeople),
+            imported.has_muted_alarms.then_some(Remark::MutedAlarms),
+        ];
+        let flaws = imported
+            .entry
+            .schedule
+            .flaws
+            .iter()
+            .copied()
+            .map(Remark::Flawed);
+        for remark in changes.into_iter().flatten().chain(flaws) {
+            self.0.entry(remark).or_default().push(piece.line);
+        }
+    }
+
+    pub fn sentences(&self) -> Vec<String> {
+        let sentence = |(remark, lines): (&Remark, &Vec<usize>)| {
+            let entries = entries_counted(lines.len());
+            match remark {
+                Remark::InertPeople => format!(
+                    "This server may send invitations, so in {entries} the organiser and attendees \
+                     are kept as X-CALDAV-MCP-ORGANIZER and X-CALDAV-MCP-ATTENDEE, which apps do \
+                     not show."
+                ),
+                Remark::MutedAlarms => format!(
+                    "In {entries}, a reminder that would mail somebody else or run a program only \
+                     shows a message."
+                ),
+                Remark::Flawed(flaw) => format!(
+                    "About {entries}, at line {}: {flaw}.",
+                    listed(lines.iter().map(usize::to_string), MAX_LINES)
+                ),
+            }
+        };
+        self.0.iter().map(sentence).collect()
+    }
+}

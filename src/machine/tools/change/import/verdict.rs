@@ -1,0 +1,174 @@
+//! Deciding what becomes of each entry of a file.
+
+use crate::calendar::document::Document;
+use crate::calendar::edit::import::{self, Destination, Imported, Standing};
+use crate::calendar::edit::{Storage, managed_attachments};
+use crate::calendar::split::Piece;
+use crate::calendar::{Entry, Kind};
+use crate::dav::href::Name;
+use crate::dav::registry::{Calendar, Place};
+use crate::machine::error::{ErrorKind, Result, ToolError};
+use crate::machine::query::Call;
+use crate::machine::source::{TrashByUid, WholeCalendar};
+use crate::machine::tools::change::target::{WriteTarget, is_hidden_in_shares};
+use crate::machine::write::{Notice, Operation, Origin, Write};
+use std::collections::BTreeMap;
+use std::rc::Rc;
+
+const NOT_NEWER: &str = "The calendar has another version of it, and the file's is not newer. To \
+    get the file's, delete that entry first.";
+const IS_A_MEETING: &str = "The calendar has an older version as a meeting, and replacing that \
+    could notify its people. Change it in a calendar app.";
+const LOSES_ATTACHMENTS: &str = "The calendar has an older version with attached files, which the \
+    server would delete for good. Save them, and delete that entry first.";
+const OTHER_HAS_UID: &str = "The calendar has its UID on an entry of another kind, or on one that \
+    cannot be read. Delete that entry first.";
+const IN_THE_TRASH: &str = "The server's trash bin holds another version of it, which keeps it \
+    out. Restore that version, or remove it from the trash bin.";
+const WOULD_VANISH: &str = "It is private, and in somebody else's calendar this server (Nextcloud) \
+    would hide it from the user. Choose one of the user's own calendars.";
+
+/// What becomes of one entry of a file.
+pub enum Verdict {
+    Unchanged,
+    /// It is left out. The sentences say why, and what can be done.
+    Refused(String),
+    Write(Box<Write>, Box<Imported>),
+}
+
+fn refused(reason: impl Into<String>) -> Result<Verdict> {
+    Ok(Verdict::Refused(reason.into()))
+}
+
+/// Compares the entries of a file with one calendar.
+pub struct Judge<'a> {
+    call: &'a Call,
+    calendar: &'a Rc<Calendar>,
+    destination: Destination<'a>,
+    stored: WholeCalendar,
+    /// The name of the stored entry with each UID.
+    names: BTreeMap<String, Name>,
+    trash: TrashByUid,
+    /// Whether the calendar would hide a private entry from the user.
+    hides_private_entries: bool,
+}
+
+impl<'a> Judge<'a> {
+    /// Reads the calendar.
+    pub async fn new(call: &'a Call, calendar: &'a Rc<Calendar>) -> Result<Self> {
+        let in_account = |error| ToolError::from(error).in_account(calendar.account());
+        let stored = call.reader().whole(calendar).await.map_err(in_account)?;
+        let uid_of = |(name, bytes): (&Name, &Vec<u8>)| {
+            Some((Document::parse(bytes).ok()?.uid()?, name.clone()))
+        };
+        let discovery = call.discovery(calendar);
+        let quirks = discovery.quirks;
+        let destination = Destination {
+            viewer: call.viewer(),
+            now: call.now,
+            own: &discovery.own,
+            storage: Storage {
+                sends_notices: discovery.schedules() != Some(false),
+                drops_early_overrides: quirks.drops_early_overrides,
+                ..Storage::default()
+            },
+            zones_floating_times: quirks.zones_floating_times,
+        };
+        Ok(Self {
+            call,
+            calendar,
+            destination,
+            names: stored.entries.iter().filter_map(uid_of).collect(),
+            stored,
+            trash: call.caldav().trash_by_uid(calendar).await?,
+            hides_private_entries: quirks.has_trash_bin
+                && call.caldav().ownership(calendar).await?.is_nextcloud_share,
+        })
+    }
+
+    /// Decides about one entry. It fails only for a fault that is not that entry's.
+    pub async fn verdict_on(&self, piece: &Piece) -> Result<Verdict> {
+        let imported = match import::prepare(piece, self.destination) {
+            Ok(imported) => imported,
+            Err(unfit) => return refused(unfit.to_string()),
+        };
+        if !self.calendar.facts.holds(piece.kind) {
+            return refused(format!(
+                "The calendar holds no {}s. Import the file into one that does.",
+                piece.kind.noun()
+            ));
+        }
+        if self.hides_private_entries && is_hidden_in_shares(&imported.entry) {
+            return refused(WOULD_VANISH);
+        }
+        let uid = imported.entry.document.uid().unwrap_or_default();
+        let Some(name) = self.names.get(&uid) else {
+            return self.creation(piece, imported).await;
+        };
+        let stored = Entry::parse(&self.stored.entries[name], self.call.viewer()).ok();
+        let stored = stored.filter(|stored| stored.schedule.kind == piece.kind);
+        let (Some(stored), Some(place)) = (stored, Place::new(self.calendar, name.clone())) else {
+            return refused(OTHER_HAS_UID);
+        };
+        match self.obstacle(&imported, &stored) {
+            Some(verdict) => Ok(verdict),
+            None => self.replacement(&place, piece.kind, imported).await,
+        }
+    }
+
+    /// The verdict on an entry that is not to replace the `stored` version.
+    fn obstacle(&self, imported: &Imported, stored: &Entry) -> Option<Verdict> {
+        let reason = match import::standing(imported, stored, self.destination) {
+            Standing::Unchanged => return Some(Verdict::Unchanged),
+            Standing::NotNewer => NOT_NEWER,
+            Standing::Newer if self.destination.storage.sends_notices && stored.has_attendees() => {
+                IS_A_MEETING
+            }
+            Standing::Newer => {
+                let kept = managed_attachments(&imported.entry);
+                (!managed_attachments(stored).is_subset(&kept)).then_some(LOSES_ATTACHMENTS)?
+            }
+        };
+        Some(Verdict::Refused(reason.to_owned()))
+    }
+
+    /// Plans a new entry. Its name follows from its UID, so that two imports which overlap in time
+    /// cannot both add it.
+    async fn creation(&self, piece: &Piece, imported: Imported) -> Result<Verdict> {
+        let name = Name::new(&format!("{}.ics", piece.key));
+        let place = Place::new(self.calendar, name)
+            .filter(|place| !self.stored.entries.contains_key(place.name()))
+            .unwrap_or_else(|| Place::fresh(self.calendar, self.call.uuid()));
+        let bytes = imported.entry.document.to_bytes();
+        let Some(trash) = self
+            .trash
+            .action_for(self.call.caldav(), &place, &bytes)
+            .await?
+        else {
+            return refused(IN_THE_TRASH);
+        };
+        let operation = Operation::Create {
+            place,
+            bytes,
+            origin: Origin::File(trash),
+        };
+        let write = Write::new(piece.kind, operation, Notice::None);
+        Ok(Verdict::Write(Box::new(write), Box::new(imported)))
+    }
+
+    /// Plans the replacement of the entry at `place`, which is read and judged once more for it.
+    async fn replacement(&self, place: &Place, kind: Kind, imported: Imported) -> Result<Verdict> {
+        let read = WriteTarget::read(self.call, place, kind).await;
+        let (target, current) = match read.and_then(|read| read.0.require_whole().map(|()| read)) {
+            Ok(read) => read,
+            Err(error) if error.kind == ErrorKind::Dav => return Err(error),
+            Err(error) => return refused(self.call.render(error.message())),
+        };
+        if let Some(verdict) = self.obstacle(&imported, &target.entry) {
+            return Ok(verdict);
+        }
+        let bytes = imported.entry.document.to_bytes();
+        let write = Write::new(kind, Operation::Replace { current, bytes }, Notice::None);
+        Ok(Verdict::Write(Box::new(write), Box::new(imported)))
+    }
+}

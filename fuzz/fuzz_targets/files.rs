@@ -1,9 +1,13 @@
-//! Any bytes as a whole .ics file: each entry gets a name of its own, holds only what the file
-//! does, and comes out the same when it is split again.
+//! Any bytes as a whole .ics file. Each entry gets a name of its own. Made ready for an import, it
+//! names no person whom a server could write to, and an export of it splits into it again.
 #![no_main]
 
+use caldav_mcp::calendar::clock::Instant;
+use caldav_mcp::calendar::details::OwnAddresses;
+use caldav_mcp::calendar::edit::Storage;
+use caldav_mcp::calendar::edit::import::{self, Destination, Standing};
+use caldav_mcp::calendar::join::Joiner;
 use caldav_mcp::calendar::split::{Split, looks_like_calendar};
-use caldav_mcp::calendar::{Entry, Flaw};
 use caldav_mcp_fuzz::viewer;
 use std::collections::BTreeSet;
 
@@ -16,18 +20,34 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     let keys: BTreeSet<_> = pieces.iter().map(|piece| &piece.key).collect();
     assert_eq!((pieces.len(), keys.len()), (split.len(), split.len()));
 
-    let zone = viewer(input);
+    let destination = Destination {
+        viewer: &viewer(input),
+        now: Instant(1_798_200_000),
+        own: &OwnAddresses::default(),
+        storage: Storage {
+            sends_notices: true,
+            ..Storage::default()
+        },
+        zones_floating_times: false,
+    };
     for piece in &pieces {
-        let Ok(entry) = Entry::parse(&piece.bytes, &zone) else {
+        let Ok(imported) = import::prepare(piece, destination) else {
             continue;
         };
-        assert_eq!(entry.schedule.kind, piece.kind);
-        assert!(entry.document.calendar.line("METHOD").is_none());
-        if entry.schedule.flaws.contains(&Flaw::SeveralEntries) {
-            // One UID was written in several ways.
-            continue;
+        let bytes = imported.entry.document.to_bytes();
+        for line in str::from_utf8(&bytes)
+            .unwrap()
+            .replace("\r\n ", "")
+            .split(['\r', '\n'])
+        {
+            let name = line.split([':', ';']).next().unwrap();
+            assert!(!name.trim().eq_ignore_ascii_case("ATTENDEE"), "{line}");
         }
-        let again = Split::of(&piece.bytes).expect("an entry is a file too");
-        assert_eq!(again.len(), 1);
+        let standing = import::standing(&imported, &imported.entry, destination);
+        assert_eq!(standing, Standing::Unchanged);
+
+        let mut joiner = Joiner::default();
+        joiner.add(&bytes).unwrap();
+        assert!(!Split::of(&joiner.finish(None)).unwrap().is_empty());
     }
 });

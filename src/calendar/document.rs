@@ -131,15 +131,6 @@ impl Document {
         })
     }
 
-    /// The UID of its first part. It is for comparing, and must not be shown.
-    pub fn uid(&self) -> Option<String> {
-        let part = self
-            .calendar
-            .components()
-            .find(|one| one.kind().is_some())?;
-        Some(part.line("UID")?.text().trim().to_owned())
-    }
-
     pub fn to_bytes(&self) -> Vec<u8> {
         let mut out = Vec::new();
         for line in &self.before {

@@ -115,6 +115,13 @@ pub fn differs_only_in(names: &[&str], one: &[u8], other: &[u8]) -> bool {
     agree_in(|name| !names.contains(&name), one, other)
 }
 
+/// The UID of an entry, if it can be read and has one. It is for comparing, and must not be shown.
+pub fn uid_of(bytes: &[u8]) -> Option<String> {
+    let calendar = Document::parse(bytes).ok()?.calendar;
+    let part = calendar.components().find(|one| one.kind().is_some())?;
+    Some(part.line("UID")?.text().trim().to_owned())
+}
+
 /// Whether both are versions of one entry.
 pub fn same_uid(one: &[u8], other: &[u8]) -> bool {
     let uids = |bytes| -> Option<BTreeSet<_>> {

@@ -29,7 +29,8 @@ const CAUSES: [(&[Tag], &str); 13] = [
     ),
     (
         &[(CalDav, "unique-scheduling-object-resource")],
-        "Another calendar of the account already has this meeting. Search for it there.",
+        "Another calendar of the account already has this entry, and the server allows only one. \
+         Search for it there.",
     ),
     (
         &[(Dav, "quota-not-exceeded"), (Dav, "sufficient-disk-space")],

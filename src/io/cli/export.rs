@@ -83,8 +83,8 @@ pub fn export(mut settings: Settings, options: &ExportOptions) -> Result<ExitCod
     settings.config.transfer = Some(Transfer::Export);
     settings.config.max_result_chars = None;
     let target = Target::of(options.to.as_deref());
-    let names = options.calendars.iter().chain(&options.id);
-    if names.into_iter().any(|name| name.trim().is_empty()) {
+    let mut names = options.calendars.iter().chain(&options.id);
+    if names.any(|name| name.trim().is_empty()) {
         return Err(Fatal::new(
             "--calendar and --id cannot be empty. Give a name or an id.",
         ));

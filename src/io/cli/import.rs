@@ -63,6 +63,15 @@ pub fn import(mut settings: Settings, options: &ImportOptions) -> Result<ExitCod
             "Nothing is imported while {setting} is on. Turn it off."
         )));
     }
+    if options
+        .calendar
+        .as_ref()
+        .is_some_and(|name| name.trim().is_empty())
+    {
+        return Err(Fatal::new(
+            "--calendar cannot be empty. Give a name or an id.",
+        ));
+    }
     let file = read(&options.file)?;
     config.transfer = Some(Transfer::Import);
     config.max_result_chars = None;

@@ -30,6 +30,11 @@ impl Call {
         self.fetcher.port.reserving(duration).is_out_of_time()
     }
 
+    /// Gives the engine a turn in the middle of a long computation.
+    pub async fn let_others_run(&self) {
+        self.fetcher.port.sleep(Duration::from_millis(1)).await;
+    }
+
     /// Says how far the work has got, for a client that wants to know.
     pub fn report(&self, progress: String) {
         self.fetcher.port.report(progress);

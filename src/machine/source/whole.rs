@@ -1,5 +1,6 @@
 //! Reading every entry of a calendar as its bytes, for an import or an export.
 
+use super::feed::Staleness;
 use super::reader::CalendarReader;
 use crate::calendar::Kind;
 use crate::dav::DavError;
@@ -21,6 +22,8 @@ pub struct WholeCalendar {
     pub withheld: Vec<Name>,
     /// Whether the server has cut its replies short, or lists entries outside the calendar.
     pub may_lack_entries: bool,
+    /// Why this is only an old copy, if it is a feed that could not be fetched.
+    pub staleness: Option<Staleness>,
 }
 
 impl CalendarReader {
@@ -37,10 +40,9 @@ impl CalendarReader {
             }
             let snapshot = self.snapshot(calendar, kind, None).await?;
             whole.may_lack_entries |= snapshot.has_gaps || snapshot.has_strays;
+            whole.staleness = self.staleness(calendar, &snapshot);
             for cached in snapshot.entries.near(None) {
-                // Decoding a report replaces each byte that is not UTF-8.
-                let is_altered = memchr::memmem::find(cached.bytes(), "\u{fffd}".as_bytes());
-                if cached.bytes().is_empty() || is_altered.is_some() {
+                if !calendar.facts.is_feed && may_differ_from_stored(cached.bytes()) {
                     missing.insert(cached.name.clone());
                 } else {
                     whole
@@ -86,4 +88,10 @@ impl CalendarReader {
             outcome => Ok(outcome?.map(|response| response.body)),
         }
     }
+}
+
+/// Whether the bytes in a snapshot may not be those on the server. An entry that cannot be read has
+/// none, and decoding a report replaces each byte that is not UTF-8.
+fn may_differ_from_stored(bytes: &[u8]) -> bool {
+    bytes.is_empty() || memchr::memmem::find(bytes, "\u{fffd}".as_bytes()).is_some()
 }

@@ -333,3 +333,49 @@ fn a_file_past_a_limit_is_refused() {
         Unsplittable::TooManyZoneCopies
     );
 }
+
+#[test]
+fn no_jumble_of_lines_loses_an_event_or_gives_two_entries_one_name() {
+    let lines = [
+        "END:VEVENT | BEGIN:VEVENT",
+        "END:VEVENT | BEGIN:VEVENT | UID:a | DTSTART:20270104T100000Z",
+        "END:VEVENT | END:VCALENDAR | BEGIN:VCALENDAR | METHOD:CANCEL | BEGIN:VEVENT",
+        "END:VEVENT | END:VCALENDAR | BEGIN:VCALENDAR | BEGIN:VEVENT",
+        "BEGIN:VEVENT",
+        "BEGIN:VALARM",
+        "END:VALARM",
+        "UID:a",
+        "UID:b",
+        "SEQUENCE:1",
+        "DTSTART;TZID=Office:20270105T100000",
+        "RECURRENCE-ID:20270104T100000Z",
+        "RRULE:FREQ=DAILY",
+        "SUMMARY:Text",
+        " folded",
+    ];
+    let mut random = fastrand::Rng::with_seed(0);
+    for _ in 0..2_000 {
+        let chosen: Vec<_> = (0..random.usize(..30))
+            .map(|_| lines[random.usize(..lines.len())])
+            .collect();
+        let file = events(&[&format!(
+            "CLASS:PUBLIC | {}",
+            chosen.join(" | CLASS:PUBLIC | ")
+        )]);
+        let split = Split::of(file.as_bytes()).unwrap();
+        let pieces: Vec<_> = split.pieces().collect();
+        let count = |bytes: &[u8]| {
+            String::from_utf8_lossy(bytes)
+                .matches("BEGIN:VEVENT")
+                .count()
+        };
+        let kept: usize = pieces.iter().map(|piece| count(&piece.bytes)).sum();
+        assert_eq!(
+            kept + split.left_out.len(),
+            count(file.as_bytes()),
+            "{file}"
+        );
+        let keys = std::collections::BTreeSet::from_iter(pieces.iter().map(|piece| &piece.key));
+        assert_eq!(keys.len(), pieces.len(), "{file}");
+    }
+}

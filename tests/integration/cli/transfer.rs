@@ -213,6 +213,20 @@ fn an_export_writes_nothing_if_anything_cannot_be_read() {
 }
 
 #[test]
+fn a_feed_is_exported_and_takes_no_import() {
+    let events = event("a", "DTSTART:20360304T090000Z\nSUMMARY:\u{fffd}");
+    let body = file(&events);
+    let server = Mock::new(move |_| Response::new(200).with_body(body.clone()));
+    let home = Home::with_settings(format!("[accounts.school]\nfeed = '{}a.ics'\n", server.url));
+    let exported = home.program().run(&["export"]).success();
+    assert_mentions(&exported, &["X-WR-CALNAME:school", &events]);
+    let refusal = home
+        .program()
+        .fed(&exported, &["import", "-", "--calendar", "school", "--yes"]);
+    assert_mentions(&refusal.error(), &["feed", "Nothing was changed"]);
+}
+
+#[test]
 fn no_tool_exports() {
     let user = User::of(Mock::caldav(Dav::default()));
     for tool in ["export", "import"] {

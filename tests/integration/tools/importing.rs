@@ -170,7 +170,9 @@ fn only_a_newer_version_replaces_the_calendars() {
         );
         let result = import(
             &mut session,
-            &event(&format!("UID:a\n{MONDAY}\nLOCATION:There\n{in_file}")),
+            &event(&format!(
+                "UID:a\n{MONDAY}\nLOCATION:There\nDURATION:PT1H\n{in_file}"
+            )),
         );
         let expected = [0, u64::from(replaces), 0, u64::from(!replaces)];
         assert_eq!(counts(&result), expected, "{in_calendar} / {in_file}");
@@ -179,6 +181,24 @@ fn only_a_newer_version_replaces_the_calendars() {
             replaces
         );
     }
+}
+
+#[test]
+fn what_a_server_has_rewritten_counts_as_unchanged_with_a_note() {
+    let mut session = session();
+    let version =
+        |title| format!("SUMMARY:{title}\nDTSTART:20270104T090000Z\nDTSTAMP:20260101T000000Z");
+    // SOGo takes the quotation marks off a title.
+    put_event(&mut session, "a", &version("Tosca"));
+    let result = import(
+        &mut session,
+        &event(&format!("UID:a\n{}", version("\"Tosca\""))),
+    );
+    assert_eq!(counts(&result), [0, 0, 1, 0]);
+    assert_mentions(
+        &notes(&result),
+        &["1 entry, at line 2", "raise its SEQUENCE"],
+    );
 }
 
 #[test]
@@ -328,7 +348,6 @@ fn what_is_no_calendar_or_no_entry_writes_nothing() {
             file(&format!("VERSION:1.0\n{}", event(MONDAY))),
             "vCalendar 1.0",
         ),
-        (file(""), "without entries"),
         ("x".repeat(200_001), "caldav-mcp import"),
     ] {
         let error = session

@@ -33,6 +33,12 @@ impl Revisions {
         )
     }
 
+    /// Whether these are of the same parts as the `stored` ones, and of the same age.
+    pub fn equal(&self, stored: &Self) -> bool {
+        let mut pairs = self.0.values().zip(stored.0.values());
+        self.0.keys().eq(stored.0.keys()) && pairs.all(|(own, old)| own.compare(*old).is_eq())
+    }
+
     /// Whether these have something new, and would replace nothing that is newer.
     pub fn supersede(&self, stored: &Self) -> bool {
         let mut has_news = false;

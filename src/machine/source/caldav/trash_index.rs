@@ -1,7 +1,7 @@
 //! A calendar's deleted entries by their UIDs, for a plan that puts many entries into it.
 
 use super::CalDav;
-use crate::calendar::document::Document;
+use crate::calendar::fingerprint::uid_of;
 use crate::dav::registry::{Calendar, Place};
 use crate::dav::trash::Trashed;
 use crate::machine::account::TrashAction;
@@ -45,8 +45,4 @@ impl TrashByUid {
             .await?;
         Ok((!action.discards_other_than(&[bytes])).then_some(action))
     }
-}
-
-fn uid_of(bytes: &[u8]) -> Option<String> {
-    Document::parse(bytes).ok()?.uid()
 }

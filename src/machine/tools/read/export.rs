@@ -7,6 +7,7 @@ use crate::dav::registry::Calendar;
 use crate::machine::error::{ErrorKind, Result, ToolError, fail};
 use crate::machine::present::{ToolResult, entries_counted};
 use crate::machine::query::Call;
+use crate::machine::source::Staleness;
 use crate::message::{Message, message};
 use crate::text::{Untrusted, listed};
 use schemars::JsonSchema;
@@ -101,6 +102,9 @@ async fn of_entry(call: &Call, id: &str) -> Result<ExportedFile> {
     let (place, _) = call.resolve(id, kind).await?;
     require_alarms(call, &place.calendar).await?;
     let (entry, _) = call.read(&place, kind).await?;
+    if let Some(copy) = call.reader().last_copy(&place.calendar) {
+        require_fresh(call.reader().staleness(&place.calendar, &copy))?;
+    }
     let mut joiner = Joiner::default();
     joiner
         .add(&entry.document.to_bytes())
@@ -115,6 +119,7 @@ async fn of_entry(call: &Call, id: &str) -> Result<ExportedFile> {
 async fn of_calendar(call: &Call, calendar: &Rc<Calendar>) -> Result<ExportedFile> {
     require_alarms(call, calendar).await?;
     let whole = call.reader().whole(calendar).await?;
+    require_fresh(whole.staleness)?;
     if whole.may_lack_entries {
         return incomplete("the server sends only a part of it. Use the server's own export.");
     }
@@ -154,6 +159,11 @@ async fn of_calendar(call: &Call, calendar: &Rc<Calendar>) -> Result<ExportedFil
         entries,
         content: joiner.finish(shown_name.as_deref()),
     })
+}
+
+/// Fails for the old copy of a feed that could not be fetched.
+fn require_fresh(staleness: Option<Staleness>) -> Result<()> {
+    staleness.map_or(Ok(()), |staleness| incomplete(staleness.cause.message()))
 }
 
 /// Fails for a calendar that is served without its alarms.

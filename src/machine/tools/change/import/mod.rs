@@ -13,7 +13,7 @@ use super::destination::default_destination;
 use crate::calendar::Kind;
 use crate::calendar::split::{Split, Unsplittable};
 use crate::dav::registry::Calendar;
-use crate::machine::error::{ErrorKind, Result, ToolError, fail};
+use crate::machine::error::{ErrorKind, Result, ToolError};
 use crate::machine::query::Call;
 use crate::machine::write::question::{BulkDeed, BulkQuestion, Question};
 use crate::machine::write::{Approval, Plan, require_writable};
@@ -23,6 +23,9 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use std::rc::Rc;
 use verdict::{Judge, Verdict};
+
+/// After so many entries the engine gets a turn, to show progress and to notice a signal.
+const ENTRIES_AT_ONCE: usize = 200;
 
 /// The arguments of import_entries.
 #[derive(Deserialize, JsonSchema)]
@@ -81,7 +84,7 @@ async fn plan(
         ErrorKind::Arguments.error(format!("The file cannot be imported: {reason}. {advice}"))
     })?;
     if split.is_empty() && split.left_out.is_empty() {
-        return fail("The file is a calendar without entries, so there is nothing to import.");
+        call.note("The file is a calendar without entries.");
     }
     let calendar = choose_calendar(call, &split, calendar_id).await?;
     let call = &call.unhurried().drafting();
@@ -91,9 +94,16 @@ async fn plan(
     let mut remarks = Remarks::default();
     let (mut steps, mut labels) = (Vec::new(), Vec::new());
     for (piece, number) in split.pieces().zip(1..) {
-        call.report(format!("Comparing entry {number} of {}", split.len()));
+        if number % ENTRIES_AT_ONCE == 0 {
+            call.report(format!("Comparing entry {number} of {}", split.len()));
+            call.let_others_run().await;
+        }
         match judge.verdict_on(&piece).await? {
             Verdict::Unchanged => result.unchanged += 1,
+            Verdict::SameRevision => {
+                result.unchanged += 1;
+                remarks.add_same_revision(&piece);
+            }
             Verdict::Refused(reason) => result.refuse(Label::of(&piece), reason),
             Verdict::Write(write, imported) => {
                 remarks.add(&piece, &imported);
@@ -137,7 +147,12 @@ async fn choose_calendar(
             .pieces()
             .next()
             .map_or(Kind::Event, |piece| piece.kind);
-        return default_destination(call, kind).await;
+        return default_destination(call, kind)
+            .await
+            .map_err(|error| match call.uploaded() {
+                Some(_) => error.and("This command takes a calendar as --calendar NAME."),
+                None => error,
+            });
     };
     let calendar = call.registry().find(&name)?;
     require_writable(&calendar)?;

@@ -1,4 +1,4 @@
-//! What a person should know about the entries that an import writes.
+//! What a person should know about the entries of an import.
 
 use crate::calendar::Flaw;
 use crate::calendar::edit::import::Imported;
@@ -15,6 +15,7 @@ enum Remark {
     InertPeople,
     MutedAlarms,
     Flawed(Flaw),
+    SameRevision,
 }
 
 /// For each remark, the lines at which the entries begin that it is about.
@@ -39,9 +40,18 @@ impl Remarks {
         }
     }
 
+    /// Notes an entry that is not written, although the calendar has it in other words.
+    pub fn add_same_revision(&mut self, piece: &Piece) {
+        self.0
+            .entry(Remark::SameRevision)
+            .or_default()
+            .push(piece.line);
+    }
+
     pub fn sentences(&self) -> Vec<String> {
         let sentence = |(remark, lines): (&Remark, &Vec<usize>)| {
             let entries = entries_counted(lines.len());
+            let lines = listed(lines.iter().map(usize::to_string), MAX_LINES);
             match remark {
                 Remark::InertPeople => format!(
                     "This server may send invitations, so in {entries} the organiser and attendees \
@@ -52,9 +62,11 @@ impl Remarks {
                     "In {entries}, a reminder that would mail somebody else or run a program only \
                      shows a message."
                 ),
-                Remark::Flawed(flaw) => format!(
-                    "About {entries}, at line {}: {flaw}.",
-                    listed(lines.iter().map(usize::to_string), MAX_LINES)
+                Remark::Flawed(flaw) => format!("About {entries}, at line {lines}: {flaw}."),
+                Remark::SameRevision => format!(
+                    "The calendar has {entries}, at line {lines}, with the same stamps and times \
+                     but other details, perhaps rewritten by the server. That counts as unchanged. \
+                     To replace one, raise its SEQUENCE in the file."
                 ),
             }
         };

@@ -1,8 +1,8 @@
 //! Deciding what becomes of each entry of a file.
 
-use crate::calendar::document::Document;
 use crate::calendar::edit::import::{self, Destination, Imported, Standing};
 use crate::calendar::edit::{Storage, managed_attachments};
+use crate::calendar::fingerprint::uid_of;
 use crate::calendar::split::Piece;
 use crate::calendar::{Entry, Kind};
 use crate::dav::href::Name;
@@ -31,6 +31,8 @@ const WOULD_VANISH: &str = "It is private, and in somebody else's calendar this 
 /// What becomes of one entry of a file.
 pub enum Verdict {
     Unchanged,
+    /// It counts as unchanged, although the calendar has it in other words.
+    SameRevision,
     /// It is left out. The sentences say why, and what can be done.
     Refused(String),
     Write(Box<Write>, Box<Imported>),
@@ -58,9 +60,7 @@ impl<'a> Judge<'a> {
     pub async fn new(call: &'a Call, calendar: &'a Rc<Calendar>) -> Result<Self> {
         let in_account = |error| ToolError::from(error).in_account(calendar.account());
         let stored = call.reader().whole(calendar).await.map_err(in_account)?;
-        let uid_of = |(name, bytes): (&Name, &Vec<u8>)| {
-            Some((Document::parse(bytes).ok()?.uid()?, name.clone()))
-        };
+        let by_uid = |(name, bytes): (&Name, &Vec<u8>)| Some((uid_of(bytes)?, name.clone()));
         let discovery = call.discovery(calendar);
         let quirks = discovery.quirks;
         let destination = Destination {
@@ -78,7 +78,7 @@ impl<'a> Judge<'a> {
             call,
             calendar,
             destination,
-            names: stored.entries.iter().filter_map(uid_of).collect(),
+            names: stored.entries.iter().filter_map(by_uid).collect(),
             stored,
             trash: call.caldav().trash_by_uid(calendar).await?,
             hides_private_entries: quirks.has_trash_bin
@@ -101,7 +101,7 @@ impl<'a> Judge<'a> {
         if self.hides_private_entries && is_hidden_in_shares(&imported.entry) {
             return refused(WOULD_VANISH);
         }
-        let uid = imported.entry.document.uid().unwrap_or_default();
+        let uid = uid_of(&imported.entry.document.to_bytes()).unwrap_or_default();
         let Some(name) = self.names.get(&uid) else {
             return self.creation(piece, imported).await;
         };
@@ -120,6 +120,7 @@ impl<'a> Judge<'a> {
     fn obstacle(&self, imported: &Imported, stored: &Entry) -> Option<Verdict> {
         let reason = match import::standing(imported, stored, self.destination) {
             Standing::Unchanged => return Some(Verdict::Unchanged),
+            Standing::SameRevision => return Some(Verdict::SameRevision),
             Standing::NotNewer => NOT_NEWER,
             Standing::Newer if self.destination.storage.sends_notices && stored.has_attendees() => {
                 IS_A_MEETING

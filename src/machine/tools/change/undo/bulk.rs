@@ -6,10 +6,10 @@
 use super::obstacle::{Obstacle, UNDONE_ALREADY};
 use super::recorded::{parse_saved, place_in};
 use super::reversal::Undone;
-use crate::calendar::document::Document;
 use crate::calendar::edit;
-use crate::calendar::fingerprint::same_content;
+use crate::calendar::fingerprint::{same_content, uid_of};
 use crate::dav::href::Name;
+use crate::dav::id;
 use crate::dav::registry::Place;
 use crate::machine::error::{ErrorKind, Result, ToolError};
 use crate::machine::history::{Action, Change, ChangeStep};
@@ -98,7 +98,7 @@ pub async fn reverse_in_bulk(call: &Call, change: &Change) -> Result<Plan<Undone
                 (Reversal::Write(write), _) => writes.push(*write),
                 (Reversal::NotNeeded, _) => {}
                 (Reversal::Blocked, place) => {
-                    blocked.push(crate::dav::id::series(step.kind, &calendar, place.name()));
+                    blocked.push(id::series(step.kind, &calendar, place.name()));
                 }
             }
         }
@@ -201,10 +201,6 @@ impl Present<'_> {
             origin: Origin::History(trash),
         }))
     }
-}
-
-fn uid_of(bytes: &[u8]) -> Option<String> {
-    Document::parse(bytes).ok()?.uid()
 }
 
 /// Counts the writes by what they do.

@@ -30,13 +30,17 @@ const REQUEST_TIMEOUT: Duration = Duration::from_secs(30);
 /// What answers the engine's HTTP requests.
 enum Backend {
     Network(BTreeMap<AccountId, Arc<Client>>),
-    Demo(Box<sim::Dav>),
+    Demo(BTreeMap<AccountId, sim::Dav>),
 }
 
 impl Backend {
     fn new(remote: Remote, config: &Config, now: Timestamp) -> Self {
         let Remote::Endpoints(endpoints) = remote else {
-            return Self::Demo(Box::new(sim::demo(now, &config.timezone)));
+            let zone = &config.timezone;
+            return Self::Demo(BTreeMap::from([
+                (AccountId::UNNAMED, sim::demo(now, zone)),
+                (AccountId::named(sim::FAMILY), sim::demo_family(now, zone)),
+            ]));
         };
         let clients = endpoints
             .into_iter()
@@ -219,7 +223,10 @@ impl Driver {
             return None;
         }
         let client = match &mut self.backend {
-            Backend::Demo(dav) => return Some(Ok(dav.respond(&request))),
+            Backend::Demo(servers) => {
+                let server = servers.get_mut(&request.account).ok_or(Failure::NotSent);
+                return Some(server.map(|server| server.respond(&request)));
+            }
             Backend::Network(clients) => clients.get(&request.account).map(Arc::clone),
         };
         let Some(client) = client else {

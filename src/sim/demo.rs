@@ -1,10 +1,18 @@
-//! The account behind `--demo`: a fortnight around today.
+//! The two accounts behind `--demo`: a fortnight around today.
 
 use super::USER_EMAIL;
 use super::account::{CalendarProperties, Dav};
+use super::profile::Profile;
 use crate::Timestamp;
 use crate::calendar::clock::{HOUR, MINUTE, Wall};
 use crate::calendar::iana::Iana;
+
+/// The name of the demo's second account. Its first has none.
+pub const FAMILY: &str = "family";
+/// The URL of the second account's server.
+pub const FAMILY_URL: &str = "https://family.example.test/";
+/// The calendar of the user's partner, which is not the user's own time.
+pub const PARTNERS_CALENDAR: &str = "family:sam";
 
 const BOB: &str = "CN=Bob Okafor:mailto:bob@example.test";
 const CAROL: &str = "CN=Carol Lindqvist:mailto:carol@example.test";
@@ -12,18 +20,7 @@ const CAROL: &str = "CN=Carol Lindqvist:mailto:carol@example.test";
 /// Makes a believable account as of `now`, with its times in `timezone`. Names, and so ids, are the
 /// same on every day.
 pub fn demo(now: Timestamp, timezone: &str) -> Dav {
-    let instant = now.instant();
-    let zone = Iana::named(timezone);
-    let today = instant
-        .utc()
-        .plus(zone.map_or(0, |zone| zone.offset_at(instant)))
-        .start_of_day();
-    let mut writer = DemoWriter {
-        dav: Dav::default(),
-        today,
-        zone: zone.map_or("UTC", Iana::name),
-    };
-    writer.dav.now = now;
+    let mut writer = DemoWriter::new(Dav::default(), now, timezone);
     writer.dav.add_calendar(
         "holidays",
         CalendarProperties::named("Days off")
@@ -32,6 +29,7 @@ pub fn demo(now: Timestamp, timezone: &str) -> Dav {
             .only(&["VEVENT"]),
     );
     writer.meetings();
+    writer.busy_days();
     writer.team_sync();
     writer.private_life();
     writer.tasks();
@@ -39,7 +37,26 @@ pub fn demo(now: Timestamp, timezone: &str) -> Dav {
     writer.dav
 }
 
-/// Fills the demo account. Its methods take a day as the number of days from today.
+/// Makes the second account, with the children's calendar and the partner's.
+pub fn demo_family(now: Timestamp, timezone: &str) -> Dav {
+    let mut dav = Dav::new(Profile {
+        url: FAMILY_URL,
+        ..Profile::default()
+    });
+    dav.remove_calendar("work");
+    dav.remove_calendar("home");
+    let calendar = |name, color: &str| CalendarProperties {
+        color: Some(color.to_owned()),
+        ..CalendarProperties::named(name).only(&["VEVENT"])
+    };
+    dav.add_calendar("kids", calendar("Kids", "#E8710AFF"));
+    dav.add_calendar("sam", calendar("Sam", "#DB2777FF").read_only());
+    let mut writer = DemoWriter::new(dav, now, timezone);
+    writer.family_life();
+    writer.dav
+}
+
+/// Fills an account of the demo. Its methods take a day as the number of days from today.
 struct DemoWriter {
     dav: Dav,
     today: Wall,
@@ -47,6 +64,17 @@ struct DemoWriter {
 }
 
 impl DemoWriter {
+    fn new(mut dav: Dav, now: Timestamp, timezone: &str) -> Self {
+        let (instant, zone) = (now.instant(), Iana::named(timezone));
+        let offset = zone.map_or(0, |zone| zone.offset_at(instant));
+        dav.now = now;
+        Self {
+            dav,
+            today: instant.utc().plus(offset).start_of_day(),
+            zone: zone.map_or("UTC", Iana::name),
+        }
+    }
+
     fn meetings(&mut self) {
         let me = format!("CN=Alice Moreau:mailto:{USER_EMAIL}");
         let meeting = |organizer: &str, my_answer: &str, other: &str| {
@@ -58,7 +86,8 @@ impl DemoWriter {
         let (mine, bobs) = (meeting(&me, "ACCEPTED", BOB), meeting(BOB, "ACCEPTED", BOB));
         let unanswered = meeting(CAROL, "NEEDS-ACTION;RSVP=TRUE", CAROL);
         let review = format!(
-            "LOCATION:Room 4\nDESCRIPTION:Go through the new booking flow.\n{mine}\n{}",
+            "LOCATION:Room 4\nDESCRIPTION:Go through the new booking flow.\n\
+             CONFERENCE;VALUE=URI:https://meet.example.test/design\n{mine}\n{}",
             alarm(15)
         );
         let when = self.span(self.workday(-4), (10, 0), 90);
@@ -80,6 +109,37 @@ impl DemoWriter {
             self.days(self.workday(6), 2)
         );
         self.add("work", "offsite", "VEVENT", &[offsite]);
+    }
+
+    /// Adds what fills a working week, with a clash and a call within the focus time.
+    fn busy_days(&mut self) {
+        for (name, summary, day, start, minutes) in [
+            ("roadmap", "Roadmap workshop", -3, (13, 0), 120),
+            ("support", "Support review", -2, (11, 0), 60),
+            ("release", "Release planning", -1, (10, 0), 90),
+            ("retrospective", "Retrospective", -1, (15, 0), 60),
+            ("onboarding", "Onboarding: Priya", 0, (10, 0), 90),
+            ("interview", "Interview", 2, (14, 30), 60),
+            ("printer", "Call the printer", 3, (14, 0), 30),
+        ] {
+            let when = self.span(self.workday(day), start, minutes);
+            self.add_event("work", name, summary, &when, "STATUS:CONFIRMED");
+        }
+    }
+
+    fn family_life(&mut self) {
+        let (monday, weekly) = (-self.days_since_monday(), "RRULE:FREQ=WEEKLY");
+        for (calendar, name, summary, weekday, start, minutes) in [
+            ("kids", "piano", "Piano lesson", 0, (17, 0), 45),
+            ("kids", "football", "Football match", 5, (10, 0), 120),
+            ("sam", "choir", "Choir", 2, (18, 30), 90),
+            ("sam", "shift", "Early shift", 6, (8, 0), 300),
+        ] {
+            let when = self.span(monday + weekday - 14, start, minutes);
+            self.add_event(calendar, name, summary, &when, weekly);
+        }
+        let trip = format!("SUMMARY:School trip\n{}", self.days(self.workday(1), 2));
+        self.add("kids", "trip", "VEVENT", &[trip + "\nTRANSP:TRANSPARENT"]);
     }
 
     /// Adds a weekly series, with the next occurrence but one moved and the one after it deleted.
@@ -222,9 +282,13 @@ impl DemoWriter {
 
     /// Returns the day that lies so many working days from the first working day that is not past.
     fn workday(&self, count: i64) -> i64 {
-        let weekday = i64::from(self.today.date().weekday().number_days_from_monday());
+        let weekday = self.days_since_monday();
         let from_monday = weekday.min(5) + count;
         from_monday.div_euclid(5) * 7 + from_monday.rem_euclid(5) - weekday
+    }
+
+    fn days_since_monday(&self) -> i64 {
+        i64::from(self.today.date().weekday().number_days_from_monday())
     }
 
     /// Returns the line of a property whose value is a time.
@@ -290,11 +354,13 @@ mod tests {
 
     #[test]
     fn every_entry_is_valid() {
-        let dav = demo(Timestamp(1_799_413_200_000), "Europe/Berlin");
-        assert_eq!(dav.entries().count(), 22);
-        assert!(
-            dav.entries()
-                .all(|(.., bytes)| crate::sim::outline::Outline::of(bytes).is_valid())
-        );
+        let (now, zone) = (Timestamp(1_799_413_200_000), "Europe/Berlin");
+        for (dav, count) in [(demo(now, zone), 29), (demo_family(now, zone), 5)] {
+            assert_eq!(dav.entries().count(), count);
+            assert!(
+                dav.entries()
+                    .all(|(.., bytes)| crate::sim::outline::Outline::of(bytes).is_valid())
+            );
+        }
     }
 }

@@ -462,3 +462,53 @@ fn a_calendars_name_is_inspected_like_any_strangers_text() {
     assert_eq!(label["color"], "#336699");
     assert!(items(&label["warnings"]).count() > 0, "{label}");
 }
+
+#[test]
+fn tasks_that_were_due_earlier_come_with_the_period_that_has_today() {
+    let mut session = session(&[]);
+    for number in 0..25 {
+        let name = format!("Late{number:02}");
+        put(&mut session, "work", "VTODO", &name, "DUE:20250101T090000Z");
+    }
+    for (name, lines) in [
+        (
+            "Weekly",
+            "DTSTART:20240101T090000Z\nDUE:20240101T100000Z\nRRULE:FREQ=WEEKLY",
+        ),
+        ("Done", "DUE:20230101T090000Z\nSTATUS:COMPLETED"),
+        ("Tuesday", "DUE:20261229T090000Z"),
+    ] {
+        put(&mut session, "home", "VTODO", name, lines);
+    }
+    let picture = show(&mut session, json!({}));
+    let listed: Vec<_> = items(&picture["overdue_tasks"])
+        .map(|task| &task["summary"])
+        .collect();
+    assert_eq!((listed.len(), &picture["overdue_count"]), (20, &json!(26)));
+    assert_eq!(listed[..2], ["Weekly", "Late00"]);
+    assert!(picture.get("incomplete").is_none(), "{picture}");
+    let next_week = show(&mut session, json!({"from": "2027-01-04"}));
+    assert_eq!(next_week.get("overdue_count"), None);
+}
+
+#[test]
+fn it_gives_the_zones_offsets_around_the_period() {
+    assert_eq!(
+        show(&mut session(&[]), json!({"from": "2027-03-01"}))["utc_offsets"],
+        json!([
+            {"from": "2026-12-30T23:00:00Z", "to": "2027-03-28T01:00:00Z", "seconds": 3600},
+            {"from": "2027-03-28T01:00:00Z", "to": "2027-05-06T23:00:00Z", "seconds": 7200},
+        ])
+    );
+}
+
+#[test]
+fn calendars_that_are_not_the_users_own_time_are_marked() {
+    let mut session = session(&[("CALDAV_NOT_BUSY", "home")]);
+    let holidays = CalendarProperties::named("Holidays").transparent();
+    session.dav.add_calendar("holidays", holidays);
+    let picture = show(&mut session, json!({}));
+    let marked = items(&picture["calendars"]).filter(|label| label["not_busy"] == true);
+    let names: Vec<_> = marked.map(|label| &label["name"]).collect();
+    assert_eq!(names, ["Holidays", "Home"]);
+}

@@ -1,21 +1,17 @@
-// Opening the view in Chromium. Whatever a test does, the page may throw nothing, load nothing and write nothing.
+// Opening the view in a browser. Whatever a test does, the page may throw nothing, load nothing and write nothing.
 
 import assert from "node:assert/strict";
-import { chromium } from "playwright-core";
-import { fillAccount, startFaultyServer, VARIABLES } from "./account.js";
+import { rmSync } from "node:fs";
+import { dirname } from "node:path";
+import { fillAccount, settingsOfSeveral, startFaultyServer, VARIABLES } from "./account.js";
+import { launchBrowser } from "./browsers.js";
 import { startHost } from "./host/server.js";
 
 // Only a failing test waits this long.
 const PATIENCE = Number(process.env.VIEW_PATIENCE ?? 180_000);
 
-const executablePath = "/usr/bin/chromium-headless-shell";
-// In a process of its own the frame costs more, and a screenshot can catch it a drawing behind.
-const args = ["--disable-site-isolation-trials", "--disable-gpu"];
-const [browser, faulty] = await Promise.all([
-  chromium.launch({ executablePath, args }),
-  startFaultyServer(),
-  fillAccount(),
-]);
+const [browser, faulty] = await Promise.all([launchBrowser(), startFaultyServer(), fillAccount()]);
+const settingsFile = settingsOfSeveral(faulty.url);
 
 export const { broken } = faulty;
 export const hosts = {
@@ -24,10 +20,17 @@ export const hosts = {
   hostile: await startHost([], { ...VARIABLES, CALDAV_CALENDARS: "work,strangers" }),
   faulty: await startHost([], { ...VARIABLES, CALDAV_URL: faulty.url }),
   cramped: await startHost([], { ...VARIABLES, CALDAV_MAX_RESULT_CHARS: "6000", CALDAV_DENY_TOOLS: "get_*" }),
+  several: await startSeveral(),
 };
+
+/** A new process on two accounts and a feed, which knows nothing of their calendars yet. */
+export function startSeveral() {
+  return startHost([], { CALDAV_CONFIG: settingsFile });
+}
 
 export async function stopAll() {
   await Promise.all([browser.close(), faulty.stop(), ...Object.values(hosts).map((host) => host.stop())]);
+  rmSync(dirname(settingsFile), { recursive: true });
 }
 
 /** Holds back the host's calls that `matches` picks, until the function that it returns is called. */
@@ -37,16 +40,24 @@ export async function hold(page, matches) {
     release = resolve;
   });
   await page.route("**/call", async (route) => {
-    if (matches(route.request().postDataJSON())) await released;
+    if (matches(JSON.parse(decodeURIComponent(route.request().headers()["x-call"])))) await released;
     await route.fallback();
   });
   return release;
 }
 
-/** `prepare` runs before the host's page loads. With `waits: false` the view may still be loading. */
-export async function open(t, { host = "usual", width = 1200, prepare, waits = true, context, from, ...setup }) {
+/** `host` is one of `hosts`, or its name. `prepare` runs before the host's page loads. With `waits: false` the view may still be loading. */
+export async function open(
+  t,
+  { host = "usual", width = 1200, prepare, hasTouch, waits = true, context, from, ...setup },
+) {
   // The browser's own zone and language are ones that the view must not use.
-  const page = await browser.newPage({ viewport: { width, height: 720 }, timezoneId: "America/Lima", locale: "ja" });
+  const page = await browser.newPage({
+    viewport: { width, height: 720 },
+    timezoneId: "America/Lima",
+    locale: "ja",
+    hasTouch,
+  });
   page.setDefaultTimeout(PATIENCE);
   const faults = [];
   page.on("pageerror", (error) => faults.push(error.message));
@@ -60,7 +71,7 @@ export async function open(t, { host = "usual", width = 1200, prepare, waits = t
   });
   await prepare?.(page);
   const query = JSON.stringify({ args: { from }, context: { locale: "en-GB", ...context }, ...setup });
-  await page.goto(`${hosts[host].url}?setup=${encodeURIComponent(query)}`);
+  await page.goto(`${(hosts[host] ?? host).url}?setup=${encodeURIComponent(query)}`);
   await page.waitForFunction(() => document.querySelector("iframe").style.height);
   const [frame] = page.mainFrame().childFrames();
   await frame.waitForFunction(() => innerHeight === document.body.offsetHeight);
@@ -79,8 +90,11 @@ export async function open(t, { host = "usual", width = 1200, prepare, waits = t
       await button(name).click();
       await view.loaded();
     },
+    /** Lets time pass in a page whose clock `prepare` has installed. */
+    wait: (minutes) => page.clock.fastForward(minutes * 60_000),
     details: async (title) => {
-      await view.entry(title).first().click();
+      // The middle of a block may lie behind another, but its title never does.
+      await view.entry(title).first().locator(".title").click();
       await frame.getByText("Loading details").waitFor({ state: "detached" });
       return plain(await view.dialog.innerText());
     },

@@ -53,6 +53,17 @@ test("it says that it is loading before the first result, and that the call was 
   await assertNotFree(view, /The request was cancelled/);
 });
 
+test("a server that takes long is said to", async (t) => {
+  const view = await open(t, { from: WEEKS.crowded, prepare: (page) => page.clock.install() });
+  const release = await hold(view.page, () => true);
+  await view.button("Next week").click();
+  await view.wait(0.2);
+  await assertNotFree(view, /Still waiting for the calendar server/);
+  release();
+  await view.loaded();
+  await assertFree(view);
+});
+
 test("the tool's own error is shown", async (t) => {
   const view = await open(t, { args: { from: "2036-01-01", to: "2036-12-01" } });
   assert.match(await view.text("main"), /could not be loaded.*42 days/);

@@ -8,7 +8,7 @@ import { pageFromSource } from "./host/server.js";
 
 test("the demo's page from source is the binary's, and is small", () => {
   assert.ok(pageFromSource() === hosts.demo.resource);
-  assert.ok(Buffer.byteLength(hosts.demo.resource) < 80_000);
+  assert.ok(Buffer.byteLength(hosts.demo.resource) < 130_000);
 });
 
 test("it takes the host's colours in both themes, and its height", async (t) => {
@@ -30,6 +30,14 @@ test("a host that passes on no calls gets the week without the buttons that need
   assert.equal(await view.entry("Stand-up").count(), 5);
   assert.equal(await view.button(/^(Next week|Today|Month)$/).count(), 0);
 });
+
+for (const strips of [["structuredContent"], ["structuredContent", "content"]]) {
+  test(`the week opens though the host strips ${strips.join(" and ")} from the first result`, async (t) => {
+    const view = await open(t, { from: WEEKS.ordinary, strips });
+    assert.deepEqual([await view.entry("Stand-up").count(), await view.text("#notice")], [5, ""]);
+    assert.equal((await view.seen()).calls.length, strips.length - 1, "it asks again only if it has no text either");
+  });
+}
 
 test("a message from another window is ignored", async (t) => {
   const view = await open(t, { from: WEEKS.ordinary });

@@ -3,38 +3,9 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { ARABIC, HEBREW, LONG_TITLE, WEEKS } from "./account.js";
+import { needing } from "./browsers.js";
 import { hosts, open } from "./driver.js";
-
-const boxesOf = (locator) => locator.evaluateAll((all) => all.map((node) => node.getBoundingClientRect().toJSON()));
-
-/** For each block, its day and the hours that it covers, to the nearest quarter. */
-function placesOf(locator) {
-  return locator.evaluateAll((nodes) =>
-    nodes.map((node) => {
-      const [box, day] = [node, node.parentElement].map((part) => part.getBoundingClientRect());
-      const hour = (y) => Math.round(((y - day.top) / day.height) * 96) / 4;
-      return [Number(node.parentElement.ariaLabel.match(/\d+/)), hour(box.top), hour(box.bottom)];
-    }),
-  );
-}
-
-async function assertApart(locator) {
-  const boxes = await boxesOf(locator);
-  const meet = (a, b) => a.left < b.right && b.left < a.right && a.top < b.bottom && b.top < a.bottom;
-  assert.ok(boxes.length > 1);
-  for (const box of boxes)
-    assert.deepEqual(
-      boxes.filter((other) => meet(box, other)),
-      [box],
-    );
-}
-
-async function isInSight(view, locator) {
-  const [[box], [head], [days]] = await Promise.all(
-    [locator, view.frame.locator(".head"), view.frame.locator("#days")].map(boxesOf),
-  );
-  return (head?.bottom ?? days.top) <= box.top && box.bottom <= days.bottom;
-}
+import { assertApart, boxesOf, hiddenTitles, isInSight, placesOf } from "./measure.js";
 
 test("every row of the text is a block at that day and time", async (t) => {
   const view = await open(t, { from: WEEKS.ordinary });
@@ -45,7 +16,7 @@ test("every row of the text is a block at that day and time", async (t) => {
   );
   assert.equal(rows.length, 16);
   assert.deepEqual((await placesOf(view.frame.locator(".block"))).sort(), rows.sort());
-  await assertApart(view.frame.locator(".block"));
+  assert.deepEqual(await hiddenTitles(view), []);
   assert.deepEqual((await view.seen()).calls, [], "the result that the host gave is enough");
 });
 
@@ -89,7 +60,7 @@ test("a list opens on today, and counts what is above and below", async (t) => {
 
 test("ten events at once are side by side in a day, and counted in a week", async (t) => {
   const view = await open(t, { from: WEEKS.crowded });
-  await assertApart(view.frame.locator(".column > button"));
+  assert.deepEqual(await hiddenTitles(view), []);
   const drawn = await view.frame.locator(".block", { hasText: "Track" }).count();
   await view.button(new RegExp(`^\\+${10 - drawn} on Tuesday`)).click();
   assert.equal(await view.dialog.getByRole("button", { name: /^Track/ }).count(), 10);
@@ -126,11 +97,68 @@ test("several days are one bar, which keeps its true ends beyond the week", asyn
   assert.match(await view.details("House guests"), /Sat,? 9 Feb–Tue,? 12 Feb/);
 });
 
+test("a timed bar over several days has both its ends", async (t) => {
+  const view = await open(t, { from: WEEKS.crowded });
+  assert.deepEqual(await view.entry("Conference").locator(".time").allInnerTexts(), ["14:00", "until 12:00"]);
+});
+
+test("a month has an overnight event on both its days, and its counts agree with a day's list", async (t) => {
+  const view = await open(t, { args: { from: "2036-01-01", to: "2036-02-01" } });
+  assert.deepEqual(await view.entry("Flight").locator(".time").allInnerTexts(), ["21:30", "until 16:45"]);
+  const drawn = await view.frame.locator('.entry[data-date="2036-01-13"]').count();
+  await view.button(new RegExp(`^\\+${9 - drawn} more on Sunday,? 13`)).click();
+  assert.equal(await view.dialog.locator(".entry").count(), 9);
+});
+
+test("a phone's month opens on today", async (t) => {
+  const prepare = (page) => page.clock.install({ time: 0 });
+  const view = await open(t, { args: { from: "2036-02-01", to: "2036-03-01" }, width: 360, prepare });
+  await view.page.clock.setFixedTime("2036-02-14T12:00Z");
+  await view.wait(1);
+  await view.loaded();
+  await view.press("Today");
+  assert.ok(await isInSight(view, view.entry(HEBREW)));
+});
+
+test("tasks that were due before the current week are counted, and listed on request", async (t) => {
+  const view = await open(t, { host: "demo", from: "today" });
+  await view.press("1 overdue");
+  await view.dialog.getByRole("button", { name: /^Submit travel expenses/ }).click();
+  await view.frame.getByText("Loading details").waitFor({ state: "detached" });
+  assert.match(await view.dialog.innerText(), /Overdue/);
+  const month = await open(t, { host: "demo" });
+  await month.press("Month");
+  assert.equal(await month.text("#overdue"), "1 overdue", "also if it is due within the period");
+  const later = await open(t, { from: WEEKS.crowded });
+  assert.equal(await later.button(/overdue$/).count(), 0);
+});
+
+for (const [width, hasTouch] of [
+  [360, false],
+  [736, true],
+]) {
+  test(`every control takes a finger at ${width} px`, needing({ hasTouch }), async (t) => {
+    const view = await open(t, { host: "several", from: WEEKS.overlapping, width, hasTouch });
+    const assertLarge = async () => {
+      const boxes = await boxesOf(view.frame.locator("button:visible, summary"));
+      assert.ok(boxes.length > 10);
+      assert.deepEqual(
+        boxes.filter((box) => Math.min(box.width, box.height) < 44),
+        [],
+      );
+    };
+    await assertLarge();
+    await view.press("Month");
+    await view.details("All hands");
+    await assertLarge();
+  });
+}
+
 test("a clock change is marked, and events keep their wall-clock times", async (t) => {
   const spring = await open(t, { from: WEEKS.spring });
   const places = await placesOf(spring.frame.locator(".block, .changed"));
   assert.deepEqual(places.flat(), [30, 2, 3, 30, 1, 4, 30, 10, 11]);
-  assert.match(await spring.text("#zone"), /30 Mar: Clocks go forward from 02:00 to 03:00/);
+  assert.match(await spring.text("#clock-changes"), /30 Mar: Clocks go forward from 02:00 to 03:00/);
   assert.match(await spring.text(".date:has(.clock-change)"), /30 March/);
   await spring.page.setViewportSize({ width: 360, height: 720 });
   assert.match(await spring.text(".listed-day:last-child"), /Brunch.*Clocks go forward/);

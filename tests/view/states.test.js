@@ -4,6 +4,7 @@ import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { test } from "node:test";
 import { FULL_MONTH, MARKUP, WEEKS } from "./account.js";
+import { needing } from "./browsers.js";
 import { broken, hold, open } from "./driver.js";
 
 const AXE = readFileSync("node_modules/axe-core/axe.min.js", "utf8");
@@ -14,7 +15,19 @@ const STATES = {
   day: { args: { from: "2036-02-12", to: "2036-02-12" } },
   month: { args: { from: "2036-02-01", to: "2036-03-01" } },
   "full-month": { args: { from: FULL_MONTH.from, to: FULL_MONTH.to } },
-  crowded: { from: WEEKS.crowded, context: { locale: "en-US" } },
+  crowded: { from: WEEKS.crowded, context: { locale: "en-US" }, widths: [360, 736, 1200] },
+  overlapping: { host: "several", from: WEEKS.overlapping, widths: [360, 736, 1200] },
+  mirrored: { host: "several", from: WEEKS.overlapping, context: { locale: "ar-EG" }, widths: [360, 736] },
+  touch: { host: "several", from: WEEKS.overlapping, hasTouch: true, widths: [736] },
+  stale: {
+    from: WEEKS.ordinary,
+    capabilities: {},
+    prepare: (page) => page.clock.install(),
+    act: (view) => view.wait(180),
+    widths: [736],
+  },
+  guests: { from: WEEKS.details, act: (view) => view.details("All hands") },
+  overdue: { host: "demo", from: "today", act: (view) => view.press("1 overdue"), widths: [736] },
   night: {
     args: { from: "2036-02-13", to: "2036-02-18" },
     act: (view) => view.entry("Night train").first().scrollIntoViewIfNeeded(),
@@ -40,9 +53,9 @@ const STATES = {
   error: { args: { from: "2036-01-01", to: "2036-12-01" } },
 };
 
-for (const [name, { act, ...setup }] of Object.entries(STATES)) {
-  for (const width of [360, 1200]) {
-    test(`${name} at ${width} px is accessible in both themes`, async (t) => {
+for (const [name, { act, widths = [360, 1200], ...setup }] of Object.entries(STATES)) {
+  for (const width of widths) {
+    test(`${name} at ${width} px is accessible in both themes`, needing(setup), async (t) => {
       t.after(() => broken.clear());
       const view = await open(t, { ...setup, width });
       await act?.(view);

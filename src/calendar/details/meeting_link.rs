@@ -40,6 +40,20 @@ const SERVICES: [(&str, &[&str]); 17] = [
     ("kmeet.infomaniak.com", &["/"]),
 ];
 
+/// The sites that only show maps. A link to one of them says where to go, and is not one to join.
+const MAP_SITES: [&str; 10] = [
+    "g.page",
+    "goo.gl",
+    "mapquest.com",
+    "mapy.com",
+    "mapy.cz",
+    "openstreetmap.org",
+    "osm.org",
+    "w3w.co",
+    "waze.com",
+    "what3words.com",
+];
+
 /// The redirectors that mail filters and Google wrap links in. Each has a domain, and the query
 /// parameter that holds the link.
 const WRAPPERS: [(&str, &str); 5] = [
@@ -73,24 +87,53 @@ pub(super) fn declared(part: &Component) -> Option<Untrusted> {
         .map(Untrusted::new)
 }
 
-/// Finds the first link to a meeting of a known service in the location, or else in the description
-/// or its HTML.
+/// Finds the first link to a meeting of a known service in the location, the URL, the description
+/// or its HTML. Failing that, it takes a location that is nothing but a link.
 pub(super) fn mentioned(part: &Component) -> Option<Untrusted> {
     let lines = part
         .all("LOCATION")
         .take(1)
+        .chain(part.all("URL"))
         .chain(part.all("DESCRIPTION"))
         .chain(part.all("X-ALT-DESC"));
     for line in lines.filter(|line| line.value().contains("//")) {
-        let is_meeting =
-            |url: Url| is_of_a_service(&url) || (line.is("LOCATION") && is_of_nextcloud_talk(&url));
+        let is_meeting = |url: Url| {
+            is_of_a_service(&url)
+                || token_of_nextcloud_talk(&url)
+                    .is_some_and(|token| line.is("LOCATION") || looks_random(token))
+        };
         for link in links_in(&line.text()).map(without_wrappers) {
             if secure_url(&link).is_some_and(is_meeting) {
                 return Some(Untrusted::new(link));
             }
         }
     }
-    None
+    location_as_link(part)
+}
+
+/// Gives the location if it is a link, as it is for a meeting on a server of one's own.
+fn location_as_link(part: &Component) -> Option<Untrusted> {
+    let location = part.line("LOCATION")?.text().trim().to_owned();
+    secure_url(&location)?;
+    let link = without_wrappers(location);
+    let url = secure_url(&link)?;
+    let host = url.domain().unwrap_or_default();
+    // The meetings of a known service have been found already. What is left with its name in the
+    // host is a help page or an imitation.
+    let names_a_service = SERVICES.iter().any(|(domain, _)| host.contains(domain));
+    let leads_elsewhere = url.query_pairs().any(|(_, value)| value.contains("://"));
+    (!names_a_service && !leads_elsewhere && !is_a_map(&url)).then(|| Untrusted::new(link))
+}
+
+/// Whether the link leads to one of the [`MAP_SITES`], or to the maps of a larger site.
+fn is_a_map(url: &Url) -> bool {
+    let host = url.domain().unwrap_or_default();
+    let first_segment = url.path().split('/').nth(1);
+    let mut words = host.split('.').chain(first_segment);
+    words.any(|word| ["map", "maps"].contains(&word))
+        || MAP_SITES
+            .iter()
+            .any(|site| crate::text::is_within(host, site))
 }
 
 /// Finds what may be https links in a text, without the punctuation around them.
@@ -174,12 +217,16 @@ fn is_of_a_service(url: &Url) -> bool {
     url.path() != "/" && known.any(|mark| url.path().contains(mark))
 }
 
-/// Whether the link ends in `/call/TOKEN`, as those of Nextcloud Talk do. That service runs on
-/// anybody's host.
-fn is_of_nextcloud_talk(url: &Url) -> bool {
-    let is_token =
-        |token: &str| token.len() >= 4 && token.bytes().all(|byte| byte.is_ascii_alphanumeric());
-    url.path()
-        .rsplit_once("/call/")
-        .is_some_and(|(_, token)| is_token(token))
+/// The token of a link that ends in `/call/TOKEN`, as those of Nextcloud Talk do. That service runs
+/// on anybody's host.
+fn token_of_nextcloud_talk(url: &Url) -> Option<&str> {
+    let (_, token) = url.path().rsplit_once("/call/")?;
+    (token.len() >= 4 && token.bytes().all(|byte| byte.is_ascii_alphanumeric())).then_some(token)
+}
+
+/// Tells a token from a word, as in `/call/papers`. One without a digit must have Talk's usual
+/// length.
+fn looks_random(token: &str) -> bool {
+    const USUAL_LENGTH: usize = 8;
+    token.len() == USUAL_LENGTH || token.bytes().any(|byte| byte.is_ascii_digit())
 }

@@ -40,7 +40,7 @@ impl Environment {
         }))
     }
 
-    /// The settings that the variables give, with the demo's account in place of the user's.
+    /// The settings that the variables give, with the demo's first account in place of the user's.
     pub(super) fn values_for_the_demo(&self) -> Result<Values, Fatal> {
         let mut values = self.values()?;
         for setting in [
@@ -52,7 +52,6 @@ impl Environment {
             Setting::FeedFile,
             Setting::Feeds,
             Setting::Calendars,
-            Setting::NotBusy,
             Setting::CacheDir,
         ] {
             values.remove(setting);
@@ -61,6 +60,7 @@ impl Environment {
             (Setting::Url, sim::URL),
             (Setting::Token, "demo"),
             (Setting::UserEmail, sim::USER_EMAIL),
+            (Setting::NotBusy, sim::PARTNERS_CALENDAR),
         ] {
             values.set(setting, Value::Text(text.to_owned()), Origin::Argument);
         }
@@ -92,6 +92,19 @@ impl Environment {
         }
         Ok(())
     }
+}
+
+/// The name and the settings of the demo's second account.
+pub(super) fn second_account_of_the_demo() -> (String, Values) {
+    let mut values = Values::default();
+    for (setting, text) in [
+        (Setting::Url, sim::FAMILY_URL),
+        (Setting::Token, "demo"),
+        (Setting::UserEmail, sim::USER_EMAIL),
+    ] {
+        values.set(setting, Value::Text(text.to_owned()), Origin::Argument);
+    }
+    (sim::FAMILY.to_owned(), values)
 }
 
 /// The path that a setting names, if it is set.

@@ -79,10 +79,13 @@ impl Settings {
         Ok(settings)
     }
 
-    /// Reads the variables that do not describe an account, and uses the demo's account.
+    /// Reads the variables that do not describe an account, and uses the demo's accounts.
     pub fn for_the_demo(environment: &Environment) -> Result<Self, Fatal> {
-        let mut settings =
-            Self::from_values(environment, &environment.values_for_the_demo()?, &[])?;
+        let (values, named) = (
+            environment.values_for_the_demo()?,
+            [environment::second_account_of_the_demo()],
+        );
+        let mut settings = Self::from_values(environment, &values, &named)?;
         settings.remote = Remote::Demo;
         settings.print_warnings();
         Ok(settings)

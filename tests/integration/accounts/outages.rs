@@ -189,6 +189,18 @@ fn every_listing_has_the_others_entries_and_names_the_account() {
 }
 
 #[test]
+fn a_picture_of_two_named_accounts_has_the_one_that_answers() {
+    for outage in [Outage::Refuses, Outage::RejectsLogin] {
+        let mut network = Network::new();
+        network.outage = Some(("two", outage));
+        let result = network.call("show_calendar", monday(json!({"calendars": NAMES})));
+        assert_eq!(result["tasks"][0]["summary"], "one", "{result}");
+        assert_eq!(result["incomplete"], true);
+        assert_names(&result, "two");
+    }
+}
+
+#[test]
 fn a_slow_account_is_listed_beside_a_fast_one_and_alone() {
     for (calendars, count) in [
         (json!([]), 2),

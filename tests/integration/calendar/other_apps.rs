@@ -353,9 +353,32 @@ fn the_link_to_join_is_found_and_is_https() {
             Some("https://zoom.us/j/12?pwd=x"),
         ),
         (
-            "LOCATION:https://eur03.safelinks.protection.outlook.com/?url=https%3A%2F%2Fexample.test%2Fj%2F1",
+            "DESCRIPTION:https://eur03.safelinks.protection.outlook.com/?url=https%3A%2F%2Fexample.test%2Fj%2F1",
             None,
         ),
+        (
+            "URL:https://us02web.zoom.us/j/5550001",
+            Some("https://us02web.zoom.us/j/5550001"),
+        ),
+        ("URL:https://example.test/agenda", None),
+        (
+            "DESCRIPTION:Join at https://cloud.example.test/index.php/call/k7wq3xzp.",
+            Some("https://cloud.example.test/index.php/call/k7wq3xzp"),
+        ),
+        ("DESCRIPTION:See https://example.test/call/papers", None),
+        (
+            "LOCATION:https://video.example.test/Standup",
+            Some("https://video.example.test/Standup"),
+        ),
+        (
+            "LOCATION:https://example.test/room | DESCRIPTION:https://zoom.us/j/12",
+            Some("https://zoom.us/j/12"),
+        ),
+        ("LOCATION:Café Olé https://example.test/menu", None),
+        ("LOCATION:https://maps.app.goo.gl/abc", None),
+        ("LOCATION:https://www.google.de/maps/place/Berlin", None),
+        ("LOCATION:https://www.openstreetmap.org/node/1", None),
+        ("LOCATION:http://video.example.test/Standup", None),
         (
             "LOCATION:https://example.test/?url=https%3A%2F%2Fzoom.us%2Fj%2F1",
             None,

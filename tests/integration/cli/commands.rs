@@ -134,6 +134,22 @@ fn the_demo_ignores_the_account_and_honours_the_other_settings() {
 }
 
 #[test]
+fn the_demo_has_a_second_account_with_a_calendar_that_is_not_the_users_time() {
+    let listing = Program::new()
+        .run(&["--demo", "call", "list_calendars"])
+        .json();
+    let calendars = listing["calendars"].as_array().unwrap().iter();
+    let of_the_family: Vec<_> = calendars
+        .filter(|calendar| calendar["account"] == "family")
+        .map(|calendar| (calendar["name"].as_str(), calendar["not_busy"].as_bool()))
+        .collect();
+    assert_eq!(
+        of_the_family,
+        [(Some("Kids"), None), (Some("Sam"), Some(true))]
+    );
+}
+
+#[test]
 fn a_call_that_fails_says_why_on_stderr() {
     let error = |tool, arguments| {
         Program::new()

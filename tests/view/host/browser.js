@@ -16,7 +16,9 @@ const seen = { calls: [], links: [] };
 Object.assign(window, { bridge, seen });
 
 async function call(params) {
-  const response = await fetch("call", { method: "POST", body: JSON.stringify(params) });
+  // A test that holds a call back reads the header, since Firefox does not show it the body.
+  const body = JSON.stringify(params);
+  const response = await fetch("call", { method: "POST", body, headers: { "x-call": encodeURIComponent(body) } });
   if (!response.ok) throw new Error(await response.text());
   return response.json();
 }
@@ -36,6 +38,8 @@ bridge.oninitialized = async () => {
   await bridge.sendToolInput({ arguments: args });
   const result = await call({ name: "show_calendar", arguments: args });
   seen.given = result.structuredContent;
+  // `strips` names what a host may leave out of the first result.
+  for (const field of setup.strips ?? []) result[field] = field === "content" ? [] : undefined;
   await bridge.sendToolResult(result);
 };
 darkness.addEventListener("change", () => bridge.sendHostContextChange({ theme: theme() }));

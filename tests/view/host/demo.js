@@ -1,4 +1,4 @@
-// Serves the demo account's view until it is interrupted.
+// Serves the demo's view until it is interrupted.
 
 import { spawn } from "node:child_process";
 import { startHost } from "./server.js";

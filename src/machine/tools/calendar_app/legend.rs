@@ -8,6 +8,7 @@ use crate::machine::error::Result;
 use crate::machine::present::{Shortener, as_typed, largest_fitting, non_empty};
 use crate::machine::query::Call;
 use crate::machine::query::listing::Listing;
+use crate::machine::query::not_busy::NotBusy;
 use crate::text::{self, Untrusted};
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -16,6 +17,8 @@ use serde_with::skip_serializing_none;
 const MAX_NAME_LENGTH: usize = 80;
 /// The calendars' labels may take one of so many parts of a result.
 const PARTS_FOR_LABELS: usize = 5;
+/// The zone's offsets are given for so many days before and after the period too.
+const DAYS_OF_OFFSETS_AROUND: i64 = 60;
 
 // The frame of a picture. The page knows no time zones, so all days and times come ready-made.
 #[skip_serializing_none]
@@ -29,7 +32,17 @@ pub struct Legend {
     // The same time in UTC, from which the page can tell how old the result is.
     read_at: String,
     clock_changes: Option<Vec<ClockChange>>,
+    // With these the page puts a time from get_event on the same clock as the rows.
+    utc_offsets: Vec<UtcOffset>,
     calendars: Vec<CalendarLabel>,
+}
+
+// A stretch of time in which the wall clock is so many seconds ahead of UTC.
+#[derive(Clone, Serialize, JsonSchema)]
+struct UtcOffset {
+    from: String,
+    to: String,
+    seconds: i64,
 }
 
 // A jump of the wall clock, as at the start of summer time.
@@ -48,17 +61,22 @@ struct CalendarLabel {
     // What the rows call it.
     short_name: String,
     name: Option<String>,
+    account: Option<String>,
     color: Option<String>,
+    // It is set if the calendar is a copy of one that is published elsewhere.
+    feed: Option<bool>,
+    // It is set if its events are not the user's own time, by the settings or by its server's word.
+    not_busy: Option<bool>,
     warnings: Option<Vec<&'static str>>,
 }
 
 impl Legend {
     pub fn new(call: &Call, listing: &Listing) -> Result<Self> {
         let calendars = call.registry().select(&listing.calendars)?;
-        let mut known = call.known_calendars();
+        let (mut known, not_busy) = (call.known_calendars(), NotBusy::of(call));
         let mut labels = Vec::new();
         for calendar in &calendars {
-            labels.push(label(calendar, known.name_in_rows(calendar)));
+            labels.push(label(calendar, known.name_in_rows(calendar), &not_busy));
         }
         labels.truncate(call.count_fitting(&labels, PARTS_FOR_LABELS));
         if labels.len() < calendars.len() {
@@ -76,6 +94,7 @@ impl Legend {
             local_now: as_typed(When::At(call.now), zone),
             read_at: call.now.iso_with_millis(),
             clock_changes: non_empty(clock_changes(window, zone)),
+            utc_offsets: utc_offsets(window, zone),
             calendars: labels,
         })
     }
@@ -90,36 +109,59 @@ impl Legend {
     }
 }
 
-fn label(calendar: &Calendar, short_name: String) -> CalendarLabel {
+fn label(calendar: &Calendar, short_name: String, not_busy: &NotBusy) -> CalendarLabel {
     let show = |text: &Untrusted| text.shown(MAX_NAME_LENGTH).text;
-    let (name, color) = (&calendar.facts.name, &calendar.facts.color);
+    let facts = &calendar.facts;
+    let (name, color) = (&facts.name, &facts.color);
     CalendarLabel {
         id: calendar.id().to_owned(),
         short_name,
         name: name.as_ref().map(show),
+        account: calendar.account().name().map(str::to_owned),
         color: color.as_ref().map(show),
+        feed: (facts.is_feed || facts.is_subscribed).then_some(true),
+        not_busy: (facts.is_transparent || not_busy.lists(calendar)).then_some(true),
         warnings: non_empty(text::inspect(name.iter().chain(color)).warnings),
     }
 }
 
-/// Finds the clock changes in the window by comparing the zone's offset from day to day.
 fn clock_changes(window: &Window, zone: &Zone) -> Vec<ClockChange> {
+    let describe = |change: Instant| ClockChange {
+        date: zone.wall(change).iso_date(),
+        from: zone.wall(change.plus(-1)).plus(1).hour_and_minute(),
+        to: zone.wall(change).hour_and_minute(),
+    };
+    let changes = changes_of_offset(window.from, window.to, zone);
+    changes.into_iter().map(describe).collect()
+}
+
+fn utc_offsets(window: &Window, zone: &Zone) -> Vec<UtcOffset> {
+    let margin = DAYS_OF_OFFSETS_AROUND * DAY;
+    let (from, to) = (window.from.plus(-margin), window.to.plus(margin));
+    let changes = changes_of_offset(from.plus(1), to, zone);
+    let starts = [from].into_iter().chain(changes.iter().copied());
+    let ends = changes.iter().copied().chain([to]);
+    let describe = |(from, to): (Instant, Instant)| UtcOffset {
+        from: from.utc().iso() + "Z",
+        to: to.utc().iso() + "Z",
+        seconds: zone.offset_at(from),
+    };
+    starts.zip(ends).map(describe).collect()
+}
+
+/// Finds the instants at which the zone's offset changes, by comparing it from day to day.
+fn changes_of_offset(from: Instant, to: Instant, zone: &Zone) -> Vec<Instant> {
     let mut changes = Vec::new();
-    // It starts a second early, so that a change at the very start of the window is seen too.
-    for start in (window.from.0 - 1..window.to.0 - 1).step_by(DAY as usize) {
+    // It starts a second early, so that a change at the very start is seen too.
+    for start in (from.0 - 1..to.0 - 1).step_by(DAY as usize) {
         let after = |seconds: usize| Instant(start).plus(seconds as i64);
         let is_unchanged = |seconds| zone.offset_at(after(seconds)) == zone.offset_at(after(0));
         if is_unchanged(DAY as usize) {
             continue;
         }
-        let last_before = after(largest_fitting(0, DAY as usize, is_unchanged));
-        let change = last_before.plus(1);
-        if change < window.to {
-            changes.push(ClockChange {
-                date: zone.wall(change).iso_date(),
-                from: zone.wall(last_before).plus(1).hour_and_minute(),
-                to: zone.wall(change).hour_and_minute(),
-            });
+        let change = after(largest_fitting(0, DAY as usize, is_unchanged)).plus(1);
+        if change < to {
+            changes.push(change);
         }
     }
     changes

@@ -3,6 +3,7 @@
 mod legend;
 mod page;
 mod show;
+mod tasks;
 
 pub use page::PAGE;
 pub use show::show;

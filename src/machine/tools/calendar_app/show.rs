@@ -1,8 +1,10 @@
 //! show_calendar, which gives the agenda of a period with all else that a picture of it needs.
 
 use super::legend::Legend;
+use super::tasks::{self, DueTasks, OverdueTasks};
 use crate::calendar::clock::Instant;
 use crate::calendar::{Kind, Window};
+use crate::dav::registry::RegistryError;
 use crate::machine::error::Result;
 use crate::machine::present::agenda::{self, Day, EventTime};
 use crate::machine::present::rows::TaskRow;
@@ -15,6 +17,7 @@ use crate::machine::query::scan::Scan;
 use crate::machine::query::window::{self, Reach, WindowArguments};
 use crate::machine::query::{Call, ListingKind};
 use crate::machine::tools::read::event_page::{AgendaPage, SeriesCounts};
+use crate::message::Message;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
@@ -28,8 +31,6 @@ const REACH: Reach = Reach {
 const MAX_OVERHANGS: usize = 100;
 /// The overhangs may take one of so many parts of a result.
 const PARTS_FOR_OVERHANGS: usize = 10;
-/// The tasks may take one of so many parts of a result.
-const PARTS_FOR_TASKS: usize = 4;
 
 /// The arguments of show_calendar.
 #[derive(Deserialize, JsonSchema)]
@@ -57,6 +58,10 @@ pub struct ShowCalendar {
 pub struct Picture {
     days: Vec<Day>,
     tasks: Option<Vec<TaskRow>>,
+    // The oldest of the open tasks that were due before a period which includes the present.
+    overdue_tasks: Option<Vec<TaskRow>>,
+    // How many of those there are in all.
+    overdue_count: Option<usize>,
     overhangs: Option<Vec<Overhang>>,
     #[serde(flatten)]
     legend: Legend,
@@ -74,23 +79,22 @@ struct Overhang {
     last: String,
 }
 
-/// The open tasks that are due in the period.
-#[derive(Default)]
-struct DueTasks {
-    rows: Vec<TaskRow>,
-    /// Whether some could not be read, or did not fit.
-    lacks_some: bool,
-}
-
-pub async fn show(call: &Call, arguments: ShowCalendar) -> Result<Picture> {
+pub async fn show(call: &Call, mut arguments: ShowCalendar) -> Result<Picture> {
+    let outages = arguments.drop_unavailable_calendars(call);
+    for outage in &outages {
+        call.note(outage.clone());
+    }
     let listing = arguments.into_listing(call)?;
     let window = listing.remaining_window();
     let mut scan = Scan::of(call, &listing, Kind::Event, Some(&window)).await?;
     let hits = scan.expand(&window)?;
     let legend = Legend::new(call, &listing)?;
     let (mut tasks, mut overhangs) = (DueTasks::default(), Vec::new());
+    let mut overdue = OverdueTasks::default();
     if listing.is_first_page() {
-        tasks = due_tasks(call, &listing).await?;
+        let calendars = tasks::calendars(call, &listing, &scan)?;
+        tasks = tasks::due(call, &listing, &calendars).await?;
+        overdue = tasks::overdue(call, &listing, &tasks.read).await?;
         overhangs = find_overhangs(call, &listing, &hits);
     }
     let has_whole_days = has_whole_days(&listing.window);
@@ -100,7 +104,8 @@ pub async fn show(call: &Call, arguments: ShowCalendar) -> Result<Picture> {
         );
     }
 
-    let beside = serde_json::to_string(&(&legend, &tasks.rows, &overhangs)).unwrap_or_default();
+    let beside = (&legend, &tasks.rows, &overdue.rows, &overhangs);
+    let beside = serde_json::to_string(&beside).unwrap_or_default();
     let for_events = call.leaving_room_for(&beside);
     let counts = SeriesCounts::default();
     let mut page = AgendaPage::new(&for_events, &listing, &scan, &hits, &counts).await?;
@@ -109,12 +114,14 @@ pub async fn show(call: &Call, arguments: ShowCalendar) -> Result<Picture> {
     if let Some(warning) = page.warning_on_last_days(&listing) {
         page.summary.add_to_follow_up(&warning);
     }
-    if tasks.lacks_some || page.has_lost_days || !has_whole_days {
+    if tasks.lacks_some || page.has_lost_days || !has_whole_days || !outages.is_empty() {
         page.summary.incomplete = Some(true);
     }
     Ok(Picture {
         days: agenda::by_day(page.rows),
         tasks: non_empty(tasks.rows),
+        overdue_tasks: non_empty(overdue.rows),
+        overdue_count: (overdue.count > 0).then_some(overdue.count),
         overhangs: non_empty(overhangs),
         legend,
         summary: page.summary,
@@ -122,6 +129,24 @@ pub async fn show(call: &Call, arguments: ShowCalendar) -> Result<Picture> {
 }
 
 impl ShowCalendar {
+    /// Takes out the names that may mean an account which could not be read, and gives the reasons.
+    ///
+    /// The other calendars can then still be drawn. If there are no others, the names stay, so that
+    /// the call fails with the reason.
+    fn drop_unavailable_calendars(&mut self, call: &Call) -> Vec<Message> {
+        let (mut available, mut reasons) = (Vec::new(), Vec::new());
+        for name in &self.calendars {
+            match call.registry().select(std::slice::from_ref(name)) {
+                Err(RegistryError::Unavailable(reason)) => reasons.push(reason),
+                _ => available.push(name.clone()),
+            }
+        }
+        if !available.is_empty() {
+            self.calendars = available;
+        }
+        reasons
+    }
+
     fn into_listing(mut self, call: &Call) -> Result<Listing> {
         let zone = window::zone("timezone", self.timezone.as_deref())?;
         if self.from.is_none() && self.after.is_none() {
@@ -170,39 +195,6 @@ fn find_overhangs(call: &Call, listing: &Listing, hits: &[Hit]) -> Vec<Overhang>
     overhangs
 }
 
-async fn due_tasks(call: &Call, listing: &Listing) -> Result<DueTasks> {
-    let window = &listing.window;
-    let mut calendars = call.registry().select(&listing.calendars)?;
-    calendars.retain(|calendar| calendar.facts.holds(Kind::Task));
-    let mut scan = Scan::empty_for(call, listing);
-    scan.add_calendars(&calendars, Kind::Task, Some(window))
-        .await;
-    scan.note_failures();
-    let mut hits = scan.expand_where(window, &|task, _| task.is_open())?;
-    hits.retain(|hit| {
-        let due = hit.occurrence.end.map(|due| window.zone.start_of(due));
-        due.is_some_and(|due| (window.from..window.to).contains(&due))
-    });
-    let mut known = call.known_calendars();
-    let shape = |hit: &Hit, view| {
-        let mut row = TaskRow::new(&hit.occurrence, view, hit.short_ref(), &listing.display);
-        row.calendar = Some(known.name_in_rows(&hit.source.calendar));
-        row
-    };
-    let for_tasks = call.with_share_of_limit(PARTS_FOR_TASKS);
-    let (rows, _) = listing.page(&for_tasks, &scan, &hits, shape)?;
-    let (shown, all) = (rows.len(), hits.len());
-    if shown < all {
-        call.note(format!(
-            "Only {shown} of {all} due tasks are shown. list_tasks has all."
-        ));
-    }
-    Ok(DueTasks {
-        rows,
-        lacks_some: shown < all || !scan.incomplete.is_empty(),
-    })
-}
-
 impl ToolResult for Picture {
     fn shorten(&mut self, shortener: &mut Shortener) {
         for day in &mut self.days {
@@ -210,6 +202,9 @@ impl ToolResult for Picture {
         }
         for task in self.tasks.iter_mut().flatten() {
             shortener.texts("tasks", task.texts());
+        }
+        for task in shortener.list("overdue_tasks", &mut self.overdue_tasks) {
+            shortener.texts("overdue_tasks", task.texts());
         }
         shortener.list("overhangs", &mut self.overhangs);
         self.legend.shorten(shortener);

@@ -21,7 +21,7 @@ use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
 /// The steps for finding a task's earliest open occurrence, which is nearly always its first.
-const STEPS_FOR_A_TASK: i64 = 50_000;
+pub const STEPS_FOR_A_TASK: i64 = 50_000;
 
 /// The arguments of list_tasks.
 #[derive(Deserialize, JsonSchema)]
@@ -295,15 +295,15 @@ async fn keep_subtasks_of(call: &Call, id: &str, scan: &mut Scan<'_>) -> Result<
 }
 
 /// How far a task has got. One that does not repeat has a single occurrence.
-struct Progress {
+pub struct Progress {
     /// Its first open occurrence.
     earliest: Option<Occurrence>,
     /// Its first open occurrence that is past its due time.
-    late: Option<Occurrence>,
+    pub late: Option<Occurrence>,
 }
 
 impl Progress {
-    fn of(call: &Call, task: &Entry, budget: &Budget) -> Self {
+    pub fn of(call: &Call, task: &Entry, budget: &Budget) -> Self {
         let earliest = task.open_occurrences(budget).next();
         let mut late = None;
         for occurrence in task.open_occurrences(budget) {

@@ -12,12 +12,24 @@ class Agenda {
   overhangs = new Map();
   /** @type {Set<string>} */
   notes = new Set();
+  /** The oldest of the tasks that were due before the period. @type {Entry[]} */
+  overdue = [];
+  overdueCount = 0;
+  /** When it was read, by the browser's clock and by the calendar's. @type {{at: number, moment: Moment} | undefined} */
+  read = undefined;
   hasGaps = false;
   isLoading = true;
   error = "";
+  /** Why it could not be read again. */
+  refreshError = "";
 
   get isWhole() {
-    return !(this.isLoading || this.hasGaps || this.error);
+    return !(this.isLoading || this.hasGaps || this.error || this.refreshError);
+  }
+
+  /** @param {string} ref */
+  find(ref) {
+    return this.entries.get(ref) ?? this.overdue.find(({ row }) => row.ref === ref);
   }
 
   /** @param {Picture} picture */
@@ -28,24 +40,36 @@ class Agenda {
     for (const { date, events } of picture.days) {
       for (const row of events) this.addEvent(date, row);
     }
-    for (const row of picture.tasks ?? []) {
-      const due = momentOf(row.due);
-      const spans = new Map([[due.date, { start: due.minutes ?? 0, end: due.minutes ?? DAY }]]);
-      this.entries.set(row.ref, { kind: "task", row, spans, first: due, last: due });
-    }
+    for (const row of picture.tasks ?? []) this.entries.set(row.ref, taskOf(row));
+    // A period of several calls has its own earlier tasks among the overdue ones of a later call.
+    const overdue = picture.overdue_tasks ?? [];
+    const earlier = overdue.filter(({ ref }) => !this.entries.has(ref));
+    this.overdue.push(...earlier.map(taskOf));
+    this.overdueCount += (picture.overdue_count ?? 0) - (overdue.length - earlier.length);
     for (const change of picture.clock_changes ?? []) this.clockChanges.set(change.date, change);
     for (const note of picture.notes ?? []) this.notes.add(note);
     this.hasGaps ||= Boolean(picture.incomplete);
   }
 
-  /** @param {string} date @param {Row & {time: string}} row */
+  /** @param {string} date @param {EventRow} row */
   addEvent(date, row) {
     const [start, end] = row.time === "all day" ? [] : row.time.split("-").map(minutesOf);
     const known = this.entries.get(row.ref);
     const spans = (known?.spans ?? new Map()).set(date, { start: start ?? 0, end: end ?? DAY });
-    const ends = { first: known?.first ?? { date, minutes: start }, last: { date, minutes: end } };
+    // The rows of an event's other days name its true ends, also on a day that it takes whole.
+    const ends = {
+      first: row.starts ? momentOf(row.starts) : (known?.first ?? { date, minutes: start }),
+      last: row.ends ? momentOf(row.ends) : { date, minutes: end ?? (row.starts?.includes("T") ? DAY : undefined) },
+    };
     this.entries.set(row.ref, { kind: "event", row, spans, ...(this.overhangs.get(row.ref) ?? ends) });
   }
+}
+
+/** @param {TaskRow} row @returns {Entry} */
+function taskOf(row) {
+  const due = momentOf(row.due);
+  const spans = new Map([[due.date, { start: due.minutes ?? 0, end: due.minutes ?? DAY }]]);
+  return { kind: "task", row, spans, first: due, last: due };
 }
 
 /**

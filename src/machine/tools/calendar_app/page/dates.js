@@ -1,7 +1,8 @@
-// Counting and naming days. UTC only carries the engine's wall-clock values here: no zone is ever converted.
+// Counting and naming days. UTC only carries the engine's wall-clock values here: the browser's zones are never used.
 
 const DAY = 1440;
 const MILLIS_A_MINUTE = 60_000;
+const RIGHT_TO_LEFT_SCRIPTS = ["Adlm", "Arab", "Hebr", "Nkoo", "Rohg", "Syrc", "Thaa"];
 
 /** @param {string} date */
 function carrier(date, minutes = 0) {
@@ -55,6 +56,7 @@ function formatsFor(tag) {
   const time = format({ hour: hasTwelveHours ? "numeric" : "2-digit", minute: "2-digit" });
   return {
     firstWeekday: (locale.getWeekInfo?.() ?? locale.weekInfo)?.firstDay ?? 1,
+    isRightToLeft: RIGHT_TO_LEFT_SCRIPTS.includes(locale.maximize().script ?? ""),
     time,
     hour: hasTwelveHours ? format({ hour: "numeric" }) : time,
     number: new Intl.NumberFormat(locale),
@@ -62,6 +64,7 @@ function formatsFor(tag) {
     dayAndMonth: format({ day: "numeric", month: "short" }),
     shortDate: format({ weekday: "short", day: "numeric", month: "short" }),
     longDate: format({ weekday: "long", day: "numeric", month: "long" }),
+    longDateAndYear: format({ weekday: "long", day: "numeric", month: "long", year: "numeric" }),
     dayTitle: format({ weekday: "short", day: "numeric", month: "short", year: "numeric" }),
     rangeTitle: format({ day: "numeric", month: "short", year: "numeric" }),
     monthTitle: format({ month: "long", year: "numeric" }),
@@ -93,15 +96,35 @@ function longDate(date) {
   return formats.longDate.format(carrier(date));
 }
 
-/** @param {Entry} entry */
-function whenText({ kind, first, last }) {
-  /** @param {Moment} moment */
-  const text = ({ date, minutes }) =>
-    formats.shortDate.format(carrier(date)) + (minutes === undefined ? "" : `, ${timeText(minutes)}`);
+/** @param {Moment} moment */
+function momentText({ date, minutes, zone }, dateFormat = formats.shortDate) {
+  const time = minutes === undefined ? "" : `, ${timeText(minutes)}`;
+  return dateFormat.format(carrier(date)) + time + (zone ? ` (${zone})` : "");
+}
+
+/** It names the year unless the period leaves no doubt about it. @param {Described} entry @param {Period} period */
+function whenText({ kind, first, last }, period) {
+  if (!first || !last) return "No date";
+  const [year, ...others] = [first.date, last.date, period.first, period.last].map((date) => date.slice(0, 4));
+  const needsYear = year !== others[0] || !others.slice(1).includes(year);
+  const text = (/** @type {Moment} */ moment) => momentText(moment, needsYear ? formats.dayTitle : formats.shortDate);
   if (kind === "task") return `Due ${text(first)}`;
-  if (first.date !== last.date) return `${text(first)} – ${text(last)}`;
+  if (first.date !== last.date || first.zone || last.zone) {
+    // The last minute of a day is written as the midnight that begins the next.
+    const end = last.minutes === DAY ? { date: addDays(last.date, 1), minutes: 0 } : last;
+    return `${text(first)} – ${text(end)}`;
+  }
   const hours = first.minutes === undefined ? "all day" : spanText({ start: first.minutes, end: last.minutes ?? DAY });
-  return `${longDate(first.date)}, ${hours}`;
+  return `${(needsYear ? formats.longDateAndYear : formats.longDate).format(carrier(first.date))}, ${hours}`;
+}
+
+/** @param {number} millis */
+function ageText(millis) {
+  const minutes = Math.floor(millis / MILLIS_A_MINUTE);
+  if (minutes < 1) return "just now";
+  const [unit, length] = minutes < 60 ? ["minute", 1] : minutes < DAY ? ["hour", 60] : ["day", DAY];
+  const count = Math.floor(minutes / length);
+  return `${count} ${unit}${count === 1 ? "" : "s"} ago`;
 }
 
 /** The hour that is skipped or repeated. @param {ClockChange} change */

@@ -6,11 +6,13 @@ const STANDINGS = {
   unanswered: "Not answered",
   tentative: "Tentative",
   overdue: "Overdue",
+  done: "Done",
 };
 
 /** @param {Row} row @returns {keyof typeof STANDINGS | undefined} */
 function standingOf({ status, reply, overdue }) {
   if (status === "CANCELLED") return "cancelled";
+  if (status === "COMPLETED") return "done";
   if (status === "DECLINED") return "declined";
   if (reply === "NEEDS-ACTION") return "unanswered";
   if (status === "TENTATIVE" || reply === "TENTATIVE") return "tentative";
@@ -23,7 +25,7 @@ function standingText(row) {
   return standing && STANDINGS[standing];
 }
 
-/** @param {Entry} entry */
+/** @param {Described} entry */
 function summaryOf({ row }) {
   return row.summary || "(No title)";
 }
@@ -38,44 +40,48 @@ function headline(entry) {
 /**
  * @param {Scene} scene
  * @param {Entry} entry
- * @param {{shape: string, date: string, place?: Record<string, number>}} where
+ * @param {{shape: string, date: string, minutes?: number, place?: Record<string, number>}} where
  * @param {(HTMLElement | false)[]} asides What is seen beside the title.
  */
-function entryButton(scene, entry, { shape, date, place }, ...asides) {
+function entryButton(scene, entry, { shape, date, minutes = ALL_DAY_MINUTES, place }, ...asides) {
   const { row, kind } = entry;
   const calendar = calendarFor(row.calendar);
-  const facts = [kind === "task" && "task", whenText(entry), standingText(row), row.location];
-  const label = [...facts, calendar.name, row.warnings && "suspicious text"].filter(Boolean).join(", ");
+  const facts = [kind === "task" && "task", whenText(entry, scene.period), standingText(row), row.location];
+  const origin = [fullName(calendar), ...traitsOf(calendar), row.warnings && "suspicious text"];
+  const label = [...facts, ...origin].filter(Boolean).join(", ");
   const attributes = {
     "aria-haspopup": "dialog",
     "data-key": `${shape} ${date} ${row.ref}`,
     "data-standing": standingOf(row),
     "--given": calendar.colour,
+    ...stopAt(date, minutes),
     ...place,
   };
   const text = element("span.text", { title: `${summaryOf(entry)}\n${label}` }, headline(entry));
   text.append(...asides.flatMap((aside) => (aside ? silent(aside) : [])), spoken(label));
-  return button(`entry.${kind}.${shape}`, attributes, () => scene.openEntry(entry), text);
+  const node = button(`entry.${kind}.${shape}`, attributes, () => scene.openEntry(entry), text);
+  node.classList.toggle("not-busy", Boolean(calendar.not_busy));
+  return node;
 }
 
 /**
  * Stands for the entries that there is no room for.
  * @param {Scene} scene
- * @param {{date: string, count: number, text: string, place: Record<string, number>}} rest
+ * @param {{date: string, minutes?: number, count: number, text: string, place: Record<string, number>}} rest
  */
-function moreButton(scene, { date, count, text, place }) {
+function moreButton(scene, { date, minutes = ALL_DAY_MINUTES, count, text, place }) {
   const label = `${text} on ${longDate(date)}`;
   const key = `more ${date} ${Object.values(place)}`;
   const attributes = { "aria-label": label, "aria-haspopup": "dialog", "data-key": key, "data-count": count, ...place };
-  return button("more", attributes, () => scene.listDay(date), text);
+  return button("more", { ...attributes, ...stopAt(date, minutes) }, () => scene.listDay(date), text);
 }
 
 /** @param {Scene} scene @param {string} date @param {HTMLElement[]} parts */
 function dayHeading({ today, goToDay, period }, date, ...parts) {
   const children = [...parts.map(silent), spoken(longDate(date))];
   const current = { "aria-current": date === today ? "date" : undefined };
-  if (!goToDay || period.unit === "day") return element("div.date", current, ...children);
-  const attributes = { "data-key": `day ${date}`, ...current };
+  const attributes = { "data-key": `day ${date}`, ...stopAt(date, HEADING_MINUTES), ...current };
+  if (!goToDay || period.unit === "day") return element("div.date", attributes, ...children);
   return button("date", attributes, () => goToDay(date), ...children);
 }
 

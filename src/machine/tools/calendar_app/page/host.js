@@ -52,10 +52,15 @@ async function connect(listeners, adopt) {
   new ResizeObserver(report).observe(root);
 }
 
-/** Throws the text of a tool's error. @param {ToolResult} result */
-function contentOf(result) {
-  if (result.structuredContent && !result.isError) return result.structuredContent;
-  throw new Error((result.isError && result.content?.[0]?.text) || "The host passed on no data.");
+/** Throws the text of a tool's error. @param {ToolResult} result @returns {unknown} */
+function contentOf({ isError, structuredContent, content }) {
+  if (isError) throw new Error(content?.[0]?.text || "The call failed.");
+  try {
+    // Some hosts strip the structured content. The last block of text has the same.
+    return structuredContent ?? JSON.parse(content?.findLast(({ text }) => text)?.text ?? "");
+  } catch {
+    throw new Error("The host passed on no data.");
+  }
 }
 
 /** @param {"show_calendar" | "get_event" | "get_task"} name @param {object} args */

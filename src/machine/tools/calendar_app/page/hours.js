@@ -1,46 +1,68 @@
 // A day or a week as columns of hours.
 
-const GUTTER = 56;
-const NARROWEST_BLOCK = 52;
-const SHORTEST_BLOCK = 20;
+const GUTTER = 46;
+const COLUMN_PADDING = 4;
 const ALL_DAY_LANES = 3;
+/** The least sizes of what can be clicked, and of what can be touched. */
+const FOR_A_POINTER = { line: 17, countWidth: 22 };
+const FOR_A_FINGER = { line: 45, countWidth: 45 };
+/** A narrower block has room only for its start time, and for smaller letters. */
+const WIDE_BLOCK = 120;
+
+/** @typedef {Span & {entry: Entry}} Part The part of an entry that is on one day. */
 
 /** @param {Scene} scene */
 function hoursLayout(scene) {
   const dates = datesOf(scene.period);
   const timed = scene.entries.filter((entry) => !isBar(entry));
-  const hourHeight = hourHeightFor(timed, scene.height);
-  const room = {
-    shortest: (SHORTEST_BLOCK / hourHeight) * 60,
-    mostLanes: Math.max(2, Math.floor((scene.width - GUTTER) / dates.length / NARROWEST_BLOCK)),
-  };
+  const { line, countWidth } = scene.isTouch ? FOR_A_FINGER : FOR_A_POINTER;
+  const width = Math.floor((scene.width - GUTTER) / dates.length) - COLUMN_PADDING;
+  const days = dates.map((date) => {
+    // An event without a length still takes a place, and so does one that a clock change has reversed.
+    const parts = entriesOn(timed, date).map((part) => ({ ...part, end: Math.max(part.end, part.start + 1) }));
+    return placeAcross(parts, { width, countWidth });
+  });
+  const hour = Math.max(usualHourHeight(timed, scene.height), line);
+  const hourHeights = hourHeightsFor(
+    days.map(({ blocks }) => blocks),
+    { hour, line },
+  );
+  const columns = days.map(({ blocks, counted }, index) =>
+    dayColumn(scene, dates[index], { cards: placeDown(blocks, hourHeights, line), counted, hourHeights }),
+  );
+  const rules = hourHeights.map((height, hour) =>
+    element(
+      "div",
+      { "--height": height },
+      hour > 0 && element("span", {}, formats.hour.format(hour * 60 * MILLIS_A_MINUTE)),
+    ),
+  );
+  return element(
+    "div.hours",
+    { "--days": dates.length, "--gutter": `${GUTTER}px`, "--width": width, "--line": line },
+    headOfHours(scene, dates),
+    element("div.columns.ruled", {}, element("div.gutter", { "aria-hidden": "true" }, ...rules), ...columns),
+  );
+}
+
+/** The names of the days, and what takes whole days. @param {Scene} scene @param {string[]} dates */
+function headOfHours(scene, dates) {
   const bars = barsByDay(scene, scene.entries.filter(isBar), dates, ALL_DAY_LANES).flat();
   const headings = dates.map((date) => {
     // The changed hour itself is at night, and mostly out of sight.
     const signs = changesOn(scene, date).map(() => element("span.clock-change", {}, icon("clock")));
     return dayHeading(scene, date, ...weekdayAndNumber(date), ...signs);
   });
-  const head = element(
+  return element(
     "div.head",
     {},
     element("div.dates", {}, ...headings),
     element("div.all-day.bars.ruled", { role: "group", "aria-label": "All day, and tasks" }, ...bars),
   );
-  const labels = Array.from({ length: 23 }, (_, index) => (index + 1) * 60).map((start) =>
-    element("span", { "--start": start }, formats.hour.format(start * MILLIS_A_MINUTE)),
-  );
-  const columns = element(
-    "div.columns.ruled",
-    {},
-    element("div.gutter", { "aria-hidden": "true" }, ...labels),
-    ...dates.map((date) => dayColumn(scene, date, entriesOn(timed, date), room)),
-  );
-  const sizes = { "--days": dates.length, "--hour": `${hourHeight}px`, "--gutter": `${GUTTER}px` };
-  return element("div.hours", sizes, head, columns);
 }
 
 /** Lower where that brings the whole of the days into sight. @param {Entry[]} timed @param {number} height */
-function hourHeightFor(timed, height) {
+function usualHourHeight(timed, height) {
   const starts = timed.map(({ first }) => first.minutes ?? 0);
   const hours = starts.length > 0 ? (Math.max(...starts) - Math.min(...starts)) / 60 + 2 : 1;
   return Math.max(40, Math.min(52, Math.floor((height - 100) / hours)));
@@ -49,65 +71,73 @@ function hourHeightFor(timed, height) {
 /**
  * @param {Scene} scene
  * @param {string} date
- * @param {(Span & {entry: Entry})[]} parts
- * @param {{shortest: number, mostLanes: number}} room
+ * @param {{cards: (Part & Sides & Card)[], counted: (Span & {members: Part[]})[], hourHeights: number[]}} day
  */
-function dayColumn(scene, date, parts, { shortest, mostLanes }) {
-  const boxes = parts.map(({ entry, start, end }) => ({
-    entry,
-    start: Math.min(start, DAY - shortest),
-    end: Math.min(DAY, Math.max(end, start + shortest)),
-  }));
-  const blocks = clustersOf(boxes).flatMap(({ members }) => clusterBlocks(scene, date, inLanes(members), mostLanes));
-  const changes = changesOn(scene, date).map(changedHour);
+function dayColumn(scene, date, { cards, counted, hourHeights }) {
+  const extentOf = (/** @type {Span} */ { start, end }) => ({
+    "--top": placeOfTime(hourHeights, start),
+    "--bottom": placeOfTime(hourHeights, end),
+  });
+  const blocks = cards.map((card, layer) => ({ start: card.start, node: blockButton(scene, date, card, layer) }));
+  const counts = counted.map((run) => {
+    const [count, { start }] = [run.members.length, run];
+    return { start, node: moreButton(scene, { date, minutes: start, count, text: `+${count}`, place: extentOf(run) }) };
+  });
+  const bottom = Math.max(placeOfTime(hourHeights, DAY), ...cards.map((card) => card.bottom));
   return element(
     "div.column",
-    { role: "group", "aria-label": longDate(date) },
-    ...changes.map(({ span, label }) => element("div.changed", { "--start": span.start, "--end": span.end }, label)),
-    ...blocks,
+    { role: "group", "aria-label": longDate(date), "--height": bottom },
+    ...changesOn(scene, date)
+      .map(changedHour)
+      .map(({ span, label }) => element("div.changed", extentOf(span), label)),
+    // A screen reader and the arrow keys go by this order.
+    ...[...blocks, ...counts].sort((one, other) => one.start - other.start).map(({ node }) => node),
     date === scene.today && element("div.now", { role: "img", "aria-label": "Now" }),
   );
 }
 
-/**
- * @param {Scene} scene
- * @param {string} date
- * @param {(Span & {entry: Entry, lane: number})[]} boxes
- * @param {number} mostLanes
- */
-function clusterBlocks(scene, date, boxes, mostLanes) {
-  const needed = Math.max(...boxes.map((box) => box.lane)) + 1;
-  const lanes = needed > mostLanes ? Math.max(1, mostLanes - 1) : needed;
-  // The count of the rest needs only a part of a lane.
-  const width = needed > lanes ? lanes + 0.55 : lanes;
-  const blocks = boxes
-    .filter((box) => box.lane < lanes)
-    .map((box) => {
-      const neighbours = boxes.filter((other) => other.lane > box.lane && overlap(box, other));
-      const reach = Math.min(width, ...neighbours.map((other) => Math.min(other.lane, lanes)));
-      const place = { "--start": box.start, "--end": box.end, "--left": box.lane / width, "--right": reach / width };
-      return blockButton(scene, box.entry, date, place);
-    });
-  const counts = clustersOf(boxes.filter((box) => box.lane >= lanes)).map(({ start, end, members }) => {
-    const place = { "--start": start, "--end": end, "--left": lanes / width, "--right": 1 };
-    return moreButton(scene, { date, count: members.length, text: `+${members.length}`, place });
-  });
-  return [...blocks, ...counts];
-}
-
-/** @param {Scene} scene @param {Entry} entry @param {string} date @param {Record<string, number>} place */
-function blockButton(scene, entry, date, place) {
-  const { first, last, row } = entry;
-  const hasBegun = first.date < date;
+/** @param {Scene} scene @param {string} date @param {Part & Sides & Card} card @param {number} layer */
+function blockButton(scene, date, card, layer) {
+  const { first, last, row } = card.entry;
+  const [hasBegun, isWide] = [first.date < date, card.right - card.left >= WIDE_BLOCK];
+  const lines = Math.max(1, Math.floor((card.titleHeight - 2) / TEXT_LINE));
+  const place = {
+    "--layer": layer + 1,
+    "--left": card.left,
+    "--right": card.right,
+    "--top": card.top,
+    "--bottom": card.bottom,
+    "--stem": card.top - card.startsAt,
+    "--title-top": card.titleTop - card.top,
+    "--title-inset": card.titleInset,
+    "--lines": lines,
+    // A tall block keeps a line for its time.
+    "--title-lines": lines > 3 ? lines - 1 : lines,
+  };
+  const wholeTime = spanText({ start: first.minutes ?? 0, end: last.minutes ?? DAY });
+  const shortTime = hasBegun ? `until ${timeText(card.end)}` : timeText(card.start);
   const node = entryButton(
     scene,
-    entry,
-    { shape: "block", date, place },
-    element("span.time.range", {}, spanText({ start: first.minutes ?? 0, end: last.minutes ?? DAY })),
-    !hasBegun && element("span.time.start", {}, timeText(first.minutes ?? 0)),
+    card.entry,
+    { shape: "block", date, minutes: card.start, place },
+    element("span.time", {}, isWide ? wholeTime : shortTime),
     Boolean(row.location) && element("span.place", { dir: "auto" }, row.location),
   );
+  node.classList.toggle("behind", card.isBehind);
+  node.classList.toggle("slim", !isWide);
+  node.classList.toggle("one-line", lines === 1);
+  node.classList.toggle("lowered", card.top > card.startsAt);
   node.classList.toggle("began", hasBegun);
   node.classList.toggle("goes-on", last.date > date);
   return node;
+}
+
+/** The heights of the hours as they are drawn. There are none in the other layouts. */
+function drawnHourHeights() {
+  return [...document.querySelectorAll(".gutter > div")].map((hour) => hour.getBoundingClientRect().height);
+}
+
+/** @param {number} minutes */
+function moveLineAtNow(minutes) {
+  byId("days").style.setProperty("--now", String(placeOfTime(drawnHourHeights(), minutes)));
 }

@@ -3,9 +3,9 @@
 /** @param {Scene} scene */
 function listLayout(scene) {
   const isMonth = scene.period.unit === "month";
-  const dates = datesOf(scene.period).filter(
-    (date) => !isMonth || changesOn(scene, date).length > 0 || scene.entries.some(({ spans }) => spans.has(date)),
-  );
+  const isWorthALine = (/** @type {string} */ date) =>
+    date === scene.today || changesOn(scene, date).length > 0 || scene.entries.some(({ spans }) => spans.has(date));
+  const dates = datesOf(scene.period).filter((date) => !isMonth || isWorthALine(date));
   const days = dates.map((date) =>
     element(
       "div.listed-day",
@@ -24,7 +24,7 @@ function dayList(scene, date, shape) {
     const facts = [hoursText(entry, date, span), standingText(entry.row)].filter(Boolean).join(" · ");
     const place = entry.row.location ? [" · ", element("bdi", {}, entry.row.location)] : [];
     const time = element("span.time", {}, element("bdi", {}, facts), ...place);
-    return entryButton(scene, entry, { shape, date }, time);
+    return entryButton(scene, entry, { shape, date, minutes: span.start }, time);
   });
   if (lines.length === 0) return element("p.empty-day", {}, scene.emptyDay);
   return element("ul.lines", {}, ...lines.map((line) => element("li", {}, line)));

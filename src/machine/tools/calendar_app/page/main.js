@@ -1,108 +1,8 @@
-// The state of the view, and what changes it.
+// Drawing the state of the view, and what starts it.
 
 const NARROW = 640;
 const USUAL_HEIGHT = 720;
-const FRESH_MILLIS = 10 * MILLIS_A_MINUTE;
-
-const view = {
-  /** @type {HostContext} */
-  context: {},
-  /** @type {{from?: string, to?: string, after?: string, timezone?: string, calendars?: string[]}} */
-  asked: {},
-  /** @type {Period | undefined} */
-  period: undefined,
-  /** @type {Picture | undefined} */
-  latest: undefined,
-  agenda: new Agenda(),
-  today: "",
-  needsScroll: true,
-};
-
-/** @param {Picture} picture */
-function ageOf(picture) {
-  return Math.max(0, Date.now() - Date.parse(picture.read_at));
-}
-
-/** @param {Picture} picture */
-function learnFrom(picture) {
-  view.latest = picture;
-  picture.calendars.forEach(learnCalendar);
-  moveNow();
-}
-
-/** Whether a new day has begun. */
-function moveNow() {
-  if (!view.latest) return false;
-  const now = momentOf(new Date(Date.parse(`${view.latest.local_now}Z`) + ageOf(view.latest)).toISOString());
-  const isNewDay = now.date !== view.today;
-  view.today = now.date;
-  document.body.style.setProperty("--now", String(now.minutes));
-  return isNewDay;
-}
-
-/** @param {ToolResult} result */
-function begin(result) {
-  try {
-    const picture = /** @type {Picture} */ (contentOf(result));
-    const { first_day: first, last_day: last } = picture;
-    const { from, to, after } = view.asked;
-    learnFrom(picture);
-    const isThisWeek = !(from || to || after) && host.capabilities.serverTools;
-    const period = isThisWeek ? periodAround("week", momentOf(picture.local_now).date) : periodCovering(first, last);
-    const isAll = period.first === first && period.last === last && !after;
-    const isGood = isAll && !picture.incomplete && ageOf(picture) < FRESH_MILLIS;
-    show(period, isGood || !host.capabilities.serverTools ? picture : undefined, !isAll);
-  } catch (error) {
-    fail(messageOf(error));
-  }
-}
-
-/** @param {string} error */
-function fail(error) {
-  Object.assign(view.agenda, { error, isLoading: false });
-  draw();
-}
-
-/** @param {Period} period @param {Picture} [given] @param {boolean} [isPartial] Of `given`. */
-async function show(period, given, isPartial) {
-  const agenda = new Agenda();
-  Object.assign(view, { period, agenda, needsScroll: true });
-  if (given && isPartial) {
-    agenda.hasGaps = true;
-    agenda.notes.add(`Only ${titleOf({ unit: "week", first: given.first_day, last: given.last_day })} was read.`);
-  }
-  draw();
-  try {
-    for await (const page of pagesOf(
-      period,
-      { calendars: view.asked.calendars, timezone: view.asked.timezone },
-      given,
-    )) {
-      if (view.agenda !== agenda) return;
-      learnFrom(page);
-      agenda.add(page);
-      if (agenda.entries.size > MOST_ENTRIES) {
-        agenda.hasGaps = true;
-        agenda.notes.add(`Only the first ${agenda.entries.size} entries are shown. Choose a shorter period.`);
-        break;
-      }
-    }
-  } catch (error) {
-    agenda.error = messageOf(error);
-  }
-  agenda.isLoading = false;
-  if (view.agenda === agenda) draw();
-}
-
-function retry() {
-  if (view.period) return show(view.period);
-  view.agenda = new Agenda();
-  draw();
-  return callTool("show_calendar", view.asked).then(
-    (structuredContent) => begin({ structuredContent }),
-    (error) => fail(messageOf(error)),
-  );
-}
+const touch = matchMedia("(pointer: coarse)");
 
 /** @param {HostContext} change */
 function adopt(change) {
@@ -112,9 +12,10 @@ function adopt(change) {
   for (const [name, value] of Object.entries(styles?.variables ?? {})) {
     if (name.startsWith("--") && value) style.setProperty(name, value);
   }
-  style.setProperty("--height", `${size?.height ?? Math.min(USUAL_HEIGHT, size?.maxHeight ?? USUAL_HEIGHT)}px`);
+  style.setProperty("--view-height", `${size?.height ?? Math.min(USUAL_HEIGHT, size?.maxHeight ?? USUAL_HEIGHT)}px`);
   const { firstWeekday } = formats;
   Object.assign(formats, formatsFor(locale));
+  document.dir = formats.isRightToLeft ? "rtl" : "ltr";
   const { period } = view;
   const mustRealign = period && period.unit !== "day" && formats.firstWeekday !== firstWeekday;
   if (mustRealign && host.capabilities.serverTools) show(periodAround(period.unit, anchorOf(period, view.today)));
@@ -124,28 +25,48 @@ function adopt(change) {
 function draw() {
   keepingFocus(() => {
     drawFrame();
+    drawState();
     if (view.period) drawDays(view.period);
   });
 }
 
 function drawFrame() {
-  const { period, agenda, latest } = view;
-  const canAsk = Boolean(host.capabilities.serverTools);
+  const { period, agenda } = view;
   document.body.classList.toggle("narrow", innerWidth < NARROW);
+  document.body.classList.toggle("touch", innerWidth < NARROW || touch.matches);
   document.body.classList.toggle("failed", !period && !agenda.isLoading);
   replaceIfChanged("title", period ? titleOf(period) : "Calendar");
-  for (const id of ["steps", "units"]) byId(id).hidden = !(period && canAsk);
+  for (const id of ["refresh", "steps", "units"]) byId(id).hidden = !(period && host.capabilities.serverTools);
   byId("previous").ariaLabel = `Previous ${period?.unit}`;
   byId("next").ariaLabel = `Next ${period?.unit}`;
   for (const unit of byId("units").children) unit.ariaPressed = String(unit.id === period?.unit);
-  replaceIfChanged("notice", noticeOf(agenda, canAsk ? retry : undefined));
   for (const { row } of agenda.entries.values()) calendarFor(row.calendar);
   fill(byId("calendars"), ...calendarSwitches(draw));
+  const { entries, unlisted } = overdueTasks();
+  const overdue = entries.length + unlisted;
+  fill(byId("overdue"), icon("overdue"), element("bdi", {}, `${overdue} overdue`)).hidden = overdue === 0;
   const changes = [...agenda.clockChanges.values()].map((change) => clockChangeLine(change, { namesDay: true }));
-  fill(byId("zone"), ...changes, element("span", {}, latest?.timezone));
-  byId("days").ariaBusy = String(agenda.isLoading);
+  fill(byId("clock-changes"), ...changes);
+}
+
+/** Draws what changes with time alone: how old the days are, and how long an answer is taking. */
+function drawState() {
+  const { agenda, pending, latest, triedAt } = view;
+  const canAsk = Boolean(host.capabilities.serverTools);
+  const isBusy = Boolean(pending) || agenda.isLoading;
+  const isSlow = isBusy && Date.now() - triedAt >= PATIENCE_MILLIS;
+  const isStale = Boolean(agenda.read && isOld(agenda.read.at));
+  const activity = isBusy && !agenda.isLoading && (isSlow ? "waiting for the server…" : "refreshing…");
+  const age = agenda.read && `Updated ${ageText(Date.now() - agenda.read.at)}`;
+  replaceIfChanged("age", [age, activity || latest?.timezone].filter(Boolean).join(" · "));
+  byId("age").classList.toggle("stale", isStale);
+  const retry = () => (view.period ? refresh() : askAgain());
+  replaceIfChanged("notice", noticeOf(agenda, { isStale: isStale && !canAsk, retry: canAsk ? retry : undefined }));
+  byId("refresh").ariaDisabled = String(isBusy);
+  byId("days").ariaBusy = String(isBusy);
   byId("days").classList.toggle("uncertain", !agenda.isWhole);
-  if (!period) replaceIfChanged("status", agenda.isLoading ? "Loading…" : "");
+  if (agenda.isLoading) replaceIfChanged("status", isSlow ? "Still waiting for the calendar server…" : "Loading…");
+  else if (!view.period) replaceIfChanged("status");
 }
 
 /** A screen reader announces a live region each time that it is filled. @param {string} id @param {Node | string} [content] */
@@ -153,25 +74,46 @@ function replaceIfChanged(id, content = "") {
   if (byId(id).textContent !== (typeof content === "string" ? content : content.textContent)) fill(byId(id), content);
 }
 
-/** @param {Period} period */
-function drawDays(period) {
-  const { agenda, today } = view;
-  const scroller = byId("days");
-  const entries = [...agenda.entries.values()].filter(({ row }) => !calendarFor(row.calendar).isHidden);
-  /** @type {Scene} */
-  const scene = {
+/** @param {Entry} entry */
+function isShown({ row }) {
+  return !calendarFor(row.calendar).isHidden;
+}
+
+/** All overdue tasks, if the period has today. Only then does the agenda know them all. */
+function overdueTasks() {
+  const { agenda, period, today } = view;
+  if (!period || today < period.first || period.last < today) return { entries: [], unlisted: 0 };
+  const inPeriod = [...agenda.entries.values()].filter(({ row }) => row.overdue);
+  const entries = [...agenda.overdue, ...inPeriod].filter(isShown);
+  return { entries, unlisted: agenda.overdueCount - agenda.overdue.length };
+}
+
+/** @param {Period} period @returns {Scene} */
+function sceneOf(period) {
+  const { agenda, today, latest } = view;
+  const entries = [...agenda.entries.values()].filter(isShown);
+  return {
     period,
     entries,
     today,
+    overdue: overdueTasks(),
     clockChanges: [...agenda.clockChanges.values()],
     emptyDay: emptyText(agenda, entries.length < agenda.entries.size),
-    width: scroller.offsetWidth,
-    height: scroller.clientHeight,
-    openEntry: openDetails,
-    listDay: (date) => openDayList(scene, date),
+    width: byId("days").offsetWidth,
+    height: byId("days").clientHeight,
+    isTouch: touch.matches,
+    openEntry: (entry) => latest && openDetails(entry, { period, picture: latest, refresh }),
+    listDay: (date) => openDayList(() => sceneOf(period), date),
     goToDay: host.capabilities.serverTools && ((date) => show(periodAround("day", date))),
   };
-  const layout = innerWidth < NARROW ? listLayout : period.unit === "month" ? monthLayout : hoursLayout;
+}
+
+/** @param {Period} period */
+function drawDays(period) {
+  const [{ agenda }, scene, scroller] = [view, sceneOf(period), byId("days")];
+  // The lines of a month's grid are too low for a finger.
+  const isList = innerWidth < NARROW || (scene.isTouch && period.unit === "month");
+  const layout = isList ? listLayout : period.unit === "month" ? monthLayout : hoursLayout;
   const [{ scrollTop }, before] = [scroller, scroller.firstElementChild?.className];
   fill(scroller, layout(scene));
   scroller.scrollTop = scrollTop;
@@ -182,24 +124,52 @@ function drawDays(period) {
     view.needsScroll = agenda.isLoading || scene.height === 0;
   }
   pointToUnseen(scroller);
-  const saysEmpty = entries.length === 0 && agenda.isWhole && (layout !== listLayout || period.unit === "month");
-  replaceIfChanged("status", agenda.isLoading ? "Loading…" : saysEmpty ? scene.emptyDay : "");
+  setTabStop(view.tabStop);
+  if (view.latest) moveLineAtNow(nowBy(view.latest).minutes ?? 0);
+  const saysEmpty = scene.entries.length === 0 && agenda.isWhole && (!isList || period.unit === "month");
+  if (!agenda.isLoading) replaceIfChanged("status", saysEmpty ? scene.emptyDay : "");
 }
 
-/** @param {string} id @param {(period: Period) => Period} next */
-function navigateBy(id, next) {
-  byId(id).addEventListener("click", () => view.period && show(next(view.period)));
+/** Lets time pass: the line at now moves, the days grow older, and they are read again when that is due. */
+function tick() {
+  const now = view.latest && nowBy(view.latest);
+  if (now && now.date !== view.today) {
+    view.today = now.date;
+    draw();
+  }
+  moveLineAtNow(now?.minutes ?? 0);
+  refreshIfOld();
+  drawState();
 }
 
-navigateBy("previous", (period) => periodBeside(period, -1));
-navigateBy("next", (period) => periodBeside(period, 1));
-navigateBy("today", ({ unit }) => periodAround(unit, view.today));
+/** @param {string} id @param {(period: Period) => unknown} action */
+function onClick(id, action) {
+  byId(id).addEventListener("click", () => view.period && action(view.period));
+}
+
+onClick("previous", (period) => show(periodBeside(period, -1)));
+onClick("next", (period) => show(periodBeside(period, 1)));
+onClick("today", ({ unit }) => show(periodAround(unit, view.today)));
 for (const unit of /** @type {const} */ (["day", "week", "month"])) {
-  navigateBy(unit, (period) => periodAround(unit, anchorOf(period, view.today)));
+  onClick(unit, (period) => show(periodAround(unit, anchorOf(period, view.today))));
 }
+onClick("refresh", () => view.pending ?? refresh());
+onClick("overdue", (period) => openOverdueList(() => sceneOf(period)));
 byId("days").addEventListener("scroll", () => pointToUnseen(byId("days")));
+byId("days").addEventListener("keydown", moveFocus);
+byId("days").addEventListener("focusin", ({ target }) => {
+  view.tabStop = /** @type {HTMLElement} */ (target).dataset.key ?? view.tabStop;
+  setTabStop(view.tabStop);
+});
 addEventListener("resize", draw);
-setInterval(() => moveNow() && draw(), MILLIS_A_MINUTE);
+touch.addEventListener("change", draw);
+document.addEventListener("visibilitychange", tick);
+// In a long conversation the view is mostly scrolled out of sight.
+new IntersectionObserver((changes) => {
+  view.isOnScreen = changes.at(-1)?.isIntersecting ?? true;
+  tick();
+}).observe(document.body);
+setInterval(tick, PATIENCE_MILLIS);
 
 draw();
 connect(

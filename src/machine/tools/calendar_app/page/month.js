@@ -3,6 +3,9 @@
 const WEEKDAYS_HEIGHT = 28;
 const NUMBER_HEIGHT = 28;
 const MOST_DOTS = 3;
+/** The small month stays in sight if it leaves its list so many pixels. */
+const LEAST_LIST_HEIGHT = 180;
+const SMALL_WEEK_HEIGHT = 44;
 
 /** @param {Period} period */
 function weeksOf(period) {
@@ -49,6 +52,7 @@ function smallMonth(scene) {
       "aria-current": date === scene.today ? "date" : undefined,
       "aria-haspopup": "dialog",
       "data-key": `small ${date}`,
+      ...stopAt(date, HEADING_MINUTES),
     };
     const label = spoken(longDate(date) + (parts.length > 0 ? `, entries: ${parts.length}` : ""));
     return button(
@@ -60,5 +64,7 @@ function smallMonth(scene) {
       label,
     );
   });
-  return element("div.small-month", { "--days": 7 }, weekdayNames(weeksOf(scene.period)[0]), ...days);
+  const weeks = weeksOf(scene.period);
+  const stays = scene.height - WEEKDAYS_HEIGHT - weeks.length * SMALL_WEEK_HEIGHT >= LEAST_LIST_HEIGHT;
+  return element(stays ? "div.small-month.head" : "div.small-month", { "--days": 7 }, weekdayNames(weeks[0]), ...days);
 }

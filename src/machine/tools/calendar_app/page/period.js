@@ -20,16 +20,20 @@ function wholeWeeks(first, last) {
 /** @param {Period["unit"]} unit @param {string} date @returns {Period} */
 function periodAround(unit, date) {
   if (unit === "day") return { unit, first: date, last: date };
-  if (unit === "week") return { unit, ...wholeWeeks(date, date) };
+  return { ...(unit === "week" ? { unit, ...wholeWeeks(date, date) } : monthOf(date)), anchor: date };
+}
+
+/** @param {string} date @returns {Period} */
+function monthOf(date) {
   const month = startOfMonth(date);
-  return { unit, month, ...wholeWeeks(month, addDays(startOfMonth(date, 1), -1)) };
+  return { unit: "month", month, ...wholeWeeks(month, addDays(startOfMonth(date, 1), -1)) };
 }
 
 /** It has every day that the model asked for. @param {string} first @param {string} last @returns {Period} */
 function periodCovering(first, last) {
   const length = daysBetween(first, last) + 1;
   if (length <= 7) return { unit: length === 1 ? "day" : "week", first, last };
-  const month = periodAround("month", addDays(first, Math.floor(length / 2)));
+  const month = monthOf(addDays(first, Math.floor(length / 2)));
   return length >= 28 && month.first <= first && last <= month.last
     ? month
     : { unit: "month", ...wholeWeeks(first, last) };
@@ -37,13 +41,15 @@ function periodCovering(first, last) {
 
 /** @param {Period} period @param {1 | -1} direction @returns {Period} */
 function periodBeside({ unit, first, last, month }, direction) {
-  if (month) return periodAround(unit, startOfMonth(month, direction));
-  const days = direction * (daysBetween(first, last) + 1);
+  if (month) return monthOf(startOfMonth(month, direction));
+  // Monday to Friday is followed by the next Monday to Friday.
+  const days = direction * (unit === "week" ? 7 : daysBetween(first, last) + 1);
   return { unit, first: addDays(first, days), last: addDays(last, days) };
 }
 
 /** The day to stay on when the unit changes. @param {Period} period @param {string} today */
-function anchorOf({ first, last, month }, today) {
+function anchorOf({ first, last, month, anchor }, today) {
+  if (anchor) return anchor;
   const hasToday = month ? startOfMonth(today) === month : first <= today && today <= last;
   return hasToday ? today : (month ?? addDays(first, Math.floor(daysBetween(first, last) / 2)));
 }

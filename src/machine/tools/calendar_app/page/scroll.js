@@ -2,10 +2,17 @@
 
 const MARGIN_ABOVE = 24;
 const HALF_A_LABEL = 12;
+/** An entry counts as seen if so much of it is in sight. */
+const GLIMPSE = 10;
+
+/** The height of what stays in sight at the top. @param {HTMLElement} scroller */
+function heightOfHead(scroller) {
+  return scroller.querySelector(".head")?.getBoundingClientRect().height ?? 0;
+}
 
 /** The entries' extents, and the height in sight below the heading. @param {HTMLElement} scroller */
 function measureEntries(scroller) {
-  const head = scroller.querySelector(".head")?.getBoundingClientRect().height ?? 0;
+  const head = heightOfHead(scroller);
   const nodes = /** @type {HTMLElement[]} */ ([...scroller.querySelectorAll(".column > button, .day-list .entry")]);
   const blocks = nodes.map((node) => ({
     start: node.offsetTop,
@@ -18,44 +25,45 @@ function measureEntries(scroller) {
 
 /** To the earliest place from which the most events are seen to start. @param {HTMLElement} scroller */
 function scrollToEvents(scroller) {
-  const { blocks: all, head, sight } = measureEntries(scroller);
+  const { blocks: all, sight } = measureEntries(scroller);
   // The rest of last night's event would pull the whole week up to midnight.
   const blocks = all.every(({ began }) => began) ? all : all.filter(({ began }) => !began);
   const tops = blocks.map(({ start }) => Math.max(0, start - MARGIN_ABOVE)).sort((one, other) => one - other);
   const seen = tops.map(
-    (top) => blocks.filter(({ start }) => top <= start && start + SHORTEST_BLOCK <= top + sight).length,
+    (top) => blocks.filter(({ start }) => top <= start && start + 2 * GLIMPSE <= top + sight).length,
   );
-  const hour = (scroller.scrollHeight - head) / 24;
-  const morning = 7.5 * hour;
+  const hourHeights = drawnHourHeights();
+  const morning = placeOfTime(hourHeights, 7.5 * 60);
   const best = tops[seen.indexOf(Math.max(...seen))] ?? morning;
   const bottom = Math.max(0, ...blocks.map(({ end }) => end + MARGIN_ABOVE));
   // A lone evening event is better seen at the bottom of its day than at the top of the night.
   const top = Math.min(best, Math.max(morning, bottom - sight));
-  const nearestHour = Math.round(top / hour) * hour;
-  const cutsLabel = Math.abs(top - nearestHour) < HALF_A_LABEL;
-  scroller.scrollTop = cutsLabel ? nearestHour - HALF_A_LABEL : top;
+  const labels = hourHeights.map((_, hour) => placeOfTime(hourHeights, hour * 60));
+  const cutLabel = labels.find((place) => Math.abs(top - place) < HALF_A_LABEL);
+  scroller.scrollTop = cutLabel === undefined ? top : cutLabel - HALF_A_LABEL;
 }
 
 /** A list stays at its start unless today is out of sight there. @param {HTMLElement} scroller */
 function scrollToToday(scroller) {
-  const today = scroller.querySelector(".day-list > :has([aria-current])");
+  const today = scroller.querySelector(".listed-day:has([aria-current])");
   const isBelow = today instanceof HTMLElement && today.offsetTop + today.offsetHeight > scroller.clientHeight;
-  scroller.scrollTop = isBelow ? today.offsetTop + today.clientTop : 0;
+  scroller.scrollTop = isBelow ? today.offsetTop + today.clientTop - heightOfHead(scroller) : 0;
 }
 
 /** @param {HTMLElement} scroller */
 function pointToUnseen(scroller) {
   const { blocks, head, sight } = measureEntries(scroller);
   const top = scroller.scrollTop;
+  byId("stage").style.setProperty("--head", `${head}px`);
   const unseen = {
-    earlier: blocks.filter(({ end }) => end <= top + SHORTEST_BLOCK / 2),
-    later: blocks.filter(({ start }) => start >= top + sight - SHORTEST_BLOCK / 2),
+    earlier: blocks.filter(({ end }) => end <= top + GLIMPSE),
+    later: blocks.filter(({ start }) => start >= top + sight - GLIMPSE),
   };
   for (const [side, beyond] of Object.entries(unseen)) {
-    const pointer = fill(byId(side), icon(side), `${beyond.reduce((sum, { count }) => sum + count, 0)} ${side}`);
+    const total = beyond.reduce((sum, { count }) => sum + count, 0);
+    const pointer = fill(byId(side), element("span", { dir: "ltr" }, icon(side), `${total} ${side}`));
     if (beyond.length === 0 && document.activeElement === pointer) scroller.focus();
     pointer.hidden = beyond.length === 0;
-    pointer.style.setProperty("--head", `${head}px`);
     pointer.onclick = () => scroller.scrollTo({ top: Math.min(...beyond.map(({ start }) => start)) - MARGIN_ABOVE });
   }
 }

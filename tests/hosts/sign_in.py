@@ -12,7 +12,7 @@ from remote import GUIDE, allow_tools
 from session import Session
 
 sys.path.append(str(Path(__file__).parents[1] / "clients"))
-from owner import Owner  # noqa: E402
+from owner import Owner
 
 
 def add_browser(session: Session) -> Path:

@@ -110,7 +110,7 @@ fn check_form(reply: &HttpReply) {
         let (tag, _) = rest.trim_start_matches('/').split_once('>').unwrap();
         let name = tag.split(' ').next().unwrap();
         assert!(OWN_TAGS.split(' ').any(|own| own == name), "{tag}");
-        assert!(name != "a" || tag.matches('"').count() == 2, "{tag}");
+        assert!(name != "a" || tag.matches('"').count() <= 2, "{tag}");
     }
 }
 

@@ -264,7 +264,8 @@ impl Labels {
         let mut labels = BTreeMap::new();
         for (calendar, colour) in calendars.iter().zip(colours.into_iter().cycle()) {
             let label = match &calendar.account {
-                Some(account) if names_accounts => format!("{account}: {}", calendar.label()),
+                // A feed's calendar is called what its account is.
+                Some(account) if names_accounts && account != calendar.label() => format!("{account}: {}", calendar.label()),
                 _ => calendar.label().to_owned(),
             };
             labels.insert(

@@ -95,7 +95,7 @@ fn a_link_that_does_not_work_is_not_saved_and_fails_check() {
         assert_mentions(&finished.stderr, &["Nothing was saved"]);
         assert_mentions(
             &finished.failed_report(),
-            &["FAILED Feed", cause, "the address"],
+            &["FAILED Feed", cause, "what you typed"],
         );
         assert!(!home.settings_path().exists());
         let home = Home::with_settings(format!("[accounts.a]\nfeed = '{}'", link_on(&feed)));

@@ -116,7 +116,7 @@ impl Interview<'_> {
                 Ok(None) => {
                     return Err(not_found(
                         "Look for a \"CalDAV address\" in your calendar's settings or help, and \
-                         log in with that.",
+                         log in with that. The link of a feed must give an .ics file.",
                     ));
                 }
                 Err(error) => return Err(not_found(&self.explain(&error))),

@@ -147,7 +147,9 @@ impl<'a> ZoneResolver<'a> {
     /// Tries each way of reading a zone's name, from the most reliable to the least.
     fn find_zone(&self, name: &str) -> Option<Zone> {
         if let Some(zone) = Iana::named(name) {
-            let is_redefined = is_abbreviation(zone)
+            // A feed from Google may define a `Europe/lisbon` that is an hour off `Europe/Lisbon`.
+            let is_respelled = name != zone.name();
+            let is_redefined = (is_abbreviation(zone) || is_respelled)
                 && self
                     .definition(name)
                     .is_some_and(|own| contradicts(&own, zone));

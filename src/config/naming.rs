@@ -41,7 +41,7 @@ impl Naming {
 fn name_during_login(setting: Setting) -> SettingName {
     match setting {
         Setting::Url => SettingName::LoginAnswer("the address"),
-Setting::Feed => SettingName::LoginAnswer("what you typed"),
+        Setting::Feed => SettingName::LoginAnswer("what you typed"),
         Setting::Username => SettingName::LoginAnswer("the user name"),
         Setting::Password => SettingName::LoginAnswer("the password"),
         Setting::Token => SettingName::LoginAnswer("the token"),

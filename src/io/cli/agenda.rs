@@ -265,7 +265,9 @@ impl Labels {
         for (calendar, colour) in calendars.iter().zip(colours.into_iter().cycle()) {
             let label = match &calendar.account {
                 // A feed's calendar is called what its account is.
-                Some(account) if names_accounts && account != calendar.label() => format!("{account}: {}", calendar.label()),
+                Some(account) if names_accounts && account != calendar.label() => {
+                    format!("{account}: {}", calendar.label())
+                }
                 _ => calendar.label().to_owned(),
             };
             labels.insert(

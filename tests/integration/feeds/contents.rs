@@ -256,3 +256,32 @@ fn a_charset_is_obeyed_unless_the_body_is_utf_8() {
         assert_eq!(titles(&user.list()), ["Prüfung"]);
     }
 }
+
+#[test]
+fn a_zone_that_is_spelled_and_defined_unlike_ianas_is_read_by_its_definition() {
+    let zone = |name: &str| {
+        format!(
+            "BEGIN:VTIMEZONE\nTZID:{name}\nBEGIN:STANDARD\nDTSTART:19700101T000000\n\
+             TZOFFSETFROM:+0200\nTZOFFSETTO:+0200\nEND:STANDARD\nEND:VTIMEZONE\n"
+        )
+    };
+    let at_eleven = |name: &str| {
+        event(&format!(
+            "UID:{name}\nDTSTART;TZID={name}:20270105T110000\nDURATION:PT1H"
+        ))
+    };
+    let lines = zone("Europe/lisbon")
+        + &zone("Europe/Lisbon")
+        + &["Europe/lisbon", "europe/berlin", "Europe/Lisbon"]
+            .map(at_eleven)
+            .concat();
+    let mut user = Subscriber::without_caldav(published(&lines));
+    assert_eq!(
+        column(&user.free_busy()["busy"], "start"),
+        [
+            "2027-01-05T09:00:00Z",
+            "2027-01-05T10:00:00Z",
+            "2027-01-05T11:00:00Z"
+        ]
+    );
+}

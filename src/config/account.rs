@@ -25,6 +25,9 @@ pub(crate) struct AccountConfig {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub feed: Option<Setting>,
     pub login: Login,
+    /// The setting that names the file with its password or token, if that is in a file.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub secret_file: Option<Setting>,
     /// A checksum of the user name or of a feed's link, which keeps two users' cache files apart.
     pub user: u32,
     /// The entries of the allow-list, trimmed. An empty list allows every calendar.
@@ -60,6 +63,9 @@ impl AccountConfig {
             url: url.map(|text| server_url(text, values)).transpose()?,
             feed,
             login: login(values)?,
+            secret_file: [Setting::PasswordFile, Setting::TokenFile]
+                .into_iter()
+                .find(|&file| values.is_set(file)),
             user: crc32fast::hash(username.as_bytes()),
             calendars: allow_list(values)?,
             user_email: user_email(values)?,

@@ -304,8 +304,12 @@ impl Config {
         if self.naming.channel == Channel::Login {
             return self.naming.name_of(setting);
         }
-        let feed = self.named.iter().find(|known| Some(&known.id) == owner);
-        let link_source = feed.and_then(|known| known.feed);
+        let known = self.accounts().find(|known| Some(&known.id) == owner);
+        let secret_file = known.and_then(|known| known.secret_file);
+        let setting = secret_file
+            .filter(|file| file.alternative() == Some(setting))
+            .unwrap_or(setting);
+        let link_source = known.and_then(|known| known.feed);
         let setting = link_source
             .filter(|_| setting == Setting::Feed)
             .unwrap_or(setting);

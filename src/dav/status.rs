@@ -6,10 +6,15 @@ use super::registry::Calendar;
 use super::sync_strategy::HintKind;
 use super::xml::Namespace;
 use super::{DavError, Request, Response};
+use crate::calendar::clock::Instant;
 
 /// How far a calendar's last change must lie before the reply for its time to be a hint. That time
 /// is in whole seconds, so a second change within the same one would not show.
 const SECONDS_TO_SETTLE: i64 = 3;
+
+/// When a calendar was put into Nextcloud's trash bin. Unless this is asked for too, Nextcloud gives
+/// the type of such a calendar as that of a live one.
+const DELETED_AT: &str = r#"<n:deleted-at xmlns:n="http://nextcloud.com/ns"/>"#;
 
 /// A value that every write through the server changes.
 ///
@@ -35,7 +40,7 @@ pub fn ask_hint(calendar: &Calendar, kind: HintKind) -> Request {
 }
 
 fn ask(calendar: &Calendar, property: &str) -> Request {
-    let properties = format!("<d:resourcetype/>{property}");
+    let properties = format!("<d:resourcetype/>{DELETED_AT}{property}");
     calendar.prepare(multistatus::propfind(calendar.url(), 0, &properties))
 }
 
@@ -45,13 +50,18 @@ pub fn read_type(response: &Response) -> Result<(), DavError> {
 }
 
 /// Reads the reply to [`ask_hint`]. It gives `None` if the server has no hint that can be trusted.
-pub fn read_hint(response: &Response, kind: HintKind) -> Result<Option<ChangeHint>, DavError> {
+pub fn read_hint(
+    response: &Response,
+    kind: HintKind,
+    now: Instant,
+) -> Result<Option<ChangeHint>, DavError> {
     let row = own_row(response)?;
     Ok(row.and_then(|row| match kind {
         HintKind::SyncToken => sync_token(&row),
         HintKind::LastModified => {
             let changed = read_date(row.text((Namespace::Dav, "getlastmodified"))?)?;
-            let is_settled = response.date()? - changed >= SECONDS_TO_SETTLE;
+            // The reply's date may be that of a proxy whose clock is ahead, so ours must agree.
+            let is_settled = response.date()?.min(now.0) - changed >= SECONDS_TO_SETTLE;
             is_settled.then_some(ChangeHint::LastModified(changed))
         }
     }))

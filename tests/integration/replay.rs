@@ -3,7 +3,7 @@
 use crate::loopback::{BASIC, Mock, THAT_DAY, account_with, respond, web_page};
 use crate::program::{Finished, Program, assert_mentions, files_in};
 use caldav_mcp::calendar::iana::RELEASE;
-use caldav_mcp::{Output, Server, replay};
+use caldav_mcp::{Method, Output, Server, replay};
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 use std::fs;
@@ -78,6 +78,14 @@ fn requests_then_and_now(trace: &str) -> Vec<[Vec<Output>; 2]> {
         let now = std::iter::from_fn(|| server.poll_output()).collect();
         [field(&step[1]["outputs"]), now].map(|mut outputs: Vec<Output>| {
             outputs.retain(|output| matches!(output, Output::Http(..)));
+            // Asking for a further property changes nothing on the server.
+            for output in &mut outputs {
+                if let Output::Http(_, request) = output
+                    && request.method == Method::Propfind
+                {
+                    request.body = Vec::new();
+                }
+            }
             outputs
         })
     };

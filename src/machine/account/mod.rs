@@ -18,5 +18,5 @@ pub use discovery::{Discovery, Gap, Ownership};
 pub use feed::FeedReply;
 pub use fetcher::{Fetcher, parse_entry};
 pub use patience::Patience;
-pub use state::{Account, DiscoveryAttempt};
+pub use state::{Account, DiscoveryAttempt, WayToHomes};
 pub use trash::TrashAction;

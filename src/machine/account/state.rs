@@ -5,13 +5,14 @@ use super::feed::Fetches;
 use super::refusals::Refusals;
 use crate::calendar::clock::Instant;
 use crate::config::AccountConfig;
-use crate::dav::{Failure, Response};
+use crate::dav::{Failure, Request, Response};
 use crate::machine::error::Result;
 use crate::machine::runtime::{SentRequest, Tick, Timestamp};
 use crate::setting::AccountId;
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 use std::time::Duration;
+use url::Url;
 
 /// A request that fails sooner than this, as on a closed port, has kept nobody waiting.
 const QUICK_FAILURE: Duration = Duration::from_secs(5);
@@ -28,6 +29,8 @@ pub struct Account {
     /// What its server's clock showed in the latest reply that said so.
     server_time: Cell<Option<Instant>>,
     last_attempt: RefCell<Option<DiscoveryAttempt>>,
+    /// The replies by which the latest discovery found its homes.
+    pub way_to_homes: RefCell<Option<WayToHomes>>,
     pub(super) refusals: RefCell<Refusals>,
     /// Nothing is sent until then, because the server is busy or limits the rate of requests.
     pub(super) paused_until: Cell<Timestamp>,
@@ -35,6 +38,15 @@ pub struct Account {
     pub(super) is_throttled: Cell<bool>,
     /// What has come of fetching it, if it is a feed.
     pub fetches: Fetches,
+}
+
+/// The exchanges of a discovery, other than its lists of calendars. They say who the user is and
+/// where their calendars are kept, which seldom changes.
+pub struct WayToHomes {
+    /// Each request with the URL that answered it, and the reply.
+    pub exchanges: Vec<(Request, (Url, Response))>,
+    /// When the server gave them.
+    pub at: Timestamp,
 }
 
 /// One attempt to find an account's calendars, and when it ended.
@@ -55,6 +67,7 @@ impl Account {
             wrote_at: Cell::default(),
             server_time: Cell::new(None),
             last_attempt: RefCell::default(),
+            way_to_homes: RefCell::default(),
             refusals: RefCell::default(),
             paused_until: Cell::new(Timestamp::LONG_AGO),
             is_throttled: Cell::new(false),
@@ -91,6 +104,7 @@ impl Account {
         if let Some(attempt) = self.last_attempt.borrow_mut().as_mut() {
             attempt.at = Timestamp::LONG_AGO;
         }
+        self.way_to_homes.take();
     }
 
     /// What the latest attempt found, however long ago it was.

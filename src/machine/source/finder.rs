@@ -11,8 +11,9 @@ use crate::machine::runtime::{LockKey, Port, Tick, join_all};
 use std::rc::Rc;
 use std::time::Duration;
 
-/// How long later calls may reuse a discovery that found everything.
-const REUSED_FOR: Duration = Duration::from_mins(5);
+/// How long later calls may reuse a discovery that found everything. After that a calendar may have
+/// been added, whose time must not be offered as free.
+const REUSED_FOR: Duration = Duration::from_secs(30);
 
 /// Whether a call is content with what was found before it began.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -95,6 +96,7 @@ impl Finder<'_> {
         }
         if self.reuse == Reuse::Never {
             account.lift_refusals(port.now());
+            account.way_to_homes.take();
         }
         let outcome = Source::of(account)
             .discover(Channel { account, port }, cache)

@@ -348,3 +348,17 @@ fn it_advises_on_a_mail_address_that_nobody_gives() {
     );
     assert!(!check("user_email = 'ada@example.test'").contains("Mail address"));
 }
+
+#[test]
+fn a_rejected_password_that_is_in_a_file_is_named_by_that_setting() {
+    let mock = Mock::new(|_| web_page(401, "No"));
+    let file = NamedTempFile::new().unwrap();
+    std::fs::write(&file, "wrong").unwrap();
+    let home = Home::with_settings(format!(
+        "[accounts.work]\nurl = '{}'\nusername = 'alice'\npassword_file = '{}'",
+        mock.url,
+        file.path().display()
+    ));
+    let report = home.program().run(&["check"]).failed_report();
+    assert_mentions(&report, &["and accounts.work.password_file,"]);
+}

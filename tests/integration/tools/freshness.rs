@@ -306,8 +306,10 @@ fn with_a_trashed_calendar(before: &str) -> Session {
     put_event(&mut session, "a", TUESDAY);
     session.call(before, json!({})).unwrap();
     session.intercept(|dav, request| {
+        // Asked only for its type and its sync token, Nextcloud 33 still calls it a calendar.
+        let tells = request.header("Depth") == Some("1") || asks(request, "deleted-at");
         let retype = |row: &str| {
-            if row.contains("/work/</d:href>") {
+            if tells && row.contains("/work/</d:href>") {
                 row.replace(
                     "<c:calendar/>",
                     "<deleted-calendar xmlns='http://nextcloud.com/ns'/>",
@@ -326,7 +328,7 @@ fn with_a_trashed_calendar(before: &str) -> Session {
 fn a_calendar_that_goes_into_the_trash_bin_is_no_longer_listed() {
     for (before, wait) in [
         ("list_events", 0),
-        ("list_events", 60_000),
+        ("list_events", 20_000),
         ("list_calendars", 0),
     ] {
         let mut session = with_a_trashed_calendar(before);
@@ -358,4 +360,31 @@ fn a_calendar_in_the_trash_bin_takes_no_write() {
             "{refusal}"
         );
     }
+}
+
+#[test]
+fn a_new_calendar_counts_after_30_seconds_at_the_cost_of_one_request() {
+    let mut session = session();
+    let tuesday = json!({"from": "2027-01-05", "to": "2027-01-05"});
+    session.call("get_free_busy", tuesday.clone()).unwrap();
+    session
+        .dav
+        .add_calendar("club", CalendarProperties::default());
+    let event =
+        format!("BEGIN:VCALENDAR\nBEGIN:VEVENT\nUID:a\n{TUESDAY}\nEND:VEVENT\nEND:VCALENDAR\n");
+    session.dav.put("club", "a", event.replace('\n', "\r\n"));
+    session.advance(30_000);
+    session.requests.clear();
+    assert_eq!(session.call("get_free_busy", tuesday).unwrap()["count"], 1);
+    let is_of_a_calendar = |request: &&Request| {
+        ["/work/", "/home/", "/club/"]
+            .iter()
+            .any(|end| request.url.ends_with(end))
+    };
+    let others: Vec<_> = session
+        .requests
+        .iter()
+        .filter(|one| !is_of_a_calendar(one))
+        .collect();
+    assert_eq!(others.len(), 1, "{others:?}");
 }

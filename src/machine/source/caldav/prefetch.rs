@@ -1,19 +1,27 @@
-//! Sending the requests of the last discovery again, all at once.
+//! Having the replies of a discovery at hand before it asks for them.
 //!
-//! Each request of a discovery depends on the reply before it. Sent together they take two round
-//! trips: the first tries the login, and the others follow at once. Only the requests are kept on
-//! disk, never a reply. Discovery runs as ever, and finds that its replies have already come.
+//! Each request of a discovery depends on the reply before it, which takes several round trips.
+//! There are two ways to save them. In both, discovery runs as ever and finds its replies waiting.
+//!
+//! - Within a process, the replies that lead to the homes are used again for a while, so that only
+//!   the homes are listed anew.
+//! - The requests of the last discovery are kept on disk, without any reply. Sent together they
+//!   take two round trips: the first tries the login, and the others follow at once.
 
 use crate::dav::origin::may_receive_credentials;
-use crate::dav::{DavError, Method, Request, Response, properties};
-use crate::machine::account::Channel;
+use crate::dav::{DavError, Method, Request, Response, is_transient, properties};
+use crate::machine::account::{Channel, WayToHomes};
 use crate::machine::cache::{Cache, CacheFile};
-use crate::machine::runtime::join_all;
+use crate::machine::runtime::{Timestamp, join_all};
 use std::cell::RefCell;
+use std::time::Duration;
 use url::Url;
 
 /// How many requests are kept. An ordinary discovery takes four or five.
 const MAX_REQUESTS: usize = 6;
+
+/// For so long, the replies that lead to an account's homes are used again.
+const WAY_TO_HOMES_KEPT_FOR: Duration = Duration::from_mins(5);
 
 /// The reply to a request with the URL that it came from, or why there is none.
 type Outcome = Result<(Url, Response), DavError>;
@@ -27,11 +35,35 @@ pub struct Prefetch {
     unused: RefCell<Vec<(Request, Outcome)>>,
     /// The requests that this discovery has made.
     made: RefCell<Vec<Request>>,
+    /// Its exchanges so far, other than its lists of calendars.
+    way_to_homes: RefCell<Vec<(Request, (Url, Response))>>,
+    /// When the server gave the replies that this discovery uses again, if it uses any.
+    reused_from: Option<Timestamp>,
 }
 
 impl Prefetch {
-    /// Sends the requests that are stored for the account at `configured`.
+    /// Gets the replies for a discovery of the account at `configured`.
+    ///
+    /// The account forgets its way to the homes meanwhile, so that a failure leads to a full search.
     pub async fn start(channel: Channel<'_>, cache: &Cache, configured: &Url) -> Self {
+        match channel.account.way_to_homes.take() {
+            Some(way) if channel.port.now() < way.at + WAY_TO_HOMES_KEPT_FOR => Self::reusing(way),
+            _ => Self::send_stored(channel, cache, configured).await,
+        }
+    }
+
+    fn reusing(way: WayToHomes) -> Self {
+        let exchanges = way.exchanges.into_iter();
+        let unused = exchanges.map(|(request, reply)| (request, Ok(reply)));
+        Self {
+            unused: RefCell::new(unused.collect()),
+            reused_from: Some(way.at),
+            ..Self::default()
+        }
+    }
+
+    /// Sends the requests that are stored on disk.
+    async fn send_stored(channel: Channel<'_>, cache: &Cache, configured: &Url) -> Self {
         let decode = |content: &[u8]| serde_json::from_slice::<Vec<Request>>(content).ok();
         let file = file(channel, configured);
         let mut stored = cache
@@ -48,7 +80,7 @@ impl Prefetch {
         Self {
             stored,
             unused,
-            made: RefCell::default(),
+            ..Self::default()
         }
     }
 
@@ -57,17 +89,27 @@ impl Prefetch {
         self.made.borrow_mut().push(request.clone());
         let is_the_same = |(sent, _): &mut (Request, Outcome)| *sent == request;
         let fetched = self.unused.borrow_mut().extract_if(.., is_the_same).next();
-        match fetched {
+        let reply = match fetched {
             Some((_, outcome)) => outcome,
-            None => send(channel, request).await,
+            None => send(channel, request.clone()).await,
+        }?;
+        let is_list = request.header("Depth") == Some("1");
+        if !is_list && !is_transient(reply.1.status) {
+            let exchange = (request, reply.clone());
+            self.way_to_homes.borrow_mut().push(exchange);
         }
+        Ok(reply)
     }
 
-    /// Stores the requests of this discovery for the next, unless they are those of the last.
+    /// Keeps what the next discovery can use of this one, which has succeeded.
     pub fn store(&self, channel: Channel<'_>, cache: &Cache, configured: &Url) {
+        channel.account.way_to_homes.replace(Some(WayToHomes {
+            exchanges: self.way_to_homes.take(),
+            at: self.reused_from.unwrap_or(channel.port.now()),
+        }));
         let mut made = self.made.take();
         made.truncate(MAX_REQUESTS);
-        if made != self.stored {
+        if self.reused_from.is_none() && made != self.stored {
             let file = file(channel, configured);
             cache.disk.save(channel.port.now(), file, move |content| {
                 content.extend(serde_json::to_vec(&made).unwrap_or_default());

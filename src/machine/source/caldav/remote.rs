@@ -81,7 +81,8 @@ impl<'a> RemoteCalendar<'a> {
         };
         let request = status::ask_hint(self.calendar, kind);
         let response = self.fetcher.read_in(self.calendar, request).await;
-        let hint = response.and_then(|response| status::read_hint(&response, kind));
+        let now = self.fetcher.port.now().instant();
+        let hint = response.and_then(|response| status::read_hint(&response, kind, now));
         Ok(unless_refused(hint)?.flatten())
     }
 

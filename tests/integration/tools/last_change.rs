@@ -27,7 +27,7 @@ fn count(session: &mut Session) -> u64 {
 fn only_a_time_that_is_safely_past_is_believed() {
     let (mut session, mut events) = (session(Profile::radicale()), 0);
     let at = |second: i64| Timestamp(NOW.0 + second * 1_000);
-    // The second at which an event is added, the server's clock at the listing, and whether a report is needed.
+    // The second at which an event is added, the second of the listing, and whether a report is needed.
     for (added, now, reports) in [
         (Some(0), 10, true),
         (None, 11, false),
@@ -42,10 +42,7 @@ fn only_a_time_that_is_safely_past_is_believed() {
             (events, session.dav.now) = (events + 1, at(second));
             put_event(&mut session, &format!("{events}.ics"), TUESDAY);
         }
-        session.intercept(move |dav, request| {
-            dav.now = at(now);
-            Ok(dav.respond(request))
-        });
+        session.advance(at(now).0 - session.now().0);
         assert_eq!(count(&mut session), events, "at {now}");
         assert_eq!(
             session
@@ -55,6 +52,20 @@ fn only_a_time_that_is_safely_past_is_believed() {
             reports,
             "at {now}"
         );
+    }
+}
+
+#[test]
+fn a_proxy_whose_clock_is_ahead_hides_no_second_change_within_a_second() {
+    let mut session = session(Profile::radicale());
+    session.intercept(|dav, request| {
+        dav.now = Timestamp(NOW.0 + 5_000);
+        Ok(dav.respond(request))
+    });
+    for events in 1..=3 {
+        session.dav.now = NOW;
+        put_event(&mut session, &format!("{events}.ics"), TUESDAY);
+        assert_eq!(count(&mut session), events);
     }
 }
 

@@ -3,8 +3,7 @@
 
 use super::Fatal;
 use super::files::Directory;
-use super::settings::{UsualDirectories, path_of};
-use crate::config::Values;
+use super::settings::{Remote, Settings, UsualDirectories, path_of};
 use crate::oauth::{FormatError, Grants};
 use crate::setting::{Setting, SettingName};
 use std::fs::File;
@@ -30,12 +29,19 @@ pub struct OpenGrants<'a> {
 
 impl GrantStore {
     /// The store that the settings name, or else the one in the platform's data directory.
-    pub fn of(values: &Values) -> Result<Self, Fatal> {
+    ///
+    /// The demo has a store of its own within that, so that whoever may try the demo does not get
+    /// the real calendar later.
+    pub fn of(settings: &Settings) -> Result<Self, Fatal> {
+        let values = &settings.global;
         let setting = values.naming().name_of(Setting::GrantsDir);
         let usual = || Some(UsualDirectories::find().ok()?.grants);
         match path_of(Setting::GrantsDir, values).or_else(usual) {
             Some(path) => Ok(Self {
-                directory: Directory(path),
+                directory: Directory(match settings.remote {
+                    Remote::Demo => path.join("demo"),
+                    _ => path,
+                }),
                 setting,
             }),
             None => Err(Fatal(format!(

@@ -71,7 +71,7 @@ pub(super) enum Dispatched {
     /// The request needs no tool, and this is its response.
     Answered(ServerMessage),
     /// The engine will respond.
-    ForTheEngine(Event),
+    ForTheEngine(Box<Event>),
 }
 
 /// Answers the requests that need no tool.
@@ -123,10 +123,10 @@ impl Dispatcher {
                     None => Err(unknown_resource(&caller, &params["uri"])),
                 }
             }
-            "tools/list" => Ok(Dispatched::ForTheEngine(Event::ListTools(caller))),
+            "tools/list" => Ok(Dispatched::ForTheEngine(Box::new(Event::ListTools(caller)))),
             "tools/call" => {
                 let call = read_tool_call(caller, params)?;
-                Ok(Dispatched::ForTheEngine(Event::CallTool(call)))
+                Ok(Dispatched::ForTheEngine(Box::new(Event::CallTool(call))))
             }
             _ => Err(RpcError::new(
                 Some(&caller.id),

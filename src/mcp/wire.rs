@@ -144,7 +144,7 @@ impl Wire {
                     .dispatcher
                     .dispatch(client, id, &method, params, source)
                 {
-                    Ok(Dispatched::ForTheEngine(event)) => return Some(event),
+                    Ok(Dispatched::ForTheEngine(event)) => return Some(*event),
                     Ok(Dispatched::Answered(response)) => self.settle(source, response),
                     Err(error) => self.settle(source, error.into()),
                 }

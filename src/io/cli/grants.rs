@@ -59,7 +59,7 @@ pub fn pair(settings: &Settings, options: &PairOptions) -> Result<ExitCode, Fata
             confirms changes by itself; `caldav-mcp undo` reverses them.";
         (Access::ReadWrite, text.to_owned())
     };
-    let store = GrantStore::of(&settings.global)?;
+    let store = GrantStore::of(settings)?;
     let mut open = store.open()?;
     let code = open
         .grants
@@ -75,7 +75,7 @@ pub fn pair(settings: &Settings, options: &PairOptions) -> Result<ExitCode, Fata
 
 /// Lists the grants, or revokes one.
 pub fn grants(settings: &Settings, action: Option<GrantsAction>) -> Result<ExitCode, Fatal> {
-    let store = GrantStore::of(&settings.global)?;
+    let store = GrantStore::of(settings)?;
     match action {
         Some(GrantsAction::Revoke { id }) => revoke(&store, &id)?,
         None => list(&store, &settings.config.timezone)?,

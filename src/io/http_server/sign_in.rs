@@ -58,7 +58,7 @@ impl SignIn {
     pub fn new(settings: &Settings, url: PublicUrl) -> Result<Self, Fatal> {
         let values = &settings.global;
         let redirects = redirects(values).map_err(Fatal::within(values))?;
-        let store = GrantStore::of(values)?;
+        let store = GrantStore::of(settings)?;
         store.open()?;
         // A model may confirm its own changes, so it may make only those that can be undone.
         let max_access = if settings.config.history && !settings.config.read_only {

@@ -224,7 +224,7 @@ impl Server {
                             caller,
                             call.began,
                             planning,
-                            planned,
+                            *planned,
                         );
                     }
                     Some(Err(error)) if planning.writes => return self.fail_write(&caller, &error),

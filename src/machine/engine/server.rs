@@ -30,7 +30,7 @@ const GRACE_PERIOD: Duration = Duration::from_millis(1_500);
 /// 1. Give each thing that happens to [`Self::handle`].
 /// 2. Do each [`Output`] that [`Self::poll_output`] gives, until there is none.
 /// 3. Wait for a line or a response, at most until [`Self::poll_timeout`]; then the input is
-/// [`Input::Timeout`].
+///    [`Input::Timeout`].
 ///
 /// ```
 /// use caldav_mcp::{Config, Input, Output, Response, Server, Timestamp};

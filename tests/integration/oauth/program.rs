@@ -223,7 +223,7 @@ fn no_secret_reaches_the_log_the_trace_or_the_disk_and_the_trace_replays() {
     server.stderr.read_to_string(&mut seen).unwrap();
     let trace = &files_in(&owner.path("traces"))[0];
     seen += &fs::read_to_string(trace).unwrap();
-    let stored = fs::read_to_string(owner.path("grants/grants.json")).unwrap();
+    let stored = fs::read_to_string(owner.path("grants/demo/grants.json")).unwrap();
     for secret in [
         pairing_code,
         code,
@@ -255,7 +255,7 @@ fn the_grants_are_private_and_by_default_in_the_data_directory() {
         .with("CALDAV_GRANTS_DIR", "")
         .run(&["pair"])
         .success();
-    let directory = owner.path(".local/share/caldav-mcp/grants");
+    let directory = owner.path(".local/share/caldav-mcp/grants/demo");
     let mode = |path: &PathBuf| fs::metadata(path).unwrap().mode() & 0o777;
     assert_eq!(mode(&directory), 0o700);
     assert_eq!(
@@ -269,7 +269,7 @@ fn grants_that_cannot_be_read_let_nobody_in_and_are_left_as_they_are() {
     let owner = Owner::new();
     let server = owner.serve();
     let tokens = owner.sign_in(&server, &[]);
-    let path = owner.path("grants/grants.json");
+    let path = owner.path("grants/demo/grants.json");
     let good = fs::read_to_string(&path).unwrap();
     for (content, fault) in [
         (&good[..good.len() - 1], "is damaged"),
@@ -318,4 +318,16 @@ fn a_faulty_setting_is_named_with_its_fix() {
         let error = owner.program().with(variable, value).run(command).error();
         assert_mentions(&error, &[variable, fault]);
     }
+}
+
+#[test]
+fn a_grant_for_the_demo_is_none_for_the_real_calendar() {
+    let owner = Owner::new();
+    owner.sign_in(&owner.serve(), &[]);
+    let listed = owner.program().run(&["grants"]).success();
+    let id = listed.lines().nth(1).unwrap().split(' ').next().unwrap();
+    let real = (owner.0.program())
+        .with("CALDAV_HTTP_URL", BASE)
+        .with("CALDAV_GRANTS_DIR", owner.path("grants"));
+    assert!(!real.run(&["grants"]).success().contains(id));
 }

@@ -37,7 +37,7 @@ pub enum Outcome {
     /// A read is done.
     Answer(Reply),
     /// A write is ready to be put to a person, or to be committed.
-    Plan(Planned),
+    Plan(Box<Planned>),
 }
 
 /// Something that is true of some tools and not of others.
@@ -259,14 +259,14 @@ impl Tool {
                     change_id: None,
                     notes: call.take_notes(),
                 }),
-                Body::Write(plan) => Outcome::Plan(Planned {
+                Body::Write(plan) => Outcome::Plan(Box::new(Planned {
                     plan: plan(call.clone(), arguments).await?,
                     tool,
                     is_untrusted,
                     notes: call.take_notes(),
                     accounts: call.accounts().clone(),
                     lock: call.take_lock(),
-                }),
+                })),
             })
         };
         move |port| {

@@ -36,7 +36,7 @@ struct Section {
 /// What gives the times of some entries their meaning.
 #[derive(Default)]
 struct Zones {
-    /// The VTIMEZONEs by their [`bare`] names.
+    /// The VTIMEZONEs by the [`key_of`] their TZIDs.
     definitions: BTreeMap<String, Component>,
     floating: Floating,
 }
@@ -87,7 +87,7 @@ impl Joiner {
                 Line::with_text("X-WR-CALNAME", name).write(b"\r\n", &mut file);
             }
             section.zones.write(&mut file);
-            let is_defined = |tzid: &str| section.zones.definitions.contains_key(&bare(tzid));
+            let is_defined = |tzid: &str| section.zones.definitions.contains_key(&key_of(tzid));
             for definition in section.used.missing_definitions(is_defined) {
                 write(&definition, &mut file);
             }
@@ -100,7 +100,7 @@ impl Joiner {
 
 impl Zones {
     fn of(calendar: &Component) -> Self {
-        let named = |zone: &Component| Some((bare(&zone.line("TZID")?.text()), zone.clone()));
+        let named = |zone: &Component| Some((key_of(&zone.line("TZID")?.text()), zone.clone()));
         let mut lines = calendar
             .components()
             .filter(|one| one.kind().is_some())
@@ -120,11 +120,7 @@ impl Zones {
         let agrees = |(name, theirs): (&String, &Component)| {
             self.definitions.get(name).is_none_or(|ours| {
                 let tzid = |zone: &Component| zone.line("TZID").map(Line::text);
-                // Every app writes its own definition of a zone such as Europe/Berlin.
-                let is_well_known =
-                    |tzid: String| tzid.contains('/') && Iana::named(&tzid).is_some();
-                tzid(ours) == tzid(theirs)
-                    && (tzid(ours).is_some_and(is_well_known) || same_component(ours, theirs))
+                is_well_known(name) || (tzid(ours) == tzid(theirs) && same_component(ours, theirs))
             })
         };
         let floating = [&self.floating, &other.floating];
@@ -163,6 +159,21 @@ impl Zones {
         for definition in self.definitions.values() {
             write(definition, out);
         }
+    }
+}
+
+/// Whether a TZID is a name such as Europe/Berlin, of which every app writes its own definition.
+fn is_well_known(tzid: &str) -> bool {
+    tzid.contains('/') && Iana::named(tzid).is_some_and(|zone| zone.name() == tzid)
+}
+
+/// The name under which a VCALENDAR has only one definition. A well-known zone is read by its name,
+/// so another spelling of that name can have a definition of its own.
+fn key_of(tzid: &str) -> String {
+    if is_well_known(tzid) {
+        tzid.to_owned()
+    } else {
+        bare(tzid)
     }
 }
 

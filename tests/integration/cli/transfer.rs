@@ -146,6 +146,17 @@ fn an_export_defines_each_zone_once_and_keeps_different_meanings_apart() {
 }
 
 #[test]
+fn two_spellings_of_a_well_known_zone_share_one_vcalendar() {
+    let contents = [("Asia/Tokyo", "+0900"), ("Asia/tokyo", "+1000")].map(|(tzid, offset)| {
+        zone(tzid, "1970", offset) + &event(tzid, &format!("DTSTART;TZID={tzid}:20360304T090000"))
+    });
+    let dav = account_with(Profile::default(), &[&contents[0], &contents[1]]);
+    let ics = User::of(Mock::caldav(dav)).export_work();
+    let count = |name| ics.matches(&format!("BEGIN:{name}")).count();
+    assert_eq!((count("VCALENDAR"), count("VTIMEZONE")), (1, 2));
+}
+
+#[test]
 fn an_export_goes_to_files_and_overwrites_none_unasked() {
     let dav = account_with(
         Profile::default(),

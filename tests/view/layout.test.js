@@ -209,7 +209,8 @@ test("the line at now follows the calendar's zone, and moves on to the next day"
   const view = await open(t, { host: "demo", args: { timezone: "Asia/Tokyo" }, prepare });
   const moveTo = async (time) => {
     await view.page.clock.setFixedTime(time);
-    await view.page.clock.fastForward(60_000);
+    await view.wait(1);
+    await view.loaded();
   };
   await moveTo("2236-02-09T09:30Z");
   await view.press("Today");

@@ -31,7 +31,7 @@ struct Run {
     site: Site,
     /// The latest secrets, by the words that stand for them.
     secrets: BTreeMap<&'static str, String>,
-    unused_pairings: u32,
+    is_pairing_out: bool,
     /// The access tokens that were given out since all grants were last revoked.
     access_tokens: BTreeSet<String>,
 }
@@ -46,7 +46,7 @@ impl Run {
             ("!pair", _) => {
                 self.secrets
                     .insert("$pairing", self.site.pair(Access::Read));
-                self.unused_pairings += 1;
+                self.is_pairing_out = true;
             }
             ("!revoke", _) => {
                 for grant in self.site.grants.clone().live(self.site.now) {
@@ -78,7 +78,7 @@ impl Run {
         let reply = self.site.send(method, target, body);
         check_form(&reply);
         if let Some(location) = reply.header("location") {
-            self.unused_pairings = self.unused_pairings.checked_sub(1).unwrap();
+            assert!(std::mem::take(&mut self.is_pairing_out));
             self.secrets.insert("$code", code_in(location));
         } else if endpoint == Endpoint::Token && reply.status == 200 {
             let tokens = Tokens::from(&reply).unwrap();
@@ -123,6 +123,8 @@ fn code_in(location: &str) -> String {
         Host::Ipv6(address) => address.to_canonical().is_loopback(),
     };
     assert!(is_allowed, "{location}");
-    let codes = url.query_pairs().filter(|(name, _)| name == "code");
-    codes.last().unwrap().1.into()
+    let mut codes = url.query_pairs().filter(|(name, _)| name == "code");
+    let (_, code) = codes.next().unwrap();
+    assert!(codes.next().is_none(), "{location}");
+    code.into()
 }

@@ -2,6 +2,7 @@
 
 use super::cli::{self, Consent};
 use super::{Environment, Fatal, SECRET_VARIABLES, Settings, terminal};
+use crate::setting::Setting;
 use clap::error::ErrorKind;
 use clap::{CommandFactory, Parser, Subcommand};
 use std::path::PathBuf;
@@ -112,13 +113,16 @@ pub fn run_program(wipe: impl FnOnce(&[&str])) -> ExitCode {
 }
 
 fn run(arguments: CommandLine, environment: &Environment) -> Result<ExitCode, Fatal> {
-    let settings = || {
+    let settings_without = |ignored: &[Setting]| {
         if arguments.demo {
-            Settings::for_the_demo(environment)
+            Settings::for_the_demo(environment, ignored)
         } else {
-            Settings::read(environment)
+            Settings::read(environment, ignored)
         }
     };
+    let settings = || settings_without(&[]);
+    // The lists of tools limit the assistant. The owner can always see and reverse what it did.
+    let settings_for_history = || settings_without(&[Setting::AllowTools, Setting::DenyTools]);
     let consent = |yes| if yes { Consent::Given } else { Consent::Ask };
     match arguments.command.unwrap_or(Command::Serve { http: None }) {
         Command::Login(_) | Command::Logout { .. } if arguments.demo => CommandLine::command()
@@ -133,14 +137,16 @@ fn run(arguments: CommandLine, environment: &Environment) -> Result<ExitCode, Fa
         Command::Tools { name } => cli::tools(settings()?, name.as_deref()),
         Command::Serve { http } => cli::serve(settings()?, http.as_deref()),
         Command::Pair(options) => cli::pair(&settings()?, &options),
-        Command::Grants { action } => cli::grants(&settings()?, action),
+        Command::Grants { action } => {
+            cli::grants(&Settings::for_grants(environment, arguments.demo)?, action)
+        }
         Command::Call { tool, json, yes } => cli::call(settings()?, &tool, json, consent(yes)),
         Command::Check => cli::check(settings()?),
         Command::Export(options) => cli::export(settings()?, &options),
         Command::Import(options) => cli::import(settings()?, &options),
-        Command::History(options) => cli::history(settings()?, &options),
+        Command::History(options) => cli::history(settings_for_history()?, &options),
         Command::Undo { change_id, yes } => {
-            cli::undo(settings()?, change_id.as_deref(), consent(yes))
+            cli::undo(settings_for_history()?, change_id.as_deref(), consent(yes))
         }
         Command::Replay { file, timeline } => cli::replay(&file, timeline),
     }

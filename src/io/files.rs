@@ -145,6 +145,14 @@ pub fn is_exposed(path: &Path) -> bool {
     }
 }
 
+/// Whether other users may write to it. Windows has no mode to tell that by.
+pub fn is_writable_by_others(path: &Path) -> bool {
+    cfg_select! {
+        unix => fs::metadata(path).is_ok_and(|facts| facts.mode() & 0o022 != 0),
+        _ => { let _ = path; false }
+    }
+}
+
 /// Creates a file with a new name such as `20270104T080000Z-1a2b3c4d5e6f7a8b.jsonl`.
 pub fn create_trace_file(directory: &Path, now: Timestamp) -> io::Result<File> {
     create_private_directory(directory)?;

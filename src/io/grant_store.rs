@@ -1,9 +1,9 @@
 //! The file in which OAuth's grants are kept. The server and the commands all change it, one at a
 //! time, and the server reads it anew for each request.
 
-use super::Fatal;
-use super::files::Directory;
-use super::settings::{Remote, Settings, UsualDirectories, path_of};
+use super::files::{Directory, is_writable_by_others};
+use super::settings::{Remote, Settings, UsualDirectories, path_of, warning_if_exposed};
+use super::{Fatal, terminal};
 use crate::oauth::{FormatError, Grants};
 use crate::setting::{Setting, SettingName};
 use std::fs::File;
@@ -14,7 +14,7 @@ const LOCK_FILE: &str = ".grants.lock";
 
 /// The directory that holds the grants.
 pub struct GrantStore {
-    directory: Directory,
+    pub directory: Directory,
     /// The setting that names the directory, for the advice in an error.
     setting: SettingName,
 }
@@ -50,6 +50,24 @@ impl GrantStore {
         }
     }
 
+    /// Says in which ways other users of the machine could make tokens.
+    pub fn warnings(&self) -> impl Iterator<Item = String> {
+        let path = &self.directory.0;
+        let of_directory = is_writable_by_others(path).then(|| {
+            let path = terminal::shell_word(path);
+            format!("other users can replace the grants in {path}. Run: chmod 700 {path}")
+        });
+        of_directory
+            .into_iter()
+            .chain(warning_if_exposed(&path.join(FILE)))
+    }
+
+    pub fn print_warnings(&self) {
+        for warning in self.warnings() {
+            terminal::warn(&format!("Warning: {warning}"));
+        }
+    }
+
     /// Waits for its turn, and reads the grants. A file that cannot be read is never overwritten.
     pub fn open(&self) -> Result<OpenGrants<'_>, Fatal> {
         let unusable = |error| self.unusable(&error);
@@ -66,7 +84,8 @@ impl GrantStore {
         })
     }
 
-    fn unusable(&self, error: &io::Error) -> Fatal {
+    /// Explains why the directory cannot be used.
+    pub fn unusable(&self, error: &io::Error) -> Fatal {
         Fatal(format!(
             "The grants cannot be kept in {}: {error}. Set {} to a directory that belongs to you.",
             self.directory.0.display(),

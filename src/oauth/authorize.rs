@@ -15,8 +15,11 @@ use crate::machine::Timestamp;
 use base64::{Engine, prelude::BASE64_URL_SAFE_NO_PAD};
 use url::Url;
 
-/// The longest `state`. It goes into the header `Location`, for which a proxy has little room.
-const MAX_STATE_BYTES: usize = 2_048;
+/// The longest redirect address with its `state` and `iss`, as it is encoded. It goes into the
+/// header `Location`, and nginx by default has 4 KiB for all headers of a response.
+const MAX_RETURN_BYTES: usize = 3_072;
+/// The parameters that an answer adds to the redirect address.
+const ANSWER_PARAMETERS: [&str; 4] = ["code", "error", "iss", "state"];
 
 /// What is wrong with a request: the error's code in OAuth, and a sentence for a person.
 type Fault = (&'static str, &'static str);
@@ -34,13 +37,21 @@ impl Issuer {
             Ok(redirect) => redirect,
             Err(text) => return page::refusal(&text, None),
         };
-        let issuer = self.url.issuer();
+        let mut way_back = redirect.clone();
+        way_back
+            .query_pairs_mut()
+            .extend_pairs(query.one("state").map(|state| ("state", state)))
+            .append_pair("iss", &self.url.issuer());
+        if way_back.as_str().len() > MAX_RETURN_BYTES {
+            let text = format!(
+                "The app's redirect_uri and state are too long. Encoded, the address that leads \
+                 back to it must be within the limit of {MAX_RETURN_BYTES} bytes."
+            );
+            return page::refusal(&text, None);
+        }
         let reply = |name, value: &str| {
-            let mut url = redirect.clone();
-            url.query_pairs_mut()
-                .append_pair(name, value)
-                .extend_pairs(query.one("state").map(|state| ("state", state)))
-                .append_pair("iss", &issuer);
+            let mut url = way_back.clone();
+            url.query_pairs_mut().append_pair(name, value);
             url
         };
         let challenge = match self.challenge_of(&query) {
@@ -62,7 +73,7 @@ impl Issuer {
             return consent.ask_again().after(self.throttle.count(now));
         };
         let access = paired.min(consent.access);
-        let grant = Grant::new(access, redirect.clone(), challenge, now, random);
+        let grant = Grant::new(&self.url, access, redirect, challenge, now, random);
         let code = grant.secret(&self.url, Secret::Code, 0);
         grants.add(grant);
         page::see_other(reply("code", &code))
@@ -83,12 +94,11 @@ impl Issuer {
                  again. If the app asks for a client ID, give {CLIENT_ID}."
             ));
         }
-        if query
-            .all("state")
-            .any(|state| state.len() > MAX_STATE_BYTES)
-        {
+        let is_taken = |name: &&str| redirect.query_pairs().any(|(other, _)| other == *name);
+        if let Some(name) = ANSWER_PARAMETERS.into_iter().find(is_taken) {
             return Err(format!(
-                "The app's state is longer than the limit of {MAX_STATE_BYTES} bytes."
+                "The app's redirect_uri has the parameter {name}, which OAuth needs for its \
+                 answer. The app must leave it out."
             ));
         }
         Ok(redirect)

@@ -45,6 +45,8 @@ pub struct Grant {
     /// The name by which the owner revokes it. It is no secret.
     pub id: String,
     pub access: Access,
+    /// The address of the MCP endpoint for which it was made. Its secrets are good at no other.
+    pub resource: String,
     /// Where its authorization code was sent.
     pub redirect: Url,
     pub approved: Timestamp,
@@ -60,6 +62,7 @@ pub struct Grant {
 
 impl Grant {
     pub(super) fn new(
+        url: &PublicUrl,
         access: Access,
         redirect: Url,
         challenge: &str,
@@ -69,6 +72,7 @@ impl Grant {
         Self {
             id: format!("{:.10x}", Sha256::digest(key)),
             access,
+            resource: url.resource().to_owned(),
             redirect,
             approved: now,
             last_used: now,
@@ -88,7 +92,8 @@ impl Grant {
         }
     }
 
-    pub(super) fn is_redeemed(&self) -> bool {
+    /// Whether the client has traded its authorization code for tokens.
+    pub fn is_redeemed(&self) -> bool {
         self.generation > 0
     }
 

@@ -1,4 +1,4 @@
-//! All that OAuth keeps between requests: the grants, and the pairing codes that are out.
+//! All that OAuth keeps between requests: the grants, and the pairing code that is out.
 
 use super::grant::{Grant, Secret};
 use super::pairing::{self, Pairing};
@@ -18,10 +18,10 @@ pub enum FormatError {
     Damaged,
 }
 
-/// The grants and the unused pairing codes. Only the owner can add to either.
+/// The grants and the unused pairing code. Only the owner can add to either.
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Grants {
-    pairings: Vec<Pairing>,
+    pairing: Option<Pairing>,
     grants: Vec<Grant>,
 }
 
@@ -36,10 +36,11 @@ impl Grants {
     }
 
     pub fn encode(&self) -> String {
-        json!({"format": FORMAT, "pairings": self.pairings, "grants": self.grants}).to_string()
+        json!({"format": FORMAT, "pairing": self.pairing, "grants": self.grants}).to_string()
     }
 
-    /// Makes a pairing code for the server at `url`, and forgets all that has lapsed.
+    /// Makes a pairing code for the server at `url` in place of any earlier one, and forgets the
+    /// grants that have lapsed.
     pub fn pair(
         &mut self,
         url: &PublicUrl,
@@ -47,10 +48,9 @@ impl Grants {
         now: Timestamp,
         random: [u8; 16],
     ) -> String {
-        self.pairings.retain(|pairing| pairing.is_live(now));
         self.grants.retain(|grant| grant.is_live(now));
         let (pairing, code) = Pairing::new(url, access, now, random);
-        self.pairings.push(pairing);
+        self.pairing = Some(pairing);
         code
     }
 
@@ -73,9 +73,8 @@ impl Grants {
         now: Timestamp,
     ) -> Option<Access> {
         let digest = pairing::digest_of(url, typed);
-        let is_meant = |pairing: &Pairing| pairing.is_live(now) && pairing.has(&digest);
-        let position = self.pairings.iter().position(is_meant)?;
-        Some(self.pairings.remove(position).access)
+        let is_meant = |pairing: &mut Pairing| pairing.is_live(now) && pairing.has(&digest);
+        Some(self.pairing.take_if(is_meant)?.access)
     }
 
     pub(super) fn add(&mut self, grant: Grant) {

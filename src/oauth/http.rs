@@ -74,6 +74,8 @@ pub struct Response {
     pub body: String,
     /// How long the driver must hold it back.
     pub delay: Duration,
+    /// A line for the server's log, about something that the owner must know. It has no secret.
+    pub warning: Option<String>,
 }
 
 impl Response {
@@ -83,6 +85,7 @@ impl Response {
             headers: Vec::new(),
             body,
             delay: Duration::ZERO,
+            warning: None,
         };
         response
             .with("content-type", content_type)

@@ -16,12 +16,13 @@ const POLICY: &str =
 
 const MAY_WRITE: &str = r#"<li>Create, change and delete them, and answer invitations
 <small>Not with a code from <code>pair --read-only</code>. The assistant might not ask you first.
-Changes can be undone for 30 days.</small></li>"#;
+Changes can be undone for 30 days. But other people may be notified of a change or an answer, and
+that cannot be recalled.</small></li>"#;
 const MAY_NOT_WRITE: &str = r#"<li class="no">It cannot change anything</li>"#;
 const ON_DEVICE: &str = r#"<p class="warning">That address is a program on this device, and this
 page cannot tell which one.</p>"#;
-const WRONG_CODE: &str = r#"<p class="error" id="error" role="alert">That code is wrong, used or
-older than 10 minutes. Check it, or make a new one as the user who runs the server.</p>"#;
+const WRONG_CODE: &str = r#"<p class="error" id="error" role="alert">That code is wrong, used,
+replaced or older than 10 minutes. Check it, or make a new one as the user who runs the server.</p>"#;
 
 /// The question whether a client may have access.
 pub struct Consent<'a> {

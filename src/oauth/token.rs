@@ -14,8 +14,8 @@ enum Refusal {
     Malformed(&'static str),
     /// The code or token is not, or is no longer, one of ours, or is not this client's.
     Invalid,
-    /// The code or token of the grant with that id has been used before, so it may be stolen.
-    Replayed(String),
+    /// A secret of a grant has been used before, so it may be stolen.
+    Replayed { id: String, secret: &'static str },
 }
 
 impl Issuer {
@@ -50,17 +50,29 @@ impl Issuer {
                     with the other parameters. Sign in again.";
                 Response::error(400, "invalid_grant", text).after(self.throttle.count(now))
             }
-            Err(Refusal::Replayed(id)) => {
-                grants.revoke(&id);
+            Err(Refusal::Replayed { id, secret }) => {
+                let warning = grants.revoke(&id).map(|grant| {
+                    format!(
+                        "The grant {id} to {} is revoked, because its {secret} was used again and \
+                         may be stolen. To sign in again, run `caldav-mcp pair`.",
+                        grant.redirect.authority()
+                    )
+                });
                 let text = "The code or token was used before, so its grant is revoked. Sign in \
                     again.";
-                Response::error(400, "invalid_grant", text)
+                Response {
+                    warning,
+                    ..Response::error(400, "invalid_grant", text)
+                }
             }
         }
     }
 
     /// Trades an authorization code for the first tokens. Somebody who has only seen the code can
     /// neither use it nor spoil it.
+    ///
+    /// A client of OAuth 2.1 sends no `redirect_uri`, since PKCE does its job (section 10.2 of the
+    /// draft). One that is sent must be right.
     fn redeem(
         &self,
         grants: &mut Grants,
@@ -69,14 +81,15 @@ impl Issuer {
     ) -> Result<Response, Refusal> {
         let code = required(form, "code")?;
         let verifier = required(form, "code_verifier")?;
-        let redirect = Url::parse(required(form, "redirect_uri")?);
         let found = grants.find(&self.url, Secret::Code, code, now);
         let (grant, _) = found.ok_or(Refusal::Invalid)?;
-        if !grant.is_proved_by(verifier) || redirect.as_ref() != Ok(&grant.redirect) {
+        let is_its_redirect = |text| Url::parse(text).as_ref() == Ok(&grant.redirect);
+        if !grant.is_proved_by(verifier) || !form.all("redirect_uri").all(is_its_redirect) {
             return Err(Refusal::Invalid);
         }
         if grant.is_redeemed() {
-            return Err(Refusal::Replayed(grant.id.clone()));
+            let (id, secret) = (grant.id.clone(), "authorization code");
+            return Err(Refusal::Replayed { id, secret });
         }
         grant.renew(now);
         Ok(self.current_tokens(grant, now))
@@ -96,7 +109,8 @@ impl Issuer {
         if generation == grant.generation() {
             grant.renew(now);
         } else if !grant.is_in_grace(generation, now) {
-            return Err(Refusal::Replayed(grant.id.clone()));
+            let (id, secret) = (grant.id.clone(), "refresh token");
+            return Err(Refusal::Replayed { id, secret });
         }
         Ok(self.current_tokens(grant, now))
     }

@@ -7,9 +7,12 @@ use crate::dav::Failure;
 use crate::dav::origin::is_loopback;
 use crate::io::blocking::{LocalClient, with_reader};
 use crate::io::files::Directory;
+use crate::io::grant_store::GrantStore;
 use crate::io::http_client::{Certificates, FeedClient};
+use crate::io::http_server::{max_access, public_url, redirects};
 use crate::io::{Fatal, Settings, terminal};
 use crate::message::{Message, SetTo, message};
+use crate::oauth::Access;
 use crate::setting::{AccountId, Setting};
 use serde::de::IgnoredAny;
 use serde_json::json;
@@ -58,6 +61,7 @@ pub fn check(settings: Settings) -> Result<ExitCode, Fatal> {
     if let Some(cache) = settings.cache_directory.clone() {
         report.cache(&Directory(cache))?;
     }
+    report.oauth(&settings)?;
     match report.worst {
         Verdict::Failed => return Ok(ExitCode::FAILURE),
         Verdict::Warning => terminal::print("It works, but read the warnings.")?,
@@ -413,6 +417,44 @@ impl<'a> Report<'a> {
                 let fault = unwritable(setting, &error, "Each start reads all calendars anew.");
                 self.row(Verdict::Warning, step, fault)
             }
+        }
+    }
+
+    /// Says whether `serve --http` offers OAuth, and if so tests its settings and its store.
+    fn oauth(&mut self, settings: &Settings) -> Result<(), Fatal> {
+        let (values, step) = (&settings.global, "OAuth");
+        let url = match public_url(values) {
+            Ok(Some(url)) => url,
+            Ok(None) => return self.row(Verdict::Passed, step, "off"),
+            Err(Fatal(cause)) => return self.row(Verdict::Failed, step, cause),
+        };
+        let mode = match max_access(self.config) {
+            Access::Read => ", read-only",
+            Access::ReadWrite => "",
+        };
+        match redirects(values) {
+            Ok(_) => self.row(
+                Verdict::Passed,
+                step,
+                format!("on at {}{mode}", url.resource()),
+            )?,
+            Err(Fatal(cause)) => self.row(Verdict::Failed, step, cause)?,
+        }
+        match GrantStore::of(settings) {
+            Ok(store) => self.grants(&store),
+            Err(Fatal(cause)) => self.row(Verdict::Failed, "Grants", cause),
+        }
+    }
+
+    fn grants(&mut self, store: &GrantStore) -> Result<(), Fatal> {
+        let step = "Grants";
+        for warning in store.warnings() {
+            self.row(Verdict::Warning, step, warning)?;
+        }
+        let writing = |()| try_writing(&store.directory).map_err(|error| store.unusable(&error));
+        match store.open().map(drop).and_then(writing) {
+            Ok(()) => self.row(Verdict::Passed, step, "they can be read and written"),
+            Err(Fatal(cause)) => self.row(Verdict::Failed, step, cause),
         }
     }
 }

@@ -1,13 +1,14 @@
 //! `pair` lets an assistant sign in over OAuth, and `grants` lists and revokes those that have.
 
 use crate::calendar::zone::Zone;
+use crate::config::Config;
 use crate::io::grant_store::GrantStore;
-use crate::io::http_server::public_url;
+use crate::io::http_server::{max_access, public_url};
 use crate::io::system_clock::wall_clock;
 use crate::io::terminal::{self, Columns, Row, Styled};
 use crate::io::{Fatal, Settings, random_bytes};
 use crate::machine::Timestamp;
-use crate::oauth::{Access, Grant};
+use crate::oauth::{Access, Grant, PublicUrl};
 use crate::setting::Setting;
 use anstyle::Style;
 use std::process::ExitCode;
@@ -60,6 +61,7 @@ pub fn pair(settings: &Settings, options: &PairOptions) -> Result<ExitCode, Fata
         (Access::ReadWrite, text.to_owned())
     };
     let store = GrantStore::of(settings)?;
+    store.print_warnings();
     let mut open = store.open()?;
     let code = open
         .grants
@@ -67,7 +69,8 @@ pub fn pair(settings: &Settings, options: &PairOptions) -> Result<ExitCode, Fata
     open.save()?;
     terminal::print(&format!(
         "Add {} to your assistant, and enter this code on the page that opens:\n\n    {code}\n\n\
-         It works once, for 10 minutes. Never enter it on a page that somebody sent you.\n{meaning}",
+         It works once, for 10 minutes, and ends any earlier code. Never enter it on a page that \
+         somebody sent you.\n{meaning}",
         url.resource()
     ))?;
     Ok(ExitCode::SUCCESS)
@@ -76,9 +79,10 @@ pub fn pair(settings: &Settings, options: &PairOptions) -> Result<ExitCode, Fata
 /// Lists the grants, or revokes one.
 pub fn grants(settings: &Settings, action: Option<GrantsAction>) -> Result<ExitCode, Fatal> {
     let store = GrantStore::of(settings)?;
+    store.print_warnings();
     match action {
         Some(GrantsAction::Revoke { id }) => revoke(&store, &id)?,
-        None => list(&store, &settings.config.timezone)?,
+        None => list(&store, settings)?,
     }
     Ok(ExitCode::SUCCESS)
 }
@@ -95,14 +99,22 @@ fn revoke(store: &GrantStore, id: &str) -> Result<(), Fatal> {
     terminal::print(&format!("The grant {} to {client} is revoked.", grant.id))
 }
 
-fn list(store: &GrantStore, timezone: &str) -> Result<(), Fatal> {
+fn list(store: &GrantStore, settings: &Settings) -> Result<(), Fatal> {
+    let (config, url) = (&settings.config, public_url(&settings.global)?);
     // The lock is given up here, so that a slow reader of the output does not hold up the server.
     let grants = store.open()?.grants;
-    let viewer = Zone::named(timezone).unwrap_or(Zone::Utc);
-    let mut rows: Vec<_> = grants
-        .live(wall_clock())
-        .map(|grant| row(grant, &viewer))
-        .collect();
+    let viewer = Zone::named(&config.timezone).unwrap_or(Zone::Utc);
+    let (mut rows, mut is_any_limited) = (Vec::new(), false);
+    for grant in grants.live(wall_clock()) {
+        let limited = limited_access(grant, config, url.as_ref());
+        is_any_limited |= limited.is_some();
+        let access = limited.as_deref().unwrap_or(match grant.access {
+            _ if !grant.is_redeemed() => "none yet (signing in)",
+            Access::Read => "read",
+            Access::ReadWrite => "read, write",
+        });
+        rows.push(row(grant, access, &viewer));
+    }
     if rows.is_empty() {
         terminal::warn("No assistant has signed in. `caldav-mcp pair` lets one do so.");
         return Ok(());
@@ -110,17 +122,36 @@ fn list(store: &GrantStore, timezone: &str) -> Result<(), Fatal> {
     let titles = ["ID", "Given to", "Access", "Since", "Last used"];
     let heading = titles.map(|title| Styled::new(title, Style::new().bold()));
     rows.insert(0, heading.into());
-    Columns::fitting(&rows).print(0, &rows)
+    Columns::fitting(&rows).print(0, &rows)?;
+    if is_any_limited {
+        terminal::warn(
+            "That is the access under this command's settings. A server with other settings may \
+             allow more. To end a grant for good, run: caldav-mcp grants revoke ID",
+        );
+    }
+    Ok(())
 }
 
-fn row(grant: &Grant, viewer: &Zone) -> Row {
+/// The access that a grant has, with the reason, if the settings allow less than it was given.
+fn limited_access(grant: &Grant, config: &Config, url: Option<&PublicUrl>) -> Option<String> {
+    let Some(url) = url else {
+        return Some("none (OAuth is off)".to_owned());
+    };
+    if url.resource() != grant.resource {
+        Some(format!("none (made for {})", grant.resource))
+    } else if !grant.is_redeemed() || grant.access <= max_access(config) {
+        None
+    } else if config.read_only {
+        Some("read (read-only mode is on)".to_owned())
+    } else {
+        Some("read (history is off)".to_owned())
+    }
+}
+
+fn row(grant: &Grant, access: &str, viewer: &Zone) -> Row {
     let time = |at: Timestamp| {
         let wall = viewer.wall(at.instant());
         format!("{} {}", wall.iso_date(), wall.hour_and_minute())
-    };
-    let access = match grant.access {
-        Access::Read => "read",
-        Access::ReadWrite => "read, write",
     };
     let (since, last_used) = (time(grant.approved), time(grant.last_used));
     let cells: [&str; 5] = [

@@ -7,7 +7,7 @@ mod exchange;
 mod sign_in;
 mod token;
 
-pub use sign_in::public_url;
+pub use sign_in::{max_access, public_url, redirects};
 
 use super::driver::Driver;
 use super::{Fatal, Settings, terminal};

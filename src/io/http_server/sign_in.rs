@@ -1,6 +1,6 @@
 //! Drives the OAuth issuer: gives it the stored grants, the time and randomness.
 
-use crate::config::{ConfigError, Values};
+use crate::config::{Config, ConfigError, Values};
 use crate::io::grant_store::GrantStore;
 use crate::io::system_clock::wall_clock;
 use crate::io::{Fatal, Settings, random_bytes, terminal};
@@ -27,7 +27,7 @@ pub fn public_url(values: &Values) -> Result<Option<PublicUrl>, Fatal> {
 }
 
 /// Reads the redirect addresses that the owner adds to the built-in ones.
-fn redirects(values: &Values) -> Result<Redirects, ConfigError> {
+pub fn redirects(values: &Values) -> Result<Redirects, Fatal> {
     let setting = Setting::HttpRedirects;
     let name = values.naming().name_of(setting).to_string();
     Redirects::new(&values.items(setting), name).map_err(|number| {
@@ -38,8 +38,18 @@ fn redirects(values: &Values) -> Result<Redirects, ConfigError> {
              https://app.example.com/callback, with commas between them and without a wildcard, \
              login or fragment."
         );
-        ConfigError::new(setting, fault)
+        Fatal::within(values)(ConfigError::new(setting, fault))
     })
+}
+
+/// The most that any grant allows. A model may confirm its own changes, so it may make only those
+/// that can be undone.
+pub fn max_access(config: &Config) -> Access {
+    if config.history && !config.read_only {
+        Access::ReadWrite
+    } else {
+        Access::Read
+    }
 }
 
 /// OAuth for one running server. It works on one request at a time, and on another thread, so that
@@ -56,18 +66,12 @@ struct Worker {
 impl SignIn {
     /// Checks the settings, and that the grants can be read.
     pub fn new(settings: &Settings, url: PublicUrl) -> Result<Self, Fatal> {
-        let values = &settings.global;
-        let redirects = redirects(values).map_err(Fatal::within(values))?;
+        let redirects = redirects(&settings.global)?;
         let store = GrantStore::of(settings)?;
+        store.print_warnings();
         store.open()?;
-        // A model may confirm its own changes, so it may make only those that can be undone.
-        let max_access = if settings.config.history && !settings.config.read_only {
-            Access::ReadWrite
-        } else {
-            Access::Read
-        };
         Ok(Self(Arc::new(Mutex::new(Worker {
-            issuer: Issuer::new(url, redirects, max_access),
+            issuer: Issuer::new(url, redirects, max_access(&settings.config)),
             store,
             logged: String::new(),
         }))))
@@ -106,6 +110,9 @@ impl Worker {
             .issuer
             .handle(&mut open.grants, request, wall_clock(), random_bytes()?);
         open.save()?;
+        if let Some(warning) = &response.warning {
+            terminal::warn(warning);
+        }
         Ok(response)
     }
 

@@ -32,6 +32,15 @@ impl Environment {
         self.0.get(OsStr::new(name))?.to_str()
     }
 
+    /// A copy without the variables of any other settings than these.
+    pub(super) fn only(&self, settings: &[Setting]) -> Self {
+        let mut variables = self.0.clone();
+        for other in Setting::ALL.iter().filter(|one| !settings.contains(one)) {
+            variables.remove(OsStr::new(&other.variable()));
+        }
+        Self(variables)
+    }
+
     /// The settings that the variables give.
     pub(in crate::io) fn values(&self) -> Result<Values, Fatal> {
         self.refuse_other_encodings()?;

@@ -26,18 +26,7 @@ impl SettingsFile {
     /// opened.
     pub fn parse(text: &str, path: &Path) -> Result<Self, Fatal> {
         let source = Source { text, path };
-        let document = Document::parse(text).map_err(|error| {
-            let fault = format!(
-                "This is not valid TOML ({}). Write it like key = 'text', with quotes around any \
-                 text, and give each key and each account only once.",
-                error.message()
-            );
-            source.fault(error.span(), &fault)
-        })?;
-        // The version comes first, because a later one may have keys that this one does not know.
-        if let Some(version) = document.get("version") {
-            source.check_version(version)?;
-        }
+        let document = source.document()?;
         let mut file = Self {
             top_level: Values::new(Channel::File),
             accounts: Vec::new(),
@@ -50,6 +39,24 @@ impl SettingsFile {
             }
         }
         Ok(file)
+    }
+
+    /// Parses only these settings of the top level. No other key is checked, and nothing from the
+    /// first heading on need even be TOML.
+    pub fn parse_only(settings: &[Setting], text: &str, path: &Path) -> Result<Values, Fatal> {
+        let lines = text.split_inclusive('\n');
+        let top: String = lines
+            .take_while(|line| !line.trim_start().starts_with('['))
+            .collect();
+        let source = Source { text: &top, path };
+        let document = source.document()?;
+        let mut values = Values::new(Channel::File);
+        for (key, item) in entries(document.as_table()) {
+            if settings.iter().any(|setting| setting.key() == key.get()) {
+                source.read_into(&mut values, Section::TopLevel, key, item)?;
+            }
+        }
+        Ok(values)
     }
 
     /// The values of the account with that name.
@@ -103,6 +110,23 @@ struct Source<'a> {
 }
 
 impl Source<'_> {
+    /// Parses the text as TOML, and checks its version.
+    fn document(&self) -> Result<Document<&str>, Fatal> {
+        let document = Document::parse(self.text).map_err(|error| {
+            let fault = format!(
+                "This is not valid TOML ({}). Write it like key = 'text', with quotes around any \
+                 text, and give each key and each account only once.",
+                error.message()
+            );
+            self.fault(error.span(), &fault)
+        })?;
+        // The version comes first, because a later one may have keys that this one does not know.
+        if let Some(version) = document.get("version") {
+            self.check_version(version)?;
+        }
+        Ok(document)
+    }
+
     /// Names the file, and the line in which `span` begins.
     fn place(&self, span: Option<Range<usize>>) -> String {
         let path = self.path.display();

@@ -13,7 +13,7 @@ pub use environment::{Environment, SECRET_VARIABLES};
 pub(super) use file::SettingsFile;
 pub(super) use logins::{Identity, SavedLogins};
 pub(super) use machine_zone::viewer_zone;
-pub(super) use secrets::{read_secret, secret_files, secret_of, source_of};
+pub(super) use secrets::{read_secret, secret_files, secret_of, source_of, warning_if_exposed};
 pub(super) use store::{Edit, SettingsStore, UsualDirectories, belongs_to, list_edit};
 
 use super::http_client::{Certificates, Endpoint, FeedClient, proxy_for};
@@ -21,7 +21,7 @@ use super::{Fatal, terminal};
 use crate::config::{AccountConfig, Channel, Config, ConfigError, Values, listed_feeds};
 use crate::machine::Server;
 use crate::setting::{AccountId, Setting};
-use secrets::{credentials, link_of, warning_if_exposed};
+use secrets::{credentials, link_of};
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
@@ -63,26 +63,21 @@ pub fn parse_settings(text: &str) -> Result<Config, Fatal> {
 
 impl Settings {
     /// Reads the user's settings, and prints any warnings about them.
-    pub fn read(environment: &Environment) -> Result<Self, Fatal> {
+    /// Those in `ignored` count as not set.
+    pub fn read(environment: &Environment, ignored: &[Setting]) -> Result<Self, Fatal> {
         let variables = environment.values()?;
-        // With `CALDAV_URL` no file is read, so that a saved password never goes to that server.
-        let store = if variables.is_set(Setting::Url) {
-            None
-        } else {
-            SettingsStore::open_existing(environment)?
-        };
-        let settings = match store {
-            Some(store) => Self::with_file(environment, &variables, store)?,
-            None => Self::from_values(environment, &variables, &[])?,
+        let settings = match store_in_use(environment, &variables)? {
+            Some(store) => Self::with_file(environment, &variables, store, ignored)?,
+            None => Self::from_values(environment, &without(variables, ignored), &[])?,
         };
         settings.print_warnings();
         Ok(settings)
     }
 
     /// Reads the variables that do not describe an account, and uses the demo's accounts.
-    pub fn for_the_demo(environment: &Environment) -> Result<Self, Fatal> {
+    pub fn for_the_demo(environment: &Environment, ignored: &[Setting]) -> Result<Self, Fatal> {
         let (values, named) = (
-            environment.values_for_the_demo()?,
+            without(environment.values_for_the_demo()?, ignored),
             [environment::second_account_of_the_demo()],
         );
         let mut settings = Self::from_values(environment, &values, &named)?;
@@ -91,13 +86,39 @@ impl Settings {
         Ok(settings)
     }
 
+    /// Reads only what `grants` needs, so that no fault in an account keeps the owner from taking
+    /// an assistant's access away.
+    pub(super) fn for_grants(environment: &Environment, is_demo: bool) -> Result<Self, Fatal> {
+        const NEEDED: [Setting; 5] = [
+            Setting::GrantsDir,
+            Setting::HistoryDir,
+            Setting::HttpUrl,
+            Setting::ReadOnly,
+            Setting::Timezone,
+        ];
+        if is_demo {
+            return Self::for_the_demo(&environment.only(&NEEDED), &[]);
+        }
+        let mut values = environment.only(&NEEDED).values()?;
+        let url = environment.only(&[Setting::Url]).values()?;
+        if let Some(store) = store_in_use(environment, &url)? {
+            values = values.or(&SettingsFile::parse_only(
+                &NEEDED,
+                store.text(),
+                &store.path,
+            )?);
+        }
+        Self::from_values(environment, &values, &[])
+    }
+
     fn with_file(
         environment: &Environment,
         variables: &Values,
         store: SettingsStore,
+        ignored: &[Setting],
     ) -> Result<Self, Fatal> {
         let file = store.parse()?;
-        let top_level = variables.or(&file.top_level);
+        let top_level = without(variables.or(&file.top_level), ignored);
         let mut settings = Self::from_values(environment, &top_level, &file.accounts)?;
         if file.holds_a_secret()
             && let Some(warning) = warning_if_exposed(&store.path)
@@ -237,6 +258,26 @@ impl Settings {
         settings.cache_directory = None;
         settings
     }
+}
+
+/// The user's settings file, if they have one. With `CALDAV_URL` it is not read, so that a saved
+/// password never goes to that server.
+fn store_in_use(
+    environment: &Environment,
+    variables: &Values,
+) -> Result<Option<SettingsStore>, Fatal> {
+    if variables.is_set(Setting::Url) {
+        Ok(None)
+    } else {
+        SettingsStore::open_existing(environment)
+    }
+}
+
+fn without(mut values: Values, ignored: &[Setting]) -> Values {
+    for &setting in ignored {
+        values.remove(setting);
+    }
+    values
 }
 
 /// The settings for all accounts, with advice about them put in the terms of `login`.

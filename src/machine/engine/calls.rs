@@ -80,7 +80,9 @@ impl Server {
         ) {
             Admission::Plan { was_asked } => {
                 let time = if writes { PLANNING_TIME } else { CALL_TIME };
-                let planner = tool.planner(self.lend(caller.room, undo_stack), checked.arguments);
+                let mut resources = self.lend(caller.room, undo_stack);
+                resources.has_read_only_grant = !key.may_write();
+                let planner = tool.planner(resources, checked.arguments);
                 let machine = Stepper::new(&self.runtime, self.now, time, planner);
                 let planning = Planning {
                     signature,
@@ -125,6 +127,7 @@ impl Server {
             accounts: Rc::clone(&self.accounts),
             history: self.history.clone(),
             upload: self.upload.clone(),
+            has_read_only_grant: false,
             undo_stack,
         }
     }

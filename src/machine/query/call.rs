@@ -39,6 +39,8 @@ pub struct Resources {
     pub upload: Option<Rc<Vec<u8>>>,
     /// How long a result may be, if there is a limit.
     pub limit: Option<ResultLimit>,
+    /// Whether the client's grant lets it only read.
+    pub has_read_only_grant: bool,
 }
 
 /// One tool call while it is being planned.
@@ -81,6 +83,11 @@ impl Call {
 
     pub fn config(&self) -> &Config {
         &self.resources.config
+    }
+
+    /// Whether the client's grant lets it only read.
+    pub fn has_read_only_grant(&self) -> bool {
+        self.resources.has_read_only_grant
     }
 
     /// The user's own time zone.

@@ -175,3 +175,24 @@ fn a_batch_is_told_with_each_of_its_occurrences() {
     let latest = user.call("list_changes", json!({"limit": 1}));
     assert_eq!(latest["changes"][0]["entries"][0]["occurrences"], 2);
 }
+
+#[test]
+fn history_and_undo_work_whatever_tools_the_assistant_has() {
+    let user = User::new();
+    for (variable, list) in [
+        ("CALDAV_ALLOW_TOOLS", "essential,delete_event"),
+        ("CALDAV_DENY_TOOLS", "undo_change,list_changes"),
+        ("CALDAV_DENY_TOOLS", "*"),
+    ] {
+        let lunch = json!({"calendar_id": "work", "summary": "Lunch", "start": "2036-03-04T12:00", "end": "2036-03-04T13:00"});
+        user.call("create_event", lunch);
+        let program = || user.home.program().with(variable, list);
+        assert_mentions(&program().run(&["history"]).success(), &["Lunch"]);
+        program().run(&["call", "undo_change", "--yes"]).error();
+        let read_only = program().with("CALDAV_READ_ONLY", "true");
+        read_only.run(&["undo", "--yes"]).error();
+        assert_mentions(&program().run(&["undo", "--yes"]).success(), &["is undone"]);
+        let day = json!({"from": "2036-03-04", "to": "2036-03-05"});
+        assert_eq!(user.call("list_events", day)["count"], 0);
+    }
+}

@@ -78,6 +78,10 @@ fn nothing_leads_to_any_other_address_and_the_pairing_code_is_kept() {
         "http://example.test\\@localhost/",
         "http://ada@localhost/",
         "http://localhost/#a",
+        "http://localhost/?code=a",
+        "http://localhost/?a=b&iss=",
+        "http://localhost/?st%61te=a",
+        "http://localhost/?error",
         "//localhost/",
         "javascript://localhost/%0Aalert(1)",
         &format!("http://localhost/{}", "a".repeat(1_024)),
@@ -86,12 +90,42 @@ fn nothing_leads_to_any_other_address_and_the_pairing_code_is_kept() {
     }
     refuses(&[("redirect_uri", CALLBACK), ("redirect_uri", CLAUDE)]);
     refuses(&[("client_id", "another")]);
-    refuses(&[("state", &"s".repeat(2_049))]);
-    let longest = "s".repeat(2_048);
-    assert!(
-        site.approve(&pairing_code, &[("state", &longest)])
-            .is_some()
-    );
+    refuses(&[("state", &"%".repeat(1_024))]);
+    assert!(site.approve(&pairing_code, &[]).is_some());
+}
+
+#[test]
+fn the_head_of_a_redirect_stays_well_under_4_kib() {
+    let long_redirect = format!("{CALLBACK}/{}", "é".repeat(400));
+    for (redirect, filler, least) in [
+        (CALLBACK, "s", 2_048),
+        (CALLBACK, "%", 900),
+        (&long_redirect, "s", 500),
+    ] {
+        let mut site = Site::default();
+        let pairing_code = site.pair(Read);
+        let longest = (least..3_100).rev().find_map(|length| {
+            let changes = [
+                ("redirect_uri", redirect),
+                ("state", &filler.repeat(length)),
+            ];
+            Some(site.submit(&pairing_code, &changes)).filter(|reply| reply.status == 303)
+        });
+        let headers = longest.unwrap().headers;
+        let sizes = headers
+            .iter()
+            .map(|(name, value)| name.len() + value.len() + 4);
+        // The rest is for the status line, the date and the length.
+        assert!(sizes.sum::<usize>() < 4_096 - 256);
+    }
+}
+
+#[test]
+fn a_new_pairing_code_ends_the_earlier_one() {
+    let mut site = Site::default();
+    let [earlier, later] = [ReadWrite, Read].map(|access| site.pair(access));
+    assert!(site.approve(&earlier, &[]).is_none());
+    assert!(site.approve(&later, &[]).is_some());
 }
 
 #[test]
@@ -134,15 +168,16 @@ fn a_pairing_code_works_once_for_ten_minutes_and_only_in_the_form() {
     for typed in ["", "-", "0000-0000-0000-0000"] {
         assert_eq!(site.submit(typed, &[]).status, 403);
     }
-    let [timely, late] = [(); 2].map(|()| site.pair(Read));
+    let timely = site.pair(Read);
     assert!(!site.grants.encode().contains(&timely.replace('-', "")));
     assert_eq!(page(&mut site, &[("pairing_code", &timely)]).status, 200);
     site.wait(10 * MINUTE - MOMENT);
     assert!(site.approve(&timely[..18], &[]).is_none());
     assert!(site.approve(&timely, &[]).is_some());
     assert!(site.approve(&timely, &[]).is_none());
-    site.wait(MOMENT);
-    assert_mentions(&site.submit(&late, &[]).body, &["wrong, used or", "<form"]);
+    let late = site.pair(Read);
+    site.wait(10 * MINUTE);
+    assert_mentions(&site.submit(&late, &[]).body, &["is wrong, used", "<form"]);
 }
 
 #[test]
@@ -176,6 +211,9 @@ fn a_grant_allows_the_least_of_the_code_the_scope_and_the_settings() {
         let shown = page(&mut site, &changes).body;
         let may_write = paired == Read || granted != "read";
         assert_eq!(shown.contains("change and delete"), may_write);
+        for warning in ["other people may be notified", "cannot be recalled"] {
+            assert_eq!(shown.contains(warning), may_write);
+        }
         assert_eq!(shown.contains("cannot change"), !may_write);
         let code = site.approve(&pairing_code, &changes).unwrap();
         // Settings that allow more later do not widen what the owner has approved.

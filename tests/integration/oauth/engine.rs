@@ -94,6 +94,22 @@ fn a_read_only_grant_neither_sees_nor_reaches_a_tool_that_writes() {
 }
 
 #[test]
+fn a_read_only_grant_is_told_that_the_calendars_are_read_only() {
+    let session = &mut engine().0;
+    for tool in ["list_calendars", "get_server_info"] {
+        for access in [Read, ReadWrite] {
+            let client = Client::connect(session, Route::Retry, grant("a", access));
+            let result = outcome(&client.call(session, &Call::new(tool, json!({})))).unwrap();
+            assert_eq!(
+                result["calendars"][0]["read_only"],
+                access == Read,
+                "{result}"
+            );
+        }
+    }
+}
+
+#[test]
 fn a_session_is_unknown_to_every_other_grant() {
     let session = &mut engine().0;
     let grants = [grant("a", ReadWrite), grant("b", Read), None];

@@ -1,6 +1,6 @@
 //! OAuth in the built binary: its commands, its files, and what it lets through.
 
-use crate::program::{Home, Program, assert_mentions, files_in};
+use crate::program::{Home, Program, account_section, assert_mentions, files_in};
 use crate::streamable_http::creation;
 use crate::streamable_http::socket::{MODERN, RunningServer, SERVE, TOKEN, discovery, request};
 use crate::support::oauth::{BASE, Tokens, authorization_query, form, parameter, redemption};
@@ -145,6 +145,151 @@ fn write_access_needs_history_both_at_pairing_and_in_the_server() {
 }
 
 #[test]
+fn a_grant_can_be_listed_and_revoked_whatever_is_wrong_with_an_account() {
+    let top = format!("http_url = '{BASE}'\ngrants_dir = 'kept'\nhistory_dir = 'history'\n");
+    let account = account_section("a", "https://dav.example.test/");
+    let good = format!("{top}{account}");
+    let owner = Owner(Home::with_settings(&good));
+    let program = || owner.0.program();
+    let server = RunningServer::without_token(program());
+    for broken in [
+        good.replace("password = 'secret'", "password_file = 'missing'"),
+        good.replace("'secret'", "without quotes"),
+        good.replace("username", "usrename"),
+        good.replace("https://dav", "ftp://dav"),
+        format!("{top}password = 1\n{account}"),
+        format!("{good}{account}"),
+    ] {
+        fs::write(owner.0.settings_path(), &good).unwrap();
+        let pairing_code = pairing_code_in(&program().run(&["pair"]).success());
+        let token = redeem(&server, &approve(&server, &pairing_code)).access;
+        fs::write(owner.0.settings_path(), broken).unwrap();
+        program().run(&["tools"]).error();
+
+        let id = token.split('.').next().unwrap();
+        assert_mentions(&program().run(&["grants"]).success(), &[id, "read, write"]);
+        program().run(&["grants", "revoke", id]).success();
+        assert_eq!(status(&server, &token), 401);
+    }
+    let of_variables = program().with("CALDAV_URL", "no address");
+    of_variables
+        .with("CALDAV_PASSWORD_FILE", "missing")
+        .run(&["grants"])
+        .success();
+}
+
+#[test]
+fn the_list_shows_the_access_that_a_grant_has_now() {
+    let owner = Owner::new();
+    let server = owner.serve();
+    let pairing_code = pairing_code_in(&owner.program().run(&["pair"]).success());
+    let code = approve(&server, &pairing_code);
+    assert_mentions(&owner.program().run(&["grants"]).success(), &["none yet"]);
+    redeem(&server, &code);
+    for (variable, value, access) in [
+        ("CALDAV_HISTORY_DIR", "", "read (history is off)"),
+        ("CALDAV_READ_ONLY", "true", "read (read-only mode is on)"),
+        ("CALDAV_HTTP_URL", "", "none (OAuth is off)"),
+        (
+            "CALDAV_HTTP_URL",
+            "https://other.example.test",
+            &format!("none (made for {BASE}/mcp)"),
+        ),
+    ] {
+        let listed = owner.program().with(variable, value).run(&["grants"]);
+        assert_mentions(&listed.stderr, &["may allow more"]);
+        assert_mentions(&listed.success(), &[access]);
+    }
+    assert_eq!(owner.program().run(&["grants"]).stderr, "");
+}
+
+#[test]
+fn a_revocation_for_a_reused_secret_is_logged_once_and_without_it() {
+    let owner = Owner::new();
+    let mut server = owner.serve();
+    let pairing_code = pairing_code_in(&owner.program().run(&["pair"]).success());
+    let code = approve(&server, &pairing_code);
+    redeem(&server, &code);
+    let first = owner.sign_in(&server, &[]).refresh;
+    // So many refreshes end the grace of the first token.
+    (0..65).fold(first.clone(), |token, _| {
+        refresh(&server, &token).unwrap().refresh
+    });
+    for _ in 0..2 {
+        assert_eq!(post(&server, "/token", &redemption(&code, &[])).status, 400);
+        assert!(refresh(&server, &first).is_err());
+    }
+
+    let mut log = String::new();
+    server.child.kill().unwrap();
+    server.stderr.read_to_string(&mut log).unwrap();
+    let lines: Vec<_> = log
+        .lines()
+        .filter(|line| line.contains("revoked"))
+        .collect();
+    assert_eq!(lines.len(), 2, "{log}");
+    for (line, secret, kind) in [
+        (lines[0], code, "authorization code"),
+        (lines[1], first, "refresh token"),
+    ] {
+        let parts: Vec<_> = secret.split('.').collect();
+        assert_mentions(line, &[parts[0], "127.0.0.1:4000", kind]);
+        assert!(!log.contains(parts[2]));
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn grants_that_other_users_can_reach_get_a_warning() {
+    use std::os::unix::fs::PermissionsExt;
+    for (name, mode, advice) in [
+        ("grants/demo/grants.json", 0o644, "chmod 600"),
+        ("grants/demo", 0o777, "chmod 700"),
+    ] {
+        let owner = Owner::new();
+        assert_eq!(owner.program().run(&["pair"]).stderr, "");
+        fs::set_permissions(owner.path(name), fs::Permissions::from_mode(mode)).unwrap();
+        let report = owner.program().run(&["check"]).success();
+        assert_mentions(&report, &["WARN   Grants", advice, "read the warnings"]);
+        for command in [
+            &["serve", "--http", "no address"][..],
+            &["grants"],
+            &["pair"],
+        ] {
+            assert_mentions(&owner.program().run(command).stderr, &["Warning", advice]);
+        }
+    }
+}
+
+#[test]
+fn check_says_whether_oauth_is_on_and_tests_its_settings() {
+    let owner = Owner::new();
+    let check = |variable, value| owner.program().with(variable, value).run(&["check"]);
+    assert_mentions(&check("CALDAV_HTTP_URL", "").success(), &["OAuth: off"]);
+    assert!(!owner.path("grants").exists());
+    let on = format!("OAuth: on at {BASE}/mcp\n");
+    assert_mentions(
+        &check("CALDAV_HTTP_URL", BASE).success(),
+        &[&on, "ok     Grants"],
+    );
+    assert_mentions(
+        &check("CALDAV_HISTORY_DIR", "").success(),
+        &["/mcp, read-only"],
+    );
+    let file = owner.0.write("file", "");
+    for (variable, value) in [
+        ("CALDAV_HTTP_URL", "http://calendar.example.test"),
+        ("CALDAV_HTTP_REDIRECTS", "app.example.test"),
+        ("CALDAV_GRANTS_DIR", file.to_str().unwrap()),
+    ] {
+        assert_mentions(
+            &check(variable, value).failed_report(),
+            &["FAILED", variable],
+        );
+    }
+}
+
+#[test]
 fn the_static_token_works_beside_oauth_and_only_if_it_is_set() {
     let owner = Owner::new();
     let both = RunningServer::start(owner.program());
@@ -283,6 +428,8 @@ fn grants_that_cannot_be_read_let_nobody_in_and_are_left_as_they_are() {
                 &["grants.json", fault],
             );
         }
+        let report = owner.program().run(&["check"]).failed_report();
+        assert_mentions(&report, &["FAILED Grants", fault]);
         assert_eq!(fs::read_to_string(&path).unwrap(), content);
     }
     fs::write(&path, good).unwrap();

@@ -144,10 +144,11 @@ impl Ledger {
 
     /// Whether a secret must be accepted now. Sending one that is stale revokes its family.
     fn judge(&mut self, secret: &Secret) -> bool {
+        let is_latest = secret.family + 1 == self.families.len();
         let (now, family) = (self.site.now, &mut self.families[secret.family]);
         let is_fresh = match (secret.kind, secret.first_used) {
             (Kind::PairingCode, used) => {
-                return used.is_none() && now < secret.issued + 10 * MINUTE;
+                return is_latest && used.is_none() && now < secret.issued + 10 * MINUTE;
             }
             (Kind::AccessToken, _) => now < secret.issued + 7 * DAY,
             (Kind::Code, None) => now < secret.issued + MINUTE,
@@ -227,7 +228,7 @@ impl Ledger {
 #[test]
 fn a_token_is_accepted_exactly_while_it_descends_from_a_pairing_code_and_is_not_revoked() {
     let (accepted, refused) = (Cell::new(0), Cell::new(0));
-    check(300, prop::collection::vec(step(), 0..120), |steps| {
+    check(500, prop::collection::vec(step(), 0..120), |steps| {
         let mut ledger = Ledger::default();
         steps.into_iter().for_each(|step| ledger.take(step));
         accepted.update(|count| count + ledger.accepted_tokens);

@@ -19,7 +19,7 @@ fn a_code_needs_its_verifier_redirect_and_resource_and_a_wrong_try_does_not_spoi
             "invalid_grant",
         ),
         (&[("code_verifier", CHALLENGE)], "invalid_grant"),
-        (&[("redirect_uri", "")], "invalid_request"),
+        (&[("redirect_uri", "no address")], "invalid_grant"),
         (
             &[("redirect_uri", "http://127.0.0.1:4001/callback")],
             "invalid_grant",
@@ -46,6 +46,16 @@ fn a_code_needs_its_verifier_redirect_and_resource_and_a_wrong_try_does_not_spoi
     let right = [("resource", &*resource), ("client_id", "caldav-mcp")];
     let tokens = site.redeem(&code, &right).unwrap();
     assert_eq!(site.access(&tokens.access), Some(ReadWrite));
+}
+
+#[test]
+fn a_client_of_oauth_2_1_need_not_repeat_its_redirect_address() {
+    let mut site = Site::default();
+    let code = site.code(Read);
+    let without_proof = [("redirect_uri", ""), ("code_verifier", CHALLENGE)];
+    assert!(site.redeem(&code, &without_proof).is_err());
+    let tokens = site.redeem(&code, &[("redirect_uri", "")]).unwrap();
+    assert_eq!(site.access(&tokens.access), Some(Read));
 }
 
 #[test]
@@ -219,7 +229,7 @@ fn wrong_secrets_are_slowed_down_change_nothing_and_never_hold_up_a_right_one() 
 #[test]
 fn stored_grants_of_another_format_are_refused() {
     let stored = Grants::default().encode();
-    assert_eq!(stored, r#"{"format":1,"pairings":[],"grants":[]}"#);
+    assert_eq!(stored, r#"{"format":1,"pairing":null,"grants":[]}"#);
     for (text, error) in [
         (&*stored.replace('1', "2"), FormatError::Newer),
         (&stored[..20], FormatError::Damaged),

@@ -65,13 +65,13 @@ pub(super) struct Abilities {
 }
 
 impl Abilities {
-    pub(super) fn of(calendar: &Calendar) -> Self {
+    pub(super) fn of(call: &Call, calendar: &Calendar) -> Self {
         let facts = &calendar.facts;
         Self {
             id: calendar.id().to_owned(),
             account: calendar.account().name().map(str::to_owned),
             components: facts.components.clone(),
-            read_only: facts.is_read_only,
+            read_only: facts.is_read_only || call.has_read_only_grant(),
             subscribed: facts.is_subscribed.then_some(true),
             feed: facts.is_feed.then_some(true),
         }
@@ -103,7 +103,9 @@ pub async fn list(call: &Call, _: NoArguments) -> Result<CalendarList> {
         }
         for (calendar, owner) in allowed.calendars.iter().zip(owners) {
             let short_name = known.name_in_rows(calendar);
-            calendars.push(CalendarView::new(calendar, owner, short_name, &not_busy));
+            calendars.push(CalendarView::new(
+                call, calendar, owner, short_name, &not_busy,
+            ));
         }
         withheld += allowed.withheld;
         unmatched.extend(&allowed.unmatched);
@@ -118,6 +120,7 @@ pub async fn list(call: &Call, _: NoArguments) -> Result<CalendarList> {
 
 impl CalendarView {
     fn new(
+        call: &Call,
         calendar: &Calendar,
         owner: Option<Untrusted>,
         short_name: String,
@@ -130,7 +133,7 @@ impl CalendarView {
         let facts = &calendar.facts;
         let texts = [&facts.name, &facts.description, &facts.color, &owner];
         Self {
-            abilities: Abilities::of(calendar),
+            abilities: Abilities::of(call, calendar),
             url: calendar.url().to_string(),
             name: show(&facts.name),
             short_name,

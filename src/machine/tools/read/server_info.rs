@@ -137,7 +137,9 @@ async fn describe(call: &Call, account: &Account, discovery: &Discovery) -> Resu
         dav: show_words(&discovery.classes),
         allowed_methods: show_words(&methods),
         scheduling: discovery.schedules() == Some(true),
-        calendars: calendars.map(|calendar| Abilities::of(calendar)).collect(),
+        calendars: calendars
+            .map(|calendar| Abilities::of(call, calendar))
+            .collect(),
         withheld: discovery.allowed.withheld,
         delegated: non_empty(delegated(call, account, discovery).await?),
         features,

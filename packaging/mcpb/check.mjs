@@ -11,6 +11,7 @@ import { getMcpConfigForManifest } from "@anthropic-ai/mcpb";
 const extensionPath = process.argv[2];
 const manifest = JSON.parse(readFileSync(`${extensionPath}/manifest.json`, "utf8"));
 assert.equal(manifest.user_config.password.sensitive, true);
+assert.equal(manifest.user_config.feeds.sensitive, true);
 
 // No tool is called, so nothing connects to this address.
 const required = { url: "https://dav.example.test/", username: "ada", password: "secret" };
@@ -39,9 +40,13 @@ async function toolsWith(userConfig) {
 const { env } = await startWith({ ...required, password: "pa$$$$wo$$&rd" });
 assert.equal(env.CALDAV_PASSWORD, "pa$$wo$&rd");
 
+const feeds = "work=https://feeds.example.test/a.ics?key=1&b=2 school=webcal://feeds.example.test/b";
+assert.equal((await startWith({ ...required, feeds })).env.CALDAV_FEEDS, feeds);
+
 // Claude Desktop on macOS unpacks it so.
 chmodSync(`${extensionPath}/${manifest.server.entry_point}`, 0o600);
 const byDefault = await toolsWith(required);
 for (const tool of ["create_event", "apply_changes", "show_calendar", "undo_change"]) assert.ok(byDefault.includes(tool), tool);
 assert.ok((await toolsWith({ ...blanks, ...required })).includes("create_event"));
 assert.ok(!(await toolsWith({ ...required, read_only: true })).includes("create_event"));
+assert.ok((await toolsWith({ ...required, feeds })).includes("list_events"));

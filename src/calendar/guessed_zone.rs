@@ -23,21 +23,26 @@ pub struct Uncertainty {
 impl Uncertainty {
     /// The uncertainty of one time that is written in `frame`. It is zero for a date or a known
     /// zone.
-    fn of(when: Option<When>, frame: Option<&Frame>) -> Self {
+    fn of(when: Option<When>, frame: Option<&Frame>, guesses_floating_zone: bool) -> Self {
         let (Some(When::At(at)), Some(frame)) = (when, frame) else {
             return Self::default();
         };
-        match (&frame.form, &frame.zone) {
+        let is_guessed = match frame.form {
+            Form::UnknownTzid(_) => true,
+            Form::Floating => guesses_floating_zone,
+            _ => false,
+        };
+        match &frame.zone {
+            _ if !is_guessed => Self::default(),
             // The name states an offset, so only summer time is in doubt.
-            (Form::UnknownTzid(_), Zone::Private(_)) => Self {
+            Zone::Private(_) => Self {
                 earlier: HOUR,
                 later: HOUR,
             },
-            (Form::UnknownTzid(_), zone) => Self {
+            zone => Self {
                 earlier: EASTMOST - zone.offset_at(at),
                 later: zone.offset_at(at) - WESTMOST,
             },
-            _ => Self::default(),
         }
     }
 
@@ -59,8 +64,8 @@ impl Schedule {
         }
         let (start_frame, end_frame) = self.frames(occurrence);
         let (start, end) = (
-            Uncertainty::of(occurrence.start, start_frame),
-            Uncertainty::of(occurrence.end, end_frame),
+            Uncertainty::of(occurrence.start, start_frame, self.guesses_floating_zone),
+            Uncertainty::of(occurrence.end, end_frame, self.guesses_floating_zone),
         );
         let written = Uncertainty {
             earlier: start.earlier.max(end.earlier),

@@ -62,6 +62,8 @@ pub struct Schedule {
     pub(super) outdated: BTreeMap<When, usize>,
     /// Those of `overrides` that also change the later slots.
     pub(super) range_overrides: BTreeMap<When, usize>,
+    /// Whether it has floating times, and the file names an unknown zone for them.
+    pub(super) guesses_floating_zone: bool,
     /// The zones that the entry defines for itself.
     private_zones: Vec<Zone>,
 }
@@ -97,6 +99,12 @@ impl Schedule {
         {
             parts = parts.into_iter().map(Part::anchored_at_due).collect();
         }
+        let mut anchors = parts.iter().filter_map(|part| part.anchor.as_ref());
+        let guesses_floating_zone = zones.guesses_floating_zone
+            && anchors.any(|anchor| anchor.frame.form == Form::Floating);
+        if guesses_floating_zone {
+            flaws.insert(Flaw::UnknownZone);
+        }
         let mut schedule = Self {
             kind,
             flaws,
@@ -112,6 +120,7 @@ impl Schedule {
             overrides: BTreeMap::new(),
             outdated: BTreeMap::new(),
             range_overrides: BTreeMap::new(),
+            guesses_floating_zone,
             private_zones: Vec::new(),
         };
         match (master, schedule.anchor().cloned()) {

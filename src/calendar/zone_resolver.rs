@@ -37,6 +37,8 @@ pub struct ZoneResolver<'a> {
     /// The zone of floating times. It is the one that the file names in X-WR-TIMEZONE, or else the
     /// viewer's.
     floating: Zone,
+    /// Whether X-WR-TIMEZONE names an unknown zone, so that `floating` is a guess.
+    pub guesses_floating_zone: bool,
 }
 
 impl<'a> ZoneResolver<'a> {
@@ -52,17 +54,20 @@ impl<'a> ZoneResolver<'a> {
             .children("VTIMEZONE")
             .filter_map(named)
             .collect();
-        let floating = document
-            .calendar
-            .line("X-WR-TIMEZONE")
-            .and_then(|line| Zone::named(line.text().trim()));
-        let floating = floating.unwrap_or_else(|| viewer.clone());
+        let stated = document.calendar.line("X-WR-TIMEZONE").map(Line::text);
+        let stated = stated.as_deref().unwrap_or_default().trim();
+        let known = if stated.is_empty() {
+            Some(viewer.clone())
+        } else {
+            Zone::named(stated)
+        };
         Self {
             definitions,
             budget: Rc::new(Budget::new(STEPS_FOR_ZONES)),
             resolved: BTreeMap::new(),
             viewer,
-            floating,
+            guesses_floating_zone: known.is_none(),
+            floating: known.unwrap_or_else(|| guess(stated, viewer)),
         }
     }
 
@@ -138,8 +143,7 @@ impl<'a> ZoneResolver<'a> {
             },
             None => Frame {
                 form: Form::UnknownTzid(tzid.into()),
-                zone: windows_zones::stated_offset(name)
-                    .map_or_else(|| self.viewer.clone(), Zone::fixed),
+                zone: guess(name, self.viewer),
             },
         }
     }
@@ -174,6 +178,11 @@ impl<'a> ZoneResolver<'a> {
         read.get_or_init(|| Observances::read(vtimezone, &self.budget).map(Rc::new))
             .clone()
     }
+}
+
+/// The zone that stands in for an unknown one: the offset that its name states, or the viewer's.
+fn guess(name: &str, viewer: &Zone) -> Zone {
+    windows_zones::stated_offset(name).map_or_else(|| viewer.clone(), Zone::fixed)
 }
 
 /// Whether the zone's name is like GMT, EST or CET. Such a name is in the database, but a program's

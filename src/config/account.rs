@@ -116,7 +116,12 @@ pub(crate) fn server_url(text: &str, values: &Values) -> Result<Url, ConfigError
                     "."
                 )
             } else if url.query().is_some() || url.fragment().is_some() {
-                message!("has a query or a fragment. Remove the ? or # and all that follows it.")
+                message!(
+                    "has a query or a fragment. Remove the ? or # and all that follows it. If it is the \
+                     link of a feed, add it with `caldav-mcp login`, or in ",
+                    Setting::Feeds.variable(),
+                    "."
+                )
             } else if is_exposed && !values.has_opted_into(Setting::AllowPlaintext) {
                 message!(
                     "uses http://, which would send the password unencrypted. Use https://, or ",

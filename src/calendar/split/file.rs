@@ -2,7 +2,7 @@
 
 use super::framing::{FOOTER, HEADER, with_usual_line_ends};
 use super::free_busy;
-use super::grouping::{self, Group};
+use super::grouping::{self, Group, OtherTitle};
 use super::outcome::{
     LeftOut, MAX_ENTRIES, MAX_FILE_BYTES, MAX_ZONE_COPY_BYTES, Piece, Unsplittable,
 };
@@ -31,12 +31,22 @@ pub struct Split<'a> {
 
 impl<'a> Split<'a> {
     pub fn of(file: &'a [u8]) -> Result<Self, Unsplittable> {
+        Self::new(file, OtherTitle::MayBeAVersion)
+    }
+
+    /// Splits a feed. Nobody reviews what is left out of one, and its time would pass for free. So
+    /// events with one UID and different titles are all kept.
+    pub fn of_feed(file: &'a [u8]) -> Result<Self, Unsplittable> {
+        Self::new(file, OtherTitle::IsAnotherEntry)
+    }
+
+    fn new(file: &'a [u8], other_title: OtherTitle) -> Result<Self, Unsplittable> {
         if file.len() > MAX_FILE_BYTES {
             return Err(Unsplittable::TooLarge);
         }
         let file = with_usual_line_ends(without_utf16(file));
         let mut outline = Outline::of(&file)?;
-        let groups = grouping::group(&file, outline.parts, &mut outline.left_out);
+        let groups = grouping::group(&file, outline.parts, other_title, &mut outline.left_out);
         let free_busy = free_busy::read(&file, &outline.free_busy)?;
         outline.left_out.sort_by_key(|left_out| left_out.line);
         let split = Self {

@@ -15,6 +15,15 @@ const TIMES: [&str; 6] = ["DTSTART", "DTEND", "DUE", "DURATION", "RRULE", "RDATE
 /// The properties that some publishers set to the time of each download.
 const STAMPS: [&str; 3] = ["DTSTAMP", "CREATED", "LAST-MODIFIED"];
 
+/// What it means that masters with one UID have different titles.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum OtherTitle {
+    /// They may still be versions of one entry.
+    MayBeAVersion,
+    /// They are different entries.
+    IsAnotherEntry,
+}
+
 /// The parts of one entry.
 pub struct Group {
     /// A UID that no other group has.
@@ -40,8 +49,17 @@ impl Group {
 
 /// Groups the parts into entries, in the order of the file. Parts that are in none are added to
 /// `left_out`.
-pub fn group(file: &[u8], mut parts: Vec<Part>, left_out: &mut Vec<LeftOut>) -> Vec<Group> {
-    let mut grouper = Grouper { file, left_out };
+pub fn group(
+    file: &[u8],
+    mut parts: Vec<Part>,
+    other_title: OtherTitle,
+    left_out: &mut Vec<LeftOut>,
+) -> Vec<Group> {
+    let mut grouper = Grouper {
+        file,
+        other_title,
+        left_out,
+    };
     let mut groups = Vec::with_capacity(parts.len().min(MAX_ENTRIES));
     parts.sort_by(|one, other| (&one.uid, one.kind).cmp(&(&other.uid, other.kind)));
     let mut parts = parts.into_iter().peekable();
@@ -85,6 +103,7 @@ fn make_uids_unique(groups: &mut [Group]) {
 
 struct Grouper<'a> {
     file: &'a [u8],
+    other_title: OtherTitle,
     left_out: &'a mut Vec<LeftOut>,
 }
 
@@ -118,7 +137,7 @@ impl Grouper<'_> {
         }
         let (overrides, masters): (Vec<_>, Vec<_>) =
             parts.into_iter().partition(|part| part.is_override);
-        let mut groups = self.entries_of_masters(&uid, masters);
+        let mut groups = self.entries_by_title(&uid, masters);
         let by_slot = overrides
             .into_iter()
             .map(|part| {
@@ -134,6 +153,27 @@ impl Grouper<'_> {
         if let Some(series) = groups.get_mut(series.unwrap_or(0)) {
             series.rest.extend(overrides);
         }
+        groups
+    }
+
+    /// Makes entries of masters with one UID, and keeps their titles apart if that is wanted.
+    fn entries_by_title(&mut self, uid: &str, masters: Vec<Part>) -> Vec<Group> {
+        let title_of = |part: &Part| self.digest_of(part, |line| is_among(line, &["SUMMARY"]));
+        if self.other_title == OtherTitle::MayBeAVersion
+            || BTreeSet::from_iter(masters.iter().map(title_of)).len() < 2
+        {
+            return self.entries_of_masters(uid, masters);
+        }
+        let mut by_title: BTreeMap<String, Vec<Part>> = BTreeMap::new();
+        for part in masters {
+            by_title.entry(title_of(&part)).or_default().push(part);
+        }
+        let mut groups = Vec::new();
+        for (title, masters) in by_title {
+            let uid = digest([uid.as_bytes(), title.as_bytes()]);
+            groups.extend(self.entries_of_masters(&uid, masters));
+        }
+        groups.sort_by_key(|group| group.first.range.start);
         groups
     }
 

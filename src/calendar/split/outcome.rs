@@ -1,6 +1,7 @@
 //! What splitting a file can come to, and its limits.
 
 use crate::calendar::Kind;
+use serde::{Deserialize, Serialize};
 
 /// The size of the largest file that is split.
 pub const MAX_FILE_BYTES: usize = 64 << 20;
@@ -11,7 +12,7 @@ pub const MAX_ENTRIES: usize = 100_000;
 pub const MAX_ZONE_COPY_BYTES: usize = 512 << 20;
 
 /// Why a file cannot be split, in words that never quote it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
 pub enum Unsplittable {
     #[error("it is larger than the limit of 64 MiB")]
     TooLarge,

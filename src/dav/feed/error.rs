@@ -5,11 +5,12 @@ use crate::calendar::split::Unsplittable;
 use crate::dav::Failure;
 use crate::message::{Message, SetTo, message};
 use crate::setting::Setting::{Feed, HttpsProxy, InsecureTls, NoProxy};
+use serde::{Deserialize, Serialize};
 
 const PUBLISH_LESS: &str = "Have a shorter span of time published.";
 
 /// Why there is no fresh copy of a feed.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum FeedError {
     /// No complete reply came.
     Transport(Failure),

@@ -22,6 +22,11 @@ pub fn parse_link(text: &str) -> Option<Url> {
     Some(link)
 }
 
+/// Whether a URL ends as the name of a calendar file does.
+pub fn names_a_file(url: &Url) -> bool {
+    url.path().to_ascii_lowercase().ends_with(".ics")
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -10,5 +10,5 @@ mod redirect;
 
 pub use error::FeedError;
 pub use exchange::{SCHEME, Version, calendar_url, get};
-pub use link::parse_link;
+pub use link::{names_a_file, parse_link};
 pub use redirect::{Hop, MAX_REDIRECTS, Network};

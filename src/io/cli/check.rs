@@ -4,6 +4,7 @@
 use super::results::{Calendar, CalendarList, Page, ServerInfo};
 use crate::config::{AccountConfig, Config, Login};
 use crate::dav::Failure;
+use crate::dav::feed::names_a_file;
 use crate::dav::origin::is_loopback;
 use crate::io::blocking::{LocalClient, with_reader};
 use crate::io::files::Directory;
@@ -105,6 +106,12 @@ pub fn check_account(settings: &Settings, account: &AccountConfig) -> Result<Acc
         if let Some(url) = url {
             let zone = &settings.config.timezone;
             let mode = if only_reads { ", read-only" } else { "" };
+            // This may be the link of a feed, which is a secret.
+            let url = if names_a_file(url) {
+                format!("an .ics file at {}", url.origin().ascii_serialization())
+            } else {
+                url.to_string()
+            };
             let detail = format!("{url}, times in {zone}{mode}");
             report.row(Verdict::Passed, "Configuration", detail)?;
         }

@@ -6,6 +6,7 @@
 use crate::dav::feed::FeedError;
 use crate::dav::{Failure, Response};
 use crate::machine::runtime::Timestamp;
+use serde::{Deserialize, Serialize};
 use std::cell::{Cell, RefCell};
 use std::time::Duration;
 
@@ -48,7 +49,38 @@ struct Setback {
     retry_at: Timestamp,
 }
 
+/// A failure that a later process must know of: one that discredits the copy, or after which the
+/// server wants to be left alone.
+#[derive(Serialize, Deserialize)]
+pub struct StoredSetback {
+    /// When it happened, on the wall clock.
+    pub at_wall: Timestamp,
+    error: FeedError,
+    doubt: Option<FeedError>,
+    count: u32,
+    /// The pause that binds other processes too. After most failures, a new one may try at once.
+    pause: Duration,
+}
+
 impl Fetches {
+    /// Takes over the failure of an earlier process.
+    pub fn restore(&self, stored: &StoredSetback, now: Timestamp, wall_clock: Timestamp) {
+        // If the clock has been set back, the end of the pause is unknown.
+        let pause = if stored.at_wall <= wall_clock {
+            stored
+                .pause
+                .saturating_sub(wall_clock.since(stored.at_wall))
+        } else {
+            Duration::ZERO
+        };
+        self.setback.set(Some(Setback {
+            error: stored.error,
+            doubt: stored.doubt,
+            count: stored.count,
+            retry_at: now + pause,
+        }));
+    }
+
     /// Keeps a reply for the next call.
     pub fn keep_late_reply(&self, reply: FeedReply) {
         self.late_reply.replace(Some(reply));
@@ -80,8 +112,9 @@ impl Fetches {
         self.setback.set(None);
     }
 
-    /// Notes that `reply` has ended in `error`, and begins a pause.
-    pub fn note_failure(&self, error: FeedError, reply: &FeedReply) {
+    /// Notes that `reply` has ended in `error`, and begins a pause. It gives what a later process
+    /// must know of that, if anything.
+    pub fn note_failure(&self, error: FeedError, reply: &FeedReply) -> Option<StoredSetback> {
         let earlier = self.setback.get();
         // A machine that was offline for long must not go on waiting once it is back.
         let count = match (&reply.outcome, earlier) {
@@ -98,11 +131,21 @@ impl Fetches {
         let asked_pause = response.and_then(|it| it.retry_after(reply.at_wall.instant()));
         let asked_pause = asked_pause.unwrap_or_default().min(MAX_ASKED_PAUSE);
         let doubt = error.discredits_the_copy().then_some(error);
+        let doubt = doubt.or(earlier.and_then(|earlier| earlier.doubt));
+        let pause = own_pause.min(MAX_PAUSE).max(asked_pause);
         self.setback.set(Some(Setback {
             error,
-            doubt: doubt.or(earlier.and_then(|earlier| earlier.doubt)),
+            doubt,
             count,
-            retry_at: reply.at + own_pause.min(MAX_PAUSE).max(asked_pause),
+            retry_at: reply.at + pause,
         }));
+        let is_throttled = error == FeedError::Status(429) || !asked_pause.is_zero();
+        (is_throttled || doubt.is_some()).then_some(StoredSetback {
+            at_wall: reply.at_wall,
+            error,
+            doubt,
+            count,
+            pause: if is_throttled { pause } else { Duration::ZERO },
+        })
     }
 }

@@ -134,7 +134,10 @@ impl Fetcher {
                  current ids."
             )));
         };
-        Ok((parse_entry(&response.body, kind, viewer)?, response))
+        Ok((
+            parse_entry(&response.body, &place.calendar, kind, viewer)?,
+            response,
+        ))
     }
 
     /// The ETag in the reply to a GET or, if that is weak or missing, the `getetag` property.
@@ -162,10 +165,15 @@ impl Fetcher {
 }
 
 /// Parses the entry that a tool was given the id of, or says why it is of no use.
-pub fn parse_entry(bytes: &[u8], kind: Kind, viewer: &Zone) -> Result<Entry> {
+pub fn parse_entry(bytes: &[u8], calendar: &Calendar, kind: Kind, viewer: &Zone) -> Result<Entry> {
     let noun = kind.noun();
     let entry = Entry::parse(bytes, viewer).map_err(|reason| {
-        let text = format!("The {noun} cannot be read: {reason}. Repair it in a calendar app.");
+        let advice = if calendar.facts.is_feed {
+            "Only the feed's publisher can repair it."
+        } else {
+            "Repair it in a calendar app."
+        };
+        let text = format!("The {noun} cannot be read: {reason}. {advice}");
         ErrorKind::Dav.error(text)
     })?;
     if entry.schedule.kind != kind {

@@ -15,7 +15,7 @@ mod trash;
 pub use accounts::{Accounts, Search};
 pub use channel::{Channel, Delivery};
 pub use discovery::{Discovery, Gap, Ownership};
-pub use feed::FeedReply;
+pub use feed::{FeedReply, StoredSetback};
 pub use fetcher::{Fetcher, parse_entry};
 pub use patience::Patience;
 pub use state::{Account, DiscoveryAttempt, WayToHomes};

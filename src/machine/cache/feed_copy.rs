@@ -14,9 +14,9 @@ pub struct FeedCopy {
     #[serde(skip)]
     pub fetched_at: Option<Timestamp>,
     pub version: Option<Version>,
-    /// The start of its earliest entry, if any entry has a date.
+    /// How far back it seems to reach, if any entry has a date.
     pub first: Option<i64>,
-    /// The end of its latest entry, leaving out the series that never end.
+    /// How far ahead it seems to reach, if any entry has an end.
     pub last: Option<i64>,
     /// The spans outside which a feed of busy time says nothing. Other feeds have none.
     pub stated_spans: Vec<(i64, i64)>,
@@ -24,6 +24,8 @@ pub struct FeedCopy {
     pub lacks_change_times: bool,
     /// Whether it has messages about meetings, such as cancellations, which are no entries.
     pub has_messages: bool,
+    /// How many components were left out as older versions or repeats of others.
+    pub older_versions: usize,
 }
 
 impl FeedCopy {

@@ -141,10 +141,13 @@ pub fn occupancies(call: &Call, calendar: &Calendar, event: &Entry) -> Vec<Optio
 }
 
 /// Writes a note on those of the periods whose zone is a guess, if there are any.
-pub fn note_on_guesses<'a>(periods: impl IntoIterator<Item = &'a Period>) -> Option<String> {
+pub fn note_on_guesses<'a>(
+    call: &Call,
+    periods: impl IntoIterator<Item = &'a Period>,
+) -> Option<String> {
     const MAX_NAMED: usize = 3;
-    let guessed = periods.into_iter().filter_map(Period::guessed);
-    let ids: BTreeSet<_> = guessed.map(|hit| hit.source.id()).collect();
+    let guessed: Vec<_> = periods.into_iter().filter_map(Period::guessed).collect();
+    let ids: BTreeSet<_> = guessed.iter().map(|hit| hit.source.id()).collect();
     if ids.is_empty() {
         return None;
     }
@@ -153,9 +156,19 @@ pub fn note_on_guesses<'a>(periods: impl IntoIterator<Item = &'a Period>) -> Opt
     if ids.len() > MAX_NAMED {
         named += " and others";
     }
+    let is_read_only =
+        |hit: &&Hit| call.config().read_only || hit.source.calendar.facts.is_read_only;
+    let how = "call update_event with its `start` and `timezone`";
+    let advice = if guessed.iter().all(is_read_only) {
+        String::new()
+    } else if guessed.iter().any(is_read_only) {
+        format!(" To settle it for one whose calendar is not read-only, {how}.")
+    } else {
+        format!(" To settle it, {how}.")
+    };
     Some(format!(
         "The time zone of {named} is not defined, so all the time in which it may lie counts as \
-         busy. To settle it, call update_event with its `start` and `timezone`."
+         busy.{advice}"
     ))
 }
 

@@ -180,7 +180,7 @@ async fn find(call: &Call, draft: &Draft, proposal: &Proposal<'_>) -> Result<Con
             call.note(fault);
         }
     }
-    if let Some(note) = note_on_guesses(&overlapping) {
+    if let Some(note) = note_on_guesses(call, &overlapping) {
         call.note(note);
     }
     let conflicts = overlapping.iter().filter_map(|one| describe(call, one));

@@ -71,6 +71,13 @@ impl Scan<'_> {
                  are left out."
             ));
         }
+        if copy.older_versions > 0 {
+            call.note(format!(
+                "{id} has entries more than once under one UID. Only the newest version of each is \
+                 shown and counted as busy, which leaves out {}.",
+                counted(copy.older_versions, "other")
+            ));
+        }
         let Some(window) = window.filter(|_| kind == Kind::Event) else {
             return;
         };
@@ -111,7 +118,8 @@ fn note_reach(call: &Call, id: &str, copy: &FeedCopy, window: &Window) {
     {
         let first = date(first);
         call.note(format!(
-            "{id} has no entry before {first}. {doubt} back so far."
+            "{id} has no entry before {first}, apart from any that repeat or last until then. \
+             {doubt} back so far."
         ));
     }
     if let Some(last) = copy.last
@@ -119,8 +127,8 @@ fn note_reach(call: &Call, id: &str, copy: &FeedCopy, window: &Window) {
     {
         let last = date(last);
         call.note(format!(
-            "{id} has no entry after {last}, apart from any series without an end. {doubt} so \
-             far, and time after that may not be free."
+            "{id} has no entry after {last}, apart from any that repeat or last from earlier. \
+             {doubt} so far, and time after that may not be free."
         ));
     }
 }

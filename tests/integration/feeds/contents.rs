@@ -213,7 +213,7 @@ fn a_window_beyond_the_entries_gets_a_note() {
     let mut user = Subscriber::without_caldav(published(&(birthday + &course)));
     let mut notes_on =
         |from, to| notes(&user.call("get_free_busy", json!({"from": from, "to": to})));
-    assert_eq!(notes_on("2026-09-20", "2027-07-10"), "");
+    assert_eq!(notes_on("2026-10-20", "2027-07-10"), "");
     for (from, to) in [("2027-07-05", "2027-07-06"), ("2027-06-01", "2027-10-01")] {
         assert_mentions(
             &notes_on(from, to),
@@ -222,7 +222,7 @@ fn a_window_beyond_the_entries_gets_a_note() {
     }
     assert_mentions(
         &notes_on("2026-09-01", "2026-09-08"),
-        &["no entry before 2026-10-01"],
+        &["no entry before 2026-11-02"],
     );
 
     let mut user = Subscriber::without_caldav(published(""));
@@ -284,4 +284,133 @@ fn a_zone_that_is_spelled_and_defined_unlike_ianas_is_read_by_its_definition() {
             "2027-01-05T11:00:00Z"
         ]
     );
+}
+
+#[test]
+fn one_long_series_does_not_extend_the_reach_of_a_feed() {
+    let long = event("UID:l\nDTSTART:20200107T090000Z\nRRULE:FREQ=WEEKLY;UNTIL=20301231T000000Z");
+    let course = event("UID:c\nDTSTART:20261229T090000Z\nRRULE:FREQ=WEEKLY;COUNT=2");
+    for other in [lesson("Maths", 10), course] {
+        let mut user = Subscriber::without_caldav(published(&(other + &long)));
+        let mut notes_on =
+            |day| notes(&user.call("get_free_busy", json!({"from": day, "to": day})));
+        assert_eq!(notes_on("2027-01-05"), "");
+        assert_mentions(&notes_on("2027-12-01"), &["no entry after 2027-01-05"]);
+        assert_mentions(&notes_on("2026-03-01"), &["no entry before"]);
+    }
+}
+
+#[test]
+fn no_event_that_shares_a_uid_is_left_out_silently() {
+    let at = |title: &str, hour: u32, sequence: u32| {
+        event(&format!(
+            "UID:same\nSUMMARY:{title}\nDTSTART:20270105T{hour}0000Z\nDURATION:PT1H\n\
+             SEQUENCE:{sequence}"
+        ))
+    };
+    for (second, hours, is_noted) in [
+        (at("Art", 11, 2), vec![10, 11], false),
+        (at("Art", 10, 1), vec![10, 10], false),
+        (at("Art", 10, 2), vec![10, 10], false),
+        (at("Maths", 11, 1), vec![10, 11], false),
+        (at("Maths", 11, 2), vec![11], true),
+    ] {
+        let mut user = Subscriber::without_caldav(published(&(at("Maths", 10, 1) + &second)));
+        assert_eq!(titles(&user.list()).len(), hours.len(), "{second}");
+        let result = user.free_busy();
+        let starts = hours.iter().map(|hour| format!("2027-01-05T{hour}:00:00Z"));
+        assert_eq!(column(&result["busy"], "start"), Vec::from_iter(starts));
+        assert_eq!(
+            notes(&result).contains("leaves out 1 other"),
+            is_noted,
+            "{result}"
+        );
+    }
+}
+
+/// An event of one hour on the day of the lessons, whose DTSTART goes on with `start`.
+fn starting(uid: &str, start: &str) -> String {
+    event(&format!(
+        "UID:{uid}\nSUMMARY:{uid}\nDTSTART{start}\nDURATION:PT1H"
+    ))
+}
+
+/// The starts of the busy periods on the day of the lessons, and the notes on them.
+fn busy_that_day(lines: &str) -> (Vec<String>, String) {
+    let result = Subscriber::without_caldav(published(lines)).call("get_free_busy", that_day());
+    let starts = column(&result["busy"], "start");
+    (
+        starts
+            .iter()
+            .map(|start| start[11..16].to_owned())
+            .collect(),
+        notes(&result),
+    )
+}
+
+#[test]
+fn only_floating_times_are_in_the_zone_that_the_feed_names() {
+    let lines = "X-WR-TIMEZONE:America/New_York\n".to_owned()
+        + &starting("floating", ":20270105T100000")
+        + &starting("utc", ":20270105T100000Z")
+        + &starting("zoned", ";TZID=Europe/Berlin:20270105T090000");
+    let (starts, notes) = busy_that_day(&lines);
+    assert_eq!(starts, ["08:00", "10:00", "15:00"]);
+    assert_eq!(notes, "");
+}
+
+#[test]
+fn each_of_outlooks_zones_is_read_by_its_own_definition() {
+    let mut lines = String::new();
+    for (name, offset) in [
+        ("Customized Time Zone", "+0530"),
+        ("Eastern Standard Time 1", "-0300"),
+        ("Eastern Standard Time", "-0500"),
+    ] {
+        lines += &starting(name, &format!(";TZID=\"{name}\":20270105T100000"));
+        let definition = format!(
+            "BEGIN:VTIMEZONE\nTZID:{name}\nBEGIN:STANDARD\nDTSTART:16010101T000000\n\
+             TZOFFSETFROM:{offset}\nTZOFFSETTO:{offset}\nEND:STANDARD\nEND:VTIMEZONE\n"
+        );
+        lines += &definition;
+    }
+    let (starts, notes) = busy_that_day(&lines);
+    assert_eq!(starts, ["04:30", "13:00", "15:00"]);
+    assert_eq!(notes, "");
+}
+
+#[test]
+fn an_unknown_zone_is_a_guess_that_nobody_is_told_to_update() {
+    let unknown = "X-WR-TIMEZONE:Mars/Olympus\n".to_owned();
+    for lines in [
+        starting("a", ";TZID=Customized Time Zone:20270105T200000"),
+        unknown.clone() + &starting("a", ":20270105T200000"),
+    ] {
+        let mut user = Subscriber::without_caldav(published(&lines));
+        assert_mentions(&notes(&user.list()), &["time zone is not defined"]);
+        let result = user.free_busy();
+        assert_eq!(result["free"], json!([]));
+        assert_mentions(&notes(&result), &["is not defined", "counts as busy"]);
+        assert!(!notes(&result).contains("update_event"), "{result}");
+    }
+    for lines in [
+        unknown + &starting("a", ":20270105T100000Z"),
+        "X-WR-TIMEZONE:\n".to_owned() + &starting("a", ":20270105T100000"),
+    ] {
+        assert_eq!(
+            busy_that_day(&lines),
+            (vec!["10:00".to_owned()], String::new())
+        );
+    }
+}
+
+#[test]
+fn a_location_that_icloud_has_folded_wrongly_harms_no_event() {
+    let misfolded = event(
+        "X-APPLE-STRUCTURED-LOCATION;VALUE=URI;X-ADDRESS=\"1 Main Street\n\
+         Springfield\";X-TITLE=Hall:geo:1,2\nUID:a\nDTSTART:20270105T090000Z\nDURATION:PT1H",
+    );
+    let (starts, notes) = busy_that_day(&(misfolded + &lesson("Maths", 11)));
+    assert_eq!(starts, ["09:00", "11:00"]);
+    assert_eq!(notes, "");
 }

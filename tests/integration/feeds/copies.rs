@@ -243,3 +243,39 @@ fn an_unreadable_entry_is_the_same_gap_after_a_restart() {
     assert_eq!(user.free_busy(), before);
     assert_eq!(user.fetches().len(), 1);
 }
+
+#[test]
+fn a_new_process_knows_of_a_broken_body_until_a_fetch_succeeds() {
+    let mut user = Subscriber::new(maths());
+    user.list();
+    user.session.advance(16 * MINUTE);
+    for status in [200, 500, 429] {
+        user.serve(Ok(web_page(status, "Sign in")));
+        let result = user.free_busy();
+        assert_eq!(
+            (&result["free"], &result["incomplete"]),
+            (&json!(null), &json!([FEED]))
+        );
+        user.restart();
+    }
+    user.session.advance(15 * MINUTE);
+    for reply in [maths(), Response::new(500)] {
+        user.serve(Ok(reply));
+        assert!(user.free_busy()["free"].is_array());
+        user.restart();
+        user.session.advance(16 * MINUTE);
+    }
+    assert_eq!(user.fetches().len(), 6);
+}
+
+#[test]
+fn a_new_process_keeps_the_pause_after_a_429() {
+    let mut user = Subscriber::new(Response::new(429));
+    // The pause doubles from one process to the next.
+    for (wait, fetches) in [(0, 1), (59_000, 1), (1_000, 2), (MINUTE, 2), (MINUTE, 3)] {
+        user.session.advance(wait);
+        assert_mentions(&notes(&user.list()), &["HTTP 429"]);
+        assert_eq!(user.fetches().len(), fetches);
+        user.restart();
+    }
+}

@@ -93,10 +93,9 @@ fn a_link_that_does_not_work_is_not_saved_and_fails_check() {
         let (feed, home) = (Mock::new(move |_| reply.clone()), Home::new());
         let finished = home.program().run(&["login", &link_on(&feed)]);
         assert_mentions(&finished.stderr, &["Nothing was saved"]);
-        assert_mentions(
-            &finished.failed_report(),
-            &["FAILED Feed", cause, "what you typed"],
-        );
+        let report = finished.failed_report();
+        assert_mentions(&report, &["FAILED Feed", cause, "what you typed"]);
+        assert!(!report.contains("in the address"), "{report}");
         assert!(!home.settings_path().exists());
         let home = Home::with_settings(format!("[accounts.a]\nfeed = '{}'", link_on(&feed)));
         let report = home.program().run(&["check"]).failed_report();
@@ -161,4 +160,57 @@ fn on_a_terminal_it_asks_for_the_link_a_name_and_whose_time_it_is() {
     terminal.answer("[yes]: ", "no\n");
     assert_mentions(&terminal.finish().success(), &["Saved the account school"]);
     assert_mentions(&home.settings(), &["not_busy = [\"school\"]"]);
+}
+
+#[test]
+fn a_link_in_place_of_a_caldav_address_is_called_a_feed() {
+    let advice = ["CALDAV_URL", "CALDAV_FEEDS", "caldav-mcp login"];
+    for status in [200, 403, 405] {
+        let feed = Mock::new(move |request| match request.method {
+            Method::Get => published(""),
+            _ => Response::new(status).with_body(calendar("")),
+        });
+        for link in [link_on(&feed), format!("{}published/2/{KEY}", feed.url)] {
+            assert_mentions(
+                &Program::logged_in(&link).run(&["check"]).failed_report(),
+                &advice,
+            );
+            assert_mentions(&Program::logged_in(&link).run(&["agenda"]).error(), &advice);
+        }
+    }
+    let feed = school();
+    let without_login = Program::new().with("CALDAV_URL", link_on(&feed));
+    for program in [without_login, Program::logged_in(&link_on(&feed))] {
+        let report = program.run(&["check"]).failed_report();
+        assert_mentions(&report, &advice);
+        assert!(!report.contains(KEY), "{report}");
+    }
+    let with_a_query = Program::logged_in(&format!("{}export.php?token={KEY}", feed.url));
+    assert_mentions(&with_a_query.run(&["agenda"]).error(), &advice);
+    let no_feed = Mock::new(|_| web_page(200, "Welcome"));
+    let error = Program::logged_in(&format!("{}dav", no_feed.url))
+        .run(&["agenda"])
+        .error();
+    assert!(!error.contains("CALDAV_FEEDS"), "{error}");
+}
+
+#[test]
+fn only_the_publisher_is_expected_to_repair_an_entry() {
+    let broken = event("UID:x\nDTSTART:20270105T100000Z\nBEGIN:VALARM");
+    let mut user = Subscriber::without_caldav(published(&broken));
+    let id = user.list()["incomplete"][0].clone();
+    let error = user
+        .session
+        .call("get_event", json!({"id": id}))
+        .unwrap_err();
+    assert_mentions(&error, &["publisher"]);
+
+    let feed = Mock::new(move |_| published(&broken));
+    let program = Program::new().with("CALDAV_FEEDS", format!("school={}", link_on(&feed)));
+    let error = program.run(&["export"]).error();
+    assert_mentions(
+        &error,
+        &["The feed school cannot be exported", "1 entry", "publisher"],
+    );
+    assert!(!error.contains("calendar app"), "{error}");
 }

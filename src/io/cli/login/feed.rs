@@ -30,7 +30,7 @@ pub fn recognise(typed: &str, interview: &Interview) -> Result<Option<Url>, Fata
     let offers_a_login =
         options.username.is_some() || options.password_stdin || values.is_set(Setting::Url);
     let is_only_a_host = link.path() == "/" && link.query().is_none();
-    let is_a_file = link.path().to_ascii_lowercase().ends_with(".ics");
+    let is_a_file = feed::names_a_file(&link);
     let scheme = typed
         .split_once("://")
         .map(|(scheme, _)| scheme.to_ascii_lowercase());

@@ -4,15 +4,17 @@
 use super::discoverer::{Discoverer, Found, Multistatus, User, is_dead_end};
 use super::prefetch::Prefetch;
 use crate::calendar::details::OwnAddresses;
+use crate::calendar::split::looks_like_calendar;
 use crate::config::{AccountConfig, Login};
+use crate::dav::feed::names_a_file;
 use crate::dav::properties::CalendarFacts;
 use crate::dav::quirks::{self, ServerQuirks};
 use crate::dav::registry::Allowed;
-use crate::dav::{DavError, Response};
+use crate::dav::{DavError, Method, Request, Response};
 use crate::machine::account::{Channel, Discovery};
 use crate::machine::cache::Cache;
 use crate::machine::error::{ErrorKind, Result, ToolError, fail};
-use crate::message::message;
+use crate::message::{Message, message};
 use crate::setting::Setting;
 use std::cell::OnceCell;
 use url::Url;
@@ -38,10 +40,15 @@ pub async fn discover(channel: Channel<'_>, cache: &Cache) -> Result<Discovery> 
     };
     let mut failures = Vec::new();
     let mut url_was_not_found = false;
+    let mut url_was_refused = false;
+    let mut fatal = None;
     for attempt in attempts(url) {
         let may_be_one_calendar =
             matches!(&attempt, Attempt::From(start) if start == url && url.path() != "/");
-        match try_once(&discoverer, attempt).await {
+        let outcome = try_once(&discoverer, attempt).await;
+        url_was_refused |=
+            may_be_one_calendar && outcome.as_ref().is_err_and(DavError::allows_fallback);
+        match outcome {
             Ok(Some(found)) => {
                 let discovery = conclude(&discoverer, found, url_was_not_found).await?;
                 discoverer.prefetch.store(channel, cache, url);
@@ -49,15 +56,49 @@ pub async fn discover(channel: Channel<'_>, cache: &Cache) -> Result<Discovery> 
             }
             Ok(None) => {}
             // A passing fault must not widen the URL of one calendar to the whole account.
-            Err(error) if may_be_one_calendar && !is_dead_end(&error) => return Err(error.into()),
+            Err(error) if may_be_one_calendar && !is_dead_end(&error) => {
+                fatal = Some(error);
+                break;
+            }
             Err(error) if error.allows_fallback() => {
                 url_was_not_found |= may_be_one_calendar && error == DavError::Status(404);
                 failures.push(error);
             }
-            Err(error) => return Err(error.into()),
+            Err(error) => {
+                fatal = Some(error);
+                break;
+            }
         }
     }
-    Err(nothing_found(&failures))
+    if url_was_refused && serves_a_file(channel, url).await {
+        return Err(ErrorKind::Dav.error(advice_on_a_link()));
+    }
+    Err(fatal.map_or_else(|| nothing_found(&failures), ToolError::from))
+}
+
+/// Whether an address that does not speak CalDAV gives a calendar file, as the link of a feed does.
+/// If the server cannot be asked, the address itself decides.
+async fn serves_a_file(channel: Channel<'_>, url: &Url) -> bool {
+    if url.path().ends_with('/') && url.query().is_none() {
+        return false;
+    }
+    let request = Request::new(Method::Get, url.as_str());
+    match channel.read(request, |_| true).await {
+        Ok((_, reply)) => reply.is_success() && looks_like_calendar(&reply.body),
+        Err(_) => names_a_file(url),
+    }
+}
+
+/// What to do about the link of a feed that was given as the address of a CalDAV server.
+fn advice_on_a_link() -> Message {
+    message![
+        "It seems that ",
+        Setting::Url,
+        " is the link of an .ics file, and no CalDAV address. To read it as a feed, leave out that \
+         address and its credentials. Then give the link alone to `caldav-mcp login`, or set ",
+        Setting::Feeds.variable(),
+        " to NAME=LINK.",
+    ]
 }
 
 /// The account's URL, if its settings are complete and name a server that can be used.
@@ -70,6 +111,7 @@ fn usable_url(account: &AccountConfig) -> Result<&Url> {
              format as a feed, with `caldav-mcp login`.",
         ]),
         (Some(url), Login::Password | Login::Token, _) => Ok(url),
+        (Some(url), ..) if names_a_file(url) => fail(advice_on_a_link()),
         (None, _, Some(_)) => fail("It has no url."),
         (Some(_), _, Some(_)) => fail("It has no username and password, and no token."),
         (url, _, None) => fail(message![

@@ -12,6 +12,7 @@ use crate::machine::cache::{CachedEntry, Coverage, FeedCopy, MAX_CACHE_BYTES, Sn
 use crate::text;
 use memchr::memmem;
 use std::borrow::Cow;
+use std::cmp::Reverse;
 
 /// Makes the snapshot that follows from a reply. `known` is the one that the request has named.
 pub fn read(
@@ -40,12 +41,14 @@ pub fn read(
 /// a new UID each time. Only the entries that lie `soon` are kept parsed.
 fn whole_feed(response: &Response, viewer: &Zone, soon: &Span) -> Result<Snapshot, FeedError> {
     let body = in_utf8(response);
-    let split = Split::of(&body).map_err(FeedError::Unusable)?;
+    let split = Split::of_feed(&body).map_err(FeedError::Unusable)?;
     let is_message = |reason| matches!(reason, Reason::Cancellation | Reason::Message);
+    let reasons = split.left_out.iter().map(|it| it.reason);
     let mut copy = FeedCopy {
         version: Version::of(response),
         stated_spans: merged(&split.free_busy_spans),
-        has_messages: split.left_out.iter().any(|it| is_message(it.reason)),
+        has_messages: reasons.clone().any(is_message),
+        older_versions: reasons.filter(|&it| it == Reason::OtherVersion).count(),
         ..FeedCopy::default()
     };
     let mut snapshot = Snapshot {
@@ -54,6 +57,7 @@ fn whole_feed(response: &Response, viewer: &Zone, soon: &Span) -> Result<Snapsho
         ..Snapshot::default()
     };
     let change_time = memmem::Finder::new("\nLAST-MODIFIED");
+    let (mut starts, mut ends) = (Vec::new(), Vec::new());
     for piece in split.pieces() {
         let name = Name::new(&format!("{}.ics", piece.key));
         let mut cached = CachedEntry::keeping_bytes(name, None, piece.bytes, viewer);
@@ -61,16 +65,31 @@ fn whole_feed(response: &Response, viewer: &Zone, soon: &Span) -> Result<Snapsho
         copy.lacks_change_times =
             copy.lacks_change_times || change_time.find(cached.bytes()).is_none();
         let (first, last) = cached.extent.written_ends();
-        copy.first = copy.first.into_iter().chain(first.map(|wall| wall.0)).min();
-        copy.last = copy.last.max(last.map(|wall| wall.0));
+        starts.extend(first.map(|wall| wall.0));
+        ends.extend(last.map(|wall| wall.0));
         snapshot.put(cached);
         // The cache would not keep it, so that every call would fetch it again.
         if snapshot.weight() > MAX_CACHE_BYTES {
             return Err(FeedError::TooHeavy);
         }
     }
+    (copy.first, copy.last) = reach(starts, ends);
     snapshot.feed = Some(copy);
     Ok(snapshot)
+}
+
+/// From when to when a feed seems to be whole, judged by the starts and the ends of its entries.
+///
+/// A publisher who gives only some months also gives every series that touches them, however long
+/// it is. So an entry shows only that the feed reaches ahead to its start, and back to its end.
+/// Beyond that, the feed is taken to reach as far as most of its entries do, as in a timetable.
+fn reach(mut starts: Vec<i64>, mut ends: Vec<i64>) -> (Option<i64>, Option<i64>) {
+    starts.sort_unstable();
+    ends.sort_unstable_by_key(|&end| Reverse(end));
+    let median = |times: &[i64]| times.get(times.len() / 2).copied();
+    let first = median(&starts).map(|start| ends.last().map_or(start, |&end| end.min(start)));
+    let last = median(&ends).map(|end| starts.last().map_or(end, |&start| start.max(end)));
+    (first, last)
 }
 
 /// The body, decoded from the charset that the reply names. Web servers add a default charset to

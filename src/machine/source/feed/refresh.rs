@@ -8,7 +8,7 @@ use crate::dav::DavError;
 use crate::dav::feed::{self, FeedError};
 use crate::dav::href::Name;
 use crate::dav::registry::Calendar;
-use crate::machine::account::{Channel, FeedReply, Fetcher, parse_entry};
+use crate::machine::account::{Channel, FeedReply, Fetcher, StoredSetback, parse_entry};
 use crate::machine::cache::{Cache, CacheFile, Snapshot, encoding};
 use crate::machine::error::{ErrorKind, Result};
 use crate::machine::runtime::LockKey;
@@ -48,11 +48,16 @@ impl<'a> Feed<'a> {
         let Channel { account, port } = self.channel;
         let key = LockKey::Snapshot(self.calendar.id().to_owned());
         let _lock = port.lock(&[key]).await.map_err(|_| FeedError::Pending)?;
+        let is_in_memory = self.cache.get(self.calendar.id()).is_some();
         let mut known = self.known().await;
+        if !is_in_memory && account.fetches.failure().is_none() {
+            self.recall_setback(known.as_deref()).await;
+        }
         if let Some(reply) = account.fetches.take_late_reply() {
             self.take_in(&reply, &mut known);
         }
-        let is_fresh = self.is_younger(known.as_deref(), FRESH_FOR);
+        let is_fresh =
+            self.is_younger(known.as_deref(), FRESH_FOR) && account.fetches.failure().is_none();
         if !is_fresh
             && !account.fetches.is_paused(port.now())
             && let Some(reply) = self.fetch(known.as_deref()).await
@@ -79,7 +84,7 @@ impl<'a> Feed<'a> {
     pub async fn entry(self, name: &Name, kind: Kind) -> Result<Entry> {
         let (snapshot, noun) = (self.snapshot().await?, kind.noun());
         match snapshot.entries.get(name) {
-            Some(cached) => parse_entry(cached.bytes(), kind, self.viewer),
+            Some(cached) => parse_entry(cached.bytes(), self.calendar, kind, self.viewer),
             None => Err(ErrorKind::NotFound.error(format!(
                 "The {noun} was not found: the feed no longer has it under that id. Call \
                  list_{noun}s for current ids."
@@ -105,6 +110,25 @@ impl<'a> Feed<'a> {
         };
         self.cache.put(id, &snapshot);
         Some(snapshot)
+    }
+
+    /// Takes over the failure that an earlier process has stored, unless a fetch has succeeded
+    /// since.
+    async fn recall_setback(self, known: Option<&Snapshot>) {
+        let Channel { account, port } = self.channel;
+        let decode = |content: &[u8]| serde_json::from_slice::<StoredSetback>(content).ok();
+        let copy = known.and_then(|snapshot| snapshot.feed.as_ref());
+        if let Some(stored) = self
+            .cache
+            .disk
+            .load(port, &self.setback_file(), decode)
+            .await
+            && copy.is_none_or(|copy| copy.fetched_at_wall <= stored.at_wall)
+        {
+            account
+                .fetches
+                .restore(&stored, port.now(), port.wall_clock());
+        }
     }
 
     fn is_younger(self, known: Option<&Snapshot>, limit: Duration) -> bool {
@@ -138,15 +162,33 @@ impl<'a> Feed<'a> {
                 let encode = move |content: &mut Vec<u8>| encoding::encode(&snapshot, content);
                 self.cache.disk.save(port.now(), self.file(), encode);
             }
-            Err(error) => account.fetches.note_failure(error, reply),
+            Err(error) => {
+                if let Some(stored) = account.fetches.note_failure(error, reply) {
+                    let json = serde_json::to_vec(&stored).unwrap_or_default();
+                    let encode = move |content: &mut Vec<u8>| content.extend(json);
+                    self.cache
+                        .disk
+                        .save(port.now(), self.setback_file(), encode);
+                }
+            }
         }
     }
 
-    /// Its file in the cache directory. Another link under the same name has another file.
+    /// The file of its copy.
     fn file(self) -> CacheFile {
+        self.file_for(self.viewer.name())
+    }
+
+    /// The file of its latest failure, which holds for the copies of all zones.
+    fn setback_file(self) -> CacheFile {
+        self.file_for("setback")
+    }
+
+    /// One of its files in the cache directory. Another link under the same name has other files.
+    fn file_for(self, subject: &str) -> CacheFile {
         let account = self.channel.account;
         let link = account.config.user.to_string();
-        let key = [self.calendar.url().as_str(), &link, self.viewer.name()];
+        let key = [self.calendar.url().as_str(), &link, subject];
         CacheFile::new(account.id(), &key)
     }
 }

@@ -72,7 +72,12 @@ pub async fn files(call: &Call, arguments: Export) -> Result<Exported> {
         ));
         let file = of_calendar(call, calendar).await.map_err(|error| {
             let error = error.in_account(calendar.account());
-            error.about(format!("The calendar {name} cannot be exported"))
+            error.about(match calendar.account().name() {
+                Some(feed) if calendar.facts.is_feed => {
+                    format!("The feed {feed} cannot be exported")
+                }
+                _ => format!("The calendar {name} cannot be exported"),
+            })
         })?;
         files.push(file);
     }
@@ -130,6 +135,13 @@ async fn of_calendar(call: &Call, calendar: &Rc<Calendar>) -> Result<ExportedFil
         if joiner.add(&bytes).is_err() {
             unread.push(name);
         }
+    }
+    if calendar.facts.is_feed && !unread.is_empty() {
+        return incomplete(format!(
+            "{} in it could not be read, which only its publisher can repair. To keep the file as \
+             it is, download it from its link.",
+            entries_counted(unread.len())
+        ));
     }
     if !unread.is_empty() {
         let names = unread

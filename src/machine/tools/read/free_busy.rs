@@ -126,7 +126,7 @@ pub async fn get(call: &Call, arguments: GetFreeBusy) -> Result<FreeBusy> {
     time.scan.report_failures(calendars.len())?;
     note_hidden_events(call, &calendars).await;
     let is_searched = |one: &&Period| one.span.start < searched.to && searched.from < one.span.end;
-    if let Some(note) = note_on_guesses(periods.iter().filter(is_searched)) {
+    if let Some(note) = note_on_guesses(call, periods.iter().filter(is_searched)) {
         call.note(note);
     }
 

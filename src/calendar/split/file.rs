@@ -35,7 +35,7 @@ impl<'a> Split<'a> {
     }
 
     /// Splits a feed. Nobody reviews what is left out of one, and its time would pass for free. So
-    /// events with one UID and different titles are all kept.
+    /// events with one UID that differ in both title and time are all kept.
     pub fn of_feed(file: &'a [u8]) -> Result<Self, Unsplittable> {
         Self::new(file, OtherTitle::IsAnotherEntry)
     }

@@ -20,7 +20,7 @@ const STAMPS: [&str; 3] = ["DTSTAMP", "CREATED", "LAST-MODIFIED"];
 pub enum OtherTitle {
     /// They may still be versions of one entry.
     MayBeAVersion,
-    /// They are different entries.
+    /// They are different entries, unless their times are the same.
     IsAnotherEntry,
 }
 
@@ -158,15 +158,18 @@ impl Grouper<'_> {
 
     /// Makes entries of masters with one UID, and keeps their titles apart if that is wanted.
     fn entries_by_title(&mut self, uid: &str, masters: Vec<Part>) -> Vec<Group> {
-        let title_of = |part: &Part| self.digest_of(part, |line| is_among(line, &["SUMMARY"]));
         if self.other_title == OtherTitle::MayBeAVersion
-            || BTreeSet::from_iter(masters.iter().map(title_of)).len() < 2
+            || BTreeSet::from_iter(masters.iter().map(|part| self.title_of(part))).len() < 2
         {
             return self.entries_of_masters(uid, masters);
         }
+        let by_times = masters
+            .into_iter()
+            .map(|part| (self.digest_of(&part, |line| is_among(line, &TIMES)), part))
+            .collect();
         let mut by_title: BTreeMap<String, Vec<Part>> = BTreeMap::new();
-        for part in masters {
-            by_title.entry(title_of(&part)).or_default().push(part);
+        for (_, part) in self.newest_of_each(by_times) {
+            by_title.entry(self.title_of(&part)).or_default().push(part);
         }
         let mut groups = Vec::new();
         for (title, masters) in by_title {
@@ -223,6 +226,11 @@ impl Grouper<'_> {
         let mut newest = Vec::from_iter(newest);
         newest.sort_by_key(|(_, part)| part.range.start);
         newest.into_iter()
+    }
+
+    /// A digest of the part's title.
+    fn title_of(&self, part: &Part) -> String {
+        self.digest_of(part, |line| is_among(line, &["SUMMARY"]))
     }
 
     fn leave_out(&mut self, part: &Part, reason: Reason) {

@@ -24,8 +24,8 @@ pub struct FeedCopy {
     pub lacks_change_times: bool,
     /// Whether it has messages about meetings, such as cancellations, which are no entries.
     pub has_messages: bool,
-    /// How many components were left out as older versions or repeats of others.
-    pub older_versions: usize,
+    /// The lines on which the components begin that were left out for another with their UID.
+    pub lines_left_out: Vec<usize>,
 }
 
 impl FeedCopy {

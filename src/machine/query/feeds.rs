@@ -71,11 +71,12 @@ impl Scan<'_> {
                  are left out."
             ));
         }
-        if copy.older_versions > 0 {
+        if let Some(line) = copy.lines_left_out.first() {
             call.note(format!(
-                "{id} has entries more than once under one UID. Only the newest version of each is \
-                 shown and counted as busy, which leaves out {}.",
-                counted(copy.older_versions, "other")
+                "{id} has entries that share their UID and their title or time. Only the latest \
+                 of each is shown and counted as busy, which leaves out {}, first at line {line} \
+                 of its file.",
+                counted(copy.lines_left_out.len(), "other")
             ));
         }
         let Some(window) = window.filter(|_| kind == Kind::Event) else {

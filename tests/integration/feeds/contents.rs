@@ -310,8 +310,8 @@ fn no_event_that_shares_a_uid_is_left_out_silently() {
     };
     for (second, hours, is_noted) in [
         (at("Art", 11, 2), vec![10, 11], false),
-        (at("Art", 10, 1), vec![10, 10], false),
-        (at("Art", 10, 2), vec![10, 10], false),
+        (at("Art", 10, 1), vec![10], true),
+        (at("Art", 10, 2), vec![10], true),
         (at("Maths", 11, 1), vec![10, 11], false),
         (at("Maths", 11, 2), vec![11], true),
     ] {
@@ -321,7 +321,7 @@ fn no_event_that_shares_a_uid_is_left_out_silently() {
         let starts = hours.iter().map(|hour| format!("2027-01-05T{hour}:00:00Z"));
         assert_eq!(column(&result["busy"], "start"), Vec::from_iter(starts));
         assert_eq!(
-            notes(&result).contains("leaves out 1 other"),
+            notes(&result).contains("leaves out 1 other, first at line 4"),
             is_noted,
             "{result}"
         );

@@ -91,7 +91,8 @@ fn the_link_is_in_no_output_trace_or_cache_file_even_if_the_server_echoes_it() {
             files
                 .iter()
                 .any(|file| file.extension().unwrap() == "caldav-cache"),
-            works
+            // That a body was no calendar is kept too.
+            works || kind == "page"
         );
         for file in files {
             seen += &String::from_utf8_lossy(&std::fs::read(&file).unwrap());

@@ -198,7 +198,7 @@ fn a_link_in_place_of_a_caldav_address_is_called_a_feed() {
 fn only_the_publisher_is_expected_to_repair_an_entry() {
     let broken = event("UID:x\nDTSTART:20270105T100000Z\nBEGIN:VALARM");
     let mut user = Subscriber::without_caldav(published(&broken));
-    let id = user.list()["incomplete"][0].clone();
+    let id = user.free_busy()["incomplete"][0].clone();
     let error = user
         .session
         .call("get_event", json!({"id": id}))

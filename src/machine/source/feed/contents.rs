@@ -43,12 +43,15 @@ fn whole_feed(response: &Response, viewer: &Zone, soon: &Span) -> Result<Snapsho
     let body = in_utf8(response);
     let split = Split::of_feed(&body).map_err(FeedError::Unusable)?;
     let is_message = |reason| matches!(reason, Reason::Cancellation | Reason::Message);
-    let reasons = split.left_out.iter().map(|it| it.reason);
+    let other_versions = split
+        .left_out
+        .iter()
+        .filter(|it| it.reason == Reason::OtherVersion);
     let mut copy = FeedCopy {
         version: Version::of(response),
         stated_spans: merged(&split.free_busy_spans),
-        has_messages: reasons.clone().any(is_message),
-        older_versions: reasons.filter(|&it| it == Reason::OtherVersion).count(),
+        has_messages: split.left_out.iter().any(|it| is_message(it.reason)),
+        lines_left_out: other_versions.map(|it| it.line).collect(),
         ..FeedCopy::default()
     };
     let mut snapshot = Snapshot {

@@ -239,7 +239,12 @@ impl Schedule {
 
     /// The slot that an override names, whether or not it is the one that counts.
     pub(super) fn slot_of_part(&self, index: usize) -> Option<When> {
-        let id = self.parts[index].recurrence_id.as_ref()?;
+        self.slot_of(&self.parts[index])
+    }
+
+    /// The slot that an override names in this series. It may be from another version of the entry.
+    pub(super) fn slot_of(&self, part: &Part) -> Option<When> {
+        let id = part.recurrence_id.as_ref()?;
         Some(
             self.anchor()
                 .map_or_else(|| id.when(), |anchor| slot_named_by(id, anchor).when),

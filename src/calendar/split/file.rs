@@ -46,7 +46,13 @@ impl<'a> Split<'a> {
         }
         let file = with_usual_line_ends(without_utf16(file));
         let mut outline = Outline::of(&file)?;
-        let groups = grouping::group(&file, outline.parts, other_title, &mut outline.left_out);
+        let groups = grouping::group(
+            &file,
+            &outline.calendars,
+            outline.parts,
+            other_title,
+            &mut outline.left_out,
+        );
         let free_busy = free_busy::read(&file, &outline.free_busy)?;
         outline.left_out.sort_by_key(|left_out| left_out.line);
         let split = Self {
@@ -83,6 +89,11 @@ impl<'a> Split<'a> {
         entries.chain(self.busy_periods.iter().map(free_busy::Period::to_piece))
     }
 
+    /// The lines of a component that is part of no entry.
+    pub fn bytes_of(&self, left_out: &LeftOut) -> &[u8] {
+        self.file.get(left_out.range.clone()).unwrap_or_default()
+    }
+
     fn piece_of(&self, group: &Group) -> Piece {
         let parts = group.parts().map(|part| part.range.clone());
         let ranges: Vec<_> = self.zones_of(group).chain(parts).collect();
@@ -96,6 +107,7 @@ impl<'a> Split<'a> {
         Piece {
             key: grouping::digest([group.uid.as_bytes()]),
             uid: group.uid.clone(),
+            shared_uid: group.first.uid.clone().filter(|uid| *uid != group.uid),
             kind: group.first.kind,
             line: group.first.line,
             is_busy_period: false,

@@ -81,6 +81,7 @@ impl Period {
             uid,
             kind: Kind::Event,
             line: self.line,
+            shared_uid: None,
             is_busy_period: true,
             bytes: [HEADER, event.as_bytes(), FOOTER].concat(),
         }

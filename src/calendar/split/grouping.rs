@@ -4,7 +4,7 @@
 //! different events, and hold several versions of one event.
 
 use super::outcome::{LeftOut, MAX_ENTRIES, Reason};
-use super::outline::Part;
+use super::outline::{Calendar, Part};
 use crate::calendar::unfold::logical_lines;
 use sha2::{Digest, Sha256};
 use std::collections::btree_map::Entry;
@@ -51,15 +51,18 @@ impl Group {
 /// `left_out`.
 pub fn group(
     file: &[u8],
+    calendars: &[Calendar],
     mut parts: Vec<Part>,
     other_title: OtherTitle,
     left_out: &mut Vec<LeftOut>,
 ) -> Vec<Group> {
     let mut grouper = Grouper {
         file,
+        calendars,
         other_title,
         left_out,
     };
+    let mut seen_without_uid = BTreeSet::new();
     let mut groups = Vec::with_capacity(parts.len().min(MAX_ENTRIES));
     parts.sort_by(|one, other| (&one.uid, one.kind).cmp(&(&other.uid, other.kind)));
     let mut parts = parts.into_iter().peekable();
@@ -74,10 +77,16 @@ pub fn group(
         let related = grouper.without_cancelled(related);
         match uid {
             Some(uid) => groups.extend(grouper.entries_with(uid, related)),
-            None => groups.extend(related.into_iter().map(|part| {
-                let content = grouper.digest_of(&part, |line| !is_among(line, &STAMPS));
-                Group::new(content, part)
-            })),
+            None => {
+                for part in related {
+                    let (content, zones) = grouper.meaning_of(&part);
+                    if seen_without_uid.insert((content.clone(), zones)) {
+                        groups.push(Group::new(content, part));
+                    } else {
+                        grouper.leave_out(&part, Reason::Repeat);
+                    }
+                }
+            }
         }
     }
     groups.sort_by_key(|group| group.first.range.start);
@@ -86,7 +95,7 @@ pub fn group(
 }
 
 /// Renames each group whose UID an earlier one has. Those are entries without a UID that say the
-/// same, and entries of different kinds with one UID.
+/// same in different zones, and entries of different kinds with one UID.
 fn make_uids_unique(groups: &mut [Group]) {
     let mut counts: BTreeMap<String, usize> = BTreeMap::new();
     for group in groups {
@@ -103,11 +112,12 @@ fn make_uids_unique(groups: &mut [Group]) {
 
 struct Grouper<'a> {
     file: &'a [u8],
+    calendars: &'a [Calendar],
     other_title: OtherTitle,
     left_out: &'a mut Vec<LeftOut>,
 }
 
-impl Grouper<'_> {
+impl<'a> Grouper<'a> {
     /// Leaves out the cancellations among parts with one UID. One that cancels the whole entry also
     /// takes away the versions that are no newer than it.
     fn without_cancelled(&mut self, mut parts: Vec<Part>) -> Vec<Part> {
@@ -219,7 +229,13 @@ impl Grouper<'_> {
                     if part.sequence >= kept.get().sequence {
                         part = kept.insert(part);
                     }
-                    self.leave_out(&part, Reason::OtherVersion);
+                    let is_repeat = self.meaning_of(&part) == self.meaning_of(kept.get());
+                    let reason = if is_repeat {
+                        Reason::Repeat
+                    } else {
+                        Reason::OtherVersion
+                    };
+                    self.leave_out(&part, reason);
                 }
             }
         }
@@ -237,7 +253,21 @@ impl Grouper<'_> {
         self.left_out.push(LeftOut {
             line: part.line,
             reason,
+            range: part.range.clone(),
         });
+    }
+
+    /// What two parts have in common if one repeats the other: a digest of all but their time
+    /// stamps, and the definitions of their zones.
+    fn meaning_of(&self, part: &Part) -> (String, Vec<&'a [u8]>) {
+        let (file, calendar) = (self.file, &self.calendars[part.calendar]);
+        let named = part
+            .tzids
+            .iter()
+            .filter_map(|tzid| Some(calendar.zone(tzid)?.1));
+        let zones = calendar.floating_zone.clone().into_iter().chain(named);
+        let content = self.digest_of(part, |line| !is_among(line, &STAMPS));
+        (content, zones.map(|range| &file[range]).collect())
     }
 
     /// A digest of the part's `wanted` lines, on which their order, folds and line ends leave no

@@ -2,6 +2,7 @@
 
 use crate::calendar::Kind;
 use serde::{Deserialize, Serialize};
+use std::ops::Range;
 
 /// The size of the largest file that is split.
 pub const MAX_FILE_BYTES: usize = 64 << 20;
@@ -36,11 +37,13 @@ pub enum Unsplittable {
 }
 
 /// A component of the file that is part of no entry.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct LeftOut {
     /// The number of the line on which it begins.
     pub line: usize,
     pub reason: Reason,
+    /// Where it lies in the file.
+    pub(super) range: Range<usize>,
 }
 
 /// Why a component is part of no entry.
@@ -48,6 +51,8 @@ pub struct LeftOut {
 pub enum Reason {
     #[error("the file has a later version of it, with the same UID")]
     OtherVersion,
+    #[error("it says the same as another")]
+    Repeat,
     #[error("it is a cancellation (METHOD:CANCEL), not an entry")]
     Cancellation,
     #[error("it is a message about a meeting, such as a reply, not an entry")]
@@ -64,6 +69,8 @@ pub struct Piece {
     /// The entry's UID. If it has none, or shares it with another entry, this one is made from what
     /// the entry says, and is not the one in `bytes`.
     pub uid: String,
+    /// The UID in `bytes`, if the file gives it to another entry too.
+    pub shared_uid: Option<String>,
     pub kind: Kind,
     /// The number of the line on which the entry begins.
     pub line: usize,

@@ -308,6 +308,7 @@ impl Scanner<'_> {
             Some(reason) => left_out.extend(parts.drain(open.first_part..).map(|part| LeftOut {
                 line: part.line,
                 reason,
+                range: part.range,
             })),
             None => {}
         }
@@ -353,6 +354,7 @@ impl Scanner<'_> {
             Sort::Other => self.outline.left_out.push(LeftOut {
                 line,
                 reason: Reason::NoEntry,
+                range,
             }),
         }
         Ok(())

@@ -89,7 +89,13 @@ fn events_without_a_uid_are_named_by_what_they_say() {
         events(&[&on(4), &on(5), &on(5)])
     };
     let first = keys(file("20270101T000000Z"));
-    assert!(first[0] != first[1] && first[1] != first[2] && first[0] != first[2]);
+    assert!(first.len() == 2 && first[0] != first[1]);
+    let in_zone = |zone| calendar(&[zone, &event("DTSTART:20270104T100000")]);
+    let in_two_zones = in_zone("X-WR-TIMEZONE:UTC") + &in_zone("X-WR-TIMEZONE:Asia/Tokyo");
+    assert_eq!(
+        starts_of_each(in_two_zones.repeat(2)),
+        ["01-04T10:00", "01-04T01:00"]
+    );
     assert_eq!(first, keys(file("20270202T000000Z")));
 }
 

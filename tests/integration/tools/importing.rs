@@ -50,6 +50,46 @@ fn stored(session: &Session) -> usize {
     session.dav.list("work").len()
 }
 
+/// The day and the hour at which each event starts.
+fn starts(session: &mut Session) -> String {
+    let day_and_hour = |row: &Value| row["start"].as_str().unwrap()[8..13].to_owned();
+    Vec::from_iter(events(session).iter().map(day_and_hour)).join(" ")
+}
+
+/// Asserts that one entry was refused for that cause, with no advice to delete anything.
+#[track_caller]
+fn assert_refused(result: &Value, cause: &str) {
+    assert_eq!(result["refused"], 1, "{result}");
+    let reason = result["refusals"][0]["reason"].as_str().unwrap();
+    assert_mentions(reason, &[cause]);
+    assert!(!reason.to_lowercase().contains("delete "), "{reason}");
+}
+
+/// A series of three days from January 4.
+fn course(sequence: u32, hour: u32, line: &str) -> String {
+    event(&format!(
+        "UID:c\nSUMMARY:Course\nDTSTAMP:20260101T000000Z\nSEQUENCE:{sequence}\n\
+         DTSTART:20270104T{hour:02}0000Z\nRRULE:FREQ=DAILY;COUNT=3\n{line}"
+    ))
+}
+
+/// The occurrence of the course at that day and hour, moved to 15:00.
+fn moved_lesson(sequence: u32, slot: &str) -> String {
+    event(&format!(
+        "UID:c\nSUMMARY:Course\nDTSTAMP:20260101T000000Z\nSEQUENCE:{sequence}\n\
+         RECURRENCE-ID:202701{slot}0000Z\nDTSTART:202701{}T150000Z",
+        &slot[..2]
+    ))
+}
+
+/// An event of a booking that gives them all one UID.
+fn leg(title: &str, start: &str, sequence: u32) -> String {
+    event(&format!(
+        "UID:booking\nSUMMARY:{title}\nDTSTAMP:20260101T000000Z\nSEQUENCE:{sequence}\n\
+         DTSTART:202701{start}0000Z"
+    ))
+}
+
 #[test]
 fn the_question_counts_the_entries_and_quotes_none() {
     let mut session = session();
@@ -71,7 +111,8 @@ fn the_question_counts_the_entries_and_quotes_none() {
         session.questions,
         [
             "Import 2 entries into calendar work? New: 1. Newer, replacing the calendar's version: 1. \
-          Unchanged: 1. Refused: 1.\nNobody is notified. It can be undone for 30 days."
+          Unchanged: 1. Refused: 1. It replaces the event (Mon 2027-01-04 09:00). Times are in \
+          UTC.\nNobody is notified. It can be undone for 30 days."
         ]
     );
 
@@ -219,11 +260,204 @@ fn news_about_one_occurrence_never_erase_the_rest_of_a_series() {
         &format!("{master}\nEND:VEVENT\nBEGIN:VEVENT\nUID:a\n{own_move}"),
     );
     let news = part(&moved(6, "0601"));
-    for content in [news.clone(), part(&master) + &news] {
-        assert_eq!(counts(&import(&mut session, &content)), [0, 0, 0, 1]);
+    assert_eq!(counts(&import(&mut session, &news)), [0, 1, 0, 0]);
+    assert_mentions(
+        &session.questions[0],
+        &["replaces one occurrence (Wed 2027-01-06 09:00)"],
+    );
+    let more = part(&master) + &part(&moved(7, "0601"));
+    assert_eq!(counts(&import(&mut session, &more)), [0, 1, 0, 0]);
+    assert_eq!(starts(&mut session), "04T09 05T15 06T15 07T15 08T09");
+    for content in [news, more] {
+        assert_eq!(counts(&import(&mut session, &content)), [0, 0, 1, 0]);
     }
-    let all = part(&master) + &part(&own_move) + &news;
-    assert_eq!(counts(&import(&mut session, &all)), [0, 1, 0, 0]);
+    let older = part(&moved(5, "0201")).replace("T15", "T16");
+    assert_refused(&import(&mut session, &older), "not newer");
+}
+
+#[test]
+fn an_occurrence_that_the_series_lacks_is_not_added() {
+    let mut session = session();
+    import(&mut session, &course(0, 9, "EXDATE:20270105T090000Z"));
+    for slot in ["05T09", "06T11"] {
+        assert_refused(
+            &import(&mut session, &moved_lesson(1, slot)),
+            "does not have",
+        );
+    }
+    assert_eq!(starts(&mut session), "04T09 06T09");
+}
+
+#[test]
+fn occurrences_that_come_one_by_one_and_before_their_series_are_all_kept() {
+    let mut session = session();
+    import(&mut session, &moved_lesson(1, "05T09"));
+    import(&mut session, &moved_lesson(1, "06T09"));
+    import(&mut session, &course(0, 9, "LOCATION:A"));
+    assert_eq!(starts(&mut session), "04T09 05T15 06T15");
+}
+
+#[test]
+fn an_occurrence_keeps_the_meaning_of_its_zone_or_is_refused() {
+    let zone = |name: &str, offset: &str| {
+        format!(
+            "BEGIN:VTIMEZONE\nTZID:{name}\nBEGIN:STANDARD\nDTSTART:16010101T000000\n\
+             TZOFFSETFROM:{offset}\nTZOFFSETTO:{offset}\nEND:STANDARD\nEND:VTIMEZONE\n"
+        )
+    };
+    let mut session = session();
+    let series = event("UID:c\nDTSTART;TZID=Own:20270104T100000\nRRULE:FREQ=DAILY;COUNT=2");
+    import(&mut session, &(zone("Own", "+0100") + &series));
+    let moved = |name| {
+        let slot = "UID:c\nSEQUENCE:1\nRECURRENCE-ID:20270105T090000Z";
+        zone(name, "+0300") + &event(&format!("{slot}\nDTSTART;TZID={name}:20270105T150000"))
+    };
+    assert_refused(
+        &import(&mut session, &moved("Own")),
+        "time zone differently",
+    );
+    import(&mut session, &moved("Other"));
+    assert_eq!(starts(&mut session), "04T09 05T12");
+}
+
+#[test]
+fn a_newer_master_keeps_a_moved_occurrence_or_says_that_it_goes() {
+    let mut session = session();
+    import(
+        &mut session,
+        &(course(0, 9, "LOCATION:A") + &moved_lesson(1, "05T09")),
+    );
+    let renewed = course(2, 9, "LOCATION:B");
+    assert_eq!(counts(&import(&mut session, &renewed)), [0, 1, 0, 0]);
+    assert_eq!(starts(&mut session), "04T09 05T15 06T09");
+    assert_eq!(counts(&import(&mut session, &renewed)), [0, 0, 1, 0]);
+
+    let stale = course(3, 11, "LAST-MODIFIED:20250101T000000Z");
+    assert_refused(&import(&mut session, &stale), "would erase an occurrence");
+    import(&mut session, &course(3, 11, "LOCATION:B"));
+    assert_mentions(
+        session.questions.last().unwrap(),
+        &["moved or changed are erased"],
+    );
+    assert_eq!(starts(&mut session), "04T11 05T11 06T11");
+}
+
+#[test]
+fn what_an_undo_took_back_can_be_imported_again_and_so_can_a_later_version() {
+    for stamp in [
+        "SEQUENCE:#",
+        "LAST-MODIFIED:2026010#T000000Z",
+        "DTSTAMP:2026010#T000000Z",
+    ] {
+        let version = |number: &str| {
+            event(&format!("UID:a\n{MONDAY}\nLOCATION:#\n{stamp}").replace('#', number))
+        };
+        let mut session = session();
+        import(&mut session, &version("1"));
+        let first = last_written(&session);
+        for number in ["2", "2", "3"] {
+            assert_eq!(
+                counts(&import(&mut session, &version(number))),
+                [0, 1, 0, 0],
+                "{stamp}"
+            );
+            undo(&mut session).unwrap();
+            assert_eq!(last_written(&session), first);
+        }
+    }
+}
+
+#[test]
+fn legs_with_one_uid_are_found_again_when_they_change_or_come_alone() {
+    let (out, back) = (leg("Out", "04T09", 0), leg("Back", "08T09", 0));
+    let mut session = session();
+    assert_eq!(
+        counts(&import(&mut session, &(out.clone() + &back))),
+        [2, 0, 0, 0]
+    );
+    assert_eq!(counts(&import(&mut session, &back)), [0, 0, 1, 0]);
+    let later = leg("Out", "04T09", 1) + &leg("Back, later", "08T12", 1);
+    assert_eq!(counts(&import(&mut session, &later)), [0, 1, 1, 0]);
+    assert_mentions(
+        session.questions.last().unwrap(),
+        &["replaces the event (Fri 2027-01-08 09:00)"],
+    );
+    assert_eq!(counts(&import(&mut session, &later)), [0, 0, 2, 0]);
+    assert_eq!(
+        counts(&import(&mut session, &leg("Out", "05T07", 2))),
+        [0, 1, 0, 0]
+    );
+    assert_refused(
+        &import(&mut session, &leg("Onward", "20T09", 3)),
+        "share its UID",
+    );
+    assert_eq!(counts(&import(&mut session, &(out + &back))), [0, 0, 0, 2]);
+    assert_eq!(starts(&mut session), "05T07 08T12");
+}
+
+#[test]
+fn a_leg_does_not_replace_another_and_one_that_came_alone_is_not_doubled() {
+    let mut session = session();
+    let (out, back) = (leg("Out", "04T09", 0), leg("Back", "08T09", 0));
+    import(&mut session, &out);
+    let sent_later = back.replace("DTSTAMP:2026", "DTSTAMP:2027");
+    assert_refused(
+        &import(&mut session, &sent_later),
+        "another title and another time",
+    );
+    assert_eq!(counts(&import(&mut session, &(out + &back))), [1, 0, 1, 0]);
+    assert_eq!(counts(&import(&mut session, &sent_later)), [0, 0, 1, 0]);
+    assert_eq!(starts(&mut session), "04T09 08T09");
+}
+
+#[test]
+fn a_title_that_several_legs_have_identifies_none() {
+    let mut session = session();
+    import(
+        &mut session,
+        &(leg("Flight", "04T09", 0) + &leg("Flight", "08T09", 0)),
+    );
+    let unclear = leg("Flight", "08T09", 1) + &leg("Flight", "12T09", 1);
+    assert_refused(&import(&mut session, &unclear), "share its UID");
+    assert_eq!(starts(&mut session), "04T09 08T09");
+}
+
+#[test]
+fn the_question_quotes_a_replaced_title_and_the_calendars_name_where_that_is_allowed() {
+    let variables = [
+        ("CALDAV_EXTRA_TOOLS", "true"),
+        ("CALDAV_SHOW_TITLES", "true"),
+    ];
+    let mut session = super::try_session(&variables).unwrap();
+    import(&mut session, &leg("Out", "04T09", 0));
+    import(&mut session, &leg("Away", "05T09", 1));
+    assert_mentions(
+        &session.questions[1],
+        &[
+            "into calendar \"Work\"?",
+            "the event (Mon 2027-01-04 10:00) \"Out\"",
+        ],
+    );
+}
+
+#[test]
+fn a_file_that_is_there_twice_counts_once() {
+    let mut session = session();
+    let once = file(&(event(MONDAY) + &course(0, 9, "LOCATION:A") + &moved_lesson(1, "05T09")));
+    let arguments = json!({"ics": once.repeat(2), "calendar_id": "work"});
+    let result = session.call("import_entries", arguments).unwrap();
+    assert_eq!((counts(&result), stored(&session)), ([2, 0, 0, 0], 2));
+}
+
+#[test]
+fn a_refusal_of_occurrences_without_their_series_is_explained() {
+    let mut session = session();
+    session.intercept(|dav, request| match request.method {
+        Method::Put => Ok(Response::new(400)),
+        _ => Ok(dav.respond(request)),
+    });
+    let content = moved_lesson(1, "05T09") + &moved_lesson(1, "06T09");
+    assert_refused(&import(&mut session, &content), "without their series");
 }
 
 #[test]
@@ -341,7 +575,10 @@ fn what_cannot_be_stored_is_named_and_the_rest_is_imported() {
 fn what_is_no_calendar_or_no_entry_writes_nothing() {
     let mut session = session();
     let cancellation = import(&mut session, &format!("METHOD:CANCEL\n{}", event(MONDAY)));
-    assert_mentions(&cancellation["refusals"].to_string(), &["cancellation"]);
+    assert_mentions(
+        &cancellation["refusals"].to_string(),
+        &["cancellation", "Train"],
+    );
     for (ics, cause) in [
         ("<html>".to_owned(), "web page"),
         (

@@ -1,14 +1,20 @@
 //! Makes an entry from a file fit to be stored, and compares it with the version that a calendar
 //! has.
 
+mod conflict;
 mod destination;
+mod likeness;
+mod merge;
 mod people;
 mod plain;
 mod preparation;
-mod revisions;
+mod revision;
 mod standing;
 mod unfit;
 
+pub use conflict::Conflict;
 pub use destination::Destination;
-pub use preparation::{Imported, prepare};
+pub use likeness::{Likeness, Pairing, pair};
+pub use merge::Merged;
+pub use preparation::{Imported, prepare, shared_uid_of};
 pub use standing::{Standing, standing};

@@ -1,7 +1,7 @@
 //! From an entry of a file to the entry that is stored.
 
 use super::destination::Destination;
-use super::revisions::Revisions;
+use super::revision::Revision;
 use super::unfit::Unfit;
 use super::{people, plain};
 use crate::calendar::Entry;
@@ -16,6 +16,10 @@ use crate::calendar::value::DateValue;
 use crate::calendar::zone::Zone;
 use crate::calendar::zone_resolver::ZoneResolver;
 
+/// The property that keeps the UID which an entry shared with others in its file. By it, the entry
+/// is found again when one of them is imported later.
+const SHARED_UID: &str = "X-CALDAV-MCP-SHARED-UID";
+
 /// An entry of a file, as it is to be stored.
 pub struct Imported {
     pub entry: Entry,
@@ -24,7 +28,7 @@ pub struct Imported {
     /// Whether an alarm that would mail somebody else, or run a program, now only shows a message.
     pub has_muted_alarms: bool,
     /// The revisions of its parts as the file gives them.
-    pub(super) revisions: Revisions,
+    pub(super) revisions: Vec<Revision>,
 }
 
 /// Prepares an entry of a file. Storing the result tells nobody, and its times mean the same to the
@@ -48,12 +52,15 @@ pub fn prepare(piece: &Piece, destination: Destination) -> Result<Imported, Unfi
         }
     }
     let mut entry = Entry::from_document(document, viewer)?;
-    let revisions = Revisions::of(&entry);
+    let revisions = Revision::of_each(&entry);
 
     let changed = people::silence(&mut entry, destination);
     let mut used = UsedZones::default();
     for part in entry.document.calendar.children_mut(piece.kind.component()) {
         identify(part, &piece.uid, destination.now);
+        if let Some(shared) = &piece.shared_uid {
+            part.set(Line::with_text(SHARED_UID, shared));
+        }
         used.add(part);
     }
     let defined = ZoneResolver::new(&entry.document, viewer);
@@ -67,6 +74,13 @@ pub fn prepare(piece: &Piece, destination: Destination) -> Result<Imported, Unfi
         has_muted_alarms: changed.alarms,
         revisions,
     })
+}
+
+/// The UID that a stored entry shared with others in the file that it came from.
+pub fn shared_uid_of(bytes: &[u8]) -> Option<String> {
+    memchr::memmem::find(bytes, SHARED_UID.as_bytes())?;
+    let line = Line::split(bytes).find(|line| line.is(SHARED_UID))?;
+    Some(line.text().trim().to_owned())
 }
 
 /// Gives a part its one UID, and the DTSTAMP in UTC that servers insist on.

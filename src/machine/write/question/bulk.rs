@@ -1,10 +1,12 @@
-//! The question about an import or its undo. It may have thousands of entries, so it counts them.
+//! The question about an import or its undo. It may have thousands of entries, so it counts them,
+//! and names only the first few that are replaced.
 
-use super::phrases::Phrases;
+use super::phrases::{MAX_LISTED, Phrases};
 use super::style::{Position, Style};
-use super::subject::CalendarName;
+use super::subject::{CalendarName, Subject};
 use crate::calendar::clock::{Instant, When};
 use crate::machine::present::entries_counted;
+use crate::text::listed;
 
 /// The facts about many writes to one calendar, of which none notifies anybody.
 pub struct BulkQuestion {
@@ -18,8 +20,8 @@ pub struct BulkQuestion {
 pub enum BulkDeed {
     Import {
         new: usize,
-        /// How many replace an older version in the calendar.
-        newer: usize,
+        /// What the calendar has in place of each entry that is newer.
+        replaced: Vec<Subject>,
         unchanged: usize,
         refused: usize,
     },
@@ -43,13 +45,15 @@ impl BulkQuestion {
         let mut lines = vec![match self.deed {
             BulkDeed::Import {
                 new,
-                newer,
+                ref replaced,
                 unchanged,
                 refused,
             } => format!(
                 "Import {} into calendar {calendar}? New: {new}. Newer, replacing the calendar's \
-                 version: {newer}. Unchanged: {unchanged}. Refused: {refused}.",
-                entries_counted(new + newer)
+                 version: {}. Unchanged: {unchanged}. Refused: {refused}.{}",
+                entries_counted(new + replaced.len()),
+                replaced.len(),
+                name_replaced(replaced, style)
             ),
             BulkDeed::Undo {
                 made_at,
@@ -83,4 +87,27 @@ impl BulkQuestion {
         }
         lines.join("\n")
     }
+}
+
+/// A sentence that names what an import replaces, with a space before it, if there is any such.
+fn name_replaced(replaced: &[Subject], style: Style) -> String {
+    if replaced.is_empty() {
+        return String::new();
+    }
+    let phrases = Phrases {
+        style,
+        position: Position::InListOfOneCalendar,
+    };
+    let name = |subject: &Subject| {
+        let words = phrases.subject(subject, "the");
+        match phrases.quoted(subject.title.as_ref()) {
+            Some(title) => format!("{words} {title}"),
+            None => words,
+        }
+    };
+    let names = listed(replaced.iter().map(name), MAX_LISTED);
+    format!(
+        " It replaces {names}. Times are in {}.",
+        style.viewer.name()
+    )
 }

@@ -5,6 +5,7 @@
 
 mod remarks;
 mod result;
+mod shared_uids;
 mod verdict;
 
 use super::arguments::Confirmable;
@@ -88,27 +89,28 @@ async fn plan(
     }
     let calendar = choose_calendar(call, &split, calendar_id).await?;
     let call = &call.unhurried().drafting();
-    let judge = Judge::new(call, &calendar).await?;
+    let judge = Judge::new(call, &calendar, &split).await?;
 
-    let mut result = ImportResult::new(&calendar, &split.left_out);
+    let mut result = ImportResult::new(&calendar, &split);
     let mut remarks = Remarks::default();
-    let (mut steps, mut labels) = (Vec::new(), Vec::new());
-    for (piece, number) in split.pieces().zip(1..) {
+    let (mut steps, mut labels, mut replaced) = (Vec::new(), Vec::new(), Vec::new());
+    for (mut piece, number) in split.pieces().zip(1..) {
         if number % ENTRIES_AT_ONCE == 0 {
             call.report(format!("Comparing entry {number} of {}", split.len()));
             call.let_others_run().await;
         }
-        match judge.verdict_on(&piece).await? {
+        match judge.verdict_on(&mut piece).await? {
             Verdict::Unchanged => result.unchanged += 1,
             Verdict::SameRevision => {
                 result.unchanged += 1;
                 remarks.add_same_revision(&piece);
             }
             Verdict::Refused(reason) => result.refuse(Label::of(&piece), reason),
-            Verdict::Write(write, imported) => {
-                remarks.add(&piece, &imported);
-                labels.push((Label::of(&piece), result.count(&write)));
-                steps.push(*write);
+            Verdict::Write(step) => {
+                remarks.add(&piece, &step);
+                labels.push((Label::of(&piece), result.count(&step)));
+                steps.push(step.write);
+                replaced.extend(step.replacement.map(|(_, subject)| subject));
             }
         }
     }
@@ -123,7 +125,7 @@ async fn plan(
     let question = BulkQuestion {
         deed: BulkDeed::Import {
             new: result.new,
-            newer: result.newer,
+            replaced,
             unchanged: result.unchanged,
             refused: result.refused,
         },

@@ -1,7 +1,7 @@
 //! What a person should know about the entries of an import.
 
+use super::verdict::Step;
 use crate::calendar::Flaw;
-use crate::calendar::edit::import::Imported;
 use crate::calendar::split::Piece;
 use crate::machine::present::entries_counted;
 use crate::text::listed;
@@ -12,6 +12,9 @@ const MAX_LINES: usize = 3;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Remark {
+    DroppedOverrides,
+    KeptOverrides,
+    PartsPassedOver,
     InertPeople,
     MutedAlarms,
     Flawed(Flaw),
@@ -23,8 +26,13 @@ enum Remark {
 pub struct Remarks(BTreeMap<Remark, Vec<usize>>);
 
 impl Remarks {
-    pub fn add(&mut self, piece: &Piece, imported: &Imported) {
+    pub fn add(&mut self, piece: &Piece, step: &Step) {
+        let imported = &step.imported;
+        let merged = step.replacement.as_ref().map(|(merged, _)| merged);
         let changes = [
+            merged.and_then(|it| it.drops_overrides.then_some(Remark::DroppedOverrides)),
+            merged.and_then(|it| it.keeps_overrides.then_some(Remark::KeptOverrides)),
+            merged.and_then(|it| it.passes_over_parts.then_some(Remark::PartsPassedOver)),
             imported.has_inert_people.then_some(Remark::InertPeople),
             imported.has_muted_alarms.then_some(Remark::MutedAlarms),
         ];
@@ -53,6 +61,18 @@ impl Remarks {
             let entries = entries_counted(lines.len());
             let lines = listed(lines.iter().map(usize::to_string), MAX_LINES);
             match remark {
+                Remark::DroppedOverrides => format!(
+                    "In {entries}, at line {lines}, occurrences that were moved or changed are \
+                     erased, since the file's series no longer has their original times."
+                ),
+                Remark::KeptOverrides => format!(
+                    "In {entries}, at line {lines}, occurrences that were moved or changed stay as \
+                     the calendar has them."
+                ),
+                Remark::PartsPassedOver => format!(
+                    "Of {entries}, at line {lines}, only the parts are taken that are newer than \
+                     the calendar's and fit its series."
+                ),
                 Remark::InertPeople => format!(
                     "This server may send invitations, so in {entries} the organiser and attendees \
                      are kept as X-CALDAV-MCP-ORGANIZER and X-CALDAV-MCP-ATTENDEE, which apps do \

@@ -1,14 +1,19 @@
 //! The result of an import, which counts the entries and names those that are left out.
 
+use super::verdict::Step;
 use crate::calendar::line::Line;
-use crate::calendar::split::{LeftOut, Piece};
+use crate::calendar::split::{LeftOut, Piece, Reason, Split};
 use crate::dav::registry::Calendar;
 use crate::machine::present::{Shortener, ToolResult};
-use crate::machine::write::{Operation, Progress, Write};
+use crate::machine::write::Progress;
 use crate::text::{Title, Untrusted};
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde_with::skip_serializing_none;
+
+/// Radicale gives no reason when it refuses such an entry.
+const LACKS_ITS_SERIES: &str = "It has only single occurrences (RECURRENCE-ID) without their series, \
+    which some servers, such as Radicale, do not store. Import a file that has the series too.";
 
 /// The result of import_entries.
 #[skip_serializing_none]
@@ -47,15 +52,28 @@ pub struct Label {
 #[derive(Clone, Copy)]
 pub enum Effect {
     Adds,
+    /// It adds overrides that have no master.
+    AddsOccurrences,
     Replaces,
 }
 
 impl Label {
     pub fn of(piece: &Piece) -> Self {
-        let summary = Line::split(&piece.bytes).find(|line| line.is("SUMMARY"));
+        Self::new(piece.line, &piece.bytes)
+    }
+
+    fn new(line: usize, bytes: &[u8]) -> Self {
+        // An alarm may have a SUMMARY of its own.
+        let mut is_in_alarm = false;
+        let summary = Line::split(bytes).find(|line| {
+            if (line.is("BEGIN") || line.is("END")) && line.value_is("VALARM") {
+                is_in_alarm = line.is("BEGIN");
+            }
+            line.is("SUMMARY") && !is_in_alarm
+        });
         let title = summary.and_then(|line| Title::new(&Untrusted::new(line.text())));
         Self {
-            line: piece.line,
+            line,
             title: title.and_then(|title| title.quoted()),
         }
     }
@@ -63,22 +81,24 @@ impl Label {
 
 impl ImportResult {
     /// A result that so far counts only what is part of no entry.
-    pub fn new(calendar: &Calendar, left_out: &[LeftOut]) -> Self {
+    pub fn new(calendar: &Calendar, split: &Split) -> Self {
         let refusal = |one: &LeftOut| Refusal {
-            label: Label {
-                line: one.line,
-                title: None,
-            },
+            label: Label::new(one.line, split.bytes_of(one)),
             reason: format!("It is left out, because {}.", one.reason),
         };
+        let left_out = split
+            .left_out
+            .iter()
+            .filter(|one| one.reason != Reason::Repeat);
+        let refusals: Vec<_> = left_out.map(refusal).collect();
         Self {
             calendar: calendar.id().to_owned(),
             new: 0,
             newer: 0,
             unchanged: 0,
-            refused: left_out.len(),
+            refused: refusals.len(),
             remaining: None,
-            refusals: left_out.iter().map(refusal).collect(),
+            refusals,
         }
     }
 
@@ -88,10 +108,17 @@ impl ImportResult {
     }
 
     /// Counts a step that is planned.
-    pub fn count(&mut self, step: &Write) -> Effect {
-        let effect = match step.operation {
-            Operation::Create { .. } => Effect::Adds,
-            _ => Effect::Replaces,
+    pub fn count(&mut self, step: &Step) -> Effect {
+        let parts = step.imported.entry.parts();
+        let effect = if step.replacement.is_some() {
+            Effect::Replaces
+        } else if parts
+            .iter()
+            .all(|part| part.line("RECURRENCE-ID").is_some())
+        {
+            Effect::AddsOccurrences
+        } else {
+            Effect::Adds
         };
         *self.counter(effect) += 1;
         effect
@@ -99,7 +126,7 @@ impl ImportResult {
 
     fn counter(&mut self, effect: Effect) -> &mut usize {
         match effect {
-            Effect::Adds => &mut self.new,
+            Effect::Adds | Effect::AddsOccurrences => &mut self.new,
             Effect::Replaces => &mut self.newer,
         }
     }
@@ -117,6 +144,9 @@ impl ImportResult {
             }
             *self.counter(effect) -= 1;
             match progress.refused.get(&number) {
+                Some(reason) if matches!(effect, Effect::AddsOccurrences) => {
+                    self.refuse(label, format!("{reason} {LACKS_ITS_SERIES}"));
+                }
                 Some(reason) => self.refuse(label, reason.clone()),
                 None => *self.remaining.get_or_insert(0) += 1,
             }

@@ -1,30 +1,32 @@
 //! Deciding what becomes of each entry of a file.
 
-use crate::calendar::edit::import::{self, Destination, Imported, Standing};
+use super::shared_uids::SharedUids;
+use crate::calendar::edit::import::{self, Destination, Imported, Merged, Standing};
 use crate::calendar::edit::{Storage, managed_attachments};
 use crate::calendar::fingerprint::uid_of;
-use crate::calendar::split::Piece;
+use crate::calendar::split::{Piece, Split};
 use crate::calendar::{Entry, Kind};
 use crate::dav::href::Name;
 use crate::dav::registry::{Calendar, Place};
 use crate::machine::error::{ErrorKind, Result, ToolError};
 use crate::machine::query::Call;
 use crate::machine::source::{TrashByUid, WholeCalendar};
+use crate::machine::tools::change::describe;
 use crate::machine::tools::change::target::{WriteTarget, is_hidden_in_shares};
+use crate::machine::write::question::Subject;
 use crate::machine::write::{Notice, Operation, Origin, Write};
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
-const NOT_NEWER: &str = "The calendar has another version of it, and the file's is not newer. To \
-    get the file's, delete that entry first.";
 const IS_A_MEETING: &str = "The calendar has an older version as a meeting, and replacing that \
     could notify its people. Change it in a calendar app.";
 const LOSES_ATTACHMENTS: &str = "The calendar has an older version with attached files, which the \
-    server would delete for good. Save them, and delete that entry first.";
+    server would delete for good. Change it in a calendar app.";
 const OTHER_HAS_UID: &str = "The calendar has its UID on an entry of another kind, or on one that \
-    cannot be read. Delete that entry first.";
+    cannot be read. Look at that entry in a calendar app. If it is a different one, give this one \
+    another UID in the file.";
 const IN_THE_TRASH: &str = "The server's trash bin holds another version of it, which keeps it \
-    out. Restore that version, or remove it from the trash bin.";
+    out. Restore that version, and import the file again.";
 const WOULD_VANISH: &str = "It is private, and in somebody else's calendar this server (Nextcloud) \
     would hide it from the user. Choose one of the user's own calendars.";
 
@@ -35,7 +37,15 @@ pub enum Verdict {
     SameRevision,
     /// It is left out. The sentences say why, and what can be done.
     Refused(String),
-    Write(Box<Write>, Box<Imported>),
+    Write(Box<Step>),
+}
+
+/// The write for one entry of a file.
+pub struct Step {
+    pub write: Write,
+    pub imported: Imported,
+    /// What it makes of the calendar's version, and what it replaces there.
+    pub replacement: Option<(Merged, Subject)>,
 }
 
 fn refused(reason: impl Into<String>) -> Result<Verdict> {
@@ -50,6 +60,7 @@ pub struct Judge<'a> {
     stored: WholeCalendar,
     /// The name of the stored entry with each UID.
     names: BTreeMap<String, Name>,
+    shared_uids: SharedUids,
     trash: TrashByUid,
     /// Whether the calendar would hide a private entry from the user.
     hides_private_entries: bool,
@@ -57,7 +68,11 @@ pub struct Judge<'a> {
 
 impl<'a> Judge<'a> {
     /// Reads the calendar.
-    pub async fn new(call: &'a Call, calendar: &'a Rc<Calendar>) -> Result<Self> {
+    pub async fn new(
+        call: &'a Call,
+        calendar: &'a Rc<Calendar>,
+        split: &Split<'_>,
+    ) -> Result<Self> {
         let in_account = |error| ToolError::from(error).in_account(calendar.account());
         let stored = call.reader().whole(calendar).await.map_err(in_account)?;
         let by_uid = |(name, bytes): (&Name, &Vec<u8>)| Some((uid_of(bytes)?, name.clone()));
@@ -74,11 +89,13 @@ impl<'a> Judge<'a> {
             },
             zones_floating_times: quirks.zones_floating_times,
         };
+        let names = stored.entries.iter().filter_map(by_uid).collect();
         Ok(Self {
             call,
             calendar,
             destination,
-            names: stored.entries.iter().filter_map(by_uid).collect(),
+            shared_uids: SharedUids::of(split, &stored, &names, destination),
+            names,
             stored,
             trash: call.caldav().trash_by_uid(calendar).await?,
             hides_private_entries: quirks.has_trash_bin
@@ -87,7 +104,10 @@ impl<'a> Judge<'a> {
     }
 
     /// Decides about one entry. It fails only for a fault that is not that entry's.
-    pub async fn verdict_on(&self, piece: &Piece) -> Result<Verdict> {
+    pub async fn verdict_on(&self, piece: &mut Piece) -> Result<Verdict> {
+        if let Err(conflict) = self.shared_uids.identify(piece) {
+            return refused(conflict.to_string());
+        }
         let imported = match import::prepare(piece, self.destination) {
             Ok(imported) => imported,
             Err(unfit) => return refused(unfit.to_string()),
@@ -110,27 +130,27 @@ impl<'a> Judge<'a> {
         let (Some(stored), Some(place)) = (stored, Place::new(self.calendar, name.clone())) else {
             return refused(OTHER_HAS_UID);
         };
-        match self.obstacle(&imported, &stored) {
-            Some(verdict) => Ok(verdict),
-            None => self.replacement(&place, piece.kind, imported).await,
+        match self.merged(&imported, &stored) {
+            Ok(_) => self.replacement(&place, piece.kind, imported).await,
+            Err(verdict) => Ok(verdict),
         }
     }
 
-    /// The verdict on an entry that is not to replace the `stored` version.
-    fn obstacle(&self, imported: &Imported, stored: &Entry) -> Option<Verdict> {
-        let reason = match import::standing(imported, stored, self.destination) {
-            Standing::Unchanged => return Some(Verdict::Unchanged),
-            Standing::SameRevision => return Some(Verdict::SameRevision),
-            Standing::NotNewer => NOT_NEWER,
-            Standing::Newer if self.destination.storage.sends_notices && stored.has_attendees() => {
-                IS_A_MEETING
-            }
-            Standing::Newer => {
-                let kept = managed_attachments(&imported.entry);
-                (!managed_attachments(stored).is_subset(&kept)).then_some(LOSES_ATTACHMENTS)?
-            }
+    /// What is to replace the `stored` version, or else the verdict by which that stays.
+    fn merged(&self, imported: &Imported, stored: &Entry) -> Result<Merged, Verdict> {
+        let merged = match import::standing(imported, stored, self.destination) {
+            Standing::Unchanged => return Err(Verdict::Unchanged),
+            Standing::SameRevision => return Err(Verdict::SameRevision),
+            Standing::Refused(conflict) => return Err(Verdict::Refused(conflict.to_string())),
+            Standing::Newer(merged) => merged,
         };
-        Some(Verdict::Refused(reason.to_owned()))
+        if self.destination.storage.sends_notices && stored.has_attendees() {
+            Err(Verdict::Refused(IS_A_MEETING.to_owned()))
+        } else if managed_attachments(stored).is_subset(&managed_attachments(&merged.entry)) {
+            Ok(merged)
+        } else {
+            Err(Verdict::Refused(LOSES_ATTACHMENTS.to_owned()))
+        }
     }
 
     /// Plans a new entry. Its name follows from its UID, so that two imports which overlap in time
@@ -154,7 +174,11 @@ impl<'a> Judge<'a> {
             origin: Origin::File(trash),
         };
         let write = Write::new(piece.kind, operation, Notice::None);
-        Ok(Verdict::Write(Box::new(write), Box::new(imported)))
+        Ok(Verdict::Write(Box::new(Step {
+            write,
+            imported,
+            replacement: None,
+        })))
     }
 
     /// Plans the replacement of the entry at `place`, which is read and judged once more for it.
@@ -165,11 +189,16 @@ impl<'a> Judge<'a> {
             Err(error) if error.kind == ErrorKind::Dav => return Err(error),
             Err(error) => return refused(self.call.render(error.message())),
         };
-        if let Some(verdict) = self.obstacle(&imported, &target.entry) {
-            return Ok(verdict);
-        }
-        let bytes = imported.entry.document.to_bytes();
-        let write = Write::new(kind, Operation::Replace { current, bytes }, Notice::None);
-        Ok(Verdict::Write(Box::new(write), Box::new(imported)))
+        let merged = match self.merged(&imported, &target.entry) {
+            Ok(merged) => merged,
+            Err(verdict) => return Ok(verdict),
+        };
+        let replaced = describe::subject(self.call, place, &target.entry, &merged.replaced);
+        let bytes = merged.entry.document.to_bytes();
+        Ok(Verdict::Write(Box::new(Step {
+            write: Write::new(kind, Operation::Replace { current, bytes }, Notice::None),
+            imported,
+            replacement: Some((merged, replaced)),
+        })))
     }
 }

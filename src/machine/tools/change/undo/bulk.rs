@@ -6,7 +6,6 @@
 use super::obstacle::{Obstacle, UNDONE_ALREADY};
 use super::recorded::{parse_saved, place_in};
 use super::reversal::Undone;
-use crate::calendar::edit;
 use crate::calendar::fingerprint::{same_content, uid_of};
 use crate::dav::href::Name;
 use crate::dav::id;
@@ -169,10 +168,9 @@ impl Present<'_> {
                 Some(if step.record.action == Action::Create {
                     Operation::Delete { current }
                 } else {
-                    let earlier = parse_saved(self.call, &step.before)?;
-                    let restored =
-                        edit::restore(&earlier, &target.entry, target.editing(self.call))?;
-                    let bytes = restored.document.to_bytes();
+                    // It gets its old stamps too. New ones would make it seem newer than the
+                    // version that is taken back, and than later ones, so none could be imported.
+                    let bytes = step.before.clone();
                     Operation::Replace { current, bytes }
                 })
             }

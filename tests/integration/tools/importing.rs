@@ -52,7 +52,7 @@ fn stored(session: &Session) -> usize {
 
 /// The day and the hour at which each event starts.
 fn starts(session: &mut Session) -> String {
-    let day_and_hour = |row: &Value| row["start"].as_str().unwrap()[8..13].to_owned();
+    let day_and_hour = |row: &Value| row["start"]["value"].as_str().unwrap()[8..13].to_owned();
     Vec::from_iter(events(session).iter().map(day_and_hour)).join(" ")
 }
 
@@ -119,6 +119,7 @@ fn the_question_counts_the_entries_and_quotes_none() {
     session.answer = Answer::Yes;
     let result = import(&mut session, &content);
     assert_eq!(counts(&result), [1, 1, 1, 1]);
+    assert_eq!(result["calendar"], "work");
     let refusal = &result["refusals"][0];
     assert_eq!(
         (&refusal["line"], &refusal["title"]),

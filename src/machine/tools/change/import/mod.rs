@@ -91,7 +91,7 @@ async fn plan(
     let call = &call.unhurried().drafting();
     let judge = Judge::new(call, &calendar, &split).await?;
 
-    let mut result = ImportResult::new(&calendar, &split);
+    let mut result = ImportResult::new(call.short_name(&calendar), &split);
     let mut remarks = Remarks::default();
     let (mut steps, mut labels, mut replaced) = (Vec::new(), Vec::new(), Vec::new());
     for (mut piece, number) in split.pieces().zip(1..) {

@@ -3,7 +3,6 @@
 use super::verdict::Step;
 use crate::calendar::line::Line;
 use crate::calendar::split::{LeftOut, Piece, Reason, Split};
-use crate::dav::registry::Calendar;
 use crate::machine::present::{Shortener, ToolResult};
 use crate::machine::write::Progress;
 use crate::text::{Title, Untrusted};
@@ -11,6 +10,9 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use serde_with::skip_serializing_none;
 
+/// A version that a file supersedes looks the same as a leg of a journey with a lower SEQUENCE.
+const IF_DIFFERENT: &str = "If it is a different entry that the calendar lacks, give it a UID of its \
+    own in the file.";
 /// Radicale gives no reason when it refuses such an entry.
 const LACKS_ITS_SERIES: &str = "It has only single occurrences (RECURRENCE-ID) without their series, \
     which some servers, such as Radicale, do not store. Import a file that has the series too.";
@@ -81,10 +83,15 @@ impl Label {
 
 impl ImportResult {
     /// A result that so far counts only what is part of no entry.
-    pub fn new(calendar: &Calendar, split: &Split) -> Self {
+    pub fn new(calendar: String, split: &Split) -> Self {
         let refusal = |one: &LeftOut| Refusal {
             label: Label::new(one.line, split.bytes_of(one)),
-            reason: format!("It is left out, because {}.", one.reason),
+            reason: match one.reason {
+                Reason::OtherVersion => {
+                    format!("It is left out, because {}. {IF_DIFFERENT}", one.reason)
+                }
+                reason => format!("It is left out, because {reason}."),
+            },
         };
         let left_out = split
             .left_out
@@ -92,7 +99,7 @@ impl ImportResult {
             .filter(|one| one.reason != Reason::Repeat);
         let refusals: Vec<_> = left_out.map(refusal).collect();
         Self {
-            calendar: calendar.id().to_owned(),
+            calendar,
             new: 0,
             newer: 0,
             unchanged: 0,

@@ -24,7 +24,7 @@ pub enum Standing {
     /// has rewritten what it was given.
     SameRevision,
     /// It has something newer, which gives this entry.
-    Newer(Merged),
+    Newer(Box<Merged>),
     Refused(Conflict),
 }
 
@@ -51,7 +51,7 @@ pub fn standing(imported: &Imported, stored: &Entry, destination: Destination) -
                 Standing::Refused(Conflict::NotNewer)
             }
         }
-        Ok(merged) => Standing::Newer(merged),
+        Ok(merged) => Standing::Newer(Box::new(merged)),
         Err(Conflict::NotNewer) if keeps_all_of(&new, &old) => Standing::Unchanged,
         Err(_) if has_the_same_stamps(imported, stored) && keeps_the_schedule() => {
             Standing::SameRevision

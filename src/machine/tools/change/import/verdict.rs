@@ -142,7 +142,7 @@ impl<'a> Judge<'a> {
             Standing::Unchanged => return Err(Verdict::Unchanged),
             Standing::SameRevision => return Err(Verdict::SameRevision),
             Standing::Refused(conflict) => return Err(Verdict::Refused(conflict.to_string())),
-            Standing::Newer(merged) => merged,
+            Standing::Newer(merged) => *merged,
         };
         if self.destination.storage.sends_notices && stored.has_attendees() {
             Err(Verdict::Refused(IS_A_MEETING.to_owned()))

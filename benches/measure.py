@@ -79,6 +79,12 @@ class Contestant:
     def check(self, rows: list[Any]) -> None:
         raise NotImplementedError
 
+    def warm_up(self, cache: Path) -> None:
+        """Lists the events once, without timing it."""
+        process = self.start(cache)
+        self.check(self.list_events(process))
+        process.finish()
+
     def time_start(self, figure: Figure, cache: Path) -> Process:
         """Times a new process from its spawn to its first answer."""
         with self.samples.timing(figure):
@@ -179,13 +185,17 @@ def time_in_every_process(figure: Figure, contestants: list[Contestant]) -> None
 
 def measure(ours: Ours, peer: Peer, rounds: int, directory: Path) -> None:
     """The processes of all rounds stay alive to the end, so that they share one pause and one edit."""
-    case, contestants = ours.case, [ours, peer]
+    case = ours.case
+    contestants: list[Contestant] = [ours]
     # This lets the server build its own caches before anything is timed, and leaves our cache on disk.
     old_cache = directory / "old"
-    for contestant in contestants:
-        process = contestant.start(old_cache)
-        contestant.check(contestant.list_events(process))
-        process.finish()
+    ours.warm_up(old_cache)
+    try:
+        peer.warm_up(old_cache)
+        contestants.append(peer)
+    except SystemExit as failure:
+        # The peer gives up on a request after 5 seconds, which a large calendar can exceed.
+        print(f"The peer is left out. {failure}", file=sys.stderr)
     yesterday = time.time() - 24 * 60 * 60
     for file in old_cache.iterdir():
         os.utime(file, (yesterday, yesterday))

@@ -28,7 +28,10 @@ class Process:
     def request(self, method: str, params: dict[str, Any]) -> Any:
         assert self.child.stdout
         self.write({"id": 1, "method": method, "params": params})
-        return json.loads(self.child.stdout.readline())["result"]
+        line = self.child.stdout.readline()
+        if not line:
+            raise SystemExit(f"The program ended before it answered {method}.")
+        return json.loads(line)["result"]
 
     def call(self, tool: str, arguments: dict[str, Any]) -> Any:
         return self.request("tools/call", {"name": tool, "arguments": arguments})

@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import math
 import operator
 import os
 import subprocess
@@ -24,6 +25,10 @@ class Medians:
     ours: dict[str, float]
     peer: dict[str, float]
 
+    def of_the_peer(self, figure: Figure) -> float:
+        """A figure of the peer, or NaN if the peer has failed."""
+        return self.peer.get(figure, math.nan)
+
 
 @dataclass
 class Target:
@@ -37,13 +42,15 @@ class Target:
 
     def __str__(self) -> str:
         aim = f"{self.relation} {self.bound:g}"
+        if math.isnan(self.value):
+            return f"  {self.name:54}{'':8}   {aim:14}NOT MEASURED, as the peer failed"
         return f"  {self.name:54}{self.value:8.2f}   {aim:14}{'met' if self.is_met() else 'MISSED'}"
 
 
 def first_answer_targets(server: str, is_large: bool, medians: Medians) -> Iterator[Target]:
-    ours, peer = medians.ours, medians.peer
+    ours, peer = medians.ours, medians.of_the_peer
     first = ours[Figure.FIRST]
-    name, speedup = "no cache: times faster than the peer", peer[Figure.FIRST] / first
+    name, speedup = "no cache: times faster than the peer", peer(Figure.FIRST) / first
     if server == "radicale":
         yield Target(name, speedup, "at least", 1.5 if is_large else 3)
         if is_large:
@@ -53,20 +60,20 @@ def first_answer_targets(server: str, is_large: bool, medians: Medians) -> Itera
             yield Target(name, speedup, "over", 1)
         yield Target("no cache: times a bare full sync", first / ours[Figure.BARE_SYNC], "at most", 2)
     if server in ("radicale", "cyrus"):
-        speedup = peer[Figure.FIRST] / ours[Figure.RESTART]
+        speedup = peer(Figure.FIRST) / ours[Figure.RESTART]
         yield Target("cache on disk: times faster than the peer", speedup, "at least", 2 if is_large else 4)
 
 
 def targets(server: str, case: str, results: dict[str, Medians]) -> Iterator[Target]:
     medians = results[f"{server}:{case}"]
-    ours, peer = medians.ours, medians.peer
+    ours, peer = medians.ours, medians.of_the_peer
     if case == "realistic":
         yield Target("round trips of a restart", ours[Figure.ROUND_TRIPS], "at most", 4)
     if case not in ("2000", "20000"):
         return
 
     def share(figure: Figure) -> float:
-        return ours[figure] / peer[figure]
+        return ours[figure] / peer(figure)
 
     is_large = case == "20000"
     yield from first_answer_targets(server, is_large, medians)
@@ -139,7 +146,7 @@ def main() -> None:
             print(target, flush=True)
             missed += not target.is_met()
     if missed:
-        raise SystemExit(f"\nTargets missed: {missed}")
+        raise SystemExit(f"\nTargets missed or not measured: {missed}")
 
 
 if __name__ == "__main__":

@@ -425,6 +425,7 @@ mod tests {
             unnamed: AccountConfig {
                 url: Some("https://dav.example.test/dav/".parse().unwrap()),
                 login: Login::Token,
+                secret_file: Some(Setting::TokenFile),
                 calendars: vec!["work".into(), "/cal/home/".into()],
                 user_email: Some("ada@example.test".into()),
                 ..AccountConfig::default()

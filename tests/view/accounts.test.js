@@ -1,9 +1,11 @@
 // Two accounts and a feed in one view.
 
 import assert from "node:assert/strict";
+import { readFileSync } from "node:fs";
 import { test } from "node:test";
 import { WEEKS } from "./account.js";
-import { broken, open, startSeveral } from "./driver.js";
+import { broken, hosts, open, startSeveral } from "./driver.js";
+import { boxesOf } from "./measure.js";
 
 const SEVERAL = { host: "several", from: WEEKS.overlapping };
 
@@ -37,6 +39,52 @@ test("a feed is drawn like any calendar, and marked as a feed", async (t) => {
   assert.equal(await view.button("school, feed").locator("[href='#icon-feed']").count(), 1);
   assert.match(await view.entry("Sports day").ariaSnapshot(), /all day, school, feed/);
   assert.match(await view.details("Parents' evening"), /10 April, 16:00–17:30 school feed$/);
+});
+
+test("the line of the last read says how often feeds are read", async (t) => {
+  const view = await open(t, SEVERAL);
+  const [, minutes] = readFileSync("../../src/machine/source/feed/staleness.rs", "utf8").match(
+    /FRESH_FOR.*from_mins\((\d+)/,
+  );
+  await view.press("Refresh");
+  assert.equal(await view.text("#age"), `Updated just now · feeds every ${minutes} min · Europe/Berlin`);
+});
+
+test("the legend is whole on a phone, and feeds have their own heading", async (t) => {
+  const view = await open(t, { ...SEVERAL, width: 360 });
+  assert.deepEqual(await view.texts(".account"), ["OFFICE Home Work", "FAMILY Sam Work", "FEEDS school"]);
+  const [[footer], switches] = await Promise.all(
+    ["footer", ".switch"].map((part) => boxesOf(view.frame.locator(part))),
+  );
+  assert.deepEqual(
+    switches.filter(({ bottom, right }) => bottom > footer.bottom || right > footer.right),
+    [],
+  );
+});
+
+test("a calendar has its own colour unless an earlier one looks like it, and else a spare that stands out", async () => {
+  const { structuredContent } = await hosts.several.call({ name: "show_calendar", arguments: {} });
+  const colours = structuredContent.calendars.map(({ color }) => color);
+  assert.deepEqual(colours, ["#33AA55", "#3366CC", "#DB2777", "#e8710a", "#b8a000"]);
+});
+
+test("calendars keep their colours when others of their accounts are not asked for", async (t) => {
+  const all = await open(t, SEVERAL);
+  const calendars = ["office:work", "family:side", "school"];
+  const some = await open(t, { ...SEVERAL, args: { from: WEEKS.overlapping, calendars } });
+  for (const title of ["Focus time", "Invoices", "Parents' evening"]) {
+    const [one, other] = await Promise.all([all, some].map((view) => styleOf(view.entry(title), "borderLeftColor")));
+    assert.equal(one, other, title);
+  }
+});
+
+test("calendars that fail alike share a note", async (t) => {
+  t.after(() => broken.clear());
+  broken.add("side").add("sam");
+  const view = await open(t, SEVERAL);
+  const notes = (await view.texts("#notice li")).filter((note) => note.includes("HTTP 500"));
+  assert.equal(notes.length, 1);
+  assert.match(notes[0], /missing from Sam \(family\), Work \(family\):/);
 });
 
 test("a calendar that cannot be read is named with its account", async (t) => {

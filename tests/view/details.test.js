@@ -1,6 +1,7 @@
 // An entry's details, and strangers' text wherever it is shown.
 
 import assert from "node:assert/strict";
+import { readFileSync } from "node:fs";
 import { test } from "node:test";
 import { MARKUP, WEEKS } from "./account.js";
 import { hosts, open } from "./driver.js";
@@ -32,6 +33,30 @@ test("HTML is shown as its text, ahead of a folded list of people that has the o
   await view.dialog.getByText("Guest 59").scrollIntoViewIfNeeded();
   assert.ok(await view.frame.locator(".sheet").evaluate((sheet) => sheet.scrollTop > 1000));
   assert.deepEqual(await boxesOf(view.button("Close")), before);
+});
+
+test("HTML becomes its text and loads nothing, and other text stays as it is", async (t) => {
+  const view = await open(t, { from: WEEKS.empty });
+  const source = readFileSync("../../src/machine/tools/calendar_app/page/markup.js", "utf8");
+  for (const [description, text = description] of [
+    ["Ask <ada@example.test> if a <b and 1 &lt; 2, see <https://example.test>"],
+    ["Use <br> for breaks, <b> for bold.\n  indented"],
+    ["One<br>Two<BR/><br><br><br>Three", "One\nTwo\n\nThree"],
+    [
+      '<a href="https://example.test/?a=1&amp;b=2">https://example.test/?a=1&amp;b=2</a>',
+      "https://example.test/?a=1&b=2",
+    ],
+    ['< style>p {}</style><p>Caf&eacute; &#8364;5 &#x41;< img src="x"></p>&lt;b&gt;', "Café €5 A\n<b>"],
+    ["<b>a&#x202e;b&#1;&constructor;</b> < c", "ab&constructor; < c"],
+    ["At <s>10:00 </s>11:00, <del>A</del> <ins>B</ins>", "At [struck out: 10:00] 11:00, [struck out: A] B"],
+    ['<strike>A</strike> < span style="text-decoration: line-through">B</span>', "[struck out: A] [struck out: B]"],
+    ["<p>First<p>M&aring;ndag", "First\nMåndag"],
+    ["<html><title>T</title>< style><!-- p{} --></style><!--[if mso]>x<! [endif]-->a<section>b</section>", "a\nb"],
+    ['<ol start="3"><li>x<ul><li>y</ul><li><p>z</ol>', "3. x\n• y\n4. z"],
+    ['<img name="querySelector" src="x"><form><input name="childNodes">a</form><script>b</script>', "a"],
+  ]) {
+    assert.equal(await view.frame.evaluate(`{${source}; readableText(${JSON.stringify(description)})}`), text);
+  }
 });
 
 test("a meeting link in the URL, the description or the location is the one that the model gets", async (t) => {
@@ -81,11 +106,11 @@ for (const width of [360, 1200]) {
   test(`markup in any field stays text at ${width} px`, async (t) => {
     const view = await open(t, { host: "hostile", from: WEEKS.hostile, width });
     const assertInert = async () => assert.equal(await view.frame.locator("img, b, a, [style*=url]").count(), 0);
-    assert.ok((await view.seen()).given.calendars.some(({ color }) => color.includes("url(")));
+    assert.ok((await view.seen()).given.calendars.every(({ color }) => /^#[\da-f]{6}$/i.test(color)));
     assert.ok((await view.texts(".switch")).includes(MARKUP));
     const text = await view.details(MARKUP);
     assert.equal(text.split(MARKUP).length - 1, 5, "title, place, calendar, category and organizer");
-    assert.equal(await view.text(".description"), "bold</script>");
+    assert.equal(await view.text(".description"), "bold");
     assert.equal(await view.button(/^Join/).count(), 0);
     await assertInert();
     await view.press("Close");

@@ -34,6 +34,13 @@ test("events out of sight are counted, and the count leads to them", async (t) =
   assert.ok(await isInSight(view, view.entry("Last call")));
 });
 
+for (const width of [360, 736]) {
+  test(`the counts of what is out of sight cover no part of the days at ${width} px`, async (t) => {
+    const view = await open(t, { from: WEEKS.crowded, width });
+    await assertApart(view.frame.locator("#days, #earlier:visible, #later:visible"));
+  });
+}
+
 test("a narrow screen gets a list of days, also after a resize", async (t) => {
   const view = await open(t, { from: WEEKS.ordinary, width: 360 });
   const tuesday = await view.texts(".listed-day:nth-child(2) .title");

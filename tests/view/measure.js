@@ -42,9 +42,9 @@ export async function isInSight(view, locator) {
   return (head?.bottom ?? days.top) <= box.top && box.bottom <= days.bottom;
 }
 
-/** For each block, its title and the start of it that can be seen: letters that nothing covers or cuts off. */
-export function seenTitles(view) {
-  return view.frame.locator(".block .title").evaluateAll((titles) => {
+/** For each block, its title or another part, and the start of it that can be seen: letters that nothing covers or cuts off. */
+export function seenTitles(view, selector = ".block .title") {
+  return view.frame.locator(selector).evaluateAll((titles) => {
     const scroller = document.getElementById("days");
     const { scrollTop } = scroller;
     const seen = titles.map((title) => {

@@ -4,14 +4,14 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import { OVERLAPPING, WEEKS } from "./account.js";
 import { open } from "./driver.js";
-import { assertApart, boxesOf, hiddenTitles, isInSight, placesOf } from "./measure.js";
+import { assertApart, boxesOf, hiddenTitles, isInSight, placesOf, seenTitles } from "./measure.js";
 
 const hourOf = (time) => Number(time.slice(0, 2)) + time.slice(2) / 60;
 
 for (const [width, letters] of [
-  [736, 10],
-  [900, 12],
-  [1200, 12],
+  [736, 8],
+  [900, 8],
+  [1200, 8],
 ]) {
   test(`with up to three at once, each is at its time and shows ${letters} letters at ${width} px`, async (t) => {
     const view = await open(t, { from: WEEKS.overlapping, width });
@@ -22,6 +22,29 @@ for (const [width, letters] of [
     }
   });
 }
+
+for (const [locale, afternoon] of [
+  ["en-GB", "13:15–14:45"],
+  ["en-US", "1:15–2:45"],
+]) {
+  test(`each card of a cascade shows its start and its end in ${locale}`, async (t) => {
+    const view = await open(t, { from: WEEKS.overlapping, width: 736, context: { locale } });
+    const timeOf = (title) => view.entry(title).locator(".time").innerText();
+    const times = await Promise.all(["Design review", "Sprint planning", "Vendor demo"].map(timeOf));
+    assert.deepEqual(times, ["10:00–11:00", "10:00–11:00", afternoon]);
+    const seen = await seenTitles(view, ".stacked .time");
+    assert.ok(seen.length > 15);
+    assert.deepEqual(
+      seen.filter(([whole, part]) => whole !== part),
+      [],
+    );
+  });
+}
+
+test("three at once stand side by side at 1200 px", async (t) => {
+  const view = await open(t, { from: WEEKS.overlapping });
+  await assertApart(view.frame.locator(".block", { hasText: /^(Interview|Budget check)/ }));
+});
 
 test("a long block lies behind the meetings within it", async (t) => {
   const view = await open(t, { from: WEEKS.overlapping, width: 736 });

@@ -1,5 +1,6 @@
 //! What the view needs to frame a period: its days, its zone and clock changes, and its calendars.
 
+use super::colours;
 use crate::calendar::Window;
 use crate::calendar::clock::{DAY, Instant, When};
 use crate::calendar::zone::Zone;
@@ -13,6 +14,7 @@ use crate::text::{self, Untrusted};
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde_with::skip_serializing_none;
+use std::collections::{BTreeMap, BTreeSet};
 
 const MAX_NAME_LENGTH: usize = 80;
 /// The calendars' labels may take one of so many parts of a result.
@@ -62,6 +64,7 @@ struct CalendarLabel {
     short_name: String,
     name: Option<String>,
     account: Option<String>,
+    // Its own colour, or a spare one if it has none or that looks like another calendar's.
     color: Option<String>,
     // It is set if the calendar is a copy of one that is published elsewhere.
     feed: Option<bool>,
@@ -74,9 +77,10 @@ impl Legend {
     pub fn new(call: &Call, listing: &Listing) -> Result<Self> {
         let calendars = call.registry().select(&listing.calendars)?;
         let (mut known, not_busy) = (call.known_calendars(), NotBusy::of(call));
-        let mut labels = Vec::new();
+        let (mut labels, mut colours) = (Vec::new(), colours_by_id(call)?);
         for calendar in &calendars {
-            labels.push(label(calendar, known.name_in_rows(calendar), &not_busy));
+            let (name, color) = (known.name_in_rows(calendar), colours.remove(calendar.id()));
+            labels.push(label(calendar, name, color, &not_busy));
         }
         labels.truncate(call.count_fitting(&labels, PARTS_FOR_LABELS));
         if labels.len() < calendars.len() {
@@ -104,24 +108,44 @@ impl Legend {
         shortener.list("clock_changes", &mut self.clock_changes);
         for label in shortener.list("calendars", &mut self.calendars) {
             shortener.texts("calendars", &mut label.name);
-            shortener.texts("calendars", &mut label.color);
         }
     }
 }
 
-fn label(calendar: &Calendar, short_name: String, not_busy: &NotBusy) -> CalendarLabel {
-    let show = |text: &Untrusted| text.shown(MAX_NAME_LENGTH).text;
+/// Colours all calendars of the call's accounts, so that asking for fewer of them changes none.
+fn colours_by_id(call: &Call) -> Result<BTreeMap<String, String>> {
+    let registry = call.registry();
+    let (mut calendars, mut seen) = (registry.select(&[])?, BTreeSet::new());
+    calendars.extend_from_slice(registry.all());
+    calendars.retain(|calendar| seen.insert(calendar.id().to_owned()));
+    let given: Vec<_> = calendars
+        .iter()
+        .map(|calendar| calendar.facts.color.as_ref().map(show))
+        .collect();
+    let ids = calendars.iter().map(|calendar| calendar.id().to_owned());
+    Ok(ids.zip(colours::distinct(&given)).collect())
+}
+
+fn show(text: &Untrusted) -> String {
+    text.shown(MAX_NAME_LENGTH).text
+}
+
+fn label(
+    calendar: &Calendar,
+    short_name: String,
+    color: Option<String>,
+    not_busy: &NotBusy,
+) -> CalendarLabel {
     let facts = &calendar.facts;
-    let (name, color) = (&facts.name, &facts.color);
     CalendarLabel {
         id: calendar.id().to_owned(),
         short_name,
-        name: name.as_ref().map(show),
+        name: facts.name.as_ref().map(show),
         account: calendar.account().name().map(str::to_owned),
-        color: color.as_ref().map(show),
+        color,
         feed: (facts.is_feed || facts.is_subscribed).then_some(true),
         not_busy: (facts.is_transparent || not_busy.lists(calendar)).then_some(true),
-        warnings: non_empty(text::inspect(name.iter().chain(color)).warnings),
+        warnings: non_empty(text::inspect(facts.name.iter().chain(&facts.color)).warnings),
     }
 }
 

@@ -1,5 +1,6 @@
 //! The calendar view (MCP Apps): the tool whose result it shows, and its page.
 
+mod colours;
 mod legend;
 mod page;
 mod show;

@@ -16,7 +16,6 @@ pub const PAGE: &str = concat!(
     include_str!("page/dates.js"),
     include_str!("page/period.js"),
     include_str!("page/agenda.js"),
-    include_str!("page/colours.js"),
     include_str!("page/calendars.js"),
     include_str!("page/keys.js"),
     include_str!("page/entry.js"),

@@ -2,13 +2,17 @@
 //
 // Events that overlap stand side by side if each is then wide enough to read. Otherwise they cascade, each in front of
 // the one before. No title is ever covered: the card in front begins a line lower, and a stem marks its true start.
+// The shape of such a card does not tell its time, so it has a line for that.
 
 /** An event of at least so many minutes lies behind the shorter ones. */
 const LONG_BLOCK = 180;
-const NARROWEST_LANE = 72;
+/** A column draws as many events at once as it has lanes of this width. */
+const USUAL_LANE = 72;
+/** Down to this width they stand side by side, with two lines for a title. */
+const NARROWEST_LANE = 50;
 /** So many events at once are drawn in a column of any width. More may be only counted. */
 const ALWAYS_DRAWN = 3;
-const CASCADE_STEP = 4;
+const CASCADE_STEP = { least: 3, most: 8 };
 const DEEPEST_CASCADE = 4;
 const TEXT_LINE = 14;
 /** A crowded hour may grow until it holds so many titles. */
@@ -23,6 +27,8 @@ const HOUR_GROWTH = 4;
  * @property {number} endsAt The place of its end.
  * @property {number} top Below `startsAt` if it would cover a title there.
  * @property {number} bottom Below `endsAt` if it would be too low for its own title.
+ * @property {number} least The height that its text needs.
+ * @property {boolean} needsTime Whether it is in a cascade, or is covered or lowered by one that it overlaps.
  * @property {boolean} isBehind Whether it is a long block with others in front of it.
  * @property {number} titleTop
  * @property {number} titleHeight How much is uncovered from `titleTop` on.
@@ -31,29 +37,40 @@ const HOUR_GROWTH = 4;
 
 /**
  * Places the events across a column. Gives those that are drawn from back to front, and the runs of the others.
- * @template {Span} T
- * @param {T[]} spans In order of their starts, the longer first.
+ * @template {Span & {isOthers?: boolean}} T
+ * @param {T[]} spans In order of their starts, the longer first. `isOthers` marks what is not the user's own time.
  * @param {{width: number, countWidth: number}} room The widths of the column, and of the count of a run.
  */
 function placeAcross(spans, { width, countWidth }) {
-  /** @type {(T & Sides & {depth: number})[]} */
+  /** @type {(T & Sides & {indent: number})[]} */
   const blocks = [];
   /** @type {T[]} */
   const leftOut = [];
+  const mostLanes = Math.max(ALWAYS_DRAWN, Math.floor(width / USUAL_LANE));
   for (const cluster of [...clustersOf(spans.filter(isLong)), ...clustersOf(spans.filter((span) => !isLong(span)))]) {
-    const depth = depthAbove(blocks, cluster);
-    const left = depth > 0 ? depth * CASCADE_STEP + Math.floor(width / 50) : 0;
-    const members = inLanes(cluster.members);
-    const needed = members.reduce((most, { lane }) => Math.max(most, lane + 1), 0);
-    const fitting = (/** @type {number} */ right) => Math.floor((right - left) / NARROWEST_LANE);
-    const right = needed > Math.max(ALWAYS_DRAWN, fitting(width)) ? width - countWidth : width;
-    const lanes = Math.min(needed, Math.max(ALWAYS_DRAWN, fitting(right)));
-    const drawn = members.filter(({ lane }) => lane < lanes);
-    leftOut.push(...members.filter(({ lane }) => lane >= lanes));
-    const sides = { left, right };
-    blocks.push(...(lanes <= fitting(right) ? sideBySide(drawn, lanes, sides) : cascade(drawn, sides)));
+    const indents = blocks.filter((other) => overlap(other, cluster)).map(({ indent }) => indent);
+    const left = indents.length > 0 ? Math.max(...indents) + CASCADE_STEP.least + Math.ceil(width / 50) : 0;
+    const members = inLanesOwnFirst(cluster.members, mostLanes);
+    const drawn = members.filter(({ lane }) => lane < mostLanes);
+    leftOut.push(...members.filter(({ lane }) => lane >= mostLanes));
+    const lanes = drawn.reduce((most, { lane }) => Math.max(most, lane + 1), 0);
+    const sides = { left, right: drawn.length < members.length ? width - countWidth : width };
+    const hasRoom = sides.right - left >= lanes * NARROWEST_LANE;
+    blocks.push(...(hasRoom ? sideBySide(drawn, lanes, sides) : cascade(drawn, sides)));
   }
   return { blocks, counted: clustersOf(leftOut.sort((one, other) => one.start - other.start)) };
+}
+
+/**
+ * If the lanes are too few for all, the user's own events choose first.
+ * @template {Span & {isOthers?: boolean}} T
+ * @param {T[]} spans @param {number} mostLanes
+ */
+function inLanesOwnFirst(spans, mostLanes) {
+  const byStart = inLanes(spans);
+  if (byStart.every(({ lane }) => lane < mostLanes)) return byStart;
+  const ownFirst = [...spans.filter(({ isOthers }) => !isOthers), ...spans.filter(({ isOthers }) => isOthers)];
+  return inLanes(ownFirst).sort((one, other) => one.start - other.start || other.end - one.end);
 }
 
 /** @param {Span} span */
@@ -77,22 +94,22 @@ function sideBySide(spans, lanes, { left, right }) {
   return spans.map((span) => {
     const beside = spans.filter((other) => other.lane > span.lane && overlap(span, other));
     const reach = Math.min(lanes, ...beside.map(({ lane }) => lane));
-    return { ...span, depth: 0, left: edgeOf(span.lane), right: edgeOf(reach) };
+    return { ...span, indent: left, left: edgeOf(span.lane), right: edgeOf(reach) };
   });
 }
 
 /**
+ * Each leaves as much of the one behind in sight as its own text can spare.
  * @template {Span} T
  * @param {T[]} spans @param {Sides} sides
  */
 function cascade(spans, { left, right }) {
-  /** @type {(T & Sides & {depth: number})[]} */
-  const blocks = [];
-  for (const span of spans) {
-    const depth = depthAbove(blocks, span);
-    blocks.push({ ...span, depth, left: left + depth * CASCADE_STEP, right });
-  }
-  return blocks;
+  /** @type {(T & {depth: number})[]} */
+  const layers = [];
+  for (const span of spans) layers.push({ ...span, depth: depthAbove(layers, span) });
+  const spare = (right - left - USUAL_LANE) / Math.max(1, ...layers.map(({ depth }) => depth));
+  const step = Math.max(CASCADE_STEP.least, Math.min(CASCADE_STEP.most, Math.floor(spare)));
+  return layers.map((span) => ({ ...span, indent: left + span.depth * step, left: left + span.depth * step, right }));
 }
 
 /** @param {number[]} hourHeights @param {number} minutes */
@@ -110,11 +127,17 @@ function placeOfTime(hourHeights, minutes) {
  * @returns {(T & Card)[]}
  */
 function placeDown(blocks, hourHeights, line) {
-  const cards = blocks.map((block) => {
+  const cards = blocks.map((block, index) => {
     const [top, endsAt] = [block.start, block.end].map((minutes) => placeOfTime(hourHeights, minutes));
-    const bottom = Math.max(endsAt, top + line);
-    const title = { titleTop: top, titleHeight: line, titleInset: 0 };
-    return { ...block, startsAt: top, endsAt, top, bottom, isBehind: false, ...title };
+    // A meeting that only lies on a long block has its true shape.
+    const needsTime = blocks.some(
+      (other, at) =>
+        at !== index && overlap(block, other) && shareWidth(block, other) && (isLong(block) || !isLong(other)),
+    );
+    const least = needsTime || block.right - block.left < USUAL_LANE ? twoLines(line) : line;
+    const bottom = Math.max(endsAt, top + least);
+    const title = { titleTop: top, titleHeight: least, titleInset: 0 };
+    return { ...block, startsAt: top, endsAt, top, bottom, least, needsTime, isBehind: false, ...title };
   });
   const inFrontOf = (/** @type {number} */ index) =>
     cards.slice(index + 1).filter((other) => shareWidth(cards[index], other) && other.startsAt < cards[index].bottom);
@@ -127,10 +150,15 @@ function placeDown(blocks, hourHeights, line) {
     const below = inFrontOf(index).filter(({ top }) => top > card.titleTop);
     card.titleHeight = Math.min(card.bottom, ...below.map(({ top }) => top)) - card.titleTop;
     const stems = below.filter(({ startsAt, top }) => startsAt < Math.min(top, card.titleTop + card.titleHeight));
-    const nearStems = stems.filter(({ left }) => left - card.left < NARROWEST_LANE / 2);
+    const nearStems = stems.filter(({ left }) => left - card.left < USUAL_LANE / 2);
     card.titleInset = Math.max(0, ...nearStems.map(({ left }) => left - card.left));
   }
   return cards;
+}
+
+/** A line for a finger holds two of text already. @param {number} line */
+function twoLines(line) {
+  return line < 2 * TEXT_LINE ? line + TEXT_LINE : line;
 }
 
 /** @param {Sides} one @param {Sides} other */
@@ -141,26 +169,24 @@ function shareWidth(one, other) {
 /**
  * Puts the title in the first gap between the cards in front. If there is none, it goes where they must move least.
  * Returns whether any had to.
- * @param {Card} card @param {Card[]} inFront @param {number} line
+ * @param {Span & Card} card @param {(Span & Card)[]} inFront @param {number} line
  */
 function uncoverTitle(card, inFront, line) {
-  /** @param {number} from @param {number} height */
-  const covering = (from, height) => inFront.filter(({ top, bottom }) => top < from + height && from < bottom);
+  const covering = (/** @type {number} */ from) =>
+    inFront.filter(({ top, bottom }) => top < from + card.least && from < bottom);
   const cost = (/** @type {number} */ from) =>
-    covering(from, line).reduce((sum, { top }) => sum + from + line - top, 0);
+    covering(from).reduce((sum, { top }) => sum + from + card.least - top, 0);
   const edges = [card.top, ...inFront.flatMap(({ top, bottom }) => [top, bottom])];
-  const places = edges.filter((from) => card.top <= from && from + line <= card.bottom);
+  const places = edges.filter((from) => card.top <= from && from + card.least <= card.bottom);
   const [from] = places.sort((one, other) => cost(one) - cost(other) || one - other);
   card.titleTop = from;
-  const inTheWay = covering(from, line);
-  if (inTheWay.length === 0) return false;
-  const share = (Math.min(card.endsAt, ...inTheWay.map(({ endsAt }) => endsAt)) - from) / (inTheWay.length + 1);
-  const height = share >= line + TEXT_LINE ? line + TEXT_LINE : line;
-  for (const other of covering(from, height)) {
-    other.top = from + height;
-    other.bottom = Math.max(other.bottom, other.top + line);
+  const inTheWay = covering(from);
+  for (const other of inTheWay) {
+    if (overlap(card, other)) Object.assign(other, { needsTime: true, least: twoLines(line) });
+    other.top = from + card.least;
+    other.bottom = Math.max(other.bottom, other.top + other.least);
   }
-  return true;
+  return inTheWay.length > 0;
 }
 
 /**
@@ -170,23 +196,26 @@ function uncoverTitle(card, inFront, line) {
  */
 function hourHeightsFor(days, least) {
   const heights = Array.from({ length: 24 }, () => least.hour);
-  const tallest = MOST_TITLES_AN_HOUR * least.line;
   for (;;) {
-    const cramped = days.flatMap((blocks) => crampedAmong(placeDown(blocks, heights, least.line)));
-    const isCramped = (/** @type {number} */ hour) =>
-      cramped.some((card) => overlap(card, { start: hour * 60, end: (hour + 1) * 60 }));
-    const growing = [...heights.keys()].filter((hour) => heights[hour] < tallest && isCramped(hour));
+    const cramped = days.flatMap((blocks) => crampedAmong(placeDown(blocks, heights, least.line), least.line));
+    const tallest = heights.map((_, hour) => {
+      const within = cramped.filter((card) => overlap(card, { start: hour * 60, end: (hour + 1) * 60 }));
+      return MOST_TITLES_AN_HOUR * Math.max(0, ...within.map((card) => card.least));
+    });
+    const growing = [...heights.keys()].filter((hour) => heights[hour] < tallest[hour]);
     if (growing.length === 0) return heights;
-    for (const hour of growing) heights[hour] = Math.min(tallest, heights[hour] + HOUR_GROWTH);
+    for (const hour of growing) heights[hour] = Math.min(tallest[hour], heights[hour] + HOUR_GROWTH);
   }
 }
 
 /**
- * The cards that reach past their end, and push or are pushed. A short event on its own disturbs nothing.
+ * The cards that reach past their end, and push, are pushed or have two lines. A short event on its own disturbs nothing.
  * @template {Card} T
- * @param {T[]} cards
+ * @param {T[]} cards @param {number} line
  */
-function crampedAmong(cards) {
+function crampedAmong(cards, line) {
   const pushedTo = new Set(cards.filter(({ top, startsAt }) => top > startsAt).map(({ top }) => top));
-  return cards.filter(({ top, bottom, endsAt }) => bottom > endsAt && (pushedTo.has(top) || pushedTo.has(bottom)));
+  return cards.filter(
+    ({ top, bottom, endsAt, least }) => bottom > endsAt && (least > line || pushedTo.has(top) || pushedTo.has(bottom)),
+  );
 }

@@ -2,22 +2,20 @@
 
 /** @typedef {CalendarLabel & {colour: string, isHidden: boolean}} Calendar */
 
+/** For a calendar that has no label. */
+const NEUTRAL_COLOUR = "#6b7280";
+
 /** By their ids. @type {Map<string, Calendar>} */
 const calendars = new Map();
 
 /** The id of each calendar, by what the rows call it. @type {Map<string, string>} */
 const idsByShortName = new Map();
 
-/** A calendar keeps the colour that it first got. @param {CalendarLabel[]} labels */
+/** @param {CalendarLabel[]} labels */
 function learnCalendars(labels) {
-  const unknown = labels.filter(({ id }) => !calendars.has(id));
-  const colours = distinctColours(
-    unknown.map(({ color }) => color),
-    [...calendars.values()].map(({ colour }) => colour),
-  );
   for (const label of labels) {
-    const { colour = colours[unknown.indexOf(label)], isHidden = false } = calendars.get(label.id) ?? {};
-    calendars.set(label.id, { ...label, colour, isHidden });
+    const isHidden = calendars.get(label.id)?.isHidden ?? false;
+    calendars.set(label.id, { ...label, colour: label.color ?? NEUTRAL_COLOUR, isHidden });
     if (label.short_name) idsByShortName.set(label.short_name, label.id);
   }
 }
@@ -47,31 +45,47 @@ function traitsOf({ feed, not_busy }) {
   return [...(feed ? ["feed"] : []), ...(not_busy ? ["not your time"] : [])];
 }
 
-/** Shows a calendar's name where a note has its id. @param {string} note */
-function withCalendarNames(note) {
+/**
+ * Shows a calendar's name where a note has its id. Notes that differ only in that become one.
+ * @param {string[]} notes
+ */
+function withCalendarNames(notes) {
   // One id can be a part of another, so the longest one counts.
-  const named = [...idsByShortName.values()].filter((id) => note.includes(id));
-  const [id] = named.sort((one, other) => other.length - one.length);
-  if (!id) return [note];
-  const at = note.indexOf(id);
-  return [note.slice(0, at), element("bdi.named", {}, fullName(calendarFor(id))), note.slice(at + id.length)];
+  const ids = [...idsByShortName.values()].sort((one, other) => other.length - one.length);
+  /** @type {Map<string, {before: string, names: Child[], after: string}>} */
+  const lines = new Map();
+  for (const note of notes) {
+    const id = ids.find((id) => note.includes(id)) ?? "";
+    const at = note.indexOf(id);
+    const [before, after] = [note.slice(0, at), note.slice(at + id.length)];
+    const key = JSON.stringify([before, after]);
+    const names = lines.get(key)?.names ?? [];
+    if (id) names.push(names.length > 0 && ", ", element("bdi.named", {}, fullName(calendarFor(id))));
+    lines.set(key, { before, names, after });
+  }
+  return [...lines.values()].map(({ before, names, after }) => [before, ...names, after]);
 }
 
-/** A group of switches for each account. @param {() => void} onChange */
+/** A group of switches for each account, and one for the feeds. @param {() => void} onChange */
 function calendarSwitches(onChange) {
   const all = [...calendars.values()];
-  const accounts = [...new Set(all.map(({ account }) => account))];
-  return accounts.map((account) => {
-    const own = all.filter((calendar) => calendar.account === account);
-    // A feed is an account with one calendar of the same name.
-    const needsHeading = account && accounts.length > 1 && own.some(({ name }) => name !== account);
-    return element(
+  // Such a feed is an account with one calendar of the same name.
+  const feeds = all.filter(({ feed, name, account }) => feed && name === account);
+  const others = all.filter((calendar) => !feeds.includes(calendar));
+  const groups = [...new Set(others.map(({ account }) => account))].map((name) => ({
+    name,
+    label: name && `Account ${name}`,
+    members: others.filter(({ account }) => account === name),
+  }));
+  if (feeds.length > 0) groups.push({ name: "Feeds", label: "Feeds", members: feeds });
+  return groups.map(({ name, label, members }) =>
+    element(
       "div.account",
-      { role: account && "group", "aria-label": account && `Account ${account}` },
-      needsHeading ? silent(element("span.account-name", {}, account)) : undefined,
-      ...own.map((calendar) => calendarSwitch(calendar, onChange)),
-    );
-  });
+      { role: label && "group", "aria-label": label },
+      name && groups.length > 1 && silent(element("span.account-name", {}, name)),
+      ...members.map((calendar) => calendarSwitch(calendar, onChange)),
+    ),
+  );
 }
 
 /** @param {Calendar} calendar @param {() => void} onChange */

@@ -86,6 +86,16 @@ function spanText({ start, end }) {
   return formats.time.formatRange(start * MILLIS_A_MINUTE, end * MILLIS_A_MINUTE);
 }
 
+/** Without AM and PM, where the hours beside it leave no doubt. @param {Span} span */
+function briefSpanText(span) {
+  if (span.end <= span.start || span.end - span.start >= DAY / 2) return spanText(span);
+  const digitsOf = (/** @type {number} */ minutes) => {
+    const parts = formats.time.formatToParts(minutes * MILLIS_A_MINUTE).filter(({ type }) => type !== "dayPeriod");
+    return parts.map(({ value }) => value.trim()).join("");
+  };
+  return `${digitsOf(span.start)}–${digitsOf(span.end)}`;
+}
+
 /** @param {string} date */
 function dayNumber(date) {
   return formats.number.format(carrier(date).getUTCDate());

@@ -19,7 +19,11 @@ function hoursLayout(scene) {
   const width = Math.floor((scene.width - GUTTER) / dates.length) - COLUMN_PADDING;
   const days = dates.map((date) => {
     // An event without a length still takes a place, and so does one that a clock change has reversed.
-    const parts = entriesOn(timed, date).map((part) => ({ ...part, end: Math.max(part.end, part.start + 1) }));
+    const parts = entriesOn(timed, date).map((part) => ({
+      ...part,
+      end: Math.max(part.end, part.start + 1),
+      isOthers: calendarFor(part.entry.row.calendar).not_busy,
+    }));
     return placeAcross(parts, { width, countWidth });
   });
   const hour = Math.max(usualHourHeight(timed, scene.height), line);
@@ -101,6 +105,8 @@ function blockButton(scene, date, card, layer) {
   const { first, last, row } = card.entry;
   const [hasBegun, isWide] = [first.date < date, card.right - card.left >= WIDE_BLOCK];
   const lines = Math.max(1, Math.floor((card.titleHeight - 2) / TEXT_LINE));
+  // A tall block keeps a line for its time too.
+  const titleLines = lines > (card.needsTime ? 1 : 3) ? lines - 1 : lines;
   const place = {
     "--layer": layer + 1,
     "--left": card.left,
@@ -111,20 +117,23 @@ function blockButton(scene, date, card, layer) {
     "--title-top": card.titleTop - card.top,
     "--title-inset": card.titleInset,
     "--lines": lines,
-    // A tall block keeps a line for its time.
-    "--title-lines": lines > 3 ? lines - 1 : lines,
+    "--title-lines": titleLines,
   };
-  const wholeTime = spanText({ start: first.minutes ?? 0, end: last.minutes ?? DAY });
-  const shortTime = hasBegun ? `until ${timeText(card.end)}` : timeText(card.start);
+  const span = { start: first.minutes ?? 0, end: last.minutes ?? DAY };
+  const ownTime = card.needsTime ? briefSpanText(span) : timeText(card.start);
+  const shortTime = hasBegun ? `until ${timeText(card.end)}` : ownTime;
   const node = entryButton(
     scene,
     card.entry,
     { shape: "block", date, minutes: card.start, place },
-    element("span.time", {}, isWide ? wholeTime : shortTime),
+    element("span.time", {}, isWide ? spanText(span) : shortTime),
     Boolean(row.location) && element("span.place", { dir: "auto" }, row.location),
   );
   node.classList.toggle("behind", card.isBehind);
   node.classList.toggle("slim", !isWide);
+  node.classList.toggle("thin", card.right - card.left < USUAL_LANE);
+  node.classList.toggle("stacked", card.needsTime);
+  node.classList.toggle("short-title", titleLines === 1);
   node.classList.toggle("one-line", lines === 1);
   node.classList.toggle("lowered", card.top > card.startsAt);
   node.classList.toggle("began", hasBegun);

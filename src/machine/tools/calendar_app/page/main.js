@@ -2,6 +2,8 @@
 
 const NARROW = 640;
 const USUAL_HEIGHT = 720;
+/** For so long the engine uses its copy of a feed. */
+const FEED_MINUTES = 15;
 const touch = matchMedia("(pointer: coarse)");
 
 /** @param {HostContext} change */
@@ -58,7 +60,9 @@ function drawState() {
   const isStale = Boolean(agenda.read && isOld(agenda.read.at));
   const activity = isBusy && !agenda.isLoading && (isSlow ? "waiting for the server…" : "refreshing…");
   const age = agenda.read && `Updated ${ageText(Date.now() - agenda.read.at)}`;
-  replaceIfChanged("age", [age, activity || latest?.timezone].filter(Boolean).join(" · "));
+  // A refresh does not fetch a feed before its time.
+  const feeds = age && latest?.calendars.some(({ feed }) => feed) && `feeds every ${FEED_MINUTES} min`;
+  replaceIfChanged("age", [age, feeds, activity || latest?.timezone].filter(Boolean).join(" · "));
   byId("age").classList.toggle("stale", isStale);
   const retry = () => (view.period ? refresh() : askAgain());
   replaceIfChanged("notice", noticeOf(agenda, { isStale: isStale && !canAsk, retry: canAsk ? retry : undefined }));

@@ -1,54 +1,59 @@
-// The text of a description that is written in HTML. It is only ever a string here: nothing parses it into elements.
+// The text of a description that is written in HTML. The browser parses it into a document of its own, which runs and
+// loads nothing, and only a string comes out of that.
 
-const BLOCK_TAGS = "blockquote div h1 h2 h3 h4 h5 h6 hr ol p pre table tr ul";
-const OTHER_TAGS = `a abbr b big body br center code em font head html html-blob i img li meta o:p s small span strike
-  strong sub sup tbody td tfoot th thead u wbr`;
-// The engine puts a space into a tag that could load an image. Only known names count, so <ada@example.com> stays.
-const TAG = new RegExp(`< ?(/?)(${`${BLOCK_TAGS} ${OTHER_TAGS}`.split(/\s+/).join("|")})(\\s[^<>]*)?/?>`, "gi");
-const STYLE_SHEET = /< ?style\b[^<>]*>[^<]*<\/style>/gi;
-/** @type {Record<string, string>} */
-const ENTITIES = {
-  ...{ amp: "&", lt: "<", gt: ">", quot: '"', apos: "'", nbsp: " ", ndash: "–", mdash: "—", hellip: "…", bull: "•" },
-  ...{ lsquo: "‘", rsquo: "’", ldquo: "“", rdquo: "”", laquo: "«", raquo: "»", euro: "€", pound: "£", szlig: "ß" },
-};
-/** The combining marks of the entities for accented letters, such as &eacute;. @type {Record<string, string>} */
-const ACCENTS = { grave: "\u0300", acute: "\u0301", circ: "\u0302", tilde: "\u0303", uml: "\u0308", cedil: "\u0327" };
+const BLOCK_TAG = /^(address|article|aside|blockquote|d[dlt]|div|footer|h[1-6r]|header|[ou]l|p|pre|section|table|tr)$/;
+const UNREAD_TAG = /^(script|style|title)$/;
+const STRUCK_TAG = /^(del|s|strike)$/;
+/** An end tag, a block at the very start, or a line break that is not set off like a word. */
+const SIGN_OF_HTML = /<\/[a-z][\w:-]*>|^\s*< ?(div|html|[ou]l|p)[\s>]|[^\s"'`(]<br ?\/?>|<br ?\/?>[^ "'`).,]/i;
+/** The engine puts a space into a tag that could load an image. */
+const DEFUSED_TAG = /< (?=(img|image|picture|source|style|svg)[\s/>]|[a-z][\w:-]*\s[^<>=]*=)/gi;
+/** What is in angle brackets but no tag, such as <ada@example.com>. */
+const NOT_A_TAG = /<(?!\/?[a-z][a-z\d-]*(:[a-z]+)?[\s/>]|[!?])/gi;
 
-/** Gives any other description as it is. A link's address follows its text. @param {string} description */
+/** Gives any other description as it is. @param {string} description */
 function readableText(description) {
-  const tags = [...description.matchAll(TAG)];
-  if (!tags.some(([, slash, name]) => slash || name.toLowerCase() === "br")) return description;
-  const html = description.replace(STYLE_SHEET, "");
-  let [text, copied, link] = ["", 0, ""];
-  for (const { 0: whole, 1: slash, 2: tag, 3: attributes, index } of html.matchAll(TAG)) {
-    text += withoutEntities(html.slice(copied, index));
-    copied = index + whole.length;
-    const name = tag.toLowerCase();
-    const freshLine = text.endsWith("\n") ? "" : "\n";
-    if (name === "br") text += "\n";
-    else if (name === "li") text += slash ? "" : `${freshLine}• `;
-    else if (name === "td" || name === "th") text += slash ? " " : "";
-    else if (BLOCK_TAGS.split(" ").includes(name)) text += text.endsWith("• ") ? "" : freshLine;
-    else if (name === "a") {
-      if (slash && link && !text.endsWith(link.replace(/^(mailto|tel):/, ""))) text += ` (${link})`;
-      link = withoutEntities(attributes?.match(/\bhref=["']?([^"'\s]*)/i)?.[1] ?? "");
-    }
-  }
-  const lines = (text + withoutEntities(html.slice(copied))).split("\n").map((line) => line.trim());
-  return lines
+  if (!SIGN_OF_HTML.test(description)) return description;
+  // The fields of a form, and the images of a document, can take the place of its properties by their names.
+  const html = description
+    .replace(DEFUSED_TAG, "<")
+    .replace(NOT_A_TAG, "&lt;")
+    .replace(/(?<=<\/?)form(?=[\s/>])/gi, "div");
+  const body = document.querySelector.call(new DOMParser().parseFromString(`<body>${html}`, "text/html"), "body");
+  // The engine takes controls and invisible characters out of a text, and an entity must not bring them back.
+  const text = (body ? textWithin(body) : description).replace(/(?![\n\t\p{Join_Control}])[\p{Cc}\p{Cf}]/gu, "");
+  return text
+    .split("\n")
+    .map((line) => line.trim())
     .join("\n")
     .replace(/\n{3,}/g, "\n\n")
     .trim();
 }
 
-/** @param {string} html */
-function withoutEntities(html) {
-  return html.replace(/&(#x?[\da-f]{1,6}|[a-z]{2,8});/gi, (whole, /** @type {string} */ name) => {
-    if (Object.hasOwn(ENTITIES, name)) return ENTITIES[name];
-    if (Object.hasOwn(ACCENTS, name.slice(1))) return (name[0] + ACCENTS[name.slice(1)]).normalize();
-    const code = name[0] === "#" ? Number(`0${name.slice(1)}`) : Number.NaN;
-    if (!(code <= 0x10ffff)) return whole;
-    // The engine takes controls and invisible characters out of a text, and an entity must not bring them back.
-    return String.fromCodePoint(code).replace(/[^\P{C}\n]/u, "");
-  });
+/** Each block and each item of a list has its own lines. @param {Element} parent */
+function textWithin(parent) {
+  let [text, number] = ["", parent instanceof HTMLOListElement ? parent.start : undefined];
+  for (const node of parent.childNodes) {
+    if (node instanceof Text) text += node.data;
+    if (!(node instanceof Element)) continue;
+    const freshLine = text.endsWith("\n") ? "" : "\n";
+    if (node instanceof HTMLLIElement) {
+      if (number !== undefined && node.hasAttribute("value")) number = node.value;
+      text += `${freshLine}${number === undefined ? "•" : `${number++}.`} ${textOf(node).trim()}\n`;
+    } else if (BLOCK_TAG.test(node.localName)) text += `${freshLine}${textOf(node).trim()}\n`;
+    else text += textOf(node);
+  }
+  return text;
+}
+
+/** What is struck out is said to be, and a link's address follows its text. @param {Element} node */
+function textOf(node) {
+  const name = node.localName;
+  if (UNREAD_TAG.test(name)) return "";
+  if (name === "br") return "\n";
+  const text = textWithin(node) + (name === "td" || name === "th" ? " " : "");
+  const link = name === "a" && node.getAttribute("href");
+  const whole = link && !text.endsWith(link.replace(/^(mailto|tel):/, "")) ? `${text} (${link})` : text;
+  const isStruck = STRUCK_TAG.test(name) || /line-through/i.test(node.getAttribute("style") ?? "");
+  return isStruck && whole.trim() ? whole.replace(/\S(.*\S)?/s, "[struck out: $&]") : whole;
 }

@@ -15,7 +15,7 @@ function noticeOf({ error, refreshError, hasGaps, notes, read }, { isStale, retr
   const heading = headings.filter(Boolean).join(" ");
   if (!heading && notes.size === 0) return undefined;
   const texts = [error, refreshError, ...notes].filter(Boolean);
-  const lines = texts.map((text) => element("li", {}, ...withCalendarNames(text)));
+  const lines = withCalendarNames(texts).map((parts) => element("li", {}, ...parts));
   const list = element("ul", { tabindex: 0, "aria-label": "Notes", "data-key": "notes" }, ...lines);
   return element(
     `div.notice.${error ? "error" : heading ? "warning" : "plain"}`,

@@ -50,8 +50,15 @@ function scrollToToday(scroller) {
   scroller.scrollTop = isBelow ? today.offsetTop + today.clientTop - heightOfHead(scroller) : 0;
 }
 
-/** @param {HTMLElement} scroller */
+/** The pointers have a row below the days, which may itself put more out of sight. @param {HTMLElement} scroller */
 function pointToUnseen(scroller) {
+  const { clientHeight } = scroller;
+  countUnseen(scroller);
+  if (scroller.clientHeight !== clientHeight) countUnseen(scroller);
+}
+
+/** @param {HTMLElement} scroller */
+function countUnseen(scroller) {
   const { blocks, head, sight } = measureEntries(scroller);
   const top = scroller.scrollTop;
   byId("stage").style.setProperty("--head", `${head}px`);

@@ -31,8 +31,9 @@ SETTLE_SECONDS = 4
 PAUSE_SECONDS = 31
 BATCH_SIZE = 50
 FROM, TO = (moment.strftime("%Y-%m-%dT%H:%M:%SZ") for moment in WINDOW)
-# The event that another client adds.
-EXTRA_NAME, EXTRA = "extra.ics", plain(51, 100)
+# The event that another client adds. Its name and UID are new in each run, since Nextcloud's trash bin blocks used ones.
+RUN = int(time.time())
+EXTRA_NAME, EXTRA = f"extra-{RUN}.ics", plain(RUN * 510 + 1, RUN * 1000)
 
 
 class Samples(defaultdict[Figure, list[float]]):

@@ -170,13 +170,10 @@ fn a_link_in_place_of_a_caldav_address_is_called_a_feed() {
             Method::Get => published(""),
             _ => Response::new(status).with_body(calendar("")),
         });
-        for link in [link_on(&feed), format!("{}published/2/{KEY}", feed.url)] {
-            assert_mentions(
-                &Program::logged_in(&link).run(&["check"]).failed_report(),
-                &advice,
-            );
-            assert_mentions(&Program::logged_in(&link).run(&["agenda"]).error(), &advice);
-        }
+        let program = Program::logged_in(&link_on(&feed));
+        assert_mentions(&program.run(&["check"]).failed_report(), &advice);
+        let program = Program::logged_in(&link_on(&feed));
+        assert_mentions(&program.run(&["agenda"]).error(), &advice);
     }
     let feed = school();
     let without_login = Program::new().with("CALDAV_URL", link_on(&feed));

@@ -4,13 +4,12 @@
 use super::discoverer::{Discoverer, Found, Multistatus, User, is_dead_end};
 use super::prefetch::Prefetch;
 use crate::calendar::details::OwnAddresses;
-use crate::calendar::split::looks_like_calendar;
 use crate::config::{AccountConfig, Login};
 use crate::dav::feed::names_a_file;
 use crate::dav::properties::CalendarFacts;
 use crate::dav::quirks::{self, ServerQuirks};
 use crate::dav::registry::Allowed;
-use crate::dav::{DavError, Method, Request, Response};
+use crate::dav::{DavError, Response};
 use crate::machine::account::{Channel, Discovery};
 use crate::machine::cache::Cache;
 use crate::machine::error::{ErrorKind, Result, ToolError, fail};
@@ -70,23 +69,10 @@ pub async fn discover(channel: Channel<'_>, cache: &Cache) -> Result<Discovery> 
             }
         }
     }
-    if url_was_refused && serves_a_file(channel, url).await {
+    if url_was_refused && names_a_file(url) {
         return Err(ErrorKind::Dav.error(advice_on_a_link()));
     }
     Err(fatal.map_or_else(|| nothing_found(&failures), ToolError::from))
-}
-
-/// Whether an address that does not speak CalDAV gives a calendar file, as the link of a feed does.
-/// If the server cannot be asked, the address itself decides.
-async fn serves_a_file(channel: Channel<'_>, url: &Url) -> bool {
-    if url.path().ends_with('/') && url.query().is_none() {
-        return false;
-    }
-    let request = Request::new(Method::Get, url.as_str());
-    match channel.read(request, |_| true).await {
-        Ok((_, reply)) => reply.is_success() && looks_like_calendar(&reply.body),
-        Err(_) => names_a_file(url),
-    }
 }
 
 /// What to do about the link of a feed that was given as the address of a CalDAV server.

@@ -44,7 +44,7 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
             assert!(!name.trim().eq_ignore_ascii_case("ATTENDEE"), "{line}");
         }
         let standing = import::standing(&imported, &imported.entry, destination);
-        assert_eq!(standing, Standing::Unchanged);
+        assert!(matches!(standing, Standing::Unchanged));
 
         let mut joiner = Joiner::default();
         joiner.add(&bytes).unwrap();

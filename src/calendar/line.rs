@@ -18,7 +18,7 @@ const MAX_PARAMETER_VALUES: usize = 1_000;
 /// The length in bytes at which a line that we write is folded.
 const FOLD_AT: usize = 75;
 /// The properties whose values are dates or times.
-const DATE_PROPERTIES: [&str; 6] = [
+pub(super) const DATE_PROPERTIES: [&str; 6] = [
     "DTSTART",
     "DTEND",
     "DUE",

@@ -2,21 +2,11 @@
 
 use super::clock::Wall;
 use super::document::Component;
-use super::line::Line;
+use super::line::{DATE_PROPERTIES, Line};
 use super::value::DateValue;
 use super::vtimezone;
 use super::zone::Zone;
 use std::collections::BTreeMap;
-
-/// The properties that place an entry or an occurrence in time.
-const TIMES: [&str; 6] = [
-    "DTSTART",
-    "DTEND",
-    "DUE",
-    "RECURRENCE-ID",
-    "EXDATE",
-    "RDATE",
-];
 
 /// The TZIDs that some parts use, each with the earliest time that is written in it.
 #[derive(Default)]
@@ -49,7 +39,7 @@ impl UsedZones {
 
 /// Whether the line places an entry or an occurrence in time.
 pub fn is_a_time(line: &Line) -> bool {
-    TIMES.iter().any(|name| line.is(name))
+    DATE_PROPERTIES.iter().any(|name| line.is(name))
 }
 
 /// Whether the line has a time that is neither in UTC nor in a zone that it names.

@@ -15,7 +15,7 @@ const TIMES: [&str; 6] = ["DTSTART", "DTEND", "DUE", "DURATION", "RRULE", "RDATE
 /// The properties that some publishers set to the time of each download.
 const STAMPS: [&str; 3] = ["DTSTAMP", "CREATED", "LAST-MODIFIED"];
 
-/// What it means that masters with one UID have different titles.
+/// How to treat two entries of a file that share a UID but have different titles.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum OtherTitle {
     /// They may still be versions of one entry.
@@ -292,7 +292,7 @@ fn is_among(line: &[u8], names: &[&str]) -> bool {
     })
 }
 
-/// Half of the SHA-256 of some lines, in hexadecimal.
+/// Makes a short, stable name for some lines: the first 16 bytes of their SHA-256, in hexadecimal.
 pub fn digest<'a>(lines: impl IntoIterator<Item = &'a [u8]>) -> String {
     let mut hasher = Sha256::new();
     for line in lines {

@@ -105,14 +105,14 @@ impl Registry {
         let mut matching: Vec<_> = self.calendars.iter().filter(in_account).collect();
         let is_bare_name = account.is_none() && !text.starts_with('/');
         if matching.is_empty() || is_bare_name {
+            if let Some(reason) = self.missing_candidates(account) {
+                return Err(self.doubt_about(text, reason));
+            }
             matching = self
                 .calendars
                 .iter()
                 .filter(|one| matches(one, text))
                 .collect();
-            if let Some(reason) = self.missing_candidates(account) {
-                return Err(self.doubt_about(text, reason));
-            }
         }
         match matching[..] {
             [] => Ok(None),

@@ -1,6 +1,7 @@
 //! list_changes, which lists the changes in the history.
 
-use crate::calendar::details::{OwnAddresses, TextField};
+use crate::calendar::clock::When;
+use crate::calendar::details::TextField;
 use crate::calendar::{Entry, Occurrence, edit};
 use crate::dav::id;
 use crate::machine::error::Result;
@@ -111,15 +112,16 @@ fn describe(call: &Call, step: &ChangeStep) -> Option<ChangedEntry> {
     let parse = |bytes: &[u8]| Entry::parse(bytes, call.viewer()).ok();
     let (old, new) = (parse(&step.before), parse(&record.after));
     let own = &call.discovery(&place.calendar).own;
+    let both = old.as_ref().zip(new.as_ref());
+    let slots = both.and_then(|(old, new)| edit::changed_slots(old, new, own));
+    let slots = slots.unwrap_or_default();
     let (mut title, mut when) = (None, None);
-    if let Some((entry, occurrence)) = subject(old.as_ref(), new.as_ref(), own) {
+    if let Some((entry, occurrence)) = subject(old.as_ref(), new.as_ref(), &slots) {
         title = entry.details(&occurrence).text(TextField::Summary);
         when = occurrence.anchor();
     }
-    let slots = old.as_ref().zip(new.as_ref());
-    let slots = slots.and_then(|(old, new)| edit::changed_slots(old, new, own));
     Some(ChangedEntry {
-        occurrences: slots.map(|slots| slots.len()).filter(|&count| count > 1),
+        occurrences: (slots.len() > 1).then_some(slots.len()),
         id: id::series(step.kind, &place.calendar, place.name()),
         summary: title.as_ref().map(|text| text.shown(MAX_TITLE_LENGTH).text),
         when: when.map(|when| call.viewer().readable(when)),
@@ -132,11 +134,10 @@ fn describe(call: &Call, step: &ChangeStep) -> Option<ChangedEntry> {
 fn subject<'a>(
     old: Option<&'a Entry>,
     new: Option<&'a Entry>,
-    own: &OwnAddresses,
+    changed_slots: &[When],
 ) -> Option<(&'a Entry, Occurrence)> {
     if let (Some(old), Some(new)) = (old, new) {
-        let slots = edit::changed_slots(old, new, own).unwrap_or_default();
-        if let Some(&slot) = slots.first() {
+        if let Some(&slot) = changed_slots.first() {
             let find = |entry| Some((entry, locate(entry, Some(slot)).ok()?));
             return find(new).or_else(|| find(old));
         }

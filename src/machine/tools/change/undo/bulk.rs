@@ -34,7 +34,7 @@ const MAX_NAMED: usize = 5;
 /// What can be done about one step.
 enum Reversal {
     Write(Box<Write>),
-    /// The calendar is as it was before the step.
+    /// There is nothing to undo, since the calendar is already as it was before the step.
     NotNeeded,
     /// The entry has changed since, and undoing would erase that.
     Blocked,

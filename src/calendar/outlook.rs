@@ -3,6 +3,7 @@
 
 use super::clock::{DAY, HOUR, MINUTE, Wall};
 use super::document::Component;
+use super::line::Line;
 use super::moment::{Form, Frame, Moment};
 use super::value::DateValue;
 
@@ -17,24 +18,37 @@ pub const ALL_DAY_FLAGS: [&str; 3] = [
     "X-FUNAMBOL-ALLDAY",
 ];
 
-/// Whether that line leaves the time free. Somebody who works elsewhere can still be booked.
-fn says_free(part: &Component, name: &str) -> bool {
-    part.says(name, "FREE") || part.says(name, "WORKINGELSEWHERE")
+/// Whether the line of that name leaves the time free, if there is one with a known value. Somebody
+/// who works elsewhere can still be booked.
+fn leaves_time_free(part: &Component, name: &str) -> Option<bool> {
+    let says_any = |values: &[&str]| values.iter().any(|value| part.says(name, value));
+    if says_any(&["FREE", "WORKINGELSEWHERE"]) {
+        return Some(true);
+    }
+    says_any(&["BUSY", "OOF", "TENTATIVE"]).then_some(false)
 }
 
-/// Whether Outlook shows the time as free. Exchange writes `TRANSP:OPAQUE` for such an event too.
-pub fn is_shown_as_free(part: &Component) -> bool {
-    says_free(part, BUSY_STATUS)
+/// Whether Outlook shows the time as free, if the event says how Outlook shows it. That decides
+/// over `TRANSP`, which need not agree: Exchange writes `TRANSP:OPAQUE` for a free event too.
+pub fn is_shown_as_free(part: &Component) -> Option<bool> {
+    leaves_time_free(part, BUSY_STATUS)
 }
 
 pub fn is_shown_as_tentative(part: &Component) -> bool {
     part.says(BUSY_STATUS, "TENTATIVE")
 }
 
+/// Makes an event that Outlook shows as tentative a firm one. Without the line, `TRANSP` could leave
+/// its time free.
+pub fn show_as_busy(part: &mut Component) {
+    part.set(Line::new(BUSY_STATUS, "BUSY"));
+}
+
 /// Stops Outlook from showing an accepted meeting as free, unless the organiser meant it to stay
 /// free.
 pub fn claim_time(part: &mut Component) {
-    if is_shown_as_free(part) && !says_free(part, INTENDED_STATUS) {
+    let is_meant_to_be_free = leaves_time_free(part, INTENDED_STATUS) == Some(true);
+    if is_shown_as_free(part) == Some(true) && !is_meant_to_be_free {
         part.remove(BUSY_STATUS);
     }
 }

@@ -156,10 +156,8 @@ impl<'a> Details<'a> {
     /// Whether the event leaves its time free, which iCalendar calls transparent. Returns `None` if
     /// it does not say.
     pub fn transparent(self) -> Option<bool> {
-        if outlook::is_shown_as_free(self.part) {
-            return Some(true);
-        }
-        Some(self.part.line("TRANSP")?.value_is("TRANSPARENT"))
+        outlook::is_shown_as_free(self.part)
+            .or_else(|| Some(self.part.line("TRANSP")?.value_is("TRANSPARENT")))
     }
 
     pub fn is_cancelled(self) -> bool {

@@ -118,9 +118,10 @@ impl FieldEdit {
                     .map(text)
                     .collect()
             }
-            Self::Transparent(_) if outlook::is_shown_as_free(part) => {
-                vec!["TRANSPARENT".to_owned()]
-            }
+            Self::Transparent(_) => match Details::of(part).transparent() {
+                Some(true) => vec!["TRANSPARENT".to_owned()],
+                Some(false) | None => Vec::new(),
+            },
             _ if let Some((_, default)) = self.imposed_and_default() => lines
                 .map(|line| line.text().trim().to_ascii_uppercase())
                 .filter(|value| value != default)
@@ -188,7 +189,7 @@ impl FieldEdit {
             return Ok(false);
         }
         if matches!(self, Self::Status("CONFIRMED")) && outlook::is_shown_as_tentative(part) {
-            part.remove(outlook::BUSY_STATUS);
+            outlook::show_as_busy(part);
         }
         let value = match self {
             Self::Summary(text) => Some(escape(text)),

@@ -13,6 +13,10 @@ fn shown_as(status: &str) -> String {
     format!("STATUS:CONFIRMED | TRANSP:OPAQUE | X-MICROSOFT-CDO-BUSYSTATUS:{status}")
 }
 
+fn transparent_but_shown_as(status: &str) -> String {
+    shown_as(status).replace("OPAQUE", "TRANSPARENT")
+}
+
 fn invited(parameters: &str) -> String {
     format!("ORGANIZER:mailto:olga@example.test | ATTENDEE;{parameters}:mailto:alice@example.test")
 }
@@ -50,7 +54,10 @@ fn the_busy_status_and_the_users_part_say_whether_time_is_taken() {
         ),
         (shown_as("OOF"), "BUSY"),
         (shown_as("tentative"), "BUSY-TENTATIVE"),
-        (shown_as("BUSY").replace("OPAQUE", "TRANSPARENT"), ""),
+        (transparent_but_shown_as("BUSY"), "BUSY"),
+        (transparent_but_shown_as("OOF"), "BUSY"),
+        (transparent_but_shown_as("TENTATIVE"), "BUSY-TENTATIVE"),
+        (transparent_but_shown_as("SOMETHING-NEW"), ""),
         (invited("PARTSTAT=DELEGATED;ROLE=NON-PARTICIPANT"), ""),
         (invited("PARTSTAT=DELEGATED"), ""),
         (invited("ROLE=NON-PARTICIPANT"), ""),
@@ -85,6 +92,16 @@ fn an_edit_or_an_answer_decides_over_the_busy_status() {
             shown_as("OOF"),
             ("update_event", json!({"transparent": true})),
             "",
+        ),
+        (
+            transparent_but_shown_as("BUSY"),
+            ("update_event", json!({"transparent": true})),
+            "",
+        ),
+        (
+            transparent_but_shown_as("TENTATIVE"),
+            ("update_event", json!({"status": "CONFIRMED"})),
+            "BUSY",
         ),
         (
             shown_as("TENTATIVE"),

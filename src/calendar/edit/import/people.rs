@@ -5,6 +5,7 @@
 
 use super::destination::Destination;
 use crate::calendar::document::Component;
+use crate::calendar::edit::derived::drop_copies;
 use crate::calendar::line::Line;
 use crate::calendar::{Entry, Kind};
 
@@ -31,6 +32,7 @@ pub fn silence(entry: &mut Entry, destination: Destination) -> Silenced {
         let parts = entry.document.calendar.children_mut(kind.component());
         for (part, _) in parts.zip(declined).filter(|(_, is_declined)| *is_declined) {
             part.set(Line::new("TRANSP", "TRANSPARENT"));
+            drop_copies(part, "TRANSP");
         }
     }
     silence_component(&mut entry.document.calendar, destination, &mut changed);

@@ -2,6 +2,7 @@
 
 use super::Call;
 use super::listing::Listing;
+use super::not_busy::NotBusy;
 use super::scanned_entry::ScannedEntry;
 use super::twins;
 use crate::calendar::clock::When;
@@ -100,7 +101,8 @@ impl<'a> Scan<'a> {
                 Err(error) => self.failed.push((Rc::clone(calendar), error)),
             }
         }
-        twins::drop_repeats(self.call, &self.read, &mut self.sources);
+        let is_not_busy = |calendar: &Calendar| NotBusy::of(self.call).lists(calendar);
+        twins::drop_repeats(self.call, &self.read, &mut self.sources, is_not_busy);
     }
 
     /// A scan of entries that have been read already, whose notes go to that call.

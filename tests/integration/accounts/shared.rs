@@ -4,6 +4,7 @@ use super::{
     NAMES, Pair, assert_says, calendar_id, each, entry, event_id, lookup, monday, with_account,
 };
 use caldav_mcp::Config;
+use caldav_mcp::sim::Dav;
 use serde_json::{Value, json};
 
 const AT_THREE: &str = "SUMMARY:both\nDTSTART:20270104T150000Z\nDURATION:PT1H";
@@ -47,6 +48,25 @@ fn an_entry_that_both_accounts_have_at_one_address_counts_once() {
         each(&agenda(&mut pair, &["one"]), "summary"),
         ["one", "both"]
     );
+}
+
+#[test]
+fn an_entry_counts_once_also_under_another_host_name() {
+    let mut pair = Pair::with([&[], &[("CALDAV_URL", "https://alias.example.test/")]]);
+    let known_as = Dav::default().profile.url;
+    pair.route(move |dav, request| {
+        let mut request = request.clone();
+        request.url = request.url.replace("https://alias.example.test/", known_as);
+        Ok(dav.respond(&request))
+    });
+    for name in NAMES {
+        let event = entry("VEVENT", "b", AT_THREE);
+        pair.server(name).put("work", "b", event);
+    }
+    let rows = agenda(&mut pair, &[]);
+    assert_eq!(each(&rows, "summary"), ["one", "two", "both"]);
+    let search = pair.call("search_events", monday(json!({"totals": true})));
+    assert_eq!(search["total"]["events"], 3);
 }
 
 #[test]

@@ -82,8 +82,13 @@ fn add_account(
 
     let (mut warnings, mut preferences) = (Vec::new(), None);
     if !login.renews(&name, file) {
-        warnings =
-            duplicates::refuse_other_addresses(environment, file, &name, &login.identity, &found)?;
+        warnings = duplicates::refuse_other_addresses(
+            environment,
+            &draft,
+            &name,
+            &login.identity,
+            &found,
+        )?;
         if interview.can_ask() {
             if login.given_name.is_none() {
                 login.new_name = preferences::ask_for_name(&name, file)?;

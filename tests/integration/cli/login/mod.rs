@@ -201,6 +201,31 @@ fn one_login_is_not_added_twice_under_another_name_or_address() {
 }
 
 #[test]
+fn one_login_is_not_added_again_under_another_host_name() {
+    let server_with = |title: &str| {
+        let mut dav = Dav::default();
+        let event = format!(
+            "BEGIN:VCALENDAR\nBEGIN:VEVENT\nUID:a\nSUMMARY:{title}\nDTSTART:20200106T090000Z\n\
+             RRULE:FREQ=WEEKLY\nEND:VEVENT\nEND:VCALENDAR\n"
+        );
+        dav.put("work", "a.ics", event);
+        Mock::caldav(dav)
+    };
+    let (home, mock, other) = (Home::new(), server_with("Choir"), server_with("Swim"));
+    for url in [&mock.url, &other.url] {
+        assert_eq!(log_in(&home, "secret", &[url]).stderr, "");
+    }
+    let before = home.settings();
+    let again = log_in(
+        &home,
+        "secret",
+        &[&mock.url.replace("127.0.0.1", "localhost")],
+    );
+    assert_mentions(&again.stderr, &["The account alice has this login already"]);
+    assert_eq!((again.code, home.settings()), (Some(1), before));
+}
+
+#[test]
 fn one_user_may_add_different_calendars_as_accounts_of_their_own() {
     let (home, mock) = (Home::new(), site("/"));
     for calendar in ["work", "home"] {

@@ -110,6 +110,16 @@ fn an_answer_that_cannot_be_used_is_asked_for_again() {
 }
 
 #[test]
+fn an_account_whose_calendars_are_all_somebody_elses_is_listed_by_its_name() {
+    let (home, mock) = (Home::new(), site("/"));
+    let mut pty = start_login(&home, &mock.url, "alice");
+    pty.answer("[alice]: ", "partner\n");
+    pty.answer("all or none [none]: ", "all\n");
+    pty.finish().success();
+    assert_mentions(&home.settings(), &[r#"not_busy = ["partner"]"#]);
+}
+
+#[test]
 fn renewing_a_password_asks_nothing_else_and_leaving_a_question_saves_nothing() {
     let mock = site("/");
     let home = Home::with_settings(account_section("work", &mock.url));

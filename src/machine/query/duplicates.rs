@@ -1,7 +1,7 @@
 //! Finding events that have the same title and start as another.
 
 use super::hit::Hit;
-use crate::calendar::details::TextField;
+use crate::calendar::details::{Details, TextField};
 use crate::machine::error::Result;
 use crate::text::SearchQuery;
 use std::collections::{BTreeMap, BTreeSet};
@@ -26,9 +26,7 @@ pub fn keep_duplicates(hits: &mut Vec<Hit>, all: &[Hit]) -> Result<()> {
         }
         let mut titles = Vec::new();
         for part in of_one_entry[0].source.open()?.all_details() {
-            let title = part.text(TextField::Summary).unwrap_or_default();
-            let folded = Rc::new(SearchQuery::new(&title.scrubbed()));
-            titles.push((!part.is_cancelled()).then_some(folded));
+            titles.push((!part.is_cancelled()).then(|| Rc::new(folded_title(part))));
         }
         for hit in candidates {
             if let Some(title) = &titles[hit.occurrence.part] {
@@ -41,4 +39,10 @@ pub fn keep_duplicates(hits: &mut Vec<Hit>, all: &[Hit]) -> Result<()> {
     let duplicates: BTreeSet<_> = groups.flatten().collect();
     hits.retain(|hit| duplicates.contains(&key(hit)));
     Ok(())
+}
+
+/// An event's title in the form in which searches compare it.
+pub fn folded_title(event: Details) -> SearchQuery {
+    let title = event.text(TextField::Summary).unwrap_or_default();
+    SearchQuery::new(&title.scrubbed())
 }

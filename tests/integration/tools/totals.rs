@@ -111,6 +111,25 @@ fn declined_events_count_only_when_they_are_asked_for_and_cancelled_ones_never()
 }
 
 #[test]
+fn leave_that_was_entered_twice_counts_once_and_in_each_of_its_calendars() {
+    let session = &mut session();
+    let week = "DTSTART;VALUE=DATE:20270104\nDURATION:P5D";
+    put_in(session, "work", "Leave", week);
+    put_in(session, "home", "LEAVE", week);
+    put_in(session, "home", "School is out", week);
+    for (grouping, expected) in [("month", json!([10])), ("calendar", json!([10, 5]))] {
+        let result = search(session, json!({"totals_by": grouping}));
+        let groups = result["total"]["groups"].as_array().unwrap().iter();
+        let days: Value = groups.map(|one| one["days"].clone()).collect();
+        assert_eq!(
+            (&result["total"]["events"], &result["total"]["days"], days),
+            (&json!(3), &json!(10), expected)
+        );
+        assert!(notes(&result).contains("leaves out that of 1 event."));
+    }
+}
+
+#[test]
 fn workdays_are_those_of_the_working_hours() {
     let session = &mut try_session(&[("CALDAV_WORKING_HOURS", "Sun-Tue 22:00-06:00")]).unwrap();
     put_in(

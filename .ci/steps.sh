@@ -21,15 +21,30 @@ step_python() {
   git ls-files -z -- '*.py' ':!tests' | xargs -0 --no-run-if-empty mypy --strict --cache-dir "$target/mypy"
 }
 
+# Puts a program on the PATH that Debian 12 lacks, or else skips the step.
+# usage: need_from_conda PROGRAM VERSION
+need_from_conda() {
+  PATH=$target/$1/bin:$PATH
+  command -v "$1" && return
+  command -v micromamba || { echo "Install $1 or micromamba for this step." >&2; exit "$skipped"; }
+  micromamba create --quiet --yes --prefix "$target/$1" --channel conda-forge "$1=$2"
+}
+
 step_workflows() {
-  # Debian 12 has no actionlint, and its authors publish none for pip or npm.
-  PATH=$target/actionlint/bin:$PATH
-  if ! command -v actionlint; then
-    command -v micromamba || { echo "Install actionlint or micromamba to check the workflows." >&2; return "$skipped"; }
-    micromamba create --quiet --yes --prefix "$target/actionlint" --channel conda-forge 'actionlint=1.7'
-  fi
+  need_from_conda actionlint 1.7
   need_packages shellcheck
   actionlint
+}
+
+step_licences() {
+  need_from_conda cargo-deny 0.19
+  cargo deny --locked check licenses sources
+}
+
+# This step runs only when it is named, since a new advisory can fail it without any change here.
+step_advisories() {
+  need_from_conda cargo-deny 0.19
+  cargo deny --locked check advisories
 }
 
 step_clippy() {

@@ -5,6 +5,7 @@ use super::{Environment, Fatal, SECRET_VARIABLES, Settings, terminal};
 use crate::setting::Setting;
 use clap::error::ErrorKind;
 use clap::{CommandFactory, Parser, Subcommand};
+use clap_complete::Shell;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
@@ -96,6 +97,11 @@ enum Command {
         #[arg(long)]
         timeline: bool,
     },
+    /// Print the script with which a shell completes these commands
+    Completions {
+        /// The shell that the script is for
+        shell: Shell,
+    },
 }
 
 /// Runs the `caldav-mcp` program. It is public only for `main.rs`, and is no part of the stable API.
@@ -149,5 +155,13 @@ fn run(arguments: CommandLine, environment: &Environment) -> Result<ExitCode, Fa
             cli::undo(settings_for_history()?, change_id.as_deref(), consent(yes))
         }
         Command::Replay { file, timeline } => cli::replay(&file, timeline),
+        Command::Completions { shell } => print_completions(shell),
     }
+}
+
+fn print_completions(shell: Shell) -> Result<ExitCode, Fatal> {
+    let (mut command, mut script) = (CommandLine::command(), Vec::new());
+    clap_complete::generate(shell, &mut command, env!("CARGO_PKG_NAME"), &mut script);
+    terminal::print_file(&script)?;
+    Ok(ExitCode::SUCCESS)
 }

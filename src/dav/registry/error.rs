@@ -46,8 +46,7 @@ impl RegistryError {
                 " does not allow it. ",
                 match available {
                     Some(ids) => format!(
-                        "Use one of: {ids}. Only the person can make another, in their calendar \
-                         app; list_calendars then finds it."
+                        "Use one of: {ids}. A new calendar can be made only in a calendar app."
                     ),
                     None => "Call list_calendars to see why there are none.".to_owned(),
                 },

@@ -21,6 +21,18 @@ fn help_and_version_need_no_valid_settings() {
 }
 
 #[test]
+fn completions_name_the_commands_and_their_options_for_each_shell() {
+    let broken = || Program::new().with("CALDAV_URL", "nonsense");
+    for shell in ["bash", "elvish", "fish", "powershell", "zsh"] {
+        let script = broken().run(&["completions", shell]).success();
+        assert_mentions(&script, &["caldav-mcp", "agenda", "dry-run"]);
+    }
+    let unknown = broken().run(&["completions", "dos"]);
+    assert_eq!((unknown.code, unknown.stdout.as_str()), (Some(2), ""));
+    assert_mentions(&unknown.stderr, &["bash", "zsh"]);
+}
+
+#[test]
 fn a_fatal_setting_is_one_line_that_names_the_variable_and_not_its_value() {
     let file = NamedTempFile::new().unwrap();
     let beneath_a_file = file.path().join("hunter2");

@@ -29,7 +29,8 @@ pub(crate) struct AccountConfig {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub secret_file: Option<Setting>,
     /// A checksum of the user name or of a feed's link, which keeps two users' cache files apart.
-    pub user: u32,
+    #[serde(rename = "user")]
+    pub checksum: u32,
     /// The entries of the allow-list, trimmed. An empty list allows every calendar.
     pub calendars: Vec<String>,
     /// The user's addresses with commas between them, in lower case and without `mailto:`.
@@ -66,7 +67,7 @@ impl AccountConfig {
             secret_file: [Setting::PasswordFile, Setting::TokenFile]
                 .into_iter()
                 .find(|&file| values.is_set(file)),
-            user: crc32fast::hash(username.as_bytes()),
+            checksum: crc32fast::hash(username.as_bytes()),
             calendars: allow_list(values)?,
             user_email: user_email(values)?,
             // At the top level the setting takes the writing tools away instead.
@@ -85,7 +86,7 @@ impl AccountConfig {
 
     /// Keeps enough of a feed's link to notice when it is replaced, and too little to find it by.
     pub fn note_link(&mut self, link: &str) {
-        self.user = crc32fast::hash(&Sha256::digest(link));
+        self.checksum = crc32fast::hash(&Sha256::digest(link));
     }
 
     /// The user's addresses, as far as the settings give them.
@@ -117,8 +118,8 @@ pub(crate) fn server_url(text: &str, values: &Values) -> Result<Url, ConfigError
                 )
             } else if url.query().is_some() || url.fragment().is_some() {
                 message!(
-                    "has a query or a fragment. Remove the ? or # and all that follows it. If it is the \
-                     link of a feed, add it with `caldav-mcp login`, or in ",
+                    "has a query or a fragment. Remove the ? or # and all that follows it. If it \
+                     is the link of a feed, add it with `caldav-mcp login`, or in ",
                     Setting::Feeds.variable(),
                     "."
                 )

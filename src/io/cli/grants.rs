@@ -103,7 +103,7 @@ fn list(store: &GrantStore, settings: &Settings) -> Result<(), Fatal> {
     let (config, url) = (&settings.config, public_url(&settings.global)?);
     // The lock is given up here, so that a slow reader of the output does not hold up the server.
     let grants = store.open()?.grants;
-    let viewer = Zone::named(&config.timezone).unwrap_or(Zone::Utc);
+    let viewer = config.viewer();
     let (mut rows, mut is_any_limited) = (Vec::new(), false);
     for grant in grants.live(wall_clock()) {
         let limited = limited_access(grant, config, url.as_ref());

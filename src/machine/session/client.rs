@@ -1,7 +1,6 @@
 //! Putting a plan's question to a client, and taking its answer.
 
 use super::approvals::{Approvals, MAX_OPEN, Proof, Signature, Ticket, Verdict};
-use crate::calendar::zone::Zone;
 use crate::config::Config;
 use crate::machine::history::UndoStack;
 use crate::machine::runtime::Timestamp;
@@ -214,7 +213,7 @@ impl Session {
     /// Words the plan's question for whoever reads it on that route.
     fn question_text(&self, planned: &Planned, route: Route) -> String {
         let style = Style {
-            viewer: &Zone::named(&self.config.timezone).unwrap_or(Zone::Utc),
+            viewer: &self.config.viewer(),
             has_history: self.config.history,
             // On the token route it is a model that reads the question.
             quotes_text: self.config.shows_titles && route != Route::Token,

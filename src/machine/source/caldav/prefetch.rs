@@ -138,6 +138,6 @@ async fn send(channel: Channel<'_>, request: Request) -> Outcome {
 
 fn file(channel: Channel<'_>, configured: &Url) -> CacheFile {
     let account = channel.account;
-    let user = account.config.user.to_string();
+    let user = account.config.checksum.to_string();
     CacheFile::new(account.id(), &[configured.as_str(), &user])
 }

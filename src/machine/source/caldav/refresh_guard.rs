@@ -153,7 +153,7 @@ fn file(downloader: Downloader) -> Option<CacheFile> {
     let (account, discovery) = fetcher.accounts.of(calendar);
     let key = [
         &discovery.identity(),
-        &account.config.user.to_string(),
+        &account.config.checksum.to_string(),
         calendar.url().as_str(),
         downloader.request.viewer.name(),
     ];

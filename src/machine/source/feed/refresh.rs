@@ -187,8 +187,8 @@ impl<'a> Feed<'a> {
     /// One of its files in the cache directory. Another link under the same name has other files.
     fn file_for(self, subject: &str) -> CacheFile {
         let account = self.channel.account;
-        let link = account.config.user.to_string();
-        let key = [self.calendar.url().as_str(), &link, subject];
+        let checksum = account.config.checksum.to_string();
+        let key = [self.calendar.url().as_str(), &checksum, subject];
         CacheFile::new(account.id(), &key)
     }
 }

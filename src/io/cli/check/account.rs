@@ -1,85 +1,20 @@
-//! `check` tests each account's settings, connection, login and calendars, and then the settings
-//! that hold for all accounts. It prints a row for each step.
+//! The tests of one account: its settings, connection, login and calendars.
 
-use super::results::{Calendar, CalendarList, Page, ServerInfo};
+use super::report::{Report, Verdict};
 use crate::config::{AccountConfig, Config, Login};
 use crate::dav::Failure;
 use crate::dav::feed::names_a_file;
 use crate::dav::origin::is_loopback;
 use crate::io::blocking::{LocalClient, with_reader};
-use crate::io::files::Directory;
-use crate::io::grant_store::GrantStore;
+use crate::io::cli::results::{Calendar, CalendarList, Page, ServerInfo};
 use crate::io::http_client::{Certificates, FeedClient};
-use crate::io::http_server::{max_access, public_url, redirects};
 use crate::io::{Fatal, Settings, terminal};
 use crate::message::{Message, SetTo, message};
-use crate::oauth::Access;
 use crate::setting::{AccountId, Setting};
-use serde::de::IgnoredAny;
 use serde_json::json;
-use std::process::ExitCode;
 use url::Url;
 
-/// Runs all tests, and fails if any of them does.
-pub fn check(settings: Settings) -> Result<ExitCode, Fatal> {
-    let settings = settings.for_a_person();
-    let config = &settings.config;
-    let mut report = Report::new(config, None);
-    if let Some(path) = &settings.file {
-        report.row(Verdict::Passed, "Settings", path.display().to_string())?;
-    }
-    if !settings.warnings.is_empty() {
-        report.include(Verdict::Warning);
-    }
-    for account in config.accounts() {
-        if let Some(name) = account.id.name() {
-            terminal::print(&format!("\nAccount {name}"))?;
-        }
-        let check = check_account(&settings, account)?;
-        report.include(check.verdict);
-        if let Some(found) = &check.found {
-            advise_on_address(config, &account.id, found)?;
-        }
-    }
-    if !config.named.is_empty() {
-        terminal::print("")?;
-    }
-    report.time_zone()?;
-    if let Some(hours) = &config.working_hours {
-        report.row(Verdict::Passed, "Working hours", hours.to_string())?;
-    }
-    let names_calendars = config.default_calendar.is_some() || !config.not_busy.is_empty();
-    // While an account fails, a name that matches nothing may be one of its calendars.
-    if names_calendars && report.worst != Verdict::Failed {
-        with_reader(settings.without_cache(), |client| {
-            report.default_calendar(client)?;
-            report.not_busy(client)
-        })?;
-    }
-    if let Some(history) = settings.history_directory.clone() {
-        report.history(&Directory(history))?;
-    }
-    if let Some(cache) = settings.cache_directory.clone() {
-        report.cache(&Directory(cache))?;
-    }
-    report.oauth(&settings)?;
-    match report.worst {
-        Verdict::Failed => return Ok(ExitCode::FAILURE),
-        Verdict::Warning => terminal::print("It works, but read the warnings.")?,
-        Verdict::Passed | Verdict::Note => terminal::print("All is well.")?,
-    }
-    Ok(ExitCode::SUCCESS)
-}
-
-/// How a test came out, from best to worst.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Verdict {
-    Passed,
-    /// Nothing is wrong, but the user may want to know.
-    Note,
-    Warning,
-    Failed,
-}
+const UNAUTHORIZED: u16 = 401;
 
 /// What the tests of one account found.
 pub struct AccountCheck {
@@ -158,8 +93,6 @@ pub fn advise_on_address(
     Report::new(config, Some(account)).row(Verdict::Note, "Mail address", advice)
 }
 
-const UNAUTHORIZED: u16 = 401;
-
 /// What an account's server says about it.
 pub struct Discovered {
     pub listing: CalendarList,
@@ -174,51 +107,7 @@ pub fn discover(client: &mut LocalClient) -> Result<Discovered, Fatal> {
     })
 }
 
-/// Prints rows, and keeps the worst verdict among them.
-struct Report<'a> {
-    config: &'a Config,
-    /// The account that the rows are about, if they are about one.
-    account: Option<&'a AccountId>,
-    worst: Verdict,
-}
-
-impl<'a> Report<'a> {
-    fn new(config: &'a Config, account: Option<&'a AccountId>) -> Self {
-        Self {
-            config,
-            account,
-            worst: Verdict::Passed,
-        }
-    }
-
-    /// Counts a verdict whose row is printed elsewhere.
-    fn include(&mut self, verdict: Verdict) {
-        self.worst = self.worst.max(verdict);
-    }
-
-    fn row(
-        &mut self,
-        verdict: Verdict,
-        step: &str,
-        detail: impl Into<Message>,
-    ) -> Result<(), Fatal> {
-        self.include(verdict);
-        let label = match verdict {
-            Verdict::Passed => "ok",
-            Verdict::Note => "note",
-            Verdict::Warning => "WARN",
-            Verdict::Failed => "FAILED",
-        };
-        let detail = match self.account {
-            Some(account) => detail.into().in_account(account),
-            None => detail.into(),
-        };
-        terminal::print(&format!(
-            "{label:<7}{step}: {}",
-            self.config.render(&detail)
-        ))
-    }
-
+impl Report<'_> {
     /// Warns if somebody on the way to the server could read the `secret`.
     fn encryption(
         &mut self,
@@ -360,130 +249,6 @@ impl<'a> Report<'a> {
         }
         Ok(())
     }
-
-    fn time_zone(&mut self) -> Result<(), Fatal> {
-        if !self.config.is_timezone_a_fallback {
-            return Ok(());
-        }
-        let advice = message!(
-            "Times are in UTC, because this machine has no local time zone. Set ",
-            Setting::Timezone,
-            " to yours, such as America/Chicago, or to UTC."
-        );
-        self.row(Verdict::Warning, "Time zone", advice)
-    }
-
-    fn default_calendar(&mut self, client: &mut LocalClient) -> Result<(), Fatal> {
-        let Some(name) = &self.config.default_calendar else {
-            return Ok(());
-        };
-        let (setting, step) = (Setting::DefaultCalendar, "Default calendar");
-        match look_up_calendar(client, name) {
-            Ok(()) => self.row(Verdict::Passed, step, message!(setting, " is found")),
-            Err(Fatal(cause)) => {
-                let advice = message!("Correct or remove ", setting, ". ", cause);
-                self.row(Verdict::Warning, step, advice)
-            }
-        }
-    }
-
-    /// An entry that matches no calendar, or several, fails: somebody else's time would count as
-    /// the user's.
-    fn not_busy(&mut self, client: &mut LocalClient) -> Result<(), Fatal> {
-        let (setting, step) = (Setting::NotBusy, "Not busy");
-        for (entry, number) in self.config.not_busy.iter().zip(1..) {
-            let subject = message!(format!("entry {number} of "), setting);
-            match look_up_calendar(client, entry) {
-                Ok(()) => self.row(Verdict::Passed, step, message!(subject, " is found"))?,
-                Err(Fatal(cause)) => {
-                    let advice = message!("Correct or remove ", subject, ". ", cause);
-                    self.row(Verdict::Failed, step, advice)?;
-                }
-            }
-        }
-        Ok(())
-    }
-
-    fn history(&mut self, history: &Directory) -> Result<(), Fatal> {
-        let (setting, step) = (Setting::HistoryDir, "History");
-        match try_writing(history) {
-            Ok(()) => self.row(Verdict::Passed, step, message!(setting, " can be written")),
-            Err(error) => {
-                let fault = unwritable(setting, &error, "Every change would be refused.");
-                self.row(Verdict::Failed, step, fault)
-            }
-        }
-    }
-
-    /// A cache that cannot be written is only a warning, since it makes only the start slower.
-    fn cache(&mut self, cache: &Directory) -> Result<(), Fatal> {
-        let (setting, step) = (Setting::CacheDir, "Cache");
-        match try_writing(cache) {
-            Ok(()) => self.row(Verdict::Passed, step, message!(setting, " can be written")),
-            Err(error) => {
-                let fault = unwritable(setting, &error, "Each start reads all calendars anew.");
-                self.row(Verdict::Warning, step, fault)
-            }
-        }
-    }
-
-    /// Says whether `serve --http` offers OAuth, and if so tests its settings and its store.
-    fn oauth(&mut self, settings: &Settings) -> Result<(), Fatal> {
-        let (values, step) = (&settings.global, "OAuth");
-        let url = match public_url(values) {
-            Ok(Some(url)) => url,
-            Ok(None) => return self.row(Verdict::Passed, step, "off"),
-            Err(Fatal(cause)) => return self.row(Verdict::Failed, step, cause),
-        };
-        let mode = match max_access(self.config) {
-            Access::Read => ", read-only",
-            Access::ReadWrite => "",
-        };
-        match redirects(values) {
-            Ok(_) => self.row(
-                Verdict::Passed,
-                step,
-                format!("on at {}{mode}", url.resource()),
-            )?,
-            Err(Fatal(cause)) => self.row(Verdict::Failed, step, cause)?,
-        }
-        match GrantStore::of(settings) {
-            Ok(store) => self.grants(&store),
-            Err(Fatal(cause)) => self.row(Verdict::Failed, "Grants", cause),
-        }
-    }
-
-    fn grants(&mut self, store: &GrantStore) -> Result<(), Fatal> {
-        let step = "Grants";
-        for warning in store.warnings() {
-            self.row(Verdict::Warning, step, warning)?;
-        }
-        let writing = |()| try_writing(&store.directory).map_err(|error| store.unusable(&error));
-        match store.open().map(drop).and_then(writing) {
-            Ok(()) => self.row(Verdict::Passed, step, "they can be read and written"),
-            Err(Fatal(cause)) => self.row(Verdict::Failed, step, cause),
-        }
-    }
-}
-
-/// Lists a day of the calendar with that name, so that the engine's rules resolve the name.
-fn look_up_calendar(client: &mut LocalClient, name: &str) -> Result<(), Fatal> {
-    let today = json!({"calendars": [name], "from": "today", "to": "today", "limit": 1});
-    client.read::<IgnoredAny>("list_events", today).map(drop)
-}
-
-fn try_writing(directory: &Directory) -> std::io::Result<()> {
-    const PROBE: &str = "write-test";
-    // An empty file would fit on a full disk.
-    directory.save(PROBE, &[0; 64 << 10])?;
-    directory.remove(PROBE)
-}
-
-fn unwritable(setting: Setting, error: &std::io::Error, consequence: &str) -> Message {
-    let rest = format!(
-        " cannot be written: {error}. {consequence} Name a writable directory, or unset it."
-    );
-    message!(setting, rest)
 }
 
 /// Says how many calendars there are, and whether the server sends invitations.

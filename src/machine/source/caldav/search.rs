@@ -37,42 +37,45 @@ pub async fn discover(channel: Channel<'_>, cache: &Cache) -> Result<Discovery> 
         configured: url,
         prefetch: Prefetch::start(channel, cache, url).await,
     };
-    let mut failures = Vec::new();
-    let mut url_was_not_found = false;
-    let mut url_was_refused = false;
-    let mut fatal = None;
-    for attempt in attempts(url) {
-        let may_be_one_calendar =
-            matches!(&attempt, Attempt::From(start) if start == url && url.path() != "/");
-        let outcome = try_once(&discoverer, attempt).await;
-        url_was_refused |=
-            may_be_one_calendar && outcome.as_ref().is_err_and(DavError::allows_fallback);
-        match outcome {
-            Ok(Some(found)) => {
-                let discovery = conclude(&discoverer, found, url_was_not_found).await?;
-                discoverer.prefetch.store(channel, cache, url);
-                return Ok(discovery);
-            }
-            Ok(None) => {}
-            // A passing fault must not widen the URL of one calendar to the whole account.
-            Err(error) if may_be_one_calendar && !is_dead_end(&error) => {
-                fatal = Some(error);
-                break;
-            }
-            Err(error) if error.allows_fallback() => {
-                url_was_not_found |= may_be_one_calendar && error == DavError::Status(404);
-                failures.push(error);
-            }
-            Err(error) => {
-                fatal = Some(error);
-                break;
-            }
+    let at_url = discoverer.explore(url).await;
+    // Any URL but a server's root may be meant as one calendar, or be the link of a feed.
+    let error_at_path = at_url.as_ref().err().filter(|_| url.path() != "/").cloned();
+    let outcome = match at_url {
+        Ok(Some(found)) => Ok(found),
+        Ok(None) => search_elsewhere(&discoverer, Vec::new()).await,
+        // A passing fault must not widen the URL of one calendar to the whole account.
+        Err(error) if error.allows_fallback() && error_at_path.as_ref().is_none_or(is_dead_end) => {
+            search_elsewhere(&discoverer, vec![error]).await
         }
-    }
-    if url_was_refused && names_a_file(url) {
+        Err(error) => Err(error.into()),
+    };
+    let url_was_refused = error_at_path
+        .as_ref()
+        .is_some_and(DavError::allows_fallback);
+    if outcome.is_err() && url_was_refused && names_a_file(url) {
         return Err(ErrorKind::Dav.error(advice_on_a_link()));
     }
-    Err(fatal.map_or_else(|| nothing_found(&failures), ToolError::from))
+    let url_was_not_found = error_at_path == Some(DavError::Status(404));
+    let discovery = conclude(&discoverer, outcome?, url_was_not_found).await?;
+    discoverer.prefetch.store(channel, cache, url);
+    Ok(discovery)
+}
+
+/// Tries the other ways to the calendars, after the configured URL has led to none. `failures`
+/// holds its error, if it gave one.
+async fn search_elsewhere(
+    discoverer: &Discoverer<'_>,
+    mut failures: Vec<DavError>,
+) -> Result<Found> {
+    for attempt in further_attempts(discoverer.configured) {
+        match try_once(discoverer, attempt).await {
+            Ok(Some(found)) => return Ok(found),
+            Ok(None) => {}
+            Err(error) if error.allows_fallback() => failures.push(error),
+            Err(error) => return Err(error.into()),
+        }
+    }
+    Err(nothing_found(&failures))
 }
 
 /// What to do about the link of a feed that was given as the address of a CalDAV server.
@@ -119,9 +122,9 @@ fn usable_url(account: &AccountConfig) -> Result<&Url> {
     }
 }
 
-/// The ways to look for calendars, from what the standards say to guesses.
-fn attempts(url: &Url) -> Vec<Attempt> {
-    let mut attempts = vec![Attempt::From(url.clone())];
+/// Where to look after `url` itself, from what the standards say to guesses.
+fn further_attempts(url: &Url) -> Vec<Attempt> {
+    let mut attempts = Vec::new();
     for path in [quirks::WELL_KNOWN, "/"] {
         if let Ok(start) = url.join(path)
             && start != *url

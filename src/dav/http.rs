@@ -2,6 +2,7 @@
 
 use crate::calendar::clock::Instant;
 use crate::setting::AccountId;
+use crate::text;
 use serde::{Deserialize, Serialize};
 use std::time::Duration;
 
@@ -177,6 +178,14 @@ impl Response {
         parameters
             .find(|(name, _)| name.trim().eq_ignore_ascii_case("charset"))
             .map(|(_, value)| value.trim().trim_matches('"'))
+    }
+
+    /// The body as text, if it is in another charset than UTF-8 and the reply names that. Web
+    /// servers add a default charset to anything, so a body that is valid UTF-8 counts as that.
+    pub(crate) fn transcoded_body(&self) -> Option<String> {
+        let charset = self.charset()?;
+        let is_utf8 = charset.eq_ignore_ascii_case("utf-8") || str::from_utf8(&self.body).is_ok();
+        (!is_utf8).then(|| text::decode(&self.body, Some(charset)).into_owned())
     }
 
     /// The time on the server's clock, in seconds since 1970.

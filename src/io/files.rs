@@ -9,7 +9,7 @@ use std::io::{self, ErrorKind, Read, Write};
 use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
-use tempfile::NamedTempFile;
+use tempfile::{NamedTempFile, PersistError};
 
 const DRAFT_PREFIX: &str = ".caldav-mcp-draft-";
 /// The age at which a draft must be that of a process which was killed, as no save takes so long.
@@ -121,19 +121,24 @@ impl Directory {
 
 /// Writes a file with mode 0600. It is there whole or not at all, even after a power cut.
 pub fn replace(path: &Path, content: &[u8]) -> io::Result<()> {
-    let directory = Directory(path.with_file_name(""));
-    let draft = directory.draft(content)?;
-    draft.as_file().sync_all()?;
-    draft.persist(path)?;
-    sync_directory(&directory.0)
+    write_durably(path, content, |draft| draft.persist(path))
 }
 
 /// Writes a file as [`replace`] does, but fails if there is one already.
 pub fn create(path: &Path, content: &[u8]) -> io::Result<()> {
+    write_durably(path, content, |draft| draft.persist_noclobber(path))
+}
+
+/// Syncs a draft beside `path` to disk, has `rename` put it there, and syncs its new name.
+fn write_durably(
+    path: &Path,
+    content: &[u8],
+    rename: impl FnOnce(NamedTempFile) -> Result<File, PersistError>,
+) -> io::Result<()> {
     let directory = Directory(path.with_file_name(""));
     let draft = directory.draft(content)?;
     draft.as_file().sync_all()?;
-    draft.persist_noclobber(path)?;
+    rename(draft)?;
     sync_directory(&directory.0)
 }
 

@@ -1,6 +1,6 @@
 //! `call` runs one tool, and prints its result as JSON.
 
-use crate::io::blocking::with_client;
+use crate::io::blocking::{LocalClient, with_client};
 use crate::io::{Fatal, Settings, terminal};
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
@@ -39,23 +39,40 @@ pub fn call(
 
 /// Runs a tool that may write, and gives its result in the shape that the caller needs.
 pub(super) fn run_tool<T: DeserializeOwned>(
-    mut settings: Settings,
+    settings: Settings,
     tool: &str,
     arguments: Value,
     consent: Consent,
 ) -> Result<T, Fatal> {
+    with_client(asking_on_the_terminal(settings), |client| {
+        call_with_consent(client, tool, arguments, |question| {
+            require_consent(consent, question)
+        })
+    })
+}
+
+/// The settings under which the engine puts its questions to the command.
+pub(super) fn asking_on_the_terminal(mut settings: Settings) -> Settings {
     // A confirmation token would be of no use, since it dies with this process.
     settings.config.elicitation = true;
     // Without a terminal the question becomes an error, which a model may be reading.
     settings.config.shows_titles &= terminal::has_person();
-    with_client(settings, |client| {
-        let mut refusal = None;
-        let result = client.call(tool, arguments, |question| {
-            refusal = require_consent(consent, question).err();
-            refusal.is_none()
-        });
-        result.map_err(|error| refusal.unwrap_or(error))
-    })
+    settings
+}
+
+/// Calls a tool, and gives any question to `ask`. If that fails, the call fails with its error.
+pub(super) fn call_with_consent<T: DeserializeOwned>(
+    client: &mut LocalClient,
+    tool: &str,
+    arguments: Value,
+    mut ask: impl FnMut(&str) -> Result<(), Fatal>,
+) -> Result<T, Fatal> {
+    let mut refusal = None;
+    let result = client.call(tool, arguments, |question| {
+        refusal = ask(question).err();
+        refusal.is_none()
+    });
+    result.map_err(|error| refusal.unwrap_or(error))
 }
 
 /// Gets the user's yes to a question. The error says why there is none.

@@ -1,6 +1,6 @@
 //! `import` puts the entries of an .ics file into a calendar.
 
-use super::call::{Consent, require_consent};
+use super::call::{Consent, asking_on_the_terminal, call_with_consent, require_consent};
 use crate::calendar::split::MAX_FILE_BYTES;
 use crate::config::Transfer;
 use crate::io::blocking::with_client;
@@ -75,8 +75,6 @@ pub fn import(mut settings: Settings, options: &ImportOptions) -> Result<ExitCod
     let file = read(&options.file)?;
     config.transfer = Some(Transfer::Import);
     config.max_result_chars = None;
-    config.elicitation = true;
-    config.shows_titles &= terminal::has_person();
 
     let consent = if options.yes {
         Consent::Given
@@ -84,19 +82,16 @@ pub fn import(mut settings: Settings, options: &ImportOptions) -> Result<ExitCod
         Consent::Ask
     };
     let mut question = String::new();
-    let outcome: Outcome = with_client(settings, |client| {
+    let outcome: Outcome = with_client(asking_on_the_terminal(settings), |client| {
         client.upload(file);
-        let mut refusal = None;
         let arguments = json!({"calendar_id": options.calendar, "dry_run": options.dry_run});
-        let result = client.call("import", arguments, |text| {
+        call_with_consent(client, "import", arguments, |text| {
             text.clone_into(&mut question);
             if options.yes {
                 terminal::warn(text);
             }
-            refusal = require_consent(consent, text).err();
-            refusal.is_none()
-        });
-        result.map_err(|error| refusal.unwrap_or(error))
+            require_consent(consent, text)
+        })
     })?;
 
     outcome.print(options.dry_run)?;

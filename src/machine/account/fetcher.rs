@@ -10,7 +10,6 @@ use crate::dav::registry::{Calendar, Place};
 use crate::dav::{DavError, Request, Response, multistatus, report, status};
 use crate::machine::error::{ErrorKind, Result};
 use crate::machine::runtime::{Port, Tick};
-use crate::text;
 use url::Url;
 
 /// The accounts of one call, with the port through which requests to them leave.
@@ -184,15 +183,10 @@ pub fn parse_entry(bytes: &[u8], calendar: &Calendar, kind: Kind, viewer: &Zone)
     Ok(entry)
 }
 
-/// Decodes a body from the charset that the reply names. Web servers add a default charset to
-/// anything, so a body that is valid UTF-8 keeps its bytes.
+/// The reply with its body in UTF-8.
 fn in_utf8(response: Response) -> Response {
-    let is_other = |charset: &&str| !charset.eq_ignore_ascii_case("utf-8");
-    match response.charset().filter(is_other) {
-        Some(charset) if str::from_utf8(&response.body).is_err() => {
-            let text = text::decode(&response.body, Some(charset)).into_owned();
-            response.with_body(text)
-        }
-        _ => response,
+    match response.transcoded_body() {
+        Some(text) => response.with_body(text),
+        None => response,
     }
 }

@@ -9,9 +9,7 @@ use crate::dav::feed::{FeedError, Version};
 use crate::dav::href::Name;
 use crate::machine::account::FeedReply;
 use crate::machine::cache::{CachedEntry, Coverage, FeedCopy, MAX_CACHE_BYTES, Snapshot};
-use crate::text;
 use memchr::memmem;
-use std::borrow::Cow;
 use std::cmp::Reverse;
 
 /// Makes the snapshot that follows from a reply. `known` is the one that the request has named.
@@ -40,8 +38,9 @@ pub fn read(
 /// Reads a feed by itself. Nothing of an earlier copy stays, since some publishers give every entry
 /// a new UID each time. Only the entries that lie `soon` are kept parsed.
 fn whole_feed(response: &Response, viewer: &Zone, soon: &Span) -> Result<Snapshot, FeedError> {
-    let body = in_utf8(response);
-    let split = Split::of_feed(&body).map_err(FeedError::Unusable)?;
+    let transcoded = response.transcoded_body().map(String::into_bytes);
+    let body = transcoded.as_ref().unwrap_or(&response.body);
+    let split = Split::of_feed(body).map_err(FeedError::Unusable)?;
     let is_message = |reason| matches!(reason, Reason::Cancellation | Reason::Message);
     let other_versions = split
         .left_out
@@ -93,19 +92,6 @@ fn reach(mut starts: Vec<i64>, mut ends: Vec<i64>) -> (Option<i64>, Option<i64>)
     let first = median(&starts).map(|start| ends.last().map_or(start, |&end| end.min(start)));
     let last = median(&ends).map(|end| starts.last().map_or(end, |&start| start.max(end)));
     (first, last)
-}
-
-/// The body, decoded from the charset that the reply names. Web servers add a default charset to
-/// anything, so a body that is valid UTF-8 keeps its bytes.
-fn in_utf8(response: &Response) -> Cow<'_, [u8]> {
-    let is_other = |charset: &&str| !charset.eq_ignore_ascii_case("utf-8");
-    match response.charset().filter(is_other) {
-        Some(charset) if str::from_utf8(&response.body).is_err() => {
-            let text = text::decode(&response.body, Some(charset));
-            text.into_owned().into_bytes().into()
-        }
-        _ => response.body.as_slice().into(),
-    }
 }
 
 /// The spans in order and in seconds, with those that touch joined.

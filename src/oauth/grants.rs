@@ -1,7 +1,7 @@
 //! All that OAuth keeps between requests: the grants, and the pairing code that is out.
 
 use super::grant::{Grant, Secret};
-use super::pairing::{self, Pairing};
+use super::pairing::Pairing;
 use super::{Access, PublicUrl};
 use crate::machine::Timestamp;
 use serde::{Deserialize, Serialize};
@@ -72,8 +72,7 @@ impl Grants {
         typed: &str,
         now: Timestamp,
     ) -> Option<Access> {
-        let digest = pairing::digest_of(url, typed);
-        let is_meant = |pairing: &mut Pairing| pairing.is_live(now) && pairing.has(&digest);
+        let is_meant = |pairing: &mut Pairing| pairing.accepts(url, typed, now);
         Some(self.pairing.take_if(is_meant)?.access)
     }
 

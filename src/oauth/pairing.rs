@@ -1,4 +1,4 @@
-//! The pairing code, by which the owner shows the consent page that it is they.
+//! The pairing code, by which the owner proves to the consent page who they are.
 
 use super::{Access, PublicUrl};
 use crate::machine::Timestamp;
@@ -40,19 +40,16 @@ impl Pairing {
         (pairing, code)
     }
 
-    pub fn is_live(&self, now: Timestamp) -> bool {
-        now < self.expires
-    }
-
-    /// Whether this is the pairing of the code with that [`digest_of`].
-    pub fn has(&self, digest: &str) -> bool {
-        self.digest.as_bytes().ct_eq(digest.as_bytes()).into()
+    /// Whether `typed` is its code for the server at `url`, and has not expired.
+    pub fn accepts(&self, url: &PublicUrl, typed: &str, now: Timestamp) -> bool {
+        let digest = digest_of(url, typed);
+        now < self.expires && self.digest.as_bytes().ct_eq(digest.as_bytes()).into()
     }
 }
 
 /// The digest of a code as a person has typed it: in any letter case, with any dashes and spaces,
 /// and perhaps with a letter for the digit that looks like it.
-pub fn digest_of(url: &PublicUrl, typed: &str) -> String {
+fn digest_of(url: &PublicUrl, typed: &str) -> String {
     let symbols = typed.chars().filter(char::is_ascii_alphanumeric);
     let code: String = symbols
         .map(|symbol| match symbol.to_ascii_uppercase() {

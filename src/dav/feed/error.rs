@@ -33,7 +33,6 @@ impl FeedError {
 
     /// Says what went wrong and what to do about it.
     pub fn message(self) -> Message {
-        let check_link = |cause: &str| message![cause, " Check the link in ", Feed, "."];
         match self {
             Self::Transport(failure) => explain_failure(failure),
             Self::Pending => message![
@@ -90,45 +89,50 @@ fn advice_on(reason: Unsplittable) -> Message {
     }
 }
 
+fn check_link(cause: &str) -> Message {
+    message![cause, " Check the link in ", Feed, "."]
+}
+
+fn check_network(cause: &str) -> Message {
+    message![cause, " Check the network, and the link in ", Feed, "."]
+}
+
 fn explain_failure(failure: Failure) -> Message {
-    let cause = match failure {
-        Failure::Proxy => {
-            return message![
-                "Could not reach the feed through the proxy. Check ",
-                HttpsProxy,
-                ", or list the feed's host in ",
-                NoProxy,
-                ".",
-            ];
-        }
-        Failure::Certificate => {
-            return message![
-                "The TLS certificate of the feed's server is not trusted. Add its authority to the \
-                 system's trust store. Or, for a server of your own, ",
-                SetTo(InsecureTls, true),
-                ".",
-            ];
-        }
-        Failure::Timeout => {
-            return message!["The feed's server did not answer in time. Try again later."];
-        }
-        Failure::UnknownHost => "The feed's host name was not found. Check the network, and".into(),
-        Failure::Unreachable => {
-            "Could not connect to the feed's server. Check the network, and".into()
-        }
-        Failure::Tls => "The TLS handshake with the feed's server failed. If it does not speak \
-                         HTTPS, write http:// at the start of"
-            .into(),
-        Failure::TooManyRedirects => {
-            format!("The feed's server redirected more than {MAX_REDIRECTS} times. Check")
-        }
-        Failure::UnsafeRedirect => "The feed's server redirected from https to http, or to an \
-                                    address on this machine or in a private network, and was not \
-                                    followed. If you trust that address, make it"
-            .into(),
+    match failure {
+        Failure::Proxy => message![
+            "Could not reach the feed through the proxy. Check ",
+            HttpsProxy,
+            ", or list the feed's host in ",
+            NoProxy,
+            ".",
+        ],
+        Failure::Certificate => message![
+            "The TLS certificate of the feed's server is not trusted. Add its authority to the \
+             system's trust store. Or, for a server of your own, ",
+            SetTo(InsecureTls, true),
+            ".",
+        ],
+        Failure::Timeout => message!["The feed's server did not answer in time. Try again later."],
+        Failure::UnknownHost => check_network("The feed's host name was not found."),
+        Failure::Unreachable => check_network("Could not connect to the feed's server."),
+        Failure::Tls => message![
+            "The TLS handshake with the feed's server failed. If it does not speak HTTPS, write \
+             http:// at the start of the link in ",
+            Feed,
+            ".",
+        ],
+        Failure::TooManyRedirects => check_link(&format!(
+            "The feed's server redirected more than {MAX_REDIRECTS} times."
+        )),
+        Failure::UnsafeRedirect => message![
+            "The feed's server redirected from https to http, or to an address on this machine or \
+             in a private network, and was not followed. If you trust that address, make it the \
+             link in ",
+            Feed,
+            ".",
+        ],
         Failure::NotSent | Failure::Interrupted | Failure::TooLarge => {
-            "The feed could not be fetched. Check".into()
+            check_link("The feed could not be fetched.")
         }
-    };
-    message![cause, " the link in ", Feed, "."]
+    }
 }

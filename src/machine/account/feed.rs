@@ -12,9 +12,9 @@ use std::time::Duration;
 
 /// The pause after a first failure. It doubles with each further one that the server has seen.
 const FIRST_PAUSE: Duration = Duration::from_secs(10);
-/// The same after a 429.
+/// The first pause if the failure is a 429.
 const FIRST_THROTTLE_PAUSE: Duration = Duration::from_mins(1);
-/// Where the doubling ends.
+/// The doubling ends at this pause.
 const MAX_PAUSE: Duration = Duration::from_mins(15);
 /// A server that asks for a longer pause is tried again after this.
 const MAX_ASKED_PAUSE: Duration = Duration::from_hours(1);
@@ -39,12 +39,13 @@ pub struct Fetches {
     setback: Cell<Option<Setback>>,
 }
 
+/// A failed fetch, with what is still known of the failures just before it.
 #[derive(Clone, Copy)]
 struct Setback {
     error: FeedError,
     /// The latest failure since the last success that discredits the copy.
     doubt: Option<FeedError>,
-    /// How many failures in a row the server has seen.
+    /// How often the pause has doubled, which is once for each further failure in a row.
     count: u32,
     retry_at: Timestamp,
 }

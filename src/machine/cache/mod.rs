@@ -15,4 +15,4 @@ pub use disk::{CACHE_SUFFIX, CacheFile, DiskCache, encoding};
 pub use entries::{CachedEntry, Etags};
 pub use feed_copy::FeedCopy;
 pub use snapshot::{Check, Snapshot};
-pub use store::{Cache, MAX_BYTES as MAX_CACHE_BYTES, SnapshotRequest, Start};
+pub use store::{Cache, MAX_CACHE_BYTES, SnapshotRequest, Start};

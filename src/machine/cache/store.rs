@@ -13,7 +13,7 @@ use std::rc::Rc;
 use std::time::Duration;
 
 /// How much memory all snapshots together may take.
-pub const MAX_BYTES: usize = 256 << 20;
+pub const MAX_CACHE_BYTES: usize = 256 << 20;
 /// How many of the latest cursors are remembered.
 const MAX_CURSORS: usize = 64;
 /// For so long after its first page, the pages of one listing share what the server said.
@@ -92,12 +92,12 @@ impl Cache {
     pub fn put(&self, calendar: &str, snapshot: &Rc<Snapshot>) {
         let mut snapshots = self.snapshots.borrow_mut();
         snapshots.retain(|(id, _)| id != calendar);
-        if snapshot.weight() > MAX_BYTES {
+        if snapshot.weight() > MAX_CACHE_BYTES {
             return;
         }
         snapshots.push((calendar.to_owned(), Rc::clone(snapshot)));
         let mut total: usize = snapshots.iter().map(|(_, one)| one.weight()).sum();
-        while total > MAX_BYTES {
+        while total > MAX_CACHE_BYTES {
             total -= snapshots.remove(0).1.weight();
         }
     }

@@ -53,15 +53,11 @@ impl CalendarReader {
             latest = Some(snapshot);
         }
         // A server's filters may lose entries, and find none of a kind that we do not know.
-        let mut listed = BTreeSet::new();
         if self.accounts().of(calendar).1.quirks.sync.has_index() {
-            listed.extend(self.names(calendar).await?.iter().cloned());
+            let listed = self.names(calendar).await?;
+            let is_missing = |name: &&Name| !whole.entries.contains_key(name);
+            missing.extend(listed.iter().filter(is_missing).cloned());
         }
-        missing.extend(
-            listed
-                .into_iter()
-                .filter(|name| !whole.entries.contains_key(name)),
-        );
         for names in Vec::from_iter(missing).chunks(GETS_AT_ONCE) {
             let outcomes = join_all(names.iter().map(|name| self.stored(calendar, name))).await;
             for (name, outcome) in names.iter().zip(outcomes) {

@@ -1,11 +1,13 @@
 //! Giving each calendar a colour that looks like no other's.
 
+/// The colours for calendars that have none, or whose own looks like another calendar's.
 const SPARES: [&str; 12] = [
     "#8b5cf6", "#e8710a", "#0d9488", "#db2777", "#2563eb", "#16a34a", "#b8a000", "#dc2626",
     "#0891d2", "#c026d3", "#8a5a44", "#6b7280",
 ];
 /// Two colours that are nearer than this in Oklab are hard to tell apart as thin stripes.
 const LEAST_DISTANCE: f64 = 0.07;
+/// Two colours that are this far apart are told apart easily, so a greater distance is no better.
 const AMPLE_DISTANCE: f64 = 0.12;
 
 #[derive(Clone)]
@@ -15,7 +17,8 @@ struct Colour {
     chroma: [f64; 2],
 }
 
-/// Gives a colour for each of those that the servers name, which may be any text.
+/// Gives each calendar a colour. `given` has the colours that their servers name, which may be any
+/// text.
 ///
 /// Each keeps its own unless an earlier one looks like it. The others get the first spare that
 /// stands out, or the one that does so most. Once all spares are used, they come round again.

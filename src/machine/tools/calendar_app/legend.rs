@@ -17,7 +17,7 @@ use serde_with::skip_serializing_none;
 use std::collections::{BTreeMap, BTreeSet};
 
 const MAX_NAME_LENGTH: usize = 80;
-/// The calendars' labels may take one of so many parts of a result.
+/// A result's limit is divided by this to give the room for the calendars' labels.
 const PARTS_FOR_LABELS: usize = 5;
 /// The zone's offsets are given for so many days before and after the period too.
 const DAYS_OF_OFFSETS_AROUND: i64 = 60;

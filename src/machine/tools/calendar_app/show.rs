@@ -29,7 +29,7 @@ const REACH: Reach = Reach {
     back_from: None,
 };
 const MAX_OVERHANGS: usize = 100;
-/// The overhangs may take one of so many parts of a result.
+/// A result's limit is divided by this to give the room for the overhangs.
 const PARTS_FOR_OVERHANGS: usize = 10;
 
 /// The arguments of show_calendar.

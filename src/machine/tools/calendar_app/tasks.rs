@@ -12,9 +12,9 @@ use crate::machine::query::scan::Scan;
 use crate::machine::tools::read::tasks::{Progress, STEPS_FOR_A_TASK};
 use std::rc::Rc;
 
-/// The due tasks may take one of so many parts of a result.
+/// A result's limit is divided by this to give the room for the due tasks.
 const PARTS_FOR_DUE: usize = 4;
-/// The overdue tasks may take one of so many parts of a result.
+/// A result's limit is divided by this to give the room for the overdue tasks.
 const PARTS_FOR_OVERDUE: usize = 10;
 const MAX_OVERDUE_ROWS: usize = 20;
 

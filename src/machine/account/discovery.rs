@@ -1,9 +1,9 @@
 //! What is known about an account once its calendars are found.
 
 use crate::calendar::details::OwnAddresses;
-use crate::dav::feed;
 use crate::dav::quirks::ServerQuirks;
 use crate::dav::registry::Allowed;
+use crate::dav::{feed, href};
 use crate::message::Message;
 use std::cell::OnceCell;
 use std::collections::BTreeMap;
@@ -12,7 +12,7 @@ use url::Url;
 
 /// An account's calendars, and what its server has said about itself and the user.
 pub struct Discovery {
-    /// The URL from the account's settings.
+    /// The URL from the account's settings. A result may have only [`Self::url_to_show`].
     pub url: Url,
     /// The resource that stands for the user on the server (RFC 3744 §2).
     pub principal: Option<Url>,
@@ -79,6 +79,22 @@ impl Discovery {
     /// Whether the account is a feed.
     pub fn is_feed(&self) -> bool {
         self.url.scheme() == feed::SCHEME
+    }
+
+    /// The URL from the settings if the principal, a home or an allowed calendar lies at or under
+    /// it, and else the server's root.
+    ///
+    /// So it shows no path that the server has not named itself. Any other path may be a secret,
+    /// such as a feed's link that was given as the address of its server.
+    pub fn url_to_show(&self) -> Url {
+        let configured = href::segments(self.url.path());
+        let calendars = self.allowed.calendars.iter().map(|calendar| calendar.url());
+        let mut found = self.principal.iter().chain(&self.homes).chain(calendars);
+        let mut url = self.url.clone();
+        if !found.any(|one| href::segments(one.path()).starts_with(&configured)) {
+            url.set_path("/");
+        }
+        url
     }
 
     /// A text that tells this account from others that share a history directory.

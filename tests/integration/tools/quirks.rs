@@ -2,7 +2,7 @@
 
 use super::{put_event, session, try_session};
 use crate::support::{Answer, KnownServers, Session};
-use caldav_mcp::sim::{CalendarProperties, Dav, Profile};
+use caldav_mcp::sim::{CalendarProperties, Dav, Profile, URL};
 use caldav_mcp::{Method, Request, Response};
 use serde_json::{Value, json};
 
@@ -286,6 +286,42 @@ fn a_mistyped_calendar_in_the_url_is_warned_of() {
             .to_string()
             .contains("nothing at CALDAV_URL")
     );
+}
+
+#[test]
+fn the_url_is_shown_only_if_the_server_has_named_its_path() {
+    for (path, shown) in [
+        ("calendars/alice/SECRET.ics", ""),
+        ("published/2/SECRET", ""),
+        ("calendars/alice/", "calendars/alice/"),
+        ("calendars/alice/home/", "calendars/alice/home/"),
+    ] {
+        let url = format!("{URL}{path}");
+        let mut session = try_session(&[("CALDAV_URL", url.as_str())]).unwrap();
+        session.intercept(|dav, request| {
+            Ok(if request.url.contains("SECRET") {
+                Response::new(404)
+            } else {
+                dav.respond(request)
+            })
+        });
+        let info = session.call("get_server_info", json!({})).unwrap();
+        assert_eq!(info["url"], format!("{URL}{shown}"));
+        let calendars = session.call("list_calendars", json!({})).unwrap();
+        assert!(!format!("{info} {calendars}").contains("SECRET"), "{path}");
+    }
+}
+
+#[test]
+fn an_ics_file_in_the_url_is_taken_for_a_feed_only_if_the_server_refuses_the_request() {
+    for (status, is_a_feed) in [(404, true), (405, true), (403, true), (401, false)] {
+        let url = format!("{URL}SECRET/basic.ics");
+        let mut session = try_session(&[("CALDAV_URL", url.as_str())]).unwrap();
+        session.intercept(move |_, _| Ok(Response::new(status)));
+        let error = session.call("list_calendars", json!({})).unwrap_err();
+        assert_eq!(error.contains("CALDAV_FEEDS"), is_a_feed, "{error}");
+        assert!(!error.contains("SECRET"), "{error}");
+    }
 }
 
 #[test]

@@ -131,7 +131,7 @@ async fn describe(call: &Call, account: &Account, discovery: &Discovery) -> Resu
     let path = |url: &url::Url| url.path().to_owned();
     let calendars = discovery.allowed.calendars.iter();
     Ok(AccountInfo {
-        url: discovery.url.to_string(),
+        url: discovery.url_to_show().to_string(),
         principal: discovery.principal.as_ref().map(path),
         calendar_homes: discovery.homes.iter().map(path).collect(),
         dav: show_words(&discovery.classes),

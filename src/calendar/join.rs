@@ -37,8 +37,16 @@ struct Section {
 #[derive(Default)]
 struct Zones {
     /// The VTIMEZONEs by the [`key_of`] their TZIDs.
-    definitions: BTreeMap<String, Component>,
+    definitions: BTreeMap<String, Definition>,
     floating: Floating,
+}
+
+/// One VTIMEZONE.
+struct Definition {
+    component: Component,
+    /// This is greater for one that reaches further back, or else has more observances. It is
+    /// stored, since one large definition may be compared with those of thousands of entries.
+    reach: (Reverse<Wall>, usize),
 }
 
 /// How floating times are read.
@@ -98,9 +106,31 @@ impl Joiner {
     }
 }
 
+impl Definition {
+    fn of(zone: &Component) -> Self {
+        let starts = zone
+            .components()
+            .filter_map(|one| first_value(one.line("DTSTART")?));
+        let earliest = starts.map(|start| start.wall()).min().unwrap_or(Wall::MAX);
+        Self {
+            component: zone.clone(),
+            reach: (Reverse(earliest), zone.components().count()),
+        }
+    }
+
+    /// Whether both say the same, under the same spelling of their TZID.
+    fn is_same_as(&self, other: &Self) -> bool {
+        let tzid = |zone: &Self| zone.component.line("TZID").map(Line::text);
+        self.reach == other.reach
+            && tzid(self) == tzid(other)
+            && same_component(&self.component, &other.component)
+    }
+}
+
 impl Zones {
     fn of(calendar: &Component) -> Self {
-        let named = |zone: &Component| Some((key_of(&zone.line("TZID")?.text()), zone.clone()));
+        let named =
+            |zone: &Component| Some((key_of(&zone.line("TZID")?.text()), Definition::of(zone)));
         let mut lines = calendar
             .components()
             .filter(|one| one.kind().is_some())
@@ -117,36 +147,24 @@ impl Zones {
 
     /// Whether the times of both mean the same in one VCALENDAR.
     fn agree_with(&self, other: &Self) -> bool {
-        let agrees = |(name, theirs): (&String, &Component)| {
-            self.definitions.get(name).is_none_or(|ours| {
-                let tzid = |zone: &Component| zone.line("TZID").map(Line::text);
-                is_well_known(name) || (tzid(ours) == tzid(theirs) && same_component(ours, theirs))
-            })
+        let agrees = |(name, theirs): (&String, &Definition)| {
+            let ours = self.definitions.get(name);
+            ours.is_none_or(|ours| is_well_known(name) || ours.is_same_as(theirs))
         };
         let floating = [&self.floating, &other.floating];
         (floating.contains(&&Floating::Unused) || self.floating == other.floating)
             && other.definitions.iter().all(agrees)
     }
 
-    /// Adds zones that agree with these. Of two definitions, the one that reaches further back is
-    /// kept, or else the fuller one.
+    /// Adds zones that agree with these. Of two definitions, the one with the greater reach is
+    /// kept.
     fn take_in(&mut self, other: Self) {
         if other.floating != Floating::Unused {
             self.floating = other.floating;
         }
-        let reach = |zone: &Component| {
-            let starts = zone
-                .components()
-                .filter_map(|one| first_value(one.line("DTSTART")?));
-            let earliest = starts.map(|start| start.wall()).min();
-            (
-                Reverse(earliest.unwrap_or(Wall::MAX)),
-                zone.components().count(),
-            )
-        };
         for (name, theirs) in other.definitions {
             let ours = self.definitions.get(&name);
-            if ours.is_none_or(|ours| reach(&theirs) > reach(ours)) {
+            if ours.is_none_or(|ours| theirs.reach > ours.reach) {
                 self.definitions.insert(name, theirs);
             }
         }
@@ -157,7 +175,7 @@ impl Zones {
             Line::with_text("X-WR-TIMEZONE", zone).write(b"\r\n", out);
         }
         for definition in self.definitions.values() {
-            write(definition, out);
+            write(&definition.component, out);
         }
     }
 }

@@ -63,12 +63,13 @@ impl Entry {
             None
         };
         let single = (!schedule.recurs()).then(|| schedule.whole());
-        let is_from_rdate = |other: &Occurrence| {
-            schedule
-                .extra_slots
-                .iter()
-                .any(|extra| Some(extra.when) == other.slot)
-        };
+        let rdates: BTreeSet<_> = schedule
+            .extra_slots
+            .iter()
+            .map(|extra| extra.when)
+            .collect();
+        let is_from_rdate =
+            move |other: &Occurrence| other.slot.is_some_and(|slot| rdates.contains(&slot));
         // Overrides that the series has rolled past are not reached by walking the rule.
         let earlier = schedule
             .overridden()

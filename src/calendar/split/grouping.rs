@@ -61,6 +61,7 @@ pub fn group(
         calendars,
         other_title,
         left_out,
+        zone_digests: BTreeMap::new(),
     };
     let mut seen_without_uid = BTreeSet::new();
     let mut groups = Vec::with_capacity(parts.len().min(MAX_ENTRIES));
@@ -79,9 +80,10 @@ pub fn group(
             Some(uid) => groups.extend(grouper.entries_with(uid, related)),
             None => {
                 for part in related {
-                    let (content, zones) = grouper.meaning_of(&part);
-                    if seen_without_uid.insert((content.clone(), zones)) {
-                        groups.push(Group::new(content, part));
+                    let meaning = grouper.meaning_of(&part);
+                    let made_uid = meaning.content.clone();
+                    if seen_without_uid.insert(meaning) {
+                        groups.push(Group::new(made_uid, part));
                     } else {
                         grouper.leave_out(&part, Reason::Repeat);
                     }
@@ -110,14 +112,25 @@ fn make_uids_unique(groups: &mut [Group]) {
     }
 }
 
+/// What two parts have in common if one repeats the other.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Meaning {
+    /// A digest of all the part's lines but its time stamps.
+    content: String,
+    /// A digest of each zone definition that the part uses.
+    zones: Vec<String>,
+}
+
 struct Grouper<'a> {
     file: &'a [u8],
     calendars: &'a [Calendar],
     other_title: OtherTitle,
     left_out: &'a mut Vec<LeftOut>,
+    /// The digests of zone definitions, by where those begin. Thousands of parts may use one.
+    zone_digests: BTreeMap<usize, String>,
 }
 
-impl<'a> Grouper<'a> {
+impl Grouper<'_> {
     /// Leaves out the cancellations among parts with one UID. One that cancels the whole entry also
     /// takes away the versions that are no newer than it.
     fn without_cancelled(&mut self, mut parts: Vec<Part>) -> Vec<Part> {
@@ -148,13 +161,7 @@ impl<'a> Grouper<'a> {
         let (overrides, masters): (Vec<_>, Vec<_>) =
             parts.into_iter().partition(|part| part.is_override);
         let mut groups = self.entries_by_title(&uid, masters);
-        let by_slot = overrides
-            .into_iter()
-            .map(|part| {
-                let slot = self.digest_of(&part, |line| is_among(line, &["RECURRENCE-ID"]));
-                (slot, part)
-            })
-            .collect();
+        let by_slot = self.named_by(&["RECURRENCE-ID"], overrides);
         let mut overrides = self.newest_of_each(by_slot).map(|(_, part)| part);
         if groups.is_empty() {
             groups.extend(overrides.next().map(|first| Group::new(uid, first)));
@@ -173,10 +180,7 @@ impl<'a> Grouper<'a> {
         {
             return self.entries_of_masters(uid, masters);
         }
-        let by_times = masters
-            .into_iter()
-            .map(|part| (self.digest_of(&part, |line| is_among(line, &TIMES)), part))
-            .collect();
+        let by_times = self.named_by(&TIMES, masters);
         let mut by_title: BTreeMap<String, Vec<Part>> = BTreeMap::new();
         for (_, part) in self.newest_of_each(by_times) {
             by_title.entry(self.title_of(&part)).or_default().push(part);
@@ -193,10 +197,7 @@ impl<'a> Grouper<'a> {
     /// Masters with one UID are versions of one entry, unless two of them have the same SEQUENCE
     /// and different times. In that case the UID identifies nothing, and their times do.
     fn entries_of_masters(&mut self, uid: &str, masters: Vec<Part>) -> Vec<Group> {
-        let mut by_times: Vec<_> = masters
-            .into_iter()
-            .map(|part| (self.digest_of(&part, |line| is_among(line, &TIMES)), part))
-            .collect();
+        let mut by_times = self.named_by(&TIMES, masters);
         let versions =
             BTreeSet::from_iter(by_times.iter().map(|(times, part)| (part.sequence, times)));
         let sequences = BTreeSet::from_iter(versions.iter().map(|(sequence, _)| *sequence));
@@ -213,33 +214,47 @@ impl<'a> Grouper<'a> {
             .collect()
     }
 
+    /// Gives each part a name, which is a digest of those properties.
+    fn named_by(&self, properties: &[&str], parts: Vec<Part>) -> Vec<(String, Part)> {
+        let name_of = |part: &Part| self.digest_of(part, |line| is_among(line, properties));
+        parts
+            .into_iter()
+            .map(|part| (name_of(&part), part))
+            .collect()
+    }
+
     /// Keeps one part of each name, in the order of the file. It is the one with the highest
     /// SEQUENCE, and of several such the last.
     fn newest_of_each(
         &mut self,
         named: Vec<(String, Part)>,
     ) -> impl Iterator<Item = (String, Part)> + use<> {
-        let mut newest: BTreeMap<String, Part> = BTreeMap::new();
+        // The meaning of a kept part is worked out once, and only if another has its name.
+        let mut newest: BTreeMap<String, (Part, Option<Meaning>)> = BTreeMap::new();
         for (name, mut part) in named {
-            match newest.entry(name) {
+            let (kept, kept_meaning) = match newest.entry(name) {
                 Entry::Vacant(place) => {
-                    place.insert(part);
+                    place.insert((part, None));
+                    continue;
                 }
-                Entry::Occupied(mut kept) => {
-                    if part.sequence >= kept.get().sequence {
-                        part = kept.insert(part);
-                    }
-                    let is_repeat = self.meaning_of(&part) == self.meaning_of(kept.get());
-                    let reason = if is_repeat {
-                        Reason::Repeat
-                    } else {
-                        Reason::OtherVersion
-                    };
-                    self.leave_out(&part, reason);
-                }
+                Entry::Occupied(place) => place.into_mut(),
+            };
+            let meaning = self.meaning_of(&part);
+            let reason = if meaning == *kept_meaning.get_or_insert_with(|| self.meaning_of(kept)) {
+                Reason::Repeat
+            } else {
+                Reason::OtherVersion
+            };
+            if part.sequence >= kept.sequence {
+                std::mem::swap(kept, &mut part);
+                *kept_meaning = Some(meaning);
             }
+            self.leave_out(&part, reason);
         }
-        let mut newest = Vec::from_iter(newest);
+        let mut newest: Vec<_> = newest
+            .into_iter()
+            .map(|(name, (part, _))| (name, part))
+            .collect();
         newest.sort_by_key(|(_, part)| part.range.start);
         newest.into_iter()
     }
@@ -257,17 +272,21 @@ impl<'a> Grouper<'a> {
         });
     }
 
-    /// What two parts have in common if one repeats the other: a digest of all but their time
-    /// stamps, and the definitions of their zones.
-    fn meaning_of(&self, part: &Part) -> (String, Vec<&'a [u8]>) {
+    fn meaning_of(&mut self, part: &Part) -> Meaning {
         let (file, calendar) = (self.file, &self.calendars[part.calendar]);
         let named = part
             .tzids
             .iter()
             .filter_map(|tzid| Some(calendar.zone(tzid)?.1));
-        let zones = calendar.floating_zone.clone().into_iter().chain(named);
-        let content = self.digest_of(part, |line| !is_among(line, &STAMPS));
-        (content, zones.map(|range| &file[range]).collect())
+        let mut zones = Vec::new();
+        for range in calendar.floating_zone.clone().into_iter().chain(named) {
+            let known = self.zone_digests.entry(range.start);
+            zones.push(known.or_insert_with(|| digest([&file[range]])).clone());
+        }
+        Meaning {
+            content: self.digest_of(part, |line| !is_among(line, &STAMPS)),
+            zones,
+        }
     }
 
     /// A digest of the part's `wanted` lines, on which their order, folds and line ends leave no

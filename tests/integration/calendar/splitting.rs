@@ -1,6 +1,7 @@
 //! Splitting a whole file into entries, as a feed and an import do.
 
 use super::entries::{BERLIN, OUTLOOK_ZONE, instant, read, spans, starts, zone};
+use caldav_mcp::calendar::join::Joiner;
 use caldav_mcp::calendar::split::{
     MAX_ENTRIES, MAX_FILE_BYTES, Piece, Reason, Split, Unsplittable, looks_like_calendar,
 };
@@ -337,6 +338,49 @@ fn a_file_past_a_limit_is_refused() {
     assert_eq!(
         refusal(calendar(&[&huge, &users])),
         Unsplittable::TooManyZoneCopies
+    );
+}
+
+/// Reading the large version again for each small one would take many minutes.
+#[test]
+fn a_large_event_is_told_from_thousands_of_its_small_versions() {
+    const VERSIONS: usize = 10_000;
+    let large = format!("UID:a | SEQUENCE:1{}", " | COMMENT:x".repeat(50_000));
+    let mut versions = vec![large.as_str()];
+    versions.extend(["UID:a"; VERSIONS]);
+    versions.push(&large);
+
+    let left_out = left_out(&events(&versions));
+    let reasons: Vec<_> = left_out.into_iter().map(|(_, reason)| reason).collect();
+    // The first of the two large ones gives way to the last.
+    assert_eq!(reasons[0], Reason::Repeat);
+    assert_eq!(reasons[1..], [Reason::OtherVersion; VERSIONS]);
+}
+
+/// Reading the large definition again for each entry would take minutes.
+#[test]
+fn a_large_zone_is_joined_with_those_of_thousands_of_entries() {
+    const ENTRIES: usize = 5_000;
+    let observance = "BEGIN:STANDARD | DTSTART:16010101T000000 | END:STANDARD | ";
+    let large = format!(
+        "BEGIN:VTIMEZONE | TZID:Asia/Tokyo | {}END:VTIMEZONE",
+        observance.repeat(10_000)
+    );
+    let meeting = event("UID:a | DTSTART;TZID=Asia/Tokyo:20270104T090000");
+    let usual = calendar(&[&fixed_zone("Asia/Tokyo", "+0900"), &meeting]);
+
+    let mut joiner = Joiner::default();
+    joiner
+        .add(calendar(&[&large, &meeting]).as_bytes())
+        .unwrap();
+    for _ in 1..ENTRIES {
+        joiner.add(usual.as_bytes()).unwrap();
+    }
+    let file = String::from_utf8(joiner.finish(None)).unwrap();
+    let count = |name: &str| file.matches(&format!("BEGIN:{name}")).count();
+    assert_eq!(
+        ["VCALENDAR", "STANDARD", "VEVENT"].map(count),
+        [1, 10_000, ENTRIES]
     );
 }
 

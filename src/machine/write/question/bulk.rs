@@ -37,10 +37,7 @@ pub enum BulkDeed {
 impl BulkQuestion {
     /// Words it in at most three lines, which is all that Claude Code shows.
     pub(super) fn render(&self, style: Style) -> String {
-        let phrases = Phrases {
-            style,
-            position: Position::Alone,
-        };
+        let phrases = Phrases::alone(style);
         let calendar = phrases.calendar(&self.calendar);
         let mut lines = vec![match self.deed {
             BulkDeed::Import {

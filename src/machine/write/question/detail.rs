@@ -1,7 +1,7 @@
 //! What a write does to its entry, and the sentence for each such fact.
 
 use super::phrases::{MAX_LISTED, Phrases, field_name, field_names, occurrences};
-use super::style::{Position, Style};
+use super::style::Style;
 use super::subject::Times;
 use crate::calendar::clock::{DAY, HOUR, Instant, MINUTE, When};
 use crate::calendar::edit::Field;
@@ -30,8 +30,8 @@ pub enum Detail {
     },
     /// An undo gives the user this PARTSTAT again, or takes their answer back.
     EarlierAnswer(Option<&'static str>),
-    /// An undo gives these fields their earlier values.
-    FieldsGoBack(Vec<Field>),
+    /// An undo gives these fields their earlier values. Those that are texts come with them.
+    FieldsGoBack(Vec<(Field, Option<Title>)>),
     /// An undo changes the occurrences with these slots, and not their series.
     OccurrencesGoBack(Vec<When>),
     /// The deleted occurrences with these slots come back.
@@ -102,10 +102,7 @@ pub enum AlarmTime {
 impl Detail {
     /// Words it for a note to the model, which is told some details too.
     pub fn sentence(&self, style: Style) -> Option<String> {
-        self.words(Phrases {
-            style,
-            position: Position::Alone,
-        })
+        self.words(Phrases::alone(style))
     }
 
     /// The sentence for it, unless that would need text which may not be quoted.
@@ -113,14 +110,7 @@ impl Detail {
         let dates =
             |slots: &[When]| listed(slots.iter().map(|&slot| phrases.moment(slot)), MAX_LISTED);
         Some(match self {
-            Self::NewText(..) if !phrases.style.quotes_text => return None,
-            Self::NewText(field, text) => match text.quoted() {
-                Some(quoted) => format!("Its {} will be {quoted}.", field_name(*field)),
-                None => format!(
-                    "The text for its {} is withheld, because it may be meant to mislead.",
-                    field_name(*field)
-                ),
-            },
+            Self::NewText(field, text) => return text_sentence(*field, text, phrases),
             Self::Paragraph(text) => match phrases.quoted(text.as_ref()) {
                 Some(quoted) => format!("Its description gets the paragraph {quoted}."),
                 None => "Its description gets another paragraph.".to_owned(),
@@ -145,9 +135,7 @@ impl Detail {
             Self::EarlierAnswer(Some(answer)) => {
                 format!("Your answer goes back to {}.", answer.to_lowercase())
             }
-            Self::FieldsGoBack(fields) => {
-                format!("It gets its earlier {} again.", field_names(fields))
-            }
+            Self::FieldsGoBack(fields) => earlier_value_sentences(fields, phrases),
             Self::OccurrencesGoBack(slots) => {
                 format!(
                     "{} occurrences go back to what they were: {}.",
@@ -226,6 +214,33 @@ impl Detail {
             }
         })
     }
+}
+
+/// Says which text a field gets, if text may be quoted.
+fn text_sentence(field: Field, text: &Title, phrases: Phrases) -> Option<String> {
+    let name = field_name(field);
+    phrases.style.quotes_text.then(|| match text.quoted() {
+        Some(quoted) => format!("Its {name} will be {quoted}."),
+        None => format!("The text for its {name} is withheld, because it may be meant to mislead."),
+    })
+}
+
+/// Quotes the texts that come back, and names the fields whose values cannot be quoted.
+fn earlier_value_sentences(fields: &[(Field, Option<Title>)], phrases: Phrases) -> String {
+    let (mut unquoted, mut sentences) = (Vec::new(), Vec::new());
+    for (field, text) in fields {
+        if phrases.quoted(text.as_ref()).is_none() {
+            unquoted.push(*field);
+        }
+        if let Some(text) = text {
+            sentences.extend(text_sentence(*field, text, phrases));
+        }
+    }
+    if !unquoted.is_empty() {
+        let names = field_names(&unquoted);
+        sentences.insert(0, format!("It gets its earlier {names} again."));
+    }
+    sentences.join(" ")
 }
 
 /// Says which reminders come and which go, if any do.

@@ -33,10 +33,7 @@ impl GroupQuestion {
     /// Words it as a heading, and a line for each change. Claude Code shows only three lines, so
     /// the heading has no more, and holds all that the answer depends on.
     fn render_alone(&self, style: Style) -> String {
-        let phrases = Phrases {
-            style,
-            position: Position::Alone,
-        };
+        let phrases = Phrases::alone(style);
         let entries = self.entries();
         let mut lines = vec![
             self.first_line(&entries, phrases),

@@ -19,7 +19,15 @@ pub struct Phrases<'a> {
     pub position: Position,
 }
 
-impl Phrases<'_> {
+impl<'a> Phrases<'a> {
+    /// The phrases for words that stand under no heading.
+    pub fn alone(style: Style<'a>) -> Self {
+        Self {
+            style,
+            position: Position::Alone,
+        }
+    }
+
     pub fn is_alone(self) -> bool {
         matches!(self.position, Position::Alone)
     }

@@ -3,7 +3,7 @@
 use super::consequences::Notification;
 use super::facts::{Answer, Deed, EntryQuestion, Reversal};
 use super::phrases::{Phrases, field_names, occurrences};
-use super::style::{Position, Style};
+use super::style::Style;
 use crate::calendar::clock::When;
 use crate::calendar::edit::Field;
 
@@ -11,10 +11,7 @@ impl EntryQuestion {
     /// Words it as a question of its own. Claude Code shows only three lines, so there are no more:
     /// what is done, what changes, and who hears of it.
     pub(super) fn render_alone(&self, style: Style) -> String {
-        let phrases = Phrases {
-            style,
-            position: Position::Alone,
-        };
+        let phrases = Phrases::alone(style);
         let mut lines = vec![format!("{}?{}", self.opening(phrases), self.title(phrases))];
         for sentences in [self.particulars(phrases), self.closing(phrases)] {
             if !sentences.is_empty() {

@@ -1,7 +1,7 @@
 //! What a person is told of the undo of an edit.
 
 use crate::calendar::clock::When;
-use crate::calendar::edit::{self, Field};
+use crate::calendar::edit;
 use crate::calendar::{Entry, Occurrence};
 use crate::dav::registry::Place;
 use crate::machine::query::Call;
@@ -91,20 +91,16 @@ impl Revert<'_> {
     /// What changes, apart from its times, when an occurrence is no longer as it is `now`.
     fn earlier_values(&self, now: &Occurrence, then: &Occurrence) -> Vec<Detail> {
         let (now, then) = (self.edited.details(now), self.earlier.details(then));
-        let mut texts: Vec<Field> = Vec::new();
-        let mut details = Vec::new();
+        let (mut going_back, mut details) = (Vec::new(), Vec::new());
         for field in edit::fields_that_differ(now, then) {
-            let detail = describe::new_value(field, now, then);
-            // A text may not be quoted, and then the name of its field is all that is said.
-            if matches!(detail, None | Some(Detail::NewText(..))) {
-                texts.push(field);
-            }
-            if let Some(detail) = detail {
-                details.push(detail);
+            match describe::new_value(field, now, then) {
+                Some(Detail::NewText(_, text)) => going_back.push((field, Some(text))),
+                Some(detail) => details.push(detail),
+                None => going_back.push((field, None)),
             }
         }
-        if !texts.is_empty() {
-            details.insert(0, Detail::FieldsGoBack(texts));
+        if !going_back.is_empty() {
+            details.insert(0, Detail::FieldsGoBack(going_back));
         }
         let own = &self.call.discovery(&self.place.calendar).own;
         let answer = edit::own_answer(then, own);

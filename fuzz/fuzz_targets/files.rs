@@ -4,8 +4,8 @@
 
 use caldav_mcp::calendar::clock::Instant;
 use caldav_mcp::calendar::details::OwnAddresses;
-use caldav_mcp::calendar::edit::Storage;
-use caldav_mcp::calendar::edit::import::{self, Destination, Standing};
+use caldav_mcp::calendar::edit::import::{self, Standing};
+use caldav_mcp::calendar::edit::{Context, Storage};
 use caldav_mcp::calendar::join::Joiner;
 use caldav_mcp::calendar::split::{Split, looks_like_calendar};
 use caldav_mcp_fuzz::viewer;
@@ -20,7 +20,7 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     let keys: BTreeSet<_> = pieces.iter().map(|piece| &piece.key).collect();
     assert_eq!((pieces.len(), keys.len()), (split.len(), split.len()));
 
-    let destination = Destination {
+    let context = Context {
         viewer: &viewer(input),
         now: Instant(1_798_200_000),
         own: &OwnAddresses::default(),
@@ -28,10 +28,9 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
             sends_notices: true,
             ..Storage::default()
         },
-        zones_floating_times: false,
     };
     for piece in &pieces {
-        let Ok(imported) = import::prepare(piece, destination) else {
+        let Ok(imported) = import::prepare(piece, context) else {
             continue;
         };
         let bytes = imported.entry.document.to_bytes();
@@ -43,7 +42,7 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
             let name = line.split([':', ';']).next().unwrap();
             assert!(!name.trim().eq_ignore_ascii_case("ATTENDEE"), "{line}");
         }
-        let standing = import::standing(&imported, &imported.entry, destination);
+        let standing = import::standing(&imported, &imported.entry, context);
         assert!(matches!(standing, Standing::Unchanged));
 
         let mut joiner = Joiner::default();

@@ -31,6 +31,8 @@ pub struct Storage<'a> {
     pub drops_early_overrides: bool,
     /// The other side of a meeting is told wrongly, or not at all, when an override is removed.
     pub misses_dropped_overrides: bool,
+    /// The server would give a floating time a zone of its own choosing.
+    pub zones_floating_times: bool,
 }
 
 impl<'a> Context<'a> {

@@ -2,7 +2,6 @@
 //! has.
 
 mod conflict;
-mod destination;
 mod likeness;
 mod merge;
 mod people;
@@ -13,8 +12,9 @@ mod standing;
 mod unfit;
 
 pub use conflict::Conflict;
-pub use destination::Destination;
 pub use likeness::{Likeness, Pairing, pair};
 pub use merge::Merged;
 pub use preparation::{Imported, prepare, shared_uid_of};
 pub use standing::{Standing, standing};
+
+use super::Context;

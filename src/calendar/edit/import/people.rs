@@ -3,7 +3,7 @@
 //! RFC 6638 has a parameter that asks for silence, but not every server obeys it. So the lines get
 //! names that mean nothing to any server, and keep all that they say.
 
-use super::destination::Destination;
+use super::Context;
 use crate::calendar::document::Component;
 use crate::calendar::edit::derived::drop_copies;
 use crate::calendar::line::Line;
@@ -20,14 +20,14 @@ pub struct Silenced {
 }
 
 /// Changes the entry so that storing it tells nobody, then or later.
-pub fn silence(entry: &mut Entry, destination: Destination) -> Silenced {
+pub fn silence(entry: &mut Entry, context: Context) -> Silenced {
     let mut changed = Silenced::default();
     let kind = entry.schedule.kind;
-    if destination.storage.sends_notices && kind == Kind::Event {
+    if context.storage.sends_notices && kind == Kind::Event {
         // Without its attendees, a meeting that the user has declined would take up their time.
         let details = entry.all_details().into_iter();
         let declined: Vec<_> = details
-            .map(|part| part.is_not_attended_by(destination.own))
+            .map(|part| part.is_not_attended_by(context.own))
             .collect();
         let parts = entry.document.calendar.children_mut(kind.component());
         for (part, _) in parts.zip(declined).filter(|(_, is_declined)| *is_declined) {
@@ -35,24 +35,24 @@ pub fn silence(entry: &mut Entry, destination: Destination) -> Silenced {
             drop_copies(part, "TRANSP");
         }
     }
-    silence_component(&mut entry.document.calendar, destination, &mut changed);
+    silence_component(&mut entry.document.calendar, context, &mut changed);
     changed
 }
 
-fn silence_component(component: &mut Component, destination: Destination, changed: &mut Silenced) {
+fn silence_component(component: &mut Component, context: Context, changed: &mut Silenced) {
     if component.is("VALARM") {
         let mails_others = component
             .all("ATTENDEE")
-            .any(|line| !destination.own.include(line));
+            .any(|line| !context.own.include(line));
         if mails_others || component.says("ACTION", "PROCEDURE") {
             only_display(component);
             changed.alarms = true;
         }
-    } else if destination.storage.sends_notices {
+    } else if context.storage.sends_notices {
         changed.people |= make_people_inert(component);
     }
     for child in component.components_mut() {
-        silence_component(child, destination, changed);
+        silence_component(child, context, changed);
     }
 }
 

@@ -1,6 +1,6 @@
 //! From an entry of a file to the entry that is stored.
 
-use super::destination::Destination;
+use super::Context;
 use super::revision::Revision;
 use super::unfit::Unfit;
 use super::{people, plain};
@@ -33,17 +33,17 @@ pub struct Imported {
 
 /// Prepares an entry of a file. Storing the result tells nobody, and its times mean the same to the
 /// server and to other apps as they do in the file.
-pub fn prepare(piece: &Piece, destination: Destination) -> Result<Imported, Unfit> {
+pub fn prepare(piece: &Piece, context: Context) -> Result<Imported, Unfit> {
     if piece.is_busy_period {
         return Err(Unfit::BusyPeriod);
     }
-    let viewer = destination.viewer;
+    let viewer = context.viewer;
     let mut document = Document::new(plain::rewrite(&Entry::parse_lines(&piece.bytes)?.calendar)?);
     let calendar = &mut document.calendar;
     let of_the_file = calendar.line("X-WR-TIMEZONE");
     let floating = of_the_file
         .and_then(|line| Zone::named(line.text().trim()))
-        .or_else(|| destination.zones_floating_times.then(|| viewer.clone()));
+        .or_else(|| context.storage.zones_floating_times.then(|| viewer.clone()));
     calendar.remove("X-WR-TIMEZONE");
     for part in calendar.children_mut(piece.kind.component()) {
         name_value_types(part);
@@ -54,10 +54,10 @@ pub fn prepare(piece: &Piece, destination: Destination) -> Result<Imported, Unfi
     let mut entry = Entry::from_document(document, viewer)?;
     let revisions = Revision::of_each(&entry);
 
-    let changed = people::silence(&mut entry, destination);
+    let changed = people::silence(&mut entry, context);
     let mut used = UsedZones::default();
     for part in entry.document.calendar.children_mut(piece.kind.component()) {
-        identify(part, &piece.uid, destination.now);
+        identify(part, &piece.uid, context.now);
         if let Some(shared) = &piece.shared_uid {
             part.set(Line::with_text(SHARED_UID, shared));
         }
@@ -67,7 +67,7 @@ pub fn prepare(piece: &Piece, destination: Destination) -> Result<Imported, Unfi
     for definition in used.missing_definitions(move |tzid| defined.defines(tzid)) {
         entry.document.calendar.prepend_child(definition);
     }
-    storage::adapt(&mut entry, destination.storage);
+    storage::adapt(&mut entry, context.storage);
     Ok(Imported {
         entry: Entry::parse(&entry.document.to_bytes(), viewer)?,
         has_inert_people: changed.people,

@@ -1,7 +1,7 @@
 //! Compares the version of an entry in a file with the one in a calendar.
 
+use super::Context;
 use super::conflict::Conflict;
-use super::destination::Destination;
 use super::likeness::Likeness;
 use super::merge::{Merged, merge};
 use super::preparation::Imported;
@@ -29,22 +29,22 @@ pub enum Standing {
 }
 
 /// Compares an imported entry with the `stored` one that has its UID.
-pub fn standing(imported: &Imported, stored: &Entry, destination: Destination) -> Standing {
+pub fn standing(imported: &Imported, stored: &Entry, context: Context) -> Standing {
     let (new, old) = (
         imported.entry.document.to_bytes(),
-        comparable(stored, destination),
+        comparable(stored, context),
     );
     if same_content(&new, &old) {
         return Standing::Unchanged;
     }
-    if may_be_another_event(&imported.entry, stored, destination) {
+    if may_be_another_event(&imported.entry, stored, context) {
         return Standing::Refused(Conflict::MayBeAnotherEvent);
     }
     let keeps_the_schedule = || {
         lost_in(&new, &old).is_some_and(|lost| SCHEDULE.iter().all(|name| !lost.contains(*name)))
     };
-    match merge(imported, stored, destination.viewer) {
-        Ok(merged) if same_content(&comparable(&merged.entry, destination), &old) => {
+    match merge(imported, stored, context.viewer) {
+        Ok(merged) if same_content(&comparable(&merged.entry, context), &old) => {
             if keeps_all_of(&new, &old) {
                 Standing::Unchanged
             } else {
@@ -61,20 +61,20 @@ pub fn standing(imported: &Imported, stored: &Entry, destination: Destination) -
 }
 
 /// The bytes that an entry of the calendar would have if it had been imported too.
-fn comparable(entry: &Entry, destination: Destination) -> Vec<u8> {
+fn comparable(entry: &Entry, context: Context) -> Vec<u8> {
     let mut comparable = entry.clone();
     if let Ok(calendar) = plain::rewrite(&entry.document.calendar) {
         comparable.document = Document::new(calendar);
     }
-    people::silence(&mut comparable, destination);
+    people::silence(&mut comparable, context);
     comparable.document.to_bytes()
 }
 
 /// Whether the two may be different events that have been given one UID.
-fn may_be_another_event(one: &Entry, other: &Entry, destination: Destination) -> bool {
+fn may_be_another_event(one: &Entry, other: &Entry, context: Context) -> bool {
     let is_whole_event =
         |entry: &Entry| entry.schedule.kind == Kind::Event && entry.schedule.master.is_some();
-    let likeness = |entry| Likeness::of(entry, None, destination.viewer);
+    let likeness = |entry| Likeness::of(entry, None, context.viewer);
     is_whole_event(one) && is_whole_event(other) && likeness(one).is_unlike(&likeness(other))
 }
 

@@ -99,6 +99,7 @@ impl WriteTarget {
             goes_by_last_status: quirks.goes_by_last_status,
             drops_early_overrides: quirks.drops_early_overrides,
             misses_dropped_overrides: quirks.misses_dropped_overrides,
+            zones_floating_times: quirks.zones_floating_times,
         };
         Context {
             storage,

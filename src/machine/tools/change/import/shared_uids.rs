@@ -3,7 +3,8 @@
 //! Each is stored under a UID that is made from what it says. That UID does not find it again once
 //! it has changed, or when it comes in a file of its own.
 
-use crate::calendar::edit::import::{self, Conflict, Destination, Likeness, Pairing};
+use crate::calendar::edit::Context;
+use crate::calendar::edit::import::{self, Conflict, Likeness, Pairing};
 use crate::calendar::split::{Piece, Split};
 use crate::calendar::{Entry, Kind};
 use crate::dav::href::Name;
@@ -13,10 +14,22 @@ use std::collections::BTreeMap;
 /// The entries of one kind that have come from one UID.
 #[derive(Default)]
 struct Family {
-    /// The UIDs of the file's pieces, and their likenesses in the same order.
-    in_file: (Vec<String>, Vec<Likeness>),
-    /// The same of the calendar's entries.
-    stored: (Vec<String>, Vec<Likeness>),
+    in_file: Members,
+    stored: Members,
+}
+
+/// The UIDs of some entries, and their likenesses in the same order.
+#[derive(Default)]
+struct Members {
+    uids: Vec<String>,
+    likenesses: Vec<Likeness>,
+}
+
+impl Members {
+    fn push(&mut self, uid: String, likeness: Likeness) {
+        self.uids.push(uid);
+        self.likenesses.push(likeness);
+    }
 }
 
 /// For the UID of each piece that is in a family, the UID under which it is stored.
@@ -28,21 +41,18 @@ impl SharedUids {
         split: &Split,
         calendar: &WholeCalendar,
         names: &BTreeMap<String, Name>,
-        destination: Destination,
+        context: Context,
     ) -> Self {
-        let viewer = destination.viewer;
+        let viewer = context.viewer;
         let read = |uid: &str| Entry::parse(&calendar.entries[names.get(uid)?], viewer).ok();
         let mut families: BTreeMap<(String, Kind), Family> = BTreeMap::new();
         for (uid, name) in names {
             if let Some(shared) = import::shared_uid_of(&calendar.entries[name])
                 && let Some(entry) = read(uid)
             {
-                let (uids, likenesses) = &mut families
-                    .entry((shared, entry.schedule.kind))
-                    .or_default()
-                    .stored;
-                uids.push(uid.clone());
-                likenesses.push(Likeness::of(&entry, Some(uid.clone()), viewer));
+                let likeness = Likeness::of(&entry, Some(uid.clone()), viewer);
+                let family = families.entry((shared, entry.schedule.kind)).or_default();
+                family.stored.push(uid.clone(), likeness);
             }
         }
         for piece in split.pieces() {
@@ -52,36 +62,26 @@ impl SharedUids {
             );
             let is_shared = piece.shared_uid.is_some();
             if (is_shared || families.contains_key(&key))
-                && let Ok(imported) = import::prepare(&piece, destination)
+                && let Ok(imported) = import::prepare(&piece, context)
             {
-                let (uids, likenesses) = &mut families.entry(key).or_default().in_file;
                 let made_uid = is_shared.then(|| piece.uid.clone());
-                likenesses.push(Likeness::of(&imported.entry, made_uid, viewer));
-                uids.push(piece.uid);
+                let likeness = Likeness::of(&imported.entry, made_uid, viewer);
+                let family = families.entry(key).or_default();
+                family.in_file.push(piece.uid, likeness);
             }
         }
 
         let mut found = BTreeMap::new();
-        for (
-            (shared, kind),
-            Family {
-                in_file,
-                mut stored,
-            },
-        ) in families
-        {
+        for ((shared, kind), family) in families {
+            let (in_file, mut stored) = (family.in_file, family.stored);
             // One that first came alone has the shared UID itself.
             if let Some(entry) = read(&shared).filter(|entry| entry.schedule.kind == kind) {
-                stored.0.push(shared);
-                stored.1.push(Likeness::of(&entry, None, viewer));
+                stored.push(shared, Likeness::of(&entry, None, viewer));
             }
-            for (uid, pairing) in in_file
-                .0
-                .into_iter()
-                .zip(import::pair(&in_file.1, &stored.1))
-            {
+            let pairings = import::pair(&in_file.likenesses, &stored.likenesses);
+            for (uid, pairing) in in_file.uids.into_iter().zip(pairings) {
                 let stored_as = match pairing {
-                    Pairing::VersionOf(index) => Ok(stored.0[index].clone()),
+                    Pairing::VersionOf(index) => Ok(stored.uids[index].clone()),
                     Pairing::New if !names.contains_key(&uid) => Ok(uid.clone()),
                     Pairing::New | Pairing::Unclear => Err(Conflict::SharedUid),
                 };

@@ -1,8 +1,8 @@
 //! Deciding what becomes of each entry of a file.
 
 use super::shared_uids::SharedUids;
-use crate::calendar::edit::import::{self, Destination, Imported, Merged, Standing};
-use crate::calendar::edit::{Storage, managed_attachments};
+use crate::calendar::edit::import::{self, Imported, Merged, Standing};
+use crate::calendar::edit::{Context, Storage, managed_attachments};
 use crate::calendar::fingerprint::uid_of;
 use crate::calendar::split::{Piece, Split};
 use crate::calendar::{Entry, Kind};
@@ -44,7 +44,7 @@ pub enum Verdict {
 pub struct Step {
     pub write: Write,
     pub imported: Imported,
-    /// What it makes of the calendar's version, and what it replaces there.
+    /// If the calendar has a version already, this is what becomes of it, and what is replaced.
     pub replacement: Option<(Merged, Subject)>,
 }
 
@@ -56,7 +56,7 @@ fn refused(reason: impl Into<String>) -> Result<Verdict> {
 pub struct Judge<'a> {
     call: &'a Call,
     calendar: &'a Rc<Calendar>,
-    destination: Destination<'a>,
+    context: Context<'a>,
     stored: WholeCalendar,
     /// The name of the stored entry with each UID.
     names: BTreeMap<String, Name>,
@@ -67,7 +67,7 @@ pub struct Judge<'a> {
 }
 
 impl<'a> Judge<'a> {
-    /// Reads the calendar.
+    /// Reads the whole calendar and its trash bin, and finds the versions of the file's entries.
     pub async fn new(
         call: &'a Call,
         calendar: &'a Rc<Calendar>,
@@ -78,23 +78,23 @@ impl<'a> Judge<'a> {
         let by_uid = |(name, bytes): (&Name, &Vec<u8>)| Some((uid_of(bytes)?, name.clone()));
         let discovery = call.discovery(calendar);
         let quirks = discovery.quirks;
-        let destination = Destination {
+        let context = Context {
             viewer: call.viewer(),
             now: call.now,
             own: &discovery.own,
             storage: Storage {
                 sends_notices: discovery.schedules() != Some(false),
                 drops_early_overrides: quirks.drops_early_overrides,
+                zones_floating_times: quirks.zones_floating_times,
                 ..Storage::default()
             },
-            zones_floating_times: quirks.zones_floating_times,
         };
         let names = stored.entries.iter().filter_map(by_uid).collect();
         Ok(Self {
             call,
             calendar,
-            destination,
-            shared_uids: SharedUids::of(split, &stored, &names, destination),
+            context,
+            shared_uids: SharedUids::of(split, &stored, &names, context),
             names,
             stored,
             trash: call.caldav().trash_by_uid(calendar).await?,
@@ -108,7 +108,7 @@ impl<'a> Judge<'a> {
         if let Err(conflict) = self.shared_uids.identify(piece) {
             return refused(conflict.to_string());
         }
-        let imported = match import::prepare(piece, self.destination) {
+        let imported = match import::prepare(piece, self.context) {
             Ok(imported) => imported,
             Err(unfit) => return refused(unfit.to_string()),
         };
@@ -138,13 +138,13 @@ impl<'a> Judge<'a> {
 
     /// What is to replace the `stored` version, or else the verdict by which that stays.
     fn merged(&self, imported: &Imported, stored: &Entry) -> Result<Merged, Verdict> {
-        let merged = match import::standing(imported, stored, self.destination) {
+        let merged = match import::standing(imported, stored, self.context) {
             Standing::Unchanged => return Err(Verdict::Unchanged),
             Standing::SameRevision => return Err(Verdict::SameRevision),
             Standing::Refused(conflict) => return Err(Verdict::Refused(conflict.to_string())),
             Standing::Newer(merged) => *merged,
         };
-        if self.destination.storage.sends_notices && stored.has_attendees() {
+        if self.context.storage.sends_notices && stored.has_attendees() {
             Err(Verdict::Refused(IS_A_MEETING.to_owned()))
         } else if managed_attachments(stored).is_subset(&managed_attachments(&merged.entry)) {
             Ok(merged)

@@ -4,7 +4,7 @@ use super::Field;
 use crate::calendar::budget::Budget;
 use crate::calendar::clock::When;
 use crate::calendar::details::{Details, OwnAddresses, TextField};
-use crate::calendar::{Entry, Occurrence};
+use crate::calendar::{Entry, Occurrence, Schedule};
 use std::collections::BTreeSet;
 
 /// The fields, other than those about time, in which two parts differ.
@@ -56,6 +56,16 @@ pub fn own_answer(details: Details, own: &OwnAddresses) -> Option<&'static str> 
         .find(|answer| details.has_replied(own, answer))
 }
 
+/// The slots that either version of a series overrides or deletes.
+pub fn exceptional_slots(versions: [&Schedule; 2], budget: &Budget) -> BTreeSet<When> {
+    let mut slots = BTreeSet::new();
+    for schedule in versions {
+        slots.extend(schedule.overrides.keys());
+        slots.extend(schedule.deleted_slots(budget));
+    }
+    slots
+}
+
 /// The slots of the occurrences that differ between two versions of a series, in order.
 ///
 /// Returns `None` if the series itself differs, or if one of the two does not repeat.
@@ -75,11 +85,7 @@ pub fn changed_slots(one: &Entry, other: &Entry, own: &OwnAddresses) -> Option<V
         return None;
     }
     let budget = Budget::for_one_series();
-    let mut exceptions = BTreeSet::new();
-    for schedule in [ours, theirs] {
-        exceptions.extend(schedule.overrides.keys().copied());
-        exceptions.extend(schedule.deleted_slots(&budget));
-    }
+    let exceptions = exceptional_slots([ours, theirs], &budget);
     let is_changed = |&slot: &When| match (
         ours.occurrence_at(slot, &budget),
         theirs.occurrence_at(slot, &budget),

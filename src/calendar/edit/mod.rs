@@ -38,7 +38,7 @@ pub use alarms::NewAlarm;
 pub use apply::{create, update, with_zone};
 pub use attachments::{managed_attachments, without_attachments};
 pub use changes::{Changes, Context, Effect, Patch, SideEffect, Storage, Target};
-pub use comparison::{changed_slots, fields_that_differ, own_answer};
+pub use comparison::{changed_slots, exceptional_slots, fields_that_differ, own_answer};
 pub use completion::{Completion, complete, reopen};
 pub use field::Field;
 pub use fields::FieldEdit;

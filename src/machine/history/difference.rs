@@ -4,6 +4,7 @@ use crate::calendar::budget::Budget;
 use crate::calendar::clock::When;
 use crate::calendar::details::{Details, TextField};
 use crate::calendar::document::Component;
+use crate::calendar::edit::exceptional_slots;
 use crate::calendar::zone::Zone;
 use crate::calendar::{Entry, Kind, Occurrence};
 use crate::text::{Untrusted, listed};
@@ -77,24 +78,18 @@ pub fn describe(old: &Entry, new: &Entry, zone: &Zone) -> Option<String> {
             (None, None) => None,
         }
     };
-    let changes = exceptional_slots(old, new)
-        .into_iter()
-        .filter_map(change_at);
+    let changes = slots_to_compare(old, new).into_iter().filter_map(change_at);
     Some(listed(changes, MAX_OCCURRENCES)).filter(|text| !text.is_empty())
 }
 
 /// The slots of a series at which the two versions may differ although its rule is the same.
-fn exceptional_slots(old: &Entry, new: &Entry) -> BTreeSet<When> {
+fn slots_to_compare(old: &Entry, new: &Entry) -> BTreeSet<When> {
     let (old, new) = (&old.schedule, &new.schedule);
-    let deleted_or_moved = [old.first_difference(new), new.first_difference(old)];
-    let overridden = old.overridden().chain(new.overridden());
-    let budget = Budget::for_one_series();
-    overridden
-        .chain(deleted_or_moved.into_iter().flatten())
-        .filter_map(|occurrence| occurrence.slot)
-        .chain(old.deleted_slots(&budget))
-        .chain(new.deleted_slots(&budget))
-        .collect()
+    let mut slots = exceptional_slots([old, new], &Budget::for_one_series());
+    // This finds a difference even in a series that is too long to list its deleted slots.
+    let differences = [old.first_difference(new), new.first_difference(old)];
+    slots.extend(differences.into_iter().filter_map(|found| found?.slot));
+    slots
 }
 
 fn changed_times(kind: Kind, before: Occurrence, after: Occurrence, zone: &Zone) -> Vec<String> {

@@ -8,7 +8,7 @@ use super::exchange::WriteFailure;
 use super::read_back::{Wanted, read_back};
 use super::record::record_of;
 use super::writer::{TIME_TO_READ_AGAIN, Writer};
-use super::{Commit, Current, Planned, Progress, Stop, Write};
+use super::{Commit, Planned, Progress, Stop, Write};
 use crate::config::Caller;
 use crate::dav::object::Etag;
 use crate::machine::account::Fetcher;
@@ -155,19 +155,15 @@ impl BulkRun<'_> {
         fetcher: &Fetcher,
         step: &'a Write,
     ) -> Result<Option<Unconfirmed<'a>>, WriteFailure> {
-        let writer = Writer::new(fetcher);
-        let Some((history, change)) = self.commit.history.as_ref().zip(self.change.as_ref()) else {
-            return writer.perform(step).await.map(|_| None);
-        };
-        let mut record = record_of(step, self.size, self.planned, self.commit.config.caller);
-        record.in_bulk = true;
-        let (port, before) = (
-            &writer.fetcher().port,
-            step.operation.current().map(Current::bytes),
-        );
-        let recording =
-            Recording::begin(port, history, change, self.recorded, record, before).await?;
+        let (commit, writer) = (self.commit, Writer::new(fetcher));
+        let record = record_of(step, self.size, self.planned, commit.config.caller);
+        let recording = commit
+            .save_step(&writer, step, record, self.change.as_ref(), self.recorded)
+            .await?;
         let outcome = writer.perform(step).await;
+        let Some(recording) = recording else {
+            return outcome.map(|_| None);
+        };
         if outcome.as_ref().is_err_and(WriteFailure::is_certain) {
             recording.discard(&fetcher.port).await;
             return outcome.map(|_| None);

@@ -165,6 +165,24 @@ impl Commit {
         (applied, None)
     }
 
+    /// Saves the step with that number to the history, if there is one.
+    pub(super) async fn save_step(
+        &self,
+        writer: &Writer,
+        step: &Write,
+        record: Record,
+        change: Option<&ChangeId>,
+        number: usize,
+    ) -> Result<Option<Recording>> {
+        let Some((history, change)) = self.history.as_ref().zip(change) else {
+            return Ok(None);
+        };
+        let port = &writer.fetcher().port;
+        let before = step.operation.current().map(Current::bytes);
+        let recording = Recording::begin(port, history, change, number, record, before).await?;
+        Ok(Some(recording))
+    }
+
     /// Saves the step with that number to the history, and writes it. The history keeps the step
     /// unless it certainly did not happen.
     async fn apply<'a>(
@@ -175,13 +193,7 @@ impl Commit {
         change: Option<&ChangeId>,
         number: usize,
     ) -> Result<Applied<'a>> {
-        let mut recording = None;
-        if let Some((history, change)) = self.history.as_ref().zip(change) {
-            let port = &writer.fetcher().port;
-            let before = step.operation.current().map(Current::bytes);
-            recording =
-                Some(Recording::begin(port, history, change, number, record, before).await?);
-        }
+        let recording = self.save_step(writer, step, record, change, number).await?;
         let mut outcome = writer.perform(step).await;
         let mut notes = Vec::new();
         if let (Err(failure), Some(fallback)) = (&outcome, &step.fallback)

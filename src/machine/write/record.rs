@@ -1,6 +1,6 @@
 //! What the history is told of a step.
 
-use super::{Operation, Planned, Write};
+use super::{Manner, Operation, Planned, Write};
 use crate::config::Caller;
 use crate::machine::history::{Action, OtherHalf, Record, Version};
 
@@ -28,6 +28,7 @@ pub fn record_of(step: &Write, step_count: usize, planned: &Planned, caller: Cal
         record.after = bytes.to_vec();
     }
     record.undoes.clone_from(&planned.plan.undoes);
+    record.in_bulk = matches!(planned.plan.manner, Manner::Bulk { .. });
     record.by_command = caller == Caller::Command;
     record.announcements = step.announcements.iter().cloned().map(Version).collect();
     record.duplicates = step.duplicates;

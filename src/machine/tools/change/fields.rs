@@ -50,15 +50,10 @@ pub struct AddedAlarm {
 }
 
 impl From<AddedAlarm> for AlarmArgument {
-    fn from(
-        AddedAlarm {
-            trigger,
-            description,
-        }: AddedAlarm,
-    ) -> Self {
+    fn from(added: AddedAlarm) -> Self {
         Self {
-            trigger,
-            description,
+            trigger: added.trigger,
+            description: added.description,
         }
     }
 }

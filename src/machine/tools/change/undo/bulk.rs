@@ -9,7 +9,7 @@ use super::reversal::Undone;
 use crate::calendar::fingerprint::{same_content, uid_of};
 use crate::dav::href::Name;
 use crate::dav::id;
-use crate::dav::registry::Place;
+use crate::dav::registry::{Calendar, Place};
 use crate::machine::error::{ErrorKind, Result, ToolError};
 use crate::machine::history::{Action, Change, ChangeStep};
 use crate::machine::present::entries_counted;
@@ -22,6 +22,7 @@ use crate::machine::write::question::{BulkDeed, BulkQuestion, Question};
 use crate::machine::write::{Approval, Notice, Operation, Origin, Plan, Progress, Write};
 use crate::text::listed;
 use std::collections::BTreeSet;
+use std::rc::Rc;
 use std::time::Duration;
 
 /// How many entries are read side by side.
@@ -32,7 +33,7 @@ const TIME_TO_SPARE: Duration = Duration::from_secs(15);
 const MAX_NAMED: usize = 5;
 
 /// What can be done about one step.
-enum Reversal {
+enum Verdict {
     Write(Box<Write>),
     /// There is nothing to undo, since the calendar is already as it was before the step.
     NotNeeded,
@@ -41,7 +42,7 @@ enum Reversal {
 }
 
 /// What the calendar of a change has now.
-struct Present<'a> {
+struct CalendarNow<'a> {
     call: &'a Call,
     names: BTreeSet<Name>,
     /// Its UIDs and its trash bin are read only if entries are to be put back.
@@ -54,27 +55,7 @@ pub async fn reverse_in_bulk(call: &Call, change: &Change) -> Result<Plan<Undone
     let call = &call.unhurried().drafting();
     let first = change.steps.first().ok_or_else(ToolError::bug)?;
     let calendar = place_in(call, &first.record.calendar, first)?.calendar;
-    let mut present = Present {
-        call,
-        names: call
-            .reader()
-            .names(&calendar)
-            .await?
-            .iter()
-            .cloned()
-            .collect(),
-        uids: BTreeSet::new(),
-        trash: TrashByUid::default(),
-    };
-    if change
-        .steps
-        .iter()
-        .any(|step| step.record.action == Action::Delete)
-    {
-        let entries = call.reader().whole(&calendar).await?.entries;
-        present.uids = entries.values().filter_map(|bytes| uid_of(bytes)).collect();
-        present.trash = call.caldav().trash_by_uid(&calendar).await?;
-    }
+    let present = CalendarNow::read(call, &calendar, change).await?;
 
     let (mut writes, mut blocked, mut postponed) = (Vec::new(), Vec::new(), change.steps.len());
     for steps in change.steps.chunks(READS_AT_ONCE) {
@@ -87,16 +68,16 @@ pub async fn reverse_in_bulk(call: &Call, change: &Change) -> Result<Plan<Undone
             read + 1,
             change.steps.len()
         ));
-        let reversals = steps.iter().map(async |step| {
+        let verdicts = steps.iter().map(async |step| {
             let place = Place::new(&calendar, Name::new(&step.record.name));
             let place = place.ok_or_else(ToolError::bug)?;
             Ok::<_, ToolError>((present.reverse(step, &place).await?, place))
         });
-        for (step, outcome) in steps.iter().zip(join_all(reversals).await) {
+        for (step, outcome) in steps.iter().zip(join_all(verdicts).await) {
             match outcome? {
-                (Reversal::Write(write), _) => writes.push(*write),
-                (Reversal::NotNeeded, _) => {}
-                (Reversal::Blocked, place) => {
+                (Verdict::Write(write), _) => writes.push(*write),
+                (Verdict::NotNeeded, _) => {}
+                (Verdict::Blocked, place) => {
                     blocked.push(id::series(step.kind, &calendar, place.name()));
                 }
             }
@@ -147,23 +128,41 @@ pub async fn reverse_in_bulk(call: &Call, change: &Change) -> Result<Plan<Undone
     Ok(plan.asking(Approval::Needed, Question::Bulk(question)))
 }
 
-impl Present<'_> {
-    async fn reverse(&self, step: &ChangeStep, place: &Place) -> Result<Reversal> {
+impl<'a> CalendarNow<'a> {
+    /// Reads as much of the calendar as the undo of that change needs.
+    async fn read(call: &'a Call, calendar: &Rc<Calendar>, change: &Change) -> Result<Self> {
+        let names = call.reader().names(calendar).await?;
+        let mut present = Self {
+            call,
+            names: names.iter().cloned().collect(),
+            uids: BTreeSet::new(),
+            trash: TrashByUid::default(),
+        };
+        let is_delete = |step: &ChangeStep| step.record.action == Action::Delete;
+        if change.steps.iter().any(is_delete) {
+            let entries = call.reader().whole(calendar).await?.entries;
+            present.uids = entries.values().filter_map(|bytes| uid_of(bytes)).collect();
+            present.trash = call.caldav().trash_by_uid(calendar).await?;
+        }
+        Ok(present)
+    }
+
+    async fn reverse(&self, step: &ChangeStep, place: &Place) -> Result<Verdict> {
         let operation = match (step.record.action, self.names.contains(place.name())) {
-            (Action::Create, false) | (Action::Delete, true) => return Ok(Reversal::NotNeeded),
+            (Action::Create, false) | (Action::Delete, true) => return Ok(Verdict::NotNeeded),
             (Action::Delete, false) => self.restoration(step, place).await?,
             (Action::Edit, false) | (Action::Move, _) => None,
             (Action::Create | Action::Edit, true) => {
                 let (target, current) = match WriteTarget::read(self.call, place, step.kind).await {
                     Ok(read) => read,
                     Err(error) if error.kind == ErrorKind::Dav => return Err(error),
-                    Err(_) => return Ok(Reversal::Blocked),
+                    Err(_) => return Ok(Verdict::Blocked),
                 };
                 if same_content(current.bytes(), &step.before) {
-                    return Ok(Reversal::NotNeeded);
+                    return Ok(Verdict::NotNeeded);
                 }
-                if !same_content(current.bytes(), &step.record.after) || self.may_notify(&target) {
-                    return Ok(Reversal::Blocked);
+                if !same_content(current.bytes(), &step.record.after) || may_notify(&target) {
+                    return Ok(Verdict::Blocked);
                 }
                 Some(if step.record.action == Action::Create {
                     Operation::Delete { current }
@@ -175,21 +174,16 @@ impl Present<'_> {
                 })
             }
         };
-        Ok(operation.map_or(Reversal::Blocked, |operation| {
-            Reversal::Write(Box::new(Write::new(step.kind, operation, Notice::None)))
+        Ok(operation.map_or(Verdict::Blocked, |operation| {
+            Verdict::Write(Box::new(Write::new(step.kind, operation, Notice::None)))
         }))
-    }
-
-    /// Whether the server has begun to schedule since it was given an entry with attendees.
-    fn may_notify(&self, target: &WriteTarget) -> bool {
-        target.entry.has_attendees() && target.discovery.schedules() != Some(false)
     }
 
     /// The operation that puts a deleted entry back, unless another has taken its UID.
     async fn restoration(&self, step: &ChangeStep, place: &Place) -> Result<Option<Operation>> {
         let (call, bytes) = (self.call, &step.before);
         let target = WriteTarget::new(call, place, parse_saved(call, bytes)?).await?;
-        if self.may_notify(&target) || uid_of(bytes).is_some_and(|uid| self.uids.contains(&uid)) {
+        if may_notify(&target) || uid_of(bytes).is_some_and(|uid| self.uids.contains(&uid)) {
             return Ok(None);
         }
         let trash = self.trash.action_for(call.caldav(), place, bytes).await?;
@@ -199,6 +193,11 @@ impl Present<'_> {
             origin: Origin::History(trash),
         }))
     }
+}
+
+/// Whether the server has begun to schedule since it was given an entry with attendees.
+fn may_notify(target: &WriteTarget) -> bool {
+    target.entry.has_attendees() && target.discovery.schedules() != Some(false)
 }
 
 /// Counts the writes by what they do.

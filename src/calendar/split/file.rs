@@ -6,7 +6,8 @@ use super::grouping::{self, Group, OtherTitle};
 use super::outcome::{
     LeftOut, MAX_ENTRIES, MAX_FILE_BYTES, MAX_ZONE_COPY_BYTES, Piece, Unsplittable,
 };
-use super::outline::{self, Calendar, Outline};
+use super::outline::Calendar;
+use super::scanner;
 use crate::calendar::busy::Span;
 use crate::calendar::entry::without_utf16;
 use crate::calendar::unfold::logical_lines;
@@ -45,7 +46,7 @@ impl<'a> Split<'a> {
             return Err(Unsplittable::TooLarge);
         }
         let file = with_usual_line_ends(without_utf16(file));
-        let mut outline = Outline::of(&file)?;
+        let mut outline = scanner::scan(&file)?;
         let groups = grouping::group(
             &file,
             &outline.calendars,
@@ -134,6 +135,6 @@ impl<'a> Split<'a> {
 /// Whether a file, of which this may be only the start, is meant to be a calendar.
 pub fn looks_like_calendar(start: &[u8]) -> bool {
     let text = without_utf16(start);
-    !outline::is_markup(&text)
-        && logical_lines(&text).any(|line| outline::begins_a_calendar(&line.unfolded))
+    !scanner::is_markup(&text)
+        && logical_lines(&text).any(|line| scanner::begins_a_calendar(&line.unfolded))
 }

@@ -1,4 +1,4 @@
-"""A host that reaches the server over HTTP, set up by its line in docs/clients.md."""
+"""A host that reaches the server over HTTP, set up by its line in docs/remote.md."""
 
 import os
 import re
@@ -14,7 +14,7 @@ from first_run import trust_in_gemini
 from model import SERVER
 from session import Session, server
 
-GUIDE = (Path(__file__).parents[2] / "docs/clients.md").read_text()
+GUIDE = (Path(__file__).parents[2] / "docs/remote.md").read_text()
 
 
 def allow_tools(session: Session, host: str) -> None:

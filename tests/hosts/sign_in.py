@@ -1,4 +1,4 @@
-"""A host that signs in over OAuth, set up by its lines in docs/clients.md."""
+"""A host that signs in over OAuth, set up by its lines in docs/remote.md."""
 
 import os
 import re

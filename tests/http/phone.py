@@ -1,4 +1,4 @@
-"""The steps of docs/clients.md from a server to a phone: phone.py BINARY DIRECTORY
+"""The steps of docs/remote.md from a server to a phone: phone.py BINARY DIRECTORY
 
 It logs in, adds the guide's line to the settings file, and runs the command of the guide's systemd unit behind the
 guide's nginx. consent.cjs then signs in with Chromium. It must run in tests/hosts/isolate, where those ports are free.

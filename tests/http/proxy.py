@@ -1,4 +1,4 @@
-"""nginx with TLS, as docs/clients.md shows it. Only its two addresses and the certificate's directory are replaced."""
+"""nginx with TLS, as docs/remote.md shows it. Only its two addresses and the certificate's directory are replaced."""
 
 import json
 import re
@@ -8,7 +8,7 @@ from pathlib import Path
 
 from processes import TOKEN, nginx
 
-GUIDE = (Path(__file__).parents[2] / "docs/clients.md").read_text()
+GUIDE = (Path(__file__).parents[2] / "docs/remote.md").read_text()
 [SERVER_BLOCK] = re.findall(r"```nginx\n(.*?)```", GUIDE, re.DOTALL)
 [NAME] = set(re.findall(r"CALDAV_HTTP_HOSTS[=:] ?([\w.]+)", GUIDE))
 

@@ -31,6 +31,11 @@ impl Budget {
         !self.ran_out()
     }
 
+    /// Overdraws the budget by as little as it takes.
+    pub fn exhaust(&self) {
+        self.left.set(self.left.get().min(-1));
+    }
+
     /// Whether the budget is overdrawn. If so, whatever was generated under it may be incomplete.
     pub fn ran_out(&self) -> bool {
         self.left.get() < 0

@@ -119,7 +119,12 @@ pub fn has(facts: &[Fact], fact: &Fact) -> bool {
 
 /// Whether two components say the same.
 pub fn same_component(one: &Component, other: &Component) -> bool {
-    fingerprint(one, Lists::AsWritten) == fingerprint(other, Lists::AsWritten)
+    meaning_of(one) == meaning_of(other)
+}
+
+/// A text that is equal for the components which say the same.
+pub(super) fn meaning_of(component: &Component) -> String {
+    fingerprint(component, Lists::AsWritten)
 }
 
 /// Joins pieces into one text. Each is preceded by its length, so no other pieces give the same

@@ -6,7 +6,7 @@
 
 use super::clock::Wall;
 use super::document::Component;
-use super::facts::same_component;
+use super::facts::meaning_of;
 use super::iana::Iana;
 use super::line::Line;
 use super::split::{FOOTER, HEADER, with_usual_line_ends};
@@ -47,6 +47,8 @@ struct Definition {
     /// This is greater for one that reaches further back, or else has more observances. It is
     /// stored, since one large definition may be compared with those of thousands of entries.
     reach: (Reverse<Wall>, usize),
+    /// All that it says, which is stored for the same reason.
+    meaning: String,
 }
 
 /// How floating times are read.
@@ -115,15 +117,14 @@ impl Definition {
         Self {
             component: zone.clone(),
             reach: (Reverse(earliest), zone.components().count()),
+            meaning: meaning_of(zone),
         }
     }
 
     /// Whether both say the same, under the same spelling of their TZID.
     fn is_same_as(&self, other: &Self) -> bool {
         let tzid = |zone: &Self| zone.component.line("TZID").map(Line::text);
-        self.reach == other.reach
-            && tzid(self) == tzid(other)
-            && same_component(&self.component, &other.component)
+        self.meaning == other.meaning && tzid(self) == tzid(other)
     }
 }
 

@@ -7,7 +7,7 @@ use super::budget::Budget;
 use super::clock::{DAY, Instant, Wall};
 use super::document::Component;
 use super::moment::{Frame, Moment};
-use super::rule::Rule;
+use super::rule::{Annual, Rule};
 use super::value::{DateValue, parse_offset};
 use super::zone::Offsets;
 use std::cell::RefCell;
@@ -21,15 +21,19 @@ const SPAN: i64 = 4 * 366 * DAY;
 /// ended.
 const MAX_RULES: usize = 64;
 /// The budget that all the zones of one entry share for as long as they live. It is enough for two
-/// rules over a few thousand years.
-pub const STEPS_FOR_ZONES: i64 = 2_000_000;
-/// The budget of one rule in one span. It is several times what a yearly rule needs.
+/// [`Annual`] rules in all years, or for two other rules over about a century.
+pub const STEPS_FOR_ZONES: i64 = 100_000;
+/// About how many steps an [`Annual`] rule costs in one span.
+const STEPS_FOR_AN_ANNUAL_RULE: usize = 10;
+/// The budget of any other rule in one span. It is several times what a yearly rule needs.
 const STEPS_FOR_A_RULE_IN_A_SPAN: i64 = 5_000;
 /// The budget of a rule with a COUNT, which must be followed from its start. It covers more than a
 /// century.
 const STEPS_FOR_A_COUNTED_RULE: i64 = 30_000;
 /// The most changes that one rule may give in a span. A real rule gives about five.
 const MAX_CHANGES_IN_A_SPAN: usize = 32;
+/// A yearly change such as "the last Sunday in March" comes again within this many days.
+const DAYS_BETWEEN_CHANGES: i64 = 372;
 
 /// A zone as a VTIMEZONE defines it. All offsets are in seconds east of UTC.
 pub struct Observances {
@@ -46,6 +50,8 @@ pub struct Observances {
 /// A clock change that happens every year.
 struct Recurring {
     rule: Rule,
+    /// The same rule in the form that is quick to follow, if it has one.
+    annual: Option<Annual>,
     /// The first change, on the clock as it stood before it. That clock is UTC plus `offset_from`.
     start: Moment,
     offset_from: i64,
@@ -89,6 +95,7 @@ impl Observances {
                     ));
                 }
                 recurring.push(Recurring {
+                    annual: Annual::of(&rule, start),
                     rule,
                     start: Frame::UTC.at(start),
                     offset_from,
@@ -125,42 +132,50 @@ impl Observances {
     /// Works out each rule's changes in the span that begins at `start`, and its last one before
     /// that.
     fn changes_by_rule(&self, start: Wall) -> BTreeMap<Instant, i64> {
-        /// A yearly change such as "the last Sunday in March" comes again within this many days.
-        const DAYS_BETWEEN_CHANGES: i64 = 372;
         let mut changes = BTreeMap::new();
         for recurring in &self.recurring {
-            if self.ran_out() {
+            if self.budget.ran_out() {
                 break;
             }
-            let rule = &recurring.rule;
-            let (from, steps) = if rule.count.is_some() {
-                (Wall::MIN, STEPS_FOR_A_COUNTED_RULE)
-            } else {
-                let last_in_force = rule.until.map_or(start, |until| start.min(until.wall()));
-                (
-                    last_in_force.plus_days(-DAYS_BETWEEN_CHANGES),
-                    STEPS_FOR_A_RULE_IN_A_SPAN,
-                )
-            };
-            let budget = Budget::new(steps);
-            let walls: Vec<_> = rule
-                .slots(&recurring.start, from..=start.plus(SPAN + DAY), &budget)
-                .collect();
+            let walls = recurring.changes_around(start, &self.budget);
             let before_the_span = walls.partition_point(|&wall| wall < start.plus_days(-2));
             let walls = &walls[before_the_span.saturating_sub(1)..];
             for wall in walls.iter().take(MAX_CHANGES_IN_A_SPAN) {
                 changes.insert(Instant(wall.0 - recurring.offset_from), recurring.offset_to);
             }
-            // A rule that was cut short uses up the shared budget, which marks the zone as
-            // unreliable.
-            let is_cut_short = budget.ran_out() || walls.len() > MAX_CHANGES_IN_A_SPAN;
-            self.budget.spend(if is_cut_short {
-                usize::MAX
-            } else {
-                budget.used() as usize
-            });
+            if walls.len() > MAX_CHANGES_IN_A_SPAN {
+                self.budget.exhaust();
+            }
         }
         changes
+    }
+}
+
+impl Recurring {
+    /// The changes in the span that begins at `start`, after at least the last one before it. If
+    /// the rule has to be cut short, that uses up the `shared` budget, which marks the zone as
+    /// unreliable.
+    fn changes_around(&self, start: Wall, shared: &Budget) -> Vec<Wall> {
+        let end = start.plus(SPAN + DAY);
+        let a_year_before = |last: Wall| start.min(last).plus_days(-DAYS_BETWEEN_CHANGES);
+        if let Some(annual) = &self.annual {
+            shared.spend(STEPS_FOR_AN_ANNUAL_RULE);
+            return annual.firings(a_year_before(annual.end)..=end).collect();
+        }
+        let (from, steps) = if self.rule.count.is_some() {
+            (Wall::MIN, STEPS_FOR_A_COUNTED_RULE)
+        } else {
+            let last = self.rule.until.map_or(start, DateValue::wall);
+            (a_year_before(last), STEPS_FOR_A_RULE_IN_A_SPAN)
+        };
+        let budget = Budget::new(steps);
+        let walls = self.rule.slots(&self.start, from..=end, &budget).collect();
+        if budget.ran_out() {
+            shared.exhaust();
+        } else {
+            shared.spend(budget.used() as usize);
+        }
+        walls
     }
 }
 
@@ -179,7 +194,8 @@ impl Offsets for Observances {
             .map_or(self.offset_before_all, |(_, &offset)| offset)
     }
 
-    fn ran_out(&self) -> bool {
-        self.budget.ran_out()
+    fn budget(&self) -> Option<&Budget> {
+        let has_costly_rule = self.recurring.iter().any(|one| one.annual.is_none());
+        (has_costly_rule || self.budget.ran_out()).then_some(&self.budget)
     }
 }

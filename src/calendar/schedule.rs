@@ -315,9 +315,21 @@ impl Schedule {
 
     /// Whether a VTIMEZONE of this entry cost too much to follow, so that its times may be wrong.
     pub fn zone_ran_out(&self) -> bool {
-        self.private_zones
-            .iter()
-            .any(|zone| matches!(zone, Zone::Private(zone) if zone.ran_out()))
+        self.budget_of_zones().is_some_and(Budget::ran_out)
+    }
+
+    /// How many steps this entry's VTIMEZONEs have cost so far, if they have rules that are costly
+    /// to follow.
+    pub fn steps_for_zones(&self) -> Option<i64> {
+        self.budget_of_zones().map(Budget::used)
+    }
+
+    /// The budget that all of the entry's zones share.
+    fn budget_of_zones(&self) -> Option<&Budget> {
+        self.private_zones.iter().find_map(|zone| match zone {
+            Zone::Private(zone) => zone.budget(),
+            Zone::Utc | Zone::Iana(_) => None,
+        })
     }
 }
 

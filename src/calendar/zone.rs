@@ -1,5 +1,6 @@
 //! Converts between instants and wall-clock times.
 
+use super::budget::Budget;
 use super::clock::{DAY, Instant, Wall, When};
 use super::iana::Iana;
 use super::value::format_offset;
@@ -11,8 +12,9 @@ pub trait Offsets {
     /// The zone's offset at that instant, in seconds east of UTC.
     fn offset_at(&self, instant: Instant) -> i64;
 
-    /// Whether an offset may have been wrong because the rules cost too much to follow.
-    fn ran_out(&self) -> bool;
+    /// The budget from which its rules are followed, if they are costly. Once that has run out, an
+    /// offset may be wrong.
+    fn budget(&self) -> Option<&Budget>;
 }
 
 /// A zone that is always this many seconds east of UTC.
@@ -23,8 +25,8 @@ impl Offsets for Fixed {
         self.0
     }
 
-    fn ran_out(&self) -> bool {
-        false
+    fn budget(&self) -> Option<&Budget> {
+        None
     }
 }
 

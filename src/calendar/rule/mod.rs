@@ -10,12 +10,14 @@
 //!
 //! In this module, a "part" is always a `NAME=VALUE` of a rule, and never a master or an override.
 
+mod annual;
 mod days;
 mod grammar;
 mod parts;
 mod walls;
 mod words;
 
+pub use annual::Annual;
 pub use grammar::{BadRule, weekday_code, with_end, with_part};
 pub use parts::{Rule, format_until};
 

@@ -90,14 +90,25 @@ impl<'a> Split<'a> {
         entries.chain(self.busy_periods.iter().map(free_busy::Period::to_piece))
     }
 
+    /// About how many bytes all of the [`Split::pieces`] have together.
+    pub fn bytes_of_pieces(&self) -> usize {
+        let ranges = self.groups.iter().flat_map(|group| self.ranges_of(group));
+        ranges.map(|range| range.len()).sum::<usize>() + self.len() * (HEADER.len() + FOOTER.len())
+    }
+
     /// The lines of a component that is part of no entry.
     pub fn bytes_of(&self, left_out: &LeftOut) -> &[u8] {
         self.file.get(left_out.range.clone()).unwrap_or_default()
     }
 
-    fn piece_of(&self, group: &Group) -> Piece {
+    /// Where all that belongs to an entry lies in the file.
+    fn ranges_of(&self, group: &Group) -> impl Iterator<Item = Range<usize>> {
         let parts = group.parts().map(|part| part.range.clone());
-        let ranges: Vec<_> = self.zones_of(group).chain(parts).collect();
+        self.zones_of(group).chain(parts)
+    }
+
+    fn piece_of(&self, group: &Group) -> Piece {
+        let ranges: Vec<_> = self.ranges_of(group).collect();
         let size = ranges.iter().map(Range::len).sum::<usize>();
         let mut bytes = Vec::with_capacity(HEADER.len() + size + FOOTER.len());
         bytes.extend(HEADER);

@@ -5,6 +5,7 @@
 
 use super::outcome::{LeftOut, MAX_ENTRIES, Reason};
 use super::outline::{Calendar, Part};
+use crate::calendar::entry::MAX_ENTRY_BYTES;
 use crate::calendar::unfold::logical_lines;
 use sha2::{Digest, Sha256};
 use std::collections::btree_map::Entry;
@@ -292,7 +293,12 @@ impl Grouper<'_> {
     /// A digest of the part's `wanted` lines, on which their order, folds and line ends leave no
     /// mark.
     fn digest_of(&self, part: &Part, wanted: impl Fn(&[u8]) -> bool) -> String {
-        let mut lines: Vec<_> = logical_lines(&self.file[part.range.clone()])
+        let text = &self.file[part.range.clone()];
+        // Such a part cannot be read anyway, and sorting its lines would take far more memory.
+        if text.len() > MAX_ENTRY_BYTES {
+            return digest([text]);
+        }
+        let mut lines: Vec<_> = logical_lines(text)
             .map(|line| line.unfolded)
             .filter(|line| wanted(line))
             .collect();

@@ -22,13 +22,15 @@ pub enum FeedError {
     Unusable(Unsplittable),
     /// Its entries would take more memory than the cache has.
     TooHeavy,
+    /// The rules of its time zones would take too long to follow for all its entries.
+    CostlyZones,
 }
 
 impl FeedError {
     /// Whether the server has sent something new that could not be read. An earlier copy is then
     /// no proof of what the feed holds, however young it is.
     pub fn discredits_the_copy(self) -> bool {
-        matches!(self, Self::Unusable(_) | Self::TooHeavy)
+        matches!(self, Self::Unusable(_) | Self::TooHeavy | Self::CostlyZones)
     }
 
     /// Says what went wrong and what to do about it.
@@ -57,6 +59,11 @@ impl FeedError {
                     advice_on(reason)
                 ]
             }
+            Self::CostlyZones => message![
+                "The feed's time zones have unusual rules, which pass the limit on work for this \
+                 many entries. ",
+                PUBLISH_LESS
+            ],
             Self::TooHeavy => message![
                 "The feed's entries would take more than the limit of 256 MiB of memory. ",
                 PUBLISH_LESS

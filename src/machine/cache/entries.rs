@@ -104,7 +104,12 @@ impl CachedEntry {
 
     /// About how many bytes of memory it takes.
     pub fn weight(&self) -> usize {
-        self.bytes.len() + OVERHEAD_BYTES
+        Self::weight_of(1, self.bytes.len())
+    }
+
+    /// Roughly how much memory that many entries take, which have so many bytes together.
+    pub fn weight_of(count: usize, bytes: usize) -> usize {
+        bytes + count * OVERHEAD_BYTES
     }
 }
 

@@ -16,6 +16,9 @@ use crate::machine::error::Result;
 /// The steps that one expansion shares out evenly among its series. As many again are kept in
 /// reserve for the series that need more than their share.
 const STEPS_FOR_A_CALL: i64 = 6_000_000;
+/// The steps that one expansion may spend on zones with unusual rules. That is enough for several
+/// thousand entries in such a zone.
+const STEPS_FOR_COSTLY_ZONES: i64 = 20_000_000;
 /// Each series gets at least this many steps, however many series there are.
 const MIN_STEPS: i64 = 100;
 
@@ -56,6 +59,9 @@ impl Scan<'_> {
         let mut hits = self.expand(window)?;
         let share = self.share_of_steps();
         for source in self.sources.clone() {
+            if source.is_bounded.get() && source.schedule.steps_for_zones().is_some() {
+                continue;
+            }
             let (schedule, budget) = (&source.schedule, Budget::new(share));
             for margin in margins(schedule, window) {
                 for occurrence in schedule.occurrences(&margin, &budget) {
@@ -74,10 +80,17 @@ impl Scan<'_> {
     fn expand_with(&mut self, window: &Window, test: Option<PartTest>) -> Result<Vec<Hit>> {
         let share = self.share_of_steps();
         let mut reserve = STEPS_FOR_A_CALL;
+        let mut left_for_zones = STEPS_FOR_COSTLY_ZONES;
         let mut hits = Vec::new();
         for source in self.sources.clone() {
             let schedule = &source.schedule;
+            let spent_before = schedule.steps_for_zones();
+            if spent_before.is_some() && left_for_zones < 0 {
+                self.mark_bounded(&source);
+                continue;
+            }
             let mut attempt = Attempt::new(schedule, window, share);
+            left_for_zones -= schedule.steps_for_zones().unwrap_or(0) - spent_before.unwrap_or(0);
 
             // The test needs the entry parsed, so it waits until the entry may be in the window.
             let mut passed = None;

@@ -405,6 +405,17 @@ fn an_unknown_zone_is_a_guess_that_nobody_is_told_to_update() {
 }
 
 #[test]
+fn a_feed_whose_zones_would_pass_the_memory_limit_is_refused_by_that_limit() {
+    let zone = format!(
+        "BEGIN:VTIMEZONE\nTZID:Own\nX-A:{}\nEND:VTIMEZONE\n",
+        "a".repeat(100_000)
+    );
+    let events = (0..3_000).map(|uid| starting(&uid.to_string(), ";TZID=Own:20270105T100000"));
+    let mut user = Subscriber::new(published(&(zone + &events.collect::<String>())));
+    assert_mentions(&user.list()["notes"].to_string(), &["limit of 256 MiB"]);
+}
+
+#[test]
 fn a_location_that_icloud_has_folded_wrongly_harms_no_event() {
     let misfolded = event(
         "X-APPLE-STRUCTURED-LOCATION;VALUE=URI;X-ADDRESS=\"1 Main Street\n\

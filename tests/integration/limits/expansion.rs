@@ -212,6 +212,20 @@ fn a_zone_has_at_most_64_rules_and_only_yearly_ones() {
 }
 
 #[test]
+fn usual_zone_rules_are_followed_however_long_ago_their_count_began() {
+    let counted = "RRULE:FREQ=YEARLY;BYMONTH=3;BYDAY=-1SU;COUNT=9999\n";
+    assert_whole(&list_week(&mut in_own_zone(&counted.repeat(64))), 2);
+}
+
+#[test]
+fn unusual_zone_rules_have_a_small_budget() {
+    let unusual = "RRULE:FREQ=YEARLY;BYMONTH=3;BYDAY=SU;BYSETPOS=-1\n";
+    assert_whole(&list_week(&mut in_own_zone(&unusual.repeat(2))), 2);
+    let dense = "RRULE:FREQ=YEARLY;BYMONTH=1,2,3,4,5,6,7,8,9;BYDAY=SU;BYSETPOS=-1\n";
+    assert_bounded(&mut in_own_zone(&dense.repeat(64)));
+}
+
+#[test]
 fn a_zone_that_changes_every_week_or_day_is_bounded() {
     for rule in [
         "RRULE:FREQ=YEARLY;BYDAY=MO",

@@ -12,6 +12,10 @@ use crate::machine::cache::{CachedEntry, Coverage, FeedCopy, MAX_CACHE_BYTES, Sn
 use memchr::memmem;
 use std::cmp::Reverse;
 
+/// The steps that reading a feed may spend on zones with unusual rules. That is enough for some ten
+/// thousand entries in such a zone.
+const STEPS_FOR_COSTLY_ZONES: i64 = 60_000_000;
+
 /// Makes the snapshot that follows from a reply. `known` is the one that the request has named.
 pub fn read(
     reply: &FeedReply,
@@ -41,6 +45,10 @@ fn whole_feed(response: &Response, viewer: &Zone, soon: &Span) -> Result<Snapsho
     let transcoded = response.transcoded_body().map(String::into_bytes);
     let body = transcoded.as_ref().unwrap_or(&response.body);
     let split = Split::of_feed(body).map_err(FeedError::Unusable)?;
+    // The cache would not keep it, so that every call would fetch it again.
+    if CachedEntry::weight_of(split.len(), split.bytes_of_pieces()) > MAX_CACHE_BYTES {
+        return Err(FeedError::TooHeavy);
+    }
     let is_message = |reason| matches!(reason, Reason::Cancellation | Reason::Message);
     let other_versions = split
         .left_out
@@ -60,9 +68,15 @@ fn whole_feed(response: &Response, viewer: &Zone, soon: &Span) -> Result<Snapsho
     };
     let change_time = memmem::Finder::new("\nLAST-MODIFIED");
     let (mut starts, mut ends) = (Vec::new(), Vec::new());
+    let mut steps_for_zones = 0;
     for piece in split.pieces() {
         let name = Name::new(&format!("{}.ics", piece.key));
         let mut cached = CachedEntry::keeping_bytes(name, None, piece.bytes, viewer);
+        let schedule = cached.schedule(viewer).as_ref().ok();
+        steps_for_zones += schedule.and_then(|it| it.steps_for_zones()).unwrap_or(0);
+        if steps_for_zones > STEPS_FOR_COSTLY_ZONES {
+            return Err(FeedError::CostlyZones);
+        }
         cached.drop_schedule_outside(soon);
         copy.lacks_change_times =
             copy.lacks_change_times || change_time.find(cached.bytes()).is_none();
@@ -70,10 +84,6 @@ fn whole_feed(response: &Response, viewer: &Zone, soon: &Span) -> Result<Snapsho
         starts.extend(first.map(|wall| wall.0));
         ends.extend(last.map(|wall| wall.0));
         snapshot.put(cached);
-        // The cache would not keep it, so that every call would fetch it again.
-        if snapshot.weight() > MAX_CACHE_BYTES {
-            return Err(FeedError::TooHeavy);
-        }
     }
     (copy.first, copy.last) = reach(starts, ends);
     snapshot.feed = Some(copy);

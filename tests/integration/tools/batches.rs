@@ -55,20 +55,15 @@ fn the_question_has_counts_and_a_line_for_each_change_and_one_entry_gets_one_wri
         ("update_event", json!({"id": ids[2], "summary": "Sync"})),
     ];
     let result = apply(&mut session, &changes).unwrap();
-    let title = "Title (text from the calendar): \"Sync\"";
     let question = [
-        "Apply 4 changes (2 deletions, 2 edits) in calendar \"Work\"? This concerns 3 events, \
-         dated Mon 2027-01-04 to Mon 2027-01-11: \"Sync\".",
+        "Apply 4 changes (2 deletions, 2 edits) in calendar \"Work\"?",
+        "This concerns 3 events (\"Sync\"), dated Mon 2027-01-04 to Mon 2027-01-11.",
         "1 change may notify other people. This cannot be undone. Times are in Europe/Berlin.",
-        &format!(
-            "1. Delete one occurrence (Mon 2027-01-04 10:00-11:00) of a repeating event. {title}"
-        ),
+        "1. Delete one occurrence of \"Sync\" (Mon 2027-01-04 10:00-11:00).",
         "2. [notifies] Delete the event (Tue 2027-01-05 10:00) with 1 attendee. Its attendees \
          may be notified.",
-        &format!(
-            "3. Change the start of one occurrence (Mon 2027-01-11 10:00-11:00) of a repeating \
-             event. It will be on Mon 2027-01-11 12:00-13:00. {title}"
-        ),
+        "3. Change the start of one occurrence of \"Sync\" (Mon 2027-01-11 \
+         10:00-11:00). It will be on Mon 2027-01-11 12:00-13:00.",
         "4. It is so already: nothing is written.",
     ];
     assert_eq!(session.questions, [question.join("\n")]);
@@ -483,8 +478,8 @@ fn a_split_a_restore_and_a_repeating_task_are_each_one_plain_question() {
              occurrences, first on Mon 2027-01-04 10:00-11:00)?\nIt brings back 1 deleted \
              occurrence: Mon 2027-01-11 10:00.",
             "Split the event series (every week on Monday; 4 occurrences, first on Mon \
-             2027-01-04 10:00-11:00) at Mon 2027-01-18 10:00-11:00, and change the start from \
-             there on?\nThe old series keeps 2 occurrences, and a new one takes the rest. The \
+             2027-01-04 10:00-11:00)?\nA new series takes over at Mon 2027-01-18 10:00-11:00, \
+             with a change to its start. The old one keeps 2 occurrences. The \
              occurrence on Mon 2027-01-18 10:00 will be on Mon 2027-01-18 18:00-19:00. The later \
              ones follow.",
             "Delete the whole task series (every day; 2 occurrences, first due Tue 2027-01-05)?",
@@ -607,9 +602,10 @@ fn a_batch_counts_the_subtasks_that_go_along_and_says_what_holds_for_all_once() 
     .unwrap();
     let lines: Vec<_> = session.questions[0].lines().collect();
     assert_eq!(
-        lines[..4],
+        lines[..5],
         [
-            "Apply 2 changes (1 creation, 4 deletions) in calendars home and work? This concerns 5 tasks.",
+            "Apply 2 changes (1 creation, 4 deletions) in calendars home and work?",
+            "This concerns 5 tasks.",
             "Nobody is notified. It can be undone for 30 days. Times are in Europe/Berlin.",
             "1. Delete the task (no date) in calendar work, and delete 3 subtasks under it.",
             "    1. Delete the task (no date) in calendar work.",

@@ -110,7 +110,7 @@ fn the_question_counts_the_entries_and_quotes_none() {
     assert_eq!(
         session.questions,
         [
-            "Import 2 entries into calendar work? New: 1. Newer, replacing the calendar's version: 1. \
+            "Import 2 entries into calendar work?\nNew: 1. Newer, replacing the calendar's version: 1. \
           Unchanged: 1. Refused: 1. It replaces the event (Mon 2027-01-04 09:00). Times are in \
           UTC.\nNobody is notified. It can be undone for 30 days."
         ]
@@ -436,7 +436,7 @@ fn the_question_quotes_a_replaced_title_and_the_calendars_name_where_that_is_all
         &session.questions[1],
         &[
             "into calendar \"Work\"?",
-            "the event (Mon 2027-01-04 10:00) \"Out\"",
+            "the event \"Out\" (Mon 2027-01-04 10:00)",
         ],
     );
 }

@@ -301,6 +301,15 @@ fn every_kind_of_question_reads_as_in_the_snapshot() {
             let before_the_list = question.lines().take_while(|line| !line.starts_with("1. "));
             assert!(before_the_list.count() <= 3, "{label}: {question}");
         }
+        // On a terminal of 80 columns, Claude Code shows so much of a question.
+        let beginning = |line: &str| line.chars().take(74).collect::<String>();
+        let in_sight: String = titled.lines().take(3).map(beginning).collect();
+        let titles = ["Dentist", "Lunch", "Flight", "Choir", "Review", "Tax"];
+        let has_a_title = titles.iter().any(|title| in_sight.contains(title));
+        assert!(
+            has_a_title || titled.contains("title is withheld"),
+            "{label}: {in_sight}"
+        );
     }
     if std::env::var_os("CALDAV_MCP_UPDATE_DOCS").is_some() {
         std::fs::write(SNAPSHOT, &text).unwrap();

@@ -39,14 +39,14 @@ impl BulkQuestion {
     pub(super) fn render(&self, style: Style) -> String {
         let phrases = Phrases::alone(style);
         let calendar = phrases.calendar(&self.calendar);
-        let mut lines = vec![match self.deed {
+        let opening = match self.deed {
             BulkDeed::Import {
                 new,
                 ref replaced,
                 unchanged,
                 refused,
             } => format!(
-                "Import {} into calendar {calendar}? New: {new}. Newer, replacing the calendar's \
+                "Import {} into calendar {calendar}?\nNew: {new}. Newer, replacing the calendar's \
                  version: {}. Unchanged: {unchanged}. Refused: {refused}.{}",
                 entries_counted(new + replaced.len()),
                 replaced.len(),
@@ -69,20 +69,17 @@ impl BulkQuestion {
                     .map(|(count, verb, rest)| format!("{verb} {}{rest}", entries_counted(count)))
                     .collect();
                 format!(
-                    "Undo the change of {} in calendar {calendar}? That {}.",
+                    "Undo the change of {} in calendar {calendar}?\nThat {}.",
                     phrases.moment(When::At(made_at)),
                     effects.join(" and ")
                 )
             }
-        }];
-        lines.push(format!(
-            "Nobody is notified. {}",
-            phrases.undoability(false)
-        ));
-        if !self.cautions.is_empty() {
-            lines.push(self.cautions.join(" "));
-        }
-        lines.join("\n")
+        };
+        let closing = ["Nobody is notified.", phrases.undoability(false)].map(str::to_owned);
+        format!(
+            "{opening}\n{}",
+            [&closing, &self.cautions[..]].concat().join(" ")
+        )
     }
 }
 
@@ -95,13 +92,7 @@ fn name_replaced(replaced: &[Subject], style: Style) -> String {
         style,
         position: Position::InListOfOneCalendar,
     };
-    let name = |subject: &Subject| {
-        let words = phrases.subject(subject, "the");
-        match phrases.quoted(subject.title.as_ref()) {
-            Some(title) => format!("{words} {title}"),
-            None => words,
-        }
-    };
+    let name = |subject| phrases.subject(subject, "the");
     let names = listed(replaced.iter().map(name), MAX_LISTED);
     format!(
         " It replaces {names}. Times are in {}.",

@@ -35,13 +35,11 @@ impl GroupQuestion {
     fn render_alone(&self, style: Style) -> String {
         let phrases = Phrases::alone(style);
         let entries = self.entries();
-        let mut lines = vec![
-            self.first_line(&entries, phrases),
-            self.closing(&entries, phrases),
-        ];
-        if let Some(cautions) = cautions_of(&entries) {
-            lines.push(cautions);
-        }
+        let mut lines = self.what_is_done(&entries, phrases).to_vec();
+        let mut closing = vec![self.closing(&entries, phrases)];
+        closing.extend(cautions_of(&entries));
+        closing.push(format!("Times are in {}.", style.viewer.name()));
+        lines.push(closing.join(" "));
         let calendars: BTreeSet<_> = entries
             .iter()
             .map(|one| &one.subject.calendar.short)
@@ -54,32 +52,40 @@ impl GroupQuestion {
         lines.join("\n")
     }
 
-    /// Says what is done, where and to which dates.
-    fn first_line(&self, entries: &[&EntryQuestion], phrases: Phrases) -> String {
-        if let Some(task) = self.parent_task() {
-            return format!("{}?{}", self.opening(phrases), task.title(phrases));
-        }
-        let sources = calendars(entries.iter().map(|one| &one.subject.calendar), phrases);
-        let mut line = format!("{} in {sources}?", self.opening(phrases));
-        line += &format!(" This concerns {}", kinds_of(entries));
-        if let Some(dates) = dates_of(entries, phrases) {
-            line += &format!(", dated {dates}");
-        }
-        if let Some(titles) = titles_of(entries, phrases) {
-            line += &format!(": {titles}");
-        }
-        line.push('.');
-        let destinations: Vec<_> = entries
-            .iter()
-            .filter_map(|one| destination_of(one))
-            .collect();
-        if !destinations.is_empty() {
-            line += &format!(
+    /// Two lines: what is done in which calendars, and to which entries.
+    fn what_is_done(&self, entries: &[&EntryQuestion], phrases: Phrases) -> [String; 2] {
+        let destinations: Vec<_> = entries.iter().filter_map(|one| one.destination()).collect();
+        let moves = (!destinations.is_empty()).then(|| {
+            format!(
                 " What is moved goes to {}.",
                 calendars(destinations, phrases)
-            );
+            )
+        });
+        let moves = moves.unwrap_or_default();
+        if let (Some(task), Heading::WithSubtasks { to_subtasks }) =
+            (self.parent_task(), &self.heading)
+        {
+            let (verb, subtasks) = (to_subtasks.verb().to_lowercase(), self.subtasks());
+            let rest = format!("This will also {verb} {subtasks}.{moves}");
+            return [task.first_line(phrases), rest];
         }
-        line
+        let sources = calendars(entries.iter().map(|one| &one.subject.calendar), phrases);
+        let mut subjects = format!("This concerns {}", kinds_of(entries));
+        if let Some(titles) = titles_of(entries, phrases) {
+            subjects += &format!(" ({titles})");
+        }
+        if let Some(dates) = dates_of(entries, phrases) {
+            subjects += &format!(", dated {dates}");
+        }
+        [
+            format!("{} in {sources}?{moves}", self.opening(phrases)),
+            subjects + ".",
+        ]
+    }
+
+    /// Counts the members other than their parent task, as in "2 subtasks".
+    fn subtasks(&self) -> String {
+        counted(self.members.len().saturating_sub(1), "subtask")
     }
 
     /// The question about the task whose subtasks follow it, if the group has one that changes.
@@ -103,10 +109,7 @@ impl GroupQuestion {
                 )
             }
             Heading::WithSubtasks { to_subtasks } => {
-                let (verb, subtasks) = (
-                    to_subtasks.verb(),
-                    counted(count.saturating_sub(1), "subtask"),
-                );
+                let (verb, subtasks) = (to_subtasks.verb(), self.subtasks());
                 match self.parent_task() {
                     Some(task) => {
                         let verb = verb.to_lowercase();
@@ -159,7 +162,7 @@ impl GroupQuestion {
         } else {
             phrases.undoability(notifying > 0)
         };
-        format!("{who} {undo} Times are in {}.", phrases.style.viewer.name())
+        format!("{who} {undo}")
     }
 
     /// A numbered line for each change. The changes of a group within this one are indented.
@@ -207,18 +210,6 @@ fn calendars<'a>(names: impl IntoIterator<Item = &'a CalendarName>, phrases: Phr
     };
     let names = distinct.into_values().map(|name| phrases.calendar(name));
     format!("{noun} {}", listed(names, MAX_CALENDARS))
-}
-
-/// The calendar that the entry is moved to, if it is moved.
-fn destination_of(question: &EntryQuestion) -> Option<&CalendarName> {
-    match &question.deed {
-        Deed::Move { to }
-        | Deed::Undo {
-            reversal: Reversal::MoveBack { to },
-            ..
-        } => Some(to),
-        _ => None,
-    }
 }
 
 /// Counts the entries and occurrences by their kind, as in "2 events and 1 task".

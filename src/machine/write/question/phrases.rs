@@ -149,7 +149,8 @@ impl<'a> Phrases<'a> {
         }
     }
 
-    /// Words a subject, as in "the event (Mon 2027-01-04 09:00-10:00) in calendar work".
+    /// Words a subject, as in `the event "Dentist" (Mon 2027-01-04 09:00-10:00) in calendar work`.
+    /// What tells most comes first, since Claude Code cuts each line to the terminal's width.
     /// `series_article` begins the words for a series.
     pub fn subject(self, subject: &Subject, series_article: &str) -> String {
         let times = &subject.times;
@@ -163,9 +164,16 @@ impl<'a> Phrases<'a> {
             }
             _ => self.times(times),
         };
+        let title = self.quoted(subject.title.as_ref());
         let mut words = match &subject.extent {
-            Extent::Single => format!("the {noun} ({time})"),
-            Extent::Occurrence => format!("one occurrence ({time}) of a repeating {noun}"),
+            Extent::Single => match title {
+                Some(title) => format!("the {noun} {title} ({time})"),
+                None => format!("the {noun} ({time})"),
+            },
+            Extent::Occurrence => match title {
+                Some(title) => format!("one occurrence of {title} ({time})"),
+                None => format!("one occurrence ({time}) of a repeating {noun}"),
+            },
             Extent::Series { rule, size } => {
                 let rule = rule
                     .as_ref()
@@ -174,7 +182,11 @@ impl<'a> Phrases<'a> {
                 let is_due = times.kind == Kind::Task && times.end.is_some();
                 let first = if is_due { "first" } else { "first on" };
                 let size = occurrences(*size);
-                format!("{series_article} {noun} series ({rule}{size}, {first} {time})")
+                let series = match title {
+                    Some(title) => format!("series {title}"),
+                    None => format!("{noun} series"),
+                };
+                format!("{series_article} {series} ({rule}{size}, {first} {time})")
             }
         };
         if subject.attendees > 0 {
@@ -221,6 +233,12 @@ fn last_day(zone: &Zone, start: When, end: When) -> Option<Wall> {
         When::At(instant) => zone.wall(instant),
     };
     (last.day_number() > zone.wall_of(start).day_number()).then_some(last)
+}
+
+/// Joins the lines of a question, and leaves out those that are empty.
+pub fn join_lines(lines: impl IntoIterator<Item = String>) -> String {
+    let lines: Vec<_> = lines.into_iter().filter(|line| !line.is_empty()).collect();
+    lines.join("\n")
 }
 
 /// Words the size of a series.

@@ -2,8 +2,9 @@
 
 use super::consequences::Notification;
 use super::facts::{Answer, Deed, EntryQuestion, Reversal};
-use super::phrases::{Phrases, field_names, occurrences};
+use super::phrases::{Phrases, field_names, join_lines, occurrences};
 use super::style::Style;
+use super::subject::CalendarName;
 use crate::calendar::clock::When;
 use crate::calendar::edit::Field;
 
@@ -12,13 +13,12 @@ impl EntryQuestion {
     /// what is done, what changes, and who hears of it.
     pub(super) fn render_alone(&self, style: Style) -> String {
         let phrases = Phrases::alone(style);
-        let mut lines = vec![format!("{}?{}", self.opening(phrases), self.title(phrases))];
-        for sentences in [self.particulars(phrases), self.closing(phrases)] {
-            if !sentences.is_empty() {
-                lines.push(sentences.join(" "));
-            }
-        }
-        lines.join("\n")
+        let lines = [
+            self.first_line(phrases),
+            self.particulars(phrases).join(" "),
+            self.closing(phrases).join(" "),
+        ];
+        join_lines(lines)
     }
 
     /// Words it as one line of a list, without what the heading says for all.
@@ -26,20 +26,26 @@ impl EntryQuestion {
         let mut sentences = vec![format!("{}.", self.opening(phrases))];
         sentences.extend(self.particulars(phrases));
         sentences.extend(self.closing(phrases));
-        sentences.join(" ") + &self.title(phrases)
+        sentences.extend(self.remark_on_title(phrases));
+        sentences.join(" ")
     }
 
-    /// The entry's title with a label, if it may be quoted. It ends its line, so that nothing of
-    /// ours seems to be part of it.
-    pub(super) fn title(&self, phrases: Phrases) -> String {
-        let (Some(title), true) = (&self.subject.title, phrases.style.quotes_text) else {
-            return String::new();
-        };
-        match (title.quoted(), &self.deed) {
-            (Some(quoted), Deed::Create) => format!(" Title: {quoted}"),
-            (Some(quoted), _) => format!(" Title (text from the calendar): {quoted}"),
-            (None, _) => " Its title is withheld, because it may be meant to mislead.".to_owned(),
+    /// The question itself, and after it what matters least.
+    pub(super) fn first_line(&self, phrases: Phrases) -> String {
+        let mut sentences = vec![format!("{}?", self.opening(phrases))];
+        sentences.extend(self.remark_on_title(phrases));
+        if let Deed::Undo { made_at, .. } = self.deed {
+            let made_at = phrases.moment(When::At(made_at));
+            sentences.push(format!("The change was made on {made_at}."));
         }
+        sentences.join(" ")
+    }
+
+    /// Says why the title is not quoted, if the user expects it to be.
+    fn remark_on_title(&self, phrases: Phrases) -> Option<String> {
+        let is_withheld = self.subject.title.as_ref()?.quoted().is_none();
+        (is_withheld && phrases.style.quotes_text)
+            .then(|| "Its title is withheld, because it may be meant to mislead.".to_owned())
     }
 
     /// Says what is done to what, without a final mark.
@@ -51,42 +57,54 @@ impl EntryQuestion {
                 Some(names) => format!("Change the {names} of {subject}"),
                 None => format!("Bring back deleted occurrences of {subject}"),
             },
-            Deed::Split { at, changed, .. } => {
-                let subject = phrases.subject(&self.subject, "the");
-                let mut words = format!("Split {subject} at {}", phrases.times(at));
-                if let Some(names) = edited_fields(changed) {
-                    words += &format!(", and change the {names} from there on");
-                }
-                words
-            }
+            Deed::Split { .. } => format!("Split {}", phrases.subject(&self.subject, "the")),
             Deed::Delete => format!("Delete {subject}"),
             Deed::Complete => format!("Complete {subject}"),
             Deed::Reopen => format!("Reopen {subject}"),
-            Deed::Move { to } => format!("Move {subject} to calendar {}", phrases.calendar(to)),
+            Deed::Move { .. } => format!("Move {subject}"),
             Deed::Answer(Answer::Accept) => format!("Accept {subject}"),
             Deed::Answer(Answer::Decline) => format!("Decline {subject}"),
             Deed::Answer(Answer::Tentative) => format!("Tentatively accept {subject}"),
-            Deed::Undo { made_at, reversal } => {
+            Deed::Undo { reversal, .. } => {
                 let (verb, rest) = reversal.words(&subject, phrases);
-                if !phrases.is_alone() {
-                    return format!("{verb} {rest}");
+                if phrases.is_alone() {
+                    format!("Undo: {} {rest}", verb.to_lowercase())
+                } else {
+                    format!("{verb} {rest}")
                 }
-                let made_at = phrases.moment(When::At(*made_at));
-                format!(
-                    "Undo the change of {made_at}: {} {rest}",
-                    verb.to_lowercase()
-                )
             }
+        }
+    }
+
+    /// The calendar that the entry is moved to, if it is moved.
+    pub(super) fn destination(&self) -> Option<&CalendarName> {
+        match &self.deed {
+            Deed::Move { to }
+            | Deed::Undo {
+                reversal: Reversal::MoveBack { to },
+                ..
+            } => Some(to),
+            _ => None,
         }
     }
 
     /// The sentences on what changes in the entry.
     fn particulars(&self, phrases: Phrases) -> Vec<String> {
         let mut sentences = Vec::new();
-        if let Deed::Split { kept, .. } = self.deed {
-            let kept = occurrences(kept);
+        if let Some(calendar) = self.destination() {
             sentences.push(format!(
-                "The old series keeps {kept}, and a new one takes the rest."
+                "It goes to calendar {}.",
+                phrases.calendar(calendar)
+            ));
+        }
+        if let Deed::Split { at, kept, changed } = &self.deed {
+            let difference =
+                edited_fields(changed).map(|names| format!(", with a change to its {names}"));
+            sentences.push(format!(
+                "A new series takes over at {}{}. The old one keeps {}.",
+                phrases.times(at),
+                difference.unwrap_or_default(),
+                occurrences(*kept)
             ));
         }
         sentences.extend(
@@ -152,10 +170,7 @@ impl Reversal {
                     format!("{subject}, which is a copy of one in calendar {calendar}"),
                 )
             }
-            Self::MoveBack { to } => (
-                "Move",
-                format!("{subject} back to calendar {}", phrases.calendar(to)),
-            ),
+            Self::MoveBack { .. } => ("Move back", subject.to_owned()),
         }
     }
 }

@@ -17,7 +17,21 @@ enum Part {
     Setting(Setting, Option<AccountId>),
     /// The advice to give a switch a value, with the account as for a setting.
     SetTo(SetTo, Option<AccountId>),
+    ByCaller(ByCaller),
 }
+
+/// Advice that differs between a model, which calls tools, and a person, who runs commands.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct ByCaller {
+    pub to_a_model: &'static str,
+    pub to_a_person: &'static str,
+}
+
+/// The beginning of a sentence that tells how to see the calendars.
+pub const LOOK_AT_THE_CALENDARS: ByCaller = ByCaller {
+    to_a_model: "Call list_calendars",
+    to_a_person: "Run `caldav-mcp check`",
+};
 
 /// The advice to give a switch that value. It begins with a verb in lower case, and reads like
 /// "set CALDAV_INSECURE_TLS=true" or, during a login, "add --insecure-tls".
@@ -51,12 +65,25 @@ impl Message {
         self
     }
 
+    /// This message with the advice for a person who has run a command. Otherwise it is rendered
+    /// with that for a model.
+    #[must_use]
+    pub fn for_a_person(mut self) -> Self {
+        for part in &mut self.0 {
+            if let Part::ByCaller(advice) = part {
+                *part = Part::Text(advice.to_a_person.to_owned());
+            }
+        }
+        self
+    }
+
     /// The finished text. `name_of` gives the name of a setting, such as `Config::name_of`.
     pub fn render(&self, name_of: impl Fn(Setting, Option<&AccountId>) -> SettingName) -> String {
         let mut rendered = String::new();
         for part in &self.0 {
             match part {
                 Part::Text(text) => rendered.push_str(text),
+                Part::ByCaller(advice) => rendered.push_str(advice.to_a_model),
                 Part::Setting(setting, account) => {
                     rendered += &name_of(*setting, account.as_ref()).to_string();
                 }
@@ -107,5 +134,11 @@ impl From<Setting> for Message {
 impl From<SetTo> for Message {
     fn from(advice: SetTo) -> Self {
         Self(vec![Part::SetTo(advice, None)])
+    }
+}
+
+impl From<ByCaller> for Message {
+    fn from(advice: ByCaller) -> Self {
+        Self(vec![Part::ByCaller(advice)])
     }
 }

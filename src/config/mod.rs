@@ -216,7 +216,11 @@ impl Config {
 
     /// The finished text of a message, with each setting named as this user writes it.
     pub(crate) fn render(&self, message: &Message) -> String {
-        message.render(|setting, account| self.name_of(setting, account))
+        let name_of = |setting, account: Option<&AccountId>| self.name_of(setting, account);
+        match self.caller {
+            Caller::Host => message.render(name_of),
+            Caller::Command => message.clone().for_a_person().render(name_of),
+        }
     }
 }
 

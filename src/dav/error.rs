@@ -3,9 +3,16 @@
 use super::Failure;
 use super::feed::FeedError;
 use super::xml::XmlError;
-use crate::message::{Message, SetTo, message};
+use crate::message::{ByCaller, LOOK_AT_THE_CALENDARS, Message, SetTo, message};
 use crate::setting::Setting::{HttpsProxy, InsecureTls, NoProxy, Password, Token, Url, Username};
 use std::time::Duration;
+
+/// What follows a 401. A command has ended by then, so the next one tries again.
+const PAUSE_AFTER_A_REFUSAL: ByCaller = ByCaller {
+    to_a_model: " To avoid a lock-out, this is not tried again for 15 minutes after that. \
+        list_calendars tries again, up to five times.",
+    to_a_person: "",
+};
 
 /// Why a request to a CalDAV server, or for a feed, gave nothing that can be used.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -93,13 +100,13 @@ impl DavError {
                 ", or ",
                 Token,
                 ". Nextcloud with two-factor login, Fastmail and iCloud want an app password, not \
-                 the account's own. To avoid a lock-out, the account is left alone for 15 minutes \
-                 after that. list_calendars tries again, up to five times.",
+                 the account's own.",
+                PAUSE_AFTER_A_REFUSAL,
             ],
             Self::Denied => message![
                 "The server accepted the login, but not for this calendar (HTTP 401). Check the \
-                 account's rights to it. To avoid a lock-out, this is not tried again for 15 \
-                 minutes after that. list_calendars tries again, up to five times."
+                 account's rights to it.",
+                PAUSE_AFTER_A_REFUSAL,
             ],
             Self::Paused(pause) => message![
                 "The server is busy or limits the rate of requests, and asks for a pause of ",
@@ -161,7 +168,9 @@ impl DavError {
             ],
             Self::CalendarGone => message![
                 "The calendar has been deleted. It may be in the server's trash bin, from which \
-                 the user can restore it. Call list_calendars for those that are there."
+                 it can be restored. ",
+                LOOK_AT_THE_CALENDARS,
+                " for those that are there."
             ],
             Self::DestinationDisowned => message![
                 "The server answered HTTP 502 to the move. Behind a proxy it does so when it takes \
@@ -276,7 +285,9 @@ fn explain_status(status: u16) -> Message {
              the calendar."
         ],
         404 | 410 => message![
-            "it has nothing at that address. Call list_calendars, and check ",
+            "it has nothing at that address. ",
+            LOOK_AT_THE_CALENDARS,
+            ", and check ",
             Url,
             ".",
         ],

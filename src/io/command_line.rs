@@ -25,7 +25,7 @@ The others are in docs/configuration.md.";
 #[derive(Parser)]
 #[command(version, after_help = SETTINGS_HELP)]
 struct CommandLine {
-    /// Use a built-in, in-memory account in place of yours
+    /// Use two built-in, in-memory accounts in place of yours
     #[arg(long, global = true)]
     demo: bool,
     #[command(subcommand)]

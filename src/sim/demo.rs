@@ -13,6 +13,8 @@ pub const FAMILY: &str = "family";
 pub const FAMILY_URL: &str = "https://family.example.test/";
 /// The calendar of the user's partner, which is not the user's own time.
 pub const PARTNERS_CALENDAR: &str = "family:sam";
+/// The calendar that takes a new entry which names none.
+pub const DEFAULT_CALENDAR: &str = "/calendars/alice/home/";
 
 const BOB: &str = "CN=Bob Okafor:mailto:bob@example.test";
 const CAROL: &str = "CN=Carol Lindqvist:mailto:carol@example.test";

@@ -20,7 +20,7 @@ mod tests;
 mod trash;
 
 pub use account::{Access, CalendarProperties, Dav};
-pub use demo::{FAMILY, FAMILY_URL, PARTNERS_CALENDAR, demo, demo_family};
+pub use demo::{DEFAULT_CALENDAR, FAMILY, FAMILY_URL, PARTNERS_CALENDAR, demo, demo_family};
 pub use profile::{Profile, Quirk};
 pub use routing::Address;
 

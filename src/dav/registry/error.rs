@@ -1,6 +1,6 @@
 //! Why a name or an allow-list does not lead to a calendar.
 
-use crate::message::{Message, message};
+use crate::message::{ByCaller, LOOK_AT_THE_CALENDARS, Message, message};
 use crate::setting::Setting::Calendars;
 
 /// A fault in the way that calendars were named. Calendars appear in it only by their ids.
@@ -12,8 +12,14 @@ pub enum RegistryError {
     TooMany(usize),
     /// The name matches all the calendars listed.
     Ambiguous(String),
-    /// The name matches no calendar. The available ones are listed, if there are any.
-    Unknown(Option<String>),
+    /// The name matches no calendar.
+    Unknown {
+        /// The list of the calendars that there are, if there are any.
+        available: Option<String>,
+        has_allow_list: bool,
+    },
+    /// The name with this number in a list of several, counted from 1, has that fault.
+    InList(usize, Box<Self>),
     /// The name may mean a calendar in an account that could not be read, for this reason.
     Unavailable(Message),
     /// The name matches the calendars listed, but may also mean one in an account that could not be
@@ -40,17 +46,34 @@ impl RegistryError {
             Self::Ambiguous(ids) => {
                 format!("That matches several calendars: {ids}. Give the id of one.").into()
             }
-            Self::Unknown(available) => message![
-                "No such calendar is available: it does not exist, or ",
-                Calendars,
-                " does not allow it. ",
+            Self::Unknown {
+                available,
+                has_allow_list,
+            } => message![
+                "No such calendar is available",
+                if *has_allow_list {
+                    message![
+                        ": it does not exist, or ",
+                        Calendars,
+                        " does not allow it. "
+                    ]
+                } else {
+                    message![". "]
+                },
                 match available {
-                    Some(ids) => format!(
-                        "Use one of: {ids}. A new calendar can be made only in a calendar app."
-                    ),
-                    None => "Call list_calendars to see why there are none.".to_owned(),
+                    Some(ids) => message![
+                        format!("Use one of: {ids}. "),
+                        ByCaller {
+                            to_a_model: "Only the person can make another, in their calendar app.",
+                            to_a_person: "`caldav-mcp check` shows their names, which work too.",
+                        },
+                    ],
+                    None => message![LOOK_AT_THE_CALENDARS, " to see why there are none."],
                 },
             ],
+            Self::InList(number, error) => {
+                message![format!("Name {number} of the calendars: "), error.message()]
+            }
             Self::Unavailable(reason) => message![
                 "That may be in an account that is not available. ",
                 reason.clone(),

@@ -1,7 +1,7 @@
 //! Finding calendars by the names and ids that tools are given.
 
 use super::allowed::Allowed;
-use super::calendar::{Calendar, id_in, ids, is_at, split_id};
+use super::calendar::{Calendar, ids, is_at, split_id};
 use super::error::RegistryError;
 use crate::message::Message;
 use crate::setting::AccountId;
@@ -18,12 +18,15 @@ pub struct Registry {
     accounts: Vec<AccountId>,
     /// The accounts whose calendars are not known, each with the reason.
     missing: Vec<(AccountId, Message)>,
+    /// Whether the settings limit any of the accounts to some of its calendars.
+    has_allow_list: bool,
 }
 
 impl Registry {
     /// Adds the calendars of an account.
     pub fn add(&mut self, account: &AccountId, allowed: &Allowed) {
         self.accounts.push(account.clone());
+        self.has_allow_list |= allowed.were_named;
         self.calendars.extend_from_slice(&allowed.calendars);
         let calendars = allowed.calendars.iter();
         let usual = calendars.filter(|one| allowed.were_named || !one.facts.is_subscribed);
@@ -54,7 +57,10 @@ impl Registry {
             }
         }
         let available = (!self.calendars.is_empty()).then(|| ids(self.calendars.iter()));
-        Err(RegistryError::Unknown(available))
+        Err(RegistryError::Unknown {
+            available,
+            has_allow_list: self.has_allow_list,
+        })
     }
 
     /// Finds the calendar with that id.
@@ -72,20 +78,21 @@ impl Registry {
 
     /// The calendars that `wanted` names, or the usual ones if it is empty.
     ///
-    /// An account's name stands for its usual calendars, unless one of them has that very name.
+    /// An account's name stands for its usual calendars, even if a calendar has that name too.
     pub fn select(&self, wanted: &[String]) -> Result<Vec<Rc<Calendar>>, RegistryError> {
         if wanted.is_empty() {
             return Ok(self.usual.clone());
         }
         let mut named = Vec::new();
-        for name in wanted.iter().map(|name| name.trim()) {
-            let account = self.knows(Some(name)).then_some(name);
-            match self.find(&id_in(account, name)) {
-                Err(RegistryError::Unknown(_)) if account.is_some() => {
-                    let usual = self.usual.iter();
-                    named.extend(usual.filter(|one| one.account().name() == account).cloned());
-                }
-                found => named.push(found?),
+        for (name, number) in wanted.iter().map(|name| name.trim()).zip(1..) {
+            if self.knows(Some(name)) {
+                let is_in_it = |one: &&Rc<Calendar>| one.account().name() == Some(name);
+                named.extend(self.usual.iter().filter(is_in_it).cloned());
+            } else if wanted.len() == 1 {
+                named.push(self.find(name)?);
+            } else {
+                let in_list = |error| RegistryError::InList(number, Box::new(error));
+                named.push(self.find(name).map_err(in_list)?);
             }
         }
         let is_named = |calendar: &&Rc<Calendar>| named.iter().any(|one| Rc::ptr_eq(one, calendar));

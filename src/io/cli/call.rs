@@ -1,7 +1,9 @@
 //! `call` runs one tool, and prints its result as JSON.
 
+use crate::config::Config;
 use crate::io::blocking::{LocalClient, with_client};
 use crate::io::{Fatal, Settings, terminal};
+use crate::setting::Setting;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 use std::process::ExitCode;
@@ -49,6 +51,17 @@ pub(super) fn run_tool<T: DeserializeOwned>(
             require_consent(consent, question)
         })
     })
+}
+
+/// Fails if the settings forbid all writes. `done` is what the command does, as in "imported".
+pub(super) fn require_writes(config: &Config, done: &str) -> Result<(), Fatal> {
+    if !config.read_only {
+        return Ok(());
+    }
+    let setting = config.name_of(Setting::ReadOnly, None);
+    Err(Fatal(format!(
+        "Nothing is {done} while {setting} is on. Turn it off."
+    )))
 }
 
 /// The settings under which the engine puts its questions to the command.

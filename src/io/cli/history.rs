@@ -1,6 +1,6 @@
 //! `history` says what the recorded changes were, and `undo` reverses one of them.
 
-use super::call::{Consent, run_tool};
+use super::call::{Consent, require_writes, run_tool};
 use super::results::Undone;
 use crate::config::{Config, UndoScope};
 use crate::io::files::Directory;
@@ -79,6 +79,7 @@ pub fn undo(
     consent: Consent,
 ) -> Result<ExitCode, Fatal> {
     let mut history = History::open(&settings)?;
+    require_writes(&settings.config, "undone")?;
     settings.config.undo_scope = UndoScope::AllClients;
     let config = settings.config.clone();
     let arguments = json!({"change_id": change_id});
@@ -121,7 +122,8 @@ impl History {
                 has_unreadable_files: false,
             }),
             None => Err(Fatal(format!(
-                "{setting} is not set, so no changes are kept. Set it to a directory."
+                "{setting} is not set, so no changes are kept. Set it to a directory. A first \
+                 `caldav-mcp login` does that for you."
             ))),
         }
     }

@@ -1,11 +1,12 @@
 //! `import` puts the entries of an .ics file into a calendar.
 
-use super::call::{Consent, asking_on_the_terminal, call_with_consent, require_consent};
+use super::call::{
+    Consent, asking_on_the_terminal, call_with_consent, require_consent, require_writes,
+};
 use crate::calendar::split::MAX_FILE_BYTES;
 use crate::config::Transfer;
 use crate::io::blocking::with_client;
 use crate::io::{Fatal, Settings, terminal};
-use crate::setting::Setting;
 use serde::Deserialize;
 use serde_json::json;
 use std::fs::File;
@@ -57,12 +58,7 @@ struct Refusal {
 /// tried.
 pub fn import(mut settings: Settings, options: &ImportOptions) -> Result<ExitCode, Fatal> {
     let config = &mut settings.config;
-    if config.read_only {
-        let setting = config.name_of(Setting::ReadOnly, None);
-        return Err(Fatal(format!(
-            "Nothing is imported while {setting} is on. Turn it off."
-        )));
-    }
+    require_writes(config, "imported")?;
     if options
         .calendar
         .as_ref()

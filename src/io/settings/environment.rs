@@ -73,6 +73,10 @@ impl Environment {
         ] {
             values.set(setting, Value::Text(text.to_owned()), Origin::Argument);
         }
+        if !values.is_set(Setting::DefaultCalendar) {
+            let calendar = Value::Text(sim::DEFAULT_CALENDAR.to_owned());
+            values.set(Setting::DefaultCalendar, calendar, Origin::Argument);
+        }
         Ok(values)
     }
 

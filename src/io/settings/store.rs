@@ -152,7 +152,15 @@ impl SettingsStore {
     /// Changes the keys above the first heading.
     pub fn edit_top_level(&mut self, edits: &[Edit]) -> Result<(), Fatal> {
         self.edit(|top_level| {
+            let is_new = |(setting, _): &&Edit| !top_level.contains_key(setting.key());
+            let new: Vec<_> = edits.iter().filter(is_new).collect();
             apply(edits, top_level);
+            // A blank line keeps a new key from seeming to fall under the comment of the last one.
+            for (setting, _) in new {
+                if let Some(mut key) = top_level.key_mut(setting.key()) {
+                    key.leaf_decor_mut().set_prefix("\n");
+                }
+            }
             Some(())
         })
     }

@@ -59,7 +59,7 @@ pub fn shorten_change(files: &mut Vec<&str>) -> Option<usize> {
 
 /// Describes each write among these files of a history directory, oldest first.
 pub fn describe_history(files: &BTreeMap<&str, Vec<u8>>, config: &Config) -> Vec<StepInWords> {
-    let zone = Zone::named(&config.timezone).unwrap_or(Zone::Utc);
+    let zone = config.viewer();
     let mut steps = BTreeMap::new();
     for (name, record) in files {
         if let Some(stem) = name.strip_suffix(".json")

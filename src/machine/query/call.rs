@@ -110,6 +110,12 @@ impl Call {
         self.accounts().gaps()
     }
 
+    /// The reasons why calendars may be missing from those that `wanted` selects. There are none if
+    /// it names its calendars, since each name has then been found.
+    pub fn gaps_among(&self, wanted: &[String]) -> &[Gap] {
+        if wanted.is_empty() { self.gaps() } else { &[] }
+    }
+
     /// What is known about the calendar's account.
     pub fn discovery(&self, calendar: &Calendar) -> &Rc<Discovery> {
         self.accounts().of(calendar).1

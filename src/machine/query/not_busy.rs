@@ -2,7 +2,6 @@
 
 use super::Call;
 use super::known_calendars::KnownCalendars;
-use super::scan;
 use super::twins::{Address, is_reached_by_its_owner};
 use crate::calendar::Kind;
 use crate::dav::registry::{Calendar, RegistryError, split_id};
@@ -98,7 +97,7 @@ impl NotBusy {
             let (account, _) = split_id(&gap.id);
             account.is_some_and(|name| self.accounts.contains(name))
         };
-        let gaps = scan::gaps(call, wanted).iter();
+        let gaps = call.gaps_among(wanted).iter();
         gaps.filter(|gap| !is_listed(gap)).collect()
     }
 

@@ -10,10 +10,9 @@ use crate::calendar::{Flaw, Kind, Unreadable, Window};
 use crate::dav::reference::Ref;
 use crate::dav::registry::Calendar;
 use crate::dav::{DavError, id};
-use crate::machine::account::Gap;
 use crate::machine::cache::Snapshot;
 use crate::machine::error::{ErrorKind, Result};
-use crate::message::message;
+use crate::message::{LOOK_AT_THE_CALENDARS, message};
 use std::rc::Rc;
 
 /// How many single entries get a note. The cap keeps them from crowding out a note on a calendar.
@@ -215,7 +214,7 @@ impl Scan<'_> {
 
     /// Whether nothing is known to be missing from the calendars that `wanted` names.
     pub fn is_complete(&self, wanted: &[String]) -> bool {
-        self.incomplete.is_empty() && gaps(self.call, wanted).is_empty()
+        self.incomplete.is_empty() && self.call.gaps_among(wanted).is_empty()
     }
 
     /// Records that the expansion of a series has run out of steps.
@@ -295,7 +294,11 @@ pub fn select(call: &Call, wanted: &[String], kind: Kind) -> Result<Vec<Rc<Calen
         }
     }
     if wanted.is_empty() && calendars.is_empty() {
-        let text = format!("No available calendar holds {noun}s. Call list_calendars to see why.");
+        let text = message![
+            format!("No available calendar holds {noun}s. "),
+            LOOK_AT_THE_CALENDARS,
+            " to see why."
+        ];
         // Many accounts have no tasks, and a person who asks for their agenda need not hear of it.
         if kind == Kind::Task {
             call.note_usage(text);
@@ -303,14 +306,8 @@ pub fn select(call: &Call, wanted: &[String], kind: Kind) -> Result<Vec<Rc<Calen
             call.note(text);
         }
     }
-    for gap in gaps(call, wanted) {
+    for gap in call.gaps_among(wanted) {
         call.note(gap.note.clone());
     }
     Ok(calendars)
-}
-
-/// The reasons why calendars may be missing from those that `wanted` selects. There are none if it
-/// names its calendars, since each name has then been found.
-pub fn gaps<'a>(call: &'a Call, wanted: &[String]) -> &'a [Gap] {
-    if wanted.is_empty() { call.gaps() } else { &[] }
 }

@@ -94,7 +94,8 @@ pub fn drop_repeats(
 /// Gives each group of two or more calendars that are twins of its first.
 fn groups_of_twins(calendars: &[Rc<Calendar>]) -> Vec<Vec<&Rc<Calendar>>> {
     let mut groups: Vec<(Address, Vec<_>)> = Vec::new();
-    for calendar in calendars {
+    // All feeds have one path, which says nothing about them.
+    for calendar in calendars.iter().filter(|one| !one.facts.is_feed) {
         let address = Address::of(calendar);
         match groups
             .iter_mut()

@@ -170,13 +170,43 @@ fn free_slots_say_whose_time_is_not_counted_and_do_not_need_that_account() {
     let question = monday(json!({"min_minutes": 30, "view": "agenda"}));
     let answer = pair.call("get_free_busy", question.clone());
     assert_says(&answer["notes"], "not the user's own time: two:");
-    assert_eq!((answer.get("busy"), &answer["count"]), (None, &json!(1)));
+    assert_eq!((answer.get("busy"), &answer["count"]), (None, &json!(2)));
 
     pair.cut_off("two");
     pair.session.restart().unwrap();
     let without = pair.call("get_free_busy", question);
     assert_eq!(without["free"], answer["free"]);
     assert_eq!(without["free"].as_array().unwrap().len(), 2);
+}
+
+#[test]
+fn without_a_calendar_of_the_users_own_there_are_no_free_slots_and_a_note_says_why() {
+    let answer =
+        with_not_busy("one, two").call("get_free_busy", monday(json!({"min_minutes": 30})));
+    assert_eq!((answer.get("free"), answer.get("incomplete")), (None, None));
+    assert_says(
+        &answer["notes"],
+        "No calendar counts as the user's own time",
+    );
+}
+
+#[test]
+fn an_accounts_name_means_all_its_calendars_though_one_of_them_has_that_name() {
+    let mut pair = Pair::new();
+    pair.server("two")
+        .put("two", "b", entry("VEVENT", "b", AT_THREE));
+    let rows = agenda(&mut pair, &["two"]);
+    assert_eq!(each(&rows, "summary"), ["two", "both"]);
+    let of_the_second = rows[1]["calendar"].as_str().unwrap();
+    assert_eq!(
+        each(&agenda(&mut pair, &[of_the_second]), "summary"),
+        ["both"]
+    );
+    let refusal = pair.refusal("list_events", json!({"calendars": ["two", "three"]}));
+    assert_says(
+        refusal,
+        "Name 2 of the calendars: No such calendar is available. Use",
+    );
 }
 
 #[test]

@@ -44,7 +44,7 @@ fn a_short_row_names_its_calendar_also_on_a_page_from_one_account() {
 
 #[test]
 fn errors_and_notes_name_an_accounts_keys_since_it_has_no_variables() {
-    let mut pair = Pair::new();
+    let mut pair = Pair::with([&[("CALDAV_CALENDARS", "work,home")], &[]]);
     assert_says(
         pair.refusal("list_events", json!({"calendars": ["one:none"]})),
         "accounts.one.calendars",

@@ -1,5 +1,5 @@
 //! Other projects' calendars and rules, which are not distributed with this one. See
-//! docs/calendars.md.
+//! docs/testing.md.
 
 use super::entries::{expand, instant, lines_except, text_of, window, zone};
 use super::one_entry::{NOW, session};

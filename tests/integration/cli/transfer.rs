@@ -164,7 +164,7 @@ fn an_export_goes_to_files_and_overwrites_none_unasked() {
     );
     let user = User::of(Mock::caldav(dav));
     let (directory, single) = (user.path("backup"), user.path("one.ics"));
-    assert_mentions(&user.run(&["export"]).error(), &["--to", "home and work"]);
+    assert_mentions(&user.run(&["export"]).error(), &["--to", "Home and Work"]);
     assert_mentions(
         &user.run(&["export", "--to", &single]).error(),
         &["directory"],
@@ -182,7 +182,7 @@ fn an_export_goes_to_files_and_overwrites_none_unasked() {
     fs::write(work, "mine").unwrap();
     assert_mentions(
         &user.run(&["export", "--to", &directory]).error(),
-        &["work.ics", "--yes"],
+        &["Work.ics", "--yes"],
     );
     assert!(!home.exists() && fs::read(work).unwrap() == b"mine");
     user.run(&["export", "--to", &directory, "--yes"]).success();
@@ -208,7 +208,7 @@ fn an_export_writes_nothing_if_anything_cannot_be_read() {
         _ => respond(&mut dav, request),
     }));
     let error = user.run(&["export", "--to", &user.path("backup")]).error();
-    assert_mentions(&error, &["work cannot be exported", "1.ics"]);
+    assert_mentions(&error, &["Work cannot be exported", "1.ics"]);
     assert!(!fs::exists(user.path("backup")).unwrap());
 
     let down = account_section("b", &Mock::new(|_| Response::new(403)).url);

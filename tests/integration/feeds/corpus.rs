@@ -1,5 +1,5 @@
 //! Other people's feeds through the binary. They are not distributed with this project: see
-//! docs/calendars.md.
+//! docs/testing.md.
 
 use super::*;
 use crate::loopback::Mock;

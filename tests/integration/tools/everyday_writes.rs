@@ -228,6 +228,18 @@ fn a_date_for_a_task_with_a_time_gets_a_time_of_day() {
 }
 
 #[test]
+fn a_postponed_task_is_confirmed_with_its_due_date_and_not_only_its_start() {
+    let mut session = session();
+    let task = json!({"calendar_id": "work", "summary": "Tax", "start": "2027-01-02", "due": "2027-01-08"});
+    let id = session.call("create_task", task).unwrap()["id"].take();
+    let updated = session.call("update_task", json!({"id": id, "due": "2027-01-20"}));
+    assert_eq!(
+        updated.unwrap()["task"]["when"],
+        "from Sat 2027-01-02, due Wed 2027-01-20"
+    );
+}
+
+#[test]
 fn a_flight_is_confirmed_in_its_own_zone_too() {
     let flight = |zone| {
         json!({

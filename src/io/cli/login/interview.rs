@@ -66,7 +66,10 @@ impl Interview<'_> {
     /// Says what went wrong with an exchange, and how to mend it during a login.
     fn explain(&self, error: &DavError) -> String {
         let naming = self.values.naming();
-        let text = error.message().render(|setting, _| naming.name_of(setting));
+        let text = error
+            .message()
+            .for_a_person()
+            .render(|setting, _| naming.name_of(setting));
         match error {
             // An address without a scheme is tried with https://.
             DavError::Transport(Failure::Tls) => {

@@ -209,6 +209,13 @@ fn report(environment: &Environment, saved: &SavedAccount) -> Result<(), Fatal> 
         "The {secret} is in that file, which any program that you run can read.\n"
     ))?;
 
+    if replaced.is_some() {
+        terminal::print(
+            "To change which calendars make you busy or take new entries, edit not_busy or \
+             default_calendar there.\n",
+        )?;
+    }
+
     let program = std::env::current_exe().unwrap_or_else(|_| "caldav-mcp".into());
     terminal::print(&hosts::instructions(&program, &store.path))?;
     if let Some(warning) = hosts::warning_about(&program) {

@@ -13,7 +13,7 @@ use crate::dav::{DavError, Response};
 use crate::machine::account::{Channel, Discovery};
 use crate::machine::cache::Cache;
 use crate::machine::error::{ErrorKind, Result, ToolError, fail};
-use crate::message::{Message, message};
+use crate::message::{ByCaller, Message, message};
 use crate::setting::Setting;
 use std::cell::OnceCell;
 use url::Url;
@@ -104,12 +104,11 @@ fn usable_url(account: &AccountConfig) -> Result<&Url> {
         (None, _, Some(_)) => fail("It has no url."),
         (Some(_), _, Some(_)) => fail("It has no username and password, and no token."),
         (url, _, None) => fail(message![
-            "No calendar account is set up: ",
             match url {
-                None => message![Setting::Url, " is missing"],
-                Some(_) => message!["the credentials are missing"],
+                None => "No calendar account is set up. ",
+                Some(_) => "No calendar account is set up: the credentials are missing. ",
             },
-            ". Run `caldav-mcp login` in a terminal. Or, in this server's environment, set ",
+            "Run `caldav-mcp login` in a terminal. Or, in this server's environment, set ",
             Setting::Url.variable(),
             " to the CalDAV address, and ",
             Setting::Username.variable(),
@@ -117,7 +116,11 @@ fn usable_url(account: &AccountConfig) -> Result<&Url> {
             Setting::Password.variable(),
             " (or ",
             Setting::Token.variable(),
-            "). Restart it; `caldav-mcp check` tests the settings.",
+            ").",
+            ByCaller {
+                to_a_model: " Restart it; `caldav-mcp check` tests the settings.",
+                to_a_person: "",
+            },
         ]),
     }
 }

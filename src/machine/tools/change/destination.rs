@@ -5,7 +5,7 @@ use crate::dav::registry::{Calendar, ids};
 use crate::machine::error::{Result, ToolError, fail};
 use crate::machine::query::Call;
 use crate::machine::write::require_writable;
-use crate::message::message;
+use crate::message::{LOOK_AT_THE_CALENDARS, message};
 use crate::setting::Setting;
 use std::rc::Rc;
 
@@ -48,7 +48,7 @@ pub async fn default_destination(call: &Call, kind: Kind) -> Result<Rc<Calendar>
         [] => {
             let advice = match call.gaps().first() {
                 Some(gap) => gap.note.clone(),
-                None => "Call list_calendars to see why.".into(),
+                None => message![LOOK_AT_THE_CALENDARS, " to see why."],
             };
             fail(message![
                 format!("No available calendar can take a new {noun}. "),

@@ -166,7 +166,14 @@ async fn update<E: 'static>(
         };
         conflicts = conflicts::look(call, proposal).await.conflicts;
     }
-    let view = show(call, &place, &new, &subject, Depth::LISTING).await;
+    let mut view = show(call, &place, &new, &subject, Depth::LISTING).await;
+    // The start of a task that was postponed would be taken for its new due time.
+    if let (Kind::Task, Some(start), Some(due)) = (new.schedule.kind, subject.start, subject.end)
+        && start != due
+    {
+        let [start, due] = [start, due].map(|time| call.viewer().readable(time));
+        view.when = Some(format!("from {start}, due {due}"));
+    }
     let clears_parent = |edit: &FieldEdit| matches!(edit, FieldEdit::Parent(None));
     if view.parent_id.is_some() && changes.fields.iter().any(clears_parent) {
         call.note(

@@ -55,7 +55,9 @@ pub async fn files(call: &Call, arguments: Export) -> Result<Exported> {
     }
     let calendars = select(call, &arguments.calendars.unwrap_or_default())?;
     if arguments.only_one == Some(true) && calendars.len() > 1 {
-        let names = calendars.iter().map(|calendar| call.short_name(calendar));
+        let names = calendars
+            .iter()
+            .map(|calendar| call.known_calendars().name_in_rows(calendar));
         return fail(format!(
             "Each calendar needs a file of its own. Name a directory with --to, or with \
              --calendar one of {}.",
@@ -64,7 +66,7 @@ pub async fn files(call: &Call, arguments: Export) -> Result<Exported> {
     }
     let mut files = Vec::new();
     for calendar in &calendars {
-        let name = call.short_name(calendar);
+        let name = call.known_calendars().name_in_rows(calendar);
         call.report(format!(
             "Reading {name} ({} of {})",
             files.len() + 1,
@@ -128,7 +130,10 @@ async fn of_calendar(call: &Call, calendar: &Rc<Calendar>) -> Result<ExportedFil
     if whole.may_lack_entries {
         return incomplete("the server sends only a part of it. Use the server's own export.");
     }
-    let (name, entries) = (call.short_name(calendar), whole.entries.len());
+    let (name, entries) = (
+        call.known_calendars().name_in_rows(calendar),
+        whole.entries.len(),
+    );
     let mut unread = whole.withheld;
     let mut joiner = Joiner::default();
     for (name, bytes) in whole.entries {

@@ -75,6 +75,7 @@ pub struct FreeBusy {
     free: Option<Vec<Free>>,
     // The busy periods. The agenda view leaves them out if it has free slots to give.
     busy: Option<Vec<Busy>>,
+    // How many busy periods are listed, or else how many free slots.
     count: usize,
     window: WindowView,
     now: String,
@@ -136,13 +137,17 @@ pub async fn get(call: &Call, arguments: GetFreeBusy) -> Result<FreeBusy> {
         incomplete.push(gap.id.clone());
     }
     let mut slots = None;
-    if !incomplete.is_empty() || (criteria.is_some() && calendars.is_empty()) {
+    if !incomplete.is_empty() {
         call.note(
             "Not everything could be read or expanded, so time that is not listed as busy may not \
              be free.",
         );
     } else if let Some(criteria) = criteria {
-        slots = Some(arguments.free_slots(call, &window, &periods, &criteria));
+        if calendars.is_empty() {
+            call.note("No calendar counts as the user's own time, so no free slots are given.");
+        } else {
+            slots = Some(arguments.free_slots(call, &window, &periods, &criteria));
+        }
         note_calendars_left_out(call, &not_busy, &arguments.window.calendars)?;
     }
     incomplete.dedup();
@@ -337,7 +342,7 @@ struct Slots {
 /// All that was found in the window, before it is fitted into a result.
 struct Findings<'a> {
     call: &'a Call,
-    /// Whether the result lists the busy periods, or only counts them.
+    /// Whether the result lists the busy periods, or only the free slots.
     lists_periods: bool,
     /// The busy periods, in order.
     periods: Vec<Period>,
@@ -406,9 +411,13 @@ impl Findings<'_> {
             ..self.window.clone()
         };
         let ids = self.calendars.iter().map(|one| one.id().to_owned());
+        let free = self.slots.as_ref().map(|slots| slots.until(end, zone));
         FreeBusy {
-            free: self.slots.as_ref().map(|slots| slots.until(end, zone)),
-            count: busy.len(),
+            count: match &free {
+                Some(slots) if !self.lists_periods => slots.len(),
+                _ => busy.len(),
+            },
+            free,
             busy: self.lists_periods.then_some(busy),
             window: WindowView::from(&window),
             now: viewer.readable_with_zone(When::At(now)),

@@ -47,15 +47,18 @@ pub async fn change(call: &Call, arguments: UndoChange) -> Result<Plan<Undone>> 
              it, so there is nothing to undo.",
             change.id
         ),
-        Err(Obstacle::Gone) => String::from(
-            "The entry was not found: the create was already undone, or it has been deleted or \
-             moved.",
+        Err(Obstacle::Gone) => format!(
+            "The entry of change {} was not found: the create was already undone, or it has been \
+             deleted or moved.",
+            change.id
         ),
         Err(Obstacle::AlreadyUndone(text)) => text.to_owned(),
     };
     let was_the_latest = history.settle(&change);
     if was_the_latest {
         reason += " Another undo without `change_id` would reach the change before that one.";
+    } else if arguments.change_id.is_none() {
+        reason += " To undo an earlier change, give its id, which `caldav-mcp history` shows.";
     }
     fail(reason)
 }

@@ -20,6 +20,7 @@ class Case:
 
     reply: bytes
     entry: bytes = b""
+    copies: int = 1
     holds_tasks: bool = False
     is_gzip: bool = False
     drips: bool = False
@@ -38,7 +39,7 @@ def entries(components: str, copies: int = 1) -> Case:
     text = f"BEGIN:VCALENDAR\n{components}END:VCALENDAR\n"
     properties = f'<getetag>"1"</getetag><c:calendar-data>{text}</c:calendar-data>'
     rows = "".join(row(f"{number}.ics", properties) for number in range(copies))
-    return Case(multistatus(rows), text.encode(), holds_tasks="VTODO" in components)
+    return Case(multistatus(rows), text.encode(), copies, holds_tasks="VTODO" in components)
 
 
 def event(lines: str, kind: str = "VEVENT") -> str:
@@ -78,7 +79,7 @@ def gibibyte_of_spaces() -> Case:
     return Case(b"".join(gzip.compress(b" " * (1 << 20)) for _ in range(1024)) + gzip.flush(), is_gzip=True)
 
 
-CASES: dict[str, Callable[[], Case]] = {
+ENTRIES: dict[str, Callable[[], Case]] = {
     "every second": lambda: entries(event(TUESDAY + "RRULE:FREQ=SECONDLY")),
     "every second, 2,000 entries": lambda: entries(event(TUESDAY + "RRULE:FREQ=SECONDLY"), 2_000),
     "never": lambda: entries(event(f"{LONG_AGO}{NEVER};COUNT=5")),
@@ -139,6 +140,9 @@ CASES: dict[str, Callable[[], Case]] = {
     ),
     "100,000 entries at one time": lambda: entries(event(TUESDAY), 100_000),
     "500,000 entries": lambda: entries(event(TUESDAY), 500_000),
+}
+CASES: dict[str, Callable[[], Case]] = {
+    **ENTRIES,
     "2 million empty rows": lambda: Case(
         multistatus("".join(f"<response><href>{number}</href></response>" for number in range(2_000_000)))
     ),

@@ -8,6 +8,13 @@ from pathlib import Path
 from typing import Any
 
 
+def peak_mebibytes(pid: int) -> float | None:
+    """The most memory that a child process has had so far, or None if it has ended."""
+    # Not ru_maxrss, which starts at the size of the process that forked.
+    peak = re.search(r"VmHWM:\s+(\d+)", Path(f"/proc/{pid}/status").read_text())
+    return int(peak[1]) / 1024 if peak else None
+
+
 class Process:
     """An MCP server on stdio."""
 
@@ -48,10 +55,9 @@ class Process:
         return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
 
     def peak_mebibytes(self) -> float:
-        # Not ru_maxrss, which starts at the size of the process that forked.
-        peak = re.search(r"VmHWM:\s+(\d+)", Path(f"/proc/{self.child.pid}/status").read_text())
-        assert peak
-        return int(peak[1]) / 1024
+        peak = peak_mebibytes(self.child.pid)
+        assert peak is not None
+        return peak
 
     def finish(self) -> tuple[float, float]:
         """Its CPU time in milliseconds and its peak memory in MiB."""

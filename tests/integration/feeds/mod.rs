@@ -6,7 +6,6 @@ mod corpus;
 mod fetching;
 mod login;
 mod settings;
-mod simulation;
 
 use crate::support::Session;
 use caldav_mcp::sim::Dav;

@@ -2,6 +2,7 @@
 //! fixtures need.
 
 use super::account::SERIES;
+use std::collections::BTreeMap;
 
 /// The properties that move on with every edit.
 pub const STAMPS: [&str; 3] = ["DTSTAMP", "LAST-MODIFIED", "SEQUENCE"];
@@ -17,6 +18,24 @@ pub struct Occurrence {
     pub family: String,
     /// The entry's UID, or the original day of an occurrence of the series.
     pub key: String,
+}
+
+/// What one component says about its age. The greater is the newer.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+pub struct Revision {
+    sequence: u32,
+    /// Its LAST-MODIFIED, or else its DTSTAMP.
+    pub changed: String,
+}
+
+impl Revision {
+    pub fn of(part: &str) -> Self {
+        let changed = value(part, "LAST-MODIFIED").or(value(part, "DTSTAMP"));
+        Self {
+            sequence: value(part, "SEQUENCE").map_or(0, |number| number.parse().unwrap()),
+            changed: changed.unwrap().to_owned(),
+        }
+    }
 }
 
 /// Returns the values of the lines with that name and no parameters.
@@ -85,6 +104,17 @@ pub fn master(text: &str) -> Vec<&str> {
         .into_iter()
         .find(|component| has(component, "UID") && !has(component, "RECURRENCE-ID"))
         .unwrap()
+}
+
+/// Returns the text of each override by its original day, and that of the master under `None`.
+pub fn parts(text: &str) -> BTreeMap<Option<String>, String> {
+    let by_day = |component: Vec<&str>| {
+        let slot = property(&component, "RECURRENCE-ID").pop();
+        (slot.map(|slot| slot[..8].to_owned()), component.concat())
+    };
+    let all = components(text).into_iter().map(by_day);
+    all.filter(|(_, part)| value(part, "UID").is_some())
+        .collect()
 }
 
 /// Returns the unfolded values of a property, whatever parameters it has.

@@ -4,6 +4,7 @@
 //! tests are smaller simulations of one subject each. These words recur:
 //!
 //! - The *rival* is another calendar app on the same account.
+//! - The *feed* is a published file of lessons, which some seeds read as a further account.
 //! - A *spot* is a name in a calendar, under which an entry may be stored.
 //! - A *tick* is a number that rises with everything that happens, and so gives the order of events.
 //! - A *wave* is a group of calls that run at once, and are judged when all is quiet.

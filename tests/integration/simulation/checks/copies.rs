@@ -176,6 +176,10 @@ impl World<'_> {
             .iter()
             .any(|change| match change.action {
                 Action::Create => change.family.as_ref() == Some(&occurrence.family),
+                Action::Import => {
+                    let mut writes = self.ledger.writes_of(index).flat_map(|own| &own.intended);
+                    writes.any(|own| own.added().contains(occurrence))
+                }
                 Action::Undo => {
                     // What counts is how things stood when it wrote, since another process may have
                     // been quicker.

@@ -3,7 +3,7 @@
 use super::outcomes::{UNKNOWN, says_not_applied};
 use crate::simulation::entry::ORGANIZERS_VALUES;
 use crate::simulation::world::World;
-use crate::simulation::world::intent::Action;
+use crate::simulation::world::intent::{Action, OPTIONS};
 use crate::simulation::world::ledger::{Operation, Write};
 use crate::simulation::world::network::Fault;
 use crate::simulation::world::tally::Seen;
@@ -15,11 +15,20 @@ impl World<'_> {
             self.seen_in_outcome(index),
             self.seen_in_writes(index),
             self.seen_in_undo(index),
+            self.seen_in_import(index),
+            self.seen_in_arguments(index),
         ]
         .concat();
         for (happened, seen) in seen {
             self.tally.count_if(happened, seen);
         }
+    }
+
+    fn seen_in_arguments(&self, index: usize) -> Vec<(bool, Seen)> {
+        let call = &self.calls[index];
+        let is_used =
+            |name| call.full_success().is_some() && !call.intent.arguments[name].is_null();
+        OPTIONS.map(|name| (is_used(name), Seen::Used(name))).into()
     }
 
     fn seen_in_outcome(&self, index: usize) -> Vec<(bool, Seen)> {
@@ -38,7 +47,7 @@ impl World<'_> {
                 (is_obscured, Seen::LostReplyFoundApplied),
                 (is_repeated, Seen::RepeatFoundApplied),
             ],
-            Some(Ok(_)) => vec![(true, Seen::StoppedPartWay)],
+            Some(Ok(_)) => vec![(!call.intent.is_import(), Seen::StoppedPartWay)],
             Some(Err(text)) if says_not_applied(text) => vec![
                 (
                     true,

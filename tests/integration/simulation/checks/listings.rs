@@ -1,5 +1,6 @@
 //! Holds each listing against the ledger, at the moment when it arrives.
 
+use super::feed::rows;
 use super::verdict::{Verdict, ensure};
 use crate::simulation::account::tag;
 use crate::simulation::entry::{components, is_of_the_series, occurrences, value, values};
@@ -10,25 +11,24 @@ use serde_json::Value;
 
 impl World<'_> {
     /// Checks that a listing shows each spot as it was at some moment during the call.
-    pub fn check_listing(&mut self, index: usize) -> Verdict {
+    pub(super) fn check_listing(&mut self, index: usize) -> Verdict {
         let call = &self.calls[index];
+        let is_filtered = ["calendars", "completed_from"]
+            .iter()
+            .any(|filter| call.intent.arguments.get(filter).is_some());
         let kind = match call.intent.tool {
-            _ if call.intent.arguments.get("calendars").is_some() => return Ok(()),
+            _ if is_filtered => return Ok(()),
             "list_events" => Some(("VEVENT", "events")),
             "list_tasks" => Some(("VTODO", "tasks")),
             "list_journals" => Some(("VJOURNAL", "journals")),
             "list_changes" => None,
             _ => return Ok(()),
         };
-        let had_fault =
-            self.ledger.incidents.iter().any(|incident| {
-                incident.at > self.wave_began_at && incident.process == call.process
-            });
         let result = match call.outcome.as_ref().unwrap() {
             Ok(result) => result,
             Err(text) => {
                 ensure!(
-                    had_fault || self.processes[call.process].is_closed,
+                    self.is_disturbed(index),
                     ListingIsTrue,
                     "no fault explains {text}"
                 );
@@ -36,7 +36,7 @@ impl World<'_> {
             }
         };
         // A gap is excused only if a fault can have caused it, and the result names it.
-        let admissions = if had_fault {
+        let admissions = if self.had_fault(index) {
             admissions(result)
         } else {
             String::new()
@@ -45,6 +45,10 @@ impl World<'_> {
             self.tally.count(Seen::ChangeListCompared);
             return self.check_change_list(index, result, &admissions);
         };
+        if result.get(field).is_none() {
+            self.tally.count(Seen::AgendaCompared);
+            return self.check_agenda(index, kind, result, &admissions);
+        }
         let mut has_gap = false;
         for spot in self
             .ledger
@@ -87,6 +91,45 @@ impl World<'_> {
         self.tally.count_if(
             self.cache_reader == Some(call.process),
             Seen::ListingComparedFromDiskCache,
+        );
+        Ok(())
+    }
+
+    /// Checks a listing in the agenda view, whose rows have no ids. Each must have a title that an
+    /// entry had during the call, and an entry that stayed as it was must have its row.
+    fn check_agenda(&self, index: usize, kind: &str, result: &Value, admissions: &str) -> Verdict {
+        let call = &self.calls[index];
+        let shown: Vec<_> = rows(result, "days")
+            .flat_map(|day| rows(day, "events"))
+            .chain(rows(result, "rows"))
+            .filter_map(|row| row["summary"].as_str())
+            .filter(|title| !title.ends_with(" lesson"))
+            .collect();
+        let mut true_titles = Vec::new();
+        let mut spots = self.ledger.spots();
+        spots.retain(|spot| spot.is_allowed());
+        for spot in spots {
+            let states = self
+                .ledger
+                .states_since(spot, self.oldest_tick_to_show(index, spot));
+            let texts = states.iter().flatten();
+            let titles: Vec<_> = texts
+                .filter(|text| text.contains(&format!("BEGIN:{kind}")))
+                .filter(|text| !occurrences(text).is_empty())
+                .flat_map(|text| values(text, "SUMMARY"))
+                .collect();
+            let is_due = states.len() == 1 && !titles.is_empty() && admissions.is_empty();
+            ensure!(
+                !is_due || titles.iter().any(|title| shown.contains(title)),
+                ListingIsTrue,
+                "{call} lacks {spot:?}: {result}"
+            );
+            true_titles.extend(titles);
+        }
+        ensure!(
+            !admissions.is_empty() || shown.iter().all(|title| true_titles.contains(title)),
+            ListingIsTrue,
+            "{call} shows {shown:?} for {true_titles:?}"
         );
         Ok(())
     }

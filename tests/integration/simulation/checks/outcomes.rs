@@ -1,5 +1,6 @@
 //! Holds what the reply to a write says against the ledger.
 
+use super::imports::is_partial_in_bulk;
 use super::verdict::{Verdict, ensure};
 use crate::simulation::account::TASK;
 use crate::simulation::entry::{content, value};
@@ -36,6 +37,10 @@ impl World<'_> {
             return Ok(());
         }
         match outcome {
+            Ok(result) if call.intent.is_import() => self.check_import_result(index, result)?,
+            Ok(result) if call.intent.is_undo() && is_partial_in_bulk(result) => {
+                self.check_partial_bulk_undo(index, result)?
+            }
             Ok(result) if call.full_success().is_some() => {
                 let is_done =
                     (0..call.intent.changes.len()).all(|change| self.is_done(index, change));
@@ -186,7 +191,7 @@ impl World<'_> {
             }
             Action::Move => leaves_target(false) && change.destination.as_ref().is_some_and(fills),
             Action::Update | Action::Split => leaves_target(true),
-            Action::Create | Action::Undo => !effect.is_empty(),
+            Action::Create | Action::Import | Action::Undo => !effect.is_empty(),
         };
         is_complete
             && self
@@ -220,7 +225,7 @@ impl World<'_> {
 
     /// Whether the write was applied, or somebody else did the same, which the engine cannot tell
     /// apart.
-    fn came_about(&self, write: &Write) -> bool {
+    pub(super) fn came_about(&self, write: &Write) -> bool {
         let is_seen = |own: &Transition| {
             self.ledger
                 .states_since(&own.spot, self.calls[write.author].started_at.unwrap())
@@ -279,7 +284,7 @@ impl World<'_> {
     ///
     /// A lost or repeated reply alone cannot: reading the entry again settles a write that was
     /// applied.
-    fn may_be_unsure(&self, index: usize) -> bool {
+    pub(super) fn may_be_unsure(&self, index: usize) -> bool {
         let call = &self.calls[index];
         let writes: Vec<_> = self.ledger.writes_of(index).collect();
         let Some(first) = writes.first() else {

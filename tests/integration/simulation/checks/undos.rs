@@ -247,13 +247,16 @@ impl World<'_> {
 
     /// Whether the occurrence may be there twice after the undo.
     fn may_double(&self, undo: usize, occurrence: &Occurrence) -> bool {
-        // The rival has stored the whole series again, and nothing ties its days to those of a half
-        // with another UID.
-        let mut by_the_rival = self
+        // The rival or an import has stored the whole series again, and nothing ties its days to
+        // those of a half with another UID.
+        let mut from_outside = self
             .ledger
             .records
             .iter()
-            .filter(|record| record.actor == Actor::Rival);
+            .filter(|record| match record.actor {
+                Actor::Call(call) => self.calls[call].intent.is_import(),
+                actor => actor == Actor::Rival,
+            });
         let is_a_day = occurrence.key.starts_with("2027");
         // It was there as often before the change as it is after the undo.
         let copies_at = |tick: Option<u64>| self.ledger.holders(occurrence, tick.unwrap()).len();
@@ -270,6 +273,6 @@ impl World<'_> {
             .filter(named)
             .any(is_as_before)
             || self.brings_back_a_spare(undo, occurrence)
-            || is_a_day && by_the_rival.any(|record| record.transition.added().contains(occurrence))
+            || is_a_day && from_outside.any(|record| record.transition.added().contains(occurrence))
     }
 }

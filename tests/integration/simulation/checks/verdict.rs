@@ -24,6 +24,15 @@ pub enum Invariant {
     UndoDoublesNothing,
     OtherCopySeenBeforeRemoval,
     NothingIsLost,
+    ImportNotifiesNobody,
+    ImportDoublesNothing,
+    ImportIsTakenBack,
+    NewerVersionStays,
+    FeedIsShownTruly,
+    FeedIsNeverWritten,
+    FeedIsLeftAlone,
+    FeedHoldsNothingUp,
+    FreeTimeIsFree,
     NoPanic,
 }
 

@@ -32,7 +32,10 @@ impl World<'_> {
             write.operation,
             Operation::RestoreFromTrash | Operation::RemoveFromTrash
         );
-        let may_use_trash = matches!(change.action, Action::Move | Action::Split | Action::Undo);
+        let may_use_trash = matches!(
+            change.action,
+            Action::Move | Action::Split | Action::Import | Action::Undo
+        );
         ensure!(
             !uses_trash || may_use_trash,
             WritesOnlyWhatWasAskedFor,
@@ -70,6 +73,7 @@ impl World<'_> {
                 Action::Undo => self.check_reversal(write, transition)?,
                 Action::Move => self.check_move(write, change, transition)?,
                 Action::Split => self.check_split(write, change, transition, &whole)?,
+                Action::Import => self.check_import(write, change, transition)?,
                 Action::Create => {}
                 _ => self.check_edit(write, change, &whole)?,
             }
@@ -120,6 +124,13 @@ impl World<'_> {
         let Some(after) = whole.after.as_deref() else {
             return Ok(());
         };
+        let without_alarm = change.alarm.as_deref().map(|it| without_alarm(after, it));
+        ensure!(
+            without_alarm.as_deref() != Some(after),
+            WritesOnlyWhatWasAskedFor,
+            "{call} added no alarm:\n{after}"
+        );
+        let after = without_alarm.as_deref().unwrap_or(after);
         let kept = |mark| values(after, "CATEGORIES").any(|other| other == mark);
         ensure!(
             values(before, "CATEGORIES").all(kept),
@@ -236,6 +247,16 @@ impl World<'_> {
         }
         Ok(())
     }
+}
+
+/// Returns the entry without the alarm that has that trigger, if it has one.
+fn without_alarm(text: &str, trigger: &str) -> String {
+    let Some((head, tail)) = text.split_once(&format!(":{trigger}\r\n")) else {
+        return text.to_owned();
+    };
+    let (head, _) = head.rsplit_once("BEGIN:VALARM").unwrap();
+    let (_, tail) = tail.split_once("END:VALARM\r\n").unwrap();
+    [head, tail].concat()
 }
 
 /// Whether every line that the change has no business with is still there, byte for byte and in the

@@ -83,7 +83,9 @@ impl Conversation {
         let denies = ["applied", "undone", "moved", "deleted"]
             .iter()
             .any(|field| result[field] == false);
-        (!has_stopped && !denies).then_some(result)
+        let has_imported_none = result["new"] == 0 && result["newer"] == 0;
+        let is_partial_import = has_imported_none || result.get("remaining").is_some();
+        (!has_stopped && !denies && !is_partial_import).then_some(result)
     }
 
     /// Whether the call has taken so long that the engine may have stopped waiting for a write.
@@ -118,7 +120,7 @@ impl fmt::Display for Conversation {
 impl World<'_> {
     /// Sends a message from the client to a process.
     pub(super) fn tell(&mut self, process: usize, message: &Value) -> Verdict {
-        self.feed(process, Input::Line(message.to_string().into_bytes()))
+        self.give(process, Input::Line(message.to_string().into_bytes()))
     }
 
     pub(super) fn start(&mut self, index: usize) -> Verdict {
@@ -197,6 +199,16 @@ impl World<'_> {
     pub(super) fn receive(&mut self, process: usize, line: &str) -> Verdict {
         let message = check_line(line)?;
         let question = Question::asked_by(&message);
+        // On the token route it is the model that reads a question.
+        let may_quote = self.setup.shows_titles && self.setup.route != Route::Token;
+        let is_result = message["result"].get("structuredContent").is_some();
+        let quotes = !is_result && line.contains(STRANGERS_WORD);
+        ensure!(
+            !quotes || may_quote && question.is_some(),
+            NoCalendarTextInQuestionOrError,
+            "{line}"
+        );
+        self.tally.count_if(quotes, Seen::TitleShown);
         let index = match message.get("method") {
             Some(_) if question.is_some() => self
                 .calls
@@ -221,7 +233,7 @@ impl World<'_> {
         let call = &mut self.calls[index];
         (call.outcome, call.ended, call.ended_at) =
             (Some(outcome(&message)), Some(self.now), Some(tick));
-        self.check_listing(index)
+        self.check_reply(index)
     }
 
     /// Decides what the person will answer, and when.
@@ -273,12 +285,6 @@ fn check_line(line: &str) -> Verdict<Value> {
         message.to_string().len() == line.len(),
         OneReplyPerCall,
         "a field is given twice: {line}"
-    );
-    let is_result = message["result"].get("structuredContent").is_some();
-    ensure!(
-        is_result || !line.contains(STRANGERS_WORD),
-        NoCalendarTextInQuestionOrError,
-        "{line}"
     );
     ensure!(
         message["error"]["code"] != -32603 && !line.contains("a bug in caldav-mcp"),

@@ -1,5 +1,7 @@
 //! Drawing random tool calls.
 
+use super::feed::{FEED_ID, FEED_NAME, Feed};
+use super::import::file_of;
 use super::intent::{Action, Change, Intent};
 use super::servers::{Servers, Spot};
 use super::setup::Setup;
@@ -14,6 +16,7 @@ pub struct Generator<'a> {
     pub rng: &'a mut Rng,
     pub setup: &'a Setup,
     pub servers: &'a Servers,
+    pub feed: &'a Feed,
     /// A number that differs for each call of a seed.
     pub serial: usize,
 }
@@ -21,6 +24,9 @@ pub struct Generator<'a> {
 impl Generator<'_> {
     /// Draws a call of any tool but `undo_change`.
     pub fn any(&mut self) -> Intent {
+        if self.setup.has_imports && self.rng.u8(..5) < 2 {
+            return self.import();
+        }
         if self.setup.is_focused {
             return self.on_the_contested_entry();
         }
@@ -28,6 +34,7 @@ impl Generator<'_> {
         match self.rng.u8(..20) {
             0..5 => self.read(fixture),
             5..7 if self.setup.has_extra_tools => self.batch(),
+            7 | 8 if self.setup.has_feed => self.about_the_feed(),
             _ => self.write(fixture),
         }
     }
@@ -49,7 +56,58 @@ impl Generator<'_> {
         }
     }
 
-    fn fixture(&mut self) -> Fixture {
+    /// Draws a call that reads the feed, or tries to write to it.
+    pub fn about_the_feed(&mut self) -> Intent {
+        let lesson = self.rng.choice(&self.feed.ids).map(|(id, _)| id.as_str());
+        let intent = match (self.rng.u8(..10), lesson) {
+            (0, _) => return self.write_to_the_feed(lesson),
+            (1, Some(id)) => return Intent::read("get_event", json!({"id": id})),
+            (..5, _) => Intent::listing("list_events"),
+            _ => Intent::listing("get_free_busy").with("min_minutes", 45),
+        };
+        let intent = self.in_any_view(intent);
+        if self.rng.u8(..4) == 0 {
+            intent
+        } else {
+            intent.with("calendars", FEED_NAME)
+        }
+    }
+
+    /// Draws a write to the feed. `lesson` is the id of one of its events, if any is known.
+    fn write_to_the_feed(&mut self, lesson: Option<&str>) -> Intent {
+        let (tool, arguments) = match (self.rng.u8(..6), lesson) {
+            (0, Some(id)) => ("update_event", json!({"id": id, "summary": "Mine"})),
+            (1, Some(id)) => ("delete_event", json!({"id": id})),
+            (2, _) => {
+                let spot = self.spot(PLAIN);
+                let id = self.servers.id("e1", &spot);
+                (
+                    "move_event",
+                    json!({"id": id, "destination_calendar_id": FEED_ID}),
+                )
+            }
+            (3, _) if self.setup.has_extra_tools => (
+                "import_entries",
+                json!({"ics": file_of(&[PLAIN.text()]), "calendar_id": FEED_ID}),
+            ),
+            _ => (
+                "create_event",
+                json!({"calendar_id": FEED_ID, "summary": "Mine", "start": "2027-01-06"}),
+            ),
+        };
+        Intent {
+            writes_to_the_feed: true,
+            ..Intent::read(tool, arguments)
+        }
+    }
+
+    /// Now and then asks for the agenda view, or leaves the view to the settings.
+    fn in_any_view(&mut self, intent: Intent) -> Intent {
+        let view = self.rng.choice(["full", "full", "unspecified", "agenda"]);
+        intent.with("view", view)
+    }
+
+    pub(super) fn fixture(&mut self) -> Fixture {
         match self.rng.u8(..20) {
             0 => SECRET,
             1..11 => self.setup.contested,
@@ -89,16 +147,16 @@ impl Generator<'_> {
                 json!({}),
             ),
             2 if lists_changes => Intent::read("list_changes", json!({"limit": 100})),
-            2 | 3 if self.rng.bool() => Intent::listing("get_free_busy").with("min_minutes", 45),
-            2 | 3 => Intent::listing("search_events").with("query", STRANGERS_WORD),
-            4..8 if fixture == SECRET => Intent::listing("list_events").with("calendars", PRIVATE),
-            4..8 if fixture.kind == "VTODO" => {
-                Intent::listing("list_tasks").with("include_completed", true)
+            2..5 => {
+                let intent = self.search();
+                self.in_any_view(intent)
             }
-            4..8 => Intent::listing(tool_for(
-                fixture,
-                ["list_events", "list_tasks", "list_journals"],
-            )),
+            5..8 if fixture == SECRET => Intent::listing("list_events").with("calendars", PRIVATE),
+            5..8 if fixture.kind == "VTODO" => {
+                self.in_any_view(Intent::listing("list_tasks").with("include_completed", true))
+            }
+            5..8 if fixture.kind == "VEVENT" => self.in_any_view(Intent::listing("list_events")),
+            5..8 => Intent::listing("list_journals"),
             _ => {
                 let aimed = self.aim(
                     fixture,
@@ -107,6 +165,20 @@ impl Generator<'_> {
                 );
                 Intent::read(aimed.tool, aimed.arguments)
             }
+        }
+    }
+
+    /// Draws a search for free time, for events or for finished tasks.
+    fn search(&mut self) -> Intent {
+        let events = Intent::listing("search_events");
+        let groups = ["week", "month", "calendar", "category", "person"];
+        match self.rng.u8(..10) {
+            0 => events.with("clashing", true),
+            1 => events.with("duplicates", true),
+            2 => events.with("totals_by", self.rng.choice(groups)),
+            3 | 4 => events.with("query", STRANGERS_WORD),
+            5 => Intent::read("list_tasks", json!({"completed_from": "2027-01-04"})),
+            _ => Intent::listing("get_free_busy").with("min_minutes", 45),
         }
     }
 
@@ -208,7 +280,8 @@ impl Generator<'_> {
         match like.kind {
             "VEVENT" if like == SERIES => intent
                 .with("start", "2027-01-07")
-                .with("recurrence", "FREQ=DAILY;COUNT=2"),
+                .with("recurrence", "FREQ=DAILY;COUNT=3")
+                .with("skip", json!(["2027-01-08"])),
             "VEVENT" => intent.with("start", "2027-01-06T09:30"),
             "VTODO" => intent.with("due", "2027-01-15"),
             _ => intent.with("date", "2027-01-06"),
@@ -225,7 +298,13 @@ impl Generator<'_> {
             tool_for(fixture, ["update_event", "update_task", "update_journal"]),
             Action::Update,
         );
-        let intent = touching(self.marked(intent, fixture, argument), &[property]);
+        let mut intent = touching(self.marked(intent, fixture, argument), &[property]);
+        if fixture == PLAIN && self.rng.u8(..3) == 0 {
+            let trigger = format!("-PT{}M", 6 + self.serial % 50);
+            let alarms = json!([{"trigger": trigger, "description": "Soon"}]);
+            intent.changes[0].alarm = Some(trigger);
+            intent = intent.with("add_alarms", alarms);
+        }
         if ![PLAIN, MEETING, INVITATION, SERIES].contains(&fixture) || self.rng.u8(..3) > 0 {
             return intent;
         }

@@ -5,7 +5,7 @@ use crate::support::Call;
 use serde_json::{Value, json};
 
 /// The tools that must each succeed in some seed.
-pub const TOOLS: [&str; 27] = [
+pub const TOOLS: [&str; 28] = [
     "list_calendars",
     "get_server_info",
     "list_events",
@@ -33,6 +33,17 @@ pub const TOOLS: [&str; 27] = [
     "split_series",
     "move_task",
     "list_changes",
+    "import_entries",
+];
+
+/// The arguments with which some call must succeed.
+pub const OPTIONS: [&str; 6] = [
+    "clashing",
+    "duplicates",
+    "totals_by",
+    "completed_from",
+    "add_alarms",
+    "skip",
 ];
 
 /// What a change does to its entry.
@@ -45,6 +56,8 @@ pub enum Action {
     Move,
     Split,
     Delete,
+    /// One entry of a file is imported.
+    Import,
     Undo,
 }
 
@@ -58,11 +71,15 @@ pub struct Change {
     pub target: Option<Spot>,
     /// The original day of the one occurrence that it names.
     pub occurrence: Option<&'static str>,
-    /// Where a move is to put the entry. Some servers choose another name.
+    /// Where a move is to put the entry. Some servers choose another name. For an import, only the
+    /// calendar counts.
     pub destination: Option<Spot>,
     pub takes_subtasks: bool,
-    /// Text that this change alone writes, or the answer that it gives to an invitation.
+    /// Text that this change alone writes, the answer that it gives to an invitation, or the entry
+    /// that it imports.
     pub text: Option<String>,
+    /// The trigger of the alarm that it adds.
+    pub alarm: Option<String>,
     /// The properties that it may change, beside the stamps.
     pub touches: Vec<&'static str>,
 }
@@ -77,6 +94,7 @@ impl Change {
             destination: None,
             takes_subtasks: false,
             text: None,
+            alarm: None,
             touches: Vec::new(),
         }
     }
@@ -106,6 +124,8 @@ pub struct Intent {
     pub arguments: Value,
     /// The changes, of which a call that only reads has none.
     pub changes: Vec<Change>,
+    /// It asks for a change to the feed, and so is entitled to none.
+    pub writes_to_the_feed: bool,
 }
 
 impl Intent {
@@ -114,19 +134,22 @@ impl Intent {
             tool,
             arguments,
             changes: Vec::new(),
+            writes_to_the_feed: false,
         }
     }
 
-    /// Makes a call for the weeks in which all the fixtures lie.
+    /// Makes a call for the weeks in which all the fixtures lie, in the view that has their ids.
     pub fn listing(tool: &'static str) -> Self {
-        Self::read(tool, json!({"from": "2027-01-04", "to": "2027-03-01"}))
+        Self::read(
+            tool,
+            json!({"from": "2027-01-04", "to": "2027-03-01", "view": "full"}),
+        )
     }
 
     pub fn write(tool: &'static str, arguments: Value, change: Change) -> Self {
         Self {
-            tool,
-            arguments,
             changes: vec![change],
+            ..Self::read(tool, arguments)
         }
     }
 
@@ -146,9 +169,8 @@ impl Intent {
             .collect();
         let changes = parts.into_iter().flat_map(|part| part.changes).collect();
         Self {
-            tool: "apply_changes",
-            arguments: json!({"changes": requested}),
             changes,
+            ..Self::read("apply_changes", json!({"changes": requested}))
         }
     }
 
@@ -158,6 +180,10 @@ impl Intent {
 
     pub fn is_undo(&self) -> bool {
         self.tool == "undo_change"
+    }
+
+    pub fn is_import(&self) -> bool {
+        self.tool == "import_entries"
     }
 
     pub fn is_batch(&self) -> bool {

@@ -4,14 +4,16 @@
 mod aftermath;
 mod attribution;
 pub mod client;
+pub mod feed;
 mod generator;
+pub mod import;
 pub mod intent;
 mod interference;
 pub mod ledger;
 pub mod network;
 mod process;
 pub mod servers;
-mod setup;
+pub mod setup;
 mod story;
 pub mod tally;
 mod waves;
@@ -23,6 +25,7 @@ use crate::support::{Disk, Question};
 use caldav_mcp::{Failure, FileRequest, FileResult, Input, Output, RequestId, Response, Timestamp};
 use client::Conversation;
 use fastrand::Rng;
+use feed::Feed;
 use ledger::{Actor, Ledger, SavedStep};
 use network::Flight;
 use process::Process;
@@ -42,6 +45,8 @@ enum Event {
     Rival(Option<Spot>),
     /// The rival deletes the entry in that spot.
     RivalDeletes(Spot),
+    /// Nothing happens, but the time has passed.
+    PauseEnds,
     /// Something happens to the process with that index, unless it has ended.
     At(usize, ProcessEvent),
 }
@@ -61,6 +66,12 @@ enum ProcessEvent {
     Crash,
     /// The reply to an HTTP request arrives.
     Deliver(RequestId, Result<Response, Failure>),
+    /// The reply to the fetch with that index arrives.
+    DeliverFeed {
+        fetch: usize,
+        id: RequestId,
+        reply: Result<Response, Failure>,
+    },
     /// The history directory carries out a request.
     History(RequestId, FileRequest),
     /// The cache directory carries out a request.
@@ -75,6 +86,8 @@ pub struct World<'a> {
     pub setup: Setup,
     pub tally: &'a mut Tally,
     pub servers: Servers,
+    /// The feed's server, whether or not the settings name it.
+    pub feed: Feed,
     pub history: Disk,
     pub ledger: Ledger,
     /// Every process that was started, whether or not it still runs.
@@ -117,6 +130,7 @@ impl<'a> World<'a> {
             setup,
             tally,
             servers,
+            feed: Feed::new(&mut rng),
             history: Disk::default(),
             ledger,
             processes: Vec::new(),
@@ -171,7 +185,7 @@ impl<'a> World<'a> {
         for _ in 0..MAX_EVENTS_IN_A_WAVE {
             if let Some((due, process)) = self.next_timer() {
                 self.now = self.now.max(due);
-                self.feed(process, Input::Timeout)?;
+                self.give(process, Input::Timeout)?;
             } else if let Some(((time, _), event)) = self.agenda.pop_first() {
                 self.now = self.now.max(time);
                 self.servers.set_time(self.now);
@@ -179,6 +193,7 @@ impl<'a> World<'a> {
                     Event::Arrive(flight) => self.arrive(flight)?,
                     Event::Rival(on) => self.rival_acts(on),
                     Event::RivalDeletes(spot) => self.rival_does(RivalAction::Delete, &spot),
+                    Event::PauseEnds => {}
                     Event::At(process, event) => self.happen(process, event)?,
                 }
             } else {
@@ -224,11 +239,15 @@ impl<'a> World<'a> {
                     Seen::RepliesReordered,
                 );
                 state.in_flight.remove(&id);
-                self.feed(process, Input::Http(id, reply))?;
+                self.give(process, Input::Http(id, reply))?;
+            }
+            ProcessEvent::DeliverFeed { fetch, id, reply } => {
+                self.feed.fetches[fetch].answered = Some((self.tick(), self.now));
+                self.give(process, Input::Http(id, reply))?;
             }
             ProcessEvent::History(id, request) => {
                 let result = self.perform_in_history(process, &request);
-                self.feed(process, Input::File(id, result))?;
+                self.give(process, Input::File(id, result))?;
             }
             ProcessEvent::Cache(id, request) => {
                 let result = self.cache.perform(&request);
@@ -236,7 +255,7 @@ impl<'a> World<'a> {
                     self.tally.count(Seen::CacheLoaded);
                     self.cache_reader = Some(process);
                 }
-                self.feed(process, Input::File(id, result))?;
+                self.give(process, Input::File(id, result))?;
             }
             ProcessEvent::Crash => self.crash(process),
             _ if state.is_closed => {}
@@ -253,7 +272,7 @@ impl<'a> World<'a> {
                 state.abandon_requests();
                 self.tally
                     .count_if(self.is_writing(process), Seen::ClosedDuringWrite);
-                self.feed(process, Input::Closed)?;
+                self.give(process, Input::Closed)?;
             }
         }
         Ok(())
@@ -319,10 +338,13 @@ impl<'a> World<'a> {
     }
 
     /// Gives a process an input, and carries out what it asks for.
-    fn feed(&mut self, process: usize, input: Input) -> Verdict {
+    fn give(&mut self, process: usize, input: Input) -> Verdict {
         for output in self.processes[process].step(self.now, input)? {
             match output {
                 Output::Line(line) => self.receive(process, &line)?,
+                Output::Http(id, request) if request.account.name() == Some(feed::FEED_NAME) => {
+                    self.fetch_feed(process, id, &request)?
+                }
                 Output::Http(id, request) => self.send(process, id, request)?,
                 Output::File(id, request) => {
                     self.after_the_disk(process, ProcessEvent::History(id, request))

@@ -236,7 +236,7 @@ impl World<'_> {
         })
     }
 
-    fn latency(&mut self) -> i64 {
+    pub(super) fn latency(&mut self) -> i64 {
         self.rng.i64(1..60)
     }
 

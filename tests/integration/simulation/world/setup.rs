@@ -1,5 +1,6 @@
 //! What a seed settles before its run begins.
 
+use super::feed::FEED_NAME;
 use super::servers::SECOND_ACCOUNT;
 use crate::simulation::account::{FIXTURES, Fixture, INVITATION, PLAIN, SERIES, TASK};
 use crate::support::{KnownServers, Route};
@@ -21,6 +22,14 @@ const COMMON_PROFILES: [fn() -> Profile; 7] = [
     Profile::nextcloud_30,
 ];
 
+/// The calendar that is not the user's own time.
+#[derive(Clone, Copy, PartialEq)]
+pub enum NotBusy {
+    /// The first account's calendar `home`.
+    Home,
+    Feed,
+}
+
 /// The servers, the settings and the kinds of trouble in one seed's run.
 pub struct Setup {
     /// The server of each account. There are one or two.
@@ -29,6 +38,14 @@ pub struct Setup {
     pub has_history: bool,
     pub has_extra_tools: bool,
     pub has_disk_cache: bool,
+    pub has_feed: bool,
+    pub not_busy: Option<NotBusy>,
+    /// Free slots keep to 09:00 to 17:00.
+    pub has_working_hours: bool,
+    pub shows_titles: bool,
+    pub prefers_agenda: bool,
+    /// Many of its calls import a file.
+    pub has_imports: bool,
     pub has_rival: bool,
     /// An older version of the contested entry was deleted from the other calendar.
     pub has_old_copy_in_trash: bool,
@@ -64,12 +81,24 @@ impl Setup {
         } else {
             &FIXTURES
         };
+        let has_extra_tools = is_focused || rng.u8(..3) == 0;
+        let has_feed = rng.u8(..5) == 0;
         Self {
             profiles,
             route: rng.choice(Route::ALL).unwrap(),
             has_history,
-            has_extra_tools: is_focused || rng.u8(..3) == 0,
-            has_disk_cache: rng.u8(..4) == 0,
+            has_extra_tools,
+            has_disk_cache: rng.u8(..if has_feed { 2 } else { 4 }) == 0,
+            has_feed,
+            not_busy: match rng.u8(..6) {
+                0 => Some(NotBusy::Home),
+                1 if has_feed => Some(NotBusy::Feed),
+                _ => None,
+            },
+            has_working_hours: rng.u8(..3) == 0,
+            shows_titles: rng.u8(..3) == 0,
+            prefers_agenda: rng.u8(..3) == 0,
+            has_imports: has_extra_tools && rng.u8(..3) == 0,
             has_rival: rng.u8(..3) > 0,
             has_old_copy_in_trash: rng.u8(..3) == 0,
             has_repeating_proxy: rng.u8(..4) == 0,
@@ -84,15 +113,36 @@ impl Setup {
     pub fn config(&self) -> Config {
         let allow_list = ("CALDAV_CALENDARS", "work,home");
         let mut variables = vec![allow_list, ("CALDAV_TIMEZONE", "Europe/Berlin")];
-        if self.has_history {
-            variables.push(("CALDAV_HISTORY_DIR", "history"));
+        let first = Dav::new(self.profiles[0].clone());
+        let (home, feeds) = (
+            first.calendar_path("home"),
+            format!("{FEED_NAME}=https://feeds.example.test/lessons.ics"),
+        );
+        for (is_set, name, value) in [
+            (self.has_history, "CALDAV_HISTORY_DIR", "history"),
+            (self.has_extra_tools, "CALDAV_EXTRA_TOOLS", "true"),
+            (self.has_feed, "CALDAV_FEEDS", &feeds),
+            (
+                self.not_busy == Some(NotBusy::Home),
+                "CALDAV_NOT_BUSY",
+                &home,
+            ),
+            (
+                self.not_busy == Some(NotBusy::Feed),
+                "CALDAV_NOT_BUSY",
+                FEED_NAME,
+            ),
+            (
+                self.has_working_hours,
+                "CALDAV_WORKING_HOURS",
+                "Mon-Fri 09:00-17:00",
+            ),
+            (self.shows_titles, "CALDAV_SHOW_TITLES", "true"),
+            (self.prefers_agenda, "CALDAV_VIEW", "agenda"),
+        ] {
+            variables.extend(is_set.then_some((name, value)));
         }
-        if self.has_extra_tools {
-            variables.push(("CALDAV_EXTRA_TOOLS", "true"));
-        }
-        let mut config = Dav::new(self.profiles[0].clone())
-            .config(&variables)
-            .unwrap();
+        let mut config = first.config(&variables).unwrap();
         if let Some(second) = self.profiles.get(1) {
             let own = [
                 allow_list,
@@ -129,6 +179,9 @@ impl fmt::Display for Setup {
         }
         if self.has_disk_cache {
             write!(formatter, ", disk cache")?;
+        }
+        if self.has_feed {
+            write!(formatter, ", feed")?;
         }
         Ok(())
     }

@@ -5,7 +5,7 @@ use super::ledger::{Actor, State};
 use crate::simulation::entry::{occurrences, value, values};
 
 impl World<'_> {
-    /// Returns the calls, the writes and the changes on the servers, a line for each, in the order
+    /// Returns the calls, the writes, the fetches and the changes on the servers, a line for each, in the order
     /// of their ticks.
     pub fn story(&self) -> String {
         let mut lines = Vec::new();
@@ -58,6 +58,9 @@ impl World<'_> {
                 let line = format!("a request of process {} suffers a fault", incident.process);
                 lines.push((incident.at, line));
             }
+        }
+        for fetch in &self.feed.fetches {
+            lines.push((fetch.sent_at, format!("{fetch:?}")));
         }
         lines.sort();
         lines

@@ -1,7 +1,8 @@
 //! Counts what happened, so that a simulation which has stopped reaching something fails.
 
 use super::client::Person;
-use super::intent::TOOLS;
+use super::feed::Health;
+use super::intent::{OPTIONS, TOOLS};
 use super::network::Fault;
 use crate::simulation::mishap::Mishap;
 use crate::simulation::rival::RivalAction;
@@ -13,6 +14,9 @@ use std::fmt;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Seen {
     Succeeded(&'static str),
+    /// A call with that argument has succeeded.
+    Used(&'static str),
+    Fetched(Health),
     OnRead(Fault),
     OnWrite(Fault),
     Rival(RivalAction),
@@ -59,6 +63,35 @@ pub enum Seen {
     CacheLoaded,
     ListingComparedFromDiskCache,
     ChangeListCompared,
+    AgendaCompared,
+    TitleShown,
+    FreeTimeWithheld,
+    WorkingHoursKept,
+    NotBusyLeftOut,
+    FeedFresh,
+    FeedFreshFromDisk,
+    FeedStale,
+    FeedTooOld,
+    FeedDiscredited,
+    FeedDiscreditedAfterRestart,
+    FeedMissing,
+    FeedNotModified,
+    LessonFoundById,
+    WriteToFeedRefused,
+    ImportedNew,
+    ImportedNewer,
+    ImportedWithPeople,
+    ImportedWithInertPeople,
+    ImportFoundUnchanged,
+    ImportRefusedOlder,
+    ImportRefusedMeeting,
+    ImportOvertaken,
+    ImportStopped,
+    CrashedDuringImport,
+    ImportedEntryRemoved,
+    ImportedVersionReverted,
+    ImportedEntrySpared,
+    ImportRedone,
 }
 
 /// How often each situation has occurred.
@@ -120,8 +153,39 @@ impl Tally {
             CacheLoaded,
             ListingComparedFromDiskCache,
             ChangeListCompared,
+            AgendaCompared,
+            TitleShown,
+            FreeTimeWithheld,
+            WorkingHoursKept,
+            NotBusyLeftOut,
+            FeedFresh,
+            FeedFreshFromDisk,
+            FeedStale,
+            FeedTooOld,
+            FeedDiscredited,
+            FeedDiscreditedAfterRestart,
+            FeedMissing,
+            FeedNotModified,
+            LessonFoundById,
+            WriteToFeedRefused,
+            ImportedNew,
+            ImportedNewer,
+            ImportedWithPeople,
+            ImportedWithInertPeople,
+            ImportFoundUnchanged,
+            ImportRefusedOlder,
+            ImportRefusedMeeting,
+            ImportOvertaken,
+            ImportStopped,
+            CrashedDuringImport,
+            ImportedEntryRemoved,
+            ImportedVersionReverted,
+            ImportedEntrySpared,
+            ImportRedone,
         ];
         expected.extend(TOOLS.map(Succeeded));
+        expected.extend(OPTIONS.map(Used));
+        expected.extend(Health::ALL.map(Fetched));
         expected.extend(Fault::ON_READS.map(OnRead));
         expected.extend(Fault::ON_WRITES.map(OnWrite));
         expected.push(OnWrite(Fault::Repeated));

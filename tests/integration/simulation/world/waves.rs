@@ -20,6 +20,9 @@ impl World<'_> {
             self.rng.u8(1..=2) + u8::from(self.setup.has_history)
         };
         for _ in 0..waves {
+            if self.setup.has_feed {
+                self.let_the_feed_age()?;
+            }
             self.plan_wave()?;
             self.finish_wave()?;
             if self.setup.has_disk_cache && self.rng.u8(..waves) == 0 {
@@ -30,6 +33,9 @@ impl World<'_> {
         self.begin_wave(0);
         self.add_call(self.main_process, Intent::listing("list_events"), 0);
         self.finish_wave()?;
+        if self.setup.has_feed {
+            self.watch_the_feed()?;
+        }
         if let Some(backups) = backups {
             self.run_aftermath(&backups)?;
         }
@@ -99,6 +105,7 @@ impl World<'_> {
             rng: &mut self.rng,
             setup: &self.setup,
             servers: &self.servers,
+            feed: &self.feed,
             serial: self.calls.len(),
         }
     }

@@ -58,9 +58,13 @@ impl World<'_> {
     fn busy_calendars(&self) -> BTreeSet<String> {
         let not_busy = self.setup.not_busy;
         let has_busy_feed = self.setup.has_feed && not_busy != Some(NotBusy::Feed);
+        let is_left_out = |(account, calendar)| {
+            (not_busy, calendar) == (Some(NotBusy::Home), "home")
+                && (account == 0 || self.servers.are_twins())
+        };
         (0..self.servers.count())
             .flat_map(|account| ALLOWED.map(|calendar| (account, calendar)))
-            .filter(|&place| place != (0, "home") || not_busy != Some(NotBusy::Home))
+            .filter(|&place| !is_left_out(place))
             .map(|(account, calendar)| self.servers.calendar_id(account, calendar))
             .chain(has_busy_feed.then(|| FEED_ID.to_owned()))
             .collect()

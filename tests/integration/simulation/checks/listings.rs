@@ -77,7 +77,7 @@ impl World<'_> {
                 )
             });
             ensure!(
-                is_true,
+                is_true || shown.is_empty() && self.is_shown_as_twin(index, spot, &states),
                 ListingIsTrue,
                 "{call} shows {shown:?} for {states:?}, with the notes {}",
                 result["notes"]
@@ -93,6 +93,20 @@ impl World<'_> {
             Seen::ListingComparedFromDiskCache,
         );
         Ok(())
+    }
+
+    /// Whether the first account had the very bytes of one of those `states` at the same address, so
+    /// that the entry is listed only there. That spot has its own check.
+    fn is_shown_as_twin(&self, index: usize, spot: &Spot, states: &[Option<&str>]) -> bool {
+        let twin = Spot::new(0, &spot.calendar, &spot.name);
+        let twins_states = self
+            .ledger
+            .states_since(&twin, self.oldest_tick_to_show(index, &twin));
+        self.servers.are_twins()
+            && twin != *spot
+            && twins_states
+                .iter()
+                .any(|state| states.contains(state) && state.is_some())
     }
 
     /// Checks a listing in the agenda view, whose rows have no ids. Each must have a title that an

@@ -108,6 +108,13 @@ impl Servers {
         }
     }
 
+    /// Whether there are two accounts that have their calendars at the same addresses. The engine
+    /// then takes each pair for one calendar that it reaches twice.
+    pub fn are_twins(&self) -> bool {
+        let address = |dav: &Dav| (dav.profile.url.split('/').nth(2), dav.profile.home);
+        matches!(&self.0[..], [one, other] if address(one) == address(other))
+    }
+
     /// Returns the id by which tools know an entry. `tag` is `e1`, `t1` or `j1`.
     pub fn id(&self, tag: &str, spot: &Spot) -> String {
         let without_account = self[spot.account].id(tag, &spot.calendar, &spot.name);

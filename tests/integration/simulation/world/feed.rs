@@ -190,7 +190,10 @@ impl World<'_> {
         let pause = self.rng.choice(pauses).unwrap();
         self.after(pause, Event::PauseEnds);
         self.settle()?;
-        self.feed.change(&mut self.rng);
+        // Most of what can go wrong needs a copy, so the first fetch is seldom disturbed.
+        if !self.feed.fetches.is_empty() || self.rng.u8(..8) == 0 {
+            self.feed.change(&mut self.rng);
+        }
         Ok(())
     }
 
@@ -199,7 +202,7 @@ impl World<'_> {
     pub(super) fn watch_the_feed(&mut self) -> Verdict {
         for _ in 0..self.rng.u8(3..=6) {
             self.let_the_feed_age()?;
-            if self.rng.u8(..6) == 0 {
+            if self.setup.has_disk_cache && self.rng.u8(..3) == 0 {
                 self.restart_main_process()?;
             }
             self.begin_wave(0);

@@ -22,7 +22,9 @@ use super::account::{Fixture, START};
 use super::checks::verdict::{Verdict, ensure, violation};
 use super::rival::RivalAction;
 use crate::support::{Disk, Question};
-use caldav_mcp::{Failure, FileRequest, FileResult, Input, Output, RequestId, Response, Timestamp};
+use caldav_mcp::{
+    Config, Failure, FileRequest, FileResult, Input, Output, RequestId, Response, Timestamp,
+};
 use client::Conversation;
 use fastrand::Rng;
 use feed::Feed;
@@ -98,6 +100,8 @@ pub struct World<'a> {
     pub wave_began_at: u64,
     /// The latest process to have loaded a file from the cache directory.
     pub cache_reader: Option<usize>,
+    /// The settings of every process.
+    config: Config,
     rng: Rng,
     cache: Disk,
     /// The process that gets the calls of a wave.
@@ -127,6 +131,7 @@ impl<'a> World<'a> {
         }
         ledger.observe(&servers, Actor::Nobody, 0);
         Self {
+            config: setup.config(),
             setup,
             tally,
             servers,
@@ -173,7 +178,7 @@ impl<'a> World<'a> {
     fn start_process(&mut self) -> Verdict<usize> {
         let index = self.processes.len();
         self.processes
-            .push(Process::start(self.setup.config(), &mut self.rng));
+            .push(Process::start(self.config.clone(), &mut self.rng));
         for message in self.setup.route.greeting() {
             self.tell(index, &message)?;
         }

@@ -82,6 +82,11 @@ impl Setup {
             &FIXTURES
         };
         let has_extra_tools = is_focused || rng.u8(..3) == 0;
+        let has_imports = has_extra_tools && rng.u8(..3) == 0;
+        // Only a server that sends no invitations gets an imported meeting as it is.
+        if has_imports && rng.u8(..8) == 0 {
+            profiles[0] = Profile::radicale();
+        }
         let has_feed = rng.u8(..5) == 0;
         Self {
             profiles,
@@ -98,7 +103,7 @@ impl Setup {
             has_working_hours: rng.u8(..3) == 0,
             shows_titles: rng.u8(..3) == 0,
             prefers_agenda: rng.u8(..3) == 0,
-            has_imports: has_extra_tools && rng.u8(..3) == 0,
+            has_imports,
             has_rival: rng.u8(..3) > 0,
             has_old_copy_in_trash: rng.u8(..3) == 0,
             has_repeating_proxy: rng.u8(..4) == 0,

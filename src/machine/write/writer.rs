@@ -251,9 +251,13 @@ impl Writer {
             self.store_quietly(&restored, std::slice::from_ref(&trashed.bytes), bytes)
                 .await
         };
-        finish
-            .await
-            .map_err(|failure| halfway(failure, NOT_ANNOUNCED))
+        let needs_no_more =
+            same_content(&trashed.bytes, bytes) && without_forced_notices(&trashed.bytes).is_none();
+        match finish.await {
+            // The step is complete, whatever has kept the entry from being read again.
+            Err(_) if needs_no_more => Ok(Some(trashed.etag.clone())),
+            outcome => outcome.map_err(|failure| halfway(failure, NOT_ANNOUNCED)),
+        }
     }
 
     /// Removes the deleted versions that would keep an entry out of that place. If one stays, the

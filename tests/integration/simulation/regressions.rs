@@ -1,6 +1,6 @@
 //! What the simulation has found, each case reduced to a test that does not depend on a seed.
 
-use super::account::{PLAIN, PRIVATE, SERIES, START, account};
+use super::account::{PLAIN, PRIVATE, SERIES, START, VISIT, account};
 use super::checks::outcomes::UNKNOWN;
 use super::history::change_ids;
 use super::rival::RivalAction;
@@ -275,4 +275,41 @@ fn an_unconfirmed_move_is_not_undone_once_the_entry_has_moved_on_out_of_sight() 
         .unwrap();
     let refusal = session.call("undo_change", first_move).unwrap_err();
     assert!(refusal.contains("would double it"), "{refusal}");
+}
+
+#[test]
+fn an_entry_that_is_back_from_the_trash_is_not_half_done_if_somebody_edits_it_at_once() {
+    for tool in ["undo_change", "import_entries"] {
+        let mut session = session(Profile::nextcloud());
+        let file = json!({"ics": VISIT.text(), "calendar_id": "home"});
+        session.call("import_entries", file.clone()).unwrap();
+        let undo = session.call("undo_change", json!({})).unwrap();
+        session.intercept(|dav, request| {
+            let response = dav.respond(request);
+            if request.method == Method::Move {
+                RivalAction::Edit.perform(dav, VISIT, 1).unwrap();
+            }
+            Ok(response)
+        });
+        let (arguments, field, expected) = match tool {
+            "undo_change" => (
+                json!({"change_id": undo["change_id"]}),
+                "undone",
+                json!(true),
+            ),
+            _ => (file, "new", json!(1)),
+        };
+        let result = session.call(tool, arguments).unwrap();
+        assert_eq!(result[field], expected, "{result}");
+        let refusal = session.call("undo_change", json!({})).unwrap_err();
+        assert!(refusal.contains("changed since"), "{refusal}");
+        let (calendar, name) = VISIT.place(&session.dav);
+        assert!(
+            session
+                .dav
+                .text(&calendar, &name)
+                .unwrap()
+                .contains("rival1")
+        );
+    }
 }

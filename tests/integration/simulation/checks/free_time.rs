@@ -60,7 +60,7 @@ impl World<'_> {
         let has_busy_feed = self.setup.has_feed && not_busy != Some(NotBusy::Feed);
         let is_left_out = |(account, calendar)| {
             (not_busy, calendar) == (Some(NotBusy::Home), "home")
-                && (account == 0 || self.servers.are_twins())
+                && (account == 0 || self.servers.share_addresses())
         };
         (0..self.servers.count())
             .flat_map(|account| ALLOWED.map(|calendar| (account, calendar)))

@@ -76,8 +76,16 @@ impl World<'_> {
                     state.filter(|text| text.contains(&format!("BEGIN:{kind}"))),
                 )
             });
+            let stands_for_it = |twin: Spot| {
+                let id = self.servers.id(tag(kind), &twin);
+                let since = self.oldest_tick_to_show(index, &twin);
+                let mut its_states = self.ledger.states_since(&twin, since).into_iter();
+                rows(result, field).any(|entry| entry["series_id"] == id)
+                    && its_states.any(|state| state.is_some() && states.contains(&state))
+            };
             ensure!(
-                is_true || shown.is_empty() && self.is_shown_as_twin(index, spot, &states),
+                is_true
+                    || shown.is_empty() && self.servers.twin_of(spot).is_some_and(stands_for_it),
                 ListingIsTrue,
                 "{call} shows {shown:?} for {states:?}, with the notes {}",
                 result["notes"]
@@ -93,20 +101,6 @@ impl World<'_> {
             Seen::ListingComparedFromDiskCache,
         );
         Ok(())
-    }
-
-    /// Whether the first account had the very bytes of one of those `states` at the same address, so
-    /// that the entry is listed only there. That spot has its own check.
-    fn is_shown_as_twin(&self, index: usize, spot: &Spot, states: &[Option<&str>]) -> bool {
-        let twin = Spot::new(0, &spot.calendar, &spot.name);
-        let twins_states = self
-            .ledger
-            .states_since(&twin, self.oldest_tick_to_show(index, &twin));
-        self.servers.are_twins()
-            && twin != *spot
-            && twins_states
-                .iter()
-                .any(|state| states.contains(state) && state.is_some())
     }
 
     /// Checks a listing in the agenda view, whose rows have no ids. Each must have a title that an

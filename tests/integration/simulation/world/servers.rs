@@ -108,11 +108,21 @@ impl Servers {
         }
     }
 
-    /// Whether there are two accounts that have their calendars at the same addresses. The engine
-    /// then takes each pair for one calendar that it reaches twice.
-    pub fn are_twins(&self) -> bool {
+    /// Whether there are two accounts that have their calendars at the same addresses.
+    pub fn share_addresses(&self) -> bool {
         let address = |dav: &Dav| (dav.profile.url.split('/').nth(2), dav.profile.home);
         matches!(&self.0[..], [one, other] if address(one) == address(other))
+    }
+
+    /// Returns the same spot in the other account, if the paths of one account end in those of the
+    /// other. The two may then be one server, so an entry that is in both counts once.
+    pub fn twin_of(&self, spot: &Spot) -> Option<Spot> {
+        let [one, other] = &self.0[..] else {
+            return None;
+        };
+        let (one, other) = (one.profile.home, other.profile.home);
+        (one.ends_with(other) || other.ends_with(one))
+            .then(|| Spot::new(1 - spot.account, &spot.calendar, &spot.name))
     }
 
     /// Returns the id by which tools know an entry. `tag` is `e1`, `t1` or `j1`.

@@ -295,10 +295,10 @@ impl World<'_> {
             if response.status < 300 && !was_applied {
                 self.check_applied_write(index, &transitions, at)?;
             }
-        } else if let (Method::Get, Address::Entry(calendar, name)) = (
-            flight.request.method,
-            self.servers[account].locate(&flight.request.url),
-        ) {
+        } else if flight.request.method == Method::Get
+            && let Address::Entry(calendar, name) =
+                self.servers[account].locate(&flight.request.url)
+        {
             self.ledger.reads.push(Read {
                 at,
                 process: flight.process,

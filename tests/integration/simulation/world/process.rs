@@ -26,6 +26,8 @@ pub struct Process {
     seed: [u8; 32],
     /// The engine, until it has exited or crashed.
     server: Option<Server>,
+    /// When it next wants a timeout. Only an input can change that.
+    timer: Option<Timestamp>,
     /// Each input so far, with its time and the outputs that it caused.
     steps: Vec<(Timestamp, Input, Vec<Output>)>,
 }
@@ -40,13 +42,14 @@ impl Process {
             has_crashed: false,
             config,
             seed,
+            timer: server.as_ref().and_then(Server::poll_timeout),
             server,
             steps: Vec::new(),
         }
     }
 
     pub fn stop(&mut self) {
-        self.server = None;
+        (self.server, self.timer) = (None, None);
     }
 
     pub fn is_running(&self) -> bool {
@@ -54,7 +57,7 @@ impl Process {
     }
 
     pub fn poll_timeout(&self) -> Option<Timestamp> {
-        self.server.as_ref()?.poll_timeout()
+        self.timer
     }
 
     /// Notes that the engine may have stopped waiting for any of the requests that are open now.
@@ -77,6 +80,7 @@ impl Process {
         }
         let server = self.server.as_mut().unwrap();
         let outputs = catch_unwind(AssertUnwindSafe(|| step(server, now, input.clone()))).ok();
+        self.timer = outputs.as_ref().and_then(|_| server.poll_timeout());
         self.steps
             .push((now, input, outputs.clone().unwrap_or_default()));
         outputs.ok_or_else(|| violation!(NoPanic, "at step {}", self.steps.len()))

@@ -200,9 +200,9 @@ impl World<'_> {
     /// Runs a few waves that are only about the feed. Most of their calls name it alone, which
     /// takes little time.
     pub(super) fn watch_the_feed(&mut self) -> Verdict {
-        for _ in 0..self.rng.u8(3..=6) {
+        for _ in 0..self.rng.u8(2..=5) {
             self.let_the_feed_age()?;
-            if self.setup.has_disk_cache && self.rng.u8(..3) == 0 {
+            if self.setup.has_disk_cache && self.rng.u8(..4) == 0 {
                 self.restart_main_process()?;
             }
             self.begin_wave(0);

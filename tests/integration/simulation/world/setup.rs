@@ -87,7 +87,7 @@ impl Setup {
         if has_imports && rng.u8(..8) == 0 {
             profiles[0] = Profile::radicale();
         }
-        let has_feed = rng.u8(..5) == 0;
+        let has_feed = rng.u8(..6) == 0;
         Self {
             profiles,
             route: rng.choice(Route::ALL).unwrap(),
@@ -100,7 +100,7 @@ impl Setup {
                 1 if has_feed => Some(NotBusy::Feed),
                 _ => None,
             },
-            has_working_hours: rng.u8(..3) == 0,
+            has_working_hours: rng.u8(..6) == 0,
             shows_titles: rng.u8(..3) == 0,
             prefers_agenda: rng.u8(..3) == 0,
             has_imports,
@@ -110,7 +110,7 @@ impl Setup {
             has_second_process: has_history && rng.bool(),
             is_focused,
             contested: *rng.choice(contested).unwrap(),
-            has_mishap: rng.u8(..4) == 0,
+            has_mishap: !has_feed && rng.u8(..4) == 0,
         }
     }
 

@@ -14,7 +14,10 @@ impl World<'_> {
     pub fn run(&mut self) -> Verdict {
         let backups = self.setup.has_mishap.then(|| self.servers.backups());
         self.main_process = self.start_process()?;
-        let waves = if self.setup.is_focused {
+        // A seed with a feed has further waves that are about it alone.
+        let waves = if self.setup.has_feed {
+            2
+        } else if self.setup.is_focused {
             4
         } else {
             self.rng.u8(1..=2) + u8::from(self.setup.has_history)

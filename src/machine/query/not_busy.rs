@@ -16,7 +16,7 @@ use std::rc::Rc;
 pub struct NotBusy {
     /// The names of the accounts that it lists as a whole.
     accounts: BTreeSet<String>,
-    /// The ids of the calendars that it lists one by one, and those of their twins.
+    /// The ids of the calendars that it lists one by one, and those of their shares.
     calendars: BTreeSet<String>,
     /// A sentence on each entry of the setting that does not lead to one calendar or account.
     pub faults: Vec<Message>,
@@ -38,23 +38,22 @@ impl NotBusy {
                 continue;
             }
             match known.registry.find(entry) {
-                Ok(calendar) => _ = addresses.insert(Address::of(&calendar)),
+                Ok(calendar) => {
+                    not_busy.calendars.insert(calendar.id().to_owned());
+                    addresses.insert(Address::of(&calendar));
+                }
                 Err(error) => not_busy.faults.extend(explain(&known, number, error)),
             }
         }
-        // A calendar of a listed account stays somebody else's where it is shared with the user.
-        let all = call.registry().all();
-        let mut of_listed_owners = BTreeSet::new();
-        for calendar in all {
-            if not_busy.lists_account_of(calendar) && is_reached_by_its_owner(call, calendar) {
-                of_listed_owners.insert(Address::of(calendar));
-            }
-        }
-        for calendar in all {
-            let address = Address::of(calendar);
-            let is_shared_by_them =
-                of_listed_owners.contains(&address) && !is_reached_by_its_owner(call, calendar);
-            if addresses.contains(&address) || is_shared_by_them {
+        // A listed calendar stays somebody else's where it is shared with the user. A login's own
+        // calendar is never taken for it, since some servers give all logins the same paths.
+        let all = call.registry().all().iter();
+        let (own, shared): (Vec<_>, Vec<_>) =
+            all.partition(|one| is_reached_by_its_owner(call, one));
+        let of_listed_accounts = own.into_iter().filter(|one| not_busy.lists_account_of(one));
+        addresses.extend(of_listed_accounts.map(|one| Address::of(one)));
+        for calendar in shared {
+            if addresses.contains(&Address::of(calendar)) {
                 not_busy.calendars.insert(calendar.id().to_owned());
             }
         }

@@ -134,6 +134,8 @@ fn an_account_or_a_calendar_that_is_not_busy_counts_when_the_call_names_just_tha
         ("two", json!(["two"]), 2),
         ("two", json!(["two:work"]), 1),
         ("two:club", json!([]), 2),
+        // The other account has its own calendar at that path.
+        ("two:work", json!([]), 2),
         ("club", json!(["two"]), 1),
         ("club", json!(["two", "two:club"]), 2),
         ("two:work, two:home, two:club", json!(["two"]), 2),

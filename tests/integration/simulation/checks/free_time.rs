@@ -58,10 +58,8 @@ impl World<'_> {
     fn busy_calendars(&self) -> BTreeSet<String> {
         let not_busy = self.setup.not_busy;
         let has_busy_feed = self.setup.has_feed && not_busy != Some(NotBusy::Feed);
-        let is_left_out = |(account, calendar)| {
-            (not_busy, calendar) == (Some(NotBusy::Home), "home")
-                && (account == 0 || self.servers.share_addresses())
-        };
+        let is_left_out =
+            |(account, calendar)| (not_busy, account, calendar) == (Some(NotBusy::Home), 0, "home");
         (0..self.servers.count())
             .flat_map(|account| ALLOWED.map(|calendar| (account, calendar)))
             .filter(|&place| !is_left_out(place))

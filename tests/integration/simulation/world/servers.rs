@@ -108,12 +108,6 @@ impl Servers {
         }
     }
 
-    /// Whether there are two accounts that have their calendars at the same addresses.
-    pub fn share_addresses(&self) -> bool {
-        let address = |dav: &Dav| (dav.profile.url.split('/').nth(2), dav.profile.home);
-        matches!(&self.0[..], [one, other] if address(one) == address(other))
-    }
-
     /// Returns the same spot in the other account, if the paths of one account end in those of the
     /// other. The two may then be one server, so an entry that is in both counts once.
     pub fn twin_of(&self, spot: &Spot) -> Option<Spot> {

@@ -3,7 +3,7 @@
 import gzip
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from enum import Enum, Flag, auto
+from enum import Enum, auto
 from functools import partial
 
 from hostile_inputs import (
@@ -24,7 +24,7 @@ MOST_TOOL_CHARACTERS = 200_000
 IN_OWN_ZONE = "DTSTART;TZID=z0:20270105T100000\nDURATION:PT1H\n"
 
 
-class Ending(Flag):
+class Ending(Enum):
     """How the reading of a file ends. An import is incomplete if it refuses any entry."""
 
     ANSWER = auto()
@@ -35,13 +35,13 @@ class Ending(Flag):
 
 @dataclass(frozen=True)
 class Outcome:
-    """What becomes of a file. An expected outcome may allow several endings, and has only some of the words."""
+    """What becomes of a file. An expected outcome has only some of the words."""
 
     ending: Ending
     words: str = ""
 
     def allows(self, found: "Outcome") -> bool:
-        return found.ending in self.ending and self.words in found.words
+        return found.ending == self.ending and self.words in found.words
 
 
 class Delivery(Enum):
@@ -71,7 +71,6 @@ TOO_MANY = Outcome(Ending.REFUSAL, "limit of 100,000 entries")
 TOO_MANY_ZONE_COPIES = Outcome(Ending.REFUSAL, "limit of 512 MiB")
 TOO_HEAVY = Outcome(Ending.REFUSAL, "limit of 256 MiB")
 FULL_PAGE = Outcome(Ending.ANSWER, '"count": 100,')
-ANY_ANSWER = Outcome(Ending.ANSWER | Ending.INCOMPLETE)
 TOO_DEEP = Outcome(Ending.INCOMPLETE, "limit of 32")
 ENTRY_TOO_LARGE = Outcome(Ending.INCOMPLETE, "8 MiB")
 
@@ -126,8 +125,14 @@ def with_zone_of_dates(dates: int, count: int) -> bytes:
 
 
 def zone_of_counted_rules(name: str) -> str:
-    """A zone whose rules must be followed from 1920 on, which stays just within the budget of one entry."""
+    """A zone whose rules count their changes from 1920 on."""
     return zone(name, "RRULE:FREQ=YEARLY;BYMONTH=3;BYDAY=-1SU;COUNT=9999\n" * 64).replace("00010101", "19200101")
+
+
+def in_zone_of_unusual_rules(count: int, lines: str) -> bytes:
+    """Events in a zone whose rules cannot be computed directly, and nearly use up the budget of each entry."""
+    rules = "RRULE:FREQ=YEARLY;BYMONTH=3;BYDAY=SU;BYSETPOS=-1\n" * 60
+    return calendar(zone("z0", rules) + numbered(event(lines), count))
 
 
 def folded_at_every_byte(size: int) -> bytes:
@@ -159,7 +164,6 @@ EXCEPTIONS: dict[str, tuple[Outcome, Outcome]] = {
     "150,000 unknown zones": (INCOMPLETE, ANSWER),
     "2,000 zones that change daily": (INCOMPLETE, ANSWER),
     "a zone that changes daily, 500 entries": (INCOMPLETE, ANSWER),
-    "a zone over 9,600 years, 20 entries": (INCOMPLETE, ANSWER),
     "components 100,000 deep": (TOO_DEEP, TOO_DEEP),
     "199,000 empty events": (TOO_MANY, TOO_MANY),
     "500,000 entries": (TOO_MANY, TOO_MANY),
@@ -225,12 +229,17 @@ FILES: dict[str, File] = {
     "a zone of 4,000 dates, 500 events": File(lambda: with_zone_of_dates(4_000, 500), FULL_PAGE, new(500)),
     "a zone of 4,000 dates, 5,000 events": File(lambda: with_zone_of_dates(4_000, 5_000), TOO_HEAVY),
     "a zone of 64 counted rules, 1,000 events": File(
-        lambda: calendar(zone_of_counted_rules("z0") + numbered(event(IN_OWN_ZONE), 1_000)), ANY_ANSWER, new(1_000)
+        lambda: calendar(zone_of_counted_rules("z0") + numbered(event(IN_OWN_ZONE), 1_000)), FULL_PAGE, new(1_000)
     ),
     "1,000 zones of 64 counted rules": File(
         lambda: calendar(numbered(zone_of_counted_rules("z#") + event(IN_OWN_ZONE.replace("z0", "z#")), 1_000)),
-        ANY_ANSWER,
+        FULL_PAGE,
         new(1_000),
+    ),
+    "a zone of 60 unusual rules, 5,000 events": File(lambda: in_zone_of_unusual_rules(5_000, IN_OWN_ZONE), INCOMPLETE),
+    "a zone of 60 unusual rules, 5,000 events with an end": File(
+        lambda: in_zone_of_unusual_rules(5_000, IN_OWN_ZONE.replace("DURATION:PT1H", "DTEND;TZID=z0:20270105T110000")),
+        Outcome(Ending.REFUSAL, "limit on work"),
     ),
     "an undefined zone since 1900, 3,000 events": File(
         lambda: calendar(numbered(event("DTSTART;TZID=Europe/London:19000105T100000"), 3_000)),

@@ -33,6 +33,30 @@ fn completions_name_the_commands_and_their_options_for_each_shell() {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
+fn bash_completes_a_command_and_its_option() {
+    let script = Program::new().run(&["completions", "bash"]).success();
+    for (words, expected) in [
+        (&["ag"][..], "agenda"),
+        (&["agenda", "--cal"], "--calendar"),
+    ] {
+        let typing = format!(
+            "COMP_WORDS=(caldav-mcp {}) COMP_CWORD={}\n\
+             _caldav-mcp caldav-mcp \"${{COMP_WORDS[-1]}}\" \"${{COMP_WORDS[-2]}}\"\n\
+             echo \"${{COMPREPLY[*]}}\"",
+            words.join(" "),
+            words.len()
+        );
+        let mut bash = std::process::Command::new("bash");
+        let output = bash
+            .args(["-c", &(script.clone() + &typing)])
+            .output()
+            .unwrap();
+        assert_eq!(String::from_utf8(output.stdout).unwrap().trim(), expected);
+    }
+}
+
+#[test]
 fn a_fatal_setting_is_one_line_that_names_the_variable_and_not_its_value() {
     let file = NamedTempFile::new().unwrap();
     let beneath_a_file = file.path().join("hunter2");

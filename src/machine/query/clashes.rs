@@ -182,7 +182,11 @@ impl Search {
         taken.sort_by(|one, other| one.order().cmp(&other.order()));
         let is_a_copy = |one: &Taken, other: &Taken| one.order() == other.order();
         let meetings: Vec<_> = taken.chunk_by(is_a_copy).collect();
-        let spans: Vec<_> = meetings.iter().map(|all| all[0].span.clone()).collect();
+        let time_of = |copies: &&[Taken]| {
+            let earliest = copies.iter().map(|copy| copy.span.start).min();
+            earliest.unwrap_or(copies[0].span.start)..copies[0].span.end
+        };
+        let spans: Vec<_> = meetings.iter().map(time_of).collect();
         for (copies, clashes) in meetings.into_iter().zip(overlap_another(&spans)) {
             if clashes {
                 let events = copies.iter().filter_map(|copy| copy.event.as_ref());
@@ -221,9 +225,10 @@ impl Search {
 
 impl Taken {
     /// What it is sorted by. That is equal for the copies of one meeting, which do not clash.
+    /// Their starts may differ, since only one of them may have a travel time.
     fn order(&self) -> impl Ord {
         let identity = self.event.as_ref().map(|(identity, _)| identity);
-        (self.span.start, self.span.end, identity)
+        (self.span.end, identity)
     }
 }
 

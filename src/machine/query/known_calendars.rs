@@ -52,7 +52,9 @@ impl Call {
         let account = calendar.account().name();
         let name = match account {
             Some(_) if known.has_several_accounts => known.with_account(calendar, segment),
-            _ => known.alone(calendar, segment),
+            _ => known
+                .alone(calendar, segment)
+                .or_else(|| known.with_account(calendar, segment)),
         };
         name.unwrap_or_else(|| calendar.id().to_owned())
     }

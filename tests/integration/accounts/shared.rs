@@ -83,6 +83,19 @@ fn an_event_does_not_run_into_itself_in_the_other_account() {
 }
 
 #[test]
+fn a_meeting_does_not_clash_with_its_copy_that_has_a_travel_time() {
+    let mut pair = Pair::new();
+    let travel = format!("{AT_THREE}\nX-APPLE-TRAVEL-DURATION;VALUE=DURATION:PT30M");
+    pair.server("one")
+        .put("home", "b", entry("VEVENT", "b", &travel));
+    pair.server("two")
+        .put("work", "b", entry("VEVENT", "b", AT_THREE));
+    let rows = agenda(&mut pair, &[]);
+    assert_eq!(each(&rows, "summary"), ["one", "two", "both", "both"]);
+    assert!(!rows.to_string().contains("clashes"), "{rows}");
+}
+
+#[test]
 fn a_share_on_nextcloud_is_shown_as_its_owner_has_it_and_a_mere_copy_stays() {
     let mut pair = Pair::new();
     let event = entry("VEVENT", "b", AT_THREE);

@@ -129,6 +129,19 @@ fn an_edit_or_an_answer_decides_over_the_busy_status() {
     }
 }
 
+#[test]
+fn a_series_that_is_free_already_gets_a_note_on_an_occurrence_that_is_not() {
+    let series = format!("{TUESDAY} | RRULE:FREQ=DAILY | {}", shown_as("FREE"));
+    let own = format!(
+        "{TUESDAY} | RECURRENCE-ID:20270316T120000Z | {}",
+        shown_as("BUSY")
+    );
+    let mut fixture = OneEntry::with(&event(&[&series, &own]));
+    let result = fixture.call("update_event", SERIES, json!({"transparent": true}));
+    assert_eq!(result["written"], false);
+    assert!(result["notes"].to_string().contains("keeps its own value"));
+}
+
 /// The times of a whole day of March 2027, written as midnights in New York.
 fn eastern_day(day: u32) -> String {
     format!(

@@ -479,9 +479,9 @@ fn a_split_a_restore_and_a_repeating_task_are_each_one_plain_question() {
              occurrence: Mon 2027-01-11 10:00.",
             "Split the event series (every week on Monday; 4 occurrences, first on Mon \
              2027-01-04 10:00-11:00)?\nA new series takes over at Mon 2027-01-18 10:00-11:00, \
-             with a change to its start. The old one keeps 2 occurrences. The \
+             with a change to its start. The \
              occurrence on Mon 2027-01-18 10:00 will be on Mon 2027-01-18 18:00-19:00. The later \
-             ones follow.",
+             ones follow. The old series keeps 2 occurrences.",
             "Delete the whole task series (every day; 2 occurrences, first due Tue 2027-01-05)?",
         ]
     );

@@ -5,7 +5,7 @@ use crate::dav::registry::{Calendar, ids};
 use crate::machine::error::{Result, ToolError, fail};
 use crate::machine::query::Call;
 use crate::machine::write::require_writable;
-use crate::message::{LOOK_AT_THE_CALENDARS, message};
+use crate::message::{ByCaller, LOOK_AT_THE_CALENDARS, message};
 use crate::setting::Setting;
 use std::rc::Rc;
 
@@ -59,9 +59,16 @@ pub async fn default_destination(call: &Call, kind: Kind) -> Result<Rc<Calendar>
         _ => match servers_default(call, can_take).await? {
             Some(calendar) => Ok(calendar),
             None => fail(message![
-                format!("There is no default calendar for {noun}s. Give `calendar_id`, one of: "),
+                format!("There is no default calendar for {noun}s. "),
+                match call.uploaded() {
+                    Some(_) => "Give --calendar, with one of: ",
+                    None => "Give `calendar_id`, one of: ",
+                },
                 ids(choices.into_iter()),
-                ". The user can set ",
+                ByCaller {
+                    to_a_model: ". The user can set ",
+                    to_a_person: ". Or set ",
+                },
                 Setting::DefaultCalendar,
                 ".",
             ]),

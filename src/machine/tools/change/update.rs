@@ -3,7 +3,7 @@
 use super::amendment::Amendment;
 use super::arguments::{Confirmable, EventChanges, JournalChanges, TaskChanges};
 use super::fields::Fields;
-use super::notes::note_amendment;
+use super::notes::{note_amendment, note_overrides_that_differ};
 use super::replaced::{Earlier, Replaced};
 use super::steps::require_attachments_in;
 use super::target::{WriteTarget, require_etag};
@@ -199,6 +199,9 @@ async fn update<E: 'static>(
     };
     if !result.written {
         call.note("The entry already says that, so nothing was written.");
+        if selection.subject.slot.is_none() {
+            note_overrides_that_differ(call, &new, &changes);
+        }
         if effect.alarms_preserved > 0 {
             call.note(
                 "`alarms` replaces only plain ones. To remove the others too, name it in `clear`.",

@@ -8,7 +8,6 @@ use super::phrases::Phrases;
 use super::style::{Position, Style};
 use super::subject::CalendarName;
 use crate::calendar::Kind;
-use crate::calendar::clock::When;
 use crate::machine::present::counted;
 use crate::text::listed;
 use std::collections::{BTreeMap, BTreeSet};
@@ -77,10 +76,11 @@ impl GroupQuestion {
         if let Some(dates) = dates_of(entries, phrases) {
             subjects += &format!(", dated {dates}");
         }
-        [
-            format!("{} in {sources}?{moves}", self.opening(phrases)),
-            subjects + ".",
-        ]
+        let mut question = format!("{} in {sources}?{moves}", self.opening(phrases));
+        if let Heading::Undo { made_at } = self.heading {
+            question += &format!(" {}", phrases.time_of_change(made_at));
+        }
+        [question, subjects + "."]
     }
 
     /// Counts the members other than their parent task, as in "2 subtasks".
@@ -118,10 +118,7 @@ impl GroupQuestion {
                     None => format!("{verb} {subtasks} of a task"),
                 }
             }
-            Heading::Undo { made_at } => {
-                let made_at = phrases.moment(When::At(*made_at));
-                format!("Undo the change of {made_at} ({})", self.undone_steps())
-            }
+            Heading::Undo { .. } => format!("Undo {}", self.undone_steps()),
         }
     }
 
@@ -143,7 +140,7 @@ impl GroupQuestion {
         let words = counts
             .into_iter()
             .map(|(action, count)| counted(count, action.noun()));
-        words.collect::<Vec<_>>().join(", ")
+        listed(words, usize::MAX)
     }
 
     /// Says whether anybody hears of the changes, and whether they can be undone.

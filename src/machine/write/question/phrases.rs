@@ -3,7 +3,7 @@
 use super::style::{Position, Style};
 use super::subject::{CalendarName, Extent, Subject, Times};
 use crate::calendar::Kind;
-use crate::calendar::clock::{Wall, When};
+use crate::calendar::clock::{Instant, Wall, When};
 use crate::calendar::edit::Field;
 use crate::calendar::zone::Zone;
 use crate::machine::present::counted;
@@ -35,6 +35,11 @@ impl<'a> Phrases<'a> {
     /// A date, or a time on the user's clock, without the zone.
     pub fn moment(self, when: When) -> String {
         self.style.viewer.readable(when)
+    }
+
+    /// The sentence that says when the change was made which an undo reverses.
+    pub fn time_of_change(self, made_at: Instant) -> String {
+        format!("The change was made on {}.", self.moment(When::At(made_at)))
     }
 
     /// Words the times of an event or a journal entry, as in "Mon 2027-01-04 09:00-10:00

@@ -5,7 +5,6 @@ use super::facts::{Answer, Deed, EntryQuestion, Reversal};
 use super::phrases::{Phrases, field_names, join_lines, occurrences};
 use super::style::Style;
 use super::subject::CalendarName;
-use crate::calendar::clock::When;
 use crate::calendar::edit::Field;
 
 impl EntryQuestion {
@@ -35,8 +34,7 @@ impl EntryQuestion {
         let mut sentences = vec![format!("{}?", self.opening(phrases))];
         sentences.extend(self.remark_on_title(phrases));
         if let Deed::Undo { made_at, .. } = self.deed {
-            let made_at = phrases.moment(When::At(made_at));
-            sentences.push(format!("The change was made on {made_at}."));
+            sentences.push(phrases.time_of_change(made_at));
         }
         sentences.join(" ")
     }
@@ -97,21 +95,20 @@ impl EntryQuestion {
                 phrases.calendar(calendar)
             ));
         }
-        if let Deed::Split { at, kept, changed } = &self.deed {
+        if let Deed::Split { at, changed, .. } = &self.deed {
             let difference =
                 edited_fields(changed).map(|names| format!(", with a change to its {names}"));
-            sentences.push(format!(
-                "A new series takes over at {}{}. The old one keeps {}.",
-                phrases.times(at),
-                difference.unwrap_or_default(),
-                occurrences(*kept)
-            ));
+            let (at, difference) = (phrases.times(at), difference.unwrap_or_default());
+            sentences.push(format!("A new series takes over at {at}{difference}."));
         }
         sentences.extend(
             self.details
                 .iter()
                 .filter_map(|detail| detail.words(phrases)),
         );
+        if let Deed::Split { kept, .. } = self.deed {
+            sentences.push(format!("The old series keeps {}.", occurrences(kept)));
+        }
         sentences
     }
 

@@ -149,12 +149,7 @@ async fn choose_calendar(
             .pieces()
             .next()
             .map_or(Kind::Event, |piece| piece.kind);
-        return default_destination(call, kind)
-            .await
-            .map_err(|error| match call.uploaded() {
-                Some(_) => error.and("This command takes a calendar as --calendar NAME."),
-                None => error,
-            });
+        return default_destination(call, kind).await;
     };
     let calendar = call.registry().find(&name)?;
     require_writable(&calendar)?;

@@ -5,4 +5,4 @@ pub mod time_warnings;
 mod updates;
 
 pub use details::note_detail;
-pub use updates::note_amendment;
+pub use updates::{note_amendment, note_overrides_that_differ};

@@ -3,9 +3,9 @@
 use super::details::note_detail;
 use super::time_warnings;
 use crate::calendar::clock::When;
-use crate::calendar::edit::{Field, FieldEdit, Patch};
+use crate::calendar::edit::{Changes, Field, FieldEdit, Patch};
 use crate::calendar::time_argument::TimeArgument;
-use crate::calendar::{Kind, Occurrence};
+use crate::calendar::{Entry, Kind, Occurrence};
 use crate::machine::query::Call;
 use crate::machine::tools::change::amendment::Amendment;
 
@@ -38,11 +38,8 @@ pub fn note_amendment(call: &Call, amendment: &Amendment) {
     if let Some(note) = note_on_added_time_of_day(call, amendment, &subject) {
         call.note(note);
     }
-    if amendment.is_of_a_series() && has_an_override_that_differs(amendment) {
-        call.note(
-            "An occurrence that was changed on its own keeps its own value. To change it too, \
-             use its id without `scope`.",
-        );
+    if amendment.is_of_a_series() {
+        note_overrides_that_differ(call, new, changes);
     }
     if effect.has_changed(Field::Recurrence)
         && old.schedule.recurs()
@@ -110,13 +107,19 @@ fn is_all_day(occurrence: &Occurrence) -> Option<bool> {
     Some(matches!(occurrence.anchor()?, When::Day(_)))
 }
 
-/// Whether an occurrence that was changed on its own lacks a value that its series was given.
-fn has_an_override_that_differs(amendment: &Amendment) -> bool {
-    let parts = amendment.new.all_details();
-    amendment.new.schedule.overridden().any(|occurrence| {
+/// Says so if an occurrence that was changed on its own lacks a value that its series was given.
+pub fn note_overrides_that_differ(call: &Call, series: &Entry, changes: &Changes) {
+    let parts = series.all_details();
+    let differs = |occurrence: Occurrence| {
         let is_missed = |edit: &FieldEdit| {
             !edit.reaches_all_overrides() && !edit.is_met_by(parts[occurrence.part])
         };
-        amendment.changes.fields.iter().any(is_missed)
-    })
+        changes.fields.iter().any(is_missed)
+    };
+    if series.schedule.overridden().any(differs) {
+        call.note(
+            "An occurrence that was changed on its own keeps its own value. To change it too, \
+             use its id without `scope`.",
+        );
+    }
 }

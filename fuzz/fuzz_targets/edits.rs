@@ -101,7 +101,6 @@ impl Case<'_> {
     fn check_kept(&self, edited: &Entry, may_change: &[&[&str]]) {
         let bytes = edited.document.to_bytes();
         assert!(Entry::parse(&bytes, self.context.viewer).is_ok());
-        // A line that is no property joins the text before it once the line between them goes, so bytes are compared.
         let mut rest = &bytes[..];
         let is_touched = |line: &Line| {
             may_change

@@ -308,6 +308,15 @@ impl Component {
             .unwrap_or(self.items.len())
     }
 
+    /// How many logical lines it has, with those of the components in it.
+    pub(super) fn line_count(&self) -> usize {
+        let count_of = |item: &Item| match item {
+            Item::Line(_) => 1,
+            Item::Component(child) => child.line_count(),
+        };
+        2 + self.items.iter().map(count_of).sum::<usize>()
+    }
+
     pub(super) fn write(&self, line_end: &[u8], out: &mut Vec<u8>) {
         self.begin.write(line_end, out);
         for item in &self.items {

@@ -18,6 +18,16 @@ fn in_apia(ics: &str) -> Entry {
     Entry::parse(ics.as_bytes(), &zone(APIA)).unwrap()
 }
 
+fn updated_in_apia(entry: &Entry, changes: &Changes) -> Result<Entry, Refusal> {
+    let context = Context {
+        viewer: &zone(APIA),
+        now: instant("2027-01-04"),
+        own: &OwnAddresses::default(),
+        storage: Default::default(),
+    };
+    Ok(update(entry, Target::Whole, changes, context)?.0)
+}
+
 #[test]
 fn a_time_written_over_unreadable_parameters_can_be_read() {
     let entry = "BEGIN:VCALENDAR\nBEGIN:VEVENT\nUID:one\nDTSTART;TZID=Europe/Berlin:20270105T090000\n\
@@ -44,6 +54,18 @@ fn a_time_written_over_unreadable_parameters_can_be_read() {
 }
 
 #[test]
+fn an_edit_that_would_join_a_stray_line_to_the_title_is_refused() {
+    let entry =
+        event(&["DTSTART:20270105T090000Z | SUMMARY:Choir | RRULE:FREQ=DAILY | stray words"]);
+    let changes = Changes {
+        recurrence: Patch::Clear,
+        ..Changes::default()
+    };
+    let refusal = updated_in_apia(&in_apia(&entry), &changes).err().unwrap();
+    assert!(refusal.to_string().contains("damaged line"));
+}
+
+#[test]
 fn a_parameter_without_a_value_does_not_hide_the_zone_after_it() {
     for parameters in [";ODD;TZID=Europe/Berlin", ";;TZID=Europe/Berlin"] {
         let entry = event(&[&format!("DTSTART{parameters}:20270105T090000")]);
@@ -63,17 +85,7 @@ fn moved_start(start: &str) -> Result<Option<When>, Refusal> {
         start: Patch::Set(TimeArgument::parse("2027-01-11T09:00Z").unwrap()),
         ..Changes::default()
     };
-    let context = Context {
-        viewer: &zone(APIA),
-        now: instant("2027-01-04"),
-        own: &OwnAddresses::default(),
-        storage: Default::default(),
-    };
-    Ok(update(&entry, Target::Whole, &changes, context)?
-        .0
-        .schedule
-        .whole()
-        .start)
+    Ok(updated_in_apia(&entry, &changes)?.schedule.whole().start)
 }
 
 #[test]

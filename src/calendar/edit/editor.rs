@@ -256,9 +256,18 @@ impl<'a> Editor<'a> {
 /// Makes an entry from the very bytes that will be sent, so that we never store what we could not
 /// read.
 pub fn reread(document: Document, viewer: &Zone) -> Result<Entry, Refusal> {
-    let bytes = document.to_bytes();
+    let (bytes, lines) = (document.to_bytes(), document.calendar.line_count());
     drop(document);
-    Entry::parse(&bytes, viewer).map_err(unwritable)
+    let entry = Entry::parse(&bytes, viewer).map_err(unwritable)?;
+    // A stray line that comes to stand after a title, for example, is read as more of that title.
+    if entry.document.calendar.line_count() != lines {
+        return Err(Refusal(
+            "The entry has a damaged line, which this change would join to another. Repair the entry \
+             in a calendar app."
+                .into(),
+        ));
+    }
+    Ok(entry)
 }
 
 fn unwritable(reason: crate::calendar::Unreadable) -> Refusal {

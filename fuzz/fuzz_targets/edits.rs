@@ -2,7 +2,7 @@
 #![no_main]
 
 use caldav_mcp::calendar::budget::Budget;
-use caldav_mcp::calendar::clock::{DAY, HOUR, When};
+use caldav_mcp::calendar::clock::{DAY, HOUR, Instant, When};
 use caldav_mcp::calendar::details::OwnAddresses;
 use caldav_mcp::calendar::edit::{self, Changes, Context, FieldEdit, Patch, Target};
 use caldav_mcp::calendar::line::Line;
@@ -61,6 +61,12 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     let Some(listed) = case.list(&entry) else {
         return;
     };
+
+    // iCalendar cannot write a time after the year 9999, so an edit has to cut such an end.
+    let ends_too_late = |end: When| viewer.start_of(end) > Instant::MAX.plus(-3 * DAY);
+    if listed.iter().filter_map(|one| one.end).any(ends_too_late) {
+        return;
+    }
 
     case.rename(Target::Whole, &listed);
     case.postpone(Target::Whole, &entry.schedule.whole(), HOUR);

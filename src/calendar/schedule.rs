@@ -195,7 +195,9 @@ impl Schedule {
                     continue;
                 };
                 if line.is("RDATE") {
-                    self.extra_slots.push(slot);
+                    // A journal entry has no length, even where its date is written as a period.
+                    let length = slot.length.filter(|_| self.kind != Kind::Journal);
+                    self.extra_slots.push(Slot { length, ..slot });
                 } else if written.frame.is_date() {
                     self.excluded.insert(written.when());
                 } else {

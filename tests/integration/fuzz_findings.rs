@@ -66,6 +66,25 @@ fn an_edit_that_would_join_a_stray_line_to_the_title_is_refused() {
 }
 
 #[test]
+fn a_journal_entry_takes_no_length_from_a_period() {
+    let lines = "DTSTART:20270104T090000Z | RDATE;VALUE=PERIOD:20270105T090000Z/P9D";
+    let mut dav = Dav::default();
+    dav.put(
+        "work",
+        "one.ics",
+        event(&[lines]).replace("VEVENT", "VJOURNAL"),
+    );
+    let mut session = Session::new(&[], dav, Timestamp(1_799_049_600_000)).unwrap();
+    let counts = ["2027-01-05", "2027-01-07"].map(|from| {
+        session
+            .call("list_journals", json!({"from": from}))
+            .unwrap()["count"]
+            .take()
+    });
+    assert_eq!(counts, [1, 0]);
+}
+
+#[test]
 fn a_parameter_without_a_value_does_not_hide_the_zone_after_it() {
     for parameters in [";ODD;TZID=Europe/Berlin", ";;TZID=Europe/Berlin"] {
         let entry = event(&[&format!("DTSTART{parameters}:20270105T090000")]);

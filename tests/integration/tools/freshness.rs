@@ -56,6 +56,18 @@ fn freeze_the_hint(session: &mut Session) {
     });
 }
 
+#[test]
+fn a_first_read_in_pages_is_whole_although_the_server_has_pruned_its_log() {
+    let mut session = session_on(Profile::default().with(&[Quirk::SyncTruncates]));
+    for number in 0..8 {
+        if number == 7 {
+            session.dav.forget_changes();
+        }
+        put_event(&mut session, &number.to_string(), TUESDAY);
+    }
+    assert_eq!(listed(&mut session).len(), 8);
+}
+
 /// Turns the cache on disk on, in a new process.
 fn restart_with_a_cache_directory(session: &mut Session) {
     session.feed(Input::Closed);

@@ -24,6 +24,9 @@ const MAX_AGE: Duration = Duration::from_secs(30);
 enum BulkDownload {
     /// Everything has arrived, with this sync token if the server gave one.
     Complete(Option<ChangeHint>),
+    /// The server has sent all that it means to, in several pages. The later ones come from its log
+    /// of changes, so they may lack entries.
+    InPages(ChangeHint),
     /// The server has refused, or has sent only a part.
     Incomplete,
 }
@@ -95,7 +98,11 @@ impl Downloader<'_> {
         }
         let is_first_read =
             snapshot.entries.is_empty() && snapshot.coverage.is_empty() && snapshot.stalls == 0;
-        if is_first_read && let BulkDownload::Complete(token) = self.download_all(snapshot).await? {
+        let mut bulk = BulkDownload::Incomplete;
+        if is_first_read {
+            bulk = self.download_all(snapshot).await?;
+        }
+        if let BulkDownload::Complete(token) = bulk {
             return Ok(token);
         }
         let wanted = if strategy.has_index() {
@@ -110,12 +117,17 @@ impl Downloader<'_> {
         };
 
         // Without a list of ETags nothing that is held can be vouched for, so all is read anew.
-        let mut anew = snapshot.emptied();
-        if !is_first_read
-            && let BulkDownload::Complete(token) = self.download_all(&mut anew).await?
-        {
-            *snapshot = anew;
-            return Ok(token);
+        if !is_first_read {
+            let mut anew = snapshot.emptied();
+            bulk = self.download_all(&mut anew).await?;
+            if !matches!(bulk, BulkDownload::Incomplete) {
+                *snapshot = anew;
+            }
+        }
+        match bulk {
+            BulkDownload::Complete(token) => return Ok(token),
+            BulkDownload::InPages(token) => return Ok(Some(token)),
+            BulkDownload::Incomplete => {}
         }
         // That leaves reading the window, which is the last resort on a server without an index.
         if !strategy.has_index() && refusal != DavError::CutShort {
@@ -168,11 +180,11 @@ impl Downloader<'_> {
             FirstRead::Multiget | FirstRead::Window => return Ok(BulkDownload::Incomplete),
         };
         match unless_refused(outcome) {
-            Ok(Some(complete @ BulkDownload::Complete(_))) => {
+            Ok(None | Some(BulkDownload::Incomplete)) => Ok(BulkDownload::Incomplete),
+            Ok(Some(whole)) => {
                 snapshot.coverage = Coverage::everything();
-                Ok(complete)
+                Ok(whole)
             }
-            Ok(_) => Ok(BulkDownload::Incomplete),
             // A calendar that is too large for one request can still be read in small ones.
             Err(DavError::Transport(Failure::Timeout)) if self.remote.is_alive().await => {
                 Ok(BulkDownload::Incomplete)
@@ -207,7 +219,10 @@ impl Downloader<'_> {
             self.take_in(snapshot, members).await?;
             match next {
                 _ if has_broken_off => return Ok(BulkDownload::Incomplete),
-                Some(last) if !has_more => return Ok(BulkDownload::Complete(Some(last))),
+                Some(last) if !has_more && token.is_empty() => {
+                    return Ok(BulkDownload::Complete(Some(last)));
+                }
+                Some(last) if !has_more => return Ok(BulkDownload::InPages(last)),
                 Some(ChangeHint::SyncToken(next)) if next != token => token = next,
                 _ => return Ok(BulkDownload::Incomplete),
             }

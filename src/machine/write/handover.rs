@@ -82,7 +82,7 @@ impl Writer {
         if !same_recurrence(&handover.others_bytes, &found.body) {
             return Ok(());
         }
-        let current = Current::of(self.fetcher(), &handover.other, found).await?;
+        let current = self.current(&handover.other, found).await?;
         let now = self.fetcher().port.wall_clock().instant();
         if let Some(bytes) = with_new_stamps(current.bytes(), now) {
             self.replace(&current, &bytes, Notice::None).await?;

@@ -291,11 +291,24 @@ impl Writer {
         etag: Option<&Etag>,
     ) -> Result<Current, WriteFailure> {
         match self.fetcher().get(place).await? {
-            Some(found) if is_as_written(&found, written, etag) => {
-                Ok(Current::of(self.fetcher(), place, found).await?)
-            }
+            Some(found) if is_as_written(&found, written, etag) => self.current(place, found).await,
             _ => Err(ErrorKind::Conflict.error(CONFLICT).into()),
         }
+    }
+
+    /// The entry in the reply to a GET that was just made, for a write that follows at once.
+    pub(super) async fn current(
+        &self,
+        place: &Place,
+        found: Response,
+    ) -> Result<Current, WriteFailure> {
+        let came_with_its_etag = Etag::of(&found).is_some();
+        let current = Current::of(self.fetcher(), place, found).await?;
+        // An ETag that had to be asked for afterwards may be that of somebody else's later version.
+        if !came_with_its_etag {
+            self.require_unchanged(&current).await?;
+        }
+        Ok(current)
     }
 }
 

@@ -1,6 +1,6 @@
 //! What the simulation has found, each case reduced to a test that does not depend on a seed.
 
-use super::account::{PLAIN, PRIVATE, SERIES, START, VISIT, account};
+use super::account::{INVITATION, PLAIN, PRIVATE, SERIES, START, VISIT, account};
 use super::checks::outcomes::UNKNOWN;
 use super::history::change_ids;
 use super::rival::RivalAction;
@@ -312,4 +312,25 @@ fn an_entry_that_is_back_from_the_trash_is_not_half_done_if_somebody_edits_it_at
                 .contains("rival1")
         );
     }
+}
+
+#[test]
+fn a_change_between_a_read_and_the_request_for_its_etag_is_not_deleted_unseen() {
+    let mut session = session(Profile::default().with(&[Quirk::NoEtagHeader]));
+    let id = INVITATION.id(&session.dav);
+    // The user's own text is taken out by a first write, before the delete.
+    let own_text = json!({"id": id, "description": "Mine"});
+    session.call("update_event", own_text).unwrap();
+    let mut has_written = false;
+    session.intercept(move |dav, request| {
+        has_written |= request.method == Method::Put;
+        if request.method == Method::Propfind && std::mem::take(&mut has_written) {
+            RivalAction::Edit.perform(dav, INVITATION, 7);
+        }
+        Ok(dav.respond(request))
+    });
+    let error = session.call("delete_event", json!({"id": id})).unwrap_err();
+    assert!(error.contains("Conflict"), "{error}");
+    let stored = session.dav.text("home", &INVITATION.name()).unwrap();
+    assert!(stored.contains("rival7"), "{stored}");
 }

@@ -68,6 +68,24 @@ fn a_first_read_in_pages_is_whole_although_the_server_has_pruned_its_log() {
     assert_eq!(listed(&mut session).len(), 8);
 }
 
+#[test]
+fn pages_do_not_stand_in_for_a_list_of_etags_that_was_refused() {
+    let mut session = session_on(Profile::default().with(&[Quirk::SyncTruncates]));
+    for number in 0..8 {
+        put_event(&mut session, &number.to_string(), TUESDAY);
+    }
+    session.intercept(|dav, request| {
+        let is_a_list = request.method == Method::Propfind && request.url.ends_with("/work/");
+        Ok(if is_a_list {
+            Response::new(403)
+        } else {
+            dav.respond(request)
+        })
+    });
+    let listing = session.call("list_events", json!({})).unwrap();
+    assert_eq!(listing["incomplete"], true);
+}
+
 /// Turns the cache on disk on, in a new process.
 fn restart_with_a_cache_directory(session: &mut Session) {
     session.feed(Input::Closed);

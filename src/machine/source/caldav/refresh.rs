@@ -117,17 +117,22 @@ impl Downloader<'_> {
         };
 
         // Without a list of ETags nothing that is held can be vouched for, so all is read anew.
+        let mut anew = snapshot.clone();
         if !is_first_read {
-            let mut anew = snapshot.emptied();
+            anew = snapshot.emptied();
             bulk = self.download_all(&mut anew).await?;
-            if !matches!(bulk, BulkDownload::Incomplete) {
-                *snapshot = anew;
-            }
         }
         match bulk {
-            BulkDownload::Complete(token) => return Ok(token),
-            BulkDownload::InPages(token) => return Ok(Some(token)),
-            BulkDownload::Incomplete => {}
+            BulkDownload::Complete(token) => {
+                *snapshot = anew;
+                return Ok(token);
+            }
+            // Pages are believed only of a server that cuts every list short.
+            BulkDownload::InPages(token) if refusal == DavError::CutShort => {
+                *snapshot = anew;
+                return Ok(Some(token));
+            }
+            BulkDownload::InPages(_) | BulkDownload::Incomplete => {}
         }
         // That leaves reading the window, which is the last resort on a server without an index.
         if !strategy.has_index() && refusal != DavError::CutShort {

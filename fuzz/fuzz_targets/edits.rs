@@ -145,7 +145,10 @@ impl Case<'_> {
         self.check_kept(&edited, &[&["SUMMARY"]]);
         self.check_times(&edited, listed.iter());
         let renamed = edited.part_of(&located(&edited, target));
-        assert_eq!(renamed.line("SUMMARY").unwrap().text(), TITLE);
+        // A title that differs only in what is never shown stays as it is.
+        if edited.document.to_bytes() != self.entry.document.to_bytes() {
+            assert_eq!(renamed.line("SUMMARY").unwrap().text(), TITLE);
+        }
     }
 
     fn postpone(&self, target: Target, from: &Occurrence, seconds: i64) {

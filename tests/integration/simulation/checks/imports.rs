@@ -155,7 +155,21 @@ impl World<'_> {
         );
         self.check_no_write_is_left_out(index, result, count("new") + count("newer"))?;
 
-        let is_calm = !self.is_disturbed(index) && !self.history.full && !self.history.unwritable;
+        // An import stops at a write of which it cannot tell what became, because somebody else has
+        // changed that entry.
+        let mut spots = self
+            .ledger
+            .writes_of(index)
+            .flat_map(|write| &write.intended);
+        let was_crossed = spots.any(|own| {
+            self.ledger.records_of(&own.spot).any(|record| {
+                record.actor != Actor::Call(index) && Some(record.at) > call.started_at
+            })
+        });
+        let is_calm = !self.is_disturbed(index)
+            && !was_crossed
+            && !self.history.full
+            && !self.history.unwritable;
         let is_missing = |change: &Change| {
             let family = change.family.as_deref().unwrap();
             family.starts_with(NEWCOMER) && effect.iter().all(|own| own.family() != family)

@@ -212,9 +212,17 @@ impl World<'_> {
             // entry twice.
             let [before, after] = [call.started_at, call.ended_at]
                 .map(|tick| self.ledger.holders(&occurrence, tick.unwrap()));
+            let was_away = |spot| {
+                self.ledger.records_of(spot).any(|record| {
+                    let is_meanwhile = (call.started_at..call.ended_at).contains(&Some(record.at));
+                    is_meanwhile && record.transition.removed().contains(&occurrence)
+                })
+            };
             let is_doubled = after.len() > 1
                 && after.iter().any(|spot| {
-                    before.contains(spot) && effect.iter().all(|own| own.spot != **spot)
+                    before.contains(spot)
+                        && !was_away(spot)
+                        && effect.iter().all(|own| own.spot != **spot)
                 });
             ensure!(
                 !is_doubled || self.may_double(undo, &occurrence),
@@ -257,6 +265,17 @@ impl World<'_> {
                 Actor::Call(call) => self.calls[call].intent.is_import(),
                 actor => actor == Actor::Rival,
             });
+        // An undo looks only in its own account, so it does not see a copy imported into another.
+        let written = self
+            .ledger
+            .writes_of(undo)
+            .flat_map(|write| &write.intended);
+        let accounts: Vec<_> = written.map(|own| own.spot.account).collect();
+        let was_imported_elsewhere = self.ledger.records.iter().any(|record| {
+            matches!(record.actor, Actor::Call(call) if self.calls[call].intent.is_import())
+                && record.transition.added().contains(occurrence)
+                && !accounts.contains(&record.transition.spot.account)
+        });
         let is_a_day = occurrence.key.starts_with("2027");
         // It was there as often before the change as it is after the undo.
         let copies_at = |tick: Option<u64>| self.ledger.holders(occurrence, tick.unwrap()).len();
@@ -273,6 +292,7 @@ impl World<'_> {
             .filter(named)
             .any(is_as_before)
             || self.brings_back_a_spare(undo, occurrence)
+            || was_imported_elsewhere
             || is_a_day && from_outside.any(|record| record.transition.added().contains(occurrence))
     }
 }

@@ -96,8 +96,18 @@ impl World<'_> {
             self.servers
                 .are_alike(self.ledger.state_at(&transition.spot, tick), Some(found))
         };
+        // A call may repair what it meant to write, although another process wrote it first.
+        let mut intended = self
+            .ledger
+            .writes_of(index)
+            .flat_map(|write| &write.intended);
+        let is_its_own = intended.any(|own| {
+            own.spot == transition.spot
+                && !own.only_restamps()
+                && self.servers.are_alike(own.after.as_deref(), Some(found))
+        });
         ensure!(
-            held_it(call.started_at.unwrap()) || changes.any(held_it),
+            held_it(call.started_at.unwrap()) || changes.any(held_it) || is_its_own,
             NoRivalChangeOverwritten,
             "{call} acted on an old yes"
         );

@@ -237,7 +237,7 @@ FILES: dict[str, File] = {
         new(1_000),
     ),
     "a zone of 60 unusual rules, 5,000 events": File(lambda: in_zone_of_unusual_rules(5_000, IN_OWN_ZONE), INCOMPLETE),
-    "a zone of 60 unusual rules, 5,000 events with an end": File(
+    "60 unusual zone rules, 5,000 events with ends": File(
         lambda: in_zone_of_unusual_rules(5_000, IN_OWN_ZONE.replace("DURATION:PT1H", "DTEND;TZID=z0:20270105T110000")),
         Outcome(Ending.REFUSAL, "limit on work"),
     ),

@@ -214,7 +214,7 @@ impl World<'_> {
         Ok(age)
     }
 
-    fn check_copy_may_be_missing(&self, index: usize) -> Verdict {
+    pub(super) fn check_copy_may_be_missing(&self, index: usize) -> Verdict {
         let last_good = self.last_good_fetch(index);
         ensure!(
             last_good.is_none(),

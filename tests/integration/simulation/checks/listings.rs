@@ -5,6 +5,7 @@ use super::verdict::{Verdict, ensure};
 use crate::simulation::account::tag;
 use crate::simulation::entry::{components, is_of_the_series, occurrences, value, values};
 use crate::simulation::world::World;
+use crate::simulation::world::feed::FEED_ID;
 use crate::simulation::world::servers::{SECOND_ACCOUNT, Spot};
 use crate::simulation::world::tally::Seen;
 use serde_json::Value;
@@ -26,6 +27,10 @@ impl World<'_> {
         };
         let result = match call.outcome.as_ref().unwrap() {
             Ok(result) => result,
+            // On a server that holds no journals, the feed is the only calendar that is read.
+            Err(text) if text.contains(FEED_ID) && kind == Some(("VJOURNAL", "journals")) => {
+                return self.check_copy_may_be_missing(index);
+            }
             Err(text) => {
                 ensure!(
                     self.is_disturbed(index),

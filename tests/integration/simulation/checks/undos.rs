@@ -186,10 +186,18 @@ impl World<'_> {
             .filter(|own| !own.only_restamps())
         {
             let is_as_found = |earlier: &Transition| {
+                // A step that was cut short may have left a request to send a notice, which no
+                // later step keeps.
+                let without_request = earlier.before.as_ref().map(|text| {
+                    text.replace("\r\n ", "")
+                        .replace(";SCHEDULE-FORCE-SEND=REPLY", "")
+                });
+                let is_left = |found: &Option<String>| {
+                    self.servers
+                        .are_alike(found.as_deref(), own.after.as_deref())
+                };
                 self.is_same_place(earlier, &own)
-                    && self
-                        .servers
-                        .are_alike(earlier.before.as_deref(), own.after.as_deref())
+                    && (is_left(&earlier.before) || is_left(&without_request))
             };
             let is_reversal =
                 undone.iter().any(is_as_found) || self.restores_for_an_unconfirmed_step(undo, &own);
@@ -255,13 +263,16 @@ impl World<'_> {
 
     /// Whether the occurrence may be there twice after the undo.
     fn may_double(&self, undo: usize, occurrence: &Occurrence) -> bool {
-        // The rival or an import has stored the whole series again, and nothing ties its days to
-        // those of a half with another UID.
+        // The rival or an import has stored the whole series again, or an undo has brought back a
+        // spare half. Nothing ties the days of a series to those of a half with another UID.
         let mut from_outside = self
             .ledger
             .records
             .iter()
             .filter(|record| match record.actor {
+                Actor::Call(call) if self.calls[call].intent.is_undo() => {
+                    call != undo && self.brings_back_a_spare(call, occurrence)
+                }
                 Actor::Call(call) => self.calls[call].intent.is_import(),
                 actor => actor == Actor::Rival,
             });

@@ -197,7 +197,16 @@ impl<'a> Goal<'a> {
             (Self::Removal { before, .. }, Some(found)) => kept_or_changed(before, found),
             (Self::Move { to, bytes, .. }, found) => {
                 let there = fetcher.get_for_certain(to).await?;
-                let has_arrived = there.is_some_and(|there| same_uid(bytes, &there.body));
+                let there = there.as_ref().map(|there| there.body.as_slice());
+                // A reply that was cut short may be this very entry.
+                if found
+                    .into_iter()
+                    .chain(there)
+                    .any(|body| Document::parse(body).is_err())
+                {
+                    return Ok(Finding::Unclear);
+                }
+                let has_arrived = there.is_some_and(|there| same_uid(bytes, there));
                 let left_behind = found.filter(|found| same_uid(bytes, found));
                 match (left_behind, has_arrived) {
                     (None, true) => Finding::Applied,

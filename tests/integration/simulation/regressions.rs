@@ -334,3 +334,24 @@ fn a_change_between_a_read_and_the_request_for_its_etag_is_not_deleted_unseen() 
     let stored = session.dav.text("home", &INVITATION.name()).unwrap();
     assert!(stored.contains("rival7"), "{stored}");
 }
+
+#[test]
+fn an_original_that_is_read_cut_short_is_not_taken_to_have_moved() {
+    let mut session = session(Profile::default());
+    let mut has_tried = false;
+    session.intercept(move |dav, request| {
+        if request.method == Method::Move {
+            // Somebody else stores a copy at the destination, so the move is refused.
+            let copy = dav.text("work", &PLAIN.name()).unwrap().to_owned();
+            dav.put("home", &PLAIN.name(), copy);
+            has_tried = true;
+        }
+        let mut response = dav.respond(request);
+        if has_tried && request.method == Method::Get && request.url.contains("/work/") {
+            response.body.truncate(100);
+        }
+        Ok(response)
+    });
+    let error = move_home(&mut session).unwrap_err();
+    assert!(error.contains(UNKNOWN), "{error}");
+}

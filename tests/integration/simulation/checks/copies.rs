@@ -9,6 +9,7 @@ use crate::simulation::entry::{Occurrence, occurrences};
 use crate::simulation::world::World;
 use crate::simulation::world::intent::Action;
 use crate::simulation::world::ledger::{Actor, Record, Transition, Write};
+use crate::simulation::world::network::Fault;
 
 impl World<'_> {
     /// Checks that the engine had just read another copy of whatever this write removes.
@@ -112,7 +113,13 @@ impl World<'_> {
                 .any(|record| record.at > removed_at && record.actor != Actor::Call(index))
         });
         let had_crash = self.processes[call.process].has_crashed && call.outcome.is_none();
-        let has_arrived_late = call.ended_at.is_some_and(|ended_at| ended_at < removed_at);
+        // A request that has timed out may arrive after the call's last look at its entry.
+        let was_seen = self.ledger.reads.iter().any(|read| {
+            let is_of_it = removal.intended.iter().any(|own| own.spot == read.spot);
+            read.process == call.process && is_of_it && read.at > removed_at
+        });
+        let has_arrived_late = call.ended_at.is_some_and(|ended_at| ended_at < removed_at)
+            || removal.fault == Some(Fault::ArrivesAfterTimeout) && !was_seen;
         had_fault
             || was_overwritten
             || had_crash

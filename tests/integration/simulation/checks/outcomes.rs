@@ -253,8 +253,10 @@ impl World<'_> {
                 .records_of(&own.spot)
                 .filter(|record| (written_at..ended_at).contains(&record.at));
             later.any(|record| {
-                record.actor != Actor::Call(index)
-                    && !shows(own, record.transition.after.as_deref())
+                let state = record.transition.after.as_deref();
+                // On a server that respells, the earlier version shares lines with the written one.
+                let is_as_before = self.servers.are_alike(own.before.as_deref(), state);
+                record.actor != Actor::Call(index) && (is_as_before || !shows(own, state))
             })
         };
         // A delete that finds its entry gone cannot tell who deleted it, so putting the entry back

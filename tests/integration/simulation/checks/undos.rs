@@ -192,12 +192,10 @@ impl World<'_> {
                     text.replace("\r\n ", "")
                         .replace(";SCHEDULE-FORCE-SEND=REPLY", "")
                 });
-                let is_left = |found: &Option<String>| {
-                    self.servers
-                        .are_alike(found.as_deref(), own.after.as_deref())
-                };
+                let is_left =
+                    |found: Option<&str>| self.servers.are_alike(found, own.after.as_deref());
                 self.is_same_place(earlier, &own)
-                    && (is_left(&earlier.before) || is_left(&without_request))
+                    && (is_left(earlier.before.as_deref()) || is_left(without_request.as_deref()))
             };
             let is_reversal =
                 undone.iter().any(is_as_found) || self.restores_for_an_unconfirmed_step(undo, &own);

@@ -6,7 +6,9 @@ use crate::config::UndoScope;
 use crate::dav::href::Name;
 use crate::dav::registry::{self, Place};
 use crate::machine::error::{Result, fail};
-use crate::machine::history::{self, Action, Change, Recent, RecentChange, Record, UndoStack};
+use crate::machine::history::{
+    self, Action, Change, Direction, Recent, RecentChange, Record, UndoStack,
+};
 use crate::message::message;
 
 /// The recorded changes, as one call may see them. It reads the records and never writes one.
@@ -178,6 +180,23 @@ impl HistoryReader<'_> {
             later.action == Action::Move && (is_from_its_place || is_from_its_destination)
         };
         let has_such_a_step = |later: &Change| later.steps.iter().any(|one| moves_it(&one.record));
+        self.any_standing_after(change, has_such_a_step).await
+    }
+
+    /// Whether a later change, which still stands, has given the occurrences of that step's entry
+    /// to the other half of its series.
+    pub async fn was_taken_over_since(self, change: &Change, step: &Record) -> Result<bool> {
+        let takes_over = |later: &Record| {
+            let takes_from_it = later
+                .other_half
+                .as_ref()
+                .is_some_and(|half| half.direction == Direction::Takes && half.name == step.name);
+            later.confirmed
+                && takes_from_it
+                && (&later.account, &later.calendar) == (&step.account, &step.calendar)
+        };
+        let has_such_a_step =
+            |later: &Change| later.steps.iter().any(|one| takes_over(&one.record));
         self.any_standing_after(change, has_such_a_step).await
     }
 

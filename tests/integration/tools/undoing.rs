@@ -403,6 +403,49 @@ fn a_delete_is_not_undone_twice() {
 }
 
 #[test]
+fn a_delete_is_not_undone_again_after_an_unconfirmed_undo_and_a_move_out_of_sight() {
+    let (mut session, third) = with_choir(Profile::default());
+    let series = &third["series_id"];
+    let deleted = session.call("delete_event", json!({"id": series})).unwrap();
+    let delete = json!({"change_id": deleted["change_id"]});
+    cut_short(&mut session, "undo_change", delete.clone(), |request| {
+        request.method == Method::Put
+    });
+    let to_home = json!({"id": series, "destination_calendar_id": "home"});
+    session.call("move_event", to_home).unwrap();
+    session
+        .restart_with(&[
+            ("CALDAV_HISTORY_DIR", "history"),
+            ("CALDAV_CALENDARS", "work"),
+        ])
+        .unwrap();
+    let refusal = session.call("undo_change", delete).unwrap_err();
+    assert!(refusal.contains("has moved the entry"), "{refusal}");
+    assert_eq!(session.dav.entries().count(), 1);
+}
+
+#[test]
+fn a_deleted_half_is_not_put_back_once_its_series_is_whole_again() {
+    let (mut session, third) = with_choir(Profile::default());
+    let split = cut_short(
+        &mut session,
+        "split_series",
+        json!({"id": third["id"]}),
+        |request| request.header("If-Match").is_some(),
+    );
+    let new_half = events(&mut session).remove(2)["series_id"].take();
+    let deleted = session
+        .call("delete_event", json!({"id": new_half}))
+        .unwrap();
+    session.call("undo_change", split).unwrap();
+    let refusal = session
+        .call("undo_change", json!({"change_id": deleted["change_id"]}))
+        .unwrap_err();
+    assert!(refusal.contains("would double them"), "{refusal}");
+    assert_eq!(events(&mut session).len(), 8);
+}
+
+#[test]
 fn after_an_undo_that_failed_the_next_one_tries_the_same_change() {
     let (mut session, third) = with_choir(Profile::default());
     session

@@ -22,6 +22,8 @@ const COULD_DOUBLE: &str = "This half of the series has been changed, moved or d
     by hand.";
 const MOVED_SINCE: &str = "A later change has moved the entry, so undoing this one would double \
     it. Undo later changes first.";
+const TAKEN_OVER_SINCE: &str = "A later change has given this entry's occurrences to the other \
+    half of its series, so putting it back would double them. Change that series by hand.";
 const DELETE_MAY_LAND: &str = "The delete of the original was never confirmed, and may still be on \
     its way. This server (SOGo) offers no way to stop it, so removing the copy now could lose the \
     entry. Try again 10 minutes after the change.";
@@ -67,8 +69,8 @@ pub async fn safeguard(
     attempts: &mut [Attempt<'_>],
 ) -> Result<(), Obstacle> {
     require_both_halves(call, change, attempts).await?;
-    require_not_moved_since(call, change, attempts).await?;
     require_not_put_back_before(call, change, attempts).await?;
+    require_not_elsewhere_since(call, change, attempts).await?;
     if !change.is_complete {
         guard_against_late_writes(attempts);
         require_no_late_delete(call, change, attempts)?;
@@ -123,20 +125,24 @@ async fn require_both_halves(
     Ok(())
 }
 
-/// Refuses to put back an entry that its step is not known to have removed, if it is missing
-/// because it was moved. It may even have gone to another account.
-async fn require_not_moved_since(
+/// Refuses to put back an entry whose occurrences a later change has taken to where no search for
+/// its UID finds them: into another account, or into the other half of its series.
+async fn require_not_elsewhere_since(
     call: &Call,
     change: &Change,
     attempts: &[Attempt<'_>],
 ) -> Result<(), Obstacle> {
-    for attempt in attempts {
+    let history = call.history();
+    for attempt in attempts.iter().filter(|one| one.puts_back()) {
         let record = &attempt.step.record;
-        if !record.confirmed
-            && attempt.puts_back()
-            && call.history().was_moved_since(change, record).await?
-        {
+        // The reverse of a confirmed move has found its entry, so that cannot be anywhere else.
+        let is_missing = record.action == Action::Delete || !record.confirmed;
+        if is_missing && history.was_moved_since(change, record).await? {
             return Err(Obstacle::conflict(MOVED_SINCE));
+        }
+        // A step that names its other half is checked together with that half.
+        if record.other_half.is_none() && history.was_taken_over_since(change, record).await? {
+            return Err(Obstacle::conflict(TAKEN_OVER_SINCE));
         }
     }
     Ok(())

@@ -131,21 +131,37 @@ impl HistoryReader<'_> {
     }
 }
 
+/// What the later changes that still stand have done to a change, and to some of its entries.
+#[derive(Default)]
+pub struct Aftermath {
+    /// One of them has undone the change.
+    pub is_undone: bool,
+    /// One of them has moved one of the entries.
+    pub is_moved: bool,
+    /// One of them has given the occurrences of one of the entries to the other half of its series.
+    pub is_taken_over: bool,
+}
+
 /// What has happened since a change.
 impl HistoryReader<'_> {
-    /// Whether the history has an undo of that change which still stands.
-    pub async fn was_undone(self, change: &Change) -> Result<bool> {
+    /// Finds out what has become of that change, and of the entries of those of its steps.
+    pub async fn aftermath(self, change: &Change, steps: &[&Record]) -> Result<Aftermath> {
+        let mut aftermath = Aftermath::default();
         let mut recent = self.recent_changes().await?;
-        while let Some(RecentChange {
-            change: other,
-            is_undone,
-        }) = recent.next().await
-        {
-            if other.id <= change.id {
-                return Ok(other.id == change.id && is_undone);
+        while let Some(other) = recent.next().await {
+            if other.change.id <= change.id {
+                aftermath.is_undone = other.change.id == change.id && other.is_undone;
+                break;
+            }
+            if other.is_undone {
+                continue;
+            }
+            for later in other.change.steps.iter().map(|step| &step.record) {
+                aftermath.is_moved |= steps.iter().any(|step| moves(later, step));
+                aftermath.is_taken_over |= steps.iter().any(|step| takes_over(later, step));
             }
         }
-        Ok(false)
+        Ok(aftermath)
     }
 
     /// Whether the latest undo of that change stopped part-way, at the entry with that encoded
@@ -165,39 +181,15 @@ impl HistoryReader<'_> {
     /// Whether an undo of that change has written the entry at `place`, and still stands.
     pub async fn was_undone_at(self, change: &Change, place: &Place) -> Result<bool> {
         let name = place.name().encoded();
-        let undoes_it = |later: &Change| step_of_undo(later, change, name).is_some();
-        self.any_standing_after(change, undoes_it).await
-    }
-
-    /// Whether a later change, which still stands, has moved the entry of that step of `change`.
-    pub async fn was_moved_since(self, change: &Change, step: &Record) -> Result<bool> {
-        let moves_it = |later: &Record| {
-            let is_from_its_place = (&later.account, &later.calendar, &later.name)
-                == (&step.account, &step.calendar, &step.name);
-            // The name is not compared here, because a server may rename what it moves.
-            let is_from_its_destination = step.destination.as_ref() == Some(&later.calendar)
-                && same_uid(&step.after, &later.after);
-            later.action == Action::Move && (is_from_its_place || is_from_its_destination)
-        };
-        let has_such_a_step = |later: &Change| later.steps.iter().any(|one| moves_it(&one.record));
-        self.any_standing_after(change, has_such_a_step).await
-    }
-
-    /// Whether a later change, which still stands, has given the occurrences of that step's entry
-    /// to the other half of its series.
-    pub async fn was_taken_over_since(self, change: &Change, step: &Record) -> Result<bool> {
-        let takes_over = |later: &Record| {
-            let takes_from_it = later
-                .other_half
-                .as_ref()
-                .is_some_and(|half| half.direction == Direction::Takes && half.name == step.name);
-            later.confirmed
-                && takes_from_it
-                && (&later.account, &later.calendar) == (&step.account, &step.calendar)
-        };
-        let has_such_a_step =
-            |later: &Change| later.steps.iter().any(|one| takes_over(&one.record));
-        self.any_standing_after(change, has_such_a_step).await
+        let mut recent = self.recent_changes().await?;
+        while let Some(later) = recent.next().await
+            && later.change.id > change.id
+        {
+            if !later.is_undone && step_of_undo(&later.change, change, name).is_some() {
+                return Ok(true);
+            }
+        }
+        Ok(false)
     }
 
     /// Gives the place of a recorded step's entry in the calendar with that id, which is the step's
@@ -220,26 +212,34 @@ impl HistoryReader<'_> {
         }
         Place::new(candidates.first()?, Name::new(&record.name))
     }
+}
 
-    /// Whether a change after that one, which has not been undone, passes the test.
-    async fn any_standing_after(
-        self,
-        change: &Change,
-        test: impl Fn(&Change) -> bool,
-    ) -> Result<bool> {
-        let mut recent = self.recent_changes().await?;
-        while let Some(RecentChange {
-            change: later,
-            is_undone,
-        }) = recent.next().await
-            && later.id > change.id
-        {
-            if !is_undone && test(&later) {
-                return Ok(true);
-            }
-        }
-        Ok(false)
-    }
+/// Whether the step `later` has moved the entry of an earlier step.
+fn moves(later: &Record, step: &Record) -> bool {
+    let is_from_its_place = is_in_same_calendar(later, step) && later.name == step.name;
+    // The name is not compared here, because a server may rename what it moves.
+    let is_from_its_destination = || {
+        step.destination.as_ref() == Some(&later.calendar) && same_uid(&step.after, &later.after)
+    };
+    later.action == Action::Move && (is_from_its_place || is_from_its_destination())
+}
+
+/// Whether the step `later` has given the occurrences of an earlier step's entry to the other half
+/// of its series. An earlier step that names that half is left out, since it is undone together
+/// with it.
+fn takes_over(later: &Record, step: &Record) -> bool {
+    let takes_from_it = later
+        .other_half
+        .as_ref()
+        .is_some_and(|half| half.direction == Direction::Takes && half.name == step.name);
+    takes_from_it
+        && later.confirmed
+        && is_in_same_calendar(later, step)
+        && step.other_half.is_none()
+}
+
+fn is_in_same_calendar(one: &Record, other: &Record) -> bool {
+    one.account == other.account && one.calendar == other.calendar
 }
 
 /// Finds the step of `later` that wrote the entry with that encoded name, if `later` is an undo of

@@ -69,8 +69,7 @@ pub async fn safeguard(
     attempts: &mut [Attempt<'_>],
 ) -> Result<(), Obstacle> {
     require_both_halves(call, change, attempts).await?;
-    require_not_put_back_before(call, change, attempts).await?;
-    require_not_elsewhere_since(call, change, attempts).await?;
+    require_not_elsewhere(call, change, attempts).await?;
     if !change.is_complete {
         guard_against_late_writes(attempts);
         require_no_late_delete(call, change, attempts)?;
@@ -116,7 +115,10 @@ async fn require_both_halves(
             .iter()
             .find(|one| one.has_lost_its_part_in(handover))
             && (change.is_complete
-                || history.was_moved_since(change, &lost.step.record).await?
+                || history
+                    .aftermath(change, &[&lost.step.record])
+                    .await?
+                    .is_moved
                 || history.was_undone_at(change, place).await?)
         {
             return refuse(COULD_DOUBLE);
@@ -125,44 +127,35 @@ async fn require_both_halves(
     Ok(())
 }
 
-/// Refuses to put back an entry whose occurrences a later change has taken to where no search for
-/// its UID finds them: into another account, or into the other half of its series.
-async fn require_not_elsewhere_since(
+/// Refuses to put back an entry whose occurrences may be where no search for its UID finds them,
+/// such as in another account or in the other half of its series. That is so for whatever an
+/// earlier undo has put back, so a delete is never undone twice.
+async fn require_not_elsewhere(
     call: &Call,
     change: &Change,
     attempts: &[Attempt<'_>],
 ) -> Result<(), Obstacle> {
-    let history = call.history();
-    for attempt in attempts.iter().filter(|one| one.puts_back()) {
-        let record = &attempt.step.record;
-        // The reverse of a confirmed move has found its entry, so that cannot be anywhere else.
-        let is_missing = record.action == Action::Delete || !record.confirmed;
-        if is_missing && history.was_moved_since(change, record).await? {
-            return Err(Obstacle::conflict(MOVED_SINCE));
-        }
-        // A step that names its other half is checked together with that half.
-        if record.other_half.is_none() && history.was_taken_over_since(change, record).await? {
-            return Err(Obstacle::conflict(TAKEN_OVER_SINCE));
-        }
+    if !attempts.iter().any(Attempt::puts_back) {
+        return Ok(());
     }
-    Ok(())
-}
-
-/// Refuses to undo a delete a second time. What the first undo put back may have gone where it
-/// cannot be seen, such as into another account.
-async fn require_not_put_back_before(
-    call: &Call,
-    change: &Change,
-    attempts: &[Attempt<'_>],
-) -> Result<(), Obstacle> {
+    // The reverse of a confirmed move has found its entry, so that one is not missing.
+    let missing: Vec<_> = attempts
+        .iter()
+        .filter(|attempt| attempt.puts_back())
+        .map(|attempt| &attempt.step.record)
+        .filter(|record| record.action == Action::Delete || !record.confirmed)
+        .collect();
+    let aftermath = call.history().aftermath(change, &missing).await?;
     let is_delete = |step: &ChangeStep| step.record.action == Action::Delete;
-    if attempts.iter().any(Attempt::puts_back)
-        && change.steps.iter().any(is_delete)
-        && call.history().was_undone(change).await?
-    {
-        return Err(Obstacle::AlreadyUndone(UNDONE_ALREADY));
+    if aftermath.is_undone && change.steps.iter().any(is_delete) {
+        Err(Obstacle::AlreadyUndone(UNDONE_ALREADY))
+    } else if aftermath.is_moved {
+        Err(Obstacle::conflict(MOVED_SINCE))
+    } else if aftermath.is_taken_over {
+        Err(Obstacle::conflict(TAKEN_OVER_SINCE))
+    } else {
+        Ok(())
     }
-    Ok(())
 }
 
 /// Marks the writes that leave occurrences to an entry which the undo does not write. The change's

@@ -88,12 +88,13 @@ fn describe(
     let old = before.and_then(|bytes| Entry::parse(bytes, zone).ok());
     let new = Entry::parse(&record.after, zone).ok();
     let entry = name_entry(kind, old.as_ref().or(new.as_ref()), zone);
-    let calendar = name_calendar(&record.calendar);
+    let calendar = name_calendar(&record.calendar, record.calendar_name.as_deref());
     let mut sentences = match record.action {
         Action::Create => format!("Created {entry} in {calendar}."),
         Action::Delete => format!("Deleted {entry} from {calendar}."),
         Action::Move => {
-            let destination = name_calendar(record.destination.as_deref().unwrap_or_default());
+            let id = record.destination.as_deref().unwrap_or_default();
+            let destination = name_calendar(id, record.destination_name.as_deref());
             format!("Moved {entry} from {calendar} to {destination}.")
         }
         Action::Edit => {
@@ -138,8 +139,9 @@ fn name_entry(kind: Kind, entry: Option<&Entry>, zone: &Zone) -> String {
     name
 }
 
-/// Shortens a calendar's id to its account and its last path segment, as in `work:team`.
-fn name_calendar(id: &str) -> String {
+/// Names a calendar by its account and its last path segment, as in `work:team`. Many apps put a
+/// random text into the path, so the name that they show comes first where it differs.
+fn name_calendar(id: &str, shown_name: Option<&str>) -> String {
     let account = id.split('/').next().unwrap_or_default();
     let segment = id
         .trim_end_matches('/')
@@ -147,9 +149,15 @@ fn name_calendar(id: &str) -> String {
         .next()
         .unwrap_or_default();
     let segment = percent_encoding::percent_decode_str(segment).decode_utf8_lossy();
-    if segment.is_empty() || segment == account {
+    let short = if segment.is_empty() || segment == account {
         id.to_owned()
     } else {
         format!("{account}{segment}")
+    };
+    match shown_name.map(Untrusted::new) {
+        Some(name) if !name.is_empty() && !name.same_words_as(&segment) => {
+            format!("{} ({short})", quoted(&name))
+        }
+        _ => short,
     }
 }

@@ -3,7 +3,7 @@
 use crate::calendar::Kind;
 use crate::calendar::clock::Instant;
 use crate::calendar::value::DateValue;
-use crate::dav::registry::Place;
+use crate::dav::registry::{Calendar, Place};
 use serde::{Deserialize, Serialize};
 
 /// The format that is written. Format 1, which is read too, knew only changes of one step.
@@ -65,11 +65,17 @@ pub struct Record {
     kind: String,
     /// The id of the calendar that had the entry before the step, or has it after a create.
     pub calendar: String,
+    /// The name that apps showed for that calendar, if it had one. Older records lack it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub calendar_name: Option<String>,
     /// The entry's encoded name in that calendar.
     pub name: String,
     /// The id of the calendar that a move has taken the entry to.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub destination: Option<String>,
+    /// The name that apps showed for that calendar, if it had one. Older records lack it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub destination_name: Option<String>,
     /// The identity of that calendar's account, if it is another one.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub destination_account: Option<String>,
@@ -135,8 +141,10 @@ impl Record {
             action,
             kind: kind.noun().to_owned(),
             calendar: place.calendar.id().to_owned(),
+            calendar_name: shown_name(&place.calendar),
             name: place.name().encoded().to_owned(),
             destination: None,
+            destination_name: None,
             destination_account: None,
             before_crc32: None,
             after: Vec::new(),
@@ -150,6 +158,12 @@ impl Record {
             duplicates: 0,
             in_bulk: false,
         }
+    }
+
+    /// Sets the calendar that a move takes the entry to.
+    pub fn set_destination(&mut self, calendar: &Calendar) {
+        self.destination = Some(calendar.id().to_owned());
+        self.destination_name = shown_name(calendar);
     }
 
     /// The tool that made the change. Where an older record does not name it, it follows from the
@@ -200,6 +214,12 @@ impl Record {
         }
         Ok(())
     }
+}
+
+/// The name that apps show for a calendar, cut to a length that every step can afford to store.
+fn shown_name(calendar: &Calendar) -> Option<String> {
+    const MAX_CHARS: usize = 100;
+    Some(calendar.facts.name.as_ref()?.shown(MAX_CHARS).text)
 }
 
 /// The time at the start of a change's id. Any other text gives `None`.

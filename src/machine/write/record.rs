@@ -18,7 +18,7 @@ pub fn record_of(step: &Write, step_count: usize, planned: &Planned, caller: Cal
     let account = discovery.identity();
     let mut record = Record::new(planned.tool, step_count, account, action, step.kind, place);
     if let Operation::Move { to, .. } = operation {
-        record.destination = Some(to.calendar.id().to_owned());
+        record.set_destination(&to.calendar);
         let (_, destination) = planned.accounts.of(&to.calendar);
         if destination.identity() != record.account {
             record.destination_account = Some(destination.identity());

@@ -2,7 +2,7 @@
 
 use crate::loopback::Mock;
 use crate::program::{Home, account_section, assert_mentions};
-use caldav_mcp::sim::Dav;
+use caldav_mcp::sim::{CalendarProperties, Dav};
 use serde_json::{Value, json};
 
 /// A user in Berlin with one account, `a`, and with history.
@@ -13,7 +13,11 @@ struct User {
 
 impl User {
     fn new() -> Self {
-        let server = Mock::caldav(Dav::default());
+        Self::on(Dav::default())
+    }
+
+    fn on(dav: Dav) -> Self {
+        let server = Mock::caldav(dav);
         let account = account_section("a", &server.url);
         let settings = format!(
             "timezone = 'Europe/Berlin'\nhistory_dir = 'history'\nextra_tools = true\n{account}"
@@ -77,6 +81,28 @@ fn history_says_what_each_change_did() {
             r#"Created the task "Pack" (Fri 2036-03-07) in a:home."#,
             "Changed the task \"Pack\" (Fri 2036-03-07) in a:home: the due date from \
              Fri 2036-03-07 to Sat 2036-03-08.",
+        ]
+    );
+}
+
+#[test]
+fn history_gives_the_name_of_a_calendar_whose_path_says_nothing() {
+    let mut dav = Dav::default();
+    dav.add_calendar("3f2a", CalendarProperties::named("Family"));
+    dav.add_calendar("9c41", CalendarProperties::named("Club\nnights"));
+    let user = User::on(dav);
+    let lunch = json!({"calendar_id": "Family", "summary": "Lunch", "start": "2036-03-04T12:00"});
+    let id = user.call("create_event", lunch)["id"].take();
+    user.call(
+        "move_event",
+        json!({"id": id, "destination_calendar_id": "9c41"}),
+    );
+    assert_eq!(
+        user.sentences(),
+        [
+            r#"Created the event "Lunch" (Tue 2036-03-04 12:00) in "Family" (a:3f2a)."#,
+            "Moved the event \"Lunch\" (Tue 2036-03-04 12:00) from \"Family\" (a:3f2a) to \
+             \"Club nights\" (a:9c41).",
         ]
     );
 }

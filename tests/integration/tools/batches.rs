@@ -604,7 +604,8 @@ fn a_batch_counts_the_subtasks_that_go_along_and_says_what_holds_for_all_once() 
     assert_eq!(
         lines[..5],
         [
-            "Apply 2 changes (1 creation, 4 deletions) in calendars home and work?",
+            "Apply 2 changes (counting subtasks: 1 creation, 4 deletions) in calendars home and \
+             work?",
             "This concerns 5 tasks.",
             "Nobody is notified. It can be undone for 30 days. Times are in Europe/Berlin.",
             "1. Delete the task (no date) in calendar work, and delete 3 subtasks under it.",

@@ -101,9 +101,15 @@ impl GroupQuestion {
         let count = self.members.len();
         match &self.heading {
             Heading::Batch(tallies) => {
+                let tallied: usize = tallies.iter().map(|tally| tally.count).sum();
+                let basis = if tallied > count {
+                    "counting subtasks: "
+                } else {
+                    ""
+                };
                 let tallies: Vec<_> = tallies.iter().map(Tally::words).collect();
                 format!(
-                    "Apply {} ({})",
+                    "Apply {} ({basis}{})",
                     counted(count, "change"),
                     tallies.join(", ")
                 )

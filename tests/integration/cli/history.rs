@@ -2,7 +2,8 @@
 
 use crate::loopback::Mock;
 use crate::program::{Home, account_section, assert_mentions};
-use caldav_mcp::sim::{CalendarProperties, Dav};
+use crate::support::KnownServers;
+use caldav_mcp::sim::{CalendarProperties, Dav, Profile};
 use serde_json::{Value, json};
 
 /// A user in Berlin with one account, `a`, and with history.
@@ -87,7 +88,7 @@ fn history_says_what_each_change_did() {
 
 #[test]
 fn history_gives_the_name_of_a_calendar_whose_path_says_nothing() {
-    let mut dav = Dav::default();
+    let mut dav = Dav::new(Profile::without_move());
     dav.add_calendar("3f2a", CalendarProperties::named("Family"));
     dav.add_calendar("9c41", CalendarProperties::named("Club\nnights"));
     let user = User::on(dav);

@@ -15,7 +15,10 @@ class Agenda {
   /** The oldest of the tasks that were due before the period. @type {Entry[]} */
   overdue = [];
   overdueCount = 0;
-  /** When it was read, by the browser's clock and by the calendar's. @type {{at: number, moment: Moment} | undefined} */
+  /**
+   * When it was read, by the browser's clock and by the calendar's.
+   * @type {{at: number, moment: Moment} | undefined}
+   */
   read = undefined;
   hasGaps = false;
   isLoading = true;
@@ -98,7 +101,10 @@ function isBar({ kind, first, last }) {
   return daysBetween(first.date, last.date) * DAY + last.minutes - first.minutes >= DAY;
 }
 
-/** Each with its part of that day, in order. @param {Entry[]} entries @param {string} date */
+/**
+ * Gives the entries on that day in order, each with the part of the day that it takes.
+ * @param {Entry[]} entries @param {string} date
+ */
 function entriesOn(entries, date) {
   const parts = entries.flatMap((entry) => {
     const span = entry.spans.get(date);

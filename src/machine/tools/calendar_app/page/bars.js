@@ -3,7 +3,7 @@
 const LANE_HEIGHT = 22;
 
 /**
- * For each day, the bars that begin on it and then a count of those that do not fit.
+ * Makes, for each day, the bars that begin on it and a count of those that do not fit.
  * @param {Scene} scene
  * @param {Entry[]} entries
  * @param {string[]} dates

@@ -4,29 +4,29 @@
 // the one before. No title is ever covered: the card in front begins a line lower, and a stem marks its true start.
 // The shape of such a card does not tell its time, so it has a line for that.
 
-/** An event of at least so many minutes lies behind the shorter ones. */
+/** An event of at least this many minutes lies behind the shorter ones. */
 const LONG_BLOCK = 180;
 /** A column draws as many events at once as it has lanes of this width. */
 const USUAL_LANE = 72;
-/** Down to this width they stand side by side, with two lines for a title. */
+/** Down to this width events stand side by side, with two lines for a title. */
 const NARROWEST_LANE = 50;
-/** So many events at once are drawn in a column of any width. More may be only counted. */
+/** This many overlapping events are drawn in a column of any width. Further ones may only be counted. */
 const ALWAYS_DRAWN = 3;
 const CASCADE_STEP = { least: 3, most: 8 };
 const DEEPEST_CASCADE = 4;
 const TEXT_LINE = 14;
-/** A crowded hour may grow until it holds so many titles. */
+/** A crowded hour may grow until it holds this many titles. */
 const MOST_TITLES_AN_HOUR = 6;
 const HOUR_GROWTH = 4;
 
-/** @typedef {{left: number, right: number}} Sides In pixels from the edge at which a line of text begins. */
+/** @typedef {{left: number, right: number}} Sides A block's edges, in pixels from the side where text begins. */
 
 /**
  * @typedef {object} Card Where a block is drawn, in pixels from midnight.
  * @property {number} startsAt The place of its start.
  * @property {number} endsAt The place of its end.
- * @property {number} top Below `startsAt` if it would cover a title there.
- * @property {number} bottom Below `endsAt` if it would be too low for its own title.
+ * @property {number} top It is below `startsAt` if the card would cover a title there.
+ * @property {number} bottom It is below `endsAt` if the card would be too low for its own title.
  * @property {number} least The height that its text needs.
  * @property {boolean} needsTime Whether it is in a cascade, or is covered or lowered by one that it overlaps.
  * @property {boolean} isBehind Whether it is a long block with others in front of it.
@@ -62,7 +62,7 @@ function placeAcross(spans, { width, countWidth }) {
 }
 
 /**
- * If the lanes are too few for all, the user's own events choose first.
+ * Gives each event a lane. If the lanes are too few for all, the user's own events choose first.
  * @template {Span & {isOthers?: boolean}} T
  * @param {T[]} spans @param {number} mostLanes
  */
@@ -85,7 +85,7 @@ function depthAbove(behind, span) {
 }
 
 /**
- * Each also takes the lanes beside it that are free.
+ * Places events side by side. Each also takes the free lanes beside it.
  * @template {Span & {lane: number}} T
  * @param {T[]} spans @param {number} lanes @param {Sides} sides
  */
@@ -99,7 +99,7 @@ function sideBySide(spans, lanes, { left, right }) {
 }
 
 /**
- * Each leaves as much of the one behind in sight as its own text can spare.
+ * Places events in front of each other. Each leaves as much of the one behind in sight as its own text can spare.
  * @template {Span} T
  * @param {T[]} spans @param {Sides} sides
  */
@@ -156,7 +156,7 @@ function placeDown(blocks, hourHeights, line) {
   return cards;
 }
 
-/** A line for a finger holds two of text already. @param {number} line */
+/** Gives the height of two lines of text. A line that is sized for a finger holds two already. @param {number} line */
 function twoLines(line) {
   return line < 2 * TEXT_LINE ? line + TEXT_LINE : line;
 }
@@ -190,7 +190,7 @@ function uncoverTitle(card, inFront, line) {
 }
 
 /**
- * The height of each hour. One grows until the titles in it fit within their events' own time on every day.
+ * Gives the height of each hour. An hour grows until the titles in it fit within their events' own time on every day.
  * @param {(Span & Sides)[][]} days The blocks of each day.
  * @param {{hour: number, line: number}} least The heights of an hour and of a title.
  */
@@ -209,7 +209,8 @@ function hourHeightsFor(days, least) {
 }
 
 /**
- * The cards that reach past their end, and push, are pushed or have two lines. A short event on its own disturbs nothing.
+ * Gives the cards that reach past their end and also have two lines, push another card down or are pushed down. A short
+ * event on its own is not among them, since it disturbs nothing.
  * @template {Card} T
  * @param {T[]} cards @param {number} line
  */

@@ -2,10 +2,10 @@
 
 /** @typedef {CalendarLabel & {colour: string, isHidden: boolean}} Calendar */
 
-/** For a calendar that has no label. */
+/** The colour of a calendar that has no label. */
 const NEUTRAL_COLOUR = "#6b7280";
 
-/** By their ids. @type {Map<string, Calendar>} */
+/** The calendars that are known so far, by their ids. @type {Map<string, Calendar>} */
 const calendars = new Map();
 
 /** The id of each calendar, by what the rows call it. @type {Map<string, string>} */
@@ -20,14 +20,20 @@ function learnCalendars(labels) {
   }
 }
 
-/** A result that is short of room does not label every calendar. @param {string} idOrShortName */
+/**
+ * Finds a calendar, or adds one without a label, since a result that is short of room does not label them all.
+ * @param {string} idOrShortName
+ */
 function calendarFor(idOrShortName) {
   const id = idsByShortName.get(idOrShortName) ?? idOrShortName;
   if (!calendars.has(id)) learnCalendars([{ id }]);
   return /** @type {Calendar} */ (calendars.get(id));
 }
 
-/** Its name, and the end of its path too if another in its account has the same name. @param {Calendar} calendar */
+/**
+ * Gives a calendar's name, with the end of its path if another in its account has the same name.
+ * @param {Calendar} calendar
+ */
 function nameInAccount({ id, name, account }) {
   if (!name) return id;
   const namesakes = [...calendars.values()].filter((other) => other.account === account && other.name === name);
@@ -40,7 +46,7 @@ function fullName(calendar) {
   return calendar.account && calendar.account !== name ? `${name} (${calendar.account})` : name;
 }
 
-/** What sets it apart from the user's own calendars. @param {Calendar} calendar */
+/** Lists what sets a calendar apart from the user's own. @param {Calendar} calendar */
 function traitsOf({ feed, not_busy }) {
   return [...(feed ? ["feed"] : []), ...(not_busy ? ["not your time"] : [])];
 }
@@ -66,7 +72,7 @@ function withCalendarNames(notes) {
   return [...lines.values()].map(({ before, names, after }) => [before, ...names, after]);
 }
 
-/** A group of switches for each account, and one for the feeds. @param {() => void} onChange */
+/** Makes a group of switches for each account, and one for the feeds. @param {() => void} onChange */
 function calendarSwitches(onChange) {
   const all = [...calendars.values()];
   // Such a feed is an account with one calendar of the same name.

@@ -4,21 +4,21 @@ const DAY = 1440;
 const MILLIS_A_MINUTE = 60_000;
 const RIGHT_TO_LEFT_SCRIPTS = ["Adlm", "Arab", "Hebr", "Nkoo", "Rohg", "Syrc", "Thaa"];
 
-/** @param {string} date */
-function carrier(date, minutes = 0) {
+/** Gives the `Date` whose fields in UTC are that day and time. @param {string} date */
+function asDate(date, minutes = 0) {
   return new Date(Date.parse(`${date}T00:00Z`) + minutes * MILLIS_A_MINUTE);
 }
 
 /** @param {string} date @param {number} days */
 function addDays(date, days) {
-  return carrier(date, days * DAY)
+  return asDate(date, days * DAY)
     .toISOString()
     .slice(0, 10);
 }
 
 /** @param {string} from @param {string} to */
 function daysBetween(from, to) {
-  return (carrier(to).getTime() - carrier(from).getTime()) / (DAY * MILLIS_A_MINUTE);
+  return (asDate(to).getTime() - asDate(from).getTime()) / (DAY * MILLIS_A_MINUTE);
 }
 
 /** @param {{first: string, last: string}} range */
@@ -86,7 +86,7 @@ function spanText({ start, end }) {
   return formats.time.formatRange(start * MILLIS_A_MINUTE, end * MILLIS_A_MINUTE);
 }
 
-/** Without AM and PM, where the hours beside it leave no doubt. @param {Span} span */
+/** Writes a span without AM and PM, where the hours beside it leave no doubt. @param {Span} span */
 function briefSpanText(span) {
   if (span.end <= span.start || span.end - span.start >= DAY / 2) return spanText(span);
   const digitsOf = (/** @type {number} */ minutes) => {
@@ -98,21 +98,24 @@ function briefSpanText(span) {
 
 /** @param {string} date */
 function dayNumber(date) {
-  return formats.number.format(carrier(date).getUTCDate());
+  return formats.number.format(asDate(date).getUTCDate());
 }
 
 /** @param {string} date */
 function longDate(date) {
-  return formats.longDate.format(carrier(date));
+  return formats.longDate.format(asDate(date));
 }
 
 /** @param {Moment} moment */
 function momentText({ date, minutes, zone }, dateFormat = formats.shortDate) {
   const time = minutes === undefined ? "" : `, ${timeText(minutes)}`;
-  return dateFormat.format(carrier(date)) + time + (zone ? ` (${zone})` : "");
+  return dateFormat.format(asDate(date)) + time + (zone ? ` (${zone})` : "");
 }
 
-/** It names the year unless the period leaves no doubt about it. @param {Described} entry @param {Period} period */
+/**
+ * Says when an entry is. It names the year unless the period leaves no doubt about it.
+ * @param {Described} entry @param {Period} period
+ */
 function whenText({ kind, first, last }, period) {
   if (!first || !last) return "No date";
   const [year, ...others] = [first.date, last.date, period.first, period.last].map((date) => date.slice(0, 4));
@@ -125,7 +128,7 @@ function whenText({ kind, first, last }, period) {
     return `${text(first)} – ${text(end)}`;
   }
   const hours = first.minutes === undefined ? "all day" : spanText({ start: first.minutes, end: last.minutes ?? DAY });
-  return `${(needsYear ? formats.longDateAndYear : formats.longDate).format(carrier(first.date))}, ${hours}`;
+  return `${(needsYear ? formats.longDateAndYear : formats.longDate).format(asDate(first.date))}, ${hours}`;
 }
 
 /** @param {number} millis */
@@ -137,7 +140,7 @@ function ageText(millis) {
   return `${count} ${unit}${count === 1 ? "" : "s"} ago`;
 }
 
-/** The hour that is skipped or repeated. @param {ClockChange} change */
+/** Describes the hour that a clock change skips or repeats. @param {ClockChange} change */
 function changedHour(change) {
   const [from, to] = [minutesOf(change.from), minutesOf(change.to)];
   const ahead = (to - from + DAY) % DAY;

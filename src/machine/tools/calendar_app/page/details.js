@@ -14,7 +14,7 @@ const MOST_PEOPLE_UNFOLDED = 5;
 /**
  * @typedef {object} Surroundings What the details need of the view.
  * @property {Period} period
- * @property {Picture} picture Any that has the view's clock.
+ * @property {Picture} picture Any result in the view's zone, which gives the zone's offsets.
  * @property {() => Promise<Agenda | undefined>} refresh Gives the new agenda, if there is one.
  */
 
@@ -54,13 +54,16 @@ function openDetails(listed, { period, picture, refresh }) {
   read();
 }
 
-/** All that the days show of an entry, so that two versions can be compared. @param {Described} entry @param {Period} period */
+/**
+ * Gives all that the days show of an entry as one text, so that two versions can be compared.
+ * @param {Described} entry @param {Period} period
+ */
 function gistOf(entry, period) {
   return JSON.stringify([summaryOf(entry), whenText(entry, period), entry.row.location, standingOf(entry.row)]);
 }
 
 /**
- * Makes of a getter's result what a row would say. Only the name of the entry is taken from the old one.
+ * Turns a getter's result into a row. Only the ref and the calendar are taken from the listed entry.
  * @param {FullEntry} full @param {Entry} listed @param {Picture} picture @returns {Described}
  */
 function describedBy(full, { kind, row: { ref, calendar } }, picture) {
@@ -86,7 +89,7 @@ function describedBy(full, { kind, row: { ref, calendar } }, picture) {
 }
 
 /**
- * A time on the view's clock. One that is too far from the period for that keeps its own zone, and names it.
+ * Converts a time to the view's zone. One that is too far from the period for that keeps its own zone, and names it.
  * @param {Pick<Picture, "timezone" | "utc_offsets">} picture @param {Time} time @returns {Moment}
  */
 function onClockOf({ timezone, utc_offsets = [] }, { value, tzid, all_day }) {
@@ -133,7 +136,7 @@ function remarked(tag, name, remarks) {
 }
 
 /**
- * The organiser and then the others, each once.
+ * Lists the organiser and then the other people, each once.
  * @param {FullEntry} full @returns {(Person & {isOrganizer?: boolean})[]}
  */
 function peopleOf({ organizer, attendees = [] }) {
@@ -183,7 +186,10 @@ function noteBox(...lines) {
   return element("div.notice.warning", { role: "note", dir: "ltr" }, icon("warning"), text);
 }
 
-/** A host may open any scheme that it is given. @param {string} address */
+/**
+ * Makes the line for joining a call. Only https is offered, since a host may open any scheme that it is given.
+ * @param {string} address
+ */
 function joinLine(address) {
   const url = URL.canParse(address) ? new URL(address) : undefined;
   if (url?.protocol !== "https:") return undefined;

@@ -37,7 +37,7 @@ function button(classes, attributes, action, ...children) {
   return node;
 }
 
-/** Text for a screen reader alone. @param {string} text */
+/** Makes text that only a screen reader presents. @param {string} text */
 function spoken(text) {
   return element("span.spoken", {}, text);
 }

@@ -30,7 +30,7 @@ function summaryOf({ row }) {
   return row.summary || "(No title)";
 }
 
-/** The title, after the signs that tell its standing without colour. @param {Entry} entry */
+/** Makes an entry's title, led by the icons that tell its status without colour. @param {Entry} entry */
 function headline(entry) {
   const sign = standingOf(entry.row) ?? (entry.kind === "task" && "task");
   const title = element("span.title", { dir: "auto" }, summaryOf(entry));
@@ -65,7 +65,7 @@ function entryButton(scene, entry, { shape, date, minutes = ALL_DAY_MINUTES, pla
 }
 
 /**
- * Stands for the entries that there is no room for.
+ * Makes the button that stands for the entries that there is no room for.
  * @param {Scene} scene
  * @param {{date: string, minutes?: number, count: number, text: string, place: Record<string, number>}} rest
  */
@@ -93,7 +93,7 @@ function changesOn({ clockChanges }, date) {
 /** @param {string} date */
 function weekdayAndNumber(date) {
   return [
-    element("span.weekday", {}, formats.weekday.format(carrier(date))),
+    element("span.weekday", {}, formats.weekday.format(asDate(date))),
     element("span.number", {}, dayNumber(date)),
   ];
 }

@@ -21,7 +21,7 @@ function askHost(method, params) {
 }
 
 /**
- * @param {Record<string, (params: never) => void>} listeners By notification.
+ * @param {Record<string, (params: never) => void>} listeners The handler of each notification, by its method.
  * @param {(context: HostContext) => void} adopt
  */
 async function connect(listeners, adopt) {
@@ -52,7 +52,7 @@ async function connect(listeners, adopt) {
   new ResizeObserver(report).observe(root);
 }
 
-/** Throws the text of a tool's error. @param {ToolResult} result @returns {unknown} */
+/** Gives the data of a tool's result, or throws the text of its error. @param {ToolResult} result @returns {unknown} */
 function contentOf({ isError, structuredContent, content }) {
   if (isError) throw new Error(content?.[0]?.text || "The call failed.");
   try {

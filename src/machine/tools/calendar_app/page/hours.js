@@ -49,7 +49,10 @@ function hoursLayout(scene) {
   );
 }
 
-/** The names of the days, and what takes whole days. @param {Scene} scene @param {string[]} dates */
+/**
+ * Makes the top of the layout, with the names of the days and the entries that take whole days.
+ * @param {Scene} scene @param {string[]} dates
+ */
 function headOfHours(scene, dates) {
   const bars = barsByDay(scene, scene.entries.filter(isBar), dates, ALL_DAY_LANES).flat();
   const headings = dates.map((date) => {
@@ -65,7 +68,10 @@ function headOfHours(scene, dates) {
   );
 }
 
-/** Lower where that brings the whole of the days into sight. @param {Entry[]} timed @param {number} height */
+/**
+ * Gives the usual height of an hour, which is lower where that brings all events into sight.
+ * @param {Entry[]} timed @param {number} height
+ */
 function usualHourHeight(timed, height) {
   const starts = timed.map(({ first }) => first.minutes ?? 0);
   const hours = starts.length > 0 ? (Math.max(...starts) - Math.min(...starts)) / 60 + 2 : 1;
@@ -141,7 +147,7 @@ function blockButton(scene, date, card, layer) {
   return node;
 }
 
-/** The heights of the hours as they are drawn. There are none in the other layouts. */
+/** Measures the hours as they are drawn. The other layouts have none. */
 function drawnHourHeights() {
   return [...document.querySelectorAll(".gutter > div")].map((hour) => hour.getBoundingClientRect().height);
 }

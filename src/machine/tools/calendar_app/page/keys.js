@@ -7,7 +7,8 @@ const HEADING_MINUTES = -2;
 const ALL_DAY_MINUTES = -1;
 
 /**
- * Up and down go through a day, and on to the day above or below it. Sideways leads to the nearest time of the next.
+ * Finds where a key moves the focus. Up and down go through a day, and on to the day above or below it. Sideways leads
+ * to the nearest time of the next day.
  * @template {Stop} T
  * @param {Cell<T>[]} cells In order, with any grid before any list.
  * @param {T} from
@@ -33,7 +34,10 @@ function stopAfter(cells, from, move) {
   }[move];
 }
 
-/** The attributes that make an element a stop of that day. @param {string} date @param {number} minutes */
+/**
+ * Gives the attributes that let the arrow keys reach an element on that day.
+ * @param {string} date @param {number} minutes
+ */
 function stopAt(date, minutes) {
   return { "data-date": date, "data-minutes": minutes };
 }
@@ -55,7 +59,7 @@ function drawnCells() {
   return [...cells.values()];
 }
 
-/** Leaves Tab one stop: the one with that key, or else today. @param {string | undefined} key */
+/** Lets Tab stop at only one element: the one with that key, or else today. @param {string | undefined} key */
 function setTabStop(key) {
   const stops = drawnStops();
   const chosen =

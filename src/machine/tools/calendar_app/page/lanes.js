@@ -1,7 +1,7 @@
 // Placing things that overlap side by side. A span's end is exclusive.
 
 /**
- * Gives each the first lane that is free, in the order in which they come.
+ * Gives each span the first lane that is free, in the order in which they come.
  * @template {Span} T
  * @param {T[]} spans
  */
@@ -22,7 +22,7 @@ function overlap(one, other) {
 }
 
 /**
- * The runs in which each overlaps an earlier one.
+ * Groups the spans into runs in which each overlaps an earlier one.
  * @template {Span} T
  * @param {T[]} spans In order of their starts.
  */

@@ -2,7 +2,7 @@
 
 const NARROW = 640;
 const USUAL_HEIGHT = 720;
-/** For so long the engine uses its copy of a feed. */
+/** The engine uses its copy of a feed for this many minutes. */
 const FEED_MINUTES = 15;
 const touch = matchMedia("(pointer: coarse)");
 
@@ -73,7 +73,10 @@ function drawState() {
   else if (!view.period) replaceIfChanged("status");
 }
 
-/** A screen reader announces a live region each time that it is filled. @param {string} id @param {Node | string} [content] */
+/**
+ * Fills an element only if its text differs, since a screen reader announces a live region each time it is filled.
+ * @param {string} id @param {Node | string} [content]
+ */
 function replaceIfChanged(id, content = "") {
   if (byId(id).textContent !== (typeof content === "string" ? content : content.textContent)) fill(byId(id), content);
 }
@@ -83,7 +86,7 @@ function isShown({ row }) {
   return !calendarFor(row.calendar).isHidden;
 }
 
-/** All overdue tasks, if the period has today. Only then does the agenda know them all. */
+/** Gives the overdue tasks if the period includes today, since only then does the agenda know them all. */
 function overdueTasks() {
   const { agenda, period, today } = view;
   if (!period || today < period.first || period.last < today) return { entries: [], unlisted: 0 };

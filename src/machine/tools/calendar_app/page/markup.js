@@ -11,7 +11,7 @@ const DEFUSED_TAG = /< (?=(img|image|picture|source|style|svg)[\s/>]|[a-z][\w:-]
 /** What is in angle brackets but no tag, such as <ada@example.com>. */
 const NOT_A_TAG = /<(?!\/?[a-z][a-z\d-]*(:[a-z]+)?[\s/>]|[!?])/gi;
 
-/** Gives any other description as it is. @param {string} description */
+/** Turns a description in HTML into plain text, and gives any other as it is. @param {string} description */
 function readableText(description) {
   if (!SIGN_OF_HTML.test(description)) return description;
   // The fields of a form, and the images of a document, can take the place of its properties by their names.
@@ -30,7 +30,7 @@ function readableText(description) {
     .trim();
 }
 
-/** Each block and each item of a list has its own lines. @param {Element} parent */
+/** Gives the text in an element, with each block and each item of a list on its own lines. @param {Element} parent */
 function textWithin(parent) {
   let [text, number] = ["", parent instanceof HTMLOListElement ? parent.start : undefined];
   for (const node of parent.childNodes) {
@@ -46,7 +46,10 @@ function textWithin(parent) {
   return text;
 }
 
-/** What is struck out is said to be, and a link's address follows its text. @param {Element} node */
+/**
+ * Gives an element's text. It marks what is struck out, and puts a link's address after its text.
+ * @param {Element} node
+ */
 function textOf(node) {
   const name = node.localName;
   if (UNREAD_TAG.test(name)) return "";

@@ -3,7 +3,7 @@
 const WEEKDAYS_HEIGHT = 28;
 const NUMBER_HEIGHT = 28;
 const MOST_DOTS = 3;
-/** The small month stays in sight if it leaves its list so many pixels. */
+/** The small month stays in sight if it leaves its list this many pixels. */
 const LEAST_LIST_HEIGHT = 180;
 const SMALL_WEEK_HEIGHT = 44;
 
@@ -15,7 +15,7 @@ function weeksOf(period) {
 
 /** @param {string[]} dates */
 function weekdayNames(dates) {
-  const names = dates.map((date) => element("span.weekday", {}, formats.weekday.format(carrier(date))));
+  const names = dates.map((date) => element("span.weekday", {}, formats.weekday.format(asDate(date))));
   return element("div.weekdays", { "aria-hidden": "true" }, ...names);
 }
 
@@ -32,7 +32,7 @@ function monthLayout(scene) {
   const rows = weeks.map((dates) => {
     const cells = barsByDay(scene, scene.entries, dates, lanes).flatMap((bars, column) => {
       const date = dates[column];
-      const text = date === startOfMonth(date) ? formats.dayAndMonth.format(carrier(date)) : undefined;
+      const text = date === startOfMonth(date) ? formats.dayAndMonth.format(asDate(date)) : undefined;
       const heading = dayHeading(scene, date, numberInMonth(scene.period, date, text));
       heading.style.setProperty("--column", String(column + 1));
       return [heading, ...bars];
@@ -42,7 +42,7 @@ function monthLayout(scene) {
   return element("div.month", { "--days": 7 }, weekdayNames(weeks[0]), ...rows);
 }
 
-/** The shape of a month on a narrow screen, above its list. @param {Scene} scene */
+/** Makes the small grid of a month that a narrow screen shows above its list. @param {Scene} scene */
 function smallMonth(scene) {
   const days = datesOf(scene.period).map((date) => {
     const parts = entriesOn(scene.entries, date);

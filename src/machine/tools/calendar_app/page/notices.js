@@ -2,7 +2,7 @@
 
 /**
  * @param {Agenda} agenda
- * @param {{isStale: boolean, retry?: () => void}} state It is stale if it is old and cannot be read again.
+ * @param {{isStale: boolean, retry?: () => void}} state `isStale` means that it is old and cannot be read again.
  */
 function noticeOf({ error, refreshError, hasGaps, notes, read }, { isStale, retry }) {
   const asItWas = `This is the calendar as it was on ${read && momentText(read.moment)}.`;
@@ -35,6 +35,6 @@ function emptyText(agenda, hidesSome) {
 
 /** @param {ClockChange} change */
 function clockChangeLine(change, { namesDay = false } = {}) {
-  const day = namesDay ? `${formats.shortDate.format(carrier(change.date))}: ` : "";
+  const day = namesDay ? `${formats.shortDate.format(asDate(change.date))}: ` : "";
   return element("span.clock-change", {}, icon("clock"), day + changedHour(change).text);
 }

@@ -2,12 +2,12 @@
 
 /** @param {string} date */
 function startOfWeek(date) {
-  return addDays(date, -((carrier(date).getUTCDay() - formats.firstWeekday + 7) % 7));
+  return addDays(date, -((asDate(date).getUTCDay() - formats.firstWeekday + 7) % 7));
 }
 
 /** @param {string} date */
 function startOfMonth(date, monthsOn = 0) {
-  const day = carrier(date);
+  const day = asDate(date);
   day.setUTCMonth(day.getUTCMonth() + monthsOn, 1);
   return day.toISOString().slice(0, 10);
 }
@@ -29,7 +29,10 @@ function monthOf(date) {
   return { unit: "month", month, ...wholeWeeks(month, addDays(startOfMonth(date, 1), -1)) };
 }
 
-/** It has every day that the model asked for. @param {string} first @param {string} last @returns {Period} */
+/**
+ * Gives a period that has every day from `first` to `last`.
+ * @param {string} first @param {string} last @returns {Period}
+ */
 function periodCovering(first, last) {
   const length = daysBetween(first, last) + 1;
   if (length <= 7) return { unit: length === 1 ? "day" : "week", first, last };
@@ -47,7 +50,10 @@ function periodBeside({ unit, first, last, month }, direction) {
   return { unit, first: addDays(first, days), last: addDays(last, days) };
 }
 
-/** The day to stay on when the unit changes. @param {Period} period @param {string} today */
+/**
+ * Gives the day to stay on when the user changes between day, week and month.
+ * @param {Period} period @param {string} today
+ */
 function anchorOf({ first, last, month, anchor }, today) {
   if (anchor) return anchor;
   const hasToday = month ? startOfMonth(today) === month : first <= today && today <= last;
@@ -56,7 +62,7 @@ function anchorOf({ first, last, month, anchor }, today) {
 
 /** @param {Period} period */
 function titleOf({ unit, first, last, month }) {
-  if (month) return formats.monthTitle.format(carrier(month));
-  if (unit === "day") return formats.dayTitle.format(carrier(first));
-  return formats.rangeTitle.formatRange(carrier(first), carrier(last));
+  if (month) return formats.monthTitle.format(asDate(month));
+  if (unit === "day") return formats.dayTitle.format(asDate(first));
+  return formats.rangeTitle.formatRange(asDate(first), asDate(last));
 }

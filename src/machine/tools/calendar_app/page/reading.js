@@ -2,7 +2,7 @@
 
 /** What was read longer ago than this is read again, or else called old. */
 const FRESH_MILLIS = 5 * MILLIS_A_MINUTE;
-/** After so long without an answer, the view says what it is waiting for. */
+/** After this long without an answer, the view says what it is waiting for. */
 const PATIENCE_MILLIS = 5000;
 
 const view = {
@@ -16,7 +16,7 @@ const view = {
   latest: undefined,
   /** The agenda that is drawn. */
   agenda: new Agenda(),
-  /** The one that is being read. During a refresh it is not yet the one that is drawn. @type {Agenda | undefined} */
+  /** The agenda that is being read. During a refresh it is not yet the one that is drawn. @type {Agenda | undefined} */
   pending: undefined,
   /** When the last read began or ended, whatever came of it. */
   triedAt: Date.now(),
@@ -32,7 +32,7 @@ function isOld(time) {
   return Date.now() - time >= FRESH_MILLIS;
 }
 
-/** The time on the calendar's own clock. @param {Picture} picture */
+/** Gives the present time in the calendar's zone. @param {Picture} picture */
 function nowBy(picture) {
   const passed = Math.max(0, Date.now() - Date.parse(picture.read_at));
   return momentOf(new Date(Date.parse(`${picture.local_now}Z`) + passed).toISOString());
@@ -84,7 +84,10 @@ function fail(error) {
   draw();
 }
 
-/** @param {Period} period @param {Picture} [given] @param {boolean} [isPartial] Of `given`. */
+/**
+ * Shows a period. It reads the days, unless a result is given, which may cover only a part of them.
+ * @param {Period} period @param {Picture} [given] @param {boolean} [isPartial]
+ */
 async function show(period, given, isPartial) {
   const agenda = new Agenda();
   Object.assign(view, { period, agenda, needsScroll: true });

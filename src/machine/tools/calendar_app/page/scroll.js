@@ -2,15 +2,15 @@
 
 const MARGIN_ABOVE = 24;
 const HALF_A_LABEL = 12;
-/** An entry counts as seen if so much of it is in sight. */
+/** An entry counts as seen if this many pixels of it are in sight. */
 const GLIMPSE = 10;
 
-/** The height of what stays in sight at the top. @param {HTMLElement} scroller */
+/** Measures the part that stays in sight at the top. @param {HTMLElement} scroller */
 function heightOfHead(scroller) {
   return scroller.querySelector(".head")?.getBoundingClientRect().height ?? 0;
 }
 
-/** The entries' extents, and the height in sight below the heading. @param {HTMLElement} scroller */
+/** Measures the entries, and the height that is in sight below the heading. @param {HTMLElement} scroller */
 function measureEntries(scroller) {
   const head = heightOfHead(scroller);
   const nodes = /** @type {HTMLElement[]} */ ([...scroller.querySelectorAll(".column > button, .day-list .entry")]);
@@ -23,7 +23,7 @@ function measureEntries(scroller) {
   return { blocks, head, sight: scroller.clientHeight - head };
 }
 
-/** To the earliest place from which the most events are seen to start. @param {HTMLElement} scroller */
+/** Scrolls to the earliest place from which the most events are seen to start. @param {HTMLElement} scroller */
 function scrollToEvents(scroller) {
   const { blocks: all, sight } = measureEntries(scroller);
   // The rest of last night's event would pull the whole week up to midnight.
@@ -43,14 +43,20 @@ function scrollToEvents(scroller) {
   scroller.scrollTop = cutLabel === undefined ? top : cutLabel - HALF_A_LABEL;
 }
 
-/** A list stays at its start unless today is out of sight there. @param {HTMLElement} scroller */
+/**
+ * Scrolls a list to today if that is out of sight from its start, and otherwise to its start.
+ * @param {HTMLElement} scroller
+ */
 function scrollToToday(scroller) {
   const today = scroller.querySelector(".listed-day:has([aria-current])");
   const isBelow = today instanceof HTMLElement && today.offsetTop + today.offsetHeight > scroller.clientHeight;
   scroller.scrollTop = isBelow ? today.offsetTop + today.clientTop - heightOfHead(scroller) : 0;
 }
 
-/** The pointers have a row below the days, which may itself put more out of sight. @param {HTMLElement} scroller */
+/**
+ * Shows how many entries lie above and below. The row that says so may itself put more out of sight.
+ * @param {HTMLElement} scroller
+ */
 function pointToUnseen(scroller) {
   const { clientHeight } = scroller;
   countUnseen(scroller);

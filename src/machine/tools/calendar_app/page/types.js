@@ -88,7 +88,7 @@
 /**
  * @typedef {object} Moment
  * @property {string} date
- * @property {number} [minutes] Without them it is the whole day.
+ * @property {number} [minutes] Without them the moment stands for the whole day.
  * @property {string} [zone] The zone of its clock, if that is not the view's.
  */
 
@@ -98,7 +98,7 @@
  * @typedef {object} Entry An event or a task, with all its rows.
  * @property {"event" | "task"} kind
  * @property {Row} row
- * @property {Map<string, Span>} spans By date.
+ * @property {Map<string, Span>} spans The part that it takes of each day, by date.
  * @property {Moment} first
  * @property {Moment} last
  */

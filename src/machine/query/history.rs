@@ -7,7 +7,7 @@ use crate::dav::href::Name;
 use crate::dav::registry::{self, Place};
 use crate::machine::error::{Result, fail};
 use crate::machine::history::{
-    self, Action, Change, Direction, Recent, RecentChange, Record, UndoStack,
+    self, Action, Change, ChangeStep, Direction, Recent, RecentChange, Record, UndoStack,
 };
 use crate::message::message;
 
@@ -145,7 +145,7 @@ pub struct Aftermath {
 /// What has happened since a change.
 impl HistoryReader<'_> {
     /// Finds out what has become of that change, and of the entries of those of its steps.
-    pub async fn aftermath(self, change: &Change, steps: &[&Record]) -> Result<Aftermath> {
+    pub async fn aftermath(self, change: &Change, steps: &[&ChangeStep]) -> Result<Aftermath> {
         let mut aftermath = Aftermath::default();
         let mut recent = self.recent_changes().await?;
         while let Some(other) = recent.next().await {
@@ -158,7 +158,7 @@ impl HistoryReader<'_> {
             }
             for later in other.change.steps.iter().map(|step| &step.record) {
                 aftermath.is_moved |= steps.iter().any(|step| moves(later, step));
-                aftermath.is_taken_over |= steps.iter().any(|step| takes_over(later, step));
+                aftermath.is_taken_over |= steps.iter().any(|step| takes_over(later, &step.record));
             }
         }
         Ok(aftermath)
@@ -204,10 +204,10 @@ impl HistoryReader<'_> {
         candidates.retain(|calendar| {
             registry::is_at(calendar, path) && call.discovery(calendar).identity() == *identity
         });
-        // What was recorded without a name may belong to an account that has got one since.
-        let may_have_been_named =
-            account.is_none() && !call.registry().knows(None) && call.accounts().all_answered();
-        if !(may_have_been_named && candidates.len() == 1) {
+        // The account may have been given a name, or another name, since.
+        let may_have_been_renamed =
+            !call.registry().knows(account) && call.accounts().all_answered();
+        if !(may_have_been_renamed && candidates.len() == 1) {
             candidates.retain(|calendar| calendar.account().name() == account);
         }
         Place::new(candidates.first()?, Name::new(&record.name))
@@ -215,13 +215,22 @@ impl HistoryReader<'_> {
 }
 
 /// Whether the step `later` has moved the entry of an earlier step.
-fn moves(later: &Record, step: &Record) -> bool {
+fn moves(later: &Record, earlier: &ChangeStep) -> bool {
+    let step = &earlier.record;
     let is_from_its_place = is_in_same_calendar(later, step) && later.name == step.name;
     // The name is not compared here, because a server may rename what it moves.
     let is_from_its_destination = || {
         step.destination.as_ref() == Some(&later.calendar) && same_uid(&step.after, &later.after)
     };
-    later.action == Action::Move && (is_from_its_place || is_from_its_destination())
+    // The entry may have come back under another name, as it does from an import.
+    let is_out_of_its_account = || {
+        later.account == step.account
+            && later.destination_account.is_some()
+            && step.duplicates == 0
+            && same_uid(&earlier.before, &later.after)
+    };
+    later.action == Action::Move
+        && (is_from_its_place || is_from_its_destination() || is_out_of_its_account())
 }
 
 /// Whether the step `later` has given the occurrences of an earlier step's entry to the other half

@@ -137,7 +137,7 @@ impl TaskTree {
 
     /// Whether `task` is `ancestor`, or lies under it.
     pub fn descends(&self, calendar: &Calendar, task: &Uid, ancestor: &Uid) -> bool {
-        let upwards = std::iter::successors(Some(task), |uid| self.above(&Key::new(calendar, uid)));
+        let upwards = std::iter::successors(Some(task), |uid| self.stored_parent(calendar, uid));
         // The links may form a circle, so the walk ends when it could have seen every task.
         let max_steps = self.tasks.len() + 1;
         upwards.take(max_steps).any(|uid| uid == ancestor)
@@ -161,6 +161,11 @@ impl TaskTree {
             next += 1;
         }
         found.into_iter().map(|(_, task)| task).collect()
+    }
+
+    /// The UID of the parent that the task with that UID has in the calendar.
+    pub fn stored_parent(&self, calendar: &Calendar, task: &Uid) -> Option<&Uid> {
+        self.above(&Key::new(calendar, task))
     }
 
     /// The UID of the parent of a task in the tree.

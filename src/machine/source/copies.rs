@@ -32,7 +32,7 @@ impl CalendarReader {
 
     /// The names of a calendar's entries with that UID. A server with an index is asked for them.
     /// On any other it is cheaper to look through the whole calendar in the cache.
-    async fn names_with(
+    pub async fn names_with(
         &self,
         uid: &Uid,
         kind: Kind,

@@ -1,11 +1,13 @@
 //! Ids, refs, cursors, calendar names and the history, which all carry the account.
 
 use super::{
-    NAMES, Pair, SETTINGS, assert_says, calendar_id, config, each, entry, event_id, monday,
+    NAMES, Pair, SETTINGS, assert_says, calendar_id, config, each, entry, event_id, lookup, monday,
     with_account,
 };
+use caldav_mcp::Config;
 use caldav_mcp::sim::Dav;
 use serde_json::json;
+use std::rc::Rc;
 
 /// Gives the id of the event `a` as 0.1.0 wrote it, without the name of an account.
 fn released_id() -> String {
@@ -195,4 +197,25 @@ fn a_change_in_a_missing_account_is_said_to_be_left_out_and_is_not_undone_in_the
         "The account one could not be read",
     );
     assert_eq!(pair.session.writes().len(), 1);
+}
+
+#[test]
+fn a_change_can_be_undone_after_its_account_has_got_another_name() {
+    let mut pair = Pair::new();
+    let before = pair.contents("one");
+    let deleted = pair.call("delete_event", json!({"id": event_id("one", "work", "a")}));
+    let common = Config::from_variables(lookup(&SETTINGS)).unwrap();
+    pair.session
+        .restart_as(with_account(common, "office", &[]))
+        .unwrap();
+    let servers = Rc::clone(&pair.servers);
+    pair.session.intercept(move |_, request| {
+        Ok(servers
+            .borrow_mut()
+            .get_mut("one")
+            .unwrap()
+            .respond(request))
+    });
+    pair.call("undo_change", json!({"change_id": deleted["change_id"]}));
+    assert_eq!(pair.contents("one"), before);
 }

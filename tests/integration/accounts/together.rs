@@ -105,6 +105,27 @@ fn a_batch_over_both_is_one_question_one_listed_change_and_one_undo() {
 }
 
 #[test]
+fn a_delete_is_not_undone_once_the_entry_has_been_imported_and_moved_to_the_other_account() {
+    let mut pair = Pair::new();
+    let backup = pair.server("one").text("work", "a").unwrap().to_owned();
+    let deleted = pair.call("delete_event", json!({"id": event_id("one", "work", "a")}));
+    pair.call(
+        "import_entries",
+        json!({"ics": backup, "calendar_id": "one:home"}),
+    );
+    let name = pair.server("one").list("home").remove(0);
+    let id = event_id("one", "home", &name);
+    pair.call(
+        "move_event",
+        json!({"id": id, "destination_calendar_id": "two:home"}),
+    );
+    assert_says(
+        pair.refusal("undo_change", json!({"change_id": deleted["change_id"]})),
+        "would double it",
+    );
+}
+
+#[test]
 fn a_move_between_accounts_copies_verifies_and_deletes_and_so_does_its_undo() {
     let mut pair = Pair::new();
     let before = NAMES.map(|name| pair.contents(name));

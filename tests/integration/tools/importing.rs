@@ -693,6 +693,27 @@ fn an_undo_leaves_what_has_changed_since_and_can_be_undone_itself() {
 }
 
 #[test]
+fn an_undo_counts_the_entries_that_have_left_the_calendar_since() {
+    let mut session = session();
+    import(&mut session, &numbered(3));
+    let name = session.dav.list("work").remove(0);
+    let moved = session.dav.remove("work", &name).unwrap();
+    session.dav.put("home", &name, moved);
+    let undone = undo(&mut session).unwrap();
+    for text in [&session.questions[1], &notes(&undone)] {
+        assert_mentions(text, &["deleted or moved since: 1 entry"]);
+    }
+
+    import(&mut session, &numbered(1));
+    let name = session.dav.list("work").remove(0);
+    session.dav.remove("work", &name);
+    assert_mentions(
+        &undo(&mut session).unwrap_err(),
+        &["deleted or moved since"],
+    );
+}
+
+#[test]
 fn on_nextcloud_an_undone_import_can_be_made_again_and_the_trash_bin_loses_nothing() {
     let mut session = session_on(Profile::nextcloud());
     import(&mut session, &numbered(2));

@@ -1,7 +1,7 @@
 //! An undo is refused whole where it would lose or double an occurrence, and the history outlasts a
 //! wrong clock.
 
-use super::{NOW, events, put_event, session_on, undo};
+use super::{NOW, events, put, put_event, session_on, undo};
 use crate::support::{KnownServers, Session};
 use caldav_mcp::sim::{Dav, Profile, Quirk};
 use caldav_mcp::{Failure, Input, Method, Request, Response, Timestamp};
@@ -443,6 +443,98 @@ fn a_deleted_half_is_not_put_back_once_its_series_is_whole_again() {
         .unwrap_err();
     assert!(refusal.contains("would double them"), "{refusal}");
     assert_eq!(events(&mut session).len(), 8);
+}
+
+#[test]
+fn undoing_the_delete_of_a_half_says_if_the_old_series_has_its_occurrences_again() {
+    for is_extended in [false, true] {
+        let (mut session, third) = with_choir(Profile::default());
+        let split = session
+            .call("split_series", json!({"id": third["id"]}))
+            .unwrap();
+        let deleted = session
+            .call("delete_event", json!({"id": split["id"]}))
+            .unwrap();
+        if is_extended {
+            put_event(&mut session, "choir.ics", EIGHT_MONDAYS);
+        }
+        let undone = session
+            .call("undo_change", json!({"change_id": deleted["change_id"]}))
+            .unwrap();
+        for text in [session.questions.last().unwrap(), &undone.to_string()] {
+            assert_eq!(text.contains("will be there twice"), is_extended, "{text}");
+        }
+    }
+}
+
+#[test]
+fn an_undo_whose_entry_is_gone_points_to_the_later_change() {
+    let (mut session, third) = with_choir(Profile::default());
+    let split = session
+        .call("split_series", json!({"id": third["id"]}))
+        .unwrap();
+    let edit = json!({"id": split["id"], "location": "Hall"});
+    let edited = session.call("update_event", edit).unwrap();
+    session
+        .call("delete_event", json!({"id": split["id"]}))
+        .unwrap();
+    let refusal = session
+        .call("undo_change", json!({"change_id": edited["change_id"]}))
+        .unwrap_err();
+    assert!(refusal.contains("Undo later changes first"), "{refusal}");
+}
+
+#[test]
+fn after_any_number_of_redos_an_undo_without_an_id_goes_further_back() {
+    for redos in 1..=3 {
+        let mut session = session_on(Profile::default());
+        let lunch = json!({"calendar_id": "work", "summary": "Lunch", "start": "2027-01-04T12:00"});
+        let id = session.call("create_event", lunch).unwrap()["id"].take();
+        session.call("delete_event", json!({"id": id})).unwrap();
+        for _ in 0..redos {
+            let undone = undo(&mut session).unwrap();
+            session
+                .call("undo_change", json!({"change_id": undone["change_id"]}))
+                .unwrap();
+        }
+        for left in [1, 0] {
+            undo(&mut session).unwrap();
+            assert_eq!(events(&mut session).len(), left);
+        }
+        let refusal = undo(&mut session).unwrap_err();
+        assert!(refusal.contains("no change to undo"), "{refusal}");
+    }
+}
+
+#[test]
+fn an_undo_puts_no_task_under_its_own_subtask() {
+    let mut session = session_on(Profile::default());
+    let parent = put(&mut session, "VTODO", "parent", "SUMMARY:Move house");
+    let child = put(&mut session, "VTODO", "child", "RELATED-TO:parent");
+    let unlink = json!({"id": child, "clear": ["parent_id"]});
+    let link = json!({"id": parent, "parent_id": child});
+    let unlinked = session.call("update_task", unlink.clone()).unwrap();
+    session.call("update_task", link.clone()).unwrap();
+    let first = json!({"change_id": unlinked["change_id"]});
+    let refusal = session.call("undo_change", first.clone()).unwrap_err();
+    assert!(refusal.contains("one of its own subtasks"), "{refusal}");
+    undo(&mut session).unwrap();
+    session.call("undo_change", first).unwrap();
+
+    // One undo may turn both links round, since only its outcome counts.
+    let changes = [unlink, link].map(|edit| json!({"tool": "update_task", "arguments": edit}));
+    session
+        .call("apply_changes", json!({"changes": changes}))
+        .unwrap();
+    undo(&mut session).unwrap();
+    let is_linked = |name| {
+        session
+            .dav
+            .text("work", name)
+            .unwrap()
+            .contains("RELATED-TO")
+    };
+    assert_eq!(["parent", "child"].map(is_linked), [false, true]);
 }
 
 #[test]

@@ -37,6 +37,8 @@ enum Verdict {
     Write(Box<Write>),
     /// There is nothing to undo, since the calendar is already as it was before the step.
     NotNeeded,
+    /// The entry that the step created is no longer in the calendar.
+    Missing,
     /// The entry has changed since, and undoing would erase that.
     Blocked,
 }
@@ -58,6 +60,7 @@ pub async fn reverse_in_bulk(call: &Call, change: &Change) -> Result<Plan<Undone
     let present = CalendarNow::read(call, &calendar, change).await?;
 
     let (mut writes, mut blocked, mut postponed) = (Vec::new(), Vec::new(), change.steps.len());
+    let mut missing = 0;
     for steps in change.steps.chunks(READS_AT_ONCE) {
         if !writes.is_empty() && call.has_less_time_than(TIME_TO_SPARE) {
             break;
@@ -77,6 +80,7 @@ pub async fn reverse_in_bulk(call: &Call, change: &Change) -> Result<Plan<Undone
             match outcome? {
                 (Verdict::Write(write), _) => writes.push(*write),
                 (Verdict::NotNeeded, _) => {}
+                (Verdict::Missing, _) => missing += 1,
                 (Verdict::Blocked, place) => {
                     blocked.push(id::series(step.kind, &calendar, place.name()));
                 }
@@ -104,7 +108,19 @@ pub async fn reverse_in_bulk(call: &Call, change: &Change) -> Result<Plan<Undone
         cautions.push(left);
     }
     if writes.is_empty() {
-        return Err(Obstacle::AlreadyUndone(UNDONE_ALREADY));
+        return Err(Obstacle::AlreadyUndone(if missing > 0 {
+            "That change has been undone already, or its entries have been deleted or moved since."
+        } else {
+            UNDONE_ALREADY
+        }));
+    }
+    if missing > 0 {
+        let gone = format!(
+            "Left out, as deleted or moved since: {}.",
+            entries_counted(missing)
+        );
+        call.note(gone.clone());
+        cautions.push(gone);
     }
     if postponed > 0 {
         let rest = format!(
@@ -149,6 +165,7 @@ impl<'a> CalendarNow<'a> {
 
     async fn reverse(&self, step: &ChangeStep, place: &Place) -> Result<Verdict> {
         let operation = match (step.record.action, self.names.contains(place.name())) {
+            (Action::Create, false) if step.record.confirmed => return Ok(Verdict::Missing),
             (Action::Create, false) | (Action::Delete, true) => return Ok(Verdict::NotNeeded),
             (Action::Delete, false) => self.restoration(step, place).await?,
             (Action::Edit, false) | (Action::Move, _) => None,

@@ -2,6 +2,7 @@
 //! import leaves some entries and reverses the rest.
 
 mod bulk;
+mod links;
 mod obstacle;
 mod recorded;
 mod reversal;

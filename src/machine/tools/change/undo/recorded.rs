@@ -69,7 +69,13 @@ pub async fn read_as_left(
     step: &ChangeStep,
 ) -> Result<(WriteTarget, Current), Obstacle> {
     let record = &step.record;
-    let (target, current) = WriteTarget::read(call, place, step.kind).await?;
+    let (target, current) = match WriteTarget::read(call, place, step.kind).await {
+        Err(error) if error.kind == ErrorKind::NotFound => {
+            let text = "The entry has been deleted or moved since. Undo later changes first.";
+            return Err(error.kind.error(text).into());
+        }
+        read => read?,
+    };
     let is = |version: &[u8]| same_content(current.bytes(), version);
     let is_cut_short = !record.confirmed
         && record.announcements.iter().any(|version| is(&version.0))

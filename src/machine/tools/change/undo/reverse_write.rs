@@ -1,5 +1,6 @@
 //! The write that reverses each kind of recorded step.
 
+use super::links::overlaps_its_origin;
 use super::obstacle::Obstacle;
 use super::recorded::{parse_saved, place_in, read_as_left};
 use super::revert::{Description, Revert};
@@ -169,6 +170,15 @@ async fn reverse_delete(
         reverse.consequences.warnings.push(
             "The organiser may go on seeing the invitation as declined, until it gets a new \
              answer.",
+        );
+    }
+    // A step that names its other half is checked together with that half.
+    if step.record.other_half.is_none()
+        && overlaps_its_origin(call, change, place, &reverse.target.entry).await
+    {
+        reverse.consequences.warnings.push(
+            "Some occurrences will be there twice, since the series that this one was split from \
+             has them too.",
         );
     }
     if !step.record.confirmed {

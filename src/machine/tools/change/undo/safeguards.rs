@@ -1,6 +1,7 @@
 //! The checks that no single step can make: that the reversals together leave each occurrence there
-//! exactly once.
+//! exactly once, and no task under itself.
 
+use super::links::require_no_circle;
 use super::obstacle::{Obstacle, UNDONE_ALREADY};
 use super::reversal::StepReversal;
 use crate::dav::id;
@@ -70,6 +71,7 @@ pub async fn safeguard(
 ) -> Result<(), Obstacle> {
     require_both_halves(call, change, attempts).await?;
     require_not_elsewhere(call, change, attempts).await?;
+    require_no_circle(call, &all_writes(attempts)).await?;
     if !change.is_complete {
         guard_against_late_writes(attempts);
         require_no_late_delete(call, change, attempts)?;
@@ -115,10 +117,7 @@ async fn require_both_halves(
             .iter()
             .find(|one| one.has_lost_its_part_in(handover))
             && (change.is_complete
-                || history
-                    .aftermath(change, &[&lost.step.record])
-                    .await?
-                    .is_moved
+                || history.aftermath(change, &[lost.step]).await?.is_moved
                 || history.was_undone_at(change, place).await?)
         {
             return refuse(COULD_DOUBLE);
@@ -142,8 +141,8 @@ async fn require_not_elsewhere(
     let missing: Vec<_> = attempts
         .iter()
         .filter(|attempt| attempt.puts_back())
-        .map(|attempt| &attempt.step.record)
-        .filter(|record| record.action == Action::Delete || !record.confirmed)
+        .map(|attempt| attempt.step)
+        .filter(|step| step.record.action == Action::Delete || !step.record.confirmed)
         .collect();
     let aftermath = call.history().aftermath(change, &missing).await?;
     let is_delete = |step: &ChangeStep| step.record.action == Action::Delete;

@@ -35,9 +35,11 @@ pub async fn change(call: &Call, arguments: UndoChange) -> Result<Plan<Undone>> 
         .history()
         .recall(arguments.change_id.as_deref())
         .await?;
+    // A redo counts as the change that it brought back, so undoing it revives nothing.
+    let reversed = change.undoes.as_ref().filter(|link| link.revives.is_none());
     let undoes = Some(Link {
         id: change.id.clone(),
-        revives: change.undoes.as_ref().map(|link| link.id.clone()),
+        revives: reversed.map(|link| link.id.clone()),
     });
     let mut reason = match reverse_all(call, &change).await {
         Ok(plan) => return Ok(Plan { undoes, ..plan }),

@@ -224,8 +224,10 @@ fn moves(later: &Record, earlier: &ChangeStep) -> bool {
     };
     // The entry may have come back under another name, as it does from an import.
     let is_out_of_its_account = || {
+        let account_of = |id| registry::split_id(id).0;
+        let destination = later.destination.as_deref().unwrap_or_default();
         later.account == step.account
-            && later.destination_account.is_some()
+            && account_of(destination) != account_of(&later.calendar)
             && step.duplicates == 0
             && same_uid(&earlier.before, &later.after)
     };

@@ -106,10 +106,11 @@ impl<'a> ZoneResolver<'a> {
     /// read, or if its zone is over a limit.
     fn local_frame(&mut self, line: &Line) -> Option<Frame> {
         line.parameters()?;
-        // The name is measured before it is copied, which happens for each value of a list.
+        // A very long name is refused before it is copied, which happens for each value of a list.
+        // Its escapes can at most double its length.
         if line
             .parameter_as_written("TZID")
-            .is_some_and(|tzid| tzid.len() > MAX_TZID_LENGTH)
+            .is_some_and(|tzid| tzid.len() > 2 * MAX_TZID_LENGTH)
         {
             return None;
         }
@@ -122,6 +123,10 @@ impl<'a> ZoneResolver<'a> {
                 zone: self.floating.clone(),
             });
         };
+        // The limit is on the name without its escapes, which an edit may write in another way.
+        if tzid.len() > MAX_TZID_LENGTH {
+            return None;
+        }
         if let Some(frame) = self.resolved.get(&tzid) {
             return Some(frame.clone());
         }

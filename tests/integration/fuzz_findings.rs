@@ -2,10 +2,13 @@
 
 use crate::calendar::entries::{event, instant, resource, zone};
 use crate::support::Session;
+use caldav_mcp::calendar::budget::Budget;
 use caldav_mcp::calendar::busy::read_free_busy;
 use caldav_mcp::calendar::clock::When;
 use caldav_mcp::calendar::details::OwnAddresses;
-use caldav_mcp::calendar::edit::{Changes, Context, Patch, Refusal, Target, update};
+use caldav_mcp::calendar::edit::{
+    Changes, Context, Patch, Refusal, Target, delete_occurrence, update,
+};
 use caldav_mcp::calendar::time_argument::TimeArgument;
 use caldav_mcp::calendar::{Entry, Extent};
 use caldav_mcp::sim::Dav;
@@ -82,6 +85,22 @@ fn a_journal_entry_takes_no_length_from_a_period() {
             .take()
     });
     assert_eq!(counts, [1, 0]);
+}
+
+#[test]
+fn a_zone_name_that_its_escapes_make_longer_than_the_limit_is_still_read() {
+    let start = format!("DTSTART;TZID={}:20270105T090000", "^a".repeat(120));
+    let entry = in_apia(&event(&[&format!("{start} | RRULE:FREQ=DAILY;COUNT=2")]));
+    let context = Context {
+        viewer: &zone(APIA),
+        now: instant("2027-01-04"),
+        own: &OwnAddresses::default(),
+        storage: Default::default(),
+    };
+    let first = entry.schedule.whole().start.unwrap();
+    let edited = delete_occurrence(&entry, first, context).unwrap().unwrap();
+    let budget = Budget::for_one_series();
+    assert_eq!(edited.schedule.deleted_slots(&budget), [first]);
 }
 
 #[test]

@@ -127,8 +127,10 @@ fn moved_start(start: &str) -> Result<Option<When>, Refusal> {
 }
 
 #[test]
-fn a_time_written_beside_malformed_parameters_is_the_one_asked_for_or_is_refused() {
+fn a_time_written_beside_malformed_parameters_is_the_one_asked_for() {
+    let long_once_escaped = format!(";TZID={}/Asia/Tokyo:20270104T090000", "^x".repeat(100));
     for start in [
+        &long_once_escaped,
         ";ODD:20270104T090000",
         ";TZID=America/\rNew_York:20270104T090000",
     ] {
@@ -138,13 +140,6 @@ fn a_time_written_beside_malformed_parameters_is_the_one_asked_for_or_is_refused
             "{start}"
         );
     }
-    let too_long_once_escaped = format!(";TZID={}/Asia/Tokyo:20270104T090000", "^x".repeat(100));
-    assert!(
-        moved_start(&too_long_once_escaped)
-            .unwrap_err()
-            .to_string()
-            .contains("malformed")
-    );
 }
 
 #[test]

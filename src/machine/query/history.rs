@@ -70,7 +70,7 @@ impl HistoryReader<'_> {
         }
         let advice = match self.call.gaps().first() {
             Some(gap) => gap.note.clone(),
-            None => "Make the reverse change by hand.".into(),
+            None => "Log in to that account again, or make the reverse change by hand.".into(),
         };
         let id = change.id;
         let refusal = format!("Change {id} cannot be undone: it was made in another account. ");

@@ -121,7 +121,7 @@ fn a_delete_is_not_undone_once_the_entry_has_been_imported_and_moved_to_the_othe
     );
     assert_says(
         pair.refusal("undo_change", json!({"change_id": deleted["change_id"]})),
-        "would double it",
+        "has moved the entry",
     );
 }
 

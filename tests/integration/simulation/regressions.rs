@@ -241,7 +241,7 @@ fn a_delete_that_never_happened_is_not_undone_once_the_entry_has_moved_out_of_si
         ])
         .unwrap();
     let refusal = session.call("undo_change", delete).unwrap_err();
-    assert!(refusal.contains("would double it"), "{refusal}");
+    assert!(refusal.contains("has moved the entry"), "{refusal}");
 }
 
 #[test]
@@ -274,7 +274,7 @@ fn an_unconfirmed_move_is_not_undone_once_the_entry_has_moved_on_out_of_sight() 
         ])
         .unwrap();
     let refusal = session.call("undo_change", first_move).unwrap_err();
-    assert!(refusal.contains("would double it"), "{refusal}");
+    assert!(refusal.contains("has moved the entry"), "{refusal}");
 }
 
 #[test]

@@ -21,7 +21,7 @@ const WOULD_LOSE: &str = "This half of the series has been changed, moved or del
 const COULD_DOUBLE: &str = "This half of the series has been changed, moved or deleted since, so \
     undoing the split could double its occurrences. Undo later changes first, or change the series \
     by hand.";
-const MOVED_SINCE: &str = "A later change has moved the entry, so undoing this one would double \
+const MOVED_SINCE: &str = "A later change has moved the entry, so undoing this one could double \
     it. Undo later changes first.";
 const TAKEN_OVER_SINCE: &str = "A later change has given this entry's occurrences to the other \
     half of its series, so putting it back would double them. Change that series by hand.";

@@ -181,3 +181,11 @@ fn days(master: &[&str]) -> Vec<String> {
         .filter(|day| !excluded.contains(day))
         .collect()
 }
+
+/// Returns the entry, unfolded, without the parameters that ask the server to send a notice. The
+/// engine adds them for one write and removes them with the next.
+pub fn without_send_requests(text: &str) -> String {
+    text.replace("\r\n ", "")
+        .replace(";SCHEDULE-FORCE-SEND=REPLY", "")
+        .replace(";SCHEDULE-FORCE-SEND=REQUEST", "")
+}

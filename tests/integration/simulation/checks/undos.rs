@@ -1,7 +1,7 @@
 //! An undo reverses the change that it names and nothing else, and it doubles no occurrence.
 
 use super::verdict::{Verdict, ensure};
-use crate::simulation::entry::{Occurrence, has_other_people};
+use crate::simulation::entry::{Occurrence, has_other_people, without_send_requests};
 use crate::simulation::world::World;
 use crate::simulation::world::client::Conversation;
 use crate::simulation::world::ledger::{Actor, Transition, Write, joined};
@@ -105,12 +105,14 @@ impl World<'_> {
             .filter(|earlier| self.is_same_place(earlier, transition))
             .collect();
         let (found, left) = (transition.before.as_deref(), transition.after.as_deref());
-        // An earlier undo may have put a meeting back, and failed before it had told the other
+        // Another undo may have put a meeting back, and not yet have finished telling the other
         // people.
         let is_back = |earlier: &Transition| {
+            let is_before =
+                |text: Option<&str>| self.servers.are_alike(earlier.before.as_deref(), text);
             found.is_some_and(has_other_people)
                 && left.is_some()
-                && self.servers.are_alike(earlier.before.as_deref(), found)
+                && (is_before(found) || is_before(found.map(without_send_requests).as_deref()))
         };
         let erases_nothing = known.iter().any(|earlier| {
             self.servers.are_alike(earlier.after.as_deref(), found) || is_back(earlier)
@@ -188,10 +190,7 @@ impl World<'_> {
             let is_as_found = |earlier: &Transition| {
                 // A step that was cut short may have left a request to send a notice, which no
                 // later step keeps.
-                let without_request = earlier.before.as_ref().map(|text| {
-                    text.replace("\r\n ", "")
-                        .replace(";SCHEDULE-FORCE-SEND=REPLY", "")
-                });
+                let without_request = earlier.before.as_deref().map(without_send_requests);
                 let is_left =
                     |found: Option<&str>| self.servers.are_alike(found, own.after.as_deref());
                 self.is_same_place(earlier, &own)

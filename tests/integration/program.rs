@@ -9,7 +9,7 @@ use std::process::{Child, ChildStdin, ChildStdout, Command, Stdio};
 
 pub struct Program(Command);
 
-/// No test may make it.
+/// The home of a program that is given no other. No test may create this directory.
 const NO_HOME: &str = concat!(env!("CARGO_TARGET_TMPDIR"), "/no-home");
 
 impl Program {
@@ -17,7 +17,8 @@ impl Program {
         Self::through(env!("CARGO_BIN_EXE_caldav-mcp"))
     }
 
-    /// With an empty environment, but for a home and a zone that are not the user's, and what Windows needs to open a socket.
+    /// Starts from an empty environment. It gets only a home and a zone that are not the user's, and
+    /// what Windows needs to open a socket.
     pub fn through(launcher: &str) -> Self {
         let mut command = Command::new(launcher);
         command
@@ -50,6 +51,22 @@ impl Program {
         self
     }
 
+    /// Keeps the program from inheriting an ignored SIGHUP, as it would if the tests themselves ran
+    /// under `nohup`.
+    #[cfg(unix)]
+    #[expect(unsafe_code)]
+    pub fn heeding_hangups(mut self) -> Self {
+        use std::os::unix::process::CommandExt;
+        // SAFETY: `signal` may be called between fork and exec, and SIG_DFL installs no code of ours.
+        unsafe {
+            self.0.pre_exec(|| {
+                libc::signal(libc::SIGHUP, libc::SIG_DFL);
+                Ok(())
+            });
+        }
+        self
+    }
+
     pub fn run(self, arguments: &[&str]) -> Finished {
         self.fed("", arguments)
     }
@@ -69,7 +86,7 @@ impl Program {
         }
     }
 
-    /// With a pipe for stderr, and no other.
+    /// Starts the program with a pipe for stderr only.
     pub fn spawn(mut self, arguments: &[&str]) -> Child {
         self.0
             .args(arguments)

@@ -86,6 +86,7 @@ fn a_failing_server_fails_the_call_and_not_the_process() {
 fn a_hangup_ends_the_server_unless_it_runs_under_nohup() {
     for (launcher, is_ignored) in [("env", false), ("nohup", true)] {
         let mut host = Program::through(launcher)
+            .heeding_hangups()
             .given(env!("CARGO_BIN_EXE_caldav-mcp"))
             .given("--demo")
             .serve();

@@ -4,8 +4,8 @@
 use caldav_mcp::io::parse_settings;
 use caldav_mcp::{Config, Server};
 
-/// It is longer than a fuzzer could guess.
-const PASSWORD: &str = "7c1e9a0b6f3d4e52b8c0f1a2";
+/// It is longer than a fuzzer could guess, and too long for an account's name, which messages show.
+const PASSWORD: &str = "7c1e9a0b6f3d4e52b8c0f1a25d8e3b7a9c4f6012";
 
 libfuzzer_sys::fuzz_target!(|input: &str| {
     // A mutation would spoil the password itself, so the input has a `$` for it.

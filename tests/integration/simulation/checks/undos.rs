@@ -197,7 +197,7 @@ impl World<'_> {
                 .any(|real| real.after.as_deref().is_some_and(has_send_request));
             let left = match own.after.as_deref() {
                 Some(text) if has_send_request(text) && !has_left_a_request => {
-                    Some(without_send_requests(text))
+                    Some(without_send_requests(text).into())
                 }
                 _ => own.after.clone(),
             };

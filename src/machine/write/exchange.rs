@@ -151,11 +151,20 @@ impl<'a> Goal<'a> {
     /// Reads the entry again, to see whether the request took effect. `condition` is the ETag that
     /// the request named.
     async fn look(self, fetcher: &Fetcher, condition: Option<&str>) -> Result<Finding, DavError> {
-        let found = fetcher.get_for_certain(self.place()).await?;
-        let has_same_etag = found
-            .as_ref()
-            .is_some_and(|found| found.header("etag") == condition);
-        let found = found.as_ref().map(|found| found.body.as_slice());
+        let reply = fetcher.get_for_certain(self.place()).await?;
+        let has_same_etag = match (self, &reply) {
+            // An edit that only raises SEQUENCE or asks for a notice shows in nothing but the ETag.
+            // So here it is worth a request to get past a proxy that weakens or drops the header.
+            (Self::Edit { before, bytes, .. }, Some(reply))
+                if same_content(before, &reply.body) && same_content(bytes, &reply.body) =>
+            {
+                let etag = fetcher.strong_etag(self.place(), reply).await?;
+                etag.as_ref().map(Etag::as_str) == condition
+            }
+            (_, Some(reply)) => reply.header("etag") == condition,
+            (_, None) => false,
+        };
+        let found = reply.as_ref().map(|found| found.body.as_slice());
         let kept_or_changed = |before, found| {
             if same_content(before, found) {
                 Finding::Untouched
@@ -178,7 +187,6 @@ impl<'a> Goal<'a> {
             }
             (Self::KnownEntry { .. }, Some(_)) => Finding::Overtaken,
             (Self::Edit { .. }, None) => Finding::Unclear,
-            // An edit that only raises SEQUENCE shows in nothing but the ETag.
             (Self::Edit { before, .. }, Some(found))
                 if has_same_etag && same_content(before, found) =>
             {

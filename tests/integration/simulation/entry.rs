@@ -182,11 +182,6 @@ fn days(master: &[&str]) -> Vec<String> {
         .collect()
 }
 
-/// Whether the entry asks the server to send a notice.
-pub fn has_send_request(text: &str) -> bool {
-    text.replace("\r\n ", "").contains(";SCHEDULE-FORCE-SEND=")
-}
-
 /// Returns the entry, unfolded, without the parameters that ask the server to send a notice. The
 /// engine adds them for one write and removes them with the next.
 pub fn without_send_requests(text: &str) -> String {

@@ -292,6 +292,36 @@ fn a_meeting_that_came_back_without_its_notices_gets_them_from_the_next_undo() {
 }
 
 #[test]
+fn a_notice_that_failed_is_noticed_behind_a_proxy_that_weakens_or_drops_etags() {
+    for is_dropped in [false, true] {
+        let mut session = session_on(Profile::nextcloud());
+        let id = put_event(&mut session, "a.ics", &format!("{MONDAY}\n{ALICE_INVITES}"));
+        session.call("delete_event", json!({"id": id})).unwrap();
+        let has_failed = Cell::new(false);
+        session.intercept(move |dav, request| {
+            if sent(request).replace("\r\n ", "").contains("FORCE-SEND") {
+                has_failed.set(true);
+                return Ok(Response::new(503));
+            }
+            let mut response = dav.respond(request);
+            if !has_failed.get() {
+                return Ok(response);
+            }
+            let etag = response.header("etag").map(|etag| format!("W/{etag}"));
+            response
+                .headers
+                .retain(|(name, _)| !name.eq_ignore_ascii_case("etag"));
+            Ok(match etag {
+                Some(etag) if !is_dropped => response.with_header("ETag", etag),
+                _ => response,
+            })
+        });
+        let error = undo(&mut session).unwrap_err();
+        assert!(error.contains("Repeat the undo"), "{error}");
+    }
+}
+
+#[test]
 fn an_attendees_own_notes_outlast_a_failure_of_the_write_that_puts_them_back() {
     let mut session = session_on(Profile::nextcloud());
     let invited = "ORGANIZER:mailto:bob@example.test\nATTENDEE:mailto:alice@example.test";

@@ -1,9 +1,7 @@
 //! An undo reverses the change that it names and nothing else, and it doubles no occurrence.
 
 use super::verdict::{Verdict, ensure};
-use crate::simulation::entry::{
-    Occurrence, has_other_people, has_send_request, without_send_requests,
-};
+use crate::simulation::entry::{Occurrence, has_other_people, without_send_requests};
 use crate::simulation::world::World;
 use crate::simulation::world::client::Conversation;
 use crate::simulation::world::ledger::{Actor, Transition, Write, joined};
@@ -185,27 +183,16 @@ impl World<'_> {
             .into_iter()
             .flat_map(|call| joined(self.intended_by(call).iter()))
             .collect();
-        let effect = self.ledger.net_effect(undo);
         for own in joined(self.intended_by(undo).iter())
             .into_iter()
             .filter(|own| !own.only_restamps())
         {
-            // A write that only asks for a notice may fail without leaving its request on the server.
-            let has_left_a_request = effect
-                .iter()
-                .filter(|real| real.spot == own.spot)
-                .any(|real| real.after.as_deref().is_some_and(has_send_request));
-            let left = match own.after.as_deref() {
-                Some(text) if has_send_request(text) && !has_left_a_request => {
-                    Some(without_send_requests(text).into())
-                }
-                _ => own.after.clone(),
-            };
             let is_as_found = |earlier: &Transition| {
                 // A step that was cut short may have left a request to send a notice, which no
                 // later step keeps.
                 let without_request = earlier.before.as_deref().map(without_send_requests);
-                let is_left = |found: Option<&str>| self.servers.are_alike(found, left.as_deref());
+                let is_left =
+                    |found: Option<&str>| self.servers.are_alike(found, own.after.as_deref());
                 self.is_same_place(earlier, &own)
                     && (is_left(earlier.before.as_deref()) || is_left(without_request.as_deref()))
             };
@@ -219,6 +206,7 @@ impl World<'_> {
                 own.spot
             );
         }
+        let effect = self.ledger.net_effect(undo);
         let removed: Vec<_> = effect.iter().flat_map(Transition::removed).collect();
         for occurrence in effect
             .iter()

@@ -107,7 +107,7 @@ impl<'a> ZoneResolver<'a> {
     fn local_frame(&mut self, line: &Line) -> Option<Frame> {
         line.parameters()?;
         // A very long name is refused before it is copied, which happens for each value of a list.
-        // Its escapes can at most double its length.
+        // The limit is doubled here, because escapes can make a written name twice as long.
         if line
             .parameter_as_written("TZID")
             .is_some_and(|tzid| tzid.len() > 2 * MAX_TZID_LENGTH)

@@ -204,7 +204,7 @@ impl HistoryReader<'_> {
         candidates.retain(|calendar| {
             registry::is_at(calendar, path) && call.discovery(calendar).identity() == *identity
         });
-        // The account may have been given a name, or another name, since.
+        // If no account has the recorded name any more, it may have been renamed since the change.
         let may_have_been_renamed =
             !call.registry().knows(account) && call.accounts().all_answered();
         if !(may_have_been_renamed && candidates.len() == 1) {
@@ -222,7 +222,8 @@ fn moves(later: &Record, earlier: &ChangeStep) -> bool {
     let is_from_its_destination = || {
         step.destination.as_ref() == Some(&later.calendar) && same_uid(&step.after, &later.after)
     };
-    // The entry may have come back under another name, as it does from an import.
+    // A deleted entry may have been imported again under another file name, and then moved to
+    // another account. Only its UID shows that it is the same entry.
     let is_out_of_its_account = || {
         let account_of = |id| registry::split_id(id).0;
         let destination = later.destination.as_deref().unwrap_or_default();

@@ -114,21 +114,22 @@ pub async fn reverse_in_bulk(call: &Call, change: &Change) -> Result<Plan<Undone
             UNDONE_ALREADY
         }));
     }
+    // What is left out is said both in the question and in the result.
+    let mut caution = |text: String| {
+        call.note(text.clone());
+        cautions.push(text);
+    };
     if missing > 0 {
-        let gone = format!(
+        caution(format!(
             "Left out, as deleted or moved since: {}.",
             entries_counted(missing)
-        );
-        call.note(gone.clone());
-        cautions.push(gone);
+        ));
     }
     if postponed > 0 {
-        let rest = format!(
+        caution(format!(
             "One call has no time for the other {}: repeat the undo, or run `caldav-mcp undo`.",
             entries_counted(postponed)
-        );
-        call.note(rest.clone());
-        cautions.push(rest);
+        ));
     }
     let question = BulkQuestion {
         deed: deed_of(change, &writes),

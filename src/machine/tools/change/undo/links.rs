@@ -1,5 +1,6 @@
-//! What an undo means for the entries that are linked to those which it writes: the parents of
-//! tasks, and the series that another was split from.
+//! Checks an undo against related entries that it does not write itself. A task that gets its old
+//! parent back must not end up under its own subtask. The later half of a split series, when it is
+//! restored, may repeat occurrences of the earlier half.
 
 use super::obstacle::Obstacle;
 use crate::calendar::budget::Budget;
@@ -20,7 +21,7 @@ const WOULD_BE_A_CIRCLE: &str = "Undoing this would put a task under one of its 
 /// How many occurrences of a later half are looked for in the series that it was split from.
 const OCCURRENCES_COMPARED: usize = 10;
 
-/// A task with the parent that it names.
+/// The UID of a task, and that of its parent if it is a subtask.
 struct ParentLink {
     task: Uid,
     parent: Option<Uid>,
@@ -39,7 +40,8 @@ impl ParentLink {
 
 /// Refuses writes that would together leave a task under one of its own subtasks.
 pub async fn require_no_circle(call: &Call, writes: &[&Write]) -> Result<(), Obstacle> {
-    // This has the parent that each written task will name, by its calendar's id and its UID.
+    // `parents` maps each written task, by calendar id and UID, to its parent after the undo.
+    // `relinked` lists the tasks that get a new parent, since only those can close a circle.
     let mut parents = BTreeMap::new();
     let mut relinked = Vec::new();
     for write in writes.iter().filter(|write| write.kind == Kind::Task) {

@@ -1,5 +1,7 @@
 //! Names the things about an entry that an update can change.
 
+use crate::calendar::Kind;
+
 /// Something about an entry that an update can change.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Field {
@@ -27,6 +29,15 @@ pub enum Field {
 }
 
 impl Field {
+    /// The fields by which the tools name the start and the end of that kind of entry.
+    pub fn times_of(kind: Kind) -> [Self; 2] {
+        match kind {
+            Kind::Event => [Self::Start, Self::End],
+            Kind::Task => [Self::Start, Self::Due],
+            Kind::Journal => [Self::Date, Self::End],
+        }
+    }
+
     /// The name of the tools' argument that changes it.
     pub fn name(self) -> &'static str {
         match self {

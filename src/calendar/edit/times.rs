@@ -11,15 +11,6 @@ use crate::calendar::time_argument::TimeArgument;
 use crate::calendar::value::{DateValue, Length};
 use crate::calendar::zone::Zone;
 
-/// The fields by which the tools name the start and the end of that kind of entry.
-fn time_fields(kind: Kind) -> [Field; 2] {
-    match kind {
-        Kind::Event => [Field::Start, Field::End],
-        Kind::Task => [Field::Start, Field::Due],
-        Kind::Journal => [Field::Date, Field::End],
-    }
-}
-
 impl Part {
     /// The part's start, as it is to be written.
     pub(super) fn start(&self) -> Option<Moment> {
@@ -38,6 +29,17 @@ impl Part {
                 .unwrap_or(&anchor.frame)
                 .moment_at(self.end_from(anchor)?),
         )
+    }
+
+    /// Whether its end is in another named zone than its start, as that of a flight is.
+    fn ends_in_a_zone_of_its_own(&self) -> bool {
+        let zone_name = |frame: &Frame| frame.iana().map(|zone| zone.name());
+        let of_the_start = self
+            .anchor
+            .as_ref()
+            .and_then(|start| zone_name(&start.frame));
+        let of_the_end = self.end_frame.as_ref().and_then(zone_name);
+        of_the_end.is_some() && of_the_end != of_the_start
     }
 
     /// Gives the same times, moved to another anchor.
@@ -69,7 +71,7 @@ pub fn resolve(
     if !changes.names_a_time() {
         return Ok(old.clone());
     }
-    let [start_name, end_name] = time_fields(kind).map(Field::name);
+    let [start_name, end_name] = Field::times_of(kind).map(Field::name);
     let reader = TimeReader {
         zone: changes.zone.as_ref(),
         viewer,
@@ -147,7 +149,7 @@ pub fn resolve(
             new.length = Some(default);
             if old_start.is_some_and(|old| old.frame.is_date() == is_all_day) {
                 new.length = old.length.or(new.length);
-                if changes.zone.is_none() {
+                if changes.zone.is_none() || old.ends_in_a_zone_of_its_own() {
                     new.end_frame = old.end_frame.clone();
                 }
             }
@@ -204,7 +206,7 @@ fn in_one_form(start: Moment, due: Moment, old: &Part, clock: &Zone) -> (Moment,
 
 /// The length from `start` to `end`. It refuses a pair that cannot be stored.
 fn checked_length(kind: Kind, start: &Moment, end: &Moment) -> Result<Length, Refusal> {
-    let [_, end_name] = time_fields(kind).map(Field::name);
+    let [_, end_name] = Field::times_of(kind).map(Field::name);
     if start.frame.is_date() != end.frame.is_date() {
         return refuse(format!(
             "`start` and `{end_name}` must both be dates or both have a time. Give both in one \
@@ -348,7 +350,7 @@ pub fn note_changes(
     changes: &Changes,
     effect: &mut Effect,
 ) -> bool {
-    let [start_field, end_field] = time_fields(kind);
+    let [start_field, end_field] = Field::times_of(kind);
     let mut changed = false;
     // An event's end follows its start, which is no change of its own.
     let end_counts = !changes.end.is_keep() || kind == Kind::Task;

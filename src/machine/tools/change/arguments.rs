@@ -3,6 +3,7 @@
 //! The doc comments on their fields are the descriptions that a model reads.
 
 use super::fields::{AddedAlarm, AlarmArgument, Fields, Status};
+use crate::calendar::Kind;
 use crate::calendar::edit::Field;
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -30,6 +31,15 @@ const CLEARABLE_IN_TASK: &[Field] = &[
     Field::PercentComplete,
 ];
 const CLEARABLE_IN_JOURNAL: &[Field] = &[Field::Description, Field::Categories];
+
+/// The fields that the argument `clear` takes for that kind of entry.
+pub fn clearable_in(kind: Kind) -> &'static [Field] {
+    match kind {
+        Kind::Event => CLEARABLE_IN_EVENT,
+        Kind::Task => CLEARABLE_IN_TASK,
+        Kind::Journal => CLEARABLE_IN_JOURNAL,
+    }
+}
 
 /// The argument of every tool that may ask a question.
 #[derive(Deserialize, JsonSchema)]

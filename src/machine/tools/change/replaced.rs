@@ -1,5 +1,6 @@
 //! The values that an update has replaced, in the form of the arguments that would bring them back.
 
+use super::arguments::clearable_in;
 use crate::calendar::clock::{Wall, When};
 use crate::calendar::details::{Details, TextField};
 use crate::calendar::edit::Field;
@@ -17,7 +18,7 @@ use std::collections::BTreeMap;
 #[derive(Clone, Default, Serialize, JsonSchema)]
 pub struct Replaced {
     /// The earlier value of each changed field, by its argument's name. It is empty, false or 0
-    /// where the field had none.
+    /// where the field had none, and `clear` then names the field.
     #[schemars(with = "Option<serde_json::Map<String, serde_json::Value>>")]
     replaced: Option<BTreeMap<&'static str, Value>>,
     /// The signs of prompt injection in those values.
@@ -34,6 +35,22 @@ enum Value {
     Switch(bool),
     Number(u32),
     Alarms(Vec<AlarmValue>),
+    /// The names of the fields that had no value.
+    Names(Vec<&'static str>),
+}
+
+impl Value {
+    /// Whether a call may take it for a filler, so that only `clear` surely brings it back.
+    fn is_blank(&self) -> bool {
+        match self {
+            Self::Text(text) => text.is_empty(),
+            Self::Texts(texts) => texts.is_empty(),
+            Self::Switch(is_on) => !is_on,
+            Self::Number(number) => *number == 0,
+            Self::Alarms(alarms) => alarms.is_empty(),
+            Self::Names(names) => names.is_empty(),
+        }
+    }
 }
 
 /// An earlier alarm, as the argument `alarms` takes it.
@@ -56,6 +73,8 @@ pub struct Earlier<'a> {
     /// The times that the call's own times stand for.
     pub times: Times,
     pub parent_id: Option<String>,
+    /// Whether the update has left the alarms that are not plain ones, as all but `clear` does.
+    pub keeps_other_alarms: bool,
     pub viewer: &'a Zone,
 }
 
@@ -63,11 +82,22 @@ impl Replaced {
     /// Gathers the earlier values of these fields.
     pub fn new(fields: &[Field], earlier: &Earlier) -> Self {
         let mut texts = ShownTexts::default();
-        let mut values = BTreeMap::new();
+        let (mut values, mut to_clear) = (BTreeMap::new(), Vec::new());
         for &field in fields {
             if let Some(value) = earlier.value_of(field, &mut texts) {
+                if value.is_blank() && earlier.comes_back_by_clearing(field) {
+                    to_clear.push(field.name());
+                }
                 values.insert(field.name(), value);
             }
+        }
+        if !to_clear.is_empty() {
+            values.insert("clear", Value::Names(to_clear));
+        }
+        if fields.contains(&Field::End)
+            && let Some(zone) = earlier.own_zone_of_the_end()
+        {
+            values.insert("end_timezone", Value::Text(zone.name().to_owned()));
         }
         let signals = text::inspect(&texts.0);
         Self {
@@ -93,7 +123,7 @@ impl Replaced {
                         inner.texts(FIELD, &mut alarm.description);
                     }
                 }
-                Value::Switch(_) | Value::Number(_) => {}
+                Value::Switch(_) | Value::Number(_) | Value::Names(_) => {}
             });
         }
     }
@@ -123,6 +153,10 @@ impl Earlier<'_> {
             Field::Description => text_of(TextField::Description),
             Field::Location => text_of(TextField::Location),
             Field::Url => text_of(TextField::Url),
+            // A status cannot be cleared, and an event without one counts as confirmed.
+            Field::Status if details.text(TextField::Status).is_none() => {
+                Value::Text("CONFIRMED".to_owned())
+            }
             Field::Status => text_of(TextField::Status),
             Field::Recurrence => Value::Text(texts.show(self.rule.clone())),
             Field::Categories => {
@@ -132,6 +166,7 @@ impl Earlier<'_> {
             Field::Alarms => {
                 let alarms = details
                     .alarms()
+                    .filter(|alarm| alarm.is_simple || !self.keeps_other_alarms)
                     .take(Depth::LISTING.items)
                     .map(|alarm| AlarmValue {
                         trigger: texts.show(alarm.trigger),
@@ -154,6 +189,19 @@ impl Earlier<'_> {
             }
             Field::Restore => return None,
         })
+    }
+
+    /// Whether `clear` gives a field its earlier value, where that is blank.
+    fn comes_back_by_clearing(&self, field: Field) -> bool {
+        let would_lose_alarms = field == Field::Alarms && self.details.alarms().next().is_some();
+        clearable_in(self.times.kind).contains(&field) && !would_lose_alarms
+    }
+
+    /// The zone of an event's end, if that is not the zone of its start.
+    fn own_zone_of_the_end(&self) -> Option<&Zone> {
+        let of_the_start = self.times.start_zone.as_ref().map(Zone::name);
+        let zone = self.times.end_zone.as_ref();
+        zone.filter(|zone| Some(zone.name()) != of_the_start)
     }
 
     /// A date, or a time with its offset in the entry's own zone.

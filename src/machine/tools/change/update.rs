@@ -9,7 +9,7 @@ use super::steps::require_attachments_in;
 use super::target::{WriteTarget, require_etag};
 use crate::calendar::clock::When;
 use crate::calendar::details::TextField;
-use crate::calendar::edit::{self, Effect, Field, FieldEdit, Target};
+use crate::calendar::edit::{self, Changes, Effect, Field, FieldEdit, Target};
 use crate::calendar::meeting::Audience;
 use crate::calendar::{Entry, Kind, Occurrence};
 use crate::dav::registry::Place;
@@ -188,7 +188,8 @@ async fn update<E: 'static>(
         written: !effect.changed.is_empty(),
         id,
         changed: effect.changed.iter().map(|field| field.name()).collect(),
-        replaced: replaced_values(call, &place, old, &selection, &effect, &subject).await?,
+        replaced: replaced_values(call, &place, old, &selection, &changes, &effect, &subject)
+            .await?,
         etag: shown_etag(Some(current.etag())),
         alarms_preserved: (effect.alarms_preserved > 0).then_some(effect.alarms_preserved),
         entry: present(Edited {
@@ -242,6 +243,7 @@ async fn replaced_values(
     place: &Place,
     old: &Entry,
     selection: &Selection,
+    changes: &Changes,
     effect: &Effect,
     result: &Occurrence,
 ) -> Result<Replaced> {
@@ -253,8 +255,20 @@ async fn replaced_values(
     let mut fields = effect.changed.clone();
     // An event that changes between all-day and timed loses its length, without `end` being given.
     let is_all_day = |occurrence: &Occurrence| matches!(occurrence.start, Some(When::Day(_)));
-    if old.schedule.kind == Kind::Event && is_all_day(&named) != is_all_day(result) {
+    if old.schedule.kind == Kind::Event
+        && is_all_day(&named) != is_all_day(result)
+        && !effect.has_changed(Field::End)
+    {
         fields.push(Field::End);
+    }
+    // A zone can be given only beside the times that it is for.
+    if effect.has_changed(Field::Timezone) {
+        let [start, end] = Field::times_of(old.schedule.kind);
+        for (field, patch) in [(start, changes.start), (end, changes.end)] {
+            if !patch.is_keep() && !fields.contains(&field) {
+                fields.push(field);
+            }
+        }
     }
     let mut parent_id = None;
     if effect.has_changed(Field::Parent) {
@@ -267,6 +281,10 @@ async fn replaced_values(
         rule: old.main_details().text(TextField::Rule),
         times: Times::of(old, &named),
         parent_id,
+        keeps_other_alarms: !changes
+            .fields
+            .iter()
+            .any(|edit| matches!(edit, FieldEdit::NoAlarms)),
         viewer: call.viewer(),
     };
     Ok(Replaced::new(&fields, &earlier))

@@ -78,6 +78,43 @@ fn a_file_is_imported_once_updated_by_a_newer_one_and_taken_back() {
 }
 
 #[test]
+fn times_that_break_the_standard_keep_their_meaning_in_an_import() {
+    let world = World::new();
+    let mut assistant = importer(&world);
+    let events = [
+        // The deleted day is given as Berlin's midnight in UTC.
+        "SUMMARY:Course\nDTSTART;VALUE=DATE:20360317\nRRULE:FREQ=DAILY;COUNT=3
+        EXDATE:20360317T230000Z",
+        "SUMMARY:Pills\nDTSTART;TZID=Europe/Berlin:20360320T120000\nDURATION:PT5M
+        RRULE:FREQ=DAILY;COUNT=4;BYHOUR=12,15\nEXDATE;VALUE=DATE:20360321",
+        "SUMMARY:Call\nDTSTART;TZID=Europe/Berlin:20360324T100000\nDURATION:PT1H
+        RRULE:FREQ=DAILY;COUNT=2\nEXDATE:20360325T100000",
+        "SUMMARY:Both\nDTSTART:20360326T100000Z\nDTEND:20360326T110000Z\nDURATION:PT2H",
+    ];
+    let as_file = |(lines, name): (&str, &str)| file(&event(lines), &world.uid(name));
+    let ics: String = events
+        .into_iter()
+        .zip(["a", "b", "c", "d"])
+        .map(as_file)
+        .collect();
+    let result = assistant.approve("import_entries", into_work(&world, &ics));
+    assert_eq!(counts(&result), [4, 0, 0, 0]);
+    assert_eq!(
+        rows(&assistant.spring("events")),
+        [
+            "Mon 2036-03-17 Course",
+            "Wed 2036-03-19 Course",
+            "Thu 2036-03-20 12:00 Pills",
+            "Thu 2036-03-20 15:00 Pills",
+            "Mon 2036-03-24 10:00 Call",
+            "Wed 2036-03-26 11:00 Both",
+        ]
+    );
+    let again = world.unchanged_by(|| assistant.call("import_entries", into_work(&world, &ics)));
+    assert_eq!(counts(&again), [0, 0, 4, 0]);
+}
+
+#[test]
 #[ignore = "needs a real server: tests/servers/run"]
 fn an_imported_invitation_reaches_nobody_needs_two_users() {
     let (alices, bobs) = (World::new(), World::of("bob"));

@@ -2,6 +2,7 @@
 //! has.
 
 mod conflict;
+mod conformance;
 mod likeness;
 mod merge;
 mod people;

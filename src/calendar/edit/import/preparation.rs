@@ -1,6 +1,7 @@
 //! From an entry of a file to the entry that is stored.
 
 use super::Context;
+use super::conformance::respell_times;
 use super::revision::Revision;
 use super::unfit::Unfit;
 use super::{people, plain};
@@ -39,6 +40,7 @@ pub fn prepare(piece: &Piece, context: Context) -> Result<Imported, Unfit> {
     }
     let viewer = context.viewer;
     let mut document = Document::new(plain::rewrite(&Entry::parse_lines(&piece.bytes)?.calendar)?);
+    respell_times(&mut document, piece.kind, viewer);
     let calendar = &mut document.calendar;
     let of_the_file = calendar.line("X-WR-TIMEZONE");
     let floating = of_the_file

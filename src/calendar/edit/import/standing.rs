@@ -2,6 +2,7 @@
 
 use super::Context;
 use super::conflict::Conflict;
+use super::conformance::respell_times;
 use super::likeness::Likeness;
 use super::merge::{Merged, merge};
 use super::preparation::Imported;
@@ -66,6 +67,11 @@ fn comparable(entry: &Entry, context: Context) -> Vec<u8> {
     if let Ok(calendar) = plain::rewrite(&entry.document.calendar) {
         comparable.document = Document::new(calendar);
     }
+    respell_times(
+        &mut comparable.document,
+        entry.schedule.kind,
+        context.viewer,
+    );
     people::silence(&mut comparable, context);
     comparable.document.to_bytes()
 }

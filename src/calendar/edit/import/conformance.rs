@@ -1,0 +1,141 @@
+//! Respells those times of an entry that break RFC 5545 and that servers would refuse or misread.
+//! They mean the same to us afterwards.
+
+use crate::calendar::budget::Budget;
+use crate::calendar::clock::{DAY, When};
+use crate::calendar::document::Document;
+use crate::calendar::line::Line;
+use crate::calendar::moment::{Form, Moment};
+use crate::calendar::schedule::{ListedDate, items, read_item};
+use crate::calendar::used_zones::first_value;
+use crate::calendar::zone::Zone;
+use crate::calendar::zone_resolver::ZoneResolver;
+use crate::calendar::{Kind, Schedule};
+
+/// The properties that list the deleted and the extra dates of a series.
+const LISTS: [&str; 2] = ["EXDATE", "RDATE"];
+/// The most steps that one entry may spend on finding the occurrences of its deleted days.
+const STEPS_FOR_DELETED_DAYS: i64 = 20_000;
+
+/// Respells the times of the parts of that kind.
+pub fn respell_times(document: &mut Document, kind: Kind, viewer: &Zone) {
+    let mut has_listed_dates = false;
+    for part in document.calendar.children_mut(kind.component()) {
+        // Radicale refuses a part that has both, and we go by the end.
+        if kind != Kind::Journal
+            && part
+                .line(kind.end_property())
+                .and_then(first_value)
+                .is_some()
+        {
+            part.remove("DURATION");
+        }
+        has_listed_dates |= LISTS.iter().any(|list| part.line(list).is_some());
+    }
+    if has_listed_dates {
+        respell_listed_dates(document, viewer);
+    }
+}
+
+/// Writes the EXDATEs and RDATEs in the way of the series' start, where one is a date and the other
+/// a time, or only one is floating. Radicale does that too, but keeps the digits and not the day or
+/// the instant that they mean.
+fn respell_listed_dates(document: &mut Document, viewer: &Zone) -> Option<()> {
+    let schedule = Schedule::read(document, viewer).ok()?;
+    // Outlook's all-day series are written with times, so their start is not in the form of their
+    // anchor.
+    let master = schedule
+        .master
+        .filter(|&index| schedule.parts[index].midnight.is_none())?;
+    let name = schedule.kind.component();
+    let mut respeller = Respeller {
+        schedule: &schedule,
+        anchor: schedule.anchor()?,
+        zones: ZoneResolver::new(document, viewer),
+        budget: Budget::new(STEPS_FOR_DELETED_DAYS),
+    };
+    let part = document.calendar.children(name).nth(master)?;
+    let respelled = LISTS.map(|list| {
+        let lines = part.all(list).map(|line| respeller.respell(line));
+        (list, lines.collect::<Vec<_>>())
+    });
+
+    let part = document.calendar.children_mut(name).nth(master)?;
+    for (list, of_each_line) in respelled {
+        let mut goes = of_each_line.iter().map(Option::is_some);
+        part.remove_lines(|line| line.is(list) && goes.next() == Some(true));
+        let values = of_each_line.into_iter().flatten().flatten();
+        let (in_utc, others): (Vec<_>, _) = values.partition(|one| one.frame.form == Form::Utc);
+        part.add_all(
+            [in_utc, others]
+                .iter()
+                .filter_map(|all| as_one_line(list, all)),
+        );
+    }
+    Some(())
+}
+
+/// Makes a line with that name for some values that have one form, if there are any.
+fn as_one_line(name: &str, values: &[Moment]) -> Option<Line> {
+    let texts: Vec<_> = values.iter().map(Moment::value).collect();
+    Some(values.first()?.line(name).with_value(&texts.join(",")))
+}
+
+/// Respells the lists of one series.
+struct Respeller<'a> {
+    schedule: &'a Schedule,
+    anchor: &'a Moment,
+    zones: ZoneResolver<'a>,
+    budget: Budget,
+}
+
+impl Respeller<'_> {
+    /// The values that take the place of this line. A line stays if it is right already, if it has a
+    /// period, or if it cannot be read.
+    fn respell(&mut self, line: &Line) -> Option<Vec<Moment>> {
+        let (list, anchor) = (line.value(), self.anchor);
+        let read = |item| read_item(line, item, anchor, &mut self.zones);
+        let dates: Vec<_> = items(&list).map(read).collect::<Option<_>>()?;
+        let sort_of =
+            |moment: &Moment| (moment.frame.is_date(), moment.frame.form == Form::Floating);
+        if list.contains('/')
+            || dates
+                .iter()
+                .all(|date| sort_of(&date.written) == sort_of(anchor))
+        {
+            return None;
+        }
+        let mut slots = Vec::new();
+        for date in dates {
+            slots.extend(self.slots_of(&date, line.is("EXDATE"))?);
+        }
+        Some(slots)
+    }
+
+    /// The slots that a value names, in the frame of the series. A date that is deleted from a
+    /// series with times names all the slots of its day.
+    fn slots_of(&self, date: &ListedDate, is_deleted: bool) -> Option<Vec<Moment>> {
+        let frame = &self.anchor.frame;
+        let named = frame.at(date.slot.wall);
+        if named.when() != date.slot.when {
+            return Some(vec![frame.moment_at(date.slot.when)]);
+        }
+        if !is_deleted || !date.written.frame.is_date() || frame.is_date() {
+            return Some(vec![named]);
+        }
+        let day = date.written.wall;
+        let of_the_rules = self.schedule.slots(day..=day.plus(DAY - 1), &self.budget);
+        let mut slots: Vec<_> = of_the_rules.map(|slot| frame.at(slot.wall)).collect();
+        let [start, end] = [day, day.plus_days(1)].map(|wall| When::At(frame.zone.instant(wall)));
+        for (&overridden, _) in self.schedule.overrides.range(start..end) {
+            if self.schedule.slot(overridden, &self.budget).is_none() {
+                slots.push(frame.moment_at(overridden));
+            }
+        }
+        if slots.is_empty() {
+            slots.push(named);
+        }
+        self.budget.spend(slots.len());
+        (!self.budget.ran_out()).then_some(slots)
+    }
+}

@@ -57,7 +57,9 @@ fn the_question_has_counts_and_a_line_for_each_change_and_one_entry_gets_one_wri
     let result = apply(&mut session, &changes).unwrap();
     let question = [
         "Apply 4 changes (2 deletions, 2 edits) in calendar \"Work\"?",
-        "This concerns 3 events (\"Sync\"), dated Mon 2027-01-04 to Mon 2027-01-11.",
+        "This concerns 3 events (\"Sync\"), dated Mon 2027-01-04 to Mon 2027-01-11. It deletes 2 \
+         events (\"Sync\"), dated Mon 2027-01-04 to Tue 2027-01-05. 1 gets another time, on Mon \
+         2027-01-11.",
         "1 change may notify other people. This cannot be undone. Times are in Europe/Berlin.",
         "1. Delete one occurrence of \"Sync\" (Mon 2027-01-04 10:00-11:00).",
         "2. [notifies] Delete the event (Tue 2027-01-05 10:00) with 1 attendee. Its attendees \
@@ -606,7 +608,7 @@ fn a_batch_counts_the_subtasks_that_go_along_and_says_what_holds_for_all_once() 
         [
             "Apply 2 changes (counting subtasks: 1 creation, 4 deletions) in calendars home and \
              work?",
-            "This concerns 5 tasks.",
+            "This concerns 5 tasks. It deletes 4 tasks.",
             "Nobody is notified. It can be undone for 30 days. Times are in Europe/Berlin.",
             "1. Delete the task (no date) in calendar work, and delete 3 subtasks under it.",
             "    1. Delete the task (no date) in calendar work.",

@@ -35,6 +35,26 @@ impl From<EntryQuestion> for Question {
     }
 }
 
+impl EntryQuestion {
+    /// Whether its subject is deleted.
+    pub(super) fn deletes(&self) -> bool {
+        match &self.deed {
+            Deed::Undo { reversal, .. } => matches!(reversal, Reversal::Delete),
+            deed => matches!(deed, Deed::Delete),
+        }
+    }
+
+    /// The times that its subject gets, if they change.
+    pub(super) fn new_times(&self) -> Option<&Times> {
+        self.details.iter().find_map(|detail| match detail {
+            Detail::Moves { to, .. }
+            | Detail::OccurrenceMoves { to, .. }
+            | Detail::SeriesMoves { to, .. } => Some(to),
+            _ => None,
+        })
+    }
+}
+
 impl Question {
     /// The questions about single entries that this one is or holds.
     pub(super) fn entries(&self) -> Vec<&EntryQuestion> {

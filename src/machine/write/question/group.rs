@@ -6,8 +6,9 @@ use super::facts::{
 };
 use super::phrases::Phrases;
 use super::style::{Position, Style};
-use super::subject::CalendarName;
+use super::subject::{CalendarName, Times};
 use crate::calendar::Kind;
+use crate::calendar::clock::When;
 use crate::machine::present::counted;
 use crate::text::listed;
 use std::collections::{BTreeMap, BTreeSet};
@@ -69,18 +70,18 @@ impl GroupQuestion {
             return [task.first_line(phrases), rest];
         }
         let sources = calendars(entries.iter().map(|one| &one.subject.calendar), phrases);
-        let mut subjects = format!("This concerns {}", kinds_of(entries));
-        if let Some(titles) = titles_of(entries, phrases) {
-            subjects += &format!(" ({titles})");
+        let mut subjects = vec![format!("This concerns {}.", sum_up(entries, phrases))];
+        let mut deleted = entries.to_vec();
+        deleted.retain(|one| one.deletes());
+        if !deleted.is_empty() && deleted.len() < entries.len() {
+            subjects.push(format!("It deletes {}.", sum_up(&deleted, phrases)));
         }
-        if let Some(dates) = dates_of(entries, phrases) {
-            subjects += &format!(", dated {dates}");
-        }
+        subjects.extend(new_times_of(entries, phrases));
         let mut question = format!("{} in {sources}?{moves}", self.opening(phrases));
         if let Heading::Undo { made_at } = self.heading {
             question += &format!(" {}", phrases.time_of_change(made_at));
         }
-        [question, subjects + "."]
+        [question, subjects.join(" ")]
     }
 
     /// Counts the members other than their parent task, as in "2 subtasks".
@@ -215,6 +216,40 @@ fn calendars<'a>(names: impl IntoIterator<Item = &'a CalendarName>, phrases: Phr
     format!("{noun} {}", listed(names, MAX_CALENDARS))
 }
 
+/// Sums entries up by their kinds, titles and dates.
+fn sum_up(entries: &[&EntryQuestion], phrases: Phrases) -> String {
+    let mut words = kinds_of(entries);
+    if let Some(titles) = titles_of(entries, phrases) {
+        words += &format!(" ({titles})");
+    }
+    // A series counts with its first day, and a split with the day on which it is made.
+    let starts = entries.iter().filter_map(|one| {
+        let times = match &one.deed {
+            Deed::Split { at, .. } => at,
+            _ => &one.subject.times,
+        };
+        times.start.or(times.end)
+    });
+    if let Some(dates) = range_of_days(starts, phrases) {
+        words += &format!(", dated {dates}");
+    }
+    words
+}
+
+/// Says how many of the entries get other times and on which days those lie, if any do.
+fn new_times_of(entries: &[&EntryQuestion], phrases: Phrases) -> Option<String> {
+    let moves: Vec<_> = entries.iter().filter_map(|one| one.new_times()).collect();
+    let main_time = |times: &&Times| match times.kind {
+        Kind::Task => times.end.or(times.start),
+        _ => times.start,
+    };
+    let dates = range_of_days(moves.iter().filter_map(main_time), phrases)?;
+    Some(match moves.len() {
+        1 => format!("1 gets another time, on {dates}."),
+        count => format!("{count} get other times, dated {dates}."),
+    })
+}
+
 /// Counts the entries and occurrences by their kind, as in "2 events and 1 task".
 fn kinds_of(entries: &[&EntryQuestion]) -> String {
     let counts = [Kind::Event, Kind::Task, Kind::Journal].map(|kind| {
@@ -240,17 +275,10 @@ fn titles_of(entries: &[&EntryQuestion], phrases: Phrases) -> Option<String> {
     Some(listed(titles, MAX_TITLES)).filter(|text| !text.is_empty())
 }
 
-/// The first and the last day of the entries that have a date. A series counts with its first.
-fn dates_of(entries: &[&EntryQuestion], phrases: Phrases) -> Option<String> {
-    let day_of = |one: &&EntryQuestion| {
-        let times = match &one.deed {
-            Deed::Split { at, .. } => at,
-            _ => &one.subject.times,
-        };
-        let first = times.start.or(times.end)?;
-        Some(phrases.style.viewer.wall_of(first).start_of_day())
-    };
-    let days: BTreeSet<_> = entries.iter().filter_map(day_of).collect();
+/// The first and the last day among some times, if there are any.
+fn range_of_days(times: impl Iterator<Item = When>, phrases: Phrases) -> Option<String> {
+    let day_of = |when| phrases.style.viewer.wall_of(when).start_of_day();
+    let days: BTreeSet<_> = times.map(day_of).collect();
     let (first, last) = (days.first()?, days.last()?);
     if first == last {
         return Some(first.readable_date());

@@ -95,11 +95,22 @@ fn share_a_calendar(one: &Discovered, other: &Discovered) -> bool {
         .any(|calendar| theirs.iter().any(|same| same.id == calendar.id))
 }
 
-/// The first events of the coming year, each with all its fields and its path.
-fn coming_events(client: &mut LocalClient) -> Result<Vec<Value>, Fatal> {
+/// What tells one stored event from another, and does not depend on its account's settings.
+#[derive(Deserialize, PartialEq)]
+struct StoredEvent {
+    /// It holds the event's path.
+    id: String,
+    uid: Option<String>,
+    summary: Option<String>,
+    start: Option<Value>,
+    last_modified: Option<String>,
+}
+
+/// The first events of the coming year.
+fn coming_events(client: &mut LocalClient) -> Result<Vec<StoredEvent>, Fatal> {
     #[derive(Deserialize)]
     struct Found {
-        events: Vec<Value>,
+        events: Vec<StoredEvent>,
     }
     let search = json!({"from": "today", "one_per_series": true, "view": "full", "limit": 10});
     Ok(client.read::<Found>("search_events", search)?.events)

@@ -206,7 +206,7 @@ fn one_login_is_not_added_again_under_another_host_name() {
         let mut dav = Dav::default();
         let event = format!(
             "BEGIN:VCALENDAR\nBEGIN:VEVENT\nUID:a\nSUMMARY:{title}\nDTSTART:20200106T090000Z\n\
-             RRULE:FREQ=WEEKLY\nEND:VEVENT\nEND:VCALENDAR\n"
+             RRULE:FREQ=WEEKLY\nATTENDEE:mailto:ada@example.test\nEND:VEVENT\nEND:VCALENDAR\n"
         );
         dav.put("work", "a.ics", event);
         Mock::caldav(dav)
@@ -215,7 +215,11 @@ fn one_login_is_not_added_again_under_another_host_name() {
     for url in [&mock.url, &other.url] {
         assert_eq!(log_in(&home, "secret", &[url]).stderr, "");
     }
-    let before = home.settings();
+    // With this address, the saved account shows the event otherwise than the new one would.
+    let with_address = "[accounts.alice]\nuser_email = \"ada@example.test\"\n";
+    let before = home.settings().replace("[accounts.alice]\n", with_address);
+    assert_ne!(before, home.settings());
+    std::fs::write(home.settings_path(), &before).unwrap();
     let again = log_in(
         &home,
         "secret",

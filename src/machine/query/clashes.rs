@@ -17,11 +17,15 @@ use crate::calendar::details::{MAX_TRAVEL, Uid};
 use crate::dav::href::Name;
 use crate::dav::registry::Calendar;
 use crate::machine::error::Result;
+use crate::text;
 use std::collections::BTreeSet;
 use std::rc::Rc;
 
 /// An event that sticks out of the listing's window is followed for this many days beyond it.
 const MAX_DAYS_BEYOND: i64 = 366;
+
+/// A note names at most so many of the calendars and entries that could not be checked.
+const MAX_NAMED: usize = 3;
 
 /// An occurrence, by the address of its scanned entry and by its slot.
 type Key = (*const ScannedEntry, Option<When>);
@@ -32,7 +36,11 @@ fn key(hit: &Hit) -> Key {
 
 /// The occurrences that were found to clash.
 #[derive(Default)]
-pub struct Clashes(BTreeSet<Key>);
+pub struct Clashes {
+    keys: BTreeSet<Key>,
+    /// The ids of the calendars and entries that may have busy time, and could not be read.
+    pub unchecked: BTreeSet<String>,
+}
 
 impl Clashes {
     /// Finds out which of the `subjects` clash. They must be hits of the listing's `scan`.
@@ -76,15 +84,19 @@ impl Clashes {
         }
 
         // An incomplete listing has said already that something may be missing.
-        if !search.is_complete && scan.is_complete(wanted) {
-            call.note_usage("Not every calendar or event could be checked for clashes.");
+        if !search.found.unchecked.is_empty() && scan.is_complete(wanted) {
+            let unchecked = text::listed(search.found.unchecked.iter().cloned(), MAX_NAMED);
+            call.note_usage(format!(
+                "Not every calendar or event could be checked for clashes, as {unchecked} could \
+                 not be read whole."
+            ));
         }
         Ok(search.found)
     }
 
     /// Whether that hit, which must have been one of the subjects, clashes.
     pub fn has(&self, hit: &Hit) -> bool {
-        self.0.contains(&key(hit))
+        self.keys.contains(&key(hit))
     }
 }
 
@@ -94,8 +106,6 @@ struct Search {
     call: Call,
     /// The calendars whose events count as busy, with those of each account next to each other.
     counted: Vec<Rc<Calendar>>,
-    /// Whether all of them could be read so far.
-    is_complete: bool,
     found: Clashes,
 }
 
@@ -135,11 +145,15 @@ impl Search {
         };
         let mut counted = call.registry().all().to_vec();
         counted.retain(|one| has(&listed, one) || (has(&usual, one) && !has_failed(one)));
+        let gaps = NotBusy::of(&call).gaps(&call, &[]);
+        let found = Clashes {
+            keys: BTreeSet::new(),
+            unchecked: gaps.into_iter().map(|gap| gap.id.clone()).collect(),
+        };
         Ok(Self {
-            is_complete: NotBusy::of(&call).gaps(&call, &[]).is_empty(),
             call,
             counted,
-            found: Clashes::default(),
+            found,
         })
     }
 
@@ -156,7 +170,14 @@ impl Search {
         let mut time = BusyTime::read(&self.call, calendars, &window).await;
         time.scan.sources.extend(at_hand);
         let hits = time.scan.expand_with_travel(&window)?;
-        self.is_complete &= time.scan.failed.is_empty() && time.scan.incomplete.is_empty();
+        let failed = time
+            .scan
+            .failed
+            .iter()
+            .map(|(calendar, _)| calendar.id().to_owned());
+        self.found
+            .unchecked
+            .extend(failed.chain(time.scan.incomplete));
         let from_server = time.from_server.into_iter().map(|one| one.span).collect();
         Ok(Candidates { hits, from_server })
     }
@@ -190,7 +211,7 @@ impl Search {
         for (copies, clashes) in meetings.into_iter().zip(overlap_another(&spans)) {
             if clashes {
                 let events = copies.iter().filter_map(|copy| copy.event.as_ref());
-                self.found.0.extend(events.map(|(_, key)| *key));
+                self.found.keys.extend(events.map(|(_, key)| *key));
             }
         }
         Ok(())

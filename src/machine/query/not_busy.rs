@@ -2,7 +2,7 @@
 
 use super::Call;
 use super::known_calendars::KnownCalendars;
-use super::twins::{Address, is_reached_by_its_owner};
+use super::twins::{Address, is_reached_by_its_owner, is_the_same_calendar};
 use crate::calendar::Kind;
 use crate::dav::registry::{Calendar, RegistryError, split_id};
 use crate::machine::account::Gap;
@@ -30,7 +30,7 @@ impl NotBusy {
             return not_busy;
         }
         let known = call.known_calendars();
-        let mut addresses = BTreeSet::new();
+        let mut listed = Vec::new();
         for (entry, number) in call.config().not_busy.iter().zip(1..) {
             let mut accounts = call.resources.accounts.iter();
             if accounts.any(|account| account.id().name() == Some(entry.trim())) {
@@ -38,20 +38,31 @@ impl NotBusy {
                 continue;
             }
             match known.registry.find(entry) {
-                Ok(calendar) => {
-                    not_busy.calendars.insert(calendar.id().to_owned());
-                    addresses.insert(Address::of(&calendar));
-                }
+                Ok(calendar) => listed.push(calendar),
                 Err(error) => not_busy.faults.extend(explain(&known, number, error)),
             }
         }
-        // A listed calendar stays somebody else's where it is shared with the user. A login's own
-        // calendar is never taken for it, since some servers give all logins the same paths.
+        not_busy.calendars = listed.iter().map(|one| one.id().to_owned()).collect();
         let all = call.registry().all().iter();
         let (own, shared): (Vec<_>, Vec<_>) =
             all.partition(|one| is_reached_by_its_owner(call, one));
+        // A login's own calendar is one that is listed only if a second account has that login too,
+        // since some servers give all logins the same paths.
+        for calendar in &own {
+            if listed
+                .iter()
+                .any(|one| is_the_same_calendar(call, one, calendar))
+            {
+                not_busy.calendars.insert(calendar.id().to_owned());
+            }
+        }
+        // A listed calendar stays somebody else's where it is shared with the user.
         let of_listed_accounts = own.into_iter().filter(|one| not_busy.lists_account_of(one));
-        addresses.extend(of_listed_accounts.map(|one| Address::of(one)));
+        let addresses: BTreeSet<_> = listed
+            .iter()
+            .chain(of_listed_accounts)
+            .map(|one| Address::of(one))
+            .collect();
         for calendar in shared {
             if addresses.contains(&Address::of(calendar)) {
                 not_busy.calendars.insert(calendar.id().to_owned());

@@ -8,6 +8,7 @@
 
 use super::Call;
 use super::scanned_entry::ScannedEntry;
+use crate::config::Login;
 use crate::dav::href;
 use crate::dav::registry::Calendar;
 use std::collections::{BTreeMap, BTreeSet};
@@ -55,6 +56,18 @@ pub fn is_reached_by_its_owner(call: &Call, calendar: &Calendar) -> bool {
     homes.any(|home| path.starts_with(&href::segments(home.path())))
         && owners_path(calendar).is_none()
         && calendar.facts.delegator.is_none()
+}
+
+/// Whether two calendars are certainly one, because one login reaches both at one URL.
+pub fn is_the_same_calendar(call: &Call, one: &Calendar, other: &Calendar) -> bool {
+    let user_of = |calendar: &Calendar| {
+        let mut accounts = call.resources.accounts.iter();
+        let config = &accounts
+            .find(|account| account.id() == calendar.account())?
+            .config;
+        (config.login == Login::Password).then_some(config.checksum)
+    };
+    one.url() == other.url() && user_of(one).is_some() && user_of(one) == user_of(other)
 }
 
 /// Drops each entry that a twin of its calendar has too.

@@ -9,11 +9,18 @@ use serde_json::{Value, json};
 
 const AT_THREE: &str = "SUMMARY:both\nDTSTART:20270104T150000Z\nDURATION:PT1H";
 
-/// Starts both accounts with that setting of the calendars that are not busy.
+/// Starts two users' accounts with that setting of the calendars that are not busy.
 fn with_not_busy(entries: &str) -> Pair {
+    with_logins(["alice", "sam"], entries)
+}
+
+/// Starts both accounts with those user names, and that setting of the calendars that are not busy.
+fn with_logins(users: [&str; 2], not_busy: &str) -> Pair {
     let mut pair = Pair::new();
-    let common = Config::from_variables(lookup(&[("CALDAV_NOT_BUSY", entries)])).unwrap();
-    let config = with_account(with_account(common, "one", &[]), "two", &[]);
+    let mut config = Config::from_variables(lookup(&[("CALDAV_NOT_BUSY", not_busy)])).unwrap();
+    for (name, user) in NAMES.into_iter().zip(users) {
+        config = with_account(config, name, &[("CALDAV_USERNAME", user)]);
+    }
     pair.session.restart_as(config).unwrap();
     pair
 }
@@ -137,7 +144,15 @@ fn a_row_of_one_account_clashes_with_the_other_or_says_that_it_could_not_look() 
         "list_events",
         monday(json!({"view": "agenda", "calendars": ["two"]})),
     );
-    assert_says(&page["notes"], "could be checked for clashes");
+    assert_says(&page["notes"], "could be checked for clashes, as one:");
+    let search = pair.call(
+        "search_events",
+        monday(json!({"clashing": true, "calendars": ["two"]})),
+    );
+    assert_eq!(
+        (&search["count"], &search["incomplete"]),
+        (&json!(0), &json!(true))
+    );
 }
 
 #[test]
@@ -176,6 +191,20 @@ fn a_calendar_of_an_account_that_is_not_busy_stays_so_where_it_is_shared() {
     assert_eq!(
         each(&busy["busy"], "calendar"),
         [calendar_id("one", "work")]
+    );
+}
+
+#[test]
+fn a_calendar_that_is_not_busy_stays_so_in_a_second_account_with_the_same_login() {
+    let mut pair = with_logins(["alice", "alice"], "two:club");
+    for name in NAMES {
+        pair.server(name)
+            .put("club", "b", entry("VEVENT", "b", AT_THREE));
+    }
+    let busy = pair.call("get_free_busy", monday(json!({})));
+    assert_eq!(
+        each(&busy["busy"], "calendar"),
+        NAMES.map(|name| calendar_id(name, "work"))
     );
 }
 

@@ -88,7 +88,7 @@ pub async fn events(call: &Call, arguments: SearchEvents) -> Result<SearchResult
         }
         note_what_was_not_searched(call, &asked, &listing);
     }
-    compare_events(call, &listing, &scan, &mut hits).await?;
+    compare_events(call, &listing, &mut scan, &mut hits).await?;
 
     let mut total = None;
     if listing.filter.wants_totals() {
@@ -113,7 +113,7 @@ pub async fn events(call: &Call, arguments: SearchEvents) -> Result<SearchResult
 async fn compare_events(
     call: &Call,
     listing: &Listing,
-    scan: &Scan<'_>,
+    scan: &mut Scan<'_>,
     hits: &mut Vec<Hit>,
 ) -> Result<()> {
     if listing.filter.duplicates {
@@ -124,6 +124,8 @@ async fn compare_events(
     if listing.filter.clashing {
         let clashes = Clashes::find(call, listing, scan, hits.iter().collect()).await?;
         hits.retain(|hit| clashes.has(hit));
+        // An event that clashes only with what could not be read is missing from this answer.
+        scan.incomplete.extend(clashes.unchecked);
     }
     Ok(())
 }

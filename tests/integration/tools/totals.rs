@@ -158,3 +158,42 @@ fn too_many_groups_for_the_host_are_cut_with_a_note() {
     let result = search(session, json!({"totals_by": "person", "limit": 5}));
     assert!(result.to_string().len() <= 4_000 && notes(&result).contains(" of 300"));
 }
+
+#[test]
+fn all_day_events_that_overlap_are_also_given_with_each_day_counted_once() {
+    let session = &mut session();
+    put_in(
+        session,
+        "work",
+        "Leave",
+        "DTSTART;VALUE=DATE:20261228\nDURATION:P12D",
+    );
+    put_in(
+        session,
+        "work",
+        "Skiing",
+        "DTSTART;VALUE=DATE:20270109\nDURATION:P3D",
+    );
+    let apart = search(session, json!({"totals": true}));
+    assert!(!notes(&apart).contains("overlap"), "{apart}");
+
+    put_in(
+        session,
+        "work",
+        "Within",
+        "DTSTART;VALUE=DATE:20270104\nDURATION:P1D",
+    );
+    put_in(
+        session,
+        "work",
+        "Beyond",
+        "DTSTART;VALUE=DATE:20270111\nDURATION:P2D",
+    );
+    session.advance(60_000);
+    let result = search(session, json!({"totals": true}));
+    assert_eq!(result["total"]["days"], 14);
+    assert!(
+        notes(&result).contains("they cover 12 days (8 workdays)"),
+        "{result}"
+    );
+}

@@ -1,6 +1,6 @@
 //! Measuring occurrences in seconds or in whole days, so that no time counts twice.
 
-use crate::calendar::clock::{Instant, When};
+use crate::calendar::clock::{Instant, Wall, When};
 use crate::calendar::{Occurrence, Window};
 use crate::machine::query::Call;
 use crate::text::SearchQuery;
@@ -89,12 +89,36 @@ impl<'a> Ruler<'a> {
                 let zone = &self.window.zone;
                 let first = zone.wall_of(start).max(zone.wall(span.start));
                 let last = zone.wall_of(end).plus(-1).min(zone.wall(span.end.plus(-1)));
-                sum.days = (last.day_number() - first.day_number() + 1).max(0);
-                sum.workdays = self.count_workdays(first.date().weekday(), sum.days);
+                sum += self.days_from(first, last);
             }
             _ => {}
         }
         sum
+    }
+
+    /// Measures the days that some all-day occurrences take, with each day counted once.
+    pub fn measure_distinct_days(&self, mut spans: Vec<Range<Instant>>) -> Sum {
+        spans.sort_by_key(|span| span.start);
+        let (mut sum, mut reached) = (Sum::default(), self.window.from);
+        for span in spans {
+            let new_part = span.start.max(reached)..span.end.min(self.window.to);
+            if !new_part.is_empty() {
+                reached = new_part.end;
+                let zone = &self.window.zone;
+                sum += self.days_from(zone.wall(new_part.start), zone.wall(new_part.end.plus(-1)));
+            }
+        }
+        sum
+    }
+
+    /// Measures the days from that of `first` through that of `last`.
+    fn days_from(&self, first: Wall, last: Wall) -> Sum {
+        let days = (last.day_number() - first.day_number() + 1).max(0);
+        Sum {
+            days,
+            workdays: self.count_workdays(first.date().weekday(), days),
+            ..Sum::default()
+        }
     }
 
     /// Counts the workdays among so many days in a row, from a `first` one on.

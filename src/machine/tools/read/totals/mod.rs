@@ -4,7 +4,8 @@ mod labels;
 mod measure;
 mod periods;
 
-use crate::calendar::clock::MINUTE;
+use crate::calendar::busy::Span;
+use crate::calendar::clock::{MINUTE, When};
 use crate::calendar::details::{Details, OwnAddresses};
 use crate::calendar::{Occurrence, Window};
 use crate::machine::error::Result;
@@ -130,6 +131,8 @@ struct Sums<'a> {
     repeats: Repeats,
     /// How many occurrences have added no time to the whole.
     repeat_count: usize,
+    /// The time of each all-day occurrence.
+    all_day_spans: Vec<Span>,
 }
 
 impl<'a> Sums<'a> {
@@ -141,6 +144,7 @@ impl<'a> Sums<'a> {
             labelled: Labelled::default(),
             repeats: Repeats::default(),
             repeat_count: 0,
+            all_day_spans: Vec::new(),
         }
     }
 
@@ -171,6 +175,9 @@ impl<'a> Sums<'a> {
             self.whole += measure(window.from..window.to);
             self.repeat_count += usize::from(!is_first);
             if let Some(span) = occurrence.span(&window.zone) {
+                if matches!(occurrence.start, Some(When::Day(_))) {
+                    self.all_day_spans.push(span.clone());
+                }
                 self.periods.add(span, measure)?;
             }
             if !labels.is_empty() {
@@ -191,6 +198,15 @@ impl<'a> Sums<'a> {
                 "Events with the same title, start and end add their time to `total` only once, \
                  which leaves out that of {}.",
                 counted(self.repeat_count, "event")
+            ));
+        }
+        let distinct = self.ruler.measure_distinct_days(self.all_day_spans);
+        if distinct.days < self.whole.days {
+            call.note(format!(
+                "Some all-day events overlap, and `total` adds up the days of each. Together they \
+                 cover {} ({}).",
+                counted(distinct.days as usize, "day"),
+                counted(distinct.workdays as usize, "workday")
             ));
         }
         let groups = grouping.map(|grouping| match grouping {

@@ -132,9 +132,10 @@ fn explain_failure(failure: Failure) -> Message {
             "The feed's server redirected more than {MAX_REDIRECTS} times."
         )),
         Failure::UnsafeRedirect => message![
-            "The feed's server redirected from https to http, or to an address on this machine or \
-             in a private network, and was not followed. If you trust that address, make it the \
-             link in ",
+            "The feed's server redirected to an address that is not safe to follow: from https to \
+             http, to no web address, to one with a login in it, or to this machine or a private \
+             network. Open the link in a browser to see where it leads. If you trust that address, \
+             make it the link in ",
             Feed,
             ".",
         ],

@@ -112,15 +112,14 @@ impl Scan<'_> {
 fn note_reach(call: &Call, id: &str, copy: &FeedCopy, window: &Window) {
     let (from, to) = (window.from.0, window.to.0);
     let date = |time| Instant(time).utc().iso_date();
-    let doubt = "A feed may cover only some months, so it may not reach";
+    let doubt = "A feed may cover only some months, so it may lack";
     // The ends are wall times, and so may be a day off.
     if let Some(first) = copy.first
         && (to < first - DAY || from < first - USUAL_LULL)
     {
         let first = date(first);
         call.note(format!(
-            "{id} has no entry before {first}, apart from any that repeat or last until then. \
-             {doubt} back so far."
+            "{id} seems to begin on {first}. {doubt} earlier entries."
         ));
     }
     if let Some(last) = copy.last
@@ -128,8 +127,8 @@ fn note_reach(call: &Call, id: &str, copy: &FeedCopy, window: &Window) {
     {
         let last = date(last);
         call.note(format!(
-            "{id} has no entry after {last}, apart from any that repeat or last from earlier. \
-             {doubt} so far, and time after that may not be free."
+            "{id} seems to end on {last}. {doubt} later entries, and time after that may not be \
+             free."
         ));
     }
 }

@@ -217,12 +217,12 @@ fn a_window_beyond_the_entries_gets_a_note() {
     for (from, to) in [("2027-07-05", "2027-07-06"), ("2027-06-01", "2027-10-01")] {
         assert_mentions(
             &notes_on(from, to),
-            &[FEED, "no entry after 2027-06-28", "may not be free"],
+            &[FEED, "seems to end on 2027-06-28", "may not be free"],
         );
     }
     assert_mentions(
         &notes_on("2026-09-01", "2026-09-08"),
-        &["no entry before 2026-11-02"],
+        &["seems to begin on 2026-11-02"],
     );
 
     let mut user = Subscriber::without_caldav(published(""));
@@ -295,8 +295,8 @@ fn one_long_series_does_not_extend_the_reach_of_a_feed() {
         let mut notes_on =
             |day| notes(&user.call("get_free_busy", json!({"from": day, "to": day})));
         assert_eq!(notes_on("2027-01-05"), "");
-        assert_mentions(&notes_on("2027-12-01"), &["no entry after 2027-01-05"]);
-        assert_mentions(&notes_on("2026-03-01"), &["no entry before"]);
+        assert_mentions(&notes_on("2027-12-01"), &["seems to end on 2027-01-05"]);
+        assert_mentions(&notes_on("2026-03-01"), &["seems to begin on"]);
     }
 }
 

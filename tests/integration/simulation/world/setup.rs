@@ -152,7 +152,8 @@ impl Setup {
             let own = [
                 allow_list,
                 ("CALDAV_URL", second.url),
-                ("CALDAV_USERNAME", "alice"),
+                // The two servers may have one URL. With one login too, they would be one server.
+                ("CALDAV_USERNAME", "alice2"),
                 ("CALDAV_PASSWORD", "other"),
             ];
             let lookup = |name: &str| {

@@ -6,11 +6,14 @@ use crate::calendar::clock::{DAY, When};
 use crate::calendar::document::Document;
 use crate::calendar::line::Line;
 use crate::calendar::moment::{Form, Moment};
+use crate::calendar::outlook::Midnight;
 use crate::calendar::schedule::{ListedDate, items, read_item};
 use crate::calendar::used_zones::first_value;
+use crate::calendar::value::Length;
 use crate::calendar::zone::Zone;
 use crate::calendar::zone_resolver::ZoneResolver;
 use crate::calendar::{Kind, Schedule};
+use std::collections::BTreeMap;
 
 /// The properties that list the deleted and the extra dates of a series.
 const LISTS: [&str; 2] = ["EXDATE", "RDATE"];
@@ -42,15 +45,12 @@ pub fn respell_times(document: &mut Document, kind: Kind, viewer: &Zone) {
 /// the instant that they mean.
 fn respell_listed_dates(document: &mut Document, viewer: &Zone) -> Option<()> {
     let schedule = Schedule::read(document, viewer).ok()?;
-    // Outlook's all-day series are written with times, so their start is not in the form of their
-    // anchor.
-    let master = schedule
-        .master
-        .filter(|&index| schedule.parts[index].midnight.is_none())?;
+    let master = schedule.master?;
     let name = schedule.kind.component();
     let mut respeller = Respeller {
         schedule: &schedule,
         anchor: schedule.anchor()?,
+        midnight: schedule.parts[master].midnight.as_ref(),
         zones: ZoneResolver::new(document, viewer),
         budget: Budget::new(STEPS_FOR_DELETED_DAYS),
     };
@@ -64,52 +64,83 @@ fn respell_listed_dates(document: &mut Document, viewer: &Zone) -> Option<()> {
     for (list, of_each_line) in respelled {
         let mut goes = of_each_line.iter().map(Option::is_some);
         part.remove_lines(|line| line.is(list) && goes.next() == Some(true));
-        let values = of_each_line.into_iter().flatten().flatten();
-        let (in_utc, others): (Vec<_>, _) = values.partition(|one| one.frame.form == Form::Utc);
-        part.add_all(
-            [in_utc, others]
-                .iter()
-                .filter_map(|all| as_one_line(list, all)),
-        );
+        part.add_all(as_lines(list, of_each_line.into_iter().flatten().flatten()));
     }
     Some(())
 }
 
-/// Makes a line with that name for some values that have one form, if there are any.
-fn as_one_line(name: &str, values: &[Moment]) -> Option<Line> {
-    let texts: Vec<_> = values.iter().map(Moment::value).collect();
-    Some(values.first()?.line(name).with_value(&texts.join(",")))
+/// One value of a list.
+struct Value {
+    start: Moment,
+    /// Its own length, if it is a period.
+    length: Option<Length>,
+}
+
+/// Writes values on as few lines with that name as their forms allow.
+fn as_lines(name: &str, values: impl Iterator<Item = Value>) -> Vec<Line> {
+    let mut by_form = BTreeMap::new();
+    for Value { start, length } in values {
+        let form = (start.frame.form == Form::Utc, length.is_some());
+        let (_, texts) = by_form.entry(form).or_insert_with(|| match length {
+            Some(_) => (
+                start.line(name).with_parameter("VALUE", Some("PERIOD")),
+                vec![],
+            ),
+            None => (start.line(name), vec![]),
+        });
+        texts.push(match length {
+            Some(length) => format!("{}/{length}", start.value()),
+            None => start.value(),
+        });
+    }
+    let join = |(line, texts): (Line, Vec<String>)| line.with_value(&texts.join(","));
+    by_form.into_values().map(join).collect()
 }
 
 /// Respells the lists of one series.
 struct Respeller<'a> {
     schedule: &'a Schedule,
     anchor: &'a Moment,
+    /// How the series writes its days, if it is an all-day one that Outlook has given times.
+    midnight: Option<&'a Midnight>,
     zones: ZoneResolver<'a>,
     budget: Budget,
 }
 
 impl Respeller<'_> {
-    /// The values that take the place of this line. A line stays if it is right already, if it has a
-    /// period, or if it cannot be read.
-    fn respell(&mut self, line: &Line) -> Option<Vec<Moment>> {
+    /// The values that take the place of this line. A line stays if it is right already, or if it
+    /// cannot be read.
+    fn respell(&mut self, line: &Line) -> Option<Vec<Value>> {
         let (list, anchor) = (line.value(), self.anchor);
         let read = |item| read_item(line, item, anchor, &mut self.zones);
         let dates: Vec<_> = items(&list).map(read).collect::<Option<_>>()?;
         let sort_of =
             |moment: &Moment| (moment.frame.is_date(), moment.frame.form == Form::Floating);
-        if list.contains('/')
-            || dates
-                .iter()
-                .all(|date| sort_of(&date.written) == sort_of(anchor))
+        let right_sort = sort_of(&self.as_written(anchor.clone()));
+        if dates
+            .iter()
+            .all(|date| sort_of(&date.written) == right_sort)
         {
             return None;
         }
-        let mut slots = Vec::new();
+        let is_deleted = line.is("EXDATE");
+        let mut values = Vec::new();
         for date in dates {
-            slots.extend(self.slots_of(&date, line.is("EXDATE"))?);
+            let slots = self.slots_of(&date, is_deleted)?;
+            values.extend(slots.into_iter().map(|slot| Value {
+                start: self.as_written(slot),
+                length: date.slot.length.filter(|_| !is_deleted),
+            }));
         }
-        Some(slots)
+        Some(values)
+    }
+
+    /// A slot in the form in which the series' start is written.
+    fn as_written(&self, slot: Moment) -> Moment {
+        match self.midnight {
+            Some(midnight) => midnight.of(slot.wall),
+            None => slot,
+        }
     }
 
     /// The slots that a value names, in the frame of the series. A date that is deleted from a

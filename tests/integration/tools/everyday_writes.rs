@@ -177,6 +177,12 @@ fn the_replaced_values_also_bring_back_fields_that_were_empty_and_zones() {
             flight.to_owned(),
             json!({"start": "2027-06-20T23:55", "timezone": "Europe/Paris"}),
         ),
+        (flight.to_owned(), json!({"start": "2027-06-20"})),
+        (
+            "DTSTART;TZID=America/New_York:20270310T100000\nDURATION:PT1H\nRRULE:FREQ=WEEKLY"
+                .into(),
+            json!({"start": "2027-03-10"}),
+        ),
     ] {
         let mut session = session();
         let id = put_event(&mut session, "a", &format!("SUMMARY:Kept\n{lines}"));
@@ -198,6 +204,32 @@ fn the_replaced_values_also_bring_back_fields_that_were_empty_and_zones() {
             assert_eq!(after[field], before[field], "{field} of {lines}");
         }
         assert_ne!(after["status"], "CANCELLED");
+    }
+}
+
+#[test]
+fn the_replaced_values_bring_back_the_times_of_a_task() {
+    for mut slip in [
+        json!({"due": "2027-03-08T10:00:00-05:00"}),
+        json!({"start": "2027-03-08", "due": "2027-03-10"}),
+        json!({"clear": ["start", "due"]}),
+    ] {
+        let mut session = session();
+        let task = json!({
+            "calendar_id": "work", "summary": "Tax", "timezone": "America/New_York",
+            "start": "2027-03-08T10:00", "due": "2027-03-10T10:00",
+        });
+        let id = session.call("create_task", task).unwrap()["id"].take();
+        let before = session.call("get_task", json!({"id": id})).unwrap()["task"].take();
+        slip["id"] = id.clone();
+        let mut replaced = session.call("update_task", slip).unwrap()["replaced"].take();
+        replaced["id"] = id;
+        let after = session.call("update_task", replaced).unwrap()["task"].take();
+        assert_eq!(before["due"]["tzid"], "America/New_York");
+        assert_eq!(
+            (&after["start"], &after["due"]),
+            (&before["start"], &before["due"])
+        );
     }
 }
 

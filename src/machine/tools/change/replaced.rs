@@ -1,9 +1,10 @@
 //! The values that an update has replaced, in the form of the arguments that would bring them back.
 
 use super::arguments::clearable_in;
+use crate::calendar::Kind;
 use crate::calendar::clock::{Wall, When};
 use crate::calendar::details::{Details, TextField};
-use crate::calendar::edit::Field;
+use crate::calendar::edit::{Changes, Effect, Field};
 use crate::calendar::zone::Zone;
 use crate::machine::present::{Depth, Shortener, non_empty};
 use crate::machine::write::question::Times;
@@ -76,6 +77,42 @@ pub struct Earlier<'a> {
     /// Whether the update has left the alarms that are not plain ones, as all but `clear` does.
     pub keeps_other_alarms: bool,
     pub viewer: &'a Zone,
+}
+
+/// The changed fields, and those that an update must give beside them to lead from the `new` times
+/// back to the `old` ones.
+pub fn fields_to_give(
+    effect: &Effect,
+    changes: &Changes,
+    [old, new]: [&Times; 2],
+    viewer: &Zone,
+) -> Vec<Field> {
+    let [start, end] = Field::times_of(old.kind);
+    let is_all_day = |times: &Times| matches!(times.start, Some(When::Day(_)));
+    // An event that changes between all-day and timed loses its length, without `end` being given.
+    let lost_its_length = old.kind == Kind::Event && is_all_day(old) != is_all_day(new);
+    // A task's start that equals its due time would follow that.
+    let became_one_point = old.kind == Kind::Task && new.start == new.end && old.start != old.end;
+    // A time that replaces a date, or no time, would get the viewer's zone.
+    let lost_its_zone = effect.changed_time()
+        && new.zone().is_none()
+        && old.zone().is_some_and(|zone| zone.name() != viewer.name());
+    // A zone can be given only beside the times that it is for.
+    let is_rezoned = effect.has_changed(Field::Timezone);
+
+    let mut fields = effect.changed.clone();
+    for (field, is_needed) in [
+        (start, is_rezoned && !changes.start.is_keep()),
+        (end, is_rezoned && !changes.end.is_keep()),
+        (start, became_one_point && new.start.is_some()),
+        (end, lost_its_length),
+        (Field::Timezone, lost_its_zone),
+    ] {
+        if is_needed && !fields.contains(&field) {
+            fields.push(field);
+        }
+    }
+    fields
 }
 
 impl Replaced {
@@ -183,10 +220,7 @@ impl Earlier<'_> {
             Field::Parent => Value::Text(self.parent_id.clone().unwrap_or_default()),
             Field::Start | Field::Date => self.time(times.start, times.start_zone.as_ref()),
             Field::End | Field::Due => self.time(times.end, times.end_zone.as_ref()),
-            Field::Timezone => {
-                let zone = times.start_zone.as_ref().or(times.end_zone.as_ref());
-                Value::Text(zone.map_or("", Zone::name).to_owned())
-            }
+            Field::Timezone => Value::Text(times.zone().map_or("", Zone::name).to_owned()),
             Field::Restore => return None,
         })
     }

@@ -4,14 +4,13 @@ use super::amendment::Amendment;
 use super::arguments::{Confirmable, EventChanges, JournalChanges, TaskChanges};
 use super::fields::Fields;
 use super::notes::{note_amendment, note_overrides_that_differ};
-use super::replaced::{Earlier, Replaced};
+use super::replaced::{Earlier, Replaced, fields_to_give};
 use super::steps::require_attachments_in;
 use super::target::{WriteTarget, require_etag};
-use crate::calendar::clock::When;
 use crate::calendar::details::TextField;
 use crate::calendar::edit::{self, Changes, Effect, Field, FieldEdit, Target};
 use crate::calendar::meeting::Audience;
-use crate::calendar::{Entry, Kind, Occurrence};
+use crate::calendar::{Entry, Kind};
 use crate::dav::registry::Place;
 use crate::machine::error::{Result, fail};
 use crate::machine::present::{Depth, EntryView, Shortener, ToolResult};
@@ -183,13 +182,13 @@ async fn update<E: 'static>(
     }
     let id = id_of(&place, &new, subject.slot);
     let mut summary = Summary::new(Action::Edit, &id, view.when.as_deref());
-    summary.when_in_own_zone = Times::of(&new, &subject).first_in_own_zone(call.viewer());
+    let times = Times::of(&new, &subject);
+    summary.when_in_own_zone = times.first_in_own_zone(call.viewer());
     let result = Updated {
         written: !effect.changed.is_empty(),
         id,
         changed: effect.changed.iter().map(|field| field.name()).collect(),
-        replaced: replaced_values(call, &place, old, &selection, &changes, &effect, &subject)
-            .await?,
+        replaced: replaced_values(call, &place, old, &selection, &changes, &effect, &times).await?,
         etag: shown_etag(Some(current.etag())),
         alarms_preserved: (effect.alarms_preserved > 0).then_some(effect.alarms_preserved),
         entry: present(Edited {
@@ -237,7 +236,7 @@ async fn update<E: 'static>(
         .with_summary(summary))
 }
 
-/// What the changed fields held in the `old` entry. `result` is what the call's subject has become.
+/// What the changed fields held in the `old` entry. `new_times` are those of the call's subject now.
 async fn replaced_values(
     call: &Call,
     place: &Place,
@@ -245,31 +244,15 @@ async fn replaced_values(
     selection: &Selection,
     changes: &Changes,
     effect: &Effect,
-    result: &Occurrence,
+    new_times: &Times,
 ) -> Result<Replaced> {
     // The times that a call gives are those of the occurrence that its id names.
     let named = match selection.target {
         Target::SeriesAt(slot) => locate(old, Some(slot))?,
         _ => selection.subject,
     };
-    let mut fields = effect.changed.clone();
-    // An event that changes between all-day and timed loses its length, without `end` being given.
-    let is_all_day = |occurrence: &Occurrence| matches!(occurrence.start, Some(When::Day(_)));
-    if old.schedule.kind == Kind::Event
-        && is_all_day(&named) != is_all_day(result)
-        && !effect.has_changed(Field::End)
-    {
-        fields.push(Field::End);
-    }
-    // A zone can be given only beside the times that it is for.
-    if effect.has_changed(Field::Timezone) {
-        let [start, end] = Field::times_of(old.schedule.kind);
-        for (field, patch) in [(start, changes.start), (end, changes.end)] {
-            if !patch.is_keep() && !fields.contains(&field) {
-                fields.push(field);
-            }
-        }
-    }
+    let times = Times::of(old, &named);
+    let fields = fields_to_give(effect, changes, [&times, new_times], call.viewer());
     let mut parent_id = None;
     if effect.has_changed(Field::Parent) {
         parent_id = show(call, place, old, &named, Depth::LISTING)
@@ -279,7 +262,7 @@ async fn replaced_values(
     let earlier = Earlier {
         details: old.details(&selection.subject),
         rule: old.main_details().text(TextField::Rule),
-        times: Times::of(old, &named),
+        times,
         parent_id,
         keeps_other_alarms: !changes
             .fields

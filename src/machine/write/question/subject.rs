@@ -68,6 +68,11 @@ impl Times {
         }
     }
 
+    /// The zone of the start, or else of the end.
+    pub fn zone(&self) -> Option<&Zone> {
+        self.start_zone.as_ref().or(self.end_zone.as_ref())
+    }
+
     /// Whether they are other points in time than those, whatever the zones.
     pub fn differ_from(&self, other: &Self) -> bool {
         (self.start, self.end) != (other.start, other.end)

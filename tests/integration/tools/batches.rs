@@ -58,7 +58,7 @@ fn the_question_has_counts_and_a_line_for_each_change_and_one_entry_gets_one_wri
     let question = [
         "Apply 4 changes (2 deletions, 2 edits) in calendar \"Work\"?",
         "This concerns 3 events (\"Sync\"), dated Mon 2027-01-04 to Mon 2027-01-11. It deletes 2 \
-         events (\"Sync\"), dated Mon 2027-01-04 to Tue 2027-01-05. 1 gets another time, on Mon \
+         events (\"Sync\"), dated Mon 2027-01-04 to Tue 2027-01-05. 1 gets another time, dated Mon \
          2027-01-11.",
         "1 change may notify other people. This cannot be undone. Times are in Europe/Berlin.",
         "1. Delete one occurrence of \"Sync\" (Mon 2027-01-04 10:00-11:00).",

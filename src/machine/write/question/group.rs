@@ -230,7 +230,7 @@ fn sum_up(entries: &[&EntryQuestion], phrases: Phrases) -> String {
         };
         times.start.or(times.end)
     });
-    if let Some(dates) = range_of_days(starts, phrases) {
+    if let Some(dates) = range_of_days(starts, has_a_series(entries), phrases) {
         words += &format!(", dated {dates}");
     }
     words
@@ -238,16 +238,25 @@ fn sum_up(entries: &[&EntryQuestion], phrases: Phrases) -> String {
 
 /// Says how many of the entries get other times and on which days those lie, if any do.
 fn new_times_of(entries: &[&EntryQuestion], phrases: Phrases) -> Option<String> {
-    let moves: Vec<_> = entries.iter().filter_map(|one| one.new_times()).collect();
-    let main_time = |times: &&Times| match times.kind {
+    let mut moved = entries.to_vec();
+    moved.retain(|one| one.new_times().is_some());
+    let main_time = |times: &Times| match times.kind {
         Kind::Task => times.end.or(times.start),
         _ => times.start,
     };
-    let dates = range_of_days(moves.iter().filter_map(main_time), phrases)?;
-    Some(match moves.len() {
-        1 => format!("1 gets another time, on {dates}."),
+    let times = moved.iter().filter_map(|one| main_time(one.new_times()?));
+    let dates = range_of_days(times, has_a_series(&moved), phrases)?;
+    Some(match moved.len() {
+        1 => format!("1 gets another time, dated {dates}."),
         count => format!("{count} get other times, dated {dates}."),
     })
+}
+
+/// Whether any of the changes reaches the later occurrences of a series too.
+fn has_a_series(entries: &[&EntryQuestion]) -> bool {
+    entries
+        .iter()
+        .any(|one| one.subject.is_a_whole_series() || matches!(one.deed, Deed::Split { .. }))
 }
 
 /// Counts the entries and occurrences by their kind, as in "2 events and 1 task".
@@ -275,12 +284,19 @@ fn titles_of(entries: &[&EntryQuestion], phrases: Phrases) -> Option<String> {
     Some(listed(titles, MAX_TITLES)).filter(|text| !text.is_empty())
 }
 
-/// The first and the last day among some times, if there are any.
-fn range_of_days(times: impl Iterator<Item = When>, phrases: Phrases) -> Option<String> {
+/// The first and the last day among some times, if there are any. If they go on, as those of a
+/// series do, there is no last one.
+fn range_of_days(
+    times: impl Iterator<Item = When>,
+    go_on: bool,
+    phrases: Phrases,
+) -> Option<String> {
     let day_of = |when| phrases.style.viewer.wall_of(when).start_of_day();
     let days: BTreeSet<_> = times.map(day_of).collect();
     let (first, last) = (days.first()?, days.last()?);
-    if first == last {
+    if go_on {
+        return Some(format!("from {} on", first.readable_date()));
+    } else if first == last {
         return Some(first.readable_date());
     }
     Some(format!(

@@ -92,17 +92,15 @@ fn times_that_break_the_standard_keep_their_meaning_in_an_import() {
         "SUMMARY:Both\nDTSTART:20360326T100000Z\nDTEND:20360326T110000Z\nDURATION:PT2H",
         "SUMMARY:Fair\nDTSTART:20360326T230000Z\nDTEND:20360327T230000Z
         X-MICROSOFT-CDO-ALLDAYEVENT:TRUE\nRRULE:FREQ=DAILY;COUNT=1\nRDATE;VALUE=DATE:20360329",
-        "SUMMARY:Talk\nDTSTART;TZID=America/New_York:20360401T090000\nDURATION:PT1H
-        RRULE:FREQ=DAILY;COUNT=1\nRDATE;VALUE=PERIOD:20360402T100000/PT3H",
     ];
     let as_file = |(lines, name): (&str, &str)| file(&event(lines), &world.uid(name));
     let ics: String = events
         .into_iter()
-        .zip(["a", "b", "c", "d", "e", "f"])
+        .zip(["a", "b", "c", "d", "e"])
         .map(as_file)
         .collect();
     let result = assistant.approve("import_entries", into_work(&world, &ics));
-    assert_eq!(counts(&result), [6, 0, 0, 0]);
+    assert_eq!(counts(&result), [5, 0, 0, 0]);
     assert_eq!(
         rows(&assistant.spring("events")),
         [
@@ -114,12 +112,26 @@ fn times_that_break_the_standard_keep_their_meaning_in_an_import() {
             "Wed 2036-03-26 11:00 Both",
             "Thu 2036-03-27 Fair",
             "Sat 2036-03-29 Fair",
-            "Tue 2036-04-01 15:00 Talk",
-            "Wed 2036-04-02 16:00 Talk",
         ]
     );
     let again = world.unchanged_by(|| assistant.call("import_entries", into_work(&world, &ics)));
-    assert_eq!(counts(&again), [0, 0, 6, 0]);
+    assert_eq!(counts(&again), [0, 0, 5, 0]);
+}
+
+#[test]
+fn an_imported_period_without_a_zone_is_in_that_of_its_series_needs_periods() {
+    let world = World::new();
+    let mut assistant = importer(&world);
+    let lines = "SUMMARY:Talk\nDTSTART;TZID=America/New_York:20360401T090000\nDURATION:PT1H
+        RRULE:FREQ=DAILY;COUNT=1\nRDATE;VALUE=PERIOD:20360402T100000/PT3H";
+    let ics = file(&event(lines), &world.uid("a"));
+    assistant.approve("import_entries", into_work(&world, &ics));
+    let listed = assistant.spring("events");
+    assert_eq!(
+        rows(&listed),
+        ["Tue 2036-04-01 15:00 Talk", "Wed 2036-04-02 16:00 Talk"]
+    );
+    assert_eq!(listed[1]["end"]["value"], "2036-04-02T13:00:00-04:00");
 }
 
 #[test]

@@ -196,3 +196,30 @@ fn a_flawed_entry_is_found_where_it_is_shown() {
         assert_eq!(day["count"], 1, "{lines}: {day}");
     }
 }
+
+#[test]
+fn deleting_the_last_readable_occurrence_never_brings_a_deleted_one_back() {
+    for (of_the_master, overridden) in [
+        ("EXRULE:FREQ=MONTHLY", "20270106T090000Z"),
+        ("EXDATE:20270105T090000Z", "20270106T090000Z"),
+        ("SUMMARY:Overridden", "20270105T090000Z"),
+    ] {
+        let entry = in_apia(&format!(
+            "BEGIN:VCALENDAR\nBEGIN:VEVENT\nUID:one\nDTSTART:20270105T090000Z\nRDATE:soon\n\
+             {of_the_master}\nEND:VEVENT\nBEGIN:VEVENT\nUID:one\nRECURRENCE-ID:{overridden}\n\
+             DTSTART:20270112T110000Z\nEND:VEVENT\nEND:VCALENDAR\n"
+        ));
+        let context = Context {
+            viewer: &zone(APIA),
+            now: instant("2027-01-04"),
+            own: &OwnAddresses::default(),
+            storage: Default::default(),
+        };
+        let slot = entry.schedule.overridden().next().unwrap().slot.unwrap();
+        let refusal = delete_occurrence(&entry, slot, context).err().unwrap();
+        assert!(
+            refusal.to_string().contains("the only occurrence"),
+            "{of_the_master}: {refusal}"
+        );
+    }
+}

@@ -177,7 +177,15 @@ pub fn delete_occurrence(
         editor.touch(master, Significance::Significant)?;
     }
     editor.remove_parts(|index| schedule.slot_of_part(index) == Some(slot));
-    editor.finish().map(Some)
+    let edited = editor.finish()?;
+    // What is left would be read as a single entry, which shows its start even if that is deleted.
+    if is_the_last && !edited.schedule.recurs() {
+        return refuse(
+            "This is the only occurrence that can be read, but the entry is damaged and may have \
+             others. Delete the whole series, or repair it in a calendar app.",
+        );
+    }
+    Ok(Some(edited))
 }
 
 /// Removes the lines that make a part a series or an override.

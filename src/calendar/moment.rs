@@ -153,6 +153,17 @@ impl Moment {
         self.written_on(&Line::new(name, ""))
     }
 
+    /// Makes an EXDATE or RDATE line for this moment. With a `length`, its value is a period.
+    pub fn line_with_length(&self, name: &str, length: Option<Length>) -> Line {
+        let line = self.line(name);
+        match length {
+            Some(length) => line
+                .with_parameter("VALUE", Some("PERIOD"))
+                .with_value(&format!("{}/{length}", self.value())),
+            None => line,
+        }
+    }
+
     /// Copies a line with this moment as its value. Parameters that say nothing about time are
     /// kept.
     pub fn written_on(&self, line: &Line) -> Line {

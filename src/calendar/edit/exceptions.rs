@@ -275,13 +275,8 @@ fn move_own_dates(
         {
             return inexact();
         }
-        let line = new_slot.line("RDATE");
-        lines.push(match slot.length.filter(|_| !new_slot.frame.is_date()) {
-            Some(length) => line
-                .with_parameter("VALUE", Some("PERIOD"))
-                .with_value(&format!("{}/{length}", new_slot.value())),
-            None => line,
-        });
+        let length = slot.length.filter(|_| !new_slot.frame.is_date());
+        lines.push(new_slot.line_with_length("RDATE", length));
     }
     master.remove("RDATE");
     master.add_all(lines);

@@ -178,7 +178,8 @@ pub fn delete_occurrence(
     }
     editor.remove_parts(|index| schedule.slot_of_part(index) == Some(slot));
     let edited = editor.finish()?;
-    // What is left would be read as a single entry, which shows its start even if that is deleted.
+    // An entry with no rule and no override is read as a single one, whose EXDATEs are ignored. So
+    // its first start would appear again, although it is deleted.
     if is_the_last && !edited.schedule.recurs() {
         return refuse(
             "This is the only occurrence that can be read, but the entry is damaged and may have \

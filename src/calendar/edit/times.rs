@@ -31,7 +31,8 @@ impl Part {
         )
     }
 
-    /// Whether its end is in another named zone than its start, as that of a flight is.
+    /// Whether the part ends in a named zone that differs from its start's, like a flight from New
+    /// York to Berlin.
     fn ends_in_a_zone_of_its_own(&self) -> bool {
         let zone_name = |frame: &Frame| frame.iana().map(|zone| zone.name());
         let of_the_start = self

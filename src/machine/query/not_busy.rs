@@ -46,8 +46,8 @@ impl NotBusy {
         let all = call.registry().all().iter();
         let (own, shared): (Vec<_>, Vec<_>) =
             all.partition(|one| is_reached_by_its_owner(call, one));
-        // A login's own calendar is one that is listed only if a second account has that login too,
-        // since some servers give all logins the same paths.
+        // Two accounts with one login reach the same calendars, so listing one covers its twin. A
+        // matching path is not enough here, since some servers give all logins the same paths.
         for calendar in &own {
             if listed
                 .iter()

@@ -24,7 +24,8 @@ const STEPS_FOR_DELETED_DAYS: i64 = 20_000;
 pub fn respell_times(document: &mut Document, kind: Kind, viewer: &Zone) {
     let mut has_listed_dates = false;
     for part in document.calendar.children_mut(kind.component()) {
-        // Radicale refuses a part that has both, and we go by the end.
+        // Radicale refuses a part that has both an end and a DURATION. We read the end and ignore
+        // the DURATION, so dropping it changes no time.
         if kind != Kind::Journal
             && part
                 .line(kind.end_property())
@@ -40,9 +41,9 @@ pub fn respell_times(document: &mut Document, kind: Kind, viewer: &Zone) {
     }
 }
 
-/// Writes the EXDATEs and RDATEs in the way of the series' start, where one is a date and the other
-/// a time, or only one is floating. Radicale does that too, but keeps the digits and not the day or
-/// the instant that they mean.
+/// Rewrites each EXDATE and RDATE in the form of the series' start, if only one of the two is a
+/// date or only one is floating. Radicale would convert such a value itself, but by copying its
+/// digits, which can give another day or time.
 fn respell_listed_dates(document: &mut Document, viewer: &Zone) -> Option<()> {
     let schedule = Schedule::read(document, viewer).ok()?;
     let master = schedule.master?;
@@ -69,7 +70,7 @@ fn respell_listed_dates(document: &mut Document, viewer: &Zone) -> Option<()> {
     Some(())
 }
 
-/// One value of a list.
+/// One value of an EXDATE or RDATE.
 struct Value {
     start: Moment,
     /// Its own length, if it is a period.
@@ -81,35 +82,29 @@ fn as_lines(name: &str, values: impl Iterator<Item = Value>) -> Vec<Line> {
     let mut by_form = BTreeMap::new();
     for Value { start, length } in values {
         let form = (start.frame.form == Form::Utc, length.is_some());
-        let (_, texts) = by_form.entry(form).or_insert_with(|| match length {
-            Some(_) => (
-                start.line(name).with_parameter("VALUE", Some("PERIOD")),
-                vec![],
-            ),
-            None => (start.line(name), vec![]),
-        });
-        texts.push(match length {
-            Some(length) => format!("{}/{length}", start.value()),
-            None => start.value(),
-        });
+        let line = start.line_with_length(name, length);
+        let text = line.value().to_string();
+        let (_, texts) = by_form.entry(form).or_insert((line, Vec::new()));
+        texts.push(text);
     }
     let join = |(line, texts): (Line, Vec<String>)| line.with_value(&texts.join(","));
     by_form.into_values().map(join).collect()
 }
 
-/// Respells the lists of one series.
+/// Respells the EXDATEs and RDATEs of one series.
 struct Respeller<'a> {
     schedule: &'a Schedule,
     anchor: &'a Moment,
-    /// How the series writes its days, if it is an all-day one that Outlook has given times.
+    /// Outlook may store an all-day series with times at midnight in place of dates. In such a
+    /// series, this turns a date into that form.
     midnight: Option<&'a Midnight>,
     zones: ZoneResolver<'a>,
     budget: Budget,
 }
 
 impl Respeller<'_> {
-    /// The values that take the place of this line. A line stays if it is right already, or if it
-    /// cannot be read.
+    /// Converts the values of an EXDATE or RDATE line to the form of the series' start. Returns
+    /// `None` if the line should stay: it has that form already, cannot be read, or costs too much.
     fn respell(&mut self, line: &Line) -> Option<Vec<Value>> {
         let (list, anchor) = (line.value(), self.anchor);
         let read = |item| read_item(line, item, anchor, &mut self.zones);

@@ -98,7 +98,7 @@ fn share_a_calendar(one: &Discovered, other: &Discovered) -> bool {
 /// What tells one stored event from another, and does not depend on its account's settings.
 #[derive(Deserialize, PartialEq)]
 struct StoredEvent {
-    /// It holds the event's path.
+    /// The id encodes the event's path on the server.
     id: String,
     uid: Option<String>,
     summary: Option<String>,

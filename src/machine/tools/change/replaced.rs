@@ -41,7 +41,8 @@ enum Value {
 }
 
 impl Value {
-    /// Whether a call may take it for a filler, so that only `clear` surely brings it back.
+    /// Whether the value is empty, false or 0. The tools may read such an argument as not given, so
+    /// a repair has to name the field in `clear`.
     fn is_blank(&self) -> bool {
         match self {
             Self::Text(text) => text.is_empty(),
@@ -74,13 +75,14 @@ pub struct Earlier<'a> {
     /// The times that the call's own times stand for.
     pub times: Times,
     pub parent_id: Option<String>,
-    /// Whether the update has left the alarms that are not plain ones, as all but `clear` does.
+    /// Whether the update kept the alarms that the tools cannot make, such as e-mails. Only `clear`
+    /// removes those.
     pub keeps_other_alarms: bool,
     pub viewer: &'a Zone,
 }
 
-/// The changed fields, and those that an update must give beside them to lead from the `new` times
-/// back to the `old` ones.
+/// Lists the fields that `replaced` shows. They are the changed ones, and any others that a second
+/// update would need in order to turn the `new` times back into the `old` ones.
 pub fn fields_to_give(
     effect: &Effect,
     changes: &Changes,
@@ -89,15 +91,18 @@ pub fn fields_to_give(
 ) -> Vec<Field> {
     let [start, end] = Field::times_of(old.kind);
     let is_all_day = |times: &Times| matches!(times.start, Some(When::Day(_)));
-    // An event that changes between all-day and timed loses its length, without `end` being given.
+    // An event that changes between all-day and timed gets a default length, so the repair needs
+    // the old `end`.
     let lost_its_length = old.kind == Kind::Event && is_all_day(old) != is_all_day(new);
-    // A task's start that equals its due time would follow that.
+    // A task whose start equals its due time moves as a whole. A repair that gave only `due` would
+    // move the start too, so it needs the old `start`.
     let became_one_point = old.kind == Kind::Task && new.start == new.end && old.start != old.end;
-    // A time that replaces a date, or no time, would get the viewer's zone.
+    // An entry that now has only dates, or no times, has no zone left. The repair needs the old
+    // `timezone`, or it would store the times in the viewer's zone.
     let lost_its_zone = effect.changed_time()
         && new.zone().is_none()
         && old.zone().is_some_and(|zone| zone.name() != viewer.name());
-    // A zone can be given only beside the times that it is for.
+    // `timezone` applies only to the times in the same call, so the repair needs those too.
     let is_rezoned = effect.has_changed(Field::Timezone);
 
     let mut fields = effect.changed.clone();
@@ -225,7 +230,8 @@ impl Earlier<'_> {
         })
     }
 
-    /// Whether `clear` gives a field its earlier value, where that is blank.
+    /// Whether naming the field in `clear` restores its blank earlier value. For alarms it does not
+    /// if the entry had any, since `clear` also removes those that `replaced` leaves out.
     fn comes_back_by_clearing(&self, field: Field) -> bool {
         let would_lose_alarms = field == Field::Alarms && self.details.alarms().next().is_some();
         clearable_in(self.times.kind).contains(&field) && !would_lose_alarms

@@ -284,17 +284,17 @@ fn titles_of(entries: &[&EntryQuestion], phrases: Phrases) -> Option<String> {
     Some(listed(titles, MAX_TITLES)).filter(|text| !text.is_empty())
 }
 
-/// The first and the last day among some times, if there are any. If they go on, as those of a
-/// series do, there is no last one.
+/// Words the days that some times span, as "A to B". If `is_open_ended`, as for a series, it is
+/// "from A on". Returns `None` if there are no times.
 fn range_of_days(
     times: impl Iterator<Item = When>,
-    go_on: bool,
+    is_open_ended: bool,
     phrases: Phrases,
 ) -> Option<String> {
     let day_of = |when| phrases.style.viewer.wall_of(when).start_of_day();
     let days: BTreeSet<_> = times.map(day_of).collect();
     let (first, last) = (days.first()?, days.last()?);
-    if go_on {
+    if is_open_ended {
         return Some(format!("from {} on", first.readable_date()));
     } else if first == last {
         return Some(first.readable_date());
